@@ -1,0 +1,48 @@
+import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
+import { defineConfig } from "vitest/config";
+
+process.env.WRANGLER_SEND_METRICS = "false";
+process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
+// A developer's own secrets must not reach the tests.
+process.env.CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV = "false";
+
+const worker = cloudflareTest(async () => ({
+  wrangler: { configPath: "./wrangler.toml" },
+  miniflare: {
+    bindings: {
+      MIGRATIONS: await readD1Migrations("migrations"),
+      ADMIN_KEY: "test-admin-key",
+      ANTHROPIC_API_KEY: "test-model-key",
+      ANTHROPIC_BASE_URL: "http://127.0.0.1/model",
+      TELEGRAM_BOT_TOKEN: "1:test-token",
+      TELEGRAM_CHAT_ID: "42",
+      TELEGRAM_WEBHOOK_SECRET: "test-webhook-secret",
+      TELEGRAM_API_ROOT: "http://127.0.0.1/telegram",
+      MONTHLY_BUDGET_USD: "25",
+      GENERATE_BUDGET_USD: "25",
+    },
+  },
+}));
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
+      { test: { name: "local", include: ["test/local/**/*.test.ts"], testTimeout: 120_000 } },
+      {
+        plugins: [worker],
+        test: {
+          name: "worker",
+          include: ["test/worker/**/*.test.ts"],
+          setupFiles: ["test/support/setup.ts"],
+          testTimeout: 60_000,
+          deps: {
+            optimizer: {
+              ssr: { enabled: true, include: ["@anthropic-ai/sdk", "drizzle-orm", "drizzle-orm/d1", "drizzle-orm/sqlite-core", "zod", "yaml"] },
+            },
+          },
+        },
+      },
+    ],
+  },
+});
