@@ -1,0 +1,73 @@
+import { lineEndOf } from "./markdown-lines.ts";
+import { addLearnedRule } from "./rule-lines.ts";
+import { splitSkill } from "./skill-file.ts";
+
+/** One patch to a skill's body. A `learned_rule` has only `new_text`: the rule, without list marker or date. */
+export interface Change {
+  kind: "learned_rule" | "add_rule" | "add_example" | "ban_phrases" | "reword" | "restructure" | "delete_rule";
+  description: string;
+  old_text: string;
+  new_text: string;
+}
+
+export type Patched = { ok: true; content: string } | { ok: false; reason: string };
+
+const LINE_END = /\r\n|\n|\r/g;
+
+/** Applies the changes in turn, all or none. */
+export function applyChanges(content: string, changes: Change[], options: { date: string; language: string }): Patched {
+  let result: Patched = { ok: true, content };
+  for (const change of changes) {
+    if (!result.ok) break;
+    if (change.kind !== "learned_rule") result = applyPatch(result.content, change);
+    else if (change.new_text.trim() === "") result = { ok: false, reason: "The rule is empty." };
+    else result = { ok: true, content: addLearnedRule(result.content, change.new_text, options) };
+  }
+  return result;
+}
+
+/** Replaces the one place in the body that reads `old_text`, or appends if that is empty. Every other byte stays. */
+export function applyPatch(content: string, patch: { old_text: string; new_text: string }): Patched {
+  const { head, body } = splitSkill(content);
+  const eol = lineEndOf(content);
+  const text = patch.new_text.replace(LINE_END, eol);
+  if (patch.old_text === "" && text.trim() === "") return { ok: false, reason: "The change is empty." };
+  const result = patch.old_text === "" ? append(content, text, eol) : replace(head, body, patch.old_text, text);
+  if (result.ok && splitSkill(result.content).head.trimEnd() !== head.trimEnd()) {
+    return { ok: false, reason: "The change would alter the front matter." };
+  }
+  return result;
+}
+
+function append(content: string, text: string, eol: string): Patched {
+  const ended = /[\r\n]$/.test(content);
+  const before = ended || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
+  return { ok: true, content: content + before + text + (ended && !text.endsWith(eol) ? eol : "") };
+}
+
+function replace(head: string, body: string, oldText: string, text: string): Patched {
+  const plain = body.replace(LINE_END, "\n");
+  const wanted = oldText.replace(LINE_END, "\n");
+  const at = plain.indexOf(wanted);
+  if (at < 0) return { ok: false, reason: "The text to replace is not in the skill's body." };
+  if (plain.includes(wanted, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };
+  const [start, end] = text === "" ? withEmptiedLine(plain, at, at + wanted.length) : [at, at + wanted.length];
+  return { ok: true, content: head + body.slice(0, offsetIn(body, start)) + text + body.slice(offsetIn(body, end)) };
+}
+
+/** Widens a deletion to its whole line when no more than indent and a list marker would be left. */
+function withEmptiedLine(plain: string, start: number, end: number): [number, number] {
+  if (plain[start] === "\n" || plain[end - 1] === "\n") return [start, end];
+  const lineStart = plain.lastIndexOf("\n", start) + 1;
+  const lineEnd = `${plain}\n`.indexOf("\n", end);
+  const left = (plain.slice(lineStart, start) + plain.slice(end, lineEnd)).trim();
+  if (!/^(?:[-*+]|\d+[.)])?$/.test(left)) return [start, end];
+  return lineEnd < plain.length ? [lineStart, lineEnd + 1] : [Math.max(lineStart - 1, 0), lineEnd];
+}
+
+/** Turns an offset that counts CRLF as one character into an offset of the body itself. */
+function offsetIn(body: string, plainOffset: number): number {
+  let offset = 0;
+  for (let seen = 0; seen < plainOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;
+  return offset;
+}

@@ -1,0 +1,60 @@
+/** One line of a Markdown body. `text` lacks the line end; `end` is the offset of that line end. */
+export interface Line {
+  text: string;
+  end: number;
+  /** Inside a code fence or an HTML comment, where headings and list items are only examples. */
+  quoted: boolean;
+}
+
+/** The indent, the marker and the space after it. */
+export const LIST_ITEM = /^([ \t]*)([-*+]|\d{1,9}[.)])([ \t]+)/;
+const FENCE = /^([ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?)(`{3,}|~{3,})/;
+
+interface Block {
+  closer: string;
+  indent: number;
+  inList: boolean;
+}
+
+/** The lines of a body, and the line that would close a fence or comment still open at its end. */
+export function scanLines(body: string): { lines: Line[]; unclosed: string | undefined } {
+  const lines: Line[] = [];
+  let open: Block | undefined;
+  let inList = false;
+  for (const match of body.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g)) {
+    if (match[0] === "") break;
+    const text = match[1] ?? "";
+    const atMargin = /^\S/.test(text);
+    // A fence inside a list item ends with the item.
+    if (open?.inList && atMargin) open = undefined;
+    let quoted = true;
+    if (open) {
+      if (closes(open, text)) open = undefined;
+    } else {
+      inList = LIST_ITEM.test(text) || (inList && !atMargin);
+      open = blockOpenedBy(text, inList);
+      quoted = open !== undefined;
+    }
+    lines.push({ text, end: match.index + text.length, quoted });
+  }
+  return { lines, unclosed: open && " ".repeat(open.indent) + open.closer };
+}
+
+/** The line end that most of a file uses. */
+export function lineEndOf(content: string): string {
+  const ends = Map.groupBy(content.match(/\r\n|\n|\r/g) ?? [], (end) => end);
+  return [...ends].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? "\n";
+}
+
+function blockOpenedBy(text: string, inList: boolean): Block | undefined {
+  if (text.trimStart().startsWith("<!--") && !text.includes("-->")) return { closer: "-->", indent: 0, inList: false };
+  const [, before = "", closer] = /^[^`~]*(?:`{3,}[^`]*$|~{3})/.test(text) ? (FENCE.exec(text) ?? []) : [];
+  if (closer === undefined || (!inList && before.length > 3)) return undefined;
+  return { closer, indent: before.length, inList: inList && before.length >= 2 };
+}
+
+function closes({ closer, indent, inList }: Block, text: string): boolean {
+  if (closer === "-->") return text.includes(closer);
+  const mark = text.trim();
+  return mark.startsWith(closer) && /^(?:`+|~+)$/.test(mark) && text.indexOf(mark) < (inList ? indent : 0) + 4;
+}

@@ -1,0 +1,99 @@
+import { LIST_ITEM, type Line, lineEndOf, scanLines } from "./markdown-lines.ts";
+import { splitSkill } from "./skill-file.ts";
+
+const HEADINGS = new Map([
+  ["en", "Learned rules"],
+  ["ko", "학습된 규칙"],
+]);
+const STAMP = /\(auto: (\d{4}-\d{2}-\d{2})\)$/;
+const HEADING = /^ {0,3}(#{1,6})[ \t]/;
+const RULER = /^ {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|_{3,}|={3,})$/;
+
+/** The rules that Whetstone wrote into a skill, wherever the owner has put them since. */
+export function learnedRules(content: string): { text: string; date: string }[] {
+  return scanLines(splitSkill(content).body).lines.flatMap((line) => ruleOn(line) ?? []);
+}
+
+/** Adds one line for the rule, and the heading if the skill has none. Every other byte stays. */
+export function addLearnedRule(content: string, rule: string, options: { date: string; language: string }): string {
+  const { head, body } = splitSkill(content);
+  const { lines, unclosed } = scanLines(body);
+  const eol = lineEndOf(content);
+  const text = `${rule.replace(/[\s\u0085]+/g, " ").trim()} (auto: ${options.date})`;
+  const place = placeIn(lines);
+  if (place) {
+    const item = LIST_ITEM.exec(place.text);
+    const start = item ? nextMarker(item) : ruleOn(place) ? "" : `${eol}${usualMarker(lines)} `;
+    return head + body.slice(0, place.end) + eol + start + text + body.slice(place.end);
+  }
+  const title = HEADINGS.get(options.language.toLowerCase().split(/[-_]/)[0] ?? "") ?? HEADINGS.get("en");
+  const added = [
+    ...(/^\uFEFF?$|[\r\n]$/.test(content.slice(-2)) ? [] : [""]),
+    ...(unclosed ? [unclosed] : []),
+    ...(unclosed || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
+    `${sectionLevel(lines)} ${title}`,
+    "",
+    `${usualMarker(lines)} ${text}`,
+  ];
+  return content + added.join(eol) + eol;
+}
+
+function ruleOn(line: Line): { text: string; date: string } | undefined {
+  const written = line.text.trimEnd();
+  const stamp = line.quoted ? null : STAMP.exec(written);
+  const text = stamp && written.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
+  return text && stamp[1] ? { text, date: stamp[1] } : undefined;
+}
+
+/**
+ * The line that a new rule follows: in the section with Whetstone's heading or, if the owner renamed that, in the one
+ * that is most purely learned rules.
+ */
+function placeIn(lines: Line[]): Line | undefined {
+  const sections: Line[][] = [[]];
+  for (const line of lines) {
+    if (!line.quoted && HEADING.test(line.text)) sections.push([]);
+    if (!line.quoted && line.text.trim()) sections.at(-1)?.push(line);
+  }
+  const share = (section: Line[]): number => section.filter(ruleOn).length / Math.max(section.length, 1);
+  const section =
+    sections.findLast(([first]) => first && isOwnHeading(first.text)) ??
+    sections
+      .filter((candidate) => share(candidate) > 0)
+      .sort((a, b) => share(a) - share(b))
+      .at(-1);
+  const last = section?.findLast(ruleOn);
+  if (!section || !last) return section?.[0];
+  return last;
+}
+
+function isOwnHeading(text: string): boolean {
+  const title = text
+    .replace(/[^\p{L} ]/gu, "")
+    .trim()
+    .normalize()
+    .toLowerCase();
+  return HEADING.test(text) && [...HEADINGS.values()].some((heading) => heading.toLowerCase() === title);
+}
+
+function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
+  return indent + marker.replace(/\d+/, (number) => String(Number(number) + 1)) + space;
+}
+
+/** The file's commonest bullet. Numbers usually mark steps, so they are followed only where there are no bullets. */
+function usualMarker(lines: Line[]): string {
+  const markers = lines.flatMap(({ text, quoted }) =>
+    quoted || RULER.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
+  );
+  const bullets = Map.groupBy(
+    markers.filter((marker) => marker.length === 1),
+    (marker) => marker,
+  );
+  return [...bullets].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? markers[0]?.replace(/\d+/, "1") ?? "-";
+}
+
+/** Level two, unless the file's own sections are of level one. */
+function sectionLevel(lines: Line[]): string {
+  const levels = lines.flatMap(({ text, quoted }) => (quoted ? [] : (HEADING.exec(text)?.[1] ?? [])));
+  return levels.length > 1 && levels.every((level) => level === "#") ? "#" : "##";
+}

@@ -1,0 +1,136 @@
+import { parseDocument, stringify } from "yaml";
+
+const OPENING = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
+const CLOSING = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
+const KEY = /^["']?[\p{L}_][\p{L}\p{N}_.-]*["']?[ \t]*:/u;
+const SPEC_KEYS = new Set(["name", "description", "license", "compatibility", "metadata", "allowed-tools"]);
+const MAX_NAME = 64;
+const MAX_DESCRIPTION = 1024;
+const MAX_COMPATIBILITY = 500;
+const ADVISED_LINES = 500;
+const ADVISED_TOKENS = 5000;
+/** Far above any real front matter. It bounds the time that the YAML parser can be made to take. */
+const MAX_FRONT_MATTER = 16_000;
+
+/** Splits a file so that `head + body` is the file. The head is a BOM and the front matter, valid YAML or not. */
+export function splitSkill(content: string): { head: string; body: string } {
+  const end = frontMatterOf(content)?.end ?? (content.startsWith("\uFEFF") ? 1 : 0);
+  return { head: content.slice(0, end), body: content.slice(end) };
+}
+
+/** The text that a model is given: the body, without the blank lines before it. */
+export function promptOf(content: string): string {
+  const { body } = splitSkill(content);
+  const blank = body.slice(0, body.search(/[^ \t\r\n]|$/));
+  return body.slice(Math.max(blank.lastIndexOf("\n"), blank.lastIndexOf("\r")) + 1);
+}
+
+/** The skill's description, and how the file departs from the Agent Skills specification. */
+export function describeSkill(name: string, content: string): { description: string | null; warnings: string[] } {
+  const fields = fieldsOf(content);
+  const warnings = typeof fields === "string" ? [fields] : fieldWarnings(name, fields);
+  const description = typeof fields === "string" ? undefined : fields.get("description");
+  return {
+    description: (typeof description === "string" && description.trim()) || null,
+    warnings: [...warnings, ...bodyWarnings(content)],
+  };
+}
+
+/** A SKILL.md that meets the specification, whatever the name and description hold. */
+export function newSkillFile(name: string, description: string, body: string): string {
+  const words = name
+    .toLowerCase()
+    .replace(/claude|anthropic/g, " ")
+    .match(/[a-z0-9]+/g) ?? ["skill"];
+  const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${words.join(" ")}.`;
+  const fields = {
+    name: words.join("-").slice(0, MAX_NAME).replace(/-$/, ""),
+    description: [...summary].slice(0, MAX_DESCRIPTION).join(""),
+  };
+  // Many hosts read YAML 1.1, where a bare `no` or `on` is not a string.
+  const yaml = stringify(fields, { lineWidth: 0, version: "1.1" });
+  return `---\n${yaml}---\n${body && `\n${body}`}${body === "" || body.endsWith("\n") ? "" : "\n"}`;
+}
+
+function frontMatterOf(content: string): { yaml: string; end: number } | undefined {
+  const start = OPENING.exec(content)?.[0].length;
+  const closing = start === undefined ? null : CLOSING.exec(content.slice(start));
+  if (start === undefined || !closing) return undefined;
+  const yaml = content.slice(start, start + closing.index);
+  return looksLikeFields(yaml) ? { yaml, end: start + closing.index + closing[0].length } : undefined;
+}
+
+/** Tells front matter, however broken, from prose that stands between two Markdown rules. */
+function looksLikeFields(block: string): boolean {
+  const lines = block.split(/\r\n|\n|\r/);
+  const filled = lines.filter((line) => line.trim() !== "");
+  const [first] = filled;
+  if (first === undefined) return true;
+  if (/^(?:[:{]|\[[^\]]*$)/.test(lines[0] ?? "")) return true;
+  const namesSkill = (line: string): boolean => /^\s*["']?(?:name|description)["']?\s*[:=]/.test(line);
+  if (namesSkill(filled.find((line) => !line.startsWith("#")) ?? "")) return true;
+  if (!KEY.test(first)) return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(namesSkill);
+  return (
+    /^[a-z_"']/.test(first) || lines.some(namesSkill) || filled.every((line) => KEY.test(line) || /^[\s#-]/.test(line))
+  );
+}
+
+/** The fields of the front matter, or a sentence that says why there are none. */
+function fieldsOf(content: string): Map<unknown, unknown> | string {
+  const yaml = frontMatterOf(content)?.yaml;
+  if (yaml === undefined)
+    return "There is no front matter. A SKILL.md opens with name and description between two --- lines.";
+  if (yaml.length > MAX_FRONT_MATTER)
+    return `The front matter is over ${MAX_FRONT_MATTER} characters and was not read.`;
+  try {
+    const document = parseDocument(`\n${yaml.replace(/\r\n?/g, "\n")}`);
+    if (document.errors[0]) throw document.errors[0];
+    const fields: unknown = document.toJS({ mapAsMap: true }) ?? new Map();
+    return fields instanceof Map ? fields : "The front matter is not a set of keys and values.";
+  } catch (error) {
+    return `The front matter is not valid YAML: ${(error as Error).message.split("\n")[0]?.replace(/:$/, "")}.`;
+  }
+}
+
+function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string[] {
+  const name = fields.get("name");
+  const metadata = fields.get("metadata");
+  const unknown = [...fields.keys()].map(String).filter((key) => !SPEC_KEYS.has(key));
+  const isText = (key: string, max = Number.POSITIVE_INFINITY): boolean => {
+    const value = fields.get(key);
+    return typeof value === "string" && value.trim() !== "" && [...value].length <= max;
+  };
+  const named = typeof name === "string";
+  const checks: [boolean, string][] = [
+    [
+      !isText("name", MAX_NAME) || !/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(String(name)),
+      `name must be 1 to ${MAX_NAME} lowercase letters, digits and single hyphens.`,
+    ],
+    [named && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
+    [named && /claude|anthropic/i.test(name), 'Anthropic refuses a name that holds "claude" or "anthropic".'],
+    [!isText("description", MAX_DESCRIPTION), `description must be text of 1 to ${MAX_DESCRIPTION} characters.`],
+    [isText("description") && /[<>]/.test(String(fields.get("description"))), "description must not hold < or >."],
+    [
+      fields.has("compatibility") && !isText("compatibility", MAX_COMPATIBILITY),
+      `compatibility must be text of 1 to ${MAX_COMPATIBILITY} characters.`,
+    ],
+    [fields.has("license") && !isText("license"), "license must be text."],
+    [fields.has("allowed-tools") && !isText("allowed-tools"), "allowed-tools must be names separated by spaces."],
+    [
+      fields.has("metadata") && !(metadata instanceof Map && [...metadata].flat().every((v) => typeof v === "string")),
+      "metadata must map text to text.",
+    ],
+    [unknown.length > 0, `Validators refuse keys that the specification lacks: ${unknown.join(", ")}.`],
+  ];
+  return checks.filter(([departs]) => departs).map(([, warning]) => warning);
+}
+
+function bodyWarnings(content: string): string[] {
+  const prompt = promptOf(content).trimEnd();
+  const lines = prompt.split(/\r\n|\n|\r/).length;
+  const tokens = new TextEncoder().encode(prompt).length / 4;
+  if (lines >= ADVISED_LINES) return [`The body has ${lines} lines. Under ${ADVISED_LINES} is advised.`];
+  if (tokens > ADVISED_TOKENS)
+    return [`The body has about ${Math.round(tokens / 100) * 100} tokens. Under ${ADVISED_TOKENS} is advised.`];
+  return [];
+}
