@@ -1,0 +1,58 @@
+import { CASE_LIMITS, type Case, casesOf, type Entry, tooLarge } from "./cases/case.ts";
+import { csvEntries, headerOf } from "./cases/csv.ts";
+import { fieldReadBy, Unreadable } from "./reading.ts";
+
+export { CASE_LIMITS, type Case };
+
+export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;
+export type CaseFormat = (typeof CASE_FORMATS)[number];
+
+function parseJson(text: string, subject: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Unreadable(`${subject} is not valid JSON: ${(error as Error).message}`);
+  }
+}
+
+/** A list of cases, one case, or a list under `cases` or, as in skill-creator's evals.json, `evals`. */
+function dataEntries(data: unknown): Entry[] {
+  const { cases, evals } = Object(data) as { cases?: unknown; evals?: unknown };
+  return [cases ?? evals ?? data].flat().map((value, index) => ({ place: `Case ${index + 1}`, value }));
+}
+
+function lineEntries(text: string, read: (line: string, place: string) => unknown): Entry[] {
+  return text.split("\n").flatMap((line, index) => {
+    if (!line.trim()) return [];
+    const place = `Line ${index + 1}`;
+    return { place, value: read(line.trim(), place) };
+  });
+}
+
+const READERS: Record<CaseFormat, (text: string) => Entry[]> = {
+  text: (text) => dataEntries(text.split(/^-{3,}[ \t]*$/m).flatMap((part) => part.trim() || [])),
+  lines: (text) => lineEntries(text, (line) => line),
+  json: (text) => dataEntries(parseJson(text, "The file of cases")),
+  jsonl: (text) => lineEntries(text, parseJson),
+  csv: csvEntries,
+};
+
+/** For text that comes without a file name or a content type. */
+function formatShownBy(text: string): CaseFormat {
+  const [first = "", second = ""] = text.trimStart().split(/\n\s*/, 2);
+  if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
+  if (/^(\{\s*["}]|\[\s*[{"\]])/.test(text.trimStart())) return "json";
+  return headerOf(text) ? "csv" : "text";
+}
+
+/** Reads cases from their data, or from a file's text. Throws `Unreadable`. */
+export function readCases(source: unknown, format?: CaseFormat): Case[] {
+  if (typeof source !== "string") return casesOf(dataEntries(source));
+  // Indentation and escapes make a file larger than its cases.
+  if (source.length > 2 * CASE_LIMITS.bytes) throw tooLarge();
+  if (/[\0\uFFFD]/.test(source)) throw new Unreadable("The cases are not UTF-8 text. Save the file as UTF-8.");
+  const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  return casesOf(READERS[format ?? formatShownBy(text)](text));
+}
+
+export const casesSchema = fieldReadBy((source) => readCases(source));
