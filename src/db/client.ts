@@ -1,0 +1,34 @@
+import { type Column, type SQL, sql } from "drizzle-orm";
+import type { BatchItem } from "drizzle-orm/batch";
+import type { DrizzleD1Database } from "drizzle-orm/d1";
+
+export type Db = DrizzleD1Database;
+
+/** A statement that has not run yet. Never return one from an async function: awaiting it runs it. */
+export type Write = BatchItem<"sqlite">;
+
+/** Runs the writes as one transaction. */
+export async function commit(db: Db, writes: Write[]): Promise<void> {
+  const [first, ...rest] = writes;
+  if (first) await db.batch([first, ...rest]);
+}
+
+/** Like `commit`, but answers false, with nothing written, where a unique key was already taken. */
+export async function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
+  try {
+    await commit(db, writes);
+    return true;
+  } catch (error) {
+    if (isKeyTaken(error)) return false;
+    throw error;
+  }
+}
+
+export function isKeyTaken(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("UNIQUE constraint failed");
+}
+
+/** `column IN (values)` with one bound parameter, since D1 allows only 100. */
+export function isAmong(column: Column, values: readonly (string | number)[]): SQL {
+  return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
+}

@@ -1,0 +1,38 @@
+import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+// The long texts stand last, so that SQLite reads the figures without reading past them.
+export const drafts = sqliteTable(
+  "drafts",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    version: integer(),
+    assignment: text(),
+    author: text(),
+    context: text({ mode: "json" }).$type<Record<string, string>>(),
+    format: text({ enum: ["text", "html"] }).notNull(),
+    created_at: text().notNull(),
+    /** When the person finished, which for an import is long before `final_stored_at`. */
+    finalized_at: text(),
+    final_stored_at: text(),
+    edit_ratio: real(),
+    edit_ratio_exact: integer({ mode: "boolean" }),
+    /** The characters in the cleaned draft and final together. */
+    pair_length: integer(),
+    /** Of the final that came with the draft, to tell a late retry from a new final. */
+    sent_final_hash: text(),
+    feedback_rating: integer(),
+    feedback_comment: text(),
+    edit_summary: text(),
+    /** The word diff, as run lengths over the cleaned texts. */
+    edit_runs: text({ mode: "json" }).$type<number[]>(),
+    input: text(),
+    ai_draft: text().notNull(),
+    human_final: text(),
+  },
+  (table) => [
+    index("drafts_by_skill").on(table.skill),
+    index("drafts_by_finalized").on(table.skill, table.finalized_at),
+    index("drafts_by_final_stored").on(table.skill, table.final_stored_at),
+  ],
+);

@@ -1,0 +1,31 @@
+import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+export const jobs = sqliteTable(
+  "jobs",
+  {
+    id: text().primaryKey(),
+    kind: text().notNull(),
+    skill: text(),
+    /** The job that started this one. */
+    parent_id: text(),
+    status: text({ enum: ["queued", "running", "waiting", "done", "failed", "cancelled"] }).notNull(),
+    cost_usd: real().notNull().default(0),
+    budget_usd: real(),
+    /** How often a person has resumed it. */
+    resumes: integer().notNull().default(0),
+    /** The journal key that an answer or a resume fills. */
+    waiting_key: text(),
+    error: text(),
+    created_at: text().notNull(),
+    updated_at: text().notNull(),
+    /** What a waiting job asks for. */
+    waiting_for: text({ mode: "json" }),
+    result: text({ mode: "json" }),
+    input: text({ mode: "json" }).notNull(),
+  },
+  (table) => [
+    index("jobs_by_skill").on(table.skill, table.kind),
+    index("jobs_by_status").on(table.status, table.updated_at),
+    index("jobs_by_parent").on(table.parent_id, table.status),
+  ],
+);

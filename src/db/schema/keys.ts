@@ -1,0 +1,11 @@
+import { sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+export const appKeys = sqliteTable("app_keys", {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  hash: text().notNull().unique(),
+  /** The skills that it is tied to; null for all. */
+  skills: text({ mode: "json" }).$type<string[]>(),
+  created_at: text().notNull(),
+  revoked_at: text(),
+});

@@ -1,0 +1,66 @@
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+
+/** Every name that has a version, a draft or settings. */
+export const skills = sqliteTable("skills", {
+  name: text().primaryKey(),
+  /** Only the settings that differ from the defaults. */
+  settings: text({ mode: "json" }).notNull().default({}),
+  /** When the newest final that Analyze has seen was stored. */
+  analysed_through: text().notNull().default(""),
+  created_at: text().notNull(),
+});
+
+export const versions = sqliteTable(
+  "versions",
+  {
+    skill: text().notNull(),
+    version: integer().notNull(),
+    source: text({ enum: ["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"] }).notNull(),
+    author: text().notNull(),
+    reason: text(),
+    /** The job whose result is the evidence for this version. */
+    job_id: text(),
+    created_at: text().notNull(),
+    content: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.skill, table.version] })],
+);
+
+export const proposals = sqliteTable(
+  "proposals",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    /** The feature that made it, such as `learn` or `optimize`. */
+    source: text().notNull(),
+    job_id: text(),
+    status: text({ enum: ["pending", "applied", "approved", "rejected", "undone"] }).notNull(),
+    classification: text({ enum: ["safe", "risky"] }).notNull(),
+    /** Names a learned rule's habit. Unique, so no habit is raised twice. */
+    rule_key: text(),
+    /** The version that was live when it was made, if any. */
+    base_version: integer(),
+    /** The version that it went into. */
+    version: integer(),
+    decided_by: text(),
+    decided_at: text(),
+    decision_reason: text(),
+    created_at: text().notNull(),
+    summary: text().notNull(),
+    reasons: text({ mode: "json" }).notNull(),
+    changes: text({ mode: "json" }).notNull(),
+    diff: text().notNull(),
+    evidence: text({ mode: "json" }).notNull(),
+  },
+  (table) => [
+    uniqueIndex("proposals_by_rule").on(table.skill, table.rule_key),
+    index("proposals_by_skill").on(table.skill, table.status),
+    index("proposals_by_status").on(table.status),
+  ],
+);
+
+/** One row for each thing that may happen only once. It goes in the same batch, so a second try fails whole. */
+export const decisions = sqliteTable("decisions", {
+  id: text().primaryKey(),
+  created_at: text().notNull(),
+});

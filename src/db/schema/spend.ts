@@ -1,0 +1,38 @@
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+const pool = () => text({ enum: ["jobs", "generate"] }).notNull();
+
+export const modelCalls = sqliteTable(
+  "model_calls",
+  {
+    id: text().primaryKey(),
+    pool: pool(),
+    skill: text(),
+    job_id: text(),
+    purpose: text().notNull(),
+    model: text().notNull(),
+    /** `ok`, or the kind of failure. */
+    outcome: text().notNull(),
+    input_tokens: integer().notNull(),
+    cache_write_tokens: integer().notNull(),
+    cache_read_tokens: integer().notNull(),
+    output_tokens: integer().notNull(),
+    cost_usd: real().notNull(),
+    created_at: text().notNull(),
+  },
+  (table) => [index("model_calls_by_job").on(table.job_id), index("model_calls_by_skill").on(table.skill)],
+);
+
+/** The running total of `model_calls`, so that checking the cap reads one row. */
+export const monthlySpend = sqliteTable(
+  "monthly_spend",
+  { month: text().notNull(), pool: pool(), spent_usd: real().notNull() },
+  (table) => [primaryKey({ columns: [table.month, table.pool] })],
+);
+
+/** The worst case of each call in flight. */
+export const reservations = sqliteTable(
+  "reservations",
+  { id: text().primaryKey(), pool: pool(), usd: real().notNull(), expires_at: text().notNull() },
+  (table) => [index("reservations_by_pool").on(table.pool, table.expires_at)],
+);

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { fitsIn, MAX_TEXT_BYTES } from "./limits.ts";
+
+/** A user's text. It must be storable exactly as sent; one past `maxBytes` is answered with a 413. */
+export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
+  return z
+    .string()
+    .refine((text) => fitsIn(text, maxBytes), {
+      error: `is larger than the limit of ${maxBytes / 1024} KB`,
+      params: { tooLarge: true },
+    })
+    .refine((text) => text.isWellFormed(), "holds half of a UTF-16 surrogate pair; send valid Unicode");
+}
+
+export function filledTextField(maxBytes?: number): z.ZodString {
+  return textField(maxBytes).refine((text) => text.trim() !== "", "must not be empty");
+}
+
+/** A short name on one line, such as an id or an author. */
+export const labelField = z
+  .string()
+  .min(1)
+  .max(200)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold line breaks or control characters");
+
+export const skillNameField = z
+  .string()
+  .normalize("NFC")
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u,
+    "must be 1 to 64 letters, digits, dots, hyphens or underscores, and start with a letter or digit",
+  );
+
+export const versionField = z.int().min(1);
+
+/** Values for a skill's `{{placeholders}}`. */
+export const variablesField = z.record(labelField, z.union([textField(), z.number(), z.boolean()]).transform(String));

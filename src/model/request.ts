@@ -1,0 +1,79 @@
+import type { z } from "zod";
+import { Problem } from "../problem.ts";
+
+export interface TextBlock {
+  text: string;
+  /** Caches the prompt up to and including this block. */
+  cache?: boolean;
+}
+
+export interface ModelRequest<Value = string> {
+  /** What the call is for, as shown in the spend record. */
+  purpose: string;
+  model: string;
+  system?: string | TextBlock[];
+  user: string | TextBlock[];
+  /** Room for the reply. The gateway adds room for thinking where the model thinks. */
+  maxTokens: number;
+  /** Asks for JSON of this shape. Without it the value is the reply's text. */
+  schema?: z.ZodType<Value>;
+}
+
+export interface Usage {
+  input_tokens: number;
+  cache_write_tokens: number;
+  cache_read_tokens: number;
+  output_tokens: number;
+  cost_usd: number;
+}
+
+export const NO_USAGE: Usage = {
+  input_tokens: 0,
+  cache_write_tokens: 0,
+  cache_read_tokens: 0,
+  output_tokens: 0,
+  cost_usd: 0,
+};
+
+export type FailureKind =
+  /** The reply ran out of room. */
+  | "cut"
+  | "refused"
+  /** The reply is empty, or is not the JSON asked for. */
+  | "unreadable"
+  /** The provider will never take this request. */
+  | "rejected"
+  /** Overload, a rate limit or the network: worth another try. */
+  | "unavailable"
+  /** The key, the account or the model's name: no call works until a person mends it. */
+  | "denied"
+  /** The monthly cap. */
+  | "capped"
+  /** The job's own budget. */
+  | "over_budget";
+
+export interface Failure {
+  kind: FailureKind;
+  message: string;
+  retryAfterMs?: number;
+}
+
+export type Outcome<Value> = ({ ok: true; value: Value } | { ok: false; failure: Failure }) & { usage: Usage };
+
+export function failed(failure: Failure, usage: Usage = NO_USAGE): Outcome<never> {
+  return { ok: false, failure, usage };
+}
+
+export class ModelError extends Problem {
+  readonly kind: FailureKind;
+
+  constructor({ kind, message }: Failure) {
+    super(kind === "capped" ? 429 : kind === "denied" || kind === "unavailable" ? 503 : 502, message);
+    this.kind = kind;
+  }
+}
+
+export function unwrap<Value>(outcome: Outcome<Value>): Value {
+  if (!outcome.ok) throw new ModelError(outcome.failure);
+  return outcome.value;
+}

@@ -1,0 +1,100 @@
+import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import { commit } from "../db/client.ts";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { jobs } from "../db/schema/jobs.ts";
+import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
+import type { Env } from "../env.ts";
+import type { Services } from "../services.ts";
+import { MINUTE, monthOf, timestamp } from "../time.ts";
+import { formatUsd } from "./cost.ts";
+import { type Failure, ModelError } from "./request.ts";
+
+export type ModelCall = typeof modelCalls.$inferSelect;
+/** `generate` has a cap of its own, so that jobs cannot starve an app. */
+export type Pool = ModelCall["pool"];
+
+const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
+const DEFAULT_CAP_USD = 25;
+/** Outlasts a call's deadline, so only the reservation of a killed call expires. */
+const RESERVATION_LIFE = 6 * MINUTE;
+
+function capOf(env: Env, pool: Pool): number {
+  const cap = Number(env[CAP_SETTINGS[pool]] || DEFAULT_CAP_USD);
+  if (Number.isFinite(cap) && cap >= 0) return cap;
+  throw new ModelError({ kind: "denied", message: `${CAP_SETTINGS[pool]} must be a number of dollars, such as 25.` });
+}
+
+function spentIn(pool: Pool): SQL<number> {
+  return sql`coalesce((select spent_usd from ${monthlySpend} where month = ${monthOf()} and pool = ${pool}), 0)`;
+}
+
+/** Holds `usd` against the month's cap, or says why not. One statement decides, so racing calls cannot both fit. */
+export async function reserve(services: Services, id: string, pool: Pool, usd: number): Promise<Failure | null> {
+  const held = sql`(select total(usd) from ${reservations} where pool = ${pool} and expires_at > ${timestamp()})`;
+  const { meta } = await services.db.run(sql`
+    insert into ${reservations} (id, pool, usd, expires_at)
+    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + RESERVATION_LIFE)}
+    where ${spentIn(pool)} + ${held} + ${usd} <= ${capOf(services.env, pool)}`);
+  if (meta.changes > 0) return null;
+
+  const { spent_usd, cap_usd } = await spendIn(services, pool);
+  const state = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
+  const mend = `Raise ${CAP_SETTINGS[pool]}`;
+  return spent_usd + usd > cap_usd
+    ? {
+        kind: "capped",
+        message: `${state}, and this call could cost ${formatUsd(usd)}. ${mend} or wait for next month.`,
+      }
+    : { kind: "unavailable", message: `${state}, and calls in flight hold the rest. ${mend} or try again shortly.` };
+}
+
+/** Swaps a call's reservation for what it really cost. */
+export async function settle({ db }: Services, call: ModelCall): Promise<void> {
+  const { pool, cost_usd, job_id } = call;
+  const addToJob = (id: string) =>
+    db
+      .update(jobs)
+      .set({ cost_usd: sql`${jobs.cost_usd} + ${cost_usd}` })
+      .where(eq(jobs.id, id));
+  await commit(db, [
+    db.insert(modelCalls).values(call),
+    db.delete(reservations).where(eq(reservations.id, call.id)),
+    db
+      .insert(monthlySpend)
+      .values({ month: monthOf(), pool, spent_usd: cost_usd })
+      .onConflictDoUpdate({
+        target: [monthlySpend.month, monthlySpend.pool],
+        set: { spent_usd: sql`${monthlySpend.spent_usd} + ${cost_usd}` },
+      }),
+    ...(job_id ? [addToJob(job_id)] : []),
+  ]);
+}
+
+export async function spendIn({ db, env }: Services, pool: Pool): Promise<{ spent_usd: number; cap_usd: number }> {
+  const { spent } = await db.get<{ spent: number }>(sql`select ${spentIn(pool)} as spent`);
+  return { spent_usd: spent, cap_usd: capOf(env, pool) };
+}
+
+export async function listModelCalls(
+  { db }: Services,
+  query: PageQuery & { job_id?: string; skill?: string },
+): Promise<Page<ModelCall>> {
+  const position = positionIn(modelCalls);
+  const rows = await db
+    .select({ ...getTableColumns(modelCalls), position })
+    .from(modelCalls)
+    .where(
+      and(
+        query.job_id ? eq(modelCalls.job_id, query.job_id) : undefined,
+        query.skill ? eq(modelCalls.skill, query.skill) : undefined,
+        pastCursor(position, query),
+      ),
+    )
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+export async function dropExpiredReservations({ db }: Services): Promise<void> {
+  await db.delete(reservations).where(lt(reservations.expires_at, timestamp()));
+}

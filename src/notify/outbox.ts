@@ -1,0 +1,36 @@
+import type { Write } from "../db/client.ts";
+import { outbox } from "../db/schema/telegram.ts";
+import type { Services } from "../services.ts";
+import { timestamp } from "../time.ts";
+import { hasTelegram } from "./bot.ts";
+import { fitMessage, type Html } from "./html.ts";
+
+export interface Button {
+  text: string;
+  /** Names the handler in telegram/buttons.ts. */
+  action: string;
+  /** With the action, at most 63 bytes. */
+  target: string;
+}
+
+/**
+ * The write that queues a message, to go in the same batch as what it tells of. One `id` is queued once.
+ * Call `wakeCourier` after the batch; for a job, the runner does.
+ */
+export function enqueue({ db, env }: Services, id: string, message: Html, buttons: Button[] = []): Write[] {
+  if (!hasTelegram(env)) return [];
+  const row = {
+    id,
+    due_at: timestamp(),
+    html: fitMessage(message),
+    buttons: buttons.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })),
+  };
+  return [db.insert(outbox).values(row).onConflictDoNothing()];
+}
+
+/** Has the queued messages sent. If the courier cannot be reached now, the sweep wakes it later. */
+export async function wakeCourier({ env }: Services): Promise<void> {
+  if (!hasTelegram(env)) return;
+  const courier = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
+  await courier.wake().catch((error: unknown) => console.error("The courier could not be woken yet.", error));
+}

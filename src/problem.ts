@@ -1,0 +1,14 @@
+export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503;
+
+/**
+ * A fault that a person can mend, with a message that names the cause and the mend.
+ * A route answers with it, and a job fails with it at once instead of trying again.
+ */
+export class Problem extends Error {
+  readonly status: ProblemStatus;
+
+  constructor(status: ProblemStatus, detail: string) {
+    super(detail);
+    this.status = status;
+  }
+}
