@@ -40,7 +40,7 @@ const itemFields = onlyKeys({
   whole_words: z.boolean().optional(),
   regex: pattern.optional(),
   not_regex: pattern.optional(),
-  json: z.literal(true).optional(),
+  json: z.literal([true, "allow_fence"]).optional(),
 });
 
 /** An item as its author wrote it. A mechanical one needs no question. */

@@ -78,17 +78,21 @@ function matches(pattern: string, wanted: boolean): Demand {
   };
 }
 
-const validJson: Demand = {
-  asks: "consist of valid JSON alone",
-  fault: (output) => {
-    try {
-      JSON.parse(output);
-      return null;
-    } catch (error) {
-      return `Is not valid JSON: ${output.startsWith("```") ? "it stands in a code fence" : (error as Error).message}.`;
-    }
-  },
-};
+function validJson(fenceAllowed: boolean): Demand {
+  return {
+    asks: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
+    fault: (output) => {
+      const fenced = /^```(?:json)?(.*)```$/is.exec(output)?.[1];
+      if (fenced !== undefined && !fenceAllowed) return "Is not valid JSON: it stands in a code fence.";
+      try {
+        JSON.parse(fenced ?? output);
+        return null;
+      } catch (error) {
+        return `Is not valid JSON: ${(error as Error).message}.`;
+      }
+    },
+  };
+}
 
 function demandsOf(item: Item): Demand[] {
   return [
@@ -98,7 +102,7 @@ function demandsOf(item: Item): Demand[] {
     item.lacks && lacks(item.lacks, item),
     item.regex && matches(item.regex, true),
     item.not_regex && matches(item.not_regex, false),
-    item.json && validJson,
+    item.json && validJson(item.json === "allow_fence"),
   ].filter((demand) => typeof demand === "object");
 }
 

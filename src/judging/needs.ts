@@ -1,0 +1,97 @@
+import { scanLines } from "../skills/markdown-lines.ts";
+import { splitSkill } from "../skills/skill-file.ts";
+
+/** What a skill counts on and a run cannot give it. A run sends text to a model, with no tools and no disk. */
+export interface Needs {
+  missing_files: string[];
+  scripts: string[];
+  tools: string[];
+}
+
+const LONGEST_PATH = 300;
+const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
+// A Korean or Japanese particle may follow the extension with no space.
+const PATH = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
+const SKILL_FOLDER_VARIABLE = /^(?:\$?\{\w*(?:skill|base|plugin)\w*\}|\$\w*(?:skill|plugin)\w*)\//i;
+const UNSPACED_PROSE = /^[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}:]+(?=[a-z.])/iu;
+const BUNDLED = /^(?:references?|assets|templates|examples|resources)\//;
+const SCRIPT = /\.(?:py|sh|[cm]?[jt]s|rb|ps1)$/;
+const DOCUMENT = /\.(?:md|txt|json|ya?ml|csv)$/;
+const RUN_BEFORE = /\b(?:python3?|node|bash|sh|ruby|run|execute) [`"']?$/i;
+const LINK_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
+const READ_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
+const READ_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
+const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\b|(?:^|\s)!`[^`\n]+`/im;
+const NAMED_TOOL =
+  /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
+
+/** A path as it would be attached. Whatever leads out of the skill's folder is left off. */
+function attachedAs(path: string): string {
+  return path.replace(/^(?:\.\.?\/)+/, "").normalize();
+}
+
+function* pathsIn(body: string): Generator<{ path: string; before: string; after: string; quoted: boolean }> {
+  for (const { text: line, quoted } of scanLines(body).lines) {
+    for (const { 0: word, index } of line.matchAll(WORD)) {
+      if (word.length > LONGEST_PATH || !word.includes(".")) continue;
+      const bare = word.replace(/^[*<@]+/, "").replace(UNSPACED_PROSE, "");
+      const path = PATH.exec(bare.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
+      // Addresses, patterns, and files of the user's own machine or project are no part of a skill.
+      if (!path || /[:${}<>*@]|^[/~]|^\.\w|^www\./.test(path)) continue;
+      const end = index + word.indexOf(path) + path.length;
+      const after = line.slice(end, end + 40);
+      // A link's text often repeats the file's name; its target is what counts.
+      if (/^`?\]\(/.test(after)) continue;
+      yield {
+        path: attachedAs(path.replaceAll("%20", " ")),
+        before: line.slice(Math.max(0, index - 60), index),
+        after,
+        quoted,
+      };
+    }
+  }
+}
+
+function toolsIn(head: string, body: string): string[] {
+  // Read by pattern, because the front matter of real skills is often not valid YAML.
+  const listed = /^(?:allowed-)?tools:(.*(?:\r?\n[ \t]*- .*)*)/m.exec(head)?.[1] ?? "";
+  const allowed = Array.from(listed.matchAll(/([a-z][\w-]*)(?:\([^()]*\))?/gi), ([, name = ""]) => name);
+  return [...allowed, ...(SHELL_BLOCK.test(body) ? ["Bash"] : []), ...(body.match(NAMED_TOOL) ?? [])];
+}
+
+/**
+ * Reads a skill's text for the files, scripts and tools that it relies on. `attached` holds the paths of its files,
+ * and `caseFiles` those that its cases name. When in doubt it names too much: that only makes a person review a run.
+ */
+export function needsOf(content: string, attached: string[], caseFiles: string[] = []): Needs {
+  const { head, body } = splitSkill(content);
+  const files = new Set(caseFiles.map(attachedAs));
+  const scripts = new Set<string>();
+  for (const { path, before, after, quoted } of pathsIn(body)) {
+    // A link inside a code fence is an example of output.
+    const linked = !quoted && LINK_BEFORE.test(before);
+    if (SCRIPT.test(path) && !BUNDLED.test(path)) {
+      if (linked || RUN_BEFORE.test(before) || /(?:^|\/)(?:scripts|hooks|bin)\//.test(path)) scripts.add(path);
+    } else if (linked || BUNDLED.test(path)) {
+      files.add(path);
+    } else if (DOCUMENT.test(path) && path !== "SKILL.md" && (READ_BEFORE.test(before) || READ_AFTER.test(after))) {
+      files.add(path);
+    }
+  }
+  const present = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
+  return {
+    missing_files: [...files].filter((path) => !present.has(path)),
+    scripts: [...scripts],
+    tools: [...new Set(toolsIn(head, body))],
+  };
+}
+
+/** The needs as sentences for a person. Empty when a run can give the skill all that it counts on. */
+export function describeNeeds({ missing_files, scripts, tools }: Needs): string[] {
+  const lists: [string, string[]][] = [
+    ["These files are pointed at but not attached", missing_files],
+    ["A run cannot execute these scripts", scripts],
+    ["A run cannot use these tools", tools],
+  ];
+  return lists.filter(([, names]) => names.length > 0).map(([lead, names]) => `${lead}: ${names.join(", ")}.`);
+}
