@@ -39,17 +39,22 @@ const READERS: Record<CaseFormat, (text: string) => Entry[]> = {
 
 /** For text that comes without a file name or a content type. */
 function formatShownBy(text: string): CaseFormat {
-  const [first = "", second = ""] = text.trimStart().split(/\n\s*/, 2);
+  // JSON below a comment or in a code fence is still meant as JSON, and must not pass for one long input.
+  const start = text.trimStart().replace(/^(?:```|\/\/).*\n/, "");
+  const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
-  if (/^(\{\s*["}]|\[\s*[{"\]])/.test(text.trimStart())) return "json";
-  return headerOf(text) ? "csv" : "text";
+  if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
+  // Prose can hold the word "input" too, alone on a line or between commas.
+  const header = headerOf(text);
+  const isTable = header && (header.line === 0 || header.names.length > 1);
+  return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
 }
 
 /** Reads cases from their data, or from a file's text. Throws `Unreadable`. */
 export function readCases(source: unknown, format?: CaseFormat): Case[] {
   if (typeof source !== "string") return casesOf(dataEntries(source));
   // Indentation and escapes make a file larger than its cases.
-  if (source.length > 2 * CASE_LIMITS.bytes) throw tooLarge();
+  if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();
   if (/[\0\uFFFD]/.test(source)) throw new Unreadable("The cases are not UTF-8 text. Save the file as UTF-8.");
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   return casesOf(READERS[format ?? formatShownBy(text)](text));

@@ -90,10 +90,10 @@ export type Checklist = z.output<typeof checklistFields>;
 
 function parseText(text: string): unknown {
   if (text.length > CHECKLIST_LIMITS.characters) {
-    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`);
+    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, 413);
   }
   try {
-    return parse(text, { merge: true, logLevel: "error" }); // JSON is YAML too
+    return parse(text.replace(/\r\n?/g, "\n"), { merge: true, logLevel: "error" }); // JSON is YAML too
   } catch (error) {
     throw new Unreadable(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
   }

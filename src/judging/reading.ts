@@ -1,7 +1,12 @@
 import { z } from "zod";
+import { Problem } from "../problem.ts";
 
 /** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
-export class Unreadable extends Error {}
+export class Unreadable extends Problem {
+  constructor(detail: string, status: 400 | 413 = 400) {
+    super(status, detail);
+  }
+}
 
 const MOST_FAULTS_NAMED = 5;
 
@@ -29,6 +34,7 @@ export function textUpTo(limit: number): z.ZodType<string, string | number> {
   return z
     .union([z.string(), z.number().transform(String)], "expected text")
     .refine((text) => text.trim() !== "", "must not be empty")
+    .refine((text) => text.isWellFormed(), "is not valid Unicode")
     .refine((text) => text.length <= limit, `longer than ${limit} characters`);
 }
 
@@ -39,7 +45,7 @@ export function fieldReadBy<T>(read: (source: unknown) => T): z.ZodType<T, strin
       return read(source);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      context.addIssue(error.message);
+      context.addIssue({ code: "custom", message: error.message, params: { tooLarge: error.status === 413 } });
       return z.NEVER;
     }
   });

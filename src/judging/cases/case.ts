@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fitsIn } from "../../limits.ts";
 import { parseOrExplain, textUpTo, Unreadable } from "../reading.ts";
 
 export interface Case {
@@ -11,7 +12,7 @@ export interface Case {
   files?: string[];
 }
 
-export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_500_000 };
+export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
 /** One case as a file holds it, and where, for messages. */
 export interface Entry {
@@ -19,7 +20,7 @@ export interface Entry {
   value: unknown;
 }
 
-const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
 const sentence = textUpTo(1000);
 const expectation = z.union([sentence, z.object({ text: sentence }).transform(({ text }) => text)]);
 const expectations = z.union(
@@ -33,7 +34,7 @@ const fields = z
       id: textUpTo(64).nullish(),
       input: textUpTo(CASE_LIMITS.input).optional(),
       prompt: textUpTo(CASE_LIMITS.input).optional(),
-      variables: z.record(z.string(), scalar, "expected names with texts").nullish(),
+      variables: z.record(z.string(), scalar.nullable(), "expected names with texts").nullish(),
       expectations: expectations.nullish(),
       assertions: expectations.nullish(),
       expected_output: z.unknown().optional(),
@@ -46,7 +47,7 @@ const fields = z
   // Any other plain field is a variable, as a column is. A list or an object is more likely a misspelt key.
   .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
 
-/** 64 bits of FNV-1a in two lanes: a case keeps its id wherever it stands in the file. */
+/** A short hash (FNV-1a in two lanes), so that a case keeps its id wherever it stands in the file. */
 function fingerprint(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {
@@ -57,7 +58,7 @@ function fingerprint(text: string): string {
 }
 
 function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
-  return JSON.stringify([input.normalize().trim(), Object.entries(variables).sort(), files]);
+  return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 
 function caseOf({ place, value }: Entry): Case {
@@ -88,7 +89,7 @@ function caseOf({ place, value }: Entry): Case {
 /** Cases from entries. A repeated case counts once, or it could be both searched on and held out. */
 export function casesOf(entries: Entry[]): Case[] {
   if (entries.length === 0) throw new Unreadable("There are no cases. Give at least one input.");
-  if (entries.length > CASE_LIMITS.cases) throw new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`);
+  if (entries.length > CASE_LIMITS.cases) throw new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, 413);
   const byIdentity = new Map<string, Case>();
   const places = new Map<string, string>();
   for (const entry of entries) {
@@ -107,10 +108,10 @@ export function casesOf(entries: Entry[]): Case[] {
     }
   }
   const cases = [...byIdentity.values()];
-  if (new TextEncoder().encode(JSON.stringify(cases)).length > CASE_LIMITS.bytes) throw tooLarge();
+  if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw tooLarge();
   return cases;
 }
 
 export function tooLarge(): Unreadable {
-  return new Unreadable(`The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`);
+  return new Unreadable(`The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`, 413);
 }

@@ -38,6 +38,12 @@ describe("text", () => {
     expect(inputs("one\r\ntwo\r\n---\r\nthree\r\n---\r\n")).toEqual(["one\ntwo", "three"]);
   });
 
+  it("is not taken for a table because it speaks of input", () => {
+    for (const text of ["Please check the form, input, and output.\nThanks", "Fix this.\nInput\n1 2 3"]) {
+      expect(inputs(text)).toEqual([text]);
+    }
+  });
+
   it("is an input a line on request", () => {
     expect(inputs("one\n\ntwo\n", "lines")).toEqual(["one", "two"]);
   });
@@ -81,6 +87,7 @@ it.each([
   ["id,input\n1,a\n1,b", "csv", 'Line 2 and Line 3 have the same id, "1"'],
   ['{"input": "a"}\n{"input": }', undefined, "Line 2 is not valid JSON"],
   ['[{"input": "a"},]', undefined, "not valid JSON"],
+  ['// exported\n[{"input": "a"}]', undefined, "not valid JSON"],
   ["text,name\na,b", "csv", 'a column named "input"'],
   ["Title\ninput,name\nHello, you,Kim", "csv", "Line 3 has a value in column 3"],
   ["input,name\n,Kim", "csv", 'Line 2 has no "input"'],
@@ -88,7 +95,7 @@ it.each([
   ["input,name,name\na,b,c", "csv", 'Two columns are named "name"'],
   ["input\ncaf\uFFFD", "csv", "Save the file as UTF-8"],
   [Array.from({ length: 1001 }, (_, n) => `${n}`), undefined, "more than 1000 cases"],
-  [Array.from({ length: 20 }, (_, n) => n + "가".repeat(30_000)), undefined, "more than 1.5 MB"],
+  [Array.from({ length: 20 }, (_, n) => n + "가".repeat(30_000)), undefined, "more than 1 MB"],
 ])("refuses faulty cases %#", (source, format, message) => {
   expect(() => readCases(source, format)).toThrow(message);
 });
