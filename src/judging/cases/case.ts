@@ -57,7 +57,8 @@ function fingerprint(text: string): string {
   return [low, high].map((lane) => (lane >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
 }
 
-function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
+/** Equal for two cases that ask the same of a skill. */
+export function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 

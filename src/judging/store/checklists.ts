@@ -1,0 +1,18 @@
+import { eq } from "drizzle-orm";
+import type { Db, Write } from "../../db/client.ts";
+import { checklists } from "../../db/schema/evals.ts";
+import type { Checklist } from "../checklist.ts";
+
+export async function findChecklist(db: Db, skill: string): Promise<Checklist | null> {
+  const [row] = await db.select().from(checklists).where(eq(checklists.skill, skill));
+  return row ? (row.checklist as Checklist) : null;
+}
+
+/** The write that sets a skill's checklist, or with null removes it. */
+export function checklistWrite(db: Db, skill: string, checklist: Checklist | null): Write {
+  if (!checklist) return db.delete(checklists).where(eq(checklists.skill, skill));
+  return db
+    .insert(checklists)
+    .values({ skill, checklist })
+    .onConflictDoUpdate({ target: checklists.skill, set: { checklist } });
+}

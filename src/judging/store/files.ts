@@ -1,0 +1,61 @@
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Db } from "../../db/client.ts";
+import { skillFiles } from "../../db/schema/evals.ts";
+import { byteLength } from "../../limits.ts";
+import { Problem } from "../../problem.ts";
+
+export interface SkillFile {
+  path: string;
+  content: string;
+}
+
+/** Every file is sent with every execution, so together they must fit a model's context with room to spare. */
+export const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
+
+/** Safe to write below a folder on any system, and to quote in a prompt. */
+export const filePathField = z
+  .string()
+  .normalize("NFC")
+  .max(200)
+  .refine(
+    (path) => path.split("/").every((part) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.()+ -]*(?<![. ])$/u.test(part)),
+    'must be a relative path such as references/tone.md, of letters, digits, spaces and _ . ( ) + -, with no part that starts or ends with "."',
+  )
+  .refine((path) => path.toLowerCase() !== "skill.md", "is the skill itself. Save it with PUT /v1/skills/{name}");
+
+export async function findFiles(db: Db, skill: string): Promise<SkillFile[]> {
+  const { path, content } = skillFiles;
+  return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
+}
+
+/** Stores or replaces a file. One statement checks the limits too, so that racing uploads cannot pass them. */
+export async function attachFile(db: Db, skill: string, { path, content }: SkillFile): Promise<void> {
+  if (content.includes("\0")) throw new Problem(400, `"${path}" is not a text file, and only text can be attached.`);
+  const bytes = byteLength(content);
+  const fits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
+    from ${skillFiles} where skill = ${skill} and path != ${path})`;
+  const stored = await db
+    .insert(skillFiles)
+    .select(sql`select ${skill}, ${path}, ${bytes}, ${content} where ${fits}`)
+    .onConflictDoUpdate({ target: [skillFiles.skill, skillFiles.path], set: { bytes, content: sql`excluded.content` } })
+    .returning({ path: skillFiles.path });
+  if (stored.length === 0) {
+    const limit = `${FILE_LIMITS.files} files of ${FILE_LIMITS.bytes / 1024} KB together`;
+    throw new Problem(413, `A skill can have at most ${limit}. Remove or shorten one.`);
+  }
+}
+
+export async function findFile(db: Db, skill: string, path: string): Promise<SkillFile> {
+  const [file] = await db
+    .select()
+    .from(skillFiles)
+    .where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
+  if (!file) throw new Problem(404, `"${skill}" has no file "${path}". GET /v1/skills/${skill}/files lists them.`);
+  return { path, content: file.content };
+}
+
+export async function removeFile(db: Db, skill: string, path: string): Promise<void> {
+  await findFile(db, skill, path);
+  await db.delete(skillFiles).where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
+}
