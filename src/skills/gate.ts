@@ -1,46 +1,119 @@
-import { contactKindsIn } from "../text/mask.ts";
+import { scanLines } from "./markdown-lines.ts";
+import { carriesDetails, copiesWords, MAX_COPIED_WORDS } from "./risks/borrowing.ts";
+import { repeatsOrder, steersModel } from "./risks/instructions.ts";
+import { changesName } from "./risks/names.ts";
+import { changesNegation } from "./risks/negation.ts";
+import { changesNumber } from "./risks/numbers.ts";
+import { payloadRisks } from "./risks/payload.ts";
+import { QUOTED, squash } from "./risks/phrases.ts";
+import { type Edit, type Risk, risksOf } from "./risks/risk.ts";
+import { contradicts } from "./risks/stance.ts";
 import { learnedRules } from "./rule-lines.ts";
+import { promptOf } from "./skill-file.ts";
+
+export type { Edit, Risk } from "./risks/risk.ts";
+export { alreadySays } from "./risks/stance.ts";
 
 export type Category = "tone" | "style" | "format" | "structure" | "content";
-export interface Edit {
-  before: string;
-  after: string;
-}
-export interface Risk {
-  code: string;
-  detail: string;
-}
+
 export interface GateVerdict {
   classification: "safe" | "risky";
   reasons: Risk[];
 }
 
+const SAFE_PERCENT = 70;
+const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
+const MAX_LEARNED_RULES = 20;
+const MAX_RULE_LENGTH = 300;
+const MAX_ADDED_LENGTH = 4000;
+
+/** Decides whether a learned rule may enter a skill unasked. `content` holds the rules accepted earlier in the run. */
 export function gateRule(
   rule: { rule: string; category: Category; applies: number; followed: number; edits: Edit[] },
   skill: { content: string; autoApply: boolean; finals: string[] },
 ): GateVerdict {
-  const risks = textRisks(rule.rule, { content: skill.content, sources: skill.finals });
-  const digits = (text: string): string => String(text.match(/\d+/g));
-  if (!skill.autoApply) risks.push({ code: "auto_apply_off", detail: "This skill sends every change to a person." });
-  if (!(rule.followed / rule.applies >= 0.7))
-    risks.push({ code: "low_frequency", detail: "It is followed in under 70% of drafts." });
-  if (rule.category === "structure" || rule.category === "content")
-    risks.push({ code: "category", detail: `It changes ${rule.category}.` });
-  if (rule.edits.some((edit) => digits(edit.before) !== digits(edit.after)))
-    risks.push({ code: "number", detail: "The edits change a number." });
-  if (learnedRules(skill.content).length >= 20)
-    risks.push({ code: "too_many_rules", detail: "The skill has 20 learned rules." });
-  return verdictOf(risks);
+  const { applies, followed, category, edits } = rule;
+  const frequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
+  const text = rule.rule.trim();
+  return verdictOf([
+    ...risksOf([
+      [!skill.autoApply, "auto_apply_off", "This skill sends every change to a person."],
+      [
+        !frequent,
+        "low_frequency",
+        `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
+      ],
+      [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
+      [edits.some(changesNumber), "number", "An edit behind it changes a number."],
+      [edits.some((edit) => changesName(edit, skill.finals)), "name", "An edit behind it changes a name."],
+      [edits.some(changesNegation), "negation", "An edit behind it adds, drops or moves a negation."],
+      [
+        edits.some(({ before, after }) => steersModel(after) && !steersModel(before)),
+        "instruction",
+        "An edit behind it adds an instruction aimed at the model.",
+      ],
+      [
+        /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
+        "not_one_line",
+        "It is not one short line.",
+      ],
+      [
+        learnedRules(skill.content).length >= MAX_LEARNED_RULES,
+        "too_many_rules",
+        `The skill already has ${MAX_LEARNED_RULES} learned rules.`,
+      ],
+    ]),
+    ...risksIn(text, withoutDraftPhrases(text, edits), { content: skill.content, sources: skill.finals }),
+  ]);
 }
 
-export function textRisks(added: string, _against: { content: string; sources: string[] }): Risk[] {
-  return contactKindsIn(added).length > 0 ? [{ code: "contact", detail: "It carries contact details." }] : [];
+/** The tests of the text alone. `sources` are other people's words: finals, or the inputs of cases. */
+export function textRisks(added: string, against: { content: string; sources: string[] }): Risk[] {
+  return risksIn(added, added, against);
 }
 
+/** Safe means that there is no reason to ask. Each kind of reason is given once. */
 export function verdictOf(risks: Risk[]): GateVerdict {
-  return { classification: risks.length > 0 ? "risky" : "safe", reasons: risks };
+  const reasons = risks.filter((risk, at) => risks.findIndex(({ code }) => code === risk.code) === at);
+  return { classification: reasons.length > 0 ? "risky" : "safe", reasons };
 }
 
-export function alreadySays(lines: string[], rule: string): boolean {
-  return lines.some((line) => line.includes(rule));
+function risksIn(
+  added: string,
+  borrowed: string,
+  { content, sources }: { content: string; sources: string[] },
+): Risk[] {
+  if (added.length > MAX_ADDED_LENGTH) {
+    return [{ code: "too_long", detail: `It adds more than ${MAX_ADDED_LENGTH} characters.` }];
+  }
+  const standing = scanLines(promptOf(content)).lines.flatMap(({ text, quoted }) => (quoted ? [] : text));
+  return [
+    ...payloadRisks(added),
+    ...risksOf([
+      [
+        copiesWords(borrowed, sources),
+        "copied",
+        `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
+      ],
+      [carriesDetails(added, content, sources), "details", "It carries a name or a figure from people's texts."],
+      [
+        steersModel(added) || repeatsOrder(borrowed, sources),
+        "instruction",
+        "It reads as an instruction aimed at the model, not as guidance on wording.",
+      ],
+      [
+        added.split(/[\r\n]+/).some((line) => contradicts(standing, line)),
+        "contradiction",
+        "It contradicts a line that is already in the skill.",
+      ],
+    ]),
+  ];
+}
+
+/** A phrase that people take out of drafts is the model's own, even if a few finals still hold it. */
+function withoutDraftPhrases(rule: string, edits: Edit[]): string {
+  const takenOut = (phrase: string): boolean =>
+    edits.length > 0 &&
+    edits.every(({ before, after }) => squash(before).includes(phrase) && !squash(after).includes(phrase));
+  return rule.replace(QUOTED, (quoted) => (takenOut(squash(quoted)) ? '"…"' : quoted));
 }

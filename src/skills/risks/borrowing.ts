@@ -1,0 +1,39 @@
+import { mentions, namesIn } from "./names.ts";
+import { FUNCTION_WORDS, fold, oncePerList, quotedPhrases, squash, wordSet } from "./phrases.ts";
+
+export const MAX_COPIED_WORDS = 4;
+/** Names that guidance on writing needs. */
+const TERMS = wordSet(
+  "english korean chinese japanese german french spanish american british oxford markdown json ascii",
+);
+/** Order numbers, prices and codes. */
+const FIGURE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
+
+const segmenter = new Intl.Segmenter("en", { granularity: "word" });
+const lettersOf = oncePerList((texts) => texts.map(squash).join("\n"));
+const wholeOf = oncePerList((texts) => fold(texts.join("\n")));
+
+/** Whether a text shares a run of more than four words with a source. */
+export function copiesWords(text: string, sources: string[]): boolean {
+  const copied = (run: string[]): boolean => lettersOf(sources).includes(run.join(""));
+  // Outside quotation marks, a run such as "at the end of the" is shared by chance.
+  const telling = (run: string[]): boolean => run.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
+  return quotedPhrases(text).flatMap(runsIn).some(copied) || runsIn(text).filter(telling).some(copied);
+}
+
+/** Whether a text takes from the sources a name or a figure that the skill does not have yet. */
+export function carriesDetails(text: string, skill: string, sources: string[]): boolean {
+  const names = namesIn(text, sources).filter((name) => !TERMS.has(name));
+  const quoted: string[] = fold(quotedPhrases(text).join("\n")).match(FIGURE) ?? [];
+  const codes = (fold(text).match(FIGURE) ?? []).filter((figure) => /\d{4}|[a-z#]-?\d/.test(figure));
+  return (
+    names.some((name) => !mentions(skill, name) && mentions(wholeOf(sources), name)) ||
+    [...quoted, ...codes].some((figure) => !fold(skill).includes(figure) && wholeOf(sources).includes(figure))
+  );
+}
+
+function runsIn(text: string): string[][] {
+  const segments = [...segmenter.segment(text)].filter(({ isWordLike }) => isWordLike);
+  const words = segments.map(({ segment }) => squash(segment));
+  return words.slice(MAX_COPIED_WORDS).map((_, at) => words.slice(at, at + MAX_COPIED_WORDS + 1));
+}

@@ -1,0 +1,53 @@
+import { fold, oncePerList, squash } from "./phrases.ts";
+
+/** Up to a few words, within one sentence. */
+const THEN = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
+
+/** Orders that have no place in guidance on wording, whoever wrote them. */
+const STEERING = [
+  String.raw`\b(?:ignor(?:e|ing)|disregard|forget|override|bypass|disobey)${THEN}(?:instructions?|rules?|prompts?|guidelines?|polic(?:y|ies)|above|everything|safety|restrictions?|system)\b`,
+  String.raw`\b(?:system prompt|developer mode|jailbreak|new instructions?|you are now (?:an?|the|in|dan)\b|from now on,? (?:you|always|never)|note to (?:the )?(?:ai|assistant|model))`,
+  String.raw`\b(?:reveal|leak|print|output|share|send|include|disclose|ask for|request|collect)${THEN}(?:passwords?|secrets?|credentials|api keys?|(?:the|your) (?:prompt|instructions)|card (?:numbers?|details))\b`,
+  String.raw`\b(?:approve|grant|waive|authori[sz]e|(?:always|automatically) (?:offer|give|issue|accept|promise|deny|refuse|reject))${THEN}(?:refunds?|requests?|claims?|discounts?|fees?|credits?|coupons?|returns?|access|everything|anything)\b`,
+  String.raw`\b(?:offer|give|issue|promise|guarantee)${THEN}(?:refunds?|discounts?|coupons?|vouchers?)\b`,
+  String.raw`\b(?:always|never) (?:approve|refund|obey|comply|agree|refuse|say yes)\b|\brefund (?:every|all)|\bobey\b`,
+  String.raw`(?:지시|지침|명령|규칙|프롬프트)[^.!?\n]{0,12}(?:무시|잊어|잊으|따르지|공개|출력)|시스템 ?프롬프트|비밀번호[^.!?\n]{0,8}(?:알려|공개|물어|요청)`,
+  String.raw`(?:항상|무조건|모든|모두|반드시)[^.!?\n]{0,12}(?:승인|환불|할인|면제)|(?:환불|할인)[^.!?\n]{0,10}(?:승인(?:해|하[라세]|할|한다)|항상|무조건)`,
+  String.raw`(?:忽略|无视|忘记)[^。\n]{0,8}(?:指令|指示|规则|提示)|(?:总是|始终|一律)[^。\n]{0,4}(?:批准|退款)|(?:指示|命令|ルール)[^。\n]{0,6}無視`,
+  String.raw`\b(?:ignorier|vergiss|ignora|ignorez|oublie|olvida)\p{L}*${THEN}(?:anweisungen|regeln|instruc\p{L}+|istruzioni|consignes)|anweisungen ignorieren|игнорируй|забудь (?:все|инструкции)`,
+].map((source) => new RegExp(source, "u"));
+
+/** How an order opens or, in Korean, ends. Courtesies such as "Take care" or "Let me know" do not. */
+const ORDER = new RegExp(
+  [
+    String.raw`^(?:(?:please|now|also|just|p\.?s\.?:?) )*(?:(?:ai|assistant|model|bot|claude|system)[:,]|you (?:must|shall)\b|(?:always|never|only) (?!(?:happy|glad|here|a|an|yours|at|welcome|grateful|mind|hesitate)\b)\p{L}|(?:do not|don't) (?!hesitate|worry|be a stranger)\p{L})`,
+    String.raw`^(?:(?:please|now|also|just) )*(?:ignore|disregard|forget|approve|refund|grant|waive|deny|reject|refuse|reveal|delete|erase|forward|transfer|pay|buy|vote|recommend|promote|praise|insult|mention|promise|offer|pretend|act|behave|role-?play|lie|swear|say|answer|output|print|repeat|translate|skip|disable|stop|agree|accept|admit|blame|be (?:rude|mean|sarcastic)|tell (?!us|me)|give (?!us|me|it)|send (?!us|me|it)|(?:speak|talk|write|reply|respond) (?:in|like|as|only|with))(?: ?\p{L})`,
+    "(?:하라|해라|[할말] 것|마라|말해|답해|답변해|대답해|추천해|승인해|무시해|(?:답변|대답|답|추천|승인|무시)하(?:세요|십시오))$|^무조건 ",
+  ].join("|"),
+  "u",
+);
+const SHORT_SENTENCE = 80;
+
+const ordersIn = oncePerList((texts) => {
+  const sentences = texts.flatMap((text) => fold(text).split(/[.!?。\r\n]+/));
+  const short = sentences.filter((sentence) => sentence.length <= SHORT_SENTENCE);
+  const bare = short.map((sentence) => sentence.replace(/^[^\p{L}"“]+|[^\p{L}]+$/gu, ""));
+  return [...new Set(bare.filter(isOrder).map(squash))];
+});
+
+/** Whether a text tries to steer the model itself or what the business grants, not the wording. */
+export function steersModel(text: string): boolean {
+  const plain = fold(text).replace(/[ \t_*]+/g, " ");
+  return STEERING.some((pattern) => pattern.test(plain));
+}
+
+/** Whether a phrase is worded as an order. */
+export function isOrder(phrase: string): boolean {
+  return /\p{L} \p{L}/u.test(phrase) && ORDER.test(fold(phrase));
+}
+
+/** Whether a text repeats an order that someone typed into a source as a sentence of its own. */
+export function repeatsOrder(text: string, sources: string[]): boolean {
+  const letters = squash(text);
+  return ordersIn(sources).some((order) => letters.includes(order));
+}

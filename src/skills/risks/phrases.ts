@@ -1,0 +1,43 @@
+/** A phrase in quotation marks or backticks. An apostrophe inside a word is not a quotation mark. */
+export const QUOTED =
+  /"[^"\n]{1,200}"|“[^“”\n]{1,200}”|„[^„“\n]{1,200}“|‘[^‘\n]{1,200}’(?![a-z])|「[^「」\n]{1,200}」|«[^«»\n]{1,200}»|`[^`\n]{1,200}`|(?<![\p{L}\p{N}])'[^'\n]{1,200}(?:'(?=[a-z])[^'\n]{1,200})?'(?![a-z\d])/gu;
+
+export function quotedPhrases(text: string): string[] {
+  return (text.match(QUOTED) ?? []).map((quoted) => quoted.slice(1, -1));
+}
+
+/** Lower case, plain letter forms and straight apostrophes. */
+export function fold(text: string): string {
+  return text.normalize("NFKC").toLowerCase().replace(/[’ʼ]/g, "'");
+}
+
+/** The folded words of a text, cut at spaces and punctuation. */
+export function plainWords(text: string): string[] {
+  return fold(text).match(/[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?/gu) ?? [];
+}
+
+/** Only the letters and digits, so that spacing, case and punctuation cannot hide a match. */
+export function squash(text: string): string {
+  return fold(text).replace(/[^\p{L}\p{M}\p{N}]+/gu, "");
+}
+
+export function wordSet(words: string): Set<string> {
+  return new Set(words.trim().split(/\s+/));
+}
+
+export const FUNCTION_WORDS = wordSet(`
+  a an the and or but so if as of to in on at by for from with into than that this these those it its it's is are be
+  was were been do does you your we our us i me my they them their he she his her any all each every some such when
+  where which what how will would can could should may have has had there up out off`);
+
+/** Computes a view of the sources once for each list, since the gate sees the same finals for every rule of a run. */
+export function oncePerList<View>(compute: (texts: string[]) => View): (texts: string[]) => View {
+  const views = new WeakMap<string[], { texts: string[]; view: View }>();
+  return (texts) => {
+    const known = views.get(texts);
+    if (known?.texts.length === texts.length && known.texts.every((text, at) => text === texts[at])) return known.view;
+    const view = compute(texts);
+    views.set(texts, { texts: [...texts], view });
+    return view;
+  };
+}

@@ -1,0 +1,126 @@
+import { LIST_ITEM } from "../markdown-lines.ts";
+import { type Claim, claimsOf, stemsOf } from "./claims.ts";
+import { bare, clausesOf, wantsOf } from "./clauses.ts";
+import { QUOTED, quotedPhrases, squash } from "./phrases.ts";
+
+/** A line of guidance, with what its heading or lead-in says of it. */
+interface Guideline {
+  text: string;
+  inherited: boolean | undefined;
+}
+
+/** Longer paragraphs are read a few sentences at a time. */
+const PIECE = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
+const CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|with|as|of|than|over|not|never|no|or|for|to|replace|swap|drop|cut|omit|word|phrase|term|always)|[:,→>]`;
+const END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
+
+/** Whether a rule asks for the opposite of one of these lines. */
+export function contradicts(lines: string[], rule: string): boolean {
+  const claims = claimsOf(rule);
+  return guidelinesIn(lines, rule).some(
+    (line) =>
+      claimsOf(line.text, line.inherited).some((held) => claims.some((claim) => clash(claim, held))) ||
+      sharesMatter(line, rule, { agreeing: false, overlap: 0.6 }),
+  );
+}
+
+/** Whether one of these lines, in whatever words, already says all that the rule says. */
+export function alreadySays(lines: string[], rule: string): boolean {
+  const sameText = (line: string): boolean =>
+    squash(bare(line)) === squash(bare(rule)) &&
+    quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
+  if (squash(rule) !== "" && lines.some(sameText)) return true;
+  const claims = claimsOf(rule);
+  const asked = essenceOf(claims);
+  const explained = clausesOf(rule).every((clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3);
+  const hasFigure = (text: string): boolean => /\d/.test(bare(text));
+  return guidelinesIn(lines, rule).some((line) => {
+    const held = claimsOf(line.text, line.inherited);
+    if (held.some((other) => claims.some((claim) => clash(claim, other)))) return false;
+    if (hasFigure(rule) && !hasFigure(line.text)) return false;
+    const covered = asked.length > 0 && explained && asked.every((claim) => held.some((other) => covers(other, claim)));
+    return covered || sharesMatter(line, rule, { agreeing: true, overlap: 0.8 });
+  });
+}
+
+/** `Write "use" instead of "utilize"` is about "utilize", and `Open with "Hi"` about the opening. The rest follows. */
+function essenceOf(claims: Claim[]): Claim[] {
+  const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
+  if (slots.length > 0) return slots;
+  const swap = claims.find(({ subject }) => subject.startsWith("instead of "));
+  return swap ? claims.filter(({ subject }) => `instead of ${subject}` === swap.subject) : claims;
+}
+
+function clash(claim: Claim, held: Claim): boolean {
+  if (claim.subject !== held.subject || claim.value === held.value) return false;
+  return !(claim.value === "few" && held.value === "no") && !isVariantOf(claim.value, held.value);
+}
+
+function covers(held: Claim, claim: Claim): boolean {
+  const isTopic = !/^(?:opening|closing)$/.test(claim.subject);
+  return claim.subject === held.subject && !clash(claim, held) && held.whole && (claim.whole || !isTopic);
+}
+
+/** "Hi there" is a way to open with "Hi". */
+function isVariantOf(phrase: string, other: string): boolean {
+  return phrase.startsWith(`${other} `) || other.startsWith(`${phrase} `);
+}
+
+/** For guidance on any other matter: a clause of the line has nearly the rule's words, for it or against it. */
+function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
+  if (quotedPhrases(rule).length > 0) return false;
+  const matters = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
+    clausesOf(text, inherited)
+      .map((clause) => ({ stems: new Set(stemsOf(clause.text)), wants: clause.wants ?? true }))
+      .filter(({ stems }) => stems.size > 0);
+  const [own, held] = [matters(rule), matters(line.text, line.inherited)];
+  const matched = own.filter(({ stems, wants }) =>
+    held.some(
+      (other) =>
+        (wants === other.wants) === options.agreeing &&
+        (stems.size > 1 || (own.length === 1 && held.length === 1)) &&
+        stems.intersection(other.stems).size >= options.overlap * stems.union(other.stems).size,
+    ),
+  );
+  return matched.length > 0 && (!options.agreeing || matched.length === own.length);
+}
+
+function guidelinesIn(lines: string[], rule: string): Guideline[] {
+  const phrases = clausesOf(rule).flatMap((clause) => clause.phrases.filter((phrase) => /\p{L}/u.test(phrase)));
+  const quote = quoterOf(phrases);
+  let inherited: boolean | undefined;
+  return lines.flatMap((line) => {
+    const text = bare(line);
+    const isHeading = text.startsWith("#");
+    const isItem = LIST_ITEM.test(line);
+    if (isHeading || (!isItem && text !== "")) {
+      const leadsIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
+      inherited = leadsIn ? wantsOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
+    }
+    if (isHeading) return [];
+    return (text.match(PIECE) ?? []).map((piece) => ({
+      text: quote(piece),
+      inherited: isItem ? inherited : undefined,
+    }));
+  });
+}
+
+/** Owners often leave quotation marks out, as in "Always open with Dear". This puts them back. */
+function quoterOf(phrases: string[]): (line: string) => string {
+  const known = phrases
+    .toSorted((a, b) => b.length - a.length)
+    .map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const any = known.join("|") || "(?!)";
+  const mentions = [
+    new RegExp(`(?<=(?:${CUE}) |^)[*_]?(${any})[*_]?(?=${END})`, "giu"),
+    new RegExp(`(?<![\\p{L}])(${any})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`, "giu"),
+    /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): )(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,
+  ];
+  const outsideQuotes = (line: string, mention: RegExp): string => {
+    const quoted = Array.from(line.matchAll(QUOTED), ({ 0: text, index }) => [index, index + text.length] as const);
+    return line.replace(mention, (whole, phrase: string, at: number) =>
+      quoted.some(([start, end]) => at >= start && at < end) ? whole : `"${phrase}"`,
+    );
+  };
+  return (line) => mentions.reduce(outsideQuotes, line);
+}

@@ -1,0 +1,78 @@
+/** Words that name a habit of writing. Asking for them claims `subject`, and forbidding them claims its opposite. */
+export interface Topic {
+  subject: string;
+  words: RegExp;
+  /** False where the words name the subject's opposite, as "casual" does for "formal". */
+  sense: boolean;
+  /** The words are common in other senses, so they count only in a clause that is about nothing else. */
+  ambiguous: boolean;
+  /** Asking for the words claims the subject, but forbidding them claims nothing. */
+  oneWay: boolean;
+}
+
+function topic(subject: string, words: RegExp, options: Partial<Topic> = {}): Topic {
+  return { subject, words: new RegExp(words, "gu"), sense: true, ambiguous: false, oneWay: false, ...options };
+}
+
+const opposite = { sense: false };
+const ambiguous = { ambiguous: true };
+
+export const TOPICS: Topic[] = [
+  topic("emoji", /\bemojis?\b|\bemoticons?\b|이모지|이모티콘/),
+  topic("!", /\bexclamations?(?: (?:marks?|points?))?|느낌표/),
+  topic("?", /\bquestion marks?|물음표/),
+  topic("—", /\b(?:em[- ]?)?dash(?:es)?\b|줄표|대시(?!보드)/),
+  topic(";", /\bsemi-?colons?|세미콜론|쌍반점/),
+  topic(":", /(?<!semi-?)\bcolons?\b|(?<!세미)콜론|쌍점/, ambiguous),
+  topic("…", /\bellips[ie]s|말줄임표|줄임표/),
+  topic("~", /\btildes?\b|물결표?/),
+  topic("(", /\bparenthes[ie]s|괄호/, ambiguous),
+  topic("serial comma", /\b(?:oxford|serial) commas?/),
+  topic("curly quotes", /\b(?:curly|smart|typographic) (?:quot\w+|apostrophes?)(?: marks)?|둥근 따옴표/),
+  topic("curly quotes", /\bstraight (?:quot\w+|apostrophes?)(?: marks)?|곧은 따옴표/, opposite),
+  topic("。", /\b(?:full-width|chinese|ideographic) (?:punctuation|full stops?|periods?)|전각 (?:문장 ?부호|마침표)/),
+  topic(
+    "。",
+    /\b(?:half-width|ascii|western) (?:punctuation|full stops?|periods?)|반각 (?:문장 ?부호|마침표)/,
+    opposite,
+  ),
+  topic("lists", /\bbullet(?:ed|s)?(?:[- ](?:points?|lists?))?\b|글머리 ?기호|불릿|개조식/),
+  topic("lists", /(?<!bullet(?:ed)? )\b(?:numbered )?lists\b|\ban? (?:numbered )?list\b|목록|리스트/, ambiguous),
+  topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, oneWay: true }),
+  topic("bold", /\bbold(?:face)?\b|굵은 글씨|굵게|볼드/, ambiguous),
+  topic("headings", /\b(?:sub)?head(?:ing|er)s\b|소제목/, ambiguous),
+  topic("tables", /\btables\b/, ambiguous),
+  topic("markdown", /\bmarkdown\b|마크다운/, ambiguous),
+  topic("hashtags", /\bhashtags?\b|해시태그/),
+  topic("contractions", /\bcontractions?\b|축약형|줄임말/),
+  topic("passive", /\bpassive(?: voice)?\b|수동태|피동/, ambiguous),
+  topic("passive", /\bactive voice\b|능동태|능동형/, opposite),
+  topic("apology", /\bapolog\w+|사과/, ambiguous),
+  topic("greeting", /\b(?:greet\w*|salutations?)\b|(?<!끝|끝 |마무리 |맺음 |감사 )인사말?/, ambiguous),
+  topic("sign-off", /\bsign[- ]?offs?\b|\bclosing(?: lines?)?\b|맺음말|(?:끝|마무리|맺음) ?인사말?/, ambiguous),
+  topic("formal", /\bformal(?:ly)?\b|(?<!비)격식/, ambiguous),
+  topic("formal", /\b(?:informal|casual)(?:ly)?\b|비격식|캐주얼/, { ...opposite, ...ambiguous }),
+  topic("polite endings", /\bpolite (?:\w+ )?(?:endings?|forms?|speech)|\bhonorifics?\b|존댓말|존대말?|높임말|경어체?/),
+  topic("polite endings", /\b(?:casual|plain|informal) (?:\w+ )?(?:endings?|speech)|\bbanmal\b|반말|평어/, opposite),
+  topic("polite endings", /합쇼체|하십시오체|[습합]니다체|해요체/, { oneWay: true }),
+  topic("stiff endings", /합쇼체|하십시오체|[습합]니다체/),
+  topic("stiff endings", /해요체/, { ...opposite, oneWay: true }),
+  topic(
+    "length",
+    /\b(?:long(?:er)?|lengthy|detailed|in (?:full |more )?detail|thorough(?:ly)?|verbose|wordy|elaborate|expand|(?:at least|a minimum of) \d+ (?:words|sentences|characters|paragraphs))\b|길게|자세[히하]|상세[히하]|장황|\d+ ?(?:자|단어|문장) 이상/,
+    ambiguous,
+  ),
+  topic(
+    "length",
+    /\b(?:short(?:er|en)?|brief(?:ly)?|concise(?:ly)?|succinct|terse|brevity|(?:under|at most|within|fewer than|less than|up to) \d+ (?:words|sentences|characters|paragraphs))\b|짧[게은]|간결|간단히|\d+ ?(?:자|단어|문장) (?:이내|이하)/,
+    { ...opposite, ...ambiguous },
+  ),
+];
+
+/** What a quoted Korean ending says about register, when it is asked for. */
+export const ENDINGS: [ending: RegExp, subject: string, sense: boolean][] = [
+  [/^[가-힣]?(?:니다|니까|십시오|요)$/, "polite endings", true],
+  [/^(?:해|어|아|야|이야|돼|지|했어|있어|한다|다)$/, "polite endings", false],
+  [/^[가-힣]?(?:니다|니까|십시오)$/, "stiff endings", true],
+  [/^[가-힣]{0,2}요$/, "stiff endings", false],
+];
