@@ -105,6 +105,7 @@ export class JobCalls {
     const { journal } = this.#setting;
     const wasServed = failure?.kind !== "unavailable" && failure?.kind !== "rejected";
     const unserved = wasServed ? 0 : (journal.read<number>(UNSERVED_KEY)?.value ?? 0) + 1;
-    return journal.write(UNSERVED_KEY, unserved) >= DEAD_AFTER;
+    journal.write(UNSERVED_KEY, unserved);
+    return unserved >= DEAD_AFTER;
   }
 }

@@ -21,7 +21,7 @@ export interface Job extends Services {
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
 
-  /** Runs `work` once and journals its value, which must be JSON under 2 MB. Keep to a few queries a step. */
+  /** Runs `work` once and journals its value, which must be JSON. Keep to a few queries a step. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /** A model call that the job cannot do without. A failure throws a `ModelError`, and a resume tries again. */

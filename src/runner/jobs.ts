@@ -12,6 +12,7 @@ export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
 type JobAddress = Pick<JobRow, "id" | "kind" | "skill">;
 
+export const JOB_STATUSES = jobs.status.enumValues;
 export const OPEN_STATUSES = ["queued", "running", "waiting"] as const;
 const BUSY_STATUSES = ["queued", "running"] as const;
 /** Longer than an alarm can run. */

@@ -1,11 +1,15 @@
-/** What one job has done so far, in its Durable Object's SQLite. */
+/** At three bytes a character, a part stays under the 2 MB that a row may hold. */
+const PART_LENGTH = 500_000;
+
+/** What one job has done so far, in its Durable Object's SQLite. A long entry takes several rows. */
 export class Journal {
   readonly #sql: SqlStorage;
   readonly #jobId: string;
 
   static createTable(sql: SqlStorage): void {
     sql.exec(`create table if not exists journal (
-      job_id text not null, key text not null, usd real not null, entry text not null, primary key (job_id, key))`);
+      job_id text not null, key text not null, part integer not null, usd real not null, json text not null,
+      primary key (job_id, key, part))`);
   }
 
   constructor(sql: SqlStorage, jobId: string) {
@@ -15,21 +19,22 @@ export class Journal {
 
   /** `usd` is what the entry took from the job's budget. */
   read<Value>(key: string): { value: Value; usd: number } | undefined {
-    const [row] = this.#sql
-      .exec<{ entry: string; usd: number }>(
-        "select entry, usd from journal where job_id = ? and key = ?",
-        this.#jobId,
-        key,
-      )
-      .toArray();
-    return row && { value: JSON.parse(row.entry).value, usd: row.usd };
+    const query = "select json, usd from journal where job_id = ? and key = ? order by part";
+    const parts = this.#sql.exec<{ json: string; usd: number }>(query, this.#jobId, key).toArray();
+    return parts[0] && { value: JSON.parse(parts.map(({ json }) => json).join("")).value, usd: parts[0].usd };
   }
 
-  /** Gives the value back as a later pass will read it, so that the first pass cannot differ. */
-  write<Value>(key: string, value: Value, usd = 0): Value {
-    const entry = JSON.stringify({ value });
-    this.#sql.exec("insert or replace into journal values (?, ?, ?, ?)", this.#jobId, key, usd, entry);
-    return JSON.parse(entry).value;
+  /** With no await between them, these statements are stored together or not at all. */
+  write<Value>(key: string, value: Value, usd = 0): void {
+    const json = JSON.stringify({ value });
+    this.remove(key);
+    for (let start = 0, part = 0; start < json.length; part++) {
+      // A part never ends between the halves of a surrogate pair.
+      const end = start + PART_LENGTH + ((json.codePointAt(start + PART_LENGTH - 1) ?? 0) > 0xffff ? 1 : 0);
+      const row = [this.#jobId, key, part, part === 0 ? usd : 0, json.slice(start, end)];
+      this.#sql.exec("insert into journal values (?, ?, ?, ?, ?)", ...row);
+      start = end;
+    }
   }
 
   remove(key: string): void {
@@ -37,8 +42,8 @@ export class Journal {
   }
 
   totalUsd(): number {
-    return this.#sql.exec<{ usd: number }>("select total(usd) as usd from journal where job_id = ?", this.#jobId).one()
-      .usd;
+    const query = "select total(usd) as usd from journal where job_id = ?";
+    return this.#sql.exec<{ usd: number }>(query, this.#jobId).one().usd;
   }
 
   clear(): void {

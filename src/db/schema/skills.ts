@@ -64,3 +64,10 @@ export const decisions = sqliteTable("decisions", {
   id: text().primaryKey(),
   created_at: text().notNull(),
 });
+
+/** Learned rules that a person took out of a skill, including ones that came with an imported file. */
+export const removedRules = sqliteTable(
+  "removed_rules",
+  { skill: text().notNull(), rule: text().notNull() },
+  (table) => [primaryKey({ columns: [table.skill, table.rule] })],
+);

@@ -1,0 +1,89 @@
+// Starts the product as `npm start` does, for benchmarks and for the tests of local mode.
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SETTING_NAMES, type Settings } from "../src/settings.ts";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+
+// biome-ignore lint/suspicious/noExplicitAny: a benchmark reads whichever fields of an answer it needs.
+export type Json = any;
+
+export interface Server {
+  url: string;
+  key: string;
+  data: string;
+  process: ChildProcess;
+  /** What it has printed so far. */
+  output(): string;
+  /** Takes a path such as /v1/skills, and throws unless the answer is a 2xx. */
+  call(method: string, path: string, body?: unknown): Promise<Json>;
+  /** Waits until the job has ended or needs an answer. */
+  finish(job: { id: string }): Promise<Json>;
+  /** Ends it at once, and keeps the data. */
+  kill(): Promise<void>;
+  /** Ends it, and removes the data. */
+  close(): Promise<void>;
+}
+
+let isBuilt = false;
+
+/** Only the settings given here reach the server: none comes from the environment or from .dev.vars. */
+export async function startServer(
+  settings: Settings = {},
+  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[] } = {},
+): Promise<Server> {
+  if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
+  isBuilt = true;
+  const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
+  const command = ["dist/cli.js", "serve", "--port", String(port), "--data", data, ...args];
+  const child = spawn(process.execPath, command, { cwd: ROOT, env, stdio: ["ignore", "pipe", "pipe"] });
+  const exited = once(child, "exit");
+  process.once("exit", () => child.kill());
+
+  let output = "";
+  const [url, printedKey] = await new Promise<string[]>((resolve, reject) => {
+    const read = (chunk: Buffer): void => {
+      output += chunk;
+      const banner = /serving on (\S+)\n +Admin key +(\S+)/.exec(output);
+      if (banner) resolve(banner.slice(1));
+    };
+    child.stdout.on("data", read);
+    child.stderr.on("data", read);
+    child.once("close", () => reject(new Error(`The server did not start:\n${output}`)));
+  });
+  const key = settings.ADMIN_KEY ?? (printedKey as string);
+
+  const call: Server["call"] = async (method, path, body) => {
+    const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+    const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response.status === 204 ? undefined : response.json();
+  };
+  const stop = async (signal: NodeJS.Signals): Promise<void> => {
+    child.kill(signal);
+    await exited;
+  };
+  return {
+    url: url as string,
+    key,
+    data,
+    process: child,
+    output: () => output,
+    call,
+    async finish({ id }) {
+      for (;;) {
+        const job = await call("GET", `/v1/jobs/${id}?wait=60`);
+        if (job.status !== "queued" && job.status !== "running") return job;
+      }
+    },
+    kill: () => stop("SIGKILL"),
+    async close() {
+      await stop("SIGTERM");
+      rmSync(data, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { and, desc, eq, getTableColumns, isNull } from "drizzle-orm";
+import { BriefCache } from "../db/cache.ts";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { appKeys } from "../db/schema/keys.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { randomId, sha256 } from "../text/hash.ts";
+import { timestamp } from "../time.ts";
+
+export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
+
+const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
+const cache = new BriefCache<AppKey>();
+
+/** The key itself is in this answer and nowhere else. */
+export async function createKey(
+  { db }: Services,
+  { name, skills }: { name: string; skills?: string[] | null },
+): Promise<AppKey & { key: string }> {
+  const key = randomId("wsk", 24);
+  const row = { id: randomId("key"), name, skills: skills ?? null, created_at: timestamp(), revoked_at: null };
+  await db.insert(appKeys).values({ ...row, hash: await sha256(key) });
+  return { ...row, key };
+}
+
+export function findKey({ db }: Services, key: string): Promise<AppKey | undefined> {
+  return cache.get(key, async () => {
+    const [found] = await db
+      .select(shownColumns)
+      .from(appKeys)
+      .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
+    return found;
+  });
+}
+
+export async function listKeys({ db }: Services, query: PageQuery): Promise<Page<AppKey>> {
+  const position = positionIn(appKeys);
+  const rows = await db
+    .select({ ...shownColumns, position })
+    .from(appKeys)
+    .where(pastCursor(position, query))
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
+  const [, [key]] = await db.batch([
+    db
+      .update(appKeys)
+      .set({ revoked_at: timestamp() })
+      .where(and(eq(appKeys.id, id), isNull(appKeys.revoked_at))),
+    db.select(shownColumns).from(appKeys).where(eq(appKeys.id, id)),
+  ]);
+  if (!key) throw new Problem(404, `There is no key "${id}". GET /v1/keys lists their ids.`);
+  cache.forget();
+  return key;
+}

@@ -1,0 +1,13 @@
+import { readFileSync } from "node:fs";
+import { parse } from "smol-toml";
+
+/** The parts of wrangler.toml that local mode follows too. */
+export interface WorkerConfig {
+  compatibility_date: string;
+  d1_databases: [{ binding: string; database_name: string; migrations_dir: string }];
+  durable_objects: { bindings: { name: string; class_name: string }[] };
+}
+
+export function readWorkerConfig(path: string): WorkerConfig {
+  return parse(readFileSync(path, "utf8")) as unknown as WorkerConfig;
+}

@@ -1,0 +1,113 @@
+import { eq, sql } from "drizzle-orm";
+import { commitUnlessTaken, type Db, type Write } from "../db/client.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { registerSkill } from "../skills/settings.ts";
+import { randomId, sha256 } from "../text/hash.ts";
+import { timestamp } from "../time.ts";
+import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
+import type { DraftInput } from "./input.ts";
+import { versionBehind } from "./serve.ts";
+
+const MAX_RACES = 5;
+
+export interface Captured {
+  id: string;
+  /** False for a draft that was there already. */
+  created: boolean;
+}
+
+interface Incoming {
+  row: typeof drafts.$inferInsert;
+  final: FinalColumns | null;
+  /** Names it in an error. */
+  place: string;
+}
+
+/** What is already stored under an incoming draft's id. */
+interface Earlier {
+  isSameDraft: boolean;
+  sentFinalHash: string | null;
+}
+
+/** Stores all of the drafts or none. Sending any of them again stores nothing twice. */
+export async function captureDrafts(services: Services, inputs: DraftInput[]): Promise<Captured[]> {
+  const { db } = services;
+  const incoming: Incoming[] = [];
+  for (const [index, input] of inputs.entries()) {
+    incoming.push(await prepare(services, input, inputs.length > 1 ? `drafts[${index}].` : ""));
+  }
+  const skills = [...new Set(inputs.map(({ skill }) => skill))];
+
+  // Nearly every draft is new, so the first try does not look.
+  let stored = new Map<string, Earlier>();
+  for (let race = 0; race < MAX_RACES; race++) {
+    const { writes, captured } = planWrites(db, incoming, stored);
+    if (await commitUnlessTaken(db, [...skills.map((skill) => registerSkill(db, skill)), ...writes])) return captured;
+    stored = await findStored(db, incoming);
+  }
+  throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
+}
+
+async function prepare(services: Services, input: DraftInput, place: string): Promise<Incoming> {
+  const { human_final, skill, ai_draft, assignment, author, context } = input;
+  const format = input.format ?? "text";
+  const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
+  const row = {
+    ...{ id: input.id ?? randomId("draft"), skill, ai_draft, input: input.input, assignment, author, context, format },
+    ...final,
+    version: await versionBehind(services, input, place),
+    sent_final_hash:
+      final && (await sha256(JSON.stringify([human_final, final.feedback_rating, final.feedback_comment]))),
+    created_at: final?.finalized_at ?? timestamp(),
+  };
+  return { row, final, place };
+}
+
+function planWrites(
+  db: Db,
+  incoming: Incoming[],
+  stored: Map<string, Earlier>,
+): { writes: Write[]; captured: Captured[] } {
+  const writes: Write[] = [];
+  const firstOf = new Map<string, Incoming["row"]>();
+  const captured = incoming.map(({ row, final, place }) => {
+    const first = firstOf.get(row.id);
+    const earlier = first
+      ? {
+          isSameDraft: first.skill === row.skill && first.ai_draft === row.ai_draft,
+          sentFinalHash: first.sent_final_hash,
+        }
+      : stored.get(row.id);
+    if (!first) firstOf.set(row.id, row);
+
+    if (!earlier) writes.push(db.insert(drafts).values(row));
+    else if (!earlier.isSameDraft) {
+      throw new Problem(
+        409,
+        `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
+      );
+    } else if (final && row.sent_final_hash !== earlier.sentFinalHash) writes.push(replaceFinal(db, row.id, final));
+    return { id: row.id, created: !earlier };
+  });
+  return { writes, captured };
+}
+
+/** Compares in D1, since the stored texts could be far larger than the request. */
+async function findStored(db: Db, incoming: Incoming[]): Promise<Map<string, Earlier>> {
+  const [first, ...rest] = incoming.toReversed().map(({ row }) =>
+    db
+      .select({
+        id: drafts.id,
+        isSameDraft: sql`${drafts.skill} = ${row.skill} and ${drafts.ai_draft} = ${row.ai_draft}`
+          .mapWith(Boolean)
+          .as("same"),
+        sentFinalHash: drafts.sent_final_hash,
+      })
+      .from(drafts)
+      .where(eq(drafts.id, row.id)),
+  );
+  const found = first ? await db.batch([first, ...rest]) : [];
+  return new Map(found.flat().map((earlier) => [earlier.id, earlier]));
+}

@@ -1,0 +1,62 @@
+import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
+import type { Db, Write } from "../db/client.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import type { Services } from "../services.ts";
+import { cleanText, type Format } from "../text/clean.ts";
+import { measureEdit } from "../text/edit.ts";
+import { timestamp } from "../time.ts";
+import type { FinalInput } from "./input.ts";
+import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
+
+export type FinalColumns = Pick<
+  DraftRow,
+  "format" | "edit_ratio" | "edit_ratio_exact" | "edit_runs" | "pair_length" | "feedback_rating" | "feedback_comment"
+> & { human_final: string; finalized_at: string; final_stored_at: string };
+
+/** The final as sent, with what it changed. */
+export function finalColumns(aiDraft: string, format: Format, final: FinalInput): FinalColumns {
+  const before = cleanText(aiDraft, format);
+  const after = cleanText(final.human_final, format);
+  const { ratio, exact, runs } = measureEdit(before, after);
+  const now = timestamp();
+  return {
+    format,
+    human_final: final.human_final,
+    edit_ratio: ratio,
+    edit_ratio_exact: exact,
+    edit_runs: runs,
+    pair_length: before.length + after.length,
+    feedback_rating: final.feedback_rating ?? null,
+    feedback_comment: final.feedback_comment ?? null,
+    finalized_at: final.finalized_at ?? now,
+    final_stored_at: now,
+  };
+}
+
+/**
+ * Replaces a draft's final, unless the one that stands is newer. Feedback that is not sent again stays,
+ * and the same final again keeps its times and its summary, so that a retry is nothing new to learn from.
+ */
+export function replaceFinal(db: Db, id: string, final: FinalColumns): Write {
+  const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;
+  const comment = sql`coalesce(${final.feedback_comment}, ${drafts.feedback_comment})`;
+  const isSameText = sql`${drafts.human_final} is ${final.human_final} and ${drafts.format} = ${final.format}`;
+  const isSameEvidence = sql`${isSameText} and ${drafts.feedback_comment} is ${comment}`;
+  return db
+    .update(drafts)
+    .set({
+      ...final,
+      feedback_rating: rating,
+      feedback_comment: comment,
+      finalized_at: sql`iif(${isSameText}, ${drafts.finalized_at}, ${final.finalized_at})`,
+      final_stored_at: sql`iif(${isSameEvidence}, ${drafts.final_stored_at}, ${final.final_stored_at})`,
+      edit_summary: sql`iif(${isSameEvidence}, ${drafts.edit_summary}, null)`,
+    })
+    .where(and(eq(drafts.id, id), or(isNull(drafts.finalized_at), lte(drafts.finalized_at, final.finalized_at))));
+}
+
+export async function saveFinal(services: Services, draft: DraftRow, final: FinalInput): Promise<DraftView> {
+  const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
+  await services.db.batch([replaceFinal(services.db, draft.id, columns)]);
+  return viewOf(await requireDraftRow(services, draft.id));
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { filledTextField, labelField, skillNameField, textField, versionField } from "../fields.ts";
+import { MAX_BATCH_DRAFTS } from "../limits.ts";
+import { DAY, timestamp } from "../time.ts";
+
+const MAX_CONTEXT_TAGS = 20;
+
+export const contextField = z
+  .record(labelField, z.union([labelField, z.number(), z.boolean()], "must be a short text").transform(String))
+  .refine((tags) => Object.keys(tags).length <= MAX_CONTEXT_TAGS, `may hold at most ${MAX_CONTEXT_TAGS} tags`);
+
+/** Apps often use their own row numbers. A path drops "." and "..", so such an id could never be fetched. */
+export const draftIdField = z
+  .union([labelField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")
+  .transform(String)
+  .refine((id) => id !== "." && id !== "..", "must not be only dots");
+
+const pastTime = z
+  .union(
+    [z.iso.datetime({ offset: true }), z.iso.date()],
+    "must be a date or a time with its zone, such as 2027-01-31T09:00:00Z",
+  )
+  .transform(Date.parse)
+  // A day allows for a clock or a zone that is off.
+  .refine((ms) => ms <= Date.now() + DAY, "must not be in the future")
+  .transform((ms) => timestamp(Math.min(ms, Date.now())));
+
+const finalFields = {
+  feedback_rating: z.int().min(1).max(5).nullish(),
+  feedback_comment: textField(16 * 1024).nullish(),
+  finalized_at: pastTime.nullish(),
+};
+const formatField = z.enum(["text", "html"]).nullish();
+
+export const finalInput = z.strictObject({ human_final: textField(), format: formatField, ...finalFields });
+export type FinalInput = z.infer<typeof finalInput>;
+
+export const draftInput = z
+  .strictObject({
+    id: draftIdField.nullish(),
+    skill: skillNameField,
+    ai_draft: filledTextField(),
+    input: textField().nullish(),
+    version: versionField.nullish(),
+    assignment: labelField.nullish(),
+    author: labelField.nullish(),
+    context: contextField.nullish(),
+    format: formatField,
+    human_final: textField().nullish(),
+    ...finalFields,
+  })
+  .superRefine((draft, check) => {
+    if (typeof draft.human_final === "string") return;
+    for (const field of Object.keys(finalFields) as (keyof typeof finalFields)[]) {
+      if (draft[field] != null)
+        check.addIssue({ code: "custom", path: [field], message: "needs a human_final beside it" });
+    }
+  });
+export type DraftInput = z.infer<typeof draftInput>;
+
+export const batchInput = z.strictObject({
+  drafts: z
+    .array(z.unknown())
+    .min(1)
+    .refine((drafts) => drafts.length <= MAX_BATCH_DRAFTS, {
+      error: `may hold at most ${MAX_BATCH_DRAFTS} drafts; send the rest in another call`,
+      params: { tooLarge: true },
+    })
+    .pipe(z.array(draftInput)),
+});

@@ -1,0 +1,70 @@
+import { and, desc, eq, isNotNull, isNull, sql } from "drizzle-orm";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { cleanText } from "../text/clean.ts";
+import { type Segment, toSegments } from "../text/edit.ts";
+
+const PREVIEW_LENGTH = 200;
+
+export type DraftRow = typeof drafts.$inferSelect;
+export type DraftView = Omit<DraftRow, "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at"> & {
+  diff: Segment[] | null;
+};
+export type DraftSummary = Pick<
+  DraftRow,
+  "id" | "skill" | "version" | "author" | "context" | "created_at" | "finalized_at" | "edit_ratio" | "feedback_rating"
+> & { preview: string };
+
+export function viewOf(row: DraftRow): DraftView {
+  const { edit_runs, pair_length: _length, sent_final_hash: _hash, final_stored_at: _stored, ...draft } = row;
+  const clean = (text: string | null): string => cleanText(text ?? "", row.format);
+  return { ...draft, diff: edit_runs && toSegments(clean(row.ai_draft), clean(row.human_final), edit_runs) };
+}
+
+export async function findDraftRow({ db }: Services, id: string): Promise<DraftRow | undefined> {
+  const [draft] = await db.select().from(drafts).where(eq(drafts.id, id));
+  return draft;
+}
+
+function noSuchDraft(id: string): Problem {
+  return new Problem(404, `There is no draft "${id}". Store it first with POST /v1/drafts.`);
+}
+
+export async function requireDraftRow(services: Services, id: string): Promise<DraftRow> {
+  const draft = await findDraftRow(services, id);
+  if (!draft) throw noSuchDraft(id);
+  return draft;
+}
+
+/** Newest first, with the start of each text. */
+export async function listDrafts(
+  { db }: Services,
+  query: PageQuery & { skill?: string; author?: string; finalized?: boolean },
+): Promise<Page<DraftSummary>> {
+  const { id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating } = drafts;
+  const position = positionIn(drafts);
+  const rows = await db
+    .select({
+      ...{ id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating, position },
+      preview: sql<string>`substr(${drafts.ai_draft}, 1, ${PREVIEW_LENGTH})`,
+    })
+    .from(drafts)
+    .where(
+      and(
+        query.skill ? eq(skill, query.skill) : undefined,
+        query.author ? eq(author, query.author) : undefined,
+        query.finalized === undefined ? undefined : (query.finalized ? isNotNull : isNull)(edit_ratio),
+        pastCursor(position, query),
+      ),
+    )
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+export async function deleteDraft({ db }: Services, id: string): Promise<void> {
+  const deleted = await db.delete(drafts).where(eq(drafts.id, id)).returning({ id: drafts.id });
+  if (deleted.length === 0) throw noSuchDraft(id);
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import type { Route } from "./route.ts";
+
+const MAX_ISSUES_SHOWN = 5;
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** The request's body, as JSON or as the route reads a file. */
+export async function readBody(request: Request, { fromFile }: Pick<Route, "fromFile">): Promise<unknown> {
+  const text = decode(await request.arrayBuffer());
+  const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
+  // curl calls whatever it sends a form, unless it is told otherwise.
+  const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
+  if (fromFile && !isJson) return fromFile(text, mediaType);
+  try {
+    return text === "" ? {} : JSON.parse(text.replace(/^\uFEFF/, ""));
+  } catch (error) {
+    const mend = fromFile
+      ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain."
+      : "";
+    throw new Problem(400, `The body is not valid JSON: ${(error as Error).message}.${mend}`);
+  }
+}
+
+function decode(bytes: ArrayBuffer): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new Problem(400, "The body is not UTF-8. Save the file as UTF-8 and send it again.");
+  }
+}
+
+/** The input as the schema reads it, or a problem that names each field at fault. */
+export function checked<Value>(schema: z.ZodType<Value>, input: unknown, whole: string): Value {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  const faults = issues.slice(0, MAX_ISSUES_SHOWN).map((issue) => {
+    const message = issue.message.replace(/^Invalid input: expected \w+, received undefined$/, "is required");
+    return `${z.core.toDotPath(issue.path) || whole}: ${message}`.slice(0, 600);
+  });
+  if (issues.length > faults.length) faults.push(`and ${issues.length - faults.length} more`);
+  const isTooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
+  throw new Problem(isTooLarge ? 413 : 422, faults.join("; "));
+}

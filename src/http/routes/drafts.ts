@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { requireSkillAccess } from "../../access/caller.ts";
+import { pageQuery } from "../../db/page.ts";
+import { captureDrafts } from "../../drafts/capture.ts";
+import { saveFinal } from "../../drafts/final.ts";
+import { generateDraft, generateInput } from "../../drafts/generate.ts";
+import { batchInput, draftInput, finalInput } from "../../drafts/input.ts";
+import { deleteDraft, listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { servePrompt } from "../../drafts/serve.ts";
+import { labelField, skillNameField } from "../../fields.ts";
+import { route } from "../route.ts";
+
+export const draftRoutes = [
+  route({
+    method: "GET",
+    path: "/skills/:name/prompt",
+    summary: "Get the text to give a model",
+    forApps: true,
+    handle: ({ services, params }) => servePrompt(services, params.name),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/generate",
+    summary: "Write a draft with the skill and store it",
+    forApps: true,
+    status: 201,
+    body: generateInput,
+    handle: ({ services, params, body }) => generateDraft(services, params.name, body),
+  }),
+  route({
+    method: "POST",
+    path: "/drafts",
+    summary: "Store a draft, with its final if there is one",
+    forApps: true,
+    status: 201,
+    body: draftInput,
+    handle: async ({ services, caller, body }) => {
+      requireSkillAccess(caller, body.skill);
+      return (await captureDrafts(services, [body]))[0];
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/batch",
+    summary: "Store up to 1,000 drafts, all or none",
+    forApps: true,
+    status: 201,
+    body: z.preprocess((body) => (Array.isArray(body) ? { drafts: body } : body), batchInput),
+    handle: async ({ services, caller, body }) => {
+      for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
+      return { items: await captureDrafts(services, body.drafts) };
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/:id/final",
+    summary: "Store what a person made of a draft",
+    forApps: true,
+    body: finalInput,
+    handle: async ({ services, caller, params, body }) => {
+      const draft = await requireDraftRow(services, params.id);
+      requireSkillAccess(caller, draft.skill);
+      return saveFinal(services, draft, body);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/drafts",
+    summary: "List drafts",
+    query: pageQuery.extend({
+      skill: skillNameField.optional(),
+      author: labelField.optional(),
+      finalized: z.stringbool().optional(),
+    }),
+    handle: ({ services, query }) => listDrafts(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/drafts/:id",
+    summary: "Get a draft with its final and word diff",
+    handle: async ({ services, params }) => viewOf(await requireDraftRow(services, params.id)),
+  }),
+  route({
+    method: "DELETE",
+    path: "/drafts/:id",
+    summary: "Delete a draft",
+    handle: ({ services, params }) => deleteDraft(services, params.id),
+  }),
+];

@@ -1,0 +1,25 @@
+import { pageQuery } from "../../db/page.ts";
+import { labelField, skillNameField } from "../../fields.ts";
+import { listModelCalls, spendIn } from "../../model/spend.ts";
+import { monthOf } from "../../time.ts";
+import { route } from "../route.ts";
+
+export const spendRoutes = [
+  route({
+    method: "GET",
+    path: "/spend",
+    summary: "Get this month's spend against both caps",
+    handle: async ({ services }) => ({
+      month: monthOf(),
+      jobs: await spendIn(services, "jobs"),
+      generate: await spendIn(services, "generate"),
+    }),
+  }),
+  route({
+    method: "GET",
+    path: "/spend/calls",
+    summary: "List model calls with their tokens and dollars",
+    query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
+    handle: ({ services, query }) => listModelCalls(services, query),
+  }),
+];

@@ -1,0 +1,31 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Env } from "../env.ts";
+import type { RunnerApi } from "../runner/jobs.ts";
+import { Runner } from "../runner/runner.ts";
+import { servicesOf } from "../services.ts";
+import { kinds } from "./kinds.ts";
+
+/** One for each skill, and one for each job that has no skill. */
+export class JobObject extends DurableObject<Env> implements RunnerApi {
+  readonly #runner = new Runner(this.ctx.storage, servicesOf(this.env), kinds);
+
+  wake(id: string, kind: string): Promise<void> {
+    return this.#runner.wake(id, kind);
+  }
+
+  answer(id: string, key: string, value: unknown): Promise<boolean> {
+    return this.#runner.answer(id, key, value);
+  }
+
+  cancel(id: string, kind: string): Promise<void> {
+    return this.#runner.cancel(id, kind);
+  }
+
+  watch(id: string, ms: number): Promise<void> {
+    return this.#runner.watch(id, ms);
+  }
+
+  override alarm(): Promise<void> {
+    return this.#runner.alarm();
+  }
+}

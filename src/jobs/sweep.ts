@@ -1,0 +1,20 @@
+import { startWeekly } from "../learn/weekly.ts";
+import { dropExpiredReservations } from "../model/spend.ts";
+import { wakeCourier } from "../notify/outbox.ts";
+import { wakeStalledJobs } from "../runner/jobs.ts";
+import type { Services } from "../services.ts";
+
+/** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
+const duties: ((services: Services, now: number) => Promise<void>)[] = [
+  startWeekly,
+  wakeStalledJobs,
+  wakeCourier,
+  dropExpiredReservations,
+];
+
+/** What every cron trigger runs. A duty that fails holds up no other. */
+export async function sweep(services: Services, now: number): Promise<void> {
+  const ends = await Promise.allSettled(duties.map((duty) => duty(services, now)));
+  const errors = ends.flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
+  if (errors.length > 0) throw new AggregateError(errors, `Part of the sweep failed: ${errors.join("; ")}`);
+}

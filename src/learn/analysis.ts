@@ -1,0 +1,52 @@
+import type { GateVerdict } from "../skills/gate.ts";
+import type { Evolution, Pattern } from "./evolve.ts";
+
+export const MIN_FINALS = 3;
+
+/** How the model's part went. On `failed` the miner's findings stand. */
+export type ModelReport = { status: "used" } | { status: "off" | "failed"; detail: string };
+
+/** The result of a learn job. */
+export interface Analysis {
+  status: "analysed" | "skipped";
+  dry_run: boolean;
+  summary: string;
+  confidence: "low" | "medium" | "high";
+  finals: number;
+  patterns: (Pattern & GateVerdict & { outcome: "applied" | "proposed" | "dry_run"; proposal_id: string | null })[];
+  known_patterns: Evolution["known"];
+  model: ModelReport | null;
+  /** The version that this run made. */
+  version: number | null;
+}
+
+export function confidenceOf(finals: number): Analysis["confidence"] {
+  return finals >= 30 ? "high" : finals >= 10 ? "medium" : "low";
+}
+
+/** Why there is nothing to analyse, if that is so. */
+export function reasonToSkip(finals: number, hasNew: boolean): string | null {
+  if (finals < MIN_FINALS) return `Analyze needs ${MIN_FINALS} finals, and this skill has ${finals}.`;
+  return hasNew ? null : "No final has come in since the last analysis.";
+}
+
+function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function summarise(analysis: Omit<Analysis, "summary">, edited: number): string {
+  const { finals, patterns, known_patterns, model, dry_run, version } = analysis;
+  const safe = patterns.filter(({ classification }) => classification === "safe").length;
+  const risky = patterns.length - safe;
+  return [
+    `Read ${count(finals, "final")}, ${edited} of them edited.`,
+    patterns.length === 0 && "Found no new habit.",
+    safe > 0 &&
+      (dry_run ? `Would apply ${count(safe, "rule")}.` : `Applied ${count(safe, "rule")} as version ${version}.`),
+    risky > 0 && `${dry_run ? "Would ask" : "Asked"} about ${count(risky, "rule")}.`,
+    known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
+    model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,106 @@
+import { and, desc, eq, gt, isNotNull, lte, max, type SQL, sql } from "drizzle-orm";
+import { commit, isAmong } from "../db/client.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { skills } from "../db/schema/skills.ts";
+import type { Services } from "../services.ts";
+import { cleanText } from "../text/clean.ts";
+import { DAY, timestamp } from "../time.ts";
+import type { Example } from "./finding.ts";
+import { sample, WANTED_FINALS } from "./sample.ts";
+
+/** The window is read in parts, so that a busy skill's sample covers all of it and costs no more than this. */
+const WINDOW_PARTS = 7;
+const CANDIDATES_A_PART = 1000;
+
+/** True for a row of `skills` that has a final which Analyze has not seen. */
+export const hasNewFinals: SQL<boolean> = sql`exists (
+  select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through)`.mapWith(
+  Boolean,
+);
+
+export interface Selection {
+  ids: string[];
+  hasNew: boolean;
+  /** When the newest final was stored. */
+  through: string;
+}
+
+export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<Selection> {
+  const newest = (limit: number, period: SQL | undefined) =>
+    db
+      .select({
+        id: drafts.id,
+        finalized_at: sql<string>`${drafts.finalized_at}`,
+        length: sql<number>`${drafts.pair_length}`,
+      })
+      .from(drafts)
+      .where(and(eq(drafts.skill, skill), period))
+      .orderBy(desc(drafts.finalized_at))
+      .limit(limit);
+  const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
+  const bounds = Array.from({ length: WINDOW_PARTS + 1 }, (_, parts) => ago(parts));
+
+  const [[state], [stored], ...candidates] = await db.batch([
+    db
+      .select({ hasNew: hasNewFinals.as("has_new") })
+      .from(skills)
+      .where(eq(skills.name, skill)),
+    db
+      .select({ through: max(drafts.final_stored_at) })
+      .from(drafts)
+      .where(eq(drafts.skill, skill)),
+    newest(WANTED_FINALS, isNotNull(drafts.finalized_at)),
+    ...bounds
+      .slice(1)
+      .map((from, part) =>
+        newest(CANDIDATES_A_PART, and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from))),
+      ),
+  ]);
+  return { ids: sample(candidates.flat()), hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
+}
+
+export interface Evidence {
+  examples: Example[];
+  /** The model's earlier summaries, by draft. */
+  summaries: Record<string, string>;
+}
+
+/** In the order of `ids`. A draft that has been deleted since is left out. */
+export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evidence> {
+  const { id, format, ai_draft, human_final, feedback_comment, edit_summary } = drafts;
+  const rows = await db
+    .select({ id, format, ai_draft, human_final, feedback_comment, edit_summary })
+    .from(drafts)
+    .where(isAmong(id, ids));
+  rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  return {
+    examples: rows.map((row) => ({
+      id: row.id,
+      draft: cleanText(row.ai_draft, row.format),
+      final: cleanText(row.human_final ?? "", row.format),
+      ...(row.feedback_comment && { comment: row.feedback_comment }),
+    })),
+    summaries: Object.fromEntries(rows.flatMap((row) => (row.edit_summary ? [[row.id, row.edit_summary]] : []))),
+  };
+}
+
+/** A final that was replaced after `through` keeps no summary of the one before. */
+export async function saveSummaries(
+  { db }: Services,
+  summaries: Record<string, string>,
+  through: string,
+): Promise<void> {
+  await commit(
+    db,
+    Object.entries(summaries).map(([id, edit_summary]) =>
+      db
+        .update(drafts)
+        .set({ edit_summary })
+        .where(and(eq(drafts.id, id), lte(drafts.final_stored_at, through))),
+    ),
+  );
+}
+
+export async function markAnalysed({ db }: Services, skill: string, through: string): Promise<void> {
+  await db.update(skills).set({ analysed_through: through }).where(eq(skills.name, skill));
+}

@@ -1,0 +1,98 @@
+import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
+import { commit } from "../db/client.ts";
+import { jobs } from "../db/schema/jobs.ts";
+import { skills } from "../db/schema/skills.ts";
+import { formatUsd } from "../model/cost.ts";
+import { spendIn } from "../model/spend.ts";
+import { clip, html, lines } from "../notify/html.ts";
+import { enqueue } from "../notify/outbox.ts";
+import type { Job } from "../runner/job.ts";
+import { countBusyChildren, startJob } from "../runner/jobs.ts";
+import type { Services } from "../services.ts";
+import { countPending } from "../skills/proposals/proposal.ts";
+import { stableId } from "../text/hash.ts";
+import { DAY, dateOf, HOUR, MINUTE, timestamp } from "../time.ts";
+import { hasNewFinals } from "./evidence.ts";
+import { startLearn } from "./start.ts";
+
+const WEEK = 7 * DAY;
+/** Sunday 4 January 1970, 09:00 UTC. */
+const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
+const SKILLS_A_PAGE = 100;
+/** About an hour, after which the digest goes out without the jobs that are still running. */
+const MAX_WAITS = 70;
+const SKILLS_IN_DIGEST = 15;
+
+/** The last Sunday at 09:00 UTC. */
+export function lastDueTime(now: number): number {
+  return now - ((now - FIRST_DUE_TIME) % WEEK);
+}
+
+/** The job's id names its week, so any tick starts a missed one and no tick starts it twice. */
+export async function startWeekly(services: Services, now: number): Promise<void> {
+  const due = lastDueTime(now);
+  const input = { due_at: timestamp(due) };
+  const [older] = await services.db
+    .select({ name: skills.name })
+    .from(skills)
+    .where(lte(skills.created_at, input.due_at))
+    .limit(1);
+  if (older) await startJob(services, { id: `weekly_${dateOf(due)}`, kind: "weekly", skill: null, input });
+}
+
+/** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
+export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
+  let started = 0;
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
+    started += page.length;
+    after = page[SKILLS_A_PAGE - 1];
+    if (after) await job.sleep(`page:${after}`, 0);
+  }
+  for (let wait = 0; wait < MAX_WAITS; wait++) {
+    if ((await job.step(`busy:${wait}`, () => countBusyChildren(job, job.id))) === 0) break;
+    await job.sleep(`wait:${wait}`, Math.min(250 * 1.5 ** wait, MINUTE));
+  }
+  await job.step("digest", () => sendDigest(job, due_at, started));
+  return { skills: started };
+}
+
+async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {
+  const page = await job.db
+    .select({ name: skills.name })
+    .from(skills)
+    .where(and(gt(skills.name, after), lte(skills.created_at, dueAt), hasNewFinals))
+    .orderBy(asc(skills.name))
+    .limit(SKILLS_A_PAGE);
+  const names = page.map(({ name }) => name);
+  await Promise.all(
+    names.map(async (name) =>
+      startLearn(job, name, {}, { id: await stableId("job", job.id, name), parent_id: job.id }),
+    ),
+  );
+  return names;
+}
+
+async function sendDigest(job: Job, dueAt: string, started: number): Promise<void> {
+  const runs = await job.db
+    .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
+    .from(jobs)
+    .where(eq(jobs.parent_id, job.id))
+    // Trouble first, then the skills with the most news.
+    .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
+    .limit(SKILLS_IN_DIGEST);
+  const pending = await countPending(job);
+  const { spent_usd, cap_usd } = await spendIn(job, "jobs");
+  const message = lines(
+    html`<b>Your week to ${dueAt.slice(0, 10)}</b>`,
+    started === 0 && "No skill had new finals.",
+    ...runs.map(
+      ({ skill, status, summary }) => html`• <b>${skill ?? ""}</b>: ${clip(summary ?? `Its job is ${status}.`, 170)}`,
+    ),
+    started > runs.length && `And ${started - runs.length} more skills.`,
+    "",
+    pending > 0 && `Waiting for you: ${pending}. Send /pending to see them.`,
+    `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)}.`,
+  );
+  await commit(job.db, enqueue(job, `digest:${job.id}`, message));
+}

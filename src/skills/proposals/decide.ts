@@ -1,0 +1,103 @@
+import { eq } from "drizzle-orm";
+import type { Db, Write } from "../../db/client.ts";
+import { proposals } from "../../db/schema/skills.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import { unifiedDiff } from "../../text/line-diff.ts";
+import { timestamp } from "../../time.ts";
+import type { Change } from "../change.ts";
+import { decideOnce, type Plan, publish } from "../publish.ts";
+import { learnedRules } from "../rule-lines.ts";
+import { readSettings } from "../settings.ts";
+import type { Version } from "../versions.ts";
+import { applyToday, startingText, versionSourceOf } from "./apply.ts";
+import { type Proposal, requireProposal } from "./proposal.ts";
+
+export interface Decider {
+  author: string;
+  reason?: string | null;
+}
+
+/** Applies the change to the version that is live now, in the person's own words if `new_text` gives them. */
+export async function approveProposal(
+  services: Services,
+  id: string,
+  decider: Decider & { new_text?: string | null },
+): Promise<Proposal> {
+  return decide(services, id, "approved", async (proposal, live) => {
+    const changes = decider.new_text ? reworded(proposal.changes, decider.new_text) : proposal.changes;
+    const before = startingText(proposal.skill, live);
+    const standing = learnedRules(before).map(({ text }) => text);
+    const missing = changes.filter((change) => change.kind !== "learned_rule" || !standing.includes(change.new_text));
+    const result = applyToday(before, missing, await readSettings(services, proposal.skill));
+    if (!result.ok) {
+      throw new Problem(
+        409,
+        `This change no longer fits version ${live?.version}. ${result.reason} Reject it, or edit the skill by hand.`,
+      );
+    }
+    const { content } = result;
+    const reason = decider.reason ?? proposal.summary;
+    return {
+      next: {
+        content,
+        reason,
+        author: decider.author,
+        source: versionSourceOf(proposal.source, true),
+        job_id: proposal.job_id,
+      },
+      also: (version) =>
+        decisionWrites(services.db, id, decider, {
+          status: "approved",
+          version,
+          changes,
+          diff: unifiedDiff(before, content),
+        }),
+    };
+  });
+}
+
+export function rejectProposal(services: Services, id: string, decider: Decider): Promise<Proposal> {
+  return decide(services, id, "rejected", () => ({
+    also: () => decisionWrites(services.db, id, decider, { status: "rejected" }),
+  }));
+}
+
+/** The same decision again changes nothing, and the opposite one is refused. */
+async function decide(
+  services: Services,
+  id: string,
+  status: Proposal["status"],
+  plan: (proposal: Proposal, live: Version | undefined) => Plan | Promise<Plan>,
+): Promise<Proposal> {
+  const { skill } = await requireProposal(services, id);
+  await publish(services, skill, async (live) => {
+    const proposal = await requireProposal(services, id);
+    if (proposal.status === "pending") return plan(proposal, live);
+    if (proposal.status === status) return {};
+    throw new Problem(409, `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
+  });
+  return requireProposal(services, id);
+}
+
+function reworded(changes: Change[], newText: string): Change[] {
+  const [change, ...others] = changes;
+  if (!change || others.length > 0) {
+    throw new Problem(
+      422,
+      `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
+    );
+  }
+  return [{ ...change, new_text: change.kind === "learned_rule" ? newText.replace(/\s+/g, " ").trim() : newText }];
+}
+
+function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<Proposal>): Write[] {
+  const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: decider.reason ?? null };
+  return [
+    decideOnce(db, `proposal:${id}`),
+    db
+      .update(proposals)
+      .set({ ...outcome, ...decision })
+      .where(eq(proposals.id, id)),
+  ];
+}

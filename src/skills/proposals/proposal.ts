@@ -1,0 +1,54 @@
+import { and, desc, eq, getTableColumns } from "drizzle-orm";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { proposals } from "../../db/schema/skills.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import type { Change } from "../change.ts";
+import type { Edit, Risk } from "../gate.ts";
+
+/** Why a change is worth making. A feature may add fields of its own. */
+export interface Evidence {
+  /** The figures in one sentence, which quotes no draft. */
+  figures: string;
+  /** Passages of drafts and finals. They reach Telegram only if the skill opts in. */
+  examples?: (Edit & { draft_id: string })[];
+  [more: string]: unknown;
+}
+
+export type Proposal = Omit<typeof proposals.$inferSelect, "reasons" | "changes" | "evidence"> & {
+  reasons: Risk[];
+  changes: Change[];
+  evidence: Evidence;
+};
+
+export const PROPOSAL_STATUSES = proposals.status.enumValues;
+
+export async function requireProposal({ db }: Services, id: string): Promise<Proposal> {
+  const [proposal] = await db.select().from(proposals).where(eq(proposals.id, id));
+  if (!proposal) throw new Problem(404, `There is no proposal "${id}". GET /v1/proposals lists them.`);
+  return proposal as Proposal;
+}
+
+export async function listProposals(
+  { db }: Services,
+  query: PageQuery & { skill?: string; status?: Proposal["status"] },
+): Promise<Page<Proposal>> {
+  const position = positionIn(proposals);
+  const rows = await db
+    .select({ ...getTableColumns(proposals), position })
+    .from(proposals)
+    .where(
+      and(
+        query.skill ? eq(proposals.skill, query.skill) : undefined,
+        query.status ? eq(proposals.status, query.status) : undefined,
+        pastCursor(position, query),
+      ),
+    )
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query) as Page<Proposal>;
+}
+
+export function countPending({ db }: Services, skill?: string): Promise<number> {
+  return db.$count(proposals, and(eq(proposals.status, "pending"), skill ? eq(proposals.skill, skill) : undefined));
+}

@@ -1,0 +1,75 @@
+import { and, asc, eq, inArray } from "drizzle-orm";
+import { positionIn } from "../../db/page.ts";
+import { proposals } from "../../db/schema/skills.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import { timestamp } from "../../time.ts";
+import { applyPatch, type Change } from "../change.ts";
+import { decideOnce, publish } from "../publish.ts";
+import { learnedRules } from "../rule-lines.ts";
+import { requireVersion, type Version } from "../versions.ts";
+import type { Decider } from "./decide.ts";
+import type { Proposal } from "./proposal.ts";
+
+/** Takes back the proposals that made a version, and spares whatever has been changed since. */
+export async function undoVersion(
+  services: Services,
+  skill: string,
+  version: number,
+  decider: Decider,
+): Promise<Version> {
+  const { db } = services;
+  const madeIt = and(
+    eq(proposals.skill, skill),
+    eq(proposals.version, version),
+    inArray(proposals.status, ["applied", "approved", "undone"]),
+  );
+  await requireVersion(services, skill, version);
+
+  const undone = await publish(services, skill, async (found) => {
+    const live = found as Version;
+    const made = (await db
+      .select()
+      .from(proposals)
+      .where(madeIt)
+      .orderBy(asc(positionIn(proposals)))) as Proposal[];
+    if (made.length === 0)
+      throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
+    if (made.every(({ status }) => status === "undone")) return {};
+
+    const isUntouched = live.version === version && version > 1;
+    const content = isUntouched
+      ? (await requireVersion(services, skill, version - 1)).content
+      : made.flatMap(({ changes }) => changes).reduceRight(withoutChange, live.content);
+    const reason = decider.reason ?? `Undid version ${version}`;
+    const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
+    return {
+      next: { content, source: "rollback", author: decider.author, reason },
+      also: () => [
+        decideOnce(db, `undo:${skill}:${version}`),
+        db
+          .update(proposals)
+          .set({ status: "undone", ...decision })
+          .where(madeIt),
+      ],
+    };
+  });
+  return undone as Version;
+}
+
+function withoutChange(content: string, change: Change): string {
+  const added = change.kind === "learned_rule" ? lineOfRule(content, change.new_text) : change.new_text;
+  // A rule that a person has since removed or reworded is theirs now.
+  if (added === undefined) return content;
+  const result = added === "" ? null : applyPatch(content, { old_text: added, new_text: change.old_text });
+  if (result?.ok) return result.content;
+  throw new Problem(
+    409,
+    "Later edits touch the same lines, so this cannot be undone alone. Edit the skill or roll it back.",
+  );
+}
+
+function lineOfRule(content: string, text: string): string | undefined {
+  const rule = learnedRules(content).find((standing) => standing.text === text);
+  return rule && `${rule.text} (auto: ${rule.date})`;
+}

@@ -1,0 +1,111 @@
+import { sql } from "drizzle-orm";
+import { commitUnlessTaken, type Db, type Write } from "../db/client.ts";
+import { decisions, removedRules, versions } from "../db/schema/skills.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../limits.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { timestamp } from "../time.ts";
+import { forgetLivePrompts } from "./live-prompt.ts";
+import { learnedRules } from "./rule-lines.ts";
+import { registerSkill } from "./settings.ts";
+import { findLive, requireVersion, type Version } from "./versions.ts";
+
+const MAX_RACES = 25;
+
+export type NextVersion = Pick<Version, "content" | "source" | "author"> & Partial<Pick<Version, "reason" | "job_id">>;
+
+/** What to do to a skill as it stands. */
+export interface Plan {
+  /** Makes no version if its text is the live one. */
+  next?: NextVersion;
+  /** Rows that go in the same batch, given the number of the version that is live afterwards. */
+  also?: (version: number) => Write[];
+}
+
+/**
+ * The only way that a version is written. `plan` sees the live version, and its writes go in as one batch.
+ * If another writer gets there first the batch fails whole, and `plan` is asked again about what stands then.
+ */
+export async function publish(
+  services: Services,
+  skill: string,
+  plan: (live: Version | undefined) => Plan | Promise<Plan>,
+): Promise<Version | undefined> {
+  for (let race = 0; race < MAX_RACES; race++) {
+    const live = await findLive(services, skill);
+    const { next, also } = await plan(live);
+    const made = next && next.content !== live?.content ? numbered(skill, next, live) : undefined;
+    const writes = [
+      ...(made ? versionWrites(services.db, made, live) : []),
+      ...(also?.((made ?? live)?.version ?? 0) ?? []),
+    ];
+    if (await commitUnlessTaken(services.db, writes)) {
+      if (made) forgetLivePrompts();
+      return made ?? live;
+    }
+  }
+  throw new Problem(409, `The skill "${skill}" is being changed by many writers at once. Try again.`);
+}
+
+/** A write that only one batch can ever make. */
+export function decideOnce(db: Db, id: string): Write {
+  return db.insert(decisions).values({ id, created_at: timestamp() });
+}
+
+function numbered(skill: string, next: NextVersion, live: Version | undefined): Version {
+  if (!fitsIn(next.content, MAX_TEXT_BYTES)) {
+    throw new Problem(
+      409,
+      `This change would take the skill past ${MAX_TEXT_BYTES / 1024} KB. Shorten the skill first.`,
+    );
+  }
+  const { reason = null, job_id = null } = next;
+  return { ...next, skill, version: (live?.version ?? 0) + 1, reason, job_id, created_at: timestamp() };
+}
+
+function versionWrites(db: Db, made: Version, live: Version | undefined): Write[] {
+  const kept = new Set(learnedRules(made.content).map(({ text }) => text));
+  const removed = learnedRules(live?.content ?? "").flatMap(({ text }) => (kept.has(text) ? [] : [text]));
+  const noteRemoved = db
+    .insert(removedRules)
+    .select(sql`select ${made.skill}, value from json_each(${JSON.stringify(removed)}) where true`)
+    .onConflictDoNothing();
+  return [
+    registerSkill(db, made.skill),
+    db.insert(versions).values(made),
+    ...(removed.length > 0 ? [noteRemoved] : []),
+  ];
+}
+
+/** Who changes a skill, and why. With `base_version`, the change is refused if another version is live by then. */
+export interface Editor {
+  author: string;
+  reason?: string | null;
+  base_version?: number | null;
+}
+
+/** Stores a person's text as the live version. */
+export async function saveSkill(
+  services: Services,
+  skill: string,
+  content: string,
+  { base_version, ...editor }: Editor,
+  source: Version["source"] = "manual",
+): Promise<Version> {
+  const saved = await publish(services, skill, (live) => {
+    const liveVersion = live?.version ?? 0;
+    // The same text again is a retry, and is no conflict.
+    if ((base_version ?? liveVersion) !== liveVersion && content !== live?.content) {
+      const detail = `base_version is ${base_version}, but version ${liveVersion} is live. Fetch it, merge your edit and send that.`;
+      throw new Problem(409, detail);
+    }
+    return { next: { ...editor, content, source } };
+  });
+  return saved as Version;
+}
+
+export async function rollBack(services: Services, skill: string, version: number, editor: Editor): Promise<Version> {
+  const { content } = await requireVersion(services, skill, version);
+  const reason = editor.reason ?? `Back to version ${version}`;
+  return saveSkill(services, skill, content, { ...editor, reason }, "rollback");
+}

@@ -1,0 +1,60 @@
+import { eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import type { Db, Write } from "../db/client.ts";
+import { skills } from "../db/schema/skills.ts";
+import { labelField } from "../fields.ts";
+import type { Services } from "../services.ts";
+import { timestamp } from "../time.ts";
+
+const fields = {
+  /** Off sends every change to a person. */
+  auto_apply: z.boolean(),
+  /** Off keeps this skill's drafts away from the model. */
+  model_analysis: z.boolean(),
+  /** The language that rules are written in. Null follows the skill's text. */
+  language: z
+    .string()
+    .regex(/^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$/, 'must be a language tag such as "en" or "ko"')
+    .nullable(),
+  /** On lets Telegram messages quote drafts and finals. */
+  telegram_excerpts: z.boolean(),
+  /** How far back Analyze looks, before it reaches further for want of finals. */
+  window_days: z.int().min(1).max(3650),
+  models: z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial(),
+};
+export type SkillSettings = z.infer<z.ZodObject<typeof fields>>;
+
+const DEFAULTS: SkillSettings = {
+  auto_apply: true,
+  model_analysis: true,
+  language: null,
+  telegram_excerpts: false,
+  window_days: 7,
+  models: {},
+};
+
+export const settingsChanges = z.strictObject(fields).partial();
+
+/** Makes a name known, so that the weekly pass finds it even before it has a version. */
+export function registerSkill(db: Db, name: string): Write {
+  return db.insert(skills).values({ name, created_at: timestamp() }).onConflictDoNothing();
+}
+
+export async function readSettings({ db }: Services, name: string): Promise<SkillSettings> {
+  const [row] = await db.select({ settings: skills.settings }).from(skills).where(eq(skills.name, name));
+  return { ...DEFAULTS, ...(row?.settings as Partial<SkillSettings>) };
+}
+
+/** Works before the skill has a version, so that a setting can be in place before the first draft. */
+export async function changeSettings(
+  services: Services,
+  name: string,
+  changes: z.infer<typeof settingsChanges>,
+): Promise<SkillSettings> {
+  const { db } = services;
+  // A JSON patch merges objects, so `models` is cleared first to be replaced whole.
+  const cleared = JSON.stringify(changes.models ? { models: null } : {});
+  const settings = sql`json_patch(json_patch(${skills.settings}, ${cleared}), ${JSON.stringify(changes)})`;
+  await db.batch([registerSkill(db, name), db.update(skills).set({ settings }).where(eq(skills.name, name))]);
+  return readSettings(services, name);
+}

@@ -1,0 +1,93 @@
+import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { skills, versions } from "../db/schema/skills.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { unifiedDiff } from "../text/line-diff.ts";
+
+export type Version = typeof versions.$inferSelect;
+
+/** The newest version, which is the live one. */
+export async function findLive({ db }: Services, skill: string): Promise<Version | undefined> {
+  const [live] = await db
+    .select()
+    .from(versions)
+    .where(eq(versions.skill, skill))
+    .orderBy(desc(versions.version))
+    .limit(1);
+  return live;
+}
+
+export function noSuchSkill(skill: string): Problem {
+  return new Problem(404, `The skill "${skill}" has no version yet. Store one with PUT /v1/skills/${skill}.`);
+}
+
+export async function requireLive(services: Services, skill: string): Promise<Version> {
+  const live = await findLive(services, skill);
+  if (!live) throw noSuchSkill(skill);
+  return live;
+}
+
+export async function requireVersion(services: Services, skill: string, version: number): Promise<Version> {
+  const [found] = await services.db
+    .select()
+    .from(versions)
+    .where(and(eq(versions.skill, skill), eq(versions.version, version)));
+  if (found) return found;
+  const live = await requireLive(services, skill);
+  throw new Problem(404, `The skill "${skill}" has no version ${version}. Its versions are 1 to ${live.version}.`);
+}
+
+/** Newest first, without their texts. */
+export async function listVersions(
+  services: Services,
+  skill: string,
+  query: PageQuery,
+): Promise<Page<Omit<Version, "content">>> {
+  const { content: _, ...columns } = getTableColumns(versions);
+  const position = sql<number>`${versions.version}`;
+  const rows = await services.db
+    .select({ ...columns, position: position.as("position") })
+    .from(versions)
+    .where(and(eq(versions.skill, skill), pastCursor(position, query)))
+    .orderBy(desc(versions.version))
+    .limit(query.limit + 1);
+  if (rows.length === 0) await requireLive(services, skill);
+  return pageOf(rows, query);
+}
+
+/** By default, what the live version changed. Version 0 is the empty text before the first. */
+export async function diffVersions(
+  services: Services,
+  skill: string,
+  range: { from?: number; to?: number },
+): Promise<{ from: number; to: number; diff: string }> {
+  const to = await (range.to ? requireVersion(services, skill, range.to) : requireLive(services, skill));
+  const from = range.from ?? to.version - 1;
+  const before = from === 0 ? "" : (await requireVersion(services, skill, from)).content;
+  return { from, to: to.version, diff: unifiedDiff(before, to.content, [`v${from}`, `v${to.version}`]) };
+}
+
+/** Every name in use. One that has only drafts so far has the version null. */
+export async function listSkills(
+  { db }: Services,
+  query: PageQuery,
+): Promise<Page<{ name: string; version: number | null; updated_at: string | null }>> {
+  const position = positionIn(skills);
+  const newest = sql`(select max(version) from ${versions} as own where own.skill = ${skills.name})`;
+  const rows = await db
+    .select({ name: skills.name, version: versions.version, updated_at: versions.created_at, position })
+    .from(skills)
+    .leftJoin(versions, and(eq(versions.skill, skills.name), eq(versions.version, newest)))
+    .where(pastCursor(position, query))
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+/** Refuses a name that has neither a version nor a draft, which is most likely a typing slip. */
+export async function requireKnownSkill({ db }: Services, name: string): Promise<void> {
+  if ((await db.$count(skills, eq(skills.name, name))) === 0) {
+    throw new Problem(404, `There is no skill "${name}", and no draft names it. GET /v1/skills lists them.`);
+  }
+}

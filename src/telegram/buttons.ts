@@ -1,0 +1,24 @@
+import type { Services } from "../services.ts";
+import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
+import { requireProposal } from "../skills/proposals/proposal.ts";
+import { undoVersion } from "../skills/proposals/undo.ts";
+
+/** Does what a button says, and tells what came of it. Pressing it twice must act once. */
+type ButtonHandler = (services: Services, target: string, author: string) => Promise<string>;
+
+/** By the `action` of a button in the outbox. */
+export const buttons: Record<string, ButtonHandler> = {
+  async approve(services, id, author) {
+    const { skill, version, decided_by } = await approveProposal(services, id, { author });
+    return `Approved by ${decided_by}. It is in version ${version} of ${skill}.`;
+  },
+  async reject(services, id, author) {
+    const { decided_by } = await rejectProposal(services, id, { author });
+    return `Rejected by ${decided_by}. It will not be raised again.`;
+  },
+  async undo(services, id, author) {
+    const { skill, version } = await requireProposal(services, id);
+    const live = await undoVersion(services, skill, version ?? 0, { author });
+    return `Undone. Version ${live.version} of ${skill} is live, and this will not be raised again.`;
+  },
+};

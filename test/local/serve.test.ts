@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { startServer } from "../../bench/server.ts";
+import { FakeTelegram } from "../support/fake-telegram.ts";
+
+async function started(settings = {}, options = {}) {
+  const server = await startServer(settings, options);
+  onTestFinished(() => server.close());
+  return server;
+}
+
+/** Serves `answer` on loopback and gives its address. */
+async function listening(answer) {
+  const server = createServer(async (request, response) => {
+    const reply = await answer(request.url, await json(request));
+    response.writeHead(reply.status, { "content-type": "application/json" }).end(await reply.text());
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+it("learns from the example, and takes a button press by long polling", async () => {
+  const telegram = new FakeTelegram();
+  let updates = [];
+  const root = await listening((path, body) => {
+    if (!path.endsWith("/getUpdates")) return telegram.handle({ url: path, json: async () => body });
+    updates = updates.filter(({ update_id }) => update_id >= (body.offset ?? 0));
+    return Response.json({ ok: true, result: updates });
+  });
+  const settings = { TELEGRAM_API_ROOT: root, TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42" };
+  const server = await started(settings, { args: ["--example"] });
+  expect(server.output()).toMatch(/APPLIED .*utilize.*\n +seen in 5 of the 5/);
+  expect(server.output()).toMatch(/ASKS YOU .*60/);
+
+  const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => /approve.*60/s.test(text)), 10_000);
+  updates.push(telegram.press(question, "Approve"));
+  await vi.waitUntil(() => updates.length === 0, 10_000);
+  expect((await server.call("GET", "/v1/skills/example-support-email/prompt")).prompt).toContain("60");
+});
+
+it("keeps its key, its writes and its running job through kill -9", async () => {
+  let isDown = true;
+  let calls = 0;
+  const ANTHROPIC_BASE_URL = await listening(() => {
+    calls += 1;
+    return isDown ? new Promise(() => {}) : Response.json({ error: { message: "invalid key" } }, { status: 401 });
+  });
+  const settings = { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY: "dummy" };
+  const first = await started(settings);
+  const draft = (n) => ({
+    id: `d${n}`,
+    skill: "mail",
+    ai_draft: `Text ${n} is good`,
+    human_final: `Text ${n} is fine`,
+  });
+  await first.call("POST", "/v1/drafts/batch", [1, 2, 3, 4].map(draft));
+  const job = await first.call("POST", "/v1/skills/mail/learn");
+  await vi.waitUntil(() => calls > 0, 10_000);
+  await first.call("POST", "/v1/drafts", draft(5));
+  await first.kill();
+
+  isDown = false;
+  const second = await started(settings, { data: first.data, port: Number(new URL(first.url).port) });
+  expect(second.key).toBe(first.key);
+  expect((await second.call("GET", "/v1/drafts")).items).toHaveLength(5);
+  expect(await second.finish(job)).toMatchObject({
+    status: "done",
+    result: { finals: 4, model: { status: "failed" } },
+  });
+});
+
+it("serves nothing but the Worker, and shares neither its folder nor its port", async () => {
+  const server = await started();
+  for (const path of ["local/explorer/", "local/scheduled", "local/platform-proxy"]) {
+    const response = await fetch(`${server.url}/cdn-cgi/${path}`);
+    expect([response.status, response.headers.get("content-type")]).toEqual([404, "application/problem+json"]);
+  }
+  await expect(startServer({}, { data: server.data })).rejects.toThrow("is in use by the server");
+  await expect(startServer({}, { port: Number(new URL(server.url).port) })).rejects.toThrow("Give another with --port");
+});

@@ -1,0 +1,29 @@
+import { api, finish } from "./worker.ts";
+
+const TOPICS = "kettle pan whisk grater apron blender scale knife ladle sieve oven toaster".split(" ");
+
+/** Invented emails in which people always turn `from` into `to`. */
+export function edits(skill, from, to, { count = 8, ...more } = {}) {
+  return Array.from({ length: count }, (_, n) => {
+    const [thing, other] = [TOPICS[n % TOPICS.length], TOPICS[(n * 5 + 3) % TOPICS.length]];
+    const lead = ["The guide says you", "Most owners", "We think you", "For the best result you"][n % 4];
+    const text = (words) =>
+      `${lead} ${words} ${["the", "a", "this"][n % 3]} ${thing} with any ${other}. It ships from our store soon.`;
+    return { skill, ai_draft: text(from), human_final: text(to), ...more };
+  });
+}
+
+export const safeEdits = (skill, more = {}) => edits(skill, "utilize", "use", more);
+/** These change a number, so they are never applied unasked. */
+export const riskyEdits = (skill, more = {}) => edits(skill, "get 30", "get 60", more);
+
+export function post(...drafts) {
+  return api("POST", "/drafts/batch", { drafts: drafts.flat() });
+}
+
+/** Runs a learn job and gives its analysis. */
+export async function learn(skill, options = {}) {
+  const job = await finish(await api("POST", `/skills/${skill}/learn`, options));
+  if (job.status !== "done") throw new Error(`The job is ${job.status}: ${job.error}`);
+  return job.result;
+}

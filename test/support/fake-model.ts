@@ -1,0 +1,90 @@
+// The Messages API as far as Whetstone uses it. It refuses what the real one refuses.
+const SERVED = /^claude-(fable-5|opus-(5|4-[678])|sonnet-(5|4-6)|haiku-(5-5|4-5))/;
+const UNSUPPORTED_KEYWORDS = ["oneOf", "not", "minimum", "maximum", "minLength", "maxLength", "maxItems"];
+
+const textOf = (content) =>
+  typeof content === "string" ? content : (content ?? []).map((b) => b.text ?? "").join("\n");
+
+export function apiError(status, message, { headers = {}, details = undefined } = {}) {
+  return Response.json({ type: "error", error: { type: "error", message, details } }, { status, headers });
+}
+
+/** Passes at once, so that no test waits for a back-off. */
+export const overloaded = () => apiError(529, "Overloaded", { headers: { "retry-after": "0" } });
+
+/** A whole reply, for a test that needs its own `stop_reason`, `content` or `usage`. */
+export function message(text, overrides = {}) {
+  return Response.json({
+    id: "msg_1",
+    type: "message",
+    role: "assistant",
+    // Text is not always the first block.
+    content: [
+      { type: "thinking", thinking: "", signature: "s" },
+      { type: "text", text },
+    ],
+    stop_reason: "end_turn",
+    usage: { input_tokens: 100, output_tokens: Math.ceil(text.length / 4), cache_read_input_tokens: null },
+    ...overrides,
+  });
+}
+
+function schemaFault(schema) {
+  const keyword = UNSUPPORTED_KEYWORDS.find((name) => name in schema);
+  if (keyword) return `${keyword} is not supported`;
+  if (schema.type === "object" && schema.additionalProperties !== false) return "additionalProperties must be false";
+  if (schema.minItems > 1) return "minItems must be 0 or 1";
+  const children = [...Object.values(schema.properties ?? {}), ...(schema.anyOf ?? []), schema.items];
+  return children.filter(Boolean).map(schemaFault).find(Boolean);
+}
+
+function faultOf(body) {
+  const blocks = [body.system, ...body.messages.map((turn) => turn.content)].flat().filter((b) => b !== undefined);
+  const format = body.output_config?.format;
+  if (["temperature", "top_p", "top_k"].some((name) => name in body)) return "sampling parameters are not supported";
+  if (!(Number.isInteger(body.max_tokens) && body.max_tokens > 0)) return "max_tokens must be a positive integer";
+  if (body.thinking?.budget_tokens || body.thinking?.type === "disabled")
+    return "this thinking setting is not supported";
+  if (typeof body.messages.at(-1).content === "string" && body.messages.at(-1).role !== "user") return "no prefill";
+  if (body.messages.some((turn) => turn.content.length === 0)) return "messages must have content";
+  if (blocks.some((block) => (block.text ?? block).trim?.() === "")) return "text content blocks must be non-empty";
+  if (blocks.some((block) => (block.text ?? block).isWellFormed?.() === false)) return "invalid surrogate in string";
+  if (blocks.filter((block) => block.cache_control).length > 4) return "at most 4 cache breakpoints";
+  if (format && body.tools?.some((tool) => tool.name === "web_search")) return "citations do not go with a format";
+  return format && schemaFault(format.schema);
+}
+
+export class FakeModel {
+  /** Each accepted request: `body`, its `system` and `user` text, both as `text`, and its schema's `fields`. */
+  requests = [];
+  /** Refused requests. A test fails if any is left here. */
+  faults = [];
+  /** Gives a text, an object for JSON, or a Response. It may be async. */
+  respond = (_request): unknown => apiError(401, "this test gave the fake model no replies");
+
+  async handle(request) {
+    if (request.headers.get("authorization") !== "Bearer test-model-key") return apiError(401, "invalid key");
+    const body = await request.json();
+    if (!SERVED.test(body.model) && body.model !== "own-model") return apiError(404, `model: ${body.model}`);
+    const fault = faultOf(body);
+    if (fault) {
+      this.faults.push(fault);
+      return apiError(400, fault);
+    }
+    const system = textOf(body.system);
+    const user = body.messages.map((turn) => textOf(turn.content)).join("\n");
+    const fields = Object.keys(body.output_config?.format?.schema.properties ?? {});
+    const seen = { body, system, user, text: `${system}\n${user}`, fields };
+    this.requests.push(seen);
+
+    const reply = await this.respond(seen);
+    if (reply instanceof Response) return reply;
+    const text = typeof reply === "string" ? reply : JSON.stringify(reply);
+    const usage = { input_tokens: Math.ceil(seen.text.length / 4), output_tokens: Math.ceil(text.length / 4) };
+    if (usage.output_tokens <= body.max_tokens) return message(text, { usage });
+    return message(text.slice(0, body.max_tokens * 4), {
+      stop_reason: "max_tokens",
+      usage: { ...usage, output_tokens: body.max_tokens },
+    });
+  }
+}

@@ -1,0 +1,80 @@
+// The Bot API as far as Whetstone uses it. It refuses what the real one refuses.
+const TAG = /<(\/?)(b|i|s|u|a|code|pre|blockquote)(?: href="[^"<>]*")?>/g;
+
+export function refusal(error_code, description, parameters = undefined) {
+  return Response.json({ ok: false, error_code, description, parameters }, { status: error_code });
+}
+
+/** The text that a person sees, or null if the markup does not parse. */
+function parseHtml(markup) {
+  const open = [];
+  for (const [, closing, name] of markup.matchAll(TAG)) {
+    if (!closing) open.push(name);
+    else if (open.pop() !== name) return null;
+  }
+  const text = markup.replace(TAG, "");
+  if (open.length > 0 || /[<>]|&(?!(lt|gt|amp|quot);)/.test(text)) return null;
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&quot;", '"').replaceAll("&amp;", "&");
+}
+
+export class FakeTelegram {
+  chatId = 42;
+  /** What was delivered: `message_id`, `text` as it is shown, and `buttons`. */
+  messages = [];
+  /** The answers to pressed buttons. */
+  answers = [];
+  /** Malformed requests. A test fails if any is left here. */
+  faults = [];
+  /** May give a Response to send in place of the real answer. */
+  intercept = (_method, _body): Response | undefined => undefined;
+
+  async handle(request) {
+    const [, token, method] = /\/bot([^/]+)\/(\w+)$/.exec(request.url);
+    if (token !== "1:test-token") return refusal(401, "Unauthorized");
+    const body = await request.json();
+    const result = this.intercept(method, body) ?? this.#answer(method, body);
+    return result instanceof Response ? result : Response.json({ ok: true, result });
+  }
+
+  #answer(method, body) {
+    if (method === "answerCallbackQuery") {
+      return body.text?.length > 200 ? this.#fault("MESSAGE_TOO_LONG") : this.answers.push(body) > 0;
+    }
+    if (String(body.chat_id) !== String(this.chatId)) return refusal(400, "Bad Request: chat not found");
+    const text = body.parse_mode === "HTML" ? parseHtml(body.text) : body.text;
+    const buttons = body.reply_markup?.inline_keyboard.flat() ?? [];
+    if (text === null) return this.#fault("can't parse entities");
+    if (text.trim() === "" || text.length > 4096 || !text.isWellFormed())
+      return this.#fault("message is empty, too long or not UTF-8");
+    if (buttons.some((button) => new TextEncoder().encode(button.callback_data).length > 64))
+      return this.#fault("BUTTON_DATA_INVALID");
+    if (method === "sendMessage") {
+      this.messages.push({ message_id: this.messages.length + 1, text, buttons });
+      return this.messages.at(-1);
+    }
+    const message = method === "editMessageText" && this.messages[body.message_id - 1];
+    if (!message) return refusal(404, "Not Found");
+    if (message.text === text) return refusal(400, "Bad Request: message is not modified");
+    return Object.assign(message, { text, buttons });
+  }
+
+  #fault(description) {
+    this.faults.push(description);
+    return refusal(400, `Bad Request: ${description}`);
+  }
+
+  /** The update that Telegram sends when a person presses the button with this label. */
+  press(message, label) {
+    const { callback_data } = message.buttons.find((button) => button.text === label);
+    const id = Math.floor(Math.random() * 1e9);
+    return {
+      update_id: id,
+      callback_query: {
+        id: String(id),
+        from: { id: 7, is_bot: false, first_name: "Owner", username: "owner" },
+        message: { message_id: message.message_id, chat: { id: this.chatId, type: "private" }, text: message.text },
+        data: callback_data,
+      },
+    };
+  }
+}

@@ -1,0 +1,74 @@
+import { env } from "cloudflare:workers";
+import { expect, it } from "vitest";
+import { routes } from "../../src/http/routes/index.ts";
+import { api, request, send } from "../support/worker.ts";
+
+const calls = routes.map(({ method, path }) => [method, path.replace(/:\w+/g, "1")]);
+
+it("lets nobody in without a key, but for the health check", async () => {
+  for (const [method, path] of calls) {
+    expect((await send(`/v1${path}`, { method })).status, path).toBe(401);
+    expect((await request(method, path, undefined, { key: "test-admin-kez" })).status, path).toBe(401);
+  }
+  expect((await send("/health")).status).toBe(200);
+});
+
+it("refuses everything when ADMIN_KEY is not set", async () => {
+  const { key } = await api("POST", "/keys", { name: "app" });
+  env.ADMIN_KEY = "";
+  for (const tried of ["", "undefined", key]) {
+    expect(await request("GET", "/skills/a/prompt", undefined, { key: tried })).toMatchObject({ status: 503 });
+  }
+});
+
+it("lets an app key fetch prompts, generate and capture, and nothing else", async () => {
+  const { key } = await api("POST", "/keys", { name: "app" });
+  const open = [];
+  for (const [method, path] of calls) {
+    if ((await request(method, path, undefined, { key })).status !== 403) open.push(`${method} ${path}`);
+  }
+  expect(open).toEqual([
+    "GET /skills/1/prompt",
+    "POST /skills/1/generate",
+    "POST /drafts",
+    "POST /drafts/batch",
+    "POST /drafts/1/final",
+  ]);
+});
+
+it("holds a key to its skills, stores only its hash, and revokes it", async () => {
+  for (const name of ["mine", "theirs"]) await api("PUT", `/skills/${name}`, { content: name });
+  await api("POST", "/drafts", { id: "secret", skill: "theirs", ai_draft: "private" });
+  const { id, key } = await api("POST", "/keys", { name: "tied", skills: ["mine"] });
+  const status = async (...call) => (await request(call[0], call[1], call[2], { key })).status;
+
+  expect(await status("GET", "/skills/mine/prompt")).toBe(200);
+  expect(await status("GET", "/skills/theirs/prompt")).toBe(403);
+  expect(await status("POST", "/skills/theirs/generate", { input: "x" })).toBe(403);
+  expect(await status("POST", "/drafts", { skill: "theirs", ai_draft: "x" })).toBe(403);
+  expect(
+    await status(
+      "POST",
+      "/drafts/batch",
+      ["mine", "theirs"].map((skill) => ({ skill, ai_draft: "x" })),
+    ),
+  ).toBe(403);
+  expect(await status("POST", "/drafts/secret/final", { human_final: "x" })).toBe(403);
+  expect(
+    JSON.stringify([await env.DB.prepare("select * from app_keys").all(), await api("GET", "/keys")]),
+  ).not.toContain(key);
+
+  await api("DELETE", `/keys/${id}`);
+  expect(await status("GET", "/skills/mine/prompt")).toBe(401);
+});
+
+it("answers broken JSON and unknown paths with a problem", async () => {
+  const response = await send("/v1/drafts", {
+    method: "POST",
+    headers: { authorization: "Bearer test-admin-key" },
+    body: "{",
+  });
+  expect(response.headers.get("content-type")).toBe("application/problem+json");
+  expect(await response.json()).toMatchObject({ status: 400, detail: expect.stringContaining("not valid JSON") });
+  expect(await request("GET", "/nothing")).toMatchObject({ status: 404, body: { title: "Not Found" } });
+});

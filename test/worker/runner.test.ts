@@ -1,0 +1,161 @@
+import { runDurableObjectAlarm } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { expect, it, vi } from "vitest";
+import { kinds } from "../../src/jobs/kinds.ts";
+import { answerJob, startJob } from "../../src/runner/jobs.ts";
+import { servicesOf } from "../../src/services.ts";
+import { apiError, message, overloaded } from "../support/fake-model.ts";
+import { api, crash, cron, finish, messageWith, model, request } from "../support/worker.ts";
+
+const services = servicesOf(env);
+const say = (user) => ({ purpose: "test", model: "claude-sonnet-4-6", user, maxTokens: 1000 });
+const asked = () => model.requests.map(({ user }) => user);
+const never = () => scheduler.wait(20_000);
+
+/** Runs `work` as a job of a kind and a skill that are both called `name`. */
+function start(name, work, more = {}) {
+  kinds[name] = work;
+  return startJob(services, { kind: name, skill: name, input: {}, ...more });
+}
+
+async function inTurn(job) {
+  return [await job.ask("1", say("a")), await job.ask("2", say("b")), await job.ask("3", say("c"))];
+}
+
+it("repeats only the call in flight after a crash, and replays its steps", async () => {
+  const draws = [];
+  model.respond = ({ user }) => (asked().length === 2 ? never() : user.toUpperCase());
+  const job = await start("crash", async (job) => {
+    draws.push(await job.step("draw", Math.random));
+    return inTurn(job);
+  });
+  await vi.waitUntil(() => asked().length === 2);
+  await crash("crash");
+  await cron(Date.now() + 3_600_000);
+
+  expect(await finish(job)).toMatchObject({ status: "done", result: ["A", "B", "C"] });
+  expect(asked()).toEqual(["a", "b", "b", "c"]);
+  expect(draws).toEqual([draws[0], draws[0]]);
+});
+
+it("carries a long job and a large value over many alarms", async () => {
+  const large = "한😀".repeat(700_000);
+  let passes = 0;
+  let runs = 0;
+  const job = await start("long", async (job) => {
+    passes += 1;
+    const kept = await job.step("large", () => large);
+    for (let step = 0; step < 300; step++) await job.step(`step:${step}`, () => ++runs);
+    return kept === large;
+  });
+  expect((await finish(job)).result).toBe(true);
+  expect({ passes, runs }).toEqual({ passes: 3, runs: 300 });
+});
+
+it("never spends past its budget, and uses most of it", async () => {
+  model.respond = () => "word".repeat(500);
+  const work = (job) => job.all(Array.from({ length: 40 }, (_, n) => job.tryAsk(`${n}`, say("x"))));
+  const { result, cost_usd } = await finish(await start("budget", work, { budget_usd: 0.1 }));
+  expect(cost_usd).toBeGreaterThan(0.08);
+  expect(cost_usd).toBeLessThanOrEqual(0.1);
+  expect(result.at(-1).failure.kind).toBe("over_budget");
+});
+
+it("retries an overload, and gives a refusal as missing data", async () => {
+  model.respond = () => (asked().length < 4 ? overloaded() : message("", { stop_reason: "refusal" }));
+  const { result } = await finish(await start("retry", (job) => job.tryAsk("1", say("a"))));
+  expect(result.failure.kind).toBe("refused");
+  expect(asked()).toHaveLength(4);
+});
+
+it("waits out a long retry-after through the alarm", async () => {
+  model.respond = () =>
+    asked().length === 1 ? apiError(429, "Slow down", { headers: { "retry-after": "120" } }) : "ok";
+  const job = await start("patient", (job) => job.ask("1", say("a")));
+  expect((await api("GET", `/jobs/${job.id}?wait=0.5`)).status).toBe("running");
+  expect(asked()).toHaveLength(1);
+
+  vi.setSystemTime(Date.now() + 121_000);
+  await runDurableObjectAlarm(env.JOBS.getByName("skill:patient"));
+  expect((await finish(job)).result).toBe("ok");
+});
+
+it.each([
+  ["a bad key", "denied", () => apiError(401, "invalid key"), "ANTHROPIC_API_KEY"],
+  ["a dead provider", "dead", overloaded, "529"],
+])("fails on %s with the cause, tells Telegram, and resumes", async (_what, name, reply, cause) => {
+  model.respond = ({ user }) => (user === "0" ? "ok" : reply());
+  const job = await start(name, async (job) => {
+    for (let n = 0; n < 6; n++) await job.tryAsk(`${n}`, say(`${n}`));
+  });
+  expect(await finish(job)).toMatchObject({ status: "failed", error: expect.stringContaining(cause) });
+  await messageWith(job.id, cause);
+
+  model.respond = () => "ok";
+  await api("POST", `/jobs/${job.id}/resume`);
+  expect(await finish(job)).toMatchObject({ status: "done", error: null });
+  expect(asked().filter((user) => user === "0")).toHaveLength(1);
+});
+
+it("keeps the call in flight on a cancel, and goes on from it", async () => {
+  model.respond = async ({ user }) => {
+    await scheduler.wait(200);
+    return user;
+  };
+  const job = await start("cancel", inTurn);
+  await vi.waitUntil(() => asked().length === 1, { interval: 5 });
+  expect((await api("POST", `/jobs/${job.id}/cancel`)).status).toBe("cancelled");
+  await scheduler.wait(500);
+  expect(asked()).toEqual(["a"]);
+
+  await api("POST", `/jobs/${job.id}/resume`);
+  expect((await finish(job)).result).toEqual(["a", "b", "c"]);
+  expect(asked()).toEqual(["a", "b", "c"]);
+  expect((await request("POST", `/jobs/${job.id}/cancel`)).status).toBe(409);
+  expect((await request("POST", `/jobs/${job.id}/resume`)).status).toBe(409);
+});
+
+it("runs one kind in turn, and other kinds beside it", async () => {
+  const events = [];
+  const work = (job, { name, ms }) =>
+    job.step("work", async () => {
+      events.push(`${name} starts`);
+      await scheduler.wait(ms);
+      events.push(`${name} ends`);
+    });
+  const slow = await start("turns", work, { input: { name: "slow", ms: 1000 } });
+  const next = await start("turns", work, { input: { name: "next", ms: 0 } });
+  const other = await start("other", work, { skill: "turns", input: { name: "other", ms: 0 } });
+  await Promise.all([slow, next, other].map(finish));
+  expect(events).toEqual(["slow starts", "other starts", "other ends", "slow ends", "next starts", "next ends"]);
+});
+
+it("holds nothing up while it waits for an answer, and takes one answer", async () => {
+  const work = (job, input) => (input.ask ? job.waitFor("colour", { question: "Which?" }) : Promise.resolve("free"));
+  const waiting = await start("asks", work, { input: { ask: true } });
+  expect(await finish(waiting)).toMatchObject({ status: "waiting", waiting_for: { question: "Which?" } });
+  expect((await finish(await start("asks", work))).result).toBe("free");
+
+  await crash("asks");
+  const answers = await Promise.allSettled(["red", "blue"].map((colour) => answerJob(services, waiting.id, colour)));
+  expect(answers.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
+  expect((await finish(waiting)).result).toBe("red");
+});
+
+it("tries again after an unexpected error", async () => {
+  let tries = 0;
+  const job = await start("flaky", (job) =>
+    job.step("read", () => (++tries < 2 ? Promise.reject(new Error("lost")) : tries)),
+  );
+  expect(await finish(job)).toMatchObject({ status: "done", result: 2 });
+});
+
+it("has the sweep start a job whose wake-up was lost", async () => {
+  kinds.lost = async () => "found";
+  const then = new Date(Date.now() - 3_600_000).toISOString();
+  const insert =
+    "insert into jobs (id, kind, status, created_at, updated_at, input) values ('lost', 'lost', 'queued', ?1, ?1, '{}')";
+  await env.DB.prepare(insert).bind(then).run();
+  await cron();
+  expect((await finish({ id: "lost" })).result).toBe("found");
+});

@@ -1,0 +1,105 @@
+import { env } from "cloudflare:workers";
+import { beforeEach, expect, it, vi } from "vitest";
+import { commit } from "../../src/db/client.ts";
+import { html } from "../../src/notify/html.ts";
+import { enqueue, wakeCourier } from "../../src/notify/outbox.ts";
+import { servicesOf } from "../../src/services.ts";
+import { learn, post, riskyEdits } from "../support/edits.ts";
+import { refusal } from "../support/fake-telegram.ts";
+import { api, cron, messageWith, telegram, webhook } from "../support/worker.ts";
+
+const services = servicesOf(env);
+const shown = () => telegram.messages.map(({ text }) => text);
+
+async function tell(...texts) {
+  await commit(
+    services.db,
+    texts.flatMap((text) => enqueue(services, text.slice(0, 50), html`<b>${text}</b>`)),
+  );
+  await wakeCourier(services);
+}
+
+async function question(skill) {
+  await post(riskyEdits(skill));
+  const [{ proposal_id }] = (await learn(skill)).patterns;
+  const status = async () => (await api("GET", `/proposals/${proposal_id}`)).status;
+  return { message: await messageWith(`${skill}: approve`), status };
+}
+
+beforeEach(() => {
+  env.ANTHROPIC_API_KEY = "";
+});
+
+it("keeps users' text as text, and fits a long message", async () => {
+  await tell('<a href="x">&lt;</a>', `long ${"<😀>".repeat(3000)}`);
+  await messageWith("long <😀>");
+  expect(shown()[0]).toBe('<a href="x">&lt;</a>');
+});
+
+it.each([
+  ["an outage", () => refusal(502, "Bad Gateway")],
+  ["a rate limit", () => refusal(429, "Too Many Requests", { retry_after: 1 })],
+])("delivers each message once and in order after %s", async (what, fault) => {
+  const until = Date.now() + 900;
+  telegram.intercept = () => (Date.now() < until ? fault() : undefined);
+  await tell(`${what} 1`, `${what} 2`);
+  await tell(`${what} 1`, `${what} 3`);
+  await messageWith(`${what} 3`);
+  expect(shown()).toEqual([1, 2, 3].map((n) => `${what} ${n}`));
+});
+
+it("stops when it is blocked, and delivers once a sweep finds the chat open", async () => {
+  telegram.intercept = vi.fn(() => refusal(403, "Forbidden: bot was blocked by the user"));
+  await tell("blocked");
+  await scheduler.wait(1500);
+  expect(telegram.intercept).toHaveBeenCalledTimes(1);
+  telegram.intercept = () => undefined;
+  await cron();
+  await messageWith("blocked");
+});
+
+it("acts only with the secret and in its own chat", async () => {
+  const { message, status } = await question("guarded");
+  const press = telegram.press(message, "Reject");
+  expect((await webhook(press, "wrong")).status).toBe(401);
+  const stranger = structuredClone(press);
+  stranger.callback_query.message.chat.id = 43;
+  expect((await webhook(stranger)).status).toBe(200);
+  env.TELEGRAM_WEBHOOK_SECRET = "";
+  expect((await webhook(press, "")).status).toBe(401);
+  expect(await status()).toBe("pending");
+});
+
+it("acts once on a repeated update, and says why a second decision is refused", async () => {
+  const { message, status } = await question("decided");
+  const [reject, approve] = ["Reject", "Approve"].map((label) => telegram.press(message, label));
+  for (const update of [reject, reject, approve, { update_id: 1, poll: {} }])
+    expect((await webhook(update)).status).toBe(200);
+  expect(await status()).toBe("rejected");
+  expect(telegram.answers.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^Rejected/),
+    expect.stringMatching(/already rejected/),
+  ]);
+});
+
+it("quotes drafts only where the skill opts in", async () => {
+  expect((await question("private")).message.text).not.toContain("→");
+  await api("PATCH", "/skills/open/settings", { telegram_excerpts: true });
+  expect((await question("open")).message.text).toMatch(/30.* → .*60/);
+});
+
+it("sends what waits again on /pending", async () => {
+  await question("again");
+  telegram.messages.length = 0;
+  await webhook({ update_id: 2, message: { message_id: 9, chat: { id: 42 }, text: "/pending" } });
+  expect((await messageWith("again: approve")).buttons).toHaveLength(2);
+});
+
+it("follows a group that becomes a supergroup", async () => {
+  telegram.chatId = -1001234567890123;
+  const moved = refusal(400, "Bad Request: group chat was upgraded", { migrate_to_chat_id: telegram.chatId });
+  telegram.intercept = (_method, body) => (body.chat_id === "42" ? moved : undefined);
+  const { message, status } = await question("moved");
+  await webhook(telegram.press(message, "Approve"));
+  expect(await status()).toBe("approved");
+});

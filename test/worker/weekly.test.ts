@@ -1,0 +1,52 @@
+import { env } from "cloudflare:workers";
+import { expect, it } from "vitest";
+import { lastDueTime } from "../../src/learn/weekly.ts";
+import { post, riskyEdits, safeEdits } from "../support/edits.ts";
+import { api, cron, finish, messageWith, telegram, webhook } from "../support/worker.ts";
+
+const WEEK = 7 * 86_400_000;
+const nextSunday = lastDueTime(Date.now()) + WEEK;
+const weeklyJob = (due) => finish({ id: `weekly_${new Date(due).toISOString().slice(0, 10)}` });
+
+it("is due each Sunday at 09:00 UTC", () => {
+  expect(lastDueTime(Date.parse("2027-01-10T08:59:59Z"))).toBe(Date.parse("2027-01-03T09:00:00Z"));
+  expect(lastDueTime(Date.parse("2027-01-10T09:00:00Z"))).toBe(Date.parse("2027-01-10T09:00:00Z"));
+});
+
+it("goes from the cron to a pressed button", async () => {
+  env.ANTHROPIC_API_KEY = "";
+  await api("PUT", "/skills/mail", { content: "Be kind.\n" });
+  await api("PUT", "/skills/quiet", { content: "No drafts.\n" });
+  await post(safeEdits("mail"), riskyEdits("mail"));
+
+  await cron(nextSunday - 60_000);
+  expect((await api("GET", "/jobs")).items).toEqual([]);
+  // The tick at 09:00 is missed, and the next one comes twice.
+  await Promise.all([cron(nextSunday + 600_000), cron(nextSunday + 600_000)]);
+  expect((await weeklyJob(nextSunday)).result).toEqual({ skills: 1 });
+  await messageWith("Your week", "mail: Read 16 finals", "Waiting for you: 1");
+  await cron(nextSunday + 1_200_000);
+  expect(telegram.messages).toHaveLength(3);
+
+  const question = await messageWith("approve this change?", "8 of the 8");
+  const approval = telegram.press(question, "Approve");
+  await Promise.all([webhook(approval), webhook(approval)]);
+  expect(await api("GET", "/skills/mail")).toMatchObject({ version: 3, author: "telegram:owner" });
+  expect(question).toMatchObject({ text: expect.stringContaining("Approved by telegram:owner"), buttons: [] });
+
+  await webhook(telegram.press(await messageWith("version 2 is live", "utilize"), "Undo"));
+  const { prompt } = await api("GET", "/skills/mail/prompt");
+  expect(prompt).toContain("60");
+  expect(prompt).not.toContain("utilize");
+});
+
+it("pages through many skills, and a broken one holds up no other", async () => {
+  env.ANTHROPIC_API_KEY = "";
+  await post(Array.from({ length: 105 }, (_, n) => safeEdits(`many-${n}`, { count: n < 2 ? 8 : 1 })).flat());
+  await api("PUT", "/skills/many-0", { content: "x".repeat(256 * 1024) });
+  await cron(nextSunday + WEEK);
+  expect((await weeklyJob(nextSunday + WEEK)).result).toEqual({ skills: 105 });
+  expect((await api("GET", "/skills/many-1")).version).toBe(1);
+  await messageWith("A learn job failed for many-0", "256 KB");
+  await messageWith("many-0: Its job is failed", "And 90 more skills");
+});
