@@ -1,4 +1,8 @@
-export type ContactKind = "email" | "link" | "address" | "number";
+export interface Contact {
+  kind: "email" | "link" | "address" | "number";
+  start: number;
+  end: number;
+}
 
 const STREET =
   "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Pl|Square|Sq|Terrace|Parkway|Pkwy|Highway|Hwy|Crescent|Close|Circle|Loop|Plaza|Row|Gardens";
@@ -8,14 +12,14 @@ const DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
 // Every repeat is bounded or starts only at a word's edge, which keeps the time linear.
-const CONTACTS: [ContactKind, RegExp][] = [
+const CONTACTS: [Contact["kind"], RegExp][] = [
   [
     "link",
     /(?:\b(?:https?|s?ftp|file|wss?):\/\/|\b(?:mailto|tel|javascript):(?=\S)|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)\]'”’]/giu,
   ],
   [
     "email",
-    /(?<![\p{L}\p{N}._%+'-])[\p{L}\p{N}._%+'-]+(?:[@＠]| ?[[(]at[\])] ?)[\p{L}\p{N}-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?)(?:[a-z\d-]{1,63}|\p{L}{2,63})){1,6}/giu,
+    /(?<![\p{L}\p{N}._%+'-])[\p{L}\p{N}._%+'-]+(?:@| ?[[(]at[\])] ?)[\p{L}\p{N}-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?)(?:[a-z\d-]{1,63}|\p{L}{2,63})){1,6}/giu,
   ],
   [
     "link",
@@ -41,29 +45,44 @@ const CONTACTS: [ContactKind, RegExp][] = [
     /(?<![가-힣])(?:(?:[가-힣]{1,8}[시도군구읍면] ){1,4}[가-힣\d]{1,12}(?:로|길|동|리) ?|[가-힣]{1,10}(?:(?<![그제맘음])대로|[가-힣]로 ?\d{1,4}번?길|길) ?)\d{1,5}(?:-\d{1,4})?(?:번?길 ?\d{1,4})?(?:번지)?(?![\d일개명원시분초%년월주회])(?:,? ?\d{1,4}[동층호]){0,3}|(?<!\d)\d{1,4}동 ?\d{1,4}호/gu,
   ],
   ["number", /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b/g],
+  ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - )?\p{Nd}){6,30}/gu],
 ];
-const DIGIT_RUN = /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ \u00a0.\-‐‑–]|\)[ -]?| ?\(| - )?\p{Nd}){6,30}/gu;
+/** Dates, spans of years and prices. */
 const NOT_A_CONTACT =
   /^(?:(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d|(?:1[5-9]|20)\d\d ?[-–] ?(?:19|20)\d\d|\d{1,5}\.\d{1,2}(?: ?[-–] ?\d{1,5}\.\d{1,2})?)$/;
 
 /** Puts `[email]`, `[link]`, `[address]` or `[number]` where a text has contact, card or account details. */
 export function maskContacts(text: string): string {
-  return replaceContacts(text, (kind) => `[${kind}]`);
+  return maskerOf(text)(0, text.length);
 }
 
-/** The kinds of contact details in a text. */
-export function contactKindsIn(text: string): ContactKind[] {
-  const kinds = new Set<ContactKind>();
-  replaceContacts(text, (kind) => {
-    kinds.add(kind);
-    return "[]";
-  });
-  return [...kinds];
+/** Gives masked slices of a text. A slice that cuts through a phone number still shows none of it. */
+export function maskerOf(text: string): (from: number, to: number) => string {
+  const contacts = findContacts(text);
+  return (from, to) => {
+    let masked = "";
+    let at = from;
+    for (const { kind, start, end } of contacts) {
+      if (start >= to || at >= to) break;
+      if (end <= at) continue;
+      masked += `${text.slice(at, Math.max(at, start))}[${kind}]`;
+      at = end;
+    }
+    return masked + text.slice(Math.min(at, to), to);
+  };
 }
 
-function replaceContacts(text: string, label: (kind: ContactKind) => string): string {
-  return CONTACTS.reduce((masked, [kind, pattern]) => masked.replace(pattern, () => label(kind)), text).replace(
-    DIGIT_RUN,
-    (digits) => (NOT_A_CONTACT.test(digits.replace(/^\(/, "")) ? digits : label("number")),
-  );
+/** The contact details in a text, in order. */
+export function findContacts(text: string): Contact[] {
+  const contacts: Contact[] = [];
+  // Full-width digits and signs are read as plain ones, and each find is blanked. Neither moves an offset.
+  let rest = text.replace(/[！-～]/g, (wide) => wide.normalize("NFKC")).replace(/[\u00a0\u2009\u202f]/g, " ");
+  for (const [kind, pattern] of CONTACTS) {
+    rest = rest.replace(pattern, (found: string, start: number) => {
+      if (kind === "number" && NOT_A_CONTACT.test(found.replace(/^\(/, ""))) return found;
+      contacts.push({ kind, start, end: start + found.length });
+      return '"'.repeat(found.length);
+    });
+  }
+  return contacts.sort((a, b) => a.start - b.start);
 }

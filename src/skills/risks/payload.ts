@@ -1,4 +1,4 @@
-import { contactKindsIn } from "../../text/mask.ts";
+import { findContacts } from "../../text/mask.ts";
 import { type Risk, risksOf } from "./risk.ts";
 
 /** Emoji and some scripts need joiners and selectors that would be hidden characters anywhere else. */
@@ -28,7 +28,7 @@ const CONTACT_NAMES = {
 export function payloadRisks(text: string): Risk[] {
   // Full-width forms read the same to a model.
   const plain = text.normalize("NFKC");
-  const contacts = contactKindsIn(plain).map((kind) => CONTACT_NAMES[kind]);
+  const contacts = [...new Set(findContacts(plain).map(({ kind }) => CONTACT_NAMES[kind]))];
   return risksOf([
     [contacts.length > 0, "contact", `It carries ${contacts.join(" and ")}.`],
     [TEMPLATE.test(plain), "template", "It carries template syntax, which an app or a skill host may fill in."],

@@ -1,0 +1,95 @@
+import type { Edit } from "../../skills/gate.ts";
+import { measureEdit } from "../../text/edit.ts";
+import { maskerOf } from "../../text/mask.ts";
+import type { Example } from "../finding.ts";
+
+/** The whole sentences that one change touches. */
+export interface Passage {
+  /** As written, for the gate. */
+  real: Edit;
+  /** With contact details masked, for the model. */
+  masked: Edit;
+  /** Masked, and with only a few words around the change. */
+  core: Edit;
+  /** The masked text that stayed, from the passage before up to this one. */
+  lead: string;
+}
+
+/** A draft cut into what was edited and what was not. */
+export interface Reading {
+  id: string;
+  passages: Passage[];
+  /** The masked text that stayed after the last passage. */
+  tail: string;
+}
+
+/** A stretch of the draft, and the stretch of the final that took its place. */
+interface Span {
+  from: number;
+  to: number;
+  newFrom: number;
+  newTo: number;
+}
+
+const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
+const CONTEXT = 30;
+
+export function readExample({ id, draft, final }: Example): Reading {
+  const maskDraft = maskerOf(draft);
+  const maskFinal = draft === final ? maskDraft : maskerOf(final);
+  const masked = ({ from, to, newFrom, newTo }: Span): Edit => ({
+    before: maskDraft(from, to).trim(),
+    after: maskFinal(newFrom, newTo).trim(),
+  });
+  let end = 0;
+  const passages = bySentence(draft, final).map(({ change, left, right }) => {
+    const whole = widen(change, left.length, right.length);
+    const lead = maskDraft(end, whole.from);
+    end = whole.to;
+    const near = widen(
+      change,
+      left.length > CONTEXT ? left.slice(-CONTEXT).replace(/^\S*\s/, "").length : left.length,
+      right.length > CONTEXT ? right.slice(0, CONTEXT).replace(/\s\S*$/, "").length : right.length,
+    );
+    const real = {
+      before: draft.slice(whole.from, whole.to).trim(),
+      after: final.slice(whole.newFrom, whole.newTo).trim(),
+    };
+    return { real, masked: masked(whole), core: masked(near), lead };
+  });
+  return { id, passages, tail: maskDraft(end, draft.length) };
+}
+
+/** Joins the changes of one sentence, and gives the rest of that sentence on each side. */
+function bySentence(draft: string, final: string): { change: Span; left: string; right: string }[] {
+  const groups: { change: Span; left: string; right: string }[] = [];
+  const { runs } = measureEdit(draft, final);
+  const isBreak = (at: number, newAt: number): boolean =>
+    isBetweenSentences(draft, at) && isBetweenSentences(final, newAt);
+  for (let run = 0, at = 0, newAt = 0; run < runs.length; run += 3) {
+    const [keptLength = 0, removed = 0, added = 0] = runs.slice(run, run + 3);
+    const [from, newFrom] = [at + keptLength, newAt + keptLength];
+    const kept = draft.slice(at, from);
+    const breaks = [
+      ...(isBreak(at, newAt) ? [0] : []),
+      ...Array.from(kept.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
+      ...(isBreak(from, newFrom) ? [keptLength] : []),
+    ];
+    const last = groups.at(-1);
+    [at, newAt] = [from + removed, newFrom + added];
+    if (last && breaks.length > 0) last.right = kept.slice(0, breaks[0]);
+    if (removed + added === 0) continue;
+    if (last && breaks.length === 0) Object.assign(last.change, { to: at, newTo: newAt });
+    else groups.push({ change: { from, to: at, newFrom, newTo: newAt }, left: kept.slice(breaks.at(-1)), right: "" });
+  }
+  return groups;
+}
+
+function isBetweenSentences(text: string, at: number): boolean {
+  const before = text.slice(Math.max(at - 6, 0), at);
+  return at === 0 || at === text.length || text[at] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
+}
+
+function widen({ from, to, newFrom, newTo }: Span, left: number, right: number): Span {
+  return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
+}

@@ -1,0 +1,91 @@
+import type { Edit } from "../../skills/gate.ts";
+import { fenceAll } from "../../text/fence.ts";
+import { maskContacts } from "../../text/mask.ts";
+import type { Reading } from "./passages.ts";
+
+/** Shorter excerpts tell a reader nothing. */
+const LEAST_ROOM_A_PASSAGE = 150;
+const COMMENT_LENGTH = 400;
+
+export function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+}
+
+/** Someone's words as one masked line of bounded length. */
+export function maskedLine(text: string, length: number): string {
+  return clip(maskContacts(text).replace(/\s+/g, " ").trim(), length);
+}
+
+export function commentLine(comment: string | undefined): string[] {
+  return comment?.trim() ? [`comment: ${maskedLine(comment, COMMENT_LENGTH)}`] : [];
+}
+
+/** Only what changed, in about `room` characters. Where that is too little, passages are taken from end to end. */
+export function showChanges({ passages }: Reading, room: number): string {
+  const count = Math.min(passages.length, Math.floor(room / LEAST_ROOM_A_PASSAGE));
+  const step = (passages.length - 1) / Math.max(count - 1, 1);
+  const shown = Array.from({ length: count }, (_, at) => passages[Math.round(at * step)]?.core ?? []).flat();
+  const lengths = shown.flatMap(({ before, after }) => [before.length, after.length]);
+  let longest = room;
+  while (lengths.reduce((sum, length) => sum + Math.min(length, longest), 0) > room)
+    longest = Math.floor(longest * 0.9);
+  const lines = shown.flatMap(({ before, after }) =>
+    editLines({ before: clip(before, longest), after: clip(after, longest) }),
+  );
+  return [...lines, ...(count < passages.length ? [`(${passages.length - count} more changes)`] : [])].join("\n");
+}
+
+/** The whole draft with its changes in place. If that is over `room`, its opening and its changes. */
+export function showWhole(reading: Reading, room: number): { text: string; abridged: boolean } {
+  const { passages, tail } = reading;
+  const lines = passages.flatMap(({ lead, masked }) => [...marked("=", lead), ...editLines(masked)]);
+  const text = [...lines, ...marked("=", tail)].join("\n");
+  if (text.length <= room) return { text, abridged: false };
+  const opening = marked("=", clip(passages[0]?.lead ?? tail, room / 8));
+  return { text: clip([...opening, showChanges(reading, room / 2)].join("\n"), room), abridged: true };
+}
+
+/** Draft ids can be e-mail addresses, so a model knows a draft only by its place in the call. */
+export function labelOf(place: number): string {
+  return `d${place + 1}`;
+}
+
+export function showDrafts(texts: string[], others: Record<string, string> = {}): string {
+  return fenceAll({ ...others, ...Object.fromEntries(texts.map((text, place) => [labelOf(place), text])) });
+}
+
+/** What a reply says about the draft at a place. A tag that `fenceAll` had to number is the same label. */
+export function entriesFor<Entry extends { draft: string }>(entries: Entry[], place: number): Entry[] {
+  return entries.filter(({ draft }) => /d\d+/.exec(draft.toLowerCase())?.[0] === labelOf(place));
+}
+
+/** Packs items into calls of bounded count and size, in order. */
+export function inCalls<Item extends { text: string }>(
+  items: Item[],
+  most: { drafts: number; characters: number },
+): Item[][] {
+  const calls: Item[][] = [];
+  let size = 0;
+  for (const item of items) {
+    const call = calls.at(-1);
+    const fits = call && call.length < most.drafts && size + item.text.length <= most.characters;
+    if (fits) call.push(item);
+    else calls.push([item]);
+    size = (fits ? size : 0) + item.text.length;
+  }
+  return calls;
+}
+
+function editLines({ before, after }: Edit): string[] {
+  return [...marked("-", before), ...marked("+", after)];
+}
+
+/** Every line gets the mark, so no line of a text can pass for another kind. */
+function marked(mark: string, text: string): string[] {
+  return text.trim() === ""
+    ? []
+    : text
+        .trim()
+        .split(/\n+/)
+        .map((line) => `${mark} ${line}`);
+}
