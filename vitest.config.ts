@@ -38,7 +38,22 @@ export default defineConfig({
           testTimeout: 60_000,
           deps: {
             optimizer: {
-              ssr: { enabled: true, include: ["@anthropic-ai/sdk", "drizzle-orm", "drizzle-orm/d1", "drizzle-orm/sqlite-core", "zod", "yaml"] },
+              ssr: {
+                enabled: true,
+                include: [
+                  "@anthropic-ai/sdk",
+                  "drizzle-orm",
+                  "drizzle-orm/d1",
+                  "drizzle-orm/sqlite-core",
+                  "diff",
+                  "grammy/web",
+                  "htmlparser2",
+                  "re2js",
+                  "hono",
+                  "zod",
+                  "yaml",
+                ],
+              },
             },
           },
         },
