@@ -1,6 +1,7 @@
+import { z } from "zod";
 import { CASE_LIMITS, type Case, casesOf, type Entry, tooLarge } from "./cases/case.ts";
 import { csvEntries, headerOf } from "./cases/csv.ts";
-import { fieldReadBy, Unreadable } from "./reading.ts";
+import { fieldReadBy, onlyKeys, parseOrExplain, Unreadable } from "./reading.ts";
 
 export { CASE_LIMITS, type Case };
 
@@ -15,10 +16,11 @@ function parseJson(text: string, subject: string): unknown {
   }
 }
 
-/** A list of cases, one case, or a list under `cases` or, as in skill-creator's evals.json, `evals`. */
+/** A list of cases, one case, or a list under `cases`, `items` or, as in skill-creator's evals.json, `evals`. */
 function dataEntries(data: unknown): Entry[] {
-  const { cases, evals } = Object(data) as { cases?: unknown; evals?: unknown };
-  return [cases ?? evals ?? data].flat().map((value, index) => ({ place: `Case ${index + 1}`, value }));
+  const { cases, items, evals } = Object(data) as Record<string, unknown>;
+  const list: unknown[] = [data, cases, items, evals].find(Array.isArray) ?? [data];
+  return list.map((value, index) => ({ place: `Case ${index + 1}`, value }));
 }
 
 function lineEntries(text: string, read: (line: string, place: string) => unknown): Entry[] {
@@ -50,8 +52,15 @@ function formatShownBy(text: string): CaseFormat {
   return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
 }
 
+/** A file's text inside JSON, where it can name its format. */
+const wrappedFile = onlyKeys({ cases: z.string(), format: z.enum(CASE_FORMATS).optional() });
+
 /** Reads cases from their data, or from a file's text. Throws `Unreadable`. */
 export function readCases(source: unknown, format?: CaseFormat): Case[] {
+  if (typeof Object(source).cases === "string") {
+    const file = parseOrExplain(wrappedFile, source, (path) => path.join(".") || "The cases");
+    return readCases(file.cases, file.format);
+  }
   if (typeof source !== "string") return casesOf(dataEntries(source));
   // Indentation and escapes make a file larger than its cases.
   if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();

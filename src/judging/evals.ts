@@ -1,6 +1,8 @@
 import type { Db } from "../db/client.ts";
+import { sha256 } from "../text/hash.ts";
 import type { Case } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
+import { type Needs, needsOf } from "./needs.ts";
 import { findCases } from "./store/cases.ts";
 import { findChecklist } from "./store/checklists.ts";
 import { findFiles, type SkillFile } from "./store/files.ts";
@@ -20,4 +22,19 @@ export async function loadEvals(db: Db, skill: string): Promise<Evals> {
     findFiles(db, skill),
   ]);
   return { checklist, cases, files };
+}
+
+export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cases" | "files">): Needs {
+  const attached = files.map(({ path }) => path);
+  return needsOf(
+    content,
+    attached,
+    cases.flatMap((one) => one.files ?? []),
+  );
+}
+
+/** Equal for two runs that measure the same text in the same way. Names, ids and order play no part. */
+export function fingerprintOf(content: string, { checklist, cases, files }: Evals): Promise<string> {
+  const unordered = (list: object[]): string[] => list.map((one) => JSON.stringify({ ...one, id: null })).sort();
+  return sha256(JSON.stringify([content, unordered(checklist?.items ?? []), unordered(cases), unordered(files)]));
 }

@@ -3,7 +3,7 @@ import { Problem } from "../problem.ts";
 
 /** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
 export class Unreadable extends Problem {
-  constructor(detail: string, status: 400 | 413 = 400) {
+  constructor(detail: string, status: 413 | 422 = 422) {
     super(status, detail);
   }
 }

@@ -22,3 +22,11 @@ export const skillFiles = sqliteTable(
   { skill: text().notNull(), path: text().notNull(), bytes: integer().notNull(), content: text().notNull() },
   (table) => [primaryKey({ columns: [table.skill, table.path] })],
 );
+
+/** The one schedule of round batches. */
+export const schedule = sqliteTable("schedule", {
+  id: integer().primaryKey(),
+  settings: text({ mode: "json" }).notNull(),
+  /** The last slot that needs no batch: it has had one, or it began before these hours were set. */
+  settled_slot: text().notNull(),
+});

@@ -14,6 +14,9 @@ export interface Case {
 
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
+/** Repeats included. */
+export const MOST_ENTRIES = 2 * CASE_LIMITS.cases;
+
 /** One case as a file holds it, and where, for messages. */
 export interface Entry {
   place: string;
@@ -90,7 +93,7 @@ function caseOf({ place, value }: Entry): Case {
 /** Cases from entries. A repeated case counts once, or it could be both searched on and held out. */
 export function casesOf(entries: Entry[]): Case[] {
   if (entries.length === 0) throw new Unreadable("There are no cases. Give at least one input.");
-  if (entries.length > CASE_LIMITS.cases) throw new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, 413);
+  if (entries.length > MOST_ENTRIES) throw tooMany();
   const byIdentity = new Map<string, Case>();
   const places = new Map<string, string>();
   for (const entry of entries) {
@@ -102,6 +105,7 @@ export function casesOf(entries: Entry[]): Case[] {
       if (other) throw new Unreadable(`${other} and ${entry.place} have the same id, "${found.id}".`);
       places.set(found.id, entry.place);
       byIdentity.set(identity, found);
+      if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
     }
     if (found.expectations) kept.expectations = [...new Set([...(kept.expectations ?? []), ...found.expectations])];
     if ((kept.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
@@ -111,6 +115,10 @@ export function casesOf(entries: Entry[]): Case[] {
   const cases = [...byIdentity.values()];
   if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw tooLarge();
   return cases;
+}
+
+function tooMany(): Unreadable {
+  return new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, 413);
 }
 
 export function tooLarge(): Unreadable {

@@ -1,7 +1,7 @@
 // The browser build needs no Buffer, so it runs in the Worker and in Node alike.
 import { parse } from "csv-parse/browser/esm/sync";
 import { Unreadable } from "../reading.ts";
-import { CASE_LIMITS, type Entry } from "./case.ts";
+import { type Entry, MOST_ENTRIES } from "./case.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
@@ -45,7 +45,7 @@ function rowsBelow(text: string, { line, delimiter }: Header): { cells: string[]
         relax_column_count: true,
         skip_empty_lines: true,
         skip_records_with_empty_values: true,
-        to: CASE_LIMITS.cases + 1,
+        to: MOST_ENTRIES + 1,
         on_record: (cells, context) => {
           rows.push({ cells, line: context.lines });
           return cells;

@@ -73,5 +73,5 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
     .filter((drafted) => drafted.input && !known.has(identityOf(drafted)));
   if (fresh.length === 0)
     throw new ModelError({ kind: "unreadable", message: "The model drafted no new case. Start another job." });
-  return casesOf(fresh.slice(0, count).map((value, index) => ({ place: `Drafted case ${index + 1}`, value })));
+  return casesOf(fresh.map((value, index) => ({ place: `Drafted case ${index + 1}`, value }))).slice(0, count);
 }

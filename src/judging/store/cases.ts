@@ -6,7 +6,8 @@ import { Problem } from "../../problem.ts";
 import { casesOf } from "../cases/case.ts";
 import type { Case } from "../cases.ts";
 
-export type CaseStatus = (typeof cases.$inferSelect)["status"];
+export const CASE_STATUSES = cases.status.enumValues;
+export type CaseStatus = (typeof CASE_STATUSES)[number];
 
 const among = (skill: string, status: CaseStatus): SQL | undefined =>
   and(eq(cases.skill, skill), eq(cases.status, status));

@@ -29,9 +29,16 @@ export async function findFiles(db: Db, skill: string): Promise<SkillFile[]> {
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
+type FileSize = { path: string; bytes: number };
+
+export async function listFiles(db: Db, skill: string): Promise<FileSize[]> {
+  const { path, bytes } = skillFiles;
+  return db.select({ path, bytes }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
+}
+
 /** Stores or replaces a file. One statement checks the limits too, so that racing uploads cannot pass them. */
-export async function attachFile(db: Db, skill: string, { path, content }: SkillFile): Promise<void> {
-  if (content.includes("\0")) throw new Problem(400, `"${path}" is not a text file, and only text can be attached.`);
+export async function attachFile(db: Db, skill: string, { path, content }: SkillFile): Promise<FileSize> {
+  if (content.includes("\0")) throw new Problem(422, `"${path}" is not a text file, and only text can be attached.`);
   const bytes = byteLength(content);
   const fits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
     from ${skillFiles} where skill = ${skill} and path != ${path})`;
@@ -44,6 +51,7 @@ export async function attachFile(db: Db, skill: string, { path, content }: Skill
     const limit = `${FILE_LIMITS.files} files of ${FILE_LIMITS.bytes / 1024} KB together`;
     throw new Problem(413, `A skill can have at most ${limit}. Remove or shorten one.`);
   }
+  return { path, bytes };
 }
 
 export async function findFile(db: Db, skill: string, path: string): Promise<SkillFile> {

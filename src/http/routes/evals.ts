@@ -1,0 +1,175 @@
+import { z } from "zod";
+import { commit } from "../../db/client.ts";
+import type { Page } from "../../db/page.ts";
+import { labelField, textField } from "../../fields.ts";
+import { MOST_DRAFTED_CASES } from "../../judging/cases/draft.ts";
+import { startCaseDrafting } from "../../judging/cases/job.ts";
+import { type Case, type CaseFormat, casesSchema } from "../../judging/cases.ts";
+import { checklistSchema } from "../../judging/checklist.ts";
+import { loadEvals, needsOfSkill } from "../../judging/evals.ts";
+import {
+  acceptCases,
+  addCases,
+  CASE_STATUSES,
+  type CaseStatus,
+  findCases,
+  removeCase,
+  removeCases,
+  replaceCasesWrites,
+} from "../../judging/store/cases.ts";
+import { checklistWrite, requireChecklist } from "../../judging/store/checklists.ts";
+import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../judging/store/files.ts";
+import type { Services } from "../../services.ts";
+import { requireLive } from "../../skills/versions.ts";
+import { checked } from "../input.ts";
+import { fileResponse, type Route, route } from "../route.ts";
+
+/** A route for something that belongs to a skill, which must exist. */
+function skillRoute<Rest extends string, Body, Query, Answer>(
+  definition: Route<`/skills/:name/${Rest}`, Body, Query, Answer>,
+): typeof definition {
+  return route({
+    ...definition,
+    handle: async (input) => {
+      await requireLive(input.services, (input.params as unknown as { name: string }).name);
+      return definition.handle(input);
+    },
+  });
+}
+
+const FORMATS = new Map<string, CaseFormat>([
+  ["text/csv", "csv"],
+  ["text/tab-separated-values", "csv"],
+  ["application/jsonl", "jsonl"],
+  ["application/x-ndjson", "jsonl"],
+]);
+const casesBody = {
+  body: casesSchema,
+  fromFile: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
+};
+const byStatus = z.object({ status: z.enum(CASE_STATUSES).default("accepted") });
+
+async function casesPage({ db }: Services, skill: string, status: CaseStatus = "accepted"): Promise<Page<Case>> {
+  return { items: await findCases(db, skill, status), next_cursor: null };
+}
+
+const FILE = "/skills/:name/files/:path{.+}";
+const filePathIn = (params: unknown): string => checked(z.object({ path: filePathField }), params, "path").path;
+
+export const evalRoutes = [
+  skillRoute({
+    method: "PUT",
+    path: "/skills/:name/checklist",
+    summary: "Store a skill's checklist, as JSON or as its YAML file",
+    body: checklistSchema,
+    fromFile: (text) => text,
+    handle: async ({ services: { db }, params, body }) => {
+      await commit(db, [checklistWrite(db, params.name, body)]);
+      return body;
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/checklist",
+    summary: "Get a skill's checklist",
+    handle: ({ services, params }) => requireChecklist(services.db, params.name),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/checklist",
+    summary: "Remove a skill's checklist",
+    handle: ({ services: { db }, params }) => commit(db, [checklistWrite(db, params.name, null)]),
+  }),
+  skillRoute({
+    method: "PUT",
+    path: "/skills/:name/cases",
+    summary: "Replace a skill's cases, as JSON or as a file",
+    ...casesBody,
+    handle: async ({ services, params, body }) => {
+      await commit(services.db, replaceCasesWrites(services.db, params.name, body));
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases",
+    summary: "Add to a skill's cases, as JSON or as a file",
+    ...casesBody,
+    handle: async ({ services, params, body }) => {
+      await addCases(services.db, params.name, body);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/cases",
+    summary: "List a skill's accepted or drafted cases",
+    query: byStatus,
+    handle: ({ services, params, query }) => casesPage(services, params.name, query.status),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/cases",
+    summary: "Remove all of a skill's accepted cases, or all its drafted ones",
+    query: z.object({ status: z.enum(CASE_STATUSES) }),
+    handle: ({ services, params, query }) => removeCases(services.db, params.name, query.status),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/cases/:id",
+    summary: "Remove one case",
+    handle: ({ services, params }) => removeCase(services.db, params.name, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/cases/draft",
+    summary: "Have a model draft varied and edge cases, for a person to accept",
+    status: 202,
+    body: z.strictObject({ count: z.int().min(1).max(MOST_DRAFTED_CASES).default(12) }),
+    handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases/accept",
+    summary: "Accept some drafted cases, or all",
+    body: z.strictObject({ ids: z.array(labelField).max(1000).optional() }),
+    handle: async ({ services, params, body }) => {
+      await acceptCases(services.db, params.name, body.ids);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/files",
+    summary: "List the files attached to a skill",
+    handle: async ({ services, params }) => ({ items: await listFiles(services.db, params.name), next_cursor: null }),
+  }),
+  skillRoute({
+    method: "PUT",
+    path: FILE,
+    summary: "Attach a text file to a skill",
+    body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
+    fromFile: (content) => ({ content }),
+    handle: ({ services, params, body }) => attachFile(services.db, params.name, { path: filePathIn(params), ...body }),
+  }),
+  skillRoute({
+    method: "GET",
+    path: FILE,
+    summary: "Get an attached file",
+    handle: async ({ services, params }) =>
+      fileResponse((await findFile(services.db, params.name, filePathIn(params))).content, "text/plain"),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: FILE,
+    summary: "Remove an attached file",
+    handle: ({ services, params }) => removeFile(services.db, params.name, filePathIn(params)),
+  }),
+  route({
+    method: "GET",
+    path: "/skills/:name/needs",
+    summary: "Name the missing files, the scripts and the tools that a skill counts on",
+    handle: async ({ services, params }) =>
+      needsOfSkill((await requireLive(services, params.name)).content, await loadEvals(services.db, params.name)),
+  }),
+];
