@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { loadEvals } from "../../src/judging/evals.ts";
+import { fingerprintOf, loadEvals } from "../../src/judging/evals.ts";
 import { servicesOf } from "../../src/services.ts";
 import { message } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -141,4 +141,20 @@ describe("attached files", () => {
     expect((await request("PUT", `${at}/files/b.md`, large, plain)).status).toBe(413);
     expect((await api("GET", `${at}/files`)).items).toEqual([{ path: "a.md", bytes: large.length }]);
   });
+});
+
+it("a fingerprint sees a change in the text, checks, cases or files, but not in names or order", async () => {
+  const [a, b] = [
+    { id: "1", input: "a" },
+    { id: "2", input: "b" },
+  ];
+  const evals = { checklist: { name: "x", items: [{ id: "q", weight: 1 }] }, cases: [a, b], files: [] };
+  const same = { ...evals, checklist: { ...evals.checklist, name: "y" }, cases: [b, { ...a, id: "9" }] };
+  expect(await fingerprintOf("text", same)).toBe(await fingerprintOf("text", evals));
+  const changes = [{}, { checklist: { items: [{ id: "q", weight: 2 }] } }, { cases: [a] }, { files: [{ path: "f" }] }];
+  const prints = [
+    fingerprintOf("other", evals),
+    ...changes.map((change) => fingerprintOf("text", { ...evals, ...change })),
+  ];
+  expect(new Set(await Promise.all(prints)).size).toBe(5);
 });

@@ -1,0 +1,39 @@
+import { and, eq, sql } from "drizzle-orm";
+import { positionIn } from "../../db/page.ts";
+import { jobs } from "../../db/schema/jobs.ts";
+import { fingerprintOf, loadEvals } from "../../judging/evals.ts";
+import type { Services } from "../../services.ts";
+import { countPending } from "../../skills/proposals/proposal.ts";
+import { requireLive } from "../../skills/versions.ts";
+import { type SkipReason, skipReasonOf } from "./turns.ts";
+
+export interface Assessment {
+  skill: string;
+  skip: SkipReason | null;
+  fingerprint: string;
+  /** Lower for a skill that has waited longer for a scheduled run. */
+  lastTurn: number;
+}
+
+/** A dry run, or one that could not pay for a single round, has tried nothing. */
+const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
+  and not (${jobs.result} ->> 'total_rounds' = 0 and ${jobs.result} ->> 'stop_reason' = 'budget')`;
+
+export async function assess(services: Services, skill: string): Promise<Assessment> {
+  const { db } = services;
+  const fingerprint = await fingerprintOf((await requireLive(services, skill)).content, await loadEvals(db, skill));
+  const [runs] = await db
+    .select({
+      busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
+      tried: sql<number>`total(${triedInEarnest} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
+      lastTurn: sql<number | null>`max(${positionIn(jobs)}) filter (where ${jobs.parent_id} is not null)`,
+    })
+    .from(jobs)
+    .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize")));
+  const skip = skipReasonOf({
+    pendingProposals: await countPending(services, skill),
+    isBeingOptimized: Boolean(runs?.busy),
+    wasTried: Boolean(runs?.tried),
+  });
+  return { skill, skip, fingerprint, lastTurn: runs?.lastTurn ?? 0 };
+}
