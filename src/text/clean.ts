@@ -6,7 +6,15 @@ export type Format = "text" | "html";
 /** What a person wrote, without what their tools added: two cleaned texts differ only by real edits. */
 export function cleanText(text: string, format: Format): string {
   const unix = text.replace(/\r\n?/g, "\n");
-  if (format === "text") return replyOf(unix.normalize("NFC").trimStart()).trim();
-  // The quote marks stand for <blockquote>, which is markup once the thread has been told from it.
-  return replyOf(htmlToText(unix).normalize("NFC").trimStart()).replace(/^> /gm, "").trim();
+  const reply = replyOf(compose(format === "html" ? htmlToText(unix) : unix).trimStart());
+  // In HTML the quote marks stand for <blockquote>, which is markup once the thread has been told from it.
+  return (format === "html" ? reply.replace(/^> /gm, "") : reply).trim();
+}
+
+/** NFC. Sorting combining marks takes quadratic time, so a pile of them that no language has is taken in pieces. */
+function compose(text: string): string {
+  return text
+    .split(/(\p{M}{32})/u)
+    .map((piece) => piece.normalize("NFC"))
+    .join("");
 }

@@ -1,0 +1,83 @@
+import type { Edit } from "../../skills/gate.ts";
+import type { Feature } from "./habits/features.ts";
+import type { Span } from "./tokens.ts";
+
+export const MIN_OCCURRENCES = 3;
+
+/** A habit is plain data, so it can be stored and tested on any draft later. Phrases are token keys and spaces. */
+export type Habit =
+  | { kind: "replace"; from: string; to: string }
+  | { kind: "drop"; phrase: string }
+  | { kind: "add"; phrase: string }
+  | { kind: "ending"; from: string; to: string }
+  /** Without `from` the feature is brought in, and without `to` it is removed, or only thinned out. */
+  | { kind: "feature"; from?: Feature; to?: Feature; thinned?: true }
+  /** An empty formula is none at all. Without `from`, every other formula gives way to `to`. */
+  | { kind: "greeting" | "sign_off"; from?: string; to: string }
+  | { kind: "length"; of: "text" | "sentences"; direction: "shorter" | "longer"; factor: number };
+
+export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
+
+/** How a habit fared in a draft that offered it. */
+export interface Sighting {
+  followed: boolean;
+  /** How many places in the draft offered it. */
+  places: number;
+  /** It was made with nothing else changed around it, which a rewrite seldom does by accident. */
+  clean: boolean;
+  /** What the habit accounts for in the draft and in the final. */
+  removed: Span[];
+  added: Span[];
+  edit: Edit;
+  /** The phrase is a whole sentence, or stands at the start of one. */
+  position?: "sentence" | "opening";
+}
+
+export function ignored(places = 1): Sighting {
+  return { followed: false, places, clean: false, removed: [], added: [], edit: { before: "", after: "" } };
+}
+
+export function followed(details: Partial<Sighting>): Sighting {
+  return { ...ignored(), followed: true, ...details };
+}
+
+/** Names a habit by what it does, not by how strongly this week's drafts show it. */
+export function keyOf(habit: Habit): string {
+  switch (habit.kind) {
+    case "replace":
+    case "ending":
+      return `${habit.kind}:${habit.from}>${habit.to}`;
+    case "drop":
+    case "add":
+      return `${habit.kind}:${habit.phrase}`;
+    case "feature":
+      return `feature:${habit.from ?? ""}>${habit.to ?? ""}`;
+    case "greeting":
+    case "sign_off":
+      return `${habit.kind}:${habit.to}`;
+    case "length":
+      return `length:${habit.of}:${habit.direction}`;
+  }
+}
+
+/** The habit that undoes this one. */
+export function reverseOf(habit: Habit): Habit {
+  switch (habit.kind) {
+    case "replace":
+    case "ending":
+      return { ...habit, from: habit.to, to: habit.from };
+    case "drop":
+    case "add":
+      return { ...habit, kind: habit.kind === "drop" ? "add" : "drop" };
+    case "feature":
+      return { kind: "feature", from: habit.to, to: habit.from };
+    case "greeting":
+    case "sign_off":
+      return { kind: habit.kind, from: habit.to, to: habit.from ?? OTHER_FORMULA };
+    case "length":
+      return { ...habit, direction: habit.direction === "shorter" ? "longer" : "shorter" };
+  }
+}
+
+/** Stands for any greeting or sign-off but the draft's own. */
+export const OTHER_FORMULA = "*";

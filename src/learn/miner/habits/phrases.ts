@@ -1,0 +1,121 @@
+import type { Gap } from "../../../text/align.ts";
+import { followed, type HabitOf, ignored, type Sighting } from "../habit.ts";
+import { memo } from "../memo.ts";
+import { type Change, occurrences, type Pair } from "../pair.ts";
+import { isSentence, keysOf, spanAt, type Tokens, textAt } from "../tokens.ts";
+
+/** How many other new tokens may stand between a phrase's place and its replacement. */
+const SLACK = 6;
+
+/** Followed when at least half of the phrase's places now hold the replacement. */
+export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | undefined {
+  const { draft, final } = pair;
+  const [from, to] = [keysOf(habit.from), keysOf(habit.to)];
+  const places = standalone(draft, from, to);
+  if (places.length === 0) return undefined;
+  const left = standalone(final, from, to).length;
+  if (left * 2 > places.length) return ignored(places.length);
+
+  const replacements = new Set(occurrences(final, to));
+  const made = places.flatMap((at) => {
+    const gap = surroundingGap(pair, at, at + from.length);
+    if (!gap) return [];
+    // The replacement stands as far from one end of the changed stretch as the phrase did, give or take.
+    const expected = [gap.newFrom + at - gap.from, gap.newTo - (gap.to - at - from.length) - to.length];
+    const slack = Array.from({ length: 2 * SLACK + 1 }, (_, step) => (step % 2 ? -(step + 1) / 2 : step / 2));
+    const newAt = slack
+      .flatMap((shift) => expected.map((start) => start + shift))
+      .find((start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start));
+    const clean = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
+    return newAt === undefined ? [] : [{ at, newAt, clean }];
+  });
+  const first = made.find(({ clean }) => clean) ?? made[0];
+  if (!first || made.length * 2 < places.length) return ignored(places.length);
+  return followed({
+    places: places.length,
+    clean: first.clean,
+    removed: made.map(({ at }) => spanAt(draft, at, at + from.length)),
+    added: made.map(({ newAt }) => spanAt(final, newAt, newAt + to.length)),
+    edit: {
+      before: textAt(draft, first.at, first.at + from.length),
+      after: textAt(final, first.newAt, first.newAt + to.length),
+    },
+    position: positionOf(draft, first.at, from.length),
+  });
+}
+
+/** Followed when at least half of the phrase's places are gone, whatever came instead. */
+export function sightDrop({ phrase }: HabitOf<"drop">, pair: Pair): Sighting | undefined {
+  const keys = keysOf(phrase);
+  const places = occurrences(pair.draft, keys);
+  if (places.length === 0) return undefined;
+  const gone = places.filter((at) => pair.removedBy.slice(at, at + keys.length).some(Boolean));
+  const isClean = (at: number): boolean => pair.removedBy[at]?.before === phrase && pair.removedBy[at].after === "";
+  const first = gone.find(isClean) ?? gone[0];
+  if (first === undefined || occurrences(pair.final, keys).length * 2 > places.length) return ignored(places.length);
+  const changes = changesAt(pair.removedBy, gone, keys.length);
+  return followed({
+    places: places.length,
+    clean: isClean(first),
+    removed: changes.map((change) => spanAt(pair.draft, change.from, change.to)),
+    added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
+    edit: { before: textAt(pair.draft, first, first + keys.length), after: "" },
+    position: positionOf(pair.draft, first, keys.length),
+  });
+}
+
+/** Offered by every draft that lacks the phrase. */
+export function sightAdd({ phrase }: HabitOf<"add">, pair: Pair): Sighting | undefined {
+  const keys = keysOf(phrase);
+  if (occurrences(pair.draft, keys).length > 0) return undefined;
+  const places = occurrences(pair.final, keys);
+  const [first] = places;
+  if (first === undefined) return ignored();
+  const changes = changesAt(pair.addedBy, places, keys.length);
+  return followed({
+    clean: changes.some((change) => change.after === phrase && change.before === ""),
+    added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
+    edit: { before: "", after: textAt(pair.final, first, first + keys.length) },
+    position: positionOf(pair.final, first, keys.length),
+  });
+}
+
+/** The places of a phrase, without those where it is already part of its replacement. */
+function standalone(tokens: Tokens, from: string[], to: string[]): number[] {
+  const places = occurrences(tokens, from);
+  if (places.length === 0 || to.length <= from.length) return places;
+  const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
+  const inside = new Set(occurrences(tokens, to).flatMap((at) => offsets.map((offset) => at + offset)));
+  return places.filter((at) => !inside.has(at));
+}
+
+/** For each place between two tokens of the draft, the change that only inserts there. */
+const insertionsIn = memo(
+  ({ changes }: Pair) =>
+    new Map(changes.filter((change) => change.before === "").map((change) => [change.from, change])),
+);
+
+/** Tokens `from` up to `to` of the draft, widened to the ends of the changes in them, and what became of them. */
+function surroundingGap(pair: Pair, from: number, to: number): Gap | undefined {
+  const inside = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
+  const insertions = insertionsIn(pair);
+  const changes = [...inside];
+  for (let at = from; at <= to; at++) {
+    const insertion = insertions.get(at);
+    if (insertion && (inside.length === 0 || (at > from && at < to))) changes.push(insertion);
+  }
+  changes.sort((a, b) => a.from - b.from);
+  const [first, last] = [changes[0], changes.at(-1)];
+  if (!first || !last) return undefined;
+  const [lead, trail] = [Math.max(0, first.from - from), Math.max(0, to - last.to)];
+  return { from: first.from - lead, to: last.to + trail, newFrom: first.newFrom - lead, newTo: last.newTo + trail };
+}
+
+function changesAt(changeOf: (Change | undefined)[], places: number[], length: number): Change[] {
+  return [...new Set(places.flatMap((at) => changeOf.slice(at, at + length)))].filter((change) => change !== undefined);
+}
+
+function positionOf(tokens: Tokens, at: number, length: number): Sighting["position"] {
+  if (isSentence(tokens, at, at + length)) return "sentence";
+  return tokens.opens[at] ? "opening" : undefined;
+}

@@ -1,0 +1,70 @@
+import { type Pair, repeated } from "../pair.ts";
+import { isMark, isParticle, keysOf, phraseAt, type Tokens } from "../tokens.ts";
+
+export const LONGEST_PHRASE = 40;
+
+interface Run {
+  pair: Pair;
+  tokens: Tokens;
+  from: number;
+  to: number;
+  /** The end of the change that the run lies in. */
+  limit: number;
+}
+
+/** The phrases that several drafts lost, or several finals gained: whole changes, and the parts that changes share. */
+export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: number): string[] {
+  const other = side === "before" ? "after" : "before";
+  const whole = repeated(pairs, least, ({ changes }) =>
+    changes.flatMap((change): [string, string][] => (change[other] === "" ? [[change[side], change[side]]] : [])),
+  ).map(([phrase]) => phrase as string);
+
+  const shared: string[] = [];
+  const growing = grow(
+    pairs.flatMap((pair) => emptyRuns(pair, side)),
+    least,
+  );
+  for (let runs = growing.pop(); runs; runs = growing.pop()) {
+    const { tokens, from, to } = runs[0] as Run;
+    // A run that always follows the same changed token is the tail of a longer one, which is found from its own start.
+    if (runs.every((run) => isTail(run, side) && run.tokens.keys[run.from - 1] === tokens.keys[from - 1])) continue;
+    const longer = to - from < LONGEST_PHRASE ? grow(runs, least) : [];
+    growing.push(...longer);
+    if (!longer.some((group) => group.length === runs.length)) shared.push(trimmed(tokens, from, to));
+  }
+  // A single word that turns up in finals says nothing about where it belongs.
+  const telling = side === "before" ? shared : shared.filter((phrase) => keysOf(phrase).length > 2);
+  return [...whole, ...telling].filter((phrase) => {
+    const keys = keysOf(phrase);
+    const isWorded = keys.length > 0 && keys.length <= LONGEST_PHRASE && !isParticle(keys[0] as string);
+    return isWorded && (!keys.every(isMark) || (side === "before" && keys.length === 1));
+  });
+}
+
+function emptyRuns(pair: Pair, side: "before" | "after"): Run[] {
+  const tokens = side === "before" ? pair.draft : pair.final;
+  return pair.changes.flatMap((change) => {
+    const [start, limit] = side === "before" ? [change.from, change.to] : [change.newFrom, change.newTo];
+    return Array.from({ length: limit - start }, (_, k) => ({ pair, tokens, from: start + k, to: start + k, limit }));
+  });
+}
+
+/** Lengthens runs by a token within their sentence, and groups those that enough pairs still share. */
+function grow(runs: Run[], least: number): Run[][] {
+  const open = runs.filter(({ tokens, from, to, limit }) => to < limit && (to === from || !tokens.opens[to]));
+  return [...Map.groupBy(open, ({ tokens, to }) => tokens.keys[to]).values()]
+    .filter((group) => group.length >= least && new Set(group.map(({ pair }) => pair)).size >= least)
+    .map((group) => group.map((run) => ({ ...run, to: run.to + 1 })));
+}
+
+function isTail({ pair, tokens, from }: Run, side: "before" | "after"): boolean {
+  const changeOf = side === "before" ? pair.removedBy : pair.addedBy;
+  return !tokens.opens[from] && changeOf[from - 1] === changeOf[from];
+}
+
+function trimmed(tokens: Tokens, from: number, to: number): string {
+  let [first, last] = [from, to];
+  while (last > first + 1 && isMark(tokens.keys[last - 1] as string)) last--;
+  while (first < last - 1 && isMark(tokens.keys[first] as string)) first++;
+  return phraseAt(tokens, first, last);
+}

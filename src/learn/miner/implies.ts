@@ -1,0 +1,59 @@
+import type { Habit } from "./habit.ts";
+import type { Feature } from "./habits/features.ts";
+import { keysOf } from "./tokens.ts";
+
+const LIST_GLUE =
+  /^(?:[,;:.]|and|or|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
+
+/** The words that come and go with a register, away from the places where it is counted. */
+const COMPANIONS: Partial<Record<Feature, RegExp>> = {
+  korean_honorific:
+    /[요죠]$|니[다까]$|십시오$|^(?:저|제|네|예|전|절)[는도를가의게]?$|^저(?:희|에게|한테)|^당신|^여러분|[님께]|분들?$|드[리릴려렸린]|[셔셨]|시[는면고겠지기나길니다더려]|.[신실]$|말씀|여[쭤쭈쭙]|성함|연세/,
+  korean_plain: /^(?:[나내너네니난넌응]|너희|우리)(?:[는가의를도]|한테|에게)?$/,
+  korean_formal: /니[다까]$|십시오$/,
+  korean_polite: /[요죠]$/,
+  japanese_polite: /です|ます|まし|ませ|でし|ください/,
+  german_sie: /^(?:sie|ihnen|ihr(?:e[mnrs]?)?)$/,
+  german_du: /^(?:du|dich|dir|dein(?:e[mnrs]?)?)$|st$/,
+  french_vous: /^(?:vous|votre|vos)$|ez$/,
+};
+
+/** Whether a rule for one habit leaves nothing for a rule for the other to say, even where their edits differ. */
+export function implies(habit: Habit, other: Habit): boolean {
+  if (habit.kind === "feature") {
+    const features = [habit.from, habit.to].filter((feature) => feature !== undefined);
+    return features.some((feature) => covers(feature, other));
+  }
+  if (habit.kind === "replace" && other.kind === "replace") {
+    return habit.from === other.from || (isInflection(habit.from, other.from) && isInflection(habit.to, other.to));
+  }
+  if (habit.kind === "length" && other.kind === "length") return habit.of === other.of;
+  return habit.kind === other.kind && (habit.kind === "greeting" || habit.kind === "sign_off");
+}
+
+function covers(feature: Feature, other: Habit): boolean {
+  if (other.kind === "feature") {
+    const family = familyOf(other.from ?? other.to);
+    // A list brings its own punctuation and spacing.
+    return (
+      family === familyOf(feature) || (feature === "list" && (family === "closing_stop" || family === "paragraphs"))
+    );
+  }
+  if (other.kind === "length") return feature === "list" && other.of === "sentences";
+  const [from, to] = "phrase" in other ? [keysOf(other.phrase), []] : [keysOf(other.from ?? ""), keysOf(other.to)];
+  if (feature === "list") return [...from, ...to].every((key) => LIST_GLUE.test(key));
+  // A companion on both sides, as in "고객님" for "회원님", is no part of the change.
+  const hasCompanion = (keys: string[]): boolean => keys.some((key) => COMPANIONS[feature]?.test(key));
+  return hasCompanion(from) !== hasCompanion(to);
+}
+
+/** Each language has one register. */
+function familyOf(feature: Feature | undefined): string | undefined {
+  return feature?.replace(/^(korean|japanese|german|french)_.*/, "$1");
+}
+
+/** "utilize" and "utilizing", "use" and "using". */
+function isInflection(one: string, other: string): boolean {
+  const stem = (word: string): string => word.replace(/(?<=\p{L}{2})(?:ing|e[dnsrm]?|s)$/u, "");
+  return stem(one) === stem(other) && /\p{L}{3}/u.test(one);
+}

@@ -1,0 +1,62 @@
+import type { Example, Finding } from "../finding.ts";
+import { backgroundOf } from "./background.ts";
+import { chooseDistinct, dropsSentence } from "./choose.ts";
+import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
+import { beatsChance } from "./luck.ts";
+import { frequencyOf, type Tally, tally } from "./observe.ts";
+import { toPair } from "./pair.ts";
+import { propose } from "./propose.ts";
+import { describe } from "./wording/describe.ts";
+
+export interface MinedFinding extends Finding {
+  /** For `observe`, which tests it on any draft. */
+  habit: Habit;
+}
+
+/** Below this, people mostly leave the thing alone, and a rule against it would be wrong. */
+const LEAST_FREQUENCY = 1 / 3;
+/** What shows only as part of larger rewrites, as length does, needs more than an edit that was picked out. */
+const LEAST_FREQUENCY_IN_REWRITES = 0.6;
+/** Weak habits and dropped sentences become questions to a person, so only the best few are raised. */
+const WEAK_BELOW = 0.7;
+const MOST_WEAK = 5;
+const MOST_SENTENCES = 3;
+const MOST_FINDINGS = 20;
+
+/** The habits in a set of edits, best supported first, worded in English or, for "ko", in Korean. */
+export function mine(examples: Example[], language: string): MinedFinding[] {
+  const pairs = examples.map(toPair);
+  const background = backgroundOf(pairs);
+  const real = propose(pairs)
+    .map((habit) => tally(habit, pairs))
+    .filter((counted) => isFrequent(counted) && beatsChance(counted, pairs, background));
+  const distinct = chooseDistinct(real);
+  const weak = distinct.filter((counted) => frequencyOf(counted) < WEAK_BELOW);
+  const surplus = new Set([...weak.slice(MOST_WEAK), ...distinct.filter(dropsSentence).slice(MOST_SENTENCES)]);
+  return distinct
+    .filter((counted) => !surplus.has(counted))
+    .slice(0, MOST_FINDINGS)
+    .map((counted) => toFinding(counted, language));
+}
+
+function isFrequent(counted: Tally): boolean {
+  const { habit, shown } = counted;
+  const isSwept = habit.kind !== "replace" && shown.filter(({ clean }) => clean).length * 2 < shown.length;
+  return (
+    shown.length >= MIN_OCCURRENCES && frequencyOf(counted) >= (isSwept ? LEAST_FREQUENCY_IN_REWRITES : LEAST_FREQUENCY)
+  );
+}
+
+function toFinding(counted: Tally, language: string): MinedFinding {
+  const { habit, offered, shown } = counted;
+  return {
+    key: keyOf(habit),
+    found_by: "miner",
+    ...describe(counted, language),
+    applies: offered.length,
+    followed: shown.length,
+    draft_ids: shown.map(({ pair }) => pair.id),
+    edits: shown.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit })),
+    habit,
+  };
+}

@@ -1,0 +1,100 @@
+import { splitWords, UNSPACED } from "../../text/words.ts";
+
+/** Character offsets: the first, and one past the last. */
+export type Span = [start: number, end: number];
+
+/** A text as words and punctuation marks. Emoji and Markdown markers are left out: they are habits of their own. */
+export interface Tokens {
+  text: string;
+  /** What is compared: a capital at the start of a word and the shape of an apostrophe do not count. */
+  keys: string[];
+  starts: number[];
+  ends: number[];
+  /** Whether a sentence or a line starts at each token, and true for the end of the text. */
+  opens: boolean[];
+}
+
+const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED.source}--[ー\ufe0f\u20e3]]`;
+const TOKEN = new RegExp(
+  [
+    String.raw`(?<marker>^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
+    String.raw`https?://\S*[\w\/]`,
+    String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
+    String.raw`(?<unspaced>[[${UNSPACED.source}ー]--\p{P}]+)`,
+    String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--\p{Extended_Pictographic}]`,
+  ].join("|"),
+  "gmv",
+);
+const WORD = /^[\p{L}\p{N}]/u;
+const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
+/** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
+const PARTICLE =
+  /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
+/** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
+const SAME_KEY = new Map(
+  "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ »:« 」:「 ’:‘"
+    .split(" ")
+    .map((pair) => pair.split(":") as [string, string]),
+);
+
+export function tokenize(text: string): Tokens {
+  const tokens: Tokens = { text, keys: [], starts: [], ends: [], opens: [] };
+  let lineEnd = -1;
+  const add = (key: string, start: number, length: number): void => {
+    const previous = tokens.keys.at(-1) ?? "";
+    tokens.opens.push(start > lineEnd || ENDS_SENTENCE.test(previous));
+    if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
+    tokens.keys.push(key);
+    tokens.starts.push(start);
+    tokens.ends.push(start + length);
+  };
+  for (const { 0: token, index, groups } of text.matchAll(TOKEN)) {
+    if (groups?.marker) continue;
+    const [, stem, particle] = PARTICLE.exec(token) ?? [];
+    if (stem && particle) {
+      add(stem, index, stem.length);
+      add(`+${SAME_KEY.get(particle) ?? particle}`, index + stem.length, particle.length);
+    } else if (groups?.unspaced) {
+      let start = index;
+      for (const word of splitWords(token)) {
+        add(word, start, word.length);
+        start += word.length;
+      }
+    } else add(keyOf(token), index, token.length);
+  }
+  tokens.opens.push(true);
+  return tokens;
+}
+
+function keyOf(token: string): string {
+  if (!isWord(token)) return SAME_KEY.get(token) ?? token;
+  const plain = token.replaceAll("’", "'");
+  const lower = plain.toLowerCase();
+  return lower === plain || lower.slice(1) === plain.slice(1) ? lower : plain;
+}
+
+export const isWord = (key: string): boolean => WORD.test(key);
+export const isParticle = (key: string): boolean => key.length > 1 && key.startsWith("+");
+export const isMark = (key: string): boolean => !isWord(key) && !isParticle(key);
+
+/** Tokens `from` up to `to` as one comparable string. */
+export function phraseAt(tokens: Tokens, from: number, to: number): string {
+  return to === from + 1 ? (tokens.keys[from] as string) : tokens.keys.slice(from, to).join(" ");
+}
+
+export function keysOf(phrase: string): string[] {
+  return phrase === "" ? [] : phrase.split(" ");
+}
+
+export function spanAt(tokens: Tokens, from: number, to: number): Span {
+  return to > from ? [tokens.starts[from] as number, tokens.ends[to - 1] as number] : [0, 0];
+}
+
+export function textAt(tokens: Tokens, from: number, to: number): string {
+  return tokens.text.slice(...spanAt(tokens, from, to));
+}
+
+/** Whether the tokens make up whole sentences, with or without the last one's closing mark. */
+export function isSentence({ keys, opens }: Tokens, from: number, to: number): boolean {
+  return opens[from] === true && (opens[to] === true || ENDS_SENTENCE.test(keys[to] ?? ""));
+}

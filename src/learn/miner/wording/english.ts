@@ -1,0 +1,177 @@
+import type { Phrasebook } from "./phrasebook.ts";
+
+const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const english: Phrasebook = {
+  marks: {
+    ".": 'the ASCII full stop "."',
+    "。": 'the ideographic full stop "。"',
+    ",": 'the comma ","',
+    "，": 'the full-width comma "，"',
+    "、": 'the ideographic comma "、"',
+    ";": 'the semicolon ";"',
+    ":": 'the colon ":"',
+    "!": 'the exclamation mark "!"',
+    "—": 'the em dash "—"',
+    "–": 'the en dash "–"',
+    "-": 'the spaced hyphen " - "',
+    "...": 'the ellipsis "..."',
+    "…": 'the ellipsis character "…"',
+    '"': "straight quotation marks",
+    "'": "straight single quotation marks",
+    "“": "curly quotation marks",
+    "‘": "curly single quotation marks",
+    "„": "low-high quotation marks",
+    "«": "guillemets (« »)",
+    "「": "corner brackets (「 」)",
+    "(": "parentheses",
+    "（": "full-width parentheses",
+    "[": "square brackets",
+  },
+  replace: (from, to) => [
+    `${to} for ${from}`,
+    `Replaces ${from} with ${to}`,
+    "They prefer this wording.",
+    `Write ${to} instead of ${from}.`,
+  ],
+  replaceMark: (from, to) => [
+    capital(to),
+    `Replaces ${from} with ${to}`,
+    "It is the punctuation their readers expect.",
+    `Use ${to} instead of ${from}.`,
+  ],
+  drop: (phrase) => [`No ${phrase}`, `Deletes ${phrase}`, "It adds nothing for the reader.", `Leave out ${phrase}.`],
+  avoid: (phrase) => [
+    `No ${phrase}`,
+    `Rewrites ${phrase} away`,
+    "It is not how they would put it.",
+    `Avoid ${phrase}.`,
+  ],
+  avoidMark: (mark) => [`Without ${mark}`, `Removes ${mark}`, "They punctuate more plainly.", `Avoid ${mark}.`],
+  add: (phrase) => [`Adds ${phrase}`, `Adds ${phrase}`, "They want every reader to see it.", `Include ${phrase}.`],
+  dropEnding: (from, example, was) => [
+    `No ending ${from}`,
+    `Drops the ending ${from}`,
+    "It is their spelling or register.",
+    `Leave off the word ending ${from}, as in ${example} for ${was}.`,
+  ],
+  ending: (from, to, example, was) => [
+    `Words ending in ${to}`,
+    `Changes the ending ${from} to ${to}`,
+    "It is their spelling or register.",
+    `Use the word ending ${to} instead of ${from}, as in ${example} for ${was}.`,
+  ],
+  greeting: (to, from, named) => {
+    if (!to)
+      return [
+        "No greeting",
+        "Deletes the greeting",
+        "They get straight to the point.",
+        from ? `Do not open with ${from}.` : "Do not open with a greeting.",
+      ];
+    const rule = `Open with ${to}${named ? " and the reader's name" : ""}${from ? ` instead of ${from}` : ""}.`;
+    return [`Greeting ${to}`, `Opens with ${to}`, "It sets the tone they want.", rule];
+  },
+  sign_off: (to, from) => {
+    if (!to)
+      return [
+        "No sign-off",
+        "Deletes the sign-off",
+        "The message is complete without it.",
+        from ? `Do not sign off with ${from}.` : "Do not end with a sign-off.",
+      ];
+    return [
+      `Sign-off ${to}`,
+      `Signs off with ${to}`,
+      "It is how they close.",
+      `Sign off with ${to}${from ? ` instead of ${from}` : ""}.`,
+    ];
+  },
+  text: {
+    shorter: (percent) => [
+      "Shorter text",
+      `Cuts about ${percent}% of the words`,
+      "The drafts say more than the reader needs.",
+      `Keep it short: use about ${percent}% fewer words than you otherwise would.`,
+    ],
+    longer: (percent) => [
+      "Longer text",
+      `Adds about ${percent}% more words`,
+      "The drafts leave out things that the reader needs.",
+      `Give more detail: write about ${percent}% longer than you otherwise would.`,
+    ],
+  },
+  sentences: {
+    shorter: (words) => [
+      "Shorter sentences",
+      "Splits long sentences",
+      "Short sentences are easier to read.",
+      `Write short sentences, of about ${words} words.`,
+    ],
+    longer: (words) => [
+      "Longer sentences",
+      "Joins short sentences",
+      "The drafts read as choppy.",
+      `Join choppy sentences into longer ones, of about ${words} words.`,
+    ],
+  },
+  features: {
+    emoji: ["emoji", "Do not use emoji.", "Use an emoji where it fits.", "Use emoji sparingly."],
+    exclamation: [
+      "exclamation marks",
+      "Do not use exclamation marks.",
+      "Use an exclamation mark where it adds warmth.",
+      "Use exclamation marks sparingly.",
+    ],
+    closing_stop: [
+      "closing full stop",
+      "Leave the full stop off the last sentence.",
+      "End the last sentence with a full stop.",
+    ],
+    list: [
+      "lists",
+      "Write in paragraphs, without bulleted or numbered lists.",
+      "Set out several points or steps as a list.",
+    ],
+    bold: ["bold text", "Do not use bold text.", "Put the key words in bold.", "Use bold text sparingly."],
+    headings: ["headings", "Do not use headings.", "Use headings to divide the text."],
+    paragraphs: [
+      "paragraph breaks",
+      "Write a single paragraph, without blank lines.",
+      "Break the text into short paragraphs.",
+    ],
+  },
+  removed: (name, rule) => [`No ${name}`, `Removes ${name}`, "They prefer plainer text.", rule],
+  thinned: (name, rule) => [`Sparing with ${name}`, `Cuts down on ${name}`, "The drafts overdo it.", rule],
+  brought: (name, rule) => [capital(name), `Adds ${name}`, "It suits their readers.", rule],
+  alternatives: {
+    bullets: ["bullet points", "Use bullet points instead of numbered lists."],
+    numbers: ["numbered lists", "Use numbered lists instead of bullet points."],
+    serial_comma: ["serial commas", "Put a comma before the last item of a series (the Oxford comma)."],
+    no_serial_comma: [
+      "series without a last comma",
+      "Do not put a comma before the last item of a series (the Oxford comma).",
+    ],
+    contractions: ["contractions", `Use contractions, such as "we're" and "don't".`],
+    full_forms: ["full forms", "Do not use contractions: write the words out in full."],
+    korean_honorific: ["polite endings", 'In Korean, use polite endings (존댓말) such as "-요" and "-습니다".'],
+    korean_plain: [
+      "casual endings",
+      'In Korean, use casual speech (반말), without polite endings such as "-요" and "-습니다".',
+    ],
+    korean_formal: ["formal endings", 'In Korean, end sentences with the formal "-습니다" instead of "-요".'],
+    korean_polite: ["everyday polite endings", 'In Korean, end sentences with "-요" instead of the formal "-습니다".'],
+    japanese_polite: ["polite endings", 'In Japanese, use the polite endings "です" and "ます".'],
+    japanese_plain: ["plain endings", 'In Japanese, use the plain form, without the polite endings "です" and "ます".'],
+    german_sie: ["formal address", 'In German, address the reader as "Sie" instead of "du".'],
+    german_du: ["informal address", 'In German, address the reader as "du" instead of "Sie".'],
+    french_vous: ["formal address", 'In French, address the reader as "vous" instead of "tu".'],
+    french_tu: ["informal address", 'In French, address the reader as "tu" instead of "vous".'],
+  },
+  switched: (from, to, rule) => [
+    capital(to),
+    `Changes ${from} to ${to}`,
+    "It is the house style for these readers.",
+    rule,
+  ],
+};

@@ -1,0 +1,256 @@
+import { describe, expect, it } from "vitest";
+import { mine } from "../../../src/learn/miner/mine.ts";
+import { observe } from "../../../src/learn/miner/observe.ts";
+import { edited, mails, scramble } from "./mails.ts";
+
+const rulesOf = (examples, language = "en") => mine(examples, language).map(({ rule }) => rule);
+const letter = (line) => (parts) =>
+  edited(
+    `Hello ${parts.name},\n\n${parts.body} ${line(parts)}\n\nPlease write if anything is unclear.\n\nBest regards,\nSam`,
+  );
+const nth = ({ index }, list) => list[index % list.length];
+
+const HABITS = [
+  ['Write "use" instead of "utilize".', "style", letter((p) => `You can [utilize|use] the ${p.thing} now.`)],
+  ['Leave out "Needless to say".', "style", letter((p) => `[Needless to say, the|The] ${p.thing} is safe.`)],
+  ['Write "to" instead of "in order to".', "style", letter((p) => `We rang [in order |]to check the ${p.thing}.`)],
+  ['Write "use" instead of "make use of".', "style", letter((p) => `Do [make use of|use] the ${p.thing}.`)],
+  [
+    'Write "because" instead of "due to the fact that".',
+    "style",
+    letter((p) => `It is late [due to the fact that|because] ${p.thing} sales rose.`),
+  ],
+  ['Write "14 days" instead of "30 days".', "style", letter((p) => `Return the ${p.thing} within [30|14] days.`)],
+  ['Write "not refundable" instead of "refundable".', "style", letter((p) => `The ${p.thing} is [|not ]refundable.`)],
+  ['Write "GitHub" instead of "Github".', "style", letter((p) => `See [Github|GitHub] for the ${p.thing}.`)],
+  [
+    'Avoid "leverage".',
+    "style",
+    letter((p) => `We [leverage|${nth(p, ["use", "try", "take", "pick", "need", "want"])}] the ${p.thing}.`),
+  ],
+  ['Leave out "I hope this finds you well".', "content", letter(() => "[I hope this finds you well.|]")],
+  ['Include "Our phone line opens at nine".', "content", letter(() => "[|Our phone line opens at nine.]")],
+  ["Do not use emoji.", "tone", letter((p) => `Enjoy it.[ ${nth(p, ["😊", "🎉", "👍🏽"])}|]`)],
+  ["Use an emoji where it fits.", "tone", letter((p) => `Enjoy it.[| ${nth(p, ["😊", "🎉", "❤️"])}]`)],
+  ["Do not use exclamation marks.", "tone", letter((p) => `Enjoy the ${p.thing}[!|.]`)],
+  ["Use exclamation marks sparingly.", "tone", letter(() => "Good news[!|.] It works[!|.] Enjoy it!")],
+  ['Use the comma "," instead of the em dash "—".', "format", letter((p) => `It is here[ —|,] with the ${p.thing}.`)],
+  [
+    "Use curly quotation marks instead of straight quotation marks.",
+    "format",
+    letter((p) => `Press ["|“]${p.thing}["|”] twice.`),
+  ],
+  ["Do not use bold text.", "format", letter((p) => `Mind the [**|]${p.thing}[**|] today.`)],
+  [
+    "Put a comma before the last item of a series (the Oxford comma).",
+    "format",
+    letter((p) => `Pack the cord, the ${p.thing}[|,] and a pen.`),
+  ],
+  [
+    `Use contractions, such as "we're" and "don't".`,
+    "style",
+    letter((p) => nth(p, ["[We are|We're] on it.", "[Do not|Don't] wait.", "[It is|It's] paid."])),
+  ],
+  [
+    'Use the word ending "-ise" instead of "-ize", as in "organise" for "organize".',
+    "style",
+    letter((p) => `We ${nth(p, ["organi", "reali", "apologi", "recogni"])}[ze|se] that.`),
+  ],
+  [
+    "Set out several points or steps as a list.",
+    "format",
+    letter((p) => `Send us[ |:\n- ]the ${p.thing}[, |\n- ]the box[ and |\n- ]the bill[.|]`),
+  ],
+  [
+    "Write in paragraphs, without bulleted or numbered lists.",
+    "format",
+    letter((p) => `Send us[:\n1. | ]the ${p.thing}[\n2. |, ]the box[\n3. | and ]the bill[|.]`),
+  ],
+  [
+    "Use numbered lists instead of bullet points.",
+    "format",
+    letter((p) => `Steps:\n[-|1.] Find the ${p.thing}\n[-|2.] Pack it`),
+  ],
+  [
+    `Open with "Hi" and the reader's name instead of "Dear".`,
+    "tone",
+    (p) => edited(`[Dear|Hi] ${p.name},\n\n${p.body}`),
+  ],
+  [`Open with "Hi" and the reader's name.`, "tone", (p) => edited(`[|Hi ${p.name},\n\n]${p.body}`)],
+  ["Do not open with a greeting.", "tone", (p) => edited(`[${nth(p, ["Dear", "Hello"])} Ana Lima,\n\n|]${p.body}`)],
+  [
+    'Sign off with "Cheers" instead of "Kind regards".',
+    "tone",
+    (p) => edited(`${p.body}\n\n[Kind regards|Cheers],\n${p.name}`),
+  ],
+  ['Sign off with "Happy trails".', "tone", (p) => edited(`${p.body}[|\n\nHappy trails,\nSam]`)],
+  ["Do not end with a sign-off.", "tone", (p) => edited(`${p.body}[\n\nSincerely,\nThe Support Team|]`)],
+  [
+    'Write "aber" instead of "jedoch".',
+    "style",
+    (p) => edited(`Das Paket für ${p.name} ist da, es fehlt [jedoch|aber] noch die Rechnung.`),
+  ],
+  [
+    'In German, address the reader as "du" instead of "Sie".',
+    "tone",
+    (p) =>
+      edited(
+        `Morgen [können Sie|kannst du] das Paket bei ${p.name} holen. Wir senden [Ihnen|dir] dann [Ihre|deine] Rechnung.`,
+      ),
+  ],
+  [
+    'Use the ideographic full stop "。" instead of the ASCII full stop ".".',
+    "format",
+    (p) => edited(`${nth(p, ["包裹已经发出", "我们明天给你回电", "价格是3.5元", "请查看附件里的说明"])}[.|。]`),
+  ],
+  [
+    'Write "会员" instead of "客户".',
+    "style",
+    (p) =>
+      edited(
+        `${nth(p, ["我们的", "感谢", "每位", "所有"])}[客户|会员]${nth(p, ["可以退货", "都有优惠", "已经收到通知"])}。`,
+      ),
+  ],
+  [
+    'Write "오늘" instead of "금일".',
+    "style",
+    (p) => edited(`주문하신 ${p.thing} 상품은 [금일|오늘]${nth(p, ["", "까지", "부터", "에"])} 발송합니다.`),
+  ],
+  [
+    'In Korean, use casual speech (반말), without polite endings such as "-요" and "-습니다".',
+    "tone",
+    (p) =>
+      edited(
+        `[저희|우리] 가게에서 ${p.thing} 상품을 [보냈어요|보냈어]. [제가|내가] 내일 다시 ${nth(p, ["[연락할게요|연락할게]", "[확인합니다|확인해]"])}.`,
+      ),
+  ],
+  [
+    'In Korean, end sentences with "-요" instead of the formal "-습니다".',
+    "tone",
+    (p) =>
+      edited(
+        `${p.thing} 상품을 어제 [보냈습니다|보냈어요]. 내일 오전에 ${nth(p, ["[도착합니다|도착해요]", "[받습니다|받아요]"])}.`,
+      ),
+  ],
+];
+
+describe.each([3, 12, 40])("one habit in %d drafts gives one rule", (count) => {
+  it.each(HABITS)("%s", (rule, category, write) => {
+    expect(mine(mails(count, write), "en")).toMatchObject([{ rule, category, applies: count, followed: count }]);
+  });
+});
+
+describe("length", () => {
+  const padded = (p) => [p.body, ...Array.from({ length: 3 }, () => scramble(p.sentence(), 100, p.random))];
+
+  it("finds cutting, and hands the gate no passage", () => {
+    const [finding, ...rest] = mine(
+      mails(10, (p) => [padded(p).join(" "), p.body]),
+      "en",
+    );
+    expect([finding.key, finding.category, rest]).toEqual(["length:text:shorter", "style", []]);
+    expect(finding.edits.every(({ before, after }) => before + after === "")).toBe(true);
+  });
+
+  it("takes lengthening for content", () => {
+    const findings = mine(
+      mails(10, (p) => [p.body, padded(p).join(" ")]),
+      "en",
+    );
+    expect(findings).toMatchObject([{ key: "length:text:longer", category: "content" }]);
+  });
+});
+
+describe("counting", () => {
+  const sometimes = (followed) =>
+    mails(30, (p) => {
+      const line =
+        p.index >= 10 ? "" : ` We [commence|${p.index < followed ? "start" : "commence"}] on the ${p.thing}.`;
+      return edited(p.body + line);
+    });
+
+  it("counts over the drafts where a habit could apply, unedited ones included", () => {
+    const examples = sometimes(4);
+    const [finding] = mine(examples, "en");
+    expect(finding).toMatchObject({
+      key: "replace:commence>start",
+      applies: 10,
+      followed: 4,
+      draft_ids: ["d0", "d1", "d2", "d3"],
+    });
+    expect(finding.edits[0]).toEqual({ draft_id: "d0", before: "commence", after: "start" });
+    const stored = JSON.parse(JSON.stringify(finding.habit));
+    expect([0, 5, 20].map((index) => observe(stored, examples[index]))).toEqual(["followed", "ignored", "not_offered"]);
+  });
+
+  it("needs three occurrences", () => expect(mine(sometimes(2).slice(0, 2), "en")).toEqual([]));
+
+  it("keeps its key in any language", () => {
+    expect(mine(sometimes(9), "ko-KR")).toMatchObject([
+      { key: "replace:commence>start", rule: '"commence" 대신 "start" 표현을 쓰세요.' },
+    ]);
+  });
+
+  it.each([3, 15])("tells several habits apart in %d mails", (count) => {
+    const examples = mails(count, (p) =>
+      edited(
+        `[Dear|Hi] ${p.name},\n\n[Thank you for reaching out. |]${p.body} Please [utilize|use] the ${p.thing}[! 😊|.]\n\n[Best regards|Thanks],\nSam`,
+      ),
+    );
+    expect(
+      mine(examples, "en")
+        .map(({ key }) => key)
+        .sort(),
+    ).toEqual([
+      "drop:thank you for reaching out",
+      "feature:emoji>",
+      "feature:exclamation>",
+      "greeting:hi",
+      "replace:utilize>use",
+      "sign_off:thanks",
+    ]);
+  });
+});
+
+describe("chance", () => {
+  it.each([5, 30, 60])("finds nothing in templated mails with %d%% of the words swapped", (percent) => {
+    const found = Array.from({ length: 20 }, (_, seed) =>
+      rulesOf(
+        mails(
+          [5, 10, 30, 60][seed % 4],
+          (p) => {
+            const [draft] = letter(() => "We are sorry for the wait!")(p);
+            return [draft, scramble(draft, percent, p.random)];
+          },
+          seed,
+        ),
+      ),
+    );
+    expect(found.flat()).toEqual([]);
+  });
+
+  it("finds no habit in a change that people make both ways", () => {
+    expect(
+      rulesOf(
+        mails(
+          30,
+          letter((p) => `It is ${nth(p, ["[big|large]", "[large|big]"])}.`),
+        ),
+      ),
+    ).toEqual([]);
+  });
+
+  it("does not count one rewrite three times", () => {
+    const [rewrite] = mails(1, (p) => {
+      const draft = Array.from({ length: 12 }, p.sentence).join(" ");
+      return [draft, scramble(draft, 25, p.random)];
+    });
+    expect(rulesOf(["a", "b", "c"].map((id) => ({ ...rewrite, id })))).toEqual([]);
+  });
+
+  it("finds nothing in empty or unedited texts", () => {
+    expect(rulesOf([])).toEqual([]);
+    expect(rulesOf(mails(5, () => ["", ""]))).toEqual([]);
+    expect(rulesOf(mails(30, (p) => [p.body, p.body]))).toEqual([]);
+  });
+});
