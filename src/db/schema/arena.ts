@@ -1,0 +1,70 @@
+import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/** What a skill's outputs are judged on. */
+export const skillAxes = sqliteTable("skill_axes", {
+  skill: text().primaryKey(),
+  skill_type: text({ enum: ["business", "system"] }).notNull(),
+  axes: text({ mode: "json" }).$type<string[]>().notNull(),
+});
+
+/** One row for each challenge and each initialisation, in the order in which they were decided. */
+export const matches = sqliteTable(
+  "matches",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    job_id: text().notNull(),
+    kind: text({ enum: ["challenge", "initialisation"] }).notNull(),
+    /** `champion`, `challenger` or `undecided`; of an initialisation, `a`, `b` or `improved`. */
+    winner: text().notNull(),
+    champion_before: text(),
+    champion_after: text().notNull(),
+    /** The status and the streaks that it left. */
+    status: text().notNull(),
+    consecutive_defenses: integer().notNull(),
+    consecutive_losses: integer().notNull(),
+    created_at: text().notNull(),
+    /** Each comparison that the panel made for it, with its ballots. */
+    bouts: text({ mode: "json" }).notNull(),
+  },
+  (table) => [index("matches_by_skill").on(table.skill)],
+);
+
+/** The reigning champion is not here: it lives in the skill's Durable Object. */
+export const archivedChampions = sqliteTable(
+  "archived_champions",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    init_method: text().notNull(),
+    benchmark_source: text(),
+    eval_axes_used: text({ mode: "json" }).$type<string[]>().notNull(),
+    defenses: integer().notNull(),
+    created_at: text().notNull(),
+    last_used: text().notNull(),
+    archived_at: text().notNull(),
+    archived_because: text({ enum: ["beaten", "unstable", "unused", "initialised", "seated_by_hand"] }).notNull(),
+    replaced_by: text().notNull(),
+    input: text(),
+    output: text().notNull(),
+  },
+  (table) => [index("archived_champions_by_skill").on(table.skill)],
+);
+
+export const learnings = sqliteTable(
+  "learnings",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    source: text({ enum: ["champion-battle", "champion-init"] }).notNull(),
+    job_id: text().notNull(),
+    created_at: text().notNull(),
+    /** Why one output was better than another, in a model's words. */
+    text: text().notNull(),
+    /** The same as advice for any input, where the model gave that. */
+    lesson: text(),
+    /** The web pages that it rests on. */
+    urls: text({ mode: "json" }).$type<string[]>().notNull(),
+  },
+  (table) => [index("learnings_by_skill").on(table.skill)],
+);
