@@ -13,19 +13,19 @@ export async function commit(db: Db, writes: Write[]): Promise<void> {
   if (first) await db.batch([first, ...rest]);
 }
 
-/** Like `commit`, but answers false, with nothing written, where a unique key was already taken. */
-export async function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
+/** Whether a batch went in. It is false, with nothing written, where a unique key was already taken. */
+export async function unlessTaken(batch: Promise<unknown>): Promise<boolean> {
   try {
-    await commit(db, writes);
+    await batch;
     return true;
   } catch (error) {
-    if (isKeyTaken(error)) return false;
+    if (error instanceof Error && error.message.includes("UNIQUE constraint failed")) return false;
     throw error;
   }
 }
 
-export function isKeyTaken(error: unknown): boolean {
-  return error instanceof Error && error.message.includes("UNIQUE constraint failed");
+export function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
+  return unlessTaken(commit(db, writes));
 }
 
 /** `column IN (values)` with one bound parameter, since D1 allows only 100. */

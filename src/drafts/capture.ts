@@ -1,6 +1,7 @@
 import { eq, sql } from "drizzle-orm";
-import { commitUnlessTaken, type Db, type Write } from "../db/client.ts";
+import { type Db, unlessTaken } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
+import { inserterFor, statementOf } from "../db/statements.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { registerSkill } from "../skills/settings.ts";
@@ -11,6 +12,9 @@ import type { DraftInput } from "./input.ts";
 import { versionBehind } from "./serve.ts";
 
 const MAX_RACES = 5;
+const insertDraft = inserterFor(drafts);
+/** The skills that this isolate knows to be registered. No name is ever unregistered. */
+const registered = new Set<string>();
 
 export interface Captured {
   id: string;
@@ -33,18 +37,23 @@ interface Earlier {
 
 /** Stores all of the drafts or none. Sending any of them again stores nothing twice. */
 export async function captureDrafts(services: Services, inputs: DraftInput[]): Promise<Captured[]> {
-  const { db } = services;
+  const { db, env } = services;
   const incoming: Incoming[] = [];
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepare(services, input, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
+  const unknown = skills.filter((skill) => !registered.has(skill));
 
   // Nearly every draft is new, so the first try does not look.
   let stored = new Map<string, Earlier>();
   for (let race = 0; race < MAX_RACES; race++) {
-    const { writes, captured } = planWrites(db, incoming, stored);
-    if (await commitUnlessTaken(db, [...skills.map((skill) => registerSkill(db, skill)), ...writes])) return captured;
+    const { writes, captured } = planWrites(services, incoming, stored);
+    writes.push(...unknown.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
+    if (writes.length === 0 || (await unlessTaken(env.DB.batch(writes)))) {
+      for (const skill of unknown) registered.add(skill);
+      return captured;
+    }
     stored = await findStored(db, incoming);
   }
   throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
@@ -66,11 +75,11 @@ async function prepare(services: Services, input: DraftInput, place: string): Pr
 }
 
 function planWrites(
-  db: Db,
+  { db, env }: Services,
   incoming: Incoming[],
   stored: Map<string, Earlier>,
-): { writes: Write[]; captured: Captured[] } {
-  const writes: Write[] = [];
+): { writes: D1PreparedStatement[]; captured: Captured[] } {
+  const writes: D1PreparedStatement[] = [];
   const firstOf = new Map<string, Incoming["row"]>();
   const captured = incoming.map(({ row, final, place }) => {
     const first = firstOf.get(row.id);
@@ -82,13 +91,14 @@ function planWrites(
       : stored.get(row.id);
     if (!first) firstOf.set(row.id, row);
 
-    if (!earlier) writes.push(db.insert(drafts).values(row));
+    if (!earlier) writes.push(insertDraft(env.DB, row));
     else if (!earlier.isSameDraft) {
       throw new Problem(
         409,
         `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
-    } else if (final && row.sent_final_hash !== earlier.sentFinalHash) writes.push(replaceFinal(db, row.id, final));
+    } else if (final && row.sent_final_hash !== earlier.sentFinalHash)
+      writes.push(statementOf(env.DB, replaceFinal(db, row.id, final)));
     return { id: row.id, created: !earlier };
   });
   return { writes, captured };

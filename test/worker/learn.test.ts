@@ -37,7 +37,10 @@ describe("Analyze and Evolve", () => {
     expect((await api("GET", `/jobs/${live.job_id}`)).result).toEqual(analysis);
     expect((await api("GET", "/skills/main/prompt")).prompt).toContain("utilize");
     expect(await pending("main")).toMatchObject([
-      { diff: expect.stringContaining("60"), reasons: [{ code: expect.stringContaining("number") }] },
+      {
+        diff: expect.stringContaining("60"),
+        reasons: expect.arrayContaining([expect.objectContaining({ code: "number" })]),
+      },
     ]);
   });
 

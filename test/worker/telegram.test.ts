@@ -97,8 +97,8 @@ it("sends what waits again on /pending", async () => {
 
 it("follows a group that becomes a supergroup", async () => {
   telegram.chatId = -1001234567890123;
-  const moved = refusal(400, "Bad Request: group chat was upgraded", { migrate_to_chat_id: telegram.chatId });
-  telegram.intercept = (_method, body) => (body.chat_id === "42" ? moved : undefined);
+  const moved = () => refusal(400, "Bad Request: group chat was upgraded", { migrate_to_chat_id: telegram.chatId });
+  telegram.intercept = (_method, body) => (body.chat_id === "42" ? moved() : undefined);
   const { message, status } = await question("moved");
   await webhook(telegram.press(message, "Approve"));
   expect(await status()).toBe("approved");

@@ -1,0 +1,82 @@
+// The hot routes beside the platform's bare rate. Rounds alternate, so that a busy machine slows both alike.
+import autocannon from "autocannon";
+import { startBareWorker } from "./bare-worker.ts";
+import { pair, prose } from "./prose.ts";
+import { startServer } from "./server.ts";
+
+const ROUNDS = 5;
+const SECONDS = 2;
+const BATCH = 1000;
+
+const content = prose(2000);
+const [server, bare] = await Promise.all([startServer(), startBareWorker(content)]);
+await server.call("PUT", "/v1/skills/bench", { content });
+const { key } = await server.call("POST", "/v1/keys", { name: "bench" });
+
+async function rate(url: string, body?: object, connections = 16): Promise<number> {
+  const result = await autocannon({
+    url,
+    connections,
+    duration: SECONDS,
+    method: body ? "POST" : "GET",
+    headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
+    body: body && JSON.stringify(body),
+  });
+  if (result.non2xx + result.errors > 0) throw new Error(`${url} failed under load`);
+  return result["2xx"] / result.duration;
+}
+
+const draft = (): object => ({ skill: "bench", ...pair(2000) });
+const batch = { drafts: Array.from({ length: BATCH }, draft) };
+const loads = {
+  "bare read": () => rate(`${bare.url}/read`),
+  prompt: () => rate(`${server.url}/v1/skills/bench/prompt`),
+  "bare insert": () => rate(`${bare.url}/insert`, pair(2000)),
+  capture: () => rate(`${server.url}/v1/drafts`, draft()),
+  "batch import": async () => {
+    const start = performance.now();
+    for (let call = 0; call < 3; call++) await server.call("POST", "/v1/drafts/batch", batch);
+    return (3 * BATCH * 1000) / (performance.now() - start);
+  },
+};
+
+const rounds: Record<string, number>[] = [];
+for (let round = 0; round < ROUNDS; round++) {
+  const rates: Record<string, number> = {};
+  for (const [name, load] of Object.entries(loads)) rates[name] = await load();
+  rounds.push(rates);
+}
+const median = (of: (rates: Record<string, number>) => number | undefined): number =>
+  rounds.map((rates) => of(rates) ?? 0).sort((a, b) => a - b)[ROUNDS >> 1] ?? 0;
+
+const goals: [string, string, number][] = [
+  ["prompt", "bare read", 2],
+  ["capture", "bare insert", 0.6],
+  ["batch import", "bare insert", 2],
+];
+console.table(
+  goals.map(([name, base, goal]) => {
+    const ratio = median((rates) => (rates[name] ?? 0) / (rates[base] ?? 1));
+    const perSecond = (of: string): number => Math.round(median((rates) => rates[of]));
+    return {
+      name,
+      "a second": perSecond(name),
+      against: `${base}, ${perSecond(base)}`,
+      ratio: +ratio.toFixed(2),
+      goal,
+      met: ratio >= goal,
+    };
+  }),
+);
+
+for (const [what, bytes, share] of [
+  ["20 KB, 20% edited", 20_000, 0.2],
+  ["200 KB, 20% edited", 200_000, 0.2],
+  ["200 KB, rewritten", 200_000, 1],
+] as const) {
+  const body = { skill: "bench", ...pair(bytes, share) };
+  const start = performance.now();
+  await server.call("POST", "/v1/drafts", body);
+  console.log(`Capturing ${what}: ${Math.round(performance.now() - start)} ms`);
+}
+await Promise.all([server.close(), bare.close()]);
