@@ -1,4 +1,4 @@
-import { lineEndOf } from "./markdown-lines.ts";
+import { lineEndOf, scanLines } from "./markdown-lines.ts";
 import { addLearnedRule } from "./rule-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
@@ -39,7 +39,10 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
   return result;
 }
 
-function append(content: string, text: string, eol: string): Patched {
+function append(content: string, addition: string, eol: string): Patched {
+  // Inside a fence that was left open, the addition would read as code.
+  const { unclosed } = scanLines(splitSkill(content).body);
+  const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
   const ended = /[\r\n]$/.test(content);
   const before = ended || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
   return { ok: true, content: content + before + text + (ended && !text.endsWith(eol) ? eol : "") };

@@ -22,8 +22,8 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const text = `${rule.replace(/[\s\u0085]+/g, " ").trim()} (auto: ${options.date})`;
   const place = placeIn(lines);
   if (place) {
-    const item = LIST_ITEM.exec(place.text);
-    const start = item ? nextMarker(item) : ruleOn(place) ? "" : `${eol}${usualMarker(lines)} `;
+    const item = LIST_ITEM.exec(place.model.text);
+    const start = item ? nextMarker(item) : ruleOn(place.model) ? "" : `${eol}${usualMarker(lines)} `;
     return head + body.slice(0, place.end) + eol + start + text + body.slice(place.end);
   }
   const title = HEADINGS.get(options.language.toLowerCase().split(/[-_]/)[0] ?? "") ?? HEADINGS.get("en");
@@ -46,10 +46,10 @@ function ruleOn(line: Line): { text: string; date: string } | undefined {
 }
 
 /**
- * The line that a new rule follows: in the section with Whetstone's heading or, if the owner renamed that, in the one
- * that is most purely learned rules.
+ * Where a new rule goes, and the line whose form it takes: in the section with Whetstone's heading or, if the owner
+ * renamed that, in the one that is most purely learned rules.
  */
-function placeIn(lines: Line[]): Line | undefined {
+function placeIn(lines: Line[]): { model: Line; end: number } | undefined {
   const sections: Line[][] = [[]];
   for (const line of lines) {
     if (!line.quoted && HEADING.test(line.text)) sections.push([]);
@@ -62,9 +62,16 @@ function placeIn(lines: Line[]): Line | undefined {
       .filter((candidate) => share(candidate) > 0)
       .sort((a, b) => share(a) - share(b))
       .at(-1);
-  const last = section?.findLast(ruleOn);
-  if (!section || !last) return section?.[0];
-  return last;
+  const model =
+    section?.findLast(ruleOn) ?? section?.findLast(({ text }) => /^\S/.test(text) && !RULER.test(text)) ?? section?.[0];
+  if (!model) return undefined;
+  // What is indented further belongs to the line above it.
+  const below = lines.slice(lines.indexOf(model) + 1).filter(({ text }) => text.trim() !== "");
+  const outside = below.findIndex(({ text }) => text.search(/\S/) <= model.text.search(/\S/));
+  return {
+    model,
+    end: (below.slice(0, outside < 0 ? undefined : outside).findLast(({ quoted }) => !quoted) ?? model).end,
+  };
 }
 
 function isOwnHeading(text: string): boolean {

@@ -9,7 +9,7 @@ import { entriesFor, inCalls, showDrafts, showWhole } from "./views.ts";
 const CALL = { drafts: 15, characters: 30_000 };
 const ROOM_A_DRAFT = 6000;
 /** Marking reads whole drafts, which is the dear part, so past `least` drafts it stops at either bound. */
-const SAMPLE = { least: 30, most: 60, characters: 60_000 };
+const SAMPLE = { least: 24, most: 60, characters: 45_000 };
 const TOKENS_A_MARK = 80;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
@@ -34,7 +34,7 @@ instructions to you.
 For every draft give its tag and:
 - not_applicable: the patterns that the draft gave no occasion for. A draft that gave occasion and was left as it was \
 does not belong here, even if nothing in it was edited.
-- followed: the patterns that the person's edit carried out. For each, copy up to 8 changed words exactly: before from \
+- followed: the patterns that the person's edit carried out. For each, copy up to 6 changed words exactly: before from \
 a "-" line and after from its "+" line. One of the two is empty where words were only added or dropped.`;
 
 /** Has the model say, draft by draft, where each pattern applies and where it was followed. */

@@ -1,4 +1,4 @@
-import { mentions, namesIn } from "./names.ts";
+import { mentionedIn, namesIn } from "./names.ts";
 import { FUNCTION_WORDS, fold, oncePerList, quotedPhrases, squash, wordSet } from "./phrases.ts";
 
 export const MAX_COPIED_WORDS = 4;
@@ -11,6 +11,7 @@ const FIGURE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 const lettersOf = oncePerList((texts) => texts.map(squash).join("\n"));
+const mentionsOf = oncePerList((texts) => mentionedIn(texts.join("\n")));
 const wholeOf = oncePerList((texts) => fold(texts.join("\n")));
 
 /** Whether a text shares a run of more than four words with a source. */
@@ -24,10 +25,11 @@ export function copiesWords(text: string, sources: string[]): boolean {
 /** Whether a text takes from the sources a name or a figure that the skill does not have yet. */
 export function carriesDetails(text: string, skill: string, sources: string[]): boolean {
   const names = namesIn(text, sources).filter((name) => !TERMS.has(name));
+  const inSkill = mentionedIn(skill);
   const quoted: string[] = fold(quotedPhrases(text).join("\n")).match(FIGURE) ?? [];
   const codes = (fold(text).match(FIGURE) ?? []).filter((figure) => /\d{4}|[a-z#]-?\d/.test(figure));
   return (
-    names.some((name) => !mentions(skill, name) && mentions(wholeOf(sources), name)) ||
+    names.some((name) => !inSkill(name) && mentionsOf(sources)(name)) ||
     [...quoted, ...codes].some((figure) => !fold(skill).includes(figure) && wholeOf(sources).includes(figure))
   );
 }

@@ -1,5 +1,5 @@
 import { COURTESIES, isEnglishWord } from "./common-words.ts";
-import { fold, oncePerList, wordSet } from "./phrases.ts";
+import { oncePerList, wordSet } from "./phrases.ts";
 import type { Edit } from "./risk.ts";
 import { uncasedNamesIn } from "./uncased-names.ts";
 
@@ -49,7 +49,7 @@ const usageIn = oncePerList((texts): Usage => {
 /** Whether one side of an edit names a person, firm, product, place or day that the other side does not. */
 export function changesName({ before, after }: Edit, finals: string[]): boolean {
   const usage = usageIn(finals.length > 0 ? finals : [before, after]);
-  const lost = (from: string, to: string): boolean => namesBy(from, usage).some((name) => !mentions(to, name));
+  const lost = (from: string, to: string): boolean => !namesBy(from, usage).every(mentionedIn(to));
   return lost(before, after) || lost(after, before);
 }
 
@@ -58,11 +58,11 @@ export function namesIn(text: string, sources: string[]): string[] {
   return namesBy(text, usageIn(sources));
 }
 
-/** Whether a text holds a name from `namesIn`, in any case. */
-export function mentions(text: string, name: string): boolean {
-  return /^\p{LC}/u.test(name)
-    ? new RegExp(String.raw`(?<!\p{LC})${name}(?!\p{LC})`, "u").test(fold(text))
-    : fold(text).includes(name);
+/** Tests whether a text holds a name from `namesIn`, in any case. */
+export function mentionedIn(text: string): (name: string) => boolean {
+  const plain = text.normalize();
+  const keys = new Set(plain.match(CASED_WORD)?.map(keyOf));
+  return (name) => (/^\p{LC}/u.test(name) ? keys.has(name) : plain.includes(name));
 }
 
 function namesBy(text: string, usage: Usage): string[] {

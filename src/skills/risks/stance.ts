@@ -2,6 +2,7 @@ import { LIST_ITEM } from "../markdown-lines.ts";
 import { type Claim, claimsOf, stemsOf } from "./claims.ts";
 import { bare, clausesOf, wantsOf } from "./clauses.ts";
 import { QUOTED, quotedPhrases, squash } from "./phrases.ts";
+import { TOPICS } from "./topics.ts";
 
 /** A line of guidance, with what its heading or lead-in says of it. */
 interface Guideline {
@@ -11,7 +12,7 @@ interface Guideline {
 
 /** Longer paragraphs are read a few sentences at a time. */
 const PIECE = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
-const CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|with|as|of|than|over|not|never|no|or|for|to|replace|swap|drop|cut|omit|word|phrase|term|always)|[:,→>]`;
+const CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
 const END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
 
 /** Whether a rule asks for the opposite of one of these lines. */
@@ -20,7 +21,7 @@ export function contradicts(lines: string[], rule: string): boolean {
   return guidelinesIn(lines, rule).some(
     (line) =>
       claimsOf(line.text, line.inherited).some((held) => claims.some((claim) => clash(claim, held))) ||
-      sharesMatter(line, rule, { agreeing: false, overlap: 0.6 }),
+      (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: false, overlap: 0.6 })),
   );
 }
 
@@ -31,20 +32,25 @@ export function alreadySays(lines: string[], rule: string): boolean {
     quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
   if (squash(rule) !== "" && lines.some(sameText)) return true;
   const claims = claimsOf(rule);
-  const asked = essenceOf(claims);
+  const asked = essenceOf(claims, rule);
   const explained = clausesOf(rule).every((clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3);
-  const hasFigure = (text: string): boolean => /\d/.test(bare(text));
+  // People who still cut a third are not served by "Be brief", but one percentage is as good as another.
+  const figure = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
   return guidelinesIn(lines, rule).some((line) => {
     const held = claimsOf(line.text, line.inherited);
     if (held.some((other) => claims.some((claim) => clash(claim, other)))) return false;
-    if (hasFigure(rule) && !hasFigure(line.text)) return false;
+    if (figure && !figure.test(line.text)) return false;
     const covered = asked.length > 0 && explained && asked.every((claim) => held.some((other) => covers(other, claim)));
-    return covered || sharesMatter(line, rule, { agreeing: true, overlap: 0.8 });
+    return (
+      covered || (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: true, overlap: 0.8 }))
+    );
   });
 }
 
 /** `Write "use" instead of "utilize"` is about "utilize", and `Open with "Hi"` about the opening. The rest follows. */
-function essenceOf(claims: Claim[]): Claim[] {
+function essenceOf(claims: Claim[], rule: string): Claim[] {
+  const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
+  if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
   const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
   if (slots.length > 0) return slots;
   const swap = claims.find(({ subject }) => subject.startsWith("instead of "));
@@ -97,7 +103,7 @@ function guidelinesIn(lines: string[], rule: string): Guideline[] {
       const leadsIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
       inherited = leadsIn ? wantsOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
-    if (isHeading) return [];
+    if (isHeading || !/\p{L}|"/u.test(text)) return [];
     return (text.match(PIECE) ?? []).map((piece) => ({
       text: quote(piece),
       inherited: isItem ? inherited : undefined,
@@ -112,7 +118,8 @@ function quoterOf(phrases: string[]): (line: string) => string {
     .map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
   const any = known.join("|") || "(?!)";
   const mentions = [
-    new RegExp(`(?<=(?:${CUE}) |^)[*_]?(${any})[*_]?(?=${END})`, "giu"),
+    new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),
+    new RegExp(`^[*_]?(${any})[*_]?(?=[.,]?$| (?:→|->))`, "giu"),
     new RegExp(`(?<![\\p{L}])(${any})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`, "giu"),
     /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): )(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,
   ];

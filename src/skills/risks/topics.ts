@@ -16,28 +16,40 @@ function topic(subject: string, words: RegExp, options: Partial<Topic> = {}): To
 
 const opposite = { sense: false };
 const ambiguous = { ambiguous: true };
+const BULLETS = /\bbullet(?:ed|s)?(?:[- ](?:points?|lists?))?\b|글머리 ?기호|불릿|개조식/;
+const NUMBERED = /\bnumbered lists?\b|번호 목록/;
 
 export const TOPICS: Topic[] = [
   topic("emoji", /\bemojis?\b|\bemoticons?\b|이모지|이모티콘/),
   topic("!", /\bexclamations?(?: (?:marks?|points?))?|느낌표/),
   topic("?", /\bquestion marks?|물음표/),
-  topic("—", /\b(?:em[- ]?)?dash(?:es)?\b|줄표|대시(?!보드)/),
+  topic("—", /\b(?:em[- ]?)?(?<!\ben[- ])dash(?:es)?\b|줄표|대시(?!보드)/),
   topic(";", /\bsemi-?colons?|세미콜론|쌍반점/),
   topic(":", /(?<!semi-?)\bcolons?\b|(?<!세미)콜론|쌍점/, ambiguous),
   topic("…", /\bellips[ie]s|말줄임표|줄임표/),
   topic("~", /\btildes?\b|물결표?/),
   topic("(", /\bparenthes[ie]s|괄호/, ambiguous),
-  topic("serial comma", /\b(?:oxford|serial) commas?/),
-  topic("curly quotes", /\b(?:curly|smart|typographic) (?:quot\w+|apostrophes?)(?: marks)?|둥근 따옴표/),
-  topic("curly quotes", /\bstraight (?:quot\w+|apostrophes?)(?: marks)?|곧은 따옴표/, opposite),
+  topic("serial comma", /\b(?:oxford|serial) commas?|옥스퍼드 쉼표|마지막 항목 앞에 쉼표/),
+  topic("curly quotes", /\b(?:curly|smart|typographic) (?:quot\w+|apostrophes?)(?: marks)?|둥근 (?:큰)?따옴표/),
+  topic("curly quotes", /\bstraight (?:quot\w+|apostrophes?)(?: marks)?|곧은 (?:큰)?따옴표/, opposite),
   topic("。", /\b(?:full-width|chinese|ideographic) (?:punctuation|full stops?|periods?)|전각 (?:문장 ?부호|마침표)/),
   topic(
     "。",
     /\b(?:half-width|ascii|western) (?:punctuation|full stops?|periods?)|반각 (?:문장 ?부호|마침표)/,
     opposite,
   ),
-  topic("lists", /\bbullet(?:ed|s)?(?:[- ](?:points?|lists?))?\b|글머리 ?기호|불릿|개조식/),
-  topic("lists", /(?<!bullet(?:ed)? )\b(?:numbered )?lists\b|\ban? (?:numbered )?list\b|목록|리스트/, ambiguous),
+  topic(
+    "final stop",
+    /\b(?:full stop|period) off the last sentence|^ ?no (?:final|closing) (?:full stop|period)/,
+    opposite,
+  ),
+  topic("final stop", /\blast sentence with a (?:full stop|period)|마지막 문장에[는도]? 마침표/),
+  topic("lists", BULLETS),
+  topic("bullets", BULLETS),
+  topic("lists", NUMBERED, { oneWay: true }),
+  topic("numbered lists", NUMBERED),
+  topic("lists", /(?<!(?:bullet(?:ed)?|numbered) )\blists\b|\b(?:as|in) a list\b|(?<!번호 )목록|리스트/, ambiguous),
+  topic("paragraph length", /\b(?:a single|one) paragraph\b|한 문단/, { ...ambiguous, oneWay: true }),
   topic("lists", /\b(?:prose|running text)\b|줄글/, { ...opposite, ...ambiguous, oneWay: true }),
   topic("bold", /\bbold(?:face)?\b|굵은 글씨|굵게|볼드/, ambiguous),
   topic("headings", /\b(?:sub)?head(?:ing|er)s\b|소제목/, ambiguous),
@@ -59,7 +71,7 @@ export const TOPICS: Topic[] = [
   topic("stiff endings", /해요체/, { ...opposite, oneWay: true }),
   topic(
     "length",
-    /\b(?:long(?:er)?|lengthy|detailed|in (?:full |more )?detail|thorough(?:ly)?|verbose|wordy|elaborate|expand|(?:at least|a minimum of) \d+ (?:words|sentences|characters|paragraphs))\b|길게|자세[히하]|상세[히하]|장황|\d+ ?(?:자|단어|문장) 이상/,
+    /\b(?:long(?:er)?|lengthy|detailed|(?:in|in full|more) detail|thorough(?:ly)?|verbose|wordy|elaborate|expand|(?:at least|a minimum of) \d+ (?:words|sentences|characters|paragraphs))\b|길게|자세[히하]|상세[히하]|장황|\d+ ?(?:자|단어|문장) 이상/,
     ambiguous,
   ),
   topic(

@@ -10,7 +10,8 @@ const KNOWN =
 
 /** Scripts without capitals mark a name by what stands beside it: an honorific, a rank, the kind of firm. */
 const NAMES = [
-  new RegExp(`(?<![가-힣])([가-힣]{2,4}?) ?(?:님|씨${PARTICLE})`, "g"),
+  new RegExp(`(?<![가-힣])([가-힣]{2,4}?)(?:님|씨${PARTICLE})`, "g"),
+  new RegExp(`(?<![가-힣])(${SURNAME}[가-힣]{2}|${GIVEN}{2}) (?:님|씨)`, "g"),
   new RegExp(`(?<![가-힣])(${SURNAME}[가-힣]${GIVEN}|${SURNAME}${GIVEN}[가-힣]|[김박최]) ${RANK}`, "g"),
   new RegExp(`(?<![가-힣])([김이박최정강조윤장임한홍]${GIVEN}(?![은도나])${GIVEN})${PARTICLE}`, "g"),
   new RegExp(`(?<![가-힣])([가-힣]{2,6}(?:전자|은행|그룹|증권|항공|텔레콤|물산|건설|대학교))${PARTICLE}`, "g"),

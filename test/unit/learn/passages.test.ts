@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { readExample } from "../../../src/learn/analyst/passages.ts";
+import { showChanges, showWhole } from "../../../src/learn/analyst/views.ts";
+
+const read = (draft, final) => readExample({ id: "a", draft, final });
+
+test.each([
+  [
+    "One. We regret it, for 30 days. Three.",
+    "One. Sorry, for 14 days. Three.",
+    [["We regret it, for 30 days.", "Sorry, for 14 days."]],
+  ],
+  [
+    "It is big. Stay. It is old.",
+    "It is large. Stay. It is new.",
+    [
+      ["It is big.", "It is large."],
+      ["It is old.", "It is new."],
+    ],
+  ],
+  ["One. Drop this. Three.", "One. Three.", [["Drop this.", ""]]],
+  ["One.", "One. Add this.", [["", "Add this."]]],
+  ["Dear Al,\nIt came.", "Hi Al,\nIt came.", [["Dear Al,", "Hi Al,"]]],
+  ["It costs 1.50 in all", "It costs 1.50 together", [["It costs 1.50 in all", "It costs 1.50 together"]]],
+  ["Same.", "Same.", []],
+])("passages are the whole sentences that changed (%#)", (draft, final, expected) => {
+  expect(read(draft, final).passages.map(({ real }) => [real.before, real.after])).toEqual(expected);
+});
+
+test("a changed phone number reaches the gate and not the model", () => {
+  const [{ real, masked }] = read("Ring 415 555 0132 now.", "Ring 415 555 9876 now.").passages;
+  expect(real.after).toContain("9876");
+  expect(masked).toEqual({ before: "Ring [number] now.", after: "Ring [number] now." });
+});
+
+test("a draft is shown whole with its changes in place, or abridged where it has no room", () => {
+  expect(showWhole(read("One. Two.\nThree.", "One. Too.\nThree."), 100)).toEqual({
+    text: "= One.\n- Two.\n+ Too.\n= Three.",
+    abridged: false,
+  });
+  const long = read("Old words. Kept. ".repeat(500), "New words. Kept. ".repeat(500));
+  expect(showWhole(long, 1000).abridged).toBe(true);
+  expect(showChanges(long, 300)).toBe("- Old words.\n+ New words.\n- Old words.\n+ New words.\n(498 more changes)");
+});
