@@ -1,11 +1,19 @@
+import { arenaKinds } from "../arena/kinds.ts";
 import { runCaseDrafting } from "../judging/cases/job.ts";
 import { runLearn } from "../learn/learn.ts";
 import { runWeekly } from "../learn/weekly.ts";
+import { runBatch } from "../optimize/batches/batch.ts";
+import { runOptimize } from "../optimize/optimize.ts";
 import type { JobFunction } from "../runner/job.ts";
+import { taskKinds } from "../tasks/kinds.ts";
 
 /** Which function runs which kind of job. */
 export const kinds: Record<string, JobFunction> = {
+  batch: runBatch,
   draft_cases: runCaseDrafting,
   learn: runLearn,
+  optimize: runOptimize,
   weekly: runWeekly,
+  ...arenaKinds,
+  ...taskKinds,
 };

@@ -1,3 +1,4 @@
+import { resumeByButton } from "../optimize/resume.ts";
 import type { Services } from "../services.ts";
 import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { requireProposal } from "../skills/proposals/proposal.ts";
@@ -16,6 +17,8 @@ export const buttons: Record<string, ButtonHandler> = {
     const { decided_by } = await rejectProposal(services, id, { author });
     return `Rejected by ${decided_by}. It will not be raised again.`;
   },
+  resume: (services, target) => resumeByButton(services, target, "same"),
+  rethink: (services, target) => resumeByButton(services, target, "new"),
   async undo(services, id, author) {
     const { skill, version } = await requireProposal(services, id);
     const live = await undoVersion(services, skill, version ?? 0, { author });

@@ -1,0 +1,40 @@
+CREATE TABLE `optimize_rounds` (
+	`job_id` text NOT NULL,
+	`round` integer NOT NULL,
+	`status` text NOT NULL,
+	`verdict` text,
+	`reason` text,
+	`kind` text,
+	`description` text NOT NULL,
+	`check_id` text,
+	`commit` text,
+	`score_before` real,
+	`score_after` real,
+	`guard` text,
+	`guard_metric` real,
+	`strategy` text,
+	`repairs` integer DEFAULT 0 NOT NULL,
+	`reworks` integer DEFAULT 0 NOT NULL,
+	`tokens` integer NOT NULL,
+	`cost_usd` real NOT NULL,
+	`started_at` text NOT NULL,
+	`decided_at` text,
+	`diagnosis` text,
+	`patch` text,
+	`items_detail` text NOT NULL,
+	PRIMARY KEY(`job_id`, `round`)
+);
+--> statement-breakpoint
+CREATE TABLE `optimize_samples` (
+	`job_id` text NOT NULL,
+	`sample` integer NOT NULL,
+	`phase` text NOT NULL,
+	`case_id` text NOT NULL,
+	`rounds` text NOT NULL,
+	`score` real,
+	`failure` text,
+	`cost_usd` real NOT NULL,
+	`results` text NOT NULL,
+	`output` text,
+	PRIMARY KEY(`job_id`, `sample`)
+);

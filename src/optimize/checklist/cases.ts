@@ -1,0 +1,43 @@
+import type { Case } from "../../judging/cases.ts";
+import { type Random, seededRandom, shuffled, sortedBy } from "../../stats/random.ts";
+import { mean } from "../../stats/summary.ts";
+import type { Scored } from "./sample.ts";
+
+const HELD_OUT_SHARE = 0.25;
+/** Fewer cases can show no gain, and as many again are needed for the search. */
+const FEWEST_HELD_OUT = 4;
+
+/** Goes by the cases' ids alone, so that run after run holds out the same ones. */
+export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
+  if (cases.length < 2 * FEWEST_HELD_OUT) return { search: cases, heldOut: [] };
+  const ordered = sortedBy(cases, ({ id }) => seededRandom(id)());
+  const count = Math.max(FEWEST_HELD_OUT, Math.round(cases.length * HELD_OUT_SHARE));
+  return { search: ordered.slice(count), heldOut: ordered.slice(0, count) };
+}
+
+/** Deals out the search's cases. */
+export class Deck {
+  #left: Case[] = [];
+  readonly #cases: Case[];
+  readonly #random: Random;
+
+  constructor(cases: Case[], random: Random) {
+    this.#cases = cases;
+    this.#random = random;
+  }
+
+  /** Every case comes once before any comes twice. */
+  deal(count: number): Case[] {
+    while (this.#left.length < count) this.#left.push(...shuffled(this.#cases, this.#random));
+    return this.#left.splice(0, count);
+  }
+
+  /** Up to half are cases that failed of late, because one that always passes cannot show a gain. */
+  dealHard(count: number, samples: Scored[]): Case[] {
+    const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
+    const lossOf = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(({ score }) => 1 - score));
+    const failing = this.#cases.filter((testCase) => lossOf(testCase) > 0);
+    const hard = sortedBy(failing, (testCase) => -Math.log(this.#random()) / lossOf(testCase)).slice(0, count / 2);
+    return [...hard, ...this.deal(count - hard.length)];
+  }
+}

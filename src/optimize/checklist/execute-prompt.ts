@@ -1,0 +1,26 @@
+import type { Case } from "../../judging/cases.ts";
+import type { SkillFile } from "../../judging/store/files.ts";
+import type { TextBlock } from "../../model/request.ts";
+import { promptOf } from "../../skills/skill-file.ts";
+import { fenceAll } from "../../text/fence.ts";
+import { fillPlaceholders } from "../../text/placeholders.ts";
+
+/** What the model is given for a case: the attached files as they are, then the skill's body, filled in. */
+export function systemOf(content: string, testCase: Case, files: SkillFile[]): string {
+  const attached = files.map((file) => `Attached file ${file.path}:\n${fenceAll({ file: file.content })}\n\n`);
+  return attached.join("") + fillPlaceholders(promptOf(content), testCase.variables ?? {}).text;
+}
+
+/** Cuts a prompt after each of the prefixes that it starts with, and caches it up to there. */
+export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
+  const blocks: TextBlock[] = [];
+  let done = 0;
+  for (const prefix of prefixes) {
+    // The API takes no block of white space alone, and dropping one would change the text.
+    const isClean = system.slice(done, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
+    if (!isClean || !system.startsWith(prefix)) continue;
+    blocks.push({ text: system.slice(done, prefix.length), cache: true });
+    done = prefix.length;
+  }
+  return [...blocks, { text: system.slice(done) }];
+}

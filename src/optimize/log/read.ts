@@ -1,0 +1,44 @@
+import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
+import { type Page, type PageQuery, pageOf, pastCursor } from "../../db/page.ts";
+import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
+import { Problem } from "../../problem.ts";
+import { findJob, type JobView } from "../../runner/jobs.ts";
+import type { Services } from "../../services.ts";
+
+export type RoundRow = typeof optimizeRounds.$inferSelect;
+export type SampleRow = typeof optimizeSamples.$inferSelect;
+
+export async function requireRun(services: Services, id: string): Promise<JobView> {
+  const job = await findJob(services, id);
+  if (job.kind !== "optimize")
+    throw new Problem(404, `The job is of the kind ${job.kind}, and only optimize jobs have rounds.`);
+  return job;
+}
+
+/** All of them, the baseline first. A run has at most 200. */
+export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
+  return db.select().from(optimizeRounds).where(eq(optimizeRounds.job_id, id)).orderBy(optimizeRounds.round);
+}
+
+/** Newest first. With `round`, those whose text held that round's change. */
+export async function listSamples(
+  { db }: Services,
+  id: string,
+  query: PageQuery & { round?: number; phase?: SampleRow["phase"] },
+): Promise<Page<SampleRow>> {
+  const position = sql<number>`${optimizeSamples.sample}`;
+  const rows = await db
+    .select({ ...getTableColumns(optimizeSamples), position })
+    .from(optimizeSamples)
+    .where(
+      and(
+        eq(optimizeSamples.job_id, id),
+        query.round ? sql`${query.round} in (select value from json_each(${optimizeSamples.rounds}))` : undefined,
+        query.phase ? eq(optimizeSamples.phase, query.phase) : undefined,
+        pastCursor(position, query),
+      ),
+    )
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}

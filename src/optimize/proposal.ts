@@ -1,0 +1,97 @@
+import { diffArrays } from "diff";
+import type { Needs } from "../judging/needs.ts";
+import { describeNeeds } from "../judging/needs.ts";
+import { Problem } from "../problem.ts";
+import type { Job } from "../runner/job.ts";
+import type { Change } from "../skills/change.ts";
+import { type GateVerdict, textRisks, verdictOf } from "../skills/gate.ts";
+import { rejectProposal } from "../skills/proposals/decide.ts";
+import { requireProposal } from "../skills/proposals/proposal.ts";
+import { submitProposals } from "../skills/proposals/submit.ts";
+import { risksOf } from "../skills/risks/risk.ts";
+import { promptOf } from "../skills/skill-file.ts";
+import { stableId } from "../text/hash.ts";
+import type { FinalTest, OptimizeResult, Verdict } from "./result.ts";
+import type { Idea } from "./search/round.ts";
+import type { Subject } from "./setup.ts";
+
+/** What the gate weighs of a run. */
+export interface Finding {
+  original: string;
+  content: string;
+  verdict: Verdict;
+  test: FinalTest | null;
+  isScheduled: boolean;
+  needs: Needs;
+  /** The inputs of the cases. */
+  sources: string[];
+}
+
+/** The rule for whether a run's result may go live unasked. */
+export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: Finding): GateVerdict {
+  const linesOf = (text: string): string[] => text.trimEnd().split(/\r\n|\n|\r/);
+  const parts = diffArrays(linesOf(original), linesOf(content), { maxEditLength: 1000 });
+  const added = (parts ?? []).flatMap((part) => (part.added ? part.value : [])).join("\n");
+  return verdictOf([
+    ...risksOf([
+      [verdict !== "improved", "not_improved", "The final test did not show a gain."],
+      [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
+      [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
+      [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],
+      [parts?.some((part) => part.removed) ?? true, "alters_lines", "It rewords or removes lines."],
+      [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
+      [describeNeeds(needs).length > 0, "needs", "The skill counts on files, scripts or tools that the run lacked."],
+    ]),
+    ...textRisks(added, { content: original, sources }),
+  ]);
+}
+
+/** What was proposed before a run was resumed. */
+export interface Offer {
+  id: string;
+  content: string;
+  ideas: Idea[];
+}
+
+/** Submits the kept changes as one proposal, in place of the earlier offer. Null if they no longer fit the skill. */
+export async function propose(
+  job: Job,
+  subject: Subject,
+  offer: Omit<Offer, "id"> & { verdict: GateVerdict; result: OptimizeResult },
+  earlier: Offer | null,
+): Promise<OptimizeResult["proposal"]> {
+  const { content, ideas, verdict, result } = offer;
+  const id = await stableId("prop", job.id, content);
+  const before = earlier && (await requireProposal(job, earlier.id));
+  const isLive = before?.status === "approved" || before?.status === "applied";
+  const changes = earlier && isLive ? changesSince(earlier, offer) : ideas.map(changeOf);
+  const summary = ideas.map(({ description }) => description).join(" ");
+  const origin = {
+    skill: subject.skill,
+    source: "optimize",
+    job_id: job.id,
+    base_version: isLive ? before.version : subject.version,
+  };
+  const evidence = { figures: result.summary, verdict: result.verdict, test: result.test };
+  try {
+    const [made] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
+    if (before?.status === "pending" && before.id !== id) {
+      await rejectProposal(job, before.id, { author: "whetstone", reason: "The resumed run replaced it." });
+    }
+    return made ? { id, status: made.status, classification: made.classification } : null;
+  } catch (error) {
+    if (error instanceof Problem && error.status === 409) return null;
+    throw error;
+  }
+}
+
+function changeOf({ kind, description, old_text, new_text }: Idea): Change {
+  return { kind, description, old_text, new_text };
+}
+
+function changesSince(earlier: Offer, { content, ideas }: Omit<Offer, "id">): Change[] {
+  if (earlier.ideas.every((idea, index) => idea === ideas[index]))
+    return ideas.slice(earlier.ideas.length).map(changeOf);
+  const description = "Take the best text of the resumed run.";
+  return [{ kind: "restructure", description, old_text: promptOf(earlier.content), new_text: promptOf(content) }];
+}

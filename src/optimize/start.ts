@@ -1,0 +1,29 @@
+import { isJudged } from "../judging/checklist.ts";
+import { loadEvals } from "../judging/evals.ts";
+import { requireModels } from "../model/gateway.ts";
+import { type JobView, type NewJob, startJob } from "../runner/jobs.ts";
+import type { Services } from "../services.ts";
+import { DEFAULT_BUDGET_USD, type OptimizeOptions } from "./options.ts";
+import { checkPreconditions, evalsFor, readSubject } from "./setup.ts";
+
+/** An optimize job's input. Only a scheduled run's result can go live unasked, and no request can claim to be one. */
+export type OptimizeInput = OptimizeOptions & { scheduled?: boolean };
+
+/** Refuses a run that cannot work, and otherwise starts it. The warnings are known before anything is spent. */
+export async function startOptimize(
+  services: Services,
+  skill: string,
+  input: OptimizeInput,
+  lineage: Pick<NewJob, "id" | "parent_id"> = {},
+): Promise<JobView & { warnings: string[] }> {
+  const [subject, stored] = await Promise.all([readSubject(services, skill, input), loadEvals(services.db, skill)]);
+  const evals = evalsFor(input, stored);
+  const { warnings } = checkPreconditions(subject, evals, input);
+
+  const { execute, mutate, judge } = subject.models;
+  const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
+  requireModels(services.env, mutate, ...(input.metric ? [] : [execute]), ...(usesJudge ? [judge] : []));
+
+  const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
+  return { ...(await startJob(services, { ...lineage, kind: "optimize", skill, input, budget_usd })), warnings };
+}

@@ -1,0 +1,126 @@
+import { Matrix } from "./matrix.ts";
+import { clamp, sum } from "./summary.ts";
+
+/** One yes or no, and which of the features were present. */
+export interface Observation {
+  features: number[];
+  isYes: boolean;
+}
+
+export interface Fit {
+  /** For each feature, what it adds to the log odds. */
+  weights: number[];
+  variances: number[];
+  /** For each group, its log odds with no feature present. */
+  levels: number[];
+}
+
+export const T = { small: 0.1, large: 1.3, steps: 6, group: 1 };
+/** So wide that a feature never gets credit for a high level. */
+const MEAN_LEVEL_VARIANCE = 100;
+/** A longer Newton step can overshoot where every answer is the same. */
+const LONGEST_STEP = 1.5;
+
+export function logistic(logOdds: number): number {
+  return 1 / (1 + Math.exp(-logOdds));
+}
+
+/**
+ * Bayesian logistic regression, by Newton's method, with a level for each group of observations. Each weight is
+ * taken to be either small or, by its entry in `chancesOfLarge`, large. So noise is shrunk towards zero, while a
+ * strong effect shows even where none was expected.
+ */
+export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): Fit {
+  const meanLevel = chancesOfLarge.length;
+  const rows = groups.map((group) =>
+    group.map(({ features, isYes }) => ({ features: [...features, meanLevel], isYes })),
+  );
+  let priors = [...chancesOfLarge.map(mixedVariance), MEAN_LEVEL_VARIANCE];
+  let weights = priors.map(() => 0);
+  let variances = priors;
+  let offsets = groups.map(() => 0);
+  let groupVariance = T.group;
+
+  for (let step = 0; step < T.steps; step++) {
+    const curvature = new Matrix(priors.length);
+    const slope = priors.map((prior, feature) => {
+      curvature.add(feature, feature, 1 / prior);
+      return -at(weights, feature) / prior;
+    });
+    const parts = rows.map((group, index) =>
+      addGroup(group, at(offsets, index), groupVariance, weights, slope, curvature),
+    );
+    const covariance = curvature.invert();
+    const moves = slope.map((_, row) => sum(slope.map((value, column) => covariance.at(row, column) * value)));
+
+    weights = weights.map((weight, feature) => weight + bounded(at(moves, feature)));
+    variances = weights.map((_, feature) => covariance.at(feature, feature));
+    offsets = parts.map((part, index) => at(offsets, index) + bounded(part.moveAfter(moves)));
+    const spread = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
+    groupVariance = Math.max(T.group, spread);
+    priors = priors.map((prior, feature) => {
+      const chance = chancesOfLarge[feature];
+      return chance === undefined ? prior : updatedPrior(chance, prior, at(weights, feature), at(variances, feature));
+    });
+  }
+  return {
+    weights: weights.slice(0, meanLevel),
+    variances: variances.slice(0, meanLevel),
+    levels: offsets.map((offset) => offset + at(weights, meanLevel)),
+  };
+}
+
+/** Adds a group to the Newton system with its own offset solved for, so that more groups make no larger matrix. */
+function addGroup(
+  group: Observation[],
+  offset: number,
+  priorVariance: number,
+  weights: number[],
+  slope: number[],
+  curvature: Matrix,
+): { variance: number; moveAfter(moves: number[]): number } {
+  const ties = new Map<number, number>();
+  let ownSlope = -offset / priorVariance;
+  let ownCurvature = 1 / priorVariance;
+  for (const { features, isYes } of group) {
+    const chance = logistic(features.reduce((logOdds, feature) => logOdds + at(weights, feature), offset));
+    const [error, information] = [Number(isYes) - chance, chance * (1 - chance)];
+    ownSlope += error;
+    ownCurvature += information;
+    for (const feature of features) {
+      slope[feature] = at(slope, feature) + error;
+      ties.set(feature, (ties.get(feature) ?? 0) + information);
+      for (const other of features) curvature.add(feature, other, information);
+    }
+  }
+  const tied = [...ties].map(([feature, tie]) => ({ feature, tie }));
+  for (const { feature, tie } of tied) {
+    slope[feature] = at(slope, feature) - (tie * ownSlope) / ownCurvature;
+    for (const other of tied) curvature.add(feature, other.feature, (-tie * other.tie) / ownCurvature);
+  }
+  return {
+    variance: 1 / ownCurvature,
+    moveAfter: (moves) => (ownSlope - sum(tied.map(({ feature, tie }) => tie * at(moves, feature)))) / ownCurvature,
+  };
+}
+
+/** Takes the prior out of a weight's estimate, and asks whether what is left looks small or large. */
+function updatedPrior(chanceOfLarge: number, prior: number, weight: number, variance: number): number {
+  const information = Math.max(0, 1 / variance - 1 / prior);
+  const logEvidence = (size: number): number =>
+    ((weight / variance) ** 2 * size) / (2 + 2 * information * size) - Math.log1p(information * size) / 2;
+  const logOdds = Math.log(chanceOfLarge / (1 - chanceOfLarge)) + logEvidence(T.large ** 2) - logEvidence(T.small ** 2);
+  return mixedVariance(logistic(logOdds));
+}
+
+function mixedVariance(chanceOfLarge: number): number {
+  return chanceOfLarge * T.large ** 2 + (1 - chanceOfLarge) * T.small ** 2;
+}
+
+function bounded(move: number): number {
+  return clamp(move, -LONGEST_STEP, LONGEST_STEP);
+}
+
+function at(values: number[], index: number): number {
+  return values[index] as number;
+}
