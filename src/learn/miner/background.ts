@@ -1,5 +1,5 @@
 import { MIN_OCCURRENCES } from "./habit.ts";
-import { type Change, type Pair, positionsIn, repeated } from "./pair.ts";
+import { type Change, holdersIn, type Pair, repeated } from "./pair.ts";
 
 /** How much a text was edited. */
 export interface Churn {
@@ -43,7 +43,7 @@ export function backgroundOf(pairs: Pair[]): Background {
   for (const { final, addedBy } of pairs) {
     for (const [at, key] of final.keys.entries()) if (addedBy[at]) written.set(key, (written.get(key) ?? 0) + 1);
   }
-  const shared = repeated(pairs, MIN_OCCURRENCES, ({ draft }) => [...positionsIn(draft)]);
+  const shared = [...holdersIn(pairs).values()].filter((holders) => holders >= MIN_OCCURRENCES);
   return {
     stray,
     independent: new Set(pairs).difference(repeats),

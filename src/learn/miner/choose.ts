@@ -61,8 +61,11 @@ function preferenceFor({ habit, shown }: Tally): number {
     case "ending":
       return 1.1 + 0.01 * habit.from.length;
     case "feature": {
-      const cases = new Set(shown.map(({ edit }) => edit.before.toLowerCase()));
-      return habit.from && habit.to && cases.size === 1 && !cases.has("") ? 0.9 : 1.25;
+      // One word that always changes, with its ending, is a phrase to replace and no change of register.
+      const cases = new Set(
+        shown.flatMap(({ pair, removed }) => removed.map((span) => pair.draft.text.slice(...span).toLowerCase())),
+      );
+      return habit.from && habit.to && cases.size <= 2 ? 0.9 : 1.25;
     }
     default:
       return 1.25;

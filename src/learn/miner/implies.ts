@@ -8,7 +8,7 @@ const LIST_GLUE =
 /** The words that come and go with a register, away from the places where it is counted. */
 const COMPANIONS: Partial<Record<Feature, RegExp>> = {
   korean_honorific:
-    /[요죠]$|니[다까]$|십시오$|^(?:저|제|네|예|전|절)[는도를가의게]?$|^저(?:희|에게|한테)|^당신|^여러분|[님께]|분들?$|드[리릴려렸린]|[셔셨]|시[는면고겠지기나길니다더려]|.[신실]$|말씀|여[쭤쭈쭙]|성함|연세/,
+    /[요죠]$|니[다까]$|십시오$|^(?:저|제|네|예|전|절)[는도를가의게]?$|^저(?:희|에게|한테)|^당신|^여러분|[님께]|분들?$|드[리릴려렸린]|[셔셨]|시[는면고겠지기나길니다더려]|[하으]시|.[신실]$|^아뇨|말씀|여[쭤쭈쭙]|성함|연세/,
   korean_plain: /^(?:[나내너네니난넌응]|너희|우리)(?:[는가의를도]|한테|에게)?$/,
   korean_formal: /니[다까]$|십시오$/,
   korean_polite: /[요죠]$/,

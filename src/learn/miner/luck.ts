@@ -1,6 +1,6 @@
 import { chanceOfAtLeast } from "../../stats/chance.ts";
 import { type Background, type Churn, churnOf } from "./background.ts";
-import { type Habit, MIN_OCCURRENCES, reverseOf } from "./habit.ts";
+import { MIN_OCCURRENCES, reverseOf } from "./habit.ts";
 import { type Seen, type Tally, tally } from "./observe.ts";
 import type { Pair } from "./pair.ts";
 import { keysOf, type Span } from "./tokens.ts";
@@ -9,6 +9,8 @@ import { keysOf, type Span } from "./tokens.ts";
 const FALSE_ALARMS = 0.01;
 /** No edit is taken to be rarer than this by accident, however tidy the other drafts are. */
 const LEAST_CHANCE = 0.04;
+/** Some words are rewritten more readily than others with no habit behind it. This many times the average is allowed. */
+const UNEVENNESS = 1.5;
 /** How many patterns of the fixed kinds a draft typically offers. */
 const FIXED_PATTERNS = 10;
 
@@ -59,7 +61,8 @@ export function beatsChance({ habit, offered }: Tally, pairs: Pair[], background
       // A long phrase goes as one piece, so it is no likelier to be cut than a word is.
       const isShort = length <= 4 && !offered.some(({ position }) => position === "sentence");
       if (isShort && passes(isClean, (churn, places) => places * rate(churn.cuts, churn), phrases)) return true;
-      return passes(isFollowed, (churn) => rate(churn.removed + churn.changes * (length - 1), churn), phrases);
+      const touched = (churn: Churn): number => Math.min(1, rate(churn.removed + churn.changes * (length - 1), churn));
+      return passes(isFollowed, (churn) => 1 - (1 - touched(churn)) ** UNEVENNESS, phrases);
     }
     case "add": {
       const same = chanceOfWriting(habit.phrase, trials.filter(isFollowed).length, background);
@@ -69,18 +72,24 @@ export function beatsChance({ habit, offered }: Tally, pairs: Pair[], background
     }
     case "ending":
       return passes(isFollowed, (churn) => Math.max(LEAST_CHANCE, rate(churn.removed, churn) / 2), 10 * FIXED_PATTERNS);
+    case "length": {
+      // A rewrite is as likely to come out longer as shorter, and seldom by much.
+      const seldom = habit.factor > 1.25 ? 0.2 : 1;
+      return passes(
+        isFollowed,
+        (churn) => Math.max(LEAST_CHANCE, Math.min(0.5, 2 * rewritten(churn)) * seldom),
+        FIXED_PATTERNS,
+      );
+    }
     default:
-      return passes(isFollowed, (churn) => Math.max(LEAST_CHANCE, chanceOfFixed(habit, churn)), FIXED_PATTERNS);
+      return (
+        passes(isClean, (churn) => Math.max(LEAST_CHANCE, rewritten(churn) / 3), FIXED_PATTERNS) ||
+        passes(isFollowed, (churn) => Math.max(LEAST_CHANCE, rewritten(churn) * UNEVENNESS), FIXED_PATTERNS)
+      );
   }
 }
 
-function chanceOfFixed(habit: Habit, churn: Churn): number {
-  const rewritten = rate(Math.max(churn.removed, churn.added), churn);
-  // A rewrite is as likely to come out longer as shorter, and seldom by much.
-  if (habit.kind === "length") return Math.min(0.5, 2 * rewritten) / habit.factor ** (habit.factor > 1.25 ? 5 : 0);
-  const onlyRemoves = habit.kind === "feature" ? habit.to === undefined : "to" in habit && habit.to === "";
-  return onlyRemoves ? rate(churn.removed, churn) : rewritten / 2;
-}
+const rewritten = (churn: Churn): number => rate(Math.max(churn.removed, churn.added), churn);
 
 /** The chance that new text holds just this phrase, going by its rarest token and leaving the habit's own uses out. */
 function chanceOfWriting(phrase: string, uses: number, { written, writtenInAll }: Background): number {

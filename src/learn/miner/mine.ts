@@ -2,6 +2,7 @@ import type { Example, Finding } from "../finding.ts";
 import { backgroundOf } from "./background.ts";
 import { chooseDistinct, dropsSentence } from "./choose.ts";
 import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
+import { touchesAddressee } from "./habits/frame.ts";
 import { beatsChance } from "./luck.ts";
 import { frequencyOf, type Tally, tally } from "./observe.ts";
 import { toPair } from "./pair.ts";
@@ -29,7 +30,7 @@ export function mine(examples: Example[], language: string): MinedFinding[] {
   const background = backgroundOf(pairs);
   const real = propose(pairs)
     .map((habit) => tally(habit, pairs))
-    .filter((counted) => isFrequent(counted) && beatsChance(counted, pairs, background));
+    .filter((counted) => isFrequent(counted) && !quotesAddressee(counted) && beatsChance(counted, pairs, background));
   const distinct = chooseDistinct(real);
   const weak = distinct.filter((counted) => frequencyOf(counted) < WEAK_BELOW);
   const surplus = new Set([...weak.slice(MOST_WEAK), ...distinct.filter(dropsSentence).slice(MOST_SENTENCES)]);
@@ -44,6 +45,16 @@ function isFrequent(counted: Tally): boolean {
   const isSwept = habit.kind !== "replace" && shown.filter(({ clean }) => clean).length * 2 < shown.length;
   return (
     shown.length >= MIN_OCCURRENCES && frequencyOf(counted) >= (isSwept ? LEAST_FREQUENCY_IN_REWRITES : LEAST_FREQUENCY)
+  );
+}
+
+/** Several mails to one customer must not make a phrase of their name. */
+function quotesAddressee({ habit, shown }: Tally): boolean {
+  if (habit.kind !== "replace" && habit.kind !== "drop" && habit.kind !== "add") return false;
+  return shown.every(
+    ({ pair, removed, added }) =>
+      removed.some((span) => touchesAddressee(pair.draft, span)) ||
+      added.some((span) => touchesAddressee(pair.final, span)),
   );
 }
 

@@ -52,7 +52,7 @@ export function tally(habit: Habit, pairs: Pair[]): Tally {
   const offered: Seen[] = [];
   for (const pair of pairs) {
     const sighting = sight(habit, pair);
-    if (sighting) offered.push({ ...sighting, pair });
+    if (sighting) offered.push(Object.assign(sighting, { pair }));
   }
   return { habit, offered, shown: offered.filter((seen) => seen.followed) };
 }

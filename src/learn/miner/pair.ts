@@ -43,18 +43,37 @@ export const positionsIn = memo(
   ({ keys }: Tokens): Map<string, number[]> => Map.groupBy(keys.keys(), (i) => keys[i] as string),
 );
 
-/** Where a phrase starts in a text. */
+/** How many of the drafts hold each token. */
+export const holdersIn = memo((pairs: Pair[]): Map<string, number> => {
+  const holders = new Map<string, number>();
+  for (const { draft } of pairs)
+    for (const key of positionsIn(draft).keys()) holders.set(key, (holders.get(key) ?? 0) + 1);
+  return holders;
+});
+
+/** Where a phrase starts in a text, without overlaps. */
 export function occurrences(tokens: Tokens, keys: string[]): number[] {
   const positions = positionsIn(tokens);
   let rarest: number[] | undefined;
   let offset = 0;
-  for (const [index, key] of keys.entries()) {
-    const found = positions.get(key);
+  for (let index = 0; index < keys.length; index++) {
+    const found = positions.get(keys[index] as string);
     if (!found) return [];
-    if (!rarest || found.length < rarest.length) [rarest, offset] = [found, index];
+    if (!rarest || found.length < rarest.length) {
+      rarest = found;
+      offset = index;
+    }
   }
-  if (keys.length < 2) return rarest ?? [];
-  return (rarest ?? []).map((at) => at - offset).filter((at) => keys.every((key, k) => tokens.keys[at + k] === key));
+  if (!rarest || keys.length < 2) return rarest ?? [];
+  const starts: number[] = [];
+  let free = 0;
+  for (const at of rarest) {
+    const start = at - offset;
+    if (start < free || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
+    starts.push(start);
+    free = start + keys.length;
+  }
+  return starts;
 }
 
 /** Groups what the pairs yield by name, and keeps the groups that come from enough different pairs. */

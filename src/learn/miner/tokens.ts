@@ -17,15 +17,16 @@ export interface Tokens {
 const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED.source}--[ー\ufe0f\u20e3]]`;
 const TOKEN = new RegExp(
   [
-    String.raw`(?<marker>^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
+    String.raw`(^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
     String.raw`https?://\S*[\w\/]`,
+    String.raw`(?:[A-Za-z]\.){2,6}|(?:Mrs?|Ms|Dr|vs)\.`,
     String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
-    String.raw`(?<unspaced>[[${UNSPACED.source}ー]--\p{P}]+)`,
+    String.raw`([[${UNSPACED.source}ー]--\p{P}]+)`,
     String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--\p{Extended_Pictographic}]`,
   ].join("|"),
   "gmv",
 );
-const WORD = /^[\p{L}\p{N}]/u;
+const WORD = /^[\p{L}\p{N}\p{Sc}&%]/u;
 const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
 const PARTICLE =
@@ -48,13 +49,13 @@ export function tokenize(text: string): Tokens {
     tokens.starts.push(start);
     tokens.ends.push(start + length);
   };
-  for (const { 0: token, index, groups } of text.matchAll(TOKEN)) {
-    if (groups?.marker) continue;
-    const [, stem, particle] = PARTICLE.exec(token) ?? [];
+  for (const { 0: token, 1: listMarker, 2: unspaced, index } of text.matchAll(TOKEN)) {
+    if (listMarker) continue;
+    const { 1: stem, 2: particle } = PARTICLE.exec(token) ?? [];
     if (stem && particle) {
       add(stem, index, stem.length);
       add(`+${SAME_KEY.get(particle) ?? particle}`, index + stem.length, particle.length);
-    } else if (groups?.unspaced) {
+    } else if (unspaced) {
       let start = index;
       for (const word of splitWords(token)) {
         add(word, start, word.length);
@@ -67,8 +68,8 @@ export function tokenize(text: string): Tokens {
 }
 
 function keyOf(token: string): string {
-  if (!isWord(token)) return SAME_KEY.get(token) ?? token;
-  const plain = token.replaceAll("’", "'");
+  if (token.length === 1 && !isWord(token)) return SAME_KEY.get(token) ?? token;
+  const plain = token.includes("’") ? token.replaceAll("’", "'") : token;
   const lower = plain.toLowerCase();
   return lower === plain || lower.slice(1) === plain.slice(1) ? lower : plain;
 }

@@ -213,7 +213,7 @@ describe("counting", () => {
 });
 
 describe("chance", () => {
-  it.each([5, 30, 60])("finds nothing in templated mails with %d%% of the words swapped", (percent) => {
+  it.each([5, 30, 60])("finds nothing in templated mails with %d in 100 words swapped", (percent) => {
     const found = Array.from({ length: 20 }, (_, seed) =>
       rulesOf(
         mails(

@@ -4,15 +4,17 @@ import { type Change, type Pair, repeated } from "../pair.ts";
 import { spanAt, type Tokens, textAt } from "../tokens.ts";
 
 const LONGEST_ENDING = 7;
+const MOST_ENDINGS = 30;
 const SPELLED = /^[\p{L}\p{M}]{2,40}$/u;
 const SYLLABIC = /^[가-힣]/;
 
 /** One change of ending on several different words: "-ise" for "-ize", "-음" for "-습니다". */
 export function proposeEndings(pairs: Pair[]): Habit[] {
-  return repeated(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingsOf)).flatMap((group) => {
-    const different = new Set(group.map(({ word }) => word));
-    return different.size >= MIN_OCCURRENCES && group[0] ? [group[0].habit] : [];
-  });
+  return repeated(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingsOf))
+    .filter((group) => new Set(group.map(({ word }) => word)).size >= MIN_OCCURRENCES)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MOST_ENDINGS)
+    .flatMap(([first]) => first?.habit ?? []);
 }
 
 function endingsOf({ before, after }: Change): [string, { habit: Habit; word: string }][] {

@@ -1,7 +1,7 @@
 import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import type { Change, Pair } from "../pair.ts";
-import { type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
+import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
 const PICTURE = String.raw`(?![©®™‼⁉↔-↪▪▫▶◀](?!\ufe0f))[\p{Extended_Pictographic}\p{Regional_Indicator}]`;
 const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
@@ -23,7 +23,7 @@ const FEATURES = {
   numbers: /^[ \t]{0,8}\d{1,2}[.)](?=[ \t])/gm,
   bold: /\*\*(?=[^*\s][^*\n]{0,200}\*\*)/g,
   headings: /^#{1,6}(?= )/gm,
-  paragraphs: /\n\n/g,
+  paragraphs: /\n\n(?<![,:]\n\n)(?=.{25})/g,
   serial_comma: /,(?<=, (?:[\w'-]{1,20} ){0,2}[\w'-]{1,20},) (?:and|or)\b/g,
   no_serial_comma: / (?:and|or)\b(?<=, (?:[\w'-]{1,20} ){1,3}(?:and|or))/g,
   contractions: word(`[a-z]{2,6}n['’]t|(?:${PRONOUN})['’](?:m|re|s|ve|ll|d)`),
@@ -80,18 +80,46 @@ export function sightFeature({ from, to, thinned }: HabitOf<"feature">, pair: Pa
   const mayStay = to || thinned ? had.length / 2 : 0;
   if (has.length > mayStay || (to && hasNew.length <= hadNew.length)) return ignored(had.length || 1);
 
+  if (isSideEffect(from ?? to, pair, from !== undefined)) return ignored();
+
   const [went, came] = [changesIn(had, pair.draft, pair.removedBy), changesIn(hasNew, pair.final, pair.addedBy)];
   const own = [...went.union(came)].filter((change) => sizeOf(change) <= LONGEST_OWN_CHANGE);
   const [swap] = own.filter((change) => went.has(change) && came.has(change)).sort((a, b) => sizeOf(a) - sizeOf(b));
   const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
   return followed({
     places: had.length || 1,
-    clean: true,
+    clean: to !== undefined || besideKeptWord(had, pair),
     removed: [...had, ...own.map((change) => spanAt(pair.draft, change.from, change.to))],
     added: [...hasNew, ...own.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
       ? { before: textAt(pair.draft, swap.from, swap.to), after: textAt(pair.final, swap.newFrom, swap.newTo) }
       : { before: sample(pair.draft.text, had), after: sample(pair.final.text, hasNew) },
+  });
+}
+
+/** A break or a last full stop comes and goes with any text beside it. It is a choice only where that text stayed. */
+function isSideEffect(
+  feature: Feature | undefined,
+  { draft, final, removedBy, addedBy }: Pair,
+  went: boolean,
+): boolean {
+  if (feature === "closing_stop")
+    return went ? draft.keys.at(-2) !== final.keys.at(-1) : draft.keys.at(-1) !== final.keys.at(-2);
+
+  if (feature !== "paragraphs") return false;
+  const [tokens, changeOf] = went ? [draft, removedBy] : [final, addedBy];
+  const ends = new Set(spansOf(tokens, feature).map(([, end]) => end));
+  return !tokens.starts.some((start, at) => ends.has(start) && !changeOf[at] && !changeOf[at - 2]);
+}
+
+/** Whether any of the spans stood next to a word that stayed, so that it did not merely go with its passage. */
+function besideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: Pair): boolean {
+  let next = 0;
+  return spans.some(([start, end]) => {
+    while ((ends[next] ?? Infinity) <= end) next++;
+    const isLeading = start === 0 || text[start - 1] === "\n";
+    const at = isLeading ? next : [next - 1, next - 2].find((before) => isWord(keys[before] ?? ""));
+    return at !== undefined && !removedBy[at];
   });
 }
 

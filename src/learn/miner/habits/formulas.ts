@@ -28,7 +28,10 @@ export function proposeFormulas(pairs: Pair[]): Habit[] {
   ).map(([habit]) => habit as Habit);
 }
 
-export function sightFormula(habit: HabitOf<"greeting" | "sign_off">, { draft, final }: Pair): Sighting | undefined {
+export function sightFormula(
+  habit: HabitOf<"greeting" | "sign_off">,
+  { draft, final, removedBy }: Pair,
+): Sighting | undefined {
   const [was, is] = [frameOf(draft)[habit.kind], frameOf(final)[habit.kind]];
   const [from, to] = [was?.formula ?? "", is?.formula ?? ""];
   if (habit.from === undefined ? from === habit.to : from !== habit.from) return undefined;
@@ -36,7 +39,8 @@ export function sightFormula(habit: HabitOf<"greeting" | "sign_off">, { draft, f
   // A new sign-off does not explain a new name below it.
   const extent = was && is && habit.kind === "sign_off" ? "span" : "whole";
   return followed({
-    clean: true,
+    // A formula that was written over is only one that is not recognised any more.
+    clean: is !== undefined || removedBy[draft.starts.indexOf(was?.span[0] ?? 0)]?.after === "",
     removed: was ? [was[extent]] : [],
     added: is ? [is[extent]] : [],
     edit: { before: was ? draft.text.slice(...was.span) : "", after: is ? final.text.slice(...is.span) : "" },

@@ -26,11 +26,11 @@ const anyOf = (list: string): string => list.replace(/\n\s*/g, "");
 /** Korean and Chinese put the name first. */
 const GREETING = new RegExp(
   String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<formula>(?:${anyOf(GREETINGS)})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
-    String.raw`(?:,?(?: [^\s,.!:]{1,30}\.?){0,4}[,.!:，！：。]? ?(?=\n)|(?: [^\s,.!:]{1,30}){0,3}[,.!:，！：。]|[^\s,，]{0,10}[，！：]| ?(?=\n))`,
+    String.raw`(?:,?(?: [^\s,.!:]{1,30}\.?){0,4}[,.!:，！：。]? ?(?=\n)|(?: (?:Mrs?|Ms|Dr)\.| [^\s,.!:]{1,30}){0,3}[,.!:，！：。]|[^\s,，]{0,10}[，！：]| ?(?=\n))`,
   "iu",
 );
 /** The formula, then at most a name. */
-const SIGN_OFF = new RegExp(String.raw`^(${anyOf(SIGN_OFFS)})(?:[,.!，。！]|$| )(.{0,30})$`, "iu");
+const SIGN_OFF = new RegExp(`^(${anyOf(SIGN_OFFS)})(?:[,.!，。！]|$| )(.{0,30})$`, "iu");
 const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
 /** Any few words with a comma above the sender's name are a sign-off too. */
 const OWN_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
@@ -40,6 +40,13 @@ export const frameOf = memo(({ text }: Tokens): { greeting?: Part; sign_off?: Pa
   greeting: greetingOf(text),
   sign_off: signOffOf(text),
 }));
+
+/** Whether a stretch of text takes in the name that goes with the greeting. */
+export function touchesAddressee(tokens: Tokens, [start, end]: Span): boolean {
+  const { span, whole } = frameOf(tokens).greeting ?? { span: [0, 0], whole: [0, 0] };
+  const inside = (from: number, to: number): string => tokens.text.slice(Math.max(from, start), Math.min(to, end));
+  return /\p{L}/u.test(inside(whole[0], span[0]) + inside(span[1], whole[1]));
+}
 
 function greetingOf(text: string): Part | undefined {
   const match = GREETING.exec(text.slice(0, 200));

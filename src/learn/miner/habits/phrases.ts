@@ -4,28 +4,32 @@ import { memo } from "../memo.ts";
 import { type Change, occurrences, type Pair } from "../pair.ts";
 import { isSentence, keysOf, spanAt, type Tokens, textAt } from "../tokens.ts";
 
-/** How many other new tokens may stand between a phrase's place and its replacement. */
-const SLACK = 6;
+/** How far a replacement may stand from the phrase's place, nearest first. */
+const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
+/** In a very long draft, the first places of a phrase speak for the rest. */
+const MOST_PLACES = 200;
+
+const sidesOf = memo(({ from, to }: HabitOf<"replace">): [string[], string[]] => [keysOf(from), keysOf(to)]);
+const phraseOf = memo(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
 
 /** Followed when at least half of the phrase's places now hold the replacement. */
 export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | undefined {
   const { draft, final } = pair;
-  const [from, to] = [keysOf(habit.from), keysOf(habit.to)];
-  const places = standalone(draft, from, to);
-  if (places.length === 0) return undefined;
-  const left = standalone(final, from, to).length;
-  if (left * 2 > places.length) return ignored(places.length);
+  const [from, to] = sidesOf(habit);
+  const all = standalone(draft, from, to);
+  if (all.length === 0) return undefined;
+  if (standalone(final, from, to).length * 2 > all.length) return ignored(all.length);
 
+  const places = all.slice(0, MOST_PLACES);
   const replacements = new Set(occurrences(final, to));
   const made = places.flatMap((at) => {
     const gap = surroundingGap(pair, at, at + from.length);
     if (!gap) return [];
     // The replacement stands as far from one end of the changed stretch as the phrase did, give or take.
     const expected = [gap.newFrom + at - gap.from, gap.newTo - (gap.to - at - from.length) - to.length];
-    const slack = Array.from({ length: 2 * SLACK + 1 }, (_, step) => (step % 2 ? -(step + 1) / 2 : step / 2));
-    const newAt = slack
-      .flatMap((shift) => expected.map((start) => start + shift))
-      .find((start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start));
+    const newAt = SHIFTS.flatMap((shift) => expected.map((start) => start + shift)).find(
+      (start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start),
+    );
     const clean = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
     return newAt === undefined ? [] : [{ at, newAt, clean }];
   });
@@ -45,14 +49,16 @@ export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | 
 }
 
 /** Followed when at least half of the phrase's places are gone, whatever came instead. */
-export function sightDrop({ phrase }: HabitOf<"drop">, pair: Pair): Sighting | undefined {
-  const keys = keysOf(phrase);
+export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefined {
+  const keys = phraseOf(habit);
   const places = occurrences(pair.draft, keys);
   if (places.length === 0) return undefined;
-  const gone = places.filter((at) => pair.removedBy.slice(at, at + keys.length).some(Boolean));
-  const isClean = (at: number): boolean => pair.removedBy[at]?.before === phrase && pair.removedBy[at].after === "";
+  if (occurrences(pair.final, keys).length * 2 > places.length) return ignored(places.length);
+  const gone = places.slice(0, MOST_PLACES).filter((at) => pair.removedBy.slice(at, at + keys.length).some(Boolean));
+  const isClean = (at: number): boolean =>
+    pair.removedBy[at]?.before === habit.phrase && pair.removedBy[at].after === "";
   const first = gone.find(isClean) ?? gone[0];
-  if (first === undefined || occurrences(pair.final, keys).length * 2 > places.length) return ignored(places.length);
+  if (first === undefined) return ignored(places.length);
   const changes = changesAt(pair.removedBy, gone, keys.length);
   return followed({
     places: places.length,
@@ -65,15 +71,15 @@ export function sightDrop({ phrase }: HabitOf<"drop">, pair: Pair): Sighting | u
 }
 
 /** Offered by every draft that lacks the phrase. */
-export function sightAdd({ phrase }: HabitOf<"add">, pair: Pair): Sighting | undefined {
-  const keys = keysOf(phrase);
+export function sightAdd(habit: HabitOf<"add">, pair: Pair): Sighting | undefined {
+  const keys = phraseOf(habit);
   if (occurrences(pair.draft, keys).length > 0) return undefined;
   const places = occurrences(pair.final, keys);
   const [first] = places;
   if (first === undefined) return ignored();
-  const changes = changesAt(pair.addedBy, places, keys.length);
+  const changes = changesAt(pair.addedBy, places.slice(0, MOST_PLACES), keys.length);
   return followed({
-    clean: changes.some((change) => change.after === phrase && change.before === ""),
+    clean: changes.some((change) => change.after === habit.phrase && change.before === ""),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
     edit: { before: "", after: textAt(pair.final, first, first + keys.length) },
     position: positionOf(pair.final, first, keys.length),

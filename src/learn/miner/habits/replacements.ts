@@ -4,6 +4,8 @@ import { type Change, type Pair, repeated, toChange } from "../pair.ts";
 import { isMark, isParticle, isWord, keysOf } from "../tokens.ts";
 import { LONGEST_PHRASE } from "./runs.ts";
 
+import { pairsIn, shortlist } from "./shortlist.ts";
+
 interface Made {
   pair: Pair;
   change: Change;
@@ -21,10 +23,12 @@ export function proposeReplacements(pairs: Pair[]): Habit[] {
       .filter((change) => Math.max(change.to - change.from, change.newTo - change.newFrom) <= LONGEST_PHRASE)
       .map((change): [string, Made] => [`${change.before}\n${change.after}`, { pair, change }]),
   );
-  return groups.flatMap((group) => {
+  const candidates = groups.map((group) => ({ group, phrase: group[0]?.change.before ?? "", support: pairsIn(group) }));
+  return shortlist(candidates, pairs).flatMap(({ group }) => {
     const { before, after } = (group[0] as Made).change;
     if (before === after || isParticle(before.split(" ")[0] as string)) return [];
-    const [left, right] = [neighbour(group, -1), neighbour(group, 1)];
+    const isPunctuation = [before, after].flatMap(keysOf).every(isMark);
+    const [left, right] = isPunctuation ? [] : [neighbour(group, -1), neighbour(group, 1)];
     const within = (lead = "", trail = ""): Habit => {
       const [from = "", to = ""] = [before, after].map((phrase) => [lead, phrase, trail].filter(Boolean).join(" "));
       return to === "" ? { kind: "drop", phrase: from } : { kind: "replace", from, to };

@@ -1,7 +1,11 @@
 import { type Pair, repeated } from "../pair.ts";
 import { isMark, isParticle, keysOf, phraseAt, type Tokens } from "../tokens.ts";
 
+import { pairsIn, shortlist } from "./shortlist.ts";
+
 export const LONGEST_PHRASE = 40;
+/** A change of more tokens than this says nothing about the phrases in it. */
+const LONGEST_CHANGE = 300;
 
 interface Run {
   pair: Pair;
@@ -15,11 +19,13 @@ interface Run {
 /** The phrases that several drafts lost, or several finals gained: whole changes, and the parts that changes share. */
 export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: number): string[] {
   const other = side === "before" ? "after" : "before";
-  const whole = repeated(pairs, least, ({ changes }) =>
-    changes.flatMap((change): [string, string][] => (change[other] === "" ? [[change[side], change[side]]] : [])),
-  ).map(([phrase]) => phrase as string);
+  const whole = repeated(pairs, least, (pair) =>
+    pair.changes
+      .filter((change) => change[other] === "")
+      .map((change) => [change[side], { pair, phrase: change[side] }]),
+  ).map((group) => ({ phrase: group[0]?.phrase ?? "", support: pairsIn(group) }));
 
-  const shared: string[] = [];
+  const shared: typeof whole = [];
   const growing = grow(
     pairs.flatMap((pair) => emptyRuns(pair, side)),
     least,
@@ -30,21 +36,26 @@ export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: num
     if (runs.every((run) => isTail(run, side) && run.tokens.keys[run.from - 1] === tokens.keys[from - 1])) continue;
     const longer = to - from < LONGEST_PHRASE ? grow(runs, least) : [];
     growing.push(...longer);
-    if (!longer.some((group) => group.length === runs.length)) shared.push(trimmed(tokens, from, to));
+    if (!longer.some((group) => group.length === runs.length))
+      shared.push({ phrase: trimmed(tokens, from, to), support: pairsIn(runs) });
   }
   // A single word that turns up in finals says nothing about where it belongs.
-  const telling = side === "before" ? shared : shared.filter((phrase) => keysOf(phrase).length > 2);
-  return [...whole, ...telling].filter((phrase) => {
-    const keys = keysOf(phrase);
-    const isWorded = keys.length > 0 && keys.length <= LONGEST_PHRASE && !isParticle(keys[0] as string);
-    return isWorded && (!keys.every(isMark) || (side === "before" && keys.length === 1));
-  });
+  const telling = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
+  return [whole, telling]
+    .flatMap((found) => shortlist(found, pairs))
+    .map(({ phrase }) => phrase)
+    .filter((phrase) => {
+      const keys = keysOf(phrase);
+      const isWorded = keys.length > 0 && keys.length <= LONGEST_PHRASE && !isParticle(keys[0] as string);
+      return isWorded && (!keys.every(isMark) || (side === "before" && keys.length === 1));
+    });
 }
 
 function emptyRuns(pair: Pair, side: "before" | "after"): Run[] {
   const tokens = side === "before" ? pair.draft : pair.final;
   return pair.changes.flatMap((change) => {
     const [start, limit] = side === "before" ? [change.from, change.to] : [change.newFrom, change.newTo];
+    if (limit - start > LONGEST_CHANGE) return [];
     return Array.from({ length: limit - start }, (_, k) => ({ pair, tokens, from: start + k, to: start + k, limit }));
   });
 }
@@ -53,8 +64,8 @@ function emptyRuns(pair: Pair, side: "before" | "after"): Run[] {
 function grow(runs: Run[], least: number): Run[][] {
   const open = runs.filter(({ tokens, from, to, limit }) => to < limit && (to === from || !tokens.opens[to]));
   return [...Map.groupBy(open, ({ tokens, to }) => tokens.keys[to]).values()]
-    .filter((group) => group.length >= least && new Set(group.map(({ pair }) => pair)).size >= least)
-    .map((group) => group.map((run) => ({ ...run, to: run.to + 1 })));
+    .filter((group) => group.length >= least && pairsIn(group) >= least)
+    .map((group) => group.map(({ pair, tokens, from, to, limit }) => ({ pair, tokens, from, to: to + 1, limit })));
 }
 
 function isTail({ pair, tokens, from }: Run, side: "before" | "after"): boolean {
