@@ -1,0 +1,157 @@
+import { runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { beforeEach, expect, it, vi } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/time.ts";
+import { apiError } from "../support/fake-model.ts";
+import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
+
+const RULE = "- End with a clear next step.";
+const CASES = Array.from({ length: 30 }, (_, n) => `Ticket number ${n}`);
+const CHECKLIST = { items: [{ id: "step", contains: "next step" }] };
+
+/** The editor's rule helps only a skill that calls itself teachable. */
+function respond({ fields, system }) {
+  if (!fields.includes("changes"))
+    return system.includes("teachable") && system.includes(RULE) ? "A next step." : "Bye.";
+  const change = { kind: "add_rule", description: "Ask for a step.", check_id: "step", old_text: "", new_text: RULE };
+  return { diagnosis: "No step is given.", changes: [change] };
+}
+
+async function skill(name, trait = "stubborn") {
+  await api("PUT", `/skills/${name}`, { content: `# Replies\n\nYou are ${trait}.\n` });
+  await api("PUT", `/skills/${name}/checklist`, CHECKLIST);
+  await api("PUT", `/skills/${name}/cases`, CASES);
+  return name;
+}
+
+// Each test has days of its own, since a slot's batch is started only once. This is 03:00 in Seoul.
+let first = Math.ceil(Date.now() / DAY) * DAY + 18 * HOUR;
+async function schedule(skills, more = {}) {
+  vi.useFakeTimers({ toFake: ["Date"], now: first - HOUR });
+  await api("PUT", "/schedule", { skills, hours: [3], time_zone: "Asia/Seoul", rounds: 2, ...more });
+  vi.useRealTimers();
+}
+
+const batches = async () => (await api("GET", "/jobs?kind=batch")).items;
+async function batchOn(day) {
+  await cron(first + day * DAY);
+  const job = await finish((await batches())[0]);
+  expect(job).toMatchObject({ status: "done", error: null });
+  return job.result;
+}
+const outcomes = ({ skills }) => skills.map(({ skill, outcome, reason }) => `${skill} ${reason ?? outcome}`);
+const digests = () => telegram.messages.filter(({ text }) => text.startsWith("Round batch"));
+
+beforeEach(async () => {
+  first += 30 * DAY;
+  model.respond = respond;
+  await api("DELETE", "/schedule");
+});
+
+it("starts one batch at the local hour, one for any missed hours, and none once removed", async () => {
+  await schedule([await skill("clock")]);
+  const before = (await batches()).length;
+  const started = async () => (await batches()).length - before;
+  await cron(first - MINUTE);
+  expect(await started()).toBe(0);
+  await Promise.all([cron(first), cron(first)]);
+  await batchOn(0.01);
+  expect(await started()).toBe(1);
+  await batchOn(3.2);
+  await cron(first + DAY);
+  expect(await started()).toBe(2);
+  await api("DELETE", "/schedule");
+  await cron(first + 5 * DAY);
+  expect(await started()).toBe(2);
+});
+
+it("takes the skills in turn within one budget, past one that cannot run, and sends one digest", async () => {
+  await api("PUT", "/skills/bare", { content: "No cases." });
+  await schedule(["bare", await skill("learns", "teachable"), await skill("stays")], { budget_usd: 3 });
+  const result = await batchOn(0);
+  expect(outcomes(result)).toEqual(["bare failed", "learns improved", "stays no_gain"]);
+  expect((await api("GET", "/skills/learns")).content).toContain(RULE);
+
+  const [one, two] = await Promise.all(result.skills.slice(1).map(({ job_id }) => api("GET", `/jobs/${job_id}`)));
+  expect(one.cost_usd).toBeGreaterThan(0);
+  expect(one.budget_usd).toBe(1.5);
+  expect(two.budget_usd).toBeCloseTo(3 - one.cost_usd, 5);
+  expect(result.cost_usd).toBeCloseTo(one.cost_usd + two.cost_usd, 9);
+  await messageWith("Round batch", "bare: Failed. There are no cases", "learns:", "It is live.", "stays:");
+  expect(digests().filter(({ text }) => text.includes("learns"))).toHaveLength(1);
+});
+
+it("tries an unchanged skill only once", async () => {
+  await schedule([await skill("same")]);
+  await finish(await api("POST", "/skills/same/optimize", { dry_run: true }));
+  expect(outcomes(await batchOn(0))).toEqual(["same no_gain"]);
+  await messageWith("Round batch", "same:");
+  const [calls, sent] = [model.requests.length, digests().length];
+
+  await api("PUT", "/skills/same/cases", CASES.toReversed());
+  expect(outcomes(await batchOn(1))).toEqual(["same unchanged"]);
+  expect([model.requests.length, digests().length]).toEqual([calls, sent]);
+
+  await api("POST", "/skills/same/cases", ["A new kind of ticket"]);
+  expect(outcomes(await batchOn(2))).toEqual(["same no_gain"]);
+});
+
+it("skips a skill while its proposal waits, and does not bring a rejected one back", async () => {
+  await schedule([await skill("asks", "teachable")]);
+  await api("PATCH", "/skills/asks/settings", { auto_apply: false });
+  const { proposal } = (await batchOn(0)).skills[0];
+  expect(outcomes(await batchOn(1))).toEqual(["asks pending_proposal"]);
+  await api("POST", `/proposals/${proposal.id}/reject`);
+  expect(outcomes(await batchOn(2))).toEqual(["asks unchanged"]);
+});
+
+it("lets a skill that the budget left out go first next time", async () => {
+  await schedule([await skill("early"), await skill("late")], { budget_usd: 0.5 });
+  expect(outcomes(await batchOn(0))).toEqual(["early no_gain", "late no_budget_left"]);
+  await api("POST", "/skills/early/cases", ["A new kind of ticket"]);
+  expect(outcomes(await batchOn(1))).toEqual(["late no_gain", "early no_budget_left"]);
+});
+
+it("does not take an outage for a run without gain", async () => {
+  await schedule([await skill("outage")]);
+  model.respond = () => apiError(401, "invalid key");
+  expect(outcomes(await batchOn(0))).toEqual(["outage failed"]);
+  await messageWith("Round batch", "ANTHROPIC_API_KEY");
+  model.respond = respond;
+  expect(outcomes(await batchOn(1))).toEqual(["outage no_gain"]);
+});
+
+it("starts no second batch while one is at work, and goes on after a crash", async () => {
+  await schedule([await skill("slow")]);
+  let isHeld = true;
+  model.respond = async (call) => {
+    while (isHeld) await scheduler.wait(20);
+    return respond(call);
+  };
+  await cron(first);
+  const [batch] = await batches();
+  await vi.waitUntil(() => model.requests.length > 0, 10_000);
+  await cron(first + DAY);
+  await runInDurableObject(env.JOBS.getByName(`job:${batch.id}`), (_, state) => state.abort("crash")).catch(() => {});
+  isHeld = false;
+  expect(outcomes((await finish(batch)).result)).toEqual(["slow no_gain"]);
+  expect((await batches())[0].id).toBe(batch.id);
+  expect((await api("GET", "/jobs?kind=optimize&skill=slow")).items).toHaveLength(1);
+});
+
+it.each([
+  [{ time_zone: "Seoul" }, 422],
+  [{ hours: [24] }, 422],
+  [{ budget: 5 }, 422],
+  [{ skills: ["nobody"] }, 404],
+])("refuses %j and keeps the schedule", async (fault, status) => {
+  const stored = await api("PUT", "/schedule", { skills: [await skill("kept")], hours: [3] });
+  expect((await request("PUT", "/schedule", { ...stored, ...fault })).status).toBe(status);
+  expect(await api("GET", "/schedule")).toEqual({
+    skills: ["kept"],
+    hours: [3],
+    time_zone: "UTC",
+    rounds: 10,
+    budget_usd: 2,
+  });
+});
