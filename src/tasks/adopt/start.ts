@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { skillNameField } from "../../fields.ts";
+import { MOST_DRAFTED_CASES } from "../../judging/cases/draft.ts";
+import { requireModels } from "../../model/gateway.ts";
+import { Problem } from "../../problem.ts";
+import { type JobView, resumeJob, startJob } from "../../runner/jobs.ts";
+import type { Services } from "../../services.ts";
+import { requireLive } from "../../skills/versions.ts";
+import { stableId } from "../../text/hash.ts";
+import { DEFAULT_BUDGET_USD } from "../input.ts";
+import { findTask } from "../store.ts";
+
+export const adoptOptions = z.strictObject({
+  /** How many cases to draft. */
+  count: z.int().min(1).max(MOST_DRAFTED_CASES).default(20),
+  replace_checklist: z.boolean().default(false),
+  /** Gives what would be stored, and stores nothing. */
+  dry_run: z.boolean().default(false),
+  budget_usd: z.number().positive().nullish(),
+});
+export const adoptInput = adoptOptions.extend({ name: skillNameField.nullish() });
+type Options = z.output<typeof adoptOptions>;
+
+/** An adopt job's input. It has a task, a name or both. */
+export interface Adoption extends Omit<Options, "budget_usd"> {
+  task_id: string | null;
+  name: string | null;
+  author: string;
+}
+
+/** The same call again gives the same job, so a double click makes one skill. A failed one goes on. */
+export async function adoptTask(
+  services: Services,
+  id: string,
+  { name, budget_usd, ...options }: z.output<typeof adoptInput>,
+  author: string,
+): Promise<JobView> {
+  const { seed, skill, status } = await findTask(services, id);
+  if (!seed) {
+    const cause = status === "done" ? "it was only conversation" : `its status is ${status}`;
+    throw new Problem(409, `The task has no seed to adopt: ${cause}.`);
+  }
+  requireModels(services.env);
+  const input: Adoption = { ...options, task_id: id, name: name ?? skill, author };
+  const job = await startJob(services, {
+    id: await stableId("job", "adopt", JSON.stringify(input)),
+    kind: "adopt",
+    skill: null,
+    parent_id: id,
+    input,
+    budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,
+  });
+  return job.status === "failed" || job.status === "cancelled" ? resumeJob(services, job.id, { budget_usd }) : job;
+}
+
+/** Drafts a checklist and cases from a skill's own text. */
+export async function adoptSkill(
+  services: Services,
+  name: string,
+  { budget_usd, ...options }: Options,
+  author: string,
+): Promise<JobView> {
+  await requireLive(services, name);
+  requireModels(services.env);
+  const input: Adoption = { ...options, task_id: null, name, author };
+  return startJob(services, { kind: "adopt", skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
+}

@@ -1,0 +1,58 @@
+import { eq } from "drizzle-orm";
+import { jobs } from "../db/schema/jobs.ts";
+import { tasks } from "../db/schema/tasks.ts";
+import { findModel } from "../model/catalog.ts";
+import { Problem } from "../problem.ts";
+import { answerJob, startJob } from "../runner/jobs.ts";
+import type { Services } from "../services.ts";
+import { requireLive } from "../skills/versions.ts";
+import { randomId, stableId } from "../text/hash.ts";
+import { type AnswerInput, DEFAULT_BUDGET_USD, type TaskInput } from "./input.ts";
+import { answerKey } from "./interview.ts";
+import { findTask, type Task } from "./store.ts";
+
+/** A follow-up is for the same skill and person as the task before it, unless it says otherwise. */
+async function inheritedFrom(services: Services, id: string): Promise<Partial<TaskInput>> {
+  const { status } = await findTask(services, id);
+  if (status === "working" || status === "needs_answer") {
+    const mend = status === "working" ? "Wait for its result" : `Answer it with POST /v1/tasks/${id}/answers`;
+    throw new Problem(409, `follows: that task has not ended. ${mend}.`);
+  }
+  const [job] = await services.db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
+  const { skill, variables, author, context } = (job?.input ?? {}) as Partial<TaskInput>;
+  return { skill, variables, author, context };
+}
+
+/** Stores the request and starts its job. Without a model key it is stored too, and fails so that it can be resumed. */
+export async function startTask(services: Services, given: TaskInput): Promise<Task> {
+  const input = { ...(given.follows && (await inheritedFrom(services, given.follows))), ...given };
+  const { request, skill = null, follows = null, judges, idempotency_key } = input;
+  if (skill) await requireLive(services, skill);
+  // No resume could mend a misspelt model in the job's own input.
+  if (Array.isArray(judges)) for (const model of judges) findModel(services.env, model);
+
+  const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
+  const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
+  // With no skill the job has an object to itself, so it waits for nothing and nothing waits for it.
+  await startJob(services, { id, kind: "task", skill: null, input, budget_usd }, [
+    services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
+  ]);
+  const task = await findTask(services, id);
+  if (task.request !== request || task.skill !== skill || task.follows !== follows) {
+    throw new Problem(409, "idempotency_key: belongs to another request. Give this one a key of its own.");
+  }
+  return task;
+}
+
+export async function answerTask(services: Services, id: string, { round, ...answer }: AnswerInput): Promise<Task> {
+  const task = await findTask(services, id);
+  if (task.round === null) {
+    const mend =
+      task.status === "working"
+        ? "Fetch it with ?wait= first"
+        : `To add something, POST /v1/tasks with "follows": "${id}"`;
+    throw new Problem(409, `The task is ${task.status} and waits for no answer. ${mend}.`);
+  }
+  await answerJob(services, id, answer, answerKey(round ?? task.round));
+  return findTask(services, id);
+}
