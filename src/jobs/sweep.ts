@@ -1,12 +1,18 @@
+import { sweepTrials } from "../drafts/trials/conclude.ts";
 import { startWeekly } from "../learn/weekly.ts";
 import { dropExpiredReservations } from "../model/spend.ts";
 import { wakeCourier } from "../notify/outbox.ts";
+import { startDueBatch } from "../optimize/batches/schedule.ts";
 import { wakeStalledJobs } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
+import { releaseAllHeld } from "../skills/proposals/release.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
 const duties: ((services: Services, now: number) => Promise<void>)[] = [
   startWeekly,
+  startDueBatch,
+  sweepTrials,
+  releaseAllHeld,
   wakeStalledJobs,
   wakeCourier,
   dropExpiredReservations,
