@@ -1,16 +1,8 @@
 // Compares the mechanical checks with IFEval's strict verdicts, for each kind of instruction that a check can state.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { RE2JS } from "re2js";
 import { readChecklist } from "../src/judging/checklist.ts";
 import { checkMechanically } from "../src/judging/mechanical.ts";
-
-const folder = join(process.env.BENCH_DATA ?? join(import.meta.dirname, "data"), "ifeval");
-const rows = (file) =>
-  readFileSync(join(folder, file), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+import { readRows } from "./data.ts";
 
 const times = (text, relation, n) => ({
   [relation === "at least" ? "regex" : "not_regex"]: `(?is)(?:${RE2JS.quote(text.trim())}.*){${n}}`,
@@ -37,10 +29,10 @@ const ITEMS = {
   "change_case:english_capital": () => ({ not_regex: "\\p{Ll}" }),
 };
 
-const responses = new Map(rows("eval_results_strict.jsonl").map((row) => [row.prompt, row]));
+const responses = new Map(readRows("ifeval/eval_results_strict.jsonl").map((row) => [row.prompt, row]));
 const table = {};
 const disagreements = [];
-for (const { key, prompt, instruction_id_list, kwargs } of rows("input_data.jsonl")) {
+for (const { key, prompt, instruction_id_list, kwargs } of readRows("ifeval/input_data.jsonl")) {
   const { response, follow_instruction_list } = responses.get(prompt);
   for (const [index, kind] of instruction_id_list.entries()) {
     if (!ITEMS[kind]) continue;
