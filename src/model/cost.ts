@@ -5,6 +5,9 @@ import type { Usage } from "./request.ts";
 const CACHE_WRITE_FACTOR = 1.25;
 /** What the provider adds to a prompt, such as its instructions for structured output. */
 const HIDDEN_PROMPT_TOKENS = 500;
+export const USD_PER_SEARCH = 0.01;
+/** The provider states no limit for the results of one search, so this is a generous allowance. */
+const TOKENS_PER_SEARCH = 25_000;
 
 export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
   const prompt = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
@@ -16,14 +19,20 @@ export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
   return (perMillion * factor) / 1e6;
 }
 
-/** The most that a call can cost: no token is shorter than a byte, and the cache may miss. */
-export function worstCostOf(model: Model, params: { max_tokens: number }): number {
-  return costOf(model, {
+/**
+ * The most that a call can cost: no token is shorter than a byte, and the cache may miss. After each search the
+ * model reads everything again, with the results and its own words so far.
+ */
+export function worstCostOf(model: Model, params: { max_tokens: number }, searches = 0): number {
+  const prompt = byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS;
+  const readings = searches + 1;
+  const tokens = costOf(model, {
     input_tokens: 0,
-    cache_write_tokens: byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS,
+    cache_write_tokens: readings * (prompt + (searches / 2) * (TOKENS_PER_SEARCH + params.max_tokens)),
     cache_read_tokens: 0,
-    output_tokens: params.max_tokens,
+    output_tokens: readings * params.max_tokens,
   });
+  return tokens + searches * USD_PER_SEARCH;
 }
 
 export function formatUsd(usd: number): string {

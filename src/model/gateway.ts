@@ -50,14 +50,20 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
   requireModels(env);
   const model = findModel(env, request.model);
   const system = toContent(request.system ?? "");
+  const { search } = request;
   const params: MessageCreateParamsNonStreaming = {
     model: request.model,
     max_tokens: Math.ceil(request.maxTokens) + (model.thinks ? THINKING_TOKENS : 0),
     ...(system.length > 0 && { system }),
-    messages: [{ role: "user", content: toContent(request.user) }],
+    messages: [
+      { role: "user", content: toContent(request.user) },
+      ...(search?.soFar.length ? [{ role: "assistant" as const, content: search.soFar }] : []),
+    ],
+    // The later versions of the tool run code by default, which a plain search has no need of.
+    ...(search && { tools: [{ type: "web_search_20250305", name: "web_search", max_uses: search.maxUses }] }),
     ...(request.schema && { output_config: { format: zodOutputFormat(request.schema) } }),
   };
-  return { request, model, params, worstUsd: worstCostOf(model, params) };
+  return { request, model, params, worstUsd: worstCostOf(model, params, search?.maxUses) };
 }
 
 /** The one way to the model: reserves the worst case, calls, checks the reply and records what it cost. */

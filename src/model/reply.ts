@@ -3,8 +3,9 @@ import type { Message } from "@anthropic-ai/sdk/resources/messages";
 import { z } from "zod";
 import { SECOND } from "../time.ts";
 import type { Model } from "./catalog.ts";
-import { costOf } from "./cost.ts";
+import { costOf, USD_PER_SEARCH } from "./cost.ts";
 import { type Failure, failed, type ModelRequest, type Outcome, type Usage } from "./request.ts";
+import { readSearchTurn } from "./search.ts";
 
 const tokenCount = z.number().min(0);
 /** A proxy can answer 200 with anything, so the parts that are read are checked. */
@@ -20,7 +21,8 @@ function usageOf(model: Model, { usage }: Message): Usage {
     cache_read_tokens: usage.cache_read_input_tokens ?? 0,
     output_tokens: usage.output_tokens,
   };
-  return { ...tokens, cost_usd: costOf(model, tokens) };
+  const searches = usage.server_tool_use?.web_search_requests ?? 0;
+  return { ...tokens, cost_usd: costOf(model, tokens) + searches * USD_PER_SEARCH };
 }
 
 /** The value in a reply, or why it has none. A reply without one is still paid for. */
@@ -36,6 +38,7 @@ export function readReply<Value>(request: ModelRequest<Value>, model: Model, mes
     case "max_tokens":
     case "model_context_window_exceeded":
     case "pause_turn":
+      if (request.search && message.stop_reason === "pause_turn") break;
       return fail("cut", `was cut short (${message.stop_reason})`, usage);
     case "refusal":
       return fail("refused", "was a refusal", usage);
@@ -43,6 +46,7 @@ export function readReply<Value>(request: ModelRequest<Value>, model: Model, mes
       return fail("unreadable", "did not keep to its schema", usage);
   }
 
+  if (request.search) return { ok: true, value: readSearchTurn(message) as Value, usage };
   const text = message.content.map((block) => (block.type === "text" ? block.text : "")).join("");
   if (text.trim() === "") return fail("unreadable", "was empty", usage);
   if (!request.schema) return { ok: true, value: text.toWellFormed() as Value, usage };

@@ -1,3 +1,4 @@
+import type { ContentBlockParam } from "@anthropic-ai/sdk/resources/messages";
 import type { z } from "zod";
 import { Problem } from "../problem.ts";
 
@@ -17,6 +18,8 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
+  /** Set by `searchWeb`, and never with a schema. `soFar` is a paused turn. The value is a `SearchTurn`. */
+  search?: { maxUses: number; soFar: ContentBlockParam[] };
 }
 
 export interface Usage {
