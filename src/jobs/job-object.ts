@@ -1,4 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
+import { changeTitle, readTitle, type TitleApi } from "../arena/champion/keeper.ts";
+import type { Title, TitleChange } from "../arena/champion/title.ts";
 import type { Env } from "../env.ts";
 import type { RunnerApi } from "../runner/jobs.ts";
 import { Runner } from "../runner/runner.ts";
@@ -6,8 +8,9 @@ import { servicesOf } from "../services.ts";
 import { kinds } from "./kinds.ts";
 
 /** One for each skill, and one for each job that has no skill. */
-export class JobObject extends DurableObject<Env> implements RunnerApi {
+export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi {
   readonly #runner = new Runner(this.ctx.storage, servicesOf(this.env), kinds);
+  readonly #keeper = { ...servicesOf(this.env), storage: this.ctx.storage.kv };
 
   wake(id: string, kind: string): Promise<void> {
     return this.#runner.wake(id, kind);
@@ -23,6 +26,14 @@ export class JobObject extends DurableObject<Env> implements RunnerApi {
 
   watch(id: string, ms: number): Promise<void> {
     return this.#runner.watch(id, ms);
+  }
+
+  readTitle(): Promise<Title | undefined> {
+    return readTitle(this.#keeper);
+  }
+
+  changeTitle(change: TitleChange): Promise<Title> {
+    return changeTitle(this.#keeper, change);
   }
 
   override alarm(): Promise<void> {

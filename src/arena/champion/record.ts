@@ -1,0 +1,70 @@
+import { and, desc, eq, getTableColumns } from "drizzle-orm";
+import { commitUnlessTaken } from "../../db/client.ts";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { archivedChampions, learnings, matches } from "../../db/schema/arena.ts";
+import { type Html, html, lines } from "../../notify/html.ts";
+import { enqueue } from "../../notify/outbox.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import { decideOnce } from "../../skills/publish.ts";
+import { MOST_REINITS_A_MONTH } from "./standing.ts";
+import type { ArchivedChampion, Entry, Match } from "./title.ts";
+
+function holdNotice(skill: string): Html {
+  const path = `/v1/skills/${skill}`;
+  return lines(
+    html`<b>${skill}: manual intervention required</b>`,
+    `Its champion has been initialised again at least ${MOST_REINITS_A_MONTH} times this month. Challenges go on, but there will be no more automatic initialisations until you act.`,
+    html`See why in <code>GET ${path}/matches</code>. Vague axes, or inputs that are too unlike, are the usual cause. Then do one of these:`,
+    html`• Seat a champion by hand: <code>PUT ${path}/champion</code>`,
+    html`• Initialise again, with sharper axes: <code>POST ${path}/champion</code>`,
+    html`• Keep this champion: <code>POST ${path}/champion/release</code>`,
+  );
+}
+
+/** Writes an entry whole. A second try changes nothing. */
+export async function recordEntry(services: Services, entry: Entry): Promise<void> {
+  const { db } = services;
+  await commitUnlessTaken(db, [
+    decideOnce(db, `title:${entry.id}`),
+    ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
+    ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
+    ...entry.learnings.map((learning) => db.insert(learnings).values(learning)),
+    ...(entry.needsPerson ? enqueue(services, `hold:${entry.id}`, holdNotice(entry.skill)) : []),
+  ]);
+}
+
+/** Newest first. */
+export async function listMatches({ db }: Services, skill: string, query: PageQuery): Promise<Page<Match>> {
+  const position = positionIn(matches);
+  const rows = await db
+    .select({ ...getTableColumns(matches), position })
+    .from(matches)
+    .where(and(eq(matches.skill, skill), pastCursor(position, query)))
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+/** Newest first, without their texts. */
+export async function listArchive(
+  { db }: Services,
+  skill: string,
+  query: PageQuery,
+): Promise<Page<Omit<ArchivedChampion, "input" | "output">>> {
+  const { input: _input, output: _output, ...columns } = getTableColumns(archivedChampions);
+  const position = positionIn(archivedChampions);
+  const rows = await db
+    .select({ ...columns, position })
+    .from(archivedChampions)
+    .where(and(eq(archivedChampions.skill, skill), pastCursor(position, query)))
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}
+
+export async function requireArchived({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {
+  const [found] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
+  if (found?.skill === skill) return found;
+  throw new Problem(404, `"${id}" is not in the archive. GET /v1/skills/${skill}/champion/archive lists it.`);
+}

@@ -1,0 +1,132 @@
+import { and, eq, inArray } from "drizzle-orm";
+import { z } from "zod";
+import { commit } from "../../db/client.ts";
+import { jobs } from "../../db/schema/jobs.ts";
+import { filledTextField, variablesField } from "../../fields.ts";
+import { modelsFor } from "../../model/catalog.ts";
+import { requireModels } from "../../model/gateway.ts";
+import { Problem } from "../../problem.ts";
+import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../runner/jobs.ts";
+import type { Services } from "../../services.ts";
+import { readSettings } from "../../skills/settings.ts";
+import { requireLive } from "../../skills/versions.ts";
+import { randomId } from "../../text/hash.ts";
+import { type Axes, axesField, axesWrites, resolveAxes, skillTypeField } from "../axes.ts";
+import { jobOptions } from "../options.ts";
+import type { TitleApi } from "./keeper.ts";
+import { type ChampionView, type Title, type TitleChange, viewOf } from "./title.ts";
+
+/** Initialisations and challenges are one kind of job, because the jobs of a kind run in turn for a skill. */
+const KIND = "match";
+
+const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
+const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
+
+export const seating = z.strictObject({
+  output: filledTextField(),
+  input: filledTextField().nullish(),
+  ...axesOptions,
+});
+
+export const initialisation = z.strictObject({
+  input: filledTextField(),
+  outputs: z.array(filledTextField()).length(2, "must be two texts, A and B").nullish(),
+  ...axesOptions,
+  ...matchOptions,
+});
+
+export const challenge = z.strictObject({
+  output: filledTextField(),
+  input: filledTextField().nullish(),
+  /** After a loss, has it rewritten from the judges' reasons and tried again. */
+  improve: z.boolean().nullish(),
+  ...matchOptions,
+});
+
+export type InitialisationInput = z.infer<typeof initialisation> &
+  Axes &
+  Pick<Title, "hand_seatings"> & { type: "initialisation"; skill: string };
+export type ChallengeInput = z.infer<typeof challenge> & { type: "challenge"; skill: string };
+
+export function findTitle(services: Services, skill: string): Promise<Title | undefined> {
+  return objectOfSkill<TitleApi>(services, skill).readTitle();
+}
+
+export function noChampion(skill: string, status: 404 | 409): Problem {
+  const path = `/v1/skills/${skill}/champion`;
+  return new Problem(status, `"${skill}" has no champion yet. Find one with POST ${path}, or seat one with PUT.`);
+}
+
+export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
+  const title = await findTitle(services, skill);
+  if (!title) throw noChampion(skill, 404);
+  return viewOf(skill, title, Date.now());
+}
+
+async function actByHand(
+  services: Services,
+  skill: string,
+  successor?: TitleChange["successor"],
+): Promise<ChampionView> {
+  const change: TitleChange = { id: randomId("act"), skill, event: "person_acted", successor };
+  return viewOf(skill, await objectOfSkill<TitleApi>(services, skill).changeTitle(change), Date.now());
+}
+
+export async function seatChampion(
+  services: Services,
+  skill: string,
+  seat: z.infer<typeof seating>,
+): Promise<ChampionView> {
+  const axes = await resolveAxes(services, skill, seat);
+  await commit(services.db, axesWrites(services.db, { [skill]: axes }));
+  return actByHand(services, skill, {
+    id: randomId("champ"),
+    output: seat.output,
+    input: seat.input ?? null,
+    init_method: "manual",
+    benchmark_source: null,
+    eval_axes_used: axes.axes,
+  });
+}
+
+/** Keeps the champion and ends the hold. Without a hold it changes nothing. */
+export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
+  const champion = await requireChampion(services, skill);
+  return champion.status === "manual_intervention_required" ? actByHand(services, skill) : champion;
+}
+
+export async function startInitialisation(
+  services: Services,
+  skill: string,
+  request: z.infer<typeof initialisation>,
+): Promise<JobView> {
+  const axes = await resolveAxes(services, skill, request);
+  if (!request.outputs) await requireLive(services, skill);
+  const { write, analyse, judge } = modelsFor(services.env, (await readSettings(services, skill)).models);
+  requireModels(services.env, write, analyse, judge);
+  const hand_seatings = (await findTitle(services, skill))?.hand_seatings ?? 0;
+  const input: InitialisationInput = { type: "initialisation", skill, ...request, ...axes, hand_seatings };
+  const job = { kind: KIND, skill, input, budget_usd: request.budget_usd };
+  return startJob(services, job, axesWrites(services.db, { [skill]: axes }));
+}
+
+export async function startChallenge(
+  services: Services,
+  skill: string,
+  request: z.infer<typeof challenge>,
+): Promise<JobView> {
+  const title = await findTitle(services, skill);
+  // A challenge may queue behind the first initialisation, which may also end between these two looks.
+  if (!title && !(await hasOpenMatch(services, skill)) && !(await findTitle(services, skill))) {
+    throw noChampion(skill, 409);
+  }
+  requireModels(services.env, modelsFor(services.env, (await readSettings(services, skill)).models).judge);
+  const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? title?.champion.input };
+  return startJob(services, { kind: KIND, skill, input, budget_usd: request.budget_usd });
+}
+
+async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {
+  return (
+    (await db.$count(jobs, and(eq(jobs.skill, skill), eq(jobs.kind, KIND), inArray(jobs.status, OPEN_STATUSES)))) > 0
+  );
+}

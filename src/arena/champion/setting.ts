@@ -1,0 +1,48 @@
+import type { Candidate } from "../../judging/panel/ballot.ts";
+import { askPanel, type Decision } from "../../judging/panel/panel.ts";
+import { type ModelRoles, modelsFor } from "../../model/catalog.ts";
+import type { Job } from "../../runner/job.ts";
+import type { Services } from "../../services.ts";
+import { readSettings } from "../../skills/settings.ts";
+import { promptOf } from "../../skills/skill-file.ts";
+import { findLive } from "../../skills/versions.ts";
+import { fillPlaceholders } from "../../text/placeholders.ts";
+import { type Axes, resolveAxes } from "../axes.ts";
+import type { ChallengeInput, InitialisationInput } from "./requests.ts";
+
+/** What a match is played under. */
+export interface Setting extends Axes {
+  skill: string;
+  /** The live version's body, or null for a skill without one. */
+  prompt: string | null;
+  models: ModelRoles;
+  judges: number;
+  maxTokens: number;
+}
+
+export async function readSetting(services: Services, request: InitialisationInput | ChallengeInput): Promise<Setting> {
+  const { skill, judges, variables } = request;
+  const [axes, live, settings] = await Promise.all([
+    resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
+    findLive(services, skill),
+    readSettings(services, skill),
+  ]);
+  return {
+    ...axes,
+    skill,
+    prompt: live ? fillPlaceholders(promptOf(live.content), variables ?? {}).text : null,
+    models: modelsFor(services.env, settings.models),
+    judges,
+    maxTokens: request.max_tokens,
+  };
+}
+
+/** One comparison of two outputs, which the first judge that counts decides. */
+export function bout<Name extends string>(
+  job: Job,
+  key: string,
+  { models, axes, judges }: Setting,
+  candidates: [Candidate<Name>, Candidate<Name>],
+): Promise<Decision<Name>> {
+  return askPanel(job, key, { model: models.judge, axes, judges, candidates, rule: "first" });
+}
