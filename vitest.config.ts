@@ -9,6 +9,8 @@ process.env.CLOUDFLARE_LOAD_DEV_VARS_FROM_DOT_ENV = "false";
 const worker = cloudflareTest(async () => ({
   wrangler: { configPath: "./wrangler.toml" },
   miniflare: {
+    // A message that is sent after its test file has ended must go nowhere.
+    outboundService: () => new Response(null, { status: 502 }),
     bindings: {
       MIGRATIONS: await readD1Migrations("migrations"),
       ADMIN_KEY: "test-admin-key",

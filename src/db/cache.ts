@@ -2,7 +2,7 @@ import { SECOND } from "../time.ts";
 
 /** How stale another isolate's answer can be. The isolate that makes a change forgets at once. */
 const LIFETIME = 3 * SECOND;
-const MAX_ENTRIES = 100;
+const MAX_ENTRIES = 200;
 
 /** Spares the hot routes a read of D1, by keeping recent answers in the isolate's memory. */
 export class BriefCache<Value> {
@@ -13,7 +13,7 @@ export class BriefCache<Value> {
     if (Date.now() >= this.#expiresAt || this.#entries.size >= MAX_ENTRIES) this.forget();
     // A load that a change overtakes lands in a map that has been forgotten.
     const entries = this.#entries;
-    const value = entries.get(key) ?? (await load());
+    const value = entries.has(key) ? entries.get(key) : await load();
     if (value !== undefined) entries.set(key, value);
     return value;
   }

@@ -9,7 +9,8 @@ import { randomId, sha256 } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
 import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
 import type { DraftInput } from "./input.ts";
-import { versionBehind } from "./serve.ts";
+import { OWN_APP, originOf } from "./serve.ts";
+import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_RACES = 5;
 const insertDraft = inserterFor(drafts);
@@ -33,14 +34,19 @@ interface Incoming {
 interface Earlier {
   isSameDraft: boolean;
   sentFinalHash: string | null;
+  trialId: string | null;
 }
 
 /** Stores all of the drafts or none. Sending any of them again stores nothing twice. */
-export async function captureDrafts(services: Services, inputs: DraftInput[]): Promise<Captured[]> {
+export async function captureDrafts(
+  services: Services,
+  inputs: DraftInput[],
+  app: string = OWN_APP,
+): Promise<Captured[]> {
   const { db, env } = services;
   const incoming: Incoming[] = [];
   for (const [index, input] of inputs.entries()) {
-    incoming.push(await prepare(services, input, inputs.length > 1 ? `drafts[${index}].` : ""));
+    incoming.push(await prepare(services, input, app, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
   const unknown = skills.filter((skill) => !registered.has(skill));
@@ -52,6 +58,10 @@ export async function captureDrafts(services: Services, inputs: DraftInput[]): P
     writes.push(...unknown.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
     if (writes.length === 0 || (await unlessTaken(env.DB.batch(writes)))) {
       for (const skill of unknown) registered.add(skill);
+      await reviewTrials(
+        services,
+        incoming.map(({ row, final }) => final && (stored.get(row.id)?.trialId ?? row.trial_id)),
+      );
       return captured;
     }
     stored = await findStored(db, incoming);
@@ -59,14 +69,24 @@ export async function captureDrafts(services: Services, inputs: DraftInput[]): P
   throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
 }
 
-async function prepare(services: Services, input: DraftInput, place: string): Promise<Incoming> {
+async function prepare(services: Services, input: DraftInput, app: string, place: string): Promise<Incoming> {
   const { human_final, skill, ai_draft, assignment, author, context } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
   const row = {
-    ...{ id: input.id ?? randomId("draft"), skill, ai_draft, input: input.input, assignment, author, context, format },
+    ...{
+      id: input.id ?? randomId("draft"),
+      skill,
+      ai_draft,
+      input: input.input,
+      assignment,
+      app,
+      author,
+      context,
+      format,
+    },
     ...final,
-    version: await versionBehind(services, input, place),
+    ...(await originOf(services, input, place)),
     sent_final_hash:
       final && (await sha256(JSON.stringify([human_final, final.feedback_rating, final.feedback_comment]))),
     created_at: final?.finalized_at ?? timestamp(),
@@ -114,6 +134,7 @@ async function findStored(db: Db, incoming: Incoming[]): Promise<Map<string, Ear
           .mapWith(Boolean)
           .as("same"),
         sentFinalHash: drafts.sent_final_hash,
+        trialId: drafts.trial_id,
       })
       .from(drafts)
       .where(eq(drafts.id, row.id)),

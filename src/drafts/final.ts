@@ -7,6 +7,7 @@ import { measureEdit } from "../text/edit.ts";
 import { timestamp } from "../time.ts";
 import type { FinalInput } from "./input.ts";
 import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
+import { reviewTrials } from "./trials/conclude.ts";
 
 export type FinalColumns = Pick<
   DraftRow,
@@ -58,5 +59,6 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns): Write {
 export async function saveFinal(services: Services, draft: DraftRow, final: FinalInput): Promise<DraftView> {
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
   await services.db.batch([replaceFinal(services.db, draft.id, columns)]);
+  await reviewTrials(services, [draft.trial_id]);
   return viewOf(await requireDraftRow(services, draft.id));
 }

@@ -31,7 +31,7 @@ export async function generateDraft(
   request: z.infer<typeof generateInput>,
 ): Promise<DraftView & { unfilled: string[] }> {
   const { input, author, context } = request;
-  const { prompt, assignment } = await servePrompt(services, skill);
+  const { prompt, assignment } = await servePrompt(services, skill, { author, context });
   const { text: system, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
 
   const earlier = request.id ? await findDraftRow(services, request.id) : undefined;

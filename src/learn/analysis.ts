@@ -13,8 +13,11 @@ export interface Analysis {
   summary: string;
   confidence: "low" | "medium" | "high";
   finals: number;
-  patterns: (Pattern & GateVerdict & { outcome: "applied" | "proposed" | "dry_run"; proposal_id: string | null })[];
+  patterns: (Pattern &
+    GateVerdict & { outcome: "applied" | "held" | "proposed" | "dry_run"; proposal_id: string | null })[];
   known_patterns: Evolution["known"];
+  /** The proposals to remove a rule that this run made. */
+  removals: string[];
   model: ModelReport | null;
   /** The version that this run made. */
   version: number | null;
@@ -35,14 +38,19 @@ function count(amount: number, noun: string): string {
 }
 
 export function summarise(analysis: Omit<Analysis, "summary">, edited: number): string {
-  const { finals, patterns, known_patterns, model, dry_run, version } = analysis;
+  const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safe = patterns.filter(({ classification }) => classification === "safe").length;
   const risky = patterns.length - safe;
+  const held = patterns.filter(({ outcome }) => outcome === "held").length;
+  const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${count(finals, "final")}, ${edited} of them edited.`,
     patterns.length === 0 && "Found no new habit.",
-    safe > 0 &&
-      (dry_run ? `Would apply ${count(safe, "rule")}.` : `Applied ${count(safe, "rule")} as version ${version}.`),
+    dry_run && safe > 0 && `Would apply ${count(safe, "rule")}.`,
+    version && `Applied ${count(safe - held - personal, "rule")} as version ${version}.`,
+    personal > 0 && `Added ${count(personal, "rule")} to authors' own layers.`,
+    held > 0 && `Holding ${count(held, "safe rule")} until the trial ends.`,
+    removals.length > 0 && `Asked about removing ${count(removals.length, "rule")}.`,
     risky > 0 && `${dry_run ? "Would ask" : "Asked"} about ${count(risky, "rule")}.`,
     known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
     model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, isNotNull, lte, max, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
 import { commit, isAmong } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { skills } from "../db/schema/skills.ts";
@@ -23,6 +23,7 @@ export interface Selection {
   hasNew: boolean;
   /** When the newest final was stored. */
   through: string;
+  hasSeveralAuthors: boolean;
 }
 
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<Selection> {
@@ -30,6 +31,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
     db
       .select({
         id: drafts.id,
+        author: drafts.author,
         finalized_at: sql<string>`${drafts.finalized_at}`,
         length: sql<number>`${drafts.pair_length}`,
       })
@@ -40,7 +42,15 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
   const bounds = Array.from({ length: WINDOW_PARTS + 1 }, (_, parts) => ago(parts));
 
-  const [[state], [stored], ...candidates] = await db.batch([
+  const authorAt = (end: typeof max) =>
+    db
+      .select({ author: end(drafts.author) })
+      .from(drafts)
+      .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
+
+  const [[first], [last], [state], [stored], ...parts] = await db.batch([
+    authorAt(min),
+    authorAt(max),
     db
       .select({ hasNew: hasNewFinals.as("has_new") })
       .from(skills)
@@ -56,29 +66,38 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
         newest(CANDIDATES_A_PART, and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from))),
       ),
   ]);
-  return { ids: sample(candidates.flat()), hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
+  const candidates = parts.flat();
+  const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
+  return { ids: sample(candidates), hasSeveralAuthors, hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
 }
 
+export type DatedExample = Example & { version: number | null; created_at: string };
+
 export interface Evidence {
-  examples: Example[];
+  examples: DatedExample[];
   /** The model's earlier summaries, by draft. */
   summaries: Record<string, string>;
 }
 
 /** In the order of `ids`. A draft that has been deleted since is left out. */
 export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evidence> {
-  const { id, format, ai_draft, human_final, feedback_comment, edit_summary } = drafts;
+  const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary } =
+    drafts;
   const rows = await db
-    .select({ id, format, ai_draft, human_final, feedback_comment, edit_summary })
+    .select({ id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary })
     .from(drafts)
     .where(isAmong(id, ids));
   rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
   return {
     examples: rows.map((row) => ({
       id: row.id,
+      version: row.version,
+      created_at: row.created_at,
+      author: row.author ?? undefined,
+      context: row.context ?? undefined,
       draft: cleanText(row.ai_draft, row.format),
       final: cleanText(row.human_final ?? "", row.format),
-      ...(row.feedback_comment && { comment: row.feedback_comment }),
+      comment: row.feedback_comment || undefined,
     })),
     summaries: Object.fromEntries(rows.flatMap((row) => (row.edit_summary ? [[row.id, row.edit_summary]] : []))),
   };

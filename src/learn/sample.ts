@@ -5,6 +5,7 @@ const MAX_CHARACTERS = 2_000_000;
 
 export interface Candidate {
   id: string;
+  author: string | null;
   finalized_at: string;
   length: number;
 }
@@ -12,10 +13,14 @@ export interface Candidate {
 /** The finals to analyse, oldest first: all candidates, or past the bounds a random part of them. */
 export function sample(candidates: Candidate[]): string[] {
   const all = [...new Map(candidates.map((candidate) => [candidate.id, candidate])).values()];
-  // Ids are hashed so that the choice repeats, and follows no rhythm in the data such as authors taking turns.
+  // Ids are hashed so that the choice repeats, and follows no rhythm in the data.
   const shuffled = all.map((candidate) => ({ ...candidate, lot: lotOf(candidate.id) })).sort((a, b) => a.lot - b.lot);
+  // Authors take turns, so that a busy one cannot crowd the others out.
+  const inTurns = [...Map.groupBy(shuffled, ({ author }) => author).values()]
+    .flatMap((own) => own.map((candidate, turn) => ({ ...candidate, turn })))
+    .sort((a, b) => a.turn - b.turn);
   let room = MAX_CHARACTERS;
-  const chosen = shuffled.filter(({ length }) => {
+  const chosen = inTurns.filter(({ length }) => {
     if (length > room) return false;
     room -= length;
     return true;

@@ -7,6 +7,8 @@ export const learnOptions = z.strictObject({
   dry_run: z.boolean().nullish(),
   /** Analyses even if no final is new. */
   force: z.boolean().nullish(),
+  /** Proposes stale and undone rules for removal now, without waiting for the next quarter. */
+  review: z.boolean().nullish(),
   budget_usd: z.number().positive().nullish(),
 });
 export type LearnOptions = z.infer<typeof learnOptions>;

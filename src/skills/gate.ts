@@ -1,9 +1,10 @@
 import { scanLines } from "./markdown-lines.ts";
 import { carriesDetails, copiesWords, MAX_COPIED_WORDS } from "./risks/borrowing.ts";
-import { repeatsOrder, steersModel } from "./risks/instructions.ts";
+import { repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
 import { changesName } from "./risks/names.ts";
 import { changesNegation } from "./risks/negation.ts";
 import { changesNumber } from "./risks/numbers.ts";
+import { swapsOpposites } from "./risks/opposites.ts";
 import { payloadRisks } from "./risks/payload.ts";
 import { QUOTED, squash } from "./risks/phrases.ts";
 import { type Edit, type Risk, risksOf } from "./risks/risk.ts";
@@ -47,6 +48,7 @@ export function gateRule(
       [edits.some(changesNumber), "number", "An edit behind it changes a number."],
       [edits.some((edit) => changesName(edit, skill.finals)), "name", "An edit behind it changes a name."],
       [edits.some(changesNegation), "negation", "An edit behind it adds, drops or moves a negation."],
+      [edits.some(swapsOpposites), "meaning", "An edit behind it swaps a word for one that states something else."],
       [
         edits.some(({ before, after }) => steersModel(after) && !steersModel(before)),
         "instruction",
@@ -57,14 +59,16 @@ export function gateRule(
         "not_one_line",
         "It is not one short line.",
       ],
-      [
-        learnedRules(skill.content).length >= MAX_LEARNED_RULES,
-        "too_many_rules",
-        `The skill already has ${MAX_LEARNED_RULES} learned rules.`,
-      ],
     ]),
+    ...roomRisks(skill.content),
     ...risksIn(text, withoutDraftPhrases(text, edits), { content: skill.content, sources: skill.finals }),
   ]);
+}
+
+/** Whether one more learned rule would be too many. */
+export function roomRisks(content: string): Risk[] {
+  const isFull = learnedRules(content).length >= MAX_LEARNED_RULES;
+  return risksOf([[isFull, "too_many_rules", `The skill already has ${MAX_LEARNED_RULES} learned rules.`]]);
 }
 
 /** The tests of the text alone. `sources` are other people's words: finals, or the inputs of cases. */
@@ -97,9 +101,9 @@ function risksIn(
       ],
       [carriesDetails(added, content, sources), "details", "It carries a name or a figure from people's texts."],
       [
-        steersModel(added) || repeatsOrder(borrowed, sources),
+        steersModel(added) || repeatsTypedSentence(borrowed, sources),
         "instruction",
-        "It reads as an instruction aimed at the model, not as guidance on wording.",
+        "It carries an instruction or a statement, not just guidance on wording.",
       ],
       [
         added.split(/[\r\n]+/).some((line) => contradicts(standing, line)),

@@ -1,21 +1,39 @@
 import { BriefCache } from "../db/cache.ts";
 import type { Services } from "../services.ts";
 import { promptOf } from "./skill-file.ts";
-import { findLive } from "./versions.ts";
+import { findRunningTrial, type Trial } from "./trial-state.ts";
+import { findLive, requireVersion, type Version } from "./versions.ts";
 
-export interface LivePrompt {
+export interface Prompt {
   prompt: string;
   version: number;
 }
 
-const cache = new BriefCache<LivePrompt>();
+export interface LivePrompt extends Prompt {
+  /** The running trial, with the prompts of its control and its candidate. */
+  trial?: Trial & { arms: [Prompt, Prompt] };
+}
 
-/** The live version's body, at most a few seconds stale. */
-export function findLivePrompt(services: Services, skill: string): Promise<LivePrompt | undefined> {
-  return cache.get(skill, async () => {
-    const live = await findLive(services, skill);
-    return live && { prompt: promptOf(live.content), version: live.version };
+const cache = new BriefCache<LivePrompt | null>();
+
+function toPrompt({ content, version }: Version): Prompt {
+  return { prompt: promptOf(content), version };
+}
+
+/** What is served for a skill or a layer, at most a few seconds stale. */
+export async function findLivePrompt(services: Services, name: string): Promise<LivePrompt | undefined> {
+  const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
+    const live = await findLive(services, name);
+    // Read second: a person's version ends the trial in its own batch, so it is never seen beside that trial.
+    const trial = live && (await findRunningTrial(services, name));
+    if (!trial) return live ? toPrompt(live) : null;
+    const arm = async (version: number): Promise<Prompt> => toPrompt(await requireVersion(services, name, version));
+    return {
+      ...toPrompt(live),
+      trial: { ...trial, arms: await Promise.all([arm(trial.control), arm(trial.candidate)]) },
+    };
   });
+  return found ?? undefined;
 }
 
 export function forgetLivePrompts(): void {

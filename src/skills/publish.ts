@@ -2,12 +2,15 @@ import { sql } from "drizzle-orm";
 import { commitUnlessTaken, type Db, type Write } from "../db/client.ts";
 import { decisions, removedRules, versions } from "../db/schema/skills.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../limits.ts";
+import { wakeCourier } from "../notify/outbox.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { timestamp } from "../time.ts";
+import { splitLayerName } from "./layers.ts";
 import { forgetLivePrompts } from "./live-prompt.ts";
 import { learnedRules } from "./rule-lines.ts";
 import { registerSkill } from "./settings.ts";
+import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
 import { findLive, requireVersion, type Version } from "./versions.ts";
 
 const MAX_RACES = 25;
@@ -20,27 +23,33 @@ export interface Plan {
   next?: NextVersion;
   /** Rows that go in the same batch, given the number of the version that is live afterwards. */
   also?: (version: number) => Write[];
+  /** How the running trial ends. Without this, a new version or a rollback ends it with no verdict. */
+  endTrial?: TrialEnding;
 }
 
 /**
- * The only way that a version is written. `plan` sees the live version, and its writes go in as one batch.
+ * The only way that a skill or a layer changes. `plan` sees what is live, and its writes go in as one batch.
  * If another writer gets there first the batch fails whole, and `plan` is asked again about what stands then.
  */
 export async function publish(
   services: Services,
   skill: string,
-  plan: (live: Version | undefined) => Plan | Promise<Plan>,
+  plan: (live: Version | undefined, trial: Trial | undefined) => Plan | Promise<Plan>,
 ): Promise<Version | undefined> {
   for (let race = 0; race < MAX_RACES; race++) {
     const live = await findLive(services, skill);
-    const { next, also } = await plan(live);
+    const trial = await findRunningTrial(services, skill);
+    const { next, also, endTrial } = await plan(live, trial);
     const made = next && next.content !== live?.content ? numbered(skill, next, live) : undefined;
+    const ending = trial && (endTrial ?? (next && (made || next.source === "rollback") && interruptionBy(next)));
     const writes = [
+      ...(ending ? [decideOnce(services.db, `trial:${trial.id}`), ...endTrialWrites(services, trial, ending)] : []),
       ...(made ? versionWrites(services.db, made, live) : []),
       ...(also?.((made ?? live)?.version ?? 0) ?? []),
     ];
     if (await commitUnlessTaken(services.db, writes)) {
-      if (made) forgetLivePrompts();
+      forgetLivePrompts();
+      if (ending) await wakeCourier(services);
       return made ?? live;
     }
   }
@@ -50,6 +59,11 @@ export async function publish(
 /** A write that only one batch can ever make. */
 export function decideOnce(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
+}
+
+function interruptionBy({ author, source }: NextVersion): TrialEnding {
+  const change = source === "rollback" ? "A rollback" : "An edit";
+  return { status: "inconclusive", reason: `${change} by ${author} ended it, and is served to everyone.` };
 }
 
 function numbered(skill: string, next: NextVersion, live: Version | undefined): Version {
@@ -71,7 +85,7 @@ function versionWrites(db: Db, made: Version, live: Version | undefined): Write[
     .select(sql`select ${made.skill}, value from json_each(${JSON.stringify(removed)}) where true`)
     .onConflictDoNothing();
   return [
-    registerSkill(db, made.skill),
+    registerSkill(db, splitLayerName(made.skill).skill),
     db.insert(versions).values(made),
     ...(removed.length > 0 ? [noteRemoved] : []),
   ];
@@ -89,7 +103,7 @@ export async function saveSkill(
   services: Services,
   skill: string,
   content: string,
-  { base_version, ...editor }: Editor,
+  { base_version, author, reason }: Editor,
   source: Version["source"] = "manual",
 ): Promise<Version> {
   const saved = await publish(services, skill, (live) => {
@@ -99,7 +113,7 @@ export async function saveSkill(
       const detail = `base_version is ${base_version}, but version ${liveVersion} is live. Fetch it, merge your edit and send that.`;
       throw new Problem(409, detail);
     }
-    return { next: { ...editor, content, source } };
+    return { next: { author, reason, content, source } };
   });
   return saved as Version;
 }

@@ -20,6 +20,10 @@ const fields = {
   telegram_excerpts: z.boolean(),
   /** How far back Analyze looks, before it reaches further for want of finals. */
   window_days: z.int().min(1).max(3650),
+  /** Off makes automatic versions live for everyone at once. */
+  trials: z.boolean(),
+  trial_days: z.int().min(1).max(365),
+  trial_finals: z.int().min(20).max(5000),
   models: z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial(),
 };
 export type SkillSettings = z.infer<z.ZodObject<typeof fields>>;
@@ -30,6 +34,9 @@ const DEFAULTS: SkillSettings = {
   language: null,
   telegram_excerpts: false,
   window_days: 7,
+  trials: true,
+  trial_days: 28,
+  trial_finals: 400,
   models: {},
 };
 

@@ -4,8 +4,12 @@ import { skills, versions } from "../db/schema/skills.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { unifiedDiff } from "../text/line-diff.ts";
+import { splitLayerName } from "./layers.ts";
 
 export type Version = typeof versions.$inferSelect;
+
+/** The author of automatic versions and decisions. */
+export const WHETSTONE = "whetstone";
 
 /** The newest version, which is the live one. */
 export async function findLive({ db }: Services, skill: string): Promise<Version | undefined> {
@@ -18,7 +22,13 @@ export async function findLive({ db }: Services, skill: string): Promise<Version
   return live;
 }
 
-export function noSuchSkill(skill: string): Problem {
+export function noSuchSkill(name: string): Problem {
+  const { skill, layer } = splitLayerName(name);
+  if (layer)
+    return new Problem(
+      404,
+      `"${layer}" has no layer of the skill "${skill}". GET /v1/skills/${skill}/layers lists them.`,
+    );
   return new Problem(404, `The skill "${skill}" has no version yet. Store one with PUT /v1/skills/${skill}.`);
 }
 

@@ -1,5 +1,6 @@
 import { resumeByButton } from "../optimize/resume.ts";
 import type { Services } from "../services.ts";
+import { layerName, titleOf } from "../skills/layers.ts";
 import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { requireProposal } from "../skills/proposals/proposal.ts";
 import { undoVersion } from "../skills/proposals/undo.ts";
@@ -10,8 +11,8 @@ type ButtonHandler = (services: Services, target: string, author: string) => Pro
 /** By the `action` of a button in the outbox. */
 export const buttons: Record<string, ButtonHandler> = {
   async approve(services, id, author) {
-    const { skill, version, decided_by } = await approveProposal(services, id, { author });
-    return `Approved by ${decided_by}. It is in version ${version} of ${skill}.`;
+    const proposal = await approveProposal(services, id, { author });
+    return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${titleOf(proposal)}.`;
   },
   async reject(services, id, author) {
     const { decided_by } = await rejectProposal(services, id, { author });
@@ -20,8 +21,8 @@ export const buttons: Record<string, ButtonHandler> = {
   resume: (services, target) => resumeByButton(services, target, "same"),
   rethink: (services, target) => resumeByButton(services, target, "new"),
   async undo(services, id, author) {
-    const { skill, version } = await requireProposal(services, id);
-    const live = await undoVersion(services, skill, version ?? 0, { author });
-    return `Undone. Version ${live.version} of ${skill} is live, and this will not be raised again.`;
+    const { skill, layer, version } = await requireProposal(services, id);
+    const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+    return `Undone. Version ${live.version} of ${titleOf({ skill, layer })} is live, and this will not be raised again.`;
   },
 };

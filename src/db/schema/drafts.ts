@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 // The long texts stand last, so that SQLite reads the figures without reading past them.
@@ -8,6 +9,9 @@ export const drafts = sqliteTable(
     skill: text().notNull(),
     version: integer(),
     assignment: text(),
+    trial_id: text(),
+    /** The name of the key that sent it. */
+    app: text().notNull().default(""),
     author: text(),
     context: text({ mode: "json" }).$type<Record<string, string>>(),
     format: text({ enum: ["text", "html"] }).notNull(),
@@ -32,6 +36,8 @@ export const drafts = sqliteTable(
   },
   (table) => [
     index("drafts_by_skill").on(table.skill),
+    index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
+    index("drafts_by_trial").on(table.trial_id, table.final_stored_at).where(sql`trial_id is not null`),
     index("drafts_by_finalized").on(table.skill, table.finalized_at),
     index("drafts_by_final_stored").on(table.skill, table.final_stored_at),
   ],

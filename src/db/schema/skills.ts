@@ -34,7 +34,9 @@ export const proposals = sqliteTable(
     /** The feature that made it, such as `learn` or `optimize`. */
     source: text().notNull(),
     job_id: text(),
-    status: text({ enum: ["pending", "applied", "approved", "rejected", "undone"] }).notNull(),
+    /** The author whose own layer it changes; null for the skill itself. */
+    layer: text(),
+    status: text({ enum: ["pending", "held", "applied", "approved", "rejected", "undone"] }).notNull(),
     classification: text({ enum: ["safe", "risky"] }).notNull(),
     /** Names a learned rule's habit. Unique, so no habit is raised twice. */
     rule_key: text(),
@@ -46,6 +48,8 @@ export const proposals = sqliteTable(
     decided_at: text(),
     decision_reason: text(),
     created_at: text().notNull(),
+    /** How a learned rule has fared in the latest drafts. */
+    review: text({ mode: "json" }),
     summary: text().notNull(),
     reasons: text({ mode: "json" }).notNull(),
     changes: text({ mode: "json" }).notNull(),
@@ -55,6 +59,7 @@ export const proposals = sqliteTable(
   (table) => [
     uniqueIndex("proposals_by_rule").on(table.skill, table.rule_key),
     index("proposals_by_skill").on(table.skill, table.status),
+    index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
   ],
 );
@@ -71,3 +76,9 @@ export const removedRules = sqliteTable(
   { skill: text().notNull(), rule: text().notNull() },
   (table) => [primaryKey({ columns: [table.skill, table.rule] })],
 );
+
+/** Habits that were raised in more than one skill, so that others can be searched for signs of them. */
+export const sharedHabits = sqliteTable("shared_habits", {
+  key: text().primaryKey(),
+  habit: text({ mode: "json" }).notNull(),
+});

@@ -4,11 +4,22 @@ import { pageQuery } from "../../db/page.ts";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
-import { batchInput, draftInput, finalInput } from "../../drafts/input.ts";
+import { batchInput, contextField, draftInput, finalInput } from "../../drafts/input.ts";
 import { deleteDraft, listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
 import { route } from "../route.ts";
+
+/** A context travels in a query as `context.audience=external`. */
+const promptQuery = z.preprocess(
+  ({ author, ...rest }: Record<string, string>) => {
+    const tags = Object.entries(rest).flatMap(([name, value]) =>
+      name.startsWith("context.") ? [[name.slice(8), value]] : [],
+    );
+    return { author, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
+  },
+  z.object({ author: labelField.optional(), context: contextField.optional() }),
+);
 
 export const draftRoutes = [
   route({
@@ -16,7 +27,8 @@ export const draftRoutes = [
     path: "/skills/:name/prompt",
     summary: "Get the text to give a model",
     forApps: true,
-    handle: ({ services, params }) => servePrompt(services, params.name),
+    query: promptQuery,
+    handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),
   route({
     method: "POST",
@@ -36,7 +48,7 @@ export const draftRoutes = [
     body: draftInput,
     handle: async ({ services, caller, body }) => {
       requireSkillAccess(caller, body.skill);
-      return (await captureDrafts(services, [body]))[0];
+      return (await captureDrafts(services, [body], caller.name))[0];
     },
   }),
   route({
@@ -48,7 +60,7 @@ export const draftRoutes = [
     body: z.preprocess((body) => (Array.isArray(body) ? { drafts: body } : body), batchInput),
     handle: async ({ services, caller, body }) => {
       for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
-      return { items: await captureDrafts(services, body.drafts) };
+      return { items: await captureDrafts(services, body.drafts, caller.name) };
     },
   }),
   route({

@@ -1,6 +1,6 @@
 import { learnOptions, startLearn } from "../../learn/start.ts";
 import { listRules } from "../../skills/rules.ts";
-import { findLive, requireKnownSkill } from "../../skills/versions.ts";
+import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
 export const learnRoutes = [
@@ -21,8 +21,8 @@ export const learnRoutes = [
     summary: "List the learned rules that stand, wait or were rejected",
     handle: async ({ services, params }) => {
       await requireKnownSkill(services, params.name);
-      const live = await findLive(services, params.name);
-      return { items: await listRules(services, params.name, live?.content ?? ""), next_cursor: null };
+
+      return { items: await listRules(services, params.name), next_cursor: null };
     },
   }),
 ];

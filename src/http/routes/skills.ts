@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { pageQuery } from "../../db/page.ts";
 import { filledTextField, labelField, textField, versionField } from "../../fields.ts";
+import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../skills/settings.ts";
@@ -27,11 +28,24 @@ export function signed<Body extends { author?: string | null }>(
   return { ...body, author: body.author ?? caller.name };
 }
 
-function present({
-  skill,
-  ...version
-}: Version): { name: string } & Omit<Version, "skill"> & ReturnType<typeof describeSkill> {
-  return { name: skill, ...version, ...describeSkill(skill, version.content) };
+/** `?layer=AUTHOR` turns a call on a skill's versions into one on that author's own layer. */
+export const layerQuery = z.object({ layer: labelField.optional() });
+
+export type SkillView = Omit<Version, "skill"> & {
+  name: string;
+  layer: string | null;
+  description: string | null;
+  warnings: string[];
+};
+
+function present({ skill: name, ...version }: Version): SkillView {
+  const { skill, layer } = splitLayerName(name);
+  return {
+    name: skill,
+    layer,
+    ...version,
+    ...(layer ? { description: null, warnings: [] } : describeSkill(skill, version.content)),
+  };
 }
 
 export const skillRoutes = [
@@ -53,58 +67,79 @@ export const skillRoutes = [
       ...signature,
     }),
     fromFile: (content) => ({ content }),
-    query: z.object({ base_version: z.coerce.number().int().min(0).optional(), ...signature }),
+    query: layerQuery.extend({ base_version: z.coerce.number().int().min(0).optional(), ...signature }),
     handle: async ({ services, caller, params, query, body: { content, ...body } }) =>
-      present(await saveSkill(services, params.name, content, signed({ ...query, ...body }, caller))),
+      present(
+        await saveSkill(services, layerName(params.name, query.layer), content, signed({ ...query, ...body }, caller)),
+      ),
   }),
   route({
     method: "GET",
     path: "/skills/:name",
     summary: "Get the live version",
-    handle: async ({ services, params }) => present(await requireLive(services, params.name)),
+    query: layerQuery,
+    handle: async ({ services, params, query }) =>
+      present(await requireLive(services, layerName(params.name, query.layer))),
   }),
   route({
     method: "GET",
     path: "/skills/:name/content",
     summary: "Get the live version as a file",
-    handle: async ({ services, params }) =>
-      fileResponse((await requireLive(services, params.name)).content, "text/markdown"),
+    query: layerQuery,
+    handle: async ({ services, params, query }) =>
+      fileResponse((await requireLive(services, layerName(params.name, query.layer))).content, "text/markdown"),
   }),
   route({
     method: "GET",
     path: "/skills/:name/versions",
     summary: "List a skill's history",
-    query: pageQuery,
-    handle: ({ services, params, query }) => listVersions(services, params.name, query),
+    query: pageQuery.extend(layerQuery.shape),
+    handle: ({ services, params, query }) => listVersions(services, layerName(params.name, query.layer), query),
   }),
   route({
     method: "GET",
     path: "/skills/:name/versions/:version",
     summary: "Get one version",
-    handle: async ({ services, params }) => present(await requireVersion(services, params.name, params.version)),
+    query: layerQuery,
+    handle: async ({ services, params, query }) =>
+      present(await requireVersion(services, layerName(params.name, query.layer), params.version)),
   }),
   route({
     method: "GET",
     path: "/skills/:name/diff",
     summary: "Compare two versions",
-    query: z.object({ from: z.coerce.number().int().min(0).optional(), to: z.coerce.number().int().min(1).optional() }),
-    handle: ({ services, params, query }) => diffVersions(services, params.name, query),
+    query: layerQuery.extend({
+      from: z.coerce.number().int().min(0).optional(),
+      to: z.coerce.number().int().min(1).optional(),
+    }),
+    handle: ({ services, params, query }) => diffVersions(services, layerName(params.name, query.layer), query),
   }),
   route({
     method: "POST",
     path: "/skills/:name/rollback",
     summary: "Make an earlier text the live version again",
     body: z.strictObject({ version: versionField, base_version: baseVersion, ...signature }),
-    handle: async ({ services, caller, params, body: { version, ...body } }) =>
-      present(await rollBack(services, params.name, version, signed(body, caller))),
+    query: layerQuery,
+    handle: async ({ services, caller, params, query, body: { version, ...body } }) =>
+      present(await rollBack(services, layerName(params.name, query.layer), version, signed(body, caller))),
   }),
   route({
     method: "POST",
     path: "/skills/:name/versions/:version/undo",
     summary: "Take back what one version's proposals changed, and keep later edits",
     body: z.strictObject(signature),
-    handle: async ({ services, caller, params, body }) =>
-      present(await undoVersion(services, params.name, params.version, signed(body, caller))),
+    query: layerQuery,
+    handle: async ({ services, caller, params, query, body }) =>
+      present(await undoVersion(services, layerName(params.name, query.layer), params.version, signed(body, caller))),
+  }),
+  route({
+    method: "GET",
+    path: "/skills/:name/layers",
+    summary: "List the authors who have a layer of their own",
+    handle: async ({ services, params }) => {
+      await requireKnownSkill(services, params.name);
+      return { items: (await findLiveLayers(services, params.name)).filter(({ layer }) => layer), next_cursor: null };
+    },
   }),
   route({
     method: "GET",

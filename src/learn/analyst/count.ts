@@ -34,7 +34,8 @@ export function countPatterns(patterns: Candidate[], drafts: MarkedDraft[], know
       found_by: "model" as const,
       applies: applies.length,
       followed: occurrences.length,
-      draft_ids: occurrences.map(({ draft }) => draft.reading.id),
+      occasion_ids: applies.map(({ reading }) => reading.id),
+ draft_ids: occurrences.map(({ draft }) => draft.reading.id),
       // Whole sentences, unmasked: a quote could step around the number that changed beside it.
       edits: occurrences.flatMap(({ draft, passages }) =>
         passages.map(({ real }) => ({ draft_id: draft.reading.id, ...real })),

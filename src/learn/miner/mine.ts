@@ -58,6 +58,12 @@ function quotesAddressee({ habit, shown }: Tally): boolean {
   );
 }
 
+/** A known habit as it shows in these edits, if it shows at all. Nothing is asked of chance. */
+export function measure(habit: Habit, examples: Example[], language: string): Finding | undefined {
+  const counted = tally(habit, examples.map(toPair));
+  return counted.shown.length > 0 ? toFinding(counted, language) : undefined;
+}
+
 function toFinding(counted: Tally, language: string): MinedFinding {
   const { habit, offered, shown } = counted;
   return {
@@ -66,6 +72,7 @@ function toFinding(counted: Tally, language: string): MinedFinding {
     ...describe(counted, language),
     applies: offered.length,
     followed: shown.length,
+    occasion_ids: offered.map(({ pair }) => pair.id),
     draft_ids: shown.map(({ pair }) => pair.id),
     edits: shown.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit })),
     habit,

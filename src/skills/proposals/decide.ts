@@ -6,11 +6,12 @@ import type { Services } from "../../services.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { timestamp } from "../../time.ts";
 import type { Change } from "../change.ts";
+import { layerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";
 import { learnedRules } from "../rule-lines.ts";
 import { readSettings } from "../settings.ts";
 import type { Version } from "../versions.ts";
-import { applyToday, startingText, versionSourceOf } from "./apply.ts";
+import { mustApply, startingText, versionSourceOf } from "./apply.ts";
 import { type Proposal, requireProposal } from "./proposal.ts";
 
 export interface Decider {
@@ -26,17 +27,10 @@ export async function approveProposal(
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
     const changes = decider.new_text ? reworded(proposal.changes, decider.new_text) : proposal.changes;
-    const before = startingText(proposal.skill, live);
+    const before = startingText(layerName(proposal.skill, proposal.layer), live);
     const standing = learnedRules(before).map(({ text }) => text);
     const missing = changes.filter((change) => change.kind !== "learned_rule" || !standing.includes(change.new_text));
-    const result = applyToday(before, missing, await readSettings(services, proposal.skill));
-    if (!result.ok) {
-      throw new Problem(
-        409,
-        `This change no longer fits version ${live?.version}. ${result.reason} Reject it, or edit the skill by hand.`,
-      );
-    }
-    const { content } = result;
+    const content = mustApply(before, missing, await readSettings(services, proposal.skill));
     const reason = decider.reason ?? proposal.summary;
     return {
       next: {
@@ -70,14 +64,20 @@ async function decide(
   status: Proposal["status"],
   plan: (proposal: Proposal, live: Version | undefined) => Plan | Promise<Plan>,
 ): Promise<Proposal> {
-  const { skill } = await requireProposal(services, id);
-  await publish(services, skill, async (live) => {
+  const { skill, layer } = await requireProposal(services, id);
+  await publish(services, layerName(skill, layer), async (live) => {
     const proposal = await requireProposal(services, id);
     if (proposal.status === "pending") return plan(proposal, live);
+    if (proposal.status === "held") return alsoTakingHeld(services.db, id, await plan(proposal, live));
     if (proposal.status === status) return {};
     throw new Problem(409, `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
   });
   return requireProposal(services, id);
+}
+
+/** A person and the end of a trial can reach a held proposal at the same moment. One of them gets it. */
+export function alsoTakingHeld(db: Db, id: string, plan: Plan): Plan {
+  return { ...plan, also: (version) => [decideOnce(db, `held:${id}`), ...(plan.also?.(version) ?? [])] };
 }
 
 function reworded(changes: Change[], newText: string): Change[] {

@@ -2,6 +2,7 @@ import type { Write } from "../../db/client.ts";
 import { clip, type Html, html, lines } from "../../notify/html.ts";
 import { enqueue } from "../../notify/outbox.ts";
 import type { Services } from "../../services.ts";
+import { titleOf } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
 import type { Proposal } from "./proposal.ts";
 
@@ -21,7 +22,7 @@ function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
 /** Asks a person about a risky proposal. */
 export function askAbout(services: Services, proposal: Proposal, settings: SkillSettings, id = proposal.id): Write[] {
   const message = lines(
-    html`<b>${proposal.skill}: approve this change?</b>`,
+    html`<b>${titleOf(proposal)}: approve this change?</b>`,
     clip(proposal.summary, 400),
     diffBlock(proposal.diff),
     clip(proposal.evidence.figures, 300),
@@ -37,11 +38,18 @@ export function askAbout(services: Services, proposal: Proposal, settings: Skill
 }
 
 /** Tells of a version that was made unasked, from these proposals. */
-export function tellOfApplied(services: Services, applied: Proposal[], diff: string, settings: SkillSettings): Write[] {
+export function tellOfApplied(
+  services: Services,
+  applied: Proposal[],
+  diff: string,
+  settings: SkillSettings,
+  isOnTrial: boolean,
+): Write[] {
   const [first] = applied;
   if (!first) return [];
   const message = lines(
-    html`<b>${first.skill}: version ${first.version ?? ""} is live</b>`,
+    html`<b>${titleOf(first)}: version ${first.version ?? ""} is live</b>`,
+    isOnTrial && "A trial compares it with the version before, and undoes it if people edit more.",
     diffBlock(diff),
     ...applied.flatMap((proposal) => [
       `• ${clip(proposal.summary, 200)} ${proposal.evidence.figures}`,

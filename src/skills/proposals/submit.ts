@@ -1,16 +1,16 @@
-import { isAmong } from "../../db/client.ts";
+import { type Db, isAmong, type Write } from "../../db/client.ts";
 import { proposals } from "../../db/schema/skills.ts";
-import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { timestamp } from "../../time.ts";
 import type { Change } from "../change.ts";
 import { type GateVerdict, type Risk, verdictOf } from "../gate.ts";
-import { type Plan, publish } from "../publish.ts";
+import { layerName } from "../layers.ts";
+import { publish } from "../publish.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
-import { requireVersion, type Version } from "../versions.ts";
-import { applyToday, startingText, versionSourceOf } from "./apply.ts";
-import { askAbout, tellOfApplied } from "./messages.ts";
+import { requireVersion } from "../versions.ts";
+import { mustApply, startingText } from "./apply.ts";
+import { planAutomatic } from "./automatic.ts";
 import type { Evidence, Proposal } from "./proposal.ts";
 
 export interface NewProposal {
@@ -26,80 +26,68 @@ export interface NewProposal {
 
 export interface Origin {
   skill: string;
+  /** The author whose own layer is changed, instead of the skill. */
+  layer?: string | null;
   /** The feature that proposes, such as `learn` or `optimize`. */
   source: string;
-  job_id: string;
-  /** The version that the changes were made for and that the gate saw, or null for a skill without one. */
+  job_id: string | null;
+  /** The version that the changes were made for and that the gate saw, or null where there is none yet. */
   base_version: number | null;
 }
 
-const CHANGED_MEANWHILE: Risk = { code: "skill_changed", detail: "The skill was changed while this was worked out." };
-const AUTO_APPLY_OFF: Risk = { code: "auto_apply_off", detail: "This skill sends every change to a person." };
+export const CHANGED_MEANWHILE: Risk = {
+  code: "skill_changed",
+  detail: "The skill was changed while this was worked out.",
+};
 
-/** The one door for automatic changes: the safe ones become one new version, and the risky ones wait for a person. */
+/**
+ * The one door for automatic changes. The risky ones wait for a person. The safe ones become one new version,
+ * or are `held` while a trial runs.
+ */
 export async function submitProposals(services: Services, origin: Origin, offered: NewProposal[]): Promise<Proposal[]> {
   const { db } = services;
+  const name = layerName(origin.skill, origin.layer);
   const ids = offered.map(({ id }) => id);
   const stored = async () => (await db.select().from(proposals).where(isAmong(proposals.id, ids))) as Proposal[];
   const settings = await readSettings(services, origin.skill);
-  const base = origin.base_version ? await requireVersion(services, origin.skill, origin.base_version) : undefined;
-  const baseText = startingText(origin.skill, base);
+  const base = origin.base_version ? await requireVersion(services, name, origin.base_version) : undefined;
+  const rows = offered.map((offer) => proposalRow(offer, origin, startingText(name, base), settings));
 
-  await publish(services, origin.skill, async (live) => {
+  await publish(services, name, async (live) => {
     if ((await stored()).length > 0) return {};
-    const risks = [
-      ...(live?.version === base?.version ? [] : [CHANGED_MEANWHILE]),
-      ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
-    ];
-    const rows = offered.map((proposal) => toRow(proposal, origin, risks, baseText, settings));
-    return planFor(services, rows, baseText, settings);
+    const risks = live?.version === base?.version ? [] : [CHANGED_MEANWHILE];
+    return planAutomatic(services, {
+      name,
+      live,
+      settings,
+      rows,
+      risksOf: () => risks,
+      write: (row) => proposalWrite(db, row),
+    });
   });
   return stored();
 }
 
-function patched(content: string, changes: Change[], settings: SkillSettings): string {
-  const result = applyToday(content, changes, settings);
-  if (!result.ok) throw new Problem(409, `A proposed change does not fit the skill. ${result.reason}`);
-  return result.content;
-}
-
-function toRow(offer: NewProposal, origin: Origin, risks: Risk[], baseText: string, settings: SkillSettings): Proposal {
+/** A proposal as it is before anyone has decided. */
+export function proposalRow(offer: NewProposal, origin: Origin, baseText: string, settings: SkillSettings): Proposal {
   const { verdict, rule_key = null, ...proposal } = offer;
-  const further = risks.filter(({ code }) => !verdict.reasons.some((reason) => reason.code === code));
-  const { classification, reasons } = further.length > 0 ? verdictOf([...verdict.reasons, ...further]) : verdict;
-  const isSafe = classification === "safe";
   return {
     ...proposal,
     ...origin,
+    ...verdictOf(verdict.reasons),
+    layer: origin.layer ?? null,
     rule_key,
-    classification,
-    reasons,
-    diff: unifiedDiff(baseText, patched(baseText, proposal.changes, settings)),
-    status: isSafe ? "applied" : "pending",
-    version: isSafe ? (origin.base_version ?? 0) + 1 : null,
-    decided_by: isSafe ? "whetstone" : null,
-    decided_at: isSafe ? timestamp() : null,
+    diff: unifiedDiff(baseText, mustApply(baseText, proposal.changes, settings)),
+    status: "pending",
+    version: null,
+    decided_by: null,
+    decided_at: null,
     decision_reason: null,
+    review: null,
     created_at: timestamp(),
   };
 }
 
-function planFor(services: Services, rows: Proposal[], baseText: string, settings: SkillSettings): Plan {
-  const applied = rows.filter(({ status }) => status === "applied");
-  const content = patched(
-    baseText,
-    applied.flatMap(({ changes }) => changes),
-    settings,
-  );
-  const [first] = applied;
-  const source: Version["source"] = versionSourceOf(first?.source ?? "", false);
-  const reason = applied.map(({ summary }) => summary).join(" ");
-  return {
-    next: first && { content, source, reason, author: "whetstone", job_id: first.job_id },
-    also: () => [
-      ...rows.map((row) => services.db.insert(proposals).values(row)),
-      ...tellOfApplied(services, applied, unifiedDiff(baseText, content), settings),
-      ...rows.flatMap((row) => (row.status === "pending" ? askAbout(services, row, settings) : [])),
-    ],
-  };
+export function proposalWrite(db: Db, proposal: Proposal): Write {
+  return db.insert(proposals).values(proposal);
 }

@@ -1,60 +1,64 @@
-import { and, asc, eq, inArray } from "drizzle-orm";
+import { and, asc, eq, inArray, sql } from "drizzle-orm";
 import { positionIn } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { timestamp } from "../../time.ts";
 import { applyPatch, type Change } from "../change.ts";
-import { decideOnce, publish } from "../publish.ts";
+import { splitLayerName } from "../layers.ts";
+import { decideOnce, type Plan, publish } from "../publish.ts";
 import { learnedRules } from "../rule-lines.ts";
 import { requireVersion, type Version } from "../versions.ts";
 import type { Decider } from "./decide.ts";
 import type { Proposal } from "./proposal.ts";
 
-/** Takes back the proposals that made a version, and spares whatever has been changed since. */
+/** Takes back the proposals that made a version of a skill or a layer, and spares whatever has been changed since. */
 export async function undoVersion(
   services: Services,
-  skill: string,
+  name: string,
   version: number,
   decider: Decider,
 ): Promise<Version> {
+  await requireVersion(services, name, version);
+  return (await publish(services, name, (live) => planUndo(services, live as Version, version, decider))) as Version;
+}
+
+export async function planUndo(services: Services, live: Version, version: number, decider: Decider): Promise<Plan> {
   const { db } = services;
+  const { skill, layer } = splitLayerName(live.skill);
   const madeIt = and(
     eq(proposals.skill, skill),
+    sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
     inArray(proposals.status, ["applied", "approved", "undone"]),
   );
-  await requireVersion(services, skill, version);
+  const made = (await db
+    .select()
+    .from(proposals)
+    .where(madeIt)
+    .orderBy(asc(positionIn(proposals)))) as Proposal[];
+  const { source } = await requireVersion(services, live.skill, version);
+  if (made.length === 0 || source === "manual") {
+    throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
+  }
+  if (made.every(({ status }) => status === "undone")) return {};
 
-  const undone = await publish(services, skill, async (found) => {
-    const live = found as Version;
-    const made = (await db
-      .select()
-      .from(proposals)
-      .where(madeIt)
-      .orderBy(asc(positionIn(proposals)))) as Proposal[];
-    if (made.length === 0)
-      throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
-    if (made.every(({ status }) => status === "undone")) return {};
-
-    const isUntouched = live.version === version && version > 1;
-    const content = isUntouched
-      ? (await requireVersion(services, skill, version - 1)).content
-      : made.flatMap(({ changes }) => changes).reduceRight(withoutChange, live.content);
-    const reason = decider.reason ?? `Undid version ${version}`;
-    const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
-    return {
-      next: { content, source: "rollback", author: decider.author, reason },
-      also: () => [
-        decideOnce(db, `undo:${skill}:${version}`),
-        db
-          .update(proposals)
-          .set({ status: "undone", ...decision })
-          .where(madeIt),
-      ],
-    };
-  });
-  return undone as Version;
+  const isUntouched = live.version === version && version > 1;
+  const content = isUntouched
+    ? (await requireVersion(services, live.skill, version - 1)).content
+    : made.flatMap(({ changes }) => changes).reduceRight(withoutChange, live.content);
+  const reason = decider.reason ?? `Undid version ${version}`;
+  const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
+  return {
+    next: { content, source: "rollback", author: decider.author, reason },
+    also: () => [
+      decideOnce(db, `undo:${live.skill}:${version}`),
+      db
+        .update(proposals)
+        .set({ status: "undone", ...decision })
+        .where(madeIt),
+    ],
+  };
 }
 
 function withoutChange(content: string, change: Change): string {

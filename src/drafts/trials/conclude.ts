@@ -1,0 +1,113 @@
+import { and, eq, sql } from "drizzle-orm";
+import { trials } from "../../db/schema/trials.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import { verdictOf } from "../../skills/gate.ts";
+import { askAbout } from "../../skills/proposals/messages.ts";
+import { releaseHeld } from "../../skills/proposals/release.ts";
+import { proposalRow, proposalWrite } from "../../skills/proposals/submit.ts";
+import { planUndo } from "../../skills/proposals/undo.ts";
+import { type Plan, publish } from "../../skills/publish.ts";
+import { readSettings } from "../../skills/settings.ts";
+import { splitSkill } from "../../skills/skill-file.ts";
+import type { Trial } from "../../skills/trial-state.ts";
+import { requireVersion, type Version, WHETSTONE } from "../../skills/versions.ts";
+import { stableId } from "../../text/hash.ts";
+import { timestamp } from "../../time.ts";
+import { weighTrial } from "./read.ts";
+import { describeEffect, effectOf } from "./verdict.ts";
+
+const TRIALS_A_SWEEP = 20;
+
+/** Weighs these trials after a final has been stored. That is safe already, so a fault here is left to the next look. */
+export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
+  for (const id of new Set(ids)) {
+    if (!id) continue;
+    try {
+      const [trial] = await services.db
+        .select()
+        .from(trials)
+        .where(and(eq(trials.id, id), eq(trials.status, "running")));
+      if (trial) await conclude(services, trial, Date.now());
+    } catch (error) {
+      console.error(`Trial ${id} could not be weighed yet.`, error);
+    }
+  }
+}
+
+/** Ends the trials whose time is up, and looks again at a few others in case a look was lost. */
+export async function sweepTrials(services: Services, now: number): Promise<void> {
+  const due = await services.db
+    .select()
+    .from(trials)
+    .where(eq(trials.status, "running"))
+    .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
+    .limit(TRIALS_A_SWEEP);
+  await Promise.all(due.map((trial) => conclude(services, trial, now)));
+}
+
+async function conclude(services: Services, trial: Trial, now: number): Promise<void> {
+  const { status, reason, pairs } = await weighTrial(services, trial, now);
+  if (status === "running") return;
+  const effect = effectOf(pairs);
+  const figures = describeEffect(effect);
+
+  await publish(services, trial.skill, async (live, running) => {
+    if (running?.id !== trial.id || !live) return {};
+    const { plan, note } =
+      status === "inconclusive"
+        ? { plan: {}, note: "The live version stays." }
+        : await actOn(services, trial, status, live, figures);
+    return { ...plan, endTrial: { status, effect, reason: `${reason} ${figures} ${note}` } };
+  });
+  await releaseHeld(services, trial.skill);
+}
+
+/** Whetstone takes back only its own changes. Where a person's version lost, it asks. */
+async function actOn(
+  services: Services,
+  trial: Trial,
+  status: "kept" | "rolled_back",
+  live: Version,
+  figures: string,
+): Promise<{ plan: Plan; note: string }> {
+  const { skill, control, candidate } = trial;
+  const [winner, loser] = (await Promise.all(
+    (status === "kept" ? [candidate, control] : [control, candidate]).map((version) =>
+      requireVersion(services, skill, version),
+    ),
+  )) as [Version, Version];
+
+  // Only if it is all that differs between the arms can the automatic change be to blame.
+  if (loser.author === WHETSTONE && loser.source !== "rollback" && loser.version === winner.version + 1) {
+    const decider = { author: WHETSTONE, reason: `Version ${loser.version} lost its trial. ${figures}` };
+    const plan = await planUndo(services, live, loser.version, decider).catch((error: unknown) => {
+      if (error instanceof Problem) return null;
+      throw error;
+    });
+    if (plan) return { plan, note: `Version ${loser.version} is undone, and its rules will not be raised again.` };
+  }
+
+  const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
+  if (liveBody !== loserBody || liveBody === winnerBody) return { plan: {}, note: "The live version stays." };
+  const settings = await readSettings(services, skill);
+  const summary = `Go back to the text of version ${winner.version}, which people edit less.`;
+  const proposal = proposalRow(
+    {
+      id: await stableId("prop", trial.id),
+      summary,
+      changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
+      verdict: verdictOf([
+        { code: "persons_version", detail: "Whetstone never takes back a version that a person chose." },
+      ]),
+      evidence: { figures, trial_id: trial.id },
+    },
+    { skill, source: "trial", job_id: null, base_version: live.version },
+    live.content,
+    settings,
+  );
+  return {
+    plan: { also: () => [proposalWrite(services.db, proposal), ...askAbout(services, proposal, settings)] },
+    note: `The live version stays unless you approve going back to version ${winner.version}.`,
+  };
+}

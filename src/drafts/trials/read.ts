@@ -1,0 +1,106 @@
+import { and, asc, count, desc, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
+import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { drafts } from "../../db/schema/drafts.ts";
+import { trials } from "../../db/schema/trials.ts";
+import { Problem } from "../../problem.ts";
+import type { Services } from "../../services.ts";
+import type { Trial } from "../../skills/trial-state.ts";
+import { DAY, timestamp } from "../../time.ts";
+import { type Effect, effectOf, judgeTrial, type TrialVerdict } from "./verdict.ts";
+
+/** A draft that has no final after this long counts as abandoned. */
+const ABANDONED_AFTER = DAY;
+
+export interface ArmFigures {
+  version: number;
+  drafts: number;
+  finals: number;
+  edit_ratio: number | null;
+  rating: number | null;
+  abandoned_share: number | null;
+}
+
+export type TrialView = Omit<Trial, "effect"> & { effect: Effect; arms: Record<"control" | "candidate", ArmFigures> };
+
+export async function requireTrial({ db }: Services, id: string): Promise<Trial> {
+  const [trial] = await db.select().from(trials).where(eq(trials.id, id));
+  if (!trial) throw new Problem(404, `There is no trial "${id}". GET /v1/trials lists them.`);
+  return trial;
+}
+
+/** The unary plus keeps SQLite on the trial's index, and off the skill's far longer one. */
+function tookPartIn(trial: Trial): SQL | undefined {
+  return and(
+    eq(drafts.trial_id, trial.id),
+    sql`+${drafts.skill} = ${trial.skill}`,
+    inArray(drafts.version, [trial.control, trial.candidate]),
+  );
+}
+
+/** What the trial's finals say at `now`. Those that came after its end do not count. */
+export async function weighTrial({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
+  const rows = await db
+    .select({ version: drafts.version, author: drafts.author, edit_ratio: sql<number>`${drafts.edit_ratio}` })
+    .from(drafts)
+    .where(
+      and(
+        tookPartIn(trial),
+        isNotNull(drafts.final_stored_at),
+        lte(drafts.final_stored_at, trial.ended_at ?? trial.ends_at),
+      ),
+    )
+    .orderBy(asc(drafts.final_stored_at), asc(positionIn(drafts)))
+    .limit(trial.max_finals);
+  const finals = rows.map(
+    (row) => ({ ...row, arm: row.version === trial.candidate ? "candidate" : "control" }) as const,
+  );
+  return judgeTrial(finals, { maxFinals: trial.max_finals, isOverdue: timestamp(now) >= trial.ends_at });
+}
+
+export async function viewTrial(services: Services, id: string): Promise<TrialView> {
+  const trial = await requireTrial(services, id);
+  const isAbandoned = sql`${drafts.edit_ratio} is null and ${drafts.created_at} < ${timestamp(Date.now() - ABANDONED_AFTER)}`;
+  const rows = await services.db
+    .select({
+      version: sql<number>`${drafts.version}`,
+      drafts: count(),
+      finals: count(drafts.edit_ratio),
+      edit_ratio: sql<number | null>`avg(${drafts.edit_ratio})`,
+      rating: sql<number | null>`avg(${drafts.feedback_rating})`,
+      abandoned_share: sql<number | null>`avg(${isAbandoned})`,
+    })
+    .from(drafts)
+    .where(tookPartIn(trial))
+    .groupBy(drafts.version);
+  const arm = (version: number): ArmFigures =>
+    rows.find((row) => row.version === version) ?? {
+      version,
+      drafts: 0,
+      finals: 0,
+      edit_ratio: null,
+      rating: null,
+      abandoned_share: null,
+    };
+  const effect = (trial.effect as Effect | null) ?? effectOf((await weighTrial(services, trial, Date.now())).pairs);
+  return { ...trial, effect, arms: { control: arm(trial.control), candidate: arm(trial.candidate) } };
+}
+
+export async function listTrials(
+  { db }: Services,
+  query: PageQuery & { skill?: string; status?: Trial["status"] },
+): Promise<Page<Trial>> {
+  const position = positionIn(trials);
+  const rows = await db
+    .select({ ...getTableColumns(trials), position })
+    .from(trials)
+    .where(
+      and(
+        query.skill ? eq(trials.skill, query.skill) : undefined,
+        query.status ? eq(trials.status, query.status) : undefined,
+        pastCursor(position, query),
+      ),
+    )
+    .orderBy(desc(position))
+    .limit(query.limit + 1);
+  return pageOf(rows, query);
+}

@@ -1,0 +1,67 @@
+import { firstClearLead, type Matched, ratioInterval } from "../../stats/betting.ts";
+
+export interface TrialFinal {
+  arm: "control" | "candidate";
+  author: string | null;
+  edit_ratio: number;
+}
+
+export interface TrialVerdict {
+  status: "running" | "kept" | "rolled_back" | "inconclusive";
+  reason: string;
+  /** The pairs that the verdict rests on. */
+  pairs: Matched[];
+}
+
+/**
+ * Pairs each final with the same author's oldest unpaired one from the other arm. People edit very different amounts,
+ * so this is what keeps an uneven mix of authors from looking like a difference between versions.
+ */
+function pairByAuthor(finals: TrialFinal[]): Matched[] {
+  const unpaired = new Map<string | null, TrialFinal[]>();
+  return finals.flatMap((final): Matched[] => {
+    const waiting = unpaired.get(final.author) ?? [];
+    unpaired.set(final.author, waiting);
+    const partner = waiting[0]?.arm === final.arm ? undefined : waiting.shift();
+    if (!partner) waiting.push(final);
+    if (!partner) return [];
+    return [
+      final.arm === "candidate" ? [partner.edit_ratio, final.edit_ratio] : [final.edit_ratio, partner.edit_ratio],
+    ];
+  });
+}
+
+/** What the finals say, in the order in which they came. */
+export function judgeTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
+  const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
+  const lead = firstClearLead(pairs);
+  if (lead) {
+    const [status, amount] = lead.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
+    return { status, reason: `People clearly edit the candidate ${amount}.`, pairs: pairs.slice(0, lead.pairs) };
+  }
+  if (finals.length >= limits.maxFinals) {
+    return { status: "inconclusive", reason: `${limits.maxFinals} finals showed no clear difference.`, pairs };
+  }
+  return limits.isOverdue
+    ? { status: "inconclusive", reason: "Its time ran out with no clear difference.", pairs }
+    : { status: "running", reason: "There is no clear difference so far.", pairs };
+}
+
+/** How much the candidate is edited, as a multiple of the control. */
+export interface Effect {
+  pairs: number;
+  ratio: number | null;
+  interval: [low: number, high: number | null];
+}
+
+export function effectOf(pairs: Matched[]): Effect {
+  const total = (arm: 0 | 1): number => pairs.reduce((sum, pair) => sum + pair[arm], 0);
+  return { pairs: pairs.length, ratio: total(0) > 0 ? total(1) / total(0) : null, interval: ratioInterval(pairs) };
+}
+
+export function describeEffect({ pairs, ratio, interval: [low, high] }: Effect): string {
+  const range = `95% interval ${low.toFixed(2)} to ${high?.toFixed(2) ?? "no limit"}`;
+  const size =
+    ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;
+  return pairs === 0 ? "No author sent finals for both versions." : `${size} (${range}; ${pairs} pairs of finals).`;
+}

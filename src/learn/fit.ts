@@ -1,0 +1,105 @@
+import type { Rule } from "../skills/rules.ts";
+import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
+import { type Habit, reverseOf } from "./miner/habit.ts";
+import { measure, mine } from "./miner/mine.ts";
+import { observe } from "./miner/observe.ts";
+import { covers, EVERYWHERE, isWithin, type Occasion, type Scope, scopesOf } from "./scope.ts";
+
+/** Each tag that is mined apart costs one more pass over the drafts. */
+const MAX_TAGS_MINED = 4;
+
+/** A finding, counted over the drafts of the scope where it holds. */
+export type Fitted = Finding & Scope;
+
+export interface Setting {
+  examples: Example[];
+  language: string;
+  rules: Rule[];
+  hasSeveralAuthors: boolean;
+}
+
+/** Mines all the drafts, then each situation's and each author's, where a habit can be plain that is lost in the whole. */
+export function mineEveryScope(setting: Setting): Fitted[] {
+  const groups = groupsOf(setting);
+  const fitted = groups.flatMap((group) =>
+    mine(
+      setting.examples.filter((example) => isWithin(example, group)),
+      setting.language,
+    )
+      .flatMap((finding) => fitToScopes(finding, setting))
+      // A scope that is mined itself speaks for itself, so that two passes cannot describe one habit in two ways.
+      .filter(
+        (found) => covers(group, found) && (isSame(group, found) || !groups.some((other) => isSame(other, found))),
+      ),
+  );
+  return fitted.filter(
+    (found, at) => fitted.findIndex((other) => other.key === found.key && isSame(other, found)) === at,
+  );
+}
+
+/** The finding once for each scope where it holds. */
+export function fitToScopes(
+  finding: Finding,
+  { examples, language, rules, hasSeveralAuthors }: Setting,
+  least = MIN_OCCURRENCES,
+): Fitted[] {
+  const holders = rules.flatMap(({ key, layer, status }) =>
+    key === finding.key && status === "standing" && layer ? [layer] : [],
+  );
+  return scopesOf(occasionsOf(finding, examples), { hasSeveralAuthors, holders }).flatMap((scope) => {
+    const counted = countedOver(
+      finding,
+      examples.filter((example) => isWithin(example, scope)),
+      language,
+    );
+    return counted && counted.followed >= least ? [{ ...counted, ...scope }] : [];
+  });
+}
+
+function occasionsOf({ habit, occasion_ids, draft_ids }: Finding, examples: Example[]): Occasion[] {
+  return examples.flatMap((example) => {
+    const followed = habit
+      ? outcomeOf(habit, example)
+      : occasion_ids.includes(example.id)
+        ? draft_ids.includes(example.id)
+        : null;
+    return followed === null ? [] : [{ author: example.author, context: example.context, followed }];
+  });
+}
+
+/** Doing the opposite speaks against a habit, also in a draft that gave it no occasion. */
+function outcomeOf(habit: Habit, example: Example): boolean | null {
+  const outcome = observe(habit, example);
+  if (outcome !== "not_offered") return outcome === "followed";
+  return observe(reverseOf(habit), example) === "followed" ? false : null;
+}
+
+function countedOver(finding: Finding, examples: Example[], language: string): Finding | undefined {
+  if (finding.habit) return measure(finding.habit, examples, language);
+  const ids = new Set(examples.map(({ id }) => id));
+  const [occasion_ids, draft_ids] = [finding.occasion_ids, finding.draft_ids].map((all) =>
+    all.filter((id) => ids.has(id)),
+  ) as [string[], string[]];
+  const edits = finding.edits.filter(({ draft_id }) => ids.has(draft_id));
+  return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
+}
+
+function isSame(a: Scope, b: Scope): boolean {
+  return covers(a, b) && covers(b, a);
+}
+
+function groupsOf({ examples, hasSeveralAuthors }: Setting): Scope[] {
+  const sizeable = (valueIn: (example: Example) => string | undefined): string[] =>
+    [...Map.groupBy(examples, valueIn)].flatMap(([value, group]) =>
+      value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],
+    );
+  const tags = [...new Set(examples.flatMap(({ context }) => Object.keys(context ?? {})))]
+    .map((key) =>
+      sizeable(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
+    )
+    .map((scopes) => scopes.filter((scope) => !examples.every((example) => isWithin(example, scope))))
+    .filter((scopes) => scopes.length > 0)
+    .sort((a, b) => a.length - b.length);
+  const authors = hasSeveralAuthors ? sizeable(({ author }) => author) : [];
+  return [EVERYWHERE, ...tags.slice(0, MAX_TAGS_MINED).flat(), ...authors.map((layer) => ({ layer, condition: null }))];
+}

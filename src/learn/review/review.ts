@@ -1,0 +1,88 @@
+import { and, eq, sql } from "drizzle-orm";
+import { commit } from "../../db/client.ts";
+import { proposals } from "../../db/schema/skills.ts";
+import type { Job } from "../../runner/job.ts";
+import { roomRisks, verdictOf } from "../../skills/gate.ts";
+import { applyToday } from "../../skills/proposals/apply.ts";
+import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
+import { learnedRules } from "../../skills/rule-lines.ts";
+import type { Rule, RuleReview } from "../../skills/rules.ts";
+import { stableId } from "../../text/hash.ts";
+import { timestamp } from "../../time.ts";
+import type { DatedExample } from "../evidence.ts";
+import { type SkillState, textOf } from "../evolve.ts";
+import type { Habit } from "../miner/habit.ts";
+import { isWithin } from "../scope.ts";
+import { describeReview, quarterOf, reviewRule } from "./verdict.ts";
+
+const SOURCE = "review";
+const REMOVES = { code: "removes_rule", detail: "Only a person removes a rule." };
+
+type Reviewed = Rule & { origin: NonNullable<Rule["origin"]>; review: RuleReview };
+
+/**
+ * Notes how each standing rule fares. A stale or undone one is proposed for removal, at most once a quarter:
+ * from the quarter after it came, or at once when the skill has no room left or a person asks. Gives the proposals' ids.
+ */
+export async function reviewRules(
+  job: Job,
+  skill: SkillState,
+  examples: DatedExample[],
+  isAsked: boolean,
+): Promise<string[]> {
+  const now = timestamp();
+  const reviewed = skill.rules.flatMap((rule): Reviewed[] => {
+    const { origin, habit, status } = rule;
+    if (status !== "standing" || !origin || !habit) return [];
+    const since = examples.filter((example) => isWithin(example, rule) && isWrittenWith(example, rule.layer, origin));
+    return [{ ...rule, origin, review: reviewRule(habit as Habit, since, now) }];
+  });
+  await commit(
+    job.db,
+    reviewed.map(({ origin, review }) =>
+      job.db.update(proposals).set({ review }).where(eq(proposals.id, origin.proposal_id)),
+    ),
+  );
+
+  const waiting = await job.db
+    .select({ rule: sql<string>`${proposals.evidence} ->> 'rule_proposal_id'` })
+    .from(proposals)
+    .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending"), eq(proposals.source, SOURCE)));
+  const made: string[] = [];
+  for (const rule of reviewed) {
+    const { layer, origin, review } = rule;
+    const isFull =
+      roomRisks(layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null)).length > 0;
+    const isDue = isAsked || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
+    const isSpent = review.verdict === "stale" || review.verdict === "undone";
+    if (!isDue || !isSpent || waiting.some((other) => other.rule === origin.proposal_id)) continue;
+
+    const removal = await removalOf(rule, textOf(skill, layer));
+    if (!applyToday(textOf(skill, layer), removal.changes, skill.settings).ok) continue;
+    const base_version = skill.layers.find((live) => live.layer === layer)?.version ?? null;
+    const stored = await submitProposals(
+      job,
+      { skill: skill.name, layer, source: SOURCE, job_id: job.id, base_version },
+      [removal],
+    );
+    made.push(...stored.flatMap(({ id, job_id }) => (job_id === job.id ? [id] : [])));
+  }
+  return made;
+}
+
+/** By its version where the app named one, and otherwise by the clock. */
+function isWrittenWith(example: DatedExample, layer: string | null, origin: Reviewed["origin"]): boolean {
+  return example.version && !layer ? example.version >= (origin.version ?? 0) : example.created_at >= (origin.at ?? "");
+}
+
+async function removalOf({ text, origin, review }: Reviewed, content: string): Promise<NewProposal> {
+  const date = learnedRules(content).find((rule) => rule.text === text)?.date;
+  const summary = `Remove a rule that is ${review.verdict === "undone" ? "being undone" : "stale"}: ${text}`;
+  return {
+    id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
+    summary,
+    changes: [{ kind: "delete_rule", description: summary, old_text: `${text} (auto: ${date})`, new_text: "" }],
+    verdict: verdictOf([REMOVES]),
+    evidence: { figures: describeReview(review), review, rule_proposal_id: origin.proposal_id },
+  };
+}

@@ -1,0 +1,71 @@
+// When a trial starts and ends, which goes with a version's batch. Weighing its finals is in drafts/trials.
+import { and, desc, eq } from "drizzle-orm";
+import type { Db, Write } from "../db/client.ts";
+import { positionIn } from "../db/page.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { trials } from "../db/schema/trials.ts";
+import { html, lines } from "../notify/html.ts";
+import { enqueue } from "../notify/outbox.ts";
+import type { Services } from "../services.ts";
+import { DAY, timestamp } from "../time.ts";
+import type { SkillSettings } from "./settings.ts";
+
+export type Trial = typeof trials.$inferSelect;
+
+export interface TrialEnding {
+  status: Exclude<Trial["status"], "running">;
+  reason: string;
+  effect?: unknown;
+}
+
+const RECENT_DRAFTS = 50;
+const OUTCOMES = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
+
+function isRunningFor(skill: string): ReturnType<typeof and> {
+  return and(eq(trials.skill, skill), eq(trials.status, "running"));
+}
+
+export async function findRunningTrial({ db }: Services, skill: string): Promise<Trial | undefined> {
+  const [trial] = await db.select().from(trials).where(isRunningFor(skill));
+  return trial;
+}
+
+/** The apps that send their assignment back with most of their recent drafts. Only those can take part in a trial. */
+export async function appsSendingAssignments({ db }: Services, skill: string): Promise<string[]> {
+  const recent = await db
+    .select({ app: drafts.app, assignment: drafts.assignment })
+    .from(drafts)
+    .where(eq(drafts.skill, skill))
+    .orderBy(desc(positionIn(drafts)))
+    .limit(RECENT_DRAFTS);
+  return [...Map.groupBy(recent, ({ app }) => app)]
+    .filter(([, sent]) => sent.filter(({ assignment }) => assignment).length * 2 >= sent.length)
+    .map(([app]) => app);
+}
+
+export function startTrialWrite(
+  db: Db,
+  trial: Pick<Trial, "id" | "skill" | "control" | "candidate" | "started_by" | "apps">,
+  { trial_days, trial_finals }: Pick<SkillSettings, "trial_days" | "trial_finals">,
+): Write {
+  const limits = {
+    max_finals: trial_finals,
+    started_at: timestamp(),
+    ends_at: timestamp(Date.now() + trial_days * DAY),
+  };
+  return db.insert(trials).values({ ...trial, ...limits, status: "running" });
+}
+
+export function endTrialWrites(services: Services, trial: Trial, ending: TrialEnding): Write[] {
+  const message = lines(
+    html`<b>${trial.skill}: trial of version ${trial.candidate} against ${trial.control}, ${OUTCOMES[ending.status]}</b>`,
+    ending.reason,
+  );
+  return [
+    services.db
+      .update(trials)
+      .set({ ...ending, ended_at: timestamp() })
+      .where(eq(trials.id, trial.id)),
+    ...enqueue(services, `trial:${trial.id}`, message),
+  ];
+}
