@@ -1,5 +1,5 @@
 import type { Edit } from "../../skills/gate.ts";
-import type { Feature } from "./habits/features.ts";
+import type { Feature } from "./habits/catalogue.ts";
 import type { Span } from "./tokens.ts";
 
 export const MIN_OCCURRENCES = 3;

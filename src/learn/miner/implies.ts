@@ -1,5 +1,5 @@
 import type { Habit } from "./habit.ts";
-import type { Feature } from "./habits/features.ts";
+import type { Feature } from "./habits/catalogue.ts";
 import { keysOf } from "./tokens.ts";
 
 const LIST_GLUE =

@@ -13,79 +13,79 @@ const LEAST_CHANCE = 0.04;
 const UNEVENNESS = 1.5;
 /** How many patterns of the fixed kinds a draft typically offers. */
 const FIXED_PATTERNS = 10;
+const TYPICAL_TOKENS = 100;
+
+/** One way to show a habit real: the drafts that count, each one's chance of doing so by accident, the patterns tried. */
+interface Test {
+  counts: "clean" | "followed";
+  chance(churn: Churn, places: number): number;
+  tried: number;
+}
 
 /**
  * Whether a habit shows more often than these people's other editing would make it, by a margin that allows for every
  * pattern that could have been found in its place (Bonferroni).
  */
-export function beatsChance({ habit, offered }: Tally, pairs: Pair[], background: Background): boolean {
-  const trials = offered.filter(({ pair }) => background.independent.has(pair));
+export function beatsChance(counted: Tally, pairs: Pair[], background: Background): boolean {
+  const trials = counted.offered.filter(({ pair }) => background.independent.has(pair));
   const churns = trials.map((seen) => otherChurn(seen, background));
   const pooled = churns.reduce(sum, churnOf(0, []));
-  const reverse = tally(reverseOf(habit), pairs);
-  // People who change A to B as readily as B to A have no habit, only variety.
-  const undoing = reverse.shown.length / (reverse.offered.length + 2);
-
-  const passes = (
-    hit: (seen: Seen) => boolean,
-    chance: (churn: Churn, places: number) => number,
-    tried: number,
-  ): boolean => {
-    const hits = trials.filter(hit).length;
+  return testsFor(counted, background).some(({ counts, chance, tried }) => {
+    const hits = trials.filter((seen) => seen[counts]).length;
     const chances = trials.map(({ places }, index) =>
       Math.min(1, Math.max(chance(churns[index] as Churn, places), chance(pooled, places))),
     );
-    const outweighsUndoing =
-      chanceOfAtLeast(
-        hits,
-        trials.map(() => undoing),
-      ) <= FALSE_ALARMS;
-    return hits >= MIN_OCCURRENCES && outweighsUndoing && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
-  };
-  const isClean = (seen: Seen): boolean => seen.clean;
-  const isFollowed = (seen: Seen): boolean => seen.followed;
-  const phrases = 2 * background.vocabulary;
+    if (hits < MIN_OCCURRENCES || chanceOfAtLeast(hits, chances) * tried > FALSE_ALARMS) return false;
+    // People who change A to B as readily as B to A have no habit, only variety.
+    const reverse = tally(reverseOf(counted.habit), pairs);
+    const undoing = reverse.shown.length / (reverse.offered.length + 2);
+    return chanceOfAtLeast(hits, chances.fill(undoing)) <= FALSE_ALARMS;
+  });
+}
 
+function testsFor({ habit, shown }: Tally, background: Background): Test[] {
+  const phrases = 2 * background.vocabulary;
+  const fixed = (counts: Test["counts"], share: number, most = 1): Test => ({
+    counts,
+    chance: (churn) => Math.max(LEAST_CHANCE, Math.min(most, share * rewritten(churn))),
+    tried: FIXED_PATTERNS,
+  });
   switch (habit.kind) {
     case "replace": {
       // The replacement was picked after the fact, so its first appearance proves nothing.
-      const same = chanceOfWriting(habit.to, trials.filter(isFollowed).length, background);
-      return passes(
-        isClean,
-        (churn, places) => places * rate(churn.changes - churn.cuts, churn) * same,
-        phrases / same,
-      );
+      const same = chanceOfWriting(habit.to, shown.length, background);
+      const chance = (churn: Churn, places: number): number => places * rate(churn.changes - churn.cuts, churn) * same;
+      return [{ counts: "clean", chance, tried: phrases / same }];
     }
     case "drop": {
       const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
-      // A long phrase goes as one piece, so it is no likelier to be cut than a word is.
-      const isShort = length <= 4 && !offered.some(({ position }) => position === "sentence");
-      if (isShort && passes(isClean, (churn, places) => places * rate(churn.cuts, churn), phrases)) return true;
       const touched = (churn: Churn): number => Math.min(1, rate(churn.removed + churn.changes * (length - 1), churn));
-      return passes(isFollowed, (churn) => 1 - (1 - touched(churn)) ** UNEVENNESS, phrases);
+      const gone: Test = {
+        counts: "followed",
+        chance: (churn) => 1 - (1 - touched(churn)) ** UNEVENNESS,
+        tried: phrases,
+      };
+      // Cuts follow the bounds of sentences and clauses anyway, so only a short phrase is rare to hit exactly.
+      if (length > 6 || shown.some(({ position }) => position === "sentence")) return [gone];
+      return [{ counts: "clean", chance: (churn, places) => places * rate(churn.cuts, churn), tried: phrases }, gone];
     }
     case "add": {
-      const same = chanceOfWriting(habit.phrase, trials.filter(isFollowed).length, background);
+      const length = keysOf(habit.phrase).length;
+      const same = chanceOfWriting(habit.phrase, shown.length, background);
       const chance = (churn: Churn): number =>
-        Math.max(LEAST_CHANCE / keysOf(habit.phrase).length, rate(churn.added, churn) * 100 * same);
-      return passes(keysOf(habit.phrase).length > 2 ? isFollowed : isClean, chance, phrases);
+        Math.max(LEAST_CHANCE / length, rate(churn.added, churn) * TYPICAL_TOKENS * same);
+      return [{ counts: length > 2 ? "followed" : "clean", chance, tried: phrases }];
     }
     case "ending":
-      return passes(isFollowed, (churn) => Math.max(LEAST_CHANCE, rate(churn.removed, churn) / 2), 10 * FIXED_PATTERNS);
-    case "length": {
+      return [{ ...fixed("followed", 1 / 2), tried: 10 * FIXED_PATTERNS }];
+    case "length":
       // A rewrite is as likely to come out longer as shorter, and seldom by much.
-      const seldom = habit.factor > 1.25 ? 0.2 : 1;
-      return passes(
-        isFollowed,
-        (churn) => Math.max(LEAST_CHANCE, Math.min(0.5, 2 * rewritten(churn)) * seldom),
-        FIXED_PATTERNS,
-      );
+      return [habit.factor > 1.25 ? fixed("followed", 0.4, 0.1) : fixed("followed", 2, 0.5)];
+    default: {
+      // Emoji, markers and marks outlive a rewording and go only with their passage.
+      const outlivesWords = habit.kind === "feature" && habit.to === undefined;
+      return [fixed("clean", 1 / 3), fixed("followed", outlivesWords ? 2 / 3 : UNEVENNESS)];
     }
-    default:
-      return (
-        passes(isClean, (churn) => Math.max(LEAST_CHANCE, rewritten(churn) / 3), FIXED_PATTERNS) ||
-        passes(isFollowed, (churn) => Math.max(LEAST_CHANCE, rewritten(churn) * UNEVENNESS), FIXED_PATTERNS)
-      );
   }
 }
 

@@ -60,12 +60,19 @@ export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefi
   const first = gone.find(isClean) ?? gone[0];
   if (first === undefined) return ignored(places.length);
   const changes = changesAt(pair.removedBy, gone, keys.length);
+  // The gate must see a word or two put in the phrase's place, which may be a name, a number or a negation.
+  const standIn = changes.find(
+    ({ from, before, newFrom, newTo }) => from === first && before === habit.phrase && newTo - newFrom <= 3,
+  );
   return followed({
     places: places.length,
     clean: isClean(first),
     removed: changes.map((change) => spanAt(pair.draft, change.from, change.to)),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
-    edit: { before: textAt(pair.draft, first, first + keys.length), after: "" },
+    edit: {
+      before: textAt(pair.draft, first, first + keys.length),
+      after: standIn ? textAt(pair.final, standIn.newFrom, standIn.newTo) : "",
+    },
     position: positionOf(pair.draft, first, keys.length),
   });
 }

@@ -1,5 +1,5 @@
 import type { Category } from "../../../skills/gate.ts";
-import type { Feature } from "../habits/features.ts";
+import type { Feature } from "../habits/catalogue.ts";
 import type { Tally } from "../observe.ts";
 import { isMark, isWord, keysOf } from "../tokens.ts";
 

@@ -1,4 +1,4 @@
-import type { ALTERNATIVES, COME_AND_GO } from "../habits/features.ts";
+import type { ALTERNATIVES, COME_AND_GO } from "../habits/catalogue.ts";
 
 export type Wording = [name: string, change: string, reason: string, rule: string];
 
