@@ -28,6 +28,12 @@ export const criterionReply = z.object({
   check: z.preprocess((word) => CHECKS.find((one) => one === String(word).toLowerCase()) ?? "judge", z.enum(CHECKS)),
   value: z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
 });
+
+/** Like `z.array(element).min(1)`, whose JSON schema would hide the element behind a $ref. */
+export function atLeastOne<Element extends z.ZodType>(element: Element): z.ZodArray<Element> {
+  return new z.ZodArray({ type: "array", element, checks: [z.minLength(1)] }) as z.ZodArray<Element>;
+}
+
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
 /** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */

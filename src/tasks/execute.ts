@@ -34,9 +34,13 @@ interface Guidelines {
   warnings: string[];
 }
 
-async function readGuidelines(services: Services, skill: string, { variables }: TaskInput): Promise<Guidelines> {
+async function readGuidelines(
+  services: Services,
+  skill: string,
+  { variables, author, context }: TaskInput,
+): Promise<Guidelines> {
   const [{ prompt, version, assignment }, files] = await Promise.all([
-    servePrompt(services, skill),
+    servePrompt(services, skill, { author, context }),
     findFiles(services.db, skill),
   ]);
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});

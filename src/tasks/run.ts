@@ -1,8 +1,8 @@
+import { servePrompt } from "../drafts/serve.ts";
 import { type ModelRoles, modelsFor } from "../model/catalog.ts";
 import { Problem } from "../problem.ts";
 import type { Job } from "../runner/job.ts";
 import type { Services } from "../services.ts";
-import { findLivePrompt } from "../skills/live-prompt.ts";
 import { readSettings } from "../skills/settings.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
 import { describeBriefing } from "./briefing.ts";
@@ -22,13 +22,13 @@ export async function modelsOf(services: Services, skill?: string | null): Promi
 
 /** Interview, seed, execute, evaluate. Nothing is tried again for a better score. */
 export async function runTask(job: Job, input: TaskInput): Promise<Report> {
-  const { request, skill, follows, judges } = input;
+  const { request, skill, follows, judges, author, context } = input;
   const models = await modelsOf(job, skill);
   const { earlier, guidelines } = await job.step("read", async () => {
-    const live = skill ? await findLivePrompt(job, skill) : undefined;
+    const served = skill ? await servePrompt(job, skill, { author, context }) : undefined;
     return {
       earlier: follows ? await findEarlierTasks(job, follows) : [],
-      guidelines: fillPlaceholders(live?.prompt ?? "", input.variables ?? {}).text,
+      guidelines: fillPlaceholders(served?.prompt ?? "", input.variables ?? {}).text,
     };
   });
 

@@ -1,4 +1,6 @@
 // A scripted model for each stage of a task, and the calls that a person makes.
+import { runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
 import { api, model } from "./worker.ts";
 
 export const REQUEST = "Write a note to Mina that moves our call to Friday, in at most 30 words.";
@@ -60,7 +62,7 @@ const DEFAULTS = {
   adopt: {
     name: "Meeting Notes!",
     description: "Writes short notes that move a meeting.",
-    instructions: "Write a short, friendly note.",
+    instructions: "---\nname: other\n---\nWrite a short, friendly note.",
     reworded_criteria: [{ id: "c3", question: "Does it propose the day that the input names?" }],
   },
   cases: { cases: Array.from({ length: 20 }, (_, n) => ({ input: `Move meeting number ${n} to next week.` })) },
@@ -86,3 +88,8 @@ export const ask = async (request = REQUEST, more = {}) => settled(await api("PO
 export const answer = async ({ id }, text, more = {}) =>
   settled(await api("POST", `/tasks/${id}/answers`, { answer: text, ...more }));
 export const resume = async ({ id }, options = {}) => settled(await api("POST", `/jobs/${id}/resume`, options));
+
+export const STAGES = ["interview", "seed", "execute", "judge"];
+export const vague = (...questions) => rated(0.3, 0.2, 0.1, questions);
+export const restart = ({ id }) =>
+  runInDurableObject(env.JOBS.getByName(`job:${id}`), (_object, state) => state.abort("restart")).catch(() => {});

@@ -3,9 +3,10 @@ import { type Checklist, readChecklist } from "../../judging/checklist.ts";
 import { questionOf } from "../../judging/mechanical.ts";
 import { ModelError } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
+import { promptOf } from "../../skills/skill-file.ts";
 import { fenceAll } from "../../text/fence.ts";
 import { describeSeed, fenceFilled } from "../briefing.ts";
-import { arrange, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "../criteria.ts";
+import { arrange, atLeastOne, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "../criteria.ts";
 import type { Seed } from "../seed.ts";
 import { stage } from "../stage.ts";
 import { tidy } from "../wording.ts";
@@ -74,7 +75,9 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
       return { checklist: generalised(criteria, reply), skill: null };
     }
     const reply = await job.ask(key, { ...call, system: `${FROM_SEED}\n${NEW_SKILL}`, schema: skillReply });
-    const [[instructions], [description = seed.goal]] = [tidy([reply.instructions]), tidy([reply.description])];
+    // A model that knows SKILL.md may write front matter of its own.
+    const [instructions] = tidy([promptOf(reply.instructions)]);
+    const [description = seed.goal] = tidy([reply.description]);
     if (!instructions) {
       throw new ModelError({
         kind: "unreadable",
@@ -94,7 +97,7 @@ export function draftFromSkill(job: Job, model: string, prompt: string): Promise
       system: FROM_SKILL,
       user: fenceAll({ skill: prompt }),
       maxTokens: 2000,
-      schema: z.object({ criteria: z.array(criterionReply).min(1) }),
+      schema: z.object({ criteria: atLeastOne(criterionReply) }),
     });
     return { checklist: checklistOf(criteriaOf(criteria, prompt)), skill: null };
   });

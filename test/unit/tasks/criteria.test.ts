@@ -1,0 +1,50 @@
+import { expect, it } from "vitest";
+import { checkMechanically } from "../../../src/judging/mechanical.ts";
+import { criteriaOf, criterionReply } from "../../../src/tasks/criteria.ts";
+
+const SOURCE = 'Say "Best wishes", never AI, and match ^Dear or (?<=x)y.';
+const read = (check, value, source = SOURCE) =>
+  criteriaOf([criterionReply.parse({ question: "Good?", check, value })], source)[0];
+const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
+
+it.each([
+  ["max_words", "100", { words: { max: 100 } }],
+  ["MIN_WORDS", " 1,000 words", { words: { min: 1000 } }],
+  ["max_characters", "200자", { characters: { max: 200 } }],
+  ["contains", '"best wishes"', { contains: ["best wishes"], whole_words: true }],
+  ["regex", "^Dear", { regex: "^Dear" }],
+  ["valid_json", "", { json: true }],
+])("gives %s %s to code", (check, value, demand) => {
+  expect(read(check, value)).toEqual({ ...PLAIN, ...demand });
+});
+
+it.each([
+  ["max_words", "short"],
+  ["max_words", "50-100"],
+  ["max_words", "3 sentences"],
+  ["max_words", "0"],
+  ["max_words", "9".repeat(30)],
+  ["max_characters", "1천자"],
+  ["contains", ""],
+  ["contains", "a friendly greeting"],
+  ["regex", "(?<=x)y"],
+  ["sentiment", "positive"],
+])("leaves %s %s to the judge", (check, value) => {
+  expect(read(check, value)).toEqual(PLAIN);
+});
+
+it("finds a banned word whole in English, and with a particle in Korean", () => {
+  expect(checkMechanically(read("lacks", "AI"), "She said so.").result).toBe("PASS");
+  expect(checkMechanically(read("lacks", "AI", "AI라는 말은 쓰지 마세요"), "AI는 좋습니다.").result).toBe("FAIL");
+});
+
+it.each([7, 9, 25])("fits %d judged criteria into six and drops none", (count) => {
+  const questions = Array.from({ length: count }, (_, n) => `Is point ${n} made?`);
+  const criteria = criteriaOf(
+    [...questions, questions[0]].map((question) => ({ question, check: "judge", value: "" })),
+    "",
+  );
+  expect(criteria).toHaveLength(6);
+  expect(criteria.flatMap(({ question }) => question.split(" AND "))).toEqual(questions);
+  expect(criteria.reduce((sum, { weight }) => sum + weight, 0)).toBe(count);
+});

@@ -1,0 +1,23 @@
+import { expect, it } from "vitest";
+import { verdictsOn } from "../../../src/tasks/verdicts.ts";
+
+const VOTES = { P: "PASS", F: "FAIL" };
+
+it.each([
+  ["P", "PASS"],
+  ["F", "FAIL"],
+  ["-", null],
+  ["PF", "FAIL"],
+  ["P-", null],
+  ["PPF", "PASS"],
+  ["PP-", "PASS"],
+  ["FF-", "FAIL"],
+  ["PF-", null],
+  ["F--", null],
+])("the votes %s give %s", (votes, result) => {
+  const ballots = [...votes].map((vote) =>
+    VOTES[vote] ? [{ id: "a", result: VOTES[vote], reason: VOTES[vote] }] : null,
+  );
+  const [verdict] = verdictsOn([{ id: "a", question: "Good?", weight: 1, guard: false }], "text", ballots);
+  expect(verdict).toMatchObject({ result, reason: result });
+});
