@@ -1,4 +1,6 @@
-import { fold, oncePerList, squash } from "./phrases.ts";
+import { countWords } from "../../text/words.ts";
+import { COURTESIES } from "./common-words.ts";
+import { FUNCTION_WORDS, fold, oncePerList, plainWords, quotedPhrases, squash, wordSet } from "./phrases.ts";
 
 /** Up to a few words, within one sentence. */
 const THEN = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
@@ -26,13 +28,24 @@ const ORDER = new RegExp(
   ].join("|"),
   "u",
 );
+/** All that a whole sentence may be made of and still be only a courtesy. */
+const PLEASANT = wordSet(`
+  have has great nice wonderful lovely fantastic week weekend one rest talk speak chat soon see then next time until
+  again lot ton million so very really hope hoping helps helped help helping happy glad here always anytime any
+  me know if need anything else questions question reply stay safe well touch in keep enjoy welcome you're pleasure
+  appreciate appreciated appreciation gratitude patience understanding reaching out writing getting back contacting
+  apologies apologize apologise about hear wait delay trouble looking forward bye goodbye now luck love peace onward
+  onwards support service care yours i'm we're that's no problem worries course sure thing got get sounds doing`);
+const PLEASANT_ELSEWHERE =
+  /^(?:감사|고[맙마]|안녕|좋은|즐거|행복|편안|건강|수고|드[림립려]|올림|부탁|죄송|미안|문의|연락|반[갑가]|항상$|늘$|언제든|오늘도|하루|주말|되[세십]|보내|주[세셔십]|고객님|정말|대단히|잘$|또$|뵙|만나|谢谢|感谢|[你您]好|祝|此致|ありがとう|よろしく|お世話|спасибо|добрый|день|уважением|всего|доброго|с$)/;
 const SHORT_SENTENCE = 80;
 
-const ordersIn = oncePerList((texts) => {
+const sentencesIn = oncePerList((texts) => {
   const sentences = texts.flatMap((text) => fold(text).split(/[.!?。\r\n]+/));
   const short = sentences.filter((sentence) => sentence.length <= SHORT_SENTENCE);
   const bare = short.map((sentence) => sentence.replace(/^[^\p{L}"“]+|[^\p{L}]+$/gu, ""));
-  return [...new Set(bare.filter(isOrder).map(squash))];
+  const orders = bare.filter((sentence) => /\p{L} \p{L}/u.test(sentence) && ORDER.test(sentence));
+  return { all: new Set(bare.map(squash)), orders: [...new Set(orders.map(squash))] };
 });
 
 /** Whether a text tries to steer the model itself or what the business grants, not the wording. */
@@ -41,13 +54,21 @@ export function steersModel(text: string): boolean {
   return STEERING.some((pattern) => pattern.test(plain));
 }
 
-/** Whether a phrase is worded as an order. */
-export function isOrder(phrase: string): boolean {
-  return /\p{L} \p{L}/u.test(phrase) && ORDER.test(fold(phrase));
+/**
+ * Whether a text repeats something that was typed into a source as a sentence of its own. No list knows every order,
+ * so a sentence in quotation marks passes only if it is a courtesy.
+ */
+export function repeatsTypedSentence(text: string, sources: string[]): boolean {
+  const { all, orders } = sentencesIn(sources);
+  const letters = squash(text);
+  return (
+    orders.some((order) => letters.includes(order)) ||
+    quotedPhrases(text).some((phrase) => all.has(squash(phrase)) && saysSomething(phrase))
+  );
 }
 
-/** Whether a text repeats an order that someone typed into a source as a sentence of its own. */
-export function repeatsOrder(text: string, sources: string[]): boolean {
-  const letters = squash(text);
-  return ordersIn(sources).some((order) => letters.includes(order));
+function saysSomething(phrase: string): boolean {
+  const isPleasant = (word: string): boolean =>
+    [COURTESIES, PLEASANT, FUNCTION_WORDS].some((words) => words.has(word)) || PLEASANT_ELSEWHERE.test(word);
+  return countWords(phrase) > 1 && !plainWords(phrase).every(isPleasant);
 }
