@@ -1,6 +1,7 @@
 /** What an owner can set: as secrets when deployed, and locally in the environment or .dev.vars. */
 export const SETTING_NAMES = [
   "ADMIN_KEY",
+  "PUBLIC_URL",
   "ANTHROPIC_API_KEY",
   "ANTHROPIC_BASE_URL",
   "MODEL_WRITE",

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { identify, requireSkillAccess } from "../access/caller.ts";
+import { dashboard } from "../dashboard/index.ts";
 import type { Env } from "../env.ts";
 import { skillNameField } from "../fields.ts";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
@@ -59,6 +60,8 @@ app.use(
 app.get("/health", (c) => c.json({ status: "ok" }));
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
+
+app.route("/", dashboard);
 
 app.notFound(async (c) => {
   if (c.req.path.startsWith("/v1/")) await identify(servicesOf(c.env), c.req.header("authorization"));

@@ -1,4 +1,5 @@
 import { arenaKinds } from "../arena/kinds.ts";
+import { runAgreement } from "../judging/agreement/job.ts";
 import { runCaseDrafting } from "../judging/cases/job.ts";
 import { runLearn } from "../learn/learn.ts";
 import { runWeekly } from "../learn/weekly.ts";
@@ -9,6 +10,7 @@ import { taskKinds } from "../tasks/kinds.ts";
 
 /** Which function runs which kind of job. */
 export const kinds: Record<string, JobFunction> = {
+  agreement: runAgreement,
   batch: runBatch,
   draft_cases: runCaseDrafting,
   learn: runLearn,

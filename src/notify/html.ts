@@ -23,11 +23,12 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
 }
 
-const MAX_MESSAGE_LENGTH = 4096;
+/** Telegram's 4,096 characters, less room for a footer. */
+const MAX_MESSAGE_LENGTH = 4050;
 
-/** Telegram refuses a longer message, so one that is too long loses its markup and its end. */
-export function fitMessage({ markup }: Html): string {
+/** Telegram refuses a longer message, so one that is too long loses its markup and its end, but not its footer. */
+export function fitMessage({ markup }: Html, footer: Html = html``): string {
   const escaped = markup.replace(/<[^>]*>/g, "");
   const text = escaped.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-  return text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(clip(text, MAX_MESSAGE_LENGTH));
+  return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(clip(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }

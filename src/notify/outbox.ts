@@ -1,9 +1,10 @@
 import type { Write } from "../db/client.ts";
 import { outbox } from "../db/schema/telegram.ts";
+import { pages } from "../pages.ts";
 import type { Services } from "../services.ts";
 import { timestamp } from "../time.ts";
 import { hasTelegram } from "./bot.ts";
-import { fitMessage, type Html } from "./html.ts";
+import { fitMessage, type Html, html } from "./html.ts";
 
 export interface Button {
   text: string;
@@ -15,14 +16,22 @@ export interface Button {
 
 /**
  * The write that queues a message, to go in the same batch as what it tells of. One `id` is queued once.
+ * It links to the dashboard's `page` where PUBLIC_URL is set.
  * Call `wakeCourier` after the batch; for a job, the runner does.
  */
-export function enqueue({ db, env }: Services, id: string, message: Html, buttons: Button[] = []): Write[] {
+export function enqueue(
+  { db, env }: Services,
+  id: string,
+  message: Html,
+  buttons: Button[] = [],
+  page: string = pages.overview(),
+): Write[] {
   if (!hasTelegram(env)) return [];
+  const url = URL.parse(page, env.PUBLIC_URL ?? "");
   const row = {
     id,
     due_at: timestamp(),
-    html: fitMessage(message),
+    html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
     buttons: buttons.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })),
   };
   return [db.insert(outbox).values(row).onConflictDoNothing()];

@@ -3,6 +3,7 @@ import { commit } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { html } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
+import { pages } from "../pages.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { MINUTE, timestamp } from "../time.ts";
@@ -157,7 +158,9 @@ export class Runner implements RunnerApi {
         .update(jobs)
         .set({ ...update, updated_at: timestamp() })
         .where(and(eq(jobs.id, row.id), eq(jobs.status, "running"))),
-      ...(update.status === "failed" ? enqueue(this.#services, `failed:${row.id}:${row.resumes}`, notice) : []),
+      ...(update.status === "failed"
+        ? enqueue(this.#services, `failed:${row.id}:${row.resumes}`, notice, [], pages.job(row.id))
+        : []),
     ]);
     const isForGood = update.status === "done" && !update.waiting_key;
     // A cancel that came first has left the job resumable, and a resume needs the journal.

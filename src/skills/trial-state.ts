@@ -1,4 +1,5 @@
 // When a trial starts and ends, which goes with a version's batch. Weighing its finals is in drafts/trials.
+
 import { and, desc, eq } from "drizzle-orm";
 import type { Db, Write } from "../db/client.ts";
 import { positionIn } from "../db/page.ts";
@@ -6,6 +7,7 @@ import { drafts } from "../db/schema/drafts.ts";
 import { trials } from "../db/schema/trials.ts";
 import { html, lines } from "../notify/html.ts";
 import { enqueue } from "../notify/outbox.ts";
+import { pages } from "../pages.ts";
 import type { Services } from "../services.ts";
 import { DAY, timestamp } from "../time.ts";
 import type { SkillSettings } from "./settings.ts";
@@ -66,6 +68,6 @@ export function endTrialWrites(services: Services, trial: Trial, ending: TrialEn
       .update(trials)
       .set({ ...ending, ended_at: timestamp() })
       .where(eq(trials.id, trial.id)),
-    ...enqueue(services, `trial:${trial.id}`, message),
+    ...enqueue(services, `trial:${trial.id}`, message, [], pages.trial(trial.id)),
   ];
 }

@@ -46,7 +46,7 @@ async function findRecurring(
   // The evidence keeps every wording, which still holds after a person has reworded the rule.
   const raised = [
     ...earlier.flatMap(({ evidence }) => (evidence as { wordings: string[] }).wordings),
-    ...(await listRules(job, skill, content)).map(({ text }) => text),
+    ...(await listRules(job, skill)).map(({ text }) => text),
   ];
 
   const offered: NewProposal[] = [];

@@ -2,6 +2,8 @@ import { z } from "zod";
 import { commit } from "../../db/client.ts";
 import type { Page } from "../../db/page.ts";
 import { labelField, textField } from "../../fields.ts";
+import { agreementOptions, startAgreement } from "../../judging/agreement/job.ts";
+import { capturedCasesInput, takeInputsAsCases } from "../../judging/captured-cases.ts";
 import { MOST_DRAFTED_CASES } from "../../judging/cases/draft.ts";
 import { startCaseDrafting } from "../../judging/cases/job.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../judging/cases.ts";
@@ -127,6 +129,24 @@ export const evalRoutes = [
     status: 202,
     body: z.strictObject({ count: z.int().min(1).max(MOST_DRAFTED_CASES).default(12) }),
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases/captured",
+    summary: "Take the inputs of captured drafts as cases",
+    body: capturedCasesInput,
+    handle: async ({ services, params, body }) => {
+      await takeInputsAsCases(services, params.name, body);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/agreement",
+    summary: "Measure how often the judge agrees with people's finals and ratings",
+    status: 202,
+    body: agreementOptions,
+    handle: ({ services, params, body }) => startAgreement(services, params.name, body),
   }),
   skillRoute({
     method: "POST",

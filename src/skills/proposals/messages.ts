@@ -1,6 +1,7 @@
 import type { Write } from "../../db/client.ts";
 import { clip, type Html, html, lines } from "../../notify/html.ts";
 import { enqueue } from "../../notify/outbox.ts";
+import { pages } from "../../pages.ts";
 import type { Services } from "../../services.ts";
 import { titleOf } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
@@ -31,10 +32,16 @@ export function askAbout(services: Services, proposal: Proposal, settings: Skill
     html`<b>Why you are asked</b>`,
     ...proposal.reasons.map(({ detail }) => `• ${clip(detail, 200)}`),
   );
-  return enqueue(services, `ask:${id}`, message, [
-    { text: "Approve", action: "approve", target: proposal.id },
-    { text: "Reject", action: "reject", target: proposal.id },
-  ]);
+  return enqueue(
+    services,
+    `ask:${id}`,
+    message,
+    [
+      { text: "Approve", action: "approve", target: proposal.id },
+      { text: "Reject", action: "reject", target: proposal.id },
+    ],
+    pages.proposal(proposal.id),
+  );
 }
 
 /** Tells of a version that was made unasked, from these proposals. */
@@ -56,5 +63,11 @@ export function tellOfApplied(
       ...excerpts(proposal, settings),
     ]),
   );
-  return enqueue(services, `applied:${first.id}`, message, [{ text: "Undo", action: "undo", target: first.id }]);
+  return enqueue(
+    services,
+    `applied:${first.id}`,
+    message,
+    [{ text: "Undo", action: "undo", target: first.id }],
+    pages.skill(first.skill),
+  );
 }

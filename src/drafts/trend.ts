@@ -1,0 +1,55 @@
+import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
+import { trend } from "../db/schema/trend.ts";
+import type { Services } from "../services.ts";
+import { DAY, dateOf } from "../time.ts";
+
+const MAX_VERSIONS = 100;
+
+/** A mean is null where there is nothing to take it over. */
+export interface TrendFigures {
+  finals: number;
+  edit_ratio: number | null;
+  unchanged_share: number | null;
+  rating: number | null;
+  spend_usd: number;
+}
+
+export interface Trend {
+  /** Oldest first, without the weeks in which nothing happened. */
+  weeks: (TrendFigures & { week: string })[];
+  /** Oldest first, over all time. The version null holds the drafts whose app named none. */
+  versions: (TrendFigures & { version: number | null })[];
+}
+
+const mean = (total: SQL, count: SQL): SQL<number | null> => sql`round(total(${total}) / nullif(sum(${count}), 0), 6)`;
+
+/** The figures of a group of rows of `trend`. */
+export const trendFigures = {
+  finals: sql<number>`sum(${trend.finals})`.as("finals"),
+  edit_ratio: mean(sql`${trend.edit_ratio_sum}`, sql`${trend.finals}`).as("edit_ratio"),
+  unchanged_share: mean(sql`${trend.unchanged}`, sql`${trend.finals}`).as("unchanged_share"),
+  rating: mean(sql`${trend.rating_sum}`, sql`${trend.ratings}`).as("rating"),
+  spend_usd: sql<number>`total(${trend.spend_usd})`.as("spend_usd"),
+};
+
+export async function readTrend({ db }: Services, skill: string, weeks: number): Promise<Trend> {
+  const hasAnything = sql`sum(${trend.finals}) > 0 or total(${trend.spend_usd}) > 0`;
+  const [byWeek, byVersion] = await db.batch([
+    db
+      .select({ week: trend.week, ...trendFigures })
+      .from(trend)
+      .where(and(eq(trend.skill, skill), gte(trend.week, dateOf(Date.now() - (weeks * 7 - 1) * DAY))))
+      .groupBy(trend.week)
+      .having(hasAnything)
+      .orderBy(trend.week),
+    db
+      .select({ version: trend.version, ...trendFigures })
+      .from(trend)
+      .where(eq(trend.skill, skill))
+      .groupBy(trend.version)
+      .having(hasAnything)
+      .orderBy(desc(trend.version))
+      .limit(MAX_VERSIONS),
+  ]);
+  return { weeks: byWeek, versions: byVersion.reverse().map((row) => ({ ...row, version: row.version || null })) };
+}

@@ -1,0 +1,37 @@
+import { and, desc, eq, isNotNull, sql } from "drizzle-orm";
+import { z } from "zod";
+import { isAmong } from "../db/client.ts";
+import { positionIn } from "../db/page.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { labelField } from "../fields.ts";
+import { Problem } from "../problem.ts";
+import type { Services } from "../services.ts";
+import { CASE_LIMITS, casesOf } from "./cases/case.ts";
+import { addCases } from "./store/cases.ts";
+
+const MOST_CAPTURED = 200;
+
+export const capturedCasesInput = z.strictObject({
+  draft_ids: z.array(labelField).min(1).max(MOST_CAPTURED).optional(),
+  count: z.int().min(1).max(MOST_CAPTURED).default(30),
+});
+
+/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases. An input that is a case already stays one. */
+export async function takeInputsAsCases(
+  { db }: Services,
+  skill: string,
+  { draft_ids, count }: z.infer<typeof capturedCasesInput>,
+): Promise<void> {
+  const isUsable = sql`length(trim(${drafts.input})) between 1 and ${CASE_LIMITS.input}`;
+  const rows = await db
+    .select({ id: drafts.id, input: drafts.input })
+    .from(drafts)
+    .where(and(eq(drafts.skill, skill), isNotNull(drafts.input), isUsable, draft_ids && isAmong(drafts.id, draft_ids)))
+    .orderBy(desc(positionIn(drafts)))
+    .limit(draft_ids?.length ?? count);
+  const missing = draft_ids?.find((id) => !rows.some((row) => row.id === id));
+  if (missing)
+    throw new Problem(422, `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`);
+  if (rows.length === 0) throw new Problem(409, `No draft of "${skill}" has an input. Send "input" with each draft.`);
+  await addCases(db, skill, casesOf(rows.map(({ id, input }) => ({ place: `The draft "${id}"`, value: input }))));
+}
