@@ -42,7 +42,7 @@ export async function runOptimize(job: Job, input: OptimizeInput): Promise<Optim
     await log.save(ledger.rounds, run.samples);
 
     const result = resultOf(run, reason, tests.get(best) ?? null);
-    if (limits.dry_run) return { ...result, estimate: scorer.forecast(limitsOf({ ...input, dry_run: false }).rounds) };
+    if (limits.dry_run) return { ...result, estimate: scorer.forecast(limitsOf({ ...input, dry_run: false })) };
     if (result.verdict !== "no_gain" && offers.at(-1)?.content !== best) {
       const isScheduled = Boolean(input.scheduled) && leg === 1;
       const ideas = ledger.kept.map(({ idea }) => idea);

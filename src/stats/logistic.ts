@@ -15,7 +15,13 @@ export interface Fit {
   levels: number[];
 }
 
-export const T = { small: 0.1, large: 1.3, steps: 6, group: 1 };
+/** The variances that a weight may have: next to none, large, or large enough to decide the answer alone. */
+const SIZE = { small: 0.1 ** 2, large: 1.2 ** 2, decisive: 6 ** 2 };
+/** Of the weights that are not small. */
+const SHARE_DECISIVE = 0.15;
+const LEAST_GROUP_VARIANCE = 1;
+const MAX_STEPS = 12;
+const CONVERGED = 0.15;
 /** So wide that a feature never gets credit for a high level. */
 const MEAN_LEVEL_VARIANCE = 100;
 /** A longer Newton step can overshoot where every answer is the same. */
@@ -35,13 +41,13 @@ export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): 
   const rows = groups.map((group) =>
     group.map(({ features, isYes }) => ({ features: [...features, meanLevel], isYes })),
   );
-  let priors = [...chancesOfLarge.map(mixedVariance), MEAN_LEVEL_VARIANCE];
+  let priors = [...chancesOfLarge.map((chance) => priorVariance(1 - chance, chance, 0)), MEAN_LEVEL_VARIANCE];
   let weights = priors.map(() => 0);
   let variances = priors;
   let offsets = groups.map(() => 0);
-  let groupVariance = T.group;
+  let groupVariance = LEAST_GROUP_VARIANCE;
 
-  for (let step = 0; step < T.steps; step++) {
+  for (let step = 0; step < MAX_STEPS; step++) {
     const curvature = new Matrix(priors.length);
     const slope = priors.map((prior, feature) => {
       curvature.add(feature, feature, 1 / prior);
@@ -57,11 +63,12 @@ export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): 
     variances = weights.map((_, feature) => covariance.at(feature, feature));
     offsets = parts.map((part, index) => at(offsets, index) + bounded(part.moveAfter(moves)));
     const spread = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
-    groupVariance = Math.max(T.group, spread);
+    groupVariance = Math.max(LEAST_GROUP_VARIANCE, spread);
     priors = priors.map((prior, feature) => {
       const chance = chancesOfLarge[feature];
       return chance === undefined ? prior : updatedPrior(chance, prior, at(weights, feature), at(variances, feature));
     });
+    if (moves.every((move) => Math.abs(move) < CONVERGED) && step > 1) break;
   }
   return {
     weights: weights.slice(0, meanLevel),
@@ -74,14 +81,14 @@ export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): 
 function addGroup(
   group: Observation[],
   offset: number,
-  priorVariance: number,
+  offsetVariance: number,
   weights: number[],
   slope: number[],
   curvature: Matrix,
 ): { variance: number; moveAfter(moves: number[]): number } {
   const ties = new Map<number, number>();
-  let ownSlope = -offset / priorVariance;
-  let ownCurvature = 1 / priorVariance;
+  let ownSlope = -offset / offsetVariance;
+  let ownCurvature = 1 / offsetVariance;
   for (const { features, isYes } of group) {
     const chance = logistic(features.reduce((logOdds, feature) => logOdds + at(weights, feature), offset));
     const [error, information] = [Number(isYes) - chance, chance * (1 - chance)];
@@ -109,12 +116,19 @@ function updatedPrior(chanceOfLarge: number, prior: number, weight: number, vari
   const information = Math.max(0, 1 / variance - 1 / prior);
   const logEvidence = (size: number): number =>
     ((weight / variance) ** 2 * size) / (2 + 2 * information * size) - Math.log1p(information * size) / 2;
-  const logOdds = Math.log(chanceOfLarge / (1 - chanceOfLarge)) + logEvidence(T.large ** 2) - logEvidence(T.small ** 2);
-  return mixedVariance(logistic(logOdds));
+  const most = Math.max(...Object.values(SIZE).map(logEvidence));
+  const evidence = (size: number): number => Math.exp(logEvidence(size) - most);
+  return priorVariance(
+    (1 - chanceOfLarge) * evidence(SIZE.small),
+    chanceOfLarge * (1 - SHARE_DECISIVE) * evidence(SIZE.large),
+    chanceOfLarge * SHARE_DECISIVE * evidence(SIZE.decisive),
+  );
 }
 
-function mixedVariance(chanceOfLarge: number): number {
-  return chanceOfLarge * T.large ** 2 + (1 - chanceOfLarge) * T.small ** 2;
+/** Mixes the sizes by their odds. The two large ones mix geometrically, or a slim chance of the largest would let noise in. */
+function priorVariance(small: number, large: number, decisive: number): number {
+  const ifNotSmall = SIZE.large * (SIZE.decisive / SIZE.large) ** (decisive / (large + decisive || 1));
+  return (small * SIZE.small + (large + decisive) * ifNotSmall) / (small + large + decisive);
 }
 
 function bounded(move: number): number {

@@ -7,6 +7,9 @@ const HELD_OUT_SHARE = 0.25;
 /** Fewer cases can show no gain, and as many again are needed for the search. */
 const FEWEST_HELD_OUT = 4;
 
+/** How many cases the search starts with, and after how many samples it takes on another. */
+const IN_PLAY = { first: 24, samplesPerNext: 5 };
+
 /** Goes by the cases' ids alone, so that run after run holds out the same ones. */
 export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
   if (cases.length < 2 * FEWEST_HELD_OUT) return { search: cases, heldOut: [] };
@@ -18,17 +21,20 @@ export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
 /** Deals out the search's cases. */
 export class Deck {
   #left: Case[] = [];
+  #dealt = 0;
   readonly #cases: Case[];
   readonly #random: Random;
 
   constructor(cases: Case[], random: Random) {
-    this.#cases = cases;
+    this.#cases = shuffled(cases, random);
     this.#random = random;
   }
 
-  /** Every case comes once before any comes twice. */
+  /** The cases in play take turns. Of hundreds only some are at first, since a change shows best on a case seen before. */
   deal(count: number): Case[] {
-    while (this.#left.length < count) this.#left.push(...shuffled(this.#cases, this.#random));
+    this.#dealt += count;
+    const inPlay = this.#cases.slice(0, IN_PLAY.first + this.#dealt / IN_PLAY.samplesPerNext);
+    while (this.#left.length < count) this.#left.push(...shuffled(inPlay, this.#random));
     return this.#left.splice(0, count);
   }
 
@@ -37,7 +43,7 @@ export class Deck {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
     const lossOf = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(({ score }) => 1 - score));
     const failing = this.#cases.filter((testCase) => lossOf(testCase) > 0);
-    const hard = sortedBy(failing, (testCase) => -Math.log(this.#random()) / lossOf(testCase)).slice(0, count / 2);
+    const hard = sortedBy(failing, (testCase) => -Math.log(this.#random()) / lossOf(testCase) ** 2).slice(0, count / 2);
     return [...hard, ...this.deal(count - hard.length)];
   }
 }

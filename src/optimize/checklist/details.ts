@@ -2,7 +2,7 @@ import { clip } from "../../notify/html.ts";
 import { mean } from "../../stats/summary.ts";
 import { attemptOf, type CheckDetail, type Round, type Trial } from "../search/round.ts";
 import type { Effect } from "./effects.ts";
-import { columnOf, type Scored } from "./sample.ts";
+import { columnOf, holdsExactly, type Scored } from "./sample.ts";
 import { brokenGuards } from "./verdicts.ts";
 
 const OUTPUT_SHOWN = 1000;
@@ -29,10 +29,10 @@ export function detailsOf(
 
 /** The plain mean of one exact text, if it has met every case that any text has. It needs no regression then. */
 function measuredScore(samples: Scored[], attempts: string[]): number | null {
-  const isExact = (sample: Scored): boolean =>
-    sample.attempts.length === attempts.length && attempts.every((attempt) => sample.attempts.includes(attempt));
   const cases = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
-  const score = mean(cases.map((ofCase) => mean(ofCase.filter(isExact).map((sample) => sample.score))));
+  const score = mean(
+    cases.map((ofCase) => mean(ofCase.filter((one) => holdsExactly(one, attempts)).map((sample) => sample.score))),
+  );
   return Number.isNaN(score) ? null : score;
 }
 

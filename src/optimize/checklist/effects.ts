@@ -3,7 +3,7 @@ import { mean, sum } from "../../stats/summary.ts";
 import { columnOf, type Mark, type Scored } from "./sample.ts";
 
 /** How likely a change is to move a check much, before any sample is seen. */
-export const CHANCE_OF_EFFECT = { aimedAt: 0.6, unknown: 0.25, other: 0.02 };
+const CHANCE_OF_EFFECT = { aimedAt: 0.6, unknown: 0.25, other: 0.015 };
 /** Older discarded changes are counted as noise, which bounds the time of a fit. */
 const DISCARDS_FITTED = 24;
 

@@ -2,9 +2,11 @@ import type { Case } from "../../judging/cases.ts";
 import { clip } from "../../notify/html.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { attemptOf, type Trial } from "../search/round.ts";
-import { columnOf, type Mark, type Scored } from "./sample.ts";
+import { columnOf, holdsAll, type Mark, type Scored } from "./sample.ts";
 
-export const T = { per: 4, show: 12 };
+/** With this many changes on trial for a check, more would only blur their effects. */
+const PENDING_PER_CHECK = 4;
+const RECENT_SAMPLES = 12;
 const EXAMPLES = 2;
 
 /**
@@ -23,11 +25,11 @@ export function failuresOf(samples: Scored[], ledger: Ledger, cases: Case[]): Re
       const aim = columnOf(idea.check_id ?? "");
       return aim === id || !columns.has(aim);
     };
-    if (pending.filter(concerns).length >= T.per) return [];
+    if (pending.filter(concerns).length >= PENDING_PER_CHECK) return [];
     const needed = [...kept, ...pending].filter(concerns).map(attemptOf);
     return column
-      .filter(({ sample }) => needed.every((attempt) => sample.attempts.includes(attempt)))
-      .slice(-T.show)
+      .filter(({ sample }) => holdsAll(sample, needed))
+      .slice(-RECENT_SAMPLES)
       .filter(({ mark }) => mark.result === "FAIL");
   });
   if (failures.length === 0) return null;

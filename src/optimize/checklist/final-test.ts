@@ -7,23 +7,10 @@ import { attemptOf } from "../search/round.ts";
 import { columnOf, isScored, type Sample, type Scored } from "./sample.ts";
 import type { Order } from "./sampler.ts";
 
-export const T = { share: 0.11 };
-const PAIRS = { least: 6, most: 24 };
-
 /** The cases of the final test, and whether the search was kept from them. */
 export interface TestCases {
   cases: Case[];
   basis: FinalTest["basis"];
-}
-
-/** How many pairs `usd` buys, up to a number that is plenty. */
-export function pairsFor(usd: number, sampleUsd: number, { cases }: TestCases): number {
-  return clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(PAIRS.most, cases.length));
-}
-
-/** The pairs for which money is set aside before the search may have any. */
-export function reservedPairs(budgetUsd: number, sampleUsd: number, test: TestCases): number {
-  return Math.max(PAIRS.least, pairsFor(T.share * budgetUsd, sampleUsd, test));
 }
 
 /** The two sides of each pair stand together, so that an outage or the end of the budget takes from both. */

@@ -33,3 +33,12 @@ export const EXPECTATIONS = "expectations#";
 export function columnOf(checkId: string): string {
   return checkId.includes("#") ? EXPECTATIONS : checkId;
 }
+
+/** Whether the sample's text had these changes and no others. */
+export function holdsExactly(sample: Sample, attempts: string[]): boolean {
+  return sample.attempts.length === attempts.length && holdsAll(sample, attempts);
+}
+
+export function holdsAll(sample: Sample, attempts: string[]): boolean {
+  return attempts.every((attempt) => sample.attempts.includes(attempt));
+}

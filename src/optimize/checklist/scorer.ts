@@ -3,7 +3,7 @@ import type { Evals } from "../../judging/evals.ts";
 import { checksFor } from "../../judging/score.ts";
 import type { Job } from "../../runner/job.ts";
 import { seededRandom } from "../../stats/random.ts";
-import { mean } from "../../stats/summary.ts";
+import { clamp, mean } from "../../stats/summary.ts";
 import type { Limits } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
 import { failUntilResumed } from "../search/fail.ts";
@@ -13,19 +13,19 @@ import { attemptOf } from "../search/round.ts";
 import type { GuardBreak, Purse, Scorer } from "../search/scorer.ts";
 import type { StopReason } from "../search/stop.ts";
 import type { Subject } from "../setup.ts";
+import { type Allowance, allowanceOf, BATCH, fullRunUsd } from "./allowance.ts";
 import { Deck, splitCases } from "./cases.ts";
 import { failuresOf } from "./failures.ts";
-import { detectableGain, pairsFor, readTest, reservedPairs, type TestCases, testOrders } from "./final-test.ts";
-import { isScored, type Sample } from "./sample.ts";
+import { detectableGain, readTest, type TestCases, testOrders } from "./final-test.ts";
+import { holdsAll, isScored, type Sample } from "./sample.ts";
 import { Sampler, type SamplerJob } from "./sampler.ts";
 import { Trials } from "./trials.ts";
 import type { Bar } from "./verdicts.ts";
 
-/** As many samples as can be taken at once. */
-const BATCH = 6;
-export const T = { tail: 12, review: 4, hard: 1 };
-/** About what a round takes, alone and where rounds share their samples. For a dry run's forecast only. */
-const SAMPLES_PER_ROUND = { alone: 24, shared: 7 };
+/** The fewest samples that are worth starting on. */
+const WORTHWHILE = { measuring: 2, new_changes: 2 * BATCH };
+/** A text that fell short of the target is not measured on its own again for this many samples. */
+const RECHECK_AFTER = 4 * BATCH;
 
 export interface ChecklistSetting {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
@@ -42,8 +42,7 @@ export class ChecklistScorer implements Scorer {
   readonly goal: string;
   readonly sampler: Sampler;
   baseline: number | null = null;
-  /** The best text that was last measured on its own, and found below the target. */
-  #belowTarget: string | null = null;
+  #lastMiss = { text: "", atSample: 0 };
   readonly #setting: ChecklistSetting;
   readonly #trials: Trials;
   readonly #deck: Deck;
@@ -61,124 +60,99 @@ export class ChecklistScorer implements Scorer {
     this.sampler = new Sampler(job, ledger, evals, models);
     this.#trials = new Trials(job, ledger, this.sampler, random);
     this.goal = checksFor(evals.checklist)
-      .map(
-        ({ id, question, guard, weight }) =>
-          `${id} (${guard ? "guard: must not get worse" : `weight ${weight}`}): ${question}`,
-      )
+      .map(({ id, question, guard, weight }) => `${id} (${guard ? "guard" : `weight ${weight}`}): ${question}`)
       .join("\n");
   }
 
   /** Without a baseline nothing can be compared, so the job fails. A resume measures again. */
   async measureBaseline(): Promise<void> {
-    const { job } = this.#setting;
     for (let attempt = 1; ; attempt++) {
-      const taken = await this.#trials.sample(this.#deck.deal(BATCH), "best", "baseline");
-      this.baseline = this.#noteScoreOfBest(taken);
+      const taken = await this.#trials.sampleOnly([], this.#deck.deal(BATCH), "baseline");
+      this.baseline = this.#countTowardsTarget(taken);
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
-      await failUntilResumed(job, `no-baseline:${attempt}`, `The baseline could not be measured. ${failure.message}`);
+      const cause = `The baseline could not be measured. ${failure.message}`;
+      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, cause);
     }
   }
 
   failures(): Record<string, string> | null {
-    if (this.#mayBeAtTarget()) return null;
-    return failuresOf(this.#trials.scored, this.#setting.ledger, this.#searchCases);
+    return this.#mayBeAtTarget() ? null : failuresOf(this.#trials.scored, this.#setting.ledger, this.#searchCases);
   }
 
-  canAfford(what: "measuring" | "new_changes"): boolean {
-    return this.baseline !== null && this.#samplesLeft() >= (what === "measuring" ? 2 : T.tail);
+  canAfford(what: keyof typeof WORTHWHILE): boolean {
+    return this.baseline !== null && this.#allowance.samples >= WORTHWHILE[what];
   }
 
   async advance(): Promise<GuardBreak[]> {
     const { ledger } = this.#setting;
     if (ledger.pending.length > 0 && !this.#mayBeAtTarget()) return this.#tryPending();
-    const taken = await this.#trials.sample(this.#deck.deal(this.#batchSize()), "best");
-    if (this.#noteScoreOfBest(taken) === null) ledger.streaks.skipped += 1;
+    const taken = await this.#trials.sampleOnly(ledger.kept, this.#deck.deal(this.#batchSize), "search");
+    if (this.#countTowardsTarget(taken) === null) ledger.streaks.skipped += 1;
     return [];
   }
 
   async close(reason: StopReason): Promise<void> {
     const { ledger, limits } = this.#setting;
+    const giveUpOn = (breaks: GuardBreak[]): void => {
+      for (const { round, complaint } of breaks) ledger.decide(round, "breaks_guard", complaint);
+    };
     if (reason === "target_reached") for (const round of ledger.pending) ledger.decide(round, "unfinished");
-    await this.#lastCall();
+    giveUpOn(await this.#trials.judge(this.#bar(true)));
 
+    await this.#trials.review(this.#searchCases, () => Math.min(BATCH, this.#allowance.samples));
     const lines = bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length);
-    while (
-      (lines.length > 0 && this.canAfford("new_changes")) ||
-      (ledger.pending.length > 0 && this.canAfford("measuring"))
-    ) {
-      const hasRoom = ledger.pending.length < limits.changes_at_once && this.canAfford("new_changes");
-      const line = hasRoom && lines.shift();
+    for (;;) {
+      const line = ledger.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
       if (line) tryWithout(ledger, line);
-      else this.#giveUpOn(await this.#tryPending());
+      else if (ledger.pending.length > 0 && this.canAfford("measuring")) giveUpOn(await this.#tryPending());
+      else return giveUpOn(await this.#trials.judge(this.#bar(true)));
     }
-    // A later change can make an earlier one needless, which shows only where the earlier one is left out.
-    for (let batch = 0; batch < T.review && ledger.kept.length > 1 && this.canAfford("measuring"); batch++) {
-      await this.#trials.sample(this.#deck.deal(this.#batchSize()), "review");
-    }
-    await this.#lastCall();
   }
 
   /** A part at a time, since the best text's samples may cost more than the search's did. */
   async finalTest(): Promise<FinalTest> {
-    const affordable = (): number => 2 * pairsFor(this.#freeUsd(), this.sampler.sampleUsd, this.#test);
-    const orders = testOrders(affordable() / 2, this.#test, this.#setting.ledger);
+    const orders = testOrders(this.#allowance.affordablePairs, this.#test, this.#setting.ledger);
     const taken: Sample[] = [];
-    while (orders.length > 0 && affordable() > 0) {
-      taken.push(...(await this.sampler.take(orders.splice(0, Math.min(2 * BATCH, affordable())))));
+    while (orders.length > 0 && this.#allowance.affordablePairs > 0) {
+      taken.push(...(await this.sampler.take(orders.splice(0, 2 * Math.min(BATCH, this.#allowance.affordablePairs)))));
     }
     return readTest(taken, this.#test.basis);
   }
 
-  forecast(rounds: number): Forecast {
-    const { ledger, limits, purse } = this.#setting;
+  forecast(full: Limits): Forecast {
+    const { job, purse } = this.#setting;
     const { sampleUsd, samples } = this.sampler;
-    const editorUsd =
-      Math.max(0, this.#setting.job.spent() - sampleUsd * samples.length) / Math.max(1, ledger.rounds.length);
-    const perRound =
-      limits.changes_at_once === 1
-        ? SAMPLES_PER_ROUND.alone * sampleUsd + editorUsd
-        : SAMPLES_PER_ROUND.shared * sampleUsd + editorUsd / 3;
-    const pairs = reservedPairs(purse.budgetUsd, sampleUsd, this.#test);
+    const { reservedPairs } = this.#allowance;
+    const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      cost_usd: Math.min(purse.budgetUsd, (BATCH + 2 * pairs) * sampleUsd + rounds * perRound),
-      detectable_gain: detectableGain(this.#trials.scored, pairs, this.#test),
+      cost_usd: Math.min(purse.budgetUsd, fullRunUsd(full, reservedPairs, usd)),
+      detectable_gain: detectableGain(this.#trials.scored, reservedPairs, this.#test),
     };
   }
 
   async #tryPending(): Promise<GuardBreak[]> {
-    const cases = T.hard
-      ? this.#deck.dealHard(this.#batchSize(), this.#trials.scored)
-      : this.#deck.deal(this.#batchSize());
-    await this.#trials.sample(cases, "by_promise");
+    await this.#trials.sampleMixed(this.#deck.dealHard(this.#batchSize, this.#trials.scored));
     return this.#trials.judge(this.#bar(false));
   }
 
-  async #lastCall(): Promise<void> {
-    this.#giveUpOn(await this.#trials.judge(this.#bar(true)));
-  }
-
-  #giveUpOn(breaks: GuardBreak[]): void {
-    for (const { round, complaint } of breaks) this.#setting.ledger.decide(round, "breaks_guard", complaint);
-  }
-
-  /** Counts a fresh batch of the best text towards the target. */
-  #noteScoreOfBest(taken: Sample[]): number | null {
-    const { ledger } = this.#setting;
+  /** Takes a fresh batch of the best text, and gives its score. */
+  #countTowardsTarget(taken: Sample[]): number | null {
+    const { streaks, best } = this.#setting.ledger;
     const scores = taken.filter(isScored).map(({ score }) => score);
-    const isAtTarget = this.#reachesTarget(scores);
-    ledger.streaks.atTarget = isAtTarget ? ledger.streaks.atTarget + 1 : 0;
-    this.#belowTarget = isAtTarget ? null : ledger.best;
+    streaks.atTarget = this.#reachesTarget(scores) ? streaks.atTarget + 1 : 0;
+    if (streaks.atTarget === 0) this.#lastMiss = { text: best, atSample: this.sampler.samples.length };
     return scores.length > 0 ? mean(scores) : null;
   }
 
   /** Whether the best text is worth measuring on its own. */
   #mayBeAtTarget(): boolean {
-    const { ledger } = this.#setting;
-    if (ledger.streaks.atTarget > 0) return true;
-    const kept = ledger.kept.map(attemptOf);
-    const recent = this.#trials.scored.filter(({ attempts }) => kept.every((attempt) => attempts.includes(attempt)));
-    return this.#belowTarget !== ledger.best && this.#reachesTarget(recent.slice(-BATCH).map(({ score }) => score));
+    const { streaks, best, kept } = this.#setting.ledger;
+    if (streaks.atTarget > 0) return true;
+    const { text, atSample } = this.#lastMiss;
+    if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER) return false;
+    const recent = this.#trials.scored.filter((sample) => holdsAll(sample, kept.map(attemptOf))).slice(-BATCH);
+    return this.#reachesTarget(recent.map(({ score }) => score));
   }
 
   #reachesTarget(scores: number[]): boolean {
@@ -187,22 +161,19 @@ export class ChecklistScorer implements Scorer {
 
   #bar(isLastCall: boolean): Bar {
     const { ledger, limits } = this.#setting;
+    const { care, samples } = this.#allowance;
     const roundsToCome = Math.max(1, limits.rounds - ledger.rounds.length + ledger.pending.length);
-    return { minDelta: limits.min_delta, samplesPerRound: Math.max(1, this.#samplesLeft()) / roundsToCome, isLastCall };
+    return { minDelta: limits.min_delta, care, samplesPerRound: Math.max(1, samples) / roundsToCome, isLastCall };
   }
 
-  #batchSize(): number {
-    return Math.max(1, Math.min(BATCH, this.#samplesLeft()));
+  get #batchSize(): number {
+    return clamp(this.#allowance.samples, 1, BATCH);
   }
 
-  #samplesLeft(): number {
-    const { limits, purse } = this.#setting;
-    const { sampleUsd } = this.sampler;
-    const reserved = limits.dry_run ? 0 : 2 * reservedPairs(purse.budgetUsd, sampleUsd, this.#test);
-    return Math.floor(this.#freeUsd() / sampleUsd) - reserved;
-  }
-
-  #freeUsd(): number {
-    return this.#setting.purse.budgetUsd - this.#setting.job.spent() - this.sampler.headroomUsd;
+  get #allowance(): Allowance {
+    const { job, purse, limits } = this.#setting;
+    const { sampleUsd, headroomUsd } = this.sampler;
+    const freeUsd = purse.budgetUsd - job.spent() - headroomUsd;
+    return allowanceOf({ budgetUsd: purse.budgetUsd, freeUsd, sampleUsd }, limits, this.#test.cases.length);
   }
 }

@@ -6,7 +6,8 @@ import { attemptOf, charge, shortens, type Trial } from "../search/round.ts";
 import type { GuardBreak } from "../search/scorer.ts";
 import { complaintOf, detailsOf } from "./details.ts";
 import { estimateEffects } from "./effects.ts";
-import { isScored, type Phase, type Sample, type Scored } from "./sample.ts";
+import { reviewOf } from "./review.ts";
+import { holdsAll, isScored, type Phase, type Sample, type Scored } from "./sample.ts";
 import type { Sampler } from "./sampler.ts";
 import {
   type Bar,
@@ -18,18 +19,13 @@ import {
   verdictOnPending,
 } from "./verdicts.ts";
 
-/** In a review, every kept change is left out of about a third of the samples. */
-const CHANCE_IN_REVIEW = 2 / 3;
-
-/** Which changes go into the samples: none but the kept ones, each by its promise, or the kept ones at random. */
-export type Mix = "best" | "by_promise" | "review";
-
 /** Tries the pending changes together: each sample holds some of them at random, and a regression sorts them out. */
 export class Trials {
   /** The search's samples. Those of the final test never get here. */
-  readonly samples: Sample[] = [];
+  readonly #samples: Sample[] = [];
   readonly #ages = new Map<string, number>();
-  readonly #standings = new Map<string, number>();
+  /** The latest word on each kept and pending change. */
+  #known = new Map<string, Evidence & { standing: number }>();
   #fits = 0;
   readonly #job: Pick<Job, "step">;
   readonly #ledger: Ledger;
@@ -44,63 +40,91 @@ export class Trials {
   }
 
   get scored(): Scored[] {
-    return this.samples.filter(isScored);
+    return this.#samples.filter(isScored);
   }
 
-  async sample(cases: Case[], mix: Mix, phase: Phase = "search"): Promise<Sample[]> {
+  /** Samples the text that has just these changes. */
+  sampleOnly(rounds: Trial[], cases: Case[], phase: Phase): Promise<Sample[]> {
+    return this.#sample(cases, phase, () => rounds);
+  }
+
+  /** Each sample gets each change by its promise. A kept change that is in doubt is left out of some too. */
+  async sampleMixed(cases: Case[]): Promise<void> {
     const ledger = this.#ledger;
-    const pending = mix === "by_promise" ? ledger.pending : [];
+    const { kept, pending } = ledger;
     const draws = new Map(
-      [...ledger.kept, ...pending].map((round) => [
-        round,
-        balancedDraws(cases.length, this.#chanceOf(round, mix), this.#random),
-      ]),
+      [...kept, ...pending].map((round) => {
+        const chance = chanceToInclude(this.#standingOf(round), kept.includes(round));
+        const isBuiltOn = chance < 1 && kept.includes(round) && ledger.without(round) === null;
+        return [round, balancedDraws(cases.length, isBuiltOn ? 1 : chance, this.#random)];
+      }),
     );
-    const orders = cases.map((testCase, index) => {
-      // Of two pending changes that overlap only the first applies, so neither may always come first.
-      const chosen = [...ledger.kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]);
-      const { content, applied } = ledger.compose(chosen);
-      return { phase, testCase, content, attempts: applied.map(attemptOf) };
-    });
-    const taken = await this.#sampler.take(orders);
-    this.samples.push(...taken);
+    // Of two pending changes that overlap only the first applies, so neither may always come first.
+    const taken = await this.#sample(cases, "search", (index) =>
+      [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
+    );
     for (const attempt of pending.map(attemptOf))
       this.#ages.set(attempt, (this.#ages.get(attempt) ?? 0) + taken.length);
     for (const usage of taken.flatMap(({ usages }) => usages)) charge(pending, usage);
-    return taken;
   }
 
   /** Gives each change the verdict that the samples so far allow. */
   async judge(bar: Bar): Promise<GuardBreak[]> {
     const ledger = this.#ledger;
-    let evidence = await this.#weigh(bar);
+    await this.#weigh(bar);
     // Two changes that do the same each look needless beside the other, so only one goes at a time.
-    for (let weakest = this.#weakest(evidence, bar); weakest; weakest = this.#weakest(evidence, bar)) {
-      Object.assign(weakest.round, detailsOf(weakest.round, weakest.known.effect, this.scored, ledger.kept));
-      ledger.prune(weakest.round);
-      evidence = await this.#weigh(bar);
-      if (!bar.isLastCall) break;
+    for (let weakest = this.#weakest(bar); weakest; weakest = bar.isLastCall ? this.#weakest(bar) : undefined) {
+      Object.assign(weakest, detailsOf(weakest, this.#evidenceOn(weakest).effect, this.scored, ledger.kept));
+      ledger.prune(weakest);
+      await this.#weigh(bar);
     }
 
     const breaks: GuardBreak[] = [];
     const { scored } = this;
     const { kept } = ledger;
     for (const round of sortedBy(ledger.pending, (one) => -this.#standingOf(one))) {
-      const known = evidence.get(round);
-      if (!known || round.verdict !== "pending") continue;
-      const verdict = verdictOnPending(known, bar);
-      if (verdict === "pending") continue;
-      if (known.scored > 0) Object.assign(round, detailsOf(round, known.effect, scored, kept));
-      if (verdict === "breaks_guard") breaks.push({ round, complaint: complaintOf(round, known.effect, scored) });
+      const evidence = this.#evidenceOn(round);
+      const verdict = verdictOnPending(evidence, bar);
+      // A keep just before may have superseded it.
+      if (verdict === "pending" || round.verdict !== "pending") continue;
+      if (evidence.scored > 0) Object.assign(round, detailsOf(round, evidence.effect, scored, kept));
+      if (verdict === "breaks_guard") breaks.push({ round, complaint: complaintOf(round, evidence.effect, scored) });
       else ledger.decide(round, verdict, verdict === "missing_data" ? this.#lastFailure(round) : "");
     }
     return breaks;
   }
 
-  async #weigh({ minDelta }: Bar): Promise<Map<Trial, Evidence>> {
+  /** Tries the best text without each change that added to it, the weakest first, for as long as there is room. */
+  async review(cases: Case[], room: () => number): Promise<void> {
+    const ledger = this.#ledger;
+    for (const round of sortedBy(ledger.kept, (one) => this.#standingOf(one))) {
+      const [main] = sortedBy(this.#evidenceOn(round).effect.checks, ({ before, after }) => before - after);
+      if (!main || shortens(round.idea) || ledger.without(round) === null) continue;
+      const others = ledger.kept.filter((other) => other !== round);
+      for (;;) {
+        const review = reviewOf(attemptOf(round), others.map(attemptOf), main.id, this.scored);
+        if (review.verdict === "needless") ledger.prune(round, "The skill does as well without it.");
+        if (review.verdict !== "unsure" || room() < 1) break;
+        const due = review.caseIds.slice(0, room()).flatMap((id) => cases.find((one) => one.id === id) ?? []);
+        if (!(await this.sampleOnly(others, due, "search")).every(isScored)) break;
+      }
+    }
+  }
+
+  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => Trial[]): Promise<Sample[]> {
+    const orders = cases.map((testCase, index) => {
+      const { content, applied } = this.#ledger.compose(changesIn(index));
+      return { phase, testCase, content, attempts: applied.map(attemptOf) };
+    });
+    const taken = await this.#sampler.take(orders);
+    this.#samples.push(...taken);
+    return taken;
+  }
+
+  async #weigh({ minDelta }: Bar): Promise<void> {
     const { kept, pending } = this.#ledger;
     const rounds = [...kept, ...pending];
-    if (rounds.length === 0) return new Map();
+    if (rounds.length === 0) return;
     const candidates = rounds.map((round) => ({
       attempt: attemptOf(round),
       checkId: round.idea.check_id,
@@ -108,48 +132,37 @@ export class Trials {
     }));
     // A step, so that a replay need not fit again.
     const effects = await this.#job.step(`effects:${++this.#fits}`, () => estimateEffects(this.scored, candidates));
-    return new Map(
+    const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
+    this.#known = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as Trial;
         const attempt = attemptOf(round);
-        const held = this.samples.filter(
-          ({ attempts, failure }) => attempts.includes(attempt) && failure?.kind !== "over_budget",
-        );
+        const held = sent.filter((sample) => holdsAll(sample, [attempt]));
         const scored = held.filter(isScored).length;
-        const known = {
-          effect,
-          shortens: shortens(round.idea),
-          age: this.#ages.get(attempt) ?? 0,
-          scored,
-          missing: held.length - scored,
-        };
-        this.#standings.set(
-          attempt,
-          kept.includes(round) ? standingOf(known, minDelta) : chanceToHelp(effect, minDelta),
-        );
-        return [round, known];
+        const age = this.#ages.get(attempt) ?? 0;
+        const evidence = { effect, shortens: shortens(round.idea), age, scored, missing: held.length - scored };
+        const standing = kept.includes(round) ? standingOf(evidence, minDelta) : chanceToHelp(effect, minDelta);
+        return [attempt, { ...evidence, standing }];
       }),
     );
   }
 
-  #weakest(evidence: Map<Trial, Evidence>, bar: Bar): { round: Trial; known: Evidence } | undefined {
-    return sortedBy(this.#ledger.kept, (round) => this.#standingOf(round))
-      .map((round) => ({ round, known: evidence.get(round) as Evidence }))
-      .find(({ round, known }) => verdictOnKept(known, bar) === "pruned" && this.#ledger.without(round) !== null);
+  #weakest(bar: Bar): Trial | undefined {
+    return sortedBy(this.#ledger.kept, (round) => this.#standingOf(round)).find(
+      (round) => verdictOnKept(this.#evidenceOn(round), bar) === "pruned" && this.#ledger.without(round) !== null,
+    );
   }
 
-  #chanceOf(round: Trial, mix: Mix): number {
-    const isKept = round.verdict !== "pending";
-    const chance = mix === "review" ? CHANCE_IN_REVIEW : chanceToInclude(this.#standingOf(round), isKept);
-    return mix === "best" || (isKept && chance < 1 && this.#ledger.without(round) === null) ? 1 : chance;
+  #evidenceOn(round: Trial): Evidence {
+    return this.#known.get(attemptOf(round)) as Evidence;
   }
 
   #standingOf(round: Trial): number {
-    return this.#standings.get(attemptOf(round)) ?? 0.5;
+    return this.#known.get(attemptOf(round))?.standing ?? 0.5;
   }
 
   #lastFailure(round: Trial): string {
-    const failed = this.samples.findLast(({ attempts, failure }) => failure && attempts.includes(attemptOf(round)));
+    const failed = this.#samples.findLast((sample) => sample.failure && holdsAll(sample, [attemptOf(round)]));
     return failed?.failure?.message ?? "";
   }
 }

@@ -128,7 +128,7 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  forecast(rounds: number): Forecast {
+  forecast({ rounds }: Limits): Forecast {
     const { job, purse, options, limits } = this.#setting;
     const values = this.#meter.repeats;
     const spread = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));

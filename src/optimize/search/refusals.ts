@@ -53,7 +53,7 @@ export function damageOf(before: string, after: string): string | null {
   if (invented) return `The change adds the placeholder ${invented}, which nothing fills.`;
 
   const fences = (body: string): number => body.match(FENCE_LINE)?.length ?? 0;
-  const isLeftOpen = scanLines(now).unclosed && !scanLines(was).unclosed;
+  const isLeftOpen = /```|~~~|<!--/.test(now) && scanLines(now).unclosed && !scanLines(was).unclosed;
   return isLeftOpen || fences(was) % 2 < fences(now) % 2 ? "The change breaks a code fence or a comment." : null;
 }
 

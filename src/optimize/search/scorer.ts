@@ -1,3 +1,4 @@
+import type { Limits } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
 import type { Trial } from "./round.ts";
 import type { StopReason } from "./stop.ts";
@@ -23,10 +24,11 @@ export interface Scorer {
   /** Decides what is still pending, and prunes. */
   close(reason: StopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
-  forecast(rounds: number): Forecast;
+  /** What a run with these limits would cost and could show. */
+  forecast(full: Limits): Forecast;
 }
 
-/** What the parts of a search share. */
+/** The budget as it stands now. A resume can change it. */
 export interface Purse {
   budgetUsd: number;
 }

@@ -4,7 +4,7 @@ import type { Ledger } from "./ledger.ts";
 import type { Scorer } from "./scorer.ts";
 import { type Progress, roomForChanges, type StopReason, stopReasonOf } from "./stop.ts";
 
-export const T = { calls: 2 };
+const EDITOR_CALLS_PER_TURN = 2;
 
 export interface Search {
   ledger: Ledger;
@@ -44,7 +44,7 @@ function progressOf({ ledger, editor, scorer }: Search): Progress {
 /** Each call to the editor pays for the whole skill, so it waits until there is room for a full reply. */
 async function topUp(parts: Search): Promise<void> {
   const { ledger, editor, scorer, limits } = parts;
-  for (let call = 0; call < T.calls; call++) {
+  for (let call = 0; call < EDITOR_CALLS_PER_TURN; call++) {
     const count = Math.min(CHANGES_PER_CALL, roomForChanges(progressOf(parts), limits));
     const wanted = ledger.pending.length === 0 ? 1 : Math.min(CHANGES_PER_CALL, limits.changes_at_once / 2);
     const failures = count >= wanted && !editor.isOutOfBudget && scorer.canAfford("new_changes") && scorer.failures();

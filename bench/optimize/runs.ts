@@ -1,0 +1,105 @@
+// Runs Whetstone and GEPA against the simulated model. Each gets a simulator of its own.
+import { execFile, spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { mean, sumOfSquares } from "../../src/stats/summary.ts";
+import { serve } from "../model-sim.mjs";
+import { startServer } from "../server.ts";
+
+export interface Setting {
+  world: string;
+  budget: number;
+  firstSeed: number;
+  seeds: number;
+  /** The share of a real model's time that each call takes. */
+  timeScale?: number;
+}
+
+/** Means over the seeds. `se` is the standard error of the true score. */
+export interface Figures {
+  score: number;
+  se: number;
+  usd: number;
+  wasted_lines: number;
+  seconds: number;
+}
+
+export interface Whetstone {
+  run(setting: Setting): Promise<Figures & { improved: number; overBudget: number }>;
+  close(): Promise<void>;
+}
+
+const MODELS = { execute: "claude-sonnet-4-6", mutate: "claude-sonnet-4-6", judge: "claude-haiku-4-5-20251001" };
+const PYTHON = process.env.BENCH_PYTHON || "python3";
+const BASELINES = fileURLToPath(new URL("../baselines.py", import.meta.url));
+
+export async function startWhetstone(): Promise<Whetstone> {
+  const sim = await serve();
+  const server = await startServer({
+    ANTHROPIC_API_KEY: "none",
+    ANTHROPIC_BASE_URL: sim.url,
+    MONTHLY_BUDGET_USD: "100000",
+  });
+  let runs = 0;
+
+  async function runOnce({ world, budget, timeScale = 0 }: Setting, seed: number): Promise<Record<string, number>> {
+    const { task, truth, usage } = sim.reset({ world, seed, timeScale });
+    const path = `/v1/skills/run-${++runs}`;
+    await server.call("PUT", path, { content: task.content });
+    const started = performance.now();
+    const options = { checklist: task.checklist, cases: task.cases, budget_usd: budget, models: MODELS, seed };
+    const job = await server.finish(await server.call("POST", `${path}/optimize`, options));
+    if (job.status !== "done") throw new Error(`Seed ${seed} of ${world} ended as ${job.status}: ${job.error}`);
+    return {
+      ...truth(job.result.content),
+      usd: usage.usd,
+      seconds: (performance.now() - started) / 1000,
+      improved: Number(job.result.verdict === "improved"),
+      overBudget: Number(usage.usd > budget),
+    };
+  }
+
+  return {
+    async run(setting) {
+      const rows: Record<string, number>[] = [];
+      for (let index = 0; index < setting.seeds; index++) rows.push(await runOnce(setting, setting.firstSeed + index));
+      const column = (name: string): number[] => rows.map((row) => row[name] as number);
+      const meanOf = (name: string): number => mean(column(name));
+      return {
+        score: meanOf("score"),
+        se: Math.sqrt(sumOfSquares(column("score")) / (rows.length - 1) / rows.length),
+        usd: meanOf("usd"),
+        wasted_lines: meanOf("wasted_lines"),
+        seconds: meanOf("seconds"),
+        improved: meanOf("improved"),
+        overBudget: meanOf("overBudget"),
+      };
+    },
+    async close() {
+      await server.close();
+      sim.close();
+    },
+  };
+}
+
+export function hasGepa(): boolean {
+  return spawnSync(PYTHON, ["-c", "import gepa"]).status === 0;
+}
+
+export const GEPA_TUNINGS = [5, 10, 15].flatMap((cases) =>
+  ["current_best", "pareto"].map((selection) => `--validation ${cases} --selection ${selection}`),
+);
+
+export async function runGepa(
+  { world, budget, firstSeed, seeds, timeScale = 0 }: Setting,
+  tuning: string,
+): Promise<Figures> {
+  const sim = await serve();
+  const options = `--world ${world} --budgets ${budget} --first-seed ${firstSeed} --seeds ${seeds} ${tuning}`;
+  try {
+    const args = [BASELINES, sim.url, ...options.split(" "), "--overrides", JSON.stringify({ timeScale })];
+    return JSON.parse((await promisify(execFile)(PYTHON, args)).stdout);
+  } finally {
+    sim.close();
+  }
+}
