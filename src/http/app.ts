@@ -9,7 +9,7 @@ import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
-import { checked, readBody } from "./input.ts";
+import { checked, readBody, readQuery } from "./input.ts";
 import { problemResponse } from "./problems.ts";
 import type { Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
@@ -29,9 +29,7 @@ async function serve(route: Route, c: AppContext): Promise<Response> {
   }
   const params = checked(pathParams, c.req.param(), "path");
   if (params.name) requireSkillAccess(caller, params.name);
-  // A form sends a filter that is not filled in as an empty value.
-  const filled = Object.entries(c.req.query()).filter(([, value]) => value !== "");
-  const query = route.query && checked(route.query, Object.fromEntries(filled), "query");
+  const query = route.query && checked(route.query, readQuery(c.req.query()), "query");
   const body = route.body && checked(route.body, await readBody(c.req.raw, route), "body");
 
   const answer = await route.handle({ services, caller, params, body, query });

@@ -22,6 +22,14 @@ export async function readBody(request: Request, { fromFile }: Pick<Route, "from
   }
 }
 
+/** A query's filled values. A context travels as `context.audience=external`, and is read as one object. */
+export function readQuery({ context: _, ...query }: Record<string, string | undefined>): Record<string, unknown> {
+  // A form sends a filter that is not filled in as an empty value.
+  const filled = Object.entries(query).filter(([, value]) => value !== "");
+  const tags = filled.flatMap(([name, value]) => (name.startsWith("context.") ? [[name.slice(8), value]] : []));
+  return { ...Object.fromEntries(filled), ...(tags.length > 0 && { context: Object.fromEntries(tags) }) };
+}
+
 function decode(bytes: ArrayBuffer): string {
   try {
     return utf8.decode(bytes);

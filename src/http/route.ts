@@ -2,6 +2,8 @@ import type { z } from "zod";
 import type { Caller } from "../access/caller.ts";
 import type { Services } from "../services.ts";
 
+export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
 type ParamNames<Path> = Path extends `${string}:${infer Rest}`
   ? Rest extends `${infer Name}/${infer Tail}`
     ? Name | ParamNames<Tail>
@@ -18,31 +20,49 @@ export interface RouteInput<Path, Body, Query> {
 }
 
 /** One call under /v1. The app checks the key and the input, so `handle` only calls a feature. */
-export interface Route<Path extends string = string, Body = unknown, Query = unknown, Answer = unknown> {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+export interface Route<
+  Verb extends Method = Method,
+  Path extends string = string,
+  Body extends z.ZodType = z.ZodType,
+  Query extends z.ZodType = z.ZodType,
+  Answer = unknown,
+> {
+  method: Verb;
   path: Path;
   summary: string;
   /** Open to app keys. Every other route needs the admin key. */
   forApps?: true;
   /** A missing body counts as `{}`. */
-  body?: z.ZodType<Body>;
+  body?: Body;
   /** Takes a file as the body too: turns the text of any type but JSON into what `body` reads. */
   fromFile?(text: string, mediaType: string): unknown;
-  query?: z.ZodType<Query>;
+  query?: Query;
   /** 200 by default, and 204 where `handle` gives nothing. */
   status?: 201 | 202;
-  /** Gives the answer's JSON, or a whole `Response`. */
-  handle(input: RouteInput<Path, Body, Query>): Promise<Answer>;
+  /** Gives the answer's JSON, or a `fileResponse`. */
+  handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<Answer>;
 }
 
-export function route<Path extends string, Body, Query, Answer>(
-  definition: Route<Path, Body, Query, Answer>,
-): Route<Path, Body, Query, Answer> {
+export function route<
+  Verb extends Method,
+  Path extends string,
+  Answer,
+  Body extends z.ZodType = z.ZodUndefined,
+  Query extends z.ZodType = z.ZodUndefined,
+>(definition: Route<Verb, Path, Body, Query, Answer>): Route<Verb, Path, Body, Query, Answer> {
   return definition;
 }
 
+/** `fileType` exists for the type checker alone, from which the OpenAPI document learns it. */
+export interface FileResponse<MediaType extends string> extends Response {
+  readonly fileType?: MediaType;
+}
+
 /** A text that a browser must never render as a page. */
-export function fileResponse(text: string, mediaType: string): Response {
+export function fileResponse<MediaType extends string>(
+  text: string | ReadableStream,
+  mediaType: MediaType,
+): FileResponse<MediaType> {
   return new Response(text, {
     headers: { "content-type": `${mediaType}; charset=utf-8`, "x-content-type-options": "nosniff" },
   });

@@ -51,8 +51,7 @@ export const arenaRoutes = [
     path: "/learnings/export",
     summary: "Export the learnings as JSON Lines",
     query: z.object(bySkill),
-    handle: async ({ services, query }) =>
-      new Response(exportLearnings(services, query.skill), fileResponse("", "application/x-ndjson")),
+    handle: async ({ services, query }) => fileResponse(exportLearnings(services, query.skill), "application/x-ndjson"),
   }),
   route({
     method: "POST",

@@ -10,15 +10,10 @@ import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
 import { route } from "../route.ts";
 
-/** A context travels in a query as `context.audience=external`. */
-const promptQuery = z.preprocess(
-  ({ author, ...rest }: Record<string, string>) => {
-    const tags = Object.entries(rest).flatMap(([name, value]) =>
-      name.startsWith("context.") ? [[name.slice(8), value]] : [],
-    );
-    return { author, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
-  },
-  z.object({ author: labelField.optional(), context: contextField.optional() }),
+/** `{drafts}`, or the bare list. */
+const batchBody = z.preprocess(
+  (body: { drafts: z.input<typeof draftInput>[] }) => (Array.isArray(body) ? { drafts: body } : body),
+  batchInput,
 );
 
 export const draftRoutes = [
@@ -27,7 +22,7 @@ export const draftRoutes = [
     path: "/skills/:name/prompt",
     summary: "Get the text to give a model",
     forApps: true,
-    query: promptQuery,
+    query: z.object({ author: labelField.optional(), context: contextField.optional() }),
     handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),
   route({
@@ -57,7 +52,7 @@ export const draftRoutes = [
     summary: "Store up to 1,000 drafts, all or none",
     forApps: true,
     status: 201,
-    body: z.preprocess((body) => (Array.isArray(body) ? { drafts: body } : body), batchInput),
+    body: batchBody,
     handle: async ({ services, caller, body }) => {
       for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
       return { items: await captureDrafts(services, body.drafts, caller.name) };

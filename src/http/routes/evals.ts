@@ -24,12 +24,16 @@ import { attachFile, filePathField, findFile, listFiles, removeFile } from "../.
 import type { Services } from "../../services.ts";
 import { requireLive } from "../../skills/versions.ts";
 import { checked } from "../input.ts";
-import { fileResponse, type Route, route } from "../route.ts";
+import { fileResponse, type Method, type Route, route } from "../route.ts";
 
 /** A route for something that belongs to a skill, which must exist. */
-function skillRoute<Rest extends string, Body, Query, Answer>(
-  definition: Route<`/skills/:name/${Rest}`, Body, Query, Answer>,
-): typeof definition {
+function skillRoute<
+  Verb extends Method,
+  Path extends `/skills/:name/${string}`,
+  Answer,
+  Body extends z.ZodType = z.ZodUndefined,
+  Query extends z.ZodType = z.ZodUndefined,
+>(definition: Route<Verb, Path, Body, Query, Answer>): typeof definition {
   return route({
     ...definition,
     handle: async (input) => {

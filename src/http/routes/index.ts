@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import type { Route } from "../route.ts";
 import { arenaRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
@@ -13,7 +14,7 @@ import { spendRoutes } from "./spend.ts";
 import { taskRoutes } from "./tasks.ts";
 import { trialRoutes } from "./trials.ts";
 
-export const routes = [
+const table = [
   ...skillRoutes,
   ...draftRoutes,
   ...learnRoutes,
@@ -27,4 +28,19 @@ export const routes = [
   ...jobRoutes,
   ...spendRoutes,
   ...keyRoutes,
-] as Route[];
+];
+
+export const routes = table as Route[];
+
+/** A query as a caller writes it: optional where the schema lets it be, and with the values that it reads. */
+type SentQuery<Query extends z.ZodType, Given = z.input<Query>, Read = z.output<Query>> = Given extends undefined
+  ? undefined
+  : { [Name in keyof Given]: Name extends "cursor" ? string | null : Read[Name & keyof Read] };
+
+type CallOf<One> =
+  One extends Route<infer Verb, infer Path, infer Body, infer Query, infer Answer>
+    ? { method: Verb; path: Path; body: z.input<Body>; query: SentQuery<Query>; answer: Answer }
+    : never;
+
+/** What each route takes and answers. `npm run api-types` turns it into the client's types and the answers' schemas. */
+export type Calls = CallOf<(typeof table)[number]>;
