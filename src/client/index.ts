@@ -1,4 +1,13 @@
 export { type Answer, type Api, type ApiOptions, type Call, type CallOptions, createApi, type Input } from "./api.ts";
 export type { Calls, DraftView, JobView, SkillView } from "./calls.generated.ts";
+export {
+  type Client,
+  type ClientOptions,
+  createClient,
+  type DraftFields,
+  type FinalFields,
+  type Origin,
+} from "./client.ts";
 export { WhetstoneError } from "./error.ts";
 export type { Fetch } from "./exchange.ts";
+export type { Prompt, Reader } from "./prompts.ts";

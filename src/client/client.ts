@@ -1,0 +1,77 @@
+import { type Answer, type Api, type ApiOptions, createApi, type Input } from "./api.ts";
+import { type Prompt, PromptCache, plainAssignment, type Reader } from "./prompts.ts";
+
+const CACHE_MS = 30_000;
+const TIMEOUT_MS = 10_000;
+const WRITE_RETRIES = 4;
+
+/** `url` and `key` default to WHETSTONE_URL and WHETSTONE_KEY. */
+export interface ClientOptions extends Partial<ApiOptions> {
+  /** How long a prompt is served without asking again: 30 seconds by default, and never during a trial. */
+  cacheMs?: number;
+}
+
+/** What a draft was written with: the answer of `getPrompt`, or at least the skill's name. */
+export type Origin = Pick<Prompt, "skill"> & Partial<Prompt>;
+export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
+export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
+
+export interface Client {
+  /** The text to give a model. Call it once for each draft. */
+  getPrompt(skill: string, reader?: Reader): Promise<Prompt>;
+  /** Stores what the model wrote, once however often it has to be sent. */
+  recordDraft(origin: Origin, aiDraft: string, fields?: DraftFields): Promise<Answer<"POST /drafts">>;
+  /** Stores what a person made of a draft. A later final replaces it. */
+  recordFinal(
+    id: string | number,
+    humanFinal: string,
+    fields?: FinalFields,
+  ): Promise<Answer<"POST /drafts/{id}/final">>;
+  /** Every other call. */
+  api: Api;
+}
+
+/**
+ * Make one for the whole app, since it holds the prompts.
+ *
+ * @example
+ * const whetstone = createClient();
+ * const served = await whetstone.getPrompt("email", { author: "mina" });
+ * const { id } = await whetstone.recordDraft(served, await write(served.prompt));
+ * await whetstone.recordFinal(id, sentText);
+ */
+export function createClient(options: ClientOptions = {}): Client {
+  const env = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process?.env;
+  const { url = env?.WHETSTONE_URL ?? "", key = env?.WHETSTONE_KEY ?? "", cacheMs = CACHE_MS } = options;
+  const { timeoutMs = TIMEOUT_MS } = options;
+  const quickApi = createApi({ ...options, url, key, timeoutMs });
+  const prompts = new PromptCache(quickApi, { lifetimeMs: cacheMs, timeoutMs });
+  const spent = new WeakSet<Origin>();
+
+  /** One coin flip is good for one draft. Further drafts from the same prompt keep its version and stay out of the trial. */
+  function takeAssignment(origin: Origin): string | undefined {
+    const { version, assignment } = origin;
+    if (version && spent.has(origin)) return plainAssignment({ version });
+    spent.add(origin);
+    return assignment;
+  }
+
+  return {
+    api: createApi({ ...options, url, key }),
+    getPrompt: (skill, reader = {}) => prompts.get(skill, reader),
+
+    async recordDraft(origin, aiDraft, fields = {}) {
+      const { skill, version, author, context } = origin;
+      const id = fields.id ?? `draft_${crypto.randomUUID()}`;
+      const written = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
+      return quickApi("POST /drafts", { body: { author, context, ...fields, ...written }, retries: WRITE_RETRIES });
+    },
+
+    recordFinal: (id, humanFinal, fields = {}) =>
+      quickApi("POST /drafts/{id}/final", {
+        params: { id: String(id) },
+        body: { ...fields, human_final: humanFinal },
+        retries: WRITE_RETRIES,
+      }),
+  };
+}
