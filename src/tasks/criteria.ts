@@ -3,7 +3,6 @@ import { CHECKLIST_LIMITS, type Item, isJudged, readChecklist } from "../judging
 import { questionOf } from "../judging/mechanical.ts";
 import { Unreadable } from "../judging/reading.ts";
 import { ModelError } from "../model/request.ts";
-import { detectLanguage } from "../text/language.ts";
 import { containsQuote } from "../text/quote.ts";
 import { tidy } from "./wording.ts";
 
@@ -36,6 +35,17 @@ export function atLeastOne<Element extends z.ZodType>(element: Element): z.ZodAr
 
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
+const HANGUL = /\p{Script=Hangul}/u;
+
+/** "AI" must not be found in "said", but any word is still there with a Korean particle or ending on it. */
+function phraseDemand(check: string, phrase: string, source: string): object {
+  if (HANGUL.test(phrase)) return { [check]: phrase };
+  if (!HANGUL.test(source)) return { [check]: phrase, whole_words: true };
+  // Only ASCII letters and digits extend a word for \b, so it finds "AI" in "AI는" and not in "email".
+  if (/^\w+$/.test(phrase)) return { [check === "lacks" ? "not_regex" : "regex"]: `(?i)\\b${phrase}\\b` };
+  return { [check]: phrase };
+}
+
 /** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */
 function demandOf({ check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
@@ -48,9 +58,7 @@ function demandOf({ check, value }: CriterionReply, source: string): object | nu
   // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.
   const phrase = value.trim().replace(/^["'“‘](.+)["'”’]$/s, "$1");
   if (check === "judge" || !containsQuote(source.toLowerCase(), phrase.toLowerCase())) return null;
-  if (check === "regex") return { regex: phrase };
-  // "AI" must not be found in "said", but a Korean word is still there with a particle on it.
-  return { [check]: phrase, ...(detectLanguage(source) !== "ko" && { whole_words: true }) };
+  return check === "regex" ? { regex: phrase } : phraseDemand(check, phrase, source);
 }
 
 /** The item that these fields make, by the rules of any checklist, or undefined. */

@@ -1,3 +1,4 @@
+import { isJudged } from "../judging/checklist.ts";
 import { type Judging, judgeOutput } from "../judging/judge.ts";
 import { ModelError, unwrap } from "../model/request.ts";
 import type { Job } from "../runner/job.ts";
@@ -10,11 +11,13 @@ export async function gatherBallots(
   models: string[],
   judging: Omit<Judging, "model">,
 ): Promise<{ ballots: Ballots; failure?: ModelError }> {
+  const judged = judging.checks.filter(isJudged);
+  if (judged.length === 0) return { ballots: [] };
   const ends = await job.all(
     models.map((model, seat) => {
       // Each judge begins with another check, so that they do not all lean the same way for the order.
-      const first = seat % judging.checks.length;
-      const checks = [...judging.checks.slice(first), ...judging.checks.slice(0, first)];
+      const first = seat % judged.length;
+      const checks = [...judged.slice(first), ...judged.slice(0, first)];
       return stage(job, `judge:${seat}`, async (key) =>
         unwrap(await judgeOutput(job, key, { ...judging, model, checks })),
       ).catch((error: unknown) => {

@@ -19,6 +19,8 @@ of earlier tasks or the guidelines settle, and whatever the person leaves to the
 If a rating is below 0.8, ask up to ${MAX_QUESTIONS} short, pointed questions, the most important first, and none that has been answered.
 Write in the language of the request.`;
 
+const REPLY = "The request is only conversation. Give it a short, plain reply in its own language.";
+
 const rating = (aspect: string): z.ZodNumber =>
   z.number().describe(`How clear ${aspect}, from 0 (unknown) to 1 (fully clear)`);
 
@@ -85,7 +87,7 @@ export async function holdInterview(job: Job, setting: Interviewing): Promise<{ 
     // Whoever has answered a question has a task, however chatty the answer is.
     if (round === 1 && reply.kind === "conversation") {
       const [said] = tidy([reply.reply]);
-      return { reply: said ?? (await job.ask("reply", { ...call, purpose: "reply", user: request })) };
+      return { reply: said ?? (await job.ask("reply", { ...call, purpose: "reply", system: REPLY })) };
     }
 
     const turn = turnOf(reply, request);

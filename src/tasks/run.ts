@@ -1,13 +1,12 @@
-import { servePrompt } from "../drafts/serve.ts";
 import { type ModelRoles, modelsFor } from "../model/catalog.ts";
 import { Problem } from "../problem.ts";
 import type { Job } from "../runner/job.ts";
 import type { Services } from "../services.ts";
 import { readSettings } from "../skills/settings.ts";
-import { fillPlaceholders } from "../text/placeholders.ts";
 import { describeBriefing } from "./briefing.ts";
 import { gatherBallots } from "./evaluate.ts";
 import { execute } from "./execute.ts";
+import { readGuidelines } from "./guidelines.ts";
 import type { TaskInput } from "./input.ts";
 import { holdInterview } from "./interview.ts";
 import { checksOf, plainAnswer, type Report, reportOn } from "./report.ts";
@@ -22,15 +21,13 @@ export async function modelsOf(services: Services, skill?: string | null): Promi
 
 /** Interview, seed, execute, evaluate. Nothing is tried again for a better score. */
 export async function runTask(job: Job, input: TaskInput): Promise<Report> {
-  const { request, skill, follows, judges, author, context } = input;
+  const { request, skill, follows, judges } = input;
   const models = await modelsOf(job, skill);
-  const { earlier, guidelines } = await job.step("read", async () => {
-    const served = skill ? await servePrompt(job, skill, { author, context }) : undefined;
-    return {
-      earlier: follows ? await findEarlierTasks(job, follows) : [],
-      guidelines: fillPlaceholders(served?.prompt ?? "", input.variables ?? {}).text,
-    };
-  });
+  const { earlier, served } = await job.step("read", async () => ({
+    earlier: follows ? await findEarlierTasks(job, follows) : [],
+    served: skill ? await readGuidelines(job, skill, input) : null,
+  }));
+  const guidelines = served?.text ?? "";
 
   const maxRounds = input.max_interview_rounds;
   const interview = await holdInterview(job, { model: models.analyse, request, earlier, guidelines, maxRounds });
@@ -40,7 +37,7 @@ export async function runTask(job: Job, input: TaskInput): Promise<Report> {
   const seed = await specify(job, models.analyse, briefing, guidelines);
   await job.step("seeded", () => saveSeed(job, job.id, seed));
 
-  const written = await execute(job, { model: models.write, input, briefing, seed });
+  const written = await execute(job, { model: models.write, input, briefing, seed, guidelines: served });
   const wording = wordingFor(request);
   const panel = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
   const noBallots = panel.map(() => null);

@@ -11,6 +11,22 @@ import { type AnswerInput, DEFAULT_BUDGET_USD, type TaskInput } from "./input.ts
 import { answerKey } from "./interview.ts";
 import { findTask, type Task } from "./store.ts";
 
+async function findInput({ db }: Services, id: string): Promise<TaskInput> {
+  const [job] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
+  return job?.input as TaskInput;
+}
+
+/** The same for two calls that ask for the same work. A budget only limits it, and a resume can change that. */
+function workOf({ budget_usd: _, ...work }: TaskInput): string {
+  const sorted = (value: object): object =>
+    Object.entries(value)
+      .filter(([, field]) => field != null)
+      .sort(([a], [b]) => (a < b ? -1 : 1));
+  return JSON.stringify(work, (_key, value) =>
+    typeof value === "object" && !Array.isArray(value) ? sorted(value) : value,
+  );
+}
+
 /** A follow-up is for the same skill and person as the task before it, unless it says otherwise. */
 async function inheritedFrom(services: Services, id: string): Promise<Partial<TaskInput>> {
   const { status } = await findTask(services, id);
@@ -18,8 +34,7 @@ async function inheritedFrom(services: Services, id: string): Promise<Partial<Ta
     const mend = status === "working" ? "Wait for its result" : `Answer it with POST /v1/tasks/${id}/answers`;
     throw new Problem(409, `follows: that task has not ended. ${mend}.`);
   }
-  const [job] = await services.db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
-  const { skill, variables, author, context } = (job?.input ?? {}) as Partial<TaskInput>;
+  const { skill, variables, author, context } = await findInput(services, id);
   return { skill, variables, author, context };
 }
 
@@ -37,11 +52,10 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
   await startJob(services, { id, kind: "task", skill: null, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
-  const task = await findTask(services, id);
-  if (task.request !== request || task.skill !== skill || task.follows !== follows) {
+  if (idempotency_key && workOf(await findInput(services, id)) !== workOf(input)) {
     throw new Problem(409, "idempotency_key: belongs to another request. Give this one a key of its own.");
   }
-  return task;
+  return findTask(services, id);
 }
 
 export async function answerTask(services: Services, id: string, { round, ...answer }: AnswerInput): Promise<Task> {

@@ -45,6 +45,25 @@ it("makes a valid skill with a checklist for any input and cases, once", async (
   expect(await api("GET", `/tasks/${task.id}`)).toEqual({ ...task, adopted_as: "meeting-notes" });
 });
 
+it("makes no second skill when a task is adopted again with other options", async () => {
+  script({ adopt: { name: "again", description: "Notes.", instructions: "Be brief.", reworded_criteria: [] } });
+  const task = await ask();
+  await adopt(task, { count: 5 });
+  const { result } = await adopt(task, { replace_checklist: true });
+  expect(result).toMatchObject({ skill: "again", created: false, version: 1, cases_status: "drafted" });
+});
+
+it("keeps one adoption whole where two make the same skill at once, and counts their cost for it", async () => {
+  const cases = (input) => ({ cases: [{ input }] });
+  script({ cases: [cases("First"), cases("Second")] });
+  const both = [await ask(), await ask()];
+  const jobs = await Promise.all(both.map((task) => adopt(task, { name: "twice" })));
+  const [made, ...others] = jobs.filter(({ result }) => result.created);
+  expect(others).toEqual([]);
+  expect((await stored("twice")).cases).toMatchObject(made.result.cases);
+  expect((await api("GET", "/spend/calls?skill=twice")).items).toHaveLength(4);
+});
+
 it.each(["taken", "회의 메모"])("never lands on another skill by the suggested name %s", async (name) => {
   await api("PUT", "/skills/taken", { content: "Someone else's." });
   script({

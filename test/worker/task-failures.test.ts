@@ -54,6 +54,16 @@ describe("failure", () => {
     expect((await resume(failed)).status).toBe("done");
   });
 
+  it("says how to get room for a result that was cut, and stores no part of it", async () => {
+    script({ execute: () => message("Hi", { stop_reason: "max_tokens" }) });
+    const failed = await ask(REQUEST, { max_tokens: 5 });
+    expect(failed).toMatchObject({
+      status: "failed",
+      report: null,
+      error: expect.stringContaining("max_tokens above 5"),
+    });
+  });
+
   it("keeps the result and gives no score where a judge's reply is of no use", async () => {
     script({ judge: [{ items: [] }, { items: [] }, failing()] });
     const failed = await resume(await ask());

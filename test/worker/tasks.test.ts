@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { servicesOf } from "../../src/services.ts";
 import { layerName } from "../../src/skills/layers.ts";
 import { saveSkill } from "../../src/skills/publish.ts";
@@ -36,7 +36,10 @@ describe("the interview", () => {
 
   it("asks for the answer to a conversation where the model left it out", async () => {
     script({ interview: { ...rated(0), kind: "conversation" }, execute: "Hello!" });
-    expect((await ask("Hi")).report.result).toBe("Hello!");
+    const first = await ask("Hi, I am Jo");
+    expect(first.report.result).toBe("Hello!");
+    await ask("How are you?", { follows: first.id });
+    expect(callsTo("execute")[1].user).toContain("Hi, I am Jo");
   });
 
   it("asks about a vague request, and builds on the answer", async () => {
@@ -107,6 +110,16 @@ describe("the interview", () => {
     expect(stages()).toEqual(["interview", ...STAGES, ...STAGES]);
     expect(callsTo("execute")[1].system).toBe("Be warm.");
     expect((await api("GET", `/drafts/${report.draft_id}`)).version).toBe(2);
+  });
+
+  it("takes one of several answers that come at once", async () => {
+    script({ interview: [vague("Who?"), rated(1)] });
+    const { id } = await ask("Write something");
+    const names = ["Mina", "Jo", "Sam"];
+    const sent = await Promise.all(names.map((name) => request("POST", `/tasks/${id}/answers`, { answer: name })));
+    const taken = names.filter((_, index) => sent[index].status === 202);
+    expect((await settled({ id })).interview.map((turn) => turn.answer)).toEqual([...taken, null]);
+    expect(stages()).toEqual(["interview", ...STAGES]);
   });
 
   it("refuses an answer that is empty, late or unasked for", async () => {
@@ -190,6 +203,27 @@ describe("a clear request", () => {
     for (const stage of ["interview", "execute"]) expect(callsTo(stage)[0].text).toContain("Be brief.\n\nSign as Jo.");
   });
 
+  it("keeps to one arm of a trial from its seed to its draft", async () => {
+    for (const content of ["Rule 1.", "Rule 2."]) await api("PUT", "/skills/tried", { content });
+    await api("POST", "/skills/tried/trials", { control: 1, candidate: 2 });
+    const random = vi.spyOn(Math, "random").mockReturnValue(0.1);
+    onTestFinished(() => random.mockRestore());
+    script({ interview: [vague("Who?"), rated(1)] });
+    const waiting = await ask("Write", { skill: "tried" });
+    random.mockReturnValue(0.9);
+    const { report } = await answer(waiting, "Mina");
+    expect(callsTo("seed")[0].user).toContain("Rule 1.");
+    expect(callsTo("execute")[0].system).toBe("Rule 1.");
+    expect((await api("GET", `/drafts/${report.draft_id}`)).version).toBe(1);
+  });
+
+  it("starts each judge at another criterion, whatever code decides", async () => {
+    script();
+    await ask(REQUEST, { judges: 2 });
+    const firsts = callsTo("judge").map(({ user }) => /\nChecks:\n(\w+)/.exec(user)[1]);
+    expect(firsts.sort()).toEqual(["c2", "c3"]);
+  });
+
   it("goes by the majority of several judges", async () => {
     script({ judge: [failing("c2", "c3"), failing("c3"), failing()] });
     const { report } = await ask(REQUEST, { judges: ["claude-haiku-5-5", "claude-sonnet-4-6", "claude-opus-5-6"] });
@@ -238,9 +272,12 @@ describe("the calls", () => {
 
   it("start a task once for one idempotency key", async () => {
     script();
-    const task = await ask(REQUEST, { idempotency_key: "once" });
-    expect(await ask(REQUEST, { idempotency_key: "once" })).toEqual(task);
-    expect((await request("POST", "/tasks", { request: "Other", idempotency_key: "once" })).status).toBe(409);
+    const call = { idempotency_key: "once", variables: { a: "1", b: "2" } };
+    const task = await ask(REQUEST, call);
+    expect(await ask(REQUEST, { ...call, variables: { b: "2", a: "1" }, author: null })).toEqual(task);
+    for (const other of [{ request: "Other" }, { variables: { a: "3" } }, { author: "jo" }, { judges: 3 }]) {
+      expect((await request("POST", "/tasks", { request: REQUEST, ...call, ...other })).status).toBe(409);
+    }
     expect(stages()).toEqual(STAGES);
   });
 

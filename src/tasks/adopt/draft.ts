@@ -3,7 +3,7 @@ import { type Checklist, readChecklist } from "../../judging/checklist.ts";
 import { questionOf } from "../../judging/mechanical.ts";
 import { ModelError } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
-import { promptOf } from "../../skills/skill-file.ts";
+import { newSkillFile, promptOf } from "../../skills/skill-file.ts";
 import { fenceAll } from "../../text/fence.ts";
 import { describeSeed, fenceFilled } from "../briefing.ts";
 import { arrange, atLeastOne, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "../criteria.ts";
@@ -42,6 +42,10 @@ export interface Drafted {
   checklist: Checklist;
   /** Null for a skill that exists. */
   skill: NewSkill | null;
+}
+
+export function skillFileOf(skill: NewSkill, name: string = skill.name): string {
+  return newSkillFile(name, skill.description, skill.instructions);
 }
 
 function checklistOf(criteria: Criterion[]): Checklist {

@@ -1,22 +1,26 @@
 import { draftCases } from "../../judging/cases/draft.ts";
 import { findCases } from "../../judging/store/cases.ts";
 import type { Job } from "../../runner/job.ts";
-import { newSkillFile, promptOf } from "../../skills/skill-file.ts";
+import { promptOf } from "../../skills/skill-file.ts";
 import { findLive } from "../../skills/versions.ts";
 import { modelsOf } from "../run.ts";
 import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
-import { draftFromSeed, draftFromSkill } from "./draft.ts";
+import { draftFromSeed, draftFromSkill, skillFileOf } from "./draft.ts";
 import { type Adopted, saveAdoption } from "./save.ts";
 import type { Adoption } from "./start.ts";
 
 /** Two model calls: the checklist with any new skill, and then the cases. Nothing is stored until both are there. */
 export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted> {
-  const { task_id, name, count } = adoption;
+  const { task_id, count } = adoption;
   const { db } = job;
+  const { seed, name } = await job.step("task", async () => {
+    const task = task_id ? await findTask(job, task_id) : null;
+    // A task that has become a skill makes no second one unless it is given another name.
+    return { seed: task?.seed ?? null, name: adoption.name ?? task?.adopted_as ?? null };
+  });
   const model = (await modelsOf(job, name)).analyse;
-  const { seed, live, existing } = await job.step("read", async () => ({
-    seed: task_id ? (await findTask(job, task_id)).seed : null,
+  const { live, existing } = await job.step("read", async () => ({
     live: name ? ((await findLive(job, name))?.content ?? null) : null,
     existing: name ? [...(await findCases(db, name, "accepted")), ...(await findCases(db, name, "drafted"))] : [],
   }));
@@ -25,9 +29,9 @@ export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted
   const { checklist, skill } = await (seed
     ? draftFromSeed(job, model, seed, prompt)
     : draftFromSkill(job, model, prompt ?? ""));
-  const content = skill ? newSkillFile(skill.name, skill.description, skill.instructions) : (live as string);
+  const content = skill ? skillFileOf(skill) : (live as string);
   const cases = await stage(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing, count }),
   );
-  return saveAdoption(job, adoption, { skill, checklist, cases });
+  return saveAdoption(job, { ...adoption, name }, { skill, checklist, cases });
 }

@@ -9,10 +9,10 @@ import { checklistWrite } from "../../judging/store/checklists.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
 import { publish } from "../../skills/publish.ts";
-import { describeSkill, newSkillFile } from "../../skills/skill-file.ts";
+import { describeSkill } from "../../skills/skill-file.ts";
 import { findLive, type Version } from "../../skills/versions.ts";
 import { stage } from "../stage.ts";
-import type { Drafted } from "./draft.ts";
+import { type Drafted, type NewSkill, skillFileOf } from "./draft.ts";
 import type { Adoption } from "./start.ts";
 
 export interface Adopted {
@@ -47,52 +47,65 @@ async function freeName({ db, id }: Job, suggested: string): Promise<string> {
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
+type Writing = Drafted & { cases: Case[] };
+
+function warningsOn({ skill, created, content, checklist_stored, cases_status }: Omit<Adopted, "warnings">): string[] {
+  const warnings = created ? describeSkill(skill, content).warnings : [];
+  if (!checklist_stored) {
+    warnings.push(
+      `The skill keeps its own checklist. To use this one, store it with PUT /v1/skills/${skill}/checklist.`,
+    );
+  }
+  if (cases_status === "drafted") {
+    warnings.push(`The skill keeps its own cases. Add the new ones with POST /v1/skills/${skill}/cases/accept.`);
+  }
+  return warnings;
+}
+
 /** Stores in one batch whatever the skill lacks. What it has stays, even if it came while the model was writing. */
-export async function saveAdoption(
+async function store(
   job: Job,
-  { name: chosen, task_id, author, replace_checklist, dry_run }: Adoption,
-  { skill, checklist, cases }: Drafted & { cases: Case[] },
+  name: string,
+  adoption: Adoption,
+  { skill, checklist, cases }: Writing,
 ): Promise<Adopted> {
   const { db } = job;
-  return stage(job, "save", async (key): Promise<Adopted> => {
-    const name = chosen ?? (await job.step(key, () => freeName(job, skill?.name ?? "")));
-    const newText = skill && newSkillFile(name, skill.description, skill.instructions);
-    const adopted = { skill: name, checklist, cases };
-    if (dry_run) {
-      const live = await findLive(job, name);
-      const text = { created: false, version: live?.version ?? null, content: live?.content ?? (newText as string) };
-      return { ...adopted, ...text, checklist_stored: false, cases_status: null, warnings: [] };
-    }
-
-    // A restart can run this again after its batch has gone in, and then finds its own writes.
+  const { task_id, author } = adoption;
+  const origin = { source: "manual", author, reason: `Adopted from ${task_id}`, job_id: job.id } as const;
+  let [storesChecklist, acceptsCases] = [false, false];
+  const { version, content, job_id } = (await publish(job, name, async (live) => {
+    if (live && !adoption.name && live.job_id !== job.id)
+      throw new Problem(409, `The name "${name}" has just been taken. Send the call again for another.`);
+    // Read for each plan, since a writer that got in first has stored its own. After a restart, that is this job.
     const own = await loadEvals(db, name);
-    const storesChecklist = replace_checklist || !own.checklist || isSame(own.checklist, checklist);
-    const acceptsCases = own.cases.length === 0 || isSame(own.cases, cases);
-    const reason = `Adopted from ${task_id}`;
-    const { version, content, job_id } = (await publish(job, name, (live) => {
-      if (live && !chosen && live.job_id !== job.id)
-        throw new Problem(409, `The name "${name}" has just been taken. Send the call again for another.`);
-      return {
-        next: !live && newText ? { content: newText, source: "manual", author, reason, job_id: job.id } : undefined,
-        also: () => [
-          ...(storesChecklist ? [checklistWrite(db, name, checklist)] : []),
-          ...(acceptsCases ? replaceCasesWrites(db, name, cases) : [draftedCasesWrite(db, name, cases)]),
-          ...(task_id ? [db.update(tasks).set({ adopted_as: name }).where(eq(tasks.id, task_id))] : []),
-        ],
-      };
-    })) as Version;
+    storesChecklist = adoption.replace_checklist || !own.checklist || isSame(own.checklist, checklist);
+    acceptsCases = own.cases.length === 0 || isSame(own.cases, cases);
+    return {
+      next: !live && skill ? { ...origin, content: skillFileOf(skill, name) } : undefined,
+      also: () => [
+        ...(storesChecklist ? [checklistWrite(db, name, checklist)] : []),
+        ...(acceptsCases ? replaceCasesWrites(db, name, cases) : [draftedCasesWrite(db, name, cases)]),
+        ...(task_id ? [db.update(tasks).set({ adopted_as: name }).where(eq(tasks.id, task_id))] : []),
+      ],
+    };
+  })) as Version;
 
-    const created = job_id === job.id;
-    const warnings = created ? describeSkill(name, content).warnings : [];
-    if (!storesChecklist) {
-      warnings.push(
-        `The skill keeps its own checklist. To use this one, store it with PUT /v1/skills/${name}/checklist.`,
-      );
-    }
-    if (!acceptsCases) {
-      warnings.push(`The skill keeps its own cases. Add the new ones with POST /v1/skills/${name}/cases/accept.`);
-    }
-    const cases_status = acceptsCases ? "accepted" : "drafted";
-    return { ...adopted, created, version, content, checklist_stored: storesChecklist, cases_status, warnings };
+  const text = { skill: name, created: job_id === job.id, version, content };
+  const cases_status = acceptsCases ? "accepted" : "drafted";
+  const adopted = { ...text, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
+  return { ...adopted, warnings: warningsOn(adopted) };
+}
+
+async function preview(job: Job, name: string, { skill, checklist, cases }: Writing): Promise<Adopted> {
+  const live = await findLive(job, name);
+  const content = live?.content ?? skillFileOf(skill as NewSkill, name);
+  const text = { skill: name, created: false, version: live?.version ?? null, content };
+  return { ...text, checklist, checklist_stored: false, cases, cases_status: null, warnings: [] };
+}
+
+export function saveAdoption(job: Job, adoption: Adoption, writing: Writing): Promise<Adopted> {
+  return stage(job, "save", async (key) => {
+    const name = adoption.name ?? (await job.step(key, () => freeName(job, writing.skill?.name ?? "")));
+    return adoption.dry_run ? preview(job, name, writing) : store(job, name, adoption, writing);
   });
 }

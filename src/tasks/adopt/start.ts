@@ -45,7 +45,7 @@ export async function adoptTask(
   const job = await startJob(services, {
     id: await stableId("job", "adopt", JSON.stringify(input)),
     kind: "adopt",
-    skill: null,
+    skill: input.name,
     parent_id: id,
     input,
     budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,

@@ -33,9 +33,17 @@ it.each([
   expect(read(check, value)).toEqual(PLAIN);
 });
 
-it("finds a banned word whole in English, and with a particle in Korean", () => {
-  expect(checkMechanically(read("lacks", "AI"), "She said so.").result).toBe("PASS");
-  expect(checkMechanically(read("lacks", "AI", "AI라는 말은 쓰지 마세요"), "AI는 좋습니다.").result).toBe("FAIL");
+it.each([
+  ["AI", SOURCE, "She said so.", false],
+  ["AI", SOURCE, "An AI did.", true],
+  ["AI", "AI라는 말은 쓰지 마세요", "AI는 좋습니다.", true],
+  ["AI", "AI라는 말은 쓰지 마세요", "email로 보냈습니다.", false],
+  ["C++", "C++ 이야기를 써 줘", "C++는 빠릅니다.", true],
+  ["죄송", "Write a delay notice in Korean for our customers, and never say 죄송 in it", "죄송합니다.", true],
+  ["AI", "Write a long and friendly notice for the customers of 한빛, and never say AI", "AI가 답합니다.", true],
+])("looks for %s, as %s asks, in %s", (phrase, source, output, isThere) => {
+  const passes = (check) => checkMechanically(read(check, phrase, source), output).result === "PASS";
+  expect([passes("contains"), passes("lacks")]).toEqual([isThere, !isThere]);
 });
 
 it.each([7, 9, 25])("fits %d judged criteria into six and drops none", (count) => {
