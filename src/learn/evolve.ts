@@ -1,4 +1,4 @@
-import { inContext, splitCondition, withCondition } from "../skills/conditions.ts";
+import { saysOutright, splitCondition, underCondition, withCondition } from "../skills/conditions.ts";
 import { alreadySays, type GateVerdict, gateRule, type Risk, roomRisks, verdictOf } from "../skills/gate.ts";
 import { type LiveLayer, layerName } from "../skills/layers.ts";
 import { mustApply, startingText } from "../skills/proposals/apply.ts";
@@ -6,7 +6,6 @@ import type { NewProposal } from "../skills/proposals/submit.ts";
 import { risksOf } from "../skills/risks/risk.ts";
 import type { Rule } from "../skills/rules.ts";
 import type { SkillSettings } from "../skills/settings.ts";
-import { promptOf } from "../skills/skill-file.ts";
 import { checkFor } from "./check.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
 import type { Fitted } from "./fit.ts";
@@ -57,12 +56,12 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     const { layer, condition } = finding;
     const pattern = patternOf(finding, language);
     const whole = layer ? `${textNow(null)}\n${textNow(layer)}` : textNow(null);
-    const content = condition ? inContext(whole, { [condition.key]: condition.value }) : whole;
+    const content = underCondition(whole, condition);
 
     const raisedNow = evolution.raised.map((other) => ({ ...other, text: other.rule, status: "pending" as const }));
     if (knownAs(finding, raisedNow, examples)) continue;
     const status =
-      knownAs(finding, skill.rules, examples) ?? (ownerSays(content, finding.rule) ? "standing" : undefined);
+      knownAs(finding, skill.rules, examples) ?? (saysOutright(content, finding.rule) ? "standing" : undefined);
     if (status) {
       evolution.known.push({ ...pattern, status });
       continue;
@@ -96,14 +95,6 @@ function knownAs(
     refusedHere ??
     (beyond.length < MIN_OCCURRENCES ? narrower[0] : undefined)
   )?.status;
-}
-
-function ownerSays(content: string, rule: string): boolean {
-  const lines = promptOf(content).split(/\r\n|\n|\r/);
-  return alreadySays(
-    lines.filter((line) => !splitCondition(line).condition),
-    rule,
-  );
 }
 
 function scopeRisks({ condition, found_by }: Fitted, examples: Example[]): Risk[] {

@@ -1,4 +1,6 @@
+import { SAFE_PERCENT } from "../skills/gate.ts";
 import type { Rule } from "../skills/rules.ts";
+import { chanceOfAtLeast } from "../stats/chance.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
 import { type Habit, reverseOf } from "./miner/habit.ts";
 import { measure, mine } from "./miner/mine.ts";
@@ -7,6 +9,7 @@ import { covers, EVERYWHERE, isWithin, type Occasion, type Scope, scopesOf } fro
 
 /** Each tag that is mined apart costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
+const MISSES_OF_A_FIRM_HABIT = 0.1;
 
 /** A finding, counted over the drafts of the scope where it holds. */
 export type Fitted = Finding & Scope;
@@ -52,8 +55,18 @@ export function fitToScopes(
       examples.filter((example) => isWithin(example, scope)),
       language,
     );
-    return counted && counted.followed >= least ? [{ ...counted, ...scope }] : [];
+    const isTimely = counted && (isSame(scope, EVERYWHERE) || !mayProveSafe(counted));
+    return isTimely && counted.followed >= least ? [{ ...counted, ...scope }] : [];
   });
+}
+
+/**
+ * One author or one situation gives few drafts, so a firm habit can fall short of the gate's frequency by chance.
+ * A question would then wait for a person for good, where another week's drafts would settle it.
+ */
+function mayProveSafe({ applies, followed }: Finding): boolean {
+  const misses = chanceOfAtLeast(applies - followed, Array(applies).fill(MISSES_OF_A_FIRM_HABIT));
+  return followed * 100 < applies * SAFE_PERCENT && misses > 0.001;
 }
 
 function occasionsOf({ habit, occasion_ids, draft_ids }: Finding, examples: Example[]): Occasion[] {

@@ -55,13 +55,7 @@ export interface Team {
 export function scopesOf(occasions: Occasion[], team: Team): Scope[] {
   return conditionsOf(occasions).flatMap((condition) => {
     const within = occasions.filter((occasion) => isWithin(occasion, { layer: null, condition }));
-    return layersOf(within, team).map((layer) => {
-      // Where one author alone uses a tag, the tag only stands for the author.
-      const strays = occasions.filter(
-        (occasion) => isWithin(occasion, { layer, condition: null }) && !within.includes(occasion),
-      );
-      return { layer, condition: strays.length > 0 ? condition : null };
-    });
+    return layersOf(within, team).map((layer) => ({ layer, condition }));
   });
 }
 
@@ -75,7 +69,7 @@ function conditionsOf(occasions: Occasion[]): (Condition | null)[] {
     const values = holding.filter(([, group]) => countOf(group).hits >= MIN_OCCURRENCES);
     // A tag with a value of its own for nearly every draft, such as a ticket's number, would seem to explain anything.
     const isSituation = values.flatMap(([, group]) => group).length * 2 > inside.length;
-    const isGap = isSituation && outside.length >= 2 && frequencyOf(outside) < LACKS_BELOW;
+    const isGap = isSituation && outside.length > 0 && frequencyOf(outside) < LACKS_BELOW;
     // Which values hold was read off the same drafts, so every other way to divide them was tried as well.
     const chance = chanceOfGap(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
     return isGap ? [{ chance, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];

@@ -22,7 +22,7 @@ export interface GateVerdict {
   reasons: Risk[];
 }
 
-const SAFE_PERCENT = 70;
+export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 const MAX_LEARNED_RULES = 20;
 const MAX_RULE_LENGTH = 300;

@@ -4,8 +4,8 @@ import { proposals } from "../../db/schema/skills.ts";
 import { trials } from "../../db/schema/trials.ts";
 import { wakeCourier } from "../../notify/outbox.ts";
 import type { Services } from "../../services.ts";
-import { inContext, splitCondition } from "../conditions.ts";
-import { alreadySays, type Risk, roomRisks, textRisks } from "../gate.ts";
+import { saysOutright, splitCondition, underCondition } from "../conditions.ts";
+import { type Risk, roomRisks, textRisks } from "../gate.ts";
 import { layerName } from "../layers.ts";
 import { publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
@@ -58,8 +58,8 @@ function risksNow({ changes, base_version }: Proposal, live: Version | undefined
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [CHANGED_MEANWHILE];
     const { bare, condition } = splitCondition(new_text);
-    const content = condition ? inContext(whole, { [condition.key]: condition.value }) : whole;
-    const isSaid = alreadySays(content.split(/[\r\n]+/), bare);
+    const content = underCondition(whole, condition);
+    const isSaid = saysOutright(content, bare);
     return [...textRisks(bare, { content, sources: [] }), ...roomRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
   });
 }

@@ -1,0 +1,62 @@
+// Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
+import { judgeTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
+import { type Random, seededRandom } from "../src/stats/random.ts";
+import { measureEdit } from "../src/text/edit.ts";
+import { readRows } from "./data.ts";
+
+const TRIALS = 2000;
+const MAX_FINALS = 400;
+const random: Random = seededRandom(process.argv[2] ?? "1");
+
+const edits = (file: string): { author: string; ratio: number }[] =>
+  readRows<{ writer: string; preedit: string; postedit: string }>(file).map((row) => ({
+    author: row.writer,
+    ratio: measureEdit(row.preedit, row.postedit).ratio,
+  }));
+const [sixteen, three] = [edits("lamp/pairs.jsonl"), edits("lamp/three_writers.jsonl")];
+const heaviest = "W3";
+
+const worlds = [
+  { name: "equal arms, 3 writers", pool: three, factor: 1 },
+  { name: "equal arms, 16 writers", pool: sixteen, factor: 1 },
+  { name: "equal arms, heavy editor mostly on the candidate", pool: three, factor: 1, isUneven: true },
+  { name: "1.2x, 3 writers", pool: three, factor: 1.2 },
+  { name: "1.2x, 16 writers", pool: sixteen, factor: 1.2 },
+  { name: "0.8x, 3 writers", pool: three, factor: 0.8 },
+];
+
+console.table(
+  worlds.map(({ name, pool, factor, isUneven }) => {
+    const ends = Array.from({ length: TRIALS }, () => {
+      const finals = Array.from({ length: MAX_FINALS }, (): TrialFinal => {
+        const { author, ratio } = pool[Math.floor(random() * pool.length)] as (typeof pool)[number];
+        const isCandidate = random() < (isUneven ? (author === heaviest ? 0.85 : 0.15) : 0.5);
+        return {
+          author,
+          arm: isCandidate ? "candidate" : "control",
+          edit_ratio: Math.min(1, ratio * (isCandidate ? factor : 1)),
+        };
+      });
+      const after = (count: number) =>
+        judgeTrial(finals.slice(0, count), { maxFinals: MAX_FINALS, isOverdue: false }).status;
+      // A verdict never changes once it is reached, so halving finds the final that decided it.
+      let [open, decided] = [0, MAX_FINALS];
+      while (decided - open > 1) {
+        const middle = (open + decided) >> 1;
+        if (after(middle) === "running") open = middle;
+        else decided = middle;
+      }
+      return { status: after(decided), finals: decided };
+    });
+    const share = (status: string): string =>
+      `${((100 * ends.filter((end) => end.status === status).length) / TRIALS).toFixed(1)}%`;
+    const median = ends.map(({ finals }) => finals).sort((a, b) => a - b)[TRIALS >> 1];
+    return {
+      name,
+      kept: share("kept"),
+      rolled_back: share("rolled_back"),
+      inconclusive: share("inconclusive"),
+      "median finals": median,
+    };
+  }),
+);
