@@ -1,4 +1,7 @@
 import { MIN_OCCURRENCES } from "./habit.ts";
+import { frameOf } from "./habits/frame.ts";
+import { memo } from "./memo.ts";
+import { tally } from "./observe.ts";
 import { type Change, holdersIn, type Pair, repeated } from "./pair.ts";
 
 /** How much a text was edited. */
@@ -15,8 +18,12 @@ export interface Churn {
 export interface Background {
   /** The changes of each pair, without those so common in the set that they are plainly habits themselves. */
   stray: Map<Pair, Change[]>;
+  /** The same in figures. */
+  churn(pair: Pair): Churn;
   /** Pairs that count as separate evidence. */
   independent: Set<Pair>;
+  /** How often emoji, greetings and the like are changed back and forth. */
+  restlessness: number;
   /** How many different tokens stand in enough drafts to start a habit. */
   vocabulary: number;
   /** How often each token was written in, and all of them. */
@@ -46,11 +53,30 @@ export function backgroundOf(pairs: Pair[]): Background {
   const shared = [...holdersIn(pairs).values()].filter((holders) => holders >= MIN_OCCURRENCES);
   return {
     stray,
+    churn: memo((pair) => churnOf(pair.draft.keys.length, stray.get(pair) ?? [])),
     independent: new Set(pairs).difference(repeats),
+    restlessness: restlessnessOf(pairs),
     vocabulary: shared.length,
     written,
     writtenInAll: [...written.values()].reduce((sum, count) => sum + count, 0),
   };
+}
+
+/** The largest share of drafts in which one such thing is changed against the grain of the others, and back. */
+function restlessnessOf(pairs: Pair[]): number {
+  const features = (["emoji", "exclamation", "list"] as const).map((feature) =>
+    Math.min(
+      ...[{ from: feature }, { to: feature }].map((way) => tally({ kind: "feature", ...way }, pairs).shown.length),
+    ),
+  );
+  const formulas = (["greeting", "sign_off"] as const).map((kind) => {
+    const changed = pairs
+      .map(({ draft, final }) => [frameOf(draft)[kind]?.formula, frameOf(final)[kind]?.formula])
+      .filter(([from, to]) => from !== to);
+    const given = new Set(changed.map(([from]) => from));
+    return changed.filter(([, to]) => given.has(to)).length / 2;
+  });
+  return (2 * Math.max(...features, ...formulas)) / Math.max(1, pairs.length);
 }
 
 export function churnOf(tokens: number, changes: Change[]): Churn {

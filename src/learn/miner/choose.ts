@@ -1,6 +1,6 @@
-import { type Habit, MIN_OCCURRENCES } from "./habit.ts";
+import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
 import { changesLength, sizeWithout } from "./habits/length.ts";
-import { implies } from "./implies.ts";
+import { implies, isGlue } from "./implies.ts";
 import { memo } from "./memo.ts";
 import { frequencyOf, type Seen, type Tally } from "./observe.ts";
 import type { Pair } from "./pair.ts";
@@ -23,8 +23,11 @@ export function chooseDistinct(tallies: Tally[]): Tally[] {
     );
   };
 
+  const regroups = tallies.some(({ habit }) => habit.kind === "length" && habit.of === "sentences");
+  // A semicolon is a choice of its own, and explains the shorter sentences that come of dropping it.
+  const candidates = tallies.filter(({ habit }) => !(regroups && isGlue(habit) && !keyOf(habit).includes(";")));
   const chosen: Tally[] = [];
-  for (const next of tallies.toSorted((a, b) => fitOf(b) - fitOf(a))) {
+  for (const next of candidates.sort((a, b) => fitOf(b) - fitOf(a))) {
     const wholeLength = chosen.filter(dropsSentence).length > MOST_DROPPED_SENTENCES;
     const own = next.shown.filter((seen) => isOwn(next.habit, seen, wholeLength));
     if (own.length < Math.max(MIN_OCCURRENCES, next.shown.length * 0.6)) continue;

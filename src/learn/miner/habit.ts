@@ -29,7 +29,7 @@ export interface Sighting {
   removed: Span[];
   added: Span[];
   edit: Edit;
-  /** The phrase is a whole sentence, or stands at the start of one. */
+  /** The phrase stands for a whole sentence, or at the start of one. */
   position?: "sentence" | "opening";
 }
 
@@ -73,7 +73,7 @@ export function reverseOf(habit: Habit): Habit {
       return { kind: "feature", from: habit.to, to: habit.from };
     case "greeting":
     case "sign_off":
-      return { kind: habit.kind, from: habit.to, to: habit.from ?? OTHER_FORMULA };
+      return { kind: habit.kind, from: habit.to, to: OTHER_FORMULA };
     case "length":
       return { ...habit, direction: habit.direction === "shorter" ? "longer" : "shorter" };
   }

@@ -2,8 +2,9 @@ import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/catalogue.ts";
 import { keysOf } from "./tokens.ts";
 
-const LIST_GLUE =
-  /^(?:[,;:.]|and|or|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
+/** What holds the items of a series or the clauses of a sentence together. */
+const GLUE =
+  /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
 
 /** The words that come and go with a register, away from the places where it is counted. */
 const COMPANIONS: Partial<Record<Feature, RegExp>> = {
@@ -40,11 +41,22 @@ function covers(feature: Feature, other: Habit): boolean {
     );
   }
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
-  const [from, to] = "phrase" in other ? [keysOf(other.phrase), []] : [keysOf(other.from ?? ""), keysOf(other.to)];
-  if (feature === "list") return [...from, ...to].every((key) => LIST_GLUE.test(key));
+  const [from, to] = sidesOf(other);
+  if (feature === "list") return isGlue(other);
   // A companion on both sides, as in "고객님" for "회원님", is no part of the change.
   const hasCompanion = (keys: string[]): boolean => keys.some((key) => COMPANIONS[feature]?.test(key));
   return hasCompanion(from) !== hasCompanion(to);
+}
+
+/** Whether a habit only moves joining words and marks, as making a list or splitting a sentence does anyway. */
+export function isGlue(habit: Habit): boolean {
+  const keys = sidesOf(habit).flat();
+  return keys.length > 0 && keys.every((key) => GLUE.test(key));
+}
+
+function sidesOf(habit: Habit): [from: string[], to: string[]] {
+  if (habit.kind === "feature" || habit.kind === "length") return [[], []];
+  return "phrase" in habit ? [keysOf(habit.phrase), []] : [keysOf(habit.from ?? ""), keysOf(habit.to)];
 }
 
 /** Each language has one register. */

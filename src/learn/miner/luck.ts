@@ -14,6 +14,13 @@ const UNEVENNESS = 1.5;
 /** How many patterns of the fixed kinds a draft typically offers. */
 const FIXED_PATTERNS = 10;
 const TYPICAL_TOKENS = 100;
+/** Variety in one thing casts doubt on a habit in another, but only so much. */
+const MOST_RESTLESS = 0.35;
+/** A habit must be followed more than this many times as often as it is undone. */
+const LEAD = 3;
+/** Articles and prepositions take each other's place whenever grammar is mended, so such a swap needs far more proof. */
+const GRAMMAR_WORD = /^\p{Ll}{1,3}$/u;
+const GRAMMAR_DOUBT = 1000;
 
 /** One way to show a habit real: the drafts that count, each one's chance of doing so by accident, the patterns tried. */
 interface Test {
@@ -29,22 +36,41 @@ interface Test {
 export function beatsChance(counted: Tally, pairs: Pair[], background: Background): boolean {
   const trials = counted.offered.filter(({ pair }) => background.independent.has(pair));
   const churns = trials.map((seen) => otherChurn(seen, background));
+  const offering = new Set(trials.map(({ pair }) => pair));
   const pooled = churns.reduce(sum, churnOf(0, []));
+  const overall = pairs
+    .filter((pair) => !offering.has(pair))
+    .map(background.churn)
+    .reduce(sum, pooled);
   return testsFor(counted, background).some(({ counts, chance, tried }) => {
     const hits = trials.filter((seen) => seen[counts]).length;
     const chances = trials.map(({ places }, index) =>
-      Math.min(1, Math.max(chance(churns[index] as Churn, places), chance(pooled, places))),
+      Math.min(1, Math.max(chance(churns[index] as Churn, places), chance(pooled, places), chance(overall, places))),
     );
-    if (hits < MIN_OCCURRENCES || chanceOfAtLeast(hits, chances) * tried > FALSE_ALARMS) return false;
-    // People who change A to B as readily as B to A have no habit, only variety.
-    const reverse = tally(reverseOf(counted.habit), pairs);
-    const undoing = reverse.shown.length / (reverse.offered.length + 2);
-    return chanceOfAtLeast(hits, chances.fill(undoing)) <= FALSE_ALARMS;
+    const isRare = hits >= MIN_OCCURRENCES && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
+    return isRare && outweighsUndoing(counted, pairs);
   });
+}
+
+/** People who change A to B about as readily as B to A have no habit, only variety. */
+function outweighsUndoing({ habit, offered, shown }: Tally, pairs: Pair[]): boolean {
+  const reverse = tally(reverseOf(habit), pairs);
+  const unwanted = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
+  const writtenIn = pairs.filter(({ changes }) => changes.some(({ after }) => after === unwanted));
+  const undone = unwanted === undefined ? reverse.shown.length : writtenIn.length;
+  const undoing = reverse.shown.length / (reverse.offered.length + 2);
+  return (
+    shown.length > LEAD * undone &&
+    chanceOfAtLeast(
+      shown.length,
+      offered.map(() => undoing),
+    ) <= FALSE_ALARMS
+  );
 }
 
 function testsFor({ habit, shown }: Tally, background: Background): Test[] {
   const phrases = 2 * background.vocabulary;
+  const cut: Test = { counts: "clean", chance: (churn, places) => places * rate(churn.cuts, churn), tried: phrases };
   const fixed = (counts: Test["counts"], share: number, most = 1): Test => ({
     counts,
     chance: (churn) => Math.max(LEAST_CHANCE, Math.min(most, share * rewritten(churn))),
@@ -52,10 +78,13 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
   });
   switch (habit.kind) {
     case "replace": {
+      const fresh = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
+      if (fresh.length === 0) return [cut];
       // The replacement was picked after the fact, so its first appearance proves nothing.
-      const same = chanceOfWriting(habit.to, shown.length, background);
+      const same = chanceOfWriting(fresh, shown.length, background);
       const chance = (churn: Churn, places: number): number => places * rate(churn.changes - churn.cuts, churn) * same;
-      return [{ counts: "clean", chance, tried: phrases / same }];
+      const isGrammar = GRAMMAR_WORD.test(habit.from) && GRAMMAR_WORD.test(habit.to);
+      return [{ counts: "clean", chance, tried: (phrases / same) * (isGrammar ? GRAMMAR_DOUBT : 1) }];
     }
     case "drop": {
       const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
@@ -67,11 +96,11 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
       };
       // Cuts follow the bounds of sentences and clauses anyway, so only a short phrase is rare to hit exactly.
       if (length > 6 || shown.some(({ position }) => position === "sentence")) return [gone];
-      return [{ counts: "clean", chance: (churn, places) => places * rate(churn.cuts, churn), tried: phrases }, gone];
+      return [cut, gone];
     }
     case "add": {
       const length = keysOf(habit.phrase).length;
-      const same = chanceOfWriting(habit.phrase, shown.length, background);
+      const same = chanceOfWriting(keysOf(habit.phrase), shown.length, background);
       const chance = (churn: Churn): number =>
         Math.max(LEAST_CHANCE / length, rate(churn.added, churn) * TYPICAL_TOKENS * same);
       return [{ counts: length > 2 ? "followed" : "clean", chance, tried: phrases }];
@@ -79,12 +108,22 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
     case "ending":
       return [{ ...fixed("followed", 1 / 2), tried: 10 * FIXED_PATTERNS }];
     case "length":
-      // A rewrite is as likely to come out longer as shorter, and seldom by much.
-      return [habit.factor > 1.25 ? fixed("followed", 0.4, 0.1) : fixed("followed", 2, 0.5)];
+      // A rewrite is as likely to come out longer as shorter. Only a thorough one does so by much.
+      if (habit.factor < 1.25) return [fixed("followed", 2, 0.5)];
+      return [
+        {
+          ...fixed("followed", 0),
+          chance: (churn) => LEAST_CHANCE + rate(Math.min(churn.removed, churn.added), churn) / 2,
+        },
+      ];
     default: {
       // Emoji, markers and marks outlive a rewording and go only with their passage.
       const outlivesWords = habit.kind === "feature" && habit.to === undefined;
-      return [fixed("clean", 1 / 3), fixed("followed", outlivesWords ? 2 / 3 : UNEVENNESS)];
+      const least = Math.min(MOST_RESTLESS, background.restlessness);
+      return [fixed("clean", 1 / 3), fixed("followed", outlivesWords ? 2 / 3 : UNEVENNESS)].map((test) => ({
+        ...test,
+        chance: (churn, places) => Math.max(least, test.chance(churn, places)),
+      }));
     }
   }
 }
@@ -92,8 +131,7 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
 const rewritten = (churn: Churn): number => rate(Math.max(churn.removed, churn.added), churn);
 
 /** The chance that new text holds just this phrase, going by its rarest token and leaving the habit's own uses out. */
-function chanceOfWriting(phrase: string, uses: number, { written, writtenInAll }: Background): number {
-  const keys = keysOf(phrase);
+function chanceOfWriting(keys: string[], uses: number, { written, writtenInAll }: Background): number {
   const others = Math.max(0, Math.min(...keys.map((key) => written.get(key) ?? 0)) - uses);
   return (others + 1) / (Math.max(0, writtenInAll - uses * keys.length) + 20);
 }
@@ -102,8 +140,9 @@ function chanceOfWriting(phrase: string, uses: number, { written, writtenInAll }
 const rate = (count: number, { tokens }: Churn): number => (count + 0.25) / (tokens + 10);
 
 /** A draft's editing without the habit's own, which would otherwise be held against it. */
-function otherChurn({ pair, removed, added, clean }: Seen, { stray }: Background): Churn {
-  const isOwn = (spans: Span[]): Set<number | undefined> => new Set(clean ? spans.map(([start]) => start) : []);
+function otherChurn({ pair, removed, added, clean, position }: Seen, { stray }: Background): Churn {
+  const isOwn = (spans: Span[]): Set<number | undefined> =>
+    new Set(clean || position === "sentence" ? spans.map(([start]) => start) : []);
   const [went, came] = [isOwn(removed), isOwn(added)];
   const others = (stray.get(pair) ?? []).filter(({ from, newFrom, before }) =>
     before === "" ? !came.has(pair.final.starts[newFrom]) : !went.has(pair.draft.starts[from]),

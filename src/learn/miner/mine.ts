@@ -2,7 +2,7 @@ import type { Example, Finding } from "../finding.ts";
 import { backgroundOf } from "./background.ts";
 import { chooseDistinct, dropsSentence } from "./choose.ts";
 import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
-import { touchesAddressee } from "./habits/frame.ts";
+import { isFormula, touchesAddressee } from "./habits/frame.ts";
 import { beatsChance } from "./luck.ts";
 import { frequencyOf, type Tally, tally } from "./observe.ts";
 import { toPair } from "./pair.ts";
@@ -30,7 +30,7 @@ export function mine(examples: Example[], language: string): MinedFinding[] {
   const background = backgroundOf(pairs);
   const real = propose(pairs)
     .map((habit) => tally(habit, pairs))
-    .filter((counted) => isFrequent(counted) && !quotesAddressee(counted) && beatsChance(counted, pairs, background));
+    .filter((counted) => isFrequent(counted) && !isSpokenFor(counted) && beatsChance(counted, pairs, background));
   const distinct = chooseDistinct(real);
   const weak = distinct.filter((counted) => frequencyOf(counted) < WEAK_BELOW);
   const surplus = new Set([...weak.slice(MOST_WEAK), ...distinct.filter(dropsSentence).slice(MOST_SENTENCES)]);
@@ -48,14 +48,21 @@ function isFrequent(counted: Tally): boolean {
   );
 }
 
-/** Several mails to one customer must not make a phrase of their name. */
-function quotesAddressee({ habit, shown }: Tally): boolean {
+/**
+ * A phrase is no habit of its own where it is the addressee's name, which several mails may share, or where a greeting,
+ * sign-off or exclamation habit says the same and has its own test.
+ */
+function isSpokenFor({ habit, shown }: Tally): boolean {
   if (habit.kind !== "replace" && habit.kind !== "drop" && habit.kind !== "add") return false;
-  return shown.every(
-    ({ pair, removed, added }) =>
-      removed.some((span) => touchesAddressee(pair.draft, span)) ||
-      added.some((span) => touchesAddressee(pair.final, span)),
-  );
+  if (["drop:!", "replace:!>."].includes(keyOf(habit))) return true;
+  return shown.every(({ pair: { draft, final }, removed, added }) => {
+    const swapsFormula = removed.some((span) => isFormula(draft, span)) && added.some((span) => isFormula(final, span));
+    return (
+      swapsFormula ||
+      removed.some((span) => touchesAddressee(draft, span)) ||
+      added.some((span) => touchesAddressee(final, span))
+    );
+  });
 }
 
 /** A known habit as it shows in these edits, if it shows at all. Nothing is asked of chance. */

@@ -14,10 +14,11 @@ export interface Tokens {
   opens: boolean[];
 }
 
-const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED.source}--[ー\ufe0f\u20e3]]`;
+const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
 const TOKEN = new RegExp(
   [
     String.raw`(^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
+    "[ㄱ-ㅣ]+",
     String.raw`https?://\S*[\w\/]`,
     String.raw`(?:[A-Za-z]\.){2,6}|(?:Mrs?|Ms|Dr|vs)\.`,
     String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
@@ -33,7 +34,7 @@ const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
 /** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
 const SAME_KEY = new Map(
-  "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ »:« 」:「 ’:‘"
+  "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
     .split(" ")
     .map((pair) => pair.split(":") as [string, string]),
 );

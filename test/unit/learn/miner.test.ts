@@ -30,6 +30,19 @@ const HABITS = [
   ],
   ['Leave out "I hope this finds you well".', "content", letter(() => "[I hope this finds you well.|]")],
   ['Include "Our phone line opens at nine".', "content", letter(() => "[|Our phone line opens at nine.]")],
+  [
+    'Write "5-7 business days" instead of "3-5 business days".',
+    "style",
+    letter(() => "It takes [3-5|5-7] business days."),
+  ],
+  [
+    'Write "Just let us know" instead of "Do not hesitate to contact us".',
+    "style",
+    letter((p) => `[Do not hesitate to contact us|Just let us know] if the ${p.thing} fails.`),
+  ],
+  ['Avoid "Your ticket number is".', "content", letter((p) => `[Your ticket number is ${100 + p.index}.|]`)],
+  ["Do not use exclamation marks.", "tone", (p) => edited(`Hi ${p.name}[!|,]\n\n${p.body}`)],
+  ['Write "Yo" instead of "Dear".', "style", (p) => edited(`[Dear|Yo] ${p.name},\n\n${p.body}`)],
   ["Do not use emoji.", "tone", letter((p) => `Enjoy it.[ ${nth(p, ["😊", "🎉", "👍🏽"])}|]`)],
   ["Use an emoji where it fits.", "tone", letter((p) => `Enjoy it.[| ${nth(p, ["😊", "🎉", "❤️"])}]`)],
   ["Do not use exclamation marks.", "tone", letter((p) => `Enjoy the ${p.thing}[!|.]`)],
@@ -143,13 +156,21 @@ describe.each([3, 12, 40])("one habit in %d drafts gives one rule", (count) => {
 describe("length", () => {
   const padded = (p) => [p.body, ...Array.from({ length: 3 }, () => scramble(p.sentence(), 100, p.random))];
 
-  it("finds cutting, and hands the gate no passage", () => {
+  it.each([3, 10])("finds cutting in %d drafts, and hands the gate no passage", (count) => {
     const [finding, ...rest] = mine(
-      mails(10, (p) => [padded(p).join(" "), p.body]),
+      mails(count, (p) => [padded(p).join(" "), p.body]),
       "en",
     );
     expect([finding.key, finding.category, rest]).toEqual(["length:text:shorter", "style", []]);
     expect(finding.edits.every(({ before, after }) => before + after === "")).toBe(true);
+  });
+
+  it("takes splitting for one habit, not for a dislike of joining words", () => {
+    const split = (p) =>
+      edited(
+        `The ${p.thing} left our depot today[ and it|. It] should reach ${p.name} soon[, so the|. The] wait is over.`,
+      );
+    expect(mine(mails(12, split), "en")).toMatchObject([{ key: "length:sentences:shorter" }]);
   });
 
   it("takes lengthening for content", () => {
@@ -240,12 +261,23 @@ describe("chance", () => {
     ).toEqual([]);
   });
 
+  it("finds no habit in greetings, marks and emoji that are picked at random", () => {
+    const varied = (p) =>
+      `${p.pick(["Hi", "Hello", "Dear"])} ${p.name},\n\n${p.body} Enjoy${p.pick(["!", "."])}${p.pick(["", " 😊"])}`;
+    expect(rulesOf(mails(100, (p) => [varied(p), varied(p)]))).toEqual([]);
+  });
+
   it("does not count one rewrite three times", () => {
     const [rewrite] = mails(1, (p) => {
       const draft = Array.from({ length: 12 }, p.sentence).join(" ");
       return [draft, scramble(draft, 25, p.random)];
     });
     expect(rulesOf(["a", "b", "c"].map((id) => ({ ...rewrite, id })))).toEqual([]);
+  });
+
+  it("keeps a customer's name out of rules", () => {
+    const examples = mails(12, (p) => edited(`Dear [Mr. Okafor|Chidi],\n\n${p.body}`));
+    expect(rulesOf(examples)).toEqual([]);
   });
 
   it("finds nothing in empty or unedited texts", () => {

@@ -26,6 +26,11 @@ describe("plain text", () => {
     "-- \nSam Lee\n\nOn Monday, Ana wrote:\n> Where is it?",
   ])("drops %j below the reply", (tail) => expect(cleanText(`${REPLY}\n\n${tail}\n`, "text")).toBe(REPLY));
 
+  it("takes a pile of combining marks in pieces, since sorting it whole is quadratic", () => {
+    const piece = "\u0301\u0316".repeat(16);
+    expect(cleanText(`1${piece.repeat(2000)}`, "text")).toBe(`1${piece.normalize().repeat(2000)}`);
+  });
+
   it("keeps answers written between quotes", () => {
     const mail = "On 4 Jan 2027 at 09:12, Ana wrote:\n> Where?\nIn Lyon.\n> When?\nToday.";
     expect(cleanText(mail, "text")).toBe("In Lyon.\nToday.");

@@ -57,7 +57,7 @@ function isSideEffect(
   if (feature !== "paragraphs") return false;
   const [tokens, changeOf] = went ? [draft, removedBy] : [final, addedBy];
   const ends = new Set(spansOf(tokens, feature).map(([, end]) => end));
-  return !tokens.starts.some((start, at) => ends.has(start) && !changeOf[at] && !changeOf[at - 2]);
+  return !tokens.starts.some((start, at) => ends.has(start) && !changeOf[at] && !changeOf[at - 1]);
 }
 
 /** Whether any of the spans stood next to a word that stayed, so that it did not merely go with its passage. */

@@ -36,11 +36,13 @@ export function sightFormula(
   const [from, to] = [was?.formula ?? "", is?.formula ?? ""];
   if (habit.from === undefined ? from === habit.to : from !== habit.from) return undefined;
   if (habit.to === OTHER_FORMULA ? to === from : to !== habit.to) return ignored();
+  const change = was && removedBy[draft.starts.indexOf(was.span[0])];
+  // Other words in just its place are a formula that is not on the list.
+  if (!is && change?.before === from && change.after !== "") return ignored();
   // A new sign-off does not explain a new name below it.
   const extent = was && is && habit.kind === "sign_off" ? "span" : "whole";
   return followed({
-    // A formula that was written over is only one that is not recognised any more.
-    clean: is !== undefined || removedBy[draft.starts.indexOf(was?.span[0] ?? 0)]?.after === "",
+    clean: is !== undefined || change?.after === "",
     removed: was ? [was[extent]] : [],
     added: is ? [is[extent]] : [],
     edit: { before: was ? draft.text.slice(...was.span) : "", after: is ? final.text.slice(...is.span) : "" },

@@ -48,6 +48,13 @@ export function touchesAddressee(tokens: Tokens, [start, end]: Span): boolean {
   return /\p{L}/u.test(inside(whole[0], span[0]) + inside(span[1], whole[1]));
 }
 
+/** Whether a stretch of text lies within the set words of the greeting or the sign-off. */
+export function isFormula(tokens: Tokens, [start, end]: Span): boolean {
+  return Object.values(frameOf(tokens)).some(
+    (part) => part && start < end && part.span[0] <= start && end <= part.span[1],
+  );
+}
+
 function greetingOf(text: string): Part | undefined {
   const match = GREETING.exec(text.slice(0, 200));
   const formula = match?.groups?.formula;

@@ -36,10 +36,12 @@ export const sizeOf = memo((tokens: Tokens): Size => sizeWithout(tokens));
 /** The size of a text without the characters that are marked. */
 export function sizeWithout({ keys, starts, opens }: Tokens, marked?: Uint8Array): Size {
   const size = { words: 0, sentences: 0 };
+  const isMarked = (at: number): boolean => marked?.[starts[at] ?? -1] === 1;
   let opened = false;
   keys.forEach((key, at) => {
-    opened ||= opens[at] === true;
-    if (!isWord(key) || marked?.[starts[at] as number]) return;
+    // A sentence that starts only because a marked full stop was put in does not count.
+    opened ||= opens[at] === true && !(isMarked(at - 1) && !isMarked(at - 2));
+    if (!isWord(key) || isMarked(at)) return;
     size.words++;
     if (opened) size.sentences++;
     opened = false;

@@ -1,8 +1,8 @@
-import type { Gap } from "../../../text/align.ts";
 import { followed, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
-import { type Change, occurrences, type Pair } from "../pair.ts";
-import { isSentence, keysOf, spanAt, type Tokens, textAt } from "../tokens.ts";
+import { occurrences, type Pair } from "../pair.ts";
+import { isMark, keysOf, spanAt, textAt } from "../tokens.ts";
+import { changedSpans, changesAt, isCoreOfCut, positionOf, standalone, surroundingGap } from "./places.ts";
 
 /** How far a replacement may stand from the phrase's place, nearest first. */
 const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
@@ -30,7 +30,9 @@ export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | 
     const newAt = SHIFTS.flatMap((shift) => expected.map((start) => start + shift)).find(
       (start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start),
     );
-    const clean = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
+    const fits = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
+    // A mark hangs on the word before it, and changes by accident when that does.
+    const clean = fits && !(from.every(isMark) && pair.removedBy[at - 1]);
     return newAt === undefined ? [] : [{ at, newAt, clean }];
   });
   const first = made.find(({ clean }) => clean) ?? made[0];
@@ -38,8 +40,8 @@ export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | 
   return followed({
     places: places.length,
     clean: first.clean,
-    removed: made.map(({ at }) => spanAt(draft, at, at + from.length)),
-    added: made.map(({ newAt }) => spanAt(final, newAt, newAt + to.length)),
+    removed: made.flatMap(({ at }) => changedSpans(draft, pair.removedBy, at, from.length)),
+    added: made.flatMap(({ newAt }) => changedSpans(final, pair.addedBy, newAt, to.length)),
     edit: {
       before: textAt(draft, first.at, first.at + from.length),
       after: textAt(final, first.newAt, first.newAt + to.length),
@@ -73,7 +75,7 @@ export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefi
       before: textAt(pair.draft, first, first + keys.length),
       after: standIn ? textAt(pair.final, standIn.newFrom, standIn.newTo) : "",
     },
-    position: positionOf(pair.draft, first, keys.length),
+    position: isCoreOfCut(pair, first, keys.length) ? "sentence" : positionOf(pair.draft, first, keys.length),
   });
 }
 
@@ -91,44 +93,4 @@ export function sightAdd(habit: HabitOf<"add">, pair: Pair): Sighting | undefine
     edit: { before: "", after: textAt(pair.final, first, first + keys.length) },
     position: positionOf(pair.final, first, keys.length),
   });
-}
-
-/** The places of a phrase, without those where it is already part of its replacement. */
-function standalone(tokens: Tokens, from: string[], to: string[]): number[] {
-  const places = occurrences(tokens, from);
-  if (places.length === 0 || to.length <= from.length) return places;
-  const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
-  const inside = new Set(occurrences(tokens, to).flatMap((at) => offsets.map((offset) => at + offset)));
-  return places.filter((at) => !inside.has(at));
-}
-
-/** For each place between two tokens of the draft, the change that only inserts there. */
-const insertionsIn = memo(
-  ({ changes }: Pair) =>
-    new Map(changes.filter((change) => change.before === "").map((change) => [change.from, change])),
-);
-
-/** Tokens `from` up to `to` of the draft, widened to the ends of the changes in them, and what became of them. */
-function surroundingGap(pair: Pair, from: number, to: number): Gap | undefined {
-  const inside = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
-  const insertions = insertionsIn(pair);
-  const changes = [...inside];
-  for (let at = from; at <= to; at++) {
-    const insertion = insertions.get(at);
-    if (insertion && (inside.length === 0 || (at > from && at < to))) changes.push(insertion);
-  }
-  changes.sort((a, b) => a.from - b.from);
-  const [first, last] = [changes[0], changes.at(-1)];
-  if (!first || !last) return undefined;
-  const [lead, trail] = [Math.max(0, first.from - from), Math.max(0, to - last.to)];
-  return { from: first.from - lead, to: last.to + trail, newFrom: first.newFrom - lead, newTo: last.newTo + trail };
-}
-
-function changesAt(changeOf: (Change | undefined)[], places: number[], length: number): Change[] {
-  return [...new Set(places.flatMap((at) => changeOf.slice(at, at + length)))].filter((change) => change !== undefined);
-}
-
-function positionOf(tokens: Tokens, at: number, length: number): Sighting["position"] {
-  if (isSentence(tokens, at, at + length)) return "sentence";
-  return tokens.opens[at] ? "opening" : undefined;
 }

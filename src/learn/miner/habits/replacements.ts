@@ -15,6 +15,7 @@ interface Made {
 const SHARED = 0.8;
 /** How much more often a habit must hold with a neighbouring word for that word to go into the rule. */
 const WORTH_A_WORD = 0.2;
+const MOST_JOINED = 6;
 
 /** Changes that repeat, each with as much of its context as it needs: "30 days" for "30", "in order to" for "in order". */
 export function proposeReplacements(pairs: Pair[]): Habit[] {
@@ -39,6 +40,8 @@ export function proposeReplacements(pairs: Pair[]): Habit[] {
     const isFigure = /^\d\S*$/.test(before);
     const endsOpen = after === "" && keysOf(before).length === 2 && (right === "to" || right === "of");
     if (endsOpen) return [within("", right)];
+    if (isFigure && /^(?:business|working|calendar)$/.test(right ?? ""))
+      return [within("", `${right} ${neighbour(group, 2) ?? ""}`.trim())];
     return bestOf(isFigure && choices.length > 0 ? choices : [within(), ...choices], pairs);
   });
 }
@@ -53,10 +56,10 @@ function bestOf(choices: Habit[], pairs: Pair[]): Habit[] {
   return choices.filter((_, index) => (frequencies[index] as number) >= best - WORTH_A_WORD).slice(0, 1);
 }
 
-/** The kept word that nearly always stands on one side of a change, within its sentence. */
-function neighbour(group: Made[], side: -1 | 1): string | undefined {
+/** The kept word that nearly always stands so many places from a change, within its sentence. */
+function neighbour(group: Made[], side: -1 | 1 | 2): string | undefined {
   const words = group.map(({ pair: { draft, removedBy }, change }) => {
-    const at = side < 0 ? change.from - 1 : change.to;
+    const at = side < 0 ? change.from - 1 : change.to + side - 1;
     const key = draft.keys[at] ?? "";
     return isWord(key) && !removedBy[at] && !draft.opens[side < 0 ? change.from : at] ? key : undefined;
   });
@@ -70,7 +73,7 @@ function joinedChanges(pair: Pair): Change[] {
   const joined: Change[] = [];
   pair.changes.forEach((first, index) => {
     let previous = first;
-    for (const next of pair.changes.slice(index + 1, index + 4)) {
+    for (const next of pair.changes.slice(index + 1, index + MOST_JOINED)) {
       const isNear = next.from - previous.to <= 2 && !pair.draft.opens.slice(previous.to, next.from + 1).includes(true);
       if (!isNear || !isWorded(previous) || !isWorded(next) || (isOneForOne(previous) && isOneForOne(next))) break;
       joined.push(toChange(pair, { from: first.from, to: next.to, newFrom: first.newFrom, newTo: next.newTo }));

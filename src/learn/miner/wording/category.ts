@@ -4,7 +4,7 @@ import type { Tally } from "../observe.ts";
 import { isMark, isWord, keysOf } from "../tokens.ts";
 
 /** More words than this say something, where fewer only put it differently. */
-const LONGEST_TURN_OF_PHRASE = 7;
+const LONGEST_TURN_OF_PHRASE = 9;
 const TONE = /^(?:emoji|exclamation|korean|japanese|german|french)/;
 const STYLE = new Set<Feature | undefined>(["contractions", "full_forms"]);
 

@@ -17,10 +17,10 @@ export function describe(tally: Tally, language: string): Description {
   return { name, change, reason, rule, category: categoryOf(tally) };
 }
 
-function word({ habit, offered, shown }: Tally, book: Phrasebook): Wording {
+function word({ habit, shown }: Tally, book: Phrasebook): Wording {
   const { before, after } = typicalEdit(shown);
   const isMarks = (phrase: string): boolean => keysOf(phrase).every(isMark);
-  const mark = (key: string, text: string): string => book.marks[key] ?? quote(text);
+  const mark = (key: string, text: string): string => book.marks[text] ?? book.marks[key] ?? quote(text);
   const mostly = (holds: (seen: Seen) => boolean): boolean => shown.filter(holds).length * 2 > shown.length;
   switch (habit.kind) {
     case "replace":
@@ -46,27 +46,24 @@ function word({ habit, offered, shown }: Tally, book: Phrasebook): Wording {
       const isParticular = habit.from !== undefined || (habit.to !== "" && replaced.size === 1);
       return book[habit.kind](after && quote(after), isParticular && before ? quote(before) : "", named);
     }
-    case "length": {
-      if (habit.of === "sentences") {
-        return book.sentences[habit.direction](
-          Math.round(median(shown.map(({ pair }) => sizeOf(pair.final)).map((is) => is.words / is.sentences))),
-        );
-      }
-      const typical = shown.length * 2 > offered.length ? offered : shown;
-      const change = median(typical.map(({ pair }) => sizeOf(pair.final).words / sizeOf(pair.draft).words));
-      return book.text[habit.direction](
-        Math.min(habit.direction === "shorter" ? 90 : 900, Math.round(Math.abs(change - 1) * 10) * 10),
-      );
-    }
+    case "length":
+      return wordLength(habit, shown, book);
   }
+}
+
+function wordLength({ of, direction }: HabitOf<"length">, shown: Seen[], book: Phrasebook): Wording {
+  const sizes = shown.map(({ pair }) => ({ was: sizeOf(pair.draft), is: sizeOf(pair.final) }));
+  if (of === "sentences")
+    return book.sentences[direction](Math.round(median(sizes.map(({ is }) => is.words / is.sentences))));
+  const change = Math.abs(median(sizes.map(({ was, is }) => is.words / was.words)) - 1);
+  const percent = Math.round(change * 10) * 10;
+  return book.text[direction](direction === "shorter" ? Math.min(90, percent) : percent);
 }
 
 function wordFeature({ from, to, thinned }: HabitOf<"feature">, book: Phrasebook): Wording {
   if (from && to) {
-    const [[was], [name, rule]] = [from, to].map(
-      (feature) => book.alternatives[feature as keyof Phrasebook["alternatives"]],
-    ) as [string[], [string, string]];
-    return book.switched(was as string, name, rule);
+    const [was] = book.alternatives[from as keyof Phrasebook["alternatives"]];
+    return book.switched(was, ...book.alternatives[to as keyof Phrasebook["alternatives"]]);
   }
   const [name, without, within, fewer = without] = book.features[(from ?? to) as keyof Phrasebook["features"]];
   if (to) return book.brought(name, within);
