@@ -203,6 +203,16 @@ describe("a clear request", () => {
     for (const stage of ["interview", "execute"]) expect(callsTo(stage)[0].text).toContain("Be brief.\n\nSign as Jo.");
   });
 
+  it("follows only the learned rules that hold in its context", async () => {
+    const rule = (to, text) => `- When to is "${to}": ${text} (auto: 2027-01-01)`;
+    await api("PUT", "/skills/fitted", { content: `${rule("client", "Be formal.")}\n${rule("team", "Be casual.")}` });
+    script();
+    const { report } = await ask(REQUEST, { skill: "fitted", context: { to: "client" } });
+    expect(callsTo("execute")[0].system).toBe("- Be formal. (auto: 2027-01-01)");
+    expect(callsTo("seed")[0].user).not.toContain("Be casual.");
+    expect((await api("GET", `/drafts/${report.draft_id}`)).context).toEqual({ to: "client" });
+  });
+
   it("keeps to one arm of a trial from its seed to its draft", async () => {
     for (const content of ["Rule 1.", "Rule 2."]) await api("PUT", "/skills/tried", { content });
     await api("POST", "/skills/tried/trials", { control: 1, candidate: 2 });
