@@ -236,6 +236,7 @@ describe("rounds", () => {
       items: AB,
       cases: 20,
       budget_usd: 0.15,
+      changes_at_once: 1,
       ideas: [add("- Do A.")],
       write: (skill) => passing({ a: skill.includes("Do A") }),
     });
