@@ -1,4 +1,4 @@
-import { MIN_OCCURRENCES } from "./habit.ts";
+import { MIN_OCCURRENCES } from "../finding.ts";
 import { frameOf } from "./habits/frame.ts";
 import { memo } from "./memo.ts";
 import { tally } from "./observe.ts";

@@ -1,4 +1,5 @@
-import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
+import { MIN_OCCURRENCES } from "../finding.ts";
+import { type Habit, keyOf } from "./habit.ts";
 import { changesLength, sizeWithout } from "./habits/length.ts";
 import { implies, isGlue } from "./implies.ts";
 import { memo } from "./memo.ts";

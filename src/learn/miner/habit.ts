@@ -2,8 +2,6 @@ import type { Edit } from "../../skills/gate.ts";
 import type { Feature } from "./habits/catalogue.ts";
 import type { Span } from "./tokens.ts";
 
-export const MIN_OCCURRENCES = 3;
-
 /** A habit is plain data, so it can be stored and tested on any draft later. Phrases are token keys and spaces. */
 export type Habit =
   | { kind: "replace"; from: string; to: string }

@@ -1,6 +1,7 @@
 import { chanceOfAtLeast } from "../../stats/chance.ts";
+import { MIN_OCCURRENCES } from "../finding.ts";
 import { type Background, type Churn, churnOf } from "./background.ts";
-import { MIN_OCCURRENCES, reverseOf } from "./habit.ts";
+import { reverseOf } from "./habit.ts";
 import { type Seen, type Tally, tally } from "./observe.ts";
 import type { Pair } from "./pair.ts";
 import { keysOf, type Span } from "./tokens.ts";

@@ -1,7 +1,7 @@
-import type { Example, Finding } from "../finding.ts";
+import { type Example, type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import { backgroundOf } from "./background.ts";
 import { chooseDistinct, dropsSentence } from "./choose.ts";
-import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
+import { type Habit, keyOf } from "./habit.ts";
 import { isFormula, touchesAddressee } from "./habits/frame.ts";
 import { beatsChance } from "./luck.ts";
 import { frequencyOf, type Tally, tally } from "./observe.ts";

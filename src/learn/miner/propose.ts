@@ -1,4 +1,5 @@
-import { type Habit, keyOf, MIN_OCCURRENCES } from "./habit.ts";
+import { MIN_OCCURRENCES } from "../finding.ts";
+import { type Habit, keyOf } from "./habit.ts";
 import { proposeEndings } from "./habits/endings.ts";
 import { FEATURE_HABITS } from "./habits/features.ts";
 import { proposeFormulas } from "./habits/formulas.ts";

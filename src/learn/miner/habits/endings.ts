@@ -1,4 +1,5 @@
-import { followed, type Habit, type HabitOf, ignored, MIN_OCCURRENCES, type Sighting } from "../habit.ts";
+import { MIN_OCCURRENCES } from "../../finding.ts";
+import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import { type Change, type Pair, repeated } from "../pair.ts";
 import { spanAt, type Tokens, textAt } from "../tokens.ts";

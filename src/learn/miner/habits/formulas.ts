@@ -1,12 +1,5 @@
-import {
-  followed,
-  type Habit,
-  type HabitOf,
-  ignored,
-  MIN_OCCURRENCES,
-  OTHER_FORMULA,
-  type Sighting,
-} from "../habit.ts";
+import { MIN_OCCURRENCES } from "../../finding.ts";
+import { followed, type Habit, type HabitOf, ignored, OTHER_FORMULA, type Sighting } from "../habit.ts";
 import { type Pair, repeated } from "../pair.ts";
 import { frameOf } from "./frame.ts";
 

@@ -1,4 +1,5 @@
-import { type Habit, MIN_OCCURRENCES } from "../habit.ts";
+import { MIN_OCCURRENCES } from "../../finding.ts";
+import type { Habit } from "../habit.ts";
 import { frequencyOf, tally } from "../observe.ts";
 import { type Change, type Pair, repeated, toChange } from "../pair.ts";
 import { isMark, isParticle, isWord, keysOf } from "../tokens.ts";
