@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
-import { clip } from "../../notify/html.ts";
 import { containsQuote } from "../../text/quote.ts";
+import { kept } from "./kept.ts";
 
 export interface Candidate<Name extends string = string> {
   /** For the record. No ballot sees it. */
@@ -38,6 +38,9 @@ const replySchema = z.object({
 });
 export type BallotReply = z.infer<typeof replySchema>;
 
+/** A champion may be seated without its input, and must not lose for that. */
+const NO_INPUT = "(Not recorded. Assume the input that this candidate evidently answers; the lack is no fault.)";
+
 const REPLY_TOKENS = 800;
 const KEPT_LENGTH = { quote: 300, reason: 600, lesson: 300 };
 
@@ -49,7 +52,7 @@ function defused(text: string): string {
 function inputsOf(lineup: Lineup): string[] {
   const shared = lineup[0]?.input;
   if (lineup.every(({ input }) => input === shared)) return shared ? [`<input>${defused(shared)}</input>`] : [];
-  return lineup.map(({ label, input }) => `<input for="${label}">${defused(input ?? "(not recorded)")}</input>`);
+  return lineup.map(({ label, input }) => `<input for="${label}">${defused(input ?? NO_INPUT)}</input>`);
 }
 
 export function ballotRequest(model: string, axes: string[], lineup: Lineup): ModelRequest<BallotReply> {
@@ -72,7 +75,10 @@ export function readBallot<Name extends string>(
   if (![picked.text, defused(picked.text)].some((text) => containsQuote(text, reply.quote))) {
     return { dropped: "Its quote is not in the candidate that it picked." };
   }
-  const kept = (field: keyof typeof KEPT_LENGTH): string =>
-    clip((reply[field] ?? "").trim(), KEPT_LENGTH[field]).toWellFormed();
-  return { winner: picked.name, quote: kept("quote"), reason: kept("reason"), lesson: kept("lesson") || null };
+  return {
+    winner: picked.name,
+    quote: kept(reply.quote, KEPT_LENGTH.quote),
+    reason: kept(reply.reason, KEPT_LENGTH.reason),
+    lesson: kept(reply.lesson ?? "", KEPT_LENGTH.lesson) || null,
+  };
 }

@@ -76,8 +76,8 @@ async function sit<Name extends string>(
   let overBudget: Failure | undefined;
   const cast = async (judge: number, lineup: Lineup<Name>): Promise<Ballot<Name>> => {
     const order = lineup.map(({ name }) => name);
-    const kept = earlier.find((ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot));
-    if (kept) return kept;
+    const valid = earlier.find((ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot));
+    if (valid) return valid;
     const reply = await job.tryAsk(`${key}:${judge}:${order[0]}`, ballotRequest(model, axes, lineup));
     if (!reply.ok && reply.failure.kind === "over_budget") overBudget = reply.failure;
     return { judge, order, ...(reply.ok ? readBallot(reply.value, lineup) : { dropped: reply.failure.message }) };
