@@ -30,7 +30,9 @@ function citedText(block: ContentBlock): string {
 }
 
 export function readSearchTurn({ content, stop_reason }: Message): SearchTurn {
-  const results = content.flatMap((block) => (block.type === "web_search_tool_result" ? [block.content].flat() : []));
+  const results = content.flatMap((block) =>
+    block.type === "web_search_tool_result" ? [block.content ?? []].flat() : [],
+  );
   return {
     text: content.map(citedText).join("").toWellFormed(),
     sources: results.flatMap((result) =>
@@ -42,6 +44,8 @@ export function readSearchTurn({ content, stop_reason }: Message): SearchTurn {
   };
 }
 
+export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: Failure };
+
 /**
  * Lets a model search the web, and gives its notes with the pages that were found, which may be none. A paused turn
  * goes on in a call of its own, so that each is reserved, settled and journalled like any other.
@@ -49,7 +53,7 @@ export function readSearchTurn({ content, stop_reason }: Message): SearchTurn {
 export async function searchWeb(
   tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<Outcome<SearchTurn>>,
   request: Omit<ModelRequest, "schema" | "search">,
-): Promise<({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: Failure }> {
+): Promise<SearchResult> {
   const turns: SearchTurn[] = [];
   for (;;) {
     const soFar = turns.flatMap(({ paused }) => paused ?? []);

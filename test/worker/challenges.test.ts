@@ -70,6 +70,9 @@ it("initialises again when unstable, and after twice in a month waits for a pers
     return championOf("shaky");
   };
   setDay("03-20");
+  Object.assign(env, { PUBLIC_URL: "https://whetstone.example" });
+  const sent = [];
+  telegram.intercept = (_method, { text }) => void sent.push(text);
   await api("PUT", "/skills/shaky", { content: "Write well." });
   await seat("shaky", "Old q1", { input: "First input" });
   expect(await threeWins()).toMatchObject({ status: "unstable", consecutive_losses: 3, reinit_due: "unstable" });
@@ -92,6 +95,7 @@ it("initialises again when unstable, and after twice in a month waits for a pers
   const held = { status: "manual_intervention_required", reinit_due: null };
   expect((await challenge("shaky", "Weak q2")).champion).toMatchObject({ ...held, reinit_count_this_month: 2 });
   await messageWith("shaky: manual intervention required", "PUT /v1/skills/shaky/champion", "/champion/release");
+  expect(sent.join()).toContain('href="https://whetstone.example/skills/shaky/champion"');
 
   await threeWins();
   setDay("06-01");

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
 import { cited, fairBallot, GUIDE, isBallot, page, searchReply, searchResult } from "../support/arena.ts";
-import { apiError } from "../support/fake-model.ts";
+import { apiError, overloaded } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";
 
 const GAP = { gap: "It names no date.", lesson: "Name a date.", urls: [GUIDE] };
@@ -45,6 +45,8 @@ it("benchmarks a business skill against experts, and keeps only gaps with a real
   expect(await learningsOf("business")).toMatchObject([{ source: "champion-init", text: GAP.gap, urls: [GUIDE] }]);
   expect(model.requests.find(isSearch).text).not.toContain("Given");
   expect(model.requests.find(isGaps).user).toContain(`<research>\nExperts name a date. [${GUIDE}]\n</research>`);
+  const { gaps } = model.requests.find(isGaps).body.output_config.format.schema.properties;
+  expect(gaps.items.properties.urls.items.enum).toEqual([GUIDE]);
   expect(model.requests.find(isImprove).user).toMatch(/Given q2[\s\S]*It names no date/);
   expect(model.requests.find(isImprove).user).not.toContain("Invented");
 });
@@ -76,6 +78,10 @@ it("keeps the pick, and learns nothing, if the improved output does not beat it"
 const searchError = { type: "web_search_tool_result_error", error_code: "unavailable" };
 it.each([
   ["is switched off", "off", { search: () => apiError(400, "Web search is not enabled") }, "not enabled"],
+  ["is forbidden to the account", "forbidden", { search: () => apiError(403, "No search") }, "403: No search"],
+  ["is not there", "absent", { search: () => apiError(404, "No such tool") }, "404: No such tool"],
+  ["is overloaded", "busy", { search: overloaded }, "529"],
+  ["gives a result without content", "hollow", { search: () => searchReply(searchResult(null)) }, "found nothing"],
   [
     "fails inside a 200",
     "inband",
@@ -97,6 +103,19 @@ it.each([
   expect(result.note).toContain(note);
   expect(result.champion).toMatchObject({ champion_output: "Given q2", benchmark_source: "graceful_degradation" });
   expect(model.requests.some(isImprove)).toBe(false);
+});
+
+it("goes on to the match when the search of a due initialisation is forbidden, and does not search again", async () => {
+  replies.search = () => apiError(403, "No search");
+  await api("PUT", "/skills/due", { content: "Write well." });
+  await api("PUT", "/skills/due/champion", { output: "q0", input: "x", axes: ["a"], skill_type: "business" });
+  const challenge = async (output) => finish(await api("POST", "/skills/due/challenges", { output }));
+  for (const output of ["q1", "q2", "q3"]) await challenge(output);
+  expect((await challenge("q4")).result).toMatchObject({
+    winner: "challenger",
+    initialisation: { due: "unstable", benchmark_source: "graceful_degradation" },
+  });
+  expect(model.requests.filter(isSearch)).toHaveLength(1);
 });
 
 it("sends a paused search back unaltered, and pays for each search", async () => {

@@ -1,5 +1,6 @@
-import { searchWeb } from "../../model/search.ts";
-import { clip } from "../../notify/html.ts";
+import { kept } from "../../judging/panel/kept.ts";
+import { ModelError } from "../../model/request.ts";
+import { type SearchResult, searchWeb } from "../../model/search.ts";
 import type { Job } from "../../runner/job.ts";
 import { expertGapsRequest, MOST_GAPS, reviewRequest, searchRequest, type Work } from "./prompts.ts";
 import type { Setting } from "./setting.ts";
@@ -20,7 +21,6 @@ function degraded(note: string): Benchmark {
 }
 
 function keptGaps(gaps: { gap: string; lesson: string; urls?: string[] }[]): Lesson[] {
-  const kept = (text: string, length: number): string => clip(text.trim(), length).toWellFormed();
   return gaps
     .filter(({ gap }) => gap.trim() !== "")
     .slice(0, MOST_GAPS)
@@ -35,16 +35,30 @@ export function benchmark(job: Job, key: string, setting: Setting, work: Work & 
   return (setting.skill_type === "business" ? againstExperts : bySecondModel)(job, key, setting, work);
 }
 
+/**
+ * The runner takes a 403 or a 404 to mean that no call can work, but an account may lack only the search. So every
+ * failure is journalled as the search's result, and the job goes on in a fresh pass, which sends calls again.
+ */
+async function search(job: Job, key: string, setting: Setting, input: string): Promise<SearchResult> {
+  const found = await job.step<SearchResult>(key, async () => {
+    try {
+      return await searchWeb((turn, request) => job.tryAsk(`${key}:${turn}`, request), searchRequest(setting, input));
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      return { ok: false, failure: { kind: error.kind, message: error.message } };
+    }
+  });
+  if (!found.ok) await job.sleep(`${key}:failed`, 0);
+  return found;
+}
+
 async function againstExperts(
   job: Job,
   key: string,
   setting: Setting,
   work: Work & { input: string },
 ): Promise<Benchmark> {
-  const found = await searchWeb(
-    (turn, request) => job.tryAsk(`${key}:search:${turn}`, request),
-    searchRequest(setting, work.input),
-  );
+  const found = await search(job, `${key}:search`, setting, work.input);
   if (!found.ok) return degraded(found.failure.message);
   if (found.sources.length === 0) return degraded("The web search found nothing.");
 

@@ -4,6 +4,7 @@ import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../..
 import { archivedChampions, learnings, matches } from "../../db/schema/arena.ts";
 import { type Html, html, lines } from "../../notify/html.ts";
 import { enqueue } from "../../notify/outbox.ts";
+import { pages } from "../../pages.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { decideOnce } from "../../skills/publish.ts";
@@ -30,7 +31,9 @@ export async function recordEntry(services: Services, entry: Entry): Promise<voi
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
     ...entry.learnings.map((learning) => db.insert(learnings).values(learning)),
-    ...(entry.needsPerson ? enqueue(services, `hold:${entry.id}`, holdNotice(entry.skill)) : []),
+    ...(entry.needsPerson
+      ? enqueue(services, `hold:${entry.id}`, holdNotice(entry.skill), [], pages.champion(entry.skill))
+      : []),
   ]);
 }
 
