@@ -1,5 +1,6 @@
 import { expect, it, vi } from "vitest";
 import { candidatesIn, fairBallot, isBallot, voteFor } from "../support/arena.ts";
+import { apiError } from "../support/fake-model.ts";
 import { api, finish, model } from "../support/worker.ts";
 
 const TASK = "Should we move to Lisbon?";
@@ -87,15 +88,37 @@ it("keeps A without a win when the judges go by position", async () => {
   });
 });
 
-it("asks the critic again if fewer than 3 quotes are real, and passes on no made-up one", async () => {
+it("asks the critic again if fewer than 3 quotes are real, and passes on no made-up quote", async () => {
   script([], { critic: () => weaknesses("Text", "made up", ...(callsOf("critic").length > 1 ? ["of"] : [])) });
   const { result } = await debate({ rounds: 1 });
   expect(callsOf("critic")).toHaveLength(2);
   expect(result.lineage[0]).toMatchObject({
-    critique: [{ quote: "Text" }, { quote: "of" }],
+    critique: [{ quote: "Text" }, { quote: "of" }, { quote: null, weakness: "Flaw 1" }],
     note: expect.stringContaining("only 2"),
   });
   expect(callsOf("b")[0].user).not.toContain("made up");
+});
+
+it("gives Author B the weaknesses even if the critic can quote nothing", async () => {
+  script([], { critic: () => weaknesses("made up", "made up", "made up", "made up") });
+  await debate({ rounds: 1 });
+  expect(callsOf("b")[0].user).toContain("- FATAL: Flaw 0\n- MAJOR: Flaw 1\n- MINOR: Flaw 2\n</critique>");
+});
+
+it("drops a weakness with a made-up quote from a critique that is full without it", async () => {
+  script([], { critic: () => weaknesses("made up", "Text", "of", "Text of") });
+  expect((await debate({ rounds: 1 })).result.lineage[0]).toMatchObject({ critique: [{}, {}, {}], note: null });
+  expect(callsOf("critic")).toHaveLength(1);
+  expect(callsOf("b")[0].user).not.toContain("Flaw 0");
+});
+
+it("shows no stop reason once it goes on after its budget", async () => {
+  script([6], { b: () => `Text of B q6 ${"word ".repeat(1500)}` });
+  const job = await debate({ budget_usd: 0.14 });
+  expect(job.result.stop_reason).toBe("budget");
+  model.respond = () => apiError(401, "invalid key");
+  await api("POST", `/jobs/${job.id}/resume`, { budget_usd: 2 });
+  expect(await finish(job)).toMatchObject({ status: "failed", result: { stop_reason: null, leader: "1-B" } });
 });
 
 it("stops at its budget with the leader so far, and goes on with a higher one", async () => {

@@ -6,7 +6,7 @@ import { type ModelRoles, modelsFor } from "../../model/catalog.ts";
 import { requireModels } from "../../model/gateway.ts";
 import { ModelError } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
-import { type JobView, startJob } from "../../runner/jobs.ts";
+import { findJob, type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
 import { seededRandom, shuffled } from "../../stats/random.ts";
 import { axesField } from "../axes.ts";
@@ -16,10 +16,11 @@ import {
   authorARequest,
   authorBRequest,
   criticRequest,
+  critiqueOf,
   DEBATE_AXES,
   FEWEST_WEAKNESSES,
+  isQuoted,
   synthesisRequest,
-  verifiedWeaknesses,
   type Weakness,
 } from "./roles.ts";
 
@@ -66,6 +67,7 @@ export async function startDebate(services: Services, options: z.infer<typeof de
 }
 
 export async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
+  if (job.resumes > 0) await takeBackStop(job);
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };
   const lineage: Round[] = [];
@@ -94,6 +96,15 @@ export async function runDebate(job: Job, input: DebateInput): Promise<DebateRes
   }
 }
 
+/** A resume replays rounds without reporting them again, so the result would still say that the budget had ended. */
+function takeBackStop(job: Job): Promise<void> {
+  const key = `resumed:${job.resumes}`;
+  return job.step(key, async () => {
+    const { result } = await findJob(job, job.id);
+    if (result) await job.report(`${key}:report`, { ...result, stop_reason: null, message: null });
+  });
+}
+
 async function playRound(
   job: Job,
   { task, models, judges, axes, max_tokens }: DebateInput,
@@ -117,24 +128,26 @@ async function playRound(
       { name: "AB", text: ab, input: task },
     ],
   });
-  const note =
-    critique.length < FEWEST_WEAKNESSES
-      ? `In two tries the critic could quote only ${critique.length} weaknesses.`
-      : null;
+  const quoted = countQuoted(critique);
+  const note = quoted < FEWEST_WEAKNESSES ? `In two tries the critic could quote only ${quoted} weaknesses.` : null;
   return {
     round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },
     written: { [ids.B]: b, [ids.AB]: ab },
   };
 }
 
+function countQuoted(critique: Weakness[]): number {
+  return critique.filter(isQuoted).length;
+}
+
 /** A critique with too few exact quotes is asked for once more, and the fuller one stands. */
 async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
   const ask = async (isSecondTry: boolean): Promise<Weakness[]> => {
     const { weaknesses } = await job.ask(`${key}:${isSecondTry ? 2 : 1}`, criticRequest(model, a, isSecondTry));
-    return verifiedWeaknesses(a, weaknesses);
+    return critiqueOf(a, weaknesses);
   };
   const first = await ask(false);
-  if (first.length >= FEWEST_WEAKNESSES) return first;
+  if (countQuoted(first) >= FEWEST_WEAKNESSES) return first;
   const second = await ask(true);
-  return second.length > first.length ? second : first;
+  return (countQuoted(second) - countQuoted(first) || second.length - first.length) > 0 ? second : first;
 }
