@@ -13,7 +13,9 @@ export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
 }
 
 export function filledTextField(maxBytes?: number): z.ZodString {
-  return textField(maxBytes).refine((text) => text.trim() !== "", "must not be empty");
+  return textField(maxBytes)
+    .refine((text) => text.trim() !== "", "must not be empty")
+    .meta({ pattern: "\\S" });
 }
 
 /** A short name on one line, such as an id or an author. */

@@ -17,11 +17,14 @@ interface Call {
   answer: Answer<Schema>;
 }
 
-function readCalls(checker: Checker, reader: SchemaReader): Call[] {
-  const module = checker.getSymbolOfSourceFile(resolve("src/http/routes/index.ts"));
-  const symbol = module && checker.getMemberInModuleExports(module, "Calls");
-  if (!symbol) throw new Error("src/http/routes/index.ts does not export the type Calls.");
+function exportedType(checker: Checker, file: string, name: string): Type {
+  const module = checker.getSymbolOfSourceFile(resolve(file));
+  const symbol = module && checker.getMemberInModuleExports(module, name);
+  if (!symbol) throw new Error(`${file} does not export the type ${name}.`);
+  return checker.getDeclaredTypeOfSymbol(symbol);
+}
 
+function readCalls(checker: Checker, reader: SchemaReader): Call[] {
   const field = (type: Type, name: string): Type[] => {
     const value = checker.getTypeOfPropertyOfType(type, name);
     if (value?.isErrorType()) throw new Error("A route has a type error. Run `npm run typecheck`.");
@@ -29,7 +32,7 @@ function readCalls(checker: Checker, reader: SchemaReader): Call[] {
   };
   const word = (type: Type, name: string): string => (field(type, name)[0] as StringLiteralType)?.value;
 
-  return presentMembers(checker.getDeclaredTypeOfSymbol(symbol))
+  return presentMembers(exportedType(checker, "src/http/routes/index.ts", "Calls"))
     .map((call) => ({ call, name: `${word(call, "method")} ${pathTemplate(word(call, "path"))}` }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ call, name }) => {
@@ -68,6 +71,7 @@ const [project] = compiler.createSnapshot({ openProjects: [resolve("tsconfig.jso
 if (!project) throw new Error("Run this from the root of the repository.");
 const reader = new SchemaReader(project.checker);
 const calls = readCalls(project.checker, reader);
+reader.union([exportedType(project.checker, "src/http/openapi/job-results.ts", "JobResults")]);
 compiler.close();
 
 const named = [...reader.named].sort(([a], [b]) => (a < b ? -1 : 1));

@@ -75,7 +75,7 @@ export interface Calls {
   "GET /jobs/{id}/export": {
     params: { id: string };
     query?: { format?: "json" | "tsv" };
-    answer: object;
+    answer: object | string;
   };
   "GET /jobs/{id}/rounds": {
     params: { id: string };
@@ -908,6 +908,248 @@ export interface Calls {
   };
 }
 
+export type Adopted = {
+  cases: Case[];
+  /** `drafted` cases wait for a person, beside those that the skill has. Null in a dry run. */
+  cases_status: "accepted" | "drafted" | null;
+  checklist: {
+    description?: string;
+    items: {
+      case_sensitive?: boolean;
+      characters?: { max?: number; min?: number };
+      contains?: string[];
+      description?: string;
+      guard: boolean;
+      id: string;
+      json?: "allow_fence" | true;
+      lacks?: string[];
+      not_regex?: string;
+      question?: string;
+      regex?: string;
+      weight: number;
+      whole_words?: boolean;
+      words?: { max?: number; min?: number };
+    }[];
+    name?: string;
+    scoring: { method: "weighted_average" };
+    version?: string | number;
+  };
+  /** False where the skill keeps a checklist of its own, and in a dry run. */
+  checklist_stored: boolean;
+  content: string;
+  /** Whether the skill's text is this adoption's. */
+  created: boolean;
+  skill: string;
+  /** Null for a new skill in a dry run. */
+  version: number | null;
+  warnings: string[];
+};
+
+export type Agreement = {
+  agrees: number;
+  disagrees: number;
+  /** Of all comparisons, ties included. */
+  rate: number | null;
+  /** People saw a difference and the judge saw none. */
+  ties: number;
+};
+
+export type AgreementReport = {
+  drafts: Judged[];
+  finals: Agreement;
+  ratings: Agreement;
+  /** Drafts whose judging failed. They count on neither side. */
+  unscored: number;
+};
+
+export type Analysis = {
+  confidence: "high" | "low" | "medium";
+  dry_run: boolean;
+  finals: number;
+  known_patterns: {
+    /** How many drafts the habit could have shown in. */
+    applies: number;
+    category: "content" | "format" | "structure" | "style" | "tone";
+    /** What people do, in a few words. */
+    change: string;
+    condition: Condition | null;
+    /** The drafts that show it. */
+    draft_ids: string[];
+    examples: { after: string; before: string; draft_id: string }[];
+    /** How many of those show it. */
+    followed: number;
+    /** `other_skills` is a rule that they learned, of which this skill's drafts show signs. */
+    found_by: "miner" | "model" | "other_skills";
+    frequency: number;
+    /** What code needs to test it on any draft. A model's pattern has none. */
+    habit?:
+      | { from: string; kind: "replace"; to: string }
+      | { kind: "drop"; phrase: string }
+      | { kind: "add"; phrase: string }
+      | { from: string; kind: "ending"; to: string }
+      | {
+          from?:
+            | "bold"
+            | "bullets"
+            | "closing_stop"
+            | "contractions"
+            | "emoji"
+            | "exclamation"
+            | "french_tu"
+            | "french_vous"
+            | "full_forms"
+            | "german_du"
+            | "german_sie"
+            | "headings"
+            | "japanese_plain"
+            | "japanese_polite"
+            | "korean_formal"
+            | "korean_honorific"
+            | "korean_plain"
+            | "korean_polite"
+            | "list"
+            | "no_serial_comma"
+            | "numbers"
+            | "paragraphs"
+            | "serial_comma";
+          kind: "feature";
+          thinned?: true;
+          to?:
+            | "bold"
+            | "bullets"
+            | "closing_stop"
+            | "contractions"
+            | "emoji"
+            | "exclamation"
+            | "french_tu"
+            | "french_vous"
+            | "full_forms"
+            | "german_du"
+            | "german_sie"
+            | "headings"
+            | "japanese_plain"
+            | "japanese_polite"
+            | "korean_formal"
+            | "korean_honorific"
+            | "korean_plain"
+            | "korean_polite"
+            | "list"
+            | "no_serial_comma"
+            | "numbers"
+            | "paragraphs"
+            | "serial_comma";
+        }
+      | { from?: string; kind: "greeting" | "sign_off"; to: string }
+      | { direction: "longer" | "shorter"; factor: number; kind: "length"; of: "sentences" | "text" };
+    /** Names the habit, whatever its wording or language, so that it is never raised twice. */
+    key: string;
+    /** The author whose own layer it belongs in. */
+    layer: string | null;
+    name: string;
+    /** Why they are likely to do it. */
+    reason: string;
+    /** The line for the skill, without list marker or date. */
+    rule: string;
+    status: "pending" | "rejected" | "standing";
+  }[];
+  model: { status: "used" } | { detail: string; status: "failed" | "off" } | null;
+  patterns: {
+    /** How many drafts the habit could have shown in. */
+    applies: number;
+    category: "content" | "format" | "structure" | "style" | "tone";
+    /** What people do, in a few words. */
+    change: string;
+    classification: "risky" | "safe";
+    condition: Condition | null;
+    /** The drafts that show it. */
+    draft_ids: string[];
+    examples: { after: string; before: string; draft_id: string }[];
+    /** How many of those show it. */
+    followed: number;
+    /** `other_skills` is a rule that they learned, of which this skill's drafts show signs. */
+    found_by: "miner" | "model" | "other_skills";
+    frequency: number;
+    /** What code needs to test it on any draft. A model's pattern has none. */
+    habit?:
+      | { from: string; kind: "replace"; to: string }
+      | { kind: "drop"; phrase: string }
+      | { kind: "add"; phrase: string }
+      | { from: string; kind: "ending"; to: string }
+      | {
+          from?:
+            | "bold"
+            | "bullets"
+            | "closing_stop"
+            | "contractions"
+            | "emoji"
+            | "exclamation"
+            | "french_tu"
+            | "french_vous"
+            | "full_forms"
+            | "german_du"
+            | "german_sie"
+            | "headings"
+            | "japanese_plain"
+            | "japanese_polite"
+            | "korean_formal"
+            | "korean_honorific"
+            | "korean_plain"
+            | "korean_polite"
+            | "list"
+            | "no_serial_comma"
+            | "numbers"
+            | "paragraphs"
+            | "serial_comma";
+          kind: "feature";
+          thinned?: true;
+          to?:
+            | "bold"
+            | "bullets"
+            | "closing_stop"
+            | "contractions"
+            | "emoji"
+            | "exclamation"
+            | "french_tu"
+            | "french_vous"
+            | "full_forms"
+            | "german_du"
+            | "german_sie"
+            | "headings"
+            | "japanese_plain"
+            | "japanese_polite"
+            | "korean_formal"
+            | "korean_honorific"
+            | "korean_plain"
+            | "korean_polite"
+            | "list"
+            | "no_serial_comma"
+            | "numbers"
+            | "paragraphs"
+            | "serial_comma";
+        }
+      | { from?: string; kind: "greeting" | "sign_off"; to: string }
+      | { direction: "longer" | "shorter"; factor: number; kind: "length"; of: "sentences" | "text" };
+    /** Names the habit, whatever its wording or language, so that it is never raised twice. */
+    key: string;
+    /** The author whose own layer it belongs in. */
+    layer: string | null;
+    name: string;
+    outcome: "applied" | "dry_run" | "held" | "proposed";
+    proposal_id: string | null;
+    /** Why they are likely to do it. */
+    reason: string;
+    reasons: Risk[];
+    /** The line for the skill, without list marker or date. */
+    rule: string;
+  }[];
+  /** The proposals to remove a rule that this run made. */
+  removals: string[];
+  status: "analysed" | "skipped";
+  summary: string;
+  /** The version that this run made. */
+  version: number | null;
+};
+
 export type AppKey = {
   created_at: string;
   id: string;
@@ -952,6 +1194,66 @@ export type Case = {
   id: string;
   input: string;
   variables?: Record<string, string>;
+};
+
+export type ChallengeResult = {
+  bouts: {
+    ballots: (
+      | {
+          judge: number;
+          /** The reason as advice for any input. */
+          lesson: string | null;
+          order: ("challenger" | "champion")[];
+          quote: string;
+          reason: string;
+          winner: "challenger" | "champion";
+        }
+      | { dropped: string; judge: number; order: ("challenger" | "champion")[] }
+    )[];
+    /** Each judge's pick, or null where its ballots did not agree. */
+    judges: ("challenger" | "champion" | null)[];
+    /** Null if undecided. */
+    winner: "challenger" | "champion" | null;
+  }[];
+  champion: ChampionView;
+  /** The initialisation that was due before the match, if one was. */
+  initialisation:
+    | {
+        benchmark_source: "cross_model" | "graceful_degradation" | "online_expert";
+        bouts: {
+          ballots: (
+            | {
+                judge: number;
+                /** The reason as advice for any input. */
+                lesson: string | null;
+                order: string[];
+                quote: string;
+                reason: string;
+                winner: string;
+              }
+            | { dropped: string; judge: number; order: string[] }
+          )[];
+          /** Each judge's pick, or null where its ballots did not agree. */
+          judges: (string | null)[];
+          /** Null if undecided. */
+          winner: string | null;
+        }[];
+        due: "unstable" | "unused";
+        gaps: Lesson[];
+        /** Why no improved output won, if none did. */
+        note: string | null;
+        /** Which output came out on top. */
+        winner: "a" | "b" | "improved";
+      }
+    | { due: "unstable" | "unused"; skipped: string }
+    | null;
+  match_id: string;
+  note: string | null;
+  proposal_ids: string[];
+  reason: string | null;
+  /** How often the challenger was rewritten and tried again. */
+  retries: number;
+  winner: "challenger" | "champion" | "undecided";
 };
 
 export type ChampionView = {
@@ -1002,6 +1304,22 @@ export type Criterion = {
   words?: { max?: number; min?: number };
 };
 
+export type DebateResult = {
+  /** Rounds in a row that the text now in the lead has won, including the one in which it took the lead. */
+  consecutive_wins: number;
+  /** Since the last round that a text won while it led. */
+  lead_changes: number;
+  leader: string;
+  lineage: Round[];
+  message: string | null;
+  /** The text in the lead. */
+  output: string;
+  /** Null while the debate goes on. */
+  stop_reason: "budget" | "converged" | "oscillation" | "round_limit" | "size_limit" | null;
+  /** Every text once, by its id. */
+  texts: Record<string, string>;
+};
+
 export type DraftSummary = {
   author: string | null;
   context: Record<string, string> | null;
@@ -1049,6 +1367,72 @@ export type Evidence = {
 
 export type FileSize = { bytes: number; path: string };
 
+export type FinalTest = {
+  after: number | null;
+  /** `fresh_samples` shows a gain for the search's own inputs only. */
+  basis: "fresh_samples" | "held_out";
+  before: number | null;
+  checks: { after: number; before: number; id: string }[];
+  /** Positive is better, also where a lower metric is. */
+  gain: number | null;
+  interval: Interval | null;
+  /** Samples of the best text that failed, were cut or were refused, beyond those of the original. */
+  lost_samples: number;
+  /** How many independent differences the interval rests on. */
+  pairs: number;
+  /** The guards that were worse with the best text. */
+  worse_guards: string[];
+};
+
+export type Forecast = {
+  cost_usd: number;
+  /** Null where the dry run has too few samples to tell. */
+  detectable_gain: number | null;
+};
+
+export type Interval = { high: number; low: number };
+
+export type JobResults = {
+  adopt: Adopted;
+  agreement: AgreementReport;
+  debate: DebateResult;
+  draft_cases: { cases: Case[] };
+  learn: Analysis;
+  match:
+    | ChallengeResult
+    | {
+        benchmark_source: "cross_model" | "graceful_degradation" | "online_expert";
+        bouts: {
+          ballots: (
+            | {
+                judge: number;
+                /** The reason as advice for any input. */
+                lesson: string | null;
+                order: string[];
+                quote: string;
+                reason: string;
+                winner: string;
+              }
+            | { dropped: string; judge: number; order: string[] }
+          )[];
+          /** Each judge's pick, or null where its ballots did not agree. */
+          judges: (string | null)[];
+          /** Null if undecided. */
+          winner: string | null;
+        }[];
+        champion?: ChampionView;
+        gaps: Lesson[];
+        /** Why no improved output won, if none did. */
+        note: string | null;
+        output: string;
+        proposal_ids: string[];
+        seated: boolean;
+        /** Which output came out on top. */
+        winner: "a" | "b" | "improved";
+      };
+  optimize: OptimizeResult;
+};
+
 export type JobView = {
   budget_usd: number | null;
   cost_usd: number;
@@ -1064,6 +1448,10 @@ export type JobView = {
   updated_at: string;
   waiting_for: unknown;
 };
+
+export type Judged = { draft_score: number | null; final_score: number | null; id: string; rating: number | null };
+
+export type Lesson = { lesson: string | null; text: string; urls: string[] };
 
 export type ListedTask = {
   adopted_as: string | null;
@@ -1092,6 +1480,39 @@ export type LiveLayer = {
 };
 
 export type Needs = { missing_files: string[]; scripts: string[]; tools: string[] };
+
+export type OptimizeResult = {
+  base_version: number;
+  baseline_score: number | null;
+  /** The best text found, or the original on `no_gain`. */
+  content: string;
+  dry_run: boolean;
+  estimate: Forecast | null;
+  final_score: number | null;
+  gain: number | null;
+  interval: Interval | null;
+  kept: number;
+  needs: Needs;
+  proposal: { classification: "risky" | "safe"; id: string; status: string } | null;
+  reverted: number;
+  /** Null until the search has stopped. A cancelled job's status is its reason. */
+  stop_reason:
+    | "budget"
+    | "dry_run"
+    | "max_rounds"
+    | "metric_error"
+    | "missing_data"
+    | "oscillation"
+    | "plateau"
+    | "target_reached"
+    | null;
+  /** The outcome in a sentence or two. */
+  summary: string;
+  test: FinalTest | null;
+  total_rounds: number;
+  verdict: "improved" | "inconclusive" | "no_gain";
+  warnings: string[];
+};
 
 export type Proposal = {
   base_version: number | null;
@@ -1129,11 +1550,35 @@ export type Report = {
   skill_version: number | null;
   summary: string | null;
   verdict: "conversation" | "met" | "short" | "unscored";
-  /** What the skill counts on and did not get. */
   warnings: string[];
 };
 
 export type Risk = { code: string; detail: string };
+
+export type Round = {
+  ballots: (
+    | {
+        judge: number;
+        /** The reason as advice for any input. */
+        lesson: string | null;
+        order: ("A" | "AB" | "B")[];
+        quote: string;
+        reason: string;
+        winner: "A" | "AB" | "B";
+      }
+    | { dropped: string; judge: number; order: ("A" | "AB" | "B")[] }
+  )[];
+  candidates: { A: string; AB: string; B: string };
+  critique: Weakness[];
+  /** Each judge's pick, or null where its ballots did not agree. */
+  judges: ("A" | "AB" | "B" | null)[];
+  /** The next round's A. */
+  leader: string;
+  note: string | null;
+  round: number;
+  /** Null if undecided. */
+  winner: "A" | "AB" | "B" | null;
+};
 
 export type Rule = {
   check: { lacks: string[]; whole_words: boolean } | { not_regex: string } | null;
@@ -1272,3 +1717,5 @@ export type Verdict = {
   result: "FAIL" | "PASS" | null;
   votes?: { fail: number; missing: number; pass: number };
 };
+
+export type Weakness = { quote: string | null; severity: "FATAL" | "MAJOR" | "MINOR"; weakness: string };

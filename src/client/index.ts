@@ -1,5 +1,5 @@
 export { type Answer, type Api, type ApiOptions, type Call, type CallOptions, createApi, type Input } from "./api.ts";
-export type { Calls, DraftView, JobView, SkillView } from "./calls.generated.ts";
+export type { Calls, DraftView, JobResults, JobView, SkillView } from "./calls.generated.ts";
 export {
   type Client,
   type ClientOptions,

@@ -21,6 +21,7 @@ const pastTime = z
     "must be a date or a time with its zone, such as 2027-01-31T09:00:00Z",
   )
   .transform(Date.parse)
+  .refine((ms) => ms >= 0, "must not be before 1970; leave it out if it is not known")
   // A day allows for a clock or a zone that is off.
   .refine((ms) => ms <= Date.now() + DAY, "must not be in the future")
   .transform((ms) => timestamp(Math.min(ms, Date.now())));

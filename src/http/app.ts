@@ -1,38 +1,30 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { z } from "zod";
-import { identify, requireSkillAccess } from "../access/caller.ts";
+import { identify } from "../access/caller.ts";
 import { dashboard } from "../dashboard/index.ts";
 import type { Env } from "../env.ts";
-import { skillNameField } from "../fields.ts";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
-import { checked, readBody, readQuery } from "./input.ts";
+import { readBody, readQuery } from "./input.ts";
+import { perform } from "./perform.ts";
 import { problemResponse } from "./problems.ts";
 import type { Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 
 type AppContext = Context<{ Bindings: Env }>;
 
-const pathParams = z.looseObject({
-  name: skillNameField.optional(),
-  version: z.coerce.number().int().min(1).optional(),
-});
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 async function serve(route: Route, c: AppContext): Promise<Response> {
   const services = servicesOf(c.env);
   const caller = await identify(services, c.req.header("authorization"));
-  if (caller.role === "app" && !route.forApps) {
-    throw new Problem(403, "An app key can only fetch prompts, generate and capture. Use the admin key for this.");
-  }
-  const params = checked(pathParams, c.req.param(), "path");
-  if (params.name) requireSkillAccess(caller, params.name);
-  const query = route.query && checked(route.query, readQuery(c.req.query()), "query");
-  const body = route.body && checked(route.body, await readBody(c.req.raw, route), "body");
-
-  const answer = await route.handle({ services, caller, params, body, query });
+  const answer = await perform(route, services, caller, {
+    params: c.req.param(),
+    query: route.query && readQuery(c.req.query()),
+    body: () => readBody(c.req.raw, route),
+  });
   if (answer instanceof Response) return answer;
   return answer === undefined ? c.body(null, 204) : Response.json(answer, { status: route.status ?? 200 });
 }
@@ -59,10 +51,30 @@ app.get("/health", (c) => c.json({ status: "ok" }));
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
 
+// These two are loaded on first use, so that the Worker's start pays for neither.
+let openApi: object | undefined;
+app.get("/openapi.json", async () => {
+  openApi ??= (await import("./openapi/document.ts")).openApiDocument();
+  return Response.json(openApi);
+});
+app.post("/mcp", async (c) => {
+  const services = servicesOf(c.env);
+  const caller = await identify(services, c.req.header("authorization"));
+  return (await import("./mcp/server.ts")).serveMcp(services, caller, c.req.raw);
+});
+
 app.route("/", dashboard);
 
 app.notFound(async (c) => {
-  if (c.req.path.startsWith("/v1/")) await identify(servicesOf(c.env), c.req.header("authorization"));
-  throw new Problem(404, `There is no ${c.req.method} ${c.req.path}. The calls are listed in docs/api.md.`);
+  const { method, path } = c.req;
+  if (path.startsWith("/v1/") || path === "/mcp") await identify(servicesOf(c.env), c.req.header("authorization"));
+  // Middleware matches every path, under the method ALL.
+  const allowed = METHODS.filter((one) => app.router.match(one, path)[0].some(([[, route]]) => route.method === one));
+  if (allowed.length === 0 || allowed.includes(method)) {
+    throw new Problem(404, `There is no ${method} ${path}. The calls are listed at /openapi.json.`);
+  }
+  const response = problemResponse(new Problem(405, `${path} does not take ${method}. Use ${allowed.join(" or ")}.`));
+  response.headers.set("allow", allowed.join(", "));
+  return response;
 });
 app.onError(problemResponse);

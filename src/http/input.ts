@@ -6,18 +6,16 @@ const MAX_ISSUES_SHOWN = 5;
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** The request's body, as JSON or as the route reads a file. */
-export async function readBody(request: Request, { fromFile }: Pick<Route, "fromFile">): Promise<unknown> {
+export async function readBody(request: Request, { files }: Pick<Route, "files">): Promise<unknown> {
   const text = decode(await request.arrayBuffer());
   const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
   // curl calls whatever it sends a form, unless it is told otherwise.
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
-  if (fromFile && !isJson) return fromFile(text, mediaType);
+  if (files && !isJson) return files.read(text, mediaType);
   try {
     return text === "" ? {} : JSON.parse(text.replace(/^\uFEFF/, ""));
   } catch (error) {
-    const mend = fromFile
-      ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain."
-      : "";
+    const mend = files ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
     throw new Problem(400, `The body is not valid JSON: ${(error as Error).message}.${mend}`);
   }
 }
@@ -44,7 +42,12 @@ export function checked<Value>(schema: z.ZodType<Value>, input: unknown, whole: 
   if (result.success) return result.data;
   const { issues } = result.error;
   const faults = issues.slice(0, MAX_ISSUES_SHOWN).map((issue) => {
-    const message = issue.message.replace(/^Invalid input: expected \w+, received undefined$/, "is required");
+    const message = issue.message
+      .replace(/^Invalid input: expected \w+, received undefined$/, "is required")
+      .replace(
+        /^Invalid key in record$/,
+        () => `as a name, ${(issue as z.core.$ZodIssueInvalidKey).issues[0]?.message}`,
+      );
     return `${z.core.toDotPath(issue.path) || whole}: ${message}`.slice(0, 600);
   });
   if (issues.length > faults.length) faults.push(`and ${issues.length - faults.length} more`);

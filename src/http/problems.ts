@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { Problem, type ProblemStatus } from "../problem.ts";
 import { rootCause } from "../runner/ending.ts";
 
@@ -16,15 +17,20 @@ const TITLES: Record<ProblemStatus, string> = {
   503: "Service Unavailable",
 };
 
-/** Any error as an RFC 9457 problem. Only a `Problem`'s own words reach the caller. */
+export const problemSchema = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
+
+/** Only a `Problem`'s own words reach the caller. Any other error is logged. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  console.error(`A request failed: ${rootCause(error)}`);
+  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
+}
+
+/** Any error as an RFC 9457 problem. */
 export function problemResponse(error: unknown): Response {
-  if (!(error instanceof Problem)) console.error(`A request failed: ${rootCause(error)}`);
-  const { status, message: detail } =
-    error instanceof Problem
-      ? error
-      : new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
+  const { status, message: detail } = problemOf(error);
   return Response.json(
-    { type: "about:blank", title: TITLES[status], status, detail },
+    { type: "about:blank", title: TITLES[status], status, detail } satisfies z.infer<typeof problemSchema>,
     {
       status,
       headers: { "content-type": "application/problem+json", ...(status === 401 && { "www-authenticate": "Bearer" }) },

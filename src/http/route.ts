@@ -34,8 +34,8 @@ export interface Route<
   forApps?: true;
   /** A missing body counts as `{}`. */
   body?: Body;
-  /** Takes a file as the body too: turns the text of any type but JSON into what `body` reads. */
-  fromFile?(text: string, mediaType: string): unknown;
+  /** Takes a file as the body too. `read` turns the text of any type but JSON into what `body` reads. */
+  files?: { types: string[]; read(text: string, mediaType: string): unknown };
   query?: Query;
   /** 200 by default, and 204 where `handle` gives nothing. */
   status?: 201 | 202;

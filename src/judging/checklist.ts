@@ -71,7 +71,7 @@ function faultOf(items: Item[]): string | null {
   return scored.length > 0 && scored.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
 }
 
-const checklistFields = onlyKeys({
+export const checklistFields = onlyKeys({
   name: textUpTo(200).optional(),
   version: z.union([z.string().max(64), z.number()]).optional(),
   description: z.string().max(2000).optional(),

@@ -51,7 +51,10 @@ const FORMATS = new Map<string, CaseFormat>([
 ]);
 const casesBody = {
   body: casesSchema,
-  fromFile: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
+  files: {
+    types: ["text/plain", ...FORMATS.keys()],
+    read: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
+  },
 };
 const byStatus = z.object({ status: z.enum(CASE_STATUSES).default("accepted") });
 
@@ -68,7 +71,7 @@ export const evalRoutes = [
     path: "/skills/:name/checklist",
     summary: "Store a skill's checklist, as JSON or as its YAML file",
     body: checklistSchema,
-    fromFile: (text) => text,
+    files: { types: ["application/yaml"], read: (text) => text },
     handle: async ({ services: { db }, params, body }) => {
       await commit(db, [checklistWrite(db, params.name, body)]);
       return body;
@@ -173,7 +176,7 @@ export const evalRoutes = [
     path: FILE,
     summary: "Attach a text file to a skill",
     body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
-    fromFile: (content) => ({ content }),
+    files: { types: ["text/plain"], read: (content) => ({ content }) },
     handle: ({ services, params, body }) => attachFile(services.db, params.name, { path: filePathIn(params), ...body }),
   }),
   skillRoute({

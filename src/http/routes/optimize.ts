@@ -7,7 +7,7 @@ import { findCandidate, measurementSchema, postMeasurement } from "../../optimiz
 import { optimizeOptions } from "../../optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../optimize/resume.ts";
 import { startOptimize } from "../../optimize/start.ts";
-import { fileResponse, route } from "../route.ts";
+import { type FileResponse, fileResponse, route } from "../route.ts";
 
 export const optimizeRoutes = [
   route({
@@ -45,7 +45,7 @@ export const optimizeRoutes = [
     path: "/jobs/:id/export",
     summary: "Export a run's log as JSON or TSV",
     query: z.object({ format: z.enum(["json", "tsv"]).default("json") }),
-    async handle({ services, params, query }) {
+    async handle({ services, params, query }): Promise<object | FileResponse<"text/tab-separated-values">> {
       const job = await requireRun(services, params.id);
       const rows = await listRounds(services, params.id);
       return query.format === "json"

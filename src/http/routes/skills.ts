@@ -66,7 +66,7 @@ export const skillRoutes = [
       base_version: baseVersion,
       ...signature,
     }),
-    fromFile: (content) => ({ content }),
+    files: { types: ["text/markdown"], read: (content) => ({ content }) },
     query: layerQuery.extend({ base_version: z.coerce.number().int().min(0).optional(), ...signature }),
     handle: async ({ services, caller, params, query, body: { content, ...body } }) =>
       present(
