@@ -8,6 +8,8 @@ import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { readBody, readQuery } from "./input.ts";
+import { serveMcp } from "./mcp/server.ts";
+import { openApiDocument } from "./openapi/document.ts";
 import { perform } from "./perform.ts";
 import { problemResponse } from "./problems.ts";
 import type { Route } from "./route.ts";
@@ -51,16 +53,16 @@ app.get("/health", (c) => c.json({ status: "ok" }));
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
 
-// These two are loaded on first use, so that the Worker's start pays for neither.
+// Built on first use, so that the Worker's start does not pay for it.
 let openApi: object | undefined;
 app.get("/openapi.json", async () => {
-  openApi ??= (await import("./openapi/document.ts")).openApiDocument();
+  openApi ??= await openApiDocument();
   return Response.json(openApi);
 });
 app.post("/mcp", async (c) => {
   const services = servicesOf(c.env);
   const caller = await identify(services, c.req.header("authorization"));
-  return (await import("./mcp/server.ts")).serveMcp(services, caller, c.req.raw);
+  return serveMcp(services, caller, c.req.raw);
 });
 
 app.route("/", dashboard);

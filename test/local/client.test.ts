@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { startServer } from "../../bench/server.ts";
+import { type Server, startServer } from "../../bench/server.ts";
 
 const run = promisify(execFile);
 const samplesIn = (page) => [...readFileSync(page, "utf8").matchAll(/^```\w+\n(.*?)^```/gms)].map(([, code]) => code);
@@ -25,8 +25,8 @@ const tsc = (...args) =>
     ["--ignoreConfig", "--strict", "--module", "nodenext", "--types", "", ...args],
     { cwd: app },
   ).catch((error) => Promise.reject(new Error(error.stdout)));
-let server;
-let env;
+let server: Server;
+let env: Record<string, string>;
 
 beforeAll(async () => {
   server = await startServer();

@@ -1,14 +1,11 @@
 import { env } from "cloudflare:workers";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { beforeAll, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { routes } from "../../src/http/routes/index.ts";
 import { riskyEdits } from "../support/edits.ts";
 import { request, send } from "../support/worker.ts";
 
-let document;
-beforeAll(async () => {
-  document = await (await send("/openapi.json")).json();
-});
+const document = await (await send("/openapi.json")).json();
 
 function faultOf(schema, value) {
   const validate = new CfWorkerJsonSchemaValidator().getValidator({ ...schema, components: document.components });

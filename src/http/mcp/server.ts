@@ -1,4 +1,4 @@
-import { type CallToolResult, createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { version } from "../../../package.json";
 import type { Caller } from "../../access/caller.ts";
 import { MAX_REQUEST_BYTES } from "../../limits.ts";
@@ -6,21 +6,19 @@ import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { mayCall, perform } from "../perform.ts";
 import { problemOf } from "../problems.ts";
+import type { Route } from "../route.ts";
 import { routes } from "../routes/index.ts";
-import { argumentsOf } from "./arguments.ts";
-import { INSTRUCTIONS, tools } from "./tools.ts";
+import { argumentsOf, type ToolArguments } from "./arguments.ts";
+import { INSTRUCTIONS, type Tool, tools } from "./tools.ts";
 
-const offered = Object.entries(tools).flatMap(([name, tool]) =>
-  routes
-    .filter(({ method, path }) => `${method} ${path}` === tool.call)
-    .map((route) => ({ name, route, ...tool, ...argumentsOf(route) })),
-);
+let offered: (Tool & ToolArguments & { name: string; route: Route })[] | undefined;
 
-/** A server for one request, with the tools that its key may use. */
-function serverFor(services: Services, caller: Caller): McpServer {
-  const server = new McpServer(
-    { name: "whetstone", version },
-    { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } },
+/** Gives a server the tools that the caller's key may use. */
+function withTools(server: McpServer, services: Services, caller: Caller): McpServer {
+  offered ??= Object.entries(tools).flatMap(([name, tool]) =>
+    routes
+      .filter(({ method, path }) => `${method} ${path}` === tool.call)
+      .map((route) => ({ name, route, ...tool, ...argumentsOf(route) })),
   );
   for (const { name, route, description, hints, schema, split } of offered) {
     if (!mayCall(caller, route)) continue;
@@ -42,11 +40,15 @@ function serverFor(services: Services, caller: Caller): McpServer {
 }
 
 /** Answers one MCP request. Nothing is kept between requests, so the key is checked on each. */
-export function serveMcp(services: Services, caller: Caller, request: Request): Promise<Response> {
+export async function serveMcp(services: Services, caller: Caller, request: Request): Promise<Response> {
   // The protocol asks this of every server, against web pages that reach one on localhost.
   const origin = request.headers.get("origin");
   if (origin && URL.parse(origin)?.host !== new URL(request.url).host) {
     throw new Problem(403, "A web page of another origin may not call /mcp. Connect from an MCP client.");
   }
-  return createMcpHandler(() => serverFor(services, caller), { maxRequestBodySize: MAX_REQUEST_BYTES }).fetch(request);
+  // Loaded on first use, since it builds hundreds of schemas that the Worker's start should not pay for.
+  const { createMcpHandler, McpServer } = await import("@modelcontextprotocol/server");
+  const options = { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } };
+  const server = (): McpServer => withTools(new McpServer({ name: "whetstone", version }, options), services, caller);
+  return createMcpHandler(server, { maxRequestBodySize: MAX_REQUEST_BYTES }).fetch(request);
 }

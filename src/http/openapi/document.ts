@@ -2,12 +2,10 @@ import { version } from "../../../package.json";
 import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../../limits.ts";
 import { problemSchema } from "../problems.ts";
 import { routes } from "../routes/index.ts";
-import generated from "./answers.generated.json";
+import type Generated from "./answers.generated.json";
 import { type Answer, pathTemplate } from "./call.ts";
 import { jsonSchemaOf } from "./input-schemas.ts";
 import { operationOf, PROBLEMS } from "./operation.ts";
-
-const answers: Record<string, Answer<unknown>> = generated.answers;
 
 const HEALTH = {
   operationId: "get_health",
@@ -27,7 +25,9 @@ const HEALTH = {
 };
 
 /** Inputs come from the routes' zod schemas, and answers from their handlers' types. */
-export function openApiDocument(): object {
+export async function openApiDocument(): Promise<object> {
+  const { default: generated } = await import("./answers.generated.json");
+  const answers: Record<string, Answer<unknown>> = generated.answers;
   const paths: Record<string, Record<string, object>> = { "/health": { get: HEALTH } };
   for (const route of routes) {
     const path = pathTemplate(route.path);
@@ -45,7 +45,7 @@ export function openApiDocument(): object {
     servers: [{ url: "/" }],
     paths,
     components: {
-      schemas: { ...generated.schemas, JobView: jobSchema(), Problem: jsonSchemaOf(problemSchema) },
+      schemas: { ...generated.schemas, JobView: jobSchema(generated.schemas), Problem: jsonSchemaOf(problemSchema) },
       responses: Object.fromEntries(
         Object.entries(PROBLEMS).map(([status, description]) => [
           `Problem${status}`,
@@ -65,8 +65,7 @@ export function openApiDocument(): object {
 }
 
 /** A job's `result` has the shape of its kind once the job is done. */
-function jobSchema(): object {
-  const { JobView, JobResults } = generated.schemas;
+function jobSchema({ JobView, JobResults }: typeof Generated.schemas): object {
   const allOf = Object.entries(JobResults.properties).map(([kind, result]) => ({
     if: { properties: { kind: { const: kind }, status: { const: "done" } } },
     // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
