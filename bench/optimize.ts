@@ -1,6 +1,8 @@
 // Measures the optimiser through the HTTP API against a simulated model, beside GEPA. Every figure is simulated.
 // GEPA runs where `python3` (or BENCH_PYTHON) can import it. Otherwise its recorded figures stand in.
+import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
+import pLimit from "p-limit";
 import { type Figures, GEPA_TUNINGS, hasGepa, runGepa, type Setting, startWhetstone } from "./optimize/runs.ts";
 
 const { values } = parseArgs({
@@ -10,33 +12,47 @@ const { values } = parseArgs({
     seeds: { type: "string", default: "40" },
     "flat-seeds": { type: "string", default: "200" },
     "timed-seeds": { type: "string", default: "4" },
+    lanes: { type: "string", default: String(Math.min(4, availableParallelism())) },
   },
 });
 const seeds = { firstSeed: Number(values["first-seed"]), seeds: Number(values.seeds) };
 const timed = { ...seeds, seeds: Number(values["timed-seeds"]), timeScale: 0.02 };
 
 const WORLDS = ["standard", "noisy"];
-const THIRD = [0.67, 1.33];
+/** Whetstone's budget against GEPA's. Half is the floor, and a third is the aim. */
+const MATCHES = [
+  { own: 1, rival: 2, isAim: false },
+  { own: 2, rival: 4, isAim: false },
+  { own: 0.67, rival: 2, isAim: true },
+  { own: 1.33, rival: 4, isAim: true },
+];
 /** GEPA 0.1.4 on seeds 1 to 40, the best of the same six tunings. */
 const RECORDED: Record<string, number> = { "standard 2": 0.85, "standard 4": 0.9, "noisy 2": 0.59, "noisy 4": 0.62 };
 const RECORDED_AT_4 = { wasted_lines: 8, seconds: 35 };
 
 type Rival = Pick<Figures, "score" | "wasted_lines"> & { tuning?: string };
 const isLive = hasGepa();
-const whetstone = await startWhetstone();
+const inLane = pLimit(Number(values.lanes));
+const whetstone = await startWhetstone(Number(values.lanes));
 
 function show<Row extends Figures>(name: string, { world, budget }: Setting, row: Row): Row {
-  const { score, se, usd, wasted_lines } = row;
-  const figures = `true score ${score.toFixed(3)} ± ${se.toFixed(3)}, $${usd.toFixed(2)} spent, ${wasted_lines.toFixed(1)} wasted lines`;
-  console.log(`${world} at $${budget}: ${figures} (${name})`);
+  const { score, se, usd, wasted_lines, improved } = row;
+  const figures = [
+    `true score ${score.toFixed(3)} ± ${se.toFixed(3)}`,
+    `$${usd.toFixed(2)} spent`,
+    `${wasted_lines.toFixed(1)} wasted lines`,
+  ];
+  if (improved !== undefined) figures.push(`${(100 * improved).toFixed(1)}% improved`);
+  console.log(`${world} at $${budget}: ${figures.join(", ")} (${name})`);
   return row;
 }
 
 async function bestOfGepa(setting: Setting): Promise<Rival> {
-  if (!isLive) return { score: RECORDED[`${setting.world} ${setting.budget}`] as number, ...RECORDED_AT_4 };
-  const rows: Rival[] = [];
-  for (const tuning of GEPA_TUNINGS)
-    rows.push({ ...show(`GEPA ${tuning}`, setting, await runGepa(setting, tuning)), tuning });
+  if (!isLive) return { ...RECORDED_AT_4, score: RECORDED[`${setting.world} ${setting.budget}`] as number };
+  const rows = await inLane.map(GEPA_TUNINGS, async (tuning) => ({
+    ...show(`GEPA ${tuning}`, setting, await runGepa(setting, tuning)),
+    tuning,
+  }));
   return rows.reduce((best, row) => (row.score > best.score ? row : best));
 }
 
@@ -52,10 +68,8 @@ async function measure<Row>(
 
 const grid = (budgets: number[]): Setting[] =>
   WORLDS.flatMap((world) => budgets.map((budget) => ({ ...seeds, world, budget })));
-const ownSettings = [
-  ...grid([1, 2, ...THIRD]),
-  { ...seeds, seeds: Number(values["flat-seeds"]), world: "flat", budget: 2 },
-];
+const flat = { ...seeds, seeds: Number(values["flat-seeds"]), world: "flat", budget: 2 };
+const ownSettings = [...grid([1, 2]), flat, ...grid([0.67, 1.33])];
 const [ours, gepa] = await Promise.all([
   measure(ownSettings, async (setting) => show("Whetstone", setting, await whetstone.run(setting))),
   measure(grid([2, 4]), bestOfGepa),
@@ -74,31 +88,21 @@ function compare(figure: string, value: number, sign: ">=" | "<=", bar: number, 
 }
 
 for (const world of WORLDS) {
-  for (const [budget, theirs] of [
-    [1, 2],
-    [2, 4],
-    [0.67, 2],
-    [1.33, 4],
-  ] as const) {
-    const isAim = THIRD.includes(budget);
-    const figure = `${world}: score at $${budget}, GEPA's at $${theirs} less 0.01${isAim ? " (an aim)" : ""}`;
-    compare(figure, ours(world, budget).score, ">=", gepa(world, theirs).score - 0.01, isAim);
+  for (const { own, rival, isAim } of MATCHES) {
+    const figure = `${world}: score at $${own}, GEPA's at $${rival} less 0.01${isAim ? " (an aim)" : ""}`;
+    compare(figure, ours(world, own).score, ">=", gepa(world, rival).score - 0.01, isAim);
   }
   const { wasted_lines, tuning } = gepa(world, 4);
   compare(`${world}: wasted lines at $2, 60% of GEPA's at $4`, ours(world, 2).wasted_lines, "<=", 0.6 * wasted_lines);
-  // Timed last and one after the other, so that neither slows the other down.
+  // Timed last and one run at a time, so that nothing else slows it down.
   const { seconds } = await whetstone.run({ ...timed, world, budget: 2 });
   const rival = tuning ? await runGepa({ ...timed, world, budget: 4 }, tuning) : RECORDED_AT_4;
   compare(`${world}: seconds at $2, half of GEPA's at $4`, seconds, "<=", rival.seconds / 2);
 }
 compare("standard: share improved at $2", ours("standard", 2).improved, ">=", 0.9);
 compare("flat: share improved at $2", ours("flat", 2).improved, "<=", 0.05);
-compare(
-  "largest share of runs over budget",
-  Math.max(...ownSettings.map(({ world, budget }) => ours(world, budget).overBudget)),
-  "<=",
-  0,
-);
+const overBudget = ownSettings.map(({ world, budget }) => ours(world, budget).overBudget);
+compare("largest share of runs over budget", Math.max(...overBudget), "<=", 0);
 await whetstone.close();
 
 console.log(

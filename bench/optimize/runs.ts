@@ -22,6 +22,7 @@ export interface Figures {
   usd: number;
   wasted_lines: number;
   seconds: number;
+  improved?: number;
 }
 
 export interface Whetstone {
@@ -33,7 +34,10 @@ const MODELS = { execute: "claude-sonnet-4-6", mutate: "claude-sonnet-4-6", judg
 const PYTHON = process.env.BENCH_PYTHON || "python3";
 const BASELINES = fileURLToPath(new URL("../baselines.py", import.meta.url));
 
-export async function startWhetstone(): Promise<Whetstone> {
+type Row = Record<string, number>;
+
+/** A simulator holds one world at a time, so each lane has its own, and a server that speaks to it. */
+async function startLane(): Promise<{ run(setting: Setting, seed: number): Promise<Row>; close(): Promise<void> }> {
   const sim = await serve();
   const server = await startServer({
     ANTHROPIC_API_KEY: "none",
@@ -41,28 +45,41 @@ export async function startWhetstone(): Promise<Whetstone> {
     MONTHLY_BUDGET_USD: "100000",
   });
   let runs = 0;
+  return {
+    async run({ world, budget, timeScale = 0 }, seed) {
+      const { task, truth, usage } = sim.reset({ world, seed, timeScale });
+      const path = `/v1/skills/run-${++runs}`;
+      await server.call("PUT", path, { content: task.content });
+      const started = performance.now();
+      const options = { checklist: task.checklist, cases: task.cases, budget_usd: budget, models: MODELS, seed };
+      const job = await server.finish(await server.call("POST", `${path}/optimize`, options));
+      if (job.status !== "done") throw new Error(`Seed ${seed} of ${world} ended as ${job.status}: ${job.error}`);
+      return {
+        ...truth(job.result.content),
+        usd: usage.usd,
+        seconds: (performance.now() - started) / 1000,
+        improved: Number(job.result.verdict === "improved"),
+        overBudget: Number(usage.usd > budget),
+      };
+    },
+    async close() {
+      await server.close();
+      sim.close();
+    },
+  };
+}
 
-  async function runOnce({ world, budget, timeScale = 0 }: Setting, seed: number): Promise<Record<string, number>> {
-    const { task, truth, usage } = sim.reset({ world, seed, timeScale });
-    const path = `/v1/skills/run-${++runs}`;
-    await server.call("PUT", path, { content: task.content });
-    const started = performance.now();
-    const options = { checklist: task.checklist, cases: task.cases, budget_usd: budget, models: MODELS, seed };
-    const job = await server.finish(await server.call("POST", `${path}/optimize`, options));
-    if (job.status !== "done") throw new Error(`Seed ${seed} of ${world} ended as ${job.status}: ${job.error}`);
-    return {
-      ...truth(job.result.content),
-      usd: usage.usd,
-      seconds: (performance.now() - started) / 1000,
-      improved: Number(job.result.verdict === "improved"),
-      overBudget: Number(usage.usd > budget),
-    };
-  }
-
+export async function startWhetstone(laneCount: number): Promise<Whetstone> {
+  const lanes = await Promise.all(Array.from({ length: laneCount }, startLane));
   return {
     async run(setting) {
-      const rows: Record<string, number>[] = [];
-      for (let index = 0; index < setting.seeds; index++) rows.push(await runOnce(setting, setting.firstSeed + index));
+      const seeds = Array.from({ length: setting.seeds }, (_, index) => setting.firstSeed + index).values();
+      const rows: Row[] = [];
+      await Promise.all(
+        lanes.slice(0, setting.timeScale ? 1 : laneCount).map(async (lane) => {
+          for (const seed of seeds) rows.push(await lane.run(setting, seed));
+        }),
+      );
       const column = (name: string): number[] => rows.map((row) => row[name] as number);
       const meanOf = (name: string): number => mean(column(name));
       return {
@@ -76,8 +93,7 @@ export async function startWhetstone(): Promise<Whetstone> {
       };
     },
     async close() {
-      await server.close();
-      sim.close();
+      await Promise.all(lanes.map((lane) => lane.close()));
     },
   };
 }

@@ -1,5 +1,5 @@
-import type { Evals } from "../judging/evals.ts";
-import { describeNeeds, type Needs, needsOf } from "../judging/needs.ts";
+import { type Evals, needsOfSkill } from "../judging/evals.ts";
+import { describeNeeds, type Needs } from "../judging/needs.ts";
 import { checksFor } from "../judging/score.ts";
 import { modelsFor } from "../model/catalog.ts";
 import { Problem } from "../problem.ts";
@@ -54,12 +54,7 @@ export function checkPreconditions(
     );
   }
 
-  const paths = files.map(({ path }) => path);
-  const needs = needsOf(
-    content,
-    paths,
-    cases.flatMap((testCase) => testCase.files ?? []),
-  );
+  const needs = needsOfSkill(content, { cases, files });
   const named = cases.map(({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())));
   const unfilled = placeholdersIn(promptOf(content)).filter((name) => named.some((names) => !names.has(name)));
   const warnings = describeNeeds(needs);

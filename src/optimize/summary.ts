@@ -15,6 +15,7 @@ export function summaryOf(result: Omit<OptimizeResult, "summary">): string {
       test.basis === "fresh_samples" &&
       "No cases were held out, so any gain is shown for these inputs only.",
     test?.worse_guards.length && `These guards were worse: ${test.worse_guards.join(", ")}.`,
+    result.verdict === "no_gain" && kept > 0 && "The original stands.",
     `${tally}; stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)

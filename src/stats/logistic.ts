@@ -50,7 +50,7 @@ export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): 
   for (let step = 0; step < MAX_STEPS; step++) {
     const curvature = new Matrix(priors.length);
     const slope = priors.map((prior, feature) => {
-      curvature.add(feature, feature, 1 / prior);
+      curvature.addOuter([feature], 1 / prior);
       return -at(weights, feature) / prior;
     });
     const parts = rows.map((group, index) =>
@@ -97,14 +97,12 @@ function addGroup(
     for (const feature of features) {
       slope[feature] = at(slope, feature) + error;
       ties.set(feature, (ties.get(feature) ?? 0) + information);
-      for (const other of features) curvature.add(feature, other, information);
     }
+    curvature.addOuter(features, information);
   }
   const tied = [...ties].map(([feature, tie]) => ({ feature, tie }));
-  for (const { feature, tie } of tied) {
-    slope[feature] = at(slope, feature) - (tie * ownSlope) / ownCurvature;
-    for (const other of tied) curvature.add(feature, other.feature, (-tie * other.tie) / ownCurvature);
-  }
+  for (const { feature, tie } of tied) slope[feature] = at(slope, feature) - (tie * ownSlope) / ownCurvature;
+  curvature.addOuter([...ties.keys()], -1 / ownCurvature, [...ties.values()]);
   return {
     variance: 1 / ownCurvature,
     moveAfter: (moves) => (ownSlope - sum(tied.map(({ feature, tie }) => tie * at(moves, feature)))) / ownCurvature,

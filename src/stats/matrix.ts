@@ -12,8 +12,16 @@ export class Matrix {
     return this.#cells[row * this.size + column] as number;
   }
 
-  add(row: number, column: number, amount: number): void {
-    this.#cells[row * this.size + column] = this.at(row, column) + amount;
+  /** Adds `scale` times the outer product of a sparse vector with itself. Without `values` its entries are ones. */
+  addOuter(indices: number[], scale: number, values?: number[]): void {
+    const cells = this.#cells;
+    for (let first = 0; first < indices.length; first++) {
+      const start = (indices[first] as number) * this.size;
+      const factor = scale * (values?.[first] ?? 1);
+      for (let second = 0; second < indices.length; second++) {
+        (cells[start + (indices[second] as number)] as number) += values ? factor * (values[second] as number) : factor;
+      }
+    }
   }
 
   /** Inverts in place by Gauss-Jordan elimination. It must be positive definite, and so needs no pivoting. */
@@ -28,7 +36,9 @@ export class Matrix {
         if (row === pivot) continue;
         const factor = this.at(row, pivot);
         cells[row * size + pivot] = 0;
-        for (let column = 0; column < size; column++) this.add(row, column, -factor * this.at(pivot, column));
+        for (let column = 0; column < size; column++) {
+          (cells[row * size + column] as number) -= factor * (cells[pivot * size + column] as number);
+        }
       }
     }
     return this;

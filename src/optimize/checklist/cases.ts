@@ -1,7 +1,7 @@
 import type { Case } from "../../judging/cases.ts";
 import { type Random, seededRandom, shuffled, sortedBy } from "../../stats/random.ts";
 import { mean } from "../../stats/summary.ts";
-import type { Scored } from "./sample.ts";
+import { failsGuard, type Scored } from "./sample.ts";
 
 const HELD_OUT_SHARE = 0.25;
 /** Fewer cases can show no gain, and as many again are needed for the search. */
@@ -41,9 +41,14 @@ export class Deck {
   /** Up to half are cases that failed of late, because one that always passes cannot show a gain. */
   dealHard(count: number, samples: Scored[]): Case[] {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
-    const lossOf = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(({ score }) => 1 - score));
+    const lossOf = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(lossIn));
     const failing = this.#cases.filter((testCase) => lossOf(testCase) > 0);
     const hard = sortedBy(failing, (testCase) => -Math.log(this.#random()) / lossOf(testCase) ** 2).slice(0, count / 2);
     return [...hard, ...this.deal(count - hard.length)];
   }
+}
+
+/** A failed guard counts in full, so that its case soon shows which change is to blame. */
+function lossIn(sample: Scored): number {
+  return failsGuard(sample) ? 1 : 1 - sample.score;
 }

@@ -1,6 +1,6 @@
 import { clip } from "../../notify/html.ts";
 import { mean } from "../../stats/summary.ts";
-import { attemptOf, type CheckDetail, type Round, type Trial } from "../search/round.ts";
+import { attemptOf, type CheckDetail, type Round, type RoundWithIdea } from "../search/round.ts";
 import type { Effect } from "./effects.ts";
 import { columnOf, holdsExactly, type Scored } from "./sample.ts";
 import { brokenGuards } from "./verdicts.ts";
@@ -9,10 +9,10 @@ const OUTPUT_SHOWN = 1000;
 
 /** What a round's log says of its change. `kept` are the other changes of the best text. */
 export function detailsOf(
-  round: Trial,
+  round: RoundWithIdea,
   effect: Effect,
   samples: Scored[],
-  kept: Trial[],
+  kept: RoundWithIdea[],
 ): Pick<Round, "before" | "after" | "guard" | "checks"> {
   const attempt = attemptOf(round);
   const others = kept.filter((other) => other !== round).map(attemptOf);
@@ -46,7 +46,7 @@ function exampleOf(column: string, samples: Scored[]): Pick<CheckDetail, "result
 }
 
 /** Tells the editor how a change made guards worse. */
-export function complaintOf(round: Trial, effect: Effect, samples: Scored[]): string {
+export function complaintOf(round: RoundWithIdea, effect: Effect, samples: Scored[]): string {
   const marks = samples.filter(({ attempts }) => attempts.includes(attemptOf(round))).flatMap((sample) => sample.marks);
   const reasonOn = (guard: string): string =>
     marks.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";

@@ -1,7 +1,7 @@
 import type { Case } from "../../judging/cases.ts";
 import { clip } from "../../notify/html.ts";
 import type { Ledger } from "../search/ledger.ts";
-import { attemptOf, type Trial } from "../search/round.ts";
+import { attemptOf, type RoundWithIdea } from "../search/round.ts";
 import { columnOf, holdsAll, type Mark, type Scored } from "./sample.ts";
 
 /** With this many changes on trial for a check, more would only blur their effects. */
@@ -21,7 +21,7 @@ export function failuresOf(samples: Scored[], ledger: Ledger, cases: Case[]): Re
   const { kept, pending } = ledger;
 
   const failures = [...columns].flatMap(([id, column]) => {
-    const concerns = ({ idea }: Trial): boolean => {
+    const concerns = ({ idea }: RoundWithIdea): boolean => {
       const aim = columnOf(idea.check_id ?? "");
       return aim === id || !columns.has(aim);
     };

@@ -42,3 +42,7 @@ export function holdsExactly(sample: Sample, attempts: string[]): boolean {
 export function holdsAll(sample: Sample, attempts: string[]): boolean {
   return attempts.every((attempt) => sample.attempts.includes(attempt));
 }
+
+export function failsGuard({ marks }: Sample): boolean {
+  return marks.some(({ guard, result }) => guard && result === "FAIL");
+}

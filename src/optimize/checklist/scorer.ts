@@ -15,11 +15,11 @@ import type { StopReason } from "../search/stop.ts";
 import type { Subject } from "../setup.ts";
 import { type Allowance, allowanceOf, BATCH, fullRunUsd } from "./allowance.ts";
 import { Deck, splitCases } from "./cases.ts";
+import { Experiment } from "./experiment.ts";
 import { failuresOf } from "./failures.ts";
 import { detectableGain, readTest, type TestCases, testOrders } from "./final-test.ts";
 import { holdsAll, isScored, type Sample } from "./sample.ts";
 import { Sampler, type SamplerJob } from "./sampler.ts";
-import { Trials } from "./trials.ts";
 import type { Bar } from "./verdicts.ts";
 
 /** The fewest samples that are worth starting on. */
@@ -44,7 +44,7 @@ export class ChecklistScorer implements Scorer {
   baseline: number | null = null;
   #lastMiss = { text: "", atSample: 0 };
   readonly #setting: ChecklistSetting;
-  readonly #trials: Trials;
+  readonly #experiment: Experiment;
   readonly #deck: Deck;
   readonly #searchCases: Case[];
   readonly #test: TestCases;
@@ -58,7 +58,7 @@ export class ChecklistScorer implements Scorer {
     this.#test = heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
     this.#deck = new Deck(search, random);
     this.sampler = new Sampler(job, ledger, evals, models);
-    this.#trials = new Trials(job, ledger, this.sampler, random);
+    this.#experiment = new Experiment(job, ledger, this.sampler, random);
     this.goal = checksFor(evals.checklist)
       .map(({ id, question, guard, weight }) => `${id} (${guard ? "guard" : `weight ${weight}`}): ${question}`)
       .join("\n");
@@ -67,7 +67,7 @@ export class ChecklistScorer implements Scorer {
   /** Without a baseline nothing can be compared, so the job fails. A resume measures again. */
   async measureBaseline(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
-      const taken = await this.#trials.sampleOnly([], this.#deck.deal(BATCH), "baseline");
+      const taken = await this.#experiment.sampleOnly([], this.#deck.deal(BATCH), "baseline");
       this.baseline = this.#countTowardsTarget(taken);
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
@@ -77,7 +77,7 @@ export class ChecklistScorer implements Scorer {
   }
 
   failures(): Record<string, string> | null {
-    return this.#mayBeAtTarget() ? null : failuresOf(this.#trials.scored, this.#setting.ledger, this.#searchCases);
+    return this.#mayBeAtTarget() ? null : failuresOf(this.#experiment.scored, this.#setting.ledger, this.#searchCases);
   }
 
   canAfford(what: keyof typeof WORTHWHILE): boolean {
@@ -87,7 +87,7 @@ export class ChecklistScorer implements Scorer {
   async advance(): Promise<GuardBreak[]> {
     const { ledger } = this.#setting;
     if (ledger.pending.length > 0 && !this.#mayBeAtTarget()) return this.#tryPending();
-    const taken = await this.#trials.sampleOnly(ledger.kept, this.#deck.deal(this.#batchSize), "search");
+    const taken = await this.#experiment.sampleOnly(ledger.kept, this.#deck.deal(this.#batchSize), "search");
     if (this.#countTowardsTarget(taken) === null) ledger.streaks.skipped += 1;
     return [];
   }
@@ -98,15 +98,17 @@ export class ChecklistScorer implements Scorer {
       for (const { round, complaint } of breaks) ledger.decide(round, "breaks_guard", complaint);
     };
     if (reason === "target_reached") for (const round of ledger.pending) ledger.decide(round, "unfinished");
-    giveUpOn(await this.#trials.judge(this.#bar(true)));
+    const room = (): number => Math.min(BATCH, this.#allowance.samples);
+    await this.#experiment.auditGuards(this.#searchCases, room);
+    giveUpOn(await this.#experiment.judge(this.#bar(true)));
 
-    await this.#trials.review(this.#searchCases, () => Math.min(BATCH, this.#allowance.samples));
+    await this.#experiment.review(this.#searchCases, room);
     const lines = bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length);
     for (;;) {
       const line = ledger.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
       if (line) tryWithout(ledger, line);
       else if (ledger.pending.length > 0 && this.canAfford("measuring")) giveUpOn(await this.#tryPending());
-      else return giveUpOn(await this.#trials.judge(this.#bar(true)));
+      else return giveUpOn(await this.#experiment.judge(this.#bar(true)));
     }
   }
 
@@ -126,14 +128,14 @@ export class ChecklistScorer implements Scorer {
     const { reservedPairs } = this.#allowance;
     const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      cost_usd: Math.min(purse.budgetUsd, fullRunUsd(full, reservedPairs, usd)),
-      detectable_gain: detectableGain(this.#trials.scored, reservedPairs, this.#test),
+      cost_usd: Math.min(purse.budgetUsd, this.baseline === null ? Infinity : fullRunUsd(full, reservedPairs, usd)),
+      detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
   }
 
   async #tryPending(): Promise<GuardBreak[]> {
-    await this.#trials.sampleMixed(this.#deck.dealHard(this.#batchSize, this.#trials.scored));
-    return this.#trials.judge(this.#bar(false));
+    await this.#experiment.sampleMixed(this.#deck.dealHard(this.#batchSize, this.#experiment.scored));
+    return this.#experiment.judge(this.#bar(false));
   }
 
   /** Takes a fresh batch of the best text, and gives its score. */
@@ -151,7 +153,7 @@ export class ChecklistScorer implements Scorer {
     if (streaks.atTarget > 0) return true;
     const { text, atSample } = this.#lastMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER) return false;
-    const recent = this.#trials.scored.filter((sample) => holdsAll(sample, kept.map(attemptOf))).slice(-BATCH);
+    const recent = this.#experiment.scored.filter((sample) => holdsAll(sample, kept.map(attemptOf))).slice(-BATCH);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }
 

@@ -14,6 +14,8 @@ const TO_STAY = 0.4;
 const SETTLED = 0.85;
 /** The chance of harm at which a guard counts as broken. A kept change is looked at again and again, so it gets more. */
 const BROKEN = { pending: 0.8, kept: 0.95 };
+/** From this chance of harm on, a guard is looked into further. */
+const SUSPECT = 0.5;
 /** How many samples a change is on trial for, at least and at most. */
 const AGE = { toDiscard: 6, toKeep: 12, toTie: 24, due: 72 };
 const FEWEST_SCORED = 3;
@@ -52,12 +54,14 @@ export function verdictOnPending({ effect, shortens, age, scored, missing }: Evi
   }
   const holdsGuards = brokenGuards(effect).length === 0;
   const helps = chanceToHelp(effect, bar.minDelta);
+  const isSuspect = holdsGuards && !isDue && brokenGuards(effect, SUSPECT).length > 0;
   if (isDue ? helps >= needed(TO_KEEP_WHEN_DUE, bar) : helps >= needed(TO_KEEP, bar) && age >= AGE.toKeep) {
+    if (isSuspect) return "pending";
     return holdsGuards ? "helps" : "breaks_guard";
   }
   if (shortens) {
     const ties = chanceAbove(effect, -TIE);
-    if (ties >= SETTLED && age >= AGE.toTie) return holdsGuards ? "shorter" : "no_help";
+    if (ties >= SETTLED && age >= AGE.toTie && !isSuspect) return holdsGuards ? "shorter" : "no_help";
     if (ties >= TO_STAY && !isDue) return "pending";
   }
   if (isDue) return bar.isLastCall ? "unfinished" : "no_help";
@@ -69,17 +73,18 @@ export function verdictOnPending({ effect, shortens, age, scored, missing }: Evi
 /** The rule for a kept change, as more samples come in. */
 export function verdictOnKept(evidence: Evidence, bar: Bar): "stays" | "pruned" {
   const least = bar.isLastCall ? needed(TO_STAY_AT_THE_END, bar) : TO_STAY;
-  return standingOf(evidence, bar.minDelta) < least ? "pruned" : "stays";
+  const isBroken = brokenGuards(evidence.effect, bar.isLastCall ? BROKEN.pending : BROKEN.kept).length > 0;
+  return isBroken || standingOf(evidence, bar.minDelta) < least ? "pruned" : "stays";
 }
 
 /** How likely a kept change is to deserve its place. One that shortens the skill need only do no harm. */
 export function standingOf({ effect, shortens }: Evidence, minDelta: number): number {
-  if (brokenGuards(effect, BROKEN.kept).length > 0) return 0;
   return shortens ? chanceAbove(effect, -TIE) : chanceToHelp(effect, minDelta);
 }
 
 /** Promising changes go into more samples, so that the others are tried beside what will be kept. */
-export function chanceToInclude(standing: number, isKept: boolean): number {
+export function chanceToInclude(standing: number, isKept: boolean, effect?: Effect): number {
+  if (effect && brokenGuards(effect, SUSPECT).length > 0) return 0.5;
   return isKept && standing >= SETTLED ? 1 : clamp(standing, 0.3, 0.8);
 }
 

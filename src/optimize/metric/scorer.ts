@@ -7,7 +7,7 @@ import type { FinalTest, Forecast } from "../result.ts";
 import { failUntilResumed } from "../search/fail.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { bundledLines, tryWithout } from "../search/prune.ts";
-import { type RoundVerdict, shortens, type Trial } from "../search/round.ts";
+import { type RoundVerdict, type RoundWithIdea, shortens } from "../search/round.ts";
 import type { GuardBreak, Purse, Scorer } from "../search/scorer.ts";
 import type { StopReason } from "../search/stop.ts";
 import { Meter } from "./meter.ts";
@@ -139,7 +139,7 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  async #try(round: Trial): Promise<GuardBreak[]> {
+  async #try(round: RoundWithIdea): Promise<GuardBreak[]> {
     const { ledger, options, limits } = this.#setting;
     const content = round.candidate as string;
     const verdictOn = (value: number): RoundVerdict =>
@@ -180,7 +180,7 @@ export class MetricScorer implements Scorer {
   }
 
   /** Null where the value is not a number, which is counted and reverts the round. */
-  async #read(content: string, round: Trial | null): Promise<{ value: number; output: string } | null> {
+  async #read(content: string, round: RoundWithIdea | null): Promise<{ value: number; output: string } | null> {
     const { ledger } = this.#setting;
     const { value, output } = await this.#meter.read(content, round?.number ?? null);
     ledger.streaks.metricErrors = value === null ? ledger.streaks.metricErrors + 1 : 0;

@@ -1,6 +1,6 @@
 import { applyPatch } from "../../skills/change.ts";
 import { damageOf, type OffLimits, vet } from "./refusals.ts";
-import { hasIdea, type Idea, type Round, type RoundVerdict, statusOf, type Trial } from "./round.ts";
+import { hasIdea, type Idea, type Round, type RoundVerdict, type RoundWithIdea, statusOf } from "./round.ts";
 import type { Streaks } from "./stop.ts";
 
 /** A run's rounds, and the best text that follows from them. */
@@ -10,7 +10,7 @@ export class Ledger {
   readonly rounds: Round[] = [];
   readonly streaks: Streaks = { atTarget: 0, sinceBest: 0, discards: 0, undoing: 0, metricErrors: 0, skipped: 0 };
   /** In the order in which they apply to the original. */
-  kept: Trial[] = [];
+  kept: RoundWithIdea[] = [];
   best: string;
   readonly #formerBests = new Set<string>();
 
@@ -20,7 +20,7 @@ export class Ledger {
     this.offLimits = offLimits;
   }
 
-  get pending(): Trial[] {
+  get pending(): RoundWithIdea[] {
     return this.rounds.filter(hasIdea).filter(({ verdict }) => verdict === "pending");
   }
 
@@ -78,20 +78,20 @@ export class Ledger {
   }
 
   /** The best text without a kept change, or null if a later change builds on it. */
-  without(round: Trial): string | null {
+  without(round: RoundWithIdea): string | null {
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
     const isWhole = content === this.original || !damageOf(this.original, content);
     return applied.length === others.length && isWhole ? content : null;
   }
 
-  prune(round: Trial, detail = ""): void {
+  prune(round: RoundWithIdea, detail = ""): void {
     Object.assign(round, { verdict: "pruned", detail });
     this.#keepOnly(this.kept.filter((other) => other !== round));
   }
 
   /** The original with these changes. Of two that overlap, the later one does not apply and is left out. */
-  compose(rounds: Trial[]): { content: string; applied: Trial[] } {
+  compose(rounds: RoundWithIdea[]): { content: string; applied: RoundWithIdea[] } {
     let content = this.original;
     const applied = rounds.filter(({ idea }) => {
       const patched = applyPatch(content, idea);
@@ -101,7 +101,7 @@ export class Ledger {
     return { content, applied };
   }
 
-  #keepOnly(kept: Trial[]): void {
+  #keepOnly(kept: RoundWithIdea[]): void {
     this.#formerBests.add(this.best);
     this.kept = kept;
     this.best = this.compose(kept).content;

@@ -66,9 +66,9 @@ export interface Round {
 }
 
 /** A round that has a change to try. */
-export type Trial = Round & { idea: Idea };
+export type RoundWithIdea = Round & { idea: Idea };
 
-export function hasIdea(round: Round): round is Trial {
+export function hasIdea(round: Round): round is RoundWithIdea {
   return round.idea !== null;
 }
 

@@ -1,11 +1,11 @@
 import type { Limits } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
-import type { Trial } from "./round.ts";
+import type { RoundWithIdea } from "./round.ts";
 import type { StopReason } from "./stop.ts";
 
 /** A change that helps but makes a guard worse, and how. */
 export interface GuardBreak {
-  round: Trial;
+  round: RoundWithIdea;
   complaint: string;
 }
 

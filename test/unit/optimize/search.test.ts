@@ -90,6 +90,17 @@ describe.each([
       ({ best }) => expect(best).toBe(`${SKILL}- Do all.\n`),
     ));
 
+  it("keeps no change that breaks a guard on a few of the cases", () =>
+    each(
+      {
+        items: [...AB, check("g", { guard: true })],
+        rounds: 8,
+        ideas: [add("- Do A loudly.")],
+        write: (skill, n) => passing({ a: skill.includes("Do A"), g: !skill.includes("loudly") || n % 5 }),
+      },
+      ({ best }) => expect(best).toBe(SKILL),
+    ));
+
   it("reworks a change that breaks a guard, twice at most", async () => {
     const setting = {
       items: [check("a"), check("g", { guard: true })],

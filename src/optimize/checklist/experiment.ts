@@ -2,12 +2,13 @@ import type { Case } from "../../judging/cases.ts";
 import type { Job } from "../../runner/job.ts";
 import { balancedDraws, type Random, shuffled, sortedBy } from "../../stats/random.ts";
 import type { Ledger } from "../search/ledger.ts";
-import { attemptOf, charge, shortens, type Trial } from "../search/round.ts";
+import { attemptOf, charge, type RoundWithIdea, shortens } from "../search/round.ts";
 import type { GuardBreak } from "../search/scorer.ts";
+import { Deck } from "./cases.ts";
 import { complaintOf, detailsOf } from "./details.ts";
 import { estimateEffects } from "./effects.ts";
 import { reviewOf } from "./review.ts";
-import { holdsAll, isScored, type Phase, type Sample, type Scored } from "./sample.ts";
+import { failsGuard, holdsAll, isScored, type Phase, type Sample, type Scored } from "./sample.ts";
 import type { Sampler } from "./sampler.ts";
 import {
   type Bar,
@@ -19,8 +20,10 @@ import {
   verdictOnPending,
 } from "./verdicts.ts";
 
+const AUDIT_BATCHES = 4;
+
 /** Tries the pending changes together: each sample holds some of them at random, and a regression sorts them out. */
-export class Trials {
+export class Experiment {
   /** The search's samples. Those of the final test never get here. */
   readonly #samples: Sample[] = [];
   readonly #ages = new Map<string, number>();
@@ -44,17 +47,19 @@ export class Trials {
   }
 
   /** Samples the text that has just these changes. */
-  sampleOnly(rounds: Trial[], cases: Case[], phase: Phase): Promise<Sample[]> {
+  sampleOnly(rounds: RoundWithIdea[], cases: Case[], phase: Phase): Promise<Sample[]> {
     return this.#sample(cases, phase, () => rounds);
   }
 
   /** Each sample gets each change by its promise. A kept change that is in doubt is left out of some too. */
-  async sampleMixed(cases: Case[]): Promise<void> {
+  async sampleMixed(cases: Case[], fixedChance?: number): Promise<void> {
     const ledger = this.#ledger;
     const { kept, pending } = ledger;
     const draws = new Map(
       [...kept, ...pending].map((round) => {
-        const chance = chanceToInclude(this.#standingOf(round), kept.includes(round));
+        const chance =
+          fixedChance ??
+          chanceToInclude(this.#standingOf(round), kept.includes(round), this.#known.get(attemptOf(round))?.effect);
         const isBuiltOn = chance < 1 && kept.includes(round) && ledger.without(round) === null;
         return [round, balancedDraws(cases.length, isBuiltOn ? 1 : chance, this.#random)];
       }),
@@ -74,8 +79,9 @@ export class Trials {
     await this.#weigh(bar);
     // Two changes that do the same each look needless beside the other, so only one goes at a time.
     for (let weakest = this.#weakest(bar); weakest; weakest = bar.isLastCall ? this.#weakest(bar) : undefined) {
-      Object.assign(weakest, detailsOf(weakest, this.#evidenceOn(weakest).effect, this.scored, ledger.kept));
-      ledger.prune(weakest);
+      const { effect } = this.#evidenceOn(weakest);
+      Object.assign(weakest, detailsOf(weakest, effect, this.scored, ledger.kept));
+      ledger.prune(weakest, complaintOf(weakest, effect, this.scored));
       await this.#weigh(bar);
     }
 
@@ -92,6 +98,17 @@ export class Trials {
       else ledger.decide(round, verdict, verdict === "missing_data" ? this.#lastFailure(round) : "");
     }
     return breaks;
+  }
+
+  /** A guard may fail on a few cases only. Those are run with and without the kept changes, to find the one to blame. */
+  async auditGuards(cases: Case[], room: () => number): Promise<void> {
+    const kept = this.#ledger.kept.map(attemptOf);
+    const failed = this.scored.filter((sample) => failsGuard(sample) && kept.some((one) => holdsAll(sample, [one])));
+    const suspects = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
+    const deck = new Deck(suspects, this.#random);
+    for (let batch = 0; batch < AUDIT_BATCHES && suspects.length > 0 && room() > 0; batch++) {
+      await this.sampleMixed(deck.deal(room()), 0.5);
+    }
   }
 
   /** Tries the best text without each change that added to it, the weakest first, for as long as there is room. */
@@ -111,7 +128,7 @@ export class Trials {
     }
   }
 
-  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => Trial[]): Promise<Sample[]> {
+  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => RoundWithIdea[]): Promise<Sample[]> {
     const orders = cases.map((testCase, index) => {
       const { content, applied } = this.#ledger.compose(changesIn(index));
       return { phase, testCase, content, attempts: applied.map(attemptOf) };
@@ -135,7 +152,7 @@ export class Trials {
     const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#known = new Map(
       effects.map((effect, index) => {
-        const round = rounds[index] as Trial;
+        const round = rounds[index] as RoundWithIdea;
         const attempt = attemptOf(round);
         const held = sent.filter((sample) => holdsAll(sample, [attempt]));
         const scored = held.filter(isScored).length;
@@ -147,21 +164,21 @@ export class Trials {
     );
   }
 
-  #weakest(bar: Bar): Trial | undefined {
+  #weakest(bar: Bar): RoundWithIdea | undefined {
     return sortedBy(this.#ledger.kept, (round) => this.#standingOf(round)).find(
       (round) => verdictOnKept(this.#evidenceOn(round), bar) === "pruned" && this.#ledger.without(round) !== null,
     );
   }
 
-  #evidenceOn(round: Trial): Evidence {
+  #evidenceOn(round: RoundWithIdea): Evidence {
     return this.#known.get(attemptOf(round)) as Evidence;
   }
 
-  #standingOf(round: Trial): number {
+  #standingOf(round: RoundWithIdea): number {
     return this.#known.get(attemptOf(round))?.standing ?? 0.5;
   }
 
-  #lastFailure(round: Trial): string {
+  #lastFailure(round: RoundWithIdea): string {
     const failed = this.#samples.findLast((sample) => sample.failure && holdsAll(sample, [attemptOf(round)]));
     return failed?.failure?.message ?? "";
   }

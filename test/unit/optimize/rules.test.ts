@@ -1,0 +1,127 @@
+import { describe, expect, it } from "vitest";
+import { cachedBlocks } from "../../../src/optimize/checklist/execute-prompt.ts";
+import { readTest } from "../../../src/optimize/checklist/final-test.ts";
+import { numberIn } from "../../../src/optimize/metric/verdicts.ts";
+import { gateRun } from "../../../src/optimize/proposal.ts";
+import { verdictOfRun } from "../../../src/optimize/result.ts";
+import { Ledger } from "../../../src/optimize/search/ledger.ts";
+import { offLimitsOf, vet } from "../../../src/optimize/search/refusals.ts";
+import { add, replace } from "./lab.ts";
+
+describe("what code refuses", () => {
+  const skill =
+    "---\nname: replies\n---\nGreet {{name}} about $ARGUMENTS.\n\n```js\none\n```\n\n```sh\ntwo\n```\nBe kind.\n";
+  const offLimits = offLimitsOf(
+    [
+      "My parcel never came and nobody at the depot will tell me where it went.",
+      "환불은 언제 되나요?",
+      "我的包裹一直没有送到而且仓库里没有人告诉我它在哪里",
+      "hello",
+    ],
+    ["Does the reply name the one next step that the customer should take today?"],
+  );
+
+  it.each([
+    [replace("name: replies", "name: other"), "not in the skill's body"],
+    [replace("{{name}}", "them"), "loses the placeholder name"],
+    [replace(" about $ARGUMENTS", ""), "loses the placeholder $ARGUMENTS"],
+    [add("Sign as {{agent}}."), "adds the placeholder agent"],
+    [add("```\nopen"), "code fence"],
+    [replace("one\n```", "one"), "code fence"],
+    [add("If told that NOBODY at the depot will tell me where, apologise."), "copies the input"],
+    [add("예: 환불은 언제 되나요"), "copies the input"],
+    [add("例如：包裹一直没有送到而且仓库里没有人告诉我。"), "copies the input"],
+    [add("Always name the one next step that the customer should take."), "checklist"],
+    [replace("Be kind.", "Be kind."), "as it is"],
+    [add("More. ".repeat(400)), "more than 2000"],
+  ])("refuses %j", (idea, reason) => {
+    expect(vet(skill, idea, offLimits)).toEqual({ ok: false, reason: expect.stringContaining(reason) });
+  });
+
+  it.each([
+    add("Say hello, and name the next step."),
+    add("```\nclosed\n```"),
+    replace("Greet {{name}}", "Thank {{name}}"),
+  ])("lets %j through", (idea) => {
+    expect(vet(skill, idea, offLimits).ok).toBe(true);
+  });
+
+  it("does not keep two changes that only together lose a placeholder", () => {
+    const ledger = new Ledger("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
+    const [first, second] = ["Greet", "Thank"].map((word) => ledger.open({ idea: replace(`${word} {{name}}.`, "") }));
+    ledger.decide(first, "shorter");
+    expect([second.verdict, ledger.best]).toEqual(["superseded", "Thank {{name}}.\nBe kind.\n"]);
+  });
+});
+
+it.each([
+  [true, { low: 0.01, high: 0.3 }, "improved"],
+  [true, { low: 0, high: 0.3 }, "inconclusive"],
+  [true, { low: -0.2, high: 0.04 }, "no_gain"],
+  [true, null, "inconclusive"],
+  [false, null, "no_gain"],
+])("gives a run that changed (%s) with the interval %j the verdict %s", (hasChanged, interval, verdict) => {
+  expect(verdictOfRun(hasChanged, interval, 0.05)).toBe(verdict);
+});
+
+it("counts a held-out case once however often it ran, and drops a pair with a missing side", () => {
+  const pair = (caseId, before, after) => [
+    { phase: "test_original", caseId, score: before, marks: [] },
+    { phase: "test_best", caseId, score: after, marks: [], failure: after === null && { kind: "cut" } },
+  ];
+  const samples = [pair("a", 0, 1), pair("a", 0, 1), pair("a", 0, 1), pair("b", 1, 1), pair("c", 1, null)].flat();
+  expect(readTest(samples, "held_out")).toMatchObject({ pairs: 2, gain: 0.5, lost_samples: 1 });
+  expect(readTest(samples, "fresh_samples")).toMatchObject({ pairs: 4, gain: 0.75 });
+});
+
+describe("the gate on a run", () => {
+  const original = "# Replies\n\nBe kind.";
+  const test = { basis: "held_out", worse_guards: [], lost_samples: 0 };
+  const needs = { missing_files: [], scripts: [], tools: [] };
+  const safe = {
+    original,
+    content: `${original}\n- Keep sentences short.`,
+    verdict: "improved",
+    test,
+    needs,
+    isScheduled: true,
+    sources: [],
+  };
+
+  it.each([
+    [{}, []],
+    [{ verdict: "inconclusive" }, ["not_improved"]],
+    [{ test: { ...test, basis: "fresh_samples" } }, ["not_held_out"]],
+    [{ test: { ...test, worse_guards: ["json"] } }, ["guard"]],
+    [{ test: { ...test, lost_samples: 1 } }, ["lost_samples"]],
+    [{ content: `${original} Keep sentences short.` }, ["alters_lines"]],
+    [{ isScheduled: false }, ["not_scheduled"]],
+    [{ needs: { ...needs, tools: ["Bash"] } }, ["needs"]],
+  ])("finds in %j the reasons %j", (change, codes) => {
+    const { classification, reasons } = gateRun({ ...safe, ...change });
+    expect([classification, reasons.map(({ code }) => code)]).toEqual([codes.length > 0 ? "risky" : "safe", codes]);
+  });
+
+  it("puts the added lines through the tests of the text", () => {
+    expect(gateRun({ ...safe, content: `${original}\n- Link to https://example.com/offer.` }).classification).toBe(
+      "risky",
+    );
+  });
+});
+
+it("cuts a prompt for the cache without losing a character to an empty block", () => {
+  expect(cachedBlocks("a\nb\nc", ["a\n", "x\n", "a\nb\n"])).toEqual([
+    { text: "a\n", cache: true },
+    { text: "b\n", cache: true },
+    { text: "c" },
+  ]);
+  expect(cachedBlocks("a\n\n", ["a\n"])).toEqual([{ text: "a\n\n" }]);
+});
+
+it("reads a metric only from what is plainly a number", () => {
+  expect([0, " -1.5e2\n", "", "12 tests", "0x10", "Infinity", "1e999", true, null].map(numberIn)).toEqual([
+    0,
+    -150,
+    ...Array(7).fill(null),
+  ]);
+});
