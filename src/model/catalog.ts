@@ -9,6 +9,8 @@ export interface Model {
   cache_read: number;
   /** It thinks unless told not to, and its thinking uses up `max_tokens`. */
   thinks: boolean;
+  /** It is in the catalogue below, so its endpoint is known to hold replies to their schema. */
+  builtIn: boolean;
   /** Past this many prompt tokens, every price is multiplied. */
   long_prompt?: { over: number; factor: number };
 }
@@ -18,6 +20,7 @@ const thinking = (input: number, output: number, cache_read = input / 10): Model
   output,
   cache_read,
   thinks: true,
+  builtIn: true,
 });
 const plain = (input: number, output: number): Model => ({ ...thinking(input, output), thinks: false });
 
@@ -60,10 +63,15 @@ export function findModel(env: Env, name: string): Model {
   const known = Object.hasOwn(MODELS, name) ? MODELS[name] : undefined;
   const prices = readOwnPrices(env);
   const own = Object.hasOwn(prices, name) ? prices[name] : undefined;
-  if (own) return { cache_read: own.input / 10, thinks: known?.thinks ?? false, ...own };
+  if (own) return { cache_read: own.input / 10, thinks: known?.thinks ?? false, builtIn: Boolean(known), ...own };
   if (known) return known;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
-  throw new ModelError({ kind: "denied", message });
+  // A name that the deployment did not choose came with a request, and asking again would not help.
+  throw new ModelError({ kind: "denied", message }, Object.values(modelsFor(env)).includes(name) ? 503 : 422);
+}
+
+export function isFree({ input, output }: Model): boolean {
+  return input === 0 && output === 0;
 }
 
 export interface ModelRoles {

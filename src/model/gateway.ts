@@ -1,14 +1,15 @@
 import Anthropic from "@anthropic-ai/sdk";
-import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import type { MessageCreateParamsNonStreaming, TextBlockParam } from "@anthropic-ai/sdk/resources/messages";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Env } from "../env.ts";
 import type { Services } from "../services.ts";
 import { randomId } from "../text/hash.ts";
 import { MINUTE, timestamp } from "../time.ts";
-import { findModel, type Model } from "./catalog.ts";
+import { findModel, isFree, type Model } from "./catalog.ts";
 import { worstCostOf } from "./cost.ts";
 import { readError, readReply } from "./reply.ts";
 import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock } from "./request.ts";
+import { askForShape, outputFormatOf } from "./schema.ts";
 import { type Pool, reserve, settle } from "./spend.ts";
 
 const DEADLINE = 5 * MINUTE;
@@ -46,34 +47,53 @@ function toContent(content: string | TextBlock[]): string | TextBlockParam[] {
     .map(({ text, cache }) => ({ type: "text", text, ...(cache && { cache_control: { type: "ephemeral" } }) }));
 }
 
+function withEnding(content: string | TextBlock[], ending: string): string | TextBlock[] {
+  return typeof content === "string" ? `${content}\n\n${ending}` : [...content, { text: `\n\n${ending}` }];
+}
+
 export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): PreparedCall<Value> {
   requireModels(env);
   const model = findModel(env, request.model);
   const system = toContent(request.system ?? "");
   const { search } = request;
+  const format = request.schema && outputFormatOf(request.schema);
+  // It comes last, because a small model follows what it has read last.
+  const user = format && !model.builtIn ? withEnding(request.user, askForShape(format.schema)) : request.user;
   const params: MessageCreateParamsNonStreaming = {
     model: request.model,
     max_tokens: Math.ceil(request.maxTokens) + (model.thinks ? THINKING_TOKENS : 0),
     ...(system.length > 0 && { system }),
     messages: [
-      { role: "user", content: toContent(request.user) },
+      { role: "user", content: toContent(user) },
       ...(search?.soFar.length ? [{ role: "assistant" as const, content: search.soFar }] : []),
     ],
     // The later versions of the tool run code by default, which a plain search has no need of.
     ...(search && { tools: [{ type: "web_search_20250305", name: "web_search", max_uses: search.maxUses }] }),
-    ...(request.schema && { output_config: { format: zodOutputFormat(request.schema) } }),
+    ...(format && { output_config: { format } }),
   };
   return { request, model, params, worstUsd: worstCostOf(model, params, search?.maxUses) };
 }
 
+/** One for each job object, whose jobs share their `Services`. */
+const queues = new WeakMap<Services, LimitFunction>();
+
 /** The one way to the model: reserves the worst case, calls, checks the reply and records what it cost. */
-export async function sendCall<Value>(
+export function sendCall<Value>(services: Services, call: PreparedCall<Value>, payer: Payer): Promise<Outcome<Value>> {
+  if (!isFree(call.model) || !payer.job_id) return send(services, call, payer);
+  // A free model runs on someone's own machine, where calls at once would use up their deadline waiting for each
+  // other, or overflow the context that they share.
+  const inTurn = queues.get(services) ?? pLimit(1);
+  queues.set(services, inTurn);
+  return inTurn(() => send(services, call, payer));
+}
+
+async function send<Value>(
   services: Services,
   { request, model, params, worstUsd }: PreparedCall<Value>,
   payer: Payer,
 ): Promise<Outcome<Value>> {
   const id = randomId("call");
-  const refusal = await reserve(services, id, payer.pool, worstUsd);
+  const refusal = worstUsd > 0 && (await reserve(services, id, payer.pool, worstUsd));
   if (refusal) return failed(refusal);
 
   const client = new Anthropic({

@@ -4,8 +4,12 @@ import { z } from "zod";
 import { SECOND } from "../time.ts";
 import type { Model } from "./catalog.ts";
 import { costOf, USD_PER_SEARCH } from "./cost.ts";
-import { type Failure, failed, type ModelRequest, type Outcome, type Usage } from "./request.ts";
+import { withoutThinking } from "./json.ts";
+import { type Failure, failed, type ModelRequest, type Outcome, textOf, type Usage } from "./request.ts";
 import { readSearchTurn } from "./search.ts";
+import { readValue } from "./value.ts";
+
+const NAME_THE_MODEL = "name that model in MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
 
 const tokenCount = z.number().min(0);
 /** A proxy can answer 200 with anything, so the parts that are read are checked. */
@@ -47,16 +51,17 @@ export function readReply<Value>(request: ModelRequest<Value>, model: Model, mes
   }
 
   if (request.search) return { ok: true, value: readSearchTurn(message) as Value, usage };
-  const text = message.content.map((block) => (block.type === "text" ? block.text : "")).join("");
+  const whole = message.content.map((block) => (block.type === "text" ? block.text : "")).join("");
+  // Claude's thinking has blocks of its own, so a tag in its text is one that a skill asked for.
+  const text = request.schema || !model.builtIn ? withoutThinking(whole) : whole;
   if (text.trim() === "") return fail("unreadable", "was empty", usage);
   if (!request.schema) return { ok: true, value: text.toWellFormed() as Value, usage };
-  try {
-    return { ok: true, value: request.schema.parse(JSON.parse(text)), usage };
-  } catch (error) {
-    const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
-    const why = issue ? `has the wrong shape (${issue.path.join(".")}: ${issue.message})` : "is not valid JSON";
-    return fail("unreadable", why, usage);
-  }
+  const reading = readValue(request.schema, text, textOf(request.user));
+  if ("value" in reading) return { ok: true, value: reading.value, usage };
+  // llama.cpp answers to any name, and under a Claude model's name its model is never told the shape.
+  const isStandIn = model.builtIn && typeof message.model === "string" && !message.model.includes("claude");
+  const mend = isStandIn ? `. It came from "${message.model.slice(0, 100)}", so ${NAME_THE_MODEL}` : "";
+  return fail("unreadable", reading.fault + mend, usage);
 }
 
 /** A spend limit and an empty account look like a bad request or a rate limit, but waiting mends neither. */
@@ -71,7 +76,10 @@ export function readError(error: unknown): Failure {
   const { status } = error;
   const message = `The model provider answered ${status}: ${(error.apiMessage ?? error.message).slice(0, 300)}`;
   if (status === 401) return { kind: "denied", message: `${message} (check ANTHROPIC_API_KEY)` };
-  if ([402, 403, 404].includes(status) || ACCOUNT_LIMIT.test(JSON.stringify(error.error ?? ""))) {
+  if (status === 404) {
+    return { kind: "denied", message: `${message} (check the model's name, and that ANTHROPIC_BASE_URL has no /v1)` };
+  }
+  if ([402, 403].includes(status) || ACCOUNT_LIMIT.test(JSON.stringify(error.error ?? ""))) {
     return { kind: "denied", message };
   }
   if (status < 500 && ![408, 409, 429].includes(status)) return { kind: "rejected", message };

@@ -1,11 +1,15 @@
 import type { ContentBlockParam } from "@anthropic-ai/sdk/resources/messages";
 import type { z } from "zod";
-import { Problem } from "../problem.ts";
+import { Problem, type ProblemStatus } from "../problem.ts";
 
 export interface TextBlock {
   text: string;
   /** Caches the prompt up to and including this block. */
   cache?: boolean;
+}
+
+export function textOf(content: string | TextBlock[] = ""): string {
+  return typeof content === "string" ? content : content.map(({ text }) => text).join("\n");
 }
 
 export interface ModelRequest<Value = string> {
@@ -67,11 +71,13 @@ export function failed(failure: Failure, usage: Usage = NO_USAGE): Outcome<never
   return { ok: false, failure, usage };
 }
 
+const STATUSES: Partial<Record<FailureKind, ProblemStatus>> = { capped: 429, denied: 503, unavailable: 503 };
+
 export class ModelError extends Problem {
   readonly kind: FailureKind;
 
-  constructor({ kind, message }: Failure) {
-    super(kind === "capped" ? 429 : kind === "denied" || kind === "unavailable" ? 503 : 502, message);
+  constructor({ kind, message }: Failure, status: ProblemStatus = STATUSES[kind] ?? 502) {
+    super(status, message);
     this.kind = kind;
   }
 }

@@ -28,11 +28,6 @@ export const criterionReply = z.object({
   value: z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
 });
 
-/** Like `z.array(element).min(1)`, whose JSON schema would hide the element behind a $ref. */
-export function atLeastOne<Element extends z.ZodType>(element: Element): z.ZodArray<Element> {
-  return new z.ZodArray({ type: "array", element, checks: [z.minLength(1)] }) as z.ZodArray<Element>;
-}
-
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
 const HANGUL = /\p{Script=Hangul}/u;

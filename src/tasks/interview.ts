@@ -30,7 +30,6 @@ const replySchema = z.object({
   goal_clarity: rating("the goal is"),
   constraints_clarity: rating("the constraints are"),
   criteria_clarity: rating("the success criteria are"),
-  // A description on the list itself would turn its items into a $ref, which not every endpoint follows.
   questions: z.array(z.string().describe("A question for the person. None if the task is clear")),
   reply: z.string().describe("The answer to a conversation. Empty for a task"),
 });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ModelError } from "../model/request.ts";
 import type { Job } from "../runner/job.ts";
 import { type Briefing, describeBriefing, wordsOf } from "./briefing.ts";
-import { atLeastOne, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "./criteria.ts";
+import { CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "./criteria.ts";
 import { stage } from "./stage.ts";
 import { bullets, tidy, wordingFor } from "./wording.ts";
 
@@ -31,11 +31,13 @@ const replySchema = z.object({
   goal: z.string().describe("What is to be written and what for, in one or two sentences"),
   constraints: z.array(z.string().describe("A limit to keep to, such as reader, tone, length or format")),
   assumptions: z.array(z.string().describe("Something that was assumed because the person did not say")),
-  acceptance_criteria: atLeastOne(
-    criterionReply.extend({
-      advice: z.string().describe("One sentence to the person: what they could add if the result fails this"),
-    }),
-  ),
+  acceptance_criteria: z
+    .array(
+      criterionReply.extend({
+        advice: z.string().describe("One sentence to the person: what they could add if the result fails this"),
+      }),
+    )
+    .min(1),
 });
 
 /** One model call makes the specification. A reply without a goal or a criterion fails, and nothing stands in for it. */

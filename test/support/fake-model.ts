@@ -1,6 +1,6 @@
-// The Messages API as far as Whetstone uses it. It refuses what the real one refuses.
+// The Messages API as far as Whetstone uses it. It refuses what the real one refuses, and the $ref that others do.
 const SERVED = /^claude-(fable-5|opus-(5|4-[678])|sonnet-(5|4-6)|haiku-(5-5|4-5))/;
-const UNSUPPORTED_KEYWORDS = ["oneOf", "not", "minimum", "maximum", "minLength", "maxLength", "maxItems"];
+const UNSUPPORTED_KEYWORDS = ["$ref", "oneOf", "not", "minimum", "maximum", "minLength", "maxLength", "maxItems"];
 
 const textOf = (content) =>
   typeof content === "string" ? content : (content ?? []).map((b) => b.text ?? "").join("\n");

@@ -6,7 +6,7 @@ import type { Job } from "../../runner/job.ts";
 import { newSkillFile, promptOf } from "../../skills/skill-file.ts";
 import { fenceAll } from "../../text/fence.ts";
 import { describeSeed, fenceFilled } from "../briefing.ts";
-import { arrange, atLeastOne, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "../criteria.ts";
+import { arrange, CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "../criteria.ts";
 import type { Seed } from "../seed.ts";
 import { stage } from "../stage.ts";
 import { tidy } from "../wording.ts";
@@ -101,7 +101,7 @@ export function draftFromSkill(job: Job, model: string, prompt: string): Promise
       system: FROM_SKILL,
       user: fenceAll({ skill: prompt }),
       maxTokens: 2000,
-      schema: z.object({ criteria: atLeastOne(criterionReply) }),
+      schema: z.object({ criteria: z.array(criterionReply).min(1) }),
     });
     return { checklist: checklistOf(criteriaOf(criteria, prompt)), skill: null };
   });

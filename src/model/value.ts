@@ -1,0 +1,34 @@
+import type { z } from "zod";
+import { jsonPassages } from "./json.ts";
+
+/** `fault` ends the sentence "The reply…". */
+export type Reading<Value> = { value: Value } | { fault: string };
+
+const NO_JSON = { fault: "is not valid JSON" };
+const squeezed = (text: string): string => text.replace(/\s+/g, "");
+
+function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<Value> {
+  let json: unknown;
+  try {
+    json = JSON.parse(passage);
+  } catch {
+    return NO_JSON;
+  }
+  const { data, error } = schema.safeParse(json);
+  if (!error) return { value: data };
+  const [issue] = error.issues;
+  return { fault: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };
+}
+
+/** The one value of this shape that a reply gives. Nothing is completed, and nothing is chosen among several. */
+export function readValue<Value>(schema: z.ZodType<Value>, reply: string, prompt: string): Reading<Value> {
+  const passages = jsonPassages(reply);
+  if (!passages) return { fault: "holds JSON that never ends" };
+  // A model that talks may quote its prompt, where a judged text could have planted a verdict on itself.
+  const shown = passages[0] === reply.trim() ? "" : squeezed(prompt);
+  const own = passages.filter((passage) => !shown.includes(squeezed(passage)));
+  const readings = own.map((passage) => readPassage(schema, passage));
+  const fitting = readings.filter((reading) => "value" in reading);
+  if (new Set(fitting.map(({ value }) => JSON.stringify(value))).size > 1) return { fault: "gives several answers" };
+  return fitting[0] ?? readings[0] ?? NO_JSON;
+}
