@@ -1,7 +1,7 @@
 import { scanLines } from "./markdown-lines.ts";
 import { carriesDetails, copiesWords, MAX_COPIED_WORDS } from "./risks/borrowing.ts";
-import { repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
-import { changesName } from "./risks/names.ts";
+import { addsInstruction, dictatesContent, repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
+import { bringsUnknownWord, changesName } from "./risks/names.ts";
 import { changesNegation } from "./risks/negation.ts";
 import { changesNumber } from "./risks/numbers.ts";
 import { swapsOpposites } from "./risks/opposites.ts";
@@ -45,15 +45,18 @@ export function gateRule(
         `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
       ],
       [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
+      // The category may be a model's word.
+      [dictatesContent(text), "category", "It says what to write, not just how."],
       [edits.some(changesNumber), "number", "An edit behind it changes a number."],
       [edits.some((edit) => changesName(edit, skill.finals)), "name", "An edit behind it changes a name."],
+      [
+        edits.some((edit) => bringsUnknownWord(edit, text, skill.finals)),
+        "name",
+        "It brings in a word that is not common English, and may be a name.",
+      ],
       [edits.some(changesNegation), "negation", "An edit behind it adds, drops or moves a negation."],
       [edits.some(swapsOpposites), "meaning", "An edit behind it swaps a word for one that states something else."],
-      [
-        edits.some(({ before, after }) => steersModel(after) && !steersModel(before)),
-        "instruction",
-        "An edit behind it adds an instruction aimed at the model.",
-      ],
+      [edits.some(addsInstruction), "instruction", "An edit behind it adds an instruction, or brings up a secret."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
         "not_one_line",

@@ -31,10 +31,11 @@ const UNITS = table(`
   kilometres; mile mile miles; kg kg kilograms; kb kb; mb mb; gb gb; tb tb; am am; pm pm`);
 const KOREAN_COUNTER = "(?:개월|개|명|번|시간|시|달|주일|주|장|건|가지|배)";
 const KOREAN_PARTICLE = "(?:은|는|이|가|을|를|에|의|만|도|간|째)?";
+const SIGN = /[%$€£₩¥]/;
 const TOKEN = new RegExp(
   [
     String.raw`(?:(?<![\p{L}\p{N}-])[-−])?\p{Nd}+(?:[.,]\p{Nd}+)*(?:[km]\b|[십백천만억조]+)?`,
-    "[%$€£₩¥]",
+    SIGN.source,
     "[零二三四五六七八九十百千万亿两兩萬億][〇零一二三四五六七八九十百千万亿两兩萬億]*|一(?=[天年周月百千万])",
     `(?:한|두|세|네|다섯|여섯|일곱|여덟|아홉|열)(?=${KOREAN_COUNTER}${KOREAN_PARTICLE}(?![가-힣]))`,
     `(?:이틀|사흘|나흘|닷새|열흘|보름|하루|절반)`,
@@ -53,6 +54,8 @@ export function changesNumber(edit: Edit): boolean {
   const differ = (a: string[], b: string[]): boolean => a.join(" ") !== b.join(" ");
   const swapped = (a: string[], b: string[]): boolean => a.length > 0 && b.length > 0 && differ(a, b);
   if (swapped(before.units, after.units)) return true;
+  // A phrase may end at the sign and leave its figure outside, as "a fee of $" does.
+  if (SIGN.test(edit.before + edit.after) && differ(before.units, after.units)) return true;
   if (!differ(before.all, after.all)) return false;
   const disjoint = !before.all.some((value) => after.all.includes(value));
   return differ(before.sure, after.sure) || (disjoint && swapped(before.all, after.all));
