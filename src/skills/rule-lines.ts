@@ -38,6 +38,21 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   return content + added.join(eol) + eol;
 }
 
+/** Takes out the line of a rule, if it still stands. Every other byte stays. */
+export function removeLearnedRule(content: string, rule: string): string {
+  const { head, body } = splitSkill(content);
+  const line = scanLines(body).lines.find((candidate) => ruleOn(candidate)?.text === rule);
+  if (!line) return content;
+  const [above, below] = [body.slice(0, line.end - line.text.length), body.slice(line.end)];
+  return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
+}
+
+/** A rule as a person typed it, or copied it from a diff, without the marker and the date that code writes. */
+export function bareRule(typed: string): string {
+  const line = typed.replace(/[\s\u0085]+/g, " ").trim();
+  return line.replace(LIST_ITEM, "").replace(STAMP, "").trim();
+}
+
 function ruleOn(line: Line): { text: string; date: string } | undefined {
   const written = line.text.trimEnd();
   const stamp = line.quoted ? null : STAMP.exec(written);

@@ -63,33 +63,29 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     findLiveLayers(services, skill),
   ]);
 
-  const rules = new Map<string, Rule>();
-  const note = (layer: string | null, text: string, known: Partial<Rule> & Pick<Rule, "status">): void => {
-    const place = JSON.stringify([layer, text]);
-    rules.set(place, {
-      text,
-      layer,
-      condition: splitCondition(text).condition,
-      ...NO_ORIGIN,
-      ...rules.get(place),
-      ...known,
-    });
-  };
-  for (const row of removed) note(splitLayerName(row.skill).layer, row.rule, { status: "rejected" });
-  for (const row of offered) {
+  const placeOf = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
+  const proposed = offered.map((row) => {
     const [key, figures, habit, check] = row.facts;
-    const origin = { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures };
-    const status = row.status === "pending" || row.status === "held" ? "pending" : "rejected";
-    note(row.layer, (row.changes as Change[])[0]?.new_text ?? "", {
-      status,
-      key,
-      origin,
-      habit,
-      check,
+    return {
+      ...{ layer: row.layer, text: (row.changes as Change[])[0]?.new_text ?? "", key, habit, check },
+      origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
-    });
-  }
-  for (const live of texts)
-    for (const { text } of learnedRules(live.content)) note(live.layer, text, { status: "standing" });
-  return [...rules.values()];
+      isOpen: row.status === "pending" || row.status === "held",
+    };
+  });
+  const standing = texts.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
+  const gone = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
+  const stands = new Set(standing.map(({ layer, text }) => placeOf(layer, text)));
+
+  // Two habits may be approved in the same words. Each keeps its entry, or the other would be raised again.
+  const listed = new Set(proposed.map(({ layer, text }) => placeOf(layer, text)));
+  const imported = new Map([...gone, ...standing].map((rule) => [placeOf(rule.layer, rule.text), rule]));
+  const others = [...imported].flatMap(([place, rule]) =>
+    listed.has(place) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false },
+  );
+  return [...others, ...proposed].map(({ isOpen, ...rule }) => ({
+    ...rule,
+    condition: splitCondition(rule.text).condition,
+    status: stands.has(placeOf(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
+  }));
 }

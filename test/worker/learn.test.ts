@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
+import { withCondition } from "../../src/skills/conditions.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { overloaded } from "../support/fake-model.ts";
 import { api, model, request } from "../support/worker.ts";
@@ -187,6 +188,54 @@ describe("deciding", () => {
     await api("POST", `/proposals/${id}/approve`, { new_text: "Returns are open\nfor 60 days." });
     expect(await contentOf("reword")).toContain("* Returns are open for 60 days. (auto:");
     expect((await learn("reword", { force: true })).known_patterns).toMatchObject([{ status: "standing" }]);
+  });
+
+  it("writes one marker and one date for words that were copied with theirs", async () => {
+    const id = await proposalFor("copied");
+    await api("POST", `/proposals/${id}/approve`, { new_text: "* Returns take 60 days. (auto: 2027-01-03)" });
+    expect(await contentOf("copied")).toMatch(/\n\* Returns take 60 days\. \(auto: [\d-]+\)\r\n$/);
+    expect((await api("GET", "/skills/copied/rules")).items).toMatchObject([{ status: "standing" }]);
+  });
+
+  it("raises neither of two habits again that were approved in the same words", async () => {
+    await skillWith("twins", riskyEdits("twins"), edits("twins", "pay 10", "pay 20"));
+    for (const { proposal_id } of (await learn("twins")).patterns)
+      await api("POST", `/proposals/${proposal_id}/approve`, { new_text: "Look figures up." });
+    expect((await contentOf("twins")).match(/\(auto:/g)).toHaveLength(1);
+    expect(await learn("twins", { force: true })).toMatchObject({
+      patterns: [],
+      known_patterns: [{ status: "standing" }, { status: "standing" }],
+    });
+  });
+
+  it("goes on learning after a habit was approved for one situation only", async () => {
+    const id = await proposalFor("narrow");
+    const new_text = withCondition("Look figures up.", { key: "channel", value: "chat" }, "en");
+    await api("POST", `/proposals/${id}/approve`, { new_text });
+    await post(safeEdits("narrow"));
+    expect((await learn("narrow")).version).toBe(3);
+    expect(await pending("narrow")).toEqual([]);
+  });
+
+  it("leaves a rule that stood already when the version live at its approval is undone", async () => {
+    const id = await proposalFor("stood");
+    await api("PUT", "/skills/stood", { content: `${FILE}* Look figures up. (auto: 2026-01-01)\r\n` });
+    await post(safeEdits("stood"));
+    await learn("stood");
+    await api("POST", `/proposals/${id}/approve`, { new_text: "Look figures up." });
+    await api("PUT", "/skills/stood", { content: (await contentOf("stood")).replace("kind", "brief") });
+    const { content } = await api("POST", "/skills/stood/versions/3/undo");
+    expect(content).toBe(`${FILE.replace("kind", "brief")}* Look figures up. (auto: 2026-01-01)\r\n`);
+    expect((await api("GET", `/proposals/${id}`)).status).toBe("approved");
+  });
+
+  it("undoes a rule that the owner has also quoted elsewhere", async () => {
+    await skillWith("quoted", safeEdits("quoted"));
+    await learn("quoted");
+    const [line] = (await contentOf("quoted")).match(/Write.*\)/);
+    await api("PUT", "/skills/quoted", { content: `${await contentOf("quoted")}Such as: ${line}, above.` });
+    const { content } = await api("POST", "/skills/quoted/versions/2/undo");
+    expect(content).toBe(`${FILE}\r\n## Learned rules\r\n\r\nSuch as: ${line}, above.`);
   });
 
   it("says why a change no longer fits, and leaves it waiting", async () => {

@@ -8,7 +8,7 @@ import { timestamp } from "../../time.ts";
 import type { Change } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";
-import { learnedRules } from "../rule-lines.ts";
+import { bareRule, learnedRules } from "../rule-lines.ts";
 import { readSettings } from "../settings.ts";
 import type { Version } from "../versions.ts";
 import { mustApply, startingText, versionSourceOf } from "./apply.ts";
@@ -88,7 +88,7 @@ function reworded(changes: Change[], newText: string): Change[] {
       `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
     );
   }
-  return [{ ...change, new_text: change.kind === "learned_rule" ? newText.replace(/\s+/g, " ").trim() : newText }];
+  return [{ ...change, new_text: change.kind === "learned_rule" ? bareRule(newText) : newText }];
 }
 
 function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<Proposal>): Write[] {

@@ -1,3 +1,4 @@
+import { and, eq, or } from "drizzle-orm";
 import { type Db, isAmong, type Write } from "../../db/client.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import type { Services } from "../../services.ts";
@@ -42,25 +43,31 @@ export const CHANGED_MEANWHILE: Risk = {
 
 /**
  * The one door for automatic changes. The risky ones wait for a person. The safe ones become one new version,
- * or are `held` while a trial runs.
+ * or are `held` while a trial runs. A habit that has been raised before is answered with its earlier proposal.
  */
 export async function submitProposals(services: Services, origin: Origin, offered: NewProposal[]): Promise<Proposal[]> {
   const { db } = services;
   const name = layerName(origin.skill, origin.layer);
   const ids = offered.map(({ id }) => id);
-  const stored = async () => (await db.select().from(proposals).where(isAmong(proposals.id, ids))) as Proposal[];
+  const keys = offered.flatMap(({ rule_key }) => rule_key ?? []);
+  const isOffered = or(
+    isAmong(proposals.id, ids),
+    and(eq(proposals.skill, origin.skill), isAmong(proposals.rule_key, keys)),
+  );
+  const stored = async () => (await db.select().from(proposals).where(isOffered)) as Proposal[];
   const settings = await readSettings(services, origin.skill);
   const base = origin.base_version ? await requireVersion(services, name, origin.base_version) : undefined;
   const rows = offered.map((offer) => proposalRow(offer, origin, startingText(name, base), settings));
 
   await publish(services, name, async (live) => {
-    if ((await stored()).length > 0) return {};
+    const earlier = await stored();
+    if (earlier.some(({ id }) => ids.includes(id))) return {};
     const risks = live?.version === base?.version ? [] : [CHANGED_MEANWHILE];
     return planAutomatic(services, {
       name,
       live,
       settings,
-      rows,
+      rows: rows.filter(({ rule_key }) => !earlier.some((other) => other.rule_key === rule_key)),
       risksOf: () => risks,
       write: (row) => proposalWrite(db, row),
     });

@@ -1,4 +1,4 @@
-import { and, asc, eq, inArray, sql } from "drizzle-orm";
+import { and, asc, eq, inArray, ne, sql } from "drizzle-orm";
 import { positionIn } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { Problem } from "../../problem.ts";
@@ -7,7 +7,7 @@ import { timestamp } from "../../time.ts";
 import { applyPatch, type Change } from "../change.ts";
 import { splitLayerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";
-import { learnedRules } from "../rule-lines.ts";
+import { removeLearnedRule } from "../rule-lines.ts";
 import { requireVersion, type Version } from "../versions.ts";
 import type { Decider } from "./decide.ts";
 import type { Proposal } from "./proposal.ts";
@@ -31,14 +31,15 @@ export async function planUndo(services: Services, live: Version, version: numbe
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
     inArray(proposals.status, ["applied", "approved", "undone"]),
+    // An approval of what already stood names the version that was live, but had no part in it.
+    ne(proposals.diff, ""),
   );
   const made = (await db
     .select()
     .from(proposals)
     .where(madeIt)
     .orderBy(asc(positionIn(proposals)))) as Proposal[];
-  const { source } = await requireVersion(services, live.skill, version);
-  if (made.length === 0 || source === "manual") {
+  if (made.length === 0) {
     throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
   }
   if (made.every(({ status }) => status === "undone")) return {};
@@ -62,18 +63,13 @@ export async function planUndo(services: Services, live: Version, version: numbe
 }
 
 function withoutChange(content: string, change: Change): string {
-  const added = change.kind === "learned_rule" ? lineOfRule(content, change.new_text) : change.new_text;
-  // A rule that a person has since removed or reworded is theirs now.
-  if (added === undefined) return content;
-  const result = added === "" ? null : applyPatch(content, { old_text: added, new_text: change.old_text });
+  // A rule that a person has since removed or reworded is theirs now, and is left as it is.
+  if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
+  const { old_text, new_text } = change;
+  const result = new_text === "" ? null : applyPatch(content, { old_text: new_text, new_text: old_text });
   if (result?.ok) return result.content;
   throw new Problem(
     409,
     "Later edits touch the same lines, so this cannot be undone alone. Edit the skill or roll it back.",
   );
-}
-
-function lineOfRule(content: string, text: string): string | undefined {
-  const rule = learnedRules(content).find((standing) => standing.text === text);
-  return rule && `${rule.text} (auto: ${rule.date})`;
 }
