@@ -33,6 +33,7 @@ interface Incoming {
 /** What is already stored under an incoming draft's id. */
 interface Earlier {
   isSameDraft: boolean;
+  /** Of the last final that came together with the draft. That call again is a retry, whatever has come since. */
   sentFinalHash: string | null;
   trialId: string | null;
 }
@@ -100,16 +101,14 @@ function planWrites(
   stored: Map<string, Earlier>,
 ): { writes: D1PreparedStatement[]; captured: Captured[] } {
   const writes: D1PreparedStatement[] = [];
-  const firstOf = new Map<string, Incoming["row"]>();
+  const lastOf = new Map<string, Incoming["row"]>();
   const captured = incoming.map(({ row, final, place }) => {
-    const first = firstOf.get(row.id);
-    const earlier = first
-      ? {
-          isSameDraft: first.skill === row.skill && first.ai_draft === row.ai_draft,
-          sentFinalHash: first.sent_final_hash,
-        }
+    const { sent_final_hash } = row;
+    const last = lastOf.get(row.id);
+    const earlier = last
+      ? { isSameDraft: last.skill === row.skill && last.ai_draft === row.ai_draft, sentFinalHash: last.sent_final_hash }
       : stored.get(row.id);
-    if (!first) firstOf.set(row.id, row);
+    lastOf.set(row.id, row);
 
     if (!earlier) writes.push(insertDraft(env.DB, row));
     else if (!earlier.isSameDraft) {
@@ -117,8 +116,8 @@ function planWrites(
         409,
         `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
-    } else if (final && row.sent_final_hash !== earlier.sentFinalHash)
-      writes.push(statementOf(env.DB, replaceFinal(db, row.id, final)));
+    } else if (final && sent_final_hash !== earlier.sentFinalHash)
+      writes.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
     return { id: row.id, created: !earlier };
   });
   return { writes, captured };

@@ -38,7 +38,7 @@ export function finalColumns(aiDraft: string, format: Format, final: FinalInput)
  * Replaces a draft's final, unless the one that stands is newer. Feedback that is not sent again stays,
  * and the same final again keeps its times and its summary, so that a retry is nothing new to learn from.
  */
-export function replaceFinal(db: Db, id: string, final: FinalColumns): Write {
+export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_final_hash?: string | null }): Write {
   const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;
   const comment = sql`coalesce(${final.feedback_comment}, ${drafts.feedback_comment})`;
   const isSameText = sql`${drafts.human_final} is ${final.human_final} and ${drafts.format} = ${final.format}`;

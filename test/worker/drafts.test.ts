@@ -64,6 +64,18 @@ describe("capture", () => {
     expect((await api("GET", "/drafts/later")).human_final).toBe("third");
   });
 
+  it("takes a final that a person went back to, and tells a retry of any call from it", async () => {
+    for (const human_final of ["first", "second", "first"])
+      await api("POST", "/drafts", draft("back", { human_final }));
+    expect((await api("GET", "/drafts/back")).human_final).toBe("first");
+
+    await api("POST", "/drafts", draft("two-calls"));
+    await api("POST", "/drafts", draft("two-calls", { human_final: "first" }));
+    await api("POST", "/drafts/two-calls/final", { human_final: "second" });
+    await api("POST", "/drafts", draft("two-calls", { human_final: "first" }));
+    expect((await api("GET", "/drafts/two-calls")).human_final).toBe("second");
+  });
+
   it.each([
     [{ ai_draft: undefined }, 422, "ai_draft: is required"],
     [{ humanFinal: "x" }, 422, "humanFinal"],
