@@ -8,7 +8,8 @@ export function cleanText(text: string, format: Format): string {
   const unix = text.replace(/\r\n?/g, "\n");
   const reply = replyOf(compose(format === "html" ? htmlToText(unix) : unix).trimStart());
   // In HTML the quote marks stand for <blockquote>, which is markup once the thread has been told from it.
-  return (format === "html" ? reply.replace(/^> /gm, "") : reply).trim();
+  // A list's markup does not say which bullet a plain draft had.
+  return (format === "html" ? reply.replace(/^> /gm, "").replace(/^[*•] /gm, "- ") : reply).trim();
 }
 
 /** NFC. Sorting combining marks takes quadratic time, so a pile of them that no language has is taken in pieces. */

@@ -1,5 +1,6 @@
 import { Tokenizer } from "htmlparser2";
 
+const ANY_TAG = /<\/?[a-z][a-z\d-]*(?::[a-z]+)?[\s/>]/i;
 const PARAGRAPH = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
 const LINE = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
 const UNSEEN = /^(?:script|style|title|template|xml)$/;
@@ -10,9 +11,11 @@ const CLIENT_PART =
 const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend/;
 
 /** The text that a reader sees, with paragraphs, list markers and `> ` before quoted lines. */
-export function htmlToText(html: string): string {
-  // An app may send a plain draft with an HTML final. Its line breaks are real.
-  const page = new Page(!/<\/?[a-z][a-z\d:]*[\s/>]/i.test(html));
+export function htmlToText(source: string): string {
+  // An app may send a plain draft with an HTML final. Its line breaks are real, and <ann@example.com> is no tag.
+  const isPlain = !ANY_TAG.test(source);
+  const html = isPlain ? source.replace(/<(?!!)/g, "&lt;") : source;
+  const page = new Page(isPlain);
   let tag = "";
   let attributes = "";
   const ignore = (): void => {};

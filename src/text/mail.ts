@@ -8,6 +8,7 @@ const BANNER =
   /^-{2,} ?(?:original message|forwarded message|원본 (?:메시지|메일)|전달된 메시지|ursprüngliche nachricht|message d'origine|mensaje original|原始邮件|元のメッセージ) ?-{2,}$|^begin forwarded message:$/i;
 const WROTE =
   /(?:\bwrote|\bwrites|a écrit|escribió|escreveu|ha scritto|\b(?:schrieb|schreef|skrev)\b.*|작성|작성함|씀|写道|寫道|書きました|のメール|пишет|написала?(?:\(а\))?|@\S+>)\s?[:：]$/i;
+const ANY_ATTRIBUTION = [/[:：]$/, /\w@\w/, /\b20\d\d\b/, /\d[:.]\d\d/];
 const DATE_FIRST = /^(?:(?:On|Am|Le|El|Em|Il|Op|Den) |\d{4})/;
 const ADDRESS_OR_TIME = /\w@\w|\d:\d\d/;
 const FROM = /^\**(?:from|von|de|da|van|보낸 ?사람|发件人|寄件者|差出人|от)\s?[:：]/i;
@@ -51,13 +52,16 @@ export function replyOf(text: string): string {
 /** The one or two lines that end at line i and say who wrote the quoted mail. */
 function attributionAt(lines: string[], i: number): string[] {
   const line = lines[i]?.trim() ?? "";
-  if (line.length > LONGEST_HEADER || !WROTE.test(line)) return [];
+  if (line.length > LONGEST_HEADER) return [];
+  // In any language, it gives a year, a time and an address, and a marked quote follows.
+  if (!WROTE.test(line))
+    return ANY_ATTRIBUTION.every((sign) => sign.test(line)) && lines.slice(i + 1, i + 3).some(isQuoted) ? [line] : [];
   const above = lines[i - 1] ?? "";
   const wrapped = !DATE_FIRST.test(line) && DATE_FIRST.test(above) && /\d/.test(above) && !/[.!?]$/.test(above);
   return wrapped ? [above, line] : [line];
 }
 
-/** Prose also says "Orwell wrote:", but with no address, time of day or full date. */
+/** Prose also says "Orwell wrote:", but with no address or time of day. */
 function isStamped(attribution: string): boolean {
   return ADDRESS_OR_TIME.test(attribution) && (DATE_FIRST.test(attribution) || /@\S{1,200}>/.test(attribution));
 }
@@ -74,7 +78,10 @@ function startsHeaders(lines: string[], i: number): boolean {
 
 /** A `>` block at the end is a thread, unless the text leads into it or is a Markdown document. */
 function dropClosingQuote(lines: string[]): void {
-  const last = lines.findLastIndex((line) => !isBlank(line) && !isQuoted(line));
+  // ">5 items" is prose, unless it stands in a quote.
+  const isInQuote = (line: string, at: number): boolean =>
+    isQuoted(line) || (line.startsWith(">") && isQuoted(lines[at - 1] ?? ""));
+  const last = lines.findLastIndex((line, at) => !isBlank(line) && !isInQuote(line, at));
   const quote = lines.slice(last + 1).find(isQuoted);
   if (last < 0 || quote === undefined) return;
   const attribution = /^As /.test(lines[last] as string) ? [] : attributionAt(lines, last);

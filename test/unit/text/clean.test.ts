@@ -14,6 +14,10 @@ describe("plain text", () => {
     "On Jan 4, 2027, at 9:12 AM, Ana wrote:\n\nWhere is it?",
     "On Monday, Ana wrote:\n> Where is it?",
     "> Where is it?\n>> Earlier",
+    "> Where is it?\n>2 days late\n> Ana",
+    "pon., 4 sty 2027 o 09:15 Ana <ana@example.com> napisał(a):\n> Gdzie?",
+    "Ana <ana@example.com>, 4 Oca 2027 Pzt, 09:15 tarihinde şunu yazdı:\n> Nerede?",
+    "ma 4.1.2027 klo 9.15 Ana (ana@example.com) kirjoitti:\n\n> Missä?",
     "2027년 1월 4일 (월) 오전 9:12, 아나 <ana@example.com>님이 작성:\n> 어디 있나요?",
     "Am 04.01.2027 um 09:12 schrieb Ana Lima:\n> Wo ist es?",
     "Le 4 janv. 2027 à 09:12, Ana a écrit :\n> Où est-il ?",
@@ -63,4 +67,12 @@ describe("HTML", () => {
     ['<p>Yes</p><hr><div id="divRplyFwdMsg">From: Ana</div><p>Well?</p>', "Yes"],
     ["Yes<br>-- <br>Sam", "Yes"],
   ])("reads %j", (html, text) => expect(cleanText(html, "html")).toBe(text));
+});
+
+it.each([
+  ["Write to <ana@example.com> if a <b.", "<p>Write to &lt;ana@example.com&gt; if a &lt;b.</p>"],
+  ["See <https://example.com/help>.", "<p>See &lt;https://example.com/help&gt;.</p>"],
+  ["* one\n• two", "<ul><li>one</li><li>two</li></ul>"],
+])("reads the plain draft %j as it reads its HTML final", (draft, final) => {
+  expect(cleanText(draft, "html")).toBe(cleanText(final, "html"));
 });
