@@ -1,6 +1,6 @@
 import type { Job } from "../../runner/job.ts";
-import type { Finding } from "../finding.ts";
-import { countPatterns, MIN_OCCURRENCES } from "./count.ts";
+import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
+import { countPatterns } from "./count.ts";
 import { markDrafts } from "./marks.ts";
 import { type PatternWork, proposePatterns } from "./patterns.ts";
 import { type SummaryWork, summariseEdits } from "./summaries.ts";

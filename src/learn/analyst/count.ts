@@ -1,12 +1,10 @@
 import type { Edit } from "../../skills/gate.ts";
 import { plainWords, quotedPhrases, squash } from "../../skills/risks/phrases.ts";
 import { containsQuote } from "../../text/quote.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import type { MarkedDraft } from "./marks.ts";
 import type { Passage } from "./passages.ts";
 import type { Candidate } from "./patterns.ts";
-
-export const MIN_OCCURRENCES = 3;
 
 interface Occurrence {
   draft: MarkedDraft;
@@ -35,7 +33,7 @@ export function countPatterns(patterns: Candidate[], drafts: MarkedDraft[], know
       applies: applies.length,
       followed: occurrences.length,
       occasion_ids: applies.map(({ reading }) => reading.id),
- draft_ids: occurrences.map(({ draft }) => draft.reading.id),
+      draft_ids: occurrences.map(({ draft }) => draft.reading.id),
       // Whole sentences, unmasked: a quote could step around the number that changed beside it.
       edits: occurrences.flatMap(({ draft, passages }) =>
         passages.map(({ real }) => ({ draft_id: draft.reading.id, ...real })),
