@@ -1,3 +1,35 @@
 import { Hono } from "hono";
+import type { Env } from "../env.ts";
+import { Problem } from "../problem.ts";
+import { assets } from "./assets/index.ts";
+import { guard } from "./guard.ts";
+import { screens } from "./pages/index.ts";
+import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
+import { serveScreen } from "./serve.tsx";
 
-export const dashboard = new Hono();
+export const dashboard = new Hono<{ Bindings: Env }>();
+
+for (const { path, type, text } of Object.values(assets)) {
+  dashboard.get(path, (c) =>
+    c.body(text, 200, {
+      "content-type": `${type}; charset=utf-8`,
+      "cache-control": "public, max-age=31536000, immutable",
+      "x-content-type-options": "nosniff",
+    }),
+  );
+}
+
+dashboard.get("/sign-in", guard, showSignIn);
+dashboard.post("/sign-in", guard, signIn);
+dashboard.post("/sign-out", guard, signOut);
+for (const screen of screens) dashboard.on(["GET", "POST"], screen.path, guard, (c) => serveScreen(screen, c));
+
+// A browser that strays gets a page. Everything else gets the API's own answer.
+dashboard.get(
+  "*",
+  (c, next) =>
+    c.req.header("accept")?.includes("text/html") && !c.req.path.startsWith("/v1/") ? next() : c.notFound(),
+  guard,
+  (c) =>
+    serveScreen({ path: "*", view: () => Promise.reject(new Problem(404, "There is no page at this address.")) }, c),
+);

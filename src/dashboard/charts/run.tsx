@@ -1,0 +1,94 @@
+import type { FC } from "hono/jsx";
+import type { RoundRow } from "../../optimize/log/read.ts";
+import { labelOf, type Tone, toneOf } from "../components/badge.tsx";
+import { count } from "../format.ts";
+import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
+
+const LEGEND: [Tone, string][] = [
+  ["good", "Kept"],
+  ["plain", "Discarded"],
+  ["busy", "Being tried"],
+  ["failed", "Failed"],
+  ["unscored", "Unscored"],
+];
+
+/** A round's `pending` means that it is being tried, not that it waits for a person. */
+export function stateOf({ status }: RoundRow): string {
+  return status === "pending" ? "trying" : status === "skipped" ? "unscored" : status;
+}
+
+const Mark: FC<{ tone: Tone }> = ({ tone }) =>
+  tone === "failed" ? (
+    <path class="verdict failed" d="M-4-4l8 8m0-8l-8 8" />
+  ) : (
+    <circle class={`verdict ${tone}`} r={tone === "good" ? 6 : 4.5} />
+  );
+
+interface RunChartProps {
+  baseline: number;
+  rounds: RoundRow[];
+  /** Half the height of the noise band. */
+  margin: number;
+  /** The scores lie between 0 and 1. */
+  isShare: boolean;
+  format(score: number): string;
+}
+
+export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare, format }) => {
+  const bounded = (score: number): number => (isShare ? Math.min(1, Math.max(0, score)) : score);
+  // Several changes are tried at once, so their verdicts need not come in the order of their numbers.
+  const ordered = rounds.toSorted(
+    (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
+  );
+  const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
+  const scale = scaleOver(bounded(Math.min(...scores) - margin), bounded(Math.max(...scores) + margin));
+  const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
+
+  let best = baseline;
+  const steps: [x: number, score: number][] = [[0, baseline]];
+  ordered.forEach(({ status, score_after }, index) => {
+    if (status !== "keep" || score_after === null) return;
+    steps.push([x(index), best], [x(index), score_after]);
+    best = score_after;
+  });
+  steps.push([100, best]);
+  const line = (shift: number): Point[] => steps.map(([x, score]) => [x, scale.y(bounded(score + shift))]);
+  const kept = rounds.filter(({ status }) => status === "keep").length;
+  return (
+    <>
+      <Plot
+        label={`The best score went from ${format(baseline)} to ${format(best)} in ${count(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
+        scale={scale}
+        format={format}
+        labels={thinned(
+          ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
+          8,
+        )}
+      >
+        <Shape kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
+        <line class="mark" x1="0" x2="100%" y1={at(scale.y(baseline))} y2={at(scale.y(baseline))} />
+        <text x="100%" y={at(scale.y(baseline))} dy="14" text-anchor="end">
+          baseline
+        </text>
+        <Shape kind="line" points={line(0)} />
+        {ordered.map((round, index) => (
+          <svg x={at(x(index))} y={at(round.score_after === null ? 100 : scale.y(bounded(round.score_after)))}>
+            <title>{`#${round.round}, ${labelOf(stateOf(round))}: ${round.description}`}</title>
+            <Mark tone={toneOf(stateOf(round))} />
+          </svg>
+        ))}
+      </Plot>
+      <ul class="legend">
+        {LEGEND.map(([tone, label]) => (
+          <li>
+            <svg viewBox="-6 -6 12 12" aria-hidden="true">
+              <Mark tone={tone} />
+            </svg>
+            {label}
+          </li>
+        ))}
+        <li>A change with no score sits on the axis.</li>
+      </ul>
+    </>
+  );
+};

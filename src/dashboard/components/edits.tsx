@@ -1,0 +1,18 @@
+import type { FC } from "hono/jsx";
+import type { Evidence } from "../../skills/proposals/proposal.ts";
+import { paths } from "../paths.ts";
+import { langOf } from "./text.tsx";
+
+/** Passages that people really changed, each with a link to its draft. */
+export const Edits: FC<{ of: NonNullable<Evidence["examples"]> }> = ({ of }) => (
+  <ul class="edits">
+    {of.map(({ before, after, draft_id }) => (
+      <li>
+        <span lang={langOf(before + after)}>
+          {before && <del>{before}</del>} {after && <ins>{after}</ins>}
+        </span>
+        <a href={paths.draft(draft_id)}>{draft_id}</a>
+      </li>
+    ))}
+  </ul>
+);

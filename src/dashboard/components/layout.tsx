@@ -1,0 +1,71 @@
+import { raw } from "hono/html";
+import type { Child, FC, PropsWithChildren } from "hono/jsx";
+import { assets } from "../assets/index.ts";
+import type { Section, View } from "../screen.ts";
+
+const SECTIONS: [Section, string, string][] = [
+  ["overview", "Overview", "/"],
+  ["review", "Review", "/proposals"],
+  ["drafts", "Drafts", "/drafts"],
+  ["jobs", "Jobs", "/jobs"],
+  ["tasks", "Tasks", "/tasks"],
+  ["debates", "Debates", "/debates"],
+  ["keys", "Keys", "/keys"],
+];
+
+export const Document: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (
+  <>
+    {raw("<!doctype html>")}
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="color-scheme" content="light dark" />
+        <title>{`${title} · Whetstone`}</title>
+        <link rel="icon" href={assets.icon.href} />
+        <link rel="stylesheet" href={assets.styles.href} />
+        <script type="module" src={assets.script.href} />
+      </head>
+      <body>{children}</body>
+    </html>
+  </>
+);
+
+export const Brand: FC = () => (
+  <a class="brand" href="/">
+    <img src={assets.icon.href} alt="" width="24" height="24" />
+    Whetstone
+  </a>
+);
+
+type LayoutProps = PropsWithChildren<Omit<View, "body"> & { waiting: number; banner?: Child }>;
+
+export const Layout: FC<LayoutProps> = ({ title, section, live, waiting, banner, children }) => (
+  <Document title={title}>
+    <a class="skip" href="#main">
+      Skip to the content
+    </a>
+    <header class="top">
+      <Brand />
+      <nav id="sections" aria-label="Sections">
+        {SECTIONS.map(([name, label, href]) => (
+          <a href={href} aria-current={name === section ? "page" : undefined}>
+            {label}
+            {name === "review" && waiting > 0 && <span class="count">{waiting}</span>}
+          </a>
+        ))}
+      </nav>
+      <form method="post" action="/sign-out">
+        <button type="submit" class="quiet">
+          Sign out
+        </button>
+      </form>
+    </header>
+    <main id="main" tabindex={-1}>
+      {banner}
+      <div id="page" class="stack" data-live={live ? "" : undefined}>
+        {children}
+      </div>
+    </main>
+  </Document>
+);

@@ -1,0 +1,16 @@
+import type { FC, PropsWithChildren } from "hono/jsx";
+import type { Tone } from "./badge.tsx";
+
+export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status" }>> = ({ tone, role, children }) => (
+  <div class={`notice ${tone}`} role={role}>
+    <div>{children}</div>
+  </div>
+);
+
+export const Warnings: FC<{ of: string[] }> = ({ of }) => (
+  <>
+    {of.map((warning) => (
+      <Notice tone="unproven">{warning}</Notice>
+    ))}
+  </>
+);

@@ -1,0 +1,69 @@
+import type { Child } from "hono/jsx";
+import type { DebateResult } from "../../../arena/debate/debate.ts";
+import type { JobView } from "../../../runner/jobs.ts";
+import type { Services } from "../../../services.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Ballots } from "../../components/ballots.tsx";
+import { Card, Columns, Fold } from "../../components/blocks.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Text } from "../../components/text.tsx";
+import { count } from "../../format.ts";
+import { askedOf } from "../../queries/jobs.ts";
+
+const WINS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
+const ROLES = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
+
+export async function debateReport(debate: DebateResult, job: JobView, services: Services): Promise<Child> {
+  const { stop_reason, message, lineage, texts } = debate;
+  const task = (await askedOf(services, job.id, "$.task")) ?? "";
+  return (
+    <>
+      {message && <Notice tone={stop_reason === "converged" ? "good" : "unproven"}>{message}</Notice>}
+      <Columns
+        side={
+          <Card title="The task">
+            <Text>{task}</Text>
+          </Card>
+        }
+      >
+        <Card
+          title={stop_reason === "converged" ? "The winning text" : "The text in the lead"}
+          hint={`It has won ${count(debate.consecutive_wins, "round")} in a row.`}
+        >
+          <Text>{debate.output}</Text>
+        </Card>
+        {lineage.length > 0 && (
+          <Card title="Rounds">
+            <Rows>
+              {lineage.map((round) => (
+                <Row
+                  title={`Round ${round.round}: ${round.winner ? WINS[round.winner] : "no majority"}`}
+                  facts={[round.note]}
+                  end={!round.winner && <Badge of="undecided" />}
+                >
+                  <Fold summary="The critique">
+                    <Rows>
+                      {round.critique.map(({ quote, weakness }) => (
+                        <Row title={weakness} facts={[quote && <q>{quote}</q>]} />
+                      ))}
+                    </Rows>
+                  </Fold>
+                  <Fold summary="The three texts">
+                    {(["A", "B", "AB"] as const).map((role) => (
+                      <>
+                        <h3>{ROLES[role]}</h3>
+                        <Text>{texts[round.candidates[role]] ?? ""}</Text>
+                      </>
+                    ))}
+                  </Fold>
+                  <Ballots of={round} />
+                </Row>
+              ))}
+            </Rows>
+          </Card>
+        )}
+      </Columns>
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { captureDrafts } from "../../../drafts/capture.ts";
+import { generateDraft, generateInput } from "../../../drafts/generate.ts";
+import { draftInput } from "../../../drafts/input.ts";
+import { promptOf } from "../../../skills/skill-file.ts";
+import { randomId } from "../../../text/hash.ts";
+import { placeholdersIn } from "../../../text/placeholders.ts";
+import { Card } from "../../components/blocks.tsx";
+import { Check, Input, TextArea } from "../../components/fields.tsx";
+import { Form } from "../../components/form.tsx";
+import { paths } from "../../paths.ts";
+import { read } from "../../typed.ts";
+import { skillScreen } from "../skill/frame.tsx";
+
+const VARIABLE = "variable.";
+
+export const write = skillScreen({
+  tab: "drafts",
+  subpath: "/new",
+  async view({ live }) {
+    // With its id in the form, a draft that is sent twice is stored and paid for once.
+    const id = randomId("draft");
+    const placeholders = placeholdersIn(promptOf(live?.content ?? ""));
+    const author = (
+      <Input
+        name="author"
+        label="Your name"
+        hint="Optional. With it, your own habits can become rules for you alone."
+      />
+    );
+    return (
+      <div class="halves">
+        <Card title="Paste a draft" hint="From any model or tool. You edit it on the next page.">
+          <Form intent="paste" submit="Go on to edit it" kind="primary" hidden={{ id, version: live?.version ?? "" }}>
+            <TextArea name="ai_draft" label="The draft" rows={9} required />
+            <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
+            {author}
+            {live && <Check name="is_live" label={`It was written with version ${live.version} of this skill`} />}
+          </Form>
+        </Card>
+        <Card title="Generate one" hint="A model writes it with this skill, in one call.">
+          <Form
+            intent="generate"
+            submit="Generate"
+            kind="primary"
+            hidden={{ id }}
+            needsModel
+            blocked={!live && "The skill needs a text first."}
+          >
+            <TextArea name="input" label="What should it write?" rows={9} required />
+            {placeholders.map((name) => (
+              <Input name={VARIABLE + name} label={`Value of {{${name}}}`} />
+            ))}
+            {author}
+          </Form>
+        </Card>
+      </div>
+    );
+  },
+  actions: {
+    async paste({ services, name }, typed) {
+      const draft = read(draftInput, {
+        id: typed.text("id"),
+        skill: name,
+        ai_draft: typed.text("ai_draft"),
+        input: typed.optional("input"),
+        author: typed.optional("author"),
+        version: typed.flag("is_live") ? typed.number("version") : undefined,
+      });
+      await captureDrafts(services, [draft]);
+      return { to: paths.draft(typed.text("id")) };
+    },
+    async generate({ services, name }, typed) {
+      const filled = [...typed.values].filter(([field, value]) => field.startsWith(VARIABLE) && value !== "");
+      const variables = Object.fromEntries(filled.map(([field, value]) => [field.slice(VARIABLE.length), value]));
+      const request = read(generateInput, {
+        id: typed.text("id"),
+        input: typed.text("input"),
+        author: typed.optional("author"),
+        variables,
+      });
+      return { to: paths.draft((await generateDraft(services, name, request)).id) };
+    },
+  },
+});

@@ -1,0 +1,74 @@
+import type { Child } from "hono/jsx";
+import type { Analysis } from "../../../learn/analysis.ts";
+import type { JobView } from "../../../runner/jobs.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Card, Fold } from "../../components/blocks.tsx";
+import { Edits } from "../../components/edits.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { words } from "../../format.ts";
+import { paths } from "../../paths.ts";
+
+const FINDERS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
+
+export function learnReport(analysis: Analysis, { skill }: JobView): Child {
+  const { patterns, known_patterns, removals, version, model } = analysis;
+  const seen = ({ followed, applies }: { followed: number; applies: number }): string =>
+    `seen in ${followed} of ${applies} drafts`;
+  return (
+    <>
+      <Notice tone={analysis.status === "skipped" ? "unscored" : model?.status === "failed" ? "unproven" : "good"}>
+        {analysis.summary} {version && skill && <a href={paths.version(skill, version)}>See version {version}</a>}
+      </Notice>
+      {patterns.length > 0 && (
+        <Card
+          title="Habits that it found"
+          hint={`Confidence is ${analysis.confidence}, going by the number of finals. ${model?.status === "off" ? model.detail : ""}`}
+        >
+          <Rows>
+            {patterns
+              .toSorted((a, b) => a.classification.localeCompare(b.classification))
+              .map((pattern) => (
+                <Row
+                  title={pattern.rule}
+                  href={pattern.proposal_id ? paths.proposal(pattern.proposal_id) : undefined}
+                  facts={[
+                    words(pattern.category),
+                    seen(pattern),
+                    FINDERS[pattern.found_by],
+                    pattern.layer && `only for ${pattern.layer}`,
+                  ]}
+                  end={<Badge of={pattern.outcome === "dry_run" ? pattern.classification : pattern.outcome} />}
+                >
+                  {pattern.reasons.length > 0 && (
+                    <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
+                  )}
+                  <Fold summary="The edits">
+                    <Edits of={pattern.examples} />
+                  </Fold>
+                </Row>
+              ))}
+          </Rows>
+        </Card>
+      )}
+      {removals.length > 0 && (
+        <Card title="Rules that may have to go">
+          <Rows>
+            {removals.map((id, index) => (
+              <Row title={`Removal ${index + 1}`} href={paths.proposal(id)} />
+            ))}
+          </Rows>
+        </Card>
+      )}
+      {known_patterns.length > 0 && (
+        <Card title="Habits that it knew already">
+          <Rows>
+            {known_patterns.map((pattern) => (
+              <Row title={pattern.rule} facts={[words(seen(pattern))]} end={<Badge of={pattern.status} />} />
+            ))}
+          </Rows>
+        </Card>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,120 @@
+import type { Child, FC } from "hono/jsx";
+import type { AgreementReport } from "../../../judging/agreement/job.ts";
+import type { Agreement } from "../../../judging/agreement/tally.ts";
+import type { Case } from "../../../judging/cases.ts";
+import { formatUsd } from "../../../model/cost.ts";
+import type { BatchResult } from "../../../optimize/batches/digest.ts";
+import type { JobView } from "../../../runner/jobs.ts";
+import type { Adopted } from "../../../tasks/adopt/save.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Notice, Warnings } from "../../components/notice.tsx";
+import { Bullets, Text } from "../../components/text.tsx";
+import { count, excerpt, NO_FIGURE, percent } from "../../format.ts";
+import { paths } from "../../paths.ts";
+
+export function plainReport(result: unknown): Child {
+  return (
+    <Card title="Result">
+      <Text>{JSON.stringify(result, null, 2)}</Text>
+    </Card>
+  );
+}
+
+export function weeklyReport({ skills }: { skills: number }): Child {
+  return (
+    <Notice tone="good">
+      It started learning for {count(skills, "skill")} with new finals. Each has <a href="/jobs">a job of its own</a>.
+    </Notice>
+  );
+}
+
+export function batchReport({ skills }: BatchResult): Child {
+  return (
+    <Card title="Each skill's turn">
+      <Rows>
+        {skills.map(({ skill, job_id, summary, cost_usd, outcome, proposal }) => (
+          <Row
+            title={skill}
+            href={job_id && paths.job(job_id)}
+            facts={[summary, formatUsd(cost_usd), proposal && <a href={paths.proposal(proposal.id)}>Its proposal</a>]}
+            end={<Badge of={outcome} />}
+          />
+        ))}
+      </Rows>
+    </Card>
+  );
+}
+
+export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
+  return (
+    <Card
+      title={count(cases.length, "drafted case")}
+      aside={skill && <a href={paths.skillTab(skill, "checks")}>Review them</a>}
+    >
+      <Bullets of={cases.map(({ input }) => excerpt(input, 300))} />
+    </Card>
+  );
+}
+
+export function adoptReport({
+  skill,
+  version,
+  created,
+  content,
+  checklist,
+  cases,
+  warnings,
+  ...stored
+}: Adopted): Child {
+  const checks = checklist.items.map(({ id, question }) => question ?? id);
+  return (
+    <>
+      <Warnings of={warnings} />
+      {created && (
+        <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open it</a>}>
+          <Text>{content}</Text>
+        </Card>
+      )}
+      <Card title="Checklist" hint={stored.checklist_stored ? "It is stored with the skill." : "It was not stored."}>
+        <Bullets of={checks} />
+      </Card>
+      {casesReport({ cases }, { skill: stored.cases_status && skill })}
+    </>
+  );
+}
+
+const AgreementStat: FC<{ label: string; of: Agreement }> = ({ label, of }) => (
+  <Stat label={label} value={percent(of.rate)}>
+    {of.agrees} agree, {of.disagrees} disagree, {of.ties} tied
+  </Stat>
+);
+
+export function agreementReport({ finals, ratings, unscored, drafts }: AgreementReport): Child {
+  return (
+    <>
+      <Stats>
+        <AgreementStat label="Prefers the final to the draft" of={finals} />
+        <AgreementStat label="Orders drafts as their ratings do" of={ratings} />
+        <Stat label="Unscored" value={unscored}>
+          They count on neither side.
+        </Stat>
+      </Stats>
+      <Card title="Each draft">
+        <Table label="Scores of each draft" columns={["Draft", "Rating", "Score of the draft", "Score of the final"]}>
+          {drafts.map(({ id, rating, draft_score, final_score }) => (
+            <Cells
+              head={<a href={paths.draft(id)}>{id}</a>}
+              of={[
+                rating ?? NO_FIGURE,
+                draft_score === null ? <Badge of="unscored" /> : percent(draft_score),
+                percent(final_score),
+              ]}
+            />
+          ))}
+        </Table>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { createKey, listKeys, revokeKey } from "../../access/keys.ts";
+import { labelField, skillNameField } from "../../fields.ts";
+import { Badge } from "../components/badge.tsx";
+import { Card, Columns, Empty, Heading } from "../components/blocks.tsx";
+import { Input, TextArea } from "../components/fields.tsx";
+import { Form } from "../components/form.tsx";
+import { Older, Row, Rows } from "../components/lists.tsx";
+import { Snippet, When } from "../components/text.tsx";
+import type { Screen } from "../screen.ts";
+import { read } from "../typed.ts";
+
+const newKey = z.object({ name: labelField, skills: z.array(skillNameField).max(200).optional() });
+
+export const keys: Screen = {
+  path: "/keys",
+  async view({ services, page }) {
+    const { items, next_cursor } = await listKeys(services, page);
+    const maker = (
+      <Card title="New key">
+        <Form intent="create" submit="Make the key" kind="primary">
+          <Input name="name" label="The app's name" placeholder="helpdesk" required />
+          <TextArea name="skills" label="Skills that it may use" hint="One a line. Leave it empty for all." rows={2} />
+        </Form>
+      </Card>
+    );
+    return {
+      title: "App keys",
+      section: "keys",
+      body: (
+        <>
+          <Heading
+            title="App keys"
+            below="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
+          />
+          <Columns side={maker}>
+            <Card title="Keys">
+              <Rows
+                empty={
+                  <Empty title="No app has a key yet">Give each app its own, so that you can revoke one alone.</Empty>
+                }
+              >
+                {items.map(({ id, name, skills, created_at, revoked_at }) => (
+                  <Row
+                    title={name}
+                    facts={[skills?.join(", ") ?? "All skills", <When at={created_at} />]}
+                    end={
+                      revoked_at ? (
+                        <Badge of="revoked" />
+                      ) : (
+                        <Form
+                          intent="revoke"
+                          submit="Revoke"
+                          kind="danger"
+                          hidden={{ id }}
+                          confirm={`Revoke the key of ${name}? That cannot be undone.`}
+                        />
+                      )
+                    }
+                  />
+                ))}
+              </Rows>
+              <Older cursor={next_cursor} />
+            </Card>
+          </Columns>
+        </>
+      ),
+    };
+  },
+  actions: {
+    async create({ services }, typed) {
+      const { name, key } = await createKey(
+        services,
+        read(newKey, { name: typed.text("name").trim(), skills: typed.lines("skills") }),
+      );
+      return {
+        once: (
+          <Card title={`The key of ${name}`} hint="Copy it now. It is shown only this once.">
+            <Snippet>{key}</Snippet>
+          </Card>
+        ),
+      };
+    },
+    async revoke({ services }, typed) {
+      await revokeKey(services, typed.text("id"));
+      return { notice: "The key is revoked." };
+    },
+  },
+};

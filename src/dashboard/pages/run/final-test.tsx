@@ -1,0 +1,96 @@
+import type { Child, FC } from "hono/jsx";
+import type { FinalTest } from "../../../optimize/result.ts";
+import type { JobView } from "../../../runner/jobs.ts";
+import type { Services } from "../../../services.ts";
+import { IntervalChart } from "../../charts/interval.tsx";
+import { Badge } from "../../components/badge.tsx";
+import { Card, Cells, Table } from "../../components/blocks.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { count, excerpt, percent, points } from "../../format.ts";
+import { paths } from "../../paths.ts";
+import { caseInputs, type TestedCase, testedCases } from "../../queries/samples.ts";
+import { checkName, unitsOf } from "./units.ts";
+
+const CASES_SHOWN = 40;
+
+const changeOf = ({ before, after }: TestedCase): number | null =>
+  before === null || after === null ? null : after - before;
+
+/** What got worse comes first, and then what has no score. */
+function worstFirst(rows: TestedCase[]): TestedCase[] {
+  return rows.toSorted((a, b) => (changeOf(a) ?? -1e-9) - (changeOf(b) ?? -1e-9));
+}
+
+const BeforeAndAfter: FC<{ noun: string; rows: TestedCase[]; name(id: string): Child }> = ({ noun, rows, name }) => (
+  <Table label={`Final test by ${noun.toLowerCase()}`} columns={[noun, "Before", "After", "Points"]}>
+    {rows.map((row) => {
+      const change = changeOf(row);
+      const shown =
+        change === null ? (
+          <Badge of="unscored" />
+        ) : (
+          <strong class={change < 0 ? "poorer" : change > 0 ? "better" : "muted"}>{points(change)}</strong>
+        );
+      return <Cells head={name(row.id)} of={[percent(row.before), percent(row.after), shown]} />;
+    })}
+  </Table>
+);
+
+export async function finalTestCard(
+  services: Services,
+  job: JobView,
+  test: FinalTest,
+  show: { summary?: string; withCases: boolean },
+): Promise<Child> {
+  const { gain, interval, pairs, basis, worse_guards, lost_samples } = test;
+  const [units, tested] = await Promise.all([
+    unitsOf(services, job.id),
+    show.withCases ? testedCases(services, job.id) : [],
+  ]);
+  const cases = worstFirst(tested).slice(0, CASES_SHOWN);
+  const inputs = await caseInputs(
+    services,
+    job,
+    cases.map(({ id }) => id),
+  );
+  const sample =
+    basis === "held_out"
+      ? `${count(pairs, "held-out case")} that the search never saw`
+      : `${count(pairs, "fresh pair")} of samples`;
+  return (
+    <Card
+      id="final-test"
+      title="Final test"
+      hint={show.summary ?? `The best text against the original, on ${sample}. Regressions come first.`}
+    >
+      {worse_guards.length > 0 && <Notice tone="worse">These guards were worse: {worse_guards.join(", ")}.</Notice>}
+      {lost_samples > 0 && (
+        <Notice tone="unscored">
+          {count(lost_samples, "more call")} failed with the new text than with the original.
+        </Notice>
+      )}
+      {interval && gain !== null ? (
+        <IntervalChart
+          label={`A gain of ${units.change(gain)}, with a 95% interval from ${units.change(interval.low)} to ${units.change(interval.high)}.`}
+          value={gain}
+          {...interval}
+          even={0}
+          format={units.change}
+        />
+      ) : (
+        <Notice tone="unproven">The test has too little data for an interval.</Notice>
+      )}
+      {test.checks.length > 0 && <BeforeAndAfter noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
+      {cases.length > 0 && (
+        <BeforeAndAfter
+          noun="Case"
+          rows={cases}
+          name={(id) => <a href={paths.outputs(job.id, { case: id })}>{excerpt(inputs.get(id) ?? id, 80)}</a>}
+        />
+      )}
+      {tested.length > cases.length && (
+        <p class="hint">The other {tested.length - cases.length} cases did at least as well as these.</p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,116 @@
+import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
+import { optimizeSamples } from "../../../db/schema/optimize.ts";
+import type { CheckResult } from "../../../judging/score.ts";
+import { listSamples, requireRun, type SampleRow } from "../../../optimize/log/read.ts";
+import type { JobView } from "../../../runner/jobs.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Card, Empty, Heading } from "../../components/blocks.tsx";
+import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Text } from "../../components/text.tsx";
+import { excerpt, percent } from "../../format.ts";
+import { paths } from "../../paths.ts";
+import { caseInputs, testedOutputs } from "../../queries/samples.ts";
+import type { Screen, Visit } from "../../screen.ts";
+import { read } from "../../typed.ts";
+
+const PHASES: Record<SampleRow["phase"], string> = {
+  baseline: "Baseline",
+  search: "Search",
+  test_original: "Final test, before",
+  test_best: "Final test, after",
+};
+const filters = z.object({
+  round: z.coerce.number().int().min(1).optional(),
+  phase: z.enum(optimizeSamples.phase.enumValues).optional(),
+});
+
+const Output: FC<{ sample: SampleRow; input?: string }> = ({
+  sample: { phase, rounds, score, failure, output, results },
+  input,
+}) => (
+  <Card
+    title={PHASES[phase]}
+    hint={
+      rounds.length > 0 ? `With the changes ${rounds.map((round) => `#${round}`).join(", ")}` : "With the original text"
+    }
+    aside={score === null ? <Badge of="unscored" /> : <Badge of="scored" label={`Score ${percent(score)}`} />}
+  >
+    {input && <p class="muted">Input: {excerpt(input, 400)}</p>}
+    {failure && <Notice tone="unscored">{failure}</Notice>}
+    {output !== null && <Text>{output}</Text>}
+    <Rows>
+      {(results as CheckResult[]).map(({ id, result, reason }) => (
+        <Row title={id} facts={[reason]} end={<Badge of={result} />} />
+      ))}
+    </Rows>
+  </Card>
+);
+
+/** One case of the final test: the original's outputs beside the best text's. */
+async function oneCase({ services }: Visit, job: JobView, id: string): Promise<Child> {
+  const [samples, inputs] = await Promise.all([testedOutputs(services, job.id, id), caseInputs(services, job, [id])]);
+  return (
+    <>
+      <Card title="Input">
+        <Text>{inputs.get(id) ?? `The skill no longer has the case ${id}.`}</Text>
+      </Card>
+      <div class="halves">
+        {["test_original", "test_best"].map((phase) => (
+          <div class="stack">
+            {samples
+              .filter((sample) => sample.phase === phase)
+              .map((sample) => (
+                <Output sample={sample} />
+              ))}
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+async function allCases({ services, query, page }: Visit, job: JobView): Promise<Child> {
+  const { items, next_cursor } = await listSamples(services, job.id, { ...page, limit: 12, ...read(filters, query) });
+  const inputs = await caseInputs(
+    services,
+    job,
+    items.map(({ case_id }) => case_id),
+  );
+  return (
+    <>
+      <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
+      {items.length === 0 && <Empty title="No outputs here">The run has written none of this kind.</Empty>}
+      <div class="halves">
+        {items.map((sample) => (
+          <Output sample={sample} input={inputs.get(sample.case_id)} />
+        ))}
+      </div>
+      <Older cursor={next_cursor} />
+    </>
+  );
+}
+
+export const outputs: Screen = {
+  path: "/jobs/:id/outputs",
+  async view(visit) {
+    const { services, id, query } = visit;
+    const job = await requireRun(services, id);
+    const title = query.case
+      ? "One case, before and after"
+      : query.round
+        ? `Outputs of round ${query.round}`
+        : "Outputs";
+    return {
+      title,
+      section: "jobs",
+      body: (
+        <>
+          <Heading title={title} above={<a href={paths.job(id)}>{job.skill} / Optimiser run</a>} />
+          {await (query.case ? oneCase(visit, job, query.case) : allCases(visit, job))}
+        </>
+      ),
+    };
+  },
+};

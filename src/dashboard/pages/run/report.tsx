@@ -1,0 +1,118 @@
+import type { Child } from "hono/jsx";
+import { formatUsd } from "../../../model/cost.ts";
+import { listRounds } from "../../../optimize/log/read.ts";
+import type { OptimizeResult } from "../../../optimize/result.ts";
+import { STOP_REASONS } from "../../../optimize/search/stop.ts";
+import { isBusy, type JobView } from "../../../runner/jobs.ts";
+import type { Services } from "../../../services.ts";
+import { sumOfSquares } from "../../../stats/summary.ts";
+import { RunChart } from "../../charts/run.tsx";
+import { Badge, toneOf } from "../../components/badge.tsx";
+import { Card, Empty, Stat, Stats } from "../../components/blocks.tsx";
+import { Notice, Warnings } from "../../components/notice.tsx";
+import { count } from "../../format.ts";
+import { paths } from "../../paths.ts";
+import { baselineScores } from "../../queries/samples.ts";
+import { CheckGrid } from "./check-grid.tsx";
+import { finalTestCard } from "./final-test.tsx";
+import { Round } from "./round.tsx";
+import { unitsOf } from "./units.ts";
+
+/** Half the width of the 95% interval of the scores' mean. */
+function marginOf(scores: number[]): number | null {
+  return scores.length < 2 ? null : 1.96 * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
+}
+
+export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
+  const { verdict, stop_reason, test, proposal, estimate } = result;
+  const [log, scores, units, testCard] = await Promise.all([
+    listRounds(services, job.id),
+    baselineScores(services, job.id),
+    unitsOf(services, job.id),
+    test && finalTestCard(services, job, test, { withCases: true }),
+  ]);
+  const [baseline, ...rounds] = log;
+  const margin = marginOf(scores);
+  const noise =
+    margin === null
+      ? "There is no noise band, since the baseline is a single figure."
+      : `The band is ±${units.change(margin).slice(margin > 0 ? 1 : 0)}: the 95% margin of the baseline's ${count(scores.length, "output")}. Each verdict rests on its own, larger sample.`;
+  return (
+    <>
+      {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}
+      {stop_reason && (
+        <Notice tone={result.dry_run ? "plain" : toneOf(verdict)}>
+          {result.summary} {proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>}
+          {estimate && `A full run should cost about ${formatUsd(estimate.cost_usd)}.`}
+        </Notice>
+      )}
+      <Warnings of={result.warnings} />
+      <Stats>
+        <Stat
+          label={test ? "Score in the final test" : "Score in the search"}
+          value={`${units.score(test?.before ?? result.baseline_score)} → ${units.score(test?.after ?? result.final_score)}`}
+        >
+          from version {result.base_version}
+        </Stat>
+        <Stat label="Verdict" value={<Badge of={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
+          {stop_reason
+            ? `Stopped because ${STOP_REASONS[stop_reason]}.`
+            : isBusy(job)
+              ? "The final test is still to come."
+              : "No final test was made."}
+        </Stat>
+        <Stat
+          label="Changes kept"
+          value={
+            <>
+              {result.kept} <small>of {result.total_rounds}</small>
+            </>
+          }
+        />
+        <Stat
+          label="Cost"
+          value={
+            <>
+              {formatUsd(job.cost_usd)} <small>of {formatUsd(job.budget_usd ?? 0)}</small>
+            </>
+          }
+        >
+          <meter value={job.cost_usd} max={job.budget_usd ?? 0} aria-label="Share of the budget spent" />
+        </Stat>
+      </Stats>
+      <Card id="chart" title="Best so far" hint="Every change that was tried, in the order of the verdicts.">
+        {baseline?.score_after == null ? (
+          <Empty title="No baseline yet">The run first measures the skill as it is.</Empty>
+        ) : (
+          <>
+            <RunChart
+              baseline={baseline.score_after}
+              rounds={rounds}
+              margin={margin ?? 0}
+              format={units.score}
+              isShare={!units.isMetric}
+            />
+            <p class="hint">
+              {noise} Scores in the search flatter the changes that were kept, so only the final test counts as proof.
+            </p>
+          </>
+        )}
+      </Card>
+      {testCard}
+      {baseline && !units.isMetric && <CheckGrid baseline={baseline} rounds={rounds} />}
+      {rounds.length > 0 && (
+        <Card
+          id="rounds"
+          title="Each change"
+          aside={!units.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}
+        >
+          <div class="rounds">
+            {rounds.map((round) => (
+              <Round round={round} units={units} />
+            ))}
+          </div>
+        </Card>
+      )}
+    </>
+  );
+}

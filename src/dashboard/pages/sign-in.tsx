@@ -1,0 +1,80 @@
+import { matchesSecret } from "../../access/caller.ts";
+import { endSession, hasSession, startSession } from "../../access/session.ts";
+import { isValidToken } from "../../access/sign-in-link.ts";
+import { Card } from "../components/blocks.tsx";
+import { Brand, Document } from "../components/layout.tsx";
+import { Notice } from "../components/notice.tsx";
+import { Unsent } from "../components/unsent.tsx";
+import { withQuery } from "../paths.ts";
+import type { WorkerContext } from "../screen.ts";
+import { Typed } from "../typed.ts";
+
+/** Only a page of this site can follow a sign-in. */
+function ownPage(c: WorkerContext, next = "/"): string {
+  const here = new URL(c.req.url);
+  const url = URL.parse(next, here.origin);
+  return url?.origin === here.origin && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
+}
+
+async function page(c: WorkerContext, next: string, refusal?: string, unsent?: Typed): Promise<Response> {
+  return c.html(
+    <Document title="Sign in">
+      <main class="alone">
+        <Brand />
+        <h1 class="unseen">Sign in to Whetstone</h1>
+        {refusal && (
+          <Notice tone="failed" role="alert">
+            {refusal}
+          </Notice>
+        )}
+        <Card
+          title="Sign in"
+          hint="The admin key is the ADMIN_KEY that you deployed with. Local mode prints it at the start."
+        >
+          <form method="post" action={withQuery("/sign-in", { next })} class="stack tight">
+            <label class="field">
+              <span>Admin key</span>
+              <input type="password" name="key" autocomplete="current-password" required />
+            </label>
+            <div>
+              <button type="submit" class="primary">
+                Sign in
+              </button>
+            </div>
+          </form>
+        </Card>
+        {unsent && <Unsent typed={unsent} />}
+      </main>
+    </Document>,
+    refusal ? 401 : 200,
+  );
+}
+
+export async function askToSignIn(c: WorkerContext, unsent?: Typed): Promise<Response> {
+  const next = ownPage(c, c.req.url);
+  if (unsent) return page(c, next, "You are signed out, so nothing was changed.", unsent);
+  return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
+}
+
+export async function showSignIn(c: WorkerContext): Promise<Response> {
+  const token = c.req.query("token");
+  const next = ownPage(c, c.req.query("next"));
+  if (token && (await isValidToken(c.env.ADMIN_KEY as string, "link", token))) await startSession(c);
+  else if (!(await hasSession(c))) return page(c, next, token && "This link has expired. Sign in with the admin key.");
+  return c.redirect(next, 303);
+}
+
+export async function signIn(c: WorkerContext): Promise<Response> {
+  const next = ownPage(c, c.req.query("next"));
+  const typed = await Typed.sentIn(c.req.raw);
+  if (!matchesSecret(typed.optional("key"), c.env.ADMIN_KEY)) {
+    return page(c, next, "That is not the admin key. An app key cannot sign in.");
+  }
+  await startSession(c);
+  return c.redirect(next, 303);
+}
+
+export function signOut(c: WorkerContext): Response {
+  endSession(c);
+  return c.redirect("/sign-in", 303);
+}

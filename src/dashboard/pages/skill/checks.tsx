@@ -1,0 +1,87 @@
+import { stringify } from "yaml";
+import { commit } from "../../../db/client.ts";
+import { isJudged, readChecklist } from "../../../judging/checklist.ts";
+import { findCases } from "../../../judging/store/cases.ts";
+import { checklistWrite, findChecklist } from "../../../judging/store/checklists.ts";
+import { requireLive } from "../../../skills/versions.ts";
+import { adoptOptions, adoptSkill } from "../../../tasks/adopt/start.ts";
+import { Card, Empty } from "../../components/blocks.tsx";
+import { TextArea } from "../../components/fields.tsx";
+import { Form } from "../../components/form.tsx";
+import { paths } from "../../paths.ts";
+import { ADMIN } from "../../screen.ts";
+import { read } from "../../typed.ts";
+import { Cases, caseActions } from "./cases.tsx";
+import { skillScreen } from "./frame.tsx";
+
+const EXAMPLE = `items:
+  - id: answer
+    question: Does the first sentence answer the question?
+    weight: 2
+  - id: short
+    words: { max: 120 }
+  - id: no-promises
+    lacks: [guarantee]
+    guard: true`;
+
+export const checks = skillScreen({
+  tab: "checks",
+  async view({ services: { db }, name, live }) {
+    if (!live)
+      return (
+        <Empty title="No text to check yet">Save the skill's first version, then give it a checklist and cases.</Empty>
+      );
+    const [checklist, accepted, drafted] = await Promise.all([
+      findChecklist(db, name),
+      findCases(db, name, "accepted"),
+      findCases(db, name, "drafted"),
+    ]);
+    const judged = checklist?.items.filter(isJudged).length ?? 0;
+    const hint = checklist
+      ? `A model judges ${judged} of its ${checklist.items.length} checks, and code decides the rest.`
+      : "Yes or no checks that the optimiser scores each output by.";
+    // The defaults are left out, as a person would write it.
+    const yaml =
+      checklist &&
+      stringify(
+        checklist,
+        (key, value) =>
+          (key === "weight" && value === 1) || (key === "guard" && !value) || key === "scoring" ? undefined : value,
+        { lineWidth: 0 },
+      );
+    return (
+      <div class="halves">
+        <Card title="Checklist" hint={hint}>
+          <Form intent="checklist" submit="Save the checklist" kind="primary">
+            <TextArea
+              name="checklist"
+              label="As YAML or JSON"
+              value={yaml}
+              placeholder={EXAMPLE}
+              rows={18}
+              code
+              required
+            />
+          </Form>
+          {!checklist && (
+            <Form intent="adopt" submit="Draft them" fold="Have a model draft a checklist and cases" needsModel>
+              <p class="hint">It reads the skill's text and makes two calls.</p>
+            </Form>
+          )}
+        </Card>
+        <Cases accepted={accepted} drafted={drafted} />
+      </div>
+    );
+  },
+  actions: {
+    ...caseActions,
+    async checklist({ services, name }, typed) {
+      await requireLive(services, name);
+      await commit(services.db, [checklistWrite(services.db, name, readChecklist(typed.text("checklist")))]);
+      return { notice: "The checklist is saved." };
+    },
+    adopt: async ({ services, name }) => ({
+      to: paths.job((await adoptSkill(services, name, read(adoptOptions, {}), ADMIN)).id),
+    }),
+  },
+});

@@ -1,0 +1,32 @@
+import type { Child, FC, PropsWithChildren } from "hono/jsx";
+import { formatUsd } from "../../../model/cost.ts";
+import { ModelError } from "../../../model/request.ts";
+import { listJobs } from "../../../runner/jobs.ts";
+import type { Visit } from "../../screen.ts";
+
+/** A cost before it is spent. Its children say how it was reckoned. */
+export const Estimate: FC<PropsWithChildren<{ cost: string }>> = ({ cost, children }) => (
+  <div class="estimate">
+    <strong>{cost}</strong>
+    <p class="hint">{children}</p>
+  </div>
+);
+
+/** A model without a price has no estimate, and the page says so in its place. */
+export function unlessUnpriced(estimate: () => Child): Child {
+  try {
+    return estimate();
+  } catch (error) {
+    if (error instanceof ModelError) return <Estimate cost="The cost is unknown">{error.message}</Estimate>;
+    throw error;
+  }
+}
+
+/** What the skill's latest jobs of this kind really cost, as a sentence. */
+export async function pastCosts({ services, name }: Visit, kind: string): Promise<string> {
+  const { items } = await listJobs(services, { skill: name, kind, limit: 10 });
+  const costs = items
+    .flatMap(({ status, cost_usd }) => (status === "done" && cost_usd > 0 ? formatUsd(cost_usd) : []))
+    .slice(0, 3);
+  return costs.length > 0 ? `The latest really cost ${costs.join(", ")}.` : "";
+}

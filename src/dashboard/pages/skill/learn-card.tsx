@@ -1,0 +1,50 @@
+import type { Child } from "hono/jsx";
+import { reasonToSkip } from "../../../learn/analysis.ts";
+import { selectEvidence } from "../../../learn/evidence.ts";
+import { findModel, modelsFor } from "../../../model/catalog.ts";
+import { formatUsd } from "../../../model/cost.ts";
+import { hasModel } from "../../../model/gateway.ts";
+import type { SkillSettings } from "../../../skills/settings.ts";
+import { Card } from "../../components/blocks.tsx";
+import { Check } from "../../components/fields.tsx";
+import { Form } from "../../components/form.tsx";
+import { ASSUMED_TOKENS, learningUsd } from "../../estimates.ts";
+import { count } from "../../format.ts";
+import type { Visit } from "../../screen.ts";
+import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
+
+export async function learnCard(visit: Visit, settings: SkillSettings): Promise<Child> {
+  const { services, name } = visit;
+  const [{ ids, hasNew }, past] = await Promise.all([
+    selectEvidence(services, name, settings.window_days),
+    pastCosts(visit, "learn"),
+  ]);
+  const model = modelsFor(services.env, settings.models).analyse;
+  const finals = count(ids.length, "final");
+  const estimate = (): Child =>
+    hasModel(services.env) && settings.model_analysis ? (
+      <Estimate cost={`About ${formatUsd(learningUsd(findModel(services.env, model), ids.length))}`}>
+        A rough guess for {finals}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
+        written for each, at the prices of {model}. {past}
+      </Estimate>
+    ) : (
+      <Estimate cost="Free">
+        {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so code alone looks
+        for habits in {finals}.
+      </Estimate>
+    );
+  return (
+    <Card
+      title="Learn from edits"
+      hint="Turns edits that repeat into rules. Safe ones go live, and risky ones wait for you. It also runs each Sunday."
+    >
+      <Form intent="learn" submit="Learn now" kind="primary" blocked={reasonToSkip(ids.length, true)}>
+        {unlessUnpriced(estimate)}
+        <Check name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
+        {!hasNew && ids.length > 0 && (
+          <Check name="force" label="Read the same finals again" hint="None has come in since the last time." checked />
+        )}
+      </Form>
+    </Card>
+  );
+}

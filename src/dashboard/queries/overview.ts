@@ -1,0 +1,35 @@
+import { and, count, eq, gte } from "drizzle-orm";
+import { isAmong } from "../../db/client.ts";
+import { proposals } from "../../db/schema/skills.ts";
+import { trend } from "../../db/schema/trend.ts";
+import { type Trend, trendFigures } from "../../drafts/trend.ts";
+import type { Services } from "../../services.ts";
+import { DAY, dateOf } from "../../time.ts";
+
+export const WEEKS_SHOWN = 26;
+
+export interface Glance {
+  weeks: Trend["weeks"];
+  waiting: number;
+}
+
+/** The recent weeks and the waiting proposals of many skills, in one trip. */
+export async function glanceAt({ db }: Services, names: string[]): Promise<(skill: string) => Glance> {
+  const [weeks, waiting] = await db.batch([
+    db
+      .select({ skill: trend.skill, week: trend.week, ...trendFigures })
+      .from(trend)
+      .where(and(isAmong(trend.skill, names), gte(trend.week, dateOf(Date.now() - (WEEKS_SHOWN * 7 - 1) * DAY))))
+      .groupBy(trend.skill, trend.week)
+      .orderBy(trend.skill, trend.week),
+    db
+      .select({ skill: proposals.skill, count: count() })
+      .from(proposals)
+      .where(and(isAmong(proposals.skill, names), eq(proposals.status, "pending")))
+      .groupBy(proposals.skill),
+  ]);
+  return (name) => ({
+    weeks: weeks.filter(({ skill }) => skill === name),
+    waiting: waiting.find(({ skill }) => skill === name)?.count ?? 0,
+  });
+}

@@ -1,0 +1,107 @@
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Child } from "hono/jsx";
+import { hasSession } from "../access/session.ts";
+import { pageQuery } from "../db/page.ts";
+import { skillNameField } from "../fields.ts";
+import { hasModel } from "../model/gateway.ts";
+import { Problem, type ProblemStatus } from "../problem.ts";
+import { rootCause } from "../runner/ending.ts";
+import { servicesOf } from "../services.ts";
+import { countPending } from "../skills/proposals/proposal.ts";
+import { Layout } from "./components/layout.tsx";
+import { Notice } from "./components/notice.tsx";
+import { Unsent } from "./components/unsent.tsx";
+import { errorView } from "./pages/error.tsx";
+import { askToSignIn } from "./pages/sign-in.tsx";
+import { SceneContext } from "./scene.ts";
+import type { Screen, View, Visit, WorkerContext } from "./screen.ts";
+import { read, Typed } from "./typed.ts";
+
+const PAGE_SIZE = 25;
+const NOTICE_COOKIE = "whetstone_notice";
+
+interface Extras {
+  banner?: Child;
+  status?: ProblemStatus;
+  refused?: Typed;
+}
+
+/** Shows a page, or does what one of its forms asks. */
+export async function serveScreen(screen: Screen, c: WorkerContext): Promise<Response> {
+  const typed = c.req.method === "POST" ? await Typed.sentIn(c.req.raw) : undefined;
+  if (!(await hasSession(c))) return askToSignIn(c, typed);
+  if (typed) return act(screen, c, typed);
+  const notice = getCookie(c, NOTICE_COOKIE) && deleteCookie(c, NOTICE_COOKIE);
+  return show(screen, c, {
+    banner: notice && (
+      <Notice tone="good" role="status">
+        {notice}
+      </Notice>
+    ),
+  });
+}
+
+async function act(screen: Screen, c: WorkerContext, typed: Typed): Promise<Response> {
+  try {
+    const action = new Map(Object.entries(screen.actions ?? {})).get(typed.intent);
+    if (!action) throw new Problem(400, "This page has no such form. Load it again.");
+    const visit = visitOf(c);
+    const { to = visit.url.pathname + visit.url.search, notice, once } = await action(visit, typed);
+    if (once) return await show(screen, c, { banner: once });
+    if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
+    return c.redirect(to, 303);
+  } catch (error) {
+    const { status, message } = problemOf(error);
+    return show(screen, c, {
+      status,
+      refused: typed,
+      banner: (
+        <Notice tone="failed" role="alert">
+          {message}
+        </Notice>
+      ),
+    });
+  }
+}
+
+async function show(screen: Screen, c: WorkerContext, { banner, status, refused }: Extras): Promise<Response> {
+  const viewOrError = async (): Promise<View & Extras> => {
+    try {
+      return await screen.view({ ...visitOf(c), refused });
+    } catch (error) {
+      const problem = problemOf(error);
+      return { ...errorView(problem), status: problem.status };
+    }
+  };
+  const [view, waiting] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
+  const scene = { url: new URL(c.req.url), hasModel: hasModel(c.env), refused };
+  return c.html(
+    <SceneContext.Provider value={scene}>
+      {/* An update would wipe the banner of a refusal. */}
+      <Layout {...view} live={view.live && !refused} waiting={waiting} banner={banner}>
+        {view.body}
+        {refused && <Unsent typed={refused} />}
+      </Layout>
+    </SceneContext.Provider>,
+    status ?? view.status ?? 200,
+  );
+}
+
+function visitOf(c: WorkerContext): Visit {
+  const { name, id = "" } = c.req.param() as Record<string, string | undefined>;
+  const query = Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== ""));
+  return {
+    services: servicesOf(c.env),
+    url: new URL(c.req.url),
+    name: name ? read(skillNameField, name, "A skill's name") : "",
+    id,
+    query,
+    page: read(pageQuery, { limit: PAGE_SIZE, cursor: query.cursor }),
+  };
+}
+
+function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  console.error(`A page failed: ${rootCause(error)}`);
+  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
+}
