@@ -14,27 +14,30 @@ const edits = (file: string): { author: string; ratio: number }[] =>
     ratio: measureEdit(row.preedit, row.postedit).ratio,
   }));
 const [sixteen, three] = [edits("lamp/pairs.jsonl"), edits("lamp/three_writers.jsonl")];
+const nameless = three.map(({ ratio }) => ({ author: null, ratio }));
 const heaviest = "W3";
 
 const worlds = [
   { name: "equal arms, 3 writers", pool: three, factor: 1 },
   { name: "equal arms, 16 writers", pool: sixteen, factor: 1 },
   { name: "equal arms, heavy editor mostly on the candidate", pool: three, factor: 1, isUneven: true },
+  { name: "equal arms, no authors, editing halves meanwhile", pool: nameless, factor: 1, fall: 0.5 },
+  { name: "1.2x, no authors", pool: nameless, factor: 1.2 },
   { name: "1.2x, 3 writers", pool: three, factor: 1.2 },
   { name: "1.2x, 16 writers", pool: sixteen, factor: 1.2 },
   { name: "0.8x, 3 writers", pool: three, factor: 0.8 },
 ];
 
 console.table(
-  worlds.map(({ name, pool, factor, isUneven }) => {
+  worlds.map(({ name, pool, factor, isUneven, fall = 0 }) => {
     const ends = Array.from({ length: TRIALS }, () => {
-      const finals = Array.from({ length: MAX_FINALS }, (): TrialFinal => {
+      const finals = Array.from({ length: MAX_FINALS }, (_, n): TrialFinal => {
         const { author, ratio } = pool[Math.floor(random() * pool.length)] as (typeof pool)[number];
         const isCandidate = random() < (isUneven ? (author === heaviest ? 0.85 : 0.15) : 0.5);
         return {
           author,
           arm: isCandidate ? "candidate" : "control",
-          edit_ratio: Math.min(1, ratio * (isCandidate ? factor : 1)),
+          edit_ratio: Math.min(1, ratio * (1 - (fall * n) / MAX_FINALS) * (isCandidate ? factor : 1)),
         };
       });
       const after = (count: number) =>

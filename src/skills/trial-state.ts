@@ -32,17 +32,20 @@ export async function findRunningTrial({ db }: Services, skill: string): Promise
   return trial;
 }
 
-/** The apps that send their assignment back with most of their recent drafts. Only those can take part in a trial. */
-export async function appsSendingAssignments({ db }: Services, skill: string): Promise<string[]> {
+/** The apps that send their assignment back with most of their recent drafts, and those that do not. */
+export async function recentApps({ db }: Services, skill: string): Promise<{ sending: string[]; ignoring: string[] }> {
   const recent = await db
     .select({ app: drafts.app, assignment: drafts.assignment })
     .from(drafts)
     .where(eq(drafts.skill, skill))
     .orderBy(desc(positionIn(drafts)))
     .limit(RECENT_DRAFTS);
-  return [...Map.groupBy(recent, ({ app }) => app)]
-    .filter(([, sent]) => sent.filter(({ assignment }) => assignment).length * 2 >= sent.length)
-    .map(([app]) => app);
+  const apps = { sending: [] as string[], ignoring: [] as string[] };
+  for (const [app, sent] of Map.groupBy(recent, ({ app }) => app)) {
+    const assigned = sent.filter(({ assignment }) => assignment);
+    apps[assigned.length * 2 >= sent.length ? "sending" : "ignoring"].push(app);
+  }
+  return apps;
 }
 
 export function startTrialWrite(

@@ -18,6 +18,14 @@ import { weighTrial } from "./read.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
 const TRIALS_A_SWEEP = 20;
+const PERSONS_VERSION = {
+  code: "persons_version",
+  detail: "Whetstone never takes back a version that a person chose.",
+};
+const SEVERAL_CHANGES = {
+  code: "several_changes",
+  detail: "The two versions differ by more than one automatic change.",
+};
 
 /** Weighs these trials after a final has been stored. That is safe already, so a fault here is left to the next look. */
 export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
@@ -79,13 +87,17 @@ async function actOn(
   )) as [Version, Version];
 
   // Only if it is all that differs between the arms can the automatic change be to blame.
-  if (loser.author === WHETSTONE && loser.source !== "rollback" && loser.version === winner.version + 1) {
+  const isAutomatic = loser.author === WHETSTONE && loser.source !== "rollback";
+  if (isAutomatic && loser.version === winner.version + 1) {
     const decider = { author: WHETSTONE, reason: `Version ${loser.version} lost its trial. ${figures}` };
     const plan = await planUndo(services, live, loser.version, decider).catch((error: unknown) => {
       if (error instanceof Problem) return null;
       throw error;
     });
-    if (plan) return { plan, note: `Version ${loser.version} is undone, and its rules will not be raised again.` };
+    const note = plan
+      ? "is undone, and its rules will not be raised again"
+      : "is still served: later edits touch the same lines, so take its change out by hand";
+    return { plan: plan ?? {}, note: `Version ${loser.version} ${note}.` };
   }
 
   const [liveBody, loserBody, winnerBody] = [live, loser, winner].map(({ content }) => splitSkill(content).body);
@@ -97,9 +109,7 @@ async function actOn(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
-      verdict: verdictOf([
-        { code: "persons_version", detail: "Whetstone never takes back a version that a person chose." },
-      ]),
+      verdict: verdictOf([isAutomatic ? SEVERAL_CHANGES : PERSONS_VERSION]),
       evidence: { figures, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },

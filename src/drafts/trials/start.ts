@@ -5,9 +5,10 @@ import type { Services } from "../../services.ts";
 import { releaseHeld } from "../../skills/proposals/release.ts";
 import { publish } from "../../skills/publish.ts";
 import { readSettings, settingsChanges } from "../../skills/settings.ts";
-import { startTrialWrite } from "../../skills/trial-state.ts";
+import { recentApps, startTrialWrite } from "../../skills/trial-state.ts";
 import { requireVersion } from "../../skills/versions.ts";
 import { randomId } from "../../text/hash.ts";
+import { OWN_APP } from "../serve.ts";
 import { requireTrial, type TrialView, viewTrial } from "./read.ts";
 
 export const trialInput = z
@@ -22,7 +23,7 @@ export const trialInput = z
     error: "must differ from control",
   });
 
-/** Starts a person's trial between any two versions. Every app takes part. */
+/** Starts a person's trial between any two versions. */
 export async function startTrial(
   services: Services,
   skill: string,
@@ -36,12 +37,15 @@ export async function startTrial(
     trial_days: input.max_days ?? settings.trial_days,
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
+  // Where no app sends assignments yet, the trial is open to whichever starts to.
+  const { sending, ignoring } = await recentApps(services, skill);
+  const apps = ignoring.length > 0 && sending.some((app) => app !== OWN_APP) ? sending : null;
   const id = randomId("trial");
   await publish(services, skill, (_live, running) => {
     if (running)
       throw new Problem(409, `A trial of this skill is running. Wait for it, or POST /v1/trials/${running.id}/stop.`);
     return {
-      also: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps: null }, limits)],
+      also: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
     };
   });
   return viewTrial(services, id);

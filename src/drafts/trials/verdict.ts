@@ -14,21 +14,25 @@ export interface TrialVerdict {
 }
 
 /**
- * Pairs each final with the same author's oldest unpaired one from the other arm. People edit very different amounts,
- * so this is what keeps an uneven mix of authors from looking like a difference between versions.
+ * Pairs each final with the same author's newest unpaired one from the other arm. People edit very different amounts,
+ * and more in some weeks than in others. Neither may look like a difference between versions.
  */
 function pairByAuthor(finals: TrialFinal[]): Matched[] {
   const unpaired = new Map<string | null, TrialFinal[]>();
-  return finals.flatMap((final): Matched[] => {
+  const pairs: Matched[] = [];
+  for (const final of finals) {
     const waiting = unpaired.get(final.author) ?? [];
     unpaired.set(final.author, waiting);
-    const partner = waiting[0]?.arm === final.arm ? undefined : waiting.shift();
-    if (!partner) waiting.push(final);
-    if (!partner) return [];
-    return [
-      final.arm === "candidate" ? [partner.edit_ratio, final.edit_ratio] : [final.edit_ratio, partner.edit_ratio],
-    ];
-  });
+    const partner = waiting.at(-1);
+    if (!partner || partner.arm === final.arm) {
+      waiting.push(final);
+      continue;
+    }
+    waiting.pop();
+    const [control, candidate] = final.arm === "candidate" ? [partner, final] : [final, partner];
+    pairs.push([control.edit_ratio, candidate.edit_ratio]);
+  }
+  return pairs;
 }
 
 /** What the finals say, in the order in which they came. */

@@ -8,7 +8,7 @@ import { type Risk, verdictOf } from "../gate.ts";
 import { splitLayerName } from "../layers.ts";
 import type { Plan } from "../publish.ts";
 import type { SkillSettings } from "../settings.ts";
-import { appsSendingAssignments, findRunningTrial, startTrialWrite } from "../trial-state.ts";
+import { findRunningTrial, recentApps, startTrialWrite } from "../trial-state.ts";
 import { type Version, WHETSTONE } from "../versions.ts";
 import { applyToday, startingText, versionSourceOf } from "./apply.ts";
 import { askAbout, tellOfApplied } from "./messages.ts";
@@ -55,7 +55,7 @@ export async function planAutomatic(
 
   const applied = decided.filter(({ status }) => status === "applied");
   const [first] = applied;
-  const apps = first && live && !layer && settings.trials ? await appsSendingAssignments(services, skill) : [];
+  const apps = first && live && !layer && settings.trials ? (await recentApps(services, skill)).sending : [];
   const trial = {
     id: await stableId("trial", skill, version),
     skill,
