@@ -1,5 +1,6 @@
 import type { GateVerdict } from "../skills/gate.ts";
-import type { Evolution, Pattern } from "./evolve.ts";
+import type { Evolution } from "./evolve.ts";
+import type { Pattern } from "./pattern.ts";
 
 export const MIN_FINALS = 3;
 

@@ -7,8 +7,8 @@ import { promptOf } from "../skills/skill-file.ts";
 import type { ModelReport } from "./analysis.ts";
 import { analyseWithModel } from "./analyst/analyse.ts";
 import { type Evidence, saveSummaries } from "./evidence.ts";
-import { type SkillState, textOf } from "./evolve.ts";
 import type { Finding } from "./finding.ts";
+import { type SkillState, textOf } from "./skill-state.ts";
 
 export interface ModelPart {
   findings: Finding[];

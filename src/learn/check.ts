@@ -25,6 +25,11 @@ export function checkFor({
     const phrase = before.trim().toLowerCase();
     return /\p{L}/u.test(phrase) && !after.toLowerCase().includes(phrase) ? [phrase] : [];
   });
+  if (phrases.length === 0) return null;
+  // "Best" or "Dear" is an ordinary word anywhere but in its own place.
+  const formulas = [...new Set(phrases)].map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${formulas})(?:\PL|$)` };
+  if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${formulas})[,.!]?\s*$` };
   const isSpaced = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));
-  return phrases.length > 0 ? { lacks: [...new Set(phrases)], whole_words: isSpaced } : null;
+  return { lacks: [...new Set(phrases)], whole_words: isSpaced };
 }

@@ -6,11 +6,12 @@ import type { Services } from "../services.ts";
 import { cleanText } from "../text/clean.ts";
 import { DAY, timestamp } from "../time.ts";
 import type { Example } from "./finding.ts";
-import { sample, WANTED_FINALS } from "./sample.ts";
+import { reachBack, sample } from "./sample.ts";
 
 /** The window is read in parts, so that a busy skill's sample covers all of it and costs no more than this. */
 const WINDOW_PARTS = 7;
 const CANDIDATES_A_PART = 1000;
+const FURTHEST_BACK = 500;
 
 /** True for a row of `skills` that has a final which Analyze has not seen. */
 export const hasNewFinals: SQL<boolean> = sql`exists (
@@ -32,6 +33,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .select({
         id: drafts.id,
         author: drafts.author,
+        context: drafts.context,
         finalized_at: sql<string>`${drafts.finalized_at}`,
         length: sql<number>`${drafts.pair_length}`,
       })
@@ -48,7 +50,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[first], [last], [state], [stored], ...parts] = await db.batch([
+  const [[first], [last], [state], [stored], latest, ...parts] = await db.batch([
     authorAt(min),
     authorAt(max),
     db
@@ -59,14 +61,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .select({ through: max(drafts.final_stored_at) })
       .from(drafts)
       .where(eq(drafts.skill, skill)),
-    newest(WANTED_FINALS, isNotNull(drafts.finalized_at)),
+    newest(FURTHEST_BACK, isNotNull(drafts.finalized_at)),
     ...bounds
       .slice(1)
       .map((from, part) =>
         newest(CANDIDATES_A_PART, and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from))),
       ),
   ]);
-  const candidates = parts.flat();
+  const candidates = reachBack(parts.flat(), latest);
   const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
   return { ids: sample(candidates), hasSeveralAuthors, hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
 }

@@ -2,10 +2,10 @@ import { SAFE_PERCENT } from "../skills/gate.ts";
 import type { Rule } from "../skills/rules.ts";
 import { chanceOfAtLeast } from "../stats/chance.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
-import { type Habit, reverseOf } from "./miner/habit.ts";
+import { reverseOf } from "./miner/habit.ts";
 import { measure, mine } from "./miner/mine.ts";
 import { observe } from "./miner/observe.ts";
-import { covers, EVERYWHERE, isWithin, type Occasion, type Scope, scopesOf } from "./scope.ts";
+import { covers, EVERYWHERE, isSame, isWithin, type Observation, type Scope, scopesOf } from "./scope.ts";
 
 /** Each tag that is mined apart costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
@@ -46,10 +46,9 @@ export function fitToScopes(
   { examples, language, rules, hasSeveralAuthors }: Setting,
   least = MIN_OCCURRENCES,
 ): Fitted[] {
-  const holders = rules.flatMap(({ key, layer, status }) =>
-    key === finding.key && status === "standing" && layer ? [layer] : [],
-  );
-  return scopesOf(occasionsOf(finding, examples), { hasSeveralAuthors, holders }).flatMap((scope) => {
+  const settled = rules.filter(({ key, status }) => key === finding.key && status === "standing");
+  const observations = examples.map((example) => ({ ...example, followed: outcomeIn(example, finding) }));
+  return scopesOf(observations, { hasSeveralAuthors, settled }).flatMap((scope) => {
     const counted = countedOver(
       finding,
       examples.filter((example) => isWithin(example, scope)),
@@ -69,19 +68,9 @@ function mayProveSafe({ applies, followed }: Finding): boolean {
   return followed * 100 < applies * SAFE_PERCENT && misses > 0.001;
 }
 
-function occasionsOf({ habit, occasion_ids, draft_ids }: Finding, examples: Example[]): Occasion[] {
-  return examples.flatMap((example) => {
-    const followed = habit
-      ? outcomeOf(habit, example)
-      : occasion_ids.includes(example.id)
-        ? draft_ids.includes(example.id)
-        : null;
-    return followed === null ? [] : [{ author: example.author, context: example.context, followed }];
-  });
-}
-
 /** Doing the opposite speaks against a habit, also in a draft that gave it no occasion. */
-function outcomeOf(habit: Habit, example: Example): boolean | null {
+function outcomeIn(example: Example, { habit, occasion_ids, draft_ids }: Finding): Observation["followed"] {
+  if (!habit) return occasion_ids.includes(example.id) ? draft_ids.includes(example.id) : null;
   const outcome = observe(habit, example);
   if (outcome !== "not_offered") return outcome === "followed";
   return observe(reverseOf(habit), example) === "followed" ? false : null;
@@ -95,10 +84,6 @@ function countedOver(finding: Finding, examples: Example[], language: string): F
   ) as [string[], string[]];
   const edits = finding.edits.filter(({ draft_id }) => ids.has(draft_id));
   return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
-}
-
-function isSame(a: Scope, b: Scope): boolean {
-  return covers(a, b) && covers(b, a);
 }
 
 function groupsOf({ examples, hasSeveralAuthors }: Setting): Scope[] {

@@ -1,20 +1,17 @@
 import type { Job } from "../runner/job.ts";
-import { findLiveLayers } from "../skills/layers.ts";
 import { languageOf } from "../skills/proposals/apply.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
-import { submitProposals } from "../skills/proposals/submit.ts";
-import { publish } from "../skills/publish.ts";
-import { listRules } from "../skills/rules.ts";
-import { readSettings } from "../skills/settings.ts";
-import { WHETSTONE } from "../skills/versions.ts";
-import { stableId } from "../text/hash.ts";
+import { releaseHeld } from "../skills/proposals/release.ts";
 import { type Analysis, confidenceOf, reasonToSkip, summarise } from "./analysis.ts";
 import { askModel } from "./ask-model.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
-import { type Evolution, planEvolution, proposalFor, ruleKeyOf, type SkillState, textOf } from "./evolve.ts";
+import { type Evolution, planEvolution } from "./evolve.ts";
 import { fitToScopes, mineEveryScope } from "./fit.ts";
+import { ruleKeyOf } from "./pattern.ts";
+import { raise } from "./raise.ts";
 import { reviewRules } from "./review/review.ts";
-import { findSharedHabits, noteSharedHabits, signsOf } from "./shared.ts";
+import { findSharedHabits, signsOf } from "./shared.ts";
+import { readSkill, textOf } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
 
 const NOTHING_DONE = { patterns: [], known_patterns: [], removals: [], model: null, version: null };
@@ -23,6 +20,8 @@ const NOTHING_DONE = { patterns: [], known_patterns: [], removals: [], model: nu
 export async function runLearn(job: Job, options: LearnOptions): Promise<Analysis> {
   const name = job.skill as string;
   const dry_run = options.dry_run ?? false;
+  // Changes whose trial a person's edit has just ended keep their turn, ahead of this run's.
+  if (!dry_run) await job.step("release", () => releaseHeld(job, name));
   const skill = await job.step("skill", () => readSkill(job, name));
   const { ids, hasNew, through, hasSeveralAuthors } = await job.step("select", () =>
     selectEvidence(job, name, skill.settings.window_days),
@@ -51,7 +50,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     );
     return { skill: now, ...planEvolution([...own, ...borrowed], now, examples, language) };
   });
-  const stored = dry_run ? [] : await evolve(job, plan.skill, plan.raised);
+  const stored = dry_run ? [] : await raise(job, plan.skill, plan.raised);
   const removals = dry_run
     ? []
     : await job.step("review", async () =>
@@ -75,40 +74,6 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
   return { summary: summarise(analysis, examples.filter(({ draft, final }) => draft !== final).length), ...analysis };
-}
-
-async function readSkill(job: Job, name: string): Promise<SkillState> {
-  const [layers, settings, rules] = await Promise.all([
-    findLiveLayers(job, name),
-    readSettings(job, name),
-    listRules(job, name),
-  ]);
-  return { name, layers, settings, rules };
-}
-
-/** The layers go first, since the skill's own version may start a trial that they would have to wait for. */
-async function evolve(job: Job, skill: SkillState, raised: Evolution["raised"]): Promise<Proposal[]> {
-  const stored: Proposal[] = [];
-  for (const [layer, patterns] of Map.groupBy(
-    raised.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
-    ({ layer }) => layer,
-  )) {
-    const base_version = skill.layers.find((live) => live.layer === layer)?.version ?? null;
-    const submit = async (): Promise<Proposal[]> => {
-      const offered = await Promise.all(
-        patterns.map(async (pattern) => proposalFor(await stableId("prop", job.id, ruleKeyOf(pattern)), pattern)),
-      );
-      return submitProposals(job, { skill: skill.name, layer, source: "learn", job_id: job.id, base_version }, offered);
-    };
-    stored.push(...(await job.step(`evolve:${layer ?? ""}`, submit)));
-  }
-  await job.step("evolved", async () => {
-    await noteSharedHabits(job, raised.map(ruleKeyOf));
-    // A layer is served with its skill, so a skill that has only drafts needs a first version beside it.
-    const next = { content: textOf(skill, null), source: "auto_evolve", author: WHETSTONE, job_id: job.id } as const;
-    if (raised.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
-  });
-  return stored;
 }
 
 function withOutcome(

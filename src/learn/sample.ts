@@ -1,18 +1,45 @@
 /** Analyze reaches back past its window until it has this many finals. */
-export const WANTED_FINALS = 30;
+const WANTED_FINALS = 30;
 const MAX_FINALS = 200;
 const MAX_CHARACTERS = 2_000_000;
+
+/** An author or a situation with fewer finals than this is topped up to twice as many. */
+const FEW_FINALS = 10;
+const MAX_TOPPED_UP = 60;
 
 export interface Candidate {
   id: string;
   author: string | null;
+  context: Record<string, string> | null;
   finalized_at: string;
   length: number;
 }
 
+/**
+ * The window's finals, and those of `newest` that it needs besides. A rare author or situation never has enough in
+ * one window, so without older finals its habits would never be learned.
+ */
+export function reachBack(inWindow: Candidate[], newest: Candidate[]): Candidate[] {
+  const chosen = new Map([...newest.slice(0, WANTED_FINALS), ...inWindow].map((final) => [final.id, final]));
+  const groupsOf = ({ author, context }: Candidate): string[] => [
+    ...(author ? [JSON.stringify([author])] : []),
+    ...Object.entries(context ?? {}).map((tag) => JSON.stringify(tag)),
+  ];
+  const sizes = Map.groupBy([...chosen.values()].flatMap(groupsOf), (group) => group);
+  const wanted = new Map(
+    [...sizes].flatMap(([group, { length }]) => (length < FEW_FINALS ? [[group, 2 * FEW_FINALS - length]] : [])),
+  );
+  const older: Candidate[] = [];
+  for (const final of newest) {
+    const helped = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => wanted.get(group));
+    for (const group of helped) wanted.set(group, (wanted.get(group) ?? 0) - 1);
+    if (helped.length > 0) older.push(final);
+  }
+  return [...chosen.values(), ...older.slice(0, MAX_TOPPED_UP)];
+}
+
 /** The finals to analyse, oldest first: all candidates, or past the bounds a random part of them. */
-export function sample(candidates: Candidate[]): string[] {
-  const all = [...new Map(candidates.map((candidate) => [candidate.id, candidate])).values()];
+export function sample(all: Candidate[]): string[] {
   // Ids are hashed so that the choice repeats, and follows no rhythm in the data.
   const shuffled = all.map((candidate) => ({ ...candidate, lot: lotOf(candidate.id) })).sort((a, b) => a.lot - b.lot);
   // Authors take turns, so that a busy one cannot crowd the others out.

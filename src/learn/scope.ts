@@ -11,9 +11,10 @@ export interface Scope {
 
 export const EVERYWHERE: Scope = { layer: null, condition: null };
 
-/** A draft that gave occasion for a habit. */
-export interface Occasion extends Pick<Example, "author" | "context"> {
-  followed: boolean;
+/** How a habit fared in one draft. */
+export interface Observation extends Pick<Example, "author" | "context"> {
+  /** Null if the draft gave no occasion for the habit. */
+  followed: boolean | null;
 }
 
 /** A group holds a habit from this frequency up, and lacks it below the other. */
@@ -36,30 +37,66 @@ export function covers(wider: Scope, { layer, condition }: Scope): boolean {
   );
 }
 
-function countOf(occasions: Occasion[]): Count {
+export function isSame(a: Scope, b: Scope): boolean {
+  return covers(a, b) && covers(b, a);
+}
+
+function countOf(occasions: Observation[]): Count {
   return { hits: occasions.filter(({ followed }) => followed).length, of: occasions.length };
 }
 
-function frequencyOf(occasions: Occasion[]): number {
+function frequencyOf(occasions: Observation[]): number {
   return countOf(occasions).hits / Math.max(1, occasions.length);
 }
 
 export interface Team {
   /** With one author there is no telling a person's habit from the team's. */
   hasSeveralAuthors: boolean;
-  /** The authors whose layers have this habit's rule, and whose drafts therefore no longer show it. */
-  holders: string[];
+  /** Where this habit's rule stands already, so that the drafts there no longer show it. */
+  settled: Scope[];
 }
 
 /** Where a habit holds. Nowhere, for now, if it seems tied to a tag but the drafts are too few to be sure. */
-export function scopesOf(occasions: Occasion[], team: Team): Scope[] {
-  return conditionsOf(occasions).flatMap((condition) => {
-    const within = occasions.filter((occasion) => isWithin(occasion, { layer: null, condition }));
-    return layersOf(within, team).map((layer) => ({ layer, condition }));
+export function scopesOf(observations: Observation[], team: Team): Scope[] {
+  const within = (scope: Scope): Observation[] => observations.filter((seen) => isWithin(seen, scope));
+  const occasionsIn = (scope: Scope): Observation[] => within(scope).filter(({ followed }) => followed !== null);
+
+  const tags = conditionsOf(occasionsIn(EVERYWHERE)).filter((condition) => condition !== null);
+  if (tags.length > 0) {
+    return tags.flatMap((condition) =>
+      layersOf(occasionsIn({ layer: null, condition }), condition, team).map((layer) => ({ layer, condition })),
+    );
+  }
+  // A tag that tells nothing about the team may still divide one author's drafts.
+  return layersOf(occasionsIn(EVERYWHERE), null, team).flatMap((layer) => {
+    const scope = { layer, condition: null };
+    return conditionsOf(occasionsIn(scope)).map((condition) => ({
+      layer,
+      condition: condition ?? onlyTestedUnder(within(scope), team),
+    }));
   });
 }
 
-function conditionsOf(occasions: Occasion[]): (Condition | null)[] {
+/**
+ * The tag that every occasion came under, if other drafts have another value for it. Nothing is known of those,
+ * and a rule that was served there too could do harm. It is widened once they show the habit as well.
+ */
+function onlyTestedUnder(observations: Observation[], { settled }: Team): Condition | null {
+  const occasions = observations.filter(({ followed }) => followed !== null);
+  if (countOf(occasions).hits < MIN_OCCURRENCES) return null;
+  const [narrowest] = Object.entries(occasions[0]?.context ?? {})
+    .filter(([key, value]) => occasions.every(({ context }) => context?.[key] === value))
+    .filter(([key, value]) => !settled.some(({ condition }) => condition?.key === key && condition.value !== value))
+    .map(([key, value]) => ({
+      condition: { key, value },
+      untested: observations.filter(({ context }) => (context?.[key] ?? value) !== value).length,
+    }))
+    .sort((a, b) => b.untested - a.untested);
+  return narrowest?.untested ? narrowest.condition : null;
+}
+
+/** The values of the tag that best divides the occasions, null if none does, and nothing while that is in doubt. */
+function conditionsOf(occasions: Observation[]): (Condition | null)[] {
   const keys = [...new Set(occasions.flatMap(({ context }) => Object.keys(context ?? {})))];
   const splits = keys.flatMap((key) => {
     const groups = [...Map.groupBy(occasions, ({ context }) => context?.[key])];
@@ -80,7 +117,11 @@ function conditionsOf(occasions: Occasion[]): (Condition | null)[] {
 }
 
 /** Authors are counted, not their drafts, so that no one's volume makes a rule for everyone. */
-function layersOf(occasions: Occasion[], { hasSeveralAuthors, holders }: Team): (string | null)[] {
+function layersOf(
+  occasions: Observation[],
+  condition: Condition | null,
+  { hasSeveralAuthors, settled }: Team,
+): (string | null)[] {
   const authors = [...Map.groupBy(occasions, ({ author }) => author)]
     .map(([name, own]) => ({ name, own, ...countOf(own) }))
     .sort((a, b) => b.hits - a.hits);
@@ -89,7 +130,10 @@ function layersOf(occasions: Occasion[], { hasSeveralAuthors, holders }: Team): 
 
   const sharing = others.filter(({ own }) => frequencyOf(own) >= LACKS_BELOW);
   const lacking = others.filter(({ own }) => own.length >= 2 && frequencyOf(own) < LACKS_BELOW);
-  const earlier = holders.filter((holder) => ![first, ...sharing].some(({ name }) => name === holder));
+  const holders = new Set(
+    settled.flatMap((rule) => (rule.layer && (!condition || covers(rule, { ...rule, condition })) ? [rule.layer] : [])),
+  );
+  const earlier = [...holders].filter((holder) => ![first, ...sharing].some(({ name }) => name === holder));
   const rest = others.flatMap(({ own }) => own);
   const standsOut = frequencyOf(rest) < LACKS_BELOW && chanceOfGap(first, countOf(rest)) <= SIGNIFICANT;
   const isSeconded = earlier.length > 0 || (!standsOut && sharing.reduce((sum, { hits }) => sum + hits, 0) >= 2);

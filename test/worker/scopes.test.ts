@@ -36,6 +36,26 @@ describe("rules for a situation", () => {
     expect((await learn("tagged")).patterns).toEqual([]);
   });
 
+  it("keeps a rule out of a situation that has not tested it, until that shows the habit too", async () => {
+    await learnFrom("untested", safeEdits("untested", external), kept("untested", "keep", { ...internal, count: 2 }));
+    expect(await promptOf("untested", "context.audience=external")).toContain("utilize");
+    expect(await promptOf("untested", "context.audience=internal")).not.toContain("utilize");
+    await post(safeEdits("untested", internal));
+    await learn("untested");
+    expect(await promptOf("untested", "context.audience=internal")).toContain("utilize");
+  });
+
+  it("is not blocked by an open question about the same habit for everyone", async () => {
+    const before = { finalized_at: "2020-01-01" };
+    await learnFrom("blocked", safeEdits("blocked", before), kept("blocked", "utilize", before));
+    expect(await pending("blocked")).toHaveLength(1);
+    await post(
+      safeEdits("blocked", { ...external, count: 15 }),
+      kept("blocked", "utilize", { ...internal, count: 15 }),
+    );
+    expect((await learn("blocked")).patterns).toMatchObject([{ outcome: "applied", condition: { value: "external" } }]);
+  });
+
   it("applies opposite habits in opposite situations", async () => {
     const { patterns } = await learnFrom(
       "opposite",
@@ -98,6 +118,17 @@ describe("layers", () => {
     await post(safeEdits("spread", { author: "bo", count: 30 }));
     await learn("spread");
     expect(await promptOf("spread")).toContain("utilize");
+  });
+
+  it("reaches back for an author who sends too few drafts in any one week", async () => {
+    const weeks = [0, 8, 16, 24].flatMap((days) => {
+      const finalized_at = new Date(Date.now() - days * 86_400_000).toISOString();
+      return [
+        ...kept("rare", "keep", { author: "ana", count: 40, finalized_at }),
+        { ...safeEdits("rare", { author: "bo", finalized_at })[days / 8] },
+      ];
+    });
+    expect(await learnFrom("rare", weeks)).toMatchObject({ finals: 44, patterns: [{ layer: "bo", followed: 4 }] });
   });
 
   it("treats a lone author as the team", async () => {

@@ -95,6 +95,16 @@ describe("an automatic version", () => {
     expect(await trialOf("queue")).toMatchObject({ status: "running", control: 2, candidate: 3 });
   });
 
+  it("keeps its turn when a person's edit ends the trial and a learn job comes before the cron", async () => {
+    await learned("turn");
+    await post(edits("turn", "purchase", "buy", { assignment: "v2" }));
+    await learn("turn");
+    await api("PUT", "/skills/turn", { content: "Be warm.\n" });
+    await post(edits("turn", "assist", "help", { assignment: "v3" }));
+    expect((await learn("turn")).patterns).toMatchObject([{ outcome: "held" }]);
+    expect((await api("GET", "/skills/turn")).content).toContain("purchase");
+  });
+
   it("goes to a person if the skill has come to contradict it while it waited", async () => {
     await learned("overtaken");
     await post(edits("overtaken", "purchase", "buy"));
@@ -131,6 +141,36 @@ describe("a person's trial", () => {
     expect((await api("GET", `/trials?skill=${skill}`)).items).toMatchObject([{ status: "inconclusive" }]);
     expect(await versionsServed(skill)).toEqual([live]);
     await messageWith(`${skill}: trial`, "served to everyone");
+  });
+
+  it("leaves out an app that ignores assignments", async () => {
+    const { key } = await api("POST", "/keys", { name: "older app" });
+    await api("PUT", "/skills/apart", { content: "First.\n" });
+    await api("POST", "/drafts", { skill: "apart", ai_draft: "No assignment" }, { key });
+    await api("POST", "/drafts", { skill: "apart", ai_draft: "Assigned", assignment: "v1" });
+    await byHand("apart");
+    expect(await versionsServed("apart")).toEqual([1, 2]);
+    expect(await versionsServed("apart", { key })).toEqual([2]);
+  });
+
+  it("undoes an automatic version that loses it, and spares their later edit", async () => {
+    await learned("spared", { trials: false });
+    const { content } = await api("GET", "/skills/spared");
+    await api("PUT", "/skills/spared", { content: content.replace("kind", "brief") });
+    await api("POST", "/skills/spared/trials", { control: 1, candidate: 2 });
+    await sendFinals("spared", (version) => (version === 2 ? 8 : 2));
+    expect((await promptOf("spared")).prompt).toMatch(/^Be brief(?!.*utilize)/s);
+  });
+
+  it("asks, with the true reason, where several automatic versions lose together", async () => {
+    await learned("several", { trials: false });
+    await post(edits("several", "purchase", "buy"));
+    await learn("several");
+    await api("POST", "/skills/several/trials", { control: 1, candidate: 3 });
+    await sendFinals("several", (version) => (version === 3 ? 8 : 2));
+    expect((await api("GET", "/proposals?skill=several&status=pending")).items).toMatchObject([
+      { reasons: [{ code: "several_changes" }] },
+    ]);
   });
 
   it("is inconclusive after its finals or its days", async () => {

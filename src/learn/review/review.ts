@@ -10,9 +10,9 @@ import type { Rule, RuleReview } from "../../skills/rules.ts";
 import { stableId } from "../../text/hash.ts";
 import { timestamp } from "../../time.ts";
 import type { DatedExample } from "../evidence.ts";
-import { type SkillState, textOf } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
 import { isWithin } from "../scope.ts";
+import { type SkillState, textOf, versionOf } from "../skill-state.ts";
 import { describeReview, quarterOf, reviewRule } from "./verdict.ts";
 
 const SOURCE = "review";
@@ -59,7 +59,7 @@ export async function reviewRules(
 
     const removal = await removalOf(rule, textOf(skill, layer));
     if (!applyToday(textOf(skill, layer), removal.changes, skill.settings).ok) continue;
-    const base_version = skill.layers.find((live) => live.layer === layer)?.version ?? null;
+    const base_version = versionOf(skill, layer);
     const stored = await submitProposals(
       job,
       { skill: skill.name, layer, source: SOURCE, job_id: job.id, base_version },

@@ -18,7 +18,9 @@ export function reviewRule(habit: Habit, examples: Example[], at: string): RuleR
     const outcomes = examples.map((example) => observe(tested, example)).filter((outcome) => outcome !== "not_offered");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };
-  const [broken, mended] = tally(habit);
+  const [occasions, mended] = tally(habit);
+  // Any text could be made shorter or longer, so only a person's edit shows that one had the wrong length.
+  const broken = habit.kind === "length" ? mended : occasions;
   const [undoable, undone] = tally(reverseOf(habit));
   const finals = examples.length;
 
