@@ -1,5 +1,6 @@
-// Bundles the Worker and the command line into dist/.
-import { mkdir, rename, writeFile } from "node:fs/promises";
+// Bundles the Worker, the command line and the client into dist/. `--types` adds the client's declarations.
+import { execFileSync } from "node:child_process";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 
 const bundles: BuildOptions[] = [
@@ -8,15 +9,31 @@ const bundles: BuildOptions[] = [
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
   },
-  { entryPoints: { cli: "src/cli/main.ts" }, platform: "node", packages: "external" },
+  {
+    // One file starts faster than a tree of packages, and a module in it still runs only when it is imported.
+    entryPoints: { cli: "src/cli/main.ts" },
+    platform: "node",
+    external: ["miniflare"],
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  },
+  { entryPoints: { "client/index": "src/client/index.ts" }, platform: "neutral", target: "es2022" },
 ];
 
-await mkdir("dist", { recursive: true });
-for (const options of bundles) {
-  const { outputFiles } = await build({ ...options, bundle: true, format: "esm", outdir: "dist", write: false });
-  for (const { path, contents } of outputFiles) {
-    // By rename, so that a server that is just starting never reads half a file.
-    await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
-    await rename(`${path}.${process.pid}`, path);
-  }
+await mkdir("dist/client", { recursive: true });
+await Promise.all(
+  bundles.map(async (options) => {
+    const { outputFiles } = await build({ ...options, bundle: true, format: "esm", outdir: "dist", write: false });
+    for (const { path, contents } of outputFiles) {
+      // By rename, so that a server that is just starting never reads half a file.
+      await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
+      await rename(`${path}.${process.pid}`, path);
+    }
+  }),
+);
+
+if (process.argv.includes("--types")) {
+  await rm("dist/types", { recursive: true, force: true });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.client.json"], {
+    stdio: "inherit",
+  });
 }

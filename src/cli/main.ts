@@ -1,19 +1,46 @@
-import { Command, InvalidArgumentError } from "commander";
-import { serve } from "./serve.ts";
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { DEFAULT_FOLDER } from "./local/defaults.ts";
+import { EXIT, Failure } from "./outcome.ts";
+import { addImprovingCommands } from "./program/improving.ts";
+import { addJudgingCommands } from "./program/judging.ts";
+import { addRunningCommands } from "./program/running.ts";
+import { addSkillFileCommands } from "./program/skill-files.ts";
+import { sayError, sayJson, useJson } from "./terminal/output.ts";
 
-function toPort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
-  return Number(text);
+const FOOTER = `
+It talks to WHETSTONE_URL with WHETSTONE_KEY, or else uses the local data folder.
+Exit codes: 0 success, 1 failure, 2 no gain, 3 a conflict or a question waits for you, 130 interrupted.`;
+
+const program = new Command("whetstone")
+  .description("Improves prompts from people's edits.")
+  .version(manifest.version)
+  .option("--json", "print the result as one JSON document")
+  .option("--data <folder>", `use this local data folder (default: ${DEFAULT_FOLDER})`)
+  .on("option:json", useJson)
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText("after", FOOTER)
+  .exitOverride();
+
+for (const add of [addImprovingCommands, addSkillFileCommands, addJudgingCommands, addRunningCommands]) add(program);
+
+// A reader such as `head` may leave early, which is no reason to drop the work in hand.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// The launcher was killed. An embedded server has a channel too, and ends in its own way.
+if (process.channel && process.argv[2] !== "embedded-server") {
+  process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
+  process.channel.unref();
 }
 
-const program = new Command("whetstone").description("Improves prompts from people's edits.");
-
-program
-  .command("serve")
-  .description("run Whetstone on this machine")
-  .option("--port <number>", "the port on 127.0.0.1; 0 takes any free one", toPort, 8787)
-  .option("--data <folder>", "where the data is kept (default: .whetstone/data)")
-  .option("--example", "load an invented example and learn from it, apart from your data unless --data is given")
-  .action(serve);
-
-await program.parseAsync().catch((error: Error) => program.error(`error: ${error.message}`));
+try {
+  await program.parseAsync();
+} catch (error) {
+  const { message } = error as Error;
+  // Commander has printed its own message, or the help.
+  const isPrinted = error instanceof CommanderError;
+  const exit = isPrinted ? error.exitCode : error instanceof Failure ? error.exit : EXIT.failure;
+  if (!isPrinted) sayError(message);
+  if (exit !== EXIT.success) sayJson({ error: message.replace(/^error: /, ""), ...(error as Failure).facts });
+  // Not left to end by itself, since a server that failed half way up would stay.
+  process.stdout.write("", () => process.exit(exit));
+}

@@ -1,6 +1,6 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 
 /** A file that ships with Whetstone. This code runs from the bundle in dist/. */
 export function packageFile(path: string): string {
-  return fileURLToPath(new URL(`../${path}`, import.meta.url));
+  return join(import.meta.dirname, "..", path);
 }

@@ -1,14 +1,34 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+
+const SQLITE_BUSY = 5;
+/** Kept here, since a lock that is collected as garbage is given up. */
+const locks: DatabaseSync[] = [];
+
+export interface RunningServer {
+  url: string;
+  /** Set for an embedded server, which lives for as long as anyone is connected to this port. */
+  leasePort: number | null;
+}
+
+export function makeFolder(folder: string): void {
+  // A folder of our own making is hidden from git, since it holds the admin key and people's drafts.
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+}
 
 function writePrivately(folder: string, name: string, text: string): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(join(folder, name), text, { mode: 0o600, flush: true });
 }
 
 function readIfThere(folder: string, name: string): string {
-  return existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8").trim() : "";
+  try {
+    return readFileSync(join(folder, name), "utf8").trim();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return "";
+    throw error;
+  }
 }
 
 /** The folder's admin key, which is made on first use. */
@@ -18,27 +38,50 @@ export function keptAdminKey(folder: string): string {
   return readIfThere(folder, "admin-key");
 }
 
-/** Notes that this process serves the folder. */
-export function claimFolder(folder: string, url: string): void {
-  writePrivately(folder, "server", `${process.pid} ${url}\n`);
+/**
+ * Takes the folder until this process ends, unless another has it: two servers would each run every job.
+ * SQLite's lock is the system's own, so even a `kill -9` frees it at once.
+ */
+export function lockFolder(folder: string): boolean {
+  makeFolder(folder);
+  const lock = new DatabaseSync(join(folder, "lock"));
+  try {
+    lock.exec("pragma journal_mode = memory; begin immediate");
+  } catch (error) {
+    lock.close();
+    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return false;
+    throw error;
+  }
+  locks.push(lock);
+  withdrawServer(folder);
+  return true;
 }
 
-/** The address of the server that has this folder open, if one has. */
-export async function runningServer(folder: string): Promise<string | null> {
-  const [pid, url] = readIfThere(folder, "server").split(" ");
+export function emptyFolder(folder: string): void {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    if (name !== "lock" && name !== ".gitignore") rmSync(join(folder, name), { recursive: true, force: true });
+  }
+}
+
+/** Tells other commands where the folder is served. */
+export function announceServer(folder: string, { url, leasePort }: RunningServer): void {
+  writePrivately(folder, "server", `${process.pid} ${url} ${leasePort ?? ""}\n`);
+}
+
+export function withdrawServer(folder: string): void {
+  rmSync(join(folder, "server"), { force: true });
+}
+
+/** The server that has this folder open, if one has. */
+export async function runningServer(folder: string): Promise<RunningServer | null> {
+  const [pid, url, leasePort] = readIfThere(folder, "server").split(" ");
   if (!pid || !url) return null;
   try {
     // Both are checked, because the note outlives a server, and its number or its port can be reused.
     process.kill(Number(pid), 0);
-    await fetch(`${url}/health`);
-    return url;
+    await fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) });
+    return { url, leasePort: leasePort ? Number(leasePort) : null };
   } catch {
     return null;
   }
-}
-
-/** Two servers on one folder would each run every job. */
-export async function requireFreeFolder(folder: string): Promise<void> {
-  const url = await runningServer(folder);
-  if (url) throw new Error(`${folder} is in use by the server on ${url}. Stop it, or give another folder with --data.`);
 }

@@ -1,24 +1,29 @@
-import { mkdirSync, readFileSync } from "node:fs";
-import { convertV4MiniflareOptions, Miniflare, MiniflareCoreError } from "miniflare";
+import { readFileSync } from "node:fs";
 import type { Settings } from "../../settings.ts";
-import { MINUTE } from "../../time.ts";
 import { packageFile } from "../package-files.ts";
-import { migrate } from "./migrate.ts";
+import { type Database, migrate } from "./migrate.ts";
 import { endWorkerdWithThisProcess } from "./watchdog.ts";
 import { readWorkerConfig } from "./worker-config.ts";
 
-const SWEEP_EVERY = 10 * MINUTE;
-
-/** Runs the Worker on workerd with its data in `folder`, migrated and with its crons firing. Gives its address. */
-export async function startRuntime({
-  port,
-  folder,
-  settings,
-}: {
+interface RuntimeOptions {
   port: number;
   folder: string;
   settings: Settings;
-}): Promise<string> {
+  /** Runs on the migrated database, before any request or alarm. */
+  beforeStart(db: Database): Promise<unknown>;
+}
+
+export interface Runtime {
+  url: string;
+  database(): Promise<Database>;
+  /** Fires the cron trigger once. */
+  sweep(): Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
+export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
+  const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError } = await import("miniflare");
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
   const storage = {
@@ -35,12 +40,13 @@ export async function startRuntime({
     name,
     { className: class_name, useSQLite: true },
   ]);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
   endWorkerdWithThisProcess();
 
   // The database alone comes up first, so that no request or alarm meets an old schema.
   const runtime = new Miniflare(convertV4MiniflareOptions({ ...storage, script: "export default {}" }));
-  await migrate(await runtime.getD1Database(database.binding), packageFile(database.migrations_dir));
+  const db = await runtime.getD1Database(database.binding);
+  await migrate(db, packageFile(database.migrations_dir));
+  await beforeStart(db);
   await runtime
     .setOptions(
       convertV4MiniflareOptions({
@@ -57,12 +63,14 @@ export async function startRuntime({
       throw isTaken ? new Error(`Port ${port} is in use. Give another with --port.`) : error;
     });
 
-  const sweep = (): Promise<unknown> =>
-    runtime
-      .getWorker()
-      .then((worker) => worker.scheduled({ cron: "*/10 * * * *", scheduledTime: new Date() }))
-      .catch((error: Error) => console.error(`The sweep failed: ${error.message}`));
-  setInterval(sweep, SWEEP_EVERY);
-  await sweep();
-  return (await runtime.unsafeGetDirectURL()).origin;
+  return {
+    url: (await runtime.unsafeGetDirectURL()).origin,
+    database: () => runtime.getD1Database(database.binding),
+    sweep: () =>
+      runtime
+        .getWorker()
+        .then((worker) => worker.scheduled({ cron: "*/10 * * * *", scheduledTime: new Date() }))
+        .catch((error: Error) => console.error(`The sweep failed: ${error.message}`)),
+    stop: () => runtime.dispose(),
+  };
 }

@@ -3,11 +3,15 @@ import { Api, GrammyError } from "grammy/web";
 import type { Settings } from "../../settings.ts";
 import { SECOND } from "../../time.ts";
 
+export function botApi(settings: Settings): Api {
+  const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
+  return new Api(settings.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 40 });
+}
+
 /** Fetches Telegram's updates and hands them to the local webhook, since Telegram cannot reach a laptop. */
 export async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {
-  const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
   // Not grammy's own polling, which would delete the webhook of a deployment that shares this bot.
-  const api = new Api(settings.TELEGRAM_BOT_TOKEN ?? "", apiRoot ? { apiRoot } : {});
+  const api = botApi(settings);
   let offset: number | undefined;
   for (;;) {
     try {

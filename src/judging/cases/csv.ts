@@ -15,13 +15,13 @@ interface Header {
   names: string[];
 }
 
-/** The first line that names an input column, whatever title stands above it. It also shows the delimiter. */
-export function headerOf(text: string): Header | undefined {
+/** The first line that names the key column, whatever title stands above it. It also shows the delimiter. */
+export function headerOf(text: string, keyColumn: RegExp = INPUT_COLUMN): Header | undefined {
   for (const [line, content] of text.split("\n", TITLE_LINES).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
       const [names = []] = parse(content.slice(0, 5000), options);
-      if (!names.some((name) => INPUT_COLUMN.test(name.trim()))) continue;
+      if (!names.some((name) => keyColumn.test(name.trim()))) continue;
       // In a file of one column, a comma belongs to the input.
       return { line, names: names.map((name) => name.trim()), delimiter: names.length > 1 ? delimiter : NO_DELIMITER };
     }
@@ -29,7 +29,12 @@ export function headerOf(text: string): Header | undefined {
   return undefined;
 }
 
-function rowsBelow(text: string, { line, delimiter }: Header): { cells: string[]; line: number }[] {
+/** Each row with the line that it starts on. Reading stops after `most` rows. */
+export function rowsBelow(
+  text: string,
+  { line, delimiter, names }: Header,
+  most: number,
+): { cells: string[]; line: number }[] {
   const rows: { cells: string[]; line: number }[] = [];
   try {
     parse(
@@ -45,15 +50,22 @@ function rowsBelow(text: string, { line, delimiter }: Header): { cells: string[]
         relax_column_count: true,
         skip_empty_lines: true,
         skip_records_with_empty_values: true,
-        to: MOST_ENTRIES + 1,
+        to: most,
         on_record: (cells, context) => {
-          rows.push({ cells, line: context.lines });
+          rows.push({ cells, line: context.lines - cells.join("").split("\n").length + 1 });
           return cells;
         },
       },
     );
   } catch (error) {
-    throw new Unreadable(`The cases are not valid CSV. ${(error as Error).message}`);
+    const place = rows.length > 0 ? `After the row on line ${rows.at(-1)?.line}` : "In its first row";
+    throw new Unreadable(`${place}, the file is not valid CSV. ${(error as Error).message}`);
+  }
+  for (const row of rows) {
+    const stray = row.cells.findIndex((cell, index) => cell && !names[index]);
+    if (stray < 0) continue;
+    const mend = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
+    throw new Unreadable(`Line ${row.line} has a value in column ${stray + 1}, which has no header. ${mend}.`);
   }
   return rows;
 }
@@ -65,12 +77,7 @@ export function csvEntries(text: string): Entry[] {
   const doubled = names.find((name, index) => name && names.indexOf(name) < index);
   if (doubled) throw new Unreadable(`Two columns are named "${doubled}".`);
 
-  return rowsBelow(text, header).map(({ cells, line }) => {
-    const stray = cells.findIndex((cell, index) => cell && !names[index]);
-    if (stray >= 0) {
-      const mend = `Name the column, or put quotes around a cell that holds "${header.delimiter}"`;
-      throw new Unreadable(`Line ${line} has a value in column ${stray + 1}, which has no header. ${mend}.`);
-    }
+  return rowsBelow(text, header, MOST_ENTRIES + 1).map(({ cells, line }) => {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
     const own = Object.fromEntries(pairs.filter(([name, cell]) => OWN_COLUMN.test(name) && cell));
     const variables = Object.fromEntries(pairs.filter(([name]) => !OWN_COLUMN.test(name)));

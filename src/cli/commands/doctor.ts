@@ -1,0 +1,102 @@
+import { describeNeeds, needsOf } from "../../judging/needs.ts";
+import { formatUsd } from "../../model/cost.ts";
+import { describeSkill } from "../../skills/skill-file.ts";
+import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
+import { findSkills } from "../files/find-skills.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { shown } from "../files/text-file.ts";
+import { readSettings } from "../local/settings.ts";
+import { botApi } from "../local/telegram-poll.ts";
+import { EXIT, type Outcome } from "../outcome.ts";
+import type { Session } from "../session.ts";
+import { type Style, say } from "../terminal/output.ts";
+import { count } from "../terminal/text.ts";
+
+/** With fewer, the optimiser holds none out. */
+const FEWEST_CASES = 8;
+const STYLES: Record<string, Style> = { ok: "green", warn: "yellow", fail: "red" };
+
+type Finding = [result: "ok" | "warn" | "fail", detail: string];
+type Check = () => Promise<Finding[]> | Finding[];
+
+export async function run(session: Session): Promise<Outcome> {
+  const items: { check: string; result: Finding[0]; detail: string }[] = [];
+  const make = async (check: string, find: Check): Promise<void> => {
+    const findings = await Promise.try(find).catch((error: Error): Finding[] => [["fail", error.message]]);
+    for (const [result, detail] of findings) {
+      say([STYLES[result] as Style, result.padEnd(5)], ` ${check}: ${detail}`);
+      items.push({ check, result, detail });
+    }
+  };
+
+  await make("Node", () => [["ok", process.version]]);
+  await make("Server", () => checkServer(session));
+  // A deployment keeps its settings to itself.
+  if (!session.url) {
+    await make("Model", checkModel);
+    await make("Telegram", checkTelegram);
+  }
+  await make("Skills", async () => {
+    const skills = findSkills([]);
+    for (const skill of skills) await make(skill.name, () => checkSkill(skill));
+    return skills.length > 0 ? [] : [["warn", "none under skills/ or .claude/skills/"]];
+  });
+  const ok = items.every(({ result }) => result !== "fail");
+  return { json: { ok, items }, exit: ok ? EXIT.success : EXIT.failure };
+}
+
+async function checkServer(session: Session): Promise<Finding[]> {
+  const { api, name } = await session.server();
+  const { spent_usd, cap_usd } = (await api("GET /spend")).jobs;
+  return [
+    ["ok", `${session.url ? name : `the data in ${shown(session.folder)}`} answers to the admin key`],
+    [
+      spent_usd < 0.9 * cap_usd ? "ok" : "warn",
+      `${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)} is spent`,
+    ],
+  ];
+}
+
+function checkModel(): Finding[] {
+  if (readSettings().ANTHROPIC_API_KEY) return [["ok", "ANTHROPIC_API_KEY is set; no call was made to try it"]];
+  return [["warn", "ANTHROPIC_API_KEY is not set. Learning works without it; optimising and judging do not"]];
+}
+
+async function checkTelegram(): Promise<Finding[]> {
+  const settings = readSettings();
+  if (!settings.TELEGRAM_BOT_TOKEN && !settings.TELEGRAM_CHAT_ID)
+    return [["ok", "off; whetstone telegram setup turns it on"]];
+  if (!settings.TELEGRAM_BOT_TOKEN || !settings.TELEGRAM_CHAT_ID)
+    return [["fail", "half set up. Run whetstone telegram setup"]];
+  const bot = botApi(settings);
+  const [{ username }, { url }] = await Promise.all([
+    bot.getMe(),
+    bot.getWebhookInfo(),
+    bot.getChat(settings.TELEGRAM_CHAT_ID),
+  ]);
+  if (url && !settings.TELEGRAM_WEBHOOK_SECRET)
+    return [["warn", `@${username} posts to ${url}, so no button reaches this machine`]];
+  return [["ok", `@${username} reaches the chat ${settings.TELEGRAM_CHAT_ID}`]];
+}
+
+function checkSkill(skill: SkillFolder): Finding[] {
+  const text = skill.read();
+  const [checklist, cases] = [readOwn(skill, checklistFile), readOwn(skill, casesFile) ?? []];
+  const needs = needsOf(
+    text,
+    [],
+    cases.flatMap(({ files = [] }) => files),
+  );
+  const missing_files = needs.missing_files.filter((path) => !skill.has(path) || !skill.holds(path));
+  const warnings = [
+    ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
+    ...describeNeeds({ ...needs, missing_files }),
+  ];
+  const size = `${count(checklist?.items.length ?? 0, "check")} and ${count(cases.length, "case")}`;
+  const isReady = cases.length >= FEWEST_CASES && (checklist || cases.every(({ expectations }) => expectations));
+  const lack = `To show a gain on held-out cases it needs checks and ${FEWEST_CASES} cases; whetstone init drafts a missing file`;
+  return [
+    isReady ? ["ok", size] : ["warn", `${size}. ${lack}`],
+    ...warnings.map((warning): Finding => ["warn", warning]),
+  ];
+}

@@ -1,0 +1,107 @@
+import type { JobView } from "../../client/index.ts";
+import { formatUsd } from "../../model/cost.ts";
+import type { OptimizeResult } from "../../optimize/result.ts";
+import { pages } from "../../pages.ts";
+import { unifiedDiff } from "../../text/line-diff.ts";
+import { requireSkill } from "../files/find-skills.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { followJob, resultOf } from "../jobs.ts";
+import { adopt, unchangedText } from "../optimize/adopt.ts";
+import { type OptimizeFlags, requestOf } from "../optimize/request.ts";
+import { resumeRun, startRun } from "../optimize/start.ts";
+import { RunWatcher } from "../optimize/watcher.ts";
+import { EXIT, Failure, type Outcome } from "../outcome.ts";
+import type { Server, Session } from "../session.ts";
+import { pushFirst } from "../sync/report.ts";
+import { isInteractive, say, sayDiff, warn } from "../terminal/output.ts";
+import { figure, shellWord } from "../terminal/text.ts";
+
+export async function run(session: Session, flags: OptimizeFlags): Promise<Outcome> {
+  const skill = requireSkill(flags.skill);
+  const request = requestOf(skill, flags);
+  const log = skill.evalsFile("autoresearch-log.json");
+  skill.pathOf(log);
+  const server = await session.server();
+  const pushed = flags.resume ? null : await pushFirst(server, skill);
+
+  const warned: string[] = [];
+  const start = async (): Promise<JobView> => {
+    if (!pushed) return resumeRun(server, skill, flags);
+    const job = await startRun(server, skill, pushed, request, flags);
+    for (const warning of job.warnings) warn(warning);
+    warned.push(...job.warnings);
+    return job;
+  };
+  const job = await followJob(server, start, new RunWatcher(server.api, skill, flags));
+  const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
+  skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
+
+  const result = resultOf<OptimizeResult>(job, resumeCommand(skill, job, flags));
+  for (const warning of result.warnings) if (!warned.includes(warning)) warn(warning);
+  const diff = await diffOf(server, skill, result);
+  const dashboard = server.link(pages.job(job.id));
+  sayResult(job, result, diff);
+  say(`Log       ${skill.shown(log)}\nDashboard ${dashboard}`);
+  if (result.stop_reason === "plateau") say(`Go on with: ${resumeCommand(skill, job, flags)} --strategy new`);
+
+  const json = { job_id: job.id, skill: skill.name, ...result, diff, cost_usd: job.cost_usd, log: skill.shown(log) };
+  const original = pushed ? pushed.file : unchangedText(server, skill, result);
+  const written = await offer(server, skill, result, original, flags).catch((error: Failure) => {
+    throw new Failure(error.message, error.exit, { ...json, written: false });
+  });
+  return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitFor(result) };
+}
+
+function exitFor({ verdict, dry_run, stop_reason }: OptimizeResult): Outcome["exit"] {
+  if (verdict === "improved") return EXIT.success;
+  // These runs could not measure, which is not the same as finding nothing.
+  if (stop_reason === "metric_error" || stop_reason === "missing_data") return EXIT.failure;
+  return dry_run ? EXIT.success : EXIT.noGain;
+}
+
+function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags & { data?: string }): string {
+  const { data, verify, guard, timeout } = flags;
+  const given = Object.entries({ data, skill: flags.skill ?? skill.shown(), resume: id, verify, guard, timeout });
+  const words = given.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, shellWord(String(value))]));
+  return ["whetstone optimize", ...words, ...(flags.write ? ["--write"] : [])].join(" ");
+}
+
+async function diffOf({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
+  const params = { name, version: result.base_version };
+  const { content } = await api("GET /skills/{name}/versions/{version}", { params });
+  return unifiedDiff(content, result.content, [`v${params.version}`, "result"]);
+}
+
+function sayResult({ cost_usd }: JobView, result: OptimizeResult, diff: string): void {
+  const { verdict, dry_run, estimate } = result;
+  say();
+  if (diff) sayDiff(`${diff}\n`);
+  say("Verdict   ", [verdict === "improved" ? "green" : "yellow", dry_run ? "dry run" : verdict.replace("_", " ")]);
+  say(`          ${result.summary}`);
+  say(`Score     ${figure(result.baseline_score)} → ${figure(result.final_score)}`);
+  say(`Cost      ${formatUsd(cost_usd)}`);
+  if (!estimate) return;
+  const reach = estimate.detectable_gain === null ? "" : `, and can show a gain of ${figure(estimate.detectable_gain)}`;
+  say(`Forecast  the full run costs about ${formatUsd(estimate.cost_usd)}${reach}`);
+}
+
+/** Writes the result on --write or a yes. `--write` alone is not enough for a gain that was not shown. */
+async function offer(
+  server: Server,
+  skill: SkillFolder,
+  result: OptimizeResult,
+  original: string | null,
+  { write }: OptimizeFlags,
+): Promise<boolean> {
+  if (result.dry_run || result.verdict === "no_gain") return false;
+  const isShown = result.verdict === "improved";
+  const question = `${isShown ? "Write" : "No gain was shown. Still write"} this to ${skill.shown()} and make it live?`;
+  const isWanted = write ? isShown : isInteractive() && (await (await import("../terminal/ask.ts")).askYesNo(question));
+  if (isWanted) say(`Wrote ${skill.shown()}. The old text is in ${await adopt(server, skill, result, original)}.`);
+  else {
+    const later =
+      result.proposal && ` To take the result: whetstone review --approve ${result.proposal.id}, then pull.`;
+    say(`${skill.shown()} is unchanged${write ? ", as no gain was shown" : ""}.${later ?? ""}`);
+  }
+  return isWanted;
+}

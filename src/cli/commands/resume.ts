@@ -1,0 +1,39 @@
+import type { JobView } from "../../client/index.ts";
+import { newPlaceFor, requireSkill } from "../files/find-skills.ts";
+import { followJob, resultOf, takeUp } from "../jobs.ts";
+import type { Outcome } from "../outcome.ts";
+import type { Server, Session } from "../session.ts";
+import { say } from "../terminal/output.ts";
+import { followMatch } from "./champion.ts";
+import { followDebate } from "./debate.ts";
+import { followDrafting } from "./init.ts";
+import { followLearning } from "./learn.ts";
+import { run as optimize } from "./optimize.ts";
+import { followTask } from "./task.ts";
+
+type Follower = (server: Server, start: () => Promise<JobView>) => Promise<Outcome>;
+
+const FOLLOWERS: Record<string, Follower> = {
+  learn: followLearning,
+  match: followMatch,
+  debate: followDebate,
+  task: followTask,
+};
+
+/** The job ends as it would have under the command that started it. */
+export async function run(session: Session, { job: id, budget }: { job: string; budget?: number }): Promise<Outcome> {
+  const server = await session.server();
+  const job = await server.api("GET /jobs/{id}", { params: { id } });
+  const start = (): Promise<JobView> => takeUp(server, job, budget);
+  if (job.kind === "optimize" && job.skill) return optimize(session, { skill: job.skill, resume: id, budget });
+  const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, newPlaceFor) : null;
+  if (skill?.has()) return { json: await followDrafting(server, skill, start) };
+  return (FOLLOWERS[job.kind] ?? followAny)(server, start);
+}
+
+async function followAny(server: Server, start: () => Promise<JobView>): Promise<Outcome> {
+  const job = await followJob(server, start, { stage: ({ kind }) => kind });
+  resultOf(job);
+  say(`The ${job.kind} job is done.`);
+  return { json: job };
+}

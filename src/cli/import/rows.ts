@@ -1,0 +1,88 @@
+import { isMap, isSeq, LineCounter, parseDocument } from "yaml";
+import { headerOf, rowsBelow } from "../../judging/cases/csv.ts";
+import { DRAFT_COLUMN } from "./columns.ts";
+
+const MOST_ROWS = 200_000;
+
+/** One draft as a file holds it, and where, for messages. */
+export interface Row {
+  place: string;
+  names: string[];
+  values: unknown[];
+}
+
+function objectRow(place: string, value: unknown): Row {
+  if (value && typeof value === "object" && !Array.isArray(value)) {
+    return { place, names: Object.keys(value), values: Object.values(value) };
+  }
+  throw new Error(`${place}: expected an object with "ai_draft" and "human_final".`);
+}
+
+function tableRows(text: string): Row[] {
+  const header = headerOf(text, DRAFT_COLUMN);
+  if (!header) throw new Error('None of the first 10 lines is a header with the columns "ai_draft" and "human_final".');
+  const { names } = header;
+  return (
+    rowsBelow(text, header, MOST_ROWS + 1)
+      // Exports that were pasted together repeat their header.
+      .filter(({ cells }) => !names.every((name, column) => name === (cells[column] ?? "").trim()))
+      .map(({ cells, line }) => {
+        const place = `Line ${line}`;
+        // Without this, a line break in an unquoted cell would make two drafts of one.
+        if (cells.length === 1 && names.length > 1)
+          throw new Error(`${place} has one cell, and the header has ${names.length}.`);
+        return { place, names, values: cells };
+      })
+  );
+}
+
+function parseJson(text: string, firstLine: number): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const { message } = error as Error;
+    const position = /at position (\d+)/.exec(message)?.[1];
+    const isKnown = position !== undefined || !text.includes("\n");
+    const line = firstLine + text.slice(0, Number(position ?? 0)).split("\n").length - 1;
+    throw new Error(
+      `${isKnown ? `Line ${line}` : "It"} is not valid JSON: ${message.replace(/ in JSON at position.*/, "")}`,
+    );
+  }
+}
+
+function jsonLinesRows(text: string): Row[] {
+  return text
+    .split("\n")
+    .flatMap((line, index) => (line.trim() ? objectRow(`Line ${index + 1}`, parseJson(line, index + 1)) : []));
+}
+
+/** A list, or a list under `drafts` or `items`. */
+function jsonRows(text: string): Row[] {
+  const data = parseJson(text, 1);
+  const { drafts, items } = Object(data) as Record<string, unknown>;
+  const list: unknown[] = [data, drafts, items].find(Array.isArray) ?? [data];
+  return list.map((value, index) => objectRow(`Draft ${index + 1}`, value));
+}
+
+function yamlRows(text: string): Row[] {
+  const lineCounter = new LineCounter();
+  // Every value stays text, so that an id of 007 or a final of "no" is kept as written.
+  const document = parseDocument(text, { lineCounter, schema: "failsafe" });
+  if (document.errors[0]) throw new Error(`It is not valid YAML: ${document.errors[0].message.split("\n")[0]}`);
+  const list = isMap(document.contents) ? document.contents.get("drafts") : document.contents;
+  if (!isSeq<{ range: [number] }>(list)) throw new Error("Expected a list of drafts.");
+  const values = list.toJS(document) as unknown[];
+  return list.items.map(({ range }, index) => objectRow(`Line ${lineCounter.linePos(range[0]).line}`, values[index]));
+}
+
+export function readRows(source: string, extension: string): Row[] {
+  const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const isLines =
+    [".jsonl", ".ndjson"].includes(extension) || /^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text.slice(0, 2 ** 21));
+  const isJson = extension === ".json" || /^\s*(?:\[\s*)?\{\s*"/.test(text);
+  const isYaml = [".yaml", ".yml"].includes(extension);
+  const rows = (isYaml ? yamlRows : isLines ? jsonLinesRows : isJson ? jsonRows : tableRows)(text);
+  if (rows.length === 0) throw new Error("It holds no drafts.");
+  if (rows.length > MOST_ROWS) throw new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);
+  return rows;
+}

@@ -1,0 +1,73 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../../time.ts";
+import { Failure } from "../outcome.ts";
+import { packageFile } from "../package-files.ts";
+import { note, showLive } from "../terminal/output.ts";
+import { keptAdminKey, makeFolder, type RunningServer, runningServer } from "./data-folder.ts";
+import type { StartReport } from "./embedded.ts";
+import { readSettings } from "./settings.ts";
+
+interface Attachment {
+  url: string;
+  key: string;
+  /** Set for an embedded server. Returns once it has ended, unless another command still uses it. */
+  release?: () => Promise<void>;
+}
+
+/** Reaches the server of a data folder, and starts an embedded one if there is none. */
+export async function attach(folder: string): Promise<Attachment> {
+  const deadline = Date.now() + MINUTE;
+  while (Date.now() < deadline) {
+    const running = await runningServer(folder);
+    const attachment = await (running ? useRunning(folder, running) : startEmbedded(folder));
+    if (attachment) return attachment;
+    showLive("Waiting for another server that is starting or ending on this data folder");
+    await sleep(SECOND / 5);
+  }
+  throw new Failure(`${folder} is held by a server that does not answer. Stop it, or give another with --data.`);
+}
+
+async function useRunning(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
+  if (!leasePort) return { url, key: process.env.WHETSTONE_KEY || readSettings().ADMIN_KEY || keptAdminKey(folder) };
+  const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
+  const closed = new Promise<void>((resolve) => lease.once("close", () => resolve()));
+  // A server that is ending sends no greeting.
+  const isHeld = await new Promise((resolve) => lease.once("data", resolve).once("close", () => resolve(false)));
+  const release = async (): Promise<void> => {
+    const timer = setTimeout(() => note("Waiting for the model calls in flight, which are kept for a resume."), 2000);
+    lease.end();
+    await closed;
+    clearTimeout(timer);
+  };
+  return isHeld ? { url, key: keptAdminKey(folder), release } : null;
+}
+
+async function startEmbedded(folder: string): Promise<Attachment | null> {
+  const child = forkServer(folder);
+  try {
+    const [report] = (await Promise.race([once(child, "message"), once(child, "exit")])) as [StartReport | null];
+    if (report?.state === "busy") return null;
+    if (report?.state === "ready") return await useRunning(folder, report);
+    throw new Failure(report?.error ?? `The embedded server did not start. See ${join(folder, "server.log")}.`);
+  } finally {
+    if (child.connected) child.disconnect();
+    child.unref();
+  }
+}
+
+/** In a process group of its own, or Ctrl-C would end it before the command has stopped its job. */
+function forkServer(folder: string): ChildProcess {
+  makeFolder(folder);
+  const log = openSync(join(folder, "server.log"), "a", 0o600);
+  const child = fork(packageFile("dist/cli.js"), ["embedded-server", "--data", folder], {
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+  });
+  closeSync(log);
+  return child;
+}

@@ -1,0 +1,44 @@
+import type { Answer, JobView } from "../../client/index.ts";
+import type { OptimizeResult } from "../../optimize/result.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { takeUp } from "../jobs.ts";
+import { Failure } from "../outcome.ts";
+import type { Server } from "../session.ts";
+import type { Plan } from "../sync/sync.ts";
+import { warn } from "../terminal/output.ts";
+import type { OptimizeFlags, Request } from "./request.ts";
+
+export function startRun(
+  { api }: Server,
+  skill: SkillFolder,
+  { moves }: Plan,
+  request: Request,
+  { verify, guard }: OptimizeFlags,
+): Promise<Answer<"POST /skills/{name}/optimize">> {
+  const casesPath = skill.evalsFile("evals.json");
+  const hasCases = request.cases || moves.some(({ path, server }) => path === casesPath && server);
+  if (!request.metric && !hasCases) {
+    throw new Failure(`There is no ${skill.shown(casesPath)}. Give --test-input or --cases, or run whetstone init.`);
+  }
+  for (const command of [verify, guard]) {
+    if (!command?.includes(skill.shown()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
+    warn(`${skill.shown()} does not change during a run. To measure a candidate, write {candidate} in its place.`);
+  }
+  return api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request });
+}
+
+/** A run keeps the text, checks and limits that it started with. Only its budget and strategy can change. */
+export async function resumeRun(server: Server, { name }: SkillFolder, flags: OptimizeFlags): Promise<JobView> {
+  const { api } = server;
+  const latest = async (): Promise<string | undefined> =>
+    (await api("GET /jobs", { query: { skill: name, kind: "optimize", limit: 1 } })).items[0]?.id;
+  const id = flags.resume === true ? await latest() : flags.resume;
+  if (!id) throw new Failure(`${name} has no run to resume.`);
+  const job = await api("GET /jobs/{id}", { params: { id } });
+  if (job.kind !== "optimize" || job.skill !== name) throw new Failure(`${id} is not an optimiser run of ${name}.`);
+
+  const isAtPlateau = job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau";
+  if (!isAtPlateau && !flags.strategy) return job.status === "done" ? job : takeUp(server, job, flags.budget);
+  const body = { strategy: flags.strategy, budget_usd: flags.budget };
+  return api("POST /jobs/{id}/strategy", { params: { id }, body });
+}

@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import { type Api, createApi } from "../client/api.ts";
+import { WhetstoneError } from "../client/error.ts";
+import { attach } from "./local/attach.ts";
+import { DEFAULT_FOLDER, SERVE_URL } from "./local/defaults.ts";
+import { Failure } from "./outcome.ts";
+
+export interface Server {
+  api: Api;
+  /** Its address, or "local" for a data folder. A file's base is remembered under this name. */
+  name: string;
+  /** A link to a page of the dashboard. */
+  link(page: string): string;
+}
+
+/** What every command is given. The server is reached, or started, only when a command asks for it. */
+export class Session {
+  /** Set unless the command works on a local data folder. */
+  readonly url: string | undefined;
+  readonly folder: string;
+  #server: Promise<Server> | undefined;
+  #release: (() => Promise<void>) | undefined;
+
+  constructor({ data }: { data?: string }) {
+    this.url = data === undefined ? process.env.WHETSTONE_URL?.trim() || undefined : undefined;
+    this.folder = resolve(data ?? DEFAULT_FOLDER);
+  }
+
+  server(): Promise<Server> {
+    this.#server ??= this.url ? this.#remote(this.url) : this.#local();
+    return this.#server;
+  }
+
+  async close(): Promise<void> {
+    await this.#release?.();
+  }
+
+  async #remote(url: string): Promise<Server> {
+    const key = process.env.WHETSTONE_KEY;
+    if (!key) throw new Failure("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
+    const api = createApi({ url, key });
+    const { origin } = new URL(url);
+    return { api, name: origin, link: (page) => origin + page };
+  }
+
+  async #local(): Promise<Server> {
+    const { url, key, release } = await attach(this.folder);
+    this.#release = release;
+    // An embedded server is gone by the time that anyone follows a link.
+    const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
+    return { api: createApi({ url, key }), name: "local", link };
+  }
+}
+
+/** Null where the server has no such thing. */
+export function unlessMissing<Answer>(call: Promise<Answer>): Promise<Answer | null> {
+  return call.catch((error: unknown) => {
+    if (error instanceof WhetstoneError && error.status === 404) return null;
+    throw error;
+  });
+}
+
+/** Every item of a list, however many pages it has. */
+export async function allOf<Item>(
+  page: (query: { cursor: string | null; limit: number }) => Promise<{ items: Item[]; next_cursor: string | null }>,
+): Promise<Item[]> {
+  const all: Item[] = [];
+  let cursor: string | null = null;
+  do {
+    const { items, next_cursor } = await page({ cursor, limit: 200 });
+    all.push(...items);
+    cursor = next_cursor;
+  } while (cursor);
+  return all;
+}

@@ -1,0 +1,78 @@
+import { diff3Merge } from "node-diff3";
+import { addLearnedRule, learnedRules } from "../../skills/rule-lines.ts";
+import { detectLanguage } from "../../text/language.ts";
+
+export type Side = "file" | "server";
+
+export interface Conflict {
+  /** In the file. */
+  line: number;
+  file: string[];
+  server: string[];
+}
+
+export interface Merged {
+  /** Of no use while there are conflicts. */
+  text: string;
+  conflicts: Conflict[];
+}
+
+export function linesOf(text: string): string[] {
+  const bare = text.replace(/^\uFEFF/, "").replace(/\r?\n$/, "");
+  return bare === "" ? [] : bare.split(/\r?\n/);
+}
+
+/** Equal but for what editors and git change by themselves: line ends, the last one too, and a byte order mark. */
+export function isSameText(one: string, other: string): boolean {
+  return linesOf(one).join("\n") === linesOf(other).join("\n");
+}
+
+/** Lines as a text in the manner of `model`. */
+export function savedLike(model: string, lines: string[]): string {
+  const end = model.includes("\r\n") ? "\r\n" : "\n";
+  return (model.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + end).join("");
+}
+
+/** Joins the edits that the file and the server have each made to `base`. `prefer` settles the conflicts. */
+export function merge(base: string, file: string, server: string, prefer?: Side): Merged {
+  if (isSameText(base, server) || isSameText(file, server)) return { text: file, conflicts: [] };
+  if (base === file) return { text: server, conflicts: [] };
+  if (isSameText(base, file)) return { text: savedLike(file, linesOf(server)), conflicts: [] };
+
+  const conflicts: Conflict[] = [];
+  const lines = diff3Merge(linesOf(file), linesOf(base), linesOf(server)).flatMap(({ ok, conflict }) => {
+    if (ok) return ok;
+    const { a: ours, o: old, b: theirs, aIndex } = conflict;
+    const joined = joinNeighbours(old, ours, theirs);
+    if (!joined && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
+    return joined ?? (prefer === "server" ? theirs : ours);
+  });
+  return { text: withNewRules(savedLike(file, lines), base, server), conflicts };
+}
+
+/** Lines added next to the other side's edit touch it, but do not contradict it. A learned rule often lands there. */
+function joinNeighbours(old: string[], ours: string[], theirs: string[]): string[] | null {
+  for (const [edited, extended] of [
+    [ours, theirs],
+    [theirs, ours],
+  ] as const) {
+    const added = extended.length - old.length;
+    const holdsOldAt = (start: number): boolean => added > 0 && old.every((line, at) => extended[start + at] === line);
+    const unshared = (lines: string[]): string[] => lines.filter((line) => !isRule(line) || !edited.includes(line));
+    if (holdsOldAt(0)) return [...edited, ...unshared(extended.slice(old.length))];
+    if (holdsOldAt(added)) return [...unshared(extended.slice(0, added)), ...edited];
+  }
+  return null;
+}
+
+export function isRule(line: string): boolean {
+  return line.includes("(auto: ") && learnedRules(line).length > 0;
+}
+
+/** The server takes a missing rule for a rejected one, so a rule that the file never held must survive any merge. */
+function withNewRules(merged: string, base: string, server: string): string {
+  const known = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
+  return learnedRules(server)
+    .filter(({ text }) => !known.has(text))
+    .reduce((all, { text, date }) => addLearnedRule(all, text, { date, language: detectLanguage(text) }), merged);
+}

@@ -1,0 +1,111 @@
+import type { SkillView, WhetstoneError } from "../../client/index.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { Failure } from "../outcome.ts";
+import type { Server } from "../session.ts";
+import { saveRecord } from "./base-record.ts";
+import { type Companion, findCompanions } from "./companions.ts";
+import { type Comparison, compare, recordOf } from "./compare.ts";
+import { type Conflict, isSameText, type Side } from "./merge.ts";
+import { type Move, moveOf } from "./moves.ts";
+
+/** Everything that a push or a pull of one skill would do. Making it changes nothing. */
+export interface Plan extends Comparison {
+  moves: (Companion & { move: Move })[];
+  warnings: string[];
+  /** What the skill refers to, and neither side has. */
+  missing: string[];
+}
+
+export interface SyncReport {
+  skill: string;
+  path: string;
+  state: "created" | "updated" | "unchanged" | "conflict" | "not_on_server";
+  version: number | null;
+  /** The other side still lacks something: a push leaves the file alone, and a pull the server. */
+  other_way_due: boolean;
+  files: string[];
+  conflicts: Conflict[];
+  conflicting_files: string[];
+  warnings: string[];
+}
+
+export async function planSync(server: Server, skill: SkillFolder, prefer?: Side): Promise<Plan> {
+  const comparison = await compare(server, skill, prefer);
+  const { companions, ...remarks } = await findCompanions(server.api, skill, comparison.text);
+  const moves = companions.map((one) => ({ ...one, move: moveOf(one, comparison.companions[one.path], prefer) }));
+  return { ...comparison, moves, ...remarks };
+}
+
+export function pathsTo(move: Move, { moves }: Plan): string[] {
+  return moves.filter((one) => one.move === move).map(({ path }) => path);
+}
+
+export function hasConflicts(plan: Plan): boolean {
+  return plan.conflicts.length > 0 || pathsTo("conflict", plan).length > 0;
+}
+
+function reportOf(skill: SkillFolder, plan: Plan, facts: Partial<SyncReport> & Pick<SyncReport, "state">): SyncReport {
+  const { live, conflicts, warnings } = plan;
+  const head = { skill: skill.name, path: skill.shown(), state: facts.state, version: live?.version ?? null };
+  const conflicting_files = pathsTo("conflict", plan);
+  return { ...head, other_way_due: false, files: [], conflicts, conflicting_files, warnings, ...facts };
+}
+
+/** The hashes that both sides agree on, once the moves of one direction are made. */
+function agreedAfter(move: Move, { moves, companions }: Plan): Record<string, string> {
+  const hashes = moves.map((one) => {
+    const moved = move === "send" ? one.file : one.server;
+    return [one.path, one.move === move ? moved : one.file === one.server ? one.file : companions[one.path]];
+  });
+  return Object.fromEntries(hashes.filter(([, hash]) => hash));
+}
+
+/** Brings the file's edits to the server. With a conflict it sends nothing, and it never writes the skill's file. */
+export async function push(server: Server, skill: SkillFolder, plan: Plan, reason?: string): Promise<SyncReport> {
+  const { file, text, live: before } = plan;
+  if (file === null) throw new Failure(`There is no file ${skill.shown()}.`);
+  if (hasConflicts(plan)) return reportOf(skill, plan, { state: "conflict" });
+
+  const body = { content: text, base_version: before?.version ?? 0, reason };
+  const live: SkillView =
+    before && isSameText(text, before.content)
+      ? before
+      : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
+  // Saved before the companions too, since one of them may be refused.
+  saveRecord(skill, server.name, recordOf(file, live, plan));
+  // Removals first, as they make room.
+  const due = plan.moves.filter(({ move }) => move === "send").sort((a, b) => Number(!!a.file) - Number(!!b.file));
+  for (const one of due) {
+    await one.send().catch((error: WhetstoneError) => {
+      // A skill whose references are too many or too large can still be pushed and optimised.
+      if (one.isEvals || ![413, 422].includes(error.status))
+        throw new Failure(`${skill.shown(one.path)}: ${error.message}`);
+      plan.warnings.push(`Left out: ${skill.shown(one.path)}: ${error.message}`);
+      one.move = "none";
+    });
+  }
+  saveRecord(skill, server.name, recordOf(file, live, { ...plan, companions: agreedAfter("send", plan) }));
+  return reportOf(skill, plan, {
+    state: !before ? "created" : live === before ? "unchanged" : "updated",
+    version: live.version,
+    other_way_due: !isSameText(file, live.content),
+    files: pathsTo("send", plan),
+  });
+}
+
+/** Brings the server's changes into the files. With a conflict it writes nothing. */
+export function pull(server: Server, skill: SkillFolder, plan: Plan): SyncReport {
+  const { file, text, live } = plan;
+  if (!live) return reportOf(skill, plan, { state: "not_on_server" });
+  if (hasConflicts(plan)) return reportOf(skill, plan, { state: "conflict" });
+
+  if (text !== file) skill.replace(file, text);
+  for (const { move, write } of plan.moves) if (move === "write") write();
+  // The file now holds all of the live version, which is therefore its base, whatever else it holds.
+  saveRecord(skill, server.name, recordOf(live.content, live, { ...plan, companions: agreedAfter("write", plan) }));
+  return reportOf(skill, plan, {
+    state: file === null ? "created" : text === file ? "unchanged" : "updated",
+    other_way_due: !isSameText(text, live.content),
+    files: pathsTo("write", plan),
+  });
+}
