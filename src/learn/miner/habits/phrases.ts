@@ -2,7 +2,7 @@ import { followed, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import { occurrences, type Pair } from "../pair.ts";
 import { isMark, keysOf, spanAt, textAt } from "../tokens.ts";
-import { changedSpans, changesAt, isCoreOfCut, positionOf, standalone, surroundingGap } from "./places.ts";
+import { changedSpans, changesAt, isPartOfCut, positionOf, standalone, surroundingGap } from "./places.ts";
 
 /** How far a replacement may stand from the phrase's place, nearest first. */
 const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
@@ -75,7 +75,7 @@ export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefi
       before: textAt(pair.draft, first, first + keys.length),
       after: standIn ? textAt(pair.final, standIn.newFrom, standIn.newTo) : "",
     },
-    position: isCoreOfCut(pair, first, keys.length) ? "sentence" : positionOf(pair.draft, first, keys.length),
+    position: isPartOfCut(pair, first) ? "sentence" : positionOf(pair.draft, first, keys.length),
   });
 }
 

@@ -36,10 +36,10 @@ export function surroundingGap(pair: Pair, from: number, to: number): Gap | unde
   return { from: first.from - lead, to: last.to + trail, newFrom: first.newFrom - lead, newTo: last.newTo + trail };
 }
 
-/** Whether a phrase is the fixed part of a sentence that was cut whole, such as "Your ticket number is". */
-export function isCoreOfCut({ draft, removedBy }: Pair, at: number, length: number): boolean {
+/** Whether a phrase went only with whole sentences that were cut, which says nothing of its wording. */
+export function isPartOfCut({ draft, removedBy }: Pair, at: number): boolean {
   const cut = removedBy[at];
-  return cut?.after === "" && isSentence(draft, cut.from, cut.to) && length > 2 && length * 3 >= cut.to - cut.from;
+  return cut?.after === "" && isSentence(draft, cut.from, cut.to);
 }
 
 /** The tokens of a phrase that changed. Those that only give it context are not the habit's to take. */
