@@ -7,6 +7,8 @@ export interface Caller {
   name: string;
   /** The skills that it may use; null for all. */
   skills: string[] | null;
+  /** The admin key has none. */
+  limit?: { key_id: string; calls_a_minute: number };
 }
 
 const ADMIN: Caller = { role: "admin", name: "admin", skills: null };
@@ -27,7 +29,12 @@ export async function identify(services: Services, authorization: string | undef
   const appKey = await findKey(services, key);
   if (!appKey)
     throw new Problem(401, "This key is unknown or revoked. Use the admin key, or an app key from POST /v1/keys.");
-  return { role: "app", name: appKey.name, skills: appKey.skills };
+  return {
+    role: "app",
+    name: appKey.name,
+    skills: appKey.skills,
+    limit: { key_id: appKey.id, calls_a_minute: appKey.calls_a_minute },
+  };
 }
 
 export function requireSkillAccess(caller: Caller, skill: string): void {

@@ -10,15 +10,24 @@ import { timestamp } from "../time.ts";
 export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 
 const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
+/** About what one D1 database can store, so it stops only a loop that has run away. */
+const DEFAULT_CALLS_A_MINUTE = 60_000;
 const cache = new BriefCache<AppKey>();
 
 /** The key itself is in this answer and nowhere else. */
 export async function createKey(
   { db }: Services,
-  { name, skills }: { name: string; skills?: string[] | null },
+  { name, skills, calls_a_minute }: { name: string; skills?: string[] | null; calls_a_minute?: number | null },
 ): Promise<AppKey & { key: string }> {
   const key = randomId("wsk", 24);
-  const row = { id: randomId("key"), name, skills: skills ?? null, created_at: timestamp(), revoked_at: null };
+  const row = {
+    id: randomId("key"),
+    name,
+    skills: skills ?? null,
+    calls_a_minute: calls_a_minute ?? DEFAULT_CALLS_A_MINUTE,
+    created_at: timestamp(),
+    revoked_at: null,
+  };
   await db.insert(appKeys).values({ ...row, hash: await sha256(key) });
   return { ...row, key };
 }

@@ -29,6 +29,25 @@ export interface Calls {
     params: { name: string; path: string };
     answer: undefined;
   };
+  "GET /backup": {
+    query?: { cursor?: string | null };
+    answer: {
+      items: (
+        | { created_at: string; format: number; id: string; type: "begin" }
+        | {
+            entry:
+              | { journal: { job_id: string; json: string; key: string; part: number; usd: number } }
+              | { key: string; value: unknown };
+            object: string;
+            type: "object";
+          }
+        | { table: string; type: "table" }
+        | { row: Record<string, string | number | null>; table: string; type: "row" }
+        | { type: "end" }
+      )[];
+      next_cursor: string | null;
+    };
+  };
   "GET /drafts": {
     query?: { author?: string; cursor?: string | null; finalized?: boolean; limit?: number; skill?: string };
     answer: { items: DraftSummary[]; next_cursor: string | null };
@@ -50,8 +69,10 @@ export interface Calls {
         budget_usd: number | null;
         cost_usd: number;
         created_at: string;
+        dropped_at: string | null;
         error: string | null;
         id: string;
+        is_alone: boolean;
         kind: string;
         parent_id: string | null;
         resumes: number;
@@ -484,6 +505,26 @@ export interface Calls {
     body: Record<string, unknown>;
     answer: { skills: string[] };
   };
+  "POST /backup": {
+    body: {
+      /** The `id` in the backup's first record. */
+      backup_id: string;
+      records: (
+        | { created_at: string; format: number; id: string; type: "begin" }
+        | {
+            entry:
+              | { journal: { job_id: string; json: string; key: string; part: number; usd: number } }
+              | { key: string; value: unknown };
+            object: string;
+            type: "object";
+          }
+        | { table: string; type: "table" }
+        | { row: Record<string, string | number | null>; table: string; type: "row" }
+        | { type: "end" }
+      )[];
+    };
+    answer: { finished: boolean };
+  };
   "POST /debates": {
     body: {
       axes?: (string | { description?: string | null; name: string })[] | null;
@@ -546,6 +587,10 @@ export interface Calls {
     };
     answer: DraftView;
   };
+  "POST /erasures": {
+    body?: { author?: string; context?: Record<string, string>; skill?: string };
+    answer: JobView;
+  };
   "POST /jobs/{id}/cancel": {
     params: { id: string };
     answer: JobView;
@@ -577,8 +622,9 @@ export interface Calls {
     answer: JobView;
   };
   "POST /keys": {
-    body: { name: string; skills?: string[] | null };
+    body: { calls_a_minute?: number | null; name: string; skills?: string[] | null };
     answer: {
+      calls_a_minute: number;
       created_at: string;
       id: string;
       key: string;
@@ -697,6 +743,7 @@ export interface Calls {
       id: string;
       input: string | null;
       skill: string;
+      text_dropped_at: string | null;
       trial_id: string | null;
       unfilled: string[];
       version: number | null;
@@ -749,8 +796,10 @@ export interface Calls {
       budget_usd: number | null;
       cost_usd: number;
       created_at: string;
+      dropped_at: string | null;
       error: string | null;
       id: string;
+      is_alone: boolean;
       kind: string;
       parent_id: string | null;
       result: unknown;
@@ -1151,6 +1200,7 @@ export type Analysis = {
 };
 
 export type AppKey = {
+  calls_a_minute: number;
   created_at: string;
   id: string;
   name: string;
@@ -1352,6 +1402,7 @@ export type DraftView = {
   id: string;
   input: string | null;
   skill: string;
+  text_dropped_at: string | null;
   trial_id: string | null;
   version: number | null;
 };
@@ -1437,8 +1488,10 @@ export type JobView = {
   budget_usd: number | null;
   cost_usd: number;
   created_at: string;
+  dropped_at: string | null;
   error: string | null;
   id: string;
+  is_alone: boolean;
   kind: string;
   parent_id: string | null;
   result: unknown;

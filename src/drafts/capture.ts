@@ -91,6 +91,7 @@ async function prepare(services: Services, input: DraftInput, app: string, place
     sent_final_hash:
       final && (await sha256(JSON.stringify([human_final, final.feedback_rating, final.feedback_comment]))),
     created_at: final?.finalized_at ?? timestamp(),
+    stored_at: timestamp(),
   };
   return { row, final, place };
 }
@@ -129,9 +130,10 @@ async function findStored(db: Db, incoming: Incoming[]): Promise<Map<string, Ear
     db
       .select({
         id: drafts.id,
-        isSameDraft: sql`${drafts.skill} = ${row.skill} and ${drafts.ai_draft} = ${row.ai_draft}`
-          .mapWith(Boolean)
-          .as("same"),
+        isSameDraft:
+          sql`${drafts.skill} = ${row.skill} and (${drafts.ai_draft} = ${row.ai_draft} or ${drafts.text_dropped_at} is not null)`
+            .mapWith(Boolean)
+            .as("same"),
         sentFinalHash: drafts.sent_final_hash,
         trialId: drafts.trial_id,
       })

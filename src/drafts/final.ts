@@ -1,6 +1,7 @@
 import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
 import type { Db, Write } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
+import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { cleanText, type Format } from "../text/clean.ts";
 import { measureEdit } from "../text/edit.ts";
@@ -47,16 +48,28 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_fi
     .update(drafts)
     .set({
       ...final,
+      stored_at: final.final_stored_at,
       feedback_rating: rating,
       feedback_comment: comment,
       finalized_at: sql`iif(${isSameText}, ${drafts.finalized_at}, ${final.finalized_at})`,
       final_stored_at: sql`iif(${isSameEvidence}, ${drafts.final_stored_at}, ${final.final_stored_at})`,
       edit_summary: sql`iif(${isSameEvidence}, ${drafts.edit_summary}, null)`,
     })
-    .where(and(eq(drafts.id, id), or(isNull(drafts.finalized_at), lte(drafts.finalized_at, final.finalized_at))));
+    .where(
+      and(
+        eq(drafts.id, id),
+        isNull(drafts.text_dropped_at),
+        or(isNull(drafts.finalized_at), lte(drafts.finalized_at, final.finalized_at)),
+      ),
+    );
 }
 
 export async function saveFinal(services: Services, draft: DraftRow, final: FinalInput): Promise<DraftView> {
+  if (draft.text_dropped_at)
+    throw new Problem(
+      409,
+      "This draft is older than the retention period, so its text is gone. Send it again under a new id.",
+    );
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
   await services.db.batch([replaceFinal(services.db, draft.id, columns)]);
   await reviewTrials(services, [draft.trial_id]);

@@ -9,7 +9,10 @@ import { type Segment, toSegments } from "../text/edit.ts";
 const PREVIEW_LENGTH = 200;
 
 export type DraftRow = typeof drafts.$inferSelect;
-export type DraftView = Omit<DraftRow, "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at"> & {
+export type DraftView = Omit<
+  DraftRow,
+  "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at" | "stored_at"
+> & {
   diff: Segment[] | null;
 };
 export type DraftSummary = Pick<
@@ -18,7 +21,14 @@ export type DraftSummary = Pick<
 > & { preview: string };
 
 export function viewOf(row: DraftRow): DraftView {
-  const { edit_runs, pair_length: _length, sent_final_hash: _hash, final_stored_at: _stored, ...draft } = row;
+  const {
+    edit_runs,
+    pair_length: _length,
+    sent_final_hash: _hash,
+    final_stored_at: _final,
+    stored_at: _stored,
+    ...draft
+  } = row;
   const clean = (text: string | null): string => cleanText(text ?? "", row.format);
   return { ...draft, diff: edit_runs && toSegments(clean(row.ai_draft), clean(row.human_final), edit_runs) };
 }
@@ -28,13 +38,9 @@ export async function findDraftRow({ db }: Services, id: string): Promise<DraftR
   return draft;
 }
 
-function noSuchDraft(id: string): Problem {
-  return new Problem(404, `There is no draft "${id}". Store it first with POST /v1/drafts.`);
-}
-
 export async function requireDraftRow(services: Services, id: string): Promise<DraftRow> {
   const draft = await findDraftRow(services, id);
-  if (!draft) throw noSuchDraft(id);
+  if (!draft) throw new Problem(404, `There is no draft "${id}". Store it first with POST /v1/drafts.`);
   return draft;
 }
 
@@ -62,9 +68,4 @@ export async function listDrafts(
     .orderBy(desc(position))
     .limit(query.limit + 1);
   return pageOf(rows, query);
-}
-
-export async function deleteDraft({ db }: Services, id: string): Promise<void> {
-  const deleted = await db.delete(drafts).where(eq(drafts.id, id)).returning({ id: drafts.id });
-  if (deleted.length === 0) throw noSuchDraft(id);
 }

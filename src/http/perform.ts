@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Caller, requireSkillAccess } from "../access/caller.ts";
+import { countCall } from "../access/rate-limit.ts";
 import { skillNameField } from "../fields.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -29,6 +30,7 @@ export async function perform(route: Route, services: Services, caller: Caller, 
   if (!mayCall(caller, route)) {
     throw new Problem(403, "An app key can only fetch prompts, generate and capture. Use the admin key for this.");
   }
+  if (route.method !== "GET") countCall(caller);
   const params = checked(pathParams, sent.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
   const query = route.query && checked(route.query, sent.query, "query");

@@ -28,12 +28,16 @@ export function problemOf(error: unknown): Problem {
 
 /** Any error as an RFC 9457 problem. */
 export function problemResponse(error: unknown): Response {
-  const { status, message: detail } = problemOf(error);
+  const { status, message: detail, retryAfterSeconds } = problemOf(error);
   return Response.json(
     { type: "about:blank", title: TITLES[status], status, detail } satisfies z.infer<typeof problemSchema>,
     {
       status,
-      headers: { "content-type": "application/problem+json", ...(status === 401 && { "www-authenticate": "Bearer" }) },
+      headers: {
+        "content-type": "application/problem+json",
+        ...(status === 401 && { "www-authenticate": "Bearer" }),
+        ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
+      },
     },
   );
 }

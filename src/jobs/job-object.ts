@@ -3,12 +3,13 @@ import { changeTitle, readTitle, type TitleApi } from "../arena/champion/keeper.
 import type { Title, TitleChange } from "../arena/champion/title.ts";
 import type { Env } from "../env.ts";
 import type { RunnerApi } from "../runner/jobs.ts";
+import { dumpState, loadState, type ObjectEntry, type ObjectStateApi } from "../runner/object-state.ts";
 import { Runner } from "../runner/runner.ts";
 import { servicesOf } from "../services.ts";
 import { kinds } from "./kinds.ts";
 
 /** One for each skill, and one for each job that has no skill. */
-export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi {
+export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi {
   readonly #runner = new Runner(this.ctx.storage, servicesOf(this.env), kinds);
   readonly #keeper = { ...servicesOf(this.env), storage: this.ctx.storage.kv };
 
@@ -34,6 +35,18 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
 
   changeTitle(change: TitleChange): Promise<Title> {
     return changeTitle(this.#keeper, change);
+  }
+
+  async dump(after: number): ReturnType<ObjectStateApi["dump"]> {
+    return dumpState(this.ctx.storage, after);
+  }
+
+  async load(entries: ObjectEntry[]): Promise<void> {
+    loadState(this.ctx.storage, entries);
+  }
+
+  async forget(id: string): Promise<boolean> {
+    return this.#runner.forget(id);
   }
 
   override alarm(): Promise<void> {

@@ -7,14 +7,18 @@ import { runBatch } from "../optimize/batches/batch.ts";
 import { runOptimize } from "../optimize/optimize.ts";
 import type { JobFunction } from "../runner/job.ts";
 import { taskKinds } from "../tasks/kinds.ts";
+import { runErasure } from "../upkeep/erase/erase.ts";
+import { runRetention } from "../upkeep/retention.ts";
 
 /** Which function runs which kind of job. */
 export const kinds: Record<string, JobFunction> = {
   agreement: runAgreement,
   batch: runBatch,
   draft_cases: runCaseDrafting,
+  erase: runErasure,
   learn: runLearn,
   optimize: runOptimize,
+  retention: runRetention,
   weekly: runWeekly,
   ...arenaKinds,
   ...taskKinds,

@@ -6,11 +6,14 @@ import { startDueBatch } from "../optimize/batches/schedule.ts";
 import { wakeStalledJobs } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
 import { releaseAllHeld } from "../skills/proposals/release.ts";
+import { isRestoring } from "../upkeep/backup/restore.ts";
+import { startRetention } from "../upkeep/retention.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
 const duties: ((services: Services, now: number) => Promise<void>)[] = [
   startWeekly,
   startDueBatch,
+  startRetention,
   sweepTrials,
   releaseAllHeld,
   wakeStalledJobs,
@@ -20,6 +23,7 @@ const duties: ((services: Services, now: number) => Promise<void>)[] = [
 
 /** What every cron trigger runs. A duty that fails holds up no other. */
 export async function sweep(services: Services, now: number): Promise<void> {
+  if (await isRestoring(services)) return;
   const ends = await Promise.allSettled(duties.map((duty) => duty(services, now)));
   const errors = ends.flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
   if (errors.length > 0) throw new AggregateError(errors, `Part of the sweep failed: ${errors.join("; ")}`);

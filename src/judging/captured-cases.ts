@@ -3,6 +3,7 @@ import { z } from "zod";
 import { isAmong } from "../db/client.ts";
 import { positionIn } from "../db/page.ts";
 import { drafts } from "../db/schema/drafts.ts";
+import { capturedCases } from "../db/schema/upkeep.ts";
 import { labelField } from "../fields.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -33,5 +34,11 @@ export async function takeInputsAsCases(
   if (missing)
     throw new Problem(422, `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`);
   if (rows.length === 0) throw new Problem(409, `No draft of "${skill}" has an input. Send "input" with each draft.`);
-  await addCases(db, skill, casesOf(rows.map(({ id, input }) => ({ place: `The draft "${id}"`, value: input }))));
+  const entries = rows.map(({ id, input }) => ({ id, place: `The draft "${id}"`, value: input }));
+  const links = entries.flatMap((entry) =>
+    casesOf([entry]).map(({ id }) =>
+      db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
+    ),
+  );
+  await addCases(db, skill, casesOf(entries), links);
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, inArray, lt } from "drizzle-orm";
+import { and, asc, desc, eq, getTableColumns, inArray, lt, or } from "drizzle-orm";
 import type { Write } from "../db/client.ts";
 import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
@@ -10,7 +10,7 @@ import { MINUTE, SECOND, timestamp } from "../time.ts";
 
 export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
-type JobAddress = Pick<JobRow, "id" | "kind" | "skill">;
+export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
 export const OPEN_STATUSES = ["queued", "running", "waiting"] as const;
@@ -18,6 +18,7 @@ const BUSY_STATUSES = ["queued", "running"] as const;
 /** Longer than an alarm can run. */
 const STALLED_AFTER = 15 * MINUTE;
 
+export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
 const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(jobs);
 
 /** What a job's Durable Object does for the rest of the Worker. */
@@ -35,9 +36,8 @@ export function objectOfSkill<Api = RunnerApi>({ env }: Services, skill: string)
   return env.JOBS.getByName(`skill:${skill}`) as Api;
 }
 
-/** A job without a skill has an object to itself. */
-function objectOf(services: Services, { id, skill }: JobAddress): RunnerApi {
-  return skill ? objectOfSkill(services, skill) : (services.env.JOBS.getByName(`job:${id}`) as unknown as RunnerApi);
+export function objectOf<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
+  return skill && !is_alone ? objectOfSkill(services, skill) : (services.env.JOBS.getByName(`job:${id}`) as Api);
 }
 
 export function isBusy({ status }: Pick<JobRow, "status">): boolean {
@@ -52,6 +52,8 @@ export interface NewJob {
   input: unknown;
   budget_usd?: number | null;
   parent_id?: string;
+  /** Gives it an object to itself, so that it waits for none of its skill's jobs. */
+  is_alone?: true;
 }
 
 /** Stores the job, together with any rows that belong to it, and then wakes its object. */
@@ -141,6 +143,8 @@ export async function resumeJob(
 ): Promise<JobView> {
   const job = await findJob(services, id);
   if (isBusy(job)) return job;
+  if (job.dropped_at)
+    throw new Problem(409, "Retention or an erasure has dropped this job's progress. Start a new one.");
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting") throw new Problem(409, "The job waits for an answer. Its waiting_for says which.");
   if (job.status === "done" && !key)
@@ -183,20 +187,27 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
   return queued;
 }
 
-/** Wakes a page of the jobs that should have moved by now, in case their wake-up or their alarm was lost. */
+/** Wakes a page of the jobs that are queued or have not moved for long, in case their wake-up or their alarm was lost. */
 export async function wakeStalledJobs(services: Services, now: number): Promise<void> {
   const { db } = services;
   const stalled = db
     .select({ id: jobs.id })
     .from(jobs)
-    .where(and(inArray(jobs.status, BUSY_STATUSES), lt(jobs.updated_at, timestamp(now - STALLED_AFTER))))
+    .where(
+      or(
+        eq(jobs.status, "queued"),
+        and(eq(jobs.status, "running"), lt(jobs.updated_at, timestamp(now - STALLED_AFTER))),
+      ),
+    )
+    .orderBy(asc(jobs.updated_at))
     .limit(100);
   const woken = await db
     .update(jobs)
     .set({ updated_at: timestamp() })
     .where(inArray(jobs.id, stalled))
-    .returning({ id: jobs.id, kind: jobs.kind, skill: jobs.skill });
-  await Promise.all(woken.map((job) => wake(services, job)));
+    .returning(jobAddress);
+  // One at a time, so that jobs of one kind keep their order.
+  for (const job of woken) await wake(services, job);
 }
 
 /** How many of the jobs that `parentId` started are still queued or running. */

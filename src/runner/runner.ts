@@ -66,6 +66,13 @@ export class Runner implements RunnerApi {
     await this.#storage.setAlarm(Date.now());
   }
 
+  /** Drops a job's journal. False while a pass of that job may still write to it. */
+  forget(id: string): boolean {
+    if (this.#queue.has(id)) return false;
+    new Journal(this.#storage.sql, id).clear();
+    return true;
+  }
+
   async watch(id: string, ms: number): Promise<void> {
     const deadline = Date.now() + ms;
     while (Date.now() < deadline) {

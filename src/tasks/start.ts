@@ -48,8 +48,8 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
 
   const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
-  // With no skill the job has an object to itself, so it waits for nothing and nothing waits for it.
-  await startJob(services, { id, kind: "task", skill: null, input, budget_usd }, [
+
+  await startJob(services, { id, kind: "task", skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
   if (idempotency_key && workOf(await findInput(services, id)) !== workOf(input)) {

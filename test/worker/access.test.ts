@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { routes } from "../../src/http/routes/index.ts";
 import { api, request, send } from "../support/worker.ts";
 
@@ -71,4 +71,24 @@ it("answers broken JSON and unknown paths with a problem", async () => {
   expect(response.headers.get("content-type")).toBe("application/problem+json");
   expect(await response.json()).toMatchObject({ status: 400, detail: expect.stringContaining("not valid JSON") });
   expect(await request("GET", "/nothing")).toMatchObject({ status: 404, body: { title: "Not Found" } });
+});
+
+it("holds a key to its calls a minute, and still serves it prompts", async () => {
+  await api("PUT", "/skills/busy", { content: "Write." });
+  const [limited, other] = await Promise.all(
+    [2, null].map((calls_a_minute) => api("POST", "/keys", { name: "app", calls_a_minute })),
+  );
+  const capture = ({ key }) =>
+    send("/v1/drafts", {
+      method: "POST",
+      headers: { authorization: `Bearer ${key}` },
+      body: '{"skill": "busy", "ai_draft": "x"}',
+    });
+  vi.setSystemTime(new Date("2027-01-01T00:00:45Z"));
+  const answers = [await capture(limited), await capture(limited), await capture(limited), await capture(other)];
+  expect(answers.map(({ status }) => status)).toEqual([201, 201, 429, 201]);
+  expect(answers[2].headers.get("retry-after")).toBe("15");
+  expect((await request("GET", "/skills/busy/prompt", undefined, limited)).status).toBe(200);
+  vi.setSystemTime(new Date("2027-01-01T00:01:00Z"));
+  expect((await capture(limited)).status).toBe(201);
 });

@@ -19,6 +19,10 @@ export const drafts = sqliteTable(
     /** When the person finished, which for an import is long before `final_stored_at`. */
     finalized_at: text(),
     final_stored_at: text(),
+    /** When the draft or its final last came in. */
+    stored_at: text().notNull().default(""),
+    /** When retention dropped its texts. */
+    text_dropped_at: text(),
     edit_ratio: real(),
     edit_ratio_exact: integer({ mode: "boolean" }),
     /** The characters in the cleaned draft and final together. */
@@ -38,6 +42,7 @@ export const drafts = sqliteTable(
     index("drafts_by_skill").on(table.skill),
     index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
     index("drafts_by_trial").on(table.trial_id, table.final_stored_at).where(sql`trial_id is not null`),
+    index("drafts_holding_text").on(table.stored_at).where(sql`text_dropped_at is null`),
     index("drafts_by_finalized").on(table.skill, table.finalized_at),
     index("drafts_by_final_stored").on(table.skill, table.final_stored_at),
   ],

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const jobs = sqliteTable(
@@ -8,6 +9,8 @@ export const jobs = sqliteTable(
     skill: text(),
     /** The job that started this one. */
     parent_id: text(),
+    /** It has a Durable Object to itself, as a job without a skill always has. */
+    is_alone: integer({ mode: "boolean" }).notNull().default(false),
     status: text({ enum: ["queued", "running", "waiting", "done", "failed", "cancelled"] }).notNull(),
     cost_usd: real().notNull().default(0),
     budget_usd: real(),
@@ -18,6 +21,8 @@ export const jobs = sqliteTable(
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),
+    /** When retention or an erasure dropped its journal and outputs. */
+    dropped_at: text(),
     /** What a waiting job asks for. */
     waiting_for: text({ mode: "json" }),
     result: text({ mode: "json" }),
@@ -26,6 +31,9 @@ export const jobs = sqliteTable(
   (table) => [
     index("jobs_by_skill").on(table.skill, table.kind),
     index("jobs_by_status").on(table.status, table.updated_at),
+    index("jobs_holding_data")
+      .on(table.updated_at)
+      .where(sql`dropped_at is null and (kind = 'optimize' or status != 'done')`),
     index("jobs_by_parent").on(table.parent_id, table.status),
   ],
 );

@@ -1,4 +1,4 @@
-import { sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const appKeys = sqliteTable("app_keys", {
   id: text().primaryKey(),
@@ -6,6 +6,7 @@ export const appKeys = sqliteTable("app_keys", {
   hash: text().notNull().unique(),
   /** The skills that it is tied to; null for all. */
   skills: text({ mode: "json" }).$type<string[]>(),
+  calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
   revoked_at: text(),
 });

@@ -5,9 +5,10 @@ import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { batchInput, contextField, draftInput, finalInput } from "../../drafts/input.ts";
-import { deleteDraft, listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
+import { deleteDraft } from "../../upkeep/erase/erase.ts";
 import { route } from "../route.ts";
 
 /** `{drafts}`, or the bare list. */
@@ -90,7 +91,7 @@ export const draftRoutes = [
   route({
     method: "DELETE",
     path: "/drafts/:id",
-    summary: "Delete a draft",
+    summary: "Delete a draft, and what was derived from it",
     handle: ({ services, params }) => deleteDraft(services, params.id),
   }),
 ];

@@ -13,6 +13,7 @@ import { skillRoutes } from "./skills.ts";
 import { spendRoutes } from "./spend.ts";
 import { taskRoutes } from "./tasks.ts";
 import { trialRoutes } from "./trials.ts";
+import { upkeepRoutes } from "./upkeep.ts";
 
 const table = [
   ...skillRoutes,
@@ -28,6 +29,7 @@ const table = [
   ...jobRoutes,
   ...spendRoutes,
   ...keyRoutes,
+  ...upkeepRoutes,
 ];
 
 export const routes = table as Route[];

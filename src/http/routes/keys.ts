@@ -10,7 +10,11 @@ export const keyRoutes = [
     path: "/keys",
     summary: "Make an app key, which is shown only this once",
     status: 201,
-    body: z.strictObject({ name: labelField, skills: z.array(skillNameField).min(1).max(200).nullish() }),
+    body: z.strictObject({
+      name: labelField,
+      skills: z.array(skillNameField).min(1).max(200).nullish(),
+      calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
+    }),
     handle: ({ services, body }) => createKey(services, body),
   }),
   route({

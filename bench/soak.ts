@@ -1,0 +1,126 @@
+// Kills the server again and again under mixed load, while the model and Telegram fail, and then audits what is stored.
+import { setTimeout as sleep } from "node:timers/promises";
+import { seededRandom } from "../src/stats/random.ts";
+import { serveLoopback } from "./loopback.ts";
+import { type Json, type Server, startServer } from "./server.ts";
+import { audit } from "./soak/audit.ts";
+import { safeAndRiskyEdits } from "./soak/edits.ts";
+import { FaultyModel, MODELS } from "./soak/faulty-model.ts";
+import { type Acknowledged, loadOn, SKILLS } from "./soak/load.ts";
+
+const KILLS = Number(process.argv[2] ?? 50);
+const CAP_USD = 25;
+const SECRET = "soak";
+const MOST_SECONDS_TO_SETTLE = 300;
+
+const random = seededRandom(process.argv[3] ?? "1");
+const model = new FaultyModel(random);
+const buttons: string[] = [];
+const modelServer = await serveLoopback((_path, body) => model.answer(body));
+const telegramServer = await serveLoopback((_path, body) => {
+  if (model.isFaulty && random() < 0.3) {
+    const refusal = random() < 0.5 ? { error_code: 502 } : { error_code: 429, parameters: { retry_after: 1 } };
+    return Response.json({ ok: false, description: "Not now", ...refusal }, { status: refusal.error_code });
+  }
+  buttons.push(...(body.reply_markup?.inline_keyboard.flat().map((button: Json) => button.callback_data) ?? []));
+  return Response.json({ ok: true, result: true });
+});
+const settings = {
+  ...MODELS,
+  ANTHROPIC_API_KEY: "dummy",
+  ANTHROPIC_BASE_URL: modelServer.url,
+  MONTHLY_BUDGET_USD: String(CAP_USD),
+  TELEGRAM_API_ROOT: telegramServer.url,
+  TELEGRAM_BOT_TOKEN: "1:dummy",
+  TELEGRAM_CHAT_ID: "1",
+  TELEGRAM_WEBHOOK_SECRET: SECRET,
+};
+
+let server: Server = await startServer(settings);
+const call: Server["call"] = (...request) => server.call(...request);
+
+// The skills come in as a backup from last year, so that the week's pass is due. Every restart then fires its cron again.
+const old = SKILLS.map((name) => ({
+  type: "row",
+  table: "skills",
+  row: { name, created_at: "2026-01-01T00:00:00.000Z" },
+}));
+await call("POST", "/v1/backup", {
+  backup_id: "seed",
+  records: [{ type: "begin", format: 1, id: "seed", created_at: "" }, ...old, { type: "end" }],
+});
+for (const skill of SKILLS) {
+  await call("PUT", `/v1/skills/${skill}`, { content: "Be kind.\n" });
+  await call("PATCH", `/v1/skills/${skill}/settings`, { trial_finals: 20 });
+  await call(
+    "POST",
+    "/v1/drafts/batch",
+    Array.from({ length: 10 }, () => ({ skill, ...safeAndRiskyEdits(random) })),
+  );
+}
+await call("PUT", "/v1/skills/searched", { content: model.world.task.content });
+await call("PUT", "/v1/skills/arena/champion", { output: "Output 0.", axes: ["clarity"] });
+
+/** Presses a button, and has Telegram deliver the press twice at once. */
+async function pressTwice(): Promise<unknown> {
+  const data = buttons[Math.floor(random() * buttons.length)];
+  if (!data || random() > 0.1) return;
+  const update = {
+    update_id: Math.floor(random() * 1e9),
+    callback_query: { id: "1", from: { id: 1 }, message: { message_id: 1, chat: { id: 1 } }, data },
+  };
+  const deliver = () =>
+    fetch(`${server.url}/telegram/webhook`, {
+      method: "POST",
+      headers: { "x-telegram-bot-api-secret-token": SECRET },
+      body: JSON.stringify(update),
+    });
+  return Promise.all([deliver(), deliver()]);
+}
+
+const acknowledged: Acknowledged = { drafts: new Map(), versions: new Map(), jobs: new Set(), decisions: new Map() };
+const faults: string[] = [];
+let isLoaded = true;
+const actors = [...loadOn(call, random, model.world.task, acknowledged), pressTwice].map(async (act) => {
+  while (isLoaded) {
+    await act().catch(({ message }: Error) => message.includes('"status":500') && faults.push(message));
+    await sleep(100);
+  }
+});
+
+const kills: number[] = [];
+async function killAndRestart(): Promise<void> {
+  await server.kill();
+  kills.push(Date.now());
+  server = await startServer(settings, { data: server.data });
+}
+while (kills.length < KILLS - 1) {
+  await sleep(500 + random() * 2500);
+  await killAndRestart();
+}
+// The last kill also ends the calls that met silence, which would otherwise wait out their five minutes.
+isLoaded = false;
+model.isFaulty = false;
+await killAndRestart();
+await Promise.all(actors);
+
+for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
+  const lists = await Promise.all(["queued", "running"].map((status) => call("GET", `/v1/jobs?status=${status}`)));
+  await sleep(1000);
+  if (lists.every(({ items }) => items.length === 0) && second > 5) break;
+}
+
+console.log(`${kills.length} kills. The model's faults:`, Object.fromEntries(model.faults));
+const findings = await audit(server, { acknowledged, bill: model.bill, kills, capUsd: CAP_USD, buttons });
+findings.push(["no request met a 500", 1, faults]);
+for (const [promise, cases, broken] of findings) {
+  console.log(
+    broken.length === 0 ? "holds " : "BROKEN",
+    `${promise} (${cases})`,
+    ...(broken.length > 0 ? [broken.slice(0, 5)] : []),
+  );
+}
+await server.close();
+modelServer.close();
+telegramServer.close();
+process.exit(findings.some(([, , broken]) => broken.length > 0) ? 1 : 0);

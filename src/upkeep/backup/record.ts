@@ -1,0 +1,27 @@
+import { z } from "zod";
+
+/** Raised when a release can no longer read older backups as they are. */
+export const BACKUP_FORMAT = 1;
+
+const cell = z.union([z.string(), z.number(), z.null()]);
+const journalPart = z.strictObject({
+  job_id: z.string(),
+  key: z.string(),
+  part: z.int(),
+  usd: z.number(),
+  json: z.string(),
+});
+
+/** A backup is a sequence of these: `begin`, the objects' entries, each table and then its rows, and `end`. */
+export const backupRecord = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("begin"), format: z.int(), id: z.string().max(100), created_at: z.string() }),
+  z.strictObject({
+    type: z.literal("object"),
+    object: z.string().regex(/^(skill|job):./),
+    entry: z.union([z.strictObject({ journal: journalPart }), z.strictObject({ key: z.string(), value: z.unknown() })]),
+  }),
+  z.strictObject({ type: z.literal("table"), table: z.string() }),
+  z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),
+  z.strictObject({ type: z.literal("end") }),
+]);
+export type BackupRecord = z.infer<typeof backupRecord>;

@@ -1,0 +1,21 @@
+/** These say something only about the installation that they are in. */
+const LOCAL_TABLES = ["d1_migrations", "reservations", "restores"];
+/** Triggers write to it as other rows go in, so it is put back last. */
+const DERIVED_TABLE = "trend";
+
+/** The tables of a backup, in its order. They are read from the database, so that a new one cannot be forgotten. */
+export async function backedUpTables(d1: D1Database): Promise<string[]> {
+  const { results } = await d1
+    .prepare("select name from sqlite_master where type = 'table' order by name = ?, name")
+    .bind(DERIVED_TABLE)
+    .all<{ name: string }>();
+  return results
+    .map(({ name }) => name)
+    .filter((name) => !/^(sqlite_|_cf_)/.test(name) && !LOCAL_TABLES.includes(name));
+}
+
+/** `table` must be one of `backedUpTables`. */
+export async function columnsOf(d1: D1Database, table: string): Promise<string[]> {
+  const { results } = await d1.prepare(`pragma table_info("${table}")`).all<{ name: string }>();
+  return results.map(({ name }) => name);
+}

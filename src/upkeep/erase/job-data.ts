@@ -1,0 +1,50 @@
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { commit, isAmong } from "../../db/client.ts";
+import { jobs } from "../../db/schema/jobs.ts";
+import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
+import type { Job } from "../../runner/job.ts";
+import { type JobAddress, OPEN_STATUSES, objectOf } from "../../runner/jobs.ts";
+import type { ObjectStateApi } from "../../runner/object-state.ts";
+import { MINUTE, timestamp } from "../../time.ts";
+
+/** Asks again and again, ever less often, until `isSo`. */
+export async function waitUntil(job: Job, key: string, isSo: () => Promise<boolean>): Promise<void> {
+  for (let look = 0; !(await job.step(`${key}:${look}`, isSo)); look++) {
+    await job.sleep(`${key}:${look}:pause`, Math.min(250 * 2 ** look, MINUTE));
+  }
+}
+
+/**
+ * Ends a job for good, and drops its journal and the outputs that it logged. Its scores, its cost and its result stay.
+ * It cannot be resumed afterwards.
+ */
+export async function dropJobData(job: Job, key: string, target: JobAddress): Promise<void> {
+  const { db } = job;
+  const isTarget = eq(jobs.id, target.id);
+  await waitUntil(job, `${key}:${target.id}`, async () => {
+    await commit(db, [
+      db
+        .update(jobs)
+        .set({ status: "cancelled", waiting_for: null })
+        .where(and(isTarget, inArray(jobs.status, OPEN_STATUSES))),
+      db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
+    ]);
+    const object = objectOf<ObjectStateApi>(job, target);
+    await objectOf(job, target).cancel(target.id, target.kind);
+    if (!(await object.forget(target.id))) return false;
+
+    const withoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
+    await commit(db, [
+      db.update(optimizeSamples).set({ output: null, results: [] }).where(eq(optimizeSamples.job_id, target.id)),
+      db
+        .update(optimizeRounds)
+        .set({ items_detail: withoutOutputs, diagnosis: null })
+        .where(eq(optimizeRounds.job_id, target.id)),
+    ]);
+    return true;
+  });
+}
+
+export async function areIdle({ db }: Job, ids: string[]): Promise<boolean> {
+  return (await db.$count(jobs, and(isAmong(jobs.id, ids), inArray(jobs.status, ["queued", "running"])))) === 0;
+}

@@ -1,0 +1,77 @@
+import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
+import { commit, isAmong } from "../../db/client.ts";
+import { cases } from "../../db/schema/evals.ts";
+import { jobs } from "../../db/schema/jobs.ts";
+import { optimizeSamples } from "../../db/schema/optimize.ts";
+import { tasks } from "../../db/schema/tasks.ts";
+import { capturedCases } from "../../db/schema/upkeep.ts";
+import type { Job } from "../../runner/job.ts";
+import { jobAddress } from "../../runner/jobs.ts";
+import { areIdle, dropJobData, waitUntil } from "./job-data.ts";
+import { mentions, removeQuotes } from "./quotes.ts";
+
+/** Removes what was derived from drafts of one skill that have just been deleted. */
+export async function eraseTraces(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
+  const { db } = job;
+  await eraseCases(job, key, skill, draftIds);
+  await eraseTasks(job, `${key}:tasks`, and(eq(tasks.skill, skill), mentions(jobs.result, draftIds, "draft_id")));
+
+  // A job that reads drafts holds them in its journal until it is done, and one that is running may yet quote them.
+  const isUnfinishedReader = and(
+    eq(jobs.skill, skill),
+    inArray(jobs.kind, ["learn", "agreement"]),
+    ne(jobs.status, "done"),
+    isNull(jobs.dropped_at),
+  );
+  const readers = await job.step(`${key}:readers`, () => db.select(jobAddress).from(jobs).where(isUnfinishedReader));
+  await waitUntil(job, `${key}:idle`, () =>
+    areIdle(
+      job,
+      readers.map(({ id }) => id),
+    ),
+  );
+  for (const reader of readers) await dropJobData(job, key, reader);
+  await removeQuotes(job, key, skill, draftIds, true);
+}
+
+async function eraseCases(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
+  const { db } = job;
+  const links = isAmong(capturedCases.draft_id, draftIds);
+  const caseIds = await job.step(`${key}:cases`, async () =>
+    (await db.select().from(capturedCases).where(links)).map(({ case_id }) => case_id),
+  );
+  if (caseIds.length === 0) return;
+
+  const runs = await job.step(`${key}:runs`, async () => {
+    await commit(db, [
+      db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
+      db.delete(capturedCases).where(links),
+    ]);
+    const ranOne = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
+    const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
+    return db
+      .select(jobAddress)
+      .from(jobs)
+      .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize"), isNull(jobs.dropped_at), or(ranOne, hasJournal)));
+  });
+  for (const run of runs) await dropJobData(job, key, run);
+}
+
+/** A task holds its request and its result, so it goes whole. `which` may test both `tasks` and `jobs`. */
+export async function eraseTasks(job: Job, key: string, which: SQL | undefined): Promise<number> {
+  const { db } = job;
+  const found = await job.step(key, () =>
+    db.select(jobAddress).from(tasks).innerJoin(jobs, eq(jobs.id, tasks.id)).where(which),
+  );
+  for (const task of found) {
+    await dropJobData(job, key, task);
+    await job.step(`${key}:${task.id}:delete`, () =>
+      commit(db, [
+        db.update(tasks).set({ follows: null }).where(eq(tasks.follows, task.id)),
+        db.delete(tasks).where(eq(tasks.id, task.id)),
+        db.delete(jobs).where(eq(jobs.id, task.id)),
+      ]),
+    );
+  }
+  return found.length;
+}

@@ -1,0 +1,89 @@
+import { and, inArray, lt, sql } from "drizzle-orm";
+import { commit, isAmong } from "../db/client.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { jobs } from "../db/schema/jobs.ts";
+import type { Job } from "../runner/job.ts";
+import { jobAddress, startJob } from "../runner/jobs.ts";
+import type { Services } from "../services.ts";
+import { DAY, dateOf, timestamp } from "../time.ts";
+import { dropJobData } from "./erase/job-data.ts";
+import { removeQuotes } from "./erase/quotes.ts";
+
+const DRAFTS_A_STEP = 500;
+const JOBS_A_STEP = 100;
+
+const WITHOUT_TEXTS = {
+  ai_draft: "",
+  human_final: null,
+  input: null,
+  feedback_comment: null,
+  edit_summary: null,
+  edit_runs: null,
+  pair_length: null,
+  sent_final_hash: null,
+};
+
+/** Starts the day's pass, where RETENTION_DAYS is set. */
+export async function startRetention(services: Services, now: number): Promise<void> {
+  const setting = services.env.RETENTION_DAYS;
+  if (!setting) return;
+  if (!/^[1-9]\d{0,4}$/.test(setting)) throw new Error("RETENTION_DAYS must be a whole number of days, from 1 up.");
+  const input = { before: timestamp(now - Number(setting) * DAY) };
+  await startJob(services, { id: `retention_${dateOf(now)}`, kind: "retention", skill: null, input });
+}
+
+/** Drops the texts of old drafts, with their quotes, and the outputs and journals of old jobs. The figures stay. */
+export async function runRetention(
+  job: Job,
+  { before }: { before: string },
+): Promise<{ drafts: number; jobs: number }> {
+  const { db } = job;
+  const done = { drafts: 0, jobs: 0 };
+  // Written as the index is, so that SQLite uses it.
+  const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
+  for (let page = 0; ; page++) {
+    const old = await job.step(`drafts:${page}`, () =>
+      db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_A_STEP),
+    );
+    if (old.length === 0) break;
+    const drop = db
+      .update(drafts)
+      .set({ ...WITHOUT_TEXTS, text_dropped_at: timestamp() })
+      .where(
+        and(
+          isAmong(
+            drafts.id,
+            old.map(({ id }) => id),
+          ),
+          sql`+${isOldDraft}`,
+        ),
+      );
+    await job.step(`drop:${page}`, () => commit(db, [drop]));
+    for (const [skill, own] of Map.groupBy(old, ({ skill }) => skill)) {
+      await removeQuotes(
+        job,
+        `${page}:${skill}`,
+        skill,
+        own.map(({ id }) => id),
+        false,
+      );
+    }
+    done.drafts += old.length;
+  }
+
+  // Any other job that is done has no journal and logs no outputs.
+  const holdsData = sql`dropped_at is null and (kind = 'optimize' or status != 'done')`;
+  const isOldJob = and(
+    holdsData,
+    lt(jobs.updated_at, before),
+    sql`+${inArray(jobs.status, ["done", "failed", "cancelled"])}`,
+  );
+  for (let page = 0; ; page++) {
+    const old = await job.step(`jobs:${page}`, () =>
+      db.select(jobAddress).from(jobs).where(isOldJob).limit(JOBS_A_STEP),
+    );
+    if (old.length === 0) return done;
+    for (const target of old) await dropJobData(job, `job:${page}`, target);
+    done.jobs += old.length;
+  }
+}

@@ -1,0 +1,138 @@
+import { env } from "cloudflare:workers";
+import { beforeEach, describe, expect, it, vi } from "vitest";
+import { placesOf } from "../support/backup.ts";
+import { edits, learn, post, safeEdits } from "../support/edits.ts";
+import { apiError } from "../support/fake-model.ts";
+import { CONTENT, EVALS, world } from "../support/optimize.ts";
+import { api, cron, finish, model, request } from "../support/worker.ts";
+
+const DAY = 86_400_000;
+const erase = async (selection) => (await finish(await api("POST", "/erasures", selection))).result;
+const lastJob = async (kind) => finish((await api("GET", `/jobs?kind=${kind}`)).items[0]);
+const countOf = async (skill) => (await api("GET", `/drafts?skill=${skill}&limit=200`)).items.length;
+
+/** The model's writer repeats its input, as real ones do. */
+async function optimiseOnCaptured(skill, stopAfter = Number.POSITIVE_INFINITY) {
+  env.ANTHROPIC_API_KEY = "test-model-key";
+  const reply = world();
+  model.requests.length = 0;
+  model.respond = (call) =>
+    model.requests.length > stopAfter
+      ? apiError(401, "invalid key")
+      : call.fields.length > 0
+        ? reply(call)
+        : `${call.user}. ${reply(call)}`;
+  await api("POST", `/skills/${skill}/cases/captured`);
+  return finish(await api("POST", `/skills/${skill}/optimize`, { checklist: EVALS.checklist, rounds: 1 }));
+}
+
+beforeEach(() => {
+  env.ANTHROPIC_API_KEY = "";
+});
+
+describe("erasing", () => {
+  it("leaves nothing of an author: no draft, quote, layer, case, output or journal", async () => {
+    await api("PUT", "/skills/mail", { content: CONTENT });
+    const theirs = [...safeEdits("mail"), ...edits("mail", "the office", "Zorblax Hall")].map((draft, n) => ({
+      ...draft,
+      id: `quux-${n}`,
+      author: "quux",
+      input: `Zorblax asks ${n}`,
+    }));
+    await post(theirs, edits("mail", "purchase", "buy", { author: "bo", input: "Something else" }));
+    await learn("mail");
+    const done = await optimiseOnCaptured("mail");
+    const failed = await optimiseOnCaptured("mail", 6);
+    await vi.waitFor(
+      async () =>
+        expect(await placesOf("Zorblax")).toEqual([
+          "cases",
+          "drafts",
+          "jobs",
+          "optimize_rounds",
+          "optimize_samples",
+          "proposals",
+          "skill",
+        ]),
+      10_000,
+    );
+
+    expect(await erase({ author: "quux" })).toEqual({ drafts: 16, tasks: 0 });
+    expect([await placesOf("Zorblax"), await placesOf("quux")]).toEqual([[], []]);
+    expect(await countOf("mail")).toBe(8);
+    expect((await api("GET", "/skills/mail/cases")).items).toMatchObject([{ input: "Something else" }]);
+    expect((await api("GET", "/skills/mail/prompt?author=bo")).prompt).toContain("purchase");
+    expect((await api("GET", `/jobs/${done.id}`)).result).toEqual(done.result);
+    expect((await api("GET", `/jobs/${done.id}/rounds`)).items).toHaveLength(2);
+    expect((await request("POST", `/jobs/${failed.id}/resume`)).status).toBe(409);
+  });
+
+  it("takes a tag's drafts and tasks, in one skill or in all, and no others", async () => {
+    const tagged = (skill, customer) => edits(skill, "a", "a", { count: 600, context: { customer } });
+    for (const drafts of [tagged("one", "acme"), tagged("two", "acme"), tagged("two", "other").slice(0, 3)])
+      await post(drafts);
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    await finish(await api("POST", "/tasks", { request: "Write to Wile", context: { customer: "acme" } }));
+
+    expect(await erase({ context: { customer: "acme" }, skill: "one" })).toEqual({ drafts: 600, tasks: 0 });
+    expect(await erase({ context: { customer: "acme" } })).toEqual({ drafts: 600, tasks: 1 });
+    expect([await countOf("one"), await countOf("two"), await placesOf("Wile"), await placesOf("acme")]).toEqual([
+      0,
+      3,
+      [],
+      [],
+    ]);
+  });
+
+  it("takes a deleted draft's quotes with it, and leaves the rule and the other quotes", async () => {
+    await post(safeEdits("single").map((draft, n) => ({ ...draft, id: `single-${n}x` })));
+    const [{ proposal_id }] = (await learn("single")).patterns;
+    await api("DELETE", "/drafts/single-0x");
+    await lastJob("erase");
+    expect(await placesOf("single-0x")).toEqual([]);
+    expect((await api("GET", `/proposals/${proposal_id}`)).evidence.examples).toHaveLength(4);
+    expect((await api("GET", "/skills/single/prompt")).prompt).toContain("utilize");
+  });
+
+  it("refuses to erase everything", async () => {
+    for (const selection of [{}, { skill: "mail" }, { context: {} }])
+      expect((await request("POST", "/erasures", selection)).status).toBe(422);
+  });
+});
+
+it("drops old texts and run outputs only where a retention period is set, and keeps the figures", async () => {
+  await api("PUT", "/skills/aging", { content: CONTENT });
+  const old = edits("aging", "the office", "the shop").map((draft, n) => ({
+    ...draft,
+    id: `old-${n}`,
+    input: `Snark ${n}`,
+    ai_draft: `${draft.ai_draft} Boojum.`,
+    human_final: `${draft.human_final} Boojum.`,
+  }));
+  await post(old);
+  const [{ proposal_id }] = (await learn("aging")).patterns;
+  await optimiseOnCaptured("aging");
+  await api("DELETE", "/skills/aging/cases?status=accepted");
+  const trend = await api("GET", "/skills/aging/trend");
+  env.ANTHROPIC_API_KEY = "";
+
+  await cron(Date.now() + 400 * DAY);
+  env.RETENTION_DAYS = "30";
+  await cron(Date.now() + 29 * DAY);
+  expect((await lastJob("retention")).result).toEqual({ drafts: 0, jobs: 0 });
+  await cron(Date.now() + 31 * DAY);
+  expect((await lastJob("retention")).status).toBe("done");
+
+  expect([await placesOf("Snark"), await placesOf("Boojum")]).toEqual([[], []]);
+  expect((await api("GET", `/proposals/${proposal_id}`)).evidence).toMatchObject({ examples: [], followed: 8 });
+  expect(await api("GET", "/drafts/old-0")).toMatchObject({
+    human_final: null,
+    edit_ratio: expect.any(Number),
+    text_dropped_at: expect.any(String),
+  });
+  expect(await api("GET", "/skills/aging/trend")).toEqual(trend);
+  expect((await post(old)).items.some(({ created }) => created)).toBe(false);
+  expect(await placesOf("Boojum")).toEqual([]);
+  expect((await request("POST", "/drafts/old-0/final", { human_final: "Late" })).status).toBe(409);
+  expect(await learn("aging", { force: true })).toMatchObject({ status: "skipped", finals: 0 });
+});
