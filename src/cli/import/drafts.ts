@@ -96,8 +96,7 @@ export function draftsOf(rows: Row[], reading: Reading): { drafts: Draft[]; igno
   if (![...meaningsByNames.values()].some((meanings) => meanings.includes("human_final"))) {
     throw new Error(`No column is named "human_final" or "final". There are: ${rows[0]?.names.join(", ")}.`);
   }
-  const more = faults.length > MOST_FAULTS_NAMED ? [`${faults.length} rows are bad in all.`] : [];
-  if (faults.length > 0)
-    throw new Error([...faults.slice(0, MOST_FAULTS_NAMED), ...more, "Nothing was stored."].join("\n"));
+  const more = faults.length > MOST_FAULTS_NAMED ? `\n${faults.length} rows are bad in all.` : "";
+  if (faults.length > 0) throw new Error(`${faults.slice(0, MOST_FAULTS_NAMED).join("\n")}${more} Nothing was stored.`);
   return { drafts: [...byId.values()].map(({ draft }) => draft), ignored: [...ignored] };
 }

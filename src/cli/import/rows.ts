@@ -75,13 +75,17 @@ function yamlRows(text: string): Row[] {
   return list.items.map(({ range }, index) => objectRow(`Line ${lineCounter.linePos(range[0]).line}`, values[index]));
 }
 
+/** JSON and JSON Lines go by their content, since each is often saved under the other's name. */
+function readerFor(text: string, extension: string): (text: string) => Row[] {
+  if ([".yaml", ".yml"].includes(extension)) return yamlRows;
+  if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text)) return jsonLinesRows;
+  if (/^\s*(?:\[\s*\{|\{[ \t]*\n|\{\s*"(?:drafts|items)")/.test(text) || extension === ".json") return jsonRows;
+  return /^\s*\{/.test(text) || [".jsonl", ".ndjson"].includes(extension) ? jsonLinesRows : tableRows;
+}
+
 export function readRows(source: string, extension: string): Row[] {
   const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const isLines =
-    [".jsonl", ".ndjson"].includes(extension) || /^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text.slice(0, 2 ** 21));
-  const isJson = extension === ".json" || /^\s*(?:\[\s*)?\{\s*"/.test(text);
-  const isYaml = [".yaml", ".yml"].includes(extension);
-  const rows = (isYaml ? yamlRows : isLines ? jsonLinesRows : isJson ? jsonRows : tableRows)(text);
+  const rows = readerFor(text, extension)(text);
   if (rows.length === 0) throw new Error("It holds no drafts.");
   if (rows.length > MOST_ROWS) throw new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);
   return rows;

@@ -2,7 +2,6 @@ import { isRule, isSameText, linesOf } from "./merge.ts";
 
 interface Version {
   version: number;
-  source: string;
   content: string;
 }
 
@@ -13,20 +12,28 @@ interface Version {
  */
 export function guessBase(file: string, versions: [Version, ...Version[]]): { version: number; text: string } {
   const twin = versions.findLast(({ content }) => isSameText(content, file));
-  const [first] = versions;
-  const held = new Set(linesOf(file));
-  const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(held).size;
-  const nearest = twin ?? versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
   if (twin) return { version: twin.version, text: twin.content };
 
-  const original = new Set(linesOf(first.content).filter((line) => !isRule(line)));
+  const held = new Set(linesOf(file));
+  const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(held).size;
+  const nearest = versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
+  const original = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
+
+  const lines = linesOf(nearest.content);
   const kept: string[] = [];
-  let isAboveDropped = false;
-  for (const line of linesOf(nearest.content).reverse()) {
-    // The heading and the blank lines that came with dropped lines go with them.
-    const isFrame: boolean = isAboveDropped && (line.trim() === "" || (line.startsWith("#") && !held.has(line)));
-    isAboveDropped = isFrame || !(held.has(line) || original.has(line) || line.trim() === "");
-    if (!isAboveDropped) kept.push(line);
+  const dropBlanks = (): void => {
+    while (lines.at(-1)?.trim() === "") lines.pop();
+  };
+  for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
+    if (line.trim() === "" || held.has(line) || original.has(line)) {
+      kept.push(line);
+      continue;
+    }
+    // The blank lines and the heading that came with a dropped rule go with it.
+    dropBlanks();
+    const above = lines.at(-1) ?? "";
+    if (isRule(line) && above.startsWith("#") && !held.has(above)) lines.pop();
+    dropBlanks();
   }
   const text = `${kept.reverse().join("\n")}\n`;
   return { version: isSameText(text, nearest.content) ? nearest.version : nearest.version - 1, text };

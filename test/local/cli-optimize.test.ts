@@ -1,0 +1,118 @@
+import { existsSync, readdirSync } from "node:fs";
+import { expect, it } from "vitest";
+import { CHECKLIST, EVALS, GOOD_RULE, replyTo, SKILL } from "../support/cli.ts";
+import { useServer } from "../support/cli-server.ts";
+
+const world = useServer();
+const EVAL_FILES = { "evals/checklist.yaml": CHECKLIST, "evals/evals.json": EVALS };
+const IMPROVED = `${SKILL}${GOOD_RULE}\n`;
+
+it("shows a gain in plain text, writes the log and leaves the file alone", async () => {
+  const project = world.project(EVAL_FILES);
+  const flags = ["--test-input", "One?", "--test-input", "Two?", "--rounds", "10", "--model-mutate", "claude-opus-4-6"];
+  const { code, out, err } = await project.run("optimize", "--skill", project.name, ...flags);
+  expect(code).toBe(0);
+  expect(out).toMatch(
+    /^Baseline 0\nRound 1 +KEEP.*\n\+Close with Thanks\.\n.*Verdict +improved.*Cost +\$0\.\d+.*Dashboard http:\S+\/jobs\/job_/s,
+  );
+  expect(out + err).not.toContain("\x1b");
+  expect(project.read(project.file)).toBe(SKILL);
+  expect(JSON.parse(project.read(`${project.home}/evals/autoresearch-log.json`))).toMatchObject({
+    kept: 1,
+    final_score: 1,
+  });
+  const [executions, edits] = [0, 1].map((has) =>
+    world.model.requests.filter(({ fields }) => Math.sign(fields.length) === has),
+  );
+  expect(new Set(executions.map(({ user }) => user))).toEqual(new Set(["One?", "Two?"]));
+  expect(edits[0].body.model).toBe("claude-opus-4-6");
+});
+
+it("writes the file after a backup, and approves the change", async () => {
+  const project = world.project(EVAL_FILES);
+  expect(await project.json("optimize", "--write")).toMatchObject({ code: 0, verdict: "improved", written: true });
+  expect([project.read(project.file), project.read(`${project.home}/evals/backup-original.md`)]).toEqual([
+    IMPROVED,
+    SKILL,
+  ]);
+  expect(await project.json("status", project.name)).toMatchObject({
+    items: [{ state: "in_sync", version: 2 }],
+    pending: [],
+  });
+});
+
+it("does not write a file that changed meanwhile", async () => {
+  const project = world.project(EVAL_FILES);
+  const edited = SKILL.replace("brief", "short");
+  world.model.respond = (request) => {
+    project.write(project.file, edited);
+    return replyTo(request);
+  };
+  expect(await project.json("optimize", "--write")).toMatchObject({ code: 3, written: false, verdict: "improved" });
+  expect([project.read(project.file), (await project.call("GET")).version]).toEqual([edited, 1]);
+});
+
+it("tells no gain, a dry run and a failure apart", async () => {
+  const project = world.project({ ...EVAL_FILES, "evals/checklist.yaml": CHECKLIST.replace("Thanks", "Never") });
+  expect(await project.json("optimize", "--rounds", "2", "--write")).toMatchObject({
+    code: 2,
+    verdict: "no_gain",
+    written: false,
+  });
+  expect(await project.json("optimize", "--dry-run")).toMatchObject({
+    code: 0,
+    estimate: { cost_usd: expect.any(Number) },
+  });
+  expect(await project.json("optimize", "--rounds", "many")).toMatchObject({
+    code: 1,
+    error: expect.stringContaining("--rounds"),
+  });
+  expect(await project.json("optimize", "--guard", "true")).toEqual({ code: 1, error: "--guard goes with --verify." });
+  project.write("bad.yaml", "items:\n  - id: a\n    wieght: 2\n");
+  expect((await project.json("optimize", "--checklist", "bad.yaml")).error).toMatch(/^bad\.yaml: Item 1.*wieght/);
+});
+
+it("measures a copy with the person's commands, and no candidate passes through a shell", async () => {
+  const text = `${SKILL}$(touch ran) \`touch ran\` "; touch ran; '\n`;
+  const project = world.project({ "SKILL.md": text, "references/tone.md": "Calm." });
+  const verify = 'echo {candidate} >> seen; grep -c Thanks "{candidate}" || true';
+  const guard = 'test -f "$WHETSTONE_CANDIDATE_DIR/references/tone.md" && grep -q kind';
+  const result = await project.json("optimize", "--verify", verify, "--guard", guard, "--rounds", "1", "--write");
+  expect(result).toMatchObject({ code: 0, baseline_score: 0, final_score: 1 });
+  expect(project.read(project.file)).toBe(`${text}${GOOD_RULE}\n`);
+  expect(readdirSync(project.folder).sort()).toEqual(["seen", "skills"]);
+  for (const path of project.read("seen").trim().split("\n"))
+    expect([path.endsWith("/SKILL.md"), existsSync(path)]).toEqual([true, false]);
+});
+
+it("keeps nothing that a numeric guard forbids, and takes no number from a command that fails", async () => {
+  const project = world.project();
+  const flags = ["--verify", "wc -c", "--guard", "wc -c", "--guard-direction", "lower", "--rounds", "1"];
+  expect(await project.json("optimize", ...flags)).toMatchObject({ code: 2, kept: 0 });
+  expect(await project.json("optimize", "--verify", "echo 1; exit 7")).toMatchObject({
+    code: 1,
+    error: expect.stringContaining("exit code 7"),
+  });
+  expect((await project.json("optimize", "--verify", "sleep 60", "--timeout", "1")).error).toContain(
+    "took more than 1 s",
+  );
+});
+
+it("drafts only the evals that are missing, and stores none of them", async () => {
+  const project = world.project({ "evals/checklist.yaml": CHECKLIST });
+  project.write(".claude/skills/other/SKILL.md", SKILL);
+  expect((await project.run("init")).code).toBe(0);
+  expect(project.read(`${project.home}/evals/checklist.yaml`)).toBe(CHECKLIST);
+  expect(JSON.parse(project.read(`${project.home}/evals/evals.json`)).evals).toHaveLength(20);
+  expect(project.read(".claude/skills/other/evals/checklist.yaml")).toContain("Is it polite?");
+  expect((await project.call("GET", "/cases")).items).toEqual([]);
+
+  const { schedule } = await project.json("schedule", project.name, "--hours", "3,15", "--time-zone", "Asia/Seoul");
+  expect((await project.call("GET", "/cases")).items).toHaveLength(20);
+  expect((await project.json("schedule", "--budget", "5")).schedule).toEqual({
+    ...schedule,
+    hours: [3, 15],
+    budget_usd: 5,
+  });
+  expect((await project.json("schedule", "--off")).schedule).toBeNull();
+});

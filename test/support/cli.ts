@@ -1,0 +1,134 @@
+// Runs the command line as a person would, in a project folder of its own, against a simulated model on loopback.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { SETTING_NAMES } from "../../src/settings.ts";
+import { fairBallot } from "./arena.ts";
+import { FakeModel } from "./fake-model.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const SKILL =
+  "---\nname: mail\ndescription: Writes replies.\n---\n\n# Mail\n\nBe brief.\n\nAnswer the question.\n\nBe kind.\n";
+export const CHECKLIST = "items:\n  - id: thanks\n    contains: Thanks\n";
+export const GOOD_RULE = "Close with Thanks.";
+export const INPUTS = Array.from({ length: 20 }, (_, n) => `Where is order ${n}?`);
+export const EVALS = JSON.stringify({ evals: INPUTS.map((prompt, id) => ({ id, prompt })) });
+
+const criteria = [{ question: "Is it polite?", check: "judge", value: "", advice: "" }];
+const adding = (new_text) => ({
+  kind: "add_rule",
+  description: `Add "${new_text}"`,
+  check_id: "thanks",
+  old_text: "",
+  new_text,
+});
+
+/** By a field of the reply's schema. */
+const REPLIES = {
+  changes: ({ user }) => ({
+    diagnosis: "No thanks.",
+    changes: [adding(user.includes(GOOD_RULE) ? `Mind point ${Math.random()}.` : GOOD_RULE)],
+  }),
+  winner: fairBallot,
+  items: ({ user }) => ({
+    items: Array.from(
+      user
+        .split("\nChecks:\n")
+        .at(-1)
+        .matchAll(/^(\S+): /gm),
+      ([, id]) => ({ id, reason: "Fine.", result: "PASS" }),
+    ),
+    summary: "Fine.",
+  }),
+  goal_clarity: ({ user }) => {
+    const clarity = user.includes("Friday") ? 0.9 : 0.1;
+    const clarities = { goal_clarity: clarity, constraints_clarity: clarity, criteria_clarity: clarity };
+    return { kind: "task", ...clarities, questions: clarity < 0.5 ? ["Which day?"] : [], reply: "" };
+  },
+  acceptance_criteria: () => ({
+    goal: "Move the call",
+    constraints: [],
+    assumptions: [],
+    acceptance_criteria: criteria,
+  }),
+  reworded_criteria: () => ({
+    name: "notes",
+    description: "Writes notes.",
+    instructions: "Write a note.",
+    reworded_criteria: [],
+  }),
+  criteria: () => ({ criteria }),
+  cases: () => ({ cases: INPUTS.map((input) => ({ input })) }),
+  weaknesses: () => ({ weaknesses: [] }),
+  gaps: () => ({ gaps: [] }),
+};
+
+export function replyTo(request) {
+  const field = request.fields.find((name) => REPLIES[name]);
+  if (field) return REPLIES[field](request);
+  if (request.fields.length > 0) return Object.fromEntries(request.fields.map((name) => [name, []]));
+  return request.system.includes(GOOD_RULE) ? "It is on its way, q5. Thanks" : "It is on its way, q5.";
+}
+
+/** Serves a handler of fetch's kind on loopback. */
+export async function listen(handle) {
+  const server = createServer(async (request, response) => {
+    const body = (await text(request)) || "{}";
+    const reply = await handle(
+      new Request(`http://127.0.0.1${request.url}`, { method: "POST", headers: request.headers, body }),
+    );
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
+}
+
+export async function serveModel() {
+  const model = Object.assign(new FakeModel(), { respond: replyTo });
+  const { url, close } = await listen((request) => model.handle(request));
+  return Object.assign(model, { close, settings: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "test-model-key" } });
+}
+
+/** Only the settings given here reach a command. */
+export function makeProject(files = {}, settings = {}, command = [process.execPath, join(ROOT, "bin/whetstone.js")]) {
+  const outside = realpathSync(mkdtempSync(join(tmpdir(), "whetstone-cli-")));
+  const folder = join(outside, "project");
+  const unset = [...SETTING_NAMES, "WHETSTONE_URL", "WHETSTONE_KEY"].map((name) => [name, undefined]);
+  const project = {
+    outside,
+    folder,
+    env: { ...process.env, ...Object.fromEntries(unset), ...settings },
+    read: (path) => readFileSync(join(folder, path), "utf8"),
+    write(path, content) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), content);
+    },
+    /** In a process group of its own, which a test can signal as a terminal does. */
+    start(...args) {
+      const child = spawn(command[0], [...command.slice(1), ...args], {
+        cwd: folder,
+        env: project.env,
+        detached: true,
+      });
+      const printed = { out: "", err: "" };
+      child.stdin.end();
+      child.stdout.setEncoding("utf8").on("data", (chunk) => (printed.out += chunk));
+      child.stderr.setEncoding("utf8").on("data", (chunk) => (printed.err += chunk));
+      return { child, printed, ended: once(child, "close").then(([code]) => ({ code, ...printed })) };
+    },
+    run: (...args) => project.start(...args).ended,
+    async json(...args) {
+      const { code, out } = await project.run(...args, "--json");
+      return { code, ...JSON.parse(out) };
+    },
+    remove: () => rmSync(outside, { recursive: true, force: true, maxRetries: 5 }),
+  };
+  mkdirSync(folder);
+  for (const [path, content] of Object.entries(files)) project.write(path, content);
+  return project;
+}

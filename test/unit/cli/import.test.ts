@@ -1,0 +1,77 @@
+import { expect, it } from "vitest";
+import { isoTimeOf } from "../../../src/cli/import/dates.ts";
+import { draftsOf } from "../../../src/cli/import/drafts.ts";
+import { readRows } from "../../../src/cli/import/rows.ts";
+import { batchesOf } from "../../../src/cli/import/store.ts";
+import { MAX_REQUEST_BYTES } from "../../../src/limits.ts";
+
+const read = (text, extension = ".csv") => draftsOf(readRows(text, extension), { skill: "mail" }).drafts;
+const CLEAN = 'ai_draft,human_final,rating\n"Dear Kim,\nit is ""done"".",Done,4\n=1+1,007,\n';
+const ROWS = [
+  { ai_draft: 'Dear Kim,\nit is "done".', human_final: "Done", feedback_rating: 4 },
+  { ai_draft: "=1+1", human_final: "007" },
+];
+
+it("reads a clean file", () => {
+  expect(read(CLEAN)).toEqual(ROWS.map((row) => ({ ...row, skill: "mail", id: expect.stringMatching(/^import_/) })));
+});
+
+it.each([
+  ["a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`, ".csv"],
+  [
+    "semicolons, a title and empty rows",
+    'Drafts of May;;\n;;\nAI Draft;FINAL;Rating\n"Dear Kim,\nit is ""done"".";Done;4,0\n;;\n\n=1+1;007;\n',
+    ".csv",
+  ],
+  ["a repeated header and repeated rows", CLEAN + CLEAN, ".csv"],
+  ["JSON", JSON.stringify({ drafts: ROWS }, null, 2), ".json"],
+  ["JSON under another name", JSON.stringify(ROWS, null, 2), ".jsonl"],
+  ["JSON Lines", ROWS.map((row) => JSON.stringify(row)).join("\r\n\r\n"), ".jsonl"],
+  [
+    "YAML",
+    '- draft: "Dear Kim,\\nit is \\"done\\"."\n  final: Done\n  rating: 4\n- draft: =1+1\n  final: 007\n',
+    ".yaml",
+  ],
+])("gives the clean file's drafts and ids for %s", (_, text, extension) => {
+  expect(read(text, extension)).toEqual(read(CLEAN));
+});
+
+it.each([
+  [`${CLEAN}"a\nb",c,9\n`, "Line 5: rating: must be a whole number from 1 to 5."],
+  [`${CLEAN},a final,\n`, "Line 5: the draft is empty."],
+  [`${CLEAN}Hi, Kim,Hello,5\n`, "Line 5 has a value in column 4"],
+  [`${CLEAN}"never closed,b\n`, "After the row on line 4"],
+  [`${CLEAN}half a row\n`, "Line 5 has one cell"],
+  ["id,draft,final\n1,a,b\n1,c,d\n", 'Line 3: the id "1" belongs to another draft (Line 2).'],
+  ["draft,final,Final\na,b,c\n", 'Two columns are named "final"'],
+  ["draft,sent\na,b\n", 'No column is named "human_final"'],
+  ["draft,final,skill\na,b,other\n", 'Line 2: its skill is "other"'],
+  ["draft,final,date\na,b,03/04/2026\n", "Give --date-order"],
+  ['{"draft":"a","final":"b"}\n{"draft":"a",}\n', "Line 2 is not valid JSON"],
+])("names the place and the cause of a fault: %#", (text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
+
+it("reads dates as spreadsheets write them, and no date that does not exist", () => {
+  const local = new Date(2026, 3, 3, 14, 5).toISOString();
+  for (const text of [
+    "2026-04-03 14:05",
+    "2026/4/3 2:05 PM",
+    "03.04.2026 14:05:00",
+    "2026. 4. 3. 14:05",
+    "3-Apr-2026 14:05",
+    "April 3, 2026 2:05 pm",
+  ])
+    expect(isoTimeOf(text)).toBe(local);
+  expect(isoTimeOf("4/3/2026 14:05", "mdy")).toBe(local);
+  expect(isoTimeOf("2026-04-03 14:05:00+09")).toBe("2026-04-03T05:05:00.000Z");
+  for (const text of ["2026-02-30", "2026-02-30T10:00:00Z", "46115", "2026-04-03 25:00"])
+    expect(() => isoTimeOf(text)).toThrow("is not a date");
+});
+
+it("keeps batches within both limits of the API", () => {
+  expect([...batchesOf(Array(2500).fill({ ai_draft: "a" }))].map(({ length }) => length)).toEqual([1000, 1000, 500]);
+  const large = [...batchesOf(Array(100).fill({ ai_draft: "가".repeat(80_000) }))];
+  expect(large.flat()).toHaveLength(100);
+  for (const drafts of large) expect(Buffer.byteLength(JSON.stringify({ drafts }))).toBeLessThan(MAX_REQUEST_BYTES);
+});
