@@ -5,11 +5,22 @@ export const NO_FIGURE = "–";
 
 const dayFormat = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
 const dateFormat = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "UTC" });
+const roughUsdFormat = new Intl.NumberFormat("en", {
+  style: "currency",
+  currency: "USD",
+  minimumSignificantDigits: 2,
+  maximumSignificantDigits: 2,
+});
 const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
 export function percent(share: number | null | undefined): string {
   if (share == null) return NO_FIGURE;
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
+}
+
+/** An estimate deserves no more than two digits. */
+export function roughUsd(usd: number): string {
+  return roughUsdFormat.format(usd);
 }
 
 export function figure(value: number | null | undefined): string {
@@ -30,7 +41,7 @@ export function count(amount: number, noun: string): string {
 }
 
 export function shortDay(time: string | number): string {
-  return dayFormat.format(new Date(time));
+  return dayFormat.format(new Date(time)).replace(" ", "\u00a0");
 }
 
 export function ago(time: string, now: number = Date.now()): string {

@@ -1,10 +1,11 @@
 import { Hono } from "hono";
 import type { Env } from "../env.ts";
-import { Problem } from "../problem.ts";
 import { assets } from "./assets/index.ts";
 import { guard } from "./guard.ts";
+import { missing } from "./pages/error.tsx";
 import { screens } from "./pages/index.ts";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
+import type { WorkerContext } from "./screen.ts";
 import { serveScreen } from "./serve.tsx";
 
 export const dashboard = new Hono<{ Bindings: Env }>();
@@ -25,11 +26,12 @@ dashboard.post("/sign-out", guard, signOut);
 for (const screen of screens) dashboard.on(["GET", "POST"], screen.path, guard, (c) => serveScreen(screen, c));
 
 // A browser that strays gets a page. Everything else gets the API's own answer.
-dashboard.get(
-  "*",
-  (c, next) =>
-    c.req.header("accept")?.includes("text/html") && !c.req.path.startsWith("/v1/") ? next() : c.notFound(),
+dashboard.use(
+  async (c, next) => (isStrayBrowser(c) ? next() : c.notFound()),
   guard,
-  (c) =>
-    serveScreen({ path: "*", view: () => Promise.reject(new Problem(404, "There is no page at this address.")) }, c),
+  (c) => serveScreen(missing, c),
 );
+
+function isStrayBrowser({ req }: WorkerContext): boolean {
+  return req.method === "GET" && Boolean(req.header("accept")?.includes("text/html")) && !req.path.startsWith("/v1/");
+}

@@ -77,7 +77,7 @@ async function show(screen: Screen, c: WorkerContext, { banner, status, refused 
   const scene = { url: new URL(c.req.url), hasModel: hasModel(c.env), refused };
   return c.html(
     <SceneContext.Provider value={scene}>
-      {/* An update would wipe the banner of a refusal. */}
+      {/* An update would empty the form that was refused. */}
       <Layout {...view} live={view.live && !refused} waiting={waiting} banner={banner}>
         {view.body}
         {refused && <Unsent typed={refused} />}

@@ -46,10 +46,12 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
 
   let best = baseline;
   const steps: [x: number, score: number][] = [[0, baseline]];
-  ordered.forEach(({ status, score_after }, index) => {
-    if (status !== "keep" || score_after === null) return;
-    steps.push([x(index), best], [x(index), score_after]);
-    best = score_after;
+  ordered.forEach(({ status, score_before, score_after }, index) => {
+    // A discarded change was measured against the best text too, so the line follows that newer figure.
+    const score = status === "keep" ? score_after : status === "discard" ? score_before : null;
+    if (score === null) return;
+    steps.push([x(index), best], [x(index), score]);
+    best = score;
   });
   steps.push([100, best]);
   const line = (shift: number): Point[] => steps.map(([x, score]) => [x, scale.y(bounded(score + shift))]);
@@ -61,7 +63,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         scale={scale}
         format={format}
         labels={thinned(
-          ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
+          ordered.map((_, index): [number, string] => [x(index), String(index + 1)]),
           8,
         )}
       >

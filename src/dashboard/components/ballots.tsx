@@ -6,8 +6,11 @@ import { Fold } from "./blocks.tsx";
 import { Row, Rows } from "./lists.tsx";
 
 /** One blind comparison, with what each judge said in each order. */
-export const Ballots: FC<{ of: Decision }> = ({ of: { winner, ballots } }) => (
-  <Fold summary={`${winner ? `${words(winner)} won` : "Undecided"} on ${count(ballots.length, "blind ballot")}`}>
+export const Ballots: FC<{ of: Decision; open?: boolean }> = ({ of: { winner, ballots }, open }) => (
+  <Fold
+    open={open}
+    summary={`${winner ? `${words(winner)} won` : "Undecided"} on ${count(ballots.length, "blind ballot")}`}
+  >
     <Rows>
       {ballots.map((ballot) => (
         <Row

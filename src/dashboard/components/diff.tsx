@@ -37,18 +37,25 @@ function blocksOf(diff: string): Block[] {
   return blocks;
 }
 
+/** Lines that were compared word by word stay together, since a change can span them. */
+function lineByLine(block: Block): Block[] {
+  return block.words ? [block] : block.text.split("\n").map((text) => ({ ...block, text }));
+}
+
 /** A unified diff, with the changed words marked. */
 export const Diff: FC<{ of: string }> = ({ of }) =>
   of === "" ? (
     <p class="muted">The texts are the same.</p>
   ) : (
     <div class="diff">
-      {blocksOf(of).map(({ kind, text, words }) => (
-        <div class={kind} lang={langOf(text)}>
-          {(kind === "added" || kind === "removed") && <span class="unseen">{kind}: </span>}
-          {words ? <Segments of={words} /> : text}
-          {"\n"}
-        </div>
-      ))}
+      {blocksOf(of)
+        .flatMap(lineByLine)
+        .map(({ kind, text, words }) => (
+          <div class={kind} lang={langOf(text)}>
+            {(kind === "added" || kind === "removed") && <span class="unseen">{kind}: </span>}
+            {words ? <Segments of={words} /> : text}
+            {"\n"}
+          </div>
+        ))}
     </div>
   );

@@ -15,6 +15,8 @@ const TITLES = new Map([
   ["draft_cases", "Drafting cases"],
   ["adopt", "Drafting a checklist and cases"],
   ["batch", "Scheduled runs"],
+  ["erase", "Erasing drafts"],
+  ["retention", "Dropping old texts"],
   ["weekly", "Weekly learning"],
 ]);
 
@@ -22,12 +24,12 @@ export function titleOfJob({ kind }: { kind: string }): string {
   return TITLES.get(kind) ?? words(kind);
 }
 
-export const JobRow: FC<{ job: Omit<JobView, "result"> }> = ({ job }) => (
+export const JobRow: FC<{ job: Omit<JobView, "result">; ofSkill?: boolean }> = ({ job, ofSkill }) => (
   <Row
     title={titleOfJob(job)}
     href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
     facts={[
-      job.skill,
+      !ofSkill && job.skill,
       job.cost_usd > 0 && formatUsd(job.cost_usd),
       <When at={job.created_at} />,
       job.error && excerpt(job.error, 120),

@@ -3,8 +3,8 @@ import { withQuery } from "../paths.ts";
 import { SceneContext } from "../scene.ts";
 import { Facts } from "./blocks.tsx";
 
-export const Rows: FC<{ children: Child[]; empty?: Child }> = ({ children, empty }) =>
-  children.length > 0 ? <ul class="rows">{children}</ul> : empty ? <div>{empty}</div> : null;
+export const Rows: FC<PropsWithChildren<{ empty?: Child }>> = ({ children, empty }) =>
+  [children ?? []].flat().length > 0 ? <ul class="rows">{children}</ul> : empty ? <div>{empty}</div> : null;
 
 type RowProps = PropsWithChildren<{ title: Child; href?: string; facts?: Child[]; end?: Child }>;
 

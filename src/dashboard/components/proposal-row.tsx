@@ -1,15 +1,24 @@
 import type { FC } from "hono/jsx";
 import { titleOf } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { excerpt } from "../format.ts";
+import { count } from "../format.ts";
 import { paths } from "../paths.ts";
 import { Badge } from "./badge.tsx";
 import { Row } from "./lists.tsx";
 import { When } from "./text.tsx";
 
+const LONGEST_TITLE = 200;
+
+/** A run's summary strings all its changes together, which makes no title. */
+export function titleOfProposal({ summary, changes, skill }: Proposal): string {
+  return changes.length > 1 || summary.length > LONGEST_TITLE
+    ? `${count(changes.length, "change")} to ${skill}`
+    : summary;
+}
+
 export const ProposalRow: FC<{ proposal: Proposal; brief?: boolean }> = ({ proposal, brief }) => (
   <Row
-    title={excerpt(proposal.summary, 160)}
+    title={titleOfProposal(proposal)}
     href={paths.proposal(proposal.id)}
     facts={[titleOf(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
     end={!brief && <Badge of={proposal.status} />}

@@ -1,6 +1,11 @@
-import type { Problem } from "../../problem.ts";
+import { Problem } from "../../problem.ts";
 import { Heading } from "../components/blocks.tsx";
-import type { View } from "../screen.ts";
+import type { Screen, View } from "../screen.ts";
+
+export const missing: Screen = {
+  path: "*",
+  view: () => Promise.reject(new Problem(404, "There is no page at this address.")),
+};
 
 export function errorView({ status, message }: Problem): View {
   const title = status === 404 ? "Not found" : "This page cannot be shown";

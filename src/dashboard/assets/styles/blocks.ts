@@ -7,7 +7,7 @@ export const blocks = /* css */ `
 .halves { display: grid; grid-template-columns: 1fr 1fr; gap: 20px; align-items: start; }
 .heading, .card > header, .row { display: flex; justify-content: space-between; align-items: start; gap: 10px 16px; }
 .heading { flex-wrap: wrap; align-items: center; }
-.heading > :first-child { display: grid; flex: 1 1 320px; gap: 5px; }
+.heading > :first-child { display: grid; flex: 1 1 220px; gap: 5px; }
 .above { color: var(--muted); font-size: 13px; font-weight: 500; }
 .above a { text-decoration: none; }
 .title, .buttons { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; }
@@ -47,7 +47,7 @@ a.name:hover { color: var(--accent); text-decoration: underline; }
 .filter a:hover { background: var(--line); color: var(--ink); }
 .filter a[aria-current] { background: var(--ink); color: var(--card); }
 
-.skills > li { grid-template-columns: 1fr 150px 150px; align-items: center; gap: 8px 20px; padding: 16px 0; }
+.skills > li { grid-template-columns: 1fr 130px 180px; align-items: center; gap: 8px 20px; padding: 16px 0; }
 .skills .name { font-size: 16px; font-weight: 600; }
 .skills .editing { text-align: right; }
 .skills .value { font-size: 21px; line-height: 1.25; }
@@ -66,6 +66,9 @@ details > .stack { padding-top: 12px; }
 .rounds > details { padding: 10px 0; border-top: 1px solid var(--line); scroll-margin-top: 12px; }
 .rounds > details:first-child { padding-top: 0; border: 0; }
 .rounds > details > .stack { padding: 12px 0 8px 18px; }
+.abreast { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 20px; align-items: start; }
+.card .abreast { column-gap: 40px; }
+.abreast td { width: 70px; }
 .scroll { position: relative; overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: 8px 0 8px 16px; border-top: 1px solid var(--line); text-align: right; white-space: nowrap; }
@@ -102,7 +105,9 @@ thead th { padding-top: 0; border: 0; color: var(--muted); font-size: 12.5px; fo
   .stats > div { padding: 12px 16px; }
   .stats > div:last-child:nth-child(odd) { grid-column: span 2; }
   .value { font-size: 21px; }
-  .skills > li { grid-template-columns: 1fr 1fr; }
+  .skills > li { grid-template-columns: 1fr 110px; gap: 4px 16px; }
+  .skills .editing { grid-area: 2 / 1; text-align: left; }
+  .value small { display: inline-block; font-size: 13px; }
   .skills > li > :first-child { grid-column: span 2; }
 }
 `;

@@ -20,6 +20,7 @@ fieldset:disabled :is(button, .field, .check) { opacity: 0.55; cursor: not-allow
 .field { display: grid; gap: 5px; align-content: start; }
 .field > :first-child { font-size: 13.5px; font-weight: 550; }
 .field :is(input, select, textarea) { width: 100%; min-height: 38px; padding: 7px 10px; border: 1px solid var(--edge); border-radius: 8px; background: var(--card); outline-offset: -1px; }
+.field input[type="number"] { max-width: 280px; }
 textarea { resize: vertical; }
 textarea.code { font: 13.5px/1.65 var(--mono); }
 ::placeholder { color: var(--muted); opacity: 0.8; }

@@ -23,6 +23,7 @@ del + ins { margin-left: 2px; }
 
 .source { font-size: 14.5px; line-height: 1.65; }
 .source .front { margin-bottom: 4px; padding: 10px 12px; border-radius: 8px; background: var(--well); color: var(--muted); font: 12.5px/1.6 var(--mono); }
+.source .blank { height: 10px; }
 .source .head { font-weight: 650; }
 .source .rule { margin: 6px 0; padding: 7px 12px; border-left: 3px solid var(--accent); border-radius: 0 8px 8px 0; background: color-mix(in srgb, var(--accent) 7%, var(--card)); }
 .snippet { display: flex; align-items: start; gap: 8px; padding: 12px 12px 12px 14px; border-radius: 8px; background: var(--well); }

@@ -8,7 +8,7 @@ import { Card, Columns, Fold } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Text } from "../../components/text.tsx";
-import { count } from "../../format.ts";
+import { count, words } from "../../format.ts";
 import { askedOf } from "../../queries/jobs.ts";
 
 const WINS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
@@ -29,7 +29,7 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
       >
         <Card
           title={stop_reason === "converged" ? "The winning text" : "The text in the lead"}
-          hint={`It has won ${count(debate.consecutive_wins, "round")} in a row.`}
+          hint={debate.consecutive_wins > 0 && `It has won ${count(debate.consecutive_wins, "round")} in a row.`}
         >
           <Text>{debate.output}</Text>
         </Card>
@@ -44,8 +44,8 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
                 >
                   <Fold summary="The critique">
                     <Rows>
-                      {round.critique.map(({ quote, weakness }) => (
-                        <Row title={weakness} facts={[quote && <q>{quote}</q>]} />
+                      {round.critique.map(({ quote, weakness, severity }) => (
+                        <Row title={weakness} facts={[words(severity.toLowerCase()), quote && <q>{quote}</q>]} />
                       ))}
                     </Rows>
                   </Fold>

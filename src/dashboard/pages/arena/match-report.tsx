@@ -37,13 +37,13 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
           <a href={paths.proposal(id)}>It led to a proposal. </a>
         ))}
       </Notice>
-      <div class="halves">
+      <div class="abreast">
         {champion && (
           <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Its record</a>}>
             <Text>{champion.champion_output}</Text>
           </Card>
         )}
-        {challenger && (
+        {challenger && challenger !== champion?.champion_output && (
           <Card title="The challenger, as it was sent">
             <Text>{challenger}</Text>
           </Card>
@@ -60,7 +60,7 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
           hint="Each judge sees the texts unnamed and in each order, and counts only if its picks agree."
         >
           {bouts.map((bout) => (
-            <Ballots of={bout} />
+            <Ballots of={bout} open />
           ))}
         </Card>
       )}

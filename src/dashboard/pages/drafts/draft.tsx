@@ -1,7 +1,8 @@
 import { saveFinal } from "../../../drafts/final.ts";
 import { finalInput } from "../../../drafts/input.ts";
-import { deleteDraft, requireDraftRow, viewOf } from "../../../drafts/read.ts";
-import { Card, Columns, Facts, Fold, Heading } from "../../components/blocks.tsx";
+import { requireDraftRow, viewOf } from "../../../drafts/read.ts";
+import { deleteDraft } from "../../../upkeep/erase/erase.ts";
+import { Card, Columns, Empty, Facts, Fold, Heading } from "../../components/blocks.tsx";
 import { Input, Select, SideBySide, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { Redline, Text, When } from "../../components/text.tsx";
@@ -101,7 +102,9 @@ export const draft: Screen = {
             />
           </Heading>
           <Columns side={side}>
-            {human_final === null ? (
+            {draft.text_dropped_at ? (
+              <Empty title="Its text is gone">It is older than the retention period. Its figures still count.</Empty>
+            ) : human_final === null ? (
               <Card
                 title="Make it yours"
                 hint="Change the draft into what you would really send. Whetstone learns from the difference."

@@ -59,7 +59,7 @@ async function draftsCard({ services, page, name, query }: Visit): Promise<Child
       >
         {items.map((draft) => (
           <Row
-            title={excerpt(draft.input?.trim() || draft.id, 100)}
+            title={excerpt(draft.input?.trim() ?? "", 100) || excerpt(draft.id, 16)}
             href={paths.draft(draft.id)}
             facts={[
               !name && draft.skill,
@@ -69,7 +69,11 @@ async function draftsCard({ services, page, name, query }: Visit): Promise<Child
             ]}
             end={<EditBadge draft={draft} />}
           >
-            <Redline of={gistOf(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
+            {draft.text_dropped_at ? (
+              <p class="hint">Its text is past the retention period.</p>
+            ) : (
+              <Redline of={gistOf(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
+            )}
           </Row>
         ))}
       </Rows>

@@ -12,7 +12,7 @@ export const Cancel: FC<{ job: JobView }> = ({ job }) =>
   isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
 
 /** Why a job stopped short, and the way to go on. */
-export const Stopped: FC<{ job: JobView }> = ({ job: { kind, status, error, budget_usd, result } }) => {
+export const Stopped: FC<{ job: JobView }> = ({ job: { kind, status, error, budget_usd, result, dropped_at } }) => {
   const reason = status === "done" && (result as { stop_reason?: string } | null)?.stop_reason;
   const isAtPlateau = kind === "optimize" && reason === "plateau";
   const isResting = isAtPlateau || (kind === "debate" && reason === "budget");
@@ -24,7 +24,11 @@ export const Stopped: FC<{ job: JobView }> = ({ job: { kind, status, error, budg
         title={isAtPlateau ? "It has reached a plateau" : "Go on from where it stopped"}
         hint="No finished call is paid for twice."
       >
-        <Form intent={isAtPlateau ? "rethink" : "resume"} submit="Resume">
+        <Form
+          intent={isAtPlateau ? "rethink" : "resume"}
+          submit="Resume"
+          blocked={dropped_at && "Retention or an erasure has dropped its progress."}
+        >
           {budget_usd !== null && (
             <SideBySide>
               <Input name="budget_usd" label="Budget in dollars, with what is spent" type="number" value={budget_usd} />

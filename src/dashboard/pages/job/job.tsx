@@ -14,7 +14,15 @@ import { runReport } from "../run/report.tsx";
 import { task } from "../tasks/task.tsx";
 import { Cancel, jobActions, Stopped } from "./controls.tsx";
 import { learnReport } from "./learn-report.tsx";
-import { adoptReport, agreementReport, batchReport, casesReport, plainReport, weeklyReport } from "./small-reports.tsx";
+import {
+  adoptReport,
+  agreementReport,
+  batchReport,
+  casesReport,
+  countsReport,
+  plainReport,
+  weeklyReport,
+} from "./small-reports.tsx";
 
 /** Shows a kind of job's result, which may be the state so far. */
 type Report = (result: never, job: JobView, services: Services) => Child | Promise<Child>;
@@ -25,6 +33,8 @@ const REPORTS: Record<string, Report> = {
   batch: batchReport,
   debate: debateReport,
   draft_cases: casesReport,
+  erase: countsReport,
+  retention: countsReport,
   learn: learnReport,
   match: matchReport,
   optimize: runReport,

@@ -11,7 +11,7 @@ import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Notice, Warnings } from "../../components/notice.tsx";
 import { Bullets, Text } from "../../components/text.tsx";
-import { count, excerpt, NO_FIGURE, percent } from "../../format.ts";
+import { count, excerpt, NO_FIGURE, percent, words } from "../../format.ts";
 import { paths } from "../../paths.ts";
 
 export function plainReport(result: unknown): Child {
@@ -19,6 +19,16 @@ export function plainReport(result: unknown): Child {
     <Card title="Result">
       <Text>{JSON.stringify(result, null, 2)}</Text>
     </Card>
+  );
+}
+
+export function countsReport(counts: Record<string, number>): Child {
+  return (
+    <Stats>
+      {Object.entries(counts).map(([name, amount]) => (
+        <Stat label={words(name)} value={amount.toLocaleString("en")} />
+      ))}
+    </Stats>
   );
 }
 

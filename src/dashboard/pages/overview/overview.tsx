@@ -97,8 +97,8 @@ export const overview: Screen = {
                 </a>
               }
             />
-            <Spend label="Jobs this month" {...jobSpend} />
-            <Spend label="Generating this month" {...generateSpend} />
+            <Spend label="Month's job spend" {...jobSpend} />
+            <Spend label="Month's draft spend" {...generateSpend} />
           </Stats>
           <Columns side={side}>
             <Card title="Skills" hint="With the share of words that people edit, week by week. Lower is better.">

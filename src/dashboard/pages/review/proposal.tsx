@@ -1,24 +1,24 @@
 import { titleOf } from "../../../skills/layers.ts";
 import { requireProposal } from "../../../skills/proposals/proposal.ts";
 import { Badge } from "../../components/badge.tsx";
-import { Card, Columns, Facts, Heading } from "../../components/blocks.tsx";
+import { Card, Columns, Facts, Fold, Heading } from "../../components/blocks.tsx";
 import { Diff } from "../../components/diff.tsx";
+import { titleOfProposal } from "../../components/proposal-row.tsx";
 import { Bullets, When } from "../../components/text.tsx";
-import { count } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import type { Screen } from "../../screen.ts";
 import { Decision, decisionActions } from "./decision.tsx";
 import { evidenceCard } from "./evidence.tsx";
-
-const LONGEST_TITLE = 200;
 
 export const proposal: Screen = {
   path: "/proposals/:id",
   async view({ services, id }) {
     const proposal = await requireProposal(services, id);
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
-    const title =
-      changes.length > 1 || summary.length > LONGEST_TITLE ? `${count(changes.length, "change")} to ${skill}` : summary;
+    const title = titleOfProposal(proposal);
+    const evidence = await evidenceCard(services, proposal);
+    // A run's diff is long, and would push its regressions out of sight.
+    const isTested = Boolean(proposal.evidence.test);
     const side = (
       <>
         <Card
@@ -58,11 +58,16 @@ export const proposal: Screen = {
             }
           />
           <Columns side={side}>
+            {isTested && evidence}
             <Card title="The change">
-              {title !== summary && <Bullets of={changes.map(({ description }) => description)} />}
               <Diff of={proposal.diff} />
+              {title !== summary && (
+                <Fold summary="Each change in a sentence">
+                  <Bullets of={changes.map(({ description }) => description)} />
+                </Fold>
+              )}
             </Card>
-            {await evidenceCard(services, proposal)}
+            {!isTested && evidence}
           </Columns>
         </>
       ),

@@ -80,14 +80,16 @@ export async function finalTestCard(
       ) : (
         <Notice tone="unproven">The test has too little data for an interval.</Notice>
       )}
-      {test.checks.length > 0 && <BeforeAndAfter noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
-      {cases.length > 0 && (
-        <BeforeAndAfter
-          noun="Case"
-          rows={cases}
-          name={(id) => <a href={paths.outputs(job.id, { case: id })}>{excerpt(inputs.get(id) ?? id, 80)}</a>}
-        />
-      )}
+      <div class="abreast">
+        {test.checks.length > 0 && <BeforeAndAfter noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
+        {cases.length > 0 && (
+          <BeforeAndAfter
+            noun="Case"
+            rows={cases}
+            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{excerpt(inputs.get(id) ?? id, 80)}</a>}
+          />
+        )}
+      </div>
       {tested.length > cases.length && (
         <p class="hint">The other {tested.length - cases.length} cases did at least as well as these.</p>
       )}

@@ -81,7 +81,11 @@ async function allCases({ services, query, page }: Visit, job: JobView): Promise
   return (
     <>
       <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
-      {items.length === 0 && <Empty title="No outputs here">The run has written none of this kind.</Empty>}
+      {items.length === 0 && (
+        <Empty title="No outputs here">
+          {job.dropped_at ? "Retention or an erasure has dropped them." : "The run has written none of this kind."}
+        </Empty>
+      )}
       <div class="halves">
         {items.map((sample) => (
           <Output sample={sample} input={inputs.get(sample.case_id)} />

@@ -80,7 +80,11 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
           <meter value={job.cost_usd} max={job.budget_usd ?? 0} aria-label="Share of the budget spent" />
         </Stat>
       </Stats>
-      <Card id="chart" title="Best so far" hint="Every change that was tried, in the order of the verdicts.">
+      <Card
+        id="chart"
+        title="Best so far"
+        hint="The line is the best text's score as last measured. Each mark is a change, in the order of the verdicts."
+      >
         {baseline?.score_after == null ? (
           <Empty title="No baseline yet">The run first measures the skill as it is.</Empty>
         ) : (

@@ -33,7 +33,7 @@ export const improve = skillScreen({
           <Card title="Earlier jobs">
             <Rows>
               {jobs.items.map((job) => (
-                <JobRow job={job} />
+                <JobRow job={job} ofSkill />
               ))}
             </Rows>
             <Older cursor={jobs.next_cursor} />

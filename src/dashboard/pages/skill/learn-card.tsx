@@ -2,14 +2,14 @@ import type { Child } from "hono/jsx";
 import { reasonToSkip } from "../../../learn/analysis.ts";
 import { selectEvidence } from "../../../learn/evidence.ts";
 import { findModel, modelsFor } from "../../../model/catalog.ts";
-import { formatUsd } from "../../../model/cost.ts";
+
 import { hasModel } from "../../../model/gateway.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { ASSUMED_TOKENS, learningUsd } from "../../estimates.ts";
-import { count } from "../../format.ts";
+import { count, roughUsd } from "../../format.ts";
 import type { Visit } from "../../screen.ts";
 import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
 
@@ -23,7 +23,7 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
   const finals = count(ids.length, "final");
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${formatUsd(learningUsd(findModel(services.env, model), ids.length))}`}>
+      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), ids.length))}`}>
         A rough guess for {finals}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
         written for each, at the prices of {model}. {past}
       </Estimate>

@@ -10,6 +10,7 @@ import { Card } from "../../components/blocks.tsx";
 import { Check, Input, SideBySide } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { ASSUMED_TOKENS, BYTES_A_TOKEN, outputUsd } from "../../estimates.ts";
+import { roughUsd } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
 import type { SkillVisit } from "./frame.tsx";
@@ -28,7 +29,7 @@ export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): 
       evals,
     );
     return (
-      <Estimate cost={`Up to the budget, at about ${formatUsd(usd)} for each output`}>
+      <Estimate cost={`Up to the budget, at about ${roughUsd(usd)} for each output`}>
         Expect it to use most of the budget. The figure takes {BYTES_A_TOKEN} bytes for a token and{" "}
         {ASSUMED_TOKENS.output} tokens for an output, with no caching, at the prices of {write} and {judge}. Suggesting
         the changes comes on top, within the budget. {past}

@@ -40,7 +40,8 @@ export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, r
       {scanLines(body).lines.map(({ text, quoted }) => {
         const [learned] = !quoted && text.includes("(auto: ") ? learnedRules(text) : [];
         if (learned) return <LearnedRule {...learned} rule={byText.get(learned.text)} />;
-        return <div class={!quoted && /^#{1,6} /.test(text) ? "head" : undefined}>{`${text}\n`}</div>;
+        if (text === "") return <div class="blank" />;
+        return <div class={!quoted && /^#{1,6} /.test(text) ? "head" : undefined}>{text}</div>;
       })}
     </div>
   );

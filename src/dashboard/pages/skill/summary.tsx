@@ -51,6 +51,7 @@ export const summary = skillScreen({
     const weeks = editedWeeks(trend.weeks);
     const latest = weeks.at(-1);
     const standing = rules.filter(({ status }) => status === "standing");
+    const proposed = rules.filter(({ status }) => status === "pending").length;
     const personal = [
       ...Map.groupBy(
         rules.filter((rule) => rule.layer && rule.status === "standing"),
@@ -96,7 +97,7 @@ export const summary = skillScreen({
         <Card title="Recent jobs" aside={<a href={paths.skillTab(name, "improve")}>Start one</a>}>
           <Rows empty={<p class="muted">None yet.</p>}>
             {jobs.items.map((job) => (
-              <JobRow job={job} />
+              <JobRow job={job} ofSkill />
             ))}
           </Rows>
         </Card>
@@ -117,10 +118,9 @@ export const summary = skillScreen({
           <Stat label="Sent unchanged" value={percent(latest?.unchanged_share)}>
             {latest && `of the latest week's ${count(latest.finals, "final")}`}
           </Stat>
-          <Stat
-            label="Learned rules"
-            value={standing.length}
-          >{`${rules.filter(({ status }) => status === "pending").length} more proposed`}</Stat>
+          <Stat label="Learned rules" value={standing.length}>
+            {proposed > 0 && `${proposed} more proposed`}
+          </Stat>
           <Stat label="Spend" value={formatUsd(trend.weeks.reduce((sum, week) => sum + week.spend_usd, 0))}>
             in {WEEKS_SHOWN} weeks
           </Stat>

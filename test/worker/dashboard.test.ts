@@ -1,0 +1,258 @@
+import { env } from "cloudflare:workers";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { signInPath } from "../../src/access/sign-in-link.ts";
+import { api, finish, model, request, send } from "../support/worker.ts";
+
+const ORIGIN = "http://whetstone.test";
+const cookieOf = (response) => response.headers.getSetCookie()[0]?.split(";")[0];
+const post = (path, fields, headers = {}) =>
+  send(path, { method: "POST", body: new URLSearchParams(fields), headers: { origin: ORIGIN, ...headers } });
+const session = async () => ({ cookie: cookieOf(await post("/sign-in", { key: "test-admin-key" })) });
+
+async function open(path) {
+  const response = await send(path, { headers: { ...(await session()), accept: "text/html" } });
+  return { status: response.status, html: await response.text() };
+}
+
+async function submit(path, fields) {
+  const response = await post(path, fields, await session());
+  return { status: response.status, to: response.headers.get("location"), html: await response.text() };
+}
+
+function withoutModelKey() {
+  const key = env.ANTHROPIC_API_KEY;
+  env.ANTHROPIC_API_KEY = "";
+  onTestFinished(() => {
+    env.ANTHROPIC_API_KEY = key;
+  });
+}
+
+describe("signing in", () => {
+  test("returns to the page that was asked for, with a cookie that scripts cannot read", async () => {
+    const signInPage = (await send("/proposals?status=held")).headers.get("location");
+    const response = await post(signInPage, { key: "test-admin-key" });
+    expect(response.headers.get("location")).toBe("/proposals?status=held");
+    expect(response.headers.get("set-cookie")).toMatch(/HttpOnly; SameSite=Lax/);
+    expect(response.headers.get("set-cookie")).not.toContain("test-admin-key");
+  });
+
+  test.each(["https://other.test/", "//other.test", "/\\other.test", "/.//other.test"])(
+    "never leads to %s",
+    async (next) => {
+      expect((await send(await signInPath("test-admin-key", next))).headers.get("location")).toBe("/");
+    },
+  );
+
+  test("refuses a wrong key, an app key and another server's link", async () => {
+    const app = await api("POST", "/keys", { name: "app" });
+    const tries = [
+      post("/sign-in", { key: "wrong" }),
+      post("/sign-in", { key: app.key }),
+      send(await signInPath("other")),
+    ];
+    for (const response of await Promise.all(tries))
+      expect([response.status, cookieOf(response)]).toEqual([401, undefined]);
+  });
+
+  test("links and sessions expire, and a link's token is no session", async () => {
+    const [link, headers] = [await signInPath("test-admin-key"), await session()];
+    const token = new URL(link, ORIGIN).searchParams.get("token");
+    expect((await send("/", { headers: { cookie: `whetstone_session=${token}` } })).status).toBe(303);
+
+    const now = Date.now();
+    const clock = vi.spyOn(Date, "now").mockReturnValue(now + 2 * 3600_000);
+    onTestFinished(() => clock.mockRestore());
+    expect([(await send(link)).status, (await send("/", { headers })).status]).toEqual([401, 200]);
+    clock.mockReturnValue(now + 15 * 24 * 3600_000);
+    expect((await send("/", { headers })).status).toBe(303);
+  });
+
+  test("a session opens nothing of the API", async () => {
+    expect((await send("/v1/skills", { headers: await session() })).status).toBe(401);
+  });
+});
+
+describe("guards", () => {
+  const fields = { intent: "create", name: "guarded", content: "A text that took a while to write." };
+
+  test("a form from another site, or with no session, changes nothing", async () => {
+    const foreign = await post("/new-skill", fields, { ...(await session()), origin: "http://whetstone.test:81" });
+    const signedOut = await post("/new-skill", fields);
+    expect([foreign.status, signedOut.status]).toEqual([403, 401]);
+    expect(await signedOut.text()).toContain(fields.content);
+    expect((await request("GET", "/skills/guarded")).status).toBe(404);
+  });
+
+  test("pages allow no inline or foreign script, and are not cached", async () => {
+    for (const { headers } of [await send("/sign-in"), await send("/", { headers: await session() })]) {
+      expect(headers.get("content-security-policy")).toMatch(
+        /^default-src 'none'; script-src 'self'; style-src 'self';/,
+      );
+      expect(headers.get("cache-control")).toBe("no-store");
+    }
+  });
+
+  test.each([
+    ["/nowhere", 404],
+    ["/skills/unknown", 404],
+    ["/jobs/unknown", 404],
+    ["/proposals?status=odd", 422],
+    ["/drafts?cursor=odd", 422],
+  ])("%s is a page that answers %i", async (path, status) => {
+    expect(await open(path)).toMatchObject({ status, html: expect.stringContaining("Go to the overview") });
+  });
+
+  test("the API's unknown calls stay problems", async () => {
+    expect(await request("POST", "/nowhere")).toMatchObject({ status: 404, body: { title: "Not Found" } });
+  });
+});
+
+describe("forms", () => {
+  test.each([
+    ["\uFEFFOne\r\nTwo\r\n", "One\r\nNew\r\nTwo\r\n", "\uFEFFOne\r\nNew\r\nTwo\r\n"],
+    ["One\nTwo", "One\r\nTwo\r\nNew", "One\nTwo\nNew"],
+    ["One\r\nTwo\nThree\nFour\r", "One\r\nThree\r\nFour\r\nNew\r\n", "One\r\nThree\nFour\rNew\n"],
+  ])("an edit of %j keeps its line ends and BOM", async (content, sent, saved) => {
+    const { version } = await api("PUT", "/skills/ends", { content });
+    await submit("/skills/ends/edit", { intent: "save", base_version: version, content: sent });
+    expect((await api("GET", "/skills/ends")).content).toBe(saved);
+  });
+
+  test("an edit of an older version is refused, and shown beside what it missed", async () => {
+    await api("PUT", "/skills/raced", { content: "First\n" });
+    await api("PUT", "/skills/raced", { content: "First\nTheirs\n" });
+    const { status, html } = await submit("/skills/raced/edit", { intent: "save", base_version: 1, content: "<Mine>" });
+    expect(status).toBe(409);
+    expect(html).toMatch(/Theirs.*name="base_version" value="2".*&lt;Mine&gt;<\/textarea>/s);
+    expect((await submit("/skills/raced/versions", { intent: "rollback", version: 1, base_version: 1 })).status).toBe(
+      409,
+    );
+    expect((await submit("/new-skill", { intent: "create", name: "raced", content: "Other" })).status).toBe(409);
+    expect((await api("GET", "/skills/raced")).version).toBe(2);
+  });
+
+  test("a refused checklist names its fault and stays in the form", async () => {
+    await api("PUT", "/skills/checked", { content: "Be brief." });
+    const { status, html } = await submit("/skills/checked/checks", {
+      intent: "checklist",
+      checklist: "items: [{id: a, wieght: 2}]",
+    });
+    expect(status).toBe(422);
+    expect(html).toMatch(/unknown key &quot;wieght&quot;.*wieght: 2}]<\/textarea>/s);
+  });
+
+  test("a checklist and cases that are saved as shown stay the same", async () => {
+    await api("PUT", "/skills/same", { content: "Be brief." });
+    const items = [
+      { id: "no", question: "예: 짧은가?", weight: 2 },
+      { id: "1", lacks: ["a", "404"], guard: true },
+    ];
+    const checklist = await api("PUT", "/skills/same/checklist", { items });
+    const cases = await api("PUT", "/skills/same/cases", [
+      { input: " a\r\n---\n<b> ", variables: { x: "1" }, expectations: ["Short?"] },
+    ]);
+    const { html } = await open("/skills/same/checks");
+    const shown = (name) =>
+      new RegExp(`<textarea name="${name}" rows="18"[^>]*>\n([^<]*)`)
+        .exec(html)[1]
+        .replaceAll("&quot;", '"')
+        .replaceAll("&lt;", "<")
+        .replaceAll("&gt;", ">");
+    expect((await submit("/skills/same/checks", { intent: "checklist", checklist: shown("checklist") })).status).toBe(
+      303,
+    );
+    expect((await submit("/skills/same/checks", { intent: "replace", cases: shown("cases") })).status).toBe(303);
+    expect([await api("GET", "/skills/same/checklist"), await api("GET", "/skills/same/cases")]).toEqual([
+      checklist,
+      cases,
+    ]);
+  });
+
+  test("settings take unticked boxes as off and empty models as the default", async () => {
+    await api("PATCH", "/skills/set/settings", { models: { write: "own-model" }, language: "ko" });
+    const numbers = { window_days: 14, trial_days: 7, trial_finals: 50 };
+    await submit("/skills/set/settings", {
+      intent: "save",
+      trials: "on",
+      ...numbers,
+      judge: "claude-haiku-4-5",
+      write: "",
+    });
+    const saved = await api("GET", "/skills/set/settings");
+    expect(saved).toMatchObject({ ...numbers, trials: true, auto_apply: false, language: null });
+    expect(saved.models).toEqual({ judge: "claude-haiku-4-5" });
+  });
+
+  test("a generated draft gets its variables, and is paid for once", async () => {
+    await api("PUT", "/skills/greeter", { content: "Greet {{who}}." });
+    model.respond = ({ system }) => `Did: ${system}`;
+    const fields = { intent: "generate", id: "once", input: "Go", "variable.who": "Mina" };
+    const calls = model.requests.length;
+    for (const _ of [1, 2]) expect((await submit("/skills/greeter/drafts/new", fields)).to).toBe("/drafts/once");
+    expect([(await api("GET", "/drafts/once")).ai_draft, model.requests.length - calls]).toEqual([
+      "Did: Greet Mina.",
+      1,
+    ]);
+  });
+
+  test("a new key is shown once, works, and can be revoked", async () => {
+    const [key] = /wsk_\w+/.exec((await submit("/keys", { intent: "create", name: "desk", skills: "" })).html);
+    const capture = async () => (await request("POST", "/drafts", { skill: "keyed", ai_draft: "Hi" }, { key })).status;
+    expect((await open("/keys")).html).not.toContain(key);
+    expect(await capture()).toBe(201);
+    await submit("/keys", { intent: "revoke", id: (await api("GET", "/keys")).items[0].id });
+    expect(await capture()).toBe(401);
+  });
+
+  test("a champion is seated, and a trial started and stopped", async () => {
+    for (const content of ["One", "Two"]) await api("PUT", "/skills/held", { content });
+    await submit("/skills/held/champion", { intent: "seat", output: "Best", axes: "clarity\r\n\r\ntone" });
+    expect(await api("GET", "/skills/held/champion")).toMatchObject({
+      champion_output: "Best",
+      eval_axes_used: ["clarity", "tone"],
+    });
+    const { to } = await submit("/skills/held/trials", { intent: "start", control: 1, candidate: 2 });
+    expect((await open(to)).html).toContain("Nothing to compare");
+    await submit(to, { intent: "stop" });
+    expect((await open(to)).html).toContain('class="badge unproven"');
+  });
+});
+
+test("with no model key, pasted drafts teach a rule, and the rest says what it needs", async () => {
+  withoutModelKey();
+  await submit("/new-skill", { intent: "create", name: "keyless", content: "Write emails.\r\n" });
+  await api("PATCH", "/skills/keyless/settings", { auto_apply: false });
+  for (const thing of ["kettle", "pan", "knife", "apron", "grater", "ladle", "whisk", "sieve"]) {
+    const text = (verb) => `Your ${thing} has shipped, and you can ${verb} it at once.`;
+    const { to } = await submit("/skills/keyless/drafts/new", {
+      intent: "paste",
+      id: thing,
+      ai_draft: text("utilize"),
+    });
+    await submit(to, { intent: "final", human_final: text("use") });
+  }
+  expect((await open("/skills/keyless/drafts/new")).html).toMatch(/disabled=""><p class="blocked">This needs a model/);
+
+  const { to } = await submit("/skills/keyless/improve", { intent: "learn" });
+  const [{ proposal_id }] = (await finish({ id: to.split("/").at(-1) })).result.patterns;
+  await submit(`/proposals/${proposal_id}`, { intent: "reword", new_text: "Prefer plain verbs." });
+  expect((await open("/skills/keyless")).html).toMatch(
+    new RegExp(`class="rule"><span>Prefer plain verbs.*/proposals/${proposal_id}`),
+  );
+
+  const late = await submit(`/proposals/${proposal_id}`, {
+    intent: "explain",
+    reason: "It is too vague for our team.",
+  });
+  expect(late).toMatchObject({ status: 409, html: expect.stringMatching(/already approved.*too vague for our team/s) });
+});
+
+test("an author's layer is edited and rolled back apart from its skill", async () => {
+  await api("PUT", "/skills/layered", { content: "Team" });
+  await api("PUT", "/skills/layered?layer=ana", { content: "Hers" });
+  await submit("/skills/layered/edit?layer=ana", { intent: "save", base_version: 1, content: "Changed" });
+  expect((await open("/skills/layered?layer=ana")).html).toContain("Changed");
+  await submit("/skills/layered/versions?layer=ana", { intent: "rollback", version: 1, base_version: 2 });
+  expect(await api("GET", "/skills/layered?layer=ana")).toMatchObject({ version: 3, content: "Hers" });
+  expect((await api("GET", "/skills/layered")).version).toBe(1);
+});
