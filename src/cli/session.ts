@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { type Api, createApi } from "../client/api.ts";
-import { WhetstoneError } from "../client/error.ts";
+import { type Api, createApi, type SkillView, WhetstoneError } from "../client/index.ts";
 import { attach } from "./local/attach.ts";
 import { DEFAULT_FOLDER, SERVE_URL } from "./local/defaults.ts";
 import { Failure } from "./outcome.ts";
@@ -58,6 +57,12 @@ export function unlessMissing<Answer>(call: Promise<Answer>): Promise<Answer | n
     if (error instanceof WhetstoneError && error.status === 404) return null;
     throw error;
   });
+}
+
+export async function liveVersionOf(api: Api, name: string): Promise<SkillView> {
+  const live = await unlessMissing(api("GET /skills/{name}", { params: { name } }));
+  if (live) return live;
+  throw new Failure(`"${name}" has no version on the server. Check the name, or push it.`);
 }
 
 /** Every item of a list, however many pages it has. */

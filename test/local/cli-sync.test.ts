@@ -44,7 +44,7 @@ it("merges hand edits with what was learned and approved, both ways", async () =
 
   project.write(project.file, project.read(project.file).replace(/^.*utilize.*\n/m, ""));
   expect((await project.run("diff")).out).toMatch(/^-- Write "use"/m);
-  await project.run("push");
+  expect((await project.run("push")).err).toContain('counts as rejected: Write "use"');
   expect(await rejected(project)).toMatchObject([{ text: expect.stringContaining("utilize") }]);
   expect(await project.json("rollback", project.name)).toMatchObject({
     version: 7,
@@ -80,7 +80,7 @@ it("reports a conflict and changes neither side", async () => {
 });
 
 it("carries the files and evals of a skill to another project", async () => {
-  const text = `${SKILL}See [tone](references/tone.md).\n`;
+  const text = `${SKILL}See [tone](references/tone.md) and [tests](evals/evals.json).\n`;
   const files = {
     "references/tone.md": "Calm.\n",
     "notes.md": "Private.",

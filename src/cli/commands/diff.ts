@@ -1,7 +1,7 @@
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { placeFor, requireSkill } from "../files/find-skills.ts";
 import type { Outcome } from "../outcome.ts";
-import type { Session } from "../session.ts";
+import { liveVersionOf, type Session } from "../session.ts";
 import { linesOf, savedLike } from "../sync/merge.ts";
 import { note, sayDiff } from "../terminal/output.ts";
 
@@ -16,9 +16,9 @@ export async function run(session: Session, { from, to, ...options }: Options): 
   const skill = requireSkill(options.skill, placeFor);
   const { api } = await session.server();
   const params = { name: skill.name };
+  const { version, content } = await liveVersionOf(api, skill.name);
 
-  async function withFile(): Promise<{ from: number; to: string; diff: string }> {
-    const { version, content } = await api("GET /skills/{name}", { params });
+  function withFile(): { from: number; to: string; diff: string } {
     const plain = (text: string): string => savedLike("", linesOf(text));
     const diff = unifiedDiff(plain(content), plain(skill.read()), [`v${version}`, skill.shown()]);
     return { from: version, to: skill.shown(), diff };

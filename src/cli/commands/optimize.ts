@@ -3,6 +3,7 @@ import { formatUsd } from "../../model/cost.ts";
 import type { OptimizeResult } from "../../optimize/result.ts";
 import { pages } from "../../pages.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
+import { LOG_FILE } from "../files/evals.ts";
 import { requireSkill } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { followJob, resultOf } from "../jobs.ts";
@@ -19,7 +20,7 @@ import { figure, shellWord } from "../terminal/text.ts";
 export async function run(session: Session, flags: OptimizeFlags): Promise<Outcome> {
   const skill = requireSkill(flags.skill);
   const request = requestOf(skill, flags);
-  const log = skill.evalsFile("autoresearch-log.json");
+  const log = skill.evalsFile(LOG_FILE);
   skill.pathOf(log);
   const server = await session.server();
   const pushed = flags.resume ? null : await pushFirst(server, skill);

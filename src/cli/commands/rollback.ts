@@ -1,6 +1,6 @@
 import { skillNameOf } from "../files/find-skills.ts";
 import { Failure, type Outcome } from "../outcome.ts";
-import type { Session } from "../session.ts";
+import { liveVersionOf, type Session } from "../session.ts";
 import { say, sayDiff } from "../terminal/output.ts";
 
 interface Options {
@@ -12,7 +12,7 @@ interface Options {
 export async function run(session: Session, { skill, to, reason }: Options): Promise<Outcome> {
   const params = { name: skillNameOf(skill) };
   const { api } = await session.server();
-  const before = await api("GET /skills/{name}", { params });
+  const before = await liveVersionOf(api, params.name);
   const version = to ?? before.version - 1;
   if (version < 1) throw new Failure(`${params.name} has only one version.`);
 

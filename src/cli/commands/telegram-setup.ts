@@ -28,7 +28,9 @@ export async function run({ url }: Session, options: Options): Promise<Outcome> 
   if (!/^\d+:[\w-]+$/.test(token))
     throw new Failure("Make a bot with @BotFather, and set its token as TELEGRAM_BOT_TOKEN.");
   const bot = botApi({ ...settings, TELEGRAM_BOT_TOKEN: token });
-  const { username } = await bot.getMe();
+  const { username } = await bot.getMe().catch((error: Error) => {
+    throw new Failure(`${error.message} Check the token, and that Telegram can be reached.`);
+  });
 
   const { url: oldWebhook } = await bot.getWebhookInfo();
   if (oldWebhook && oldWebhook !== webhook && !(webhook && options.replaceWebhook)) {

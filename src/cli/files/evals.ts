@@ -5,6 +5,8 @@ import { type Checklist, readChecklist } from "../../judging/checklist.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { readWith } from "./text-file.ts";
 
+export const LOG_FILE = "autoresearch-log.json";
+export const BACKUP_FILE = "backup-original.md";
 const MAX_BYTES = 4 * 2 ** 20;
 const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv" };
 
@@ -41,6 +43,12 @@ export const casesFile: EvalsFile<Case[]> = {
 /** Where the skill has this file, or would have it. */
 export function placeOf(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
   return skill.evalsFile(names.find((name) => skill.has(skill.evalsFile(name))) ?? names[0]);
+}
+
+/** Whether the file is one of those that measure the skill, which the skill itself must never get to see. */
+export function isEvalsFile(skill: SkillFolder, path: string): boolean {
+  const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, BACKUP_FILE];
+  return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
 }
 
 export function readOwn<Value>(skill: SkillFolder, file: EvalsFile<Value>): Value | null {

@@ -1,4 +1,5 @@
 import type { OptimizeResult } from "../../optimize/result.ts";
+import { BACKUP_FILE } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, Failure } from "../outcome.ts";
 import type { Server } from "../session.ts";
@@ -30,7 +31,7 @@ export async function adopt(
       EXIT.needsPerson,
     );
   }
-  const backup = skill.evalsFile("backup-original.md");
+  const backup = skill.evalsFile(BACKUP_FILE);
   skill.write(backup, original);
   // Before the write, since a proposal that someone has rejected meanwhile must not reach the file.
   if (result.proposal?.status === "pending")

@@ -1,5 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
+import type { Case } from "../../judging/cases.ts";
 import type { OptimizeResult } from "../../optimize/result.ts";
+import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { takeUp } from "../jobs.ts";
 import { Failure } from "../outcome.ts";
@@ -15,10 +17,14 @@ export function startRun(
   request: Request,
   { verify, guard }: OptimizeFlags,
 ): Promise<Answer<"POST /skills/{name}/optimize">> {
-  const casesPath = skill.evalsFile("evals.json");
-  const hasCases = request.cases || moves.some(({ path, server }) => path === casesPath && server);
-  if (!request.metric && !hasCases) {
+  const lacks = (path: string): boolean => !moves.some((one) => one.path === path && one.server);
+  const [casesPath, checklistPath] = [placeOf(skill, casesFile), placeOf(skill, checklistFile)];
+  if (!request.metric && !request.cases && lacks(casesPath)) {
     throw new Failure(`There is no ${skill.shown(casesPath)}. Give --test-input or --cases, or run whetstone init.`);
+  }
+  const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations }) => !expectations);
+  if (needsChecklist && !request.checklist && lacks(checklistPath)) {
+    throw new Failure(`There is no ${skill.shown(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
   for (const command of [verify, guard]) {
     if (!command?.includes(skill.shown()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;

@@ -3,7 +3,7 @@ import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../judging/cases.ts";
 import { type Checklist, readChecklist } from "../../judging/checklist.ts";
 import { needsOf } from "../../judging/needs.ts";
-import { casesFile, checklistFile, type EvalsFile, placeOf, readOwn } from "../files/evals.ts";
+import { casesFile, checklistFile, type EvalsFile, isEvalsFile, placeOf, readOwn } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { unlessMissing } from "../session.ts";
 import { hashOf } from "./base-record.ts";
@@ -104,6 +104,7 @@ function fileCompanion(
   if (/(?:^|\/)\.|[\\:]/.test(path) || path.toLowerCase() === skill.file.toLowerCase()) {
     throw new Error(`${JSON.stringify(path)} is no name for an attached file.`);
   }
+  if (isEvalsFile(skill, path)) throw new Error(`${skill.shown(path)} measures the skill, so it is not attached.`);
   skill.pathOf(path);
   const content = skill.has(path) ? skill.read(path) : null;
   const params = { name: skill.name, path };

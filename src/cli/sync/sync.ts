@@ -1,4 +1,5 @@
 import type { SkillView, WhetstoneError } from "../../client/index.ts";
+import { learnedRules } from "../../skills/rule-lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { Failure } from "../outcome.ts";
 import type { Server } from "../session.ts";
@@ -71,6 +72,11 @@ export async function push(server: Server, skill: SkillFolder, plan: Plan, reaso
     before && isSameText(text, before.content)
       ? before
       : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
+  const standing = new Set(learnedRules(live.content).map((rule) => rule.text));
+  for (const rule of learnedRules(before?.content ?? "")) {
+    if (!standing.has(rule.text))
+      plan.warnings.push(`This learned rule was taken out, and counts as rejected: ${rule.text}`);
+  }
   // Saved before the companions too, since one of them may be refused.
   saveRecord(skill, server.name, recordOf(file, live, plan));
   // Removals first, as they make room.

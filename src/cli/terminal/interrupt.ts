@@ -2,7 +2,7 @@ import { EXIT } from "../outcome.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** One Ctrl-C can arrive twice: from the terminal, and passed on by the launcher or npm. */
-const ECHO_MS = 500;
+const ECHO_MS = 1000;
 
 /** While `work` runs, Ctrl-C aborts its signal, so that it can end in order. A second Ctrl-C ends the process. */
 export async function interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

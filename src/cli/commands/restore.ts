@@ -1,0 +1,67 @@
+import { createReadStream, statSync } from "node:fs";
+import { MAX_REQUEST_BYTES } from "../../limits.ts";
+import { type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "../../upkeep/backup/record.ts";
+import { shown } from "../files/text-file.ts";
+import { Failure, type Outcome } from "../outcome.ts";
+import type { Session } from "../session.ts";
+import { say, showLive } from "../terminal/output.ts";
+
+const BYTES_A_CALL = MAX_REQUEST_BYTES / 4;
+
+export async function run(session: Session, { file }: { file: string }): Promise<Outcome> {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Failure(`There is no file ${shown(file)}.`);
+  const { backup_id, total } = await check(file);
+  const { api } = await session.server();
+
+  let [records, bytes, done]: [BackupRecord[], number, number] = [[], 0, 0];
+  for await (const { record, size } of recordsIn(file)) {
+    records.push(record);
+    bytes += size;
+    if (records.length < MAX_RESTORED_AT_ONCE && bytes < BYTES_A_CALL && record.type !== "end") continue;
+    await api("POST /backup", { body: { backup_id, records } });
+    [records, bytes, done] = [[], 0, done + records.length];
+    showLive(`Restored ${done} of ${total} records`);
+  }
+  say(`Restored ${total} records from ${shown(file)}.`);
+  return { json: { file, records: total } };
+}
+
+/** The whole file is read once first, so that a damaged one restores nothing. */
+async function check(file: string): Promise<{ backup_id: string; total: number }> {
+  let [first, last]: (BackupRecord | undefined)[] = [];
+  let total = 0;
+  for await (const { record } of recordsIn(file)) [first, last, total] = [first ?? record, record, total + 1];
+  if (first?.type !== "begin" || last?.type !== "end") {
+    throw new Failure(
+      `${shown(file)} is not a whole backup: its ${first?.type === "begin" ? "last" : "first"} line is missing.`,
+    );
+  }
+  return { backup_id: first.id, total };
+}
+
+async function* recordsIn(file: string): AsyncGenerator<{ record: BackupRecord; size: number }> {
+  let number = 0;
+  for await (const line of linesIn(file)) {
+    number += 1;
+    if (line.trim() === "") continue;
+    try {
+      yield { record: backupRecord.parse(JSON.parse(line)), size: Buffer.byteLength(line) };
+    } catch {
+      throw new Failure(
+        `${shown(file)}, line ${number}: this is not a record of a backup. The file is cut, changed or of another kind.`,
+      );
+    }
+  }
+}
+
+/** Not readline, which also ends a line at U+2028, and JSON leaves that as it is in a text. */
+async function* linesIn(file: string): AsyncGenerator<string> {
+  const utf8 = new TextDecoder("utf-8", { fatal: true });
+  let rest = "";
+  for await (const chunk of createReadStream(file, { highWaterMark: 2 ** 20 })) {
+    const lines = (rest + utf8.decode(chunk, { stream: true })).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield rest;
+}

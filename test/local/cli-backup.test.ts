@@ -1,0 +1,53 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { startServer } from "../../bench/server.ts";
+import { useServer } from "../support/cli-server.ts";
+
+const world = useServer();
+const recordsOf = (text) => text.trim().split("\n").slice(1);
+
+it("moves everything from a server to a folder, where the champion reigns and the interview goes on", async () => {
+  const project = world.project();
+  const { call, finish } = world.server;
+  const large = `\u2028\0${"한".repeat(80_000)}`;
+  await project.run("push");
+  await call(
+    "POST",
+    "/v1/drafts/batch",
+    Array.from({ length: 12 }, (_, n) => ({
+      id: n,
+      skill: project.name,
+      ai_draft: large,
+      human_final: `${large} ${n}`,
+    })),
+  );
+  await project.call("PUT", "/champion", { output: "The best so far.", axes: ["clarity"] });
+  const task = await finish(await call("POST", "/v1/tasks", { request: "Move the call" }));
+  const { key } = await call("POST", "/v1/keys", { name: "app" });
+
+  expect((await project.run("export", "all.jsonl")).code).toBe(0);
+  expect((await project.run("export", "all.jsonl")).err).toContain("--force");
+  expect((await project.run("restore", "all.jsonl")).err).toContain("needs an empty Whetstone");
+  const backup = project.read("all.jsonl");
+  expect(backup).not.toContain(key);
+
+  writeFileSync(join(project.folder, "cut.jsonl"), backup.slice(0, backup.lastIndexOf("{")));
+  expect((await project.run("restore", "cut.jsonl", "--data", "moved")).err).toContain("its last line is missing");
+  project.write("saved.jsonl", `\uFEFF${backup.replaceAll("\n", "\r\n")}`);
+  expect(await project.json("restore", "saved.jsonl", "--data", "moved")).toMatchObject({ code: 0 });
+  await project.run("export", "again.jsonl", "--data", "moved");
+  expect(recordsOf(project.read("again.jsonl")).sort()).toEqual(recordsOf(backup).sort());
+
+  const moved = await startServer(world.model.settings, { data: join(project.folder, "moved") });
+  onTestFinished(moved.close);
+  expect((await moved.call("GET", `/v1/skills/${project.name}/champion`)).champion_output).toBe("The best so far.");
+  expect(
+    (await fetch(`${moved.url}/v1/skills/${project.name}/prompt`, { headers: { authorization: `Bearer ${key}` } }))
+      .status,
+  ).toBe(200);
+  world.model.requests.length = 0;
+  await moved.call("POST", `/v1/tasks/${task.id}/answers`, { answer: "Friday" });
+  expect((await moved.finish(task)).status).toBe("done");
+  expect(world.model.requests.filter(({ fields }) => fields.includes("goal_clarity"))).toHaveLength(1);
+});
