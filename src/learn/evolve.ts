@@ -17,14 +17,19 @@ export interface Evolution {
   raised: (Pattern & GateVerdict)[];
   /** Habits that are not raised, because their rule already stands, waits or was rejected. */
   known: (Pattern & { status: Rule["status"] })[];
+  /** The waiting suggestions from other skills whose rule this skill's own drafts now raise. */
+  overtaken: string[];
 }
 
 /** Decides what becomes of each finding. The team's go first and then the best supported, since room is limited. */
 export function planEvolution(findings: Fitted[], skill: SkillState, examples: Example[], language: string): Evolution {
-  const evolution: Evolution = { raised: [], known: [] };
+  const evolution: Evolution = { raised: [], known: [], overtaken: [] };
   const texts = new Map<string | null, string>();
   const textNow = (layer: string | null): string => texts.get(layer) ?? textOf(skill, layer);
   const finals = examples.map(({ final }) => final);
+  const idOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
+  const suggested = skill.rules.filter((rule) => skill.suggestedIds.includes(idOf(rule)));
+  const own = skill.rules.filter((rule) => !suggested.includes(rule));
 
   for (const finding of findings.toSorted(
     (a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed,
@@ -37,9 +42,7 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     const raisedNow = evolution.raised.map((other) => ({ ...other, text: other.rule, status: "pending" as const }));
     if (knownAs(finding, raisedNow, examples)) continue;
     // A habit that looked weak in a wider scope may turn out to be firm in this one.
-    const rules = skill.rules.filter(
-      (rule) => covers(finding, rule) || !skill.weakIds.includes(rule.origin?.proposal_id ?? ""),
-    );
+    const rules = own.filter((rule) => covers(finding, rule) || !skill.weakIds.includes(idOf(rule)));
     const status = knownAs(finding, rules, examples) ?? (saysOutright(content, finding.rule) ? "standing" : undefined);
     if (status) {
       evolution.known.push({ ...pattern, status });
@@ -47,9 +50,16 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     }
     const { reasons } = gateRule(finding, { content, finals, autoApply: skill.settings.auto_apply });
     const verdict = verdictOf([...reasons, ...roomRisks(whole), ...scopeRisks(finding, examples)]);
+    if (verdict.classification === "risky" && knownAs(finding, suggested, examples)) {
+      evolution.known.push({ ...pattern, status: "pending" });
+      continue;
+    }
     evolution.raised.push({ ...pattern, ...verdict });
-    if (verdict.classification === "safe")
-      texts.set(layer, mustApply(textNow(layer), changesFor(pattern), skill.settings));
+    if (verdict.classification === "risky") continue;
+    texts.set(layer, mustApply(textNow(layer), changesFor(pattern), skill.settings));
+    evolution.overtaken.push(
+      ...suggested.filter((rule) => rule.key === finding.key && covers(finding, rule)).map(idOf),
+    );
   }
   return evolution;
 }

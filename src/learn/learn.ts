@@ -50,7 +50,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     );
     return { skill: now, ...planEvolution([...own, ...borrowed], now, examples, language) };
   });
-  const stored = dry_run ? [] : await raise(job, plan.skill, plan.raised);
+  const stored = dry_run ? [] : await raise(job, plan.skill, plan);
   const removals = dry_run
     ? []
     : await job.step("review", async () =>

@@ -6,11 +6,12 @@ import { WHETSTONE } from "../skills/versions.ts";
 import { stableId } from "../text/hash.ts";
 import type { Evolution } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
-import { noteSharedHabits } from "./shared.ts";
+import { noteSharedHabits, withdrawSuggestions } from "./shared.ts";
 import { type SkillState, textOf, versionOf } from "./skill-state.ts";
 
 /** Submits the patterns. The layers go first, since the skill's own version may start a trial that would hold them. */
-export async function raise(job: Job, skill: SkillState, raised: Evolution["raised"]): Promise<Proposal[]> {
+export async function raise(job: Job, skill: SkillState, { raised, overtaken }: Evolution): Promise<Proposal[]> {
+  await job.step("withdraw", () => withdrawSuggestions(job, overtaken));
   const stored: Proposal[] = [];
   for (const [layer, patterns] of Map.groupBy(
     raised.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),

@@ -58,8 +58,8 @@ export interface Team {
 
 /** Where a habit holds. Nowhere, for now, if it seems tied to a tag but the drafts are too few to be sure. */
 export function scopesOf(observations: Observation[], team: Team): Scope[] {
-  const within = (scope: Scope): Observation[] => observations.filter((seen) => isWithin(seen, scope));
-  const occasionsIn = (scope: Scope): Observation[] => within(scope).filter(({ followed }) => followed !== null);
+  const occasionsIn = (scope: Scope): Observation[] =>
+    observations.filter((seen) => seen.followed !== null && isWithin(seen, scope));
 
   const tags = conditionsOf(occasionsIn(EVERYWHERE)).filter((condition) => condition !== null);
   if (tags.length > 0) {
@@ -68,18 +68,17 @@ export function scopesOf(observations: Observation[], team: Team): Scope[] {
     );
   }
   // A tag that tells nothing about the team may still divide one author's drafts.
-  return layersOf(occasionsIn(EVERYWHERE), null, team).flatMap((layer) => {
-    const scope = { layer, condition: null };
-    return conditionsOf(occasionsIn(scope)).map((condition) => ({
+  return layersOf(occasionsIn(EVERYWHERE), null, team).flatMap((layer) =>
+    conditionsOf(occasionsIn({ layer, condition: null })).map((condition) => ({
       layer,
-      condition: condition ?? onlyTestedUnder(within(scope), team),
-    }));
-  });
+      condition: condition ?? (layer ? null : onlyTestedUnder(observations, team)),
+    })),
+  );
 }
 
 /**
  * The tag that every occasion came under, if other drafts have another value for it. Nothing is known of those,
- * and a rule that was served there too could do harm. It is widened once they show the habit as well.
+ * and a team's rule could do harm there. It is widened once they show the habit as well.
  */
 function onlyTestedUnder(observations: Observation[], { settled }: Team): Condition | null {
   const occasions = observations.filter(({ followed }) => followed !== null);

@@ -15,6 +15,8 @@ export interface SkillState {
   rules: Rule[];
   /** The proposals that wait because too few drafts follow their rule. */
   weakIds: string[];
+  /** The proposals that wait because only other skills have learned their rule. */
+  suggestedIds: string[];
 }
 
 export async function readSkill(services: Services, name: string): Promise<SkillState> {
@@ -27,8 +29,16 @@ export async function readSkill(services: Services, name: string): Promise<Skill
       .from(proposals)
       .where(and(eq(proposals.skill, name), eq(proposals.status, "pending"))),
   ]);
-  const weak = waiting.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === "low_frequency"));
-  return { name, layers, settings, rules, weakIds: weak.map(({ id }) => id) };
+  const waitingFor = (reason: string): string[] =>
+    waiting.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
+  return {
+    name,
+    layers,
+    settings,
+    rules,
+    weakIds: waitingFor("low_frequency"),
+    suggestedIds: waitingFor("other_skills"),
+  };
 }
 
 function liveOf({ layers }: SkillState, layer: string | null): LiveLayer | undefined {

@@ -146,6 +146,21 @@ it("suggests a rule of two skills to a third that shows signs of it, and always 
     { found_by: "other_skills", outcome: "proposed", followed: 2 },
   ]);
   expect((await learnFrom("signless", kept("signless", "commence"))).patterns).toEqual([]);
+
+  // The question is asked once, and gives way when the skill's own drafts settle it.
+  expect(await learn("third", { force: true })).toMatchObject({
+    patterns: [],
+    known_patterns: [{ status: "pending" }],
+  });
+  await post(edits("third", "commence", "start"));
+  expect((await learn("third")).patterns).toMatchObject([{ found_by: "miner", outcome: "applied" }]);
+  expect(await pending("third")).toEqual([]);
+  expect((await api("GET", "/skills/third/rules")).items).toMatchObject([{ status: "standing" }]);
+
+  const [{ proposal_id }] = (await learnFrom("refused", signs("refused"))).patterns;
+  await api("POST", `/proposals/${proposal_id}/reject`);
+  await post(edits("refused", "commence", "start"));
+  expect((await learn("refused")).patterns).toEqual([]);
 });
 
 describe("rule review", () => {
