@@ -44,6 +44,7 @@ export function judgeRequest({
     user: `${fenceAll({ input, output })}\nChecks:\n${questions.join("\n")}`,
     maxTokens: TOKENS_PER_CHECK * (judged.length + 1),
     schema: replySchema,
+    outline: { items: judged.map(({ id }) => ({ id })) },
   };
 }
 

@@ -14,6 +14,8 @@ import { type Pool, reserve, settle } from "./spend.ts";
 
 const DEADLINE = 5 * MINUTE;
 const THINKING_TOKENS = 4000;
+/** A small model often misses a shape that it hits the next time, and a free one can be asked again. */
+const FREE_TRIES = 3;
 
 export interface Payer {
   pool: Pool;
@@ -58,7 +60,8 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
   const { search } = request;
   const format = request.schema && outputFormatOf(request.schema);
   // It comes last, because a small model follows what it has read last.
-  const user = format && !model.builtIn ? withEnding(request.user, askForShape(format.schema)) : request.user;
+  const user =
+    format && !model.builtIn ? withEnding(request.user, askForShape(format.schema, request.outline)) : request.user;
   const params: MessageCreateParamsNonStreaming = {
     model: request.model,
     max_tokens: Math.ceil(request.maxTokens) + (model.thinks ? THINKING_TOKENS : 0),
@@ -84,7 +87,12 @@ export function sendCall<Value>(services: Services, call: PreparedCall<Value>, p
   // other, or overflow the context that they share.
   const inTurn = queues.get(services) ?? pLimit(1);
   queues.set(services, inTurn);
-  return inTurn(() => send(services, call, payer));
+  return inTurn(async () => {
+    for (let tries = 1; ; tries++) {
+      const outcome = await send(services, call, payer);
+      if (outcome.ok || outcome.failure.kind !== "unreadable" || tries === FREE_TRIES) return outcome;
+    }
+  });
 }
 
 async function send<Value>(

@@ -46,3 +46,11 @@ export function jsonPassages(text: string): string[] | null {
     from = end;
   }
 }
+
+const STRING_OR_LAST_COMMA = /"(?:[^"\\]|\\.)*"|,(?=\s*[}\]])/gs;
+
+/** Parses a passage, forgiving two slips that change no value: a bare line break in a string, and a comma too many. */
+export function parsePassage(passage: string): unknown {
+  const escaped = (text: string): string => text.replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1));
+  return JSON.parse(passage.replace(STRING_OR_LAST_COMMA, (found) => (found === "," ? "" : escaped(found))));
+}

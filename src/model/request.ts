@@ -22,6 +22,11 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
+  /**
+   * What is known of the reply beforehand, for a model that is told the shape: `{items: [{id: "a"}, {id: "b"}]}`.
+   * A list in place of a text gives its choices: `{winner: ["P", "Q"]}`.
+   */
+  outline?: object;
   /** Set by `searchWeb`, and never with a schema. `soFar` is a paused turn. The value is a `SearchTurn`. */
   search?: { maxUses: number; soFar: ContentBlockParam[] };
 }

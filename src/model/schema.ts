@@ -19,31 +19,33 @@ export function outputFormatOf(schema: z.ZodType): JSONOutputFormat {
   return { type: "json_schema", schema: jsonSchemaOutputFormat(inlined).schema };
 }
 
-function templateOf(shape: Shape): string {
-  if (shape.enum) return JSON.stringify(shape.enum.join(" or "));
-  if (shape.items) return `[${templateOf(shape.items)}]`;
-  if (shape.properties) {
-    const fields = Object.entries(shape.properties).map(([name, field]) => `"${name}": ${templateOf(field)}`);
+/** The template for a field, with each line that says more of it or of its parts added to `notes`. */
+function templateOf(shape: Shape, name: string, known: unknown, notes: Set<string>): string {
+  if (typeof known === "string") return JSON.stringify(known);
+  if (shape.description) notes.add(`${name}: ${shape.description.replace(/\s+/g, " ")}`);
+  // The other choice is null, which a model need not be offered.
+  if (shape.anyOf?.[0]) return templateOf(shape.anyOf[0], name, known, notes);
+  const { items, properties } = shape;
+  const listed = Array.isArray(known) ? known : undefined;
+  if (items) return `[${(listed ?? [null]).map((entry) => templateOf(items, name, entry, notes)).join(", ")}]`;
+  if (properties) {
+    const fields = Object.entries(properties).map(
+      ([key, field]) => `"${key}": ${templateOf(field, key, Object(known)[key], notes)}`,
+    );
     return `{${fields.join(", ")}}`;
   }
-  // The other choice is null, which a model need not be offered.
-  return shape.anyOf?.[0] ? templateOf(shape.anyOf[0]) : String([shape.type].flat()[0]);
-}
-
-function notesOf(shape: Shape, name = ""): string[] {
-  const inner = [shape.items, ...(shape.anyOf ?? [])].flatMap((part) => (part ? notesOf(part, name) : []));
-  return [
-    ...(shape.description ? [`${name}: ${shape.description.replace(/\s+/g, " ")}`] : []),
-    ...inner,
-    ...Object.entries(shape.properties ?? {}).flatMap(([key, field]) => notesOf(field, key)),
-  ];
+  // Choices that stand in the template itself get copied whole, as in "PASS or FAIL".
+  const choices = shape.enum ?? listed;
+  if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
+  return [shape.type].flat()[0] ?? "string";
 }
 
 /**
  * Asks for a shape in words, for an endpoint that may ignore `output_config`. Small models answer a JSON schema with
- * that schema, and a filled-in example with that example. This template is no valid reply, so a copy of it fails.
+ * that schema. This template is no valid JSON, so a mere copy of it can never pass for an answer.
  */
-export function askForShape(shape: Shape): string {
-  const request = "Reply with only a JSON object in this form, with your own values:";
-  return [...notesOf(shape), request, templateOf(shape)].join("\n");
+export function askForShape(shape: Shape, outline?: object): string {
+  const notes = new Set<string>();
+  const template = templateOf(shape, "reply", outline, notes);
+  return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { jsonPassages } from "./json.ts";
+import { jsonPassages, parsePassage } from "./json.ts";
 
 /** `fault` ends the sentence "The reply…". */
 export type Reading<Value> = { value: Value } | { fault: string };
@@ -10,7 +10,7 @@ const squeezed = (text: string): string => text.replace(/\s+/g, "");
 function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<Value> {
   let json: unknown;
   try {
-    json = JSON.parse(passage);
+    json = parsePassage(passage);
   } catch {
     return NO_JSON;
   }

@@ -4,7 +4,7 @@ import { questionOf } from "../judging/mechanical.ts";
 import { Unreadable } from "../judging/reading.ts";
 import { ModelError } from "../model/request.ts";
 import { containsQuote } from "../text/quote.ts";
-import { tidy } from "./wording.ts";
+import { orEmpty, tidy } from "./wording.ts";
 
 /** A checklist's item, with what the person could add if a result fails it. */
 export type Criterion = Item & { advice?: string };
@@ -25,7 +25,10 @@ export const criterionReply = z.object({
   question: z.string().describe("A yes/no question about the result, where yes is good"),
   // A check that is not known costs only its shortcut: a judge can still answer the question.
   check: z.preprocess((word) => CHECKS.find((one) => one === String(word).toLowerCase()) ?? "judge", z.enum(CHECKS)),
-  value: z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
+  value: orEmpty(
+    z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
+    "",
+  ),
 });
 
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };

@@ -4,7 +4,7 @@ import { type Briefing, describeBriefing } from "./briefing.ts";
 import { ambiguityOf, type Clarity, clarityOf, isClear, unclearAspects } from "./clarity.ts";
 import type { AnswerInput } from "./input.ts";
 import { saveInterview } from "./store.ts";
-import { tidy, wordingFor } from "./wording.ts";
+import { orEmpty, tidy, wordingFor } from "./wording.ts";
 
 const DEFAULT_ROUNDS = 3;
 const MAX_QUESTIONS = 3;
@@ -30,8 +30,8 @@ const replySchema = z.object({
   goal_clarity: rating("the goal is"),
   constraints_clarity: rating("the constraints are"),
   criteria_clarity: rating("the success criteria are"),
-  questions: z.array(z.string().describe("A question for the person. None if the task is clear")),
-  reply: z.string().describe("The answer to a conversation. Empty for a task"),
+  questions: orEmpty(z.array(z.string().describe("A question for the person. None if the task is clear")), []),
+  reply: orEmpty(z.string().describe("The answer to a conversation. Empty for a task"), ""),
 });
 
 /** One rating of the task. An unclear one has questions, which stay open if the interview ends there. */

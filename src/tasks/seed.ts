@@ -4,7 +4,7 @@ import type { Job } from "../runner/job.ts";
 import { type Briefing, describeBriefing, wordsOf } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "./criteria.ts";
 import { stage } from "./stage.ts";
-import { bullets, tidy, wordingFor } from "./wording.ts";
+import { bullets, orEmpty, tidy, wordingFor } from "./wording.ts";
 
 export interface Specification {
   goal: string;
@@ -29,12 +29,15 @@ Write in the language of the request.`;
 
 const replySchema = z.object({
   goal: z.string().describe("What is to be written and what for, in one or two sentences"),
-  constraints: z.array(z.string().describe("A limit to keep to, such as reader, tone, length or format")),
-  assumptions: z.array(z.string().describe("Something that was assumed because the person did not say")),
+  constraints: orEmpty(z.array(z.string().describe("A limit to keep to, such as reader, tone, length or format")), []),
+  assumptions: orEmpty(z.array(z.string().describe("Something that was assumed because the person did not say")), []),
   acceptance_criteria: z
     .array(
       criterionReply.extend({
-        advice: z.string().describe("One sentence to the person: what they could add if the result fails this"),
+        advice: orEmpty(
+          z.string().describe("One sentence to the person: what they could add if the result fails this"),
+          "",
+        ),
       }),
     )
     .min(1),

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { detectLanguage } from "../text/language.ts";
 import type { Aspect } from "./clarity.ts";
 
@@ -54,4 +55,9 @@ export function bullets(lines: string[]): string {
 /** A model's list without its blank and repeated entries. */
 export function tidy(lines: string[]): string[] {
   return [...new Set(lines.map((line) => line.toWellFormed().trim()).filter(Boolean))];
+}
+
+/** A field that is often empty, which a model that no schema binds then leaves out. */
+export function orEmpty<Field extends z.ZodType>(field: Field, empty: "" | []): z.ZodType<z.output<Field>> {
+  return z.preprocess((value) => value ?? empty, field) as z.ZodType<z.output<Field>>;
 }

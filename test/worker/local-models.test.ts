@@ -2,9 +2,13 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
+import { judgeRequest } from "../../src/judging/judge.ts";
+import { ballotRequest } from "../../src/judging/panel/ballot.ts";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
 import { servicesOf } from "../../src/services.ts";
 import { message } from "../support/fake-model.ts";
+import { optimise, world } from "../support/optimize.ts";
+import { criterion, rated, ask as runTask, script } from "../support/tasks.ts";
 import { api, model, request } from "../support/worker.ts";
 
 const verdict = z.object({ id: z.string().describe("The check's id"), result: z.enum(["PASS", "FAIL"]) });
@@ -28,10 +32,21 @@ it("tells the shape to a model outside the catalogue, and to no other", async ()
   await ask({ model: "claude-haiku-4-5" });
   const [plain, blocks, builtIn] = model.requests;
   for (const { user, fields } of [plain, blocks]) {
-    expect(user).toMatch(/^Hello\n+id: The check's id\nReply with only a JSON object.*\n\{"items": \[\{"id": /);
+    expect(user).toMatch(/^Hello\n+id: The check's id\nresult: one of "PASS", "FAIL"\nReply with only a JSON object/);
+    expect(user.split("\n").at(-1)).toBe('{"items": [{"id": string, "result": string}], "summary": string}');
     expect(fields).toEqual(["items", "summary"]);
   }
   expect(builtIn.text.trim()).toBe("Hello");
+});
+
+it("shows such a model the ids and labels that it would otherwise make up", async () => {
+  model.respond = () => VALUE;
+  const checks = ["polite", "short"].map((id) => ({ id, question: "Is it?", weight: 1, guard: false }));
+  const lineup = ["P", "Q"].map((label) => ({ label, name: label, text: "Text", input: null }));
+  await ask(judgeRequest({ model: "own-model", checks, input: "Hi", output: "Hello" }));
+  await ask(ballotRequest("own-model", ["clarity"], lineup));
+  expect(model.requests[0].user).toMatch(/\[\{"id": "polite", .*\{"id": "short", /);
+  expect(model.requests.at(-1).user).toContain('winner: one of "P", "Q"');
 });
 
 it("sends a part that a schema repeats in full", async () => {
@@ -54,6 +69,21 @@ it.each([
 ])("reads the JSON in %j", async (reply) => {
   model.respond = () => reply;
   for (const name of ["own-model", "claude-haiku-4-5"]) expect((await ask({ model: name })).value).toEqual(VALUE);
+});
+
+it("forgives a bare line break in a string and a comma too many", async () => {
+  model.respond = () => '{"summary": "One,  \nand\ttwo,] \\n",\n "items": [{"id": "a", "result": "FAIL",},],\n}';
+  expect((await ask()).value).toEqual({ ...VALUE, summary: "One,  \nand\ttwo,] \n" });
+});
+
+it("asks a free model again for a reply that it cannot read, and never one that is paid for", async () => {
+  model.respond = () => (model.requests.length === 3 ? VALUE : "Thank you for your order.");
+  expect((await ask()).value).toEqual(VALUE);
+  expect((await ask()).ok).toBe(false);
+  expect(model.requests).toHaveLength(6);
+  env.MODEL_PRICES = '{"own-model": {"input": 0, "output": 1}}';
+  expect((await ask()).ok).toBe(false);
+  expect(model.requests).toHaveLength(7);
 });
 
 it("leaves brackets, fences and tags inside a string alone", async () => {
@@ -119,6 +149,25 @@ it("sends a free model one call at a time, whatever is left of the cap", async (
   env.MONTHLY_BUDGET_USD = "0";
   expect((await askThrice({})).map(({ ok }) => ok)).toEqual([true, true, true]);
   expect(most).toBe(1);
+});
+
+it("ends an optimiser run that no budget can end", async () => {
+  const models = { execute: "own-model", mutate: "own-model", judge: "own-model" };
+  const checklist = { items: [{ id: "step", contains: "NEXT:" }] };
+  model.respond = world();
+  expect(await optimise({ models, checklist })).toMatchObject({ cost_usd: 0, result: { verdict: "improved" } });
+  model.respond = world([]);
+  const { result } = await optimise({ models, checklist, rounds: 3 });
+  expect(result).toMatchObject({ verdict: "no_gain", total_rounds: 3, proposal: null });
+  expect(model.requests.length).toBeLessThan(250);
+});
+
+it("takes a task's empty fields for granted where a model leaves them out", async () => {
+  const { questions: _, reply: __, ...interview } = rated(0.9);
+  const { question, check } = criterion("Is it polite?");
+  script({ interview, seed: { goal: "Move the call", constraints: null, acceptance_criteria: [{ question, check }] } });
+  expect(await runTask()).toMatchObject({ status: "done", seed: { constraints: [] }, report: { verdict: "met" } });
+  expect(model.requests[0].body.output_config.format.schema.required).toContain("reply");
 });
 
 it("blames the request for a model without a price that it names, and the deployment for its own", async () => {

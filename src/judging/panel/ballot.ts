@@ -61,7 +61,8 @@ export function ballotRequest(model: string, axes: string[], lineup: Lineup): Mo
     ...inputsOf(lineup),
     ...lineup.map(({ label, text }) => `<candidate label="${label}">${defused(text)}</candidate>`),
   ].join("\n\n");
-  return { purpose: "ballot", model, system: SYSTEM, user, maxTokens: REPLY_TOKENS, schema: replySchema };
+  const outline = { winner: lineup.map(({ label }) => label) };
+  return { purpose: "ballot", model, system: SYSTEM, user, maxTokens: REPLY_TOKENS, schema: replySchema, outline };
 }
 
 /** The vote in a reply, or why it is dropped. */
