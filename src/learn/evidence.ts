@@ -38,7 +38,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
         length: sql<number>`${drafts.pair_length}`,
       })
       .from(drafts)
-      .where(and(eq(drafts.skill, skill), period))
+      .where(and(eq(drafts.skill, skill), period, isNotNull(drafts.pair_length)))
       .orderBy(desc(drafts.finalized_at))
       .limit(limit);
   const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
