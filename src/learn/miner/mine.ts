@@ -30,7 +30,13 @@ export function mine(examples: Example[], language: string): MinedFinding[] {
   const background = backgroundOf(pairs);
   const real = propose(pairs)
     .map((habit) => tally(habit, pairs))
-    .filter((counted) => isFrequent(counted) && !isSpokenFor(counted) && beatsChance(counted, pairs, background));
+    .filter(
+      (counted) =>
+        isFrequent(counted) &&
+        !isSweptAlong(counted) &&
+        !isSpokenFor(counted) &&
+        beatsChance(counted, pairs, background),
+    );
   const distinct = chooseDistinct(real);
   const weak = distinct.filter((counted) => frequencyOf(counted) < WEAK_BELOW);
   const surplus = new Set([...weak.slice(MOST_WEAK), ...distinct.filter(dropsSentence).slice(MOST_SENTENCES)]);
@@ -45,6 +51,15 @@ function isFrequent(counted: Tally): boolean {
   const isSwept = habit.kind !== "replace" && shown.filter(({ clean }) => clean).length * 2 < shown.length;
   return (
     shown.length >= MIN_OCCURRENCES && frequencyOf(counted) >= (isSwept ? LEAST_FREQUENCY_IN_REWRITES : LEAST_FREQUENCY)
+  );
+}
+
+/** A word that only goes with the sentences around it, or a word as small as "the", is nothing that people avoid. */
+function isSweptAlong({ habit, shown }: Tally): boolean {
+  if (habit.kind !== "drop" || !/^\p{L}+$/u.test(habit.phrase)) return false;
+  const isSmall = /^\p{Ll}{1,3}$/u.test(habit.phrase);
+  return (
+    shown.filter(({ clean, position }) => !clean && (isSmall || position === "sentence")).length * 2 > shown.length
   );
 }
 

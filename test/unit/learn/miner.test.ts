@@ -287,9 +287,9 @@ describe("chance", () => {
   });
 });
 
-it("takes no word for a matter of style that only goes with the sentence around it", () => {
+it("makes no rule of a word that only goes with the sentence around it", () => {
   const fee = (p) =>
     `[${nth(p, ["Billing charged", "You owe", "Sales quoted", "They paid", "It costs"])} ${p.index + 12} dollars ${nth(p, ["in all", "this time", "so far", "for that", "by then", "as agreed", "up front"])}.|]`;
   const found = mine(mails(30, letter(fee)), "en").filter(({ rule }) => rule.includes("dollars"));
-  expect(found.map(({ category }) => category)).toEqual(["content"]);
+  expect(found).toEqual([]);
 });
