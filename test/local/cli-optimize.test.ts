@@ -72,6 +72,15 @@ it("tells no gain, a dry run and a failure apart", async () => {
   expect((await project.json("optimize", "--checklist", "bad.yaml")).error).toMatch(/^bad\.yaml: Item 1.*wieght/);
 });
 
+it("makes no hand edit live on a shared server for a dry run or for init", async () => {
+  const project = world.project({ "evals/checklist.yaml": CHECKLIST });
+  await project.run("push");
+  project.write(project.file, SKILL.replace("brief", "short"));
+  expect(await project.json("init")).toMatchObject({ code: 0, items: [{ state: "drafted" }] });
+  expect(await project.json("optimize", "--dry-run")).toMatchObject({ code: 3 });
+  expect(await project.call("GET")).toMatchObject({ version: 1 });
+});
+
 it("measures a copy with the person's commands, and no candidate passes through a shell", async () => {
   const text = `${SKILL}$(touch ran) \`touch ran\` "; touch ran; '\n`;
   const project = world.project({ "SKILL.md": text, "references/tone.md": "Calm." });

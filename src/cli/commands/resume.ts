@@ -21,11 +21,12 @@ const FOLLOWERS: Record<string, Follower> = {
 };
 
 /** The job ends as it would have under the command that started it. */
-export async function run(session: Session, { job: id, budget }: { job: string; budget?: number }): Promise<Outcome> {
+export async function run(session: Session, options: { job: string; budget?: number }): Promise<Outcome> {
+  const { job: id, budget } = options;
   const server = await session.server();
   const job = await server.api("GET /jobs/{id}", { params: { id } });
   const start = (): Promise<JobView> => takeUp(server, job, budget);
-  if (job.kind === "optimize" && job.skill) return optimize(session, { skill: job.skill, resume: id, budget });
+  if (job.kind === "optimize" && job.skill) return optimize(session, { ...options, skill: job.skill, resume: id });
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, newPlaceFor) : null;
   if (skill?.has()) return { json: await followDrafting(server, skill, start) };
   return (FOLLOWERS[job.kind] ?? followAny)(server, start);

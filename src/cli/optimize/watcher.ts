@@ -51,7 +51,10 @@ export class RunWatcher implements Watcher {
   async onWaiting({ id, waiting_for }: JobView, signal: AbortSignal): Promise<void> {
     const candidate = waiting_for as Candidate;
     const command = this.#flags[flagFor(candidate)];
-    if (!command) throw new Failure(`This run is scored by a command. Give --${flagFor(candidate)} again.`);
+    if (!command)
+      throw new Failure(
+        `This run needs its command again: whetstone optimize --resume --${flagFor(candidate)} COMMAND.`,
+      );
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
     const { fault, lastLine, output } = await measure(this.#skill, candidate.content, {
       command,

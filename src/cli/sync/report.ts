@@ -1,7 +1,9 @@
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
-import type { Server } from "../session.ts";
+import type { Server, Session } from "../session.ts";
 import { note, say, sayError, warn } from "../terminal/output.ts";
+import { compare } from "./compare.ts";
+import { isSameText } from "./merge.ts";
 import { type Plan, planSync, push, type SyncReport } from "./sync.ts";
 
 const MEND = "Edit the file to agree, or choose a side with --prefer file or --prefer server on push or pull.";
@@ -55,6 +57,13 @@ export async function forEachSkill<Report extends { state: string }>(
   return { json: { items }, exit: has("failed") ? EXIT.failure : has("conflict") ? EXIT.needsPerson : EXIT.success };
 }
 
+/** Whether a push would change what the apps of a shared server are given. */
+export async function wouldChangeShared(session: Session, skill: SkillFolder): Promise<boolean> {
+  if (!session.url) return false;
+  const { live, text, conflicts } = await compare(await session.server(), skill);
+  return live !== null && (conflicts.length > 0 || !isSameText(text, live.content));
+}
+
 /** The server works on its live version, so a command that works on a file pushes it first. */
 export async function pushFirst(server: Server, skill: SkillFolder): Promise<Plan> {
   const plan = await planSync(server, skill);
@@ -65,6 +74,6 @@ export async function pushFirst(server: Server, skill: SkillFolder): Promise<Pla
   }
   for (const warning of report.warnings) warn(warning);
   if (report.state !== "unchanged") note(`Pushed ${report.path} as version ${report.version}.`);
-  if (report.other_way_due) note(`The live version has changes that ${report.path} lacks. They are part of this.`);
+  if (report.other_way_due) note(`The live version has changes that ${report.path} lacks. They are included here.`);
   return plan;
 }
