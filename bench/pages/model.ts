@@ -76,6 +76,18 @@ const REPLIES: Record<string, (user: string) => object> = {
     instructions: "Write a short note.",
     reworded_criteria: [],
   }),
+  changes: (user) => ({
+    diagnosis: "It says too little.",
+    changes: [
+      {
+        kind: "add_rule",
+        description: "Add a step.",
+        check_id: "",
+        old_text: "",
+        new_text: `Take step ${user.length}.`,
+      },
+    ],
+  }),
   cases: () => ({
     cases: ["kettle", "pan", "knife"].map((thing) => ({ input: `My ${thing} came late and scratched.` })),
   }),

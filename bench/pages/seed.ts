@@ -95,6 +95,15 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   const optimised = await run("/skills/simulated-replies/optimize", { budget_usd: 2, seed: 3 });
   const tested = await call("GET", `/v1/jobs/${optimised.id}/samples?phase=test_best`);
 
+  let measured = await run("/skills/markup/optimize", { metric: { goal: "Length" }, rounds: 4 });
+  for (let turn = 0; measured.status === "waiting"; turn++) {
+    const { key, round, content } = measured.waiting_for;
+    measured = await run(`/jobs/${measured.id}/measurements`, {
+      key,
+      value: round === 2 ? "no number" : content.length + (turn % 3),
+    });
+  }
+
   await call("PUT", `/v1${skill}/champion`, {
     output: "Hi Mina, a new lid is coming.",
     input: "My lid is dented.",
@@ -121,7 +130,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   await call("POST", "/v1/keys", { name: "helpdesk", skills: [SKILL] });
 
   const tabs = ["edit", "versions", "drafts", "drafts/new", "checks", "improve", "trials", "champion", "settings"];
-  const jobs = { learned, optimised, match, debate, adopted, drafted, agreement };
+  const jobs = { learned, optimised, measured, match, debate, adopted, drafted, agreement };
   for (const [name, job] of Object.entries({ ...jobs, done })) {
     if (job.status !== "done") throw new Error(`The job "${name}" ended as ${job.status}: ${job.error}`);
   }

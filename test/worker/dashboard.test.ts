@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { signInPath } from "../../src/access/sign-in-link.ts";
-import { api, finish, model, request, send } from "../support/worker.ts";
+import { api, cron, finish, model, request, send } from "../support/worker.ts";
 
 const ORIGIN = "http://whetstone.test";
 const cookieOf = (response) => response.headers.getSetCookie()[0]?.split(";")[0];
@@ -255,4 +255,18 @@ test("an author's layer is edited and rolled back apart from its skill", async (
   await submit("/skills/layered/versions?layer=ana", { intent: "rollback", version: 1, base_version: 2 });
   expect(await api("GET", "/skills/layered?layer=ana")).toMatchObject({ version: 3, content: "Hers" });
   expect((await api("GET", "/skills/layered")).version).toBe(1);
+});
+
+test("the jobs that Whetstone starts by itself have pages too", async () => {
+  await api("POST", "/drafts", { id: "doomed", skill: "nightly", ai_draft: "Hi" });
+  await api("PUT", "/skills/nightly", { content: "Be brief." });
+  await submit("/drafts/doomed", { intent: "delete" });
+  await api("PUT", "/schedule", { skills: ["nightly"], hours: [3], time_zone: "UTC" });
+  await cron(Date.now() + 8 * 24 * 3600_000);
+
+  const shown = { erase: "<dt>Drafts</dt>", batch: ">nightly</", weekly: "It started learning" };
+  for (const [kind, text] of Object.entries(shown)) {
+    const job = await finish((await api("GET", `/jobs?kind=${kind}`)).items[0]);
+    expect((await open(`/jobs/${job.id}`)).html).toContain(text);
+  }
 });

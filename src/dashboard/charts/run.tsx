@@ -4,6 +4,9 @@ import { labelOf, type Tone, toneOf } from "../components/badge.tsx";
 import { count } from "../format.ts";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 
+/** In pixels, above the plot. On the axis, a missing score would read as zero. */
+const NO_SCORE_LANE = -16;
+
 const LEGEND: [Tone, string][] = [
   ["good", "Kept"],
   ["plain", "Discarded"],
@@ -74,7 +77,10 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         </text>
         <Shape kind="line" points={line(0)} />
         {ordered.map((round, index) => (
-          <svg x={at(x(index))} y={at(round.score_after === null ? 100 : scale.y(bounded(round.score_after)))}>
+          <svg
+            x={at(x(index))}
+            y={round.score_after === null ? NO_SCORE_LANE : at(scale.y(bounded(round.score_after)))}
+          >
             <title>{`#${round.round}, ${labelOf(stateOf(round))}: ${round.description}`}</title>
             <Mark tone={toneOf(stateOf(round))} />
           </svg>
@@ -89,7 +95,9 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
             {label}
           </li>
         ))}
-        <li>A change with no score sits on the axis.</li>
+        {rounds.some(({ score_after }) => score_after === null) && (
+          <li>A change with no score stands above the chart.</li>
+        )}
       </ul>
     </>
   );

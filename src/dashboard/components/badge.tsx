@@ -2,14 +2,15 @@ import type { FC } from "hono/jsx";
 import { words } from "../format.ts";
 
 /** Each tone has a mark of its own as well as a colour. */
-export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "busy" | "waiting" | "plain";
+export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
 
 const STATES: Record<Tone, string[]> = {
   good: ["done", "applied", "approved", "safe", "improved", "keep", "kept", "met", "PASS", "stable", "live"],
   worse: ["short", "FAIL", "rolled_back", "unstable", "revoked"],
   failed: ["failed", "crash", "metric-error"],
   unscored: ["unscored", "skipped", "no_final"],
-  unproven: ["inconclusive", "unproven", "undecided", "risky"],
+  unproven: ["inconclusive", "unproven", "undecided"],
+  risky: ["risky"],
   busy: ["queued", "running", "working", "trying"],
   waiting: ["waiting", "pending", "proposed", "held", "needs_answer", "manual_intervention_required"],
   plain: [],

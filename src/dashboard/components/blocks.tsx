@@ -20,11 +20,11 @@ export const Heading: Parent<{ title: string; above?: Child; badge?: Child; belo
 export const Card: Parent<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
   <section class="card stack tight" id={props.id}>
     <header>
-      <div>
+      <div class="row">
         <h2>{props.title}</h2>
-        {props.hint && <p class="hint">{props.hint}</p>}
+        {props.aside && <div class="aside">{props.aside}</div>}
       </div>
-      {props.aside}
+      {props.hint && <p class="hint">{props.hint}</p>}
     </header>
     {props.children}
   </section>

@@ -6,6 +6,8 @@ import { langOf, Segments } from "./text.tsx";
 const MAX_COMPARED = 30_000;
 /** Past this share, marks on single words are only noise. */
 const MOSTLY_REWRITTEN = 0.7;
+/** A longer block gets one sign for all its lines. */
+const MAX_SIGNED_LINES = 200;
 const KINDS: Record<string, Block["kind"] | undefined> = { " ": "same", "-": "removed", "+": "added", "@": "gap" };
 
 interface Block {
@@ -39,7 +41,8 @@ function blocksOf(diff: string): Block[] {
 
 /** Lines that were compared word by word stay together, since a change can span them. */
 function lineByLine(block: Block): Block[] {
-  return block.words ? [block] : block.text.split("\n").map((text) => ({ ...block, text }));
+  const lines = block.text.split("\n");
+  return block.words || lines.length > MAX_SIGNED_LINES ? [block] : lines.map((text) => ({ ...block, text }));
 }
 
 /** A unified diff, with the changed words marked. */

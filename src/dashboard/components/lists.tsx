@@ -10,8 +10,8 @@ type RowProps = PropsWithChildren<{ title: Child; href?: string; facts?: Child[]
 
 export const Row: FC<RowProps> = ({ title, href, facts, end, children }) => (
   <li>
-    <div class="row">
-      <div>
+    <div>
+      <div class="row">
         {href ? (
           <a class="name" href={href}>
             {title}
@@ -19,9 +19,9 @@ export const Row: FC<RowProps> = ({ title, href, facts, end, children }) => (
         ) : (
           <span class="name">{title}</span>
         )}
-        {facts && <Facts of={facts} />}
+        {end && <div class="buttons">{end}</div>}
       </div>
-      {end && <div class="buttons">{end}</div>}
+      {facts && <Facts of={facts} />}
     </div>
     {children}
   </li>

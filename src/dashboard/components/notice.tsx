@@ -10,7 +10,7 @@ export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status
 export const Warnings: FC<{ of: string[] }> = ({ of }) => (
   <>
     {of.map((warning) => (
-      <Notice tone="unproven">{warning}</Notice>
+      <Notice tone="risky">{warning}</Notice>
     ))}
   </>
 );

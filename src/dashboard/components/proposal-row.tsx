@@ -3,7 +3,7 @@ import { titleOf } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { count } from "../format.ts";
 import { paths } from "../paths.ts";
-import { Badge } from "./badge.tsx";
+
 import { Row } from "./lists.tsx";
 import { When } from "./text.tsx";
 
@@ -21,6 +21,5 @@ export const ProposalRow: FC<{ proposal: Proposal; brief?: boolean }> = ({ propo
     title={titleOfProposal(proposal)}
     href={paths.proposal(proposal.id)}
     facts={[titleOf(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
-    end={!brief && <Badge of={proposal.status} />}
   />
 );

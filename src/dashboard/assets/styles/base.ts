@@ -17,7 +17,7 @@ export const base = /* css */ `
   --busy: light-dark(#1d55b0, #93bbff);
   --ask: light-dark(#6538b5, #c4abff);
   --mono: ui-monospace, "SF Mono", "Cascadia Mono", Menlo, Consolas, "DejaVu Sans Mono", "Noto Sans CJK KR", monospace;
-  --gutter: max(16px, calc(50vw - 580px));
+  --gutter: max(16px, 3vw, calc(50vw - 580px));
 }
 * { box-sizing: border-box; margin: 0; min-width: 0; }
 [hidden] { display: none !important; }

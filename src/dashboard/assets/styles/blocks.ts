@@ -5,7 +5,7 @@ export const blocks = /* css */ `
 .stack:empty, .buttons:empty { display: none; }
 .columns { display: grid; grid-template-columns: 1fr 350px; gap: 20px; align-items: start; }
 .halves { display: grid; grid-template-columns: 1fr 1fr; gap: 20px; align-items: start; }
-.heading, .card > header, .row { display: flex; justify-content: space-between; align-items: start; gap: 10px 16px; }
+.heading, .row { display: flex; justify-content: space-between; align-items: start; gap: 10px 16px; }
 .heading { flex-wrap: wrap; align-items: center; }
 .heading > :first-child { display: grid; flex: 1 1 220px; gap: 5px; }
 .above { color: var(--muted); font-size: 13px; font-weight: 500; }
@@ -14,7 +14,7 @@ export const blocks = /* css */ `
 .title { gap: 6px 12px; }
 .card, .stats { background: var(--card); border: 1px solid var(--line); border-radius: 12px; box-shadow: 0 1px 2px #0000000a; }
 .card { padding: 20px; }
-.card > header > :nth-child(2) { flex: none; font-size: 13px; }
+.aside { flex: none; font-size: 13px; }
 body:has([data-refused]) .unsent { display: none; }
 
 .stats { display: grid; grid-auto-flow: column; grid-auto-columns: 1fr; overflow: hidden; }
@@ -68,6 +68,7 @@ details > .stack { padding-top: 12px; }
 .rounds > details > .stack { padding: 12px 0 8px 18px; }
 .abreast { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); gap: 20px; align-items: start; }
 .card .abreast { column-gap: 40px; }
+.abreast th a { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; font-weight: 400; overflow-wrap: anywhere; }
 .abreast td { width: 70px; }
 .scroll { position: relative; overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
@@ -91,7 +92,8 @@ thead th { padding-top: 0; border: 0; color: var(--muted); font-size: 12.5px; fo
 :is(.badge, .notice).busy { --tone: var(--busy); --sign: "●"; }
 :is(.badge, .notice).waiting { --tone: var(--ask); --sign: "◆"; }
 :is(.badge, .notice).unscored { --sign: "–"; background: none; border: 1px dashed var(--muted); }
-.notice.unproven { --sign: "!"; }
+:is(.badge, .notice).risky { --tone: var(--doubt); --sign: "!"; }
+.badge.risky { background: none; border-color: var(--doubt); }
 .badge.failed { background: var(--bad); color: var(--card); }
 .badge:is(.busy, .waiting)::before { font-size: 9px; }
 @media (prefers-reduced-motion: no-preference) { .busy::before { animation: pulse 1s infinite alternate; } }
@@ -101,6 +103,9 @@ thead th { padding-top: 0; border: 0; color: var(--muted); font-size: 12.5px; fo
 @media (max-width: 640px) {
   .stack, .columns, .halves { gap: 16px; }
   .card { padding: 16px; }
+  .heading > :first-child { flex-basis: auto; }
+  .abreast td { width: 56px; }
+  .abreast :is(td, thead th:not(:first-child)) { padding-left: 8px; }
   .stats { grid-auto-flow: row; grid-template-columns: 1fr 1fr; }
   .stats > div { padding: 12px 16px; }
   .stats > div:last-child:nth-child(odd) { grid-column: span 2; }

@@ -27,9 +27,9 @@ svg .dot { fill: var(--card); stroke: var(--accent); stroke-width: 2; }
 .legend li { display: flex; align-items: center; gap: 6px; }
 .legend svg { width: 12px; height: 12px; }
 
-.checks table { width: auto; min-width: 100%; border-collapse: separate; border-spacing: 2px; font-size: 12.5px; }
+.checks table { width: auto; border-collapse: separate; border-spacing: 2px; font-size: 12.5px; }
 .checks :is(th, td) { padding: 6px 7px; border: 0; border-radius: 4px; text-align: center; }
-.checks th:first-child { position: sticky; left: 0; padding-left: 0; background: var(--card); text-align: left; white-space: nowrap; }
+.checks th:first-child { position: sticky; left: 0; padding: 6px 14px 6px 0; background: var(--card); text-align: left; white-space: nowrap; }
 .checks thead a { display: block; min-width: 24px; padding: 3px 0; color: var(--muted); text-decoration: none; }
 .checks thead th { padding-block: 0; }
 .checks thead a.kept { border-radius: 12px; background: var(--accent); color: var(--on-accent); font-weight: 600; }

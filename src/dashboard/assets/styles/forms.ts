@@ -32,5 +32,5 @@ textarea.code { font: 13.5px/1.65 var(--mono); }
 .estimate { display: grid; gap: 2px; padding: 12px 14px; border-radius: 8px; background: var(--well); }
 
 /* A phone zooms in on any field with smaller type. */
-@media (max-width: 640px) { .field :is(input, select, textarea, textarea.code) { font-size: 16px; } }
+@media (max-width: 640px) { .fields:has([type="text"]) { grid-template-columns: 1fr; } .field :is(input, select, textarea, textarea.code) { font-size: 16px; } }
 `;

@@ -32,11 +32,12 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
   return (
     <>
       <Notice tone={winner === "undecided" ? "unproven" : "good"}>
-        <strong>{outcomeOf(winner)}.</strong> {reason} {note}{" "}
+        <strong>{outcomeOf(winner)}.</strong> {reason}{" "}
         {proposal_ids.map((id) => (
           <a href={paths.proposal(id)}>It led to a proposal. </a>
         ))}
       </Notice>
+      {note && <Notice tone="risky">{note}</Notice>}
       <div class="abreast">
         {champion && (
           <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Its record</a>}>

@@ -111,11 +111,11 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
           They count on neither side.
         </Stat>
       </Stats>
-      <Card title="Each draft">
-        <Table label="Scores of each draft" columns={["Draft", "Rating", "Score of the draft", "Score of the final"]}>
+      <Card title="Each draft" hint="With the checklist's score for the draft and for its final.">
+        <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
           {drafts.map(({ id, rating, draft_score, final_score }) => (
             <Cells
-              head={<a href={paths.draft(id)}>{id}</a>}
+              head={<a href={paths.draft(id)}>{excerpt(id, 12)}</a>}
               of={[
                 rating ?? NO_FIGURE,
                 draft_score === null ? <Badge of="unscored" /> : percent(draft_score),

@@ -61,7 +61,10 @@ export async function finalTestCard(
     <Card
       id="final-test"
       title="Final test"
-      hint={show.summary ?? `The best text against the original, on ${sample}. Regressions come first.`}
+      hint={
+        show.summary ??
+        `The best text against the original, on ${sample}.${test.checks.length > 0 ? " Regressions come first." : ""}`
+      }
     >
       {worse_guards.length > 0 && <Notice tone="worse">These guards were worse: {worse_guards.join(", ")}.</Notice>}
       {lost_samples > 0 && (

@@ -5,6 +5,7 @@ import type { OptimizeResult } from "../../../optimize/result.ts";
 import { STOP_REASONS } from "../../../optimize/search/stop.ts";
 import { isBusy, type JobView } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
+import { criticalT } from "../../../stats/paired.ts";
 import { sumOfSquares } from "../../../stats/summary.ts";
 import { RunChart } from "../../charts/run.tsx";
 import { Badge, toneOf } from "../../components/badge.tsx";
@@ -20,7 +21,9 @@ import { unitsOf } from "./units.ts";
 
 /** Half the width of the 95% interval of the scores' mean. */
 function marginOf(scores: number[]): number | null {
-  return scores.length < 2 ? null : 1.96 * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
+  return scores.length < 2
+    ? null
+    : criticalT(scores.length - 1) * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
 }
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
@@ -32,11 +35,12 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
     test && finalTestCard(services, job, test, { withCases: true }),
   ]);
   const [baseline, ...rounds] = log;
+  const before = test?.before ?? result.baseline_score;
   const margin = marginOf(scores);
   const noise =
     margin === null
       ? "There is no noise band, since the baseline is a single figure."
-      : `The band is ±${units.change(margin).slice(margin > 0 ? 1 : 0)}: the 95% margin of the baseline's ${count(scores.length, "output")}. Each verdict rests on its own, larger sample.`;
+      : `The band is ±${units.change(margin).slice(margin > 0 ? 1 : 0)}: the 95% margin of the baseline's ${count(scores.length, "output")}.  The verdicts rest on further samples.`;
   return (
     <>
       {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}
@@ -50,14 +54,20 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       <Stats>
         <Stat
           label={test ? "Score in the final test" : "Score in the search"}
-          value={`${units.score(test?.before ?? result.baseline_score)} → ${units.score(test?.after ?? result.final_score)}`}
+          value={
+            before === null ? (
+              <Badge of="unscored" />
+            ) : (
+              `${units.score(before)} → ${units.score(test?.after ?? result.final_score)}`
+            )
+          }
         >
           from version {result.base_version}
         </Stat>
         <Stat label="Verdict" value={<Badge of={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
           {stop_reason
             ? `Stopped because ${STOP_REASONS[stop_reason]}.`
-            : isBusy(job)
+            : isBusy(job) || job.status === "waiting"
               ? "The final test is still to come."
               : "No final test was made."}
         </Stat>

@@ -12,7 +12,7 @@ import { asSavedLike, forEditing } from "../../line-ends.ts";
 import { paths } from "../../paths.ts";
 import { ADMIN } from "../../screen.ts";
 import { read } from "../../typed.ts";
-import { skillScreen } from "./frame.tsx";
+import { overtaken, skillScreen } from "./frame.tsx";
 
 export const skillText = filledTextField().refine((text) => !text.includes("\0"), "must not hold NUL characters");
 const signature = z.object({ base_version: z.int().min(0), reason: textField(2048).optional() });
@@ -52,14 +52,17 @@ export const edit = skillScreen({
     );
   },
   actions: {
-    async save({ services, name, layer, stored, live }, typed) {
+    async save(visit, typed) {
+      const { services, name, layer, stored, live } = visit;
       const { base_version, reason } = read(signature, {
         base_version: typed.number("base_version"),
         reason: typed.optional("reason"),
       });
       const original = base_version > 0 ? (await requireVersion(services, stored, base_version)).content : "";
       const content = read(skillText, asSavedLike(original, typed.text("content")), "The text");
-      const { version } = await saveSkill(services, stored, content, { author: ADMIN, base_version, reason });
+      const { version } = await saveSkill(services, stored, content, { author: ADMIN, base_version, reason }).catch(
+        overtaken(visit, base_version),
+      );
       const notice =
         version === live?.version ? "Nothing changed, so there is no new version." : `Version ${version} is live.`;
       return { to: paths.skillTab(name, "", { layer }), notice };

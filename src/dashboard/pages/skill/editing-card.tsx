@@ -36,6 +36,7 @@ export const EditingCard: FC<{ trend: Trend; versions: { version: number; create
       ) : (
         <>
           <EditingChart weeks={weeks} versions={versions} />
+          {weeks.length === 1 && <p class="hint">This is the first week. The line begins with the second.</p>}
           <Figures by="Week" rows={trend.weeks.map((row) => [shortDay(row.week), row])} />
           <Figures
             by="Version"

@@ -1,4 +1,5 @@
 import type { Child } from "hono/jsx";
+import { Problem } from "../../../problem.ts";
 import { layerName } from "../../../skills/layers.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { findLive, requireKnownSkill, requireLive, type Version } from "../../../skills/versions.ts";
@@ -43,6 +44,17 @@ async function withSkill(visit: Visit, tab: string): Promise<SkillVisit> {
   const live = await (layer ? requireLive : findLive)(visit.services, stored);
   if (!live) await requireKnownSkill(visit.services, visit.name);
   return { ...visit, layer, stored, live };
+}
+
+/** Says in a page's words that another version went live first, where the API's words speak of `base_version`. */
+export function overtaken({ live }: SkillVisit, baseVersion: number): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof Problem && error.status === 409 && live && live.version !== baseVersion)) throw error;
+    throw new Problem(
+      409,
+      `Nothing was changed, because version ${live.version} went live after you opened this page.`,
+    );
+  };
 }
 
 /** A page under a skill's heading and tabs. */

@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { reasonToSkip } from "../../../learn/analysis.ts";
+import { MIN_FINALS } from "../../../learn/analysis.ts";
 import { selectEvidence } from "../../../learn/evidence.ts";
 import { findModel, modelsFor } from "../../../model/catalog.ts";
 
@@ -21,6 +21,7 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
   const finals = count(ids.length, "final");
+  const tooFew = ids.length < MIN_FINALS && `Learning needs ${MIN_FINALS} finals, and this skill has ${ids.length}.`;
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), ids.length))}`}>
@@ -38,8 +39,8 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
       title="Learn from edits"
       hint="Turns edits that repeat into rules. Safe ones go live, and risky ones wait for you. It also runs each Sunday."
     >
-      <Form intent="learn" submit="Learn now" kind="primary" blocked={reasonToSkip(ids.length, true)}>
-        {unlessUnpriced(estimate)}
+      <Form intent="learn" submit="Learn now" kind="primary" blocked={tooFew}>
+        {!tooFew && unlessUnpriced(estimate)}
         <Check name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
         {!hasNew && ids.length > 0 && (
           <Check name="force" label="Read the same finals again" hint="None has come in since the last time." checked />

@@ -16,7 +16,7 @@ import { paths } from "../../paths.ts";
 import { proposalsIn } from "../../queries/proposals.ts";
 import { ADMIN } from "../../screen.ts";
 import { read } from "../../typed.ts";
-import { skillScreen } from "./frame.tsx";
+import { overtaken, skillScreen } from "./frame.tsx";
 import { SOURCES, VersionRow } from "./version-row.tsx";
 
 const range = z.object({
@@ -119,11 +119,13 @@ export const versions = skillScreen({
     );
   },
   actions: {
-    async rollback({ services, name, layer, stored }, typed) {
-      const [target, base_version] = ["version", "base_version"].map((field) =>
-        read(versionField, typed.number(field), field),
-      ) as [number, number];
-      const { version } = await rollBack(services, stored, target, { author: ADMIN, base_version });
+    async rollback(visit, typed) {
+      const { services, name, layer, stored } = visit;
+      const target = read(versionField, typed.number("version"), "version");
+      const base_version = read(versionField, typed.number("base_version"), "base version");
+      const { version } = await rollBack(services, stored, target, { author: ADMIN, base_version }).catch(
+        overtaken(visit, base_version),
+      );
       return {
         to: paths.version(name, version, layer),
         notice: `Version ${version} is live, with the text of version ${target}.`,
