@@ -1,21 +1,23 @@
 #!/usr/bin/env node
 // Whetstone needs Node 24. On an older one it starts again under the Node that was installed with it.
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import module from "node:module";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 function bundledNode() {
-  const folders = createRequire(import.meta.url).resolve.paths("node/package.json");
+  const folders = module.createRequire(import.meta.url).resolve.paths("node/package.json");
   const binary = process.platform === "win32" ? "node.exe" : "node";
-  return folders.map((folder) => join(folder, "node", "bin", binary)).find(existsSync);
+  const node = folders.map((folder) => join(folder, "node", "bin", binary)).find(existsSync);
+  // A project may have an old one of its own, which must not start itself without end.
+  return node && realpathSync(node) !== process.execPath ? node : undefined;
 }
 
 function startAgain(node) {
-  const cli = join(dirname(fileURLToPath(import.meta.url)), "../dist/cli.js");
+  const args = [fileURLToPath(import.meta.url), ...process.argv.slice(2)];
   // The channel closes if this process is killed outright, and the command then ends too.
-  const child = spawn(node, [cli, ...process.argv.slice(2)], { stdio: ["inherit", "inherit", "inherit", "ipc"] });
+  const child = spawn(node, args, { stdio: ["inherit", "inherit", "inherit", "ipc"] });
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) process.on(signal, () => child.kill(signal));
   child.on("exit", (code, signal) => {
@@ -25,8 +27,10 @@ function startAgain(node) {
   });
 }
 
-if (Number.parseInt(process.versions.node, 10) >= 24) await import("../dist/cli.js");
-else {
+if (Number.parseInt(process.versions.node, 10) >= 24) {
+  module.enableCompileCache();
+  await import("../dist/cli.js");
+} else {
   const node = bundledNode();
   if (node) startAgain(node);
   else {
