@@ -1,7 +1,9 @@
 // The process that serves a data folder for as long as commands use it. It does only the work that they ask for.
+
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
+import { timestamp } from "../../time.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
 import { SERVE_URL } from "./defaults.ts";
 import { parkJobs, watchCalls } from "./parking.ts";
@@ -25,9 +27,10 @@ export async function runEmbedded(folder: string): Promise<never> {
 }
 
 async function serveWhileUsed(folder: string): Promise<void> {
+  const startedAt = timestamp();
   const key = keptAdminKey(folder);
   const settings = { PUBLIC_URL: SERVE_URL, ...readSettings(), ADMIN_KEY: key };
-  const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: parkJobs });
+  const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => parkJobs(db) });
   const callsToEnd = await watchCalls(await runtime.database());
   const { leasePort, unused } = await offerLeases();
   const server = { url: runtime.url, leasePort };
@@ -36,12 +39,15 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await unused;
 
   withdrawServer(folder);
-  // A command that was killed has left its job running.
+  // A command that was killed has left its job running. An older job came with a restore, and is parked.
   const api = createApi({ url: runtime.url, key });
-  for (const status of ["queued", "running"] as const) {
-    const { items } = await api("GET /jobs", { query: { status } });
-    await Promise.allSettled(items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } })));
-  }
+  const lists = await Promise.all(
+    (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
+  );
+  await parkJobs(await runtime.database(), startedAt);
+  await Promise.allSettled(
+    lists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
+  );
   await callsToEnd();
   await runtime.stop();
 }

@@ -1,16 +1,16 @@
 // A stopped server's jobs go on by themselves when its folder is next opened. That is right for `serve`, but
 // `whetstone status` must not spend money, so an embedded server parks them and `serve` takes them up again.
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../time.ts";
+import { SECOND, timestamp } from "../../time.ts";
 import type { Database } from "./migrate.ts";
 
 const PARKED = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
 const LONGEST_WAIT = 30 * SECOND;
 
-export function parkJobs(db: Database): Promise<unknown> {
+export function parkJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
   return db
-    .prepare("update jobs set status = 'cancelled', error = ? where status in ('queued', 'running')")
-    .bind(PARKED)
+    .prepare("update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?")
+    .bind(PARKED, startedBefore)
     .run();
 }
 

@@ -42,6 +42,19 @@ export function addRunningCommands(program: Command): void {
     .action(runs(() => import("../commands/telegram-setup.ts")));
 
   program
+    .command("export")
+    .description("write a backup of everything")
+    .argument("<file>", "where to write it")
+    .option("--force", "replace the file if it exists")
+    .action(runs(() => import("../commands/export.ts")));
+
+  program
+    .command("restore")
+    .description("load a backup into an empty Whetstone")
+    .argument("<file>", "what export wrote")
+    .action(runs(() => import("../commands/restore.ts")));
+
+  program
     .command("doctor")
     .description("check the server, the settings and the skills' files, at no cost")
     .action(runs(() => import("../commands/doctor.ts")));

@@ -7,10 +7,8 @@ import type { ObjectStateApi } from "../../runner/object-state.ts";
 import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
 import { DAY, timestamp } from "../../time.ts";
-import { BACKUP_FORMAT, type BackupRecord, backupRecord } from "./record.ts";
+import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "./record.ts";
 import { backedUpTables, columnsOf } from "./tables.ts";
-
-export const MAX_RESTORED_AT_ONCE = 500;
 
 export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */
