@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { signInPath } from "../../src/access/sign-in-link.ts";
+import { ask, script } from "../support/tasks.ts";
 import { api, cron, finish, model, request, send } from "../support/worker.ts";
 
 const ORIGIN = "http://whetstone.test";
@@ -245,6 +246,12 @@ test("with no model key, pasted drafts teach a rule, and the rest says what it n
     reason: "It is too vague for our team.",
   });
   expect(late).toMatchObject({ status: 409, html: expect.stringMatching(/already approved.*too vague for our team/s) });
+
+  const { content } = await api("GET", "/skills/keyless");
+  await api("PUT", "/skills/keyless", { content: `Be kind.\n${content}` });
+  expect((await open("/skills/keyless/versions?to=2")).html).toContain("Undo only v2");
+  await submit("/skills/keyless/versions", { intent: "undo", version: 2 });
+  expect((await api("GET", "/skills/keyless")).content).toMatch(/^Be kind(?!.*plain verbs)/s);
 });
 
 test("an author's layer is edited and rolled back apart from its skill", async () => {
@@ -268,5 +275,42 @@ test("the jobs that Whetstone starts by itself have pages too", async () => {
   for (const [kind, text] of Object.entries(shown)) {
     const job = await finish((await api("GET", `/jobs?kind=${kind}`)).items[0]);
     expect((await open(`/jobs/${job.id}`)).html).toContain(text);
+  }
+});
+
+test("cases are added, taken from drafts, drafted, accepted and removed", async () => {
+  script({ cases: { cases: [{ input: "Drafted" }] } });
+  await api("PUT", "/skills/cased", { content: "Be brief." });
+  await api("POST", "/drafts", { skill: "cased", ai_draft: "Hi", input: "Captured" });
+  const act = (fields) => submit("/skills/cased/checks", fields);
+  const stored = async () => (await api("GET", "/skills/cased/cases")).items;
+  await act({ intent: "add", cases: "One\r\n---\r\nTwo" });
+  await act({ intent: "captured" });
+  await finish({ id: (await act({ intent: "draft" })).to.split("/").at(-1) });
+  await act({ intent: "accept" });
+  await act({ intent: "remove", id: (await stored())[0].id });
+  expect((await stored()).map(({ input }) => input)).toEqual(["Two", "Captured", "Drafted"]);
+});
+
+test("every other form that starts a job leads to its page", async () => {
+  script();
+  const task = await ask();
+  await api("PUT", "/skills/busy", { content: "Be brief." });
+  await api("PUT", "/skills/busy/checklist", { items: [{ id: "short", words: { max: 9 } }] });
+  await api("PUT", "/skills/busy/champion", { output: "Best", axes: ["tone"] });
+  await api("POST", "/drafts", { skill: "busy", input: "Greet", ai_draft: "Dear Jo", human_final: "Hi Jo" });
+  const forms = [
+    ["/skills/busy/champion", { intent: "challenge", output: "Better" }, "match"],
+    ["/skills/busy/champion", { intent: "find", input: "Greet", axes: "tone" }, "match"],
+    ["/skills/busy/improve", { intent: "agreement" }, "agreement"],
+    ["/skills/busy/checks", { intent: "adopt" }, "adopt"],
+    ["/debates", { intent: "start", task: "Greet", rounds: "", budget_usd: 1 }, "debate"],
+    [`/tasks/${task.id}`, { intent: "follow", request: "Shorter" }, "task"],
+    [`/jobs/${task.id}`, { intent: "adopt", name: "" }, "adopt"],
+  ];
+  for (const [path, fields, kind] of forms) {
+    const { to } = await submit(path, fields);
+    expect((await finish({ id: to.split("/").at(-1) })).kind).toBe(kind);
+    expect((await open(to)).status).toBe(200);
   }
 });
