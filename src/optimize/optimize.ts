@@ -46,7 +46,6 @@ export async function runOptimize(job: Job, input: OptimizeInput): Promise<Optim
     if (result.verdict !== "no_gain" && offers.at(-1)?.content !== best) {
       const isScheduled = Boolean(input.scheduled) && leg === 1;
       const ideas = ledger.kept.map(({ idea }) => idea);
-
       proposal = await job.step(`propose:${leg}`, () => {
         const verdict = gateRun({ ...result, original, isScheduled, sources: run.inputs });
         return propose(job, run.subject, { content: best, ideas, verdict, result }, offers.at(-1) ?? null);
