@@ -4,6 +4,7 @@ const part = encodeURIComponent;
 export const pages = {
   overview: (): string => "/",
   skill: (name: string): string => `/skills/${part(name)}`,
+  proposals: (): string => "/proposals",
   proposal: (id: string): string => `/proposals/${part(id)}`,
   job: (id: string): string => `/jobs/${part(id)}`,
   trial: (id: string): string => `/trials/${part(id)}`,

@@ -6,6 +6,7 @@ import { telegramUpdates } from "../db/schema/telegram.ts";
 import { botApi, currentChatId, hasTelegram } from "../notify/bot.ts";
 import { clip, lines } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
+import { pages } from "../pages.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { askAbout } from "../skills/proposals/messages.ts";
@@ -93,7 +94,7 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const count = await countPending(services);
   const heading =
     count === 0 ? "Nothing waits for you." : `Waiting for you: ${count}. The newest ${items.length} follow.`;
-  const writes = enqueue(services, `pending:${updateId}`, lines(heading));
+  const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
     writes.push(...askAbout(services, proposal, settings, `${proposal.id}:${updateId}`));

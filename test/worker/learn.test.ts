@@ -39,7 +39,8 @@ describe("Analyze and Evolve", () => {
     expect((await api("GET", "/skills/main/prompt")).prompt).toContain("utilize");
     expect(await pending("main")).toMatchObject([
       {
-        diff: expect.stringContaining("60"),
+        base_version: 2,
+        diff: expect.stringMatching(/^(?!.*\+## Learned).*\+\* [^\n]*60/s),
         reasons: expect.arrayContaining([expect.objectContaining({ code: "number" })]),
       },
     ]);

@@ -42,7 +42,7 @@ export async function planAutomatic(
   const before = startingText(name, live);
   let content = before;
 
-  const decided = rows.map((row): Proposal => {
+  const gated = rows.map((row): Proposal => {
     const result = applyToday(content, row.changes, settings);
     const fits = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
     const risks = [...row.reasons, ...risksOf(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
@@ -51,6 +51,12 @@ export async function planAutomatic(
     if (mustWait) return { ...row, status: "held" };
     content = result.content;
     return { ...row, status: "applied", version, decided_by: WHETSTONE, decided_at: timestamp() };
+  });
+
+  // A question that is raised beside a new version shows what it would do to that version.
+  const decided = gated.map((row): Proposal => {
+    const next = row.status === "pending" && content !== before ? applyToday(content, row.changes, settings) : null;
+    return next?.ok ? { ...row, base_version: version, diff: unifiedDiff(content, next.content) } : row;
   });
 
   const applied = decided.filter(({ status }) => status === "applied");
