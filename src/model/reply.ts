@@ -6,6 +6,7 @@ import type { Model } from "./catalog.ts";
 import { costOf, USD_PER_SEARCH } from "./cost.ts";
 import { withoutThinking } from "./json.ts";
 import { type Failure, failed, type ModelRequest, type Outcome, textOf, type Usage } from "./request.ts";
+import { copiesDescription } from "./schema.ts";
 import { readSearchTurn } from "./search.ts";
 import { readValue } from "./value.ts";
 
@@ -57,7 +58,10 @@ export function readReply<Value>(request: ModelRequest<Value>, model: Model, mes
   if (text.trim() === "") return fail("unreadable", "was empty", usage);
   if (!request.schema) return { ok: true, value: text.toWellFormed() as Value, usage };
   const reading = readValue(request.schema, text, textOf(request.user));
-  if ("value" in reading) return { ok: true, value: reading.value, usage };
+  if ("value" in reading) {
+    const isParroted = !model.builtIn && copiesDescription(request.schema, reading.value);
+    return isParroted ? fail("unreadable", "repeats its instructions", usage) : { ok: true, ...reading, usage };
+  }
   // llama.cpp answers to any name, and under a Claude model's name its model is never told the shape.
   const isStandIn = model.builtIn && typeof message.model === "string" && !message.model.includes("claude");
   const mend = isStandIn ? `. It came from "${message.model.slice(0, 100)}", so ${NAME_THE_MODEL}` : "";

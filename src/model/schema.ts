@@ -19,6 +19,17 @@ export function outputFormatOf(schema: z.ZodType): JSONOutputFormat {
   return { type: "json_schema", schema: jsonSchemaOutputFormat(inlined).schema };
 }
 
+function descriptionsIn({ description, items, anyOf = [], properties = {} }: Shape): string[] {
+  const parts = [...(items ? [items] : []), ...anyOf, ...Object.values(properties)];
+  return [...(description ? [description] : []), ...parts.flatMap(descriptionsIn)];
+}
+
+/** Whether a value holds what the schema says of a field, as a model that did not understand it writes there. */
+export function copiesDescription(schema: z.ZodType, value: unknown): boolean {
+  const json = JSON.stringify(value);
+  return descriptionsIn(outputFormatOf(schema).schema).some((text) => json.includes(JSON.stringify(text)));
+}
+
 /** The template for a field, with each line that says more of it or of its parts added to `notes`. */
 function templateOf(shape: Shape, name: string, known: unknown, notes: Set<string>): string {
   if (typeof known === "string") return JSON.stringify(known);

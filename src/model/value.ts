@@ -5,6 +5,9 @@ import { jsonPassages, parsePassage } from "./json.ts";
 export type Reading<Value> = { value: Value } | { fault: string };
 
 const NO_JSON = { fault: "is not valid JSON" };
+const SEVERAL = { fault: "gives several answers" };
+/** Each one is looked for in the prompt, which may be long. */
+const MAX_PASSAGES = 50;
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
 function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<Value> {
@@ -24,11 +27,12 @@ function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<
 export function readValue<Value>(schema: z.ZodType<Value>, reply: string, prompt: string): Reading<Value> {
   const passages = jsonPassages(reply);
   if (!passages) return { fault: "holds JSON that never ends" };
+  if (passages.length > MAX_PASSAGES) return SEVERAL;
   // A model that talks may quote its prompt, where a judged text could have planted a verdict on itself.
   const shown = passages[0] === reply.trim() ? "" : squeezed(prompt);
   const own = passages.filter((passage) => !shown.includes(squeezed(passage)));
   const readings = own.map((passage) => readPassage(schema, passage));
   const fitting = readings.filter((reading) => "value" in reading);
-  if (new Set(fitting.map(({ value }) => JSON.stringify(value))).size > 1) return { fault: "gives several answers" };
+  if (new Set(fitting.map(({ value }) => JSON.stringify(value))).size > 1) return SEVERAL;
   return fitting[0] ?? readings[0] ?? NO_JSON;
 }

@@ -52,7 +52,7 @@ function demandOf({ check, value }: CriterionReply, source: string): object | nu
     const count = Number(digits?.replaceAll(",", ""));
     return count > 0 ? { [unit]: { [bound]: count } } : null;
   }
-  if (check === "valid_json") return { json: true };
+  if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
   // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.
   const phrase = value.trim().replace(/^["'“‘](.+)["'”’]$/s, "$1");
   if (check === "judge" || !containsQuote(source.toLowerCase(), phrase.toLowerCase())) return null;

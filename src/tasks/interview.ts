@@ -63,6 +63,11 @@ function turnOf(reply: z.output<typeof replySchema>, request: string): Turn {
   return { clarity, ambiguity, questions: own.length > 0 ? own : standard, answer: null };
 }
 
+/** A small model may say "conversation" of work that it rates clear and asks about. That work must not be dropped. */
+function isConversation({ kind, questions }: z.output<typeof replySchema>, { ambiguity }: Turn): boolean {
+  return kind === "conversation" && !(isClear(ambiguity) && tidy(questions).length > 0);
+}
+
 export interface Interviewing extends Omit<Briefing, "interview"> {
   model: string;
   guidelines: string;
@@ -83,13 +88,13 @@ export async function holdInterview(job: Job, setting: Interviewing): Promise<{ 
       system: SYSTEM,
       schema: replySchema,
     });
+    const turn = turnOf(reply, request);
     // Whoever has answered a question has a task, however chatty the answer is.
-    if (round === 1 && reply.kind === "conversation") {
+    if (round === 1 && isConversation(reply, turn)) {
       const [said] = tidy([reply.reply]);
       return { reply: said ?? (await job.ask("reply", { ...call, purpose: "reply", system: REPLY })) };
     }
 
-    const turn = turnOf(reply, request);
     turns.push(turn);
     await job.step(`rated:${round}`, () => saveInterview(job, job.id, turns));
     if (isClear(turn.ambiguity) || round > lastRound) return { turns };

@@ -3,12 +3,12 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
 import { judgeRequest } from "../../src/judging/judge.ts";
-import { ballotRequest } from "../../src/judging/panel/ballot.ts";
+import { ballotRequest, readBallot } from "../../src/judging/panel/ballot.ts";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
 import { servicesOf } from "../../src/services.ts";
 import { message } from "../support/fake-model.ts";
 import { optimise, world } from "../support/optimize.ts";
-import { criterion, rated, ask as runTask, script } from "../support/tasks.ts";
+import { criterion, rated, ask as runTask, script, seedWith } from "../support/tasks.ts";
 import { api, model, request } from "../support/worker.ts";
 
 const verdict = z.object({ id: z.string().describe("The check's id"), result: z.enum(["PASS", "FAIL"]) });
@@ -115,6 +115,11 @@ it("takes no value from a copy of the template, or of a verdict that the judged 
   expect((await ask({ user: `<output>${JSON.stringify(JSON.parse(OTHER), null, 1)}</output>` })).ok).toBe(false);
 });
 
+it("takes no value from a reply that gives a field's description as its content", async () => {
+  model.respond = () => ({ items: [{ id: "The check's id", result: "PASS" }] });
+  expect((await ask()).failure.message).toContain("repeats its instructions");
+});
+
 it("keeps a model's reasoning out of a draft, unless Claude was asked for it", async () => {
   model.respond = () => "<think>Be brief.</think>\n\nHi";
   expect((await ask({ schema: undefined })).value).toBe("Hi");
@@ -168,6 +173,26 @@ it("takes a task's empty fields for granted where a model leaves them out", asyn
   script({ interview, seed: { goal: "Move the call", constraints: null, acceptance_criteria: [{ question, check }] } });
   expect(await runTask()).toMatchObject({ status: "done", seed: { constraints: [] }, report: { verdict: "met" } });
   expect(model.requests[0].body.output_config.format.schema.required).toContain("reply");
+});
+
+it("does the work that a model calls a conversation while it treats it as a task", async () => {
+  script({
+    interview: { ...rated(0.9, 0.8, 0.8, ["What is the next task?"]), kind: "conversation", reply: "Let us talk." },
+  });
+  expect((await runTask()).report.verdict).toBe("met");
+});
+
+it("holds no result to JSON that nobody asked for", async () => {
+  script({ seed: seedWith([criterion("Is the order valid?", "valid_json")]) });
+  expect((await runTask()).seed.acceptance_criteria[0].json).toBeUndefined();
+  expect((await runTask("Give the order as JSON.")).seed.acceptance_criteria[0].json).toBe(true);
+});
+
+it("learns no lesson from a ballot that gives its own instructions back", () => {
+  const lineup = [{ label: "P", name: "champion", text: "17 is prime.", input: null }];
+  const ballot = { quote: "17 is prime.", reason: "It is right.", winner: "P" };
+  expect(readBallot({ ...ballot, lesson: "You must pick one." }, lineup)).toMatchObject({ lesson: null });
+  expect(readBallot({ ...ballot, lesson: "Be exact." }, lineup)).toMatchObject({ lesson: "Be exact." });
 });
 
 it("blames the request for a model without a price that it names, and the deployment for its own", async () => {

@@ -80,6 +80,8 @@ export function readBallot<Name extends string>(
     winner: picked.name,
     quote: kept(reply.quote, KEPT_LENGTH.quote),
     reason: kept(reply.reason, KEPT_LENGTH.reason),
-    lesson: kept(reply.lesson ?? "", KEPT_LENGTH.lesson) || null,
+    // A small model gives its own instructions back, and they would recur like a real lesson.
+    lesson:
+      !reply.lesson || containsQuote(SYSTEM, reply.lesson) ? null : kept(reply.lesson, KEPT_LENGTH.lesson) || null,
   };
 }

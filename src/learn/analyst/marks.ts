@@ -4,7 +4,7 @@ import { maskContacts } from "../../text/mask.ts";
 import type { Example } from "../finding.ts";
 import { type Reading, readExample } from "./passages.ts";
 import type { Candidate } from "./patterns.ts";
-import { entriesFor, inCalls, showDrafts, showWhole } from "./views.ts";
+import { entriesFor, inCalls, labelOf, showDrafts, showWhole } from "./views.ts";
 
 const CALL = { drafts: 15, characters: 30_000 };
 const ROOM_A_DRAFT = 6000;
@@ -58,6 +58,7 @@ export async function markDrafts(
       ),
       maxTokens: 200 + drafts.length * (patterns.length + 1) * TOKENS_A_MARK,
       schema: z.object({ drafts: z.array(entry) }),
+      outline: { drafts: drafts.map((_, place) => ({ draft: labelOf(place) })) },
     });
     return drafts.map(({ reading, abridged }, place) => ({
       reading,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Job } from "../../runner/job.ts";
 import type { Example } from "../finding.ts";
 import { readExample } from "./passages.ts";
-import { commentLine, entriesFor, inCalls, maskedLine, showChanges, showDrafts } from "./views.ts";
+import { commentLine, entriesFor, inCalls, labelOf, maskedLine, showChanges, showDrafts } from "./views.ts";
 
 export const SUMMARY_LENGTH = 300;
 const CALL = { drafts: 25, characters: 24_000 };
@@ -45,6 +45,7 @@ export async function summariseEdits(job: Job, work: SummaryWork): Promise<Map<s
         user: showDrafts(drafts.map(({ text }) => text)),
         maxTokens: 200 + drafts.length * TOKENS_A_SUMMARY,
         schema: reply,
+        outline: { summaries: drafts.map((_, place) => ({ draft: labelOf(place) })) },
       });
       const byId = drafts.flatMap(({ id }, place) => {
         const summary = maskedLine(entriesFor(summaries, place)[0]?.summary ?? "", SUMMARY_LENGTH);

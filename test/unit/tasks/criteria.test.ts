@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/judging/mechanical.ts";
 import { criteriaOf, criterionReply } from "../../../src/tasks/criteria.ts";
 
-const SOURCE = 'Say "Best wishes", never AI, and match ^Dear or (?<=x)y.';
+const SOURCE = 'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y.';
 const read = (check, value, source = SOURCE) =>
   criteriaOf([criterionReply.parse({ question: "Good?", check, value })], source)[0];
 const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
