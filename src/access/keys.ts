@@ -1,6 +1,6 @@
-import { and, desc, eq, getTableColumns, isNull } from "drizzle-orm";
+import { and, eq, getTableColumns, isNull } from "drizzle-orm";
 import { BriefCache } from "../db/cache.ts";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/keys.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -43,14 +43,7 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
 }
 
 export async function listKeys({ db }: Services, query: PageQuery): Promise<Page<AppKey>> {
-  const position = positionIn(appKeys);
-  const rows = await db
-    .select({ ...shownColumns, position })
-    .from(appKeys)
-    .where(pastCursor(position, query))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, { from: appKeys, columns: shownColumns });
 }
 
 export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {

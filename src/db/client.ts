@@ -1,11 +1,26 @@
 import { type Column, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import type { DrizzleD1Database } from "drizzle-orm/d1";
+import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 
 export type Db = DrizzleD1Database;
 
 /** A statement that has not run yet. Never return one from an async function: awaiting it runs it. */
 export type Write = BatchItem<"sqlite">;
+
+/** Tells `count` of the queries that go through it, as D1's limit counts them: a whole batch is one. */
+export function countingQueries(d1: D1Database, count: (queries: number) => void): Db {
+  const counted: Pick<D1Database, "prepare" | "batch"> = {
+    prepare(query) {
+      count(1);
+      return d1.prepare(query);
+    },
+    batch(statements) {
+      count(1 - statements.length);
+      return d1.batch(statements);
+    },
+  };
+  return drizzle(counted as D1Database);
+}
 
 /** Runs the writes as one transaction. */
 export async function commit(db: Db, writes: Write[]): Promise<void> {

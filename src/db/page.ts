@@ -1,5 +1,8 @@
-import { lt, type SQL, sql, type Table } from "drizzle-orm";
+import { and, type Column, desc, eq, lt, type SQL, sql, type Table } from "drizzle-orm";
+import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
+import type { SelectedFields, SQLiteTable } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
+import type { Db } from "./client.ts";
 
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(200).default(50),
@@ -12,7 +15,7 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
-/** A row's place in the order of insertion. Select it as `position`, and sort by it descending. */
+/** A row's place in the order of insertion. Every index ends in it. */
 export function positionIn(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
 }
@@ -27,5 +30,42 @@ export function pageOf<Row extends { position: number }>(rows: Row[], query: Pag
   return {
     items: shown.map(({ position: _, ...item }) => item),
     next_cursor: rows.length > shown.length ? String(shown.at(-1)?.position) : null,
+  };
+}
+
+/** A list's filter, which lets everything through if the caller left it out. */
+export function filterBy(column: Column, value: string | null | undefined): SQL | undefined {
+  return value ? eq(column, value) : undefined;
+}
+
+interface Listing<Columns> {
+  from: SQLiteTable;
+  leftJoin?: [table: SQLiteTable, on: SQL | undefined];
+  columns: Columns;
+  /** An index on exactly the columns that these fix gives the rows in order, so that only the page is read. */
+  where?: (SQL | undefined)[];
+  /** What the list is sorted by and its cursor holds. By default, the order of insertion. */
+  position?: SQL<number>;
+}
+
+/** Newest first. */
+export async function readPage<Columns extends SelectedFields>(
+  db: Db,
+  { limit, cursor }: PageQuery,
+  { from, leftJoin, columns, where = [], position = positionIn(from) }: Listing<Columns>,
+): Promise<Page<SelectResultFields<Columns>>> {
+  const select = db
+    .select({ ...(columns as SelectedFields), position: position.as("position") })
+    .from(from)
+    .$dynamic();
+  // The extra row shows that another page follows.
+  const rows = await (leftJoin ? select.leftJoin(...leftJoin) : select)
+    .where(and(...where, cursor === undefined ? undefined : lt(position, cursor)))
+    .orderBy(desc(position))
+    .limit(limit + 1);
+  const shown = rows.slice(0, limit);
+  return {
+    items: shown.map(({ position: _, ...item }) => item as SelectResultFields<Columns>),
+    next_cursor: rows.length > limit ? String(shown.at(-1)?.position) : null,
   };
 }

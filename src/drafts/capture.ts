@@ -9,7 +9,7 @@ import { randomId, sha256 } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
 import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
 import type { DraftInput } from "./input.ts";
-import { OWN_APP, originOf } from "./serve.ts";
+import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_RACES = 5;
@@ -47,8 +47,12 @@ export async function captureDrafts(
   const { db, env } = services;
   const incoming: Incoming[] = [];
   for (const [index, input] of inputs.entries()) {
-    incoming.push(await prepare(services, input, app, inputs.length > 1 ? `drafts[${index}].` : ""));
+    incoming.push(await prepare(input, app, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
+  await requireVersionsOf(
+    services,
+    incoming.map(({ row: { skill, version }, place }) => ({ skill, version, place })),
+  );
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
   const unknown = skills.filter((skill) => !registered.has(skill));
 
@@ -70,7 +74,7 @@ export async function captureDrafts(
   throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
 }
 
-async function prepare(services: Services, input: DraftInput, app: string, place: string): Promise<Incoming> {
+async function prepare(input: DraftInput, app: string, place: string): Promise<Incoming> {
   const { human_final, skill, ai_draft, assignment, author, context } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
@@ -87,7 +91,7 @@ async function prepare(services: Services, input: DraftInput, app: string, place
       format,
     },
     ...final,
-    ...(await originOf(services, input, place)),
+    ...originOf(input, place),
     sent_final_hash:
       final && (await sha256(JSON.stringify([human_final, final.feedback_rating, final.feedback_comment]))),
     created_at: final?.finalized_at ?? timestamp(),

@@ -1,5 +1,5 @@
-import { and, desc, eq, isNotNull, isNull, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -44,28 +44,23 @@ export async function requireDraftRow(services: Services, id: string): Promise<D
   return draft;
 }
 
+function hasState({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
+  if (finalized === undefined) return undefined;
+  // The plus keeps SQLite on the author's index, which is the shorter one.
+  const time = author ? sql`+${drafts.finalized_at}` : sql`${drafts.finalized_at}`;
+  return finalized ? isNotNull(time) : isNull(time);
+}
+
 /** Newest first, with the start of each text. */
 export async function listDrafts(
   { db }: Services,
   query: PageQuery & { skill?: string; author?: string; finalized?: boolean },
 ): Promise<Page<DraftSummary>> {
   const { id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating } = drafts;
-  const position = positionIn(drafts);
-  const rows = await db
-    .select({
-      ...{ id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating, position },
-      preview: sql<string>`substr(${drafts.ai_draft}, 1, ${PREVIEW_LENGTH})`,
-    })
-    .from(drafts)
-    .where(
-      and(
-        query.skill ? eq(skill, query.skill) : undefined,
-        query.author ? eq(author, query.author) : undefined,
-        query.finalized === undefined ? undefined : (query.finalized ? isNotNull : isNull)(edit_ratio),
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  const preview = sql<string>`substr(${drafts.ai_draft}, 1, ${PREVIEW_LENGTH})`;
+  return readPage(db, query, {
+    from: drafts,
+    columns: { id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating, preview },
+    where: [filterBy(skill, query.skill), filterBy(author, query.author), hasState(query)],
+  });
 }

@@ -3,7 +3,7 @@ import type { Services } from "../services.ts";
 import { inContext } from "../skills/conditions.ts";
 import { layerName } from "../skills/layers.ts";
 import { findLivePrompt, type Prompt } from "../skills/live-prompt.ts";
-import { findLive, noSuchSkill } from "../skills/versions.ts";
+import { findLiveNumbers, noSuchSkill } from "../skills/versions.ts";
 import { timestamp } from "../time.ts";
 import type { DraftInput } from "./input.ts";
 
@@ -48,12 +48,8 @@ export async function servePrompt(
 }
 
 /** The version that wrote a draft and the trial that chose it, by the app's word. Neither is ever guessed. */
-export async function originOf(
-  services: Services,
-  draft: DraftInput,
-  place: string,
-): Promise<{ version: number | null; trial_id: string | null }> {
-  const { skill, assignment } = draft;
+export function originOf(draft: DraftInput, place: string): { version: number | null; trial_id: string | null } {
+  const { assignment } = draft;
   const [, assigned, trial_id = null] = ASSIGNMENT.exec(assignment ?? "") ?? [];
   if (assignment && !assigned)
     throw new Problem(422, `${place}assignment: send it exactly as /prompt gave it, or leave it out.`);
@@ -61,10 +57,26 @@ export async function originOf(
   if (assigned && version !== Number(assigned)) {
     throw new Problem(422, `${place}version: is ${version}, but the assignment is for version ${assigned}.`);
   }
-  const exists = (live: { version: number } | undefined): boolean => (version ?? 0) <= (live?.version ?? 0);
-  if (version === null || exists(await findLivePrompt(services, skill)) || exists(await findLive(services, skill))) {
-    return { version, trial_id };
-  }
+  return { version, trial_id };
+}
+
+/** Refuses a draft that names a version which its skill lacks. One query serves any number of skills. */
+export async function requireVersionsOf(
+  services: Services,
+  drafts: { skill: string; version?: number | null; place: string }[],
+): Promise<void> {
+  const naming = drafts.filter(({ version }) => version);
+  const skills = [...new Set(naming.map(({ skill }) => skill))];
+  if (!skills[0]) return;
+  // Most calls are for one skill, which has just been served and needs no query at all.
+  const served = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
+  const unsure = naming.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
+  if (unsure.length === 0) return;
+
+  const live = await findLiveNumbers(services, skills);
+  const wrong = unsure.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
+  if (!wrong) return;
+  const { place, skill, version } = wrong;
   throw new Problem(
     422,
     `${place}version: the skill "${skill}" has no version ${version}. Leave it out if it is not known.`,

@@ -5,7 +5,6 @@ import { wakeCourier } from "../notify/outbox.ts";
 import { startDueBatch } from "../optimize/batches/schedule.ts";
 import { wakeStalledJobs } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
-import { releaseAllHeld } from "../skills/proposals/release.ts";
 import { isRestoring } from "../upkeep/backup/restore.ts";
 import { startRetention } from "../upkeep/retention.ts";
 
@@ -15,7 +14,6 @@ const duties: ((services: Services, now: number) => Promise<void>)[] = [
   startDueBatch,
   startRetention,
   sweepTrials,
-  releaseAllHeld,
   wakeStalledJobs,
   wakeCourier,
   dropExpiredReservations,

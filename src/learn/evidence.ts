@@ -12,6 +12,8 @@ import { reachBack, sample } from "./sample.ts";
 const WINDOW_PARTS = 7;
 const CANDIDATES_A_PART = 1000;
 const FURTHEST_BACK = 500;
+/** The sample is bounded by its cleaned texts. With markup and quoted threads, the stored ones may be 100 MB. */
+const BYTES_A_READ = 4_000_000;
 
 /** True for a row of `skills` that has a final which Analyze has not seen. */
 export const hasNewFinals: SQL<boolean> = sql`exists (
@@ -85,13 +87,35 @@ export interface Evidence {
 export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evidence> {
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary } =
     drafts;
-  const rows = await db
-    .select({ id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary })
+  const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
+  const placed = await db
+    .select({ id, read: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(BYTES_A_READ))}` })
     .from(drafts)
     .where(isAmong(id, ids));
-  rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-  return {
-    examples: rows.map((row) => ({
+
+  const evidence: Evidence = { examples: [], summaries: {} };
+  for (const part of Map.groupBy(placed, ({ read }) => read).values()) {
+    const rows = await db
+      .select({
+        id,
+        version,
+        author,
+        context,
+        created_at,
+        format,
+        ai_draft,
+        human_final,
+        feedback_comment,
+        edit_summary,
+      })
+      .from(drafts)
+      .where(
+        isAmong(
+          id,
+          part.map((row) => row.id),
+        ),
+      );
+    const examples = rows.map((row) => ({
       id: row.id,
       version: row.version,
       created_at: row.created_at,
@@ -100,9 +124,14 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evi
       draft: cleanText(row.ai_draft, row.format),
       final: cleanText(row.human_final ?? "", row.format),
       comment: row.feedback_comment || undefined,
-    })),
-    summaries: Object.fromEntries(rows.flatMap((row) => (row.edit_summary ? [[row.id, row.edit_summary]] : []))),
-  };
+    }));
+    // A copy, since a piece of a string keeps the whole of it in memory.
+    evidence.examples.push(...structuredClone(examples));
+    const summaries = Object.fromEntries(rows.flatMap((row) => (row.edit_summary ? [[row.id, row.edit_summary]] : [])));
+    evidence.summaries = { ...evidence.summaries, ...summaries };
+  }
+  evidence.examples.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  return evidence;
 }
 
 /** A final that was replaced after `through` keeps no summary of the one before. */

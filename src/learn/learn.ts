@@ -21,7 +21,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const name = job.skill as string;
   const dry_run = options.dry_run ?? false;
   // Changes whose trial a person's edit has just ended keep their turn, ahead of this run's.
-  if (!dry_run) await job.step("release", () => releaseHeld(job, name));
+  if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
   const skill = await job.step("skill", () => readSkill(job, name));
   const { ids, hasNew, through, hasSeveralAuthors } = await job.step("select", () =>
     selectEvidence(job, name, skill.settings.window_days),

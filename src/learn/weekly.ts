@@ -47,7 +47,6 @@ export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promi
     const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
     started += page.length;
     after = page[SKILLS_A_PAGE - 1];
-    if (after) await job.sleep(`page:${after}`, 0);
   }
   for (let wait = 0; wait < MAX_WAITS; wait++) {
     if ((await job.step(`busy:${wait}`, () => countBusyChildren(job, job.id))) === 0) break;

@@ -1,6 +1,6 @@
-import { and, desc, eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import { commit } from "../db/client.ts";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
 import type { Env } from "../env.ts";
@@ -79,20 +79,14 @@ export async function listModelCalls(
   { db }: Services,
   query: PageQuery & { job_id?: string; skill?: string },
 ): Promise<Page<ModelCall>> {
-  const position = positionIn(modelCalls);
-  const rows = await db
-    .select({ ...getTableColumns(modelCalls), position })
-    .from(modelCalls)
-    .where(
-      and(
-        query.job_id ? eq(modelCalls.job_id, query.job_id) : undefined,
-        query.skill ? eq(modelCalls.skill, query.skill) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  const { job_id, skill } = query;
+  // The plus keeps SQLite on the job's index, and off the skill's far longer one.
+  const ofSkill = job_id && skill ? sql`+${modelCalls.skill} = ${skill}` : filterBy(modelCalls.skill, skill);
+  return readPage(db, query, {
+    from: modelCalls,
+    columns: getTableColumns(modelCalls),
+    where: [filterBy(modelCalls.job_id, job_id), ofSkill],
+  });
 }
 
 export async function dropExpiredReservations({ db }: Services): Promise<void> {

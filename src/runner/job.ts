@@ -21,7 +21,7 @@ export interface Job extends Services {
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
 
-  /** Runs `work` once and journals its value, which must be JSON. Keep to a few queries a step. */
+  /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /** A model call that the job cannot do without. A failure throws a `ModelError`, and a resume tries again. */
@@ -42,7 +42,7 @@ export interface Job extends Services {
   /** Shows a result so far, which also stands if the job fails or is cancelled. */
   report(key: string, result: unknown): Promise<void>;
 
-  /** Pauses through the alarm, and goes on with a fresh allowance of queries. */
+  /** Pauses through the alarm. */
   sleep(key: string, ms: number): Promise<void>;
 
   /** Shows `question` as the job's `waiting_for`, and holds nothing up until `answerJob` brings the answer. */

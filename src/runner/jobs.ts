@@ -1,6 +1,6 @@
-import { and, asc, desc, eq, getTableColumns, inArray, lt, or } from "drizzle-orm";
+import { and, asc, eq, getTableColumns, inArray, lt, or, sql } from "drizzle-orm";
 import type { Write } from "../db/client.ts";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
@@ -106,21 +106,14 @@ export async function listJobs(
   query: PageQuery & Partial<Pick<JobRow, "kind" | "status">> & { skill?: string },
 ): Promise<Page<Omit<JobView, "result">>> {
   const { result: _result, ...columns } = viewColumns;
-  const position = positionIn(jobs);
-  const rows = await db
-    .select({ ...columns, position })
-    .from(jobs)
-    .where(
-      and(
-        query.skill ? eq(jobs.skill, query.skill) : undefined,
-        query.kind ? eq(jobs.kind, query.kind) : undefined,
-        query.status ? eq(jobs.status, query.status) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  const { skill, kind, status } = query;
+  // No index has all three. The plus keeps SQLite among the skill's jobs, and off those of every skill.
+  const hasStatus = skill && kind && status ? sql`+${jobs.status} = ${status}` : filterBy(jobs.status, status);
+  return readPage(db, query, {
+    from: jobs,
+    columns,
+    where: [filterBy(jobs.skill, skill), filterBy(jobs.kind, kind), hasStatus],
+  });
 }
 
 /** Calls in flight finish and are kept, so a resume pays for none of them again. */

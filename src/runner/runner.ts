@@ -87,7 +87,7 @@ export class Runner implements RunnerApi {
   }
 
   async alarm(): Promise<void> {
-    const slice = new Slice();
+    const slice = new Slice(this.#services.env.DB);
     for (;;) {
       const idle = this.#queue.heads().filter((job) => !this.#runningByKind.has(job.kind));
       const due = slice.isOver ? undefined : idle.find((job) => job.due_at <= Date.now());
@@ -103,7 +103,7 @@ export class Runner implements RunnerApi {
     const running = { id: job.id, isCancelled: false, wasWoken: false };
     this.#runningByKind.set(job.kind, running);
     this.#queue.setStrikes(job.id, job.strikes + 1);
-    slice.countEffect();
+    slice.countPass();
     this.#advance(job, running, slice)
       .catch((error: unknown): Ending => {
         console.error(`The status of job ${job.id} could not be stored.`, error);
@@ -130,7 +130,7 @@ export class Runner implements RunnerApi {
     const journal = new Journal(this.#storage.sql, job.id);
     let { strikes } = job;
     const pass = new Pass({
-      services: this.#services,
+      services: { env: this.#services.env, db: slice.db },
       storage: this.#storage.kv,
       row,
       journal,

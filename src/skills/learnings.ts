@@ -1,5 +1,5 @@
-import { and, desc, eq, getTableColumns } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { getTableColumns } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { learnings } from "../db/schema/arena.ts";
 import type { Services } from "../services.ts";
 
@@ -9,14 +9,11 @@ const EXPORT_PAGE = 1000;
 
 /** Newest first. */
 export async function listLearnings({ db }: Services, query: PageQuery & { skill?: string }): Promise<Page<Learning>> {
-  const position = positionIn(learnings);
-  const rows = await db
-    .select({ ...getTableColumns(learnings), position })
-    .from(learnings)
-    .where(and(query.skill ? eq(learnings.skill, query.skill) : undefined, pastCursor(position, query)))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, {
+    from: learnings,
+    columns: getTableColumns(learnings),
+    where: [filterBy(learnings.skill, query.skill)],
+  });
 }
 
 /** What a learning advises, on one line. */

@@ -1,5 +1,5 @@
 import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { skills, versions } from "../db/schema/skills.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -20,6 +20,14 @@ export async function findLive({ db }: Services, skill: string): Promise<Version
     .orderBy(desc(versions.version))
     .limit(1);
   return live;
+}
+
+/** The number of each skill's live version, or null where it has none. */
+export async function findLiveNumbers({ db }: Services, names: string[]): Promise<Map<string, number | null>> {
+  const rows = await db.all<{ name: string; live: number | null }>(sql`
+    select value as name, (select max(version) from ${versions} where skill = value) as live
+    from json_each(${JSON.stringify(names)})`);
+  return new Map(rows.map(({ name, live }) => [name, live]));
 }
 
 export function noSuchSkill(name: string): Problem {
@@ -55,15 +63,14 @@ export async function listVersions(
   query: PageQuery,
 ): Promise<Page<Omit<Version, "content">>> {
   const { content: _, ...columns } = getTableColumns(versions);
-  const position = sql<number>`${versions.version}`;
-  const rows = await services.db
-    .select({ ...columns, position: position.as("position") })
-    .from(versions)
-    .where(and(eq(versions.skill, skill), pastCursor(position, query)))
-    .orderBy(desc(versions.version))
-    .limit(query.limit + 1);
-  if (rows.length === 0) await requireLive(services, skill);
-  return pageOf(rows, query);
+  const page = await readPage(services.db, query, {
+    from: versions,
+    columns,
+    where: [eq(versions.skill, skill)],
+    position: sql`${versions.version}`,
+  });
+  if (page.items.length === 0) await requireLive(services, skill);
+  return page;
 }
 
 /** By default, what the live version changed. Version 0 is the empty text before the first. */
@@ -83,16 +90,12 @@ export async function listSkills(
   { db }: Services,
   query: PageQuery,
 ): Promise<Page<{ name: string; version: number | null; updated_at: string | null }>> {
-  const position = positionIn(skills);
   const newest = sql`(select max(version) from ${versions} as own where own.skill = ${skills.name})`;
-  const rows = await db
-    .select({ name: skills.name, version: versions.version, updated_at: versions.created_at, position })
-    .from(skills)
-    .leftJoin(versions, and(eq(versions.skill, skills.name), eq(versions.version, newest)))
-    .where(pastCursor(position, query))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, {
+    from: skills,
+    leftJoin: [versions, and(eq(versions.skill, skills.name), eq(versions.version, newest))],
+    columns: { name: skills.name, version: versions.version, updated_at: versions.created_at },
+  });
 }
 
 /** Refuses a name that has neither a version nor a draft, which is most likely a typing slip. */

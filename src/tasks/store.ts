@@ -1,5 +1,5 @@
-import { and, desc, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../db/page.ts";
+import { and, eq, inArray, isNull, sql } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { tasks } from "../db/schema/tasks.ts";
 import { Problem } from "../problem.ts";
@@ -99,41 +99,35 @@ export async function findEarlierTasks(services: Services, id: string): Promise<
   return chain;
 }
 
-function hasStatus(status: TaskStatus): SQL {
-  const ofJobs = jobs.status.enumValues.filter((one) => STATUS_OF_JOB[one] === status);
-  // Most jobs are done, so there the newest tasks are read until the page is full. The + keeps SQLite off the index.
-  return inArray(status === "done" ? sql`+${jobs.status}` : sql`${jobs.status}`, ofJobs);
-}
-
 export async function listTasks(
   { db }: Services,
   query: PageQuery & { skill?: string; follows?: string; status?: TaskStatus },
 ): Promise<Page<ListedTask>> {
-  const position = positionIn(tasks);
-  const rows = await db
-    .select({
+  const { skill, follows, status } = query;
+  const ofJobs = jobs.status.enumValues.filter((one) => STATUS_OF_JOB[one] === status);
+  // A status alone is found through the index of jobs. Otherwise the plus keeps SQLite on the shorter one of tasks.
+  const isByStatus = status && !skill && !follows;
+  // Over two statuses that index is not in order, and SQLite would rather read every task than sort these few.
+  const positionByStatus = ofJobs.length > 1 ? sql<number>`+${positionIn(jobs)}` : positionIn(jobs);
+  const { items, next_cursor } = await readPage(db, query, {
+    from: tasks,
+    leftJoin: [jobs, eq(jobs.id, tasks.id)],
+    columns: {
       ...headColumns,
       excerpt: sql<string>`substr(${tasks.request}, 1, ${EXCERPT_LENGTH})`,
       verdict: sql<ListedTask["verdict"]>`${jobs.result} ->> 'verdict'`,
       score: sql<number | null>`${jobs.result} ->> 'score'`,
-      position,
-    })
-    .from(tasks)
-    .innerJoin(jobs, eq(jobs.id, tasks.id))
-    .where(
-      and(
-        query.skill ? eq(tasks.skill, query.skill) : undefined,
-        query.follows ? eq(tasks.follows, query.follows) : undefined,
-        query.status && hasStatus(query.status),
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(
-    rows.map(({ job, ...stored }) => ({ ...stored, ...stateOf(job) })),
-    query,
-  );
+    },
+    where: isByStatus
+      ? [eq(jobs.kind, "task"), inArray(jobs.status, ofJobs)]
+      : [
+          filterBy(tasks.skill, skill),
+          filterBy(tasks.follows, follows),
+          status && inArray(sql`+${jobs.status}`, ofJobs),
+        ],
+    position: isByStatus ? positionByStatus : positionIn(tasks),
+  });
+  return { items: items.map(({ job, ...stored }) => ({ ...stored, ...stateOf(job) })), next_cursor };
 }
 
 export async function saveInterview({ db }: Services, id: string, interview: Turn[]): Promise<void> {

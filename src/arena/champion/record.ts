@@ -1,6 +1,6 @@
-import { and, desc, eq, getTableColumns } from "drizzle-orm";
+import { eq, getTableColumns } from "drizzle-orm";
 import { commitUnlessTaken } from "../../db/client.ts";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { archivedChampions, learnings, matches } from "../../db/schema/arena.ts";
 import { type Html, html, lines } from "../../notify/html.ts";
 import { enqueue } from "../../notify/outbox.ts";
@@ -39,14 +39,7 @@ export async function recordEntry(services: Services, entry: Entry): Promise<voi
 
 /** Newest first. */
 export async function listMatches({ db }: Services, skill: string, query: PageQuery): Promise<Page<Match>> {
-  const position = positionIn(matches);
-  const rows = await db
-    .select({ ...getTableColumns(matches), position })
-    .from(matches)
-    .where(and(eq(matches.skill, skill), pastCursor(position, query)))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, { from: matches, columns: getTableColumns(matches), where: [eq(matches.skill, skill)] });
 }
 
 /** Newest first, without their texts. */
@@ -56,14 +49,7 @@ export async function listArchive(
   query: PageQuery,
 ): Promise<Page<Omit<ArchivedChampion, "input" | "output">>> {
   const { input: _input, output: _output, ...columns } = getTableColumns(archivedChampions);
-  const position = positionIn(archivedChampions);
-  const rows = await db
-    .select({ ...columns, position })
-    .from(archivedChampions)
-    .where(and(eq(archivedChampions.skill, skill), pastCursor(position, query)))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, { from: archivedChampions, columns, where: [eq(archivedChampions.skill, skill)] });
 }
 
 export async function requireArchived({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {

@@ -41,6 +41,10 @@ export const drafts = sqliteTable(
   (table) => [
     index("drafts_by_skill").on(table.skill),
     index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
+    index("drafts_of_author").on(table.author).where(sql`author is not null`),
+    // A draft is in just one of these two.
+    index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
+    index("drafts_with_final").on(table.skill).where(sql`finalized_at is not null`),
     index("drafts_by_trial").on(table.trial_id, table.final_stored_at).where(sql`trial_id is not null`),
     index("drafts_holding_text").on(table.stored_at).where(sql`text_dropped_at is null`),
     index("drafts_by_finalized").on(table.skill, table.finalized_at),

@@ -29,8 +29,12 @@ export const jobs = sqliteTable(
     input: text({ mode: "json" }).notNull(),
   },
   (table) => [
-    index("jobs_by_skill").on(table.skill, table.kind),
-    index("jobs_by_status").on(table.status, table.updated_at),
+    index("jobs_by_skill").on(table.skill),
+    index("jobs_by_kind").on(table.kind),
+    index("jobs_by_status").on(table.status),
+    index("jobs_by_skill_and_kind").on(table.skill, table.kind),
+    index("jobs_by_skill_and_status").on(table.skill, table.status),
+    index("jobs_by_kind_and_status").on(table.kind, table.status),
     index("jobs_holding_data")
       .on(table.updated_at)
       .where(sql`dropped_at is null and (kind = 'optimize' or status != 'done')`),

@@ -58,7 +58,8 @@ export const proposals = sqliteTable(
   },
   (table) => [
     uniqueIndex("proposals_by_rule").on(table.skill, table.rule_key),
-    index("proposals_by_skill").on(table.skill, table.status),
+    index("proposals_by_skill").on(table.skill),
+    index("proposals_by_skill_and_status").on(table.skill, table.status),
     index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
   ],

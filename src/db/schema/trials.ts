@@ -23,7 +23,8 @@ export const trials = sqliteTable(
   },
   (table) => [
     uniqueIndex("trials_one_running").on(table.skill).where(sql`status = 'running'`),
-    index("trials_by_skill").on(table.skill, table.status),
-    index("trials_by_status").on(table.status, table.ends_at),
+    index("trials_by_skill").on(table.skill),
+    index("trials_by_skill_and_status").on(table.skill, table.status),
+    index("trials_by_status").on(table.status),
   ],
 );

@@ -1,4 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
+import { isAmong } from "../../db/client.ts";
 import { trials } from "../../db/schema/trials.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
@@ -17,7 +18,8 @@ import { timestamp } from "../../time.ts";
 import { weighTrial } from "./read.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
-const TRIALS_A_SWEEP = 20;
+/** A request or a sweep weighs no more than this, to stay within D1's queries. Later ones get to the rest. */
+const TRIALS_AT_ONCE = 20;
 const PERSONS_VERSION = {
   code: "persons_version",
   detail: "Whetstone never takes back a version that a person chose.",
@@ -29,34 +31,40 @@ const SEVERAL_CHANGES = {
 
 /** Weighs these trials after a final has been stored. That is safe already, so a fault here is left to the next look. */
 export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
-  for (const id of new Set(ids)) {
-    if (!id) continue;
-    try {
-      const [trial] = await services.db
-        .select()
-        .from(trials)
-        .where(and(eq(trials.id, id), eq(trials.status, "running")));
-      if (trial) await conclude(services, trial, Date.now());
-    } catch (error) {
-      console.error(`Trial ${id} could not be weighed yet.`, error);
-    }
+  const named = [...new Set(ids)].flatMap((id) => id || []);
+  if (named.length === 0) return;
+  try {
+    const running = await services.db
+      .select()
+      .from(trials)
+      // The plus keeps SQLite on the ids, and off the running trials of every skill.
+      .where(and(isAmong(trials.id, named), sql`+${trials.status} = 'running'`))
+      .limit(TRIALS_AT_ONCE);
+    const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
+    const freed = running.filter((_, at) => ended[at]).map(({ skill }) => skill);
+    if (freed.length > 0) await releaseHeld(services, freed);
+  } catch (error) {
+    console.error(`The trials ${named.slice(0, TRIALS_AT_ONCE)} could not be weighed yet.`, error);
   }
 }
 
-/** Ends the trials whose time is up, and looks again at a few others in case a look was lost. */
+/** Ends the trials whose time is up, looks again at a few others in case a look was lost, and lets through what waited. */
 export async function sweepTrials(services: Services, now: number): Promise<void> {
   const due = await services.db
     .select()
     .from(trials)
     .where(eq(trials.status, "running"))
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
-    .limit(TRIALS_A_SWEEP);
-  await Promise.all(due.map((trial) => conclude(services, trial, now)));
+    .limit(TRIALS_AT_ONCE);
+  const ends = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
+  await releaseHeld(services);
+  for (const end of ends) if (end.status === "rejected") throw end.reason;
 }
 
-async function conclude(services: Services, trial: Trial, now: number): Promise<void> {
+/** Whether the trial has ended. */
+async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
   const { status, reason, pairs } = await weighTrial(services, trial, now);
-  if (status === "running") return;
+  if (status === "running") return false;
   const effect = effectOf(pairs);
   const figures = describeEffect(effect);
 
@@ -68,7 +76,7 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
         : await actOn(services, trial, status, live, figures);
     return { ...plan, endTrial: { status, effect, reason: `${reason} ${figures} ${note}` } };
   });
-  await releaseHeld(services, trial.skill);
+  return true;
 }
 
 /** Whetstone takes back only its own changes. Where a person's version lost, it asks. */

@@ -1,5 +1,5 @@
-import { and, asc, count, desc, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { and, asc, count, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { trials } from "../../db/schema/trials.ts";
 import { Problem } from "../../problem.ts";
@@ -89,18 +89,6 @@ export async function listTrials(
   { db }: Services,
   query: PageQuery & { skill?: string; status?: Trial["status"] },
 ): Promise<Page<Trial>> {
-  const position = positionIn(trials);
-  const rows = await db
-    .select({ ...getTableColumns(trials), position })
-    .from(trials)
-    .where(
-      and(
-        query.skill ? eq(trials.skill, query.skill) : undefined,
-        query.status ? eq(trials.status, query.status) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  const where = [filterBy(trials.skill, query.skill), filterBy(trials.status, query.status)];
+  return readPage(db, query, { from: trials, columns: getTableColumns(trials), where });
 }

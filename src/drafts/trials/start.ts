@@ -57,6 +57,6 @@ export async function stopTrial(services: Services, id: string, author: string):
   await publish(services, skill, (_live, running) =>
     running?.id === id ? { endTrial: { status: "inconclusive", reason: `Stopped by ${author}.` } } : {},
   );
-  await releaseHeld(services, skill);
+  await releaseHeld(services, [skill]);
   return viewTrial(services, id);
 }

@@ -1,5 +1,5 @@
-import { and, desc, eq, getTableColumns } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { and, eq, getTableColumns } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
@@ -33,20 +33,8 @@ export async function listProposals(
   { db }: Services,
   query: PageQuery & { skill?: string; status?: Proposal["status"] },
 ): Promise<Page<Proposal>> {
-  const position = positionIn(proposals);
-  const rows = await db
-    .select({ ...getTableColumns(proposals), position })
-    .from(proposals)
-    .where(
-      and(
-        query.skill ? eq(proposals.skill, query.skill) : undefined,
-        query.status ? eq(proposals.status, query.status) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query) as Page<Proposal>;
+  const where = [filterBy(proposals.skill, query.skill), filterBy(proposals.status, query.status)];
+  return (await readPage(db, query, { from: proposals, columns: getTableColumns(proposals), where })) as Page<Proposal>;
 }
 
 export function countPending({ db }: Services, skill?: string): Promise<number> {

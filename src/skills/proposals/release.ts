@@ -1,4 +1,5 @@
-import { and, asc, eq, notExists } from "drizzle-orm";
+import { and, asc, eq, isNull, notExists, sql } from "drizzle-orm";
+import { isAmong } from "../../db/client.ts";
 import { positionIn } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { trials } from "../../db/schema/trials.ts";
@@ -16,28 +17,46 @@ import { alsoTakingHeld } from "./decide.ts";
 import type { Proposal } from "./proposal.ts";
 import { CHANGED_MEANWHILE } from "./submit.ts";
 
-const SKILLS_A_SWEEP = 20;
+/** Counts a skill's own text as a layer. At about eight queries each, this leaves an invocation half of D1's 1,000. */
+const LAYERS_AT_ONCE = 50;
 const ALREADY_SAID: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
 
-/** Lets the safe changes that waited for a trial through, now that it has ended. */
-export async function releaseHeld(services: Services, skill: string): Promise<void> {
+/**
+ * Lets the safe changes that waited for a trial through, now that it has ended: those of these skills, or of any.
+ * The sweep sees to what is past the bound.
+ */
+export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
-  const held = async () =>
-    (await db
-      .select()
-      .from(proposals)
-      .where(and(eq(proposals.skill, skill), eq(proposals.status, "held")))
-      .orderBy(asc(positionIn(proposals)))) as Proposal[];
-  const layers = new Set((await held()).map(({ layer }) => layer));
-  if (layers.size === 0) return;
+  const running = db
+    .select()
+    .from(trials)
+    .where(and(eq(trials.skill, proposals.skill), eq(trials.status, "running")));
+  const free = await db
+    .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
+    .from(proposals)
+    .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
+    // The skill goes after its layers, since its version starts the next trial.
+    .orderBy(proposals.skill, isNull(proposals.layer))
+    .limit(LAYERS_AT_ONCE);
+  if (free.length === 0) return;
+  await Promise.all(
+    [...Map.groupBy(free, ({ skill }) => skill)].map(([skill, own]) => releaseLayers(services, skill, own)),
+  );
+  await wakeCourier(services);
+}
+
+async function releaseLayers(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {
+  const { db } = services;
   const settings = await readSettings(services, skill);
   const team = await findLive(services, skill);
-
-  // The skill goes last, since its version starts the next trial.
-  for (const layer of [...layers].sort((a, b) => Number(a === null) - Number(b === null))) {
+  for (const { layer } of layers) {
     const name = layerName(skill, layer);
     await publish(services, name, async (live) => {
-      const rows = (await held()).filter((row) => row.layer === layer);
+      const rows = (await db
+        .select()
+        .from(proposals)
+        .where(and(eq(proposals.skill, skill), eq(proposals.status, "held"), sql`${proposals.layer} is ${layer}`))
+        .orderBy(asc(positionIn(proposals)))) as Proposal[];
       if (rows.length === 0 || (await findRunningTrial(services, skill))) return {};
       const plan = await planAutomatic(services, {
         name,
@@ -50,7 +69,6 @@ export async function releaseHeld(services: Services, skill: string): Promise<vo
       return rows.reduce((whole, { id }) => alsoTakingHeld(db, id, whole), plan);
     });
   }
-  await wakeCourier(services);
 }
 
 /** A learned rule is tested again against today's text. Any other change was measured on a text that must still stand. */
@@ -62,19 +80,4 @@ function risksNow({ changes, base_version }: Proposal, live: Version | undefined
     const isSaid = saysOutright(content, bare);
     return [...textRisks(bare, { content, sources: [] }), ...roomRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
   });
-}
-
-/** For the trials that a person's edit ended. */
-export async function releaseAllHeld(services: Services): Promise<void> {
-  const { db } = services;
-  const running = db
-    .select()
-    .from(trials)
-    .where(and(eq(trials.skill, proposals.skill), eq(trials.status, "running")));
-  const free = await db
-    .selectDistinct({ skill: proposals.skill })
-    .from(proposals)
-    .where(and(eq(proposals.status, "held"), notExists(running)))
-    .limit(SKILLS_A_SWEEP);
-  await Promise.all(free.map(({ skill }) => releaseHeld(services, skill)));
 }

@@ -15,7 +15,7 @@ import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
 import { eraseTasks, eraseTraces } from "./traces.ts";
 
-/** No index serves a tag, so the drafts are read through, this many a step. */
+/** An index serves an author. None serves a tag, so for a tag alone the drafts are read through, this many a step. */
 const DRAFTS_READ_A_STEP = 5000;
 const DRAFTS_ERASED_A_STEP = 500;
 
@@ -88,7 +88,10 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> 
     author: sql`${jobs.input} ->> 'author'`,
     context: sql`${jobs.input} -> 'context'`,
   };
-  const erased = { drafts: 0, tasks: await eraseTasks(job, "tasks", isSelected(selection, asked)) };
+  const erased = {
+    drafts: 0,
+    tasks: await eraseTasks(job, "tasks", and(eq(jobs.kind, "task"), isSelected(selection, asked))),
+  };
 
   const position = positionIn(drafts);
   const last = await job.step(
@@ -96,7 +99,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> 
     async () => (await db.select({ last: max(position).mapWith(Number) }).from(drafts))[0]?.last ?? 0,
   );
   for (let after = 0; after < last; ) {
-    const end = after + DRAFTS_READ_A_STEP;
+    const end = selection.author ? last : after + DRAFTS_READ_A_STEP;
     const found = await job.step(`find:${after}`, () =>
       db
         .select({ id: drafts.id, skill: drafts.skill, position })
