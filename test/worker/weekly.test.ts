@@ -43,10 +43,10 @@ it("goes from the cron to a pressed button", async () => {
 it("pages through many skills, and a broken one holds up no other", async () => {
   env.ANTHROPIC_API_KEY = "";
   await post(Array.from({ length: 105 }, (_, n) => safeEdits(`many-${n}`, { count: n < 2 ? 8 : 1 })).flat());
-  await api("PUT", "/skills/many-0", { content: "x".repeat(256 * 1024) });
+  await env.DB.prepare("update skills set settings = 'damaged' where name = 'many-0'").run();
   await cron(nextSunday + WEEK);
   expect((await weeklyJob(nextSunday + WEEK)).result).toEqual({ skills: 105 });
   expect((await api("GET", "/skills/many-1")).version).toBe(1);
-  await messageWith("A learn job failed for many-0", "256 KB");
+  await messageWith("A learn job failed for many-0", "JSON");
   await messageWith("many-0: Its job is failed", "And 90 more skills");
 });

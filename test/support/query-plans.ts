@@ -1,0 +1,48 @@
+// Finds the queries that read through a whole table, or sort many rows to give a few.
+import { env } from "cloudflare:workers";
+
+/** The plans that may scan or sort, each with its reason. */
+const EXCEPTIONS = [
+  // These hold one row, or one for each call in flight.
+  /^SCAN (schedule|restores|reservations|sqlite_master)\b/,
+  // The oldest skill stands first, so the first row answers.
+  /^SCAN skills: .* where "skills"."created_at" <= \? limit/,
+  // It ends at the newest 100 habits that stand in other skills.
+  /^SCAN shared_habits/,
+  // Most drafts have a final, so the newest fill the page. With a skill or an author, an index serves.
+  /: select .* from "drafts" where \(?"drafts"."finalized_at" is not null.* order by "drafts".rowid desc limit/,
+  // These sort only work that is open now: running trials, held changes and busy jobs.
+  /^USE TEMP.* from "trials" where "trials"."status" = \? order by/,
+  /^USE TEMP.*: select distinct "skill", "layer" from "proposals"/,
+  /^USE TEMP.*: update "jobs" set "updated_at"/,
+  // The digest sorts its own week's jobs, and a list of tasks the working or the failed ones.
+  /^USE TEMP.* from "jobs" where "jobs"."parent_id" = \?/,
+  /^USE TEMP.* from "tasks" .* order by \+"jobs".rowid/,
+  // Erasing an author is rare, and finds their layers by a part of the name.
+  /: delete from "(versions|removed_rules|decisions)" where .*instr\(/,
+  /: delete from "proposals" where "proposals"."layer" = \?/,
+  // A backup reads everything, a page at a time. A restore looks for any one row.
+  /: select (name from \(|rowid as _position)/,
+  /: insert into "restores"/,
+];
+
+/** With nothing to filter by, the newest rows are the page. */
+const IS_PLAIN_PAGE =
+  / from "\w+"(?: left join "\w+" on (?:\(.*\)|\S+ = \S+))?(?: where "\w+"\.rowid < \?)? order by "\w+"\.rowid desc limit \?$/;
+
+function isScan(step, sql) {
+  if (/^SCAN (?:CONSTANT ROW|\(subquery|\S+ VIRTUAL TABLE)/.test(step)) return false;
+  if (step.startsWith("SCAN ") || /\(rowid[<>]\?\)$/.test(step)) return !IS_PLAIN_PAGE.test(sql);
+  return step.includes("AUTOMATIC") || (/TEMP B-TREE FOR .*ORDER BY/.test(step) && / limit /.test(sql));
+}
+
+/** Takes pairs of SQL and parameters. D1 gathers no statistics by itself, so a small table gets a large one's plan. */
+export async function scansIn(statements) {
+  if (statements.length === 0) return [];
+  const plans = await env.DB.batch(
+    statements.map(([sql, params]) => env.DB.prepare(`explain query plan ${sql}`).bind(...params)),
+  );
+  return statements
+    .flatMap(([sql], at) => plans[at].results.flatMap(({ detail }) => (isScan(detail, sql) ? `${detail}: ${sql}` : [])))
+    .filter((scan) => !EXCEPTIONS.some((pattern) => pattern.test(scan)));
+}
