@@ -1,5 +1,5 @@
 import { isJudged } from "../judging/checklist.ts";
-import { loadEvals } from "../judging/evals.ts";
+import { fingerprintOf, loadEvals } from "../judging/evals.ts";
 import { requireModels } from "../model/gateway.ts";
 import { type JobView, type NewJob, startJob } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
@@ -25,5 +25,8 @@ export async function startOptimize(
   requireModels(services.env, mutate, ...(input.metric ? [] : [execute]), ...(usesJudge ? [judge] : []));
 
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
-  return { ...(await startJob(services, { ...lineage, kind: "optimize", skill, input, budget_usd })), warnings };
+  // By this, round batches know what has been tried.
+  const marked = { ...input, fingerprint: await fingerprintOf(subject.content, evals) };
+  const job = await startJob(services, { ...lineage, kind: "optimize", skill, input: marked, budget_usd });
+  return { ...job, warnings };
 }

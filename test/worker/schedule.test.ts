@@ -2,7 +2,7 @@ import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/time.ts";
-import { apiError } from "../support/fake-model.ts";
+import { apiError, message } from "../support/fake-model.ts";
 import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
 
 const RULE = "- End with a clear next step.";
@@ -96,6 +96,12 @@ it("tries an unchanged skill only once", async () => {
   expect(outcomes(await batchOn(2))).toEqual(["same no_gain"]);
 });
 
+it("counts a person's run without gain as the try", async () => {
+  await schedule([await skill("by-hand")]);
+  await finish(await api("POST", "/skills/by-hand/optimize", { rounds: 2 }));
+  expect(outcomes(await batchOn(0))).toEqual(["by-hand unchanged"]);
+});
+
 it("skips a skill while its proposal waits, and does not bring a rejected one back", async () => {
   await schedule([await skill("asks", "teachable")]);
   await api("PATCH", "/skills/asks/settings", { auto_apply: false });
@@ -119,6 +125,15 @@ it("does not take an outage for a run without gain", async () => {
   await messageWith("Round batch", "ANTHROPIC_API_KEY");
   model.respond = respond;
   expect(outcomes(await batchOn(1))).toEqual(["outage no_gain"]);
+});
+
+it("does not take a run whose rounds were all skipped for a run without gain", async () => {
+  await schedule([await skill("refused")]);
+  model.respond = (call) => (call.fields.includes("changes") ? message("", { stop_reason: "refusal" }) : respond(call));
+  const { result } = await finish(await api("POST", "/skills/refused/optimize", {}));
+  expect(result.stop_reason).toBe("missing_data");
+  model.respond = respond;
+  expect(outcomes(await batchOn(0))).toEqual(["refused no_gain"]);
 });
 
 it("starts no second batch while one is at work, and goes on after a crash", async () => {

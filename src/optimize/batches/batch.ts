@@ -40,12 +40,12 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
 
 async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: number): Promise<Turn> {
   // The runs before this one took time, in which the skill may have changed or got a proposal.
-  const { skip, fingerprint } = await job.step(`reassess:${skill}`, () => assess(job, skill));
+  const { skip } = await job.step(`reassess:${skill}`, () => assess(job, skill));
   if (skip) return skipped(skill, skip);
 
   const job_id = await stableId("job", job.id, skill);
   const refusal = await job.step(`start:${skill}`, async () => {
-    const options = { rounds, budget_usd, scheduled: true, fingerprint };
+    const options = { rounds, budget_usd, scheduled: true };
     try {
       await startOptimize(job, skill, options, { id: job_id, parent_id: job.id });
       return null;

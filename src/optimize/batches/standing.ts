@@ -10,14 +10,14 @@ import { type SkipReason, skipReasonOf } from "./turns.ts";
 export interface Assessment {
   skill: string;
   skip: SkipReason | null;
-  fingerprint: string;
   /** Lower for a skill that has waited longer for a scheduled run. */
   lastTurn: number;
 }
 
-/** A dry run, or one that could not pay for a single round, has tried nothing. */
+/** A dry run has tried nothing. Nor has one that could not pay for a single round, or that failed calls cut short. */
 const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
-  and not (${jobs.result} ->> 'total_rounds' = 0 and ${jobs.result} ->> 'stop_reason' = 'budget')`;
+  and not (${jobs.result} ->> 'total_rounds' = 0 and ${jobs.result} ->> 'stop_reason' = 'budget')
+  and not (${jobs.result} ->> 'kept' = 0 and ${jobs.result} ->> 'stop_reason' = 'missing_data')`;
 
 export async function assess(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;
@@ -35,5 +35,5 @@ export async function assess(services: Services, skill: string): Promise<Assessm
     isBeingOptimized: Boolean(runs?.busy),
     wasTried: Boolean(runs?.tried),
   });
-  return { skill, skip, fingerprint, lastTurn: runs?.lastTurn ?? 0 };
+  return { skill, skip, lastTurn: runs?.lastTurn ?? 0 };
 }
