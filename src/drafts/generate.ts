@@ -5,6 +5,7 @@ import { prepareCall, sendCall } from "../model/gateway.ts";
 import { unwrap } from "../model/request.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
+import { findFiles, withFiles } from "../skills/files.ts";
 import { readSettings } from "../skills/settings.ts";
 import { randomId } from "../text/hash.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
@@ -32,7 +33,7 @@ export async function generateDraft(
 ): Promise<DraftView & { unfilled: string[] }> {
   const { input, author, context } = request;
   const { prompt, assignment } = await servePrompt(services, skill, { author, context });
-  const { text: system, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
+  const { text, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
 
   const earlier = request.id ? await findDraftRow(services, request.id) : undefined;
   if (earlier && (earlier.skill !== skill || earlier.input !== input)) {
@@ -40,10 +41,11 @@ export async function generateDraft(
   }
   if (earlier) return { ...viewOf(earlier), unfilled };
 
+  const [settings, files] = await Promise.all([readSettings(services, skill), findFiles(services.db, skill)]);
   const call = prepareCall<string>(services.env, {
     purpose: "generate",
-    model: modelsFor(services.env, (await readSettings(services, skill)).models).write,
-    system: [{ text: system, cache: true }],
+    model: modelsFor(services.env, settings.models).write,
+    system: [{ text: withFiles(text, files), cache: true }],
     user: input,
     maxTokens: request.max_tokens ?? DEFAULT_MAX_TOKENS,
   });

@@ -1,11 +1,11 @@
 import type { Db } from "../db/client.ts";
+import { findFiles, type SkillFile } from "../skills/files.ts";
 import { sha256 } from "../text/hash.ts";
 import type { Case } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
 import { type Needs, needsOf } from "./needs.ts";
 import { findCases } from "./store/cases.ts";
 import { findChecklist } from "./store/checklists.ts";
-import { findFiles, type SkillFile } from "./store/files.ts";
 
 /** What is stored with a skill to measure it by. It always fits one step of a job. */
 export interface Evals {

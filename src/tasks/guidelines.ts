@@ -1,9 +1,8 @@
 import { servePrompt } from "../drafts/serve.ts";
 import { describeNeeds, needsOf } from "../judging/needs.ts";
-import { findFiles } from "../judging/store/files.ts";
 import type { Services } from "../services.ts";
+import { findFiles, withFiles } from "../skills/files.ts";
 import { findRunningTrial } from "../skills/trial-state.ts";
-import { fenceAll } from "../text/fence.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
 import type { TaskInput } from "./input.ts";
 
@@ -32,8 +31,7 @@ export async function readGuidelines(
     findRunningTrial(services, skill),
   ]);
   const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
-  const attached = files.map(({ path, content }) => `Attached file ${path}:\n${fenceAll({ file: content })}`);
-  const system = [...attached, text].join("\n\n").trim();
+  const system = withFiles(text, files).trim();
   const paths = files.map(({ path }) => path);
   const warnings = describeNeeds(needsOf(prompt, paths));
   if (unfilled.length > 0) warnings.push(`These placeholders have no value in variables: ${unfilled.join(", ")}.`);

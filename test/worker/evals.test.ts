@@ -126,6 +126,18 @@ describe("attached files", () => {
     expect((await api("GET", `${at}/files`)).items).toEqual([]);
   });
 
+  it.each([
+    ["generate", {}],
+    ["champion", { axes: ["clarity"] }],
+  ])("go along unfilled when the skill is executed by %s", async (call, more) => {
+    await api("PUT", at, { content: "Greet {{name}}." });
+    await api("PUT", `${at}/files/tone.md`, { content: "Warm, {{name}}." });
+    model.respond = () => "Hello";
+    const answer = await api("POST", `${at}/${call}`, { input: "Say hello", variables: { name: "Ana" }, ...more });
+    if (call === "champion") await finish(answer);
+    expect(model.requests[0].system).toBe("Attached file tone.md:\n<file>\nWarm, {{name}}.\n</file>\n\nGreet Ana.");
+  });
+
   it.each(["..%2Fa.md", "%2Fa.md", "a%5Cb.md", "a//b.md", ".hidden", "a%22.md", "SKILL.md"])(
     "refuse the path %s",
     async (path) => {

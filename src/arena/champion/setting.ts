@@ -3,6 +3,7 @@ import { askPanel, type Decision } from "../../judging/panel/panel.ts";
 import { type ModelRoles, modelsFor } from "../../model/catalog.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Services } from "../../services.ts";
+import { findFiles, withFiles } from "../../skills/files.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { findLive } from "../../skills/versions.ts";
@@ -13,7 +14,7 @@ import type { ChallengeInput, InitialisationInput } from "./requests.ts";
 /** What a match is played under. */
 export interface Setting extends Axes {
   skill: string;
-  /** The live version's body, or null for a skill without one. */
+  /** The live version's body with the attached files, or null for a skill without one. */
   prompt: string | null;
   models: ModelRoles;
   judges: number;
@@ -22,15 +23,16 @@ export interface Setting extends Axes {
 
 export async function readSetting(services: Services, request: InitialisationInput | ChallengeInput): Promise<Setting> {
   const { skill, judges, variables } = request;
-  const [axes, live, settings] = await Promise.all([
+  const [axes, live, settings, files] = await Promise.all([
     resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
     findLive(services, skill),
     readSettings(services, skill),
+    findFiles(services.db, skill),
   ]);
   return {
     ...axes,
     skill,
-    prompt: live ? fillPlaceholders(promptOf(live.content), variables ?? {}).text : null,
+    prompt: live ? withFiles(fillPlaceholders(promptOf(live.content), variables ?? {}).text, files) : null,
     models: modelsFor(services.env, settings.models),
     judges,
     maxTokens: request.max_tokens,

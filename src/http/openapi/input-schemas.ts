@@ -3,7 +3,7 @@ import { pageQuery } from "../../db/page.ts";
 import { labelField, skillNameField } from "../../fields.ts";
 import { casesSchema } from "../../judging/cases.ts";
 import { checklistFields, checklistSchema } from "../../judging/checklist.ts";
-import { filePathField } from "../../judging/store/files.ts";
+import { filePathField } from "../../skills/files.ts";
 import { pathParams } from "../perform.ts";
 import type { Route } from "../route.ts";
 import { pathTemplate } from "./call.ts";

@@ -20,8 +20,8 @@ import {
   replaceCasesWrites,
 } from "../../judging/store/cases.ts";
 import { checklistWrite, requireChecklist } from "../../judging/store/checklists.ts";
-import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../judging/store/files.ts";
 import type { Services } from "../../services.ts";
+import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLive } from "../../skills/versions.ts";
 import { checked } from "../input.ts";
 import { fileResponse, type Method, type Route, route } from "../route.ts";

@@ -1,14 +1,12 @@
 import type { Case } from "../../judging/cases.ts";
-import type { SkillFile } from "../../judging/store/files.ts";
 import type { TextBlock } from "../../model/request.ts";
+import { type SkillFile, withFiles } from "../../skills/files.ts";
 import { promptOf } from "../../skills/skill-file.ts";
-import { fenceAll } from "../../text/fence.ts";
 import { fillPlaceholders } from "../../text/placeholders.ts";
 
 /** What the model is given for a case: the attached files as they are, then the skill's body, filled in. */
 export function systemOf(content: string, testCase: Case, files: SkillFile[]): string {
-  const attached = files.map((file) => `Attached file ${file.path}:\n${fenceAll({ file: file.content })}\n\n`);
-  return attached.join("") + fillPlaceholders(promptOf(content), testCase.variables ?? {}).text;
+  return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 
 /** Cuts a prompt after each of the prefixes that it starts with, and caches it up to there. */

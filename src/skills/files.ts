@@ -1,9 +1,10 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Db } from "../../db/client.ts";
-import { skillFiles } from "../../db/schema/evals.ts";
-import { byteLength } from "../../limits.ts";
-import { Problem } from "../../problem.ts";
+import type { Db } from "../db/client.ts";
+import { skillFiles } from "../db/schema/evals.ts";
+import { byteLength } from "../limits.ts";
+import { Problem } from "../problem.ts";
+import { fenceAll } from "../text/fence.ts";
 
 export interface SkillFile {
   path: string;
@@ -27,6 +28,12 @@ export const filePathField = z
 export async function findFiles(db: Db, skill: string): Promise<SkillFile[]> {
   const { path, content } = skillFiles;
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
+}
+
+/** What a model is given to execute a skill. The files come first, so that they stay cached when the prompt changes. */
+export function withFiles(prompt: string, files: SkillFile[]): string {
+  const attached = files.map(({ path, content }) => `Attached file ${path}:\n${fenceAll({ file: content })}`);
+  return [...attached, prompt].join("\n\n");
 }
 
 type FileSize = { path: string; bytes: number };
