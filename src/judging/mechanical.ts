@@ -30,12 +30,17 @@ function plain(text: string, item: Item): string {
 }
 
 // Chinese, Japanese and Thai put no spaces between words, so their letters never extend one.
-const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}]]`;
+// Korean joins particles and endings to a word of any script, so its letters extend only a Korean word, at the front.
+const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{sc=Hangul}]]`;
 const JOINED = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
+const JOINED_HANGUL = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
 
-function splitsWord(text: string, index: number): boolean {
-  JOINED.lastIndex = index;
-  return JOINED.test(text);
+function splitsWord(text: string, start: number, end: number): boolean {
+  const isAt = (joint: RegExp, index: number): boolean => {
+    joint.lastIndex = index;
+    return joint.test(text);
+  };
+  return isAt(JOINED, start) || isAt(JOINED_HANGUL, start) || isAt(JOINED, end);
 }
 
 function phrasesIn(output: string, phrases: string[], item: Item): string[] {
@@ -43,7 +48,7 @@ function phrasesIn(output: string, phrases: string[], item: Item): string[] {
   return phrases.filter((written) => {
     const phrase = plain(written, item);
     for (let at = text.indexOf(phrase); at >= 0; at = text.indexOf(phrase, at + 1)) {
-      if (!item.whole_words || !(splitsWord(text, at) || splitsWord(text, at + phrase.length))) return true;
+      if (!item.whole_words || !splitsWord(text, at, at + phrase.length)) return true;
     }
     return false;
   });

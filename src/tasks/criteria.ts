@@ -33,17 +33,6 @@ export const criterionReply = z.object({
 
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
-const HANGUL = /\p{Script=Hangul}/u;
-
-/** "AI" must not be found in "said", but any word is still there with a Korean particle or ending on it. */
-function phraseDemand(check: string, phrase: string, source: string): object {
-  if (HANGUL.test(phrase)) return { [check]: phrase };
-  if (!HANGUL.test(source)) return { [check]: phrase, whole_words: true };
-  // Only ASCII letters and digits extend a word for \b, so it finds "AI" in "AI는" and not in "email".
-  if (/^\w+$/.test(phrase)) return { [check === "lacks" ? "not_regex" : "regex"]: `(?i)\\b${phrase}\\b` };
-  return { [check]: phrase };
-}
-
 /** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */
 function demandOf({ check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
@@ -56,7 +45,7 @@ function demandOf({ check, value }: CriterionReply, source: string): object | nu
   // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.
   const phrase = value.trim().replace(/^["'“‘](.+)["'”’]$/s, "$1");
   if (check === "judge" || !containsQuote(source.toLowerCase(), phrase.toLowerCase())) return null;
-  return check === "regex" ? { regex: phrase } : phraseDemand(check, phrase, source);
+  return check === "regex" ? { regex: phrase } : { [check]: phrase, whole_words: true };
 }
 
 /** The item that these fields make, by the rules of any checklist, or undefined. */
