@@ -2,6 +2,7 @@ import { isJudged } from "../judging/checklist.ts";
 import { type Evals, loadEvals } from "../judging/evals.ts";
 import type { Job } from "../runner/job.ts";
 import { recentLearnings } from "../skills/learnings.ts";
+import { listRules } from "../skills/rules.ts";
 import { timestamp } from "../time.ts";
 import type { Sample } from "./checklist/sample.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
@@ -9,6 +10,7 @@ import { RunLog } from "./log/write.ts";
 import { MetricScorer } from "./metric/scorer.ts";
 import { DEFAULT_BUDGET_USD, limitsOf } from "./options.ts";
 import type { OptimizeResult } from "./result.ts";
+import { withRuleGuards } from "./rule-guards.ts";
 import { Editor } from "./search/editor.ts";
 import { Ledger } from "./search/ledger.ts";
 import { offLimitsOf } from "./search/refusals.ts";
@@ -39,7 +41,10 @@ export async function openRun(job: Job, input: OptimizeInput): Promise<Run> {
   // Checked inside the step too, so that a resume reads what a person has mended.
   const evals = await job.step("evals", async () => {
     const found = evalsFor(input, await loadEvals(job.db, skill));
-    return { ...found, ...checkPreconditions(subject, found, input) };
+    const checked = { ...found, ...checkPreconditions(subject, found, input) };
+    return input.metric
+      ? checked
+      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(job, skill)) };
   });
 
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);

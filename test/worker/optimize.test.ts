@@ -1,5 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
+import { learn, post, safeEdits } from "../support/edits.ts";
 import { apiError, message, overloaded } from "../support/fake-model.ts";
 import {
   CONTENT,
@@ -77,6 +78,21 @@ describe("a run", () => {
       .run();
     await optimise({ rounds: 1 }, skill);
     expect(calls("edit")[0].user).toContain("<learnings>\nShort closings win.");
+  });
+
+  it("keeps no change that helps by breaking a learned rule", async () => {
+    const skill = await newSkill();
+    model.respond = () => ({ patterns: [] });
+    await post(safeEdits(skill));
+    await learn(skill);
+    const answer = world([change(RULE), change(RULE), change(RULE)]);
+    model.respond = (one) => (roleOf(one) === "write" ? answer(one).replace("call", "utilize") : answer(one));
+    const job = await optimise({ rounds: 1 }, skill);
+    expect(job.result.verdict).toBe("no_gain");
+    expect((await roundsOf(job))[1]).toMatchObject({
+      verdict: "breaks_guard",
+      reason: expect.stringContaining('learned-rule-1 fails more often: Contains "utilize"'),
+    });
   });
 
   it("does one round in a dry run, proposes nothing and estimates the full run", async () => {

@@ -4,6 +4,7 @@ import { readTest } from "../../../src/optimize/checklist/final-test.ts";
 import { numberIn } from "../../../src/optimize/metric/verdicts.ts";
 import { gateRun } from "../../../src/optimize/proposal.ts";
 import { verdictOfRun } from "../../../src/optimize/result.ts";
+import { withRuleGuards } from "../../../src/optimize/rule-guards.ts";
 import { Ledger } from "../../../src/optimize/search/ledger.ts";
 import { offLimitsOf, vet } from "../../../src/optimize/search/refusals.ts";
 import { add, replace } from "./lab.ts";
@@ -124,4 +125,18 @@ it("reads a metric only from what is plainly a number", () => {
     -150,
     ...Array(7).fill(null),
   ]);
+});
+
+it("makes guards of the standing rules that hold everywhere, under ids that the checklist has not taken", () => {
+  const rule = { text: "No hype.", status: "standing", layer: null, condition: null, check: { not_regex: "!" } };
+  const others = [{ status: "pending" }, { status: "rejected" }, { layer: "ana" }, { condition: {} }, { check: null }];
+  const rules = [rule, ...others.map((other) => ({ ...rule, ...other })), rule];
+  const own = { id: "learned-rule-1", question: "Kind?" };
+  const guard = (id) => ({ id, question: "No hype.", weight: 0, guard: true, not_regex: "!" });
+  expect(withRuleGuards({ items: [own] }, rules).items).toEqual([
+    own,
+    guard("learned-rule-2"),
+    guard("learned-rule-3"),
+  ]);
+  expect(withRuleGuards(null, [rule]).items).toEqual([guard("learned-rule-1")]);
 });
