@@ -12,8 +12,9 @@ const COPIED_INPUT_WORDS = 8;
 const COPIED_CHECKLIST_WORDS = 10;
 /** A shorter input, such as "hello", turns up in a rule by chance. */
 const SHORTEST_INPUT_BYTES = 12;
-/** Placeholders that Whetstone does not fill, but a host may. */
-const HOST_PLACEHOLDER = /\$ARGUMENTS\b|\$?\{[\p{L}_][\p{L}\p{N}_.]{0,63}\}/gu;
+/** Placeholders that Whetstone does not fill, but a host may: those of agents, template engines and format strings. */
+const HOST_PLACEHOLDER =
+  /\$ARGUMENTS\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;
 
 /** The texts that a skill must not learn by heart, reduced to their letters and digits. */
@@ -46,8 +47,8 @@ export function damageOf(before: string, after: string): string | null {
   if (!fitsIn(after, MAX_TEXT_BYTES)) return `The change makes the skill larger than ${MAX_TEXT_BYTES / 1024} KB.`;
 
   const [had, has] = [placeholdersIn(was), placeholdersIn(now)];
-  const lost =
-    had.find((name) => !has.includes(name)) ?? was.match(HOST_PLACEHOLDER)?.find((whole) => !now.includes(whole));
+  const isLost = (whole: string): boolean => placeholdersIn(whole).length === 0 && !now.includes(whole);
+  const lost = had.find((name) => !has.includes(name)) ?? was.match(HOST_PLACEHOLDER)?.find(isLost);
   if (lost) return `The change loses the placeholder ${lost}.`;
   const invented = has.find((name) => !had.includes(name));
   if (invented) return `The change adds the placeholder ${invented}, which nothing fills.`;

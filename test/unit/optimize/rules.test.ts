@@ -42,10 +42,19 @@ describe("what code refuses", () => {
   it.each([
     add("Say hello, and name the next step."),
     add("```\nclosed\n```"),
-    replace("Greet {{name}}", "Thank {{name}}"),
+    replace("Greet {{name}}", "Thank {{ name }}"),
   ])("lets %j through", (idea) => {
     expect(vet(skill, idea, offLimits).ok).toBe(true);
   });
+
+  it.each(["{{ user.name | title }}", "{{#each items}}", "{{items[0]}}", "{% if vip %}", "{0}", "{first-name}"])(
+    "refuses to lose %s, and lets it move",
+    (tag) => {
+      const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
+      expect(vet(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
+      expect(vet(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
+    },
+  );
 
   it("does not keep two changes that only together lose a placeholder", () => {
     const ledger = new Ledger("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
