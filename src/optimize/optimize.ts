@@ -48,7 +48,7 @@ export async function runOptimize(job: Job, input: OptimizeInput): Promise<Optim
       const ideas = ledger.kept.map(({ idea }) => idea);
       proposal = await job.step(`propose:${leg}`, () => {
         const verdict = gateRun({ ...result, original, isScheduled, sources: run.inputs });
-        return propose(job, run.subject, { content: best, ideas, verdict, result }, offers.at(-1) ?? null);
+        return propose(job, run.subject, { content: best, ideas, verdict, result }, offers);
       });
       if (proposal) offers.push({ id: proposal.id, content: best, ideas });
       else result.warnings = [...result.warnings, "The skill has changed too much for these changes to be proposed."];

@@ -53,30 +53,34 @@ export interface Offer {
   ideas: Idea[];
 }
 
-/** Submits the kept changes as one proposal, in place of the earlier offer. Null if they no longer fit the skill. */
+/**
+ * Submits as one proposal the kept changes that no earlier offer has made live, in place of an offer that is still
+ * open. Null if they no longer fit the skill.
+ */
 export async function propose(
   job: Job,
   subject: Subject,
   offer: Omit<Offer, "id"> & { verdict: GateVerdict; result: OptimizeResult },
-  earlier: Offer | null,
+  earlier: Offer[],
 ): Promise<OptimizeResult["proposal"]> {
   const { content, ideas, verdict, result } = offer;
   const id = await stableId("prop", job.id, content);
-  const before = earlier && (await requireProposal(job, earlier.id));
-  const isLive = before?.status === "approved" || before?.status === "applied";
-  const changes = earlier && isLive ? changesSince(earlier, offer) : ideas.map(changeOf);
+  const offered = await Promise.all(earlier.map(async (one) => ({ ...(await requireProposal(job, one.id)), ...one })));
+  const live = offered.findLast(({ status }) => status === "approved" || status === "applied");
+  const open = offered.find(({ status }) => status === "pending" || status === "held");
+  const changes = live ? changesSince(live, offer) : ideas.map(changeOf);
   const summary = ideas.map(({ description }) => description).join(" ");
   const origin = {
     skill: subject.skill,
     source: "optimize",
     job_id: job.id,
-    base_version: isLive ? before.version : subject.version,
+    base_version: live ? live.version : subject.version,
   };
   const evidence = { figures: result.summary, verdict: result.verdict, test: result.test };
   try {
     const [made] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
-    if (before?.status === "pending" && before.id !== id) {
-      await rejectProposal(job, before.id, { author: "whetstone", reason: "The resumed run replaced it." });
+    if (open && open.id !== id) {
+      await rejectProposal(job, open.id, { author: "whetstone", reason: "The resumed run replaced it." });
     }
     return made ? { id, status: made.status, classification: made.classification } : null;
   } catch (error) {

@@ -268,6 +268,24 @@ describe("a plateau", () => {
     expect((await api("GET", `/skills/${job.skill}`)).content).toBe(`${BEST}- Sign off.\n`);
     expect((await request("POST", `/jobs/${job.id}/strategy`, {})).status).toBe(409);
   });
+
+  it("does not propose an approved line again after a leg that nobody decided on", async () => {
+    const words = ["one", "two", "three"];
+    const checklist = { items: words.map((id) => ({ id, contains: `[${id}]` })) };
+    let [due, idle] = ["one", 0];
+    model.respond = (one) => {
+      if (roleOf(one) === "write") return `Out ${one.system}`;
+      const line = one.user.includes(`- [${due}]`) ? `- Idle ${++idle}.` : `- [${due}]`;
+      return { changes: [change(line, { check_id: due })] };
+    };
+    let job = await optimise({ checklist, cases: "One ticket", rounds: 100 });
+    await api("POST", `/proposals/${job.result.proposal.id}/approve`);
+    for (due of words.slice(1)) job = await finish(await api("POST", `/jobs/${job.id}/strategy`, {}));
+    expect((await api("GET", `/proposals?skill=${job.skill}&status=pending`)).items).toHaveLength(1);
+    await api("POST", `/proposals/${job.result.proposal.id}/approve`);
+    expect(job.result.content).toBe(`${CONTENT}- [one]\n- [two]\n- [three]\n`);
+    expect((await api("GET", `/skills/${job.skill}`)).content).toBe(job.result.content);
+  });
 });
 
 it("exports the log as JSON, and as TSV that a spreadsheet keeps as text", async () => {
