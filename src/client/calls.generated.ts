@@ -1548,6 +1548,8 @@ export type OptimizeResult = {
   needs: Needs;
   proposal: { classification: "risky" | "safe"; id: string; status: string } | null;
   reverted: number;
+  /** Of the reverted rounds, those that say nothing of their change because their calls failed. */
+  skipped: number;
   /** Null until the search has stopped. A cancelled job's status is its reason. */
   stop_reason:
     | "budget"

@@ -6,6 +6,7 @@ import { gateRun, type Offer, propose } from "./proposal.ts";
 import { type FinalTest, type OptimizeResult, verdictOfRun } from "./result.ts";
 import { type ResumeOptions, strategyAfter, tellOfPlateau } from "./resume.ts";
 import { openRun, type Run } from "./run.ts";
+import { statusOf } from "./search/round.ts";
 import { search } from "./search/search.ts";
 import type { StopReason } from "./search/stop.ts";
 import type { OptimizeInput } from "./start.ts";
@@ -85,6 +86,7 @@ function resultOf(run: Run, stop_reason: StopReason | null, test: FinalTest | nu
     total_rounds,
     kept: ledger.kept.length,
     reverted: total_rounds - ledger.kept.length,
+    skipped: ledger.rounds.filter((round) => statusOf(round) === "skipped").length,
     needs,
     warnings,
     dry_run: limits.dry_run,

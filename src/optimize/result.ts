@@ -47,6 +47,8 @@ export interface OptimizeResult {
   total_rounds: number;
   kept: number;
   reverted: number;
+  /** Of the reverted rounds, those that say nothing of their change because their calls failed. */
+  skipped: number;
   needs: Needs;
   warnings: string[];
   dry_run: boolean;

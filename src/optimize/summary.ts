@@ -6,8 +6,8 @@ const signed = (value: number): string => (value > 0 ? `+${figure(value)}` : fig
 
 /** A result in a few sentences, which quote no case and no output. */
 export function summaryOf(result: Omit<OptimizeResult, "summary">): string {
-  const { kept, total_rounds, stop_reason, test } = result;
-  const tally = `${kept} of ${total_rounds} changes kept`;
+  const { kept, skipped, total_rounds, stop_reason, test } = result;
+  const tally = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
   if (!stop_reason) return `So far ${tally}. No final test has been made.`;
   return [
     outcomeOf(result),
@@ -15,6 +15,8 @@ export function summaryOf(result: Omit<OptimizeResult, "summary">): string {
       test.basis === "fresh_samples" &&
       "No cases were held out, so any gain is shown for these inputs only.",
     test?.worse_guards.length && `These guards were worse: ${test.worse_guards.join(", ")}.`,
+    test?.lost_samples &&
+      `More calls failed with the new text than with the original: ${test.lost_samples} more, which the figures leave out.`,
     result.verdict === "no_gain" && kept > 0 && "The original stands.",
     `${tally}; stopped because ${STOP_REASONS[stop_reason]}.`,
   ]

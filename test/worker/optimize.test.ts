@@ -158,6 +158,18 @@ describe("when things fail", () => {
     expect(items.every(({ score, failure }) => (score === null) === Boolean(failure))).toBe(true);
   });
 
+  it("says so where the best text is refused more often than the original", async () => {
+    const answer = world();
+    let turn = 0;
+    model.respond = (one) =>
+      roleOf(one) === "write" && one.system.includes(RULE) && ++turn % 4 === 0
+        ? message("", { stop_reason: "refusal" })
+        : answer(one);
+    const { result } = await optimise({ rounds: 1 });
+    expect(result.test.lost_samples).toBe(6);
+    expect(result.summary).toContain("More calls failed with the new text than with the original: 6 more");
+  });
+
   it("skips and logs a round whose editor is refused", async () => {
     const answer = world();
     model.respond = (one) =>

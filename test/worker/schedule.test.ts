@@ -130,10 +130,10 @@ it("does not take an outage for a run without gain", async () => {
 it("does not take a run whose rounds were all skipped for a run without gain", async () => {
   await schedule([await skill("refused")]);
   model.respond = (call) => (call.fields.includes("changes") ? message("", { stop_reason: "refusal" }) : respond(call));
-  const { result } = await finish(await api("POST", "/skills/refused/optimize", {}));
-  expect(result.stop_reason).toBe("missing_data");
+  expect((await batchOn(0)).skills[0].summary).toContain("0 of 2 changes kept, and 2 skipped because calls failed");
   model.respond = respond;
-  expect(outcomes(await batchOn(0))).toEqual(["refused no_gain"]);
+  expect(outcomes(await batchOn(1))).toEqual(["refused no_gain"]);
+  expect(outcomes(await batchOn(2))).toEqual(["refused unchanged"]);
 });
 
 it("starts no second batch while one is at work, and goes on after a crash", async () => {

@@ -14,10 +14,9 @@ export interface Assessment {
   lastTurn: number;
 }
 
-/** A dry run has tried nothing. Nor has one that could not pay for a single round, or that failed calls cut short. */
+/** A dry run has tried nothing. Nor has one in which failed calls or a lack of money left no round with a verdict. */
 const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
-  and not (${jobs.result} ->> 'total_rounds' = 0 and ${jobs.result} ->> 'stop_reason' = 'budget')
-  and not (${jobs.result} ->> 'kept' = 0 and ${jobs.result} ->> 'stop_reason' = 'missing_data')`;
+  and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
 
 export async function assess(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;

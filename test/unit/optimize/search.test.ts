@@ -87,7 +87,11 @@ describe.each([
         write: (skill) =>
           passing({ a: /Do (A|all)/.test(skill), b: skill.includes("Do all"), c: skill.includes("Do all") }),
       },
-      ({ best }) => expect(best).toBe(`${SKILL}- Do all.\n`),
+      ({ best, rounds }) => {
+        expect(best).toBe(`${SKILL}- Do all.\n`);
+        const { idea } = rounds.findLast(({ verdict }) => verdict === "shorter");
+        expect(idea.description).toBe("Prune a line that this run added: - Hum a tune.");
+      },
     ));
 
   it("keeps no change that breaks a guard on a few of the cases", () =>
