@@ -81,6 +81,17 @@ it("reverts a round whose value is not a number, and stops at two in a row", asy
   expect(job.result).toMatchObject({ stop_reason: "metric_error", verdict: "no_gain" });
 });
 
+it.each([{ guard: { direction: "lower" } }, { confirm: true }])(
+  "stops too where the second value of two rounds in a row is not a number, with %j",
+  async (metric) => {
+    const measured = new Set();
+    const job = await run({ metric }, ["- A.", "- B.", "- C."], ({ round }) =>
+      round > 0 && measured.has(round) ? "broken" : measured.add(round).size,
+    );
+    expect([job.result.stop_reason, ...verdicts(job)]).toEqual(["metric_error", "not_a_number", "not_a_number"]);
+  },
+);
+
 it("stops at the target, and prunes a line that a later one made needless", async () => {
   const job = await run({ rounds: 9, target_score: 2, metric: {} }, ["- Some.", "- All."], ({ content }) =>
     content.includes("All") ? 2 : Number(content.includes("Some")),

@@ -148,6 +148,12 @@ export class MetricScorer implements Scorer {
       ledger.decide(round, verdict, detail);
       return [];
     };
+    // The round's first number ends the streak, but a later value that is none takes it up again.
+    const { metricErrors } = ledger.streaks;
+    const failLate = (detail: string): GuardBreak[] => {
+      ledger.streaks.metricErrors = metricErrors + 1;
+      return decide("not_a_number", detail);
+    };
 
     round.before = this.#best.value;
     const first = await this.#read(content, round);
@@ -156,8 +162,8 @@ export class MetricScorer implements Scorer {
     const verdict = verdictOn(first.value);
     if (verdict === "no_help") return decide(verdict);
     if (options.confirm) {
-      const second = await this.#read(content, round);
-      if (!second) return [];
+      const second = await this.#meter.read(content, round.number);
+      if (second.value === null) return failLate(second.output);
       const isConfirmed =
         agrees(first.value, second.value, options.confirm_within) && verdictOn(second.value) !== "no_help";
       if (!isConfirmed) return decide("not_confirmed", `It gave ${second.value}.`);
@@ -165,10 +171,7 @@ export class MetricScorer implements Scorer {
 
     const guard = await this.#meter.readGuard(content, round.number);
     Object.assign(round, { guard: guard.guard, guardMetric: guard.value });
-    if (!guard.holds && !guard.guard) {
-      ledger.streaks.metricErrors += 1;
-      return decide("not_a_number", `That is the guard's. ${guard.output}`);
-    }
+    if (!guard.holds && !guard.guard) return failLate(`That is the guard's. ${guard.output}`);
     if (!guard.holds) {
       const figures = guard.value === null ? "" : ` It went from ${this.#meter.guardBaseline} to ${guard.value}.`;
       return [{ round, complaint: `The guard failed.${figures} ${clip(guard.output, 1000)}`.trim() }];
