@@ -11,6 +11,7 @@ import { countPending } from "../skills/proposals/proposal.ts";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/notice.tsx";
 import { Unsent } from "./components/unsent.tsx";
+import { withoutCalls } from "./format.ts";
 import { errorView } from "./pages/error.tsx";
 import { askToSignIn } from "./pages/sign-in.tsx";
 import { SceneContext } from "./scene.ts";
@@ -101,7 +102,7 @@ function visitOf(c: WorkerContext): Visit {
 }
 
 function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return error;
+  if (error instanceof Problem) return new Problem(error.status, withoutCalls(error.message));
   console.error(`A page failed: ${rootCause(error)}`);
   return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
 }

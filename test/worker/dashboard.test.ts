@@ -1,32 +1,8 @@
-import { env } from "cloudflare:workers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { signInPath } from "../../src/access/sign-in-link.ts";
+import { cookieOf, fill, ORIGIN, open, post, session, submit, withoutModelKey } from "../support/dashboard.ts";
 import { ask, script } from "../support/tasks.ts";
 import { api, cron, finish, model, request, send } from "../support/worker.ts";
-
-const ORIGIN = "http://whetstone.test";
-const cookieOf = (response) => response.headers.getSetCookie()[0]?.split(";")[0];
-const post = (path, fields, headers = {}) =>
-  send(path, { method: "POST", body: new URLSearchParams(fields), headers: { origin: ORIGIN, ...headers } });
-const session = async () => ({ cookie: cookieOf(await post("/sign-in", { key: "test-admin-key" })) });
-
-async function open(path) {
-  const response = await send(path, { headers: { ...(await session()), accept: "text/html" } });
-  return { status: response.status, html: await response.text() };
-}
-
-async function submit(path, fields) {
-  const response = await post(path, fields, await session());
-  return { status: response.status, to: response.headers.get("location"), html: await response.text() };
-}
-
-function withoutModelKey() {
-  const key = env.ANTHROPIC_API_KEY;
-  env.ANTHROPIC_API_KEY = "";
-  onTestFinished(() => {
-    env.ANTHROPIC_API_KEY = key;
-  });
-}
 
 describe("signing in", () => {
   test("returns to the page that was asked for, with a cookie that scripts cannot read", async () => {
@@ -37,7 +13,7 @@ describe("signing in", () => {
     expect(response.headers.get("set-cookie")).not.toContain("test-admin-key");
   });
 
-  test.each(["https://other.test/", "//other.test", "/\\other.test", "/.//other.test"])(
+  test.each(["https://other.test/", "//other.test", "/\\other.test", "/.//other.test", `blob:${ORIGIN}/keys`])(
     "never leads to %s",
     async (next) => {
       expect((await send(await signInPath("test-admin-key", next))).headers.get("location")).toBe("/");
@@ -134,7 +110,7 @@ describe("forms", () => {
 
   test("a refused checklist names its fault and stays in the form", async () => {
     await api("PUT", "/skills/checked", { content: "Be brief." });
-    const { status, html } = await submit("/skills/checked/checks", {
+    const { status, html } = await fill("/skills/checked/checks", {
       intent: "checklist",
       checklist: "items: [{id: a, wieght: 2}]",
     });
@@ -159,10 +135,10 @@ describe("forms", () => {
         .replaceAll("&quot;", '"')
         .replaceAll("&lt;", "<")
         .replaceAll("&gt;", ">");
-    expect((await submit("/skills/same/checks", { intent: "checklist", checklist: shown("checklist") })).status).toBe(
+    expect((await fill("/skills/same/checks", { intent: "checklist", checklist: shown("checklist") })).status).toBe(
       303,
     );
-    expect((await submit("/skills/same/checks", { intent: "replace", cases: shown("cases") })).status).toBe(303);
+    expect((await fill("/skills/same/checks", { intent: "replace", cases: shown("cases") })).status).toBe(303);
     expect([await api("GET", "/skills/same/checklist"), await api("GET", "/skills/same/cases")]).toEqual([
       checklist,
       cases,
@@ -172,7 +148,7 @@ describe("forms", () => {
   test("settings take unticked boxes as off and empty models as the default", async () => {
     await api("PATCH", "/skills/set/settings", { models: { write: "own-model" }, language: "ko" });
     const numbers = { window_days: 14, trial_days: 7, trial_finals: 50 };
-    await submit("/skills/set/settings", {
+    await fill("/skills/set/settings", {
       intent: "save",
       trials: "on",
       ...numbers,
@@ -189,11 +165,9 @@ describe("forms", () => {
     model.respond = ({ system }) => `Did: ${system}`;
     const fields = { intent: "generate", id: "once", input: "Go", "variable.who": "Mina" };
     const calls = model.requests.length;
-    for (const _ of [1, 2]) expect((await submit("/skills/greeter/drafts/new", fields)).to).toBe("/drafts/once");
-    expect([(await api("GET", "/drafts/once")).ai_draft, model.requests.length - calls]).toEqual([
-      "Did: Greet Mina.",
-      1,
-    ]);
+    const { to } = await submit("/skills/greeter/drafts/new", fields);
+    expect((await submit("/skills/greeter/drafts/new", fields)).to).toBe(to);
+    expect([(await api("GET", to)).ai_draft, model.requests.length - calls]).toEqual(["Did: Greet Mina.", 1]);
   });
 
   test("a new key is shown once, works, and can be revoked", async () => {
@@ -230,7 +204,7 @@ test("with no model key, pasted drafts teach a rule, and the rest says what it n
       id: thing,
       ai_draft: text("utilize"),
     });
-    await submit(to, { intent: "final", human_final: text("use") });
+    await fill(to, { intent: "final", human_final: text("use") });
   }
   expect((await open("/skills/keyless/drafts/new")).html).toMatch(/disabled=""><p class="blocked">This needs a model/);
 

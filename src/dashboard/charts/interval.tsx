@@ -9,18 +9,20 @@ interface IntervalProps {
   high: number | null;
   /** The value that means no difference. */
   even: number;
+  better: "lower" | "higher";
   format(value: number): string;
 }
 
 /** An estimate with its interval, against the line of no difference. */
-export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, even, format }) => {
+export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, even, better, format }) => {
   const from = Math.min(low, even, value);
   const to = high === null ? 2 * Math.max(value, even) : Math.max(high, even, value);
   const x = (place: number): string => at(to === from ? 50 : 18 + (64 * (place - from)) / (to - from));
   const end = x(high ?? to);
-  const isClear = low > even || (high !== null && high < even);
+  const side = low > even ? "higher" : high !== null && high < even ? "lower" : null;
+  const tone = side === null ? "unproven" : side === better ? "good" : "worse";
   return (
-    <svg class={`interval ${isClear ? "clear" : ""}`} role="img" aria-label={label}>
+    <svg class={`interval ${tone}`} role="img" aria-label={label}>
       <line class="grid" x1="0" x2="100%" y1="34" y2="34" />
       <line class="mark" x1={x(even)} x2={x(even)} y1="22" y2="56" />
       <text x={x(even)} y="70" text-anchor="middle">

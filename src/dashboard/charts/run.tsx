@@ -66,8 +66,8 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         scale={scale}
         format={format}
         labels={thinned(
-          ordered.map((_, index): [number, string] => [x(index), String(index + 1)]),
-          8,
+          ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
+          7,
         )}
       >
         <Shape kind="band" points={[...line(margin), ...line(-margin).reverse()]} />

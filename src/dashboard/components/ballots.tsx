@@ -5,12 +5,15 @@ import { Badge } from "./badge.tsx";
 import { Fold } from "./blocks.tsx";
 import { Row, Rows } from "./lists.tsx";
 
+function summaryOf(winner: Decision["winner"], ballots: Decision["ballots"]): string {
+  const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
+  const counted = count(ballots.length - dropped, "blind ballot");
+  return `${winner ? `${words(winner)} won` : "Undecided"} on ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
+}
+
 /** One blind comparison, with what each judge said in each order. */
 export const Ballots: FC<{ of: Decision; open?: boolean }> = ({ of: { winner, ballots }, open }) => (
-  <Fold
-    open={open}
-    summary={`${winner ? `${words(winner)} won` : "Undecided"} on ${count(ballots.length, "blind ballot")}`}
-  >
+  <Fold open={open} summary={summaryOf(winner, ballots)}>
     <Rows>
       {ballots.map((ballot) => (
         <Row

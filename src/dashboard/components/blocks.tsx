@@ -30,11 +30,12 @@ export const Card: Parent<{ title: string; hint?: Child; aside?: Child; id?: str
   </section>
 );
 
-/** A wide column and a narrow one, which stack on a phone. */
-export const Columns: Parent<{ side: Child }> = ({ side, children }) => (
+/** A wide column and a narrow one, which stack on a phone. `long` ends the wide column, and on a phone comes last. */
+export const Columns: Parent<{ side: Child; long?: Child }> = ({ side, long, children }) => (
   <div class="columns">
     <div class="stack">{children}</div>
-    <div class="stack">{side}</div>
+    <div class="stack side">{side}</div>
+    {long && <div class="stack">{long}</div>}
   </div>
 );
 

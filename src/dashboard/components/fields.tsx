@@ -24,7 +24,7 @@ const Labelled: FC<PropsWithChildren<FieldProps>> = ({ label, hint, children }) 
   </label>
 );
 
-export const Input: FC<FieldProps & { type?: "number" | "password" }> = (props) => {
+export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   const { name, type = "text", placeholder, required } = props;
   const step = type === "number" ? "any" : undefined;
   return (

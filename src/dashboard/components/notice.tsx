@@ -1,4 +1,5 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
+import { withoutCalls } from "../format.ts";
 import type { Tone } from "./badge.tsx";
 
 export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status" }>> = ({ tone, role, children }) => (
@@ -10,7 +11,7 @@ export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status
 export const Warnings: FC<{ of: string[] }> = ({ of }) => (
   <>
     {of.map((warning) => (
-      <Notice tone="risky">{warning}</Notice>
+      <Notice tone="risky">{withoutCalls(warning)}</Notice>
     ))}
   </>
 );

@@ -3,7 +3,6 @@ import { titleOf } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { count } from "../format.ts";
 import { paths } from "../paths.ts";
-
 import { Row } from "./lists.tsx";
 import { When } from "./text.tsx";
 

@@ -13,7 +13,7 @@ import { Typed } from "../typed.ts";
 function ownPage(c: WorkerContext, next = "/"): string {
   const here = new URL(c.req.url);
   const url = URL.parse(next, here.origin);
-  return url?.origin === here.origin && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
+  return url?.origin === here.origin && /^\/(?!\/)/.test(url.pathname) ? url.pathname + url.search : "/";
 }
 
 async function page(c: WorkerContext, next: string, refusal?: string, unsent?: Typed): Promise<Response> {

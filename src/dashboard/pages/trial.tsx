@@ -65,6 +65,7 @@ export const trial: Screen = {
                     low={effect.interval[0]}
                     high={effect.interval[1]}
                     even={1}
+                    better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
                   <p class="hint">{describeEffect(effect)} Each pair is one author's work.</p>

@@ -4,6 +4,10 @@ export const blocks = /* css */ `
 .stack.tight { gap: 14px; }
 .stack:empty, .buttons:empty { display: none; }
 .columns { display: grid; grid-template-columns: 1fr 350px; gap: 20px; align-items: start; }
+@media (min-width: 901px) {
+  .columns:has(> .side + *) { grid-template-rows: auto 1fr; }
+  .columns > .side:not(:last-child) { grid-row: span 2; }
+}
 .halves { display: grid; grid-template-columns: 1fr 1fr; gap: 20px; align-items: start; }
 .heading, .row { display: flex; justify-content: space-between; align-items: start; gap: 10px 16px; }
 .heading { flex-wrap: wrap; align-items: center; }

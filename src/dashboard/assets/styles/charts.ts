@@ -13,7 +13,8 @@ svg .dot { fill: var(--card); stroke: var(--accent); stroke-width: 2; }
 .sparkline { display: block; width: 100%; height: 38px; }
 
 .interval { --tone: var(--doubt); display: block; width: 100%; height: 76px; }
-.interval.clear { --tone: var(--accent); }
+.interval.good { --tone: var(--accent); }
+.interval.worse { --tone: var(--bad); }
 .interval .range { stroke: var(--tone); stroke-width: 6; stroke-linecap: round; opacity: 0.4; }
 .interval circle { fill: var(--tone); }
 

@@ -17,7 +17,11 @@ import { paths } from "../../paths.ts";
 import type { Action } from "../../screen.ts";
 import { read } from "../../typed.ts";
 
-export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean }> = ({ axes, hasChampion }) => {
+export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
+  axes,
+  hasChampion,
+  hasText,
+}) => {
   const axesField = (
     <TextArea
       name="axes"
@@ -46,6 +50,7 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean }> = ({ ax
         kind={hasChampion ? undefined : "primary"}
         fold={hasChampion ? "Find a new champion" : undefined}
         needsModel
+        blocked={!hasText && "The skill needs a text first."}
       >
         <TextArea name="input" label="An input for the skill" required />
         {axesField}

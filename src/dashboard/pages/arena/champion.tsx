@@ -20,7 +20,7 @@ const ORIGINS = { full_benchmark: "Found by a benchmark", challenge: "Won a chal
 
 export const champion = skillScreen({
   tab: "champion",
-  async view({ services, name, page, query }) {
+  async view({ services, name, live, page, query }) {
     // The title comes first: reading it has its object hand D1 whatever a kill kept from it.
     const title = await findTitle(services, name);
     const [axes, matches, archive, learnings] = await Promise.all([
@@ -29,7 +29,7 @@ export const champion = skillScreen({
       listArchive(services, name, { limit: 10, cursor: Number(query.archive) || undefined }),
       listLearnings(services, { skill: name, limit: 8 }),
     ]);
-    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(title)} />;
+    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(title)} hasText={Boolean(live)} />;
     if (!title) {
       return (
         <Columns side={forms}>

@@ -45,7 +45,13 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
                   <Fold summary="The critique">
                     <Rows>
                       {round.critique.map(({ quote, weakness, severity }) => (
-                        <Row title={weakness} facts={[words(severity.toLowerCase()), quote && <q>{quote}</q>]} />
+                        <Row
+                          title={weakness}
+                          facts={[
+                            words(severity.toLowerCase()),
+                            quote ? <q>{quote}</q> : "the critic could not quote the passage",
+                          ]}
+                        />
                       ))}
                     </Rows>
                   </Fold>

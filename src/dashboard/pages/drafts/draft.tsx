@@ -9,6 +9,7 @@ import { Redline, Text, When } from "../../components/text.tsx";
 import { asSavedLike, forEditing } from "../../line-ends.ts";
 import { paths } from "../../paths.ts";
 import type { Screen } from "../../screen.ts";
+import { requireSeen, seen } from "../../seen.ts";
 import { read } from "../../typed.ts";
 import { EditBadge } from "./list.tsx";
 
@@ -24,6 +25,7 @@ export const draft: Screen = {
         intent="final"
         submit="Save the final"
         kind="primary"
+        hidden={await seen(human_final)}
         fold={human_final === null ? undefined : "Change the final"}
       >
         <TextArea
@@ -135,6 +137,7 @@ export const draft: Screen = {
   actions: {
     async final({ services, id }, typed) {
       const row = await requireDraftRow(services, id);
+      await requireSeen(typed, row.human_final, "the final");
       const final = read(finalInput, {
         human_final: asSavedLike(row.human_final ?? row.ai_draft, typed.text("human_final")),
         feedback_rating: typed.number("feedback_rating"),

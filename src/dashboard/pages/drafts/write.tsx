@@ -2,23 +2,27 @@ import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { randomId } from "../../../text/hash.ts";
+import { randomId, stableId } from "../../../text/hash.ts";
 import { placeholdersIn } from "../../../text/placeholders.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, Input, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { paths } from "../../paths.ts";
-import { read } from "../../typed.ts";
+import { read, type Typed } from "../../typed.ts";
 import { skillScreen } from "../skill/frame.tsx";
 
 const VARIABLE = "variable.";
+
+/** The same form sent twice is stored and paid for once. Going back and sending other words makes a new draft. */
+function draftIdOf(typed: Typed): Promise<string> {
+  return stableId("draft", ...[...typed.values].flat());
+}
 
 export const write = skillScreen({
   tab: "drafts",
   subpath: "/new",
   async view({ live }) {
-    // With its id in the form, a draft that is sent twice is stored and paid for once.
-    const id = randomId("draft");
+    const id = randomId("form");
     const placeholders = placeholdersIn(promptOf(live?.content ?? ""));
     const author = (
       <Input
@@ -58,8 +62,9 @@ export const write = skillScreen({
   },
   actions: {
     async paste({ services, name }, typed) {
+      const id = await draftIdOf(typed);
       const draft = read(draftInput, {
-        id: typed.text("id"),
+        id,
         skill: name,
         ai_draft: typed.text("ai_draft"),
         input: typed.optional("input"),
@@ -67,13 +72,13 @@ export const write = skillScreen({
         version: typed.flag("is_live") ? typed.number("version") : undefined,
       });
       await captureDrafts(services, [draft]);
-      return { to: paths.draft(typed.text("id")) };
+      return { to: paths.draft(id) };
     },
     async generate({ services, name }, typed) {
       const filled = [...typed.values].filter(([field, value]) => field.startsWith(VARIABLE) && value !== "");
       const variables = Object.fromEntries(filled.map(([field, value]) => [field.slice(VARIABLE.length), value]));
       const request = read(generateInput, {
-        id: typed.text("id"),
+        id: await draftIdOf(typed),
         input: typed.text("input"),
         author: typed.optional("author"),
         variables,

@@ -5,8 +5,11 @@ import { Card } from "../../components/blocks.tsx";
 import { Input, Select, SideBySide } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { withoutCalls } from "../../format.ts";
 import type { Action } from "../../screen.ts";
 import { read } from "../../typed.ts";
+
+const WORK_WITHOUT_MODEL = ["learn", "weekly", "erase", "retention"];
 
 export const Cancel: FC<{ job: JobView }> = ({ job }) =>
   isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
@@ -19,7 +22,7 @@ export const Stopped: FC<{ job: JobView }> = ({ job: { kind, status, error, budg
   if (status !== "failed" && status !== "cancelled" && !isResting) return null;
   return (
     <div id="stopped" class="stack">
-      {error && <Notice tone="failed">{error}</Notice>}
+      {error && <Notice tone="failed">{withoutCalls(error)}</Notice>}
       <Card
         title={isAtPlateau ? "It has reached a plateau" : "Go on from where it stopped"}
         hint="No finished call is paid for twice."
@@ -27,6 +30,7 @@ export const Stopped: FC<{ job: JobView }> = ({ job: { kind, status, error, budg
         <Form
           intent={isAtPlateau ? "rethink" : "resume"}
           submit="Resume"
+          needsModel={!WORK_WITHOUT_MODEL.includes(kind)}
           blocked={dropped_at && "Retention or an erasure has dropped its progress."}
         >
           {budget_usd !== null && (

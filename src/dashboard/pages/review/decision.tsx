@@ -1,7 +1,8 @@
 import type { FC } from "hono/jsx";
 import { filledTextField, textField } from "../../../fields.ts";
+import { Problem } from "../../../problem.ts";
 import { approveProposal, rejectProposal } from "../../../skills/proposals/decide.ts";
-import type { Proposal } from "../../../skills/proposals/proposal.ts";
+import { type Proposal, requireProposal } from "../../../skills/proposals/proposal.ts";
 import { labelOf } from "../../components/badge.tsx";
 import { Card, Facts } from "../../components/blocks.tsx";
 import { Input, TextArea } from "../../components/fields.tsx";
@@ -56,6 +57,20 @@ export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
 
 const approved = ({ version }: Proposal): Outcome => ({ notice: `Approved. It went into version ${version}.` });
 
+/** Deciding the same way twice is no error, but the second person's words would be dropped unsaid. */
+const whileOpen =
+  (action: Action): Action =>
+  async (visit, typed) => {
+    const { status, decided_by } = await requireProposal(visit.services, visit.id);
+    if (status === "pending" || status === "held") return action(visit, typed);
+    throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your words were not used.`);
+  };
+
+const reword: Action = async ({ services, id }, typed) => {
+  const new_text = read(filledTextField(), typed.text("new_text"), "Your wording");
+  return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
+};
+
 const reject: Action = async ({ services, id }, typed) => {
   await rejectProposal(services, id, {
     author: ADMIN,
@@ -66,10 +81,7 @@ const reject: Action = async ({ services, id }, typed) => {
 
 export const decisionActions: Record<string, Action> = {
   approve: async ({ services, id }) => approved(await approveProposal(services, id, { author: ADMIN })),
-  async reword({ services, id }, typed) {
-    const new_text = read(filledTextField(), typed.text("new_text"), "Your wording");
-    return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
-  },
+  reword: whileOpen(reword),
   reject,
-  explain: reject,
+  explain: whileOpen(reject),
 };

@@ -78,6 +78,7 @@ export async function finalTestCard(
           value={gain}
           {...interval}
           even={0}
+          better="higher"
           format={units.change}
         />
       ) : (

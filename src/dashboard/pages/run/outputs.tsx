@@ -14,6 +14,7 @@ import { paths } from "../../paths.ts";
 import { caseInputs, testedOutputs } from "../../queries/samples.ts";
 import type { Screen, Visit } from "../../screen.ts";
 import { read } from "../../typed.ts";
+import { Dropped } from "./dropped.tsx";
 
 const PHASES: Record<SampleRow["phase"], string> = {
   baseline: "Baseline",
@@ -81,11 +82,7 @@ async function allCases({ services, query, page }: Visit, job: JobView): Promise
   return (
     <>
       <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
-      {items.length === 0 && (
-        <Empty title="No outputs here">
-          {job.dropped_at ? "Retention or an erasure has dropped them." : "The run has written none of this kind."}
-        </Empty>
-      )}
+      {items.length === 0 && <Empty title="No outputs here">The run has written none of this kind.</Empty>}
       <div class="halves">
         {items.map((sample) => (
           <Output sample={sample} input={inputs.get(sample.case_id)} />
@@ -112,6 +109,7 @@ export const outputs: Screen = {
       body: (
         <>
           <Heading title={title} above={<a href={paths.job(id)}>{job.skill} / Optimiser run</a>} />
+          <Dropped job={job} />
           {await (query.case ? oneCase(visit, job, query.case) : allCases(visit, job))}
         </>
       ),

@@ -15,6 +15,7 @@ import { count } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { baselineScores } from "../../queries/samples.ts";
 import { CheckGrid } from "./check-grid.tsx";
+import { Dropped } from "./dropped.tsx";
 import { finalTestCard } from "./final-test.tsx";
 import { Round } from "./round.tsx";
 import { unitsOf } from "./units.ts";
@@ -35,12 +36,12 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
     test && finalTestCard(services, job, test, { withCases: true }),
   ]);
   const [baseline, ...rounds] = log;
-  const before = test?.before ?? result.baseline_score;
+  const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
   const margin = marginOf(scores);
   const noise =
     margin === null
       ? "There is no noise band, since the baseline is a single figure."
-      : `The band is ±${units.change(margin).slice(margin > 0 ? 1 : 0)}: the 95% margin of the baseline's ${count(scores.length, "output")}.  The verdicts rest on further samples.`;
+      : `The band is ±${units.change(margin).replace("+", "")}: the 95% margin of the baseline's ${count(scores.length, "output")}. The verdicts rest on further samples.`;
   return (
     <>
       {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}
@@ -51,16 +52,11 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         </Notice>
       )}
       <Warnings of={result.warnings} />
+      <Dropped job={job} />
       <Stats>
         <Stat
           label={test ? "Score in the final test" : "Score in the search"}
-          value={
-            before === null ? (
-              <Badge of="unscored" />
-            ) : (
-              `${units.score(before)} → ${units.score(test?.after ?? result.final_score)}`
-            )
-          }
+          value={before === null ? <Badge of="unscored" /> : `${units.score(before)} → ${units.score(after)}`}
         >
           from version {result.base_version}
         </Stat>

@@ -1,9 +1,9 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { commit } from "../../../db/client.ts";
 import { capturedCasesInput, takeInputsAsCases } from "../../../judging/captured-cases.ts";
 import { startCaseDrafting } from "../../../judging/cases/job.ts";
 import { type Case, readCases } from "../../../judging/cases.ts";
-import { acceptCases, addCases, removeCase, replaceCasesWrites } from "../../../judging/store/cases.ts";
+import { acceptCases, addCases, findCases, removeCase, replaceCasesWrites } from "../../../judging/store/cases.ts";
 import { Card, Empty } from "../../components/blocks.tsx";
 import { TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
@@ -11,6 +11,7 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { count, excerpt } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import type { Action } from "../../screen.ts";
+import { requireSeen, seen } from "../../seen.ts";
 import { read } from "../../typed.ts";
 
 const LISTED = 12;
@@ -35,7 +36,7 @@ const CaseRow: FC<{ of: Case; isDrafted?: boolean }> = ({ of: { id, input, expec
   />
 );
 
-export const Cases: FC<{ accepted: Case[]; drafted: Case[] }> = ({ accepted, drafted }) => (
+export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => (
   <div class="stack">
     {drafted.length > 0 && (
       <Card
@@ -75,7 +76,7 @@ export const Cases: FC<{ accepted: Case[]; drafted: Case[] }> = ({ accepted, dra
         />
       </Form>
       {accepted.length > 0 && (
-        <Form intent="replace" submit="Save all cases" fold="Edit all cases">
+        <Form intent="replace" submit="Save all cases" fold="Edit all cases" hidden={await seen(accepted)}>
           <TextArea
             name="cases"
             label="All cases, as JSON"
@@ -100,6 +101,7 @@ export const caseActions: Record<string, Action> = {
     return { notice: "The cases are added." };
   },
   async replace({ services: { db }, name }, typed) {
+    await requireSeen(typed, await findCases(db, name, "accepted"), "the cases");
     await commit(db, replaceCasesWrites(db, name, readCases(typed.text("cases"))));
     return { notice: "The cases are saved." };
   },

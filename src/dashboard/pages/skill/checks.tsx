@@ -10,8 +10,9 @@ import { TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { paths } from "../../paths.ts";
 import { ADMIN } from "../../screen.ts";
+import { requireSeen, seen } from "../../seen.ts";
 import { read } from "../../typed.ts";
-import { Cases, caseActions } from "./cases.tsx";
+import { caseActions, casesCards } from "./cases.tsx";
 import { skillScreen } from "./frame.tsx";
 
 const EXAMPLE = `items:
@@ -52,7 +53,7 @@ export const checks = skillScreen({
     return (
       <div class="halves">
         <Card title="Checklist" hint={hint}>
-          <Form intent="checklist" submit="Save the checklist" kind="primary">
+          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await seen(checklist)}>
             <TextArea
               name="checklist"
               label="As YAML or JSON"
@@ -69,7 +70,7 @@ export const checks = skillScreen({
             </Form>
           )}
         </Card>
-        <Cases accepted={accepted} drafted={drafted} />
+        {await casesCards(accepted, drafted)}
       </div>
     );
   },
@@ -77,6 +78,7 @@ export const checks = skillScreen({
     ...caseActions,
     async checklist({ services, name }, typed) {
       await requireLive(services, name);
+      await requireSeen(typed, await findChecklist(services.db, name), "the checklist");
       await commit(services.db, [checklistWrite(services.db, name, readChecklist(typed.text("checklist")))]);
       return { notice: "The checklist is saved." };
     },

@@ -2,7 +2,6 @@ import type { Child } from "hono/jsx";
 import { MIN_FINALS } from "../../../learn/analysis.ts";
 import { selectEvidence } from "../../../learn/evidence.ts";
 import { findModel, modelsFor } from "../../../model/catalog.ts";
-
 import { hasModel } from "../../../model/gateway.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";

@@ -3,6 +3,7 @@ import { changeSettings, readSettings, settingsChanges } from "../../../skills/s
 import { Card } from "../../components/blocks.tsx";
 import { Check, Input, SideBySide } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
+import { requireSeen, seen } from "../../seen.ts";
 import { read } from "../../typed.ts";
 import { skillScreen } from "./frame.tsx";
 
@@ -34,7 +35,7 @@ export const settings = skillScreen({
     const usual = modelsFor(services.env);
     return (
       <Card title="Settings">
-        <Form intent="save" submit="Save the settings" kind="primary">
+        <Form intent="save" submit="Save the settings" kind="primary" hidden={await seen(now)}>
           {SWITCHES.map(([key, label, hint]) => (
             <Check name={key} label={label} hint={hint} checked={now[key]} />
           ))}
@@ -61,6 +62,7 @@ export const settings = skillScreen({
   },
   actions: {
     async save({ services, name }, typed) {
+      await requireSeen(typed, await readSettings(services, name), "the settings");
       const changes = {
         ...Object.fromEntries(SWITCHES.map(([key]) => [key, typed.flag(key)])),
         ...Object.fromEntries(NUMBERS.map(([key]) => [key, typed.number(key)])),

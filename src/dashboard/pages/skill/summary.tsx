@@ -125,9 +125,8 @@ export const summary = skillScreen({
             in {WEEKS_SHOWN} weeks
           </Stat>
         </Stats>
-        <Columns side={side}>
+        <Columns side={side} long={text}>
           <EditingCard trend={trend} versions={history?.items ?? []} />
-          {text}
         </Columns>
       </>
     );

@@ -1,5 +1,6 @@
 import { listTrials } from "../../../drafts/trials/read.ts";
 import { startTrial, trialInput } from "../../../drafts/trials/start.ts";
+import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty } from "../../components/blocks.tsx";
 import { Input, SideBySide } from "../../components/fields.tsx";
@@ -14,7 +15,10 @@ import { skillScreen } from "./frame.tsx";
 export const trials = skillScreen({
   tab: "trials",
   async view({ services, name, live, page }) {
-    const { items, next_cursor } = await listTrials(services, { ...page, skill: name });
+    const [{ items, next_cursor }, running] = await Promise.all([
+      listTrials(services, { ...page, skill: name }),
+      findRunningTrial(services, name),
+    ]);
     const newest = live?.version ?? 0;
     const starter = (
       <Card title="Start a trial" hint="Each draft gets one of the two versions by lot.">
@@ -22,7 +26,11 @@ export const trials = skillScreen({
           intent="start"
           submit="Start the trial"
           kind="primary"
-          blocked={newest < 2 && "A trial needs two versions."}
+          blocked={
+            newest < 2
+              ? "A trial needs two versions."
+              : running && <a href={paths.trial(running.id)}>A trial is running. Wait for it, or stop it.</a>
+          }
         >
           <SideBySide>
             <Input

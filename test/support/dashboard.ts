@@ -1,0 +1,41 @@
+// Acts as the owner in a browser: opens the dashboard's pages and sends their forms.
+import { env } from "cloudflare:workers";
+import { expect, onTestFinished } from "vitest";
+import { send } from "./worker.ts";
+
+export const ORIGIN = "http://whetstone.test";
+export const cookieOf = (response) => response.headers.getSetCookie()[0]?.split(";")[0];
+export const post = (path, fields, headers = {}) =>
+  send(path, { method: "POST", body: new URLSearchParams(fields), headers: { origin: ORIGIN, ...headers } });
+export const session = async () => ({ cookie: cookieOf(await post("/sign-in", { key: "test-admin-key" })) });
+
+export async function open(path) {
+  const response = await send(path, { headers: { ...(await session()), accept: "text/html" } });
+  return { status: response.status, html: await response.text() };
+}
+
+export async function submit(path, fields) {
+  const response = await post(path, fields, await session());
+  return { status: response.status, to: response.headers.get("location"), html: await response.text() };
+}
+
+export function withoutModelKey() {
+  const key = env.ANTHROPIC_API_KEY;
+  env.ANTHROPIC_API_KEY = "";
+  onTestFinished(() => {
+    env.ANTHROPIC_API_KEY = key;
+  });
+}
+
+/** Opens a page, and gives a function that sends one of its forms with the hidden fields that the page gave it. */
+export async function formOn(path, intent) {
+  const form = (await open(path)).html.split("<form").find((part) => part.includes(`name="intent" value="${intent}"`));
+  expect(form, `${path} has no form "${intent}"`).toBeDefined();
+  const hidden = [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]) => [
+    name,
+    value,
+  ]);
+  return (fields = {}) => submit(path, { ...Object.fromEntries(hidden), ...fields });
+}
+
+export const fill = async (path, { intent, ...fields }) => (await formOn(path, intent))(fields);
