@@ -4,6 +4,7 @@ import { filledTextField } from "../fields.ts";
 import { formatUsd } from "../model/cost.ts";
 import { html, lines } from "../notify/html.ts";
 import { enqueue } from "../notify/outbox.ts";
+import { pages } from "../pages.ts";
 import { Problem } from "../problem.ts";
 import type { Job } from "../runner/job.ts";
 import { type JobView, resumeJob } from "../runner/jobs.ts";
@@ -35,10 +36,16 @@ export function tellOfPlateau(job: Job, summary: string): Write[] {
     `${left} of its budget is left.`,
   );
   const target = `${job.id}.${job.resumes}`;
-  return enqueue(job, `plateau:${target}`, message, [
-    { text: "Resume", action: "resume", target },
-    { text: "New strategy", action: "rethink", target },
-  ]);
+  return enqueue(
+    job,
+    `plateau:${target}`,
+    message,
+    [
+      { text: "Resume", action: "resume", target },
+      { text: "New strategy", action: "rethink", target },
+    ],
+    pages.job(job.id),
+  );
 }
 
 export async function resumeAfterPlateau(services: Services, id: string, options: ResumeOptions): Promise<JobView> {

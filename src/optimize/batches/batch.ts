@@ -1,5 +1,6 @@
 import { commit } from "../../db/client.ts";
 import { enqueue } from "../../notify/outbox.ts";
+import { pages } from "../../pages.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
 import { countBusyChildren, findJob } from "../../runner/jobs.ts";
@@ -33,7 +34,9 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
 
   // A batch that had nothing to do is not worth a message at three in the morning.
   if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
-    await job.step("digest", () => commit(job.db, enqueue(job, `digest:${job.id}`, digestOf(input, result))));
+    await job.step("digest", () =>
+      commit(job.db, enqueue(job, `digest:${job.id}`, digestOf(input, result), [], pages.job(job.id))),
+    );
   }
   return result;
 }
