@@ -1,18 +1,19 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import type { Json } from "./server.ts";
 
 /** Serves a stand-in for a JSON API on this machine. */
 export async function serveLoopback(
-  answer: (path: string, body: Json) => Response | Promise<Response>,
+  answer: (path: string, body: Json, headers: Headers) => Response | Promise<Response>,
 ): Promise<{ url: string; close(): void }> {
   const server = createServer(async (request, response) => {
     // A caller that is killed in mid-request leaves half a body.
-    const body = await json(request).catch(() => null);
-    if (body === null) return response.destroy();
-    const reply = await answer(request.url ?? "/", body);
+    const sent = await text(request).catch(() => null);
+    if (sent === null) return response.destroy();
+    const headers = new Headers(request.headers as Record<string, string>);
+    const reply = await answer(request.url ?? "/", JSON.parse(sent || "{}"), headers);
     response
       .writeHead(reply.status, { ...Object.fromEntries(reply.headers), "content-type": "application/json" })
       .end(await reply.text());

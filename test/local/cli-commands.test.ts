@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { listen, makeProject, replyTo } from "../support/cli.ts";
+import { makeProject, replyTo, serveFake } from "../support/cli.ts";
 import { useServer } from "../support/cli-server.ts";
 import { apiError } from "../support/fake-model.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
@@ -66,7 +66,7 @@ it("sets Telegram up with the chat that sends the code, and no other", async () 
       getUpdates: () => updates.filter(({ update_id }) => update_id >= (body.offset ?? 0)),
       setWebhook: () => hooks.push(body) > 0,
     })[method]?.();
-  const { url, close } = await listen((request) => telegram.handle(request));
+  const { url, close } = await serveFake(telegram);
   const project = makeProject(
     { ".dev.vars": "# Mine\nTELEGRAM_CHAT_ID=1\n" },
     { TELEGRAM_API_ROOT: url, TELEGRAM_BOT_TOKEN: "1:test-token" },

@@ -1,7 +1,5 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { serveLoopback } from "../../bench/loopback.ts";
 import { startServer } from "../../bench/server.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
 
@@ -13,13 +11,9 @@ async function started(settings = {}, options = {}) {
 
 /** Serves `answer` on loopback and gives its address. */
 async function listening(answer) {
-  const server = createServer(async (request, response) => {
-    const reply = await answer(request.url, await json(request));
-    response.writeHead(reply.status, { "content-type": "application/json" }).end(await reply.text());
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  const { url, close } = await serveLoopback(answer);
+  onTestFinished(close);
+  return url;
 }
 
 it("learns from the example, and takes a button press by long polling", async () => {

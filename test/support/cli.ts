@@ -2,11 +2,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { serveLoopback } from "../../bench/loopback.ts";
 import { SETTING_NAMES } from "../../src/settings.ts";
 import { fairBallot } from "./arena.ts";
 import { FakeModel } from "./fake-model.ts";
@@ -75,22 +74,13 @@ export function replyTo(request) {
   return request.system.includes(GOOD_RULE) ? "It is on its way, q5. Thanks" : "It is on its way, q5.";
 }
 
-/** Serves a handler of fetch's kind on loopback. */
-export async function listen(handle) {
-  const server = createServer(async (request, response) => {
-    const body = (await text(request)) || "{}";
-    const reply = await handle(
-      new Request(`http://127.0.0.1${request.url}`, { method: "POST", headers: request.headers, body }),
-    );
-    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
-}
+/** Serves a fake model or a fake Telegram on loopback. */
+export const serveFake = (fake) =>
+  serveLoopback((url, body, headers) => fake.handle({ url, headers, json: () => body }));
 
 export async function serveModel() {
   const model = Object.assign(new FakeModel(), { respond: replyTo });
-  const { url, close } = await listen((request) => model.handle(request));
+  const { url, close } = await serveFake(model);
   return Object.assign(model, { close, settings: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "test-model-key" } });
 }
 
