@@ -1,11 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { DEFAULT_FOLDER } from "./local/defaults.ts";
 import { EXIT, Failure } from "./outcome.ts";
-import { addImprovingCommands } from "./program/improving.ts";
-import { addJudgingCommands } from "./program/judging.ts";
-import { addRunningCommands } from "./program/running.ts";
-import { addSkillFileCommands } from "./program/skill-files.ts";
+import { addCommands } from "./program/index.ts";
 import { sayError, sayJson, useJson } from "./terminal/output.ts";
 
 const FOOTER = `
@@ -14,15 +10,14 @@ Exit codes: 0 success, 1 failure, 2 no gain, 3 a conflict or a question waits fo
 
 const program = new Command("whetstone")
   .description("Improves prompts from people's edits.")
-  .version(manifest.version)
-  .option("--json", "print the result as one JSON document")
-  .option("--data <folder>", `use this local data folder (default: ${DEFAULT_FOLDER})`)
   .on("option:json", useJson)
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("after", FOOTER)
   .exitOverride();
 
-for (const add of [addImprovingCommands, addSkillFileCommands, addJudgingCommands, addRunningCommands]) add(program);
+addCommands(program);
+// Not beside a command, or `rollback --version 2` would print this, do nothing and count as a success.
+if (!program.commands.some((command) => process.argv.includes(command.name()))) program.version(manifest.version);
 
 // A reader such as `head` may leave early, which is no reason to drop the work in hand.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -35,7 +30,8 @@ if (process.channel && process.argv[2] !== "embedded-server") {
 try {
   await program.parseAsync();
 } catch (error) {
-  const { message } = error as Error;
+  const lacksCommand = error instanceof CommanderError && error.code === "commander.help";
+  const message = lacksCommand ? "Name a command. --help lists them." : (error as Error).message;
   // Commander has printed its own message, or the help.
   const isPrinted = error instanceof CommanderError;
   const exit = isPrinted ? error.exitCode : error instanceof Failure ? error.exit : EXIT.failure;

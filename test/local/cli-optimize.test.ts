@@ -72,13 +72,41 @@ it("tells no gain, a dry run and a failure apart", async () => {
   expect((await project.json("optimize", "--checklist", "bad.yaml")).error).toMatch(/^bad\.yaml: Item 1.*wieght/);
 });
 
-it("makes no hand edit live on a shared server for a dry run or for init", async () => {
+it("makes no hand edit live on a shared server without consent", async () => {
   const project = world.project({ "evals/checklist.yaml": CHECKLIST });
   await project.run("push");
   project.write(project.file, SKILL.replace("brief", "short"));
   expect(await project.json("init")).toMatchObject({ code: 0, items: [{ state: "drafted" }] });
-  expect(await project.json("optimize", "--dry-run")).toMatchObject({ code: 3 });
+  for (const command of [
+    "optimize",
+    "optimize --dry-run",
+    "schedule --hours 3",
+    "champion --init --input a --axes b",
+  ]) {
+    const error = expect.stringContaining(`whetstone push ${project.file}`);
+    expect(await project.json(...command.split(" "), "--skill", project.name)).toEqual({ code: 3, error });
+  }
   expect(await project.call("GET")).toMatchObject({ version: 1 });
+  expect((await project.run("optimize", "--write")).err).toContain("as version 2, which is now live");
+});
+
+it("rejects no learned rule on the way to a run", async () => {
+  const project = world.project({ "SKILL.md": `${SKILL}\n- Write use. (auto: 2027-01-03)\n`, ...EVAL_FILES });
+  await project.run("push");
+  project.write(project.file, SKILL);
+  expect(await project.json("optimize", "--write")).toMatchObject({ code: 3, missing_rules: ["Write use."] });
+  expect(await project.call("GET")).toMatchObject({ version: 1 });
+});
+
+it("keeps the file and its earlier backup when the result was rejected meanwhile", async () => {
+  const project = world.project({ ...EVAL_FILES, "evals/backup-original.md": "Earlier." });
+  const { proposal } = await project.json("optimize");
+  await project.run("review", "--reject", proposal.id);
+  expect(await project.json("optimize", "--resume", "--write")).toMatchObject({ code: 1, written: false });
+  expect([project.read(project.file), project.read(`${project.home}/evals/backup-original.md`)]).toEqual([
+    SKILL,
+    "Earlier.",
+  ]);
 });
 
 it("measures a copy with the person's commands, and no candidate passes through a shell", async () => {

@@ -79,6 +79,30 @@ it("reports a conflict and changes neither side", async () => {
   expect(project.read(project.file)).toBe(theirs);
 });
 
+it("pushes neither an empty file nor one with a git conflict in it", async () => {
+  const conflict = "<<<<<<< HEAD\nBe warm.\n=======\nBe nice.\n>>>>>>> other\n";
+  const project = world.project({ "SKILL.md": SKILL + conflict });
+  expect(await project.json("push")).toEqual({
+    code: 3,
+    error: expect.stringContaining(`${project.file}, line 13: a git`),
+  });
+  project.write(project.file, "\n");
+  expect(await project.json("push")).toEqual({ code: 1, error: expect.stringContaining(`${project.file} is empty`) });
+  project.write(project.file, `${SKILL}\n~~~\n${conflict}~~~\n`);
+  expect((await project.json("push")).items).toMatchObject([{ state: "created" }]);
+});
+
+it("takes no call that does nothing for a success", async () => {
+  const project = world.project();
+  expect(await project.json("review", "--approve", "")).toEqual({ code: 1, error: "The proposal's id is empty." });
+  expect(await project.json()).toEqual({ code: 1, error: "Name a command. --help lists them." });
+  expect(await project.json("rollback", "--version", "1")).toEqual({
+    code: 1,
+    error: expect.stringContaining("unknown"),
+  });
+  expect((await project.run("--version")).out).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
 it("carries the files and evals of a skill to another project", async () => {
   const text = `${SKILL}See [tone](references/tone.md) and [tests](evals/evals.json).\n`;
   const files = {

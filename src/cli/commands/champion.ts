@@ -8,7 +8,7 @@ import { orStandardInput, readText } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
 import { type Server, type Session, unlessMissing } from "../session.ts";
-import { pushFirst } from "../sync/report.ts";
+import { pushFirst } from "../sync/push-first.ts";
 import { say } from "../terminal/output.ts";
 import { count } from "../terminal/text.ts";
 

@@ -1,8 +1,7 @@
-import { unifiedDiff } from "../../text/line-diff.ts";
 import { placeFor, requireSkill } from "../files/find-skills.ts";
 import type { Outcome } from "../outcome.ts";
 import { liveVersionOf, type Session } from "../session.ts";
-import { linesOf, savedLike } from "../sync/merge.ts";
+import { diffOfLines } from "../sync/merge.ts";
 import { note, sayDiff } from "../terminal/output.ts";
 
 interface Options {
@@ -19,8 +18,7 @@ export async function run(session: Session, { from, to, ...options }: Options): 
   const { version, content } = await liveVersionOf(api, skill.name);
 
   function withFile(): { from: number; to: string; diff: string } {
-    const plain = (text: string): string => savedLike("", linesOf(text));
-    const diff = unifiedDiff(plain(content), plain(skill.read()), [`v${version}`, skill.shown()]);
+    const diff = diffOfLines(content, skill.read(), [`v${version}`, skill.shown()]);
     return { from: version, to: skill.shown(), diff };
   }
   const isOfFile = skill.has() && from === undefined && to === undefined;

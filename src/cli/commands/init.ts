@@ -6,7 +6,9 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import type { Outcome } from "../outcome.ts";
 import type { Server, Session } from "../session.ts";
-import { forEachSkill, pushFirst, wouldChangeShared } from "../sync/report.ts";
+import { needsPerson, pushFirst } from "../sync/push-first.ts";
+import { forEachSkill } from "../sync/report.ts";
+import { planSync } from "../sync/sync.ts";
 import { note, say } from "../terminal/output.ts";
 import { count } from "../terminal/text.ts";
 
@@ -30,7 +32,8 @@ export function run(session: Session, options: Options): Promise<Outcome> {
       return { skill: skill.name, state: "unchanged", written: [], cost_usd: 0 };
     }
     const server = await session.server();
-    if (await wouldChangeShared(session, skill)) note(`${skill.name}: drafting from the live version, not your edits.`);
+    if (needsPerson(server, await planSync(server, skill)))
+      note(`${skill.name}: drafting from the live version, not your edits.`);
     else await pushFirst(server, skill);
     // A dry run, since nothing is to count on the server before a person has read it and pushed.
     const body = { count: options.count, budget_usd: options.budget, dry_run: true };

@@ -13,7 +13,7 @@ import { resumeRun, startRun } from "../optimize/start.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
 import type { Server, Session } from "../session.ts";
-import { pushFirst, wouldChangeShared } from "../sync/report.ts";
+import { pushFirst } from "../sync/push-first.ts";
 import { isInteractive, say, sayDiff, warn } from "../terminal/output.ts";
 import { figure, shellWord } from "../terminal/text.ts";
 
@@ -23,11 +23,7 @@ export async function run(session: Session, flags: OptimizeFlags): Promise<Outco
   const log = skill.evalsFile(LOG_FILE);
   skill.pathOf(log);
   const server = await session.server();
-  if (flags.dryRun && (await wouldChangeShared(session, skill))) {
-    const cause = `${skill.shown()} has edits that are not live, and a dry run will not make them live.`;
-    throw new Failure(`${cause} Push them first, or try them on a local data folder with --data.`, EXIT.needsPerson);
-  }
-  const pushed = flags.resume ? null : await pushFirst(server, skill);
+  const pushed = flags.resume ? null : await pushFirst(server, skill, { hasConsent: flags.write });
 
   const warned: string[] = [];
   const start = async (): Promise<JobView> => {

@@ -16,6 +16,7 @@ interface Decision {
 }
 
 export async function run(session: Session, options: Decision & { skill?: string }): Promise<Outcome> {
+  if (options.approve === "" || options.reject === "") throw new Failure("The proposal's id is empty.");
   if (options.text !== undefined && !options.approve) throw new Failure("--text goes with --approve.");
   const skill = options.skill && skillNameOf(options.skill);
   const server = await session.server();

@@ -3,7 +3,7 @@ import { formatUsd } from "../../model/cost.ts";
 import { findSkills, placeFor } from "../files/find-skills.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import { type Session, unlessMissing } from "../session.ts";
-import { pushFirst } from "../sync/report.ts";
+import { pushFirst } from "../sync/push-first.ts";
 import { note, say, warn } from "../terminal/output.ts";
 
 interface Options {

@@ -32,14 +32,15 @@ export async function adopt(
     );
   }
   const backup = skill.evalsFile(BACKUP_FILE);
-  skill.write(backup, original);
-  // Before the write, since a proposal that someone has rejected meanwhile must not reach the file.
+  skill.pathOf(backup);
+  // Before the writes, since a proposal that someone has rejected meanwhile must change neither file.
   if (result.proposal?.status === "pending")
     await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
   const text =
     original.includes("\r\n") === result.content.includes("\r\n")
       ? result.content
       : savedLike(original, linesOf(result.content));
+  skill.write(backup, original);
   skill.replace(original, text);
 
   // Without a proposal the server lacks the result, which is then an edit of the run's version like any other.

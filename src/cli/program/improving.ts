@@ -22,7 +22,7 @@ export function addImprovingCommands(program: Command): void {
     .addOption(budgetOption("2"))
     .option("--seed <text>", "makes the search's own random choices repeat")
     .addOption(new Option("--dry-run", "try one round, and forecast the cost").conflicts(["write", "resume"]))
-    .option("--write", "on a shown gain, change the file and approve the change without asking")
+    .option("--write", "without asking, make your edits live, and on a shown gain write and approve the result")
     .option("--resume [job]", "go on with the skill's last run, or with this one")
     .option("--strategy <text>", "with --resume after a plateau: same, new, or your own words")
     .optionsGroup("Your own metric:")

@@ -1,6 +1,7 @@
 import { diff3Merge } from "node-diff3";
 import { addLearnedRule, learnedRules } from "../../skills/rule-lines.ts";
 import { detectLanguage } from "../../text/language.ts";
+import { unifiedDiff } from "../../text/line-diff.ts";
 
 export type Side = "file" | "server";
 
@@ -33,6 +34,11 @@ export function savedLike(model: string, lines: string[]): string {
   return (model.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + end).join("");
 }
 
+/** A diff that shows no change of line ends. */
+export function diffOfLines(before: string, after: string, names: [string, string]): string {
+  return unifiedDiff(savedLike("", linesOf(before)), savedLike("", linesOf(after)), names);
+}
+
 /** Joins the edits that the file and the server have each made to `base`. `prefer` settles the conflicts. */
 export function merge(base: string, file: string, server: string, prefer?: Side): Merged {
   if (isSameText(base, server) || isSameText(file, server)) return { text: file, conflicts: [] };
@@ -58,11 +64,25 @@ function joinNeighbours(old: string[], ours: string[], theirs: string[]): string
   ] as const) {
     const added = extended.length - old.length;
     const holdsOldAt = (start: number): boolean => added > 0 && old.every((line, at) => extended[start + at] === line);
-    const unshared = (lines: string[]): string[] => lines.filter((line) => !isRule(line) || !edited.includes(line));
-    if (holdsOldAt(0)) return [...edited, ...unshared(extended.slice(old.length))];
-    if (holdsOldAt(added)) return [...unshared(extended.slice(0, added)), ...edited];
+    if (holdsOldAt(0)) return [...edited, ...notYetIn(edited, extended.slice(old.length))];
+    if (holdsOldAt(added)) return [...notYetIn(edited, extended.slice(0, added)), ...edited];
   }
   return null;
+}
+
+/** Both sides may have added the same lines, as when git brings a file that a colleague has pulled. They count once. */
+function notYetIn(edited: string[], added: string[]): string[] {
+  const first = added.findIndex((line) => line.trim() !== "");
+  const start = edited.indexOf(added[first] ?? "");
+  let length = 0;
+  while (start >= 0 && first + length < added.length && added[first + length] === edited[start + length]) length++;
+  const reachesEnd = first + length === added.length || start + length === edited.length;
+  const shared = added.slice(first, first + length);
+  // Two passages that only begin alike, such as two examples or code blocks, both stay whole.
+  const splitsCode = shared.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
+  const isShared = length > 0 && (reachesEnd || shared.some(isRule)) && !splitsCode;
+  const rest = isShared ? added.slice(first + shared.findLastIndex((line) => line.trim() !== "") + 1) : added;
+  return rest.filter((line) => !isRule(line) || !edited.includes(line));
 }
 
 export function isRule(line: string): boolean {

@@ -1,10 +1,7 @@
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { EXIT, Failure, type Outcome } from "../outcome.ts";
-import type { Server, Session } from "../session.ts";
-import { note, say, sayError, warn } from "../terminal/output.ts";
-import { compare } from "./compare.ts";
-import { isSameText } from "./merge.ts";
-import { type Plan, planSync, push, type SyncReport } from "./sync.ts";
+import { EXIT, type Failure, type Outcome } from "../outcome.ts";
+import { say, sayError, warn } from "../terminal/output.ts";
+import type { SyncReport } from "./sync.ts";
 
 const MEND = "Edit the file to agree, or choose a side with --prefer file or --prefer server on push or pull.";
 
@@ -55,25 +52,4 @@ export async function forEachSkill<Report extends { state: string }>(
   }
   const has = (state: string): boolean => items.some((item) => item.state === state);
   return { json: { items }, exit: has("failed") ? EXIT.failure : has("conflict") ? EXIT.needsPerson : EXIT.success };
-}
-
-/** Whether a push would change what the apps of a shared server are given. */
-export async function wouldChangeShared(session: Session, skill: SkillFolder): Promise<boolean> {
-  if (!session.url) return false;
-  const { live, text, conflicts } = await compare(await session.server(), skill);
-  return live !== null && (conflicts.length > 0 || !isSameText(text, live.content));
-}
-
-/** The server works on its live version, so a command that works on a file pushes it first. */
-export async function pushFirst(server: Server, skill: SkillFolder): Promise<Plan> {
-  const plan = await planSync(server, skill);
-  const report = await push(server, skill, plan);
-  if (report.state === "conflict") {
-    sayReport(report, "push");
-    throw new Failure(`${skill.name} has a conflict. Settle it first.`, EXIT.needsPerson, report);
-  }
-  for (const warning of report.warnings) warn(warning);
-  if (report.state !== "unchanged") note(`Pushed ${report.path} as version ${report.version}.`);
-  if (report.other_way_due) note(`The live version has changes that ${report.path} lacks. They are included here.`);
-  return plan;
 }

@@ -1,7 +1,8 @@
 import type { SkillView, WhetstoneError } from "../../client/index.ts";
+import { scanLines } from "../../skills/markdown-lines.ts";
 import { learnedRules } from "../../skills/rule-lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { Failure } from "../outcome.ts";
+import { EXIT, Failure } from "../outcome.ts";
 import type { Server } from "../session.ts";
 import { saveRecord } from "./base-record.ts";
 import { type Companion, findCompanions } from "./companions.ts";
@@ -45,6 +46,12 @@ export function hasConflicts(plan: Plan): boolean {
   return plan.conflicts.length > 0 || pathsTo("conflict", plan).length > 0;
 }
 
+/** The live rules that a push would take out. The server does not raise them again. */
+export function rulesRejectedBy({ live, text }: Plan): string[] {
+  const kept = new Set(learnedRules(text).map((rule) => rule.text));
+  return learnedRules(live?.content ?? "").flatMap((rule) => (kept.has(rule.text) ? [] : rule.text));
+}
+
 function reportOf(skill: SkillFolder, plan: Plan, facts: Partial<SyncReport> & Pick<SyncReport, "state">): SyncReport {
   const { live, conflicts, warnings } = plan;
   const head = { skill: skill.name, path: skill.shown(), state: facts.state, version: live?.version ?? null };
@@ -61,10 +68,20 @@ function agreedAfter(move: Move, { moves, companions }: Plan): Record<string, st
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
 }
 
+/** A save or a git merge that went wrong must not become what apps are given. */
+function requireFinished(skill: SkillFolder, file: string): void {
+  if (file.trim() === "") throw new Failure(`${skill.shown()} is empty. Nothing was pushed.`);
+  const marker = scanLines(file).lines.findIndex(({ text, quoted }) => !quoted && text.startsWith("<<<<<<< "));
+  if (marker < 0) return;
+  const message = `${skill.shown()}, line ${marker + 1}: a git conflict is still in the file. Nothing was pushed.`;
+  throw new Failure(message, EXIT.needsPerson);
+}
+
 /** Brings the file's edits to the server. With a conflict it sends nothing, and it never writes the skill's file. */
 export async function push(server: Server, skill: SkillFolder, plan: Plan, reason?: string): Promise<SyncReport> {
   const { file, text, live: before } = plan;
   if (file === null) throw new Failure(`There is no file ${skill.shown()}.`);
+  if (!before || !isSameText(text, before.content)) requireFinished(skill, file);
   if (hasConflicts(plan)) return reportOf(skill, plan, { state: "conflict" });
 
   const body = { content: text, base_version: before?.version ?? 0, reason };
@@ -72,11 +89,8 @@ export async function push(server: Server, skill: SkillFolder, plan: Plan, reaso
     before && isSameText(text, before.content)
       ? before
       : await server.api("PUT /skills/{name}", { params: { name: skill.name }, body });
-  const standing = new Set(learnedRules(live.content).map((rule) => rule.text));
-  for (const rule of learnedRules(before?.content ?? "")) {
-    if (!standing.has(rule.text))
-      plan.warnings.push(`This learned rule was taken out, and counts as rejected: ${rule.text}`);
-  }
+  for (const rule of rulesRejectedBy(plan))
+    plan.warnings.push(`This learned rule was taken out, and counts as rejected: ${rule}`);
   // Saved before the companions too, since one of them may be refused.
   saveRecord(skill, server.name, recordOf(file, live, plan));
   // Removals first, as they make room.

@@ -39,6 +39,25 @@ it("drops a rule that the person removed, and no other", () => {
   expect([rulesOf(text), conflicts]).toEqual([["Write help."], []]);
 });
 
+it.each([
+  ["a rule that came through git", LEARNED, learn(LEARNED, "Write help.")],
+  ["a line that was copied by hand", `${BASE}Thank them.\n`, learn(`${BASE}Thank them.\n`, "Write use.")],
+  ["a rule, with a line of the file's own", `${LEARNED}\nSign it.\n`, LEARNED],
+])("holds once what both sides added: %s", (_, file, server) => {
+  expect(merge(BASE, file, server)).toEqual({ text: file.length > server.length ? file : server, conflicts: [] });
+});
+
+it("holds a rule once beside an edit, and keeps two passages that begin alike", () => {
+  const warm = (text) => text.replace("kind", "warm");
+  const server = learn(LEARNED, "Write help.");
+  expect(merge(BASE, warm(LEARNED), server).text).toBe(warm(server));
+  for (const [ours, theirs] of [
+    ["\n```\nHi\n```\n", "\n```\nBye\n```\n"],
+    ["\n## Example\nHi\n", "\n## Example\nBye\n"],
+  ])
+    expect(merge(BASE, BASE + ours, BASE + theirs).text).toBe(BASE + ours + theirs);
+});
+
 const versions = (...texts) => texts.map((content, index) => ({ version: index + 1, content }));
 const firstPush = (file, ...texts) => merge(guessBase(file, versions(...texts)).text, file, texts.at(-1));
 
