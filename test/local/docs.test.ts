@@ -1,0 +1,219 @@
+// Every block of code in the docs, in the order of its page, against one real server and a simulated model.
+// A shell or TypeScript block runs as written and must succeed. Any other block needs an entry in READ.
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { runInNewContext } from "node:vm";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { type Server, startServer } from "../../bench/server.ts";
+import manifest from "../../package.json" with { type: "json" };
+import { findModel } from "../../src/model/catalog.ts";
+import { SETTING_NAMES } from "../../src/settings.ts";
+import { addLearnedRule, learnedRules } from "../../src/skills/rule-lines.ts";
+import { ambiguityOf } from "../../src/tasks/clarity.ts";
+import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveModel } from "../support/cli.ts";
+import { BLOCKS } from "../support/docs/pages.ts";
+import { makeReader } from "../support/docs/reader.ts";
+import { FakeTelegram } from "../support/fake-telegram.ts";
+
+const TELEGRAM = { TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42", TELEGRAM_WEBHOOK_SECRET: "secret" };
+const WITH_TONE = `${SKILL}\nSee [the tone](references/tone.md).\n`;
+const blockWith = (phrase) => BLOCKS.find(({ code }) => code.includes(phrase)).code;
+const linesOf = ({ calls }) => calls.map(({ words }) => words.join(" "));
+const lastAnswerOf = ({ calls }) => JSON.parse(calls.at(-1).out);
+let model: Awaited<ReturnType<typeof serveModel>>;
+let telegram: Awaited<ReturnType<typeof serveFake>>;
+let server: Server;
+let reader: ReturnType<typeof makeReader>;
+
+beforeAll(async () => {
+  model = await serveModel();
+  telegram = await serveFake(new FakeTelegram());
+  server = await startServer({ ...model.settings, ...TELEGRAM, TELEGRAM_API_ROOT: telegram.url });
+  for (const name of ["email", "support"]) await server.call("PUT", `/v1/skills/${name}`, { content: SKILL });
+  const edits = INPUTS.slice(0, 6).map((input) => `${input} We utilize a courier.,${input} We use a courier.`);
+  reader = makeReader(
+    {
+      "skills/ad-creative/SKILL.md": SKILL,
+      "skills/ad-creative/evals/checklist.yaml": CHECKLIST,
+      "past.csv": ["draft,final", ...edits].join("\n"),
+      "checklist.yaml": blockWith("name: support-quality"),
+      "cases.csv": ["input", ...INPUTS.slice(0, 3)].join("\n"),
+      "references/tone.md": "Calm.",
+    },
+    {
+      WHETSTONE_URL: server.url,
+      WHETSTONE_KEY: server.key,
+      ...TELEGRAM,
+      TELEGRAM_API_ROOT: telegram.url,
+    },
+  );
+}, 120_000);
+
+afterAll(async () => {
+  await server?.close();
+  for (const fake of [model, telegram]) fake?.close();
+  reader?.remove();
+});
+
+/** By language. Each gives what the block printed. */
+const RUN = {
+  sh: (code) => reader.shell(code),
+  ts(code) {
+    const given = { textThatMinaSent: "Be brief.", url: server.url, adminKey: server.key };
+    const head = `Object.assign(globalThis, ${JSON.stringify(given)}, { writeWithYourModel: async (text) => text });`;
+    reader.write("sample.mts", `${head}\n${code}`);
+    return reader.shell("node sample.mts");
+  },
+};
+
+/** What must have come of a block that ran, by a phrase in it. */
+const EFFECTS = {
+  "npm start -- --example": () => isTestedIn("test/local/serve.test.ts", '["--example"]'),
+  "npm pack"(ran) {
+    expect(linesOf(ran)).toContain(`npm install --global ./${manifest.name}-${manifest.version}.tgz`);
+    isTestedIn("test/package/install.test.ts", '"npm", "pack"');
+  },
+  async "npm run deploy"(first) {
+    const again = await reader.shell("npm run deploy");
+    const steps = (ran) => linesOf(ran).flatMap((line) => /^wrangler (.*?)(?: --.*)?$/.exec(line)?.[1] ?? []);
+    const update = ["d1 migrations apply whetstone", "deploy", "secret list"];
+    expect(steps(first)).toEqual([
+      "whoami",
+      "login",
+      "d1 list",
+      "d1 create whetstone",
+      ...update,
+      "secret put ADMIN_KEY",
+    ]);
+    expect(first.out).toMatch(/Stored 52 characters.*shown only this once: wsa_\w{48}\n/s);
+    expect(steps(again)).toEqual(["whoami", "d1 list", ...update]);
+    expect(again.out).not.toContain("wsa_");
+  },
+  "wrangler secret put": ({ calls }) => expect(SETTING_NAMES).toContain(calls[0].words.at(-1)),
+  "llama-server -m": ({ calls: [{ words }] }) =>
+    expect(blockWith("MODEL_WRITE=")).toContain(`127.0.0.1:${words[words.indexOf("--port") + 1]}\n`),
+  "MODEL_WRITE="(_, code) {
+    const settings = parseEnv(code);
+    expect(SETTING_NAMES).toEqual(expect.arrayContaining(Object.keys(settings)));
+    expect(findModel(settings, settings.MODEL_WRITE)).toMatchObject({ input: 0, output: 0 });
+  },
+  async "/setWebhook"(ran) {
+    const [, webhook, secret] = /\/bot1:test-token\/setWebhook -d url=(\S+) -d secret_token=(\S+)$/.exec(
+      linesOf(ran)[0],
+    );
+    // As Telegram would then post.
+    const headers = { "x-telegram-bot-api-secret-token": secret, "content-type": "application/json" };
+    const update = { method: "POST", headers, body: '{"update_id": 1}' };
+    expect((await fetch(server.url + new URL(webhook).pathname, update)).ok).toBe(true);
+  },
+  async "claude mcp add"({ calls: [{ words }] }) {
+    const [url, flag, header] = words.slice(-3);
+    expect(flag).toBe("--header");
+    const client = new Client({ name: "test", version: "1" });
+    const requestInit = { headers: [header.split(": ")] };
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+    const { structuredContent } = await client.callTool({ name: "get_prompt", arguments: { skill: "email" } });
+    await client.close();
+    expect(structuredContent).toMatchObject({ prompt: expect.stringContaining("Be kind."), version: 1 });
+  },
+  "/skills/email/challenges": (ran) => expect(lastAnswerOf(ran).result.winner).toMatch(/champion|challenger|undecided/),
+  "/v1/debates": (ran) => expect(lastAnswerOf(ran).result.output).toContain("on its way"),
+  "/support/optimize": (ran) => expect(lastAnswerOf(ran)).toMatchObject({ kind: "optimize", status: "done" }),
+  "/v1/tasks": async (ran) => expect(await server.finish(lastAnswerOf(ran))).toMatchObject({ status: "done" }),
+  "whetstone init": ({ out }) => expect(out).toMatch(/wrote 20 cases.*Forecast.*Verdict +improved/s),
+  "whetstone import": ({ out }) => expect(out).toMatch(/Added 6.*APPLIED .*utilize/s),
+  "createClient()": async () =>
+    expect((await server.call("GET", "/v1/drafts?skill=email")).items).toMatchObject([
+      { version: 1, author: "mina", edit_ratio: expect.any(Number) },
+    ]),
+  "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
+};
+
+/** The blocks that are no program, by a phrase in them. Each meets the code that reads or writes it. */
+const READ = {
+  // A drawing.
+  "drafts + finals ──▶": (code) => expect(code).not.toMatch(/whetstone|npm|curl/),
+  "ambiguity = "(code) {
+    const clarity = { goal: 0.9, constraints: 0.5, criteria: 0.2 };
+    const ambiguity = runInNewContext(code.replaceAll("×", "*"), { ...clarity });
+    expect(ambiguityOf(clarity)).toBeCloseTo(ambiguity);
+  },
+  async "name: support-quality"() {
+    const { items } = await server.call("GET", "/v1/skills/support/checklist");
+    expect(items.map(({ id }) => id)).toEqual(["answer", "short", "no-promises"]);
+  },
+  async '"release-notes"'(code) {
+    await server.call("POST", "/v1/axes", JSON.parse(code));
+    expect((await server.call("GET", "/v1/skills/sales-email/axes")).axes).toHaveLength(2);
+  },
+  async '"missing_files"'(code) {
+    const content = `${WITH_TONE.replace("\n---", "\nallowed-tools: Bash\n---")}Run scripts/fill.py.\n`;
+    await server.call("PUT", "/v1/skills/needy", { content });
+    expect(await server.call("GET", "/v1/skills/needy/needs")).toEqual(JSON.parse(code));
+  },
+  async '"metric"'(code) {
+    const job = await server.finish(await server.call("POST", "/v1/skills/email/optimize", JSON.parse(code)));
+    expect(job.status).toBe("waiting");
+    await server.call("POST", `/v1/jobs/${job.id}/cancel`);
+  },
+  '"my-model"': (code) =>
+    expect(findModel({ MODEL_PRICES: code }, "my-model")).toMatchObject(JSON.parse(code)["my-model"]),
+  "## Learned rules"(code) {
+    const [{ text, date }] = learnedRules(code);
+    expect(addLearnedRule("", text, { date, language: "en" })).toBe(`${code}\n`);
+  },
+  async "- When audience is"(code) {
+    await server.call("PUT", "/v1/skills/situated", { content: `${SKILL}\n${code}\n` });
+    const promptFor = async (audience) =>
+      (await server.call("GET", `/v1/skills/situated/prompt?context.audience=${audience}`)).prompt;
+    expect(await promptFor("external")).toContain('- Write "colleagues"');
+    expect(await promptFor("internal")).not.toContain("colleagues");
+  },
+  async "evals/backup-original.md"(code) {
+    const files = { "SKILL.md": WITH_TONE, "references/tone.md": "Calm.", "evals/checklist.yaml": CHECKLIST };
+    const project = makeProject(
+      { ...files, "evals/evals.json": EVALS },
+      { WHETSTONE_URL: server.url, WHETSTONE_KEY: server.key },
+    );
+    onTestFinished(project.remove);
+    await project.run("optimize", "--write");
+    const listed = Array.from(code.matchAll(/^ +(\S+)/gm), ([, path]) => path);
+    expect(globSync(["**/*.*", ".*"], { cwd: project.folder }).sort()).toEqual(listed.sort());
+  },
+};
+
+/** For a command that cannot run here, since it takes a fixed port or needs the npm registry. */
+function isTestedIn(path, phrase) {
+  expect(readFileSync(join(ROOT, path), "utf8")).toContain(phrase);
+}
+
+const entriesFor = (table, code) =>
+  Object.keys(table).flatMap((phrase) => (code.includes(phrase) ? table[phrase] : []));
+
+it.each(BLOCKS.map((block) => [block.place, block]))("%s", async (_, { lang, code }) => {
+  if (RUN[lang]) {
+    const ran = await RUN[lang](code);
+    for (const check of entriesFor(EFFECTS, code)) await check(ran, code);
+  } else {
+    const [read] = entriesFor(READ, code);
+    expect(read, "No test reads this block. Add it to READ.").toBeDefined();
+    await read(code);
+  }
+  expect(model.faults).toEqual([]);
+});
+
+it("has no entry for a block that is gone", () => {
+  const phrases = Object.keys({ ...EFFECTS, ...READ });
+  expect(phrases.filter((phrase) => !BLOCKS.some(({ code }) => code.includes(phrase)))).toEqual([]);
+});
+
+it.each([
+  ["a command that fails", "whetstone rollback nothing\necho on", "has no version"],
+  ["a refused call", 'curl "$WHETSTONE_URL/v1/skills"', "401"],
+  ["a program without a stand-in", "some-installer", "not found"],
+  ["a script that does not exist", "npm run nothing", "no script"],
+])("would fail a sample with %s", async (_, script, cause) => {
+  await expect(reader.shell(script)).rejects.toThrow(cause);
+});

@@ -1,0 +1,46 @@
+// The machine of someone who follows the docs. Its PATH holds only what is listed here, so a sample that needs any
+// other program fails, and reaches nothing.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { shellWord } from "../../../src/cli/terminal/text.ts";
+import { makeProject, ROOT } from "../cli.ts";
+
+const REAL = ["wc", "grep"];
+const STAND_INS = ["curl", "npm", "npx", "wrangler", "claude", "llama-server", "ollama"];
+
+const find = (program) => execFileSync("/bin/sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
+const node = (path) => `node ${shellWord(join(ROOT, path))}`;
+
+export function makeReader(files, settings) {
+  const project = makeProject(files, {}, ["/bin/sh", "-euc"]);
+  const [bin, log] = [join(project.outside, "bin"), join(project.outside, "calls.jsonl")];
+  project.env = { PATH: bin, HOME: project.outside, CALLS: log, REAL_CURL: find("curl"), ...settings };
+
+  const install = (name, script) => writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  mkdirSync(bin);
+  writeFileSync(log, "");
+  symlinkSync(process.execPath, join(bin, "node"));
+  for (const name of REAL) symlinkSync(find(name), join(bin, name));
+  for (const name of STAND_INS) install(name, `exec ${node("test/support/docs/stand-in.ts")} ${name} "$@"`);
+  // No gain is a fair end for a sample.
+  install("whetstone", `${node("bin/whetstone.js")} "$@" || [ $? = 2 ]`);
+
+  const manifest = readFileSync(join(ROOT, "package.json"));
+  project.write("node_modules/whetstone/package.json", manifest);
+  project.write("node_modules/whetstone/dist/client/index.js", readFileSync(join(ROOT, "dist/client/index.js")));
+
+  const allCalls = () =>
+    readFileSync(log, "utf8")
+      .split("\n")
+      .flatMap((line) => (line ? JSON.parse(line) : []));
+  return Object.assign(project, {
+    /** Stops at the first command that fails. Gives what was printed, and the calls that met a stand-in. */
+    async shell(script) {
+      const before = allCalls().length;
+      const { code, out, err } = await project.run(script);
+      if (code !== 0) throw new Error(`Exit code ${code}:\n${out}${err}`);
+      return { out, err, calls: allCalls().slice(before) };
+    },
+  });
+}

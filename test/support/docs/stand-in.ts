@@ -1,0 +1,60 @@
+// Takes the place of each program in the docs that would leave this machine, or start the tests again.
+// It is run as `stand-in.ts PROGRAM ARGS…`, and adds each call to the file in CALLS.
+import assert from "node:assert/strict";
+import { execFileSync, execSync } from "node:child_process";
+import { appendFileSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import manifest from "../../../package.json" with { type: "json" };
+
+const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+const { CALLS, REAL_CURL, WHETSTONE_URL } = process.env;
+const earlier = readFileSync(CALLS, "utf8")
+  .split("\n")
+  .flatMap((line) => (line ? JSON.parse(line) : []));
+const hasRun = (start) => earlier.some(({ words }) => words.join(" ").startsWith(start));
+
+/** Each gives what the program would print. */
+const PROGRAMS = {
+  /** The real one, for the test's own server alone. As a reader would, it puts the last job's id in place of JOB_ID. */
+  curl(...args) {
+    const lastId = () => JSON.parse(earlier.findLast(({ words }) => words[0] === "curl").out).id;
+    const given = args.map((arg) => arg.replace(/(?<=\/jobs\/)JOB(?:_ID)?/, lastId));
+    const origins = given.filter((arg) => /^\w+:\/\//.test(arg)).map((url) => new URL(url).origin);
+    if (origins[0] === "https://api.telegram.org") return "";
+    assert.deepEqual(origins, [WHETSTONE_URL], "A sample may call only the test's server.");
+    return execFileSync(REAL_CURL, ["-q", "-sS", "--fail-with-body", ...given], { encoding: "utf8" });
+  },
+
+  /** Only `deploy` runs. Of any other script, the file must exist and know the options. */
+  npm(command, ...args) {
+    if (["ci", "pack", "install"].includes(command)) return "";
+    const script = manifest.scripts[command === "run" ? args[0] : command];
+    assert(script, `package.json has no script for: npm ${command} ${args.join(" ")}`);
+    if (args[0] === "deploy") return execSync(script, { cwd: ROOT, encoding: "utf8" });
+    const file = /^node (\S+\.ts)/.exec(script)?.[1];
+    const source = file && readFileSync(ROOT + file, "utf8");
+    for (const [, option] of file ? args.join(" ").matchAll(/--(\w[\w-]*)/g) : []) {
+      assert.match(source, new RegExp(`\\b${option}"?: \\{ type`), `${file} has no option --${option}.`);
+    }
+    return "";
+  },
+
+  npx(name, ...args) {
+    assert(name in manifest.devDependencies, `npx would fetch ${name} from the registry.`);
+    return execFileSync(name, args, { encoding: "utf8" });
+  },
+
+  /** An account that starts empty and logged out. */
+  wrangler(...args) {
+    const namesAfter = (start) =>
+      JSON.stringify(earlier.flatMap(({ words }) => (words.join(" ").startsWith(start) ? { name: words[3] } : [])));
+    if (args[0] === "whoami" && !hasRun("wrangler login")) process.exitCode = 1;
+    if (args[1] === "list") return namesAfter(args[0] === "d1" ? "wrangler d1 create" : "wrangler secret put");
+    return args[1] === "put" ? `Stored ${readFileSync(0).length} characters.\n` : "";
+  },
+};
+
+const [program, ...args] = process.argv.slice(2);
+const out = PROGRAMS[program]?.(...args) ?? "";
+appendFileSync(CALLS, `${JSON.stringify({ words: [program, ...args], out })}\n`);
+process.stdout.write(out);
