@@ -20,7 +20,9 @@ const WEEK = 7 * DAY;
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_A_PAGE = 100;
 /** About an hour, after which the digest goes out without the jobs that are still running. */
-const MAX_WAITS = 70;
+const WAITS_FOR_ALL = 70;
+/** About ten minutes, after which the next page starts beside the jobs that are still running. */
+const WAITS_FOR_A_PAGE = 22;
 const SKILLS_IN_DIGEST = 15;
 
 /** The last Sunday at 09:00 UTC. */
@@ -47,13 +49,20 @@ export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promi
     const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
     started += page.length;
     after = page[SKILLS_A_PAGE - 1];
+    // All of them share one database and one model key, which thousands at once would overload.
+    if (after) await waitForRuns(job, `page:${after}:`, SKILLS_A_PAGE / 2, WAITS_FOR_A_PAGE);
   }
-  for (let wait = 0; wait < MAX_WAITS; wait++) {
-    if ((await job.step(`busy:${wait}`, () => countBusyChildren(job, job.id))) === 0) break;
-    await job.sleep(`wait:${wait}`, Math.min(250 * 1.5 ** wait, MINUTE));
-  }
+  await waitForRuns(job, "", 0, WAITS_FOR_ALL);
   await job.step("digest", () => sendDigest(job, due_at, started));
   return { skills: started };
+}
+
+/** Waits until no more than `left` of the learn jobs are busy, or it has looked `waits` times. */
+async function waitForRuns(job: Job, key: string, left: number, waits: number): Promise<void> {
+  for (let wait = 0; wait < waits; wait++) {
+    if ((await job.step(`${key}busy:${wait}`, () => countBusyChildren(job, job.id))) <= left) return;
+    await job.sleep(`${key}wait:${wait}`, Math.min(250 * 1.5 ** wait, MINUTE));
+  }
 }
 
 async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {
