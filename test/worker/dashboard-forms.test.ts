@@ -43,6 +43,13 @@ test("a final that came in meanwhile is shown, not replaced", async () => {
   expect((await api("GET", "/drafts/both")).human_final).toBe("Hello Jo");
 });
 
+test("a draft that is saved untouched is unchanged, whatever a browser makes of its bytes", async () => {
+  const ai_draft = "\nA\0b\r\nc\n";
+  await api("POST", "/drafts", { id: "raw", skill: "shared", ai_draft });
+  await fill("/drafts/raw", { intent: "final", human_final: "\r\nA\uFFFDb\r\nc\r\n" });
+  expect(await api("GET", "/drafts/raw")).toMatchObject({ human_final: ai_draft, edit_ratio: 0 });
+});
+
 test("going back and sending other words makes another draft", async () => {
   await api("PUT", "/skills/again", { content: "Greet {{who}}." });
   model.respond = ({ system }) => system;

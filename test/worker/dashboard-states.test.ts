@@ -118,6 +118,12 @@ test("a final test with no scores does not borrow the search's", async () => {
   );
 });
 
+test("a run that could measure nothing is unscored, not without gain", async () => {
+  const html = await shown(`/jobs/${(await optimise({ budget_usd: 0.00001 })).id}`);
+  expect(html).toMatch(/Verdict<\/dt><dd class="value"><span class="badge unscored".*stopped before it could measure/s);
+  expect(html).not.toContain("Checks by round");
+});
+
 test("after retention, pages say what is gone and keep the figures", async () => {
   model.respond = world();
   const run = await optimise();

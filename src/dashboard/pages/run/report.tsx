@@ -14,7 +14,7 @@ import { Notice, Warnings } from "../../components/notice.tsx";
 import { count } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { baselineScores } from "../../queries/samples.ts";
-import { CheckGrid } from "./check-grid.tsx";
+import { CheckGrid, checksOf } from "./check-grid.tsx";
 import { Dropped } from "./dropped.tsx";
 import { finalTestCard } from "./final-test.tsx";
 import { Round } from "./round.tsx";
@@ -28,7 +28,7 @@ function marginOf(scores: number[]): number | null {
 }
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
-  const { verdict, stop_reason, test, proposal, estimate } = result;
+  const { stop_reason, test, proposal, estimate } = result;
   const [log, scores, units, testCard] = await Promise.all([
     listRounds(services, job.id),
     baselineScores(services, job.id),
@@ -37,6 +37,9 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   ]);
   const [baseline, ...rounds] = log;
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
+  // A run that could score no change has no data, which is not the same as no gain.
+  const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
+  const verdict = isUnscored ? "unscored" : result.verdict;
   const margin = marginOf(scores);
   const noise =
     margin === null
@@ -89,10 +92,14 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       <Card
         id="chart"
         title="Best so far"
-        hint="The line is the best text's score as last measured. Each mark is a change, in the order of the verdicts."
+        hint="The line is the best text's score as last measured. Each mark is a change, in the order of the verdicts and not of their numbers."
       >
         {baseline?.score_after == null ? (
-          <Empty title="No baseline yet">The run first measures the skill as it is.</Empty>
+          <Empty title="No baseline">
+            {stop_reason
+              ? "It stopped before it could measure the skill."
+              : "The run first measures the skill as it is."}
+          </Empty>
         ) : (
           <>
             <RunChart
@@ -109,7 +116,9 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         )}
       </Card>
       {testCard}
-      {baseline && !units.isMetric && <CheckGrid baseline={baseline} rounds={rounds} />}
+      {baseline && checksOf(baseline).length > 0 && !units.isMetric && (
+        <CheckGrid baseline={baseline} rounds={rounds} />
+      )}
       {rounds.length > 0 && (
         <Card
           id="rounds"
