@@ -1,3 +1,5 @@
+import { clip } from "../text/clip.ts";
+
 /** Telegram's HTML, known to be well formed. Only `html` makes it, so users' text stays text. */
 export interface Html {
   readonly markup: string;
@@ -17,10 +19,6 @@ export function html(parts: TemplateStringsArray, ...values: (string | number | 
 /** One line for each part that is there. */
 export function lines(...parts: (Html | string | false | null | undefined)[]): Html {
   return { markup: parts.flatMap((part) => (part || part === "" ? [markupOf(part)] : [])).join("\n") };
-}
-
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
 }
 
 /** Telegram's 4,096 characters, less room for a footer. */

@@ -24,8 +24,9 @@ export function summaryOf(result: Omit<OptimizeResult, "summary">): string {
     .join(" ");
 }
 
-function outcomeOf({ verdict, test, dry_run }: Omit<OptimizeResult, "summary">): string {
+function outcomeOf({ verdict, test, dry_run, skipped, total_rounds }: Omit<OptimizeResult, "summary">): string {
   if (dry_run) return "A dry run makes no final test and proposes nothing.";
+  if (skipped > 0 && skipped === total_rounds) return "Nothing could be measured, so the original stands.";
   const word = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${word}.` : `${word}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;

@@ -4,7 +4,7 @@ import { matchesSecret } from "../access/caller.ts";
 import { commit } from "../db/client.ts";
 import { telegramUpdates } from "../db/schema/telegram.ts";
 import { botApi, currentChatId, hasTelegram } from "../notify/bot.ts";
-import { clip, lines } from "../notify/html.ts";
+import { lines } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
 import { pages } from "../pages.ts";
 import { Problem } from "../problem.ts";
@@ -12,6 +12,7 @@ import type { Services } from "../services.ts";
 import { askAbout } from "../skills/proposals/messages.ts";
 import { countPending, listProposals } from "../skills/proposals/proposal.ts";
 import { readSettings } from "../skills/settings.ts";
+import { clip } from "../text/clip.ts";
 import { DAY, timestamp } from "../time.ts";
 import { buttons } from "./buttons.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
 import type { Source } from "../../model/search.ts";
-import { clip } from "../../notify/html.ts";
+import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
 import type { Setting } from "./setting.ts";
 

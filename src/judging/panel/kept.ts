@@ -1,4 +1,4 @@
-import { clip } from "../../notify/html.ts";
+import { clip } from "../../text/clip.ts";
 
 /** A model's words as they go into the record: trimmed, bounded and valid Unicode. */
 export function kept(words: string, length: number): string {

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Job } from "../../runner/job.ts";
 import { alreadySays } from "../../skills/gate.ts";
+import { clip } from "../../text/clip.ts";
 import { maskContacts } from "../../text/mask.ts";
 import type { Example, Finding } from "../finding.ts";
 import { SUMMARY_LENGTH } from "./summaries.ts";
-import { clip, commentLine, maskedLine, showDrafts } from "./views.ts";
+import { commentLine, maskedLine, showDrafts } from "./views.ts";
 
 const MAX_PATTERNS = 5;
 const GUIDELINES_LENGTH = 8000;

@@ -1,4 +1,5 @@
 import type { Edit } from "../../skills/gate.ts";
+import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
 import { maskContacts } from "../../text/mask.ts";
 import type { Reading } from "./passages.ts";
@@ -6,10 +7,6 @@ import type { Reading } from "./passages.ts";
 /** Shorter excerpts tell a reader nothing. */
 const LEAST_ROOM_A_PASSAGE = 150;
 const COMMENT_LENGTH = 400;
-
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
-}
 
 /** Someone's words as one masked line of bounded length. */
 export function maskedLine(text: string, length: number): string {

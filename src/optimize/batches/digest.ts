@@ -1,5 +1,6 @@
 import { formatUsd } from "../../model/cost.ts";
-import { clip, type Html, html, lines } from "../../notify/html.ts";
+import { type Html, html, lines } from "../../notify/html.ts";
+import { clip } from "../../text/clip.ts";
 import type { OptimizeResult, Verdict } from "../result.ts";
 import type { BatchInput } from "./schedule.ts";
 import type { SkipReason } from "./turns.ts";

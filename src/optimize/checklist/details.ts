@@ -1,5 +1,5 @@
-import { clip } from "../../notify/html.ts";
 import { mean } from "../../stats/summary.ts";
+import { clip } from "../../text/clip.ts";
 import { attemptOf, type CheckDetail, type Round, type RoundWithIdea } from "../search/round.ts";
 import type { Effect } from "./effects.ts";
 import { columnOf, holdsExactly, type Scored } from "./sample.ts";

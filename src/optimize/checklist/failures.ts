@@ -1,5 +1,5 @@
 import type { Case } from "../../judging/cases.ts";
-import { clip } from "../../notify/html.ts";
+import { clip } from "../../text/clip.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { attemptOf, type RoundWithIdea } from "../search/round.ts";
 import { columnOf, holdsAll, type Mark, type Scored } from "./sample.ts";

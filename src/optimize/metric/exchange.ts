@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { labelField, textField } from "../../fields.ts";
-import { clip } from "../../notify/html.ts";
 import { Problem } from "../../problem.ts";
 import { answerJob, findJob, type JobView } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
+import { clip } from "../../text/clip.ts";
 
 const OUTPUT_KEPT = 4000;
 

@@ -1,7 +1,7 @@
-import { clip } from "../../notify/html.ts";
 import type { Job } from "../../runner/job.ts";
 import { detectableDifference, pairedInterval } from "../../stats/paired.ts";
 import { mean, sumOfSquares } from "../../stats/summary.ts";
+import { clip } from "../../text/clip.ts";
 import type { Limits, MetricOptions } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
 import { failUntilResumed } from "../search/fail.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
-import { clip } from "../../notify/html.ts";
 import { promptOf } from "../../skills/skill-file.ts";
+import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
 import type { Ledger } from "./ledger.ts";
 import { sharedLines } from "./prefix.ts";

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../model/request.ts";
-import { clip } from "../../notify/html.ts";
 import type { Job } from "../../runner/job.ts";
+import { clip } from "../../text/clip.ts";
 import { type EditorReply, editorRequest, REWORK_TASK, repairTask, rethinkTask, STRATEGIES } from "./editor-prompt.ts";
 import type { Ledger } from "./ledger.ts";
 import { charge, type Idea, type Round } from "./round.ts";

@@ -1,5 +1,5 @@
-import { clip } from "../../notify/html.ts";
 import { LIST_ITEM } from "../../skills/markdown-lines.ts";
+import { clip } from "../../text/clip.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Round } from "./round.ts";
 

@@ -1,8 +1,9 @@
 import type { Write } from "../../db/client.ts";
-import { clip, type Html, html, lines } from "../../notify/html.ts";
+import { type Html, html, lines } from "../../notify/html.ts";
 import { enqueue } from "../../notify/outbox.ts";
 import { pages } from "../../pages.ts";
 import type { Services } from "../../services.ts";
+import { clip } from "../../text/clip.ts";
 import { titleOf } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
 import type { Proposal } from "./proposal.ts";
