@@ -1,0 +1,18 @@
+// How Whetstone does with much data, through the real local server. Name parts to run only those.
+import { compareSizes } from "./scale/growth.ts";
+import { measureHeaviest } from "./scale/heaviest.ts";
+import { measureStorage } from "./scale/storage.ts";
+import { timeWeeklyPass } from "./scale/weekly.ts";
+
+const parts: Record<string, () => Promise<void>> = {
+  growth: compareSizes,
+  weekly: timeWeeklyPass,
+  heaviest: measureHeaviest,
+  storage: measureStorage,
+};
+const named = process.argv.slice(2);
+for (const name of named.length > 0 ? named : Object.keys(parts)) {
+  const part = parts[name];
+  if (!part) throw new Error(`There is no part "${name}". The parts are ${Object.keys(parts).join(", ")}.`);
+  await part();
+}
