@@ -20,19 +20,6 @@ export function positionIn(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
 }
 
-export function pastCursor(position: SQL<number>, query: PageQuery): SQL | undefined {
-  return query.cursor === undefined ? undefined : lt(position, query.cursor);
-}
-
-/** Makes a page from up to `limit + 1` rows: the extra one shows that another page follows. */
-export function pageOf<Row extends { position: number }>(rows: Row[], query: PageQuery): Page<Omit<Row, "position">> {
-  const shown = rows.slice(0, query.limit);
-  return {
-    items: shown.map(({ position: _, ...item }) => item),
-    next_cursor: rows.length > shown.length ? String(shown.at(-1)?.position) : null,
-  };
-}
-
 /** A list's filter, which lets everything through if the caller left it out. */
 export function filterBy(column: Column, value: string | null | undefined): SQL | undefined {
   return value ? eq(column, value) : undefined;

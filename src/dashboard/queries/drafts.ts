@@ -1,5 +1,5 @@
-import { and, desc, eq, getTableColumns, isNull, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { getTableColumns, isNull, sql } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { type DraftView, viewOf } from "../../drafts/read.ts";
 import type { Services } from "../../services.ts";
@@ -12,27 +12,20 @@ export async function listRedlines(
   { db }: Services,
   query: PageQuery & { skill?: string; openOnly?: boolean },
 ): Promise<Page<DraftView>> {
-  const position = positionIn(drafts);
   const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
-  const rows = await db
-    .select({
+  const { items, next_cursor } = await readPage(db, query, {
+    from: drafts,
+    columns: {
       ...getTableColumns(drafts),
-      position,
       input: sql<string | null>`substr(${drafts.input}, 1, 200)`,
       ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, 1000), ${drafts.ai_draft})`,
       human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
       edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
-    })
-    .from(drafts)
-    .where(
-      and(
-        query.skill ? eq(drafts.skill, query.skill) : undefined,
-        query.skill && query.openOnly ? isNull(drafts.finalized_at) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  const { items, next_cursor } = pageOf(rows, query);
+    },
+    where: [
+      filterBy(drafts.skill, query.skill),
+      query.skill && query.openOnly ? isNull(drafts.finalized_at) : undefined,
+    ],
+  });
   return { items: items.map(viewOf), next_cursor };
 }

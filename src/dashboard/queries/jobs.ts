@@ -1,5 +1,5 @@
-import { and, desc, eq, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor, positionIn } from "../../db/page.ts";
+import { eq, sql } from "drizzle-orm";
+import { type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import type { JobView } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
@@ -13,18 +13,15 @@ export async function askedOf({ db }: Services, id: string, path: `$.${string}`)
   return row?.value ?? null;
 }
 
-/** Debates belong to no skill, which lets the index by skill and kind find them. */
 export async function listDebates(
   { db }: Services,
   query: PageQuery,
 ): Promise<Page<Pick<JobView, "id" | "status" | "cost_usd" | "created_at"> & { task: string }>> {
   const { id, status, cost_usd, created_at } = jobs;
-  const position = positionIn(jobs);
-  const rows = await db
-    .select({ id, status, cost_usd, created_at, position, task: sql<string>`substr(${jobs.input} ->> 'task', 1, 200)` })
-    .from(jobs)
-    .where(and(sql`${jobs.skill} is null`, eq(jobs.kind, "debate"), pastCursor(position, query)))
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  const task = sql<string>`substr(${jobs.input} ->> 'task', 1, 200)`;
+  return readPage(db, query, {
+    from: jobs,
+    columns: { id, status, cost_usd, created_at, task },
+    where: [eq(jobs.kind, "debate")],
+  });
 }

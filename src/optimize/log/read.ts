@@ -1,5 +1,5 @@
-import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
-import { type Page, type PageQuery, pageOf, pastCursor } from "../../db/page.ts";
+import { eq, getTableColumns, sql } from "drizzle-orm";
+import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
 import { Problem } from "../../problem.ts";
 import { findJob, type JobView } from "../../runner/jobs.ts";
@@ -26,19 +26,14 @@ export async function listSamples(
   id: string,
   query: PageQuery & { round?: number; phase?: SampleRow["phase"] },
 ): Promise<Page<SampleRow>> {
-  const position = sql<number>`${optimizeSamples.sample}`;
-  const rows = await db
-    .select({ ...getTableColumns(optimizeSamples), position })
-    .from(optimizeSamples)
-    .where(
-      and(
-        eq(optimizeSamples.job_id, id),
-        query.round ? sql`${query.round} in (select value from json_each(${optimizeSamples.rounds}))` : undefined,
-        query.phase ? eq(optimizeSamples.phase, query.phase) : undefined,
-        pastCursor(position, query),
-      ),
-    )
-    .orderBy(desc(position))
-    .limit(query.limit + 1);
-  return pageOf(rows, query);
+  return readPage(db, query, {
+    from: optimizeSamples,
+    columns: getTableColumns(optimizeSamples),
+    where: [
+      eq(optimizeSamples.job_id, id),
+      query.round ? sql`${query.round} in (select value from json_each(${optimizeSamples.rounds}))` : undefined,
+      filterBy(optimizeSamples.phase, query.phase),
+    ],
+    position: sql`${optimizeSamples.sample}`,
+  });
 }
