@@ -3,6 +3,7 @@ import { formatUsd } from "../model/cost.ts";
 import { SECOND } from "../time.ts";
 import { EXIT, Failure } from "./outcome.ts";
 import type { Server } from "./session.ts";
+import { hint } from "./terminal/hint.ts";
 import { interruptibly } from "./terminal/interrupt.ts";
 import { clearLiveLine, showLive } from "./terminal/output.ts";
 
@@ -55,7 +56,7 @@ export function followJob({ api }: Server, start: () => Promise<{ id: string }>,
 }
 
 /** The result of a job that is done. For any other, a failure that says how to go on. */
-export function resultOf<Result>(job: JobView, goOn = `whetstone resume ${job.id}`): Result {
+export function resultOf<Result>(job: JobView, goOn = hint(`resume ${job.id}`)): Result {
   const { id, status, cost_usd, error } = job;
   if (status === "done") return job.result as Result;
   const isStopped = status === "cancelled";

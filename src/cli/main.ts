@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { EXIT, Failure } from "./outcome.ts";
 import { addCommands } from "./program/index.ts";
+import { useDataFolder } from "./terminal/hint.ts";
 import { sayError, sayJson, useJson } from "./terminal/output.ts";
 
 const FOOTER = `
@@ -11,6 +12,7 @@ Exit codes: 0 success, 1 failure, 2 no gain, 3 a conflict or a question waits fo
 const program = new Command("whetstone")
   .description("Improves prompts from people's edits.")
   .on("option:json", useJson)
+  .on("option:data", useDataFolder)
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("after", FOOTER)
   .exitOverride();

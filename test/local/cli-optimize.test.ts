@@ -102,6 +102,7 @@ it("keeps the file and its earlier backup when the result was rejected meanwhile
   const project = world.project({ ...EVAL_FILES, "evals/backup-original.md": "Earlier." });
   const { proposal } = await project.json("optimize");
   await project.run("review", "--reject", proposal.id);
+  expect((await project.run("optimize", "--resume", "--rounds", "9")).err).toContain("cannot be used with");
   expect(await project.json("optimize", "--resume", "--write")).toMatchObject({ code: 1, written: false });
   expect([project.read(project.file), project.read(`${project.home}/evals/backup-original.md`)]).toEqual([
     SKILL,

@@ -33,6 +33,7 @@ describe("a run", () => {
       stop_reason: "target_reached",
       baseline_score: 0,
       final_score: 1,
+      interval: { high: 1 },
       test: { basis: "held_out", pairs: 4 },
       proposal: { status: "pending", classification: "risky" },
     });

@@ -6,6 +6,7 @@ import { orStandardInput } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Server, Session } from "../session.ts";
+import { hint } from "../terminal/hint.ts";
 import { note, say } from "../terminal/output.ts";
 
 interface Options {
@@ -39,6 +40,6 @@ export async function followDebate(server: Server, start: () => Promise<JobView>
   const result = resultOf<DebateResult>(job);
   say(result.output);
   note(`${result.message} It cost ${formatUsd(job.cost_usd)}.\n${server.link(pages.job(job.id))}`);
-  if (result.stop_reason === "budget") note(`Go on with: whetstone resume ${job.id} --budget USD`);
+  if (result.stop_reason === "budget") note(`Go on with: ${hint(`resume ${job.id} --budget USD`)}`);
   return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result } };
 }

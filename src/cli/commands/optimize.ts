@@ -14,6 +14,7 @@ import { RunWatcher } from "../optimize/watcher.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
 import type { Server, Session } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
+import { hint } from "../terminal/hint.ts";
 import { isInteractive, say, sayDiff, warn } from "../terminal/output.ts";
 import { figure, shellWord } from "../terminal/text.ts";
 
@@ -60,11 +61,11 @@ function exitFor({ verdict, dry_run, stop_reason }: OptimizeResult): Outcome["ex
   return dry_run ? EXIT.success : EXIT.noGain;
 }
 
-function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags & { data?: string }): string {
-  const { data, verify, guard, timeout } = flags;
-  const given = Object.entries({ data, skill: flags.skill ?? skill.shown(), resume: id, verify, guard, timeout });
+function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
+  const { verify, guard, timeout } = flags;
+  const given = Object.entries({ skill: flags.skill ?? skill.shown(), resume: id, verify, guard, timeout });
   const words = given.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, shellWord(String(value))]));
-  return ["whetstone optimize", ...words, ...(flags.write ? ["--write"] : [])].join(" ");
+  return [hint("optimize"), ...words, ...(flags.write ? ["--write"] : [])].join(" ");
 }
 
 async function diffOf({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
@@ -101,7 +102,7 @@ async function offer(
   if (isWanted) say(`Wrote ${skill.shown()}. The old text is in ${await adopt(server, skill, result, original)}.`);
   else {
     const later =
-      result.proposal && ` To take the result: whetstone review --approve ${result.proposal.id}, then pull.`;
+      result.proposal && ` To take the result: ${hint(`review --approve ${result.proposal.id}`)}, then pull.`;
     say(`${skill.shown()} is unchanged${write ? ", as no gain was shown" : ""}.${later ?? ""}`);
   }
   return isWanted;

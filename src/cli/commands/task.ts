@@ -11,6 +11,7 @@ import type { Server, Session } from "../session.ts";
 import { sayReport } from "../sync/report.ts";
 import { planSync, pull, type SyncReport } from "../sync/sync.ts";
 import { askText } from "../terminal/ask.ts";
+import { hint } from "../terminal/hint.ts";
 import { isInteractive, note, say, warn } from "../terminal/output.ts";
 
 type Task = Answer<"GET /tasks/{id}">;
@@ -60,7 +61,7 @@ export async function followTask(
   if (task.status === "needs_answer") {
     for (const [index, question] of task.questions.entries()) say(`${index + 1}. ${question}`);
     if (!isInteractive()) {
-      note(`Answer with: whetstone task --id ${task.id} --answer TEXT, or --go-on`);
+      note(`Answer with: ${hint(`task --id ${task.id} --answer TEXT`)}, or --go-on`);
       return { json: task, exit: EXIT.needsPerson };
     }
     const answer = (await askText("Your answer, or nothing to go on without one")).trim();
@@ -83,7 +84,7 @@ export async function followTask(
 async function adoptTask(server: Server, id: string, name?: string): Promise<SyncReport> {
   const start = (): Promise<{ id: string }> => server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } });
   const job = await followJob(server, start, { stage: () => "making a skill of it" });
-  const adopted = resultOf<Adopted>(job, `whetstone task --id ${id} --adopt ${name ?? ""}`.trim());
+  const adopted = resultOf<Adopted>(job, hint(`task --id ${id} --adopt ${name ?? ""}`).trim());
   for (const warning of adopted.warnings) warn(warning);
   const skill = requireSkill(skillNameField.parse(adopted.skill), newPlaceFor);
   const report = pull(server, skill, await planSync(server, skill));

@@ -4,6 +4,12 @@ import { budgetOption, commaList, repeated, takingSkill, takingSkills, toNumber,
 
 const direction = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
 
+/** A run keeps these, so giving them to a resume would change nothing. */
+const SET_AT_THE_START =
+  "checklist cases testInput rounds targetScore consecutive minDelta modelExecute modelMutate modelJudge seed".split(
+    " ",
+  );
+
 export function addImprovingCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
@@ -23,7 +29,9 @@ export function addImprovingCommands(program: Command): void {
     .option("--seed <text>", "makes the search's own random choices repeat")
     .addOption(new Option("--dry-run", "try one round, and forecast the cost").conflicts(["write", "resume"]))
     .option("--write", "without asking, make your edits live, and on a shown gain write and approve the result")
-    .option("--resume [job]", "go on with the skill's last run, or with this one")
+    .addOption(
+      new Option("--resume [job]", "go on with the skill's last run, or with this one").conflicts(SET_AT_THE_START),
+    )
     .option("--strategy <text>", "with --resume after a plateau: same, new, or your own words")
     .optionsGroup("Your own metric:")
     .addOption(

@@ -1,8 +1,10 @@
 // The server works on its live version, so a command that works on a file pushes it first. Nobody has asked for that
 // push, so it rejects no learned rule, and changes what a shared server gives its apps only with consent.
+
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, Failure } from "../outcome.ts";
 import type { Server } from "../session.ts";
+import { hint } from "../terminal/hint.ts";
 import { isInteractive, note, sayDiff, warn } from "../terminal/output.ts";
 import { shellWord } from "../terminal/text.ts";
 import { diffOfLines, isSameText } from "./merge.ts";
@@ -19,7 +21,7 @@ export function needsPerson(server: Server, plan: Plan): boolean {
 
 export async function pushFirst(server: Server, skill: SkillFolder, { hasConsent = false } = {}): Promise<Plan> {
   const plan = await planSync(server, skill);
-  const command = `whetstone push ${shellWord(skill.shown())}`;
+  const command = hint(`push ${shellWord(skill.shown())}`);
   if (!hasConflicts(plan)) {
     const rules = rulesRejectedBy(plan);
     if (rules.length > 0) {

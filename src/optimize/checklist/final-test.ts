@@ -51,10 +51,12 @@ export function readTest(samples: Sample[], basis: FinalTest["basis"]): FinalTes
     samples.filter((sample) => sample.phase === phase && sample.failure && sample.failure.kind !== "over_budget")
       .length;
   const { before, after, differences } = compare(({ score }) => score);
+  const interval = pairedInterval(differences);
   return {
     basis,
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
-    interval: pairedInterval(differences),
+    // Scores run from 0 to 1, so no gain lies beyond these.
+    interval: interval && { low: Math.max(interval.low, -1), high: Math.min(interval.high, 1) },
     pairs: units.length,
     lost_samples: Math.max(0, lost("test_best") - lost("test_original")),
     worse_guards: checks
