@@ -42,7 +42,9 @@ export async function startServer(
   const command = ["dist/cli.js", "serve", "--port", String(port), "--data", data, ...args];
   const child = spawn(process.execPath, command, { cwd: ROOT, env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
-  process.once("exit", () => child.kill());
+  const endWithThisProcess = (): boolean => child.kill();
+  process.once("exit", endWithThisProcess);
+  child.once("exit", () => process.off("exit", endWithThisProcess));
 
   let output = "";
   const [url, printedKey] = await new Promise<string[]>((resolve, reject) => {
