@@ -34,6 +34,8 @@ it("moves everything from a server to a folder, where the champion reigns and th
 
   writeFileSync(join(project.folder, "cut.jsonl"), backup.slice(0, backup.lastIndexOf("{")));
   expect((await project.run("restore", "cut.jsonl", "--data", "moved")).err).toContain("its last line is missing");
+  writeFileSync(join(project.folder, "wide.jsonl"), `\uFEFF${backup}`, "utf16le");
+  expect((await project.run("restore", "wide.jsonl", "--data", "moved")).err).toContain("wide.jsonl is not UTF-8");
   project.write("saved.jsonl", `\uFEFF${backup.replaceAll("\n", "\r\n")}`);
   expect(await project.json("restore", "saved.jsonl", "--data", "moved")).toMatchObject({ code: 0 });
   await project.run("export", "again.jsonl", "--data", "moved");
@@ -50,4 +52,13 @@ it("moves everything from a server to a folder, where the champion reigns and th
   await moved.call("POST", `/v1/tasks/${task.id}/answers`, { answer: "Friday" });
   expect((await moved.finish(task)).status).toBe("done");
   expect(world.model.requests.filter(({ fields }) => fields.includes("goal_clarity"))).toHaveLength(1);
+});
+
+it("restores into a new installation whose retention has already run", async () => {
+  const fresh = await startServer({ RETENTION_DAYS: "30" });
+  onTestFinished(fresh.close);
+  const passes = async () => (await fresh.call("GET", "/v1/jobs?kind=retention")).items;
+  await expect.poll(passes, { timeout: 20_000 }).toHaveLength(1);
+  const records = [{ type: "begin", format: 1, id: "backup_1", created_at: "" }, { type: "end" }];
+  expect(await fresh.call("POST", "/v1/backup", { backup_id: "backup_1", records })).toEqual({ finished: true });
 });

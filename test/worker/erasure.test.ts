@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { placesOf } from "../support/backup.ts";
+import { exportAll, placesOf } from "../support/backup.ts";
 import { edits, learn, post, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { CONTENT, EVALS, world } from "../support/optimize.ts";
@@ -92,6 +92,66 @@ describe("erasing", () => {
     expect(await placesOf("single-0x")).toEqual([]);
     expect((await api("GET", `/proposals/${proposal_id}`)).evidence.examples).toHaveLength(4);
     expect((await api("GET", "/skills/single/prompt")).prompt).toContain("utilize");
+  });
+
+  it("takes a draft's id for an id only where ids stand", async () => {
+    await post(safeEdits("named").map((draft, n) => ({ ...draft, id: n === 0 ? "utilize" : `named-${n}` })));
+    const [{ proposal_id }] = (await learn("named")).patterns;
+    await api("DELETE", "/drafts/utilize");
+    await lastJob("erase");
+    const { evidence } = await api("GET", `/proposals/${proposal_id}`);
+    expect(evidence.draft_ids).toHaveLength(7);
+    expect(evidence.check.lacks).toEqual(["utilize"]);
+  });
+
+  it("takes a waiting rule that names the erased tag", async () => {
+    await api("PUT", "/skills/scoped", { content: CONTENT });
+    await api("PATCH", "/skills/scoped/settings", { auto_apply: false });
+    await post(
+      safeEdits("scoped", { context: { team: "initech" } }),
+      edits("scoped", "utilize", "utilize", { count: 12, context: { team: "other" } }),
+    );
+    expect((await learn("scoped")).patterns).toMatchObject([
+      { reasons: [{ code: "auto_apply_off" }], condition: { value: "initech" } },
+    ]);
+    await erase({ context: { team: "initech" } });
+    expect(await placesOf("initech")).toEqual([]);
+  });
+
+  it("leaves what belongs to a skill or an author of a similar name", async () => {
+    const ids = ["undo:note@cy:2", "undo:keynote@cy:2", "undo:note@cy:x:2", "undo:note@x@cy:2"];
+    for (const id of ids) await env.DB.prepare("insert into decisions values (?, '')").bind(id).run();
+    const left = async () => (await exportAll()).map(({ row }) => row?.id).filter((id) => ids.includes(id));
+    await erase({ author: "cy", skill: "note" });
+    expect(await left()).toEqual(ids.slice(1));
+    await erase({ author: "cy" });
+    expect(await left()).toEqual(ids.slice(2));
+  });
+
+  it("takes a case out of the journal of a job that failed to draft more", async () => {
+    await api("PUT", "/skills/drafting", { content: CONTENT });
+    await post(safeEdits("drafting", { author: "di", input: "Jabberwock asks" }));
+    await api("POST", "/skills/drafting/cases/captured");
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    model.respond = () => apiError(401, "invalid key");
+    await finish(await api("POST", "/skills/drafting/cases/draft", {}));
+    expect(await placesOf("Jabberwock")).toContain("skill");
+    await erase({ author: "di" });
+    expect(await placesOf("Jabberwock")).toEqual([]);
+  });
+
+  it("takes an author's habit that two skills had in common", async () => {
+    for (const skill of ["left", "right"]) {
+      await post(
+        edits(skill, "the office", "Bandersnatch Hall", { author: "frumious" }),
+        edits(skill, "purchase", "buy", { author: "bo" }),
+      );
+      await learn(skill);
+    }
+    expect(await placesOf("frumious")).toContain("shared_habits");
+    await erase({ author: "frumious" });
+    expect([await placesOf("frumious"), await placesOf("andersnatch")]).toEqual([[], []]);
+    expect(await placesOf("purchase")).toContain("shared_habits");
   });
 
   it("refuses to erase everything", async () => {

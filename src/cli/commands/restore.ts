@@ -57,9 +57,16 @@ async function* recordsIn(file: string): AsyncGenerator<{ record: BackupRecord; 
 /** Not readline, which also ends a line at U+2028, and JSON leaves that as it is in a text. */
 async function* linesIn(file: string): AsyncGenerator<string> {
   const utf8 = new TextDecoder("utf-8", { fatal: true });
+  const decode = (chunk: Buffer): string => {
+    try {
+      return utf8.decode(chunk, { stream: true });
+    } catch {
+      throw new Failure(`${shown(file)} is not UTF-8 text. Use the file as export wrote it, or save it as UTF-8.`);
+    }
+  };
   let rest = "";
   for await (const chunk of createReadStream(file, { highWaterMark: 2 ** 20 })) {
-    const lines = (rest + utf8.decode(chunk, { stream: true })).split("\n");
+    const lines = (rest + decode(chunk)).split("\n");
     rest = lines.pop() ?? "";
     yield* lines;
   }

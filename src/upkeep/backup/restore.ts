@@ -53,7 +53,8 @@ async function begin({ db }: Services, id: string, first: BackupRecord | undefin
     throw new Problem(422, "records: a restore starts with the backup's own first record.");
   if (first.format > BACKUP_FORMAT)
     throw new Problem(422, "This backup is from a newer release. Update Whetstone first.");
-  const tables = ["skills", "jobs", "app_keys", "schedule", "restores"].map(
+  // The cron starts a retention job even where nothing is stored.
+  const tables = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"].map(
     (table) => `exists (select 1 from ${table})`,
   );
   const begun = await db.run(

@@ -4,7 +4,7 @@ import { commit, isAmong } from "../../db/client.ts";
 import { positionIn } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { jobs } from "../../db/schema/jobs.ts";
-import { decisions, proposals, removedRules, versions } from "../../db/schema/skills.ts";
+import { decisions, proposals, removedRules, sharedHabits, versions } from "../../db/schema/skills.ts";
 import { tasks } from "../../db/schema/tasks.ts";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { labelField, skillNameField } from "../../fields.ts";
@@ -58,9 +58,16 @@ export async function runErasure(job: Job, given: ErasureInput): Promise<Erasure
     "deleted_draft" in input
       ? await afterDelete(job, input.skill, input.deleted_draft)
       : await eraseSelection(job, input);
+  await job.step("habits", () => eraseLoneHabits(job));
   // Who asked to be erased is itself something to forget.
   await job.step("forget", () => commit(job.db, [job.db.update(jobs).set({ input: {} }).where(eq(jobs.id, job.id))]));
   return erased;
+}
+
+/** A shared habit is a copy from proposals, with their words and their author or tag, so it goes with the last of them. */
+async function eraseLoneHabits({ db }: Job): Promise<void> {
+  const isLone = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
+  await commit(db, [db.delete(sharedHabits).where(isLone)]);
 }
 
 async function afterDelete(job: Job, skill: string, id: string): Promise<Erasure> {
@@ -122,16 +129,17 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> 
 }
 
 async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
-  const isTheirs = (name: Column): SQL =>
+  const isTheirs = (name: Column | SQL): SQL =>
     skill
-      ? eq(name, `${skill}@${author}`)
+      ? sql`${name} = ${`${skill}@${author}`}`
       : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
+  // The NAME in "undo:NAME:VERSION".
+  const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
+  const undone = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [
     db.delete(versions).where(isTheirs(versions.skill)),
     db.delete(removedRules).where(isTheirs(removedRules.skill)),
-    db
-      .delete(decisions)
-      .where(sql`${decisions.id} like 'undo:%' and instr(${decisions.id}, ${`${skill ?? ""}@${author}:`}) > 0`),
+    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, isTheirs(undone))),
     db.delete(proposals).where(and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
   forgetLivePrompts();

@@ -37,19 +37,26 @@ function mayQuote({ reasons = [], draft_ids = [] }: Quoting, ids: Set<string>): 
 }
 
 /** Whether a pattern names an author or a tag, and rests on these drafts alone. */
-function isTheirsAlone({ layer, condition, draft_ids }: Quoting, ids: Set<string>): boolean {
-  return Boolean((layer || condition) && draft_ids?.every((id) => ids.has(id)));
+function isTheirsAlone({ layer, condition, draft_ids = [] }: Quoting, ids: Set<string>): boolean {
+  return Boolean(layer || condition) && draft_ids.length > 0 && draft_ids.every((id) => ids.has(id));
+}
+
+function mustGo(rule: Quoting, ids: Set<string>): boolean {
+  return mayQuote(rule, ids) || isTheirsAlone(rule, ids);
 }
 
 /** A copy without the list items that quote these drafts. With `isErasure`, their ids and such rules go too. */
-export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boolean): unknown {
+export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boolean, key?: string): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (!Array.isArray(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withoutDrafts(inner, ids, isErasure)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([name, inner]) => [name, withoutDrafts(inner, ids, isErasure, name)]),
+    );
   }
+  // An app chooses its ids, so a word or a number in any other list may equal one by chance.
+  if (key === "draft_ids") return isErasure ? value.filter((id) => !ids.has(id)) : value;
   const goes = (item: { draft_id?: string; id?: string } & Quoting): boolean =>
-    ids.has(item?.draft_id ?? "") ||
-    (isErasure && item && (ids.has(item.id ?? String(item)) || mayQuote(item, ids) || isTheirsAlone(item, ids)));
+    ids.has(item?.draft_id ?? "") || (isErasure && item && (ids.has(item.id ?? "") || mustGo(item, ids)));
   return value.filter((item) => !goes(item)).map((item) => withoutDrafts(item, ids, isErasure));
 }
 
@@ -95,8 +102,8 @@ export async function removeQuotes(
         ),
         ...offers.map(({ id, status, reasons, evidence }) =>
           isErasure &&
-          (status === "pending" || status === "rejected") &&
-          mayQuote({ ...(evidence as Quoting), reasons: reasons as Risk[] }, ids)
+          ["pending", "held", "rejected"].includes(status) &&
+          mustGo({ ...(evidence as Quoting), reasons: reasons as Risk[] }, ids)
             ? db.delete(proposals).where(eq(proposals.id, id))
             : db
                 .update(proposals)

@@ -48,11 +48,12 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
       db.delete(capturedCases).where(links),
     ]);
     const ranOne = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
+    const readsCases = inArray(jobs.kind, ["optimize", "draft_cases", "adopt"]);
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
       .select(jobAddress)
       .from(jobs)
-      .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize"), isNull(jobs.dropped_at), or(ranOne, hasJournal)));
+      .where(and(eq(jobs.skill, skill), readsCases, isNull(jobs.dropped_at), or(ranOne, hasJournal)));
   });
   for (const run of runs) await dropJobData(job, key, run);
 }
