@@ -6,7 +6,7 @@ import type { Job } from "../runner/job.ts";
 import { jobAddress, startJob } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
 import { DAY, dateOf, timestamp } from "../time.ts";
-import { dropJobData } from "./erase/job-data.ts";
+import { awaitReaders, dropJobData } from "./erase/job-data.ts";
 import { removeQuotes } from "./erase/quotes.ts";
 
 const DRAFTS_A_STEP = 500;
@@ -60,6 +60,7 @@ export async function runRetention(
       );
     await job.step(`drop:${page}`, () => commit(db, [drop]));
     for (const [skill, own] of Map.groupBy(old, ({ skill }) => skill)) {
+      await awaitReaders(job, `${page}:${skill}`, skill);
       await removeQuotes(
         job,
         `${page}:${skill}`,

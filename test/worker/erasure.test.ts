@@ -1,10 +1,13 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
+import { servicesOf } from "../../src/services.ts";
+import { startRetention } from "../../src/upkeep/retention.ts";
 import { exportAll, placesOf } from "../support/backup.ts";
-import { edits, learn, post, safeEdits } from "../support/edits.ts";
+import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
+import { refusal } from "../support/fake-telegram.ts";
 import { CONTENT, EVALS, world } from "../support/optimize.ts";
-import { api, cron, finish, model, request } from "../support/worker.ts";
+import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
 
 const DAY = 86_400_000;
 const erase = async (selection) => (await finish(await api("POST", "/erasures", selection))).result;
@@ -154,6 +157,24 @@ describe("erasing", () => {
     expect(await placesOf("purchase")).toContain("shared_habits");
   });
 
+  it("still asks on Telegram after an outage, unless the message quotes a deleted draft", async () => {
+    telegram.intercept = () => refusal(403, "Forbidden");
+    await api("PATCH", "/skills/quoting/settings", { telegram_excerpts: true });
+    for (const skill of ["quoting", "discreet"]) {
+      await post(riskyEdits(skill).map((draft, n) => ({ ...draft, id: `${skill}-${n}` })));
+      await learn(skill);
+    }
+    await env.DB.exec("update proposals set reasons = '[]' where skill in ('quoting', 'discreet')");
+    for (const skill of ["quoting", "discreet"]) {
+      await api("DELETE", `/drafts/${skill}-0`);
+      await lastJob("erase");
+    }
+    telegram.intercept = () => undefined;
+    await cron();
+    await messageWith("discreet: approve");
+    expect(telegram.messages.filter(({ text }) => text.includes("quoting: approve"))).toEqual([]);
+  });
+
   it("refuses to erase everything", async () => {
     for (const selection of [{}, { skill: "mail" }, { context: {} }])
       expect((await request("POST", "/erasures", selection)).status).toBe(422);
@@ -195,4 +216,19 @@ it("drops old texts and run outputs only where a retention period is set, and ke
   expect(await placesOf("Boojum")).toEqual([]);
   expect((await request("POST", "/drafts/old-0/final", { human_final: "Late" })).status).toBe(409);
   expect(await learn("aging", { force: true })).toMatchObject({ status: "skipped", finals: 0 });
+});
+
+it("drops the quotes of an analysis that was running when its drafts expired", async () => {
+  env.ANTHROPIC_API_KEY = "test-model-key";
+  model.respond = async () => {
+    await scheduler.wait(1500);
+    return apiError(401, "invalid key");
+  };
+  await post(safeEdits("racing"));
+  const job = await api("POST", "/skills/racing/learn");
+  await vi.waitUntil(() => model.requests.length > 0, 10_000);
+  env.RETENTION_DAYS = "1";
+  await startRetention(servicesOf(env), Date.now() + 3 * DAY);
+  await Promise.all([finish(job), lastJob("retention")]);
+  expect((await finish(job)).result.patterns).toMatchObject([{ followed: 8, examples: [] }]);
 });

@@ -1,14 +1,14 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, ne, sql } from "drizzle-orm";
 import { commit, isAmong } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
 import type { Job } from "../../runner/job.ts";
-import { type JobAddress, OPEN_STATUSES, objectOf } from "../../runner/jobs.ts";
+import { type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../runner/jobs.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
 import { MINUTE, timestamp } from "../../time.ts";
 
 /** Asks again and again, ever less often, until `isSo`. */
-export async function waitUntil(job: Job, key: string, isSo: () => Promise<boolean>): Promise<void> {
+async function waitUntil(job: Job, key: string, isSo: () => Promise<boolean>): Promise<void> {
   for (let look = 0; !(await job.step(`${key}:${look}`, isSo)); look++) {
     await job.sleep(`${key}:${look}:pause`, Math.min(250 * 2 ** look, MINUTE));
   }
@@ -45,6 +45,23 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
   });
 }
 
-export async function areIdle({ db }: Job, ids: string[]): Promise<boolean> {
-  return (await db.$count(jobs, and(isAmong(jobs.id, ids), inArray(jobs.status, ["queued", "running"])))) === 0;
+/** Gives the skill's unfinished jobs that read drafts, once none of them runs: one that does may yet quote them. */
+export async function awaitReaders(job: Job, key: string, skill: string): Promise<JobAddress[]> {
+  const { db } = job;
+  const isReader = and(
+    eq(jobs.skill, skill),
+    inArray(jobs.kind, ["learn", "agreement"]),
+    ne(jobs.status, "done"),
+    isNull(jobs.dropped_at),
+  );
+  const readers = await job.step(`${key}:readers`, () => db.select(jobAddress).from(jobs).where(isReader));
+  const isBusy = and(
+    isAmong(
+      jobs.id,
+      readers.map(({ id }) => id),
+    ),
+    inArray(jobs.status, ["queued", "running"]),
+  );
+  if (readers.length > 0) await waitUntil(job, `${key}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
+  return readers;
 }

@@ -1,5 +1,5 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
-import { and, type Column, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, type Column, eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import { commit, isAmong } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import { proposals } from "../../db/schema/skills.ts";
@@ -92,7 +92,19 @@ export async function removeQuotes(
         db.select({ id: jobs.id, result: jobs.result }).from(jobs).where(isAmong(jobs.id, page)),
         db.select().from(proposals).where(isAmong(proposals.id, page)),
       ]);
-      const unsent = offers.flatMap(({ id }) => [`ask:${id}`, `applied:${id}`]);
+      const going = offers.filter(
+        ({ status, reasons, evidence }) =>
+          isErasure &&
+          ["pending", "held", "rejected"].includes(status) &&
+          mustGo({ ...(evidence as Quoting), reasons: reasons as Risk[] }, ids),
+      );
+      const tellsOf = (some: { id: string }[]): SQL =>
+        isAmong(
+          outbox.id,
+          some.flatMap(({ id }) => [`ask:${id}`, `applied:${id}`]),
+        );
+      // Only an excerpt of a draft is struck through. A message without one can still go out.
+      const isWithdrawn = or(tellsOf(going), and(tellsOf(offers), sql`instr(${outbox.html}, '<s>') > 0`));
       await commit(db, [
         ...results.map(({ id, result }) =>
           db
@@ -100,17 +112,15 @@ export async function removeQuotes(
             .set({ result: withoutDrafts(result, ids, isErasure) })
             .where(eq(jobs.id, id)),
         ),
-        ...offers.map(({ id, status, reasons, evidence }) =>
-          isErasure &&
-          ["pending", "held", "rejected"].includes(status) &&
-          mustGo({ ...(evidence as Quoting), reasons: reasons as Risk[] }, ids)
+        ...offers.map(({ id, evidence }) =>
+          going.some((gone) => gone.id === id)
             ? db.delete(proposals).where(eq(proposals.id, id))
             : db
                 .update(proposals)
                 .set({ evidence: withoutDrafts(evidence, ids, isErasure) })
                 .where(eq(proposals.id, id)),
         ),
-        db.update(outbox).set({ due_at: null, html: "" }).where(isAmong(outbox.id, unsent)),
+        db.update(outbox).set({ due_at: null, html: "" }).where(isWithdrawn),
       ]);
     });
   }

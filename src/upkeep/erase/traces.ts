@@ -7,29 +7,16 @@ import { tasks } from "../../db/schema/tasks.ts";
 import { capturedCases } from "../../db/schema/upkeep.ts";
 import type { Job } from "../../runner/job.ts";
 import { jobAddress } from "../../runner/jobs.ts";
-import { areIdle, dropJobData, waitUntil } from "./job-data.ts";
+import { awaitReaders, dropJobData } from "./job-data.ts";
 import { mentions, removeQuotes } from "./quotes.ts";
 
 /** Removes what was derived from drafts of one skill that have just been deleted. */
 export async function eraseTraces(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
-  const { db } = job;
   await eraseCases(job, key, skill, draftIds);
   await eraseTasks(job, `${key}:tasks`, and(eq(tasks.skill, skill), mentions(jobs.result, draftIds, "draft_id")));
 
-  // A job that reads drafts holds them in its journal until it is done, and one that is running may yet quote them.
-  const isUnfinishedReader = and(
-    eq(jobs.skill, skill),
-    inArray(jobs.kind, ["learn", "agreement"]),
-    ne(jobs.status, "done"),
-    isNull(jobs.dropped_at),
-  );
-  const readers = await job.step(`${key}:readers`, () => db.select(jobAddress).from(jobs).where(isUnfinishedReader));
-  await waitUntil(job, `${key}:idle`, () =>
-    areIdle(
-      job,
-      readers.map(({ id }) => id),
-    ),
-  );
+  // Such a job holds drafts in its journal until it is done.
+  const readers = await awaitReaders(job, key, skill);
   for (const reader of readers) await dropJobData(job, key, reader);
   await removeQuotes(job, key, skill, draftIds, true);
 }
