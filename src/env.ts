@@ -1,3 +1,4 @@
+import type { Context } from "hono";
 import type { Settings } from "./settings.ts";
 
 /** The bindings of wrangler.toml, and the owner's settings. */
@@ -6,3 +7,5 @@ export interface Env extends Settings {
   JOBS: DurableObjectNamespace;
   COURIER: DurableObjectNamespace;
 }
+
+export type WorkerContext = Context<{ Bindings: Env }>;

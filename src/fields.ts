@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fitsIn, MAX_TEXT_BYTES } from "./limits.ts";
+import { fitsIn, MAX_REPLY_TOKENS, MAX_TEXT_BYTES } from "./limits.ts";
 
 /** A user's text. It must be storable exactly as sent; one past `maxBytes` is answered with a 413. */
 export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
@@ -37,3 +37,18 @@ export const versionField = z.int().min(1);
 
 /** Values for a skill's `{{placeholders}}`. */
 export const variablesField = z.record(labelField, z.union([textField(), z.number(), z.boolean()]).transform(String));
+
+/** UTF-16 without a byte order mark passes as UTF-8 with a NUL after every letter. */
+export const skillTextField = filledTextField().refine(
+  (text) => !text.includes("\0"),
+  "holds NUL bytes; save the file as UTF-8",
+);
+
+/** Why a person made a change, for the history. */
+export const reasonField = textField(2048);
+
+/** A model for some of the roles. */
+export const modelsField = z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial();
+
+/** Room for a text that a model writes. */
+export const maxTokensField = z.int().min(1).max(MAX_REPLY_TOKENS);

@@ -14,3 +14,16 @@ export class Problem extends Error {
     this.retryAfterSeconds = retryAfterSeconds;
   }
 }
+
+/** Drizzle's own message lists a query's parameters, which can be people's texts. Its cause does not. */
+export function rootCause(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? rootCause(error.cause) : error.message.slice(0, 500);
+}
+
+/** Only a `Problem`'s own words reach the caller. Any other error is logged. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  console.error(`A request failed: ${rootCause(error)}`);
+  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
+}

@@ -2,6 +2,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+export const WEEK = 7 * DAY;
 
 /** Times are stored and served as ISO 8601 in UTC, which sorts as text. */
 export function timestamp(ms: number = Date.now()): string {

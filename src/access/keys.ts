@@ -1,7 +1,9 @@
 import { and, eq, getTableColumns, isNull } from "drizzle-orm";
+import { z } from "zod";
 import { BriefCache } from "../db/cache.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/keys.ts";
+import { labelField, skillNameField } from "../fields.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { randomId, sha256 } from "../text/hash.ts";
@@ -14,10 +16,16 @@ const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
 const DEFAULT_CALLS_A_MINUTE = 60_000;
 const cache = new BriefCache<AppKey>();
 
+export const keyInput = z.strictObject({
+  name: labelField,
+  skills: z.array(skillNameField).min(1).max(200).nullish(),
+  calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
+});
+
 /** The key itself is in this answer and nowhere else. */
 export async function createKey(
   { db }: Services,
-  { name, skills, calls_a_minute }: { name: string; skills?: string[] | null; calls_a_minute?: number | null },
+  { name, skills, calls_a_minute }: z.infer<typeof keyInput>,
 ): Promise<AppKey & { key: string }> {
   const key = randomId("wsk", 24);
   const row = {

@@ -1,10 +1,7 @@
-import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Env } from "../env.ts";
+import type { WorkerContext } from "../env.ts";
 import { DAY, SECOND } from "../time.ts";
 import { issueToken, isValidToken } from "./sign-in-link.ts";
-
-type WorkerContext = Context<{ Bindings: Env }>;
 
 const SESSION_SECONDS = (14 * DAY) / SECOND;
 

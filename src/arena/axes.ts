@@ -7,6 +7,7 @@ import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { registerSkill } from "../skills/settings.ts";
+import { oneLine } from "../text/lines.ts";
 
 export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
 export type SkillType = Axes["skill_type"];
@@ -15,7 +16,7 @@ export type SkillType = Axes["skill_type"];
 const DEFAULT_SKILL_TYPE: SkillType = "system";
 const MOST_SKILLS = 1000;
 
-const axisText = filledTextField(1024).transform((text) => text.replace(/\s+/g, " ").trim());
+const axisText = filledTextField(1024).transform(oneLine);
 const describedAxis = z
   .strictObject({ name: axisText, description: axisText.nullish() })
   .transform(({ name, description }) => (description ? `${name}: ${description}` : name));

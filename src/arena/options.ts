@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { maxTokensField } from "../fields.ts";
 import { DEFAULT_JUDGES } from "../judging/panel/panel.ts";
+import { DEFAULT_REPLY_TOKENS } from "../limits.ts";
 
 const DEFAULT_BUDGET_USD = 3;
-const DEFAULT_MAX_TOKENS = 4096;
 
 /** A field for which null means the default too. */
 export function orDefault<Value>(field: z.ZodType<Value>, fallback: Value): z.ZodType<Value, Value | null | undefined> {
@@ -13,6 +14,6 @@ export function orDefault<Value>(field: z.ZodType<Value>, fallback: Value): z.Zo
 export const jobOptions = {
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
-  /** Room for each text that a model writes. */
-  max_tokens: orDefault(z.int().min(1).max(32_000), DEFAULT_MAX_TOKENS),
+
+  max_tokens: orDefault(maxTokensField, DEFAULT_REPLY_TOKENS),
 };

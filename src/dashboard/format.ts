@@ -1,3 +1,4 @@
+import { count } from "../text/count.ts";
 import { DAY, HOUR, MINUTE } from "../time.ts";
 
 /** Stands where there is no figure, which is not the same as zero. */
@@ -36,10 +37,6 @@ export function signed(value: number): string {
   return `${value > 0 ? "+" : value < 0 ? "−" : ""}${figure(Math.abs(value))}`;
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 export function shortDay(time: string | number): string {
   return dayFormat.format(new Date(time)).replace(" ", "\u00a0");
 }
@@ -63,13 +60,4 @@ const API_CALL = /\b(?:GET|POST|PUT|PATCH|DELETE) \/v1\/|\?wait=/;
 export function withoutCalls(message: string): string {
   const sentences = message.split(/(?<=\.) /).filter((sentence) => !API_CALL.test(sentence));
   return sentences.join(" ") || message;
-}
-
-export function excerpt(text: string, length: number): string {
-  return text.length > length
-    ? `${text
-        .slice(0, length)
-        .toWellFormed()
-        .replace(/\uFFFD$/, "")}…`
-    : text;
 }

@@ -1,11 +1,10 @@
 import { Hono } from "hono";
-import type { Env } from "../env.ts";
+import type { Env, WorkerContext } from "../env.ts";
 import { assets } from "./assets/index.ts";
 import { guard } from "./guard.ts";
 import { missing } from "./pages/error.tsx";
 import { screens } from "./pages/index.ts";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
-import type { WorkerContext } from "./screen.ts";
 import { serveScreen } from "./serve.tsx";
 
 export const dashboard = new Hono<{ Bindings: Env }>();

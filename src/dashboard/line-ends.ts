@@ -1,17 +1,15 @@
 import { diffArrays } from "diff";
 import { lineEndOf } from "../skills/markdown-lines.ts";
+import { LINE_END, withLineFeeds } from "../text/lines.ts";
 
 const BOM = "\uFEFF";
-const LINE_END = /\r\n|\n|\r/g;
+
 /** The search is quadratic in the lines changed. Past this many, every line gets the file's usual end. */
 const MAX_CHANGED_LINES = 2000;
 
 /** A file's text as a textarea can hold it. */
 export function forEditing(content: string): string {
-  return content
-    .replace(/^\uFEFF/, "")
-    .replace(/\r\n?/g, "\n")
-    .replaceAll("\0", "\uFFFD");
+  return withLineFeeds(content.replace(/^\uFEFF/, "")).replaceAll("\0", "\uFFFD");
 }
 
 /** Gives an edited text its original's BOM, and the bytes of each line left alone, which a textarea cannot carry. */

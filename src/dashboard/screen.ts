@@ -1,11 +1,8 @@
-import type { Context } from "hono";
 import type { Child } from "hono/jsx";
 import type { PageQuery } from "../db/page.ts";
-import type { Env } from "../env.ts";
 import type { Services } from "../services.ts";
 import type { Typed } from "./typed.ts";
 
-export type WorkerContext = Context<{ Bindings: Env }>;
 export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "keys";
 
 /** Whoever signs in holds the admin key, and the history calls them this. */

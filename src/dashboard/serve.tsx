@@ -2,10 +2,10 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { Child } from "hono/jsx";
 import { hasSession } from "../access/session.ts";
 import { pageQuery } from "../db/page.ts";
+import type { WorkerContext } from "../env.ts";
 import { skillNameField } from "../fields.ts";
 import { hasModel } from "../model/gateway.ts";
-import { Problem, type ProblemStatus } from "../problem.ts";
-import { rootCause } from "../runner/ending.ts";
+import { Problem, type ProblemStatus, problemOf } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { Layout } from "./components/layout.tsx";
@@ -15,7 +15,7 @@ import { withoutCalls } from "./format.ts";
 import { errorView } from "./pages/error.tsx";
 import { askToSignIn } from "./pages/sign-in.tsx";
 import { SceneContext } from "./scene.ts";
-import type { Screen, View, Visit, WorkerContext } from "./screen.ts";
+import type { Screen, View, Visit } from "./screen.ts";
 import { read, Typed } from "./typed.ts";
 
 const PAGE_SIZE = 25;
@@ -52,7 +52,7 @@ async function act(screen: Screen, c: WorkerContext, typed: Typed): Promise<Resp
     if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
     return c.redirect(to, 303);
   } catch (error) {
-    const { status, message } = problemOf(error);
+    const { status, message } = problemForPage(error);
     return show(screen, c, {
       status,
       refused: typed,
@@ -70,7 +70,7 @@ async function show(screen: Screen, c: WorkerContext, { banner, status, refused 
     try {
       return await screen.view({ ...visitOf(c), refused });
     } catch (error) {
-      const problem = problemOf(error);
+      const problem = problemForPage(error);
       return { ...errorView(problem), status: problem.status };
     }
   };
@@ -101,8 +101,7 @@ function visitOf(c: WorkerContext): Visit {
   };
 }
 
-function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return new Problem(error.status, withoutCalls(error.message));
-  console.error(`A page failed: ${rootCause(error)}`);
-  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
+function problemForPage(error: unknown): Problem {
+  const { status, message } = problemOf(error);
+  return new Problem(status, withoutCalls(message));
 }

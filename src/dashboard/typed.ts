@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { parseOrExplain } from "../judging/reading.ts";
+import { withLineFeeds } from "../text/lines.ts";
 
 /** What a person typed into a form. A browser sends every line end as CRLF; here they are LF. */
 export class Typed {
@@ -12,7 +13,7 @@ export class Typed {
 
   constructor(form: FormData) {
     const texts = [...form].filter((entry): entry is [string, string] => typeof entry[1] === "string");
-    this.values = new Map(texts.map(([name, value]) => [name, value.replace(/\r\n?/g, "\n")]));
+    this.values = new Map(texts.map(([name, value]) => [name, withLineFeeds(value)]));
   }
 
   /** Which of the page's forms it was. */

@@ -47,3 +47,8 @@ export function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
 export function isAmong(column: Column, values: readonly (string | number)[]): SQL {
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
+
+/** The same value, for which SQLite takes no index. It keeps a query on another, shorter one. */
+export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
+  return sql`+${column}`;
+}

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { filledTextField, labelField, variablesField } from "../fields.ts";
-import { modelsFor } from "../model/catalog.ts";
+import { filledTextField, labelField, maxTokensField, variablesField } from "../fields.ts";
+import { DEFAULT_REPLY_TOKENS } from "../limits.ts";
 import { prepareCall, sendCall } from "../model/gateway.ts";
 import { unwrap } from "../model/request.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { findFiles, withFiles } from "../skills/files.ts";
-import { readSettings } from "../skills/settings.ts";
+import { modelsOf } from "../skills/settings.ts";
 import { randomId } from "../text/hash.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
 import { captureDrafts } from "./capture.ts";
@@ -14,15 +14,13 @@ import { contextField, draftIdField } from "./input.ts";
 import { type DraftView, findDraftRow, requireDraftRow, viewOf } from "./read.ts";
 import { servePrompt } from "./serve.ts";
 
-const DEFAULT_MAX_TOKENS = 4096;
-
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
   input: filledTextField(),
   variables: variablesField.nullish(),
   author: labelField.nullish(),
   context: contextField.nullish(),
-  max_tokens: z.int().min(1).max(32_000).nullish(),
+  max_tokens: maxTokensField.nullish(),
 });
 
 /** Writes a draft with the skill and stores it. A retry with the same id gets the stored draft and costs nothing. */
@@ -41,13 +39,13 @@ export async function generateDraft(
   }
   if (earlier) return { ...viewOf(earlier), unfilled };
 
-  const [settings, files] = await Promise.all([readSettings(services, skill), findFiles(services.db, skill)]);
+  const [models, files] = await Promise.all([modelsOf(services, skill), findFiles(services.db, skill)]);
   const call = prepareCall<string>(services.env, {
     purpose: "generate",
-    model: modelsFor(services.env, settings.models).write,
+    model: models.write,
     system: [{ text: withFiles(text, files), cache: true }],
     user: input,
-    maxTokens: request.max_tokens ?? DEFAULT_MAX_TOKENS,
+    maxTokens: request.max_tokens ?? DEFAULT_REPLY_TOKENS,
   });
   const ai_draft = unwrap(await sendCall(services, call, { pool: "generate", skill, job_id: null }));
   const id = request.id ?? randomId("draft");

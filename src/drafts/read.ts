@@ -1,4 +1,5 @@
 import { eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
@@ -46,8 +47,8 @@ export async function requireDraftRow(services: Services, id: string): Promise<D
 
 function hasState({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
   if (finalized === undefined) return undefined;
-  // The plus keeps SQLite on the author's index, which is the shorter one.
-  const time = author ? sql`+${drafts.finalized_at}` : sql`${drafts.finalized_at}`;
+  // The author's index is the shorter one.
+  const time = author ? unindexed(drafts.finalized_at) : drafts.finalized_at;
   return finalized ? isNotNull(time) : isNull(time);
 }
 

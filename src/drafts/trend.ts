@@ -1,7 +1,7 @@
 import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
 import { trend } from "../db/schema/trend.ts";
 import type { Services } from "../services.ts";
-import { DAY, dateOf } from "../time.ts";
+import { DAY, dateOf, WEEK } from "../time.ts";
 
 const MAX_VERSIONS = 100;
 
@@ -32,13 +32,18 @@ export const trendFigures = {
   spend_usd: sql<number>`total(${trend.spend_usd})`.as("spend_usd"),
 };
 
+/** Whether a row of `trend` is of this week or of those just before it. */
+export function isInLastWeeks(weeks: number): SQL {
+  return gte(trend.week, dateOf(Date.now() - weeks * WEEK + DAY));
+}
+
 export async function readTrend({ db }: Services, skill: string, weeks: number): Promise<Trend> {
   const hasAnything = sql`sum(${trend.finals}) > 0 or total(${trend.spend_usd}) > 0`;
   const [byWeek, byVersion] = await db.batch([
     db
       .select({ week: trend.week, ...trendFigures })
       .from(trend)
-      .where(and(eq(trend.skill, skill), gte(trend.week, dateOf(Date.now() - (weeks * 7 - 1) * DAY))))
+      .where(and(eq(trend.skill, skill), isInLastWeeks(weeks)))
       .groupBy(trend.week)
       .having(hasAnything)
       .orderBy(trend.week),

@@ -1,8 +1,8 @@
-import { type Context, Hono } from "hono";
+import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { identify } from "../access/caller.ts";
 import { dashboard } from "../dashboard/index.ts";
-import type { Env } from "../env.ts";
+import type { Env, WorkerContext } from "../env.ts";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
@@ -15,11 +15,9 @@ import { problemResponse } from "./problems.ts";
 import type { Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 
-type AppContext = Context<{ Bindings: Env }>;
-
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
-async function serve(route: Route, c: AppContext): Promise<Response> {
+async function serve(route: Route, c: WorkerContext): Promise<Response> {
   const services = servicesOf(c.env);
   const caller = await identify(services, c.req.header("authorization"));
   const answer = await perform(route, services, caller, {

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { Problem, type ProblemStatus } from "../problem.ts";
-import { rootCause } from "../runner/ending.ts";
+import { type ProblemStatus, problemOf } from "../problem.ts";
 
 const TITLES: Record<ProblemStatus, string> = {
   400: "Bad Request",
@@ -18,13 +17,6 @@ const TITLES: Record<ProblemStatus, string> = {
 };
 
 export const problemSchema = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
-
-/** Only a `Problem`'s own words reach the caller. Any other error is logged. */
-export function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  console.error(`A request failed: ${rootCause(error)}`);
-  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
-}
 
 /** Any error as an RFC 9457 problem. */
 export function problemResponse(error: unknown): Response {

@@ -1,5 +1,6 @@
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { z } from "zod";
+import { withLineFeeds } from "../text/lines.ts";
 import { patternFault } from "./pattern.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./reading.ts";
 
@@ -93,7 +94,7 @@ function parseText(text: string): unknown {
     throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, 413);
   }
   try {
-    return parse(text.replace(/\r\n?/g, "\n"), { merge: true, logLevel: "error" }); // JSON is YAML too
+    return parse(withLineFeeds(text), { merge: true, logLevel: "error" }); // JSON is YAML too
   } catch (error) {
     throw new Unreadable(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
   }
@@ -114,3 +115,13 @@ export function readChecklist(source: unknown): Checklist {
 }
 
 export const checklistSchema = fieldReadBy(readChecklist);
+
+/** As a person would write it, without the defaults. */
+export function checklistYaml({ items, scoring: _, ...head }: Checklist): string {
+  const brief = items.map(({ weight, guard, ...item }) => ({
+    ...item,
+    ...(weight !== 1 && { weight }),
+    ...(guard && { guard }),
+  }));
+  return stringify({ ...head, items: brief }, { lineWidth: 0 });
+}

@@ -1,4 +1,5 @@
 import type { GateVerdict } from "../skills/gate.ts";
+import { count } from "../text/count.ts";
 import type { Evolution } from "./evolve.ts";
 import type { Pattern } from "./pattern.ts";
 
@@ -32,10 +33,6 @@ export function confidenceOf(finals: number): Analysis["confidence"] {
 export function reasonToSkip(finals: number, hasNew: boolean): string | null {
   if (finals < MIN_FINALS) return `Analyze needs ${MIN_FINALS} finals, and this skill has ${finals}.`;
   return hasNew ? null : "No final has come in since the last analysis.";
-}
-
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function summarise(analysis: Omit<Analysis, "summary">, edited: number): string {

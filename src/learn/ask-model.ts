@@ -6,7 +6,7 @@ import { splitCondition } from "../skills/conditions.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import type { ModelReport } from "./analysis.ts";
 import { analyseWithModel } from "./analyst/analyse.ts";
-import { type Evidence, saveSummaries } from "./evidence.ts";
+import { type LoadedFinals, saveSummaries } from "./evidence.ts";
 import type { Finding } from "./finding.ts";
 import { type SkillState, textOf } from "./skill-state.ts";
 
@@ -19,7 +19,7 @@ export interface ModelPart {
 export async function askModel(
   job: Job,
   skill: SkillState,
-  { through, language, mined, ...evidence }: Evidence & { through: string; language: string; mined: Finding[] },
+  { through, language, mined, ...evidence }: LoadedFinals & { through: string; language: string; mined: Finding[] },
 ): Promise<ModelPart> {
   const without = (status: "off" | "failed", detail: string): ModelPart => ({
     findings: [],

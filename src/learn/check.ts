@@ -1,4 +1,5 @@
 import type { RuleCheck } from "../skills/rules.ts";
+import { literalPattern } from "../text/regex.ts";
 import type { Finding } from "./finding.ts";
 
 /** The features that a pattern can find, in the syntax of a checklist's regex. */
@@ -27,7 +28,7 @@ export function checkFor({
   });
   if (phrases.length === 0) return null;
   // "Best" or "Dear" is an ordinary word anywhere but in its own place.
-  const formulas = [...new Set(phrases)].map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const formulas = [...new Set(phrases)].map(literalPattern).join("|");
   if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${formulas})(?:\PL|$)` };
   if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${formulas})[,.!]?\s*$` };
   const isSpaced = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));

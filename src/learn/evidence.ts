@@ -77,14 +77,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
 
 export type DatedExample = Example & { version: number | null; created_at: string };
 
-export interface Evidence {
+export interface LoadedFinals {
   examples: DatedExample[];
   /** The model's earlier summaries, by draft. */
   summaries: Record<string, string>;
 }
 
 /** In the order of `ids`. A draft that has been deleted since is left out. */
-export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evidence> {
+export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedFinals> {
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary } =
     drafts;
   const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
@@ -93,7 +93,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Evi
     .from(drafts)
     .where(isAmong(id, ids));
 
-  const evidence: Evidence = { examples: [], summaries: {} };
+  const evidence: LoadedFinals = { examples: [], summaries: {} };
   for (const part of Map.groupBy(placed, ({ read }) => read).values()) {
     const rows = await db
       .select({

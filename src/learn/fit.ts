@@ -14,7 +14,7 @@ const MISSES_OF_A_FIRM_HABIT = 0.1;
 /** A finding, counted over the drafts of the scope where it holds. */
 export type Fitted = Finding & Scope;
 
-export interface Setting {
+export interface LearningSet {
   examples: Example[];
   language: string;
   rules: Rule[];
@@ -22,7 +22,7 @@ export interface Setting {
 }
 
 /** Mines all the drafts, then each situation's and each author's, where a habit can be plain that is lost in the whole. */
-export function mineEveryScope(setting: Setting): Fitted[] {
+export function mineEveryScope(setting: LearningSet): Fitted[] {
   const groups = groupsOf(setting);
   const fitted = groups.flatMap((group) =>
     mine(
@@ -43,7 +43,7 @@ export function mineEveryScope(setting: Setting): Fitted[] {
 /** The finding once for each scope where it holds. */
 export function fitToScopes(
   finding: Finding,
-  { examples, language, rules, hasSeveralAuthors }: Setting,
+  { examples, language, rules, hasSeveralAuthors }: LearningSet,
   least = MIN_OCCURRENCES,
 ): Fitted[] {
   const settled = rules.filter(({ key, status }) => key === finding.key && status === "standing");
@@ -86,7 +86,7 @@ function countedOver(finding: Finding, examples: Example[], language: string): F
   return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
 }
 
-function groupsOf({ examples, hasSeveralAuthors }: Setting): Scope[] {
+function groupsOf({ examples, hasSeveralAuthors }: LearningSet): Scope[] {
   const sizeable = (valueIn: (example: Example) => string | undefined): string[] =>
     [...Map.groupBy(examples, valueIn)].flatMap(([value, group]) =>
       value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],

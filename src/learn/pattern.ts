@@ -1,6 +1,7 @@
 import { withCondition } from "../skills/conditions.ts";
 import type { GateVerdict } from "../skills/gate.ts";
 import type { NewProposal } from "../skills/proposals/submit.ts";
+import { oneLine } from "../text/lines.ts";
 import { checkFor } from "./check.ts";
 import type { Finding } from "./finding.ts";
 import type { Fitted } from "./fit.ts";
@@ -23,7 +24,7 @@ export function patternOf({ edits, occasion_ids: _, ...finding }: Fitted, langua
   const line = finding.condition ? withCondition(finding.rule, finding.condition, language) : finding.rule;
   return {
     ...finding,
-    rule: line.replace(/\s+/g, " ").trim(),
+    rule: oneLine(line),
     frequency: finding.followed / finding.applies,
     examples,
   };

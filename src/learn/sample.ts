@@ -1,3 +1,5 @@
+import { seededRandom, sortedBy } from "../stats/random.ts";
+
 /** Analyze reaches back past its window until it has this many finals. */
 const WANTED_FINALS = 30;
 const MAX_FINALS = 200;
@@ -7,7 +9,7 @@ const MAX_CHARACTERS = 2_000_000;
 const FEW_FINALS = 10;
 const MAX_TOPPED_UP = 60;
 
-export interface Candidate {
+export interface StoredFinal {
   id: string;
   author: string | null;
   context: Record<string, string> | null;
@@ -19,9 +21,9 @@ export interface Candidate {
  * The window's finals, and those of `newest` that it needs besides. A rare author or situation never has enough in
  * one window, so without older finals its habits would never be learned.
  */
-export function reachBack(inWindow: Candidate[], newest: Candidate[]): Candidate[] {
+export function reachBack(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
   const chosen = new Map([...newest.slice(0, WANTED_FINALS), ...inWindow].map((final) => [final.id, final]));
-  const groupsOf = ({ author, context }: Candidate): string[] => [
+  const groupsOf = ({ author, context }: StoredFinal): string[] => [
     ...(author ? [JSON.stringify([author])] : []),
     ...Object.entries(context ?? {}).map((tag) => JSON.stringify(tag)),
   ];
@@ -29,7 +31,7 @@ export function reachBack(inWindow: Candidate[], newest: Candidate[]): Candidate
   const wanted = new Map(
     [...sizes].flatMap(([group, { length }]) => (length < FEW_FINALS ? [[group, 2 * FEW_FINALS - length]] : [])),
   );
-  const older: Candidate[] = [];
+  const older: StoredFinal[] = [];
   for (const final of newest) {
     const helped = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => wanted.get(group));
     for (const group of helped) wanted.set(group, (wanted.get(group) ?? 0) - 1);
@@ -39,9 +41,9 @@ export function reachBack(inWindow: Candidate[], newest: Candidate[]): Candidate
 }
 
 /** The finals to analyse, oldest first: all candidates, or past the bounds a random part of them. */
-export function sample(all: Candidate[]): string[] {
+export function sample(all: StoredFinal[]): string[] {
   // Ids are hashed so that the choice repeats, and follows no rhythm in the data.
-  const shuffled = all.map((candidate) => ({ ...candidate, lot: lotOf(candidate.id) })).sort((a, b) => a.lot - b.lot);
+  const shuffled = sortedBy(all, ({ id }) => seededRandom(id)());
   // Authors take turns, so that a busy one cannot crowd the others out.
   const inTurns = [...Map.groupBy(shuffled, ({ author }) => author).values()]
     .flatMap((own) => own.map((candidate, turn) => ({ ...candidate, turn })))
@@ -58,13 +60,4 @@ export function sample(all: Candidate[]): string[] {
     .reverse()
     .sort((a, b) => a.finalized_at.localeCompare(b.finalized_at))
     .map(({ id }) => id);
-}
-
-function lotOf(id: string): number {
-  let hash = 0;
-  for (let index = 0; index < id.length; index++) {
-    hash = Math.imul(hash ^ id.charCodeAt(index), 0x9e3779b1);
-    hash ^= hash >>> 15;
-  }
-  return hash;
 }

@@ -7,7 +7,7 @@ import type { Services } from "../services.ts";
 import { decideOnce } from "../skills/publish.ts";
 import { WHETSTONE } from "../skills/versions.ts";
 import { timestamp } from "../time.ts";
-import { type Fitted, fitToScopes, type Setting } from "./fit.ts";
+import { type Fitted, fitToScopes, type LearningSet } from "./fit.ts";
 import type { Habit } from "./miner/habit.ts";
 import { measure } from "./miner/mine.ts";
 
@@ -59,7 +59,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
 }
 
 /** Those of the habits that this skill's drafts show signs of. */
-export function signsOf(habits: Habit[], setting: Setting): Fitted[] {
+export function signsOf(habits: Habit[], setting: LearningSet): Fitted[] {
   return habits
     .flatMap((habit) => measure(habit, setting.examples, setting.language) ?? [])
     .flatMap((finding) => fitToScopes(finding, setting, SIGNS_NEEDED))

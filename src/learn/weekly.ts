@@ -8,15 +8,15 @@ import { html, lines } from "../notify/html.ts";
 import { enqueue } from "../notify/outbox.ts";
 import type { Job } from "../runner/job.ts";
 import { countBusyChildren, startJob } from "../runner/jobs.ts";
+import { waitUntil } from "../runner/waits.ts";
 import type { Services } from "../services.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { clip } from "../text/clip.ts";
 import { stableId } from "../text/hash.ts";
-import { DAY, dateOf, HOUR, MINUTE, timestamp } from "../time.ts";
+import { DAY, dateOf, HOUR, timestamp, WEEK } from "../time.ts";
 import { hasNewFinals } from "./evidence.ts";
 import { startLearn } from "./start.ts";
 
-const WEEK = 7 * DAY;
 /** Sunday 4 January 1970, 09:00 UTC. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
 const SKILLS_A_PAGE = 100;
@@ -51,19 +51,16 @@ export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promi
     started += page.length;
     after = page[SKILLS_A_PAGE - 1];
     // All of them share one database and one model key, which thousands at once would overload.
-    if (after) await waitForRuns(job, `page:${after}:`, SKILLS_A_PAGE / 2, WAITS_FOR_A_PAGE);
+    if (after) await waitForRuns(job, `page:${after}`, SKILLS_A_PAGE / 2, WAITS_FOR_A_PAGE);
   }
-  await waitForRuns(job, "", 0, WAITS_FOR_ALL);
+  await waitForRuns(job, "all", 0, WAITS_FOR_ALL);
   await job.step("digest", () => sendDigest(job, due_at, started));
   return { skills: started };
 }
 
 /** Waits until no more than `left` of the learn jobs are busy, or it has looked `waits` times. */
-async function waitForRuns(job: Job, key: string, left: number, waits: number): Promise<void> {
-  for (let wait = 0; wait < waits; wait++) {
-    if ((await job.step(`${key}busy:${wait}`, () => countBusyChildren(job, job.id))) <= left) return;
-    await job.sleep(`${key}wait:${wait}`, Math.min(250 * 1.5 ** wait, MINUTE));
-  }
+function waitForRuns(job: Job, key: string, left: number, waits: number): Promise<void> {
+  return waitUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= left, waits);
 }
 
 async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {

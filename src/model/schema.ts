@@ -60,3 +60,15 @@ export function askForShape(shape: Shape, outline?: object): string {
   const template = templateOf(shape, "reply", outline, notes);
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }
+
+/** A field with one of these words. Models sometimes change the case of an enum's value. */
+export function oneOf<const Word extends string>(words: readonly [Word, ...Word[]]): z.ZodType<Word> {
+  const asListed = (given: unknown): unknown =>
+    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? given;
+  return z.preprocess(asListed, z.enum(words)) as z.ZodType<Word>;
+}
+
+/** A field that is often empty, which a model that no schema binds then leaves out. */
+export function orEmpty<Field extends z.ZodType>(field: Field, empty: "" | []): z.ZodType<z.output<Field>> {
+  return z.preprocess((value) => value ?? empty, field) as z.ZodType<z.output<Field>>;
+}

@@ -1,5 +1,5 @@
 import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
-import { commit } from "../db/client.ts";
+import { commit, unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
@@ -80,8 +80,8 @@ export async function listModelCalls(
   query: PageQuery & { job_id?: string; skill?: string },
 ): Promise<Page<ModelCall>> {
   const { job_id, skill } = query;
-  // The plus keeps SQLite on the job's index, and off the skill's far longer one.
-  const ofSkill = job_id && skill ? sql`+${modelCalls.skill} = ${skill}` : filterBy(modelCalls.skill, skill);
+  // The job's index is far shorter than the skill's.
+  const ofSkill = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
   return readPage(db, query, {
     from: modelCalls,
     columns: getTableColumns(modelCalls),

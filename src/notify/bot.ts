@@ -1,29 +1,14 @@
-import { eq } from "drizzle-orm";
 import { Api } from "grammy/web";
-import { chatMoves } from "../db/schema/telegram.ts";
-import type { Env } from "../env.ts";
-import type { Services } from "../services.ts";
+import type { Settings } from "../settings.ts";
 
-export function hasTelegram(env: Env): boolean {
-  return Boolean(env.TELEGRAM_BOT_TOKEN && env.TELEGRAM_CHAT_ID);
+// The command line imports this file, so it needs nothing of the Worker.
+
+export function hasTelegram(settings: Settings): boolean {
+  return Boolean(settings.TELEGRAM_BOT_TOKEN && settings.TELEGRAM_CHAT_ID);
 }
 
-export function botApi(env: Env): Api {
-  const apiRoot = env.TELEGRAM_API_ROOT?.replace(/\/$/, "") || undefined;
-  return new Api(env.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 30 });
-}
-
-/** The chat that Whetstone talks to, which differs from the setting once a group has become a supergroup. */
-export async function currentChatId({ db, env }: Services): Promise<string> {
-  const configured = env.TELEGRAM_CHAT_ID ?? "";
-  const [move] = await db.select().from(chatMoves).where(eq(chatMoves.from_id, configured));
-  return move?.to_id ?? configured;
-}
-
-export async function moveChat({ db, env }: Services, toId: number): Promise<void> {
-  const to_id = String(toId);
-  await db
-    .insert(chatMoves)
-    .values({ from_id: env.TELEGRAM_CHAT_ID ?? "", to_id })
-    .onConflictDoUpdate({ target: chatMoves.from_id, set: { to_id } });
+export function botApi(settings: Settings): Api {
+  const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
+  // Longer than a long poll.
+  return new Api(settings.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 30 });
 }

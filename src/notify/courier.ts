@@ -6,7 +6,8 @@ import { outbox } from "../db/schema/telegram.ts";
 import type { Env } from "../env.ts";
 import { type Services, servicesOf } from "../services.ts";
 import { HOUR, MINUTE, SECOND, timestamp } from "../time.ts";
-import { botApi, currentChatId, moveChat } from "./bot.ts";
+import { botApi } from "./bot.ts";
+import { currentChatId, moveChat } from "./chat.ts";
 
 const MESSAGES_AN_ALARM = 20;
 

@@ -10,13 +10,15 @@ import { requireProposal } from "../skills/proposals/proposal.ts";
 import { submitProposals } from "../skills/proposals/submit.ts";
 import { risksOf } from "../skills/risks/risk.ts";
 import { promptOf } from "../skills/skill-file.ts";
+import { WHETSTONE } from "../skills/versions.ts";
 import { stableId } from "../text/hash.ts";
+import { splitLines } from "../text/lines.ts";
 import type { FinalTest, OptimizeResult, Verdict } from "./result.ts";
 import type { Idea } from "./search/round.ts";
 import type { Subject } from "./setup.ts";
 
 /** What the gate weighs of a run. */
-export interface Finding {
+export interface RunOutcome {
   original: string;
   content: string;
   verdict: Verdict;
@@ -28,8 +30,8 @@ export interface Finding {
 }
 
 /** The rule for whether a run's result may go live unasked. */
-export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: Finding): GateVerdict {
-  const linesOf = (text: string): string[] => text.trimEnd().split(/\r\n|\n|\r/);
+export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: RunOutcome): GateVerdict {
+  const linesOf = (text: string): string[] => splitLines(text.trimEnd());
   const parts = diffArrays(linesOf(original), linesOf(content), { maxEditLength: 1000 });
   const added = (parts ?? []).flatMap((part) => (part.added ? part.value : [])).join("\n");
   return verdictOf([
@@ -80,7 +82,7 @@ export async function propose(
   try {
     const [made] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
     if (open && open.id !== id) {
-      await rejectProposal(job, open.id, { author: "whetstone", reason: "The resumed run replaced it." });
+      await rejectProposal(job, open.id, { author: WHETSTONE, reason: "The resumed run replaced it." });
     }
     return made ? { id, status: made.status, classification: made.classification } : null;
   } catch (error) {

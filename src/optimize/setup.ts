@@ -1,10 +1,9 @@
 import { type Evals, needsOfSkill } from "../judging/evals.ts";
 import { describeNeeds, type Needs } from "../judging/needs.ts";
 import { checksFor } from "../judging/score.ts";
-import { modelsFor } from "../model/catalog.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
-import { readSettings } from "../skills/settings.ts";
+import { modelsOf } from "../skills/settings.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import { requireLive } from "../skills/versions.ts";
 import { placeholdersIn } from "../text/placeholders.ts";
@@ -19,11 +18,11 @@ export interface Subject {
 }
 
 export async function readSubject(services: Services, skill: string, options: OptimizeOptions): Promise<Subject> {
-  const [{ version, content }, settings] = await Promise.all([
+  const [{ version, content }, { write, analyse, judge }] = await Promise.all([
     requireLive(services, skill),
-    readSettings(services, skill),
+    modelsOf(services, skill),
   ]);
-  const { write, analyse, judge } = modelsFor(services.env, settings.models);
+
   return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
 }
 

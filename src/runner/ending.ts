@@ -1,5 +1,5 @@
 import type { jobs } from "../db/schema/jobs.ts";
-import { Problem } from "../problem.ts";
+import { Problem, rootCause } from "../problem.ts";
 import { SECOND } from "../time.ts";
 import { Pause } from "./pause.ts";
 
@@ -34,10 +34,4 @@ export function endingWithError(error: unknown, strikes: number, now: number): E
     case "cancel":
       return {};
   }
-}
-
-/** Drizzle's own message lists a query's parameters, which can be people's texts. Its cause does not. */
-export function rootCause(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return error.cause ? rootCause(error.cause) : error.message.slice(0, 500);
 }

@@ -1,5 +1,6 @@
-import { and, asc, eq, getTableColumns, inArray, lt, or, sql } from "drizzle-orm";
+import { and, asc, eq, getTableColumns, inArray, lt, or } from "drizzle-orm";
 import type { Write } from "../db/client.ts";
+import { unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";
@@ -14,7 +15,7 @@ export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
 
 export const JOB_STATUSES = jobs.status.enumValues;
 export const OPEN_STATUSES = ["queued", "running", "waiting"] as const;
-const BUSY_STATUSES = ["queued", "running"] as const;
+export const BUSY_STATUSES = ["queued", "running"] as const;
 /** Longer than an alarm can run. */
 const STALLED_AFTER = 15 * MINUTE;
 
@@ -107,8 +108,8 @@ export async function listJobs(
 ): Promise<Page<Omit<JobView, "result">>> {
   const { result: _result, ...columns } = viewColumns;
   const { skill, kind, status } = query;
-  // No index has all three. The plus keeps SQLite among the skill's jobs, and off those of every skill.
-  const hasStatus = skill && kind && status ? sql`+${jobs.status} = ${status}` : filterBy(jobs.status, status);
+  // No index has all three, and a skill has fewer jobs than a status.
+  const hasStatus = skill && kind && status ? eq(unindexed(jobs.status), status) : filterBy(jobs.status, status);
   return readPage(db, query, {
     from: jobs,
     columns,

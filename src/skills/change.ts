@@ -1,3 +1,4 @@
+import { LINE_END, withLineFeeds } from "../text/lines.ts";
 import { lineEndOf, scanLines } from "./markdown-lines.ts";
 import { addLearnedRule } from "./rule-lines.ts";
 import { splitSkill } from "./skill-file.ts";
@@ -11,8 +12,6 @@ export interface Change {
 }
 
 export type Patched = { ok: true; content: string } | { ok: false; reason: string };
-
-const LINE_END = /\r\n|\n|\r/g;
 
 /** Applies the changes in turn, all or none. */
 export function applyChanges(content: string, changes: Change[], options: { date: string; language: string }): Patched {
@@ -49,8 +48,8 @@ function append(content: string, addition: string, eol: string): Patched {
 }
 
 function replace(head: string, body: string, oldText: string, text: string): Patched {
-  const plain = body.replace(LINE_END, "\n");
-  const wanted = oldText.replace(LINE_END, "\n");
+  const plain = withLineFeeds(body);
+  const wanted = withLineFeeds(oldText);
   const at = plain.indexOf(wanted);
   if (at < 0) return { ok: false, reason: "The text to replace is not in the skill's body." };
   if (plain.includes(wanted, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };

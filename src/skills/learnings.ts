@@ -2,6 +2,7 @@ import { getTableColumns } from "drizzle-orm";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { learnings } from "../db/schema/arena.ts";
 import type { Services } from "../services.ts";
+import { oneLine } from "../text/lines.ts";
 
 export type Learning = typeof learnings.$inferSelect;
 
@@ -18,7 +19,7 @@ export async function listLearnings({ db }: Services, query: PageQuery & { skill
 
 /** What a learning advises, on one line. */
 export function adviceOf({ lesson, text }: Pick<Learning, "lesson" | "text">): string {
-  return (lesson ?? text).replace(/\s+/g, " ").trim();
+  return oneLine(lesson ?? text);
 }
 
 /** The newest advice for a skill, each piece once. It comes from models and web pages, so a prompt must fence it. */

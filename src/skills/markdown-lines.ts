@@ -1,3 +1,5 @@
+import { LINE_END } from "../text/lines.ts";
+
 /** One line of a Markdown body. `text` lacks the line end; `end` is the offset of that line end. */
 export interface Line {
   text: string;
@@ -42,7 +44,7 @@ export function scanLines(body: string): { lines: Line[]; unclosed: string | und
 
 /** The line end that most of a file uses. */
 export function lineEndOf(content: string): string {
-  const ends = Map.groupBy(content.match(/\r\n|\n|\r/g) ?? [], (end) => end);
+  const ends = Map.groupBy(content.match(LINE_END) ?? [], (end) => end);
   return [...ends].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? "\n";
 }
 

@@ -2,7 +2,8 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import type { Db, Write } from "../db/client.ts";
 import { skills } from "../db/schema/skills.ts";
-import { labelField } from "../fields.ts";
+import { modelsField } from "../fields.ts";
+import { type ModelRoles, modelsFor } from "../model/catalog.ts";
 import type { Services } from "../services.ts";
 import { timestamp } from "../time.ts";
 
@@ -24,7 +25,7 @@ const fields = {
   trials: z.boolean(),
   trial_days: z.int().min(1).max(365),
   trial_finals: z.int().min(20).max(5000),
-  models: z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial(),
+  models: modelsField,
 };
 export type SkillSettings = z.infer<z.ZodObject<typeof fields>>;
 
@@ -64,4 +65,9 @@ export async function changeSettings(
   const settings = sql`json_patch(json_patch(${skills.settings}, ${cleared}), ${JSON.stringify(changes)})`;
   await db.batch([registerSkill(db, name), db.update(skills).set({ settings }).where(eq(skills.name, name))]);
   return readSettings(services, name);
+}
+
+/** The model for each role, as the skill's settings choose them. */
+export async function modelsOf(services: Services, skill?: string | null): Promise<ModelRoles> {
+  return modelsFor(services.env, skill ? (await readSettings(services, skill)).models : {});
 }

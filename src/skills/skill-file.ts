@@ -1,4 +1,5 @@
 import { parseDocument, stringify } from "yaml";
+import { splitLines, withLineFeeds } from "../text/lines.ts";
 
 const OPENING = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
@@ -36,15 +37,22 @@ export function describeSkill(name: string, content: string): { description: str
   };
 }
 
+/** What the specification, and Anthropic, allow of a name. It is empty if that is nothing. */
+export function allowedName(name: string, length = MAX_NAME): string {
+  const words =
+    name
+      .toLowerCase()
+      .replace(/claude|anthropic/g, " ")
+      .match(/[a-z0-9]+/g) ?? [];
+  return words.join("-").slice(0, length).replace(/-$/, "");
+}
+
 /** A SKILL.md that meets the specification, whatever the name and description hold. */
 export function newSkillFile(name: string, description: string, body: string): string {
-  const words = name
-    .toLowerCase()
-    .replace(/claude|anthropic/g, " ")
-    .match(/[a-z0-9]+/g) ?? ["skill"];
-  const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${words.join(" ")}.`;
+  const allowed = allowedName(name) || "skill";
+  const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${allowed.replaceAll("-", " ")}.`;
   const fields = {
-    name: words.join("-").slice(0, MAX_NAME).replace(/-$/, ""),
+    name: allowed,
     description: [...summary].slice(0, MAX_DESCRIPTION).join(""),
   };
   // Many hosts read YAML 1.1, where a bare `no` or `on` is not a string.
@@ -62,7 +70,7 @@ function frontMatterOf(content: string): { yaml: string; end: number } | undefin
 
 /** Tells front matter, however broken, from prose that stands between two Markdown rules. */
 function looksLikeFields(block: string): boolean {
-  const lines = block.split(/\r\n|\n|\r/);
+  const lines = splitLines(block);
   const filled = lines.filter((line) => line.trim() !== "");
   const [first] = filled;
   if (first === undefined) return true;
@@ -83,7 +91,7 @@ function fieldsOf(content: string): Map<unknown, unknown> | string {
   if (yaml.length > MAX_FRONT_MATTER)
     return `The front matter is over ${MAX_FRONT_MATTER} characters and was not read.`;
   try {
-    const document = parseDocument(`\n${yaml.replace(/\r\n?/g, "\n")}`);
+    const document = parseDocument(`\n${withLineFeeds(yaml)}`);
     if (document.errors[0]) throw document.errors[0];
     const fields: unknown = document.toJS({ mapAsMap: true }) ?? new Map();
     return fields instanceof Map ? fields : "The front matter is not a set of keys and values.";
@@ -127,7 +135,7 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
 
 function bodyWarnings(content: string): string[] {
   const prompt = promptOf(content).trimEnd();
-  const lines = prompt.split(/\r\n|\n|\r/).length;
+  const lines = splitLines(prompt).length;
   const tokens = new TextEncoder().encode(prompt).length / 4;
   if (lines >= ADVISED_LINES) return [`The body has ${lines} lines. Under ${ADVISED_LINES} is advised.`];
   if (tokens > ADVISED_TOKENS)

@@ -1,4 +1,5 @@
 import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
+import { z } from "zod";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { skills, versions } from "../db/schema/skills.ts";
 import { Problem } from "../problem.ts";
@@ -73,11 +74,16 @@ export async function listVersions(
   return page;
 }
 
+export const versionRange = z.object({
+  from: z.coerce.number().int().min(0).optional(),
+  to: z.coerce.number().int().min(1).optional(),
+});
+
 /** By default, what the live version changed. Version 0 is the empty text before the first. */
 export async function diffVersions(
   services: Services,
   skill: string,
-  range: { from?: number; to?: number },
+  range: z.infer<typeof versionRange>,
 ): Promise<{ from: number; to: number; diff: string }> {
   const to = await (range.to ? requireVersion(services, skill, range.to) : requireLive(services, skill));
   const from = range.from ?? to.version - 1;

@@ -1,3 +1,5 @@
+import { mean } from "./summary.ts";
+
 /** Two measures taken under like conditions. Neither is negative. */
 export type Matched = [control: number, candidate: number];
 
@@ -25,7 +27,7 @@ function* wealthAfterEach(pairs: Matched[], ratio: number, side: 1 | -1): Genera
         wealths[at] = (wealths[at] as number) * (1 + Math.tanh(stake * standardised));
       });
     }
-    yield wealths.reduce((sum, wealth) => sum + wealth) / STAKES.length;
+    yield mean(wealths);
   }
 }
 

@@ -1,9 +1,9 @@
 import { questionOf } from "../judging/mechanical.ts";
-import { fenceAll } from "../text/fence.ts";
+import { fenceFilled } from "../text/fence.ts";
+import { bullets } from "../text/lines.ts";
 import type { Turn } from "./interview.ts";
 import type { Report } from "./report.ts";
 import type { Specification } from "./seed.ts";
-import { bullets } from "./wording.ts";
 
 /** A task that the present one follows up. */
 export interface EarlierTask {
@@ -55,10 +55,6 @@ function describeEarlier(earlier: EarlierTask[]): string {
     });
   });
   return described.join("\n\n");
-}
-
-export function fenceFilled(texts: Record<string, string>): string {
-  return fenceAll(Object.fromEntries(Object.entries(texts).filter(([, text]) => text !== "")));
 }
 
 /** The briefing for a prompt, with the request word for word, followed by any `more` texts. */

@@ -1,3 +1,5 @@
+import { clamp, sum } from "../stats/summary.ts";
+
 export const ASPECTS = ["goal", "constraints", "criteria"] as const;
 export type Aspect = (typeof ASPECTS)[number];
 /** How clear each aspect of a task is, from 0 to 1. */
@@ -10,12 +12,12 @@ const CLEAR_ENOUGH = 0.2;
 export function clarityOf(ratings: Clarity): Clarity {
   const highest = Math.max(...Object.values(ratings));
   const scale = highest < 2 ? 1 : highest <= 10 ? 10 : 100;
-  const share = (aspect: Aspect): number => Math.min(Math.max(ratings[aspect] / scale, 0), 1);
+  const share = (aspect: Aspect): number => clamp(ratings[aspect] / scale, 0, 1);
   return { goal: share("goal"), constraints: share("constraints"), criteria: share("criteria") };
 }
 
 export function ambiguityOf(clarity: Clarity): number {
-  const mean = ASPECTS.reduce((sum, aspect) => sum + WEIGHTS[aspect] * clarity[aspect], 0);
+  const mean = sum(ASPECTS.map((aspect) => WEIGHTS[aspect] * clarity[aspect]));
   // Rounded, so that a float's last digit cannot put a task on the wrong side of the limit.
   return Math.round((1 - mean) * 1e6) / 1e6;
 }

@@ -3,8 +3,9 @@ import { CHECKLIST_LIMITS, type Item, isJudged, readChecklist } from "../judging
 import { questionOf } from "../judging/mechanical.ts";
 import { Unreadable } from "../judging/reading.ts";
 import { ModelError } from "../model/request.ts";
+import { orEmpty } from "../model/schema.ts";
 import { containsQuote } from "../text/quote.ts";
-import { orEmpty, tidy } from "./wording.ts";
+import { tidy } from "./wording.ts";
 
 /** A checklist's item, with what the person could add if a result fails it. */
 export type Criterion = Item & { advice?: string };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { contextField } from "../drafts/input.ts";
-import { filledTextField, labelField, skillNameField, variablesField } from "../fields.ts";
+import { filledTextField, labelField, maxTokensField, skillNameField, variablesField } from "../fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
 const MAX_JUDGES = 7;
@@ -20,7 +20,7 @@ export const taskInput = z.strictObject({
     )
     .nullish(),
   budget_usd: z.number().positive().nullish(),
-  max_tokens: z.int().min(1).max(32_000).nullish(),
+  max_tokens: maxTokensField.nullish(),
   variables: variablesField.nullish(),
   author: labelField.nullish(),
   context: contextField.nullish(),

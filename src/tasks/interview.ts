@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { oneOf, orEmpty } from "../model/schema.ts";
 import type { Job } from "../runner/job.ts";
 import { type Briefing, describeBriefing } from "./briefing.ts";
 import { ambiguityOf, type Clarity, clarityOf, isClear, unclearAspects } from "./clarity.ts";
 import type { AnswerInput } from "./input.ts";
 import { saveInterview } from "./store.ts";
-import { orEmpty, tidy, wordingFor } from "./wording.ts";
+import { tidy, wordingFor } from "./wording.ts";
 
 const DEFAULT_ROUNDS = 3;
 const MAX_QUESTIONS = 3;
@@ -25,8 +26,7 @@ const rating = (aspect: string): z.ZodNumber =>
   z.number().describe(`How clear ${aspect}, from 0 (unknown) to 1 (fully clear)`);
 
 const replySchema = z.object({
-  // Models sometimes change the case of an enum's value.
-  kind: z.preprocess((word) => String(word).toLowerCase(), z.enum(["task", "conversation"])),
+  kind: oneOf(["task", "conversation"]),
   goal_clarity: rating("the goal is"),
   constraints_clarity: rating("the constraints are"),
   criteria_clarity: rating("the success criteria are"),

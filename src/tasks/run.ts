@@ -1,8 +1,6 @@
-import { type ModelRoles, modelsFor } from "../model/catalog.ts";
 import { Problem } from "../problem.ts";
 import type { Job } from "../runner/job.ts";
-import type { Services } from "../services.ts";
-import { readSettings } from "../skills/settings.ts";
+import { modelsOf } from "../skills/settings.ts";
 import { describeBriefing } from "./briefing.ts";
 import { gatherBallots } from "./evaluate.ts";
 import { execute } from "./execute.ts";
@@ -14,14 +12,10 @@ import { specify } from "./seed.ts";
 import { findEarlierTasks, saveSeed } from "./store.ts";
 import { wordingFor } from "./wording.ts";
 
-/** Not journalled: it steers only calls that are still to be made, and a resume must see a mended setting. */
-export async function modelsOf(services: Services, skill?: string | null): Promise<ModelRoles> {
-  return modelsFor(services.env, skill ? (await readSettings(services, skill)).models : {});
-}
-
 /** Interview, seed, execute, evaluate. Nothing is tried again for a better score. */
 export async function runTask(job: Job, input: TaskInput): Promise<Report> {
   const { request, skill, follows, judges } = input;
+  // Not journalled: it steers only calls that are still to be made, and a resume must see a mended setting.
   const models = await modelsOf(job, skill);
   const { earlier, served } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],

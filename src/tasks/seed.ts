@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { ModelError } from "../model/request.ts";
+import { orEmpty } from "../model/schema.ts";
 import type { Job } from "../runner/job.ts";
+import { bullets } from "../text/lines.ts";
 import { type Briefing, describeBriefing, wordsOf } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criteriaOf, criterionReply } from "./criteria.ts";
 import { stage } from "./stage.ts";
-import { bullets, orEmpty, tidy, wordingFor } from "./wording.ts";
+import { tidy, wordingFor } from "./wording.ts";
 
 export interface Specification {
   goal: string;

@@ -1,4 +1,5 @@
 import { and, eq, inArray, isNull, sql } from "drizzle-orm";
+import { unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { tasks } from "../db/schema/tasks.ts";
@@ -105,10 +106,10 @@ export async function listTasks(
 ): Promise<Page<ListedTask>> {
   const { skill, follows, status } = query;
   const ofJobs = jobs.status.enumValues.filter((one) => STATUS_OF_JOB[one] === status);
-  // A status alone is found through the index of jobs. Otherwise the plus keeps SQLite on the shorter one of tasks.
+  // A status alone is found through the index of jobs. Otherwise that of tasks is the shorter one.
   const isByStatus = status && !skill && !follows;
   // Over two statuses that index is not in order, and SQLite would rather read every task than sort these few.
-  const positionByStatus = ofJobs.length > 1 ? sql<number>`+${positionIn(jobs)}` : positionIn(jobs);
+  const positionByStatus = ofJobs.length > 1 ? unindexed<number>(positionIn(jobs)) : positionIn(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,
     leftJoin: [jobs, eq(jobs.id, tasks.id)],
@@ -123,7 +124,7 @@ export async function listTasks(
       : [
           filterBy(tasks.skill, skill),
           filterBy(tasks.follows, follows),
-          status && inArray(sql`+${jobs.status}`, ofJobs),
+          status && inArray(unindexed(jobs.status), ofJobs),
         ],
     position: isByStatus ? positionByStatus : positionIn(tasks),
   });

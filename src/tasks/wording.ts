@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { detectLanguage } from "../text/language.ts";
+import { bullets } from "../text/lines.ts";
 import type { Aspect } from "./clarity.ts";
 
 /** The sentences that code, not a model, says to the person. */
@@ -48,16 +48,7 @@ export function wordingFor(request: string): Wording {
   return detectLanguage(request) === "ko" ? KOREAN : ENGLISH;
 }
 
-export function bullets(lines: string[]): string {
-  return lines.map((line) => `- ${line}`).join("\n");
-}
-
 /** A model's list without its blank and repeated entries. */
 export function tidy(lines: string[]): string[] {
   return [...new Set(lines.map((line) => line.toWellFormed().trim()).filter(Boolean))];
-}
-
-/** A field that is often empty, which a model that no schema binds then leaves out. */
-export function orEmpty<Field extends z.ZodType>(field: Field, empty: "" | []): z.ZodType<z.output<Field>> {
-  return z.preprocess((value) => value ?? empty, field) as z.ZodType<z.output<Field>>;
 }

@@ -15,3 +15,8 @@ export function fenceAll(texts: Record<string, string>): string {
     })
     .join("\n");
 }
+
+/** The same without the texts that are empty. */
+export function fenceFilled(texts: Record<string, string>): string {
+  return fenceAll(Object.fromEntries(Object.entries(texts).filter(([, text]) => text !== "")));
+}

@@ -3,7 +3,7 @@ import { ModelError } from "../../model/request.ts";
 import { type SearchResult, searchWeb } from "../../model/search.ts";
 import type { Job } from "../../runner/job.ts";
 import { expertGapsRequest, MOST_GAPS, reviewRequest, searchRequest, type Work } from "./prompts.ts";
-import type { Setting } from "./setting.ts";
+import type { MatchSetting } from "./setting.ts";
 import type { BenchmarkSource, Lesson } from "./title.ts";
 
 const GAP_LENGTH = 600;
@@ -31,7 +31,12 @@ function keptGaps(gaps: { gap: string; lesson: string; urls?: string[] }[]): Les
     }));
 }
 
-export function benchmark(job: Job, key: string, setting: Setting, work: Work & { input: string }): Promise<Benchmark> {
+export function benchmark(
+  job: Job,
+  key: string,
+  setting: MatchSetting,
+  work: Work & { input: string },
+): Promise<Benchmark> {
   return (setting.skill_type === "business" ? againstExperts : bySecondModel)(job, key, setting, work);
 }
 
@@ -39,7 +44,7 @@ export function benchmark(job: Job, key: string, setting: Setting, work: Work & 
  * The runner takes a 403 or a 404 to mean that no call can work, but an account may lack only the search. So every
  * failure is journalled as the search's result, and the job goes on in a fresh pass, which sends calls again.
  */
-async function search(job: Job, key: string, setting: Setting, input: string): Promise<SearchResult> {
+async function search(job: Job, key: string, setting: MatchSetting, input: string): Promise<SearchResult> {
   const found = await job.step<SearchResult>(key, async () => {
     try {
       return await searchWeb((turn, request) => job.tryAsk(`${key}:${turn}`, request), searchRequest(setting, input));
@@ -55,7 +60,7 @@ async function search(job: Job, key: string, setting: Setting, input: string): P
 async function againstExperts(
   job: Job,
   key: string,
-  setting: Setting,
+  setting: MatchSetting,
   work: Work & { input: string },
 ): Promise<Benchmark> {
   const found = await search(job, `${key}:search`, setting, work.input);
@@ -74,7 +79,7 @@ async function againstExperts(
   return { source: "online_expert", gaps, note: null };
 }
 
-async function bySecondModel(job: Job, key: string, setting: Setting, work: Work): Promise<Benchmark> {
+async function bySecondModel(job: Job, key: string, setting: MatchSetting, work: Work): Promise<Benchmark> {
   const { write, analyse, judge } = setting.models;
   const second = [analyse, judge].find((model) => model !== write);
   if (!second) return degraded(`Every role uses ${write}. Set the skill's models.analyse to a second model.`);

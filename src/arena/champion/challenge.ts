@@ -6,7 +6,7 @@ import { findChampion, type Initialisation, seatingOf } from "./initialise.ts";
 import { settle, titleIn } from "./keeper.ts";
 import { improveRequest, type Work } from "./prompts.ts";
 import { type ChallengeInput, noChampion } from "./requests.ts";
-import { bout, readSetting, type Setting } from "./setting.ts";
+import { bout, type MatchSetting, readSetting } from "./setting.ts";
 import { type DueReason, dueReason } from "./standing.ts";
 import { type Champion, type ChampionView, type Title, type TitleChange, viewOf } from "./title.ts";
 
@@ -80,7 +80,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 async function readTurn(
   job: Job,
   request: ChallengeInput,
-): Promise<{ champion: Champion; due: DueReason | null; setting: Setting }> {
+): Promise<{ champion: Champion; due: DueReason | null; setting: MatchSetting }> {
   const title = titleIn(job.storage);
   if (!title) throw noChampion(request.skill, 409);
   return {
@@ -94,7 +94,7 @@ async function readTurn(
 async function fight(
   job: Job,
   key: string,
-  setting: Setting,
+  setting: MatchSetting,
   champion: Champion,
   { input, output, improve }: Work & Pick<ChallengeInput, "improve">,
 ): Promise<Contest & { output: string }> {
@@ -123,7 +123,7 @@ async function fight(
 
 async function changeFor(
   job: Job,
-  { skill, axes }: Setting,
+  { skill, axes }: MatchSetting,
   { winner, bouts }: Contest,
   work: Work,
 ): Promise<TitleChange> {

@@ -6,7 +6,7 @@ import { benchmark } from "./benchmark.ts";
 import { settle, titleIn } from "./keeper.ts";
 import { executeRequest, improveRequest } from "./prompts.ts";
 import type { InitialisationInput } from "./requests.ts";
-import { bout, readSetting, type Setting } from "./setting.ts";
+import { bout, type MatchSetting, readSetting } from "./setting.ts";
 import { type BenchmarkSource, type ChampionView, type Lesson, type TitleChange, viewOf } from "./title.ts";
 
 export interface Initialisation {
@@ -24,7 +24,7 @@ export interface Initialisation {
 export async function findChampion(
   job: Job,
   key: string,
-  setting: Setting,
+  setting: MatchSetting,
   input: string,
   given?: string[] | null,
 ): Promise<Initialisation> {
@@ -58,7 +58,7 @@ export async function findChampion(
 export async function seatingOf(
   job: Job,
   event: "person_acted" | "reinitialised",
-  { skill, axes }: Setting,
+  { skill, axes }: MatchSetting,
   input: string,
   { winner, output, benchmark_source, gaps, bouts }: Initialisation,
 ): Promise<TitleChange> {

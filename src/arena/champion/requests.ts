@@ -3,12 +3,11 @@ import { z } from "zod";
 import { commit } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import { filledTextField, variablesField } from "../../fields.ts";
-import { modelsFor } from "../../model/catalog.ts";
 import { requireModels } from "../../model/gateway.ts";
 import { Problem } from "../../problem.ts";
 import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
-import { readSettings } from "../../skills/settings.ts";
+import { modelsOf } from "../../skills/settings.ts";
 import { requireLive } from "../../skills/versions.ts";
 import { randomId } from "../../text/hash.ts";
 import { type Axes, axesField, axesWrites, resolveAxes, skillTypeField } from "../axes.ts";
@@ -102,7 +101,7 @@ export async function startInitialisation(
 ): Promise<JobView> {
   const axes = await resolveAxes(services, skill, request);
   if (!request.outputs) await requireLive(services, skill);
-  const { write, analyse, judge } = modelsFor(services.env, (await readSettings(services, skill)).models);
+  const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
   const hand_seatings = (await findTitle(services, skill))?.hand_seatings ?? 0;
   const input: InitialisationInput = { type: "initialisation", skill, ...request, ...axes, hand_seatings };
@@ -120,7 +119,7 @@ export async function startChallenge(
   if (!title && !(await hasOpenMatch(services, skill)) && !(await findTitle(services, skill))) {
     throw noChampion(skill, 409);
   }
-  requireModels(services.env, modelsFor(services.env, (await readSettings(services, skill)).models).judge);
+  requireModels(services.env, (await modelsOf(services, skill)).judge);
   const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? title?.champion.input };
   return startJob(services, { kind: KIND, skill, input, budget_usd: request.budget_usd });
 }

@@ -1,10 +1,10 @@
 import type { Candidate } from "../../judging/panel/ballot.ts";
 import { askPanel, type Decision } from "../../judging/panel/panel.ts";
-import { type ModelRoles, modelsFor } from "../../model/catalog.ts";
+import type { ModelRoles } from "../../model/catalog.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Services } from "../../services.ts";
 import { findFiles, withFiles } from "../../skills/files.ts";
-import { readSettings } from "../../skills/settings.ts";
+import { modelsOf } from "../../skills/settings.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { findLive } from "../../skills/versions.ts";
 import { fillPlaceholders } from "../../text/placeholders.ts";
@@ -12,7 +12,7 @@ import { type Axes, resolveAxes } from "../axes.ts";
 import type { ChallengeInput, InitialisationInput } from "./requests.ts";
 
 /** What a match is played under. */
-export interface Setting extends Axes {
+export interface MatchSetting extends Axes {
   skill: string;
   /** The live version's body with the attached files, or null for a skill without one. */
   prompt: string | null;
@@ -21,19 +21,22 @@ export interface Setting extends Axes {
   maxTokens: number;
 }
 
-export async function readSetting(services: Services, request: InitialisationInput | ChallengeInput): Promise<Setting> {
+export async function readSetting(
+  services: Services,
+  request: InitialisationInput | ChallengeInput,
+): Promise<MatchSetting> {
   const { skill, judges, variables } = request;
-  const [axes, live, settings, files] = await Promise.all([
+  const [axes, live, models, files] = await Promise.all([
     resolveAxes(services, skill, request.type === "initialisation" ? request : {}),
     findLive(services, skill),
-    readSettings(services, skill),
+    modelsOf(services, skill),
     findFiles(services.db, skill),
   ]);
   return {
     ...axes,
     skill,
     prompt: live ? withFiles(fillPlaceholders(promptOf(live.content), variables ?? {}).text, files) : null,
-    models: modelsFor(services.env, settings.models),
+    models,
     judges,
     maxTokens: request.max_tokens,
   };
@@ -43,7 +46,7 @@ export async function readSetting(services: Services, request: InitialisationInp
 export function bout<Name extends string>(
   job: Job,
   key: string,
-  { models, axes, judges }: Setting,
+  { models, axes, judges }: MatchSetting,
   candidates: [Candidate<Name>, Candidate<Name>],
 ): Promise<Decision<Name>> {
   return askPanel(job, key, { model: models.judge, axes, judges, candidates, rule: "first" });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { filledTextField, labelField } from "../../fields.ts";
+import { filledTextField, modelsField } from "../../fields.ts";
 import { askPanel, type Decision } from "../../judging/panel/panel.ts";
 import { fitsIn } from "../../limits.ts";
 import { type ModelRoles, modelsFor } from "../../model/catalog.ts";
@@ -32,7 +32,7 @@ export const debateOptions = z.strictObject({
   task: filledTextField(),
   rounds: orDefault(z.int().min(1).max(50), DEFAULT_ROUNDS),
   axes: axesField.nullish(),
-  models: z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial().nullish(),
+  models: modelsField.nullish(),
   ...jobOptions,
 });
 type DebateInput = z.infer<typeof debateOptions> & { models: ModelRoles };

@@ -1,7 +1,9 @@
 // Each role is one call, and its function takes only what that role may see.
+
 import { z } from "zod";
 import { kept } from "../../judging/panel/kept.ts";
 import type { ModelRequest } from "../../model/request.ts";
+import { oneOf } from "../../model/schema.ts";
 import { fenceAll } from "../../text/fence.ts";
 import { containsQuote } from "../../text/quote.ts";
 
@@ -12,8 +14,7 @@ const CRITIQUE_TOKENS = 3000;
 
 export const DEBATE_AXES = ["accuracy", "completeness", "reasoning", "practical use"];
 
-// Models sometimes change the case of an enum's value.
-const severity = z.preprocess((word) => String(word).toUpperCase(), z.enum(["FATAL", "MAJOR", "MINOR"]));
+const severity = oneOf(["FATAL", "MAJOR", "MINOR"]);
 const weakness = z.object({ quote: z.string(), weakness: z.string(), severity });
 const critiqueSchema = z.object({ weaknesses: z.array(weakness) });
 type NamedWeakness = z.output<typeof weakness>;

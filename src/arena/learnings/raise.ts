@@ -8,6 +8,7 @@ import { listRules } from "../../skills/rules.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { findLive } from "../../skills/versions.ts";
 import { stableId } from "../../text/hash.ts";
+import { splitLines } from "../../text/lines.ts";
 import type { TitleChange } from "../champion/title.ts";
 import { recurrenceOf } from "./recurrence.ts";
 
@@ -42,7 +43,7 @@ async function findRecurring(
       .where(and(eq(proposals.skill, skill), eq(proposals.source, SOURCE))),
   ]);
   const content = live?.content ?? "";
-  const lines = promptOf(content).split(/\r\n|\n|\r/);
+  const lines = splitLines(promptOf(content));
   // The evidence keeps every wording, which still holds after a person has reworded the rule.
   const raised = [
     ...earlier.flatMap(({ evidence }) => (evidence as { wordings: string[] }).wordings),

@@ -3,6 +3,7 @@ import type { Initialisation } from "../../arena/champion/initialise.ts";
 import type { Answer, JobView } from "../../client/index.ts";
 import { formatUsd } from "../../model/cost.ts";
 import { pages } from "../../pages.ts";
+import { count } from "../../text/count.ts";
 import { placeFor, requireSkill } from "../files/find-skills.ts";
 import { orStandardInput, readText } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
@@ -10,7 +11,6 @@ import { EXIT, Failure, type Outcome } from "../outcome.ts";
 import { type Server, type Session, unlessMissing } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
 import { say } from "../terminal/output.ts";
-import { count } from "../terminal/text.ts";
 
 type Champion = Answer<"GET /skills/{name}/champion">;
 

@@ -1,16 +1,16 @@
 import { describeNeeds, needsOf } from "../../judging/needs.ts";
 import { formatUsd } from "../../model/cost.ts";
+import { botApi } from "../../notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
+import { count } from "../../text/count.ts";
 import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
 import { findSkills } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { shown } from "../files/text-file.ts";
 import { readSettings } from "../local/settings.ts";
-import { botApi } from "../local/telegram-poll.ts";
 import { EXIT, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
 import { type Style, say } from "../terminal/output.ts";
-import { count } from "../terminal/text.ts";
 
 /** With fewer, the optimiser holds none out. */
 const FEWEST_CASES = 8;

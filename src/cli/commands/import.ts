@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { count } from "../../text/count.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { readWith, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";
@@ -8,7 +9,6 @@ import { batchesOf, storeBatch } from "../import/store.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
 import { note, say, showLive } from "../terminal/output.ts";
-import { count } from "../terminal/text.ts";
 import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;

@@ -1,5 +1,6 @@
 import { formatUsd } from "../../model/cost.ts";
 import type { Adopted } from "../../tasks/adopt/save.ts";
+import { count } from "../../text/count.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import { requireSkills } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
@@ -10,7 +11,6 @@ import { needsPerson, pushFirst } from "../sync/push-first.ts";
 import { forEachSkill } from "../sync/report.ts";
 import { planSync } from "../sync/sync.ts";
 import { note, say } from "../terminal/output.ts";
-import { count } from "../terminal/text.ts";
 
 interface Options {
   skill: string[];

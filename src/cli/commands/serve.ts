@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { resolve } from "node:path";
 import { signInPath } from "../../access/sign-in-link.ts";
+import { hasTelegram } from "../../notify/bot.ts";
 import { MINUTE } from "../../time.ts";
 import { announceServer, emptyFolder, keptAdminKey, lockFolder, runningServer } from "../local/data-folder.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/defaults.ts";
@@ -52,17 +53,24 @@ export async function run(_: Session, { data, example, ...options }: Options): P
   if (example) await runExample(url, adminKey);
 
   const dashboard = url + (await signInPath(adminKey));
-  const hasTelegram = Boolean(given.TELEGRAM_BOT_TOKEN && given.TELEGRAM_CHAT_ID);
+
   const telegram = pollSecret ? "by long polling" : "by webhook";
   say(`Whetstone is serving on ${url}
   Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
   Model      ${given.ANTHROPIC_API_KEY ? "on" : "off (set ANTHROPIC_API_KEY); learning works without one"}
-  Telegram   ${hasTelegram ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
+  Telegram   ${hasTelegram(given) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
   const admin_key = given.ADMIN_KEY ? null : adminKey;
   return {
-    json: { url, admin_key, dashboard, data: folder, model: Boolean(given.ANTHROPIC_API_KEY), telegram: hasTelegram },
+    json: {
+      url,
+      admin_key,
+      dashboard,
+      data: folder,
+      model: Boolean(given.ANTHROPIC_API_KEY),
+      telegram: hasTelegram(given),
+    },
   };
 }
 

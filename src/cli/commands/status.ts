@@ -1,4 +1,6 @@
 import { formatUsd } from "../../model/cost.ts";
+import { count } from "../../text/count.ts";
+import { oneLine } from "../../text/lines.ts";
 import { findSkills, placeFor } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, type Outcome } from "../outcome.ts";
@@ -7,7 +9,6 @@ import { isSameText } from "../sync/merge.ts";
 import { forEachSkill } from "../sync/report.ts";
 import { hasConflicts, pathsTo, planSync } from "../sync/sync.ts";
 import { say } from "../terminal/output.ts";
-import { count, oneLine } from "../terminal/text.ts";
 
 const STATES = {
   in_sync: "up to date",

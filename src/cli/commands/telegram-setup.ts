@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy/web";
+import { botApi } from "../../notify/bot.ts";
 import { MINUTE, SECOND } from "../../time.ts";
 import { readSettings, saveSettings } from "../local/settings.ts";
-import { botApi } from "../local/telegram-poll.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
 import { askSecret } from "../terminal/ask.ts";

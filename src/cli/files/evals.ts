@@ -1,7 +1,6 @@
 import { extname } from "node:path";
-import { stringify } from "yaml";
 import { type Case, type CaseFormat, readCases } from "../../judging/cases.ts";
-import { type Checklist, readChecklist } from "../../judging/checklist.ts";
+import { type Checklist, checklistYaml, readChecklist } from "../../judging/checklist.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { readWith } from "./text-file.ts";
 
@@ -20,14 +19,7 @@ export interface EvalsFile<Value> {
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
   read: (path) => readWith(path, MAX_BYTES, readChecklist),
-  textOf({ items, scoring: _, ...head }) {
-    const brief = items.map(({ weight, guard, ...item }) => ({
-      ...item,
-      ...(weight !== 1 && { weight }),
-      ...(guard && { guard }),
-    }));
-    return stringify({ ...head, items: brief }, { lineWidth: 0 });
-  },
+  textOf: checklistYaml,
 };
 
 export const casesFile: EvalsFile<Case[]> = {

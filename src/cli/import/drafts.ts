@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
+import { withLineFeeds } from "../../text/lines.ts";
 import { type Meaning, meaningsOf } from "./columns.ts";
 import { type DateOrder, isoTimeOf } from "./dates.ts";
 import type { Row } from "./rows.ts";
@@ -9,14 +10,16 @@ const TEXTS: Meaning[] = ["ai_draft", "human_final", "input", "feedback_comment"
 
 export type Draft = DraftInput & { id: string };
 
-export interface Reading {
+export interface ImportOptions {
   skill?: string;
   dateOrder?: DateOrder;
 }
 
 /** Equal for texts that differ only as two saves of one file do. */
 export function plain(text: string | null | undefined): string {
-  return (text ?? "").replace(/\r\n?/g, "\n").trim().normalize();
+  return withLineFeeds(text ?? "")
+    .trim()
+    .normalize();
 }
 
 /** Comes from the content alone, so it is the same in every copy of the file, in any order and format. */
@@ -25,10 +28,10 @@ export function derivedId({ skill, ai_draft, human_final, input, author }: Draft
   return `import_${createHash("sha256").update(content).digest("hex").slice(0, 32)}`;
 }
 
-function valueFor(meaning: Meaning, value: unknown, { dateOrder }: Reading): unknown {
+function valueFor(meaning: Meaning, value: unknown, { dateOrder }: ImportOptions): unknown {
   if (typeof value !== "string")
     return typeof value === "number" && meaning !== "feedback_rating" ? String(value) : value;
-  if (TEXTS.includes(meaning)) return value.replace(/\r\n?/g, "\n");
+  if (TEXTS.includes(meaning)) return withLineFeeds(value);
   const text = value.trim();
   if (meaning === "feedback_rating") return /^\d(?:[.,]0+)?$/.test(text) ? Number.parseInt(text, 10) : text;
   if (meaning === "finalized_at") return isoTimeOf(text, dateOrder);
@@ -36,29 +39,29 @@ function valueFor(meaning: Meaning, value: unknown, { dateOrder }: Reading): unk
   return meaning === "format" ? text.toLowerCase() : text;
 }
 
-function draftOf({ names, values }: Row, meanings: Meaning[], reading: Reading): Draft {
+function draftOf({ names, values }: Row, meanings: Meaning[], options: ImportOptions): Draft {
   const fields: Record<string, unknown> = {};
   const tags: Record<string, unknown> = {};
   for (const [column, meaning] of meanings.entries()) {
     const value = values[column];
     if (!meaning || value == null || String(value).trim() === "") continue;
     try {
-      if (meaning.startsWith("context.")) tags[meaning.slice(8)] = valueFor(meaning, value, reading);
-      else fields[meaning] = valueFor(meaning, value, reading);
+      if (meaning.startsWith("context.")) tags[meaning.slice(8)] = valueFor(meaning, value, options);
+      else fields[meaning] = valueFor(meaning, value, options);
     } catch (error) {
       throw new Error(`${names[column]}: ${(error as Error).message}`);
     }
   }
   if (Object.keys(tags).length > 0) fields.context = { ...(fields.context as object), ...tags };
   if (!fields.ai_draft) throw new Error("the draft is empty");
-  if (!fields.skill && !reading.skill) throw new Error("it names no skill. Give --skill");
-  if (fields.skill && reading.skill && String(fields.skill).normalize() !== reading.skill) {
-    throw new Error(`its skill is "${fields.skill}", and --skill is "${reading.skill}"`);
+  if (!fields.skill && !options.skill) throw new Error("it names no skill. Give --skill");
+  if (fields.skill && options.skill && String(fields.skill).normalize() !== options.skill) {
+    throw new Error(`its skill is "${fields.skill}", and --skill is "${options.skill}"`);
   }
   // Sheets date the drafts that are still open too.
   if (fields.human_final === undefined) delete fields.finalized_at;
 
-  const { data, error } = draftInput.safeParse({ skill: reading.skill, ...fields });
+  const { data, error } = draftInput.safeParse({ skill: options.skill, ...fields });
   if (data) return { ...data, id: data.id ?? derivedId(data) };
   const [
     {
@@ -71,7 +74,7 @@ function draftOf({ names, values }: Row, meanings: Meaning[], reading: Reading):
 }
 
 /** The drafts of one file, each once, and the columns that were left out. Throws if any row is bad. */
-export function draftsOf(rows: Row[], reading: Reading): { drafts: Draft[]; ignored: string[] } {
+export function draftsOf(rows: Row[], options: ImportOptions): { drafts: Draft[]; ignored: string[] } {
   const meaningsByNames = new Map<string, Meaning[]>();
   const ignored = new Set<string>();
   const byId = new Map<string, { draft: Draft; place: string }>();
@@ -82,7 +85,7 @@ export function draftsOf(rows: Row[], reading: Reading): { drafts: Draft[]; igno
     meaningsByNames.set(key, meanings);
     for (const [column, name] of row.names.entries()) if (name && !meanings[column]) ignored.add(name);
     try {
-      const draft = draftOf(row, meanings, reading);
+      const draft = draftOf(row, meanings, options);
       const earlier = byId.get(draft.id);
       if (earlier && derivedId(earlier.draft) !== derivedId(draft)) {
         throw new Error(`the id "${draft.id}" belongs to another draft (${earlier.place})`);

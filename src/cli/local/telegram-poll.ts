@@ -1,12 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Api, GrammyError } from "grammy/web";
+import { GrammyError } from "grammy/web";
+import { botApi } from "../../notify/bot.ts";
 import type { Settings } from "../../settings.ts";
 import { SECOND } from "../../time.ts";
-
-export function botApi(settings: Settings): Api {
-  const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
-  return new Api(settings.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 40 });
-}
 
 /** Fetches Telegram's updates and hands them to the local webhook, since Telegram cannot reach a laptop. */
 export async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {

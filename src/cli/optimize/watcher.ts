@@ -1,10 +1,11 @@
 import type { Answer, Api, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../optimize/result.ts";
+import { oneLine } from "../../text/lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { Watcher } from "../jobs.ts";
 import { Failure } from "../outcome.ts";
 import { type Style, say } from "../terminal/output.ts";
-import { figure, oneLine } from "../terminal/text.ts";
+import { figure } from "../terminal/text.ts";
 import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./request.ts";
 

@@ -1,6 +1,8 @@
 // All output goes through here, so that nothing from a server or a file reaches the terminal as a control code.
+
 import { styleText } from "node:util";
-import { oneLine, printable, printableJson } from "./text.ts";
+import { oneLine } from "../../text/lines.ts";
+import { printable, printableJson } from "./text.ts";
 
 export type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
 type Part = string | [Style, string];

@@ -13,14 +13,6 @@ export function printableJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(UNSAFE, escaped);
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
-}
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
 export function figure(value: number | null): string {
   return value === null ? "none" : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 6)));
 }

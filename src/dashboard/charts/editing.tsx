@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
-import { DAY } from "../../time.ts";
-import { count, percent, shortDay } from "../format.ts";
+import { count } from "../../text/count.ts";
+import { WEEK } from "../../time.ts";
+import { percent, shortDay } from "../format.ts";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 
-const WEEK = 7 * DAY;
 /** Versions that are closer than this share of the width get one mark. */
 const MARK_WIDTH = 9;
 

@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { Decision } from "../../judging/panel/panel.ts";
-import { count, words } from "../format.ts";
+import { count } from "../../text/count.ts";
+import { words } from "../format.ts";
 import { Badge } from "./badge.tsx";
 import { Fold } from "./blocks.tsx";
 import { Row, Rows } from "./lists.tsx";

@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
+import { count } from "../../text/count.ts";
 import type { EditedWeek } from "../charts/editing.tsx";
-import { count, percent, shortDay } from "../format.ts";
+import { percent, shortDay } from "../format.ts";
 
 /** A week with fewer finals than this swings too much to be coloured as better or worse. */
 const ENOUGH_FINALS = 10;

@@ -1,7 +1,8 @@
 import type { FC } from "hono/jsx";
 import { formatUsd } from "../../model/cost.ts";
 import type { JobView } from "../../runner/jobs.ts";
-import { excerpt, withoutCalls, words } from "../format.ts";
+import { clip } from "../../text/clip.ts";
+import { withoutCalls, words } from "../format.ts";
 import { paths } from "../paths.ts";
 import { Badge } from "./badge.tsx";
 import { Row } from "./lists.tsx";
@@ -32,7 +33,7 @@ export const JobRow: FC<{ job: Omit<JobView, "result">; ofSkill?: boolean }> = (
       !ofSkill && job.skill,
       job.cost_usd > 0 && formatUsd(job.cost_usd),
       <When at={job.created_at} />,
-      job.error && excerpt(withoutCalls(job.error), 120),
+      job.error && clip(withoutCalls(job.error), 120),
     ]}
     end={<Badge of={job.status} />}
   />

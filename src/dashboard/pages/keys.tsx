@@ -1,6 +1,4 @@
-import { z } from "zod";
-import { createKey, listKeys, revokeKey } from "../../access/keys.ts";
-import { labelField, skillNameField } from "../../fields.ts";
+import { createKey, keyInput, listKeys, revokeKey } from "../../access/keys.ts";
 import { Badge } from "../components/badge.tsx";
 import { Card, Columns, Empty, Heading } from "../components/blocks.tsx";
 import { Input, TextArea } from "../components/fields.tsx";
@@ -9,8 +7,6 @@ import { Older, Row, Rows } from "../components/lists.tsx";
 import { Snippet, When } from "../components/text.tsx";
 import type { Screen } from "../screen.ts";
 import { read } from "../typed.ts";
-
-const newKey = z.object({ name: labelField, skills: z.array(skillNameField).max(200).optional() });
 
 export const keys: Screen = {
   path: "/keys",
@@ -71,7 +67,7 @@ export const keys: Screen = {
     async create({ services }, typed) {
       const { name, key } = await createKey(
         services,
-        read(newKey, { name: typed.text("name").trim(), skills: typed.lines("skills") }),
+        read(keyInput, { name: typed.text("name").trim(), skills: typed.lines("skills") }),
       );
       return {
         once: (

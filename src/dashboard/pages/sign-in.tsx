@@ -1,12 +1,12 @@
 import { matchesSecret } from "../../access/caller.ts";
 import { endSession, hasSession, startSession } from "../../access/session.ts";
 import { isValidToken } from "../../access/sign-in-link.ts";
+import type { WorkerContext } from "../../env.ts";
 import { Card } from "../components/blocks.tsx";
 import { Brand, Document } from "../components/layout.tsx";
 import { Notice } from "../components/notice.tsx";
 import { Unsent } from "../components/unsent.tsx";
 import { withQuery } from "../paths.ts";
-import type { WorkerContext } from "../screen.ts";
 import { Typed } from "../typed.ts";
 
 /** Only a page of this site can follow a sign-in. */

@@ -1,13 +1,14 @@
 import { type ArmFigures, viewTrial } from "../../drafts/trials/read.ts";
 import { stopTrial } from "../../drafts/trials/start.ts";
 import { describeEffect } from "../../drafts/trials/verdict.ts";
+import { count } from "../../text/count.ts";
 import { IntervalChart } from "../charts/interval.tsx";
 import { Badge, toneOf } from "../components/badge.tsx";
 import { Card, Cells, Empty, Facts, Heading, Table } from "../components/blocks.tsx";
 import { Form } from "../components/form.tsx";
 import { Notice } from "../components/notice.tsx";
 import { When } from "../components/text.tsx";
-import { count, NO_FIGURE, percent, shortDay } from "../format.ts";
+import { NO_FIGURE, percent, shortDay } from "../format.ts";
 import { paths } from "../paths.ts";
 import { ADMIN, type Screen } from "../screen.ts";
 

@@ -1,10 +1,9 @@
-import { and, count, eq, gte } from "drizzle-orm";
+import { and, count, eq } from "drizzle-orm";
 import { isAmong } from "../../db/client.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { trend } from "../../db/schema/trend.ts";
-import { type Trend, trendFigures } from "../../drafts/trend.ts";
+import { isInLastWeeks, type Trend, trendFigures } from "../../drafts/trend.ts";
 import type { Services } from "../../services.ts";
-import { DAY, dateOf } from "../../time.ts";
 
 export const WEEKS_SHOWN = 26;
 
@@ -19,7 +18,7 @@ export async function glanceAt({ db }: Services, names: string[]): Promise<(skil
     db
       .select({ skill: trend.skill, week: trend.week, ...trendFigures })
       .from(trend)
-      .where(and(isAmong(trend.skill, names), gte(trend.week, dateOf(Date.now() - (WEEKS_SHOWN * 7 - 1) * DAY))))
+      .where(and(isAmong(trend.skill, names), isInLastWeeks(WEEKS_SHOWN)))
       .groupBy(trend.skill, trend.week)
       .orderBy(trend.skill, trend.week),
     db

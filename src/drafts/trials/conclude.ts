@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import { isAmong } from "../../db/client.ts";
+import { isAmong, unindexed } from "../../db/client.ts";
 import { trials } from "../../db/schema/trials.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
@@ -37,8 +37,8 @@ export async function reviewTrials(services: Services, ids: (string | null | und
     const running = await services.db
       .select()
       .from(trials)
-      // The plus keeps SQLite on the ids, and off the running trials of every skill.
-      .where(and(isAmong(trials.id, named), sql`+${trials.status} = 'running'`))
+
+      .where(and(isAmong(trials.id, named), eq(unindexed(trials.status), "running")))
       .limit(TRIALS_AT_ONCE);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
     const freed = running.filter((_, at) => ended[at]).map(({ skill }) => skill);

@@ -1,4 +1,5 @@
 import { and, asc, count, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
+import { unindexed } from "../../db/client.ts";
 import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { trials } from "../../db/schema/trials.ts";
@@ -28,11 +29,10 @@ export async function requireTrial({ db }: Services, id: string): Promise<Trial>
   return trial;
 }
 
-/** The unary plus keeps SQLite on the trial's index, and off the skill's far longer one. */
 function tookPartIn(trial: Trial): SQL | undefined {
   return and(
     eq(drafts.trial_id, trial.id),
-    sql`+${drafts.skill} = ${trial.skill}`,
+    eq(unindexed(drafts.skill), trial.skill),
     inArray(drafts.version, [trial.control, trial.candidate]),
   );
 }

@@ -1,7 +1,5 @@
-import { z } from "zod";
-import { createKey, listKeys, revokeKey } from "../../access/keys.ts";
+import { createKey, keyInput, listKeys, revokeKey } from "../../access/keys.ts";
 import { pageQuery } from "../../db/page.ts";
-import { labelField, skillNameField } from "../../fields.ts";
 import { route } from "../route.ts";
 
 export const keyRoutes = [
@@ -10,11 +8,7 @@ export const keyRoutes = [
     path: "/keys",
     summary: "Make an app key, which is shown only this once",
     status: 201,
-    body: z.strictObject({
-      name: labelField,
-      skills: z.array(skillNameField).min(1).max(200).nullish(),
-      calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
-    }),
+    body: keyInput,
     handle: ({ services, body }) => createKey(services, body),
   }),
   route({

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { pageQuery } from "../../db/page.ts";
-import { optimizeSamples } from "../../db/schema/optimize.ts";
 import { exportJson, exportTsv } from "../../optimize/log/export.ts";
-import { listRounds, listSamples, requireRun } from "../../optimize/log/read.ts";
+import { listRounds, listSamples, requireRun, sampleFilters } from "../../optimize/log/read.ts";
 import { findCandidate, measurementSchema, postMeasurement } from "../../optimize/metric/exchange.ts";
 import { optimizeOptions } from "../../optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../optimize/resume.ts";
@@ -31,10 +30,7 @@ export const optimizeRoutes = [
     method: "GET",
     path: "/jobs/:id/samples",
     summary: "List a run's executions, with their outputs and each check's result",
-    query: pageQuery.extend({
-      round: z.coerce.number().int().min(1).optional(),
-      phase: z.enum(optimizeSamples.phase.enumValues).optional(),
-    }),
+    query: pageQuery.extend(sampleFilters.shape),
     async handle({ services, params, query }) {
       await requireRun(services, params.id);
       return listSamples(services, params.id, query);

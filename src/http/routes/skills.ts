@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { pageQuery } from "../../db/page.ts";
-import { filledTextField, labelField, textField, versionField } from "../../fields.ts";
+import { labelField, reasonField, skillTextField, versionField } from "../../fields.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/undo.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
@@ -14,11 +14,12 @@ import {
   requireLive,
   requireVersion,
   type Version,
+  versionRange,
 } from "../../skills/versions.ts";
 import { fileResponse, route } from "../route.ts";
 
 /** Who made a change and why, for the history. */
-export const signature = { author: labelField.nullish(), reason: textField(2048).nullish() };
+export const signature = { author: labelField.nullish(), reason: reasonField.nullish() };
 const baseVersion = z.int().min(0).nullish();
 
 export function signed<Body extends { author?: string | null }>(
@@ -61,8 +62,7 @@ export const skillRoutes = [
     path: "/skills/:name",
     summary: "Store a text as the live version",
     body: z.strictObject({
-      // UTF-16 without a byte order mark passes as UTF-8 with a NUL after every letter.
-      content: filledTextField().refine((text) => !text.includes("\0"), "holds NUL bytes; save the file as UTF-8"),
+      content: skillTextField,
       base_version: baseVersion,
       ...signature,
     }),
@@ -108,10 +108,7 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/diff",
     summary: "Compare two versions",
-    query: layerQuery.extend({
-      from: z.coerce.number().int().min(0).optional(),
-      to: z.coerce.number().int().min(1).optional(),
-    }),
+    query: layerQuery.extend(versionRange.shape),
     handle: ({ services, params, query }) => diffVersions(services, layerName(params.name, query.layer), query),
   }),
   route({

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { ModelError } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
 import { promptOf } from "../../skills/skill-file.ts";
-import { fenceAll } from "../../text/fence.ts";
+import { fenceFilled } from "../../text/fence.ts";
+import { bullets } from "../../text/lines.ts";
 import { placeholdersIn } from "../../text/placeholders.ts";
 import type { Checklist } from "../checklist.ts";
 import { checksFor } from "../score.ts";
@@ -43,9 +44,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
   const placeholders = placeholdersIn(skill);
   const texts = {
     skill,
-    checks: checksFor(checklist)
-      .map(({ question }) => `- ${question}`)
-      .join("\n"),
+    checks: bullets(checksFor(checklist).map(({ question }) => question)),
     placeholders: placeholders.join("\n"),
     existing: existing
       .slice(-EXAMPLES.count)
@@ -56,7 +55,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
     purpose: "draft_cases",
     model,
     system: SYSTEM,
-    user: `${fenceAll(Object.fromEntries(Object.entries(texts).filter(([, text]) => text)))}\nWrite ${count} cases.`,
+    user: `${fenceFilled(texts)}\nWrite ${count} cases.`,
     maxTokens: TOKENS_PER_CASE * (count + 1),
     schema: replySchema,
   });

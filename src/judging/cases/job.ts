@@ -1,11 +1,10 @@
 import { commit } from "../../db/client.ts";
-import { modelsFor } from "../../model/catalog.ts";
 import { requireModels } from "../../model/gateway.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
 import { type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
-import { readSettings } from "../../skills/settings.ts";
+import { modelsOf } from "../../skills/settings.ts";
 import { requireLive } from "../../skills/versions.ts";
 import { draftedCasesWrite, findCases } from "../store/cases.ts";
 import { findChecklist } from "../store/checklists.ts";
@@ -22,7 +21,7 @@ interface Input {
 
 export async function startCaseDrafting(services: Services, skill: string, count: number): Promise<JobView> {
   await requireLive(services, skill);
-  const model = modelsFor(services.env, (await readSettings(services, skill)).models).analyse;
+  const model = (await modelsOf(services, skill)).analyse;
   requireModels(services.env, model);
   const waiting = (await findCases(services.db, skill, "drafted")).length;
   if (waiting >= MOST_WAITING) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
+import { bullets } from "../../text/lines.ts";
 import { containsQuote } from "../../text/quote.ts";
 import { kept } from "./kept.ts";
 
@@ -57,7 +58,7 @@ function inputsOf(lineup: Lineup): string[] {
 
 export function ballotRequest(model: string, axes: string[], lineup: Lineup): ModelRequest<BallotReply> {
   const user = [
-    `<axes>\n${axes.map((axis) => `- ${defused(axis)}`).join("\n")}\n</axes>`,
+    `<axes>\n${bullets(axes.map(defused))}\n</axes>`,
     ...inputsOf(lineup),
     ...lineup.map(({ label, text }) => `<candidate label="${label}">${defused(text)}</candidate>`),
   ].join("\n\n");

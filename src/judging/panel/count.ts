@@ -7,7 +7,7 @@ export type Ballot<Name extends string = string> = { judge: number; order: Name[
 );
 
 /** `first`: the first judge that counts decides. `majority`: more than half of all judges must agree. */
-export type Rule = "first" | "majority";
+export type CountingRule = "first" | "majority";
 
 export type Verdict<Name extends string> =
   { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
@@ -49,7 +49,7 @@ export function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | n
 }
 
 /** A tie says something only if most ballots were valid. Otherwise it is missing data. */
-export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: Rule): Verdict<Name> {
+export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): Verdict<Name> {
   const picks = picksOf(ballots);
   const winner = rule === "first" ? picks.find((pick) => pick !== null) : majorityOf(picks);
   if (winner) return { verdict: "decided", winner };

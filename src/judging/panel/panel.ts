@@ -1,9 +1,10 @@
 import { type Failure, ModelError } from "../../model/request.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
+import { failUntilResumed } from "../../runner/waits.ts";
 import { seededRandom } from "../../stats/random.ts";
 import { ballotRequest, type Candidate, type Lineup, readBallot, type Vote } from "./ballot.ts";
-import { type Ballot, countBallots, isValid, picksOf, type Rule, rotationsOf } from "./count.ts";
+import { type Ballot, type CountingRule, countBallots, isValid, picksOf, rotationsOf } from "./count.ts";
 
 export const DEFAULT_JUDGES = 3;
 
@@ -12,7 +13,7 @@ export interface Question<Name extends string> {
   axes: string[];
   candidates: Candidate<Name>[];
   judges: number;
-  rule: Rule;
+  rule: CountingRule;
 }
 
 export interface Decision<Name extends string = string> {
@@ -48,8 +49,7 @@ export async function askPanel<Name extends string>(
     if (count.verdict === "decided") return { winner: count.winner, judges: picksOf(ballots), ballots };
     if (count.verdict === "undecided" && !overBudget) return { winner: null, judges: picksOf(ballots), ballots };
 
-    const resumesAtFailure = await job.step(`${key}:${sitting}:failed`, () => job.resumes);
-    if (resumesAtFailure === job.resumes) throw overBudget ? new ModelError(overBudget) : tooFew(ballots);
+    await failUntilResumed(job, `${key}:${sitting}:failed`, overBudget ? new ModelError(overBudget) : tooFew(ballots));
     earlier = ballots;
   }
 }

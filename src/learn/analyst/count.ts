@@ -4,7 +4,7 @@ import { containsQuote } from "../../text/quote.ts";
 import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import type { MarkedDraft } from "./marks.ts";
 import type { Passage } from "./passages.ts";
-import type { Candidate } from "./patterns.ts";
+import type { SuspectedPattern } from "./patterns.ts";
 
 interface Occurrence {
   draft: MarkedDraft;
@@ -13,7 +13,7 @@ interface Occurrence {
 }
 
 /** Turns the model's marks into findings. Whatever it left out or cannot show counts against a pattern. */
-export function countPatterns(patterns: Candidate[], drafts: MarkedDraft[], knownRules: string[]): Finding[] {
+export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[], knownRules: string[]): Finding[] {
   return patterns.flatMap(({ applies_when: _, ...pattern }, at) => {
     const occurrences = drafts.flatMap((draft) => occurrenceIn(draft, at + 1) ?? []);
     const fresh = occurrences.filter(({ quote }) => !knownRules.some((rule) => accountsFor(rule, quote)));

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Job } from "../../runner/job.ts";
 import { maskContacts } from "../../text/mask.ts";
 import type { Example } from "../finding.ts";
-import { type Reading, readExample } from "./passages.ts";
-import type { Candidate } from "./patterns.ts";
+import { type CutDraft, readExample } from "./passages.ts";
+import type { SuspectedPattern } from "./patterns.ts";
 import { entriesFor, inCalls, labelOf, showDrafts, showWhole } from "./views.ts";
 
 const CALL = { drafts: 15, characters: 30_000 };
@@ -21,7 +21,7 @@ const entry = z.object({
 
 /** A draft that the model was shown, with all that it said of it. Patterns are numbered from 1. */
 export interface MarkedDraft {
-  reading: Reading;
+  reading: CutDraft;
   /** The model did not see all of it. */
   abridged: boolean;
   entries: z.infer<typeof entry>[];
@@ -42,7 +42,7 @@ export async function markDrafts(
   job: Job,
   model: string,
   examples: Example[],
-  patterns: Candidate[],
+  patterns: SuspectedPattern[],
 ): Promise<MarkedDraft[]> {
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
@@ -70,7 +70,7 @@ export async function markDrafts(
 }
 
 /** Spread over all the examples and blind to whether they were edited, so that frequencies stay fair. */
-function sampleOf(examples: Example[]): { reading: Reading; text: string; abridged: boolean }[] {
+function sampleOf(examples: Example[]): { reading: CutDraft; text: string; abridged: boolean }[] {
   const spread = examples.map((example, at) => ({ example, at, rank: (at * GOLDEN_RATIO) % 1 }));
   const sample = [];
   let size = 0;

@@ -1,4 +1,5 @@
 import type { Edit } from "../../skills/gate.ts";
+import type { Gap } from "../../text/align.ts";
 import { measureEdit } from "../../text/edit.ts";
 import { maskerOf } from "../../text/mask.ts";
 import type { Example } from "../finding.ts";
@@ -16,28 +17,20 @@ export interface Passage {
 }
 
 /** A draft cut into what was edited and what was not. */
-export interface Reading {
+export interface CutDraft {
   id: string;
   passages: Passage[];
   /** The masked text that stayed after the last passage. */
   tail: string;
 }
 
-/** A stretch of the draft, and the stretch of the final that took its place. */
-interface Span {
-  from: number;
-  to: number;
-  newFrom: number;
-  newTo: number;
-}
-
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
 const CONTEXT = 30;
 
-export function readExample({ id, draft, final }: Example): Reading {
+export function readExample({ id, draft, final }: Example): CutDraft {
   const maskDraft = maskerOf(draft);
   const maskFinal = draft === final ? maskDraft : maskerOf(final);
-  const masked = ({ from, to, newFrom, newTo }: Span): Edit => ({
+  const masked = ({ from, to, newFrom, newTo }: Gap): Edit => ({
     before: maskDraft(from, to).trim(),
     after: maskFinal(newFrom, newTo).trim(),
   });
@@ -61,8 +54,8 @@ export function readExample({ id, draft, final }: Example): Reading {
 }
 
 /** Joins the changes of one sentence, and gives the rest of that sentence on each side. */
-function bySentence(draft: string, final: string): { change: Span; left: string; right: string }[] {
-  const groups: { change: Span; left: string; right: string }[] = [];
+function bySentence(draft: string, final: string): { change: Gap; left: string; right: string }[] {
+  const groups: { change: Gap; left: string; right: string }[] = [];
   const { runs } = measureEdit(draft, final);
   const isBreak = (at: number, newAt: number): boolean =>
     isBetweenSentences(draft, at) && isBetweenSentences(final, newAt);
@@ -90,6 +83,6 @@ function isBetweenSentences(text: string, at: number): boolean {
   return at === 0 || at === text.length || text[at] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
 }
 
-function widen({ from, to, newFrom, newTo }: Span, left: number, right: number): Span {
+function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): Gap {
   return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
 }

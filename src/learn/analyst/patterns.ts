@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { oneOf } from "../../model/schema.ts";
 import type { Job } from "../../runner/job.ts";
 import { alreadySays } from "../../skills/gate.ts";
 import { clip } from "../../text/clip.ts";
+import { oneLine, splitLines } from "../../text/lines.ts";
 import { maskContacts } from "../../text/mask.ts";
 import type { Example, Finding } from "../finding.ts";
 import { SUMMARY_LENGTH } from "./summaries.ts";
@@ -18,7 +20,9 @@ export interface KnownRule {
 }
 
 /** A pattern that the model suspects. It is worth nothing until it has been counted. */
-export type Candidate = Pick<Finding, "name" | "change" | "reason" | "rule" | "category"> & { applies_when: string };
+export type SuspectedPattern = Pick<Finding, "name" | "change" | "reason" | "rule" | "category"> & {
+  applies_when: string;
+};
 
 const reply = z.object({
   patterns: z.array(
@@ -28,11 +32,7 @@ const reply = z.object({
       reason: z.string(),
       rule: z.string(),
       applies_when: z.string(),
-      // Some models let the case of an enum drift.
-      category: z.preprocess(
-        (word) => String(word).toLowerCase(),
-        z.enum(["tone", "style", "format", "structure", "content"]),
-      ),
+      category: oneOf(["tone", "style", "format", "structure", "content"]),
     }),
   ),
 });
@@ -65,7 +65,7 @@ export async function proposePatterns(
   job: Job,
   work: PatternWork,
   summaries: Map<string, string>,
-): Promise<Candidate[]> {
+): Promise<SuspectedPattern[]> {
   const notes = work.examples.flatMap(({ id, draft, final, comment }) => {
     const summary = draft === final ? "" : maskedLine(summaries.get(id) ?? "", SUMMARY_LENGTH);
     const lines = [...(summary ? [summary] : []), ...commentLine(comment)];
@@ -84,10 +84,10 @@ export async function proposePatterns(
     schema: reply,
   });
 
-  const known = [...work.knownRules.map(({ text }) => text), "", ...work.guidelines.split(/\r\n|\n|\r/)];
-  const candidates: Candidate[] = [];
+  const known = [...work.knownRules.map(({ text }) => text), "", ...splitLines(work.guidelines)];
+  const candidates: SuspectedPattern[] = [];
   for (const pattern of patterns.slice(0, 2 * MAX_PATTERNS)) {
-    const rule = clip(pattern.rule.replace(/\s+/g, " ").trim(), 500);
+    const rule = clip(oneLine(pattern.rule), 500);
     if (rule === "" || MASKED.test(rule) || alreadySays(known, rule)) continue;
     known.unshift(rule);
     candidates.push({

@@ -1,8 +1,9 @@
 import type { Edit } from "../../skills/gate.ts";
 import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
+import { oneLine } from "../../text/lines.ts";
 import { maskContacts } from "../../text/mask.ts";
-import type { Reading } from "./passages.ts";
+import type { CutDraft } from "./passages.ts";
 
 /** Shorter excerpts tell a reader nothing. */
 const LEAST_ROOM_A_PASSAGE = 150;
@@ -10,7 +11,7 @@ const COMMENT_LENGTH = 400;
 
 /** Someone's words as one masked line of bounded length. */
 export function maskedLine(text: string, length: number): string {
-  return clip(maskContacts(text).replace(/\s+/g, " ").trim(), length);
+  return clip(oneLine(maskContacts(text)), length);
 }
 
 export function commentLine(comment: string | undefined): string[] {
@@ -18,7 +19,7 @@ export function commentLine(comment: string | undefined): string[] {
 }
 
 /** Only what changed, in about `room` characters. Where that is too little, passages are taken from end to end. */
-export function showChanges({ passages }: Reading, room: number): string {
+export function showChanges({ passages }: CutDraft, room: number): string {
   const count = Math.min(passages.length, Math.floor(room / LEAST_ROOM_A_PASSAGE));
   const step = (passages.length - 1) / Math.max(count - 1, 1);
   const shown = Array.from({ length: count }, (_, at) => passages[Math.round(at * step)]?.core ?? []).flat();
@@ -33,7 +34,7 @@ export function showChanges({ passages }: Reading, room: number): string {
 }
 
 /** The whole draft with its changes in place. If that is over `room`, its opening and its changes. */
-export function showWhole(reading: Reading, room: number): { text: string; abridged: boolean } {
+export function showWhole(reading: CutDraft, room: number): { text: string; abridged: boolean } {
   const { passages, tail } = reading;
   const lines = passages.flatMap(({ lead, masked }) => [...marked("=", lead), ...editLines(masked)]);
   const text = [...lines, ...marked("=", tail)].join("\n");

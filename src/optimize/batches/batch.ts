@@ -4,8 +4,8 @@ import { pages } from "../../pages.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
 import { countBusyChildren, findJob } from "../../runner/jobs.ts";
+import { waitUntil } from "../../runner/waits.ts";
 import { stableId } from "../../text/hash.ts";
-import { MINUTE } from "../../time.ts";
 import type { OptimizeResult } from "../result.ts";
 import { startOptimize } from "../start.ts";
 import { type BatchResult, digestOf, type Turn } from "./digest.ts";
@@ -59,9 +59,7 @@ async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: num
   });
   if (refusal) return { skill, outcome: "failed", summary: refusal, cost_usd: 0 };
 
-  for (let wait = 0; await job.step(`busy:${skill}:${wait}`, () => countBusyChildren(job, job.id)); wait++) {
-    await job.sleep(`wait:${skill}:${wait}`, Math.min(250 * 1.5 ** wait, MINUTE));
-  }
+  await waitUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<Turn> => {
     const run = await findJob(job, job_id);
     const turn = { skill, job_id, cost_usd: run.cost_usd };

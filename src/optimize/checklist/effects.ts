@@ -8,7 +8,7 @@ const CHANCE_OF_EFFECT = { aimedAt: 0.6, unknown: 0.25, other: 0.015 };
 const DISCARDS_FITTED = 24;
 
 /** A change whose effect is wanted. */
-export interface Candidate {
+export interface FittedChange {
   attempt: string;
   checkId: string | null;
   isKept: boolean;
@@ -32,7 +32,7 @@ type Entry = Mark & { sample: Scored };
  * Tells apart the effects of changes that shared executions. Each check gets a regression of its results on which
  * changes were present, with a level for each case, since some cases are harder than others.
  */
-export function estimateEffects(samples: Scored[], candidates: Candidate[]): Effect[] {
+export function estimateEffects(samples: Scored[], candidates: FittedChange[]): Effect[] {
   const entries = samples.flatMap((sample) => sample.marks.map((mark) => ({ ...mark, sample })));
   const columns = Map.groupBy(entries, ({ id }) => columnOf(id));
   const live = candidates.map(({ attempt }) => attempt);
@@ -68,7 +68,12 @@ export function estimateEffects(samples: Scored[], candidates: Candidate[]): Eff
   });
 }
 
-function estimateColumn(groups: Entry[][], fitted: string[], chances: number[], candidates: Candidate[]): Estimate[] {
+function estimateColumn(
+  groups: Entry[][],
+  fitted: string[],
+  chances: number[],
+  candidates: FittedChange[],
+): Estimate[] {
   const results = new Set(groups.flat().map(({ result }) => result));
   if (results.size === 1) {
     const rate = Number(results.has("PASS"));

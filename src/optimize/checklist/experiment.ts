@@ -12,9 +12,9 @@ import { failsGuard, holdsAll, isScored, type Phase, type Sample, type Scored } 
 import type { Sampler } from "./sampler.ts";
 import {
   type Bar,
+  type ChangeEvidence,
   chanceToHelp,
   chanceToInclude,
-  type Evidence,
   standingOf,
   verdictOnKept,
   verdictOnPending,
@@ -28,7 +28,7 @@ export class Experiment {
   readonly #samples: Sample[] = [];
   readonly #ages = new Map<string, number>();
   /** The latest word on each kept and pending change. */
-  #known = new Map<string, Evidence & { standing: number }>();
+  #known = new Map<string, ChangeEvidence & { standing: number }>();
   #fits = 0;
   readonly #job: Pick<Job, "step">;
   readonly #ledger: Ledger;
@@ -170,8 +170,8 @@ export class Experiment {
     );
   }
 
-  #evidenceOn(round: RoundWithIdea): Evidence {
-    return this.#known.get(attemptOf(round)) as Evidence;
+  #evidenceOn(round: RoundWithIdea): ChangeEvidence {
+    return this.#known.get(attemptOf(round)) as ChangeEvidence;
   }
 
   #standingOf(round: RoundWithIdea): number {

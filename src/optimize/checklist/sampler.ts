@@ -2,6 +2,7 @@ import type { Case } from "../../judging/cases.ts";
 import type { Evals } from "../../judging/evals.ts";
 import { judgeOutput } from "../../judging/judge.ts";
 import { checksFor, scoreOf } from "../../judging/score.ts";
+import { MAX_REPLY_TOKENS } from "../../limits.ts";
 import { prepareCall } from "../../model/gateway.ts";
 import type { ModelRequest, TextBlock } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
@@ -12,7 +13,7 @@ import type { Subject } from "../setup.ts";
 import { cachedBlocks, systemOf } from "./execute-prompt.ts";
 import type { Phase, Sample } from "./sample.ts";
 
-const OUTPUT_TOKENS = { first: 2048, least: 1024, most: 32_000 };
+const OUTPUT_TOKENS = { first: 2048, least: 1024, most: MAX_REPLY_TOKENS };
 /** No model caches much less than this many characters. */
 const SHORTEST_CACHED = 2000;
 const RECENT = 24;

@@ -1,12 +1,13 @@
 import type { Case } from "../../judging/cases.ts";
 import type { Evals } from "../../judging/evals.ts";
 import { checksFor } from "../../judging/score.ts";
+import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
+import { failUntilResumed } from "../../runner/waits.ts";
 import { seededRandom } from "../../stats/random.ts";
 import { clamp, mean } from "../../stats/summary.ts";
 import type { Limits } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
-import { failUntilResumed } from "../search/fail.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { bundledLines, tryWithout } from "../search/prune.ts";
 import { attemptOf } from "../search/round.ts";
@@ -72,7 +73,7 @@ export class ChecklistScorer implements Scorer {
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
-      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, cause);
+      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, new Problem(502, cause));
     }
   }
 

@@ -25,7 +25,7 @@ const SMALLEST_GAIN = 0.002;
 const TIE = 0.02;
 
 /** What is known of a change. */
-export interface Evidence {
+export interface ChangeEvidence {
   effect: Effect;
   shortens: boolean;
   /** Samples ordered since it went on trial. */
@@ -46,7 +46,7 @@ export interface Bar {
 }
 
 /** The rule for a change on trial. */
-export function verdictOnPending({ effect, shortens, age, scored, missing }: Evidence, bar: Bar): RoundVerdict {
+export function verdictOnPending({ effect, shortens, age, scored, missing }: ChangeEvidence, bar: Bar): RoundVerdict {
   const isDue = bar.isLastCall || age >= AGE.due;
   if (scored < FEWEST_SCORED) {
     if (missing >= FEWEST_SCORED && (scored === 0 || isDue)) return "missing_data";
@@ -71,14 +71,14 @@ export function verdictOnPending({ effect, shortens, age, scored, missing }: Evi
 }
 
 /** The rule for a kept change, as more samples come in. */
-export function verdictOnKept(evidence: Evidence, bar: Bar): "stays" | "pruned" {
+export function verdictOnKept(evidence: ChangeEvidence, bar: Bar): "stays" | "pruned" {
   const least = bar.isLastCall ? needed(TO_STAY_AT_THE_END, bar) : TO_STAY;
   const isBroken = brokenGuards(evidence.effect, bar.isLastCall ? BROKEN.pending : BROKEN.kept).length > 0;
   return isBroken || standingOf(evidence, bar.minDelta) < least ? "pruned" : "stays";
 }
 
 /** How likely a kept change is to deserve its place. One that shortens the skill need only do no harm. */
-export function standingOf({ effect, shortens }: Evidence, minDelta: number): number {
+export function standingOf({ effect, shortens }: ChangeEvidence, minDelta: number): number {
   return shortens ? chanceAbove(effect, -TIE) : chanceToHelp(effect, minDelta);
 }
 

@@ -1,4 +1,5 @@
 import { eq, getTableColumns, sql } from "drizzle-orm";
+import { z } from "zod";
 import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
 import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
 import { Problem } from "../../problem.ts";
@@ -20,11 +21,16 @@ export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
   return db.select().from(optimizeRounds).where(eq(optimizeRounds.job_id, id)).orderBy(optimizeRounds.round);
 }
 
+export const sampleFilters = z.object({
+  round: z.coerce.number().int().min(1).optional(),
+  phase: z.enum(optimizeSamples.phase.enumValues).optional(),
+});
+
 /** Newest first. With `round`, those whose text held that round's change. */
 export async function listSamples(
   { db }: Services,
   id: string,
-  query: PageQuery & { round?: number; phase?: SampleRow["phase"] },
+  query: PageQuery & z.infer<typeof sampleFilters>,
 ): Promise<Page<SampleRow>> {
   return readPage(db, query, {
     from: optimizeSamples,

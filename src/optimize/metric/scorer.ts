@@ -1,10 +1,11 @@
+import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
+import { failUntilResumed } from "../../runner/waits.ts";
 import { detectableDifference, pairedInterval } from "../../stats/paired.ts";
 import { mean, sumOfSquares } from "../../stats/summary.ts";
 import { clip } from "../../text/clip.ts";
 import type { Limits, MetricOptions } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
-import { failUntilResumed } from "../search/fail.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { bundledLines, tryWithout } from "../search/prune.ts";
 import { type RoundVerdict, type RoundWithIdea, shortens } from "../search/round.ts";
@@ -52,7 +53,8 @@ export class MetricScorer implements Scorer {
         return this.#noteBest(value, output);
       }
       const cause = guard?.guard ? "The guard fails already." : `A value is not a number. ${guard?.output ?? output}`;
-      await failUntilResumed(job, `no-baseline:${attempt}`, `The baseline could not be measured. ${cause}`);
+      const problem = new Problem(502, `The baseline could not be measured. ${cause}`);
+      await failUntilResumed(job, `no-baseline:${attempt}`, problem);
     }
   }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
+import { oneOf } from "../../model/schema.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
@@ -27,8 +28,7 @@ const replySchema = z.object({
   diagnosis: z.string().optional(),
   changes: z.array(
     z.object({
-      // Models sometimes change the case of an enum's value.
-      kind: z.preprocess((word) => String(word).toLowerCase(), z.enum(KINDS)),
+      kind: oneOf(KINDS),
       description: z.string(),
       check_id: z.string().nullish(),
       old_text: z.string(),

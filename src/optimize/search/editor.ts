@@ -1,6 +1,7 @@
 import type { Outcome } from "../../model/request.ts";
 import type { Job } from "../../runner/job.ts";
 import { clip } from "../../text/clip.ts";
+import { oneLine } from "../../text/lines.ts";
 import { type EditorReply, editorRequest, REWORK_TASK, repairTask, rethinkTask, STRATEGIES } from "./editor-prompt.ts";
 import type { Ledger } from "./ledger.ts";
 import { charge, type Idea, type Round } from "./round.ts";
@@ -113,7 +114,7 @@ export class Editor {
 function ideasIn(reply: Outcome<EditorReply>): Idea[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
-    description: clip(change.description.toWellFormed().replace(/\s+/g, " ").trim(), 300),
+    description: clip(oneLine(change.description.toWellFormed()), 300),
     check_id: change.check_id?.trim().normalize() || null,
   }));
 }

@@ -1,3 +1,4 @@
+import { literalPattern } from "../../text/regex.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { type Claim, claimsOf, stemsOf } from "./claims.ts";
 import { bare, clausesOf, wantsOf } from "./clauses.ts";
@@ -113,9 +114,7 @@ function guidelinesIn(lines: string[], rule: string): Guideline[] {
 
 /** Owners often leave quotation marks out, as in "Always open with Dear". This puts them back. */
 function quoterOf(phrases: string[]): (line: string) => string {
-  const known = phrases
-    .toSorted((a, b) => b.length - a.length)
-    .map((phrase) => phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const known = phrases.toSorted((a, b) => b.length - a.length).map(literalPattern);
   const any = known.join("|") || "(?!)";
   const mentions = [
     new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),

@@ -1,9 +1,9 @@
 import { draftCases } from "../../judging/cases/draft.ts";
 import { findCases } from "../../judging/store/cases.ts";
 import type { Job } from "../../runner/job.ts";
+import { modelsOf } from "../../skills/settings.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { findLive } from "../../skills/versions.ts";
-import { modelsOf } from "../run.ts";
 import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
 import { draftFromSeed, draftFromSkill, skillFileOf } from "./draft.ts";

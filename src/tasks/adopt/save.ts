@@ -9,7 +9,7 @@ import { checklistWrite } from "../../judging/store/checklists.ts";
 import { Problem } from "../../problem.ts";
 import type { Job } from "../../runner/job.ts";
 import { publish } from "../../skills/publish.ts";
-import { describeSkill } from "../../skills/skill-file.ts";
+import { allowedName, describeSkill } from "../../skills/skill-file.ts";
 import { findLive, type Version } from "../../skills/versions.ts";
 import { stage } from "../stage.ts";
 import { type Drafted, type NewSkill, skillFileOf } from "./draft.ts";
@@ -35,14 +35,9 @@ const MAX_SUGGESTED_NAME = 48;
 
 /** A name that a model suggests must never land on someone else's skill. */
 async function freeName({ db, id }: Job, suggested: string): Promise<string> {
-  const words = suggested
-    .toLowerCase()
-    .replace(/claude|anthropic/g, " ")
-    .slice(0, MAX_SUGGESTED_NAME)
-    .match(/[a-z0-9]+/g);
-  const name = words?.join("-");
+  const name = allowedName(suggested, MAX_SUGGESTED_NAME);
   if (name && (await db.$count(skills, eq(skills.name, name))) === 0) return name;
-  return `${name ?? "skill"}-${id.slice(-6)}`;
+  return `${name || "skill"}-${id.slice(-6)}`;
 }
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);

@@ -1,6 +1,6 @@
 import { and, type Column, eq, gt, lte, max, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { commit, isAmong } from "../../db/client.ts";
+import { commit, isAmong, unindexed } from "../../db/client.ts";
 import { positionIn } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { jobs } from "../../db/schema/jobs.ts";
@@ -81,7 +81,7 @@ function isSelected(
 ): SQL | undefined {
   const [[key, value] = []] = Object.entries(context ?? {});
   return and(
-    skill ? sql`+${row.skill} = ${skill}` : undefined,
+    skill ? eq(unindexed(row.skill), skill) : undefined,
     author ? sql`${row.author} = ${author}` : undefined,
     key ? sql`exists (select 1 from json_each(${row.context}) where key = ${key} and value = ${value})` : undefined,
   );

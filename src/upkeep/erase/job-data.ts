@@ -3,16 +3,10 @@ import { commit, isAmong } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import { optimizeRounds, optimizeSamples } from "../../db/schema/optimize.ts";
 import type { Job } from "../../runner/job.ts";
-import { type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../runner/jobs.ts";
+import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../runner/jobs.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
-import { MINUTE, timestamp } from "../../time.ts";
-
-/** Asks again and again, ever less often, until `isSo`. */
-async function waitUntil(job: Job, key: string, isSo: () => Promise<boolean>): Promise<void> {
-  for (let look = 0; !(await job.step(`${key}:${look}`, isSo)); look++) {
-    await job.sleep(`${key}:${look}:pause`, Math.min(250 * 2 ** look, MINUTE));
-  }
-}
+import { waitUntil } from "../../runner/waits.ts";
+import { timestamp } from "../../time.ts";
 
 /**
  * Ends a job for good, and drops its journal and the outputs that it logged. Its scores, its cost and its result stay.
@@ -60,7 +54,7 @@ export async function awaitReaders(job: Job, key: string, skill: string): Promis
       jobs.id,
       readers.map(({ id }) => id),
     ),
-    inArray(jobs.status, ["queued", "running"]),
+    inArray(jobs.status, BUSY_STATUSES),
   );
   if (readers.length > 0) await waitUntil(job, `${key}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
   return readers;

@@ -1,7 +1,8 @@
 import { requireArchived } from "../../../arena/champion/record.ts";
+import { count } from "../../../text/count.ts";
 import { Card, Facts } from "../../components/blocks.tsx";
 import { Text, When } from "../../components/text.tsx";
-import { count, words } from "../../format.ts";
+import { words } from "../../format.ts";
 import { skillScreen } from "../skill/frame.tsx";
 
 export const archivedChampion = skillScreen({

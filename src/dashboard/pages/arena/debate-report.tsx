@@ -2,13 +2,14 @@ import type { Child } from "hono/jsx";
 import type { DebateResult } from "../../../arena/debate/debate.ts";
 import type { JobView } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
+import { count } from "../../../text/count.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Ballots } from "../../components/ballots.tsx";
 import { Card, Columns, Fold } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Text } from "../../components/text.tsx";
-import { count, words } from "../../format.ts";
+import { words } from "../../format.ts";
 import { askedOf } from "../../queries/jobs.ts";
 
 const WINS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };

@@ -1,12 +1,13 @@
 import type { Child, FC } from "hono/jsx";
 import type { DraftView } from "../../../drafts/read.ts";
 import { listSkills } from "../../../skills/versions.ts";
+import { clip } from "../../../text/clip.ts";
 import type { Segment } from "../../../text/edit.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
 import { Redline, When } from "../../components/text.tsx";
-import { excerpt, percent } from "../../format.ts";
+import { percent } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { listRedlines } from "../../queries/drafts.ts";
 import type { Screen, Visit } from "../../screen.ts";
@@ -19,7 +20,7 @@ const SEGMENTS_SHOWN = 18;
 function gistOf(segments: Segment[]): Segment[] {
   const gist = segments.slice(0, SEGMENTS_SHOWN).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
-    const short = `${excerpt(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
+    const short = `${clip(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
     return { op, text: line.length > 3 * CONTEXT ? short : line };
   });
   return segments.length > gist.length ? [...gist, { op: "keep", text: " …" }] : gist;
@@ -59,7 +60,7 @@ async function draftsCard({ services, page, name, query }: Visit): Promise<Child
       >
         {items.map((draft) => (
           <Row
-            title={excerpt(draft.input?.trim() ?? "", 100) || excerpt(draft.id, 16)}
+            title={clip(draft.input?.trim() ?? "", 100) || clip(draft.id, 16)}
             href={paths.draft(draft.id)}
             facts={[
               !name && draft.skill,

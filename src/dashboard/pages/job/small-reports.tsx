@@ -6,12 +6,14 @@ import { formatUsd } from "../../../model/cost.ts";
 import type { BatchResult } from "../../../optimize/batches/digest.ts";
 import type { JobView } from "../../../runner/jobs.ts";
 import type { Adopted } from "../../../tasks/adopt/save.ts";
+import { clip } from "../../../text/clip.ts";
+import { count } from "../../../text/count.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Notice, Warnings } from "../../components/notice.tsx";
 import { Bullets, Text } from "../../components/text.tsx";
-import { count, excerpt, NO_FIGURE, percent, words } from "../../format.ts";
+import { NO_FIGURE, percent, words } from "../../format.ts";
 import { paths } from "../../paths.ts";
 
 export function plainReport(result: unknown): Child {
@@ -63,7 +65,7 @@ export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobVie
       title={count(cases.length, "drafted case")}
       aside={skill && <a href={paths.skillTab(skill, "checks")}>Review them</a>}
     >
-      <Bullets of={cases.map(({ input }) => excerpt(input, 300))} />
+      <Bullets of={cases.map(({ input }) => clip(input, 300))} />
     </Card>
   );
 }
@@ -115,7 +117,7 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
         <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
           {drafts.map(({ id, rating, draft_score, final_score }) => (
             <Cells
-              head={<a href={paths.draft(id)}>{excerpt(id, 12)}</a>}
+              head={<a href={paths.draft(id)}>{clip(id, 12)}</a>}
               of={[
                 rating ?? NO_FIGURE,
                 draft_score === null ? <Badge of="unscored" /> : percent(draft_score),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { skillNameField } from "../../../fields.ts";
+import { skillNameField, skillTextField } from "../../../fields.ts";
 import { Problem } from "../../../problem.ts";
 import { saveSkill } from "../../../skills/publish.ts";
 import { findLive } from "../../../skills/versions.ts";
@@ -9,7 +9,6 @@ import { Form } from "../../components/form.tsx";
 import { paths } from "../../paths.ts";
 import { ADMIN, type Screen } from "../../screen.ts";
 import { read } from "../../typed.ts";
-import { skillText } from "../skill/edit.tsx";
 
 export const newSkill: Screen = {
   path: "/new-skill",
@@ -40,7 +39,7 @@ export const newSkill: Screen = {
   actions: {
     async create({ services }, typed) {
       const given = { name: typed.text("name").trim(), content: typed.text("content") };
-      const { name, content } = read(z.object({ name: skillNameField, content: skillText }), given);
+      const { name, content } = read(z.object({ name: skillNameField, content: skillTextField }), given);
       if (await findLive(services, name))
         throw new Problem(409, `There is a skill "${name}" already. Choose another name.`);
       await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });

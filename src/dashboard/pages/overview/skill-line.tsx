@@ -1,10 +1,11 @@
 import type { FC } from "hono/jsx";
+import { count } from "../../../text/count.ts";
 import { editedWeeks, Sparkline } from "../../charts/editing.tsx";
 import { Badge } from "../../components/badge.tsx";
 import { Facts } from "../../components/blocks.tsx";
 import { EditingChange } from "../../components/editing-change.tsx";
 import { When } from "../../components/text.tsx";
-import { count, percent } from "../../format.ts";
+import { percent } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import type { Glance } from "../../queries/overview.ts";
 

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { filledTextField, textField } from "../../../fields.ts";
+import { filledTextField, reasonField } from "../../../fields.ts";
 import { Problem } from "../../../problem.ts";
 import { approveProposal, rejectProposal } from "../../../skills/proposals/decide.ts";
 import { type Proposal, requireProposal } from "../../../skills/proposals/proposal.ts";
@@ -74,7 +74,7 @@ const reword: Action = async ({ services, id }, typed) => {
 const reject: Action = async ({ services, id }, typed) => {
   await rejectProposal(services, id, {
     author: ADMIN,
-    reason: read(textField(2048).optional(), typed.optional("reason"), "The reason"),
+    reason: read(reasonField.optional(), typed.optional("reason"), "The reason"),
   });
   return { notice: "Rejected. The skill stays as it is." };
 };

@@ -3,10 +3,10 @@ import type { FinalTest, OptimizeResult } from "../../../optimize/result.ts";
 import { findJob } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
 import type { Evidence, Proposal } from "../../../skills/proposals/proposal.ts";
+import { count } from "../../../text/count.ts";
 import { Card, Fold } from "../../components/blocks.tsx";
 import { Edits } from "../../components/edits.tsx";
 import { Bullets } from "../../components/text.tsx";
-import { count } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { finalTestCard } from "../run/final-test.tsx";
 

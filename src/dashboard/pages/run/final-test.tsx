@@ -2,11 +2,13 @@ import type { Child, FC } from "hono/jsx";
 import type { FinalTest } from "../../../optimize/result.ts";
 import type { JobView } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
+import { clip } from "../../../text/clip.ts";
+import { count } from "../../../text/count.ts";
 import { IntervalChart } from "../../charts/interval.tsx";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Cells, Table } from "../../components/blocks.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { count, excerpt, percent, points } from "../../format.ts";
+import { percent, points } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { caseInputs, type TestedCase, testedCases } from "../../queries/samples.ts";
 import { checkName, unitsOf } from "./units.ts";
@@ -90,7 +92,7 @@ export async function finalTestCard(
           <BeforeAndAfter
             noun="Case"
             rows={cases}
-            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{excerpt(inputs.get(id) ?? id, 80)}</a>}
+            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{clip(inputs.get(id) ?? id, 80)}</a>}
           />
         )}
       </div>

@@ -1,15 +1,14 @@
 import type { Child, FC } from "hono/jsx";
-import { z } from "zod";
-import { optimizeSamples } from "../../../db/schema/optimize.ts";
 import type { CheckResult } from "../../../judging/score.ts";
-import { listSamples, requireRun, type SampleRow } from "../../../optimize/log/read.ts";
+import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../optimize/log/read.ts";
 import type { JobView } from "../../../runner/jobs.ts";
+import { clip } from "../../../text/clip.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Text } from "../../components/text.tsx";
-import { excerpt, percent } from "../../format.ts";
+import { percent } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { caseInputs, testedOutputs } from "../../queries/samples.ts";
 import type { Screen, Visit } from "../../screen.ts";
@@ -22,10 +21,6 @@ const PHASES: Record<SampleRow["phase"], string> = {
   test_original: "Final test, before",
   test_best: "Final test, after",
 };
-const filters = z.object({
-  round: z.coerce.number().int().min(1).optional(),
-  phase: z.enum(optimizeSamples.phase.enumValues).optional(),
-});
 
 const Output: FC<{ sample: SampleRow; input?: string }> = ({
   sample: { phase, rounds, score, failure, output, results },
@@ -38,7 +33,7 @@ const Output: FC<{ sample: SampleRow; input?: string }> = ({
     }
     aside={score === null ? <Badge of="unscored" /> : <Badge of="scored" label={`Score ${percent(score)}`} />}
   >
-    {input && <p class="muted">Input: {excerpt(input, 400)}</p>}
+    {input && <p class="muted">Input: {clip(input, 400)}</p>}
     {failure && <Notice tone="unscored">{failure}</Notice>}
     {output !== null && <Text>{output}</Text>}
     <Rows>
@@ -73,7 +68,11 @@ async function oneCase({ services }: Visit, job: JobView, id: string): Promise<C
 }
 
 async function allCases({ services, query, page }: Visit, job: JobView): Promise<Child> {
-  const { items, next_cursor } = await listSamples(services, job.id, { ...page, limit: 12, ...read(filters, query) });
+  const { items, next_cursor } = await listSamples(services, job.id, {
+    ...page,
+    limit: 12,
+    ...read(sampleFilters, query),
+  });
   const inputs = await caseInputs(
     services,
     job,

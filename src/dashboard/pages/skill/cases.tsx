@@ -4,11 +4,12 @@ import { capturedCasesInput, takeInputsAsCases } from "../../../judging/captured
 import { startCaseDrafting } from "../../../judging/cases/job.ts";
 import { type Case, readCases } from "../../../judging/cases.ts";
 import { acceptCases, addCases, findCases, removeCase, replaceCasesWrites } from "../../../judging/store/cases.ts";
+import { clip } from "../../../text/clip.ts";
+import { count } from "../../../text/count.ts";
 import { Card, Empty } from "../../components/blocks.tsx";
 import { TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
-import { count, excerpt } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import type { Action } from "../../screen.ts";
 import { requireSeen, seen } from "../../seen.ts";
@@ -19,7 +20,7 @@ const TO_DRAFT = 12;
 
 const CaseRow: FC<{ of: Case; isDrafted?: boolean }> = ({ of: { id, input, expectations }, isDrafted }) => (
   <Row
-    title={excerpt(input, isDrafted ? 1000 : 140)}
+    title={clip(input, isDrafted ? 1000 : 140)}
     facts={[expectations && count(expectations.length, "expectation")]}
     end={
       <>

@@ -1,6 +1,5 @@
-import { stringify } from "yaml";
 import { commit } from "../../../db/client.ts";
-import { isJudged, readChecklist } from "../../../judging/checklist.ts";
+import { checklistYaml, isJudged, readChecklist } from "../../../judging/checklist.ts";
 import { findCases } from "../../../judging/store/cases.ts";
 import { checklistWrite, findChecklist } from "../../../judging/store/checklists.ts";
 import { requireLive } from "../../../skills/versions.ts";
@@ -41,15 +40,7 @@ export const checks = skillScreen({
     const hint = checklist
       ? `A model judges ${judged} of its ${checklist.items.length} checks, and code decides the rest.`
       : "Yes or no checks that the optimiser scores each output by.";
-    // The defaults are left out, as a person would write it.
-    const yaml =
-      checklist &&
-      stringify(
-        checklist,
-        (key, value) =>
-          (key === "weight" && value === 1) || (key === "guard" && !value) || key === "scoring" ? undefined : value,
-        { lineWidth: 0 },
-      );
+    const yaml = checklist && checklistYaml(checklist);
     return (
       <div class="halves">
         <Card title="Checklist" hint={hint}>

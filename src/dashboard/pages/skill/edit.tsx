@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { filledTextField, textField } from "../../../fields.ts";
+import { reasonField, skillTextField } from "../../../fields.ts";
 import { saveSkill } from "../../../skills/publish.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { diffVersions, requireVersion } from "../../../skills/versions.ts";
@@ -14,8 +14,7 @@ import { ADMIN } from "../../screen.ts";
 import { read } from "../../typed.ts";
 import { overtaken, skillScreen } from "./frame.tsx";
 
-export const skillText = filledTextField().refine((text) => !text.includes("\0"), "must not hold NUL characters");
-const signature = z.object({ base_version: z.int().min(0), reason: textField(2048).optional() });
+const signature = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
 
 export const edit = skillScreen({
   tab: "edit",
@@ -59,7 +58,7 @@ export const edit = skillScreen({
         reason: typed.optional("reason"),
       });
       const original = base_version > 0 ? (await requireVersion(services, stored, base_version)).content : "";
-      const content = read(skillText, asSavedLike(original, typed.text("content")), "The text");
+      const content = read(skillTextField, asSavedLike(original, typed.text("content")), "The text");
       const { version } = await saveSkill(services, stored, content, { author: ADMIN, base_version, reason }).catch(
         overtaken(visit, base_version),
       );

@@ -4,11 +4,12 @@ import { selectEvidence } from "../../../learn/evidence.ts";
 import { findModel, modelsFor } from "../../../model/catalog.ts";
 import { hasModel } from "../../../model/gateway.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
+import { count } from "../../../text/count.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { ASSUMED_TOKENS, learningUsd } from "../../estimates.ts";
-import { count, roughUsd } from "../../format.ts";
+import { roughUsd } from "../../format.ts";
 import type { Visit } from "../../screen.ts";
 import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
 

@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
 import { splitLayerName } from "../../../skills/layers.ts";
 import type { Version } from "../../../skills/versions.ts";
+import { clip } from "../../../text/clip.ts";
 import { Facts } from "../../components/blocks.tsx";
 import { When } from "../../components/text.tsx";
-import { excerpt } from "../../format.ts";
 import { paths } from "../../paths.ts";
 
 export const SOURCES: Record<Version["source"], string> = {
@@ -23,7 +23,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isShown?: boole
         <a class="name" href={paths.version(skill, version, layer)} aria-current={props.isShown ? "true" : undefined}>
           v{version} · {SOURCES[source]}
         </a>
-        {reason && <p class="hint">{excerpt(reason, 110)}</p>}
+        {reason && <p class="hint">{clip(reason, 110)}</p>}
         <Facts of={[author, <When at={created_at} />, props.figures]} />
       </div>
     </li>

@@ -1,9 +1,9 @@
-import { z } from "zod";
 import { readTrend } from "../../../drafts/trend.ts";
 import { versionField } from "../../../fields.ts";
 import { undoVersion } from "../../../skills/proposals/undo.ts";
 import { rollBack } from "../../../skills/publish.ts";
-import { diffVersions, listVersions, requireVersion } from "../../../skills/versions.ts";
+import { diffVersions, listVersions, requireVersion, versionRange } from "../../../skills/versions.ts";
+import { count } from "../../../text/count.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty, Facts, Fold } from "../../components/blocks.tsx";
 import { Diff } from "../../components/diff.tsx";
@@ -11,7 +11,7 @@ import { Input } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";
 import { Older, Row, Rows } from "../../components/lists.tsx";
 import { Text, When } from "../../components/text.tsx";
-import { count, percent } from "../../format.ts";
+import { percent } from "../../format.ts";
 import { paths } from "../../paths.ts";
 import { proposalsIn } from "../../queries/proposals.ts";
 import { ADMIN } from "../../screen.ts";
@@ -19,16 +19,11 @@ import { read } from "../../typed.ts";
 import { overtaken, skillScreen } from "./frame.tsx";
 import { SOURCES, VersionRow } from "./version-row.tsx";
 
-const range = z.object({
-  from: z.coerce.number().int().min(0).optional(),
-  to: z.coerce.number().int().min(1).optional(),
-});
-
 export const versions = skillScreen({
   tab: "versions",
   async view({ services, name, layer, stored, live, query, page }) {
     if (!live) return <Empty title="No version yet">The first text that you save becomes version 1.</Empty>;
-    const asked = read(range, query);
+    const asked = read(versionRange, query);
     const version = asked.to ?? live.version;
     const [{ from, diff }, shown, history, made, trend] = await Promise.all([
       diffVersions(services, stored, { ...asked, to: version }),

@@ -1,4 +1,5 @@
 import type { Edit } from "../../../skills/gate.ts";
+import { median } from "../../../stats/summary.ts";
 import type { Finding } from "../../finding.ts";
 import type { HabitOf } from "../habit.ts";
 import { frameOf } from "../habits/frame.ts";
@@ -83,8 +84,4 @@ function quote(text: string): string {
     .replace(/[*\p{Extended_Pictographic}]/gu, "")
     .replace(/\s+/g, " ")
     .replaceAll('"', "'")}"`;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 }

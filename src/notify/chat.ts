@@ -1,0 +1,18 @@
+import { eq } from "drizzle-orm";
+import { chatMoves } from "../db/schema/telegram.ts";
+import type { Services } from "../services.ts";
+
+/** The chat that Whetstone talks to, which differs from the setting once a group has become a supergroup. */
+export async function currentChatId({ db, env }: Services): Promise<string> {
+  const configured = env.TELEGRAM_CHAT_ID ?? "";
+  const [move] = await db.select().from(chatMoves).where(eq(chatMoves.from_id, configured));
+  return move?.to_id ?? configured;
+}
+
+export async function moveChat({ db, env }: Services, toId: number): Promise<void> {
+  const to_id = String(toId);
+  await db
+    .insert(chatMoves)
+    .values({ from_id: env.TELEGRAM_CHAT_ID ?? "", to_id })
+    .onConflictDoUpdate({ target: chatMoves.from_id, set: { to_id } });
+}
