@@ -1,4 +1,5 @@
 // What learning with a model costs, beside the plain method. Simulated: a token is 4 characters, and nothing thinks.
+// An argument names the first of the 100 LAMP pairs.
 import { seededRandom } from "../src/stats/random.ts";
 import { readRows } from "./data.ts";
 import { serveLoopback } from "./loopback.ts";
@@ -18,12 +19,12 @@ const PATTERNS = ["concrete detail", "plain verbs", "fewer morals", "varied rhyt
   applies_when: "The draft describes a scene or a feeling.",
   category: "style",
 }));
-const MARK = { before: "some six words of the draft", after: "some six words of the final" };
+const MARK = { quote: "some six words of the draft" };
 
 function reply({ output_config, messages }: Json): object {
   const fields = output_config.format.schema.properties;
   const labels = Array.from(String(messages[0].content).matchAll(/^<(d\d+)/gm), ([, label]) => label);
-  if (fields.summaries) return { summaries: labels.map((draft) => ({ draft, summary: SUMMARY })) };
+  if (fields.d1) return Object.fromEntries(labels.map((draft) => [draft, SUMMARY]));
   if (fields.patterns) return { patterns: PATTERNS };
   return {
     drafts: labels.map((draft) => ({
@@ -51,7 +52,8 @@ const skills = ["korean", "marketing", "odd-front-matter"].flatMap((set) =>
 const { content } = skills.sort((a, b) => a.content.length - b.content.length)[skills.length >> 1] as {
   content: string;
 };
-const lamp = readRows<{ preedit: string; postedit: string }>("lamp/pairs.jsonl").slice(-100);
+const first = Number(process.argv[2] ?? 0);
+const lamp = readRows<{ preedit: string; postedit: string }>("lamp/pairs.jsonl").slice(first, first + 100);
 const random = seededRandom("light");
 const sets = {
   LAMP: lamp.map(({ preedit, postedit }) => ({ ai_draft: preedit, human_final: postedit })),
@@ -84,7 +86,7 @@ for (const [skill, pairs] of Object.entries(sets)) {
     pairs: skill,
     Whetstone: +job.cost_usd.toFixed(3),
     plain: +plain.toFixed(3),
-    share: +(job.cost_usd / plain).toFixed(2),
+    share: +(job.cost_usd / plain).toFixed(3),
     met: job.cost_usd <= plain / 2,
   });
   const { items } = await server.call("GET", `/v1/spend/calls?job_id=${job.id}`);

@@ -1,4 +1,3 @@
-import type { Edit } from "../../skills/gate.ts";
 import { plainWords, quotedPhrases, squash } from "../../skills/risks/phrases.ts";
 import { containsQuote } from "../../text/quote.ts";
 import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
@@ -8,7 +7,10 @@ import type { SuspectedPattern } from "./patterns.ts";
 
 interface Occurrence {
   draft: MarkedDraft;
-  quote: Edit;
+  /** The quoted words, if they are the draft's and not the person's. */
+  removed: string;
+  /** Those of the quoted words that only one side of the edit has. */
+  changed: Set<string>;
   passages: Passage[];
 }
 
@@ -16,7 +18,7 @@ interface Occurrence {
 export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[], knownRules: string[]): Finding[] {
   return patterns.flatMap(({ applies_when: _, ...pattern }, at) => {
     const occurrences = drafts.flatMap((draft) => occurrenceIn(draft, at + 1) ?? []);
-    const fresh = occurrences.filter(({ quote }) => !knownRules.some((rule) => accountsFor(rule, quote)));
+    const fresh = occurrences.filter(({ changed }) => !knownRules.some((rule) => accountsFor(rule, changed)));
     if (fresh.length < MIN_OCCURRENCES) return [];
 
     const triggers = repeatedQuotes(occurrences);
@@ -43,23 +45,24 @@ export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[
 }
 
 function occurrenceIn(draft: MarkedDraft, pattern: number): Occurrence | undefined {
-  const quotes = draft.entries.flatMap(({ followed }) => followed.filter((mark) => mark.pattern === pattern));
-  const quote = quotes.find((mark) => draft.reading.passages.some(({ masked }) => isPartOf(masked, mark)));
-  const passages = draft.reading.passages.filter(({ masked }) => quotes.some((mark) => isPartOf(masked, mark)));
-  return quote && { draft, quote, passages };
+  const marks = draft.entries.flatMap(({ followed }) => followed.filter((mark) => mark.pattern === pattern));
+  const proven = marks.flatMap(({ quote }) =>
+    draft.reading.passages.flatMap((passage) => {
+      const { before, after } = passage.masked;
+      if (isChangedIn(before, after, quote)) return { passage, quote, removed: quote, other: after };
+      return isChangedIn(after, before, quote) ? { passage, quote, removed: "", other: before } : [];
+    }),
+  );
+  const [first] = proven;
+  if (!first) return undefined;
+  const changed = new Set(plainWords(first.quote)).difference(new Set(plainWords(first.other)));
+  return { draft, removed: first.removed, changed, passages: [...new Set(proven.map(({ passage }) => passage))] };
 }
 
-/** Each side of the quote stands on its side of the edit, and one of them is not just words that stayed. */
-function isPartOf(edit: Edit, { before, after }: Edit): boolean {
-  const stands = (text: string, quote: string): boolean => quote.trim() === "" || containsQuote(text, quote);
-  const changed = (own: string, other: string, quote: string): boolean =>
-    quote.trim() !== "" &&
-    (!containsQuote(other, quote) || own.split(quote).length > Math.max(other.split(quote).length, 2));
-  return (
-    stands(edit.before, before) &&
-    stands(edit.after, after) &&
-    (changed(edit.before, edit.after, before) || changed(edit.after, edit.before, after))
-  );
+/** Whether the quote stands on its own side of an edit, and is not just words that stayed. */
+function isChangedIn(own: string, other: string, quote: string): boolean {
+  if (!containsQuote(own, quote)) return false;
+  return !containsQuote(other, quote) || own.split(quote).length > Math.max(other.split(quote).length, 2);
 }
 
 function isRuledOut({ entries, abridged }: MarkedDraft, pattern: number): boolean {
@@ -70,17 +73,16 @@ function isRuledOut({ entries, abridged }: MarkedDraft, pattern: number): boolea
 
 /** Words that were edited away in several drafts. Any draft that holds them gave occasion, whatever the model says. */
 function repeatedQuotes(occurrences: Occurrence[]): string[] {
-  const groups = Map.groupBy(occurrences, ({ quote }) => plainWords(quote.before).join(" "));
+  const groups = Map.groupBy(occurrences, ({ removed }) => plainWords(removed).join(" "));
   return [...groups].filter(([words, group]) => words !== "" && group.length > 1).map(([words]) => words);
 }
 
 function holds({ reading }: MarkedDraft, words: string): boolean {
-  const draft = [...reading.passages.flatMap(({ lead, masked }) => [lead, masked.before]), reading.tail];
+  const draft = [...reading.passages.flatMap(({ lead, core }) => [lead, core.before]), reading.tail];
   return ` ${plainWords(draft.join(" ")).join(" ")} `.includes(` ${words} `);
 }
 
 /** Whether the words that changed are just those a known rule quotes, which makes a pattern that rule reworded. */
-function accountsFor(rule: string, { before, after }: Edit): boolean {
-  const changed = new Set(plainWords(before)).symmetricDifference(new Set(plainWords(after)));
+function accountsFor(rule: string, changed: Set<string>): boolean {
   return changed.size > 0 && changed.isSubsetOf(new Set(quotedPhrases(rule).flatMap(plainWords)));
 }

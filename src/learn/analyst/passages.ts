@@ -10,9 +10,11 @@ export interface Passage {
   real: Edit;
   /** With contact details masked, for the model. */
   masked: Edit;
-  /** Masked, and with only a few words around the change. */
+  /** Masked, and only from the first word that changed to the last. */
   core: Edit;
-  /** The masked text that stayed, from the passage before up to this one. */
+  /** What the sentences hold before and after the core, masked. */
+  around: [left: string, right: string];
+  /** The masked text that stayed, from the core before up to this one. */
   lead: string;
 }
 
@@ -20,12 +22,11 @@ export interface Passage {
 export interface CutDraft {
   id: string;
   passages: Passage[];
-  /** The masked text that stayed after the last passage. */
+  /** The masked text that stayed after the last core. */
   tail: string;
 }
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
-const CONTEXT = 30;
 
 export function readExample({ id, draft, final }: Example): CutDraft {
   const maskDraft = maskerOf(draft);
@@ -37,18 +38,14 @@ export function readExample({ id, draft, final }: Example): CutDraft {
   let end = 0;
   const passages = bySentence(draft, final).map(({ change, left, right }) => {
     const whole = widen(change, left.length, right.length);
-    const lead = maskDraft(end, whole.from);
-    end = whole.to;
-    const near = widen(
-      change,
-      left.length > CONTEXT ? left.slice(-CONTEXT).replace(/^\S*\s/, "").length : left.length,
-      right.length > CONTEXT ? right.slice(0, CONTEXT).replace(/\s\S*$/, "").length : right.length,
-    );
+    const lead = maskDraft(end, change.from);
+    end = change.to;
     const real = {
       before: draft.slice(whole.from, whole.to).trim(),
       after: final.slice(whole.newFrom, whole.newTo).trim(),
     };
-    return { real, masked: masked(whole), core: masked(near), lead };
+    const around: Passage["around"] = [maskDraft(whole.from, change.from), maskDraft(change.to, whole.to)];
+    return { real, masked: masked(whole), core: masked(change), around, lead };
   });
   return { id, passages, tail: maskDraft(end, draft.length) };
 }

@@ -40,5 +40,13 @@ test("a draft is shown whole with its changes in place, or abridged where it has
   });
   const long = read("Old words. Kept. ".repeat(500), "New words. Kept. ".repeat(500));
   expect(showWhole(long, 1000).abridged).toBe(true);
-  expect(showChanges(long, 300)).toBe("- Old words.\n+ New words.\n- Old words.\n+ New words.\n(498 more changes)");
+  expect(showChanges(long, 300)).toBe("- Old\n+ New\n= words.\n- Old\n+ New\n= words.");
+});
+
+test("words that stayed are sent once, and around a long change not at all", () => {
+  const short = read("We will utilize the form today.", "We will use the form today.");
+  expect(showWhole(short, 100).text).toBe("= We will\n- utilize\n+ use\n= the form today.");
+  expect(showChanges(short, 300)).toBe(showWhole(short, 100).text);
+  const [ornate, plain] = ["an endless tapestry of whispered, luminous regret", "one regret that would not go"];
+  expect(showChanges(read(`She felt ${ornate} then.`, `She felt ${plain} then.`), 300)).toBe(`- ${ornate}\n+ ${plain}`);
 });
