@@ -47,10 +47,16 @@ export function jsonPassages(text: string): string[] | null {
   }
 }
 
-const STRING_OR_LAST_COMMA = /"(?:[^"\\]|\\.)*"|,(?=\s*[}\]])/gs;
+/** Only a quotation mark that JSON could go on from ends a string. */
+const STRING_OR_LAST_COMMA = /"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)"|,(?=\s*[}\]])/gs;
 
-/** Parses a passage, forgiving two slips that change no value: a bare line break in a string, and a comma too many. */
+/**
+ * Parses a passage, forgiving the slips that change no value: a bare line break or quotation mark in a string, and a
+ * comma too many.
+ */
 export function parsePassage(passage: string): unknown {
-  const escaped = (text: string): string => text.replace(/[\n\r\t]/g, (space) => JSON.stringify(space).slice(1, -1));
-  return JSON.parse(passage.replace(STRING_OR_LAST_COMMA, (found) => (found === "," ? "" : escaped(found))));
+  const escaped = (text: string): string =>
+    text.replace(/\\.|[\n\r\t"]/gs, (found) => (found.length > 1 ? found : JSON.stringify(found).slice(1, -1)));
+  const mended = (_found: string, text?: string): string => (text === undefined ? "" : `"${escaped(text)}"`);
+  return JSON.parse(passage.replace(STRING_OR_LAST_COMMA, mended));
 }

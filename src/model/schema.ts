@@ -30,6 +30,22 @@ export function copiesDescription(schema: z.ZodType, value: unknown): boolean {
   return descriptionsIn(outputFormatOf(schema).schema).some((text) => json.includes(JSON.stringify(text)));
 }
 
+/**
+ * Forgives two slips that change no value, as a model that no schema binds makes them: a single entry where a list
+ * belongs, and a number where a text does.
+ */
+export function fitToShape(value: unknown, shape: Shape): unknown {
+  const { type, items, properties } = shape.anyOf?.[0] ?? shape;
+  if (value == null) return value;
+  if (items) return [value === "" ? [] : value].flat().map((entry) => fitToShape(entry, items));
+  if (properties && typeof value === "object" && !Array.isArray(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, field]) => [key, fitToShape(field, properties[key] ?? {})]),
+    );
+  }
+  return typeof value === "number" && [type].flat().includes("string") ? String(value) : value;
+}
+
 /** The template for a field, with each line that says more of it or of its parts added to `notes`. */
 function templateOf(shape: Shape, name: string, known: unknown, notes: Set<string>): string {
   if (typeof known === "string") return JSON.stringify(known);
@@ -38,7 +54,8 @@ function templateOf(shape: Shape, name: string, known: unknown, notes: Set<strin
   if (shape.anyOf?.[0]) return templateOf(shape.anyOf[0], name, known, notes);
   const { items, properties } = shape;
   const listed = Array.isArray(known) ? known : undefined;
-  if (items) return `[${(listed ?? [null]).map((entry) => templateOf(items, name, entry, notes)).join(", ")}]`;
+  if (items)
+    return `[${(listed ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
   if (properties) {
     const fields = Object.entries(properties).map(
       ([key, field]) => `"${key}": ${templateOf(field, key, Object(known)[key], notes)}`,

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { jsonPassages, parsePassage } from "./json.ts";
+import { fitToShape, outputFormatOf } from "./schema.ts";
 
 /** `fault` ends the sentence "The reply…". */
 export type Reading<Value> = { value: Value } | { fault: string };
@@ -17,7 +18,8 @@ function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<
   } catch {
     return NO_JSON;
   }
-  const { data, error } = schema.safeParse(json);
+  const asItIs = schema.safeParse(json);
+  const { data, error } = asItIs.success ? asItIs : schema.safeParse(fitToShape(json, outputFormatOf(schema).schema));
   if (!error) return { value: data };
   const [issue] = error.issues;
   return { fault: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };

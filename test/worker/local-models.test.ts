@@ -76,6 +76,24 @@ it("forgives a bare line break in a string and a comma too many", async () => {
   expect((await ask()).value).toEqual({ ...VALUE, summary: "One,  \nand\ttwo,] \n" });
 });
 
+it("forgives bare quotation marks in a string, but joins no two strings", async () => {
+  model.respond = () =>
+    `{"summary": "It says "yes" and \\"no\\", or "maybe."", "items": ${JSON.stringify(VALUE.items)}}`;
+  expect((await ask()).value).toEqual({ ...VALUE, summary: 'It says "yes" and "no", or "maybe."' });
+  model.respond = () => '{"notes": ["one" "two"]}';
+  expect((await ask({ schema: z.object({ notes: z.array(z.string()) }) })).ok).toBe(false);
+});
+
+it("takes a single entry for a list, and a number for a text", async () => {
+  const lists = z.object({ notes: z.array(z.string()), none: z.array(z.string()), ...schema.shape });
+  model.respond = () => ({ notes: "One note", none: "", items: { id: 7, result: "PASS" } });
+  expect((await ask({ schema: lists })).value).toEqual({
+    notes: ["One note"],
+    none: [],
+    items: [{ id: "7", result: "PASS" }],
+  });
+});
+
 it("asks a free model again for a reply that it cannot read, and never one that is paid for", async () => {
   model.respond = () => (model.requests.length === 3 ? VALUE : "Thank you for your order.");
   expect((await ask()).value).toEqual(VALUE);
@@ -100,7 +118,7 @@ it.each([
   [`${OTHER}\nNo, wait: {"items": [{"id": "a", "res`, "never ends"],
   [`${OTHER}\nNo, wait: ${JSON_TEXT}`, "several answers"],
   [`<think>It could be ${OTHER}`, "empty"],
-  ['{"items": [{"id": "a", "result": "PASS" or "FAIL"}]}', "not valid JSON"],
+  ['{"items": [{"id": "a", "result": "PASS" or "FAIL"}]}', "wrong shape"],
   ['{"items": [{"id": "a"}]}', "wrong shape (items.0.result"],
   ["<items><result>PASS</result></items>", "not valid JSON"],
 ])("takes no value from %j", async (reply, fault) => {
