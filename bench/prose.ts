@@ -1,10 +1,7 @@
 // Invented prose for load, with a word frequency that falls off as real words' does.
-let state = 1;
+import { seededRandom } from "../src/stats/random.ts";
 
-export function random(): number {
-  state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-  return state / 2 ** 32;
-}
+export const random = seededRandom("prose");
 
 const SYLLABLES = "ta ne ri so lu ma ke di vo ran tel mis or an el pu".split(" ");
 

@@ -13,7 +13,7 @@ import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_RACES = 5;
-const insertDraft = inserterFor(drafts);
+const insertDrafts = inserterFor(drafts);
 /** The skills that this isolate knows to be registered. No name is ever unregistered. */
 const registered = new Set<string>();
 
@@ -105,7 +105,8 @@ function planWrites(
   incoming: Incoming[],
   stored: Map<string, Earlier>,
 ): { writes: D1PreparedStatement[]; captured: Captured[] } {
-  const writes: D1PreparedStatement[] = [];
+  const added: Incoming["row"][] = [];
+  const replacements: D1PreparedStatement[] = [];
   const lastOf = new Map<string, Incoming["row"]>();
   const captured = incoming.map(({ row, final, place }) => {
     const { sent_final_hash } = row;
@@ -115,17 +116,17 @@ function planWrites(
       : stored.get(row.id);
     lastOf.set(row.id, row);
 
-    if (!earlier) writes.push(insertDraft(env.DB, row));
+    if (!earlier) added.push(row);
     else if (!earlier.isSameDraft) {
       throw new Problem(
         409,
         `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
     } else if (final && sent_final_hash !== earlier.sentFinalHash)
-      writes.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
+      replacements.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
     return { id: row.id, created: !earlier };
   });
-  return { writes, captured };
+  return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };
 }
 
 /** Compares in D1, since the stored texts could be far larger than the request. */

@@ -15,10 +15,10 @@ export interface Gap {
   newTo: number;
 }
 
-/** Aligns two lists of words: exactly when the changed middle is small enough, else closely and in linear time. */
+/** Aligns two numbered texts: exactly when the changed middle is small enough, else closely and in linear time. */
 export function align(
-  before: string[],
-  after: string[],
+  before: Int32Array,
+  after: Int32Array,
   aligner: Aligner = alignExactly,
 ): { alignment: Alignment; exact: boolean } {
   const alignment = new Int32Array(before.length).fill(-1);
@@ -28,9 +28,7 @@ export function align(
   for (; start < end && start < newEnd && before[start] === after[start]; start++) alignment[start] = start;
   while (end > start && newEnd > start && before[end - 1] === after[newEnd - 1]) alignment[--end] = --newEnd;
 
-  const ids = new Map<string, number>();
-  const a = toIds(before, start, end, ids);
-  const b = toIds(after, start, newEnd, ids);
+  const [a, b] = [before.subarray(start, end), after.subarray(start, newEnd)];
   const exact = a.length * b.length <= EXACT_CELLS;
   paste(alignment, exact ? aligner(a, b) : alignClosely(a, b, aligner), start, start);
   return { alignment, exact };
@@ -54,19 +52,6 @@ export function distanceOf(alignment: Alignment, newLength: number): number {
     (sum, gap) => sum + Math.max(gap.to - gap.from, gap.newTo - gap.newFrom),
     0,
   );
-}
-
-function toIds(words: string[], start: number, end: number, ids: Map<string, number>): Int32Array {
-  const result = new Int32Array(end - start);
-  for (let i = start; i < end; i++) {
-    let id = ids.get(words[i] as string);
-    if (id === undefined) {
-      id = ids.size;
-      ids.set(words[i] as string, id);
-    }
-    result[i - start] = id;
-  }
-  return result;
 }
 
 /** Windows lose their way after a long insertion, and anchors after a move in repetitive text. The better one wins. */

@@ -1,6 +1,7 @@
 import { align, distanceOf } from "./align.ts";
 import type { Alignment } from "./levenshtein.ts";
-import { locate, splitWords } from "./words.ts";
+import { numberWords } from "./word-ids.ts";
+import { findWords, isSpaceAt, type Words } from "./words.ts";
 
 export interface Measure {
   /** Word-level Levenshtein distance over the longer length, from 0 to 1. */
@@ -19,11 +20,11 @@ export interface Segment {
 /** Compares two cleaned texts. A change of white space alone shows in the diff but not in the ratio. */
 export function measureEdit(before: string, after: string): Measure {
   if (before === after) return { ratio: 0, exact: true, runs: [before.length] };
-  const words = splitWords(before);
-  const newWords = splitWords(after);
-  const { alignment, exact } = align(words, newWords);
-  const ratio = Math.min(1, distanceOf(alignment, newWords.length) / Math.max(1, words.length, newWords.length));
-  return { ratio, exact, runs: toRuns(before, after, words, newWords, alignment) };
+  const [words, newWords] = [findWords(before), findWords(after)];
+  const [ids, newIds] = numberWords(words, newWords);
+  const { alignment, exact } = align(ids, newIds);
+  const ratio = Math.min(1, distanceOf(alignment, newIds.length) / Math.max(1, ids.length, newIds.length));
+  return { ratio, exact, runs: toRuns(words, newWords, alignment) };
 }
 
 /** Spells out stored runs. The kept and removed segments make up `before`, the kept and added ones `after`. */
@@ -41,13 +42,15 @@ export function toSegments(before: string, after: string, runs: number[]): Segme
   return segments;
 }
 
-function toRuns(before: string, after: string, words: string[], newWords: string[], alignment: Alignment): number[] {
-  const starts = locate(before, words);
-  const newStarts = locate(after, newWords);
+function toRuns(
+  { text: before, starts, ends }: Words,
+  { text: after, starts: newStarts }: Words,
+  alignment: Alignment,
+): number[] {
   const runs: number[] = [];
   let keptFrom = 0;
-  for (let index = 0, i = 0, j = 0; index <= words.length; index++) {
-    const partner = alignment[index] ?? newWords.length;
+  for (let index = 0, i = 0, j = 0; index <= starts.length; index++) {
+    const partner = alignment[index] ?? newStarts.length;
     if (partner < 0) continue;
     const start = starts[index] ?? before.length;
     const newStart = newStarts[partner] ?? after.length;
@@ -60,7 +63,7 @@ function toRuns(before: string, after: string, words: string[], newWords: string
       runs.push(i - keptFrom, end - i, newEnd - j);
       keptFrom = end;
     }
-    const length = words[index]?.length ?? 0;
+    const length = (ends[index] ?? start) - start;
     i = start + length;
     j = newStart + length;
   }
@@ -69,6 +72,5 @@ function toRuns(before: string, after: string, words: string[], newWords: string
 }
 
 function isSameSpace(a: string, i: number, b: string, j: number): boolean {
-  const code = a.charCodeAt(i);
-  return code === b.charCodeAt(j) && (code === 32 || a.charAt(i).trim() === "");
+  return a.charCodeAt(i) === b.charCodeAt(j) && isSpaceAt(a, i);
 }

@@ -51,22 +51,16 @@ function fillTable(a: Int32Array, b: Int32Array, blocks: number): { rises: Int32
   return { rises, falls };
 }
 
-/** For item j of `b`, the blocks of `masks` from `offsets[j]` on have a bit set wherever `a` holds that item. */
+/** For item j of `b`, the blocks of `masks` from `offsets[j]` on have a bit set wherever `a` holds that item. Items are small whole numbers. */
 export function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
-  const known = new Map<number, number>();
+  let highest = 0;
+  for (let j = 0; j < b.length; j++) highest = Math.max(highest, b[j] as number);
+  // The blocks at offset 0 collect the items of `a` that `b` lacks, and are never read.
+  const offsetOf = new Int32Array(highest + 1);
   const offsets = new Int32Array(b.length);
-  for (let j = 0; j < b.length; j++) {
-    let offset = known.get(b[j] as number);
-    if (offset === undefined) {
-      offset = known.size * blocks;
-      known.set(b[j] as number, offset);
-    }
-    offsets[j] = offset;
-  }
-  const masks = new Int32Array(known.size * blocks);
-  for (let i = 0; i < a.length; i++) {
-    const offset = known.get(a[i] as number);
-    if (offset !== undefined) (masks[offset + (i >>> 5)] as number) |= 1 << i;
-  }
+  let rows = 1;
+  for (let j = 0; j < b.length; j++) offsets[j] = offsetOf[b[j] as number] ||= rows++ * blocks;
+  const masks = new Int32Array(rows * blocks);
+  for (let i = 0; i < a.length; i++) (masks[(offsetOf[a[i] as number] ?? 0) + (i >>> 5)] as number) |= 1 << i;
   return { masks, offsets };
 }

@@ -5,43 +5,60 @@ export const UNSPACED =
 // The segmenter slows down on long input, so it gets a clause at a time. Cutting at punctuation means that an edit
 // cannot move the cuts in the text after it.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
+const NO_CUTS: number[] = [];
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 
+/** Where each word of a text starts and ends. */
+export interface Words {
+  text: string;
+  starts: number[];
+  ends: number[];
+}
+
+export function isSpaceAt(text: string, at: number): boolean {
+  const code = text.charCodeAt(at);
+  if (code < 0xa0) return code === 32 || (code >= 9 && code <= 13);
+  // Chinese, Japanese and Korean lie between the last two kinds of space.
+  return (code <= 0x3000 || code === 0xfeff) && /\s/.test(text.charAt(at));
+}
+
 /** Words are runs between white space, punctuation attached. Runs in scripts without spaces are cut by dictionary. */
+export function findWords(text: string): Words {
+  const words: Words = { text, starts: [], ends: [] };
+  const mayBeUnspaced = UNSPACED.test(text);
+  for (let at = 0; at < text.length; at++) {
+    if (isSpaceAt(text, at)) continue;
+    const start = at;
+    while (at < text.length && !isSpaceAt(text, at)) at++;
+    words.starts.push(start);
+    for (const cut of mayBeUnspaced ? cutsIn(text.slice(start, at)) : NO_CUTS) {
+      words.ends.push(start + cut);
+      words.starts.push(start + cut);
+    }
+    words.ends.push(at);
+  }
+  return words;
+}
+
 export function splitWords(text: string): string[] {
-  const runs: string[] = text.match(/\S+/g) ?? [];
-  if (!UNSPACED.test(text)) return runs;
-  return runs.flatMap((run) => (run.length > 1 && UNSPACED.test(run) ? cutRun(run) : run));
+  const { starts, ends } = findWords(text);
+  return starts.map((start, index) => text.slice(start, ends[index]));
 }
 
 export function countWords(text: string): number {
-  return splitWords(text).length;
+  return findWords(text).starts.length;
 }
 
-/** Where each of the text's pieces starts. Only white space may lie between them. */
-export function locate(text: string, pieces: string[]): number[] {
-  let end = 0;
-  return pieces.map((piece) => {
-    const start = text.indexOf(piece, end);
-    end = start + piece.length;
-    return start;
-  });
-}
-
-function cutRun(run: string): string[] {
-  const words: string[] = [];
-  let word = "";
+/** The places inside a run at which a new word starts. */
+function cutsIn(run: string): number[] {
+  if (run.length < 2 || !UNSPACED.test(run)) return NO_CUTS;
+  const cuts: number[] = [];
   let hasLetters = false;
-  for (const [clause] of run.matchAll(CLAUSE)) {
-    for (const { segment, isWordLike } of segmenter.segment(clause)) {
-      if (isWordLike && hasLetters) {
-        words.push(word);
-        word = "";
-      }
-      word += segment;
+  for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {
+    for (const { index, isWordLike } of segmenter.segment(clause)) {
+      if (isWordLike && hasLetters) cuts.push(clauseStart + index);
       hasLetters ||= isWordLike === true;
     }
   }
-  words.push(word);
-  return words;
+  return cuts;
 }

@@ -6,7 +6,10 @@ const LONGEST_SLIDE = 40;
 
 /** What changed between two texts, cut where a person would cut it: words apart from marks, sentences apart. */
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
-  const { alignment } = align(draft.keys, final.keys, alignKeepingMost);
+  const ids = new Map<string, number>();
+  const idOf = (key: string): number => ids.get(key) ?? ids.set(key, ids.size).size - 1;
+  const numbered = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
+  const { alignment } = align(numbered(draft), numbered(final), alignKeepingMost);
   const removed = Array.from(alignment, (partner) => partner < 0);
   const added = final.keys.map(() => true);
   for (const partner of alignment) if (partner >= 0) added[partner] = false;

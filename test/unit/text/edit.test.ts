@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { measureEdit, toSegments } from "../../../src/text/edit.ts";
-import { countWords, splitWords } from "../../../src/text/words.ts";
+import { countWords, isSpaceAt, splitWords } from "../../../src/text/words.ts";
 import { seeded } from "./random.ts";
 
 function plainDistance(a, b) {
@@ -28,6 +28,11 @@ describe("words", () => {
   it("keeps punctuation with its word", () => {
     expect(splitWords(" Well,  it's\ndone. 감사합니다! ")).toEqual(["Well,", "it's", "done.", "감사합니다!"]);
     expect(countWords(" \n")).toBe(0);
+  });
+
+  it("takes for white space just what a regex does", () => {
+    const all = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code));
+    expect(all.filter((character) => isSpaceAt(character, 0))).toEqual(all.filter((character) => /\s/.test(character)));
   });
 
   it.each(["我们明天去北京。你呢？", "今日は天気がいいですね。", "วันนี้อากาศดีมาก"])(

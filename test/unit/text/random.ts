@@ -1,8 +1,7 @@
+import { seededRandom } from "../../../src/stats/random.ts";
+
 /** A seeded source of whole numbers below a bound. */
 export function seeded(seed) {
-  let state = seed;
-  return (bound) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * bound);
-  };
+  const random = seededRandom(String(seed));
+  return (bound) => Math.floor(random() * bound);
 }
