@@ -43,7 +43,11 @@ export interface Calls {
           }
         | { table: string; type: "table" }
         | { row: Record<string, string | number | null>; table: string; type: "row" }
-        | { type: "end" }
+        | {
+            /** How many records stand before this one. */
+            records?: number;
+            type: "end";
+          }
       )[];
       next_cursor: string | null;
     };
@@ -520,7 +524,11 @@ export interface Calls {
           }
         | { table: string; type: "table" }
         | { row: Record<string, string | number | null>; table: string; type: "row" }
-        | { type: "end" }
+        | {
+            /** How many records stand before this one. */
+            records?: number;
+            type: "end";
+          }
       )[];
     };
     answer: { finished: boolean };
@@ -530,7 +538,6 @@ export interface Calls {
       axes?: (string | { description?: string | null; name: string })[] | null;
       budget_usd?: number | null;
       judges?: number | null;
-      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       models?: { analyse?: string; judge?: string; write?: string } | null;
       rounds?: number | null;
@@ -688,7 +695,6 @@ export interface Calls {
       improve?: boolean | null;
       input?: string | null;
       judges?: number | null;
-      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       output: string;
       variables?: Record<string, boolean | string | number> | null;
@@ -702,7 +708,6 @@ export interface Calls {
       budget_usd?: number | null;
       input: string;
       judges?: number | null;
-      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       outputs?: string[] | null;
       skill_type?: "business" | "system" | null;

@@ -1,4 +1,4 @@
-import { and, asc, eq, getTableColumns, inArray, lt, or } from "drizzle-orm";
+import { and, asc, eq, getTableColumns, inArray, isNull, lt, or } from "drizzle-orm";
 import type { Write } from "../db/client.ts";
 import { unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
@@ -137,8 +137,7 @@ export async function resumeJob(
 ): Promise<JobView> {
   const job = await findJob(services, id);
   if (isBusy(job)) return job;
-  if (job.dropped_at)
-    throw new Problem(409, "Retention or an erasure has dropped this job's progress. Start a new one.");
+  requireProgress(job);
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting") throw new Problem(409, "The job waits for an answer. Its waiting_for says which.");
   if (job.status === "done" && !key)
@@ -166,6 +165,10 @@ export async function answerJob(
   return queued;
 }
 
+function requireProgress({ dropped_at }: JobView): void {
+  if (dropped_at) throw new Problem(409, "Retention or an erasure has dropped this job's progress. Start a new one.");
+}
+
 async function waitingKeyOf({ db }: Services, id: string): Promise<string | null> {
   const [row] = await db.select({ key: jobs.waiting_key }).from(jobs).where(eq(jobs.id, id));
   return row?.key ?? null;
@@ -175,8 +178,9 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
   await services.db
     .update(jobs)
     .set({ ...changes, status: "queued", error: null, waiting_key: null, waiting_for: null, updated_at: timestamp() })
-    .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status)));
+    .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status), isNull(jobs.dropped_at)));
   const queued = await findJob(services, job.id);
+  requireProgress(queued);
   await wake(services, job);
   return queued;
 }

@@ -1,5 +1,5 @@
-import { and, inArray, lt, sql } from "drizzle-orm";
-import { commit, isAmong } from "../db/client.ts";
+import { and, eq, inArray, isNotNull, isNull, lt, or, sql } from "drizzle-orm";
+import { commit, isAmong, unindexed } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import type { Job } from "../runner/job.ts";
@@ -55,7 +55,8 @@ export async function runRetention(
             drafts.id,
             old.map(({ id }) => id),
           ),
-          sql`+${isOldDraft}`,
+          isNull(unindexed(drafts.text_dropped_at)),
+          lt(drafts.stored_at, before),
         ),
       );
     await job.step(`drop:${page}`, () => commit(db, [drop]));
@@ -77,14 +78,21 @@ export async function runRetention(
   const isOldJob = and(
     holdsData,
     lt(jobs.updated_at, before),
-    sql`+${inArray(jobs.status, ["done", "failed", "cancelled"])}`,
+    inArray(unindexed(jobs.status), ["done", "failed", "cancelled"]),
   );
   for (let page = 0; ; page++) {
     const old = await job.step(`jobs:${page}`, () =>
       db.select(jobAddress).from(jobs).where(isOldJob).limit(JOBS_A_STEP),
     );
     if (old.length === 0) return done;
-    for (const target of old) await dropJobData(job, `job:${page}`, target);
-    done.jobs += old.length;
+    for (const target of old) {
+      // A person may have resumed it since. One statement decides between the two.
+      const isUntouched = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
+      const claimed = await job.step(`claim:${page}:${target.id}`, () =>
+        db.update(jobs).set({ dropped_at: timestamp() }).where(isUntouched).returning({ id: jobs.id }),
+      );
+      if (claimed.length > 0) await dropJobData(job, `job:${page}`, target);
+      done.jobs += claimed.length;
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { startServer } from "../../bench/server.ts";
 import { useServer } from "../support/cli-server.ts";
@@ -34,6 +35,8 @@ it("moves everything from a server to a folder, where the champion reigns and th
 
   writeFileSync(join(project.folder, "cut.jsonl"), backup.slice(0, backup.lastIndexOf("{")));
   expect((await project.run("restore", "cut.jsonl", "--data", "moved")).err).toContain("its last line is missing");
+  project.write("holed.jsonl", backup.split("\n").toSpliced(20, 1).join("\n"));
+  expect((await project.run("restore", "holed.jsonl", "--data", "moved")).err).toContain("not as export wrote it");
   writeFileSync(join(project.folder, "wide.jsonl"), `\uFEFF${backup}`, "utf16le");
   expect((await project.run("restore", "wide.jsonl", "--data", "moved")).err).toContain("wide.jsonl is not UTF-8");
   project.write("saved.jsonl", `\uFEFF${backup.replaceAll("\n", "\r\n")}`);
@@ -61,4 +64,29 @@ it("restores into a new installation whose retention has already run", async () 
   await expect.poll(passes, { timeout: 20_000 }).toHaveLength(1);
   const records = [{ type: "begin", format: 1, id: "backup_1", created_at: "" }, { type: "end" }];
   expect(await fresh.call("POST", "/v1/backup", { backup_id: "backup_1", records })).toEqual({ finished: true });
+});
+
+it("exports while a run is at work, which then ends in the copy with each round once", async () => {
+  const project = world.project();
+  await project.run("push");
+  const reply = world.model.respond;
+  world.model.respond = (call) => sleep(150).then(() => reply(call));
+  const run = await project.call("POST", "/optimize", {
+    checklist: { items: [{ id: "unreachable", contains: "never written" }] },
+    cases: Array.from({ length: 8 }, (_, n) => `Ticket ${n}`),
+    rounds: 12,
+  });
+  await expect.poll(() => world.model.requests.length, { timeout: 20_000 }).toBeGreaterThan(10);
+  await project.run("export", "busy.jsonl");
+  expect(project.read("busy.jsonl")).toMatch(/"kind":"optimize".*"status":"running"/);
+  world.model.respond = reply;
+  const { result } = await world.server.finish(run);
+
+  await project.run("restore", "busy.jsonl", "--data", "copy");
+  const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
+  onTestFinished(copy.close);
+  expect(await copy.finish(run)).toMatchObject({ status: "done", result: { total_rounds: result.total_rounds } });
+  const { items } = await copy.call("GET", `/v1/jobs/${run.id}/rounds`);
+  expect(items.map(({ round }) => round)).toEqual([...Array(result.total_rounds + 1).keys()]);
+  expect(items.filter(({ status }) => status === "pending")).toEqual([]);
 });

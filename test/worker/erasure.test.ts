@@ -1,12 +1,12 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/services.ts";
-import { startRetention } from "../../src/upkeep/retention.ts";
+import { runRetention, startRetention } from "../../src/upkeep/retention.ts";
 import { exportAll, placesOf } from "../support/backup.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { refusal } from "../support/fake-telegram.ts";
-import { CONTENT, EVALS, world } from "../support/optimize.ts";
+import { CONTENT, EVALS, optimise, world } from "../support/optimize.ts";
 import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
 
 const DAY = 86_400_000;
@@ -175,6 +175,23 @@ describe("erasing", () => {
     expect(telegram.messages.filter(({ text }) => text.includes("quoting: approve"))).toEqual([]);
   });
 
+  it("stops an optimiser run that is at work on an erased case, and keeps none of its outputs", async () => {
+    await api("PUT", "/skills/busy", { content: CONTENT });
+    await post(safeEdits("busy").map((draft, n) => ({ ...draft, author: "vorpal", input: `Jubjub ${n}` })));
+    await api("POST", "/skills/busy/cases/captured");
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    const reply = world([]);
+    model.respond = async (call) => {
+      await scheduler.wait(100);
+      return call.fields.length > 0 ? reply(call) : `${call.user}. ${reply(call)}`;
+    };
+    const run = await api("POST", "/skills/busy/optimize", { checklist: EVALS.checklist });
+    await vi.waitUntil(() => model.requests.length > 15, 20_000);
+    await erase({ author: "vorpal" });
+    expect((await api("GET", `/jobs/${run.id}`)).status).toBe("cancelled");
+    expect(await placesOf("Jubjub")).toEqual([]);
+  });
+
   it("refuses to erase everything", async () => {
     for (const selection of [{}, { skill: "mail" }, { context: {} }])
       expect((await request("POST", "/erasures", selection)).status).toBe(422);
@@ -231,4 +248,24 @@ it("drops the quotes of an analysis that was running when its drafts expired", a
   await startRetention(servicesOf(env), Date.now() + 3 * DAY);
   await Promise.all([finish(job), lastJob("retention")]);
   expect((await finish(job)).result.patterns).toMatchObject([{ followed: 8, examples: [] }]);
+});
+
+it("leaves an old job alone that is resumed while retention is at work", async () => {
+  env.ANTHROPIC_API_KEY = "test-model-key";
+  model.respond = () => apiError(401, "invalid key");
+  const failed = await optimise({ rounds: 1 });
+  await env.DB.prepare("update jobs set updated_at = '2020-01-01' where id = ?").bind(failed.id).run();
+  model.respond = world();
+
+  // The resume comes just after retention has listed the job.
+  const job = {
+    ...servicesOf(env),
+    async step(key, work) {
+      const value = await work();
+      if (key === "jobs:0") await api("POST", `/jobs/${value[0].id}/resume`);
+      return value;
+    },
+  };
+  expect(await runRetention(job, { before: "2021-01-01" })).toEqual({ drafts: 0, jobs: 0 });
+  expect(await finish(failed)).toMatchObject({ status: "done", dropped_at: null });
 });

@@ -36,6 +36,10 @@ async function check(file: string): Promise<{ backup_id: string; total: number }
       `${shown(file)} is not a whole backup: its ${first?.type === "begin" ? "last" : "first"} line is missing.`,
     );
   }
+  const written = last.records === undefined ? total : last.records + 1;
+  if (total !== written) {
+    throw new Failure(`${shown(file)} is not as export wrote it: it has ${total} records, and had ${written}.`);
+  }
   return { backup_id: first.id, total };
 }
 

@@ -14,8 +14,9 @@ const OBJECTS_A_PAGE = 50;
 /** Where a page starts: in an object or a table, after a position in it. */
 type Place = [stage: "object" | "table", name: string, after: number];
 
-function pageOf(items: BackupRecord[], next: Place | null): Page<BackupRecord> {
-  return { items, next_cursor: next && `${next[0]}/${next[2]}/${next[1]}` };
+interface Stretch {
+  items: BackupRecord[];
+  next: Place | null;
 }
 
 /**
@@ -23,24 +24,26 @@ function pageOf(items: BackupRecord[], next: Place | null): Page<BackupRecord> {
  * the rows that its steps wrote.
  */
 export async function exportPage(services: Services, cursor: string | undefined): Promise<Page<BackupRecord>> {
-  if (!cursor)
-    return pageOf(
-      [{ type: "begin", format: BACKUP_FORMAT, id: randomId("backup"), created_at: timestamp() }],
-      ["object", "", 0],
-    );
-  const [, stage, after, name = ""] = /^(object|table)\/(\d+)\/(.*)$/s.exec(cursor) ?? [];
+  const [, counted = 0, ...place] = /^(\d+)\/(object|table)\/(\d+)\/(.*)$/s.exec(cursor ?? "") ?? [];
+  const { items, next } = cursor ? await stretchAt(services, place) : opening();
+  const records = Number(counted) + items.length;
+  if (!next) return { items: [...items, { type: "end", records }], next_cursor: null };
+  return { items, next_cursor: `${records}/${next[0]}/${next[2]}/${next[1]}` };
+}
+
+function opening(): Stretch {
+  const begin = { type: "begin", format: BACKUP_FORMAT, id: randomId("backup"), created_at: timestamp() } as const;
+  return { items: [begin], next: ["object", "", 0] };
+}
+
+async function stretchAt(services: Services, [stage, after, name = ""]: string[]): Promise<Stretch> {
   const tables = await backedUpTables(services.env.DB);
   if (stage === "object") return objectPage(services, name, Number(after), tables[0] ?? "");
   if (stage === "table" && tables.includes(name)) return tablePage(services.env.DB, name, Number(after), tables);
   throw new Problem(422, "cursor: must be the next_cursor of the page before");
 }
 
-async function objectPage(
-  { env }: Services,
-  from: string,
-  after: number,
-  firstTable: string,
-): Promise<Page<BackupRecord>> {
+async function objectPage({ env }: Services, from: string, after: number, firstTable: string): Promise<Stretch> {
   // A skill's object may hold a champion. Any other holds something only while its job can go on.
   const { results } = await env.DB.prepare(`select name from (
       select 'skill:' || name as name from skills
@@ -51,18 +54,18 @@ async function objectPage(
   const items: BackupRecord[] = [];
   let length = 0;
   for (const [at, { name: object }] of results.entries()) {
-    if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return pageOf(items, ["object", object, 0]);
+    if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: ["object", object, 0] };
     const { entries, next } = await (env.JOBS.getByName(object) as unknown as ObjectStateApi).dump(
       object === from ? after : 0,
     );
     for (const entry of entries) items.push({ type: "object", object, entry });
-    if (next !== null) return pageOf(items, ["object", object, next]);
+    if (next !== null) return { items, next: ["object", object, next] };
     length += JSON.stringify(entries).length;
   }
-  return pageOf(items, ["table", firstTable, 0]);
+  return { items, next: ["table", firstTable, 0] };
 }
 
-async function tablePage(d1: D1Database, table: string, after: number, tables: string[]): Promise<Page<BackupRecord>> {
+async function tablePage(d1: D1Database, table: string, after: number, tables: string[]): Promise<Stretch> {
   // Sizes first, which SQLite knows without reading the texts: a page of the largest rows would not fit in memory.
   const size = (await columnsOf(d1, table)).map((column) => `coalesce(octet_length("${column}"), 0)`).join(" + ");
   const { results } = await d1
@@ -77,7 +80,7 @@ async function tablePage(d1: D1Database, table: string, after: number, tables: s
   const items: BackupRecord[] = after === 0 ? [{ type: "table", table }] : [];
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });
   const last = results.at(-1)?._position;
-  if (last !== undefined) return pageOf(items, ["table", table, last]);
+  if (last !== undefined) return { items, next: ["table", table, last] };
   const next = tables[tables.indexOf(table) + 1];
-  return next ? pageOf(items, ["table", next, 0]) : pageOf([...items, { type: "end" }], null);
+  return { items, next: next ? ["table", next, 0] : null };
 }

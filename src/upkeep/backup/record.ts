@@ -23,6 +23,10 @@ export const backupRecord = z.discriminatedUnion("type", [
   }),
   z.strictObject({ type: z.literal("table"), table: z.string() }),
   z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),
-  z.strictObject({ type: z.literal("end") }),
+  z.strictObject({
+    type: z.literal("end"),
+    /** How many records stand before this one. */
+    records: z.int().optional(),
+  }),
 ]);
 export type BackupRecord = z.infer<typeof backupRecord>;
