@@ -159,6 +159,20 @@ describe("when things fail", () => {
     expect(items.every(({ score, failure }) => (score === null) === Boolean(failure))).toBe(true);
   });
 
+  it("makes room for long outputs by itself, and fails only at the most", async () => {
+    const answer = world();
+    const needing = (tokens) => (one) => {
+      const output_tokens = one.body.max_tokens;
+      if (roleOf(one) !== "write" || output_tokens >= tokens) return answer(one);
+      return message("Tha", { stop_reason: "max_tokens", usage: { input_tokens: 10, output_tokens } });
+    };
+    const options = { rounds: 1, dry_run: true, budget_usd: 15, models: { execute: "claude-haiku-5-5" } };
+    model.respond = needing(30_000);
+    expect(await optimise(options)).toMatchObject({ status: "done", result: { baseline_score: 0 } });
+    model.respond = needing(100_000);
+    expect(await optimise(options)).toMatchObject({ status: "failed", error: expect.stringContaining("cut short") });
+  });
+
   it("says so where the best text is refused more often than the original", async () => {
     const answer = world();
     let turn = 0;

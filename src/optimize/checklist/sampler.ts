@@ -53,11 +53,12 @@ export class Sampler {
 
   /** A call starts only if its worst case fits the budget, so this much of the budget can never be spent. */
   get headroomUsd(): number {
-    const request = this.#lastRequest && { ...this.#lastRequest, maxTokens: this.#maxTokens };
+    const request = this.#lastRequest && { ...this.#lastRequest, maxTokens: this.maxTokens };
     return request ? prepareCall(this.#job.env, request).worstUsd : 0;
   }
 
-  get #maxTokens(): number {
+  /** Twice the longest output so far, so it grows when one is cut. */
+  get maxTokens(): number {
     if (this.#longestOutput === 0) return OUTPUT_TOKENS.first;
     return Math.min(OUTPUT_TOKENS.most, Math.max(OUTPUT_TOKENS.least, 2 * this.#longestOutput));
   }
@@ -96,7 +97,7 @@ export class Sampler {
       model: this.#models.execute,
       system,
       user: input,
-      maxTokens: this.#maxTokens,
+      maxTokens: this.maxTokens,
     };
     this.#lastRequest = request;
     const sample = {

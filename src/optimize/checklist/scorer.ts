@@ -68,7 +68,7 @@ export class ChecklistScorer implements Scorer {
   /** Without a baseline nothing can be compared, so the job fails. A resume measures again. */
   async measureBaseline(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
-      const taken = await this.#experiment.sampleOnly([], this.#deck.deal(BATCH), "baseline");
+      const taken = await this.#sampleOriginal();
       this.baseline = this.#countTowardsTarget(taken);
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
@@ -132,6 +132,15 @@ export class ChecklistScorer implements Scorer {
       cost_usd: Math.min(purse.budgetUsd, this.baseline === null ? Infinity : fullRunUsd(full, reservedPairs, usd)),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
+  }
+
+  /** Nothing says beforehand how long the skill's outputs are, so the room for them grows until one fits. */
+  async #sampleOriginal(): Promise<Sample[]> {
+    for (;;) {
+      const room = this.sampler.maxTokens;
+      const taken = await this.#experiment.sampleOnly([], this.#deck.deal(BATCH), "baseline");
+      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= room) return taken;
+    }
   }
 
   async #tryPending(): Promise<GuardBreak[]> {

@@ -14,7 +14,7 @@ const COPIED_CHECKLIST_WORDS = 10;
 const SHORTEST_INPUT_BYTES = 12;
 /** Placeholders that Whetstone does not fill, but a host may: those of agents, template engines and format strings. */
 const HOST_PLACEHOLDER =
-  /\$ARGUMENTS\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
+  /\$ARGUMENTS\b(?:\[\d\])?|\$[0-3](?![\d.,]?\d)|%(?:\(\w+\)|\d\$)?[sd]\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;
 
 /** The texts that a skill must not learn by heart, reduced to their letters and digits. */

@@ -47,14 +47,26 @@ describe("what code refuses", () => {
     expect(vet(skill, idea, offLimits).ok).toBe(true);
   });
 
-  it.each(["{{ user.name | title }}", "{{#each items}}", "{{items[0]}}", "{% if vip %}", "{0}", "{first-name}"])(
-    "refuses to lose %s, and lets it move",
-    (tag) => {
-      const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
-      expect(vet(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
-      expect(vet(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
-    },
-  );
+  it.each([
+    "{{ user.name | title }}",
+    "{{#each items}}",
+    "{{items[0]}}",
+    "{% if vip %}",
+    "{0}",
+    "{first-name}",
+    "$1",
+    "%s",
+    "%(name)s",
+  ])("refuses to lose %s, and lets it move", (tag) => {
+    const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
+    expect(vet(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
+    expect(vet(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
+  });
+
+  it.each(["$1.50", "$25", "$5", "20%"])("takes %s for a figure, which may go", (figure) => {
+    const line = `Offer ${figure} off.`;
+    expect(vet(line, replace(line, "Offer nothing."), offLimits).ok).toBe(true);
+  });
 
   it("does not keep two changes that only together lose a placeholder", () => {
     const ledger = new Ledger("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
