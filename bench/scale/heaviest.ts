@@ -5,7 +5,7 @@ import { pair, prose } from "../prose.ts";
 import { type Server, startServer } from "../server.ts";
 
 const HEAP_MB = Number(process.env.HEAP_MB ?? 128);
-const CPU_LIMIT_MS = 30_000;
+export const CPU_LIMIT_MS = 30_000;
 const LONGEST = MAX_TEXT_BYTES - 10_000;
 
 /** Of the whole workerd process, SQLite included, so it is more than Cloudflare would count. */
@@ -19,18 +19,18 @@ function cpuMs({ process: { pid } }: Server): number {
   return (Number(user) + Number(system)) * 10;
 }
 
-export async function measureHeaviest(): Promise<void> {
+/** The CPU time of each piece of work, by its name. It throws if one does not fit the heap. */
+export async function runHeaviest(): Promise<Record<string, number>> {
   // V8 then ends workerd if an isolate's heap outgrows this. Buffers outside the heap are not counted.
   process.env.MINIFLARE_WORKERD_V8_FLAGS = `--max-old-space-size=${HEAP_MB}`;
   const server = await startServer();
   delete process.env.MINIFLARE_WORKERD_V8_FLAGS;
   const { call, finish } = server;
-  const rows: object[] = [];
+  const used: Record<string, number> = {};
   async function measure(name: string, times: number, work: () => Promise<unknown>): Promise<void> {
     const before = cpuMs(server);
     for (let time = 0; time < times; time++) await work();
-    const ms = (cpuMs(server) - before) / times;
-    rows.push({ name, "ms of CPU": +ms.toFixed(1), "within 30 s": ms < CPU_LIMIT_MS });
+    used[name] = +((cpuMs(server) - before) / times).toFixed(1);
   }
   const batchOf = (skill: string, length: number, make: () => object) => () =>
     call(
@@ -73,7 +73,12 @@ export async function measureHeaviest(): Promise<void> {
       cursor = (await call("GET", `/v1/backup${cursor && `?cursor=${encodeURIComponent(cursor)}`}`)).next_cursor;
     }
   });
-  console.table(rows);
-  console.log(`All of it ran in a heap of ${HEAP_MB} MB.`);
   await server.close();
+  return used;
+}
+
+export async function measureHeaviest(): Promise<void> {
+  const used = Object.entries(await runHeaviest());
+  console.table(used.map(([name, ms]) => ({ name, "ms of CPU": ms, "within 30 s": ms < CPU_LIMIT_MS })));
+  console.log(`All of it ran in a heap of ${HEAP_MB} MB.`);
 }
