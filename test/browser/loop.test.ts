@@ -1,26 +1,12 @@
 // One person uses the whole loop in Chromium, against the real local server and a simulated model.
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { startModel } from "../../bench/pages/model.ts";
+
+import { expect, test } from "vitest";
 import { loadExample, loadSimulated, SKILL } from "../../bench/pages/seed.ts";
-import { startServer } from "../../bench/server.ts";
 import { signInPath } from "../../src/access/sign-in-link.ts";
-import { launchChromium, openPage } from "./chromium.ts";
+import { openPage } from "./chromium.ts";
+import { browser, model, server, useStage } from "./stage.ts";
 
-let model: Awaited<ReturnType<typeof startModel>>;
-let server: Awaited<ReturnType<typeof startServer>>;
-let browser: Awaited<ReturnType<typeof launchChromium>>;
-
-beforeAll(async () => {
-  model = await startModel();
-  server = await startServer({ ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url });
-  browser = await launchChromium();
-});
-
-afterAll(async () => {
-  await browser?.close();
-  await server?.close();
-  model?.close();
-});
+useStage();
 
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const follow = (page, name) => page.getByRole("link", { name, exact: true }).first().click();

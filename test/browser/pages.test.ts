@@ -1,20 +1,17 @@
 // Every page, full of data, at desktop width in the light and at phone width in the dark.
+
 import axe from "axe-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { startModel } from "../../bench/pages/model.ts";
+import { expect, test } from "vitest";
 import { seed } from "../../bench/pages/seed.ts";
-import { startServer } from "../../bench/server.ts";
 import { signInPath } from "../../src/access/sign-in-link.ts";
-import { launchChromium, openPage } from "./chromium.ts";
+import { openPage } from "./chromium.ts";
+import { browser, model, server, useStage } from "./stage.ts";
 
 const SCREENS = {
   desktop: { viewport: { width: 1280, height: 800 }, colorScheme: "light" },
   phone: { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
 };
 
-let model: Awaited<ReturnType<typeof startModel>>;
-let server: Awaited<ReturnType<typeof startServer>>;
-let browser: Awaited<ReturnType<typeof launchChromium>>;
 let pages: Record<string, string>;
 
 async function faultsOn(page, path) {
@@ -37,17 +34,7 @@ async function faultsOn(page, path) {
   ].flatMap((fault) => (fault ? `${path}: ${fault}` : []));
 }
 
-beforeAll(async () => {
-  model = await startModel();
-  server = await startServer({ ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url });
-  browser = await launchChromium();
-});
-
-afterAll(async () => {
-  await browser?.close();
-  await server?.close();
-  model?.close();
-});
+useStage();
 
 test.each(Object.keys(SCREENS))("the first pages have no fault on a %s", async (screen) => {
   const { page } = await openPage(browser, SCREENS[screen]);
