@@ -1665,6 +1665,8 @@ export type RuleReview = {
   /** Drafts that still break it, and how many of those people mended. */
   broken: number;
   finals: number;
+  /** Set for a rule that code cannot test, whose drafts a model marked. */
+  marked_by_model?: true;
   mended: number;
   undoable: number;
   /** Finals that change a draft back against it, out of the drafts where they could have. */

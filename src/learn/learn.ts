@@ -9,6 +9,7 @@ import { type Evolution, planEvolution } from "./evolve.ts";
 import { fitToScopes, mineEveryScope } from "./fit.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { raise } from "./raise.ts";
+import { reviewByMarks } from "./review/marked.ts";
 import { reviewRules } from "./review/review.ts";
 import { findSharedHabits, signsOf } from "./shared.ts";
 import { readSkill, textOf } from "./skill-state.ts";
@@ -51,11 +52,12 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     return { skill: now, ...planEvolution([...own, ...borrowed], now, examples, language) };
   });
   const stored = dry_run ? [] : await raise(job, plan.skill, plan);
+  const isAsked = Boolean(options.review);
+  const mayMark = !dry_run && model.report.status === "used";
+  const marked = mayMark ? await job.step("review:marks", () => reviewByMarks(job, plan.skill, examples, isAsked)) : {};
   const removals = dry_run
     ? []
-    : await job.step("review", async () =>
-        reviewRules(job, await readSkill(job, name), examples, Boolean(options.review)),
-      );
+    : await job.step("review", async () => reviewRules(job, await readSkill(job, name), examples, { isAsked, marked }));
   // After a failure the same finals count as new, so that the model gets another go at them.
   if (!dry_run && model.report.status !== "failed") await job.step("mark", () => markAnalysed(job, name, through));
 

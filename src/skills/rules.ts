@@ -16,6 +16,8 @@ export interface RuleReview {
   /** Finals that change a draft back against it, out of the drafts where they could have. */
   undone: number;
   undoable: number;
+  /** Set for a rule that code cannot test, whose drafts a model marked. */
+  marked_by_model?: true;
   verdict: "working" | "stale" | "undone" | "too_early";
 }
 

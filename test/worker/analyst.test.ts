@@ -147,6 +147,57 @@ describe("known rules", () => {
   });
 });
 
+describe("the review of a rule of meaning", () => {
+  const standing = async () => (await api("GET", `/skills/${skill}/rules`)).items.find(({ text }) => text === RULE);
+  const written = (drafts) => drafts.map((draft) => ({ ...draft, version: 2 }));
+  const turnedBack = owned(6).map(({ ai_draft, human_final }) => ({ ai_draft: human_final, human_final: ai_draft }));
+  /** Pattern 1 is the rule, and pattern 2 its opposite. */
+  function reviewMarks({ draft, text }) {
+    const [, quote] = /^- (.*)/m.exec(text) ?? [];
+    const pattern = EVASIONS.some(([from]) => quote?.includes(from)) || text.includes("Faults arose") ? 1 : 2;
+    return { draft, not_applicable: [3 - pattern], followed: quote ? [{ pattern, quote }] : [] };
+  }
+
+  beforeEach(async () => {
+    await analyse(owned(4).map((draft) => ({ ...draft, version: 1 })));
+    script({ patterns: [], mark: reviewMarks });
+    model.requests.length = 0;
+  });
+
+  it("counts breaks and mends once there are enough finals, and pays for that once a month", async () => {
+    await analyse(written(owned(2)));
+    expect([(await standing()).review, calls("drafts")]).toEqual([null, []]);
+    await analyse(written(unedited(8, "We own it")));
+    const counts = { finals: 10, broken: 2, mended: 2, undoable: 8, undone: 0 };
+    expect((await standing()).review).toMatchObject({ ...counts, verdict: "working", marked_by_model: true });
+    await analyse(written(unedited(1, "We own it")));
+    expect(calls("drafts")).toHaveLength(1);
+  });
+
+  it.each([
+    ["undone", [...turnedBack, ...unedited(4, "We own it")]],
+    ["stale", unedited(10)],
+  ])("asks about removing one that is %s", async (verdict, drafts) => {
+    await add(written(drafts));
+    const { removals } = await learn(skill, { review: true });
+    expect((await standing()).review.verdict).toBe(verdict);
+    const removal = await api("GET", `/proposals/${removals[0]}`);
+    expect(removal).toMatchObject({
+      status: "pending",
+      evidence: { figures: expect.stringContaining("A model marked") },
+    });
+  });
+
+  it("takes a failed call, or drafts that the model left out, for no evidence", async () => {
+    await add(written(unedited(10)));
+    script({ patterns: [], mark: () => [] });
+    expect((await learn(skill, { review: true })).removals).toEqual([]);
+    model.respond = ({ fields }) => (fields.includes("drafts") ? apiError(400, "no") : { patterns: [] });
+    expect((await learn(skill, { review: true })).removals).toEqual([]);
+    expect([(await standing()).review, calls("drafts").length]).toEqual([null, 2]);
+  });
+});
+
 describe("what the model sees", () => {
   it("summarises changed passages only, each draft once, and no unedited one", async () => {
     await analyse(owned(4), unedited(2));

@@ -44,6 +44,12 @@ export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[
   });
 }
 
+/** How many of the drafts gave occasion for a pattern, and how many are shown by a quote to follow it. */
+export function tallyMarks(drafts: MarkedDraft[], pattern: number): [occasions: number, followed: number] {
+  const occasions = drafts.filter((draft) => !isRuledOut(draft, pattern));
+  return [occasions.length, occasions.filter((draft) => occurrenceIn(draft, pattern)).length];
+}
+
 function occurrenceIn(draft: MarkedDraft, pattern: number): Occurrence | undefined {
   const marks = draft.entries.flatMap(({ followed }) => followed.filter((mark) => mark.pattern === pattern));
   const proven = marks.flatMap(({ quote }) =>

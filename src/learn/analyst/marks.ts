@@ -27,6 +27,8 @@ export interface MarkedDraft {
   entries: z.infer<typeof entry>[];
 }
 
+export type PatternToMark = Pick<SuspectedPattern, "rule" | "applies_when">;
+
 const INSTRUCTIONS = `People edited AI drafts. You get numbered patterns, then the drafts, each in its own tag: \
 ${LEGEND}
 
@@ -39,15 +41,16 @@ from a "-" line, or from a "+" line where words were only added.`;
 /** Has the model say, draft by draft, where each pattern applies and where it was followed. */
 export async function markDrafts(
   job: Job,
+  key: string,
   model: string,
   examples: Example[],
-  patterns: SuspectedPattern[],
+  patterns: PatternToMark[],
 ): Promise<MarkedDraft[]> {
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
   const calls = inCalls(sampleOf(examples), CALL).map(async (drafts, call) => {
-    const reply = await job.ask(`mark:${call}`, {
+    const reply = await job.ask(`${key}:${call}`, {
       purpose: "mark drafts",
       model,
       system: INSTRUCTIONS,

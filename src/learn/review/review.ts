@@ -6,19 +6,19 @@ import { roomRisks, verdictOf } from "../../skills/gate.ts";
 import { applyToday } from "../../skills/proposals/apply.ts";
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
 import { learnedRules } from "../../skills/rule-lines.ts";
-import type { Rule, RuleReview } from "../../skills/rules.ts";
+import type { RuleReview } from "../../skills/rules.ts";
 import { stableId } from "../../text/hash.ts";
 import { timestamp } from "../../time.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
-import { isWithin } from "../scope.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
+import { isWrittenWith, type StandingRule, standingRules } from "./standing.ts";
 import { describeReview, quarterOf, reviewRule } from "./verdict.ts";
 
 const SOURCE = "review";
 const REMOVES = { code: "removes_rule", detail: "Only a person removes a rule." };
 
-type Reviewed = Rule & { origin: NonNullable<Rule["origin"]>; review: RuleReview };
+type Reviewed = StandingRule & { review: RuleReview };
 
 /**
  * Notes how each standing rule fares. A stale or undone one is proposed for removal, at most once a quarter:
@@ -28,14 +28,13 @@ export async function reviewRules(
   job: Job,
   skill: SkillState,
   examples: DatedExample[],
-  isAsked: boolean,
+  { isAsked, marked }: { isAsked: boolean; marked: Record<string, RuleReview> },
 ): Promise<string[]> {
   const now = timestamp();
-  const reviewed = skill.rules.flatMap((rule): Reviewed[] => {
-    const { origin, habit, status } = rule;
-    if (status !== "standing" || !origin || !habit) return [];
-    const since = examples.filter((example) => isWithin(example, rule) && isWrittenWith(example, rule.layer, origin));
-    return [{ ...rule, origin, review: reviewRule(habit as Habit, since, now) }];
+  const reviewed = standingRules(skill.rules).flatMap((rule): Reviewed[] => {
+    const since = examples.filter((example) => isWrittenWith(example, rule));
+    const review = rule.habit ? reviewRule(rule.habit as Habit, since, now) : marked[rule.origin.proposal_id];
+    return review ? [{ ...rule, review }] : [];
   });
   await commit(
     job.db,
@@ -68,11 +67,6 @@ export async function reviewRules(
     made.push(...stored.flatMap(({ id, job_id }) => (job_id === job.id ? [id] : [])));
   }
   return made;
-}
-
-/** By its version where the app named one, and otherwise by the clock. */
-function isWrittenWith(example: DatedExample, layer: string | null, origin: Reviewed["origin"]): boolean {
-  return example.version && !layer ? example.version >= (origin.version ?? 0) : example.created_at >= (origin.at ?? "");
 }
 
 async function removalOf({ text, origin, review }: Reviewed, content: string): Promise<NewProposal> {
