@@ -78,10 +78,13 @@ export function askForShape(shape: Shape, outline?: object): string {
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }
 
-/** A field with one of these words. Models sometimes change the case of an enum's value. */
-export function oneOf<const Word extends string>(words: readonly [Word, ...Word[]]): z.ZodType<Word> {
+/** A field with one of these words. Models sometimes change the case of an enum's value. Any other word is `otherwise`, or a fault. */
+export function oneOf<const Word extends string>(
+  words: readonly [Word, ...Word[]],
+  otherwise?: NoInfer<Word>,
+): z.ZodType<Word> {
   const asListed = (given: unknown): unknown =>
-    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? given;
+    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? otherwise ?? given;
   return z.preprocess(asListed, z.enum(words)) as z.ZodType<Word>;
 }
 

@@ -3,7 +3,7 @@ import { CHECKLIST_LIMITS, type Item, isJudged, readChecklist } from "../judging
 import { questionOf } from "../judging/mechanical.ts";
 import { Unreadable } from "../judging/reading.ts";
 import { ModelError } from "../model/request.ts";
-import { orEmpty } from "../model/schema.ts";
+import { oneOf, orEmpty } from "../model/schema.ts";
 import { containsQuote } from "../text/quote.ts";
 import { tidy } from "./wording.ts";
 
@@ -18,14 +18,21 @@ number), an exact phrase or a regular expression that was given (value: just tha
 A kind of thing, such as a greeting, jargon or emoji, is not a phrase.`;
 
 const CHECKS = [
-  ...["judge", "max_words", "min_words", "max_characters", "min_characters"],
-  ...["contains", "lacks", "regex", "valid_json"],
-];
+  "judge",
+  "max_words",
+  "min_words",
+  "max_characters",
+  "min_characters",
+  "contains",
+  "lacks",
+  "regex",
+  "valid_json",
+] as const;
 
 export const criterionReply = z.object({
   question: z.string().describe("A yes/no question about the result, where yes is good"),
   // A check that is not known costs only its shortcut: a judge can still answer the question.
-  check: z.preprocess((word) => CHECKS.find((one) => one === String(word).toLowerCase()) ?? "judge", z.enum(CHECKS)),
+  check: oneOf(CHECKS, "judge"),
   value: orEmpty(
     z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
     "",

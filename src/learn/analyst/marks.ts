@@ -2,9 +2,10 @@ import { z } from "zod";
 import type { Job } from "../../runner/job.ts";
 import { maskContacts } from "../../text/mask.ts";
 import type { Example } from "../finding.ts";
+import { inCalls } from "./calls.ts";
 import { type CutDraft, readExample } from "./passages.ts";
 import type { SuspectedPattern } from "./patterns.ts";
-import { entriesFor, inCalls, LEGEND, labelOf, showDrafts, showWhole } from "./views.ts";
+import { entriesFor, LEGEND, labelOf, showDrafts, showWhole } from "./views.ts";
 
 const CALL = { drafts: 15, characters: 30_000 };
 const ROOM_A_DRAFT = 6000;
@@ -49,7 +50,7 @@ export async function markDrafts(
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const calls = inCalls(sampleOf(examples), CALL).map(async (drafts, call) => {
+  const calls = inCalls(job.env, model, sampleOf(examples), CALL).map(async (drafts, call) => {
     const reply = await job.ask(`${key}:${call}`, {
       purpose: "mark drafts",
       model,

@@ -33,7 +33,8 @@ const reply = z.object({
       reason: z.string(),
       rule: z.string(),
       applies_when: z.string(),
-      category: oneOf(["tone", "style", "format", "structure", "content"]),
+      // A word that is not listed must not cost the other patterns, and "content" goes to a person.
+      category: oneOf(["tone", "style", "format", "structure", "content"], "content"),
     }),
   ),
 });

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { orEmpty } from "../../model/schema.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Example } from "../finding.ts";
+import { inCalls } from "./calls.ts";
 import { readExample } from "./passages.ts";
-import { commentLine, inCalls, LEGEND, labelOf, maskedLine, showChanges, showDrafts } from "./views.ts";
+import { commentLine, LEGEND, labelOf, maskedLine, showChanges, showDrafts } from "./views.ts";
 
 export const SUMMARY_LENGTH = 300;
 const CALL = { drafts: 50, characters: 24_000 };
@@ -41,7 +42,7 @@ export async function summariseEdits(job: Job, work: SummaryWork): Promise<Map<s
   }));
 
   const written = await job.all(
-    inCalls(shown, CALL).map(async (drafts, call) => {
+    inCalls(job.env, work.model, shown, CALL).map(async (drafts, call) => {
       const summaries = await job.ask(`summarise:${call}`, {
         purpose: "summarise",
         model: work.model,

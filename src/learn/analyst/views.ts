@@ -68,23 +68,6 @@ export function entriesFor<Entry extends { draft: string }>(entries: Entry[], pl
   return entries.filter(({ draft }) => /d\d+/.exec(draft.toLowerCase())?.[0] === labelOf(place));
 }
 
-/** Packs items into calls of bounded count and size, in order. */
-export function inCalls<Item extends { text: string }>(
-  items: Item[],
-  most: { drafts: number; characters: number },
-): Item[][] {
-  const calls: Item[][] = [];
-  let size = 0;
-  for (const item of items) {
-    const call = calls.at(-1);
-    const fits = call && call.length < most.drafts && size + item.text.length <= most.characters;
-    if (fits) call.push(item);
-    else calls.push([item]);
-    size = (fits ? size : 0) + item.text.length;
-  }
-  return calls;
-}
-
 function editLines({ before, after }: Edit): string[] {
   return [...marked("-", before), ...marked("+", after)];
 }
