@@ -1,5 +1,7 @@
 // The hot routes beside the platform's bare rate. Rounds alternate, so that a busy machine slows both alike.
+
 import autocannon from "autocannon";
+import { median } from "../src/stats/summary.ts";
 import { startBareWorker } from "./bare-worker.ts";
 import { pair, prose } from "./prose.ts";
 import { startServer } from "./server.ts";
@@ -46,9 +48,6 @@ for (let round = 0; round < ROUNDS; round++) {
   for (const [name, load] of Object.entries(loads)) rates[name] = await load();
   rounds.push(rates);
 }
-const median = (of: (rates: Record<string, number>) => number | undefined): number =>
-  rounds.map((rates) => of(rates) ?? 0).sort((a, b) => a - b)[ROUNDS >> 1] ?? 0;
-
 const goals: [string, string, number][] = [
   ["prompt", "bare read", 2],
   ["capture", "bare insert", 0.6],
@@ -56,8 +55,8 @@ const goals: [string, string, number][] = [
 ];
 console.table(
   goals.map(([name, base, goal]) => {
-    const ratio = median((rates) => (rates[name] ?? 0) / (rates[base] ?? 1));
-    const perSecond = (of: string): number => Math.round(median((rates) => rates[of]));
+    const ratio = median(rounds.map((rates) => (rates[name] ?? 0) / (rates[base] ?? 1)));
+    const perSecond = (of: string): number => Math.round(median(rounds.map((rates) => rates[of])));
     return {
       name,
       "a second": perSecond(name),
@@ -75,8 +74,12 @@ for (const [what, bytes, share] of [
   ["200 KB, rewritten", 200_000, 1],
 ] as const) {
   const body = { skill: "bench", ...pair(bytes, share) };
-  const start = performance.now();
-  await server.call("POST", "/v1/drafts", body);
-  console.log(`Capturing ${what}: ${Math.round(performance.now() - start)} ms`);
+  const times = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = performance.now();
+    await server.call("POST", "/v1/drafts", body);
+    times.push(performance.now() - start);
+  }
+  console.log(`Capturing ${what}: ${Math.round(median(times))} ms`);
 }
 await Promise.all([server.close(), bare.close()]);

@@ -5,7 +5,8 @@ import type { Words } from "./words.ts";
  * out as keys for a `Map` takes longer than all the rest of a diff.
  */
 export function numberWords(before: Words, after: Words): [Int32Array, Int32Array] {
-  const text = before.text + after.text;
+  // Joined, not added: a sum of texts is read through a detour.
+  const text = [before.text, after.text].join("");
   const count = before.starts.length + after.starts.length;
   const bits = 33 - Math.clz32(count);
   // A slot holds one more than the place of the first word that took it.

@@ -5,7 +5,7 @@ export const UNSPACED =
 // The segmenter slows down on long input, so it gets a clause at a time. Cutting at punctuation means that an edit
 // cannot move the cuts in the text after it.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
-const NO_CUTS: number[] = [];
+
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 
 /** Where each word of a text starts and ends. */
@@ -15,10 +15,10 @@ export interface Words {
   ends: number[];
 }
 
+/** As `\s`, which is asked only in the range where few scripts have their letters. */
 export function isSpaceAt(text: string, at: number): boolean {
   const code = text.charCodeAt(at);
-  if (code < 0xa0) return code === 32 || (code >= 9 && code <= 13);
-  // Chinese, Japanese and Korean lie between the last two kinds of space.
+  if (code < 0x1680) return code === 32 || (code >= 9 && code <= 13) || code === 0xa0;
   return (code <= 0x3000 || code === 0xfeff) && /\s/.test(text.charAt(at));
 }
 
@@ -31,9 +31,11 @@ export function findWords(text: string): Words {
     const start = at;
     while (at < text.length && !isSpaceAt(text, at)) at++;
     words.starts.push(start);
-    for (const cut of mayBeUnspaced ? cutsIn(text.slice(start, at)) : NO_CUTS) {
-      words.ends.push(start + cut);
-      words.starts.push(start + cut);
+    if (mayBeUnspaced) {
+      for (const cut of cutsIn(text.slice(start, at))) {
+        words.ends.push(start + cut);
+        words.starts.push(start + cut);
+      }
     }
     words.ends.push(at);
   }
@@ -51,7 +53,7 @@ export function countWords(text: string): number {
 
 /** The places inside a run at which a new word starts. */
 function cutsIn(run: string): number[] {
-  if (run.length < 2 || !UNSPACED.test(run)) return NO_CUTS;
+  if (run.length < 2 || !UNSPACED.test(run)) return [];
   const cuts: number[] = [];
   let hasLetters = false;
   for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {
