@@ -1,4 +1,5 @@
 // Endpoints that ignore `output_config`. The replies have the shapes that small models gave behind llama.cpp.
+
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
@@ -7,7 +8,7 @@ import { ballotRequest, readBallot } from "../../src/judging/panel/ballot.ts";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
 import { servicesOf } from "../../src/services.ts";
 import { message } from "../support/fake-model.ts";
-import { optimise, world } from "../support/optimize.ts";
+import { change, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
 import { criterion, rated, ask as runTask, script, seedWith } from "../support/tasks.ts";
 import { api, model, request } from "../support/worker.ts";
 
@@ -225,4 +226,11 @@ it("blames the request for a model without a price that it names, and the deploy
   for (const answer of named) expect(answer).toMatchObject({ status: 422, body: { detail } });
   env.MODEL_WRITE = "typo";
   expect(await request("POST", "/debates", { task: "Go" })).toMatchObject({ status: 503, body: { detail } });
+});
+
+it.each(["n/a", "None", null])("appends a new rule whose old_text is %j", async (old_text) => {
+  model.respond = world([change(RULE, { old_text })]);
+  const job = await optimise({ rounds: 1 });
+  expect(job.result.content).toContain(RULE);
+  expect((await roundsOf(job))[1]).toMatchObject({ status: "keep", repairs: 0 });
 });

@@ -111,9 +111,14 @@ export class Editor {
   }
 }
 
+/** What a small model writes where it should leave a field empty. */
+const NOTHING = /^\W*(?:n\/?a|none|null|empty|old_text)\W*$|^""$/i;
+const ADDING_KINDS: Idea["kind"][] = ["add_rule", "add_example", "ban_phrases"];
+
 function ideasIn(reply: Outcome<EditorReply>): Idea[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
+    old_text: ADDING_KINDS.includes(change.kind) && NOTHING.test(change.old_text) ? "" : change.old_text,
     description: clip(oneLine(change.description.toWellFormed()), 300),
     check_id: change.check_id?.trim().normalize() || null,
   }));
