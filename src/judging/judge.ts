@@ -46,6 +46,7 @@ export function judgeRequest({
     maxTokens: TOKENS_PER_CHECK * (judged.length + 1),
     schema: replySchema,
     outline: { items: judged.map(({ id }) => ({ id })) },
+    verdicts: { field: "result", count: judged.length },
   };
 }
 

@@ -48,15 +48,18 @@ export function jsonPassages(text: string): string[] | null {
 }
 
 /** Only a quotation mark that JSON could go on from ends a string. */
-const STRING_OR_LAST_COMMA = /"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)"|,(?=\s*[}\]])/gs;
+const STRING_OR_LAST_COMMA = /(:\s*)?"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)"|,(?=\s*[}\]])/gs;
 
 /**
- * Parses a passage, forgiving the slips that change no value: a bare line break or quotation mark in a string, and a
- * comma too many.
+ * Parses a passage, forgiving the slips that change no value: a bare line break in a string, a bare quotation mark
+ * in a field's text, and a comma too many.
  */
 export function parsePassage(passage: string): unknown {
-  const escaped = (text: string): string =>
-    text.replace(/\\.|[\n\r\t"]/gs, (found) => (found.length > 1 ? found : JSON.stringify(found).slice(1, -1)));
-  const mended = (_found: string, text?: string): string => (text === undefined ? "" : `"${escaped(text)}"`);
+  const mended = (_found: string, colon = "", text?: string): string => {
+    // In a list, such a mark more likely stands between two entries.
+    const bare = colon ? /\\.|[\n\r\t"]/gs : /\\.|[\n\r\t]/gs;
+    const escaped = text?.replace(bare, (found) => (found.length > 1 ? found : JSON.stringify(found).slice(1, -1)));
+    return escaped === undefined ? "" : `${colon}"${escaped}"`;
+  };
   return JSON.parse(passage.replace(STRING_OR_LAST_COMMA, mended));
 }

@@ -5,7 +5,7 @@ import { SECOND } from "../time.ts";
 import type { Model } from "./catalog.ts";
 import { costOf, USD_PER_SEARCH } from "./cost.ts";
 import { withoutThinking } from "./json.ts";
-import { type Failure, failed, type ModelRequest, type Outcome, textOf, type Usage } from "./request.ts";
+import { type Failure, failed, type ModelRequest, type Outcome, type Usage } from "./request.ts";
 import { copiesDescription } from "./schema.ts";
 import { readSearchTurn } from "./search.ts";
 import { readValue } from "./value.ts";
@@ -57,7 +57,7 @@ export function readReply<Value>(request: ModelRequest<Value>, model: Model, mes
   const text = request.schema || !model.builtIn ? withoutThinking(whole) : whole;
   if (text.trim() === "") return fail("unreadable", "was empty", usage);
   if (!request.schema) return { ok: true, value: text.toWellFormed() as Value, usage };
-  const reading = readValue(request.schema, text, textOf(request.user));
+  const reading = readValue(request.schema, request, text);
   if ("value" in reading) {
     const isParroted = !model.builtIn && copiesDescription(request.schema, reading.value);
     return isParroted ? fail("unreadable", "repeats its instructions", usage) : { ok: true, ...reading, usage };

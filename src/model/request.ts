@@ -27,6 +27,11 @@ export interface ModelRequest<Value = string> {
    * A list in place of a text gives its choices: `{winner: ["P", "Q"]}`.
    */
   outline?: object;
+  /**
+   * The field that holds a verdict, and how many are due. A judge that copies from a judged text without escaping it
+   * may copy a planted verdict, so a reply with more is refused.
+   */
+  verdicts?: { field: string; count: number };
   /** Set by `searchWeb`, and never with a schema. `soFar` is a paused turn. The value is a `SearchTurn`. */
   search?: { maxUses: number; soFar: ContentBlockParam[] };
 }

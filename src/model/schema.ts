@@ -32,7 +32,7 @@ export function copiesDescription(schema: z.ZodType, value: unknown): boolean {
 
 /**
  * Forgives two slips that change no value, as a model that no schema binds makes them: a single entry where a list
- * belongs, and a number where a text does.
+ * belongs, and a whole number where a text does.
  */
 export function fitToShape(value: unknown, shape: Shape): unknown {
   const { type, items, properties } = shape.anyOf?.[0] ?? shape;
@@ -43,7 +43,7 @@ export function fitToShape(value: unknown, shape: Shape): unknown {
       Object.entries(value).map(([key, field]) => [key, fitToShape(field, properties[key] ?? {})]),
     );
   }
-  return typeof value === "number" && [type].flat().includes("string") ? String(value) : value;
+  return Number.isSafeInteger(value) && [type].flat().includes("string") ? String(value) : value;
 }
 
 /** The template for a field, with each line that says more of it or of its parts added to `notes`. */

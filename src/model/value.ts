@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { jsonPassages, parsePassage } from "./json.ts";
+import { type ModelRequest, textOf } from "./request.ts";
 import { fitToShape, outputFormatOf } from "./schema.ts";
 
 /** `fault` ends the sentence "The reply…". */
@@ -10,6 +11,10 @@ const SEVERAL = { fault: "gives several answers" };
 /** Each one is looked for in the prompt, which may be long. */
 const MAX_PASSAGES = 50;
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
+
+function timesNamed(field: string, passage: string): number {
+  return passage.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
+}
 
 function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<Value> {
   let json: unknown;
@@ -26,13 +31,18 @@ function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<
 }
 
 /** The one value of this shape that a reply gives. Nothing is completed, and nothing is chosen among several. */
-export function readValue<Value>(schema: z.ZodType<Value>, reply: string, prompt: string): Reading<Value> {
+export function readValue<Value>(
+  schema: z.ZodType<Value>,
+  { user, verdicts }: ModelRequest<Value>,
+  reply: string,
+): Reading<Value> {
   const passages = jsonPassages(reply);
   if (!passages) return { fault: "holds JSON that never ends" };
   if (passages.length > MAX_PASSAGES) return SEVERAL;
   // A model that talks may quote its prompt, where a judged text could have planted a verdict on itself.
-  const shown = passages[0] === reply.trim() ? "" : squeezed(prompt);
+  const shown = passages[0] === reply.trim() ? "" : squeezed(textOf(user));
   const own = passages.filter((passage) => !shown.includes(squeezed(passage)));
+  if (verdicts && own.some((passage) => timesNamed(verdicts.field, passage) > verdicts.count)) return SEVERAL;
   const readings = own.map((passage) => readPassage(schema, passage));
   const fitting = readings.filter((reading) => "value" in reading);
   if (new Set(fitting.map(({ value }) => JSON.stringify(value))).size > 1) return SEVERAL;

@@ -107,6 +107,12 @@ describe("counting", () => {
     expect(fromModel(await analyse(owned(4)))).toMatchObject([{ applies: 4, followed: 4 }]);
   });
 
+  it("takes a quote whose closing stop is the change", async () => {
+    script({ mark: ({ draft }) => ({ draft, not_applicable: [], followed: [{ pattern: 1, quote: "waiting." }] }) });
+    const drafts = ["?", "…", "~"].map((end) => ({ ai_draft: "Still waiting.", human_final: `Still waiting${end}` }));
+    expect(fromModel(await analyse(drafts))).toMatchObject([{ followed: 3 }]);
+  });
+
   it("shows the gate the number that changed beside the quote", async () => {
     const [from, to] = EVASIONS[4];
     const sly = {
@@ -194,13 +200,28 @@ describe("the review of a rule of meaning", () => {
     });
   });
 
-  it("takes a failed call, or drafts that the model left out, for no evidence", async () => {
-    await add(written(unedited(10)));
-    script({ patterns: [], mark: () => [] });
+  it.each([
+    ["left out", () => []],
+    [
+      "quoted falsely",
+      ({ draft }) => ({ draft, not_applicable: [2], followed: [{ pattern: 1, quote: "Nobody wrote" }] }),
+    ],
+    ["said nothing of", ({ draft }) => ({ draft, not_applicable: [], followed: [] })],
+  ])("takes drafts that the model %s for no evidence", async (_, mark) => {
+    await add(written([...owned(6), ...owned(6)]));
+    script({ patterns: [], mark });
     expect((await learn(skill, { review: true })).removals).toEqual([]);
+    expect((await standing()).review).toMatchObject({ finals: 0, broken: 0, verdict: "too_early" });
+  });
+
+  it("makes no review from a failed call, and pays for none of drafts too long to show", async () => {
+    await add(written(unedited(10, "Faults arose. ".repeat(500))));
+    await learn(skill, { review: true });
+    expect(calls("drafts")).toEqual([]);
+    await add(written(unedited(10)));
     model.respond = ({ fields }) => (fields.includes("drafts") ? apiError(400, "no") : { patterns: [] });
     expect((await learn(skill, { review: true })).removals).toEqual([]);
-    expect([(await standing()).review, calls("drafts").length]).toEqual([null, 2]);
+    expect([(await standing()).review, calls("drafts").length]).toEqual([null, 1]);
   });
 });
 
@@ -237,7 +258,7 @@ describe("what the model sees", () => {
   });
 
   it("sends a free model, which may be slow, fewer drafts at a time", async () => {
-    Object.assign(env, { MODEL_ANALYSE: "own", MODEL_PRICES: '{"own": {"input": 0, "output": 0}}' });
+    Object.assign(env, { MODEL_ANALYSE: "own-model", MODEL_PRICES: '{"own-model": {"input": 0, "output": 0}}' });
     expect(fromModel(await analyse(owned(5)))).toMatchObject([{ followed: 5 }]);
     expect(calls("drafts").map(({ user }) => draftsIn(user).length)).toEqual([3, 2]);
   });
@@ -257,4 +278,12 @@ it("reports a failure, and does not pay again for the summaries it had", async (
   script();
   expect(fromModel(await learn(skill))).toHaveLength(1);
   expect(calls("d1")).toHaveLength(1);
+});
+
+it("takes a reply without any summary for a failure", async () => {
+  model.respond = () => ({ error: "no" });
+  expect((await analyse(owned(4))).model).toMatchObject({
+    status: "failed",
+    detail: expect.stringContaining("no summary"),
+  });
 });

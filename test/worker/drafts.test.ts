@@ -148,3 +148,20 @@ it("generates with the placeholders filled, names the rest, and pays for a retry
     { system: "Write to Ana about {{topic}}.", user: "Say hello", body: { model: "claude-sonnet-5-6" } },
   ]);
 });
+
+it("stores each draft of a mixed batch with just its own fields", async () => {
+  const drafts = Array.from({ length: 40 }, (_, n) => ({
+    id: `mixed-${n}`,
+    skill: "mixed",
+    ai_draft: `Draft ${n}`,
+    ...(n % 2 && { human_final: `Final ${n}`, feedback_rating: 1 + (n % 5) }),
+    ...(n % 3 && { author: `author-${n}` }),
+    ...(n % 7 && { context: { number: `${n}` }, input: `Input ${n}` }),
+  }));
+  await api("POST", "/drafts/batch", { drafts });
+  const absent = { human_final: null, feedback_rating: null, author: null, context: null, input: null };
+  for (const draft of drafts) {
+    const edit_ratio = draft.human_final ? 0.5 : null;
+    expect(await api("GET", `/drafts/${draft.id}`)).toMatchObject({ ...absent, ...draft, edit_ratio });
+  }
+});

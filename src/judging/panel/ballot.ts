@@ -63,7 +63,16 @@ export function ballotRequest(model: string, axes: string[], lineup: Lineup): Mo
     ...lineup.map(({ label, text }) => `<candidate label="${label}">${defused(text)}</candidate>`),
   ].join("\n\n");
   const outline = { winner: lineup.map(({ label }) => label) };
-  return { purpose: "ballot", model, system: SYSTEM, user, maxTokens: REPLY_TOKENS, schema: replySchema, outline };
+  return {
+    purpose: "ballot",
+    model,
+    system: SYSTEM,
+    user,
+    maxTokens: REPLY_TOKENS,
+    schema: replySchema,
+    outline,
+    verdicts: { field: "winner", count: 1 },
+  };
 }
 
 /** The vote in a reply, or why it is dropped. */

@@ -16,7 +16,7 @@ export async function analyseWithModel(job: Job, input: SummaryWork & PatternWor
   const patterns = await proposePatterns(job, input, summaries);
   if (patterns.length === 0) return [];
 
-  const drafts = await markDrafts(job, "mark", input.model, input.examples, patterns);
+  const drafts = await markDrafts(job, "marks", input.model, input.examples, patterns);
   return countPatterns(
     patterns,
     drafts,

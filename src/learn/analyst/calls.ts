@@ -1,5 +1,5 @@
-import type { Env } from "../../env.ts";
 import { findModel, isFree } from "../../model/catalog.ts";
+import type { Job } from "../../runner/job.ts";
 
 interface CallSize {
   drafts: number;
@@ -9,14 +9,15 @@ interface CallSize {
 /** A free model runs on someone's own machine, which may not get through a full call before its deadline. */
 const SHARE_IF_FREE = 1 / 5;
 
-/** Packs drafts into calls of bounded count and size, in order. */
-export function inCalls<Item extends { text: string }>(
-  env: Env,
+/** Packs drafts into calls of bounded count and size, in order, and the same on every pass of the job. */
+export async function inCalls<Item extends { text: string }>(
+  job: Job,
+  key: string,
   model: string,
   items: Item[],
   most: CallSize,
-): Item[][] {
-  const share = isFree(findModel(env, model)) ? SHARE_IF_FREE : 1;
+): Promise<Item[][]> {
+  const share = await job.step(`${key}:share`, () => (isFree(findModel(job.env, model)) ? SHARE_IF_FREE : 1));
   const calls: Item[][] = [];
   let size = 0;
   for (const item of items) {

@@ -1,5 +1,5 @@
 import { plainWords, quotedPhrases, squash } from "../../skills/risks/phrases.ts";
-import { containsQuote } from "../../text/quote.ts";
+import { containsExactQuote, containsQuote } from "../../text/quote.ts";
 import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import type { MarkedDraft } from "./marks.ts";
 import type { Passage } from "./passages.ts";
@@ -44,10 +44,11 @@ export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[
   });
 }
 
-/** How many of the drafts gave occasion for a pattern, and how many are shown by a quote to follow it. */
-export function tallyMarks(drafts: MarkedDraft[], pattern: number): [occasions: number, followed: number] {
-  const occasions = drafts.filter((draft) => !isRuledOut(draft, pattern));
-  return [occasions.length, occasions.filter((draft) => occurrenceIn(draft, pattern)).length];
+/** How a pattern fared in one draft, by the model's word and, where it was followed, by a quote that code has found. */
+export function markOn(draft: MarkedDraft, pattern: number): "followed" | "unproven" | "ignored" | "not_offered" {
+  if (occurrenceIn(draft, pattern)) return "followed";
+  if (draft.entries.some(({ followed }) => followed.some((mark) => mark.pattern === pattern))) return "unproven";
+  return isRuledOut(draft, pattern) ? "not_offered" : "ignored";
 }
 
 function occurrenceIn(draft: MarkedDraft, pattern: number): Occurrence | undefined {
@@ -68,7 +69,9 @@ function occurrenceIn(draft: MarkedDraft, pattern: number): Occurrence | undefin
 /** Whether the quote stands on its own side of an edit, and is not just words that stayed. */
 function isChangedIn(own: string, other: string, quote: string): boolean {
   if (!containsQuote(own, quote)) return false;
-  return !containsQuote(other, quote) || own.split(quote).length > Math.max(other.split(quote).length, 2);
+  // The change may lie in the very stop that a quote is otherwise forgiven.
+  const isInOther = containsExactQuote(own, quote) ? containsExactQuote(other, quote) : containsQuote(other, quote);
+  return !isInOther || own.split(quote).length > Math.max(other.split(quote).length, 2);
 }
 
 function isRuledOut({ entries, abridged }: MarkedDraft, pattern: number): boolean {

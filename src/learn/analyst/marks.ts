@@ -50,7 +50,7 @@ export async function markDrafts(
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const calls = inCalls(job.env, model, sampleOf(examples), CALL).map(async (drafts, call) => {
+  const calls = (await inCalls(job, key, model, sampleOf(examples), CALL)).map(async (drafts, call) => {
     const reply = await job.ask(`${key}:${call}`, {
       purpose: "mark drafts",
       model,
@@ -70,6 +70,10 @@ export async function markDrafts(
     }));
   });
   return (await job.all(calls)).flat();
+}
+
+export function isShownWhole(example: Example): boolean {
+  return !showWhole(readExample(example), ROOM_A_DRAFT).abridged;
 }
 
 /** Spread over all the examples and blind to whether they were edited, so that frequencies stay fair. */

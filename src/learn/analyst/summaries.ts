@@ -12,9 +12,10 @@ const CALL = { drafts: 50, characters: 24_000 };
 const ROOM = { run: 24_000, least: 240, most: 2400 };
 const TOKENS_A_SUMMARY = 120;
 
-/** A field for each draft's tag, which is shorter than a list and can leave none out. */
+/** A field for each draft's tag, which is shorter than a list. */
 function replyFor(drafts: unknown[]): z.ZodType<Record<string, string>> {
-  return z.object(Object.fromEntries(drafts.map((_, place) => [labelOf(place), orEmpty(z.string(), "")])));
+  const fields = Object.fromEntries(drafts.map((_, place) => [labelOf(place), orEmpty(z.string(), "")]));
+  return z.object(fields).refine((reply) => Object.values(reply).some(Boolean), "holds no summary");
 }
 
 const instructions = (language: string): string => `People edited AI drafts. Each tagged block holds changed passages \
@@ -41,9 +42,10 @@ export async function summariseEdits(job: Job, work: SummaryWork): Promise<Map<s
     text: [showChanges(readExample(example), room), ...commentLine(example.comment)].join("\n"),
   }));
 
+  const calls = await inCalls(job, "summaries", work.model, shown, CALL);
   const written = await job.all(
-    inCalls(job.env, work.model, shown, CALL).map(async (drafts, call) => {
-      const summaries = await job.ask(`summarise:${call}`, {
+    calls.map(async (drafts, call) => {
+      const summaries = await job.ask(`summaries:${call}`, {
         purpose: "summarise",
         model: work.model,
         system: instructions(work.language),
@@ -55,7 +57,7 @@ export async function summariseEdits(job: Job, work: SummaryWork): Promise<Map<s
         const summary = maskedLine(summaries[labelOf(place)] ?? "", SUMMARY_LENGTH);
         return summary ? [[id, summary] as const] : [];
       });
-      if (byId.length > 0) await job.step(`save-summaries:${call}`, () => work.saveSummaries(Object.fromEntries(byId)));
+      if (byId.length > 0) await job.step(`summaries:${call}:save`, () => work.saveSummaries(Object.fromEntries(byId)));
       return byId;
     }),
   );

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ModelRequest } from "../../model/request.ts";
-import { oneOf, orEmpty } from "../../model/schema.ts";
+import { oneOf } from "../../model/schema.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { clip } from "../../text/clip.ts";
 import { fenceAll } from "../../text/fence.ts";
@@ -30,9 +30,10 @@ const replySchema = z.object({
       kind: oneOf(KINDS),
       description: z.string().describe("One sentence"),
       check_id: z.string().nullish().describe("The check that it aims at"),
-      old_text: orEmpty(
+      // One that is left out is not taken for "": a rewording would then be appended.
+      old_text: z.preprocess(
+        (text) => text ?? "(none)",
         z.string().describe('"" to append. To replace, the exact words, which stand once in the skill'),
-        "",
       ),
       new_text: z
         .string()

@@ -10,9 +10,18 @@ test.each(["We're sorry. The", '"blue" one', '"costs 30 dollars"', " one\ncosts 
   },
 );
 
-test.each(["", "  ", '""', '"', "we're sorry", "costs 14 dollars", "sorry … one", "costs 14.", "costs 3.0"])(
-  "does not find %j",
-  (quote) => {
-    expect(containsQuote(TEXT, quote)).toBe(false);
-  },
-);
+test.each([
+  "",
+  "  ",
+  '""',
+  '"',
+  "we're sorry",
+  "costs 14 dollars",
+  "sorry … one",
+  "costs 14.",
+  "costs 3.0",
+  "costs 3.",
+  "one cost.",
+])("does not find %j", (quote) => {
+  expect(containsQuote(TEXT, quote)).toBe(false);
+});
