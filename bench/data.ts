@@ -3,12 +3,16 @@ import { join } from "node:path";
 
 const FOLDER = process.env.BENCH_DATA ?? join(import.meta.dirname, "data");
 
-/** The rows of one of the public JSON Lines sets, which are not part of this repository. */
-export function readRows<Row = Record<string, string>>(file: string): Row[] {
+/** The text of one of the public sets, which are not part of this repository. */
+export function readData(file: string): string {
   const path = join(FOLDER, file);
   if (!existsSync(path))
     throw new Error(`${path} is missing. Set BENCH_DATA to the folder with the public data (docs/miner.md).`);
-  return readFileSync(path, "utf8")
+  return readFileSync(path, "utf8");
+}
+
+export function readRows<Row = Record<string, string>>(file: string): Row[] {
+  return readData(file)
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));

@@ -1,13 +1,11 @@
 // How long each page of the dashboard takes, with 100,000 drafts stored in the skill that most pages show.
-import { signInPath } from "../src/access/sign-in-link.ts";
-import { DAY } from "../src/time.ts";
+import { median } from "../src/stats/summary.ts";
 import { startModel } from "./pages/model.ts";
-import { SKILL, seed } from "./pages/seed.ts";
-import { pair, random } from "./prose.ts";
-import { startServer } from "./server.ts";
+import { seed } from "./pages/seed.ts";
+import { storeYear } from "./pages/year.ts";
+import { signIn, startServer } from "./server.ts";
 
 const DRAFTS = 100_000;
-const BATCH = 1000;
 const VISITS = 15;
 const GOAL_MS = 200;
 
@@ -15,17 +13,9 @@ const model = await startModel();
 const server = await startServer({ ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url });
 const pages = await seed(server, model.sim);
 
-const pairs = Array.from({ length: BATCH }, () => pair(600));
-for (let stored = 0; stored < DRAFTS; stored += BATCH) {
-  const drafts = pairs.map((texts, index) => {
-    const finalized_at = new Date(Date.now() - (1 - (stored + index) / DRAFTS) * 365 * DAY).toISOString();
-    return { ...texts, skill: SKILL, version: 1, author: `author-${Math.floor(random() * 20)}`, finalized_at };
-  });
-  await server.call("POST", "/v1/drafts/batch", drafts);
-}
+await storeYear(server, DRAFTS, 600);
 
-const signedIn = await fetch(server.url + (await signInPath(server.key)), { redirect: "manual" });
-const cookie = signedIn.headers.getSetCookie()[0]?.split(";")[0] ?? "";
+const cookie = await signIn(server);
 const rows = [];
 for (const [page, path] of Object.entries(pages)) {
   const times: number[] = [];
@@ -37,11 +27,10 @@ for (const [page, path] of Object.entries(pages)) {
     times.push(Math.round(performance.now() - start));
     if (response.status !== 200) throw new Error(`${path} answered ${response.status}`);
   }
-  times.sort((a, b) => a - b);
   rows.push({
     page,
-    "median ms": times[VISITS >> 1] ?? 0,
-    "slowest ms": times.at(-1) ?? 0,
+    "median ms": median(times),
+    "slowest ms": Math.max(...times),
     KB: Math.round(bytes / 1024),
   });
 }

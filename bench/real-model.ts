@@ -1,8 +1,9 @@
 // Runs learn, optimize, matches and a task against a real model behind the Messages API, such as llama.cpp's server.
 // It calls no address but the one given. See docs/local-models.md.
+
 import { parseArgs } from "node:util";
 import { PARTS } from "./real-model/parts.ts";
-import { type Json, type Server, startServer } from "./server.ts";
+import { itemsOf, type Server, startServer } from "./server.ts";
 
 const USAGE = `Usage: npm run bench:real-model -- --url URL --model NAME [--key KEY] [--count N] [${Object.keys(PARTS).join(" ")}]`;
 
@@ -26,14 +27,9 @@ if (!url || !model || !Number.isInteger(count) || count < 1 || names.some((name)
 /** How many calls of each purpose ended in each way. */
 async function countCalls(server: Server): Promise<Record<string, Record<string, number>>> {
   const counts: Record<string, Record<string, number>> = {};
-  let cursor = "";
-  do {
-    const page: Json = await server.call("GET", `/v1/spend/calls?${cursor && `cursor=${cursor}`}`);
-    for (const { purpose, outcome } of page.items) {
-      counts[purpose] = { ...counts[purpose], [outcome]: (counts[purpose]?.[outcome] ?? 0) + 1 };
-    }
-    cursor = page.next_cursor;
-  } while (cursor);
+  for await (const { purpose, outcome } of itemsOf(server, "/v1/spend/calls")) {
+    counts[purpose] = { ...counts[purpose], [outcome]: (counts[purpose]?.[outcome] ?? 0) + 1 };
+  }
   return counts;
 }
 

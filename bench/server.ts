@@ -1,10 +1,12 @@
 // Starts the product as `npm start` does, for benchmarks and for the tests of local mode.
+
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { signInPath } from "../src/access/sign-in-link.ts";
 import { SETTING_NAMES, type Settings } from "../src/settings.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -88,4 +90,19 @@ export async function startServer(
       rmSync(data, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+}
+
+/** Every item of a list, however many pages it has. */
+export async function* itemsOf({ call }: Pick<Server, "call">, path: string): AsyncGenerator<Json> {
+  for (let cursor: string | null = ""; cursor !== null; ) {
+    const page = await call("GET", `${path}${path.includes("?") ? "&" : "?"}cursor=${encodeURIComponent(cursor)}`);
+    yield* page.items;
+    cursor = page.next_cursor;
+  }
+}
+
+/** The cookie of a session in the dashboard. */
+export async function signIn({ url, key }: Server): Promise<string> {
+  const signedIn = await fetch(url + (await signInPath(key)), { redirect: "manual" });
+  return signedIn.headers.getSetCookie()[0]?.split(";")[0] ?? "";
 }

@@ -1,6 +1,8 @@
 // Kills the server again and again under mixed load, while the model and Telegram fail, and then audits what is stored.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { seededRandom } from "../src/stats/random.ts";
+import { sum } from "../src/stats/summary.ts";
 import { serveLoopback } from "./loopback.ts";
 import { type Json, type Server, startServer } from "./server.ts";
 import { audit } from "./soak/audit.ts";
@@ -9,7 +11,9 @@ import { FaultyModel, MODELS } from "./soak/faulty-model.ts";
 import { type Acknowledged, loadOn, SKILLS } from "./soak/load.ts";
 
 const KILLS = Number(process.argv[2] ?? 50);
-const CAP_USD = 25;
+/** What the monthly cap leaves for the last rush of jobs. */
+const LAST_USD = 0.25;
+const LAST_JOBS = 40;
 const SECRET = "soak";
 const MOST_SECONDS_TO_SETTLE = 300;
 
@@ -29,7 +33,6 @@ const settings = {
   ...MODELS,
   ANTHROPIC_API_KEY: "dummy",
   ANTHROPIC_BASE_URL: modelServer.url,
-  MONTHLY_BUDGET_USD: String(CAP_USD),
   TELEGRAM_API_ROOT: telegramServer.url,
   TELEGRAM_BOT_TOKEN: "1:dummy",
   TELEGRAM_CHAT_ID: "1",
@@ -110,9 +113,27 @@ for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
   if (lists.every(({ items }) => items.length === 0) && second > 5) break;
 }
 
+/** The load stays far below the default cap, so the cap is lowered, and many jobs race for what is left. */
+async function rushTheCap(): Promise<string[]> {
+  const cap = (await call("GET", "/v1/spend")).jobs.spent_usd + LAST_USD;
+  await server.kill();
+  server = await startServer({ ...settings, MONTHLY_BUDGET_USD: String(cap) }, { data: server.data });
+  const earlier = model.bill.length;
+  const rush = Array.from({ length: LAST_JOBS }, async () =>
+    server.finish(await call("POST", "/v1/debates", { task: "Say it plainly. ".repeat(500), max_tokens: 200 })),
+  );
+  const stopped = (await Promise.all(rush)).filter(({ error }) => error?.includes("monthly cap"));
+  const billed = sum(model.bill.slice(earlier).map(({ usd }) => usd));
+  console.log(`With $${LAST_USD} left, $${billed.toFixed(3)} was billed and the cap stopped ${stopped.length} jobs.`);
+  return billed > 0 && billed <= LAST_USD && stopped.length > 0 ? [] : ["it did not"];
+}
+
 console.log(`${kills.length} kills. The model's faults:`, Object.fromEntries(model.faults));
-const findings = await audit(server, { acknowledged, bill: model.bill, kills, capUsd: CAP_USD, buttons });
-findings.push(["no request met a 500", 1, faults]);
+const findings = await audit(server, { acknowledged, bill: model.bill, kills, buttons });
+findings.push(
+  ["no request met a 500", 1, faults],
+  ["the monthly cap stops a rush of jobs", LAST_JOBS, await rushTheCap()],
+);
 for (const [promise, cases, broken] of findings) {
   console.log(
     broken.length === 0 ? "holds " : "BROKEN",

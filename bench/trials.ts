@@ -1,6 +1,8 @@
 // Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
+
 import { judgeTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
 import { type Random, seededRandom } from "../src/stats/random.ts";
+import { median } from "../src/stats/summary.ts";
 import { measureEdit } from "../src/text/edit.ts";
 import { readRows } from "./data.ts";
 
@@ -53,13 +55,12 @@ console.table(
     });
     const share = (status: string): string =>
       `${((100 * ends.filter((end) => end.status === status).length) / TRIALS).toFixed(1)}%`;
-    const median = ends.map(({ finals }) => finals).sort((a, b) => a - b)[TRIALS >> 1];
     return {
       name,
       kept: share("kept"),
       rolled_back: share("rolled_back"),
       inconclusive: share("inconclusive"),
-      "median finals": median,
+      "median finals": median(ends.map(({ finals }) => finals)),
     };
   }),
 );

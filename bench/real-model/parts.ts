@@ -1,7 +1,5 @@
 // Each part uses one feature as a user would. The texts are short, so that a CPU gets through them.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { readRows } from "../data.ts";
+import { readData, readRows } from "../data.ts";
 import type { Json, Server } from "../server.ts";
 
 type Part = (server: Server, count: number) => Promise<object>;
@@ -53,9 +51,8 @@ const optimize: Part = async (server, count) => {
 
 /** The challenger is the output that LLMBar's labellers preferred in every second match. */
 const matches: Part = async (server, count) => {
-  const file = join(process.env.BENCH_DATA ?? join(import.meta.dirname, "../data"), "llmbar/Natural.json");
   const rows = shortest<Json>(
-    JSON.parse(readFileSync(file, "utf8")),
+    JSON.parse(readData("llmbar/Natural.json")),
     count,
     (row) => row.input + row.output_1 + row.output_2,
   );

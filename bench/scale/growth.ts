@@ -1,31 +1,17 @@
 // Two servers, with 10,000 and 100,000 drafts, take each request in turn, so that a busy machine slows both alike.
-import { DAY } from "../../src/time.ts";
+
+import { median } from "../../src/stats/summary.ts";
 import { startModel } from "../pages/model.ts";
 import { SKILL, seed } from "../pages/seed.ts";
-import { pair } from "../prose.ts";
+import { storeYear } from "../pages/year.ts";
 import { type Server, startServer } from "../server.ts";
 import { type Probes, probesOf } from "./probes.ts";
 
 const SIZES = [10_000, 100_000] as const;
-const BATCH = 1000;
 const GOAL = 1.5;
 /** A probe runs for about this long, within these counts. */
 const MS_A_PROBE = 400;
 const [FEWEST_TURNS, MOST_TURNS] = [7, 41];
-
-const pairs = Array.from({ length: BATCH }, () => pair(2000));
-
-/** A year of drafts by 20 authors in the skill that the probes ask about. One in ten has no final. */
-async function store(server: Server, count: number): Promise<void> {
-  for (let stored = 0; stored < count; stored += BATCH) {
-    const drafts = pairs.map(({ ai_draft, human_final }, index) => {
-      const finalized_at = new Date(Date.now() - (1 - (stored + index) / count) * 365 * DAY).toISOString();
-      const final = index % 10 > 0 && { human_final, finalized_at };
-      return { skill: SKILL, version: 1, author: `author-${Math.floor(index / 3) % 20}`, ai_draft, ...final };
-    });
-    await server.call("POST", "/v1/drafts/batch", drafts);
-  }
-}
 
 async function medianTimes(name: string, sides: Probes[]): Promise<number[]> {
   const times = sides.map((): number[] => []);
@@ -37,7 +23,7 @@ async function medianTimes(name: string, sides: Probes[]): Promise<number[]> {
       times[side]?.push(performance.now() - start);
     }
   }
-  return times.map((own) => own.sort((a, b) => a - b)[own.length >> 1] ?? 0);
+  return times.map(median);
 }
 
 export async function compareSizes(): Promise<void> {
@@ -53,7 +39,7 @@ export async function compareSizes(): Promise<void> {
     // This warms the code up, and finds a probe that fails before the long import.
     for (const probe of Object.values(probes)) await probe();
     sides.push(probes);
-    await store(server, size);
+    await storeYear(server, size, 2000);
   }
 
   const rows = [];

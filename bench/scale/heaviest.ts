@@ -1,8 +1,9 @@
 // The heaviest work that the limits on input allow, beside a Worker's 30 s of CPU and 128 MB of memory. Linux only.
+
 import { readFileSync } from "node:fs";
 import { MAX_TEXT_BYTES } from "../../src/limits.ts";
 import { pair, prose } from "../prose.ts";
-import { type Server, startServer } from "../server.ts";
+import { itemsOf, type Server, startServer } from "../server.ts";
 
 const HEAP_MB = Number(process.env.HEAP_MB ?? 128);
 export const CPU_LIMIT_MS = 30_000;
@@ -69,9 +70,7 @@ export async function runHeaviest(): Promise<Record<string, number>> {
   await measure("analyse the longest texts", 1, learn("long"));
   await measure("analyse 200 finals with 500 KB of markup each", 1, learn("markup"));
   await measure("export a backup, in all its pages", 1, async () => {
-    for (let cursor: string | null = ""; cursor !== null; ) {
-      cursor = (await call("GET", `/v1/backup${cursor && `?cursor=${encodeURIComponent(cursor)}`}`)).next_cursor;
-    }
+    for await (const _record of itemsOf(server, "/v1/backup"));
   });
   await server.close();
   return used;

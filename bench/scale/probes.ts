@@ -1,7 +1,7 @@
-import { signInPath } from "../../src/access/sign-in-link.ts";
 import { SKILL } from "../pages/seed.ts";
 import { pair } from "../prose.ts";
 import type { Json, Server } from "../server.ts";
+import { signIn } from "../server.ts";
 
 /** What is timed, by its name. */
 export type Probes = Record<string, () => Promise<unknown>>;
@@ -40,8 +40,7 @@ function filledIn(template: string, pages: Record<string, string>): string {
 /** Every call that reads, every page, capture and an analysis. `pages` are the seed's. */
 export async function probesOf(server: Server, pages: Record<string, string>): Promise<Probes> {
   const { url, key, call, finish } = server;
-  const signedIn = await fetch(url + (await signInPath(key)), { redirect: "manual" });
-  const headers = { authorization: `Bearer ${key}`, cookie: signedIn.headers.getSetCookie()[0]?.split(";")[0] ?? "" };
+  const headers = { authorization: `Bearer ${key}`, cookie: await signIn(server) };
   const get = (path: string) => async (): Promise<void> => {
     const response = await fetch(url + path, { headers, redirect: "manual" });
     const text = await response.text();
@@ -61,7 +60,7 @@ export async function probesOf(server: Server, pages: Record<string, string>): P
     ...Object.fromEntries(FILTERED.map((path) => [`GET ${path.replace(SKILL, "…")}`, get(path)])),
     ...Object.fromEntries(Object.entries(pages).map(([name, path]) => [`page ${name}`, get(path)])),
     "the learn job": async () => {
-      const job: Json = await finish(await call("POST", `/v1/skills/${SKILL}/learn`, { force: true, dry_run: true }));
+      const job: Json = await finish(await call("POST", `/v1/skills/${SKILL}/learn`, { force: true }));
       if (job.result?.status !== "analysed") throw new Error(`The analysis did not run: ${job.error}`);
     },
     capture: () => call("POST", "/v1/drafts", draft),

@@ -1,7 +1,8 @@
 // The weekly cron over 2,000 skills with new finals. The first one's stored settings are damaged, so its job fails.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { prose } from "../prose.ts";
-import { type Json, type Server, startServer } from "../server.ts";
+import { itemsOf, type Json, type Server, startServer } from "../server.ts";
 
 const SKILLS = Array.from({ length: 2000 }, (_, n) => `skill-${String(n).padStart(4, "0")}`);
 const FINALS_A_SKILL = 8;
@@ -30,14 +31,8 @@ async function storeSkills({ call }: Server): Promise<void> {
   await restore({ type: "end" });
 }
 
-async function listAll({ call }: Server, path: string): Promise<Json[]> {
-  const items: Json[] = [];
-  for (let cursor: string | null = ""; cursor !== null; ) {
-    const page = await call("GET", `${path}&limit=200${cursor && `&cursor=${cursor}`}`);
-    items.push(...page.items);
-    cursor = page.next_cursor;
-  }
-  return items;
+function listAll(server: Server, path: string): Promise<Json[]> {
+  return Array.fromAsync(itemsOf(server, `${path}&limit=200`));
 }
 
 /** Waits for a job of the cron, which fires when the server starts. */

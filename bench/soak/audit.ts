@@ -1,5 +1,7 @@
 // What must hold after the soak, read from a backup of everything.
+import { sum } from "../../src/stats/summary.ts";
 import type { Json, Server } from "../server.ts";
+import { itemsOf } from "../server.ts";
 import type { BilledCall } from "./faulty-model.ts";
 import type { Acknowledged } from "./load.ts";
 
@@ -10,28 +12,21 @@ export interface Run {
   acknowledged: Acknowledged;
   bill: BilledCall[];
   kills: number[];
-  capUsd: number;
   /** The button of each message that Telegram took. */
   buttons: string[];
 }
 
 async function readTables(server: Server): Promise<(table: string) => Json[]> {
-  const rows: Json[] = [];
-  for (let cursor: string | null = ""; cursor !== null; ) {
-    const page = await server.call("GET", `/v1/backup?cursor=${encodeURIComponent(cursor)}`);
-    rows.push(...page.items.filter(({ type }: Json) => type === "row"));
-    cursor = page.next_cursor;
-  }
+  const rows = (await Array.fromAsync(itemsOf(server, "/v1/backup"))).filter(({ type }) => type === "row");
   return (table) => rows.filter((record) => record.table === table).map(({ row }) => row);
 }
 
-const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 const repeats = (keys: string[]): string[] => keys.filter((key, at) => keys.indexOf(key) !== at);
 
 /** Each promise, with the cases that were looked at and those that break it. */
 export async function audit(
   server: Server,
-  { acknowledged, bill, kills, capUsd, buttons }: Run,
+  { acknowledged, bill, kills, buttons }: Run,
 ): Promise<[promise: string, cases: number, broken: unknown[]][]> {
   const table = await readTables(server);
   const [versions, proposals, jobs, matches] = ["versions", "proposals", "jobs", "matches"].map(table) as [
@@ -121,7 +116,6 @@ export async function audit(
       jobs.length,
       jobs.filter(({ cost_usd, budget_usd }) => budget_usd !== null && cost_usd > budget_usd).map(({ id }) => id),
     ],
-    ["the monthly cap holds", 1, table("monthly_spend").filter(({ spent_usd }) => spent_usd > capUsd)],
     [
       "recorded spend is the bill, but for calls in flight",
       bill.length,

@@ -9,7 +9,7 @@ export const MODELS = {
   MODEL_ANALYSE: "claude-sonnet-4-6",
   MODEL_JUDGE: "claude-haiku-4-5-20251001",
 };
-const FAULTS = ["429", "529", "cut", "refusal", "silence"] as const;
+const FAULTS = ["429", "529", "cut", "cut unsaid", "refusal", "silence"] as const;
 const FAULT_RATE = 0.15;
 
 export interface BilledCall {
@@ -53,7 +53,7 @@ export class FaultyModel {
     }
     await sleep(this.#random() * 60);
     const whole = this.#reply(body);
-    const text = fault === "cut" ? whole.slice(0, whole.length >> 1) : fault === "refusal" ? "" : whole;
+    const text = fault?.startsWith("cut") ? whole.slice(0, whole.length >> 1) : fault === "refusal" ? "" : whole;
     const usage = {
       input_tokens: Math.ceil(JSON.stringify(body).length / 4),
       output_tokens: Math.ceil(text.length / 4),
@@ -64,7 +64,7 @@ export class FaultyModel {
       answeredAt: Date.now(),
       usd: (usage.input_tokens * input + usage.output_tokens * output) / 1e6,
     });
-    const stop_reason = fault === "cut" ? "max_tokens" : (fault ?? "end_turn");
+    const stop_reason = fault === "cut" ? "max_tokens" : fault === "refusal" ? fault : "end_turn";
     return Response.json({ type: "message", role: "assistant", content: [{ type: "text", text }], stop_reason, usage });
   }
 
