@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { jsonPassages, parsePassage } from "./json.ts";
 import { type ModelRequest, textOf } from "./request.ts";
-import { fitToShape, outputFormatOf } from "./schema.ts";
+import { fitToShape, outputFormatOf, type Shape } from "./schema.ts";
 
 /** `fault` ends the sentence "The reply…". */
 export type Reading<Value> = { value: Value } | { fault: string };
@@ -30,17 +30,26 @@ function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<
   return { fault: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };
 }
 
-/** The one value of this shape that a reply gives. Nothing is completed, and nothing is chosen among several. */
+/** Small models forget the last brace. Where a reply's only field is a list, and that list is closed, nothing is lost. */
+function withLastBrace(schema: z.ZodType, reply: string): string {
+  if (!reply.startsWith("{") || !reply.endsWith("]")) return reply;
+  const { properties = {} }: Shape = outputFormatOf(schema).schema;
+  const closed = `${reply}}`;
+  return Object.keys(properties).length === 1 && jsonPassages(closed)?.[0] === closed ? closed : reply;
+}
+
+/** The one value of this shape that a reply gives. No value is completed, and none is chosen among several. */
 export function readValue<Value>(
   schema: z.ZodType<Value>,
   { user, verdicts }: ModelRequest<Value>,
-  reply: string,
+  text: string,
 ): Reading<Value> {
+  const reply = withLastBrace(schema, text.trim());
   const passages = jsonPassages(reply);
   if (!passages) return { fault: "holds JSON that never ends" };
   if (passages.length > MAX_PASSAGES) return SEVERAL;
   // A model that talks may quote its prompt, where a judged text could have planted a verdict on itself.
-  const shown = passages[0] === reply.trim() ? "" : squeezed(textOf(user));
+  const shown = passages[0] === reply ? "" : squeezed(textOf(user));
   const own = passages.filter((passage) => !shown.includes(squeezed(passage)));
   if (verdicts && own.some((passage) => timesNamed(verdicts.field, passage) > verdicts.count)) return SEVERAL;
   const readings = own.map((passage) => readPassage(schema, passage));

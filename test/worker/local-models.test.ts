@@ -97,6 +97,18 @@ it("takes a single entry for a list, and a number for a text", async () => {
   });
 });
 
+it("forgives the last brace after a reply's only list, and no other cut", async () => {
+  const askForList = () => ask({ schema: z.object({ items: z.array(verdict) }), model: "claude-haiku-4-5" });
+  const whole = JSON.stringify({ items: [...VALUE.items, { id: "b]", result: "PASS" }] });
+  model.respond = () => `${whole.slice(0, -1)}\n`;
+  expect((await askForList()).value).toEqual(JSON.parse(whole));
+  const cuts = [whole.slice(0, -2), whole.slice(0, whole.indexOf("]") + 1), `It says ${whole.slice(0, -1)}`];
+  for (const cut of cuts) {
+    model.respond = () => cut;
+    expect((await askForList()).failure.message).toContain("never ends");
+  }
+});
+
 it("asks a free model again for a reply that it cannot read, and never one that is paid for", async () => {
   model.respond = () => (model.requests.length === 3 ? VALUE : "Thank you for your order.");
   expect((await ask()).value).toEqual(VALUE);
