@@ -17,7 +17,7 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 const entry = z.object({
   draft: z.string(),
   not_applicable: z.array(z.number()),
-  followed: z.array(z.object({ pattern: z.number(), quote: z.string() })),
+  followed: z.array(z.object({ pattern: z.number(), quote: z.string().describe("At most 6 changed words") })),
 });
 
 /** A draft that the model was shown, with all that it said of it. Patterns are numbered from 1. */
@@ -36,8 +36,8 @@ ${LEGEND}
 For every draft give its tag and:
 - not_applicable: the patterns that the draft gave no occasion for. A draft that gave occasion and was left as it was \
 does not belong here, even if nothing in it was edited.
-- followed: the patterns that the person's edit carried out. For each, quote up to 6 changed words exactly: \
-from a "-" line, or from a "+" line where words were only added.`;
+- followed: the patterns that the person's edit carried out. For each, quote changed words exactly: from a "-" \
+line, or from a "+" line where words were only added.`;
 
 /** Has the model say, draft by draft, where each pattern applies and where it was followed. */
 export async function markDrafts(
@@ -50,6 +50,7 @@ export async function markDrafts(
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
+  const followed = [{ pattern: patterns.map((_, at) => at + 1) }];
   const calls = (await inCalls(job, key, model, sampleOf(examples), CALL)).map(async (drafts, call) => {
     const reply = await job.ask(`${key}:${call}`, {
       purpose: "mark drafts",
@@ -61,7 +62,7 @@ export async function markDrafts(
       ),
       maxTokens: 200 + drafts.length * (patterns.length + 1) * TOKENS_A_MARK,
       schema: z.object({ drafts: z.array(entry) }),
-      outline: { drafts: drafts.map((_, place) => ({ draft: labelOf(place) })) },
+      outline: { drafts: drafts.map((_, place) => ({ draft: labelOf(place), followed })) },
     });
     return drafts.map(({ reading, abridged }, place) => ({
       reading,
