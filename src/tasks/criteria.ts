@@ -42,12 +42,14 @@ export const criterionReply = z.object({
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
 /** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */
-function demandOf({ check, value }: CriterionReply, source: string): object | null {
+function demandOf({ question, check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
   if (unit === "words" || unit === "characters") {
     const digits = /^(\d{1,3}(?:,\d{3})+|\d+) ?(?:words?|characters?|단어|글?자)?$/.exec(value.trim())?.[1];
     const count = Number(digits?.replaceAll(",", ""));
-    return count > 0 ? { [unit]: { [bound]: count } } : null;
+    // A length that is stated nowhere has nothing to do with the question, which code would then pass unread.
+    const stated = `${question}\n${source}`.replaceAll(/(?<=\d),(?=\d{3})/g, "").match(/\d+/g) ?? [];
+    return count > 0 && stated.some((number) => Number(number) === count) ? { [unit]: { [bound]: count } } : null;
   }
   if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
   // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.

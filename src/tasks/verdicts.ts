@@ -1,5 +1,5 @@
 import { type Check, isJudged } from "../judging/checklist.ts";
-import { checkMechanically } from "../judging/mechanical.ts";
+import { checkMechanically, questionOf } from "../judging/mechanical.ts";
 import type { CheckResult } from "../judging/score.ts";
 
 export interface Verdict {
@@ -29,8 +29,10 @@ function consensusOn(id: string, ballots: Ballots): Pick<Verdict, "result" | "re
 export function verdictsOn(checks: Check[], output: string, ballots: Ballots): Verdict[] {
   return checks.map((check) => {
     const { id, question } = check;
-    return isJudged(check)
-      ? { id, question, checked_by: "model", ...consensusOn(id, ballots) }
-      : { ...checkMechanically(check, output), question, checked_by: "code" };
+    if (isJudged(check)) return { id, question, checked_by: "model", ...consensusOn(id, ballots) };
+    const { result, reason } = checkMechanically(check, output);
+    // The question is in the model's words, so a pass says what code has really checked.
+    const checked = `${questionOf({ ...check, question: undefined })} Yes.`;
+    return { id, question, checked_by: "code", result, reason: result === "PASS" ? checked : reason };
   });
 }

@@ -1,8 +1,9 @@
 import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/judging/mechanical.ts";
 import { criteriaOf, criterionReply } from "../../../src/tasks/criteria.ts";
+import { verdictsOn } from "../../../src/tasks/verdicts.ts";
 
-const SOURCE = 'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y.';
+const SOURCE = 'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자.';
 const read = (check, value, source = SOURCE) =>
   criteriaOf([criterionReply.parse({ question: "Good?", check, value })], source)[0];
 const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
@@ -23,6 +24,8 @@ it.each([
   ["max_words", "50-100"],
   ["max_words", "3 sentences"],
   ["max_words", "0"],
+  ["max_words", "150"],
+  ["max_words", "20"],
   ["max_words", "9".repeat(30)],
   ["max_characters", "1천자"],
   ["contains", ""],
@@ -44,6 +47,13 @@ it.each([
 ])("looks for %s, as %s asks, in %s", (phrase, source, output, isThere) => {
   const passes = (check) => checkMechanically(read(check, phrase, source), output).result === "PASS";
   expect([passes("contains"), passes("lacks")]).toEqual([isThere, !isThere]);
+});
+
+it("gives a length to code that only the question states, and reports what code checked", () => {
+  const reply = { question: "Does it fit 280 characters?", check: "max_characters", value: "280" };
+  expect(verdictsOn(criteriaOf([reply], "Write a tweet."), "Hello", [])).toMatchObject([
+    { checked_by: "code", result: "PASS", reason: "Does it have at most 280 characters? Yes." },
+  ]);
 });
 
 it.each([7, 9, 25])("fits %d judged criteria into six and drops none", (count) => {
