@@ -10,6 +10,8 @@ export interface Server {
   name: string;
   /** Reached by WHETSTONE_URL, so that apps may depend on it. */
   isShared: boolean;
+  /** It runs only while commands use it, and does only the work that they ask for. */
+  isEmbedded: boolean;
   /** A link to a page of the dashboard. */
   link(page: string): string;
 }
@@ -41,7 +43,7 @@ export class Session {
     if (!key) throw new Failure("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
     const api = createApi({ url, key });
     const { origin } = new URL(url);
-    return { api, name: origin, isShared: true, link: (page) => origin + page };
+    return { api, name: origin, isShared: true, isEmbedded: false, link: (page) => origin + page };
   }
 
   async #local(): Promise<Server> {
@@ -49,7 +51,7 @@ export class Session {
     this.#release = release;
     // An embedded server is gone by the time that anyone follows a link.
     const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
-    return { api: createApi({ url, key }), name: "local", isShared: false, link };
+    return { api: createApi({ url, key }), name: "local", isShared: false, isEmbedded: Boolean(release), link };
   }
 }
 

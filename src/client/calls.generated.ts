@@ -44,8 +44,8 @@ export interface Calls {
         | { table: string; type: "table" }
         | { row: Record<string, string | number | null>; table: string; type: "row" }
         | {
-            /** How many records stand before this one. */
-            records?: number;
+            /** In a file that `export` wrote, the hash of the lines before this one, without their line ends. */
+            sha256?: string;
             type: "end";
           }
       )[];
@@ -525,11 +525,13 @@ export interface Calls {
         | { table: string; type: "table" }
         | { row: Record<string, string | number | null>; table: string; type: "row" }
         | {
-            /** How many records stand before this one. */
-            records?: number;
+            /** In a file that `export` wrote, the hash of the lines before this one, without their line ends. */
+            sha256?: string;
             type: "end";
           }
       )[];
+      /** If false, the backup's unfinished jobs wait for the cron. */
+      wake_jobs?: boolean;
     };
     answer: { finished: boolean };
   };

@@ -6,7 +6,7 @@ import { startServer } from "../../bench/server.ts";
 import { useServer } from "../support/cli-server.ts";
 
 const world = useServer();
-const recordsOf = (text) => text.trim().split("\n").slice(1);
+const recordsOf = (text) => text.trim().split("\n").slice(1, -1);
 
 it("moves everything from a server to a folder, where the champion reigns and the interview goes on", async () => {
   const project = world.project();
@@ -37,6 +37,10 @@ it("moves everything from a server to a folder, where the champion reigns and th
   expect((await project.run("restore", "cut.jsonl", "--data", "moved")).err).toContain("its last line is missing");
   project.write("holed.jsonl", backup.split("\n").toSpliced(20, 1).join("\n"));
   expect((await project.run("restore", "holed.jsonl", "--data", "moved")).err).toContain("not as export wrote it");
+  project.write("changed.jsonl", backup.replace("The best so far.", "The best so far!"));
+  expect((await project.run("restore", "changed.jsonl", "--data", "moved")).err).toContain("not as export wrote it");
+  project.write("twice.jsonl", backup + backup);
+  expect((await project.run("restore", "twice.jsonl", "--data", "moved")).err).toContain("Restore one backup");
   writeFileSync(join(project.folder, "wide.jsonl"), `\uFEFF${backup}`, "utf16le");
   expect((await project.run("restore", "wide.jsonl", "--data", "moved")).err).toContain("wide.jsonl is not UTF-8");
   project.write("saved.jsonl", `\uFEFF${backup.replaceAll("\n", "\r\n")}`);
@@ -83,10 +87,28 @@ it("exports while a run is at work, which then ends in the copy with each round 
   const { result } = await world.server.finish(run);
 
   await project.run("restore", "busy.jsonl", "--data", "copy");
+  await project.run("export", "rested.jsonl", "--data", "copy");
+  expect(project.read("rested.jsonl")).toContain("It goes on with the next whetstone serve");
   const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
   onTestFinished(copy.close);
-  expect(await copy.finish(run)).toMatchObject({ status: "done", result: { total_rounds: result.total_rounds } });
+  expect(await copy.finish(run)).toMatchObject({
+    status: "done",
+    error: null,
+    result: { total_rounds: result.total_rounds },
+  });
   const { items } = await copy.call("GET", `/v1/jobs/${run.id}/rounds`);
   expect(items.map(({ round }) => round)).toEqual([...Array(result.total_rounds + 1).keys()]);
   expect(items.filter(({ status }) => status === "pending")).toEqual([]);
+});
+
+it("names the column of a row that cannot be stored", async () => {
+  const fresh = await startServer();
+  onTestFinished(fresh.close);
+  const records = [
+    { type: "begin", format: 1, id: "backup_1", created_at: "" },
+    { type: "row", table: "skills", row: { name: null } },
+  ];
+  await expect(fresh.call("POST", "/v1/backup", { backup_id: "backup_1", records })).rejects.toThrow(
+    /422.*NOT NULL constraint failed: skills\.name/,
+  );
 });

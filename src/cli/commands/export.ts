@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createWriteStream, existsSync, renameSync, rmSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { shown } from "../files/text-file.ts";
@@ -11,10 +12,15 @@ export async function run(session: Session, { file, force }: { file: string; for
   const { api } = await session.server();
   let records = 0;
   async function* lines(): AsyncGenerator<string> {
+    const hash = createHash("sha256");
     let cursor: string | null = null;
     do {
       const { items, next_cursor } = await api("GET /backup", { query: { cursor } });
-      for (const record of items) yield `${JSON.stringify(record)}\n`;
+      for (const record of items) {
+        const line = JSON.stringify(record.type === "end" ? { ...record, sha256: hash.copy().digest("hex") } : record);
+        hash.update(line);
+        yield `${line}\n`;
+      }
       records += items.length;
       showLive(`Exported ${records} records`);
       cursor = next_cursor as string | null;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createReadStream, statSync } from "node:fs";
 import { MAX_REQUEST_BYTES } from "../../limits.ts";
 import { type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "../../upkeep/backup/record.ts";
@@ -11,14 +12,14 @@ const BYTES_A_CALL = MAX_REQUEST_BYTES / 4;
 export async function run(session: Session, { file }: { file: string }): Promise<Outcome> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Failure(`There is no file ${shown(file)}.`);
   const { backup_id, total } = await check(file);
-  const { api } = await session.server();
+  const { api, isEmbedded } = await session.server();
 
   let [records, bytes, done]: [BackupRecord[], number, number] = [[], 0, 0];
-  for await (const { record, size } of recordsIn(file)) {
+  for await (const { record, line } of recordsIn(file)) {
     records.push(record);
-    bytes += size;
+    bytes += Buffer.byteLength(line);
     if (records.length < MAX_RESTORED_AT_ONCE && bytes < BYTES_A_CALL && record.type !== "end") continue;
-    await api("POST /backup", { body: { backup_id, records } });
+    await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
     [records, bytes, done] = [[], 0, done + records.length];
     showLive(`Restored ${done} of ${total} records`);
   }
@@ -30,26 +31,33 @@ export async function run(session: Session, { file }: { file: string }): Promise
 async function check(file: string): Promise<{ backup_id: string; total: number }> {
   let [first, last]: (BackupRecord | undefined)[] = [];
   let total = 0;
-  for await (const { record } of recordsIn(file)) [first, last, total] = [first ?? record, record, total + 1];
+  const hash = createHash("sha256");
+  for await (const { record, line } of recordsIn(file)) {
+    if (last?.type === "end")
+      throw new Failure(`${shown(file)} goes on after a backup's last line. Restore one backup.`);
+    if (record.type !== "end") hash.update(line);
+    [first, last, total] = [first ?? record, record, total + 1];
+  }
   if (first?.type !== "begin" || last?.type !== "end") {
     throw new Failure(
       `${shown(file)} is not a whole backup: its ${first?.type === "begin" ? "last" : "first"} line is missing.`,
     );
   }
-  const written = last.records === undefined ? total : last.records + 1;
-  if (total !== written) {
-    throw new Failure(`${shown(file)} is not as export wrote it: it has ${total} records, and had ${written}.`);
+  if (last.sha256 !== undefined && last.sha256 !== hash.digest("hex")) {
+    throw new Failure(
+      `${shown(file)} is not as export wrote it: a line is changed or lost. If you meant that, take "sha256" out of its last line.`,
+    );
   }
   return { backup_id: first.id, total };
 }
 
-async function* recordsIn(file: string): AsyncGenerator<{ record: BackupRecord; size: number }> {
+async function* recordsIn(file: string): AsyncGenerator<{ record: BackupRecord; line: string }> {
   let number = 0;
   for await (const line of linesIn(file)) {
     number += 1;
     if (line.trim() === "") continue;
     try {
-      yield { record: backupRecord.parse(JSON.parse(line)), size: Buffer.byteLength(line) };
+      yield { record: backupRecord.parse(JSON.parse(line)), line: line.trim() };
     } catch {
       throw new Failure(
         `${shown(file)}, line ${number}: this is not a record of a backup. The file is cut, changed or of another kind.`,

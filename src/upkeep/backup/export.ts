@@ -24,11 +24,10 @@ interface Stretch {
  * the rows that its steps wrote.
  */
 export async function exportPage(services: Services, cursor: string | undefined): Promise<Page<BackupRecord>> {
-  const [, counted = 0, ...place] = /^(\d+)\/(object|table)\/(\d+)\/(.*)$/s.exec(cursor ?? "") ?? [];
+  const [, ...place] = /^(object|table)\/(\d+)\/(.*)$/s.exec(cursor ?? "") ?? [];
   const { items, next } = cursor ? await stretchAt(services, place) : opening();
-  const records = Number(counted) + items.length;
-  if (!next) return { items: [...items, { type: "end", records }], next_cursor: null };
-  return { items, next_cursor: `${records}/${next[0]}/${next[2]}/${next[1]}` };
+  if (!next) return { items: [...items, { type: "end" }], next_cursor: null };
+  return { items, next_cursor: `${next[0]}/${next[2]}/${next[1]}` };
 }
 
 function opening(): Stretch {

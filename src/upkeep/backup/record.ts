@@ -25,8 +25,8 @@ export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),
   z.strictObject({
     type: z.literal("end"),
-    /** How many records stand before this one. */
-    records: z.int().optional(),
+    /** In a file that `export` wrote, the hash of the lines before this one, without their line ends. */
+    sha256: z.string().optional(),
   }),
 ]);
 export type BackupRecord = z.infer<typeof backupRecord>;

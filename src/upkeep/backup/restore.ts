@@ -14,6 +14,8 @@ export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */
   backup_id: z.string().max(100),
   records: z.array(backupRecord).min(1).max(MAX_RESTORED_AT_ONCE),
+  /** If false, the backup's unfinished jobs wait for the cron. */
+  wake_jobs: z.boolean().default(true),
 });
 
 /** While this is so, the cron starts nothing: it would act on half the data. */
@@ -24,7 +26,7 @@ export async function isRestoring({ db }: Services): Promise<boolean> {
 /** Takes the next records of a backup, in their order. After a failure, the same backup can be sent again from its start. */
 export async function restoreRecords(
   services: Services,
-  { backup_id, records }: z.infer<typeof restoreInput>,
+  { backup_id, records, wake_jobs }: z.infer<typeof restoreInput>,
 ): Promise<{ finished: boolean }> {
   const { db, env } = services;
   const [restore] = await db.select().from(restores).where(eq(restores.id, backup_id));
@@ -36,14 +38,14 @@ export async function restoreRecords(
   for (const [object, own] of Map.groupBy(entries, ({ object }) => object)) {
     await (env.JOBS.getByName(object) as unknown as ObjectStateApi).load(own.map(({ entry }) => entry));
   }
-  if (statements.length > 0) await env.DB.batch(statements);
+  if (statements.length > 0) await env.DB.batch(statements).catch(refuseDamage);
 
   const finished = records.some(({ type }) => type === "end");
   if (finished) {
     await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
     forgetLivePrompts();
     // Every job that was running counts as stalled, since no object here has heard of it.
-    await wakeStalledJobs(services, Date.now() + DAY);
+    if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
   }
   return { finished };
 }
@@ -94,4 +96,9 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
 
 function unknown(what: string): Problem {
   return new Problem(422, `This release does not know ${what}. The backup is damaged, or from a newer release.`);
+}
+
+function refuseDamage(error: unknown): never {
+  const broken = /[A-Z ]+ constraint failed[^:]*(?:: [\w.]+\.\w+)?/.exec(String(error))?.[0];
+  throw broken ? new Problem(422, `The backup is damaged, and a row cannot be stored (${broken.trim()}).`) : error;
 }
