@@ -11,9 +11,8 @@ import { FaultyModel, MODELS } from "./soak/faulty-model.ts";
 import { type Acknowledged, loadOn, SKILLS } from "./soak/load.ts";
 
 const KILLS = Number(process.argv[2] ?? 50);
-/** What the monthly cap leaves for the last rush of jobs. */
-const LAST_USD = 0.25;
-const LAST_JOBS = 40;
+const LOW_CAP_USD = 0.25;
+const RUSHING_JOBS = 40;
 const SECRET = "soak";
 const MOST_SECONDS_TO_SETTLE = 300;
 
@@ -113,26 +112,27 @@ for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
   if (lists.every(({ items }) => items.length === 0) && second > 5) break;
 }
 
-/** The load stays far below the default cap, so the cap is lowered, and many jobs race for what is left. */
+/** The load stays far below the default cap, so many jobs race for a low one, where no killed call holds a part of it. */
 async function rushTheCap(): Promise<string[]> {
-  const cap = (await call("GET", "/v1/spend")).jobs.spent_usd + LAST_USD;
-  await server.kill();
-  server = await startServer({ ...settings, MONTHLY_BUDGET_USD: String(cap) }, { data: server.data });
+  await server.close();
+  server = await startServer({ ...settings, MONTHLY_BUDGET_USD: String(LOW_CAP_USD) });
   const earlier = model.bill.length;
-  const rush = Array.from({ length: LAST_JOBS }, async () =>
+  const rush = Array.from({ length: RUSHING_JOBS }, async () =>
     server.finish(await call("POST", "/v1/debates", { task: "Say it plainly. ".repeat(500), max_tokens: 200 })),
   );
   const stopped = (await Promise.all(rush)).filter(({ error }) => error?.includes("monthly cap"));
   const billed = sum(model.bill.slice(earlier).map(({ usd }) => usd));
-  console.log(`With $${LAST_USD} left, $${billed.toFixed(3)} was billed and the cap stopped ${stopped.length} jobs.`);
-  return billed > 0 && billed <= LAST_USD && stopped.length > 0 ? [] : ["it did not"];
+  console.log(
+    `Under a cap of $${LOW_CAP_USD}, $${billed.toFixed(3)} was billed and the cap stopped ${stopped.length} jobs.`,
+  );
+  return billed > 0 && billed <= LOW_CAP_USD && stopped.length > 0 ? [] : ["it did not"];
 }
 
 console.log(`${kills.length} kills. The model's faults:`, Object.fromEntries(model.faults));
 const findings = await audit(server, { acknowledged, bill: model.bill, kills, buttons });
 findings.push(
   ["no request met a 500", 1, faults],
-  ["the monthly cap stops a rush of jobs", LAST_JOBS, await rushTheCap()],
+  ["the monthly cap stops a rush of jobs", RUSHING_JOBS, await rushTheCap()],
 );
 for (const [promise, cases, broken] of findings) {
   console.log(

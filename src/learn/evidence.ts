@@ -1,12 +1,13 @@
 import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
-import { commit, isAmong } from "../db/client.ts";
+import type { RunnableQuery } from "drizzle-orm/runnable-query";
+import { commit, type Db, isAmong } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { skills } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
 import { cleanText } from "../text/clean.ts";
 import { DAY, timestamp } from "../time.ts";
 import type { Example } from "./finding.ts";
-import { reachBack, sample } from "./sample.ts";
+import { reachBack, type StoredFinal, sample } from "./sample.ts";
 
 /** The window is read in parts, so that a busy skill's sample covers all of it and costs no more than this. */
 const WINDOW_PARTS = 7;
@@ -29,20 +30,48 @@ export interface Selection {
   hasSeveralAuthors: boolean;
 }
 
+type Rows<Row> = RunnableQuery<Row[], "sqlite">;
+
+function newestFinals(
+  db: Db,
+  skill: string,
+  limit: number,
+  period: SQL | undefined = isNotNull(drafts.finalized_at),
+): Rows<StoredFinal> {
+  return db
+    .select({
+      id: drafts.id,
+      author: drafts.author,
+      context: drafts.context,
+      finalized_at: sql<string>`${drafts.finalized_at}`,
+      length: sql<number>`${drafts.pair_length}`,
+    })
+    .from(drafts)
+    .where(and(eq(drafts.skill, skill), period, isNotNull(drafts.pair_length)))
+    .orderBy(desc(drafts.finalized_at))
+    .limit(limit);
+}
+
+function newnessOf(db: Db, skill: string): Rows<{ hasNew: boolean }> {
+  return db
+    .select({ hasNew: hasNewFinals.as("has_new") })
+    .from(skills)
+    .where(eq(skills.name, skill));
+}
+
+/** How many finals an analysis would read now. The newest are enough to tell, since they can fill a sample. */
+export async function forecastEvidence(
+  { db }: Services,
+  skill: string,
+  windowDays: number,
+): Promise<{ finals: number; hasNew: boolean }> {
+  const [[state], latest] = await db.batch([newnessOf(db, skill), newestFinals(db, skill, FURTHEST_BACK)]);
+  const from = timestamp(Date.now() - windowDays * DAY);
+  const inWindow = latest.filter(({ finalized_at }) => finalized_at > from);
+  return { finals: sample(reachBack(inWindow, latest)).length, hasNew: state?.hasNew ?? false };
+}
+
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<Selection> {
-  const newest = (limit: number, period: SQL | undefined) =>
-    db
-      .select({
-        id: drafts.id,
-        author: drafts.author,
-        context: drafts.context,
-        finalized_at: sql<string>`${drafts.finalized_at}`,
-        length: sql<number>`${drafts.pair_length}`,
-      })
-      .from(drafts)
-      .where(and(eq(drafts.skill, skill), period, isNotNull(drafts.pair_length)))
-      .orderBy(desc(drafts.finalized_at))
-      .limit(limit);
   const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
   const bounds = Array.from({ length: WINDOW_PARTS + 1 }, (_, parts) => ago(parts));
 
@@ -55,19 +84,21 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   const [[first], [last], [state], [stored], latest, ...parts] = await db.batch([
     authorAt(min),
     authorAt(max),
-    db
-      .select({ hasNew: hasNewFinals.as("has_new") })
-      .from(skills)
-      .where(eq(skills.name, skill)),
+    newnessOf(db, skill),
     db
       .select({ through: max(drafts.final_stored_at) })
       .from(drafts)
       .where(eq(drafts.skill, skill)),
-    newest(FURTHEST_BACK, isNotNull(drafts.finalized_at)),
+    newestFinals(db, skill, FURTHEST_BACK),
     ...bounds
       .slice(1)
       .map((from, part) =>
-        newest(CANDIDATES_A_PART, and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from))),
+        newestFinals(
+          db,
+          skill,
+          CANDIDATES_A_PART,
+          and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from)),
+        ),
       ),
   ]);
   const candidates = reachBack(parts.flat(), latest);

@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { MIN_FINALS } from "../../../learn/analysis.ts";
-import { selectEvidence } from "../../../learn/evidence.ts";
+import { forecastEvidence } from "../../../learn/evidence.ts";
 import { findModel, modelsFor } from "../../../model/catalog.ts";
 import { hasModel } from "../../../model/gateway.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
@@ -15,23 +15,23 @@ import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
 
 export async function learnCard(visit: Visit, settings: SkillSettings): Promise<Child> {
   const { services, name } = visit;
-  const [{ ids, hasNew }, past] = await Promise.all([
-    selectEvidence(services, name, settings.window_days),
+  const [{ finals, hasNew }, past] = await Promise.all([
+    forecastEvidence(services, name, settings.window_days),
     pastCosts(visit, "learn"),
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
-  const finals = count(ids.length, "final");
-  const tooFew = ids.length < MIN_FINALS && `Learning needs ${MIN_FINALS} finals, and this skill has ${ids.length}.`;
+  const counted = count(finals, "final");
+  const tooFew = finals < MIN_FINALS && `Learning needs ${MIN_FINALS} finals, and this skill has ${finals}.`;
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), ids.length))}`}>
-        A rough guess for {finals}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
+      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), finals))}`}>
+        A rough guess for {counted}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
         written for each, at the prices of {model}. {past}
       </Estimate>
     ) : (
       <Estimate cost="Free">
         {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so code alone looks
-        for habits in {finals}.
+        for habits in {counted}.
       </Estimate>
     );
   return (
@@ -42,7 +42,7 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
       <Form intent="learn" submit="Learn now" kind="primary" blocked={tooFew}>
         {!tooFew && unlessUnpriced(estimate)}
         <Check name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
-        {!hasNew && ids.length > 0 && (
+        {!hasNew && finals > 0 && (
           <Check name="force" label="Read the same finals again" hint="None has come in since the last time." checked />
         )}
       </Form>
