@@ -1,4 +1,4 @@
-const THINKING_END = "</think>";
+export const THINKING_END = "</think>";
 /** Where a JSON object, or a list of objects, begins. A brace in prose, as in {name}, does not match. */
 const OPENING = /\{\s*["}]|\[\s*\{/g;
 const CLOSING_FOR: Record<string, string> = { "{": "}", "[": "]" };

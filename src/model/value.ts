@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { jsonPassages, parsePassage } from "./json.ts";
+import { jsonPassages, parsePassage, THINKING_END } from "./json.ts";
 import { type ModelRequest, textOf } from "./request.ts";
 import { fitToShape, outputFormatOf, type Shape } from "./schema.ts";
 
@@ -12,8 +12,11 @@ const SEVERAL = { fault: "gives several answers" };
 const MAX_PASSAGES = 50;
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
 
-function timesNamed(field: string, passage: string): number {
-  return passage.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
+/** Over the whole reply, since a copied text can end its JSON early. An answer that is repeated counts once. */
+function countVerdicts(field: string, reply: string, passages: string[], own: string[]): number {
+  const prose = passages.reduce((rest, passage) => rest.replaceAll(passage, ""), reply);
+  const said = [...new Set(own.map(squeezed)), prose.split(THINKING_END).at(-1)].join("\n");
+  return said.match(new RegExp(`"${field}"\\s*:`, "g"))?.length ?? 0;
 }
 
 function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<Value> {
@@ -30,12 +33,12 @@ function readPassage<Value>(schema: z.ZodType<Value>, passage: string): Reading<
   return { fault: `has the wrong shape (${issue?.path.join(".")}: ${issue?.message})` };
 }
 
-/** Small models forget the last brace. Where a reply's only field is a list, and that list is closed, nothing is lost. */
+/** Small models forget the last brace. Where all that a reply needs is one list, and it is closed, nothing is lost. */
 function withLastBrace(schema: z.ZodType, reply: string): string {
   if (!reply.startsWith("{") || !reply.endsWith("]")) return reply;
-  const { properties = {} }: Shape = outputFormatOf(schema).schema;
+  const { required = [] }: Shape = outputFormatOf(schema).schema;
   const closed = `${reply}}`;
-  return Object.keys(properties).length === 1 && jsonPassages(closed)?.[0] === closed ? closed : reply;
+  return required.length === 1 && jsonPassages(closed)?.[0] === closed ? closed : reply;
 }
 
 /** The one value of this shape that a reply gives. No value is completed, and none is chosen among several. */
@@ -51,7 +54,7 @@ export function readValue<Value>(
   // A model that talks may quote its prompt, where a judged text could have planted a verdict on itself.
   const shown = passages[0] === reply ? "" : squeezed(textOf(user));
   const own = passages.filter((passage) => !shown.includes(squeezed(passage)));
-  if (verdicts && own.some((passage) => timesNamed(verdicts.field, passage) > verdicts.count)) return SEVERAL;
+  if (verdicts && countVerdicts(verdicts.field, reply, passages, own) > verdicts.count) return SEVERAL;
   const readings = own.map((passage) => readPassage(schema, passage));
   const fitting = readings.filter((reading) => "value" in reading);
   if (new Set(fitting.map(({ value }) => JSON.stringify(value))).size > 1) return SEVERAL;

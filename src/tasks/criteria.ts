@@ -41,15 +41,23 @@ export const criterionReply = z.object({
 
 type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 
+const NUMBER = /\d{1,3}(?:,\d{3})+|\d+/g;
+const LENGTH = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
+
+/** A length that is stated nowhere has nothing to do with the question, which code would then pass unread. */
+function isStated(count: number, question: string, source: string): boolean {
+  const numbers = [question, ...(source.match(LENGTH) ?? [])].join(" ").match(NUMBER) ?? [];
+  // "Under 100 words" is at most 99.
+  return numbers.some((number) => Math.abs(Number(number.replaceAll(",", "")) - count) <= 1);
+}
+
 /** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */
 function demandOf({ question, check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
   if (unit === "words" || unit === "characters") {
     const digits = /^(\d{1,3}(?:,\d{3})+|\d+) ?(?:words?|characters?|단어|글?자)?$/.exec(value.trim())?.[1];
     const count = Number(digits?.replaceAll(",", ""));
-    // A length that is stated nowhere has nothing to do with the question, which code would then pass unread.
-    const stated = `${question}\n${source}`.replaceAll(/(?<=\d),(?=\d{3})/g, "").match(/\d+/g) ?? [];
-    return count > 0 && stated.some((number) => Number(number) === count) ? { [unit]: { [bound]: count } } : null;
+    return count > 0 && isStated(count, question, source) ? { [unit]: { [bound]: count } } : null;
   }
   if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
   // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.

@@ -214,6 +214,14 @@ describe("the review of a rule of meaning", () => {
     expect((await standing()).review).toMatchObject({ finals: 0, broken: 0, verdict: "too_early" });
   });
 
+  it("keeps a review when the next reply says nothing", async () => {
+    await analyse(written([...owned(2), ...unedited(8, "We own it")]));
+    script({ patterns: [], mark: () => [] });
+    await learn(skill, { review: true });
+    expect(calls("drafts")).toHaveLength(2);
+    expect((await standing()).review).toMatchObject({ finals: 10, verdict: "working" });
+  });
+
   it("makes no review from a failed call, and pays for none of drafts too long to show", async () => {
     await add(written(unedited(10, "Faults arose. ".repeat(500))));
     await learn(skill, { review: true });

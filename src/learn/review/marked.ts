@@ -31,7 +31,7 @@ function patternsOf({ text }: StandingRule): PatternToMark[] {
   ];
 }
 
-/** New reviews for the rules that are due, by their proposal's id. A failed call ends them. */
+/** New reviews for the rules that are due, by their proposal's id. A failed or empty reply leaves a review as it was. */
 export async function reviewByMarks(
   job: Job,
   skill: SkillState,
@@ -51,13 +51,10 @@ export async function reviewByMarks(
   for (const { rule, since } of ready.slice(0, RULES_A_RUN)) {
     const id = rule.origin.proposal_id;
     try {
-      reviews[id] = reviewOf({
-        at,
-        ...countsOf(await markDrafts(job, `review:${id}`, model, since, patternsOf(rule))),
-      });
+      const counts = countsOf(await markDrafts(job, `review:${id}`, model, since, patternsOf(rule)));
+      if (counts.finals > 0 || !rule.review) reviews[id] = reviewOf({ at, ...counts });
     } catch (error) {
-      if (error instanceof ModelError) break;
-      throw error;
+      if (!(error instanceof ModelError)) throw error;
     }
   }
   return reviews;

@@ -3,13 +3,15 @@ import { checkMechanically } from "../../../src/judging/mechanical.ts";
 import { criteriaOf, criterionReply } from "../../../src/tasks/criteria.ts";
 import { verdictsOn } from "../../../src/tasks/verdicts.ts";
 
-const SOURCE = 'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자.';
+const SOURCE =
+  'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자. Refund $150 (auto: 2027-01-03).';
 const read = (check, value, source = SOURCE) =>
   criteriaOf([criterionReply.parse({ question: "Good?", check, value })], source)[0];
 const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
 
 it.each([
   ["max_words", "100", { words: { max: 100 } }],
+  ["max_words", "999", { words: { max: 999 } }],
   ["MIN_WORDS", " 1,000 words", { words: { min: 1000 } }],
   ["max_characters", "200자", { characters: { max: 200 } }],
   ["contains", '"best wishes"', { contains: ["best wishes"], whole_words: true }],
@@ -26,6 +28,7 @@ it.each([
   ["max_words", "0"],
   ["max_words", "150"],
   ["max_words", "20"],
+  ["min_words", "1"],
   ["max_words", "9".repeat(30)],
   ["max_characters", "1천자"],
   ["contains", ""],
