@@ -12,6 +12,8 @@ const { values } = parseArgs({
     seeds: { type: "string", default: "40" },
     "flat-seeds": { type: "string", default: "200" },
     "timed-seeds": { type: "string", default: "4" },
+    // One comparison of scores, such as "standard:1", which leaves time for many more seeds.
+    only: { type: "string" },
     lanes: { type: "string", default: String(Math.min(4, availableParallelism())) },
   },
 });
@@ -64,6 +66,21 @@ async function measure<Row>(
   const rows = new Map<string, Row>();
   for (const setting of settings) rows.set(`${setting.world} ${setting.budget}`, await run(setting));
   return (world, budget) => rows.get(`${world} ${budget}`) as Row;
+}
+
+if (values.only) {
+  const [world = "", budget] = values.only.split(":");
+  const setting = { ...seeds, world, budget: Number(budget) };
+  const [own, rival] = await Promise.all([
+    whetstone.run(setting),
+    bestOfGepa({ ...setting, budget: 2 * setting.budget }),
+  ]);
+  show("Whetstone", setting, own);
+  console.log(
+    `Simulated. GEPA's ${isLive ? "best" : "recorded"} score at twice the budget: ${rival.score?.toFixed(3)}`,
+  );
+  await whetstone.close();
+  process.exit();
 }
 
 const grid = (budgets: number[]): Setting[] =>
