@@ -9,7 +9,6 @@ import { readWorkerConfig } from "../src/cli/local/worker-config.ts";
 const SOURCE = `
 import { Hono } from "hono";
 export default new Hono()
-  
   .get("/read", async (c) => c.json(await c.env.DB.prepare("select * from rows where id = ?").bind("first").first()))
   .post("/insert", async (c) => {
     const id = crypto.randomUUID();

@@ -1,7 +1,6 @@
 import { SKILL } from "../pages/seed.ts";
 import { pair } from "../prose.ts";
-import type { Json, Server } from "../server.ts";
-import { signIn } from "../server.ts";
+import { type Json, type Server, signIn } from "../server.ts";
 
 /** What is timed, by its name. */
 export type Probes = Record<string, () => Promise<unknown>>;

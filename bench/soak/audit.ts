@@ -1,7 +1,6 @@
 // What must hold after the soak, read from a backup of everything.
 import { sum } from "../../src/stats/summary.ts";
-import type { Json, Server } from "../server.ts";
-import { itemsOf } from "../server.ts";
+import { itemsOf, type Json, type Server } from "../server.ts";
 import type { BilledCall } from "./faulty-model.ts";
 import type { Acknowledged } from "./load.ts";
 

@@ -14,6 +14,6 @@ export function orDefault<Value>(field: z.ZodType<Value>, fallback: Value): z.Zo
 export const jobOptions = {
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
-
+  /** Room for each text that a model writes. */
   max_tokens: orDefault(maxTokensField, DEFAULT_REPLY_TOKENS),
 };

@@ -540,6 +540,7 @@ export interface Calls {
       axes?: (string | { description?: string | null; name: string })[] | null;
       budget_usd?: number | null;
       judges?: number | null;
+      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       models?: { analyse?: string; judge?: string; write?: string } | null;
       rounds?: number | null;
@@ -697,6 +698,7 @@ export interface Calls {
       improve?: boolean | null;
       input?: string | null;
       judges?: number | null;
+      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       output: string;
       variables?: Record<string, boolean | string | number> | null;
@@ -710,6 +712,7 @@ export interface Calls {
       budget_usd?: number | null;
       input: string;
       judges?: number | null;
+      /** Room for each text that a model writes. */
       max_tokens?: number | null;
       outputs?: string[] | null;
       skill_type?: "business" | "system" | null;

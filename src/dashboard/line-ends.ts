@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { lineEndOf } from "../skills/markdown-lines.ts";
-import { LINE_END, withLineFeeds } from "../text/lines.ts";
+import { LINE_END, withLineFeeds, withoutBom } from "../text/lines.ts";
 
 const BOM = "\uFEFF";
 
@@ -9,13 +9,13 @@ const MAX_CHANGED_LINES = 2000;
 
 /** A file's text as a textarea can hold it. */
 export function forEditing(content: string): string {
-  return withLineFeeds(content.replace(/^\uFEFF/, "")).replaceAll("\0", "\uFFFD");
+  return withLineFeeds(withoutBom(content)).replaceAll("\0", "\uFFFD");
 }
 
 /** Gives an edited text its original's BOM, and the bytes of each line left alone, which a textarea cannot carry. */
 export function asSavedLike(original: string, edited: string): string {
   const usual = lineEndOf(original);
-  const ownLines = original.replace(/^\uFEFF/, "").split(LINE_END);
+  const ownLines = withoutBom(original).split(LINE_END);
   const ownEnds = original.match(LINE_END) ?? [];
   const lines = edited.split("\n");
   const parts = diffArrays(forEditing(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../problem.ts";
+import { withoutBom } from "../text/lines.ts";
 import type { Route } from "./route.ts";
 
 const MAX_ISSUES_SHOWN = 5;
@@ -13,7 +14,7 @@ export async function readBody(request: Request, { files }: Pick<Route, "files">
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
   if (files && !isJson) return files.read(text, mediaType);
   try {
-    return text === "" ? {} : JSON.parse(text.replace(/^\uFEFF/, ""));
+    return text === "" ? {} : JSON.parse(withoutBom(text));
   } catch (error) {
     const mend = files ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
     throw new Problem(400, `The body is not valid JSON: ${(error as Error).message}.${mend}`);

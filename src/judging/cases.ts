@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { withLineFeeds } from "../text/lines.ts";
+import { withLineFeeds, withoutBom } from "../text/lines.ts";
 import { CASE_LIMITS, type Case, casesOf, type Entry, tooLarge } from "./cases/case.ts";
 import { csvEntries, headerOf } from "./cases/csv.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, Unreadable } from "./reading.ts";
@@ -66,7 +66,7 @@ export function readCases(source: unknown, format?: CaseFormat): Case[] {
   // Indentation and escapes make a file larger than its cases.
   if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();
   if (/[\0\uFFFD]/.test(source)) throw new Unreadable("The cases are not UTF-8 text. Save the file as UTF-8.");
-  const text = withLineFeeds(source.replace(/^\uFEFF/, ""));
+  const text = withLineFeeds(withoutBom(source));
   return casesOf(READERS[format ?? formatShownBy(text)](text));
 }
 

@@ -1,6 +1,5 @@
 import { diffArrays } from "diff";
-import type { Needs } from "../judging/needs.ts";
-import { describeNeeds } from "../judging/needs.ts";
+import { describeNeeds, type Needs } from "../judging/needs.ts";
 import { Problem } from "../problem.ts";
 import type { Job } from "../runner/job.ts";
 import type { Change } from "../skills/change.ts";

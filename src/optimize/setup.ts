@@ -22,7 +22,6 @@ export async function readSubject(services: Services, skill: string, options: Op
     requireLive(services, skill),
     modelsOf(services, skill),
   ]);
-
   return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
 }
 

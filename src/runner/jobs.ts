@@ -1,6 +1,5 @@
 import { and, asc, eq, getTableColumns, inArray, isNull, lt, or } from "drizzle-orm";
-import type { Write } from "../db/client.ts";
-import { unindexed } from "../db/client.ts";
+import { unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";

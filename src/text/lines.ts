@@ -9,6 +9,10 @@ export function withLineFeeds(text: string): string {
   return text.replace(/\r\n?/g, "\n");
 }
 
+export function withoutBom(text: string): string {
+  return text.replace(/^\uFEFF/, "");
+}
+
 /** The text with a single space for each run of white space, and none at its ends. */
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();

@@ -53,7 +53,6 @@ export async function run(_: Session, { data, example, ...options }: Options): P
   if (example) await runExample(url, adminKey);
 
   const dashboard = url + (await signInPath(adminKey));
-
   const telegram = pollSecret ? "by long polling" : "by webhook";
   say(`Whetstone is serving on ${url}
   Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}

@@ -1,6 +1,6 @@
 import { isMap, isSeq, LineCounter, parseDocument } from "yaml";
 import { headerOf, rowsBelow } from "../../judging/cases/csv.ts";
-import { withLineFeeds } from "../../text/lines.ts";
+import { withLineFeeds, withoutBom } from "../../text/lines.ts";
 import { DRAFT_COLUMN } from "./columns.ts";
 
 const MOST_ROWS = 200_000;
@@ -85,7 +85,7 @@ function readerFor(text: string, extension: string): (text: string) => Row[] {
 }
 
 export function readRows(source: string, extension: string): Row[] {
-  const text = withLineFeeds(source.replace(/^\uFEFF/, ""));
+  const text = withLineFeeds(withoutBom(source));
   const rows = readerFor(text, extension)(text);
   if (rows.length === 0) throw new Error("It holds no drafts.");
   if (rows.length > MOST_ROWS) throw new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);

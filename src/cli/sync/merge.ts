@@ -2,6 +2,7 @@ import { diff3Merge } from "node-diff3";
 import { addLearnedRule, learnedRules } from "../../skills/rule-lines.ts";
 import { detectLanguage } from "../../text/language.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
+import { withoutBom } from "../../text/lines.ts";
 
 export type Side = "file" | "server";
 
@@ -19,7 +20,7 @@ export interface Merged {
 }
 
 export function linesOf(text: string): string[] {
-  const bare = text.replace(/^\uFEFF/, "").replace(/\r?\n$/, "");
+  const bare = withoutBom(text).replace(/\r?\n$/, "");
   return bare === "" ? [] : bare.split(/\r?\n/);
 }
 

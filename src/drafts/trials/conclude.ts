@@ -37,7 +37,7 @@ export async function reviewTrials(services: Services, ids: (string | null | und
     const running = await services.db
       .select()
       .from(trials)
-
+      // The ids are fewer than the running trials of every skill.
       .where(and(isAmong(trials.id, named), eq(unindexed(trials.status), "running")))
       .limit(TRIALS_AT_ONCE);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
