@@ -1028,6 +1028,15 @@ export type Analysis = {
   known_patterns: {
     /** How many drafts the habit could have shown in. */
     applies: number;
+    basis:
+      | "changes_amount"
+      | "closed_kind"
+      | "feedback"
+      | "model_checked"
+      | "model_doubted"
+      | "model_unchecked"
+      | "quoted"
+      | "same_meaning";
     category: "content" | "format" | "structure" | "style" | "tone";
     /** What people do, in a few words. */
     change: string;
@@ -1104,6 +1113,10 @@ export type Analysis = {
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
+    /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
+    line_edit?: Edit;
+    /** The keys of the miner's findings that the model reworded or merged into this one. */
+    merged_keys?: string[];
     name: string;
     /** Why they are likely to do it. */
     reason: string;
@@ -1115,6 +1128,15 @@ export type Analysis = {
   patterns: {
     /** How many drafts the habit could have shown in. */
     applies: number;
+    basis:
+      | "changes_amount"
+      | "closed_kind"
+      | "feedback"
+      | "model_checked"
+      | "model_doubted"
+      | "model_unchecked"
+      | "quoted"
+      | "same_meaning";
     category: "content" | "format" | "structure" | "style" | "tone";
     /** What people do, in a few words. */
     change: string;
@@ -1192,6 +1214,10 @@ export type Analysis = {
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
+    /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
+    line_edit?: Edit;
+    /** The keys of the miner's findings that the model reworded or merged into this one. */
+    merged_keys?: string[];
     name: string;
     outcome: "applied" | "dry_run" | "held" | "proposed";
     proposal_id: string | null;
@@ -1417,6 +1443,8 @@ export type DraftView = {
   version: number | null;
 };
 
+export type Edit = { after: string; before: string };
+
 export type Effect = { interval: [number, number | null]; pairs: number; ratio: number | null };
 
 export type Evidence = {
@@ -1589,6 +1617,7 @@ export type Proposal = {
   decision_reason: string | null;
   diff: string;
   evidence: Evidence;
+  gate_version: number | null;
   id: string;
   job_id: string | null;
   layer: string | null;

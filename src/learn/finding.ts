@@ -1,14 +1,19 @@
-import type { Category, Edit } from "../skills/gate.ts";
+import type { Basis, Category, Edit } from "../skills/gate.ts";
 import type { Habit } from "./miner/habit.ts";
 
 export const MIN_OCCURRENCES = 3;
+/** A wrong fact costs more than a habit of style, and always goes to a person, so it is raised sooner. */
+export const MIN_CORRECTIONS = 2;
 
 /** One finished draft as evidence. Both texts are cleaned, so every difference between them is a real edit. */
 export interface Example {
   id: string;
   draft: string;
   final: string;
+  /** What the draft was written for, if the app stored it. */
+  input?: string;
   comment?: string;
+  rating?: number;
   author?: string;
   context?: Record<string, string>;
 }
@@ -27,6 +32,7 @@ export interface Finding {
   /** The line for the skill, without list marker or date. */
   rule: string;
   category: Category;
+  basis: Basis;
   /** How many drafts the habit could have shown in. */
   applies: number;
   /** How many of those show it. */
@@ -39,4 +45,13 @@ export interface Finding {
   edits: (Edit & { draft_id: string })[];
   /** What code needs to test it on any draft. A model's pattern has none. */
   habit?: Habit;
+  /** The keys of the miner's findings that the model reworded or merged into this one. */
+  merged_keys?: string[];
+  /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
+  line_edit?: Edit;
+}
+
+/** A pattern that was considered and not raised. */
+export interface NearMiss extends Pick<Finding, "rule" | "found_by" | "applies" | "followed" | "draft_ids"> {
+  reason: string;
 }

@@ -22,6 +22,26 @@ export interface GateVerdict {
   reasons: Risk[];
 }
 
+/** What is known of a rule's effect on meaning. Only the first three can make it safe. */
+export type Basis =
+  /** Code wrote its sentence from a closed vocabulary. */
+  | "closed_kind"
+  /** It quotes a replacement or a deletion that code knows to keep the meaning. */
+  | "same_meaning"
+  /** A model wrote it, and a separate call found that it changes no fact, promise, condition or obligation. */
+  | "model_checked"
+  /** That call found a change, or was unsure. */
+  | "model_doubted"
+  /** That call failed, or was not made. */
+  | "model_unchecked"
+  /** It quotes, or stands for, people's words that code cannot vouch for. */
+  | "quoted"
+  /** It has the writer say less or more. */
+  | "changes_amount"
+  /** It rests on comments or ratings, and not on edits. */
+  | "feedback";
+
+export const GATE_VERSION = 2;
 export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 const MAX_LEARNED_RULES = 20;

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
 /** Every name that has a version, a draft or settings. */
@@ -55,6 +56,8 @@ export const proposals = sqliteTable(
     changes: text({ mode: "json" }).notNull(),
     diff: text().notNull(),
     evidence: text({ mode: "json" }).notNull(),
+    /** The version of the gate that classified it. Null is the first, which applied whatever showed no risk. */
+    gate_version: integer(),
   },
   (table) => [
     uniqueIndex("proposals_by_rule").on(table.skill, table.rule_key),
@@ -62,6 +65,7 @@ export const proposals = sqliteTable(
     index("proposals_by_skill_and_status").on(table.skill, table.status),
     index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
+    index("proposals_of_first_gate").on(table.skill).where(sql`gate_version is null and source = 'learn'`),
   ],
 );
 

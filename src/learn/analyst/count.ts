@@ -32,6 +32,7 @@ export function countPatterns(patterns: SuspectedPattern[], drafts: MarkedDraft[
       ...pattern,
       key: `model:${squash(pattern.rule).slice(0, 200).toWellFormed()}`,
       found_by: "model" as const,
+      basis: "model_unchecked" as const,
       applies: applies.length,
       followed: occurrences.length,
       occasion_ids: applies.map(({ reading }) => reading.id),

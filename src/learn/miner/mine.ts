@@ -91,6 +91,7 @@ function toFinding(counted: Tally, language: string): MinedFinding {
   return {
     key: keyOf(habit),
     found_by: "miner",
+    basis: "quoted",
     ...describe(counted, language),
     applies: offered.length,
     followed: shown.length,

@@ -5,7 +5,7 @@ import type { Services } from "../../services.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { timestamp } from "../../time.ts";
 import type { Change } from "../change.ts";
-import { type GateVerdict, type Risk, verdictOf } from "../gate.ts";
+import { GATE_VERSION, type GateVerdict, type Risk, verdictOf } from "../gate.ts";
 import { layerName } from "../layers.ts";
 import { publish } from "../publish.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
@@ -91,6 +91,7 @@ export function proposalRow(offer: NewProposal, origin: Origin, baseText: string
     decided_at: null,
     decision_reason: null,
     review: null,
+    gate_version: GATE_VERSION,
     created_at: timestamp(),
   };
 }
