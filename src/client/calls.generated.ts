@@ -1040,6 +1040,8 @@ export type Analysis = {
     category: "content" | "format" | "structure" | "style" | "tone";
     /** What people do, in a few words. */
     change: string;
+    /** What people said of a few of those drafts, where it rests on that. A low rating may come without words. */
+    comments?: { comment?: string; draft_id: string; rating?: number }[];
     condition: Condition | null;
     /** The drafts that show it. */
     draft_ids: string[];
@@ -1124,7 +1126,9 @@ export type Analysis = {
     rule: string;
     status: "pending" | "rejected" | "standing";
   }[];
-  model: { status: "used" } | { detail: string; status: "failed" | "off" } | null;
+  model: { status: "used" } | { detail: string; status: "failed" | "off" | "partial" } | null;
+  /** The patterns that were considered and not raised, each with the reason. */
+  near_misses: NearMiss[];
   patterns: {
     /** How many drafts the habit could have shown in. */
     applies: number;
@@ -1141,6 +1145,8 @@ export type Analysis = {
     /** What people do, in a few words. */
     change: string;
     classification: "risky" | "safe";
+    /** What people said of a few of those drafts, where it rests on that. A low rating may come without words. */
+    comments?: { comment?: string; draft_id: string; rating?: number }[];
     condition: Condition | null;
     /** The drafts that show it. */
     draft_ids: string[];
@@ -1568,6 +1574,20 @@ export type LiveLayer = {
   /** Null for the skill itself. */
   layer: string | null;
   version: number;
+};
+
+export type NearMiss = {
+  /** How many drafts the habit could have shown in. */
+  applies: number;
+  /** The drafts that show it. */
+  draft_ids: string[];
+  /** How many of those show it. */
+  followed: number;
+  /** `other_skills` is a rule that they learned, of which this skill's drafts show signs. */
+  found_by: "miner" | "model" | "other_skills";
+  reason: string;
+  /** The line for the skill, without list marker or date. */
+  rule: string;
 };
 
 export type Needs = { missing_files: string[]; scripts: string[]; tools: string[] };

@@ -1,12 +1,13 @@
 import type { GateVerdict } from "../skills/gate.ts";
 import { count } from "../text/count.ts";
 import type { Evolution } from "./evolve.ts";
+import type { NearMiss } from "./finding.ts";
 import type { Pattern } from "./pattern.ts";
 
 export const MIN_FINALS = 3;
 
-/** How the model's part went. On `failed` the miner's findings stand. */
-export type ModelReport = { status: "used" } | { status: "off" | "failed"; detail: string };
+/** How the model's part went. On `partial` some calls failed, and on `failed` only the miner's findings stand. */
+export type ModelReport = { status: "used" } | { status: "off" | "partial" | "failed"; detail: string };
 
 /** The result of a learn job. */
 export interface Analysis {
@@ -18,6 +19,8 @@ export interface Analysis {
   patterns: (Pattern &
     GateVerdict & { outcome: "applied" | "held" | "proposed" | "dry_run"; proposal_id: string | null })[];
   known_patterns: Evolution["known"];
+  /** The patterns that were considered and not raised, each with the reason. */
+  near_misses: NearMiss[];
   /** The proposals to remove a rule that this run made. */
   removals: string[];
   model: ModelReport | null;
@@ -35,7 +38,7 @@ export function reasonToSkip(finals: number, hasNew: boolean): string | null {
   return hasNew ? null : "No final has come in since the last analysis.";
 }
 
-export function summarise(analysis: Omit<Analysis, "summary">, edited: number): string {
+export function summarise(analysis: Omit<Analysis, "summary">, edited: number, withoutFinal: number): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safe = patterns.filter(({ classification }) => classification === "safe").length;
   const risky = patterns.length - safe;
@@ -43,6 +46,7 @@ export function summarise(analysis: Omit<Analysis, "summary">, edited: number): 
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${count(finals, "final")}, ${edited} of them edited.`,
+    withoutFinal > 0 && `Read the feedback on ${count(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
     dry_run && safe > 0 && `Would apply ${count(safe, "rule")}.`,
     version && `Applied ${count(safe - held - personal, "rule")} as version ${version}.`,
@@ -51,6 +55,7 @@ export function summarise(analysis: Omit<Analysis, "summary">, edited: number): 
     removals.length > 0 && `Asked about removing ${count(removals.length, "rule")}.`,
     risky > 0 && `${dry_run ? "Would ask" : "Asked"} about ${count(risky, "rule")}.`,
     known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
+    model?.status === "partial" && `Part of the model's analysis is missing: ${model.detail}`,
     model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,
   ]
     .filter(Boolean)

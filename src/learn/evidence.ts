@@ -24,6 +24,8 @@ export const hasNewFinals: SQL<boolean> = sql`exists (
 
 export interface Selection {
   ids: string[];
+  /** How many of them have a final. The others have only feedback. */
+  finals: number;
   hasNew: boolean;
   /** When the newest final was stored. */
   through: string;
@@ -103,7 +105,8 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   ]);
   const candidates = reachBack(parts.flat(), latest);
   const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
-  return { ids: sample(candidates), hasSeveralAuthors, hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
+  const ids = sample(candidates);
+  return { ids, finals: ids.length, hasSeveralAuthors, hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
 }
 
 export type DatedExample = Example & { version: number | null; created_at: string };

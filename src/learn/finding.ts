@@ -43,6 +43,8 @@ export interface Finding {
   draft_ids: string[];
   /** One passage from each of those drafts: only what this habit changed, without the text around it. */
   edits: (Edit & { draft_id: string })[];
+  /** What people said of a few of those drafts, where it rests on that. A low rating may come without words. */
+  comments?: { draft_id: string; comment?: string; rating?: number }[];
   /** What code needs to test it on any draft. A model's pattern has none. */
   habit?: Habit;
   /** The keys of the miner's findings that the model reworded or merged into this one. */

@@ -6,7 +6,7 @@ import { type Analysis, confidenceOf, reasonToSkip, summarise } from "./analysis
 import { askModel } from "./ask-model.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
 import { type Evolution, planEvolution } from "./evolve.ts";
-import { fitToScopes, mineEveryScope } from "./fit.ts";
+import { mineEveryScope } from "./fit.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { raise } from "./raise.ts";
 import { reviewByMarks } from "./review/marked.ts";
@@ -15,7 +15,7 @@ import { findSharedHabits, signsOf } from "./shared.ts";
 import { readSkill, textOf } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
 
-const NOTHING_DONE = { patterns: [], known_patterns: [], removals: [], model: null, version: null };
+const NOTHING_DONE = { patterns: [], known_patterns: [], near_misses: [], removals: [], model: null, version: null };
 
 /** Analyze, then Evolve: finds the edits that repeat and where they hold, and hands their rules to the gate. */
 export async function runLearn(job: Job, options: LearnOptions): Promise<Analysis> {
@@ -24,10 +24,10 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   // Changes whose trial a person's edit has just ended keep their turn, ahead of this run's.
   if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
   const skill = await job.step("skill", () => readSkill(job, name));
-  const { ids, hasNew, through, hasSeveralAuthors } = await job.step("select", () =>
+  const { ids, finals, hasNew, through, hasSeveralAuthors } = await job.step("select", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
-  const size = { dry_run, finals: ids.length, confidence: confidenceOf(ids.length) };
+  const size = { dry_run, finals, confidence: confidenceOf(finals) };
   const skipped = reasonToSkip(ids.length, hasNew || Boolean(options.force || options.review));
   if (skipped) return { status: "skipped", summary: skipped, ...size, ...NOTHING_DONE };
 
@@ -40,12 +40,12 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   );
   const setting = { examples, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("mine", () => mineEveryScope(setting));
-  const model = await job.step("model", () => askModel(job, skill, { ...evidence, through, language, mined }));
+  const model = await job.step("model", () => askModel(job, skill, { ...evidence, ...setting, mined }));
 
   // The skill is read again, since a person may have edited it while the model worked.
   const plan = await job.step("plan", async () => {
     const now = await readSkill(job, name);
-    const own = [...mined, ...model.findings.flatMap((finding) => fitToScopes(finding, setting))];
+    const own = model.findings;
     const borrowed = signsOf(await findSharedHabits(job, name), setting).filter(
       ({ key }) => !own.some((found) => found.key === key),
     );
@@ -54,12 +54,14 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const stored = dry_run ? [] : await raise(job, plan.skill, plan);
   const isAsked = Boolean(options.review);
   const mayMark = !dry_run && model.report.status === "used";
-  const marked = mayMark ? await job.step("review:marks", () => reviewByMarks(job, plan.skill, examples, isAsked)) : {};
+  const marked = mayMark
+    ? await job.step("review:marks", () => reviewByMarks(job, plan.skill, examples, isAsked, model.spent_usd))
+    : {};
   const removals = dry_run
     ? []
     : await job.step("review", async () => reviewRules(job, await readSkill(job, name), examples, { isAsked, marked }));
-  // After a failure the same finals count as new, so that the model gets another go at them.
-  if (!dry_run && model.report.status !== "failed") await job.step("mark", () => markAnalysed(job, name, through));
+  // After a failure that may pass, the same finals count as new, so that the model gets another go at them.
+  if (!dry_run && !model.retry) await job.step("mark", () => markAnalysed(job, name, through));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
@@ -71,11 +73,13 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
       ),
     ),
     known_patterns: plan.known,
+    near_misses: model.near_misses,
     removals,
     model: model.report,
     version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
-  return { summary: summarise(analysis, examples.filter(({ draft, final }) => draft !== final).length), ...analysis };
+  const edited = examples.filter(({ draft, final }) => draft !== final).length;
+  return { summary: summarise(analysis, edited, ids.length - finals), ...analysis };
 }
 
 function withOutcome(

@@ -37,6 +37,7 @@ export async function reviewByMarks(
   skill: SkillState,
   examples: DatedExample[],
   isAsked: boolean,
+  _spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const at = await job.step("review:time", () => timestamp());
   const due = standingRules(skill.rules)
