@@ -3,7 +3,7 @@ import type { Db, Write } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
-import { cleanText, type Format } from "../text/clean.ts";
+import { cleanPair, type Format, isDiscarded } from "../text/clean.ts";
 import { measureEdit } from "../text/edit.ts";
 import { timestamp } from "../time.ts";
 import type { FinalInput } from "./input.ts";
@@ -17,9 +17,8 @@ export type FinalColumns = Pick<
 
 /** The final as sent, with what it changed. */
 export function finalColumns(aiDraft: string, format: Format, final: FinalInput): FinalColumns {
-  const before = cleanText(aiDraft, format);
-  const after = cleanText(final.human_final, format);
-  const { ratio, exact, runs } = measureEdit(before, after);
+  const pair = cleanPair(aiDraft, final.human_final, format);
+  const { ratio, exact, runs } = measureEdit(pair.draft, pair.final);
   const now = timestamp();
   return {
     format,
@@ -27,7 +26,8 @@ export function finalColumns(aiDraft: string, format: Format, final: FinalInput)
     edit_ratio: ratio,
     edit_ratio_exact: exact,
     edit_runs: runs,
-    pair_length: before.length + after.length,
+    // A discarded draft counts as wholly edited in the trend and in trials. Without a length, no analysis selects it.
+    pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,
     finalized_at: final.finalized_at ?? now,

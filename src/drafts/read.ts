@@ -4,8 +4,8 @@ import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
-import { cleanText } from "../text/clean.ts";
-import { type Segment, toSegments } from "../text/edit.ts";
+import { cleanPair } from "../text/clean.ts";
+import { measureEdit, type Segment, toSegments } from "../text/edit.ts";
 
 const PREVIEW_LENGTH = 200;
 
@@ -30,8 +30,16 @@ export function viewOf(row: DraftRow): DraftView {
     stored_at: _stored,
     ...draft
   } = row;
-  const clean = (text: string | null): string => cleanText(text ?? "", row.format);
-  return { ...draft, diff: edit_runs && toSegments(clean(row.ai_draft), clean(row.human_final), edit_runs) };
+  return { ...draft, diff: edit_runs && diffOf(row, edit_runs) };
+}
+
+/** Runs that an earlier release stored are lengths over texts that it cleaned differently, and may not fit. */
+function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): Segment[] {
+  const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
+  const stored = toSegments(draft, final, runs);
+  const textWithout = (left: Segment["op"]): string => stored.map(({ op, text }) => (op === left ? "" : text)).join("");
+  const fits = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
+  return fits ? stored : toSegments(draft, final, measureEdit(draft, final).runs);
 }
 
 export async function findDraftRow({ db }: Services, id: string): Promise<DraftRow | undefined> {

@@ -4,20 +4,63 @@ const ANY_TAG = /<\/?[a-z][a-z\d-]*(?::[a-z]+)?[\s/>]/i;
 const PARAGRAPH = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
 const LINE = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
 const UNSEEN = /^(?:script|style|title|template|xml)$/;
-/** The classes and ids that mail clients give to a quoted thread or a signature. */
-const CLIENT_PART =
-  /\b(?:gmail_quote|gmail_signature|yahoo_quoted|protonmail_quote|moz-cite-prefix|moz-signature|AppleMailSignature)/;
+/** The classes, ids and types that mail clients give to a quoted thread. */
+const THREAD =
+  /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
 /** Outlook does not wrap the thread: it follows one of these. */
-const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend/;
+const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
+/** Apple's is left out, because iOS puts the body in it too. */
+const SIGNATURE = /(?<!AppleMail)signature/i;
 
-/** The text that a reader sees, with paragraphs, list markers and `> ` before quoted lines. */
-export function htmlToText(source: string): string {
+const LONGEST_LINE_WITH_LINKS = 5000;
+
+/** Each kind of markup: its tags, and how it looks in Markdown. */
+const MARKUP = {
+  bold: { tags: /^(?:b|strong)$/, markdown: /\*\*\S|\b__\S/, mark: "**" },
+  italic: { tags: /^(?:i|em)$/, markdown: /(?<![*\w])[*_][^\s*_][^\n*_]{0,200}[*_](?![*\w])|\*{3}\w/, mark: "*" },
+  struck: { tags: /^(?:s|del|strike)$/, markdown: /~~\S/, mark: "~~" },
+  code: { tags: /^code$/, markdown: /`[^`\n]/, mark: "`" },
+  fence: { tags: /^pre$/, markdown: /^```/m, mark: "" },
+  heading: { tags: /^h[1-6]$/, markdown: /^#{1,6} /m, mark: "" },
+  link: { tags: /^a$/, markdown: /\]\(\S/, mark: "" },
+  rule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, mark: "" },
+  table: { tags: /^t[dhr]$/, markdown: /^\| ?:?--/m, mark: "" },
+};
+type Kind = keyof typeof MARKUP;
+const KINDS = Object.keys(MARKUP) as Kind[];
+
+interface Markup {
+  kinds: Kind[];
+  /** The targets of the draft's Markdown links. */
+  links: Set<string>;
+}
+
+export function isHtml(source: string): boolean {
+  return ANY_TAG.test(source);
+}
+
+/** The kinds of markup that a draft uses. Only those can be kept or removed by a person, so only those are read. */
+export function markupOf(draft: string): Markup {
+  if (isHtml(draft)) return { kinds: /<(?:b|strong)[\s>]/i.test(draft) ? ["bold"] : [], links: new Set() };
+  return {
+    kinds: KINDS.filter((kind) => MARKUP[kind].markdown.test(draft)),
+    links: new Set(Array.from(draft.matchAll(/\]\(([^\s()]+)\)/g), ([, href]) => href as string)),
+  };
+}
+
+/**
+ * The text that a reader sees, with lists, quotes and the given kinds of markup in Markdown. What a client marks as
+ * its own is written as in a plain mail: a thread behind `>>`, and a signature below `--`.
+ */
+export function htmlToText(source: string, markup: Markup): string {
   // An app may send a plain draft with an HTML final. Its line breaks are real, and <ann@example.com> is no tag.
-  const isPlain = !ANY_TAG.test(source);
+  const isPlain = !isHtml(source);
   const html = isPlain ? source.replace(/<(?!!)/g, "&lt;") : source;
-  const page = new Page(isPlain);
+  const page = new Page(isPlain, markup);
   let tag = "";
-  let attributes = "";
+  let attribute = "";
+  let attributes = new Map<string, string>();
+  const addValue = (value: string): void => void attributes.set(attribute, (attributes.get(attribute) ?? "") + value);
   const ignore = (): void => {};
   // The tokenizer is used without the parser, whose stack of open tags takes quadratic time on deep nesting.
   const tokenizer = new Tokenizer(
@@ -27,20 +70,20 @@ export function htmlToText(source: string): string {
       ontextentity: (codePoint) => page.write(String.fromCodePoint(codePoint)),
       onopentagname: (start, end) => {
         tag = html.slice(start, end).toLowerCase();
-        attributes = "";
+        attributes = new Map();
       },
-      onattribdata: (start, end) => {
-        attributes += ` ${html.slice(start, end)}`;
+      onattribname: (start, end) => {
+        attribute = html.slice(start, end).toLowerCase();
       },
+      onattribdata: (start, end) => addValue(html.slice(start, end)),
+      onattribentity: (codePoint) => addValue(String.fromCodePoint(codePoint)),
       onopentagend: () => page.open(tag, attributes),
       onselfclosingtag: () => {
         page.open(tag, attributes);
         page.close(tag);
       },
       onclosetag: (start, end) => page.close(html.slice(start, end).toLowerCase()),
-      onattribentity: ignore,
       onattribend: ignore,
-      onattribname: ignore,
       oncdata: ignore,
       oncomment: ignore,
       ondeclaration: ignore,
@@ -53,6 +96,18 @@ export function htmlToText(source: string): string {
   return page.finish();
 }
 
+/** An open element that changes how all inside it is read. */
+interface Region {
+  tag: string;
+  depth: number;
+}
+
+/** Follows a region through a tag that opens (1) or closes (-1). Gives nothing once it has closed. */
+function follow(region: Region | undefined, tag: string, step: 1 | -1): Region | undefined {
+  if (region?.tag === tag) region.depth += step;
+  return region?.depth ? region : undefined;
+}
+
 class Page {
   private readonly lines: string[] = [];
   private line = "";
@@ -61,53 +116,127 @@ class Page {
   private readonly lists: number[] = [];
   private quotes = 0;
   private keepsBreaks: boolean;
-  private hidden: { tag: string; depth: number } | undefined;
+  private readonly markup: Markup;
+  private unseen: Region | undefined;
+  private thread: Region | undefined;
+  /** An element whose style makes it bold, as editors write it in place of <b>. */
+  private styled: Region | undefined;
+  private link: { href: string; start: number } | undefined;
+  private headerCells = 0;
+  /** Word and Outlook write each line as a paragraph without margins. */
+  private isTight = false;
 
-  constructor(keepsBreaks: boolean) {
+  constructor(keepsBreaks: boolean, markup: Markup) {
     this.keepsBreaks = keepsBreaks;
+    this.markup = markup;
   }
 
   write(text: string): void {
-    if (this.hidden) return;
+    if (this.unseen) return;
     (this.keepsBreaks ? text.split("\n") : [text]).forEach((part, index) => {
       if (index > 0) this.endLine(true);
       this.line += part;
     });
   }
 
-  open(tag: string, attributes: string): void {
-    if (this.hidden) {
-      if (tag === this.hidden.tag) this.hidden.depth++;
-    } else if (THREAD_FOLLOWS.test(attributes)) {
-      this.hidden = { tag: "", depth: 1 };
-    } else if (UNSEEN.test(tag) || (/^(?:div|blockquote|span|pre)$/.test(tag) && CLIENT_PART.test(attributes))) {
-      this.hidden = { tag, depth: 1 };
-    } else {
-      this.separate(tag);
-      if (tag === "br") this.endLine(true);
-      if (tag === "blockquote") this.quotes++;
-      if (tag === "pre") this.keepsBreaks = true;
-      if (tag === "ul" || tag === "ol") this.lists.push(tag === "ol" ? 1 : 0);
-      if (tag === "li") this.startItem();
+  open(tag: string, attributes: Map<string, string>): void {
+    this.unseen = follow(this.unseen, tag, 1) ?? (UNSEEN.test(tag) ? { tag, depth: 1 } : undefined);
+    if (this.unseen) return;
+    const names = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
+    const style = attributes.get("style") ?? "";
+    if (tag === "p") this.isTight = /Mso/.test(names) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
+    this.separate(tag);
+    this.thread = follow(this.thread, tag, 1);
+    this.styled = follow(this.styled, tag, 1);
+    if (THREAD_FOLLOWS.test(names)) this.thread = { tag: "", depth: 1 };
+    else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
+      if (THREAD.test(names)) this.thread = { tag, depth: 1 };
+      else if (SIGNATURE.test(names)) this.addLine("--");
     }
+    if (tag === "span" && !this.styled && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
+      this.styled = { tag, depth: 1 };
+      this.openMarkup("b", attributes);
+    }
+    if (tag === "br") this.endLine(true);
+    if (tag === "blockquote") this.quotes++;
+    if (tag === "ul" || tag === "ol") this.lists.push(tag === "ol" ? Number(attributes.get("start")) || 1 : 0);
+    if (tag === "li") this.startItem();
+    this.openMarkup(tag, attributes);
+    if (tag === "pre") this.keepsBreaks = true;
   }
 
   close(tag: string): void {
-    if (this.hidden) {
-      if (tag === this.hidden.tag && --this.hidden.depth === 0) this.hidden = undefined;
+    if (this.unseen) {
+      this.unseen = follow(this.unseen, tag, -1);
       return;
+    }
+    if (tag === "pre") this.keepsBreaks = false;
+    this.closeMarkup(tag);
+    if (this.styled && !follow(this.styled, tag, -1)) {
+      this.styled = undefined;
+      this.closeMarkup("b");
     }
     if (tag === "ul" || tag === "ol") this.lists.pop();
     if (tag === "li") this.endLine(false);
     if (tag === "li") this.marker = "";
-    this.separate(tag);
+    if (tag === "p" && this.isTight) this.endLine(true);
+    if (tag === "blockquote") this.endLine(false);
     if (tag === "blockquote") this.quotes = Math.max(0, this.quotes - 1);
-    if (tag === "pre") this.keepsBreaks = false;
+    this.separate(tag);
+    this.thread = follow(this.thread, tag, -1);
   }
 
   finish(): string {
     this.endLine(false);
-    return this.lines.join("\n");
+    // A blank line between two quoted ones is part of the quote.
+    return this.lines.join("\n").replace(/^(>+) .*\n(?=\n\1 )/gm, "$&$1");
+  }
+
+  private kindOf(tag: string): Kind | undefined {
+    return this.markup.kinds.find((kind) => MARKUP[kind].tags.test(tag));
+  }
+
+  private openMarkup(tag: string, attributes: Map<string, string>): void {
+    const kind = this.kindOf(tag);
+    if (kind === "heading") this.marker = `${"#".repeat(Number(tag[1]))} `;
+    else if (kind === "rule") this.addLine("---");
+    else if (kind === "fence") this.addLine("```");
+    else if (kind === "link") this.link = { href: attributes.get("href") ?? "", start: this.line.length };
+    else if (kind === "table") this.line += tag === "tr" ? "|" : "";
+    else if (kind === "code" && this.keepsBreaks) this.nameLanguage(attributes.get("class") ?? "");
+    else if (kind) this.line += MARKUP[kind].mark;
+  }
+
+  private closeMarkup(tag: string): void {
+    const kind = this.kindOf(tag);
+    if (kind === "fence") this.addLine("```");
+    else if (kind === "link") this.closeLink();
+    else if (kind === "table") this.closeCell(tag);
+    else if (kind && !(kind === "code" && this.keepsBreaks)) this.line += MARKUP[kind].mark;
+  }
+
+  private nameLanguage(className: string): void {
+    if (this.lines.at(-1) === "```") this.lines[this.lines.length - 1] += /language-(\S+)/.exec(className)?.[1] ?? "";
+  }
+
+  private closeLink(): void {
+    const { link, line } = this;
+    this.link = undefined;
+    // Reading a line copies it, which would take quadratic time on one that is made of links.
+    if (!link || line.length > LONGEST_LINE_WITH_LINKS) return;
+    const text = line.slice(link.start);
+    // A client links a bare address by itself.
+    if (this.markup.links.has(link.href) || !link.href.includes(text.trim()))
+      this.line = `${line.slice(0, link.start)}[${text}](${link.href})`;
+  }
+
+  private closeCell(tag: string): void {
+    if (tag === "th") this.headerCells++;
+    if (tag !== "tr") this.line += " |";
+    else if (this.headerCells > 0) {
+      this.addLine(`|${" --- |".repeat(this.headerCells)}`);
+      this.headerCells = 0;
+    }
   }
 
   private startItem(): void {
@@ -119,15 +248,20 @@ class Page {
   private separate(tag: string): void {
     if (tag === "td" || tag === "th") this.line += " ";
     if (PARAGRAPH.test(tag) || LINE.test(tag)) this.endLine(false);
-    if (PARAGRAPH.test(tag) && this.lists.length === 0) this.endLine(true);
+    if (PARAGRAPH.test(tag) && this.lists.length === 0 && !(tag === "p" && this.isTight)) this.endLine(true);
+  }
+
+  private addLine(text: string): void {
+    this.endLine(false);
+    this.line = text;
+    this.endLine(false);
   }
 
   private endLine(evenIfEmpty: boolean): void {
-    const spaced = this.line.replace(/[\s\u200b]+/g, " ").trimStart();
-    const text = spaced === "-- " ? spaced : spaced.trimEnd();
+    const text = this.line.replace(/[\s\u200b]+/g, " ").trim();
     this.line = "";
     if (text !== "") {
-      this.lines.push((this.quotes > 0 ? "> " : "") + this.marker + text);
+      this.lines.push((this.thread ? ">> " : this.quotes > 0 ? "> " : "") + this.marker + text);
       this.marker = "";
     } else if (evenIfEmpty && this.lines.at(-1)) this.lines.push("");
   }

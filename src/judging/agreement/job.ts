@@ -8,7 +8,7 @@ import type { Job } from "../../runner/job.ts";
 import { type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
 import { readSettings } from "../../skills/settings.ts";
-import { cleanText } from "../../text/clean.ts";
+import { cleanPair, isDiscarded } from "../../text/clean.ts";
 import { maskContacts } from "../../text/mask.ts";
 import { type Check, isJudged } from "../checklist.ts";
 import { judgeOutput } from "../judge.ts";
@@ -100,11 +100,17 @@ async function findSamples(
     )
     .orderBy(desc(drafts.finalized_at))
     .limit(count);
-  return rows.map(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => ({
-    id,
-    rating: feedback_rating,
-    input: maskContacts((input ?? "").slice(0, LONGEST_PAIR).toWellFormed()),
-    draft: maskContacts(cleanText(ai_draft, format)),
-    final: edit_ratio ? maskContacts(cleanText(human_final ?? "", format)) : null,
-  }));
+  return rows.flatMap(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => {
+    const pair = cleanPair(ai_draft, human_final ?? "", format);
+    const isEdited = Boolean(edit_ratio) && pair.final !== pair.draft;
+    // An earlier release stored a length for discarded drafts, and counted some signatures as edits.
+    if (isDiscarded(pair) || (!isEdited && feedback_rating === null)) return [];
+    return {
+      id,
+      rating: feedback_rating,
+      input: maskContacts((input ?? "").slice(0, LONGEST_PAIR).toWellFormed()),
+      draft: maskContacts(pair.draft),
+      final: isEdited ? maskContacts(pair.final) : null,
+    };
+  });
 }

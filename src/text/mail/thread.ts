@@ -1,0 +1,202 @@
+import { overlapOf } from "./overlap.ts";
+import {
+  endsSentence,
+  endsWithColon,
+  hasDate,
+  hasEmail,
+  hasTime,
+  isBanner,
+  isFence,
+  isHeading,
+  isName,
+  isProse,
+  isQuoted,
+  isRule,
+  isSalutation,
+  labelOf,
+} from "./shapes.ts";
+
+const LINES_OF_AN_ATTRIBUTION = 3;
+const LINES_OF_HEADERS = 10;
+/** A help desk's "reply above this line", which may also stand above the reply. */
+const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
+const ANY_SIGN = /^>|^##-|\d[:.h]\d\d|[:：]/m;
+
+/** A final's lines, with what is known about them from the draft. */
+interface Mail {
+  lines: string[];
+  /** For each line, and for the end, how many of the draft's words stand above it. */
+  wordsAbove: number[];
+  /** The same for the draft's lines. */
+  linesAbove: number[];
+  /** The labels of the draft's own fields that have not been met yet. */
+  labels: Set<string | undefined>;
+}
+
+/** The final without the earlier mails that it quotes. Answers between and below quoted lines stay. */
+export function withoutThread(final: string, draft: string): string {
+  if (!ANY_SIGN.test(final)) return final;
+  const draftLines = draft.split("\n");
+  const mail = readMail(final, draft);
+  const { lines } = mail;
+  const isDocument = draftLines.some(isHeading);
+  let ownQuotes = draftLines.filter((line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? "")).length;
+  let reply: string[] = [];
+  let [isFenced, isInThread] = [false, false];
+
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] as string;
+    if (isFence(line)) isFenced = !isFenced;
+    if (isFenced) reply.push(line);
+    else if (isQuoted(line)) {
+      const end = endOfQuote(lines, at);
+      const quote = lines.slice(at, end);
+      const leadIn = attributionAbove(mail, at);
+      const isStamped = leadIn > 0 || line.startsWith(">>") || startsWithStamp(quote);
+      const isLast = end === lines.length;
+      const isIntroduced = endsWithColon(lines[lineAbove(lines, at)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
+      if (isMostlyDraft(mail, at, end) || (ownQuotes > 0 && !isStamped)) {
+        ownQuotes--;
+        for (const kept of quote) reply.push(kept);
+      } else if (isStamped || isInThread || (isLast && !isDocument && !isIntroduced)) {
+        isInThread = true;
+        reply.length = Math.max(0, reply.length - leadIn);
+        if (isLast) reply = withoutSeparator(reply, draftLines);
+      } else for (const kept of quote) reply.push(kept);
+      at = end - 1;
+    } else if (startsUnquotedThread(mail, at)) {
+      reply = withoutSeparator(reply, draftLines);
+      break;
+    } else if (!REPLY_MARKER.test(line) || isFromDraft(mail, at, at + 1)) reply.push(line);
+  }
+  return reply
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+function readMail(final: string, draft: string): Mail {
+  const lines = final.split("\n");
+  const [wordsAbove, linesAbove] = [[0], [0]];
+  for (const { shared, isShared } of overlapOf(lines, draft)) {
+    wordsAbove.push((wordsAbove.at(-1) as number) + (isShared ? shared : 0));
+    linesAbove.push((linesAbove.at(-1) as number) + Number(isShared));
+  }
+  return { lines, wordsAbove, linesAbove, labels: new Set(draft.split("\n").map(labelOf)) };
+}
+
+function between(above: number[], from: number, to: number): number {
+  return (above[to] as number) - (above[from] as number);
+}
+
+function isFromDraft({ linesAbove }: Mail, from: number, to: number): boolean {
+  return between(linesAbove, from, to) > 0;
+}
+
+function isMostlyDraft({ lines, linesAbove }: Mail, from: number, to: number): boolean {
+  return between(linesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
+}
+
+function lineAbove(lines: string[], at: number): number {
+  return lines[at - 1] === "" ? at - 2 : at - 1;
+}
+
+/** ">5 items" is a quoted line only inside a quote. */
+function endOfQuote(lines: string[], start: number): number {
+  let end = start;
+  while (lines[end]?.startsWith(">")) end++;
+  return end;
+}
+
+/** How many of an address, a time of day and a date the text gives. */
+function stampsIn(lines: string[]): number {
+  return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
+}
+
+/** Apple Mail puts the attribution inside the quote. */
+function startsWithStamp(quote: string[]): boolean {
+  const start = quote.slice(0, LINES_OF_AN_ATTRIBUTION);
+  return start.some(endsWithColon) && stampsIn(start) >= 2;
+}
+
+/** How many lines above a quote say who wrote it and when, with the blank one below them. */
+function attributionAbove(mail: Mail, quote: number): number {
+  const { lines } = mail;
+  const last = lineAbove(lines, quote);
+  if (last < 0 || isQuoted(lines[last] as string)) return 0;
+  let first = last;
+  // A client wraps a long attribution anywhere, even inside the address.
+  for (let at = last - 1; at > last - LINES_OF_AN_ATTRIBUTION && isUnfinished(lines[at] ?? ""); at--) {
+    if (stampsIn(lines.slice(at, at + 1)) > 0 && !isFromDraft(mail, at, at + 1)) first = at;
+  }
+  if (isFromDraft(mail, first, last + 1)) return 0;
+  const attribution = lines.slice(first, last + 1);
+  const end = lines[last] as string;
+  const stamps = stampsIn(attribution);
+  if (!endsWithColon(end)) return stamps >= 2 && !endsSentence(end) ? quote - first : 0;
+  // "Anna wrote:" could lead into a quotation, but not below the sign-off.
+  const name = lineAbove(lines, first);
+  const isSigned = name > 2 && isName(lines[name] as string) && isSalutation(lines[lineAbove(lines, name)] ?? "");
+  return stamps >= 2 || attribution.some(hasEmail) || isSigned ? quote - first : 0;
+}
+
+function isUnfinished(line: string): boolean {
+  return line !== "" && !isQuoted(line) && !/[!?。]$|\p{L}{5}\.$/u.test(line.slice(-8));
+}
+
+/** Headers or an attribution, below which the earlier mail runs to the end without quote marks. */
+function startsUnquotedThread(mail: Mail, at: number): boolean {
+  const { lines, wordsAbove } = mail;
+  if (lines[at] === "") return false;
+  const above = lines[lineAbove(lines, at)] ?? "";
+  const isSeparated = isRule(above) || isBanner(above);
+  const evidence = labelOf(lines[at] as string) ? headersAt(mail, at, isSeparated) : undefined;
+  const strength = evidence ?? attributionAt(mail, at, isSeparated);
+  if (!strength) return false;
+  // An earlier mail may share a line with the draft, such as a sign-off that the person replaced.
+  const draftBelow = between(wordsAbove, at, lines.length);
+  return draftBelow === 0 || (strength === "strong" && draftBelow < (wordsAbove[at] as number));
+}
+
+type Strength = "strong" | "weak" | undefined;
+
+function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): Strength {
+  if (labelOf(lines[at - 1] ?? "")) return undefined;
+  const window = lines.slice(at, at + LINES_OF_HEADERS);
+  const step = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
+  const end = step.findIndex((line, index) => line === "" || (step !== window && index > 0 && !labelOf(line)));
+  const block = end < 0 ? step : step.slice(0, end);
+  const fields = block.filter(labelOf);
+  // The draft's own fields, such as an itinerary's, whatever their values are now.
+  if (fields.filter((field) => labels.delete(labelOf(field))).length * 2 > fields.length) return undefined;
+  const [isAddressed, isTimed, isDated] = [block.some(hasEmail), block.some(hasTime), block.some(hasDate)];
+  if (fields.length >= 3 && isAddressed && isTimed && (isDated || isSeparated)) return "strong";
+  if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
+  if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated)) return "weak";
+  const hasBody = at + block.length < lines.length;
+  return hasBody && fields.length >= (isAddressed ? 3 : 4) && stampsIn(block) >= 2 ? "weak" : undefined;
+}
+
+function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
+  const { lines } = mail;
+  const line = lines[at] as string;
+  if (!/\d/.test(line) || !isUnfinished(line)) return undefined;
+  const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
+  const attribution = lines.slice(at, end);
+  const stamps = stampsIn(attribution);
+  const next = lines[end] || lines[end + 1];
+  if (stamps < 2 || !next || lines.slice(end, end + 3).some(isQuoted) || isFromDraft(mail, at, end)) return undefined;
+  if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return stamps > 2 ? "strong" : "weak";
+  // A help desk heads each earlier message with a name and a time.
+  return isSeparated && !labelOf(line) && !isProse(line) ? "weak" : undefined;
+}
+
+/** Drops the rules and "Original message" lines that stand above a thread. */
+function withoutSeparator(reply: string[], draftLines: string[]): string[] {
+  const isSeparator = (line: string): boolean => line === "" || isRule(line) || isBanner(line);
+  let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
+  const last = reply[end - 1] ?? "";
+  if (endsWithColon(last) && !isProse(last) && reply[end - 2] === "" && !draftLines.includes(last)) end--;
+  const own = reply.indexOf(draftLines.at(-1) as string, end);
+  return reply.slice(0, own < 0 ? end : own + 1);
+}
