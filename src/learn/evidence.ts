@@ -4,7 +4,8 @@ import { commit, type Db, isAmong } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { skills } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
-import { cleanText } from "../text/clean.ts";
+import { cleanPair, isDiscarded } from "../text/clean.ts";
+import { withoutRepeatedFooters } from "../text/mail/signature.ts";
 import { DAY, timestamp } from "../time.ts";
 import type { Example } from "./finding.ts";
 import { reachBack, type StoredFinal, sample } from "./sample.ts";
@@ -117,7 +118,7 @@ export interface LoadedFinals {
   summaries: Record<string, string>;
 }
 
-/** In the order of `ids`. A draft that has been deleted since is left out. */
+/** In the order of `ids`. A draft that has been deleted since, or was discarded, is left out. */
 export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedFinals> {
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary } =
     drafts;
@@ -155,8 +156,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       created_at: row.created_at,
       author: row.author ?? undefined,
       context: row.context ?? undefined,
-      draft: cleanText(row.ai_draft, row.format),
-      final: cleanText(row.human_final ?? "", row.format),
+      ...cleanPair(row.ai_draft, row.human_final ?? "", row.format),
       comment: row.feedback_comment || undefined,
     }));
     // A copy, since a piece of a string keeps the whole of it in memory.
@@ -165,7 +165,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
     evidence.summaries = { ...evidence.summaries, ...summaries };
   }
   evidence.examples.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-  return evidence;
+  return { ...evidence, examples: withoutRepeatedFooters(evidence.examples).filter((pair) => !isDiscarded(pair)) };
 }
 
 /** A final that was replaced after `through` keeps no summary of the one before. */
