@@ -48,6 +48,7 @@ export default defineConfig({
                   "drizzle-orm/d1",
                   "drizzle-orm/sqlite-core",
                   "diff",
+                  "franc",
                   "grammy/web",
                   "htmlparser2",
                   "re2js",

@@ -1,4 +1,6 @@
-/** Each script's language, and how many Latin letters one of its characters is worth. */
+import { francAll } from "franc";
+
+/** Each script's most common language, and how many Latin letters one of its characters is worth. */
 const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
   ["ko", /\p{Script=Hangul}/gu, 2.5],
   ["zh", /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/gu, 3],
@@ -12,8 +14,16 @@ const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
 /** Prose in any script borrows English terms freely, while English prose borrows little. */
 const ENOUGH_BESIDE_LATIN = 0.25;
 const SAMPLE = 40_000;
+/** The languages that share a script. franc knows many more, which on a short text are mostly wrong guesses. */
+const CANDIDATES =
+  `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
+  rus ukr bul srp bel kaz arb pes urd hin mar npi`.split(/\s+/);
+/** franc reads no more than this. */
+const TRIGRAM_SAMPLE = 2048;
+/** The lead over the script's usual language that chance does not give, times the square root of the text's length. */
+const CLEAR_LEAD = 2;
 
-/** The language that a text's script tells, leaving code and links aside. Latin script reads as "en". */
+/** A text's language as a two-letter tag, leaving code and links aside. In doubt, Latin script reads as "en". */
 export function detectLanguage(text: string): string {
   const prose = text
     .slice(0, SAMPLE)
@@ -23,7 +33,22 @@ export function detectLanguage(text: string): string {
   const [language, weight] = SCRIPTS.map(([tag, letters, worth]) => [tag, count(letters) * worth] as const).reduce(
     (best, next) => (next[1] > best[1] ? next : best),
   );
-  if (weight <= ENOUGH_BESIDE_LATIN * count(/\p{Script=Latin}/gu)) return "en";
+  if (weight <= ENOUGH_BESIDE_LATIN * count(/\p{Script=Latin}/gu)) return byTrigrams(prose, "en");
   const kana = count(/[\p{Script=Hiragana}\p{Script=Katakana}]/gu);
-  return language === "zh" && kana * 10 > count(/\p{Script=Han}/gu) ? "ja" : language;
+  if (language === "zh" && kana * 10 > count(/\p{Script=Han}/gu)) return "ja";
+  return byTrigrams(prose.replace(/\p{Script=Latin}/gu, ""), language);
+}
+
+/** Tells apart the languages of one script. */
+function byTrigrams(prose: string, usual: string): string {
+  const sample = prose.replace(/[^\p{L}\p{M}'’]+/gu, " ").slice(0, TRIGRAM_SAMPLE);
+  // Intl knows the two-letter tag for each of franc's three-letter codes.
+  const scores = francAll(sample, { only: CANDIDATES }).map(([code, score]) => ({
+    tag: new Intl.Locale(code).language,
+    score,
+  }));
+  const [best] = scores;
+  const fallback = scores.find(({ tag }) => tag === usual);
+  if (!best || !fallback) return usual;
+  return (best.score - fallback.score) * Math.sqrt(sample.length) > CLEAR_LEAD ? best.tag : usual;
 }
