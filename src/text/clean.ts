@@ -66,7 +66,7 @@ function endsAlike(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
   if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
-  if (newLines.length === 1 && isProse(final) && !isClientLine(final)) return true;
+  if (newLines.length === 1 && isProse(final) && !isClientLine(final) && !final.startsWith("--")) return true;
   // A short line, such as a name, may also end an earlier mail of the thread.
   if (last.length <= LINE_EDGE) return newLines.length === lines.length && last === newLast;
   return newLast.startsWith(last.slice(0, LINE_EDGE)) || newLast.endsWith(last.slice(-LINE_EDGE));

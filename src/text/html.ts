@@ -170,6 +170,7 @@ class Page {
       this.unseen = follow(this.unseen, tag, -1);
       return;
     }
+    if (tag === "pre") this.endLine(false);
     if (tag === "pre") this.keepsBreaks = false;
     this.closeMarkup(tag);
     if (this.styled && !follow(this.styled, tag, -1)) {
@@ -258,7 +259,7 @@ class Page {
   }
 
   private endLine(evenIfEmpty: boolean): void {
-    const text = this.line.replace(/[\s\u200b]+/g, " ").trim();
+    const text = this.keepsBreaks ? this.line.trimEnd() : this.line.replace(/[\s\u200b]+/g, " ").trim();
     this.line = "";
     if (text !== "") {
       this.lines.push((this.thread ? ">> " : this.quotes > 0 ? "> " : "") + this.marker + text);

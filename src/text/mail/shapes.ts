@@ -13,8 +13,11 @@ const shape =
     line.length <= LONGEST_SHAPED_LINE && pattern.test(line);
 
 export const hasEmail = shape(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
-export const hasTime = shape(/(?<![\d:])[0-2]?\d[:h][0-5]\d(?!\d)|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/);
-export const hasDate = shape(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)/);
+export const hasTime = shape(
+  /(?<![\p{Nd}:])\p{Nd}{1,2}[:h]\p{Nd}{2}(?!\p{Nd})|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/u,
+);
+/** A year, also a Buddhist one or one in other digits, or a date in figures. */
+export const hasDate = shape(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
 export const hasLink = shape(
   /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
 );
@@ -68,7 +71,7 @@ export function isProse(line: string): boolean {
 
 /** A person, a team, a title or a company. */
 export function isName(line: string): boolean {
-  if (isProse(line) || isListItem(line) || isHeading(line) || labelOf(line) || /^[#>|`]|[,:]$/.test(line)) return false;
+  if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
   const words = wordsIn(line);
   return words <= WORDS_OF_A_NAME && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
 }
@@ -76,6 +79,13 @@ export function isName(line: string): boolean {
 /** "Hi Anna," or "Best regards," */
 export function isSalutation(line: string): boolean {
   return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && wordsIn(line) <= WORDS_OF_A_NAME;
+}
+
+/** As `isSalutation`, or "Hi Anna!", or a short line in a script whose greetings take no comma. */
+export function isGreeting(line: string): boolean {
+  return (
+    isSalutation(line) || (/[!:：！]$|\p{Lo}[.。]?$/u.test(line.slice(-3)) && wordsIn(line) <= 4 && !isHeading(line))
+  );
 }
 
 /** "Sent from my iPhone", in any language. A sentence about a phone can look the same. */

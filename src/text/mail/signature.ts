@@ -1,42 +1,37 @@
 import { termsOf } from "../tokens.ts";
 import { overlapOf } from "./overlap.ts";
 import {
+  hasSignOff,
+  isCard,
+  isSignOff,
+  isText,
+  LINES_OF_A_SIGN_OFF,
+  type Origin,
+  originBelowBody,
+  originBelowSignOff,
+  type Paragraph,
+  paragraphsOf,
+} from "./paragraphs.ts";
+import {
   endsSentence,
   endsWithColon,
-  hasColumns,
   hasContact,
-  isBanner,
   isClientLine,
   isFence,
+  isGreeting,
   isHeading,
-  isListItem,
   isName,
   isPostscript,
   isProse,
-  isRule,
   isSalutation,
   labelOf,
-  wordsIn,
 } from "./shapes.ts";
 
-/** A closing phrase and a name. */
-const LINES_OF_A_SIGN_OFF = 2;
-/** An afterthought is shorter than a legal notice. */
-const WORDS_OF_A_FOOTER = 25;
 /** Two people can hardly write the same trailing block by chance. */
 const MIN_REPEATS = 2;
 
 /** A subject line and a blank line may stand above the greeting. */
 const LINES_TO_THE_GREETING = 3;
-
-/** A `suspect` block is the person's own text unless other finals end with it too. */
-type Origin = "person" | "client" | "suspect";
-
-interface Paragraph {
-  /** The number of its first line. */
-  start: number;
-  lines: string[];
-}
 
 /** A paragraph below the body of a final, or the end of one. */
 type Block = Paragraph & { origin: Origin };
@@ -87,24 +82,23 @@ function trailingBlocks(final: string, draft: string): Block[] {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const from = endOfBody(lines, draft);
   if (from === lines.length) return [];
-  // What the draft has below the last line that was kept. The final's next blocks may be edited versions of these.
-  const replaced = paragraphsOf(draftLines, endOfShared(draftLines, final)).reverse();
-  const isLetter = draftLines.slice(0, LINES_TO_THE_GREETING).some(isSalutation);
+  const replaced = replacedParagraphs(draftLines, lines, from).reverse();
+  const isLetter = isGreeting(draftLines[0] as string) || draftLines.slice(0, LINES_TO_THE_GREETING).some(isSalutation);
   const isDocument = !isLetter && draftLines.some(isHeading);
-  const isTitle = draftLines.length === 1 && !isProse(draft);
+  const isOneLiner = draftLines.length === 1 && lines.length === 1;
   const hasOwnDelimiter = draftLines.includes("--");
   let isSigned = !isDocument && hasSignOff(lines.slice(0, from));
   let isInSignature = false;
 
   /** How many of a paragraph's lines are the person's for certain, and where the others come from. */
-  function divide({ start, lines: block }: Paragraph): [number, Origin] {
+  function divide({ start, lines: block }: Paragraph, next: string[]): [number, Origin] {
     const first = block[0] as string;
     const above = lines[start - 1] || lines[start - 2] || "";
     const isJoined = Boolean(lines[start - 1]);
     if (isPostscript(first)) return [0, "person"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
     // Without a sign-off above it, a sentence or a title about a phone looks the same.
-    const standsOut = isSigned || !(isJoined || endsSentence(first) || labelOf(first) || isTitle || isDocument);
+    const standsOut = isSigned || !(isJoined || endsSentence(first) || labelOf(first) || isOneLiner || isDocument);
     if (block.length === 1 && isClientLine(first) && standsOut) return [0, "client"];
 
     const startsWithName = start > 2 && isSalutation(above) && isName(first);
@@ -118,17 +112,29 @@ function trailingBlocks(final: string, draft: string): Block[] {
     if (isDocument || endsWithColon(above) || (isJoined && isProse(above) && !endsSentence(above)))
       return [0, "person"];
     if (isSigned) return [0, originBelowSignOff(block)];
+    const isClosingOfCard =
+      block.length === 1 && isSalutation(first) && isCard([first, ...next]) && isName(next[0] ?? "");
+    if (isClosingOfCard) return [0, "client"];
     // A final that shares nothing with its draft is a canned reply when it repeats.
-    return [0, from === 0 && isText(block) ? "person" : originBelowBody(block, isLetter, above)];
+    return [0, from === 0 && !isCard(block) ? "person" : originBelowBody(block, isLetter, above)];
   }
 
-  return paragraphsOf(lines, from).flatMap((paragraph): Block[] => {
+  return paragraphsOf(lines, from).flatMap((paragraph, at, all): Block[] => {
     const { start, lines: block } = paragraph;
-    const [kept, origin] = divide(paragraph);
+    const [kept, origin] = divide(paragraph, all[at + 1]?.lines ?? []);
     isInSignature ||= origin === "client" && kept < block.length;
     isSigned ||= start > 0 && !isDocument && (kept > 0 || (isSignOff(block) && (isLetter || block.length > 1)));
     return kept < block.length ? [{ start: start + kept, lines: block.slice(kept), origin }] : [];
   });
+}
+
+/** What the draft has below its last kept line. The final's blocks from `from` on may be edited versions of these. */
+function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
+  if (from === 0 && draftLines.length > 1) return [];
+  const end = endOfShared(draftLines, lines.join("\n"));
+  const paragraphs = paragraphsOf(draftLines, end);
+  const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
+  return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
 }
 
 /** The draft's next paragraph, if the block may be an edit of it. One of sentences is passed over as deleted. */
@@ -154,68 +160,4 @@ function endOfShared(lines: string[], other: string): number {
   // A closing line without words, such as a rule or an emoji, is known by being the other text's last.
   const last = other.slice(other.lastIndexOf("\n") + 1);
   return termsOf(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
-}
-
-/** A signature's delimiter and a postscript start a block even without a blank line. */
-function paragraphsOf(lines: string[], from: number): Paragraph[] {
-  const blocks: Paragraph[] = [];
-  for (let at = from; at < lines.length; at++) {
-    const line = lines[at] as string;
-    if (line === "") continue;
-    if (at === from || lines[at - 1] === "" || line === "--" || isPostscript(line))
-      blocks.push({ start: at, lines: [] });
-    blocks.at(-1)?.lines.push(line);
-  }
-  return blocks;
-}
-
-function isText(block: string[]): boolean {
-  return block.filter(isProse).length * 2 >= block.length && !isSignOff(block);
-}
-
-/** Starts with a short closing phrase above a name, or with a name alone. */
-function isSignOff([first = "", second]: string[]): boolean {
-  if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
-  const isPhrase = isSalutation(first) || (wordsIn(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
-  return isPhrase && !isRule(first) && isName(second);
-}
-
-/** Whether a sign-off follows the body. The greeting at the top has the same form, so a sentence must come first. */
-function hasSignOff(lines: string[]): boolean {
-  const body = lines.findIndex((line) => isProse(line) || endsSentence(line));
-  if (body < 0) return false;
-  const rest = lines.slice(body + 1).filter((line) => line !== "");
-  if (rest.some((line, at) => isSalutation(line) && isName(rest[at + 1] ?? ""))) return true;
-  const last = paragraphsOf(lines, body + 1).at(-1)?.lines ?? [];
-  // One short line could as well be a title, but not in a letter.
-  return isSignOff(last) && (last.length > 1 || isSalutation(lines[0] as string));
-}
-
-function isFooter(block: string[]): boolean {
-  return wordsIn(block.join(" ")) >= WORDS_OF_A_FOOTER;
-}
-
-/** People write little below their name, and what they do write is a sentence or two. */
-function originBelowSignOff(block: string[]): Origin {
-  const first = block[0] as string;
-  if (isRule(first) || isFooter(block)) return "client";
-  const isNote = block.length === 1 && wordsIn(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
-  return isText(block) || isNote ? "suspect" : "client";
-}
-
-/** Without a sign-off to mark the end of the message, anything but a business card may be more of it. */
-function originBelowBody(block: string[], isLetter: boolean, above: string): Origin {
-  const [first = "", ...rest] = block.filter((line) => !isRule(line));
-  const isRuledOff = isRule(block[0] as string) || isRule(above);
-  if (first === "") return "suspect";
-  if (!isText(block)) {
-    const startsWithName = isName(first) || isSalutation(first) || hasColumns(first);
-    if (startsWithName && (rest.some(hasContact) || hasColumns(first)) && !rest.some(isListItem)) return "client";
-    const isFullName = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && rest.length > 0;
-    const isShortSignOff = block.length <= LINES_OF_A_SIGN_OFF && (isSignOff(block) || isSalutation(first));
-    if (isShortSignOff && !isFullName && !hasContact(first) && !isClientLine(first)) return "person";
-    if (startsWithName || (isLetter && !isListItem(first))) return "suspect";
-  }
-  const hasReference = isLetter && block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
-  return isRuledOff || hasReference || isClientLine(first) || (isLetter && isFooter(block)) ? "suspect" : "person";
 }

@@ -8,6 +8,7 @@ import {
   isBanner,
   isFence,
   isHeading,
+  isListItem,
   isName,
   isProse,
   isQuoted,
@@ -18,6 +19,7 @@ import {
 
 const LINES_OF_AN_ATTRIBUTION = 3;
 const LINES_OF_HEADERS = 10;
+const LENGTH_OF_HEADERS = 250;
 /** A help desk's "reply above this line", which may also stand above the reply. */
 const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
 const ANY_SIGN = /^>|^##-|\d[:.h]\d\d|[:：]/m;
@@ -113,10 +115,11 @@ function stampsIn(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
-/** Apple Mail puts the attribution inside the quote. */
+/** Apple Mail puts the attribution or the headers inside the quote. */
 function startsWithStamp(quote: string[]): boolean {
   const start = quote.slice(0, LINES_OF_AN_ATTRIBUTION);
-  return start.some(endsWithColon) && stampsIn(start) >= 2;
+  const fields = start.filter((line) => labelOf(line.replace(/^>+ ?/, "")));
+  return (start.some(endsWithColon) || fields.length >= 2) && stampsIn(start) >= 2;
 }
 
 /** How many lines above a quote say who wrote it and when, with the blank one below them. */
@@ -167,12 +170,14 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): S
   const end = step.findIndex((line, index) => line === "" || (step !== window && index > 0 && !labelOf(line)));
   const block = end < 0 ? step : step.slice(0, end);
   const fields = block.filter(labelOf);
+  const above = lines[at - 1] ?? "";
+  const isBelowBanner = isBanner(above) && !isRule(above);
   // The draft's own fields, such as an itinerary's, whatever their values are now.
   if (fields.filter((field) => labels.delete(labelOf(field))).length * 2 > fields.length) return undefined;
   const [isAddressed, isTimed, isDated] = [block.some(hasEmail), block.some(hasTime), block.some(hasDate)];
   if (fields.length >= 3 && isAddressed && isTimed && (isDated || isSeparated)) return "strong";
   if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
-  if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated)) return "weak";
+  if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated || isBelowBanner)) return "weak";
   const hasBody = at + block.length < lines.length;
   return hasBody && fields.length >= (isAddressed ? 3 : 4) && stampsIn(block) >= 2 ? "weak" : undefined;
 }
@@ -180,12 +185,23 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): S
 function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
   const { lines } = mail;
   const line = lines[at] as string;
-  if (!/\d/.test(line) || !isUnfinished(line)) return undefined;
+  if (!/\p{Nd}/u.test(line)) return undefined;
+  // Some phones run the banner, the headers and the mail together.
+  const opening = line.slice(0, LENGTH_OF_HEADERS);
+  if (/^-{4}/.test(line) && stampsIn([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
+  if (!isUnfinished(line)) return undefined;
   const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
   const attribution = lines.slice(at, end);
   const stamps = stampsIn(attribution);
   const next = lines[end] || lines[end + 1];
-  if (stamps < 2 || !next || lines.slice(end, end + 3).some(isQuoted) || isFromDraft(mail, at, end)) return undefined;
+  if (
+    stamps < 2 ||
+    !next ||
+    (stamps === 2 && isListItem(next)) ||
+    lines.slice(end, end + 3).some(isQuoted) ||
+    isFromDraft(mail, at, end)
+  )
+    return undefined;
   if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return stamps > 2 ? "strong" : "weak";
   // A help desk heads each earlier message with a name and a time.
   return isSeparated && !labelOf(line) && !isProse(line) ? "weak" : undefined;
@@ -196,7 +212,7 @@ function withoutSeparator(reply: string[], draftLines: string[]): string[] {
   const isSeparator = (line: string): boolean => line === "" || isRule(line) || isBanner(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
-  if (endsWithColon(last) && !isProse(last) && reply[end - 2] === "" && !draftLines.includes(last)) end--;
+  if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;
   const own = reply.indexOf(draftLines.at(-1) as string, end);
   return reply.slice(0, own < 0 ? end : own + 1);
 }

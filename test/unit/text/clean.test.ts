@@ -1,5 +1,8 @@
+import { marked } from "marked";
 import { describe, expect, it } from "vitest";
 import { cleanPair } from "../../../src/text/clean.ts";
+import { withoutRepeatedFooters } from "../../../src/text/mail/signature.ts";
+import { EDITED, FOOTERS, MARKDOWN, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../../support/mail-forms.ts";
 
 const REPLY = "Hi Ana,\n\nYour parcel left today.\n\nBest,\nSam";
 
@@ -75,4 +78,114 @@ it.each([
   ["* one\n• two", "<ul><li>one</li><li>two</li></ul>"],
 ])("reads the plain draft %j as it reads its HTML final", (draft, final) => {
   expect(cleanPair(draft, final, "html")).toEqual({ draft, final: draft });
+});
+
+/** The first of three such finals, after all of the cleaning. */
+function cleanRepeated(draft, final) {
+  const pairs = [1, 2, 3].map((n) => cleanPair(draft, final.replace("4821N", `4821${n}`), "text"));
+  return withoutRepeatedFooters(pairs)[0].final;
+}
+
+describe.each([
+  ["a sign-off", SIGNED],
+  ["no sign-off", UNSIGNED],
+])("below a draft with %s", (_, draft) => {
+  const edited = draft.replace("three", "five");
+
+  it.each(Object.entries(TAILS))("one pair gives away %s, and an edit above it stays", (_, tail) => {
+    expect(cleanPair(draft, `${draft}\n\n${tail}`, "text").final).toBe(draft);
+    expect(cleanPair(draft, `${edited}\n\n${tail}`, "text").final).toBe(edited);
+  });
+
+  it.each(Object.entries(FOOTERS))("repetition gives away %s", (_, footer) => {
+    expect(cleanRepeated(draft, `${edited}\n\n${footer}`)).toBe(edited);
+  });
+
+  it("keeps a closing sentence that only one final has, and the pair's other fields", () => {
+    const pairs = ["Order 12345 has left.", "Parcel 67890 is late."].map((note, id) => ({
+      id,
+      draft,
+      final: `${draft}\n\n${note}`,
+    }));
+    expect(withoutRepeatedFooters(pairs)).toEqual(pairs);
+  });
+});
+
+it.each(Object.entries(UNEDITED))("finds no edit in %s", (_, [draft, final, format = "text"]) => {
+  expect(cleanPair(draft, final, format)).toEqual({ draft, final: draft });
+});
+
+describe.each(Object.entries(EDITED))("%s", (_, [draft, final]) => {
+  it("is an edit, however often it repeats", () => expect(cleanRepeated(draft, final)).toBe(final));
+  it("is an edit above a thread", () => {
+    expect(cleanPair(draft, `${final}\n\n${TAILS["Outlook sv"]}`, "text").final).toBe(final);
+    expect(cleanPair(draft, `${final}\n\n${TAILS.Gmail}`, "text").final).toBe(final);
+  });
+});
+
+describe("Markdown that is rendered as HTML", () => {
+  it.each([
+    ["nothing", MARKDOWN],
+    ["a word", MARKDOWN.replace("Wait", "Pause")],
+    ["bold", MARKDOWN.replaceAll("**", "")],
+    ["a list", MARKDOWN.replace("1. Wait\n2. Retry", "Wait, then retry.")],
+    ["a link's target", MARKDOWN.replace("/g?", "/guide?")],
+  ])("shows a change of %s as it would in Markdown", (_, final) => {
+    expect(cleanPair(MARKDOWN, marked(final), "html")).toEqual({ draft: MARKDOWN, final });
+  });
+});
+
+it("gives a person's new words the draft's quotation marks and line lengths", () => {
+  const edit = (text) => text.replace("a new lid", "a lid that won’t crack");
+  const wrapped = edit(SIGNED)
+    .replaceAll("'", "’")
+    .replace(/(?=.{73})(.{1,72}) /g, "$1\n");
+  expect(cleanPair(SIGNED, wrapped, "text").final).toBe(edit(SIGNED).replaceAll("’", "'"));
+});
+
+it.each(["", " \n\u00a0", "Thanks,\nSam", ...Object.values(TAILS)])(
+  "reads the final %j as a discarded draft",
+  (final) => {
+    expect(cleanPair(SIGNED, final, "text").final).toBe("");
+  },
+);
+
+it.each([
+  ...[
+    "\n",
+    " ",
+    "a",
+    "a\n",
+    "A,\n",
+    "A\n\n",
+    "> a\n\n",
+    "a: 1\n\n",
+    "1:11 2026 a@b.c:\n",
+    "--\n",
+    "' - ’–",
+    "字\n",
+    "](",
+    "*_",
+    "1 ",
+  ].map((piece) => [piece, "text"]),
+  ...["<a href=x>y</a>", "<b>", "<blockquote>a<p>", "<div class=signature>a", "<th>", "<i a=b "].map((piece) => [
+    piece,
+    "html",
+  ]),
+])("cleans 200 kB of %j in linear time", (piece, format) => {
+  const pile = `x${piece.repeat(200_000 / piece.length)}x`;
+  const start = performance.now();
+  const pairs = [
+    cleanPair(MARKDOWN, pile, format),
+    cleanPair(pile, `${SIGNED}\n\n${pile}\n\ny`, format),
+    cleanPair(pile, SIGNED, format),
+  ];
+  withoutRepeatedFooters(pairs);
+  expect(performance.now() - start).toBeLessThan(10_000);
+});
+
+it("keeps a rewritten one-line text that names a phone", () => {
+  expect(cleanPair("Our app is out today.", "Now on iPhone and Android", "text").final).toBe(
+    "Now on iPhone and Android",
+  );
 });

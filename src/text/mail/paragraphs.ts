@@ -1,0 +1,119 @@
+// What a paragraph at the end of a mail is, judged by the form of its lines.
+import {
+  endsSentence,
+  endsWithColon,
+  hasColumns,
+  hasContact,
+  hasLink,
+  isBanner,
+  isClientLine,
+  isGreeting,
+  isListItem,
+  isName,
+  isPostscript,
+  isProse,
+  isQuoted,
+  isRule,
+  isSalutation,
+  wordsIn,
+} from "./shapes.ts";
+
+/** A closing phrase and a name. */
+export const LINES_OF_A_SIGN_OFF = 2;
+/** An afterthought is shorter than a legal notice. */
+const WORDS_OF_A_FOOTER = 25;
+
+/** A `suspect` block is the person's own text unless other finals end with it too. */
+export type Origin = "person" | "client" | "suspect";
+
+export interface Paragraph {
+  /** The number of its first line. */
+  start: number;
+  lines: string[];
+}
+
+/** A signature's delimiter and a postscript start a block even without a blank line. */
+export function paragraphsOf(lines: string[], from: number): Paragraph[] {
+  const blocks: Paragraph[] = [];
+  for (let at = from; at < lines.length; at++) {
+    const line = lines[at] as string;
+    if (line === "") continue;
+    if (at === from || lines[at - 1] === "" || line === "--" || isPostscript(line))
+      blocks.push({ start: at, lines: [] });
+    blocks.at(-1)?.lines.push(line);
+  }
+  return blocks;
+}
+
+export function isText(block: string[]): boolean {
+  return block.filter(isProse).length * 2 >= block.length && !isSignOff(block);
+}
+
+/** Starts with a short closing phrase above a name, or with a name alone. */
+export function isSignOff([first = "", second]: string[]): boolean {
+  if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
+  const isPhrase = isSalutation(first) || (wordsIn(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
+  return isPhrase && !isRule(first) && isName(second);
+}
+
+/** Whether a sign-off follows the body. The greeting at the top has the same form, so a sentence must come first. */
+export function hasSignOff(lines: string[]): boolean {
+  const body = lines.findIndex((line) => isProse(line) || endsSentence(line));
+  if (body < 0) return false;
+  const rest = lines.slice(body + 1).filter((line) => line !== "");
+  if (rest.some((line, at) => isSalutation(line) && isName(rest[at + 1] ?? ""))) return true;
+  const last = paragraphsOf(lines, body + 1).at(-1)?.lines ?? [];
+  // One short line could as well be a title, but not in a letter.
+  return isSignOff(last) && (last.length > 1 || isGreeting(lines[0] as string));
+}
+
+function isFooter(block: string[]): boolean {
+  return wordsIn(block.join(" ")) >= WORDS_OF_A_FOOTER;
+}
+
+/** People write little below their name, and what they do write is a sentence or two. */
+export function originBelowSignOff(block: string[]): Origin {
+  const first = block[0] as string;
+  if (isRule(first) || isFooter(block)) return "client";
+  const isNote = block.length === 1 && wordsIn(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
+  return isText(block) || isNote ? "suspect" : "client";
+}
+
+/** A name with contact details below or beside it. */
+export function isCard([first = "", ...rest]: string[]): boolean {
+  if (rest.some(isListItem) || isText([first, ...rest])) return false;
+  return hasColumns(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
+}
+
+/** "Thanks," and a name, as opposed to a full name and a title. */
+function isShortSignOff(block: string[]): boolean {
+  const [first = "", second = ""] = block;
+  const isNameAndTitle = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && second.includes(" ");
+  const isPlain = !isNameAndTitle && !hasContact(first) && !isClientLine(first);
+  return block.length <= LINES_OF_A_SIGN_OFF && isPlain && (isSignOff(block) || isSalutation(first));
+}
+
+/** A quotation, steps, or the line that leads into them. A list of links or of single names is not. */
+function isContent(block: string[]): boolean {
+  const first = block[0] as string;
+  if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;
+  return block.some((line) => isListItem(line) && wordsIn(line) > 1 && !hasContact(line));
+}
+
+/** Without a sign-off to mark the end of the message, anything but a business card may be more of it. */
+export function originBelowBody(paragraph: string[], isLetter: boolean, above: string): Origin {
+  const block = paragraph.filter((line) => !isRule(line));
+  const [first, ...rest] = block;
+  if (first === undefined) return "suspect";
+  if (isCard(block)) return "client";
+  if (isContent(block)) return "person";
+  if (isRule(paragraph[0] as string) || isRule(above)) return "suspect";
+  if (isShortSignOff(block)) return "person";
+  // A good wish without a full stop, or a link for this reader.
+  const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
+  const isFragment = !isText(block) && !endsSentence(block.at(-1) as string) && !isRemark;
+  const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
+  if (startsWithNames || (isLetter && isFragment)) return "suspect";
+  const hasReference = isLetter && block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
+  return hasReference || isClientLine(first) || isFooter(block) ? "suspect" : "person";
+}
