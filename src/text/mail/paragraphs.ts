@@ -80,7 +80,8 @@ export function originBelowSignOff(block: string[]): Origin {
 }
 
 /** A name with contact details below or beside it. */
-export function isCard([first = "", ...rest]: string[]): boolean {
+export function isCard(block: string[]): boolean {
+  const [first = "", ...rest] = block.filter((line) => !isRule(line));
   if (rest.some(isListItem) || isText([first, ...rest])) return false;
   return hasColumns(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
 }
