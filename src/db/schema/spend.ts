@@ -11,7 +11,7 @@ export const modelCalls = sqliteTable(
     job_id: text(),
     purpose: text().notNull(),
     model: text().notNull(),
-    /** `ok`, or the kind of failure. */
+    /** `ok`, the kind of failure, or `abandoned` for a call that never reported back. */
     outcome: text().notNull(),
     input_tokens: integer().notNull(),
     cache_write_tokens: integer().notNull(),
@@ -30,9 +30,18 @@ export const monthlySpend = sqliteTable(
   (table) => [primaryKey({ columns: [table.month, table.pool] })],
 );
 
-/** The worst case of each call in flight. */
+/** The worst case of each call in flight, and whom to charge if it never reports back. */
 export const reservations = sqliteTable(
   "reservations",
-  { id: text().primaryKey(), pool: pool(), usd: real().notNull(), expires_at: text().notNull() },
+  {
+    id: text().primaryKey(),
+    pool: pool(),
+    usd: real().notNull(),
+    expires_at: text().notNull(),
+    skill: text(),
+    job_id: text(),
+    purpose: text().notNull().default("unknown"),
+    model: text().notNull().default("unknown"),
+  },
   (table) => [index("reservations_by_pool").on(table.pool, table.expires_at)],
 );
