@@ -586,6 +586,11 @@ export interface Calls {
     };
     answer: { items: Captured[] };
   };
+  "POST /drafts/{id}/feedback": {
+    params: { id: string };
+    body?: { feedback_comment?: string | null; feedback_rating?: number | null };
+    answer: DraftView;
+  };
   "POST /drafts/{id}/final": {
     params: { id: string };
     body: {

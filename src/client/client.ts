@@ -15,6 +15,7 @@ export interface ClientOptions extends Partial<ApiOptions> {
 export type Origin = Pick<Prompt, "skill"> & Partial<Prompt>;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
+export type Feedback = Input<"POST /drafts/{id}/feedback">["body"];
 
 export interface Client {
   /** The text to give a model. Call it once for each draft. */
@@ -27,6 +28,8 @@ export interface Client {
     humanFinal: string,
     fields?: FinalFields,
   ): Promise<Answer<"POST /drafts/{id}/final">>;
+  /** Stores a rating or a comment, whether or not the draft has a final. */
+  recordFeedback(id: string | number, feedback: Feedback): Promise<Answer<"POST /drafts/{id}/feedback">>;
   /** Every other call. */
   api: Api;
 }
@@ -73,5 +76,8 @@ export function createClient(options: ClientOptions = {}): Client {
         body: { ...fields, human_final: humanFinal },
         retries: WRITE_RETRIES,
       }),
+
+    recordFeedback: (id, body) =>
+      quickApi("POST /drafts/{id}/feedback", { params: { id: String(id) }, body, retries: WRITE_RETRIES }),
   };
 }

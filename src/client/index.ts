@@ -5,6 +5,7 @@ export {
   type ClientOptions,
   createClient,
   type DraftFields,
+  type Feedback,
   type FinalFields,
   type Origin,
 } from "./client.ts";

@@ -7,6 +7,7 @@ import type { Services } from "../services.ts";
 import { registerSkill } from "../skills/settings.ts";
 import { randomId, sha256 } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
+import { type FeedbackColumns, feedbackColumns, replaceFeedback } from "./feedback.ts";
 import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
 import type { DraftInput } from "./input.ts";
 import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
@@ -26,6 +27,8 @@ export interface Captured {
 interface Incoming {
   row: typeof drafts.$inferInsert;
   final: FinalColumns | null;
+  /** Feedback that came without a final. */
+  feedback: FeedbackColumns | null;
   /** Names it in an error. */
   place: string;
 }
@@ -78,6 +81,8 @@ async function prepare(input: DraftInput, app: string, place: string): Promise<I
   const { human_final, skill, ai_draft, assignment, author, context } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
+  const feedback = final ? null : feedbackColumns(input);
+  const sent = final ?? feedback;
   const row = {
     ...{
       id: input.id ?? randomId("draft"),
@@ -90,14 +95,13 @@ async function prepare(input: DraftInput, app: string, place: string): Promise<I
       context,
       format,
     },
-    ...final,
+    ...sent,
     ...originOf(input, place),
-    sent_final_hash:
-      final && (await sha256(JSON.stringify([human_final, final.feedback_rating, final.feedback_comment]))),
+    sent_final_hash: sent && (await sha256(JSON.stringify([human_final, sent.feedback_rating, sent.feedback_comment]))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),
   };
-  return { row, final, place };
+  return { row, final, feedback, place };
 }
 
 function planWrites(
@@ -108,7 +112,7 @@ function planWrites(
   const added: Incoming["row"][] = [];
   const replacements: D1PreparedStatement[] = [];
   const lastOf = new Map<string, Incoming["row"]>();
-  const captured = incoming.map(({ row, final, place }) => {
+  const captured = incoming.map(({ row, final, feedback, place }) => {
     const { sent_final_hash } = row;
     const last = lastOf.get(row.id);
     const earlier = last
@@ -124,6 +128,8 @@ function planWrites(
       );
     } else if (final && sent_final_hash !== earlier.sentFinalHash)
       replacements.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
+    else if (feedback && sent_final_hash !== earlier.sentFinalHash)
+      replacements.push(statementOf(env.DB, replaceFeedback(db, row.id, { ...feedback, sent_final_hash })));
     return { id: row.id, created: !earlier };
   });
   return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };

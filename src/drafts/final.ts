@@ -6,13 +6,20 @@ import type { Services } from "../services.ts";
 import { cleanPair, type Format, isDiscarded } from "../text/clean.ts";
 import { measureEdit } from "../text/edit.ts";
 import { timestamp } from "../time.ts";
-import type { FinalInput } from "./input.ts";
+import { type FinalInput, hasFeedback } from "./input.ts";
 import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
 export type FinalColumns = Pick<
   DraftRow,
-  "format" | "edit_ratio" | "edit_ratio_exact" | "edit_runs" | "pair_length" | "feedback_rating" | "feedback_comment"
+  | "format"
+  | "edit_ratio"
+  | "edit_ratio_exact"
+  | "edit_runs"
+  | "pair_length"
+  | "feedback_rating"
+  | "feedback_comment"
+  | "feedback_stored_at"
 > & { human_final: string; finalized_at: string; final_stored_at: string };
 
 /** The final as sent, with what it changed. */
@@ -30,6 +37,8 @@ export function finalColumns(aiDraft: string, format: Format, final: FinalInput)
     pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,
+    // What people said of a discarded draft is still read.
+    feedback_stored_at: isDiscarded(pair) && hasFeedback(final) ? now : null,
     finalized_at: final.finalized_at ?? now,
     final_stored_at: now,
   };
@@ -53,6 +62,7 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_fi
       feedback_comment: comment,
       finalized_at: sql`iif(${isSameText}, ${drafts.finalized_at}, ${final.finalized_at})`,
       final_stored_at: sql`iif(${isSameEvidence}, ${drafts.final_stored_at}, ${final.final_stored_at})`,
+      feedback_stored_at: sql`iif(${isSameEvidence}, ${drafts.feedback_stored_at}, coalesce(${final.feedback_stored_at}, ${drafts.feedback_stored_at}))`,
       edit_summary: sql`iif(${isSameEvidence}, ${drafts.edit_summary}, null)`,
     })
     .where(

@@ -26,11 +26,20 @@ const pastTime = z
   .refine((ms) => ms <= Date.now() + DAY, "must not be in the future")
   .transform((ms) => timestamp(Math.min(ms, Date.now())));
 
-const finalFields = {
+const feedbackFields = {
   feedback_rating: z.int().min(1).max(5).nullish(),
   feedback_comment: textField(16 * 1024).nullish(),
-  finalized_at: pastTime.nullish(),
 };
+const anyFeedback = z.strictObject(feedbackFields);
+export type FeedbackInput = z.infer<typeof anyFeedback>;
+
+export function hasFeedback({ feedback_rating, feedback_comment }: FeedbackInput): boolean {
+  return Boolean(feedback_rating || feedback_comment?.trim());
+}
+
+export const feedbackInput = anyFeedback.refine(hasFeedback, "give a feedback_rating, a feedback_comment, or both");
+
+const finalFields = { ...feedbackFields, finalized_at: pastTime.nullish() };
 const formatField = z.enum(["text", "html"]).nullish();
 
 export const finalInput = z.strictObject({ human_final: textField(), format: formatField, ...finalFields });
@@ -50,12 +59,9 @@ export const draftInput = z
     human_final: textField().nullish(),
     ...finalFields,
   })
-  .superRefine((draft, check) => {
-    if (typeof draft.human_final === "string") return;
-    for (const field of Object.keys(finalFields) as (keyof typeof finalFields)[]) {
-      if (draft[field] != null)
-        check.addIssue({ code: "custom", path: [field], message: "needs a human_final beside it" });
-    }
+  .refine(({ human_final, finalized_at }) => typeof human_final === "string" || finalized_at == null, {
+    path: ["finalized_at"],
+    error: "needs a human_final beside it",
   });
 export type DraftInput = z.infer<typeof draftInput>;
 

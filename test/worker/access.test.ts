@@ -33,6 +33,7 @@ it("lets an app key fetch prompts, generate and capture, and nothing else", asyn
     "POST /drafts",
     "POST /drafts/batch",
     "POST /drafts/1/final",
+    "POST /drafts/1/feedback",
   ]);
 });
 

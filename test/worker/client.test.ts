@@ -26,6 +26,7 @@ describe("the client", () => {
     await api("PUT", "/skills/편지", { content: "Be kind.\n" });
     const served = await client.getPrompt("편지", { author: "mina", context: { vip: true, blank: "" } });
     const { id } = await client.recordDraft(served, "one two", { id: "a/b?c#%", input: "Count." });
+    expect(await client.recordFeedback(id, { feedback_comment: "Odd" })).toMatchObject({ feedback_comment: "Odd" });
     expect(await client.recordFinal(id, "one three", { feedback_rating: 4 })).toMatchObject({
       ...{ id: "a/b?c#%", skill: "편지", version: 1, assignment: "v1", author: "mina", input: "Count." },
       ...{ context: { vip: "true" }, edit_ratio: 0.5, feedback_rating: 4 },

@@ -69,7 +69,7 @@ function draftOf({ names, values }: Row, meanings: Meaning[], options: ImportOpt
       message,
     },
   ] = error.issues as [(typeof error.issues)[number]];
-  const cause = field === "feedback_rating" && fields.human_final ? "must be a whole number from 1 to 5" : message;
+  const cause = field === "feedback_rating" ? "must be a whole number from 1 to 5" : message;
   throw new Error(`${names[meanings.indexOf(field as Meaning)] ?? String(field)}: ${cause}`);
 }
 

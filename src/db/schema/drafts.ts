@@ -27,10 +27,13 @@ export const drafts = sqliteTable(
     edit_ratio_exact: integer({ mode: "boolean" }),
     /** The characters in the cleaned draft and final together. */
     pair_length: integer(),
-    /** Of the final that came with the draft, to tell a late retry from a new final. */
+    /** Of the final or feedback that came with the draft, to tell a late retry from a new one. */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),
+    /** When feedback last came in by itself, or with an empty final. */
+    feedback_stored_at: text(),
+    /** A model's summary of the edit. Earlier releases wrote it, and it is only read now. */
     edit_summary: text(),
     /** The word diff, as run lengths over the cleaned texts. */
     edit_runs: text({ mode: "json" }).$type<number[]>(),
@@ -49,5 +52,6 @@ export const drafts = sqliteTable(
     index("drafts_holding_text").on(table.stored_at).where(sql`text_dropped_at is null`),
     index("drafts_by_finalized").on(table.skill, table.finalized_at),
     index("drafts_by_final_stored").on(table.skill, table.final_stored_at),
+    index("drafts_by_feedback").on(table.skill, table.feedback_stored_at).where(sql`feedback_stored_at is not null`),
   ],
 );

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { requireSkillAccess } from "../../access/caller.ts";
 import { pageQuery } from "../../db/page.ts";
 import { captureDrafts } from "../../drafts/capture.ts";
+import { saveFeedback } from "../../drafts/feedback.ts";
 import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
-import { batchInput, contextField, draftInput, finalInput } from "../../drafts/input.ts";
+import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
 import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
@@ -69,6 +70,18 @@ export const draftRoutes = [
       const draft = await requireDraftRow(services, params.id);
       requireSkillAccess(caller, draft.skill);
       return saveFinal(services, draft, body);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/:id/feedback",
+    summary: "Store a rating or a comment on a draft, with or without a final",
+    forApps: true,
+    body: feedbackInput,
+    handle: async ({ services, caller, params, body }) => {
+      const draft = await requireDraftRow(services, params.id);
+      requireSkillAccess(caller, draft.skill);
+      return saveFeedback(services, draft, body);
     },
   }),
   route({
