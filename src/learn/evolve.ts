@@ -43,7 +43,9 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     if (knownAs(finding, raisedNow, examples)) continue;
     // A habit that looked weak in a wider scope may turn out to be firm in this one.
     const rules = own.filter((rule) => covers(finding, rule) || !skill.weakIds.includes(idOf(rule)));
-    const status = knownAs(finding, rules, examples) ?? (saysOutright(content, finding.rule) ? "standing" : undefined);
+    // The model's patterns were compared with the skill already, and a correction reads like the line that it corrects.
+    const isSaid = finding.found_by !== "model" && saysOutright(content, finding.rule);
+    const status = knownAs(finding, rules, examples) ?? (isSaid ? "standing" : undefined);
     if (status) {
       evolution.known.push({ ...pattern, status });
       continue;
@@ -86,7 +88,7 @@ function knownAs(
   )?.status;
 }
 
-function scopeRisks({ condition, found_by }: Fitted, examples: Example[]): Risk[] {
+function scopeRisks({ condition, found_by, basis }: Fitted, examples: Example[]): Risk[] {
   const values = new Set(examples.map(({ context }) => condition && context?.[condition.key]));
   const isPlain =
     !condition || (PLAIN_TAG.test(condition.key) && PLAIN_TAG.test(condition.value) && values.size <= MAX_SITUATIONS);
@@ -99,6 +101,7 @@ function scopeRisks({ condition, found_by }: Fitted, examples: Example[]): Risk[
       "context_tag",
       "Its condition may name a customer or a case, and not a kind of situation.",
     ],
+    [basis === "feedback", "feedback", "It rests on comments or ratings, and not on edits."],
     [found_by === "other_skills", "other_skills", "Other skills learned it. This one's drafts only show signs of it."],
   ]);
 }
