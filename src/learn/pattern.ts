@@ -51,7 +51,10 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
     evidence: {
       ...evidence,
       check: checkFor(pattern),
-      figures: `Seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply (${share}).`,
+      figures:
+        pattern.basis === "feedback"
+          ? `Seen in the ${pattern.examples.length > 0 ? "edits, " : ""}comments or ratings of ${pattern.followed} drafts.`
+          : `Seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply (${share}).`,
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { FC } from "hono/jsx";
+import type { Finding } from "../../learn/finding.ts";
 import type { Evidence } from "../../skills/proposals/proposal.ts";
 import { paths } from "../paths.ts";
 import { langOf } from "./text.tsx";
@@ -10,6 +11,21 @@ export const Edits: FC<{ of: NonNullable<Evidence["examples"]> }> = ({ of }) => 
       <li>
         <span lang={langOf(before + after)}>
           {before && <del>{before}</del>} {after && <ins>{after}</ins>}
+        </span>
+        <a href={paths.draft(draft_id)}>{draft_id}</a>
+      </li>
+    ))}
+  </ul>
+);
+
+/** What people said of drafts, each with a link to its draft. */
+export const Comments: FC<{ of: NonNullable<Finding["comments"]> }> = ({ of }) => (
+  <ul class="edits">
+    {of.map(({ comment, rating, draft_id }) => (
+      <li>
+        <span lang={langOf(comment ?? "")}>
+          {rating && `Rated ${rating} of 5. `}
+          {comment && <q>{comment}</q>}
         </span>
         <a href={paths.draft(draft_id)}>{draft_id}</a>
       </li>

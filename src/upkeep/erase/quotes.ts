@@ -28,12 +28,14 @@ interface Quoting {
   layer?: string | null;
   condition?: unknown;
   reasons?: Risk[];
+  basis?: string;
   draft_ids?: string[];
 }
 
 /** Whether a rule that never went live may itself quote one of these drafts. */
-function mayQuote({ reasons = [], draft_ids = [] }: Quoting, ids: Set<string>): boolean {
-  return draft_ids.some((id) => ids.has(id)) && reasons.some(({ code }) => !HARMLESS_RISKS.includes(code));
+function mayQuote({ reasons = [], draft_ids = [], basis }: Quoting, ids: Set<string>): boolean {
+  const isDoubtful = basis === "feedback" || reasons.some(({ code }) => !HARMLESS_RISKS.includes(code));
+  return isDoubtful && draft_ids.some((id) => ids.has(id));
 }
 
 /** Whether a pattern names an author or a tag, and rests on these drafts alone. */
@@ -55,6 +57,9 @@ export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boole
   }
   // An app chooses its ids, so a word or a number in any other list may equal one by chance.
   if (key === "draft_ids") return isErasure ? value.filter((id) => !ids.has(id)) : value;
+  // A near miss may quote any draft that the model read, and is not worth the doubt.
+  if (key === "near_misses")
+    return isErasure ? [] : value.filter(({ draft_ids = [] }: Quoting) => !draft_ids.some((id) => ids.has(id)));
   const goes = (item: { draft_id?: string; id?: string } & Quoting): boolean =>
     ids.has(item?.draft_id ?? "") || (isErasure && item && (ids.has(item.id ?? "") || mustGo(item, ids)));
   return value.filter((item) => !goes(item)).map((item) => withoutDrafts(item, ids, isErasure));
@@ -71,12 +76,18 @@ export async function removeQuotes(
   const { db } = job;
   const ids = new Set(draftIds);
   const cites = (json: Column): SQL => mentions(json, draftIds, isErasure ? undefined : "draft_id");
+  const mayCiteInMiss = and(
+    sql`json_array_length(${jobs.result}, '$.near_misses') > 0`,
+    isErasure ? undefined : mentions(jobs.result, draftIds),
+  );
   const citing = await job.step(`${key}:citing`, async () => {
     const [inJobs, inProposals] = await db.batch([
       db
         .select({ id: jobs.id })
         .from(jobs)
-        .where(and(eq(jobs.skill, skill), inArray(jobs.kind, ["learn", "agreement"]), cites(jobs.result))),
+        .where(
+          and(eq(jobs.skill, skill), inArray(jobs.kind, ["learn", "agreement"]), or(cites(jobs.result), mayCiteInMiss)),
+        ),
       db
         .select({ id: proposals.id })
         .from(proposals)

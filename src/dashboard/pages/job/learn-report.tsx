@@ -3,7 +3,7 @@ import type { Analysis } from "../../../learn/analysis.ts";
 import type { JobView } from "../../../runner/jobs.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Fold } from "../../components/blocks.tsx";
-import { Edits } from "../../components/edits.tsx";
+import { Comments, Edits } from "../../components/edits.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { words } from "../../format.ts";
@@ -12,12 +12,21 @@ import { paths } from "../../paths.ts";
 const FINDERS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export function learnReport(analysis: Analysis, { skill }: JobView): Child {
-  const { patterns, known_patterns, removals, version, model } = analysis;
+  // An analysis that an earlier release stored has no near misses.
+  const { patterns, known_patterns, near_misses = [], removals, version, model } = analysis;
   const seen = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
     <>
-      <Notice tone={analysis.status === "skipped" ? "unscored" : model?.status === "failed" ? "unproven" : "good"}>
+      <Notice
+        tone={
+          analysis.status === "skipped"
+            ? "unscored"
+            : model?.status === "failed" || model?.status === "partial"
+              ? "unproven"
+              : "good"
+        }
+      >
         {analysis.summary} {version && skill && <a href={paths.version(skill, version)}>See version {version}</a>}
       </Notice>
       {patterns.length > 0 && (
@@ -43,8 +52,9 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
                   {pattern.reasons.length > 0 && (
                     <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
                   )}
-                  <Fold summary="The edits">
+                  <Fold summary={pattern.comments ? "The feedback" : "The edits"}>
                     <Edits of={pattern.examples} />
+                    {pattern.comments && <Comments of={pattern.comments} />}
                   </Fold>
                 </Row>
               ))}
@@ -65,6 +75,17 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
           <Rows>
             {known_patterns.map((pattern) => (
               <Row title={pattern.rule} facts={[words(seen(pattern))]} end={<Badge of={pattern.status} />} />
+            ))}
+          </Rows>
+        </Card>
+      )}
+      {near_misses.length > 0 && (
+        <Card title="Near misses" hint="These were considered, and not raised.">
+          <Rows>
+            {near_misses.map(({ rule, found_by, reason }) => (
+              <Row title={rule} facts={[FINDERS[found_by]]}>
+                <p class="hint">{reason}</p>
+              </Row>
             ))}
           </Rows>
         </Card>

@@ -1,11 +1,12 @@
 import type { Child } from "hono/jsx";
+import type { Finding } from "../../../learn/finding.ts";
 import type { FinalTest, OptimizeResult } from "../../../optimize/result.ts";
 import { findJob } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
 import type { Evidence, Proposal } from "../../../skills/proposals/proposal.ts";
 import { count } from "../../../text/count.ts";
 import { Card, Fold } from "../../components/blocks.tsx";
-import { Edits } from "../../components/edits.tsx";
+import { Comments, Edits } from "../../components/edits.tsx";
 import { Bullets } from "../../components/text.tsx";
 import { paths } from "../../paths.ts";
 import { finalTestCard } from "../run/final-test.tsx";
@@ -13,6 +14,7 @@ import { finalTestCard } from "../run/final-test.tsx";
 /** What the features add to a proposal's evidence. */
 interface Particulars extends Evidence {
   test?: FinalTest | null;
+  comments?: Finding["comments"];
   draft_ids?: string[];
   wordings?: string[];
   urls?: string[];
@@ -23,6 +25,7 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
   const {
     figures,
     examples = [],
+    comments = [],
     test,
     draft_ids = [],
     wordings,
@@ -36,9 +39,10 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
     return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
   }
   return (
-    <Card title={examples.length > 0 ? "The edits behind it" : "The evidence"} hint={figures}>
+    <Card title={examples.length > 0 && comments.length === 0 ? "The edits behind it" : "The evidence"} hint={figures}>
       {examples.length > 0 && <Edits of={examples} />}
-      {draft_ids.length > examples.length && (
+      {comments.length > 0 && <Comments of={comments} />}
+      {draft_ids.length > Math.max(examples.length, comments.length) && (
         <Fold summary={`All ${count(draft_ids.length, "draft")} that show it`}>
           <p class="title">
             {draft_ids.map((draft) => (
