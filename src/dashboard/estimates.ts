@@ -1,5 +1,6 @@
 import { isJudged } from "../judging/checklist.ts";
 import type { Evals } from "../judging/evals.ts";
+import { capUsdOf } from "../learn/analyst/calls.ts";
 import { byteLength } from "../limits.ts";
 import type { Model } from "../model/catalog.ts";
 import { costOf } from "../model/cost.ts";
@@ -8,14 +9,14 @@ import { mean } from "../stats/summary.ts";
 // Rough costs, to show before a job starts. The pages state each assumption, and no cap relies on them.
 
 export const BYTES_A_TOKEN = 4;
-export const ASSUMED_TOKENS = { readOfFinal: 400, writtenOfFinal: 100, output: 300, verdict: 60, instructions: 300 };
+export const ASSUMED_TOKENS = { readOfFinal: 600, writtenOfFinal: 200, output: 300, verdict: 60, instructions: 300 };
 
 function priceOf(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
 }
 
 export function learningUsd(model: Model, finals: number): number {
-  return finals * priceOf(model, ASSUMED_TOKENS.readOfFinal, ASSUMED_TOKENS.writtenOfFinal);
+  return Math.min(finals * priceOf(model, ASSUMED_TOKENS.readOfFinal, ASSUMED_TOKENS.writtenOfFinal), capUsdOf(model));
 }
 
 /** Writing one output with the skill, and judging it. */

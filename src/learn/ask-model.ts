@@ -1,19 +1,24 @@
 import { modelsFor } from "../model/catalog.ts";
 import { hasModel } from "../model/gateway.ts";
-import { ModelError } from "../model/request.ts";
+import { type Failure, type FailureKind, ModelError } from "../model/request.ts";
 import type { Job } from "../runner/job.ts";
 import { splitCondition } from "../skills/conditions.ts";
-import { promptOf } from "../skills/skill-file.ts";
-import { timestamp } from "../time.ts";
+import { count } from "../text/count.ts";
 import type { ModelReport } from "./analysis.ts";
-import { analyseWithModel } from "./analyst/analyse.ts";
-import { type LoadedFinals, saveSummaries } from "./evidence.ts";
-import type { NearMiss } from "./finding.ts";
-import { type Fitted, fitToScopes, type LearningSet } from "./fit.ts";
+import { analyseWithModel, type ModelAnalysis } from "./analyst/analyse.ts";
+import { AnalysisCalls, OVER_CAP } from "./analyst/calls.ts";
+import type { LoadedFinals } from "./evidence.ts";
+import { findComplaints } from "./feedback/complaints.ts";
+import { isCriticised, isEdited } from "./feedback/opinion.ts";
+import { MIN_CORRECTIONS, type NearMiss } from "./finding.ts";
+import type { Fitted, LearningSet } from "./fit.ts";
 import { type SkillState, textOf } from "./skill-state.ts";
 
+/** These do not come from the evidence, so the same evidence may fare better next time. */
+const PASSING_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "over_budget"];
+
 export interface ModelPart {
-  /** All that goes to the gate: the miner's findings that stand, and the model's. */
+  /** All that goes to the gate: the miner's findings that stand, the repeated comments, and the model's patterns. */
   findings: Fitted[];
   near_misses: NearMiss[];
   report: ModelReport;
@@ -27,39 +32,56 @@ export interface ModelPart {
 export async function askModel(
   job: Job,
   skill: SkillState,
-  { mined, ...evidence }: LoadedFinals & LearningSet & { mined: Fitted[] },
+  { mined, feedback, ...setting }: LoadedFinals & LearningSet & { mined: Fitted[] },
 ): Promise<ModelPart> {
-  const without = (status: "off" | "failed", detail: string): ModelPart => ({
-    findings: mined,
+  const set = { ...setting, drafts: [...setting.examples, ...feedback] };
+  const findings = [...mined, ...findComplaints(set, mined)];
+  const withoutCalls = (report: ModelReport): ModelPart => ({
+    findings,
     near_misses: [],
-    retry: status === "failed",
+    report,
+    retry: report.status === "failed",
     spent_usd: 0,
-    report: { status, detail },
   });
-  if (!hasModel(job.env)) return without("off", "No model key is set.");
-  if (!skill.settings.model_analysis) return without("off", "This skill has model analysis turned off.");
+  if (!hasModel(job.env)) return withoutCalls({ status: "off", detail: "No model key is set." });
+  if (!skill.settings.model_analysis)
+    return withoutCalls({ status: "off", detail: "This skill has model analysis turned off." });
+  if (set.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTIONS)
+    return withoutCalls({ status: "used" });
+
   // One author's rule may yet turn out to be another's too, so only the team's are ruled out.
-  const teamRules = skill.rules.flatMap(({ layer, text, status }) =>
+  const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
     layer ? [] : [{ text: splitCondition(text).bare, status }],
   );
   try {
-    const findings = await analyseWithModel(job, {
-      ...evidence,
-      knownRules: [...teamRules, ...mined.map(({ rule }) => ({ text: rule, status: "pending" as const }))],
-      guidelines: promptOf(textOf(skill, null)),
-      model: modelsFor(job.env, skill.settings.models).analyse,
-      saveSummaries: (summaries) => saveSummaries(job, summaries, timestamp()),
-    });
-    const fitted = findings.flatMap((finding) => fitToScopes(finding, evidence));
+    const calls = await AnalysisCalls.open(job, "analysis:price", modelsFor(job.env, skill.settings.models).analyse);
+    const analysis = await analyseWithModel(calls, { ...set, findings, knownRules, content: textOf(skill, null) });
     return {
-      findings: [...mined, ...fitted],
-      near_misses: [],
-      report: { status: "used" },
-      retry: false,
-      spent_usd: job.spent(),
+      findings: analysis.findings,
+      near_misses: analysis.near_misses,
+      report: reportOf(analysis),
+      retry: analysis.lost.some((failure) => isWorthRetrying(failure, analysis)),
+      spent_usd: calls.spentUsd,
     };
   } catch (error) {
-    if (error instanceof ModelError) return without("failed", error.message);
+    if (error instanceof ModelError) return withoutCalls({ status: "failed", detail: error.message });
     throw error;
   }
+}
+
+function reportOf({ hasReply, lost, unchecked }: ModelAnalysis): ModelReport {
+  const [first] = [...lost, ...unchecked];
+  if (!first) return { status: "used" };
+  if (!hasReply) return { status: "failed", detail: first.message };
+  const missing = [
+    lost.length > 0 && `${count(lost.length, "call")} gave no result.`,
+    unchecked.length > 0 && `The meaning of ${count(unchecked.length, "rule")} was not checked.`,
+  ];
+  return { status: "partial", detail: [...missing, first.message].filter(Boolean).join(" ") };
+}
+
+/** A reply that was cut, refused or unreadable would be paid for again every week. A refused request costs nothing. */
+function isWorthRetrying(failure: Failure, { hasReply }: ModelAnalysis): boolean {
+  if (failure === OVER_CAP) return false;
+  return PASSING_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
 }

@@ -1,10 +1,11 @@
 import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
 import type { RunnableQuery } from "drizzle-orm/runnable-query";
-import { commit, type Db, isAmong } from "../db/client.ts";
+import { type Db, isAmong } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { skills } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
 import { cleanPair, isDiscarded } from "../text/clean.ts";
+import { clip } from "../text/clip.ts";
 import { withoutRepeatedFooters } from "../text/mail/signature.ts";
 import { DAY, timestamp } from "../time.ts";
 import type { Example } from "./finding.ts";
@@ -16,19 +17,23 @@ const CANDIDATES_A_PART = 1000;
 const FURTHEST_BACK = 500;
 /** The sample is bounded by its cleaned texts. With markup and quoted threads, the stored ones may be 100 MB. */
 const BYTES_A_READ = 4_000_000;
+const MAX_WITHOUT_FINAL = 60;
+/** In characters. A draft without a final is only shown to a model, which reads no more of it. */
+const LONGEST = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
-/** True for a row of `skills` that has a final which Analyze has not seen. */
-export const hasNewFinals: SQL<boolean> = sql`exists (
-  select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through)`.mapWith(
-  Boolean,
-);
+/** True for a row of `skills` that has a final or feedback which Analyze has not seen. */
+export const hasNewFinals: SQL<boolean> = sql`(exists (
+  select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through
+) or exists (
+  select 1 from ${drafts} where drafts.skill = skills.name and drafts.feedback_stored_at > skills.analysed_through
+))`.mapWith(Boolean);
 
 export interface Selection {
   ids: string[];
   /** How many of them have a final. The others have only feedback. */
   finals: number;
   hasNew: boolean;
-  /** When the newest final was stored. */
+  /** When the newest final or feedback was stored. */
   through: string;
   hasSeveralAuthors: boolean;
 }
@@ -55,6 +60,37 @@ function newestFinals(
     .limit(limit);
 }
 
+type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
+
+/** The drafts that were last given feedback apart from a final, newest first. */
+function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
+  return db
+    .select({
+      id: drafts.id,
+      author: drafts.author,
+      context: drafts.context,
+      finalized_at: sql<string>`${drafts.finalized_at}`,
+      length: drafts.pair_length,
+      stored_at: sql<string>`${drafts.feedback_stored_at}`,
+      hasText: sql`${drafts.text_dropped_at} is null`.mapWith(Boolean).as("has_text"),
+    })
+    .from(drafts)
+    .where(and(eq(drafts.skill, skill), isNotNull(drafts.feedback_stored_at)))
+    .orderBy(desc(drafts.feedback_stored_at))
+    .limit(FURTHEST_BACK);
+}
+
+function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
+  return feedback.filter(({ length, hasText }) => hasText && length === null).slice(0, MAX_WITHOUT_FINAL);
+}
+
+/** Feedback on an old final brings it back into the window. */
+function finalsJudgedSince(feedback: StoredFeedback[], from: string): StoredFinal[] {
+  return feedback.flatMap(({ length, ...final }) =>
+    length !== null && final.stored_at > from ? [{ ...final, length }] : [],
+  );
+}
+
 function newnessOf(db: Db, skill: string): Rows<{ hasNew: boolean }> {
   return db
     .select({ hasNew: hasNewFinals.as("has_new") })
@@ -67,11 +103,16 @@ export async function forecastEvidence(
   { db }: Services,
   skill: string,
   windowDays: number,
-): Promise<{ finals: number; hasNew: boolean }> {
-  const [[state], latest] = await db.batch([newnessOf(db, skill), newestFinals(db, skill, FURTHEST_BACK)]);
+): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
+  const [[state], latest, feedback] = await db.batch([
+    newnessOf(db, skill),
+    newestFinals(db, skill, FURTHEST_BACK),
+    newestFeedback(db, skill),
+  ]);
   const from = timestamp(Date.now() - windowDays * DAY);
   const inWindow = latest.filter(({ finalized_at }) => finalized_at > from);
-  return { finals: sample(reachBack(inWindow, latest)).length, hasNew: state?.hasNew ?? false };
+  const finals = sample(reachBack([...inWindow, ...finalsJudgedSince(feedback, from)], latest)).length;
+  return { finals, withoutFinal: withoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
 }
 
 export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<Selection> {
@@ -84,7 +125,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
-  const [[first], [last], [state], [stored], latest, ...parts] = await db.batch([
+  const [[first], [last], [state], [stored], feedback, latest, ...parts] = await db.batch([
     authorAt(min),
     authorAt(max),
     newnessOf(db, skill),
@@ -92,6 +133,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .select({ through: max(drafts.final_stored_at) })
       .from(drafts)
       .where(eq(drafts.skill, skill)),
+    newestFeedback(db, skill),
     newestFinals(db, skill, FURTHEST_BACK),
     ...bounds
       .slice(1)
@@ -104,31 +146,37 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
         ),
       ),
   ]);
-  const candidates = reachBack(parts.flat(), latest);
+  const candidates = reachBack([...parts.flat(), ...finalsJudgedSince(feedback, ago(WINDOW_PARTS))], latest);
   const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
-  const ids = sample(candidates);
-  return { ids, finals: ids.length, hasSeveralAuthors, hasNew: state?.hasNew ?? false, through: stored?.through ?? "" };
+  const finals = sample(candidates);
+  const ids = [
+    ...finals,
+    ...withoutFinal(feedback)
+      .map(({ id }) => id)
+      .reverse(),
+  ];
+  const through = [stored?.through ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
+  return { ids, finals: finals.length, hasSeveralAuthors, hasNew: state?.hasNew ?? false, through };
 }
 
 export type DatedExample = Example & { version: number | null; created_at: string };
 
 export interface LoadedFinals {
   examples: DatedExample[];
-  /** The model's earlier summaries, by draft. */
-  summaries: Record<string, string>;
+  /** The drafts that have feedback, and no final or an empty one. They say nothing of what people edit or leave alone. */
+  feedback: Omit<Example, "final">[];
 }
 
-/** In the order of `ids`. A draft that has been deleted since, or was discarded, is left out. */
+/** In the order of `ids`. A draft that has been deleted since is left out, and a discarded one is no example. */
 export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedFinals> {
-  const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment, edit_summary } =
-    drafts;
+  const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment } = drafts;
   const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
   const placed = await db
     .select({ id, read: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(BYTES_A_READ))}` })
     .from(drafts)
     .where(isAmong(id, ids));
 
-  const evidence: LoadedFinals = { examples: [], summaries: {} };
+  const evidence: LoadedFinals = { examples: [], feedback: [] };
   for (const part of Map.groupBy(placed, ({ read }) => read).values()) {
     const rows = await db
       .select({
@@ -141,7 +189,9 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         ai_draft,
         human_final,
         feedback_comment,
-        edit_summary,
+        rating: drafts.feedback_rating,
+        pair_length: drafts.pair_length,
+        input: sql<string | null>`substr(${drafts.input}, 1, ${LONGEST.input + 1})`,
       })
       .from(drafts)
       .where(
@@ -157,32 +207,20 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       author: row.author ?? undefined,
       context: row.context ?? undefined,
       ...cleanPair(row.ai_draft, row.human_final ?? "", row.format),
-      comment: row.feedback_comment || undefined,
+      input: row.input ? clip(row.input, LONGEST.input) : undefined,
+      comment: row.feedback_comment ? clip(row.feedback_comment, LONGEST.comment) : undefined,
+      rating: row.rating ?? undefined,
     }));
+    const open = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
+    const feedback = examples
+      .filter((example) => open.has(example.id) && example.draft !== "")
+      .map(({ final: _, ...example }) => ({ ...example, draft: clip(example.draft, LONGEST.draftWithoutFinal) }));
     // A copy, since a piece of a string keeps the whole of it in memory.
-    evidence.examples.push(...structuredClone(examples));
-    const summaries = Object.fromEntries(rows.flatMap((row) => (row.edit_summary ? [[row.id, row.edit_summary]] : [])));
-    evidence.summaries = { ...evidence.summaries, ...summaries };
+    evidence.examples.push(...structuredClone(examples.filter((example) => !open.has(example.id))));
+    evidence.feedback.push(...structuredClone(feedback));
   }
-  evidence.examples.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  for (const list of [evidence.examples, evidence.feedback]) list.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
   return { ...evidence, examples: withoutRepeatedFooters(evidence.examples).filter((pair) => !isDiscarded(pair)) };
-}
-
-/** A final that was replaced after `through` keeps no summary of the one before. */
-export async function saveSummaries(
-  { db }: Services,
-  summaries: Record<string, string>,
-  through: string,
-): Promise<void> {
-  await commit(
-    db,
-    Object.entries(summaries).map(([id, edit_summary]) =>
-      db
-        .update(drafts)
-        .set({ edit_summary })
-        .where(and(eq(drafts.id, id), lte(drafts.final_stored_at, through))),
-    ),
-  );
 }
 
 export async function markAnalysed({ db }: Services, skill: string, through: string): Promise<void> {

@@ -1,93 +1,106 @@
 import { z } from "zod";
-import type { Job } from "../../runner/job.ts";
+import { byteLength } from "../../limits.ts";
+import type { Failure } from "../../model/request.ts";
+import { orEmpty } from "../../model/schema.ts";
 import { maskContacts } from "../../text/mask.ts";
-import type { Example } from "../finding.ts";
-import { inCalls } from "./calls.ts";
-import { type CutDraft, readExample } from "./passages.ts";
+import type { AnyDraft } from "../feedback/opinion.ts";
+import { type AnalysisCalls, inGroups } from "./calls.ts";
 import type { SuspectedPattern } from "./patterns.ts";
-import { entriesFor, LEGEND, labelOf, showDrafts, showWhole } from "./views.ts";
+import { inEvenOrder, LEGEND, labelOf, placeOf, type ShownDraft, showDraft, showDrafts } from "./views.ts";
 
-const CALL = { drafts: 15, characters: 30_000 };
-const ROOM_A_DRAFT = 6000;
-/** Marking reads whole drafts, which is the dear part, so past `least` drafts it stops at either bound. */
-const SAMPLE = { least: 21, most: 60, characters: 36_000 };
-const TOKENS_A_MARK = 60;
-const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+const CALL = { count: 20, bytes: 24_000 };
+const BYTES_A_DRAFT = 6000;
+/** Marking reads whole drafts, which is the expensive part, so past `least` drafts it stops at either bound. */
+const SAMPLE = { least: 21, most: 60, bytes: 66_000 };
+const TOKENS = { aDraft: 40, aMark: 25 };
+const NO_MARKS: Failure = { kind: "unreadable", message: "The reply to a mark drafts call names none of its drafts." };
 
 const entry = z.object({
   draft: z.string(),
-  not_applicable: z.array(z.number()),
-  followed: z.array(z.object({ pattern: z.number(), quote: z.string().describe("At most 6 changed words") })),
+  not_applicable: orEmpty(z.array(z.number()), []),
+  followed: orEmpty(z.array(z.object({ pattern: z.number(), quote: orEmpty(z.string(), "") })), []),
 });
+const reply = z.object({ drafts: orEmpty(z.array(entry), []) });
 
 /** A draft that the model was shown, with all that it said of it. Patterns are numbered from 1. */
-export interface MarkedDraft {
-  reading: CutDraft;
-  /** The model did not see all of it. */
-  abridged: boolean;
+export interface MarkedDraft extends ShownDraft {
   entries: z.infer<typeof entry>[];
 }
 
 export type PatternToMark = Pick<SuspectedPattern, "rule" | "applies_when">;
 
-const INSTRUCTIONS = `People edited AI drafts. You get numbered patterns, then the drafts, each in its own tag: \
-${LEGEND}
+const INSTRUCTIONS = `People edited, rated or commented on AI drafts. You get numbered patterns, then the drafts, \
+each in its own tag. ${LEGEND}
 
 For every draft give its tag and:
 - not_applicable: the patterns that the draft gave no occasion for. A draft that gave occasion and was left as it was \
 does not belong here, even if nothing in it was edited.
-- followed: the patterns that the person's edit carried out. For each, quote changed words exactly: from a "-" \
-line, or from a "+" line where words were only added.`;
+- followed: the patterns that the person carried out or asked for, each with an exact quote of at most 6 words. Quote \
+changed words, from a "-" line or a "+" line. If no edit shows the pattern and the comment asks for it, quote the \
+comment. For a draft rated 1 or 2 with no edit and no comment, quote its words that break the pattern.`;
 
-/** Has the model say, draft by draft, where each pattern applies and where it was followed. */
+/**
+ * Has the model say, draft by draft, where each pattern applies and where it was followed. The drafts of a call that
+ * failed or did not fit under the cap are left out, since nothing is known of them.
+ */
 export async function markDrafts(
-  job: Job,
+  calls: AnalysisCalls,
   key: string,
-  model: string,
-  examples: Example[],
+  drafts: ShownDraft[],
   patterns: PatternToMark[],
-): Promise<MarkedDraft[]> {
+  keptBack = 0,
+): Promise<{ marked: MarkedDraft[]; failures: Failure[] }> {
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
   const followed = [{ pattern: patterns.map((_, at) => at + 1) }];
-  const calls = (await inCalls(job, key, model, sampleOf(examples), CALL)).map(async (drafts, call) => {
-    const reply = await job.ask(`${key}:${call}`, {
-      purpose: "mark drafts",
-      model,
-      system: INSTRUCTIONS,
-      user: showDrafts(
-        drafts.map(({ text }) => text),
-        { patterns: listed.join("\n") },
-      ),
-      maxTokens: 200 + drafts.length * (patterns.length + 1) * TOKENS_A_MARK,
-      schema: z.object({ drafts: z.array(entry) }),
-      outline: { drafts: drafts.map((_, place) => ({ draft: labelOf(place), followed })) },
-    });
-    return drafts.map(({ reading, abridged }, place) => ({
-      reading,
-      abridged,
-      entries: entriesFor(reply.drafts, place),
+  const groups = inGroups(drafts, { count: CALL.count * calls.share, bytes: CALL.bytes * calls.share });
+  const outcomes = await calls.askAll(
+    groups.map((group, at) => ({
+      key: `${key}:${at}`,
+      request: {
+        purpose: "mark drafts",
+        system: INSTRUCTIONS,
+        user: showDrafts(
+          group.map(({ text }) => text),
+          { patterns: listed.join("\n") },
+        ),
+        // A small model often quotes whole sentences, and its tokens cost nothing.
+        maxTokens: 200 + group.length * (TOKENS.aDraft + patterns.length * TOKENS.aMark) * (calls.isSmall ? 2 : 1),
+        schema: reply,
+        outline: { drafts: group.map((_, place) => ({ draft: labelOf(place), followed })) },
+      },
+    })),
+    keptBack,
+  );
+
+  const marked: MarkedDraft[] = [];
+  const failures: Failure[] = [];
+  for (const [at, outcome] of outcomes.entries()) {
+    const all = outcome.ok ? outcome.value.drafts : [];
+    const group = (groups[at] ?? []).map((draft, place) => ({
+      ...draft,
+      entries: all.filter((said) => placeOf(said.draft) === place),
     }));
-  });
-  return (await job.all(calls)).flat();
-}
-
-export function isShownWhole(example: Example): boolean {
-  return !showWhole(readExample(example), ROOM_A_DRAFT).abridged;
-}
-
-/** Spread over all the examples and blind to whether they were edited, so that frequencies stay fair. */
-function sampleOf(examples: Example[]): { reading: CutDraft; text: string; abridged: boolean }[] {
-  const spread = examples.map((example, at) => ({ example, at, rank: (at * GOLDEN_RATIO) % 1 }));
-  const sample = [];
-  let size = 0;
-  for (const { example, at } of spread.sort((a, b) => a.rank - b.rank).slice(0, SAMPLE.most)) {
-    if (sample.length >= SAMPLE.least && size >= SAMPLE.characters) break;
-    const reading = readExample(example);
-    const shown = showWhole(reading, ROOM_A_DRAFT);
-    sample.push({ at, reading, ...shown });
-    size += shown.text.length;
+    if (group.some(({ entries }) => entries.length > 0)) marked.push(...group);
+    else failures.push(outcome.ok ? NO_MARKS : outcome.failure);
   }
-  return sample.sort((a, b) => a.at - b.at);
+  return { marked, failures };
+}
+
+export function showForMarking(draft: AnyDraft): ShownDraft {
+  return showDraft(draft, BYTES_A_DRAFT);
+}
+
+/** Spread over all the drafts and blind to whether they were edited, so that frequencies stay fair in any first part. */
+export function evenSample(drafts: AnyDraft[]): ShownDraft[] {
+  const sample: ShownDraft[] = [];
+  let size = 0;
+  for (const draft of inEvenOrder(drafts).slice(0, SAMPLE.most)) {
+    if (sample.length >= SAMPLE.least && size >= SAMPLE.bytes) break;
+    const shown = showForMarking(draft);
+    sample.push(shown);
+    size += byteLength(shown.text);
+  }
+  return sample;
 }

@@ -2,6 +2,7 @@ import type { Edit } from "../../skills/gate.ts";
 import type { Gap } from "../../text/align.ts";
 import { measureEdit } from "../../text/edit.ts";
 import { maskerOf } from "../../text/mask.ts";
+import { containsQuote } from "../../text/quote.ts";
 import type { Example } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
@@ -48,6 +49,24 @@ export function readExample({ id, draft, final }: Example): CutDraft {
     return { real, masked: masked(whole), core: masked(change), around, lead };
   });
   return { id, passages, tail: maskDraft(end, draft.length) };
+}
+
+/**
+ * The real edit behind a quote. Of several lines that were replaced one for one, that is the quote's line, and of
+ * several sentences that were only cut or only added, its sentence.
+ */
+export function editAround({ real }: Passage, quote: string): Edit {
+  const holdsQuote = ({ before, after }: Edit): boolean => containsQuote(`${before}\n${after}`, quote);
+  const sentencesOf = (text: string): string[] => text.split(/(?<=[.!?…])\s+|(?<=[。！？])|\n+/);
+  const [before, after] = [real.before.split(/\n+/), real.after.split(/\n+/)];
+  const parts =
+    real.before && real.after
+      ? before.flatMap((line, at) => (before.length === after.length ? { before: line, after: after[at] ?? "" } : []))
+      : sentencesOf(real.before + real.after).map((text) => ({
+          before: real.before && text,
+          after: real.after && text,
+        }));
+  return parts.find(holdsQuote) ?? real;
 }
 
 /** Joins the changes of one sentence, and gives the rest of that sentence on each side. */

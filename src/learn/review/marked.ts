@@ -6,8 +6,9 @@ import type { Job } from "../../runner/job.ts";
 import { splitCondition } from "../../skills/conditions.ts";
 import type { RuleReview } from "../../skills/rules.ts";
 import { timestamp, WEEK } from "../../time.ts";
+import { AnalysisCalls } from "../analyst/calls.ts";
 import { markOn } from "../analyst/count.ts";
-import { isShownWhole, type MarkedDraft, markDrafts, type PatternToMark } from "../analyst/marks.ts";
+import { evenSample, type MarkedDraft, markDrafts, type PatternToMark, showForMarking } from "../analyst/marks.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
 import { isWrittenWith, type StandingRule, standingRules } from "./standing.ts";
@@ -31,32 +32,40 @@ function patternsOf({ text }: StandingRule): PatternToMark[] {
   ];
 }
 
-/** New reviews for the rules that are due, by their proposal's id. A failed or empty reply leaves a review as it was. */
+/**
+ * New reviews for the rules that are due, by their proposal's id, within what the analysis has left of its cap.
+ * A failed or empty reply leaves a review as it was, and so due in the next run.
+ */
 export async function reviewByMarks(
   job: Job,
   skill: SkillState,
   examples: DatedExample[],
   isAsked: boolean,
-  _spentUsd: number,
+  spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
   const at = await job.step("review:time", () => timestamp());
   const due = standingRules(skill.rules)
     .filter((rule) => !rule.habit && (isAsked || isDue(rule, at)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
-  const readable = due.length > 0 ? examples.filter(isShownWhole) : [];
+  const readable = due.length > 0 ? examples.filter((example) => !showForMarking(example).abridged) : [];
   const ready = due
     .map((rule) => ({ rule, since: readable.filter((example) => isWrittenWith(example, rule)) }))
     .filter(({ since }) => since.length >= ENOUGH_FINALS);
-  const model = modelsFor(job.env, skill.settings.models).analyse;
   const reviews: Record<string, RuleReview> = {};
-  for (const { rule, since } of ready.slice(0, RULES_A_RUN)) {
-    const id = rule.origin.proposal_id;
-    try {
-      const counts = countsOf(await markDrafts(job, `review:${id}`, model, since, patternsOf(rule)));
-      if (counts.finals > 0 || !rule.review) reviews[id] = reviewOf({ at, ...counts });
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
+  if (ready.length === 0) return reviews;
+  try {
+    const model = modelsFor(job.env, skill.settings.models).analyse;
+    const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
+    for (const { rule, since } of ready.slice(0, RULES_A_RUN)) {
+      const id = rule.origin.proposal_id;
+      // Only edits count here, so the model is not tempted to quote a comment.
+      const drafts = evenSample(since.map(({ id, draft, final }) => ({ id, draft, final })));
+      const { marked } = await markDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
+      const counts = countsOf(marked);
+      if (counts.finals > 0 || (marked.length > 0 && !rule.review)) reviews[id] = reviewOf({ at, ...counts });
     }
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
   }
   return reviews;
 }

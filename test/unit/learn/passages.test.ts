@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readExample } from "../../../src/learn/analyst/passages.ts";
+import { editAround, readExample } from "../../../src/learn/analyst/passages.ts";
 import { showChanges, showWhole } from "../../../src/learn/analyst/views.ts";
 
 const read = (draft, final) => readExample({ id: "a", draft, final });
@@ -25,6 +25,17 @@ test.each([
   ["Same.", "Same.", []],
 ])("passages are the whole sentences that changed (%#)", (draft, final, expected) => {
   expect(read(draft, final).passages.map(({ real }) => [real.before, real.after])).toEqual(expected);
+});
+
+test("a quote stands for its own line, where lines were replaced one for one", () => {
+  const around = (final) => editAround(read("I hope this helps!\n\nKind regards,", final).passages[0], "hope this");
+  expect(around("Open Settings.\n\nBest,")).toEqual({ before: "I hope this helps!", after: "Open Settings." });
+  expect(around("Best,")).toEqual({ before: "I hope this helps!\n\nKind regards,", after: "Best," });
+});
+
+test("a quote stands for its own sentence among several that were cut", () => {
+  const [cut] = read("So sorry! I see that it broke. Restart it.", "Restart it.").passages;
+  expect(editAround(cut, "I see that")).toEqual({ before: "I see that it broke.", after: "" });
 });
 
 test("a changed phone number reaches the gate and not the model", () => {

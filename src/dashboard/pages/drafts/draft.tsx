@@ -59,7 +59,9 @@ export const draft: Screen = {
         {(feedback_rating || feedback_comment || draft.edit_summary) && (
           <Card title="Feedback" hint={feedback_rating && `Rated ${feedback_rating} of 5`}>
             {feedback_comment && <Text>{feedback_comment}</Text>}
-            {draft.edit_summary && <p class="muted">A model's summary of the edit: {draft.edit_summary}</p>}
+            {draft.edit_summary && (
+              <p class="muted">A model's summary of the edit, from an earlier release: {draft.edit_summary}</p>
+            )}
           </Card>
         )}
         <Card title="Next" hint="A habit needs at least three finals that show it.">

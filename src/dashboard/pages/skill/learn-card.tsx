@@ -15,18 +15,21 @@ import { Estimate, pastCosts, unlessUnpriced } from "./estimate.tsx";
 
 export async function learnCard(visit: Visit, settings: SkillSettings): Promise<Child> {
   const { services, name } = visit;
-  const [{ finals, hasNew }, past] = await Promise.all([
+  const [{ finals, withoutFinal, hasNew }, past] = await Promise.all([
     forecastEvidence(services, name, settings.window_days),
     pastCosts(visit, "learn"),
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
-  const counted = count(finals, "final");
-  const tooFew = finals < MIN_FINALS && `Learning needs ${MIN_FINALS} finals, and this skill has ${finals}.`;
+  const drafts = finals + withoutFinal;
+  const counted = withoutFinal > 0 ? `${count(drafts, "draft")} with a final or feedback` : count(finals, "final");
+  const tooFew =
+    drafts < MIN_FINALS &&
+    `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${drafts}.`;
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), finals))}`}>
+      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), drafts))}`}>
         A rough guess for {counted}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
-        written for each, at the prices of {model}. {past}
+        written for each, at the prices of {model}, and up to the cap on one analysis. {past}
       </Estimate>
     ) : (
       <Estimate cost="Free">
@@ -42,7 +45,7 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
       <Form intent="learn" submit="Learn now" kind="primary" blocked={tooFew}>
         {!tooFew && unlessUnpriced(estimate)}
         <Check name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
-        {!hasNew && finals > 0 && (
+        {!hasNew && drafts > 0 && (
           <Check name="force" label="Read the same finals again" hint="None has come in since the last time." checked />
         )}
       </Form>
