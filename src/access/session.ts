@@ -1,29 +1,65 @@
+import { and, eq, isNull, lt } from "drizzle-orm";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { sessions } from "../db/schema/keys.ts";
 import type { WorkerContext } from "../env.ts";
-import { DAY, SECOND } from "../time.ts";
-import { issueToken, isValidToken } from "./sign-in-link.ts";
+import { servicesOf } from "../services.ts";
+import { randomId } from "../text/hash.ts";
+import { DAY, SECOND, timestamp } from "../time.ts";
+import { issueToken, readToken } from "./sign-in-link.ts";
 
-const SESSION_SECONDS = (14 * DAY) / SECOND;
+const SESSION_LENGTH = 14 * DAY;
 
 /** A browser shares a host's cookies among its ports, so each local server names its own. */
 function cookieName(c: WorkerContext): string {
   return `whetstone_session${new URL(c.req.url).port}`;
 }
 
-export async function startSession(c: WorkerContext): Promise<void> {
-  setCookie(c, cookieName(c), await issueToken(c.env.ADMIN_KEY as string, "session", SESSION_SECONDS), {
+function sessionIdOf(c: WorkerContext): Promise<string | null> {
+  return readToken(c.env.ADMIN_KEY as string, "session", getCookie(c, cookieName(c)) ?? "");
+}
+
+/** Replaces the browser's session with a new one. False, with nothing changed, if a session has had this id. */
+export async function startSession(c: WorkerContext, id: string = randomId("session")): Promise<boolean> {
+  const { db } = servicesOf(c.env);
+  const [, started] = await db.batch([
+    db.delete(sessions).where(lt(sessions.expires_at, timestamp())),
+    db
+      .insert(sessions)
+      .values({ id, expires_at: timestamp(Date.now() + SESSION_LENGTH) })
+      .onConflictDoNothing()
+      .returning(),
+  ]);
+  if (started.length === 0) return false;
+  await revokeSession(c);
+  const seconds = SESSION_LENGTH / SECOND;
+  setCookie(c, cookieName(c), await issueToken(c.env.ADMIN_KEY as string, "session", id, seconds), {
     httpOnly: true,
     secure: c.req.url.startsWith("https:"),
     // Strict would leave a person who follows a link from Telegram signed out.
     sameSite: "Lax",
-    maxAge: SESSION_SECONDS,
+    maxAge: seconds,
   });
+  return true;
 }
 
-export function hasSession(c: WorkerContext): Promise<boolean> {
-  return isValidToken(c.env.ADMIN_KEY as string, "session", getCookie(c, cookieName(c)) ?? "");
+/** The session takes the link's id, so a link starts only one. False if it is used, expired or not ours. */
+export async function startSessionFromLink(c: WorkerContext, token: string): Promise<boolean> {
+  const id = await readToken(c.env.ADMIN_KEY as string, "link", token);
+  return id !== null && startSession(c, id);
 }
 
-export function endSession(c: WorkerContext): void {
+export async function hasSession(c: WorkerContext): Promise<boolean> {
+  const id = await sessionIdOf(c);
+  if (!id) return false;
+  return (await servicesOf(c.env).db.$count(sessions, and(eq(sessions.id, id), isNull(sessions.revoked_at)))) > 0;
+}
+
+async function revokeSession(c: WorkerContext): Promise<void> {
+  const id = await sessionIdOf(c);
+  if (id) await servicesOf(c.env).db.update(sessions).set({ revoked_at: timestamp() }).where(eq(sessions.id, id));
+}
+
+export async function endSession(c: WorkerContext): Promise<void> {
+  await revokeSession(c);
   deleteCookie(c, cookieName(c));
 }

@@ -13,19 +13,20 @@ function signingKey(adminKey: string, use: TokenUse): Promise<CryptoKey> {
 }
 
 /** A token that expires, and that dies with the admin key. It says nothing of the key. */
-export async function issueToken(adminKey: string, use: TokenUse, seconds: number): Promise<string> {
-  return sign({ exp: Math.floor(Date.now() / 1000) + seconds }, await signingKey(adminKey, use), "HS256");
+export async function issueToken(adminKey: string, use: TokenUse, id: string, seconds: number): Promise<string> {
+  return sign({ jti: id, exp: Math.floor(Date.now() / 1000) + seconds }, await signingKey(adminKey, use), "HS256");
 }
 
-export async function isValidToken(adminKey: string, use: TokenUse, token: string): Promise<boolean> {
+/** The id in a valid token, or else null. */
+export async function readToken(adminKey: string, use: TokenUse, token: string): Promise<string | null> {
   return verify(token, await signingKey(adminKey, use), "HS256").then(
-    () => true,
-    () => false,
+    ({ jti }) => (typeof jti === "string" ? jti : null),
+    () => null,
   );
 }
 
-/** A path that signs its visitor in for the next hour, and then leads to the page `next`. */
+/** A path that signs in its first visitor within the next hour, and then leads to the page `next`. */
 export async function signInPath(adminKey: string, next?: string): Promise<string> {
-  const token = await issueToken(adminKey, "link", LINK_SECONDS);
+  const token = await issueToken(adminKey, "link", crypto.randomUUID(), LINK_SECONDS);
   return `/sign-in?${new URLSearchParams({ token, ...(next && { next }) })}`;
 }

@@ -12,7 +12,7 @@ const PREVIEW_LENGTH = 200;
 export type DraftRow = typeof drafts.$inferSelect;
 export type DraftView = Omit<
   DraftRow,
-  "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at" | "feedback_stored_at" | "stored_at"
+  "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at" | "feedback_stored_at" | "stored_at" | "owner"
 > & {
   diff: Segment[] | null;
 };
@@ -29,6 +29,7 @@ export function viewOf(row: DraftRow): DraftView {
     final_stored_at: _final,
     feedback_stored_at: _feedback,
     stored_at: _stored,
+    owner: _owner,
     ...draft
   } = row;
   return { ...draft, diff: edit_runs && diffOf(row, edit_runs) };

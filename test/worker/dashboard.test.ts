@@ -44,6 +44,31 @@ describe("signing in", () => {
     expect((await send("/", { headers })).status).toBe(303);
   });
 
+  test("signing out revokes that session and no other", async () => {
+    const [ended, other] = [await session(), await session()];
+    await post("/sign-out", {}, ended);
+    expect((await send("/keys", { headers: ended })).status).toBe(303);
+    expect((await post("/keys", { intent: "create", name: "late" }, ended)).status).toBe(401);
+    expect((await send("/keys", { headers: other })).status).toBe(200);
+  });
+
+  test("signing in again revokes the session that it replaces", async () => {
+    const replaced = await session();
+    await post("/sign-in", { key: "test-admin-key" }, replaced);
+    expect((await send("/keys", { headers: replaced })).status).toBe(303);
+  });
+
+  test("a link signs in once, also when it is opened twice at once or after signing out", async () => {
+    const link = await signInPath("test-admin-key");
+    await send(link, { method: "HEAD" });
+    const cookies = (await Promise.all([send(link), send(link)])).map(cookieOf).filter(Boolean);
+    expect(cookies).toHaveLength(1);
+    const headers = { cookie: cookies[0] };
+    expect((await send(link, { headers })).status).toBe(303);
+    await post("/sign-out", {}, headers);
+    expect((await send(link)).status).toBe(401);
+  });
+
   test("a session opens nothing of the API", async () => {
     expect((await send("/v1/skills", { headers: await session() })).status).toBe(401);
   });

@@ -1,6 +1,5 @@
 import { matchesSecret } from "../../access/caller.ts";
-import { endSession, hasSession, startSession } from "../../access/session.ts";
-import { isValidToken } from "../../access/sign-in-link.ts";
+import { endSession, hasSession, startSession, startSessionFromLink } from "../../access/session.ts";
 import type { WorkerContext } from "../../env.ts";
 import { Card } from "../components/blocks.tsx";
 import { Brand, Document } from "../components/layout.tsx";
@@ -59,9 +58,10 @@ export async function askToSignIn(c: WorkerContext, unsent?: Typed): Promise<Res
 export async function showSignIn(c: WorkerContext): Promise<Response> {
   const token = c.req.query("token");
   const next = ownPage(c, c.req.query("next"));
-  if (token && (await isValidToken(c.env.ADMIN_KEY as string, "link", token))) await startSession(c);
-  else if (!(await hasSession(c))) return page(c, next, token && "This link has expired. Sign in with the admin key.");
-  return c.redirect(next, 303);
+  // Hono also sends HEAD here, and a link checker must not use up the link.
+  const isStarted = token && c.req.method === "GET" && (await startSessionFromLink(c, token));
+  if (isStarted || (await hasSession(c))) return c.redirect(next, 303);
+  return page(c, next, token && "This link has been used or has expired. Sign in with the admin key.");
 }
 
 export async function signIn(c: WorkerContext): Promise<Response> {
@@ -74,7 +74,7 @@ export async function signIn(c: WorkerContext): Promise<Response> {
   return c.redirect(next, 303);
 }
 
-export function signOut(c: WorkerContext): Response {
-  endSession(c);
+export async function signOut(c: WorkerContext): Promise<Response> {
+  await endSession(c);
   return c.redirect("/sign-in", 303);
 }

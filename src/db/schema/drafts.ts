@@ -40,6 +40,8 @@ export const drafts = sqliteTable(
     input: text(),
     ai_draft: text().notNull(),
     human_final: text(),
+    /** The name of the app key that stored it, or "" for the admin. Null if it was stored before this was recorded. */
+    owner: text(),
   },
   (table) => [
     index("drafts_by_skill").on(table.skill),

@@ -37,7 +37,7 @@ export const jobs = sqliteTable(
     index("jobs_by_kind_and_status").on(table.kind, table.status),
     index("jobs_holding_data")
       .on(table.updated_at)
-      .where(sql`dropped_at is null and (kind = 'optimize' or status != 'done')`),
+      .where(sql`dropped_at is null and (kind = 'optimize' or status != 'done' or waiting_key is not null)`),
     index("jobs_by_parent").on(table.parent_id, table.status),
   ],
 );

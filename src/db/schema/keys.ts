@@ -1,4 +1,4 @@
-import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const appKeys = sqliteTable("app_keys", {
   id: text().primaryKey(),
@@ -10,3 +10,10 @@ export const appKeys = sqliteTable("app_keys", {
   created_at: text().notNull(),
   revoked_at: text(),
 });
+
+/** The dashboard's sessions. A revoked one stays until it expires, so that its sign-in link cannot start another. */
+export const sessions = sqliteTable(
+  "sessions",
+  { id: text().primaryKey(), expires_at: text().notNull(), revoked_at: text() },
+  (table) => [index("sessions_by_expiry").on(table.expires_at)],
+);

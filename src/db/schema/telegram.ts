@@ -10,6 +10,8 @@ export const outbox = sqliteTable(
     last_error: text(),
     html: text().notNull(),
     buttons: text({ mode: "json" }).$type<{ text: string; callback_data: string }[]>().notNull(),
+    /** The proposals whose words from people's texts it shows. Null if it was queued before this was recorded. */
+    quoted_proposals: text({ mode: "json" }).$type<string[]>(),
   },
   (table) => [index("outbox_by_due").on(table.due_at)],
 );

@@ -1,5 +1,13 @@
 /** These say something only about the installation that they are in. */
-const LOCAL_TABLES = ["d1_migrations", "reservations", "restores", "snapshot_objects", "snapshots", "write_probes"];
+const LOCAL_TABLES = [
+  "d1_migrations",
+  "reservations",
+  "restores",
+  "sessions",
+  "snapshot_objects",
+  "snapshots",
+  "write_probes",
+];
 /** Triggers write to it as other rows go in, so it is put back last. */
 const DERIVED_TABLE = "trend";
 
