@@ -9,6 +9,13 @@ export async function currentChatId({ db, env }: Services): Promise<string> {
   return move?.to_id ?? configured;
 }
 
+/** Whether this is Whetstone's chat, under its configured id or its new one. Old messages keep the old id. */
+export async function isOwnChat(services: Services, chat: { id: number; username?: string }): Promise<boolean> {
+  const names = [String(chat.id), ...(chat.username ? [`@${chat.username.toLowerCase()}`] : [])];
+  const own = [services.env.TELEGRAM_CHAT_ID ?? "", await currentChatId(services)];
+  return own.some((name) => names.includes(name.toLowerCase()));
+}
+
 export async function moveChat({ db, env }: Services, toId: number): Promise<void> {
   const to_id = String(toId);
   await db

@@ -4,7 +4,7 @@ import { matchesSecret } from "../access/caller.ts";
 import { commit } from "../db/client.ts";
 import { telegramUpdates } from "../db/schema/telegram.ts";
 import { botApi, hasTelegram } from "../notify/bot.ts";
-import { currentChatId } from "../notify/chat.ts";
+import { isOwnChat, moveChat } from "../notify/chat.ts";
 import { lines } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
 import { pages } from "../pages.ts";
@@ -16,6 +16,7 @@ import { readSettings } from "../skills/settings.ts";
 import { clip } from "../text/clip.ts";
 import { DAY, timestamp } from "../time.ts";
 import { buttons } from "./buttons.ts";
+import { mayDecide } from "./sender.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
 const REMEMBER_UPDATES_FOR = 2 * DAY;
@@ -24,8 +25,12 @@ const MAX_ANSWER_LENGTH = 200;
 
 const messageShape = z.object({
   message_id: z.number(),
-  chat: z.object({ id: z.number(), username: z.string().optional() }),
+  chat: z.object({ id: z.number(), type: z.string().optional(), username: z.string().optional() }),
+  from: z.object({ id: z.number() }).optional(),
+  sender_chat: z.object({ id: z.number() }).optional(),
   text: z.string().optional(),
+  migrate_to_chat_id: z.number().optional(),
+  migrate_from_chat_id: z.number().optional(),
 });
 const pressShape = z.object({
   id: z.string(),
@@ -39,6 +44,9 @@ const updateShape = z.object({
   callback_query: pressShape.optional(),
 });
 
+type Message = z.infer<typeof messageShape>;
+type Press = z.infer<typeof pressShape>;
+
 /** Answers 200 to whatever Telegram need not send again, which includes updates that mean nothing here. */
 export async function handleWebhook(services: Services, request: Request): Promise<Response> {
   const { env, db } = services;
@@ -49,7 +57,8 @@ export async function handleWebhook(services: Services, request: Request): Promi
   const { data: update } = updateShape.safeParse(await request.json().catch(() => null));
   const chat = (update?.callback_query?.message ?? update?.message)?.chat;
   if (!update || !chat) return new Response();
-  if (![String(chat.id), `@${chat.username}`].includes(await currentChatId(services))) {
+  if (update.message) await followMigration(services, update.message);
+  if (!(await isOwnChat(services, chat))) {
     if (update.callback_query) await answerPress(services, update.callback_query.id, "This chat may not decide.");
     return new Response();
   }
@@ -57,14 +66,32 @@ export async function handleWebhook(services: Services, request: Request): Promi
   await db.delete(telegramUpdates).where(lt(telegramUpdates.handled_at, timestamp(Date.now() - REMEMBER_UPDATES_FOR)));
   if ((await db.$count(telegramUpdates, eq(telegramUpdates.id, update.update_id))) > 0) return new Response();
   if (update.callback_query) await handlePress(services, update.callback_query);
-  else if (/^\/pending\b/.test(update.message?.text ?? "")) await resendPending(services, update.update_id);
+  else if (update.message) await handleCommand(services, update.message, update.update_id);
   // Noted last: after a crash Telegram sends the update again, and every action is safe to repeat.
   await db.insert(telegramUpdates).values({ id: update.update_id, handled_at: timestamp() }).onConflictDoNothing();
   await wakeCourier(services);
   return new Response();
 }
 
-async function handlePress(services: Services, { id, from, message, data }: z.infer<typeof pressShape>): Promise<void> {
+/** When a group becomes a supergroup, Telegram posts a message in each. Either may come first. */
+async function followMigration(services: Services, message: Message): Promise<void> {
+  const { chat, migrate_from_chat_id: fromId = chat.id, migrate_to_chat_id: toId = chat.id } = message;
+  if (fromId !== toId && (await isOwnChat(services, { id: fromId }))) await moveChat(services, toId);
+}
+
+async function handleCommand(services: Services, message: Message, updateId: number): Promise<void> {
+  if (!/^\/pending\b/.test(message.text ?? "")) return;
+  const sender = { chat: message.chat, userId: message.from?.id, senderChatId: message.sender_chat?.id };
+  if (await mayDecide(services, sender).catch(warn)) await resendPending(services, updateId);
+}
+
+async function handlePress(services: Services, { id, from, message, data }: Press): Promise<void> {
+  const isAllowed = await mayDecide(services, { chat: message.chat, userId: from.id }).catch(warn);
+  if (!isAllowed) {
+    const unchecked = "Telegram did not list this chat's administrators, so nothing was changed. Press again.";
+    const refusal = isAllowed === false ? "Only an administrator of this chat can decide." : unchecked;
+    return answerPress(services, id, refusal, true);
+  }
   const [action = "", ...target] = data.split(":");
   const handler = Object.hasOwn(buttons, action) ? buttons[action] : undefined;
   if (!handler) return answerPress(services, id, "Whetstone does not know this button.");
@@ -86,9 +113,9 @@ async function answerPress({ env }: Services, id: string, text: string, isAlert 
     .catch(warn);
 }
 
-/** The decision is stored by now, so a late or lost acknowledgement must not fail the update. */
-function warn(error: Error): void {
-  console.warn(`Telegram did not take an answer: ${error.message}`);
+/** A failed call to Telegram must not fail the update: it would be sent again, and hold up the ones behind it. */
+function warn(error: Error): undefined {
+  console.warn(`A call to Telegram failed: ${error.message}`);
 }
 
 async function resendPending(services: Services, updateId: number): Promise<void> {

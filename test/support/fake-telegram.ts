@@ -19,6 +19,8 @@ function parseHtml(markup) {
 
 export class FakeTelegram {
   chatId = 42;
+  /** The users who administer the chat, if it is a group. */
+  administrators = [7];
   /** What was delivered: `message_id`, `text` as it is shown, and `buttons`. */
   messages = [];
   /** The answers to pressed buttons. */
@@ -41,6 +43,10 @@ export class FakeTelegram {
       return body.text?.length > 200 ? this.#fault("MESSAGE_TOO_LONG") : this.answers.push(body) > 0;
     }
     if (String(body.chat_id) !== String(this.chatId)) return refusal(400, "Bad Request: chat not found");
+    if (method === "getChatAdministrators") {
+      if (this.chatId > 0) return this.#fault("there are no administrators in the private chat");
+      return this.administrators.map((id) => ({ status: "administrator", user: { id } }));
+    }
     const text = body.parse_mode === "HTML" ? parseHtml(body.text) : body.text;
     const buttons = body.reply_markup?.inline_keyboard.flat() ?? [];
     if (text === null) return this.#fault("can't parse entities");
@@ -64,15 +70,16 @@ export class FakeTelegram {
   }
 
   /** The update that Telegram sends when a person presses the button with this label. */
-  press(message, label) {
+  press(message, label, userId = 7) {
+    const chat = { id: this.chatId, type: this.chatId > 0 ? "private" : "supergroup" };
     const { callback_data } = message.buttons.find((button) => button.text === label);
     const id = Math.floor(Math.random() * 1e9);
     return {
       update_id: id,
       callback_query: {
         id: String(id),
-        from: { id: 7, is_bot: false, first_name: "Owner", username: "owner" },
-        message: { message_id: message.message_id, chat: { id: this.chatId, type: "private" }, text: message.text },
+        from: { id: userId, is_bot: false, first_name: "Owner", username: "owner" },
+        message: { message_id: message.message_id, chat, text: message.text },
         data: callback_data,
       },
     };

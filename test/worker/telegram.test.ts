@@ -95,11 +95,72 @@ it("sends what waits again on /pending", async () => {
   expect((await messageWith("again: approve")).buttons).toHaveLength(2);
 });
 
-it("follows a group that becomes a supergroup", async () => {
-  telegram.chatId = -1001234567890123;
-  const moved = () => refusal(400, "Bad Request: group chat was upgraded", { migrate_to_chat_id: telegram.chatId });
-  telegram.intercept = (_method, body) => (body.chat_id === "42" ? moved() : undefined);
+const command = (update_id, chatId, fields) => ({
+  update_id,
+  message: { message_id: update_id, chat: { id: chatId, type: "supergroup" }, from: { id: 7 }, ...fields },
+});
+
+function useGroup(id) {
+  env.TELEGRAM_CHAT_ID = String(id);
+  telegram.chatId = id;
+}
+
+/** From now on Telegram refuses calls to the old id, and names the new one. */
+function upgradeGroup(id) {
+  const old = String(telegram.chatId);
+  telegram.chatId = id;
+  const moved = () => refusal(400, "Bad Request: group chat was upgraded", { migrate_to_chat_id: id });
+  telegram.intercept = (_method, body) => (String(body.chat_id) === old ? moved() : undefined);
+}
+
+it("lets only a group's administrators decide, and nobody while it cannot tell who they are", async () => {
+  useGroup(-100);
+  const { message, status } = await question("public");
+  await webhook(telegram.press(message, "Approve", 8));
+  await webhook(command(10, -100, { text: "/pending", from: { id: 8 } }));
+  telegram.intercept = (method) => (method === "getChatAdministrators" ? refusal(502, "Bad Gateway") : undefined);
+  await webhook(telegram.press(message, "Approve"));
+  expect(await status()).toBe("pending");
+  expect(telegram.answers.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^Only an administrator/),
+    expect.stringMatching(/Press again/),
+  ]);
+  expect(await env.DB.prepare("select id from outbox where id = 'pending:10'").first()).toBeNull();
+
+  telegram.intercept = () => undefined;
+  await webhook(telegram.press(message, "Approve"));
+  expect(await status()).toBe("approved");
+  await webhook(command(11, -100, { text: "/pending", from: { id: 1087968824 }, sender_chat: { id: -100 } }));
+  expect(await env.DB.prepare("select id from outbox where id = 'pending:11'").first()).not.toBeNull();
+});
+
+it("follows a group that becomes a supergroup when a message is refused", async () => {
+  useGroup(-200);
+  upgradeGroup(-1001234567890123);
   const { message, status } = await question("moved");
   await webhook(telegram.press(message, "Approve"));
   expect(await status()).toBe("approved");
+});
+
+it.each([
+  [-300, command(20, -300, { migrate_to_chat_id: -1300 })],
+  [-400, command(21, -1400, { migrate_from_chat_id: -400 })],
+])("follows group %i by Telegram's notice, and no other group", async (id, notice) => {
+  useGroup(id);
+  upgradeGroup(id - 1000);
+  await webhook(notice);
+  await webhook(command(22, -1999, { migrate_from_chat_id: -999 }));
+  await webhook(command(-id, id - 1000, { text: "/pending" }));
+  expect(await messageWith("Waiting for you")).toBeDefined();
+});
+
+it("takes a press on a message from before the group moved, by the new group's administrators", async () => {
+  useGroup(-500);
+  const { message, status } = await question("earlier");
+  const presses = [8, 7].map((user) => telegram.press(message, "Reject", user));
+  upgradeGroup(-1500);
+  await webhook(presses[0]);
+  expect(await status()).toBe("pending");
+  await webhook(presses[1]);
+  expect(await status()).toBe("rejected");
 });
