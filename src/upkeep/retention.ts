@@ -73,8 +73,8 @@ export async function runRetention(
     done.drafts += old.length;
   }
 
-  // Any other job that is done has no journal and logs no outputs.
-  const holdsData = sql`dropped_at is null and (kind = 'optimize' or status != 'done')`;
+  // A job that is done and cannot be resumed has no journal, and only an optimiser run logs outputs.
+  const holdsData = sql`dropped_at is null and (kind = 'optimize' or status != 'done' or waiting_key is not null)`;
   const isOldJob = and(
     holdsData,
     lt(jobs.updated_at, before),
