@@ -1,0 +1,155 @@
+// A street address is a name and a house number, with a word for "street" or a postcode to tell it from "Figure 3".
+// Languages differ in the order of these parts, so there is one pattern for each order. Every repeat is bounded.
+
+const re = String.raw;
+
+/**
+ * Any of these words: in lower case, capitalised or in capitals, and composed or decomposed.
+ * The `i` flag would hide the capitals of names, and V8 ignores `(?i:)` in parts of a pattern this large.
+ */
+function anyOf(...lists: string[]): string {
+  const words = lists
+    .flatMap((list) => list.split(" "))
+    .flatMap((word) => [word, word.charAt(0).toUpperCase() + word.slice(1), word.toUpperCase()])
+    .flatMap((word) => [word, word.normalize("NFD")]);
+  const longestFirst = [...new Set(words)].sort((a, b) => b.length - a.length);
+  return `(?:${longestFirst.join("|").replaceAll(".", re`\.`)})`;
+}
+
+const START = re`(?<![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
+const END = re`(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
+const LETTER = re`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}]`;
+const REST_OF_WORD = `(?:${LETTER}|['’-]){0,30}`;
+const PROPER = re`\p{Lu}(?:${LETTER}{0,3}\.(?=[ -]?\p{Lu})|${REST_OF_WORD})`;
+const PARTICLE = re`(?:${anyOf("de du des la le les au aux à et en del las los el y di da do das dos e della delle dello dei degli al alla ai van der den het ten von im. św. gen. cel lui")} |[a-z]{1,4}['’])`;
+/** Streets are also named after dates: "rue du 8 Mai 1945". */
+const NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER}(?: ?${PARTICLE}{0,3}${START}${PROPER}){0,4})`;
+const LOWER_CASE_NAME = re`${PARTICLE}{0,3}${LETTER}{2}${REST_OF_WORD}`;
+/** The first words of a name that ends in the word for "street". */
+const NAME_BEFORE = `(?:${PROPER} ${PARTICLE}{0,2})`;
+const COMMA = re`(?:,? |,|,? ?\r?\n| [-–] )`;
+
+const HOUSE = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${END}(?![.,:]\d| ?[%€$£])`;
+const NUMBER_SIGN = `(?:${anyOf("n. nº n° n.º no. no: no nr. nr núm. número numero bloc # № д. дом буд. будинок č. αρ.")} ?)`;
+const THEN_HOUSE = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE}|s/n|S/N)`;
+
+const UNIT_WORD = anyOf(
+  "apt apartment suite ste unit floor flat room studio appt app bât bâtiment étage bte bus whg wohnung og stock top",
+  "piso planta puerta esc escalera depto dpto apto apartamento andar bloco casa sala int interno piano scala",
+  "m lok lgh leil etg sal bl bloc sc et ap em ajtó kat daire кв квартира к корп корпус стр оф офис",
+);
+const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${END}){0,3}`;
+
+const TOWN = `${PROPER}(?: ${PARTICLE}{0,2}${PROPER}){0,2}`;
+/** Four digits alone could be a year. */
+const CLEAR_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
+const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${END}`;
+/** What follows must look like a town, and not like the unit in "1024 MiB". */
+const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${CLEAR_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
+const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${END})`;
+const PLACE = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
+
+const ENGLISH = anyOf(
+  "street st avenue ave road rd boulevard blvd lane ln drive dr court ct way place pl square sq terrace parkway pkwy",
+  "highway hwy crescent close circle loop plaza row gardens grove mews hill walk parade trail alley quay wharf green",
+  "park rise view heights meadows crossing turnpike pike broadway esplanade",
+);
+/** These mean nothing else, so the name beside them may be in lower case. */
+const ENGLISH_CLEAR = anyOf("street avenue road boulevard blvd ave");
+const FRENCH_CLEAR = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
+const FRENCH = anyOf(
+  "rue avenue av. boulevard bd bd. bld impasse allée allee ruelle quai faubourg chemin route place cours passage",
+  "square voie chaussée promenade esplanade parvis sentier montée cité galerie résidence rond-point lieu-dit",
+);
+const BEFORE_NAME_CLEAR = anyOf("calle avenida rua travessa piazza viale vicolo ulica ul. улица ул. вулиця вул.");
+const BEFORE_NAME = anyOf(
+  "calle c/ c. avenida avda. avda paseo plaza pza. camino carretera ctra. ronda travesía glorieta pasaje callejón",
+  "calzada carrera rambla urbanización senda bajada cuesta polígono vía carrer avinguda passeig plaça",
+  "via viale v.le piazza p.zza piazzale piazzetta corso c.so largo vicolo strada contrada borgo rotonda lungomare salita",
+  "rua r. travessa praça praceta alameda estrada rodovia beco calçada ladeira bairro quinta",
+  "ulica ulicy ul. aleja aleje al. plac pl. skwer rondo bulwar bulw. osiedle os. náměstí nám. třída nábřeží str. bulevardul drumul calea aleea piața piata șoseaua soseaua",
+  "улица улице улицу ул. ул проспект проспекте пр. пр-т просп. переулок пер. бульвар бул. б-р площадь пл. шоссе ш.",
+  "набережная наб. проезд аллея ал. майдан вулиця вулиці вул. провулок пров. площа набережна узвіз шосе οδός οδό λεωφόρος λεωφ. πλατεία",
+);
+const AFTER_NAME = anyOf(
+  "straße strasse str. weg platz gasse allee damm ufer chaussee landstraße straat laan plein gracht kade",
+  "gata gatan väg vägen torg gate vei vej gade allé plads boulevard katu tie",
+  "utca u. út útja sugárút fasor tér körút krt. köz sétány rakpart sokak sokağı sok. sk. cadde caddesi cad. cd. bulvarı blv.",
+  "улица улице ул. проспект проспекте пр. переулок пер. бульвар площадь пл. шоссе набережная наб. проезд аллея вулиця вул. провулок майдан",
+);
+/** German, Dutch and the Nordic languages write the street as one word. Endings of everyday words are left out. */
+const STREET_ENDING = anyOf(
+  "straße strasse str. str weg platz gasse allee damm ufer chaussee steig pfad graben promenade markt",
+  "straat laan plein gracht kade boulevard dijk singel dreef steeg hof",
+  "gatan gata vägen gränd gränden allén bakken torget stigen backen veien vegen vei gaten plassen vej gade stræde vænget torv allé",
+  "katu ntie kuja polku kaari väylä ranta rinne ská cká",
+);
+const ADDRESS_WORD = anyOf(
+  "address adresse anschrift adres adress adresa dirección indirizzo endereço morada osoite cím адрес адреса διεύθυνση",
+);
+const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
+const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
+
+const EUROPEAN = [
+  // 221B Baker Street
+  re`${HOUSE},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
+  `${HOUSE} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_CLEAR}${END}`,
+  // 12 rue de la Paix
+  `${HOUSE},? (?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_CLEAR} ${LOWER_CASE_NAME})`,
+  // Calle Mayor 12. In English "via" and "place" come before names too, so those need a capital or a postcode.
+  `(?!(?:via|place|route|square|passage) )(?:${BEFORE_NAME}|${FRENCH})(?: |(?<=[./]))${NAME}${THEN_HOUSE}`,
+  `${BEFORE_NAME_CLEAR} ?${START}${LOWER_CASE_NAME}${THEN_HOUSE}`,
+  `(?:in|a|di) via ${NAME}${THEN_HOUSE}`,
+  // Berliner Straße 5, Hauptstraße 5
+  `${NAME_BEFORE}{1,3}${AFTER_NAME}${THEN_HOUSE}`,
+  re`${NAME_BEFORE}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE}`,
+  `${LETTER}{2,30}${anyOf("straße strasse str. straat gatan vägen")} ?${HOUSE}`,
+  // Am Markt 3, 20095 Hamburg
+  `(?:via )?${NAME_BEFORE}{0,3}${PROPER}(?: ${LETTER}{4,30})?${THEN_HOUSE}(?=${UNIT}${COMMA}(?:${POSTCODE_FIRST}|${TOWN_FIRST}))`,
+  // Тверская, д. 5
+  `${NAME_BEFORE}{0,3}${PROPER},? ${anyOf("д. дом буд. будинок")} ?${HOUSE}`,
+  // 4 The Maltings, Leeds LS1 4AB
+  `${HOUSE}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
+  // 3 Grande Rue, 25000 Besançon
+  `${HOUSE},? ${NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
+  // 70 Heidi Mill, Apt. 5
+  `${HOUSE} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
+  // Adresse: Am Hang 65
+  `(?<=${ADDRESS_LABEL})(?:${HOUSE},? ${TOWN}|${NAME_BEFORE}{1,4}${HOUSE})`,
+  POST_BOX,
+];
+
+const KOREAN =
+  /(?<![가-힣])(?:(?:[가-힣]{1,8}[시도군구읍면] ){1,4}[가-힣\d]{1,12}(?:로|길|동|리|\d가|거리) ?(?:지하 ?)?|[가-힣]{1,10}(?:(?<![그제맘음])대로|[가-힣]로 ?\d{1,4}번?길|길) ?|(?<=주소[는가:]? )[가-힣]{2,10}로 ?)\d{1,5}(?:-\d{1,4})?(?:번?길 ?\d{1,4})?(?:번지)?(?![\d일개명원시분초%년월주회])(?:,? ?\d{1,4}[동층호]){0,3}|(?<!\d)\d{1,4}동 ?\d{1,4}호/gu;
+
+// Japanese and Chinese have no spaces, so a few characters before an address may be masked with it.
+const HAN = re`[\p{sc=Han}ヶケ々]`;
+const JAPANESE_NAME = re`[\p{sc=Han}\p{sc=Katakana}ー々]`;
+const NUMERAL = re`(?:\d{1,5}|[〇一二三四五六七八九十百]{1,5})`;
+const DASH = "[-‐−ー―の]";
+/** A name cannot hold the character that ends it. If it could, a run of them would take exponential time. */
+const MUNICIPAL_NAME = re`(?:(?:(?![市区郡町村])${JAPANESE_NAME}){1,6}|\p{sc=Hiragana}{2,5})[市区郡町村]{1,2} ?`;
+const MUNICIPALITY = `(?:${HAN}{2,3}[都道府県] ?)?[市町村]?(?:${MUNICIPAL_NAME}){1,3}`;
+const DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;
+const BLOCK = `${NUMERAL}(?:(?:番地?の?|${DASH})${NUMERAL}){0,2}(?:号|番地?)?`;
+const JAPANESE = [
+  `(?:${MUNICIPALITY}(?:${DISTRICT})?|${JAPANESE_NAME}{0,8} ?)${NUMERAL}丁目 ?${BLOCK}`,
+  re`${MUNICIPALITY}(?:${DISTRICT})?(?:\d{1,4}(?:${DASH}\d{1,4}){1,3}(?![\d年月日時人件個円倍])|${NUMERAL}番(?:地の?\d{0,4}|${NUMERAL}号))`,
+];
+const JAPANESE_POSTCODE = re`(?:〒 ?\d{3}-?\d{4}\s{0,2})?`;
+const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4}(?:号室|階|F\b)|-\d{1,4})?`;
+
+const CHINESE_LANE = `(?:${NUMERAL}[段巷弄] ?){0,3}`;
+const CHINESE_ROOM = re`(?:${HAN}{0,8} ?[A-Za-z\d]{1,5} ?(?:号楼|號樓|单元|單元|[栋棟幢座楼樓层層室])(?:之\d{1,3})?)`;
+const CHINESE = [
+  re`${HAN}{1,24}(?:[路街道巷弄村]|胡同)[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
+  `${HAN}{1,24}(?:[路街苑]|小区|花园|大厦|公寓) ?(?=[A-Za-z\\d])${CHINESE_ROOM}{1,4}`,
+];
+
+/** Each finds street addresses, with the flat, postcode and town that follow them. */
+export const ADDRESS_PATTERNS: RegExp[] = [
+  new RegExp(`${START}(?:${EUROPEAN.join("|")})${PLACE}`, "gu"),
+  KOREAN,
+  new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
+  new RegExp(CHINESE.join("|"), "gu"),
+];
