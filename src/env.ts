@@ -6,6 +6,8 @@ export interface Env extends Settings {
   DB: D1Database;
   JOBS: DurableObjectNamespace;
   COURIER: DurableObjectNamespace;
+  /** Only in local mode. It rewrites the data folder's files without what was deleted from them. */
+  COMPACTOR?: Fetcher;
 }
 
 export type WorkerContext = Context<{ Bindings: Env }>;

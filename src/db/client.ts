@@ -44,7 +44,7 @@ export function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
 }
 
 /** `column IN (values)` with one bound parameter, since D1 allows only 100. */
-export function isAmong(column: Column, values: readonly (string | number)[]): SQL {
+export function isAmong(column: Column | SQL, values: readonly (string | number)[]): SQL {
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 

@@ -42,6 +42,9 @@ export interface Job extends Services {
   /** Shows a result so far, which also stands if the job fails or is cancelled. */
   report(key: string, result: unknown): Promise<void>;
 
+  /** Empties the journal, for a job whose steps hold what must not outlast it. A replay must not need them. */
+  clearJournal(): void;
+
   /** Pauses through the alarm. */
   sleep(key: string, ms: number): Promise<void>;
 

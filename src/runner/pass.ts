@@ -104,6 +104,10 @@ export class Pass implements Job {
     });
   }
 
+  clearJournal(): void {
+    this.#setting.journal.clear();
+  }
+
   async sleep(key: string, ms: number): Promise<void> {
     const isNew = !this.#setting.journal.read(key);
     const until = await this.step(key, () => Date.now() + ms);

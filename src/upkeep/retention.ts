@@ -6,6 +6,7 @@ import type { Job } from "../runner/job.ts";
 import { jobAddress, startJob } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
 import { DAY, dateOf, timestamp } from "../time.ts";
+import { compactFiles } from "./erase/compact.ts";
 import { awaitReaders, dropJobData } from "./erase/job-data.ts";
 import { removeQuotes } from "./erase/quotes.ts";
 
@@ -84,7 +85,7 @@ export async function runRetention(
     const old = await job.step(`jobs:${page}`, () =>
       db.select(jobAddress).from(jobs).where(isOldJob).limit(JOBS_A_STEP),
     );
-    if (old.length === 0) return done;
+    if (old.length === 0) break;
     for (const target of old) {
       // A person may have resumed it since. One statement decides between the two.
       const isUntouched = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
@@ -95,4 +96,6 @@ export async function runRetention(
       done.jobs += claimed.length;
     }
   }
+  if (done.drafts + done.jobs > 0) await compactFiles(job);
+  return done;
 }

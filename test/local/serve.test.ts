@@ -1,6 +1,8 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
-import { startServer } from "../../bench/server.ts";
+import { itemsOf, startServer } from "../../bench/server.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
 
 async function started(settings = {}, options = {}) {
@@ -74,4 +76,37 @@ it("serves nothing but the Worker, and shares neither its folder nor its port", 
   }
   await expect(startServer({}, { data: server.data })).rejects.toThrow("is in use by the server");
   await expect(startServer({}, { port: Number(new URL(server.url).port) })).rejects.toThrow("Give another with --port");
+});
+
+it("leaves no erased text in the data folder's files, and fails no request meanwhile", async () => {
+  const server = await started();
+  const filesWith = (text) =>
+    readdirSync(server.data, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name)).includes(text))
+      .map(({ parentPath }) => relative(server.data, parentPath));
+  await server.call(
+    "POST",
+    "/v1/drafts/batch",
+    Array.from({ length: 8 }, (_, n) => ({
+      skill: "mail",
+      author: "frumious",
+      input: "Jubjub asks. ".repeat(1000),
+      ai_draft: `Order ${n} waits for you at the office today.`,
+      human_final: `Order ${n} waits for you at Zorblax Hall today.`,
+    })),
+  );
+  await server.finish(await server.call("POST", "/v1/skills/mail/learn"));
+  // D1, and the journal that the skill's object has already cleared.
+  expect(new Set(filesWith("Zorblax")).size).toBe(2);
+
+  let [isErasing, stored] = [true, 0];
+  const writers = [1, 2, 3].map(async () => {
+    for (; isErasing; stored++) await server.call("POST", "/v1/drafts", { skill: "other", ai_draft: "Stays" });
+  });
+  const job = await server.finish(await server.call("POST", "/v1/erasures", { author: "frumious" }));
+  expect(["Zorblax", "Jubjub", "frumious"].flatMap(filesWith)).toEqual([]);
+  isErasing = false;
+  await Promise.all(writers);
+  expect(job).toMatchObject({ status: "done", result: { drafts: 8 } });
+  expect(await Array.fromAsync(itemsOf(server, "/v1/drafts?limit=200"))).toHaveLength(stored);
 });

@@ -21,6 +21,10 @@ const EXCEPTIONS = [
   // Erasing an author is rare, and finds their layers by a part of the name.
   /: delete from "(versions|removed_rules|decisions)" where .*instr\(/,
   /: delete from "proposals" where "proposals"."layer" = \?/,
+  /: select substr\(skill, instr\(skill, '@'\)/,
+  // It also seeks from one author to the next, and sorts the drafts of that author's spellings.
+  /^SCAN authors:/,
+  /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select (name from \(|rowid as _position)/,
   /: insert into "restores"/,

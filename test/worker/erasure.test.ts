@@ -87,6 +87,26 @@ describe("erasing", () => {
     ]);
   });
 
+  it.each([
+    ["Mina@Example.com", "mina@example.com", "mina@example.co"],
+    ["José".normalize("NFD"), "JOSÉ", "Jose"],
+    ["Strauß", "STRAUSS", "Straus"],
+    ["İpek", "ipek", "Ipel"],
+  ])("takes %s for %s, as an author and as a tag, and leaves %s", async (stored, asked, other) => {
+    const of = (author, context) => ({ skill: "spelt", ai_draft: "Text", author, context });
+    await post([of(stored), of(asked), of(other), of("x", { to: stored }), of("x", { to: other })]);
+    await api("PUT", "/skills/spelt", { content: CONTENT });
+    await env.DB.prepare("insert into versions values (?, 1, 'manual', 'admin', null, null, '', 'Own')")
+      .bind(`spelt@${stored}`)
+      .run();
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    await finish(await api("POST", "/tasks", { request: "Write", author: stored }));
+
+    expect(await erase({ author: asked })).toMatchObject({ drafts: 2, tasks: 1 });
+    expect(await erase({ context: { to: asked } })).toMatchObject({ drafts: 1 });
+    expect([await placesOf(stored), await placesOf(asked)]).toEqual([[], []]);
+  });
+
   it("takes a deleted draft's quotes with it, and leaves the rule and the other quotes", async () => {
     await post(safeEdits("single").map((draft, n) => ({ ...draft, id: `single-${n}x` })));
     const [{ proposal_id }] = (await learn("single")).patterns;

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { Settings } from "../../settings.ts";
 import { packageFile } from "../package-files.ts";
+import { compactIfDue, compactNow } from "./compact.ts";
 import { type Database, migrate } from "./migrate.ts";
-import { endWorkerdWithThisProcess } from "./watchdog.ts";
+import { endWorkerdWithThisProcess, workerds } from "./watchdog.ts";
 import { readWorkerConfig } from "./worker-config.ts";
 
 interface RuntimeOptions {
@@ -23,7 +24,7 @@ export interface Runtime {
 
 /** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
 export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
-  const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError } = await import("miniflare");
+  const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError, Response } = await import("miniflare");
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
   const storage = {
@@ -41,6 +42,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     { className: class_name, useSQLite: true },
   ]);
   endWorkerdWithThisProcess();
+  await compactIfDue(folder);
 
   // The database alone comes up first, so that no request or alarm meets an old schema.
   const runtime = new Miniflare(convertV4MiniflareOptions({ ...storage, script: "export default {}" }));
@@ -53,6 +55,13 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
         ...storage,
         script: readFileSync(packageFile("dist/worker.js"), "utf8"),
         bindings: settings,
+        serviceBindings: {
+          COMPACTOR: () =>
+            compactNow(folder, workerds).then(
+              () => new Response(null, { status: 204 }),
+              (error: Error) => new Response(error.message, { status: 500 }),
+            ),
+        },
         durableObjects: Object.fromEntries(objects),
         // Miniflare's own port has routes that need no key. This one leads to the Worker and nothing else.
         unsafeDirectSockets: [{ host: "127.0.0.1", port }],
@@ -71,6 +80,6 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
         .getWorker()
         .then((worker) => worker.scheduled({ cron: "*/10 * * * *", scheduledTime: new Date() }))
         .catch((error: Error) => console.error(`The sweep failed: ${error.message}`)),
-    stop: () => runtime.dispose(),
+    stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
 }

@@ -3,6 +3,9 @@ import { subscribe } from "node:diagnostics_channel";
 
 const WATCHDOG = `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`;
 
+/** The workerd processes that this one runs now. */
+export const workerds = new Set<ChildProcess>();
+
 /**
  * Miniflare ends workerd on exit, but a `kill -9` gives it no chance, and the orphan would keep the port and the data.
  * So each workerd gets a small process that ends it when the pipe from this one closes.
@@ -12,6 +15,7 @@ export function endWorkerdWithThisProcess(): void {
     const child = (message as { process: ChildProcess }).process;
     child.once("spawn", () => {
       if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
+      workerds.add(child.once("exit", () => workerds.delete(child)));
       const watchdog = spawn(process.execPath, ["-e", WATCHDOG, String(child.pid)], {
         stdio: ["pipe", "ignore", "ignore"],
       });

@@ -13,6 +13,8 @@ import type { Job } from "../../runner/job.ts";
 import { type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { compactFiles } from "./compact.ts";
+import { findDraftAuthors, findLayerAuthors, spellingsAmong } from "./spellings.ts";
 import { eraseTasks, eraseTraces } from "./traces.ts";
 
 /** An index serves an author. None serves a tag, so for a tag alone the drafts are read through, this many a step. */
@@ -51,8 +53,16 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
   ]);
 }
 
-export async function runErasure(job: Job, given: ErasureInput): Promise<Erasure> {
-  // The last step empties the job's input, and a pass after that must not take an empty selection for everything.
+export async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
+  const erased = "erased" in given ? given.erased : await erase(job, given);
+  // The journal names the author and the drafts. With the input replaced, a replay goes straight to here.
+  job.clearJournal();
+  await compactFiles(job);
+  return erased;
+}
+
+async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
+  // An earlier release emptied the input at the end, and a pass after that must not take it for everything.
   const input = await job.step("input", () => given);
   const erased =
     "deleted_draft" in input
@@ -60,7 +70,7 @@ export async function runErasure(job: Job, given: ErasureInput): Promise<Erasure
       : await eraseSelection(job, input);
   await job.step("habits", () => eraseLoneHabits(job));
   // Who asked to be erased is itself something to forget.
-  await job.step("forget", () => commit(job.db, [job.db.update(jobs).set({ input: {} }).where(eq(jobs.id, job.id))]));
+  await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
   return erased;
 }
 
@@ -75,46 +85,67 @@ async function afterDelete(job: Job, skill: string, id: string): Promise<Erasure
   return { drafts: 1, tasks: 0 };
 }
 
-function isSelected(
-  { author, context, skill }: Selection,
-  row: Record<"skill" | "author" | "context", Column | SQL>,
-): SQL | undefined {
-  const [[key, value] = []] = Object.entries(context ?? {});
+const tagIn = (context: Column | SQL, key: string): SQL<string | null> =>
+  sql`(select value from json_each(${context}) where key = ${key})`;
+
+async function selectTasks({ db }: Job, { author, context, skill }: Selection): Promise<SQL> {
+  const [tag] = Object.entries(context ?? {});
+  const isTask = and(eq(jobs.kind, "task"), skill ? eq(unindexed(tasks.skill), skill) : undefined);
+  const isSpelling = async (value: SQL, name: string): Promise<SQL> => {
+    const stored = await db.selectDistinct({ value }).from(tasks).innerJoin(jobs, eq(jobs.id, tasks.id)).where(isTask);
+    return isAmong(value, spellingsAmong(stored, name));
+  };
   return and(
-    skill ? eq(unindexed(row.skill), skill) : undefined,
-    author ? sql`${row.author} = ${author}` : undefined,
-    key ? sql`exists (select 1 from json_each(${row.context}) where key = ${key} and value = ${value})` : undefined,
-  );
+    isTask,
+    author ? await isSpelling(sql`${jobs.input} ->> 'author'`, author) : undefined,
+    tag && (await isSpelling(tagIn(sql`${jobs.input} -> 'context'`, tag[0]), tag[1])),
+  ) as SQL;
+}
+
+/** The first of the drafts `among` that are in the selection's skill and have its tag. */
+async function findDrafts(
+  { db }: Job,
+  { context, skill }: Selection,
+  among: SQL | undefined,
+): Promise<{ id: string; skill: string; position: number }[]> {
+  const position = positionIn(drafts);
+  const conditions = [among, skill ? eq(unindexed(drafts.skill), skill) : undefined];
+  for (const [key, name] of Object.entries(context ?? {})) {
+    const value = tagIn(drafts.context, key);
+    const spellings = spellingsAmong(
+      await db
+        .selectDistinct({ value })
+        .from(drafts)
+        .where(and(...conditions)),
+      name,
+    );
+    if (spellings.length === 0) return [];
+    conditions.push(isAmong(value, spellings));
+  }
+  return db
+    .select({ id: drafts.id, skill: drafts.skill, position })
+    .from(drafts)
+    .where(and(...conditions))
+    .orderBy(position)
+    .limit(DRAFTS_ERASED_A_STEP);
 }
 
 async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> {
   const { db } = job;
-  if (!selection.author && !selection.context) throw new Problem(422, "The erasure names no author and no tag.");
-  const asked = {
-    skill: tasks.skill,
-    author: sql`${jobs.input} ->> 'author'`,
-    context: sql`${jobs.input} -> 'context'`,
-  };
-  const erased = {
-    drafts: 0,
-    tasks: await eraseTasks(job, "tasks", and(eq(jobs.kind, "task"), isSelected(selection, asked))),
-  };
+  const { author, context, skill } = selection;
+  if (!author && !context) throw new Problem(422, "The erasure names no author and no tag.");
+  const erased = { drafts: 0, tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)) };
 
+  const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
   const position = positionIn(drafts);
   const last = await job.step(
     "last",
     async () => (await db.select({ last: max(position).mapWith(Number) }).from(drafts))[0]?.last ?? 0,
   );
   for (let after = 0; after < last; ) {
-    const end = selection.author ? last : after + DRAFTS_READ_A_STEP;
-    const found = await job.step(`find:${after}`, () =>
-      db
-        .select({ id: drafts.id, skill: drafts.skill, position })
-        .from(drafts)
-        .where(and(gt(position, after), lte(position, end), isSelected(selection, drafts)))
-        .orderBy(position)
-        .limit(DRAFTS_ERASED_A_STEP),
-    );
+    const end = author ? last : after + DRAFTS_READ_A_STEP;
+    const among = and(gt(position, after), lte(position, end), isTheirs);
+    const found = await job.step(`find:${after}`, () => findDrafts(job, selection, among));
     for (const [skill, own] of Map.groupBy(found, ({ skill }) => skill)) {
       const ids = own.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
@@ -123,8 +154,11 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> 
     erased.drafts += found.length;
     after = found[DRAFTS_ERASED_A_STEP - 1]?.position ?? end;
   }
-  if (selection.author && !selection.context)
-    await job.step("layers", () => eraseLayers(job, selection.author as string, selection.skill));
+  if (author && !context) {
+    await job.step("layers", async () => {
+      for (const spelling of await findLayerAuthors(job, author)) await eraseLayers(job, spelling, skill);
+    });
+  }
   return erased;
 }
 

@@ -13,7 +13,9 @@ import { mentions, removeQuotes } from "./quotes.ts";
 /** Removes what was derived from drafts of one skill that have just been deleted. */
 export async function eraseTraces(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
   await eraseCases(job, key, skill, draftIds);
-  await eraseTasks(job, `${key}:tasks`, and(eq(tasks.skill, skill), mentions(jobs.result, draftIds, "draft_id")));
+  await eraseTasks(job, `${key}:tasks`, async () =>
+    and(eq(tasks.skill, skill), mentions(jobs.result, draftIds, "draft_id")),
+  );
 
   // Such a job holds drafts in its journal until it is done.
   const readers = await awaitReaders(job, key, skill);
@@ -46,10 +48,14 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
 }
 
 /** A task holds its request and its result, so it goes whole. `which` may test both `tasks` and `jobs`. */
-export async function eraseTasks(job: Job, key: string, which: SQL | undefined): Promise<number> {
+export async function eraseTasks(job: Job, key: string, which: () => Promise<SQL | undefined>): Promise<number> {
   const { db } = job;
-  const found = await job.step(key, () =>
-    db.select(jobAddress).from(tasks).innerJoin(jobs, eq(jobs.id, tasks.id)).where(which),
+  const found = await job.step(key, async () =>
+    db
+      .select(jobAddress)
+      .from(tasks)
+      .innerJoin(jobs, eq(jobs.id, tasks.id))
+      .where(await which()),
   );
   for (const task of found) {
     await dropJobData(job, key, task);

@@ -1,0 +1,72 @@
+// SQLite leaves deleted text in free pages and in its write-ahead log, and workerd allows neither VACUUM nor
+// secure_delete. So after an erasure this process rewrites the data folder's databases.
+import type { ChildProcess } from "node:child_process";
+import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import pRetry from "p-retry";
+import { SECOND } from "../../time.ts";
+
+/** Its time is when the last compaction began. Without it, every database is due. */
+const MARKER = "compacted";
+/** Some file systems keep times only this exactly. */
+const CLOCK_STEP = 2 * SECOND;
+const SQLITE_BUSY = 5;
+
+const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
+
+/** Before workerd starts: compacts a folder of an earlier release, or one whose compaction had to wait. */
+export async function compactIfDue(folder: string): Promise<void> {
+  if (existsSync(join(folder, MARKER))) return;
+  await compactChanged(folder, []).catch((error: Error) => {
+    console.warn(`The data folder could not be compacted, so erased text may remain in its files: ${error.message}`);
+  });
+}
+
+/** While workerd runs. Windows cannot pause a process, so there it waits until workerd is stopped or next started. */
+export async function compactNow(folder: string, workerds: Iterable<ChildProcess>): Promise<void> {
+  if (process.platform === "win32") rmSync(join(folder, MARKER), { force: true });
+  else await compactChanged(folder, [...workerds]);
+}
+
+async function compactChanged(folder: string, workerds: ChildProcess[]): Promise<void> {
+  const marker = join(folder, MARKER);
+  const [since, startedAt] = [modifiedAt(marker) - CLOCK_STEP, new Date()];
+  const changed = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .map((name) => join(folder, name))
+    .filter((file) => file.endsWith(".sqlite") && Math.max(modifiedAt(file), modifiedAt(`${file}-wal`)) > since);
+  for (const file of changed) {
+    // It is busy if workerd was paused in the middle of a transaction.
+    await pRetry(() => whilePaused(workerds, () => compact(file)), {
+      shouldRetry: ({ error }) => isBusy(error),
+      retries: 100,
+      minTimeout: 5,
+      maxTimeout: 200,
+    });
+  }
+  writeFileSync(marker, "");
+  utimesSync(marker, startedAt, startedAt);
+}
+
+/** workerd fails a request that meets a locked database. While it is paused, requests wait instead. */
+function whilePaused(workerds: ChildProcess[], work: () => void): void {
+  for (const workerd of workerds) workerd.kill("SIGSTOP");
+  try {
+    work();
+  } finally {
+    for (const workerd of workerds) workerd.kill("SIGCONT");
+  }
+}
+
+function compact(file: string): void {
+  const db = new DatabaseSync(file);
+  try {
+    db.exec("vacuum");
+    if (db.prepare("pragma wal_checkpoint(truncate)").get()?.busy) {
+      throw Object.assign(new Error(`${file} is being read by another program.`), { errcode: SQLITE_BUSY });
+    }
+  } finally {
+    db.close();
+  }
+}
