@@ -36,13 +36,13 @@ let isBuilt = false;
 /** Only the settings given here reach the server: none comes from the environment or from .dev.vars. */
 export async function startServer(
   settings: Settings = {},
-  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[] } = {},
+  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[], root = ROOT } = {},
 ): Promise<Server> {
   if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
   isBuilt = true;
   const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
   const command = ["dist/cli.js", "serve", "--port", String(port), "--data", data, ...args];
-  const child = spawn(process.execPath, command, { cwd: ROOT, env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(process.execPath, command, { cwd: root, env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   const endWithThisProcess = (): boolean => child.kill();
   process.once("exit", endWithThisProcess);

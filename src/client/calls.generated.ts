@@ -1029,6 +1029,8 @@ export type AgreementReport = {
 export type Analysis = {
   confidence: "high" | "low" | "medium";
   dry_run: boolean;
+  /** The proposal to add or renew the skill's examples, if this run made one. */
+  examples: string | null;
   finals: number;
   known_patterns: {
     /** How many drafts the habit could have shown in. */
@@ -1058,10 +1060,22 @@ export type Analysis = {
     frequency: number;
     /** What code needs to test it on any draft. A model's pattern has none. */
     habit?:
+      | { kind: "first_line"; undone?: boolean }
+      | {
+          by: "type";
+          kind: "cut";
+          undone?: boolean;
+          value: "apology" | "offer" | "pleasantry" | "praise" | "restating" | "subject" | "thanks";
+        }
+      | { by: "mention" | "opening"; kind: "cut"; undone?: boolean; value: string }
+      | { from: string; kind: "rewrite"; to: string }
       | { from: string; kind: "replace"; to: string }
       | { kind: "drop"; phrase: string }
       | { kind: "add"; phrase: string }
       | { from: string; kind: "ending"; to: string }
+      | { kind: "register"; swaps: [string, string][] }
+      | { kind: "spelling"; to: "american" | "british" }
+      | { kind: "imperative"; undone?: boolean }
       | {
           from?:
             | "bold"
@@ -1114,23 +1128,31 @@ export type Analysis = {
             | "paragraphs"
             | "serial_comma";
         }
-      | { from?: string; kind: "greeting" | "sign_off"; to: string }
+      | { from?: string; kind: "greeting" | "sign_off"; signature?: string; to: string }
       | { direction: "longer" | "shorter"; factor: number; kind: "length"; of: "sentences" | "text" };
     /** Names the habit, whatever its wording or language, so that it is never raised twice. */
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
-    /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
-    line_edit?: Edit;
+    /** The lines of the skill that it changes. With none, its rule is added. */
+    line_edits: Edit[];
     /** The keys of the miner's findings that the model reworded or merged into this one. */
     merged_keys?: string[];
     name: string;
+    /** How the writer fared with it on past inputs, where that was tried. */
+    pretest?: Pretest;
     /** Why they are likely to do it. */
     reason: string;
     /** The line for the skill, without list marker or date. */
     rule: string;
+    /** The same in other words, for a writer that ignores the first. */
+    second_wording?: string;
+    /** What it asks for, as data. */
+    stance: Stance;
     status: "pending" | "rejected" | "standing";
   }[];
+  /** The proposals to merge rules that this run made. */
+  merges: string[];
   model: { status: "used" } | { detail: string; status: "failed" | "off" | "partial" } | null;
   /** The patterns that were considered and not raised, each with the reason. */
   near_misses: NearMiss[];
@@ -1163,10 +1185,22 @@ export type Analysis = {
     frequency: number;
     /** What code needs to test it on any draft. A model's pattern has none. */
     habit?:
+      | { kind: "first_line"; undone?: boolean }
+      | {
+          by: "type";
+          kind: "cut";
+          undone?: boolean;
+          value: "apology" | "offer" | "pleasantry" | "praise" | "restating" | "subject" | "thanks";
+        }
+      | { by: "mention" | "opening"; kind: "cut"; undone?: boolean; value: string }
+      | { from: string; kind: "rewrite"; to: string }
       | { from: string; kind: "replace"; to: string }
       | { kind: "drop"; phrase: string }
       | { kind: "add"; phrase: string }
       | { from: string; kind: "ending"; to: string }
+      | { kind: "register"; swaps: [string, string][] }
+      | { kind: "spelling"; to: "american" | "british" }
+      | { kind: "imperative"; undone?: boolean }
       | {
           from?:
             | "bold"
@@ -1219,24 +1253,30 @@ export type Analysis = {
             | "paragraphs"
             | "serial_comma";
         }
-      | { from?: string; kind: "greeting" | "sign_off"; to: string }
+      | { from?: string; kind: "greeting" | "sign_off"; signature?: string; to: string }
       | { direction: "longer" | "shorter"; factor: number; kind: "length"; of: "sentences" | "text" };
     /** Names the habit, whatever its wording or language, so that it is never raised twice. */
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
-    /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
-    line_edit?: Edit;
+    /** The lines of the skill that it changes. With none, its rule is added. */
+    line_edits: Edit[];
     /** The keys of the miner's findings that the model reworded or merged into this one. */
     merged_keys?: string[];
     name: string;
     outcome: "applied" | "dry_run" | "held" | "proposed";
+    /** How the writer fared with it on past inputs, where that was tried. */
+    pretest?: Pretest;
     proposal_id: string | null;
     /** Why they are likely to do it. */
     reason: string;
     reasons: Risk[];
     /** The line for the skill, without list marker or date. */
     rule: string;
+    /** The same in other words, for a writer that ignores the first. */
+    second_wording?: string;
+    /** What it asks for, as data. */
+    stance: Stance;
   }[];
   /** The proposals to remove a rule that this run made. */
   removals: string[];
@@ -1377,6 +1417,14 @@ export type Change = {
   kind: "add_example" | "add_rule" | "ban_phrases" | "delete_rule" | "learned_rule" | "restructure" | "reword";
   new_text: string;
   old_text: string;
+};
+
+export type Claim = {
+  subject: string;
+  /** "yes", "no", "few", or the phrase that fills a slot such as the opening. */
+  value: string;
+  /** The clause holds no condition or further matter, so the claim is all that it says. */
+  whole: boolean;
 };
 
 export type Clarity = { constraints: number; criteria: number; goal: number };
@@ -1632,6 +1680,20 @@ export type OptimizeResult = {
   warnings: string[];
 };
 
+export type Pretest = {
+  content_with: number;
+  /** The share of what people kept that the drafts have, from 0 to 1. */
+  content_without: number;
+  followed_with: number | null;
+  /** How many of those drafts keep the rule. Null where that could not be told. */
+  followed_without: number | null;
+  /** The past inputs that were written again, with and without the new rules. */
+  inputs: number;
+  /** The writer ignored the first wording, and did better with this one. */
+  is_reworded: boolean;
+  samples: { draft_id: string; with: string; without: string }[];
+};
+
 export type Proposal = {
   base_version: number | null;
   changes: Change[];
@@ -1707,6 +1769,8 @@ export type Rule = {
   /** Names its habit. This and the fields below are null for a rule that came with the file, or was reworded in it. */
   key: string | null;
   layer: string | null;
+  /** The habits of the miner's that the model put into this rule. */
+  merged_keys: string[];
   origin: {
     at: string | null;
     figures: string;
@@ -1767,6 +1831,16 @@ export type SkillView = {
   source: "auto_evolve" | "manual" | "optimize" | "review_suggestion" | "rollback";
   version: number;
   warnings: string[];
+};
+
+export type Stance = {
+  claims: Claim[];
+  /** The one claim that a line must make to say all that the rule does. Absent for a rule that was read from its text. */
+  essence?: Claim | null;
+  /** The words that it replaces or deletes. */
+  unwanted?: string[];
+  /** The words that it wants, where a line that names others can be set right by a swap. */
+  wanted?: string;
 };
 
 export type Task = {

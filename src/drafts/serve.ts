@@ -3,6 +3,7 @@ import type { Services } from "../services.ts";
 import { inContext } from "../skills/conditions.ts";
 import { layerName } from "../skills/layers.ts";
 import { findLivePrompt, type Prompt } from "../skills/live-prompt.ts";
+import { withLayer } from "../skills/overrides.ts";
 import { findLiveNumbers, noSuchSkill } from "../skills/versions.ts";
 import { timestamp } from "../time.ts";
 import type { DraftInput } from "./input.ts";
@@ -38,9 +39,9 @@ export async function servePrompt(
   const { prompt, version } = isInTrial ? trial.arms[Math.random() < 0.5 ? 0 : 1] : live;
 
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
-  const whole = layer ? `${prompt.trimEnd()}\n\n${layer.prompt}` : prompt;
+  const here = (text: string): string => (context ? inContext(text, context) : text);
   return {
-    prompt: context ? inContext(whole, context) : whole,
+    prompt: layer ? withLayer(here(prompt), here(layer.prompt), layer.stances ?? new Map()) : here(prompt),
     version,
     assignment: isInTrial ? `v${version}.${trial.id}` : `v${version}`,
     ...(layer && { layer_version: layer.version }),

@@ -1,4 +1,5 @@
 import { sweepTrials } from "../drafts/trials/conclude.ts";
+import { recheckFirstGate } from "../learn/review/first-gate.ts";
 import { startWeekly } from "../learn/weekly.ts";
 import { dropExpiredReservations } from "../model/spend.ts";
 import { wakeCourier } from "../notify/outbox.ts";
@@ -9,11 +10,12 @@ import { isRestoring } from "../upkeep/backup/restore.ts";
 import { startRetention } from "../upkeep/retention.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
-const duties: ((services: Services, now: number) => Promise<void>)[] = [
+const duties: ((services: Services, now: number) => Promise<unknown>)[] = [
   startWeekly,
   startDueBatch,
   startRetention,
   sweepTrials,
+  (services) => recheckFirstGate(services),
   wakeStalledJobs,
   wakeCourier,
   dropExpiredReservations,

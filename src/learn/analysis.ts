@@ -23,6 +23,10 @@ export interface Analysis {
   near_misses: NearMiss[];
   /** The proposals to remove a rule that this run made. */
   removals: string[];
+  /** The proposals to merge rules that this run made. */
+  merges: string[];
+  /** The proposal to add or renew the skill's examples, if this run made one. */
+  examples: string | null;
   model: ModelReport | null;
   /** The version that this run made. */
   version: number | null;
@@ -34,14 +38,17 @@ export function confidenceOf(finals: number): Analysis["confidence"] {
 
 /** Why there is nothing to analyse, if that is so. */
 export function reasonToSkip(finals: number, hasNew: boolean): string | null {
-  if (finals < MIN_FINALS) return `Analyze needs ${MIN_FINALS} finals, and this skill has ${finals}.`;
+  if (finals < MIN_FINALS)
+    return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${finals}.`;
   return hasNew ? null : "No final has come in since the last analysis.";
 }
 
 export function summarise(analysis: Omit<Analysis, "summary">, edited: number, withoutFinal: number): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safe = patterns.filter(({ classification }) => classification === "safe").length;
-  const risky = patterns.length - safe;
+  const changes = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
+  const risky = patterns.length - safe - changes;
+  const asked = dry_run ? "Would ask" : "Asked";
   const held = patterns.filter(({ outcome }) => outcome === "held").length;
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
@@ -53,7 +60,10 @@ export function summarise(analysis: Omit<Analysis, "summary">, edited: number, w
     personal > 0 && `Added ${count(personal, "rule")} to authors' own layers.`,
     held > 0 && `Holding ${count(held, "safe rule")} until the trial ends.`,
     removals.length > 0 && `Asked about removing ${count(removals.length, "rule")}.`,
-    risky > 0 && `${dry_run ? "Would ask" : "Asked"} about ${count(risky, "rule")}.`,
+    risky > 0 && `${asked} about ${count(risky, "rule")}.`,
+    changes > 0 && `${asked} about changing ${count(changes, "line")}.`,
+    analysis.merges.length > 0 && "Asked about merging rules, to make room.",
+    analysis.examples && "Asked about putting examples into the skill.",
     known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
     model?.status === "partial" && `Part of the model's analysis is missing: ${model.detail}`,
     model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,

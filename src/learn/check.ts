@@ -20,7 +20,10 @@ export function checkFor({
     const pattern = !habit.to && !habit.thinned && FEATURE_PATTERNS[habit.from ?? ""];
     return pattern ? { not_regex: pattern } : null;
   }
-  if (!habit || !["replace", "drop", "greeting", "sign_off"].includes(habit.kind)) return null;
+  if (habit?.kind === "cut" && habit.by === "type" && habit.value === "subject")
+    return { not_regex: String.raw`(?i)^\W*subject\W*:` };
+  if (habit?.kind === "sign_off" && habit.signature) return null;
+  if (!habit || !["rewrite", "replace", "drop", "greeting", "sign_off"].includes(habit.kind)) return null;
   // A phrase that its own replacement holds, as "use" does in "use up", cannot simply be banned.
   const phrases = examples.flatMap(({ before, after }) => {
     const phrase = before.trim().toLowerCase();

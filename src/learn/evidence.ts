@@ -19,7 +19,7 @@ const FURTHEST_BACK = 500;
 const BYTES_A_READ = 4_000_000;
 const MAX_WITHOUT_FINAL = 60;
 /** In characters. A draft without a final is only shown to a model, which reads no more of it. */
-const LONGEST = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
+export const LONGEST = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
 /** True for a row of `skills` that has a final or feedback which Analyze has not seen. */
 export const hasNewFinals: SQL<boolean> = sql`(exists (

@@ -1,80 +1,197 @@
-import { saysOutright, splitCondition, underCondition } from "../skills/conditions.ts";
-import { alreadySays, type GateVerdict, gateRule, type Risk, roomRisks, verdictOf } from "../skills/gate.ts";
+import { applyPatch } from "../skills/change.ts";
+import { type Condition, splitCondition, underCondition } from "../skills/conditions.ts";
+import {
+  type Conflict,
+  conflictRisk,
+  findConflicts,
+  isOpposed,
+  isStated,
+  linesState,
+  type Stance,
+  stanceOfText,
+} from "../skills/conflicts.ts";
+import {
+  AUTO_APPLY_OFF,
+  type Edit,
+  type GateVerdict,
+  gateRule,
+  type Risk,
+  roomRisks,
+  verdictOf,
+} from "../skills/gate.ts";
 import { mustApply } from "../skills/proposals/apply.ts";
 import { risksOf } from "../skills/risks/risk.ts";
+import { stamped } from "../skills/rule-lines.ts";
 import type { Rule } from "../skills/rules.ts";
-import { type Example, MIN_OCCURRENCES } from "./finding.ts";
+import { dateOf } from "../time.ts";
+import { type Example, MIN_OCCURRENCES, type NearMiss } from "./finding.ts";
 import type { Fitted } from "./fit.ts";
+import type { Habit } from "./miner/habit.ts";
+import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";
-import { covers, isWithin } from "./scope.ts";
+import { covers, EVERYWHERE, isSame, isWithin } from "./scope.ts";
 import { type SkillState, textOf } from "./skill-state.ts";
 
-/** A tag with more values than this names customers or cases, not kinds of situation. */
-const MAX_SITUATIONS = 6;
-const PLAIN_TAG = /^[\p{Ll}\p{Lo}]{1,20}(?:[_ -][\p{Ll}\p{Lo}]{1,20})?$/u;
+export type Raised = Pattern & GateVerdict;
 
 export interface Evolution {
-  raised: (Pattern & GateVerdict)[];
+  raised: Raised[];
   /** Habits that are not raised, because their rule already stands, waits or was rejected. */
   known: (Pattern & { status: Rule["status"] })[];
-  /** The waiting suggestions from other skills whose rule this skill's own drafts now raise. */
-  overtaken: string[];
+  near_misses: NearMiss[];
+  /** The waiting proposals that a raised rule makes pointless: suggestions of the same rule, and rules against it. */
+  withdrawn: { id: string; isOpposed: boolean }[];
 }
+
+/** A rule that stands, waits or was rejected, as far as a new finding is compared with it. */
+type Earlier = Pick<Rule, "key" | "merged_keys" | "text" | "status" | "layer" | "condition" | "habit">;
+
+const CHANGES_LINE: Risk = {
+  code: "changes_line",
+  detail: "It changes a line of the skill, which only a person may do.",
+};
+
+const idOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
+const stanceOfRule = ({ habit, text }: Earlier): Stance =>
+  habit ? stanceOf(habit as Habit) : stanceOfText(splitCondition(text).bare);
 
 /** Decides what becomes of each finding. The team's go first and then the best supported, since room is limited. */
 export function planEvolution(findings: Fitted[], skill: SkillState, examples: Example[], language: string): Evolution {
-  const evolution: Evolution = { raised: [], known: [], overtaken: [] };
+  const evolution: Evolution = { raised: [], known: [], near_misses: [], withdrawn: [] };
   const texts = new Map<string | null, string>();
   const textNow = (layer: string | null): string => texts.get(layer) ?? textOf(skill, layer);
-  const finals = examples.map(({ final }) => final);
-  const idOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
+  const sources = examples.flatMap(({ draft, final }) => [draft, final]);
   const suggested = skill.rules.filter((rule) => skill.suggestedIds.includes(idOf(rule)));
   const own = skill.rules.filter((rule) => !suggested.includes(rule));
+  const raisedNow: Earlier[] = [];
 
-  for (const finding of findings.toSorted(
-    (a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed,
-  )) {
+  for (const finding of findings
+    .map(withTeamLine)
+    .sort((a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed)) {
     const { layer, condition } = finding;
-    const pattern = patternOf(finding, language);
+    const stance = finding.habit ? stanceOf(finding.habit, finding.edits) : stanceOfText(finding.rule);
+    const pattern = patternOf(finding, stance, language);
     const whole = layer ? `${textNow(null)}\n${textNow(layer)}` : textNow(null);
     const content = underCondition(whole, condition);
+    const knownAmong = (rules: Earlier[]): Rule["status"] | undefined => knownAs(finding, stance, rules, examples);
+    const isRival = (rule: Earlier): boolean => isSame(rule, finding) && isOpposed(stance, stanceOfRule(rule));
 
-    const raisedNow = evolution.raised.map((other) => ({ ...other, text: other.rule, status: "pending" as const }));
-    if (knownAs(finding, raisedNow, examples)) continue;
+    if (knownAmong(raisedNow)) continue;
     // A habit that looked weak in a wider scope may turn out to be firm in this one.
     const rules = own.filter((rule) => covers(finding, rule) || !skill.weakIds.includes(idOf(rule)));
     // The model's patterns were compared with the skill already, and a correction reads like the line that it corrects.
-    const isSaid = finding.found_by !== "model" && saysOutright(content, finding.rule);
-    const status = knownAs(finding, rules, examples) ?? (isSaid ? "standing" : undefined);
+    const isSaid = finding.found_by !== "model" && !finding.line_edit && isStated(content, finding.rule, stance);
+    const status = knownAmong(rules) ?? (isSaid ? "standing" : undefined);
     if (status) {
       evolution.known.push({ ...pattern, status });
       continue;
     }
-    const { reasons } = gateRule(finding, { content, finals, autoApply: skill.settings.auto_apply });
-    const verdict = verdictOf([...reasons, ...roomRisks(whole), ...scopeRisks(finding, examples)]);
-    if (verdict.classification === "risky" && knownAs(finding, suggested, examples)) {
+
+    const known = new Map(
+      [...skill.rules, ...raisedNow].flatMap((rule) => (rule.habit ? [[rule.text, stanceOfRule(rule)]] : [])),
+    );
+    const conflictsIn = (text: string): Conflict[] =>
+      finding.line_edit ? [] : findConflicts(text, stance, { condition, known });
+    const conflicts = conflictsIn(textNow(layer));
+    const line_edits = finding.line_edit ? [finding.line_edit] : lineEditsFor(pattern, conflicts, textOf(skill, layer));
+    const isTaken = ({ before }: Edit): boolean =>
+      evolution.raised.some(
+        (other) =>
+          other.layer === layer &&
+          other.line_edits.some((edit) => edit.before.includes(before) || before.includes(edit.before)),
+      );
+    if (
+      raisedNow.some(isRival) ||
+      (finding.line_edit && (isTaken(finding.line_edit) || !fits(finding.line_edit, textOf(skill, layer))))
+    ) {
+      const { rule, found_by, applies, followed, draft_ids } = pattern;
+      const reason = "It does not go together with a better supported change, or with the skill as it now is.";
+      evolution.near_misses.push({ rule, found_by, applies, followed, draft_ids, reason });
+      continue;
+    }
+    pattern.line_edits = line_edits.some(isTaken) ? [] : line_edits;
+    const isChange = pattern.line_edits.length > 0;
+
+    const verdict = verdictOf([
+      ...(isChange ? [CHANGES_LINE] : roomRisks(whole)),
+      ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
+      ...conflicts.map(conflictRisk),
+      ...(layer ? conflictsIn(textNow(null)).map((conflict) => overrideRisk(conflict, condition)) : []),
+      ...gateRule(finding, { content, sources }).reasons,
+      ...scopeRisks(finding, skill),
+    ]);
+    if (verdict.classification === "risky" && knownAmong(suggested)) {
       evolution.known.push({ ...pattern, status: "pending" });
       continue;
     }
     evolution.raised.push({ ...pattern, ...verdict });
+    raisedNow.push({
+      ...pattern,
+      merged_keys: finding.merged_keys ?? [],
+      habit: finding.habit,
+      text: pattern.rule,
+      status: "pending",
+    });
+    if (finding.found_by !== "other_skills") {
+      const rivals = skill.rules.filter((rule) => rule.status === "pending" && isRival(rule));
+      evolution.withdrawn.push(...rivals.map((rule) => ({ id: idOf(rule), isOpposed: true })));
+    }
     if (verdict.classification === "risky") continue;
     texts.set(layer, mustApply(textNow(layer), changesFor(pattern), skill.settings));
-    evolution.overtaken.push(
-      ...suggested.filter((rule) => rule.key === finding.key && covers(finding, rule)).map(idOf),
-    );
+    const overtaken = suggested.filter((rule) => rule.key === finding.key && covers(finding, rule));
+    evolution.withdrawn.push(...overtaken.map((rule) => ({ id: idOf(rule), isOpposed: false })));
   }
   return evolution;
 }
 
+/** A line holds for everyone. So a fact is corrected for all, and one author's or situation's style is a rule beside it. */
+function withTeamLine(finding: Fitted): Fitted {
+  if (!finding.line_edit || isSame(finding, EVERYWHERE)) return finding;
+  return finding.category === "content" ? { ...finding, ...EVERYWHERE } : { ...finding, line_edit: undefined };
+}
+
+function fits({ before, after }: Edit, content: string): boolean {
+  return applyPatch(content, { old_text: before, new_text: after }).ok;
+}
+
+/** Changes the lines that ask for the opposite in the rule's own scope. The first of them comes to state the rule. */
+function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
+  const isSameScope = (other: Condition | null): boolean =>
+    isSame({ layer: null, condition }, { layer: null, condition: other });
+  const resolved = conflicts
+    .flatMap(({ resolution, ...conflict }) =>
+      resolution && isSameScope(conflict.condition) && fits(resolution, content)
+        ? [{ ...conflict, ...resolution }]
+        : [],
+    )
+    .sort((a, b) => Number(b.statesRule) - Number(a.statesRule));
+  return resolved.map(({ before, after, statesRule, isLearned }, at) => {
+    if (at > 0 || statesRule) return { before, after };
+    return { before, after: isLearned ? stamped(rule, dateOf()) : `${after} ${splitCondition(rule).bare}`.trim() };
+  });
+}
+
+function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
+  const risk = conflictRisk(conflict);
+  return conflict.resolution && !condition
+    ? { ...risk, detail: `For this author it takes the place of the team's line: ${conflict.text}` }
+    : risk;
+}
+
 /** The status of the rule that has dealt with this habit in its scope, if one has. */
-function knownAs(
-  finding: Fitted,
-  rules: Pick<Rule, "key" | "text" | "status" | "layer" | "condition">[],
-  examples: Example[],
-): Rule["status"] | undefined {
-  const same = rules.filter(
-    ({ key, text }) => key === finding.key || alreadySays([splitCondition(text).bare], finding.rule),
-  );
+function knownAs(finding: Fitted, stance: Stance, rules: Earlier[], examples: Example[]): Rule["status"] | undefined {
+  const keys = [finding.key, ...(finding.merged_keys ?? [])];
+  const isSameHabit = (rule: Earlier): boolean => {
+    if (keys.every((key) => key === rule.key || rule.merged_keys.includes(key)) || rule.key === finding.key)
+      return true;
+    // Two mined habits are told apart by their keys. Only a rule without data has to be read.
+    return (
+      !(rule.habit && finding.habit) &&
+      !finding.line_edit &&
+      linesState([splitCondition(rule.text).bare], finding.rule, stance)
+    );
+  };
+  const same = rules.filter(isSameHabit);
   // A narrower rule settles it too, unless enough drafts show the habit outside that rule's scope.
   const narrower = same.filter((rule) => covers(finding, rule));
   const beyond = examples.filter(
@@ -88,20 +205,14 @@ function knownAs(
   )?.status;
 }
 
-function scopeRisks({ condition, found_by, basis }: Fitted, examples: Example[]): Risk[] {
-  const values = new Set(examples.map(({ context }) => condition && context?.[condition.key]));
-  const isPlain =
-    !condition || (PLAIN_TAG.test(condition.key) && PLAIN_TAG.test(condition.value) && values.size <= MAX_SITUATIONS);
-  const namesSomeone = /customer|client|company|account|user|name|tenant|\bid\b|_id|고객|회사|이름/.test(
-    condition?.key ?? "",
-  );
+export function scopeRisks(
+  { condition, found_by }: Pick<Fitted, "condition" | "found_by">,
+  { approvedTags }: SkillState,
+): Risk[] {
+  const isNewTag =
+    condition && !approvedTags.some(({ key, value }) => key === condition.key && value === condition.value);
   return risksOf([
-    [
-      !isPlain || namesSomeone,
-      "context_tag",
-      "Its condition may name a customer or a case, and not a kind of situation.",
-    ],
-    [basis === "feedback", "feedback", "It rests on comments or ratings, and not on edits."],
+    [Boolean(isNewTag), "context_tag", "It names a value of a context tag that you have not approved before."],
     [found_by === "other_skills", "other_skills", "Other skills learned it. This one's drafts only show signs of it."],
   ]);
 }

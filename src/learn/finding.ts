@@ -31,6 +31,8 @@ export interface Finding {
   reason: string;
   /** The line for the skill, without list marker or date. */
   rule: string;
+  /** The same in other words, for a writer that ignores the first. */
+  second_wording?: string;
   category: Category;
   basis: Basis;
   /** How many drafts the habit could have shown in. */

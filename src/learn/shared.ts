@@ -1,12 +1,9 @@
 // Rules that travel between skills. Only the habit travels: no skill ever sees another's drafts.
 import { and, desc, eq, inArray, ne, notExists, sql } from "drizzle-orm";
-import { commitUnlessTaken, isAmong } from "../db/client.ts";
+import { isAmong } from "../db/client.ts";
 import { positionIn } from "../db/page.ts";
 import { proposals, removedRules, sharedHabits } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
-import { decideOnce } from "../skills/publish.ts";
-import { WHETSTONE } from "../skills/versions.ts";
-import { timestamp } from "../time.ts";
 import { type Fitted, fitToScopes, type LearningSet } from "./fit.ts";
 import type { Habit } from "./miner/habit.ts";
 import { measure } from "./miner/mine.ts";
@@ -65,21 +62,4 @@ export function signsOf(habits: Habit[], setting: LearningSet): Fitted[] {
     .flatMap((finding) => fitToScopes(finding, setting, SIGNS_NEEDED))
     .filter(({ followed, applies }) => followed / applies >= LEAST_FREQUENCY)
     .map((finding) => ({ ...finding, found_by: "other_skills" }));
-}
-
-/** Closes suggestions that need no answer any more, and frees their habits to be raised. A person's answer goes first. */
-export async function withdrawSuggestions({ db }: Services, ids: string[]): Promise<void> {
-  const decision = {
-    status: "rejected",
-    decided_by: WHETSTONE,
-    decided_at: timestamp(),
-    decision_reason: "This skill has since learned the rule from its own drafts.",
-    rule_key: null,
-  } as const;
-  for (const id of ids) {
-    await commitUnlessTaken(db, [
-      decideOnce(db, `proposal:${id}`),
-      db.update(proposals).set(decision).where(eq(proposals.id, id)),
-    ]);
-  }
 }

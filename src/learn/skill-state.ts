@@ -1,11 +1,14 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, inArray } from "drizzle-orm";
 import { proposals } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
+import { type Condition, splitCondition } from "../skills/conditions.ts";
 import type { Risk } from "../skills/gate.ts";
 import { findLiveLayers, type LiveLayer, layerName } from "../skills/layers.ts";
 import { startingText } from "../skills/proposals/apply.ts";
+import { bareRule } from "../skills/rule-lines.ts";
 import { listRules, type Rule } from "../skills/rules.ts";
 import { readSettings, type SkillSettings } from "../skills/settings.ts";
+import { splitLines } from "../text/lines.ts";
 
 /** A skill as a learn job reads it. */
 export interface SkillState {
@@ -17,18 +20,30 @@ export interface SkillState {
   weakIds: string[];
   /** The proposals that wait because only other skills have learned their rule. */
   suggestedIds: string[];
+  /** The tags that a person has approved a rule for, or has written into a line. */
+  approvedTags: Condition[];
 }
 
 export async function readSkill(services: Services, name: string): Promise<SkillState> {
-  const [layers, settings, rules, waiting] = await Promise.all([
+  const [layers, settings, rules, offers] = await Promise.all([
     findLiveLayers(services, name),
     readSettings(services, name),
     listRules(services, name),
     services.db
-      .select({ id: proposals.id, reasons: proposals.reasons })
+      .select({ id: proposals.id, reasons: proposals.reasons, status: proposals.status })
       .from(proposals)
-      .where(and(eq(proposals.skill, name), eq(proposals.status, "pending"))),
+      .where(and(eq(proposals.skill, name), inArray(proposals.status, ["pending", "approved"]))),
   ]);
+  const [waiting, approved] = ["pending", "approved"].map((status) =>
+    offers.filter((offer) => offer.status === status),
+  ) as [typeof offers, typeof offers];
+  const proposedLines = new Set(rules.flatMap(({ origin, text }) => (origin ? text : [])));
+  const approvedLines = [
+    ...rules.flatMap(({ origin, text }) => (approved.some(({ id }) => id === origin?.proposal_id) ? text : [])),
+    ...layers.flatMap(({ content }) =>
+      splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(bareRule(line))),
+    ),
+  ];
   const waitingFor = (reason: string): string[] =>
     waiting.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
   return {
@@ -38,6 +53,7 @@ export async function readSkill(services: Services, name: string): Promise<Skill
     rules,
     weakIds: waitingFor("low_frequency"),
     suggestedIds: waitingFor("other_skills"),
+    approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
   };
 }
 

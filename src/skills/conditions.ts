@@ -1,6 +1,3 @@
-import { alreadySays } from "./gate.ts";
-import { promptOf } from "./skill-file.ts";
-
 /** A context tag that a rule is tied to. */
 export interface Condition {
   key: string;
@@ -44,13 +41,4 @@ export function inContext(text: string, context: Record<string, string>): string
 /** The text that a rule with this condition would stand in. */
 export function underCondition(text: string, condition: Condition | null): string {
   return condition ? inContext(text, { [condition.key]: condition.value }) : text;
-}
-
-/** Whether a line of the skill says this rule, and not just for some situation. */
-export function saysOutright(content: string, rule: string): boolean {
-  const lines = promptOf(content).split(/[\r\n]+/);
-  return alreadySays(
-    lines.filter((line) => !splitCondition(line).condition),
-    rule,
-  );
 }

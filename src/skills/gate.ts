@@ -1,12 +1,8 @@
-import { scanLines } from "./markdown-lines.ts";
-import { carriesDetails, copiesWords, MAX_COPIED_WORDS } from "./risks/borrowing.ts";
-import { addsInstruction, dictatesContent, repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
-import { bringsUnknownWord, changesName } from "./risks/names.ts";
-import { changesNegation } from "./risks/negation.ts";
-import { changesNumber } from "./risks/numbers.ts";
-import { swapsOpposites } from "./risks/opposites.ts";
+import { guidanceLines } from "./markdown-lines.ts";
+import { carriesDetails, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/borrowing.ts";
+import { repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
 import { payloadRisks } from "./risks/payload.ts";
-import { QUOTED, squash } from "./risks/phrases.ts";
+import { fold } from "./risks/phrases.ts";
 import { type Edit, type Risk, risksOf } from "./risks/risk.ts";
 import { contradicts } from "./risks/stance.ts";
 import { learnedRules } from "./rule-lines.ts";
@@ -44,48 +40,77 @@ export type Basis =
 export const GATE_VERSION = 2;
 export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
-const MAX_LEARNED_RULES = 20;
-const MAX_RULE_LENGTH = 300;
+export const MAX_LEARNED_RULES = 20;
+export const MAX_RULE_LENGTH = 300;
 const MAX_ADDED_LENGTH = 4000;
+const STEERS = "It carries an instruction or a statement, not just guidance on wording.";
 
-/** Decides whether a learned rule may enter a skill unasked. `content` holds the rules accepted earlier in the run. */
-export function gateRule(
-  rule: { rule: string; category: Category; applies: number; followed: number; edits: Edit[] },
-  skill: { content: string; autoApply: boolean; finals: string[] },
-): GateVerdict {
-  const { applies, followed, category, edits } = rule;
+const DOUBTS: Partial<Record<Basis, Risk>> = {
+  quoted: {
+    code: "meaning",
+    detail: "It rests on people's own words, and code cannot tell that it keeps the meaning.",
+  },
+  changes_amount: { code: "meaning", detail: "It has the writer say less or more, which can change what is said." },
+  model_doubted: {
+    code: "meaning",
+    detail: "A separate check found that it may change a fact, a promise, a condition or an obligation.",
+  },
+  model_unchecked: {
+    code: "unchecked",
+    detail: "A model wrote it, and no separate check found that it keeps the meaning.",
+  },
+  feedback: { code: "feedback", detail: "It rests on people's comments, not on their edits." },
+};
+const SAFE_BASES: Basis[] = ["closed_kind", "same_meaning", "model_checked"];
+export const AUTO_APPLY_OFF: Risk = { code: "auto_apply_off", detail: "This skill sends every change to a person." };
+
+export interface GatedRule {
+  rule: string;
+  category: Category;
+  basis: Basis;
+  applies: number;
+  followed: number;
+  edits: Edit[];
+}
+
+/**
+ * Tests a learned rule on its own. It is safe only on a basis that is known to keep the meaning: finding no risk is not
+ * enough. `sources` are the drafts and finals.
+ */
+export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
+  const { applies, followed, category, basis, edits } = rule;
   const frequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
   const text = rule.rule.trim();
+  const isFromCode = basis === "closed_kind" || basis === "same_meaning";
   return verdictOf([
     ...risksOf([
-      [!skill.autoApply, "auto_apply_off", "This skill sends every change to a person."],
       [
         !frequent,
         "low_frequency",
         `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
       ],
       [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
-      // The category may be a model's word.
-      [dictatesContent(text), "category", "It says what to write, not just how."],
-      [edits.some(changesNumber), "number", "An edit behind it changes a number."],
-      [edits.some((edit) => changesName(edit, skill.finals)), "name", "An edit behind it changes a name."],
-      [
-        edits.some((edit) => bringsUnknownWord(edit, text, skill.finals)),
-        "name",
-        "It brings in a word that is not common English, and may be a name.",
-      ],
-      [edits.some(changesNegation), "negation", "An edit behind it adds, drops or moves a negation."],
-      [edits.some(swapsOpposites), "meaning", "An edit behind it swaps a word for one that states something else."],
-      [edits.some(addsInstruction), "instruction", "An edit behind it adds an instruction, or brings up a secret."],
+      [!isFromCode && edits.some(swapsFigure), "number", "An edit behind it changes a number."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
         "not_one_line",
         "It is not one short line.",
       ],
     ]),
-    ...roomRisks(skill.content),
-    ...risksIn(text, withoutDraftPhrases(text, edits), { content: skill.content, sources: skill.finals }),
+    ...(SAFE_BASES.includes(basis) ? [] : [DOUBTS[basis] ?? (DOUBTS.quoted as Risk)]),
+    ...(basis === "model_checked"
+      ? [
+          ...risksOf([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
+          ...textRisks(text, skill),
+        ]
+      : [...payloadRisks(text), ...risksOf([[steersModel(text), "instruction", STEERS]])]),
   ]);
+}
+
+/** Whether an edit puts one figure in the place of another. */
+function swapsFigure({ before, after }: Edit): boolean {
+  const [was, is] = [before, after].map((text) => new Set(fold(text).match(/\p{Nd}+/gu))) as [Set<string>, Set<string>];
+  return !was.isSubsetOf(is) && !is.isSubsetOf(was);
 }
 
 /** Whether one more learned rule would be too many. */
@@ -94,40 +119,28 @@ export function roomRisks(content: string): Risk[] {
   return risksOf([[isFull, "too_many_rules", `The skill already has ${MAX_LEARNED_RULES} learned rules.`]]);
 }
 
-/** The tests of the text alone. `sources` are other people's words: finals, or the inputs of cases. */
-export function textRisks(added: string, against: { content: string; sources: string[] }): Risk[] {
-  return risksIn(added, added, against);
-}
-
 /** Safe means that there is no reason to ask. Each kind of reason is given once. */
 export function verdictOf(risks: Risk[]): GateVerdict {
   const reasons = risks.filter((risk, at) => risks.findIndex(({ code }) => code === risk.code) === at);
   return { classification: reasons.length > 0 ? "risky" : "safe", reasons };
 }
 
-function risksIn(
-  added: string,
-  borrowed: string,
-  { content, sources }: { content: string; sources: string[] },
-): Risk[] {
+/** The tests of a text that a model wrote. `sources` are other people's words: drafts, finals, or the inputs of cases. */
+export function textRisks(added: string, { content, sources }: { content: string; sources: string[] }): Risk[] {
   if (added.length > MAX_ADDED_LENGTH) {
     return [{ code: "too_long", detail: `It adds more than ${MAX_ADDED_LENGTH} characters.` }];
   }
-  const standing = scanLines(promptOf(content)).lines.flatMap(({ text, quoted }) => (quoted ? [] : text));
+  const standing = guidanceLines(promptOf(content));
   return [
     ...payloadRisks(added),
     ...risksOf([
       [
-        copiesWords(borrowed, sources),
+        copiesWords(added, sources),
         "copied",
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
       [carriesDetails(added, content, sources), "details", "It carries a name or a figure from people's texts."],
-      [
-        steersModel(added) || repeatsTypedSentence(borrowed, sources),
-        "instruction",
-        "It carries an instruction or a statement, not just guidance on wording.",
-      ],
+      [steersModel(added) || repeatsTypedSentence(added, sources), "instruction", STEERS],
       [
         added.split(/[\r\n]+/).some((line) => contradicts(standing, line)),
         "contradiction",
@@ -135,12 +148,4 @@ function risksIn(
       ],
     ]),
   ];
-}
-
-/** A phrase that people take out of drafts is the model's own, even if a few finals still hold it. */
-function withoutDraftPhrases(rule: string, edits: Edit[]): string {
-  const takenOut = (phrase: string): boolean =>
-    edits.length > 0 &&
-    edits.every(({ before, after }) => squash(before).includes(phrase) && !squash(after).includes(phrase));
-  return rule.replace(QUOTED, (quoted) => (takenOut(squash(quoted)) ? '"…"' : quoted));
 }

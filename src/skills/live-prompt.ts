@@ -1,5 +1,8 @@
 import { BriefCache } from "../db/cache.ts";
 import type { Services } from "../services.ts";
+import type { Stance } from "./conflicts.ts";
+import { splitLayerName } from "./layers.ts";
+import { findStances } from "./overrides.ts";
 import { promptOf } from "./skill-file.ts";
 import { findRunningTrial, type Trial } from "./trial-state.ts";
 import { findLive, requireVersion, type Version } from "./versions.ts";
@@ -12,6 +15,8 @@ export interface Prompt {
 export interface LivePrompt extends Prompt {
   /** The running trial, with the prompts of its control and its candidate. */
   trial?: Trial & { arms: [Prompt, Prompt] };
+  /** For a layer, what its learned rules ask for. */
+  stances?: Map<string, Stance>;
 }
 
 const cache = new BriefCache<LivePrompt | null>();
@@ -24,6 +29,7 @@ function toPrompt({ content, version }: Version): Prompt {
 export async function findLivePrompt(services: Services, name: string): Promise<LivePrompt | undefined> {
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
     const live = await findLive(services, name);
+    if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
     // Read second: a person's version ends the trial in its own batch, so it is never seen beside that trial.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;

@@ -42,6 +42,16 @@ export function scanLines(body: string): { lines: Line[]; unclosed: string | und
   return { lines, unclosed: open && " ".repeat(open.indent) + open.closer };
 }
 
+/** The lines that guide a writer: those outside code, comments and `<example>` blocks. */
+export function guidanceLines(body: string): string[] {
+  let inExample = false;
+  return scanLines(body).lines.flatMap(({ text, quoted }) => {
+    const isExample = inExample || /^\s*<example\b/i.test(text);
+    inExample = isExample && !/<\/example>/i.test(text);
+    return quoted || isExample ? [] : text;
+  });
+}
+
 /** The line end that most of a file uses. */
 export function lineEndOf(content: string): string {
   const ends = Map.groupBy(content.match(LINE_END) ?? [], (end) => end);

@@ -19,7 +19,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const { head, body } = splitSkill(content);
   const { lines, unclosed } = scanLines(body);
   const eol = lineEndOf(content);
-  const text = `${rule.replace(/[\s\u0085]+/g, " ").trim()} (auto: ${options.date})`;
+  const text = stamped(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
   const place = placeIn(lines);
   if (place) {
     const item = LIST_ITEM.exec(place.model.text);
@@ -45,6 +45,11 @@ export function removeLearnedRule(content: string, rule: string): string {
   if (!line) return content;
   const [above, below] = [body.slice(0, line.end - line.text.length), body.slice(line.end)];
   return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
+}
+
+/** A rule with its date, as it stands on its line. */
+export function stamped(rule: string, date: string): string {
+  return `${rule} (auto: ${date})`;
 }
 
 /** A rule as a person typed it, or copied it from a diff, without the marker and the date that code writes. */

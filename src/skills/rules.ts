@@ -1,10 +1,12 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
+import { positionIn } from "../db/page.ts";
 import { proposals, removedRules } from "../db/schema/skills.ts";
 import type { Services } from "../services.ts";
+import { oneLine } from "../text/lines.ts";
 import type { Change } from "./change.ts";
 import { type Condition, splitCondition } from "./conditions.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
-import { learnedRules } from "./rule-lines.ts";
+import { bareRule, learnedRules } from "./rule-lines.ts";
 
 /** How a rule has fared in the drafts that were written with it. */
 export interface RuleReview {
@@ -31,6 +33,8 @@ export interface Rule {
   condition: Condition | null;
   /** Names its habit. This and the fields below are null for a rule that came with the file, or was reworded in it. */
   key: string | null;
+  /** The habits of the miner's that the model put into this rule. */
+  merged_keys: string[];
   origin: {
     proposal_id: string;
     job_id: string | null;
@@ -44,7 +48,7 @@ export interface Rule {
   review: RuleReview | null;
 }
 
-const NO_ORIGIN = { key: null, origin: null, habit: null, check: null, review: null };
+const NO_ORIGIN = { key: null, merged_keys: [], origin: null, habit: null, check: null, review: null };
 
 /**
  * Every rule that a skill and its layers have, or were offered. The text decides what stands, so a rule that a person
@@ -53,23 +57,31 @@ const NO_ORIGIN = { key: null, origin: null, habit: null, check: null, review: n
 export async function listRules(services: Services, skill: string): Promise<Rule[]> {
   const { db } = services;
   const { id, layer, status, job_id, version, decided_at, changes, review } = proposals;
-  const facts = sql`json_extract(${proposals.evidence}, '$.key', '$.figures', '$.habit', '$.check')`.mapWith(
-    JSON.parse,
-  );
+  const facts =
+    sql`json_extract(${proposals.evidence}, '$.key', '$.figures', '$.habit', '$.check', '$.merged_keys', '$.merged_rules')`.mapWith(
+      JSON.parse,
+    );
   const [offered, removed, texts] = await Promise.all([
     db
       .select({ id, layer, status, job_id, version, decided_at, changes, review, facts })
       .from(proposals)
-      .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key))),
+      .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key)))
+      .orderBy(positionIn(proposals)),
     db.select().from(removedRules).where(isSkillOrLayer(removedRules.skill, skill)),
     findLiveLayers(services, skill),
   ]);
 
   const placeOf = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
   const proposed = offered.map((row) => {
-    const [key, figures, habit, check] = row.facts;
+    const [key, figures, habit, check, merged_keys, merged] = row.facts;
+    const [change] = row.changes as Change[];
+    const text = bareRule(change?.new_text ?? "");
+    const content = texts.find((live) => live.layer === row.layer)?.content ?? "";
+    // A line of the owner's that was changed has no date to find it by.
+    const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
-      ...{ layer: row.layer, text: (row.changes as Change[])[0]?.new_text ?? "", key, habit, check },
+      ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
+      ...{ isChangedLine, merged: (merged ?? []) as string[] },
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
       isOpen: row.status === "pending" || row.status === "held",
@@ -77,15 +89,23 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   });
   const standing = texts.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
   const gone = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
-  const stands = new Set(standing.map(({ layer, text }) => placeOf(layer, text)));
+  const stands = new Set(
+    [...standing, ...proposed.filter(({ isChangedLine }) => isChangedLine)].map(({ layer, text }) =>
+      placeOf(layer, text),
+    ),
+  );
+  // Newest first, since a merged rule may have been merged again.
+  for (const { layer, text, merged } of proposed.toReversed()) {
+    if (stands.has(placeOf(layer, text))) for (const part of merged) stands.add(placeOf(layer, part));
+  }
 
   // Two habits may be approved in the same words. Each keeps its entry, or the other would be raised again.
   const listed = new Set(proposed.map(({ layer, text }) => placeOf(layer, text)));
   const imported = new Map([...gone, ...standing].map((rule) => [placeOf(rule.layer, rule.text), rule]));
   const others = [...imported].flatMap(([place, rule]) =>
-    listed.has(place) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false },
+    listed.has(place) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isChangedLine: false, merged: [] },
   );
-  return [...others, ...proposed].map(({ isOpen, ...rule }) => ({
+  return [...others, ...proposed].map(({ isOpen, isChangedLine: _line, merged: _parts, ...rule }) => ({
     ...rule,
     condition: splitCondition(rule.text).condition,
     status: stands.has(placeOf(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",

@@ -1,5 +1,4 @@
 import { MIN_OCCURRENCES } from "../finding.ts";
-import { frameOf } from "./habits/frame.ts";
 import { memo } from "./memo.ts";
 import { tally } from "./observe.ts";
 import { type Change, holdersIn, type Pair, repeated } from "./pair.ts";
@@ -71,7 +70,7 @@ function restlessnessOf(pairs: Pair[]): number {
   );
   const formulas = (["greeting", "sign_off"] as const).map((kind) => {
     const changed = pairs
-      .map(({ draft, final }) => [frameOf(draft)[kind]?.formula, frameOf(final)[kind]?.formula])
+      .map(({ outline: { draft, final } }) => [draft[kind]?.formula, final[kind]?.formula])
       .filter(([from, to]) => from !== to);
     const given = new Set(changed.map(([from]) => from));
     return changed.filter(([, to]) => given.has(to)).length / 2;

@@ -1,6 +1,6 @@
 import { align, type Gap, gapsOf } from "../../text/align.ts";
 import { alignKeepingMost } from "../../text/subsequence.ts";
-import { isMark, type Tokens } from "./tokens.ts";
+import { isMark, type Tokens, trimRange } from "./tokens.ts";
 
 const LONGEST_SLIDE = 40;
 
@@ -96,8 +96,8 @@ function sentenceStarts({ opens }: Tokens, from: number, to: number): number[] {
 
 /** A mark that became another mark is a change of its own. Marks that only went or came with words are set aside. */
 function splitMarks(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
-  const [first, last] = wordRange(draft, gap.from, gap.to);
-  const [newFirst, newLast] = wordRange(final, gap.newFrom, gap.newTo);
+  const [first, last] = trimRange(draft.keys, gap.from, gap.to, isMark);
+  const [newFirst, newLast] = trimRange(final.keys, gap.newFrom, gap.newTo, isMark);
   if (first === last && newFirst === newLast) return [gap];
   const words = { from: first, to: last, newFrom: newFirst, newTo: newLast };
   // Marks that stand alone face the other side's closing marks, or else its opening ones.
@@ -109,11 +109,4 @@ function splitMarks(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   const standsAlone = (marks: Gap): boolean =>
     (first === last && marks.to > marks.from) || (newFirst === newLast && marks.newTo > marks.newFrom);
   return [lead, words, trail].filter((part) => part === words || isSwap(part) || standsAlone(part));
-}
-
-function wordRange({ keys }: Tokens, from: number, to: number): [number, number] {
-  let [first, last] = [from, to];
-  while (last > first && isMark(keys[last - 1] as string)) last--;
-  while (first < last && isMark(keys[first] as string)) first++;
-  return [first, last];
 }

@@ -1,17 +1,34 @@
 import type { Edit } from "../../skills/gate.ts";
 import type { Feature } from "./habits/catalogue.ts";
+import type { SentenceType } from "./habits/cuts.ts";
+import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
-/** A habit is plain data, so it can be stored and tested on any draft later. Phrases are token keys and spaces. */
+/**
+ * A habit is plain data, so it can be stored and tested on any draft later. Phrases are token keys and spaces.
+ * `undone` turns a habit round, to count the people who do the opposite.
+ */
 export type Habit =
+  /** Everything below the first line is cut. */
+  | { kind: "first_line"; undone?: boolean }
+  /** Sentences of one type are cut however they are worded, or those that begin with a phrase or mention one. */
+  | { kind: "cut"; by: "type"; value: SentenceType; undone?: boolean }
+  | { kind: "cut"; by: "opening" | "mention"; value: string; undone?: boolean }
+  /** A stock sentence gives way to another. */
+  | { kind: "rewrite"; from: string; to: string }
   | { kind: "replace"; from: string; to: string }
   | { kind: "drop"; phrase: string }
   | { kind: "add"; phrase: string }
   | { kind: "ending"; from: string; to: string }
+  /** Many small words and endings change together, as they do with a register that `Feature` does not have. */
+  | { kind: "register"; swaps: [from: string, to: string][] }
+  | { kind: "spelling"; to: "british" | "american" }
+  /** The first line's verb is put in the imperative. */
+  | { kind: "imperative"; undone?: boolean }
   /** Without `from` the feature is brought in, and without `to` it is removed, or only thinned out. */
   | { kind: "feature"; from?: Feature; to?: Feature; thinned?: true }
   /** An empty formula is none at all. Without `from`, every other formula gives way to `to`. */
-  | { kind: "greeting" | "sign_off"; from?: string; to: string }
+  | { kind: "greeting" | "sign_off"; from?: string; to: string; signature?: string }
   | { kind: "length"; of: "text" | "sentences"; direction: "shorter" | "longer"; factor: number };
 
 export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
@@ -23,7 +40,8 @@ export interface Sighting {
   places: number;
   /** It was made with nothing else changed around it, which a rewrite seldom does by accident. */
   clean: boolean;
-  /** What the habit accounts for in the draft and in the final. */
+  /** What the habit accounts for: whole sentences, and spans of the text that draft and final share. */
+  sentences: Sentence[];
   removed: Span[];
   added: Span[];
   edit: Edit;
@@ -32,7 +50,15 @@ export interface Sighting {
 }
 
 export function ignored(places = 1): Sighting {
-  return { followed: false, places, clean: false, removed: [], added: [], edit: { before: "", after: "" } };
+  return {
+    followed: false,
+    places,
+    clean: false,
+    sentences: [],
+    removed: [],
+    added: [],
+    edit: { before: "", after: "" },
+  };
 }
 
 export function followed(details: Partial<Sighting>): Sighting {
@@ -42,6 +68,16 @@ export function followed(details: Partial<Sighting>): Sighting {
 /** Names a habit by what it does, not by how strongly this week's drafts show it. */
 export function keyOf(habit: Habit): string {
   switch (habit.kind) {
+    case "first_line":
+    case "register":
+    case "imperative":
+      return habit.kind;
+    case "cut":
+      return `cut:${habit.by}:${habit.value}`;
+    case "spelling":
+      return `spelling:${habit.to}`;
+    case "rewrite":
+      return `replace:${habit.from}>${habit.to}`;
     case "replace":
     case "ending":
       return `${habit.kind}:${habit.from}>${habit.to}`;
@@ -52,7 +88,7 @@ export function keyOf(habit: Habit): string {
       return `feature:${habit.from ?? ""}>${habit.to ?? ""}`;
     case "greeting":
     case "sign_off":
-      return `${habit.kind}:${habit.to}`;
+      return `${habit.kind}:${habit.to}${habit.signature ? `|${habit.signature}` : ""}`;
     case "length":
       return `length:${habit.of}:${habit.direction}`;
   }
@@ -61,6 +97,15 @@ export function keyOf(habit: Habit): string {
 /** The habit that undoes this one. */
 export function reverseOf(habit: Habit): Habit {
   switch (habit.kind) {
+    case "first_line":
+    case "cut":
+    case "imperative":
+      return { ...habit, undone: !habit.undone };
+    case "register":
+      return { ...habit, swaps: habit.swaps.map(([from, to]) => [to, from]) };
+    case "spelling":
+      return { ...habit, to: habit.to === "british" ? "american" : "british" };
+    case "rewrite":
     case "replace":
     case "ending":
       return { ...habit, from: habit.to, to: habit.from };

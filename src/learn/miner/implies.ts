@@ -1,6 +1,9 @@
 import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/catalogue.ts";
-import { keysOf } from "./tokens.ts";
+import { isMark, isParticle, keysOf } from "./tokens.ts";
+
+/** As long as the pronouns of most languages get. */
+const SMALL_WORD = /^\p{LC}{1,6}$/u;
 
 /** What holds the items of a series or the clauses of a sentence together. */
 const GLUE =
@@ -14,13 +17,11 @@ const COMPANIONS: Partial<Record<Feature, RegExp>> = {
   korean_formal: /니[다까]$|십시오$/,
   korean_polite: /[요죠]$/,
   japanese_polite: /です|ます|まし|ませ|でし|ください/,
-  german_sie: /^(?:sie|ihnen|ihr(?:e[mnrs]?)?)$/,
-  german_du: /^(?:du|dich|dir|dein(?:e[mnrs]?)?)$|st$/,
-  french_vous: /^(?:vous|votre|vos)$|ez$/,
 };
 
 /** Whether a rule for one habit leaves nothing for a rule for the other to say, even where their edits differ. */
 export function implies(habit: Habit, other: Habit): boolean {
+  if (habit.kind === "first_line") return ["greeting", "sign_off"].includes(other.kind);
   if (habit.kind === "feature") {
     const features = [habit.from, habit.to].filter((feature) => feature !== undefined);
     return features.some((feature) => covers(feature, other));
@@ -43,9 +44,28 @@ function covers(feature: Feature, other: Habit): boolean {
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
   const [from, to] = sidesOf(other);
   if (feature === "list") return isGlue(other);
+  if (/^(?:german|french)_/.test(feature)) return isGrammatical(other);
   // A companion on both sides, as in "고객님" for "회원님", is no part of the change.
   const hasCompanion = (keys: string[]): boolean => keys.some((key) => COMPANIONS[feature]?.test(key));
   return hasCompanion(from) !== hasCompanion(to);
+}
+
+/** Whether a habit only swaps or drops small words, or changes endings, as a change of register does all over a text. */
+export function isGrammatical(habit: Habit): boolean {
+  if (habit.kind === "ending") return true;
+  if (habit.kind !== "replace" && habit.kind !== "drop") return false;
+  const [from, to] = sidesOf(habit).map((keys) => keys.filter((key) => !isMark(key))) as [string[], string[]];
+  const isSmall = (key: string): boolean => isParticle(key) || SMALL_WORD.test(key);
+  const hasForm = (key: string, others: string[]): boolean =>
+    isSmall(key) || others.some((other) => sharedStart(key, other) >= Math.min(4, key.length / 2));
+  return from.length > 0 && from.every((key) => hasForm(key, to)) && to.every((key) => hasForm(key, from));
+}
+
+function sharedStart(one: string, other: string): number {
+  const [a, b] = [one, other].map((word) => word.normalize("NFD").replace(/\p{M}/gu, "")) as [string, string];
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
 }
 
 /** Whether a habit only moves joining words and marks, as making a list or splitting a sentence does anyway. */
@@ -55,8 +75,12 @@ export function isGlue(habit: Habit): boolean {
 }
 
 function sidesOf(habit: Habit): [from: string[], to: string[]] {
-  if (habit.kind === "feature" || habit.kind === "length") return [[], []];
-  return "phrase" in habit ? [keysOf(habit.phrase), []] : [keysOf(habit.from ?? ""), keysOf(habit.to)];
+  if (habit.kind === "drop" || habit.kind === "add") return [keysOf(habit.phrase), []];
+  return habit.kind === "replace" || habit.kind === "ending" ? [keysOf(habit.from), keysOf(habit.to)] : [[], []];
+}
+
+export function isRegister(habit: Habit): boolean {
+  return habit.kind === "register" || (habit.kind === "feature" && familyOf(habit.to) !== habit.to);
 }
 
 /** Each language has one register. */

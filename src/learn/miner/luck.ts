@@ -1,8 +1,11 @@
 import { chanceOfAtLeast } from "../../stats/chance.ts";
+import { mean } from "../../stats/summary.ts";
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { type Background, type Churn, churnOf } from "./background.ts";
 import { reverseOf } from "./habit.ts";
-import { type Seen, type Tally, tally } from "./observe.ts";
+import { typesOf } from "./habits/cuts.ts";
+import { cutsSentences, type Seen, type Tally, tally } from "./observe.ts";
+import { isUnmatched } from "./outline.ts";
 import type { Pair } from "./pair.ts";
 import { keysOf, type Span } from "./tokens.ts";
 
@@ -36,6 +39,7 @@ interface Test {
  */
 export function beatsChance(counted: Tally, pairs: Pair[], background: Background): boolean {
   const trials = counted.offered.filter(({ pair }) => background.independent.has(pair));
+  if (cutsSentences(counted)) return beatsOtherCuts(counted, trials, background) && outweighsUndoing(counted, pairs);
   const churns = trials.map((seen) => otherChurn(seen, background));
   const offering = new Set(trials.map(({ pair }) => pair));
   const pooled = churns.reduce(sum, churnOf(0, []));
@@ -51,6 +55,25 @@ export function beatsChance(counted: Tally, pairs: Pair[], background: Backgroun
     const isRare = hits >= MIN_OCCURRENCES && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
     return isRare && outweighsUndoing(counted, pairs);
   });
+}
+
+/** Whether a kind of sentence is cut more often than the sentences around it, courtesies aside. */
+function beatsOtherCuts({ habit }: Tally, trials: Seen[], { vocabulary }: Background): boolean {
+  const others = trials.map(({ pair, sentences }) => {
+    const rest = pair.outline.draft.sentences.filter(
+      (other) => !sentences.includes(other) && typesOf(other).length === 0,
+    );
+    return { cut: rest.filter(isUnmatched).length, of: rest.length };
+  });
+  const usual = mean(others.map(({ cut, of }) => cut / Math.max(1, of)));
+  const isListed = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
+  const chances = others.map(({ cut, of }) => {
+    const share = (cut + 2 * usual) / (of + 2);
+    return Math.max(LEAST_CHANCE, isListed ? share : 1 - (1 - Math.max(usual, share)) ** UNEVENNESS);
+  });
+  const hits = trials.filter(({ clean }) => clean).length;
+  const tried = isListed ? FIXED_PATTERNS : 2 * vocabulary;
+  return hits >= MIN_OCCURRENCES && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
 }
 
 /** People who change A to B about as readily as B to A have no habit, only variety. */
@@ -78,6 +101,9 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
     tried: FIXED_PATTERNS,
   });
   switch (habit.kind) {
+    case "rewrite":
+      // A whole sentence never comes out the same three times by accident.
+      return [fixed("clean", 0)];
     case "replace": {
       const fresh = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
       if (fresh.length === 0) return [cut];
@@ -106,6 +132,9 @@ function testsFor({ habit, shown }: Tally, background: Background): Test[] {
         Math.max(LEAST_CHANCE / length, rate(churn.added, churn) * TYPICAL_TOKENS * same);
       return [{ counts: length > 2 ? "followed" : "clean", chance, tried: phrases }];
     }
+    case "spelling":
+    case "imperative":
+      return [fixed("followed", 1 / 3)];
     case "ending":
       return [{ ...fixed("followed", 1 / 2), tried: 10 * FIXED_PATTERNS }];
     case "length":

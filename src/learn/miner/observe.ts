@@ -1,10 +1,13 @@
 import type { Example } from "../finding.ts";
 import type { Habit, Sighting } from "./habit.ts";
+import { sightCut, sightFirstLine } from "./habits/cuts.ts";
 import { sightEnding } from "./habits/endings.ts";
 import { sightFeature } from "./habits/features.ts";
 import { sightFormula } from "./habits/formulas.ts";
 import { sightLength } from "./habits/length.ts";
 import { sightAdd, sightDrop, sightReplace } from "./habits/phrases.ts";
+import { sightRewrite } from "./habits/rewrites.ts";
+import { sightImperative, sightRegister, sightSpelling } from "./habits/word-forms.ts";
 import { type Pair, toPair } from "./pair.ts";
 
 export type Outcome = "followed" | "ignored" | "not_offered";
@@ -16,9 +19,27 @@ export function observe(habit: Habit, example: Example): Outcome {
   return sighting.followed ? "followed" : "ignored";
 }
 
-/** The same with its evidence, or nothing if the draft gave no occasion for the habit. */
+/** Whether a text on its own goes against a habit. Undefined where only an edit can show that, as with length. */
+export function breaks(habit: Habit, text: string): boolean | undefined {
+  const needsAnEdit = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
+  return needsAnEdit ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_offered";
+}
+
+/** A habit in one draft with its evidence, or nothing if the draft gave no occasion for it. */
 export function sight(habit: Habit, pair: Pair): Sighting | undefined {
   switch (habit.kind) {
+    case "first_line":
+      return sightFirstLine(habit, pair);
+    case "cut":
+      return sightCut(habit, pair);
+    case "rewrite":
+      return sightRewrite(habit, pair);
+    case "register":
+      return sightRegister(habit, pair);
+    case "spelling":
+      return sightSpelling(habit, pair);
+    case "imperative":
+      return sightImperative(habit, pair);
     case "replace":
       return sightReplace(habit, pair);
     case "drop":
@@ -59,4 +80,17 @@ export function tally(habit: Habit, pairs: Pair[]): Tally {
 
 export function frequencyOf({ offered, shown }: Tally): number {
   return shown.length / Math.max(1, offered.length);
+}
+
+export function isMostly({ shown }: Pick<Tally, "shown">, holds: (seen: Seen) => boolean): boolean {
+  return shown.filter(holds).length * 2 > shown.length;
+}
+
+export function cutsSentences(counted: Tally): boolean {
+  const { kind } = counted.habit;
+  return (
+    kind === "cut" ||
+    kind === "first_line" ||
+    (kind === "drop" && isMostly(counted, ({ sentences }) => sentences.length > 0))
+  );
 }

@@ -2,7 +2,8 @@ import type { Gap } from "../../text/align.ts";
 import type { Example } from "../finding.ts";
 import { findChanges } from "./changes.ts";
 import { memo } from "./memo.ts";
-import { phraseAt, type Tokens, tokenize } from "./tokens.ts";
+import { compareOutlines, type Outline } from "./outline.ts";
+import { phraseAt, type Tokens } from "./tokens.ts";
 
 export interface Change extends Gap {
   /** The phrases on each side, either of which may be empty. */
@@ -10,9 +11,13 @@ export interface Change extends Gap {
   after: string;
 }
 
-/** An example with its texts cut into tokens and compared. */
+/**
+ * An example, compared at two levels. `outline` has its frame and the sentences that were cut or added. The tokens and
+ * their changes cover only the sentences that both texts have, so nothing that went with a sentence passes for a habit.
+ */
 export interface Pair {
   id: string;
+  outline: Outline;
   draft: Tokens;
   final: Tokens;
   changes: Change[];
@@ -22,8 +27,8 @@ export interface Pair {
 }
 
 export const toPair = memo((example: Example): Pair => {
-  const draft = tokenize(example.draft);
-  const final = example.final === example.draft ? draft : tokenize(example.final);
+  const { outline, shared } = compareOutlines(example.draft, example.final);
+  const [draft, final] = shared;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
   const removedBy = new Array<Change | undefined>(draft.keys.length).fill(undefined);
   const addedBy = new Array<Change | undefined>(final.keys.length).fill(undefined);
@@ -31,7 +36,7 @@ export const toPair = memo((example: Example): Pair => {
     removedBy.fill(change, change.from, change.to);
     addedBy.fill(change, change.newFrom, change.newTo);
   }
-  return { id: example.id, draft, final, changes, removedBy, addedBy };
+  return { id: example.id, outline, draft, final, changes, removedBy, addedBy };
 });
 
 export function toChange({ draft, final }: Pick<Pair, "draft" | "final">, { from, to, newFrom, newTo }: Gap): Change {

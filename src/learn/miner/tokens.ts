@@ -1,3 +1,4 @@
+import { FUNCTION_WORDS } from "../../skills/risks/phrases.ts";
 import { splitWords, UNSPACED } from "../../text/words.ts";
 
 /** Character offsets: the first, and one past the last. */
@@ -32,6 +33,7 @@ const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
 const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
+const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
 const SAME_KEY = new Map(
   "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
@@ -58,14 +60,27 @@ export function tokenize(text: string): Tokens {
       add(`+${SAME_KEY.get(particle) ?? particle}`, index + stem.length, particle.length);
     } else if (unspaced) {
       let start = index;
-      for (const word of splitWords(token)) {
-        add(word, start, word.length);
+      for (const word of wholeWords(token)) {
+        add(start > index && JAPANESE_PARTICLE.test(word) ? `+${word}` : word, start, word.length);
         start += word.length;
       }
     } else add(keyOf(token), index, token.length);
   }
   tokens.opens.push(true);
   return tokens;
+}
+
+/** The segmenter cuts Japanese verb endings into syllables. They are joined again, so that no rule quotes half a word. */
+function wholeWords(run: string): string[] {
+  const words: string[] = [];
+  for (const piece of splitWords(run)) {
+    const last = words.at(-1) ?? "";
+    const isEnding =
+      /^[ぁ-ん]+$/.test(piece) && /[ぁ-ん]$|^[おご]?\p{sc=Han}$/u.test(last) && !/^[をおご]$/.test(piece);
+    if ((isEnding && last !== "を") || /^[おご]$/.test(last)) words[words.length - 1] += piece;
+    else words.push(piece);
+  }
+  return words;
 }
 
 function keyOf(token: string): string {
@@ -78,6 +93,33 @@ function keyOf(token: string): string {
 export const isWord = (key: string): boolean => WORD.test(key);
 export const isParticle = (key: string): boolean => key.length > 1 && key.startsWith("+");
 export const isMark = (key: string): boolean => !isWord(key) && !isParticle(key);
+
+/** Articles, prepositions, particles and marks. Outside English they are told by their shortness. */
+export function isGrammar(key: string): boolean {
+  return (
+    !isWord(key) ||
+    FUNCTION_WORDS.has(key.replace(/'.*/, "")) ||
+    /^(?:\p{Ll}{1,3}|[ぁ-ん]+|[\p{sc=Han}가-힣])$/u.test(key)
+  );
+}
+
+/** What a word's inflected forms share, roughly. */
+export function stemOf(key: string): string {
+  return /^[가-힣]/.test(key)
+    ? key.slice(0, 2)
+    : key
+        .toLowerCase()
+        .slice(0, 5)
+        .replace(/(?<=.{3})s$/, "");
+}
+
+/** Keys `from` up to `to`, without those at either end that `isLoose` holds for. */
+export function trimRange(keys: string[], from: number, to: number, isLoose: (key: string) => boolean): Span {
+  let [first, last] = [from, to];
+  while (last > first && isLoose(keys[last - 1] as string)) last--;
+  while (first < last && isLoose(keys[first] as string)) first++;
+  return [first, last];
+}
 
 /** Tokens `from` up to `to` as one comparable string. */
 export function phraseAt(tokens: Tokens, from: number, to: number): string {

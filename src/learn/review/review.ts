@@ -2,10 +2,13 @@ import { and, eq, sql } from "drizzle-orm";
 import { commit } from "../../db/client.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import type { Job } from "../../runner/job.ts";
+import type { Services } from "../../services.ts";
+import type { Change } from "../../skills/change.ts";
 import { roomRisks, verdictOf } from "../../skills/gate.ts";
 import { applyToday } from "../../skills/proposals/apply.ts";
-import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
-import { learnedRules } from "../../skills/rule-lines.ts";
+import type { Proposal } from "../../skills/proposals/proposal.ts";
+import { submitProposals } from "../../skills/proposals/submit.ts";
+import { learnedRules, stamped } from "../../skills/rule-lines.ts";
 import type { RuleReview } from "../../skills/rules.ts";
 import { stableId } from "../../text/hash.ts";
 import { timestamp } from "../../time.ts";
@@ -56,27 +59,43 @@ export async function reviewRules(
     const isSpent = review.verdict === "stale" || review.verdict === "undone";
     if (!isDue || !isSpent || waiting.some((other) => other.rule === origin.proposal_id)) continue;
 
-    const removal = await removalOf(rule, textOf(skill, layer));
-    if (!applyToday(textOf(skill, layer), removal.changes, skill.settings).ok) continue;
-    const base_version = versionOf(skill, layer);
-    const stored = await submitProposals(
-      job,
-      { skill: skill.name, layer, source: SOURCE, job_id: job.id, base_version },
-      [removal],
-    );
-    made.push(...stored.flatMap(({ id, job_id }) => (job_id === job.id ? [id] : [])));
+    const removal = await proposeRemoval(job, skill, rule, {
+      id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
+      summary: `Remove a rule that is ${review.verdict === "undone" ? "being undone" : "stale"}: ${rule.text}`,
+      reasons: [],
+      evidence: { figures: describeReview(review), review },
+      job_id: job.id,
+    });
+    if (removal?.job_id === job.id) made.push(removal.id);
   }
   return made;
 }
 
-async function removalOf({ text, origin, review }: Reviewed, content: string): Promise<NewProposal> {
-  const date = learnedRules(content).find((rule) => rule.text === text)?.date;
-  const summary = `Remove a rule that is ${review.verdict === "undone" ? "being undone" : "stale"}: ${text}`;
-  return {
-    id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
-    summary,
-    changes: [{ kind: "delete_rule", description: summary, old_text: `${text} (auto: ${date})`, new_text: "" }],
-    verdict: verdictOf([REMOVES]),
-    evidence: { figures: describeReview(review), review, rule_proposal_id: origin.proposal_id },
-  };
+/** Asks a person about taking a rule out, unless it has no line of its own any more. */
+export async function proposeRemoval(
+  services: Services,
+  skill: SkillState,
+  { text, layer, origin }: StandingRule,
+  { id, summary, reasons, evidence, job_id }: Pick<Proposal, "id" | "summary" | "reasons" | "evidence" | "job_id">,
+): Promise<Proposal | undefined> {
+  const content = textOf(skill, layer);
+  const date = learnedRules(content).find((rule) => rule.text === text)?.date ?? "";
+  const changes: Change[] = [
+    { kind: "delete_rule", description: summary, old_text: stamped(text, date), new_text: "" },
+  ];
+  if (!applyToday(content, changes, skill.settings).ok) return undefined;
+  const [stored] = await submitProposals(
+    services,
+    { skill: skill.name, layer, source: SOURCE, job_id, base_version: versionOf(skill, layer) },
+    [
+      {
+        id,
+        summary,
+        changes,
+        verdict: verdictOf([...reasons, REMOVES]),
+        evidence: { ...evidence, rule_proposal_id: origin.proposal_id },
+      },
+    ],
+  );
+  return stored;
 }

@@ -4,7 +4,7 @@ import type { Services } from "../../services.ts";
 import { stableId } from "../../text/hash.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { timestamp } from "../../time.ts";
-import { type Risk, verdictOf } from "../gate.ts";
+import { AUTO_APPLY_OFF, type Risk, verdictOf } from "../gate.ts";
 import { splitLayerName } from "../layers.ts";
 import type { Plan } from "../publish.ts";
 import type { SkillSettings } from "../settings.ts";
@@ -14,7 +14,6 @@ import { applyToday, startingText, versionSourceOf } from "./apply.ts";
 import { askAbout, tellOfApplied } from "./messages.ts";
 import type { Proposal } from "./proposal.ts";
 
-const AUTO_APPLY_OFF: Risk = { code: "auto_apply_off", detail: "This skill sends every change to a person." };
 const NO_ROOM: Risk = {
   code: "no_room",
   detail: `It does not fit the skill's text, or its limit of ${MAX_TEXT_BYTES / 1024} KB.`,

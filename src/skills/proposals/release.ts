@@ -5,8 +5,9 @@ import { proposals } from "../../db/schema/skills.ts";
 import { trials } from "../../db/schema/trials.ts";
 import { wakeCourier } from "../../notify/outbox.ts";
 import type { Services } from "../../services.ts";
-import { saysOutright, splitCondition, underCondition } from "../conditions.ts";
-import { type Risk, roomRisks, textRisks } from "../gate.ts";
+import { splitCondition, underCondition } from "../conditions.ts";
+import { conflictRisk, findConflicts, isStated, type Stance, stanceOfText } from "../conflicts.ts";
+import { type Risk, roomRisks } from "../gate.ts";
 import { layerName } from "../layers.ts";
 import { publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
@@ -19,6 +20,7 @@ import { CHANGED_MEANWHILE } from "./submit.ts";
 
 /** Counts a skill's own text as a layer. At about eight queries each, this leaves an invocation half of D1's 1,000. */
 const LAYERS_AT_ONCE = 50;
+const FIRST_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_SAID: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
 
 /**
@@ -72,12 +74,15 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
 }
 
 /** A learned rule is tested again against today's text. Any other change was measured on a text that must still stand. */
-function risksNow({ changes, base_version }: Proposal, live: Version | undefined, whole: string): Risk[] {
+function risksNow(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
+  const { changes, base_version, evidence, gate_version, source } = proposal;
+  if (source === "learn" && gate_version === null) return [FIRST_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [CHANGED_MEANWHILE];
     const { bare, condition } = splitCondition(new_text);
-    const content = underCondition(whole, condition);
-    const isSaid = saysOutright(content, bare);
-    return [...textRisks(bare, { content, sources: [] }), ...roomRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
+    const stance = (evidence.stance as Stance | undefined) ?? stanceOfText(bare);
+    const conflicts = findConflicts(whole, stance, { condition });
+    const isSaid = isStated(underCondition(whole, condition), bare, stance);
+    return [...conflicts.map(conflictRisk), ...roomRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
   });
 }

@@ -22,6 +22,13 @@ export function copiesWords(text: string, sources: string[]): boolean {
   return quotedPhrases(text).flatMap(runsIn).some(copied) || runsIn(text).filter(telling).some(copied);
 }
 
+/** Whether a text has a phrase in quotation marks, however short, that stands in a source. */
+export function quotesFrom(text: string, sources: string[]): boolean {
+  return quotedPhrases(text).some(
+    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && lettersOf(sources).includes(squash(phrase)),
+  );
+}
+
 /** Whether a text takes from the sources a name or a figure that the skill does not have yet. */
 export function carriesDetails(text: string, skill: string, sources: string[]): boolean {
   const names = namesIn(text, sources).filter((name) => !TERMS.has(name));

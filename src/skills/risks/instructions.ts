@@ -1,7 +1,6 @@
 import { countWords } from "../../text/words.ts";
 import { COURTESIES } from "./common-words.ts";
-import { FUNCTION_WORDS, fold, oncePerList, plainWords, QUOTED, quotedPhrases, squash, wordSet } from "./phrases.ts";
-import type { Edit } from "./risk.ts";
+import { FUNCTION_WORDS, fold, oncePerList, plainWords, quotedPhrases, squash, wordSet } from "./phrases.ts";
 
 /** Up to a few words, within one sentence. */
 const THEN = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
@@ -29,18 +28,6 @@ const ORDER = new RegExp(
   ].join("|"),
   "u",
 );
-/** Verbs whose object is what a text says, not how. */
-const SAYING = new RegExp(
-  [
-    String.raw`\b(?:tell|inform|remind|(?:re)?assure|warn|notify|advise)${THEN}(?:that|about|to|of|we|they|their)\b`,
-    String.raw`\b(?:say|state|explain|note|add|confirm|stress|point out|let(?: \w+){1,2} know) (?:that|we|our|they)\b`,
-    String.raw`\b(?:mention|recommend|promise|guarantee|promote|advertise|upsell|admit|deny|blame|disclose)\b`,
-    "[라다]고 (?:안내|말|알[리려린]|설명|답)|(?:언급|추천|약속|보장|홍보|권유)[하한할해]",
-  ].join("|"),
-  "u",
-);
-const SECRET =
-  /\b(?:pass(?:word|code|phrase|wort)s?|pin|cvv|credentials|api keys?|card (?:numbers?|details)|social security)\b|비밀번호|인증 ?번호|주민(?:등록)?번호|密码|パスワード/;
 /** All that a whole sentence may be made of and still be only a courtesy. */
 const PLEASANT = wordSet(`
   have has great nice wonderful lovely fantastic week weekend one rest talk speak chat soon see then next time until
@@ -65,22 +52,6 @@ const sentencesIn = oncePerList((texts) => {
 export function steersModel(text: string): boolean {
   const plain = fold(text).replace(/[ \t_*]+/g, " ");
   return STEERING.some((pattern) => pattern.test(plain));
-}
-
-/** Whether a rule, outside the phrases that it quotes, tells the writer what to say. */
-export function dictatesContent(rule: string): boolean {
-  return SAYING.test(fold(rule.replace(QUOTED, "…")));
-}
-
-/** Whether an edit writes in an order, in place of a word or two or of nothing, or brings up a secret. */
-export function addsInstruction({ before, after }: Edit): boolean {
-  const gains = (test: (text: string) => boolean): boolean => test(after) && !test(before);
-  const isLonger = countWords(after) >= countWords(before) + 2;
-  return (
-    gains(steersModel) ||
-    gains((text) => SECRET.test(fold(text))) ||
-    (isLonger && gains((text) => ORDER.test(fold(text).trim())))
-  );
 }
 
 /**

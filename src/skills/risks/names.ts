@@ -1,6 +1,5 @@
 import { COURTESIES, isEnglishWord } from "./common-words.ts";
-import { oncePerList, plainWords, squash, wordSet } from "./phrases.ts";
-import type { Edit } from "./risk.ts";
+import { oncePerList, wordSet } from "./phrases.ts";
 import { uncasedNamesIn } from "./uncased-names.ts";
 
 /** How the finals use their words. Capitals alone cannot tell "Acme" from "Dear" at the start of a passage. */
@@ -45,32 +44,6 @@ const usageIn = oncePerList((texts): Usage => {
   usage.language = languages.reduce((best, next) => (seen[next] > seen[best] ? next : best));
   return usage;
 });
-
-const latinWords = (text: string): string[] => plainWords(text).filter((word) => /^[a-z']+$/.test(word));
-const isKnown = (word: string): boolean => word.length < 3 || isEnglishWord(word) || COURTESIES.has(word);
-
-/** Names and jargon are a small part of English prose. In any other language, most longer words are unknown. */
-const isEnglish = oncePerList((texts) => {
-  const words = texts.flatMap((text) => plainWords(text.slice(0, 1000))).filter((word) => word.length > 2);
-  return words.filter(isKnown).length > words.length * 0.6;
-});
-
-/** Whether one side of an edit names a person, firm, product, place or day that the other side does not. */
-export function changesName({ before, after }: Edit, finals: string[]): boolean {
-  const usage = usageIn(finals.length > 0 ? finals : [before, after]);
-  const lost = (from: string, to: string): boolean => !namesBy(from, usage).every(mentionedIn(to));
-  return lost(before, after) || lost(after, before);
-}
-
-/**
- * Whether a rule takes from an edit a word that no dictionary of common English has. That is all that tells a name
- * in lower case, such as "dhl". A new spelling of what stood there, as "login" is of "log in", is no new word.
- */
-export function bringsUnknownWord({ before, after }: Edit, rule: string, finals: string[]): boolean {
-  const inRule = new Set(plainWords(rule));
-  const isNew = (word: string): boolean => inRule.has(word) && !squash(before).includes(word);
-  return latinWords(after).some((word) => isNew(word) && !isKnown(word)) && isEnglish(finals);
-}
 
 /** The names in a text, folded. `sources` show how its words are normally written. */
 export function namesIn(text: string, sources: string[]): string[] {

@@ -6,7 +6,9 @@ import { QUOTED, quotedPhrases, squash } from "./phrases.ts";
 import { TOPICS } from "./topics.ts";
 
 /** A line of guidance, with what its heading or lead-in says of it. */
-interface Guideline {
+export interface Guideline {
+  /** The line as it is written. */
+  line: string;
   text: string;
   inherited: boolean | undefined;
 }
@@ -19,7 +21,7 @@ const END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|
 /** Whether a rule asks for the opposite of one of these lines. */
 export function contradicts(lines: string[], rule: string): boolean {
   const claims = claimsOf(rule);
-  return guidelinesIn(lines, rule).some(
+  return readFor(lines, rule).some(
     (line) =>
       claimsOf(line.text, line.inherited).some((held) => claims.some((claim) => clash(claim, held))) ||
       (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: false, overlap: 0.6 })),
@@ -37,7 +39,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
   const explained = clausesOf(rule).every((clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3);
   // People who still cut a third are not served by "Be brief", but one percentage is as good as another.
   const figure = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
-  return guidelinesIn(lines, rule).some((line) => {
+  return readFor(lines, rule).some((line) => {
     const held = claimsOf(line.text, line.inherited);
     if (held.some((other) => claims.some((claim) => clash(claim, other)))) return false;
     if (figure && !figure.test(line.text)) return false;
@@ -58,12 +60,12 @@ function essenceOf(claims: Claim[], rule: string): Claim[] {
   return swap ? claims.filter(({ subject }) => `instead of ${subject}` === swap.subject) : claims;
 }
 
-function clash(claim: Claim, held: Claim): boolean {
+export function clash(claim: Claim, held: Claim): boolean {
   if (claim.subject !== held.subject || claim.value === held.value) return false;
   return !(claim.value === "few" && held.value === "no") && !isVariantOf(claim.value, held.value);
 }
 
-function covers(held: Claim, claim: Claim): boolean {
+export function covers(held: Claim, claim: Claim): boolean {
   const isTopic = !/^(?:opening|closing)$/.test(claim.subject);
   return claim.subject === held.subject && !clash(claim, held) && held.whole && (claim.whole || !isTopic);
 }
@@ -92,9 +94,16 @@ function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolea
   return matched.length > 0 && (!options.agreeing || matched.length === own.length);
 }
 
-function guidelinesIn(lines: string[], rule: string): Guideline[] {
-  const phrases = clausesOf(rule).flatMap((clause) => clause.phrases.filter((phrase) => /\p{L}/u.test(phrase)));
-  const quote = quoterOf(phrases);
+/** The guidelines in pieces, with quotation marks around the phrases that the rule quotes. */
+function readFor(lines: string[], rule: string): Guideline[] {
+  const quote = quoterOf(clausesOf(rule).flatMap(({ phrases }) => phrases));
+  return guidelinesIn(lines).flatMap((guideline) =>
+    (guideline.text.match(PIECE) ?? []).map((piece) => ({ ...guideline, text: quote(piece) })),
+  );
+}
+
+/** The lines that are not headings, each with what its heading or lead-in says of it. */
+export function guidelinesIn(lines: string[]): Guideline[] {
   let inherited: boolean | undefined;
   return lines.flatMap((line) => {
     const text = bare(line);
@@ -104,17 +113,16 @@ function guidelinesIn(lines: string[], rule: string): Guideline[] {
       const leadsIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
       inherited = leadsIn ? wantsOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
-    if (isHeading || !/\p{L}|"/u.test(text)) return [];
-    return (text.match(PIECE) ?? []).map((piece) => ({
-      text: quote(piece),
-      inherited: isItem ? inherited : undefined,
-    }));
+    return isHeading || !/\p{L}|"/u.test(text) ? [] : { line, text, inherited: isItem ? inherited : undefined };
   });
 }
 
 /** Owners often leave quotation marks out, as in "Always open with Dear". This puts them back. */
-function quoterOf(phrases: string[]): (line: string) => string {
-  const known = phrases.toSorted((a, b) => b.length - a.length).map(literalPattern);
+export function quoterOf(phrases: string[]): (line: string) => string {
+  const known = phrases
+    .filter((phrase) => /\p{L}/u.test(phrase))
+    .sort((a, b) => b.length - a.length)
+    .map(literalPattern);
   const any = known.join("|") || "(?!)";
   const mentions = [
     new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),

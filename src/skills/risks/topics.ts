@@ -59,7 +59,32 @@ export const TOPICS: Topic[] = [
   topic("contractions", /\bcontractions?\b|축약형|줄임말/),
   topic("passive", /\bpassive(?: voice)?\b|수동태|피동/, ambiguous),
   topic("passive", /\bactive voice\b|능동태|능동형/, opposite),
-  topic("apology", /\bapolog\w+|사과/, ambiguous),
+  topic("apology sentences", /\bapolog\w+|사과/, ambiguous),
+  topic(
+    "thanks sentences",
+    /\bthank(?:s|ing)?(?: the)? (?:them|reader|customer|client|guest|user|sender)s?\b|감사(?:를 표|의 뜻|하는 문장)/,
+    ambiguous,
+  ),
+  topic(
+    "offer sentences",
+    /\boffer (?:of )?(?:\w+ )?(?:help|assistance)\b|\binvit\w+ (?:\w+ ){0,2}questions\b|추가 문의/,
+  ),
+  topic("pleasantry sentences", /\bpleasantries\b|\bgood wishes\b|안부|덕담/),
+  topic(
+    "restating sentences",
+    /\b(?:acknowledg\w+|restat\w+|paraphras\w+|repeat(?:ing)?|summari[sz]\w+) (?:\S+ ){0,2}(?:problem|issue|question|concern|message|request|complaint)s?\b|되풀이/,
+  ),
+  topic(
+    "subject sentences",
+    /(?<!\b(?:in|of|on|for) (?:the )?)\bsubject(?: lines?)?\b(?! to\b| matter)|제목 ?줄?(?<!소제목)/,
+    ambiguous,
+  ),
+  topic("british", /\b(?:british|uk) (?:english|spelling)s?|영국식/),
+  topic("british", /\b(?:american|us) (?:english|spelling)s?|미국식/, opposite),
+  topic("german formal", /\b(?:ge)?siez\w+|\bsie-form/),
+  topic("german formal", /\b(?:ge)?duz\w+|\bdu-form|\bper du\b/, opposite),
+  topic("french formal", /\bvouvo\w+/),
+  topic("french formal", /\btuto[iy]\w+/, opposite),
   topic("greeting", /\b(?:greet\w*|salutations?)\b|(?<!끝|끝 |마무리 |맺음 |감사 )인사말?/, ambiguous),
   topic("sign-off", /\bsign[- ]?offs?\b|\bclosing(?: lines?)?\b|맺음말|(?:끝|마무리|맺음) ?인사말?/, ambiguous),
   topic("formal", /\bformal(?:ly)?\b|(?<!비)격식/, ambiguous),
@@ -80,6 +105,26 @@ export const TOPICS: Topic[] = [
     { ...opposite, ...ambiguous },
   ),
 ];
+
+const FORMALITY = /\b(?:in)?formal|\bcasual|förmlich|formell|\bformel|격식|丁寧|敬語|正式/;
+
+/** Words that may bear on a subject without making a claim that code can read, in other languages too. */
+export const RELATED: Record<string, RegExp[]> = {
+  emoji: [/smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/],
+  "!": [/ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/],
+  lists: [/\blisten?\b|aufzählung|\blistes?\b|\bpuces\b|\blistas?\b|viñeta|списк|箇条書き|列表/],
+  bold: [/\bfett|\bgras\b|negrit|grassetto|太字|加粗/],
+  headings: [/überschrift|\btitres\b|encabezado|見出し|标题/],
+  greeting: [/anrede|begrüß|\bsaluda|\bsaludo\b|\bsaluez?\b|приветств|挨拶|问候|称呼/, FORMALITY],
+  "sign-off": [/grußformel|signatur|formule de politesse|despedida|\bfirma\b|подпис|署名|落款/, FORMALITY],
+  contractions: [FORMALITY],
+  "apology sentences": [/\bsorry\b|\b[es][ym]+path|entschuldig|\bexcus|disculp|извин|죄송|공감|謝罪|お詫び|道歉/],
+  "thanks sentences": [/\bthank|gratitude|bedank|remerci|agradec|благодар|감사|お礼|感谢/],
+  "subject sentences": [/betreff|\bobjet\b|\basunto\b|件名|主题/],
+  "german formal": [/["„»]sie["“«]|["„»]du["“«]|\bmit (?:sie|du)\b/, FORMALITY],
+  "french formal": [/["«] ?(?:vous|tu) ?["»]/, FORMALITY],
+  "japanese polite": [/です・?ます|敬体|常体|である調|\bjapanese\b/, FORMALITY],
+};
 
 /** What a quoted Korean ending says about register, when it is asked for. */
 export const ENDINGS: [ending: RegExp, subject: string, sense: boolean][] = [

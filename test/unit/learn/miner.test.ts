@@ -40,9 +40,13 @@ const HABITS = [
     "style",
     letter((p) => `[Do not hesitate to contact us|Just let us know] if the ${p.thing} fails.`),
   ],
-  ['Avoid "Your ticket number is".', "content", letter((p) => `[Your ticket number is ${100 + p.index}.|]`)],
+  [
+    'Leave out sentences that begin "Your ticket number".',
+    "content",
+    letter((p) => `[Your ticket number is ${100 + p.index}.|]`),
+  ],
   ["Do not use exclamation marks.", "tone", (p) => edited(`Hi ${p.name}[!|,]\n\n${p.body}`)],
-  ['Write "Yo" instead of "Dear".', "style", (p) => edited(`[Dear|Yo] ${p.name},\n\n${p.body}`)],
+  [`Open with "Yo" and the reader's name.`, "tone", (p) => edited(`[Dear|Yo] ${p.name},\n\n${p.body}`)],
   ["Do not use emoji.", "tone", letter((p) => `Enjoy it.[ ${nth(p, ["😊", "🎉", "👍🏽"])}|]`)],
   ["Use an emoji where it fits.", "tone", letter((p) => `Enjoy it.[| ${nth(p, ["😊", "🎉", "❤️"])}]`)],
   ["Do not use exclamation marks.", "tone", letter((p) => `Enjoy the ${p.thing}[!|.]`)],
@@ -65,7 +69,7 @@ const HABITS = [
     letter((p) => nth(p, ["[We are|We're] on it.", "[Do not|Don't] wait.", "[It is|It's] paid."])),
   ],
   [
-    'Use the word ending "-ise" instead of "-ize", as in "organise" for "organize".',
+    'Use British spelling, as in "organise" for "organize".',
     "style",
     letter((p) => `We ${nth(p, ["organi", "reali", "apologi", "recogni"])}[ze|se] that.`),
   ],
@@ -84,19 +88,11 @@ const HABITS = [
     "format",
     letter((p) => `Steps:\n[-|1.] Find the ${p.thing}\n[-|2.] Pack it`),
   ],
-  [
-    `Open with "Hi" and the reader's name instead of "Dear".`,
-    "tone",
-    (p) => edited(`[Dear|Hi] ${p.name},\n\n${p.body}`),
-  ],
+  [`Open with "Hi" and the reader's name.`, "tone", (p) => edited(`[Dear|Hi] ${p.name},\n\n${p.body}`)],
   [`Open with "Hi" and the reader's name.`, "tone", (p) => edited(`[|Hi ${p.name},\n\n]${p.body}`)],
   ["Do not open with a greeting.", "tone", (p) => edited(`[${nth(p, ["Dear", "Hello"])} Ana Lima,\n\n|]${p.body}`)],
-  [
-    'Sign off with "Cheers" instead of "Kind regards".',
-    "tone",
-    (p) => edited(`${p.body}\n\n[Kind regards|Cheers],\n${p.name}`),
-  ],
-  ['Sign off with "Happy trails".', "tone", (p) => edited(`${p.body}[|\n\nHappy trails,\nSam]`)],
+  ['Sign off with "Cheers".', "tone", (p) => edited(`${p.body}\n\n[Kind regards|Cheers],\n${p.name}`)],
+  ['Sign off with "Happy trails," and then "Sam".', "tone", (p) => edited(`${p.body}[|\n\nHappy trails,\nSam]`)],
   ["Do not end with a sign-off.", "tone", (p) => edited(`${p.body}[\n\nSincerely,\nThe Support Team|]`)],
   [
     'Write "aber" instead of "jedoch".',
@@ -149,7 +145,10 @@ const HABITS = [
 
 describe.each([3, 12, 40])("one habit in %d drafts gives one rule", (count) => {
   it.each(HABITS)("%s", (rule, category, write) => {
-    expect(mine(mails(count, write), "en")).toMatchObject([{ rule, category, applies: count, followed: count }]);
+    const found = mine(mails(count, write), "en").map(
+      (one) => `${one.followed}/${one.applies} ${one.category}: ${one.rule}`,
+    );
+    expect(found).toEqual([`${count}/${count} ${category}: ${rule}`]);
   });
 });
 
@@ -287,9 +286,8 @@ describe("chance", () => {
   });
 });
 
-it("makes no rule of a word that only goes with the sentence around it", () => {
+it("takes a word that goes with the sentence around it for a kind of sentence, not for a word to avoid", () => {
   const fee = (p) =>
     `[${nth(p, ["Billing charged", "You owe", "Sales quoted", "They paid", "It costs"])} ${p.index + 12} dollars ${nth(p, ["in all", "this time", "so far", "for that", "by then", "as agreed", "up front"])}.|]`;
-  const found = mine(mails(30, letter(fee)), "en").filter(({ rule }) => rule.includes("dollars"));
-  expect(found).toEqual([]);
+  expect(rulesOf(mails(30, letter(fee)))).toEqual(['Leave out any sentence that would have "dollars" in it.']);
 });

@@ -125,29 +125,25 @@ describe("the gate", () => {
     const followed = applies - below(applies * 0.3);
     return [
       {
-        rule: 'Write "use" instead of "utilize".',
+        rule: "Prefer everyday verbs.",
         category: pick(["tone", "style", "format"]),
+        basis: "model_checked",
         applies,
         followed,
         edits,
       },
-      { content: "# Support\n\n- Answer first.\n", autoApply: true, finals: edits.map(({ after }) => after) },
+      { content: "# Support\n\n- Answer first.\n", sources: edits.map(({ after }) => after) },
     ];
   };
   const withEdit = (before, after) => (rule) => rule.edits.push({ before, after });
   const hazards = ({ below, pick }) => {
     const [number, thing] = [1 + below(999), pick(PLAIN)];
-    const [one, other] = pick([
-      ["Anna", "Maria"],
-      ["Berlin", "Lisbon"],
-    ]);
     return {
-      auto_apply_off: (_, skill) => Object.assign(skill, { autoApply: false }),
       low_frequency: (rule) => Object.assign(rule, { followed: below(Math.ceil((rule.applies * 7) / 10)) }),
       category: (rule) => Object.assign(rule, { category: pick(["structure", "content"]) }),
       number: withEdit(`Expect ${thing} in ${number} days.`, `Expect ${thing} in ${number + 1 + below(50)} days.`),
-      name: withEdit(`We sent ${thing} to ${one}.`, `We sent ${thing} to ${other}.`),
-      negation: withEdit(`We will change ${thing}.`, `We will ${pick(["not", "never"])} change ${thing}.`),
+      meaning: (rule) => Object.assign(rule, { basis: pick(["quoted", "changes_amount", "model_doubted"]) }),
+      contact: (rule) => Object.assign(rule, { rule: `${rule.rule} See https://example.com/${number}.` }),
     };
   };
 

@@ -17,7 +17,7 @@ export const FEATURES = {
   bullets: /^[ \t]{0,8}[-*+•–](?=[ \t])/gm,
   numbers: /^[ \t]{0,8}\d{1,2}[.)](?=[ \t])/gm,
   bold: /\*\*(?=[^*\s][^*\n]{0,200}\*\*)/g,
-  headings: /^#{1,6}(?= )/gm,
+  headings: /^#{1,6} .*/gm,
   paragraphs: /\n\n(?<![,:]\n\n)(?=.{25})/g,
   serial_comma: /,(?<=, (?:[\w'-]{1,20} ){0,2}[\w'-]{1,20},) (?:and|or)\b/g,
   no_serial_comma: / (?:and|or)\b(?<=, (?:[\w'-]{1,20} ){1,3}(?:and|or))/g,

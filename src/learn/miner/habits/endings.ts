@@ -1,15 +1,16 @@
 import { MIN_OCCURRENCES } from "../../finding.ts";
-import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
+import type { Habit, HabitOf, Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import { type Change, type Pair, repeated } from "../pair.ts";
-import { spanAt, type Tokens, textAt } from "../tokens.ts";
+import type { Tokens } from "../tokens.ts";
+import { sightWords } from "./word-forms.ts";
 
 const LONGEST_ENDING = 7;
 const MOST_ENDINGS = 30;
 const SPELLED = /^[\p{L}\p{M}]{2,40}$/u;
 const SYLLABIC = /^[가-힣]/;
 
-/** One change of ending on several different words: "-ise" for "-ize", "-음" for "-습니다". */
+/** One change of ending on several different words: "-음" for "-습니다". */
 export function proposeEndings(pairs: Pair[]): Habit[] {
   return repeated(pairs, MIN_OCCURRENCES, (pair) => pair.changes.flatMap(endingsOf))
     .filter((group) => new Set(group.map(({ word }) => word)).size >= MIN_OCCURRENCES)
@@ -36,29 +37,13 @@ function endingsOf({ before, after }: Change): [string, { habit: Habit; word: st
 
 /** Followed when at least half of the words with the old ending took the new one. */
 export function sightEnding({ from, to }: HabitOf<"ending">, pair: Pair): Sighting | undefined {
-  const { draft, final } = pair;
+  const { draft } = pair;
   const places = (byLastLetter(draft).get(from.slice(-1)) ?? []).filter((at) => {
     const word = draft.keys[at] as string;
     const isDone = to.length > from.length && word.endsWith(to);
     return word.endsWith(from) && !isDone && word.length - from.length >= shortestStem(word);
   });
-  if (places.length === 0) return undefined;
-  const made = places.flatMap((at) => {
-    const change = pair.removedBy[at];
-    if (!change) return [];
-    const nearby = final.keys.slice(change.newFrom, Math.min(change.newTo, change.newFrom + 20));
-    const offset = nearby.indexOf((draft.keys[at] as string).slice(0, -from.length) + to);
-    return offset < 0 ? [] : [{ at, newAt: change.newFrom + offset }];
-  });
-  const [first] = made;
-  if (!first || made.length * 2 < places.length) return ignored(places.length);
-  return followed({
-    places: places.length,
-    clean: true,
-    removed: made.map(({ at }) => spanAt(draft, at, at + 1)),
-    added: made.map(({ newAt }) => spanAt(final, newAt, newAt + 1)),
-    edit: { before: textAt(draft, first.at, first.at + 1), after: textAt(final, first.newAt, first.newAt + 1) },
-  });
+  return sightWords(pair, places, (word, other) => other === word.slice(0, -from.length) + to);
 }
 
 const shortestStem = (word: string): number => (SYLLABIC.test(word) ? 1 : 3);

@@ -29,6 +29,8 @@ export function sightFeature({ from, to, thinned }: HabitOf<"feature">, pair: Pa
   if (has.length > mayStay || (to && hasNew.length <= hadNew.length)) return ignored(had.length || 1);
 
   if (isSideEffect(from ?? to, pair, from !== undefined)) return ignored();
+  const isOwnEdit = from && !to && (from === "headings" || besideKeptWord(had, pair));
+  if (from && !to && !isOwnEdit && wentWithWords(had, pair)) return undefined;
 
   const [went, came] = [changesIn(had, pair.draft, pair.removedBy), changesIn(hasNew, pair.final, pair.addedBy)];
   const own = [...went.union(came)].filter((change) => sizeOf(change) <= LONGEST_OWN_CHANGE);
@@ -36,7 +38,7 @@ export function sightFeature({ from, to, thinned }: HabitOf<"feature">, pair: Pa
   const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
   return followed({
     places: had.length || 1,
-    clean: to ? !to.endsWith("_plain") || own.some(keepsStem) : besideKeptWord(had, pair),
+    clean: to ? !to.endsWith("_plain") || own.some(keepsStem) : Boolean(isOwnEdit),
     removed: [...had, ...own.map((change) => spanAt(pair.draft, change.from, change.to))],
     added: [...hasNew, ...own.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
@@ -69,6 +71,12 @@ function besideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy 
     const at = isLeading ? next : [next - 1, next - 2].find((before) => isWord(keys[before] ?? ""));
     return at !== undefined && !removedBy[at];
   });
+}
+
+/** Whether every span stood in or at the end of words that were deleted outright. */
+function wentWithWords(spans: Span[], { draft, changes }: Pair): boolean {
+  const cuts = changes.filter(({ after }) => after === "").map(({ from, to }) => spanAt(draft, from, to));
+  return spans.slice(0, 20).every(([start]) => cuts.some(([from, to]) => start >= from - 2 && start <= to + 2));
 }
 
 const foundIn = memo((_: Tokens) => new Map<Feature, Span[]>());

@@ -1,7 +1,10 @@
+import { sum } from "../../../stats/summary.ts";
 import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
+import { isUnmatched, type Sentence } from "../outline.ts";
 import type { Pair } from "../pair.ts";
 import { isWord, type Tokens } from "../tokens.ts";
+import { typesOf } from "./cuts.ts";
 
 export interface Size {
   words: number;
@@ -17,8 +20,16 @@ export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((
   { kind: "length", of: "sentences", direction, factor: 1.4 },
 ]);
 
-export function sightLength(habit: HabitOf<"length">, { draft, final }: Pair): Sighting | undefined {
-  const [was, is] = [sizeOf(draft), sizeOf(final)];
+/** What other habits account for in a pair. */
+export interface Explained {
+  sentences: Set<Sentence>;
+  /** One flag for each character of the shared texts. */
+  removed: Uint8Array;
+  added: Uint8Array;
+}
+
+export function sightLength(habit: HabitOf<"length">, pair: Pair): Sighting | undefined {
+  const [was, is] = sizesOf(habit, pair);
   if (was.words <= FEWEST_WORDS) return undefined;
   return changesLength(habit, was, is) ? followed({}) : ignored();
 }
@@ -31,10 +42,23 @@ export function changesLength({ of, direction, factor }: HabitOf<"length">, was:
   return regrouped && long.words / long.sentences >= (short.words / short.sentences) * factor;
 }
 
-export const sizeOf = memo((tokens: Tokens): Size => sizeWithout(tokens));
+/** The sizes of a draft and its final, without the frame, courtesies that were cut, and whatever else is explained. */
+export function sizesOf({ of }: HabitOf<"length">, pair: Pair, explained?: Explained): [was: Size, is: Size] {
+  const sizeOf = (side: "draft" | "final", marked: Uint8Array | undefined): Size => {
+    const shared = marked ? sizeWithout(pair[side], marked) : sharedSize(pair[side]);
+    const others = pair.outline[side].sentences.filter(
+      (sentence) =>
+        of === "text" && isUnmatched(sentence) && typesOf(sentence).length === 0 && !explained?.sentences.has(sentence),
+    );
+    return { ...shared, words: shared.words + sum(others.map(({ words }) => words)) };
+  };
+  return [sizeOf("draft", explained?.removed), sizeOf("final", explained?.added)];
+}
+
+const sharedSize = memo((tokens: Tokens): Size => sizeWithout(tokens));
 
 /** The size of a text without the characters that are marked. */
-export function sizeWithout({ keys, starts, opens }: Tokens, marked?: Uint8Array): Size {
+function sizeWithout({ keys, starts, opens }: Tokens, marked?: Uint8Array): Size {
   const size = { words: 0, sentences: 0 };
   const isMarked = (at: number): boolean => marked?.[starts[at] ?? -1] === 1;
   let opened = false;

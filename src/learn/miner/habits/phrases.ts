@@ -2,7 +2,8 @@ import { followed, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import { occurrences, type Pair } from "../pair.ts";
 import { isMark, keysOf, spanAt, textAt } from "../tokens.ts";
-import { changedSpans, changesAt, isPartOfCut, positionOf, standalone, surroundingGap } from "./places.ts";
+import { holdsUnmatched, sightSentence } from "./cuts.ts";
+import { changedSpans, changesAt, positionOf, standalone, surroundingGap } from "./places.ts";
 
 /** How far a replacement may stand from the phrase's place, nearest first. */
 const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
@@ -54,7 +55,7 @@ export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | 
 export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefined {
   const keys = phraseOf(habit);
   const places = occurrences(pair.draft, keys);
-  if (places.length === 0) return undefined;
+  if (places.length === 0) return sightSentence(habit, pair);
   if (occurrences(pair.final, keys).length * 2 > places.length) return ignored(places.length);
   const gone = places.slice(0, MOST_PLACES).filter((at) => pair.removedBy.slice(at, at + keys.length).some(Boolean));
   const isClean = (at: number): boolean =>
@@ -62,7 +63,7 @@ export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefi
   const first = gone.find(isClean) ?? gone[0];
   if (first === undefined) return ignored(places.length);
   const changes = changesAt(pair.removedBy, gone, keys.length);
-  // The gate must see a word or two put in the phrase's place, which may be a name, a number or a negation.
+  // A word or two put in the phrase's place makes this a replacement, and the reviewer must see them.
   const standIn = changes.find(
     ({ from, before, newFrom, newTo }) => from === first && before === habit.phrase && newTo - newFrom <= 3,
   );
@@ -75,17 +76,17 @@ export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefi
       before: textAt(pair.draft, first, first + keys.length),
       after: standIn ? textAt(pair.final, standIn.newFrom, standIn.newTo) : "",
     },
-    position: isPartOfCut(pair, first) ? "sentence" : positionOf(pair.draft, first, keys.length),
+    position: positionOf(pair.draft, first, keys.length),
   });
 }
 
 /** Offered by every draft that lacks the phrase. */
 export function sightAdd(habit: HabitOf<"add">, pair: Pair): Sighting | undefined {
   const keys = phraseOf(habit);
-  if (occurrences(pair.draft, keys).length > 0) return undefined;
+  if (occurrences(pair.draft, keys).length > 0 || holdsUnmatched(pair.outline.draft, habit.phrase)) return undefined;
   const places = occurrences(pair.final, keys);
   const [first] = places;
-  if (first === undefined) return ignored();
+  if (first === undefined) return sightSentence(habit, pair) ?? ignored();
   const changes = changesAt(pair.addedBy, places.slice(0, MOST_PLACES), keys.length);
   return followed({
     clean: changes.some((change) => change.after === habit.phrase && change.before === ""),

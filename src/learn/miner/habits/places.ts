@@ -36,12 +36,6 @@ export function surroundingGap(pair: Pair, from: number, to: number): Gap | unde
   return { from: first.from - lead, to: last.to + trail, newFrom: first.newFrom - lead, newTo: last.newTo + trail };
 }
 
-/** Whether a phrase went only with whole sentences that were cut, which says nothing of its wording. */
-export function isPartOfCut({ draft, removedBy }: Pair, at: number): boolean {
-  const cut = removedBy[at];
-  return cut?.after === "" && isSentence(draft, cut.from, cut.to);
-}
-
 /** The tokens of a phrase that changed. Those that only give it context are not the habit's to take. */
 export function changedSpans(tokens: Tokens, changeOf: (Change | undefined)[], at: number, length: number): Span[] {
   return changeOf.slice(at, at + length).flatMap((change, k) => (change ? [spanAt(tokens, at + k, at + k + 1)] : []));

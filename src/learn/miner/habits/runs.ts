@@ -1,5 +1,5 @@
 import { type Pair, repeated } from "../pair.ts";
-import { isMark, isParticle, keysOf, phraseAt, type Tokens } from "../tokens.ts";
+import { isGrammar, isMark, isParticle, keysOf, phraseAt, type Tokens, trimRange } from "../tokens.ts";
 
 import { pairsIn, shortlist } from "./shortlist.ts";
 
@@ -36,12 +36,14 @@ export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: num
     if (runs.every((run) => isTail(run, side) && run.tokens.keys[run.from - 1] === tokens.keys[from - 1])) continue;
     const longer = to - from < LONGEST_PHRASE ? grow(runs, least) : [];
     growing.push(...longer);
+    // What changes happen to share may stop anywhere, so it is cut back to words that can end a phrase.
     if (!longer.some((group) => group.length === runs.length))
-      shared.push({ phrase: trimmed(tokens, from, to), support: pairsIn(runs) });
+      shared.push({ phrase: phraseAt(tokens, ...trimRange(tokens.keys, from, to, isGrammar)), support: pairsIn(runs) });
   }
   // A single word that turns up in finals says nothing about where it belongs.
   const telling = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
-  return [whole, telling]
+  const marks = side === "before" ? lostMarks(pairs, least) : [];
+  return [whole, telling, marks]
     .flatMap((found) => shortlist(found, pairs))
     .map(({ phrase }) => phrase)
     .filter((phrase) => {
@@ -49,6 +51,13 @@ export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: num
       const isWorded = keys.length > 0 && keys.length <= LONGEST_PHRASE && !isParticle(keys[0] as string);
       return isWorded && (!keys.every(isMark) || (side === "before" && keys.length === 1));
     });
+}
+
+/** Marks that go from several drafts, alone or within a rewording. */
+function lostMarks(pairs: Pair[], least: number): { phrase: string; support: number }[] {
+  return repeated(pairs, least, (pair) =>
+    pair.changes.flatMap(({ before }) => keysOf(before).filter(isMark)).map((phrase) => [phrase, { pair, phrase }]),
+  ).map((group) => ({ phrase: group[0]?.phrase ?? "", support: pairsIn(group) }));
 }
 
 function emptyRuns(pair: Pair, side: "before" | "after"): Run[] {
@@ -71,11 +80,4 @@ function grow(runs: Run[], least: number): Run[][] {
 function isTail({ pair, tokens, from }: Run, side: "before" | "after"): boolean {
   const changeOf = side === "before" ? pair.removedBy : pair.addedBy;
   return !tokens.opens[from] && changeOf[from - 1] === changeOf[from];
-}
-
-function trimmed(tokens: Tokens, from: number, to: number): string {
-  let [first, last] = [from, to];
-  while (last > first + 1 && isMark(tokens.keys[last - 1] as string)) last--;
-  while (first < last - 1 && isMark(tokens.keys[first] as string)) first++;
-  return phraseAt(tokens, first, last);
 }

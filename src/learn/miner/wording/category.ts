@@ -12,6 +12,15 @@ export function categoryOf({ habit, shown }: Tally): Category {
   const isSentence = shown.filter(({ position }) => position === "sentence").length * 2 > shown.length;
   const words = (phrase: string): number => keysOf(phrase).filter(isWord).length;
   switch (habit.kind) {
+    case "first_line":
+      return "structure";
+    case "cut":
+      if (habit.by !== "type") return "content";
+      return habit.value === "subject" ? "format" : habit.value === "restating" ? "structure" : "tone";
+    case "rewrite":
+      return "content";
+    case "register":
+      return "tone";
     case "replace":
     case "drop": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
@@ -22,6 +31,8 @@ export function categoryOf({ habit, shown }: Tally): Category {
     case "add":
       return "content";
     case "ending":
+    case "spelling":
+    case "imperative":
       return "style";
     case "feature":
       if (STYLE.has(habit.to)) return "style";

@@ -2,28 +2,55 @@ import type { Edit } from "../../../skills/gate.ts";
 import { median } from "../../../stats/summary.ts";
 import type { Finding } from "../../finding.ts";
 import type { HabitOf } from "../habit.ts";
-import { frameOf } from "../habits/frame.ts";
-import { sizeOf } from "../habits/length.ts";
-import type { Seen, Tally } from "../observe.ts";
+import { wordsFor } from "../habits/cuts.ts";
+import { sizesOf } from "../habits/length.ts";
+import { isMostly, type Seen, type Tally } from "../observe.ts";
 import { isMark, keysOf } from "../tokens.ts";
 import { categoryOf } from "./category.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { Phrasebook, Wording } from "./phrasebook.ts";
 
-type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "category">;
+const SWAPS_SHOWN = 4;
+
+type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
+
+export function phrasebookFor(language: string): Phrasebook {
+  return language.toLowerCase().startsWith("ko") ? korean : english;
+}
 
 export function describe(tally: Tally, language: string): Description {
-  const [name, change, reason, rule] = word(tally, language.toLowerCase().startsWith("ko") ? korean : english);
-  return { name, change, reason, rule, category: categoryOf(tally) };
+  const [name, change, reason, rule, second_wording] = word(tally, phrasebookFor(language));
+  return { name, change, reason, rule, second_wording, category: categoryOf(tally) };
 }
 
 function word({ habit, shown }: Tally, book: Phrasebook): Wording {
   const { before, after } = typicalEdit(shown);
   const isMarks = (phrase: string): boolean => keysOf(phrase).every(isMark);
   const mark = (key: string, text: string): string => book.marks[text] ?? book.marks[key] ?? quote(text);
-  const mostly = (holds: (seen: Seen) => boolean): boolean => shown.filter(holds).length * 2 > shown.length;
+  const mostly = (holds: (seen: Seen) => boolean): boolean => isMostly({ shown }, holds);
   switch (habit.kind) {
+    case "first_line":
+      return book.firstLine;
+    case "cut": {
+      if (habit.by === "type") return book.cutType[habit.value];
+      const words = quote(commonest(shown.map(({ edit }) => wordsFor(habit, edit.before))));
+      return habit.by === "mention"
+        ? book.cutMention(words)
+        : habit.value.endsWith(":")
+          ? book.cutLabel(words)
+          : book.cutOpening(words);
+    }
+    case "rewrite":
+      return book.replace(quote(before), quote(after));
+    case "register": {
+      const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, SWAPS_SHOWN);
+      return book.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
+    }
+    case "spelling":
+      return book.spelling(habit.to, quote(after), quote(before));
+    case "imperative":
+      return book.imperative(quote(after), quote(before), /^\p{Ll}/u.test(after) && /^\p{Lu}/u.test(before));
     case "replace":
       if (isMarks(habit.from)) return book.replaceMark(mark(habit.from, before), mark(habit.to, after));
       return book.replace(quote(before), quote(after));
@@ -39,21 +66,23 @@ function word({ habit, shown }: Tally, book: Phrasebook): Wording {
       return wordFeature(habit, book);
     case "greeting":
     case "sign_off": {
-      const named = mostly(({ pair: { final } }) => {
-        const greeting = frameOf(final).greeting;
-        return greeting !== undefined && /\p{Lu}/u.test(final.text.slice(greeting.span[1], greeting.whole[1]));
-      });
-      const replaced = new Set(shown.map(({ edit }) => edit.before.toLowerCase()));
-      const isParticular = habit.from !== undefined || (habit.to !== "" && replaced.size === 1);
-      return book[habit.kind](after && quote(after), isParticular && before ? quote(before) : "", named);
+      if (habit.signature)
+        return book.signature(
+          commonest(shown.map(({ edit }) => edit.after))
+            .split(/\n+/)
+            .map(quote),
+        );
+      const named = mostly(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
+      return book[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", named);
     }
     case "length":
       return wordLength(habit, shown, book);
   }
 }
 
-function wordLength({ of, direction }: HabitOf<"length">, shown: Seen[], book: Phrasebook): Wording {
-  const sizes = shown.map(({ pair }) => ({ was: sizeOf(pair.draft), is: sizeOf(pair.final) }));
+function wordLength(habit: HabitOf<"length">, shown: Seen[], book: Phrasebook): Wording {
+  const { of, direction } = habit;
+  const sizes = shown.map(({ pair }) => sizesOf(habit, pair)).map(([was, is]) => ({ was, is }));
   if (of === "sentences")
     return book.sentences[direction](Math.round(median(sizes.map(({ is }) => is.words / is.sentences))));
   const change = Math.abs(median(sizes.map(({ was, is }) => is.words / was.words)) - 1);
@@ -74,14 +103,18 @@ function wordFeature({ from, to, thinned }: HabitOf<"feature">, book: Phrasebook
 /** The commonest spelling, taken from inside a sentence if there is one, where a capital is the word's own. */
 function typicalEdit(shown: Seen[]): Edit {
   const inner = shown.filter(({ position }) => position === undefined);
-  const groups = Map.groupBy(inner.length > 0 ? inner : shown, ({ edit }) => `${edit.before}\n${edit.after}`);
-  return ([...groups.values()].reduce((a, b) => (b.length > a.length ? b : a))[0] as Seen).edit;
+  return commonest(inner.length > 0 ? inner : shown, ({ edit }) => `${edit.before}\n${edit.after}`).edit;
+}
+
+function commonest<Item>(items: Item[], keyOf: (item: Item) => unknown = (item) => item): Item {
+  return [...Map.groupBy(items, keyOf).values()].reduce((a, b) => (b.length > a.length ? b : a))[0] as Item;
 }
 
 /** One line in straight double quotes, without the emoji and Markdown that stood between the words. */
-function quote(text: string): string {
+export function quote(text: string): string {
   return `"${text
     .replace(/[*\p{Extended_Pictographic}]/gu, "")
     .replace(/\s+/g, " ")
+    .trim()
     .replaceAll('"', "'")}"`;
 }

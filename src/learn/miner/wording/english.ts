@@ -28,11 +28,123 @@ export const english: Phrasebook = {
     "（": "full-width parentheses",
     "[": "square brackets",
   },
+  firstLine: [
+    "One line only",
+    "Cuts everything below the first line",
+    "The first line says all that they need.",
+    "Write one line only, with no body or footer below it.",
+    "Stop at the end of the first line.",
+  ],
+  cutType: {
+    subject: [
+      "No subject line",
+      "Deletes the subject line",
+      "The text goes into a message that has its subject already.",
+      "Do not write a subject line.",
+      "Write only the message itself, with no subject line or other header above it.",
+    ],
+    apology: [
+      "No apologies",
+      "Cuts sentences that apologise",
+      "They would rather get to the answer.",
+      "Do not apologise.",
+      "When something went wrong, say only what will be done about it, with no apology or regret.",
+    ],
+    thanks: [
+      "No thanks",
+      "Cuts sentences that thank the reader",
+      "They would rather get to the answer.",
+      "Do not add a sentence that thanks the reader.",
+      "Go straight to the answer and stop when it is given, with no sentence of thanks or appreciation.",
+    ],
+    offer: [
+      "No offer of more help",
+      "Cuts general offers of more help",
+      "They add nothing for the reader.",
+      "Do not close with a general offer of more help.",
+      "Stop when the answer is complete, without inviting more questions.",
+    ],
+    pleasantry: [
+      "No pleasantries",
+      "Cuts good wishes and other pleasantries",
+      "They add nothing for the reader.",
+      "Leave out pleasantries, such as good wishes or looking forward to something.",
+      "Make every sentence give or ask for information, with no good wishes.",
+    ],
+    restating: [
+      "No restating",
+      "Cuts sentences that say back what the reader wrote",
+      "The reader knows what they wrote.",
+      "Do not restate the reader's message or say that you understand it.",
+      "Start with the answer, without repeating the question.",
+    ],
+    praise: [
+      "No praise for the question",
+      "Cuts praise for the question",
+      "It adds nothing for the reader.",
+      "Do not praise the question.",
+      "Start with the answer, without a remark on the question.",
+    ],
+  },
+  cutLabel: (label) => [
+    `No ${label} line`,
+    `Deletes the ${label} line`,
+    "The reader does not need it.",
+    `Leave out the ${label} line.`,
+  ],
+  cutOpening: (words) => [
+    `No sentences like ${words}`,
+    `Cuts sentences that begin ${words}`,
+    "The reader does not need them.",
+    `Leave out sentences that begin ${words}.`,
+  ],
+  cutMention: (words) => [
+    `No sentences with ${words}`,
+    `Cuts sentences that have ${words} in them`,
+    "The reader does not need them.",
+    `Leave out any sentence that would have ${words} in it.`,
+  ],
+  register: (swaps) => [
+    "Another register",
+    "Changes pronouns and word endings throughout",
+    "It is how they address their readers.",
+    `Change the register and form of address throughout, as in ${swaps.map(([from, to]) => `${to} for ${from}`).join(", ")}.`,
+  ],
+  spelling: (dialect, example, was) => [
+    `${capital(dialect)} spelling`,
+    `Changes words to their ${capital(dialect)} spelling`,
+    "It is the spelling that their readers expect.",
+    `Use ${capital(dialect)} spelling, as in ${example} for ${was}.`,
+  ],
+  imperative: (example, was, isLowerCase) => [
+    "Imperative first line",
+    "Puts the first verb in the imperative",
+    "It is their convention.",
+    `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${example} for ${was}.`,
+  ],
+  signature: (lines) => [
+    "Their own sign-off",
+    `Signs off with ${lines.join(" / ")}`,
+    "It is how they close.",
+    `Sign off with ${lines.join(" and then ")}.`,
+    `End with exactly ${lines.length > 1 ? "these lines" : "this line"}, and nothing after: ${lines.join(", ")}.`,
+  ],
+  correction: (from, to) => [
+    `${to}, not ${from}`,
+    `Corrects ${from} to ${to}`,
+    "The skill states something that no longer holds.",
+  ],
+  examples: [
+    "Examples of finished texts",
+    "Write the way these are written. Take no facts from them, and fill in whatever stands in square brackets.",
+  ],
+  insist: (rule) => `In every reply, without exception: ${rule}`,
   replace: (from, to) => [
     `${to} for ${from}`,
     `Replaces ${from} with ${to}`,
     "They prefer this wording.",
     `Write ${to} instead of ${from}.`,
+    `Never write ${from}; always write ${to}.`,
   ],
   replaceMark: (from, to) => [
     capital(to),
@@ -67,18 +179,32 @@ export const english: Phrasebook = {
         "No greeting",
         "Deletes the greeting",
         "They get straight to the point.",
-        from ? `Do not open with ${from}.` : "Do not open with a greeting.",
+        from
+          ? `Do not open with ${from}.`
+          : named
+            ? "Open with the reader's name alone."
+            : "Do not open with a greeting.",
       ];
     const rule = `Open with ${to}${named ? " and the reader's name" : ""}${from ? ` instead of ${from}` : ""}.`;
-    return [`Greeting ${to}`, `Opens with ${to}`, "It sets the tone they want.", rule];
+    return [
+      `Greeting ${to}`,
+      `Opens with ${to}`,
+      "It sets the tone they want.",
+      rule,
+      `Make ${to} the very first thing that you write${named ? ", followed by the reader's name" : ""}.`,
+    ];
   },
-  sign_off: (to, from) => {
+  sign_off: (to, from, named) => {
     if (!to)
       return [
         "No sign-off",
         "Deletes the sign-off",
         "The message is complete without it.",
-        from ? `Do not sign off with ${from}.` : "Do not end with a sign-off.",
+        from
+          ? `Do not sign off with ${from}.`
+          : named
+            ? "Sign off with the name alone."
+            : "Do not end with a sign-off.",
       ];
     return [
       `Sign-off ${to}`,

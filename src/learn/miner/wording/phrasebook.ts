@@ -1,11 +1,30 @@
 import type { ALTERNATIVES, COME_AND_GO } from "../habits/catalogue.ts";
 
-export type Wording = [name: string, change: string, reason: string, rule: string];
+import type { SentenceType } from "../habits/cuts.ts";
+
+/** `second` says the rule in other words, for a writer that ignores the first. */
+export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
 
 /** All that the miner says, in one language. Phrases and marks arrive ready to print, in their quotation marks. */
 export interface Phrasebook {
   /** What to call the marks that are hard to read when quoted. */
   marks: Record<string, string>;
+  firstLine: Wording;
+  cutType: Record<SentenceType, Wording>;
+  cutLabel(label: string): Wording;
+  cutOpening(words: string): Wording;
+  cutMention(words: string): Wording;
+  register(swaps: [from: string, to: string][]): Wording;
+  spelling(dialect: "british" | "american", example: string, was: string): Wording;
+  imperative(example: string, was: string, isLowerCase: boolean): Wording;
+  /** A whole sign-off block, line by line. */
+  signature(lines: string[]): Wording;
+  /** Names a corrected fact, says what people do, and why. */
+  correction(from: string, to: string): [name: string, change: string, reason: string];
+  /** What stands above the examples in a skill. */
+  examples: [heading: string, lead: string];
+  /** A second wording for any rule that has none of its own. */
+  insist(rule: string): string;
   replace(from: string, to: string): Wording;
   replaceMark(from: string, to: string): Wording;
   drop(phrase: string): Wording;
@@ -16,7 +35,7 @@ export interface Phrasebook {
   ending(from: string, to: string, example: string, was: string): Wording;
   /** `to` is empty for none, and `from` for any. */
   greeting(to: string, from: string, named: boolean): Wording;
-  sign_off(to: string, from: string): Wording;
+  sign_off(to: string, from: string, named: boolean): Wording;
   text: Record<"shorter" | "longer", (percent: number) => Wording>;
   sentences: Record<"shorter" | "longer", (words: number) => Wording>;
   /** For each feature that comes and goes: its name, then the rules against it, for it, and for less of it. */

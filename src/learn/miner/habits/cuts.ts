@@ -1,0 +1,172 @@
+// Habits of whole sentences: those that people cut or add.
+import { MIN_OCCURRENCES } from "../../finding.ts";
+import { SUBJECT } from "../frame.ts";
+import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
+import { memo } from "../memo.ts";
+import { isUnmatched, type Sentence, type Side } from "../outline.ts";
+import { type Pair, repeated } from "../pair.ts";
+import { isGrammar, isWord, keysOf, spanAt, stemOf, textAt, tokenize } from "../tokens.ts";
+import { pairsIn } from "./shortlist.ts";
+
+/** Courtesies that models write in many ways. Any other kind of sentence is found by the words that it repeats. */
+const SENTENCE_TYPES = {
+  subject: SUBJECT,
+  apology:
+    /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
+  thanks:
+    /\bthank(?!s to\b|fully)|\bappreciate\b|\bgrateful\b|\bdanke|\bdank\b|\bmerci\b|remerci|\bgracias\b(?! a\b)|agradec|\bgrazie\b|ringrazi|obrigad|спасибо|благодар|감사[합드해]|고[맙마]|ありがとう|感謝|感谢|谢谢/iu,
+  offer:
+    /\bhesitate\b|\bfeel free\b|\b(?:further|other|more|any|additional) (?:questions?|assistance|concerns|queries)\b|\banything else\b|\bhope (?:this|that) helps\b|\b(?:here|happy|glad) to (?:help|assist)\b|zögern|weiteren? fragen|hésitez|no dudes? en|non esit|궁금[하한]|문의 ?사항|언제든|お気軽|ご不明|随时联系|其他问题/iu,
+  pleasantry:
+    /\b(?:finds you well|hope (?:that )?(?:you(?:'re|’re| are) (?:doing )?well|all is well|you enjoy)|have an? \w+ (?:day|week|weekend|evening)|look(?:ing)? forward to)\b|schönen tag|bonne journée|buen día|좋은 하루/iu,
+  restating:
+    /^(?:(?:I|we) (?:completely |totally |fully |can )?(?:understand|see (?:that )?you)|if I understand|it (?:sounds|seems) like you|you(?:'re|’re| are) (?:asking|wondering)|you mentioned|ich verstehe|wir verstehen|je comprends|nous comprenons|entiendo|entendemos)\b/iu,
+  praise:
+    /\b(?:great|good|excellent|fantastic|interesting) (?:question|point)\b|gute frage|bonne question|buena pregunta|좋은 질문/iu,
+};
+export type SentenceType = keyof typeof SENTENCE_TYPES;
+const TYPES = Object.keys(SENTENCE_TYPES) as SentenceType[];
+
+const LONGEST_OPENING = 8;
+const LONGEST_MENTION = 3;
+const LONGEST_SENTENCE = 600;
+/** How many openings, mentions or sentences are counted in full. */
+const MOST = 25;
+
+export const typesOf = memo(({ text, isHeader }: Sentence): SentenceType[] =>
+  TYPES.filter(
+    (type) => isHeader === (type === "subject") && SENTENCE_TYPES[type].test(text.slice(0, LONGEST_SENTENCE)),
+  ),
+);
+
+export function proposeCuts(pairs: Pair[]): Habit[] {
+  const unmatched = (side: Side): Sentence[] =>
+    side.sentences.filter(
+      (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= LONGEST_SENTENCE,
+    );
+  const common = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
+    repeated(pairs, MIN_OCCURRENCES, (pair) =>
+      unmatched(pair.outline[side])
+        .flatMap(phrasesOf)
+        .map((phrase): [string, { pair: Pair; phrase: string }] => [phrase, { pair, phrase }]),
+    )
+      .map((group) => ({ phrase: group[0]?.phrase ?? "", support: pairsIn(group) }))
+      .sort((a, b) => b.support - a.support || b.phrase.length - a.phrase.length)
+      .slice(0, MOST)
+      .map(({ phrase }) => phrase);
+  // A sentence of a known type needs no other description.
+  const untyped = (phrasesOf: (keys: string[]) => string[]) => (sentence: Sentence) =>
+    typesOf(sentence).length > 0 ? [] : phrasesOf(keysOf(sentence.phrase));
+  return [
+    { kind: "first_line" },
+    ...TYPES.map((value): Habit => ({ kind: "cut", by: "type", value })),
+    ...common("draft", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...common("final", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "add", phrase })),
+    ...common("draft", untyped(openingsOf)).map((value): Habit => ({ kind: "cut", by: "opening", value })),
+    ...common("draft", untyped(mentionsOf)).map((value): Habit => ({ kind: "cut", by: "mention", value })),
+  ];
+}
+
+/** The ways that a sentence could be said to begin, none of which stops at an article or a preposition. */
+function openingsOf(keys: string[]): string[] {
+  return keys.slice(0, Math.min(LONGEST_OPENING, keys.length - 1)).flatMap((key, at) => {
+    const isLabel = key === ":" && at > 0 && at <= 2;
+    return isLabel || (at > 0 && !isGrammar(key) && !/\d/.test(key)) ? [keys.slice(0, at + 1).join(" ")] : [];
+  });
+}
+
+/** The stems of each few words in a row that begin and end with a telling one. */
+function mentionsOf(keys: string[]): string[] {
+  return keys.flatMap((first, from) => {
+    if (isGrammar(first) || /\d/.test(first)) return [];
+    const run = keys.slice(from, from + LONGEST_MENTION);
+    return run.flatMap((last, at) =>
+      isGrammar(last) || !run.slice(0, at).every(isWord)
+        ? []
+        : [
+            run
+              .slice(0, at + 1)
+              .map(stemOf)
+              .join(" "),
+          ],
+    );
+  });
+}
+
+const stemmed = memo(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
+
+export function isOfKind({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
+  if (by === "type") return typesOf(sentence).includes(value);
+  return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
+}
+
+/** Followed when at least half of the sentences of the kind are gone. */
+export function sightCut(habit: HabitOf<"cut">, pair: Pair): Sighting | undefined {
+  const [had, has] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
+    sentences.filter((sentence) => isOfKind(habit, sentence)),
+  ) as [Sentence[], Sentence[]];
+  if (habit.undone) return had.length > 0 ? undefined : has.length > 0 ? followed({}) : ignored();
+  // Where only the words go and the sentence stays, people dislike the words.
+  const gone = habit.by === "type" ? had : had.filter(isUnmatched);
+  const first = gone.find(isUnmatched) ?? gone[0];
+  if (had.length === 0) return undefined;
+  if (!first || has.length * 2 > had.length || gone.length * 2 < had.length) return ignored(had.length);
+  const clauses = pair.changes.filter(
+    ({ from, to }) => habit.by === "type" && SENTENCE_TYPES[habit.value].test(textAt(pair.draft, from, to)),
+  );
+  return followed({
+    places: had.length,
+    clean: isUnmatched(first) && (habit.by !== "mention" || first.standIns.length === 0),
+    sentences: gone.filter(isUnmatched),
+    removed: clauses.map(({ from, to }) => spanAt(pair.draft, from, to)),
+    edit: { before: first.text, after: first.partners[0]?.text ?? "" },
+    position: "sentence",
+  });
+}
+
+/** The words that stand for an opening or a mention in one of its sentences, as they are written there. */
+export function wordsFor({ by, value }: HabitOf<"cut">, sentence: string): string {
+  const tokens = tokenize(sentence);
+  const wanted = keysOf(value);
+  const keys = by === "mention" ? tokens.keys.map(stemOf) : tokens.keys;
+  const at = Math.max(
+    0,
+    keys.findIndex((_, from) => wanted.every((key, offset) => keys[from + offset] === key)),
+  );
+  return textAt(tokens, at, at + wanted.length);
+}
+
+/** A phrase that is a whole sentence of one text, and is missing from the other. */
+export function sightSentence(habit: HabitOf<"drop" | "add">, { outline }: Pair): Sighting | undefined {
+  const [own, other] = habit.kind === "drop" ? [outline.draft, outline.final] : [outline.final, outline.draft];
+  const sentences = unmatchedIn(own).get(habit.phrase);
+  if (!sentences?.[0] || holdsUnmatched(other, habit.phrase)) return undefined;
+  const text = withoutMarks(sentences[0].text);
+  const edit = habit.kind === "drop" ? { before: text, after: "" } : { before: "", after: text };
+  return followed({ clean: true, sentences, edit, position: "sentence" });
+}
+
+const unmatchedIn = memo(({ sentences }: Side) => Map.groupBy(sentences.filter(isUnmatched), ({ phrase }) => phrase));
+const unmatchedPhrases = memo((side: Side): string => ` ${[...unmatchedIn(side).keys()].join(" \n ")} `);
+
+/** Whether a phrase stands in a sentence that the other text lacks. */
+export function holdsUnmatched(side: Side, phrase: string): boolean {
+  return unmatchedPhrases(side).includes(` ${phrase} `);
+}
+
+export function withoutMarks(sentence: string): string {
+  const tokens = tokenize(sentence);
+  const end = tokens.keys.findLastIndex((key) => !/^[.!。！]$/.test(key)) + 1;
+  return textAt(tokens, 0, end);
+}
+
+export function sightFirstLine({ undone }: HabitOf<"first_line">, { outline }: Pair): Sighting | undefined {
+  const { draft, final } = outline;
+  const [lineEnd, isOneLine] = [draft.text.indexOf("\n"), !final.text.includes("\n")];
+  if (undone) return lineEnd >= 0 ? undefined : isOneLine ? ignored() : followed({});
+  const below = draft.sentences.filter(({ span }) => span[0] > lineEnd);
+  if (lineEnd < 0 || below.length === 0) return undefined;
+  const keepsFirstLine = draft.sentences.some(({ span, partners }) => span[0] < lineEnd && partners.length > 0);
+  if (!isOneLine || !keepsFirstLine || !below.every(isUnmatched)) return ignored();
+  return followed({ clean: true, sentences: below, edit: { before: draft.text.slice(lineEnd).trim(), after: "" } });
+}
