@@ -17,6 +17,7 @@ export interface Button {
 /**
  * The write that queues a message, to go in the same batch as what it tells of. One `id` is queued once.
  * It links to the dashboard's `page` where PUBLIC_URL is set.
+ * If it shows people's words from proposals, name those, so that an erasure can withdraw it.
  * Call `wakeCourier` after the batch; for a job, the runner does.
  */
 export function enqueue(
@@ -25,12 +26,14 @@ export function enqueue(
   message: Html,
   buttons: Button[] = [],
   page: string = pages.overview(),
+  quoted_proposals: string[] = [],
 ): Write[] {
   if (!hasTelegram(env)) return [];
   const url = URL.parse(page, env.PUBLIC_URL ?? "");
   const row = {
     id,
     due_at: timestamp(),
+    quoted_proposals,
     html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
     buttons: buttons.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })),
   };

@@ -31,7 +31,8 @@ it("learns from the example, and takes a button press by long polling", async ()
   expect(server.output()).toMatch(/APPLIED .*utilize.*\n +seen in 5 of the 5/);
   expect(server.output()).toMatch(/ASKS YOU .*60/);
 
-  const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => /approve.*60/s.test(text)), 10_000);
+  const { id } = (await server.call("GET", "/v1/proposals")).items.find(({ summary }) => summary.includes("60"));
+  const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => text.includes(id)), 10_000);
   updates.push(telegram.press(question, "Approve"));
   await vi.waitUntil(() => updates.length === 0, 10_000);
   expect((await server.call("GET", "/v1/skills/example-support-email/prompt")).prompt).toContain("60");

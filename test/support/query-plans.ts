@@ -25,6 +25,7 @@ const EXCEPTIONS = [
   // It also seeks from one author to the next, and sorts the drafts of that author's spellings.
   /^SCAN authors:/,
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
+  /: update "outbox" .* where "proposals"."layer" = \?/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select (name from \(|rowid as _position)/,
   /: insert into "restores"/,

@@ -3,11 +3,12 @@ import { beforeEach, describe, expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/services.ts";
 import { runRetention, startRetention } from "../../src/upkeep/retention.ts";
 import { exportAll, placesOf } from "../support/backup.ts";
-import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
+import { open } from "../support/dashboard.ts";
+import { edits, learn, post, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { refusal } from "../support/fake-telegram.ts";
 import { CONTENT, EVALS, optimise, world } from "../support/optimize.ts";
-import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
+import { api, cron, finish, messageWith, model, request, telegram, webhook } from "../support/worker.ts";
 
 const DAY = 86_400_000;
 const erase = async (selection) => (await finish(await api("POST", "/erasures", selection))).result;
@@ -27,6 +28,21 @@ async function optimiseOnCaptured(skill, stopAfter = Number.POSITIVE_INFINITY) {
         : `${call.user}. ${reply(call)}`;
   await api("POST", `/skills/${skill}/cases/captured`);
   return finish(await api("POST", `/skills/${skill}/optimize`, { checklist: EVALS.checklist, rounds: 1 }));
+}
+
+/** It recorded no basis, and saw no risk in a quoted phrase. */
+function asFirstRelease(id, evidence = "evidence") {
+  const reasons = '[{"code": "auto_apply_off", "detail": ""}]';
+  const pattern = "json_remove(json_set(result, '$.patterns[0].reasons', json(?)), '$.patterns[0].basis')";
+  return env.DB.batch([
+    env.DB.prepare(
+      `update proposals set evidence = json_remove(${evidence}, '$.basis'), reasons = ? where id = ?`,
+    ).bind(reasons, id),
+    env.DB.prepare(`update jobs set result = ${pattern} where id = (select job_id from proposals where id = ?)`).bind(
+      reasons,
+      id,
+    ),
+  ]);
 }
 
 beforeEach(() => {
@@ -111,7 +127,7 @@ describe("erasing", () => {
     await post(safeEdits("single").map((draft, n) => ({ ...draft, id: `single-${n}x` })));
     const [{ proposal_id }] = (await learn("single")).patterns;
     await api("DELETE", "/drafts/single-0x");
-    await lastJob("erase");
+    expect((await lastJob("erase")).result).toEqual({ drafts: 1, tasks: 0 });
     expect(await placesOf("single-0x")).toEqual([]);
     expect((await api("GET", `/proposals/${proposal_id}`)).evidence.examples).toHaveLength(4);
     expect((await api("GET", "/skills/single/prompt")).prompt).toContain("utilize");
@@ -181,10 +197,10 @@ describe("erasing", () => {
     telegram.intercept = () => refusal(403, "Forbidden");
     await api("PATCH", "/skills/quoting/settings", { telegram_excerpts: true });
     for (const skill of ["quoting", "discreet"]) {
-      await post(riskyEdits(skill).map((draft, n) => ({ ...draft, id: `${skill}-${n}` })));
+      await api("PATCH", `/skills/${skill}/settings`, { auto_apply: false });
+      await post(edits(skill, "like **all** of", "like all of").map((draft, n) => ({ ...draft, id: `${skill}-${n}` })));
       await learn(skill);
     }
-    await env.DB.exec("update proposals set reasons = '[]' where skill in ('quoting', 'discreet')");
     for (const skill of ["quoting", "discreet"]) {
       await api("DELETE", `/drafts/${skill}-0`);
       await lastJob("erase");
@@ -210,6 +226,66 @@ describe("erasing", () => {
     await erase({ author: "vorpal" });
     expect((await api("GET", `/jobs/${run.id}`)).status).toBe("cancelled");
     expect(await placesOf("Jubjub")).toEqual([]);
+  });
+
+  it.each([
+    ["waits", () => {}],
+    ["was rejected", (id) => api("POST", `/proposals/${id}/reject`)],
+    ["the first release stored", asFirstRelease],
+    [
+      "the first release's erasure left behind",
+      (id) => asFirstRelease(id, "json_set(evidence, '$.draft_ids', json('[]'))"),
+    ],
+  ])("takes a proposal that quotes the author and that %s", async (_, prepare) => {
+    await post(edits("quoted", "the Tumtum office", "", { author: "mina" }));
+    await prepare((await learn("quoted")).patterns[0].proposal_id);
+    expect(await placesOf("umtum")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
+    expect(await erase({ author: "mina" })).toEqual({ drafts: 8, tasks: 0 });
+    expect(await placesOf("umtum")).toEqual([]);
+  });
+
+  it("keeps a waiting rule in code's own words", async () => {
+    await api("PATCH", "/skills/closed/settings", { auto_apply: false });
+    await post(edits("closed", "like **all** of", "like all of", { author: "lu" }));
+    const [{ proposal_id }] = (await learn("closed")).patterns;
+    await erase({ author: "lu" });
+    expect(await api("GET", `/proposals/${proposal_id}`)).toMatchObject({
+      status: "pending",
+      evidence: { examples: [] },
+    });
+  });
+
+  it("says which approved rules and examples quote the author, and asks to remove them", async () => {
+    await api("PUT", "/skills/live", { content: CONTENT });
+    await post(edits("live", "the office", "the slithy tove", { author: "mo", count: 12 }));
+    const { patterns, examples } = await learn("live");
+    const approved = [patterns[0].proposal_id, examples];
+    for (const id of approved) await api("POST", `/proposals/${id}/approve`);
+    await api("PATCH", "/skills/live/settings", { telegram_excerpts: true });
+    const served = async () => (await api("GET", "/skills/live/prompt")).prompt;
+
+    const job = await finish(await api("POST", "/erasures", { author: "mo" }));
+    const { live_quotes, warning } = job.result;
+    expect(live_quotes).toMatchObject(approved.map((proposal_id, at) => ({ proposal_id, since_version: at + 2 })));
+    expect(warning).toMatch(/still served until you approve 2 removals.*Earlier versions/);
+    expect((await open(`/jobs/${job.id}`)).html).toContain(`/proposals/${live_quotes[0].removal_id}`);
+    expect((await messageWith(live_quotes[1].removal_id)).text).not.toContain("slithy");
+    expect(await served()).toContain("slithy");
+
+    for (const { removal_id } of live_quotes) await api("POST", `/proposals/${removal_id}/approve`);
+    expect(await served()).not.toMatch(/slithy|<example>/);
+    // The places that the warning and the docs name.
+    expect(await placesOf("slithy")).toEqual(["proposals", "removed_rules", "versions"]);
+  });
+
+  it("withdraws an unsent answer to /pending that quotes the author", async () => {
+    telegram.intercept = () => refusal(403, "Forbidden");
+    await api("PATCH", "/skills/resent/settings", { telegram_excerpts: true });
+    await post(edits("resent", "the office", "the borogove", { author: "ny" }));
+    await learn("resent");
+    await webhook({ update_id: 5, message: { message_id: 1, chat: { id: 42 }, text: "/pending" } });
+    await erase({ author: "ny" });
+    expect(await placesOf("borogove")).toEqual([]);
   });
 
   it("refuses to erase everything", async () => {

@@ -4,7 +4,7 @@ import { commit } from "../../src/db/client.ts";
 import { html } from "../../src/notify/html.ts";
 import { enqueue, wakeCourier } from "../../src/notify/outbox.ts";
 import { servicesOf } from "../../src/services.ts";
-import { learn, post, riskyEdits } from "../support/edits.ts";
+import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { refusal } from "../support/fake-telegram.ts";
 import { api, cron, messageWith, telegram, webhook } from "../support/worker.ts";
 
@@ -86,6 +86,28 @@ it("quotes drafts only where the skill opts in", async () => {
   expect((await question("private")).message.text).not.toContain("→");
   await api("PATCH", "/skills/open/settings", { telegram_excerpts: true });
   expect((await question("open")).message.text).toMatch(/30.* → .*60/);
+});
+
+it("gets no words of a draft in a rule, a diff or a reason unless the skill opts in", async () => {
+  await api("PUT", "/skills/worded", { content: "Write." });
+  await post(edits("worded", "the office", "card 4111 1111 1111 1111", { count: 12 }), safeEdits("worded"));
+  const { patterns, examples } = await learn("worded");
+  expect([patterns.map(({ outcome }) => outcome).sort(), typeof examples]).toEqual([["applied", "proposed"], "string"]);
+  const { proposal_id } = patterns.find(({ outcome }) => outcome === "proposed");
+  await env.DB.prepare("update proposals set reasons = ? where id = ?")
+    .bind('[{"code": "contradiction", "detail": "It goes against this line: 4111"}]', proposal_id)
+    .run();
+  await webhook({ update_id: 3, message: { message_id: 9, chat: { id: 42 }, text: "/pending" } });
+  await webhook(telegram.press(await messageWith(proposal_id, "a line of the skill"), "Approve"));
+  await messageWith("worded: version 2 is live");
+  await messageWith(examples);
+  expect(JSON.stringify([shown(), telegram.answers])).not.toMatch(/4111|office|utilize|ships/);
+});
+
+it("shows a rule in code's own words", async () => {
+  await post(edits("plain", "like **all** of", "like all of"));
+  const [{ rule }] = (await learn("plain")).patterns;
+  expect((await messageWith("plain: version")).text).toContain(rule);
 });
 
 it("sends what waits again on /pending", async () => {

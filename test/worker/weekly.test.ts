@@ -34,7 +34,7 @@ it("goes from the cron to a pressed button", async () => {
   expect(await api("GET", "/skills/mail")).toMatchObject({ version: 3, author: "telegram:owner" });
   expect(question).toMatchObject({ text: expect.stringContaining("Approved by telegram:owner"), buttons: [] });
 
-  await webhook(telegram.press(await messageWith("version 2 is live", "utilize"), "Undo"));
+  await webhook(telegram.press(await messageWith("version 2 is live"), "Undo"));
   const { prompt } = await api("GET", "/skills/mail/prompt");
   expect(prompt).toContain("60");
   expect(prompt).not.toContain("utilize");

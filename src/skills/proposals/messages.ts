@@ -4,9 +4,22 @@ import { enqueue } from "../../notify/outbox.ts";
 import { pages } from "../../pages.ts";
 import type { Services } from "../../services.ts";
 import { clip } from "../../text/clip.ts";
+import type { Change } from "../change.ts";
+import type { Risk } from "../gate.ts";
 import { titleOf } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
 import type { Proposal } from "./proposal.ts";
+import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
+
+const ACTIONS: Record<Change["kind"], string> = {
+  learned_rule: "adds a rule",
+  add_rule: "adds a rule",
+  add_example: "adds examples",
+  ban_phrases: "bans phrases",
+  reword: "changes a line",
+  restructure: "restructures the text",
+  delete_rule: "removes text",
+};
 
 function diffBlock(diff: string): Html {
   const changes = diff
@@ -16,22 +29,43 @@ function diffBlock(diff: string): Html {
   return html`<pre>${clip(changes.join("\n"), 2000)}</pre>`;
 }
 
+/** Whether a message leaves out a proposal's text. What an erasure found is never sent, whatever the settings. */
+function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
+  return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
+}
+
+function quotedAmong(proposals: Proposal[], settings: SkillSettings): string[] {
+  const isQuoted = (proposal: Proposal): boolean => mayShowQuotes(proposal) || excerpts(proposal, settings).length > 0;
+  return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
+}
+
+/** Stands in for a summary that is withheld. */
+function outline({ id, changes }: Proposal): string {
+  const actions = [...new Set(changes.map(({ kind }) => ACTIONS[kind]))].join(" and ");
+  return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
+}
+
 function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
   const shown = settings.telegram_excerpts ? (evidence.examples ?? []).slice(0, 3) : [];
   return shown.map(({ before, after }) => html`<s>${clip(before, 100)}</s> → ${clip(after, 100) || "(dropped)"}`);
+}
+
+/** A contradiction names a line of the skill, which may be a learned quote. */
+function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
+  const isHidden = code === "contradiction" && !settings.telegram_excerpts;
+  return `• ${isHidden ? "It may go against a line of the skill." : clip(detail, 200)}`;
 }
 
 /** Asks a person about a risky proposal. */
 export function askAbout(services: Services, proposal: Proposal, settings: SkillSettings, id = proposal.id): Write[] {
   const message = lines(
     html`<b>${titleOf(proposal)}: approve this change?</b>`,
-    clip(proposal.summary, 400),
-    diffBlock(proposal.diff),
+    ...(isWithheld(proposal, settings) ? [outline(proposal)] : [clip(proposal.summary, 400), diffBlock(proposal.diff)]),
     clip(proposal.evidence.figures, 300),
     ...excerpts(proposal, settings),
     "",
     html`<b>Why you are asked</b>`,
-    ...proposal.reasons.map(({ detail }) => `• ${clip(detail, 200)}`),
+    ...proposal.reasons.map((reason) => reasonLine(reason, settings)),
   );
   return enqueue(
     services,
@@ -42,6 +76,7 @@ export function askAbout(services: Services, proposal: Proposal, settings: Skill
       { text: "Reject", action: "reject", target: proposal.id },
     ],
     pages.proposal(proposal.id),
+    quotedAmong([proposal], settings),
   );
 }
 
@@ -58,9 +93,9 @@ export function tellOfApplied(
   const message = lines(
     html`<b>${titleOf(first)}: version ${first.version ?? ""} is live</b>`,
     isOnTrial && "A trial compares it with the version before, and undoes it if people edit more.",
-    diffBlock(diff),
+    !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
     ...applied.flatMap((proposal) => [
-      `• ${clip(proposal.summary, 200)} ${proposal.evidence.figures}`,
+      `• ${isWithheld(proposal, settings) ? outline(proposal) : clip(proposal.summary, 200)} ${proposal.evidence.figures}`,
       ...excerpts(proposal, settings),
     ]),
   );
@@ -70,5 +105,6 @@ export function tellOfApplied(
     message,
     [{ text: "Undo", action: "undo", target: first.id }],
     pages.skill(first.skill),
+    quotedAmong(applied, settings),
   );
 }

@@ -13,11 +13,12 @@ import { requireVersion } from "../versions.ts";
 import { mustApply, startingText } from "./apply.ts";
 import { planAutomatic } from "./automatic.ts";
 import type { Evidence, Proposal } from "./proposal.ts";
+import { holdsLearnedText } from "./quoting.ts";
 
 export interface NewProposal {
   /** From `stableId`, so that submitting it again changes nothing. */
   id: string;
-  /** One sentence. It goes to Telegram, so it quotes no draft beyond what the change itself does. */
+  /** One sentence. It may go to Telegram, so it quotes no draft beyond what the change itself does. */
   summary: string;
   changes: Change[];
   verdict: GateVerdict;
@@ -82,6 +83,7 @@ export function proposalRow(offer: NewProposal, origin: Origin, baseText: string
     ...proposal,
     ...origin,
     ...verdictOf(verdict.reasons),
+    evidence: { ...proposal.evidence, base_has_learned_text: holdsLearnedText(baseText) },
     layer: origin.layer ?? null,
     rule_key,
     diff: unifiedDiff(baseText, mustApply(baseText, proposal.changes, settings)),

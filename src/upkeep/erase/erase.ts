@@ -14,6 +14,8 @@ import { type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
 import { compactFiles } from "./compact.ts";
+import { describeLiveQuotes, type LiveQuote, proposeRemovals } from "./live-quotes.ts";
+import { deleteProposals } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, spellingsAmong } from "./spellings.ts";
 import { eraseTasks, eraseTraces } from "./traces.ts";
 
@@ -38,7 +40,12 @@ type ErasureInput = Selection | { skill: string; deleted_draft: string };
 export interface Erasure {
   drafts: number;
   tasks: number;
+  /** What went into a skill and quotes the drafts. This and `warning` are there only if something did. */
+  live_quotes?: LiveQuote[];
+  warning?: string;
 }
+
+type Deleted = Pick<Erasure, "drafts" | "tasks"> & { skills: Set<string> };
 
 export function startErasure(services: Services, input: Selection): Promise<JobView> {
   return startJob(services, { kind: "erase", skill: null, input });
@@ -64,11 +71,13 @@ export async function runErasure(job: Job, given: ErasureInput | { erased: Erasu
 async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
   // An earlier release emptied the input at the end, and a pass after that must not take it for everything.
   const input = await job.step("input", () => given);
-  const erased =
+  const { skills, ...counts } =
     "deleted_draft" in input
       ? await afterDelete(job, input.skill, input.deleted_draft)
       : await eraseSelection(job, input);
   await job.step("habits", () => eraseLoneHabits(job));
+  const live_quotes = await proposeRemovals(job, skills);
+  const erased = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
   // Who asked to be erased is itself something to forget.
   await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
   return erased;
@@ -80,9 +89,9 @@ async function eraseLoneHabits({ db }: Job): Promise<void> {
   await commit(db, [db.delete(sharedHabits).where(isLone)]);
 }
 
-async function afterDelete(job: Job, skill: string, id: string): Promise<Erasure> {
+async function afterDelete(job: Job, skill: string, id: string): Promise<Deleted> {
   await eraseTraces(job, "draft", skill, [id]);
-  return { drafts: 1, tasks: 0 };
+  return { drafts: 1, tasks: 0, skills: new Set([skill]) };
 }
 
 const tagIn = (context: Column | SQL, key: string): SQL<string | null> =>
@@ -130,11 +139,15 @@ async function findDrafts(
     .limit(DRAFTS_ERASED_A_STEP);
 }
 
-async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> {
+async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> {
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem(422, "The erasure names no author and no tag.");
-  const erased = { drafts: 0, tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)) };
+  const erased = {
+    drafts: 0,
+    skills: new Set<string>(),
+    tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)),
+  };
 
   const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
   const position = positionIn(drafts);
@@ -147,6 +160,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Erasure> 
     const among = and(gt(position, after), lte(position, end), isTheirs);
     const found = await job.step(`find:${after}`, () => findDrafts(job, selection, among));
     for (const [skill, own] of Map.groupBy(found, ({ skill }) => skill)) {
+      erased.skills.add(skill);
       const ids = own.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
       await eraseTraces(job, `traces:${after}:${skill}`, skill, ids);
@@ -174,7 +188,7 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
     db.delete(versions).where(isTheirs(versions.skill)),
     db.delete(removedRules).where(isTheirs(removedRules.skill)),
     db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, isTheirs(undone))),
-    db.delete(proposals).where(and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
+    ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
   forgetLivePrompts();
 }

@@ -1,50 +1,55 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
-import { and, type Column, eq, inArray, or, type SQL, sql } from "drizzle-orm";
-import { commit, isAmong } from "../../db/client.ts";
+import { and, type Column, eq, gt, inArray, or, type SQL, sql } from "drizzle-orm";
+import { commit, type Db, isAmong, type Write } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import { outbox } from "../../db/schema/telegram.ts";
 import type { Job } from "../../runner/job.ts";
-import type { Risk } from "../../skills/gate.ts";
+import type { Proposal } from "../../skills/proposals/proposal.ts";
+import { type LearnedRule, mayQuote } from "../../skills/proposals/quoting.ts";
 
 const ROWS_A_STEP = 20;
-/** A rule that was risky for any other reason may itself hold something of a draft. */
-const HARMLESS_RISKS = [
-  "low_frequency",
-  "category",
-  "auto_apply_off",
-  "too_many_rules",
-  "contradiction",
-  "other_skills",
-];
+const NEVER_LIVE: Proposal["status"][] = ["pending", "held", "rejected"];
 
 /** Whether a JSON column holds one of the ids: anywhere, or with `key`, under that key. */
-export function mentions(json: Column, ids: string[], key?: string): SQL {
+export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
   const isUnderKey = key ? sql`key = ${key}` : sql`true`;
   return sql`exists (select 1 from json_tree(${json}) where ${isUnderKey} and atom in (select value from json_each(${JSON.stringify(ids)})))`;
 }
 
-interface Quoting {
+/** A pattern in an analysis, or a proposal's evidence with its reasons. */
+interface Learned extends LearnedRule {
   layer?: string | null;
   condition?: unknown;
-  reasons?: Risk[];
-  basis?: string;
   draft_ids?: string[];
+  /** The erasures that found it live. */
+  erasures?: string[];
 }
 
-/** Whether a rule that never went live may itself quote one of these drafts. */
-function mayQuote({ reasons = [], draft_ids = [], basis }: Quoting, ids: Set<string>): boolean {
-  const isDoubtful = basis === "feedback" || reasons.some(({ code }) => !HARMLESS_RISKS.includes(code));
-  return isDoubtful && draft_ids.some((id) => ids.has(id));
+/** One with no drafts left lost them to an erasure of the first release, which left such quotes in place. */
+function restsOn({ draft_ids, erasures }: Learned, ids: Set<string>): boolean {
+  return draft_ids?.length === 0 ? !erasures : Boolean(draft_ids?.some((id) => ids.has(id)));
 }
 
 /** Whether a pattern names an author or a tag, and rests on these drafts alone. */
-function isTheirsAlone({ layer, condition, draft_ids = [] }: Quoting, ids: Set<string>): boolean {
+function isTheirsAlone({ layer, condition, draft_ids = [] }: Learned, ids: Set<string>): boolean {
   return Boolean(layer || condition) && draft_ids.length > 0 && draft_ids.every((id) => ids.has(id));
 }
 
-function mustGo(rule: Quoting, ids: Set<string>): boolean {
-  return mayQuote(rule, ids) || isTheirsAlone(rule, ids);
+function mustGo(rule: Learned, ids: Set<string>): boolean {
+  return (restsOn(rule, ids) && mayQuote(rule)) || isTheirsAlone(rule, ids);
+}
+
+/** A plain word for another is nobody's own while other drafts show it too, and is no reason to remove a live rule. */
+function needsRemoval(rule: Learned, ids: Set<string>): boolean {
+  const isCommon = rule.basis === "same_meaning" && rule.draft_ids?.some((id) => !ids.has(id));
+  return mustGo(rule, ids) && !isCommon;
+}
+
+/** The gate checks a model's rule for quotes, but not what the model said about it. */
+function withoutRemarks<Rule extends Learned>(rule: Rule, ids: Set<string>): Rule {
+  const remarks = { name: "", change: "", reason: "", second_wording: undefined };
+  return rule?.basis === "model_checked" && restsOn(rule, ids) ? { ...rule, ...remarks } : rule;
 }
 
 /** A copy without the list items that quote these drafts. With `isErasure`, their ids and such rules go too. */
@@ -59,10 +64,12 @@ export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boole
   if (key === "draft_ids") return isErasure ? value.filter((id) => !ids.has(id)) : value;
   // A near miss may quote any draft that the model read, and is not worth the doubt.
   if (key === "near_misses")
-    return isErasure ? [] : value.filter(({ draft_ids = [] }: Quoting) => !draft_ids.some((id) => ids.has(id)));
-  const goes = (item: { draft_id?: string; id?: string } & Quoting): boolean =>
+    return isErasure ? [] : value.filter(({ draft_ids = [] }: Learned) => !draft_ids.some((id) => ids.has(id)));
+  const goes = (item: { draft_id?: string; id?: string } & Learned): boolean =>
     ids.has(item?.draft_id ?? "") || (isErasure && item && (ids.has(item.id ?? "") || mustGo(item, ids)));
-  return value.filter((item) => !goes(item)).map((item) => withoutDrafts(item, ids, isErasure));
+  return value
+    .filter((item) => !goes(item))
+    .map((item) => withoutDrafts(isErasure ? withoutRemarks(item, ids) : item, ids, isErasure));
 }
 
 /** Takes these drafts out of a skill's analyses and proposals, a few rows a step. */
@@ -75,7 +82,10 @@ export async function removeQuotes(
 ): Promise<void> {
   const { db } = job;
   const ids = new Set(draftIds);
-  const cites = (json: Column): SQL => mentions(json, draftIds, isErasure ? undefined : "draft_id");
+  const lacksDrafts = (json: Column): SQL =>
+    sql`exists (select 1 from json_tree(${json}) where key = 'draft_ids' and value = '[]')`;
+  const cites = (json: Column): SQL | undefined =>
+    isErasure ? or(mentions(json, draftIds), lacksDrafts(json)) : mentions(json, draftIds, "draft_id");
   const mayCiteInMiss = and(
     sql`json_array_length(${jobs.result}, '$.near_misses') > 0`,
     isErasure ? undefined : mentions(jobs.result, draftIds),
@@ -103,19 +113,6 @@ export async function removeQuotes(
         db.select({ id: jobs.id, result: jobs.result }).from(jobs).where(isAmong(jobs.id, page)),
         db.select().from(proposals).where(isAmong(proposals.id, page)),
       ]);
-      const going = offers.filter(
-        ({ status, reasons, evidence }) =>
-          isErasure &&
-          ["pending", "held", "rejected"].includes(status) &&
-          mustGo({ ...(evidence as Quoting), reasons: reasons as Risk[] }, ids),
-      );
-      const tellsOf = (some: { id: string }[]): SQL =>
-        isAmong(
-          outbox.id,
-          some.flatMap(({ id }) => [`ask:${id}`, `applied:${id}`]),
-        );
-      // Only an excerpt of a draft is struck through. A message without one can still go out.
-      const isWithdrawn = or(tellsOf(going), and(tellsOf(offers), sql`instr(${outbox.html}, '<s>') > 0`));
       await commit(db, [
         ...results.map(({ id, result }) =>
           db
@@ -123,16 +120,50 @@ export async function removeQuotes(
             .set({ result: withoutDrafts(result, ids, isErasure) })
             .where(eq(jobs.id, id)),
         ),
-        ...offers.map(({ id, evidence }) =>
-          going.some((gone) => gone.id === id)
-            ? db.delete(proposals).where(eq(proposals.id, id))
-            : db
-                .update(proposals)
-                .set({ evidence: withoutDrafts(evidence, ids, isErasure) })
-                .where(eq(proposals.id, id)),
-        ),
-        db.update(outbox).set({ due_at: null, html: "" }).where(isWithdrawn),
+        ...(offers as Proposal[]).flatMap((offer) => (isErasure ? eraseFrom : expireIn)(job, offer, ids)),
       ]);
     });
   }
+}
+
+function expireIn({ db }: Job, { id, evidence }: Proposal, ids: Set<string>): Write[] {
+  const update = db.update(proposals).set({ evidence: withoutDrafts(evidence, ids, false) });
+  return [update.where(eq(proposals.id, id)), withdrawMessages(db, isQuoting(id))];
+}
+
+/** A proposal that went live and quotes the drafts is marked with the erasure, which later proposes its removal. */
+function eraseFrom(job: Job, { id, reasons, changes, evidence }: Proposal, ids: Set<string>): Write[] {
+  const { db } = job;
+  const rule = { ...evidence, reasons } as Learned;
+  const kept = withoutRemarks(evidence as Learned, ids);
+  const erasures = needsRemoval(rule, ids) ? [...(rule.erasures ?? []), job.id] : rule.erasures;
+  const update = db.update(proposals).set({
+    evidence: { ...(withoutDrafts(kept, ids, true) as object), erasures },
+    ...(kept !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
+  });
+  // The statement tests the status, since a person may approve it at any moment.
+  const isNeverLive = and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE));
+  return [
+    update.where(eq(proposals.id, id)),
+    withdrawMessages(db, isQuoting(id)),
+    ...(mustGo(rule, ids) ? deleteProposals(db, isNeverLive) : []),
+  ];
+}
+
+/** Deletes proposals, and the unsent messages about them. */
+export function deleteProposals(db: Db, which: SQL | undefined): Write[] {
+  const isAboutOne = sql`exists (select 1 from ${proposals} where ${which} and instr(${outbox.id}, ${proposals.id}) > 0)`;
+  return [withdrawMessages(db, isAboutOne), db.delete(proposals).where(which)];
+}
+
+/** A message of the first release does not say what it quotes, but its id names its proposal. */
+function isQuoting(proposalId: string): SQL {
+  return sql`instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${proposalId}) > 0`;
+}
+
+function withdrawMessages(db: Db, which: SQL): Write {
+  return db
+    .update(outbox)
+    .set({ due_at: null, html: "" })
+    .where(and(gt(outbox.due_at, ""), which));
 }

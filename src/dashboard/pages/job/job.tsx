@@ -20,6 +20,7 @@ import {
   batchReport,
   casesReport,
   countsReport,
+  erasureReport,
   plainReport,
   weeklyReport,
 } from "./small-reports.tsx";
@@ -33,7 +34,7 @@ const REPORTS: Record<string, Report> = {
   batch: batchReport,
   debate: debateReport,
   draft_cases: casesReport,
-  erase: countsReport,
+  erase: erasureReport,
   retention: countsReport,
   learn: learnReport,
   match: matchReport,

@@ -8,6 +8,7 @@ import type { JobView } from "../../../runner/jobs.ts";
 import type { Adopted } from "../../../tasks/adopt/save.ts";
 import { clip } from "../../../text/clip.ts";
 import { count } from "../../../text/count.ts";
+import type { Erasure } from "../../../upkeep/erase/erase.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
@@ -31,6 +32,26 @@ export function countsReport(counts: Record<string, number>): Child {
         <Stat label={words(name)} value={amount.toLocaleString("en")} />
       ))}
     </Stats>
+  );
+}
+
+export function erasureReport({ live_quotes = [], warning, ...counts }: Erasure): Child {
+  return (
+    <>
+      {countsReport(counts)}
+      {warning && (
+        <Notice tone="risky">
+          {warning}{" "}
+          {live_quotes.map(({ skill, proposal_id, removal_id }) => (
+            <>
+              <a href={paths.proposal(removal_id ?? proposal_id)}>
+                {removal_id ? "Removal" : "Earlier change"} in {skill}
+              </a>{" "}
+            </>
+          ))}
+        </Notice>
+      )}
+    </>
   );
 }
 
