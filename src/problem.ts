@@ -1,3 +1,7 @@
+import { logError } from "./log.ts";
+
+export { rootCause } from "./log.ts";
+
 export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503;
 
 /**
@@ -15,15 +19,9 @@ export class Problem extends Error {
   }
 }
 
-/** Drizzle's own message lists a query's parameters, which can be people's texts. Its cause does not. */
-export function rootCause(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return error.cause ? rootCause(error.cause) : error.message.slice(0, 500);
-}
-
 /** Only a `Problem`'s own words reach the caller. Any other error is logged. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
-  console.error(`A request failed: ${rootCause(error)}`);
+  logError("A request failed", error);
   return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
 }

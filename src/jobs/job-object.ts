@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import { changeTitle, readTitle, type TitleApi } from "../arena/champion/keeper.ts";
 import type { Title, TitleChange } from "../arena/champion/title.ts";
 import type { Env } from "../env.ts";
+import { rethrowSafely } from "../log.ts";
 import type { RunnerApi } from "../runner/jobs.ts";
 import { dumpState, loadState, type ObjectEntry, type ObjectStateApi } from "../runner/object-state.ts";
 import { Runner } from "../runner/runner.ts";
@@ -30,11 +31,11 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
   }
 
   readTitle(): Promise<Title | undefined> {
-    return readTitle(this.#keeper);
+    return readTitle(this.#keeper).catch(rethrowSafely);
   }
 
   changeTitle(change: TitleChange): Promise<Title> {
-    return changeTitle(this.#keeper, change);
+    return changeTitle(this.#keeper, change).catch(rethrowSafely);
   }
 
   async dump(after: number): ReturnType<ObjectStateApi["dump"]> {

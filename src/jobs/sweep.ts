@@ -1,6 +1,7 @@
 import { sweepTrials } from "../drafts/trials/conclude.ts";
 import { recheckFirstGate } from "../learn/review/first-gate.ts";
 import { startWeekly } from "../learn/weekly.ts";
+import { logError, rootCause } from "../log.ts";
 import { dropExpiredReservations } from "../model/spend.ts";
 import { wakeCourier } from "../notify/outbox.ts";
 import { startDueBatch } from "../optimize/batches/schedule.ts";
@@ -26,5 +27,6 @@ export async function sweep(services: Services, now: number): Promise<void> {
   if (await isRestoring(services)) return;
   const ends = await Promise.allSettled(duties.map((duty) => duty(services, now)));
   const errors = ends.flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
-  if (errors.length > 0) throw new AggregateError(errors, `Part of the sweep failed: ${errors.join("; ")}`);
+  for (const error of errors) logError("A duty of the sweep failed", error);
+  if (errors.length > 0) throw new Error(`Part of the sweep failed: ${errors.map(rootCause).join("; ")}`);
 }

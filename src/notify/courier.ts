@@ -4,6 +4,7 @@ import { GrammyError } from "grammy/web";
 import { positionIn } from "../db/page.ts";
 import { outbox } from "../db/schema/telegram.ts";
 import type { Env } from "../env.ts";
+import { logError, rootCause } from "../log.ts";
 import { type Services, servicesOf } from "../services.ts";
 import { HOUR, MINUTE, SECOND, timestamp } from "../time.ts";
 import { botApi } from "./bot.ts";
@@ -60,8 +61,8 @@ export class Courier extends DurableObject<Env> {
 
   /** Arranges the next try of a message that failed. True if the messages behind it can still go now. */
   async #recover(message: Message, error: Error): Promise<boolean> {
-    console.warn(`Telegram did not take a message: ${error.message}`);
-    await this.#update(message, { last_error: error.message });
+    logError("Telegram did not take a message", error);
+    await this.#update(message, { last_error: rootCause(error) });
     const refusal = error instanceof GrammyError ? error : undefined;
     const { migrate_to_chat_id: newChatId, retry_after: seconds } = refusal?.parameters ?? {};
 

@@ -1,5 +1,6 @@
 import type { Write } from "../db/client.ts";
 import { outbox } from "../db/schema/telegram.ts";
+import { logError } from "../log.ts";
 import { pages } from "../pages.ts";
 import type { Services } from "../services.ts";
 import { timestamp } from "../time.ts";
@@ -44,5 +45,5 @@ export function enqueue(
 export async function wakeCourier({ env }: Services): Promise<void> {
   if (!hasTelegram(env)) return;
   const courier = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
-  await courier.wake().catch((error: unknown) => console.error("The courier could not be woken yet.", error));
+  await courier.wake().catch((error: unknown) => logError("The courier could not be woken yet", error));
 }

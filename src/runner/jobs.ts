@@ -3,6 +3,7 @@ import { unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";
+import { logError } from "../log.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { randomId } from "../text/hash.ts";
@@ -81,7 +82,7 @@ export async function startJob(services: Services, job: NewJob, also: Write[] = 
 async function wake(services: Services, job: JobAddress): Promise<void> {
   await objectOf(services, job)
     .wake(job.id, job.kind)
-    .catch((error: unknown) => console.error(`Job ${job.id} could not be woken yet.`, error));
+    .catch((error: unknown) => logError(`Job ${job.id} could not be woken yet`, error));
 }
 
 export async function findJob({ db }: Services, id: string): Promise<JobView> {

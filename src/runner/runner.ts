@@ -1,6 +1,7 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { commit } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import { logError } from "../log.ts";
 import { html } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
 import { pages } from "../pages.ts";
@@ -106,7 +107,7 @@ export class Runner implements RunnerApi {
     slice.countPass();
     this.#advance(job, running, slice)
       .catch((error: unknown): Ending => {
-        console.error(`The status of job ${job.id} could not be stored.`, error);
+        logError(`The status of job ${job.id} could not be stored`, error);
         return { runAgainAt: Date.now() + Math.min(2 ** job.strikes * 1000, MINUTE), isStrike: true };
       })
       .then(({ runAgainAt, isStrike }) => {
@@ -143,7 +144,7 @@ export class Runner implements RunnerApi {
     });
     const ending = await pass.run(this.#functionFor(job)).then(endingWithResult, (error: unknown) => {
       const ending = endingWithError(error, strikes, Date.now());
-      if (ending.isStrike) console.error(`Job ${job.id} met an unexpected error.`, error);
+      if (ending.isStrike) logError(`Job ${job.id} met an unexpected error`, error);
       return ending;
     });
     if (ending.update) await this.#record(row, ending.update, journal);

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { matchesSecret } from "../access/caller.ts";
 import { commit } from "../db/client.ts";
 import { telegramUpdates } from "../db/schema/telegram.ts";
+import { logError } from "../log.ts";
 import { botApi, hasTelegram } from "../notify/bot.ts";
 import { isOwnChat, moveChat } from "../notify/chat.ts";
 import { lines } from "../notify/html.ts";
@@ -115,7 +116,7 @@ async function answerPress({ env }: Services, id: string, text: string, isAlert 
 
 /** A failed call to Telegram must not fail the update: it would be sent again, and hold up the ones behind it. */
 function warn(error: Error): undefined {
-  console.warn(`A call to Telegram failed: ${error.message}`);
+  logError("A call to Telegram failed", error);
 }
 
 async function resendPending(services: Services, updateId: number): Promise<void> {

@@ -1,6 +1,7 @@
 import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { drafts } from "../../src/db/schema/drafts.ts";
 import { kinds } from "../../src/jobs/kinds.ts";
 import { answerJob, startJob } from "../../src/runner/jobs.ts";
 import { servicesOf } from "../../src/services.ts";
@@ -78,6 +79,17 @@ it("waits out a long retry-after through the alarm", async () => {
   vi.setSystemTime(Date.now() + 121_000);
   await runDurableObjectAlarm(env.JOBS.getByName("skill:patient"));
   expect((await finish(job)).result).toBe("ok");
+});
+
+it("keeps a failed query's values out of the log", async () => {
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => logged.mockRestore());
+  const job = await start("discreet", (job) => job.db.insert(drafts).values({ id: "Frabjous" }));
+  await vi.waitUntil(() => logged.mock.calls.length > 0, 10_000);
+  await api("POST", `/jobs/${job.id}/cancel`);
+  const log = logged.mock.calls.flat().join("\n");
+  expect(log).toContain("NOT NULL constraint failed");
+  expect(log).not.toContain("Frabjous");
 });
 
 it.each([

@@ -1,6 +1,7 @@
 import { and, eq, sql } from "drizzle-orm";
 import { isAmong, unindexed } from "../../db/client.ts";
 import { trials } from "../../db/schema/trials.ts";
+import { logError } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { verdictOf } from "../../skills/gate.ts";
@@ -44,7 +45,7 @@ export async function reviewTrials(services: Services, ids: (string | null | und
     const freed = running.filter((_, at) => ended[at]).map(({ skill }) => skill);
     if (freed.length > 0) await releaseHeld(services, freed);
   } catch (error) {
-    console.error(`The trials ${named.slice(0, TRIALS_AT_ONCE)} could not be weighed yet.`, error);
+    logError(`The trials ${named.slice(0, TRIALS_AT_ONCE)} could not be weighed yet`, error);
   }
 }
 
