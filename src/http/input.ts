@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { decodeText } from "../decode.ts";
 import { Problem } from "../problem.ts";
 import { withoutBom } from "../text/lines.ts";
 import type { Route } from "./route.ts";
 
 const MAX_ISSUES_SHOWN = 5;
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** The request's body, as JSON or as the route reads a file. */
 export async function readBody(request: Request, { files }: Pick<Route, "files">): Promise<unknown> {
@@ -31,7 +31,7 @@ export function readQuery({ context: _, ...query }: Record<string, string | unde
 
 function decode(bytes: ArrayBuffer): string {
   try {
-    return utf8.decode(bytes);
+    return decodeText(new Uint8Array(bytes));
   } catch {
     throw new Problem(400, "The body is not UTF-8. Save the file as UTF-8 and send it again.");
   }

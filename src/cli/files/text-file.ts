@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { decodeText } from "../../decode.ts";
 import { MAX_TEXT_BYTES } from "../../limits.ts";
 import { Failure } from "../outcome.ts";
-
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** A path as messages show it: short where it lies below the working folder. */
 export function shown(path: string): string {
@@ -12,12 +11,13 @@ export function shown(path: string): string {
   return short.startsWith("..") || isAbsolute(short) ? path : short || ".";
 }
 
-/** Keeps a byte order mark, so that a file can be written back as it was. */
+/** A NUL is valid UTF-8, but it means a binary file, or UTF-16 without its byte order mark. */
 function decode(bytes: Buffer, name: string): string {
   try {
-    if (!bytes.includes(0)) return utf8.decode(bytes);
+    const text = decodeText(bytes);
+    if (!text.includes("\0")) return text;
   } catch {}
-  const text = bytes.toString();
+  const text = decodeText(bytes, { fatal: false });
   const line = text.slice(0, text.search(/[\0\uFFFD]/)).split("\n").length;
   throw new Failure(`${name}, line ${line}: this is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").`);
 }
