@@ -4,7 +4,7 @@ import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { signInPath } from "../src/access/sign-in-link.ts";
 import { SETTING_NAMES, type Settings } from "../src/settings.ts";
@@ -41,8 +41,9 @@ export async function startServer(
   if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
   isBuilt = true;
   const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
-  const command = ["dist/cli.js", "serve", "--port", String(port), "--data", data, ...args];
-  const child = spawn(process.execPath, command, { cwd: root, env, stdio: ["ignore", "pipe", "pipe"] });
+  const command = [resolve(root, "dist/cli.js"), "serve", "--port", String(port), "--data", resolve(data), ...args];
+  // Away from the checkout's own .dev.vars.
+  const child = spawn(process.execPath, command, { cwd: join(root, "dist"), env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   const endWithThisProcess = (): boolean => child.kill();
   process.once("exit", endWithThisProcess);

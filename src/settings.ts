@@ -1,3 +1,5 @@
+import { distance } from "fastest-levenshtein";
+
 /** What an owner can set: as secrets when deployed, and locally in the environment or .dev.vars. */
 export const SETTING_NAMES = [
   "ADMIN_KEY",
@@ -17,4 +19,71 @@ export const SETTING_NAMES = [
   "TELEGRAM_API_ROOT",
 ] as const;
 
-export type Settings = Partial<Record<(typeof SETTING_NAMES)[number], string>>;
+export type SettingName = (typeof SETTING_NAMES)[number];
+export type Settings = Partial<Record<SettingName, string>>;
+
+/** The settings whose default, taken by mistake, spends more money or keeps more data than the owner meant. */
+export const CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
+export const LIMIT_NAMES = [...CAP_NAMES, "RETENTION_DAYS"] as const;
+
+interface Format {
+  accepts(value: string): boolean;
+  expected: string;
+}
+
+const DOLLARS: Format = {
+  accepts: (value) => value.trim() !== "" && Number.isFinite(Number(value)) && Number(value) >= 0,
+  expected: "a number of dollars, such as 25",
+};
+const ADDRESS: Format = {
+  accepts: (value) => /^https?:$/.test(URL.parse(value)?.protocol ?? ""),
+  expected: "an address that starts with https:// or http://",
+};
+const FORMATS: Partial<Record<SettingName, Format>> = {
+  MONTHLY_BUDGET_USD: DOLLARS,
+  GENERATE_BUDGET_USD: DOLLARS,
+  RETENTION_DAYS: { accepts: (value) => /^[1-9]\d{0,4}$/.test(value), expected: "a whole number of days, such as 30" },
+  PUBLIC_URL: ADDRESS,
+  ANTHROPIC_BASE_URL: ADDRESS,
+  TELEGRAM_API_ROOT: ADDRESS,
+};
+
+export function isSettingName(name: string): name is SettingName {
+  return (SETTING_NAMES as readonly string[]).includes(name);
+}
+
+const MAX_TYPOS = 2;
+const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
+
+/**
+ * Whether `given` is `name` with a typo, in another case or word order, or, for a limit, with a word left out or exchanged.
+ * A prefix other than our own marks another program's variable, such as GITHUB_RETENTION_DAYS.
+ */
+function isMisspelling(given: string, name: SettingName): boolean {
+  const [words, wanted] = [wordsOf(given).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
+  const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_TYPOS;
+  if (isNear(words, wanted) || isNear(words.toSorted(), wanted.toSorted())) return true;
+  if (!(LIMIT_NAMES as readonly string[]).includes(name)) return false;
+  // The first word says what a name is about: "CACHE_DAYS" and "DAYS" are no retention.
+  const without = (list: string[], index: number): string[] => list.toSpliced(index, 1);
+  const hasOneOther = (index: number): boolean =>
+    index > 0 && words.length === wanted.length && isNear(without(words, index), without(wanted, index));
+  const lacksOne = (index: number): boolean => (index > 0 || words.length > 1) && isNear(words, without(wanted, index));
+  return wanted.some((_, index) => lacksOne(index) || hasOneOther(index));
+}
+
+/**
+ * What is wrong with these settings among `variables`: a bad value, or a misspelt name while the right one is not set.
+ * No message holds a value, since a secret may have been pasted into the wrong place.
+ */
+export function settingFaults(variables: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
+  return names.flatMap((name) => {
+    const [value, format] = [(variables as Record<string, unknown>)[name], FORMATS[name]];
+    if (value === undefined) {
+      return Object.keys(variables)
+        .filter((given) => !isSettingName(given) && isMisspelling(given, name))
+        .map((given) => `${given} is not a setting. Rename it to ${name}, or set ${name} too.`);
+    }
+    return value === "" || !format || format.accepts(String(value)) ? [] : `${name} must be ${format.expected}.`;
+  });
+}

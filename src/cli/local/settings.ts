@@ -1,26 +1,64 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { writeFileSync } from "atomically";
-import { SETTING_NAMES, type Settings } from "../../settings.ts";
+import { CAP_NAMES, isSettingName, LIMIT_NAMES, SETTING_NAMES, type Settings, settingFaults } from "../../settings.ts";
+import { splitLines, withoutBom } from "../../text/lines.ts";
+import { readText } from "../files/text-file.ts";
+import { Failure } from "../outcome.ts";
 
 const FILE = ".dev.vars";
 
-const fileText = (): string => (existsSync(FILE) ? new TextDecoder().decode(readFileSync(FILE)) : "");
+type Variables = Record<string, string | undefined>;
 
-/** From the environment, or else from .dev.vars. An empty value turns a setting off. */
+const fileLines = (): string[] => splitLines(existsSync(FILE) ? withoutBom(readText(FILE)) : "");
+
+/** The parser skips a line that it cannot read, which would leave that setting at its default. */
+function fileVariables(): Variables {
+  const lines = fileLines().map((line) => line.trim());
+  const variables = parseEnv(lines.map((line) => (line.startsWith("#") ? "" : line)).join("\n"));
+  const continued = new Set(Object.values(variables).flatMap((value = "") => value.split("\n").slice(1)));
+  const unread = lines.findIndex((line) => {
+    const name = /^(?:export\s+)?([\w.-]+)\s*=/.exec(line)?.[1];
+    if (name) return isSettingName(name) && !Object.hasOwn(variables, name);
+    return line && !line.startsWith("#") && !continued.has(line) && !continued.has(line.replace(/["'`][^"'`]*$/, ""));
+  });
+  if (unread < 0) return variables;
+  throw new Failure(`${FILE}, line ${unread + 1}: write it as NAME=value, and close any quote above it.`);
+}
+
+/**
+ * From the environment, or else from .dev.vars. An empty value turns a setting off.
+ * Throws rather than let a bad value or a misspelt name become the default.
+ */
 export function readSettings(): Settings {
-  const file = parseEnv(fileText());
-  const entries = SETTING_NAMES.map((name) => [name, process.env[name] ?? file[name]]);
-  return Object.fromEntries(entries.filter(([, value]) => value));
+  const file = fileVariables();
+  const variables = { ...file, ...process.env };
+  // A cap cannot be turned off, so an empty variable must not hide the one in the file.
+  for (const name of CAP_NAMES) variables[name] ||= file[name];
+  const given = SETTING_NAMES.map((name) => [name, variables[name]]);
+  // The environment holds other programs' variables too, so only the likeness of a limit is a fault there.
+  const faults = new Set([
+    ...settingFaults({ ...file, ...Object.fromEntries(given) }),
+    ...settingFaults(variables, LIMIT_NAMES),
+  ]);
+  if (faults.size > 0) throw new Failure(`${[...faults].join(" ")} Settings come from the environment and ${FILE}.`);
+  return Object.fromEntries(given.filter(([, value]) => value));
+}
+
+/** Variables that have no effect, and may be meant for another program. */
+export function settingWarnings(): string[] {
+  const file = fileVariables();
+  const unknown = Object.keys(file).filter((name) => !isSettingName(name));
+  return [
+    ...(unknown.length > 0 ? [`${FILE} sets ${unknown.join(", ")}, which Whetstone does not use.`] : []),
+    ...settingFaults({ ...file, ...process.env }),
+  ];
 }
 
 /** Sets these in .dev.vars, and keeps its other lines. */
 export function saveSettings(settings: Settings): void {
   const isReplaced = (line: string): boolean => Object.keys(parseEnv(line)).some((name) => name in settings);
-  const kept = fileText()
-    .trimEnd()
-    .split(/\r?\n/)
-    .filter((line) => !isReplaced(line));
+  const kept = fileLines().filter((line) => !isReplaced(line));
   const added = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
-  writeFileSync(FILE, `${[...kept, ...added].join("\n").trimStart()}\n`, { mode: 0o600 });
+  writeFileSync(FILE, `${[kept.join("\n").trim(), ...added].join("\n").trimStart()}\n`, { mode: 0o600 });
 }
