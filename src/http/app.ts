@@ -6,6 +6,7 @@ import type { Env, WorkerContext } from "../env.ts";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
+import { settingFaults } from "../settings.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { readBody, readQuery } from "./input.ts";
 import { serveMcp } from "./mcp/server.ts";
@@ -47,7 +48,12 @@ app.use(
   }),
 );
 
-app.get("/health", (c) => c.json({ status: "ok" }));
+app.get("/health", (c) => {
+  // Other routes go on, so that a bad setting loses no drafts.
+  const faults = settingFaults(c.env);
+  if (faults.length > 0) throw new Problem(503, faults.join(" "));
+  return c.json({ status: "ok" });
+});
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
 

@@ -5,6 +5,7 @@ import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
 import type { Env } from "../env.ts";
 import type { Services } from "../services.ts";
+import { settingFaults } from "../settings.ts";
 import { MINUTE, monthOf, timestamp } from "../time.ts";
 import { formatUsd } from "./cost.ts";
 import { type Failure, ModelError } from "./request.ts";
@@ -19,9 +20,10 @@ const DEFAULT_CAP_USD = 25;
 const RESERVATION_LIFE = 6 * MINUTE;
 
 function capOf(env: Env, pool: Pool): number {
-  const cap = Number(env[CAP_SETTINGS[pool]] || DEFAULT_CAP_USD);
-  if (Number.isFinite(cap) && cap >= 0) return cap;
-  throw new ModelError({ kind: "denied", message: `${CAP_SETTINGS[pool]} must be a number of dollars, such as 25.` });
+  const [message] = settingFaults(env, [CAP_SETTINGS[pool]]);
+  if (message) throw new ModelError({ kind: "denied", message });
+  // A variable in wrangler.toml can be the number 0.
+  return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
 }
 
 function spentIn(pool: Pool): SQL<number> {

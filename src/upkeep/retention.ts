@@ -5,6 +5,7 @@ import { jobs } from "../db/schema/jobs.ts";
 import type { Job } from "../runner/job.ts";
 import { jobAddress, startJob } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
+import { settingFaults } from "../settings.ts";
 import { DAY, dateOf, timestamp } from "../time.ts";
 import { compactFiles } from "./erase/compact.ts";
 import { awaitReaders, dropJobData } from "./erase/job-data.ts";
@@ -26,9 +27,10 @@ const WITHOUT_TEXTS = {
 
 /** Starts the day's pass, where RETENTION_DAYS is set. */
 export async function startRetention(services: Services, now: number): Promise<void> {
+  const [fault] = settingFaults(services.env, ["RETENTION_DAYS"]);
+  if (fault) throw new Error(fault);
   const setting = services.env.RETENTION_DAYS;
   if (!setting) return;
-  if (!/^[1-9]\d{0,4}$/.test(setting)) throw new Error("RETENTION_DAYS must be a whole number of days, from 1 up.");
   const input = { before: timestamp(now - Number(setting) * DAY) };
   await startJob(services, { id: `retention_${dateOf(now)}`, kind: "retention", skill: null, input });
 }

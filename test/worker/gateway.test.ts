@@ -4,7 +4,7 @@ import { z } from "zod";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
 import { servicesOf } from "../../src/services.ts";
 import { apiError, message, overloaded } from "../support/fake-model.ts";
-import { api, model, request } from "../support/worker.ts";
+import { api, model, request, send } from "../support/worker.ts";
 
 const question = { purpose: "test", model: "claude-sonnet-4-6", user: "Hello", maxTokens: 1000 };
 const ask = (more = {}) =>
@@ -13,6 +13,17 @@ const ask = (more = {}) =>
 beforeEach(async () => {
   await env.DB.exec("delete from monthly_spend; delete from model_calls; delete from reservations");
   await api("PUT", "/skills/writer", { content: "Write." });
+});
+
+it("neither spends nor reports health under a bad or misspelt limit", async () => {
+  await api("PUT", "/skills/limited", { content: "Write." });
+  delete env.GENERATE_BUDGET_USD;
+  Object.assign(env, { GENERATE_BUDGET: "2", RETENTION_DAYS: "30d" });
+  const { body } = await request("POST", "/skills/limited/generate", { input: "Go" });
+  expect([body.detail, model.requests]).toEqual([expect.stringContaining("Rename it to GENERATE_BUDGET_USD"), []]);
+  const health = await send("/health");
+  expect([health.status, await health.text()]).toEqual([503, expect.stringContaining("RETENTION_DAYS must be")]);
+  await api("POST", "/drafts", { skill: "limited", ai_draft: "Still stored." });
 });
 
 it("records tokens and dollars, with the cache at its own prices", async () => {

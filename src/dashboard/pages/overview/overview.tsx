@@ -3,11 +3,13 @@ import { formatUsd } from "../../../model/cost.ts";
 import { hasModel } from "../../../model/gateway.ts";
 import { spendIn } from "../../../model/spend.ts";
 import { isBusy, listJobs, OPEN_STATUSES } from "../../../runner/jobs.ts";
+import { settingFaults } from "../../../settings.ts";
 import { countPending, listProposals } from "../../../skills/proposals/proposal.ts";
 import { listSkills } from "../../../skills/versions.ts";
 import { Card, Columns, Empty, Heading, Stat, Stats } from "../../components/blocks.tsx";
 import { JobRow } from "../../components/job-row.tsx";
 import { Older, Rows } from "../../components/lists.tsx";
+import { Warnings } from "../../components/notice.tsx";
 import { ProposalRow } from "../../components/proposal-row.tsx";
 import { glanceAt } from "../../queries/overview.ts";
 import type { Screen } from "../../screen.ts";
@@ -79,6 +81,7 @@ export const overview: Screen = {
               New skill
             </a>
           </Heading>
+          <Warnings of={settingFaults(services.env)} />
           <Stats>
             <Stat
               label="Waiting for you"
