@@ -17,10 +17,15 @@ function parseJson(text: string, subject: string): unknown {
   }
 }
 
-/** A list of cases, one case, or a list under `cases`, `items` or, as in skill-creator's evals.json, `evals`. */
-function dataEntries(data: unknown): Entry[] {
-  const { cases, items, evals } = Object(data) as Record<string, unknown>;
-  const list: unknown[] = [data, cases, items, evals].find(Array.isArray) ?? [data];
+/** The key that holds the list of cases, if one does. skill-creator's evals.json has `evals`. */
+export function listKeyOf(data: unknown): string | undefined {
+  return ["cases", "items", "evals"].find((key) => Array.isArray(Object(data)[key]));
+}
+
+/** A list of cases, one case, or a list under a key. */
+export function dataEntries(data: unknown): Entry[] {
+  const key = listKeyOf(data);
+  const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
   return list.map((value, index) => ({ place: `Case ${index + 1}`, value }));
 }
 

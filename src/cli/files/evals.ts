@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { type Case, type CaseFormat, readCases } from "../../judging/cases.ts";
 import { type Checklist, checklistYaml, readChecklist } from "../../judging/checklist.ts";
+import { evalsJson } from "./evals-json.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { readWith } from "./text-file.ts";
 
@@ -13,23 +14,20 @@ const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "j
 export interface EvalsFile<Value> {
   names: [string, ...string[]];
   read(path: string): Value;
-  textOf(value: Value, skill: string): string;
+  /** `before` is the text that this one replaces. */
+  textOf(value: Value, skill: string, before?: string): string;
 }
 
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
   read: (path) => readWith(path, MAX_BYTES, readChecklist),
-  textOf: checklistYaml,
+  textOf: (checklist) => checklistYaml(checklist),
 };
 
 export const casesFile: EvalsFile<Case[]> = {
   names: ["evals.json"],
   read: (path) => readWith(path, MAX_BYTES, (text) => readCases(text, CASE_FORMATS[extname(path).toLowerCase()])),
-  /** In skill-creator's form. */
-  textOf(cases, skill_name) {
-    const evals = cases.map(({ id, input, ...rest }) => ({ id, prompt: input, ...rest }));
-    return `${JSON.stringify({ skill_name, evals }, null, 2)}\n`;
-  },
+  textOf: evalsJson,
 };
 
 /** Where the skill has this file, or would have it. */
@@ -41,6 +39,15 @@ export function placeOf(skill: SkillFolder, { names }: EvalsFile<unknown>): stri
 export function isEvalsFile(skill: SkillFolder, path: string): boolean {
   const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, BACKUP_FILE];
   return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
+}
+
+export function writeOwn<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
+  const path = placeOf(skill, file);
+  const before = skill.has(path) ? skill.read(path, MAX_BYTES) : undefined;
+  skill.write(
+    path,
+    path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.textOf(value, skill.name, before),
+  );
 }
 
 export function readOwn<Value>(skill: SkillFolder, file: EvalsFile<Value>): Value | null {

@@ -3,7 +3,7 @@ import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../judging/cases.ts";
 import { type Checklist, readChecklist } from "../../judging/checklist.ts";
 import { needsOf } from "../../judging/needs.ts";
-import { casesFile, checklistFile, type EvalsFile, isEvalsFile, placeOf, readOwn } from "../files/evals.ts";
+import { casesFile, checklistFile, type EvalsFile, isEvalsFile, placeOf, readOwn, writeOwn } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { unlessMissing } from "../session.ts";
 import { hashOf } from "./base-record.ts";
@@ -82,7 +82,6 @@ function evalsCompanion<Value>(
 ): Companion {
   const path = placeOf(skill, kind);
   const hash = (value: Value | null): string | null => value && hashOf(JSON.stringify(value));
-  const isJson = path.endsWith("checklist.json");
   return {
     path,
     file: hash(own),
@@ -90,7 +89,7 @@ function evalsCompanion<Value>(
     isEvals: true,
     isReferredTo: true,
     send: () => store(own as Value),
-    write: () => skill.write(path, isJson ? JSON.stringify(stored, null, 2) : kind.textOf(stored as Value, skill.name)),
+    write: () => writeOwn(skill, kind, stored as Value),
   };
 }
 

@@ -50,6 +50,28 @@ const fields = z
   // Any other plain field is a variable, as a column is. A list or an object is more likely a misspelt key.
   .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
 
+const NAMED_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
+const squeezed = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+
+/** The field that a column or key means, however it is spaced and capitalised, as in "Expected Output". */
+export function fieldNamed(name: string): string | undefined {
+  return NAMED_FIELDS.find((field) => squeezed(field) === squeezed(name));
+}
+
+/** Beside the field itself such a key stays a variable, as does "ID", which skills use as a placeholder. */
+export function withFieldNames(value: object): Record<string, unknown> {
+  const has = (field: string): boolean =>
+    field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
+  const entries = Object.entries(value).map(([key, item]) => {
+    const field = fieldNamed(key);
+    return [field && field !== "id" && !has(field) ? field : key, item];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Starts the expectation that stands for an `expected_output`. */
+export const FITS = "The output fits this: ";
+
 /** A short hash (FNV-1a in two lanes), so that a case keeps its id wherever it stands in the file. */
 function fingerprint(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
@@ -65,8 +87,9 @@ export function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 
-function caseOf({ place, value }: Entry): Case {
-  const given = typeof value === "string" ? { input: value } : value;
+export function caseOf({ place, value }: Entry): Case {
+  const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
+  const given = typeof value === "string" ? { input: value } : isRecord ? withFieldNames(value) : value;
   const parsed = parseOrExplain(fields, given, (path) => [place, ...path].join(", "));
   const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
     parsed;
@@ -78,7 +101,7 @@ function caseOf({ place, value }: Entry): Case {
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
   // skill-creator writes this description of success first, and the expectations only later.
   if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
-    const described = `The output fits this: ${expected_output}`;
+    const described = FITS + expected_output;
     expected.push(parseOrExplain(sentence, described, () => `${place}, expected_output`));
   }
   const found = {

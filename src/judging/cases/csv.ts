@@ -1,12 +1,11 @@
-// The browser build needs no Buffer, so it runs in the Worker and in Node alike.
-import { parse } from "csv-parse/browser/esm/sync";
+// In the Worker this is the browser build, which needs no Buffer. In Node that one takes many times the memory.
+import { parse } from "#csv-parse";
 import { Unreadable } from "../reading.ts";
-import { type Entry, MOST_ENTRIES } from "./case.ts";
+import { type Entry, fieldNamed, MOST_ENTRIES } from "./case.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
 const INPUT_COLUMN = /^(input|prompt)$/i;
-const OWN_COLUMN = /^(id|input|prompt|expectations|assertions|expected_output)$/i;
 const TITLE_LINES = 10;
 
 interface Header {
@@ -36,51 +35,54 @@ export function rowsBelow(
   most: number,
 ): { cells: string[]; line: number }[] {
   const rows: { cells: string[]; line: number }[] = [];
+  const above = text.split("\n", line + 1);
   try {
-    parse(
-      "\n".repeat(line + 1) +
-        text
-          .split("\n")
-          .slice(line + 1)
-          .join("\n"),
-      {
-        delimiter,
-        trim: true,
-        relax_quotes: true,
-        relax_column_count: true,
-        skip_empty_lines: true,
-        skip_records_with_empty_values: true,
-        to: most,
-        on_record: (cells, context) => {
-          rows.push({ cells, line: context.lines - cells.join("").split("\n").length + 1 });
-          return cells;
-        },
+    parse(text.slice(above.join("\n").length + 1), {
+      delimiter,
+      trim: true,
+      relax_quotes: true,
+      relax_column_count: true,
+      skip_empty_lines: true,
+      skip_records_with_empty_values: true,
+      to: most,
+      on_record: (cells, context) => {
+        rows.push({ cells, line: above.length + context.lines - cells.join("").split("\n").length + 1 });
+        return cells;
       },
-    );
+    });
   } catch (error) {
     const place = rows.length > 0 ? `After the row on line ${rows.at(-1)?.line}` : "In its first row";
-    throw new Unreadable(`${place}, the file is not valid CSV. ${(error as Error).message}`);
+    const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(Number(at) + above.length));
+    throw new Unreadable(`${place}, the file is not valid CSV. ${cause}`);
   }
   for (const row of rows) {
     const stray = row.cells.findIndex((cell, index) => cell && !names[index]);
     if (stray < 0) continue;
-    const mend = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
-    throw new Unreadable(`Line ${row.line} has a value in column ${stray + 1}, which has no header. ${mend}.`);
+    const fix = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
+    throw new Unreadable(`Line ${row.line} has a value in column ${stray + 1}, which has no header. ${fix}.`);
   }
   return rows;
+}
+
+/** How databases export a null. */
+export function isNullCell(cell: string): boolean {
+  return cell === "NULL" || cell === "null" || cell === "\\N";
 }
 
 export function csvEntries(text: string): Entry[] {
   const header = headerOf(text);
   if (!header) throw new Unreadable('The CSV file needs a header row with a column named "input" or "prompt".');
-  const names = header.names.map((name) => (OWN_COLUMN.test(name) ? name.toLowerCase() : name));
+  const names = header.names.map((name) => fieldNamed(name) ?? name);
   const doubled = names.find((name, index) => name && names.indexOf(name) < index);
   if (doubled) throw new Unreadable(`Two columns are named "${doubled}".`);
 
+  const isFilled = (name: string, cell: string): boolean =>
+    cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
+
   return rowsBelow(text, header, MOST_ENTRIES + 1).map(({ cells, line }) => {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const own = Object.fromEntries(pairs.filter(([name, cell]) => OWN_COLUMN.test(name) && cell));
-    const variables = Object.fromEntries(pairs.filter(([name]) => !OWN_COLUMN.test(name)));
+    const own = Object.fromEntries(pairs.filter(([name, cell]) => fieldNamed(name) && isFilled(name, cell)));
+    const variables = Object.fromEntries(pairs.filter(([name]) => !fieldNamed(name)));
     return { place: `Line ${line}`, value: { ...own, variables } };
   });
 }

@@ -66,6 +66,13 @@ describe("CSV", () => {
   });
 });
 
+it("knows a field however it is spaced and capitalised", () => {
+  const clean = readCases([{ input: "Hi", expected_output: "A greeting" }]);
+  expect(readCases("Input,Expected Output\nHi,A greeting", "csv")).toEqual(clean);
+  expect(readCases([{ Input: "Hi", expectedOutput: "A greeting" }])).toEqual(clean);
+  expect(readCases([{ input: "Hi", Prompt: "p", ID: 7 }])).toMatchObject([{ variables: { Prompt: "p", ID: "7" } }]);
+});
+
 it("reads skill-creator's evals.json", () => {
   const evals = [
     { id: 1, prompt: "Sum it", expected_output: "A sum", files: ["evals/files/a.csv"], expectations: ["Says 12"] },
