@@ -468,6 +468,21 @@ export interface Calls {
     params: { id: string };
     answer: TrialView;
   };
+  "PATCH /drafts": {
+    body: {
+      drafts: {
+        author?: string | null;
+        context?: Record<string, boolean | string | number> | null;
+        feedback_comment?: string | null;
+        feedback_rating?: number | null;
+        finalized_at?: string;
+        human_final?: null;
+        id: string | number;
+        input?: string | null;
+      }[];
+    };
+    answer: undefined;
+  };
   "PATCH /skills/{name}/settings": {
     params: { name: string };
     body?: {
@@ -585,6 +600,10 @@ export interface Calls {
       }[];
     };
     answer: { items: Captured[] };
+  };
+  "POST /drafts/fingerprints": {
+    body?: { cursor?: unknown; ids?: (string | number)[]; skill?: string };
+    answer: { items: Fingerprint[]; next_cursor: string | null };
   };
   "POST /drafts/{id}/feedback": {
     params: { id: string };
@@ -1530,6 +1549,24 @@ export type FinalTest = {
   pairs: number;
   /** The guards that were worse with the best text. */
   worse_guards: string[];
+};
+
+export type Fingerprint = {
+  /** Null once retention has dropped the texts. */
+  ai_draft: string | null;
+  author: string | null;
+  context: Record<string, string> | null;
+  feedback_comment: string | null;
+  feedback_rating: number | null;
+  /** Null where the final came without a date. */
+  finalized_at: string | null;
+  format: "html" | "text";
+  human_final: string | null;
+  id: string;
+  input: string | null;
+  /** The whole SHA-256 of `sentFinal`, for the final that came with the draft. */
+  sent_final_hash: string | null;
+  skill: string;
 };
 
 export type Forecast = {

@@ -9,6 +9,7 @@ import { randomId, sha256 } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
 import { type FeedbackColumns, feedbackColumns, replaceFeedback } from "./feedback.ts";
 import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
+import { sentFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
 import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
@@ -97,7 +98,7 @@ async function prepare(input: DraftInput, app: string, place: string): Promise<I
     },
     ...sent,
     ...originOf(input, place),
-    sent_final_hash: sent && (await sha256(JSON.stringify([human_final, sent.feedback_rating, sent.feedback_comment]))),
+    sent_final_hash: sent && (await sha256(sentFinal({ ...sent, human_final }))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),
   };

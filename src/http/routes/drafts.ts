@@ -5,6 +5,7 @@ import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback } from "../../drafts/feedback.ts";
 import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
+import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/imported.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
 import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
@@ -83,6 +84,20 @@ export const draftRoutes = [
       requireSkillAccess(caller, draft.skill);
       return saveFeedback(services, draft, body);
     },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/fingerprints",
+    summary: "Get hashes of stored drafts, by which an import finds the rows that it has stored before",
+    body: fingerprintsInput,
+    handle: ({ services, caller, body }) => listFingerprints(services, body, caller.name),
+  }),
+  route({
+    method: "PATCH",
+    path: "/drafts",
+    summary: "Correct the details of up to 1,000 drafts",
+    body: correctionsInput,
+    handle: ({ services, body }) => correctDrafts(services, body.drafts),
   }),
   route({
     method: "GET",

@@ -1,0 +1,132 @@
+// The server's side of importing a file again: finding the drafts that are stored, and completing them.
+import { and, eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { commit, type Db, isAmong } from "../db/client.ts";
+import { type Page, pageQuery, readPage } from "../db/page.ts";
+import { drafts } from "../db/schema/drafts.ts";
+import { skillNameField } from "../fields.ts";
+import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../limits.ts";
+import type { Services } from "../services.ts";
+import { sha256 } from "../text/hash.ts";
+import { timestamp } from "../time.ts";
+import { comparable, FINGERPRINT_LENGTH, type Fingerprint } from "./fingerprint.ts";
+import { draftIdField, draftInput } from "./input.ts";
+
+export const fingerprintsInput = z
+  .strictObject({
+    ids: z.array(draftIdField).max(MAX_BATCH_DRAFTS).optional(),
+    skill: skillNameField.optional(),
+    cursor: pageQuery.shape.cursor,
+  })
+  .refine(({ ids, skill }) => !ids !== !skill, "give either ids or skill");
+
+const { author, input, context, feedback_rating, feedback_comment, finalized_at } = draftInput.shape;
+const correction = z.strictObject({
+  id: draftIdField,
+  author,
+  input,
+  context,
+  feedback_rating,
+  feedback_comment,
+  finalized_at: finalized_at.unwrap().unwrap().optional(),
+  human_final: z
+    .null("must be null, which takes the final away. To send one, use POST /v1/drafts/{id}/final")
+    .optional(),
+});
+export type Correction = z.infer<typeof correction>;
+export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).max(MAX_BATCH_DRAFTS) });
+
+const TEXTS = [drafts.ai_draft, drafts.human_final, drafts.input, drafts.feedback_comment];
+const textBytes = sql<number>`${sql.join(
+  TEXTS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
+  sql` + `,
+)}`;
+/** A final that came without a date is dated when it was stored. */
+const isUndated = sql`${drafts.finalized_at} = ${drafts.final_stored_at}`;
+
+/** Of the drafts with these ids, or of those that `app` stored for this skill. */
+export async function listFingerprints(
+  { db }: Services,
+  { ids, skill = "", cursor }: z.infer<typeof fingerprintsInput>,
+  app: string,
+): Promise<Page<Fingerprint>> {
+  const { items, next_cursor } = await readPage(
+    db,
+    { limit: MAX_BATCH_DRAFTS, cursor },
+    {
+      from: drafts,
+      columns: { id: drafts.id, bytes: textBytes.as("bytes") },
+      where: ids ? [isAmong(drafts.id, ids)] : [eq(drafts.skill, skill), eq(drafts.app, app)],
+    },
+  );
+  // A page's texts could be several times the Worker's memory, so they are read a part at a time.
+  const parts = new Map<number, string[]>();
+  let total = 0;
+  for (const { id, bytes } of items) {
+    total += bytes;
+    const part = Math.floor(total / MAX_REQUEST_BYTES);
+    parts.set(part, [...(parts.get(part) ?? []), id]);
+  }
+  const fingerprints: Fingerprint[] = [];
+  for (const part of parts.values()) fingerprints.push(...(await fingerprintsOf(db, part)));
+  return { items: fingerprints, next_cursor };
+}
+
+async function fingerprintsOf(db: Db, ids: string[]): Promise<Fingerprint[]> {
+  const hash = async (text: string | null): Promise<string | null> =>
+    text === null ? null : (await sha256(comparable(text))).slice(0, FINGERPRINT_LENGTH);
+  const rows = await db.select().from(drafts).where(isAmong(drafts.id, ids));
+  return Promise.all(
+    rows.map(async (row) => ({
+      id: row.id,
+      skill: row.skill,
+      ai_draft: await hash(row.text_dropped_at ? null : row.ai_draft),
+      human_final: await hash(row.human_final),
+      input: await hash(row.input),
+      feedback_comment: await hash(row.feedback_comment),
+      author: row.author,
+      context: row.context,
+      format: row.format,
+      sent_final_hash: row.sent_final_hash,
+      feedback_rating: row.feedback_rating,
+      finalized_at: row.finalized_at === row.final_stored_at ? null : row.finalized_at,
+    })),
+  );
+}
+
+const WITHOUT_FINAL = {
+  human_final: null,
+  finalized_at: null,
+  final_stored_at: null,
+  sent_final_hash: null,
+  edit_ratio: null,
+  edit_ratio_exact: null,
+  edit_runs: null,
+  edit_summary: null,
+  pair_length: null,
+  feedback_rating: null,
+  feedback_comment: null,
+};
+
+/** Sets the fields that are given. A corrected final counts as new, so that the next analysis reads it again. */
+export async function correctDrafts({ db }: Services, corrections: Correction[]): Promise<void> {
+  const now = timestamp();
+  const writes = corrections.flatMap(({ id, author, input, context, human_final, finalized_at, ...feedback }) => {
+    const update = (values: object, only?: SQL) =>
+      db
+        .update(drafts)
+        .set(values)
+        .where(and(eq(drafts.id, id), isNull(drafts.text_dropped_at), only));
+    const ofFinal = {
+      ...feedback,
+      finalized_at: finalized_at ?? sql`iif(${isUndated}, ${now}, ${drafts.finalized_at})`,
+      final_stored_at: now,
+      edit_summary: null,
+    };
+    return [
+      update({ author, input, context, stored_at: now }),
+      update(human_final === null ? WITHOUT_FINAL : ofFinal, isNotNull(drafts.finalized_at)),
+    ];
+  });
+  await commit(db, writes);
+}
