@@ -172,6 +172,9 @@ it("imports a file once, and nothing of one with a bad row", async () => {
   for (const added of [1, 0])
     expect((await importing("id,draft,final\n1,June,Final")).files).toMatchObject([{ added }]);
   expect(await world.server.call("GET", "/v1/drafts/1")).toMatchObject({ ai_draft: "May 1", human_final: "Final 1" });
+  const unicodeText = Buffer.from("\uFEFFdraft\tfinal\tdate\r\ncafé\t카페\t12-Oct-25\r\n", "utf16le");
+  expect((await importing(unicodeText)).files).toMatchObject([{ added: 1 }]);
+  expect((await importing("draft,final\ncafé,카페")).files).toMatchObject([{ already_there: 1 }]);
   expect((await importing(Buffer.from("draft,final\na,b\ncafé,c", "latin1"))).error).toContain(
     "past.csv, line 3: this is not UTF-8",
   );

@@ -1,14 +1,16 @@
 import { extname } from "node:path";
+import type { Api } from "../../client/index.ts";
 import { count } from "../../text/count.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { readWith, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";
-import { draftsOf } from "../import/drafts.ts";
+import { draftsOf, type FileDraft } from "../import/drafts.ts";
+import { planImport } from "../import/plan.ts";
 import { readRows } from "../import/rows.ts";
-import { batchesOf, storeBatch } from "../import/store.ts";
+import { applyPlan, findStored } from "../import/store.ts";
 import { Failure, type Outcome } from "../outcome.ts";
-import type { Session } from "../session.ts";
-import { note, say, showLive } from "../terminal/output.ts";
+import type { Server, Session } from "../session.ts";
+import { note, say, showLive, warn } from "../terminal/output.ts";
 import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
@@ -19,9 +21,11 @@ interface Options {
   dateOrder?: DateOrder;
   dryRun?: boolean;
   learn?: boolean;
+  replaceFinals?: boolean;
 }
 
-export async function run(session: Session, { files, skill, dateOrder, dryRun, learn }: Options): Promise<Outcome> {
+export async function run(session: Session, options: Options): Promise<Outcome> {
+  const { files, skill, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
   const reading = { skill: skill && skillNameOf(skill), dateOrder };
   // Every file is read to its end before anything is sent.
   const read = files.map((path) => {
@@ -33,22 +37,44 @@ export async function run(session: Session, { files, skill, dateOrder, dryRun, l
     };
   });
 
+  const server = (): Promise<Server> => session.server({ callsModel: learn });
   const items = [];
   for (const { file, drafts, ignored } of read) {
     if (ignored.length > 0) note(`${file}: left out the columns ${ignored.join(", ")}.`);
-    const finals = drafts.filter(({ human_final }) => human_final).length;
-    let [added, sent] = [0, 0];
-    for (const batch of dryRun ? [] : batchesOf(drafts)) {
-      showLive(`${file}: ${sent} of ${drafts.length}`);
-      added += await storeBatch((await session.server()).api, batch);
-      sent += batch.length;
-    }
-    const stored = dryRun ? "A dry run stores nothing." : `Added ${added}; ${sent - added} there already.`;
+    const finals = drafts.filter(({ draft }) => draft.human_final).length;
+    const counts = dryRun ? null : await store((await server()).api, file, drafts, replaceFinals);
+    const stored = counts
+      ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} there already.`
+      : "A dry run stores nothing.";
     say(`${file}: ${count(drafts.length, "draft")} and ${count(finals, "final")}. ${stored}`);
     const head = { file, drafts: drafts.length, finals, ignored_columns: ignored };
-    items.push(dryRun ? { ...head, items: drafts } : { ...head, added, already_there: sent - added });
+    items.push({ ...head, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) });
   }
   if (!learn) return { json: { files: items } };
-  const names = new Set(read.flatMap(({ drafts }) => drafts.map((draft) => draft.skill)));
-  return { json: { files: items, learned: await learnAll(await session.server(), [...names], {}) } };
+  const names = new Set(read.flatMap(({ drafts }) => drafts.map(({ draft }) => draft.skill)));
+  return { json: { files: items, learned: await learnAll(await server(), [...names], {}) } };
+}
+
+async function store(
+  api: Api,
+  file: string,
+  rows: FileDraft[],
+  replaceFinals: boolean,
+): Promise<{ added: number; updated: number; already_there: number; renumbered: number }> {
+  showLive(`${file}: comparing with what is stored`);
+  const plan = planImport(rows, await findStored(api, rows), replaceFinals);
+  const added = await applyPlan(api, plan, (sent) => showLive(`${file}: ${sent} of ${plan.added.length}`));
+  const { renumbered, uncompared } = plan;
+  if (renumbered > 0) {
+    const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
+    note(
+      `${file}: ${count(renumbered, "row")} got a new id, because a different draft has the one in the file.${hint}`,
+    );
+  }
+  if (uncompared > 0) {
+    const fix = "If this is another sheet, import it without its id column";
+    warn(`${file}: skipped ${count(uncompared, "row")} with the id of a draft whose texts retention dropped. ${fix}.`);
+  }
+  const updated = new Set([...plan.finals, ...plan.corrections].map(({ id }) => id)).size;
+  return { added, updated, already_there: rows.length - added - updated, renumbered };
 }

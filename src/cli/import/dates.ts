@@ -1,38 +1,48 @@
+import { Chrono, configuration } from "chrono-node/en";
+
 export type DateOrder = "dmy" | "mdy";
 
-const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
-const NAMED_MONTH = /^(?:(\d{1,2})[ -]([a-z]{3})[a-z]*\.?|([a-z]{3})[a-z]*\.? (\d{1,2})),?[ -](\d{4})/i;
-const DATE = /^(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})\.?(?:$|T|,? )/i;
-const TIME = /^(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])m)?(?: ?(Z|UTC|([+-]\d\d)(?::?(\d\d))?))?$/i;
-
-/** "14 Mar 2026" and "March 14, 2026" as "2026-3-14". */
-function withMonthNumber(text: string): string {
-  return text.replace(NAMED_MONTH, (_, dayFirst, nameSecond, nameFirst, daySecond, year) => {
-    const month = MONTHS.indexOf((nameFirst ?? nameSecond).toLowerCase()) + 1;
-    return `${year}-${month}-${dayFirst ?? daySecond}`;
-  });
+export interface FileDate {
+  /** In ISO 8601. A time without a zone is this machine's. */
+  iso: string;
+  /** The date and time on the writer's clock, which is the same on every machine. */
+  clock: string;
 }
 
-/** A date as spreadsheets write it, in ISO 8601. A time without a zone is this machine's. It never guesses. */
-export function isoTimeOf(given: string, order?: DateOrder): string {
+const PARSERS = {
+  mdy: new Chrono(configuration.createConfiguration(true, false)),
+  dmy: new Chrono(configuration.createConfiguration(true, true)),
+};
+/** A date in digits that does not start with its year, which only the owner can tell how to read. */
+const YEAR_LAST = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
+
+/** The parser takes "2026. 4. 3." for no date, and the "-07:00" of a zone for the end of a range. */
+function compact(text: string): string {
+  return text
+    .replace(/\s+/g, " ")
+    .replace(/^(\d+)\. ?(\d+)\. ?(\d+)\.?/, "$1.$2.$3")
+    .replace(/(?<=-\d\d):(?=\d\d$)/, "");
+}
+
+/** Takes only what the text states in full: the parser would also find a date in part of it, or swap day and month. */
+export function readDate(given: string, dateOrder?: DateOrder): FileDate {
   const fault = (cause: string): Error => new Error(`"${given.slice(0, 40)}" ${cause}`);
-  const notADate = "is not a date. Write it as 2026-01-31 or 2026-01-31 09:00";
-  const text = withMonthNumber(given.replace(/\s/g, " "));
-  const [date = "", first = "", mark, second = "", third = ""] = DATE.exec(text) ?? [];
-  const [time, hours, minutes, seconds = 0, half, zone, zoneHours = "+00", zoneMinutes = "00"] =
-    TIME.exec(text.slice(date.length) || "0:00") ?? [];
-  if (!date || !time || (first.length !== 4 && third.length !== 4)) throw fault(notADate);
-
+  const text = compact(given.slice(0, 100));
+  const [, first, separator, year] = YEAR_LAST.exec(text) ?? [];
   // No country writes the month first with dots.
-  const layout = first.length === 4 ? "ymd" : (order ?? (mark === "." ? "dmy" : null));
-  if (!layout) throw fault("may have the day or the month first. Give --date-order dmy or mdy");
-  const part = (letter: string): string => [first, second, third][layout.indexOf(letter)] ?? "";
-  const pad = (value: string | number): string => String(value).padStart(2, "0");
-  const day = `${part("y")}-${pad(part("m"))}-${pad(part("d"))}`;
-  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+  const order = dateOrder ?? (!first ? "mdy" : separator === "." && year?.length === 4 ? "dmy" : null);
+  if (!order) throw fault("may have the day or the month first. Give --date-order dmy or mdy");
 
-  const ms = Date.parse(`${day}T${pad(hour)}:${minutes}:${pad(seconds)}${zone ? `${zoneHours}:${zoneMinutes}` : ""}`);
-  // The parser lets 30 February run over into March.
-  if (Number.isNaN(ms) || !new Date(day).toISOString().startsWith(day)) throw fault(notADate);
-  return new Date(ms).toISOString();
+  const [found] = PARSERS[order].parse(text);
+  const isWhole = (["year", "month", "day"] as const).every((part) => found?.start.isCertain(part));
+  if (!found || found.text !== text || found.end || !isWhole) {
+    throw fault("is not a date. Write it as 2026-01-31 or 2026-01-31 09:00");
+  }
+  const start = found.start as typeof found.start & { imply(part: string, value: number): void };
+  if (first && start.get(order === "dmy" ? "day" : "month") !== Number(first)) {
+    throw fault(`is not a date in the order ${order}. Check --date-order`);
+  }
+  start.imply("hour", 0);
+  const clock = (["year", "month", "day", "hour", "minute"] as const).map((part) => start.get(part)).join();
+  return { iso: start.date().toISOString(), clock };
 }

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
 import { withLineFeeds } from "../../text/lines.ts";
 import { type Meaning, meaningsOf } from "./columns.ts";
-import { type DateOrder, isoTimeOf } from "./dates.ts";
+import { type DateOrder, type FileDate, readDate } from "./dates.ts";
+import { contentId, datedId, numberedId } from "./ids.ts";
 import type { Row } from "./rows.ts";
 
 const MOST_FAULTS_NAMED = 5;
@@ -10,40 +10,53 @@ const TEXTS: Meaning[] = ["ai_draft", "human_final", "input", "feedback_comment"
 
 export type Draft = DraftInput & { id: string };
 
+const NULLABLE = ["human_final", "input", "author", "feedback_comment"] as const;
+
+/** A row of a file. */
+export interface FileDraft {
+  /** Its id is the file's own, or else the derived one. */
+  draft: Draft;
+  ownId: string | undefined;
+  /** From the content and the date. `derivedId` adds which of the rows with this stem it is. */
+  stem: string;
+  derivedId: string;
+  /** What release 0.1.0 derived, which ignored dates and repeats. */
+  earlierId: string;
+  /** The fields that the file gives as null. */
+  nulls: (typeof NULLABLE)[number][] | undefined;
+}
+
 export interface ImportOptions {
   skill?: string;
   dateOrder?: DateOrder;
 }
 
-/** Equal for texts that differ only as two saves of one file do. */
-export function plain(text: string | null | undefined): string {
-  return withLineFeeds(text ?? "")
-    .trim()
-    .normalize();
-}
-
-/** Comes from the content alone, so it is the same in every copy of the file, in any order and format. */
-export function derivedId({ skill, ai_draft, human_final, input, author }: DraftInput): string {
-  const content = JSON.stringify([skill, ai_draft, human_final, input, author].map(plain));
-  return `import_${createHash("sha256").update(content).digest("hex").slice(0, 32)}`;
-}
-
 function valueFor(meaning: Meaning, value: unknown, { dateOrder }: ImportOptions): unknown {
+  if (typeof value === "number" && meaning === "id" && !Number.isSafeInteger(value)) {
+    throw new Error("as a number it would lose digits. Put it in quotes");
+  }
+  if (meaning === "finalized_at") return readDate(String(value).trim(), dateOrder);
   if (typeof value !== "string")
     return typeof value === "number" && meaning !== "feedback_rating" ? String(value) : value;
   if (TEXTS.includes(meaning)) return withLineFeeds(value);
   const text = value.trim();
   if (meaning === "feedback_rating") return /^\d(?:[.,]0+)?$/.test(text) ? Number.parseInt(text, 10) : text;
-  if (meaning === "finalized_at") return isoTimeOf(text, dateOrder);
   if (meaning === "context" && text.startsWith("{")) return JSON.parse(text);
   return meaning === "format" ? text.toLowerCase() : text;
 }
 
-function draftOf({ names, values }: Row, meanings: Meaning[], options: ImportOptions): Draft {
+function draftOf(
+  { names, values, isNull }: Row,
+  meanings: Meaning[],
+  options: ImportOptions,
+): { data: DraftInput; clock: string | undefined; nulls: FileDraft["nulls"] } {
   const fields: Record<string, unknown> = {};
   const tags: Record<string, unknown> = {};
+  const empty = new Set<Meaning>();
   for (const [column, meaning] of meanings.entries()) {
-    const value = values[column];
+    // A model can write "null", and a draft cannot be missing.
+    const value = meaning !== "ai_draft" && isNull?.(values[column] as string) ? null : values[column];
+    if (value === null) empty.add(meaning);
     if (!meaning || value == null || String(value).trim() === "") continue;
     try {
       if (meaning.startsWith("context.")) tags[meaning.slice(8)] = valueFor(meaning, value, options);
@@ -59,10 +72,20 @@ function draftOf({ names, values }: Row, meanings: Meaning[], options: ImportOpt
     throw new Error(`its skill is "${fields.skill}", and --skill is "${options.skill}"`);
   }
   // Sheets date the drafts that are still open too.
-  if (fields.human_final === undefined) delete fields.finalized_at;
+  const date = fields.human_final === undefined ? undefined : (fields.finalized_at as FileDate | undefined);
+  delete fields.finalized_at;
 
-  const { data, error } = draftInput.safeParse({ skill: options.skill, ...fields });
-  if (data) return { ...data, id: data.id ?? derivedId(data) };
+  const { data, error } = draftInput.safeParse({
+    skill: options.skill,
+    ...fields,
+    ...(date && { finalized_at: date.iso }),
+  });
+  if (data) {
+    // A time just ahead of this clock is set back to now, which the next import could not recognise.
+    if (data.finalized_at !== date?.iso) delete data.finalized_at;
+    const nulls = NULLABLE.filter((field) => empty.has(field));
+    return { data, clock: date?.clock, nulls: nulls.length > 0 ? nulls : undefined };
+  }
   const [
     {
       path: [field],
@@ -73,11 +96,13 @@ function draftOf({ names, values }: Row, meanings: Meaning[], options: ImportOpt
   throw new Error(`${names[meanings.indexOf(field as Meaning)] ?? String(field)}: ${cause}`);
 }
 
-/** The drafts of one file, each once, and the columns that were left out. Throws if any row is bad. */
-export function draftsOf(rows: Row[], options: ImportOptions): { drafts: Draft[]; ignored: string[] } {
+/** The drafts of one file, and the columns that were left out. Each row is a draft, unless it repeats an id. Throws if any is bad. */
+export function draftsOf(rows: Row[], options: ImportOptions): { drafts: FileDraft[]; ignored: string[] } {
   const meaningsByNames = new Map<string, Meaning[]>();
   const ignored = new Set<string>();
-  const byId = new Map<string, { draft: Draft; place: string }>();
+  const drafts: FileDraft[] = [];
+  const byOwnId = new Map<string, { stem: string; place: string }>();
+  const repeats = new Map<string, number>();
   const faults: string[] = [];
   for (const row of rows) {
     const key = row.names.join("\0");
@@ -85,12 +110,18 @@ export function draftsOf(rows: Row[], options: ImportOptions): { drafts: Draft[]
     meaningsByNames.set(key, meanings);
     for (const [column, name] of row.names.entries()) if (name && !meanings[column]) ignored.add(name);
     try {
-      const draft = draftOf(row, meanings, options);
-      const earlier = byId.get(draft.id);
-      if (earlier && derivedId(earlier.draft) !== derivedId(draft)) {
-        throw new Error(`the id "${draft.id}" belongs to another draft (${earlier.place})`);
+      const { data, clock, nulls } = draftOf(row, meanings, options);
+      const [ownId, earlierId] = [data.id ?? undefined, contentId(data)];
+      const stem = datedId(earlierId, clock);
+      const earlier = ownId && byOwnId.get(ownId);
+      if (earlier) {
+        if (earlier.stem === stem) continue;
+        throw new Error(`the id "${ownId}" belongs to another draft (${earlier.place})`);
       }
-      if (!earlier) byId.set(draft.id, { draft, place: row.place });
+      if (ownId) byOwnId.set(ownId, { stem, place: row.place });
+      repeats.set(stem, (repeats.get(stem) ?? 0) + 1);
+      const derivedId = numberedId(stem, repeats.get(stem) ?? 1);
+      drafts.push({ draft: { ...data, id: ownId ?? derivedId }, ownId, stem, derivedId, earlierId, nulls });
     } catch (error) {
       faults.push(`${row.place}: ${(error as Error).message}.`);
     }
@@ -101,5 +132,5 @@ export function draftsOf(rows: Row[], options: ImportOptions): { drafts: Draft[]
   }
   const more = faults.length > MOST_FAULTS_NAMED ? `\n${faults.length} rows are bad in all.` : "";
   if (faults.length > 0) throw new Error(`${faults.slice(0, MOST_FAULTS_NAMED).join("\n")}${more} Nothing was stored.`);
-  return { drafts: [...byId.values()].map(({ draft }) => draft), ignored: [...ignored] };
+  return { drafts, ignored: [...ignored] };
 }

@@ -1,7 +1,7 @@
-import { isMap, isSeq, LineCounter, parseDocument } from "yaml";
-import { headerOf, rowsBelow } from "../../judging/cases/csv.ts";
+import { headerOf, isNullCell, rowsBelow } from "../../judging/cases/csv.ts";
 import { withLineFeeds, withoutBom } from "../../text/lines.ts";
 import { DRAFT_COLUMN } from "./columns.ts";
+import { yamlItems } from "./yaml.ts";
 
 const MOST_ROWS = 200_000;
 
@@ -10,6 +10,8 @@ export interface Row {
   place: string;
   names: string[];
   values: unknown[];
+  /** For a table, whose values are all text: whether this one stands for null. */
+  isNull?: (value: string) => boolean;
 }
 
 function objectRow(place: string, value: unknown): Row {
@@ -32,7 +34,7 @@ function tableRows(text: string): Row[] {
         // Without this, a line break in an unquoted cell would make two drafts of one.
         if (cells.length === 1 && names.length > 1)
           throw new Error(`${place} has one cell, and the header has ${names.length}.`);
-        return { place, names, values: cells };
+        return { place, names, values: cells, isNull: isNullCell };
       })
   );
 }
@@ -54,7 +56,10 @@ function parseJson(text: string, firstLine: number): unknown {
 function jsonLinesRows(text: string): Row[] {
   return text
     .split("\n")
-    .flatMap((line, index) => (line.trim() ? objectRow(`Line ${index + 1}`, parseJson(line, index + 1)) : []));
+    .values()
+    .flatMap((line, index) => (line.trim() ? [objectRow(`Line ${index + 1}`, parseJson(line, index + 1))] : []))
+    .take(MOST_ROWS + 1)
+    .toArray();
 }
 
 /** A list, or a list under `drafts` or `items`. */
@@ -66,14 +71,11 @@ function jsonRows(text: string): Row[] {
 }
 
 function yamlRows(text: string): Row[] {
-  const lineCounter = new LineCounter();
-  // Every value stays text, so that an id of 007 or a final of "no" is kept as written.
-  const document = parseDocument(text, { lineCounter, schema: "failsafe" });
-  if (document.errors[0]) throw new Error(`It is not valid YAML: ${document.errors[0].message.split("\n")[0]}`);
-  const list = isMap(document.contents) ? document.contents.get("drafts") : document.contents;
-  if (!isSeq<{ range: [number] }>(list)) throw new Error("Expected a list of drafts.");
-  const values = list.toJS(document) as unknown[];
-  return list.items.map(({ range }, index) => objectRow(`Line ${lineCounter.linePos(range[0]).line}`, values[index]));
+  let [line, position] = [1, 0];
+  return yamlItems(text).map(({ value, offset }) => {
+    for (; position < offset; position++) if (text[position] === "\n") line += 1;
+    return objectRow(`Line ${line}`, value);
+  });
 }
 
 /** JSON and JSON Lines go by their content, since each is often saved under the other's name. */

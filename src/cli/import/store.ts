@@ -1,50 +1,57 @@
 import pLimit from "p-limit";
-import { type Api, WhetstoneError } from "../../client/index.ts";
+import type { Api } from "../../client/index.ts";
+import type { Fingerprint } from "../../drafts/fingerprint.ts";
 import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../limits.ts";
-import { unlessMissing } from "../session.ts";
-import { type Draft, derivedId, plain } from "./drafts.ts";
+import { allOf } from "../session.ts";
+import type { FileDraft } from "./drafts.ts";
+import type { ImportPlan } from "./plan.ts";
 
 /** The server compares each draft with its final as it stores them, so a batch stays well below the limit. */
 const BATCH_BYTES = MAX_REQUEST_BYTES / 8;
-const LOOKUPS_AT_ONCE = 8;
+const FINALS_AT_ONCE = 8;
+const retries = 2;
 
-export function* batchesOf(drafts: Draft[]): Generator<Draft[]> {
-  let [batch, bytes] = [[] as Draft[], 0];
-  for (const draft of drafts) {
-    const size = Buffer.byteLength(JSON.stringify(draft)) + 1;
+export function* batchesOf<Item>(items: Iterable<Item>): Generator<Item[]> {
+  let [batch, bytes] = [[] as Item[], 0];
+  for (const item of items) {
+    const size = Buffer.byteLength(JSON.stringify(item)) + 1;
     if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
-    batch.push(draft);
+    batch.push(item);
     bytes += size;
   }
   if (batch.length > 0) yield batch;
 }
 
-/** Stores a batch, and gives how many of its drafts were new. */
-export async function storeBatch(api: Api, batch: Draft[]): Promise<number> {
-  const send = async (drafts: Draft[]): Promise<number> => {
-    if (drafts.length === 0) return 0;
-    const { items } = await api("POST /drafts/batch", { body: { drafts }, retries: 2 });
-    return items.filter(({ created }) => created).length;
+/** By id: what earlier imports stored for the rows' skills, and any other draft that has one of their ids. */
+export async function findStored(api: Api, rows: FileDraft[]): Promise<Map<string, Fingerprint>> {
+  const stored = new Map<string, Fingerprint>();
+  const read = async (body: { skill: string } | { ids: string[] }): Promise<void> => {
+    const found = await allOf(({ cursor }) =>
+      api("POST /drafts/fingerprints", { body: { ...body, cursor: cursor ?? undefined }, retries }),
+    );
+    for (const draft of found) stored.set(draft.id, draft);
   };
-  try {
-    return await send(batch);
-  } catch (error) {
-    if (!(error instanceof WhetstoneError && error.status === 409)) throw error;
-    return send((await pLimit(LOOKUPS_AT_ONCE).map(batch, (draft) => withFreeId(api, draft))).flat());
-  }
+  for (const skill of new Set(rows.map(({ draft }) => draft.skill))) await read({ skill });
+  const unknown = rows.map(({ draft }) => draft.id).filter((id) => !stored.has(id));
+  for (const ids of batchesOf(unknown)) await read({ ids });
+  return stored;
 }
 
-/** Every sheet numbers its rows from 1, so an id that another draft has gives way to one from the content. */
-async function withFreeId(api: Api, draft: Draft): Promise<Draft[]> {
-  for (const id of new Set([draft.id, derivedId(draft)])) {
-    const stored = await unlessMissing(api("GET /drafts/{id}", { params: { id } }));
-    if (!stored) return [{ ...draft, id }];
-    const isSame = stored.skill === draft.skill && plain(stored.ai_draft) === plain(draft.ai_draft);
-    // In the server's own spelling, so that a final that is new still reaches it.
-    if (isSame) return [{ ...draft, id, ai_draft: stored.ai_draft }];
+/** Gives how many drafts were new. Each step can be repeated, so an import that was cut off can be too. */
+export async function applyPlan(api: Api, plan: ImportPlan, onProgress: (sent: number) => void): Promise<number> {
+  let [created, sent] = [0, 0];
+  for (const drafts of batchesOf(plan.added)) {
+    onProgress(sent);
+    const { items } = await api("POST /drafts/batch", { body: { drafts }, retries });
+    created += items.filter((item) => item.created).length;
+    sent += drafts.length;
   }
-  return [draft];
+  await pLimit(FINALS_AT_ONCE).map(plan.finals, async ({ id, final }) => {
+    await api("POST /drafts/{id}/final", { params: { id }, body: final, retries });
+  });
+  for (const drafts of batchesOf(plan.corrections)) await api("PATCH /drafts", { body: { drafts }, retries });
+  return created;
 }

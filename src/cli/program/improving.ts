@@ -60,6 +60,7 @@ export function addImprovingCommands(program: Command): void {
     .option("--skill <skill>", "the skill, unless a column names it")
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--dry-run", "read the files, and store nothing").conflicts("learn"))
+    .option("--replace-finals", "a row with the id and the draft of a stored one replaces its final")
     .option("--learn", "then learn from them")
     .action(runs(() => import("../commands/import.ts")));
 

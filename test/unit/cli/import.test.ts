@@ -1,11 +1,13 @@
 import { expect, it } from "vitest";
-import { isoTimeOf } from "../../../src/cli/import/dates.ts";
+import { readDate } from "../../../src/cli/import/dates.ts";
 import { draftsOf } from "../../../src/cli/import/drafts.ts";
 import { readRows } from "../../../src/cli/import/rows.ts";
 import { batchesOf } from "../../../src/cli/import/store.ts";
 import { MAX_REQUEST_BYTES } from "../../../src/limits.ts";
 
-const read = (text, extension = ".csv") => draftsOf(readRows(text, extension), { skill: "mail" }).drafts;
+const read = (text, extension = ".csv") =>
+  draftsOf(readRows(text, extension), { skill: "mail" }).drafts.map(({ draft }) => draft);
+const isoTimeOf = (...args) => readDate(...args).iso;
 const CLEAN = 'ai_draft,human_final,rating\n"Dear Kim,\nit is ""done"".",Done,4\n=1+1,007,\n';
 const ROWS = [
   { ai_draft: 'Dear Kim,\nit is "done".', human_final: "Done", feedback_rating: 4 },
@@ -23,7 +25,8 @@ it.each([
     'Drafts of May;;\n;;\nAI Draft;FINAL;Rating\n"Dear Kim,\nit is ""done"".";Done;4,0\n;;\n\n=1+1;007;\n',
     ".csv",
   ],
-  ["a repeated header and repeated rows", CLEAN + CLEAN, ".csv"],
+  ["a repeated header", CLEAN.replace("=1+1", "ai_draft,human_final,rating\n=1+1"), ".csv"],
+  ["a database's nulls", CLEAN.replace("007,", "007,NULL"), ".csv"],
   ["JSON", JSON.stringify({ drafts: ROWS }, null, 2), ".json"],
   ["JSON under another name", JSON.stringify(ROWS, null, 2), ".jsonl"],
   ["JSON Lines", ROWS.map((row) => JSON.stringify(row)).join("\r\n\r\n"), ".jsonl"],
@@ -61,12 +64,41 @@ it("reads dates as spreadsheets write them, and no date that does not exist", ()
     "2026. 4. 3. 14:05",
     "3-Apr-2026 14:05",
     "April 3, 2026 2:05 pm",
+    "03-Apr-26 14:05",
+    "3. 4. 2026 14:05",
+    "Friday, April 3, 2026 2:05 PM",
   ])
     expect(isoTimeOf(text)).toBe(local);
   expect(isoTimeOf("4/3/2026 14:05", "mdy")).toBe(local);
   expect(isoTimeOf("2026-04-03 14:05:00+09")).toBe("2026-04-03T05:05:00.000Z");
-  for (const text of ["2026-02-30", "2026-02-30T10:00:00Z", "46115", "2026-04-03 25:00"])
+  for (const text of ["Fri, 3 Apr 2026 07:05:00 -0700 (PDT)", "3 Apr 2026 07:05 -07:00", "2026-04-03T14:05:00.000Z"])
+    expect(isoTimeOf(text)).toBe("2026-04-03T14:05:00.000Z");
+  expect(isoTimeOf("12-Oct-26")).toBe(new Date(2026, 9, 12).toISOString());
+  expect(() => isoTimeOf("26.04.03")).toThrow("Give --date-order");
+  expect(() => isoTimeOf("13/4/2026", "mdy")).toThrow("not a date in the order mdy");
+  for (const text of [
+    "yesterday",
+    "Oct-26",
+    "3 Apr 2026 to 5 Apr 2026",
+    "2026-02-30",
+    "2026-02-30T10:00:00Z",
+    "46115",
+    "2026-04-03 25:00",
+  ])
     expect(() => isoTimeOf(text)).toThrow("is not a date");
+});
+
+it("reads a null as no value, and the word in quotes as text", () => {
+  const finals = (...args) => read(...args).map(({ human_final }) => human_final);
+  expect(finals("draft,final\na,NULL\nb,\\N\nnull,None\n")).toEqual([undefined, undefined, "None"]);
+  const yaml = '- { draft: a, final: null }\n- { draft: b, final: ~ }\n- { draft: c, final: "null" }\n';
+  expect(finals(yaml, ".yaml")).toEqual([undefined, undefined, "null"]);
+});
+
+it("names the line of a bad draft in YAML", () => {
+  const list = "- draft: a\n  final: b\n  context: { to: all }\n\n- final: b\n";
+  expect(() => read(list, ".yaml")).toThrow("Line 5: the draft is empty");
+  expect(() => read(`tags: [x]\ndrafts:\n${list}`, ".yaml")).toThrow("Line 7: the draft is empty");
 });
 
 it("keeps batches within both limits of the API", () => {

@@ -1,0 +1,87 @@
+// What importing a file would change, given what is stored.
+import type { Fingerprint } from "../../drafts/fingerprint.ts";
+import type { Correction } from "../../drafts/imported.ts";
+import type { FinalInput } from "../../drafts/input.ts";
+import type { Draft, FileDraft } from "./drafts.ts";
+import { hashOf, numberedId, wasSent } from "./ids.ts";
+import { isNullText, matchRows } from "./match.ts";
+
+export interface ImportPlan {
+  added: Draft[];
+  finals: { id: string; final: FinalInput }[];
+  corrections: Correction[];
+  /** Rows that are added under another id, because a different draft has theirs. */
+  renumbered: number;
+  /** Rows whose own id belongs to a draft that has lost its texts to retention, so only id, author and date agree. */
+  uncompared: number;
+}
+
+export function planImport(rows: FileDraft[], stored: Map<string, Fingerprint>, replaceFinals: boolean): ImportPlan {
+  const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, uncompared: 0 };
+  const matches = matchRows(rows, stored, replaceFinals);
+  const freeId = idAllocator(rows, stored);
+  for (const row of rows) {
+    const [{ draft, ownId }, match] = [row, matches.get(row)];
+    if (!match) {
+      const isTaken = stored.has(draft.id);
+      plan.added.push(isTaken ? { ...draft, id: freeId(row) } : draft);
+      if (isTaken && ownId) plan.renumbered += 1;
+    } else if (match.ai_draft === null) {
+      if (match.id === ownId) plan.uncompared += 1;
+    } else {
+      // A final or feedback that came after the file's is newer, and stays.
+      const keepsFeedback = !replaceFinals && (wasSent(draft, match) || hasOtherFinal(draft, match));
+      const given = keepsFeedback ? { ...draft, feedback_rating: null, feedback_comment: null } : draft;
+      const final = !replaceFinals && hasOtherFinal(draft, match) ? null : newFinal(draft, match);
+      if (final) plan.finals.push({ id: match.id, final });
+      const correction = correctionOf({ ...row, draft: given }, match, Boolean(final));
+      if (Object.keys(correction).length > 0) plan.corrections.push({ id: match.id, ...correction });
+    }
+  }
+  return plan;
+}
+
+function idAllocator(rows: FileDraft[], stored: Map<string, Fingerprint>): (row: FileDraft) => string {
+  const reserved = new Set(rows.map(({ derivedId }) => derivedId));
+  const lastNumbers = new Map<string, number>();
+  return ({ derivedId, stem }) => {
+    if (!stored.has(derivedId)) return derivedId;
+    for (let nth = (lastNumbers.get(stem) ?? 1) + 1; ; nth++) {
+      const id = numberedId(stem, nth);
+      if (stored.has(id) || reserved.has(id)) continue;
+      lastNumbers.set(stem, nth);
+      return id;
+    }
+  };
+}
+
+function hasOtherFinal({ human_final }: Draft, match: Fingerprint): boolean {
+  return match.human_final !== null && !isNullText(match.human_final) && match.human_final !== hashOf(human_final);
+}
+
+/** A new format changes what counts as an edit, so the final is measured again. */
+function newFinal({ human_final, format }: Draft, match: Fingerprint): FinalInput | null {
+  if (human_final == null) return null;
+  const isSame = hashOf(human_final) === match.human_final && (format ?? match.format) === match.format;
+  return isSame ? null : { human_final, format };
+}
+
+/** What the row says and the stored draft does not. An empty cell or a missing column takes nothing away. */
+function correctionOf({ draft, nulls }: FileDraft, match: Fingerprint, hasNewFinal: boolean): Omit<Correction, "id"> {
+  const { author, input, feedback_comment, feedback_rating } = draft;
+  const context = { ...match.context, ...draft.context };
+  // A final that is sent is dated now, so its date is set again afterwards.
+  const finalized_at = hasNewFinal
+    ? (draft.finalized_at ?? match.finalized_at)
+    : !match.finalized_at && draft.finalized_at;
+  const storedAsText = nulls?.filter((field) => isNullText(match[field])) ?? [];
+  return {
+    ...(author && author !== match.author && { author }),
+    ...(input && hashOf(input) !== match.input && { input }),
+    ...(feedback_comment && hashOf(feedback_comment) !== match.feedback_comment && { feedback_comment }),
+    ...(feedback_rating && feedback_rating !== match.feedback_rating && { feedback_rating }),
+    ...(JSON.stringify(context) !== JSON.stringify(match.context ?? {}) && { context }),
+    ...(finalized_at && { finalized_at }),
+    ...Object.fromEntries(storedAsText.map((field) => [field, null])),
+  };
+}
