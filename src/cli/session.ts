@@ -29,8 +29,9 @@ export class Session {
     this.folder = resolve(data ?? DEFAULT_FOLDER);
   }
 
-  server(): Promise<Server> {
-    this.#server ??= this.url ? this.#remote(this.url) : this.#local();
+  /** A command that starts no model call says so, and can then share a local server that has other model settings. */
+  server({ callsModel = true } = {}): Promise<Server> {
+    this.#server ??= this.url ? this.#remote(this.url) : this.#local(callsModel);
     return this.#server;
   }
 
@@ -46,8 +47,8 @@ export class Session {
     return { api, name: origin, isShared: true, isEmbedded: false, link: (page) => origin + page };
   }
 
-  async #local(): Promise<Server> {
-    const { url, key, release } = await attach(this.folder);
+  async #local(callsModel: boolean): Promise<Server> {
+    const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
     // An embedded server is gone by the time that anyone follows a link.
     const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);

@@ -59,12 +59,67 @@ it("serves commands that overlap from one embedded server", async () => {
   expect(project.read(".whetstone/data/.gitignore")).toBe("*\n");
 });
 
+it("spends with no other command's key or cap", async () => {
+  const { model, project } = await setUp();
+  const release = holdEditor(model);
+  const first = project.start("optimize", "--rounds", "1");
+  await vi.waitUntil(() => edits(model) > 0, 60_000);
+  const runWith = (settings, ...args) => {
+    const own = project.env;
+    project.env = { ...own, ...settings };
+    const ended = project.run(...args);
+    project.env = own;
+    return ended;
+  };
+  const [keyless, capped, status] = await Promise.all([
+    runWith({ ANTHROPIC_API_KEY: undefined }, "debate", "Tea or coffee?"),
+    runWith({ MONTHLY_BUDGET_USD: "0" }, "debate", "Tea or coffee?"),
+    runWith({ ANTHROPIC_API_KEY: undefined }, "status"),
+  ]);
+  release();
+  await first.ended;
+  expect(model.requests.filter(({ user }) => user.includes("Tea or coffee?"))).toEqual([]);
+  expect(keyless).toMatchObject({ code: 1, err: expect.stringContaining("other values for ANTHROPIC_API_KEY.") });
+  expect(capped).toMatchObject({ code: 1, err: expect.stringContaining("other values for MONTHLY_BUDGET_USD.") });
+  expect(status.code).toBe(0);
+});
+
+it("starts no server with a bad setting, and doctor names it", async () => {
+  const { project, data } = await setUp();
+  project.write(".dev.vars", "RETENTION_DAYS=30d\n");
+  for (const args of [["doctor"], ["status"], ["serve", "--port", "0"]]) {
+    const { code, out, err } = await project.run(...args);
+    expect([code, out + err]).toEqual([1, expect.stringContaining("RETENTION_DAYS must be a whole number")]);
+  }
+  expect(existsSync(data)).toBe(false);
+});
+
+it("keeps what was done in the example until it is reset", async () => {
+  const { project } = await setUp();
+  const pushAfterStart = async (...args) => {
+    const { child, printed, ended } = project.start("serve", "--port", "0", "--example", ...args);
+    onTestFinished(() => void child.kill());
+    await vi.waitUntil(() => printed.out.includes("Dashboard"), 60_000);
+    const { items } = await project.json("push", "--data", ".whetstone/example");
+    child.kill();
+    await ended;
+    return items.map(({ state }) => state);
+  };
+  expect(await pushAfterStart()).toEqual(["created"]);
+  expect(await pushAfterStart()).toEqual(["unchanged"]);
+  expect(await pushAfterStart("--reset")).toEqual(["created"]);
+  expect((await project.run("serve", "--reset")).err).toContain("only the example's own folder");
+});
+
 it("uses a running server, and leaves a stopped one's jobs for the next", async () => {
   const { model, project, data } = await setUp();
   const release = holdEditor(model);
   const first = await startServer(model.settings, { data });
   onTestFinished(first.kill);
   await project.run("push");
+  project.write(".dev.vars", "MONTHLY_BUDGET_USD=2\n");
+  expect((await project.run("debate", "Tea?")).err).toMatch(/serve on \S+ has other values for MONTHLY_BUDGET_USD/);
+  project.write(".dev.vars", "");
   const job = await first.call("POST", "/v1/skills/mail/optimize", { rounds: 1 });
   await vi.waitUntil(() => edits(model) > 0, 60_000);
   await first.kill();

@@ -13,7 +13,7 @@ interface Options {
 /** Without a file and without versions, it shows the last change. */
 export async function run(session: Session, { from, to, ...options }: Options): Promise<Outcome> {
   const skill = requireSkill(options.skill, placeFor);
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   const params = { name: skill.name };
   const { version, content } = await liveVersionOf(api, skill.name);
 

@@ -1,4 +1,6 @@
+import type { Env } from "../../env.ts";
 import { describeNeeds, needsOf } from "../../judging/needs.ts";
+import { findModel, modelsFor } from "../../model/catalog.ts";
 import { formatUsd } from "../../model/cost.ts";
 import { botApi } from "../../notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
@@ -7,7 +9,10 @@ import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
 import { findSkills } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { shown } from "../files/text-file.ts";
-import { readSettings } from "../local/settings.ts";
+import { healthFault } from "../health.ts";
+import { runningServer } from "../local/data-folder.ts";
+import { differingSettings } from "../local/model-settings.ts";
+import { readSettings, settingWarnings } from "../local/settings.ts";
 import { EXIT, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
 import { type Style, say } from "../terminal/output.ts";
@@ -30,9 +35,12 @@ export async function run(session: Session): Promise<Outcome> {
   };
 
   await make("Node", () => [["ok", process.version]]);
-  await make("Server", () => checkServer(session));
-  // A deployment keeps its settings to itself.
-  if (!session.url) {
+  await make("Settings", () => (session.url ? checkDeployedSettings(session.url) : checkLocalSettings(session.folder)));
+  // Every later check of this machine's server would only repeat the fault.
+  const canRun = session.url || items.every(({ result }) => result !== "fail");
+  if (canRun) await make("Server", () => checkServer(session));
+  // A deployment keeps its keys to itself.
+  if (canRun && !session.url) {
     await make("Model", checkModel);
     await make("Telegram", checkTelegram);
   }
@@ -45,8 +53,22 @@ export async function run(session: Session): Promise<Outcome> {
   return { json: { ok, items }, exit: ok ? EXIT.success : EXIT.failure };
 }
 
+async function checkLocalSettings(folder: string): Promise<Finding[]> {
+  const [settings, running] = [readSettings(), await runningServer(folder)];
+  const differing = running ? differingSettings(settings, running) : [];
+  const warnings = settingWarnings();
+  if (differing.length > 0) warnings.push(`the server that is running has other values for ${differing.join(", ")}`);
+  const retention = settings.RETENTION_DAYS ? `for ${count(Number(settings.RETENTION_DAYS), "day")}` : "without end";
+  return [["ok", `valid; texts are kept ${retention}`], ...warnings.map((warning): Finding => ["warn", warning])];
+}
+
+async function checkDeployedSettings(url: string): Promise<Finding[]> {
+  const fault = await healthFault(url);
+  return [fault ? ["fail", fault] : ["ok", "the server finds no fault in its own"]];
+}
+
 async function checkServer(session: Session): Promise<Finding[]> {
-  const { api, name } = await session.server();
+  const { api, name } = await session.server({ callsModel: false });
   const { spent_usd, cap_usd } = (await api("GET /spend")).jobs;
   return [
     ["ok", `${session.url ? name : `the data in ${shown(session.folder)}`} answers to the admin key`],
@@ -58,7 +80,10 @@ async function checkServer(session: Session): Promise<Finding[]> {
 }
 
 function checkModel(): Finding[] {
-  if (readSettings().ANTHROPIC_API_KEY) return [["ok", "ANTHROPIC_API_KEY is set; no call was made to try it"]];
+  const settings = readSettings() as Env;
+  // Throws for bad prices, and for a model that has none.
+  for (const model of Object.values(modelsFor(settings))) findModel(settings, model);
+  if (settings.ANTHROPIC_API_KEY) return [["ok", "ANTHROPIC_API_KEY is set; no call was made to try it"]];
   return [["warn", "ANTHROPIC_API_KEY is not set. Learning works without it; optimising and judging do not"]];
 }
 

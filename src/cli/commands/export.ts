@@ -9,7 +9,7 @@ import { say, showLive } from "../terminal/output.ts";
 export async function run(session: Session, { file, force }: { file: string; force?: boolean }): Promise<Outcome> {
   if (existsSync(file) && !force)
     throw new Failure(`${shown(file)} exists. Give another name, or --force to replace it.`);
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   let records = 0;
   async function* lines(): AsyncGenerator<string> {
     const hash = createHash("sha256");

@@ -3,7 +3,7 @@ import { allOf, type Session } from "../session.ts";
 import { note, say, sayTable } from "../terminal/output.ts";
 
 export async function list(session: Session): Promise<Outcome> {
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   const items = await allOf((query) => api("GET /keys", { query }));
   const rows = items.map(({ id, name, skills, created_at, revoked_at }) => [
     id,
@@ -18,7 +18,7 @@ export async function list(session: Session): Promise<Outcome> {
 
 /** Only the key goes to standard output, so that it can be piped into a store of secrets. */
 export async function create(session: Session, { name, skill }: { name: string; skill?: string[] }): Promise<Outcome> {
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   const made = await api("POST /keys", { body: { name, skills: skill } });
   say(made.key);
   note(`This key is shown only this once. Its id is ${made.id}.`);
@@ -26,7 +26,7 @@ export async function create(session: Session, { name, skill }: { name: string; 
 }
 
 export async function revoke(session: Session, { id }: { id: string }): Promise<Outcome> {
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   const key = await api("DELETE /keys/{id}", { params: { id } });
   say(`Revoked the key of ${key.name}.`);
   return { json: key };

@@ -17,7 +17,7 @@ interface Options {
 export async function run(session: Session, options: Options): Promise<Outcome> {
   if (options.all && options.skill.length > 1) throw new Failure("With --all, give at most one folder to pull into.");
   const found = findSkills(options.skill, placeFor);
-  const server = await session.server();
+  const server = await session.server({ callsModel: false });
   const skills = options.all || found.length === 0 ? await withAllOthers(server, found, options.skill[0]) : found;
   if (skills.length === 0) throw new Failure("There is no skill here, and none on the server.");
 

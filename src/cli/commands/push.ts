@@ -13,7 +13,7 @@ interface Options {
 
 export async function run(session: Session, options: Options): Promise<Outcome> {
   const skills = requireSkills(options.skill);
-  const server = await session.server();
+  const server = await session.server({ callsModel: false });
   return forEachSkill(skills, async (skill) => {
     const plan = await planSync(server, skill, options.prefer);
     plan.warnings.push(

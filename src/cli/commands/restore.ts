@@ -12,7 +12,7 @@ const BYTES_A_CALL = MAX_REQUEST_BYTES / 4;
 export async function run(session: Session, { file }: { file: string }): Promise<Outcome> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Failure(`There is no file ${shown(file)}.`);
   const { backup_id, total } = await check(file);
-  const { api, isEmbedded } = await session.server();
+  const { api, isEmbedded } = await session.server({ callsModel: false });
 
   let [records, bytes, done]: [BackupRecord[], number, number] = [[], 0, 0];
   for await (const { record, line } of recordsIn(file)) {

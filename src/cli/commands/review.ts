@@ -19,7 +19,7 @@ export async function run(session: Session, options: Decision & { skill?: string
   if (options.approve === "" || options.reject === "") throw new Failure("The proposal's id is empty.");
   if (options.text !== undefined && !options.approve) throw new Failure("--text goes with --approve.");
   const skill = options.skill && skillNameOf(options.skill);
-  const server = await session.server();
+  const server = await session.server({ callsModel: false });
   const { api } = server;
   if (options.approve ?? options.reject) return { json: await decide(api, options) };
 

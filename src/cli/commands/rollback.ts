@@ -11,7 +11,7 @@ interface Options {
 
 export async function run(session: Session, { skill, to, reason }: Options): Promise<Outcome> {
   const params = { name: skillNameOf(skill) };
-  const { api } = await session.server();
+  const { api } = await session.server({ callsModel: false });
   const before = await liveVersionOf(api, params.name);
   const version = to ?? before.version - 1;
   if (version < 1) throw new Failure(`${params.name} has only one version.`);

@@ -22,7 +22,7 @@ export async function run(
 ): Promise<Outcome> {
   if (off && skill.length > 0)
     throw new Failure("--off ends the whole schedule. To drop a skill, name those that stay.");
-  const server = await session.server();
+  const server = await session.server({ callsModel: false });
   const { api } = server;
   if (off) await api("DELETE /schedule");
   const old = await unlessMissing(api("GET /schedule"));

@@ -8,13 +8,14 @@ import { MINUTE } from "../../time.ts";
 import { announceServer, emptyFolder, keptAdminKey, lockFolder, runningServer } from "../local/data-folder.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/defaults.ts";
 import { runExample } from "../local/example.ts";
+import { digestsOf } from "../local/model-settings.ts";
 import { unparkJobs } from "../local/parking.ts";
 import { startRuntime } from "../local/runtime.ts";
-import { readSettings } from "../local/settings.ts";
+import { readSettings, settingWarnings } from "../local/settings.ts";
 import { pollTelegram } from "../local/telegram-poll.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
-import { say } from "../terminal/output.ts";
+import { say, warn } from "../terminal/output.ts";
 
 const SWEEP_EVERY = 10 * MINUTE;
 
@@ -22,20 +23,25 @@ interface Options {
   port: number;
   data?: string;
   example?: boolean;
+  reset?: boolean;
 }
 
 /** Returns once the server is up. The server then keeps the process alive. */
-export async function run(_: Session, { data, example, ...options }: Options): Promise<Outcome> {
+export async function run(_: Session, { data, example, reset, ...options }: Options): Promise<Outcome> {
+  if (reset && (!example || data !== undefined)) {
+    throw new Failure("--reset empties only the example's own folder. Give it with --example, and without --data.");
+  }
+  const given = readSettings();
+  for (const warning of settingWarnings()) warn(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
     const running = await runningServer(folder);
     const user = running && !running.leasePort ? `the server on ${running.url}` : "another whetstone command";
     throw new Failure(`${folder} is in use by ${user}. Stop it, or give another folder with --data.`);
   }
-  if (example && data === undefined) emptyFolder(folder);
+  if (reset) emptyFolder(folder);
 
   const port = options.port || (await freePort());
-  const given = readSettings();
   const adminKey = given.ADMIN_KEY ?? keptAdminKey(folder);
   const pollSecret = given.TELEGRAM_BOT_TOKEN && !given.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
   const settings = {
@@ -48,7 +54,7 @@ export async function run(_: Session, { data, example, ...options }: Options): P
   const { url, sweep } = await startRuntime({ port, folder, settings, beforeStart: unparkJobs });
   setInterval(sweep, SWEEP_EVERY);
   await sweep();
-  announceServer(folder, { url, leasePort: null });
+  announceServer(folder, { url, leasePort: null, digests: digestsOf(settings) });
   if (pollSecret) void pollTelegram(settings, url);
   if (example) await runExample(url, adminKey);
 

@@ -33,7 +33,7 @@ interface SkillStatus {
 
 export async function run(session: Session, options: { skill: string[] }): Promise<Outcome> {
   const skills = findSkills(options.skill, placeFor);
-  const server = await session.server();
+  const server = await session.server({ callsModel: false });
   const { api } = server;
   const isAsked = ({ skill }: { skill: string | null }): boolean =>
     options.skill.length === 0 || skills.some(({ name }) => name === skill);

@@ -10,7 +10,11 @@ import { packageFile } from "../package-files.ts";
 import { note, showLive } from "../terminal/output.ts";
 import { keptAdminKey, makeFolder, type RunningServer, runningServer } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
+import { differingSettings } from "./model-settings.ts";
 import { readSettings } from "./settings.ts";
+
+/** Long enough for a quick command to end. */
+const WAIT_FOR_OTHER_SETTINGS = 10 * SECOND;
 
 interface Attachment {
   url: string;
@@ -19,14 +23,27 @@ interface Attachment {
   release?: () => Promise<void>;
 }
 
-/** Reaches the server of a data folder, and starts an embedded one if there is none. */
-export async function attach(folder: string): Promise<Attachment> {
-  const deadline = Date.now() + MINUTE;
-  while (Date.now() < deadline) {
+/**
+ * Reaches the server of a data folder, and starts an embedded one if there is none.
+ * A command that can call a model never uses a server that would do so with another key, cap or model than its own.
+ */
+export async function attach(folder: string, callsModel: boolean): Promise<Attachment> {
+  const settings = readSettings();
+  const began = Date.now();
+  while (Date.now() < began + MINUTE) {
     const running = await runningServer(folder);
-    const attachment = await (running ? useRunning(folder, running) : startEmbedded(folder));
-    if (attachment) return attachment;
-    showLive("Waiting for another server that is starting or ending on this data folder");
+    const differing = running && callsModel ? differingSettings(settings, running) : [];
+    if (differing.length === 0) {
+      const attachment = await (running ? useRunning(folder, running) : startEmbedded(folder));
+      if (attachment) return attachment;
+    } else if (!running?.leasePort) {
+      const fix = "Start it again with your settings, or unset them to use the server's";
+      throw new Failure(`whetstone serve on ${running?.url} has other values for ${differing.join(", ")}. ${fix}.`);
+    } else if (Date.now() > began + WAIT_FOR_OTHER_SETTINGS) {
+      const fix = "Run this one when it has ended, or give both the same settings";
+      throw new Failure(`Another command is using ${folder} with other values for ${differing.join(", ")}. ${fix}.`);
+    }
+    showLive("Waiting for another server on this data folder");
     await sleep(SECOND / 5);
   }
   throw new Failure(`${folder} is held by a server that does not answer. Stop it, or give another with --data.`);

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import type { SettingDigests } from "./model-settings.ts";
 
 const SQLITE_BUSY = 5;
 /** Kept here, since a lock that is collected as garbage is given up. */
@@ -11,6 +12,8 @@ export interface RunningServer {
   url: string;
   /** Set for an embedded server, which lives for as long as anyone is connected to this port. */
   leasePort: number | null;
+  /** Its model settings. Null for a server of a release that did not announce them. */
+  digests: SettingDigests | null;
 }
 
 export function makeFolder(folder: string): void {
@@ -64,8 +67,8 @@ export function emptyFolder(folder: string): void {
 }
 
 /** Tells other commands where the folder is served. */
-export function announceServer(folder: string, { url, leasePort }: RunningServer): void {
-  writePrivately(folder, "server", `${process.pid} ${url} ${leasePort ?? ""}\n`);
+export function announceServer(folder: string, { url, leasePort, digests }: RunningServer): void {
+  writePrivately(folder, "server", `${process.pid} ${url} ${leasePort ?? ""} ${JSON.stringify(digests)}\n`);
 }
 
 export function withdrawServer(folder: string): void {
@@ -74,13 +77,13 @@ export function withdrawServer(folder: string): void {
 
 /** The server that has this folder open, if one has. */
 export async function runningServer(folder: string): Promise<RunningServer | null> {
-  const [pid, url, leasePort] = readIfThere(folder, "server").split(" ");
+  const [pid, url, leasePort, digests = "null"] = readIfThere(folder, "server").split(" ");
   if (!pid || !url) return null;
   try {
     // Both are checked, because the note outlives a server, and its number or its port can be reused.
     process.kill(Number(pid), 0);
     await fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) });
-    return { url, leasePort: leasePort ? Number(leasePort) : null };
+    return { url, leasePort: leasePort ? Number(leasePort) : null, digests: JSON.parse(digests) };
   } catch {
     return null;
   }

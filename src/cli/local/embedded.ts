@@ -6,6 +6,7 @@ import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../time.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
 import { SERVE_URL } from "./defaults.ts";
+import { digestsOf } from "./model-settings.ts";
 import { parkJobs, watchCalls } from "./parking.ts";
 import { startRuntime } from "./runtime.ts";
 import { readSettings } from "./settings.ts";
@@ -33,7 +34,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => parkJobs(db) });
   const callsToEnd = await watchCalls(await runtime.database());
   const { leasePort, unused } = await offerLeases();
-  const server = { url: runtime.url, leasePort };
+  const server = { url: runtime.url, leasePort, digests: digestsOf(settings) };
   announceServer(folder, server);
   await report({ state: "ready", ...server });
   await unused;

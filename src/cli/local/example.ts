@@ -15,6 +15,9 @@ export async function runExample(url: string, key: string): Promise<void> {
   const api = createApi({ url, key });
   const params = { name: SKILL };
 
+  const learned = await api("GET /jobs", { query: { skill: SKILL, kind: "learn", status: "done", limit: 1 } });
+  if (learned.items.length > 0) return say("The example is as you left it. Add --reset to start it again.\n");
+
   if (!(await unlessMissing(api("GET /skills/{name}", { params })))) {
     await api("PUT /skills/{name}", { params, body: { content: read("SKILL.md") } });
     // Trying the example must cost nothing, even where a model key is set.

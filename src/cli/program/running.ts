@@ -11,6 +11,7 @@ export function addRunningCommands(program: Command): void {
     .description("run Whetstone on this machine")
     .option("--port <number>", "the port on 127.0.0.1; 0 takes any free one", toWhole(0, 65535), DEFAULT_PORT)
     .option("--example", "load an invented example and learn from it, apart from your data unless --data is given")
+    .option("--reset", "with --example: first delete everything in the example's folder, your own skills too")
     .action(runs(() => import("../commands/serve.ts")));
 
   program
