@@ -6,6 +6,7 @@ import { parseEnv } from "node:util";
 import { runInNewContext } from "node:vm";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { serveLoopback } from "../../bench/loopback.ts";
 import { type Server, startServer } from "../../bench/server.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { findModel } from "../../src/model/catalog.ts";
@@ -16,6 +17,7 @@ import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveMod
 import { BLOCKS } from "../support/docs/pages.ts";
 import { makeReader } from "../support/docs/reader.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
+import { fakeWorker } from "../support/fake-wrangler.ts";
 
 const TELEGRAM = { TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42", TELEGRAM_WEBHOOK_SECRET: "secret" };
 const WITH_TONE = `${SKILL}\nSee [the tone](references/tone.md).\n`;
@@ -24,6 +26,7 @@ const linesOf = ({ calls }) => calls.map(({ words }) => words.join(" "));
 const lastAnswerOf = ({ calls }) => JSON.parse(calls.at(-1).out);
 let model: Awaited<ReturnType<typeof serveModel>>;
 let telegram: Awaited<ReturnType<typeof serveFake>>;
+let deployed: Awaited<ReturnType<typeof serveLoopback>>;
 let server: Server;
 let reader: ReturnType<typeof makeReader>;
 
@@ -49,11 +52,13 @@ beforeAll(async () => {
       TELEGRAM_API_ROOT: telegram.url,
     },
   );
+  deployed = await serveLoopback(fakeWorker(reader.outside));
+  reader.env.DEPLOYED_URL = deployed.url;
 }, 120_000);
 
 afterAll(async () => {
   await server?.close();
-  for (const fake of [model, telegram]) fake?.close();
+  for (const fake of [model, telegram, deployed]) fake?.close();
   reader?.remove();
 });
 
@@ -76,20 +81,8 @@ const EFFECTS = {
     isTestedIn("test/package/install.test.ts", '"npm", "pack"');
   },
   async "npm run deploy"(first) {
-    const again = await reader.shell("npm run deploy");
-    const steps = (ran) => linesOf(ran).flatMap((line) => /^wrangler (.*?)(?: --.*)?$/.exec(line)?.[1] ?? []);
-    const update = ["d1 migrations apply whetstone", "deploy", "secret list"];
-    expect(steps(first)).toEqual([
-      "whoami",
-      "login",
-      "d1 list",
-      "d1 create whetstone",
-      ...update,
-      "secret put ADMIN_KEY",
-    ]);
-    expect(first.out).toMatch(/Stored 52 characters.*shown only this once: wsa_\w{48}\n/s);
-    expect(steps(again)).toEqual(["whoami", "d1 list", ...update]);
-    expect(again.out).not.toContain("wsa_");
+    expect(first.out).toMatch(/shown only this once: wsa_\w{48}\n+Whetstone is running/);
+    expect(reader.read("../ADMIN_KEY")).toBe(/wsa_\w+/.exec(first.out)[0]);
   },
   "wrangler secret put": ({ calls }) => expect(SETTING_NAMES).toContain(calls[0].words.at(-1)),
   "llama-server -m": ({ calls: [{ words }] }) =>

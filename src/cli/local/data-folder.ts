@@ -34,10 +34,13 @@ function readIfThere(folder: string, name: string): string {
   }
 }
 
+export function newAdminKey(): string {
+  return `wsa_${randomBytes(24).toString("hex")}`;
+}
+
 /** The folder's admin key, which is made on first use. */
 export function keptAdminKey(folder: string): string {
-  if (!readIfThere(folder, "admin-key"))
-    writePrivately(folder, "admin-key", `wsa_${randomBytes(24).toString("hex")}\n`);
+  if (!readIfThere(folder, "admin-key")) writePrivately(folder, "admin-key", `${newAdminKey()}\n`);
   return readIfThere(folder, "admin-key");
 }
 

@@ -5,13 +5,13 @@ import { execFileSync, execSync } from "node:child_process";
 import { appendFileSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import manifest from "../../../package.json" with { type: "json" };
+import { fakeWrangler } from "../fake-wrangler.ts";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
-const { CALLS, REAL_CURL, WHETSTONE_URL } = process.env;
+const { CALLS, DEPLOYED_URL, HOME, REAL_CURL, WHETSTONE_URL } = process.env;
 const earlier = readFileSync(CALLS, "utf8")
   .split("\n")
   .flatMap((line) => (line ? JSON.parse(line) : []));
-const hasRun = (start) => earlier.some(({ words }) => words.join(" ").startsWith(start));
 
 /** Each gives what the program would print. */
 const PROGRAMS = {
@@ -44,13 +44,11 @@ const PROGRAMS = {
     return execFileSync(name, args, { encoding: "utf8" });
   },
 
-  /** An account that starts empty and logged out. */
   wrangler(...args) {
-    const namesAfter = (start) =>
-      JSON.stringify(earlier.flatMap(({ words }) => (words.join(" ").startsWith(start) ? { name: words[3] } : [])));
-    if (args[0] === "whoami" && !hasRun("wrangler login")) process.exitCode = 1;
-    if (args[1] === "list") return namesAfter(args[0] === "d1" ? "wrangler d1 create" : "wrangler secret put");
-    return args[1] === "put" ? `Stored ${readFileSync(0).length} characters.\n` : "";
+    const input = args[1] === "put" ? readFileSync(0, "utf8") : undefined;
+    const { ok, output } = fakeWrangler(HOME, { targets: [DEPLOYED_URL] })(args, { input, env: process.env });
+    if (!ok) process.exitCode = 1;
+    return output;
   },
 };
 
