@@ -10,7 +10,7 @@ import type { Services } from "../services.ts";
 import { sha256 } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
 import { comparable, FINGERPRINT_LENGTH, type Fingerprint } from "./fingerprint.ts";
-import { draftIdField, draftInput } from "./input.ts";
+import { draftIdField, draftInput, hasFeedback } from "./input.ts";
 
 export const fingerprintsInput = z
   .strictObject({
@@ -104,8 +104,6 @@ const WITHOUT_FINAL = {
   edit_runs: null,
   edit_summary: null,
   pair_length: null,
-  feedback_rating: null,
-  feedback_comment: null,
 };
 
 /** Sets the fields that are given. A corrected final counts as new, so that the next analysis reads it again. */
@@ -118,14 +116,17 @@ export async function correctDrafts({ db }: Services, corrections: Correction[])
         .set(values)
         .where(and(eq(drafts.id, id), isNull(drafts.text_dropped_at), only));
     const ofFinal = {
-      ...feedback,
       finalized_at: finalized_at ?? sql`iif(${isUndated}, ${now}, ${drafts.finalized_at})`,
       final_stored_at: now,
       edit_summary: null,
     };
+    // Where there is no edit to learn from, feedback is read by a time of its own.
+    const feedback_stored_at = hasFeedback(feedback)
+      ? sql`iif(${drafts.pair_length} is null, ${now}, ${drafts.feedback_stored_at})`
+      : undefined;
     return [
-      update({ author, input, context, stored_at: now }),
       update(human_final === null ? WITHOUT_FINAL : ofFinal, isNotNull(drafts.finalized_at)),
+      update({ author, input, context, ...feedback, feedback_stored_at, stored_at: now }),
     ];
   });
   await commit(db, writes);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { decodeText } from "../decode.ts";
+import { decoderFor } from "../decode.ts";
 import { Problem } from "../problem.ts";
 import { withoutBom } from "../text/lines.ts";
 import type { Route } from "./route.ts";
@@ -31,7 +31,7 @@ export function readQuery({ context: _, ...query }: Record<string, string | unde
 
 function decode(bytes: ArrayBuffer): string {
   try {
-    return decodeText(new Uint8Array(bytes));
+    return decoderFor(new Uint8Array(bytes)).decode(bytes);
   } catch {
     throw new Problem(400, "The body is not UTF-8. Save the file as UTF-8 and send it again.");
   }

@@ -92,6 +92,22 @@ it("stores the authors of rows that have ids, and the final of a draft that was 
   expect(await stored()).toMatchObject([{ author: "Kim" }, { author: "Lee", human_final: "Goodbye", edit_ratio: 1 }]);
 });
 
+it("stores the rating of a draft that has no final", async () => {
+  expect(await importing(["stars,draft,final", "2,Hi,"])).toEqual([1, 0, 0]);
+  expect(await importing(["rating,draft,final", "2,Hi,"])).toEqual([0, 1, 0]);
+  expect(await stored()).toMatchObject([{ feedback_rating: 2, human_final: null }]);
+});
+
+it("reads a file in parts, wherever a part ends", async () => {
+  const text = "가나다 😀\r\n".repeat(1500).trim();
+  const rows = Array.from({ length: 120 }, (_, n) => `"${n} ${text}",\r`);
+  project.write("wide.csv", Buffer.from(`\uFEFF${["draft,final\r", ...rows].join("\n")}`, "utf16le"));
+  const { json } = await run({}, { files: [`${project.folder}/wide.csv`], skill, dryRun: true });
+  const expected = rows.map((_, n) => `${n} ${text.replaceAll("\r", "")}`);
+  expect(json.files[0].items.map(({ ai_draft }) => ai_draft)).toEqual(expected);
+  await expect(importing(["draft,final", ...rows, ",No draft"])).rejects.toThrow("Line 180002: the draft is empty");
+});
+
 it("keeps both finals where two sheets use one id, unless it is told to replace", async () => {
   const sheet = (final) => ["id,draft,final,date", `c1,Thanks.,${final},2025-05-01`];
   const finals = async () => (await stored()).map(({ human_final }) => human_final);

@@ -2,9 +2,9 @@ import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
 import { count } from "../../text/count.ts";
 import { skillNameOf } from "../files/find-skills.ts";
-import { readWith, shown } from "../files/text-file.ts";
+import { faultIn, readChunks, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";
-import { draftsOf, type FileDraft } from "../import/drafts.ts";
+import { draftsOf, type FileDraft, type ImportOptions } from "../import/drafts.ts";
 import { planImport } from "../import/plan.ts";
 import { readRows } from "../import/rows.ts";
 import { applyPlan, findStored } from "../import/store.ts";
@@ -28,14 +28,8 @@ export async function run(session: Session, options: Options): Promise<Outcome> 
   const { files, skill, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
   const reading = { skill: skill && skillNameOf(skill), dateOrder };
   // Every file is read to its end before anything is sent.
-  const read = files.map((path) => {
-    const extension = extname(path).toLowerCase();
-    if (/^\.(?:xlsx?|ods|numbers)$/.test(extension)) throw new Failure(`${shown(path)}: save it as "CSV UTF-8" first.`);
-    return {
-      file: shown(path),
-      ...readWith(path, MAX_FILE_BYTES, (text) => draftsOf(readRows(text, extension), reading)),
-    };
-  });
+  const read = [];
+  for (const path of files) read.push({ file: shown(path), ...(await readDrafts(path, reading)) });
 
   const server = (): Promise<Server> => session.server({ callsModel: learn });
   const items = [];
@@ -53,6 +47,16 @@ export async function run(session: Session, options: Options): Promise<Outcome> 
   if (!learn) return { json: { files: items } };
   const names = new Set(read.flatMap(({ drafts }) => drafts.map(({ draft }) => draft.skill)));
   return { json: { files: items, learned: await learnAll(await server(), [...names], {}) } };
+}
+
+async function readDrafts(path: string, options: ImportOptions): Promise<ReturnType<typeof draftsOf>> {
+  const extension = extname(path).toLowerCase();
+  if (/^\.(?:xlsx?|ods|numbers)$/.test(extension)) throw new Failure(`${shown(path)}: save it as "CSV UTF-8" first.`);
+  try {
+    return draftsOf(await readRows(readChunks(path, MAX_FILE_BYTES), extension), options);
+  } catch (error) {
+    throw faultIn(path, error);
+  }
 }
 
 async function store(

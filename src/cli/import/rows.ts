@@ -1,4 +1,6 @@
-import { headerOf, isNullCell, rowsBelow } from "../../judging/cases/csv.ts";
+import { pipeline } from "node:stream/promises";
+import { CsvError, parse } from "csv-parse";
+import { headerOf, isNullCell, Table } from "../../judging/cases/csv.ts";
 import { withLineFeeds, withoutBom } from "../../text/lines.ts";
 import { DRAFT_COLUMN } from "./columns.ts";
 import { yamlItems } from "./yaml.ts";
@@ -21,22 +23,45 @@ function objectRow(place: string, value: unknown): Row {
   throw new Error(`${place}: expected an object with "ai_draft" and "human_final".`);
 }
 
-function tableRows(text: string): Row[] {
-  const header = headerOf(text, DRAFT_COLUMN);
+const tooMany = (): Error => new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);
+
+/** The same text in parts that end with a line, with line feeds alone. */
+function* wholeLines(chunks: Iterable<string>): Generator<string> {
+  let rest = "";
+  for (const chunk of chunks) {
+    // A carriage return at the very end may be half of a line break.
+    const end = Math.max(chunk.lastIndexOf("\n"), chunk.slice(0, -1).lastIndexOf("\r")) + 1;
+    if (end > 0) yield withLineFeeds(rest + chunk.slice(0, end));
+    rest = end > 0 ? chunk.slice(end) : rest + chunk;
+  }
+  yield withLineFeeds(rest);
+}
+
+/** Stops early once `rows`, which the reader fills meanwhile, are too many. */
+function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
+  yield head;
+  for (const part of rest) {
+    if (rows.length > MOST_ROWS) throw tooMany();
+    yield part;
+  }
+}
+
+async function tableRows(head: string, rest: Iterable<string>): Promise<Row[]> {
+  const header = headerOf(head, DRAFT_COLUMN);
   if (!header) throw new Error('None of the first 10 lines is a header with the columns "ai_draft" and "human_final".');
-  const { names } = header;
-  return (
-    rowsBelow(text, header, MOST_ROWS + 1)
-      // Exports that were pasted together repeat their header.
-      .filter(({ cells }) => !names.every((name, column) => name === (cells[column] ?? "").trim()))
-      .map(({ cells, line }) => {
-        const place = `Line ${line}`;
-        // Without this, a line break in an unquoted cell would make two drafts of one.
-        if (cells.length === 1 && names.length > 1)
-          throw new Error(`${place} has one cell, and the header has ${names.length}.`);
-        return { place, names, values: cells, isNull: isNullCell };
-      })
+  const [{ names }, table] = [header, new Table(header)];
+  await pipeline(partsUpToLimit(table.below(head), rest, table.rows), parse(table.options()).resume()).catch(
+    (error: unknown) => {
+      throw error instanceof CsvError ? table.explain(error) : error;
+    },
   );
+  return table.rows.map(({ cells, line }) => {
+    const place = `Line ${line}`;
+    // Without this, a line break in an unquoted cell would make two drafts of one.
+    if (cells.length === 1 && names.length > 1)
+      throw new Error(`${place} has one cell, and the header has ${names.length}.`);
+    return { place, names, values: cells, isNull: isNullCell };
+  });
 }
 
 function parseJson(text: string, firstLine: number): unknown {
@@ -53,13 +78,16 @@ function parseJson(text: string, firstLine: number): unknown {
   }
 }
 
-function jsonLinesRows(text: string): Row[] {
-  return text
-    .split("\n")
-    .values()
-    .flatMap((line, index) => (line.trim() ? [objectRow(`Line ${index + 1}`, parseJson(line, index + 1))] : []))
-    .take(MOST_ROWS + 1)
-    .toArray();
+function jsonLinesRows(head: string, rest: Iterable<string>): Row[] {
+  const rows: Row[] = [];
+  let number = 0;
+  for (const part of partsUpToLimit(head, rest, rows)) {
+    for (const line of part.replace(/\n$/, "").split("\n")) {
+      number += 1;
+      if (line.trim()) rows.push(objectRow(`Line ${number}`, parseJson(line, number)));
+    }
+  }
+  return rows;
 }
 
 /** A list, or a list under `drafts` or `items`. */
@@ -78,18 +106,28 @@ function yamlRows(text: string): Row[] {
   });
 }
 
-/** JSON and JSON Lines go by their content, since each is often saved under the other's name. */
-function readerFor(text: string, extension: string): (text: string) => Row[] {
-  if ([".yaml", ".yml"].includes(extension)) return yamlRows;
-  if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(text)) return jsonLinesRows;
-  if (/^\s*(?:\[\s*\{|\{[ \t]*\n|\{\s*"(?:drafts|items)")/.test(text) || extension === ".json") return jsonRows;
-  return /^\s*\{/.test(text) || [".jsonl", ".ndjson"].includes(extension) ? jsonLinesRows : tableRows;
+type Reader = (head: string, rest: Iterable<string>) => Row[] | Promise<Row[]>;
+
+function whole(read: (text: string) => Row[]): Reader {
+  return (head, rest) => read([head, ...rest].join(""));
 }
 
-export function readRows(source: string, extension: string): Row[] {
-  const text = withLineFeeds(withoutBom(source));
-  const rows = readerFor(text, extension)(text);
+/** JSON and JSON Lines go by their content, since each is often saved under the other's name. */
+function readerFor(head: string, extension: string): Reader {
+  if ([".yaml", ".yml"].includes(extension)) return whole(yamlRows);
+  if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(head)) return jsonLinesRows;
+  const isJson = /^\s*(?:\[\s*\{|\{[ \t]*\n|\{\s*"(?:drafts|items)")/.test(head) || extension === ".json";
+  if (isJson) return whole(jsonRows);
+  return /^\s*\{/.test(head) || [".jsonl", ".ndjson"].includes(extension) ? jsonLinesRows : tableRows;
+}
+
+/** Tables and JSON Lines are read a part at a time, so that only their values are held. */
+export async function readRows(chunks: Iterable<string>, extension: string): Promise<Row[]> {
+  const parts = wholeLines(chunks);
+  // Two parts, so that the head has at least two lines however long they are.
+  const head = withoutBom((parts.next().value ?? "") + (parts.next().value ?? ""));
+  const rows = await readerFor(head, extension)(head, parts);
   if (rows.length === 0) throw new Error("It holds no drafts.");
-  if (rows.length > MOST_ROWS) throw new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);
+  if (rows.length > MOST_ROWS) throw tooMany();
   return rows;
 }

@@ -1,5 +1,5 @@
-// In the Worker this is the browser build, which needs no Buffer. In Node that one takes many times the memory.
-import { parse } from "#csv-parse";
+// The browser build needs no Buffer, so it runs in the Worker and in Node alike.
+import { type Options, parse } from "csv-parse/browser/esm/sync";
 import { Unreadable } from "../reading.ts";
 import { type Entry, fieldNamed, MOST_ENTRIES } from "./case.ts";
 
@@ -28,40 +28,58 @@ export function headerOf(text: string, keyColumn: RegExp = INPUT_COLUMN): Header
   return undefined;
 }
 
-/** Each row with the line that it starts on. Reading stops after `most` rows. */
-export function rowsBelow(
-  text: string,
-  { line, delimiter, names }: Header,
-  most: number,
-): { cells: string[]; line: number }[] {
-  const rows: { cells: string[]; line: number }[] = [];
-  const above = text.split("\n", line + 1);
-  try {
-    parse(text.slice(above.join("\n").length + 1), {
-      delimiter,
+/** Collects the rows below a header from a parser, which may be fed the text whole or in parts. */
+export class Table {
+  /** Each with the line that it starts on. */
+  readonly rows: { cells: string[]; line: number }[] = [];
+  readonly header: Header;
+
+  constructor(header: Header) {
+    this.header = header;
+  }
+
+  /** What the parser is to read, of a text that starts at the top of the file. */
+  below(text: string): string {
+    return text.slice(text.split("\n", this.header.line + 1).join("\n").length + 1);
+  }
+
+  options(): Options {
+    return {
+      delimiter: this.header.delimiter,
       trim: true,
       relax_quotes: true,
       relax_column_count: true,
       skip_empty_lines: true,
       skip_records_with_empty_values: true,
-      to: most,
-      on_record: (cells, context) => {
-        rows.push({ cells, line: above.length + context.lines - cells.join("").split("\n").length + 1 });
-        return cells;
+      on_record: (cells, { lines }) => {
+        this.#add(cells, this.#lineInFile(lines) - cells.join("").split("\n").length + 1);
+        return null;
       },
-    });
-  } catch (error) {
-    const place = rows.length > 0 ? `After the row on line ${rows.at(-1)?.line}` : "In its first row";
-    const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(Number(at) + above.length));
-    throw new Unreadable(`${place}, the file is not valid CSV. ${cause}`);
+    };
   }
-  for (const row of rows) {
-    const stray = row.cells.findIndex((cell, index) => cell && !names[index]);
-    if (stray < 0) continue;
-    const fix = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
-    throw new Unreadable(`Line ${row.line} has a value in column ${stray + 1}, which has no header. ${fix}.`);
+
+  explain(error: unknown): Unreadable {
+    if (error instanceof Unreadable) return error;
+    const place = this.rows.length > 0 ? `After the row on line ${this.rows.at(-1)?.line}` : "In its first row";
+    const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(this.#lineInFile(Number(at))));
+    return new Unreadable(`${place}, the file is not valid CSV. ${cause}`);
   }
-  return rows;
+
+  #lineInFile(lineBelowHeader: number): number {
+    return this.header.line + 1 + lineBelowHeader;
+  }
+
+  #add(cells: string[], line: number): void {
+    const { names, delimiter } = this.header;
+    // Exports that were pasted together repeat their header.
+    if (names.every((name, column) => name === (cells[column] ?? "").trim())) return;
+    const stray = cells.findIndex((cell, index) => cell && !names[index]);
+    if (stray >= 0) {
+      const fix = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
+      throw new Unreadable(`Line ${line} has a value in column ${stray + 1}, which has no header. ${fix}.`);
+    }
+    this.rows.push({ cells, line });
+  }
 }
 
 /** How databases export a null. */
@@ -79,7 +97,13 @@ export function csvEntries(text: string): Entry[] {
   const isFilled = (name: string, cell: string): boolean =>
     cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
 
-  return rowsBelow(text, header, MOST_ENTRIES + 1).map(({ cells, line }) => {
+  const table = new Table(header);
+  try {
+    parse(table.below(text), { ...table.options(), to: MOST_ENTRIES + 1 });
+  } catch (error) {
+    throw table.explain(error);
+  }
+  return table.rows.map(({ cells, line }) => {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
     const own = Object.fromEntries(pairs.filter(([name, cell]) => fieldNamed(name) && isFilled(name, cell)));
     const variables = Object.fromEntries(pairs.filter(([name]) => !fieldNamed(name)));

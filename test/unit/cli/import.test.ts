@@ -5,8 +5,8 @@ import { readRows } from "../../../src/cli/import/rows.ts";
 import { batchesOf } from "../../../src/cli/import/store.ts";
 import { MAX_REQUEST_BYTES } from "../../../src/limits.ts";
 
-const read = (text, extension = ".csv") =>
-  draftsOf(readRows(text, extension), { skill: "mail" }).drafts.map(({ draft }) => draft);
+const read = async (text, extension = ".csv") =>
+  draftsOf(await readRows([text], extension), { skill: "mail" }).drafts.map(({ draft }) => draft);
 const isoTimeOf = (...args) => readDate(...args).iso;
 const CLEAN = 'ai_draft,human_final,rating\n"Dear Kim,\nit is ""done"".",Done,4\n=1+1,007,\n';
 const ROWS = [
@@ -14,8 +14,10 @@ const ROWS = [
   { ai_draft: "=1+1", human_final: "007" },
 ];
 
-it("reads a clean file", () => {
-  expect(read(CLEAN)).toEqual(ROWS.map((row) => ({ ...row, skill: "mail", id: expect.stringMatching(/^import_/) })));
+it("reads a clean file", async () => {
+  expect(await read(CLEAN)).toEqual(
+    ROWS.map((row) => ({ ...row, skill: "mail", id: expect.stringMatching(/^import_/) })),
+  );
 });
 
 it.each([
@@ -35,8 +37,8 @@ it.each([
     '- draft: "Dear Kim,\\nit is \\"done\\"."\n  final: Done\n  rating: 4\n- draft: =1+1\n  final: 007\n',
     ".yaml",
   ],
-])("gives the clean file's drafts and ids for %s", (_, text, extension) => {
-  expect(read(text, extension)).toEqual(read(CLEAN));
+])("gives the clean file's drafts and ids for %s", async (_, text, extension) => {
+  expect(await read(text, extension)).toEqual(await read(CLEAN));
 });
 
 it.each([
@@ -51,8 +53,8 @@ it.each([
   ["draft,final,skill\na,b,other\n", 'Line 2: its skill is "other"'],
   ["draft,final,date\na,b,03/04/2026\n", "Give --date-order"],
   ['{"draft":"a","final":"b"}\n{"draft":"a",}\n', "Line 2 is not valid JSON"],
-])("names the place and the cause of a fault: %#", (text, message) => {
-  expect(() => read(text)).toThrow(message);
+])("names the place and the cause of a fault: %#", async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
 });
 
 it("reads dates as spreadsheets write them, and no date that does not exist", () => {
@@ -88,17 +90,17 @@ it("reads dates as spreadsheets write them, and no date that does not exist", ()
     expect(() => isoTimeOf(text)).toThrow("is not a date");
 });
 
-it("reads a null as no value, and the word in quotes as text", () => {
-  const finals = (...args) => read(...args).map(({ human_final }) => human_final);
-  expect(finals("draft,final\na,NULL\nb,\\N\nnull,None\n")).toEqual([undefined, undefined, "None"]);
+it("reads a null as no value, and the word in quotes as text", async () => {
+  const finals = async (...args) => (await read(...args)).map(({ human_final }) => human_final);
+  expect(await finals("draft,final\na,NULL\nb,\\N\nnull,None\n")).toEqual([undefined, undefined, "None"]);
   const yaml = '- { draft: a, final: null }\n- { draft: b, final: ~ }\n- { draft: c, final: "null" }\n';
-  expect(finals(yaml, ".yaml")).toEqual([undefined, undefined, "null"]);
+  expect(await finals(yaml, ".yaml")).toEqual([undefined, undefined, "null"]);
 });
 
-it("names the line of a bad draft in YAML", () => {
+it("names the line of a bad draft in YAML", async () => {
   const list = "- draft: a\n  final: b\n  context: { to: all }\n\n- final: b\n";
-  expect(() => read(list, ".yaml")).toThrow("Line 5: the draft is empty");
-  expect(() => read(`tags: [x]\ndrafts:\n${list}`, ".yaml")).toThrow("Line 7: the draft is empty");
+  await expect(read(list, ".yaml")).rejects.toThrow("Line 5: the draft is empty");
+  await expect(read(`tags: [x]\ndrafts:\n${list}`, ".yaml")).rejects.toThrow("Line 7: the draft is empty");
 });
 
 it("keeps batches within both limits of the API", () => {
