@@ -92,6 +92,11 @@ it("stores the authors of rows that have ids, and the final of a draft that was 
   expect(await stored()).toMatchObject([{ author: "Kim" }, { author: "Lee", human_final: "Goodbye", edit_ratio: 1 }]);
 });
 
+it("knows an id that a spreadsheet has reformatted", async () => {
+  expect(await importing(["id,draft,final", "0901,Hi,Hello"])).toEqual([1, 0, 0]);
+  for (const id of ["901", "901.0"]) expect(await importing(["id,draft,final", `${id},Hi,Hello`])).toEqual([0, 0, 1]);
+});
+
 it("stores the rating of a draft that has no final", async () => {
   expect(await importing(["stars,draft,final", "2,Hi,"])).toEqual([1, 0, 0]);
   expect(await importing(["rating,draft,final", "2,Hi,"])).toEqual([0, 1, 0]);

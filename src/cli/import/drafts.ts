@@ -10,8 +10,6 @@ const TEXTS: Meaning[] = ["ai_draft", "human_final", "input", "feedback_comment"
 
 export type Draft = DraftInput & { id: string };
 
-const NULLABLE = ["human_final", "input", "author", "feedback_comment"] as const;
-
 /** A row of a file. */
 export interface FileDraft {
   /** Its id is the file's own, or else the derived one. */
@@ -22,8 +20,7 @@ export interface FileDraft {
   derivedId: string;
   /** What release 0.1.0 derived, which ignored dates and repeats. */
   earlierId: string;
-  /** The fields that the file gives as null. */
-  nulls: (typeof NULLABLE)[number][] | undefined;
+  hasNulls: boolean;
 }
 
 export interface ImportOptions {
@@ -49,14 +46,14 @@ function draftOf(
   { names, values, isNull }: Row,
   meanings: Meaning[],
   options: ImportOptions,
-): { data: DraftInput; clock: string | undefined; nulls: FileDraft["nulls"] } {
+): { data: DraftInput; clock: string | undefined; hasNulls: boolean } {
   const fields: Record<string, unknown> = {};
   const tags: Record<string, unknown> = {};
-  const empty = new Set<Meaning>();
+  let hasNulls = false;
   for (const [column, meaning] of meanings.entries()) {
     // A model can write "null", and a draft cannot be missing.
     const value = meaning !== "ai_draft" && isNull?.(values[column] as string) ? null : values[column];
-    if (value === null) empty.add(meaning);
+    hasNulls ||= value === null;
     if (!meaning || value == null || String(value).trim() === "") continue;
     try {
       if (meaning.startsWith("context.")) tags[meaning.slice(8)] = valueFor(meaning, value, options);
@@ -83,8 +80,7 @@ function draftOf(
   if (data) {
     // A time just ahead of this clock is set back to now, which the next import could not recognise.
     if (data.finalized_at !== date?.iso) delete data.finalized_at;
-    const nulls = NULLABLE.filter((field) => empty.has(field));
-    return { data, clock: date?.clock, nulls: nulls.length > 0 ? nulls : undefined };
+    return { data, clock: date?.clock, hasNulls };
   }
   const [
     {
@@ -110,7 +106,7 @@ export function draftsOf(rows: Row[], options: ImportOptions): { drafts: FileDra
     meaningsByNames.set(key, meanings);
     for (const [column, name] of row.names.entries()) if (name && !meanings[column]) ignored.add(name);
     try {
-      const { data, clock, nulls } = draftOf(row, meanings, options);
+      const { data, clock, hasNulls } = draftOf(row, meanings, options);
       const [ownId, earlierId] = [data.id ?? undefined, contentId(data)];
       const stem = datedId(earlierId, clock);
       const earlier = ownId && byOwnId.get(ownId);
@@ -121,7 +117,7 @@ export function draftsOf(rows: Row[], options: ImportOptions): { drafts: FileDra
       if (ownId) byOwnId.set(ownId, { stem, place: row.place });
       repeats.set(stem, (repeats.get(stem) ?? 0) + 1);
       const derivedId = numberedId(stem, repeats.get(stem) ?? 1);
-      drafts.push({ draft: { ...data, id: ownId ?? derivedId }, ownId, stem, derivedId, earlierId, nulls });
+      drafts.push({ draft: { ...data, id: ownId ?? derivedId }, ownId, stem, derivedId, earlierId, hasNulls });
     } catch (error) {
       faults.push(`${row.place}: ${(error as Error).message}.`);
     }

@@ -16,6 +16,11 @@ export function isNullText(textOrHash: unknown): boolean {
   return NULL_TEXTS.has(textOrHash as string);
 }
 
+/** Spreadsheets save the id 007 as 7, and data frames save 7 as 7.0. */
+function comparableId(id: string): string {
+  return id.replace(/^0*(\d+?)(?:\.0+)?$/, "$1");
+}
+
 function identityOf(draft: Identity): Identity {
   const known = (value: string | null): string | null => (isNullText(value) ? null : value);
   return {
@@ -25,7 +30,7 @@ function identityOf(draft: Identity): Identity {
     input: known(draft.input),
     author: known(draft.author),
     finalized_at: draft.finalized_at,
-    id: draft.id && !isDerivedId(draft.id) ? draft.id : null,
+    id: draft.id && !isDerivedId(draft.id) ? comparableId(draft.id) : null,
   };
 }
 
@@ -107,7 +112,11 @@ function matchByContent(
 ): void {
   if (open.size === 0) return;
   const rowsByShape = Map.groupBy(open, ([, identity]) => shapeOf(identity));
-  const draftsByShape = Map.groupBy(free.values(), (draft) => shapeOf(identityOf(draft)));
+  // Candidates are taken from the end, so those that need correcting go first.
+  const inOrder = [...free.values()].sort(
+    (a, b) => Number(isNullText(a.human_final)) - Number(isNullText(b.human_final)),
+  );
+  const draftsByShape = Map.groupBy(inOrder, (draft) => shapeOf(identityOf(draft)));
   const joins = [...rowsByShape].flatMap(([rowShape, rows]) =>
     Array.from(draftsByShape, ([draftShape, drafts]) => {
       const detailsIn = (shape: number): Detail[] => DETAILS.filter((_, bit) => shape & (1 << bit));

@@ -6,6 +6,8 @@ import type { Draft, FileDraft } from "./drafts.ts";
 import { hashOf, numberedId, wasSent } from "./ids.ts";
 import { isNullText, matchRows } from "./match.ts";
 
+const NULLABLE = ["human_final", "input", "author", "feedback_comment"] as const;
+
 export interface ImportPlan {
   added: Draft[];
   finals: { id: string; final: FinalInput }[];
@@ -67,14 +69,18 @@ function newFinal({ human_final, format }: Draft, match: Fingerprint): FinalInpu
 }
 
 /** What the row says and the stored draft does not. An empty cell or a missing column takes nothing away. */
-function correctionOf({ draft, nulls }: FileDraft, match: Fingerprint, hasNewFinal: boolean): Omit<Correction, "id"> {
+function correctionOf(
+  { draft, hasNulls }: FileDraft,
+  match: Fingerprint,
+  hasNewFinal: boolean,
+): Omit<Correction, "id"> {
   const { author, input, feedback_comment, feedback_rating } = draft;
   const context = { ...match.context, ...draft.context };
   // A final that is sent is dated now, so its date is set again afterwards.
   const finalized_at = hasNewFinal
     ? (draft.finalized_at ?? match.finalized_at)
     : !match.finalized_at && draft.finalized_at;
-  const storedAsText = nulls?.filter((field) => isNullText(match[field])) ?? [];
+  const storedAsText = NULLABLE.filter((field) => hasNulls && !draft[field] && isNullText(match[field]));
   return {
     ...(author && author !== match.author && { author }),
     ...(input && hashOf(input) !== match.input && { input }),

@@ -1,6 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
 import type { Case } from "../../judging/cases.ts";
 import type { OptimizeResult } from "../../optimize/result.ts";
+import { placeholdersIn } from "../../text/placeholders.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { takeUp } from "../jobs.ts";
@@ -13,9 +14,9 @@ import type { OptimizeFlags, Request } from "./request.ts";
 export function startRun(
   { api }: Server,
   skill: SkillFolder,
-  { moves }: Plan,
+  { moves, text }: Plan,
   request: Request,
-  { verify, guard }: OptimizeFlags,
+  { verify, guard, cases }: OptimizeFlags,
 ): Promise<Answer<"POST /skills/{name}/optimize">> {
   const lacks = (path: string): boolean => !moves.some((one) => one.path === path && one.server);
   const [casesPath, checklistPath] = [placeOf(skill, casesFile), placeOf(skill, checklistFile)];
@@ -26,11 +27,20 @@ export function startRun(
   if (needsChecklist && !request.checklist && lacks(checklistPath)) {
     throw new Failure(`There is no ${skill.shown(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
+  const unused = cases ? unusedVariables(request.cases as Case[], text) : [];
+  if (unused.length > 0)
+    warn(`${cases}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`);
   for (const command of [verify, guard]) {
     if (!command?.includes(skill.shown()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
     warn(`${skill.shown()} does not change during a run. To measure a candidate, write {candidate} in its place.`);
   }
   return api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request });
+}
+
+/** A misspelt column is read as a variable. */
+function unusedVariables(cases: Case[] | null | undefined, skillText: string): string[] {
+  const names = (cases ?? []).flatMap(({ variables = {} }) => Object.keys(variables).map((name) => name.normalize()));
+  return [...new Set(names).difference(new Set(placeholdersIn(skillText)))];
 }
 
 /** A run keeps the text, checks and limits that it started with. Only its budget and strategy can change. */
