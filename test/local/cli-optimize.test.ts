@@ -28,6 +28,13 @@ it("shows a gain in plain text, writes the log and leaves the file alone", async
   expect(edits[0].body.model).toBe("claude-opus-4-6");
 });
 
+it("names a column of the cases that nothing uses", async () => {
+  const project = world.project(EVAL_FILES);
+  project.write("cases.csv", "Input,Expected Ouput\nOne?,A number\n");
+  const { err } = await project.run("optimize", "--cases", "cases.csv", "--rounds", "1");
+  expect(err).toContain("they are not used: Expected Ouput.");
+});
+
 it("writes the file after a backup, and approves the change", async () => {
   const project = world.project(EVAL_FILES);
   expect(await project.json("optimize", "--write")).toMatchObject({ code: 0, verdict: "improved", written: true });

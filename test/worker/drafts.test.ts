@@ -165,3 +165,25 @@ it("stores each draft of a mixed batch with just its own fields", async () => {
     expect(await api("GET", `/drafts/${draft.id}`)).toMatchObject({ ...absent, ...draft, edit_ratio });
   }
 });
+
+it("corrects and fingerprints full batches within D1's limits, from a body in UTF-16 too", async () => {
+  const ids = Array.from({ length: 1000 }, (_, n) => `sheet${n}`);
+  await api(
+    "POST",
+    "/drafts/batch",
+    ids.map((id) => ({ id, skill: "sheets", ai_draft: "Hi", human_final: "Hello" })),
+  );
+  const corrections = JSON.stringify({ drafts: ids.map((id) => ({ id, author: "José" })) });
+  await api(
+    "PATCH",
+    "/drafts",
+    new Uint8Array(Uint16Array.from(`\uFEFF${corrections}`, (c) => c.charCodeAt(0)).buffer),
+  );
+  await api("POST", "/drafts", { skill: "sheets", ai_draft: "One more" });
+  const first = await api("POST", "/drafts/fingerprints", { skill: "sheets" });
+  const second = await api("POST", "/drafts/fingerprints", { skill: "sheets", cursor: first.next_cursor });
+  expect([first.items.length, second.items]).toMatchObject([
+    1000,
+    [{ id: "sheet0", author: "José", finalized_at: null }],
+  ]);
+});
