@@ -36,7 +36,7 @@ describe("storing a skill", () => {
   });
 
   it.each([
-    [new Uint8Array([0xff, 0xfe, 0x41, 0]), 400, "UTF-8"],
+    [new Uint8Array([0x63, 0x61, 0x66, 0xe9]), 400, "UTF-8"],
     [new Uint8Array([0x41, 0, 0x42, 0]), 422, "UTF-8"],
     ["  \n", 422, "content: must not be empty"],
     ["한".repeat(90_000), 413, "content: is larger than the limit of 256 KB"],
