@@ -7,7 +7,7 @@ import { open } from "../support/dashboard.ts";
 import { edits, learn, post, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { refusal } from "../support/fake-telegram.ts";
-import { CONTENT, EVALS, optimise, world } from "../support/optimize.ts";
+import { CONTENT, change, EVALS, optimise, RULE, world } from "../support/optimize.ts";
 import { api, cron, finish, messageWith, model, request, telegram, webhook } from "../support/worker.ts";
 
 const DAY = 86_400_000;
@@ -276,6 +276,23 @@ describe("erasing", () => {
     expect(await served()).not.toMatch(/slithy|<example>/);
     // The places that the warning and the docs name.
     expect(await placesOf("slithy")).toEqual(["proposals", "removed_rules", "versions"]);
+  });
+
+  it("takes an optimiser's proposal that copies from an erased case", async () => {
+    await api("PUT", "/skills/copying", { content: CONTENT });
+    await post(
+      safeEdits("copying").map((draft, n) => ({ ...draft, author: "pi", input: `Ask for Callooh Callay ${n}` })),
+    );
+    await api("POST", "/skills/copying/cases/captured");
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    model.respond = world([change(`${RULE} Mention Callooh Callay.`)]);
+    const run = await finish(await api("POST", "/skills/copying/optimize", { checklist: EVALS.checklist, rounds: 1 }));
+    expect(run.result).toMatchObject({ content: expect.stringContaining("Callooh"), proposal: { status: "pending" } });
+    expect((await messageWith("copying: approve")).text).not.toContain("Callooh");
+    await erase({ author: "pi" });
+    expect(await placesOf("Callooh")).toEqual([]);
+    expect((await finish(run)).result).toMatchObject({ content: CONTENT, proposal: null });
+    expect((await open(`/jobs/${run.id}`)).status).toBe(200);
   });
 
   it("withdraws an unsent answer to /pending that quotes the author", async () => {

@@ -141,13 +141,16 @@ function eraseFrom(job: Job, { id, reasons, changes, evidence }: Proposal, ids: 
     evidence: { ...(withoutDrafts(kept, ids, true) as object), erasures },
     ...(kept !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
   });
-  // The statement tests the status, since a person may approve it at any moment.
-  const isNeverLive = and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE));
   return [
     update.where(eq(proposals.id, id)),
     withdrawMessages(db, isQuoting(id)),
-    ...(mustGo(rule, ids) ? deleteProposals(db, isNeverLive) : []),
+    ...(mustGo(rule, ids) ? deleteProposals(db, isNeverLive(id)) : []),
   ];
+}
+
+/** Tested in the statement, since a person may approve the proposal at any moment. */
+export function isNeverLive(id: string): SQL | undefined {
+  return and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE));
 }
 
 /** Deletes proposals, and the unsent messages about them. */

@@ -9,6 +9,7 @@ import type { Job } from "../../runner/job.ts";
 import { jobAddress } from "../../runner/jobs.ts";
 import { awaitReaders, dropJobData } from "./job-data.ts";
 import { mentions, removeQuotes } from "./quotes.ts";
+import { eraseCopyingRuns } from "./run-quotes.ts";
 
 /** Removes what was derived from drafts of one skill that have just been deleted. */
 export async function eraseTraces(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
@@ -31,12 +32,12 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
   );
   if (caseIds.length === 0) return;
 
+  const ranOne = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
   const runs = await job.step(`${key}:runs`, async () => {
     await commit(db, [
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
       db.delete(capturedCases).where(links),
     ]);
-    const ranOne = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
     const readsCases = inArray(jobs.kind, ["optimize", "draft_cases", "adopt"]);
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
@@ -45,6 +46,7 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
       .where(and(eq(jobs.skill, skill), readsCases, isNull(jobs.dropped_at), or(ranOne, hasJournal)));
   });
   for (const run of runs) await dropJobData(job, key, run);
+  await eraseCopyingRuns(job, key, skill, ranOne);
 }
 
 /** A task holds its request and its result, so it goes whole. `which` may test both `tasks` and `jobs`. */
