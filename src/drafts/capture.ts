@@ -11,6 +11,7 @@ import { type FeedbackColumns, feedbackColumns, replaceFeedback } from "./feedba
 import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
 import { sentFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
+import { ADMIN_OWNER, mayUse } from "./ownership.ts";
 import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
@@ -25,6 +26,12 @@ export interface Captured {
   created: boolean;
 }
 
+interface Sender {
+  /** For trials: the app that chose the draft's version. */
+  app: string;
+  owner: string;
+}
+
 interface Incoming {
   row: typeof drafts.$inferInsert;
   final: FinalColumns | null;
@@ -36,6 +43,7 @@ interface Incoming {
 
 /** What is already stored under an incoming draft's id. */
 interface Earlier {
+  /** Another app's draft never is, whatever its text. */
   isSameDraft: boolean;
   /** Of the last final that came together with the draft. That call again is a retry, whatever has come since. */
   sentFinalHash: string | null;
@@ -46,12 +54,12 @@ interface Earlier {
 export async function captureDrafts(
   services: Services,
   inputs: DraftInput[],
-  app: string = OWN_APP,
+  { app = OWN_APP, owner = ADMIN_OWNER }: Partial<Sender> = {},
 ): Promise<Captured[]> {
   const { db, env } = services;
   const incoming: Incoming[] = [];
   for (const [index, input] of inputs.entries()) {
-    incoming.push(await prepare(input, app, inputs.length > 1 ? `drafts[${index}].` : ""));
+    incoming.push(await prepare(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
   await requireVersionsOf(
     services,
@@ -73,12 +81,12 @@ export async function captureDrafts(
       );
       return captured;
     }
-    stored = await findStored(db, incoming);
+    stored = await findStored(db, incoming, owner);
   }
   throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
 }
 
-async function prepare(input: DraftInput, app: string, place: string): Promise<Incoming> {
+async function prepare(input: DraftInput, sender: Sender, place: string): Promise<Incoming> {
   const { human_final, skill, ai_draft, assignment, author, context } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
@@ -91,7 +99,7 @@ async function prepare(input: DraftInput, app: string, place: string): Promise<I
       ai_draft,
       input: input.input,
       assignment,
-      app,
+      ...sender,
       author,
       context,
       format,
@@ -137,7 +145,7 @@ function planWrites(
 }
 
 /** Compares in D1, since the stored texts could be far larger than the request. */
-async function findStored(db: Db, incoming: Incoming[]): Promise<Map<string, Earlier>> {
+async function findStored(db: Db, incoming: Incoming[], owner: string): Promise<Map<string, Earlier>> {
   const [first, ...rest] = incoming.toReversed().map(({ row }) =>
     db
       .select({
@@ -148,10 +156,16 @@ async function findStored(db: Db, incoming: Incoming[]): Promise<Map<string, Ear
             .as("same"),
         sentFinalHash: drafts.sent_final_hash,
         trialId: drafts.trial_id,
+        app: drafts.app,
+        owner: drafts.owner,
       })
       .from(drafts)
       .where(eq(drafts.id, row.id)),
   );
   const found = first ? await db.batch([first, ...rest]) : [];
-  return new Map(found.flat().map((earlier) => [earlier.id, earlier]));
+  return new Map(
+    found
+      .flat()
+      .map((earlier) => [earlier.id, { ...earlier, isSameDraft: earlier.isSameDraft && mayUse(owner, earlier) }]),
+  );
 }

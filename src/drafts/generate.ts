@@ -11,6 +11,7 @@ import { randomId } from "../text/hash.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
 import { captureDrafts } from "./capture.ts";
 import { contextField, draftIdField } from "./input.ts";
+import { ADMIN_OWNER, mayUse } from "./ownership.ts";
 import { type DraftView, findDraftRow, requireDraftRow, viewOf } from "./read.ts";
 import { servePrompt } from "./serve.ts";
 
@@ -28,13 +29,14 @@ export async function generateDraft(
   services: Services,
   skill: string,
   request: z.infer<typeof generateInput>,
+  owner: string = ADMIN_OWNER,
 ): Promise<DraftView & { unfilled: string[] }> {
   const { input, author, context } = request;
   const { prompt, assignment } = await servePrompt(services, skill, { author, context });
   const { text, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
 
   const earlier = request.id ? await findDraftRow(services, request.id) : undefined;
-  if (earlier && (earlier.skill !== skill || earlier.input !== input)) {
+  if (earlier && (earlier.skill !== skill || earlier.input !== input || !mayUse(owner, earlier))) {
     throw new Problem(409, `id: "${earlier.id}" belongs to another draft. Give this one an id of its own.`);
   }
   if (earlier) return { ...viewOf(earlier), unfilled };
@@ -49,6 +51,6 @@ export async function generateDraft(
   });
   const ai_draft = unwrap(await sendCall(services, call, { pool: "generate", skill, job_id: null }));
   const id = request.id ?? randomId("draft");
-  await captureDrafts(services, [{ id, skill, ai_draft, input, assignment, author, context }]);
+  await captureDrafts(services, [{ id, skill, ai_draft, input, assignment, author, context }], { owner });
   return { ...viewOf(await requireDraftRow(services, id)), unfilled };
 }

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
-import { expect, it, vi } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { routes } from "../../src/http/routes/index.ts";
-import { api, request, send } from "../support/worker.ts";
+import { api, model, request, send } from "../support/worker.ts";
 
 const calls = routes.map(({ method, path }) => [method, path.replace(/:\w+/g, "1")]);
 
@@ -92,4 +92,71 @@ it("holds a key to its calls a minute, and still serves it prompts", async () =>
   expect((await request("GET", "/skills/busy/prompt", undefined, limited)).status).toBe(200);
   vi.setSystemTime(new Date("2027-01-01T00:01:00Z"));
   expect((await capture(limited)).status).toBe(201);
+});
+
+describe("a draft", () => {
+  const keyOf = (name) => api("POST", "/keys", { name });
+  const draft = (id) => ({ id, skill: "shared", input: "Private question", ai_draft: "Private answer" });
+  const generate = (id) => ["/skills/shared/generate", { id, input: "Private question" }];
+  const usesOf = (id) => [
+    [`/drafts/${id}/final`, { human_final: "Other" }],
+    [`/drafts/${id}/feedback`, { feedback_rating: 1 }],
+    ["/drafts", { ...draft(id), human_final: "Other" }],
+    ["/drafts/batch", [{ ...draft(id), feedback_rating: 1 }]],
+    generate(id),
+  ];
+  async function statusesOf(id, key) {
+    const statuses = [];
+    for (const [path, body] of usesOf(id)) statuses.push((await request("POST", path, body, key)).status);
+    return statuses;
+  }
+  const [ALLOWED, REFUSED] = [
+    [200, 200, 201, 201, 201],
+    [403, 403, 409, 409, 409],
+  ];
+
+  beforeEach(async () => {
+    await api("PUT", "/skills/shared", { content: "Write." });
+    model.respond = () => "Private answer";
+  });
+
+  it.each([
+    ["captured", ["/drafts", draft("captured")]],
+    ["generated", generate("generated")],
+  ])("that is %s belongs to its key's name, and to the admin", async (id, [path, body]) => {
+    await api("POST", path, body, await keyOf("a"));
+    const stored = await api("GET", `/drafts/${id}`);
+    for (const name of ["b", "admin", "(whetstone)"]) expect(await statusesOf(id, await keyOf(name))).toEqual(REFUSED);
+    expect(await api("GET", `/drafts/${id}`)).toEqual(stored);
+    expect([await statusesOf(id, await keyOf("a")), await statusesOf(id)]).toEqual([ALLOWED, ALLOWED]);
+  });
+
+  it("of the admin's is closed to an app key called admin, also over MCP", async () => {
+    await api("POST", "/drafts", draft("admins"));
+    const { key } = await keyOf("admin");
+    const response = await send("/mcp", {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${key}`,
+        "content-type": "application/json",
+        accept: "application/json, text/event-stream",
+      },
+      body: JSON.stringify({
+        jsonrpc: "2.0",
+        id: 1,
+        method: "tools/call",
+        params: { name: "record_final", arguments: { id: "admins", human_final: "Other" } },
+      }),
+    });
+    expect(await response.text()).toContain("belongs to another app");
+  });
+
+  it("of the first release stays usable by its app", async () => {
+    const [a, b] = [await keyOf("a"), await keyOf("b")];
+    await api("POST", "/drafts", draft("old-captured"), a);
+    await api("POST", ...generate("old-generated"), a);
+    await env.DB.exec("update drafts set owner = null where id in ('old-captured', 'old-generated')");
+    expect(await statusesOf("old-captured", b)).toEqual(REFUSED);
+    expect([await statusesOf("old-captured", a), await statusesOf("old-generated", a)]).toEqual([ALLOWED, ALLOWED]);
+  });
 });

@@ -7,6 +7,7 @@ import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/imported.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
+import { ownerOf, requireOwnDraft } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
@@ -35,7 +36,7 @@ export const draftRoutes = [
     forApps: true,
     status: 201,
     body: generateInput,
-    handle: ({ services, params, body }) => generateDraft(services, params.name, body),
+    handle: ({ services, caller, params, body }) => generateDraft(services, params.name, body, ownerOf(caller)),
   }),
   route({
     method: "POST",
@@ -46,7 +47,7 @@ export const draftRoutes = [
     body: draftInput,
     handle: async ({ services, caller, body }) => {
       requireSkillAccess(caller, body.skill);
-      return (await captureDrafts(services, [body], caller.name))[0];
+      return (await captureDrafts(services, [body], { app: caller.name, owner: ownerOf(caller) }))[0];
     },
   }),
   route({
@@ -58,7 +59,7 @@ export const draftRoutes = [
     body: batchBody,
     handle: async ({ services, caller, body }) => {
       for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
-      return { items: await captureDrafts(services, body.drafts, caller.name) };
+      return { items: await captureDrafts(services, body.drafts, { app: caller.name, owner: ownerOf(caller) }) };
     },
   }),
   route({
@@ -67,11 +68,8 @@ export const draftRoutes = [
     summary: "Store what a person made of a draft",
     forApps: true,
     body: finalInput,
-    handle: async ({ services, caller, params, body }) => {
-      const draft = await requireDraftRow(services, params.id);
-      requireSkillAccess(caller, draft.skill);
-      return saveFinal(services, draft, body);
-    },
+    handle: async ({ services, caller, params, body }) =>
+      saveFinal(services, await requireOwnDraft(services, caller, params.id), body),
   }),
   route({
     method: "POST",
@@ -79,11 +77,8 @@ export const draftRoutes = [
     summary: "Store a rating or a comment on a draft, with or without a final",
     forApps: true,
     body: feedbackInput,
-    handle: async ({ services, caller, params, body }) => {
-      const draft = await requireDraftRow(services, params.id);
-      requireSkillAccess(caller, draft.skill);
-      return saveFeedback(services, draft, body);
-    },
+    handle: async ({ services, caller, params, body }) =>
+      saveFeedback(services, await requireOwnDraft(services, caller, params.id), body),
   }),
   route({
     method: "POST",
