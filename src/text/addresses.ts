@@ -141,8 +141,10 @@ const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4
 
 const CHINESE_LANE = `(?:${NUMERAL}[段巷弄] ?){0,3}`;
 const CHINESE_ROOM = re`(?:${HAN}{0,8} ?[A-Za-z\d]{1,5} ?(?:号楼|號樓|单元|單元|[栋棟幢座楼樓层層室])(?:之\d{1,3})?)`;
+/** After a city or a district, any name serves, unless the number is a date or an ordinal. */
+const AFTER_DIVISION = `[市区區县縣镇鎮] ?${HAN}{2,10}(?<![月第了的][一二三十]{0,2})`;
 const CHINESE = [
-  re`${HAN}{1,24}(?:[路街道巷弄村]|胡同)[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
+  re`${HAN}{1,24}(?:[路街道巷弄村]|胡同|${AFTER_DIVISION})[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
   `${HAN}{1,24}(?:[路街苑]|小区|花园|大厦|公寓) ?(?=[A-Za-z\\d])${CHINESE_ROOM}{1,4}`,
 ];
 

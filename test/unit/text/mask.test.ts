@@ -39,6 +39,7 @@ test.each([
   ["住所は〒100-0005 東京都千代田区丸の内１丁目９番１号です", "住所は[address]です"],
   ["大阪市北区梅田3-1-3 グランビル502号室まで", "[address]まで"],
   ["地址：北京市朝阳区建国路88号3号楼502室，谢谢", "地址：[address]，谢谢"],
+  ["寄：苏州市桃花坞12号。", "寄：[address]。"],
   ["台北市信義區信義路五段7號89樓。", "[address]。"],
   ["마포구 서교동 395-166번지", "[address]"],
 ])("masks %j", (text, masked) => expect(maskContacts(text)).toBe(masked));
@@ -49,7 +50,7 @@ test.each([
   "It is a 5 minute drive down the road.",
   "Pay via PayPal 3 days early, and place Order 12 in the top 5 Key Points.",
   "Nous avons 3 places libres, et 2 cours de danse en 2027. Siehe Abbildung 3, im Jahr 2005.",
-  "市場は3-5日で回復し、2番目の案を1月5日に出します。我们知道3号线5月1号开通。",
+  "市場は3-5日で回復し、2番目の案を1月5日に出します。我们知道3号线5月1号开通。市政府五月一号发布了5号文件。",
   "추가로 3개를 그대로 5일 안에 무료로 2번 보냅니다. 참고로 10% 할인입니다.",
 ])("leaves %j", (text) => expect(maskContacts(text)).toBe(text));
 
