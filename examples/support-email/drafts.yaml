@@ -1,4 +1,4 @@
-# Invented emails. The team has four safe habits, and one that changes a number and so needs a person's yes.
+# Invented emails. The team has four safe habits, and keeps correcting a return period that the skill has wrong.
 
 - id: example-01
   input: My kettle arrived with a dented lid.

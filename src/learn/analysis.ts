@@ -43,7 +43,10 @@ export function reasonToSkip(finals: number, hasNew: boolean): string | null {
   return hasNew ? null : "No final has come in since the last analysis.";
 }
 
-export function summarise(analysis: Omit<Analysis, "summary">, edited: number, withoutFinal: number): string {
+export function summarise(
+  analysis: Omit<Analysis, "summary">,
+  { edited, withoutFinal, sampledFrom }: { edited: number; withoutFinal: number; sampledFrom: number | null },
+): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safe = patterns.filter(({ classification }) => classification === "safe").length;
   const changes = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
@@ -53,6 +56,7 @@ export function summarise(analysis: Omit<Analysis, "summary">, edited: number, w
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${count(finals, "final")}, ${edited} of them edited.`,
+    sampledFrom && `They are a sample of ${sampledFrom}.`,
     withoutFinal > 0 && `Read the feedback on ${count(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
     dry_run && safe > 0 && `Would apply ${count(safe, "rule")}.`,

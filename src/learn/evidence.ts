@@ -14,6 +14,7 @@ import { reachBack, type StoredFinal, sample } from "./sample.ts";
 /** The window is read in parts, so that a busy skill's sample covers all of it and costs no more than this. */
 const WINDOW_PARTS = 7;
 const CANDIDATES_A_PART = 1000;
+const HISTORY_CANDIDATES = 2000;
 const FURTHEST_BACK = 500;
 /** The sample is bounded by its cleaned texts. With markup and quoted threads, the stored ones may be 100 MB. */
 const BYTES_A_READ = 4_000_000;
@@ -32,6 +33,8 @@ export interface Selection {
   ids: string[];
   /** How many of them have a final. The others have only feedback. */
   finals: number;
+  /** How many finals those were drawn from. */
+  candidates: number;
   hasNew: boolean;
   /** When the newest final or feedback was stored. */
   through: string;
@@ -40,6 +43,14 @@ export interface Selection {
 
 type Rows<Row> = RunnableQuery<Row[], "sqlite">;
 
+const finalColumns = {
+  id: drafts.id,
+  author: drafts.author,
+  context: drafts.context,
+  finalized_at: sql<string>`${drafts.finalized_at}`.as("finalized_at"),
+  length: sql<number>`${drafts.pair_length}`.as("length"),
+};
+
 function newestFinals(
   db: Db,
   skill: string,
@@ -47,17 +58,27 @@ function newestFinals(
   period: SQL | undefined = isNotNull(drafts.finalized_at),
 ): Rows<StoredFinal> {
   return db
-    .select({
-      id: drafts.id,
-      author: drafts.author,
-      context: drafts.context,
-      finalized_at: sql<string>`${drafts.finalized_at}`,
-      length: sql<number>`${drafts.pair_length}`,
-    })
+    .select(finalColumns)
     .from(drafts)
     .where(and(eq(drafts.skill, skill), period, isNotNull(drafts.pair_length)))
     .orderBy(desc(drafts.finalized_at))
     .limit(limit);
+}
+
+/** The finals from before the window that no analysis has seen, as after an import. */
+function unreadHistory(db: Db, skill: string, before: string): Rows<StoredFinal> {
+  const analysed = db.select({ through: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
+  const unread = db
+    .select(finalColumns)
+    .from(drafts)
+    .where(and(eq(drafts.skill, skill), gt(drafts.final_stored_at, analysed)))
+    .orderBy(desc(drafts.final_stored_at))
+    .limit(HISTORY_CANDIDATES)
+    .as("unread");
+  return db
+    .select()
+    .from(unread)
+    .where(and(lte(unread.finalized_at, before), isNotNull(unread.length)));
 }
 
 type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
@@ -104,14 +125,15 @@ export async function forecastEvidence(
   skill: string,
   windowDays: number,
 ): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
-  const [[state], latest, feedback] = await db.batch([
+  const from = timestamp(Date.now() - windowDays * DAY);
+  const [[state], history, latest, feedback] = await db.batch([
     newnessOf(db, skill),
+    unreadHistory(db, skill, from),
     newestFinals(db, skill, FURTHEST_BACK),
     newestFeedback(db, skill),
   ]);
-  const from = timestamp(Date.now() - windowDays * DAY);
   const inWindow = latest.filter(({ finalized_at }) => finalized_at > from);
-  const finals = sample(reachBack([...inWindow, ...finalsJudgedSince(feedback, from)], latest)).length;
+  const finals = sample(reachBack([...inWindow, ...history, ...finalsJudgedSince(feedback, from)], latest)).length;
   return { finals, withoutFinal: withoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
 }
 
@@ -135,6 +157,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .where(eq(drafts.skill, skill)),
     newestFeedback(db, skill),
     newestFinals(db, skill, FURTHEST_BACK),
+    unreadHistory(db, skill, ago(WINDOW_PARTS)),
     ...bounds
       .slice(1)
       .map((from, part) =>
@@ -156,7 +179,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .reverse(),
   ];
   const through = [stored?.through ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
-  return { ids, finals: finals.length, hasSeveralAuthors, hasNew: state?.hasNew ?? false, through };
+  return {
+    ids,
+    finals: finals.length,
+    candidates: candidates.length,
+    hasSeveralAuthors,
+    hasNew: state?.hasNew ?? false,
+    through,
+  };
 }
 
 export type DatedExample = Example & { version: number | null; created_at: string };

@@ -65,11 +65,12 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
   const own = skill.rules.filter((rule) => !suggested.includes(rule));
   const raisedNow: Earlier[] = [];
 
-  for (const finding of findings
+  for (const found of findings
     .map(withTeamLine)
     .sort((a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed)) {
+    const stance = found.habit ? stanceOf(found.habit, found.edits) : stanceOfText(found.rule);
+    const finding = asLeftoverLine(found, stance, skill) ?? found;
     const { layer, condition } = finding;
-    const stance = finding.habit ? stanceOf(finding.habit, finding.edits) : stanceOfText(finding.rule);
     const pattern = patternOf(finding, stance, language);
     const whole = layer ? `${textNow(null)}\n${textNow(layer)}` : textNow(null);
     const content = underCondition(whole, condition);
@@ -148,6 +149,24 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
 function withTeamLine(finding: Fitted): Fitted {
   if (!finding.line_edit || isSame(finding, EVERYWHERE)) return finding;
   return finding.category === "content" ? { ...finding, ...EVERYWHERE } : { ...finding, line_edit: undefined };
+}
+
+/** A rule may stand beside a line that goes against it, which people then go on undoing. That line is the finding. */
+function asLeftoverLine(finding: Fitted, stance: Stance, skill: SkillState): Fitted | undefined {
+  const stands = skill.rules.some(
+    (rule) => rule.key === finding.key && rule.status === "standing" && isSame(rule, finding),
+  );
+  if (!stands || !isSame(finding, EVERYWHERE)) return undefined;
+  const line_edit = findConflicts(textOf(skill, null), stance).find(
+    ({ isLearned, resolution, condition }) => resolution && !isLearned && !condition,
+  )?.resolution;
+  return (
+    line_edit && {
+      ...finding,
+      key: `line:${finding.key}`,
+      line_edit: { before: line_edit.before, after: line_edit.after },
+    }
+  );
 }
 
 function fits({ before, after }: Edit, content: string): boolean {

@@ -38,7 +38,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckFirstGate(job, name));
   // A job from the first release has steps of other shapes in its journal, so these have keys that it did not use.
   const skill = await job.step("read:skill", () => readSkill(job, name));
-  const { ids, finals, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
+  const { ids, finals, candidates, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
   const size = { dry_run, finals, confidence: confidenceOf(finals) };
@@ -109,7 +109,14 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
   const edited = examples.filter(({ draft, final }) => draft !== final).length;
-  return { summary: summarise(analysis, edited, ids.length - finals), ...analysis };
+  return {
+    summary: summarise(analysis, {
+      edited,
+      withoutFinal: ids.length - finals,
+      sampledFrom: candidates > finals ? candidates : null,
+    }),
+    ...analysis,
+  };
 }
 
 function withOutcome(

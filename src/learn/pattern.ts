@@ -73,7 +73,7 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
   return {
     id,
     rule_key: ruleKeyOf(pattern),
-    summary: line_edits[0] ? bareRule(line_edits[0].after) : rule,
+    summary: line_edits[0] ? bareRule(line_edits[0].after) || `Remove: ${line_edits[0].before}` : rule,
     changes: changesFor(pattern),
     verdict: { classification, reasons },
     evidence: {

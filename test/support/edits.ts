@@ -27,3 +27,21 @@ export async function learn(skill, options = {}) {
   if (job.status !== "done") throw new Error(`The job is ${job.status}: ${job.error}`);
   return job.result;
 }
+
+/** The waiting proposals, newest first, without those of examples unless `source` asks for them. */
+export async function pending(skill, source = undefined) {
+  const { items } = await api("GET", `/proposals?skill=${skill}&status=pending`);
+  return items.filter((proposal) => (source ? proposal.source === source : proposal.source !== "examples"));
+}
+
+export async function approveAll(proposals) {
+  for (const { id } of proposals.toReversed()) await api("POST", `/proposals/${id}/approve`);
+}
+
+export const promptOf = async (skill, query = "") => (await api("GET", `/skills/${skill}/prompt?${query}`)).prompt;
+
+export async function learnFrom(skill, content, ...drafts) {
+  await api("PUT", `/skills/${skill}`, { content });
+  await post(drafts.flat().map((draft) => ({ ...draft, skill })));
+  return learn(skill);
+}

@@ -9,6 +9,10 @@ const EXCEPTIONS = [
   /^SCAN skills: .* where "skills"."created_at" <= \? limit/,
   // It ends at the newest 100 habits that stand in other skills.
   /^SCAN shared_habits/,
+  // This index holds only the proposals that are still to be checked after an upgrade.
+  /^SCAN proposals USING INDEX proposals_of_first_gate/,
+  // The rows of a bounded subquery.
+  /^SCAN unread:/,
   // Most drafts have a final, so the newest fill the page. With a skill or an author, an index serves.
   /: select .* from "drafts" where \(?"drafts"."finalized_at" is not null.* order by "drafts".rowid desc limit/,
   // These sort only work that is open now: running trials, held changes and busy jobs.

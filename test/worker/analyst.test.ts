@@ -74,7 +74,9 @@ describe("counting", () => {
   it("counts a draft that the model leaves out against the pattern", async () => {
     script({ mark: (shown) => (shown.text.includes("\n+ ") ? honestMarks(shown) : []) });
     const analysis = await analyse(owned(4), unedited(4));
-    expect(fromModel(analysis)).toMatchObject([{ applies: 8, followed: 4, reasons: [{ code: "low_frequency" }] }]);
+    expect(fromModel(analysis)).toMatchObject([
+      { applies: 8, followed: 4, reasons: [{ code: "low_frequency" }, { code: "unchecked" }] },
+    ]);
   });
 
   it("overrules a model that excuses drafts which hold the very words", async () => {
@@ -380,7 +382,7 @@ describe("a corrected fact", () => {
       script({ patterns: [{ ...FACT, old_text, new_text: FACT.rule }], mark });
       const [found] = fromModel(await analyse(corrected, unedited(2)));
       expect(found).toMatchObject({ category: "content", followed: 2, outcome: "proposed" });
-      expect(found.line_edit).toEqual(edit);
+      expect(found.line_edits[0]).toEqual(edit);
     },
   );
 

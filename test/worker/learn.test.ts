@@ -1,14 +1,13 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
 import { withCondition } from "../../src/skills/conditions.ts";
-import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
+import { edits, learn, pending, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { overloaded } from "../support/fake-model.ts";
 import { api, model, request } from "../support/worker.ts";
 
 const FILE = "---\r\nname: mail\r\ndescription: Mail.\r\n---\r\n# Mail\r\n\r\n* Be kind.\r\n";
 const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString();
 const contentOf = async (skill) => (await api("GET", `/skills/${skill}`)).content;
-const pending = async (skill) => (await api("GET", `/proposals?skill=${skill}&status=pending`)).items;
 
 async function skillWith(name, ...drafts) {
   await api("PUT", `/skills/${name}`, { content: FILE });
@@ -65,14 +64,19 @@ describe("Analyze and Evolve", () => {
     expect((await learn("slow")).status).toBe("skipped");
   });
 
-  it("reads the last 7 days, reaches back for 30 finals, and samples past 200", async () => {
+  it("reads new history once, then the last 7 days, reaches back for 30 finals, and samples past 200", async () => {
     const plain = (count, days) => edits("window", "use", "use", { count, finalized_at: daysAgo(days) });
     await skillWith("window", plain(5, 1), plain(60, 40));
-    expect(await learn("window")).toMatchObject({ finals: 30, confidence: "high" });
+    expect((await learn("window")).finals).toBe(65);
+    expect(await learn("window", { force: true })).toMatchObject({ finals: 30, confidence: "high" });
     await post(plain(45, 6));
     expect((await learn("window")).finals).toBe(50);
     await post(plain(400, 0));
     expect((await learn("window")).finals).toBe(200);
+    await skillWith("imported", edits("imported", "use", "use", { count: 1000, finalized_at: daysAgo(200) }));
+    expect((await learn("imported")).summary).toContain(
+      "Read 200 finals, 0 of them edited. They are a sample of 1000.",
+    );
   });
 
   it("counts unedited finals against a habit, and no other skill's finals at all", async () => {

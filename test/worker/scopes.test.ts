@@ -1,12 +1,10 @@
 import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { edits, learn, post, safeEdits } from "../support/edits.ts";
+import { approveAll, edits, learn, pending, post, promptOf, safeEdits } from "../support/edits.ts";
 import { api, messageWith } from "../support/worker.ts";
 
-const promptOf = async (skill, query = "") => (await api("GET", `/skills/${skill}/prompt?${query}`)).prompt;
 const kept = (skill, word, more = {}) => edits(skill, word, word, more);
-const pending = async (skill) => (await api("GET", `/proposals?skill=${skill}&status=pending`)).items;
 
 async function learnFrom(skill, ...drafts) {
   await api("PUT", `/skills/${skill}`, { content: "Be kind.\n" });
@@ -27,6 +25,8 @@ describe("rules for a situation", () => {
       safeEdits("tagged", { ...external, count: 40 }),
       kept("tagged", "utilize", { ...internal, count: 4 }),
     );
+    expect(await pending("tagged")).toMatchObject([{ reasons: [{ code: "context_tag" }] }]);
+    await approveAll(await pending("tagged"));
     expect(await promptOf("tagged")).toContain('- When audience is "external": Write "use" instead of "utilize".');
     expect(await promptOf("tagged", "context.audience=external")).toContain('- Write "use" instead of "utilize".');
     expect(await promptOf("tagged", "context.audience=internal")).not.toContain("utilize");
@@ -34,10 +34,15 @@ describe("rules for a situation", () => {
     await post(safeEdits("tagged", { ...external, count: 40 }));
     await api("PATCH", "/skills/tagged/settings", { window_days: 1 });
     expect((await learn("tagged")).patterns).toEqual([]);
+
+    // The tag's value has been approved now, so the next safe rule for it needs no one.
+    await post(edits("tagged", "purchase", "buy", { ...external, count: 20 }), kept("tagged", "purchase", internal));
+    expect((await learn("tagged")).patterns).toMatchObject([{ outcome: "applied", condition: { value: "external" } }]);
   });
 
   it("keeps a rule out of a situation that has not tested it, until that shows the habit too", async () => {
     await learnFrom("untested", safeEdits("untested", external), kept("untested", "keep", { ...internal, count: 2 }));
+    await approveAll(await pending("untested"));
     expect(await promptOf("untested", "context.audience=external")).toContain("utilize");
     expect(await promptOf("untested", "context.audience=internal")).not.toContain("utilize");
     await post(safeEdits("untested", internal));
@@ -53,18 +58,20 @@ describe("rules for a situation", () => {
       safeEdits("blocked", { ...external, count: 15 }),
       kept("blocked", "utilize", { ...internal, count: 15 }),
     );
-    expect((await learn("blocked")).patterns).toMatchObject([{ outcome: "applied", condition: { value: "external" } }]);
+    expect((await learn("blocked")).patterns).toMatchObject([
+      { reasons: [{ code: "context_tag" }], condition: { value: "external" } },
+    ]);
   });
 
-  it("applies opposite habits in opposite situations", async () => {
+  it("raises opposite habits in opposite situations", async () => {
     const { patterns } = await learnFrom(
       "opposite",
       edits("opposite", "buy", "purchase", external),
       edits("opposite", "purchase", "buy", internal),
     );
     expect(patterns.map(({ outcome, rule }) => `${outcome} ${rule}`).sort()).toEqual([
-      'applied When audience is "external": Write "purchase" instead of "buy".',
-      'applied When audience is "internal": Write "buy" instead of "purchase".',
+      'proposed When audience is "external": Write "purchase" instead of "buy".',
+      'proposed When audience is "internal": Write "buy" instead of "purchase".',
     ]);
   });
 

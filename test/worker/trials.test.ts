@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { edits, learn, post, safeEdits } from "../support/edits.ts";
+import { edits, learn, pending, post, safeEdits } from "../support/edits.ts";
 import { api, cron, messageWith, model, request } from "../support/worker.ts";
 
 const DAY = 86_400_000;
@@ -168,9 +168,7 @@ describe("a person's trial", () => {
     await learn("several");
     await api("POST", "/skills/several/trials", { control: 1, candidate: 3 });
     await sendFinals("several", (version) => (version === 3 ? 8 : 2));
-    expect((await api("GET", "/proposals?skill=several&status=pending")).items).toMatchObject([
-      { reasons: [{ code: "several_changes" }] },
-    ]);
+    expect(await pending("several")).toMatchObject([{ reasons: [{ code: "several_changes" }] }]);
   });
 
   it("is inconclusive after its finals or its days", async () => {

@@ -39,7 +39,8 @@ export async function followLearning(server: Server, start: () => Promise<JobVie
   const analysis = resultOf<Analysis>(job);
   say(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");
   sayPatterns(analysis);
-  if (analysis.patterns.some(({ outcome }) => outcome === "proposed")) say("Decide with whetstone review.");
+  const asks = analysis.examples || analysis.merges?.length || analysis.removals.length;
+  if (asks || analysis.patterns.some(({ outcome }) => outcome === "proposed")) say("Decide with whetstone review.");
   if (analysis.version) say("Bring the new version into your file with whetstone pull.");
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
 }

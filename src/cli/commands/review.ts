@@ -1,4 +1,5 @@
 import type { Answer, Api } from "../../client/index.ts";
+import type { Pretest } from "../../learn/pretest/measure.ts";
 import { pages } from "../../pages.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
@@ -57,6 +58,12 @@ function sayProposal(server: Server, { id, skill, layer, summary, evidence, reas
   for (const { before, after } of evidence.examples?.slice(0, 3) ?? []) {
     say(["dim", `  ${JSON.stringify(before)} → ${JSON.stringify(after)}`]);
   }
+  const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
+  if (sample)
+    say([
+      "dim",
+      `  without the new rules: ${JSON.stringify(sample.without)}\n  with them: ${JSON.stringify(sample.with)}`,
+    ]);
   for (const { detail } of reasons) say(["yellow", "risky: "], detail);
   sayDiff(diff);
   say(["dim", `${id}  ${server.link(pages.proposal(id))}\n`]);

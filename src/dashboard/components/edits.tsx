@@ -1,8 +1,10 @@
 import type { FC } from "hono/jsx";
 import type { Finding } from "../../learn/finding.ts";
+import type { Pretest } from "../../learn/pretest/measure.ts";
 import type { Evidence } from "../../skills/proposals/proposal.ts";
 import { paths } from "../paths.ts";
-import { langOf } from "./text.tsx";
+import { Fold } from "./blocks.tsx";
+import { langOf, Text } from "./text.tsx";
 
 /** Passages that people really changed, each with a link to its draft. */
 export const Edits: FC<{ of: NonNullable<Evidence["examples"]> }> = ({ of }) => (
@@ -31,4 +33,18 @@ export const Comments: FC<{ of: NonNullable<Finding["comments"]> }> = ({ of }) =
       </li>
     ))}
   </ul>
+);
+
+/** Past inputs that were written again, to try new rules. */
+export const BeforeAndAfter: FC<{ of: Pretest["samples"] }> = ({ of }) => (
+  <>
+    {of.map((sample, at) => (
+      <Fold summary={`The input of ${sample.draft_id}, written again`} open={at === 0}>
+        <p class="hint">Without the new rules</p>
+        <Text>{sample.without}</Text>
+        <p class="hint">With them</p>
+        <Text>{sample.with}</Text>
+      </Fold>
+    ))}
+  </>
 );

@@ -291,3 +291,63 @@ it("takes a word that goes with the sentence around it for a kind of sentence, n
     `[${nth(p, ["Billing charged", "You owe", "Sales quoted", "They paid", "It costs"])} ${p.index + 12} dollars ${nth(p, ["in all", "this time", "so far", "for that", "by then", "as agreed", "up front"])}.|]`;
   expect(rulesOf(mails(30, letter(fee)))).toEqual(['Leave out any sentence that would have "dollars" in it.']);
 });
+
+describe("the largest unit explains an edit", () => {
+  const cutting = (sentences) => (p) => edited(`${p.body} [${nth(p, sentences)}|]`);
+
+  it.each([
+    ["Do not apologise.", cutting(["Sorry: that took long!", "We regret the mix-up.", "Our apologies, really."])],
+    ["Do not apologise.", cutting(["Wir entschuldigen uns dafür.", "Das tut uns leid.", "Wir bedauern den Fehler."])],
+    [
+      "Do not write a subject line.",
+      (p) => edited(`[**Subject:** Your ${p.thing} - news!\n\n|]Hi ${p.name},\n\n${p.body}`),
+    ],
+    ['Leave out the "Ref:" line.', (p) => edited(`${p.body}[\nRef: ${p.thing} ${p.index} 🤖|]`)],
+    [
+      'Leave out any sentence that would have "newsletter" in it.',
+      cutting([
+        "Join our newsletter!",
+        "The newsletter has more tips.",
+        "Why not get newsletters from us?",
+        "See this month's newsletter.",
+      ]),
+    ],
+    [
+      'Sign off with "Best," and then "The Desk".',
+      (p) => edited(`${p.body}\n\nBest,\n[${nth(p, ["The Support Team", "Team Acme"])}|The Desk]`),
+    ],
+    ["Sign off with the name alone.", (p) => edited(`${p.body}\n\n[Kind regards,\n|]${p.name}`)],
+    ["Open with the reader's name alone.", (p) => edited(`[Dear |]${p.name},\n\n${p.body}`)],
+    [
+      'Include "PS: We close early on Fridays".',
+      (p) => edited(`${p.body}\n\nThanks,\nSam[|\n\nPS: We close early on Fridays.]`),
+    ],
+    [
+      'Write "We send a voucher within a month" instead of "We send the money, in full, within a week".',
+      (p) => edited(`${p.body} We send [the money, in full,|a voucher] within a [week|month].`),
+    ],
+    ['Leave out "we promise".', (p) => edited(`${p.body} It comes soon[ (we promise! 😊)|].`)],
+  ])("%s", (rule, write) => expect(rulesOf(mails(12, write))).toEqual([rule]));
+
+  it("makes one question of a register that it does not know", () => {
+    const lines = [
+      "[Puede|Puedes] recoger [su|tu] pedido en la tienda",
+      "[Le|Te] enviaremos la factura cuando [usted |][quiera|quieras]",
+      "Si [tiene|tienes] el recibo, [le|te] devolvemos el dinero",
+      "Hemos revisado [su|tu] cuenta y [necesita|necesitas] una clave nueva",
+    ];
+    const write = (p) => edited(`${nth(p, lines)} para ${p.name}. ${lines[(p.index + 1) % 4]} de ${p.thing}.`);
+    expect(mine(mails(24, write), "en")).toMatchObject([
+      { key: "register", basis: "quoted", followed: 24, rule: expect.stringContaining('"tu" for "su"') },
+    ]);
+  });
+
+  it("quotes whole Japanese words", () => {
+    const write = (p) =>
+      edited(
+        `${nth(p, ["荷物", "書類", "商品", "部品"])}は明日には[届きます|まいります]。担当者が原因を確認して、すぐに[分かります|分かりました]。`,
+      );
+    const quoted = mine(mails(12, write), "en").flatMap(({ edits: [{ before, after }] }) => [before, after]);
+    expect(quoted.sort()).toEqual(["まいります", "分かりました", "分かります", "届きます"].sort());
+  });
+});

@@ -12,8 +12,8 @@ import { paths } from "../../paths.ts";
 const FINDERS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export function learnReport(analysis: Analysis, { skill }: JobView): Child {
-  // An analysis that an earlier release stored has no near misses.
-  const { patterns, known_patterns, near_misses = [], removals, version, model } = analysis;
+  // An analysis that an earlier release stored has no near misses, merges or examples.
+  const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
   const seen = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
@@ -45,6 +45,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
                     words(pattern.category),
                     seen(pattern),
                     FINDERS[pattern.found_by],
+                    pattern.line_edits?.length > 0 && "changes a line of the skill",
                     pattern.layer && `only for ${pattern.layer}`,
                   ]}
                   end={<Badge of={pattern.outcome === "dry_run" ? pattern.classification : pattern.outcome} />}
@@ -66,6 +67,16 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
           <Rows>
             {removals.map((id, index) => (
               <Row title={`Removal ${index + 1}`} href={paths.proposal(id)} />
+            ))}
+          </Rows>
+        </Card>
+      )}
+      {(examples || merges.length > 0) && (
+        <Card title="It also asks about">
+          <Rows>
+            {examples && <Row title="Examples for the skill" href={paths.proposal(examples)} />}
+            {merges.map((id) => (
+              <Row title="Merging rules, to make room" href={paths.proposal(id)} />
             ))}
           </Rows>
         </Card>

@@ -1,12 +1,13 @@
 import type { Child } from "hono/jsx";
 import type { Finding } from "../../../learn/finding.ts";
+import type { Pretest } from "../../../learn/pretest/measure.ts";
 import type { FinalTest, OptimizeResult } from "../../../optimize/result.ts";
 import { findJob } from "../../../runner/jobs.ts";
 import type { Services } from "../../../services.ts";
 import type { Evidence, Proposal } from "../../../skills/proposals/proposal.ts";
 import { count } from "../../../text/count.ts";
 import { Card, Fold } from "../../components/blocks.tsx";
-import { Comments, Edits } from "../../components/edits.tsx";
+import { BeforeAndAfter, Comments, Edits } from "../../components/edits.tsx";
 import { Bullets } from "../../components/text.tsx";
 import { paths } from "../../paths.ts";
 import { finalTestCard } from "../run/final-test.tsx";
@@ -15,6 +16,7 @@ import { finalTestCard } from "../run/final-test.tsx";
 interface Particulars extends Evidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
+  pretest?: Pretest;
   draft_ids?: string[];
   wordings?: string[];
   urls?: string[];
@@ -27,6 +29,7 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
     examples = [],
     comments = [],
     test,
+    pretest,
     draft_ids = [],
     wordings,
     urls = [],
@@ -42,6 +45,7 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
     <Card title={examples.length > 0 && comments.length === 0 ? "The edits behind it" : "The evidence"} hint={figures}>
       {examples.length > 0 && <Edits of={examples} />}
       {comments.length > 0 && <Comments of={comments} />}
+      {pretest && <BeforeAndAfter of={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
         <Fold summary={`All ${count(draft_ids.length, "draft")} that show it`}>
           <p class="title">

@@ -1,0 +1,90 @@
+import { env } from "cloudflare:workers";
+import { describe, expect, it } from "vitest";
+import { edits, learn, learnFrom, post, promptOf } from "../support/edits.ts";
+import { apiError } from "../support/fake-model.ts";
+import { api, model } from "../support/worker.ts";
+
+/** Each input is the draft that a writer with no rules gives for it. */
+const drafts = [...edits("", "utilize", "use"), ...edits("", "purchase", "buy")].map((pair) => ({
+  ...pair,
+  input: `${pair.ai_draft} Mail pat@example.org.`,
+}));
+const isWriting = ({ fields }) => fields.length === 0;
+const writes = () => model.requests.filter(isWriting);
+const about = (word, { patterns }) => patterns.find(({ rule }) => rule.includes(word));
+
+function writer(write) {
+  model.respond = (request) => (isWriting(request) ? write(request.system, request.user) : {});
+}
+function obeying(system, text) {
+  const swaps = Array.from(system.matchAll(/Write "(\w+)" instead of "(\w+)"/g));
+  return swaps.reduce((draft, [, to, from]) => draft.replaceAll(from, to), text);
+}
+
+describe("trying the rules first", () => {
+  it("counts how often the writer follows each, and shows the drafts with the proposal", async () => {
+    writer(obeying);
+    const { outcome, proposal_id } = about("utilize", await learnFrom("obeyed", "Be kind.\n", drafts));
+    const { evidence } = await api("GET", `/proposals/${proposal_id}`);
+    expect(outcome).toBe("applied");
+    expect(evidence.pretest).toMatchObject({
+      inputs: 4,
+      followed_without: 2,
+      followed_with: 4,
+      content_with: 1,
+      is_reworded: false,
+    });
+    expect(evidence.pretest.samples[0]).toMatchObject({
+      without: expect.stringContaining("utilize"),
+      with: expect.stringContaining("use"),
+    });
+    expect(evidence.figures).toContain("Tried on 4 past inputs: the writer kept it in 4 (2 without it)");
+    expect(writes()).toHaveLength(8);
+    expect(JSON.stringify(writes())).not.toContain("example.org");
+  });
+
+  it("takes another wording for a rule that is ignored, if that works", async () => {
+    writer((system, text) => (system.includes('Never write "utilize"') ? text.replace("utilize", "use") : text));
+    const analysis = await learnFrom("ignored", "Be kind.\n", drafts);
+    expect(about("utilize", analysis)).toMatchObject({
+      outcome: "applied",
+      pretest: { is_reworded: true, followed_with: 4 },
+    });
+    expect(await promptOf("ignored")).toMatch(
+      /^(?=.*Never write "utilize"; always write "use")(?=.*Write "buy" instead of "purchase")/s,
+    );
+  });
+
+  it("holds the one rule that makes the writer drop what people kept", async () => {
+    writer((system, text) => (system.includes("purchase") ? "Fine." : obeying(system, text)));
+    const analysis = await learnFrom("harmful", "Be kind.\n", drafts);
+    expect(about("purchase", analysis)).toMatchObject({
+      outcome: "proposed",
+      reasons: [{ code: "loses_content" }],
+      pretest: { content_with: 0 },
+    });
+    expect(about("utilize", analysis)).toMatchObject({
+      outcome: "applied",
+      pretest: { content_with: 1, followed_with: 4 },
+    });
+    expect(await promptOf("harmful")).not.toContain("purchase");
+  });
+
+  it("takes a writer that fails for missing data", async () => {
+    writer(() => apiError(400, "no"));
+    const found = about("utilize", await learnFrom("failing", "Be kind.\n", drafts));
+    expect([found.outcome, found.pretest]).toEqual(["applied", undefined]);
+  });
+
+  it("stays within the job's budget and its own cap, and is off with the model's analysis", async () => {
+    writer(obeying);
+    await post(drafts.map((draft) => ({ ...draft, skill: "poor" })));
+    await learn("poor", { budget_usd: 0.001 });
+    await learnFrom("long", "Be kind to all. ".repeat(12_000), drafts);
+    await api("PATCH", "/skills/private/settings", { model_analysis: false });
+    await learnFrom("private", "Be kind.\n", drafts);
+    env.ANTHROPIC_API_KEY = "";
+    await learnFrom("keyless", "Be kind.\n", drafts);
+    expect(writes()).toEqual([]);
+  });
+});
