@@ -25,7 +25,18 @@ const seeds = (count: string): number[] =>
 const pairsOf = (file: string, draft: string, final: string): TextPair[] =>
   readRows(file).map((row) => [row[draft], row[final]] as TextPair);
 
-const CARRIERS = { English: english(), Korean: korean() };
+/** `asks` marks a habit that code cannot know to keep the meaning, which is to be raised and not applied. */
+type Planted = { from: string; to: string; followed: number; asks?: boolean };
+const KOREAN_HABITS: Planted[] = [
+  { from: "금일", to: "오늘", followed: 0.9 },
+  { from: "말할 필요도 없이", to: "", followed: 0.9 },
+  { from: "당사", to: "저희", followed: 0.4 },
+  { from: "고객님께서", to: "회원님께서", followed: 0.9, asks: true },
+];
+const CARRIERS: [language: string, pairs: TextPair[], habits: Planted[]][] = [
+  ["English", english(), [...HABITS, { from: "folks", to: "colleagues", followed: 0.9, asks: true }]],
+  ["Korean", korean(), KOREAN_HABITS],
+];
 const REAL: [name: string, pairs: TextPair[], expected?: string][] = [
   ["LAMP", english()],
   ["LAMP, three writers", pairsOf("lamp/three_writers.jsonl", "preedit", "postedit")],
@@ -57,21 +68,23 @@ function report(what: string, results: boolean[], target: "at least" | "at most"
   console.log(`${met ? "ok    " : "MISSED"} ${what}: ${hits} of ${results.length} (${target} ${share * 100}%)`);
 }
 
-async function plantedHabits(language: string, pairs: TextPair[]): Promise<void> {
-  const [frequent, rare, invented]: [boolean[], boolean[], boolean[]] = [[], [], []];
+async function plantedHabits(language: string, pairs: TextPair[], habits: Planted[]): Promise<void> {
+  const [frequent, asked, rare, invented]: [boolean[], boolean[], boolean[], boolean[]] = [[], [], [], []];
   for (const seed of seeds(values.sets)) {
-    const applied = appliedIn(await learn(planted(pairs, HABITS, { seed })));
-    for (const { from, to, followed } of HABITS) {
-      const says = ({ rule }: Pattern): boolean =>
-        [from, to].every((phrase) => !phrase || rule.includes(`"${phrase}"`));
-      if (followed >= 0.7) frequent.push(applied.some(says));
-      else rare.push(applied.some(({ rule }) => rule.includes(from)));
+    const raised = await learn(planted(pairs, habits, { seed }));
+    for (const { from, to, followed, asks } of habits) {
+      const quoted = [from, to].filter(Boolean).map((phrase) => `"${phrase.replace(/께서$/, "")}"`);
+      const outcome = raised.find(({ rule }) => quoted.every((phrase) => rule.includes(phrase)))?.outcome;
+      if (asks) asked.push(outcome === "proposed");
+      else if (followed >= 0.7) frequent.push(outcome === "applied");
+      else rare.push(appliedIn(raised).some(({ rule }) => rule.includes(from)));
     }
-    invented.push(appliedIn(await learn(habitless(pairs, { seed }))).length > 0);
+    invented.push((await learn(habitless(pairs, { seed }))).length > 0);
   }
-  report(`${language}: habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
+  report(`${language}: plain-word habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
+  report(`${language}: other habits followed 90% of the time that are asked about`, asked, "at least", 0.95);
   report(`${language}: habits followed 40% of the time that are applied`, rare, "at most", 0);
-  report(`${language}: habitless sets with a rule applied`, invented, "at most", 0.05);
+  report(`${language}: habitless sets with a rule raised`, invented, "at most", 0.05);
 }
 
 function shuffled(pairs: TextPair[], seed: number): TextPair[] {
@@ -101,7 +114,7 @@ async function realHabits(): Promise<void> {
 }
 
 try {
-  for (const [language, pairs] of Object.entries(CARRIERS)) await plantedHabits(language, pairs);
+  for (const carrier of CARRIERS) await plantedHabits(...carrier);
   await realHabits();
 } finally {
   await server.close();

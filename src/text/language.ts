@@ -41,7 +41,8 @@ export function detectLanguage(text: string): string {
 
 /** Tells apart the languages of one script. */
 function byTrigrams(prose: string, usual: string): string {
-  const sample = prose.replace(/[^\p{L}\p{M}'’]+/gu, " ").slice(0, TRIGRAM_SAMPLE);
+  // franc's scores draw together as a text grows, so stock sentences must not add length without adding evidence.
+  const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))].join(" ").slice(0, TRIGRAM_SAMPLE);
   // Intl knows the two-letter tag for each of franc's three-letter codes.
   const scores = francAll(sample, { only: CANDIDATES }).map(([code, score]) => ({
     tag: new Intl.Locale(code).language,

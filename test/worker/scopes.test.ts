@@ -135,7 +135,9 @@ describe("layers", () => {
         { ...safeEdits("rare", { author: "bo", finalized_at })[days / 8] },
       ];
     });
-    expect(await learnFrom("rare", weeks)).toMatchObject({ finals: 44, patterns: [{ layer: "bo", followed: 4 }] });
+    await post(weeks);
+    await env.DB.prepare("update skills set analysed_through = '9999' where name = 'rare'").run();
+    expect(await learn("rare", { force: true })).toMatchObject({ finals: 44, patterns: [{ layer: "bo", followed: 4 }] });
   });
 
   it("treats a lone author as the team", async () => {

@@ -4,7 +4,8 @@ import { positionIn } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Change } from "../../skills/change.ts";
-import { verdictOf } from "../../skills/gate.ts";
+import { isOpposed } from "../../skills/conflicts.ts";
+import { SAFE_PERCENT, verdictOf } from "../../skills/gate.ts";
 import { applyToday } from "../../skills/proposals/apply.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
@@ -16,6 +17,7 @@ import type { DatedExample } from "../evidence.ts";
 import type { Evolution } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
 import { breaks, observe } from "../miner/observe.ts";
+import { stanceOf } from "../miner/stance.ts";
 import { phrasebookFor } from "../miner/wording/describe.ts";
 import { EVERYWHERE, isSame } from "../scope.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
@@ -42,13 +44,20 @@ export async function proposeExamples(
   examples: DatedExample[],
   language: string,
 ): Promise<string | null> {
-  const patterns = [...plan.raised, ...plan.known.filter(({ status }) => status !== "rejected")];
-  const rules = [...patterns, ...skill.rules.filter(({ status, key }) => status === "standing" && key)];
+  // What people have come to do outweighs an earlier habit that it goes against.
+  const isOvertaken = ({ habit }: { habit?: unknown }): boolean =>
+    Boolean(habit) && plan.raised.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
+  const earlier = [
+    ...plan.known.filter(({ status }) => status !== "rejected"),
+    ...skill.rules.filter(({ status, key }) => status === "standing" && key),
+  ];
+  const rules = [...plan.raised, ...earlier.filter((rule) => !isOvertaken(rule))];
   const [team = [], others = []] = [true, false].map((isTeam) =>
     rules.filter((rule) => isSame(rule, EVERYWHERE) === isTeam),
   );
   if (examples.length < LEAST_FINALS || team.length === 0) return null;
-  const isFirm = (rule: (typeof rules)[number]): boolean => !("frequency" in rule) || rule.frequency >= 0.7;
+  const isFirm = (rule: (typeof rules)[number]): boolean =>
+    !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
   const habitsOf = (some: typeof rules): Habit[] =>
     some.filter(isFirm).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 

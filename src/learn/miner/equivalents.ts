@@ -150,7 +150,10 @@ function isVariant(from: string[], to: string[]): boolean {
   if (was.length === is.length) {
     return was.every((word, at) => {
       const other = is[at] as string;
-      return word.toLowerCase() === other.toLowerCase() && (word.slice(1) === other.slice(1) || !isAmbiguous(word));
+      return (
+        word.toLowerCase() === other.toLowerCase() &&
+        ((!/.\p{Lu}/u.test(word) && !/.\p{Lu}/u.test(other)) || word === other || !isAmbiguous(word))
+      );
     });
   }
   const pieces = (was.length > is.length ? was : is).map((piece) => piece.toLowerCase());

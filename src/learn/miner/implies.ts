@@ -57,7 +57,7 @@ export function isGrammatical(habit: Habit): boolean {
   const [from, to] = sidesOf(habit).map((keys) => keys.filter((key) => !isMark(key))) as [string[], string[]];
   const isSmall = (key: string): boolean => isParticle(key) || SMALL_WORD.test(key);
   const hasForm = (key: string, others: string[]): boolean =>
-    isSmall(key) || others.some((other) => sharedStart(key, other) >= Math.min(4, key.length / 2));
+    isSmall(key) || others.some((other) => sharedStart(key, other) >= Math.min(3, key.length / 2));
   return from.length > 0 && from.every((key) => hasForm(key, to)) && to.every((key) => hasForm(key, from));
 }
 

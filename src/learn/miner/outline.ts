@@ -32,6 +32,7 @@ export interface Outline {
 const SAME_SENTENCE = 0.5;
 const SAME_IN_PLACE = 0.2;
 const SHORT_SENTENCE = 3;
+const LONGEST_ASIDE = 120;
 /** A word in more sentences than this does not help to find one. The bounds keep the time linear. */
 const MAX_POSTINGS = 40;
 const MAX_CANDIDATES = 6;
@@ -60,11 +61,14 @@ function sideOf(tokens: Tokens, { headers, greeting, sign_off }: Frame): Side {
     blocks.find(([start, end]) => (starts[at] as number) >= start && (starts[at] as number) < end);
   // A closing quotation mark belongs to the sentence before it.
   const isAttached = (at: number): boolean => isMark(keys[at] as string) && starts[at] === ends[at - 1];
+  const isInBrackets = (at: number): boolean =>
+    /^[^(\n]*\)/.test(text.slice(starts[at], (starts[at] as number) + LONGEST_ASIDE)) &&
+    /\([^)\n]*$/.test(text.slice(Math.max(0, (starts[at] as number) - LONGEST_ASIDE), starts[at]));
   const firsts: number[] = [];
   for (let at = 0, isDue = false; at < keys.length; at++) {
     const block = blockAt(at);
     isDue ||= at === 0 || block !== blockAt(at - 1) || (!block && opens[at] === true);
-    if (!isDue || (at > 0 && isAttached(at))) continue;
+    if (!isDue || (at > 0 && (isAttached(at) || isInBrackets(at)))) continue;
     firsts.push(at);
     isDue = false;
   }

@@ -46,11 +46,11 @@ export async function pretest(job: Job, skill: SkillState, raised: Raised[], exa
     "both",
     chosen.flatMap((example) => [under([])(example), under(raised)(example)]),
   );
-  const first = chosen.flatMap((example, at): Trial[] => {
+  const together = chosen.flatMap((example, at): Trial[] => {
     const [without, withRules] = drafts.slice(2 * at);
     return without && withRules ? [{ example, without, with: withRules }] : [];
   });
-  if (first.length === 0) return raised;
+  if (together.length === 0) return raised;
   /** The trials with the drafts that these rules give instead, or nothing if any is missing. */
   const again = async (key: string, rules: Raised[], trials: Trial[]): Promise<Trial[] | undefined> => {
     const texts = await writer.write(
@@ -60,7 +60,10 @@ export async function pretest(job: Job, skill: SkillState, raised: Raised[], exa
     return texts.includes(null) ? undefined : trials.map((trial, at) => ({ ...trial, with: texts[at] as string }));
   };
 
-  const harmful = await findHarmful(raised, first, again);
+  const harmful = await findHarmful(raised, together, again);
+  const harmless = (rules: Raised[]): Raised[] => rules.filter((_, at) => !harmful.has(raised[at] as Raised));
+  const needsOwnDrafts = harmful.size > 0 && harmful.size < raised.length;
+  const first = (needsOwnDrafts && (await again("harmless", harmless(raised), together))) || together;
   const keptBy = async (key: string, trials: Trial[], side: "with" | "without"): Promise<(number | null)[]> =>
     countKept(
       writer,
@@ -77,14 +80,17 @@ export async function pretest(job: Job, skill: SkillState, raised: Raised[], exa
   const reworded = raised.map((rule, at) =>
     isIgnored(rule, at) ? { ...rule, rule: rule.second_wording ?? rule.rule } : rule,
   );
-  const second = raised.some(isIgnored) ? await again("reworded", reworded, first) : undefined;
+  const second = raised.some(isIgnored) ? await again("reworded", harmless(reworded), first) : undefined;
   const keptThen = second && !losesContent(second.map(sharesOf)) ? await keptBy("reworded", second, "with") : [];
 
   return raised.map((rule, at) => {
     const isBetter = isIgnored(rule, at) && (keptThen[at] ?? 0) > (kept[at] ?? 0);
     const trials = trialsOf(rule, harmful.get(rule) ?? (isBetter && second ? second : first));
     if (trials.length === 0) return rule;
-    const followed = { followed_without: before[at] ?? null, followed_with: (isBetter ? keptThen : kept)[at] ?? null };
+    const followed = {
+      followed_without: before[at] ?? null,
+      followed_with: harmful.has(rule) ? null : ((isBetter ? keptThen : kept)[at] ?? null),
+    };
     return {
       ...(isBetter ? (reworded[at] as Raised) : rule),
       ...verdictOf([...rule.reasons, ...(harmful.has(rule) ? [LOSES_CONTENT] : [])]),

@@ -302,7 +302,7 @@ describe("the largest unit explains an edit", () => {
       "Do not write a subject line.",
       (p) => edited(`[**Subject:** Your ${p.thing} - news!\n\n|]Hi ${p.name},\n\n${p.body}`),
     ],
-    ['Leave out the "Ref:" line.', (p) => edited(`${p.body}[\nRef: ${p.thing} ${p.index} 🤖|]`)],
+    ['Leave out the "Ref:" line.', (p) => edited(`${p.body}\n${p.sentence()}[\nRef: ${p.thing} ${p.index} 🤖|]`)],
     [
       'Leave out any sentence that would have "newsletter" in it.',
       cutting([
