@@ -29,7 +29,8 @@ it("learns from the example, and takes a button press by long polling", async ()
   const settings = { TELEGRAM_API_ROOT: root, TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42" };
   const server = await started(settings, { args: ["--example"] });
   expect(server.output()).toMatch(/APPLIED .*utilize.*\n +seen in 5 of the 5/);
-  expect(server.output()).toMatch(/ASKS YOU .*60/);
+  expect(server.output()).toMatch(/ASKS YOU .*60.*\n +- .*30 days.*\n +\+ .*60 days/);
+  expect(server.output()).toMatch(/ASKS YOU .*as examples/);
 
   const { id } = (await server.call("GET", "/v1/proposals")).items.find(({ summary }) => summary.includes("60"));
   const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => text.includes(id)), 10_000);

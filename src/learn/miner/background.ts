@@ -1,6 +1,7 @@
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { memo } from "./memo.ts";
 import { tally } from "./observe.ts";
+import { isUnmatched } from "./outline.ts";
 import { type Change, holdersIn, type Pair, repeated } from "./pair.ts";
 
 /** How much a text was edited. */
@@ -41,8 +42,10 @@ export function backgroundOf(pairs: Pair[]): Background {
   );
   const stray = new Map(pairs.map((pair) => [pair, pair.changes.filter((change) => !common.has(change))]));
   const rewrites = Map.groupBy(
-    pairs.filter((pair) => pair.changes.length > REWRITE),
-    (pair) => pair.draft.text,
+    pairs.filter(
+      ({ changes, outline }) => changes.length + 2 * outline.draft.sentences.filter(isUnmatched).length > REWRITE,
+    ),
+    ({ outline }) => outline.draft.text,
   );
   const repeats = new Set([...rewrites.values()].flatMap((same) => same.slice(1)));
   const written = new Map<string, number>();

@@ -68,6 +68,7 @@ const SPELLINGS: [RegExp, string][] = [
 ];
 /** After these, a space or a hyphen can decide the sense: "a typical", "not able", "re-sign". */
 const BINDING = wordSet("not no now non un re in im dis every any some over under");
+const MOST_SUBSTITUTIONS = 3;
 const LONGEST_VARIANT = 3;
 const LONGEST_SHORT_WORD = 4;
 
@@ -99,21 +100,26 @@ export function dialectOf(word: string): "british" | "american" | undefined {
 
 /** Whether an edit is made only of spelling variants, contractions, listed plain words and deleted fillers. */
 export function keepsMeaning({ before, after }: Edit, { ignoreMarks = false } = {}): boolean {
-  const wordsOf = (text: string): string[] => {
-    const { keys, starts, ends } = tokenize(text);
-    const written = keys.map((_, at) => text.slice(starts[at], ends[at]));
-    return written.filter((_, at) => !(isMark(keys[at] as string) && (ignoreMarks || keys[at] === ",")));
-  };
-  const [from, to] = [wordsOf(before), wordsOf(after)];
+  const [from, to] = [wordsOf(before, ignoreMarks), wordsOf(after, ignoreMarks)];
   if (from.length === 0) return false;
   if (isVariant(from, to)) return true;
-  const [was, is] = [from, to].map((words) => {
-    // Capitals inside a word can be its meaning, as in "US" or "mW".
-    const cased = words.map((word) => (/.\p{Lu}/u.test(word) && word !== "OK" && word !== "ASAP" ? word : fold(word)));
-    const expanded = CONTRACTIONS.reduce((text, [short, full]) => text.replace(short, full), cased.join(" "));
-    return expanded === "" ? "" : `${expanded.split(" ").map(inOneSpelling).join(" ")} `;
-  }) as [string, string];
-  return becomes(was, is, 3);
+  return becomes(comparable(from), comparable(to), MOST_SUBSTITUTIONS);
+}
+
+/** A text's tokens as they are written. A comma goes with the filler or the connective beside it. */
+function wordsOf(text: string, ignoreMarks = false): string[] {
+  const { keys, starts, ends } = tokenize(text);
+  return keys.flatMap((key, at) =>
+    isMark(key) && (ignoreMarks || key === ",") ? [] : text.slice(starts[at], ends[at]),
+  );
+}
+
+/** The words in one spelling and without contractions, each followed by a space. */
+function comparable(words: string[]): string {
+  // Capitals inside a word can be its meaning, as in "US" or "mW".
+  const cased = words.map((word) => (/.\p{Lu}/u.test(word) && word !== "OK" && word !== "ASAP" ? word : fold(word)));
+  const expanded = CONTRACTIONS.reduce((text, [short, full]) => text.replace(short, full), cased.join(" "));
+  return expanded === "" ? "" : `${expanded.split(" ").map(inOneSpelling).join(" ")} `;
 }
 
 function inOneSpelling(word: string): string {
@@ -123,12 +129,11 @@ function inOneSpelling(word: string): string {
 
 let substitutes: [from: string, to: string][] | undefined;
 
-/** Whether at most `steps` substitutions turn one text into the other. Each word in them ends in a space. */
+/** Whether at most `steps` substitutions turn one text into the other. */
 function becomes(was: string, is: string, steps: number): boolean {
   if (was === is) return true;
   if (steps === 0) return false;
-  const spaced = (phrase: string): string => (phrase ? `${phrase.split(" ").map(inOneSpelling).join(" ")} ` : "");
-  substitutes ??= SUBSTITUTES.map(([from, to]) => [spaced(from), spaced(to)]);
+  substitutes ??= SUBSTITUTES.map(([from, to]) => [comparable(wordsOf(from)), comparable(wordsOf(to))]);
   let same = 0;
   while (was[same] === is[same]) same++;
   for (let at = 0; at <= same; at = was.indexOf(" ", at) + 1 || Number.POSITIVE_INFINITY) {

@@ -8,7 +8,7 @@ test.each(
   swaps(`utilize>use; Utilizing>Using; prior to>before; in order to>to; needless to say>; Needless to say,>; assist you>help you;
     color>colour; organised>organized; centre>center; traveling>travelling; e-mail>email; web site>website; log in>login;
     wifi>Wi-Fi; Github>GitHub; pdf>PDF; URGENT>urgent; We will>We'll; cannot>can’t; do not utilize>don't use; it's>it is;
-    금일>오늘; 확인 해>확인해; jedoch>aber`),
+    금일>오늘; 말할 필요도 없이>; 확인 해>확인해; jedoch>aber`),
 )("%j to %j keeps the meaning", (before, after) => expect(keepsMeaning({ before, after })).toBe(true));
 
 test.each(
