@@ -36,14 +36,15 @@ let isBuilt = false;
 /** Only the settings given here reach the server: none comes from the environment or from .dev.vars. */
 export async function startServer(
   settings: Settings = {},
-  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[], root = ROOT } = {},
+  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[], root = ROOT, launcher = [] as string[] } = {},
 ): Promise<Server> {
   if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
   isBuilt = true;
   const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
   const command = [resolve(root, "dist/cli.js"), "serve", "--port", String(port), "--data", resolve(data), ...args];
+  const [program, ...rest] = [...launcher, process.execPath, ...command];
   // Away from the checkout's own .dev.vars.
-  const child = spawn(process.execPath, command, { cwd: join(root, "dist"), env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(program as string, rest, { cwd: join(root, "dist"), env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   const endWithThisProcess = (): boolean => child.kill();
   process.once("exit", endWithThisProcess);

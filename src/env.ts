@@ -8,6 +8,8 @@ export interface Env extends Settings {
   COURIER: DurableObjectNamespace;
   /** Only in local mode. It rewrites the data folder's files without what was deleted from them. */
   COMPACTOR?: Fetcher;
+  /** Only in local mode. It answers 507 while the disk is full. */
+  DISK?: Fetcher;
 }
 
 export type WorkerContext = Context<{ Bindings: Env }>;

@@ -2,7 +2,7 @@ import { logError } from "./log.ts";
 
 export { rootCause } from "./log.ts";
 
-export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503;
+export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503 | 507;
 
 /**
  * A fault that a person can mend, with a message that names the cause and the mend.

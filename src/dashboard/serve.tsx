@@ -2,10 +2,11 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { Child } from "hono/jsx";
 import { hasSession } from "../access/session.ts";
 import { pageQuery } from "../db/page.ts";
+import { explainError } from "../db/storage.ts";
 import type { WorkerContext } from "../env.ts";
 import { skillNameField } from "../fields.ts";
 import { hasModel } from "../model/gateway.ts";
-import { Problem, type ProblemStatus, problemOf } from "../problem.ts";
+import { Problem, type ProblemStatus } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { Layout } from "./components/layout.tsx";
@@ -52,7 +53,7 @@ async function act(screen: Screen, c: WorkerContext, typed: Typed): Promise<Resp
     if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
     return c.redirect(to, 303);
   } catch (error) {
-    const { status, message } = problemForPage(error);
+    const { status, message } = await problemForPage(c, error);
     return show(screen, c, {
       status,
       refused: typed,
@@ -70,7 +71,7 @@ async function show(screen: Screen, c: WorkerContext, { banner, status, refused 
     try {
       return await screen.view({ ...visitOf(c), refused });
     } catch (error) {
-      const problem = problemForPage(error);
+      const problem = await problemForPage(c, error);
       return { ...errorView(problem), status: problem.status };
     }
   };
@@ -101,7 +102,7 @@ function visitOf(c: WorkerContext): Visit {
   };
 }
 
-function problemForPage(error: unknown): Problem {
-  const { status, message } = problemOf(error);
+async function problemForPage(c: WorkerContext, error: unknown): Promise<Problem> {
+  const { status, message } = await explainError(c.env, error);
   return new Problem(status, withoutCalls(message));
 }

@@ -1,13 +1,13 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { identify } from "../access/caller.ts";
 import { dashboard } from "../dashboard/index.ts";
+import { explainError, requireWritableStorage } from "../db/storage.ts";
 import type { Env, WorkerContext } from "../env.ts";
-import { MAX_REQUEST_BYTES } from "../limits.ts";
 import { Problem } from "../problem.ts";
 import { servicesOf } from "../services.ts";
 import { settingFaults } from "../settings.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
+import { limitBody } from "./body-limit.ts";
 import { readBody, readQuery } from "./input.ts";
 import { serveMcp } from "./mcp/server.ts";
 import { openApiDocument } from "./openapi/document.ts";
@@ -23,7 +23,7 @@ async function serve(route: Route, c: WorkerContext): Promise<Response> {
   const caller = await identify(services, c.req.header("authorization"));
   const answer = await perform(route, services, caller, {
     params: c.req.param(),
-    query: route.query && readQuery(c.req.query()),
+    query: () => readQuery(c.req.queries(), route),
     body: () => readBody(c.req.raw, route),
   });
   if (answer instanceof Response) return answer;
@@ -32,26 +32,17 @@ async function serve(route: Route, c: WorkerContext): Promise<Response> {
 
 export const app = new Hono<{ Bindings: Env }>();
 
+app.use(limitBody);
 app.use(async (c, next) => {
   if (!c.env.ADMIN_KEY) throw new Problem(503, "Whetstone refuses every request until the secret ADMIN_KEY is set.");
   await next();
 });
-app.use(
-  bodyLimit({
-    maxSize: MAX_REQUEST_BYTES,
-    onError: () => {
-      throw new Problem(
-        413,
-        `The request is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20} MB. Send less at once.`,
-      );
-    },
-  }),
-);
 
-app.get("/health", (c) => {
+app.get("/health", async (c) => {
   // Other routes go on, so that a bad setting loses no drafts.
   const faults = settingFaults(c.env);
   if (faults.length > 0) throw new Problem(503, faults.join(" "));
+  await requireWritableStorage(servicesOf(c.env));
   return c.json({ status: "ok" });
 });
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
@@ -83,4 +74,4 @@ app.notFound(async (c) => {
   response.headers.set("allow", allowed.join(", "));
   return response;
 });
-app.onError(problemResponse);
+app.onError(async (error, c) => problemResponse(await explainError(c.env, error)));

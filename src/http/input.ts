@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { decoderFor } from "../decode.ts";
 import { Problem } from "../problem.ts";
+import { clip } from "../text/clip.ts";
 import { withoutBom } from "../text/lines.ts";
 import type { Route } from "./route.ts";
 
 const MAX_ISSUES_SHOWN = 5;
+const MAX_NAME_SHOWN = 100;
+const TAG_PREFIX = "context.";
 
 /** The request's body, as JSON or as the route reads a file. */
 export async function readBody(request: Request, { files }: Pick<Route, "files">): Promise<unknown> {
@@ -21,12 +24,34 @@ export async function readBody(request: Request, { files }: Pick<Route, "files">
   }
 }
 
-/** A query's filled values. A context travels as `context.audience=external`, and is read as one object. */
-export function readQuery({ context: _, ...query }: Record<string, string | undefined>): Record<string, unknown> {
-  // A form sends a filter that is not filled in as an empty value.
-  const filled = Object.entries(query).filter(([, value]) => value !== "");
-  const tags = filled.flatMap(([name, value]) => (name.startsWith("context.") ? [[name.slice(8), value]] : []));
-  return { ...Object.fromEntries(filled), ...(tags.length > 0 && { context: Object.fromEntries(tags) }) };
+/**
+ * A query's filled values. A context travels as `context.audience=external`, and is read as one object.
+ * Whatever would be ignored is refused: a misspelt filter would otherwise give a wrong answer with a 200.
+ */
+export function readQuery(sent: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
+  const fields = (route.query as z.ZodObject | undefined)?.shape ?? {};
+  const query: Record<string, unknown> = {};
+  const tags: [string, string][] = [];
+  for (const [name, values = []] of Object.entries(sent)) {
+    const isTag = name.startsWith(TAG_PREFIX);
+    if (name === "context" || !Object.hasOwn(fields, isTag ? "context" : name)) throw unknownParameter(name, fields);
+    // A form sends a filter that is not filled in as an empty value.
+    const [value, ...others] = values.filter((one) => one !== "");
+    if (others.some((other) => other !== value)) {
+      throw new Problem(422, `query: "${clip(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`);
+    }
+    if (value === undefined) continue;
+    if (isTag) tags.push([name.slice(TAG_PREFIX.length), value]);
+    else query[name] = value;
+  }
+  if (tags.length > 0) query.context = Object.fromEntries(tags);
+  return query;
+}
+
+function unknownParameter(name: string, fields: object): Problem {
+  const taken = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
+  const advice = `This call takes ${taken.join(", ") || "no query parameters"}.`;
+  return new Problem(422, `query: "${clip(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
 }
 
 function decode(bytes: ArrayBuffer): string {

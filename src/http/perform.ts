@@ -16,8 +16,8 @@ export const pathParams = z.looseObject({
 /** A call's input as it came, over HTTP or as a tool's arguments. */
 export interface Sent {
   params: unknown;
-  query: unknown;
-  /** Read only once the caller is known to be allowed. */
+  /** These two are read only once the caller is known to be allowed. */
+  query(): unknown;
   body(): unknown;
 }
 
@@ -33,7 +33,8 @@ export async function perform(route: Route, services: Services, caller: Caller, 
   if (route.method !== "GET") countCall(caller);
   const params = checked(pathParams, sent.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
-  const query = route.query && checked(route.query, sent.query, "query");
+  const sentQuery = sent.query();
+  const query = route.query && checked(route.query, sentQuery, "query");
   const body = route.body && checked(route.body, await sent.body(), "body");
   return await route.handle({ services, caller, params, body, query });
 }

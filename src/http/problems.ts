@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ProblemStatus, problemOf } from "../problem.ts";
+import type { Problem, ProblemStatus } from "../problem.ts";
 
 const TITLES: Record<ProblemStatus, string> = {
   400: "Bad Request",
@@ -14,13 +14,13 @@ const TITLES: Record<ProblemStatus, string> = {
   500: "Internal Server Error",
   502: "Bad Gateway",
   503: "Service Unavailable",
+  507: "Insufficient Storage",
 };
 
 export const problemSchema = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
 
-/** Any error as an RFC 9457 problem. */
-export function problemResponse(error: unknown): Response {
-  const { status, message: detail, retryAfterSeconds } = problemOf(error);
+/** A problem in the form of RFC 9457. */
+export function problemResponse({ status, message: detail, retryAfterSeconds }: Problem): Response {
   return Response.json(
     { type: "about:blank", title: TITLES[status], status, detail } satisfies z.infer<typeof problemSchema>,
     {

@@ -36,6 +36,7 @@ export interface Route<
   body?: Body;
   /** Takes a file as the body too. `read` turns the text of any type but JSON into what `body` reads. */
   files?: { types: string[]; read(text: string, mediaType: string): unknown };
+  /** An object. A parameter that it does not name is refused, as is any parameter where a route has no query. */
   query?: Query;
   /** 200 by default, and 204 where `handle` gives nothing. */
   status?: 201 | 202;

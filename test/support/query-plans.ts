@@ -4,7 +4,7 @@ import { env } from "cloudflare:workers";
 /** The plans that may scan or sort, each with its reason. */
 const EXCEPTIONS = [
   // These hold one row, or one for each call in flight.
-  /^SCAN (schedule|restores|reservations|sqlite_master)\b/,
+  /^SCAN (schedule|restores|reservations|snapshots|write_probes|sqlite_master)\b/,
   // The oldest skill stands first, so the first row answers.
   /^SCAN skills: .* where "skills"."created_at" <= \? limit/,
   // It ends at the newest 100 habits that stand in other skills.

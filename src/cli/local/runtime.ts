@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Settings } from "../../settings.ts";
 import { packageFile } from "../package-files.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
+import { isDiskFull } from "./disk.ts";
 import { type Database, migrate } from "./migrate.ts";
 import { endWorkerdWithThisProcess, workerds } from "./watchdog.ts";
 import { readWorkerConfig } from "./worker-config.ts";
@@ -56,6 +57,7 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
         script: readFileSync(packageFile("dist/worker.js"), "utf8"),
         bindings: settings,
         serviceBindings: {
+          DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
           COMPACTOR: () =>
             compactNow(folder, workerds).then(
               () => new Response(null, { status: 204 }),

@@ -19,7 +19,12 @@ export function endWorkerdWithThisProcess(): void {
       const watchdog = spawn(process.execPath, ["-e", WATCHDOG, String(child.pid)], {
         stdio: ["pipe", "ignore", "ignore"],
       });
-      child.once("exit", () => watchdog.kill("SIGKILL"));
+      child.once("exit", (_code, signal) => {
+        watchdog.kill("SIGKILL");
+        if (signal !== "SIGXFSZ") return;
+        console.error("Whetstone stopped, because a data file reached the file size limit. Raise it with ulimit -f.");
+        process.exit(1);
+      });
     });
   });
 }

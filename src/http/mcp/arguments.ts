@@ -18,7 +18,7 @@ export function argumentsOf(route: Route): ToolArguments {
   const inPath = { ...(name && { skill: name }), ...(id && { id: draftIdField }) };
   const others = ((route.body ?? route.query) as z.ZodObject).shape;
   const described = jsonSchemaOf(z.strictObject({ ...inPath, ...others }));
-  // The route reads the other fields. Unlike a query, a tool refuses one that is misspelt.
+  // The route reads the other fields. Their names are checked here.
   const known = Object.fromEntries(Object.keys(others).map((field) => [field, z.unknown().optional()]));
   const outline = z.strictObject({ ...known, ...inPath });
 
@@ -37,7 +37,7 @@ export function argumentsOf(route: Route): ToolArguments {
       const rest = Object.fromEntries(
         Object.entries(given).filter(([field, value]) => field in known && value !== null),
       );
-      return { params: { name: name && given.skill, id: id && given.id }, query: rest, body: () => rest };
+      return { params: { name: name && given.skill, id: id && given.id }, query: () => rest, body: () => rest };
     },
   };
 }

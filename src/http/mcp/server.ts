@@ -1,8 +1,9 @@
 import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { version } from "../../../package.json";
 import type { Caller } from "../../access/caller.ts";
+import { explainError } from "../../db/storage.ts";
 import { MAX_REQUEST_BYTES } from "../../limits.ts";
-import { Problem, problemOf } from "../../problem.ts";
+import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { mayCall, perform } from "../perform.ts";
 import type { Route } from "../route.ts";
@@ -30,7 +31,8 @@ function withTools(server: McpServer, services: Services, caller: Caller): McpSe
           const answer = (await perform(route, services, caller, split(args))) as Record<string, unknown>;
           return { content: [{ type: "text", text: JSON.stringify(answer) }], structuredContent: answer };
         } catch (error) {
-          return { content: [{ type: "text", text: problemOf(error).message }], isError: true };
+          const { message } = await explainError(services.env, error);
+          return { content: [{ type: "text", text: message }], isError: true };
         }
       },
     );

@@ -9,7 +9,7 @@ import { operationOf, PROBLEMS } from "./operation.ts";
 
 const HEALTH = {
   operationId: "get_health",
-  summary: "See that the service is up",
+  summary: "See that the service is up and can store data",
   security: [],
   responses: {
     200: {
@@ -40,7 +40,7 @@ export async function openApiDocument(): Promise<object> {
     info: {
       title: "Whetstone",
       version,
-      description: `Improves prompts from people's edits. A text holds at most ${MAX_TEXT_BYTES / 1024} KB, a request ${MAX_REQUEST_BYTES / 2 ** 20} MB and a batch ${MAX_BATCH_DRAFTS} drafts. An empty query value counts as left out.`,
+      description: `Improves prompts from people's edits. A text holds at most ${MAX_TEXT_BYTES / 1024} KB, a request ${MAX_REQUEST_BYTES / 2 ** 20} MB and a batch ${MAX_BATCH_DRAFTS} drafts. An empty query value counts as left out, and an unknown query parameter is a 422.`,
     },
     servers: [{ url: "/" }],
     paths,

@@ -76,9 +76,10 @@ export const PROBLEMS = {
   404: "What the call names does not exist.",
   409: "The call does not fit the present state.",
   413: "A text, a list or the request is past its limit.",
-  422: "A parameter or a field is at fault. The detail names it.",
+  422: "A parameter or a field is unknown or at fault. The detail names it.",
   429: "A spending cap is reached.",
-  "5XX": "A setting is missing (503), the model's provider failed (502), or Whetstone did (500).",
+  "5XX":
+    "A setting is missing (503), the model's provider failed (502), storage is full (507), or Whetstone did (500).",
 };
 
 function problemsOf({ method, body }: Route): object {
