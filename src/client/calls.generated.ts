@@ -30,10 +30,17 @@ export interface Calls {
     answer: undefined;
   };
   "GET /backup": {
-    query?: { cursor?: string | null };
+    query?: { cursor?: string | null; limit?: number };
     answer: {
       items: (
-        | { created_at: string; format: number; id: string; type: "begin" }
+        | {
+            created_at: string;
+            format: number;
+            id: string;
+            /** False if storage was too full for a snapshot, so that each page was read as it stood then. */
+            snapshot?: boolean;
+            type: "begin";
+          }
         | {
             entry:
               | { journal: { job_id: string; json: string; key: string; part: number; usd: number } }
@@ -104,6 +111,7 @@ export interface Calls {
   };
   "GET /jobs/{id}/rounds": {
     params: { id: string };
+    query?: { cursor?: string | null; limit?: number };
     answer: {
       items: {
         check_id: string | null;
@@ -130,7 +138,7 @@ export interface Calls {
         tokens: number;
         verdict: string | null;
       }[];
-      next_cursor: null;
+      next_cursor: string | null;
     };
   };
   "GET /jobs/{id}/samples": {
@@ -223,7 +231,7 @@ export interface Calls {
   };
   "GET /skills/{name}/cases": {
     params: { name: string };
-    query?: { status?: "accepted" | "drafted" };
+    query?: { cursor?: string | null; limit?: number; status?: "accepted" | "drafted" };
     answer: { items: Case[]; next_cursor: string | null };
   };
   "GET /skills/{name}/champion": {
@@ -305,7 +313,8 @@ export interface Calls {
   };
   "GET /skills/{name}/files": {
     params: { name: string };
-    answer: { items: FileSize[]; next_cursor: null };
+    query?: { cursor?: string | null; limit?: number };
+    answer: { items: FileSize[]; next_cursor: string | null };
   };
   "GET /skills/{name}/files/{path}": {
     params: { name: string; path: string };
@@ -313,7 +322,8 @@ export interface Calls {
   };
   "GET /skills/{name}/layers": {
     params: { name: string };
-    answer: { items: LiveLayer[]; next_cursor: null };
+    query?: { cursor?: string | null; limit?: number };
+    answer: { items: LiveLayer[]; next_cursor: string | null };
   };
   "GET /skills/{name}/matches": {
     params: { name: string };
@@ -347,7 +357,8 @@ export interface Calls {
   };
   "GET /skills/{name}/rules": {
     params: { name: string };
-    answer: { items: Rule[]; next_cursor: null };
+    query?: { cursor?: string | null; limit?: number };
+    answer: { items: Rule[]; next_cursor: string | null };
   };
   "GET /skills/{name}/settings": {
     params: { name: string };
@@ -529,7 +540,14 @@ export interface Calls {
       /** The `id` in the backup's first record. */
       backup_id: string;
       records: (
-        | { created_at: string; format: number; id: string; type: "begin" }
+        | {
+            created_at: string;
+            format: number;
+            id: string;
+            /** False if storage was too full for a snapshot, so that each page was read as it stood then. */
+            snapshot?: boolean;
+            type: "begin";
+          }
         | {
             entry:
               | { journal: { job_id: string; json: string; key: string; part: number; usd: number } }

@@ -10,6 +10,15 @@ export const pageQuery = z.object({
 });
 export type PageQuery = z.infer<typeof pageQuery>;
 
+/** For a list that is read whole. It gives everything unless the caller sets a limit. */
+export const shortListQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
+
+export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof shortListQuery>): Page<Item> {
+  const start = Math.max(cursor, 0);
+  const end = start + (limit ?? items.length);
+  return { items: items.slice(start, end), next_cursor: end < items.length ? String(end) : null };
+}
+
 export interface Page<Item> {
   items: Item[];
   next_cursor: string | null;

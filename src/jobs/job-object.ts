@@ -4,21 +4,24 @@ import type { Title, TitleChange } from "../arena/champion/title.ts";
 import type { Env } from "../env.ts";
 import { rethrowSafely } from "../log.ts";
 import type { RunnerApi } from "../runner/jobs.ts";
-import { dumpState, loadState, type ObjectEntry, type ObjectStateApi } from "../runner/object-state.ts";
+import { loadState, type ObjectEntry, type ObjectStateApi, StateCopies } from "../runner/object-state.ts";
 import { Runner } from "../runner/runner.ts";
 import { servicesOf } from "../services.ts";
 import { kinds } from "./kinds.ts";
 
 /** One for each skill, and one for each job that has no skill. */
 export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi {
-  readonly #runner = new Runner(this.ctx.storage, servicesOf(this.env), kinds);
-  readonly #keeper = { ...servicesOf(this.env), storage: this.ctx.storage.kv };
+  readonly #services = servicesOf(this.env);
+  readonly #copies = new StateCopies(this.ctx);
+  readonly #runner = new Runner(this.ctx.storage, this.#services, kinds, this.#copies);
+  readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
 
   wake(id: string, kind: string): Promise<void> {
     return this.#runner.wake(id, kind);
   }
 
-  answer(id: string, key: string, value: unknown): Promise<boolean> {
+  async answer(id: string, key: string, value: unknown): Promise<boolean> {
+    await this.#preserveState();
     return this.#runner.answer(id, key, value);
   }
 
@@ -38,8 +41,12 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
     return changeTitle(this.#keeper, change).catch(rethrowSafely);
   }
 
-  async dump(after: number): ReturnType<ObjectStateApi["dump"]> {
-    return dumpState(this.ctx.storage, after);
+  async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {
+    return this.#copies.dump(snapshotId, after);
+  }
+
+  async release(snapshotId: string): Promise<void> {
+    this.#copies.release(snapshotId);
   }
 
   async load(entries: ObjectEntry[]): Promise<void> {
@@ -47,10 +54,15 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
   }
 
   async forget(id: string): Promise<boolean> {
+    await this.#preserveState();
     return this.#runner.forget(id);
   }
 
   override alarm(): Promise<void> {
     return this.#runner.alarm();
+  }
+
+  #preserveState(): Promise<void> {
+    return this.#copies.preserve(this.#services.db);
   }
 }

@@ -8,6 +8,7 @@ import { startDueBatch } from "../optimize/batches/schedule.ts";
 import { wakeStalledJobs } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
 import { isRestoring } from "../upkeep/backup/restore.ts";
+import { closeAbandonedSnapshots } from "../upkeep/backup/snapshot.ts";
 import { startRetention } from "../upkeep/retention.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
@@ -19,6 +20,7 @@ const duties: ((services: Services, now: number) => Promise<unknown>)[] = [
   (services) => recheckFirstGate(services),
   wakeStalledJobs,
   wakeCourier,
+  closeAbandonedSnapshots,
   dropExpiredReservations,
 ];
 

@@ -21,6 +21,9 @@ export interface Job extends Services {
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
 
+  /** Keeps an export consistent. Call it between a write to D1 and a change to `storage` that relies on it. */
+  preserveState(): Promise<void>;
+
   /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 

@@ -8,6 +8,7 @@ import { timestamp } from "../time.ts";
 import { JobCalls } from "./calls.ts";
 import type { Job, JobFunction } from "./job.ts";
 import type { Journal } from "./journal.ts";
+import type { StateCopies } from "./object-state.ts";
 import { Pause } from "./pause.ts";
 import type { Slice } from "./slice.ts";
 
@@ -16,6 +17,7 @@ export interface PassSetting {
   row: typeof jobs.$inferSelect;
   journal: Journal;
   storage: SyncKvStorage;
+  copies: StateCopies;
   slice: Slice;
   isCancelled(): boolean;
   onProgress(): void;
@@ -75,8 +77,14 @@ export class Pass implements Job {
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> {
     return this.#once(key, async () => {
       this.#beginEffect();
-      this.#setting.journal.write(key, await work());
+      const value = await work();
+      await this.preserveState();
+      this.#setting.journal.write(key, value);
     });
+  }
+
+  preserveState(): Promise<void> {
+    return this.#setting.copies.preserve(this.db);
   }
 
   async ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value> {

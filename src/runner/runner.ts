@@ -12,6 +12,7 @@ import { type Ending, endingWithError, endingWithResult } from "./ending.ts";
 import type { JobFunction } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
 import { Journal } from "./journal.ts";
+import type { StateCopies } from "./object-state.ts";
 import { Pass } from "./pass.ts";
 import { Queue, type QueuedJob } from "./queue.ts";
 import { Slice } from "./slice.ts";
@@ -32,14 +33,21 @@ export class Runner implements RunnerApi {
   readonly #services: Services;
   readonly #kinds: Record<string, JobFunction>;
   readonly #queue: Queue;
+  readonly #copies: StateCopies;
   readonly #runningByKind = new Map<string, Running>();
   /** Resolves, and is replaced, whenever a job is woken or a pass ends. */
   #change = Promise.withResolvers<void>();
 
-  constructor(storage: DurableObjectStorage, services: Services, kinds: Record<string, JobFunction>) {
+  constructor(
+    storage: DurableObjectStorage,
+    services: Services,
+    kinds: Record<string, JobFunction>,
+    copies: StateCopies,
+  ) {
     this.#storage = storage;
     this.#services = services;
     this.#kinds = kinds;
+    this.#copies = copies;
     this.#queue = new Queue(storage.sql);
     Journal.createTable(storage.sql);
   }
@@ -133,6 +141,7 @@ export class Runner implements RunnerApi {
     const pass = new Pass({
       services: { env: this.#services.env, db: slice.db },
       storage: this.#storage.kv,
+      copies: this.#copies,
       row,
       journal,
       slice,
@@ -172,7 +181,9 @@ export class Runner implements RunnerApi {
     ]);
     const isForGood = update.status === "done" && !update.waiting_key;
     // A cancel that came first has left the job resumable, and a resume needs the journal.
-    if (isForGood && (await findJob(this.#services, row.id)).status === "done") journal.clear();
+    if (!isForGood || (await findJob(this.#services, row.id)).status !== "done") return;
+    await this.#copies.preserve(db);
+    journal.clear();
   }
 
   #announceChange(): void {

@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
-import { startServer } from "../../bench/server.ts";
+import { itemsOf, startServer } from "../../bench/server.ts";
 import { useServer } from "../support/cli-server.ts";
+import { brokenReferences } from "../support/references.ts";
 
 const world = useServer();
 const recordsOf = (text) => text.trim().split("\n").slice(1, -1);
@@ -99,6 +100,61 @@ it("exports while a run is at work, which then ends in the copy with each round 
   const { items } = await copy.call("GET", `/v1/jobs/${run.id}/rounds`);
   expect(items.map(({ round }) => round)).toEqual([...Array(result.total_rounds + 1).keys()]);
   expect(items.filter(({ status }) => status === "pending")).toEqual([]);
+});
+
+it("exports under concurrent writes, and the restored copy has every reference and all that was acknowledged", async () => {
+  const project = world.project();
+  const { call, finish } = world.server;
+  const acknowledged = [];
+  let isExporting = true;
+  const write = async (writer) => {
+    for (let n = 0; isExporting; n++) {
+      const skill = `busy-${writer}-${n}`;
+      const path = `/v1/skills/${skill}`;
+      await call("PUT", path, { content: "Be brief." });
+      const edit = (id) => ({
+        skill,
+        version: 1,
+        ai_draft: `We utilize tool ${id} for this.`,
+        human_final: `We use tool ${id} for this.`,
+      });
+      await call("POST", "/v1/drafts/batch", [1, 2, 3, 4, 5].map(edit));
+      await call("PUT", `${path}/champion`, { output: "Old q1", axes: ["clarity"] });
+      const jobs = [
+        await call("POST", `${path}/learn`),
+        await call("POST", `${path}/challenges`, { output: "New q2" }),
+      ];
+      await Promise.all(jobs.map(finish));
+      acknowledged.push(skill);
+    }
+  };
+  const writers = Promise.all([1, 2, 3].map(write));
+  await expect.poll(() => acknowledged.length, { timeout: 60_000 }).toBeGreaterThan(2);
+  const early = [...acknowledged];
+  const records = [];
+  for await (const record of itemsOf(world.server, "/v1/backup")) {
+    records.push(record);
+    // However fast the export is, whole skills are made between the tables that refer to each other.
+    if (record.type !== "table" || !["archived_champions", "drafts", "skills"].includes(record.table)) continue;
+    await expect.poll(() => acknowledged.length, { timeout: 60_000 }).toBeGreaterThan(acknowledged.length + 3);
+  }
+  isExporting = false;
+  await writers;
+
+  project.write("busy.jsonl", records.map((record) => JSON.stringify(record)).join("\n"));
+  expect((await project.run("restore", "busy.jsonl", "--data", "copy")).code).toBe(0);
+  const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
+  onTestFinished(copy.close);
+  expect(await brokenReferences(copy)).toEqual([]);
+  for (const job of await Array.fromAsync(itemsOf(copy, "/v1/jobs"))) {
+    if (job.skill?.startsWith("busy-")) expect((await copy.finish(job)).status).toBe("done");
+  }
+  expect(await brokenReferences(copy)).toEqual([]);
+  for (const skill of early) {
+    expect((await copy.call("GET", `/v1/drafts?skill=${skill}`)).items).toHaveLength(5);
+    expect((await copy.call("GET", `/v1/proposals?skill=${skill}`)).items).toHaveLength(1);
+    expect((await copy.call("GET", `/v1/skills/${skill}/champion`)).champion_output).toBe("New q2");
+  }
 });
 
 it("names the column of a row that cannot be stored", async () => {

@@ -1,9 +1,9 @@
 import { api } from "./worker.ts";
 
-/** Every record of a backup. */
-export async function exportAll() {
+/** Every record of a backup, or those from a cursor on. */
+export async function exportAll(from = "") {
   const records = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = from; cursor !== null; ) {
     const page = await api("GET", `/backup?cursor=${encodeURIComponent(cursor)}`);
     records.push(...page.items);
     cursor = page.next_cursor;

@@ -53,6 +53,8 @@ function holdQuery(statements) {
   count("D1 queries", "subrequests");
   for (const { statement, params } of statements) {
     holdStatement(statement, params);
+    // A snapshot's tables are gone by the time that plans are read.
+    if (/"backup_\w+:/.test(statement)) continue;
     const [, table] = /^\s*(?:insert (?:or \w+ )?into|update) "?(\w+)/i.exec(statement) ?? [];
     if (table) written.add(table);
     if (!invocations.getStore()) continue;

@@ -3,8 +3,8 @@ import { env } from "cloudflare:workers";
 
 /** The plans that may scan or sort, each with its reason. */
 const EXCEPTIONS = [
-  // These hold one row, or one for each call in flight.
-  /^SCAN (schedule|restores|reservations|snapshots|write_probes|sqlite_master)\b/,
+  // These hold one row, or one for each migration, open export or call in flight.
+  /^SCAN (d1_migrations|schedule|restores|reservations|snapshots|snapshot_objects|write_probes|sqlite_master)\b/,
   // The oldest skill stands first, so the first row answers.
   /^SCAN skills: .* where "skills"."created_at" <= \? limit/,
   // It ends at the newest 100 habits that stand in other skills.
@@ -31,7 +31,7 @@ const EXCEPTIONS = [
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
   /: update "outbox" .* where "proposals"."layer" = \?/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
-  /: select (name from \(|rowid as _position)/,
+  /: select .*\b_position\b|: select name from \(/,
   /: insert into "restores"/,
 ];
 

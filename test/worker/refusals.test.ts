@@ -1,5 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
+import generated from "../../src/http/openapi/answers.generated.json";
+import { pathTemplate } from "../../src/http/openapi/call.ts";
 import { routes } from "../../src/http/routes/index.ts";
 import { api, request, send } from "../support/worker.ts";
 
@@ -21,6 +23,23 @@ it.each([
   ["/spend?month=2026-01", /"month" .* takes no query parameters/],
 ])("says what is wrong with %s", async (path, detail) => {
   expect((await request("GET", path)).body).toMatchObject({ status: 422, detail: expect.stringMatching(detail) });
+});
+
+it("takes limit and cursor on every list", async () => {
+  for (const { method, path, query } of routes) {
+    const answer = generated.answers[`${method} ${pathTemplate(path)}`]?.json;
+    const schema = generated.schemas[answer?.$ref?.split("/").at(-1)] ?? answer;
+    if (method !== "GET" || !schema?.properties?.next_cursor) continue;
+    expect(Object.keys(query?.shape ?? {}), path).toEqual(expect.arrayContaining(["limit", "cursor"]));
+  }
+  await api("PUT", "/skills/paged", { content: "Be brief." });
+  await api("PUT", "/skills/paged/cases", ["One", "Two", "Three"]);
+  const first = await api("GET", "/skills/paged/cases?limit=2");
+  expect(first.items).toHaveLength(2);
+  expect(await api("GET", `/skills/paged/cases?limit=2&cursor=${first.next_cursor}`)).toMatchObject({
+    items: [{ input: "Three" }],
+    next_cursor: null,
+  });
 });
 
 it("takes context tags and empty values, and checks the key before the query", async () => {

@@ -7,7 +7,7 @@ import type { Services } from "../../services.ts";
 import { recordEntry } from "./record.ts";
 import { applyChange, type Entry, type Title, type TitleChange } from "./title.ts";
 
-type Keeper = Services & Pick<Job, "storage">;
+type Keeper = Services & Pick<Job, "storage" | "preserveState">;
 
 /** What a skill's object does for the arena's routes. */
 export interface TitleApi {
@@ -37,6 +37,7 @@ function store(storage: SyncKvStorage, change: TitleChange): Title {
 async function flush(keeper: Keeper): Promise<void> {
   for (const [key, entry] of [...keeper.storage.list<Entry>({ prefix: UNRECORDED })]) {
     await recordEntry(keeper, entry);
+    await keeper.preserveState();
     keeper.storage.delete(key);
     if (entry.needsPerson) await wakeCourier(keeper);
   }
@@ -50,6 +51,7 @@ export async function readTitle(keeper: Keeper): Promise<Title | undefined> {
 
 /** A person's change takes effect at once. A match that is under way notices it when it settles. */
 export async function changeTitle(keeper: Keeper, change: TitleChange): Promise<Title> {
+  await keeper.preserveState();
   const title = store(keeper.storage, change);
   await flush(keeper);
   return title;
@@ -66,6 +68,7 @@ export async function settle(
   // Bridges the time from the change to the step's place in the journal.
   const marker = SETTLED + change.id;
   const title = await job.step(key, async () => {
+    await job.preserveState();
     if (!storage.get(marker)) {
       if (!allows(titleIn(storage))) return null;
       storage.put(marker, store(storage, change));

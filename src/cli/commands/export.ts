@@ -4,7 +4,10 @@ import { pipeline } from "node:stream/promises";
 import { shown } from "../files/text-file.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";
-import { say, showLive } from "../terminal/output.ts";
+import { say, showLive, warn } from "../terminal/output.ts";
+
+const NO_SNAPSHOT =
+  "Storage is too full for a snapshot, so the data is read as it stands. Delete nothing until the export has ended.";
 
 export async function run(session: Session, { file, force }: { file: string; force?: boolean }): Promise<Outcome> {
   if (existsSync(file) && !force)
@@ -17,6 +20,7 @@ export async function run(session: Session, { file, force }: { file: string; for
     do {
       const { items, next_cursor } = await api("GET /backup", { query: { cursor } });
       for (const record of items) {
+        if (record.type === "begin" && record.snapshot === false) warn(NO_SNAPSHOT);
         const line = JSON.stringify(record.type === "end" ? { ...record, sha256: hash.copy().digest("hex") } : record);
         hash.update(line);
         yield `${line}\n`;

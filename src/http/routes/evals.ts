@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { commit } from "../../db/client.ts";
 import type { Page } from "../../db/page.ts";
+import { pageOf, shortListQuery } from "../../db/page.ts";
 import { labelField, textField } from "../../fields.ts";
 import { agreementOptions, startAgreement } from "../../judging/agreement/job.ts";
 import { capturedCasesInput, takeInputsAsCases } from "../../judging/captured-cases.ts";
@@ -13,7 +14,6 @@ import {
   acceptCases,
   addCases,
   CASE_STATUSES,
-  type CaseStatus,
   findCases,
   removeCase,
   removeCases,
@@ -56,10 +56,14 @@ const casesBody = {
     read: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
   },
 };
-const byStatus = z.object({ status: z.enum(CASE_STATUSES).default("accepted") });
+const byStatus = shortListQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
-async function casesPage({ db }: Services, skill: string, status: CaseStatus = "accepted"): Promise<Page<Case>> {
-  return { items: await findCases(db, skill, status), next_cursor: null };
+async function casesPage(
+  { db }: Services,
+  skill: string,
+  query: z.infer<typeof byStatus> = { status: "accepted" },
+): Promise<Page<Case>> {
+  return pageOf(await findCases(db, skill, query.status), query);
 }
 
 const FILE = "/skills/:name/files/:path{.+}";
@@ -114,7 +118,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases",
     summary: "List a skill's accepted or drafted cases",
     query: byStatus,
-    handle: ({ services, params, query }) => casesPage(services, params.name, query.status),
+    handle: ({ services, params, query }) => casesPage(services, params.name, query),
   }),
   skillRoute({
     method: "DELETE",
@@ -169,7 +173,8 @@ export const evalRoutes = [
     method: "GET",
     path: "/skills/:name/files",
     summary: "List the files attached to a skill",
-    handle: async ({ services, params }) => ({ items: await listFiles(services.db, params.name), next_cursor: null }),
+    query: shortListQuery,
+    handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
   }),
   skillRoute({
     method: "PUT",

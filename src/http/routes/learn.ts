@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pageOf, shortListQuery } from "../../db/page.ts";
 import { readTrend } from "../../drafts/trend.ts";
 import { learnOptions, startLearn } from "../../learn/start.ts";
 import { listRules } from "../../skills/rules.ts";
@@ -31,10 +32,10 @@ export const learnRoutes = [
     method: "GET",
     path: "/skills/:name/rules",
     summary: "List the learned rules that stand, wait or were rejected",
-    handle: async ({ services, params }) => {
+    query: shortListQuery,
+    handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
-
-      return { items: await listRules(services, params.name), next_cursor: null };
+      return pageOf(await listRules(services, params.name), query);
     },
   }),
 ];

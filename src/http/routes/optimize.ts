@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pageQuery } from "../../db/page.ts";
+import { pageOf, pageQuery, shortListQuery } from "../../db/page.ts";
 import { exportJson, exportTsv } from "../../optimize/log/export.ts";
 import { listRounds, listSamples, requireRun, sampleFilters } from "../../optimize/log/read.ts";
 import { findCandidate, measurementSchema, postMeasurement } from "../../optimize/metric/exchange.ts";
@@ -21,9 +21,10 @@ export const optimizeRoutes = [
     method: "GET",
     path: "/jobs/:id/rounds",
     summary: "List a run's rounds, the baseline first and the pending ones too",
-    async handle({ services, params }) {
+    query: shortListQuery,
+    async handle({ services, params, query }) {
       await requireRun(services, params.id);
-      return { items: await listRounds(services, params.id), next_cursor: null };
+      return pageOf(await listRounds(services, params.id), query);
     },
   }),
   route({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { pageQuery } from "../../db/page.ts";
+import { pageOf, pageQuery, shortListQuery } from "../../db/page.ts";
 import { labelField, reasonField, skillTextField, versionField } from "../../fields.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/undo.ts";
@@ -133,9 +133,11 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/layers",
     summary: "List the authors who have a layer of their own",
-    handle: async ({ services, params }) => {
+    query: shortListQuery,
+    handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
-      return { items: (await findLiveLayers(services, params.name)).filter(({ layer }) => layer), next_cursor: null };
+      const layers = (await findLiveLayers(services, params.name)).filter(({ layer }) => layer);
+      return pageOf(layers, query);
     },
   }),
   route({

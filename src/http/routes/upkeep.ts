@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { shortListQuery } from "../../db/page.ts";
 import { exportPage } from "../../upkeep/backup/export.ts";
 import { restoreInput, restoreRecords } from "../../upkeep/backup/restore.ts";
 import { erasureInput, startErasure } from "../../upkeep/erase/erase.ts";
@@ -17,8 +18,8 @@ export const upkeepRoutes = [
     method: "GET",
     path: "/backup",
     summary: "Get a page of a backup of everything",
-    query: z.object({ cursor: z.string().optional() }),
-    handle: ({ services, query }) => exportPage(services, query.cursor),
+    query: shortListQuery.extend({ cursor: z.string().optional() }),
+    handle: ({ services, query }) => exportPage(services, query),
   }),
   route({
     method: "POST",

@@ -1,85 +1,122 @@
 import type { Page } from "../../db/page.ts";
+import { fullStorageProblem } from "../../db/storage.ts";
 import { Problem } from "../../problem.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
 import type { Services } from "../../services.ts";
 import { randomId } from "../../text/hash.ts";
 import { timestamp } from "../../time.ts";
 import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
+import { closeSnapshot, openSnapshot, renewSnapshot, selectAt } from "./snapshot.ts";
 import { backedUpTables, columnsOf } from "./tables.ts";
 
 const PAGE_BYTES = 2_000_000;
 const PAGE_ROWS = 2000;
 const OBJECTS_A_PAGE = 50;
+const CURSOR = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
 
 /** Where a page starts: in an object or a table, after a position in it. */
-type Place = [stage: "object" | "table", name: string, after: number];
+interface Place {
+  /** Null where storage was too full for one. */
+  snapshot: string | null;
+  stage: "object" | "table" | "end";
+  name: string;
+  after: number;
+}
 
 interface Stretch {
   items: BackupRecord[];
   next: Place | null;
 }
 
-/**
- * A page of everything that is stored. The objects come first, so that a running job's journal is never ahead of
- * the rows that its steps wrote.
- */
-export async function exportPage(services: Services, cursor: string | undefined): Promise<Page<BackupRecord>> {
-  const [, ...place] = /^(object|table)\/(\d+)\/(.*)$/s.exec(cursor ?? "") ?? [];
-  const { items, next } = cursor ? await stretchAt(services, place) : opening();
-  if (!next) return { items: [...items, { type: "end" }], next_cursor: null };
-  return { items, next_cursor: `${next[0]}/${next[2]}/${next[1]}` };
+/** A page of everything that was stored when the first page was asked for. Any later page can be asked for again. */
+export async function exportPage(
+  services: Services,
+  { cursor, limit = PAGE_ROWS }: { cursor?: string; limit?: number },
+): Promise<Page<BackupRecord>> {
+  const { items, next } = await (cursor ? stretchAt(services, placeOf(cursor), limit) : opening(services));
+  return { items, next_cursor: next && `${next.snapshot ?? ""}/${next.stage}/${next.after}/${next.name}` };
 }
 
-function opening(): Stretch {
-  const begin = { type: "begin", format: BACKUP_FORMAT, id: randomId("backup"), created_at: timestamp() } as const;
-  return { items: [begin], next: ["object", "", 0] };
+function badCursor(): Problem {
+  return new Problem(422, "cursor: must be the next_cursor of the page before");
 }
 
-async function stretchAt(services: Services, [stage, after, name = ""]: string[]): Promise<Stretch> {
+function placeOf(cursor: string): Place {
+  const [, snapshot = null, stage, after, name = ""] = CURSOR.exec(cursor) ?? [];
+  if (!stage) throw badCursor();
+  return { snapshot, stage: stage as Place["stage"], name, after: Number(after) };
+}
+
+async function opening(services: Services): Promise<Stretch> {
+  const id = randomId("backup");
+  const begin = { type: "begin", format: BACKUP_FORMAT, id, created_at: timestamp() } as const;
+  const first = { stage: "object", name: "", after: 0 } as const;
+  try {
+    await openSnapshot(services, id);
+    return { items: [begin], next: { ...first, snapshot: id } };
+  } catch (error) {
+    // A backup is the first step out of a full database, and that one takes no new data anyway.
+    if (!(await fullStorageProblem(services.env, error))) throw error;
+    return { items: [{ ...begin, snapshot: false }], next: { ...first, snapshot: null } };
+  }
+}
+
+async function stretchAt(services: Services, place: Place, limit: number): Promise<Stretch> {
+  if (place.stage === "end") {
+    if (place.snapshot) await closeSnapshot(services, place.snapshot);
+    return { items: [{ type: "end" }], next: null };
+  }
+  if (place.snapshot) await renewSnapshot(services, place.snapshot);
   const tables = await backedUpTables(services.env.DB);
-  if (stage === "object") return objectPage(services, name, Number(after), tables[0] ?? "");
-  if (stage === "table" && tables.includes(name)) return tablePage(services.env.DB, name, Number(after), tables);
-  throw new Problem(422, "cursor: must be the next_cursor of the page before");
+  if (place.stage === "object") return objectPage(services, place, tables[0] ?? "");
+  if (!tables.includes(place.name)) throw badCursor();
+  return tablePage(services.env.DB, place, limit, tables[tables.indexOf(place.name) + 1]);
 }
 
-async function objectPage({ env }: Services, from: string, after: number, firstTable: string): Promise<Stretch> {
+async function objectPage({ env }: Services, place: Place, firstTable: string): Promise<Stretch> {
+  const { snapshot, name: from, after } = place;
   // A skill's object may hold a champion. Any other holds something only while its job can go on.
-  const { results } = await env.DB.prepare(`select name from (
-      select 'skill:' || name as name from skills
-      union select iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill) from jobs where status != 'done' or waiting_key is not null
-    ) where name >= ? order by name limit ${OBJECTS_A_PAGE + 1}`)
+  const ofSkills = selectAt(snapshot, "skills", "'skill:' || name as name");
+  const objectOfJob = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
+  const ofJobs = selectAt(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
+  const { results } = await env.DB.prepare(
+    `select name from (${ofSkills} union all ${ofJobs}) where name >= ? group by name order by name limit ${OBJECTS_A_PAGE + 1}`,
+  )
     .bind(from)
     .all<{ name: string }>();
   const items: BackupRecord[] = [];
   let length = 0;
-  for (const [at, { name: object }] of results.entries()) {
-    if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: ["object", object, 0] };
-    const { entries, next } = await (env.JOBS.getByName(object) as unknown as ObjectStateApi).dump(
-      object === from ? after : 0,
-    );
-    for (const entry of entries) items.push({ type: "object", object, entry });
-    if (next !== null) return { items, next: ["object", object, next] };
+  for (const [at, { name }] of results.entries()) {
+    if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: { ...place, name, after: 0 } };
+    const object = env.JOBS.getByName(name) as unknown as ObjectStateApi;
+    const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
+    for (const entry of entries) items.push({ type: "object", object: name, entry });
+    if (next !== null) return { items, next: { ...place, name, after: next } };
     length += JSON.stringify(entries).length;
   }
-  return { items, next: ["table", firstTable, 0] };
+  return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
 }
 
-async function tablePage(d1: D1Database, table: string, after: number, tables: string[]): Promise<Stretch> {
+async function tablePage(d1: D1Database, place: Place, limit: number, nextTable: string | undefined): Promise<Stretch> {
+  const { snapshot, name: table, after } = place;
+  const columns = (await columnsOf(d1, [table])).flat().map((column) => `"${column}"`);
   // Sizes first, which SQLite knows without reading the texts: a page of the largest rows would not fit in memory.
-  const size = (await columnsOf(d1, table)).map((column) => `coalesce(octet_length("${column}"), 0)`).join(" + ");
-  const { results } = await d1
-    .prepare(`select rowid as _position, * from "${table}" where rowid > ?1 and rowid <= (
-      select max(position) from (
-        select position, sum(size) over (order by position) - size as before
-        from (select rowid as position, ${size} as size from "${table}" where rowid > ?1 order by rowid limit ${PAGE_ROWS})
-      ) where before < ${PAGE_BYTES}) order by rowid`)
+  const size = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
+  const sizes = selectAt(snapshot, table, `rowid as _position, ${size} as size`, "rowid > ?1");
+  const last = await d1
+    .prepare(`select max(_position) as last from (
+        select _position, sum(size) over (order by _position) - size as before from (${sizes} order by 1 limit ${limit})
+      ) where before < ${PAGE_BYTES}`)
     .bind(after)
-    .all<Record<string, string | number | null> & { _position: number }>();
+    .first<number | null>("last");
 
   const items: BackupRecord[] = after === 0 ? [{ type: "table", table }] : [];
+  if (last === null)
+    return { items, next: { snapshot, stage: nextTable ? "table" : "end", name: nextTable ?? "", after: 0 } };
+  const { results } = await d1
+    .prepare(`${selectAt(snapshot, table, `rowid as _position, ${columns}`, "rowid > ?1 and rowid <= ?2")} order by 1`)
+    .bind(after, last)
+    .all<Record<string, string | number | null>>();
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });
-  const last = results.at(-1)?._position;
-  if (last !== undefined) return { items, next: ["table", table, last] };
-  const next = tables[tables.indexOf(table) + 1];
-  return { items, next: next ? ["table", next, 0] : null };
+  return { items, next: { ...place, after: last } };
 }

@@ -15,7 +15,14 @@ const journalPart = z.strictObject({
 
 /** A backup is a sequence of these: `begin`, the objects' entries, each table and then its rows, and `end`. */
 export const backupRecord = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("begin"), format: z.int(), id: z.string().max(100), created_at: z.string() }),
+  z.strictObject({
+    type: z.literal("begin"),
+    format: z.int(),
+    id: z.string().max(100),
+    created_at: z.string(),
+    /** False if storage was too full for a snapshot, so that each page was read as it stood then. */
+    snapshot: z.boolean().optional(),
+  }),
   z.strictObject({
     type: z.literal("object"),
     object: z.string().regex(/^(skill|job):./),

@@ -83,7 +83,7 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
       if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
       continue;
     }
-    const known = columns.get(table) ?? (await columnsOf(d1, table));
+    const known = columns.get(table) ?? (await columnsOf(d1, [table])).flat();
     columns.set(table, known);
     const names = Object.keys(record.row);
     const strange = names.find((name) => !known.includes(name));
