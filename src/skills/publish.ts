@@ -21,6 +21,8 @@ export type NextVersion = Pick<Version, "content" | "source" | "author"> & Parti
 export interface Plan {
   /** Makes no version if its text is the live one. */
   next?: NextVersion;
+  /** Rows that go in the batch ahead of the version. */
+  first?: Write[];
   /** Rows that go in the same batch, given the number of the version that is live afterwards. */
   also?: (version: number) => Write[];
   /** How the running trial ends. Without this, a new version or a rollback ends it with no verdict. */
@@ -39,10 +41,11 @@ export async function publish(
   for (let race = 0; race < MAX_RACES; race++) {
     const live = await findLive(services, skill);
     const trial = await findRunningTrial(services, skill);
-    const { next, also, endTrial } = await plan(live, trial);
+    const { next, first = [], also, endTrial } = await plan(live, trial);
     const made = next && next.content !== live?.content ? numbered(skill, next, live) : undefined;
     const ending = trial && (endTrial ?? (next && (made || next.source === "rollback") && interruptionBy(next)));
     const writes = [
+      ...first,
       ...(ending ? [decideOnce(services.db, `trial:${trial.id}`), ...endTrialWrites(services, trial, ending)] : []),
       ...(made ? versionWrites(services.db, made, live) : []),
       ...(also?.((made ?? live)?.version ?? 0) ?? []),

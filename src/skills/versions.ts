@@ -105,8 +105,13 @@ export async function listSkills(
 }
 
 /** Refuses a name that has neither a version nor a draft, which is most likely a typing slip. */
-export async function requireKnownSkill({ db }: Services, name: string): Promise<void> {
-  if ((await db.$count(skills, eq(skills.name, name))) === 0) {
+export async function requireKnownSkill(services: Services, name: string): Promise<void> {
+  if (!(await isKnownSkill(services, name))) {
     throw new Problem(404, `There is no skill "${name}", and no draft names it. GET /v1/skills lists them.`);
   }
+}
+
+/** Whether the name has a version, a draft or settings. */
+export async function isKnownSkill({ db }: Services, name: string): Promise<boolean> {
+  return (await db.$count(skills, eq(skills.name, name))) > 0;
 }
