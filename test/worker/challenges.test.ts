@@ -64,9 +64,10 @@ it("is stable after 5 defences, and counts no streak for an undecided match", as
   expect((await challenge("stable", "Weak q1")).champion).toMatchObject({ status: "stable", consecutive_defenses: 5 });
 });
 
-it("initialises again when unstable, and after twice in a month waits for a person", async () => {
+it("initialises again when unstable, keeps a champion that is better, and after twice in a month waits for a person", async () => {
+  let quality = 10;
   const threeWins = async () => {
-    for (const quality of [11, 12, 13]) await challenge("shaky", `Strong q${quality}`);
+    for (let win = 0; win < 3; win++) await challenge("shaky", `Strong q${++quality}`);
     return championOf("shaky");
   };
   setDay("03-20");
@@ -79,11 +80,15 @@ it("initialises again when unstable, and after twice in a month waits for a pers
   expect(generations()).toEqual([]);
   expect(await challenge("shaky", "Weak q2", { input: "Fresh input" })).toMatchObject({
     winner: "champion",
-    initialisation: { due: "unstable" },
-    champion: { champion_output: "Generated q10", status: "active", reinit_count_this_month: 1 },
+    initialisation: { due: "unstable", winner: "champion" },
+    champion: { champion_output: "Strong q13", status: "active", reinit_count_this_month: 1 },
   });
   expect(generations().map(({ user }) => user)).toEqual(["Fresh input", "Fresh input"]);
-  expect((await recordOf("shaky")).archive.at(-1).archived_because).toBe("unstable");
+  expect((await recordOf("shaky")).archive.map(({ archived_because }) => archived_because)).toEqual([
+    "beaten",
+    "beaten",
+    "beaten",
+  ]);
 
   setDay("04-01");
   expect((await threeWins()).reinit_count_this_month).toBe(0);
@@ -99,19 +104,19 @@ it("initialises again when unstable, and after twice in a month waits for a pers
 
   await threeWins();
   setDay("06-01");
-  expect((await challenge("shaky", "Strong q14")).champion).toMatchObject({ ...held, reinit_count_this_month: 0 });
+  expect((await challenge("shaky", "Strong q99")).champion).toMatchObject({ ...held, reinit_count_this_month: 0 });
   expect(generations()).toHaveLength(6);
   expect(telegram.messages.filter(({ text }) => text.includes("manual intervention"))).toHaveLength(1);
   expect(await api("POST", "/skills/shaky/champion/release")).toMatchObject({
     status: "active",
-    champion_output: "Strong q14",
+    champion_output: "Strong q99",
   });
 });
 
 it("initialises again after 30 days unused", async () => {
   setDay("07-01");
   await api("PUT", "/skills/idle", { content: "Write well." });
-  await seat("idle", "Old q50");
+  await seat("idle", "Old q5");
   setDay("07-30");
   expect((await challenge("idle", "Weak q1")).initialisation).toBeNull();
   setDay("08-29");

@@ -139,6 +139,39 @@ it("starts no search whose results the budget could not pay for", async () => {
   expect(model.requests.some(isSearch)).toBe(false);
 });
 
+it.each([
+  ["better", "Mine q20", { winner: "champion", seated: false, champion: { champion_output: "Mine q20" } }, 0],
+  ["equal", "Mine q9", { winner: "champion", seated: false, champion: { champion_output: "Mine q9" } }, 0],
+  ["worse", "Mine q5", { winner: "improved", seated: true, champion: { champion_output: "Improved q9" } }, 1],
+])("has a current champion that is %s compete, on the new axes", async (skill, output, outcome, archived) => {
+  await api("PUT", `/skills/${skill}/champion`, { output, axes: ["old"] });
+  expect((await initialise(skill)).result).toMatchObject(outcome);
+  expect(model.requests.at(-1).text).toMatch(/clarity/);
+  expect((await api("GET", `/skills/${skill}/axes`)).axes).toEqual(["clarity"]);
+  expect((await api("GET", `/skills/${skill}/champion/archive`)).items).toHaveLength(archived);
+});
+
+it("leaves the axes alone when it fails, and after a resume meets the champion of that time", async () => {
+  await api("PUT", "/skills/failing/champion", { output: "Mine q5", axes: ["old"] });
+  const { respond } = model;
+  model.respond = (seen) => (seen.user.includes("Mine q5") ? fairBallot(seen, { quote: "made up" }) : respond(seen));
+  const job = await initialise("failing", { skill_type: "business" });
+  expect(job.status).toBe("failed");
+  expect(await api("GET", "/skills/failing/axes")).toEqual({ axes: ["old"], skill_type: "system" });
+
+  model.respond = respond;
+  await finish(await api("POST", "/skills/failing/challenges", { output: "Better q20" }));
+  const { result } = await finish(await api("POST", `/jobs/${job.id}/resume`));
+  expect(result).toMatchObject({ winner: "champion", champion: { champion_output: "Better q20" } });
+  expect(await api("GET", "/skills/failing/axes")).toEqual({ axes: ["clarity"], skill_type: "business" });
+});
+
+it("keeps axes that a person stores while it runs", async () => {
+  replies.improve = () => api("PUT", "/skills/reworded/axes", { axes: ["mine"] }).then(() => "Improved q9");
+  expect((await initialise("reworded")).result.seated).toBe(true);
+  expect((await api("GET", "/skills/reworded/axes")).axes).toEqual(["mine"]);
+});
+
 it("has a challenge wait for the initialisation before it", async () => {
   replies.improve = () => scheduler.wait(300).then(() => "Improved q9");
   await api("POST", "/skills/queued/champion", BODY);

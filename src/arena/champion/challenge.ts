@@ -2,7 +2,7 @@ import { type Decision, votesForWinner } from "../../judging/panel/panel.ts";
 import type { Job } from "../../runner/job.ts";
 import { stableId } from "../../text/hash.ts";
 import { raiseRecurring } from "../learnings/raise.ts";
-import { findChampion, type Initialisation, seatingOf } from "./initialise.ts";
+import { findChampion, type Initialisation, meetChampion, seatingOf } from "./initialise.ts";
 import { settle, titleIn } from "./keeper.ts";
 import { improveRequest, type Work } from "./prompts.ts";
 import { type ChallengeInput, noChampion } from "./requests.ts";
@@ -47,7 +47,17 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
     input ??= champion.input;
 
     if (due && changes.length === 0 && input !== null && setting.prompt !== null) {
-      const { output, ...found } = await findChampion(job, `${turn}:init`, setting, input);
+      const best = await findChampion(job, `${turn}:init`, setting, input);
+      // The title can have moved on: by hand, or because a job from an earlier release has seated its output.
+      const stillReigns = await job.step(`${turn}:incumbent`, () => reigns(titleIn(job.storage)));
+      const { output, ...found } = await meetChampion(
+        job,
+        `${turn}:final`,
+        setting,
+        input,
+        best,
+        stillReigns ? champion : null,
+      );
       const change = await seatingOf(job, "reinitialised", setting, input, { ...found, output });
       const isStillDue = (title: Title | undefined): boolean =>
         reigns(title) && !!dueReason(title.standing, Date.now());

@@ -1,17 +1,27 @@
 import type { Decision } from "../../judging/panel/panel.ts";
 import type { Job } from "../../runner/job.ts";
 import { stableId } from "../../text/hash.ts";
+import { type Axes, findAxes } from "../axes.ts";
 import { raiseRecurring } from "../learnings/raise.ts";
 import { benchmark } from "./benchmark.ts";
 import { settle, titleIn } from "./keeper.ts";
 import { executeRequest, improveRequest } from "./prompts.ts";
 import type { InitialisationInput } from "./requests.ts";
 import { bout, type MatchSetting, readSetting } from "./setting.ts";
-import { type BenchmarkSource, type ChampionView, type Lesson, type TitleChange, viewOf } from "./title.ts";
+import {
+  type BenchmarkSource,
+  type Champion,
+  type ChampionView,
+  type Lesson,
+  type Title,
+  type TitleChange,
+  viewOf,
+} from "./title.ts";
 
 export interface Initialisation {
-  /** Which output came out on top. */
-  winner: "a" | "b" | "improved";
+  /** Which output came out on top. It is `champion` where the current one keeps its title. */
+  winner: "a" | "b" | "improved" | "champion";
+  /** The best of the new outputs. */
   output: string;
   benchmark_source: BenchmarkSource;
   gaps: Lesson[];
@@ -54,7 +64,26 @@ export async function findChampion(
     : { ...picked, note: "The improved output did not beat the pick.", bouts };
 }
 
-/** The change that seats what was found. Its gaps become learnings only if closing them won. */
+/** What was found must beat the current champion, as any challenger must. */
+export async function meetChampion(
+  job: Job,
+  key: string,
+  setting: MatchSetting,
+  input: string,
+  found: Initialisation,
+  champion: Champion | null,
+): Promise<Initialisation> {
+  if (!champion) return found;
+  const final = await bout(job, key, setting, [
+    { name: "champion", text: champion.output, input: champion.input },
+    { name: found.winner, text: found.output, input },
+  ]);
+  const bouts = [...found.bouts, final];
+  if (final.winner === found.winner) return { ...found, bouts };
+  return { ...found, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
+}
+
+/** The change that records an initialisation, and seats its output if that won. Its gaps become learnings only if closing them won. */
 export async function seatingOf(
   job: Job,
   event: "person_acted" | "reinitialised",
@@ -66,16 +95,40 @@ export async function seatingOf(
     id: await stableId("match", job.id, "initialisation"),
     skill,
     event,
-    successor: {
-      id: await stableId("champ", job.id, "initialisation"),
-      output,
-      input,
-      init_method: "full_benchmark",
-      benchmark_source,
-      eval_axes_used: axes,
-    },
+    successor:
+      winner === "champion"
+        ? undefined
+        : {
+            id: await stableId("champ", job.id, "initialisation"),
+            output,
+            input,
+            init_method: "full_benchmark",
+            benchmark_source,
+            eval_axes_used: axes,
+          },
     match: { job_id: job.id, kind: "initialisation", winner, bouts, lessons: winner === "improved" ? gaps : [] },
   };
+}
+
+/** Null where there is nobody to meet, or no point in it. */
+async function readIncumbent(job: Job, { hand_seatings }: InitialisationInput): Promise<Champion | null> {
+  const title = titleIn(job.storage);
+  // A job from an earlier release may have seated its output already.
+  const isOwn = title?.champion.id === (await stableId("champ", job.id, "initialisation"));
+  return title && !isOwn && title.hand_seatings === hand_seatings ? title.champion : null;
+}
+
+/** The request's axes, unless a person has stored others since. Those of an initialisation that ran first give way. */
+async function axesToStore(
+  job: Job,
+  request: InitialisationInput,
+  { skill, axes, skill_type }: MatchSetting,
+): Promise<Axes | undefined> {
+  if (request.axes_before === undefined || !(request.axes || request.skill_type)) return undefined;
+  const stored = (await findAxes(job, skill)) ?? null;
+  const isUnchanged = JSON.stringify(stored) === JSON.stringify(request.axes_before);
+  const isChampions = JSON.stringify(stored?.axes) === JSON.stringify(titleIn(job.storage)?.champion.eval_axes_used);
+  return isUnchanged || isChampions ? { axes, skill_type } : undefined;
 }
 
 export async function runInitialisation(
@@ -85,15 +138,25 @@ export async function runInitialisation(
   const { skill, input, outputs, hand_seatings } = request;
   const setting = await job.step("setting", () => readSetting(job, request));
   const found = await findChampion(job, "init", setting, input, outputs);
-  const change = await seatingOf(job, "person_acted", setting, input, found);
   // A person's later word stands: a champion seated by hand since the request is not replaced.
-  const settled = await settle(job, "seat", change, (title) => (title?.hand_seatings ?? 0) === hand_seatings);
-  const title = settled ?? titleIn(job.storage);
-  return {
-    ...found,
-    ...(!settled && { note: "A champion was seated by hand after this was asked for, and it stays." }),
-    seated: settled !== null,
-    champion: title && viewOf(skill, title, Date.now()),
-    proposal_ids: settled ? await raiseRecurring(job, skill, [change]) : [],
-  };
+  const isOverruled = (title: Title | undefined): boolean => (title?.hand_seatings ?? 0) !== hand_seatings;
+
+  // A challenge can change the champion between a failure and its resume. Then the new one is met.
+  for (let turn = 1; ; turn++) {
+    const champion = await job.step(`${turn}:incumbent`, () => readIncumbent(job, request));
+    const result = await meetChampion(job, `${turn}:final`, setting, input, found, champion);
+    const axes = await job.step(`${turn}:axes`, () => axesToStore(job, request, setting));
+    const change = { ...(await seatingOf(job, "person_acted", setting, input, result)), axes };
+    const allows = (title: Title | undefined): boolean => !isOverruled(title) && title?.champion.id === champion?.id;
+    const settled = await settle(job, turn === 1 ? "seat" : `${turn}:seat`, change, allows);
+    const title = settled ?? titleIn(job.storage);
+    if (!settled && !isOverruled(title)) continue;
+    return {
+      ...result,
+      ...(!settled && { note: "A champion was seated by hand after this was asked for, and it stays." }),
+      seated: settled !== null && result.winner !== "champion",
+      champion: title && viewOf(skill, title, Date.now()),
+      proposal_ids: settled ? await raiseRecurring(job, skill, [change]) : [],
+    };
+  }
 }

@@ -8,6 +8,7 @@ import { pages } from "../../pages.ts";
 import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { decideOnce } from "../../skills/publish.ts";
+import { axesWrites } from "../axes.ts";
 import { MOST_REINITS_A_MONTH } from "./standing.ts";
 import type { ArchivedChampion, Entry, Match } from "./title.ts";
 
@@ -30,6 +31,7 @@ export async function recordEntry(services: Services, entry: Entry): Promise<voi
     decideOnce(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),
+    ...(entry.axes ? axesWrites(db, { [entry.skill]: entry.axes }) : []),
     ...entry.learnings.map((learning) => db.insert(learnings).values(learning)),
     ...(entry.needsPerson
       ? enqueue(services, `hold:${entry.id}`, holdNotice(entry.skill), [], pages.champion(entry.skill))

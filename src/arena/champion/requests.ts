@@ -1,4 +1,4 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { commit } from "../../db/client.ts";
 import { jobs } from "../../db/schema/jobs.ts";
@@ -7,10 +7,10 @@ import { requireModels } from "../../model/gateway.ts";
 import { Problem } from "../../problem.ts";
 import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
-import { modelsOf } from "../../skills/settings.ts";
+import { modelsOf, registerSkill } from "../../skills/settings.ts";
 import { requireLive } from "../../skills/versions.ts";
 import { randomId } from "../../text/hash.ts";
-import { type Axes, axesField, axesWrites, resolveAxes, skillTypeField } from "../axes.ts";
+import { type Axes, axesField, axesWrites, findAxes, resolveAxes, skillTypeField } from "../axes.ts";
 import { jobOptions } from "../options.ts";
 import type { TitleApi } from "./keeper.ts";
 import { type ChampionView, type Title, type TitleChange, viewOf } from "./title.ts";
@@ -43,8 +43,12 @@ export const challenge = z.strictObject({
 });
 
 export type InitialisationInput = z.infer<typeof initialisation> &
-  Axes &
-  Pick<Title, "hand_seatings"> & { type: "initialisation"; skill: string };
+  Pick<Title, "hand_seatings"> & {
+    type: "initialisation";
+    skill: string;
+    /** The skill's axes when it was asked for. Missing in a job of a release that stored the new axes at once. */
+    axes_before?: Axes | null;
+  };
 export type ChallengeInput = z.infer<typeof challenge> & { type: "challenge"; skill: string };
 
 export function findTitle(services: Services, skill: string): Promise<Title | undefined> {
@@ -76,7 +80,7 @@ export async function seatChampion(
   skill: string,
   seat: z.infer<typeof seating>,
 ): Promise<ChampionView> {
-  const axes = await resolveAxes(services, skill, seat);
+  const axes = await resolveAxes(services, skill, await withPendingAxes(services, skill, seat));
   await commit(services.db, axesWrites(services.db, { [skill]: axes }));
   return actByHand(services, skill, {
     id: randomId("champ"),
@@ -97,16 +101,18 @@ export async function releaseChampion(services: Services, skill: string): Promis
 export async function startInitialisation(
   services: Services,
   skill: string,
-  request: z.infer<typeof initialisation>,
+  sent: z.infer<typeof initialisation>,
 ): Promise<JobView> {
-  const axes = await resolveAxes(services, skill, request);
+  const request = await withPendingAxes(services, skill, sent);
+  await resolveAxes(services, skill, request);
   if (!request.outputs) await requireLive(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
   const hand_seatings = (await findTitle(services, skill))?.hand_seatings ?? 0;
-  const input: InitialisationInput = { type: "initialisation", skill, ...request, ...axes, hand_seatings };
+  const axes_before = (await findAxes(services, skill)) ?? null;
+  const input: InitialisationInput = { type: "initialisation", skill, ...request, axes_before, hand_seatings };
   const job = { kind: KIND, skill, input, budget_usd: request.budget_usd };
-  return startJob(services, job, axesWrites(services.db, { [skill]: axes }));
+  return startJob(services, job, [registerSkill(services.db, skill)]);
 }
 
 export async function startChallenge(
@@ -124,8 +130,27 @@ export async function startChallenge(
   return startJob(services, { kind: KIND, skill, input, budget_usd: request.budget_usd });
 }
 
+function isOpenMatch(skill: string): SQL | undefined {
+  return and(eq(jobs.skill, skill), eq(jobs.kind, KIND), inArray(jobs.status, OPEN_STATUSES));
+}
+
 async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {
-  return (
-    (await db.$count(jobs, and(eq(jobs.skill, skill), eq(jobs.kind, KIND), inArray(jobs.status, OPEN_STATUSES)))) > 0
-  );
+  return (await db.$count(jobs, isOpenMatch(skill))) > 0;
+}
+
+/** A skill's first axes are stored only when its initialisation ends. Until then, a request may still leave them out. */
+async function withPendingAxes<Request extends Pick<z.infer<typeof seating>, "axes" | "skill_type">>(
+  services: Services,
+  skill: string,
+  request: Request,
+): Promise<Request> {
+  if (request.axes) return request;
+  const [pending] = await services.db
+    .select({ input: jobs.input })
+    .from(jobs)
+    .where(and(isOpenMatch(skill), sql`${jobs.input} ->> 'axes' is not null`))
+    .limit(1);
+  if (!pending || (await findAxes(services, skill))) return request;
+  const { axes, skill_type } = pending.input as InitialisationInput;
+  return { ...request, axes, skill_type: request.skill_type ?? skill_type };
 }

@@ -2,6 +2,7 @@ import type { archivedChampions, matches } from "../../db/schema/arena.ts";
 import type { Decision } from "../../judging/panel/panel.ts";
 import type { Learning } from "../../skills/learnings.ts";
 import { timestamp } from "../../time.ts";
+import type { Axes } from "../axes.ts";
 import {
   type DueReason,
   dueReason,
@@ -42,6 +43,8 @@ export interface TitleChange {
   skill: string;
   event: TitleEvent;
   successor?: Omit<Champion, "created_at" | "defenses">;
+  /** What the skill is judged on from now on. */
+  axes?: Axes;
   match?: Pick<Match, "job_id" | "kind" | "winner"> & { bouts: Decision[]; lessons: Lesson[] };
 }
 
@@ -51,6 +54,7 @@ export interface Entry {
   skill: string;
   match?: Match;
   archived?: ArchivedChampion;
+  axes?: Axes;
   learnings: Learning[];
   /** The change put the title on hold, so a person must be told. */
   needsPerson: boolean;
@@ -61,11 +65,15 @@ export function applyChange(
   change: TitleChange,
   now: number,
 ): { title: Title; entry: Entry } {
-  const { id, skill, event, successor, match } = change;
+  const { id, skill, event, successor, match, axes } = change;
   const created_at = timestamp(now);
   const champion = successor
     ? { ...successor, created_at, defenses: 0 }
-    : before && { ...before.champion, defenses: before.champion.defenses + (event === "defended" ? 1 : 0) };
+    : before && {
+        ...before.champion,
+        eval_axes_used: axes?.axes ?? before.champion.eval_axes_used,
+        defenses: before.champion.defenses + (event === "defended" ? 1 : 0),
+      };
   if (!champion) throw new Error(`The skill "${skill}" has no champion to be ${event}.`);
   const standing = standingAfter(before?.standing, event, now);
   const hand_seatings = (before?.hand_seatings ?? 0) + (successor?.init_method === "manual" ? 1 : 0);
@@ -89,6 +97,7 @@ export function applyChange(
       bouts: match.bouts,
     },
     archived: before && successor && archiveOf(before, change, champion, now),
+    axes,
     learnings: learningsOf(change, created_at),
     needsPerson: status === "manual_intervention_required" && before?.standing.status !== status,
   };

@@ -15,7 +15,7 @@ export const matches = sqliteTable(
     skill: text().notNull(),
     job_id: text().notNull(),
     kind: text({ enum: ["challenge", "initialisation"] }).notNull(),
-    /** `champion`, `challenger` or `undecided`; of an initialisation, `a`, `b` or `improved`. */
+    /** `champion`, `challenger` or `undecided`; of an initialisation, `a`, `b`, `improved` or `champion`. */
     winner: text().notNull(),
     champion_before: text(),
     champion_after: text().notNull(),

@@ -52,7 +52,12 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
         needsModel
         blocked={!hasText && "The skill needs a text first."}
       >
-        <TextArea name="input" label="An input for the skill" required />
+        <TextArea
+          name="input"
+          label="An input for the skill"
+          hint={hasChampion ? "The best new output must beat the current champion." : undefined}
+          required
+        />
         {axesField}
       </Form>
       <Form intent="seat" submit="Seat it" fold="Seat one by hand">
