@@ -907,6 +907,8 @@ export interface Calls {
       count?: number;
       /** Gives what would be stored, and stores nothing. */
       dry_run?: boolean;
+      /** Lets `name` be a skill that exists, and that is not the task's own. */
+      into_existing?: boolean | null;
       name?: string | null;
       replace_checklist?: boolean;
     };
@@ -1416,8 +1418,8 @@ export type ChallengeResult = {
         gaps: Lesson[];
         /** Why no improved output won, if none did. */
         note: string | null;
-        /** Which output came out on top. */
-        winner: "a" | "b" | "improved";
+        /** Which output came out on top. It is `champion` where the current one keeps its title. */
+        winner: "a" | "b" | "champion" | "improved";
       }
     | { due: "unstable" | "unused"; skipped: string }
     | null;
@@ -1627,11 +1629,12 @@ export type JobResults = {
         gaps: Lesson[];
         /** Why no improved output won, if none did. */
         note: string | null;
+        /** The best of the new outputs. */
         output: string;
         proposal_ids: string[];
         seated: boolean;
-        /** Which output came out on top. */
-        winner: "a" | "b" | "improved";
+        /** Which output came out on top. It is `champion` where the current one keeps its title. */
+        winner: "a" | "b" | "champion" | "improved";
       };
   optimize: OptimizeResult;
 };

@@ -34,7 +34,12 @@ it("takes a task through its questions to a new skill", async () => {
   const project = world.project();
   const asked = await project.json("task", "Move our call.");
   expect(asked).toMatchObject({ code: 3, questions: ["Which day?"] });
-  const done = await project.json("task", "--id", asked.id, "--answer", "Friday", "--adopt");
+  const unpushed = await project.json("task", "--id", asked.id, "--answer", "Friday", "--adopt", project.name);
+  await world.server.call("PUT", "/v1/skills/remote", { content: "Someone else's." });
+  for (const refused of [unpushed, await project.json("task", "--id", asked.id, "--adopt", "remote")]) {
+    expect(refused).toMatchObject({ code: 1, error: expect.stringContaining(`--id ${asked.id} --adopt NAME`) });
+  }
+  const done = await project.json("task", "--id", asked.id, "--adopt");
   expect(done).toMatchObject({ code: 0, report: { verdict: "met" }, adopted: { skill: "notes" } });
   expect(project.read("skills/notes/SKILL.md")).toContain("Write a note.");
   expect(project.read("skills/notes/evals/checklist.yaml")).toContain("Is it polite?");

@@ -1,4 +1,7 @@
-import { expect, it } from "vitest";
+import { env } from "cloudflare:workers";
+import { expect, it, vi } from "vitest";
+import { exportAll } from "../support/backup.ts";
+import { fill } from "../support/dashboard.ts";
 import { overloaded } from "../support/fake-model.ts";
 import { answer, ask, callsTo, criterion, failing, NOTE, REQUEST, rated, script, stages } from "../support/tasks.ts";
 import { api, finish, messageWith, model, request } from "../support/worker.ts";
@@ -53,15 +56,49 @@ it("makes no second skill when a task is adopted again with other options", asyn
   expect(result).toMatchObject({ skill: "again", created: false, version: 1, cases_status: "drafted" });
 });
 
-it("keeps one adoption whole where two make the same skill at once, and counts their cost for it", async () => {
-  const cases = (input) => ({ cases: [{ input }] });
-  script({ cases: [cases("First"), cases("Second")] });
+it("makes two whole skills where two adoptions want one name at once", async () => {
+  const cases = (input) => () =>
+    vi.waitUntil(() => callsTo("cases").length === 2, 10_000).then(() => ({ cases: [{ input }] }));
+  script({ cases: (call) => cases(`Case ${callsTo("cases").length}`)(call) });
   const both = [await ask(), await ask()];
-  const jobs = await Promise.all(both.map((task) => adopt(task, { name: "twice" })));
-  const [made, ...others] = jobs.filter(({ result }) => result.created);
-  expect(others).toEqual([]);
-  expect((await stored("twice")).cases).toMatchObject(made.result.cases);
-  expect((await api("GET", "/spend/calls?skill=twice")).items).toHaveLength(4);
+  const results = (await Promise.all(both.map((task) => adopt(task, { name: "twice" })))).map(({ result }) => result);
+  expect(results.map(({ skill }) => skill).sort()).toEqual(["twice", expect.stringMatching(/^twice-\w{6}$/)]);
+  for (const { skill, cases } of results) expect((await stored(skill)).cases).toMatchObject(cases);
+});
+
+const TAKERS = {
+  text: (skill) => api("PUT", `/skills/${skill}`, { content: "Someone else's." }),
+  draft: (skill) => api("POST", "/drafts", { skill, ai_draft: "Hi" }),
+  settings: (skill) => api("PATCH", `/skills/${skill}/settings`, { auto_apply: false }),
+};
+const rowsOf = async (skill) => (await exportAll()).filter(({ row }) => row?.skill === skill || row?.name === skill);
+
+it.each(Object.keys(TAKERS))("refuses a name that has a %s, before it spends anything", async (kind) => {
+  const name = `has-${kind}`;
+  await TAKERS[kind](name);
+  script();
+  const task = await ask();
+  const { status, body } = await request("POST", `/tasks/${task.id}/adopt`, { name, replace_checklist: true });
+  expect([status, body.detail]).toEqual([409, expect.stringContaining("Choose another name")]);
+  const page = await fill(`/tasks/${task.id}`, { intent: "adopt", name });
+  expect([page.status, page.html]).toEqual([409, expect.stringContaining("Choose another name")]);
+  expect(callsTo("adopt")).toEqual([]);
+});
+
+it("takes another name, and leaves the other skill alone, if a draft takes the name at the last moment", async () => {
+  script();
+  const task = await ask();
+  const batch = env.DB.batch.bind(env.DB);
+  const spy = vi.spyOn(env.DB, "batch").mockImplementation(async (statements) => {
+    if (!statements.some(({ statement }) => statement.includes('insert into "checklists"'))) return batch(statements);
+    spy.mockRestore();
+    await TAKERS.draft("snatched");
+    return batch(statements);
+  });
+  const { result } = await adopt(task, { name: "snatched" });
+  expect(result).toMatchObject({ skill: expect.stringMatching(/^snatched-\w{6}$/), created: true });
+  expect(result.warnings).toEqual([expect.stringContaining(`This one is "${result.skill}"`)]);
+  expect((await rowsOf("snatched")).map(({ table }) => table)).toEqual(["drafts", "skills"]);
 });
 
 it.each(["taken", "회의 메모"])("never lands on another skill by the suggested name %s", async (name) => {
@@ -92,7 +129,7 @@ it("keeps a checklist and cases that a person stored, unless told to replace the
   await storeOwn("owned");
   script();
   const task = await ask();
-  const { result } = await adopt(task, { name: "owned", count: 5 });
+  const { result } = await adopt(task, { name: "owned", into_existing: true, count: 5 });
   expect(result).toMatchObject({ checklist_stored: false, cases_status: "drafted", warnings: { length: 2 } });
   expect(await stored("owned")).toMatchObject({ content: "My own text.", ...OWN });
   expect((await api("GET", "/skills/owned/cases?status=drafted")).items).toHaveLength(5);
@@ -101,7 +138,7 @@ it("keeps a checklist and cases that a person stored, unless told to replace the
   expect(await stored("owned")).toMatchObject({ version: 1, checklist: result.checklist, cases: OWN.cases });
 });
 
-it("keeps what a person stores while the model is writing", async () => {
+it("keeps its paid work, and the other skill, if the name is taken between a failure and a resume", async () => {
   script({ cases: overloaded });
   const task = await ask();
   expect(await adopt(task, { name: "raced" })).toMatchObject({
@@ -112,7 +149,11 @@ it("keeps what a person stores while the model is writing", async () => {
 
   await storeOwn("raced");
   script();
-  expect((await adopt(task, { name: "raced" })).result).toMatchObject({ created: false, content: "My own text." });
+  expect((await adopt(task, { name: "raced" })).result).toMatchObject({
+    created: true,
+    skill: expect.stringMatching(/^raced-/),
+  });
+  expect((await api("GET", "/skills/raced/cases?status=drafted")).items).toEqual([]);
   expect(await stored("raced")).toMatchObject({ version: 1, ...OWN });
   expect(callsTo("adopt")).toHaveLength(1);
 });

@@ -1,9 +1,10 @@
-import type { Answer } from "../../client/index.ts";
+import { type Answer, WhetstoneError } from "../../client/index.ts";
 import { skillNameField } from "../../fields.ts";
 import { formatUsd } from "../../model/cost.ts";
 import { pages } from "../../pages.ts";
 import type { Adopted } from "../../tasks/adopt/save.ts";
 import { newPlaceFor, requireSkill, skillNameOf } from "../files/find-skills.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
 import { orStandardInput } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
@@ -45,7 +46,7 @@ export async function run(session: Session, options: Options): Promise<Outcome> 
   };
   const outcome = await followTask(server, start);
   if (!adopt || outcome.json.status !== "done") return outcome;
-  const adopted = await adoptTask(server, outcome.json.id, adopt === true ? undefined : adopt);
+  const adopted = await adoptTask(server, outcome.json, adopt === true ? undefined : adopt);
   return { json: { ...outcome.json, adopted }, exit: adopted.state === "conflict" ? EXIT.needsPerson : outcome.exit };
 }
 
@@ -81,12 +82,33 @@ export async function followTask(
   return { json: task, exit: report.verdict === "short" ? EXIT.noGain : EXIT.success };
 }
 
-async function adoptTask(server: Server, id: string, name?: string): Promise<SyncReport> {
-  const start = (): Promise<{ id: string }> => server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } });
+async function adoptTask(server: Server, task: Task, name?: string): Promise<SyncReport> {
+  const { id } = task;
+  const again = (as: string): string => hint(`task --id ${id} --adopt ${as}`).trim();
+  const taken = (cause: string): Failure =>
+    new Failure(`${cause} The task is kept. Choose another name: ${again("NAME")}`, EXIT.failure, { task_id: id });
+  // The server does not know a skill that was never pushed.
+  const otherSkillHere = (skillName: string): SkillFolder | undefined => {
+    const here = requireSkill(skillName, newPlaceFor);
+    return here.has() && here.name !== task.skill && here.name !== task.adopted_as ? here : undefined;
+  };
+  const inTheWay = name && otherSkillHere(name);
+  if (inTheWay) throw taken(`The name "${name}" belongs to another skill, ${inTheWay.shown()}.`);
+
+  const start = (): Promise<{ id: string }> =>
+    server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } }).catch((error: unknown) => {
+      const isTaken = task.seed && error instanceof WhetstoneError && error.status === 409 && name;
+      throw isTaken ? taken(`The name "${name}" belongs to another skill on the server.`) : error;
+    });
   const job = await followJob(server, start, { stage: () => "making a skill of it" });
-  const adopted = resultOf<Adopted>(job, hint(`task --id ${id} --adopt ${name ?? ""}`).trim());
+  const adopted = resultOf<Adopted>(job, again(name ?? ""));
   for (const warning of adopted.warnings) warn(warning);
   const skill = requireSkill(skillNameField.parse(adopted.skill), newPlaceFor);
+  if (otherSkillHere(skill.name)) {
+    throw new Failure(
+      `The new skill is on the server as "${skill.name}", but ${skill.shown()} is another skill and is unchanged. Rename that one, then run: ${hint(`pull ${skill.name}`)}`,
+    );
+  }
   const report = pull(server, skill, await planSync(server, skill));
   sayReport(report, "pull");
   return report;

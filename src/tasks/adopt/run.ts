@@ -8,21 +8,24 @@ import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
 import { draftFromSeed, draftFromSkill, skillFileOf } from "./draft.ts";
 import { type Adopted, saveAdoption } from "./save.ts";
-import type { Adoption } from "./start.ts";
+import { type Adoption, makesNewSkill } from "./start.ts";
 
 /** Two model calls: the checklist with any new skill, and then the cases. Nothing is stored until both are there. */
 export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted> {
   const { task_id, count } = adoption;
   const { db } = job;
-  const { seed, name } = await job.step("task", async () => {
+  const { seed, name, isNew } = await job.step("task", async () => {
     const task = task_id ? await findTask(job, task_id) : null;
     // A task that has become a skill makes no second one unless it is given another name.
-    return { seed: task?.seed ?? null, name: adoption.name ?? task?.adopted_as ?? null };
+    const name = adoption.name ?? task?.adopted_as ?? null;
+    return { seed: task?.seed ?? null, name, isNew: task !== null && makesNewSkill(adoption, task) };
   });
-  const model = (await modelsOf(job, name)).analyse;
+  // The journal of an earlier release has no `isNew`.
+  const target = isNew ? null : name;
+  const model = (await modelsOf(job, target)).analyse;
   const { live, existing } = await job.step("read", async () => ({
-    live: name ? ((await findLive(job, name))?.content ?? null) : null,
-    existing: name ? [...(await findCases(db, name, "accepted")), ...(await findCases(db, name, "drafted"))] : [],
+    live: target ? ((await findLive(job, target))?.content ?? null) : null,
+    existing: target ? [...(await findCases(db, target, "accepted")), ...(await findCases(db, target, "drafted"))] : [],
   }));
 
   const prompt = live === null ? null : promptOf(live);
@@ -33,5 +36,5 @@ export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted
   const cases = await stage(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing, count }),
   );
-  return saveAdoption(job, { ...adoption, name }, { skill, checklist, cases });
+  return saveAdoption(job, { ...adoption, name }, target, { skill, checklist, cases });
 }

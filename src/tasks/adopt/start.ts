@@ -1,11 +1,13 @@
+import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { jobs } from "../../db/schema/jobs.ts";
 import { skillNameField } from "../../fields.ts";
 import { MOST_DRAFTED_CASES } from "../../judging/cases/draft.ts";
 import { requireModels } from "../../model/gateway.ts";
 import { Problem } from "../../problem.ts";
 import { type JobView, resumeJob, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
-import { requireLive } from "../../skills/versions.ts";
+import { isKnownSkill, requireLive } from "../../skills/versions.ts";
 import { stableId } from "../../text/hash.ts";
 import { DEFAULT_BUDGET_USD } from "../input.ts";
 import { findTask } from "../store.ts";
@@ -18,7 +20,11 @@ export const adoptOptions = z.strictObject({
   dry_run: z.boolean().default(false),
   budget_usd: z.number().positive().nullish(),
 });
-export const adoptInput = adoptOptions.extend({ name: skillNameField.nullish() });
+export const adoptInput = adoptOptions.extend({
+  name: skillNameField.nullish(),
+  /** Lets `name` be a skill that exists, and that is not the task's own. */
+  into_existing: z.boolean().nullish(),
+});
 type Options = z.output<typeof adoptOptions>;
 
 /** An adopt job's input. It has a task, a name or both. */
@@ -26,26 +32,58 @@ export interface Adoption extends Omit<Options, "budget_usd"> {
   task_id: string | null;
   name: string | null;
   author: string;
+  into_existing?: true;
+}
+
+/** Whether an adoption must make a new skill, and may touch none that exists. */
+export function makesNewSkill(
+  { name, into_existing }: Adoption,
+  task: { skill: string | null; adopted_as: string | null },
+): boolean {
+  if (name === null) return task.adopted_as === null;
+  return !into_existing && name !== task.skill && name !== task.adopted_as;
 }
 
 /** The same call again gives the same job, so a double click makes one skill. A failed one goes on. */
 export async function adoptTask(
   services: Services,
   id: string,
-  { name, budget_usd, ...options }: z.output<typeof adoptInput>,
+  { name, budget_usd, into_existing, ...options }: z.output<typeof adoptInput>,
   author: string,
 ): Promise<JobView> {
-  const { seed, skill, status } = await findTask(services, id);
+  const task = await findTask(services, id);
+  const { seed, skill, status } = task;
   if (!seed) {
     const cause = status === "done" ? "it was only conversation" : `its status is ${status}`;
     throw new Problem(409, `The task has no seed to adopt: ${cause}.`);
   }
   requireModels(services.env);
-  const input: Adoption = { ...options, task_id: id, name: name ?? skill, author };
+  const input: Adoption = {
+    ...options,
+    task_id: id,
+    name: name ?? skill,
+    author,
+    ...(into_existing && { into_existing }),
+  };
+  const jobId = await stableId("job", "adopt", JSON.stringify(input));
+  const isNew = makesNewSkill(input, task);
+  // A job that has begun goes on, so that what it paid for is kept. It finds itself another name.
+  if (
+    name &&
+    isNew &&
+    (await isKnownSkill(services, name)) &&
+    (await services.db.$count(jobs, eq(jobs.id, jobId))) === 0
+  ) {
+    throw new Problem(
+      409,
+      `The name "${name}" belongs to another skill. Choose another name, or leave it out to have one chosen. To add to that skill instead, send into_existing: true to POST /v1/tasks/${id}/adopt.`,
+    );
+  }
   const job = await startJob(services, {
-    id: await stableId("job", "adopt", JSON.stringify(input)),
+    id: jobId,
     kind: "adopt",
-    skill: input.name,
+    // The name may yet go to another skill, which must not get this job or its cost.
+    skill: isNew ? null : input.name,
     parent_id: id,
     input,
     budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,

@@ -43,7 +43,11 @@ export const task: Screen = {
                   name="name"
                   label="The skill's name"
                   value={skill}
-                  hint="Leave it empty to have one chosen. It gets a checklist and cases."
+                  hint={
+                    skill
+                      ? `Keep it to give ${skill} a checklist and cases, or enter a new name.`
+                      : "A name that no skill has, or empty to have one chosen. It gets a checklist and cases."
+                  }
                 />
               </Form>
             )}
