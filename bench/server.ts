@@ -36,7 +36,13 @@ let isBuilt = false;
 /** Only the settings given here reach the server: none comes from the environment or from .dev.vars. */
 export async function startServer(
   settings: Settings = {},
-  { data = mkdtempSync(join(tmpdir(), "whetstone-")), port = 0, args = [] as string[], root = ROOT, launcher = [] as string[] } = {},
+  {
+    data = mkdtempSync(join(tmpdir(), "whetstone-")),
+    port = 0,
+    args = [] as string[],
+    root = ROOT,
+    launcher = [] as string[],
+  } = {},
 ): Promise<Server> {
   if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
   isBuilt = true;

@@ -1,7 +1,7 @@
 // Tells when storage is full, for error messages and the health check.
 import { sql } from "drizzle-orm";
 import type { Env } from "../env.ts";
-import { Problem, problemOf, rootCause } from "../problem.ts";
+import { Problem, problemOf } from "../problem.ts";
 import type { Services } from "../services.ts";
 import { BriefCache } from "./cache.ts";
 import { writeProbes } from "./schema/upkeep.ts";
@@ -29,10 +29,16 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
   return (await DISK?.fetch("http://disk/"))?.status === 507;
 }
 
+/** Drizzle's own message quotes a query's values, and `rootCause` cuts a message at an apostrophe. */
+function innermostMessage(error: unknown): string {
+  if (!(error instanceof Error)) return "";
+  return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;
+}
+
 /** The 507 for an unexpected error, if full storage is its cause. */
 export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
   if (error instanceof Problem) return undefined;
-  const cause = rootCause(error);
+  const cause = innermostMessage(error);
   const [, detail] = FULL_STORAGE.find(([message]) => cause.includes(message)) ?? [];
   if (detail) return new Problem(507, detail);
   return (await isDiskFull(env)) ? new Problem(507, DISK_FULL) : undefined;

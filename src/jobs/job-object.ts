@@ -63,6 +63,6 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
   }
 
   #preserveState(): Promise<void> {
-    return this.#copies.preserve(this.#services.db);
+    return this.#copies.preserve(this.#services.db).catch(rethrowSafely);
   }
 }

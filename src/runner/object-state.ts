@@ -90,7 +90,7 @@ export class StateCopies {
   #copy(id: string): void {
     const { storage } = this.#state;
     storage.transactionSync(() => {
-      storage.sql.exec(`create table "${id}:journal" (${JOURNAL_COLUMNS});
+      storage.sql.exec(`create table "${id}:journal" (id integer primary key, ${JOURNAL_COLUMNS});
         insert into "${id}:journal" (rowid, ${JOURNAL_COLUMNS}) select rowid, ${JOURNAL_COLUMNS} from journal;
         create table "${id}:values" (key, json)`);
       for (const [key, value] of [...storage.kv.list()]) {

@@ -30,7 +30,8 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
   const hideNew = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${isFirstChange("new")};`;
   const bodies = { INSERT: hideNew, UPDATE: `${keepOld} ${hideNew}`, DELETE: keepOld };
   return [
-    `CREATE TABLE ${shadow} (_existed, ${names})`,
+    // Without the key, the VACUUM after an erasure would renumber its rows.
+    `CREATE TABLE ${shadow} (_rowid INTEGER PRIMARY KEY, _existed, ${names})`,
     ...Object.entries(bodies).map(
       ([event, body]) => `CREATE TRIGGER "${id}:${table}:${event}" AFTER ${event} ON "${table}" BEGIN ${body} END`,
     ),
