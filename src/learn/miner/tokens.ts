@@ -33,6 +33,7 @@ const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
 const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
+const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
 const SAME_KEY = new Map(
@@ -77,7 +78,8 @@ function wholeWords(run: string): string[] {
     const last = words.at(-1) ?? "";
     const isEnding =
       /^[ぁ-ん]+$/.test(piece) && /[ぁ-ん]$|^[おご]?\p{sc=Han}$/u.test(last) && !/^[をおご]$/.test(piece);
-    if ((isEnding && last !== "を") || /^[おご]$/.test(last)) words[words.length - 1] += piece;
+    if ((isEnding && (!CASE_PARTICLES.test(last) || CASE_PARTICLES.test(piece))) || /^[おご]$/.test(last))
+      words[words.length - 1] += piece;
     else words.push(piece);
   }
   return words;
