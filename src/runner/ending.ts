@@ -1,5 +1,6 @@
 import type { jobs } from "../db/schema/jobs.ts";
-import { Problem, rootCause } from "../problem.ts";
+import { rootCause } from "../log.ts";
+import { Problem } from "../problem.ts";
 import { SECOND } from "../time.ts";
 import { Pause } from "./pause.ts";
 

@@ -111,4 +111,12 @@ it("leaves no erased text in the data folder's files, and fails no request meanw
   await Promise.all(writers);
   expect(job).toMatchObject({ status: "done", result: { drafts: 8 } });
   expect(await Array.fromAsync(itemsOf(server, "/v1/drafts?limit=200"))).toHaveLength(stored);
+
+  // An export that is under way keeps its copy of an erased draft until it ends.
+  await server.call("POST", "/v1/drafts", { skill: "mail", author: "late", ai_draft: "Vorpal" });
+  let page = await server.call("GET", "/v1/backup");
+  await server.finish(await server.call("POST", "/v1/erasures", { author: "late" }));
+  expect(filesWith("Vorpal")).not.toEqual([]);
+  while (page.next_cursor) page = await server.call("GET", `/v1/backup?cursor=${encodeURIComponent(page.next_cursor)}`);
+  expect(filesWith("Vorpal")).toEqual([]);
 });

@@ -44,8 +44,8 @@ describe("POST /drafts/{id}/feedback", () => {
   });
 
   it("refuses empty feedback, an unknown draft and another skill's key", async () => {
-    const [{ id }] = (await post(commented([null]))).items;
-    const keyFor = async (name) => (await api("POST", "/keys", { name: `${skill}-${name}`, skills: [name] })).key;
+    const keyFor = async (name) => (await api("POST", "/keys", { name: "app", skills: [name] })).key;
+    const { id } = await api("POST", "/drafts", commented([null])[0], { key: await keyFor(skill) });
     const answers = [
       await send(id, {}),
       await send(id, { feedback_comment: " " }),

@@ -47,6 +47,6 @@ it("pages through many skills, and a broken one holds up no other", async () => 
   await cron(nextSunday + WEEK);
   expect((await weeklyJob(nextSunday + WEEK)).result).toEqual({ skills: 105 });
   expect((await api("GET", "/skills/many-1")).version).toBe(1);
-  await messageWith("A learn job failed for many-0", "JSON");
+  await messageWith("A learn job failed for many-0", "SyntaxError");
   await messageWith("many-0: Its job is failed", "And 90 more skills");
 });

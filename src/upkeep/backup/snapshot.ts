@@ -6,10 +6,12 @@ import { and, desc, eq, isNotNull, notExists, sql } from "drizzle-orm";
 import { isAmong } from "../../db/client.ts";
 import { snapshotObjects, snapshots } from "../../db/schema/upkeep.ts";
 import { statementOf } from "../../db/statements.ts";
+import { logError } from "../../log.ts";
 import { Problem } from "../../problem.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
 import type { Services } from "../../services.ts";
 import { MINUTE, timestamp } from "../../time.ts";
+import { compactFiles } from "../erase/compact.ts";
 import { backedUpTables, columnsOf } from "./tables.ts";
 
 const IDLE_MINUTES = 30;
@@ -77,6 +79,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
     .bind(`${id}:`)
     .all<{ type: string; name: string }>();
+  const holdsErased = results.length > 0 && (await hasOutlastedErasure(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
     statementOf(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
@@ -92,6 +95,15 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
     db.delete(snapshotObjects).where(and(isHolder, isAmong(snapshotObjects.object_id, ids))),
     db.delete(snapshots).where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isHolder)))),
   ]);
+  if (holdsErased)
+    await compactFiles(services).catch((error) => logError("An export's copies stay in the files", error));
+}
+
+/** Then it holds copies of what was erased, which that job's own compaction had to keep. */
+async function hasOutlastedErasure({ env }: Services, id: string): Promise<boolean> {
+  const changed = `select rowid from ${shadowOf(id, "jobs")}`;
+  const query = `select 1 from jobs where kind in ('erase', 'retention') and +rowid in (${changed})`;
+  return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
 /** Closes those that are idle or half closed, and all but the `keep` that were used last. */
