@@ -2,6 +2,7 @@
 // proposes ten patterns, sees four of them in every edited draft, and is billed in three ways.
 import { seededRandom } from "../src/stats/random.ts";
 import { readRows } from "./data.ts";
+import { eventsOf, streamOf } from "./event-stream.ts";
 import { serveLoopback } from "./loopback.ts";
 import { type Json, startServer } from "./server.ts";
 
@@ -43,11 +44,13 @@ const model = await serveLoopback((_path, body) => {
   const text = JSON.stringify(reply(body));
   const asked = `${body.system}${body.messages[0].content}${JSON.stringify(body.output_config.format.schema)}`;
   const [input, output] = billing(Buffer.byteLength(asked), Buffer.byteLength(text), body.max_tokens);
-  return Response.json({
-    content: [{ type: "text", text }],
-    stop_reason: "end_turn",
-    usage: { input_tokens: Math.ceil(input), output_tokens: Math.ceil(output) },
-  });
+  return streamOf(
+    eventsOf({
+      content: [{ type: "text", text }],
+      stop_reason: "end_turn",
+      usage: { input_tokens: Math.ceil(input), output_tokens: Math.ceil(output) },
+    }),
+  );
 });
 const server = await startServer({ ANTHROPIC_API_KEY: "dummy", ANTHROPIC_BASE_URL: model.url });
 

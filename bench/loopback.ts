@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { Json } from "./server.ts";
 
-/** Serves a stand-in for a JSON API on this machine. */
+/** Serves a stand-in for an HTTP API on this machine. A reply that fails midway drops the connection. */
 export async function serveLoopback(
   answer: (path: string, body: Json, headers: Headers) => Response | Promise<Response>,
 ): Promise<{ url: string; close(): void }> {
@@ -14,9 +14,13 @@ export async function serveLoopback(
     if (sent === null) return response.destroy();
     const headers = new Headers(request.headers as Record<string, string>);
     const reply = await answer(request.url ?? "/", JSON.parse(sent || "{}"), headers);
-    response
-      .writeHead(reply.status, { ...Object.fromEntries(reply.headers), "content-type": "application/json" })
-      .end(await reply.text());
+    response.writeHead(reply.status, Object.fromEntries(reply.headers));
+    try {
+      for await (const chunk of reply.body ?? []) await new Promise((written) => response.write(chunk, written));
+      response.end();
+    } catch {
+      response.destroy();
+    }
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   return {

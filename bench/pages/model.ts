@@ -1,7 +1,8 @@
 // A simulated model on loopback, with a reply for every kind of job that the dashboard shows.
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { asEvents, serve } from "../model-sim.mjs";
+import { EVENT_STREAM, encodeEvents, eventsOf } from "../event-stream.ts";
+import { serve } from "../model-sim.mjs";
 import type { Json } from "../server.ts";
 
 /** Calls for these models go to the optimiser's simulator. */
@@ -122,8 +123,7 @@ export async function startModel(): Promise<{ url: string; sim: Json; close(): v
       stop_reason: "end_turn",
       usage,
     };
-    response.writeHead(200, { "content-type": body.stream ? "text/event-stream" : "application/json" });
-    response.end(body.stream ? asEvents(message) : JSON.stringify(message));
+    response.writeHead(200, EVENT_STREAM).end(encodeEvents(eventsOf(message)));
   });
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
   return {
