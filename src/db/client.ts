@@ -1,6 +1,8 @@
 import { type Column, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
+import pRetry from "p-retry";
+import { rootCause } from "../log.ts";
 
 export type Db = DrizzleD1Database;
 
@@ -41,6 +43,19 @@ export async function unlessTaken(batch: Promise<unknown>): Promise<boolean> {
 
 export function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
   return unlessTaken(commit(db, writes));
+}
+
+/** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */
+const TRANSIENT = /Network connection lost|caused object to be reset|code was updated|transient issue/i;
+
+/** Runs a write again after a transient error. It must be idempotent, since the failed try may have gone in. */
+export function retryTransient<Result>(write: () => Promise<Result>): Promise<Result> {
+  return pRetry(write, {
+    retries: 4,
+    minTimeout: 50,
+    randomize: true,
+    shouldRetry: ({ error }) => TRANSIENT.test(rootCause(error)),
+  });
 }
 
 /** `column IN (values)` with one bound parameter, since D1 allows only 100. */

@@ -1,19 +1,21 @@
 import { z } from "zod";
 import { filledTextField, labelField, maxTokensField, variablesField } from "../fields.ts";
 import { DEFAULT_REPLY_TOKENS } from "../limits.ts";
-import { prepareCall, sendCall } from "../model/gateway.ts";
-import { unwrap } from "../model/request.ts";
 import { Problem } from "../problem.ts";
+import { objectNamed } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
 import { findFiles, withFiles } from "../skills/files.ts";
 import { modelsOf } from "../skills/settings.ts";
-import { randomId } from "../text/hash.ts";
+import { randomId, sha256 } from "../text/hash.ts";
 import { fillPlaceholders } from "../text/placeholders.ts";
-import { captureDrafts } from "./capture.ts";
 import { contextField, draftIdField } from "./input.ts";
-import { ADMIN_OWNER, mayUse } from "./ownership.ts";
-import { type DraftView, findDraftRow, requireDraftRow, viewOf } from "./read.ts";
+import { ADMIN_OWNER } from "./ownership.ts";
+import { type DraftView, requireDraftRow, viewOf } from "./read.ts";
 import { servePrompt } from "./serve.ts";
+import type { WriterApi } from "./writer.ts";
+
+/** The objects that share the writing. One id always goes to the same one. */
+const WRITERS = 8;
 
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
@@ -35,22 +37,21 @@ export async function generateDraft(
   const { prompt, assignment } = await servePrompt(services, skill, { author, context });
   const { text, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
 
-  const earlier = request.id ? await findDraftRow(services, request.id) : undefined;
-  if (earlier && (earlier.skill !== skill || earlier.input !== input || !mayUse(owner, earlier))) {
-    throw new Problem(409, `id: "${earlier.id}" belongs to another draft. Give this one an id of its own.`);
-  }
-  if (earlier) return { ...viewOf(earlier), unfilled };
-
   const [models, files] = await Promise.all([modelsOf(services, skill), findFiles(services.db, skill)]);
-  const call = prepareCall<string>(services.env, {
-    purpose: "generate",
-    model: models.write,
-    system: [{ text: withFiles(text, files), cache: true }],
-    user: input,
-    maxTokens: request.max_tokens ?? DEFAULT_REPLY_TOKENS,
-  });
-  const ai_draft = unwrap(await sendCall(services, call, { pool: "generate", skill, job_id: null }));
   const id = request.id ?? randomId("draft");
-  await captureDrafts(services, [{ id, skill, ai_draft, input, assignment, author, context }], { owner });
+  const writer = Number.parseInt((await sha256(id)).slice(0, 4), 16) % WRITERS;
+  const problem = await objectNamed<WriterApi>(services.env, `writer:${writer}`).writeDraft({
+    draft: { id, skill, input, assignment, author, context },
+    owner,
+    request: {
+      purpose: "generate",
+      model: models.write,
+      system: [{ text: withFiles(text, files), cache: true }],
+      user: input,
+      maxTokens: request.max_tokens ?? DEFAULT_REPLY_TOKENS,
+      isHardLimit: Boolean(request.max_tokens),
+    },
+  });
+  if (problem) throw new Problem(problem.status, problem.message);
   return { ...viewOf(await requireDraftRow(services, id)), unfilled };
 }

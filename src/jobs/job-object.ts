@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { changeTitle, readTitle, type TitleApi } from "../arena/champion/keeper.ts";
 import type { Title, TitleChange } from "../arena/champion/title.ts";
+import { type DraftOrder, DraftWriter, type WriterApi } from "../drafts/writer.ts";
 import type { Env } from "../env.ts";
 import { rethrowSafely } from "../log.ts";
 import type { RunnerApi } from "../runner/jobs.ts";
@@ -9,12 +10,13 @@ import { Runner } from "../runner/runner.ts";
 import { servicesOf } from "../services.ts";
 import { kinds } from "./kinds.ts";
 
-/** One for each skill, and one for each job that has no skill. */
-export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi {
+/** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
+export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi, WriterApi {
   readonly #services = servicesOf(this.env);
   readonly #copies = new StateCopies(this.ctx);
   readonly #runner = new Runner(this.ctx.storage, this.#services, kinds, this.#copies);
   readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
+  readonly #writer = new DraftWriter(this.ctx.storage, this.#services);
 
   wake(id: string, kind: string): Promise<void> {
     return this.#runner.wake(id, kind);
@@ -58,8 +60,13 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
     return this.#runner.forget(id);
   }
 
-  override alarm(): Promise<void> {
-    return this.#runner.alarm();
+  writeDraft(order: DraftOrder): ReturnType<WriterApi["writeDraft"]> {
+    return this.#writer.writeDraft(order);
+  }
+
+  /** An object runs jobs or writes drafts, so only one of the two ever sets its alarm. */
+  override async alarm(): Promise<void> {
+    await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }
 
   #preserveState(): Promise<void> {

@@ -2,7 +2,7 @@ import { sweepTrials } from "../drafts/trials/conclude.ts";
 import { recheckFirstGate } from "../learn/review/first-gate.ts";
 import { startWeekly } from "../learn/weekly.ts";
 import { logError, rootCause } from "../log.ts";
-import { dropExpiredReservations } from "../model/spend.ts";
+import { settleExpired } from "../model/spend.ts";
 import { wakeCourier } from "../notify/outbox.ts";
 import { startDueBatch } from "../optimize/batches/schedule.ts";
 import { wakeStalledJobs } from "../runner/jobs.ts";
@@ -21,7 +21,7 @@ const duties: ((services: Services, now: number) => Promise<unknown>)[] = [
   wakeStalledJobs,
   wakeCourier,
   closeAbandonedSnapshots,
-  dropExpiredReservations,
+  settleExpired,
 ];
 
 /** What every cron trigger runs. A duty that fails holds up no other. */

@@ -19,12 +19,17 @@ export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
   return (perMillion * factor) / 1e6;
 }
 
+/** No token is shorter than a byte. */
+export function worstPromptTokens(params: object): number {
+  return byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS;
+}
+
 /**
- * The most that a call can cost: no token is shorter than a byte, and the cache may miss. After each search the
- * model reads everything again, with the results and its own words so far.
+ * The most that a call can cost, with a cache that misses. After each search the model reads everything again, with
+ * the results and its own words so far.
  */
 export function worstCostOf(model: Model, params: { max_tokens: number }, searches = 0): number {
-  const prompt = byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS;
+  const prompt = worstPromptTokens(params);
   const readings = searches + 1;
   const tokens = costOf(model, {
     input_tokens: 0,

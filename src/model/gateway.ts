@@ -1,27 +1,29 @@
-import Anthropic from "@anthropic-ai/sdk";
-import type { MessageCreateParamsNonStreaming, TextBlockParam } from "@anthropic-ai/sdk/resources/messages";
+import type {
+  MessageCreateParamsNonStreaming,
+  OutputConfig,
+  TextBlockParam,
+} from "@anthropic-ai/sdk/resources/messages";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Env } from "../env.ts";
+import { logError } from "../log.ts";
 import type { Services } from "../services.ts";
 import { randomId } from "../text/hash.ts";
-import { MINUTE, timestamp } from "../time.ts";
+import { timestamp } from "../time.ts";
 import { findModel, isFree, type Model } from "./catalog.ts";
 import { worstCostOf } from "./cost.ts";
-import { readError, readReply } from "./reply.ts";
+import { readReply, unfinishedUsage } from "./reply.ts";
 import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock } from "./request.ts";
 import { askForShape, outputFormatOf } from "./schema.ts";
-import { type Pool, reserve, settle } from "./spend.ts";
+import { type Payer, reserve, settle } from "./spend.ts";
+import { streamMessage } from "./stream.ts";
+import { CANCELLED } from "./watchdog.ts";
 
-const DEADLINE = 5 * MINUTE;
 const THINKING_TOKENS = 4000;
-/** A small model often misses a shape that it hits the next time, and a free one can be asked again. */
-const FREE_TRIES = 3;
-
-export interface Payer {
-  pool: Pool;
-  skill: string | null;
-  job_id: string | null;
-}
+/**
+ * Calls of these purposes are many, short and checked by code. Any other keeps the model's default, which is also what
+ * an app that runs the skill gets.
+ */
+const EFFORTS: Record<string, OutputConfig["effort"]> = { judge: "low", ballot: "low" };
 
 /** A request as it will be sent, and the most that it can cost. */
 export interface PreparedCall<Value> {
@@ -59,6 +61,7 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
   const system = toContent(request.system ?? "");
   const { search } = request;
   const format = request.schema && outputFormatOf(request.schema);
+  const effort = model.takesEffort ? EFFORTS[request.purpose] : undefined;
   // It comes last, because a small model follows what it has read last.
   const user =
     format && !model.builtIn ? withEnding(request.user, askForShape(format.schema, request.outline)) : request.user;
@@ -72,58 +75,72 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
     ],
     // The later versions of the tool run code by default, which a plain search has no need of.
     ...(search && { tools: [{ type: "web_search_20250305", name: "web_search", max_uses: search.maxUses }] }),
-    ...(format && { output_config: { format } }),
+    ...((format || effort) && { output_config: { ...(format && { format }), ...(effort && { effort }) } }),
   };
-  return { request, model, params, worstUsd: worstCostOf(model, params, search?.maxUses) };
+  return priced({ request, model, params });
+}
+
+function priced<Value>({ request, model, params }: Omit<PreparedCall<Value>, "worstUsd">): PreparedCall<Value> {
+  return { request, model, params, worstUsd: worstCostOf(model, params, request.search?.maxUses) };
+}
+
+/** The same call with another `max_tokens`, which includes the room for thinking. */
+export function withMaxTokens<Value>(call: PreparedCall<Value>, maxTokens: number | undefined): PreparedCall<Value> {
+  return maxTokens === undefined ? call : priced({ ...call, params: { ...call.params, max_tokens: maxTokens } });
 }
 
 /** One for each job object, whose jobs share their `Services`. */
 const queues = new WeakMap<Services, LimitFunction>();
 
-/** The one way to the model: reserves the worst case, calls, checks the reply and records what it cost. */
-export function sendCall<Value>(services: Services, call: PreparedCall<Value>, payer: Payer): Promise<Outcome<Value>> {
-  if (!isFree(call.model) || !payer.job_id) return send(services, call, payer);
+/** The one way to the model: reserves the worst case, calls once, checks the reply and records what it cost. */
+export function sendCall<Value>(
+  services: Services,
+  call: PreparedCall<Value>,
+  payer: Payer,
+  cancel?: AbortSignal,
+): Promise<Outcome<Value>> {
+  if (!isFree(call.model) || !payer.job_id) return send(services, call, payer, cancel);
   // A free model runs on someone's own machine, where calls at once would use up their deadline waiting for each
   // other, or overflow the context that they share.
   const inTurn = queues.get(services) ?? pLimit(1);
   queues.set(services, inTurn);
-  return inTurn(async () => {
-    for (let tries = 1; ; tries++) {
-      const outcome = await send(services, call, payer);
-      if (outcome.ok || outcome.failure.kind !== "unreadable" || tries === FREE_TRIES) return outcome;
-    }
-  });
+  return inTurn(() => send(services, call, payer, cancel));
 }
 
 async function send<Value>(
   services: Services,
-  { request, model, params, worstUsd }: PreparedCall<Value>,
+  call: PreparedCall<Value>,
   payer: Payer,
+  cancel?: AbortSignal,
 ): Promise<Outcome<Value>> {
-  const id = randomId("call");
-  const refusal = worstUsd > 0 && (await reserve(services, id, payer.pool, worstUsd));
+  const { request, worstUsd } = call;
+  const identity = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
+  const refusal = worstUsd > 0 && (await reserve(services, identity, worstUsd));
   if (refusal) return failed(refusal);
 
-  const client = new Anthropic({
-    apiKey: services.env.ANTHROPIC_API_KEY,
-    baseURL: services.env.ANTHROPIC_BASE_URL || null,
-    timeout: DEADLINE,
-    // A job backs off through its alarm, which survives a restart; the SDK would sleep in place.
-    maxRetries: payer.job_id ? 0 : 2,
-  });
-  const outcome = await client.messages.create(params, { signal: AbortSignal.timeout(DEADLINE) }).then(
-    (message) => readReply(request, model, message),
-    (error: unknown) => failed(readError(error)),
-  );
+  const outcome = cancel?.aborted ? failed(CANCELLED) : await exchange(services.env, call, identity.id, cancel);
+  try {
+    await settle(services, {
+      ...identity,
+      ...outcome.usage,
+      outcome: outcome.ok ? "ok" : outcome.failure.kind,
+      created_at: timestamp(),
+    });
+    return outcome;
+  } catch (error) {
+    // The reply is paid for, so it is kept. Its reservation stays, and is charged in full when it expires.
+    logError(`The cost of ${identity.id} could not be recorded`, error);
+    return { ...outcome, usage: { ...outcome.usage, cost_usd: worstUsd } };
+  }
+}
 
-  await settle(services, {
-    id,
-    ...payer,
-    ...outcome.usage,
-    purpose: request.purpose,
-    model: request.model,
-    outcome: outcome.ok ? "ok" : outcome.failure.kind,
-    created_at: timestamp(),
-  });
-  return outcome;
+async function exchange<Value>(
+  env: Env,
+  call: PreparedCall<Value>,
+  id: string,
+  cancel?: AbortSignal,
+): Promise<Outcome<Value>> {
+  const end = await streamMessage(env, call.params, { id, cancel });
+  if ("message" in end) return readReply(call, end.message);
+  return end.mayBeBilled ? failed(end.failure, unfinishedUsage(call, end.partial)) : failed(end.failure);
 }

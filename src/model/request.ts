@@ -20,8 +20,12 @@ export interface ModelRequest<Value = string> {
   user: string | TextBlock[];
   /** Room for the reply. The gateway adds room for thinking where the model thinks. */
   maxTokens: number;
+  /** `maxTokens` is a limit that must hold, so a truncated reply is not retried with more room. */
+  isHardLimit?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
+  /** Throws a `ModelError` for a value that fits the schema and is still of no use. It is retried like any unreadable reply. */
+  validate?(value: Value): unknown;
   /**
    * What is known of the reply beforehand, for a model that is told the shape: `{items: [{id: "a"}, {id: "b"}]}`.
    * A list in place of a text gives its choices: `{winner: ["P", "Q"]}`.
@@ -62,7 +66,7 @@ export type FailureKind =
   | "rejected"
   /** Overload, a rate limit or the network: worth another try. */
   | "unavailable"
-  /** The key, the account or the model's name: no call works until a person mends it. */
+  /** The key, the account or the model's name: no call works until a person fixes it. */
   | "denied"
   /** The monthly cap. */
   | "capped"
@@ -73,11 +77,14 @@ export interface Failure {
   kind: FailureKind;
   message: string;
   retryAfterMs?: number;
+  /** The reply was truncated by `max_tokens`, so a larger one may help. */
+  needsRoom?: boolean;
 }
 
-export type Outcome<Value> = ({ ok: true; value: Value } | { ok: false; failure: Failure }) & { usage: Usage };
+export type Failed = { ok: false; failure: Failure; usage: Usage };
+export type Outcome<Value> = { ok: true; value: Value; usage: Usage } | Failed;
 
-export function failed(failure: Failure, usage: Usage = NO_USAGE): Outcome<never> {
+export function failed(failure: Failure, usage: Usage = NO_USAGE): Failed {
   return { ok: false, failure, usage };
 }
 

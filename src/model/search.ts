@@ -52,7 +52,7 @@ export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">)
  */
 export async function searchWeb(
   tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<Outcome<SearchTurn>>,
-  request: Omit<ModelRequest, "schema" | "search">,
+  request: Omit<ModelRequest, "schema" | "search" | "validate">,
 ): Promise<SearchResult> {
   const turns: SearchTurn[] = [];
   for (;;) {

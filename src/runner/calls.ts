@@ -1,30 +1,29 @@
 import { formatUsd } from "../model/cost.ts";
-import { type Payer, type PreparedCall, prepareCall, sendCall } from "../model/gateway.ts";
+import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../model/gateway.ts";
 import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../model/request.ts";
+import { FIRST_TRY, MOST_TOKENS, nextTry, roomAfterTruncation, type Tries } from "../model/retry.ts";
+import type { Payer } from "../model/spend.ts";
 import type { Services } from "../services.ts";
+import { sum } from "../stats/summary.ts";
 import { SECOND } from "../time.ts";
 import type { Journal } from "./journal.ts";
 import { Pause } from "./pause.ts";
 import type { Slice } from "./slice.ts";
+import { Truncations } from "./truncations.ts";
 import { Wallet } from "./wallet.ts";
 
-/** The waits between the five tries of one call, where the provider names none. */
-const BACK_OFFS = [0.5 * SECOND, 1 * SECOND, 3 * SECOND, 9 * SECOND];
 /** A longer wait goes through the alarm. */
 const LONGEST_SLEEP = 3 * SECOND;
 /** This many calls in a row that the provider never served mean that it is down. */
 const DEAD_AFTER = 3;
 const UNSERVED_KEY = "#unserved";
 
-interface Tries {
-  failures: number;
-  notBefore: number;
-}
-
 export interface CallSetting {
   services: Services;
   payer: Payer;
   budgetUsd: number | null;
+  resumes: number;
+  cancel: AbortSignal;
   journal: Journal;
   slice: Slice;
   /** Throws if the pass may start nothing more. */
@@ -35,65 +34,75 @@ export interface CallSetting {
 export class JobCalls {
   readonly #setting: CallSetting;
   readonly #wallet: Wallet;
+  readonly #truncations: Truncations;
 
   constructor(setting: CallSetting) {
     this.#setting = setting;
     this.#wallet = new Wallet((setting.budgetUsd ?? Number.POSITIVE_INFINITY) - setting.journal.totalUsd());
+    this.#truncations = new Truncations(setting.journal, setting.resumes);
   }
 
   /** Journals the outcome under `key`. A failure that throws is not journalled, so a resume tries it again. */
   async make<Value>(key: string, request: ModelRequest<Value>, mayFail: boolean): Promise<void> {
     const { journal, services } = this.#setting;
     const triesKey = `${key}#tries`;
-    const outcome = await this.#withRetries(triesKey, prepareCall(services.env, request));
+    const outcome = await this.#withRetries(triesKey, prepareCall(services.env, request), mayFail);
     const usd = journal.read(triesKey)?.usd ?? 0;
     const failure = outcome.ok ? null : outcome.failure;
     const isHopeless = this.#trackHealth(failure);
     if (failure && (isHopeless || !mayFail)) {
-      journal.write<Tries>(triesKey, { failures: 0, notBefore: 0 }, usd);
+      journal.write<Tries>(triesKey, FIRST_TRY, usd);
       throw new ModelError(failure);
     }
     journal.remove(triesKey);
     journal.write(key, outcome, usd);
   }
 
-  async #withRetries<Value>(triesKey: string, call: PreparedCall<Value>): Promise<Outcome<Value>> {
+  async #withRetries<Value>(triesKey: string, asked: PreparedCall<Value>, mayFail: boolean): Promise<Outcome<Value>> {
     const { journal, slice } = this.#setting;
+    const { purpose } = asked.request;
+    const truncatedAt = this.#truncations.beforeResume(asked.request);
+    if (truncatedAt >= MOST_TOKENS && !mayFail) {
+      const message = `The reply to the ${purpose} call was cut short at ${MOST_TOKENS} tokens, the most that a call can have.`;
+      return failed({ kind: "cut", message });
+    }
+    const first = truncatedAt > 0 ? withMaxTokens(asked, roomAfterTruncation(truncatedAt)) : asked;
+
     for (;;) {
-      const tries = journal.read<Tries>(triesKey)?.value ?? { failures: 0, notBefore: 0 };
+      const tries = journal.read<Tries>(triesKey)?.value ?? FIRST_TRY;
       const wait = tries.notBefore - Date.now();
       if (wait > LONGEST_SLEEP) throw new Pause({ for: "time", until: tries.notBefore });
       if (wait > 0) await scheduler.wait(wait);
 
+      const call = withMaxTokens(first, tries.maxTokens);
       const outcome = await slice.connect(() => this.#tryOnce(triesKey, tries, call));
-      const backOff = BACK_OFFS[tries.failures];
-      if (outcome.ok || outcome.failure.kind !== "unavailable" || backOff === undefined) return outcome;
-      const notBefore = Date.now() + (outcome.failure.retryAfterMs ?? backOff);
-      journal.write<Tries>(triesKey, { failures: tries.failures + 1, notBefore }, journal.read(triesKey)?.usd);
+      if (!outcome.ok && outcome.failure.needsRoom) this.#truncations.note(call.request, call.params.max_tokens);
+      const next = outcome.ok ? null : nextTry(call, tries, outcome);
+      if (!next) return finalOutcome(outcome, tries, mayFail);
+      journal.write(triesKey, next, journal.read(triesKey)?.usd);
     }
   }
 
   async #tryOnce<Value>(triesKey: string, tries: Tries, call: PreparedCall<Value>): Promise<Outcome<Value>> {
-    const { journal, services, payer, budgetUsd, beginEffect } = this.#setting;
+    const { journal, services, payer, budgetUsd, cancel, beginEffect } = this.#setting;
     const release = await this.#wallet.hold(call.worstUsd);
     if (!release) {
       const message = `The ${call.request.purpose} call could cost ${formatUsd(call.worstUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
       return failed({ kind: "over_budget", message });
     }
+    const earlierUsd = journal.read(triesKey)?.usd ?? 0;
     let costUsd = 0;
     try {
       beginEffect();
-      // A call that a restart cuts off is billed but never reported, so its likely cost is booked beforehand.
-      const earlierUsd = journal.read(triesKey)?.usd ?? 0;
-      const dearestKey = `#dearest:${call.request.purpose}`;
-      const dearest = (): number | undefined => journal.read<number>(dearestKey)?.value;
-      journal.write(triesKey, tries, earlierUsd + (dearest() ?? call.worstUsd));
-      const outcome = await sendCall(services, call, payer);
+      // A call that a restart cuts off is billed but never reported, so its worst case is booked beforehand.
+      journal.write(triesKey, tries, earlierUsd + call.worstUsd);
+      const outcome = await sendCall(services, call, payer, cancel);
       costUsd = outcome.usage.cost_usd;
-      journal.write(triesKey, tries, earlierUsd + costUsd);
-      if (costUsd > (dearest() ?? 0)) journal.write(dearestKey, costUsd);
+      // A call that the cancel aborted is neither missing data nor a failed try.
+      if (cancel.aborted && !outcome.ok && outcome.failure.kind === "unavailable") throw new Pause({ for: "cancel" });
       return outcome;
     } finally {
+      journal.write(triesKey, tries, earlierUsd + costUsd);
       release(costUsd);
     }
   }
@@ -108,4 +117,18 @@ export class JobCalls {
     journal.write(UNSERVED_KEY, unserved);
     return unserved >= DEAD_AFTER;
   }
+}
+
+/**
+ * The last try's outcome, at the cost of every reply that came. Calls that broke off count in `spent()` alone, because
+ * features forecast from this cost, and their worst cases would skew it.
+ */
+function finalOutcome<Value>(last: Outcome<Value>, { badReplies = [] }: Tries, mayFail: boolean): Outcome<Value> {
+  const cost_usd = sum([last, ...badReplies].map(({ usage }) => usage.cost_usd));
+  const badReply = badReplies.at(-1);
+  if (last.ok || last.failure.kind !== "over_budget" || !badReply)
+    return { ...last, usage: { ...last.usage, cost_usd } };
+  // Only the retry did not fit. Where the job can do without this call, it may still afford others.
+  const message = `${badReply.failure.message} ${last.failure.message}`;
+  return failed(mayFail ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
 }

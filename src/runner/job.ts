@@ -27,7 +27,10 @@ export interface Job extends Services {
   /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
-  /** A model call that the job cannot do without. A failure throws a `ModelError`, and a resume tries again. */
+  /**
+   * A model call that the job cannot do without. An outage and one truncated or unreadable reply are retried.
+   * A failure that remains throws a `ModelError`, and a resume tries again.
+   */
   ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value>;
 
   /**

@@ -1,7 +1,8 @@
 import { and, asc, eq, getTableColumns, inArray, isNull, lt, or } from "drizzle-orm";
-import { unindexed, type Write } from "../db/client.ts";
+import { retryTransient, unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import type { Env } from "../env.ts";
 import { fitsIn, MAX_JOB_INPUT_BYTES } from "../limits.ts";
 import { logError } from "../log.ts";
 import { Problem } from "../problem.ts";
@@ -32,13 +33,21 @@ export interface RunnerApi {
   watch(id: string, ms: number): Promise<void>;
 }
 
+/**
+ * An object stays for good where it was first asked for, which without a hint may be a region that Anthropic refuses.
+ * The hint is no part of its identity, so an object that exists is found as before.
+ */
+export function objectNamed<Api = RunnerApi>(env: Env, name: string): Api {
+  return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
+}
+
 /** The Durable Object that a skill's jobs share. */
 export function objectOfSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
-  return env.JOBS.getByName(`skill:${skill}`) as Api;
+  return objectNamed(env, `skill:${skill}`);
 }
 
 export function objectOf<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
-  return skill && !is_alone ? objectOfSkill(services, skill) : (services.env.JOBS.getByName(`job:${id}`) as Api);
+  return skill && !is_alone ? objectOfSkill(services, skill) : objectNamed(services.env, `job:${id}`);
 }
 
 export function isBusy({ status }: Pick<JobRow, "status">): boolean {
@@ -117,12 +126,13 @@ export async function listJobs(
   });
 }
 
-/** Calls in flight finish and are kept, so a resume pays for none of them again. */
+/** A call in flight gets a short time to finish, so that a resume need not pay for it again, and is then aborted. */
 export async function cancelJob(services: Services, id: string): Promise<JobView> {
-  await services.db
+  const cancel = services.db
     .update(jobs)
     .set({ status: "cancelled", waiting_key: null, waiting_for: null, updated_at: timestamp() })
     .where(and(eq(jobs.id, id), inArray(jobs.status, OPEN_STATUSES)));
+  await retryTransient(() => cancel.run());
   const job = await findJob(services, id);
   if (job.status !== "cancelled") throw new Problem(409, `The job has already ended as ${job.status}.`);
   await objectOf(services, job).cancel(id, job.kind);

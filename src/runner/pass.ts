@@ -19,7 +19,7 @@ export interface PassSetting {
   storage: SyncKvStorage;
   copies: StateCopies;
   slice: Slice;
-  isCancelled(): boolean;
+  cancel: AbortSignal;
   onProgress(): void;
 }
 
@@ -57,6 +57,8 @@ export class Pass implements Job {
       slice,
       payer: { pool: "jobs", skill: row.skill, job_id: row.id },
       budgetUsd: row.budget_usd,
+      resumes: row.resumes,
+      cancel: setting.cancel,
       beginEffect: () => {
         if (this.#providerFault) throw this.#providerFault;
         this.#beginEffect();
@@ -159,8 +161,8 @@ export class Pass implements Job {
   }
 
   #beginEffect(): void {
-    const { slice, isCancelled } = this.#setting;
-    if (isCancelled()) throw new Pause({ for: "cancel" });
+    const { slice, cancel } = this.#setting;
+    if (cancel.aborted) throw new Pause({ for: "cancel" });
     if (this.#isOver || slice.isOver) throw new Pause({ for: "time", until: Date.now() });
     slice.countEffect();
   }

@@ -1,7 +1,8 @@
 import { and, eq, inArray } from "drizzle-orm";
-import { commit } from "../db/client.ts";
+import { commit, retryTransient } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { logError } from "../log.ts";
+import { settleLeftOver } from "../model/spend.ts";
 import { html } from "../notify/html.ts";
 import { enqueue, wakeCourier } from "../notify/outbox.ts";
 import { pages } from "../pages.ts";
@@ -23,7 +24,7 @@ const MAX_STRIKES = 10;
 /** What has happened to a job from outside while its pass runs. */
 interface Running {
   id: string;
-  isCancelled: boolean;
+  cancel: AbortController;
   wasWoken: boolean;
 }
 
@@ -69,7 +70,7 @@ export class Runner implements RunnerApi {
 
   async cancel(id: string, kind: string): Promise<void> {
     const running = this.#runningByKind.get(kind);
-    if (running?.id === id) running.isCancelled = true;
+    if (running?.id === id) running.cancel.abort();
     else this.#queue.remove(id);
     this.#announceChange();
     await this.#storage.setAlarm(Date.now());
@@ -109,7 +110,7 @@ export class Runner implements RunnerApi {
   }
 
   #start(job: QueuedJob, slice: Slice): void {
-    const running = { id: job.id, isCancelled: false, wasWoken: false };
+    const running = { id: job.id, cancel: new AbortController(), wasWoken: false };
     this.#runningByKind.set(job.kind, running);
     this.#queue.setStrikes(job.id, job.strikes + 1);
     slice.countPass();
@@ -121,7 +122,7 @@ export class Runner implements RunnerApi {
       .then(({ runAgainAt, isStrike }) => {
         if (!isStrike) this.#queue.setStrikes(job.id, 0);
         if (running.wasWoken) this.#queue.postpone(job.id, Date.now());
-        else if (runAgainAt === undefined || running.isCancelled) this.#queue.remove(job.id);
+        else if (runAgainAt === undefined || running.cancel.signal.aborted) this.#queue.remove(job.id);
         else this.#queue.postpone(job.id, runAgainAt);
         this.#runningByKind.delete(job.kind);
         this.#announceChange();
@@ -129,6 +130,7 @@ export class Runner implements RunnerApi {
   }
 
   async #advance(job: QueuedJob, running: Running, slice: Slice): Promise<Ending> {
+    if (job.strikes > 0) await settleLeftOver(this.#services, job.id);
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
@@ -145,7 +147,7 @@ export class Runner implements RunnerApi {
       row,
       journal,
       slice,
-      isCancelled: () => running.isCancelled,
+      cancel: running.cancel.signal,
       onProgress: () => {
         if (strikes > 0) this.#queue.setStrikes(job.id, 1);
         strikes = 0;
@@ -170,7 +172,7 @@ export class Runner implements RunnerApi {
   async #record(row: JobRow, update: NonNullable<Ending["update"]>, journal: Journal): Promise<void> {
     const { db } = this.#services;
     const notice = html`<b>A ${row.kind} job failed</b>${row.skill ? ` for ${row.skill}` : ""}\n${update.error ?? ""}\n<code>${row.id}</code>`;
-    await commit(db, [
+    const writes = [
       db
         .update(jobs)
         .set({ ...update, updated_at: timestamp() })
@@ -178,7 +180,8 @@ export class Runner implements RunnerApi {
       ...(update.status === "failed"
         ? enqueue(this.#services, `failed:${row.id}:${row.resumes}`, notice, [], pages.job(row.id))
         : []),
-    ]);
+    ];
+    await retryTransient(() => commit(db, writes));
     const isForGood = update.status === "done" && !update.waiting_key;
     // A cancel that came first has left the job resumable, and a resume needs the journal.
     if (!isForGood || (await findJob(this.#services, row.id)).status !== "done") return;

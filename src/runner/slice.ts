@@ -7,8 +7,8 @@ const MAX_QUERIES = 400;
 const MAX_EFFECTS = 120;
 /** A Worker cannot see its own CPU time. A job may compute for some seconds, and an alarm for 30. */
 const MAX_PASSES = 5;
-/** With a model call's 5 minutes on top, this stays under an alarm's 15. */
-const MAX_AGE = 8 * MINUTE;
+/** With a model call's 10 minutes on top, this stays under an alarm's 15. */
+const MAX_AGE = 4 * MINUTE;
 /** A Worker may await six responses at once. */
 const MAX_CONNECTIONS = 6;
 

@@ -1,4 +1,6 @@
 // The Messages API as far as Whetstone uses it. It refuses what the real one refuses, and the $ref that others do.
+import { eventsOf, streamOf } from "../../bench/event-stream.ts";
+
 const SERVED = /^claude-(fable-5|opus-(5|4-[678])|sonnet-(5|4-6)|haiku-(5-5|4-5))/;
 const UNSUPPORTED_KEYWORDS = ["$ref", "oneOf", "not", "minimum", "maximum", "minLength", "maxLength", "maxItems"];
 
@@ -29,6 +31,22 @@ export function message(text, overrides = {}) {
   });
 }
 
+/** The stream of a reply that stops after half of its text. `then` is as for `streamOf`, and `last` are further events. */
+export async function brokenOff(then, ...last) {
+  return streamOf([...eventsOf(await message("Half and half").json()).slice(0, -4), ...last], then);
+}
+
+/** Never answers, until its caller gives up. */
+export const silence = () => new Promise(() => {});
+
+/** Like `fetch`, it rejects once `signal` aborts. */
+function untilAborted(work, signal) {
+  return new Promise((resolve, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+}
+
 function schemaFault(schema) {
   const keyword = UNSUPPORTED_KEYWORDS.find((name) => name in schema);
   if (keyword) return `${keyword} is not supported`;
@@ -41,10 +59,12 @@ function schemaFault(schema) {
 function faultOf(body) {
   const blocks = [body.system, ...body.messages.map((turn) => turn.content)].flat().filter((b) => b !== undefined);
   const format = body.output_config?.format;
+  if (!body.stream) return "Whetstone must stream every call";
   if (["temperature", "top_p", "top_k"].some((name) => name in body)) return "sampling parameters are not supported";
   if (!(Number.isInteger(body.max_tokens) && body.max_tokens > 0)) return "max_tokens must be a positive integer";
   if (body.thinking?.budget_tokens || body.thinking?.type === "disabled")
     return "this thinking setting is not supported";
+  if (body.output_config?.effort && /haiku-4-5|own-model/.test(body.model)) return "effort is not supported";
   if (typeof body.messages.at(-1).content === "string" && body.messages.at(-1).role !== "user") return "no prefill";
   if (body.messages.some((turn) => turn.content.length === 0)) return "messages must have content";
   if (blocks.some((block) => (block.text ?? block).trim?.() === "")) return "text content blocks must be non-empty";
@@ -62,7 +82,16 @@ export class FakeModel {
   /** Gives a text, an object for JSON, or a Response. It may be async. */
   respond = (_request): unknown => apiError(401, "this test gave the fake model no replies");
 
+  /** False stands for a proxy that answers a streaming request with the whole message. */
+  streams = true;
+
   async handle(request) {
+    const response = await untilAborted(this.answer(request), request.signal);
+    const isMessage = response.ok && response.headers.get("content-type")?.includes("json");
+    return isMessage && this.streams ? streamOf(eventsOf(await response.json())) : response;
+  }
+
+  async answer(request) {
     if (request.headers.get("authorization") !== "Bearer test-model-key") return apiError(401, "invalid key");
     const body = await request.json();
     if (!SERVED.test(body.model) && body.model !== "own-model") return apiError(404, `model: ${body.model}`);

@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
+import { streamOf } from "../../bench/event-stream.ts";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
 import { servicesOf } from "../../src/services.ts";
 import { apiError, message, overloaded } from "../support/fake-model.ts";
@@ -57,15 +58,45 @@ it.each([
 it.each([
   ["unavailable", () => apiError(429, "Slow down", { headers: { "retry-after": "7" } })],
   ["unavailable", () => apiError(529, "Overloaded")],
-  ["unavailable", () => Promise.reject(new Error("Network connection lost"))],
   ["denied", () => apiError(401, "invalid key")],
   ["denied", () => apiError(400, "You have reached your specified API usage limits")],
   ["denied", () => apiError(429, "Limit", { details: { error_code: "enforced_spend_limit_reached" } })],
+  ["denied", () => apiError(429, "Limit", { details: { error_code: "contract_spend_limit_reached" } })],
+  ["denied", () => streamOf([{ type: "error", error: { type: "billing_error", message: "No credit" } }])],
   ["rejected", () => apiError(400, "prompt is too long")],
   ["rejected", () => new Response("<html>Sign in</html>")],
 ])("knows an error that is %s", async (kind, reply) => {
   model.respond = reply;
   expect(await ask()).toMatchObject({ ok: false, failure: { kind }, usage: { cost_usd: 0 } });
+});
+
+it("names a refusal's category", async () => {
+  model.respond = () => message("", { stop_reason: "refusal", stop_details: { type: "refusal", category: "cyber" } });
+  expect((await ask()).failure.message).toContain("was a refusal (category: cyber)");
+});
+
+it.each([
+  ["claude-opus-5-5", 0.2],
+  ["claude-fable-5-1", 0.25],
+])("prices a cache read of %s at $%d a million tokens", async (name, usd) => {
+  model.respond = () => message("Hi", { usage: { input_tokens: 0, cache_read_input_tokens: 1e6, output_tokens: 0 } });
+  expect((await ask({ model: name })).usage.cost_usd).toBe(usd);
+});
+
+it("asks for low effort when judging, where the model takes it", async () => {
+  env.MODEL_PRICES = '{"own-model": {"input": 1, "output": 2}}';
+  model.respond = () => "Hi";
+  for (const name of ["claude-haiku-5-5", "claude-haiku-4-5", "own-model"])
+    await ask({ purpose: "judge", model: name });
+  for (const purpose of ["ballot", "execute"]) await ask({ purpose, model: "claude-sonnet-5-6" });
+  const efforts = model.requests.map(({ body }) => body.output_config?.effort ?? null);
+  expect(efforts).toEqual(["low", null, null, "low", null]);
+});
+
+it("takes a whole message in answer to a streaming request", async () => {
+  model.streams = false;
+  model.respond = () => message("Hi");
+  expect(await ask()).toMatchObject({ value: "Hi", usage: { input_tokens: 100, output_tokens: 1 } });
 });
 
 it("holds the monthly cap across calls at once, and leaves generate its own", async () => {

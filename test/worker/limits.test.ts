@@ -126,7 +126,8 @@ describe("the worst cases", () => {
   it("a job of slow steps", async () => {
     const pass = takeClocks();
     const { id } = await startProbe(async (job) => {
-      for (let step = 0; step < 8; step++) await job.step(`${step}`, () => pass(5 * MINUTE - 1));
+      for (let step = 0; step < 8; step++)
+        await job.step(`${step}`, () => pass(step % 2 ? 10 * MINUTE : 4 * MINUTE - 1000));
     });
     // The next alarm is set by the date that was moved, so it does not come by itself.
     await vi.waitUntil(async () => {

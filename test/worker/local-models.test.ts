@@ -3,9 +3,11 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
+import { streamOf } from "../../bench/event-stream.ts";
 import { judgeRequest } from "../../src/judging/judge.ts";
 import { ballotRequest, readBallot } from "../../src/judging/panel/ballot.ts";
 import { prepareCall, sendCall } from "../../src/model/gateway.ts";
+import { sendWithRetries } from "../../src/model/retry.ts";
 import { orEmpty } from "../../src/model/schema.ts";
 import { servicesOf } from "../../src/services.ts";
 import { message } from "../support/fake-model.ts";
@@ -113,14 +115,34 @@ it("forgives the last brace after a reply's only list, and no other cut", async 
   expect((await ask({ schema: withNotes })).failure.message).toContain("never ends");
 });
 
-it("asks a free model again for a reply that it cannot read, and never one that is paid for", async () => {
+it("asks a free model three times for a reply that it can read, and one that is paid for twice", async () => {
+  const insist = () =>
+    sendWithRetries(servicesOf(env), prepareCall(env, question), { pool: "jobs", skill: null, job_id: "job" });
   model.respond = () => (model.requests.length === 3 ? VALUE : "Thank you for your order.");
-  expect((await ask()).value).toEqual(VALUE);
-  expect((await ask()).ok).toBe(false);
+  expect((await insist()).value).toEqual(VALUE);
+  expect((await insist()).ok).toBe(false);
   expect(model.requests).toHaveLength(6);
   env.MODEL_PRICES = '{"own-model": {"input": 0, "output": 1}}';
-  expect((await ask()).ok).toBe(false);
-  expect(model.requests).toHaveLength(7);
+  expect((await insist()).ok).toBe(false);
+  expect(model.requests).toHaveLength(8);
+});
+
+it.each([0, 1])("reads llama.cpp's plain stream from event %i on", async (first) => {
+  const usage = { input_tokens: 9, output_tokens: 0 };
+  const events = [
+    { type: "message_start", message: { model: "small.gguf", content: [], stop_reason: null, usage } },
+    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    ...["안녕", "하세요"].map((text) => ({
+      type: "content_block_delta",
+      index: 0,
+      delta: { type: "text_delta", text },
+    })),
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: "end_turn", stop_sequence: null }, usage: { output_tokens: 4 } },
+    { type: "message_stop" },
+  ];
+  model.respond = () => streamOf(events.slice(first));
+  expect(await ask({ schema: undefined })).toMatchObject({ value: "안녕하세요", usage: { output_tokens: 4 } });
 });
 
 it("leaves brackets, fences and tags inside a string alone", async () => {

@@ -1,16 +1,20 @@
 import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { z } from "zod";
 import { drafts } from "../../src/db/schema/drafts.ts";
 import { kinds } from "../../src/jobs/kinds.ts";
 import { answerJob, startJob } from "../../src/runner/jobs.ts";
 import { servicesOf } from "../../src/services.ts";
-import { apiError, message, overloaded } from "../support/fake-model.ts";
+import { exportAll } from "../support/backup.ts";
+import { apiError, brokenOff, message, overloaded, silence } from "../support/fake-model.ts";
 import { api, crash, cron, finish, messageWith, model, request } from "../support/worker.ts";
 
 const services = servicesOf(env);
 const say = (user) => ({ purpose: "test", model: "claude-sonnet-4-6", user, maxTokens: 1000 });
 const asked = () => model.requests.map(({ user }) => user);
+const rooms = () => model.requests.map(({ body }) => body.max_tokens);
+const resume = async ({ id }, body = {}) => finish(await api("POST", `/jobs/${id}/resume`, body));
 const never = () => scheduler.wait(20_000);
 
 /** Runs `work` as a job of a kind and a skill that are both called `name`. */
@@ -60,6 +64,89 @@ it("never spends past its budget, and uses most of it", async () => {
   expect(cost_usd).toBeGreaterThan(0.08);
   expect(cost_usd).toBeLessThanOrEqual(0.1);
   expect(result.at(-1).failure.kind).toBe("over_budget");
+});
+
+it("counts replies that break off against the budget", async () => {
+  model.respond = () => brokenOff("drop");
+  const job = await finish(await start("broken", (job) => job.ask("1", say("a")), { budget_usd: 0.04 }));
+  expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });
+  expect(asked()).toHaveLength(2);
+  expect(job.cost_usd).toBeCloseTo(2 * 0.0153, 9);
+});
+
+it("counts a call that a crash cut off at its worst case, however cheap the earlier ones were", async () => {
+  model.respond = () => (asked().length === 2 ? never() : "ok");
+  const started = await start("cut-off", inTurn, { budget_usd: 0.03 });
+  await vi.waitUntil(() => asked().length === 2);
+  await crash("cut-off");
+  await cron(Date.now() + 3_600_000);
+  const job = await finish(started);
+  expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });
+  expect(asked()).toEqual(["a", "b"]);
+  expect(job.cost_usd).toBeGreaterThan(0.015);
+  expect((await api("GET", `/spend/calls?job_id=${job.id}`)).items[0]).toMatchObject({ outcome: "abandoned" });
+});
+
+it("retries an unreadable reply once, and reports what both cost", async () => {
+  const replies = ["?", '{"n": 1}', "?", "?"];
+  model.respond = () => message(replies.shift());
+  const call = { ...say("a"), schema: z.object({ n: z.number() }) };
+  const work = async (job) => [await job.tryAsk("1", call), await job.tryAsk("2", call)];
+  const { result, cost_usd } = await finish(await start("unreadable", work));
+  expect(result).toMatchObject([{ value: { n: 1 } }, { failure: { kind: "unreadable" } }]);
+  expect(rooms()).toEqual([1000, 1000, 1000, 1000]);
+  expect(result[0].usage.cost_usd + result[1].usage.cost_usd).toBeCloseTo(cost_usd, 9);
+});
+
+it("retries a truncated reply with more room, which later calls do not inherit", async () => {
+  model.respond = ({ user }) => (user === "a" ? "word".repeat(1500) : "ok");
+  expect((await finish(await start("truncated", inTurn))).status).toBe("done");
+  expect(rooms()).toEqual([1000, 2000, 1000, 1000]);
+});
+
+it("retries only within the budget, and resumes with the larger room", async () => {
+  model.respond = () => "word".repeat(1500);
+  const optional = await finish(await start("tight", (job) => job.tryAsk("1", say("a")), { budget_usd: 0.03 }));
+  expect(optional.result.failure.kind).toBe("cut");
+  const job = await finish(await start("tight", (job) => job.ask("1", say("a")), { budget_usd: 0.03 }));
+  expect(job.error).toMatch(/cut short.*budget/);
+  expect((await resume(job, { budget_usd: 1 })).status).toBe("done");
+  expect(rooms()).toEqual([1000, 1000, 2000]);
+});
+
+it("does not pay again for a reply that was truncated at the most room", async () => {
+  model.respond = () => message("Hi", { stop_reason: "max_tokens" });
+  const job = await finish(await start("endless", (job) => job.ask("1", { ...say("a"), maxTokens: 32_000 })));
+  expect(await resume(job)).toMatchObject({ status: "failed", error: expect.stringContaining("the most") });
+  expect(rooms()).toEqual([32_000, 64_000]);
+});
+
+it.each([
+  ["before its reply", "hung", silence],
+  ["in mid-reply", "stalled", () => brokenOff("hang")],
+])("aborts a call that hangs %s on a cancel, runs the next job, and can resume", async (_, name, hang) => {
+  model.respond = () => (asked().length === 1 ? hang() : "ok");
+  const work = (job) => job.tryAsk("1", say("a"));
+  const hung = await start(name, work);
+  await vi.waitUntil(() => asked().length === 1);
+  const next = await start(name, work);
+  expect((await api("POST", `/jobs/${hung.id}/cancel`)).status).toBe("cancelled");
+  expect((await finish(next)).status).toBe("done");
+  expect((await finish(hung)).cost_usd).toBeGreaterThan(0.015);
+  expect((await resume(hung)).result.value).toBe("ok");
+});
+
+it("asks for every object in a region that the provider serves", async () => {
+  const getByName = vi.spyOn(Object.getPrototypeOf(env.JOBS), "getByName");
+  onTestFinished(() => getByName.mockRestore());
+  model.respond = () => "ok";
+  await api("PUT", "/skills/placed", { content: "Write." });
+  await api("POST", "/skills/placed/generate", { input: "Go" });
+  await finish(await start("placed", async () => 1, { skill: null }));
+  await exportAll();
+  const calls = getByName.mock.calls.filter(([name]) => name !== "courier");
+  expect(new Set(calls.map(([name]) => name.split(":")[0]))).toEqual(new Set(["writer", "job", "skill"]));
+  expect(new Set(calls.map(([, options]) => options?.locationHint))).toEqual(new Set(["enam"]));
 });
 
 it("retries an overload, and gives a refusal as missing data", async () => {
