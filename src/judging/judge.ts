@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { failed, type ModelRequest, NO_USAGE, type Outcome } from "../model/request.ts";
+import { type Failure, failed, ModelError, type ModelRequest, NO_USAGE, type Outcome } from "../model/request.ts";
 import { oneOf } from "../model/schema.ts";
 import type { Job } from "../runner/job.ts";
 import { fenceAll } from "../text/fence.ts";
@@ -47,11 +47,28 @@ export function judgeRequest({
     schema: replySchema,
     outline: { items: judged.map(({ id }) => ({ id })) },
     verdicts: { field: "result", count: judged.length },
+    validate({ items }) {
+      const fault = faultIn(items, judged);
+      if (fault) throw new ModelError(fault);
+    },
   };
 }
 
+type Verdicts = z.output<typeof replySchema>["items"];
+
+function verdictsOn(check: Check, items: Verdicts): Verdicts {
+  return items.filter(({ id }) => id.trim().normalize() === check.id.trim().normalize());
+}
+
+function faultIn(items: Verdicts, judged: Check[]): Failure | null {
+  const check = judged.find((one) => verdictsOn(one, items).length !== 1);
+  if (!check) return null;
+  const count = verdictsOn(check, items).length > 0 ? "more than one" : "no";
+  return { kind: "unreadable", message: `The judge gave ${count} verdict on the check "${check.id}".` };
+}
+
 /**
- * A result for each check, in their order, for one model call at most. A call that fails, or a reply that omits or
+ * A result for each check, in their order. A call that fails, or a reply that omits or
  * repeats a check, gives no results at all: that is missing data, never a FAIL.
  */
 export async function judgeOutput(
@@ -64,16 +81,15 @@ export async function judgeOutput(
   if (reply && !reply.ok) return reply;
   const usage = reply?.usage ?? NO_USAGE;
 
-  const results: CheckResult[] = [];
-  for (const check of judging.checks) {
-    const [found, second] = isJudged(check)
-      ? (reply?.value.items ?? []).filter(({ id }) => id.trim().normalize() === check.id.trim().normalize())
-      : [checkMechanically(check, judging.output)];
-    if (!found || second) {
-      const message = `The judge gave ${found ? "more than one" : "no"} verdict on the check "${check.id}".`;
-      return failed({ kind: "unreadable", message }, usage);
-    }
-    results.push({ ...found, id: check.id });
-  }
+  const items = reply?.value.items ?? [];
+  // A reply that an earlier release journalled has not been validated.
+  const fault = faultIn(items, judging.checks.filter(isJudged));
+  if (fault) return failed(fault, usage);
+  const results = judging.checks.flatMap((check): CheckResult[] =>
+    (isJudged(check) ? verdictsOn(check, items) : [checkMechanically(check, judging.output)]).map((found) => ({
+      ...found,
+      id: check.id,
+    })),
+  );
   return { ok: true, value: results, usage };
 }

@@ -33,12 +33,11 @@ export interface Executing {
   guidelines: Guidelines | null;
 }
 
-/** A resume would pay for the same cut again, so the error names the way out. */
-function explainCut(error: unknown, maxTokens: number): never {
+function explainCut(error: unknown): never {
   if (!(error instanceof ModelError && error.kind === "cut")) throw error;
   throw new Problem(
     502,
-    `${error.message} Send a follow-up that asks for less, or with max_tokens above ${maxTokens}.`,
+    `${error.message} Resume the job to give it more room, or send a follow-up that asks for less.`,
   );
 }
 
@@ -50,7 +49,7 @@ export async function execute(job: Job, { model, input, briefing, seed, guidelin
     const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });
     return { result, served };
-  }).catch((error: unknown) => explainCut(error, maxTokens));
+  }).catch(explainCut);
   if (!served) return { result, draft_id: null, skill_version: null, warnings: [] };
 
   const { skill, version, assignment, warnings } = served;

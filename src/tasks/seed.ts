@@ -48,15 +48,7 @@ const replySchema = z.object({
 /** One model call makes the specification. A reply without a goal or a criterion fails, and nothing stands in for it. */
 export function specify(job: Job, model: string, briefing: Briefing, guidelines: string): Promise<Specification> {
   const { questions: open, ambiguity } = briefing.interview.at(-1) as Briefing["interview"][number];
-  return stage(job, "seed", async (key) => {
-    const reply = await job.ask(key, {
-      purpose: "seed",
-      model,
-      system: SYSTEM,
-      user: describeBriefing(briefing, { guidelines, open_questions: bullets(open) }),
-      maxTokens: 3000,
-      schema: replySchema,
-    });
+  const specificationOf = (reply: z.output<typeof replySchema>): Specification => {
     const [goal] = tidy([reply.goal]);
     if (!goal)
       throw new ModelError({ kind: "unreadable", message: `The reply of ${model} to the seed call has no goal.` });
@@ -68,5 +60,17 @@ export function specify(job: Job, model: string, briefing: Briefing, guidelines:
       assumptions: assumptions.length > 0 ? assumptions : open.map(wordingFor(briefing.request).leftOpen),
       ambiguity,
     };
+  };
+  return stage(job, "seed", async (key) => {
+    const reply = await job.ask(key, {
+      purpose: "seed",
+      model,
+      system: SYSTEM,
+      user: describeBriefing(briefing, { guidelines, open_questions: bullets(open) }),
+      maxTokens: 3000,
+      schema: replySchema,
+      validate: specificationOf,
+    });
+    return specificationOf(reply);
   });
 }

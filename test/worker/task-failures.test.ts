@@ -19,6 +19,8 @@ import {
 } from "../support/tasks.ts";
 import { api, cron, model } from "../support/worker.ts";
 
+const refusal = () => message("", { stop_reason: "refusal" });
+
 describe("failure", () => {
   it.each(STAGES)(
     "an outage at the %s call fails with its cause, and a resume pays for nothing twice",
@@ -45,41 +47,43 @@ describe("failure", () => {
     ["cut short", () => message("{", { stop_reason: "max_tokens" })],
     ["has no goal", seedWith([criterion("Is it polite?")], { goal: " " })],
     ["no usable criteria", seedWith([criterion(" "), criterion("", "max_words", "a few")])],
-  ])("a seed reply that %s makes no seed, and is asked for again on a resume", async (cause, reply) => {
+  ])("a seed reply that %s is retried once, and again on a resume", async (cause, reply) => {
     script({ seed: reply });
     const failed = await ask();
     expect(failed).toMatchObject({ status: "failed", seed: null, report: null, error: expect.stringContaining(cause) });
-    expect(stages()).toEqual(["interview", "seed"]);
-    script();
+    expect(stages()).toEqual(["interview", "seed", "seed"]);
+    script({ seed: [reply, seedWith([criterion("Is it polite?")])] });
     expect((await resume(failed)).status).toBe("done");
   });
 
-  it("says how to get room for a result that was cut, and stores no part of it", async () => {
+  it("stores no part of a result that was cut, and gives each further try more room", async () => {
     script({ execute: () => message("Hi", { stop_reason: "max_tokens" }) });
     const failed = await ask(REQUEST, { max_tokens: 5 });
     expect(failed).toMatchObject({
       status: "failed",
       report: null,
-      error: expect.stringContaining("max_tokens above 5"),
+      error: expect.stringContaining("more room"),
     });
+    await resume(failed);
+    expect(callsTo("execute").map(({ body }) => body.max_tokens)).toEqual([4005, 8010, 16_020, 32_040]);
   });
 
   it("keeps the result and gives no score where a judge's reply is of no use", async () => {
-    script({ judge: [{ items: [] }, { items: [] }, failing()] });
+    script({ judge: [...Array(5).fill({ items: [] }), failing()] });
     const failed = await resume(await ask());
     expect(failed).toMatchObject({ status: "failed", error: expect.stringContaining("no verdict") });
     expect(failed.report).toMatchObject({ result: NOTE, verdict: "unscored", score: null });
     expect(failed.report.criteria.map(({ result }) => result)).toEqual(["PASS", null, null]);
     expect((await resume(failed)).report.score).toBe(1);
-    expect(stages()).toEqual([...STAGES, "judge", "judge"]);
+    expect(stages()).toEqual([...STAGES, ...Array(5).fill("judge")]);
   });
 
   it("asks a missing judge again only where that judge could turn a verdict", async () => {
-    script({ judge: ["?", failing()] });
+    script({ judge: [refusal, failing()] });
     expect((await ask(REQUEST, { judges: 3 })).report).toMatchObject({ verdict: "met" });
 
     model.requests = [];
-    script({ judge: ["?", failing(), failing("c3")] });
+    script({ judge: [refusal, failing(), failing("c3")] });
     const split = await ask(REQUEST, { judges: 3 });
     expect(split.report.criteria.map(({ result }) => result)).toEqual(["PASS", "PASS", null]);
     expect((await resume(split)).report).toMatchObject({ verdict: "short" });

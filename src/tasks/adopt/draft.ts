@@ -78,16 +78,17 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
       const reply = await job.ask(key, { ...call, system: FROM_SEED, schema: rewordings });
       return { checklist: generalised(criteria, reply), skill: null };
     }
-    const reply = await job.ask(key, { ...call, system: `${FROM_SEED}\n${NEW_SKILL}`, schema: skillReply });
-    // A model that knows SKILL.md may write front matter of its own.
-    const [instructions] = tidy([promptOf(reply.instructions)]);
+    const instructionsOf = (reply: z.output<typeof skillReply>): string => {
+      // A model that knows SKILL.md may write front matter of its own.
+      const [instructions] = tidy([promptOf(reply.instructions)]);
+      if (instructions) return instructions;
+      const message = `The reply of ${model} to the adopt call has no instructions.`;
+      throw new ModelError({ kind: "unreadable", message });
+    };
+    const system = `${FROM_SEED}\n${NEW_SKILL}`;
+    const reply = await job.ask(key, { ...call, system, schema: skillReply, validate: instructionsOf });
+    const instructions = instructionsOf(reply);
     const [description = seed.goal] = tidy([reply.description]);
-    if (!instructions) {
-      throw new ModelError({
-        kind: "unreadable",
-        message: `The reply of ${model} to the adopt call has no instructions.`,
-      });
-    }
     return { checklist: generalised(criteria, reply), skill: { name: reply.name, description, instructions } };
   });
 }
@@ -102,6 +103,7 @@ export function draftFromSkill(job: Job, model: string, prompt: string): Promise
       user: fenceAll({ skill: prompt }),
       maxTokens: 2000,
       schema: z.object({ criteria: z.array(criterionReply).min(1) }),
+      validate: (reply) => criteriaOf(reply.criteria, prompt),
     });
     return { checklist: checklistOf(criteriaOf(criteria, prompt)), skill: null };
   });
