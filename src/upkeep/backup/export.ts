@@ -1,6 +1,7 @@
 import type { Page } from "../../db/page.ts";
 import { fullStorageProblem } from "../../db/storage.ts";
 import { Problem } from "../../problem.ts";
+import { objectNamed } from "../../runner/jobs.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
 import type { Services } from "../../services.ts";
 import { randomId } from "../../text/hash.ts";
@@ -88,7 +89,7 @@ async function objectPage({ env }: Services, place: Place, firstTable: string): 
   let length = 0;
   for (const [at, { name }] of results.entries()) {
     if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: { ...place, name, after: 0 } };
-    const object = env.JOBS.getByName(name) as unknown as ObjectStateApi;
+    const object = objectNamed<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
     if (next !== null) return { items, next: { ...place, name, after: next } };

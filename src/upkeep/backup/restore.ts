@@ -2,7 +2,7 @@ import { eq, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
 import { restores } from "../../db/schema/upkeep.ts";
 import { Problem } from "../../problem.ts";
-import { wakeStalledJobs } from "../../runner/jobs.ts";
+import { objectNamed, wakeStalledJobs } from "../../runner/jobs.ts";
 import type { ObjectStateApi } from "../../runner/object-state.ts";
 import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
@@ -36,7 +36,7 @@ export async function restoreRecords(
   const statements = await statementsFor(env.DB, records);
   const entries = records.filter((record) => record.type === "object");
   for (const [object, own] of Map.groupBy(entries, ({ object }) => object)) {
-    await (env.JOBS.getByName(object) as unknown as ObjectStateApi).load(own.map(({ entry }) => entry));
+    await objectNamed<ObjectStateApi>(env, object).load(own.map(({ entry }) => entry));
   }
   if (statements.length > 0) await env.DB.batch(statements).catch(refuseDamage);
 
