@@ -1,5 +1,8 @@
 // Kills the server again and again under mixed load, while the model and Telegram fail, and then audits what is stored.
 
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { seededRandom } from "../src/stats/random.ts";
 import { sum } from "../src/stats/summary.ts";
@@ -7,7 +10,7 @@ import { serveLoopback } from "./loopback.ts";
 import { type Json, type Server, startServer } from "./server.ts";
 import { audit } from "./soak/audit.ts";
 import { safeAndRiskyEdits } from "./soak/edits.ts";
-import { FaultyModel, MODELS } from "./soak/faulty-model.ts";
+import { FAULTS, FaultyModel, MODELS } from "./soak/faulty-model.ts";
 import { type Acknowledged, loadOn, SKILLS } from "./soak/load.ts";
 
 const KILLS = Number(process.argv[2] ?? 50);
@@ -19,9 +22,9 @@ const MOST_SECONDS_TO_SETTLE = 300;
 const random = seededRandom(process.argv[3] ?? "1");
 const model = new FaultyModel(random);
 const buttons: string[] = [];
-const modelServer = await serveLoopback((_path, body) => model.answer(body));
+const modelServer = await serveLoopback((_path, body, headers) => model.answer(body, headers));
 const telegramServer = await serveLoopback((_path, body) => {
-  if (model.isFaulty && random() < 0.3) {
+  if (model.possibleFaults.length > 0 && random() < 0.3) {
     const refusal = random() < 0.5 ? { error_code: 502 } : { error_code: 429, parameters: { retry_after: 1 } };
     return Response.json({ ok: false, description: "Not now", ...refusal }, { status: refusal.error_code });
   }
@@ -30,6 +33,8 @@ const telegramServer = await serveLoopback((_path, body) => {
 });
 const settings = {
   ...MODELS,
+  // The load is to meet the jobs' budgets. The cap has a rush of its own below.
+  MONTHLY_BUDGET_USD: "1000",
   ANTHROPIC_API_KEY: "dummy",
   ANTHROPIC_BASE_URL: modelServer.url,
   TELEGRAM_API_ROOT: telegramServer.url,
@@ -90,20 +95,27 @@ const actors = [...loadOn(call, random, model.world.task, acknowledged), pressTw
   }
 });
 
-const kills: number[] = [];
-async function killAndRestart(): Promise<void> {
+/** Stands in for the minutes until the reservations of killed `generate` calls expire. A job settles its own. */
+function expireGenerateReservations(): void {
+  for (const file of globSync(join(server.data, "d1/**/*.sqlite"))) {
+    using db = new DatabaseSync(file);
+    if (!db.prepare("select 1 from sqlite_master where name = 'reservations'").get()) continue;
+    db.prepare("update reservations set expires_at = ? where pool = 'generate'").run(new Date().toISOString());
+  }
+}
+
+for (let kill = 1; kill <= KILLS; kill++) {
+  await sleep(500 + random() * 2500);
+  const isLast = kill === KILLS;
+  if (isLast) isLoaded = false;
   await server.kill();
-  kills.push(Date.now());
+  // The last kill also ends the calls that met silence, which would otherwise wait out their five minutes.
+  if (isLast) {
+    model.possibleFaults = [];
+    expireGenerateReservations();
+  }
   server = await startServer(settings, { data: server.data });
 }
-while (kills.length < KILLS - 1) {
-  await sleep(500 + random() * 2500);
-  await killAndRestart();
-}
-// The last kill also ends the calls that met silence, which would otherwise wait out their five minutes.
-isLoaded = false;
-model.isFaulty = false;
-await killAndRestart();
 await Promise.all(actors);
 
 for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
@@ -112,10 +124,11 @@ for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
   if (lists.every(({ items }) => items.length === 0) && second > 5) break;
 }
 
-/** The load stays far below the default cap, so many jobs race for a low one, where no killed call holds a part of it. */
+/** Many jobs race for a low cap in a new data folder, while replies break off. */
 async function rushTheCap(): Promise<string[]> {
   await server.close();
   server = await startServer({ ...settings, MONTHLY_BUDGET_USD: String(LOW_CAP_USD) });
+  model.possibleFaults = FAULTS.filter((fault) => fault !== "silence");
   const earlier = model.bill.length;
   const rush = Array.from({ length: RUSHING_JOBS }, async () =>
     server.finish(await call("POST", "/v1/debates", { task: "Say it plainly. ".repeat(500), max_tokens: 200 })),
@@ -128,8 +141,8 @@ async function rushTheCap(): Promise<string[]> {
   return billed > 0 && billed <= LOW_CAP_USD && stopped.length > 0 ? [] : ["it did not"];
 }
 
-console.log(`${kills.length} kills. The model's faults:`, Object.fromEntries(model.faults));
-const findings = await audit(server, { acknowledged, bill: model.bill, kills, buttons });
+console.log(`${KILLS} kills. The model's faults:`, Object.fromEntries(model.faults));
+const findings = await audit(server, { acknowledged, bill: model.bill, buttons });
 findings.push(
   ["no request met a 500", 1, faults],
   ["the monthly cap stops a rush of jobs", RUSHING_JOBS, await rushTheCap()],

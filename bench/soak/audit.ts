@@ -4,13 +4,12 @@ import { itemsOf, type Json, type Server } from "../server.ts";
 import type { BilledCall } from "./faulty-model.ts";
 import type { Acknowledged } from "./load.ts";
 
-/** A reply that was sent this shortly before a kill may not have been booked yet. */
-const BOOKING_TAKES = 1000;
+/** Sums of dollars differ in their last digits. */
+const ROUNDING = 1e-9;
 
 export interface Run {
   acknowledged: Acknowledged;
   bill: BilledCall[];
-  kills: number[];
   /** The button of each message that Telegram took. */
   buttons: string[];
 }
@@ -25,7 +24,7 @@ const repeats = (keys: string[]): string[] => keys.filter((key, at) => keys.inde
 /** Each promise, with the cases that were looked at and those that break it. */
 export async function audit(
   server: Server,
-  { acknowledged, bill, kills, buttons }: Run,
+  { acknowledged, bill, buttons }: Run,
 ): Promise<[promise: string, cases: number, broken: unknown[]][]> {
   const table = await readTables(server);
   const [versions, proposals, jobs, matches] = ["versions", "proposals", "jobs", "matches"].map(table) as [
@@ -39,19 +38,19 @@ export async function audit(
     (content.match(/^.*(?= \(auto: )/gm) ?? []).map((line: string) => `${skill} ${version} ${line}`),
   );
   const made = versions.filter(({ source }) => source === "auto_evolve" || source === "review_suggestion");
-  const recorded = sum(table("model_calls").map(({ cost_usd }) => cost_usd));
+  const calls = new Map(table("model_calls").map((call) => [call.id, call]));
+  const recorded = sum([...calls.values()].map(({ cost_usd }) => cost_usd));
   const billed = sum(bill.map(({ usd }) => usd));
-  const inFlight = sum(
-    bill
-      .filter(({ askedAt, answeredAt }) =>
-        kills.some((at) => askedAt <= at + BOOKING_TAKES && at <= answeredAt + BOOKING_TAKES),
-      )
-      .map(({ usd }) => usd),
-  );
+  const billsByJob = Map.groupBy(bill, ({ id }) => calls.get(id)?.job_id);
+  const budgeted = jobs
+    .filter(({ budget_usd }) => budget_usd !== null)
+    .map((job) => ({ ...job, billed: sum((billsByJob.get(job.id) ?? []).map(({ usd }) => usd)) }));
+  const finished = bill.filter(({ id }) => calls.get(id)?.outcome === "ok");
   const unless = (holds: boolean, detail: string): string[] => (holds ? [] : [detail]);
-  console.log(
-    `Billed $${billed.toFixed(3)}, recorded $${recorded.toFixed(3)}, in flight near a kill $${inFlight.toFixed(3)}.`,
-  );
+  console.log(`Billed $${billed.toFixed(3)}, recorded $${recorded.toFixed(3)}.`);
+  const fullest = Math.max(...budgeted.map((job) => job.billed / job.budget_usd));
+  const stopped = budgeted.filter(({ error }) => error?.includes("job's budget")).length;
+  console.log(`The fullest budget was billed to ${(100 * fullest).toFixed(1)}%, and ${stopped} jobs failed on theirs.`);
   console.log(
     "Jobs:",
     Object.fromEntries(
@@ -111,14 +110,21 @@ export async function audit(
         .map(({ kind, status, error }) => [kind, status, error]),
     ],
     [
-      "no job is over its budget",
-      jobs.length,
-      jobs.filter(({ cost_usd, budget_usd }) => budget_usd !== null && cost_usd > budget_usd).map(({ id }) => id),
+      "no job was billed or has recorded more than its budget",
+      budgeted.length,
+      budgeted
+        .filter((job) => Math.max(job.billed, job.cost_usd) > job.budget_usd + ROUNDING)
+        .map(({ kind, billed, cost_usd, budget_usd }) => ({ kind, billed, cost_usd, budget_usd })),
     ],
     [
-      "recorded spend is the bill, but for calls in flight",
+      "every billed call is recorded, at no less than its bill",
       bill.length,
-      unless(recorded <= billed + 1e-6 && billed - recorded <= inFlight + 1e-6, `${recorded} of ${billed}`),
+      bill.filter(({ id, usd }) => !(calls.get(id)?.cost_usd >= usd - ROUNDING)),
+    ],
+    [
+      "every call that succeeded is recorded at exactly its bill",
+      finished.length,
+      finished.filter(({ id, usd }) => Math.abs(calls.get(id).cost_usd - usd) > ROUNDING),
     ],
     [
       "every question reached Telegram",

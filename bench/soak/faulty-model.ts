@@ -1,6 +1,7 @@
 // A simulated model that fails in every way that a real one does, and keeps its own bill.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Random } from "../../src/stats/random.ts";
+import { eventsOf, streamOf } from "../event-stream.ts";
 import { createWorld } from "../model-sim.mjs";
 import type { Json } from "../server.ts";
 
@@ -9,13 +10,27 @@ export const MODELS = {
   MODEL_ANALYSE: "claude-sonnet-4-6",
   MODEL_JUDGE: "claude-haiku-4-5-20251001",
 };
-const FAULTS = ["429", "529", "cut", "cut unsaid", "refusal", "silence"] as const;
+export const FAULTS = [
+  "429",
+  "529",
+  "cut",
+  "cut unsaid",
+  "refusal",
+  "silence",
+  "drop",
+  "early end",
+  "error event",
+] as const;
+type Fault = (typeof FAULTS)[number];
+/** The reply never arrives whole, and is billed as if the model had gone on to its `max_tokens`. */
+const UNFINISHED: Fault[] = ["silence", "drop", "early end", "error event"];
+const BUSY = { type: "error", error: { type: "overloaded_error", message: "Busy" } };
 const FAULT_RATE = 0.15;
 
 export interface BilledCall {
+  /** As Whetstone names the call in a header. */
+  id: string;
   usd: number;
-  answeredAt: number;
-  askedAt: number;
 }
 
 /** The least value that a JSON schema allows. */
@@ -32,40 +47,46 @@ export class FaultyModel {
   readonly world = createWorld({ seed: 1 });
   readonly bill: BilledCall[] = [];
   readonly faults = new Map<string, number>();
-  isFaulty = true;
+  /** The faults that it has now. */
+  possibleFaults: readonly Fault[] = FAULTS;
   readonly #random: Random;
 
   constructor(random: Random) {
     this.#random = random;
   }
 
-  async answer(body: Json): Promise<Response> {
-    const askedAt = Date.now();
+  async answer(body: Json, headers: Headers): Promise<Response> {
+    const { possibleFaults } = this;
     const fault =
-      this.isFaulty && this.#random() < FAULT_RATE ? FAULTS[Math.floor(this.#random() * FAULTS.length)] : undefined;
+      this.#random() < FAULT_RATE ? possibleFaults[Math.floor(this.#random() * possibleFaults.length)] : undefined;
     if (fault) this.faults.set(fault, (this.faults.get(fault) ?? 0) + 1);
-    if (fault === "silence") return new Promise(() => {});
     if (fault === "429" || fault === "529") {
-      return Response.json(
-        { type: "error", error: { type: "error", message: "Busy" } },
-        { status: Number(fault), headers: { "retry-after": "0.2" } },
-      );
+      return Response.json(BUSY, { status: Number(fault), headers: { "retry-after": "0.2" } });
     }
-    await sleep(this.#random() * 60);
     const whole = this.#reply(body);
     const text = fault?.startsWith("cut") ? whole.slice(0, whole.length >> 1) : fault === "refusal" ? "" : whole;
+    const isUnfinished = fault && UNFINISHED.includes(fault);
     const usage = {
       input_tokens: Math.ceil(JSON.stringify(body).length / 4),
-      output_tokens: Math.ceil(text.length / 4),
+      output_tokens: isUnfinished ? body.max_tokens : Math.min(Math.ceil(text.length / 4), body.max_tokens),
     };
     const [input, output] = body.model.includes("haiku") ? [1, 5] : [3, 15];
-    this.bill.push({
-      askedAt,
-      answeredAt: Date.now(),
-      usd: (usage.input_tokens * input + usage.output_tokens * output) / 1e6,
-    });
+    const usd = (usage.input_tokens * input + usage.output_tokens * output) / 1e6;
+    this.bill.push({ id: headers.get("x-whetstone-call") ?? "", usd });
+
+    if (fault === "silence") return new Promise(() => {});
+    await sleep(this.#random() * 60);
     const stop_reason = fault === "cut" ? "max_tokens" : fault === "refusal" ? fault : "end_turn";
-    return Response.json({ type: "message", role: "assistant", content: [{ type: "text", text }], stop_reason, usage });
+    const events = eventsOf({
+      type: "message",
+      role: "assistant",
+      content: [{ type: "text", text }],
+      stop_reason,
+      usage,
+    });
+    if (!isUnfinished) return streamOf(events);
+    const start = events.slice(0, -4);
+    return fault === "error event" ? streamOf([...start, BUSY]) : streamOf(start, fault === "drop" ? "drop" : "end");
   }
 
   #reply(body: Json): string {

@@ -64,6 +64,8 @@ export function loadOn(
     ),
     rarely(0.02, () => start("/v1/tasks", { request: "Write a short note of thanks.", budget_usd: 0.3 })),
     rarely(0.01, () => start("/v1/debates", { task: "Tabs or spaces?", rounds: 2, budget_usd: 0.5 })),
+    // Two replies that break off would pass this budget.
+    rarely(0.05, () => start("/v1/debates", { task: "Tea or coffee?", rounds: 2, budget_usd: 0.11 })),
     rarely(0.015, () =>
       start("/v1/skills/searched/optimize", { checklist: task.checklist, cases: task.cases, budget_usd: 0.5 }),
     ),
