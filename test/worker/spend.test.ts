@@ -103,22 +103,18 @@ describe("a call that does not finish", () => {
 describe("a slow call", () => {
   /** Starts a call on a fake clock, whose reply brings an event every `ms` and never ends. */
   async function trickling(ms, cancel = undefined) {
-    const [start, ...rest] = eventsOf(await message("Hi").json());
+    const [start, _ping, blockStart, delta] = eventsOf(await message("Hi").json());
     const asked = Promise.withResolvers();
     model.respond = () => {
-      const send = (controller, event) => controller.enqueue(new TextEncoder().encode(encodeEvents([event])));
-      let interval = 0;
+      const send = (controller, ...events) => controller.enqueue(new TextEncoder().encode(encodeEvents(events)));
       const source = {
-        start(controller) {
-          send(controller, start);
-          interval = setInterval(() => send(controller, rest[2]), ms);
-        },
-        cancel: () => clearInterval(interval),
+        start: (controller) => send(controller, start, blockStart),
+        pull: (controller) => new Promise((due) => setTimeout(due, ms)).then(() => send(controller, delta)),
       };
       asked.resolve();
       return new Response(new ReadableStream(source), { headers: EVENT_STREAM });
     };
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval"] });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     const outcome = ask(cancel);
     await asked.promise;
     return { outcome };
@@ -140,7 +136,7 @@ describe("a slow call", () => {
     const { outcome } = await trickling(1000, cancel.signal);
     cancel.abort();
     await vi.advanceTimersByTimeAsync(20_000);
-    expect(vi.getTimerCount()).toBeGreaterThan(1);
+    expect(await spent()).toBe(0);
     await vi.advanceTimersByTimeAsync(6000);
     expect((await outcome).failure.message).toContain("cancelled");
   });
