@@ -21,6 +21,12 @@ const PROMPT_AND_ROOM = 0.0003 + 0.015;
 const OVERLOADED = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
 const LOST = "D1_ERROR: Network connection lost.";
 
+/** Says how many writers had an alarm. */
+async function runWriterAlarms() {
+  const writers = Array.from({ length: 8 }, (_, n) => env.JOBS.getByName(`writer:${n}`));
+  return (await Promise.all(writers.map((writer) => runDurableObjectAlarm(writer)))).filter(Boolean).length;
+}
+
 /** Fails the next `times` writes to a table. With `isApplied` each goes in, and only its answer is lost. */
 function failWrites(table, { times = 1, isApplied = false, error = LOST } = {}) {
   const fault = { left: times };
@@ -180,13 +186,30 @@ describe("an error of D1", () => {
     failWrites("drafts", { error: "D1_ERROR: D1 DB is overloaded." });
     expect(await generate({ id })).toMatchObject({ status: 503, body: { detail: expect.stringContaining(id) } });
     if (id === "a retry") await generate({ id });
-    else for (let n = 0; n < 8; n++) await runDurableObjectAlarm(env.JOBS.getByName(`writer:${n}`));
+    else await runWriterAlarms();
     expect((await api("GET", `/drafts/${encodeURIComponent(id)}`)).ai_draft).toBe("Hi");
     expect(model.requests).toHaveLength(1);
   });
 });
 
 describe("generate", () => {
+  // The local runtime never stops a Worker whose caller has gone, so this checks what outlasts that in production.
+  it("is written by an object that alarms keep alive until the draft is stored", async () => {
+    await runWriterAlarms();
+    let isHeld = true;
+    model.respond = async () => {
+      while (isHeld) await scheduler.wait(5);
+      return "Hi";
+    };
+    const answer = generate();
+    await vi.waitUntil(() => model.requests.length === 1, 10_000);
+    const whileWriting = [await runWriterAlarms(), await runWriterAlarms()];
+    isHeld = false;
+    expect((await answer).status).toBe(201);
+    await runWriterAlarms();
+    expect([...whileWriting, await runWriterAlarms()]).toEqual([1, 1, 0]);
+  });
+
   it("pays once for an id that is asked for again while it is written", async () => {
     model.respond = () => scheduler.wait(100).then(() => `Text ${model.requests.length}`);
     const answers = await Promise.all([1, 2, 3].map(() => generate({ id: "thrice" })));
