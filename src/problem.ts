@@ -1,7 +1,5 @@
 import { logError } from "./log.ts";
 
-export { rootCause } from "./log.ts";
-
 export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503 | 507;
 
 /**

@@ -1,4 +1,4 @@
-import { rootCause } from "../problem.ts";
+import { rootCause } from "../log.ts";
 import { SECOND } from "../time.ts";
 
 /** Why the server at `url` is not a healthy Whetstone, or null if it is one. */

@@ -39,3 +39,16 @@ export function readError(error: unknown): Failure {
   const seconds = Number.parseFloat(error.headers.get("retry-after") ?? "");
   return { kind: "unavailable", message, ...(seconds >= 0 && { retryAfterMs: seconds * SECOND }) };
 }
+
+/** Long enough that an error's own words seldom match by chance. */
+const ECHO_LENGTH = 16;
+
+/** Some servers quote the request in an error, which is stored and sent to Telegram. It is cut where a quote begins. */
+export function withoutEcho(failure: Failure, sent: string): Failure {
+  const { message } = failure;
+  for (let at = 0; at + ECHO_LENGTH <= message.length; at++) {
+    const isEcho = sent.includes(message.slice(at, at + ECHO_LENGTH));
+    if (isEcho) return { ...failure, message: `${message.slice(0, at).toWellFormed()}…` };
+  }
+  return failure;
+}

@@ -11,8 +11,9 @@ import { randomId } from "../text/hash.ts";
 import { timestamp } from "../time.ts";
 import { findModel, isFree, type Model } from "./catalog.ts";
 import { worstCostOf } from "./cost.ts";
+import { withoutEcho } from "./errors.ts";
 import { readReply, unfinishedUsage } from "./reply.ts";
-import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock } from "./request.ts";
+import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock, textOf } from "./request.ts";
 import { askForShape, outputFormatOf } from "./schema.ts";
 import { type Payer, reserve, settle } from "./spend.ts";
 import { streamMessage } from "./stream.ts";
@@ -142,5 +143,6 @@ async function exchange<Value>(
 ): Promise<Outcome<Value>> {
   const end = await streamMessage(env, call.params, { id, cancel });
   if ("message" in end) return readReply(call, end.message);
-  return end.mayBeBilled ? failed(end.failure, unfinishedUsage(call, end.partial)) : failed(end.failure);
+  const failure = withoutEcho(end.failure, textOf(call.request.user));
+  return end.mayBeBilled ? failed(failure, unfinishedUsage(call, end.partial)) : failed(failure);
 }

@@ -27,6 +27,12 @@ it("neither spends nor reports health under a bad or misspelt limit", async () =
   await api("POST", "/drafts", { skill: "limited", ai_draft: "Still stored." });
 });
 
+it("cuts a provider's error where it quotes the request", async () => {
+  model.respond = ({ user }) => apiError(400, `Invalid input: ${user}`);
+  const { failure } = await ask({ user: "Your card was refunded, Mina." });
+  expect(failure.message).toBe("The model provider answered 400: Invalid input: …");
+});
+
 it("records tokens and dollars, with the cache at its own prices", async () => {
   const usage = {
     input_tokens: 1000,
