@@ -98,6 +98,10 @@ async function simulate(seed: number, otherEdits: boolean): Promise<object> {
     await server.call("PATCH", `/v1/skills/${skill}/settings`, { window_days: (WEEKS - week) * 7 + 1 });
     const job = await server.finish(await server.call("POST", `/v1/skills/${skill}/learn`));
     if (job.status !== "done") throw new Error(job.error);
+    // The owner says yes to each firm rule. A swap such as "colleagues" for "folks" is never applied unasked.
+    for (const { outcome, frequency, proposal_id } of job.result.patterns ?? []) {
+      if (outcome === "proposed" && frequency >= 0.7) await server.call("POST", `/v1/proposals/${proposal_id}/approve`);
+    }
   }
 
   const misplaced = new Set<string>();
