@@ -158,14 +158,25 @@ const READ = {
     expect(addLearnedRule("", text, { date, language: "en" })).toBe(`${code}\n`);
   },
   async '-- Open with "Dear"'(code) {
-    const [before, after] = ["-", "+"].map((sign) => code.split("\n").filter((line) => line[0] === sign).map((line) => `${line.slice(1)}\n`).join(""));
+    const [before, after] = ["-", "+"].map((sign) =>
+      code
+        .split("\n")
+        .filter((line) => line[0] === sign)
+        .map((line) => `${line.slice(1)}\n`)
+        .join(""),
+    );
     await server.call("PUT", "/v1/skills/undone", { content: before });
     await server.call("PATCH", "/v1/skills/undone/settings", { model_analysis: false });
     const mail = (greeting, name, days) => `${greeting} ${name},\n\nRefunds are available within ${days} days.`;
-    const drafts = ["Ana", "Bo", "Cy"].map((name) => ({ skill: "undone", ai_draft: mail("Dear", name, 30), human_final: mail("Hi", name, 14) }));
+    const drafts = ["Ana", "Bo", "Cy"].map((name) => ({
+      skill: "undone",
+      ai_draft: mail("Dear", name, 30),
+      human_final: mail("Hi", name, 14),
+    }));
     await server.call("POST", "/v1/drafts/batch", { drafts });
     const { result } = await server.finish(await server.call("POST", "/v1/skills/undone/learn", {}));
-    for (const { proposal_id } of result.patterns) await server.call("POST", `/v1/proposals/${proposal_id}/approve`, {});
+    for (const { proposal_id } of result.patterns)
+      await server.call("POST", `/v1/proposals/${proposal_id}/approve`, {});
     expect((await server.call("GET", "/v1/skills/undone")).content).toBe(after);
   },
   async "- When audience is"(code) {

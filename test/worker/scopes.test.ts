@@ -137,7 +137,10 @@ describe("layers", () => {
     });
     await post(weeks);
     await env.DB.prepare("update skills set analysed_through = '9999' where name = 'rare'").run();
-    expect(await learn("rare", { force: true })).toMatchObject({ finals: 44, patterns: [{ layer: "bo", followed: 4 }] });
+    expect(await learn("rare", { force: true })).toMatchObject({
+      finals: 44,
+      patterns: [{ layer: "bo", followed: 4 }],
+    });
   });
 
   it("treats a lone author as the team", async () => {
