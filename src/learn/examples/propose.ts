@@ -33,7 +33,7 @@ const BLOCKS =
 const HOLDS_FINALS = {
   code: "examples",
   detail:
-    "It puts people's own texts into the skill. Names, figures and contact details are replaced: check for anything else private.",
+    "It puts people's own texts into the skill. Code replaces the names, figures and contact details that it finds, but it can miss some, and it cannot tell what else is private. Read each one.",
 };
 
 /** Gives the new proposal's id, if one is due. Without any habit in the edits, the finals have nothing to teach. */
