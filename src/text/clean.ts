@@ -1,5 +1,6 @@
 import { htmlToText, isHtml, markupOf } from "./html.ts";
 import { withLineFeeds } from "./lines.ts";
+import { withoutPreamble } from "./mail/preamble.ts";
 import { isClientLine, isProse } from "./mail/shapes.ts";
 import { withoutSignature } from "./mail/signature.ts";
 import { withoutThread } from "./mail/thread.ts";
@@ -25,7 +26,9 @@ export function cleanPair(aiDraft: string, humanFinal: string, format: Format): 
   const draft = normalize(before);
   const whole = normalize(after);
   if (whole === draft) return { draft, final: draft };
-  let final = endsAlike(draft, whole) ? whole : withoutSignature(withoutThread(whole, draft), draft);
+  let final = endsAlike(draft, whole)
+    ? withoutPreamble(whole, draft)
+    : withoutSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
   // These stand for markup, unless the draft has them too.
   if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");

@@ -13,8 +13,8 @@ const SUBSTITUTIONS: [RegExp, RegExp][] = [
 const STRAIGHT: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
 /** Markdown has several spellings for one piece of HTML. */
 const SAME_WHEN_RENDERED = /^(?:[*_+•-]|:?-{2,}:?)$/;
-/** In columns. Mail is wrapped at 72 to 78, and a short text may have no line that reaches the margin. */
-const WRAP_WIDTH = { min: 50, max: 100 };
+/** In columns. Mail is wrapped at 72 to 78, on a phone at half of that, and a short text may have no line that reaches the margin. */
+const WRAP_WIDTH = { min: 30, max: 100 };
 
 interface Token {
   /** The white space before it. */
@@ -71,7 +71,8 @@ function hasOtherBreaks(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   if (lines.length === newLines.length) return false;
   const isSpread = /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && newLines.length > lines.length;
-  return isSpread || marginOf(newLines.length > lines.length ? newLines : lines) < Infinity;
+  const more = newLines.length > lines.length ? newLines : lines;
+  return isSpread || marginOf(more) < Infinity || more.some((line, at) => runsOn(line, more[at + 1] ?? ""));
 }
 
 function tokenize(text: string): Token[] {
@@ -81,7 +82,8 @@ function tokenize(text: string): Token[] {
   return Array.from(text.matchAll(TOKEN), ([, space = "", token = ""]) => {
     const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
     line += breaks;
-    const isWrapped = breaks === 1 && overflows(lines[line - 1] as string, lines[line] as string, margin);
+    const [above, own] = [lines[line - 1] as string, lines[line] as string];
+    const isWrapped = breaks === 1 && (overflows(above, own, margin) || runsOn(above, own));
     return { space, text: token, isWrapped };
   });
 }
@@ -99,6 +101,12 @@ function marginOf(lines: string[]): number {
 /** Whether the next line's first word had no room on this one. A list item starts a line in any case. */
 function overflows(line: string, next: string, margin: number): boolean {
   return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && widthOf(`${line} ${next.split(" ", 1)[0]}`) > margin;
+}
+
+/** A full line that breaks inside a sentence was wrapped, even where the margin is uneven or other lines pass it. */
+function runsOn(line: string, next: string): boolean {
+  const isFull = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
+  return isFull && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);
 }
 
 function widthOf(line: string): number {

@@ -71,10 +71,22 @@ function isFooter(block: string[]): boolean {
   return wordsIn(block.join(" ")) >= WORDS_OF_A_FOOTER;
 }
 
+function hasReference(block: string[]): boolean {
+  return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
+}
+
+/** Whole sentences with nothing that a program would add: no sign in front, no link and no reference number. */
+function isPlainProse(block: string[]): boolean {
+  const text = block.join(" ");
+  const isWhole = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
+  return isWhole && !isName(block[0] as string) && !block.some(hasContact) && !hasReference(block);
+}
+
 /** People write little below their name, and what they do write is a sentence or two. */
 export function originBelowSignOff(block: string[]): Origin {
   const first = block[0] as string;
   if (isRule(first) || isFooter(block)) return "client";
+  if (isPlainProse(block)) return "person";
   const isNote = block.length === 1 && wordsIn(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
   return isText(block) || isNote ? "suspect" : "client";
 }
@@ -115,6 +127,5 @@ export function originBelowBody(paragraph: string[], isLetter: boolean, above: s
   const isFragment = !isText(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
   if (startsWithNames || (isLetter && isFragment)) return "suspect";
-  const hasReference = isLetter && block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
-  return hasReference || isClientLine(first) || isFooter(block) ? "suspect" : "person";
+  return (isLetter && hasReference(block)) || isClientLine(first) || isFooter(block) ? "suspect" : "person";
 }

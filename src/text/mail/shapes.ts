@@ -1,4 +1,4 @@
-// What a line of a mail is, judged by its form. Nothing here knows the words of any language.
+// What a line of a mail is, judged by its form. Only a subject line is known by its words.
 import { termsOf } from "../tokens.ts";
 import { UNSPACED } from "../words.ts";
 
@@ -36,6 +36,11 @@ export const isQuoted = (line: string): boolean => /^>(?![=\d])/.test(line);
 /** The names of phones and mail apps, which are the same in every language's "Sent from" line. */
 const namesClient = shape(
   /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
+);
+
+/** Only its label tells a subject line, which a person may add, from a classification. */
+export const isSubject = shape(
+  /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu,
 );
 
 export const hasContact = (line: string): boolean =>

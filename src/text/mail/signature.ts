@@ -37,11 +37,26 @@ const LINES_TO_THE_GREETING = 3;
 type Block = Paragraph & { origin: Origin };
 
 /** The final without the signature, footer and "Sent from" line that its form gives away. */
-export function withoutSignature(final: string, draft: string): string {
+export function withoutSignature(signed: string, draft: string): string {
+  const final = withDraftsName(signed, draft);
   const reply = without(final, trailingBlocks(final, draft), ({ origin }) => origin === "client");
   const lines = reply.split("\n");
   const isOnlySignOff = lines.length === LINES_OF_A_SIGN_OFF && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
   return isOnlySignOff ? "" : reply;
+}
+
+/** A signature that starts with the sender's full name stands for the draft's shorter one. A longer name alone is an edit. */
+function withDraftsName(final: string, draft: string): string {
+  const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
+  const name = draftLines.at(-1) as string;
+  if (!isName(name) || !hasSignOff(draftLines)) return final;
+  const at = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
+  const [line, next = ""] = [lines[at], lines[at + 1]];
+  if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, at), name])) return final;
+  // Below a name that the draft has, a longer one is the signature's own first line.
+  if (lines.slice(0, at).includes(name)) return final;
+  const isSignature = hasContact(line) || (next !== "" && !isProse(next) && !isPostscript(next));
+  return isSignature ? lines.with(at, name).join("\n") : final;
 }
 
 /**

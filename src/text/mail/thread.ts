@@ -137,10 +137,14 @@ function attributionAbove(mail: Mail, quote: number): number {
   const end = lines[last] as string;
   const stamps = stampsIn(attribution);
   if (!endsWithColon(end)) return stamps >= 2 && !endsSentence(end) ? quote - first : 0;
-  // "Anna wrote:" could lead into a quotation, but not below the sign-off.
-  const name = lineAbove(lines, first);
-  const isSigned = name > 2 && isName(lines[name] as string) && isSalutation(lines[lineAbove(lines, name)] ?? "");
-  return stamps >= 2 || attribution.some(hasEmail) || isSigned ? quote - first : 0;
+  // "Anna wrote:" could lead into a quotation, but not below the sign-off, nor with a date at the very top.
+  const isOnTop = first === 0 && stamps > 0 && isFromDraft(mail, quote, lines.length);
+  return stamps >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
+}
+
+function isBelowSignOff(lines: string[], at: number): boolean {
+  const name = lineAbove(lines, at);
+  return name > 2 && isName(lines[name] as string) && isSalutation(lines[lineAbove(lines, name)] ?? "");
 }
 
 function isUnfinished(line: string): boolean {
@@ -179,6 +183,7 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): S
   if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
   if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated || isBelowBanner)) return "weak";
   const hasBody = at + block.length < lines.length;
+  if (hasBody && fields.length >= 3 && stampsIn(block) > 0 && isBelowSignOff(lines, at)) return "weak";
   return hasBody && fields.length >= (isAddressed ? 3 : 4) && stampsIn(block) >= 2 ? "weak" : undefined;
 }
 
@@ -189,6 +194,9 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
   // Some phones run the banner, the headers and the mail together.
   const opening = line.slice(0, LENGTH_OF_HEADERS);
   if (/^-{4}/.test(line) && stampsIn([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
+  // Lotus Notes sums a mail up in one line, with the date and the time between dashes.
+  const stamp = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
+  if (hasDate(stamp) && hasTime(stamp) && !isFromDraft(mail, at, at + 1)) return "strong";
   if (!isUnfinished(line)) return undefined;
   const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
   const attribution = lines.slice(at, end);

@@ -40,6 +40,14 @@ describe("plain text", () => {
     expect(cleanText(`1${piece.repeat(2000)}`, "text")).toBe(`1${piece.normalize().repeat(2000)}`);
   });
 
+  it.each(["[EXTERNAL] Take care.", "Classification: Internal", "On 1 Dec 2026, Ana wrote:\n> Where is it?"])(
+    "keeps a changed greeting below %j",
+    (head) => {
+      const edited = REPLY.replace("Hi", "Dear");
+      expect(cleanPair(REPLY, `${head}\n\n${edited}`, "text").final).toBe(edited);
+    },
+  );
+
   it("keeps answers written between quotes", () => {
     const mail = "On 4 Jan 2027 at 09:12, Ana wrote:\n> Where?\nIn Lyon.\n> When?\nToday.";
     expect(cleanPair("In Lyon, today.", mail, "text").final).toBe("In Lyon.\nToday.");
