@@ -15,18 +15,24 @@ const COMPACT_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p
 
 /** What one draft's edits did, in forms that can be compared between drafts. */
 interface Changes {
-  /** Each changed run of words. */
+  /** Each changed run of words, both as written and folded. */
   runs: Set<string>;
   /** Each word that a swap took out or put in, and each pair of a word that went and a word that came. */
   words: Set<string>;
   swapped: string[];
   added: string[];
+  /** Whether nothing changed but case, marks or spacing. */
+  keepsLetters: boolean;
 }
 
-/** Whether a rule stands for people's own words: its edits repeat one change, or it names words that they put in. */
+/**
+ * Whether a rule stands for people's own words: its edits repeat one change or change only case and marks, or it names
+ * words that they put in.
+ */
 export function isLiteral({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
   const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
   const isCommon = (times: number): boolean => times > 1 && times * 2 >= drafts.length;
+  if (isCommon(drafts.filter(({ keepsLetters }) => keepsLetters).length)) return true;
 
   const runs = tally(drafts.map((draft) => draft.runs));
   const repeating = drafts.filter((draft) => [...draft.runs].some((run) => (runs.get(run) ?? 0) > 1));
@@ -40,34 +46,60 @@ export function isLiteral({ rule, edits }: Pick<Finding, "rule" | "edits">): boo
 }
 
 function changesIn(edits: Finding["edits"]): Changes {
-  const changes: Changes = { runs: new Set(), words: new Set(), swapped: [], added: [] };
+  const keepsLetters = edits.every(({ before, after }) => squash(before) === squash(after));
+  const changes: Changes = { runs: new Set(), words: new Set(), swapped: [], added: [], keepsLetters };
   for (const { before, after } of edits) {
     const [went, came] = [stemsOf([...wordsOnlyIn(before, after)]), stemsOf([...wordsOnlyIn(after, before)])];
     changes.added.push(...came);
     for (const old of went.slice(0, WORDS_PAIRED)) {
       for (const fresh of came.slice(0, WORDS_PAIRED)) changes.words.add(`${old}>${fresh}`);
     }
+    for (const word of recased(before, after)) changes.words.add(`^${word}`);
     for (const [removed, added] of runsOf(before, after)) {
-      changes.runs.add(withoutCommonEnds(removed, added).join(">"));
+      for (const [old, fresh] of [
+        [removed, added],
+        [plain(removed), plain(added)],
+      ] as const) {
+        if (old !== fresh) changes.runs.add(withoutCommonEnds(old, fresh).join(">"));
+      }
       const [out, put] = [wordsOf(removed), wordsOf(added)];
       if (out.length > SWAP_LENGTH || put.length > SWAP_LENGTH) continue;
       for (const word of stemsOf(out)) changes.words.add(`-${word}`);
       for (const word of stemsOf(put)) changes.words.add(`+${word}`);
+      const marks = withoutCommonEnds(marksOf(removed), marksOf(added)).join(">");
+      if (marks !== ">") changes.words.add(marks);
       changes.swapped.push(...stemsOf([...out, ...put]));
     }
   }
   return changes;
 }
 
-/** The removed and the added text of each change, folded and without the punctuation at its end. */
+/** The removed and the added text of each change. */
 function runsOf(before: string, after: string): [removed: string, added: string][] {
   const runs: [string, string][] = [["", ""]];
   for (const { op, text } of toSegments(before, after, measureEdit(before, after).runs)) {
     const run = runs.at(-1) as [string, string];
     if (op === "keep") runs.push(["", ""]);
-    else run[op === "remove" ? 0 : 1] = oneLine(fold(text)).replace(/\p{P}{1,4}$/u, "");
+    else run[op === "remove" ? 0 : 1] = text.trim();
   }
   return runs.filter(([removed, added]) => removed !== added);
+}
+
+/** Folded and without the punctuation at its end, so that its place in a sentence cannot hide a repeat. */
+function plain(run: string): string {
+  return oneLine(fold(run)).replace(/\p{P}{1,4}$/u, "");
+}
+
+function marksOf(run: string): string {
+  return run.replace(/[\p{L}\p{M}\p{N}\s]+/gu, "");
+}
+
+/** The words inside a sentence that came back in another case, whatever else changed around them. */
+function recased(before: string, after: string): string[] {
+  const innerWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
+  const [was, is] = [innerWords(before), innerWords(after)];
+  const came = new Set([...is.difference(was)].map(fold));
+  return [...was.difference(is)].filter((word) => came.has(fold(word)));
 }
 
 /** "refunds" to "credits" is the same change as "refund" to "credit", and "$40" to "€40" as "$5" to "€5". */

@@ -1,6 +1,6 @@
 // Without a model, a comment teaches something only when people repeat it nearly word for word.
 
-import { FUNCTION_WORDS, plainWords } from "../../skills/risks/phrases.ts";
+import { FUNCTION_WORDS, plainWords, wordSet } from "../../skills/risks/phrases.ts";
 import { maskedLine } from "../analyst/views.ts";
 import { changedWords, wordsOf } from "../analyst/words.ts";
 import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
@@ -10,6 +10,13 @@ import { type FeedbackSet, fitWithFeedback } from "./scopes.ts";
 
 const KEY_PREFIX = "feedback:";
 const QUOTED_LENGTH = 200;
+
+/** Words that only stress a comment or make it a sentence. Any other word could turn its sense, in some language. */
+const FILLERS = wordSet(`
+  a an the this that it it's that's is was are sounds feels reply answer draft text email please again still
+  way much far very really so just quite bit slightly
+  너무 좀 조금 정말 진짜 많이 아직 여전히 답변이 답장이 초안이 글이 내용이
+  das ist viel sehr etwas bitte c'est beaucoup très es muy ちょっと 少し とても 有点`);
 
 const WORDING = {
   en: (comment: string) => ({
@@ -44,7 +51,7 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): Fitted[] {
     if (areExplained(drafts, mined)) return [];
     const ids = drafts.map(({ id }) => id);
     // The typical wording can differ from week to week, and must not make an answered question new.
-    const earlier = known.find((key) => isAlike(new Set(key.slice(KEY_PREFIX.length).split(" ")), typical.words));
+    const earlier = known.find((key) => gistOf(key.slice(KEY_PREFIX.length).split(" ")) === gistOf([...typical.words]));
     const finding: Finding = {
       ...WORDING[set.language === "ko" ? "ko" : "en"](typical.text),
       key: earlier ?? KEY_PREFIX + [...typical.words].join(" "),
@@ -61,22 +68,21 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): Fitted[] {
   });
 }
 
-/** The groups that are large enough, largest first, each around the comment that most of the others are like. */
+/** The groups that are large enough, largest first, each with its shortest comment. */
 function groupAlike(complaints: Complaint[]): { typical: Complaint; drafts: AnyDraft[] }[] {
-  const [largest] = complaints
-    .map((typical) => ({ typical, alike: complaints.filter(({ words }) => isAlike(typical.words, words)) }))
-    .sort((a, b) => b.alike.length - a.alike.length || a.typical.text.length - b.typical.text.length);
-  if (!largest || largest.alike.length < MIN_OCCURRENCES) return [];
-  const { typical, alike } = largest;
-  const rest = complaints.filter((complaint) => !alike.includes(complaint));
-  return [{ typical, drafts: alike.map(({ draft }) => draft) }, ...groupAlike(rest)];
+  return [...Map.groupBy(complaints, ({ words }) => gistOf([...words])).values()]
+    .filter((alike) => alike.length >= MIN_OCCURRENCES)
+    .sort((a, b) => b.length - a.length)
+    .map((alike) => ({
+      typical: alike.reduce((best, next) => (next.text.length < best.text.length ? next : best)),
+      drafts: alike.map(({ draft }) => draft),
+    }));
 }
 
-/** Words may be added, as in "way too long". A swap can reverse a short comment, so only a long one may have one. */
-function isAlike(a: Set<string>, b: Set<string>): boolean {
-  const shared = a.intersection(b).size;
-  const dice = (2 * shared) / (a.size + b.size);
-  return dice > 0.8 || (shared === Math.min(a.size, b.size) && dice > 0.5);
+/** What alike comments share. The order counts, since "Hi, not Dear" is the opposite of "Dear, not Hi". */
+function gistOf(words: string[]): string {
+  const telling = words.filter((word) => !FILLERS.has(word));
+  return (telling.length > 0 ? telling : words).join(" ");
 }
 
 /** Whether too few of these alike comments are left, once those that explain one of the findings are set aside. */

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { isLiteral } from "../../../src/learn/analyst/literal.ts";
 import { applyVerdicts } from "../../../src/learn/analyst/verdicts.ts";
+import { findComplaints } from "../../../src/learn/feedback/complaints.ts";
 import { hasComplaint } from "../../../src/learn/feedback/opinion.ts";
 
 describe("a literal replacement in disguise", () => {
@@ -16,6 +17,16 @@ describe("a literal replacement in disguise", () => {
     ["with endings", ["A refund is due.", "A credit is due."], ["Refunds take time.", "Credits take time."], VARIED[0]],
     ["with particles", ["환불을 드립니다.", "적립금을 드립니다."], ["환불이 됩니다.", "적립금이 됩니다."], VARIED[0]],
     ["of a sign", ["It is $40.", "It is €40."], ["Pay $5 now.", "Pay €5 now."], VARIED[0]],
+    [
+      "of case",
+      ["Wir zahlen Ihnen das.", "Wir zahlen ihnen das."],
+      ["Es ist Ihnen recht.", "Es ist ihnen egal."],
+      VARIED[0],
+    ],
+    ["of a final mark", ["You paid.", "You paid?"], ["It came late.", "It came today?"], VARIED[0]],
+    ["of a footnote's sign", ["It is $40* a year.", "It is $40 a year."], ["Pay $5* now.", "Pay $5 now."], VARIED[0]],
+    ["of a letter's form", ["It is 5 m² wide.", "It is 5 m2 wide."], ["Add 9 m² more.", "Add 9 m2 more."], VARIED[0]],
+    ["of case or marks, each different", ["Polish it", "polish it"], ["No, go on.", "No go on."], ["Go.", "Go!"]],
     ["of small words", ["It can go.", "It will go."], ["You can ask.", "You will ask."], VARIED[0]],
     ["by one word for many", ["A refund is due.", "A credit is due."], ["Cash is due.", "Credit is due."], VARIED[0]],
     ["that is a deletion", ["Terms apply to all of it.", ""], ["Terms apply to all of it.", ""], VARIED[0]],
@@ -39,6 +50,18 @@ describe("a literal replacement in disguise", () => {
     expect(literal("교환이라고 쓰세요.", ...VARIED, ["환불을 드립니다.", "교환을 드립니다."])).toBe(true);
     expect(literal("Own what went wrong, in the first person.", ...pairs)).toBe(false);
   });
+});
+
+it.each([
+  ["too formal", "not too formal"],
+  ["zu förmlich", "nicht zu förmlich"],
+  ["너무 길어요", "안 길어요"],
+  ["use Hi, not Dear", "use Dear, not Hi"],
+  ["it should have more detail on the dates of delivery", "it should have less detail on the dates of delivery"],
+])("does not count %j with %j", (...comments) => {
+  const drafts = [0, 1, 0, 1, 0, 1].map((at, n) => ({ id: `d${n}`, draft: "Text.", comment: comments[at] }));
+  const found = findComplaints({ drafts, examples: [], rules: [], language: "en" }, []);
+  expect(found.map(({ followed }) => followed)).toEqual([3, 3]);
 });
 
 describe("the model's verdicts", () => {
