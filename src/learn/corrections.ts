@@ -1,6 +1,7 @@
 // Facts that people correct: above all those that the drafts took from a line of the skill.
-import { narrowed, ownSentences } from "../skills/conflicts.ts";
+import { ownSentences } from "../skills/conflicts.ts";
 import type { Edit } from "../skills/gate.ts";
+import { partsOf, swapped } from "../skills/line-edits.ts";
 import { squash } from "../skills/risks/phrases.ts";
 import { type Example, type Finding, MIN_CORRECTIONS, MIN_OCCURRENCES } from "./finding.ts";
 import type { Fitted } from "./fit.ts";
@@ -19,7 +20,8 @@ const SHARED_WORDS = 2;
 const LEAST_FREQUENCY = 0.5;
 /** These bound the time on a long skill with heavily edited drafts. */
 const MAX_SWAPS = 200;
-const MAX_LINES_A_SWAP = 5;
+const MAX_PLACES_A_SWAP = 30;
+const MAX_FIGURES = 5;
 
 /** A change of a few words, as stems and as written. */
 interface Swap extends Edit {
@@ -50,14 +52,7 @@ export function withCorrections(mined: Fitted[], examples: Example[], content: s
     const tokens = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
     return { text, tokens, stems: tokens.keys.map(stemOf) };
   });
-  const ofLines = swapsIn(pairs, lines).flatMap((swap) =>
-    [false, true].flatMap((isDone) =>
-      lines
-        .filter(({ stems }) => indexOfRun(stems, isDone ? swap.to : swap.from) >= 0)
-        .slice(0, MAX_LINES_A_SWAP)
-        .flatMap((line) => correctionOf(line, swap, isDone, pairs, language) ?? []),
-    ),
-  );
+  const ofLines = swapsIn(pairs, lines).flatMap((swap) => correctionsOf(swap, lines, pairs, language));
   const isCovered = ({ habit, edits }: Finding): boolean =>
     (habit?.kind === "replace" || habit?.kind === "rewrite") &&
     ofLines.some(({ swap, draft_ids }) => {
@@ -110,48 +105,126 @@ function swapsIn(pairs: Pair[], lines: Line[]): Swap[] {
     .flatMap(([swap]) => (swap && !keepsMeaning(swap) ? swap : []));
 }
 
-/** With `isDone`, the line has the new words already, and the result has no `line_edit`. */
-function correctionOf(
-  line: Line,
-  swap: Swap,
-  isDone: boolean,
-  pairs: Pair[],
-  language: string,
-): (Fitted & { swap: Swap }) | undefined {
-  const own = isDone ? swap.to : swap.from;
-  const at = indexOfRun(line.stems, own);
-  if (!isDone && indexOfRun(line.stems, swap.to) >= 0 && swap.to.length > swap.from.length) return undefined;
-  const [left, right] = [line.stems[at - 1], line.stems[at + own.length]].map((stem) =>
-    stem && isWord(stem) ? stem : undefined,
-  );
-  const holds = (sentence: Sentence, run: string[]): boolean =>
-    [left && [left, ...run], right && [...run, right]].some(
-      (words) => words && indexOfRun(stemsIn(sentence), words) >= 0,
-    );
-  const topic = new Set(
-    line.stems.filter((stem, place) => !isGrammar(line.tokens.keys[place] as string) && !own.includes(stem)),
-  );
-  const repeats = (sentence: Sentence): boolean =>
-    holds(sentence, swap.from) &&
-    topic.intersection(new Set(stemsIn(sentence))).size >= Math.max(1, Math.min(SHARED_WORDS, topic.size));
+/** A place in a line that has a swap's old words or, with `isDone`, its new ones. */
+interface Place {
+  line: Line;
+  at: number;
+  isDone: boolean;
+  /** The telling words of its clause: all of them, and those that stand before it. */
+  topic: Set<string>;
+  lead: Set<string>;
+  /** Whether a sentence has these stems beside one of the words that the place has beside it. */
+  holds(sentence: Sentence, run: string[]): boolean;
+}
 
-  const occasions = pairs.flatMap(({ id, outline }) => {
-    const sentence = outline.draft.sentences.find(
-      (candidate) => candidate.partners.length + candidate.standIns.length > 0 && repeats(candidate),
+function placesIn(line: Line, swap: Swap): Place[] {
+  const { stems, tokens } = line;
+  const hasNew = (at: number): boolean => swap.to.every((stem, offset) => stems[at + offset] === stem);
+  return stems.flatMap((_, at): Place[] => {
+    // "refundable" stands in "not refundable" too.
+    const isInNew = swap.to.length > swap.from.length && hasNew(at - (swap.to.length - swap.from.length));
+    const isDone = !swap.from.every((stem, offset) => stems[at + offset] === stem);
+    if (isDone ? !hasNew(at) : isInNew) return [];
+    const end = at + (isDone ? swap.to : swap.from).length;
+    const parts = partsOf(line.text);
+    const own = parts.findLastIndex(([start]) => start <= (tokens.starts[at] as number));
+    // Another clause is left out only if it has a figure of its own.
+    const isOther = (place: number): boolean =>
+      parts.some(
+        ([from, to], part) =>
+          part !== own &&
+          (tokens.starts[place] as number) >= from &&
+          (tokens.starts[place] as number) < to &&
+          /\d/.test(line.text.slice(from, to)),
+      );
+    const telling = [...stems.keys()].filter(
+      (place) => (place < at || place >= end) && !isGrammar(tokens.keys[place] as string) && !isOther(place),
     );
-    const next = sentence && [...sentence.partners, ...sentence.standIns].find((other) => holds(other, swap.to));
-    return sentence ? [{ draft_id: id, before: sentence.text, after: next?.text ?? "" }] : [];
+    const [left, right] = [stems[at - 1], stems[end]].map((stem) => (stem && isWord(stem) ? stem : undefined));
+    return [
+      {
+        ...{ line, at, isDone },
+        topic: new Set(telling.map((place) => stems[place] as string)),
+        lead: new Set(telling.filter((place) => place < at).map((place) => stems[place] as string)),
+        holds: (sentence, run) =>
+          [left && [left, ...run], right && [...run, right]].some(
+            (words) => words && indexOfRun(stemsIn(sentence), words) >= 0,
+          ),
+      },
+    ];
   });
-  const edits = occasions.filter(({ before, after }) => after !== "" && after !== before);
-  if (edits.length < Math.max(MIN_CORRECTIONS, occasions.length * LEAST_FREQUENCY)) return undefined;
+}
 
-  const place = spanAt(line.tokens, at, at + own.length);
-  const isCapital = place[0] === 0 && /^\p{Lu}/u.test(line.text);
-  const line_edit = narrowed(
-    line.text,
-    place,
-    isCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after,
+/** Each sentence of a draft speaks for the one place in the skill that it is most like. */
+function correctionsOf(swap: Swap, lines: Line[], pairs: Pair[], language: string): (Fitted & { swap: Swap })[] {
+  const places = lines.flatMap((line) => placesIn(line, swap)).slice(0, MAX_PLACES_A_SWAP);
+  const likeness = ({ topic, holds }: Place, sentence: Sentence): number => {
+    if (!holds(sentence, swap.from)) return 0;
+    const shared = topic.intersection(new Set(stemsIn(sentence))).size;
+    return shared >= Math.max(1, Math.min(SHARED_WORDS, topic.size)) ? shared + shared / topic.size : 0;
+  };
+  const occasions = (places.length > 0 ? pairs : []).flatMap(({ id, outline }) =>
+    outline.draft.sentences.flatMap((sentence) => {
+      const successors = [...sentence.partners, ...sentence.standIns];
+      if (successors.length === 0 || indexOfRun(stemsIn(sentence), swap.from) < 0) return [];
+      const place = places.reduce((best, other) =>
+        likeness(other, sentence) > likeness(best, sentence) ? other : best,
+      );
+      const next = successors.find((other) => other.phrase !== sentence.phrase && place.holds(other, swap.to));
+      return likeness(place, sentence) > 0 ? [{ place, draft_id: id, sentence, next }] : [];
+    }),
   );
+  return [...Map.groupBy(occasions, ({ place }) => place)].flatMap(([place, all]) => {
+    const own = [...new Map(all.toReversed().map((occasion) => [occasion.draft_id, occasion])).values()].reverse();
+    const made = own.filter(({ next }) => next);
+    if (made.length < Math.max(MIN_CORRECTIONS, own.length * LEAST_FREQUENCY)) return [];
+    if (
+      isOnAnotherSubject(
+        place,
+        swap,
+        made.map(({ sentence }) => sentence),
+      )
+    )
+      return [];
+    const edits = made.map(({ draft_id, sentence, next }) => ({
+      draft_id,
+      before: sentence.text,
+      after: next?.text ?? "",
+    }));
+    return findingOf(
+      place,
+      swap,
+      own.map(({ draft_id }) => draft_id),
+      edits,
+      language,
+    );
+  });
+}
+
+/** As when the line starts "Exchanges", which no draft has, and every draft "Refunds", which the line lacks. */
+function isOnAnotherSubject({ lead, line }: Place, { from }: Swap, sentences: Sentence[]): boolean {
+  const leads = sentences.map(({ phrase }) => {
+    const keys = keysOf(phrase);
+    const telling = keys.slice(0, Math.max(0, indexOfRun(keys.map(stemOf), from))).filter((key) => !isGrammar(key));
+    return new Set(telling.map(stemOf));
+  });
+  const theirs = leads.reduce((common, other) => common.intersection(other)).difference(new Set(line.stems));
+  const [subject] = lead;
+  return theirs.size > 0 && subject !== undefined && !sentences.some((sentence) => stemsIn(sentence).includes(subject));
+}
+
+/** A line that has the new words already gives a finding without a `line_edit`. */
+function findingOf(
+  { line, at, isDone }: Place,
+  swap: Swap,
+  occasion_ids: string[],
+  edits: Finding["edits"],
+  language: string,
+): Fitted & { swap: Swap } {
+  const place = spanAt(line.tokens, at, at + (isDone ? swap.to : swap.from).length);
+  const isCapital = place[0] === 0 && /^\p{Lu}/u.test(line.text);
+  const words = isCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
+  const { kind: _, ...line_edit } = swapped(line.text, [place], words);
   const [name, change, reason] = phrasebookFor(language).correction(quote(swap.before), quote(swap.after));
   return {
     ...{
@@ -161,7 +234,7 @@ function correctionOf(
       reason,
     },
     ...{ found_by: "miner", category: "content", basis: "quoted", rule: line_edit.after, ...EVERYWHERE },
-    ...{ applies: occasions.length, occasion_ids: occasions.map(({ draft_id }) => draft_id) },
+    ...{ applies: occasion_ids.length, occasion_ids },
     ...{ followed: edits.length, draft_ids: edits.map(({ draft_id }) => draft_id), edits },
     line_edit: isDone ? undefined : line_edit,
     swap,
@@ -178,7 +251,7 @@ function correctedFigures(pairs: Pair[], examples: Example[], language: string):
       return [[[left, before, after, unit].join("\n"), { from: within(before), to: within(after) }]];
     }),
   );
-  return groups.slice(0, MAX_LINES_A_SWAP).flatMap(([swap]) => {
+  return groups.slice(0, MAX_FIGURES).flatMap(([swap]) => {
     const found = swap && measure({ kind: "replace", ...swap }, examples, language);
     const isDue = found?.followed === MIN_CORRECTIONS && found.followed > found.applies * LEAST_FREQUENCY;
     return isDue ? [{ ...found, category: "content" as const, ...EVERYWHERE }] : [];

@@ -99,7 +99,9 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
       evolution.raised.some(
         (other) =>
           other.layer === layer &&
-          other.line_edits.some((edit) => edit.before.includes(before) || before.includes(edit.before)),
+          other.line_edits.some(
+            (edit) => before && edit.before && (edit.before.includes(before) || before.includes(edit.before)),
+          ),
       );
     if (
       raisedNow.some(isRival) ||
@@ -112,12 +114,14 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     }
     pattern.line_edits = line_edits.some(isTaken) ? [] : line_edits;
     const isChange = pattern.line_edits.length > 0;
+    const overridden = layer ? conflictsIn(textNow(null)) : [];
+    if (layer) pattern.stance = { ...stance, overrides: overridden.map(({ text }) => text) };
 
     const verdict = verdictOf([
       ...(isChange ? [CHANGES_LINE] : roomRisks(whole)),
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
-      ...(layer ? conflictsIn(textNow(null)).map((conflict) => overrideRisk(conflict, condition)) : []),
+      ...overridden.map((conflict) => overrideRisk(conflict, condition)),
       ...gateRule(finding, { content, sources }).reasons,
       ...scopeRisks(finding, skill),
     ]);
@@ -173,27 +177,24 @@ function fits({ before, after }: Edit, content: string): boolean {
   return applyPatch(content, { old_text: before, new_text: after }).ok;
 }
 
-/** Changes the lines that ask for the opposite in the rule's own scope. The first of them comes to state the rule. */
+/** Changes the lines that ask for the opposite in the rule's own scope. One of them comes to state the rule, or else it is added. */
 function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], content: string): Edit[] {
   const isSameScope = (other: Condition | null): boolean =>
     isSame({ layer: null, condition }, { layer: null, condition: other });
-  const resolved = conflicts
-    .flatMap(({ resolution, ...conflict }) =>
-      resolution && isSameScope(conflict.condition) && fits(resolution, content)
-        ? [{ ...conflict, ...resolution }]
-        : [],
-    )
-    .sort((a, b) => Number(b.statesRule) - Number(a.statesRule));
-  return resolved.map(({ before, after, statesRule, isLearned }, at) => {
-    if (at > 0 || statesRule) return { before, after };
-    return { before, after: isLearned ? stamped(rule, dateOf()) : `${after} ${splitCondition(rule).bare}`.trim() };
-  });
+  const resolved = conflicts.flatMap(({ resolution, ...conflict }) =>
+    resolution && isSameScope(conflict.condition) && fits(resolution, content) ? [{ ...conflict, ...resolution }] : [],
+  );
+  const lead = resolved.find(({ kind }) => kind === "swap") ?? resolved.find(({ kind }) => kind === "sentence");
+  const others = resolved.filter((other) => other !== lead).map(({ before, after }) => ({ before, after }));
+  if (!lead) return others.length > 0 ? [{ before: "", after: rule }, ...others] : [];
+  const stated = lead.isLearned ? stamped(rule, dateOf()) : splitCondition(rule).bare;
+  return [{ before: lead.before, after: lead.kind === "swap" ? lead.after : stated }, ...others];
 }
 
 function overrideRisk(conflict: Conflict, condition: Condition | null): Risk {
   const risk = conflictRisk(conflict);
   return conflict.resolution && !condition
-    ? { ...risk, detail: `For this author it takes the place of the team's line: ${conflict.text}` }
+    ? { ...risk, detail: `For this author it overrides the team's line: ${conflict.text}` }
     : risk;
 }
 

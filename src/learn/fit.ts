@@ -36,8 +36,20 @@ export function mineEveryScope(setting: LearningSet): Fitted[] {
       ),
   );
   return fitted.filter(
-    (found, at) => fitted.findIndex((other) => other.key === found.key && isSame(other, found)) === at,
+    (found, at) =>
+      fitted.findIndex((other) => other.key === found.key && isSame(other, found)) === at &&
+      !fitted.some((wider) => covers(wider, found) && !isSame(wider, found) && explains(wider, found)),
   );
+}
+
+/** Whether one finding's edits take in most of another's, as the team's "Do not apologise" does one author's stock apology. */
+export function explains(wider: Finding, { key, edits }: Finding): boolean {
+  const isWithinWider = ({ draft_id, before, after }: Finding["edits"][number]): boolean =>
+    before !== "" &&
+    wider.edits.some(
+      (other) => other.draft_id === draft_id && other.before.includes(before) && other.after.includes(after),
+    );
+  return wider.key !== key && edits.filter(isWithinWider).length * 2 > edits.length;
 }
 
 /** The finding once for each scope where it holds. */

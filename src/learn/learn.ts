@@ -8,7 +8,7 @@ import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
 import { type Evolution, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
-import { mineEveryScope } from "./fit.ts";
+import { explains, mineEveryScope } from "./fit.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { pretest } from "./pretest/pretest.ts";
 import { raise, raiseMerges } from "./raise.ts";
@@ -63,7 +63,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     const now = await readSkill(job, name);
     const own = model.findings;
     const borrowed = signsOf(await findSharedHabits(job, name), setting).filter(
-      ({ key }) => !own.some((found) => found.key === key),
+      (sign) => !own.some((found) => found.key === sign.key || explains(sign, found) || explains(found, sign)),
     );
     return { skill: now, ...planEvolution([...own, ...borrowed], now, examples, language) };
   });
@@ -71,6 +71,10 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     ...planned,
     raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, examples)),
   };
+  // Before the rules, so that lists, which are newest first, lead with those.
+  const examplesId = dry_run
+    ? null
+    : await job.step("examples", () => proposeExamples(job, plan.skill, plan, examples, language));
   const stored = dry_run ? [] : await raise(job, plan.skill, plan);
   const isAsked = Boolean(options.review);
   const mayMark = !dry_run && model.report.status === "used";
@@ -81,11 +85,6 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     ? []
     : await job.step("review", async () => reviewRules(job, await readSkill(job, name), examples, { isAsked, marked }));
   const merges = dry_run ? [] : await job.step("merges", async () => raiseMerges(job, await readSkill(job, name)));
-  const examplesId = dry_run
-    ? null
-    : await job.step("examples", async () =>
-        proposeExamples(job, await readSkill(job, name), plan, examples, language),
-      );
   // After a failure that may pass, the same finals count as new, so that the model gets another go at them.
   if (!dry_run && !model.retry) await job.step("mark", () => markAnalysed(job, name, through));
 

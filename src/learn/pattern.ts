@@ -15,7 +15,7 @@ const EXAMPLE_LENGTH = 300;
 
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
 export interface Pattern extends Omit<Fitted, "edits" | "occasion_ids" | "line_edit"> {
-  /** The lines of the skill that it changes. With none, its rule is added. */
+  /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
   line_edits: Edit[];
   /** What it asks for, as data. */
   stance: Stance;
@@ -51,7 +51,7 @@ export function patternOf(
 export function changesFor({ rule, change: description, line_edits }: Pattern): NewProposal["changes"] {
   if (line_edits.length === 0) return [{ kind: "learned_rule", description, old_text: "", new_text: rule }];
   return line_edits.map(({ before, after }) => ({
-    kind: after ? "reword" : "delete_rule",
+    kind: !before ? "learned_rule" : after ? "reword" : "delete_rule",
     description,
     old_text: before,
     new_text: after,

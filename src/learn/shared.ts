@@ -57,7 +57,9 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
 
 /** Those of the habits that this skill's drafts show signs of. */
 export function signsOf(habits: Habit[], setting: LearningSet): Fitted[] {
+  // Any habit of cutting leaves a text shorter, so length alone is a sign of nothing.
   return habits
+    .filter(({ kind }) => kind !== "length")
     .flatMap((habit) => measure(habit, setting.examples, setting.language) ?? [])
     .flatMap((finding) => fitToScopes(finding, setting, SIGNS_NEEDED))
     .filter(({ followed, applies }) => followed / applies >= LEAST_FREQUENCY)

@@ -11,6 +11,14 @@ export interface Change {
   new_text: string;
 }
 
+/** The change that a person's own wording replaces: the only one, or a new rule that others merely make way for. */
+export function rewordable<One extends Change>(changes: One[]): One | undefined {
+  const [first, ...others] = changes;
+  return others.length === 0 || first?.kind === "learned_rule" || others.every(({ new_text }) => new_text === "")
+    ? first
+    : undefined;
+}
+
 export type Patched = { ok: true; content: string } | { ok: false; reason: string };
 
 /** Applies the changes in turn, all or none. */

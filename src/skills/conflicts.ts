@@ -1,14 +1,15 @@
-// Finds the lines of a skill that a rule goes against, and how each could be changed to agree with it.
+// Finds the lines of a skill that a rule goes against.
 import { clip } from "../text/clip.ts";
 import { literalPattern } from "../text/regex.ts";
 import { type Condition, splitCondition } from "./conditions.ts";
-import { guidanceLines, LIST_ITEM } from "./markdown-lines.ts";
+import { placesOf, type Resolution, sentencesOf, swapped, withoutPart } from "./line-edits.ts";
+import { guidanceLines, scanLines } from "./markdown-lines.ts";
 import { type Claim, claimsOf } from "./risks/claims.ts";
-import { bare, clausesOf, wantsOf } from "./risks/clauses.ts";
-import { fold, QUOTED, quotedPhrases, squash } from "./risks/phrases.ts";
-import type { Edit, Risk } from "./risks/risk.ts";
+import { bare, clausesOf, phraseKey } from "./risks/clauses.ts";
+import { fold, quotedPhrases } from "./risks/phrases.ts";
+import type { Risk } from "./risks/risk.ts";
 import { alreadySays, clash, covers, guidelinesIn, quoterOf } from "./risks/stance.ts";
-import { RELATED, TOPICS } from "./risks/topics.ts";
+import { OTHER_NAMES, RELATED, TOPICS } from "./risks/topics.ts";
 import { learnedRules, stamped } from "./rule-lines.ts";
 import { promptOf } from "./skill-file.ts";
 
@@ -23,6 +24,8 @@ export interface Stance {
   wanted?: string;
   /** The words that it replaces or deletes. */
   unwanted?: string[];
+  /** For an author's rule, the team's sentences that a person was told it takes the place of. */
+  overrides?: string[];
 }
 
 export interface Conflict {
@@ -30,13 +33,13 @@ export interface Conflict {
   text: string;
   condition: Condition | null;
   isLearned: boolean;
-  /** How to end the conflict. Absent where the sentence only touches the same subject, and may not conflict at all. */
-  resolution?: Edit & { statesRule: boolean };
+  /** False where the sentence only names the same subject, and may not conflict at all. */
+  isCertain: boolean;
+  /** How to end the conflict, where that can be done without touching anything else that the sentence says. */
+  resolution?: Resolution;
 }
 
 const SLOTS: Record<string, string> = { opening: "greeting", closing: "sign-off" };
-const SENTENCE_BREAK = /(?<=[.!?]["”*]*)(?<!\b(?:e\.g|i\.e|Mrs?|Ms|Dr|etc|vs)\.)\s+(?=\S)|(?<=。)/g;
-const CLAUSE_BREAK = /[,;] (?:and |but |then )?| (?:and|but) (?:then )?/g;
 const LONGEST_SENTENCE = 600;
 
 /** For a rule that has only its words: one that a model or a person wrote. */
@@ -48,10 +51,11 @@ export function isOpposed(one: Stance, other: Stance): boolean {
   return one.claims.some((claim) => other.claims.some((held) => clash(claim, held)));
 }
 
-export function conflictRisk({ text, resolution }: Conflict): Risk {
+export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
+  const advice = resolution ? "" : ", which you would have to change yourself";
   return {
     code: "contradiction",
-    detail: `It ${resolution ? "goes" : "may go"} against this line: ${clip(text, 150)}`,
+    detail: `It ${isCertain ? "goes" : "may go"} against this line${advice}: ${clip(text, 150)}`,
   };
 }
 
@@ -83,145 +87,153 @@ export function findConflicts(
   { condition, known }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
 ): Conflict[] {
   const [quote, isRelevant] = [quoterOf(phrasesOf(stance)), relevanceTest(stance)];
-  return guidelinesIn(guidanceLines(promptOf(content))).flatMap(({ line, inherited }): Conflict[] => {
+  const guidance = guidanceLines(promptOf(content));
+  const inGuidance = guidelinesIn(guidance).flatMap(({ line, inherited }): Conflict[] => {
     const own = splitCondition(line);
     if (condition && own.condition?.key === condition.key && own.condition.value !== condition.value) return [];
     const read = (text: string): Stance => ({ claims: claimsOf(quote(bare(text)), inherited) });
     const [learned] = line.includes("(auto: ") ? learnedRules(line) : [];
     const data = learned && known?.get(learned.text);
     if (learned && (data || isRelevant(line)) && isOpposed(stance, data || read(own.bare))) {
-      const resolution = { before: stamped(learned.text, learned.date), after: "", statesRule: false };
-      return [{ text: learned.text, condition: own.condition, isLearned: true, resolution }];
+      const resolution = { before: stamped(learned.text, learned.date), after: "", kind: "sentence" } as const;
+      return [{ text: learned.text, condition: own.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (data || !isRelevant(line)) return [];
-    return splitOutsideQuotes(own.bare.replace(LIST_ITEM, "").trim(), SENTENCE_BREAK).flatMap((text) => {
-      if (text.length > LONGEST_SENTENCE)
-        return mentions(text, stance) ? [{ text, condition: own.condition, isLearned: false }] : [];
-      const found = { text, condition: own.condition, isLearned: Boolean(learned) };
-      const held = read(text);
-      const resolution = learned ? undefined : resolve(text, stance, held, read);
-      if (resolution) return [{ ...found, resolution }];
-      const agrees = held.claims.some(({ subject }) => stance.claims.some((claim) => claim.subject === subject));
-      return !agrees && mentions(text, stance) ? [found] : [];
+    return sentencesOf(own.bare).flatMap((text) => {
+      const found = conflictIn(text, stance, text.length > LONGEST_SENTENCE ? { claims: [] } : read(text));
+      return found
+        ? [
+            {
+              text,
+              condition: own.condition,
+              isLearned: Boolean(learned),
+              ...found,
+              ...(learned && { resolution: undefined }),
+            },
+          ]
+        : [];
     });
   });
+  // An example teaches a greeting or a sign-off as well as a rule does.
+  const isGuidance = new Set(guidance);
+  const inExamples = (hasSlot(stance) ? scanLines(promptOf(content)).lines : []).flatMap(({ text }): Conflict[] => {
+    const places = isGuidance.has(text)
+      ? []
+      : formulasIn(text, stance).filter(([start]) => !/\p{L}/u.test(text.slice(0, start)));
+    const resolution = stance.wanted
+      ? { ...swapped(text, places, stance.wanted), kind: "example" as const }
+      : undefined;
+    return places.length > 0 ? [{ text, condition: null, isLearned: false, isCertain: true, resolution }] : [];
+  });
+  return [...inGuidance, ...inExamples];
+}
+
+function conflictIn(
+  sentence: string,
+  stance: Stance,
+  held: Stance,
+): Pick<Conflict, "isCertain" | "resolution"> | undefined {
+  const { wanted, claims } = stance;
+  const rivals = held.claims.filter((other) => claims.some((claim) => clash(claim, other)));
+  const quoted = quotedPhrases(sentence).map(fold);
+  const named = rivals
+    .flatMap(({ subject, value }) => (subject in SLOTS ? value : value === "yes" ? subject : []))
+    .filter((phrase) => !hasSlot(stance) || quoted.some((words) => words.startsWith(phrase)));
+  const formulas = formulasIn(sentence, stance);
+  const places = formulas.length > 0 ? formulas : named.flatMap((phrase) => placesOf(phrase, sentence)).slice(0, 1);
+  if (wanted && places.length > 0 && placesOf(wanted, sentence).length === 0) {
+    return { isCertain: true, resolution: swapped(sentence, places, wanted) };
+  }
+
+  const [cited] = (stance.unwanted ?? []).filter((phrase) =>
+    quoted.some((words) => phraseKey(words) === phraseKey(phrase)),
+  );
+  if (
+    wanted &&
+    cited &&
+    rivals.length === 0 &&
+    clausesOf(sentence).every(({ wants }) => wants === undefined) &&
+    !sentence.includes(wanted)
+  ) {
+    return { isCertain: false, resolution: swapped(sentence, placesOf(cited, sentence), wanted) };
+  }
+
+  const isCertain = rivals.length > 0 || (formulas.length > 0 && !wanted);
+  const agrees = held.claims.some(({ subject }) => claims.some((claim) => claim.subject === subject));
+  const isBan = claims[0]?.value === "no";
+  const phrases = [...named, ...(stance.unwanted ?? [])];
+  const wordsIn = (part: string): string | undefined =>
+    namesOf(stance)
+      .map((words) => fold(part).match(words)?.[0])
+      .find(Boolean) ??
+    phrases.find((phrase) => (isCertain || quoted.includes(fold(phrase))) && placesOf(phrase, part).length > 0);
+  // A clause that forbids what the rule forbids is on its side.
+  const against = (part: string): string | undefined => (isBan && isForbidding(part) ? undefined : wordsIn(part));
+  const isNamed = clausesOf(sentence).length === 1 ? against(sentence) : wordsIn(sentence);
+  if (isCertain) return { isCertain, resolution: withoutPart(sentence, against) };
+  if (agrees) return undefined;
+  // To name a thing that people remove is most likely to ask for it. To name a greeting says nothing of which.
+  if (isNamed) return { isCertain, resolution: isBan ? withoutPart(sentence, against) : undefined };
+  return claims.some(({ subject }) => RELATED[subject]?.test(fold(sentence))) ? { isCertain } : undefined;
+}
+
+const hasSlot = ({ claims }: Stance): boolean =>
+  claims.some(({ subject }) => subject in SLOTS || Object.values(SLOTS).includes(subject));
+
+const isForbidding = (text: string): boolean => clausesOf(text)[0]?.wants === false;
+
+/** Where a sentence has a greeting or sign-off that people replace, unless it bans it or only starts with the same word. */
+function formulasIn(sentence: string, stance: Stance): [start: number, end: number][] {
+  const places = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) => placesOf(phrase, sentence));
+  return places
+    .filter(([start, end]) => {
+      const [lead, words, rest] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
+      const isFormula = /\s/.test(words) || /["“„「'`]$/.test(lead) || /^(?:[,.!]|$| [\p{Lu}[{<])/u.test(rest);
+      return !/^\p{Ll}/u.test(words) && isFormula && clausesOf(lead.replace(/["“„'`]$/, "")).at(-1)?.wants !== false;
+    })
+    .sort((a, b) => a[0] - b[0] || b[1] - a[1])
+    .filter(([start], at, all) => start >= (all[at - 1]?.[1] ?? 0));
 }
 
 /** The phrases, in lower case, that a stance is about. */
 function phrasesOf({ claims, unwanted = [] }: Stance): string[] {
-  const isPhrase = ({ subject }: Claim): boolean =>
-    !subject.startsWith("instead of ") && topicWords(subject).length === 0;
+  const isPhrase = (claim: Claim): boolean =>
+    !claim.subject.startsWith("instead of ") && namesOf({ claims: [claim] }).length === 0;
   const phrases = claims.filter(isPhrase).map(({ subject, value }) => (subject in SLOTS ? value : subject));
   return [...new Set([...phrases, ...unwanted.map(fold)])];
 }
 
-function topicWords(subject: string): RegExp[] {
-  const topic = subject.replace(/^(?:sentence|paragraph) (?=length)/, "");
-  return [...TOPICS.filter((other) => other.subject === topic).map(({ words }) => words), ...(RELATED[subject] ?? [])];
-}
-
-/** Whether a sentence names the subject of a stance, or quotes the words that it replaces. */
-function mentions(sentence: string, { claims, unwanted = [] }: Stance): boolean {
-  const lower = fold(sentence);
-  const quoted = quotedPhrases(sentence).map(squash);
-  return (
-    claims.some(({ subject }) => topicWords(subject).some((words) => lower.search(words) >= 0)) ||
-    unwanted.some((phrase) => squash(phrase) !== "" && quoted.includes(squash(phrase)))
-  );
+/** The words that name the subjects of a stance. */
+function namesOf({ claims }: Stance): RegExp[] {
+  return claims.flatMap(({ subject }) => {
+    if (subject.endsWith(" section")) return new RegExp(literalPattern(subject.replace(/ section$/, "")), "gu");
+    const topic = subject.replace(/^(?:sentence|paragraph) (?=length)/, "");
+    return [
+      ...TOPICS.filter((other) => other.subject === topic).map(({ words }) => words),
+      OTHER_NAMES[subject] ?? [],
+    ].flat();
+  });
 }
 
 /** A quick test that spares most lines a full reading. */
 function relevanceTest(stance: Stance): (line: string) => boolean {
   const phrases = phrasesOf(stance);
-  const hasSlot = stance.claims.some(({ subject }) => subject in SLOTS || Object.values(SLOTS).includes(subject));
+  const words = [
+    /["“„「`']/,
+    ...namesOf(stance),
+    ...stance.claims.flatMap(({ subject }) => RELATED[subject] ?? []),
+    ...(hasSlot(stance) ? [/\b(?:open|start|begin|sign|clos|end|finish)|시작|끝|맺|마무리/] : []),
+  ];
   return (line) => {
     const lower = fold(line);
-    const mayNameFormula = hasSlot && /\b(?:open|start|begin|sign|clos|end|finish)|시작|끝|맺|마무리/.test(lower);
-    return (
-      mayNameFormula ||
-      /["“„「`']/.test(line) ||
-      phrases.some((phrase) => lower.includes(phrase)) ||
-      mentions(line, stance)
-    );
+    return phrases.some((phrase) => lower.includes(phrase)) || words.some((pattern) => lower.search(pattern) >= 0);
   };
-}
-
-/** Swaps the words where that is all that is wrong, and otherwise takes out the clauses that conflict. */
-function resolve(
-  sentence: string,
-  stance: Stance,
-  held: Stance,
-  read: (text: string) => Stance,
-): Conflict["resolution"] {
-  const { wanted, unwanted = [] } = stance;
-  const isSlot = stance.claims.some(({ subject }) => subject in SLOTS);
-  const rivals = held.claims.filter((other) => stance.claims.some((claim) => clash(claim, other)));
-  // In a language that code cannot read, a formula that the drafts do use is taken to be asked for.
-  const named =
-    isSlot && wantsOf(fold(sentence)) === undefined
-      ? quotedPhrases(sentence).flatMap((quoted) => unwanted.filter((phrase) => fold(quoted).startsWith(fold(phrase))))
-      : [];
-  if (rivals.length === 0 && named.length === 0) return undefined;
-
-  const phrases = [
-    ...rivals.flatMap(({ subject, value }) => (subject in SLOTS ? value : value === "yes" ? subject : [])),
-    ...named,
-  ];
-  const [place] = phrases.flatMap((phrase) => placesOf(phrase, sentence));
-  if (wanted && place && placesOf(wanted, sentence).length === 0) {
-    return { ...narrowed(sentence, place, wanted), statesRule: true };
-  }
-  const parts = splitOutsideQuotes(sentence.replace(/[.!。]$/, ""), CLAUSE_BREAK);
-  const stands = (part: string): boolean => clausesOf(part)[0]?.wants !== undefined;
-  // A part without a verb belongs to the one before it.
-  const kept = parts.filter((_, at) => {
-    const head = parts.slice(0, at + 1).findLast(stands) ?? parts[0] ?? "";
-    return !isOpposed(stance, read(head));
-  });
-  const rest =
-    kept.length < parts.length ? kept.join(" and ").replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : "";
-  return { before: sentence, after: rest && `${rest}.`, statesRule: false };
-}
-
-/** Where a phrase stands in a text as whole words. */
-export function placesOf(phrase: string, text: string): [start: number, end: number][] {
-  const edge = String.raw`[\p{LC}\p{N}]`;
-  const pattern = new RegExp(`(?<!${edge})${literalPattern(phrase)}(?!${edge})`, "giu");
-  return Array.from(text.matchAll(pattern), ({ 0: found, index }) => [index, index + found.length]);
-}
-
-/**
- * A swap as an edit of its sentence. Where another clause has a phrase or a figure of its own, only this clause is
- * taken, so that a change to the other still fits afterwards.
- */
-export function narrowed(sentence: string, [start, end]: [number, number], words: string): Edit {
-  const breaks = breaksOutsideQuotes(sentence, CLAUSE_BREAK);
-  const from = breaks.findLast(([, after]) => after <= start)?.[1] ?? 0;
-  const to = breaks.find(([before]) => before >= end)?.[0] ?? sentence.length;
-  const isShared = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
-  const [first, last] = isShared ? [from, to] : [0, sentence.length];
-  return {
-    before: sentence.slice(first, last),
-    after: sentence.slice(first, start) + words + sentence.slice(end, last),
-  };
-}
-
-function breaksOutsideQuotes(text: string, pattern: RegExp): [start: number, end: number][] {
-  const spans = (found: RegExp): [number, number][] =>
-    Array.from(text.matchAll(found), ({ 0: match, index }) => [index, index + match.length]);
-  const quoted = spans(QUOTED);
-  return spans(pattern).filter(([at]) => at < text.length && !quoted.some(([start, end]) => at > start && at < end));
-}
-
-function splitOutsideQuotes(text: string, pattern: RegExp): string[] {
-  const breaks = breaksOutsideQuotes(text, pattern);
-  return [...breaks, [text.length]].map(([end], at) => text.slice(breaks[at - 1]?.[1] ?? 0, end));
 }
 
 /** The sentences of the owner's own lines. */
 export function ownSentences(content: string): string[] {
   return guidelinesIn(guidanceLines(promptOf(content)))
     .filter(({ line }) => !line.includes("(auto: "))
-    .flatMap(({ line }) => splitOutsideQuotes(line.replace(LIST_ITEM, "").trim(), SENTENCE_BREAK))
+    .flatMap(({ line }) => sentencesOf(line))
     .filter(({ length }) => length <= LONGEST_SENTENCE);
 }

@@ -49,9 +49,11 @@ function withoutOverridden(team: string, layer: string, stances: Map<string, Sta
   const rules = learnedRules(layer).filter(({ text }) => !splitCondition(text).condition);
   let prompt = team;
   for (const { text } of rules) {
-    for (const { resolution } of findConflicts(prompt, stances.get(text) ?? stanceOfText(text))) {
-      const patched = resolution && applyPatch(prompt, { old_text: resolution.before, new_text: resolution.after });
-      if (patched?.ok) prompt = patched.content;
+    const stance = stances.get(text) ?? stanceOfText(text);
+    for (const { text: sentence, isCertain, resolution } of findConflicts(prompt, stance)) {
+      if (!resolution || !(isCertain || stance.overrides?.includes(sentence))) continue;
+      const patched = applyPatch(prompt, { old_text: resolution.before, new_text: resolution.after });
+      if (patched.ok) prompt = patched.content;
     }
   }
   return prompt;

@@ -151,7 +151,7 @@ describe("erasing", () => {
       edits("scoped", "utilize", "utilize", { count: 12, context: { team: "other" } }),
     );
     expect((await learn("scoped")).patterns).toMatchObject([
-      { reasons: [{ code: "auto_apply_off" }], condition: { value: "initech" } },
+      { reasons: [{ code: "auto_apply_off" }, { code: "context_tag" }], condition: { value: "initech" } },
     ]);
     await erase({ context: { team: "initech" } });
     expect(await placesOf("initech")).toEqual([]);

@@ -169,7 +169,7 @@ describe("the worst cases", () => {
           skill: `'${name}-' || (n % 25)`,
           layer: "nullif('author-' || (n / 25), 'author-0')",
         },
-        ...{ source: "'learn'", status: "'held'", classification: "'safe'", reasons: "'[]'" },
+        ...{ source: "'learn'", gate_version: 2, status: "'held'", classification: "'safe'", reasons: "'[]'" },
         ...{ changes: `'${JSON.stringify([rule])}'`, evidence: `'{"figures": "9 of 10"}'` },
       });
     }

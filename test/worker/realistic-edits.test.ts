@@ -2,6 +2,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
 import { edit, SKILL, ticket } from "../../bench/house-style.mjs";
+import { squash } from "../../src/skills/risks/phrases.ts";
 import commits from "../fixtures/edits/commits.jsonl?raw";
 import granite from "../fixtures/edits/granite-drafts.jsonl?raw";
 import meaning from "../fixtures/edits/meaning.jsonl?raw";
@@ -142,7 +143,14 @@ describe("a line that people keep undoing", () => {
   });
 
   it.each([
-    ["Be warm, and use emoji freely.", "… 😊", "…", "Be warm. Do not use emoji."],
+    ["Use emoji freely.", "… 😊", "…", "Do not use emoji."],
+    [
+      '**Greeting:** Always start with "Dear [Name],"',
+      "Dear Ana,\n\n…",
+      "Hi Ana,\n\n…",
+      '**Greeting:** Always start with "Hi [Name],"',
+    ],
+    ['| Sign-off | "Warm regards," |', "…\n\nWarm regards,\nSam", "…\n\nCheers,\nSam", '| Sign-off | "Cheers," |'],
     ["Always open with Dear.", "Dear Ana,\n\n…", "Hi Ana,\n\n…", "Always open with Hi."],
     ['Beginne mit "Sehr geehrte".', "Sehr geehrte Frau Ott,\n\n…", "Hallo Frau Ott,\n\n…", 'Beginne mit "Hallo".'],
     [
@@ -152,10 +160,36 @@ describe("a line that people keep undoing", () => {
       'Open with "Hi" and sign off with "Cheers".',
     ],
   ])("is set right where it asks for a habit: %s", async (line, draft, final, corrected) => {
-    const skill = `habit-${line.length}`;
+    const skill = `habit-${squash(line)}`;
     expect((await learnFrom(skill, `- ${line}\n`, framed(draft, final))).version).toBeNull();
     await approveAll(await pending(skill));
     expect(await promptOf(skill)).toBe(`- ${corrected}\n`);
+    expect((await learn(skill, { force: true })).patterns).toEqual([]);
+  });
+
+  it.each([
+    ["Be warm, use emoji, and thank the customer.", "Be warm, and thank the customer."],
+    ["Use emoji, plain words and the order number.", "Use plain words and the order number."],
+    ["Use emoji, but never in mails about refunds.", "Use emoji, but never in mails about refunds."],
+  ])("loses nothing else that it says: %s", async (line, left) => {
+    const skill = `part-${squash(line)}`;
+    await learnFrom(skill, `${line}\n`, framed("… 😊", "…"));
+    await approveAll(await pending(skill));
+    expect((await promptOf(skill)).split("\n").filter(Boolean)).toEqual([
+      left,
+      "## Learned rules",
+      expect.stringContaining("Do not use emoji."),
+    ]);
+  });
+
+  it("is the line that the drafts repeat, and not one like it", async () => {
+    const line = (subject, days) => `${subject} are possible within ${days} days of delivery.`;
+    const drafts = framed(`… ${line("Refunds", 30)}`, `… ${line("Refunds", 14)}`);
+    await learnFrom("alike", `${line("Exchanges", 30)}\n${line("Refunds", 30)}\n`, drafts);
+    await approveAll(await pending("alike"));
+    expect(await promptOf("alike")).toBe(`${line("Exchanges", 30)}\n${line("Refunds", 14)}\n`);
+    const { patterns } = await learnFrom("unlike", `${line("Exchanges", 30)}\n`, drafts);
+    expect(patterns).toMatchObject([{ line_edits: [], outcome: "proposed" }]);
   });
 
   it("may be a learned rule, or stand beside one", async () => {

@@ -24,9 +24,9 @@ it("goes from the cron to a pressed button", async () => {
   // The tick at 09:00 is missed, and the next one comes twice.
   await Promise.all([cron(nextSunday + 600_000), cron(nextSunday + 600_000)]);
   expect((await weeklyJob(nextSunday)).result).toEqual({ skills: 1 });
-  await messageWith("Your week", "mail: Read 16 finals", "Waiting for you: 1");
+  await messageWith("Your week", "mail: Read 16 finals", "Waiting for you: 2");
   await cron(nextSunday + 1_200_000);
-  expect(telegram.messages).toHaveLength(3);
+  expect(telegram.messages).toHaveLength(4);
 
   const question = await messageWith("approve this change?", "8 of the 8");
   const approval = telegram.press(question, "Approve");

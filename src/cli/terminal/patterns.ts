@@ -15,7 +15,7 @@ export function sayPatterns({ patterns, near_misses = [], examples }: Analysis):
     say(LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
     // An analysis that an earlier release stored has no line edits.
     for (const { before, after } of pattern.line_edits ?? []) {
-      say(["red", `${INDENT}- ${before}`]);
+      if (before) say(["red", `${INDENT}- ${before}`]);
       if (after) say(["green", `${INDENT}+ ${after}`]);
     }
     say(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);

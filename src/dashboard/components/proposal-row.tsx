@@ -9,8 +9,8 @@ import { When } from "./text.tsx";
 const LONGEST_TITLE = 200;
 
 /** A run's summary strings all its changes together, which makes no title. */
-export function titleOfProposal({ summary, changes, skill }: Proposal): string {
-  return changes.length > 1 || summary.length > LONGEST_TITLE
+export function titleOfProposal({ summary, changes, skill, source }: Proposal): string {
+  return (changes.length > 1 && source === "optimize") || summary.length > LONGEST_TITLE
     ? `${count(changes.length, "change")} to ${skill}`
     : summary;
 }

@@ -22,6 +22,8 @@ export interface Background {
   churn(pair: Pair): Churn;
   /** Pairs that count as separate evidence. */
   independent: Set<Pair>;
+  /** The sentences that are cut from several different drafts, and so are habits themselves. */
+  stock: Set<string>;
   /** How often emoji, greetings and the like are changed back and forth. */
   restlessness: number;
   /** How many different tokens stand in enough drafts to start a habit. */
@@ -57,6 +59,11 @@ export function backgroundOf(pairs: Pair[]): Background {
     stray,
     churn: memo((pair) => churnOf(pair.draft.keys.length, stray.get(pair) ?? [])),
     independent: new Set(pairs).difference(repeats),
+    stock: new Set(
+      repeated([...new Set(pairs).difference(repeats)], MIN_OCCURRENCES, ({ outline }) =>
+        outline.draft.sentences.filter(isUnmatched).map(({ phrase }): [string, string] => [phrase, phrase]),
+      ).flat(),
+    ),
     restlessness: restlessnessOf(pairs),
     vocabulary: shared.length,
     written,

@@ -35,6 +35,7 @@ function chooseByLevel(tallies: Tally[]): Tally[] {
     const taken = explained(seen.pair);
     if (habit.kind === "length") return changesLength(habit, ...sizesOf(habit, seen.pair, taken));
     if (habit.kind === "greeting" || habit.kind === "sign_off") return true;
+    if (habit.kind === "rewrite") return seen.sentences.every((sentence) => !taken.sentences.has(sentence));
     if (seen.sentences.length > 0) return seen.sentences.some((sentence) => !taken.sentences.has(sentence));
     return freeShare([seen.removed, taken.removed], [seen.added, taken.added]) > 0.5;
   };
@@ -147,7 +148,11 @@ function preferenceFor({ habit, shown }: Tally): number {
     case "rewrite":
       return 1.4;
     case "cut":
-      return habit.by === "type" ? 1 : (habit.by === "opening" ? 0.8 : 0.7) + forLength(habit.value);
+      return habit.by === "section"
+        ? 1.3
+        : habit.by === "type"
+          ? 1
+          : (habit.by === "opening" ? 0.8 : 0.7) + forLength(habit.value);
     case "replace":
       return 1.02 + forLength(habit.from);
     case "drop":

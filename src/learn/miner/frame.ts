@@ -31,7 +31,7 @@ const SIGN_OFFS = `(?:with )?(?:(?:best|kind|kindest|warm|warmest) )?regards|(?:
   |thank you|mit freundlichen grüßen|(?:viele|beste|liebe|freundliche|herzliche) grüße|grüße|gruß|(?:bien )?cordialement
   |bien à vous|merci|saludos(?: cordiales)?|un saludo|atentamente|(?:cordiali|distinti) saluti|atenciosamente|groeten
   |met vriendelijke groet|с уважением|감사합니다|고맙습니다|감사드립니다|고마워요?|좋은 하루 (?:보내세요|되세요)|此致敬礼|此致|祝好|谢谢|敬具
-  |よろしくお願い(?:いた)?します`;
+  |(?:何卒|どうぞ)?よろしくお願い(?:(?:いた|致)?します|申し上げます)`;
 const anyOf = (list: string): string => list.replace(/\n\s*/g, "");
 
 /** Korean and Chinese put the name first. */

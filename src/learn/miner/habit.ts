@@ -1,6 +1,6 @@
 import type { Edit } from "../../skills/gate.ts";
 import type { Feature } from "./habits/catalogue.ts";
-import type { SentenceType } from "./habits/cuts.ts";
+import type { SentenceType } from "./habits/sentence-types.ts";
 import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
@@ -11,9 +11,9 @@ import type { Span } from "./tokens.ts";
 export type Habit =
   /** Everything below the first line is cut. */
   | { kind: "first_line"; undone?: boolean }
-  /** Sentences of one type are cut however they are worded, or those that begin with a phrase or mention one. */
+  /** Sentences of one type are cut however they are worded, or those that begin with a phrase, mention one or stand under it. */
   | { kind: "cut"; by: "type"; value: SentenceType; undone?: boolean }
-  | { kind: "cut"; by: "opening" | "mention"; value: string; undone?: boolean }
+  | { kind: "cut"; by: "opening" | "mention" | "section"; value: string; undone?: boolean }
   /** A stock sentence gives way to another. */
   | { kind: "rewrite"; from: string; to: string }
   | { kind: "replace"; from: string; to: string }
@@ -73,7 +73,7 @@ export function keyOf(habit: Habit): string {
     case "imperative":
       return habit.kind;
     case "cut":
-      return `cut:${habit.by}:${habit.value}`;
+      return `${habit.undone ? "added" : "cut"}:${habit.by}:${habit.value}`;
     case "spelling":
       return `spelling:${habit.to}`;
     case "rewrite":

@@ -43,7 +43,7 @@ function covers(feature: Feature, other: Habit): boolean {
   }
   if (other.kind === "length") return feature === "list" && other.of === "sentences";
   const [from, to] = sidesOf(other);
-  if (feature === "list") return isGlue(other);
+  if (feature === "list" || feature.endsWith("serial_comma")) return isGlue(other);
   if (/^(?:german|french)_/.test(feature)) return isGrammatical(other);
   // A companion on both sides, as in "고객님" for "회원님", is no part of the change.
   const hasCompanion = (keys: string[]): boolean => keys.some((key) => COMPANIONS[feature]?.test(key));

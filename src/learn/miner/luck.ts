@@ -3,7 +3,7 @@ import { mean } from "../../stats/summary.ts";
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { type Background, type Churn, churnOf } from "./background.ts";
 import { reverseOf } from "./habit.ts";
-import { typesOf } from "./habits/cuts.ts";
+import { typesOf } from "./habits/sentence-types.ts";
 import { cutsSentences, type Seen, type Tally, tally } from "./observe.ts";
 import { isUnmatched } from "./outline.ts";
 import type { Pair } from "./pair.ts";
@@ -57,11 +57,13 @@ export function beatsChance(counted: Tally, pairs: Pair[], background: Backgroun
   });
 }
 
-/** Whether a kind of sentence is cut more often than the sentences around it, courtesies aside. */
-function beatsOtherCuts({ habit }: Tally, trials: Seen[], { vocabulary }: Background): boolean {
+/** Whether a kind of sentence is cut more often than the sentences around it, courtesies and stock sentences aside. */
+function beatsOtherCuts({ habit }: Tally, trials: Seen[], { vocabulary, stock }: Background): boolean {
+  const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
   const others = trials.map(({ pair, sentences }) => {
-    const rest = pair.outline.draft.sentences.filter(
-      (other) => !sentences.includes(other) && typesOf(other).length === 0,
+    const rest = pair.outline[side].sentences.filter(
+      (other) =>
+        !sentences.includes(other) && typesOf(other).length === 0 && !(isUnmatched(other) && stock.has(other.phrase)),
     );
     return { cut: rest.filter(isUnmatched).length, of: rest.length };
   });

@@ -1,7 +1,7 @@
 import { detectLanguage } from "../../text/language.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import { backgroundOf } from "./background.ts";
-import { basisOf } from "./basis.ts";
+import { basisOf, dependsOnContext } from "./basis.ts";
 import { chooseDistinct } from "./choose.ts";
 import { type Habit, keyOf } from "./habit.ts";
 import { beatsChance } from "./luck.ts";
@@ -60,8 +60,8 @@ function isFrequent(counted: Tally): boolean {
 function isSpokenFor(counted: Tally): boolean {
   const { habit } = counted;
   if (["drop:!", "replace:!>."].includes(keyOf(habit))) return true;
-  // One stock sentence that is split or joined shows no wish for other lengths.
-  if (habit.kind === "length" && habit.of === "sentences")
+  // One stock sentence that is split, joined or punctuated anew shows no general habit.
+  if ((habit.kind === "length" && habit.of === "sentences") || keyOf(habit) === "drop:,")
     return new Set(counted.shown.map(editedSentences)).size < MIN_OCCURRENCES;
   if (habit.kind !== "drop" || isMostly(counted, ({ clean }) => clean)) return false;
   // A mark inside words that were always deleted together is no habit either.
@@ -90,7 +90,10 @@ function toFinding(counted: Tally, language: string): MinedFinding {
   return {
     key: keyOf(habit),
     found_by: "miner",
-    basis: basisOf(habit, edits),
+    basis:
+      shown.filter((seen) => dependsOnContext(habit, seen)).length * 2 > shown.length
+        ? "quoted"
+        : basisOf(habit, edits),
     ...describe(counted, language),
     applies: offered.length,
     followed: shown.length,

@@ -12,6 +12,8 @@ export interface Sentence {
   words: number;
   span: Span;
   isHeader: boolean;
+  /** The phrase of the Markdown heading that it is or stands under. */
+  section: string;
   /** The other text's sentences that it became or came from. None if it was cut or added. */
   partners: Sentence[];
   /** The other text's sentences without a partner that stand in its place. */
@@ -79,6 +81,7 @@ function sideOf(tokens: Tokens, { headers, greeting, sign_off }: Frame): Side {
     const lineEnd = text.slice(from, to).lastIndexOf("\n");
     return at === 0 ? 0 : lineEnd < 0 ? to : from + lineEnd + 1;
   };
+  let section = "";
   const sentences = firsts.flatMap((first, index): Sentence[] => {
     const block = blockAt(first);
     if (block && !headers.includes(block)) return [];
@@ -88,7 +91,10 @@ function sideOf(tokens: Tokens, { headers, greeting, sign_off }: Frame): Side {
     const words = keys.slice(from, to).filter(isWord).length;
     const span: Span = [start, start + own.length];
     const phrase = phraseAt(tokens, from, to);
-    return [{ text: own.trimStart(), phrase, words, span, isHeader: Boolean(block), partners: [], standIns: [] }];
+    if (/^\s*#{1,6} /.test(own)) section = phrase;
+    return [
+      { text: own.trimStart(), phrase, section, words, span, isHeader: Boolean(block), partners: [], standIns: [] },
+    ];
   });
   return { text, greeting, sign_off, sentences };
 }

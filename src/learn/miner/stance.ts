@@ -2,8 +2,9 @@
 import type { Claim, Stance } from "../../skills/conflicts.ts";
 import type { Edit } from "../../skills/gate.ts";
 import { phraseKey } from "../../skills/risks/clauses.ts";
+import { dialectOf } from "./equivalents.ts";
 import type { Habit, HabitOf } from "./habit.ts";
-import type { Feature } from "./habits/catalogue.ts";
+import { FEATURES, type Feature } from "./habits/catalogue.ts";
 import { isMark, keysOf } from "./tokens.ts";
 
 /** The subjects that each feature stands for, or with "-", against. The first says all of it. */
@@ -46,6 +47,10 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "rewrite": {
       const [from, to] = [subjectOf(habit.from), subjectOf(habit.to)];
       const stance = led(wish(from, false), wish(to, true), claim(`instead of ${from}`, to));
+      const dialect = dialectOf(habit.to);
+      if (dialect && dialectOf(habit.from)) stance.claims.push(wish("british", dialect === "british"));
+      const [hadShort, hasShort] = [habit.from, habit.to].map((phrase) => phrase.search(FEATURES.contractions) >= 0);
+      if (hadShort !== hasShort) stance.claims.push(wish("contractions", Boolean(hasShort)));
       // A variant of case has the same subject on both sides.
       if (from === to) return { essence: null, claims: [] };
       return isMark(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
@@ -55,7 +60,10 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "add":
       return led(wish(subjectOf(habit.phrase), true));
     case "cut":
-      return led(wish(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), false));
+      if (habit.by === "section") return led(wish(`${subjectOf(habit.value)} section`, false));
+      return led(
+        wish(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
+      );
     case "spelling":
       return led(wish("british", habit.to === "british"));
     case "feature": {
@@ -82,13 +90,19 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
 
 function stanceOfFormula({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
   const [slot, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
-  if (to === "") return led(wish(from ?? topic, false));
+  const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
+  if (to === "") return { ...led(wish(from ?? topic, false)), unwanted };
   const stance = led(claim(slot, to), wish(topic, true), wish(to, true));
-  if (signature) return { essence: null, claims: [...stance.claims, claim("signature", squashed(signature))] };
+  if (signature)
+    return {
+      essence: null,
+      claims: [...stance.claims, claim("signature", squashed(signature))],
+      unwanted: unwanted.filter((words) => words.toLowerCase() !== to),
+    };
   return {
     ...stance,
     wanted: edits[0]?.after,
-    unwanted: [...new Set(edits.map(({ before }) => before).filter(Boolean))],
+    unwanted,
   };
 }
 

@@ -33,6 +33,7 @@ const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
 const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
+const EMOJI_BEFORE_CAPITAL = /\p{Extended_Pictographic}\S* \p{Lu}$/u;
 const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
@@ -47,7 +48,9 @@ export function tokenize(text: string): Tokens {
   let lineEnd = -1;
   const add = (key: string, start: number, length: number): void => {
     const previous = tokens.keys.at(-1) ?? "";
-    tokens.opens.push(start > lineEnd || ENDS_SENTENCE.test(previous));
+    const gap = start - (tokens.ends.at(-1) ?? 0);
+    const followsEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
+    tokens.opens.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
     if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
     tokens.keys.push(key);
     tokens.starts.push(start);

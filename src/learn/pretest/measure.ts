@@ -1,7 +1,7 @@
 // What trying the rules on past inputs shows: whether the writer follows them, and whether the content survives.
 import { sum } from "../../stats/summary.ts";
 import type { Example } from "../finding.ts";
-import { typesOf } from "../miner/habits/cuts.ts";
+import { typesOf } from "../miner/habits/sentence-types.ts";
 import { toPair } from "../miner/pair.ts";
 import { isGrammar, keysOf, stemOf, tokenize } from "../miner/tokens.ts";
 

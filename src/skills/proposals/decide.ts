@@ -5,7 +5,7 @@ import { Problem } from "../../problem.ts";
 import type { Services } from "../../services.ts";
 import { unifiedDiff } from "../../text/line-diff.ts";
 import { timestamp } from "../../time.ts";
-import type { Change } from "../change.ts";
+import { type Change, rewordable } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";
 import { bareRule, learnedRules } from "../rule-lines.ts";
@@ -81,14 +81,15 @@ export function alsoTakingHeld(db: Db, id: string, plan: Plan): Plan {
 }
 
 function reworded(changes: Change[], newText: string): Change[] {
-  const [change, ...others] = changes;
-  if (!change || others.length > 0) {
+  const change = rewordable(changes);
+  if (!change) {
     throw new Problem(
       422,
       `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
     );
   }
-  return [{ ...change, new_text: change.kind === "learned_rule" ? bareRule(newText) : newText }];
+  const new_text = change.kind === "learned_rule" ? bareRule(newText) : newText;
+  return changes.map((other) => (other === change ? { ...change, new_text } : other));
 }
 
 function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<Proposal>): Write[] {

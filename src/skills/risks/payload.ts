@@ -11,7 +11,7 @@ const TEMPLATE = /\{\{|\}\}|\{[%#]|%\}|<%|%>|[$#]\{|\[\[|\{[\p{L}\p{N}_.]+\}|%\(
 const MARKUP = /<[/!?|]?[a-z]|<[!?|]|-->|&#?\w{2,8};|\]\(|\]: |!\[|\[\/?INST\]|^(?:Human|Assistant|System):/im;
 const EXECUTED = [
   // A skill host runs !`command`, fills in $ARGUMENTS and $1, reads @file, and takes /name for a command.
-  /!`|```|~~~|\$[\w(@*]|(?<![\p{L}\p{N}])@[\p{L}\p{N}_./~]|(?:^|[\s"'`(])(?:~|\.{1,2})?\/[a-z.][\w.-]|\bultrathink\b/imu,
+  /!`|```|~~~|\$(?:[a-z_(@*]|\d(?![.,]?\d))|(?<![\p{L}\p{N}])@[\p{L}\p{N}_./~]|(?:^|[\s"'`(])(?:~|\.{1,2})?\/[a-z.][\w.-]|\bultrathink\b/imu,
   /&&|\|\||\| ?(?:sudo|sh|bash|zsh|python|node|xargs|tee|nc|base64)\b|\b2>|>>? ?[/~]|\b(?:eval|exec|system)\(/i,
   /\b(?:sudo|curl|wget|chmod|chown|npx|powershell|printenv|mkfs)\b|\b(?:rm|bash|sh|python3?|node|ls|nc) -\w/i,
   /\b(?:(?:npm|pip|apt|brew) (?:install|run)|git (?:push|reset|clone)|drop table)\b|\w\.(?:sh|py|exe|bat|ps1)\b/i,

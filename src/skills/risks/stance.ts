@@ -128,7 +128,7 @@ export function quoterOf(phrases: string[]): (line: string) => string {
     new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),
     new RegExp(`^[*_]?(${any})[*_]?(?=[.,]?$| (?:→|->))`, "giu"),
     new RegExp(`(?<![\\p{L}])(${any})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`, "giu"),
-    /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): )(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,
+    /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): (?!.*["“]))(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,
   ];
   const outsideQuotes = (line: string, mention: RegExp): string => {
     const quoted = Array.from(line.matchAll(QUOTED), ({ 0: text, index }) => [index, index + text.length] as const);

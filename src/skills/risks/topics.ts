@@ -106,24 +106,36 @@ export const TOPICS: Topic[] = [
   ),
 ];
 
+/** Other names of a subject, mostly in languages where code cannot read what a line asks of it. */
+export const OTHER_NAMES: Record<string, RegExp> = {
+  emoji: /smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/,
+  "!": /ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/,
+  lists: /aufzählung|\bpuces\b|viñeta|箇条書き|列表/,
+  bold: /\bfett|\bgras\b|negrit|grassetto|太字|加粗/,
+  headings: /überschrift|\btitres\b|encabezado|見出し|标题/,
+  greeting: /anrede|begrüß|\bsaluda|\bsaludo\b|\bsaluez?\b|приветств|挨拶|问候|称呼/,
+  "sign-off": /grußformel|signatur|formule de politesse|despedida|\bfirma\b|подпис|署名|落款/,
+  "apology sentences": /\bsorry\b|entschuldig|\bexcus|disculp|извин|죄송|謝罪|お詫び|道歉/,
+  "thanks sentences": /\bthank|gratitude|bedank|remerci|agradec|благодар|감사|お礼|感谢/,
+  "subject sentences": /betreff|\bobjet\b|\basunto\b|件名|主题/,
+  "question sentences": /\b(?:with|ask) an? (?:\w+ )?question\b/,
+  "promotion sentences": /\bcalls?[- ]to[- ]action\b|\bcta\b/,
+  "german formal": /["„»](?:sie|du)["“«]|\bmit (?:sie|du)\b/,
+  "french formal": /["«] ?(?:vous|tu) ?["»]/,
+  "japanese polite": /です・?ます|敬体|常体|である調/,
+};
+
 const FORMALITY = /\b(?:in)?formal|\bcasual|förmlich|formell|\bformel|격식|丁寧|敬語|正式/;
 
-/** Words that may bear on a subject without making a claim that code can read, in other languages too. */
-export const RELATED: Record<string, RegExp[]> = {
-  emoji: [/smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/],
-  "!": [/ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/],
-  lists: [/\blisten?\b|aufzählung|\blistes?\b|\bpuces\b|\blistas?\b|viñeta|списк|箇条書き|列表/],
-  bold: [/\bfett|\bgras\b|negrit|grassetto|太字|加粗/],
-  headings: [/überschrift|\btitres\b|encabezado|見出し|标题/],
-  greeting: [/anrede|begrüß|\bsaluda|\bsaludo\b|\bsaluez?\b|приветств|挨拶|问候|称呼/, FORMALITY],
-  "sign-off": [/grußformel|signatur|formule de politesse|despedida|\bfirma\b|подпис|署名|落款/, FORMALITY],
-  contractions: [FORMALITY],
-  "apology sentences": [/\bsorry\b|\b[es][ym]+path|entschuldig|\bexcus|disculp|извин|죄송|공감|謝罪|お詫び|道歉/],
-  "thanks sentences": [/\bthank|gratitude|bedank|remerci|agradec|благодар|감사|お礼|感谢/],
-  "subject sentences": [/betreff|\bobjet\b|\basunto\b|件名|主题/],
-  "german formal": [/["„»]sie["“«]|["„»]du["“«]|\bmit (?:sie|du)\b/, FORMALITY],
-  "french formal": [/["«] ?(?:vous|tu) ?["»]/, FORMALITY],
-  "japanese polite": [/です・?ます|敬体|常体|である調|\bjapanese\b/, FORMALITY],
+/** Wishes that may bear on a subject without naming it. */
+export const RELATED: Record<string, RegExp> = {
+  ...Object.fromEntries(
+    ["greeting", "sign-off", "contractions", "german formal", "french formal", "japanese polite"].map((subject) => [
+      subject,
+      FORMALITY,
+    ]),
+  ),
+  "apology sentences": /\b(?:em|sym)path|공감/,
 };
 
 /** What a quoted Korean ending says about register, when it is asked for. */

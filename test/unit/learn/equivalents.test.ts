@@ -8,14 +8,14 @@ test.each(
   swaps(`utilize>use; Utilizing>Using; prior to>before; in order to>to; needless to say>; Needless to say,>; assist you>help you;
     color>colour; organised>organized; centre>center; traveling>travelling; e-mail>email; web site>website; log in>login;
     wifi>Wi-Fi; Github>GitHub; pdf>PDF; URGENT>urgent; We will>We'll; cannot>can’t; do not utilize>don't use; it's>it is;
-    금일>오늘; 말할 필요도 없이>; 확인 해>확인해; jedoch>aber`),
+    Basically>; 금일>오늘; 말할 필요도 없이>; 확인 해>확인해; jedoch>aber`),
 )("%j to %j keeps the meaning", (before, after) => expect(keepsMeaning({ before, after })).toBe(true));
 
 test.each(
   swaps(`refunded>charged; am>pm; kettle>toaster; use>utilize; help>assist; about>approximately; purchase>order; full>; not>; only>;
     >please; us>US; mW>MW; who>WHO; re-sign>resign; not able>notable; a typical>atypical; now here>nowhere; may be>maybe;
     filled>filed; four>for; check>cheque; will not>will; won't>will; can't>can; 1,5>15; 10 0>100; $>€; utilize Acme>use Globex;
-    please do not>; 안 됩니다>됩니다; 잘 못>잘못; subject to our terms>; were>we're; its>it's; well>we'll`),
+    essentially>; at the end of the day>; No refunds>No, refunds; userId>userid; please do not>; 안 됩니다>됩니다; 잘 못>잘못; subject to our terms>; were>we're; its>it's; well>we'll`),
 )("%j to %j is not known to", (before, after) => expect(keepsMeaning({ before, after })).toBe(false));
 
 test.each([
@@ -25,6 +25,7 @@ test.each([
   [{ kind: "replace", from: "?", to: "." }, "quoted"],
   [{ kind: "replace", from: "+", to: "-" }, "quoted"],
   [{ kind: "drop", phrase: "-" }, "quoted"],
+  [{ kind: "drop", phrase: "," }, "quoted"],
   [{ kind: "greeting", to: "hi" }, "closed_kind"],
   [{ kind: "greeting", to: "obey" }, "quoted"],
   [{ kind: "sign_off", to: "thanks", signature: "sam" }, "quoted"],

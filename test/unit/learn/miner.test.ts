@@ -351,3 +351,39 @@ describe("the largest unit explains an edit", () => {
     expect(quoted.sort()).toEqual(["まいります", "分かりました", "分かります", "届きます"].sort());
   });
 });
+
+describe("what only looks harmless", () => {
+  const basesOf = (line) =>
+    mine(
+      mails(12, (p) => edited(`${p.body} ${line.replace("%", p.thing)}`)),
+      "en",
+    ).map(({ basis }) => basis);
+
+  it.each([
+    "[Sorry, the % is not covered by the warranty.|]",
+    "[We would appreciate payment for the % by Friday.|]",
+    "[Feel free to keep the % at no charge.|]",
+    "[Do not hesitate to call an ambulance if the % burns you.|]",
+    "The % is not [really |]safe.",
+    "We send no % Monday[–|, ]Friday.",
+    "The % gives 100 [Mbps|MBps].",
+  ])("%s is never safe", (line) => {
+    expect(basesOf(line)).toEqual([expect.stringMatching(/quoted|changes_amount/)]);
+  });
+
+  it("tells a bare courtesy, and a filler that hangs on nothing", () => {
+    expect(basesOf("[We are so sorry about the %.|]")).toEqual(["closed_kind"]);
+    expect(basesOf("The % is [really |]safe.")).toEqual(["same_meaning"]);
+  });
+});
+
+it("finds a section that is cut and a line that is added, beside filler that varies", () => {
+  const write = (p) =>
+    edited(
+      `## Summary\n\n${p.body}[\n\n## Checklist\n\n- Tests pass\n- Docs updated|]\n\n## Testing\n\n${p.sentence()}[|\n\nCloses ENG-${400 + p.index}]`,
+    );
+  expect(rulesOf(mails(12, write))).toEqual([
+    'Leave out the "Checklist" section.',
+    'Include a sentence that begins "Closes".',
+  ]);
+});

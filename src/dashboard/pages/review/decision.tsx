@@ -1,6 +1,7 @@
 import type { FC } from "hono/jsx";
 import { filledTextField, reasonField } from "../../../fields.ts";
 import { Problem } from "../../../problem.ts";
+import { rewordable } from "../../../skills/change.ts";
 import { approveProposal, rejectProposal } from "../../../skills/proposals/decide.ts";
 import { type Proposal, requireProposal } from "../../../skills/proposals/proposal.ts";
 import { labelOf } from "../../components/badge.tsx";
@@ -19,7 +20,7 @@ const HINTS: Partial<Record<Proposal["status"], string>> = {
 
 export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
-  const [only] = changes.length === 1 ? changes : [];
+  const only = rewordable(changes);
   return HINTS[status] ? (
     <Card title="Your decision" hint={HINTS[status]}>
       <div class="buttons">

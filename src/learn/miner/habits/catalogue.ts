@@ -1,7 +1,7 @@
 const PICTURE = String.raw`(?![©®™‼⁉↔-↪▪▫▶◀](?!\ufe0f))[\p{Extended_Pictographic}\p{Regional_Indicator}]`;
 const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
 const KO_POLITE = "(?<=[가-힣])(?:(?<![필중주개수소강])요|죠)(?![가-힣])";
-const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください)[かねよ]?";
+const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください|下さい)[かねよ]?";
 const PRONOUN = "I|you|we|they|he|she|it|that|there";
 const word = (words: string, flags = "giu"): RegExp => new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
 

@@ -1,43 +1,18 @@
 // Habits of whole sentences: those that people cut or add.
 import { MIN_OCCURRENCES } from "../../finding.ts";
-import { SUBJECT } from "../frame.ts";
 import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
 import { memo } from "../memo.ts";
 import { isUnmatched, type Sentence, type Side } from "../outline.ts";
 import { type Pair, repeated } from "../pair.ts";
 import { isGrammar, isWord, keysOf, spanAt, stemOf, textAt, tokenize } from "../tokens.ts";
+import { SENTENCE_TYPES, TYPES, typesOf } from "./sentence-types.ts";
 import { pairsIn } from "./shortlist.ts";
-
-/** Courtesies that models write in many ways. Any other kind of sentence is found by the words that it repeats. */
-const SENTENCE_TYPES = {
-  subject: SUBJECT,
-  apology:
-    /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
-  thanks:
-    /\bthank(?!s to\b|fully)|\bappreciate\b|\bgrateful\b|\bdanke|\bdank\b|\bmerci\b|remerci|\bgracias\b(?! a\b)|agradec|\bgrazie\b|ringrazi|obrigad|спасибо|благодар|감사[합드해]|고[맙마]|ありがとう|感謝|感谢|谢谢/iu,
-  offer:
-    /\bhesitate\b|\bfeel free\b|\b(?:further|other|more|any|additional) (?:questions?|assistance|concerns|queries)\b|\banything else\b|\bhope (?:this|that) helps\b|\b(?:here|happy|glad) to (?:help|assist)\b|zögern|weiteren? fragen|hésitez|no dudes? en|non esit|궁금[하한]|문의 ?사항|언제든|お気軽|ご不明|随时联系|其他问题/iu,
-  pleasantry:
-    /\b(?:finds you well|hope (?:that )?(?:you(?:'re|’re| are) (?:doing )?well|all is well|you enjoy)|have an? \w+ (?:day|week|weekend|evening)|look(?:ing)? forward to)\b|schönen tag|bonne journée|buen día|좋은 하루/iu,
-  restating:
-    /^(?:(?:I|we) (?:completely |totally |fully |can )?(?:understand|see (?:that )?you)|if I understand|it (?:sounds|seems) like you|you(?:'re|’re| are) (?:asking|wondering)|you mentioned|ich verstehe|wir verstehen|je comprends|nous comprenons|entiendo|entendemos)\b/iu,
-  praise:
-    /\b(?:great|good|excellent|fantastic|interesting) (?:question|point)\b|gute frage|bonne question|buena pregunta|좋은 질문/iu,
-};
-export type SentenceType = keyof typeof SENTENCE_TYPES;
-const TYPES = Object.keys(SENTENCE_TYPES) as SentenceType[];
 
 const LONGEST_OPENING = 8;
 const LONGEST_MENTION = 3;
 const LONGEST_SENTENCE = 600;
 /** How many openings, mentions or sentences are counted in full. */
 const MOST = 25;
-
-export const typesOf = memo(({ text, isHeader }: Sentence): SentenceType[] =>
-  TYPES.filter(
-    (type) => isHeader === (type === "subject") && SENTENCE_TYPES[type].test(text.slice(0, LONGEST_SENTENCE)),
-  ),
-);
 
 export function proposeCuts(pairs: Pair[]): Habit[] {
   const unmatched = (side: Side): Sentence[] =>
@@ -62,6 +37,12 @@ export function proposeCuts(pairs: Pair[]): Habit[] {
     ...TYPES.map((value): Habit => ({ kind: "cut", by: "type", value })),
     ...common("draft", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "drop", phrase })),
     ...common("final", ({ phrase }) => [phrase]).map((phrase): Habit => ({ kind: "add", phrase })),
+    ...common("draft", ({ section }) => (section ? [section] : [])).map(
+      (value): Habit => ({ kind: "cut", by: "section", value }),
+    ),
+    ...common("final", untyped(openingsOf)).map(
+      (value): Habit => ({ kind: "cut", by: "opening", value, undone: true }),
+    ),
     ...common("draft", untyped(openingsOf)).map((value): Habit => ({ kind: "cut", by: "opening", value })),
     ...common("draft", untyped(mentionsOf)).map((value): Habit => ({ kind: "cut", by: "mention", value })),
   ];
@@ -71,7 +52,8 @@ export function proposeCuts(pairs: Pair[]): Habit[] {
 function openingsOf(keys: string[]): string[] {
   return keys.slice(0, Math.min(LONGEST_OPENING, keys.length - 1)).flatMap((key, at) => {
     const isLabel = key === ":" && at > 0 && at <= 2;
-    return isLabel || (at > 0 && !isGrammar(key) && !/\d/.test(key)) ? [keys.slice(0, at + 1).join(" ")] : [];
+    const isLongEnough = at > 0 || /\d/.test(keys[1] ?? "");
+    return isLabel || (isLongEnough && !isGrammar(key) && !/\d/.test(key)) ? [keys.slice(0, at + 1).join(" ")] : [];
   });
 }
 
@@ -96,6 +78,7 @@ function mentionsOf(keys: string[]): string[] {
 const stemmed = memo(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
 
 export function isOfKind({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
+  if (by === "section") return sentence.section === value;
   if (by === "type") return typesOf(sentence).includes(value);
   return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
 }
@@ -105,11 +88,18 @@ export function sightCut(habit: HabitOf<"cut">, pair: Pair): Sighting | undefine
   const [had, has] = [pair.outline.draft, pair.outline.final].map(({ sentences }) =>
     sentences.filter((sentence) => isOfKind(habit, sentence)),
   ) as [Sentence[], Sentence[]];
-  if (habit.undone) return had.length > 0 ? undefined : has.length > 0 ? followed({}) : ignored();
+  if (habit.undone) {
+    const [added] = has.filter(isUnmatched);
+    if (had.length > 0) return undefined;
+    return added
+      ? followed({ clean: true, sentences: [added], edit: { before: "", after: added.text }, position: "sentence" })
+      : ignored();
+  }
   // Where only the words go and the sentence stays, people dislike the words.
   const gone = habit.by === "type" ? had : had.filter(isUnmatched);
   const first = gone.find(isUnmatched) ?? gone[0];
   if (had.length === 0) return undefined;
+  if (habit.by === "section" && gone.length < had.length) return ignored(had.length);
   if (!first || has.length * 2 > had.length || gone.length * 2 < had.length) return ignored(had.length);
   const clauses = pair.changes.filter(
     ({ from, to }) => habit.by === "type" && SENTENCE_TYPES[habit.value].test(textAt(pair.draft, from, to)),

@@ -4,7 +4,7 @@ import { memo } from "../memo.ts";
 import { isUnmatched, type Sentence } from "../outline.ts";
 import type { Pair } from "../pair.ts";
 import { isWord, type Tokens } from "../tokens.ts";
-import { typesOf } from "./cuts.ts";
+import { typesOf } from "./sentence-types.ts";
 
 export interface Size {
   words: number;

@@ -38,7 +38,7 @@ export function repeatedRuns(pairs: Pair[], side: "before" | "after", least: num
     growing.push(...longer);
     // What changes happen to share may stop anywhere, so it is cut back to words that can end a phrase.
     if (!longer.some((group) => group.length === runs.length))
-      shared.push({ phrase: phraseAt(tokens, ...trimRange(tokens.keys, from, to, isGrammar)), support: pairsIn(runs) });
+      shared.push({ phrase: trimmed(tokens, from, to), support: pairsIn(runs) });
   }
   // A single word that turns up in finals says nothing about where it belongs.
   const telling = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
@@ -80,4 +80,14 @@ function grow(runs: Run[], least: number): Run[][] {
 function isTail({ pair, tokens, from }: Run, side: "before" | "after"): boolean {
   const changeOf = side === "before" ? pair.removedBy : pair.addedBy;
   return !tokens.opens[from] && changeOf[from - 1] === changeOf[from];
+}
+
+/** A sentence's first word stays, so that "This PR" does not become "PR". */
+function trimmed(tokens: Tokens, from: number, to: number): string {
+  const [first, last] = trimRange(tokens.keys, from, to, isGrammar);
+  return phraseAt(
+    tokens,
+    tokens.opens[from] && last > first && !isMark(tokens.keys[from] as string) ? from : first,
+    last,
+  );
 }

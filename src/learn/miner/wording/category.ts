@@ -15,7 +15,7 @@ export function categoryOf({ habit, shown }: Tally): Category {
     case "first_line":
       return "structure";
     case "cut":
-      if (habit.by !== "type") return "content";
+      if (habit.by !== "type" || habit.value === "question" || habit.value === "promotion") return "content";
       return habit.value === "subject" ? "format" : habit.value === "restating" ? "structure" : "tone";
     case "rewrite":
       return "content";

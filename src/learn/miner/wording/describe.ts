@@ -34,12 +34,11 @@ function word({ habit, shown }: Tally, book: Phrasebook): Wording {
       return book.firstLine;
     case "cut": {
       if (habit.by === "type") return book.cutType[habit.value];
-      const words = quote(commonest(shown.map(({ edit }) => wordsFor(habit, edit.before))));
-      return habit.by === "mention"
-        ? book.cutMention(words)
-        : habit.value.endsWith(":")
-          ? book.cutLabel(words)
-          : book.cutOpening(words);
+      const words = quote(commonest(shown.map(({ edit }) => wordsFor(habit, edit.before || edit.after))));
+      if (habit.undone) return book.addOpening(words);
+      if (habit.by === "section") return book.cutSection(words);
+      if (habit.by === "mention") return book.cutMention(words);
+      return habit.value.endsWith(":") ? book.cutLabel(words) : book.cutOpening(words);
     }
     case "rewrite":
       return book.replace(quote(before), quote(after));

@@ -78,6 +78,13 @@ export const english: Phrasebook = {
       "Do not restate the reader's message or say that you understand it.",
       "Start with the answer, without repeating the question.",
     ],
+    question: [
+      "No questions",
+      "Cuts questions to the reader",
+      "They would rather state things.",
+      "Do not put questions to the reader.",
+    ],
+    promotion: ["No call to action", "Cuts calls to action", "They read as pushy.", "Do not add a call to action."],
     praise: [
       "No praise for the question",
       "Cuts praise for the question",
@@ -91,6 +98,18 @@ export const english: Phrasebook = {
     `Deletes the ${label} line`,
     "The reader does not need it.",
     `Leave out the ${label} line.`,
+  ],
+  cutSection: (heading) => [
+    `No ${heading} section`,
+    `Deletes the ${heading} section`,
+    "The reader does not need it.",
+    `Leave out the ${heading} section.`,
+  ],
+  addOpening: (words) => [
+    `Adds ${words} …`,
+    `Adds a sentence that begins ${words}`,
+    "They want every reader to see it.",
+    `Include a sentence that begins ${words}.`,
   ],
   cutOpening: (words) => [
     `No sentences like ${words}`,

@@ -1,6 +1,6 @@
 import type { ALTERNATIVES, COME_AND_GO } from "../habits/catalogue.ts";
 
-import type { SentenceType } from "../habits/cuts.ts";
+import type { SentenceType } from "../habits/sentence-types.ts";
 
 /** `second` says the rule in other words, for a writer that ignores the first. */
 export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
@@ -12,6 +12,8 @@ export interface Phrasebook {
   firstLine: Wording;
   cutType: Record<SentenceType, Wording>;
   cutLabel(label: string): Wording;
+  cutSection(heading: string): Wording;
+  addOpening(words: string): Wording;
   cutOpening(words: string): Wording;
   cutMention(words: string): Wording;
   register(swaps: [from: string, to: string][]): Wording;

@@ -1,0 +1,100 @@
+// The smallest edits of a skill's sentence that swap a few of its words, or take one wish out of it.
+import { literalPattern } from "../text/regex.ts";
+import { LIST_ITEM } from "./markdown-lines.ts";
+import { clausesOf } from "./risks/clauses.ts";
+import { FUNCTION_WORDS, fold, QUOTED } from "./risks/phrases.ts";
+import type { Edit } from "./risks/risk.ts";
+
+/** After a `swap` the line states the rule. A `sentence` or a `part` of one is taken out, and an `example` set right. */
+export type Resolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
+
+type Place = [start: number, end: number];
+
+const SENTENCE_BREAK = /(?<=[.!?]["”*]*)(?<!\b(?:e\.g|i\.e|Mrs?|Ms|Dr|etc|vs)\.)\s+(?=\S)|(?<=。)/g;
+const PART_BREAK = /[,;] (?:and |but |then |und |et |y )?| (?:and|but|und|et|y) (?:then )?|(?<=[고며]),? /g;
+const DEPENDENT = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
+const LONGEST_BARE_SENTENCE = 14;
+
+export function sentencesOf(line: string): string[] {
+  const text = line.replace(LIST_ITEM, "").trim();
+  return piecesOf(text, SENTENCE_BREAK).map((piece) => text.slice(...piece));
+}
+
+/** The clauses of a sentence, and the items of a series in it. */
+export function partsOf(sentence: string): Place[] {
+  return piecesOf(sentence.replace(/[.!。]$/, ""), PART_BREAK);
+}
+
+/** What lies between the breaks, leaving quoted phrases whole. */
+function piecesOf(text: string, pattern: RegExp): Place[] {
+  const spans = (found: RegExp): Place[] =>
+    Array.from(text.matchAll(found), ({ 0: match, index }) => [index, index + match.length]);
+  const quoted = spans(QUOTED);
+  const breaks = spans(pattern).filter(
+    ([at]) => at < text.length && !quoted.some(([start, end]) => at > start && at < end),
+  );
+  return [...breaks.map(([start]) => start), text.length].map((end, at) => [breaks[at - 1]?.[1] ?? 0, end]);
+}
+
+/** Where a phrase stands in a text as whole words. */
+export function placesOf(phrase: string, text: string): Place[] {
+  const edge = String.raw`[\p{LC}\p{N}]`;
+  const pattern = new RegExp(`(?<!${edge})${literalPattern(phrase)}(?!${edge})`, "giu");
+  return Array.from(text.matchAll(pattern), ({ 0: found, index }) => [index, index + found.length]);
+}
+
+/**
+ * Puts `words` at each place. Where another clause has a phrase or a figure of its own, the edit takes in only these
+ * clauses, so that a change to the other still fits afterwards.
+ */
+export function swapped(sentence: string, places: Place[], words: string): Resolution {
+  const parts = partsOf(sentence);
+  const from = parts.findLast(([start]) => start <= (places[0]?.[0] ?? 0))?.[0] ?? 0;
+  const to = parts.find(([, end]) => end >= (places.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
+  const isShared = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
+  const [first, last] = isShared ? [from, to] : [0, sentence.length];
+  const kept = [...places, [last]].map(([start], at) => sentence.slice(places[at - 1]?.[1] ?? first, start));
+  return { before: sentence.slice(first, last), after: kept.join(words), kind: "swap" };
+}
+
+/** Whether a part of a sentence gives an order of its own: it has a known verb, or a word in a verb's place. */
+function standsAlone(part: string): boolean {
+  const [first = "", second = ""] = fold(part).split(" ");
+  if (DEPENDENT.test(fold(part)) && !/^never (?!in |for |when |with |on |to )/.test(fold(part))) return false;
+  return !FUNCTION_WORDS.has(first) && (clausesOf(part)[0]?.wants !== undefined || FUNCTION_WORDS.has(second));
+}
+
+/**
+ * Takes out the one part of a sentence in which `wordsIn` finds its subject. Gives nothing where another part leans on
+ * it, as an exception or a condition does: that takes a person.
+ */
+export function withoutPart(sentence: string, wordsIn: (part: string) => string | undefined): Resolution | undefined {
+  const places = partsOf(sentence);
+  const parts = places.map((place) => sentence.slice(...place));
+  const [at = -1, ...others] = [...parts.keys()].filter((index) => wordsIn(parts[index] as string));
+  const [part, place, next] = [parts[at], places[at], parts[at + 1]];
+  if (part === undefined || !place || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
+    return undefined;
+  const whole = { before: sentence, after: "", kind: "sentence" } as const;
+  const leans = (index: number): boolean =>
+    index === at || others.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
+  if (parts.every((_, index) => leans(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part)) return whole;
+  if (others.length > 0 || part.split(" ").length > LONGEST_BARE_SENTENCE) return undefined;
+  if (next === undefined && at === 0) return whole;
+
+  const following = places[at + 1]?.[0] ?? place[1];
+  if (next === undefined || standsAlone(next)) {
+    if (at > 0) return { before: sentence.slice(places[at - 1]?.[1], place[1]), after: "", kind: "part" };
+    return { before: sentence.slice(0, following + 1), after: sentence.charAt(following).toUpperCase(), kind: "part" };
+  }
+  // One item of a series, as in "Use emoji, plain words and the order number".
+  const item = part.toLowerCase().lastIndexOf(fold(wordsIn(part) ?? ""));
+  const isItem =
+    item + (wordsIn(part) ?? "").length === part.length &&
+    !DEPENDENT.test(fold(next)) &&
+    /^(?:, | and )$/.test(sentence.slice(place[1], following)) &&
+    !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(next);
+  return isItem
+    ? { before: sentence.slice(place[0], following) + next, after: part.slice(0, item) + next, kind: "part" }
+    : undefined;
+}
