@@ -1104,9 +1104,18 @@ export type Analysis = {
           by: "type";
           kind: "cut";
           undone?: boolean;
-          value: "apology" | "offer" | "pleasantry" | "praise" | "restating" | "subject" | "thanks";
+          value:
+            | "apology"
+            | "offer"
+            | "pleasantry"
+            | "praise"
+            | "promotion"
+            | "question"
+            | "restating"
+            | "subject"
+            | "thanks";
         }
-      | { by: "mention" | "opening"; kind: "cut"; undone?: boolean; value: string }
+      | { by: "mention" | "opening" | "section"; kind: "cut"; undone?: boolean; value: string }
       | { from: string; kind: "rewrite"; to: string }
       | { from: string; kind: "replace"; to: string }
       | { kind: "drop"; phrase: string }
@@ -1173,7 +1182,7 @@ export type Analysis = {
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
-    /** The lines of the skill that it changes. With none, its rule is added. */
+    /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
     line_edits: Edit[];
     /** The keys of the miner's findings that the model reworded or merged into this one. */
     merged_keys?: string[];
@@ -1229,9 +1238,18 @@ export type Analysis = {
           by: "type";
           kind: "cut";
           undone?: boolean;
-          value: "apology" | "offer" | "pleasantry" | "praise" | "restating" | "subject" | "thanks";
+          value:
+            | "apology"
+            | "offer"
+            | "pleasantry"
+            | "praise"
+            | "promotion"
+            | "question"
+            | "restating"
+            | "subject"
+            | "thanks";
         }
-      | { by: "mention" | "opening"; kind: "cut"; undone?: boolean; value: string }
+      | { by: "mention" | "opening" | "section"; kind: "cut"; undone?: boolean; value: string }
       | { from: string; kind: "rewrite"; to: string }
       | { from: string; kind: "replace"; to: string }
       | { kind: "drop"; phrase: string }
@@ -1298,7 +1316,7 @@ export type Analysis = {
     key: string;
     /** The author whose own layer it belongs in. */
     layer: string | null;
-    /** The lines of the skill that it changes. With none, its rule is added. */
+    /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
     line_edits: Edit[];
     /** The keys of the miner's findings that the model reworded or merged into this one. */
     merged_keys?: string[];
@@ -1895,6 +1913,8 @@ export type Stance = {
   claims: Claim[];
   /** The one claim that a line must make to say all that the rule does. Absent for a rule that was read from its text. */
   essence?: Claim | null;
+  /** For an author's rule, the team's sentences that a person was told it takes the place of. */
+  overrides?: string[];
   /** The words that it replaces or deletes. */
   unwanted?: string[];
   /** The words that it wants, where a line that names others can be set right by a swap. */

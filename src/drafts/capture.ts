@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { type Db, unlessTaken } from "../db/client.ts";
+import { type Db, retryTransient, unlessTaken } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { inserterFor, statementOf } from "../db/statements.ts";
 import { Problem } from "../problem.ts";
@@ -73,7 +73,7 @@ export async function captureDrafts(
   for (let race = 0; race < MAX_RACES; race++) {
     const { writes, captured } = planWrites(services, incoming, stored);
     writes.push(...unknown.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
-    if (writes.length === 0 || (await unlessTaken(env.DB.batch(writes)))) {
+    if (writes.length === 0 || (await unlessTaken(retryTransient(() => env.DB.batch(writes))))) {
       for (const skill of unknown) registered.add(skill);
       await reviewTrials(
         services,

@@ -1,5 +1,5 @@
 import { and, eq, isNull, sql } from "drizzle-orm";
-import type { Db, Write } from "../db/client.ts";
+import { type Db, retryTransient, type Write } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -44,6 +44,6 @@ export async function saveFeedback(services: Services, draft: DraftRow, feedback
   if (draft.text_dropped_at)
     throw new Problem(409, "This draft is older than the retention period, so it takes no more feedback.");
   const columns = feedbackColumns(feedback);
-  if (columns) await services.db.batch([replaceFeedback(services.db, draft.id, columns)]);
+  if (columns) await retryTransient(() => services.db.batch([replaceFeedback(services.db, draft.id, columns)]));
   return viewOf(await requireDraftRow(services, draft.id));
 }

@@ -1,5 +1,5 @@
 import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
-import type { Db, Write } from "../db/client.ts";
+import { type Db, retryTransient, type Write } from "../db/client.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
@@ -81,7 +81,7 @@ export async function saveFinal(services: Services, draft: DraftRow, final: Fina
       "This draft is older than the retention period, so its text is gone. Send it again under a new id.",
     );
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
-  await services.db.batch([replaceFinal(services.db, draft.id, columns)]);
+  await retryTransient(() => services.db.batch([replaceFinal(services.db, draft.id, columns)]));
   await reviewTrials(services, [draft.trial_id]);
   return viewOf(await requireDraftRow(services, draft.id));
 }

@@ -1,4 +1,3 @@
-import { retryTransient } from "../db/client.ts";
 import { logError } from "../log.ts";
 import { prepareCall } from "../model/gateway.ts";
 import { type ModelRequest, unwrap } from "../model/request.ts";
@@ -90,7 +89,7 @@ export class DraftWriter implements WriterApi {
   async #save({ draft, owner }: Written): Promise<void> {
     const key = UNSAVED + draft.id;
     try {
-      await retryTransient(() => captureDrafts(this.#services, [draft], { owner }));
+      await captureDrafts(this.#services, [draft], { owner });
     } catch (error) {
       if (error instanceof Problem) {
         this.#storage.kv.delete(key);

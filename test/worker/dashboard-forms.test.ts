@@ -108,7 +108,7 @@ test("a champion that waits for a person is kept", async () => {
     isBallot(seen) ? fairBallot(seen) : seen.fields.includes("gaps") ? { gaps: [] } : "Generated q10";
   await api("PUT", "/skills/shaky", { content: "Write well." });
   await api("PUT", "/skills/shaky/champion", { output: "Old q1", input: "Greet", axes: ["clarity"] });
-  for (const quality of [11, 12, 13, 2, 11, 12, 13, 2]) {
+  for (const quality of [11, 12, 13, 2, 14, 15, 16, 2]) {
     await finish(await api("POST", "/skills/shaky/challenges", { output: `Text q${quality}` }));
   }
   await fill("/skills/shaky/champion", { intent: "release" });

@@ -221,7 +221,7 @@ describe("a line that people keep undoing", () => {
       "Ausrufezeichen sind erwünscht.\n",
       framed("… Bis bald!", "… Bis bald."),
     );
-    expect(patterns).toMatchObject([{ outcome: "proposed", line_edits: [], reasons: [{ code: "contradiction" }] }]);
+    expect(patterns).toMatchObject([{ outcome: "proposed", line_edits: [{ after: "Do not use exclamation marks." }] }]);
   });
 });
 

@@ -224,3 +224,10 @@ describe("generate", () => {
     expect(model.requests.map(({ body }) => body.max_tokens)).toEqual([8096, 16_192, 4100]);
   });
 });
+
+it.each([false, true])("stores an app's draft once when D1's answer is lost (applied: %s)", async (isApplied) => {
+  const skill = `lost-${isApplied}`;
+  failWrites("drafts", { isApplied });
+  await api("POST", "/drafts", { skill, ai_draft: "Hello." });
+  expect((await api("GET", `/drafts?skill=${skill}`)).items).toHaveLength(1);
+});

@@ -1,4 +1,5 @@
 // The frame of a message: header lines, the greeting and the sign-off block.
+import { SUBJECT } from "../../text/mail/shapes.ts";
 import type { Span } from "./tokens.ts";
 
 /** A greeting or a sign-off block. */
@@ -51,8 +52,6 @@ const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
 const OWN_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
 const OWN_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
 const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
-export const SUBJECT =
-  /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 const MAX_HEADERS = 5;
 const SIGNATURE_LINES = 4;
 const TAIL_LENGTH = 800;

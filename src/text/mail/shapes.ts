@@ -39,9 +39,9 @@ const namesClient = shape(
 );
 
 /** Only its label tells a subject line, which a person may add, from a classification. */
-export const isSubject = shape(
-  /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu,
-);
+export const SUBJECT =
+  /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
+export const isSubject = shape(SUBJECT);
 
 export const hasContact = (line: string): boolean =>
   hasEmail(line) || hasLink(line) || hasPhone(line) || hasColumns(line);

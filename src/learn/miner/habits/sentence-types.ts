@@ -1,6 +1,6 @@
 import { fold } from "../../../skills/risks/phrases.ts";
+import { SUBJECT } from "../../../text/mail/shapes.ts";
 import { countWords } from "../../../text/words.ts";
-import { SUBJECT } from "../frame.ts";
 import { memo } from "../memo.ts";
 import type { Sentence } from "../outline.ts";
 
