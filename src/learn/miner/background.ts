@@ -1,7 +1,7 @@
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { memo } from "./memo.ts";
 import { tally } from "./observe.ts";
-import { isUnmatched } from "./outline.ts";
+import { isUnmatched, type Sentence } from "./outline.ts";
 import { type Change, holdersIn, type Pair, repeated } from "./pair.ts";
 
 /** How much a text was edited. */
@@ -22,7 +22,7 @@ export interface Background {
   churn(pair: Pair): Churn;
   /** Pairs that count as separate evidence. */
   independent: Set<Pair>;
-  /** The sentences that are cut from several different drafts, and so are habits themselves. */
+  /** The sentences that stand in several drafts and are nearly always cut, and so are habits themselves. */
   stock: Set<string>;
   /** How often emoji, greetings and the like are changed back and forth. */
   restlessness: number;
@@ -35,6 +35,7 @@ export interface Background {
 
 /** With more changes than this a final is a rewrite, and another rewrite of the same draft meets the same flaws. */
 const REWRITE = 10;
+const ALWAYS_CUT = 0.9;
 
 export function backgroundOf(pairs: Pair[]): Background {
   const common = new Set(
@@ -59,16 +60,20 @@ export function backgroundOf(pairs: Pair[]): Background {
     stray,
     churn: memo((pair) => churnOf(pair.draft.keys.length, stray.get(pair) ?? [])),
     independent: new Set(pairs).difference(repeats),
-    stock: new Set(
-      repeated([...new Set(pairs).difference(repeats)], MIN_OCCURRENCES, ({ outline }) =>
-        outline.draft.sentences.filter(isUnmatched).map(({ phrase }): [string, string] => [phrase, phrase]),
-      ).flat(),
-    ),
+    stock: stockOf(pairs.filter((pair) => !repeats.has(pair))),
     restlessness: restlessnessOf(pairs),
     vocabulary: shared.length,
     written,
     writtenInAll: [...written.values()].reduce((sum, count) => sum + count, 0),
   };
+}
+
+function stockOf(pairs: Pair[]): Set<string> {
+  const groups = repeated(pairs, MIN_OCCURRENCES, ({ outline }) =>
+    outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
+  );
+  const isCut = (group: Sentence[]): boolean => group.filter(isUnmatched).length >= group.length * ALWAYS_CUT;
+  return new Set(groups.filter(isCut).flatMap(([first]) => first?.phrase ?? []));
 }
 
 /** The largest share of drafts in which one such thing is changed against the grain of the others, and back. */
