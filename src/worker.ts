@@ -8,5 +8,5 @@ export { Courier } from "./notify/courier.ts";
 
 export default {
   fetch: app.fetch,
-  scheduled: (controller, env) => sweep(servicesOf(env), controller.scheduledTime),
+  scheduled: (controller, env) => sweep(servicesOf(env), controller.scheduledTime, controller.cron),
 } satisfies ExportedHandler<Env>;

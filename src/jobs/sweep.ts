@@ -10,24 +10,27 @@ import type { Services } from "../services.ts";
 import { isRestoring } from "../upkeep/backup/restore.ts";
 import { closeAbandonedSnapshots } from "../upkeep/backup/snapshot.ts";
 import { startRetention } from "../upkeep/retention.ts";
+import { UPKEEP_ONLY } from "./upkeep-cron.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
-const duties: ((services: Services, now: number) => Promise<unknown>)[] = [
+type Duty = (services: Services, now: number) => Promise<unknown>;
+
+const upkeep: Duty[] = [startRetention, closeAbandonedSnapshots];
+const duties: Duty[] = [
   startWeekly,
   startDueBatch,
-  startRetention,
+  ...upkeep,
   sweepTrials,
   (services) => recheckFirstGate(services),
   wakeStalledJobs,
   wakeCourier,
-  closeAbandonedSnapshots,
   settleExpired,
 ];
 
 /** What every cron trigger runs. A duty that fails holds up no other. */
-export async function sweep(services: Services, now: number): Promise<void> {
+export async function sweep(services: Services, now: number, cron?: string): Promise<void> {
   if (await isRestoring(services)) return;
-  const ends = await Promise.allSettled(duties.map((duty) => duty(services, now)));
+  const ends = await Promise.allSettled((cron === UPKEEP_ONLY ? upkeep : duties).map((duty) => duty(services, now)));
   const errors = ends.flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
   for (const error of errors) logError("A duty of the sweep failed", error);
   if (errors.length > 0) throw new Error(`Part of the sweep failed: ${errors.map(rootCause).join("; ")}`);

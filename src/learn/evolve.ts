@@ -20,6 +20,7 @@ import {
   verdictOf,
 } from "../skills/gate.ts";
 import { mustApply } from "../skills/proposals/apply.ts";
+import { recalled } from "../skills/proposals/erased-rejection.ts";
 import { risksOf } from "../skills/risks/risk.ts";
 import { stamped } from "../skills/rule-lines.ts";
 import type { Rule } from "../skills/rules.ts";
@@ -211,7 +212,7 @@ function knownAs(finding: Fitted, stance: Stance, rules: Earlier[], examples: Ex
       linesState([splitCondition(rule.text).bare], finding.rule, stance)
     );
   };
-  const same = rules.filter(isSameHabit);
+  const same = rules.map((rule) => recalled(rule, finding)).filter(isSameHabit);
   // A narrower rule settles it too, unless enough drafts show the habit outside that rule's scope.
   const narrower = same.filter((rule) => covers(finding, rule));
   const beyond = examples.filter(

@@ -48,7 +48,7 @@ export interface Rule {
   review: RuleReview | null;
 }
 
-const NO_ORIGIN = { key: null, merged_keys: [], origin: null, habit: null, check: null, review: null };
+const NO_ORIGIN = { key: null, merged_keys: [], condition: null, origin: null, habit: null, check: null, review: null };
 
 /**
  * Every rule that a skill and its layers have, or were offered. The text decides what stands, so a rule that a person
@@ -58,7 +58,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   const { db } = services;
   const { id, layer, status, job_id, version, decided_at, changes, review } = proposals;
   const facts =
-    sql`json_extract(${proposals.evidence}, '$.key', '$.figures', '$.habit', '$.check', '$.merged_keys', '$.merged_rules')`.mapWith(
+    sql`json_extract(${proposals.evidence}, '$.key', '$.figures', '$.habit', '$.check', '$.merged_keys', '$.merged_rules', '$.erased_condition')`.mapWith(
       JSON.parse,
     );
   const [offered, removed, texts] = await Promise.all([
@@ -73,7 +73,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
 
   const placeOf = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
   const proposed = offered.map((row) => {
-    const [key, figures, habit, check, merged_keys, merged] = row.facts;
+    const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.facts;
     const [change] = row.changes as Change[];
     const text = bareRule(change?.new_text ?? "");
     const content = texts.find((live) => live.layer === row.layer)?.content ?? "";
@@ -82,6 +82,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
       ...{ isChangedLine, merged: (merged ?? []) as string[] },
+      condition: erasedCondition as Condition | null,
       origin: { proposal_id: row.id, job_id: row.job_id, version: row.version, at: row.decided_at, figures },
       review: row.review as RuleReview | null,
       isOpen: row.status === "pending" || row.status === "held",
@@ -107,7 +108,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   );
   return [...others, ...proposed].map(({ isOpen, isChangedLine: _line, merged: _parts, ...rule }) => ({
     ...rule,
-    condition: splitCondition(rule.text).condition,
+    condition: rule.condition ?? splitCondition(rule.text).condition,
     status: stands.has(placeOf(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
   }));
 }

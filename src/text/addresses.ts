@@ -90,12 +90,16 @@ const ADDRESS_WORD = anyOf(
 const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
 const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
 
+const FRENCH_STREET = `(?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_CLEAR} ${LOWER_CASE_NAME})`;
+
 const EUROPEAN = [
+  // 12 bis avenue Foch. It goes first, or "bis avenue" would pass for an English street.
+  re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
   re`${HOUSE},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
   `${HOUSE} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_CLEAR}${END}`,
   // 12 rue de la Paix
-  `${HOUSE},? (?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_CLEAR} ${LOWER_CASE_NAME})`,
+  `${HOUSE},? ${FRENCH_STREET}`,
   // Calle Mayor 12. In English "via" and "place" come before names too, so those need a capital or a postcode.
   `(?!(?:via|place|route|square|passage) )(?:${BEFORE_NAME}|${FRENCH})(?: |(?<=[./]))${NAME}${THEN_HOUSE}`,
   `${BEFORE_NAME_CLEAR} ?${START}${LOWER_CASE_NAME}${THEN_HOUSE}`,

@@ -11,3 +11,9 @@ export async function stableId(prefix: string, ...parts: (string | number)[]): P
 export function randomId(prefix: string, bytes = 12): string {
   return `${prefix}_${crypto.getRandomValues(new Uint8Array(bytes)).toHex()}`;
 }
+
+/** FNV-1a, for code that cannot await. It is short enough that countless texts share each value. */
+export function fingerprint(text: string): string {
+  const bytes = new TextEncoder().encode(text);
+  return (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0).toString(16);
+}

@@ -1,7 +1,9 @@
-import { and, eq, inArray, isNotNull, isNull, lt, or, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, isNull, lt, or, sql } from "drizzle-orm";
 import { commit, isAmong, unindexed } from "../db/client.ts";
+import { positionIn } from "../db/page.ts";
 import { drafts } from "../db/schema/drafts.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import { decisions } from "../db/schema/skills.ts";
 import type { Job } from "../runner/job.ts";
 import { jobAddress, startJob } from "../runner/jobs.ts";
 import type { Services } from "../services.ts";
@@ -9,10 +11,12 @@ import { settingFaults } from "../settings.ts";
 import { DAY, dateOf, timestamp } from "../time.ts";
 import { compactFiles } from "./erase/compact.ts";
 import { awaitReaders, dropJobData } from "./erase/job-data.ts";
-import { removeQuotes } from "./erase/quotes.ts";
+import { removeLoneHabits, removeQuotes } from "./erase/quotes.ts";
 
 const DRAFTS_A_STEP = 500;
 const JOBS_A_STEP = 100;
+/** Stored once no draft that expired under the first release is quoted any more. */
+const CAUGHT_UP = "retention:quotes";
 
 const WITHOUT_TEXTS = {
   ai_draft: "",
@@ -42,6 +46,7 @@ export async function runRetention(
 ): Promise<{ drafts: number; jobs: number }> {
   const { db } = job;
   const done = { drafts: 0, jobs: 0 };
+  const earlier = await catchUp(job);
   // Written as the index is, so that SQLite uses it.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
   for (let page = 0; ; page++) {
@@ -63,17 +68,14 @@ export async function runRetention(
         ),
       );
     await job.step(`drop:${page}`, () => commit(db, [drop]));
-    for (const [skill, own] of Map.groupBy(old, ({ skill }) => skill)) {
-      await awaitReaders(job, `${page}:${skill}`, skill);
-      await removeQuotes(
-        job,
-        `${page}:${skill}`,
-        skill,
-        own.map(({ id }) => id),
-        false,
-      );
-    }
+    await expireQuotes(job, `${page}`, old);
     done.drafts += old.length;
+  }
+  if (earlier + done.drafts > 0) {
+    await job.step("habits", async () => {
+      await removeLoneHabits(job);
+      await commit(db, [db.insert(decisions).values({ id: CAUGHT_UP, created_at: timestamp() }).onConflictDoNothing()]);
+    });
   }
 
   // A job that is done and cannot be resumed has no journal, and only an optimiser run logs outputs.
@@ -98,6 +100,36 @@ export async function runRetention(
       done.jobs += claimed.length;
     }
   }
-  if (done.drafts + done.jobs > 0) await compactFiles(job);
+  if (earlier + done.drafts + done.jobs > 0) await compactFiles(job);
   return done;
+}
+
+async function expireQuotes(job: Job, key: string, expired: { id: string; skill: string }[]): Promise<void> {
+  for (const [skill, own] of Map.groupBy(expired, ({ skill }) => skill)) {
+    const ids = own.map(({ id }) => id);
+    await awaitReaders(job, `${key}:${skill}`, skill);
+    await removeQuotes(job, `${key}:${skill}`, skill, ids, false);
+  }
+}
+
+/** The first release left the proposals and patterns that quote expired drafts. Gives the number of those drafts. */
+async function catchUp(job: Job): Promise<number> {
+  const { db } = job;
+  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, CAUGHT_UP)))) return 0;
+  const position = positionIn(drafts);
+  for (let seen = 0, after = 0; ; ) {
+    const expired = await job.step(`earlier:${after}`, () =>
+      db
+        .select({ id: drafts.id, skill: drafts.skill, position })
+        .from(drafts)
+        .where(and(gt(position, after), isNotNull(drafts.text_dropped_at)))
+        .orderBy(position)
+        .limit(DRAFTS_A_STEP),
+    );
+    const last = expired.at(-1);
+    if (!last) return seen;
+    await expireQuotes(job, `earlier:${after}`, expired);
+    seen += expired.length;
+    after = last.position;
+  }
 }

@@ -130,7 +130,6 @@ it("exports under concurrent writes, and the restored copy has every reference a
   };
   const writers = Promise.all([1, 2].map(write));
   await expect.poll(() => acknowledged.length, { timeout: 60_000 }).toBeGreaterThan(0);
-  const erased = await call("POST", "/v1/drafts", { skill: "erased", author: "gone", ai_draft: "Hi" });
   const early = [...acknowledged];
   const records = [];
   for await (const record of itemsOf(world.server, "/v1/backup")) {
@@ -138,8 +137,6 @@ it("exports under concurrent writes, and the restored copy has every reference a
     // However fast the export is, whole skills are made between the tables that refer to each other.
     if (record.type !== "table" || !["archived_champions", "drafts"].includes(record.table)) continue;
     await expect.poll(() => acknowledged.length, { timeout: 60_000 }).toBeGreaterThan(acknowledged.length + 2);
-    // In local mode an erasure also rewrites the database's file.
-    if (record.table !== "drafts") await finish(await call("POST", "/v1/erasures", { author: "gone" }));
   }
   isExporting = false;
   await writers;
@@ -153,7 +150,6 @@ it("exports under concurrent writes, and the restored copy has every reference a
     if (job.skill?.startsWith("busy-")) expect((await copy.finish(job)).status).toBe("done");
   }
   expect(await brokenReferences(copy)).toEqual([]);
-  expect((await copy.call("GET", `/v1/drafts/${erased.id}`)).author).toBe("gone");
   for (const skill of early) {
     expect((await copy.call("GET", `/v1/drafts?skill=${skill}`)).items).toHaveLength(5);
     expect((await copy.call("GET", `/v1/proposals?skill=${skill}`)).items).toHaveLength(1);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
-import { startServer } from "../../bench/server.ts";
+import { itemsOf, startServer } from "../../bench/server.ts";
 import { CHECKLIST, EVALS, GOOD_RULE, makeProject, ROOT, replyTo, SKILL, serveModel } from "../support/cli.ts";
 
 beforeAll(() => void execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT }), 120_000);
@@ -92,6 +92,25 @@ it("starts no server with a bad setting, and doctor names it", async () => {
     expect([code, out + err]).toEqual([1, expect.stringContaining("RETENTION_DAYS must be a whole number")]);
   }
   expect(existsSync(data)).toBe(false);
+});
+
+it("runs retention for someone who only uses commands, and starts nothing else", async () => {
+  const { model, project } = await setUp();
+  const drafts = [1, 2, 3, 4, 5].map((n) => ({ skill: "mail", ai_draft: `Snark ${n}`, human_final: `Boojum ${n}` }));
+  const server = await startServer();
+  onTestFinished(server.close);
+  await server.call("POST", "/v1/drafts/batch", drafts);
+  const records = await Array.fromAsync(itemsOf(server, "/v1/backup"));
+  for (const { table, row } of records) if (row && table === "drafts") row.stored_at = "2020-01-01T00:00:00.000Z";
+  project.write("old.jsonl", records.map((record) => JSON.stringify(record)).join("\n"));
+  expect((await project.run("restore", "old.jsonl")).code).toBe(0);
+
+  project.write(".dev.vars", "RETENTION_DAYS=30\n");
+  await project.run("export", "new.jsonl");
+  expect(project.read("old.jsonl")).toContain("Boojum");
+  expect(project.read("new.jsonl")).not.toMatch(/Snark|Boojum/);
+  expect(project.read("new.jsonl").match(/"kind":"\w+"/g)).toEqual(['"kind":"retention"']);
+  expect(model.requests).toEqual([]);
 });
 
 it("keeps what was done in the example until it is reset", async () => {

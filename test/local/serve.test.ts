@@ -112,11 +112,12 @@ it("leaves no erased text in the data folder's files, and fails no request meanw
   expect(job).toMatchObject({ status: "done", result: { drafts: 8 } });
   expect(await Array.fromAsync(itemsOf(server, "/v1/drafts?limit=200"))).toHaveLength(stored);
 
-  // An export that is under way keeps its copy of an erased draft until it ends.
+  // An export that is under way has a copy of the draft, so the erasure ends it.
   await server.call("POST", "/v1/drafts", { skill: "mail", author: "late", ai_draft: "Vorpal" });
-  let page = await server.call("GET", "/v1/backup");
+  const page = await server.call("GET", "/v1/backup");
   await server.finish(await server.call("POST", "/v1/erasures", { author: "late" }));
-  expect(filesWith("Vorpal")).not.toEqual([]);
-  while (page.next_cursor) page = await server.call("GET", `/v1/backup?cursor=${encodeURIComponent(page.next_cursor)}`);
   expect(filesWith("Vorpal")).toEqual([]);
+  await expect(server.call("GET", `/v1/backup?cursor=${encodeURIComponent(page.next_cursor)}`)).rejects.toThrow(
+    /409.*drafts were erased.*Start it again/,
+  );
 });

@@ -22,7 +22,7 @@ it("gives every table, journal and champion as it stood at the first page", asyn
   await env.DB.exec("insert into added_later values (1, 0.1 + 0.2, '007'), (2, null, 'b'), (5, 1, 'c')");
   await api("PUT", "/skills/mail", { content: "Be brief." });
   await api("PUT", "/skills/mail/champion", { output: "Old q1", axes: ["clarity"] });
-  for (const id of ["open", "erased"]) await draft(id);
+  for (const id of ["open", "deleted"]) await draft(id);
   let mayVote = false;
   model.respond = (seen) => vi.waitUntil(() => mayVote, 30_000).then(() => fairBallot(seen));
   const match = await api("POST", "/skills/mail/challenges", { output: "New q2" });
@@ -38,8 +38,7 @@ it("gives every table, journal and champion as it stood at the first page", asyn
   mayVote = true;
   expect((await finish(match)).result.winner).toBe("challenger");
   await api("PUT", "/skills/mail/champion", { output: "Mine q3" });
-  await api("DELETE", "/drafts/erased");
-  await finish((await api("GET", "/jobs?kind=erase")).items[0]);
+  await env.DB.exec("delete from drafts where id = 'deleted'");
 
   // A reply that was on its way is kept, so that a restored job does not pay for it again.
   const isReply = ({ entry }) => /^#|:bout:/.test(entry?.journal?.key);
@@ -49,7 +48,7 @@ it("gives every table, journal and champion as it stood at the first page", asyn
   expect(await leftOver("mail")).toEqual([]);
 });
 
-it("ends an export that is abandoned, crowded out or overtaken by a migration, and keeps nothing of it", async () => {
+it("ends an export that is abandoned, crowded out or overtaken by an erasure or a migration, and keeps nothing of it", async () => {
   const ended = { status: 409, body: { detail: expect.stringContaining("Start it again") } };
   const abandoned = await begin();
   await api("PUT", "/skills/idle/champion", { output: "Mine", axes: ["clarity"] });
@@ -58,6 +57,12 @@ it("ends an export that is abandoned, crowded out or overtaken by a migration, a
   await cron(Date.now() + 40 * 60_000);
   expect(await pageAt(abandoned)).toMatchObject(ended);
   expect(await leftOver("idle")).toEqual([]);
+
+  const overtaken = await begin();
+  await api("PUT", "/skills/idle/champion", { output: "Mine again" });
+  await finish(await api("POST", "/erasures", { author: "anyone" }));
+  expect(await leftOver("idle")).toEqual([]);
+  expect(await pageAt(overtaken)).toMatchObject(ended);
 
   const [oldest, second] = [await begin(), await begin(), await begin(), await begin()];
   expect(await pageAt(oldest)).toMatchObject(ended);

@@ -305,6 +305,78 @@ describe("erasing", () => {
     expect(await placesOf("borogove")).toEqual([]);
   });
 
+  it("takes a tag whose key is spelt in another case", async () => {
+    await post(
+      ["Kunde", "kunde", "kunden"].map((key) => ({ skill: "keys", ai_draft: "Text", context: { [key]: "uffish" } })),
+    );
+    env.ANTHROPIC_API_KEY = "test-model-key";
+    await finish(await api("POST", "/tasks", { request: "Write", context: { Kunde: "Uffish" } }));
+    expect(await erase({ context: { kunde: "uffish" } })).toEqual({ drafts: 2, tasks: 1 });
+  });
+
+  it("keeps a rejection when one of its drafts goes, and without its words when all do", async () => {
+    const drafts = edits("refused", "utilize", "use", { author: "gyre" });
+    await api("PATCH", "/skills/refused/settings", { auto_apply: false });
+    await post(drafts.map((draft, n) => ({ ...draft, id: `refused-${n}` })));
+    const [{ proposal_id }] = (await learn("refused")).patterns;
+    await api("POST", `/proposals/${proposal_id}/reject`, { reason: "We like utilize" });
+    await api("PATCH", "/skills/refused/settings", { auto_apply: true });
+    const stillRefused = { patterns: [], known_patterns: [{ status: "rejected" }] };
+
+    await api("DELETE", "/drafts/refused-0");
+    await lastJob("erase");
+    expect((await api("GET", `/proposals/${proposal_id}`)).summary).toContain("utilize");
+    expect(await learn("refused", { force: true })).toMatchObject(stillRefused);
+
+    await erase({ author: "gyre" });
+    expect(JSON.stringify(await api("GET", `/proposals/${proposal_id}`))).not.toContain("utilize");
+    expect((await open(`/proposals/${proposal_id}`)).status).toBe(200);
+    await post(safeEdits("refused"));
+    expect(await learn("refused", { force: true })).toMatchObject(stillRefused);
+  });
+
+  it("keeps a rejection under an erased tag for that tag alone", async () => {
+    const learnUnder = async (team) => {
+      await post(safeEdits("tagged", { context: { team } }));
+      return learn("tagged", { force: true });
+    };
+    await post(edits("tagged", "utilize", "utilize", { count: 12, context: { team: "other" } }));
+    await api("POST", `/proposals/${(await learnUnder("mimsy")).patterns[0].proposal_id}/reject`);
+    await erase({ context: { team: "mimsy" } });
+    expect(await placesOf("mimsy")).toEqual([]);
+    expect(await learnUnder("mimsy")).toMatchObject({ patterns: [], known_patterns: [{ status: "rejected" }] });
+    expect((await learnUnder("brillig")).patterns).toMatchObject([{ condition: { value: "brillig" } }]);
+  });
+
+  it("leaves a corrected fact while enough drafts show it, and then says that it restores the line", async () => {
+    const line = (days) => `Refunds are available within ${days} days of a charge.`;
+    await api("PUT", "/skills/fact", { content: `# Fact\n\n- ${line(30)}\n` });
+    await post(
+      Array.from({ length: 8 }, (_, n) => ({
+        skill: "fact",
+        ai_draft: `About order ${n}. ${line(30)}`,
+        human_final: `About order ${n}. ${line(14)}`,
+        author: `clerk${n}`,
+        context: { desk: "refunds" },
+      })),
+    );
+    await api("POST", `/proposals/${(await learn("fact")).patterns[0].proposal_id}/approve`);
+    expect(await erase({ author: "clerk3" })).toEqual({ drafts: 1, tasks: 0 });
+    const [{ removal_id }] = (await erase({ context: { desk: "refunds" } })).live_quotes;
+    expect((await api("GET", `/proposals/${removal_id}`)).summary).toContain("Restore the earlier line");
+  });
+
+  it("takes what the first release's erasure left in any skill, also when it finds no draft", async () => {
+    await post(edits("leftover", "the Manxome office", ""));
+    const [{ proposal_id }] = (await learn("leftover")).patterns;
+    await asFirstRelease(proposal_id, "json_set(evidence, '$.draft_ids', json('[]'), '$.examples', json('[]'))");
+    await env.DB.exec(`delete from drafts where skill = 'leftover'
+      update jobs set result = json_set(result, '$.patterns[0].draft_ids', json('[]')) where skill = 'leftover'`);
+    expect(await placesOf("anxome")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
+    expect(await erase({ author: "nobody" })).toEqual({ drafts: 0, tasks: 0 });
+    expect(await placesOf("anxome")).toEqual([]);
+  });
+
   it("refuses to erase everything", async () => {
     for (const selection of [{}, { skill: "mail" }, { context: {} }])
       expect((await request("POST", "/erasures", selection)).status).toBe(422);
@@ -322,6 +394,7 @@ it("drops old texts and run outputs only where a retention period is set, and ke
   }));
   await post(old);
   const [{ proposal_id }] = (await learn("aging")).patterns;
+  await api("POST", `/proposals/${proposal_id}/approve`);
   await optimiseOnCaptured("aging");
   await api("DELETE", "/skills/aging/cases?status=accepted");
   const trend = await api("GET", "/skills/aging/trend");
@@ -347,6 +420,40 @@ it("drops old texts and run outputs only where a retention period is set, and ke
   expect((await request("POST", "/drafts/old-0/final", { human_final: "Late" })).status).toBe(409);
   expect(await learn("aging", { force: true })).toMatchObject({ status: "skipped", finals: 0 });
 });
+
+it.each([
+  ["waits", 40, false, false],
+  ["was rejected", 50, true, false],
+  ["the first release's retention left", 60, false, true],
+])(
+  "drops a quoting rule and examples once their drafts have expired: one that %s",
+  async (_, day, isRejected, isLeft) => {
+    const skill = `expiring-${day}`;
+    const drafts = edits(skill, "the office", "the frabjous ward", { count: 12 });
+    await api("PUT", `/skills/${skill}`, { content: CONTENT });
+    await post(drafts.map((draft, n) => ({ ...draft, id: `${skill}-${n}` })));
+    const { patterns, examples } = await learn(skill);
+    const ids = [patterns[0].proposal_id, examples];
+    if (isRejected) for (const id of ids) await api("POST", `/proposals/${id}/reject`);
+    const expire = async (which, day) => {
+      const dropped = isLeft
+        ? ", text_dropped_at = '2020', ai_draft = '', human_final = null, edit_summary = null, edit_runs = null"
+        : "";
+      await env.DB.exec(`update drafts set stored_at = '1980'${dropped} where skill = '${skill}' and ${which}`);
+      if (isLeft) await env.DB.exec("delete from decisions where id = 'retention:quotes'");
+      env.RETENTION_DAYS = "3650";
+      await startRetention(servicesOf(env), Date.now() + day * DAY);
+      expect((await lastJob("retention")).status).toBe("done");
+    };
+
+    await expire(`id not glob '*-[0-2]'`, day);
+    expect((await api("GET", `/proposals/${ids[0]}`)).summary).toContain("frabjous");
+    await expire(`id glob '*-[0-2]'`, day + 1);
+    expect(await placesOf("frabjous")).toEqual([]);
+    const { items } = await api("GET", `/proposals?skill=${skill}`);
+    expect(items.map(({ id }) => id)).toEqual(isRejected ? ids : []);
+  },
+);
 
 it("drops the quotes of an analysis that was running when its drafts expired", async () => {
   env.ANTHROPIC_API_KEY = "test-model-key";

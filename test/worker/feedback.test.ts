@@ -169,6 +169,6 @@ it("is picked up by the weekly pass, and dropped by retention", async () => {
 
   env.RETENTION_DAYS = "1";
   await cron(Date.now() + 9 * DAY);
-  await expect.poll(proposals, { timeout: 20_000 }).toMatchObject([{ evidence: { comments: [] } }]);
+  await expect.poll(proposals, { timeout: 20_000 }).toEqual([]);
   expect((await send(`${skill}-0`, { feedback_rating: 1 })).status).toBe(409);
 });

@@ -1,14 +1,15 @@
-// The process that serves a data folder for as long as commands use it. It does only the work that they ask for.
+// The process that serves a data folder for as long as commands use it. It spends only on what they ask for.
 
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
+import { UPKEEP_ONLY } from "../../jobs/upkeep-cron.ts";
 import { timestamp } from "../../time.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
 import { SERVE_URL } from "./defaults.ts";
 import { digestsOf } from "./model-settings.ts";
-import { parkJobs, watchCalls } from "./parking.ts";
-import { startRuntime } from "./runtime.ts";
+import { PARKED, parkJobs, watchCalls } from "./parking.ts";
+import { type Runtime, startRuntime } from "./runtime.ts";
 import { readSettings } from "./settings.ts";
 
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
@@ -32,6 +33,9 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const key = keptAdminKey(folder);
   const settings = { PUBLIC_URL: SERVE_URL, ...readSettings(), ADMIN_KEY: key };
   const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => parkJobs(db) });
+  const api = createApi({ url: runtime.url, key });
+  // A failure must not lock out the commands that could mend it, such as an export from a full disk.
+  await dropOldData(runtime, api).catch(console.error);
   const callsToEnd = await watchCalls(await runtime.database());
   const { leasePort, unused } = await offerLeases();
   const server = { url: runtime.url, leasePort, digests: digestsOf(settings) };
@@ -41,7 +45,6 @@ async function serveWhileUsed(folder: string): Promise<void> {
 
   withdrawServer(folder);
   // A command that was killed has left its job running. An older job came with a restore, and is parked.
-  const api = createApi({ url: runtime.url, key });
   const lists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
@@ -51,6 +54,18 @@ async function serveWhileUsed(folder: string): Promise<void> {
   );
   await callsToEnd();
   await runtime.stop();
+}
+
+/** Someone who only uses commands has no cron. It ends before the first command, which could else cut it short. */
+async function dropOldData(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
+  await runtime.sweep(UPKEEP_ONLY);
+  const { items } = await api("GET /jobs", { query: { kind: "retention" } });
+  for (let { id, status, error, dropped_at } of items) {
+    const params = { id };
+    if (error === PARKED && !dropped_at) ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
+    while (status === "queued" || status === "running")
+      ({ status } = await api("GET /jobs/{id}", { params, query: { wait: 20 } }));
+  }
 }
 
 /** Each command holds a connection. The last one to let go keeps it open, and so learns when this process has ended. */

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../time.ts";
 import type { Database } from "./migrate.ts";
 
-const PARKED = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
+export const PARKED = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
 const LONGEST_WAIT = 30 * SECOND;
 
 export function parkJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {

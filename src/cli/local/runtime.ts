@@ -19,7 +19,7 @@ export interface Runtime {
   url: string;
   database(): Promise<Database>;
   /** Fires the cron trigger once. */
-  sweep(): Promise<unknown>;
+  sweep(cron?: string): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -77,10 +77,10 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   return {
     url: (await runtime.unsafeGetDirectURL()).origin,
     database: () => runtime.getD1Database(database.binding),
-    sweep: () =>
+    sweep: (cron = "*/10 * * * *") =>
       runtime
         .getWorker()
-        .then((worker) => worker.scheduled({ cron: "*/10 * * * *", scheduledTime: new Date() }))
+        .then((worker) => worker.scheduled({ cron, scheduledTime: new Date() }))
         .catch((error: Error) => console.error(`The sweep failed: ${error.message}`)),
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };

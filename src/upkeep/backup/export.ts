@@ -67,7 +67,16 @@ async function stretchAt(services: Services, place: Place, limit: number): Promi
     if (place.snapshot) await closeSnapshot(services, place.snapshot);
     return { items: [{ type: "end" }], next: null };
   }
-  if (place.snapshot) await renewSnapshot(services, place.snapshot);
+  const { snapshot } = place;
+  if (snapshot) await renewSnapshot(services, snapshot);
+  return readStretch(services, place, limit).catch(async (error: unknown) => {
+    // An erasure may have ended the export during this page.
+    if (snapshot) await renewSnapshot(services, snapshot);
+    throw error;
+  });
+}
+
+async function readStretch(services: Services, place: Place, limit: number): Promise<Stretch> {
   const tables = await backedUpTables(services.env.DB);
   if (place.stage === "object") return objectPage(services, place, tables[0] ?? "");
   if (!tables.includes(place.name)) throw badCursor();

@@ -32,7 +32,7 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
   const hideNew = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${isFirstChange("new")};`;
   const bodies = { INSERT: hideNew, UPDATE: `${keepOld} ${hideNew}`, DELETE: keepOld };
   return [
-    // Without the key, the VACUUM after an erasure would renumber its rows.
+    // Without the key, the VACUUM after retention would renumber its rows.
     `CREATE TABLE ${shadow} (_rowid INTEGER PRIMARY KEY, _existed, ${names})`,
     ...Object.entries(bodies).map(
       ([event, body]) => `CREATE TRIGGER "${id}:${table}:${event}" AFTER ${event} ON "${table}" BEGIN ${body} END`,
@@ -69,7 +69,7 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   if (renewed.length > 0) return;
   throw new Problem(
     409,
-    `This export has ended: it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN} newer ones began, or Whetstone was updated. Start it again.`,
+    `This export has ended: drafts were erased, it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN} newer ones began, or Whetstone was updated. Start it again.`,
   );
 }
 
@@ -79,7 +79,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
     .bind(`${id}:`)
     .all<{ type: string; name: string }>();
-  const holdsErased = results.length > 0 && (await hasOutlastedErasure(services, id));
+  const holdsExpired = results.length > 0 && (await hasOutlastedRetention(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
     statementOf(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
@@ -95,14 +95,14 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
     db.delete(snapshotObjects).where(and(isHolder, isAmong(snapshotObjects.object_id, ids))),
     db.delete(snapshots).where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isHolder)))),
   ]);
-  if (holdsErased)
+  if (holdsExpired)
     await compactFiles(services).catch((error) => logError("An export's copies stay in the files", error));
 }
 
-/** Then it holds copies of what was erased, which that job's own compaction had to keep. */
-async function hasOutlastedErasure({ env }: Services, id: string): Promise<boolean> {
+/** Then it holds copies of what expired, which that job's own compaction had to keep. */
+async function hasOutlastedRetention({ env }: Services, id: string): Promise<boolean> {
   const changed = `select rowid from ${shadowOf(id, "jobs")}`;
-  const query = `select 1 from jobs where kind in ('erase', 'retention') and +rowid in (${changed})`;
+  const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changed})`;
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
@@ -112,6 +112,14 @@ async function closeSnapshots(services: Services, now: number, keep: number): Pr
   for (const [at, { id, used_at }] of all.entries()) {
     const isInUse = used_at !== null && used_at >= timestamp(now - IDLE_MINUTES * MINUTE);
     if (!isInUse || at >= keep) await closeSnapshot(services, id);
+  }
+}
+
+/** Returns once nothing is left of those that are open now. */
+export async function closeAllSnapshots(services: Services): Promise<void> {
+  const { db } = services;
+  for (const { id } of await db.select().from(snapshots)) {
+    while (await db.$count(snapshots, eq(snapshots.id, id))) await closeSnapshot(services, id);
   }
 }
 

@@ -4,7 +4,7 @@ import { commit, isAmong, unindexed } from "../../db/client.ts";
 import { positionIn } from "../../db/page.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { jobs } from "../../db/schema/jobs.ts";
-import { decisions, proposals, removedRules, sharedHabits, versions } from "../../db/schema/skills.ts";
+import { decisions, proposals, removedRules, versions } from "../../db/schema/skills.ts";
 import { tasks } from "../../db/schema/tasks.ts";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { labelField, skillNameField } from "../../fields.ts";
@@ -13,10 +13,11 @@ import type { Job } from "../../runner/job.ts";
 import { type JobView, startJob } from "../../runner/jobs.ts";
 import type { Services } from "../../services.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { closeAllSnapshots } from "../backup/snapshot.ts";
 import { compactFiles } from "./compact.ts";
 import { describeLiveQuotes, type LiveQuote, proposeRemovals } from "./live-quotes.ts";
-import { deleteProposals } from "./quotes.ts";
-import { findDraftAuthors, findLayerAuthors, spellingsAmong } from "./spellings.ts";
+import { deleteProposals, removeLeftQuotes, removeLoneHabits } from "./quotes.ts";
+import { findDraftAuthors, findLayerAuthors, hasTag, spellingsAmong } from "./spellings.ts";
 import { eraseTasks, eraseTraces } from "./traces.ts";
 
 /** An index serves an author. None serves a tag, so for a tag alone the drafts are read through, this many a step. */
@@ -45,7 +46,7 @@ export interface Erasure {
   warning?: string;
 }
 
-type Deleted = Pick<Erasure, "drafts" | "tasks"> & { skills: Set<string> };
+type Deleted = Pick<Erasure, "drafts" | "tasks">;
 
 export function startErasure(services: Services, input: Selection): Promise<JobView> {
   return startJob(services, { kind: "erase", skill: null, input });
@@ -64,6 +65,8 @@ export async function runErasure(job: Job, given: ErasureInput | { erased: Erasu
   const erased = "erased" in given ? given.erased : await erase(job, given);
   // The journal names the author and the drafts. With the input replaced, a replay goes straight to here.
   job.clearJournal();
+  // An export that is under way holds copies of what was deleted.
+  await closeAllSnapshots(job);
   await compactFiles(job);
   return erased;
 }
@@ -71,43 +74,35 @@ export async function runErasure(job: Job, given: ErasureInput | { erased: Erasu
 async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
   // An earlier release emptied the input at the end, and a pass after that must not take it for everything.
   const input = await job.step("input", () => given);
-  const { skills, ...counts } =
+  const counts =
     "deleted_draft" in input
       ? await afterDelete(job, input.skill, input.deleted_draft)
       : await eraseSelection(job, input);
-  await job.step("habits", () => eraseLoneHabits(job));
-  const live_quotes = await proposeRemovals(job, skills);
+  await removeLeftQuotes(job);
+  await job.step("habits", () => removeLoneHabits(job));
+  const live_quotes = await proposeRemovals(job);
   const erased = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
   // Who asked to be erased is itself something to forget.
   await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
   return erased;
 }
 
-/** A shared habit is a copy from proposals, with their words and their author or tag, so it goes with the last of them. */
-async function eraseLoneHabits({ db }: Job): Promise<void> {
-  const isLone = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
-  await commit(db, [db.delete(sharedHabits).where(isLone)]);
-}
-
 async function afterDelete(job: Job, skill: string, id: string): Promise<Deleted> {
   await eraseTraces(job, "draft", skill, [id]);
-  return { drafts: 1, tasks: 0, skills: new Set([skill]) };
+  return { drafts: 1, tasks: 0 };
 }
-
-const tagIn = (context: Column | SQL, key: string): SQL<string | null> =>
-  sql`(select value from json_each(${context}) where key = ${key})`;
 
 async function selectTasks({ db }: Job, { author, context, skill }: Selection): Promise<SQL> {
   const [tag] = Object.entries(context ?? {});
   const isTask = and(eq(jobs.kind, "task"), skill ? eq(unindexed(tasks.skill), skill) : undefined);
-  const isSpelling = async (value: SQL, name: string): Promise<SQL> => {
-    const stored = await db.selectDistinct({ value }).from(tasks).innerJoin(jobs, eq(jobs.id, tasks.id)).where(isTask);
-    return isAmong(value, spellingsAmong(stored, name));
-  };
+  const from = sql`${tasks} join ${jobs} on ${jobs.id} = ${tasks.id}`;
+  const writer = sql`${jobs.input} ->> 'author'`;
+  const writers = (): Promise<{ value: unknown }[]> =>
+    db.all(sql`select distinct ${writer} as value from ${from} where ${isTask}`);
   return and(
     isTask,
-    author ? await isSpelling(sql`${jobs.input} ->> 'author'`, author) : undefined,
-    tag && (await isSpelling(tagIn(sql`${jobs.input} -> 'context'`, tag[0]), tag[1])),
+    author ? isAmong(writer, spellingsAmong(await writers(), author)) : undefined,
+    tag && (await hasTag(db, { from, where: isTask, context: sql`${jobs.input} -> 'context'` }, tag)),
   ) as SQL;
 }
 
@@ -118,23 +113,13 @@ async function findDrafts(
   among: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
   const position = positionIn(drafts);
-  const conditions = [among, skill ? eq(unindexed(drafts.skill), skill) : undefined];
-  for (const [key, name] of Object.entries(context ?? {})) {
-    const value = tagIn(drafts.context, key);
-    const spellings = spellingsAmong(
-      await db
-        .selectDistinct({ value })
-        .from(drafts)
-        .where(and(...conditions)),
-      name,
-    );
-    if (spellings.length === 0) return [];
-    conditions.push(isAmong(value, spellings));
-  }
+  const [tag] = Object.entries(context ?? {});
+  const where = and(among, skill ? eq(unindexed(drafts.skill), skill) : undefined);
+  const isTagged = tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag));
   return db
     .select({ id: drafts.id, skill: drafts.skill, position })
     .from(drafts)
-    .where(and(...conditions))
+    .where(and(where, isTagged))
     .orderBy(position)
     .limit(DRAFTS_ERASED_A_STEP);
 }
@@ -145,7 +130,6 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> 
   if (!author && !context) throw new Problem(422, "The erasure names no author and no tag.");
   const erased = {
     drafts: 0,
-    skills: new Set<string>(),
     tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)),
   };
 
@@ -160,7 +144,6 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> 
     const among = and(gt(position, after), lte(position, end), isTheirs);
     const found = await job.step(`find:${after}`, () => findDrafts(job, selection, among));
     for (const [skill, own] of Map.groupBy(found, ({ skill }) => skill)) {
-      erased.skills.add(skill);
       const ids = own.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
       await eraseTraces(job, `traces:${after}:${skill}`, skill, ids);

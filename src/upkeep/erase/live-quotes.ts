@@ -1,6 +1,5 @@
 // What went into a skill is the skill's text, which only a person removes. An erasure reports it and asks.
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { isAmong } from "../../db/client.ts";
 import { positionIn } from "../../db/page.ts";
 import { proposals } from "../../db/schema/skills.ts";
 import type { Job } from "../../runner/job.ts";
@@ -17,6 +16,7 @@ import { stableId } from "../../text/hash.ts";
 import { mentions } from "./quotes.ts";
 
 const SUMMARY = "Remove text that quotes erased drafts.";
+const RESTORES = "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
 const REMOVES = { code: "removes_rule", detail: "Only a person removes text from a skill." };
 const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
 
@@ -31,13 +31,13 @@ export interface LiveQuote {
   removal_id: string | null;
 }
 
-/** Proposes to remove what this erasure has marked in these skills. */
-export async function proposeRemovals(job: Job, skills: Iterable<string>): Promise<LiveQuote[]> {
+/** Proposes to remove what this erasure has marked. */
+export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
   const marked = await job.step("live", () =>
     job.db
       .select({ id: proposals.id })
       .from(proposals)
-      .where(and(isAmong(proposals.skill, [...skills]), mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id]))),
+      .where(mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])),
   );
   const quotes: LiveQuote[] = [];
   for (const { id } of marked) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));
@@ -84,7 +84,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
   if (waiting) return [{ ...quote, removal_id: waiting.id }];
   const removal = {
     id: await stableId("prop", job.id, id),
-    summary: SUMMARY,
+    summary: changes.some(({ new_text }) => new_text) ? RESTORES : SUMMARY,
     changes,
     verdict: verdictOf([REMOVES]),
     evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
@@ -97,7 +97,8 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
 /** The changes that take this one's words out of `content`, as far as they still stand there. */
 function reversalOf({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
   const patch = (from: string, to = ""): Change[] => {
-    const change: Change = { kind: to ? "reword" : "delete_rule", description: SUMMARY, old_text: from, new_text: to };
+    const description = to ? RESTORES : SUMMARY;
+    const change: Change = { kind: to ? "reword" : "delete_rule", description, old_text: from, new_text: to };
     return from && applyPatch(content, change).ok ? [change] : [];
   };
   if (kind === "add_example") {

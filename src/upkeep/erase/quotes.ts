@@ -1,15 +1,19 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
-import { and, type Column, eq, gt, inArray, or, type SQL, sql } from "drizzle-orm";
+import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, type Write } from "../../db/client.ts";
+import { drafts } from "../../db/schema/drafts.ts";
 import { jobs } from "../../db/schema/jobs.ts";
-import { proposals } from "../../db/schema/skills.ts";
+import { proposals, sharedHabits } from "../../db/schema/skills.ts";
 import { outbox } from "../../db/schema/telegram.ts";
+import { type Finding, MIN_OCCURRENCES } from "../../learn/finding.ts";
 import type { Job } from "../../runner/job.ts";
+import { withoutWords } from "../../skills/proposals/erased-rejection.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { type LearnedRule, mayQuote } from "../../skills/proposals/quoting.ts";
+import { copiesPeople, type LearnedRule, mayQuote } from "../../skills/proposals/quoting.ts";
 
 const ROWS_A_STEP = 20;
 const NEVER_LIVE: Proposal["status"][] = ["pending", "held", "rejected"];
+const READS_DRAFTS = inArray(jobs.kind, ["learn", "agreement"]);
 
 /** Whether a JSON column holds one of the ids: anywhere, or with `key`, under that key. */
 export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
@@ -21,7 +25,11 @@ export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
 interface Learned extends LearnedRule {
   layer?: string | null;
   condition?: unknown;
+  found_by?: Finding["found_by"];
   draft_ids?: string[];
+  /** What became of a new pattern, and of the rule for a known one. */
+  outcome?: string;
+  status?: string;
   /** The erasures that found it live. */
   erasures?: string[];
 }
@@ -36,23 +44,33 @@ function isTheirsAlone({ layer, condition, draft_ids = [] }: Learned, ids: Set<s
   return Boolean(layer || condition) && draft_ids.length > 0 && draft_ids.every((id) => ids.has(id));
 }
 
-function mustGo(rule: Learned, ids: Set<string>): boolean {
-  return (restsOn(rule, ids) && mayQuote(rule)) || isTheirsAlone(rule, ids);
+/**
+ * Words that enough other drafts show too are nobody's own, and for a plain replacement one draft is enough.
+ * That is never so of examples, of a comment, or of a passage that a model copied: each comes from one draft.
+ */
+function isCommon({ basis, found_by, reasons = [], draft_ids = [] }: Learned, ids: Set<string>): boolean {
+  if (!found_by || basis === "feedback" || (found_by === "model" && copiesPeople(reasons))) return false;
+  return draft_ids.filter((id) => !ids.has(id)).length >= (basis === "same_meaning" ? 1 : MIN_OCCURRENCES);
 }
 
-/** A plain word for another is nobody's own while other drafts show it too, and is no reason to remove a live rule. */
-function needsRemoval(rule: Learned, ids: Set<string>): boolean {
-  const isCommon = rule.basis === "same_meaning" && rule.draft_ids?.some((id) => !ids.has(id));
-  return mustGo(rule, ids) && !isCommon;
+function quotes(rule: Learned, ids: Set<string>): boolean {
+  return restsOn(rule, ids) && mayQuote(rule) && !isCommon(rule, ids);
+}
+
+/** Retention keeps authors and tags, and the pattern of a rule that went live. */
+function mustGo(rule: Learned, ids: Set<string>, isErasure: boolean): boolean {
+  if (isErasure) return quotes(rule, ids) || isTheirsAlone(rule, ids);
+  return quotes(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
 }
 
 /** The gate checks a model's rule for quotes, but not what the model said about it. */
 function withoutRemarks<Rule extends Learned>(rule: Rule, ids: Set<string>): Rule {
   const remarks = { name: "", change: "", reason: "", second_wording: undefined };
-  return rule?.basis === "model_checked" && restsOn(rule, ids) ? { ...rule, ...remarks } : rule;
+  const isModels = rule?.found_by === "model" || rule?.basis === "model_checked";
+  return isModels && restsOn(rule, ids) ? { ...rule, ...remarks } : rule;
 }
 
-/** A copy without the list items that quote these drafts. With `isErasure`, their ids and such rules go too. */
+/** A copy without the list items that quote these drafts. With `isErasure`, their ids go too. */
 export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boolean, key?: string): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (!Array.isArray(value)) {
@@ -66,13 +84,11 @@ export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boole
   if (key === "near_misses")
     return isErasure ? [] : value.filter(({ draft_ids = [] }: Learned) => !draft_ids.some((id) => ids.has(id)));
   const goes = (item: { draft_id?: string; id?: string } & Learned): boolean =>
-    ids.has(item?.draft_id ?? "") || (isErasure && item && (ids.has(item.id ?? "") || mustGo(item, ids)));
-  return value
-    .filter((item) => !goes(item))
-    .map((item) => withoutDrafts(isErasure ? withoutRemarks(item, ids) : item, ids, isErasure));
+    ids.has(item?.draft_id ?? "") || (item && ((isErasure && ids.has(item.id ?? "")) || mustGo(item, ids, isErasure)));
+  return value.filter((item) => !goes(item)).map((item) => withoutDrafts(withoutRemarks(item, ids), ids, isErasure));
 }
 
-/** Takes these drafts out of a skill's analyses and proposals, a few rows a step. */
+/** Takes these drafts out of a skill's analyses and proposals. */
 export async function removeQuotes(
   job: Job,
   key: string,
@@ -80,39 +96,42 @@ export async function removeQuotes(
   draftIds: string[],
   isErasure: boolean,
 ): Promise<void> {
-  const { db } = job;
-  const ids = new Set(draftIds);
-  const lacksDrafts = (json: Column): SQL =>
-    sql`exists (select 1 from json_tree(${json}) where key = 'draft_ids' and value = '[]')`;
-  const cites = (json: Column): SQL | undefined =>
-    isErasure ? or(mentions(json, draftIds), lacksDrafts(json)) : mentions(json, draftIds, "draft_id");
-  const mayCiteInMiss = and(
-    sql`json_array_length(${jobs.result}, '$.near_misses') > 0`,
-    isErasure ? undefined : mentions(jobs.result, draftIds),
+  const mayCiteInMiss = isErasure ? sql`json_array_length(${jobs.result}, '$.near_misses') > 0` : undefined;
+  const citing = await job.step(`${key}:citing`, () =>
+    findRows(
+      job,
+      and(eq(jobs.skill, skill), or(mentions(jobs.result, draftIds), mayCiteInMiss)),
+      and(eq(proposals.skill, skill), mentions(proposals.evidence, draftIds)),
+    ),
   );
-  const citing = await job.step(`${key}:citing`, async () => {
-    const [inJobs, inProposals] = await db.batch([
-      db
-        .select({ id: jobs.id })
-        .from(jobs)
-        .where(
-          and(eq(jobs.skill, skill), inArray(jobs.kind, ["learn", "agreement"]), or(cites(jobs.result), mayCiteInMiss)),
-        ),
-      db
-        .select({ id: proposals.id })
-        .from(proposals)
-        .where(and(eq(proposals.skill, skill), cites(proposals.evidence))),
-    ]);
-    return [...inJobs, ...inProposals].map(({ id }) => id);
-  });
+  await cleanRows(job, key, citing, draftIds, isErasure);
+}
 
-  for (let from = 0; from < citing.length; from += ROWS_A_STEP) {
-    const page = citing.slice(from, from + ROWS_A_STEP);
+/** Takes out, in every skill, the quotes that an erasure of the first release left without their drafts. */
+export async function removeLeftQuotes(job: Job): Promise<void> {
+  const lacksDrafts = (json: Column): SQL => sql`instr(${json}, '"draft_ids":[]') > 0`;
+  const left = await job.step("left", () => findRows(job, lacksDrafts(jobs.result), lacksDrafts(proposals.evidence)));
+  await cleanRows(job, "left", left, [], true);
+}
+
+async function findRows({ db }: Job, isJob: SQL | undefined, isProposal: SQL | undefined): Promise<string[]> {
+  const found = await db.batch([
+    db.select({ id: jobs.id }).from(jobs).where(and(READS_DRAFTS, isJob)),
+    db.select({ id: proposals.id }).from(proposals).where(isProposal),
+  ]);
+  return found.flat().map(({ id }) => id);
+}
+
+async function cleanRows(job: Job, key: string, rows: string[], draftIds: string[], isErasure: boolean): Promise<void> {
+  const { db } = job;
+  for (let from = 0; from < rows.length; from += ROWS_A_STEP) {
+    const page = rows.slice(from, from + ROWS_A_STEP);
     await job.step(`${key}:quotes:${from}`, async () => {
       const [results, offers] = await db.batch([
         db.select({ id: jobs.id, result: jobs.result }).from(jobs).where(isAmong(jobs.id, page)),
         db.select().from(proposals).where(isAmong(proposals.id, page)),
       ]);
+      const ids = new Set([...draftIds, ...(isErasure ? [] : await findExpired(job, [results, offers]))]);
       await commit(db, [
         ...results.map(({ id, result }) =>
           db
@@ -120,32 +139,56 @@ export async function removeQuotes(
             .set({ result: withoutDrafts(result, ids, isErasure) })
             .where(eq(jobs.id, id)),
         ),
-        ...(offers as Proposal[]).flatMap((offer) => (isErasure ? eraseFrom : expireIn)(job, offer, ids)),
+        ...(offers as Proposal[]).flatMap((offer) => cleanProposal(job, offer, ids, isErasure)),
       ]);
     });
   }
 }
 
-function expireIn({ db }: Job, { id, evidence }: Proposal, ids: Set<string>): Write[] {
-  const update = db.update(proposals).set({ evidence: withoutDrafts(evidence, ids, false) });
-  return [update.where(eq(proposals.id, id)), withdrawMessages(db, isQuoting(id))];
+/** A rule's drafts expire on different days, and those that did so earlier no longer show its words. */
+async function findExpired({ db }: Job, rows: unknown): Promise<string[]> {
+  const isExpired = and(isAmong(drafts.id, [...new Set(draftIdsIn(rows))]), isNotNull(drafts.text_dropped_at));
+  return (await db.select({ id: drafts.id }).from(drafts).where(isExpired)).map(({ id }) => id);
 }
 
-/** A proposal that went live and quotes the drafts is marked with the erasure, which later proposes its removal. */
-function eraseFrom(job: Job, { id, reasons, changes, evidence }: Proposal, ids: Set<string>): Write[] {
+function draftIdsIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) => (key === "draft_ids" ? inner : draftIdsIn(inner)));
+}
+
+/** An erasure marks a proposal that went live and quotes the drafts, and later proposes its removal. */
+function cleanProposal(job: Job, proposal: Proposal, ids: Set<string>, isErasure: boolean): Write[] {
   const { db } = job;
+  const { id, reasons, changes, evidence } = proposal;
   const rule = { ...evidence, reasons } as Learned;
+  const goes = mustGo(rule, ids, isErasure);
   const kept = withoutRemarks(evidence as Learned, ids);
-  const erasures = needsRemoval(rule, ids) ? [...(rule.erasures ?? []), job.id] : rule.erasures;
+  const erasures = goes && isErasure ? [...(rule.erasures ?? []), job.id] : rule.erasures;
   const update = db.update(proposals).set({
-    evidence: { ...(withoutDrafts(kept, ids, true) as object), erasures },
+    evidence: { ...(withoutDrafts(kept, ids, isErasure) as object), erasures },
     ...(kept !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
   });
   return [
     update.where(eq(proposals.id, id)),
     withdrawMessages(db, isQuoting(id)),
-    ...(mustGo(rule, ids) ? deleteProposals(db, isNeverLive(id)) : []),
+    ...(goes ? dropNeverLive(db, proposal) : []),
   ];
+}
+
+/** A rejection that keeps a rule or examples from being proposed again stays, without its words. */
+function dropNeverLive(db: Db, proposal: Proposal): Write[] {
+  const isRefusal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
+  return [
+    withdrawMessagesAbout(db, isNeverLive(proposal.id)),
+    db.delete(proposals).where(and(isNeverLive(proposal.id), not(isRefusal))),
+    db.update(proposals).set(withoutWords(proposal)).where(isNeverLive(proposal.id)),
+  ];
+}
+
+/** A shared habit is a copy from proposals, with their words and their author or tag, so it goes with the last of them. */
+export async function removeLoneHabits({ db }: Job): Promise<void> {
+  const isLone = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
+  await commit(db, [db.delete(sharedHabits).where(isLone)]);
 }
 
 /** Tested in the statement, since a person may approve the proposal at any moment. */
@@ -155,8 +198,12 @@ export function isNeverLive(id: string): SQL | undefined {
 
 /** Deletes proposals, and the unsent messages about them. */
 export function deleteProposals(db: Db, which: SQL | undefined): Write[] {
+  return [withdrawMessagesAbout(db, which), db.delete(proposals).where(which)];
+}
+
+function withdrawMessagesAbout(db: Db, which: SQL | undefined): Write {
   const isAboutOne = sql`exists (select 1 from ${proposals} where ${which} and instr(${outbox.id}, ${proposals.id}) > 0)`;
-  return [withdrawMessages(db, isAboutOne), db.delete(proposals).where(which)];
+  return withdrawMessages(db, isAboutOne);
 }
 
 /** A message of the first release does not say what it quotes, but its id names its proposal. */

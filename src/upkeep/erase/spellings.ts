@@ -1,6 +1,7 @@
-// An author or a tag's value is stored as each app spelt it. SQLite can fold neither case nor normal form beyond
+// An author or a tag is stored as each app spelt it. SQLite can fold neither case nor normal form beyond
 // ASCII, so the stored values are read and compared here.
-import { type SQL, sql } from "drizzle-orm";
+import { and, type Column, type SQL, sql } from "drizzle-orm";
+import { type Db, isAmong } from "../../db/client.ts";
 import { drafts } from "../../db/schema/drafts.ts";
 import { proposals, versions } from "../../db/schema/skills.ts";
 import type { Job } from "../../runner/job.ts";
@@ -23,6 +24,28 @@ function fold(name: string): string {
 export function spellingsAmong(stored: { value: unknown }[], name: string): string[] {
   const wanted = fold(name);
   return stored.flatMap(({ value }) => (typeof value === "string" && fold(value) === wanted ? [value] : []));
+}
+
+/** A test of `context` for the tag, in each spelling of its key and its value that these rows have. */
+export async function hasTag(
+  db: Db,
+  { from, where, context }: { from: SQL; where: SQL | undefined; context: Column | SQL },
+  [key, value]: [string, string],
+): Promise<SQL> {
+  const tags = sql`json_each(${context}) as tag`;
+  const tests: SQL[] = [];
+  for (const [part, name] of [
+    [sql`tag.key`, key],
+    [sql`tag.value`, value],
+  ] as const) {
+    const stored = await db.all<{ value: unknown }>(
+      sql`select distinct ${part} as value from ${from} cross join ${tags} where ${and(where, ...tests) ?? sql`true`}`,
+    );
+    const spellings = spellingsAmong(stored, name);
+    if (spellings.length === 0) return sql`false`;
+    tests.push(isAmong(part, spellings));
+  }
+  return sql`exists (select 1 from ${tags} where ${and(...tests)})`;
 }
 
 /** It seeks from one author to the next in their index, so it reads a row an author and not a row a draft. */
