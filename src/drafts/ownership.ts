@@ -2,11 +2,17 @@
 import { type Caller, requireSkillAccess } from "../access/caller.ts";
 import { Problem } from "../problem.ts";
 import type { Services } from "../services.ts";
-import { type DraftRow, requireDraftRow } from "./read.ts";
+import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { OWN_APP } from "./serve.ts";
 
 /** No key can have this name. The admin may use every draft. */
 export const ADMIN_OWNER = "";
+
+const SENT_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
+const NO_TEXTS = {
+  ...{ ai_draft: "", input: null, human_final: null, diff: null },
+  ...{ feedback_comment: null, edit_summary: null, author: null, context: null },
+};
 
 export function ownerOf({ role, name }: Caller): string {
   return role === "admin" ? ADMIN_OWNER : name;
@@ -18,13 +24,31 @@ export function mayUse(owner: string, draft: Pick<DraftRow, "owner" | "app">): b
   return draft.owner === null ? [owner, OWN_APP].includes(draft.app) : draft.owner === owner;
 }
 
-/** The one way for a route that apps may call to read a draft by its id. */
-export async function requireOwnDraft(services: Services, caller: Caller, id: string): Promise<DraftRow> {
+/**
+ * The one way for a route that apps may call to change a draft by its id. Where the owner is not known, an app may
+ * only add what the draft lacks, and gets none of its texts back.
+ */
+export async function changeOwnDraft(
+  services: Services,
+  caller: Caller,
+  id: string,
+  sent: Partial<Pick<DraftRow, (typeof SENT_FIELDS)[number]>>,
+  change: (draft: DraftRow) => Promise<DraftView>,
+): Promise<DraftView> {
   const draft = await requireDraftRow(services, id);
   requireSkillAccess(caller, draft.skill);
-  if (mayUse(ownerOf(caller), draft)) return draft;
-  throw new Problem(
-    403,
-    `The draft "${id}" belongs to another app. Use a key with the name of the one that stored it.`,
+  const owner = ownerOf(caller);
+  const isUnowned = owner !== ADMIN_OWNER && draft.owner === null && draft.app === OWN_APP;
+  const overwrites = SENT_FIELDS.some(
+    (field) => sent[field] != null && draft[field] !== null && sent[field] !== draft[field],
   );
+  if (!mayUse(owner, draft) || (isUnowned && overwrites)) {
+    const advice =
+      isUnowned || draft.owner === ADMIN_OWNER
+        ? "Only the admin key can change it."
+        : "Use a key with the name of the one that stored it.";
+    throw new Problem(403, `The draft "${id}" belongs to another app. ${advice}`);
+  }
+  const view = await change(draft);
+  return isUnowned ? { ...view, ...NO_TEXTS } : view;
 }

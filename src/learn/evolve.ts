@@ -95,31 +95,21 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     const conflictsIn = (text: string): Conflict[] =>
       finding.line_edit ? [] : findConflicts(text, stance, { condition, known });
     const conflicts = conflictsIn(textNow(layer));
-    const line_edits = finding.line_edit ? [finding.line_edit] : lineEditsFor(pattern, conflicts, textOf(skill, layer));
-    const isTaken = ({ before }: Edit): boolean =>
-      evolution.raised.some(
-        (other) =>
-          other.layer === layer &&
-          other.line_edits.some(
-            (edit) => before && edit.before && (edit.before.includes(before) || before.includes(edit.before)),
-          ),
-      );
-    if (
-      raisedNow.some(isRival) ||
-      (finding.line_edit && (isTaken(finding.line_edit) || !fits(finding.line_edit, textOf(skill, layer))))
-    ) {
-      const { rule, found_by, applies, followed, draft_ids } = pattern;
-      const reason = "It does not go together with a better supported change, or with the skill as it now is.";
-      evolution.near_misses.push({ rule, found_by, applies, followed, draft_ids, reason });
+    const overridden = layer ? conflictsIn(textNow(null)) : [];
+    const wanted = finding.line_edit ? [finding.line_edit] : lineEditsFor(pattern, conflicts, textOf(skill, layer));
+    const taken = evolution.raised.flatMap((other) => (other.layer === layer ? other.line_edits : []));
+    const isFree = wanted.every(
+      (edit) => fits(edit, textOf(skill, layer)) && !taken.some((other) => overlap(edit, other)),
+    );
+    if (raisedNow.some(isRival) || (finding.line_edit && !isFree)) {
+      evolution.near_misses.push(nearMissOf(pattern));
       continue;
     }
-    pattern.line_edits = line_edits.some(isTaken) ? [] : line_edits;
-    const isChange = pattern.line_edits.length > 0;
-    const overridden = layer ? conflictsIn(textNow(null)) : [];
+    pattern.line_edits = isFree ? wanted : [];
     if (layer) pattern.stance = { ...stance, overrides: overridden.map(({ text }) => text) };
 
     const verdict = verdictOf([
-      ...(isChange ? [CHANGES_LINE] : roomRisks(whole)),
+      ...(pattern.line_edits.length > 0 ? [CHANGES_LINE] : roomRisks(whole)),
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
       ...overridden.map((conflict) => overrideRisk(conflict, condition)),
@@ -171,6 +161,17 @@ function asLeftoverLine(finding: Fitted, stance: Stance, skill: SkillState): Fit
       key: `line:${finding.key}`,
       line_edit: { before: line_edit.before, after: line_edit.after },
     }
+  );
+}
+
+function nearMissOf({ rule, found_by, applies, followed, draft_ids }: Pattern): NearMiss {
+  const reason = "It does not go together with a better supported change, or with the skill as it now is.";
+  return { rule, found_by, applies, followed, draft_ids, reason };
+}
+
+function overlap(one: Edit, other: Edit): boolean {
+  return (
+    one.before !== "" && other.before !== "" && (one.before.includes(other.before) || other.before.includes(one.before))
   );
 }
 

@@ -171,7 +171,9 @@ function conflictIn(
   const against = (part: string): string | undefined => (isBan && isForbidding(part) ? undefined : wordsIn(part));
   const isNamed = clausesOf(sentence).length === 1 ? against(sentence) : wordsIn(sentence);
   if (isCertain) return { isCertain, resolution: withoutPart(sentence, against) };
-  if (agrees) return undefined;
+  // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
+  const isAboutClosing = !hasSlot(stance) && held.claims.some(({ subject }) => subject === "closing");
+  if (agrees || isAboutClosing) return undefined;
   // To name a thing that people remove is most likely to ask for it. To name a greeting says nothing of which.
   if (isNamed) return { isCertain, resolution: isBan ? withoutPart(sentence, against) : undefined };
   return claims.some(({ subject }) => RELATED[subject]?.test(fold(sentence))) ? { isCertain } : undefined;

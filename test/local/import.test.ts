@@ -63,6 +63,12 @@ it("tells a canned reply's days apart, in any time zone", async () => {
   expect(await importing(["date,draft,final", ...canned("06"), ...canned("05")])).toEqual([0, 0, 6]);
 });
 
+it("keeps a second sheet's row that differs only by its date", async () => {
+  for (const date of ["2025-09-01", "2025-10-15"]) {
+    expect(await importing(["id,draft,final,date", `m1,Thanks.,Thanks.,${date}`])).toEqual([1, 0, 0]);
+  }
+});
+
 it("completes the stored drafts when headers are renamed, either way", async () => {
   const rows = [
     "a1,Kim,Why?,2025-05-01,4,Thanks.,Thanks.",

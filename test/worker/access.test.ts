@@ -157,6 +157,9 @@ describe("a draft", () => {
     await api("POST", ...generate("old-generated"), a);
     await env.DB.exec("update drafts set owner = null where id in ('old-captured', 'old-generated')");
     expect(await statusesOf("old-captured", b)).toEqual(REFUSED);
-    expect([await statusesOf("old-captured", a), await statusesOf("old-generated", a)]).toEqual([ALLOWED, ALLOWED]);
+    expect(await statusesOf("old-captured", a)).toEqual(ALLOWED);
+    const finish = (human_final, key) => request("POST", "/drafts/old-generated/final", { human_final }, key);
+    expect((await finish("Mine", a)).body).toMatchObject({ ai_draft: "", input: null, diff: null, edit_ratio: 1 });
+    expect([(await finish("Mine", a)).status, (await finish("Other", b)).status]).toEqual([200, 403]);
   });
 });

@@ -182,6 +182,11 @@ describe("a line that people keep undoing", () => {
     ]);
   });
 
+  it("is not a sign-off that only shares a word with the rule", async () => {
+    const { patterns } = await learnFrom("closing", 'Sign off with "Thanks".\n', graniteDrafts);
+    expect(patterns.find(({ key }) => key === "cut:type:thanks")).toMatchObject({ outcome: "applied", line_edits: [] });
+  });
+
   it("is the line that the drafts repeat, and not one like it", async () => {
     const line = (subject, days) => `${subject} are possible within ${days} days of delivery.`;
     const drafts = framed(`… ${line("Refunds", 30)}`, `… ${line("Refunds", 14)}`);

@@ -16,12 +16,17 @@ const PARSERS = {
 /** A date in digits that does not start with its year, which only the owner can tell how to read. */
 const YEAR_LAST = /(?<![\d/.:-])(\d{1,2})([-/.])\d{1,2}\2(\d+)/;
 
-/** The parser takes "2026. 4. 3." for no date, and the "-07:00" of a zone for the end of a range. */
+/** The parser is made for prose, so what programs write is first put in the one form that it reads right. */
 function compact(text: string): string {
   return text
     .replace(/\s+/g, " ")
     .replace(/^(\d+)\. ?(\d+)\. ?(\d+)\.?/, "$1.$2.$3")
-    .replace(/(?<=-\d\d):(?=\d\d$)/, "");
+    .replace(/(?<=\d)T(?=\d)/i, " ")
+    .replace(/(?<=:\d\d\.)\d+/, (fraction) => fraction.padEnd(3, "0").slice(0, 3))
+    .replace(
+      /(?<=:[\d.]+(?: ?[ap]m)?) ?(?:Z|([+-]\d\d):?(\d\d)?)$/i,
+      (_, hours = "+00", minutes = "00") => ` GMT${hours}${minutes}`,
+    );
 }
 
 /** Takes only what the text states in full: the parser would also find a date in part of it, or swap day and month. */

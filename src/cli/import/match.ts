@@ -78,8 +78,8 @@ export function matchRows(
       if (other.human_final !== own.human_final && wasSent(row.draft, draft)) other.human_final = own.human_final;
       const agrees = (field: Detail | "ai_draft"): boolean =>
         !own[field] || !other[field] || own[field] === other[field];
-      // A text that occurs once needs no date to identify it, and its date may have been corrected.
-      const isUnique = other.ai_draft !== null && uses.get(own.ai_draft) === 1;
+      // In a file of corrections, a text that occurs once needs no date to identify it.
+      const isUnique = replaceFinals && other.ai_draft !== null && uses.get(own.ai_draft) === 1;
       const isSameTime =
         isUnique || agrees("finalized_at") || isSameClockTime(own.finalized_at ?? "", other.finalized_at ?? "");
       if (agrees("ai_draft") && details.every(agrees) && isSameTime) claim(row, draft);

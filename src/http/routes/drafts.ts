@@ -7,7 +7,7 @@ import { saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/imported.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
-import { ownerOf, requireOwnDraft } from "../../drafts/ownership.ts";
+import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { labelField, skillNameField } from "../../fields.ts";
@@ -69,7 +69,7 @@ export const draftRoutes = [
     forApps: true,
     body: finalInput,
     handle: async ({ services, caller, params, body }) =>
-      saveFinal(services, await requireOwnDraft(services, caller, params.id), body),
+      changeOwnDraft(services, caller, params.id, body, (draft) => saveFinal(services, draft, body)),
   }),
   route({
     method: "POST",
@@ -78,7 +78,7 @@ export const draftRoutes = [
     forApps: true,
     body: feedbackInput,
     handle: async ({ services, caller, params, body }) =>
-      saveFeedback(services, await requireOwnDraft(services, caller, params.id), body),
+      changeOwnDraft(services, caller, params.id, body, (draft) => saveFeedback(services, draft, body)),
   }),
   route({
     method: "POST",

@@ -75,6 +75,15 @@ it("reads dates as spreadsheets write them, and no date that does not exist", ()
   expect(isoTimeOf("2026-04-03 14:05:00+09")).toBe("2026-04-03T05:05:00.000Z");
   for (const text of ["Fri, 3 Apr 2026 07:05:00 -0700 (PDT)", "3 Apr 2026 07:05 -07:00", "2026-04-03T14:05:00.000Z"])
     expect(isoTimeOf(text)).toBe("2026-04-03T14:05:00.000Z");
+  for (const time of [
+    "T16:00:00.123456+00:00",
+    "T16:00:00.123456Z",
+    " 09:00:00.123-07",
+    " 16:00:00.123Z",
+    " 18:00:00.123 +0200",
+  ]) {
+    expect(isoTimeOf(`2026-10-12${time}`)).toBe("2026-10-12T16:00:00.123Z");
+  }
   expect(isoTimeOf("12-Oct-26")).toBe(new Date(2026, 9, 12).toISOString());
   expect(() => isoTimeOf("26.04.03")).toThrow("Give --date-order");
   expect(() => isoTimeOf("13/4/2026", "mdy")).toThrow("not a date in the order mdy");
