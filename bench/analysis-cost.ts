@@ -1,6 +1,6 @@
 // What learning with a model costs, against the goal of $0.40 for the analysis's own calls. Simulated: the model
 // proposes ten patterns, sees four of them in every edited draft, and is billed in three ways.
-import { seededRandom } from "../src/stats/random.ts";
+import { seededRandom } from "../src/lib/stats/random.ts";
 import { readRows } from "./data.ts";
 import { eventsOf, streamOf } from "./event-stream.ts";
 import { serveLoopback } from "./loopback.ts";

@@ -1,7 +1,7 @@
 // Compares the mechanical checks with IFEval's strict verdicts, for each kind of instruction that a check can state.
 import { RE2JS } from "re2js";
-import { readChecklist } from "../src/judging/checklist.ts";
-import { checkMechanically } from "../src/judging/mechanical.ts";
+import { readChecklist } from "../src/evals/checklist.ts";
+import { checkMechanically } from "../src/evals/mechanical.ts";
 import { readRows } from "./data.ts";
 
 const times = (text, relation, n) => ({

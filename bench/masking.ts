@@ -1,6 +1,6 @@
 // How many of the addresses on stdin are masked, and what is taken for an address in the public prose.
 import { readFileSync } from "node:fs";
-import { findContacts } from "../src/text/mask.ts";
+import { findContacts } from "../src/lib/text/mask.ts";
 import { readRows } from "./data.ts";
 
 type Row = Record<"locale" | "street" | "whole", string>;

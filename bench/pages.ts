@@ -1,5 +1,5 @@
 // How long each page of the dashboard takes, with 100,000 drafts stored in the skill that most pages show.
-import { median } from "../src/stats/summary.ts";
+import { median } from "../src/lib/stats/summary.ts";
 import { startModel } from "./pages/model.ts";
 import { seed } from "./pages/seed.ts";
 import { storeYear } from "./pages/year.ts";

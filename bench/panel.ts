@@ -1,10 +1,10 @@
 // Simulates matches before the real panel, beside a single shuffled ballot. The simulated model is right 85% of the
 // time when the better output is first and 65% when it is second. Usage: node bench/panel.ts [seed] [matches]
-import { ballotRequest, readBallot } from "../src/judging/panel/ballot.ts";
-import { rotationsOf } from "../src/judging/panel/count.ts";
-import { askPanel, DEFAULT_JUDGES } from "../src/judging/panel/panel.ts";
-import { NO_USAGE } from "../src/model/request.ts";
-import { seededRandom } from "../src/stats/random.ts";
+import { ballotRequest, readBallot } from "../src/evals/panel/ballot.ts";
+import { rotationsOf } from "../src/evals/panel/count.ts";
+import { askPanel, DEFAULT_JUDGES } from "../src/evals/panel/panel.ts";
+import { seededRandom } from "../src/lib/stats/random.ts";
+import { NO_USAGE } from "../src/platform/llm/request.ts";
 
 const RIGHT_BY_PLACE = [0.85, 0.65];
 const [BETTER, WORSE] = ["The better output.", "The worse output."];

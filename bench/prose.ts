@@ -1,5 +1,5 @@
 // Invented prose for load, with a word frequency that falls off as real words' does.
-import { seededRandom } from "../src/stats/random.ts";
+import { seededRandom } from "../src/lib/stats/random.ts";
 
 export const random = seededRandom("prose");
 

@@ -1,7 +1,7 @@
 // The hot routes beside the platform's bare rate. Rounds alternate, so that a busy machine slows both alike.
 
 import autocannon from "autocannon";
-import { median } from "../src/stats/summary.ts";
+import { median } from "../src/lib/stats/summary.ts";
 import { startBareWorker } from "./bare-worker.ts";
 import { pair, prose } from "./prose.ts";
 import { startServer } from "./server.ts";

@@ -6,8 +6,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { signInPath } from "../src/access/sign-in-link.ts";
-import { SETTING_NAMES, type Settings } from "../src/settings.ts";
+import { signInPath } from "../src/platform/auth/sign-in-link.ts";
+import { SETTING_NAMES, type Settings } from "../src/platform/config/settings.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 

@@ -1,9 +1,9 @@
 // Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
 
 import { judgeTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
-import { type Random, seededRandom } from "../src/stats/random.ts";
-import { median } from "../src/stats/summary.ts";
-import { measureEdit } from "../src/text/edit.ts";
+import { measureEdit } from "../src/lib/diff/edit.ts";
+import { type Random, seededRandom } from "../src/lib/stats/random.ts";
+import { median } from "../src/lib/stats/summary.ts";
 import { readRows } from "./data.ts";
 
 const TRIALS = 2000;

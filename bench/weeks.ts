@@ -1,5 +1,5 @@
 // Twelve simulated weeks through the API: three authors, two situations, and a writer that obeys what it is served.
-import { type Random, seededRandom, shuffled } from "../src/stats/random.ts";
+import { type Random, seededRandom, shuffled } from "../src/lib/stats/random.ts";
 import { readRows } from "./data.ts";
 import { startServer } from "./server.ts";
 

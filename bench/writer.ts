@@ -2,8 +2,8 @@
 import { parseArgs } from "node:util";
 import Anthropic from "@anthropic-ai/sdk";
 import pLimit from "p-limit";
-import { mean, sumOfSquares } from "../src/stats/summary.ts";
-import { countWords } from "../src/text/words.ts";
+import { mean, sumOfSquares } from "../src/lib/stats/summary.ts";
+import { countWords } from "../src/lib/text/words.ts";
 import * as larkfield from "./house-style.mjs";
 import { itemsOf, type Json, type Server, startServer } from "./server.ts";
 import * as hotel from "./writer/hotel-style.ts";

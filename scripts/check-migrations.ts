@@ -7,7 +7,7 @@ const COPY = ".wrangler/migrations-check";
 
 rmSync(COPY, { recursive: true, force: true });
 cpSync("migrations", COPY, { recursive: true });
-const args = ["generate", "--dialect", "sqlite", "--schema", "src/db/schema/*.ts", "--out", COPY];
+const args = ["generate", "--dialect", "sqlite", "--schema", "src/platform/db/schema/*.ts", "--out", COPY];
 const output = execFileSync("drizzle-kit", args, { encoding: "utf8" });
 
 // It exits with 0 after some errors, so its all-clear is looked for too.

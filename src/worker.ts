@@ -1,10 +1,81 @@
-import type { Env } from "./env.ts";
-import { app } from "./http/app.ts";
-import { sweep } from "./jobs/sweep.ts";
-import { servicesOf } from "./services.ts";
+import { DurableObject } from "cloudflare:workers";
+import { app } from "./api/app.ts";
+import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/writer.ts";
+import { changeTitle, readTitle, type TitleApi } from "./features/arena/champion/keeper.ts";
+import type { Title, TitleChange } from "./features/arena/champion/title.ts";
+import { sweep } from "./features/cron.ts";
+import { kinds } from "./features/jobs.ts";
+import { rethrowSafely } from "./lib/errors.ts";
+import { type Env, servicesOf } from "./platform/config/env.ts";
+import type { RunnerApi } from "./platform/jobs/jobs.ts";
+import { loadState, type ObjectEntry, type ObjectStateApi, StateCopies } from "./platform/jobs/object-state.ts";
+import { Runner } from "./platform/jobs/runner.ts";
 
-export { JobObject } from "./jobs/job-object.ts";
-export { Courier } from "./notify/courier.ts";
+/** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
+export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi, WriterApi {
+  readonly #services = servicesOf(this.env);
+  readonly #copies = new StateCopies(this.ctx);
+  readonly #runner = new Runner(this.ctx.storage, this.#services, kinds, this.#copies);
+  readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
+  readonly #writer = new DraftWriter(this.ctx.storage, this.#services);
+
+  wake(id: string, kind: string): Promise<void> {
+    return this.#runner.wake(id, kind);
+  }
+
+  async answer(id: string, key: string, value: unknown): Promise<boolean> {
+    await this.#preserveState();
+    return this.#runner.answer(id, key, value);
+  }
+
+  cancel(id: string, kind: string): Promise<void> {
+    return this.#runner.cancel(id, kind);
+  }
+
+  watch(id: string, ms: number): Promise<void> {
+    return this.#runner.watch(id, ms);
+  }
+
+  readTitle(): Promise<Title | undefined> {
+    return readTitle(this.#keeper).catch(rethrowSafely);
+  }
+
+  changeTitle(change: TitleChange): Promise<Title> {
+    return changeTitle(this.#keeper, change).catch(rethrowSafely);
+  }
+
+  async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {
+    return this.#copies.dump(snapshotId, after);
+  }
+
+  async release(snapshotId: string): Promise<void> {
+    this.#copies.release(snapshotId);
+  }
+
+  async load(entries: ObjectEntry[]): Promise<void> {
+    loadState(this.ctx.storage, entries);
+  }
+
+  async forget(id: string): Promise<boolean> {
+    await this.#preserveState();
+    return this.#runner.forget(id);
+  }
+
+  writeDraft(order: DraftOrder): ReturnType<WriterApi["writeDraft"]> {
+    return this.#writer.writeDraft(order);
+  }
+
+  /** An object runs jobs or writes drafts, so only one of the two ever sets its alarm. */
+  override async alarm(): Promise<void> {
+    await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
+  }
+
+  #preserveState(): Promise<void> {
+    return this.#copies.preserve(this.#services.db).catch(rethrowSafely);
+  }
+}
+
+export { Courier } from "./platform/notify/courier.ts";
 
 export default {
   fetch: app.fetch,

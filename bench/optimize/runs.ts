@@ -2,7 +2,7 @@
 import { execFile, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { mean, sumOfSquares } from "../../src/stats/summary.ts";
+import { mean, sumOfSquares } from "../../src/lib/stats/summary.ts";
 import { serve } from "../model-sim.mjs";
 import { startServer } from "../server.ts";
 

@@ -1,7 +1,7 @@
 // Fills a server, through its API, with invented data for every page of the dashboard.
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { DAY } from "../../src/time.ts";
+import { DAY } from "../../src/lib/time.ts";
 import type { Json, Server } from "../server.ts";
 import { REPLY, SIMULATED } from "./model.ts";
 

@@ -1,5 +1,5 @@
-import { MAX_BATCH_DRAFTS } from "../../src/limits.ts";
-import { DAY, timestamp } from "../../src/time.ts";
+import { DAY, timestamp } from "../../src/lib/time.ts";
+import { MAX_BATCH_DRAFTS } from "../../src/platform/config/limits.ts";
 import { pair } from "../prose.ts";
 import type { Server } from "../server.ts";
 import { SKILL } from "./seed.ts";

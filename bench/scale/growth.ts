@@ -1,6 +1,6 @@
 // Two servers, with 10,000 and 100,000 drafts, take each request in turn, so that a busy machine slows both alike.
 
-import { median } from "../../src/stats/summary.ts";
+import { median } from "../../src/lib/stats/summary.ts";
 import { startModel } from "../pages/model.ts";
 import { SKILL, seed } from "../pages/seed.ts";
 import { storeYear } from "../pages/year.ts";

@@ -1,5 +1,5 @@
 // What must hold after the soak, read from a backup of everything.
-import { sum } from "../../src/stats/summary.ts";
+import { sum } from "../../src/lib/stats/summary.ts";
 import { itemsOf, type Json, type Server } from "../server.ts";
 import type { BilledCall } from "./faulty-model.ts";
 import type { Acknowledged } from "./load.ts";

@@ -1,4 +1,4 @@
-import type { Random } from "../../src/stats/random.ts";
+import type { Random } from "../../src/lib/stats/random.ts";
 import { prose } from "../prose.ts";
 
 const HABITS = [

@@ -1,6 +1,6 @@
 // A simulated model that fails in every way that a real one does, and keeps its own bill.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Random } from "../../src/stats/random.ts";
+import type { Random } from "../../src/lib/stats/random.ts";
 import { eventsOf, streamOf } from "../event-stream.ts";
 import { createWorld } from "../model-sim.mjs";
 import type { Json } from "../server.ts";

@@ -1,5 +1,5 @@
 // Apps and an owner at work. Each notes what the server has acknowledged, and shrugs at a server that is down.
-import type { Random } from "../../src/stats/random.ts";
+import type { Random } from "../../src/lib/stats/random.ts";
 import type { Json, Server } from "../server.ts";
 import { safeAndRiskyEdits } from "./edits.ts";
 

@@ -4,11 +4,11 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { API, type Checker, type StringLiteralType, type Type } from "typescript/sync";
-import { type Answer, pathTemplate } from "../../src/http/openapi/call.ts";
+import { type Answer, pathTemplate } from "../../src/api/openapi/call.ts";
 import { declarationOf } from "./declaration.ts";
 import { presentMembers, type Schema, SchemaReader } from "./schema-of-type.ts";
 
-const NOTICE = "Written by `npm run api-types` from src/http/routes. Do not edit.";
+const NOTICE = "Written by `npm run api-types` from src/api/routes. Do not edit.";
 
 interface Call {
   name: string;
@@ -32,7 +32,7 @@ function readCalls(checker: Checker, reader: SchemaReader): Call[] {
   };
   const word = (type: Type, name: string): string => (field(type, name)[0] as StringLiteralType)?.value;
 
-  return presentMembers(exportedType(checker, "src/http/routes/index.ts", "Calls"))
+  return presentMembers(exportedType(checker, "src/api/routes/index.ts", "Calls"))
     .map((call) => ({ call, name: `${word(call, "method")} ${pathTemplate(word(call, "path"))}` }))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ call, name }) => {
@@ -71,7 +71,7 @@ const [project] = compiler.createSnapshot({ openProjects: [resolve("tsconfig.jso
 if (!project) throw new Error("Run this from the root of the repository.");
 const reader = new SchemaReader(project.checker);
 const calls = readCalls(project.checker, reader);
-reader.union([exportedType(project.checker, "src/http/openapi/job-results.ts", "JobResults")]);
+reader.union([exportedType(project.checker, "src/api/openapi/job-results.ts", "JobResults")]);
 compiler.close();
 
 const named = [...reader.named].sort(([a], [b]) => (a < b ? -1 : 1));
@@ -81,7 +81,7 @@ const files = {
     `export interface Calls {\n${calls.map(declareCall).join("\n")}\n}`,
     ...named.map(([name, schema]) => `export type ${name} = ${declarationOf(schema)};`),
   ].join("\n\n"),
-  "src/http/openapi/answers.generated.json": JSON.stringify({
+  "src/api/openapi/answers.generated.json": JSON.stringify({
     notice: NOTICE,
     answers: Object.fromEntries(calls.map(({ name, answer }) => [name, answer])),
     schemas: Object.fromEntries(named),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { healthFault } from "../../src/cli/health.ts";
 import { createApi, WhetstoneError } from "../../src/client/index.ts";
-import { MINUTE, SECOND } from "../../src/time.ts";
+import { MINUTE, SECOND } from "../../src/lib/time.ts";
 import type { Wrangler } from "./wrangler.ts";
 
 /** A new workers.dev name, and a new secret, take a while to arrive. */

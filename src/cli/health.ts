@@ -1,5 +1,5 @@
-import { rootCause } from "../log.ts";
-import { SECOND } from "../time.ts";
+import { rootCause } from "../lib/errors.ts";
+import { SECOND } from "../lib/time.ts";
 
 /** Why the server at `url` is not a healthy Whetstone, or null if it is one. */
 export async function healthFault(url: string): Promise<string | null> {

@@ -1,6 +1,6 @@
 import type { JobView } from "../client/index.ts";
-import { formatUsd } from "../model/cost.ts";
-import { SECOND } from "../time.ts";
+import { SECOND } from "../lib/time.ts";
+import { formatUsd } from "../platform/llm/cost.ts";
 import { EXIT, Failure } from "./outcome.ts";
 import type { Server } from "./session.ts";
 import { hint } from "./terminal/hint.ts";

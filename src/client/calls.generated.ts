@@ -1,4 +1,4 @@
-// Written by `npm run api-types` from src/http/routes. Do not edit.
+// Written by `npm run api-types` from src/api/routes. Do not edit.
 
 export interface Calls {
   "DELETE /drafts/{id}": {

@@ -1,10 +1,10 @@
-import { isJudged } from "../judging/checklist.ts";
-import type { Evals } from "../judging/evals.ts";
-import { capUsdOf } from "../learn/analyst/calls.ts";
-import { byteLength } from "../limits.ts";
-import type { Model } from "../model/catalog.ts";
-import { costOf } from "../model/cost.ts";
-import { mean } from "../stats/summary.ts";
+import { isJudged } from "../evals/checklist.ts";
+import type { Evals } from "../evals/evals.ts";
+import { capUsdOf } from "../features/learn/analyst/calls.ts";
+import { mean } from "../lib/stats/summary.ts";
+import { byteLength } from "../platform/config/limits.ts";
+import type { Model } from "../platform/llm/catalog.ts";
+import { costOf } from "../platform/llm/cost.ts";
 
 // Rough costs, to show before a job starts. The pages state each assumption, and no cap relies on them.
 

@@ -1,5 +1,5 @@
-import { count } from "../text/count.ts";
-import { DAY, HOUR, MINUTE } from "../time.ts";
+import { count } from "../lib/text/count.ts";
+import { DAY, HOUR, MINUTE } from "../lib/time.ts";
 
 /** Stands where there is no figure, which is not the same as zero. */
 export const NO_FIGURE = "–";

@@ -3,7 +3,7 @@ import { every } from "hono/combine";
 import { csrf } from "hono/csrf";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
-import { Problem } from "../problem.ts";
+import { Problem } from "../lib/errors.ts";
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { Env, WorkerContext } from "../env.ts";
+import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
 import { guard } from "./guard.ts";
 import { missing } from "./pages/error.tsx";

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
+import { LINE_END, withLineFeeds, withoutBom } from "../lib/text/lines.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
-import { LINE_END, withLineFeeds, withoutBom } from "../text/lines.ts";
 
 const BOM = "\uFEFF";
 

@@ -1,4 +1,4 @@
-import { pages } from "../pages.ts";
+import { pages } from "../platform/config/pages.ts";
 
 export type Query = Record<string, string | number | null | undefined>;
 

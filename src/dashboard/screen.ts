@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
-import type { PageQuery } from "../db/page.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../platform/config/env.ts";
+import type { PageQuery } from "../platform/db/page.ts";
 import type { Typed } from "./typed.ts";
 
 export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "keys";

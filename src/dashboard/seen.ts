@@ -1,5 +1,5 @@
-import { Problem } from "../problem.ts";
-import { sha256 } from "../text/hash.ts";
+import { Problem } from "../lib/errors.ts";
+import { sha256 } from "../lib/text/hash.ts";
 import type { Typed } from "./typed.ts";
 
 // A form that replaces something with no history must not wipe out a change that its page never showed.

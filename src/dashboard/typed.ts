@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { parseOrExplain } from "../judging/reading.ts";
-import { withLineFeeds } from "../text/lines.ts";
+import { parseOrExplain } from "../evals/reading.ts";
+import { withLineFeeds } from "../lib/text/lines.ts";
 
 /** What a person typed into a form. A browser sends every line end as CRLF; here they are LF. */
 export class Typed {

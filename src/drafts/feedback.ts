@@ -1,9 +1,9 @@
 import { and, eq, isNull, sql } from "drizzle-orm";
-import { type Db, retryTransient, type Write } from "../db/client.ts";
-import { drafts } from "../db/schema/drafts.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { timestamp } from "../time.ts";
+import { Problem } from "../lib/errors.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { type Db, retryTransient, type Write } from "../platform/db/client.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
 import { type FeedbackInput, hasFeedback } from "./input.ts";
 import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
 

@@ -1,11 +1,11 @@
 import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
-import { type Db, retryTransient, type Write } from "../db/client.ts";
-import { drafts } from "../db/schema/drafts.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { cleanPair, type Format, isDiscarded } from "../text/clean.ts";
-import { measureEdit } from "../text/edit.ts";
-import { timestamp } from "../time.ts";
+import { measureEdit } from "../lib/diff/edit.ts";
+import { Problem } from "../lib/errors.ts";
+import { cleanPair, type Format, isDiscarded } from "../lib/text/clean.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { type Db, retryTransient, type Write } from "../platform/db/client.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
 import { type FinalInput, hasFeedback } from "./input.ts";
 import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
 import { reviewTrials } from "./trials/conclude.ts";

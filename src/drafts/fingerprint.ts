@@ -1,4 +1,4 @@
-import { withLineFeeds } from "../text/lines.ts";
+import { withLineFeeds } from "../lib/text/lines.ts";
 import type { DraftInput } from "./input.ts";
 
 export const FINGERPRINT_LENGTH = 32;

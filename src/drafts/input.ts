@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { filledTextField, labelField, skillNameField, textField, versionField } from "../fields.ts";
-import { MAX_BATCH_DRAFTS } from "../limits.ts";
-import { DAY, timestamp } from "../time.ts";
+import { DAY, timestamp } from "../lib/time.ts";
+import { filledTextField, labelField, skillNameField, textField, versionField } from "../platform/config/fields.ts";
+import { MAX_BATCH_DRAFTS } from "../platform/config/limits.ts";
 
 const MAX_CONTEXT_TAGS = 20;
 

@@ -1,7 +1,8 @@
 // A draft belongs to the app that stored it. An app is a key's name, so a new key of that name takes over its drafts.
-import { type Caller, requireSkillAccess } from "../access/caller.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
+
+import { Problem } from "../lib/errors.ts";
+import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
+import type { Services } from "../platform/config/env.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { OWN_APP } from "./serve.ts";
 

@@ -1,11 +1,11 @@
 import { eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
-import { unindexed } from "../db/client.ts";
-import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
-import { drafts } from "../db/schema/drafts.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { cleanPair } from "../text/clean.ts";
-import { measureEdit, type Segment, toSegments } from "../text/edit.ts";
+import { measureEdit, type Segment, toSegments } from "../lib/diff/edit.ts";
+import { Problem } from "../lib/errors.ts";
+import { cleanPair } from "../lib/text/clean.ts";
+import type { Services } from "../platform/config/env.ts";
+import { unindexed } from "../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
 
 const PREVIEW_LENGTH = 200;
 

@@ -1,11 +1,11 @@
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
+import { Problem } from "../lib/errors.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
 import { inContext } from "../skills/conditions.ts";
 import { layerName } from "../skills/layers.ts";
 import { findLivePrompt, type Prompt } from "../skills/live-prompt.ts";
 import { withLayer } from "../skills/overrides.ts";
 import { findLiveNumbers, noSuchSkill } from "../skills/versions.ts";
-import { timestamp } from "../time.ts";
 import type { DraftInput } from "./input.ts";
 
 /** Stands in for an app's name where Whetstone writes the draft itself, and so always records the assignment. */

@@ -1,7 +1,7 @@
 import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
-import { trend } from "../db/schema/trend.ts";
-import type { Services } from "../services.ts";
-import { DAY, dateOf, WEEK } from "../time.ts";
+import { DAY, dateOf, WEEK } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { trend } from "../platform/db/schema/trend.ts";
 
 const MAX_VERSIONS = 100;
 

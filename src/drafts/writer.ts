@@ -1,10 +1,9 @@
-import { logError } from "../log.ts";
-import { prepareCall } from "../model/gateway.ts";
-import { type ModelRequest, unwrap } from "../model/request.ts";
-import { sendWithRetries } from "../model/retry.ts";
-import { Problem, problemOf } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { SECOND } from "../time.ts";
+import { logError, Problem, problemOf } from "../lib/errors.ts";
+import { SECOND } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { prepareCall } from "../platform/llm/gateway.ts";
+import { type ModelRequest, unwrap } from "../platform/llm/request.ts";
+import { sendWithRetries } from "../platform/llm/retry.ts";
 import { captureDrafts } from "./capture.ts";
 import type { DraftInput } from "./input.ts";
 import { mayUse } from "./ownership.ts";

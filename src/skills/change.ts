@@ -1,4 +1,4 @@
-import { LINE_END, withLineFeeds } from "../text/lines.ts";
+import { LINE_END, withLineFeeds } from "../lib/text/lines.ts";
 import { lineEndOf, scanLines } from "./markdown-lines.ts";
 import { addLearnedRule } from "./rule-lines.ts";
 import { splitSkill } from "./skill-file.ts";

@@ -1,6 +1,6 @@
 // Finds the lines of a skill that a rule goes against.
-import { clip } from "../text/clip.ts";
-import { literalPattern } from "../text/regex.ts";
+import { clip } from "../lib/text/clip.ts";
+import { literalPattern } from "../lib/text/regex.ts";
 import { type Condition, splitCondition } from "./conditions.ts";
 import { placesOf, type Resolution, sentencesOf, swapped, withoutPart } from "./line-edits.ts";
 import { guidanceLines, scanLines } from "./markdown-lines.ts";

@@ -1,10 +1,10 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Db } from "../db/client.ts";
-import { skillFiles } from "../db/schema/evals.ts";
-import { byteLength } from "../limits.ts";
-import { Problem } from "../problem.ts";
-import { fenceAll } from "../text/fence.ts";
+import { Problem } from "../lib/errors.ts";
+import { fenceAll } from "../lib/text/fence.ts";
+import { byteLength } from "../platform/config/limits.ts";
+import type { Db } from "../platform/db/client.ts";
+import { skillFiles } from "../platform/db/schema/evals.ts";
 
 export interface SkillFile {
   path: string;

@@ -1,6 +1,6 @@
 import { type Column, max, type SQL, sql } from "drizzle-orm";
-import { versions } from "../db/schema/skills.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../platform/config/env.ts";
+import { versions } from "../platform/db/schema/skills.ts";
 
 /**
  * An author's own layer is versioned like a skill, under this name, which no skill can have.

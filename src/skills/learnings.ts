@@ -1,8 +1,8 @@
 import { getTableColumns } from "drizzle-orm";
-import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
-import { learnings } from "../db/schema/arena.ts";
-import type { Services } from "../services.ts";
-import { oneLine } from "../text/lines.ts";
+import { oneLine } from "../lib/text/lines.ts";
+import type { Services } from "../platform/config/env.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
+import { learnings } from "../platform/db/schema/arena.ts";
 
 export type Learning = typeof learnings.$inferSelect;
 

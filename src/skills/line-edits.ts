@@ -1,5 +1,5 @@
 // The smallest edits of a skill's sentence that swap a few of its words, or take one wish out of it.
-import { literalPattern } from "../text/regex.ts";
+import { literalPattern } from "../lib/text/regex.ts";
 import { LIST_ITEM } from "./markdown-lines.ts";
 import { clausesOf } from "./risks/clauses.ts";
 import { FUNCTION_WORDS, fold, QUOTED } from "./risks/phrases.ts";

@@ -1,5 +1,5 @@
-import { BriefCache } from "../db/cache.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../platform/config/env.ts";
+import { BriefCache } from "../platform/db/cache.ts";
 import type { Stance } from "./conflicts.ts";
 import { splitLayerName } from "./layers.ts";
 import { findStances } from "./overrides.ts";

@@ -1,4 +1,4 @@
-import { LINE_END } from "../text/lines.ts";
+import { LINE_END } from "../lib/text/lines.ts";
 
 /** One line of a Markdown body. `text` lacks the line end; `end` is the offset of that line end. */
 export interface Line {

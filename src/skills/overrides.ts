@@ -1,7 +1,7 @@
 // An author's own rule takes the place of a team line that says otherwise, in that author's prompt only.
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { proposals } from "../db/schema/skills.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../platform/config/env.ts";
+import { proposals } from "../platform/db/schema/skills.ts";
 import { applyPatch, type Change } from "./change.ts";
 import { splitCondition } from "./conditions.ts";
 import { findConflicts, type Stance, stanceOfText } from "./conflicts.ts";

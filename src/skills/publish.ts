@@ -1,11 +1,11 @@
 import { sql } from "drizzle-orm";
-import { commitUnlessTaken, type Db, type Write } from "../db/client.ts";
-import { decisions, removedRules, versions } from "../db/schema/skills.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../limits.ts";
-import { wakeCourier } from "../notify/outbox.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { timestamp } from "../time.ts";
+import { Problem } from "../lib/errors.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/limits.ts";
+import { commitUnlessTaken, type Db, type Write } from "../platform/db/client.ts";
+import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
+import { wakeCourier } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
 import { forgetLivePrompts } from "./live-prompt.ts";
 import { learnedRules } from "./rule-lines.ts";

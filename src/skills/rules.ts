@@ -1,8 +1,8 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import { positionIn } from "../db/page.ts";
-import { proposals, removedRules } from "../db/schema/skills.ts";
-import type { Services } from "../services.ts";
-import { oneLine } from "../text/lines.ts";
+import { oneLine } from "../lib/text/lines.ts";
+import type { Services } from "../platform/config/env.ts";
+import { positionIn } from "../platform/db/page.ts";
+import { proposals, removedRules } from "../platform/db/schema/skills.ts";
 import type { Change } from "./change.ts";
 import { type Condition, splitCondition } from "./conditions.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";

@@ -1,11 +1,11 @@
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import type { Db, Write } from "../db/client.ts";
-import { skills } from "../db/schema/skills.ts";
-import { modelsField } from "../fields.ts";
-import { type ModelRoles, modelsFor } from "../model/catalog.ts";
-import type { Services } from "../services.ts";
-import { timestamp } from "../time.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { modelsField } from "../platform/config/fields.ts";
+import type { Db, Write } from "../platform/db/client.ts";
+import { skills } from "../platform/db/schema/skills.ts";
+import { type ModelRoles, modelsFor } from "../platform/llm/catalog.ts";
 
 const fields = {
   /** Off sends every change to a person. */

@@ -1,5 +1,5 @@
 import { parseDocument, stringify } from "yaml";
-import { splitLines, withLineFeeds } from "../text/lines.ts";
+import { splitLines, withLineFeeds } from "../lib/text/lines.ts";
 
 const OPENING = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;

@@ -1,15 +1,15 @@
 // When a trial starts and ends, which goes with a version's batch. Weighing its finals is in drafts/trials.
 
 import { and, desc, eq } from "drizzle-orm";
-import type { Db, Write } from "../db/client.ts";
-import { positionIn } from "../db/page.ts";
-import { drafts } from "../db/schema/drafts.ts";
-import { trials } from "../db/schema/trials.ts";
-import { html, lines } from "../notify/html.ts";
-import { enqueue } from "../notify/outbox.ts";
-import { pages } from "../pages.ts";
-import type { Services } from "../services.ts";
-import { DAY, timestamp } from "../time.ts";
+import { DAY, timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { pages } from "../platform/config/pages.ts";
+import type { Db, Write } from "../platform/db/client.ts";
+import { positionIn } from "../platform/db/page.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
+import { trials } from "../platform/db/schema/trials.ts";
+import { html, lines } from "../platform/notify/html.ts";
+import { enqueue } from "../platform/notify/outbox.ts";
 import type { SkillSettings } from "./settings.ts";
 
 export type Trial = typeof trials.$inferSelect;

@@ -1,10 +1,10 @@
 import { and, desc, eq, getTableColumns, sql } from "drizzle-orm";
 import { z } from "zod";
-import { type Page, type PageQuery, readPage } from "../db/page.ts";
-import { skills, versions } from "../db/schema/skills.ts";
-import { Problem } from "../problem.ts";
-import type { Services } from "../services.ts";
-import { unifiedDiff } from "../text/line-diff.ts";
+import { unifiedDiff } from "../lib/diff/line-diff.ts";
+import { Problem } from "../lib/errors.ts";
+import type { Services } from "../platform/config/env.ts";
+import { type Page, type PageQuery, readPage } from "../platform/db/page.ts";
+import { skills, versions } from "../platform/db/schema/skills.ts";
 import { splitLayerName } from "./layers.ts";
 
 export type Version = typeof versions.$inferSelect;

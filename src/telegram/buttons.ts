@@ -1,5 +1,5 @@
-import { resumeByButton } from "../optimize/resume.ts";
-import type { Services } from "../services.ts";
+import { resumeByButton } from "../features/optimize/resume.ts";
+import type { Services } from "../platform/config/env.ts";
 import { layerName, titleOf } from "../skills/layers.ts";
 import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { requireProposal } from "../skills/proposals/proposal.ts";

@@ -1,7 +1,7 @@
 import { GrammyError } from "grammy/web";
-import { botApi } from "../notify/bot.ts";
-import { currentChatId, moveChat } from "../notify/chat.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../platform/config/env.ts";
+import { botApi } from "../platform/notify/bot.ts";
+import { currentChatId, moveChat } from "../platform/notify/chat.ts";
 
 export interface Sender {
   chat: { id: number; type?: string };

@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { loadExample, loadSimulated, SKILL } from "../../bench/pages/seed.ts";
-import { signInPath } from "../../src/access/sign-in-link.ts";
+import { signInPath } from "../../src/platform/auth/sign-in-link.ts";
 import { openPage } from "./chromium.ts";
 import { browser, model, server, useStage } from "./stage.ts";
 

@@ -3,7 +3,7 @@
 import axe from "axe-core";
 import { expect, test } from "vitest";
 import { seed } from "../../bench/pages/seed.ts";
-import { signInPath } from "../../src/access/sign-in-link.ts";
+import { signInPath } from "../../src/platform/auth/sign-in-link.ts";
 import { openPage } from "./chromium.ts";
 import { browser, model, server, useStage } from "./stage.ts";
 

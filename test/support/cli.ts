@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveLoopback } from "../../bench/loopback.ts";
-import { SETTING_NAMES } from "../../src/settings.ts";
+import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { fairBallot } from "./arena.ts";
 import { FakeModel } from "./fake-model.ts";
 

@@ -9,7 +9,6 @@ const layers = Array.from(
 );
 const placeOf = (path) => relative("src", path).split(/[\\/]/)[0];
 const depthOf = (place) => layers.findIndex((layer) => layer.includes(place));
-const isLoose = (place) => place.endsWith(".ts") && depthOf(place) < 0;
 
 it("has imports that point down the documented layers", () => {
   const files = globSync("src/**/*.{ts,tsx}").filter((file) => !["cli", "client"].includes(placeOf(file)));
@@ -19,11 +18,7 @@ it("has imports that point down the documented layers", () => {
       ([, path]) => placeOf(join(dirname(file), path)),
     );
     const from = placeOf(file);
-    const depth = (place) => (isLoose(place) ? layers.length - 1 : depthOf(place));
-    const isAllowed = (to) =>
-      to === from ||
-      (depth(from) >= 0 && depth(to) > depth(from)) ||
-      (depth(to) === layers.length - 1 && (isLoose(to) || isLoose(from)));
+    const isAllowed = (to) => to === from || (depthOf(from) >= 0 && depthOf(to) > depthOf(from));
     return [...new Set(targets)].filter((to) => !isAllowed(to)).map((to) => `${file} imports ${to}`);
   });
   expect(files.length).toBeGreaterThan(100);

@@ -1,6 +1,6 @@
 import { DrizzleQueryError } from "drizzle-orm";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { logError, rethrowSafely, rootCause } from "../../src/log.ts";
+import { logError, rethrowSafely, rootCause } from "../../src/lib/errors.ts";
 
 function thrownBy(work) {
   try {

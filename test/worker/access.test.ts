@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { routes } from "../../src/http/routes/index.ts";
+import { routes } from "../../src/api/routes/index.ts";
 import { api, model, request, send } from "../support/worker.ts";
 
 const calls = routes.map(({ method, path }) => [method, path.replace(/:\w+/g, "1")]);

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
-import { servicesOf } from "../../src/services.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
 import { recentLearnings } from "../../src/skills/learnings.ts";
 import { candidatesIn, fairBallot, isBallot, qualityOf, voteFor } from "../support/arena.ts";
 import { api, crash, cron, finish, messageWith, model, send, telegram } from "../support/worker.ts";

@@ -1,9 +1,9 @@
 // Pages on data that is missing, dropped or unusual.
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { servicesOf } from "../../src/services.ts";
+import { DAY } from "../../src/lib/time.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
 import { submitProposals } from "../../src/skills/proposals/submit.ts";
-import { DAY } from "../../src/time.ts";
 import { fairBallot, isBallot } from "../support/arena.ts";
 import { fill, open, submit } from "../support/dashboard.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";

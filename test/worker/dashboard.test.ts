@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { signInPath } from "../../src/access/sign-in-link.ts";
+import { signInPath } from "../../src/platform/auth/sign-in-link.ts";
 import { cookieOf, fill, ORIGIN, open, post, session, submit, withoutModelKey } from "../support/dashboard.ts";
 import { ask, script } from "../support/tasks.ts";
 import { api, cron, finish, model, request, send } from "../support/worker.ts";

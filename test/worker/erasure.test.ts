@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { servicesOf } from "../../src/services.ts";
-import { runRetention, startRetention } from "../../src/upkeep/retention.ts";
+import { runRetention, startRetention } from "../../src/features/privacy/retention.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
 import { exportAll, placesOf } from "../support/backup.ts";
 import { open } from "../support/dashboard.ts";
 import { edits, learn, post, safeEdits } from "../support/edits.ts";

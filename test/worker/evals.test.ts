@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { fingerprintOf, loadEvals } from "../../src/judging/evals.ts";
-import { servicesOf } from "../../src/services.ts";
+import { fingerprintOf, loadEvals } from "../../src/evals/evals.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
 import { message } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";
 

@@ -2,8 +2,8 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
 import { z } from "zod";
 import { streamOf } from "../../bench/event-stream.ts";
-import { prepareCall, sendCall } from "../../src/model/gateway.ts";
-import { servicesOf } from "../../src/services.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
+import { prepareCall, sendCall } from "../../src/platform/llm/gateway.ts";
 import { apiError, message, overloaded } from "../support/fake-model.ts";
 import { api, model, request, send } from "../support/worker.ts";
 

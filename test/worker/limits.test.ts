@@ -1,12 +1,12 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { kinds } from "../../src/jobs/kinds.ts";
-import { lastDueTime } from "../../src/learn/weekly.ts";
-import { startJob } from "../../src/runner/jobs.ts";
-import { servicesOf } from "../../src/services.ts";
+import { kinds } from "../../src/features/jobs.ts";
+import { lastDueTime } from "../../src/features/learn/weekly.ts";
+import { DAY, MINUTE, timestamp } from "../../src/lib/time.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
+import { startJob } from "../../src/platform/jobs/jobs.ts";
 import { countPending } from "../../src/skills/proposals/proposal.ts";
-import { DAY, MINUTE, timestamp } from "../../src/time.ts";
 import { learn, post, safeEdits } from "../support/edits.ts";
 import { fill } from "../support/fill.ts";
 import { invoke, takeBreaches } from "../support/limits.ts";

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { detectLanguage } from "../../src/text/language.ts";
+import { detectLanguage } from "../../src/lib/text/language.ts";
 import { learn, post } from "../support/edits.ts";
 import { EDITED, FOOTERS, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../support/mail-forms.ts";
 import { api } from "../support/worker.ts";

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { describe, expect, it } from "vitest";
-import { routes } from "../../src/http/routes/index.ts";
+import { routes } from "../../src/api/routes/index.ts";
 import { riskyEdits } from "../support/edits.ts";
 import { request, send } from "../support/worker.ts";
 

@@ -1,8 +1,8 @@
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
-import generated from "../../src/http/openapi/answers.generated.json";
-import { pathTemplate } from "../../src/http/openapi/call.ts";
-import { routes } from "../../src/http/routes/index.ts";
+import generated from "../../src/api/openapi/answers.generated.json";
+import { pathTemplate } from "../../src/api/openapi/call.ts";
+import { routes } from "../../src/api/routes/index.ts";
 import { api, request, send } from "../support/worker.ts";
 
 let clock = Date.now();

@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/time.ts";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
 import { apiError, message } from "../support/fake-model.ts";
 import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
 

@@ -3,9 +3,9 @@ import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { EVENT_STREAM, encodeEvents, eventsOf, streamOf } from "../../bench/event-stream.ts";
-import { prepareCall, sendCall } from "../../src/model/gateway.ts";
-import { servicesOf } from "../../src/services.ts";
-import { MINUTE } from "../../src/time.ts";
+import { MINUTE } from "../../src/lib/time.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
+import { prepareCall, sendCall } from "../../src/platform/llm/gateway.ts";
 import { apiError, brokenOff, message } from "../support/fake-model.ts";
 import { api, cron, model, request } from "../support/worker.ts";
 

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { servicesOf } from "../../src/services.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
 import { layerName } from "../../src/skills/layers.ts";
 import { saveSkill } from "../../src/skills/publish.ts";
 import {

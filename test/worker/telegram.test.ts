@@ -1,9 +1,9 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
-import { commit } from "../../src/db/client.ts";
-import { html } from "../../src/notify/html.ts";
-import { enqueue, wakeCourier } from "../../src/notify/outbox.ts";
-import { servicesOf } from "../../src/services.ts";
+import { servicesOf } from "../../src/platform/config/env.ts";
+import { commit } from "../../src/platform/db/client.ts";
+import { html } from "../../src/platform/notify/html.ts";
+import { enqueue, wakeCourier } from "../../src/platform/notify/outbox.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { refusal } from "../support/fake-telegram.ts";
 import { api, cron, messageWith, telegram, webhook } from "../support/worker.ts";

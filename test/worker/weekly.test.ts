@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { expect, it } from "vitest";
-import { lastDueTime } from "../../src/learn/weekly.ts";
+import { lastDueTime } from "../../src/features/learn/weekly.ts";
 import { post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { api, cron, finish, messageWith, telegram, webhook } from "../support/worker.ts";
 

@@ -1,9 +1,9 @@
-import type { ChallengeResult } from "../../arena/champion/challenge.ts";
-import type { Initialisation } from "../../arena/champion/initialise.ts";
 import type { Answer, JobView } from "../../client/index.ts";
-import { formatUsd } from "../../model/cost.ts";
-import { pages } from "../../pages.ts";
-import { count } from "../../text/count.ts";
+import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
+import type { Initialisation } from "../../features/arena/champion/initialise.ts";
+import { count } from "../../lib/text/count.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { placeFor, requireSkill } from "../files/find-skills.ts";
 import { orStandardInput, readText } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";

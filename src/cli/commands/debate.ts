@@ -1,7 +1,7 @@
-import type { DebateResult } from "../../arena/debate/debate.ts";
 import type { JobView } from "../../client/index.ts";
-import { formatUsd } from "../../model/cost.ts";
-import { pages } from "../../pages.ts";
+import type { DebateResult } from "../../features/arena/debate/debate.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { orStandardInput } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import { Failure, type Outcome } from "../outcome.ts";

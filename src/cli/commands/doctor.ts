@@ -1,10 +1,10 @@
-import type { Env } from "../../env.ts";
-import { describeNeeds, needsOf } from "../../judging/needs.ts";
-import { findModel, modelsFor } from "../../model/catalog.ts";
-import { formatUsd } from "../../model/cost.ts";
-import { botApi } from "../../notify/bot.ts";
+import { describeNeeds, needsOf } from "../../evals/needs.ts";
+import { count } from "../../lib/text/count.ts";
+import type { Env } from "../../platform/config/env.ts";
+import { findModel, modelsFor } from "../../platform/llm/catalog.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { botApi } from "../../platform/notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
-import { count } from "../../text/count.ts";
 import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
 import { findSkills } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";

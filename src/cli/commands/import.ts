@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
-import { count } from "../../text/count.ts";
+import { count } from "../../lib/text/count.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { faultIn, readChunks, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";

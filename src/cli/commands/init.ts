@@ -1,6 +1,6 @@
-import { formatUsd } from "../../model/cost.ts";
-import type { Adopted } from "../../tasks/adopt/save.ts";
-import { count } from "../../text/count.ts";
+import type { Adopted } from "../../features/tasks/adopt/save.ts";
+import { count } from "../../lib/text/count.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import { requireSkills } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";

@@ -1,6 +1,6 @@
 import type { JobView } from "../../client/index.ts";
-import type { Analysis } from "../../learn/analysis.ts";
-import { formatUsd } from "../../model/cost.ts";
+import type { Analysis } from "../../features/learn/analysis.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { followJob, resultOf } from "../jobs.ts";
 import { Failure, type Outcome } from "../outcome.ts";

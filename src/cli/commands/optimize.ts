@@ -1,8 +1,8 @@
 import type { JobView } from "../../client/index.ts";
-import { formatUsd } from "../../model/cost.ts";
-import type { OptimizeResult } from "../../optimize/result.ts";
-import { pages } from "../../pages.ts";
-import { unifiedDiff } from "../../text/line-diff.ts";
+import type { OptimizeResult } from "../../features/optimize/result.ts";
+import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { LOG_FILE } from "../files/evals.ts";
 import { requireSkill } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { skillNameField } from "../../fields.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
 import { findSkills, newPlaceFor, placeFor } from "../files/find-skills.ts";
 import { SKILL_FILE, SkillFolder } from "../files/skill-folder.ts";
 import { Failure, type Outcome } from "../outcome.ts";

@@ -1,6 +1,6 @@
 import type { Answer, Api } from "../../client/index.ts";
-import type { Pretest } from "../../learn/pretest/measure.ts";
-import { pages } from "../../pages.ts";
+import type { Pretest } from "../../features/learn/pretest/measure.ts";
+import { pages } from "../../platform/config/pages.ts";
 import { skillNameOf } from "../files/find-skills.ts";
 import { EXIT, Failure, type Outcome } from "../outcome.ts";
 import { allOf, type Server, type Session } from "../session.ts";

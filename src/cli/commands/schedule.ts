@@ -1,5 +1,5 @@
 import type { Answer } from "../../client/index.ts";
-import { formatUsd } from "../../model/cost.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, placeFor } from "../files/find-skills.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import { type Session, unlessMissing } from "../session.ts";

@@ -1,6 +1,6 @@
-import { formatUsd } from "../../model/cost.ts";
-import { count } from "../../text/count.ts";
-import { oneLine } from "../../text/lines.ts";
+import { count } from "../../lib/text/count.ts";
+import { oneLine } from "../../lib/text/lines.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, placeFor } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, type Outcome } from "../outcome.ts";

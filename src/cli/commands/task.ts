@@ -1,8 +1,8 @@
 import { type Answer, WhetstoneError } from "../../client/index.ts";
-import { skillNameField } from "../../fields.ts";
-import { formatUsd } from "../../model/cost.ts";
-import { pages } from "../../pages.ts";
-import type { Adopted } from "../../tasks/adopt/save.ts";
+import type { Adopted } from "../../features/tasks/adopt/save.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { newPlaceFor, requireSkill, skillNameOf } from "../files/find-skills.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { orStandardInput } from "../files/text-file.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy/web";
-import { botApi } from "../../notify/bot.ts";
-import { MINUTE, SECOND } from "../../time.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
+import { botApi } from "../../platform/notify/bot.ts";
 import { readSettings, saveSettings } from "../local/settings.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";

@@ -1,8 +1,8 @@
 // Writes evals.json in skill-creator's form. Other tools read that file too, so what Whetstone does not use is kept.
 import { isDeepStrictEqual } from "node:util";
-import { type Case, caseOf, FITS, withFieldNames } from "../../judging/cases/case.ts";
-import { dataEntries, listKeyOf } from "../../judging/cases.ts";
-import { withoutBom } from "../../text/lines.ts";
+import { type Case, caseOf, FITS, withFieldNames } from "../../evals/cases/case.ts";
+import { dataEntries, listKeyOf } from "../../evals/cases.ts";
+import { withoutBom } from "../../lib/text/lines.ts";
 
 type Fields = Record<string, unknown>;
 

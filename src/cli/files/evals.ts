@@ -1,6 +1,6 @@
 import { extname } from "node:path";
-import { type Case, type CaseFormat, readCases } from "../../judging/cases.ts";
-import { type Checklist, checklistYaml, readChecklist } from "../../judging/checklist.ts";
+import { type Case, type CaseFormat, readCases } from "../../evals/cases.ts";
+import { type Checklist, checklistYaml, readChecklist } from "../../evals/checklist.ts";
 import { evalsJson } from "./evals-json.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { readWith } from "./text-file.ts";

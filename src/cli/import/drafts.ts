@@ -1,5 +1,5 @@
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
-import { withLineFeeds } from "../../text/lines.ts";
+import { withLineFeeds } from "../../lib/text/lines.ts";
 import { type Meaning, meaningsOf } from "./columns.ts";
 import { type DateOrder, type FileDate, readDate } from "./dates.ts";
 import { contentId, datedId, numberedId } from "./ids.ts";

@@ -1,6 +1,6 @@
 // Decides which rows of a file are stored already. A stored draft stands for at most one row, so repeats are counted.
 import type { Fingerprint } from "../../drafts/fingerprint.ts";
-import { DAY, MINUTE } from "../../time.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
 import type { FileDraft } from "./drafts.ts";
 import { hashOf, isDerivedId, wasSent } from "./ids.ts";
 

@@ -4,7 +4,7 @@ import { closeSync, openSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE, SECOND } from "../../time.ts";
+import { MINUTE, SECOND } from "../../lib/time.ts";
 import { Failure } from "../outcome.ts";
 import { packageFile } from "../package-files.ts";
 import { note, showLive } from "../terminal/output.ts";

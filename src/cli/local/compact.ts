@@ -5,7 +5,7 @@ import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } 
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import pRetry from "p-retry";
-import { SECOND } from "../../time.ts";
+import { SECOND } from "../../lib/time.ts";
 
 /** Its time is when the last compaction began. Without it, every database is due. */
 const MARKER = "compacted";

@@ -3,8 +3,8 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
-import { UPKEEP_ONLY } from "../../jobs/upkeep-cron.ts";
-import { timestamp } from "../../time.ts";
+import { timestamp } from "../../lib/time.ts";
+import { UPKEEP_ONLY } from "../../platform/config/upkeep-cron.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
 import { SERVE_URL } from "./defaults.ts";
 import { digestsOf } from "./model-settings.ts";

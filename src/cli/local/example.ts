@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { createApi } from "../../client/index.ts";
-import type { Analysis } from "../../learn/analysis.ts";
+import type { Analysis } from "../../features/learn/analysis.ts";
 import { packageFile } from "../package-files.ts";
 import { unlessMissing } from "../session.ts";
 import { say } from "../terminal/output.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Miniflare } from "miniflare";
-import { withLineFeeds } from "../../text/lines.ts";
+import { withLineFeeds } from "../../lib/text/lines.ts";
 
 export type Database = Awaited<ReturnType<Miniflare["getD1Database"]>>;
 

@@ -1,6 +1,6 @@
 // Lets a command tell whether a running server would call models as the command's own settings say.
 import { createHash } from "node:crypto";
-import { SETTING_NAMES, type SettingName, type Settings } from "../../settings.ts";
+import { SETTING_NAMES, type SettingName, type Settings } from "../../platform/config/settings.ts";
 
 /** Hashes, so that no model key is written to the data folder. */
 export type SettingDigests = Partial<Record<SettingName, string>>;

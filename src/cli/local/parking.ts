@@ -1,7 +1,7 @@
 // A stopped server's jobs go on by themselves when its folder is next opened. That is right for `serve`, but
 // `whetstone status` must not spend money, so an embedded server parks them and `serve` takes them up again.
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND, timestamp } from "../../time.ts";
+import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./migrate.ts";
 
 export const PARKED = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";

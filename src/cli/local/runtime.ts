@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Settings } from "../../settings.ts";
+import type { Settings } from "../../platform/config/settings.ts";
 import { packageFile } from "../package-files.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
 import { isDiskFull } from "./disk.ts";

@@ -1,8 +1,15 @@
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { writeFileSync } from "atomically";
-import { CAP_NAMES, isSettingName, LIMIT_NAMES, SETTING_NAMES, type Settings, settingFaults } from "../../settings.ts";
-import { splitLines, withoutBom } from "../../text/lines.ts";
+import { splitLines, withoutBom } from "../../lib/text/lines.ts";
+import {
+  CAP_NAMES,
+  isSettingName,
+  LIMIT_NAMES,
+  SETTING_NAMES,
+  type Settings,
+  settingFaults,
+} from "../../platform/config/settings.ts";
 import { readText } from "../files/text-file.ts";
 import { Failure } from "../outcome.ts";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GrammyError } from "grammy/web";
-import { botApi } from "../../notify/bot.ts";
-import type { Settings } from "../../settings.ts";
-import { SECOND } from "../../time.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Settings } from "../../platform/config/settings.ts";
+import { botApi } from "../../platform/notify/bot.ts";
 
 /** Fetches Telegram's updates and hands them to the local webhook, since Telegram cannot reach a laptop. */
 export async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { OptimizeResult } from "../../optimize/result.ts";
+import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { BACKUP_FILE } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, Failure } from "../outcome.ts";

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { SECOND } from "../../time.ts";
+import { SECOND } from "../../lib/time.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 
 const OUTPUT_KEPT = 4000;

@@ -1,5 +1,5 @@
 import type { Input } from "../../client/index.ts";
-import { readCases } from "../../judging/cases.ts";
+import { readCases } from "../../evals/cases.ts";
 import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { Failure } from "../outcome.ts";

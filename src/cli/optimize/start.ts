@@ -1,7 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
-import type { Case } from "../../judging/cases.ts";
-import type { OptimizeResult } from "../../optimize/result.ts";
-import { placeholdersIn } from "../../text/placeholders.ts";
+import type { Case } from "../../evals/cases.ts";
+import type { OptimizeResult } from "../../features/optimize/result.ts";
+import { placeholdersIn } from "../../lib/text/placeholders.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { takeUp } from "../jobs.ts";

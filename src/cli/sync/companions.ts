@@ -1,8 +1,8 @@
 // What travels with a skill: the text files that it refers to, its checklist and its cases. None of them is merged.
 import type { Api } from "../../client/index.ts";
-import { type Case, readCases } from "../../judging/cases.ts";
-import { type Checklist, readChecklist } from "../../judging/checklist.ts";
-import { needsOf } from "../../judging/needs.ts";
+import { type Case, readCases } from "../../evals/cases.ts";
+import { type Checklist, readChecklist } from "../../evals/checklist.ts";
+import { needsOf } from "../../evals/needs.ts";
 import { casesFile, checklistFile, type EvalsFile, isEvalsFile, placeOf, readOwn, writeOwn } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { unlessMissing } from "../session.ts";

@@ -1,8 +1,8 @@
 import { diff3Merge } from "node-diff3";
+import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { detectLanguage } from "../../lib/text/language.ts";
+import { withoutBom } from "../../lib/text/lines.ts";
 import { addLearnedRule, learnedRules } from "../../skills/rule-lines.ts";
-import { detectLanguage } from "../../text/language.ts";
-import { unifiedDiff } from "../../text/line-diff.ts";
-import { withoutBom } from "../../text/lines.ts";
 
 export type Side = "file" | "server";
 

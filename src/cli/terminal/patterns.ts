@@ -1,4 +1,4 @@
-import type { Analysis } from "../../learn/analysis.ts";
+import type { Analysis } from "../../features/learn/analysis.ts";
 import { type Style, say } from "./output.ts";
 
 const LABELS: Record<Analysis["patterns"][number]["outcome"], [Style, string]> = {

@@ -1,4 +1,4 @@
-import { seededRandom } from "../../stats/random.ts";
+import { seededRandom } from "../../lib/stats/random.ts";
 import { script } from "./script.ts";
 import { base } from "./styles/base.ts";
 import { blocks } from "./styles/blocks.ts";

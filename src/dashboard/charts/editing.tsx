@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { count } from "../../text/count.ts";
-import { WEEK } from "../../time.ts";
+import { count } from "../../lib/text/count.ts";
+import { WEEK } from "../../lib/time.ts";
 import { percent, shortDay } from "../format.ts";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../optimize/log/read.ts";
-import { count } from "../../text/count.ts";
+import type { RoundRow } from "../../features/optimize/log/read.ts";
+import { count } from "../../lib/text/count.ts";
 import { labelOf, type Tone, toneOf } from "../components/badge.tsx";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 

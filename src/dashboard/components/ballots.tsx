@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { Decision } from "../../judging/panel/panel.ts";
-import { count } from "../../text/count.ts";
+import type { Decision } from "../../evals/panel/panel.ts";
+import { count } from "../../lib/text/count.ts";
 import { words } from "../format.ts";
 import { Badge } from "./badge.tsx";
 import { Fold } from "./blocks.tsx";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { measureEdit, type Segment, toSegments } from "../../text/edit.ts";
+import { measureEdit, type Segment, toSegments } from "../../lib/diff/edit.ts";
 import { langOf, Segments } from "./text.tsx";
 
 /** Words are compared in this much changed text. The rest shows as whole lines. */

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { count } from "../../text/count.ts";
+import { count } from "../../lib/text/count.ts";
 import type { EditedWeek } from "../charts/editing.tsx";
 import { percent, shortDay } from "../format.ts";
 

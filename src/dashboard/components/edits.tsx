@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { Finding } from "../../learn/finding.ts";
-import type { Pretest } from "../../learn/pretest/measure.ts";
+import type { Finding } from "../../features/learn/finding.ts";
+import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import type { Evidence } from "../../skills/proposals/proposal.ts";
 import { paths } from "../paths.ts";
 import { Fold } from "./blocks.tsx";

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import { formatUsd } from "../../model/cost.ts";
-import type { JobView } from "../../runner/jobs.ts";
-import { clip } from "../../text/clip.ts";
+import { clip } from "../../lib/text/clip.ts";
+import type { JobView } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
 import { withoutCalls, words } from "../format.ts";
 import { paths } from "../paths.ts";
 import { Badge } from "./badge.tsx";

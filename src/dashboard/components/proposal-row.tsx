@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
+import { count } from "../../lib/text/count.ts";
 import { titleOf } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { count } from "../../text/count.ts";
 import { paths } from "../paths.ts";
 import { Row } from "./lists.tsx";
 import { When } from "./text.tsx";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Segment } from "../../text/edit.ts";
+import type { Segment } from "../../lib/diff/edit.ts";
 import { ago } from "../format.ts";
 
 /** Lets the browser pick Korean glyphs, and a screen reader a Korean voice. */

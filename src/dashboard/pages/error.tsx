@@ -1,4 +1,4 @@
-import { Problem } from "../../problem.ts";
+import { Problem } from "../../lib/errors.ts";
 import { Heading } from "../components/blocks.tsx";
 import type { Screen, View } from "../screen.ts";
 

@@ -1,4 +1,4 @@
-import { createKey, keyInput, listKeys, revokeKey } from "../../access/keys.ts";
+import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { Badge } from "../components/badge.tsx";
 import { Card, Columns, Empty, Heading } from "../components/blocks.tsx";
 import { Input, TextArea } from "../components/fields.tsx";

@@ -1,6 +1,6 @@
-import { matchesSecret } from "../../access/caller.ts";
-import { endSession, hasSession, startSession, startSessionFromLink } from "../../access/session.ts";
-import type { WorkerContext } from "../../env.ts";
+import { matchesSecret } from "../../platform/auth/caller.ts";
+import { endSession, hasSession, startSession, startSessionFromLink } from "../../platform/auth/session.ts";
+import type { WorkerContext } from "../../platform/config/env.ts";
 import { Card } from "../components/blocks.tsx";
 import { Brand, Document } from "../components/layout.tsx";
 import { Notice } from "../components/notice.tsx";

@@ -1,7 +1,7 @@
 import { type ArmFigures, viewTrial } from "../../drafts/trials/read.ts";
 import { stopTrial } from "../../drafts/trials/start.ts";
 import { describeEffect } from "../../drafts/trials/verdict.ts";
-import { count } from "../../text/count.ts";
+import { count } from "../../lib/text/count.ts";
 import { IntervalChart } from "../charts/interval.tsx";
 import { Badge, toneOf } from "../components/badge.tsx";
 import { Card, Cells, Empty, Facts, Heading, Table } from "../components/blocks.tsx";

@@ -1,8 +1,8 @@
 import { getTableColumns, isNull, sql } from "drizzle-orm";
-import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
-import { drafts } from "../../db/schema/drafts.ts";
 import { type DraftView, viewOf } from "../../drafts/read.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
 
 /** A longer pair is listed by its opening, and shows its redline on its own page. */
 const MAX_LISTED_BYTES = 16_000;

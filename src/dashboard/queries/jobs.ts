@@ -1,8 +1,8 @@
 import { eq, sql } from "drizzle-orm";
-import { type Page, type PageQuery, readPage } from "../../db/page.ts";
-import { jobs } from "../../db/schema/jobs.ts";
-import type { JobView } from "../../runner/jobs.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import type { JobView } from "../../platform/jobs/jobs.ts";
 
 /** One field of what a job was asked, as text. */
 export async function askedOf({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {

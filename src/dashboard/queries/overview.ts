@@ -1,9 +1,9 @@
 import { and, count, eq } from "drizzle-orm";
-import { isAmong } from "../../db/client.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import { trend } from "../../db/schema/trend.ts";
 import { isInLastWeeks, type Trend, trendFigures } from "../../drafts/trend.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isAmong } from "../../platform/db/client.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import { trend } from "../../platform/db/schema/trend.ts";
 
 export const WEEKS_SHOWN = 26;
 

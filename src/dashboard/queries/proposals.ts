@@ -1,6 +1,6 @@
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { proposals } from "../../db/schema/skills.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 
 /** The proposals that went into one version of a skill or a layer. */

@@ -1,11 +1,11 @@
 import { and, desc, eq, isNotNull, sql } from "drizzle-orm";
-import { isAmong } from "../../db/client.ts";
-import { cases } from "../../db/schema/evals.ts";
-import { jobs } from "../../db/schema/jobs.ts";
-import { optimizeSamples as samples } from "../../db/schema/optimize.ts";
-import type { SampleRow } from "../../optimize/log/read.ts";
-import type { JobView } from "../../runner/jobs.ts";
-import type { Services } from "../../services.ts";
+import type { SampleRow } from "../../features/optimize/log/read.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isAmong } from "../../platform/db/client.ts";
+import { cases } from "../../platform/db/schema/evals.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { optimizeSamples as samples } from "../../platform/db/schema/optimize.ts";
+import type { JobView } from "../../platform/jobs/jobs.ts";
 
 const INPUT_SHOWN = 4000;
 const OUTPUTS_OF_A_CASE = 12;

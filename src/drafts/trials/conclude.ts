@@ -1,9 +1,10 @@
 import { and, eq, sql } from "drizzle-orm";
-import { isAmong, unindexed } from "../../db/client.ts";
-import { trials } from "../../db/schema/trials.ts";
-import { logError } from "../../log.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
+import { logError, Problem } from "../../lib/errors.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isAmong, unindexed } from "../../platform/db/client.ts";
+import { trials } from "../../platform/db/schema/trials.ts";
 import { verdictOf } from "../../skills/gate.ts";
 import { askAbout } from "../../skills/proposals/messages.ts";
 import { releaseHeld } from "../../skills/proposals/release.ts";
@@ -14,8 +15,6 @@ import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
 import type { Trial } from "../../skills/trial-state.ts";
 import { requireVersion, type Version, WHETSTONE } from "../../skills/versions.ts";
-import { stableId } from "../../text/hash.ts";
-import { timestamp } from "../../time.ts";
 import { weighTrial } from "./read.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 

@@ -1,12 +1,12 @@
 import { and, asc, count, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
-import { unindexed } from "../../db/client.ts";
-import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../db/page.ts";
-import { drafts } from "../../db/schema/drafts.ts";
-import { trials } from "../../db/schema/trials.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
+import { Problem } from "../../lib/errors.ts";
+import { DAY, timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { unindexed } from "../../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../platform/db/page.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import { trials } from "../../platform/db/schema/trials.ts";
 import type { Trial } from "../../skills/trial-state.ts";
-import { DAY, timestamp } from "../../time.ts";
 import { type Effect, effectOf, judgeTrial, type TrialVerdict } from "./verdict.ts";
 
 /** A draft that has no final after this long counts as abandoned. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { versionField } from "../../fields.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
+import { Problem } from "../../lib/errors.ts";
+import { randomId } from "../../lib/text/hash.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { versionField } from "../../platform/config/fields.ts";
 import { releaseHeld } from "../../skills/proposals/release.ts";
 import { publish } from "../../skills/publish.ts";
 import { readSettings, settingsChanges } from "../../skills/settings.ts";
 import { recentApps, startTrialWrite } from "../../skills/trial-state.ts";
 import { requireVersion } from "../../skills/versions.ts";
-import { randomId } from "../../text/hash.ts";
 import { OWN_APP } from "../serve.ts";
 import { requireTrial, type TrialView, viewTrial } from "./read.ts";
 

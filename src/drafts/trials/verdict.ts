@@ -1,4 +1,4 @@
-import { firstClearLead, type Matched, ratioInterval } from "../../stats/betting.ts";
+import { firstClearLead, type Matched, ratioInterval } from "../../lib/stats/betting.ts";
 
 export interface TrialFinal {
   arm: "control" | "candidate";

@@ -1,6 +1,6 @@
-import { Problem } from "../../problem.ts";
-import { detectLanguage } from "../../text/language.ts";
-import { dateOf } from "../../time.ts";
+import { Problem } from "../../lib/errors.ts";
+import { detectLanguage } from "../../lib/text/language.ts";
+import { dateOf } from "../../lib/time.ts";
 import { applyChanges, type Change, type Patched } from "../change.ts";
 import { splitLayerName } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";

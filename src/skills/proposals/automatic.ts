@@ -1,9 +1,9 @@
-import type { Write } from "../../db/client.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../../limits.ts";
-import type { Services } from "../../services.ts";
-import { stableId } from "../../text/hash.ts";
-import { unifiedDiff } from "../../text/line-diff.ts";
-import { timestamp } from "../../time.ts";
+import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/limits.ts";
+import type { Write } from "../../platform/db/client.ts";
 import { AUTO_APPLY_OFF, type Risk, verdictOf } from "../gate.ts";
 import { splitLayerName } from "../layers.ts";
 import type { Plan } from "../publish.ts";

@@ -1,10 +1,10 @@
 import { eq } from "drizzle-orm";
-import type { Db, Write } from "../../db/client.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
-import { unifiedDiff } from "../../text/line-diff.ts";
-import { timestamp } from "../../time.ts";
+import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { Problem } from "../../lib/errors.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import type { Db, Write } from "../../platform/db/client.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
 import { type Change, rewordable } from "../change.ts";
 import { layerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";

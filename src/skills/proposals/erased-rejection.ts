@@ -1,5 +1,5 @@
 // A person's no must outlast the words that it was said to. It keeps fingerprints, which tell a habit that comes again.
-import { fingerprint } from "../../text/hash.ts";
+import { fingerprint } from "../../lib/text/hash.ts";
 import type { Condition } from "../conditions.ts";
 import type { Proposal } from "./proposal.ts";
 

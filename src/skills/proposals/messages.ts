@@ -1,9 +1,9 @@
-import type { Write } from "../../db/client.ts";
-import { type Html, html, lines } from "../../notify/html.ts";
-import { enqueue } from "../../notify/outbox.ts";
-import { pages } from "../../pages.ts";
-import type { Services } from "../../services.ts";
-import { clip } from "../../text/clip.ts";
+import { clip } from "../../lib/text/clip.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { pages } from "../../platform/config/pages.ts";
+import type { Write } from "../../platform/db/client.ts";
+import { type Html, html, lines } from "../../platform/notify/html.ts";
+import { enqueue } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
 import type { Risk } from "../gate.ts";
 import { titleOf } from "../layers.ts";

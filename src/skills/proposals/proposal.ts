@@ -1,8 +1,8 @@
 import { and, eq, getTableColumns } from "drizzle-orm";
-import { filterBy, type Page, type PageQuery, readPage } from "../../db/page.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Change } from "../change.ts";
 import type { Edit, Risk } from "../gate.ts";
 

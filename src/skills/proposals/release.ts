@@ -1,10 +1,10 @@
 import { and, asc, eq, isNull, notExists, sql } from "drizzle-orm";
-import { isAmong } from "../../db/client.ts";
-import { positionIn } from "../../db/page.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import { trials } from "../../db/schema/trials.ts";
-import { wakeCourier } from "../../notify/outbox.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isAmong } from "../../platform/db/client.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import { trials } from "../../platform/db/schema/trials.ts";
+import { wakeCourier } from "../../platform/notify/outbox.ts";
 import { splitCondition, underCondition } from "../conditions.ts";
 import { conflictRisk, findConflicts, isStated, type Stance, stanceOfText } from "../conflicts.ts";
 import { type Risk, roomRisks } from "../gate.ts";

@@ -1,9 +1,9 @@
 import { and, eq, or } from "drizzle-orm";
-import { type Db, isAmong, type Write } from "../../db/client.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import type { Services } from "../../services.ts";
-import { unifiedDiff } from "../../text/line-diff.ts";
-import { timestamp } from "../../time.ts";
+import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { type Db, isAmong, type Write } from "../../platform/db/client.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Change } from "../change.ts";
 import { GATE_VERSION, type GateVerdict, type Risk, verdictOf } from "../gate.ts";
 import { layerName } from "../layers.ts";

@@ -1,9 +1,9 @@
 import { and, asc, eq, inArray, ne, sql } from "drizzle-orm";
-import { positionIn } from "../../db/page.ts";
-import { proposals } from "../../db/schema/skills.ts";
-import { Problem } from "../../problem.ts";
-import type { Services } from "../../services.ts";
-import { timestamp } from "../../time.ts";
+import { Problem } from "../../lib/errors.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
 import { applyPatch, type Change } from "../change.ts";
 import { splitLayerName } from "../layers.ts";
 import { decideOnce, type Plan, publish } from "../publish.ts";

@@ -1,4 +1,4 @@
-import { countWords } from "../../text/words.ts";
+import { countWords } from "../../lib/text/words.ts";
 import { COURTESIES } from "./common-words.ts";
 import { FUNCTION_WORDS, fold, oncePerList, plainWords, quotedPhrases, squash, wordSet } from "./phrases.ts";
 

@@ -1,4 +1,4 @@
-import { findContacts } from "../../text/mask.ts";
+import { findContacts } from "../../lib/text/mask.ts";
 import { type Risk, risksOf } from "./risk.ts";
 
 /** Emoji and some scripts need joiners and selectors that would be hidden characters anywhere else. */

@@ -1,4 +1,4 @@
-import { literalPattern } from "../../text/regex.ts";
+import { literalPattern } from "../../lib/text/regex.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { type Claim, claimsOf, stemsOf } from "./claims.ts";
 import { bare, clausesOf, wantsOf } from "./clauses.ts";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { dueReason, reinitsThisMonth, standingAfter } from "../../../src/arena/champion/standing.ts";
-import { DAY } from "../../../src/time.ts";
+import { dueReason, reinitsThisMonth, standingAfter } from "../../../src/features/arena/champion/standing.ts";
+import { DAY } from "../../../src/lib/time.ts";
 
 const NOW = Date.parse("2026-03-31T23:59:59Z");
 const NEXT_MONTH = NOW + 1000;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { casesFile } from "../../../src/cli/files/evals.ts";
-import { readCases } from "../../../src/judging/cases.ts";
+import { readCases } from "../../../src/evals/cases.ts";
 
 const FILE = {
   skill_name: "Sheets",

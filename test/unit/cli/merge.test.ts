@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { guessBase } from "../../../src/cli/sync/guess-base.ts";
 import { merge } from "../../../src/cli/sync/merge.ts";
 import { moveOf } from "../../../src/cli/sync/moves.ts";
+import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { addLearnedRule, learnedRules } from "../../../src/skills/rule-lines.ts";
-import { seededRandom } from "../../../src/stats/random.ts";
 
 const BASE = "# Mail\n\nBe brief.\n\nAnswer the question.\n\nBe kind.\n";
 const learn = (text, rule) => addLearnedRule(text, rule, { date: "2027-01-03", language: "en" });

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
 import { readSettings, saveSettings, settingWarnings } from "../../../src/cli/local/settings.ts";
-import { SETTING_NAMES } from "../../../src/settings.ts";
+import { SETTING_NAMES } from "../../../src/platform/config/settings.ts";
 
 const [home, folder] = [process.cwd(), mkdtempSync(join(tmpdir(), "whetstone-settings-"))];
 beforeAll(() => process.chdir(folder));

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { effectOf, judgeTrial } from "../../../src/drafts/trials/verdict.ts";
-import { seededRandom } from "../../../src/stats/random.ts";
+import { seededRandom } from "../../../src/lib/stats/random.ts";
 
 const LIMITS = { maxFinals: 400, isOverdue: false };
 const RUNS = 600;

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { isLiteral } from "../../../src/learn/analyst/literal.ts";
-import { applyVerdicts } from "../../../src/learn/analyst/verdicts.ts";
-import { findComplaints } from "../../../src/learn/feedback/complaints.ts";
-import { hasComplaint } from "../../../src/learn/feedback/opinion.ts";
+import { isLiteral } from "../../../src/features/learn/analyst/literal.ts";
+import { applyVerdicts } from "../../../src/features/learn/analyst/verdicts.ts";
+import { findComplaints } from "../../../src/features/learn/feedback/complaints.ts";
+import { hasComplaint } from "../../../src/features/learn/feedback/opinion.ts";
 
 describe("a literal replacement in disguise", () => {
   const literal = (rule, ...pairs) =>

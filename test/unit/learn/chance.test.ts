@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chanceOfAtLeast } from "../../../src/stats/chance.ts";
+import { chanceOfAtLeast } from "../../../src/lib/stats/chance.ts";
 
 it("gives the tail of unequal chances", () => {
   expect(chanceOfAtLeast(0, [])).toBe(1);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { basisOf } from "../../../src/learn/miner/basis.ts";
-import { keepsMeaning } from "../../../src/learn/miner/equivalents.ts";
+import { basisOf } from "../../../src/features/learn/miner/basis.ts";
+import { keepsMeaning } from "../../../src/features/learn/miner/equivalents.ts";
 
 const swaps = (text) => text.split(";").map((swap) => swap.split(">").map((side) => side.trim()));
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chooseExamples } from "../../../src/learn/examples/choose.ts";
+import { chooseExamples } from "../../../src/features/learn/examples/choose.ts";
 
 const READERS = "Priya Tom Luis Hannah Mei Jack Ruth Omar Sven Noor Ida Will".split(" ");
 const english = (body, n) => `Hi ${READERS[n]},\n\n${body}\n\nThanks,\nLarkfield support`;

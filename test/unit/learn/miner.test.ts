@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { mine } from "../../../src/learn/miner/mine.ts";
-import { observe } from "../../../src/learn/miner/observe.ts";
+import { mine } from "../../../src/features/learn/miner/mine.ts";
+import { observe } from "../../../src/features/learn/miner/observe.ts";
 import { edited, mails, scramble } from "./mails.ts";
 
 const rulesOf = (examples, language = "en") => mine(examples, language).map(({ rule }) => rule);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { editAround, readExample } from "../../../src/learn/analyst/passages.ts";
-import { showChanges, showWhole } from "../../../src/learn/analyst/views.ts";
+import { editAround, readExample } from "../../../src/features/learn/analyst/passages.ts";
+import { showChanges, showWhole } from "../../../src/features/learn/analyst/views.ts";
 
 const read = (draft, final) => readExample({ id: "a", draft, final });
 

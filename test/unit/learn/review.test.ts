@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { compilePattern } from "../../../src/judging/pattern.ts";
-import { checkFor } from "../../../src/learn/check.ts";
-import { reviewRule } from "../../../src/learn/review/verdict.ts";
+import { compilePattern } from "../../../src/evals/pattern.ts";
+import { checkFor } from "../../../src/features/learn/check.ts";
+import { reviewRule } from "../../../src/features/learn/review/verdict.ts";
 
 const SHORT = "Your order ships on Monday.";
 const LONG = `${SHORT} We have packed it with care, and the carrier will send you a link to follow it.`;

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { EVERYWHERE, scopesOf } from "../../../src/learn/scope.ts";
+import { EVERYWHERE, scopesOf } from "../../../src/features/learn/scope.ts";
 
 /** One draft for each mark: + shows the habit, - does not, and . gave no occasion. */
 const drafts = (author, audience, marks) =>

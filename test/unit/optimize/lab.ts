@@ -1,15 +1,15 @@
 // Runs the search in process, with a scripted writer and editor and mechanical checks.
-import { readCases } from "../../../src/judging/cases.ts";
-import { readChecklist } from "../../../src/judging/checklist.ts";
-import { NO_USAGE } from "../../../src/model/request.ts";
-import { ChecklistScorer } from "../../../src/optimize/checklist/scorer.ts";
-import { limitsOf } from "../../../src/optimize/options.ts";
-import { verdictOfRun } from "../../../src/optimize/result.ts";
-import { Editor } from "../../../src/optimize/search/editor.ts";
-import { Ledger } from "../../../src/optimize/search/ledger.ts";
-import { offLimitsOf } from "../../../src/optimize/search/refusals.ts";
-import { search } from "../../../src/optimize/search/search.ts";
-import { seededRandom } from "../../../src/stats/random.ts";
+import { readCases } from "../../../src/evals/cases.ts";
+import { readChecklist } from "../../../src/evals/checklist.ts";
+import { ChecklistScorer } from "../../../src/features/optimize/checklist/scorer.ts";
+import { limitsOf } from "../../../src/features/optimize/options.ts";
+import { verdictOfRun } from "../../../src/features/optimize/result.ts";
+import { Editor } from "../../../src/features/optimize/search/editor.ts";
+import { Ledger } from "../../../src/features/optimize/search/ledger.ts";
+import { offLimitsOf } from "../../../src/features/optimize/search/refusals.ts";
+import { search } from "../../../src/features/optimize/search/search.ts";
+import { seededRandom } from "../../../src/lib/stats/random.ts";
+import { NO_USAGE } from "../../../src/platform/llm/request.ts";
 
 export const SKILL = "# Replies\n\nBe kind to {{customer}}.\nUse long sentences.\nSign with the team's name.\n";
 

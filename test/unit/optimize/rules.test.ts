@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { cachedBlocks } from "../../../src/optimize/checklist/execute-prompt.ts";
-import { readTest } from "../../../src/optimize/checklist/final-test.ts";
-import { numberIn } from "../../../src/optimize/metric/verdicts.ts";
-import { gateRun } from "../../../src/optimize/proposal.ts";
-import { verdictOfRun } from "../../../src/optimize/result.ts";
-import { withRuleGuards } from "../../../src/optimize/rule-guards.ts";
-import { Ledger } from "../../../src/optimize/search/ledger.ts";
-import { offLimitsOf, vet } from "../../../src/optimize/search/refusals.ts";
+import { cachedBlocks } from "../../../src/features/optimize/checklist/execute-prompt.ts";
+import { readTest } from "../../../src/features/optimize/checklist/final-test.ts";
+import { numberIn } from "../../../src/features/optimize/metric/verdicts.ts";
+import { gateRun } from "../../../src/features/optimize/proposal.ts";
+import { verdictOfRun } from "../../../src/features/optimize/result.ts";
+import { withRuleGuards } from "../../../src/features/optimize/rule-guards.ts";
+import { Ledger } from "../../../src/features/optimize/search/ledger.ts";
+import { offLimitsOf, vet } from "../../../src/features/optimize/search/refusals.ts";
 import { add, replace } from "./lab.ts";
 
 describe("what code refuses", () => {

@@ -1,11 +1,11 @@
 // What must hold for any file, patch and rule. A failure names its seed.
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { seededRandom, shuffled } from "../../../src/lib/stats/random.ts";
 import { applyPatch } from "../../../src/skills/change.ts";
 import { gateRule } from "../../../src/skills/gate.ts";
 import { addLearnedRule, learnedRules, removeLearnedRule } from "../../../src/skills/rule-lines.ts";
 import { describeSkill, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
-import { seededRandom, shuffled } from "../../../src/stats/random.ts";
 
 const SEEDS = 250;
 const WORDS = "reply short plain kind order $& $1 \\n naïve 고객 답변 谢谢 😀 <b> a:b #x 'it' \"so\" no".split(" ");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { english } from "../../../src/learn/miner/wording/english.ts";
-import { korean } from "../../../src/learn/miner/wording/korean.ts";
+import { english } from "../../../src/features/learn/miner/wording/english.ts";
+import { korean } from "../../../src/features/learn/miner/wording/korean.ts";
 import { alreadySays, contradicts } from "../../../src/skills/risks/stance.ts";
 
 /** Each kind of rule that the miner writes, beside its opposite. */

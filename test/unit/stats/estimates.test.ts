@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { fitLogistic, logistic } from "../../../src/stats/logistic.ts";
-import { criticalT, pairedInterval } from "../../../src/stats/paired.ts";
-import { balancedDraws, seededRandom } from "../../../src/stats/random.ts";
-import { median } from "../../../src/stats/summary.ts";
+import { fitLogistic, logistic } from "../../../src/lib/stats/logistic.ts";
+import { criticalT, pairedInterval } from "../../../src/lib/stats/paired.ts";
+import { balancedDraws, seededRandom } from "../../../src/lib/stats/random.ts";
+import { median } from "../../../src/lib/stats/summary.ts";
 
 it.each([
   [3, 3.182],

@@ -1,7 +1,7 @@
 import { marked } from "marked";
 import { describe, expect, it } from "vitest";
-import { cleanPair } from "../../../src/text/clean.ts";
-import { withoutRepeatedFooters } from "../../../src/text/mail/signature.ts";
+import { withoutRepeatedFooters } from "../../../src/lib/mail/signature.ts";
+import { cleanPair } from "../../../src/lib/text/clean.ts";
 import { EDITED, FOOTERS, MARKDOWN, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../../support/mail-forms.ts";
 
 const REPLY = "Hi Ana,\n\nYour parcel left today.\n\nBest,\nSam";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { measureEdit, toSegments } from "../../../src/text/edit.ts";
-import { countWords, isSpaceAt, splitWords } from "../../../src/text/words.ts";
+import { measureEdit, toSegments } from "../../../src/lib/diff/edit.ts";
+import { countWords, isSpaceAt, splitWords } from "../../../src/lib/text/words.ts";
 import { seeded } from "./random.ts";
 
 function plainDistance(a, b) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { detectLanguage } from "../../../src/text/language.ts";
+import { detectLanguage } from "../../../src/lib/text/language.ts";
 
 test.each([
   ["", "en"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskContacts, maskerOf } from "../../../src/text/mask.ts";
+import { maskContacts, maskerOf } from "../../../src/lib/text/mask.ts";
 
 test.each([
   ["Write to jo.o'neil+x@mail.example.co.uk.", "Write to [email]."],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fillPlaceholders, placeholdersIn } from "../../../src/text/placeholders.ts";
+import { fillPlaceholders, placeholdersIn } from "../../../src/lib/text/placeholders.ts";
 
 test("names each placeholder once", () => {
   expect(placeholdersIn('{{a}} {{ 이름 }} {{a}} {{user.first-name}} {{}} {{"x": 1}} {b}')).toEqual([

@@ -1,4 +1,4 @@
-import { seededRandom } from "../../../src/stats/random.ts";
+import { seededRandom } from "../../../src/lib/stats/random.ts";
 
 /** A seeded source of whole numbers below a bound. */
 export function seeded(seed) {

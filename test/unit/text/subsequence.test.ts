@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { alignKeepingMost } from "../../../src/text/subsequence.ts";
+import { alignKeepingMost } from "../../../src/lib/diff/subsequence.ts";
 import { seeded } from "./random.ts";
 
 it("keeps as many items as the plain table, in order", () => {

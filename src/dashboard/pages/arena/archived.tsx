@@ -1,5 +1,5 @@
-import { requireArchived } from "../../../arena/champion/record.ts";
-import { count } from "../../../text/count.ts";
+import { requireArchived } from "../../../features/arena/champion/record.ts";
+import { count } from "../../../lib/text/count.ts";
 import { Card, Facts } from "../../components/blocks.tsx";
 import { Text, When } from "../../components/text.tsx";
 import { words } from "../../format.ts";

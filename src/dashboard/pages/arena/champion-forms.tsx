@@ -7,9 +7,9 @@ import {
   seating,
   startChallenge,
   startInitialisation,
-} from "../../../arena/champion/requests.ts";
-import { jobOptions } from "../../../arena/options.ts";
-import { formatUsd } from "../../../model/cost.ts";
+} from "../../../features/arena/champion/requests.ts";
+import { jobOptions } from "../../../features/arena/options.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

@@ -1,10 +1,10 @@
-import { findAxes } from "../../../arena/axes.ts";
-import { listArchive, listMatches } from "../../../arena/champion/record.ts";
-import { findTitle } from "../../../arena/champion/requests.ts";
-import { viewOf } from "../../../arena/champion/title.ts";
-import type { Decision } from "../../../judging/panel/panel.ts";
+import type { Decision } from "../../../evals/panel/panel.ts";
+import { findAxes } from "../../../features/arena/axes.ts";
+import { listArchive, listMatches } from "../../../features/arena/champion/record.ts";
+import { findTitle } from "../../../features/arena/champion/requests.ts";
+import { viewOf } from "../../../features/arena/champion/title.ts";
+import { count } from "../../../lib/text/count.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
-import { count } from "../../../text/count.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Ballots } from "../../components/ballots.tsx";
 import { Card, Columns, Empty, Facts, Fold, Stat, Stats } from "../../components/blocks.tsx";

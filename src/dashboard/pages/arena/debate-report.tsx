@@ -1,8 +1,8 @@
 import type { Child } from "hono/jsx";
-import type { DebateResult } from "../../../arena/debate/debate.ts";
-import type { JobView } from "../../../runner/jobs.ts";
-import type { Services } from "../../../services.ts";
-import { count } from "../../../text/count.ts";
+import type { DebateResult } from "../../../features/arena/debate/debate.ts";
+import { count } from "../../../lib/text/count.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Ballots } from "../../components/ballots.tsx";
 import { Card, Columns, Fold } from "../../components/blocks.tsx";

@@ -1,6 +1,6 @@
-import { debateOptions, startDebate } from "../../../arena/debate/debate.ts";
-import { formatUsd } from "../../../model/cost.ts";
-import { isBusy } from "../../../runner/jobs.ts";
+import { debateOptions, startDebate } from "../../../features/arena/debate/debate.ts";
+import { isBusy } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty, Heading } from "../../components/blocks.tsx";
 import { Input, SideBySide, TextArea } from "../../components/fields.tsx";

@@ -1,8 +1,8 @@
 import type { Child } from "hono/jsx";
-import type { ChallengeResult } from "../../../arena/champion/challenge.ts";
-import type { Initialisation } from "../../../arena/champion/initialise.ts";
-import type { JobView } from "../../../runner/jobs.ts";
-import type { Services } from "../../../services.ts";
+import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
+import type { Initialisation } from "../../../features/arena/champion/initialise.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Ballots } from "../../components/ballots.tsx";
 import { Card } from "../../components/blocks.tsx";
 import { Notice } from "../../components/notice.tsx";

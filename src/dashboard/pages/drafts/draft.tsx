@@ -1,7 +1,7 @@
 import { saveFinal } from "../../../drafts/final.ts";
 import { finalInput } from "../../../drafts/input.ts";
 import { requireDraftRow, viewOf } from "../../../drafts/read.ts";
-import { deleteDraft } from "../../../upkeep/erase/erase.ts";
+import { deleteDraft } from "../../../features/privacy/erase.ts";
 import { Card, Columns, Empty, Facts, Fold, Heading } from "../../components/blocks.tsx";
 import { Input, Select, SideBySide, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

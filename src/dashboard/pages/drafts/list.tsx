@@ -1,8 +1,8 @@
 import type { Child, FC } from "hono/jsx";
 import type { DraftView } from "../../../drafts/read.ts";
+import type { Segment } from "../../../lib/diff/edit.ts";
+import { clip } from "../../../lib/text/clip.ts";
 import { listSkills } from "../../../skills/versions.ts";
-import { clip } from "../../../text/clip.ts";
-import type { Segment } from "../../../text/edit.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";

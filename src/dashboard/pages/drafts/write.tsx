@@ -1,9 +1,9 @@
 import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
+import { randomId, stableId } from "../../../lib/text/hash.ts";
+import { placeholdersIn } from "../../../lib/text/placeholders.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { randomId, stableId } from "../../../text/hash.ts";
-import { placeholdersIn } from "../../../text/placeholders.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, Input, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { resumeAfterPlateau, resumeOptions } from "../../../optimize/resume.ts";
-import { cancelJob, isBusy, type JobView, resumeJob } from "../../../runner/jobs.ts";
+import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
+import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Input, Select, SideBySide } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
-import { formatUsd } from "../../../model/cost.ts";
-import { findJob, isBusy, type JobView } from "../../../runner/jobs.ts";
-import type { Services } from "../../../services.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { findJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Empty, Facts, Heading } from "../../components/blocks.tsx";
 import { titleOfJob } from "../../components/job-row.tsx";

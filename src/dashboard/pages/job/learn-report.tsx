@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
-import type { Analysis } from "../../../learn/analysis.ts";
-import type { JobView } from "../../../runner/jobs.ts";
+import type { Analysis } from "../../../features/learn/analysis.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Fold } from "../../components/blocks.tsx";
 import { Comments, Edits } from "../../components/edits.tsx";

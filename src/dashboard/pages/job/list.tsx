@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isBusy, JOB_STATUSES, listJobs } from "../../../runner/jobs.ts";
+import { isBusy, JOB_STATUSES, listJobs } from "../../../platform/jobs/jobs.ts";
 import { labelOf } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { JobRow } from "../../components/job-row.tsx";

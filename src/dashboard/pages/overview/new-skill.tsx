@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { skillNameField, skillTextField } from "../../../fields.ts";
-import { Problem } from "../../../problem.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { skillNameField, skillTextField } from "../../../platform/config/fields.ts";
 import { saveSkill } from "../../../skills/publish.ts";
 import { findLive } from "../../../skills/versions.ts";
 import { Card, Heading } from "../../components/blocks.tsx";

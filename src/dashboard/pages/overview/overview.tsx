@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
-import { formatUsd } from "../../../model/cost.ts";
-import { hasModel } from "../../../model/gateway.ts";
-import { spendIn } from "../../../model/spend.ts";
-import { isBusy, listJobs, OPEN_STATUSES } from "../../../runner/jobs.ts";
-import { settingFaults } from "../../../settings.ts";
+import { settingFaults } from "../../../platform/config/settings.ts";
+import { isBusy, listJobs, OPEN_STATUSES } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { hasModel } from "../../../platform/llm/gateway.ts";
+import { spendIn } from "../../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../../skills/proposals/proposal.ts";
 import { listSkills } from "../../../skills/versions.ts";
 import { Card, Columns, Empty, Heading, Stat, Stats } from "../../components/blocks.tsx";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { count } from "../../../text/count.ts";
+import { count } from "../../../lib/text/count.ts";
 import { editedWeeks, Sparkline } from "../../charts/editing.tsx";
 import { Badge } from "../../components/badge.tsx";
 import { Facts } from "../../components/blocks.tsx";

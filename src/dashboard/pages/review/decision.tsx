@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { filledTextField, reasonField } from "../../../fields.ts";
-import { Problem } from "../../../problem.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { filledTextField, reasonField } from "../../../platform/config/fields.ts";
 import { rewordable } from "../../../skills/change.ts";
 import { approveProposal, rejectProposal } from "../../../skills/proposals/decide.ts";
 import { type Proposal, requireProposal } from "../../../skills/proposals/proposal.ts";

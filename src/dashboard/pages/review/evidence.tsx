@@ -1,11 +1,11 @@
 import type { Child } from "hono/jsx";
-import type { Finding } from "../../../learn/finding.ts";
-import type { Pretest } from "../../../learn/pretest/measure.ts";
-import type { FinalTest, OptimizeResult } from "../../../optimize/result.ts";
-import { findJob } from "../../../runner/jobs.ts";
-import type { Services } from "../../../services.ts";
+import type { Finding } from "../../../features/learn/finding.ts";
+import type { Pretest } from "../../../features/learn/pretest/measure.ts";
+import type { FinalTest, OptimizeResult } from "../../../features/optimize/result.ts";
+import { count } from "../../../lib/text/count.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { findJob } from "../../../platform/jobs/jobs.ts";
 import type { Evidence, Proposal } from "../../../skills/proposals/proposal.ts";
-import { count } from "../../../text/count.ts";
 import { Card, Fold } from "../../components/blocks.tsx";
 import { BeforeAndAfter, Comments, Edits } from "../../components/edits.tsx";
 import { Bullets } from "../../components/text.tsx";

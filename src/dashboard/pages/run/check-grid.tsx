@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../../optimize/log/read.ts";
-import type { CheckDetail } from "../../../optimize/search/round.ts";
+import type { RoundRow } from "../../../features/optimize/log/read.ts";
+import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { Card, Table } from "../../components/blocks.tsx";
 import { NO_FIGURE, percent, signed } from "../../format.ts";
 import { checkName } from "./units.ts";

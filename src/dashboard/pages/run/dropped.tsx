@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { JobView } from "../../../runner/jobs.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Notice } from "../../components/notice.tsx";
 
 export const Dropped: FC<{ job: JobView }> = ({ job }) =>

@@ -1,9 +1,9 @@
 import type { Child, FC } from "hono/jsx";
-import type { FinalTest } from "../../../optimize/result.ts";
-import type { JobView } from "../../../runner/jobs.ts";
-import type { Services } from "../../../services.ts";
-import { clip } from "../../../text/clip.ts";
-import { count } from "../../../text/count.ts";
+import type { FinalTest } from "../../../features/optimize/result.ts";
+import { clip } from "../../../lib/text/clip.ts";
+import { count } from "../../../lib/text/count.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { IntervalChart } from "../../charts/interval.tsx";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Cells, Table } from "../../components/blocks.tsx";

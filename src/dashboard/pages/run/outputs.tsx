@@ -1,8 +1,8 @@
 import type { Child, FC } from "hono/jsx";
-import type { CheckResult } from "../../../judging/score.ts";
-import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../optimize/log/read.ts";
-import type { JobView } from "../../../runner/jobs.ts";
-import { clip } from "../../../text/clip.ts";
+import type { CheckResult } from "../../../evals/score.ts";
+import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log/read.ts";
+import { clip } from "../../../lib/text/clip.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
-import { formatUsd } from "../../../model/cost.ts";
-import type { RoundRow } from "../../../optimize/log/read.ts";
-import { unifiedDiff } from "../../../text/line-diff.ts";
+import type { RoundRow } from "../../../features/optimize/log/read.ts";
+import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { stateOf } from "../../charts/run.tsx";
 import { Badge } from "../../components/badge.tsx";
 import { Facts, Fold } from "../../components/blocks.tsx";

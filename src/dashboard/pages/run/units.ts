@@ -1,4 +1,4 @@
-import type { Services } from "../../../services.ts";
+import type { Services } from "../../../platform/config/env.ts";
 import { figure, percent, points, signed } from "../../format.ts";
 import { askedOf } from "../../queries/jobs.ts";
 

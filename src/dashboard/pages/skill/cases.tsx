@@ -1,11 +1,11 @@
 import type { Child, FC } from "hono/jsx";
-import { commit } from "../../../db/client.ts";
-import { capturedCasesInput, takeInputsAsCases } from "../../../judging/captured-cases.ts";
-import { startCaseDrafting } from "../../../judging/cases/job.ts";
-import { type Case, readCases } from "../../../judging/cases.ts";
-import { acceptCases, addCases, findCases, removeCase, replaceCasesWrites } from "../../../judging/store/cases.ts";
-import { clip } from "../../../text/clip.ts";
-import { count } from "../../../text/count.ts";
+import { capturedCasesInput, takeInputsAsCases } from "../../../evals/captured-cases.ts";
+import { startCaseDrafting } from "../../../evals/cases/job.ts";
+import { type Case, readCases } from "../../../evals/cases.ts";
+import { acceptCases, addCases, findCases, removeCase, replaceCasesWrites } from "../../../evals/store/cases.ts";
+import { clip } from "../../../lib/text/clip.ts";
+import { count } from "../../../lib/text/count.ts";
+import { commit } from "../../../platform/db/client.ts";
 import { Card, Empty } from "../../components/blocks.tsx";
 import { TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

@@ -1,9 +1,9 @@
-import { commit } from "../../../db/client.ts";
-import { checklistYaml, isJudged, readChecklist } from "../../../judging/checklist.ts";
-import { findCases } from "../../../judging/store/cases.ts";
-import { checklistWrite, findChecklist } from "../../../judging/store/checklists.ts";
+import { checklistYaml, isJudged, readChecklist } from "../../../evals/checklist.ts";
+import { findCases } from "../../../evals/store/cases.ts";
+import { checklistWrite, findChecklist } from "../../../evals/store/checklists.ts";
+import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/start.ts";
+import { commit } from "../../../platform/db/client.ts";
 import { requireLive } from "../../../skills/versions.ts";
-import { adoptOptions, adoptSkill } from "../../../tasks/adopt/start.ts";
 import { Card, Empty } from "../../components/blocks.tsx";
 import { TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

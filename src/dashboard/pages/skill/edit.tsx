@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reasonField, skillTextField } from "../../../fields.ts";
+import { reasonField, skillTextField } from "../../../platform/config/fields.ts";
 import { saveSkill } from "../../../skills/publish.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { diffVersions, requireVersion } from "../../../skills/versions.ts";

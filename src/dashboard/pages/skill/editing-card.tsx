@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Trend, TrendFigures } from "../../../drafts/trend.ts";
-import { formatUsd } from "../../../model/cost.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { EditingChart, editedWeeks } from "../../charts/editing.tsx";
 import { Card, Cells, Empty, Fold, Table } from "../../components/blocks.tsx";
 import { NO_FIGURE, percent, shortDay } from "../../format.ts";

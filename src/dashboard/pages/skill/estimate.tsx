@@ -1,7 +1,7 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
-import { formatUsd } from "../../../model/cost.ts";
-import { ModelError } from "../../../model/request.ts";
-import { listJobs } from "../../../runner/jobs.ts";
+import { listJobs } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { ModelError } from "../../../platform/llm/request.ts";
 import type { Visit } from "../../screen.ts";
 
 /** A cost before it is spent. Its children say how it was reckoned. */

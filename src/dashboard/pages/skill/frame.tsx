@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { Problem } from "../../../problem.ts";
+import { Problem } from "../../../lib/errors.ts";
 import { layerName } from "../../../skills/layers.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { findLive, requireKnownSkill, requireLive, type Version } from "../../../skills/versions.ts";

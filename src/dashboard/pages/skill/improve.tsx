@@ -1,8 +1,8 @@
-import { agreementOptions, startAgreement } from "../../../judging/agreement/job.ts";
-import { learnOptions, startLearn } from "../../../learn/start.ts";
-import { optimizeOptions } from "../../../optimize/options.ts";
-import { startOptimize } from "../../../optimize/start.ts";
-import { listJobs } from "../../../runner/jobs.ts";
+import { agreementOptions, startAgreement } from "../../../evals/agreement/job.ts";
+import { learnOptions, startLearn } from "../../../features/learn/start.ts";
+import { optimizeOptions } from "../../../features/optimize/options.ts";
+import { startOptimize } from "../../../features/optimize/start.ts";
+import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { readSettings } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { JobRow } from "../../components/job-row.tsx";

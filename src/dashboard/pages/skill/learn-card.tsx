@@ -1,10 +1,10 @@
 import type { Child } from "hono/jsx";
-import { MIN_FINALS } from "../../../learn/analysis.ts";
-import { forecastEvidence } from "../../../learn/evidence.ts";
-import { findModel, modelsFor } from "../../../model/catalog.ts";
-import { hasModel } from "../../../model/gateway.ts";
+import { MIN_FINALS } from "../../../features/learn/analysis.ts";
+import { forecastEvidence } from "../../../features/learn/evidence.ts";
+import { count } from "../../../lib/text/count.ts";
+import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
+import { hasModel } from "../../../platform/llm/gateway.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
-import { count } from "../../../text/count.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

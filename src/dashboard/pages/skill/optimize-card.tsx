@@ -1,9 +1,9 @@
 import type { Child } from "hono/jsx";
-import { agreementOptions } from "../../../judging/agreement/job.ts";
-import { loadEvals } from "../../../judging/evals.ts";
-import { findModel, modelsFor } from "../../../model/catalog.ts";
-import { formatUsd } from "../../../model/cost.ts";
-import { DEFAULT_BUDGET_USD, limitsOf } from "../../../optimize/options.ts";
+import { agreementOptions } from "../../../evals/agreement/job.ts";
+import { loadEvals } from "../../../evals/evals.ts";
+import { DEFAULT_BUDGET_USD, limitsOf } from "../../../features/optimize/options.ts";
+import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";

@@ -1,4 +1,4 @@
-import { modelsFor } from "../../../model/catalog.ts";
+import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, Input, SideBySide } from "../../components/fields.tsx";

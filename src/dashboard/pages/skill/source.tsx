@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { describeReview } from "../../../learn/review/verdict.ts";
+import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { learnedRules } from "../../../skills/rule-lines.ts";
 import type { Rule } from "../../../skills/rules.ts";

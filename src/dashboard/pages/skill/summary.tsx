@@ -1,11 +1,11 @@
 import { readTrend } from "../../../drafts/trend.ts";
-import { formatUsd } from "../../../model/cost.ts";
-import { listJobs } from "../../../runner/jobs.ts";
+import { count } from "../../../lib/text/count.ts";
+import { listJobs } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { listVersions } from "../../../skills/versions.ts";
-import { count } from "../../../text/count.ts";
 import { editedWeeks } from "../../charts/editing.tsx";
 import { Card, Columns, Empty, Stat, Stats } from "../../components/blocks.tsx";
 import { EditingChange } from "../../components/editing-change.tsx";

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
+import { clip } from "../../../lib/text/clip.ts";
 import { splitLayerName } from "../../../skills/layers.ts";
 import type { Version } from "../../../skills/versions.ts";
-import { clip } from "../../../text/clip.ts";
 import { Facts } from "../../components/blocks.tsx";
 import { When } from "../../components/text.tsx";
 import { paths } from "../../paths.ts";

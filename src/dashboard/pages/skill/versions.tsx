@@ -1,9 +1,9 @@
 import { readTrend } from "../../../drafts/trend.ts";
-import { versionField } from "../../../fields.ts";
+import { count } from "../../../lib/text/count.ts";
+import { versionField } from "../../../platform/config/fields.ts";
 import { undoVersion } from "../../../skills/proposals/undo.ts";
 import { rollBack } from "../../../skills/publish.ts";
 import { diffVersions, listVersions, requireVersion, versionRange } from "../../../skills/versions.ts";
-import { count } from "../../../text/count.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty, Facts, Fold } from "../../components/blocks.tsx";
 import { Diff } from "../../components/diff.tsx";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Task } from "../../../tasks/store.ts";
+import type { Task } from "../../../features/tasks/store.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, TextArea } from "../../components/fields.tsx";
 import { Form } from "../../components/form.tsx";

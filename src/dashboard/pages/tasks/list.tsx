@@ -1,8 +1,8 @@
-import { formatUsd } from "../../../model/cost.ts";
+import { DEFAULT_BUDGET_USD, taskInput } from "../../../features/tasks/input.ts";
+import { startTask } from "../../../features/tasks/start.ts";
+import { listTasks } from "../../../features/tasks/store.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { listSkills } from "../../../skills/versions.ts";
-import { DEFAULT_BUDGET_USD, taskInput } from "../../../tasks/input.ts";
-import { startTask } from "../../../tasks/start.ts";
-import { listTasks } from "../../../tasks/store.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty, Heading } from "../../components/blocks.tsx";
 import { Input, Select, SideBySide, TextArea } from "../../components/fields.tsx";

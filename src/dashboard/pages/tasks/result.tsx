@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { Report } from "../../../tasks/report.ts";
-import type { Seed } from "../../../tasks/seed.ts";
+import type { Report } from "../../../features/tasks/report.ts";
+import type { Seed } from "../../../features/tasks/seed.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";

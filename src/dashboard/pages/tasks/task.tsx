@@ -1,9 +1,9 @@
-import { formatUsd } from "../../../model/cost.ts";
-import { findJob } from "../../../runner/jobs.ts";
-import { adoptInput, adoptTask } from "../../../tasks/adopt/start.ts";
-import { answerInput, taskInput } from "../../../tasks/input.ts";
-import { answerTask, startTask } from "../../../tasks/start.ts";
-import { findTask } from "../../../tasks/store.ts";
+import { adoptInput, adoptTask } from "../../../features/tasks/adopt/start.ts";
+import { answerInput, taskInput } from "../../../features/tasks/input.ts";
+import { answerTask, startTask } from "../../../features/tasks/start.ts";
+import { findTask } from "../../../features/tasks/store.ts";
+import { findJob } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty, Facts, Heading } from "../../components/blocks.tsx";
 import { Input, TextArea } from "../../components/fields.tsx";

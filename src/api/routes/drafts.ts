@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { captureDrafts } from "../../drafts/capture.ts";
+import { saveFeedback } from "../../drafts/feedback.ts";
+import { saveFinal } from "../../drafts/final.ts";
+import { generateDraft, generateInput } from "../../drafts/generate.ts";
+import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/imported.ts";
+import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
+import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
+import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { servePrompt } from "../../drafts/serve.ts";
+import { deleteDraft } from "../../features/privacy/erase.ts";
+import { requireSkillAccess } from "../../platform/auth/caller.ts";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { pageQuery } from "../../platform/db/page.ts";
+import { route } from "../route.ts";
+
+/** `{drafts}`, or the bare list. */
+const batchBody = z.preprocess(
+  (body: { drafts: z.input<typeof draftInput>[] }) => (Array.isArray(body) ? { drafts: body } : body),
+  batchInput,
+);
+
+export const draftRoutes = [
+  route({
+    method: "GET",
+    path: "/skills/:name/prompt",
+    summary: "Get the text to give a model",
+    forApps: true,
+    query: z.object({ author: labelField.optional(), context: contextField.optional() }),
+    handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/generate",
+    summary: "Write a draft with the skill and store it",
+    forApps: true,
+    status: 201,
+    body: generateInput,
+    handle: ({ services, caller, params, body }) => generateDraft(services, params.name, body, ownerOf(caller)),
+  }),
+  route({
+    method: "POST",
+    path: "/drafts",
+    summary: "Store a draft, with its final if there is one",
+    forApps: true,
+    status: 201,
+    body: draftInput,
+    handle: async ({ services, caller, body }) => {
+      requireSkillAccess(caller, body.skill);
+      return (await captureDrafts(services, [body], { app: caller.name, owner: ownerOf(caller) }))[0];
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/batch",
+    summary: "Store up to 1,000 drafts, all or none",
+    forApps: true,
+    status: 201,
+    body: batchBody,
+    handle: async ({ services, caller, body }) => {
+      for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
+      return { items: await captureDrafts(services, body.drafts, { app: caller.name, owner: ownerOf(caller) }) };
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/:id/final",
+    summary: "Store what a person made of a draft",
+    forApps: true,
+    body: finalInput,
+    handle: async ({ services, caller, params, body }) =>
+      changeOwnDraft(services, caller, params.id, body, (draft) => saveFinal(services, draft, body)),
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/:id/feedback",
+    summary: "Store a rating or a comment on a draft, with or without a final",
+    forApps: true,
+    body: feedbackInput,
+    handle: async ({ services, caller, params, body }) =>
+      changeOwnDraft(services, caller, params.id, body, (draft) => saveFeedback(services, draft, body)),
+  }),
+  route({
+    method: "POST",
+    path: "/drafts/fingerprints",
+    summary: "Get hashes of stored drafts, by which an import finds the rows that it has stored before",
+    body: fingerprintsInput,
+    handle: ({ services, caller, body }) => listFingerprints(services, body, caller.name),
+  }),
+  route({
+    method: "PATCH",
+    path: "/drafts",
+    summary: "Correct the details of up to 1,000 drafts",
+    body: correctionsInput,
+    handle: ({ services, body }) => correctDrafts(services, body.drafts),
+  }),
+  route({
+    method: "GET",
+    path: "/drafts",
+    summary: "List drafts",
+    query: pageQuery.extend({
+      skill: skillNameField.optional(),
+      author: labelField.optional(),
+      finalized: z.stringbool().optional(),
+    }),
+    handle: ({ services, query }) => listDrafts(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/drafts/:id",
+    summary: "Get a draft with its final and word diff",
+    handle: async ({ services, params }) => viewOf(await requireDraftRow(services, params.id)),
+  }),
+  route({
+    method: "DELETE",
+    path: "/drafts/:id",
+    summary: "Delete a draft, and what was derived from it",
+    handle: ({ services, params }) => deleteDraft(services, params.id),
+  }),
+];

@@ -1,0 +1,206 @@
+import { z } from "zod";
+import { agreementOptions, startAgreement } from "../../evals/agreement/job.ts";
+import { capturedCasesInput, takeInputsAsCases } from "../../evals/captured-cases.ts";
+import { MOST_DRAFTED_CASES } from "../../evals/cases/draft.ts";
+import { startCaseDrafting } from "../../evals/cases/job.ts";
+import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
+import { checklistSchema } from "../../evals/checklist.ts";
+import { loadEvals, needsOfSkill } from "../../evals/evals.ts";
+import {
+  acceptCases,
+  addCases,
+  CASE_STATUSES,
+  findCases,
+  removeCase,
+  removeCases,
+  replaceCasesWrites,
+} from "../../evals/store/cases.ts";
+import { checklistWrite, requireChecklist } from "../../evals/store/checklists.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { labelField, textField } from "../../platform/config/fields.ts";
+import { commit } from "../../platform/db/client.ts";
+import { type Page, pageOf, shortListQuery } from "../../platform/db/page.ts";
+import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
+import { requireLive } from "../../skills/versions.ts";
+import { checked } from "../input.ts";
+import { fileResponse, type Method, type Route, route } from "../route.ts";
+
+/** A route for something that belongs to a skill, which must exist. */
+function skillRoute<
+  Verb extends Method,
+  Path extends `/skills/:name/${string}`,
+  Answer,
+  Body extends z.ZodType = z.ZodUndefined,
+  Query extends z.ZodType = z.ZodUndefined,
+>(definition: Route<Verb, Path, Body, Query, Answer>): typeof definition {
+  return route({
+    ...definition,
+    handle: async (input) => {
+      await requireLive(input.services, (input.params as unknown as { name: string }).name);
+      return definition.handle(input);
+    },
+  });
+}
+
+const FORMATS = new Map<string, CaseFormat>([
+  ["text/csv", "csv"],
+  ["text/tab-separated-values", "csv"],
+  ["application/jsonl", "jsonl"],
+  ["application/x-ndjson", "jsonl"],
+]);
+const casesBody = {
+  body: casesSchema,
+  files: {
+    types: ["text/plain", ...FORMATS.keys()],
+    read: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
+  },
+};
+const byStatus = shortListQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
+
+async function casesPage(
+  { db }: Services,
+  skill: string,
+  query: z.infer<typeof byStatus> = { status: "accepted" },
+): Promise<Page<Case>> {
+  return pageOf(await findCases(db, skill, query.status), query);
+}
+
+const FILE = "/skills/:name/files/:path{.+}";
+const filePathIn = (params: unknown): string => checked(z.object({ path: filePathField }), params, "path").path;
+
+export const evalRoutes = [
+  skillRoute({
+    method: "PUT",
+    path: "/skills/:name/checklist",
+    summary: "Store a skill's checklist, as JSON or as its YAML file",
+    body: checklistSchema,
+    files: { types: ["application/yaml"], read: (text) => text },
+    handle: async ({ services: { db }, params, body }) => {
+      await commit(db, [checklistWrite(db, params.name, body)]);
+      return body;
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/checklist",
+    summary: "Get a skill's checklist",
+    handle: ({ services, params }) => requireChecklist(services.db, params.name),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/checklist",
+    summary: "Remove a skill's checklist",
+    handle: ({ services: { db }, params }) => commit(db, [checklistWrite(db, params.name, null)]),
+  }),
+  skillRoute({
+    method: "PUT",
+    path: "/skills/:name/cases",
+    summary: "Replace a skill's cases, as JSON or as a file",
+    ...casesBody,
+    handle: async ({ services, params, body }) => {
+      await commit(services.db, replaceCasesWrites(services.db, params.name, body));
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases",
+    summary: "Add to a skill's cases, as JSON or as a file",
+    ...casesBody,
+    handle: async ({ services, params, body }) => {
+      await addCases(services.db, params.name, body);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/cases",
+    summary: "List a skill's accepted or drafted cases",
+    query: byStatus,
+    handle: ({ services, params, query }) => casesPage(services, params.name, query),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/cases",
+    summary: "Remove all of a skill's accepted cases, or all its drafted ones",
+    query: z.object({ status: z.enum(CASE_STATUSES) }),
+    handle: ({ services, params, query }) => removeCases(services.db, params.name, query.status),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: "/skills/:name/cases/:id",
+    summary: "Remove one case",
+    handle: ({ services, params }) => removeCase(services.db, params.name, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/cases/draft",
+    summary: "Have a model draft varied and edge cases, for a person to accept",
+    status: 202,
+    body: z.strictObject({ count: z.int().min(1).max(MOST_DRAFTED_CASES).default(12) }),
+    handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases/captured",
+    summary: "Take the inputs of captured drafts as cases",
+    body: capturedCasesInput,
+    handle: async ({ services, params, body }) => {
+      await takeInputsAsCases(services, params.name, body);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/agreement",
+    summary: "Measure how often the judge agrees with people's finals and ratings",
+    status: 202,
+    body: agreementOptions,
+    handle: ({ services, params, body }) => startAgreement(services, params.name, body),
+  }),
+  skillRoute({
+    method: "POST",
+    path: "/skills/:name/cases/accept",
+    summary: "Accept some drafted cases, or all",
+    body: z.strictObject({ ids: z.array(labelField).max(1000).optional() }),
+    handle: async ({ services, params, body }) => {
+      await acceptCases(services.db, params.name, body.ids);
+      return casesPage(services, params.name);
+    },
+  }),
+  skillRoute({
+    method: "GET",
+    path: "/skills/:name/files",
+    summary: "List the files attached to a skill",
+    query: shortListQuery,
+    handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
+  }),
+  skillRoute({
+    method: "PUT",
+    path: FILE,
+    summary: "Attach a text file to a skill",
+    body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
+    files: { types: ["text/plain"], read: (content) => ({ content }) },
+    handle: ({ services, params, body }) => attachFile(services.db, params.name, { path: filePathIn(params), ...body }),
+  }),
+  skillRoute({
+    method: "GET",
+    path: FILE,
+    summary: "Get an attached file",
+    handle: async ({ services, params }) =>
+      fileResponse((await findFile(services.db, params.name, filePathIn(params))).content, "text/plain"),
+  }),
+  skillRoute({
+    method: "DELETE",
+    path: FILE,
+    summary: "Remove an attached file",
+    handle: ({ services, params }) => removeFile(services.db, params.name, filePathIn(params)),
+  }),
+  route({
+    method: "GET",
+    path: "/skills/:name/needs",
+    summary: "Name the missing files, the scripts and the tools that a skill counts on",
+    handle: async ({ services, params }) =>
+      needsOfSkill((await requireLive(services, params.name)).content, await loadEvals(services.db, params.name)),
+  }),
+];

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { pageQuery } from "../../platform/db/page.ts";
+import { awaitJob, cancelJob, JOB_STATUSES, listJobs, resumeJob } from "../../platform/jobs/jobs.ts";
+import { route } from "../route.ts";
+
+const MAX_WAIT_SECONDS = 300;
+
+export const waitQuery = z.object({
+  wait: z.coerce
+    .number()
+    .min(0)
+    .default(0)
+    .transform((seconds) => Math.min(seconds, MAX_WAIT_SECONDS)),
+});
+
+export const jobRoutes = [
+  route({
+    method: "GET",
+    path: "/jobs",
+    summary: "List jobs",
+    query: pageQuery.extend({
+      skill: skillNameField.optional(),
+      kind: labelField.optional(),
+      status: z.enum(JOB_STATUSES).optional(),
+    }),
+    handle: ({ services, query }) => listJobs(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id",
+    summary: "Get a job, waiting up to `wait` seconds for it to end or to need an answer",
+    query: waitQuery,
+    handle: ({ services, params, query }) => awaitJob(services, params.id, query.wait),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/cancel",
+    summary: "Stop a job",
+    handle: ({ services, params }) => cancelJob(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/resume",
+    summary: "Go on with a failed, cancelled or resting job",
+    status: 202,
+    body: z.strictObject({ budget_usd: z.number().positive().nullish() }),
+    handle: ({ services, params, body }) => resumeJob(services, params.id, body),
+  }),
+];

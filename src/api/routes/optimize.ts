@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { exportJson, exportTsv } from "../../features/optimize/log/export.ts";
+import { listRounds, listSamples, requireRun, sampleFilters } from "../../features/optimize/log/read.ts";
+import { findCandidate, measurementSchema, postMeasurement } from "../../features/optimize/metric/exchange.ts";
+import { optimizeOptions } from "../../features/optimize/options.ts";
+import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
+import { startOptimize } from "../../features/optimize/start.ts";
+import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { type FileResponse, fileResponse, route } from "../route.ts";
+
+export const optimizeRoutes = [
+  route({
+    method: "POST",
+    path: "/skills/:name/optimize",
+    summary: "Search for a better text, against a checklist or an outside metric",
+    status: 202,
+    body: optimizeOptions,
+    handle: ({ services, params, body }) => startOptimize(services, params.name, body),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/rounds",
+    summary: "List a run's rounds, the baseline first and the pending ones too",
+    query: shortListQuery,
+    async handle({ services, params, query }) {
+      await requireRun(services, params.id);
+      return pageOf(await listRounds(services, params.id), query);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/samples",
+    summary: "List a run's executions, with their outputs and each check's result",
+    query: pageQuery.extend(sampleFilters.shape),
+    async handle({ services, params, query }) {
+      await requireRun(services, params.id);
+      return listSamples(services, params.id, query);
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/export",
+    summary: "Export a run's log as JSON or TSV",
+    query: z.object({ format: z.enum(["json", "tsv"]).default("json") }),
+    async handle({ services, params, query }): Promise<object | FileResponse<"text/tab-separated-values">> {
+      const job = await requireRun(services, params.id);
+      const rows = await listRounds(services, params.id);
+      return query.format === "json"
+        ? exportJson(job, rows)
+        : fileResponse(exportTsv(rows), "text/tab-separated-values");
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/strategy",
+    summary: "Resume a run after a plateau, with the same or a new strategy",
+    status: 202,
+    body: resumeOptions,
+    handle: ({ services, params, body }) => resumeAfterPlateau(services, params.id, body),
+  }),
+  route({
+    method: "GET",
+    path: "/jobs/:id/candidate",
+    summary: "Get the text that a run wants an outside command to measure",
+    handle: ({ services, params }) => findCandidate(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/measurements",
+    summary: "Post the metric, or the guard's result, for the candidate",
+    status: 202,
+    body: measurementSchema,
+    handle: ({ services, params, body }) => postMeasurement(services, params.id, body),
+  }),
+];

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/start.ts";
+import { answerInput, taskInput } from "../../features/tasks/input.ts";
+import { answerTask, startTask } from "../../features/tasks/start.ts";
+import { awaitTask, listTasks, TASK_STATUSES } from "../../features/tasks/store.ts";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { pageQuery } from "../../platform/db/page.ts";
+import { route } from "../route.ts";
+import { waitQuery } from "./jobs.ts";
+
+export const taskRoutes = [
+  route({
+    method: "POST",
+    path: "/tasks",
+    summary: "Start a task from a request, or a follow-up to an earlier task",
+    status: 202,
+    body: taskInput,
+    handle: ({ services, body }) => startTask(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/tasks",
+    summary: "List tasks",
+    query: pageQuery.extend({
+      skill: skillNameField.optional(),
+      follows: labelField.optional(),
+      status: z.enum(TASK_STATUSES).optional(),
+    }),
+    handle: ({ services, query }) => listTasks(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/tasks/:id",
+    summary: "Get a task, waiting up to `wait` seconds for it to end or to need an answer",
+    query: waitQuery,
+    handle: ({ services, params, query }) => awaitTask(services, params.id, query.wait),
+  }),
+  route({
+    method: "POST",
+    path: "/tasks/:id/answers",
+    summary: "Answer a task's questions",
+    status: 202,
+    body: answerInput,
+    handle: ({ services, params, body }) => answerTask(services, params.id, body),
+  }),
+  route({
+    method: "POST",
+    path: "/tasks/:id/adopt",
+    summary: "Turn a task's seed into a skill with a checklist and cases",
+    status: 202,
+    body: adoptInput,
+    handle: ({ services, caller, params, body }) => adoptTask(services, params.id, body, caller.name),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/adopt",
+    summary: "Draft a checklist and cases from a skill's own text",
+    status: 202,
+    body: adoptOptions,
+    handle: ({ services, caller, params, body }) => adoptSkill(services, params.name, body, caller.name),
+  }),
+];

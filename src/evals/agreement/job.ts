@@ -1,0 +1,116 @@
+import { and, desc, eq, gt, isNotNull, lte, or } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { cleanPair, isDiscarded } from "../../lib/text/clean.ts";
+import { maskContacts } from "../../lib/text/mask.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
+import { modelsFor } from "../../platform/llm/catalog.ts";
+import { requireModels } from "../../platform/llm/gateway.ts";
+import { readSettings } from "../../skills/settings.ts";
+import { type Check, isJudged } from "../checklist.ts";
+import { judgeOutput } from "../judge.ts";
+import { checksFor, scoreOf } from "../score.ts";
+import { requireChecklist } from "../store/checklists.ts";
+import { type Agreement, agreementWithFinals, agreementWithRatings, type Judged } from "./tally.ts";
+
+const LONGEST_PAIR = 40_000;
+
+export const agreementOptions = z.strictObject({
+  count: z.int().min(1).max(100).default(30),
+  budget_usd: z.number().positive().default(1),
+});
+
+interface AgreementInput {
+  count: number;
+  model: string;
+  checks: Check[];
+}
+
+export interface AgreementReport {
+  finals: Agreement;
+  ratings: Agreement;
+  /** Drafts whose judging failed. They count on neither side. */
+  unscored: number;
+  drafts: Judged[];
+}
+
+/** Starts a job that measures how often the skill's checklist, as judged, prefers what people prefer. */
+export async function startAgreement(
+  services: Services,
+  skill: string,
+  { count, budget_usd }: z.infer<typeof agreementOptions>,
+): Promise<JobView> {
+  const checks = checksFor(await requireChecklist(services.db, skill));
+  const settings = await readSettings(services, skill);
+  const model = modelsFor(services.env, settings.models).judge;
+  if (checks.some(isJudged)) {
+    if (!settings.model_analysis)
+      throw new Problem(409, "This shows drafts to a model, and the skill has model_analysis turned off.");
+    requireModels(services.env, model);
+  }
+  return startJob(services, {
+    kind: "agreement",
+    skill,
+    input: { count, model, checks } satisfies AgreementInput,
+    budget_usd,
+  });
+}
+
+export async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {
+  const samples = await job.step("drafts", () => findSamples(job, count));
+  if (samples.length === 0) throw new Problem(409, "No draft of this skill has been edited or rated yet.");
+  const score = async (key: string, input: string, output: string | null): Promise<number | null> => {
+    const judged = output === null ? null : await judgeOutput(job, key, { model, checks, input, output });
+    return judged?.ok ? scoreOf(checks, judged.value) : null;
+  };
+  const judged = await job.all(
+    samples.map(async ({ id, rating, input, draft, final }, at): Promise<Judged> => {
+      const [draft_score = null, final_score = null] = await job.all([
+        score(`draft:${at}`, input, draft),
+        score(`final:${at}`, input, final),
+      ]);
+      return { id, rating, draft_score, final_score };
+    }),
+  );
+  const unscored = judged.filter(
+    (one, at) => one.draft_score === null || (samples[at]?.final !== null && one.final_score === null),
+  ).length;
+  return { finals: agreementWithFinals(judged), ratings: agreementWithRatings(judged), unscored, drafts: judged };
+}
+
+/** The newest drafts that were edited or rated, cleaned and with contact details masked. */
+async function findSamples(
+  { db, skill }: Job,
+  count: number,
+): Promise<{ id: string; rating: number | null; input: string; draft: string; final: string | null }[]> {
+  const isTelling = or(gt(drafts.edit_ratio, 0), isNotNull(drafts.feedback_rating));
+  const rows = await db
+    .select()
+    .from(drafts)
+    .where(
+      and(
+        eq(drafts.skill, skill as string),
+        isNotNull(drafts.finalized_at),
+        isTelling,
+        lte(drafts.pair_length, LONGEST_PAIR),
+      ),
+    )
+    .orderBy(desc(drafts.finalized_at))
+    .limit(count);
+  return rows.flatMap(({ id, feedback_rating, input, ai_draft, human_final, edit_ratio, format }) => {
+    const pair = cleanPair(ai_draft, human_final ?? "", format);
+    const isEdited = Boolean(edit_ratio) && pair.final !== pair.draft;
+    // An earlier release stored a length for discarded drafts, and counted some signatures as edits.
+    if (isDiscarded(pair) || (!isEdited && feedback_rating === null)) return [];
+    return {
+      id,
+      rating: feedback_rating,
+      input: maskContacts((input ?? "").slice(0, LONGEST_PAIR).toWellFormed()),
+      draft: maskContacts(pair.draft),
+      final: isEdited ? maskContacts(pair.final) : null,
+    };
+  });
+}

@@ -1,0 +1,127 @@
+import { parse, stringify } from "yaml";
+import { z } from "zod";
+import { withLineFeeds } from "../lib/text/lines.ts";
+import { patternFault } from "./pattern.ts";
+import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./reading.ts";
+
+export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
+
+const MECHANICAL_KEYS = ["words", "characters", "contains", "lacks", "regex", "not_regex", "json"] as const;
+
+const count = z.int().nonnegative().optional();
+const range = onlyKeys({ min: count, max: count })
+  .refine(({ min, max }) => min !== undefined || max !== undefined, "give min, max or both")
+  .refine(({ min = 0, max = Infinity }) => min <= max, "min is above max");
+
+const phrase = textUpTo(500);
+const phrases = z.union(
+  [phrase.transform((one) => [one]), z.array(phrase).min(1).max(100)],
+  "expected a phrase, or a list of 1 to 100, each of 1 to 500 characters",
+);
+
+const pattern = textUpTo(500).superRefine((text, context) => {
+  const fault = context.issues.length === 0 && patternFault(text);
+  if (fault) context.addIssue(fault);
+});
+
+const itemFields = onlyKeys({
+  // "#" marks the ids of a case's expectations.
+  id: textUpTo(64)
+    .refine((id) => !/[#\p{Cc}]/u.test(id), 'an id is one line without "#"')
+    .transform((id) => id.trim().normalize()),
+  question: textUpTo(1000).optional(),
+  description: z.string().max(2000).optional(),
+  weight: z.number().nonnegative().max(1000).default(1),
+  guard: z.boolean().default(false),
+  words: range.optional(),
+  characters: range.optional(),
+  contains: phrases.optional(),
+  lacks: phrases.optional(),
+  case_sensitive: z.boolean().optional(),
+  whole_words: z.boolean().optional(),
+  regex: pattern.optional(),
+  not_regex: pattern.optional(),
+  json: z.literal([true, "allow_fence"]).optional(),
+});
+
+/** An item as its author wrote it. A mechanical one needs no question. */
+export type Item = z.output<typeof itemFields>;
+/** An item, or a case's expectation, ready to be applied to an output. */
+export type Check = Item & { question: string };
+
+/** Whether a model decides the item. Code decides every item that has a mechanical key. */
+export function isJudged(item: Item): boolean {
+  return MECHANICAL_KEYS.every((key) => item[key] === undefined);
+}
+
+const item = itemFields
+  .refine((it) => it.question || !isJudged(it), `needs a question, or one of ${MECHANICAL_KEYS.join(", ")}`)
+  .refine(
+    (it) => it.contains || it.lacks || (it.case_sensitive === undefined && it.whole_words === undefined),
+    "case_sensitive and whole_words go with contains or lacks. In a regex, write (?i) and \\b",
+  );
+
+function faultOf(items: Item[]): string | null {
+  const doubled = items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index);
+  if (doubled) return `two items have the id "${doubled.id}"`;
+  const judged = items.filter(isJudged).length;
+  if (judged > CHECKLIST_LIMITS.judged) {
+    return `${judged} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because long lists get gamed. Merge some, or make them mechanical`;
+  }
+  const scored = items.filter(({ guard }) => !guard);
+  return scored.length > 0 && scored.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
+}
+
+export const checklistFields = onlyKeys({
+  name: textUpTo(200).optional(),
+  version: z.union([z.string().max(64), z.number()]).optional(),
+  description: z.string().max(2000).optional(),
+  items: z
+    .array(z.unknown(), "expected a list of items")
+    .min(1, "add at least one item")
+    .max(
+      CHECKLIST_LIMITS.items,
+      `at most ${CHECKLIST_LIMITS.items}, of which a model may judge ${CHECKLIST_LIMITS.judged}`,
+    )
+    .pipe(z.array(item)),
+  scoring: onlyKeys({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
+});
+
+export type Checklist = z.output<typeof checklistFields>;
+
+function parseText(text: string): unknown {
+  if (text.length > CHECKLIST_LIMITS.characters) {
+    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, 413);
+  }
+  try {
+    return parse(withLineFeeds(text), { merge: true, logLevel: "error" }); // JSON is YAML too
+  } catch (error) {
+    throw new Unreadable(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Reads a checklist from its data, or from the text of a YAML or JSON file. Throws `Unreadable`. */
+export function readChecklist(source: unknown): Checklist {
+  const data = typeof source === "string" ? parseText(source) : source;
+  const checklist = parseOrExplain(checklistFields, data, (path) => {
+    const [, index, ...rest] = path;
+    if (typeof index !== "number") return ["Checklist", ...path].join(", ");
+    const id = (data as { items: ({ id?: unknown } | null)[] }).items[index]?.id;
+    return [`Item ${index + 1}${typeof id === "string" ? ` ("${id.slice(0, 64)}")` : ""}`, ...rest].join(", ");
+  });
+  const fault = faultOf(checklist.items);
+  if (fault) throw new Unreadable(`Checklist: ${fault}.`);
+  return checklist;
+}
+
+export const checklistSchema = fieldReadBy(readChecklist);
+
+/** As a person would write it, without the defaults. */
+export function checklistYaml({ items, scoring: _, ...head }: Checklist): string {
+  const brief = items.map(({ weight, guard, ...item }) => ({
+    ...item,
+    ...(weight !== 1 && { weight }),
+    ...(guard && { guard }),
+  }));
+  return stringify({ ...head, items: brief }, { lineWidth: 0 });
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { Problem } from "../lib/errors.ts";
+
+/** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
+export class Unreadable extends Problem {
+  constructor(detail: string, status: 413 | 422 = 422) {
+    super(status, detail);
+  }
+}
+
+const MOST_FAULTS_NAMED = 5;
+
+/** Parses with `schema`, or throws its faults, each after the name that `place` gives to its path. */
+export function parseOrExplain<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, MOST_FAULTS_NAMED);
+  throw new Unreadable(faults.map((fault) => `${place(fault.path)}: ${fault.message}`).join("; "));
+}
+
+/** An object that refuses other keys and lists its own, since a misspelt key would silently lose its meaning. */
+export function onlyKeys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).join(", ");
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `unknown key "${issue.keys.slice(0, MOST_FAULTS_NAMED).join('", "')}" (the keys are ${known})`
+        : `expected the keys ${known}`,
+  }) as z.ZodObject<Shape, z.core.$strict>;
+}
+
+/** Text. YAML and JSON write `id: 1` or `contains: 404` as numbers, so those count too. */
+export function textUpTo(limit: number): z.ZodType<string, string | number> {
+  return z
+    .union([z.string(), z.number().transform(String)], "expected text")
+    .refine((text) => text.trim() !== "", "must not be empty")
+    .refine((text) => text.isWellFormed(), "is not valid Unicode")
+    .refine((text) => text.length <= limit, `longer than ${limit} characters`);
+}
+
+/** A request field that holds either the data or the text of its file. */
+export function fieldReadBy<T>(read: (source: unknown) => T): z.ZodType<T, string | object> {
+  return z.union([z.string(), z.array(z.unknown()), z.looseObject({})]).transform((source, context) => {
+    try {
+      return read(source);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      context.addIssue({ code: "custom", message: error.message, params: { tooLarge: error.status === 413 } });
+      return z.NEVER;
+    }
+  });
+}

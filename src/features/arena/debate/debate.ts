@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { askPanel, type Decision } from "../../../evals/panel/panel.ts";
+import { seededRandom, shuffled } from "../../../lib/stats/random.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { filledTextField, modelsField } from "../../../platform/config/fields.ts";
+import { fitsIn } from "../../../platform/config/limits.ts";
+import type { Job } from "../../../platform/jobs/job.ts";
+import { findJob, type JobView, startJob } from "../../../platform/jobs/jobs.ts";
+import { type ModelRoles, modelsFor } from "../../../platform/llm/catalog.ts";
+import { requireModels } from "../../../platform/llm/gateway.ts";
+import { ModelError } from "../../../platform/llm/request.ts";
+import { axesField } from "../axes.ts";
+import { jobOptions, orDefault } from "../options.ts";
+import { type Contender, type Course, courseOf, STOP_MESSAGES, type StopReason, stopReason } from "./course.ts";
+import {
+  authorARequest,
+  authorBRequest,
+  criticRequest,
+  critiqueOf,
+  DEBATE_AXES,
+  FEWEST_WEAKNESSES,
+  isQuoted,
+  synthesisRequest,
+  type Weakness,
+} from "./roles.ts";
+
+const DEFAULT_ROUNDS = 10;
+/** With the task and one more round of the longest texts, a job still fits D1's 2 MB row. */
+const MAX_RESULT_BYTES = 1000 * 1024;
+
+export const debateOptions = z.strictObject({
+  task: filledTextField(),
+  rounds: orDefault(z.int().min(1).max(50), DEFAULT_ROUNDS),
+  axes: axesField.nullish(),
+  models: modelsField.nullish(),
+  ...jobOptions,
+});
+type DebateInput = z.infer<typeof debateOptions> & { models: ModelRoles };
+
+/** A text's id names the round and the role that wrote it, such as `2-AB`. */
+export interface Round extends Decision<Contender> {
+  round: number;
+  candidates: Record<Contender, string>;
+  critique: Weakness[];
+  /** The next round's A. */
+  leader: string;
+  note: string | null;
+}
+
+export interface DebateResult extends Course {
+  /** Null while the debate goes on. */
+  stop_reason: StopReason | null;
+  message: string | null;
+  /** The text in the lead. */
+  output: string;
+  leader: string;
+  lineage: Round[];
+  /** Every text once, by its id. */
+  texts: Record<string, string>;
+}
+
+export async function startDebate(services: Services, options: z.infer<typeof debateOptions>): Promise<JobView> {
+  const models = modelsFor(services.env, options.models ?? {});
+  requireModels(services.env, models.write, models.analyse, models.judge);
+  const input: DebateInput = { ...options, models };
+  return startJob(services, { kind: "debate", skill: null, input, budget_usd: options.budget_usd });
+}
+
+export async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
+  if (job.resumes > 0) await takeBackStop(job);
+  const writer = { model: input.models.write, maxTokens: input.max_tokens };
+  const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };
+  const lineage: Round[] = [];
+  const winners = (): (Contender | null)[] => lineage.map(({ winner }) => winner);
+  const result = (stop_reason: StopReason | null): DebateResult => {
+    const leader = lineage.at(-1)?.leader ?? "1-A";
+    const message = stop_reason && STOP_MESSAGES[stop_reason];
+    return { stop_reason, message, output: texts[leader] as string, leader, ...courseOf(winners()), lineage, texts };
+  };
+
+  for (;;) {
+    const soFar = result(null);
+    const isFull = !fitsIn(JSON.stringify(soFar), MAX_RESULT_BYTES);
+    const stop = stopReason(winners(), input.rounds) ?? (isFull ? "size_limit" : null);
+    if (stop) return result(stop);
+    await job.report(`report:${lineage.length}`, soFar);
+    try {
+      const { round, written } = await playRound(job, input, soFar);
+      lineage.push(round);
+      Object.assign(texts, written);
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
+      // A resume replays the round and tries the refused call again, so each rest has a key of its own.
+      return job.restUntilResumed(`budget:${job.resumes}`, result("budget"));
+    }
+  }
+}
+
+/** A resume replays rounds without reporting them again, so the result would still say that the budget had ended. */
+function takeBackStop(job: Job): Promise<void> {
+  const key = `resumed:${job.resumes}`;
+  return job.step(key, async () => {
+    const { result } = await findJob(job, job.id);
+    if (result) await job.report(`${key}:report`, { ...result, stop_reason: null, message: null });
+  });
+}
+
+async function playRound(
+  job: Job,
+  { task, models, judges, axes, max_tokens }: DebateInput,
+  { output: a, leader, lineage }: DebateResult,
+): Promise<{ round: Round; written: Record<string, string> }> {
+  const round = lineage.length + 1;
+  const ids = { A: leader, B: `${round}-B`, AB: `${round}-AB` };
+  const writer = { model: models.write, maxTokens: max_tokens };
+
+  const critique = await criticise(job, `${round}:critic`, models.analyse, a);
+  const b = await job.ask(ids.B, authorBRequest(writer, task, a, critique));
+  const ab = await job.ask(ids.AB, synthesisRequest(writer, task, shuffled([a, b], seededRandom(job.id + ids.AB))));
+  const decision = await askPanel<Contender>(job, `${round}:panel`, {
+    model: models.judge,
+    axes: axes ?? DEBATE_AXES,
+    judges,
+    rule: "majority",
+    candidates: [
+      { name: "A", text: a, input: task },
+      { name: "B", text: b, input: task },
+      { name: "AB", text: ab, input: task },
+    ],
+  });
+  const quoted = countQuoted(critique);
+  const note = quoted < FEWEST_WEAKNESSES ? `In two tries the critic could quote only ${quoted} weaknesses.` : null;
+  return {
+    round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },
+    written: { [ids.B]: b, [ids.AB]: ab },
+  };
+}
+
+function countQuoted(critique: Weakness[]): number {
+  return critique.filter(isQuoted).length;
+}
+
+/** A critique with too few exact quotes is asked for once more, and the fuller one stands. */
+async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
+  const ask = async (isSecondTry: boolean): Promise<Weakness[]> => {
+    const { weaknesses } = await job.ask(`${key}:${isSecondTry ? 2 : 1}`, criticRequest(model, a, isSecondTry));
+    return critiqueOf(a, weaknesses);
+  };
+  const first = await ask(false);
+  if (countQuoted(first) >= FEWEST_WEAKNESSES) return first;
+  const second = await ask(true);
+  return (countQuoted(second) - countQuoted(first) || second.length - first.length) > 0 ? second : first;
+}

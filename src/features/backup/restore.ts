@@ -1,0 +1,104 @@
+import { eq, isNull, sql } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { DAY, timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { restores } from "../../platform/db/schema/upkeep.ts";
+import { objectNamed, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
+import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
+import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "./record.ts";
+import { backedUpTables, columnsOf } from "./tables.ts";
+
+export const restoreInput = z.strictObject({
+  /** The `id` in the backup's first record. */
+  backup_id: z.string().max(100),
+  records: z.array(backupRecord).min(1).max(MAX_RESTORED_AT_ONCE),
+  /** If false, the backup's unfinished jobs wait for the cron. */
+  wake_jobs: z.boolean().default(true),
+});
+
+/** While this is so, the cron starts nothing: it would act on half the data. */
+export async function isRestoring({ db }: Services): Promise<boolean> {
+  return (await db.$count(restores, isNull(restores.ended_at))) > 0;
+}
+
+/** Takes the next records of a backup, in their order. After a failure, the same backup can be sent again from its start. */
+export async function restoreRecords(
+  services: Services,
+  { backup_id, records, wake_jobs }: z.infer<typeof restoreInput>,
+): Promise<{ finished: boolean }> {
+  const { db, env } = services;
+  const [restore] = await db.select().from(restores).where(eq(restores.id, backup_id));
+  if (restore?.ended_at) throw new Problem(409, "This backup has been restored here already.");
+  if (!restore) await begin(services, backup_id, records[0]);
+
+  const statements = await statementsFor(env.DB, records);
+  const entries = records.filter((record) => record.type === "object");
+  for (const [object, own] of Map.groupBy(entries, ({ object }) => object)) {
+    await objectNamed<ObjectStateApi>(env, object).load(own.map(({ entry }) => entry));
+  }
+  if (statements.length > 0) await env.DB.batch(statements).catch(refuseDamage);
+
+  const finished = records.some(({ type }) => type === "end");
+  if (finished) {
+    await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
+    forgetLivePrompts();
+    // Every job that was running counts as stalled, since no object here has heard of it.
+    if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
+  }
+  return { finished };
+}
+
+async function begin({ db }: Services, id: string, first: BackupRecord | undefined): Promise<void> {
+  if (first?.type !== "begin" || first.id !== id)
+    throw new Problem(422, "records: a restore starts with the backup's own first record.");
+  if (first.format > BACKUP_FORMAT)
+    throw new Problem(422, "This backup is from a newer release. Update Whetstone first.");
+  // The cron starts a retention job even where nothing is stored.
+  const tables = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"].map(
+    (table) => `exists (select 1 from ${table})`,
+  );
+  const begun = await db.run(
+    sql`insert into ${restores} (id) select ${id} where not (${sql.raw(tables.join(" or "))})`,
+  );
+  if (begun.meta.changes === 0) {
+    throw new Problem(
+      409,
+      "A restore needs an empty Whetstone, and this one has data. Use a new data folder or a new deployment.",
+    );
+  }
+}
+
+async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D1PreparedStatement[]> {
+  const tables = await backedUpTables(d1);
+  const columns = new Map<string, string[]>();
+  const statements: D1PreparedStatement[] = [];
+  for (const record of records) {
+    if (record.type !== "table" && record.type !== "row") continue;
+    const { table } = record;
+    if (!tables.includes(table)) throw unknown(`the table "${table}"`);
+    if (record.type === "table") {
+      // Of a backup's tables, only one that triggers fill can hold anything that the backup does not.
+      if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
+      continue;
+    }
+    const known = columns.get(table) ?? (await columnsOf(d1, [table])).flat();
+    columns.set(table, known);
+    const names = Object.keys(record.row);
+    const strange = names.find((name) => !known.includes(name));
+    if (strange !== undefined || names.length === 0) throw unknown(`the column "${strange ?? ""}" in "${table}"`);
+    const insert = `insert into "${table}" (${names.map((name) => `"${name}"`)}) values (${names.map(() => "?")}) on conflict do nothing`;
+    statements.push(d1.prepare(insert).bind(...Object.values(record.row)));
+  }
+  return statements;
+}
+
+function unknown(what: string): Problem {
+  return new Problem(422, `This release does not know ${what}. The backup is damaged, or from a newer release.`);
+}
+
+function refuseDamage(error: unknown): never {
+  const broken = /[A-Z ]+ constraint failed[^:]*(?:: [\w.]+\.\w+)?/.exec(String(error))?.[0];
+  throw broken ? new Problem(422, `The backup is damaged, and a row cannot be stored (${broken.trim()}).`) : error;
+}

@@ -1,0 +1,77 @@
+import { count } from "../../lib/text/count.ts";
+import type { GateVerdict } from "../../skills/gate.ts";
+import type { Evolution } from "./evolve.ts";
+import type { NearMiss } from "./finding.ts";
+import type { Pattern } from "./pattern.ts";
+
+export const MIN_FINALS = 3;
+
+/** How the model's part went. On `partial` some calls failed, and on `failed` only the miner's findings stand. */
+export type ModelReport = { status: "used" } | { status: "off" | "partial" | "failed"; detail: string };
+
+/** The result of a learn job. */
+export interface Analysis {
+  status: "analysed" | "skipped";
+  dry_run: boolean;
+  summary: string;
+  confidence: "low" | "medium" | "high";
+  finals: number;
+  patterns: (Pattern &
+    GateVerdict & { outcome: "applied" | "held" | "proposed" | "dry_run"; proposal_id: string | null })[];
+  known_patterns: Evolution["known"];
+  /** The patterns that were considered and not raised, each with the reason. */
+  near_misses: NearMiss[];
+  /** The proposals to remove a rule that this run made. */
+  removals: string[];
+  /** The proposals to merge rules that this run made. */
+  merges: string[];
+  /** The proposal to add or renew the skill's examples, if this run made one. */
+  examples: string | null;
+  model: ModelReport | null;
+  /** The version that this run made. */
+  version: number | null;
+}
+
+export function confidenceOf(finals: number): Analysis["confidence"] {
+  return finals >= 30 ? "high" : finals >= 10 ? "medium" : "low";
+}
+
+/** Why there is nothing to analyse, if that is so. */
+export function reasonToSkip(finals: number, hasNew: boolean): string | null {
+  if (finals < MIN_FINALS)
+    return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${finals}.`;
+  return hasNew ? null : "No final has come in since the last analysis.";
+}
+
+export function summarise(
+  analysis: Omit<Analysis, "summary">,
+  { edited, withoutFinal, sampledFrom }: { edited: number; withoutFinal: number; sampledFrom: number | null },
+): string {
+  const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
+  const safe = patterns.filter(({ classification }) => classification === "safe").length;
+  const changes = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
+  const risky = patterns.length - safe - changes;
+  const asked = dry_run ? "Would ask" : "Asked";
+  const held = patterns.filter(({ outcome }) => outcome === "held").length;
+  const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
+  return [
+    `Read ${count(finals, "final")}, ${edited} of them edited.`,
+    sampledFrom && `They are a sample of ${sampledFrom}.`,
+    withoutFinal > 0 && `Read the feedback on ${count(withoutFinal, "draft")} without a final.`,
+    patterns.length === 0 && "Found no new habit.",
+    dry_run && safe > 0 && `Would apply ${count(safe, "rule")}.`,
+    version && `Applied ${count(safe - held - personal, "rule")} as version ${version}.`,
+    personal > 0 && `Added ${count(personal, "rule")} to authors' own layers.`,
+    held > 0 && `Holding ${count(held, "safe rule")} until the trial ends.`,
+    removals.length > 0 && `Asked about removing ${count(removals.length, "rule")}.`,
+    risky > 0 && `${asked} about ${count(risky, "rule")}.`,
+    changes > 0 && `${asked} about changing ${count(changes, "line")}.`,
+    analysis.merges.length > 0 && "Asked about merging rules, to make room.",
+    analysis.examples && "Asked about putting examples into the skill.",
+    known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
+    model?.status === "partial" && `Part of the model's analysis is missing: ${model.detail}`,
+    model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

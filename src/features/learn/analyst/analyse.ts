@@ -1,0 +1,133 @@
+import type { Failure } from "../../../platform/llm/request.ts";
+import { promptOf } from "../../../skills/skill-file.ts";
+import { areExplained } from "../feedback/complaints.ts";
+import { type AnyDraft, isCriticised } from "../feedback/opinion.ts";
+import { type FeedbackSet, fitWithFeedback } from "../feedback/scopes.ts";
+import type { NearMiss } from "../finding.ts";
+import type { Fitted } from "../fit.ts";
+import { covers } from "../scope.ts";
+import { type AnalysisCalls, OVER_CAP } from "./calls.ts";
+import { countPattern, explainedBy, leastDraftsFor } from "./count.ts";
+import { evenSample, type MarkedDraft, markDrafts, showForMarking } from "./marks.ts";
+import { type Candidate, checkMeaning } from "./meaning.ts";
+import { duplicateOf, nearMissOf, type Said, type SuspectedPattern, vetPatterns } from "./patterns.ts";
+import { propose } from "./propose.ts";
+import { applyVerdicts, hasFixedWording } from "./verdicts.ts";
+
+/** Marking leaves this share of the cap for the checks of meaning. */
+const KEPT_FOR_CHECKS = 0.15;
+const MAX_CITED = 15;
+
+export interface ModelWork extends FeedbackSet, Omit<Said, "findings"> {
+  /** What code has found. */
+  findings: Fitted[];
+}
+
+export interface ModelAnalysis {
+  findings: Fitted[];
+  near_misses: NearMiss[];
+  /** Whether the model answered at all. */
+  hasReply: boolean;
+  /** The calls that failed and so may have cost a pattern. */
+  lost: Failure[];
+  /** The checks of meaning that failed. Their rules go to a person. */
+  unchecked: Failure[];
+}
+
+/** The model judges code's findings, proposes patterns and marks drafts. Code checks its quotes and does the counting. */
+export async function analyseWithModel(calls: AnalysisCalls, work: ModelWork): Promise<ModelAnalysis> {
+  const proposals = await propose(calls, { ...work, guidelines: promptOf(work.content) });
+  const { standing, rejected } = applyVerdicts(work.findings, proposals.verdicts);
+  const { kept, missed } = vetPatterns(proposals.patterns, { ...work, findings: standing });
+
+  const marks = await markPatterns(calls, work.drafts, kept);
+  const judged = kept.map((pattern, at) => judge(pattern, at + 1, marks.draftsFor(pattern), standing, work));
+  const checked = await checkMeaning(
+    calls,
+    judged.flatMap(({ candidates = [] }) => candidates),
+  );
+  const replaced = new Set(judged.flatMap(({ replaces = [] }) => replaces));
+  return {
+    findings: [...standing.filter((finding) => !replaced.has(finding)), ...checked.findings],
+    near_misses: [...rejected, ...missed, ...judged.flatMap(({ miss }) => miss ?? [])],
+    hasReply: proposals.hasReply,
+    lost: [...proposals.failures, ...marks.failures],
+    unchecked: checked.failures,
+  };
+}
+
+/**
+ * Marks an even sample, and the drafts outside it that hold feedback or were cited for a rare pattern. Those were
+ * picked for what they show, so they count only for a pattern that goes to a person anyway.
+ */
+async function markPatterns(
+  calls: AnalysisCalls,
+  drafts: AnyDraft[],
+  patterns: SuspectedPattern[],
+): Promise<{ draftsFor(pattern: SuspectedPattern): Marks; failures: Failure[] }> {
+  const even =
+    patterns.length > 0 ? evenSample(drafts.filter((one) => one.final !== undefined || isCriticised(one))) : [];
+  const isEven = ({ id }: AnyDraft): boolean => even.some(({ source }) => source.id === id);
+  const isCited = (draft: AnyDraft): boolean =>
+    patterns.some(({ cited, alwaysAsks }) => cited.includes(draft.id) && (alwaysAsks || isCriticised(draft)));
+  const cited = drafts.filter((draft) => isCited(draft) && !isEven(draft)).slice(0, MAX_CITED);
+  const shown = [...cited.map(showForMarking), ...even];
+  const { marked, failures } = await markDrafts(calls, "analysis:marks", shown, patterns, KEPT_FOR_CHECKS);
+  const fair = marked.filter(({ source }) => isEven(source));
+  return {
+    draftsFor: ({ alwaysAsks }) => ({ all: marked, fair: alwaysAsks ? marked : fair }),
+    // The cap only makes the sample smaller, unless it leaves none.
+    failures: failures.filter((failure) => failure !== OVER_CAP || marked.length === 0),
+  };
+}
+
+interface Marks {
+  all: MarkedDraft[];
+  /** Those that the pattern's frequency may be taken from. */
+  fair: MarkedDraft[];
+}
+
+interface Judged {
+  candidates?: Candidate[];
+  /** The findings of code that this pattern says better. */
+  replaces?: Fitted[];
+  miss?: NearMiss;
+}
+
+/** Counts one pattern, and decides whether and where it is raised. */
+function judge(pattern: SuspectedPattern, number: number, marks: Marks, standing: Fitted[], work: ModelWork): Judged {
+  if (marks.all.length === 0) return { miss: nearMissOf(pattern, "It was not counted, since no call marked drafts.") };
+  const overAll = countPattern(pattern, number, marks.all);
+  const counted = overAll.finding.basis === "feedback" ? overAll : countPattern(pattern, number, marks.fair);
+  const { finding, shortfall } = counted;
+  if (shortfall) return { miss: nearMissOf(finding, shortfall) };
+
+  const least = leastDraftsFor(pattern);
+  const same = explainedBy(counted, least, standing);
+  // Changing the line that people keep undoing is better than a rule that swaps its words everywhere.
+  const rival = finding.line_edit ? same.find(hasFixedWording) : same[0];
+  if (rival) return { miss: nearMissOf(finding, duplicateOf(rival)) };
+  const rules = finding.line_edit ? [] : work.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
+  const [known] = explainedBy(counted, least, rules);
+  if (known) return { miss: nearMissOf(finding, `A known rule quotes the same words: ${known.rule}`) };
+
+  // A fact is as wrong for everyone, whoever noticed it.
+  const fitted = fitWithFeedback(finding, pattern.isFact ? { ...work, hasSeveralAuthors: false } : work, least);
+  if (fitted.length === 0)
+    return { miss: nearMissOf(finding, "Too few drafts tell for which authors or situations it holds.") };
+
+  const isReplaced = (other: Fitted, own: Fitted): boolean => {
+    if (!covers(own, other)) return false;
+    const drafts = work.drafts.filter(({ id }) => other.draft_ids.includes(id));
+    if (other.basis === "feedback") return areExplained(drafts, [own]);
+    const marked = drafts.filter((draft) => marks.all.some(({ source }) => source === draft));
+    return same.includes(other) && marked.filter(({ id }) => own.draft_ids.includes(id)).length * 2 > marked.length;
+  };
+  return {
+    replaces: standing.filter((other) => fitted.some((own) => isReplaced(other, own))),
+    candidates: fitted.map((own) => {
+      const merged_keys = standing.filter((other) => isReplaced(other, own)).map(({ key }) => key);
+      return { finding: merged_keys.length > 0 ? { ...own, merged_keys } : own, alwaysAsks: pattern.alwaysAsks };
+    }),
+  };
+}

@@ -1,0 +1,60 @@
+import { SUBJECT } from "../../../../lib/mail/shapes.ts";
+import { countWords } from "../../../../lib/text/words.ts";
+import { fold } from "../../../../skills/risks/phrases.ts";
+import { memo } from "../memo.ts";
+import type { Sentence } from "../outline.ts";
+
+/** Kinds of sentence that models write in many ways. Any other kind is found by the words that it repeats. */
+export const SENTENCE_TYPES = {
+  subject: SUBJECT,
+  apology:
+    /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
+  thanks:
+    /\bthank(?!s to\b|fully)|\bappreciate\b|\bgrateful\b|\bdanke|\bdank\b|\bmerci\b|remerci|\bgracias\b(?! a\b)|agradec|\bgrazie\b|ringrazi|obrigad|спасибо|благодар|감사[합드해]|고[맙마]|ありがとう|感謝|感谢|谢谢/iu,
+  offer:
+    /\bhesitate\b|\bfeel free\b|\b(?:further|other|more|any|additional) (?:questions?|assistance|concerns|queries)\b|\banything else\b|\bhope (?:this|that) helps\b|\b(?:here|happy|glad) to (?:help|assist)\b|zögern|zur verfügung|weiteren? fragen|hésitez|no dudes? en|non esit|궁금[하한]|문의 ?사항|언제든지? (?:연락|문의)|お気軽|ご不明|随时联系|其他问题/iu,
+  pleasantry:
+    /\b(?:finds you well|hope (?:that )?(?:you(?:'re|’re| are) (?:doing )?well|all is well|you enjoy)|have an? \w+ (?:day|week|weekend|evening)|look(?:ing)? forward to)\b|schönen tag|bonne journée|buen día|좋은 하루/iu,
+  restating:
+    /^(?:(?:I|we) (?:completely |totally |fully |can )?(?:understand|see (?:that )?you)|if I understand|it (?:sounds|seems) like you|you(?:'re|’re| are) (?:asking|wondering)|you mentioned|ich verstehe|wir verstehen|je comprends|nous comprenons|entiendo|entendemos)\b/iu,
+  praise:
+    /\b(?:great|good|excellent|fantastic|interesting) (?:question|point)\b|gute frage|bonne question|buena pregunta|좋은 질문/iu,
+  question: /[?？]$/,
+  promotion: /^(?:shop|buy|order|get|grab|sign up|subscribe|try|book|join|discover)\b[^.!]{0,20}\b(?:now|today)\b/i,
+};
+export type SentenceType = keyof typeof SENTENCE_TYPES;
+export const TYPES = Object.keys(SENTENCE_TYPES) as SentenceType[];
+
+const LONGEST_SENTENCE = 600;
+
+export const typesOf = memo(({ text, isHeader }: Sentence): SentenceType[] =>
+  TYPES.filter(
+    (type) => isHeader === (type === "subject") && SENTENCE_TYPES[type].test(text.slice(0, LONGEST_SENTENCE)),
+  ),
+);
+
+const SPEAKER = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
+/** How an English sentence reads that is a courtesy and nothing more: one clause, whose object says what it is for. */
+const BARE_FORMS: Partial<Record<SentenceType, RegExp>> = {
+  apology: new RegExp(
+    `^${SPEAKER}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
+  ),
+  thanks: new RegExp(
+    `^${SPEAKER}(?:(?:thank you|thanks)(?: (?:so|very) much| again)?(?: for\\b[^,;]*)?|appreciate (?:you|your|the)\\b[^,;]*)$`,
+  ),
+  offer:
+    /^(?=.*\b(?:questions?|assistance|help|helps|anything|issues|concerns|us|me|out)\b).*\b(?:(?:hesitate|feel free) to (?:contact|reach|get in touch|ask|reply|let|write)|let (?:me|us) know if|hope (?:this|that) helps|(?:here|happy|glad) to (?:help|assist))/,
+  pleasantry:
+    /^(?:(?:i|we) )?(?:hope\b[^,;]*|have an? \w+ \w+|look(?:ing)? forward to (?:hearing|seeing|welcoming|assisting|helping|serving|working|speaking|your \w+)\b[^,;]*)$/,
+};
+/** A figure, a promise or a refusal. */
+const STATES_SOMETHING = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
+const LONGEST_BARE_COURTESY = 5;
+
+/** Whether a sentence of a type says nothing besides. Where code cannot read its form, it has to be very short. */
+export function isBare(type: SentenceType, sentence: string): boolean {
+  const text = fold(sentence).replace(/[\s.!。！\p{Extended_Pictographic}]+$/u, "");
+  if (type === "subject") return true;
+  if (STATES_SOMETHING.test(text)) return false;
+  return BARE_FORMS[type]?.test(text) || (countWords(text) <= LONGEST_BARE_COURTESY && !/[,;:]/.test(text));
+}

@@ -1,0 +1,85 @@
+import { oneLine } from "../../lib/text/lines.ts";
+import { withCondition } from "../../skills/conditions.ts";
+import type { Stance } from "../../skills/conflicts.ts";
+import type { Edit, GateVerdict } from "../../skills/gate.ts";
+import type { NewProposal } from "../../skills/proposals/submit.ts";
+import { bareRule } from "../../skills/rule-lines.ts";
+import { checkFor } from "./check.ts";
+import type { Finding } from "./finding.ts";
+import type { Fitted } from "./fit.ts";
+import { phrasebookFor } from "./miner/wording/describe.ts";
+import { describePretest, type Pretest } from "./pretest/measure.ts";
+
+const EXAMPLES_KEPT = 5;
+const EXAMPLE_LENGTH = 300;
+
+/** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
+export interface Pattern extends Omit<Fitted, "edits" | "occasion_ids" | "line_edit"> {
+  /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
+  line_edits: Edit[];
+  /** What it asks for, as data. */
+  stance: Stance;
+  /** How the writer fared with it on past inputs, where that was tried. */
+  pretest?: Pretest;
+  frequency: number;
+  examples: Finding["edits"];
+}
+
+export function patternOf(
+  { edits, occasion_ids: _, line_edit, ...finding }: Fitted,
+  stance: Stance,
+  language: string,
+): Pattern {
+  const short = (text: string): string => text.slice(0, EXAMPLE_LENGTH).toWellFormed();
+  const examples = edits
+    .filter(({ before, after }) => before || after)
+    .slice(0, EXAMPLES_KEPT)
+    .map(({ draft_id, before, after }) => ({ draft_id, before: short(before), after: short(after) }));
+  const lineOf = (rule: string): string =>
+    oneLine(finding.condition ? withCondition(rule, finding.condition, language) : rule);
+  return {
+    ...finding,
+    rule: lineOf(finding.rule),
+    second_wording: lineOf(finding.second_wording ?? phrasebookFor(language).insist(finding.rule)),
+    line_edits: line_edit ? [line_edit] : [],
+    stance,
+    frequency: finding.followed / finding.applies,
+    examples,
+  };
+}
+
+export function changesFor({ rule, change: description, line_edits }: Pattern): NewProposal["changes"] {
+  if (line_edits.length === 0) return [{ kind: "learned_rule", description, old_text: "", new_text: rule }];
+  return line_edits.map(({ before, after }) => ({
+    kind: !before ? "learned_rule" : after ? "reword" : "delete_rule",
+    description,
+    old_text: before,
+    new_text: after,
+  }));
+}
+
+/** Names a habit together with its scope. */
+export function ruleKeyOf({ key, layer, condition }: Pattern): string {
+  return layer || condition ? JSON.stringify([key, layer, condition?.key, condition?.value]) : key;
+}
+
+export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProposal {
+  const { classification, reasons, rule, second_wording: _second, line_edits, ...evidence } = pattern;
+  const share = `${Math.floor(pattern.frequency * 100)}%`;
+  const seen =
+    pattern.basis === "feedback"
+      ? `Seen in the ${pattern.examples.length > 0 ? "edits, " : ""}comments or ratings of ${pattern.followed} drafts.`
+      : `Seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply (${share}).`;
+  return {
+    id,
+    rule_key: ruleKeyOf(pattern),
+    summary: line_edits[0] ? bareRule(line_edits[0].after) || `Remove: ${line_edits[0].before}` : rule,
+    changes: changesFor(pattern),
+    verdict: { classification, reasons },
+    evidence: {
+      ...evidence,
+      check: checkFor(pattern),
+      figures: [seen, pattern.pretest && describePretest(pattern.pretest)].filter(Boolean).join(" "),
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { and, eq, inArray } from "drizzle-orm";
+import { splitLines } from "../../lib/text/lines.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import { type Condition, splitCondition } from "../../skills/conditions.ts";
+import type { Risk } from "../../skills/gate.ts";
+import { findLiveLayers, type LiveLayer, layerName } from "../../skills/layers.ts";
+import { startingText } from "../../skills/proposals/apply.ts";
+import { bareRule } from "../../skills/rule-lines.ts";
+import { listRules, type Rule } from "../../skills/rules.ts";
+import { readSettings, type SkillSettings } from "../../skills/settings.ts";
+
+/** A skill as a learn job reads it. */
+export interface SkillState {
+  name: string;
+  layers: LiveLayer[];
+  settings: SkillSettings;
+  rules: Rule[];
+  /** The proposals that wait because too few drafts follow their rule. */
+  weakIds: string[];
+  /** The proposals that wait because only other skills have learned their rule. */
+  suggestedIds: string[];
+  /** The tags that a person has approved a rule for, or has written into a line. */
+  approvedTags: Condition[];
+}
+
+export async function readSkill(services: Services, name: string): Promise<SkillState> {
+  const [layers, settings, rules, offers] = await Promise.all([
+    findLiveLayers(services, name),
+    readSettings(services, name),
+    listRules(services, name),
+    services.db
+      .select({ id: proposals.id, reasons: proposals.reasons, status: proposals.status })
+      .from(proposals)
+      .where(and(eq(proposals.skill, name), inArray(proposals.status, ["pending", "approved"]))),
+  ]);
+  const [waiting, approved] = ["pending", "approved"].map((status) =>
+    offers.filter((offer) => offer.status === status),
+  ) as [typeof offers, typeof offers];
+  const proposedLines = new Set(rules.flatMap(({ origin, text }) => (origin ? text : [])));
+  const approvedLines = [
+    ...rules.flatMap(({ origin, text }) => (approved.some(({ id }) => id === origin?.proposal_id) ? text : [])),
+    ...layers.flatMap(({ content }) =>
+      splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(bareRule(line))),
+    ),
+  ];
+  const waitingFor = (reason: string): string[] =>
+    waiting.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
+  return {
+    name,
+    layers,
+    settings,
+    rules,
+    weakIds: waitingFor("low_frequency"),
+    suggestedIds: waitingFor("other_skills"),
+    approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
+  };
+}
+
+function liveOf({ layers }: SkillState, layer: string | null): LiveLayer | undefined {
+  return layers.find((live) => live.layer === layer);
+}
+
+export function textOf(skill: SkillState, layer: string | null): string {
+  return startingText(layerName(skill.name, layer), liveOf(skill, layer));
+}
+
+export function versionOf(skill: SkillState, layer: string | null): number | null {
+  return liveOf(skill, layer)?.version ?? null;
+}

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import type { Services } from "../../platform/config/env.ts";
+import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
+
+export const learnOptions = z.strictObject({
+  /** Reports what would happen, and changes and proposes nothing. */
+  dry_run: z.boolean().nullish(),
+  /** Analyses even if no final is new. */
+  force: z.boolean().nullish(),
+  /** Proposes stale and undone rules for removal now, without waiting for the next quarter. */
+  review: z.boolean().nullish(),
+  budget_usd: z.number().positive().nullish(),
+});
+export type LearnOptions = z.infer<typeof learnOptions>;
+
+export function startLearn(
+  services: Services,
+  skill: string,
+  options: LearnOptions,
+  lineage: Pick<NewJob, "id" | "parent_id"> = {},
+): Promise<JobView> {
+  return startJob(services, { ...lineage, kind: "learn", skill, input: options, budget_usd: options.budget_usd });
+}

@@ -1,0 +1,104 @@
+import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
+import { clip } from "../../lib/text/clip.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { commit } from "../../platform/db/client.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { skills } from "../../platform/db/schema/skills.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
+import { waitUntil } from "../../platform/jobs/waits.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { spendIn } from "../../platform/llm/spend.ts";
+import { html, lines } from "../../platform/notify/html.ts";
+import { enqueue } from "../../platform/notify/outbox.ts";
+import { countPending } from "../../skills/proposals/proposal.ts";
+import { hasNewFinals } from "./evidence.ts";
+import { startLearn } from "./start.ts";
+
+/** Sunday 4 January 1970, 09:00 UTC. */
+const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
+const SKILLS_A_PAGE = 100;
+/** About an hour, after which the digest goes out without the jobs that are still running. */
+const WAITS_FOR_ALL = 70;
+/** About ten minutes, after which the next page starts beside the jobs that are still running. */
+const WAITS_FOR_A_PAGE = 22;
+const SKILLS_IN_DIGEST = 15;
+
+/** The last Sunday at 09:00 UTC. */
+export function lastDueTime(now: number): number {
+  return now - ((now - FIRST_DUE_TIME) % WEEK);
+}
+
+/** The job's id names its week, so any tick starts a missed one and no tick starts it twice. */
+export async function startWeekly(services: Services, now: number): Promise<void> {
+  const due = lastDueTime(now);
+  const input = { due_at: timestamp(due) };
+  const [older] = await services.db
+    .select({ name: skills.name })
+    .from(skills)
+    .where(lte(skills.created_at, input.due_at))
+    .limit(1);
+  if (older) await startJob(services, { id: `weekly_${dateOf(due)}`, kind: "weekly", skill: null, input });
+}
+
+/** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
+export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
+  let started = 0;
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
+    started += page.length;
+    after = page[SKILLS_A_PAGE - 1];
+    // All of them share one database and one model key, which thousands at once would overload.
+    if (after) await waitForRuns(job, `page:${after}`, SKILLS_A_PAGE / 2, WAITS_FOR_A_PAGE);
+  }
+  await waitForRuns(job, "all", 0, WAITS_FOR_ALL);
+  await job.step("digest", () => sendDigest(job, due_at, started));
+  return { skills: started };
+}
+
+/** Waits until no more than `left` of the learn jobs are busy, or it has looked `waits` times. */
+function waitForRuns(job: Job, key: string, left: number, waits: number): Promise<void> {
+  return waitUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= left, waits);
+}
+
+async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {
+  const page = await job.db
+    .select({ name: skills.name })
+    .from(skills)
+    .where(and(gt(skills.name, after), lte(skills.created_at, dueAt), hasNewFinals))
+    .orderBy(asc(skills.name))
+    .limit(SKILLS_A_PAGE);
+  const names = page.map(({ name }) => name);
+  await Promise.all(
+    names.map(async (name) =>
+      startLearn(job, name, {}, { id: await stableId("job", job.id, name), parent_id: job.id }),
+    ),
+  );
+  return names;
+}
+
+async function sendDigest(job: Job, dueAt: string, started: number): Promise<void> {
+  const runs = await job.db
+    .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
+    .from(jobs)
+    .where(eq(jobs.parent_id, job.id))
+    // Trouble first, then the skills with the most news.
+    .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
+    .limit(SKILLS_IN_DIGEST);
+  const pending = await countPending(job);
+  const { spent_usd, cap_usd } = await spendIn(job, "jobs");
+  const message = lines(
+    html`<b>Your week to ${dueAt.slice(0, 10)}</b>`,
+    started === 0 && "No skill had new finals.",
+    ...runs.map(
+      ({ skill, status, summary }) => html`• <b>${skill ?? ""}</b>: ${clip(summary ?? `Its job is ${status}.`, 170)}`,
+    ),
+    started > runs.length && `And ${started - runs.length} more skills.`,
+    "",
+    pending > 0 && `Waiting for you: ${pending}. Send /pending to see them.`,
+    `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)}.`,
+  );
+  await commit(job.db, enqueue(job, `digest:${job.id}`, message));
+}

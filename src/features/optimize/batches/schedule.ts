@@ -1,0 +1,71 @@
+import { and, eq, inArray } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../../lib/errors.ts";
+import { stableId } from "../../../lib/text/hash.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { skillNameField } from "../../../platform/config/fields.ts";
+import { schedule } from "../../../platform/db/schema/evals.ts";
+import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { OPEN_STATUSES, startJob } from "../../../platform/jobs/jobs.ts";
+import { requireLive } from "../../../skills/versions.ts";
+import { DEFAULT_BUDGET_USD } from "../options.ts";
+import { isTimeZone, latestSlot } from "./slots.ts";
+
+const MOST_SKILLS = 40;
+const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
+
+export const scheduleSchema = z.strictObject({
+  skills: z.array(skillNameField).min(1).max(MOST_SKILLS).transform(distinct),
+  hours: z.array(z.int().min(0).max(23)).min(1).max(24).transform(distinct),
+  time_zone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as "Asia/Seoul"').default("UTC"),
+  /** For each skill, in each batch. */
+  rounds: z.int().min(1).max(200).default(10),
+  /** For all the skills of one batch together. */
+  budget_usd: z.number().min(0.01).default(DEFAULT_BUDGET_USD),
+});
+export type Schedule = z.output<typeof scheduleSchema>;
+export type BatchInput = Schedule & { slot: string };
+
+async function findSchedule({ db }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
+  const [row] = await db.select().from(schedule);
+  return row && { ...row, settings: row.settings as Schedule };
+}
+
+export async function requireSchedule(services: Services): Promise<Schedule> {
+  const stored = await findSchedule(services);
+  if (!stored) throw new Problem(404, "There is no schedule. Set one with PUT /v1/schedule.");
+  return stored.settings;
+}
+
+/** New hours count from now on, so that setting them never starts a batch for an hour that is past. */
+export async function saveSchedule(services: Services, settings: Schedule): Promise<Schedule> {
+  await Promise.all(settings.skills.map((skill) => requireLive(services, skill)));
+  const old = (await findSchedule(services))?.settings;
+  const keepsTime = old?.time_zone === settings.time_zone && String(old.hours) === String(settings.hours);
+  const row = { settings, settled_slot: latestSlot(settings, Date.now()) };
+  await services.db
+    .insert(schedule)
+    .values({ id: 1, ...row })
+    .onConflictDoUpdate({ target: schedule.id, set: keepsTime ? { settings } : row });
+  return settings;
+}
+
+export async function removeSchedule({ db }: Services): Promise<void> {
+  await db.delete(schedule);
+}
+
+/** Missed slots are made up by one batch, and so is a slot that begins while a batch is still at work. */
+export async function startDueBatch(services: Services, now: number): Promise<void> {
+  const { db } = services;
+  const stored = await findSchedule(services);
+  if (!stored) return;
+  const slot = latestSlot(stored.settings, now);
+  if (slot <= stored.settled_slot) return;
+  if ((await db.$count(jobs, and(eq(jobs.kind, "batch"), inArray(jobs.status, OPEN_STATUSES)))) > 0) return;
+
+  const id = await stableId("job", "batch", slot, stored.settings.time_zone);
+  const input: BatchInput = { ...stored.settings, slot };
+  await startJob(services, { id, kind: "batch", skill: null, input }, [
+    db.update(schedule).set({ settled_slot: slot }),
+  ]);
+}

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { casesSchema } from "../../evals/cases.ts";
+import { checklistSchema } from "../../evals/checklist.ts";
+import { labelField, textField } from "../../platform/config/fields.ts";
+
+export const DEFAULT_BUDGET_USD = 2;
+
+const direction = z.enum(["higher", "lower"]);
+
+/** How a run is scored by outside commands. */
+const metricOptions = z.strictObject({
+  /** What the number measures. The editor has nothing else to aim at. */
+  goal: textField(2000).optional(),
+  direction: direction.default("higher"),
+  /** Each measurement is the median of this many values. */
+  samples: z.int().min(1).max(15).default(1),
+  /** A second measurement must agree with the first before a change is kept. */
+  confirm: z.boolean().default(false),
+  confirm_within: z.number().min(0).max(1).default(0.01),
+  /** `true` for a guard that passes or fails. A number may be worse than the baseline's by the share `tolerance`. */
+  guard: z.union([z.boolean(), z.strictObject({ direction, tolerance: z.number().min(0).default(0) })]).default(false),
+  /** Fewer than four pairs can show no gain. */
+  final_pairs: z.int().min(4).max(50).default(5),
+});
+export type MetricOptions = z.output<typeof metricOptions>;
+
+export const optimizeOptions = z
+  .strictObject({
+    checklist: checklistSchema.nullish(),
+    cases: casesSchema.nullish(),
+    metric: metricOptions.nullish(),
+    budget_usd: z.number().positive().nullish(),
+    rounds: z.int().min(1).max(200).nullish(),
+    target_score: z.number().nullish(),
+    consecutive: z.int().min(1).max(100).nullish(),
+    min_delta: z.number().min(0).nullish(),
+    changes_at_once: z.int().min(1).max(16).nullish(),
+    dry_run: z.boolean().nullish(),
+    /** Makes the search's own random choices repeat. */
+    seed: z.union([labelField, z.number()]).nullish(),
+    models: z.strictObject({ execute: labelField, mutate: labelField, judge: labelField }).partial().nullish(),
+  })
+  .superRefine((options, context) => {
+    const refuse = (field: string, message: string): void =>
+      context.addIssue({ code: "custom", path: [field], message });
+    if (options.metric) {
+      if (options.checklist || options.cases)
+        refuse("metric", "takes the place of checklist and cases; send one or the other");
+      if ((options.changes_at_once ?? 1) > 1) refuse("changes_at_once", "must be 1 with an outside metric");
+      return;
+    }
+    for (const field of ["target_score", "min_delta"] as const) {
+      const value = options[field] ?? 0;
+      if (value < 0 || value > 1) refuse(field, "must be from 0 to 1, as a checklist's score is");
+    }
+  });
+export type OptimizeOptions = z.output<typeof optimizeOptions>;
+
+/** The options that steer the search, with their defaults filled in. */
+export interface Limits {
+  rounds: number;
+  /** An outside metric has none unless one is given. */
+  target_score: number | null;
+  consecutive: number;
+  min_delta: number;
+  changes_at_once: number;
+  dry_run: boolean;
+}
+
+export function limitsOf(options: OptimizeOptions): Limits {
+  const { metric, dry_run } = options;
+  return {
+    rounds: dry_run ? 1 : (options.rounds ?? 50),
+    target_score: options.target_score ?? (metric ? null : 0.95),
+    consecutive: options.consecutive ?? 3,
+    min_delta: options.min_delta ?? (metric ? 0 : 0.005),
+    changes_at_once: metric ? 1 : (options.changes_at_once ?? 16),
+    dry_run: dry_run ?? false,
+  };
+}

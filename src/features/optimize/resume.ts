@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { filledTextField } from "../../platform/config/fields.ts";
+import { pages } from "../../platform/config/pages.ts";
+import type { Write } from "../../platform/db/client.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { html, lines } from "../../platform/notify/html.ts";
+import { enqueue } from "../../platform/notify/outbox.ts";
+import { requireRun } from "./log/read.ts";
+import type { OptimizeResult } from "./result.ts";
+import { STRATEGIES } from "./search/editor-prompt.ts";
+
+export const resumeOptions = z.strictObject({
+  /** `same`, `new`, a strategy's name, or an approach in a person's own words. */
+  strategy: filledTextField(1024).nullish(),
+  /** The new total, which includes what has been spent. */
+  budget_usd: z.number().positive().nullish(),
+});
+export type ResumeOptions = z.output<typeof resumeOptions>;
+
+/** The strategy to go on with, given the one that the last round had. */
+export function strategyAfter(last: string | null, choice: ResumeOptions["strategy"]): string | null {
+  if (!choice || choice === "same") return last;
+  const names = Object.keys(STRATEGIES);
+  return choice === "new" ? (names[(names.indexOf(last ?? "") + 1) % names.length] ?? null) : choice;
+}
+
+export function tellOfPlateau(job: Job, summary: string): Write[] {
+  const left = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
+  const message = lines(
+    html`<b>${job.skill ?? ""}: the run has reached a plateau</b>`,
+    summary,
+    `${left} of its budget is left.`,
+  );
+  const target = `${job.id}.${job.resumes}`;
+  return enqueue(
+    job,
+    `plateau:${target}`,
+    message,
+    [
+      { text: "Resume", action: "resume", target },
+      { text: "New strategy", action: "rethink", target },
+    ],
+    pages.job(job.id),
+  );
+}
+
+export async function resumeAfterPlateau(services: Services, id: string, options: ResumeOptions): Promise<JobView> {
+  const job = await requireRun(services, id);
+  if (job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau")
+    return resumeJob(services, id, options);
+  throw new Problem(409, `Only a run that stopped at a plateau takes a strategy, and this one is ${job.status}.`);
+}
+
+/** A button names the plateau that it is for, so a second press, or an old button, does nothing. */
+export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
+  const [id = "", resumes] = target.split(".");
+  const job = await requireRun(services, id);
+  if (job.resumes !== Number(resumes)) return "This run was resumed already.";
+  await resumeAfterPlateau(services, id, { strategy });
+  return `Resumed with ${strategy === "new" ? "a new" : "the same"} strategy.`;
+}

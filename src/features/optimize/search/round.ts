@@ -1,0 +1,102 @@
+import type { Usage } from "../../../platform/llm/request.ts";
+
+export const KINDS = ["add_rule", "add_example", "ban_phrases", "reword", "restructure", "delete_rule"] as const;
+
+/** A change as the editor suggests it. */
+export interface Idea {
+  kind: (typeof KINDS)[number];
+  description: string;
+  /** The check that it aims at. */
+  check_id: string | null;
+  old_text: string;
+  new_text: string;
+}
+
+/** Every verdict on a round, with the status that it gives and its meaning. */
+export const VERDICTS = {
+  pending: ["pending", "It is still being tried."],
+  helps: ["keep", "It helps by more than noise and min_delta."],
+  shorter: ["keep", "It ties, and makes the skill shorter."],
+  no_help: ["discard", "It does not help by more than noise and min_delta."],
+  breaks_guard: ["discard", "It helps, but makes a guard worse."],
+  not_confirmed: ["discard", "The confirming run did not agree."],
+  repeated: ["discard", "It was tried before."],
+  superseded: ["discard", "It no longer fits the best text."],
+  unfinished: ["discard", "The run stopped before it had shown a gain."],
+  pruned: ["discard", "It was kept for a while, but did not earn its place."],
+  unusable: ["crash", "It could not be used."],
+  missing_data: ["skipped", "Its calls failed, so nothing is known of it."],
+  not_a_number: ["metric-error", "The metric was not a number."],
+} as const;
+export type RoundVerdict = keyof typeof VERDICTS;
+export type RoundStatus = (typeof VERDICTS)[RoundVerdict][0];
+
+/** How one check did without and with a round's change, and one output that was written with it. */
+export interface CheckDetail {
+  id: string;
+  guard: boolean;
+  before: number;
+  after: number;
+  result: "PASS" | "FAIL" | null;
+  reason: string | null;
+  output: string | null;
+}
+
+/** One change on trial. */
+export interface Round {
+  number: number;
+  /** Null where the editor gave none. */
+  idea: Idea | null;
+  /** The best text of the time, with this change. */
+  candidate: string | null;
+  verdict: RoundVerdict;
+  /** The particulars of the verdict. */
+  detail: string;
+  diagnosis: string;
+  strategy: string | null;
+  repairs: number;
+  reworks: number;
+  before: number | null;
+  after: number | null;
+  guard: "pass" | "fail" | null;
+  guardMetric: number | null;
+  checks: CheckDetail[];
+  tokens: number;
+  costUsd: number;
+}
+
+/** A round that has a change to try. */
+export type RoundWithIdea = Round & { idea: Idea };
+
+export function hasIdea(round: Round): round is RoundWithIdea {
+  return round.idea !== null;
+}
+
+export function statusOf({ verdict }: Pick<Round, "verdict">): RoundStatus {
+  return VERDICTS[verdict][0];
+}
+
+export function reasonOf({ verdict, detail }: Round): string {
+  return `${VERDICTS[verdict][1]} ${detail}`.trim();
+}
+
+/** Names a round's present patch. What was measured before a rework says nothing of the patch after it. */
+export function attemptOf({ number, reworks }: Round): string {
+  return `${number}.${reworks}`;
+}
+
+export function shortens({ old_text, new_text }: Idea): boolean {
+  return new_text.length < old_text.length;
+}
+
+export function tokensOf(usage: Usage): number {
+  return usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens;
+}
+
+/** Splits the cost of a call evenly among the rounds that it served. */
+export function charge(rounds: Round[], usage: Usage): void {
+  for (const round of rounds) {
+    round.tokens += tokensOf(usage) / rounds.length;
+    round.costUsd += usage.cost_usd / rounds.length;
+  }
+}

@@ -1,0 +1,177 @@
+import { and, type Column, eq, gt, lte, max, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { requireDraftRow } from "../../drafts/read.ts";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
+import { tasks } from "../../platform/db/schema/tasks.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
+import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { closeAllSnapshots } from "../backup/snapshot.ts";
+import { compactFiles } from "./compact.ts";
+import { describeLiveQuotes, type LiveQuote, proposeRemovals } from "./live-quotes.ts";
+import { deleteProposals, removeLeftQuotes, removeLoneHabits } from "./quotes.ts";
+import { findDraftAuthors, findLayerAuthors, hasTag, spellingsAmong } from "./spellings.ts";
+import { eraseTasks, eraseTraces } from "./traces.ts";
+
+/** An index serves an author. None serves a tag, so for a tag alone the drafts are read through, this many a step. */
+const DRAFTS_READ_A_STEP = 5000;
+const DRAFTS_ERASED_A_STEP = 500;
+
+export const erasureInput = z
+  .strictObject({
+    author: labelField.optional(),
+    context: z
+      .record(labelField, labelField)
+      .refine((tags) => Object.keys(tags).length === 1, "must hold one tag")
+      .optional(),
+    skill: skillNameField.optional(),
+  })
+  .refine(({ author, context }) => author || context, "give an author, a context tag, or both");
+
+type Selection = z.infer<typeof erasureInput>;
+type ErasureInput = Selection | { skill: string; deleted_draft: string };
+
+export interface Erasure {
+  drafts: number;
+  tasks: number;
+  /** What went into a skill and quotes the drafts. This and `warning` are there only if something did. */
+  live_quotes?: LiveQuote[];
+  warning?: string;
+}
+
+type Deleted = Pick<Erasure, "drafts" | "tasks">;
+
+export function startErasure(services: Services, input: Selection): Promise<JobView> {
+  return startJob(services, { kind: "erase", skill: null, input });
+}
+
+/** The draft is gone at once. A job then removes what was derived from it. */
+export async function deleteDraft(services: Services, id: string): Promise<void> {
+  const { skill } = await requireDraftRow(services, id);
+  const input: ErasureInput = { skill, deleted_draft: id };
+  await startJob(services, { kind: "erase", skill: null, input }, [
+    services.db.delete(drafts).where(eq(drafts.id, id)),
+  ]);
+}
+
+export async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
+  const erased = "erased" in given ? given.erased : await erase(job, given);
+  // The journal names the author and the drafts. With the input replaced, a replay goes straight to here.
+  job.clearJournal();
+  // An export that is under way holds copies of what was deleted.
+  await closeAllSnapshots(job);
+  await compactFiles(job);
+  return erased;
+}
+
+async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
+  // An earlier release emptied the input at the end, and a pass after that must not take it for everything.
+  const input = await job.step("input", () => given);
+  const counts =
+    "deleted_draft" in input
+      ? await afterDelete(job, input.skill, input.deleted_draft)
+      : await eraseSelection(job, input);
+  await removeLeftQuotes(job);
+  await job.step("habits", () => removeLoneHabits(job));
+  const live_quotes = await proposeRemovals(job);
+  const erased = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
+  // Who asked to be erased is itself something to forget.
+  await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
+  return erased;
+}
+
+async function afterDelete(job: Job, skill: string, id: string): Promise<Deleted> {
+  await eraseTraces(job, "draft", skill, [id]);
+  return { drafts: 1, tasks: 0 };
+}
+
+async function selectTasks({ db }: Job, { author, context, skill }: Selection): Promise<SQL> {
+  const [tag] = Object.entries(context ?? {});
+  const isTask = and(eq(jobs.kind, "task"), skill ? eq(unindexed(tasks.skill), skill) : undefined);
+  const from = sql`${tasks} join ${jobs} on ${jobs.id} = ${tasks.id}`;
+  const writer = sql`${jobs.input} ->> 'author'`;
+  const writers = (): Promise<{ value: unknown }[]> =>
+    db.all(sql`select distinct ${writer} as value from ${from} where ${isTask}`);
+  return and(
+    isTask,
+    author ? isAmong(writer, spellingsAmong(await writers(), author)) : undefined,
+    tag && (await hasTag(db, { from, where: isTask, context: sql`${jobs.input} -> 'context'` }, tag)),
+  ) as SQL;
+}
+
+/** The first of the drafts `among` that are in the selection's skill and have its tag. */
+async function findDrafts(
+  { db }: Job,
+  { context, skill }: Selection,
+  among: SQL | undefined,
+): Promise<{ id: string; skill: string; position: number }[]> {
+  const position = positionIn(drafts);
+  const [tag] = Object.entries(context ?? {});
+  const where = and(among, skill ? eq(unindexed(drafts.skill), skill) : undefined);
+  const isTagged = tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag));
+  return db
+    .select({ id: drafts.id, skill: drafts.skill, position })
+    .from(drafts)
+    .where(and(where, isTagged))
+    .orderBy(position)
+    .limit(DRAFTS_ERASED_A_STEP);
+}
+
+async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> {
+  const { db } = job;
+  const { author, context, skill } = selection;
+  if (!author && !context) throw new Problem(422, "The erasure names no author and no tag.");
+  const erased = {
+    drafts: 0,
+    tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)),
+  };
+
+  const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
+  const position = positionIn(drafts);
+  const last = await job.step(
+    "last",
+    async () => (await db.select({ last: max(position).mapWith(Number) }).from(drafts))[0]?.last ?? 0,
+  );
+  for (let after = 0; after < last; ) {
+    const end = author ? last : after + DRAFTS_READ_A_STEP;
+    const among = and(gt(position, after), lte(position, end), isTheirs);
+    const found = await job.step(`find:${after}`, () => findDrafts(job, selection, among));
+    for (const [skill, own] of Map.groupBy(found, ({ skill }) => skill)) {
+      const ids = own.map(({ id }) => id);
+      await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
+      await eraseTraces(job, `traces:${after}:${skill}`, skill, ids);
+    }
+    erased.drafts += found.length;
+    after = found[DRAFTS_ERASED_A_STEP - 1]?.position ?? end;
+  }
+  if (author && !context) {
+    await job.step("layers", async () => {
+      for (const spelling of await findLayerAuthors(job, author)) await eraseLayers(job, spelling, skill);
+    });
+  }
+  return erased;
+}
+
+async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
+  const isTheirs = (name: Column | SQL): SQL =>
+    skill
+      ? sql`${name} = ${`${skill}@${author}`}`
+      : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
+  // The NAME in "undo:NAME:VERSION".
+  const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
+  const undone = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
+  await commit(db, [
+    db.delete(versions).where(isTheirs(versions.skill)),
+    db.delete(removedRules).where(isTheirs(removedRules.skill)),
+    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, isTheirs(undone))),
+    ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
+  ]);
+  forgetLivePrompts();
+}

@@ -1,0 +1,117 @@
+// What went into a skill is the skill's text, which only a person removes. An erasure reports it and asks.
+import { and, eq, inArray, sql } from "drizzle-orm";
+import { count } from "../../lib/text/count.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { applyPatch, type Change } from "../../skills/change.ts";
+import { verdictOf } from "../../skills/gate.ts";
+import { layerName } from "../../skills/layers.ts";
+import type { Proposal } from "../../skills/proposals/proposal.ts";
+import { ERASURE_SOURCE } from "../../skills/proposals/quoting.ts";
+import { submitProposals } from "../../skills/proposals/submit.ts";
+import { bareRule, learnedRules, stamped } from "../../skills/rule-lines.ts";
+import { findLive } from "../../skills/versions.ts";
+import { mentions } from "./quotes.ts";
+
+const SUMMARY = "Remove text that quotes erased drafts.";
+const RESTORES = "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
+const REMOVES = { code: "removes_rule", detail: "Only a person removes text from a skill." };
+const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
+
+/** A rule, a changed line or examples that went live, and that quote erased drafts. */
+export interface LiveQuote {
+  skill: string;
+  layer: string | null;
+  proposal_id: string;
+  /** The version that it went into. That and later ones keep it, also after its removal. */
+  since_version: number | null;
+  /** The proposal to take it out. Null where the live version no longer has it word for word. */
+  removal_id: string | null;
+}
+
+/** Proposes to remove what this erasure has marked. */
+export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
+  const marked = await job.step("live", () =>
+    job.db
+      .select({ id: proposals.id })
+      .from(proposals)
+      .where(mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])),
+  );
+  const quotes: LiveQuote[] = [];
+  for (const { id } of marked) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));
+  return quotes;
+}
+
+export function describeLiveQuotes(quotes: LiveQuote[]): string {
+  const removals = new Set(quotes.flatMap(({ removal_id }) => removal_id ?? [])).size;
+  const unmatched = quotes.filter(({ removal_id }) => !removal_id).length;
+  return [
+    `The erased drafts are quoted by ${count(quotes.length, "change")} that went live.`,
+    removals > 0 && `The text is still served until you approve ${count(removals, "removal")}.`,
+    unmatched > 0 && `The live text no longer has ${unmatched} of them word for word: check it for a rewording.`,
+    "Earlier versions, their diffs, these proposals and the list of removed rules keep the words.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
+  const { db } = job;
+  const [proposal] = (await db.select().from(proposals).where(eq(proposals.id, id))) as Proposal[];
+  if (!proposal) return [];
+  const { skill, layer } = proposal;
+  const quote = { skill, layer, proposal_id: id, since_version: proposal.version, removal_id: null };
+  const related = (await db
+    .select()
+    .from(proposals)
+    .where(
+      and(
+        eq(proposals.skill, skill),
+        sql`${proposals.layer} is ${layer}`,
+        inArray(proposals.source, ["merge", ERASURE_SOURCE]),
+      ),
+    )
+    .orderBy(positionIn(proposals))) as Proposal[];
+  const live = await findLive(job, layerName(skill, layer));
+  const merges = related.filter(({ source, status }) => source === "merge" && status === "approved");
+  const changes = proposal.changes.flatMap((change) => reversalOf(change, live?.content ?? "", merges));
+  if (!live || changes.length === 0) return [quote];
+
+  const isSame = (other: Proposal): boolean => JSON.stringify(other.changes) === JSON.stringify(changes);
+  const waiting = related.find((other) => other.status === "pending" && isSame(other));
+  if (waiting) return [{ ...quote, removal_id: waiting.id }];
+  const removal = {
+    id: await stableId("prop", job.id, id),
+    summary: changes.some(({ new_text }) => new_text) ? RESTORES : SUMMARY,
+    changes,
+    verdict: verdictOf([REMOVES]),
+    evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
+  };
+  const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: live.version };
+  await submitProposals(job, origin, [removal]);
+  return [{ ...quote, removal_id: removal.id }];
+}
+
+/** The changes that take this one's words out of `content`, as far as they still stand there. */
+function reversalOf({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
+  const patch = (from: string, to = ""): Change[] => {
+    const description = to ? RESTORES : SUMMARY;
+    const change: Change = { kind: to ? "reword" : "delete_rule", description, old_text: from, new_text: to };
+    return from && applyPatch(content, change).ok ? [change] : [];
+  };
+  if (kind === "add_example") {
+    // The examples that these replaced are not brought back, since they may be erased too.
+    const whole = patch(new_text);
+    return whole.length > 0 ? whole : (new_text.match(EXAMPLE) ?? []).flatMap((block) => patch(block));
+  }
+  const wordings = [bareRule(new_text)];
+  for (const { evidence, changes } of merges) {
+    const isMerged = (evidence.merged_rules as string[]).some((rule) => wordings.includes(rule));
+    if (isMerged) wordings.push(bareRule(changes[0]?.new_text ?? ""));
+  }
+  const lines = learnedRules(content).filter(({ text }) => wordings.includes(text));
+  if (lines.length > 0) return lines.flatMap(({ text, date }) => patch(stamped(text, date)));
+  return kind === "learned_rule" ? [] : patch(new_text, old_text);
+}

@@ -1,0 +1,105 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { MOST_DRAFTED_CASES } from "../../../evals/cases/draft.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { stableId } from "../../../lib/text/hash.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { skillNameField } from "../../../platform/config/fields.ts";
+import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { type JobView, resumeJob, startJob } from "../../../platform/jobs/jobs.ts";
+import { requireModels } from "../../../platform/llm/gateway.ts";
+import { isKnownSkill, requireLive } from "../../../skills/versions.ts";
+import { DEFAULT_BUDGET_USD } from "../input.ts";
+import { findTask } from "../store.ts";
+
+export const adoptOptions = z.strictObject({
+  /** How many cases to draft. */
+  count: z.int().min(1).max(MOST_DRAFTED_CASES).default(20),
+  replace_checklist: z.boolean().default(false),
+  /** Gives what would be stored, and stores nothing. */
+  dry_run: z.boolean().default(false),
+  budget_usd: z.number().positive().nullish(),
+});
+export const adoptInput = adoptOptions.extend({
+  name: skillNameField.nullish(),
+  /** Lets `name` be a skill that exists, and that is not the task's own. */
+  into_existing: z.boolean().nullish(),
+});
+type Options = z.output<typeof adoptOptions>;
+
+/** An adopt job's input. It has a task, a name or both. */
+export interface Adoption extends Omit<Options, "budget_usd"> {
+  task_id: string | null;
+  name: string | null;
+  author: string;
+  into_existing?: true;
+}
+
+/** Whether an adoption must make a new skill, and may touch none that exists. */
+export function makesNewSkill(
+  { name, into_existing }: Adoption,
+  task: { skill: string | null; adopted_as: string | null },
+): boolean {
+  if (name === null) return task.adopted_as === null;
+  return !into_existing && name !== task.skill && name !== task.adopted_as;
+}
+
+/** The same call again gives the same job, so a double click makes one skill. A failed one goes on. */
+export async function adoptTask(
+  services: Services,
+  id: string,
+  { name, budget_usd, into_existing, ...options }: z.output<typeof adoptInput>,
+  author: string,
+): Promise<JobView> {
+  const task = await findTask(services, id);
+  const { seed, skill, status } = task;
+  if (!seed) {
+    const cause = status === "done" ? "it was only conversation" : `its status is ${status}`;
+    throw new Problem(409, `The task has no seed to adopt: ${cause}.`);
+  }
+  requireModels(services.env);
+  const input: Adoption = {
+    ...options,
+    task_id: id,
+    name: name ?? skill,
+    author,
+    ...(into_existing && { into_existing }),
+  };
+  const jobId = await stableId("job", "adopt", JSON.stringify(input));
+  const isNew = makesNewSkill(input, task);
+  // A job that has begun goes on, so that what it paid for is kept. It finds itself another name.
+  if (
+    name &&
+    isNew &&
+    (await isKnownSkill(services, name)) &&
+    (await services.db.$count(jobs, eq(jobs.id, jobId))) === 0
+  ) {
+    throw new Problem(
+      409,
+      `The name "${name}" belongs to another skill. Choose another name, or leave it out to have one chosen. To add to that skill instead, send into_existing: true to POST /v1/tasks/${id}/adopt.`,
+    );
+  }
+  const job = await startJob(services, {
+    id: jobId,
+    kind: "adopt",
+    // The name may yet go to another skill, which must not get this job or its cost.
+    skill: isNew ? null : input.name,
+    parent_id: id,
+    input,
+    budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,
+  });
+  return job.status === "failed" || job.status === "cancelled" ? resumeJob(services, job.id, { budget_usd }) : job;
+}
+
+/** Drafts a checklist and cases from a skill's own text. */
+export async function adoptSkill(
+  services: Services,
+  name: string,
+  { budget_usd, ...options }: Options,
+  author: string,
+): Promise<JobView> {
+  await requireLive(services, name);
+  requireModels(services.env);
+  const input: Adoption = { ...options, task_id: null, name, author };
+  return startJob(services, { kind: "adopt", skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
+}

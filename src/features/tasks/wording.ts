@@ -1,0 +1,54 @@
+import { detectLanguage } from "../../lib/text/language.ts";
+import { bullets } from "../../lib/text/lines.ts";
+import type { Aspect } from "./clarity.ts";
+
+/** The sentences that code, not a model, says to the person. */
+export interface Wording {
+  /** Asked where a model finds an aspect unclear but has no question of its own. */
+  questions: Record<Aspect, string>;
+  leftOpen(question: string): string;
+  met(total: number): string;
+  short(missed: string[], total: number): string;
+  unscored(unjudged: number, total: number): string;
+  addDetail(criterion: string): string;
+  checkAssumptions: string;
+}
+
+const ENGLISH: Wording = {
+  questions: {
+    goal: "What should be written, and what is it for?",
+    constraints: "Who will read it, and is there a length, tone or format to keep to?",
+    criteria: "What must the result contain or achieve for you to use it?",
+  },
+  leftOpen: (question) => `This was left open, so the model chose: ${question}`,
+  met: (total) => `The result meets every criterion (${total} of ${total}).`,
+  short: (missed, total) =>
+    `The result falls short on ${missed.length} of ${total} criteria.\n${bullets(missed)}\nIt was not tried again. Add what is missing in a follow-up.`,
+  unscored: (unjudged, total) => `The result has no score yet: ${unjudged} of ${total} criteria are not judged.`,
+  addDetail: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
+  checkAssumptions: "Correct any assumption that is wrong.",
+};
+
+const KOREAN: Wording = {
+  questions: {
+    goal: "무엇을 작성해야 하고, 어디에 쓰실 건가요?",
+    constraints: "누가 읽을 글인가요? 지켜야 할 길이, 말투, 형식이 있나요?",
+    criteria: "결과물에 꼭 들어가야 하거나 충족해야 하는 것은 무엇인가요?",
+  },
+  leftOpen: (question) => `정해지지 않아 모델이 임의로 정했습니다: ${question}`,
+  met: (total) => `기준 ${total}개를 모두 충족했습니다.`,
+  short: (missed, total) =>
+    `기준 ${total}개 중 ${missed.length}개를 충족하지 못했습니다.\n${bullets(missed)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
+  unscored: (unjudged, total) => `기준 ${total}개 중 ${unjudged}개를 판정하지 못해 아직 점수가 없습니다.`,
+  addDetail: (criterion) => `이 기준에 필요한 사실이나 예시를 알려 주시거나 기준을 빼 주세요: ${criterion}`,
+  checkAssumptions: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
+};
+
+export function wordingFor(request: string): Wording {
+  return detectLanguage(request) === "ko" ? KOREAN : ENGLISH;
+}
+
+/** A model's list without its blank and repeated entries. */
+export function tidy(lines: string[]): string[] {
+  return [...new Set(lines.map((line) => line.toWellFormed().trim()).filter(Boolean))];
+}

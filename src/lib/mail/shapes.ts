@@ -1,0 +1,105 @@
+// What a line of a mail is, judged by its form. Only a subject line is known by its words.
+import { termsOf } from "../text/tokens.ts";
+import { UNSPACED } from "../text/words.ts";
+
+/** No header, name or address is longer. It also bounds the time that each pattern takes on a line. */
+const LONGEST_SHAPED_LINE = 300;
+const WORDS_OF_A_NAME = 6;
+const WORDS_OF_A_FRAGMENT = 10;
+
+const shape =
+  (pattern: RegExp) =>
+  (line: string): boolean =>
+    line.length <= LONGEST_SHAPED_LINE && pattern.test(line);
+
+export const hasEmail = shape(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
+export const hasTime = shape(
+  /(?<![\p{Nd}:])\p{Nd}{1,2}[:h]\p{Nd}{2}(?!\p{Nd})|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/u,
+);
+/** A year, also a Buddhist one or one in other digits, or a date in figures. */
+export const hasDate = shape(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
+export const hasLink = shape(
+  /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
+);
+const hasPhone = shape(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
+/** "Sam Lee | Support | Acme". In Chinese, a middle dot stands inside a foreign name. */
+export const hasColumns = shape(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
+export const endsWithColon = shape(/[:：][\s\p{Cf}*]*$/u);
+export const isRule = shape(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
+/** "----- Original Message -----" */
+export const isBanner = shape(/^[-_=—]{2}.*[-_=—]{2}$/);
+export const isListItem = shape(/^\s*(?:[-*+•]|\d+[.)]) /);
+export const isHeading = shape(/^#{1,6} /);
+export const isFence = (line: string): boolean => line.startsWith("```");
+/** ">5 items" is prose. */
+export const isQuoted = (line: string): boolean => /^>(?![=\d])/.test(line);
+/** The names of phones and mail apps, which are the same in every language's "Sent from" line. */
+const namesClient = shape(
+  /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
+);
+
+/** Only its label tells a subject line, which a person may add, from a classification. */
+export const SUBJECT =
+  /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
+export const isSubject = shape(SUBJECT);
+
+export const hasContact = (line: string): boolean =>
+  hasEmail(line) || hasLink(line) || hasPhone(line) || hasColumns(line);
+
+/** The label of a line such as "Subject: Order". */
+export function labelOf(line: string): string | undefined {
+  return /^[\p{Cf}*]{0,4}(\p{L}[\p{L}\p{M} .-]{0,24}?) ?\*{0,2}(?:：|:(?=[\s*]|$|[^\0-\x7f]))/u.exec(line)?.[1];
+}
+
+/** A character of a script without spaces counts as half a word. Links do not count. */
+export function wordsIn(line: string): number {
+  const terms = termsOf(line.replace(/https?:\/\/\S+/g, ""));
+  return terms.reduce((sum, term) => sum + (UNSPACED.test(term) ? 0.5 : 1), 0);
+}
+
+export const endsSentence = (line: string): boolean => /[.!?…。！？؟।][^\p{L}\p{N}]{0,6}$/u.test(line.slice(-12));
+
+/** Mostly capitals, or a script that has none. */
+function isCapitalized(line: string): boolean {
+  const words = line.split(" ").filter((word) => /^\P{L}?\p{L}/u.test(word));
+  return words.length > 0 && words.filter((word) => /^\P{L}?\p{Ll}/u.test(word)).length * 2 <= words.length;
+}
+
+/** A sentence or part of one, as opposed to a name, a title or an address. */
+export function isProse(line: string): boolean {
+  if (line.length > LONGEST_SHAPED_LINE) return true;
+  if (hasColumns(line)) return false;
+  const words = wordsIn(line);
+  if (endsSentence(line)) return words >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
+  return words > WORDS_OF_A_FRAGMENT && !hasContact(line);
+}
+
+/** A person, a team, a title or a company. */
+export function isName(line: string): boolean {
+  if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
+  const words = wordsIn(line);
+  return words <= WORDS_OF_A_NAME && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
+}
+
+/** "Hi Anna," or "Best regards," */
+export function isSalutation(line: string): boolean {
+  return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && wordsIn(line) <= WORDS_OF_A_NAME;
+}
+
+/** As `isSalutation`, or "Hi Anna!", or a short line in a script whose greetings take no comma. */
+export function isGreeting(line: string): boolean {
+  return (
+    isSalutation(line) || (/[!:：！]$|\p{Lo}[.。]?$/u.test(line.slice(-3)) && wordsIn(line) <= 4 && !isHeading(line))
+  );
+}
+
+/** "Sent from my iPhone", in any language. A sentence about a phone can look the same. */
+export function isClientLine(line: string): boolean {
+  return namesClient(line) && !isListItem(line) && !isHeading(line) && wordsIn(line) <= WORDS_OF_A_FRAGMENT;
+}
+
+/** Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or with a short note's two-character label. */
+export function isPostscript(line: string): boolean {
+  if (/^[*(]{0,2}(?:(?:P\.? ?){1,3}[SD]|N\.?B)(?!\p{L})|^\p{L}\.\p{L}\.? /iu.test(line)) return true;
+  return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContact(line);
+}

@@ -1,0 +1,178 @@
+import { termsOf } from "../text/tokens.ts";
+import { overlapOf } from "./overlap.ts";
+import {
+  hasSignOff,
+  isCard,
+  isSignOff,
+  isText,
+  LINES_OF_A_SIGN_OFF,
+  type Origin,
+  originBelowBody,
+  originBelowSignOff,
+  type Paragraph,
+  paragraphsOf,
+} from "./paragraphs.ts";
+import {
+  endsSentence,
+  endsWithColon,
+  hasContact,
+  isClientLine,
+  isFence,
+  isGreeting,
+  isHeading,
+  isName,
+  isPostscript,
+  isProse,
+  isSalutation,
+  labelOf,
+} from "./shapes.ts";
+
+/** Two people can hardly write the same trailing block by chance. */
+const MIN_REPEATS = 2;
+
+/** A subject line and a blank line may stand above the greeting. */
+const LINES_TO_THE_GREETING = 3;
+
+/** A paragraph below the body of a final, or the end of one. */
+type Block = Paragraph & { origin: Origin };
+
+/** The final without the signature, footer and "Sent from" line that its form gives away. */
+export function withoutSignature(signed: string, draft: string): string {
+  const final = withDraftsName(signed, draft);
+  const reply = without(final, trailingBlocks(final, draft), ({ origin }) => origin === "client");
+  const lines = reply.split("\n");
+  const isOnlySignOff = lines.length === LINES_OF_A_SIGN_OFF && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
+  return isOnlySignOff ? "" : reply;
+}
+
+/** A signature that starts with the sender's full name stands for the draft's shorter one. A longer name alone is an edit. */
+function withDraftsName(final: string, draft: string): string {
+  const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
+  const name = draftLines.at(-1) as string;
+  if (!isName(name) || !hasSignOff(draftLines)) return final;
+  const at = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
+  const [line, next = ""] = [lines[at], lines[at + 1]];
+  if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, at), name])) return final;
+  // Below a name that the draft has, a longer one is the signature's own first line.
+  if (lines.slice(0, at).includes(name)) return final;
+  const isSignature = hasContact(line) || (next !== "" && !isProse(next) && !isPostscript(next));
+  return isSignature ? lines.with(at, name).join("\n") : final;
+}
+
+/**
+ * Cleaned pairs without the trailing blocks that only their repetition gives away. Numbers, addresses and links may
+ * vary. Repeats are counted over all authors, which finds both one person's signature and a shared footer.
+ */
+export function withoutRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
+  const tails = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
+  const counts = new Map<string, number>();
+  for (const blocks of tails) {
+    const keys = new Set(blocks.filter(({ origin }) => origin === "suspect").map(templateOf));
+    for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  const repeats = (block: Block): boolean =>
+    block.origin === "suspect" && (counts.get(templateOf(block)) ?? 0) >= MIN_REPEATS;
+  return pairs.map((pair, index) => ({ ...pair, final: without(pair.final, tails[index] as Block[], repeats) }));
+}
+
+function templateOf({ lines }: Block): string {
+  const words = lines.join(" ").split(" ");
+  return words.map((word) => (/@|:\/\//.test(word) ? "0" : termsOf(word).map(maskNumber).join(""))).join(" ");
+}
+
+const maskNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
+
+function without(final: string, blocks: Block[], isDropped: (block: Block) => boolean): string {
+  const dropped = new Set(blocks.filter(isDropped).flatMap(({ start, lines }) => lines.map((_, at) => start + at)));
+  if (dropped.size === 0) return final;
+  return final
+    .split("\n")
+    .filter((_, at) => !dropped.has(at))
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+function trailingBlocks(final: string, draft: string): Block[] {
+  const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
+  const from = endOfBody(lines, draft);
+  if (from === lines.length) return [];
+  const replaced = replacedParagraphs(draftLines, lines, from).reverse();
+  const isLetter = isGreeting(draftLines[0] as string) || draftLines.slice(0, LINES_TO_THE_GREETING).some(isSalutation);
+  const isDocument = !isLetter && draftLines.some(isHeading);
+  const isOneLiner = draftLines.length === 1 && lines.length === 1;
+  const hasOwnDelimiter = draftLines.includes("--");
+  let isSigned = !isDocument && hasSignOff(lines.slice(0, from));
+  let isInSignature = false;
+
+  /** How many of a paragraph's lines are the person's for certain, and where the others come from. */
+  function divide({ start, lines: block }: Paragraph, next: string[]): [number, Origin] {
+    const first = block[0] as string;
+    const above = lines[start - 1] || lines[start - 2] || "";
+    const isJoined = Boolean(lines[start - 1]);
+    if (isPostscript(first)) return [0, "person"];
+    if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
+    // Without a sign-off above it, a sentence or a title about a phone looks the same.
+    const standsOut = isSigned || !(isJoined || endsSentence(first) || labelOf(first) || isOneLiner || isDocument);
+    if (block.length === 1 && isClientLine(first) && standsOut) return [0, "client"];
+
+    const startsWithName = start > 2 && isSalutation(above) && isName(first);
+    const original = takeOriginal(replaced, block);
+    if (original) {
+      const kept = Math.max(original.length, startsWithName ? 1 : LINES_OF_A_SIGN_OFF);
+      const hasCard = block.slice(kept).some((line) => hasContact(line) || isClientLine(line));
+      return hasCard && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
+    }
+    if (startsWithName) return [1, "client"];
+    if (isDocument || endsWithColon(above) || (isJoined && isProse(above) && !endsSentence(above)))
+      return [0, "person"];
+    if (isSigned) return [0, originBelowSignOff(block)];
+    const isClosingOfCard =
+      block.length === 1 && isSalutation(first) && isCard([first, ...next]) && isName(next[0] ?? "");
+    if (isClosingOfCard) return [0, "client"];
+    // A final that shares nothing with its draft is a canned reply when it repeats.
+    return [0, from === 0 && !isCard(block) ? "person" : originBelowBody(block, isLetter, above)];
+  }
+
+  return paragraphsOf(lines, from).flatMap((paragraph, at, all): Block[] => {
+    const { start, lines: block } = paragraph;
+    const [kept, origin] = divide(paragraph, all[at + 1]?.lines ?? []);
+    isInSignature ||= origin === "client" && kept < block.length;
+    isSigned ||= start > 0 && !isDocument && (kept > 0 || (isSignOff(block) && (isLetter || block.length > 1)));
+    return kept < block.length ? [{ start: start + kept, lines: block.slice(kept), origin }] : [];
+  });
+}
+
+/** What the draft has below its last kept line. The final's blocks from `from` on may be edited versions of these. */
+function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
+  if (from === 0 && draftLines.length > 1) return [];
+  const end = endOfShared(draftLines, lines.join("\n"));
+  const paragraphs = paragraphsOf(draftLines, end);
+  const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
+  return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
+}
+
+/** The draft's next paragraph, if the block may be an edit of it. One of sentences is passed over as deleted. */
+function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
+  const isNextText = (): boolean => replaced.length > 0 && isText((replaced.at(-1) as Paragraph).lines);
+  if (isText(block)) return isNextText() ? replaced.pop()?.lines : undefined;
+  while (isNextText()) replaced.pop();
+  return replaced.pop()?.lines;
+}
+
+/** Below the last of the draft's lines, or at the sign-off if the person wrote more before one of their own. */
+function endOfBody(lines: string[], draft: string): number {
+  const end = Math.max(endOfShared(lines, draft), lines.findLastIndex(isFence) + 1);
+  if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
+  for (let at = Math.max(end, LINES_TO_THE_GREETING - 1); at < lines.length && lines[at] !== "--"; at++) {
+    if (isSalutation(lines[at] as string) && isName(lines[at + 1] || lines[at + 2] || "")) return at;
+  }
+  return end;
+}
+
+function endOfShared(lines: string[], other: string): number {
+  const end = overlapOf(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
+  // A closing line without words, such as a rule or an emoji, is known by being the other text's last.
+  const last = other.slice(other.lastIndexOf("\n") + 1);
+  return termsOf(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
+}

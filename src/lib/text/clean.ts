@@ -1,0 +1,76 @@
+import { withoutPreamble } from "../mail/preamble.ts";
+import { isClientLine, isProse } from "../mail/shapes.ts";
+import { withoutSignature } from "../mail/signature.ts";
+import { withoutThread } from "../mail/thread.ts";
+import { htmlToText, isHtml, markupOf } from "./html.ts";
+import { withLineFeeds } from "./lines.ts";
+import { restoreTypography } from "./typography.ts";
+
+export type Format = "text" | "html";
+
+export interface Pair {
+  draft: string;
+  final: string;
+}
+
+/** Enough of a line to know it again after an edit elsewhere in it. */
+const LINE_EDGE = 16;
+
+/**
+ * A draft and its final without what mail clients and editors did to them, so that they differ only by real edits.
+ * Nothing is cut from the draft. The final is empty if the person discarded the draft.
+ */
+export function cleanPair(aiDraft: string, humanFinal: string, format: Format): Pair {
+  const isRendered = format === "html";
+  const [before, after] = isRendered ? readHtml(aiDraft, humanFinal) : [aiDraft, humanFinal];
+  const draft = normalize(before);
+  const whole = normalize(after);
+  if (whole === draft) return { draft, final: draft };
+  let final = endsAlike(draft, whole)
+    ? withoutPreamble(whole, draft)
+    : withoutSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
+  // These stand for markup, unless the draft has them too.
+  if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
+  if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
+  return { draft, final: restoreTypography(draft, final, isRendered) };
+}
+
+export function isDiscarded({ final }: Pair): boolean {
+  return final === "";
+}
+
+function readHtml(draft: string, final: string): [string, string] {
+  // A final without tags could not have kept an HTML draft's markup.
+  const markup = markupOf(isHtml(draft) && !isHtml(final) ? "" : draft);
+  return [htmlToText(withLineFeeds(draft), markup), htmlToText(withLineFeeds(final), markup)];
+}
+
+function normalize(source: string): string {
+  let text = withLineFeeds(source);
+  if (/[^\0-\x7f]/.test(text)) text = compose(text.replace(/[\u00a0\u202f]/g, " ").replace(/[\u200b\ufeff]/g, ""));
+  if (/[ \t]\n/.test(text)) text = text.replace(/[^\n]+/g, (line) => line.trimEnd());
+  text = text.trim();
+  if (!text.includes("\n\n\n")) return text;
+  // With every line break doubled, no line stands directly below another, and paragraphs are four breaks apart.
+  const isDoubled = text.includes("\n\n\n\n") && !/[^\n]\n[^\n]/.test(text);
+  return text.replace(/\n{2,}/g, (breaks) => (isDoubled && breaks.length === 2 ? "\n" : "\n\n"));
+}
+
+/** NFC. Sorting combining marks takes quadratic time, so a pile of them that no language has is taken in pieces. */
+function compose(text: string): string {
+  return text
+    .split(/(\p{M}{32})/u)
+    .map((piece) => piece.normalize("NFC"))
+    .join("");
+}
+
+/** The fast path: the final has no more lines than the draft, quotes nothing, and ends with the draft's last line. */
+function endsAlike(draft: string, final: string): boolean {
+  const [lines, newLines] = [draft.split("\n"), final.split("\n")];
+  const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
+  if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
+  if (newLines.length === 1 && isProse(final) && !isClientLine(final) && !final.startsWith("--")) return true;
+  // A short line, such as a name, may also end an earlier mail of the thread.
+  if (last.length <= LINE_EDGE) return newLines.length === lines.length && last === newLast;
+  return newLast.startsWith(last.slice(0, LINE_EDGE)) || newLast.endsWith(last.slice(-LINE_EDGE));
+}

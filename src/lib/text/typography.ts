@@ -1,0 +1,144 @@
+import { align } from "../diff/align.ts";
+import { alignKeepingMost } from "../diff/subsequence.ts";
+import { TERM } from "./tokens.ts";
+import { UNSPACED } from "./words.ts";
+
+const TOKEN = new RegExp(`(\\s*)(${TERM}|:?-{2,200}:?|\\.{3}|\\S)`, "gu");
+const CURLY = /[‘’“”]/;
+/** Each pair is a sign in the draft and what an editor makes of it. A changed em dash is not among them. */
+const SUBSTITUTIONS: [RegExp, RegExp][] = [
+  [/--| - /, /[–—]/],
+  [/\.{3}/, /…/],
+];
+const STRAIGHT: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
+/** Markdown has several spellings for one piece of HTML. */
+const SAME_WHEN_RENDERED = /^(?:[*_+•-]|:?-{2,}:?)$/;
+/** In columns. Mail is wrapped at 72 to 78, on a phone at half of that, and a short text may have no line that reaches the margin. */
+const WRAP_WIDTH = { min: 30, max: 100 };
+
+interface Token {
+  /** The white space before it. */
+  space: string;
+  text: string;
+  /** Whether that space is a line break at the margin. */
+  isWrapped: boolean;
+}
+
+/** The final with the draft's quotation marks, dashes and line breaks wherever only a program changed them. */
+export function restoreTypography(draft: string, final: string, isRendered: boolean): string {
+  if (final === draft || final === "") return final;
+  const hasCurlyQuotes = CURLY.test(draft);
+  const needsAlignment =
+    isRendered ||
+    (hasCurlyQuotes && (/['"]/.test(final) || /['"]/.test(draft))) ||
+    SUBSTITUTIONS.some(([typed, shown]) => shown.test(final) && typed.test(draft)) ||
+    hasOtherBreaks(draft, final);
+  if (!needsAlignment && (hasCurlyQuotes || !CURLY.test(final))) return final;
+  // In „German“ quotation marks and in Chinese, the curly ones are the person's choice.
+  const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED.test(final);
+  const straighten = (text: string): string => (keepsQuotes && /[“”‘]/.test(text) ? text : (STRAIGHT[text] ?? text));
+  if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
+
+  const [before, after] = [tokenize(draft), tokenize(final)];
+  const partners = partnersOf(before, after, (text) =>
+    /^[-–—]+$/.test(text) || (isRendered && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
+  );
+  const draftSpaceAt = (at: number): Token | undefined => {
+    const partner = partners[at] as number;
+    return partner > 0 && partners[at - 1] === partner - 1 ? before[partner] : undefined;
+  };
+  const wasWrapped = after.some(
+    ({ isWrapped }, at) =>
+      isWrapped && draftSpaceAt(at)?.space.includes("\n") === false && !/[.!?:。]/.test(after[at - 1]?.text ?? ""),
+  );
+
+  return after
+    .map((token, at) => {
+      const original = before[partners[at] as number];
+      let { space, text } = token;
+      const spaced = draftSpaceAt(at);
+      if (spaced && isSameSpace(spaced, token, isRendered, wasWrapped)) space = spaced.space;
+      else if (wasWrapped && token.isWrapped) space = UNSPACED.test(text) ? "" : " ";
+      if (original && isSubstituted(original, token, isRendered)) text = original.text;
+      else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
+      return space + text;
+    })
+    .join("");
+}
+
+/** Whether the lines may have been wrapped, unwrapped or spread out. */
+function hasOtherBreaks(draft: string, final: string): boolean {
+  const [lines, newLines] = [draft.split("\n"), final.split("\n")];
+  if (lines.length === newLines.length) return false;
+  const isSpread = /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && newLines.length > lines.length;
+  const more = newLines.length > lines.length ? newLines : lines;
+  return isSpread || marginOf(more) < Infinity || more.some((line, at) => runsOn(line, more[at + 1] ?? ""));
+}
+
+function tokenize(text: string): Token[] {
+  const lines = text.split("\n");
+  const margin = marginOf(lines);
+  let line = 0;
+  return Array.from(text.matchAll(TOKEN), ([, space = "", token = ""]) => {
+    const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
+    line += breaks;
+    const [above, own] = [lines[line - 1] as string, lines[line] as string];
+    const isWrapped = breaks === 1 && (overflows(above, own, margin) || runsOn(above, own));
+    return { space, text: token, isWrapped };
+  });
+}
+
+/** The width at which the lines would have been wrapped, or infinity. A long link runs over any margin. */
+function marginOf(lines: string[]): number {
+  let widest = 0;
+  for (const line of lines) {
+    if (line.includes(" ") || UNSPACED.test(line)) widest = Math.max(widest, widthOf(line));
+    if (widest > WRAP_WIDTH.max) return Infinity;
+  }
+  return widest < WRAP_WIDTH.min ? Infinity : widest;
+}
+
+/** Whether the next line's first word had no room on this one. A list item starts a line in any case. */
+function overflows(line: string, next: string, margin: number): boolean {
+  return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && widthOf(`${line} ${next.split(" ", 1)[0]}`) > margin;
+}
+
+/** A full line that breaks inside a sentence was wrapped, even where the margin is uneven or other lines pass it. */
+function runsOn(line: string, next: string): boolean {
+  const isFull = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
+  return isFull && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);
+}
+
+function widthOf(line: string): number {
+  return line.length + (line.match(/[\u2e80-\ud7af\uff00-\uff60]/g)?.length ?? 0);
+}
+
+/** For each token of the final, the place of the draft's token with the same key, or -1. */
+function partnersOf(before: Token[], after: Token[], keyOf: (text: string) => string): Int32Array {
+  const keys = new Map<string, number>();
+  const number = ({ text }: Token): number => {
+    const key = keyOf(text);
+    if (!keys.has(key)) keys.set(key, keys.size);
+    return keys.get(key) as number;
+  };
+  return align(Int32Array.from(after, number), Int32Array.from(before, number), alignKeepingMost).alignment;
+}
+
+function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrapped: boolean): boolean {
+  const [hadBreak, hasBreak] = [original.space.includes("\n"), token.space.includes("\n")];
+  if (hadBreak && hasBreak) return isRendered || token.space.startsWith("\n\n") || token.space === original.space;
+  if (hasBreak) return wasWrapped && token.isWrapped;
+  // Markdown renders a single line break as a space.
+  if (hadBreak) return original.isWrapped || (isRendered && !original.space.includes("\n\n"));
+  const isInTable = isRendered && /^(?:\||:?-{2,}:?)$/.test(token.text);
+  return isInTable || (isRendered && original.space !== "" && token.space !== "");
+}
+
+/** Of two tokens with the same key. */
+function isSubstituted(original: Token, token: Token, isRendered: boolean): boolean {
+  if (/[–—]/.test(original.text)) return false;
+  // No editor turns the hyphen of "9-5" into a dash.
+  if (/[–—]/.test(token.text))
+    return /^-{2,}$/.test(original.text) || (original.text === "-" && original.space === " " && token.space === " ");
+  return isRendered || !token.text.startsWith("-");
+}

@@ -1,0 +1,44 @@
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../config/env.ts";
+import { findKey } from "./keys.ts";
+
+export interface Caller {
+  role: "admin" | "app";
+  name: string;
+  /** The skills that it may use; null for all. */
+  skills: string[] | null;
+  /** The admin key has none. */
+  limit?: { key_id: string; calls_a_minute: number };
+}
+
+const ADMIN: Caller = { role: "admin", name: "admin", skills: null };
+const encoder = new TextEncoder();
+
+/** Compares in a time that says nothing of the secret. Nothing matches a secret that is not set. */
+export function matchesSecret(given: string | undefined, secret: string | undefined): boolean {
+  if (!given || !secret) return false;
+  const [a, b] = [encoder.encode(given), encoder.encode(secret)];
+  const isSameLength = a.length === b.length;
+  return crypto.subtle.timingSafeEqual(a, isSameLength ? b : a) && isSameLength;
+}
+
+export async function identify(services: Services, authorization: string | undefined): Promise<Caller> {
+  const key = /^Bearer +(.+)$/i.exec(authorization ?? "")?.[1];
+  if (!key) throw new Problem(401, 'Send a key in the header "Authorization: Bearer KEY".');
+  if (matchesSecret(key, services.env.ADMIN_KEY)) return ADMIN;
+  const appKey = await findKey(services, key);
+  if (!appKey)
+    throw new Problem(401, "This key is unknown or revoked. Use the admin key, or an app key from POST /v1/keys.");
+  return {
+    role: "app",
+    name: appKey.name,
+    skills: appKey.skills,
+    limit: { key_id: appKey.id, calls_a_minute: appKey.calls_a_minute },
+  };
+}
+
+export function requireSkillAccess(caller: Caller, skill: string): void {
+  if (caller.skills && !caller.skills.includes(skill)) {
+    throw new Problem(403, `This key is tied to other skills (${caller.skills.join(", ")}). Use a key for this one.`);
+  }
+}

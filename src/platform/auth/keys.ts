@@ -1,0 +1,68 @@
+import { and, eq, getTableColumns, isNull } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { randomId, sha256 } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../config/env.ts";
+import { labelField, skillNameField } from "../config/fields.ts";
+import { BriefCache } from "../db/cache.ts";
+import { type Page, type PageQuery, readPage } from "../db/page.ts";
+import { appKeys } from "../db/schema/keys.ts";
+
+export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
+
+const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
+/** About what one D1 database can store, so it stops only a loop that has run away. */
+const DEFAULT_CALLS_A_MINUTE = 60_000;
+const cache = new BriefCache<AppKey>();
+
+export const keyInput = z.strictObject({
+  name: labelField,
+  skills: z.array(skillNameField).min(1).max(200).nullish(),
+  calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
+});
+
+/** The key itself is in this answer and nowhere else. */
+export async function createKey(
+  { db }: Services,
+  { name, skills, calls_a_minute }: z.infer<typeof keyInput>,
+): Promise<AppKey & { key: string }> {
+  const key = randomId("wsk", 24);
+  const row = {
+    id: randomId("key"),
+    name,
+    skills: skills ?? null,
+    calls_a_minute: calls_a_minute ?? DEFAULT_CALLS_A_MINUTE,
+    created_at: timestamp(),
+    revoked_at: null,
+  };
+  await db.insert(appKeys).values({ ...row, hash: await sha256(key) });
+  return { ...row, key };
+}
+
+export function findKey({ db }: Services, key: string): Promise<AppKey | undefined> {
+  return cache.get(key, async () => {
+    const [found] = await db
+      .select(shownColumns)
+      .from(appKeys)
+      .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
+    return found;
+  });
+}
+
+export async function listKeys({ db }: Services, query: PageQuery): Promise<Page<AppKey>> {
+  return readPage(db, query, { from: appKeys, columns: shownColumns });
+}
+
+export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
+  const [, [key]] = await db.batch([
+    db
+      .update(appKeys)
+      .set({ revoked_at: timestamp() })
+      .where(and(eq(appKeys.id, id), isNull(appKeys.revoked_at))),
+    db.select(shownColumns).from(appKeys).where(eq(appKeys.id, id)),
+  ]);
+  if (!key) throw new Problem(404, `There is no key "${id}". GET /v1/keys lists their ids.`);
+  cache.forget();
+  return key;
+}

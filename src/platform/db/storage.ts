@@ -1,0 +1,73 @@
+// Tells when storage is full, for error messages and the health check.
+
+import { sql } from "drizzle-orm";
+import { Problem, problemOf } from "../../lib/errors.ts";
+import type { Env, Services } from "../config/env.ts";
+import { BriefCache } from "./cache.ts";
+import { writeProbes } from "./schema/upkeep.ts";
+
+/** More than fits in the pages that are partly filled. */
+const PROBE_BYTES = 64 * 1024;
+const DISK_FULL =
+  "The disk that holds Whetstone's data is full, so nothing can be stored. Free some space and try again.";
+
+/** Neither D1 nor a Durable Object gives an error code. These are the messages that Cloudflare documents. */
+const FULL_STORAGE: [error: string, detail: string][] = [
+  [
+    "Exceeded maximum DB size",
+    "The D1 database is full, so nothing can be stored. Export a backup, then erase old drafts or set RETENTION_DAYS. On the Free plan, upgrading raises the limit.",
+  ],
+  [
+    "maximum account storage limit",
+    "The Cloudflare account's D1 storage is full, so nothing can be stored. Delete a database that you do not need, or have the limit raised.",
+  ],
+  ["SQLITE_FULL", DISK_FULL],
+];
+
+/** Local workerd reports a failed commit only as "internal error", so local mode says whether its disk has room. */
+async function isDiskFull({ DISK }: Env): Promise<boolean> {
+  return (await DISK?.fetch("http://disk/"))?.status === 507;
+}
+
+/** Drizzle's own message quotes a query's values, and `rootCause` cuts a message at an apostrophe. */
+function innermostMessage(error: unknown): string {
+  if (!(error instanceof Error)) return "";
+  return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;
+}
+
+/** The 507 for an unexpected error, if full storage is its cause. */
+export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
+  if (error instanceof Problem) return undefined;
+  const cause = innermostMessage(error);
+  const [, detail] = FULL_STORAGE.find(([message]) => cause.includes(message)) ?? [];
+  if (detail) return new Problem(507, detail);
+  return (await isDiskFull(env)) ? new Problem(507, DISK_FULL) : undefined;
+}
+
+/** What to tell the caller of a request that failed. */
+export async function explainError(env: Env, error: unknown): Promise<Problem> {
+  const problem = problemOf(error);
+  return (await fullStorageProblem(env, error)) ?? problem;
+}
+
+async function probe({ env, db }: Services): Promise<Problem | null> {
+  if (await isDiskFull(env)) return new Problem(507, DISK_FULL);
+  try {
+    await db.insert(writeProbes).values({ filler: sql`zeroblob(${PROBE_BYTES})` });
+    await db.delete(writeProbes);
+    return null;
+  } catch (error) {
+    const { status, message } = await explainError(env, error);
+    return status === 507
+      ? new Problem(status, message)
+      : new Problem(503, "The database does not accept writes. Whetstone's log has the cause.");
+  }
+}
+
+/** The health check needs no key, so it must not write on every call. */
+const lastProbe = new BriefCache<Problem | null>();
+
+export async function requireWritableStorage(services: Services): Promise<void> {
+  const problem = await lastProbe.get("", () => probe(services));
+  if (problem) throw problem;
+}

@@ -1,0 +1,222 @@
+import { and, asc, eq, getTableColumns, inArray, isNull, lt, or } from "drizzle-orm";
+import { logError, Problem } from "../../lib/errors.ts";
+import { randomId } from "../../lib/text/hash.ts";
+import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
+import type { Env, Services } from "../config/env.ts";
+import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/limits.ts";
+import { retryTransient, unindexed, type Write } from "../db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
+import { jobs } from "../db/schema/jobs.ts";
+
+export type JobRow = typeof jobs.$inferSelect;
+export type JobView = Omit<JobRow, "input" | "waiting_key">;
+export type JobAddress = Pick<JobRow, "id" | "kind" | "skill" | "is_alone">;
+
+export const JOB_STATUSES = jobs.status.enumValues;
+export const OPEN_STATUSES = ["queued", "running", "waiting"] as const;
+export const BUSY_STATUSES = ["queued", "running"] as const;
+/** Longer than an alarm can run. */
+const STALLED_AFTER = 15 * MINUTE;
+
+export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
+const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(jobs);
+
+/** What a job's Durable Object does for the rest of the Worker. */
+export interface RunnerApi {
+  wake(id: string, kind: string): Promise<void>;
+  /** Journals an answer. False if that question has one already. */
+  answer(id: string, key: string, value: unknown): Promise<boolean>;
+  cancel(id: string, kind: string): Promise<void>;
+  /** Returns once the job is neither queued nor running, or after `ms`. */
+  watch(id: string, ms: number): Promise<void>;
+}
+
+/**
+ * An object stays for good where it was first asked for, which without a hint may be a region that Anthropic refuses.
+ * The hint is no part of its identity, so an object that exists is found as before.
+ */
+export function objectNamed<Api = RunnerApi>(env: Env, name: string): Api {
+  return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
+}
+
+/** The Durable Object that a skill's jobs share. */
+export function objectOfSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
+  return objectNamed(env, `skill:${skill}`);
+}
+
+export function objectOf<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
+  return skill && !is_alone ? objectOfSkill(services, skill) : objectNamed(services.env, `job:${id}`);
+}
+
+export function isBusy({ status }: Pick<JobRow, "status">): boolean {
+  return status === "queued" || status === "running";
+}
+
+export interface NewJob {
+  /** Give an id that names the work, and starting it twice starts it once. */
+  id?: string;
+  kind: string;
+  skill: string | null;
+  input: unknown;
+  budget_usd?: number | null;
+  parent_id?: string;
+  /** Gives it an object to itself, so that it waits for none of its skill's jobs. */
+  is_alone?: true;
+}
+
+/** Stores the job, together with any rows that belong to it, and then wakes its object. */
+export async function startJob(services: Services, job: NewJob, also: Write[] = []): Promise<JobView> {
+  if (!fitsIn(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
+    throw new Problem(413, `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
+  }
+  const { db } = services;
+  const id = job.id ?? randomId("job");
+  const now = timestamp();
+  const [[created]] = await db.batch([
+    db
+      .insert(jobs)
+      .values({ ...job, id, status: "queued", created_at: now, updated_at: now })
+      .onConflictDoNothing()
+      .returning(viewColumns),
+    ...also,
+  ]);
+  const stored = created ?? (await findJob(services, id));
+  if (stored.status === "queued") await wake(services, stored);
+  return stored;
+}
+
+/** The job's row is the promise: if its object cannot be reached now, the sweep wakes it later. */
+async function wake(services: Services, job: JobAddress): Promise<void> {
+  await objectOf(services, job)
+    .wake(job.id, job.kind)
+    .catch((error: unknown) => logError(`Job ${job.id} could not be woken yet`, error));
+}
+
+export async function findJob({ db }: Services, id: string): Promise<JobView> {
+  const [job] = await db.select(viewColumns).from(jobs).where(eq(jobs.id, id));
+  if (!job) throw new Problem(404, `There is no job "${id}". GET /v1/jobs lists them.`);
+  return job;
+}
+
+/** The job once it has ended or needs an answer, or as it stands after `seconds`. */
+export async function awaitJob(services: Services, id: string, seconds: number): Promise<JobView> {
+  const job = await findJob(services, id);
+  if (seconds === 0 || !isBusy(job)) return job;
+  // A deploy restarts the object, which only cuts the wait short.
+  await objectOf(services, job)
+    .watch(id, seconds * SECOND)
+    .catch(() => {});
+  return findJob(services, id);
+}
+
+export async function listJobs(
+  { db }: Services,
+  query: PageQuery & Partial<Pick<JobRow, "kind" | "status">> & { skill?: string },
+): Promise<Page<Omit<JobView, "result">>> {
+  const { result: _result, ...columns } = viewColumns;
+  const { skill, kind, status } = query;
+  // No index has all three, and a skill has fewer jobs than a status.
+  const hasStatus = skill && kind && status ? eq(unindexed(jobs.status), status) : filterBy(jobs.status, status);
+  return readPage(db, query, {
+    from: jobs,
+    columns,
+    where: [filterBy(jobs.skill, skill), filterBy(jobs.kind, kind), hasStatus],
+  });
+}
+
+/** A call in flight gets a short time to finish, so that a resume need not pay for it again, and is then aborted. */
+export async function cancelJob(services: Services, id: string): Promise<JobView> {
+  const cancel = services.db
+    .update(jobs)
+    .set({ status: "cancelled", waiting_key: null, waiting_for: null, updated_at: timestamp() })
+    .where(and(eq(jobs.id, id), inArray(jobs.status, OPEN_STATUSES)));
+  await retryTransient(() => cancel.run());
+  const job = await findJob(services, id);
+  if (job.status !== "cancelled") throw new Problem(409, `The job has already ended as ${job.status}.`);
+  await objectOf(services, job).cancel(id, job.kind);
+  return job;
+}
+
+/** Goes on with a failed or cancelled job, or with one that rests. A resting job gets `options`. */
+export async function resumeJob(
+  services: Services,
+  id: string,
+  options: { budget_usd?: number | null } & Record<string, unknown> = {},
+): Promise<JobView> {
+  const job = await findJob(services, id);
+  if (isBusy(job)) return job;
+  requireProgress(job);
+  const key = await waitingKeyOf(services, id);
+  if (job.status === "waiting") throw new Problem(409, "The job waits for an answer. Its waiting_for says which.");
+  if (job.status === "done" && !key)
+    throw new Problem(409, "The job is done and has nothing to resume. Start a new one.");
+  if (key) await objectOf(services, job).answer(id, key, options);
+  return requeue(services, job, { resumes: job.resumes + 1, budget_usd: options.budget_usd ?? job.budget_usd });
+}
+
+/** Brings a waiting job its answer. With `expectedKey`, an answer to an earlier question is refused. */
+export async function answerJob(
+  services: Services,
+  id: string,
+  answer: unknown,
+  expectedKey?: string,
+): Promise<JobView> {
+  const job = await findJob(services, id);
+  const key = job.status === "waiting" ? await waitingKeyOf(services, id) : null;
+  if (!key) throw new Problem(409, `The job is ${job.status} and waits for no answer.`);
+  if (expectedKey && key !== expectedKey)
+    throw new Problem(409, "The job now waits for another answer. Fetch it again.");
+  const isFirst = await objectOf(services, job).answer(id, key, answer);
+  // Also after a second answer, in case a restart came between the first one and this.
+  const queued = await requeue(services, job);
+  if (!isFirst) throw new Problem(409, "That question has been answered already.");
+  return queued;
+}
+
+function requireProgress({ dropped_at }: JobView): void {
+  if (dropped_at) throw new Problem(409, "Retention or an erasure has dropped this job's progress. Start a new one.");
+}
+
+async function waitingKeyOf({ db }: Services, id: string): Promise<string | null> {
+  const [row] = await db.select({ key: jobs.waiting_key }).from(jobs).where(eq(jobs.id, id));
+  return row?.key ?? null;
+}
+
+async function requeue(services: Services, job: JobView, changes: Partial<JobRow> = {}): Promise<JobView> {
+  await services.db
+    .update(jobs)
+    .set({ ...changes, status: "queued", error: null, waiting_key: null, waiting_for: null, updated_at: timestamp() })
+    .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status), isNull(jobs.dropped_at)));
+  const queued = await findJob(services, job.id);
+  requireProgress(queued);
+  await wake(services, job);
+  return queued;
+}
+
+/** Wakes a page of the jobs that are queued or have not moved for long, in case their wake-up or their alarm was lost. */
+export async function wakeStalledJobs(services: Services, now: number): Promise<void> {
+  const { db } = services;
+  const stalled = db
+    .select({ id: jobs.id })
+    .from(jobs)
+    .where(
+      or(
+        eq(jobs.status, "queued"),
+        and(eq(jobs.status, "running"), lt(jobs.updated_at, timestamp(now - STALLED_AFTER))),
+      ),
+    )
+    .orderBy(asc(jobs.updated_at))
+    .limit(100);
+  const woken = await db
+    .update(jobs)
+    .set({ updated_at: timestamp() })
+    .where(inArray(jobs.id, stalled))
+    .returning(jobAddress);
+  // One at a time, so that jobs of one kind keep their order.
+  for (const job of woken) await wake(services, job);
+}
+
+/** How many of the jobs that `parentId` started are still queued or running. */
+export async function countBusyChildren({ db }: Services, parentId: string): Promise<number> {
+  return db.$count(jobs, and(eq(jobs.parent_id, parentId), inArray(jobs.status, BUSY_STATUSES)));
+}

@@ -1,0 +1,45 @@
+import { byteLength } from "../config/limits.ts";
+import type { Model } from "./catalog.ts";
+import type { Usage } from "./request.ts";
+
+const CACHE_WRITE_FACTOR = 1.25;
+/** What the provider adds to a prompt, such as its instructions for structured output. */
+const HIDDEN_PROMPT_TOKENS = 500;
+export const USD_PER_SEARCH = 0.01;
+/** The provider states no limit for the results of one search, so this is a generous allowance. */
+const TOKENS_PER_SEARCH = 25_000;
+
+export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
+  const prompt = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
+  const factor = model.long_prompt && prompt > model.long_prompt.over ? model.long_prompt.factor : 1;
+  const perMillion =
+    (tokens.input_tokens + tokens.cache_write_tokens * CACHE_WRITE_FACTOR) * model.input +
+    tokens.cache_read_tokens * model.cache_read +
+    tokens.output_tokens * model.output;
+  return (perMillion * factor) / 1e6;
+}
+
+/** No token is shorter than a byte. */
+export function worstPromptTokens(params: object): number {
+  return byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS;
+}
+
+/**
+ * The most that a call can cost, with a cache that misses. After each search the model reads everything again, with
+ * the results and its own words so far.
+ */
+export function worstCostOf(model: Model, params: { max_tokens: number }, searches = 0): number {
+  const prompt = worstPromptTokens(params);
+  const readings = searches + 1;
+  const tokens = costOf(model, {
+    input_tokens: 0,
+    cache_write_tokens: readings * (prompt + (searches / 2) * (TOKENS_PER_SEARCH + params.max_tokens)),
+    cache_read_tokens: 0,
+    output_tokens: readings * params.max_tokens,
+  });
+  return tokens + searches * USD_PER_SEARCH;
+}
+
+export function formatUsd(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}

@@ -1,0 +1,125 @@
+import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
+import { MINUTE, monthOf, timestamp } from "../../lib/time.ts";
+import type { Env, Services } from "../config/env.ts";
+import { settingFaults } from "../config/settings.ts";
+import { commitUnlessTaken, retryTransient, unindexed } from "../db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
+import { jobs } from "../db/schema/jobs.ts";
+import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
+import { formatUsd } from "./cost.ts";
+import { type Failure, ModelError, NO_USAGE } from "./request.ts";
+import { CALL_DEADLINE } from "./watchdog.ts";
+
+export type ModelCall = typeof modelCalls.$inferSelect;
+/** `generate` has a cap of its own, so that jobs cannot starve an app. */
+export type Pool = ModelCall["pool"];
+export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
+
+const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
+const DEFAULT_CAP_USD = 25;
+/** Outlasts a call's deadline, so only the reservation of a killed call expires. */
+const RESERVATION_LIFE = CALL_DEADLINE + MINUTE;
+/** Each takes a query, and the next sweep takes the rest. */
+const ABANDONED_AT_ONCE = 100;
+
+function capOf(env: Env, pool: Pool): number {
+  const [message] = settingFaults(env, [CAP_SETTINGS[pool]]);
+  if (message) throw new ModelError({ kind: "denied", message });
+  // A variable in wrangler.toml can be the number 0.
+  return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
+}
+
+function spentIn(pool: Pool): SQL<number> {
+  return sql`coalesce((select spent_usd from ${monthlySpend} where month = ${monthOf()} and pool = ${pool}), 0)`;
+}
+
+/**
+ * Holds `usd` against the month's cap, or says why not. One statement decides, so racing calls cannot both fit.
+ * A reservation counts until it is settled, expired or not.
+ */
+export async function reserve(
+  services: Services,
+  { id, pool, skill, job_id, purpose, model }: Payer & Pick<ModelCall, "id" | "purpose" | "model">,
+  usd: number,
+): Promise<Failure | null> {
+  // A repeat after a lost answer finds its own row, which must neither count twice nor read as a refusal.
+  const held = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
+  const insert = sql`
+    insert into ${reservations} (id, pool, usd, expires_at, skill, job_id, purpose, model)
+    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + RESERVATION_LIFE)}, ${skill}, ${job_id}, ${purpose}, ${model}
+    where ${spentIn(pool)} + ${held} + ${usd} <= ${capOf(services.env, pool)}
+    on conflict (id) do update set expires_at = excluded.expires_at`;
+  const { meta } = await retryTransient(() => services.db.run(insert));
+  if (meta.changes > 0) return null;
+
+  await settleExpired(services);
+  const { spent_usd, cap_usd } = await spendIn(services, pool);
+  const state = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
+  const hint = `Raise ${CAP_SETTINGS[pool]}`;
+  return spent_usd + usd > cap_usd
+    ? {
+        kind: "capped",
+        message: `${state}, and this call could cost ${formatUsd(usd)}. ${hint} or wait for next month.`,
+      }
+    : { kind: "unavailable", message: `${state}, and calls in flight hold the rest. ${hint} or try again shortly.` };
+}
+
+/** Swaps a call's reservation for what it cost. The call's id is unique, so doing so again changes nothing. */
+export async function settle({ db }: Services, call: ModelCall): Promise<void> {
+  const { pool, cost_usd, job_id } = call;
+  const addToJob = (id: string) =>
+    db
+      .update(jobs)
+      .set({ cost_usd: sql`${jobs.cost_usd} + ${cost_usd}` })
+      .where(eq(jobs.id, id));
+  const writes = [
+    db.insert(modelCalls).values(call),
+    db.delete(reservations).where(eq(reservations.id, call.id)),
+    db
+      .insert(monthlySpend)
+      .values({ month: monthOf(Date.parse(call.created_at)), pool, spent_usd: cost_usd })
+      .onConflictDoUpdate({
+        target: [monthlySpend.month, monthlySpend.pool],
+        set: { spent_usd: sql`${monthlySpend.spent_usd} + ${cost_usd}` },
+      }),
+    ...(job_id ? [addToJob(job_id)] : []),
+  ];
+  await retryTransient(() => commitUnlessTaken(db, writes));
+}
+
+/** A call that never reported back may have been billed in full, so its reservation becomes its cost. */
+async function settleAbandoned(services: Services, which: SQL): Promise<void> {
+  const abandoned = await services.db.select().from(reservations).where(which).limit(ABANDONED_AT_ONCE);
+  for (const { usd, expires_at, ...call } of abandoned) {
+    const created_at = timestamp(Math.min(Date.parse(expires_at), Date.now()));
+    await settle(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });
+  }
+}
+
+export function settleExpired(services: Services): Promise<void> {
+  return settleAbandoned(services, lt(reservations.expires_at, timestamp()));
+}
+
+/** For a job that has no call in flight: what it still holds was cut off by a restart. */
+export function settleLeftOver(services: Services, jobId: string): Promise<void> {
+  return settleAbandoned(services, eq(reservations.job_id, jobId));
+}
+
+export async function spendIn({ db, env }: Services, pool: Pool): Promise<{ spent_usd: number; cap_usd: number }> {
+  const { spent } = await db.get<{ spent: number }>(sql`select ${spentIn(pool)} as spent`);
+  return { spent_usd: spent, cap_usd: capOf(env, pool) };
+}
+
+export async function listModelCalls(
+  { db }: Services,
+  query: PageQuery & { job_id?: string; skill?: string },
+): Promise<Page<ModelCall>> {
+  const { job_id, skill } = query;
+  // The job's index is far shorter than the skill's.
+  const ofSkill = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
+  return readPage(db, query, {
+    from: modelCalls,
+    columns: getTableColumns(modelCalls),
+    where: [filterBy(modelCalls.job_id, job_id), ofSkill],
+  });
+}

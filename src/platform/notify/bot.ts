@@ -1,0 +1,14 @@
+import { Api } from "grammy/web";
+import type { Settings } from "../config/settings.ts";
+
+// The command line imports this file, so it needs nothing of the Worker.
+
+export function hasTelegram(settings: Settings): boolean {
+  return Boolean(settings.TELEGRAM_BOT_TOKEN && settings.TELEGRAM_CHAT_ID);
+}
+
+export function botApi(settings: Settings): Api {
+  const apiRoot = settings.TELEGRAM_API_ROOT?.replace(/\/$/, "");
+  // Longer than a long poll.
+  return new Api(settings.TELEGRAM_BOT_TOKEN ?? "", { ...(apiRoot && { apiRoot }), timeoutSeconds: 30 });
+}
