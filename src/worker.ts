@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
 import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/writer.ts";
-import { changeTitle, readTitle, type TitleApi } from "./features/arena/champion/keeper.ts";
-import type { Title, TitleChange } from "./features/arena/champion/title.ts";
+import type { Title, TitleChange } from "./features/arena/champion/state.ts";
+import { changeTitle, readTitle, type TitleApi } from "./features/arena/champion/store.ts";
 import { sweep } from "./features/cron.ts";
 import { kinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
 import { type Server, startServer } from "../../bench/server.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { ambiguityOf } from "../../src/features/tasks/clarity.ts";
+import { ambiguityOf } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
 import { addLearnedRule, learnedRules } from "../../src/skills/rule-lines.ts";

@@ -2,10 +2,10 @@ import type { runAgreement } from "../../evals/agreement/job.ts";
 import type { runCaseDrafting } from "../../evals/cases/job.ts";
 import type { runChallenge } from "../../features/arena/champion/challenge.ts";
 import type { runInitialisation } from "../../features/arena/champion/initialise.ts";
-import type { runDebate } from "../../features/arena/debate/debate.ts";
+import type { runDebate } from "../../features/arena/debate.ts";
 import type { runLearn } from "../../features/learn/learn.ts";
 import type { runOptimize } from "../../features/optimize/optimize.ts";
-import type { runAdoption } from "../../features/tasks/adopt/run.ts";
+import type { runAdoption } from "../../features/tasks/adopt/job.ts";
 import type { JobFunction } from "../../platform/jobs/job.ts";
 
 type ResultOf<Run extends JobFunction> = Awaited<ReturnType<Run>>;

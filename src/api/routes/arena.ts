@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { axesChange, axesFile, findAxes, importAxes, resolveAxes } from "../../features/arena/axes.ts";
-import { debateOptions, startDebate } from "../../features/arena/debate/debate.ts";
+import { debateOptions, startDebate } from "../../features/arena/debate.ts";
+import { axesChange, axesFile, findAxes, importAxes, resolveAxes } from "../../features/arena/options.ts";
 import { Problem } from "../../lib/errors.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";

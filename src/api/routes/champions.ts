@@ -1,4 +1,3 @@
-import { listArchive, listMatches, requireArchived } from "../../features/arena/champion/record.ts";
 import {
   challenge,
   findTitle,
@@ -10,6 +9,7 @@ import {
   startChallenge,
   startInitialisation,
 } from "../../features/arena/champion/requests.ts";
+import { listArchive, listMatches, requireArchived } from "../../features/arena/champion/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";

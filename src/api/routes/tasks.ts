@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/start.ts";
-import { answerInput, taskInput } from "../../features/tasks/input.ts";
-import { answerTask, startTask } from "../../features/tasks/start.ts";
+import { adoptInput, adoptOptions, adoptSkill, adoptTask } from "../../features/tasks/adopt/job.ts";
+import { answerInput, answerTask, startTask, taskInput } from "../../features/tasks/job.ts";
 import { awaitTask, listTasks, TASK_STATUSES } from "../../features/tasks/store.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";

@@ -1,5 +1,5 @@
 import type { JobView } from "../../client/index.ts";
-import type { DebateResult } from "../../features/arena/debate/debate.ts";
+import type { DebateResult } from "../../features/arena/debate.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { orStandardInput } from "../files/text-file.ts";

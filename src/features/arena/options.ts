@@ -1,7 +1,14 @@
+import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { DEFAULT_JUDGES } from "../../evals/panel/panel.ts";
-import { maxTokensField } from "../../platform/config/fields.ts";
-import { DEFAULT_REPLY_TOKENS } from "../../platform/config/limits.ts";
+import { Problem } from "../../lib/errors.ts";
+import { oneLine } from "../../lib/text/lines.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { filledTextField, maxTokensField, skillNameField } from "../../platform/config/fields.ts";
+import { DEFAULT_REPLY_TOKENS, fitsIn, MAX_JOB_INPUT_BYTES } from "../../platform/config/limits.ts";
+import { commit, type Db, type Write } from "../../platform/db/client.ts";
+import { skillAxes } from "../../platform/db/schema/arena.ts";
+import { registerSkill } from "../../skills/settings.ts";
 
 const DEFAULT_BUDGET_USD = 3;
 
@@ -17,3 +24,77 @@ export const jobOptions = {
   /** Room for each text that a model writes. */
   max_tokens: orDefault(maxTokensField, DEFAULT_REPLY_TOKENS),
 };
+
+export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
+export type SkillType = Axes["skill_type"];
+
+/** A web search takes words from the input outside, so a skill has to ask for it. */
+const DEFAULT_SKILL_TYPE: SkillType = "system";
+const MOST_SKILLS = 1000;
+
+const axisText = filledTextField(1024).transform(oneLine);
+const describedAxis = z
+  .strictObject({ name: axisText, description: axisText.nullish() })
+  .transform(({ name, description }) => (description ? `${name}: ${description}` : name));
+
+export const axesField = z
+  .array(z.union([axisText, describedAxis], "must be a text of up to 1 KB, or {name, description}"))
+  .min(1, "needs at least one axis")
+  .max(20);
+export const skillTypeField = z.enum(skillAxes.skill_type.enumValues);
+
+export const axesChange = z.strictObject({ axes: axesField, skill_type: skillTypeField.nullish() });
+export type AxesChange = z.infer<typeof axesChange>;
+
+/** By skill name: a list of axes, or `{axes, skill_type}`. */
+export const axesFile = z
+  .record(
+    skillNameField,
+    z.preprocess((entry) => (Array.isArray(entry) ? { axes: entry } : entry), axesChange),
+    { error: (issue) => (issue.code === "invalid_key" ? `as a skill's name, ${issue.issues[0]?.message}` : undefined) },
+  )
+  .refine((file) => Object.keys(file).length > 0, 'names no skill; send JSON such as {"email": ["clarity"]}')
+  .refine((file) => Object.keys(file).length <= MOST_SKILLS && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES), {
+    error: `holds more than ${MOST_SKILLS} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
+    params: { tooLarge: true },
+  });
+
+/** A skill whose type is left out keeps the one it has. */
+export function axesWrites(db: Db, bySkill: Record<string, AxesChange>): Write[] {
+  const entries = sql`json_each(${JSON.stringify(bySkill)}) as entry`;
+  const typeSoFar = sql`(select skill_type from ${skillAxes} where skill = entry.key)`;
+  const type = sql`coalesce(entry.value ->> 'skill_type', ${typeSoFar}, ${DEFAULT_SKILL_TYPE})`;
+  return [
+    ...Object.keys(bySkill).map((name) => registerSkill(db, name)),
+    db
+      .insert(skillAxes)
+      .select(sql`select entry.key, ${type}, entry.value -> 'axes' from ${entries} where true`)
+      .onConflictDoUpdate({
+        target: skillAxes.skill,
+        set: { skill_type: sql`excluded.skill_type`, axes: sql`excluded.axes` },
+      }),
+  ];
+}
+
+export async function importAxes({ db }: Services, bySkill: Record<string, AxesChange>): Promise<{ skills: string[] }> {
+  await commit(db, axesWrites(db, bySkill));
+  return { skills: Object.keys(bySkill) };
+}
+
+export async function findAxes({ db }: Services, skill: string): Promise<Axes | undefined> {
+  const { axes, skill_type } = skillAxes;
+  const [found] = await db.select({ axes, skill_type }).from(skillAxes).where(eq(skillAxes.skill, skill));
+  return found;
+}
+
+/** The axes and the type that a request gives, and the skill's own where it gives none. */
+export async function resolveAxes(
+  services: Services,
+  skill: string,
+  given: { axes?: string[] | null; skill_type?: SkillType | null } = {},
+): Promise<Axes> {
+  const stored = await findAxes(services, skill);
+  const axes = given.axes ?? stored?.axes;
+  if (!axes) throw new Problem(422, `axes: is required, since "${skill}" has none yet. Name what to judge on.`);
+  return { axes, skill_type: given.skill_type ?? stored?.skill_type ?? DEFAULT_SKILL_TYPE };
+}

@@ -1,4 +1,4 @@
-import { runAdoption } from "./adopt/run.ts";
-import { runTask } from "./run.ts";
+import { runAdoption } from "./adopt/job.ts";
+import { runTask } from "./job.ts";
 
 export const taskKinds = { task: runTask, adopt: runAdoption };

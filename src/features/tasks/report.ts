@@ -1,10 +1,75 @@
-import type { Check } from "../../evals/checklist.ts";
-import { questionOf } from "../../evals/mechanical.ts";
-import { scoreOf } from "../../evals/score.ts";
+import { type Check, isJudged } from "../../evals/checklist.ts";
+import { type Judging, judgeOutput } from "../../evals/judge.ts";
+import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
+import { type CheckResult, scoreOf } from "../../evals/score.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { Written } from "./execute.ts";
 import type { Specification } from "./seed.ts";
-import { type Ballots, type Verdict, verdictsOn } from "./verdicts.ts";
+import { stage } from "./stage.ts";
 import { tidy, type Wording } from "./wording.ts";
+
+/** Asks each judge once, and none if code decides every check. `failure` is why a ballot is missing. */
+export async function gatherBallots(
+  job: Job,
+  models: string[],
+  judging: Omit<Judging, "model">,
+): Promise<{ ballots: Ballots; failure?: ModelError }> {
+  const judged = judging.checks.filter(isJudged);
+  if (judged.length === 0) return { ballots: [] };
+  const ends = await job.all(
+    models.map((model, seat) => {
+      // Each judge begins with another check, so that they do not all lean the same way for the order.
+      const first = seat % judged.length;
+      const checks = [...judged.slice(first), ...judged.slice(0, first)];
+      return stage(job, `judge:${seat}`, async (key) =>
+        unwrap(await judgeOutput(job, key, { ...judging, model, checks })),
+      ).catch((error: unknown) => {
+        if (error instanceof ModelError) return error;
+        throw error;
+      });
+    }),
+  );
+  return {
+    ballots: ends.map((end) => (end instanceof ModelError ? null : end)),
+    failure: ends.find((end) => end instanceof ModelError),
+  };
+}
+
+export interface Verdict {
+  id: string;
+  question: string;
+  checked_by: "code" | "model";
+  /** Null while the judges have not decided it. */
+  result: CheckResult["result"] | null;
+  reason: string | null;
+  votes?: { pass: number; fail: number; missing: number };
+}
+
+/** What each judge said, or null for one that has not answered. */
+export type Ballots = (CheckResult[] | null)[];
+
+/** A check passes with more than half of the judges. It is undecided while the missing ones could turn it. */
+function consensusOn(id: string, ballots: Ballots): Pick<Verdict, "result" | "reason" | "votes"> {
+  const cast = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
+  const pass = cast.filter(({ result }) => result === "PASS").length;
+  const missing = ballots.length - cast.length;
+  const half = ballots.length / 2;
+  const result = pass > half ? "PASS" : pass + missing <= half ? "FAIL" : null;
+  const reason = cast.find((vote) => vote.result === result)?.reason ?? null;
+  return { result, reason, votes: { pass, fail: cast.length - pass, missing } };
+}
+
+export function verdictsOn(checks: Check[], output: string, ballots: Ballots): Verdict[] {
+  return checks.map((check) => {
+    const { id, question } = check;
+    if (isJudged(check)) return { id, question, checked_by: "model", ...consensusOn(id, ballots) };
+    const { result, reason } = checkMechanically(check, output);
+    // The question is in the model's words, so a pass says what code has really checked.
+    const checked = `${questionOf({ ...check, question: undefined })} Yes.`;
+    return { id, question, checked_by: "code", result, reason: result === "PASS" ? checked : reason };
+  });
+}
 
 export interface Report extends Written {
   verdict: "met" | "short" | "unscored" | "conversation";

@@ -1,6 +1,6 @@
 import { detectLanguage } from "../../lib/text/language.ts";
 import { bullets } from "../../lib/text/lines.ts";
-import type { Aspect } from "./clarity.ts";
+import type { Aspect } from "./interview.ts";
 
 /** The sentences that code, not a model, says to the person. */
 export interface Wording {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { stopReason } from "../../../src/features/arena/debate/course.ts";
+import { stopReason } from "../../../src/features/arena/debate.ts";
 
 it.each([
   ["A A", null],

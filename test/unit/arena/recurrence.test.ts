@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isSameAdvice, recurrenceOf } from "../../../src/features/arena/learnings/recurrence.ts";
+import { isSameAdvice, recurrenceOf } from "../../../src/features/arena/champion/learnings.ts";
 
 it.each([
   ["Give a concrete deadline for the next step.", "Always state concrete deadlines for next steps.", true],

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { dueReason, reinitsThisMonth, standingAfter } from "../../../src/features/arena/champion/standing.ts";
+import { dueReason, reinitsThisMonth, standingAfter } from "../../../src/features/arena/champion/state.ts";
 import { DAY } from "../../../src/lib/time.ts";
 
 const NOW = Date.parse("2026-03-31T23:59:59Z");

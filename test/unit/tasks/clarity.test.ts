@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { ambiguityOf, clarityOf, isClear } from "../../../src/features/tasks/clarity.ts";
+import { ambiguityOf, clarityOf, isClear } from "../../../src/features/tasks/interview.ts";
 
 it.each([
   [[1, 1, 1], 0, true],

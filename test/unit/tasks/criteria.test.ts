@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/evals/mechanical.ts";
 import { criteriaOf, criterionReply } from "../../../src/features/tasks/criteria.ts";
-import { verdictsOn } from "../../../src/features/tasks/verdicts.ts";
+import { verdictsOn } from "../../../src/features/tasks/report.ts";
 
 const SOURCE =
   'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자. Refund $150 (auto: 2027-01-03).';

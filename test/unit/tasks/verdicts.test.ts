@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { verdictsOn } from "../../../src/features/tasks/verdicts.ts";
+import { verdictsOn } from "../../../src/features/tasks/report.ts";
 
 const VOTES = { P: "PASS", F: "FAIL" };
 

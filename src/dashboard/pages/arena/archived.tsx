@@ -1,4 +1,4 @@
-import { requireArchived } from "../../../features/arena/champion/record.ts";
+import { requireArchived } from "../../../features/arena/champion/store.ts";
 import { count } from "../../../lib/text/count.ts";
 import { Card, Facts } from "../../components/blocks.tsx";
 import { Text, When } from "../../components/text.tsx";

@@ -1,8 +1,8 @@
 import type { Decision } from "../../../evals/panel/panel.ts";
-import { findAxes } from "../../../features/arena/axes.ts";
-import { listArchive, listMatches } from "../../../features/arena/champion/record.ts";
 import { findTitle } from "../../../features/arena/champion/requests.ts";
-import { viewOf } from "../../../features/arena/champion/title.ts";
+import { viewOf } from "../../../features/arena/champion/state.ts";
+import { listArchive, listMatches } from "../../../features/arena/champion/store.ts";
+import { findAxes } from "../../../features/arena/options.ts";
 import { count } from "../../../lib/text/count.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
 import { Badge } from "../../components/badge.tsx";

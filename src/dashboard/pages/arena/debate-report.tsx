@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import type { DebateResult } from "../../../features/arena/debate/debate.ts";
+import type { DebateResult } from "../../../features/arena/debate.ts";
 import { count } from "../../../lib/text/count.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";

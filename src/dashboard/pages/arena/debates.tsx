@@ -1,4 +1,4 @@
-import { debateOptions, startDebate } from "../../../features/arena/debate/debate.ts";
+import { debateOptions, startDebate } from "../../../features/arena/debate.ts";
 import { isBusy } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Badge } from "../../components/badge.tsx";

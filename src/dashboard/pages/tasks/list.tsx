@@ -1,5 +1,4 @@
-import { DEFAULT_BUDGET_USD, taskInput } from "../../../features/tasks/input.ts";
-import { startTask } from "../../../features/tasks/start.ts";
+import { DEFAULT_BUDGET_USD, startTask, taskInput } from "../../../features/tasks/job.ts";
 import { listTasks } from "../../../features/tasks/store.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { listSkills } from "../../../skills/versions.ts";

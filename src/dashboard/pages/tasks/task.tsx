@@ -1,6 +1,5 @@
-import { adoptInput, adoptTask } from "../../../features/tasks/adopt/start.ts";
-import { answerInput, taskInput } from "../../../features/tasks/input.ts";
-import { answerTask, startTask } from "../../../features/tasks/start.ts";
+import { adoptInput, adoptTask } from "../../../features/tasks/adopt/job.ts";
+import { answerInput, answerTask, startTask, taskInput } from "../../../features/tasks/job.ts";
 import { findTask } from "../../../features/tasks/store.ts";
 import { findJob } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";

@@ -2,9 +2,8 @@ import { kept } from "../../../evals/panel/kept.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { type SearchResult, searchWeb } from "../../../platform/llm/search.ts";
-import { expertGapsRequest, MOST_GAPS, reviewRequest, searchRequest, type Work } from "./prompts.ts";
-import type { MatchSetting } from "./setting.ts";
-import type { BenchmarkSource, Lesson } from "./title.ts";
+import { expertGapsRequest, type MatchSetting, MOST_GAPS, reviewRequest, searchRequest, type Work } from "./match.ts";
+import type { BenchmarkSource, Lesson } from "./state.ts";
 
 const GAP_LENGTH = 600;
 const LESSON_LENGTH = 300;

@@ -1,14 +1,20 @@
 import { type Decision, votesForWinner } from "../../../evals/panel/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { raiseRecurring } from "../learnings/raise.ts";
 import { findChampion, type Initialisation, meetChampion, seatingOf } from "./initialise.ts";
-import { settle, titleIn } from "./keeper.ts";
-import { improveRequest, type Work } from "./prompts.ts";
+import { raiseRecurring } from "./learnings.ts";
+import { bout, improveRequest, type MatchSetting, readSetting, type Work } from "./match.ts";
 import { type ChallengeInput, noChampion } from "./requests.ts";
-import { bout, type MatchSetting, readSetting } from "./setting.ts";
-import { type DueReason, dueReason } from "./standing.ts";
-import { type Champion, type ChampionView, type Title, type TitleChange, viewOf } from "./title.ts";
+import {
+  type Champion,
+  type ChampionView,
+  type DueReason,
+  dueReason,
+  type Title,
+  type TitleChange,
+  viewOf,
+} from "./state.ts";
+import { settle, titleIn } from "./store.ts";
 
 const MOST_RETRIES = 2;
 const EVENTS = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;

@@ -1,13 +1,11 @@
 import type { Decision } from "../../../evals/panel/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { type Axes, findAxes } from "../axes.ts";
-import { raiseRecurring } from "../learnings/raise.ts";
+import { type Axes, findAxes } from "../options.ts";
 import { benchmark } from "./benchmark.ts";
-import { settle, titleIn } from "./keeper.ts";
-import { executeRequest, improveRequest } from "./prompts.ts";
+import { raiseRecurring } from "./learnings.ts";
+import { bout, executeRequest, improveRequest, type MatchSetting, readSetting } from "./match.ts";
 import type { InitialisationInput } from "./requests.ts";
-import { bout, type MatchSetting, readSetting } from "./setting.ts";
 import {
   type BenchmarkSource,
   type Champion,
@@ -16,7 +14,8 @@ import {
   type Title,
   type TitleChange,
   viewOf,
-} from "./title.ts";
+} from "./state.ts";
+import { settle, titleIn } from "./store.ts";
 
 export interface Initialisation {
   /** Which output came out on top. It is `champion` where the current one keeps its title. */

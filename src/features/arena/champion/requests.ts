@@ -10,10 +10,9 @@ import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../../p
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLive } from "../../../skills/versions.ts";
-import { type Axes, axesField, axesWrites, findAxes, resolveAxes, skillTypeField } from "../axes.ts";
-import { jobOptions } from "../options.ts";
-import type { TitleApi } from "./keeper.ts";
-import { type ChampionView, type Title, type TitleChange, viewOf } from "./title.ts";
+import { type Axes, axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
+import { type ChampionView, type Title, type TitleChange, viewOf } from "./state.ts";
+import type { TitleApi } from "./store.ts";
 
 /** Initialisations and challenges are one kind of job, because the jobs of a kind run in turn for a skill. */
 const KIND = "match";

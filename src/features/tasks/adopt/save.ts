@@ -14,7 +14,7 @@ import { allowedName, describeSkill } from "../../../skills/skill-file.ts";
 import { findLive, isKnownSkill, type Version } from "../../../skills/versions.ts";
 import { stage } from "../stage.ts";
 import { type Drafted, type NewSkill, skillFileOf } from "./draft.ts";
-import type { Adoption } from "./start.ts";
+import type { Adoption } from "./job.ts";
 
 export interface Adopted {
   skill: string;

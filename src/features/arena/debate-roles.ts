@@ -1,11 +1,11 @@
 // Each role is one call, and its function takes only what that role may see.
 
 import { z } from "zod";
-import { kept } from "../../../evals/panel/kept.ts";
-import { fenceAll } from "../../../lib/text/fence.ts";
-import { containsQuote } from "../../../lib/text/quote.ts";
-import type { ModelRequest } from "../../../platform/llm/request.ts";
-import { oneOf } from "../../../platform/llm/schema.ts";
+import { kept } from "../../evals/panel/kept.ts";
+import { fenceAll } from "../../lib/text/fence.ts";
+import { containsQuote } from "../../lib/text/quote.ts";
+import type { ModelRequest } from "../../platform/llm/request.ts";
+import { oneOf } from "../../platform/llm/schema.ts";
 
 export const FEWEST_WEAKNESSES = 3;
 const MOST_WEAKNESSES = 10;

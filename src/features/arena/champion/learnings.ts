@@ -1,16 +1,52 @@
 import { and, eq } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
 import { splitLines } from "../../../lib/text/lines.ts";
+import { splitWords } from "../../../lib/text/words.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { type Risk, textRisks, verdictOf } from "../../../skills/gate.ts";
+import { alreadySays, type Risk, textRisks, verdictOf } from "../../../skills/gate.ts";
 import { adviceOf, type Learning, listLearnings } from "../../../skills/learnings.ts";
 import { type NewProposal, submitProposals } from "../../../skills/proposals/submit.ts";
+import { stemsOf } from "../../../skills/risks/claims.ts";
+import { contradicts } from "../../../skills/risks/stance.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLive } from "../../../skills/versions.ts";
-import type { TitleChange } from "../champion/title.ts";
-import { recurrenceOf } from "./recurrence.ts";
+import type { TitleChange } from "./state.ts";
+
+/** A learning recurs once this many jobs have given it. */
+const FEWEST_JOBS = 3;
+/** The Dice coefficient of two texts' stems from which they give the same advice. */
+const SAME_FROM = 0.6;
+
+function stemSet(advice: string): Set<string> {
+  return new Set(stemsOf(splitWords(advice.toLowerCase()).join(" ")));
+}
+
+/** Code compares the words, so advice that comes back in wholly different words is not noticed. */
+export function isSameAdvice(one: string, other: string): boolean {
+  if (one === other) return true;
+  const [own, theirs] = [stemSet(one), stemSet(other)];
+  const shared = own.intersection(theirs).size;
+  return shared > 0 && 2 * shared >= SAME_FROM * (own.size + theirs.size) && !contradicts([other], one);
+}
+
+/**
+ * The learnings that give this one's advice, if they are enough for a proposal. There is none if the advice was
+ * `raised` before, whatever came of that, or if one of the skill's lines already gives it.
+ */
+export function recurrenceOf(
+  learning: Learning,
+  recent: Learning[],
+  known: { raised: string[]; lines: string[] },
+): Learning[] | null {
+  const advice = adviceOf(learning);
+  if (advice === "") return null;
+  const alike = recent.filter((other) => isSameAdvice(advice, adviceOf(other)));
+  if (new Set(alike.map(({ job_id }) => job_id)).size < FEWEST_JOBS) return null;
+  const isKnown = known.raised.some((raised) => isSameAdvice(advice, raised)) || alreadySays(known.lines, advice);
+  return isKnown ? null : alike;
+}
 
 const SOURCE = "arena";
 const LEARNINGS_COMPARED = 200;
