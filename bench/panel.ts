@@ -1,8 +1,7 @@
 // Simulates matches before the real panel, beside a single shuffled ballot. The simulated model is right 85% of the
 // time when the better output is first and 65% when it is second. Usage: node bench/panel.ts [seed] [matches]
-import { ballotRequest, readBallot } from "../src/evals/panel/ballot.ts";
-import { rotationsOf } from "../src/evals/panel/count.ts";
-import { askPanel, DEFAULT_JUDGES } from "../src/evals/panel/panel.ts";
+import { ballotRequest, readBallot } from "../src/evals/ballot.ts";
+import { askPanel, DEFAULT_JUDGES, rotationsOf } from "../src/evals/panel.ts";
 import { seededRandom } from "../src/lib/stats/random.ts";
 import { NO_USAGE } from "../src/platform/llm/request.ts";
 

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
-import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/writer.ts";
+import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/generate.ts";
 import type { Title, TitleChange } from "./features/arena/champion/state.ts";
 import { changeTitle, readTitle, type TitleApi } from "./features/arena/champion/store.ts";
 import { sweep } from "./features/cron.ts";

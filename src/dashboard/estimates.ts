@@ -1,5 +1,5 @@
 import { isJudged } from "../evals/checklist.ts";
-import type { Evals } from "../evals/evals.ts";
+import type { Evals } from "../evals/store.ts";
 import { capUsdOf } from "../features/learn/analyst/calls.ts";
 import { mean } from "../lib/stats/summary.ts";
 import { byteLength } from "../platform/config/limits.ts";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { parseOrExplain } from "../evals/reading.ts";
+import { parseOrExplain } from "../evals/parsing.ts";
 import { withLineFeeds } from "../lib/text/lines.ts";
 
 /** What a person typed into a form. A browser sends every line end as CRLF; here they are LF. */

@@ -7,8 +7,14 @@ import { type Db, retryTransient, unlessTaken } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { inserterFor, statementOf } from "../platform/db/statements.ts";
 import { registerSkill } from "../skills/settings.ts";
-import { type FeedbackColumns, feedbackColumns, replaceFeedback } from "./feedback.ts";
-import { type FinalColumns, finalColumns, replaceFinal } from "./final.ts";
+import {
+  type FeedbackColumns,
+  type FinalColumns,
+  feedbackColumns,
+  finalColumns,
+  replaceFeedback,
+  replaceFinal,
+} from "./final.ts";
 import { sentFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
 import { ADMIN_OWNER, mayUse } from "./ownership.ts";

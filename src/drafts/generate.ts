@@ -1,18 +1,22 @@
 import { z } from "zod";
-import { Problem } from "../lib/errors.ts";
+import { logError, Problem, problemOf } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
+import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { filledTextField, labelField, maxTokensField, variablesField } from "../platform/config/fields.ts";
 import { DEFAULT_REPLY_TOKENS } from "../platform/config/limits.ts";
 import { objectNamed } from "../platform/jobs/jobs.ts";
+import { prepareCall } from "../platform/llm/gateway.ts";
+import { type ModelRequest, unwrap } from "../platform/llm/request.ts";
+import { sendWithRetries } from "../platform/llm/retry.ts";
 import { findFiles, withFiles } from "../skills/files.ts";
 import { modelsOf } from "../skills/settings.ts";
-import { contextField, draftIdField } from "./input.ts";
-import { ADMIN_OWNER } from "./ownership.ts";
-import { type DraftView, requireDraftRow, viewOf } from "./read.ts";
+import { captureDrafts } from "./capture.ts";
+import { contextField, type DraftInput, draftIdField } from "./input.ts";
+import { ADMIN_OWNER, mayUse } from "./ownership.ts";
+import { type DraftView, findDraftRow, requireDraftRow, viewOf } from "./read.ts";
 import { servePrompt } from "./serve.ts";
-import type { WriterApi } from "./writer.ts";
 
 /** The objects that share the writing. One id always goes to the same one. */
 const WRITERS = 8;
@@ -54,4 +58,109 @@ export async function generateDraft(
   });
   if (problem) throw new Problem(problem.status, problem.message);
   return { ...viewOf(await requireDraftRow(services, id)), unfilled };
+}
+
+/** An object without a connected caller is evicted after 70 s with no event, and an alarm is one. */
+const HEARTBEAT = 20 * SECOND;
+const UNSAVED = "unsaved-draft:";
+
+export interface DraftOrder {
+  draft: Omit<DraftInput, "ai_draft"> & { id: string };
+  owner: string;
+  request: ModelRequest;
+}
+
+interface Written {
+  draft: DraftInput;
+  owner: string;
+}
+
+export interface WriterApi {
+  /** Null once the draft is stored. A `Problem` would lose its class on the way, so it comes as a value. */
+  writeDraft(order: DraftOrder): Promise<Pick<Problem, "status" | "message"> | null>;
+}
+
+/**
+ * Writes and stores generated drafts in a Durable Object, which goes on when the caller disconnects. A Worker would be
+ * stopped 30 s later, with the reply paid for.
+ */
+export class DraftWriter implements WriterApi {
+  readonly #storage: DurableObjectStorage;
+  readonly #services: Services;
+  readonly #writing = new Map<string, Promise<unknown>>();
+
+  constructor(storage: DurableObjectStorage, services: Services) {
+    this.#storage = storage;
+    this.#services = services;
+  }
+
+  async writeDraft(order: DraftOrder): ReturnType<WriterApi["writeDraft"]> {
+    const { id } = order.draft;
+    // A caller that timed out and asks again waits for the call that it has already paid for.
+    while (this.#writing.has(id)) await this.#writing.get(id);
+    const writing = this.#write(order)
+      .then(
+        () => null,
+        (error: unknown) => {
+          const { status, message } = problemOf(error);
+          return { status, message };
+        },
+      )
+      .finally(() => this.#writing.delete(id));
+    this.#writing.set(id, writing);
+    return writing;
+  }
+
+  async alarm(): Promise<void> {
+    for (const [, written] of this.#unsaved()) {
+      await this.#save(written).catch((error: unknown) => logError("A kept draft was not stored", error));
+    }
+    if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
+  }
+
+  async #write({ draft, owner, request }: DraftOrder): Promise<void> {
+    const services = this.#services;
+    const { id, skill, input } = draft;
+    const unsaved = this.#storage.kv.get<Written>(UNSAVED + id);
+    if (unsaved) await this.#save(unsaved);
+    const earlier = await findDraftRow(services, id);
+    if (earlier && (earlier.skill !== skill || earlier.input !== input || !mayUse(owner, earlier))) {
+      throw new Problem(409, `id: "${id}" belongs to another draft. Give this one an id of its own.`);
+    }
+    if (earlier) return;
+
+    const call = prepareCall(services.env, request);
+    await this.#keepAlive();
+    const ai_draft = unwrap(await sendWithRetries(services, call, { pool: "generate", skill, job_id: null }));
+    await this.#save({ draft: { ...draft, ai_draft }, owner });
+  }
+
+  /** Where D1 will not take the draft, the object keeps it and its alarm tries again. */
+  async #save({ draft, owner }: Written): Promise<void> {
+    const key = UNSAVED + draft.id;
+    try {
+      await captureDrafts(this.#services, [draft], { owner });
+    } catch (error) {
+      if (error instanceof Problem) {
+        this.#storage.kv.delete(key);
+        throw error;
+      }
+      logError("A generated draft could not be stored yet", error);
+      this.#storage.kv.put(key, { draft, owner });
+      await this.#keepAlive();
+      throw new Problem(
+        503,
+        `The draft is written, and is kept until the database takes it. Ask again with the id "${draft.id}", which costs nothing.`,
+      );
+    }
+    this.#storage.kv.delete(key);
+  }
+
+  #unsaved(): [string, Written][] {
+    return [...this.#storage.kv.list<Written>({ prefix: UNSAVED })];
+  }
+
+  async #keepAlive(): Promise<void> {
+    if ((await this.#storage.getAlarm()) === null) await this.#storage.setAlarm(Date.now() + HEARTBEAT);
+  }
 }

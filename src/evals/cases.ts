@@ -1,10 +1,155 @@
+import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { withLineFeeds, withoutBom } from "../lib/text/lines.ts";
-import { CASE_LIMITS, type Case, casesOf, type Entry, tooLarge } from "./cases/case.ts";
-import { csvEntries, headerOf } from "./cases/csv.ts";
-import { fieldReadBy, onlyKeys, parseOrExplain, Unreadable } from "./reading.ts";
+import { fitsIn } from "../platform/config/limits.ts";
+import { headerOf, INPUT_COLUMN, isNullCell, Table } from "./csv.ts";
+import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
 
-export { CASE_LIMITS, type Case };
+export interface Case {
+  id: string;
+  input: string;
+  variables?: Record<string, string>;
+  /** What must hold of this case's output, besides the checklist. */
+  expectations?: string[];
+  /** Paths of the files that the input speaks of. */
+  files?: string[];
+}
+
+export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
+
+/** Repeats included. */
+export const MOST_ENTRIES = 2 * CASE_LIMITS.cases;
+
+/** One case as a file holds it, and where, for messages. */
+export interface Entry {
+  place: string;
+  value: unknown;
+}
+
+const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
+const sentence = textUpTo(1000);
+const expectation = z.union([sentence, z.object({ text: sentence }).transform(({ text }) => text)]);
+const expectations = z.union(
+  [sentence.transform((text) => text.split(/\r?\n/).filter((line) => line.trim())), z.array(expectation)],
+  "expected a list of sentences, each of at most 1000 characters",
+);
+
+const fields = z
+  .object(
+    {
+      id: textUpTo(64).nullish(),
+      input: textUpTo(CASE_LIMITS.input).optional(),
+      prompt: textUpTo(CASE_LIMITS.input).optional(),
+      variables: z.record(z.string(), scalar.nullable(), "expected names with texts").nullish(),
+      expectations: expectations.nullish(),
+      assertions: expectations.nullish(),
+      expected_output: z.unknown().optional(),
+      files: z.array(textUpTo(200)).max(20).nullish(),
+      tags: z.unknown().optional(),
+      metadata: z.unknown().optional(),
+    },
+    'expected a text, or an object with "input"',
+  )
+  // Any other plain field is a variable, as a column is. A list or an object is more likely a misspelt key.
+  .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
+
+const NAMED_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
+const squeezed = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+
+/** The field that a column or key means, however it is spaced and capitalised, as in "Expected Output". */
+export function fieldNamed(name: string): string | undefined {
+  return NAMED_FIELDS.find((field) => squeezed(field) === squeezed(name));
+}
+
+/** Beside the field itself such a key stays a variable, as does "ID", which skills use as a placeholder. */
+export function withFieldNames(value: object): Record<string, unknown> {
+  const has = (field: string): boolean =>
+    field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
+  const entries = Object.entries(value).map(([key, item]) => {
+    const field = fieldNamed(key);
+    return [field && field !== "id" && !has(field) ? field : key, item];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Starts the expectation that stands for an `expected_output`. */
+export const FITS = "The output fits this: ";
+
+/** A short hash (FNV-1a in two lanes), so that a case keeps its id wherever it stands in the file. */
+function fingerprint(text: string): string {
+  let [low, high] = [0x811c9dc5, 0x9e3779b9];
+  for (let index = 0; index < text.length; index++) {
+    low = Math.imul(low ^ text.charCodeAt(index), 0x01000193);
+    high = Math.imul(high ^ low ^ (high >>> 15), 0x01000193);
+  }
+  return [low, high].map((lane) => (lane >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
+}
+
+/** Equal for two cases that ask the same of a skill. */
+export function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
+  return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
+}
+
+export function caseOf({ place, value }: Entry): Case {
+  const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
+  const given = typeof value === "string" ? { input: value } : isRecord ? withFieldNames(value) : value;
+  const parsed = parseOrExplain(fields, given, (path) => [place, ...path].join(", "));
+  const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
+    parsed;
+  if (input !== undefined && prompt !== undefined) throw new Unreadable(`${place} has both "input" and "prompt".`);
+  const text = input ?? prompt;
+  if (text === undefined) throw new Unreadable(`${place} has no "input".`);
+
+  const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
+  const expected = [...(expectations ?? []), ...(assertions ?? [])];
+  // skill-creator writes this description of success first, and the expectations only later.
+  if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
+    const described = FITS + expected_output;
+    expected.push(parseOrExplain(sentence, described, () => `${place}, expected_output`));
+  }
+  const found = {
+    input: text,
+    ...(named.length > 0 && { variables: Object.fromEntries(named) }),
+    ...(expected.length > 0 && { expectations: expected }),
+    ...(files?.length && { files }),
+  };
+  return { id: id ?? fingerprint(identityOf(found)), ...found };
+}
+
+/** Cases from entries. A repeated case counts once, or it could be both searched on and held out. */
+export function casesOf(entries: Entry[]): Case[] {
+  if (entries.length === 0) throw new Unreadable("There are no cases. Give at least one input.");
+  if (entries.length > MOST_ENTRIES) throw tooMany();
+  const byIdentity = new Map<string, Case>();
+  const places = new Map<string, string>();
+  for (const entry of entries) {
+    const found = caseOf(entry);
+    const identity = identityOf(found);
+    const kept = byIdentity.get(identity) ?? found;
+    if (kept === found) {
+      const other = places.get(found.id);
+      if (other) throw new Unreadable(`${other} and ${entry.place} have the same id, "${found.id}".`);
+      places.set(found.id, entry.place);
+      byIdentity.set(identity, found);
+      if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
+    }
+    if (found.expectations) kept.expectations = [...new Set([...(kept.expectations ?? []), ...found.expectations])];
+    if ((kept.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
+      throw new Unreadable(`${entry.place} has more than ${CASE_LIMITS.expectations} expectations.`);
+    }
+  }
+  const cases = [...byIdentity.values()];
+  if (!fitsIn(JSON.stringify(cases), CASE_LIMITS.bytes)) throw tooLarge();
+  return cases;
+}
+
+function tooMany(): Unreadable {
+  return new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, 413);
+}
+
+export function tooLarge(): Unreadable {
+  return new Unreadable(`The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`, 413);
+}
 
 export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;
 export type CaseFormat = (typeof CASE_FORMATS)[number];
@@ -34,6 +179,30 @@ function lineEntries(text: string, read: (line: string, place: string) => unknow
     if (!line.trim()) return [];
     const place = `Line ${index + 1}`;
     return { place, value: read(line.trim(), place) };
+  });
+}
+
+function csvEntries(text: string): Entry[] {
+  const header = headerOf(text);
+  if (!header) throw new Unreadable('The CSV file needs a header row with a column named "input" or "prompt".');
+  const names = header.names.map((name) => fieldNamed(name) ?? name);
+  const doubled = names.find((name, index) => name && names.indexOf(name) < index);
+  if (doubled) throw new Unreadable(`Two columns are named "${doubled}".`);
+
+  const isFilled = (name: string, cell: string): boolean =>
+    cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
+
+  const table = new Table(header);
+  try {
+    parse(table.below(text), { ...table.options(), to: MOST_ENTRIES + 1 });
+  } catch (error) {
+    throw table.explain(error);
+  }
+  return table.rows.map(({ cells, line }) => {
+    const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
+    const own = Object.fromEntries(pairs.filter(([name, cell]) => fieldNamed(name) && isFilled(name, cell)));
+    const variables = Object.fromEntries(pairs.filter(([name]) => !fieldNamed(name)));
+    return { place: `Line ${line}`, value: { ...own, variables } };
   });
 }
 

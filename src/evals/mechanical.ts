@@ -1,7 +1,6 @@
+import { RE2JS } from "re2js";
 import { countWords } from "../lib/text/words.ts";
-import type { Item } from "./checklist.ts";
-import { compilePattern } from "./pattern.ts";
-import type { CheckResult } from "./score.ts";
+import type { CheckResult, Item } from "./checklist.ts";
 
 /** One demand of an item: what it asks in words, and what is wrong with an output, if anything. */
 interface Demand {
@@ -122,4 +121,26 @@ export function checkMechanically(item: Item, output: string): CheckResult {
   const text = output.normalize().replaceAll("\r\n", "\n").trim();
   const faults = demandsOf(item).flatMap((demand) => demand.fault(text) ?? []);
   return { id: item.id, result: faults.length > 0 ? "FAIL" : "PASS", reason: faults.join(" ") || "Met." };
+}
+
+/** Matching takes at worst this many steps for each character of an output. */
+const LARGEST_PROGRAM = 2500;
+
+/** RE2 never backtracks, so no pattern can hang a job. */
+export function compilePattern(pattern: string): RE2JS {
+  return RE2JS.compile(RE2JS.translateRegExp(pattern.normalize()));
+}
+
+/** Why a pattern cannot be used, or null if it can. */
+export function patternFault(pattern: string): string | null {
+  if (/^\/.+\/[gimsu]*$/s.test(pattern)) {
+    return "write the pattern without slashes around it, and flags as (?i). A slash at its start is written \\/";
+  }
+  try {
+    return compilePattern(pattern).programSize() > LARGEST_PROGRAM
+      ? "the pattern repeats too much to be matched quickly. For a length, use words or characters"
+      : null;
+  } catch (error) {
+    return `${(error as Error).message}. Patterns use RE2 syntax, which has no lookarounds or backreferences`;
+  }
 }

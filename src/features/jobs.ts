@@ -1,5 +1,5 @@
-import { runAgreement } from "../evals/agreement/job.ts";
-import { runCaseDrafting } from "../evals/cases/job.ts";
+import { runAgreement } from "../evals/agreement.ts";
+import { runCaseDrafting } from "../evals/case-drafting.ts";
 import type { JobFunction } from "../platform/jobs/job.ts";
 import { arenaKinds } from "./arena/kinds.ts";
 import { runLearn } from "./learn/learn.ts";

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { fingerprintOf, loadEvals } from "../../src/evals/evals.ts";
+import { fingerprintOf, loadEvals } from "../../src/evals/store.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { message } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";

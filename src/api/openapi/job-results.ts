@@ -1,5 +1,5 @@
-import type { runAgreement } from "../../evals/agreement/job.ts";
-import type { runCaseDrafting } from "../../evals/cases/job.ts";
+import type { runAgreement } from "../../evals/agreement.ts";
+import type { runCaseDrafting } from "../../evals/case-drafting.ts";
 import type { runChallenge } from "../../features/arena/champion/challenge.ts";
 import type { runInitialisation } from "../../features/arena/champion/initialise.ts";
 import type { runDebate } from "../../features/arena/debate.ts";

@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
-import { saveFeedback } from "../../drafts/feedback.ts";
-import { saveFinal } from "../../drafts/final.ts";
+import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
-import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/imported.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
 import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/reimport.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { deleteDraft } from "../../features/privacy/erase.ts";
 import { requireSkillAccess } from "../../platform/auth/caller.ts";

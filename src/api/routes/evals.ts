@@ -1,21 +1,23 @@
 import { z } from "zod";
-import { agreementOptions, startAgreement } from "../../evals/agreement/job.ts";
-import { capturedCasesInput, takeInputsAsCases } from "../../evals/captured-cases.ts";
-import { MOST_DRAFTED_CASES } from "../../evals/cases/draft.ts";
-import { startCaseDrafting } from "../../evals/cases/job.ts";
+import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
+import { MOST_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
-import { loadEvals, needsOfSkill } from "../../evals/evals.ts";
 import {
   acceptCases,
   addCases,
   CASE_STATUSES,
+  capturedCasesInput,
+  checklistWrite,
   findCases,
+  loadEvals,
+  needsOfSkill,
   removeCase,
   removeCases,
   replaceCasesWrites,
-} from "../../evals/store/cases.ts";
-import { checklistWrite, requireChecklist } from "../../evals/store/checklists.ts";
+  requireChecklist,
+  takeInputsAsCases,
+} from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";

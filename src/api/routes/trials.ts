@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { listTrials, viewTrial } from "../../drafts/trials/read.ts";
-import { startTrial, stopTrial, trialInput } from "../../drafts/trials/start.ts";
+import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/trials.ts";

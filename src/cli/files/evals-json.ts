@@ -1,7 +1,7 @@
 // Writes evals.json in skill-creator's form. Other tools read that file too, so what Whetstone does not use is kept.
+
 import { isDeepStrictEqual } from "node:util";
-import { type Case, caseOf, FITS, withFieldNames } from "../../evals/cases/case.ts";
-import { dataEntries, listKeyOf } from "../../evals/cases.ts";
+import { type Case, caseOf, dataEntries, FITS, listKeyOf, withFieldNames } from "../../evals/cases.ts";
 import { withoutBom } from "../../lib/text/lines.ts";
 
 type Fields = Record<string, unknown>;

@@ -1,7 +1,7 @@
 // What importing a file would change, given what is stored.
 import type { Fingerprint } from "../../drafts/fingerprint.ts";
-import type { Correction } from "../../drafts/imported.ts";
 import type { FinalInput } from "../../drafts/input.ts";
+import type { Correction } from "../../drafts/reimport.ts";
 import type { Draft, FileDraft } from "./drafts.ts";
 import { hashOf, numberedId, wasSent } from "./ids.ts";
 import { isNullText, matchRows } from "./match.ts";

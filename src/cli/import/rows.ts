@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { CsvError, parse } from "csv-parse";
-import { headerOf, isNullCell, Table } from "../../evals/cases/csv.ts";
+import { headerOf, isNullCell, Table } from "../../evals/csv.ts";
 import { withLineFeeds, withoutBom } from "../../lib/text/lines.ts";
 import { DRAFT_COLUMN } from "./columns.ts";
 import { yamlItems } from "./yaml.ts";

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Decision } from "../../evals/panel/panel.ts";
+import type { Decision } from "../../evals/panel.ts";
 import { count } from "../../lib/text/count.ts";
 import { words } from "../format.ts";
 import { Badge } from "./badge.tsx";

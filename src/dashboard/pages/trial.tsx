@@ -1,5 +1,4 @@
-import { type ArmFigures, viewTrial } from "../../drafts/trials/read.ts";
-import { stopTrial } from "../../drafts/trials/start.ts";
+import { type ArmFigures, stopTrial, viewTrial } from "../../drafts/trials/manage.ts";
 import { describeEffect } from "../../drafts/trials/verdict.ts";
 import { count } from "../../lib/text/count.ts";
 import { IntervalChart } from "../charts/interval.tsx";

@@ -15,7 +15,7 @@ import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
 import type { Trial } from "../../skills/trial-state.ts";
 import { requireVersion, type Version, WHETSTONE } from "../../skills/versions.ts";
-import { weighTrial } from "./read.ts";
+import { weighTrial } from "./manage.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
 /** A request or a sweep weighs no more than this, to stay within D1's queries. Later ones get to the rest. */

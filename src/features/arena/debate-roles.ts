@@ -1,7 +1,7 @@
 // Each role is one call, and its function takes only what that role may see.
 
 import { z } from "zod";
-import { kept } from "../../evals/panel/kept.ts";
+import { kept } from "../../evals/ballot.ts";
 import { fenceAll } from "../../lib/text/fence.ts";
 import { containsQuote } from "../../lib/text/quote.ts";
 import type { ModelRequest } from "../../platform/llm/request.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { askPanel, type Decision } from "../../evals/panel/panel.ts";
+import { askPanel, type Decision } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { filledTextField, modelsField } from "../../platform/config/fields.ts";

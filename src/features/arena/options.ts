@@ -1,6 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { DEFAULT_JUDGES } from "../../evals/panel/panel.ts";
+import { DEFAULT_JUDGES } from "../../evals/panel.ts";
 import { Problem } from "../../lib/errors.ts";
 import { oneLine } from "../../lib/text/lines.ts";
 import type { Services } from "../../platform/config/env.ts";

@@ -1,5 +1,5 @@
 import { isJudged } from "../../evals/checklist.ts";
-import { type Evals, loadEvals } from "../../evals/evals.ts";
+import { type Evals, loadEvals } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { recentLearnings } from "../../skills/learnings.ts";

@@ -1,6 +1,6 @@
-import { type Evals, needsOfSkill } from "../../evals/evals.ts";
+import { checksFor } from "../../evals/checklist.ts";
 import { describeNeeds, type Needs } from "../../evals/needs.ts";
-import { checksFor } from "../../evals/score.ts";
+import { type Evals, needsOfSkill } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { placeholdersIn } from "../../lib/text/placeholders.ts";
 import type { Services } from "../../platform/config/env.ts";

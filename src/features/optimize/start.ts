@@ -1,5 +1,5 @@
 import { isJudged } from "../../evals/checklist.ts";
-import { fingerprintOf, loadEvals } from "../../evals/evals.ts";
+import { fingerprintOf, loadEvals } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
 import { requireModels } from "../../platform/llm/gateway.ts";

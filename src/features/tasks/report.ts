@@ -1,7 +1,6 @@
-import { type Check, isJudged } from "../../evals/checklist.ts";
+import { type Check, type CheckResult, isJudged, scoreOf } from "../../evals/checklist.ts";
 import { type Judging, judgeOutput } from "../../evals/judge.ts";
 import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
-import { type CheckResult, scoreOf } from "../../evals/score.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { Written } from "./execute.ts";

@@ -2,11 +2,10 @@ import type { Message } from "@anthropic-ai/sdk/resources/messages";
 import { z } from "zod";
 import type { Model } from "./catalog.ts";
 import { costOf, USD_PER_SEARCH } from "./cost.ts";
-import { withoutThinking } from "./json.ts";
+import { readValue, withoutThinking } from "./json.ts";
 import { type Failure, failed, ModelError, type ModelRequest, NO_USAGE, type Outcome, type Usage } from "./request.ts";
 import { copiesDescription } from "./schema.ts";
 import { readSearchTurn } from "./search.ts";
-import { readValue } from "./value.ts";
 
 const NAME_THE_MODEL = "name that model in MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
 

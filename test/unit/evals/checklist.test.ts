@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { checklistSchema, readChecklist } from "../../../src/evals/checklist.ts";
-import { checksFor, scoreOf } from "../../../src/evals/score.ts";
+import { checklistSchema, checksFor, readChecklist, scoreOf } from "../../../src/evals/checklist.ts";
 
 const YAML = `name: replies
 version: 1.0

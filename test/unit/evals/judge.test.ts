@@ -1,7 +1,6 @@
 import { expect, it, vi } from "vitest";
-import { readChecklist } from "../../../src/evals/checklist.ts";
+import { checksFor, readChecklist } from "../../../src/evals/checklist.ts";
 import { judgeOutput, judgeRequest } from "../../../src/evals/judge.ts";
-import { checksFor } from "../../../src/evals/score.ts";
 import { failed, NO_USAGE } from "../../../src/platform/llm/request.ts";
 
 const checks = checksFor(

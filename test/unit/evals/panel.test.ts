@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { ballotRequest, readBallot } from "../../../src/evals/panel/ballot.ts";
-import { askPanel } from "../../../src/evals/panel/panel.ts";
+import { ballotRequest, readBallot } from "../../../src/evals/ballot.ts";
+import { askPanel } from "../../../src/evals/panel.ts";
 import { failed, NO_USAGE } from "../../../src/platform/llm/request.ts";
 import { candidatesIn, fairBallot, voteFor } from "../../support/arena.ts";
 

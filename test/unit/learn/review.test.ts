@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { compilePattern } from "../../../src/evals/pattern.ts";
+import { compilePattern } from "../../../src/evals/mechanical.ts";
 import { checkFor } from "../../../src/features/learn/check.ts";
 import { reviewRule } from "../../../src/features/learn/review/verdict.ts";
 

@@ -1,4 +1,4 @@
-import type { Decision } from "../../../evals/panel/panel.ts";
+import type { Decision } from "../../../evals/panel.ts";
 import { findTitle } from "../../../features/arena/champion/requests.ts";
 import { viewOf } from "../../../features/arena/champion/state.ts";
 import { listArchive, listMatches } from "../../../features/arena/champion/store.ts";

@@ -1,6 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import type { AgreementReport } from "../../../evals/agreement/job.ts";
-import type { Agreement } from "../../../evals/agreement/tally.ts";
+import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
 import type { BatchResult } from "../../../features/optimize/batches/digest.ts";
 import type { Erasure } from "../../../features/privacy/erase.ts";

@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import type { CheckResult } from "../../../evals/score.ts";
+import type { CheckResult } from "../../../evals/checklist.ts";
 import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log/read.ts";
 import { clip } from "../../../lib/text/clip.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";

@@ -1,8 +1,15 @@
 import type { Child, FC } from "hono/jsx";
-import { capturedCasesInput, takeInputsAsCases } from "../../../evals/captured-cases.ts";
-import { startCaseDrafting } from "../../../evals/cases/job.ts";
+import { startCaseDrafting } from "../../../evals/case-drafting.ts";
 import { type Case, readCases } from "../../../evals/cases.ts";
-import { acceptCases, addCases, findCases, removeCase, replaceCasesWrites } from "../../../evals/store/cases.ts";
+import {
+  acceptCases,
+  addCases,
+  capturedCasesInput,
+  findCases,
+  removeCase,
+  replaceCasesWrites,
+  takeInputsAsCases,
+} from "../../../evals/store.ts";
 import { clip } from "../../../lib/text/clip.ts";
 import { count } from "../../../lib/text/count.ts";
 import { commit } from "../../../platform/db/client.ts";

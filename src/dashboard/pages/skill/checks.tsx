@@ -1,6 +1,5 @@
 import { checklistYaml, isJudged, readChecklist } from "../../../evals/checklist.ts";
-import { findCases } from "../../../evals/store/cases.ts";
-import { checklistWrite, findChecklist } from "../../../evals/store/checklists.ts";
+import { checklistWrite, findCases, findChecklist } from "../../../evals/store.ts";
 import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { requireLive } from "../../../skills/versions.ts";

@@ -1,4 +1,4 @@
-import { agreementOptions, startAgreement } from "../../../evals/agreement/job.ts";
+import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
 import { learnOptions, startLearn } from "../../../features/learn/start.ts";
 import { optimizeOptions } from "../../../features/optimize/options.ts";
 import { startOptimize } from "../../../features/optimize/start.ts";

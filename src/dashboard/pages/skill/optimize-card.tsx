@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
-import { agreementOptions } from "../../../evals/agreement/job.ts";
-import { loadEvals } from "../../../evals/evals.ts";
+import { agreementOptions } from "../../../evals/agreement.ts";
+import { loadEvals } from "../../../evals/store.ts";
 import { DEFAULT_BUDGET_USD, limitsOf } from "../../../features/optimize/options.ts";
 import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";

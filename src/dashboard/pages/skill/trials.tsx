@@ -1,5 +1,4 @@
-import { listTrials } from "../../../drafts/trials/read.ts";
-import { startTrial, trialInput } from "../../../drafts/trials/start.ts";
+import { listTrials, startTrial, trialInput } from "../../../drafts/trials/manage.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, Columns, Empty } from "../../components/blocks.tsx";

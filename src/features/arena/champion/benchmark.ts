@@ -1,4 +1,4 @@
-import { kept } from "../../../evals/panel/kept.ts";
+import { kept } from "../../../evals/ballot.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { type SearchResult, searchWeb } from "../../../platform/llm/search.ts";

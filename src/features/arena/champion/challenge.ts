@@ -1,4 +1,4 @@
-import { type Decision, votesForWinner } from "../../../evals/panel/panel.ts";
+import { type Decision, votesForWinner } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { findChampion, type Initialisation, meetChampion, seatingOf } from "./initialise.ts";

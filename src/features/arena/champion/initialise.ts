@@ -1,4 +1,4 @@
-import type { Decision } from "../../../evals/panel/panel.ts";
+import type { Decision } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Candidate } from "../../../evals/panel/ballot.ts";
-import { askPanel, type Decision } from "../../../evals/panel/panel.ts";
+import type { Candidate } from "../../../evals/ballot.ts";
+import { askPanel, type Decision } from "../../../evals/panel.ts";
 import { clip } from "../../../lib/text/clip.ts";
 import { fenceAll } from "../../../lib/text/fence.ts";
 import { bullets } from "../../../lib/text/lines.ts";

@@ -1,4 +1,4 @@
-import type { Decision } from "../../../evals/panel/panel.ts";
+import type { Decision } from "../../../evals/panel.ts";
 import { DAY, monthOf, timestamp } from "../../../lib/time.ts";
 import type { archivedChampions, matches } from "../../../platform/db/schema/arena.ts";
 import type { Learning } from "../../../skills/learnings.ts";

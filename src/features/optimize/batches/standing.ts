@@ -1,5 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
-import { fingerprintOf, loadEvals } from "../../../evals/evals.ts";
+import { fingerprintOf, loadEvals } from "../../../evals/store.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { positionIn } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";

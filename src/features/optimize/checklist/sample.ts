@@ -1,4 +1,4 @@
-import type { CheckResult } from "../../../evals/score.ts";
+import type { CheckResult } from "../../../evals/checklist.ts";
 import type { Failure, Usage } from "../../../platform/llm/request.ts";
 
 export type Phase = "baseline" | "search" | "test_original" | "test_best";

@@ -1,7 +1,7 @@
 import type { Case } from "../../../evals/cases.ts";
-import type { Evals } from "../../../evals/evals.ts";
+import { checksFor, scoreOf } from "../../../evals/checklist.ts";
 import { judgeOutput } from "../../../evals/judge.ts";
-import { checksFor, scoreOf } from "../../../evals/score.ts";
+import type { Evals } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/limits.ts";
 import type { Job } from "../../../platform/jobs/job.ts";

@@ -1,6 +1,6 @@
 import type { Case } from "../../../evals/cases.ts";
-import type { Evals } from "../../../evals/evals.ts";
-import { checksFor } from "../../../evals/score.ts";
+import { checksFor } from "../../../evals/checklist.ts";
+import type { Evals } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { seededRandom } from "../../../lib/stats/random.ts";
 import { clamp, mean } from "../../../lib/stats/summary.ts";

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { draftCases, MOST_DRAFTED_CASES } from "../../../evals/cases/draft.ts";
-import { findCases } from "../../../evals/store/cases.ts";
+import { draftCases, MOST_DRAFTED_CASES } from "../../../evals/case-drafting.ts";
+import { findCases } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Services } from "../../../platform/config/env.ts";

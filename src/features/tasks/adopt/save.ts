@@ -1,9 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import type { Case } from "../../../evals/cases.ts";
 import type { Checklist } from "../../../evals/checklist.ts";
-import { loadEvals } from "../../../evals/evals.ts";
-import { draftedCasesWrite, replaceCasesWrites } from "../../../evals/store/cases.ts";
-import { checklistWrite } from "../../../evals/store/checklists.ts";
+import { checklistWrite, draftedCasesWrite, loadEvals, replaceCasesWrites } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { timestamp } from "../../../lib/time.ts";
 import { skills, versions } from "../../../platform/db/schema/skills.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { bullets } from "../../lib/text/lines.ts";
-import { containsQuote } from "../../lib/text/quote.ts";
-import type { ModelRequest } from "../../platform/llm/request.ts";
-import { kept } from "./kept.ts";
+import { clip } from "../lib/text/clip.ts";
+import { bullets } from "../lib/text/lines.ts";
+import { containsQuote } from "../lib/text/quote.ts";
+import type { ModelRequest } from "../platform/llm/request.ts";
 
 export interface Candidate<Name extends string = string> {
   /** For the record. No ballot sees it. */
@@ -94,4 +94,9 @@ export function readBallot<Name extends string>(
     lesson:
       !reply.lesson || containsQuote(SYSTEM, reply.lesson) ? null : kept(reply.lesson, KEPT_LENGTH.lesson) || null,
   };
+}
+
+/** A model's words as they go into the record: trimmed, bounded and valid Unicode. */
+export function kept(words: string, length: number): string {
+  return clip(words.trim(), length).toWellFormed();
 }

@@ -1,13 +1,20 @@
 import { z } from "zod";
-import { fenceFilled } from "../../lib/text/fence.ts";
-import { bullets } from "../../lib/text/lines.ts";
-import { placeholdersIn } from "../../lib/text/placeholders.ts";
-import type { Job } from "../../platform/jobs/job.ts";
-import { ModelError } from "../../platform/llm/request.ts";
-import { promptOf } from "../../skills/skill-file.ts";
-import type { Checklist } from "../checklist.ts";
-import { checksFor } from "../score.ts";
-import { type Case, casesOf, identityOf } from "./case.ts";
+import { Problem } from "../lib/errors.ts";
+import { fenceFilled } from "../lib/text/fence.ts";
+import { bullets } from "../lib/text/lines.ts";
+import { placeholdersIn } from "../lib/text/placeholders.ts";
+import type { Services } from "../platform/config/env.ts";
+import { commit } from "../platform/db/client.ts";
+import type { Job } from "../platform/jobs/job.ts";
+import { type JobView, startJob } from "../platform/jobs/jobs.ts";
+import { requireModels } from "../platform/llm/gateway.ts";
+import { ModelError } from "../platform/llm/request.ts";
+import { modelsOf } from "../skills/settings.ts";
+import { promptOf } from "../skills/skill-file.ts";
+import { requireLive } from "../skills/versions.ts";
+import { type Case, casesOf, identityOf } from "./cases.ts";
+import { type Checklist, checksFor } from "./checklist.ts";
+import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
 
 export const MOST_DRAFTED_CASES = 30;
 const TOKENS_PER_CASE = 450;
@@ -73,4 +80,35 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
   if (fresh.length === 0)
     throw new ModelError({ kind: "unreadable", message: "The model drafted no new case. Start another job." });
   return casesOf(fresh.map((value, index) => ({ place: `Drafted case ${index + 1}`, value }))).slice(0, count);
+}
+
+const MOST_WAITING = 100;
+
+interface Input {
+  skill: string;
+  model: string;
+  count: number;
+}
+
+export async function startCaseDrafting(services: Services, skill: string, count: number): Promise<JobView> {
+  await requireLive(services, skill);
+  const model = (await modelsOf(services, skill)).analyse;
+  requireModels(services.env, model);
+  const waiting = (await findCases(services.db, skill, "drafted")).length;
+  if (waiting >= MOST_WAITING) {
+    throw new Problem(409, `${waiting} drafted cases are waiting already. Accept or remove them first.`);
+  }
+  return startJob(services, { kind: "draft_cases", skill, input: { skill, model, count } satisfies Input });
+}
+
+export async function runCaseDrafting(job: Job, { skill, model, count }: Input): Promise<{ cases: Case[] }> {
+  const { db } = job;
+  const stored = await job.step("read", async () => ({
+    content: (await requireLive(job, skill)).content,
+    checklist: await findChecklist(db, skill),
+    existing: [...(await findCases(db, skill, "accepted")), ...(await findCases(db, skill, "drafted"))],
+  }));
+  const cases = await draftCases(job, "draft", { ...stored, model, count });
+  await job.step("offer", () => commit(db, [draftedCasesWrite(db, skill, cases)]));
+  return { cases };
 }

@@ -1,11 +1,10 @@
 // The browser build needs no Buffer, so it runs in the Worker and in Node alike.
 import { type Options, parse } from "csv-parse/browser/esm/sync";
-import { Unreadable } from "../reading.ts";
-import { type Entry, fieldNamed, MOST_ENTRIES } from "./case.ts";
+import { Unreadable } from "./parsing.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
-const INPUT_COLUMN = /^(input|prompt)$/i;
+export const INPUT_COLUMN = /^(input|prompt)$/i;
 const TITLE_LINES = 10;
 
 interface Header {
@@ -85,28 +84,4 @@ export class Table {
 /** How databases export a null. */
 export function isNullCell(cell: string): boolean {
   return cell === "NULL" || cell === "null" || cell === "\\N";
-}
-
-export function csvEntries(text: string): Entry[] {
-  const header = headerOf(text);
-  if (!header) throw new Unreadable('The CSV file needs a header row with a column named "input" or "prompt".');
-  const names = header.names.map((name) => fieldNamed(name) ?? name);
-  const doubled = names.find((name, index) => name && names.indexOf(name) < index);
-  if (doubled) throw new Unreadable(`Two columns are named "${doubled}".`);
-
-  const isFilled = (name: string, cell: string): boolean =>
-    cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
-
-  const table = new Table(header);
-  try {
-    parse(table.below(text), { ...table.options(), to: MOST_ENTRIES + 1 });
-  } catch (error) {
-    throw table.explain(error);
-  }
-  return table.rows.map(({ cells, line }) => {
-    const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const own = Object.fromEntries(pairs.filter(([name, cell]) => fieldNamed(name) && isFilled(name, cell)));
-    const variables = Object.fromEntries(pairs.filter(([name]) => !fieldNamed(name)));
-    return { place: `Line ${line}`, value: { ...own, variables } };
-  });
 }

@@ -1,0 +1,173 @@
+import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../lib/errors.ts";
+import { sha256 } from "../lib/text/hash.ts";
+import type { Services } from "../platform/config/env.ts";
+import { labelField } from "../platform/config/fields.ts";
+import { commit, type Db, isAmong, type Write } from "../platform/db/client.ts";
+import { positionIn } from "../platform/db/page.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
+import { cases, checklists } from "../platform/db/schema/evals.ts";
+import { capturedCases } from "../platform/db/schema/upkeep.ts";
+import { findFiles, type SkillFile } from "../skills/files.ts";
+import { CASE_LIMITS, type Case, casesOf } from "./cases.ts";
+import type { Checklist } from "./checklist.ts";
+import { type Needs, needsOf } from "./needs.ts";
+
+/** What is stored with a skill to measure it by. It always fits one step of a job. */
+export interface Evals {
+  checklist: Checklist | null;
+  /** Only those that a person gave or accepted. */
+  cases: Case[];
+  files: SkillFile[];
+}
+
+export async function loadEvals(db: Db, skill: string): Promise<Evals> {
+  const [checklist, cases, files] = await Promise.all([
+    findChecklist(db, skill),
+    findCases(db, skill, "accepted"),
+    findFiles(db, skill),
+  ]);
+  return { checklist, cases, files };
+}
+
+export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cases" | "files">): Needs {
+  const attached = files.map(({ path }) => path);
+  return needsOf(
+    content,
+    attached,
+    cases.flatMap((one) => one.files ?? []),
+  );
+}
+
+/** Equal for two runs that measure the same text in the same way. Names, ids and order play no part. */
+export function fingerprintOf(content: string, { checklist, cases, files }: Evals): Promise<string> {
+  const unordered = (list: object[]): string[] => list.map((one) => JSON.stringify({ ...one, id: null })).sort();
+  return sha256(JSON.stringify([content, unordered(checklist?.items ?? []), unordered(cases), unordered(files)]));
+}
+
+export async function findChecklist(db: Db, skill: string): Promise<Checklist | null> {
+  const [row] = await db.select().from(checklists).where(eq(checklists.skill, skill));
+  return row ? (row.checklist as Checklist) : null;
+}
+
+export async function requireChecklist(db: Db, skill: string): Promise<Checklist> {
+  const checklist = await findChecklist(db, skill);
+  if (!checklist)
+    throw new Problem(404, `"${skill}" has no checklist. Store one with PUT /v1/skills/${skill}/checklist.`);
+  return checklist;
+}
+
+/** The write that sets a skill's checklist, or with null removes it. */
+export function checklistWrite(db: Db, skill: string, checklist: Checklist | null): Write {
+  if (!checklist) return db.delete(checklists).where(eq(checklists.skill, skill));
+  return db
+    .insert(checklists)
+    .values({ skill, checklist })
+    .onConflictDoUpdate({ target: checklists.skill, set: { checklist } });
+}
+
+export const CASE_STATUSES = cases.status.enumValues;
+export type CaseStatus = (typeof CASE_STATUSES)[number];
+
+const among = (skill: string, status: CaseStatus): SQL | undefined =>
+  and(eq(cases.skill, skill), eq(cases.status, status));
+
+export async function findCases(db: Db, skill: string, status: CaseStatus): Promise<Case[]> {
+  const rows = await db.select({ data: cases.data }).from(cases).where(among(skill, status)).orderBy(positionIn(cases));
+  return rows.map(({ data }) => data as Case);
+}
+
+/** One statement and one parameter for any number of cases, since D1 allows only 100 parameters. */
+function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write {
+  const rows = sql`select ${skill}, value ->> 'id', ${status}, value from json_each(${JSON.stringify(list)}) where true`;
+  const insert = db.insert(cases).select(rows);
+  // A drafted case never displaces one that a person gave.
+  if (status === "drafted") return insert.onConflictDoNothing();
+  return insert.onConflictDoUpdate({ target: [cases.skill, cases.id], set: { status, data: sql`excluded.data` } });
+}
+
+/** The writes that make these the skill's cases. Drafted ones go on waiting. */
+export function replaceCasesWrites(db: Db, skill: string, list: Case[]): Write[] {
+  return [db.delete(cases).where(among(skill, "accepted")), upsert(db, skill, "accepted", list)];
+}
+
+/** The write that offers cases for a person to accept. */
+export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
+  return upsert(db, skill, "drafted", list);
+}
+
+/** Adds to the accepted cases. Repeats, ids and limits are checked over the old and the new together. */
+export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<void> {
+  const stored = await findCases(db, skill, "accepted");
+  const all = casesOf([
+    ...stored.map((value) => ({ place: "A stored case", value })),
+    ...added.map((value, index) => ({ place: `new case ${index + 1}`, value })),
+  ]);
+  const unchanged = new Set(stored.map((one) => JSON.stringify(one)));
+  const changed = all.filter((one) => !unchanged.has(JSON.stringify(one)));
+  await commit(db, [...also, upsert(db, skill, "accepted", changed)]);
+}
+
+/** Accepts the drafted cases with these ids, or all of them. Accepting a case twice changes nothing. */
+export async function acceptCases(db: Db, skill: string, ids?: string[]): Promise<void> {
+  const [drafted, accepted] = await Promise.all([findCases(db, skill, "drafted"), findCases(db, skill, "accepted")]);
+  const known = new Set([...drafted, ...accepted].map(({ id }) => id));
+  const unknown = ids?.find((id) => !known.has(id));
+  if (unknown !== undefined) throw noSuchCase(skill, unknown);
+  const chosen = drafted.filter(({ id }) => ids?.includes(id) ?? true);
+  if (chosen.length === 0) return;
+  const chosenIds = chosen.map(({ id }) => id);
+  await addCases(db, skill, chosen, [
+    db.delete(cases).where(and(among(skill, "drafted"), isAmong(cases.id, chosenIds))),
+  ]);
+}
+
+export async function removeCase(db: Db, skill: string, id: string): Promise<void> {
+  const removed = await db
+    .delete(cases)
+    .where(and(eq(cases.skill, skill), eq(cases.id, id)))
+    .returning({ id: cases.id });
+  if (removed.length === 0) throw noSuchCase(skill, id);
+}
+
+export async function removeCases(db: Db, skill: string, status: CaseStatus): Promise<void> {
+  await db.delete(cases).where(among(skill, status));
+}
+
+function noSuchCase(skill: string, id: string): Problem {
+  return new Problem(404, `"${skill}" has no case "${id}". GET /v1/skills/${skill}/cases lists them.`);
+}
+
+const MOST_CAPTURED = 200;
+
+export const capturedCasesInput = z.strictObject({
+  draft_ids: z.array(labelField).min(1).max(MOST_CAPTURED).optional(),
+  count: z.int().min(1).max(MOST_CAPTURED).default(30),
+});
+
+/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases. An input that is a case already stays one. */
+export async function takeInputsAsCases(
+  { db }: Services,
+  skill: string,
+  { draft_ids, count }: z.infer<typeof capturedCasesInput>,
+): Promise<void> {
+  const isUsable = sql`length(trim(${drafts.input})) between 1 and ${CASE_LIMITS.input}`;
+  const rows = await db
+    .select({ id: drafts.id, input: drafts.input })
+    .from(drafts)
+    .where(and(eq(drafts.skill, skill), isNotNull(drafts.input), isUsable, draft_ids && isAmong(drafts.id, draft_ids)))
+    .orderBy(desc(positionIn(drafts)))
+    .limit(draft_ids?.length ?? count);
+  const missing = draft_ids?.find((id) => !rows.some((row) => row.id === id));
+  if (missing)
+    throw new Problem(422, `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`);
+  if (rows.length === 0) throw new Problem(409, `No draft of "${skill}" has an input. Send "input" with each draft.`);
+  const entries = rows.map(({ id, input }) => ({ id, place: `The draft "${id}"`, value: input }));
+  const links = entries.flatMap((entry) =>
+    casesOf([entry]).map(({ id }) =>
+      db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
+    ),
+  );
+  await addCases(db, skill, casesOf(entries), links);
+}
