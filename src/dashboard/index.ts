@@ -1,11 +1,74 @@
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
+import { every } from "hono/combine";
+import { csrf } from "hono/csrf";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
+import { Problem } from "../lib/errors.ts";
 import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
-import { guard } from "./guard.ts";
-import { missing } from "./pages/error.tsx";
-import { screens } from "./pages/index.ts";
+import type { Screen } from "./page.ts";
+import { debates } from "./pages/debates.tsx";
+import { allDrafts, draft, skillDrafts } from "./pages/drafts.tsx";
+import { job, jobList } from "./pages/job/job.tsx";
+import { keys } from "./pages/keys.tsx";
+import { newSkill, overview } from "./pages/overview.tsx";
+import { proposal, proposalList } from "./pages/proposals.tsx";
+import { outputs } from "./pages/run/outputs.tsx";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
-import { serveScreen } from "./serve.tsx";
+import { archivedChampion, champion } from "./pages/skill/champion.tsx";
+import { checks } from "./pages/skill/checks.tsx";
+import { improve } from "./pages/skill/improve.tsx";
+import { write } from "./pages/skill/new-draft.tsx";
+import { settings } from "./pages/skill/settings.tsx";
+import { summary } from "./pages/skill/summary.tsx";
+import { trial, trials } from "./pages/skill/trials.tsx";
+import { edit, versions } from "./pages/skill/versions.tsx";
+import { task, taskList } from "./pages/tasks.tsx";
+import { missing, serveScreen } from "./serve.tsx";
+
+const [NONE, SELF] = [["'none'"], ["'self'"]];
+
+const headers = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    formAction: SELF,
+    baseUri: NONE,
+    frameAncestors: NONE,
+  },
+  // With no referrer at all, a browser would also hide the Origin of our own forms.
+  referrerPolicy: "same-origin",
+  xFrameOptions: "DENY",
+  strictTransportSecurity: false,
+});
+
+const checkOrigin = csrf();
+
+const ownFormsOnly: MiddlewareHandler = async (c, next) => {
+  await checkOrigin(c, async () => {}).catch((error: unknown) => {
+    const refusal = new Problem(403, "This form was sent from another site. Open the dashboard and send it there.");
+    throw error instanceof HTTPException ? refusal : error;
+  });
+  c.header("cache-control", "no-store");
+  await next();
+};
+
+/** What every page gets: a strict content security policy, no caching, and no posts from other sites. */
+export const guard: MiddlewareHandler = every(headers, ownFormsOnly);
+
+/** Every page that needs a session. */
+export const screens: Screen[] = [
+  ...[overview, newSkill, keys],
+  ...[summary, edit, versions, checks, improve, settings, trials, trial],
+  ...[proposalList, proposal],
+  ...[allDrafts, skillDrafts, draft, write],
+  ...[jobList, job, outputs],
+  ...[champion, archivedChampion, debates],
+  ...[taskList, task],
+];
 
 export const dashboard = new Hono<{ Bindings: Env }>();
 

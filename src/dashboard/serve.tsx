@@ -8,15 +8,14 @@ import { pageQuery } from "../platform/db/page.ts";
 import { explainError } from "../platform/db/storage.ts";
 import { hasModel } from "../platform/llm/gateway.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
+import { Heading } from "./components/blocks.tsx";
+import { Unsent } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
-import { Notice } from "./components/notice.tsx";
-import { Unsent } from "./components/unsent.tsx";
+import { Notice } from "./components/status.tsx";
+import { read, Typed } from "./form-input.ts";
 import { withoutCalls } from "./format.ts";
-import { errorView } from "./pages/error.tsx";
+import { SceneContext, type Screen, type View, type Visit } from "./page.ts";
 import { askToSignIn } from "./pages/sign-in.tsx";
-import { SceneContext } from "./scene.ts";
-import type { Screen, View, Visit } from "./screen.ts";
-import { read, Typed } from "./typed.ts";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
@@ -104,4 +103,23 @@ function visitOf(c: WorkerContext): Visit {
 async function problemForPage(c: WorkerContext, error: unknown): Promise<Problem> {
   const { status, message } = await explainError(c.env, error);
   return new Problem(status, withoutCalls(message));
+}
+
+export const missing: Screen = {
+  path: "*",
+  view: () => Promise.reject(new Problem(404, "There is no page at this address.")),
+};
+
+export function errorView({ status, message }: Problem): View {
+  const title = status === 404 ? "Not found" : "This page cannot be shown";
+  return {
+    title,
+    body: (
+      <Heading title={title} below={message}>
+        <a class="button" href="/">
+          Go to the overview
+        </a>
+      </Heading>
+    ),
+  };
 }

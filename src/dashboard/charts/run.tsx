@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import type { RoundRow } from "../../features/optimize/log/read.ts";
 import { count } from "../../lib/text/count.ts";
-import { labelOf, type Tone, toneOf } from "../components/badge.tsx";
+import { labelOf, type Tone, toneOf } from "../components/status.tsx";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 
 /** In pixels, above the plot. On the axis, a missing score would read as zero. */

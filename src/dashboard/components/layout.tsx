@@ -1,7 +1,7 @@
 import { raw } from "hono/html";
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { assets } from "../assets/index.ts";
-import type { Section, View } from "../screen.ts";
+import type { Section, View } from "../page.ts";
 
 const SECTIONS: [Section, string, string][] = [
   ["overview", "Overview", "/"],

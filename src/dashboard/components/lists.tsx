@@ -1,7 +1,15 @@
 import { type Child, type FC, type PropsWithChildren, useContext } from "hono/jsx";
-import { withQuery } from "../paths.ts";
-import { SceneContext } from "../scene.ts";
+import { clip } from "../../lib/text/clip.ts";
+import { count } from "../../lib/text/count.ts";
+import type { JobView } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { titleOf } from "../../skills/layers.ts";
+import type { Proposal } from "../../skills/proposals/proposal.ts";
+import { withoutCalls, words } from "../format.ts";
+import { paths, SceneContext, withQuery } from "../page.ts";
 import { Facts } from "./blocks.tsx";
+import { Badge } from "./status.tsx";
+import { When } from "./text.tsx";
 
 export const Rows: FC<PropsWithChildren<{ empty?: Child }>> = ({ children, empty }) =>
   [children ?? []].flat().length > 0 ? <ul class="rows">{children}</ul> : empty ? <div>{empty}</div> : null;
@@ -64,3 +72,51 @@ export const Filter: FC<FilterProps> = ({ name, current, options }) => {
     </nav>
   );
 };
+
+const TITLES = new Map([
+  ["learn", "Learning from edits"],
+  ["optimize", "Optimiser run"],
+  ["match", "Champion match"],
+  ["agreement", "Judge against people"],
+  ["draft_cases", "Drafting cases"],
+  ["adopt", "Drafting a checklist and cases"],
+  ["batch", "Scheduled runs"],
+  ["erase", "Erasing drafts"],
+  ["retention", "Dropping old texts"],
+  ["weekly", "Weekly learning"],
+]);
+
+export function titleOfJob({ kind }: { kind: string }): string {
+  return TITLES.get(kind) ?? words(kind);
+}
+
+export const JobRow: FC<{ job: Omit<JobView, "result">; ofSkill?: boolean }> = ({ job, ofSkill }) => (
+  <Row
+    title={titleOfJob(job)}
+    href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
+    facts={[
+      !ofSkill && job.skill,
+      job.cost_usd > 0 && formatUsd(job.cost_usd),
+      <When at={job.created_at} />,
+      job.error && clip(withoutCalls(job.error), 120),
+    ]}
+    end={<Badge of={job.status} />}
+  />
+);
+
+const LONGEST_TITLE = 200;
+
+/** A run's summary strings all its changes together, which makes no title. */
+export function titleOfProposal({ summary, changes, skill, source }: Proposal): string {
+  return (changes.length > 1 && source === "optimize") || summary.length > LONGEST_TITLE
+    ? `${count(changes.length, "change")} to ${skill}`
+    : summary;
+}
+
+export const ProposalRow: FC<{ proposal: Proposal; brief?: boolean }> = ({ proposal, brief }) => (
+  <Row
+    title={titleOfProposal(proposal)}
+    href={paths.proposal(proposal.id)}
+    facts={[titleOf(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
+  />
+);

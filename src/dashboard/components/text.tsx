@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Segment } from "../../lib/diff/edit.ts";
+import { measureEdit, type Segment, toSegments } from "../../lib/diff/edit.ts";
 import { ago } from "../format.ts";
 
 /** Lets the browser pick Korean glyphs, and a screen reader a Korean voice. */
@@ -48,3 +48,64 @@ export const Bullets: FC<{ of: string[] }> = ({ of }) => (
     ))}
   </ul>
 );
+
+/** Words are compared in this much changed text. The rest shows as whole lines. */
+const MAX_COMPARED = 30_000;
+/** Past this share, marks on single words are only noise. */
+const MOSTLY_REWRITTEN = 0.7;
+/** A longer block gets one sign for all its lines. */
+const MAX_SIGNED_LINES = 200;
+const KINDS: Record<string, Block["kind"] | undefined> = { " ": "same", "-": "removed", "+": "added", "@": "gap" };
+
+interface Block {
+  kind: "same" | "removed" | "added" | "gap";
+  text: string;
+  words?: Segment[];
+}
+
+function blocksOf(diff: string): Block[] {
+  const blocks: Block[] = [];
+  // The first three lines name the two texts and the first hunk.
+  for (const line of diff.split(/\r?\n/).slice(3)) {
+    const kind = KINDS[line.charAt(0)];
+    const last = blocks.at(-1);
+    if (kind && last?.kind === kind) last.text += `\n${line.slice(1)}`;
+    else if (kind) blocks.push({ kind, text: kind === "gap" ? "⋯" : line.slice(1) });
+  }
+  let room = MAX_COMPARED;
+  blocks.forEach((removed, index) => {
+    const added = blocks[index + 1];
+    if (removed.kind !== "removed" || added?.kind !== "added") return;
+    room -= removed.text.length + added.text.length;
+    const edit = room >= 0 && measureEdit(removed.text, added.text);
+    if (!edit || edit.ratio > MOSTLY_REWRITTEN) return;
+    const segments = toSegments(removed.text, added.text, edit.runs);
+    removed.words = segments.filter(({ op }) => op !== "add");
+    added.words = segments.filter(({ op }) => op !== "remove");
+  });
+  return blocks;
+}
+
+/** Lines that were compared word by word stay together, since a change can span them. */
+function lineByLine(block: Block): Block[] {
+  const lines = block.text.split("\n");
+  return block.words || lines.length > MAX_SIGNED_LINES ? [block] : lines.map((text) => ({ ...block, text }));
+}
+
+/** A unified diff, with the changed words marked. */
+export const Diff: FC<{ of: string }> = ({ of }) =>
+  of === "" ? (
+    <p class="muted">The texts are the same.</p>
+  ) : (
+    <div class="diff">
+      {blocksOf(of)
+        .flatMap(lineByLine)
+        .map(({ kind, text, words }) => (
+          <div class={kind} lang={langOf(text)}>
+            {(kind === "added" || kind === "removed") && <span class="unseen">{kind}: </span>}
+            {words ? <Segments of={words} /> : text}
+            {"\n"}
+          </div>
+        ))}
+    </div>
+  );

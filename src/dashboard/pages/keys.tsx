@@ -1,12 +1,11 @@
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
-import { Badge } from "../components/badge.tsx";
 import { Card, Columns, Empty, Heading } from "../components/blocks.tsx";
-import { Input, TextArea } from "../components/fields.tsx";
-import { Form } from "../components/form.tsx";
+import { Form, Input, TextArea } from "../components/forms.tsx";
 import { Older, Row, Rows } from "../components/lists.tsx";
+import { Badge } from "../components/status.tsx";
 import { Snippet, When } from "../components/text.tsx";
-import type { Screen } from "../screen.ts";
-import { read } from "../typed.ts";
+import { read } from "../form-input.ts";
+import type { Screen } from "../page.ts";
 
 export const keys: Screen = {
   path: "/keys",

@@ -2,11 +2,11 @@ import { matchesSecret } from "../../platform/auth/caller.ts";
 import { endSession, hasSession, startSession, startSessionFromLink } from "../../platform/auth/session.ts";
 import type { WorkerContext } from "../../platform/config/env.ts";
 import { Card } from "../components/blocks.tsx";
+import { Unsent } from "../components/forms.tsx";
 import { Brand, Document } from "../components/layout.tsx";
-import { Notice } from "../components/notice.tsx";
-import { Unsent } from "../components/unsent.tsx";
-import { withQuery } from "../paths.ts";
-import { Typed } from "../typed.ts";
+import { Notice } from "../components/status.tsx";
+import { Typed } from "../form-input.ts";
+import { withQuery } from "../page.ts";
 
 /** Only a page of this site can follow a sign-in. */
 function ownPage(c: WorkerContext, next = "/"): string {

@@ -2,12 +2,11 @@ import type { FC } from "hono/jsx";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
 import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Input, Select, SideBySide } from "../../components/fields.tsx";
-import { Form } from "../../components/form.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Form, Input, Select, SideBySide } from "../../components/forms.tsx";
+import { Notice } from "../../components/status.tsx";
+import { read } from "../../form-input.ts";
 import { withoutCalls } from "../../format.ts";
-import type { Action } from "../../screen.ts";
-import { read } from "../../typed.ts";
+import type { Action } from "../../page.ts";
 
 const WORK_WITHOUT_MODEL = ["learn", "weekly", "erase", "retention"];
 

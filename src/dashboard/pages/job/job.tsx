@@ -1,17 +1,18 @@
 import type { Child } from "hono/jsx";
+import { z } from "zod";
 import type { Services } from "../../../platform/config/env.ts";
-import { findJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { Badge } from "../../components/badge.tsx";
-import { Empty, Facts, Heading } from "../../components/blocks.tsx";
-import { titleOfJob } from "../../components/job-row.tsx";
+import { Card, Empty, Facts, Heading } from "../../components/blocks.tsx";
+import { Filter, JobRow, Older, Rows, titleOfJob } from "../../components/lists.tsx";
+import { Badge, labelOf } from "../../components/status.tsx";
 import { When } from "../../components/text.tsx";
-import { paths } from "../../paths.ts";
-import type { Screen } from "../../screen.ts";
-import { debateReport } from "../arena/debate-report.tsx";
-import { matchReport } from "../arena/match-report.tsx";
+import { read } from "../../form-input.ts";
+import { paths, type Screen } from "../../page.ts";
+import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
-import { task } from "../tasks/task.tsx";
+import { matchReport } from "../skill/champion.tsx";
+import { task } from "../tasks.tsx";
 import { Cancel, jobActions, Stopped } from "./controls.tsx";
 import { learnReport } from "./learn-report.tsx";
 import {
@@ -23,7 +24,41 @@ import {
   erasureReport,
   plainReport,
   weeklyReport,
-} from "./small-reports.tsx";
+} from "./reports.tsx";
+
+export const jobList: Screen = {
+  path: "/jobs",
+  async view({ services, query, page }) {
+    const status = read(z.enum(JOB_STATUSES).optional(), query.status, "status");
+    const { items, next_cursor } = await listJobs(services, { ...page, status });
+    return {
+      title: "Jobs",
+      section: "jobs",
+      live: items.some(isBusy),
+      body: (
+        <>
+          <Heading
+            title="Jobs"
+            below="Learning, optimiser runs, matches, debates and tasks, with what each one cost."
+          />
+          <Filter
+            name="status"
+            current={status}
+            options={[[null, "All"], ...JOB_STATUSES.map((one): [string, string] => [one, labelOf(one)])]}
+          />
+          <Card title="Newest first">
+            <Rows empty={<Empty title="No jobs here">Start one under a skill's Improve tab.</Empty>}>
+              {items.map((job) => (
+                <JobRow job={job} />
+              ))}
+            </Rows>
+            <Older cursor={next_cursor} />
+          </Card>
+        </>
+      ),
+    };
+  },
+};
 
 /** Shows a kind of job's result, which may be the state so far. */
 type Report = (result: never, job: JobView, services: Services) => Child | Promise<Child>;

@@ -1,13 +1,12 @@
 import type { Child } from "hono/jsx";
 import type { Analysis } from "../../../features/learn/analysis.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
-import { Badge } from "../../components/badge.tsx";
 import { Card, Fold } from "../../components/blocks.tsx";
-import { Comments, Edits } from "../../components/edits.tsx";
+import { Comments, Edits } from "../../components/evidence.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Badge, Notice } from "../../components/status.tsx";
 import { words } from "../../format.ts";
-import { paths } from "../../paths.ts";
+import { paths } from "../../page.ts";
 
 const FINDERS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 

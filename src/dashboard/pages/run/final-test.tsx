@@ -4,14 +4,30 @@ import { clip } from "../../../lib/text/clip.ts";
 import { count } from "../../../lib/text/count.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
-import { IntervalChart } from "../../charts/interval.tsx";
-import { Badge } from "../../components/badge.tsx";
+import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Cells, Table } from "../../components/blocks.tsx";
-import { Notice } from "../../components/notice.tsx";
-import { percent, points } from "../../format.ts";
-import { paths } from "../../paths.ts";
-import { caseInputs, type TestedCase, testedCases } from "../../queries/samples.ts";
-import { checkName, unitsOf } from "./units.ts";
+import { Badge, Notice } from "../../components/status.tsx";
+import { figure, percent, points, signed } from "../../format.ts";
+import { paths } from "../../page.ts";
+import { askedOf, caseInputs, type TestedCase, testedCases } from "../../queries.ts";
+
+/** How a run's scores are written. A checklist's are shares, and an outside metric's are any numbers. */
+export interface Units {
+  isMetric: boolean;
+  score(value: number | null | undefined): string;
+  change(difference: number): string;
+}
+
+export async function unitsOf(services: Services, jobId: string): Promise<Units> {
+  return (await askedOf(services, jobId, "$.metric"))
+    ? { isMetric: true, score: figure, change: signed }
+    : { isMetric: false, score: percent, change: (difference) => `${points(difference)} pts` };
+}
+
+/** The id under which a run counts all the cases' own expectations. */
+export function checkName(id: string): string {
+  return id.replace(/#$/, "");
+}
 
 const CASES_SHOWN = 40;
 

@@ -3,17 +3,21 @@ import type { CheckResult } from "../../../evals/checklist.ts";
 import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log/read.ts";
 import { clip } from "../../../lib/text/clip.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
-import { Badge } from "../../components/badge.tsx";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
-import { Notice } from "../../components/notice.tsx";
+import { Badge, Notice } from "../../components/status.tsx";
 import { Text } from "../../components/text.tsx";
+import { read } from "../../form-input.ts";
 import { percent } from "../../format.ts";
-import { paths } from "../../paths.ts";
-import { caseInputs, testedOutputs } from "../../queries/samples.ts";
-import type { Screen, Visit } from "../../screen.ts";
-import { read } from "../../typed.ts";
-import { Dropped } from "./dropped.tsx";
+import { paths, type Screen, type Visit } from "../../page.ts";
+import { caseInputs, testedOutputs } from "../../queries.ts";
+
+export const Dropped: FC<{ job: JobView }> = ({ job }) =>
+  job.dropped_at ? (
+    <Notice tone="plain">
+      Retention or an erasure has dropped this run's outputs and the judge's reasons. Its scores stay.
+    </Notice>
+  ) : null;
 
 const PHASES: Record<SampleRow["phase"], string> = {
   baseline: "Baseline",

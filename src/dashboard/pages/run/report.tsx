@@ -9,16 +9,13 @@ import type { Services } from "../../../platform/config/env.ts";
 import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { RunChart } from "../../charts/run.tsx";
-import { Badge, toneOf } from "../../components/badge.tsx";
 import { Card, Empty, Stat, Stats } from "../../components/blocks.tsx";
-import { Notice, Warnings } from "../../components/notice.tsx";
-import { paths } from "../../paths.ts";
-import { baselineScores } from "../../queries/samples.ts";
-import { CheckGrid, checksOf } from "./check-grid.tsx";
-import { Dropped } from "./dropped.tsx";
-import { finalTestCard } from "./final-test.tsx";
-import { Round } from "./round.tsx";
-import { unitsOf } from "./units.ts";
+import { Badge, Notice, toneOf, Warnings } from "../../components/status.tsx";
+import { paths } from "../../page.ts";
+import { baselineScores } from "../../queries.ts";
+import { finalTestCard, unitsOf } from "./final-test.tsx";
+import { Dropped } from "./outputs.tsx";
+import { CheckGrid, checksOf, Round } from "./rounds.tsx";
 
 /** Half the width of the 95% interval of the scores' mean. */
 function marginOf(scores: number[]): number | null {

@@ -1,11 +1,9 @@
 import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Check, Input, SideBySide } from "../../components/fields.tsx";
-import { Form } from "../../components/form.tsx";
-import { requireSeen, seen } from "../../seen.ts";
-import { read } from "../../typed.ts";
-import { skillScreen } from "./frame.tsx";
+import { Check, Form, Input, SideBySide } from "../../components/forms.tsx";
+import { read, requireSeen, seen } from "../../form-input.ts";
+import { skillScreen } from "./tabs.tsx";
 
 const SWITCHES = [
   ["auto_apply", "Apply safe changes without asking", "Off sends every change to you."],

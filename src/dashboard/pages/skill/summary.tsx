@@ -1,25 +1,107 @@
-import { readTrend } from "../../../drafts/trend.ts";
+import type { FC } from "hono/jsx";
+import { readTrend, type Trend, type TrendFigures } from "../../../drafts/trend.ts";
+import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { count } from "../../../lib/text/count.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
+import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
-import { listRules } from "../../../skills/rules.ts";
+import { learnedRules } from "../../../skills/rule-lines.ts";
+import { listRules, type Rule } from "../../../skills/rules.ts";
+import { splitSkill } from "../../../skills/skill-file.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { listVersions } from "../../../skills/versions.ts";
-import { editedWeeks } from "../../charts/editing.tsx";
-import { Card, Columns, Empty, Stat, Stats } from "../../components/blocks.tsx";
-import { EditingChange } from "../../components/editing-change.tsx";
-import { JobRow } from "../../components/job-row.tsx";
-import { Row, Rows } from "../../components/lists.tsx";
-import { Notice } from "../../components/notice.tsx";
-import { ProposalRow } from "../../components/proposal-row.tsx";
-import { percent } from "../../format.ts";
-import { paths, withQuery } from "../../paths.ts";
-import { WEEKS_SHOWN } from "../../queries/overview.ts";
-import { EditingCard } from "./editing-card.tsx";
-import { skillScreen } from "./frame.tsx";
-import { SkillSource } from "./source.tsx";
-import { VersionRow } from "./version-row.tsx";
+import { EditingChange, EditingChart, editedWeeks } from "../../charts/editing.tsx";
+import { Card, Cells, Columns, Empty, Facts, Fold, Stat, Stats, Table } from "../../components/blocks.tsx";
+import { JobRow, ProposalRow, Row, Rows } from "../../components/lists.tsx";
+import { Notice } from "../../components/status.tsx";
+import { langOf } from "../../components/text.tsx";
+import { forEditing } from "../../form-input.ts";
+import { NO_FIGURE, percent, shortDay, words } from "../../format.ts";
+import { paths, withQuery } from "../../page.ts";
+import { WEEKS_SHOWN } from "../../queries.ts";
+import { skillScreen } from "./tabs.tsx";
+import { VersionRow } from "./versions.tsx";
+
+const Figures: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, rows }) => (
+  <Fold summary={`Figures by ${by.toLowerCase()}`}>
+    <Table label={`Figures by ${by.toLowerCase()}`} columns={[by, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}>
+      {rows.toReversed().map(([name, row]) => (
+        <Cells
+          head={name}
+          of={[
+            row.finals.toLocaleString("en"),
+            percent(row.edit_ratio),
+            percent(row.unchanged_share),
+            row.rating?.toFixed(1) ?? NO_FIGURE,
+            formatUsd(row.spend_usd),
+          ]}
+        />
+      ))}
+    </Table>
+  </Fold>
+);
+
+export const EditingCard: FC<{ trend: Trend; versions: { version: number; created_at: string }[] }> = ({
+  trend,
+  versions,
+}) => {
+  const weeks = editedWeeks(trend.weeks);
+  return (
+    <Card title="Editing by week" hint="The share of a draft's words that people change. Lower is better.">
+      {weeks.length === 0 ? (
+        <Empty title="No recent finals">Save what people make of the drafts, and the trend appears here.</Empty>
+      ) : (
+        <>
+          <EditingChart weeks={weeks} versions={versions} />
+          {weeks.length === 1 && <p class="hint">This is the first week. The line begins with the second.</p>}
+          <Figures by="Week" rows={trend.weeks.map((row) => [shortDay(row.week), row])} />
+          <Figures
+            by="Version"
+            rows={trend.versions.map((row) => [row.version ? `v${row.version}` : "Not named", row])}
+          />
+        </>
+      )}
+    </Card>
+  );
+};
+
+const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, date, rule }) => {
+  const { origin, review } = rule ?? {};
+  return (
+    <div class="rule">
+      <span lang={langOf(text)}>{text}</span>
+      <Facts
+        of={[
+          `Learned ${Number.isNaN(Date.parse(date)) ? date : shortDay(date)}`,
+          origin ? (
+            <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
+          ) : (
+            "It came with the file or was reworded there, so it has no evidence here."
+          ),
+          review && review.verdict !== "too_early" && `${words(review.verdict)}: ${describeReview(review)}`,
+        ]}
+      />
+    </div>
+  );
+};
+
+/** A skill's file line by line. Its Markdown is shown as it is written, never rendered. */
+export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, rules }) => {
+  const { head, body } = splitSkill(forEditing(content));
+  const byText = new Map(rules.map((rule) => [rule.text, rule]));
+  return (
+    <div class="source" lang={langOf(body)}>
+      {head && <div class="front">{head.trimEnd()}</div>}
+      {scanLines(body).lines.map(({ text, quoted }) => {
+        const [learned] = !quoted && text.includes("(auto: ") ? learnedRules(text) : [];
+        if (learned) return <LearnedRule {...learned} rule={byText.get(learned.text)} />;
+        if (text === "") return <div class="blank" />;
+        return <div class={!quoted && /^#{1,6} /.test(text) ? "head" : undefined}>{text}</div>;
+      })}
+    </div>
+  );
+};
 
 const FEW = 4;
 

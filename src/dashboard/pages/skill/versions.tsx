@@ -1,23 +1,48 @@
+import type { FC } from "hono/jsx";
+import { z } from "zod";
 import { readTrend } from "../../../drafts/trend.ts";
+import { clip } from "../../../lib/text/clip.ts";
 import { count } from "../../../lib/text/count.ts";
-import { versionField } from "../../../platform/config/fields.ts";
+import { reasonField, skillTextField, versionField } from "../../../platform/config/fields.ts";
+import { splitLayerName } from "../../../skills/layers.ts";
 import { undoVersion } from "../../../skills/proposals/undo.ts";
-import { rollBack } from "../../../skills/publish.ts";
-import { diffVersions, listVersions, requireVersion, versionRange } from "../../../skills/versions.ts";
-import { Badge } from "../../components/badge.tsx";
+import { rollBack, saveSkill } from "../../../skills/publish.ts";
+import { describeSkill } from "../../../skills/skill-file.ts";
+import { diffVersions, listVersions, requireVersion, type Version, versionRange } from "../../../skills/versions.ts";
 import { Card, Columns, Empty, Facts, Fold } from "../../components/blocks.tsx";
-import { Diff } from "../../components/diff.tsx";
-import { Input } from "../../components/fields.tsx";
-import { Form } from "../../components/form.tsx";
+import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { Older, Row, Rows } from "../../components/lists.tsx";
-import { Text, When } from "../../components/text.tsx";
+import { Badge } from "../../components/status.tsx";
+import { Bullets, Diff, Text, When } from "../../components/text.tsx";
+import { asSavedLike, forEditing, read } from "../../form-input.ts";
 import { percent } from "../../format.ts";
-import { paths } from "../../paths.ts";
-import { proposalsIn } from "../../queries/proposals.ts";
-import { ADMIN } from "../../screen.ts";
-import { read } from "../../typed.ts";
-import { overtaken, skillScreen } from "./frame.tsx";
-import { SOURCES, VersionRow } from "./version-row.tsx";
+import { ADMIN, paths } from "../../page.ts";
+import { proposalsIn } from "../../queries.ts";
+import { overtaken, skillScreen } from "./tabs.tsx";
+
+export const SOURCES: Record<Version["source"], string> = {
+  manual: "Written by hand",
+  auto_evolve: "Learned from edits",
+  review_suggestion: "Approved in review",
+  optimize: "Optimised",
+  rollback: "Rolled back",
+};
+
+export const VersionRow: FC<{ version: Omit<Version, "content">; isShown?: boolean; figures?: string }> = (props) => {
+  const { version, source, author, reason, created_at } = props.version;
+  const { skill, layer } = splitLayerName(props.version.skill);
+  return (
+    <li>
+      <div>
+        <a class="name" href={paths.version(skill, version, layer)} aria-current={props.isShown ? "true" : undefined}>
+          v{version} · {SOURCES[source]}
+        </a>
+        {reason && <p class="hint">{clip(reason, 110)}</p>}
+        <Facts of={[author, <When at={created_at} />, props.figures]} />
+      </div>
+    </li>
+  );
+};
 
 export const versions = skillScreen({
   tab: "versions",
@@ -133,6 +158,61 @@ export const versions = skillScreen({
         to: paths.version(name, version, layer),
         notice: `Version ${target} is undone, and version ${version} is live.`,
       };
+    },
+  },
+});
+
+const signature = z.object({ base_version: z.int().min(0), reason: reasonField.optional() });
+
+export const edit = skillScreen({
+  tab: "edit",
+  async view({ services, name, layer, stored, live, refused }) {
+    const version = live?.version ?? 0;
+    const base = refused?.number("base_version") ?? version;
+    const missed = base >= 0 && base < version && (await diffVersions(services, stored, { from: base, to: version }));
+    const warnings = live && !layer ? describeSkill(name, live.content).warnings : [];
+    return (
+      <>
+        {missed && (
+          <Card
+            title="This changed while you were editing"
+            hint={`Your text is below, unsaved. Work these changes into it, because saving again replaces version ${version}.`}
+          >
+            <Diff of={missed.diff} />
+          </Card>
+        )}
+        <Card
+          title="Edit the text"
+          hint={`Saving makes version ${version + 1} live at once, and ends a running trial.`}
+        >
+          <Form intent="save" submit="Save as a new version" kind="primary" hidden={{ base_version: version }}>
+            <TextArea name="content" label="Text" value={forEditing(live?.content ?? "")} rows={22} code required />
+            <Input name="reason" label="What changed, and why" hint="Optional. It stands in the timeline." />
+          </Form>
+          {warnings.length > 0 && (
+            <Fold summary="Where it departs from the Agent Skills format">
+              <Bullets of={warnings} />
+            </Fold>
+          )}
+        </Card>
+      </>
+    );
+  },
+  actions: {
+    async save(visit, typed) {
+      const { services, name, layer, stored, live } = visit;
+      const { base_version, reason } = read(signature, {
+        base_version: typed.number("base_version"),
+        reason: typed.optional("reason"),
+      });
+      const original = base_version > 0 ? (await requireVersion(services, stored, base_version)).content : "";
+      const content = read(skillTextField, asSavedLike(original, typed.text("content")), "The text");
+      const { version } = await saveSkill(services, stored, content, { author: ADMIN, base_version, reason }).catch(
+        overtaken(visit, base_version),
+      );
+      const notice =
+        version === live?.version ? "Nothing changed, so there is no new version." : `Version ${version} is live.`;
+      return { to: paths.skillTab(name, "", { layer }), notice };
     },
   },
 });

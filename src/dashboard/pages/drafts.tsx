@@ -1,0 +1,273 @@
+import type { Child, FC } from "hono/jsx";
+import { saveFinal } from "../../drafts/final.ts";
+import { finalInput } from "../../drafts/input.ts";
+import { type DraftView, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { deleteDraft } from "../../features/privacy/erase.ts";
+import type { Segment } from "../../lib/diff/edit.ts";
+import { clip } from "../../lib/text/clip.ts";
+import { listSkills } from "../../skills/versions.ts";
+import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
+import { Form, Input, Select, SideBySide, TextArea } from "../components/forms.tsx";
+import { Filter, Older, Row, Rows } from "../components/lists.tsx";
+import { Badge } from "../components/status.tsx";
+import { Redline, Text, When } from "../components/text.tsx";
+import { asSavedLike, forEditing, read, requireSeen, seen } from "../form-input.ts";
+import { percent } from "../format.ts";
+import { paths, type Screen, type Visit } from "../page.ts";
+import { listRedlines } from "../queries.ts";
+import { skillScreen } from "./skill/tabs.tsx";
+
+const CONTEXT = 60;
+const SEGMENTS_SHOWN = 18;
+
+/** The first changes, on one line, with a little of the text around each. */
+function gistOf(segments: Segment[]): Segment[] {
+  const gist = segments.slice(0, SEGMENTS_SHOWN).map(({ op, text }) => {
+    const line = text.replace(/\s+/g, " ");
+    const short = `${clip(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
+    return { op, text: line.length > 3 * CONTEXT ? short : line };
+  });
+  return segments.length > gist.length ? [...gist, { op: "keep", text: " …" }] : gist;
+}
+
+export const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
+  if (edit_ratio === null) return <Badge of="no_final" />;
+  return (
+    <Badge
+      of="edited"
+      label={
+        edit_ratio === 0 ? "Unchanged" : `${edit_ratio_exact === false ? "At most " : ""}${percent(edit_ratio)} edited`
+      }
+    />
+  );
+};
+
+async function draftsCard({ services, page, name, query }: Visit): Promise<Child> {
+  const { items, next_cursor } = await listRedlines(services, {
+    ...page,
+    skill: name,
+    openOnly: query.final === "none",
+  });
+  return (
+    <Card
+      title="Newest first"
+      hint={
+        <>
+          What people <del>took out</del> and <ins>put in</ins>.
+        </>
+      }
+    >
+      <Rows
+        empty={
+          <Empty title="No drafts here">Send them from an app, or choose “Write a draft” on a skill's page.</Empty>
+        }
+      >
+        {items.map((draft) => (
+          <Row
+            title={clip(draft.input?.trim() ?? "", 100) || clip(draft.id, 16)}
+            href={paths.draft(draft.id)}
+            facts={[
+              !name && draft.skill,
+              draft.version && `v${draft.version}`,
+              draft.author,
+              <When at={draft.finalized_at ?? draft.created_at} />,
+            ]}
+            end={<EditBadge draft={draft} />}
+          >
+            {draft.text_dropped_at ? (
+              <p class="hint">Its text is past the retention period.</p>
+            ) : (
+              <Redline of={gistOf(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
+            )}
+          </Row>
+        ))}
+      </Rows>
+      <Older cursor={next_cursor} />
+    </Card>
+  );
+}
+
+export const allDrafts: Screen = {
+  path: "/drafts",
+  async view(visit) {
+    const [card, skills] = await Promise.all([draftsCard(visit), listSkills(visit.services, { limit: 50 })]);
+    return {
+      title: "Drafts",
+      section: "drafts",
+      body: (
+        <>
+          <Heading title="Drafts" below="What a model wrote, and what a person made of it." />
+          <nav class="filter" aria-label="Filter by skill">
+            <a href="/drafts" aria-current="true">
+              All skills
+            </a>
+            {skills.items.map(({ name }) => (
+              <a href={paths.skillTab(name, "drafts")}>{name}</a>
+            ))}
+          </nav>
+          {card}
+        </>
+      ),
+    };
+  },
+};
+
+export const skillDrafts = skillScreen({
+  tab: "drafts",
+  view: async (visit) => (
+    <>
+      <Filter
+        name="final"
+        current={visit.query.final}
+        options={[
+          [null, "All"],
+          ["none", "No final yet"],
+        ]}
+      />
+      {await draftsCard(visit)}
+    </>
+  ),
+});
+
+const RATINGS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${rating} of 5`]);
+
+export const draft: Screen = {
+  path: "/drafts/:id",
+  async view({ services, id }) {
+    const draft = viewOf(await requireDraftRow(services, id));
+    const { skill, version, diff, human_final, feedback_rating, feedback_comment } = draft;
+    const editor = (
+      <Form
+        intent="final"
+        submit="Save the final"
+        kind="primary"
+        hidden={await seen(human_final)}
+        fold={human_final === null ? undefined : "Change the final"}
+      >
+        <TextArea
+          name="human_final"
+          label={draft.format === "html" ? "Final, as HTML" : "Final"}
+          value={forEditing(human_final ?? draft.ai_draft)}
+          rows={14}
+        />
+        <SideBySide>
+          <Select
+            name="feedback_rating"
+            label="How good was the draft?"
+            value={feedback_rating}
+            options={feedback_rating ? RATINGS : [["", "No rating"], ...RATINGS]}
+          />
+          <Input
+            name="feedback_comment"
+            label="What was wrong with it?"
+            placeholder={feedback_comment ? "As before" : "Optional"}
+          />
+        </SideBySide>
+      </Form>
+    );
+    const side = (
+      <>
+        {draft.input && (
+          <Card title="Input">
+            <Text>{draft.input}</Text>
+          </Card>
+        )}
+        {(feedback_rating || feedback_comment || draft.edit_summary) && (
+          <Card title="Feedback" hint={feedback_rating && `Rated ${feedback_rating} of 5`}>
+            {feedback_comment && <Text>{feedback_comment}</Text>}
+            {draft.edit_summary && (
+              <p class="muted">A model's summary of the edit, from an earlier release: {draft.edit_summary}</p>
+            )}
+          </Card>
+        )}
+        <Card title="Next" hint="A habit needs at least three finals that show it.">
+          <div class="buttons">
+            <a class="button" href={paths.skillTab(skill, "drafts/new")}>
+              Write another
+            </a>
+            <a class="button" href={paths.skillTab(skill, "improve")}>
+              Learn from edits
+            </a>
+          </div>
+        </Card>
+      </>
+    );
+    const tags = Object.entries(draft.context ?? {}).map(([key, value]) => `${key}: ${value}`);
+    return {
+      title: `Draft of ${skill}`,
+      section: "drafts",
+      body: (
+        <>
+          <Heading
+            title="Draft"
+            above={<a href={paths.skillTab(skill, "drafts")}>{skill} / Drafts</a>}
+            badge={<EditBadge draft={draft} />}
+            below={
+              <Facts
+                of={[
+                  id,
+                  version && <a href={paths.version(skill, version)}>v{version}</a>,
+                  draft.author,
+                  ...tags,
+                  <When at={draft.finalized_at ?? draft.created_at} />,
+                ]}
+              />
+            }
+          >
+            <Form
+              intent="delete"
+              submit="Delete"
+              kind="danger"
+              confirm="Delete this draft and its final? That cannot be undone."
+            />
+          </Heading>
+          <Columns side={side}>
+            {draft.text_dropped_at ? (
+              <Empty title="Its text is gone">It is older than the retention period. Its figures still count.</Empty>
+            ) : human_final === null ? (
+              <Card
+                title="Make it yours"
+                hint="Change the draft into what you would really send. Whetstone learns from the difference."
+              >
+                {editor}
+              </Card>
+            ) : (
+              <Card
+                title="Redline"
+                hint={
+                  <>
+                    What was <del>taken out</del> and <ins>put in</ins>.
+                  </>
+                }
+              >
+                {diff && <Redline of={diff} />}
+                <Fold summary="The draft as it came">
+                  <Text>{draft.ai_draft}</Text>
+                </Fold>
+                {editor}
+              </Card>
+            )}
+          </Columns>
+        </>
+      ),
+    };
+  },
+  actions: {
+    async final({ services, id }, typed) {
+      const row = await requireDraftRow(services, id);
+      await requireSeen(typed, row.human_final, "the final");
+      const final = read(finalInput, {
+        human_final: asSavedLike(row.human_final ?? row.ai_draft, typed.text("human_final")),
+        feedback_rating: typed.number("feedback_rating"),
+        feedback_comment: typed.optional("feedback_comment"),
+      });
+      await saveFinal(services, row, final);
+      return { notice: "The final is saved." };
+    },
+    async delete({ services, id }) {
+      const { skill } = await requireDraftRow(services, id);
+      await deleteDraft(services, id);
+      return { to: paths.skillTab(skill, "drafts"), notice: "The draft is deleted." };
+    },
+  },
+};

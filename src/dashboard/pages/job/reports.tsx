@@ -1,0 +1,151 @@
+import type { Child, FC } from "hono/jsx";
+import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
+import type { Case } from "../../../evals/cases.ts";
+import type { BatchResult } from "../../../features/optimize/batches/digest.ts";
+import type { Erasure } from "../../../features/privacy/erase.ts";
+import type { Adopted } from "../../../features/tasks/adopt/save.ts";
+import { clip } from "../../../lib/text/clip.ts";
+import { count } from "../../../lib/text/count.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice, Warnings } from "../../components/status.tsx";
+import { Bullets, Text } from "../../components/text.tsx";
+import { NO_FIGURE, percent, words } from "../../format.ts";
+import { paths } from "../../page.ts";
+
+export function plainReport(result: unknown): Child {
+  return (
+    <Card title="Result">
+      <Text>{JSON.stringify(result, null, 2)}</Text>
+    </Card>
+  );
+}
+
+export function countsReport(counts: Record<string, number>): Child {
+  return (
+    <Stats>
+      {Object.entries(counts).map(([name, amount]) => (
+        <Stat label={words(name)} value={amount.toLocaleString("en")} />
+      ))}
+    </Stats>
+  );
+}
+
+export function erasureReport({ live_quotes = [], warning, ...counts }: Erasure): Child {
+  return (
+    <>
+      {countsReport(counts)}
+      {warning && (
+        <Notice tone="risky">
+          {warning}{" "}
+          {live_quotes.map(({ skill, proposal_id, removal_id }) => (
+            <>
+              <a href={paths.proposal(removal_id ?? proposal_id)}>
+                {removal_id ? "Removal" : "Earlier change"} in {skill}
+              </a>{" "}
+            </>
+          ))}
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function weeklyReport({ skills }: { skills: number }): Child {
+  return (
+    <Notice tone="good">
+      It started learning for {count(skills, "skill")} with new finals. Each has <a href="/jobs">a job of its own</a>.
+    </Notice>
+  );
+}
+
+export function batchReport({ skills }: BatchResult): Child {
+  return (
+    <Card title="Each skill's turn">
+      <Rows>
+        {skills.map(({ skill, job_id, summary, cost_usd, outcome, proposal }) => (
+          <Row
+            title={skill}
+            href={job_id && paths.job(job_id)}
+            facts={[summary, formatUsd(cost_usd), proposal && <a href={paths.proposal(proposal.id)}>Its proposal</a>]}
+            end={<Badge of={outcome} />}
+          />
+        ))}
+      </Rows>
+    </Card>
+  );
+}
+
+export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
+  return (
+    <Card
+      title={count(cases.length, "drafted case")}
+      aside={skill && <a href={paths.skillTab(skill, "checks")}>Review them</a>}
+    >
+      <Bullets of={cases.map(({ input }) => clip(input, 300))} />
+    </Card>
+  );
+}
+
+export function adoptReport({
+  skill,
+  version,
+  created,
+  content,
+  checklist,
+  cases,
+  warnings,
+  ...stored
+}: Adopted): Child {
+  const checks = checklist.items.map(({ id, question }) => question ?? id);
+  return (
+    <>
+      <Warnings of={warnings} />
+      {created && (
+        <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open it</a>}>
+          <Text>{content}</Text>
+        </Card>
+      )}
+      <Card title="Checklist" hint={stored.checklist_stored ? "It is stored with the skill." : "It was not stored."}>
+        <Bullets of={checks} />
+      </Card>
+      {casesReport({ cases }, { skill: stored.cases_status && skill })}
+    </>
+  );
+}
+
+const AgreementStat: FC<{ label: string; of: Agreement }> = ({ label, of }) => (
+  <Stat label={label} value={percent(of.rate)}>
+    {of.agrees} agree, {of.disagrees} disagree, {of.ties} tied
+  </Stat>
+);
+
+export function agreementReport({ finals, ratings, unscored, drafts }: AgreementReport): Child {
+  return (
+    <>
+      <Stats>
+        <AgreementStat label="Prefers the final to the draft" of={finals} />
+        <AgreementStat label="Orders drafts as their ratings do" of={ratings} />
+        <Stat label="Unscored" value={unscored}>
+          They count on neither side.
+        </Stat>
+      </Stats>
+      <Card title="Each draft" hint="With the checklist's score for the draft and for its final.">
+        <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
+          {drafts.map(({ id, rating, draft_score, final_score }) => (
+            <Cells
+              head={<a href={paths.draft(id)}>{clip(id, 12)}</a>}
+              of={[
+                rating ?? NO_FIGURE,
+                draft_score === null ? <Badge of="unscored" /> : percent(draft_score),
+                percent(final_score),
+              ]}
+            />
+          ))}
+        </Table>
+      </Card>
+    </>
+  );
+}

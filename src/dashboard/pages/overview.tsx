@@ -1,0 +1,251 @@
+import type { FC } from "hono/jsx";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { count } from "../../lib/text/count.ts";
+import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
+import { settingFaults } from "../../platform/config/settings.ts";
+import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { hasModel } from "../../platform/llm/gateway.ts";
+import { spendIn } from "../../platform/llm/spend.ts";
+import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
+import { saveSkill } from "../../skills/publish.ts";
+import { findLive, listSkills } from "../../skills/versions.ts";
+import { EditingChange, editedWeeks, Sparkline } from "../charts/editing.tsx";
+import { Card, Columns, Empty, Facts, Heading, Stat, Stats } from "../components/blocks.tsx";
+import { Form, Input, TextArea } from "../components/forms.tsx";
+import { JobRow, Older, ProposalRow, Rows } from "../components/lists.tsx";
+import { Badge, Warnings } from "../components/status.tsx";
+import { Snippet, When } from "../components/text.tsx";
+import { read } from "../form-input.ts";
+import { percent } from "../format.ts";
+import { ADMIN, paths, type Screen } from "../page.ts";
+import { type Glance, glanceAt } from "../queries.ts";
+
+const STEPS = [
+  {
+    title: "1. Store a skill",
+    hint: "A SKILL.md, or plain guidelines for one kind of writing. Set WHETSTONE_KEY to your admin key first.",
+    call: "PUT /v1/skills/email",
+    body: { content: "Write short, friendly emails." },
+  },
+  {
+    title: "2. Send drafts with what people made of them",
+    hint: "Whetstone compares each draft with its final.",
+    call: "POST /v1/drafts",
+    body: { skill: "email", ai_draft: "Dear Mina, it ships today.", human_final: "Hi Mina, it ships today." },
+  },
+  {
+    title: "3. Learn from the edits",
+    hint: "Edits that repeat become rules. Safe ones go live and risky ones wait for you. This needs no model key.",
+    call: "POST /v1/skills/email/learn",
+    body: {},
+  },
+];
+
+export const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
+  <>
+    <Heading
+      title="Begin with one skill"
+      below={
+        <>
+          Do it all here, or from an app with the calls below. To look around first, run{" "}
+          <code>npm start -- --example</code>.
+        </>
+      }
+    >
+      <a class="button primary" href="/new-skill">
+        Write your first skill
+      </a>
+    </Heading>
+    {STEPS.map(({ title, hint, call, body }) => (
+      <Card title={title} hint={hint}>
+        <Snippet>
+          {[
+            `curl -X ${call.replace(" ", ` ${origin}`)}`,
+            '-H "Authorization: Bearer $WHETSTONE_KEY"',
+            `-d '${JSON.stringify(body)}'`,
+          ].join(" \\\n  ")}
+        </Snippet>
+      </Card>
+    ))}
+  </>
+);
+
+type Props = Glance & { name: string; version: number | null; updated_at: string | null };
+
+export const SkillLine: FC<Props> = ({ name, version, updated_at, waiting, ...glance }) => {
+  const weeks = editedWeeks(glance.weeks);
+  const finals = weeks.reduce((sum, week) => sum + week.finals, 0);
+  return (
+    <li>
+      <div>
+        <div class="title">
+          <a class="name" href={paths.skill(name)}>
+            {name}
+          </a>
+          {waiting > 0 && <Badge of="pending" label={`${waiting} to review`} />}
+        </div>
+        <Facts
+          of={[
+            version ? `v${version} live` : "No text yet",
+            updated_at && <When at={updated_at} />,
+            finals > 0 && count(finals, "final"),
+          ]}
+        />
+      </div>
+      <div>{weeks.length > 1 && <Sparkline weeks={weeks} />}</div>
+      <div class="editing">
+        {weeks.length > 0 && (
+          <div class="value">
+            {percent(weeks.at(-1)?.edit_ratio)} <small>edited</small>
+          </div>
+        )}
+        <div class="hint">
+          <EditingChange weeks={weeks} />
+        </div>
+      </div>
+    </li>
+  );
+};
+
+const FEW = { limit: 5 };
+
+const Spend: FC<{ label: string; spent_usd: number; cap_usd: number }> = ({ label, spent_usd, cap_usd }) => (
+  <Stat
+    label={label}
+    value={
+      <>
+        {formatUsd(spent_usd)} <small>of {formatUsd(cap_usd)}</small>
+      </>
+    }
+  >
+    <meter value={spent_usd} max={cap_usd} aria-label={label} />
+  </Stat>
+);
+
+export const overview: Screen = {
+  path: "/",
+  async view({ services, page, url }) {
+    const [skills, waiting, pending, jobSpend, generateSpend, ...open] = await Promise.all([
+      listSkills(services, page),
+      countPending(services),
+      listProposals(services, { ...FEW, status: "pending" }),
+      spendIn(services, "jobs"),
+      spendIn(services, "generate"),
+      ...OPEN_STATUSES.map((status) => listJobs(services, { ...FEW, status })),
+    ]);
+    const jobs = open.flatMap(({ items }) => items);
+    const frame = { title: "Overview", section: "overview" } as const;
+    if (skills.items.length + jobs.length === 0) return { ...frame, body: <FirstSteps origin={url.origin} /> };
+
+    const glance = await glanceAt(
+      services,
+      skills.items.map(({ name }) => name),
+    );
+    const side = (
+      <>
+        <Card title="Waiting for you" aside={waiting > FEW.limit && <a href="/proposals">All {waiting}</a>}>
+          <Rows empty={<Empty title="Nothing to review">A risky change waits here for your yes.</Empty>}>
+            {pending.items.map((proposal) => (
+              <ProposalRow proposal={proposal} brief />
+            ))}
+          </Rows>
+        </Card>
+        <Card title="Jobs under way" aside={<a href="/jobs">All jobs</a>}>
+          <Rows empty={<p class="muted">None just now.</p>}>
+            {jobs.map((job) => (
+              <JobRow job={job} />
+            ))}
+          </Rows>
+        </Card>
+      </>
+    );
+    return {
+      ...frame,
+      live: jobs.some(isBusy),
+      body: (
+        <>
+          <Heading
+            title="Overview"
+            below={!hasModel(services.env) && "No model key is set. Learning from edits works without one."}
+          >
+            <a class="button" href="/new-skill">
+              New skill
+            </a>
+          </Heading>
+          <Warnings of={settingFaults(services.env)} />
+          <Stats>
+            <Stat
+              label="Waiting for you"
+              value={
+                <a href="/proposals">
+                  {waiting} <small>to review</small>
+                </a>
+              }
+            />
+            <Stat
+              label="Jobs"
+              value={
+                <a href="/jobs">
+                  {jobs.length}
+                  {open.some(({ next_cursor }) => next_cursor) && "+"} <small>under way</small>
+                </a>
+              }
+            />
+            <Spend label="Month's job spend" {...jobSpend} />
+            <Spend label="Month's draft spend" {...generateSpend} />
+          </Stats>
+          <Columns side={side}>
+            <Card title="Skills" hint="With the share of words that people edit, week by week. Lower is better.">
+              <ul class="rows skills">
+                {skills.items.map((skill) => (
+                  <SkillLine {...skill} {...glance(skill.name)} />
+                ))}
+              </ul>
+              <Older cursor={skills.next_cursor} />
+            </Card>
+          </Columns>
+        </>
+      ),
+    };
+  },
+};
+
+export const newSkill: Screen = {
+  path: "/new-skill",
+  view: async () => ({
+    title: "New skill",
+    section: "overview",
+    body: (
+      <>
+        <Heading title="New skill" above={<a href="/">Overview</a>} />
+        <Card
+          title="Its first version"
+          hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds to them."
+        >
+          <Form intent="create" submit="Create the skill" kind="primary">
+            <Input
+              name="name"
+              label="Name"
+              placeholder="support-email"
+              hint="Letters, digits, dots, hyphens and underscores."
+              required
+            />
+            <TextArea name="content" label="Text" rows={16} code required />
+          </Form>
+        </Card>
+      </>
+    ),
+  }),
+  actions: {
+    async create({ services }, typed) {
+      const given = { name: typed.text("name").trim(), content: typed.text("content") };
+      const { name, content } = read(z.object({ name: skillNameField, content: skillTextField }), given);
+      if (await findLive(services, name))
+        throw new Problem(409, `There is a skill "${name}" already. Choose another name.`);
+      await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
+      return { to: paths.skill(name), notice: "Version 1 is live." };
+    },
+  },
+};

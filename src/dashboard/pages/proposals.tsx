@@ -1,0 +1,267 @@
+import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
+import type { Finding } from "../../features/learn/finding.ts";
+import type { Pretest } from "../../features/learn/pretest/measure.ts";
+import type { FinalTest, OptimizeResult } from "../../features/optimize/result.ts";
+import { Problem } from "../../lib/errors.ts";
+import { count } from "../../lib/text/count.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { filledTextField, reasonField } from "../../platform/config/fields.ts";
+import { findJob } from "../../platform/jobs/jobs.ts";
+import { rewordable } from "../../skills/change.ts";
+import { titleOf } from "../../skills/layers.ts";
+import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
+import {
+  type Evidence,
+  listProposals,
+  PROPOSAL_STATUSES,
+  type Proposal,
+  requireProposal,
+} from "../../skills/proposals/proposal.ts";
+import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
+import { BeforeAndAfter, Comments, Edits } from "../components/evidence.tsx";
+import { Form, Input, TextArea } from "../components/forms.tsx";
+import { Filter, Older, ProposalRow, Rows, titleOfProposal } from "../components/lists.tsx";
+import { Badge, labelOf } from "../components/status.tsx";
+import { Bullets, Diff, When } from "../components/text.tsx";
+import { read } from "../form-input.ts";
+import { type Action, ADMIN, type Outcome, paths, type Screen } from "../page.ts";
+import { finalTestCard } from "./run/final-test.tsx";
+
+const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
+
+export const proposalList: Screen = {
+  path: "/proposals",
+  async view({ services, query, page }) {
+    const { status, skill } = read(filters, query);
+    const { items, next_cursor } = await listProposals(services, { ...page, status, skill });
+    const empty =
+      status === "pending" ? (
+        <Empty title="Nothing waits for you">When learning or a run finds a risky change, it asks here.</Empty>
+      ) : (
+        <Empty title="None">No proposal has this status.</Empty>
+      );
+    return {
+      title: "Review",
+      section: "review",
+      body: (
+        <>
+          <Heading
+            title="Review"
+            below="Every automatic change is a proposal with its evidence. The risky ones wait for your yes."
+          />
+          <Filter name="status" current={status} options={PROPOSAL_STATUSES.map((one) => [one, labelOf(one)])} />
+          <Card
+            title={skill ? `Proposals for ${skill}` : "Proposals"}
+            aside={skill && <a href="/proposals">All skills</a>}
+          >
+            <Rows empty={empty}>
+              {items.map((proposal) => (
+                <ProposalRow proposal={proposal} />
+              ))}
+            </Rows>
+            <Older cursor={next_cursor} />
+          </Card>
+        </>
+      ),
+    };
+  },
+};
+
+/** What the features add to a proposal's evidence. */
+interface Particulars extends Evidence {
+  test?: FinalTest | null;
+  comments?: Finding["comments"];
+  pretest?: Pretest;
+  draft_ids?: string[];
+  wordings?: string[];
+  urls?: string[];
+  rule_proposal_id?: string;
+}
+
+export async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
+  const {
+    figures,
+    examples = [],
+    comments = [],
+    test,
+    pretest,
+    draft_ids = [],
+    wordings,
+    urls = [],
+    rule_proposal_id,
+  } = evidence as Particulars;
+  if (test && job_id) {
+    const job = await findJob(services, job_id);
+    // After a resume, the run's cases speak for its newer proposal.
+    const isLatest = (job.result as OptimizeResult | null)?.proposal?.id === id;
+    return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
+  }
+  return (
+    <Card title={examples.length > 0 && comments.length === 0 ? "The edits behind it" : "The evidence"} hint={figures}>
+      {examples.length > 0 && <Edits of={examples} />}
+      {comments.length > 0 && <Comments of={comments} />}
+      {pretest && <BeforeAndAfter of={pretest.samples} />}
+      {draft_ids.length > Math.max(examples.length, comments.length) && (
+        <Fold summary={`All ${count(draft_ids.length, "draft")} that show it`}>
+          <p class="title">
+            {draft_ids.map((draft) => (
+              <a href={paths.draft(draft)}>{draft}</a>
+            ))}
+          </p>
+        </Fold>
+      )}
+      {wordings && <Bullets of={wordings} />}
+      {urls.length > 0 && (
+        <Fold summary="The web pages that it rests on">
+          <Bullets of={urls} />
+        </Fold>
+      )}
+      {rule_proposal_id && (
+        <p>
+          <a href={paths.proposal(rule_proposal_id)}>Where the rule came from</a>
+        </p>
+      )}
+    </Card>
+  );
+}
+
+const HINTS: Partial<Record<Proposal["status"], string>> = {
+  pending: "Approving applies it to the live version. You can roll that back.",
+  held: "It goes live by itself when the running trial ends. Approving it now ends the trial.",
+};
+
+export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
+  const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
+  const only = rewordable(changes);
+  return HINTS[status] ? (
+    <Card title="Your decision" hint={HINTS[status]}>
+      <div class="buttons">
+        <Form intent="approve" submit="Approve" kind="primary" />
+        <Form intent="reject" submit="Reject" kind="danger" confirm="Reject it? It will not be proposed again." />
+      </div>
+      {only?.new_text && (
+        <Form intent="reword" submit="Approve my wording" fold="Reword it first">
+          <TextArea name="new_text" label="Your wording" value={only.new_text} required />
+        </Form>
+      )}
+      <Form intent="explain" submit="Reject with this reason" kind="danger" fold="Reject it and say why">
+        <Input name="reason" label="Reason" required />
+      </Form>
+    </Card>
+  ) : (
+    <Card
+      title={labelOf(status)}
+      hint={<Facts of={[decided_by && `By ${decided_by}`, decided_at && <When at={decided_at} />]} />}
+    >
+      {decision_reason && <p>{decision_reason}</p>}
+      <div class="buttons">
+        {version && (
+          <a class="button" href={paths.version(skill, version, layer)}>
+            See version {version}
+          </a>
+        )}
+        <a class="button" href="/proposals">
+          What else waits
+        </a>
+      </div>
+    </Card>
+  );
+};
+
+const approved = ({ version }: Proposal): Outcome => ({ notice: `Approved. It went into version ${version}.` });
+
+/** Deciding the same way twice is no error, but the second person's words would be dropped unsaid. */
+const whileOpen =
+  (action: Action): Action =>
+  async (visit, typed) => {
+    const { status, decided_by } = await requireProposal(visit.services, visit.id);
+    if (status === "pending" || status === "held") return action(visit, typed);
+    throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your words were not used.`);
+  };
+
+const reword: Action = async ({ services, id }, typed) => {
+  const new_text = read(filledTextField(), typed.text("new_text"), "Your wording");
+  return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
+};
+
+const reject: Action = async ({ services, id }, typed) => {
+  await rejectProposal(services, id, {
+    author: ADMIN,
+    reason: read(reasonField.optional(), typed.optional("reason"), "The reason"),
+  });
+  return { notice: "Rejected. The skill stays as it is." };
+};
+
+export const decisionActions: Record<string, Action> = {
+  approve: async ({ services, id }) => approved(await approveProposal(services, id, { author: ADMIN })),
+  reword: whileOpen(reword),
+  reject,
+  explain: whileOpen(reject),
+};
+
+export const proposal: Screen = {
+  path: "/proposals/:id",
+  async view({ services, id }) {
+    const proposal = await requireProposal(services, id);
+    const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
+    const title = titleOfProposal(proposal);
+    const evidence = await evidenceCard(services, proposal);
+    // A run's diff is long, and would push its regressions out of sight.
+    const isTested = Boolean(proposal.evidence.test);
+    const side = (
+      <>
+        <Card
+          title={reasons.length > 0 ? "Why it is risky" : "Why it is safe"}
+          aside={<Badge of={proposal.classification} />}
+        >
+          {reasons.length > 0 ? (
+            <Bullets of={reasons.map(({ detail }) => detail)} />
+          ) : (
+            <p class="muted">It passed every test of the gate, so it needs nobody's yes.</p>
+          )}
+        </Card>
+        <Decision proposal={proposal} />
+      </>
+    );
+    return {
+      title,
+      section: "review",
+      body: (
+        <>
+          <Heading
+            title={title}
+            above={
+              <>
+                <a href="/proposals">Review</a> / <a href={paths.skillTab(skill, "")}>{titleOf({ skill, layer })}</a>
+              </>
+            }
+            badge={<Badge of={proposal.status} />}
+            below={
+              <Facts
+                of={[
+                  <When at={proposal.created_at} />,
+                  base_version && `made against v${base_version}`,
+                  job_id && <a href={paths.job(job_id)}>The job behind it</a>,
+                ]}
+              />
+            }
+          />
+          <Columns side={side}>
+            {isTested && evidence}
+            <Card title="The change">
+              <Diff of={proposal.diff} />
+              {title !== summary && (
+                <Fold summary="Each change in a sentence">
+                  <Bullets of={changes.map(({ description }) => description)} />
+                </Fold>
+              )}
+            </Card>
+            {!isTested && evidence}
+          </Columns>
+        </>
+      ),
+    };
+  },
+  actions: decisionActions,
+};

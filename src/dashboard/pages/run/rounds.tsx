@@ -1,0 +1,123 @@
+import type { FC } from "hono/jsx";
+import type { RoundRow } from "../../../features/optimize/log/read.ts";
+import type { CheckDetail } from "../../../features/optimize/search/round.ts";
+import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { stateOf } from "../../charts/run.tsx";
+import { Card, Facts, Fold, Table } from "../../components/blocks.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Badge } from "../../components/status.tsx";
+import { Diff, Text } from "../../components/text.tsx";
+import { NO_FIGURE, percent, signed, words } from "../../format.ts";
+import { paths } from "../../page.ts";
+import { checkName, type Units } from "./final-test.tsx";
+
+/** In percentage points. */
+const SHADES = { some: 3, much: 12 };
+
+export function checksOf(round: RoundRow): CheckDetail[] {
+  return round.items_detail as CheckDetail[];
+}
+
+const Change: FC<{ check?: CheckDetail }> = ({ check }) => {
+  if (!check) return <td class="none">{NO_FIGURE}</td>;
+  const change = Math.round((check.after - check.before) * 100);
+  const shade =
+    Math.abs(change) < SHADES.some
+      ? undefined
+      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADES.much ? "" : "much"}`;
+  return <td class={shade}>{signed(change)}</td>;
+};
+
+export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ baseline, rounds }) => {
+  const heads = rounds.map(({ round, status }) => (
+    <a
+      href={`#round-${round}`}
+      class={status === "keep" ? "kept" : undefined}
+      aria-label={`Round ${round}${status === "keep" ? ", kept" : ""}`}
+    >
+      {round}
+    </a>
+  ));
+  return (
+    <Card
+      id="checks"
+      title="Checks by round"
+      hint="How each change moved each check's pass rate, in points. The rounds that were kept are filled in."
+    >
+      <div class="checks">
+        <Table label="Checks by round" columns={["Check", "Baseline", ...heads]}>
+          {checksOf(baseline).map(({ id, guard, after }) => (
+            <tr>
+              <th scope="row">
+                {checkName(id)}
+                {guard && <span class="hint"> guard</span>}
+              </th>
+              <td class="base">{percent(after)}</td>
+              {rounds.map((round) => (
+                <Change check={checksOf(round).find((check) => check.id === id)} />
+              ))}
+            </tr>
+          ))}
+        </Table>
+      </div>
+    </Card>
+  );
+};
+
+const asLines = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
+
+/** One change: its verdict on a line, and inside that its patch, an output and the judge's reasons. */
+export const Round: FC<{ round: RoundRow; units: Units }> = ({ round, units }) => {
+  const { patch, score_before: before, score_after: after } = round;
+  const checks = checksOf(round);
+  const output = checks.find((check) => check.output)?.output;
+  const summary = (
+    <span class="row">
+      <span>
+        <span class="name">
+          #{round.round} {round.description}
+        </span>
+        <Facts
+          of={[
+            round.kind && words(round.kind),
+            round.check_id && `aims at ${checkName(round.check_id)}`,
+            before !== null && after !== null && units.change(after - before),
+            formatUsd(round.cost_usd),
+          ]}
+        />
+      </span>
+      <Badge of={stateOf(round)} />
+    </span>
+  );
+  return (
+    <Fold id={`round-${round.round}`} summary={summary}>
+      <p>{round.reason}</p>
+      {round.diagnosis && <p class="muted">The editor's diagnosis: {round.diagnosis}</p>}
+      {patch && <Diff of={unifiedDiff(asLines(patch.old_text), asLines(patch.new_text))} />}
+      {output && (
+        <div class="halves">
+          <div class="stack tight">
+            <h3>The latest output with this change</h3>
+            <Text>{output}</Text>
+            <p>
+              <a href={paths.outputs(round.job_id, { round: round.round })}>All outputs of round {round.round}</a>
+            </p>
+          </div>
+          <div class="stack tight">
+            <h3>Each check's pass rate, and its latest verdict</h3>
+            <Rows>
+              {checks.map((check) => (
+                <Row
+                  title={`${checkName(check.id)}: ${percent(check.before)} → ${percent(check.after)}`}
+                  facts={[check.reason]}
+                  end={<Badge of={check.result ?? "unscored"} />}
+                />
+              ))}
+            </Rows>
+          </div>
+        </div>
+      )}
+    </Fold>
+  );
+};

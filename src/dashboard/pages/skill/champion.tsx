@@ -1,0 +1,305 @@
+import type { Child, FC } from "hono/jsx";
+import type { Decision } from "../../../evals/panel.ts";
+import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
+import type { Initialisation } from "../../../features/arena/champion/initialise.ts";
+import {
+  challenge,
+  findTitle,
+  initialisation,
+  releaseChampion,
+  seatChampion,
+  seating,
+  startChallenge,
+  startInitialisation,
+} from "../../../features/arena/champion/requests.ts";
+import { viewOf } from "../../../features/arena/champion/state.ts";
+import { listArchive, listMatches, requireArchived } from "../../../features/arena/champion/store.ts";
+import { findAxes, jobOptions } from "../../../features/arena/options.ts";
+import { count } from "../../../lib/text/count.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
+import { Card, Columns, Empty, Facts, Fold, Stat, Stats } from "../../components/blocks.tsx";
+import { Ballots } from "../../components/evidence.tsx";
+import { Check, Form, TextArea } from "../../components/forms.tsx";
+import { Older, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice } from "../../components/status.tsx";
+import { Bullets, Text, When } from "../../components/text.tsx";
+import { read } from "../../form-input.ts";
+import { words } from "../../format.ts";
+import { type Action, paths } from "../../page.ts";
+import { askedOf } from "../../queries.ts";
+import { skillScreen } from "./tabs.tsx";
+
+export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
+  axes,
+  hasChampion,
+  hasText,
+}) => {
+  const axesField = (
+    <TextArea
+      name="axes"
+      label="What to judge on"
+      hint="One a line."
+      value={axes.join("\n")}
+      placeholder={"Clarity\nTone"}
+      rows={3}
+      required
+    />
+  );
+  return (
+    <Card
+      title={hasChampion ? "Challenge it" : "Get a champion"}
+      hint={`A match costs at most ${formatUsd(jobOptions.budget_usd.parse(undefined))}.`}
+    >
+      {hasChampion && (
+        <Form intent="challenge" submit="Start the match" kind="primary" needsModel>
+          <TextArea name="output" label="The challenger's text" rows={5} required />
+          <Check name="improve" label="If it loses, rewrite it and try again" />
+        </Form>
+      )}
+      <Form
+        intent="find"
+        submit="Find a champion"
+        kind={hasChampion ? undefined : "primary"}
+        fold={hasChampion ? "Find a new champion" : undefined}
+        needsModel
+        blocked={!hasText && "The skill needs a text first."}
+      >
+        <TextArea
+          name="input"
+          label="An input for the skill"
+          hint={hasChampion ? "The best new output must beat the current champion." : undefined}
+          required
+        />
+        {axesField}
+      </Form>
+      <Form intent="seat" submit="Seat it" fold="Seat one by hand">
+        <TextArea name="output" label="The champion's text" required />
+        <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
+        {axesField}
+      </Form>
+    </Card>
+  );
+};
+
+export const championActions: Record<string, Action> = {
+  async challenge({ services, name }, typed) {
+    const request = read(challenge, { output: typed.text("output"), improve: typed.flag("improve") });
+    return { to: paths.job((await startChallenge(services, name, request)).id) };
+  },
+  async find({ services, name }, typed) {
+    const request = read(initialisation, { input: typed.text("input"), axes: typed.lines("axes") });
+    return { to: paths.job((await startInitialisation(services, name, request)).id) };
+  },
+  async seat({ services, name }, typed) {
+    await seatChampion(
+      services,
+      name,
+      read(seating, { output: typed.text("output"), input: typed.optional("input"), axes: typed.lines("axes") }),
+    );
+    return { notice: "The champion is seated." };
+  },
+  async release({ services, name }) {
+    await releaseChampion(services, name);
+    return { notice: "The champion stays, and automatic initialisations are allowed again." };
+  },
+};
+
+const ORIGINS = { full_benchmark: "Found by a benchmark", challenge: "Won a challenge", manual: "Seated by hand" };
+
+export const champion = skillScreen({
+  tab: "champion",
+  async view({ services, name, live, page, query }) {
+    // The title comes first: reading it has its object hand D1 whatever a kill kept from it.
+    const title = await findTitle(services, name);
+    const [axes, matches, archive, learnings] = await Promise.all([
+      findAxes(services, name),
+      listMatches(services, name, page),
+      listArchive(services, name, { limit: 10, cursor: Number(query.archive) || undefined }),
+      listLearnings(services, { skill: name, limit: 8 }),
+    ]);
+    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(title)} hasText={Boolean(live)} />;
+    if (!title) {
+      return (
+        <Columns side={forms}>
+          <Card title="Champion">
+            <Empty title="No champion yet">
+              The champion is this skill's best output so far. Challengers meet it before blind judges, and what wins
+              becomes advice.
+            </Empty>
+          </Card>
+        </Columns>
+      );
+    }
+    const held = viewOf(name, title, Date.now());
+    const side = (
+      <>
+        {held.status === "manual_intervention_required" && (
+          <Card
+            title="It needs you"
+            hint="The champion keeps changing, so automatic initialisations have stopped. Vague axes are the usual cause. Seat another, find one with sharper axes, or keep this one."
+          >
+            <Form intent="release" submit="Keep this champion" />
+          </Card>
+        )}
+        {forms}
+        <Card title="Former champions">
+          <Rows empty={<p class="muted">None yet.</p>}>
+            {archive.items.map((old) => (
+              <Row
+                title={`Replaced: ${words(old.archived_because).toLowerCase()}`}
+                href={paths.skillTab(name, `champion/archive/${old.id}`)}
+                facts={[count(old.defenses, "defence"), <When at={old.archived_at} />]}
+              />
+            ))}
+          </Rows>
+          <Older cursor={archive.next_cursor} name="archive" />
+        </Card>
+      </>
+    );
+    return (
+      <>
+        <Stats>
+          <Stat label="Status" value={<Badge of={held.status} />}>
+            {held.reinit_due && "The next challenge looks for a new champion first."}
+          </Stat>
+          <Stat label="Defences in a row" value={held.consecutive_defenses}>
+            {held.defenses} in all
+          </Stat>
+          <Stat label="Titles lost in a row" value={held.consecutive_losses} />
+        </Stats>
+        <Columns side={side}>
+          <Card
+            title="The champion"
+            hint={
+              <Facts
+                of={[
+                  ORIGINS[held.init_method],
+                  <When at={held.created_at} />,
+                  `judged on ${held.eval_axes_used.join(", ")}`,
+                ]}
+              />
+            }
+          >
+            <Text>{held.champion_output}</Text>
+            {held.champion_input && (
+              <Fold summary="Its input">
+                <Text>{held.champion_input}</Text>
+              </Fold>
+            )}
+          </Card>
+          <Card title="Matches">
+            <Rows empty={<Empty title="No match yet">Challenge the champion with another output.</Empty>}>
+              {matches.items.map((match) => (
+                <Row
+                  title={outcomeOf(match.winner)}
+                  href={paths.job(match.job_id)}
+                  facts={[words(match.kind), <When at={match.created_at} />]}
+                  end={match.winner === "undecided" && <Badge of="undecided" />}
+                >
+                  {(match.bouts as Decision[]).map((bout) => (
+                    <Ballots of={bout} />
+                  ))}
+                </Row>
+              ))}
+            </Rows>
+            <Older cursor={matches.next_cursor} />
+          </Card>
+          {learnings.items.length > 0 && (
+            <Card title="What the matches have taught">
+              <Bullets of={[...new Set(learnings.items.map(adviceOf))]} />
+            </Card>
+          )}
+        </Columns>
+      </>
+    );
+  },
+  actions: championActions,
+});
+
+export const archivedChampion = skillScreen({
+  tab: "champion",
+  subpath: "/archive/:id",
+  async view({ services, name, id }) {
+    const old = await requireArchived(services, name, id);
+    const facts = [
+      words(old.archived_because),
+      <When at={old.archived_at} />,
+      count(old.defenses, "defence"),
+      `judged on ${old.eval_axes_used.join(", ")}`,
+    ];
+    return (
+      <>
+        <Card title="A former champion" hint={<Facts of={facts} />}>
+          <Text>{old.output}</Text>
+        </Card>
+        {old.input && (
+          <Card title="Its input">
+            <Text>{old.input}</Text>
+          </Card>
+        )}
+      </>
+    );
+  },
+});
+
+const OUTCOMES = new Map([
+  ["champion", "The champion held its title"],
+  ["challenger", "The challenger took the title"],
+  ["undecided", "The judges could not decide"],
+  ["improved", "An improved output became champion"],
+]);
+
+export function outcomeOf(winner: string): string {
+  return OUTCOMES.get(winner) ?? `Output ${winner.toUpperCase()} became champion`;
+}
+
+/** A challenge and an initialisation are one kind of job. */
+type MatchResult = Pick<Initialisation, "bouts" | "note"> & { winner: string } & Partial<
+    Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<Initialisation, "gaps">
+  >;
+
+export async function matchReport(result: MatchResult, job: JobView, services: Services): Promise<Child> {
+  const { winner, reason, note, bouts, champion, gaps = [], proposal_ids = [] } = result;
+  const challenger = await askedOf(services, job.id, "$.output");
+  return (
+    <>
+      <Notice tone={winner === "undecided" ? "unproven" : "good"}>
+        <strong>{outcomeOf(winner)}.</strong> {reason}{" "}
+        {proposal_ids.map((id) => (
+          <a href={paths.proposal(id)}>It led to a proposal. </a>
+        ))}
+      </Notice>
+      {note && <Notice tone="risky">{note}</Notice>}
+      <div class="abreast">
+        {champion && (
+          <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Its record</a>}>
+            <Text>{champion.champion_output}</Text>
+          </Card>
+        )}
+        {challenger && challenger !== champion?.champion_output && (
+          <Card title="The challenger, as it was sent">
+            <Text>{challenger}</Text>
+          </Card>
+        )}
+        {gaps.length > 0 && (
+          <Card title="Where the first outputs fell short">
+            <Bullets of={gaps.map(({ text }) => text)} />
+          </Card>
+        )}
+      </div>
+      {bouts.length > 0 && (
+        <Card
+          title="Ballots"
+          hint="Each judge sees the texts unnamed and in each order, and counts only if its picks agree."
+        >
+          {bouts.map((bout) => (
+            <Ballots of={bout} open />
+          ))}
+        </Card>
+      )}
+    </>
+  );
+}

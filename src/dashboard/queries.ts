@@ -1,0 +1,169 @@
+import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
+import { type DraftView, viewOf } from "../drafts/read.ts";
+import { isInLastWeeks, type Trend, trendFigures } from "../drafts/trend.ts";
+import type { SampleRow } from "../features/optimize/log/read.ts";
+import type { Services } from "../platform/config/env.ts";
+import { isAmong } from "../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
+import { cases } from "../platform/db/schema/evals.ts";
+import { jobs } from "../platform/db/schema/jobs.ts";
+import { optimizeSamples as samples } from "../platform/db/schema/optimize.ts";
+import { proposals } from "../platform/db/schema/skills.ts";
+import { trend } from "../platform/db/schema/trend.ts";
+import type { JobView } from "../platform/jobs/jobs.ts";
+import type { Proposal } from "../skills/proposals/proposal.ts";
+
+export const WEEKS_SHOWN = 26;
+
+export interface Glance {
+  weeks: Trend["weeks"];
+  waiting: number;
+}
+
+/** The recent weeks and the waiting proposals of many skills, in one trip. */
+export async function glanceAt({ db }: Services, names: string[]): Promise<(skill: string) => Glance> {
+  const [weeks, waiting] = await db.batch([
+    db
+      .select({ skill: trend.skill, week: trend.week, ...trendFigures })
+      .from(trend)
+      .where(and(isAmong(trend.skill, names), isInLastWeeks(WEEKS_SHOWN)))
+      .groupBy(trend.skill, trend.week)
+      .orderBy(trend.skill, trend.week),
+    db
+      .select({ skill: proposals.skill, count: count() })
+      .from(proposals)
+      .where(and(isAmong(proposals.skill, names), eq(proposals.status, "pending")))
+      .groupBy(proposals.skill),
+  ]);
+  return (name) => ({
+    weeks: weeks.filter(({ skill }) => skill === name),
+    waiting: waiting.find(({ skill }) => skill === name)?.count ?? 0,
+  });
+}
+
+/** A longer pair is listed by its opening, and shows its redline on its own page. */
+const MAX_LISTED_BYTES = 16_000;
+
+/** Newest first, with their redlines. `openOnly` needs a skill, since only then an index serves it. */
+export async function listRedlines(
+  { db }: Services,
+  query: PageQuery & { skill?: string; openOnly?: boolean },
+): Promise<Page<DraftView>> {
+  const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
+  const { items, next_cursor } = await readPage(db, query, {
+    from: drafts,
+    columns: {
+      ...getTableColumns(drafts),
+      input: sql<string | null>`substr(${drafts.input}, 1, 200)`,
+      ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, 1000), ${drafts.ai_draft})`,
+      human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
+      edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
+    },
+    where: [
+      filterBy(drafts.skill, query.skill),
+      query.skill && query.openOnly ? isNull(drafts.finalized_at) : undefined,
+    ],
+  });
+  return { items: items.map(viewOf), next_cursor };
+}
+
+/** The proposals that went into one version of a skill or a layer. */
+export function proposalsIn(
+  { db }: Services,
+  { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
+): Promise<(Pick<Proposal, "id" | "summary" | "status"> & { figures: string })[]> {
+  const { id, summary, status } = proposals;
+  return db
+    .select({ id, summary, status, figures: sql<string>`${proposals.evidence} ->> 'figures'` })
+    .from(proposals)
+    .where(
+      and(
+        eq(proposals.skill, skill),
+        inArray(status, ["applied", "approved", "undone"]),
+        sql`${proposals.layer} is ${layer}`,
+        eq(proposals.version, version),
+      ),
+    );
+}
+
+/** One field of what a job was asked, as text. */
+export async function askedOf({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
+  const [row] = await db
+    .select({ value: sql<string | null>`${jobs.input} ->> ${path}` })
+    .from(jobs)
+    .where(eq(jobs.id, id));
+  return row?.value ?? null;
+}
+
+export async function listDebates(
+  { db }: Services,
+  query: PageQuery,
+): Promise<Page<Pick<JobView, "id" | "status" | "cost_usd" | "created_at"> & { task: string }>> {
+  const { id, status, cost_usd, created_at } = jobs;
+  const task = sql<string>`substr(${jobs.input} ->> 'task', 1, 200)`;
+  return readPage(db, query, {
+    from: jobs,
+    columns: { id, status, cost_usd, created_at, task },
+    where: [eq(jobs.kind, "debate")],
+  });
+}
+
+const INPUT_SHOWN = 4000;
+const OUTPUTS_OF_A_CASE = 12;
+
+export async function baselineScores({ db }: Services, jobId: string): Promise<number[]> {
+  const rows = await db
+    .select({ score: sql<number>`${samples.score}` })
+    .from(samples)
+    .where(and(eq(samples.job_id, jobId), eq(samples.phase, "baseline"), isNotNull(samples.score)));
+  return rows.map(({ score }) => score);
+}
+
+/** A resumed run has tested several best texts. This is the original and the last of them. */
+function inLastTest(jobId: string): ReturnType<typeof and> {
+  const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
+  const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
+  return and(eq(samples.job_id, jobId), isTested);
+}
+
+export interface TestedCase {
+  id: string;
+  before: number | null;
+  after: number | null;
+}
+
+/** Each case of the final test, with its mean score under both texts. */
+export function testedCases({ db }: Services, jobId: string): Promise<TestedCase[]> {
+  const meanOf = (phase: SampleRow["phase"]) =>
+    sql<number | null>`avg(iif(${samples.phase} = ${phase}, ${samples.score}, null))`;
+  return db
+    .select({ id: samples.case_id, before: meanOf("test_original"), after: meanOf("test_best") })
+    .from(samples)
+    .where(inLastTest(jobId))
+    .groupBy(samples.case_id);
+}
+
+export function testedOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
+  return db
+    .select()
+    .from(samples)
+    .where(and(inLastTest(jobId), eq(samples.case_id, caseId)))
+    .orderBy(desc(samples.sample))
+    .limit(OUTPUTS_OF_A_CASE);
+}
+
+/** The inputs of a run's cases, by id: those sent with the run, or else those that its skill has now. */
+export async function caseInputs({ db }: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
+  const [stored, sent] = await Promise.all([
+    db
+      .select({ id: cases.id, input: sql<string>`substr(${cases.data} ->> 'input', 1, ${INPUT_SHOWN})` })
+      .from(cases)
+      .where(and(eq(cases.skill, job.skill ?? ""), isAmong(cases.id, ids))),
+    db.all<{ id: string; input: string }>(sql`
+      select one.value ->> 'id' as id, substr(one.value ->> 'input', 1, ${INPUT_SHOWN}) as input
+      from ${jobs}, json_each(${jobs.input}, '$.cases') as one
+      where ${jobs.id} = ${job.id} and one.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`),
+  ]);
+  return new Map([...stored, ...sent].map(({ id, input }) => [id, input]));
+}
