@@ -1,5 +1,5 @@
 import { DAY, timestamp } from "../../src/lib/time.ts";
-import { MAX_BATCH_DRAFTS } from "../../src/platform/config/limits.ts";
+import { MAX_BATCH_DRAFTS } from "../../src/platform/config/fields.ts";
 import { pair } from "../prose.ts";
 import type { Server } from "../server.ts";
 import { SKILL } from "./seed.ts";

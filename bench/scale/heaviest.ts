@@ -1,7 +1,7 @@
 // The heaviest work that the limits on input allow, beside a Worker's 30 s of CPU and 128 MB of memory. Linux only.
 
 import { readFileSync } from "node:fs";
-import { MAX_TEXT_BYTES } from "../../src/platform/config/limits.ts";
+import { MAX_TEXT_BYTES } from "../../src/platform/config/fields.ts";
 import { pair, prose } from "../prose.ts";
 import { itemsOf, type Server, startServer } from "../server.ts";
 

@@ -2,7 +2,7 @@ import type { Next } from "hono";
 import { Problem } from "../lib/errors.ts";
 import { SECOND } from "../lib/time.ts";
 import type { WorkerContext } from "../platform/config/env.ts";
-import { MAX_REQUEST_BYTES } from "../platform/config/limits.ts";
+import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
 
 const DRAIN_TIMEOUT = 30 * SECOND;
 const DRAIN_IDLE_TIMEOUT = 5 * SECOND;

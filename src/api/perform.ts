@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
-import { countCall } from "../platform/auth/rate-limit.ts";
+import { type Caller, countCall, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { checked } from "./input.ts";

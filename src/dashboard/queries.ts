@@ -5,12 +5,10 @@ import type { SampleRow } from "../features/optimize/log/read.ts";
 import type { Services } from "../platform/config/env.ts";
 import { isAmong } from "../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
-import { drafts } from "../platform/db/schema/drafts.ts";
+import { drafts, trend } from "../platform/db/schema/drafts.ts";
 import { cases } from "../platform/db/schema/evals.ts";
-import { jobs } from "../platform/db/schema/jobs.ts";
-import { optimizeSamples as samples } from "../platform/db/schema/optimize.ts";
+import { jobs, optimizeSamples as samples } from "../platform/db/schema/jobs.ts";
 import { proposals } from "../platform/db/schema/skills.ts";
-import { trend } from "../platform/db/schema/trend.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
 

@@ -3,9 +3,8 @@ import { Problem } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { type Db, retryTransient, unlessTaken } from "../platform/db/client.ts";
+import { type Db, inserterFor, retryTransient, statementOf, unlessTaken } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
-import { inserterFor, statementOf } from "../platform/db/statements.ts";
 import { registerSkill } from "../skills/settings.ts";
 import {
   type FeedbackColumns,

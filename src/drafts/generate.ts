@@ -4,8 +4,13 @@ import { randomId, sha256 } from "../lib/text/hash.ts";
 import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { filledTextField, labelField, maxTokensField, variablesField } from "../platform/config/fields.ts";
-import { DEFAULT_REPLY_TOKENS } from "../platform/config/limits.ts";
+import {
+  DEFAULT_REPLY_TOKENS,
+  filledTextField,
+  labelField,
+  maxTokensField,
+  variablesField,
+} from "../platform/config/fields.ts";
 import { objectNamed } from "../platform/jobs/jobs.ts";
 import { prepareCall } from "../platform/llm/gateway.ts";
 import { type ModelRequest, unwrap } from "../platform/llm/request.ts";

@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
-import { filledTextField, labelField, skillNameField, textField, versionField } from "../platform/config/fields.ts";
-import { MAX_BATCH_DRAFTS } from "../platform/config/limits.ts";
+import {
+  filledTextField,
+  labelField,
+  MAX_BATCH_DRAFTS,
+  skillNameField,
+  textField,
+  versionField,
+} from "../platform/config/fields.ts";
 
 const MAX_CONTEXT_TAGS = 20;
 

@@ -1,11 +1,11 @@
 // The server's side of importing a file again: finding the drafts that are stored, and completing them.
+
 import { and, eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { skillNameField } from "../platform/config/fields.ts";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../platform/config/limits.ts";
+import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, skillNameField } from "../platform/config/fields.ts";
 import { commit, type Db, isAmong } from "../platform/db/client.ts";
 import { type Page, pageQuery, readPage } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";

@@ -1,7 +1,7 @@
 import { and, desc, eq, gte, type SQL, sql } from "drizzle-orm";
 import { DAY, dateOf, WEEK } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { trend } from "../platform/db/schema/trend.ts";
+import { trend } from "../platform/db/schema/drafts.ts";
 
 const MAX_VERSIONS = 100;
 

@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { withLineFeeds, withoutBom } from "../lib/text/lines.ts";
-import { fitsIn } from "../platform/config/limits.ts";
+import { fitsIn } from "../platform/config/fields.ts";
 import { headerOf, INPUT_COLUMN, isNullCell, Table } from "./csv.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
 

@@ -1,7 +1,6 @@
 import { Problem } from "../lib/errors.ts";
 import { type Random, seededRandom, shuffled } from "../lib/stats/random.ts";
-import type { Job } from "../platform/jobs/job.ts";
-import { failUntilResumed } from "../platform/jobs/waits.ts";
+import { failUntilResumed, type Job } from "../platform/jobs/job.ts";
 import { type Failure, ModelError } from "../platform/llm/request.ts";
 import { ballotRequest, type Candidate, type Lineup, readBallot, type Vote } from "./ballot.ts";
 

@@ -8,7 +8,7 @@ import { commit, type Db, isAmong, type Write } from "../platform/db/client.ts";
 import { positionIn } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
-import { capturedCases } from "../platform/db/schema/upkeep.ts";
+import { capturedCases } from "../platform/db/schema/system.ts";
 import { findFiles, type SkillFile } from "../skills/files.ts";
 import { CASE_LIMITS, type Case, casesOf } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";

@@ -1,12 +1,12 @@
 import { sweepTrials } from "../drafts/trials/conclude.ts";
 import { logError, rootCause } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
-import { UPKEEP_ONLY } from "../platform/config/upkeep-cron.ts";
+import { UPKEEP_ONLY } from "../platform/config/settings.ts";
+import { closeAbandonedSnapshots } from "../platform/db/snapshot.ts";
 import { wakeStalledJobs } from "../platform/jobs/jobs.ts";
 import { settleExpired } from "../platform/llm/spend.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { isRestoring } from "./backup/restore.ts";
-import { closeAbandonedSnapshots } from "./backup/snapshot.ts";
 import { recheckFirstGate } from "./learn/review/first-gate.ts";
 import { startWeekly } from "./learn/weekly.ts";
 import { startDueBatch } from "./optimize/batches/schedule.ts";

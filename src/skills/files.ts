@@ -2,7 +2,7 @@ import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { fenceAll } from "../lib/text/fence.ts";
-import { byteLength } from "../platform/config/limits.ts";
+import { byteLength } from "../platform/config/fields.ts";
 import type { Db } from "../platform/db/client.ts";
 import { skillFiles } from "../platform/db/schema/evals.ts";
 

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/limits.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
 import { commitUnlessTaken, type Db, type Write } from "../platform/db/client.ts";
 import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";

@@ -6,10 +6,8 @@ import type { Services } from "../platform/config/env.ts";
 import { pages } from "../platform/config/pages.ts";
 import type { Db, Write } from "../platform/db/client.ts";
 import { positionIn } from "../platform/db/page.ts";
-import { drafts } from "../platform/db/schema/drafts.ts";
-import { trials } from "../platform/db/schema/trials.ts";
-import { html, lines } from "../platform/notify/html.ts";
-import { enqueue } from "../platform/notify/outbox.ts";
+import { drafts, trials } from "../platform/db/schema/drafts.ts";
+import { enqueue, html, lines } from "../platform/notify/outbox.ts";
 import type { SkillSettings } from "./settings.ts";
 
 export type Trial = typeof trials.$inferSelect;

@@ -1,5 +1,7 @@
 import { eq, lt } from "drizzle-orm";
+import { GrammyError } from "grammy/web";
 import { z } from "zod";
+import { resumeByButton } from "../features/optimize/resume.ts";
 import { logError, Problem } from "../lib/errors.ts";
 import { clip } from "../lib/text/clip.ts";
 import { DAY, timestamp } from "../lib/time.ts";
@@ -7,16 +9,15 @@ import { matchesSecret } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { pages } from "../platform/config/pages.ts";
 import { commit } from "../platform/db/client.ts";
-import { telegramUpdates } from "../platform/db/schema/telegram.ts";
+import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
-import { isOwnChat, moveChat } from "../platform/notify/chat.ts";
-import { lines } from "../platform/notify/html.ts";
-import { enqueue, wakeCourier } from "../platform/notify/outbox.ts";
+import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeCourier } from "../platform/notify/outbox.ts";
+import { layerName, titleOf } from "../skills/layers.ts";
+import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
 import { askAbout } from "../skills/proposals/messages.ts";
-import { countPending, listProposals } from "../skills/proposals/proposal.ts";
+import { countPending, listProposals, requireProposal } from "../skills/proposals/proposal.ts";
+import { undoVersion } from "../skills/proposals/undo.ts";
 import { readSettings } from "../skills/settings.ts";
-import { buttons } from "./buttons.ts";
-import { mayDecide } from "./sender.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
 const REMEMBER_UPDATES_FOR = 2 * DAY;
@@ -130,3 +131,55 @@ async function resendPending(services: Services, updateId: number): Promise<void
   }
   await commit(services.db, writes);
 }
+
+export interface Sender {
+  chat: { id: number; type?: string };
+  userId?: number;
+  /** The chat in whose name a message was sent. Only an administrator can write in a group's own name. */
+  senderChatId?: number;
+}
+
+/**
+ * Whether a sender in Whetstone's chat may decide: the person in a private chat, or an administrator of a group or
+ * channel, where anyone who can see a button can press it. Throws if Telegram does not say who those are.
+ */
+export async function mayDecide(services: Services, { chat, userId, senderChatId }: Sender): Promise<boolean> {
+  // Groups and channels have negative ids.
+  const isPrivate = chat.type ? chat.type === "private" : chat.id > 0;
+  if (isPrivate || senderChatId === chat.id) return true;
+  return (await findAdministrators(services)).some((id) => id === userId);
+}
+
+/** Not getChatMember, which is only guaranteed to work for a bot that is an administrator itself. */
+async function findAdministrators(services: Services): Promise<number[]> {
+  const api = botApi(services.env);
+  const members = await api.getChatAdministrators(await currentChatId(services)).catch(async (error: unknown) => {
+    const newChatId = error instanceof GrammyError && error.parameters.migrate_to_chat_id;
+    if (!newChatId) throw error;
+    await moveChat(services, newChatId);
+    return api.getChatAdministrators(newChatId);
+  });
+  return members.map(({ user }) => user.id);
+}
+
+/** Does what a button says, and tells what came of it. Pressing it twice must act once. */
+type ButtonHandler = (services: Services, target: string, author: string) => Promise<string>;
+
+/** By the `action` of a button in the outbox. */
+export const buttons: Record<string, ButtonHandler> = {
+  async approve(services, id, author) {
+    const proposal = await approveProposal(services, id, { author });
+    return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${titleOf(proposal)}.`;
+  },
+  async reject(services, id, author) {
+    const { decided_by } = await rejectProposal(services, id, { author });
+    return `Rejected by ${decided_by}. It will not be raised again.`;
+  },
+  resume: (services, target) => resumeByButton(services, target, "same"),
+  rethink: (services, target) => resumeByButton(services, target, "new"),
+  async undo(services, id, author) {
+    const { skill, layer, version } = await requireProposal(services, id);
+    const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+    return `Undone. Version ${live.version} of ${titleOf({ skill, layer })} is live, and this will not be raised again.`;
+  },
+};

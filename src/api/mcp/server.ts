@@ -3,7 +3,7 @@ import { version } from "../../../package.json";
 import { Problem } from "../../lib/errors.ts";
 import type { Caller } from "../../platform/auth/caller.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { MAX_REQUEST_BYTES } from "../../platform/config/limits.ts";
+import { MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { explainError } from "../../platform/db/storage.ts";
 import { mayCall, perform } from "../perform.ts";
 import type { Route } from "../route.ts";

@@ -1,5 +1,5 @@
 import { version } from "../../../package.json";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../../platform/config/limits.ts";
+import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { problemSchema } from "../problems.ts";
 import { routes } from "../routes/index.ts";
 import type Generated from "./answers.generated.json";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
-import { trials } from "../../platform/db/schema/trials.ts";
+import { trials } from "../../platform/db/schema/drafts.ts";
 import { route } from "../route.ts";
 
 export const trialRoutes = [

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, statSync } from "node:fs";
 import { type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "../../features/backup/record.ts";
-import { MAX_REQUEST_BYTES } from "../../platform/config/limits.ts";
+import { MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { shown } from "../files/text-file.ts";
 import { Failure, type Outcome } from "../outcome.ts";
 import type { Session } from "../session.ts";

@@ -2,7 +2,7 @@ import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decoderFor } from "../../lib/text/decode.ts";
-import { MAX_TEXT_BYTES } from "../../platform/config/limits.ts";
+import { MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { Failure } from "../outcome.ts";
 
 /** A path as messages show it: short where it lies below the working folder. */

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Api } from "../../client/index.ts";
 import type { Fingerprint } from "../../drafts/fingerprint.ts";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/limits.ts";
+import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { allOf } from "../session.ts";
 import type { FileDraft } from "./drafts.ts";
 import type { ImportPlan } from "./plan.ts";

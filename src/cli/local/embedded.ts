@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
-import { UPKEEP_ONLY } from "../../platform/config/upkeep-cron.ts";
+import { UPKEEP_ONLY } from "../../platform/config/settings.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
 import { SERVE_URL } from "./defaults.ts";
 import { digestsOf } from "./model-settings.ts";

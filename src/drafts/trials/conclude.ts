@@ -4,7 +4,7 @@ import { stableId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong, unindexed } from "../../platform/db/client.ts";
-import { trials } from "../../platform/db/schema/trials.ts";
+import { trials } from "../../platform/db/schema/drafts.ts";
 import { verdictOf } from "../../skills/gate.ts";
 import { askAbout } from "../../skills/proposals/messages.ts";
 import { releaseHeld } from "../../skills/proposals/release.ts";

@@ -4,8 +4,14 @@ import { DEFAULT_JUDGES } from "../../evals/panel.ts";
 import { Problem } from "../../lib/errors.ts";
 import { oneLine } from "../../lib/text/lines.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { filledTextField, maxTokensField, skillNameField } from "../../platform/config/fields.ts";
-import { DEFAULT_REPLY_TOKENS, fitsIn, MAX_JOB_INPUT_BYTES } from "../../platform/config/limits.ts";
+import {
+  DEFAULT_REPLY_TOKENS,
+  filledTextField,
+  fitsIn,
+  MAX_JOB_INPUT_BYTES,
+  maxTokensField,
+  skillNameField,
+} from "../../platform/config/fields.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { skillAxes } from "../../platform/db/schema/arena.ts";
 import { registerSkill } from "../../skills/settings.ts";

@@ -3,12 +3,18 @@ import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Page } from "../../platform/db/page.ts";
+import {
+  backedUpTables,
+  closeSnapshot,
+  columnsOf,
+  openSnapshot,
+  renewSnapshot,
+  selectAt,
+} from "../../platform/db/snapshot.ts";
 import { fullStorageProblem } from "../../platform/db/storage.ts";
 import { objectNamed } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
-import { closeSnapshot, openSnapshot, renewSnapshot, selectAt } from "./snapshot.ts";
-import { backedUpTables, columnsOf } from "./tables.ts";
 
 const PAGE_BYTES = 2_000_000;
 const PAGE_ROWS = 2000;

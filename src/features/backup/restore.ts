@@ -3,12 +3,12 @@ import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { restores } from "../../platform/db/schema/upkeep.ts";
+import { restores } from "../../platform/db/schema/system.ts";
+import { backedUpTables, columnsOf } from "../../platform/db/snapshot.ts";
 import { objectNamed, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { forgetLivePrompts } from "../../skills/live-prompt.ts";
 import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "./record.ts";
-import { backedUpTables, columnsOf } from "./tables.ts";
 
 export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */

@@ -1,12 +1,10 @@
 import { and, eq, inArray, isNull, ne, sql } from "drizzle-orm";
 import { timestamp } from "../../lib/time.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
-import { jobs } from "../../platform/db/schema/jobs.ts";
-import { optimizeRounds, optimizeSamples } from "../../platform/db/schema/optimize.ts";
-import type { Job } from "../../platform/jobs/job.ts";
+import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
+import { type Job, waitUntil } from "../../platform/jobs/job.ts";
 import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
-import { waitUntil } from "../../platform/jobs/waits.ts";
 
 /**
  * Ends a job for good, and drops its journal and the outputs that it logged. Its scores, its cost and its result stay.

@@ -4,7 +4,7 @@ import { commit, type Db, isAmong, type Write } from "../../platform/db/client.t
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
-import { outbox } from "../../platform/db/schema/telegram.ts";
+import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { withoutWords } from "../../skills/proposals/erased-rejection.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";

@@ -7,9 +7,9 @@ import { positionIn } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions } from "../../platform/db/schema/skills.ts";
+import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { jobAddress, startJob } from "../../platform/jobs/jobs.ts";
-import { compactFiles } from "./compact.ts";
 import { awaitReaders, dropJobData } from "./job-data.ts";
 import { removeLoneHabits, removeQuotes } from "./quotes.ts";
 

@@ -1,8 +1,8 @@
 // The optimiser's editor sees the cases, and may copy one into its changes. The gate says where it did.
+
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { commit } from "../../platform/db/client.ts";
-import { jobs } from "../../platform/db/schema/jobs.ts";
-import { optimizeRounds } from "../../platform/db/schema/optimize.ts";
+import { jobs, optimizeRounds } from "../../platform/db/schema/jobs.ts";
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Risk } from "../../skills/gate.ts";

@@ -1,10 +1,8 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { cases } from "../../platform/db/schema/evals.ts";
-import { jobs } from "../../platform/db/schema/jobs.ts";
-import { optimizeSamples } from "../../platform/db/schema/optimize.ts";
-import { tasks } from "../../platform/db/schema/tasks.ts";
-import { capturedCases } from "../../platform/db/schema/upkeep.ts";
+import { jobs, optimizeSamples, tasks } from "../../platform/db/schema/jobs.ts";
+import { capturedCases } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { jobAddress } from "../../platform/jobs/jobs.ts";
 import { awaitReaders, dropJobData } from "./job-data.ts";

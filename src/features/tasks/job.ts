@@ -11,8 +11,7 @@ import {
   skillNameField,
   variablesField,
 } from "../../platform/config/fields.ts";
-import { jobs } from "../../platform/db/schema/jobs.ts";
-import { tasks } from "../../platform/db/schema/tasks.ts";
+import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { answerJob, startJob } from "../../platform/jobs/jobs.ts";
 import { findModel } from "../../platform/llm/catalog.ts";

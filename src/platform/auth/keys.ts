@@ -7,7 +7,7 @@ import type { Services } from "../config/env.ts";
 import { labelField, skillNameField } from "../config/fields.ts";
 import { BriefCache } from "../db/cache.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
-import { appKeys } from "../db/schema/keys.ts";
+import { appKeys } from "../db/schema/system.ts";
 
 export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 

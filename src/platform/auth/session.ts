@@ -3,7 +3,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { randomId } from "../../lib/text/hash.ts";
 import { DAY, SECOND, timestamp } from "../../lib/time.ts";
 import { servicesOf, type WorkerContext } from "../config/env.ts";
-import { sessions } from "../db/schema/keys.ts";
+import { sessions } from "../db/schema/system.ts";
 import { issueToken, readToken } from "./sign-in-link.ts";
 
 const SESSION_LENGTH = 14 * DAY;

@@ -87,3 +87,6 @@ export function settingFaults(variables: object, names: readonly SettingName[] =
     return value === "" || !format || format.accepts(String(value)) ? [] : `${name} must be ${format.expected}.`;
   });
 }
+
+/** Given in place of a schedule, it has the sweep only drop old data, which spends nothing. */
+export const UPKEEP_ONLY = "upkeep";

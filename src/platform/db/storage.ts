@@ -4,7 +4,7 @@ import { sql } from "drizzle-orm";
 import { Problem, problemOf } from "../../lib/errors.ts";
 import type { Env, Services } from "../config/env.ts";
 import { BriefCache } from "./cache.ts";
-import { writeProbes } from "./schema/upkeep.ts";
+import { writeProbes } from "./schema/system.ts";
 
 /** More than fits in the pages that are partly filled. */
 const PROBE_BYTES = 64 * 1024;
@@ -70,4 +70,14 @@ const lastProbe = new BriefCache<Problem | null>();
 export async function requireWritableStorage(services: Services): Promise<void> {
   const problem = await lastProbe.get("", () => probe(services));
   if (problem) throw problem;
+}
+
+/** In local mode, has the data folder's files rewritten without what was deleted from them. */
+export async function compactFiles({ env }: Services): Promise<void> {
+  const response = await env.COMPACTOR?.fetch("http://compactor/", { method: "POST" });
+  if (!response || response.ok) return;
+  throw new Problem(
+    503,
+    `The records are deleted, but the data folder's files could not be rewritten without them: ${await response.text()} Fix that, and resume this job.`,
+  );
 }

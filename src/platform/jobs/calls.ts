@@ -6,11 +6,9 @@ import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../llm/
 import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../llm/request.ts";
 import { FIRST_TRY, MOST_TOKENS, nextTry, roomAfterTruncation, type Tries } from "../llm/retry.ts";
 import type { Payer } from "../llm/spend.ts";
+import { Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
-import { Pause } from "./pause.ts";
-import type { Slice } from "./slice.ts";
-import { Truncations } from "./truncations.ts";
-import { Wallet } from "./wallet.ts";
+import type { Slice } from "./runner.ts";
 
 /** A longer wait goes through the alarm. */
 const LONGEST_SLEEP = 3 * SECOND;
@@ -131,4 +129,72 @@ function finalOutcome<Value>(last: Outcome<Value>, { badReplies = [] }: Tries, m
   // Only the retry did not fit. Where the job can do without this call, it may still afford others.
   const message = `${badReply.failure.message} ${last.failure.message}`;
   return failed(mayFail ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
+}
+
+/** Holds a job to its budget: a call starts only if its worst case fits beside those of the calls in flight. */
+export class Wallet {
+  #freeUsd: number;
+  readonly #holds = new Set<Promise<void>>();
+
+  constructor(freeUsd: number) {
+    this.#freeUsd = freeUsd;
+  }
+
+  /** Gives the function that settles the hold, or null if the call cannot fit even alone. */
+  async hold(worstUsd: number): Promise<((costUsd: number) => void) | null> {
+    while (worstUsd > this.#freeUsd) {
+      if (this.#holds.size === 0) return null;
+      await Promise.race(this.#holds);
+    }
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#holds.add(promise);
+    this.#freeUsd -= worstUsd;
+    return (costUsd) => {
+      this.#freeUsd += worstUsd - costUsd;
+      this.#holds.delete(promise);
+      resolve();
+    };
+  }
+}
+
+type CallKind = Pick<ModelRequest, "purpose" | "model" | "maxTokens">;
+
+interface Truncation {
+  resumes: number;
+  maxTokens: number;
+}
+
+/**
+ * The `max_tokens` at which a job's replies were truncated, so that a resume does not pay for that again. They are kept
+ * by kind of call, since a job may repeat a call under a new key. They apply only after a resume, so that one runaway
+ * reply does not enlarge every later call.
+ */
+export class Truncations {
+  readonly #journal: Journal;
+  readonly #resumes: number;
+
+  constructor(journal: Journal, resumes: number) {
+    this.#journal = journal;
+    this.#resumes = resumes;
+  }
+
+  note(kind: CallKind, maxTokens: number): void {
+    this.#journal.write(keyOf(kind), [...this.#read(kind), { resumes: this.#resumes, maxTokens }]);
+  }
+
+  /** The largest, or 0 if there was none. */
+  beforeResume(kind: CallKind): number {
+    return Math.max(
+      0,
+      ...this.#read(kind).flatMap(({ resumes, maxTokens }) => (resumes < this.#resumes ? maxTokens : [])),
+    );
+  }
+
+  #read(kind: CallKind): Truncation[] {
+    return this.#journal.read<Truncation[]>(keyOf(kind))?.value ?? [];
+  }
+}
+
+function keyOf({ purpose, model, maxTokens }: CallKind): string {
+  return `#truncated:${purpose}:${model}:${maxTokens}`;
 }

@@ -1,3 +1,5 @@
+import type { Problem } from "../../lib/errors.ts";
+import { MINUTE } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import type { ModelRequest, Outcome } from "../llm/request.ts";
 
@@ -63,3 +65,36 @@ export interface Job extends Services {
 
 /** Takes the input that the job was started with, and gives its result. */
 export type JobFunction = (job: Job, input: never) => Promise<unknown>;
+
+export type PauseReason =
+  | { for: "time"; until: number }
+  | { for: "answer"; key: string; question: unknown }
+  | { for: "resume"; key: string; result: unknown }
+  | { for: "cancel" };
+
+/** Unwinds a job's function, to be replayed later. */
+export class Pause extends Error {
+  readonly reason: PauseReason;
+
+  constructor(reason: PauseReason) {
+    super(`The job pauses for: ${reason.for}`);
+    this.reason = reason;
+  }
+}
+
+/** Looks again and again, ever less often, until `isSo` or it has looked `most` times. */
+export async function waitUntil(
+  job: Pick<Job, "step" | "sleep">,
+  key: string,
+  isSo: () => Promise<boolean>,
+  most = Number.POSITIVE_INFINITY,
+): Promise<void> {
+  for (let look = 0; look < most && !(await job.step(`${key}:${look}`, isSo)); look++) {
+    await job.sleep(`${key}:${look}:pause`, Math.min(250 * 1.5 ** look, MINUTE));
+  }
+}
+
+/** Fails the job, and returns on the pass after a person has resumed it, so that the caller can try again. */
+export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: string, cause: Problem): Promise<void> {
+  if ((await job.step(key, () => job.resumes)) === job.resumes) throw cause;
+}

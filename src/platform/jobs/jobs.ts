@@ -3,7 +3,7 @@ import { logError, Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/limits.ts";
+import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
 import { retryTransient, unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";

@@ -1,6 +1,6 @@
 import { isNotNull, sql } from "drizzle-orm";
 import type { Db } from "../db/client.ts";
-import { snapshotObjects, snapshots } from "../db/schema/upkeep.ts";
+import { snapshotObjects, snapshots } from "../db/schema/system.ts";
 
 /** One stored thing of a Durable Object: a part of a journal's entry, or a value that a feature keeps. */
 export type ObjectEntry =

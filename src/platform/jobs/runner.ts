@@ -1,21 +1,137 @@
 import { and, eq, inArray } from "drizzle-orm";
-import { logError, Problem } from "../../lib/errors.ts";
-import { MINUTE, timestamp } from "../../lib/time.ts";
+import pLimit, { type LimitFunction } from "p-limit";
+import { logError, Problem, rootCause } from "../../lib/errors.ts";
+import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
-import { commit, retryTransient } from "../db/client.ts";
+import { commit, countingQueries, type Db, retryTransient } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { settleLeftOver } from "../llm/spend.ts";
-import { html } from "../notify/html.ts";
-import { enqueue, wakeCourier } from "../notify/outbox.ts";
-import { type Ending, endingWithError, endingWithResult } from "./ending.ts";
-import type { JobFunction } from "./job.ts";
+import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
+import { Pass } from "./execution.ts";
+import { type JobFunction, Pause } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import type { StateCopies } from "./object-state.ts";
-import { Pass } from "./pass.ts";
-import { Queue, type QueuedJob } from "./queue.ts";
-import { Slice } from "./slice.ts";
+
+/** With the steps that have begun by then, this stays under D1's 1,000 queries an invocation. */
+const MAX_QUERIES = 400;
+const MAX_EFFECTS = 120;
+/** A Worker cannot see its own CPU time. A job may compute for some seconds, and an alarm for 30. */
+const MAX_PASSES = 5;
+/** With a model call's 10 minutes on top, this stays under an alarm's 15. */
+const MAX_AGE = 4 * MINUTE;
+/** A Worker may await six responses at once. */
+const MAX_CONNECTIONS = 6;
+
+/** What one alarm may still do, shared by the jobs that run in it. */
+export class Slice {
+  readonly connect: LimitFunction = pLimit(MAX_CONNECTIONS);
+  readonly db: Db;
+  readonly #startedAt = Date.now();
+  #queries = 0;
+  #effects = 0;
+  #passes = 0;
+
+  constructor(d1: D1Database) {
+    this.db = countingQueries(d1, (queries) => {
+      this.#queries += queries;
+    });
+  }
+
+  get isOver(): boolean {
+    const isUsedUp = this.#queries >= MAX_QUERIES || this.#effects >= MAX_EFFECTS || this.#passes > MAX_PASSES;
+    return isUsedUp || Date.now() - this.#startedAt > MAX_AGE;
+  }
+
+  countEffect(): void {
+    this.#effects += 1;
+  }
+
+  countPass(): void {
+    this.#passes += 1;
+  }
+}
+
+export type QueuedJob = {
+  id: string;
+  kind: string;
+  due_at: number;
+  /** Passes in a row that began and did not end in order. */
+  strikes: number;
+};
+
+/** The jobs of one Durable Object that want to run. A job that waits for an answer is not in it. */
+export class Queue {
+  readonly #sql: SqlStorage;
+
+  constructor(sql: SqlStorage) {
+    this.#sql = sql;
+    sql.exec(`create table if not exists queue (
+      id text primary key, kind text not null, due_at integer not null, strikes integer not null default 0)`);
+  }
+
+  /** A job that is already queued keeps its place and its back-off. */
+  add(id: string, kind: string): void {
+    this.#sql.exec("insert or ignore into queue (id, kind, due_at) values (?, ?, ?)", id, kind, Date.now());
+  }
+
+  /** The oldest job of each kind: one kind runs in turn, and kinds run side by side. */
+  heads(): QueuedJob[] {
+    return this.#sql
+      .exec<QueuedJob>("select * from queue where rowid in (select min(rowid) from queue group by kind)")
+      .toArray();
+  }
+
+  has(id: string): boolean {
+    return this.#sql.exec("select 1 from queue where id = ?", id).toArray().length > 0;
+  }
+
+  setStrikes(id: string, strikes: number): void {
+    this.#sql.exec("update queue set strikes = ? where id = ?", strikes, id);
+  }
+
+  postpone(id: string, dueAt: number): void {
+    this.#sql.exec("update queue set due_at = ? where id = ?", dueAt, id);
+  }
+
+  remove(id: string): void {
+    this.#sql.exec("delete from queue where id = ?", id);
+  }
+}
+
+/** An unexpected error, such as a lost connection to D1, gets this many more tries. */
+const MAX_RETRIES = 3;
+
+/** What follows from a pass: a change to the job's row, another pass, or neither. */
+export interface Ending {
+  update?: Partial<typeof jobs.$inferInsert>;
+  runAgainAt?: number;
+  isStrike?: boolean;
+}
+
+export function endingWithResult(result: unknown): Ending {
+  return { update: { status: "done", result } };
+}
+
+export function endingWithError(error: unknown, strikes: number, now: number): Ending {
+  if (error instanceof Problem) return { update: { status: "failed", error: error.message } };
+  if (!(error instanceof Pause)) {
+    if (strikes < MAX_RETRIES) return { runAgainAt: now + 2 ** strikes * SECOND, isStrike: true };
+    return { update: { status: "failed", error: `An unexpected error stopped the job: ${rootCause(error)}` } };
+  }
+  const { reason } = error;
+  switch (reason.for) {
+    case "time":
+      return { runAgainAt: reason.until };
+    case "answer":
+      return { update: { status: "waiting", waiting_key: reason.key, waiting_for: reason.question } };
+    case "resume":
+      return { update: { status: "done", waiting_key: reason.key, result: reason.result } };
+    case "cancel":
+      return {};
+  }
+}
 
 /** A job that takes its object down this often without getting anywhere is given up. */
 const MAX_STRIKES = 10;

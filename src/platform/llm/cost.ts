@@ -1,4 +1,4 @@
-import { byteLength } from "../config/limits.ts";
+import { byteLength } from "../config/fields.ts";
 import type { Model } from "./catalog.ts";
 import type { Usage } from "./request.ts";
 

@@ -5,9 +5,9 @@ import { logError, rootCause } from "../../lib/errors.ts";
 import { HOUR, MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import { type Env, type Services, servicesOf } from "../config/env.ts";
 import { positionIn } from "../db/page.ts";
-import { outbox } from "../db/schema/telegram.ts";
+import { outbox } from "../db/schema/system.ts";
 import { botApi } from "./bot.ts";
-import { currentChatId, moveChat } from "./chat.ts";
+import { currentChatId, moveChat } from "./outbox.ts";
 
 const MESSAGES_AN_ALARM = 20;
 

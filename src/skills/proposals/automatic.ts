@@ -2,7 +2,7 @@ import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/limits.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import type { Write } from "../../platform/db/client.ts";
 import { AUTO_APPLY_OFF, type Risk, verdictOf } from "../gate.ts";
 import { splitLayerName } from "../layers.ts";

@@ -3,7 +3,7 @@ import { readDate } from "../../../src/cli/import/dates.ts";
 import { draftsOf } from "../../../src/cli/import/drafts.ts";
 import { readRows } from "../../../src/cli/import/rows.ts";
 import { batchesOf } from "../../../src/cli/import/store.ts";
-import { MAX_REQUEST_BYTES } from "../../../src/platform/config/limits.ts";
+import { MAX_REQUEST_BYTES } from "../../../src/platform/config/fields.ts";
 
 const read = async (text, extension = ".csv") =>
   draftsOf(await readRows([text], extension), { skill: "mail" }).drafts.map(({ draft }) => draft);

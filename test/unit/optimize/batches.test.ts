@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { digestOf } from "../../../src/features/optimize/batches/digest.ts";
 import { latestSlot } from "../../../src/features/optimize/batches/slots.ts";
 import { shareOf } from "../../../src/features/optimize/batches/turns.ts";
-import { fitMessage } from "../../../src/platform/notify/html.ts";
+import { fitMessage } from "../../../src/platform/notify/outbox.ts";
 
 it.each([
   ["Asia/Seoul", [3, 15], "2026-12-31T17:59Z", "2026-12-31 15:00"],

@@ -10,7 +10,7 @@ import { DEFAULT_BUDGET_USD, limitsOf, optimizeOptions } from "../../../features
 import { startOptimize } from "../../../features/optimize/start.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { count } from "../../../lib/text/count.ts";
-import { byteLength } from "../../../platform/config/limits.ts";
+import { byteLength } from "../../../platform/config/fields.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { findModel, type Model, modelsFor } from "../../../platform/llm/catalog.ts";
 import { costOf, formatUsd } from "../../../platform/llm/cost.ts";

@@ -9,8 +9,7 @@ import { commitUnlessTaken } from "../../../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../../../platform/db/page.ts";
 import { archivedChampions, learnings, matches } from "../../../platform/db/schema/arena.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { type Html, html, lines } from "../../../platform/notify/html.ts";
-import { enqueue, wakeCourier } from "../../../platform/notify/outbox.ts";
+import { enqueue, type Html, html, lines, wakeCourier } from "../../../platform/notify/outbox.ts";
 import { decideOnce } from "../../../skills/publish.ts";
 import { axesWrites } from "../options.ts";
 import {

@@ -1,4 +1,4 @@
-import { byteLength } from "../../../platform/config/limits.ts";
+import { byteLength } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { findModel, isFree, type Model } from "../../../platform/llm/catalog.ts";
 import { costOf, worstCostOf } from "../../../platform/llm/cost.ts";

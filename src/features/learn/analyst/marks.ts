@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
-import { byteLength } from "../../../platform/config/limits.ts";
+import { byteLength } from "../../../platform/config/fields.ts";
 import type { Failure } from "../../../platform/llm/request.ts";
 import { orEmpty } from "../../../platform/llm/schema.ts";
 import type { AnyDraft } from "../feedback/opinion.ts";

@@ -3,7 +3,7 @@ import { clip } from "../../../lib/text/clip.ts";
 import { fenceAll } from "../../../lib/text/fence.ts";
 import { oneLine } from "../../../lib/text/lines.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
-import { byteLength } from "../../../platform/config/limits.ts";
+import { byteLength } from "../../../platform/config/fields.ts";
 import type { Edit } from "../../../skills/gate.ts";
 import { type AnyDraft, isEdited } from "../feedback/opinion.ts";
 import { type CutDraft, readExample } from "./passages.ts";

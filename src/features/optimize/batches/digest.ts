@@ -1,6 +1,6 @@
 import { clip } from "../../../lib/text/clip.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { type Html, html, lines } from "../../../platform/notify/html.ts";
+import { type Html, html, lines } from "../../../platform/notify/outbox.ts";
 import type { OptimizeResult, Verdict } from "../result.ts";
 import type { BatchInput } from "./schedule.ts";
 import type { SkipReason } from "./turns.ts";

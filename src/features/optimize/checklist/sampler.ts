@@ -3,7 +3,7 @@ import { checksFor, scoreOf } from "../../../evals/checklist.ts";
 import { judgeOutput } from "../../../evals/judge.ts";
 import type { Evals } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
-import { MAX_REPLY_TOKENS } from "../../../platform/config/limits.ts";
+import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
 import type { ModelRequest, TextBlock } from "../../../platform/llm/request.ts";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Problem } from "../../../lib/errors.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../../platform/db/page.ts";
-import { optimizeRounds, optimizeSamples } from "../../../platform/db/schema/optimize.ts";
+import { optimizeRounds, optimizeSamples } from "../../../platform/db/schema/jobs.ts";
 import { findJob, type JobView } from "../../../platform/jobs/jobs.ts";
 
 export type RoundRow = typeof optimizeRounds.$inferSelect;

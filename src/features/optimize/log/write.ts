@@ -2,7 +2,7 @@ import { sum } from "../../../lib/stats/summary.ts";
 import { sha256 } from "../../../lib/text/hash.ts";
 import { timestamp } from "../../../lib/time.ts";
 import { commit, type Db, type Write } from "../../../platform/db/client.ts";
-import { optimizeRounds, optimizeSamples } from "../../../platform/db/schema/optimize.ts";
+import { optimizeRounds, optimizeSamples } from "../../../platform/db/schema/jobs.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { baselineChecks } from "../checklist/details.ts";
 import { isScored, type Sample } from "../checklist/sample.ts";

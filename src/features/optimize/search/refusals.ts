@@ -1,6 +1,6 @@
 import { placeholdersIn } from "../../../lib/text/placeholders.ts";
 import { splitWords } from "../../../lib/text/words.ts";
-import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/limits.ts";
+import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
 import { applyPatch, type Patched } from "../../../skills/change.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { squash } from "../../../skills/risks/phrases.ts";

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
 // The long texts stand last, so that SQLite reads the figures without reading past them.
 export const drafts = sqliteTable(
@@ -55,5 +55,52 @@ export const drafts = sqliteTable(
     index("drafts_by_finalized").on(table.skill, table.finalized_at),
     index("drafts_by_final_stored").on(table.skill, table.final_stored_at),
     index("drafts_by_feedback").on(table.skill, table.feedback_stored_at).where(sql`feedback_stored_at is not null`),
+  ],
+);
+
+/** Running totals, so that a chart costs the same however many drafts there are. Triggers keep them up to date. */
+export const trend = sqliteTable(
+  "trend",
+  {
+    skill: text().notNull(),
+    /** The date of its Monday, in UTC. */
+    week: text().notNull(),
+    /** 0 for drafts whose app named none. Spend goes to the version that was live. */
+    version: integer().notNull(),
+    finals: integer().notNull().default(0),
+    edit_ratio_sum: real().notNull().default(0),
+    unchanged: integer().notNull().default(0),
+    ratings: integer().notNull().default(0),
+    rating_sum: integer().notNull().default(0),
+    spend_usd: real().notNull().default(0),
+  },
+  (table) => [primaryKey({ columns: [table.skill, table.week, table.version] })],
+);
+
+export const trials = sqliteTable(
+  "trials",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    control: integer().notNull(),
+    candidate: integer().notNull(),
+    status: text({ enum: ["running", "kept", "rolled_back", "inconclusive"] }).notNull(),
+    /** Why it ended, and what followed. */
+    reason: text(),
+    started_by: text().notNull(),
+    /** The apps that get an arm by lot; null for all. The others get the live version. */
+    apps: text({ mode: "json" }).$type<string[]>(),
+    max_finals: integer().notNull(),
+    started_at: text().notNull(),
+    ends_at: text().notNull(),
+    ended_at: text(),
+    /** The effect that its verdict rested on. */
+    effect: text({ mode: "json" }),
+  },
+  (table) => [
+    uniqueIndex("trials_one_running").on(table.skill).where(sql`status = 'running'`),
+    index("trials_by_skill").on(table.skill),
+    index("trials_by_skill_and_status").on(table.skill, table.status),
+    index("trials_by_status").on(table.status),
   ],
 );

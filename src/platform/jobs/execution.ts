@@ -5,11 +5,10 @@ import type { Db } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { ModelError, type ModelRequest, type Outcome, unwrap } from "../llm/request.ts";
 import { JobCalls } from "./calls.ts";
-import type { Job, JobFunction } from "./job.ts";
+import { type Job, type JobFunction, Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import type { StateCopies } from "./object-state.ts";
-import { Pause } from "./pause.ts";
-import type { Slice } from "./slice.ts";
+import type { Slice } from "./runner.ts";
 
 export interface PassSetting {
   services: Services;

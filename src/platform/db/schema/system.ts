@@ -1,0 +1,79 @@
+import { blob, index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+export const appKeys = sqliteTable("app_keys", {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  hash: text().notNull().unique(),
+  /** The skills that it is tied to; null for all. */
+  skills: text({ mode: "json" }).$type<string[]>(),
+  calls_a_minute: integer().notNull().default(60_000),
+  created_at: text().notNull(),
+  revoked_at: text(),
+});
+
+/** The dashboard's sessions. A revoked one stays until it expires, so that its sign-in link cannot start another. */
+export const sessions = sqliteTable(
+  "sessions",
+  { id: text().primaryKey(), expires_at: text().notNull(), revoked_at: text() },
+  (table) => [index("sessions_by_expiry").on(table.expires_at)],
+);
+
+export const outbox = sqliteTable(
+  "outbox",
+  {
+    id: text().primaryKey(),
+    /** When to try next; null once sent. */
+    due_at: text(),
+    sent_at: text(),
+    last_error: text(),
+    html: text().notNull(),
+    buttons: text({ mode: "json" }).$type<{ text: string; callback_data: string }[]>().notNull(),
+    /** The proposals whose words from people's texts it shows. Null if it was queued before this was recorded. */
+    quoted_proposals: text({ mode: "json" }).$type<string[]>(),
+  },
+  (table) => [index("outbox_by_due").on(table.due_at)],
+);
+
+/** A group gets a new id when it becomes a supergroup. */
+export const chatMoves = sqliteTable("chat_moves", {
+  from_id: text().primaryKey(),
+  to_id: text().notNull(),
+});
+
+export const telegramUpdates = sqliteTable(
+  "telegram_updates",
+  { id: integer().primaryKey(), handled_at: text().notNull() },
+  (table) => [index("telegram_updates_by_time").on(table.handled_at)],
+);
+
+/** The backup that is being restored here, or has been. */
+export const restores = sqliteTable("restores", {
+  id: text().primaryKey(),
+  ended_at: text(),
+});
+
+/** Which case was taken from which draft, so that erasing the draft finds it. */
+export const capturedCases = sqliteTable(
+  "captured_cases",
+  { draft_id: text().notNull(), case_id: text().notNull() },
+  (table) => [primaryKey({ columns: [table.draft_id, table.case_id] })],
+);
+
+/** The exports that are under way. Each reads the data as it stood when the export began. */
+export const snapshots = sqliteTable("snapshots", {
+  id: text().primaryKey(),
+  /** How many migrations had been applied. */
+  migrations: integer().notNull(),
+  /** When a page was last read. Null once the export has ended, while objects may still hold copies for it. */
+  used_at: text(),
+});
+
+/** The Durable Objects that hold a copy of their state for a snapshot. */
+export const snapshotObjects = sqliteTable(
+  "snapshot_objects",
+  { snapshot_id: text().notNull(), object_id: text().notNull() },
+  (table) => [primaryKey({ columns: [table.snapshot_id, table.object_id] })],
+);
+
+/** The health check writes a row here and deletes it, to see that storage has room. */
+export const writeProbes = sqliteTable("write_probes", { filler: blob().notNull() });
