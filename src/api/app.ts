@@ -6,13 +6,11 @@ import { type Env, servicesOf, type WorkerContext } from "../platform/config/env
 import { settingFaults } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
-import { limitBody } from "./body-limit.ts";
-import { readBody, readQuery } from "./input.ts";
-import { serveMcp } from "./mcp/server.ts";
-import { openApiDocument } from "./openapi/document.ts";
-import { perform } from "./perform.ts";
+import { serveMcp } from "./mcp.ts";
+import { openApiDocument } from "./openapi.ts";
 import { problemResponse } from "./problems.ts";
-import type { Route } from "./route.ts";
+import { limitBody, readBody, readQuery } from "./request.ts";
+import { perform, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];

@@ -1,6 +1,5 @@
 import type { Calls } from "./calls.generated.ts";
-import { WhetstoneError } from "./error.ts";
-import { exchange, type Fetch } from "./exchange.ts";
+import { exchange, type Fetch, WhetstoneError } from "./http.ts";
 
 /** Longer than the longest `?wait=` and than one model call. */
 const TIMEOUT_MS = 330_000;

@@ -9,6 +9,6 @@ export {
   type FinalFields,
   type Origin,
 } from "./client.ts";
-export { WhetstoneError } from "./error.ts";
-export type { Fetch } from "./exchange.ts";
+export type { Fetch } from "./http.ts";
+export { WhetstoneError } from "./http.ts";
 export type { Prompt, Reader } from "./prompts.ts";

@@ -1,6 +1,6 @@
 import type { Api } from "./api.ts";
 import type { ServedPrompt } from "./calls.generated.ts";
-import { WhetstoneError } from "./error.ts";
+import { WhetstoneError } from "./http.ts";
 
 const MOST_KEPT = 500;
 /** With a prompt in hand, a person is not kept waiting for a newer one. */

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
 import generated from "../../src/api/openapi/answers.generated.json";
-import { pathTemplate } from "../../src/api/openapi/call.ts";
+import { pathTemplate } from "../../src/api/route.ts";
 import { routes } from "../../src/api/routes/index.ts";
 import { api, request, send } from "../support/worker.ts";
 

@@ -24,7 +24,7 @@ import { commit } from "../../platform/db/client.ts";
 import { type Page, pageOf, shortListQuery } from "../../platform/db/page.ts";
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLive } from "../../skills/versions.ts";
-import { checked } from "../input.ts";
+import { checked } from "../request.ts";
 import { fileResponse, type Method, type Route, route } from "../route.ts";
 
 /** A route for something that belongs to a skill, which must exist. */

@@ -1,19 +1,14 @@
 import type { z } from "zod";
 import type { Route } from "../route.ts";
-import { arenaRoutes } from "./arena.ts";
+import { keyRoutes, spendRoutes, upkeepRoutes } from "./admin.ts";
+import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
 import { evalRoutes } from "./evals.ts";
 import { jobRoutes } from "./jobs.ts";
-import { keyRoutes } from "./keys.ts";
-import { learnRoutes } from "./learn.ts";
-import { optimizeRoutes } from "./optimize.ts";
-import { proposalRoutes } from "./proposals.ts";
-import { scheduleRoutes } from "./schedule.ts";
+import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
+import { optimizeRoutes, scheduleRoutes } from "./optimize.ts";
 import { skillRoutes } from "./skills.ts";
-import { spendRoutes } from "./spend.ts";
 import { taskRoutes } from "./tasks.ts";
-import { trialRoutes } from "./trials.ts";
-import { upkeepRoutes } from "./upkeep.ts";
 
 const table = [
   ...skillRoutes,
@@ -24,6 +19,7 @@ const table = [
   ...evalRoutes,
   ...optimizeRoutes,
   ...scheduleRoutes,
+  ...championRoutes,
   ...arenaRoutes,
   ...taskRoutes,
   ...jobRoutes,

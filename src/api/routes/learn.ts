@@ -1,10 +1,16 @@
 import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
+import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
-import { pageOf, shortListQuery } from "../../platform/db/page.ts";
+import { filledTextField, skillNameField } from "../../platform/config/fields.ts";
+import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { trials } from "../../platform/db/schema/drafts.ts";
+import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
+import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
+import { signature, signed } from "./skills.ts";
 
 export const learnRoutes = [
   route({
@@ -37,5 +43,65 @@ export const learnRoutes = [
       await requireKnownSkill(services, params.name);
       return pageOf(await listRules(services, params.name), query);
     },
+  }),
+];
+
+export const proposalRoutes = [
+  route({
+    method: "GET",
+    path: "/proposals",
+    summary: "List proposals",
+    query: pageQuery.extend({ skill: skillNameField.optional(), status: z.enum(PROPOSAL_STATUSES).optional() }),
+    handle: ({ services, query }) => listProposals(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/proposals/:id",
+    summary: "Get a proposal with its diff and evidence",
+    handle: ({ services, params }) => requireProposal(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/proposals/:id/approve",
+    summary: "Apply a proposal to the live version, reworded if new_text is given",
+    body: z.strictObject({ new_text: filledTextField().nullish(), ...signature }),
+    handle: ({ services, caller, params, body }) => approveProposal(services, params.id, signed(body, caller)),
+  }),
+  route({
+    method: "POST",
+    path: "/proposals/:id/reject",
+    summary: "Reject a proposal, so that it is not raised again",
+    body: z.strictObject(signature),
+    handle: ({ services, caller, params, body }) => rejectProposal(services, params.id, signed(body, caller)),
+  }),
+];
+
+export const trialRoutes = [
+  route({
+    method: "POST",
+    path: "/skills/:name/trials",
+    summary: "Compare two versions by how much people edit their drafts",
+    status: 201,
+    body: trialInput,
+    handle: ({ services, caller, params, body }) => startTrial(services, params.name, body, caller.name),
+  }),
+  route({
+    method: "GET",
+    path: "/trials",
+    summary: "List trials",
+    query: pageQuery.extend({ skill: skillNameField.optional(), status: z.enum(trials.status.enumValues).optional() }),
+    handle: ({ services, query }) => listTrials(services, query),
+  }),
+  route({
+    method: "GET",
+    path: "/trials/:id",
+    summary: "Get a trial with its figures and interval",
+    handle: ({ services, params }) => viewTrial(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/trials/:id/stop",
+    summary: "End a trial without a verdict",
+    handle: ({ services, caller, params }) => stopTrial(services, params.id, caller.name),
   }),
 ];

@@ -1,4 +1,10 @@
 import { z } from "zod";
+import {
+  removeSchedule,
+  requireSchedule,
+  saveSchedule,
+  scheduleSchema,
+} from "../../features/optimize/batches/schedule.ts";
 import { exportJson, exportTsv } from "../../features/optimize/log/export.ts";
 import { listRounds, listSamples, requireRun, sampleFilters } from "../../features/optimize/log/read.ts";
 import { findCandidate, measurementSchema, postMeasurement } from "../../features/optimize/metric/exchange.ts";
@@ -71,5 +77,27 @@ export const optimizeRoutes = [
     status: 202,
     body: measurementSchema,
     handle: ({ services, params, body }) => postMeasurement(services, params.id, body),
+  }),
+];
+
+export const scheduleRoutes = [
+  route({
+    method: "PUT",
+    path: "/schedule",
+    summary: "Set which skills are optimised unattended, when, and for how much",
+    body: scheduleSchema,
+    handle: ({ services, body }) => saveSchedule(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/schedule",
+    summary: "Get the schedule of round batches",
+    handle: ({ services }) => requireSchedule(services),
+  }),
+  route({
+    method: "DELETE",
+    path: "/schedule",
+    summary: "Start no more round batches",
+    handle: ({ services }) => removeSchedule(services),
   }),
 ];

@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { casesSchema } from "../../evals/cases.ts";
-import { checklistFields, checklistSchema } from "../../evals/checklist.ts";
-import { labelField, skillNameField } from "../../platform/config/fields.ts";
-import { pageQuery } from "../../platform/db/page.ts";
-import { filePathField } from "../../skills/files.ts";
-import { pathParams } from "../perform.ts";
-import type { Route } from "../route.ts";
-import { pathTemplate } from "./call.ts";
+import { casesSchema } from "../evals/cases.ts";
+import { checklistFields, checklistSchema } from "../evals/checklist.ts";
+import { labelField, skillNameField } from "../platform/config/fields.ts";
+import { pageQuery } from "../platform/db/page.ts";
+import { filePathField } from "../skills/files.ts";
+import { pathParams, pathTemplate, type Route } from "./route.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 

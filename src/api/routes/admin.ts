@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { exportPage } from "../../features/backup/export.ts";
+import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
+import { erasureInput, startErasure } from "../../features/privacy/erase.ts";
+import { monthOf } from "../../lib/time.ts";
+import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { listModelCalls, spendIn } from "../../platform/llm/spend.ts";
+import { route } from "../route.ts";
+
+export const spendRoutes = [
+  route({
+    method: "GET",
+    path: "/spend",
+    summary: "Get this month's spend against both caps",
+    handle: async ({ services }) => ({
+      month: monthOf(),
+      jobs: await spendIn(services, "jobs"),
+      generate: await spendIn(services, "generate"),
+    }),
+  }),
+  route({
+    method: "GET",
+    path: "/spend/calls",
+    summary: "List model calls with their tokens and dollars",
+    query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
+    handle: ({ services, query }) => listModelCalls(services, query),
+  }),
+];
+
+export const keyRoutes = [
+  route({
+    method: "POST",
+    path: "/keys",
+    summary: "Make an app key, which is shown only this once",
+    status: 201,
+    body: keyInput,
+    handle: ({ services, body }) => createKey(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/keys",
+    summary: "List the app keys",
+    query: pageQuery,
+    handle: ({ services, query }) => listKeys(services, query),
+  }),
+  route({
+    method: "DELETE",
+    path: "/keys/:id",
+    summary: "Revoke an app key",
+    handle: ({ services, params }) => revokeKey(services, params.id),
+  }),
+];
+
+export const upkeepRoutes = [
+  route({
+    method: "POST",
+    path: "/erasures",
+    summary: "Erase the drafts of an author or a context tag, and what was derived from them",
+    status: 202,
+    body: erasureInput,
+    handle: ({ services, body }) => startErasure(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/backup",
+    summary: "Get a page of a backup of everything",
+    query: shortListQuery.extend({ cursor: z.string().optional() }),
+    handle: ({ services, query }) => exportPage(services, query),
+  }),
+  route({
+    method: "POST",
+    path: "/backup",
+    summary: "Restore the next records of a backup into an empty Whetstone",
+    body: restoreInput,
+    handle: ({ services, body }) => restoreRecords(services, body),
+  }),
+];
