@@ -4,15 +4,14 @@ import type { Edit } from "../../skills/gate.ts";
 import { partsOf, swapped } from "../../skills/line-edits.ts";
 import { squash } from "../../skills/risks/phrases.ts";
 import { type Example, type Finding, MIN_CORRECTIONS, MIN_OCCURRENCES } from "./finding.ts";
-import type { Fitted } from "./fit.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
-import { memo } from "./miner/memo.ts";
 import { measure } from "./miner/mine.ts";
 import type { Sentence } from "./miner/outline.ts";
-import { type Pair, repeated, toChange, toPair } from "./miner/pair.ts";
+import { memo, type Pair, repeated, toChange, toPair } from "./miner/pair.ts";
 import { isGrammar, isMark, isWord, keysOf, spanAt, stemOf, type Tokens, textAt, tokenize } from "./miner/tokens.ts";
 import { phrasebookFor, quote } from "./miner/wording/describe.ts";
 import { EVERYWHERE } from "./scope.ts";
+import type { Fitted } from "./scoped-findings.ts";
 
 const LONGEST_SWAP = 4;
 /** A sentence of a draft repeats a line if they have this many telling words in common, besides those that change. */

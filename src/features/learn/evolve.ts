@@ -26,11 +26,11 @@ import { risksOf } from "../../skills/risks/risk.ts";
 import { stamped } from "../../skills/rule-lines.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { type Example, MIN_OCCURRENCES, type NearMiss } from "./finding.ts";
-import type { Fitted } from "./fit.ts";
 import type { Habit } from "./miner/habit.ts";
 import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";
 import { covers, EVERYWHERE, isSame, isWithin } from "./scope.ts";
+import type { Fitted } from "./scoped-findings.ts";
 import { type SkillState, textOf } from "./skill-state.ts";
 
 export type Raised = Pattern & GateVerdict;

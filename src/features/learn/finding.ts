@@ -18,6 +18,13 @@ export interface Example {
   context?: Record<string, string>;
 }
 
+/** A draft as evidence, whether or not it has a final. */
+export type AnyDraft = Omit<Example, "final"> & { final?: string };
+
+export function isEdited({ draft, final = draft }: AnyDraft): boolean {
+  return draft !== final;
+}
+
 /** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
 export interface Finding {
   /** Names the habit, whatever its wording or language, so that it is never raised twice. */

@@ -3,21 +3,21 @@ import { languageOf } from "../../skills/proposals/apply.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { releaseHeld } from "../../skills/proposals/release.ts";
 import { type Analysis, confidenceOf, reasonToSkip, summarise } from "./analysis.ts";
-import { askModel } from "./ask-model.ts";
+import { askModel } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
 import { type Evolution, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
-import { explains, mineEveryScope } from "./fit.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { pretest } from "./pretest/pretest.ts";
-import { raise, raiseMerges } from "./raise.ts";
-import { recheckFirstGate } from "./review/first-gate.ts";
-import { reviewByMarks } from "./review/marked.ts";
+import { reviewByMarks } from "./review/model-review.ts";
+import { recheckFirstGate } from "./review/recheck.ts";
 import { reviewRules } from "./review/review.ts";
-import { findSharedHabits, signsOf } from "./shared.ts";
+import { explains, mineEveryScope } from "./scoped-findings.ts";
+import { findSharedHabits, signsOf } from "./shared-habits.ts";
 import { readSkill, textOf } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
+import { raise, raiseMerges } from "./submit.ts";
 
 const NOTHING_DONE = {
   patterns: [],

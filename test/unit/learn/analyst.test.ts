@@ -1,8 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { isLiteral } from "../../../src/features/learn/analyst/literal.ts";
+import { isLiteral } from "../../../src/features/learn/analyst/meaning.ts";
 import { applyVerdicts } from "../../../src/features/learn/analyst/verdicts.ts";
-import { findComplaints } from "../../../src/features/learn/feedback/complaints.ts";
-import { hasComplaint } from "../../../src/features/learn/feedback/opinion.ts";
+import { findComplaints, hasComplaint } from "../../../src/features/learn/feedback.ts";
 
 describe("a literal replacement in disguise", () => {
   const literal = (rule, ...pairs) =>

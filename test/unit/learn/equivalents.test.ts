@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { basisOf } from "../../../src/features/learn/miner/basis.ts";
+import { basisOf } from "../../../src/features/learn/miner/classify.ts";
 import { keepsMeaning } from "../../../src/features/learn/miner/equivalents.ts";
 
 const swaps = (text) => text.split(";").map((swap) => swap.split(">").map((side) => side.trim()));

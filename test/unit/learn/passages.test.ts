@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { editAround, readExample } from "../../../src/features/learn/analyst/passages.ts";
-import { showChanges, showWhole } from "../../../src/features/learn/analyst/views.ts";
+import { showChanges, showWhole } from "../../../src/features/learn/analyst/render.ts";
 
 const read = (draft, final) => readExample({ id: "a", draft, final });
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { compilePattern } from "../../../src/evals/mechanical.ts";
-import { checkFor } from "../../../src/features/learn/check.ts";
+import { checkFor } from "../../../src/features/learn/pattern.ts";
 import { reviewRule } from "../../../src/features/learn/review/verdict.ts";
 
 const SHORT = "Your order ships on Monday.";

@@ -2,13 +2,12 @@ import { count } from "../../../lib/text/count.ts";
 import { containsExactQuote, containsQuote } from "../../../lib/text/quote.ts";
 import type { Edit } from "../../../skills/gate.ts";
 import { quotedPhrases } from "../../../skills/risks/phrases.ts";
-import { hasComplaint, isEdited, isRatedLow } from "../feedback/opinion.ts";
-import { type Finding, MIN_CORRECTIONS, MIN_OCCURRENCES } from "../finding.ts";
-import type { MarkedDraft } from "./marks.ts";
-import { editAround } from "./passages.ts";
+import { hasComplaint, isRatedLow } from "../feedback.ts";
+import { type Finding, isEdited, MIN_CORRECTIONS, MIN_OCCURRENCES } from "../finding.ts";
+import type { MarkedDraft } from "./annotate.ts";
+import { editAround, wordsOf, wordsOnlyIn } from "./passages.ts";
 import type { SuspectedPattern } from "./patterns.ts";
-import { maskedComment } from "./views.ts";
-import { wordsOf, wordsOnlyIn } from "./words.ts";
+import { maskedComment } from "./render.ts";
 
 /** A pattern with more than this share of its drafts explained by other findings is those findings again. */
 const MOSTLY = 0.8;

@@ -1,13 +1,17 @@
 import { z } from "zod";
+import { measureEdit, toSegments } from "../../../lib/diff/edit.ts";
 import { fenceAll } from "../../../lib/text/fence.ts";
+import { oneLine } from "../../../lib/text/lines.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import type { Failure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import { SAFE_PERCENT } from "../../../skills/gate.ts";
-import type { Fitted } from "../fit.ts";
+import { FUNCTION_WORDS, fold, squash } from "../../../skills/risks/phrases.ts";
+import type { Finding } from "../finding.ts";
+import type { Fitted } from "../scoped-findings.ts";
 import { type AnalysisCalls, type Call, firstThatFit } from "./calls.ts";
-import { isLiteral } from "./literal.ts";
-import { clipToBytes, editLines, inEvenOrder } from "./views.ts";
+import { wordsOf, wordsOnlyIn } from "./passages.ts";
+import { clipToBytes, editLines, inEvenOrder } from "./render.ts";
 
 const BYTES = { edits: 8000, editsIfSmall: 3000, aSide: 800 };
 
@@ -72,4 +76,126 @@ function callFor({ key, layer, condition, rule, edits }: Fitted, isSmall: boolea
       verdicts: { field: "changes_meaning", count: 1 },
     },
   };
+}
+
+// No model can make a replacement of people's words safe, so code looks for one behind each rule that a model wrote.
+
+/** A change of up to this many words on each side swaps words. A longer one rewrites. */
+const SWAP_LENGTH = 2;
+/** Bounds the pairs of words that one rewritten passage gives. */
+const WORDS_PAIRED = 30;
+/** In these scripts a word takes endings or has no clear edge, so it is matched by its first characters. */
+const COMPACT_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+
+/** What one draft's edits did, in forms that can be compared between drafts. */
+interface Changes {
+  /** Each changed run of words, both as written and folded. */
+  runs: Set<string>;
+  /** Each word that a swap took out or put in, and each pair of a word that went and a word that came. */
+  words: Set<string>;
+  swapped: string[];
+  added: string[];
+  /** Whether nothing changed but case, marks or spacing. */
+  keepsLetters: boolean;
+}
+
+/**
+ * Whether a rule stands for people's own words: its edits repeat one change or change only case and marks, or it names
+ * words that they put in.
+ */
+export function isLiteral({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
+  const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
+  const isCommon = (times: number): boolean => times > 1 && times * 2 >= drafts.length;
+  if (isCommon(drafts.filter(({ keepsLetters }) => keepsLetters).length)) return true;
+
+  const runs = tally(drafts.map((draft) => draft.runs));
+  const repeating = drafts.filter((draft) => [...draft.runs].some((run) => (runs.get(run) ?? 0) > 1));
+  if (isCommon(repeating.length) || [...tally(drafts.map(({ words }) => words)).values()].some(isCommon)) return true;
+
+  // One rewritten sentence shares a word with the rule by chance.
+  const oftenAdded = [...tally(drafts.map(({ added }) => new Set(added)))].filter(([, times]) => times > 1);
+  const peoples = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
+  const inRule = new Set(stemsOf(wordsOf(rule)));
+  return peoples.some((stem) => inRule.has(stem) || (COMPACT_SCRIPT.test(stem) && squash(rule).includes(stem)));
+}
+
+function changesIn(edits: Finding["edits"]): Changes {
+  const keepsLetters = edits.every(({ before, after }) => squash(before) === squash(after));
+  const changes: Changes = { runs: new Set(), words: new Set(), swapped: [], added: [], keepsLetters };
+  for (const { before, after } of edits) {
+    const [went, came] = [stemsOf([...wordsOnlyIn(before, after)]), stemsOf([...wordsOnlyIn(after, before)])];
+    changes.added.push(...came);
+    for (const old of went.slice(0, WORDS_PAIRED)) {
+      for (const fresh of came.slice(0, WORDS_PAIRED)) changes.words.add(`${old}>${fresh}`);
+    }
+    for (const word of recased(before, after)) changes.words.add(`^${word}`);
+    for (const [removed, added] of runsOf(before, after)) {
+      for (const [old, fresh] of [
+        [removed, added],
+        [plain(removed), plain(added)],
+      ] as const) {
+        if (old !== fresh) changes.runs.add(withoutCommonEnds(old, fresh).join(">"));
+      }
+      const [out, put] = [wordsOf(removed), wordsOf(added)];
+      if (out.length > SWAP_LENGTH || put.length > SWAP_LENGTH) continue;
+      for (const word of stemsOf(out)) changes.words.add(`-${word}`);
+      for (const word of stemsOf(put)) changes.words.add(`+${word}`);
+      const marks = withoutCommonEnds(marksOf(removed), marksOf(added)).join(">");
+      if (marks !== ">") changes.words.add(marks);
+      changes.swapped.push(...stemsOf([...out, ...put]));
+    }
+  }
+  return changes;
+}
+
+/** The removed and the added text of each change. */
+function runsOf(before: string, after: string): [removed: string, added: string][] {
+  const runs: [string, string][] = [["", ""]];
+  for (const { op, text } of toSegments(before, after, measureEdit(before, after).runs)) {
+    const run = runs.at(-1) as [string, string];
+    if (op === "keep") runs.push(["", ""]);
+    else run[op === "remove" ? 0 : 1] = text.trim();
+  }
+  return runs.filter(([removed, added]) => removed !== added);
+}
+
+/** Folded and without the punctuation at its end, so that its place in a sentence cannot hide a repeat. */
+function plain(run: string): string {
+  return oneLine(fold(run)).replace(/\p{P}{1,4}$/u, "");
+}
+
+function marksOf(run: string): string {
+  return run.replace(/[\p{L}\p{M}\p{N}\s]+/gu, "");
+}
+
+/** The words inside a sentence that came back in another case, whatever else changed around them. */
+function recased(before: string, after: string): string[] {
+  const innerWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
+  const [was, is] = [innerWords(before), innerWords(after)];
+  const came = new Set([...is.difference(was)].map(fold));
+  return [...was.difference(is)].filter((word) => came.has(fold(word)));
+}
+
+/** "refunds" to "credits" is the same change as "refund" to "credit", and "$40" to "€40" as "$5" to "€5". */
+function withoutCommonEnds(a: string, b: string): [string, string] {
+  const shortest = Math.min(a.length, b.length);
+  let start = 0;
+  let end = 0;
+  while (start < shortest && a[start] === b[start]) start++;
+  while (start + end < shortest && a.at(-1 - end) === b.at(-1 - end)) end++;
+  return [a.slice(start, a.length - end), b.slice(start, b.length - end)];
+}
+
+/** The starts of the words that carry meaning, so that an ending cannot hide a match. */
+function stemsOf(words: string[]): string[] {
+  return words
+    .filter((word) => !FUNCTION_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
+    .map((word) => word.slice(0, COMPACT_SCRIPT.test(word) ? 2 : 5));
+}
+
+/** In how many of the sets each item is. */
+function tally(sets: Set<string>[]): Map<string, number> {
+  const times = new Map<string, number>();
+  for (const item of sets.flatMap((set) => [...set])) times.set(item, (times.get(item) ?? 0) + 1);
+  return times;
 }

@@ -2,7 +2,9 @@ import type { Gap } from "../../../lib/diff/align.ts";
 import { measureEdit } from "../../../lib/diff/edit.ts";
 import { maskerOf } from "../../../lib/text/mask.ts";
 import { containsQuote } from "../../../lib/text/quote.ts";
+import { splitWords } from "../../../lib/text/words.ts";
 import type { Edit } from "../../../skills/gate.ts";
+import { plainWords } from "../../../skills/risks/phrases.ts";
 import type { Example } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
@@ -101,4 +103,19 @@ function isBetweenSentences(text: string, at: number): boolean {
 
 function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): Gap {
   return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
+}
+
+/** The folded words of a text, also in a script that has no spaces. */
+export function wordsOf(text: string): string[] {
+  return splitWords(text).flatMap(plainWords);
+}
+
+/** The words that `own` has and `other` lacks. */
+export function wordsOnlyIn(own: string, other: string): Set<string> {
+  return new Set(wordsOf(own)).difference(new Set(wordsOf(other)));
+}
+
+/** The words that only one side of an edit has. */
+export function changedWords(before: string, after: string): Set<string> {
+  return wordsOnlyIn(before, after).union(wordsOnlyIn(after, before));
 }

@@ -7,7 +7,7 @@ import type { Rule } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { Finding, NearMiss } from "../finding.ts";
 import type { ProposedPattern } from "./propose.ts";
-import { maskedLine } from "./views.ts";
+import { maskedLine } from "./render.ts";
 
 const LINE_LENGTH = 500;
 const MASK = /\[(?:email|link|address|number)\]/;

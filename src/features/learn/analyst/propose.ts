@@ -3,11 +3,21 @@ import { maskContacts } from "../../../lib/text/mask.ts";
 import type { Failure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import type { Rule } from "../../../skills/rules.ts";
-import { type AnyDraft, isCriticised, isEdited } from "../feedback/opinion.ts";
-import type { Fitted } from "../fit.ts";
+import { isCriticised } from "../feedback.ts";
+import { type AnyDraft, isEdited } from "../finding.ts";
+import type { Fitted } from "../scoped-findings.ts";
 import { type AnalysisCalls, type Call, firstThatFit } from "./calls.ts";
+import {
+  clipToBytes,
+  inEvenOrder,
+  LEGEND,
+  maskedLine,
+  placeOf,
+  pseudonymsOf,
+  showDraft,
+  showDrafts,
+} from "./render.ts";
 import { findingIdOf, hasFixedWording, type Verdict } from "./verdicts.ts";
-import { clipToBytes, inEvenOrder, LEGEND, maskedLine, placeOf, pseudonymsOf, showDraft, showDrafts } from "./views.ts";
 
 /** What one call holds, in bytes, and how many patterns it may give. */
 const FULL = { drafts: 40_000, aDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };

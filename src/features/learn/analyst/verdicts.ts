@@ -3,10 +3,10 @@
 import { countWords } from "../../../lib/text/words.ts";
 import { squash } from "../../../skills/risks/phrases.ts";
 import type { NearMiss } from "../finding.ts";
-import type { Fitted } from "../fit.ts";
 import { isSame } from "../scope.ts";
+import type { Fitted } from "../scoped-findings.ts";
 import { hasMask, keyOfRule, nearMissOf, ruleLine } from "./patterns.ts";
-import { maskedLine } from "./views.ts";
+import { maskedLine } from "./render.ts";
 
 const LEAST_WORDS_OF_A_REASON = 3;
 /** A reply that rejects every one of this many findings has filled in a list, and has not judged them. */

@@ -1,5 +1,5 @@
 import type { Edit } from "../../../skills/gate.ts";
-import type { Feature } from "./habits/catalogue.ts";
+import type { Feature } from "./habits/features.ts";
 import type { SentenceType } from "./habits/sentence-types.ts";
 import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";

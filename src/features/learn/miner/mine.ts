@@ -1,13 +1,17 @@
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "../finding.ts";
-import { backgroundOf } from "./background.ts";
-import { basisOf, dependsOnContext } from "./basis.ts";
-import { chooseDistinct } from "./choose.ts";
+import { basisOf, dependsOnContext } from "./classify.ts";
+import { chooseDistinct } from "./deduplicate.ts";
 import { type Habit, keyOf } from "./habit.ts";
-import { beatsChance } from "./luck.ts";
+import { FEATURE_HABITS } from "./habits/features.ts";
+import { LENGTH_HABITS } from "./habits/length.ts";
+import { proposeReplacements, repeatedRuns } from "./habits/phrase-candidates.ts";
+import { proposeFormulas } from "./habits/salutations.ts";
+import { proposeCuts, proposeRewrites } from "./habits/sentences.ts";
+import { proposeEndings } from "./habits/word-forms.ts";
 import { cutsSentences, frequencyOf, isMostly, type Seen, type Tally, tally } from "./observe.ts";
-import { toPair } from "./pair.ts";
-import { propose } from "./propose.ts";
+import { type Pair, toPair } from "./pair.ts";
+import { backgroundOf, beatsChance } from "./significance.ts";
 import { isGrammar, isMark, keysOf } from "./tokens.ts";
 import { describe } from "./wording/describe.ts";
 
@@ -102,4 +106,30 @@ function toFinding(counted: Tally, language: string): MinedFinding {
     edits,
     habit,
   };
+}
+
+const ENGLISH_HABITS: Habit[] = [
+  { kind: "imperative" },
+  { kind: "spelling", to: "british" },
+  { kind: "spelling", to: "american" },
+];
+
+/** Every habit that is worth counting. Of two that fit equally well, the earlier is the better rule. */
+export function propose(pairs: Pair[], isEnglish: boolean): Habit[] {
+  const phrases: Habit[] = [
+    ...proposeCuts(pairs),
+    ...proposeReplacements(pairs),
+    ...repeatedRuns(pairs, "before", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...repeatedRuns(pairs, "after", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "add", phrase })),
+  ];
+  return [
+    ...proposeFormulas(pairs),
+    ...FEATURE_HABITS,
+    ...proposeRewrites(pairs),
+    ...(isEnglish ? ENGLISH_HABITS : proposeEndings(pairs)),
+    ...Map.groupBy(phrases, keyOf)
+      .values()
+      .map(([habit]) => habit as Habit),
+    ...LENGTH_HABITS,
+  ];
 }

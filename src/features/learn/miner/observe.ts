@@ -1,13 +1,11 @@
 import type { Example } from "../finding.ts";
 import type { Habit, Sighting } from "./habit.ts";
-import { sightCut, sightFirstLine } from "./habits/cuts.ts";
-import { sightEnding } from "./habits/endings.ts";
 import { sightFeature } from "./habits/features.ts";
-import { sightFormula } from "./habits/formulas.ts";
 import { sightLength } from "./habits/length.ts";
 import { sightAdd, sightDrop, sightReplace } from "./habits/phrases.ts";
-import { sightRewrite } from "./habits/rewrites.ts";
-import { sightImperative, sightRegister, sightSpelling } from "./habits/word-forms.ts";
+import { sightFormula } from "./habits/salutations.ts";
+import { sightCut, sightFirstLine, sightRewrite } from "./habits/sentences.ts";
+import { sightEnding, sightImperative, sightRegister, sightSpelling } from "./habits/word-forms.ts";
 import { type Pair, toPair } from "./pair.ts";
 
 export type Outcome = "followed" | "ignored" | "not_offered";

@@ -2,7 +2,7 @@
 
 import { sum } from "../../../lib/stats/summary.ts";
 import { FUNCTION_WORDS, squash } from "../../../skills/risks/phrases.ts";
-import { type Frame, framesOf } from "./frame.ts";
+import { type Frame, framesOf } from "./message-parts.ts";
 import { isMark, isWord, keysOf, phraseAt, type Span, stemOf, type Tokens, tokenize, trimRange } from "./tokens.ts";
 
 /** A sentence, a line of a list or a header line. */

@@ -1,9 +1,20 @@
 import type { Gap } from "../../../lib/diff/align.ts";
 import type { Example } from "../finding.ts";
-import { findChanges } from "./changes.ts";
-import { memo } from "./memo.ts";
 import { compareOutlines, type Outline } from "./outline.ts";
+import { findChanges } from "./token-diff.ts";
 import { phraseAt, type Tokens } from "./tokens.ts";
+
+/** Works a value out once for each object, and forgets it with the object. */
+export function memo<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key) => {
+    const known = values.get(key);
+    if (known !== undefined) return known;
+    const value = compute(key);
+    values.set(key, value);
+    return value;
+  };
+}
 
 export interface Change extends Gap {
   /** The phrases on each side, either of which may be empty. */
@@ -94,4 +105,8 @@ export function repeated<Item>(pairs: Pair[], least: number, itemsOf: (pair: Pai
     }
   }
   return [...groups.values()].filter((group) => group.pairs >= least).map((group) => group.items);
+}
+
+export function pairsIn(group: { pair: Pair }[]): number {
+  return new Set(group.map(({ pair }) => pair)).size;
 }

@@ -4,7 +4,7 @@ import type { Edit } from "../../../skills/gate.ts";
 import { phraseKey } from "../../../skills/risks/clauses.ts";
 import { dialectOf } from "./equivalents.ts";
 import type { Habit, HabitOf } from "./habit.ts";
-import { FEATURES, type Feature } from "./habits/catalogue.ts";
+import { FEATURES, type Feature } from "./habits/features.ts";
 import { isMark, keysOf } from "./tokens.ts";
 
 /** The subjects that each feature stands for, or with "-", against. The first says all of it. */

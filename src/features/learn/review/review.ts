@@ -15,8 +15,7 @@ import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
-import { isWrittenWith, type StandingRule, standingRules } from "./standing.ts";
-import { describeReview, quarterOf, reviewRule } from "./verdict.ts";
+import { describeReview, isWrittenWith, quarterOf, reviewRule, type StandingRule, standingRules } from "./verdict.ts";
 
 const SOURCE = "review";
 const REMOVES = { code: "removes_rule", detail: "Only a person removes a rule." };

@@ -1,8 +1,7 @@
 import { sum } from "../../../../lib/stats/summary.ts";
 import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
-import { memo } from "../memo.ts";
 import { isUnmatched, type Sentence } from "../outline.ts";
-import type { Pair } from "../pair.ts";
+import { memo, type Pair } from "../pair.ts";
 import { isWord, type Tokens } from "../tokens.ts";
 import { typesOf } from "./sentence-types.ts";
 

@@ -1,8 +1,8 @@
 import { SUBJECT } from "../../../../lib/mail/shapes.ts";
 import { countWords } from "../../../../lib/text/words.ts";
 import { fold } from "../../../../skills/risks/phrases.ts";
-import { memo } from "../memo.ts";
 import type { Sentence } from "../outline.ts";
+import { memo } from "../pair.ts";
 
 /** Kinds of sentence that models write in many ways. Any other kind is found by the words that it repeats. */
 export const SENTENCE_TYPES = {

@@ -1,12 +1,12 @@
 import { median } from "../../../../lib/stats/summary.ts";
 import type { Edit } from "../../../../skills/gate.ts";
 import type { Finding } from "../../finding.ts";
+import { categoryOf } from "../classify.ts";
 import type { HabitOf } from "../habit.ts";
-import { wordsFor } from "../habits/cuts.ts";
 import { sizesOf } from "../habits/length.ts";
+import { wordsFor } from "../habits/sentences.ts";
 import { isMostly, type Seen, type Tally } from "../observe.ts";
 import { isMark, keysOf } from "../tokens.ts";
-import { categoryOf } from "./category.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { Phrasebook, Wording } from "./phrasebook.ts";

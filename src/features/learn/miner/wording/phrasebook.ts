@@ -1,4 +1,4 @@
-import type { ALTERNATIVES, COME_AND_GO } from "../habits/catalogue.ts";
+import type { ALTERNATIVES, COME_AND_GO } from "../habits/features.ts";
 
 import type { SentenceType } from "../habits/sentence-types.ts";
 

@@ -1,12 +1,65 @@
-// Without a model, a comment teaches something only when people repeat it nearly word for word.
+import { clip } from "../../lib/text/clip.ts";
+import { FUNCTION_WORDS, plainWords, wordSet } from "../../skills/risks/phrases.ts";
+import { changedWords, wordsOf } from "./analyst/passages.ts";
+import { maskedLine } from "./analyst/render.ts";
+import { type AnyDraft, type Finding, isEdited, MIN_OCCURRENCES } from "./finding.ts";
+import { type Fitted, fitToScopes, type LearningSet } from "./scoped-findings.ts";
 
-import { FUNCTION_WORDS, plainWords, wordSet } from "../../../skills/risks/phrases.ts";
-import { maskedLine } from "../analyst/views.ts";
-import { changedWords, wordsOf } from "../analyst/words.ts";
-import { type Finding, MIN_OCCURRENCES } from "../finding.ts";
-import type { Fitted } from "../fit.ts";
-import { type AnyDraft, hasComplaint, isEdited } from "./opinion.ts";
-import { type FeedbackSet, fitWithFeedback } from "./scopes.ts";
+const LOW_RATING = 2;
+const GOOD_RATING = 4;
+const BEST_RATING = 5;
+
+const PRAISE =
+  /(?<!\p{L})(?:great|good|nice(?:ly)?|perfect\w*|excellent\w*|awesome|amazing|brilliant|fantastic|wonderful|lovely|love[ds]?|liked|helpful|fine|well|spot on|thanks?|thx|lgtm|gut|super|prima|danke|bien|bon|parfait|merci|buen[oa]|genial|gracias|ottimo|grazie|bom|ótimo|obrigad[oa]|отлично|хорошо|спасибо)(?!\p{L})|좋[아았네습은다음]|완벽|훌륭|감사|고마|최고|良い|いいね|いいです|完璧|ありがと|很好|不错|完美|谢谢/iu;
+/** These turn praise into a reservation: "good, but too long". */
+const RESERVATION =
+  /(?<!\p{L})(?:too|not|never|no good|but|though|however|should|needs?|less|more|stop|avoid|drop|remove|cut|say|use|\p{L}+n['’]t|dont|nicht|aber|zu|pas|mais|trop|pero|demasiado|non|não|не|но)(?!\p{L})|안 ?좋|않|지만|[는은한]데|[주하]세요|빼|ない|けど|すぎ|不好|但|太(?!好)/iu;
+/** A comment of these words alone asks for nothing. */
+const ACKNOWLEDGEMENT = wordSet(`
+  ok okay yes yep sure done sent approved accepted reviewed checked edited correct all as is was it this that looks
+  no none nothing n a na change changes edit edits comment comments issue issues needed to add use used test
+  확인 완료 없음 승인`);
+
+export function isRatedLow({ rating }: AnyDraft): boolean {
+  return rating !== undefined && rating <= LOW_RATING;
+}
+
+/** Whether its comment may ask for a change, and is not just praise or an acknowledgement. */
+export function hasComplaint(draft: AnyDraft): boolean {
+  const { comment = "", rating = 0 } = draft;
+  const asksNothing = plainWords(comment).every((word) => ACKNOWLEDGEMENT.has(word) || !/\p{L}/u.test(word));
+  if (asksNothing || rating === BEST_RATING) return false;
+  return isRatedLow(draft) || RESERVATION.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
+}
+
+export function isCriticised(draft: AnyDraft): boolean {
+  return isRatedLow(draft) || hasComplaint(draft);
+}
+
+const COMMENTS_KEPT = { count: 5, length: 300 };
+
+/** `drafts` are the examples, and the drafts that have feedback and no final. */
+export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
+
+/** `fitToScopes` for a finding without a habit, which may rest on drafts without a final. */
+export function fitWithFeedback(finding: Finding, set: FeedbackSet, least?: number): Fitted[] {
+  // Without a habit, only the drafts' ids, authors and tags are read.
+  const examples = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
+  return fitToScopes(finding, { ...set, examples }, least).map((fitted) => {
+    if (fitted.basis !== "feedback") return fitted;
+    const comments = set.drafts
+      .filter(({ id, comment, rating }) => fitted.draft_ids.includes(id) && (comment || rating))
+      .slice(0, COMMENTS_KEPT.count)
+      .map(({ id, comment, rating }) => ({
+        draft_id: id,
+        comment: comment && clip(comment, COMMENTS_KEPT.length),
+        rating,
+      }));
+    return { ...fitted, comments };
+  });
+}
+
+// Without a model, a comment teaches something only when people repeat it nearly word for word.
 
 const KEY_PREFIX = "feedback:";
 const QUOTED_LENGTH = 200;

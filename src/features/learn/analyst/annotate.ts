@@ -3,10 +3,10 @@ import { maskContacts } from "../../../lib/text/mask.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Failure } from "../../../platform/llm/request.ts";
 import { orEmpty } from "../../../platform/llm/schema.ts";
-import type { AnyDraft } from "../feedback/opinion.ts";
+import type { AnyDraft } from "../finding.ts";
 import { type AnalysisCalls, inGroups } from "./calls.ts";
 import type { SuspectedPattern } from "./patterns.ts";
-import { inEvenOrder, LEGEND, labelOf, placeOf, type ShownDraft, showDraft, showDrafts } from "./views.ts";
+import { inEvenOrder, LEGEND, labelOf, placeOf, type ShownDraft, showDraft, showDrafts } from "./render.ts";
 
 const CALL = { count: 20, bytes: 24_000 };
 const BYTES_A_DRAFT = 6000;

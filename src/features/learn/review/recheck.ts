@@ -10,12 +10,12 @@ import { GATE_VERSION, gateRule, type Risk, verdictOf } from "../../../skills/ga
 import type { Proposal } from "../../../skills/proposals/proposal.ts";
 import { removeLearnedRule } from "../../../skills/rule-lines.ts";
 import { scopeRisks } from "../evolve.ts";
-import { basisOf } from "../miner/basis.ts";
+import { basisOf } from "../miner/classify.ts";
 import { stanceOf } from "../miner/stance.ts";
 import type { Pattern } from "../pattern.ts";
 import { readSkill, type SkillState, textOf } from "../skill-state.ts";
 import { proposeRemoval } from "./review.ts";
-import { type StandingRule, standingRules } from "./standing.ts";
+import { type StandingRule, standingRules } from "./verdict.ts";
 
 /** A skill has at most 20 rules at about ten queries each, and the sweep shares D1's 1,000 with other duties. */
 const RULES_A_SWEEP = 25;

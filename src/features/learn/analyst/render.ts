@@ -5,7 +5,7 @@ import { oneLine } from "../../../lib/text/lines.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Edit } from "../../../skills/gate.ts";
-import { type AnyDraft, isEdited } from "../feedback/opinion.ts";
+import { type AnyDraft, isEdited } from "../finding.ts";
 import { type CutDraft, readExample } from "./passages.ts";
 
 /** Shorter excerpts tell a reader nothing. */

@@ -4,9 +4,9 @@ import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
 import { positionIn } from "../../platform/db/page.ts";
 import { proposals, removedRules, sharedHabits } from "../../platform/db/schema/skills.ts";
-import { type Fitted, fitToScopes, type LearningSet } from "./fit.ts";
 import type { Habit } from "./miner/habit.ts";
 import { measure } from "./miner/mine.ts";
+import { type Fitted, fitToScopes, type LearningSet } from "./scoped-findings.ts";
 
 const SKILLS_NEEDED = 2;
 const MAX_HABITS = 100;

@@ -6,13 +6,12 @@ import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { splitCondition } from "../../../skills/conditions.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
+import { evenSample, type MarkedDraft, markDrafts, type PatternToMark, showForMarking } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
 import { markOn } from "../analyst/count.ts";
-import { evenSample, type MarkedDraft, markDrafts, type PatternToMark, showForMarking } from "../analyst/marks.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
-import { isWrittenWith, type StandingRule, standingRules } from "./standing.ts";
-import { ENOUGH_FINALS, quarterOf, reviewOf } from "./verdict.ts";
+import { ENOUGH_FINALS, isWrittenWith, quarterOf, reviewOf, type StandingRule, standingRules } from "./verdict.ts";
 
 /** Marking costs money, so a review stands for this long, and a run renews only the oldest few. */
 const REVIEW_LASTS = 4 * WEEK;

@@ -1,7 +1,7 @@
 import { plainWords } from "../../../../skills/risks/phrases.ts";
 import { MIN_OCCURRENCES } from "../../finding.ts";
-import type { Part } from "../frame.ts";
 import { followed, type Habit, type HabitOf, ignored, OTHER_FORMULA, type Sighting } from "../habit.ts";
+import type { Part } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
 import { type Pair, repeated } from "../pair.ts";
 
