@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
-import { readWorkerConfig } from "../src/cli/local/worker-config.ts";
+import { readWorkerConfig } from "../src/cli/local/runtime.ts";
 
 const SOURCE = `
 import { Hono } from "hono";

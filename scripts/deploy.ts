@@ -1,6 +1,6 @@
 // Goes from a Cloudflare login to a migrated, running Worker. Running it again deploys an update.
-import { askChoice, askYesNo } from "../src/cli/terminal/ask.ts";
-import { isInteractive, sayError } from "../src/cli/terminal/output.ts";
+import { askChoice, askYesNo } from "../src/cli/ask.ts";
+import { isInteractive, sayError } from "../src/cli/output.ts";
 import { deploy } from "./deploy/steps.ts";
 import { runWrangler } from "./deploy/wrangler.ts";
 

@@ -1,6 +1,6 @@
+import type { askChoice, askYesNo } from "../../src/cli/ask.ts";
 import { newAdminKey } from "../../src/cli/local/data-folder.ts";
-import { readWorkerConfig } from "../../src/cli/local/worker-config.ts";
-import type { askChoice, askYesNo } from "../../src/cli/terminal/ask.ts";
+import { readWorkerConfig } from "../../src/cli/local/runtime.ts";
 import { RemoteDatabase } from "./database.ts";
 import { LONGEST_START, uploadWorker, workerFault } from "./worker.ts";
 import { type RunWrangler, type Wrangler, wranglerWith } from "./wrangler.ts";

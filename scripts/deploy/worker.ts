@@ -2,7 +2,7 @@ import { existsSync, mkdtempDisposableSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { healthFault } from "../../src/cli/health.ts";
+import { healthFault } from "../../src/cli/session.ts";
 import { createApi, WhetstoneError } from "../../src/client/index.ts";
 import { MINUTE, SECOND } from "../../src/lib/time.ts";
 import type { Wrangler } from "./wrangler.ts";

@@ -1,11 +1,8 @@
 import type { JobView } from "../client/index.ts";
 import { SECOND } from "../lib/time.ts";
 import { formatUsd } from "../platform/llm/cost.ts";
-import { EXIT, Failure } from "./outcome.ts";
+import { clearLiveLine, EXIT, Failure, hint, showLive } from "./output.ts";
 import type { Server } from "./session.ts";
-import { hint } from "./terminal/hint.ts";
-import { interruptibly } from "./terminal/interrupt.ts";
-import { clearLiveLine, showLive } from "./terminal/output.ts";
 
 /** About a minute in all, which outlasts a deploy or a restart. */
 const POLL_RETRIES = 10;
@@ -70,4 +67,25 @@ export async function takeUp({ api }: Server, job: JobView, budget_usd?: number)
   const canGoFurther = job.status === "done" && budget_usd !== undefined;
   if (!isStopped && !canGoFurther) return job;
   return api("POST /jobs/{id}/resume", { params: { id: job.id }, body: { budget_usd } });
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** One Ctrl-C can arrive twice: from the terminal, and passed on by the launcher or npm. */
+const ECHO_MS = 1000;
+
+/** While `work` runs, Ctrl-C aborts its signal, so that it can end in order. A second Ctrl-C ends the process. */
+export async function interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const controller = new AbortController();
+  let firstAt: number | undefined;
+  const onSignal = (): void => {
+    firstAt ??= Date.now();
+    if (Date.now() - firstAt > ECHO_MS) process.exit(EXIT.interrupted);
+    controller.abort();
+  };
+  for (const name of SIGNALS) process.on(name, onSignal);
+  try {
+    return await work(controller.signal);
+  } finally {
+    if (!controller.signal.aborted) for (const name of SIGNALS) process.off(name, onSignal);
+  }
 }

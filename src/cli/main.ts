@@ -1,9 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { EXIT, Failure } from "./outcome.ts";
-import { addCommands } from "./program/index.ts";
-import { useDataFolder } from "./terminal/hint.ts";
-import { sayError, sayJson, useJson } from "./terminal/output.ts";
+import { EXIT, Failure, sayError, sayJson, useDataFolder, useJson } from "./output.ts";
+import { addCommands } from "./program.ts";
 
 const FOOTER = `
 It talks to WHETSTONE_URL with WHETSTONE_KEY, or else uses the local data folder.

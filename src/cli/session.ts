@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
 import { type Api, createApi, type SkillView, WhetstoneError } from "../client/index.ts";
+import { rootCause } from "../lib/errors.ts";
+import { SECOND } from "../lib/time.ts";
 import { attach } from "./local/attach.ts";
-import { DEFAULT_FOLDER, SERVE_URL } from "./local/defaults.ts";
-import { Failure } from "./outcome.ts";
+import { DEFAULT_FOLDER, SERVE_URL } from "./local/paths.ts";
+import { Failure } from "./output.ts";
 
 export interface Server {
   api: Api;
@@ -82,4 +84,16 @@ export async function allOf<Item>(
     cursor = next_cursor;
   } while (cursor);
   return all;
+}
+
+/** Why the server at `url` is not a healthy Whetstone, or null if it is one. */
+export async function healthFault(url: string): Promise<string | null> {
+  try {
+    const response = await fetch(new URL("/health", url), { signal: AbortSignal.timeout(10 * SECOND) });
+    const { status, detail } = Object(await response.json().catch(() => null)) as Record<string, string>;
+    if (response.ok && status === "ok") return null;
+    return detail ?? `${response.url} answered with status ${response.status}, and not as Whetstone does.`;
+  } catch (error) {
+    return `${url} could not be reached: ${rootCause(error)}`;
+  }
 }

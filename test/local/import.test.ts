@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { itemsOf, startServer } from "../../bench/server.ts";
-import { run } from "../../src/cli/commands/import.ts";
-import { useJson } from "../../src/cli/terminal/output.ts";
+import { runImport } from "../../src/cli/commands/import.ts";
+import { useJson } from "../../src/cli/output.ts";
 import { createApi } from "../../src/client/index.ts";
 import { makeProject } from "../support/cli.ts";
 
@@ -24,7 +24,7 @@ afterAll(async () => {
 async function importing(lines, { name = "past.csv", ...options } = {}) {
   project.write(name, lines.join("\n"));
   const session = { server: async () => ({ api: createApi(server) }) };
-  const { json } = await run(session, { files: [`${project.folder}/${name}`], skill, ...options });
+  const { json } = await runImport(session, { files: [`${project.folder}/${name}`], skill, ...options });
   const [{ added, updated, already_there }] = json.files;
   return [added, updated, already_there];
 }
@@ -113,7 +113,7 @@ it("reads a file in parts, wherever a part ends", async () => {
   const text = "가나다 😀\r\n".repeat(1500).trim();
   const rows = Array.from({ length: 120 }, (_, n) => `"${n} ${text}",\r`);
   project.write("wide.csv", Buffer.from(`\uFEFF${["draft,final\r", ...rows].join("\n")}`, "utf16le"));
-  const { json } = await run({}, { files: [`${project.folder}/wide.csv`], skill, dryRun: true });
+  const { json } = await runImport({}, { files: [`${project.folder}/wide.csv`], skill, dryRun: true });
   const expected = rows.map((_, n) => `${n} ${text.replaceAll("\r", "")}`);
   expect(json.files[0].items.map(({ ai_draft }) => ai_draft)).toEqual(expected);
   await expect(importing(["draft,final", ...rows, ",No draft"])).rejects.toThrow("Line 180002: the draft is empty");

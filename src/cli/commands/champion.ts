@@ -4,13 +4,12 @@ import type { Initialisation } from "../../features/arena/champion/initialise.ts
 import { count } from "../../lib/text/count.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { placeFor, requireSkill } from "../files/find-skills.ts";
+import { placeFor, requireSkill } from "../files/skill-folder.ts";
 import { orStandardInput, readText } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
-import { EXIT, Failure, type Outcome } from "../outcome.ts";
+import { EXIT, Failure, type Outcome, say } from "../output.ts";
 import { type Server, type Session, unlessMissing } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
-import { say } from "../terminal/output.ts";
 
 type Champion = Answer<"GET /skills/{name}/champion">;
 
@@ -35,7 +34,7 @@ const WINNERS = {
   improved: "The improved output is champion.",
 };
 
-export async function run(session: Session, options: Options): Promise<Outcome> {
+export async function runChampion(session: Session, options: Options): Promise<Outcome> {
   const { init, compare, input, axes, improve, judges, budget: budget_usd } = options;
   if (init && !input) throw new Failure("--init needs --input, the request that the outputs answer.");
   if (!init && (axes || options.type)) throw new Failure("--axes and --type go with --init.");

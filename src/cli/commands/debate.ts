@@ -4,10 +4,8 @@ import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { orStandardInput } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
-import { Failure, type Outcome } from "../outcome.ts";
+import { Failure, hint, note, type Outcome, say } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { hint } from "../terminal/hint.ts";
-import { note, say } from "../terminal/output.ts";
 
 interface Options {
   task?: string;
@@ -17,7 +15,7 @@ interface Options {
   budget?: number;
 }
 
-export async function run(session: Session, { task, axes, judges, rounds, budget }: Options): Promise<Outcome> {
+export async function runDebate(session: Session, { task, axes, judges, rounds, budget }: Options): Promise<Outcome> {
   if (!task) throw new Failure("Give the question, or what to write.");
   const body = { task: await orStandardInput(task), axes, judges, rounds, budget_usd: budget };
   const server = await session.server();

@@ -6,16 +6,12 @@ import { formatUsd } from "../../platform/llm/cost.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
 import { casesFile, checklistFile, readOwn } from "../files/evals.ts";
-import { findSkills } from "../files/find-skills.ts";
-import type { SkillFolder } from "../files/skill-folder.ts";
+import { findSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { shown } from "../files/text-file.ts";
-import { healthFault } from "../health.ts";
 import { runningServer } from "../local/data-folder.ts";
-import { differingSettings } from "../local/model-settings.ts";
-import { readSettings, settingWarnings } from "../local/settings.ts";
-import { EXIT, type Outcome } from "../outcome.ts";
-import type { Session } from "../session.ts";
-import { type Style, say } from "../terminal/output.ts";
+import { differingSettings, readSettings, settingWarnings } from "../local/settings.ts";
+import { EXIT, type Outcome, type Style, say } from "../output.ts";
+import { healthFault, type Session } from "../session.ts";
 
 /** With fewer, the optimiser holds none out. */
 const FEWEST_CASES = 8;
@@ -24,7 +20,7 @@ const STYLES: Record<string, Style> = { ok: "green", warn: "yellow", fail: "red"
 type Finding = [result: "ok" | "warn" | "fail", detail: string];
 type Check = () => Promise<Finding[]> | Finding[];
 
-export async function run(session: Session): Promise<Outcome> {
+export async function runDoctor(session: Session): Promise<Outcome> {
   const items: { check: string; result: Finding[0]; detail: string }[] = [];
   const make = async (check: string, find: Check): Promise<void> => {
     const findings = await Promise.try(find).catch((error: Error): Finding[] => [["fail", error.message]]);

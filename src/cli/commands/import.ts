@@ -1,16 +1,14 @@
 import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
 import { count } from "../../lib/text/count.ts";
-import { skillNameOf } from "../files/find-skills.ts";
+import { skillNameOf } from "../files/skill-folder.ts";
 import { faultIn, readChunks, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";
 import { draftsOf, type FileDraft, type ImportOptions } from "../import/drafts.ts";
-import { planImport } from "../import/plan.ts";
+import { applyPlan, findStored, planImport } from "../import/plan.ts";
 import { readRows } from "../import/rows.ts";
-import { applyPlan, findStored } from "../import/store.ts";
-import { Failure, type Outcome } from "../outcome.ts";
+import { Failure, note, type Outcome, say, showLive, warn } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { note, say, showLive, warn } from "../terminal/output.ts";
 import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
@@ -24,7 +22,7 @@ interface Options {
   replaceFinals?: boolean;
 }
 
-export async function run(session: Session, options: Options): Promise<Outcome> {
+export async function runImport(session: Session, options: Options): Promise<Outcome> {
   const { files, skill, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
   const reading = { skill: skill && skillNameOf(skill), dateOrder };
   // Every file is read to its end before anything is sent.

@@ -2,15 +2,12 @@ import type { Adopted } from "../../features/tasks/adopt/save.ts";
 import { count } from "../../lib/text/count.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
-import { requireSkills } from "../files/find-skills.ts";
-import type { SkillFolder } from "../files/skill-folder.ts";
+import { requireSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { followJob, resultOf } from "../jobs.ts";
-import type { Outcome } from "../outcome.ts";
+import { note, type Outcome, say } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { needsPerson, pushFirst } from "../sync/push-first.ts";
-import { forEachSkill } from "../sync/report.ts";
-import { planSync } from "../sync/sync.ts";
-import { note, say } from "../terminal/output.ts";
+import { forEachSkill, planSync } from "../sync/sync.ts";
 
 interface Options {
   skill: string[];
@@ -25,7 +22,7 @@ interface InitReport {
   cost_usd: number;
 }
 
-export function run(session: Session, options: Options): Promise<Outcome> {
+export function runInit(session: Session, options: Options): Promise<Outcome> {
   return forEachSkill(requireSkills(options.skill), async (skill): Promise<InitReport> => {
     if ([checklistFile, casesFile].every((file) => skill.has(placeOf(skill, file)))) {
       say(`${skill.name}: has a checklist and cases already`);

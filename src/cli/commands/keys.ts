@@ -1,8 +1,7 @@
-import type { Outcome } from "../outcome.ts";
+import { note, type Outcome, say, sayTable } from "../output.ts";
 import { allOf, type Session } from "../session.ts";
-import { note, say, sayTable } from "../terminal/output.ts";
 
-export async function list(session: Session): Promise<Outcome> {
+export async function listKeys(session: Session): Promise<Outcome> {
   const { api } = await session.server({ callsModel: false });
   const items = await allOf((query) => api("GET /keys", { query }));
   const rows = items.map(({ id, name, skills, created_at, revoked_at }) => [
@@ -17,7 +16,10 @@ export async function list(session: Session): Promise<Outcome> {
 }
 
 /** Only the key goes to standard output, so that it can be piped into a store of secrets. */
-export async function create(session: Session, { name, skill }: { name: string; skill?: string[] }): Promise<Outcome> {
+export async function createKey(
+  session: Session,
+  { name, skill }: { name: string; skill?: string[] },
+): Promise<Outcome> {
   const { api } = await session.server({ callsModel: false });
   const made = await api("POST /keys", { body: { name, skills: skill } });
   say(made.key);
@@ -25,7 +27,7 @@ export async function create(session: Session, { name, skill }: { name: string; 
   return { json: made };
 }
 
-export async function revoke(session: Session, { id }: { id: string }): Promise<Outcome> {
+export async function revokeKey(session: Session, { id }: { id: string }): Promise<Outcome> {
   const { api } = await session.server({ callsModel: false });
   const key = await api("DELETE /keys/{id}", { params: { id } });
   say(`Revoked the key of ${key.name}.`);

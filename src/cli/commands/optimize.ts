@@ -3,22 +3,18 @@ import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { LOG_FILE } from "../files/evals.ts";
-import { requireSkill } from "../files/find-skills.ts";
-import type { SkillFolder } from "../files/skill-folder.ts";
+import { BACKUP_FILE, LOG_FILE } from "../files/evals.ts";
+import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { followJob, resultOf } from "../jobs.ts";
-import { adopt, unchangedText } from "../optimize/adopt.ts";
-import { type OptimizeFlags, requestOf } from "../optimize/request.ts";
-import { resumeRun, startRun } from "../optimize/start.ts";
+import { type OptimizeFlags, requestOf, resumeRun, startRun } from "../optimize/start.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
-import { EXIT, Failure, type Outcome } from "../outcome.ts";
+import { EXIT, Failure, figure, hint, isInteractive, type Outcome, say, sayDiff, shellWord, warn } from "../output.ts";
 import type { Server, Session } from "../session.ts";
+import { hashOf, readRecord, recordOf, saveRecord } from "../sync/base.ts";
+import { isSameText, linesOf, savedLike } from "../sync/merge.ts";
 import { pushFirst } from "../sync/push-first.ts";
-import { hint } from "../terminal/hint.ts";
-import { isInteractive, say, sayDiff, warn } from "../terminal/output.ts";
-import { figure, shellWord } from "../terminal/text.ts";
 
-export async function run(session: Session, flags: OptimizeFlags): Promise<Outcome> {
+export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<Outcome> {
   const skill = requireSkill(flags.skill);
   const request = requestOf(skill, flags);
   const log = skill.evalsFile(LOG_FILE);
@@ -98,7 +94,7 @@ async function offer(
   if (result.dry_run || result.verdict === "no_gain") return false;
   const isShown = result.verdict === "improved";
   const question = `${isShown ? "Write" : "No gain was shown. Still write"} this to ${skill.shown()} and make it live?`;
-  const isWanted = write ? isShown : isInteractive() && (await (await import("../terminal/ask.ts")).askYesNo(question));
+  const isWanted = write ? isShown : isInteractive() && (await (await import("../ask.ts")).askYesNo(question));
   if (isWanted) say(`Wrote ${skill.shown()}. The old text is in ${await adopt(server, skill, result, original)}.`);
   else {
     const later =
@@ -106,4 +102,53 @@ async function offer(
     say(`${skill.shown()} is unchanged${write ? ", as no gain was shown" : ""}.${later ?? ""}`);
   }
   return isWanted;
+}
+
+/** The file's text, if it is still what the run started from. */
+export function unchangedText(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
+  const record = readRecord(skill, server.name);
+  if (record?.version !== result.base_version || !skill.has()) return null;
+  const text = skill.read();
+  return (record.behind ? isSameText(record.behind.text, text) : hashOf(text) === record.hash) ? text : null;
+}
+
+/** Makes a run's result the person's text, in the file and on the server alike. Gives the backup's path. */
+export async function adopt(
+  server: Server,
+  skill: SkillFolder,
+  result: OptimizeResult,
+  original: string | null,
+): Promise<string> {
+  const { api } = server;
+  const params = { name: skill.name };
+  if (original === null || !skill.has() || skill.read() !== original) {
+    const mend = "To take the result all the same, approve it with whetstone review, and pull to merge it in.";
+    throw new Failure(
+      `${skill.shown()} has changed since the run began, and was left as it is. ${mend}`,
+      EXIT.needsPerson,
+    );
+  }
+  const backup = skill.evalsFile(BACKUP_FILE);
+  skill.pathOf(backup);
+  // Before the writes, since a proposal that someone has rejected meanwhile must change neither file.
+  if (result.proposal?.status === "pending")
+    await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
+  const text =
+    original.includes("\r\n") === result.content.includes("\r\n")
+      ? result.content
+      : savedLike(original, linesOf(result.content));
+  skill.write(backup, original);
+  skill.replace(original, text);
+
+  // Without a proposal the server lacks the result, which is then an edit of the run's version like any other.
+  const live = await (result.proposal
+    ? api("GET /skills/{name}", { params })
+    : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
+  const companions = readRecord(skill, server.name)?.companions ?? {};
+  const record = recordOf(result.proposal ? text : live.content, live, {
+    baseVersion: result.base_version,
+    companions,
+  });
+  saveRecord(skill, server.name, record);
+  return skill.shown(backup);
 }

@@ -1,14 +1,13 @@
 import type { JobView } from "../../client/index.ts";
-import { newPlaceFor, requireSkill } from "../files/find-skills.ts";
+import { newPlaceFor, requireSkill } from "../files/skill-folder.ts";
 import { followJob, resultOf, takeUp } from "../jobs.ts";
-import type { Outcome } from "../outcome.ts";
+import { type Outcome, say } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { say } from "../terminal/output.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
 import { followDrafting } from "./init.ts";
 import { followLearning } from "./learn.ts";
-import { run as optimize } from "./optimize.ts";
+import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
 
 type Follower = (server: Server, start: () => Promise<JobView>) => Promise<Outcome>;
@@ -21,12 +20,12 @@ const FOLLOWERS: Record<string, Follower> = {
 };
 
 /** The job ends as it would have under the command that started it. */
-export async function run(session: Session, options: { job: string; budget?: number }): Promise<Outcome> {
+export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<Outcome> {
   const { job: id, budget } = options;
   const server = await session.server();
   const job = await server.api("GET /jobs/{id}", { params: { id } });
   const start = (): Promise<JobView> => takeUp(server, job, budget);
-  if (job.kind === "optimize" && job.skill) return optimize(session, { ...options, skill: job.skill, resume: id });
+  if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
   const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, newPlaceFor) : null;
   if (skill?.has()) return { json: await followDrafting(server, skill, start) };
   return (FOLLOWERS[job.kind] ?? followAny)(server, start);

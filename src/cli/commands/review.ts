@@ -1,11 +1,10 @@
 import type { Answer, Api } from "../../client/index.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pages } from "../../platform/config/pages.ts";
-import { skillNameOf } from "../files/find-skills.ts";
-import { EXIT, Failure, type Outcome } from "../outcome.ts";
+import { askChoice, askText } from "../ask.ts";
+import { skillNameOf } from "../files/skill-folder.ts";
+import { EXIT, Failure, isInteractive, type Outcome, say, sayDiff, sayError } from "../output.ts";
 import { allOf, type Server, type Session } from "../session.ts";
-import { askChoice, askText } from "../terminal/ask.ts";
-import { isInteractive, say, sayDiff, sayError } from "../terminal/output.ts";
 
 type Proposal = Answer<"GET /proposals/{id}">;
 
@@ -16,7 +15,7 @@ interface Decision {
   reason?: string;
 }
 
-export async function run(session: Session, options: Decision & { skill?: string }): Promise<Outcome> {
+export async function runReview(session: Session, options: Decision & { skill?: string }): Promise<Outcome> {
   if (options.approve === "" || options.reject === "") throw new Failure("The proposal's id is empty.");
   if (options.text !== undefined && !options.approve) throw new Failure("--text goes with --approve.");
   const skill = options.skill && skillNameOf(options.skill);

@@ -1,10 +1,9 @@
 import type { Answer } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { findSkills, placeFor } from "../files/find-skills.ts";
-import { Failure, type Outcome } from "../outcome.ts";
+import { findSkills, placeFor } from "../files/skill-folder.ts";
+import { Failure, note, type Outcome, say, warn } from "../output.ts";
 import { type Session, unlessMissing } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
-import { note, say, warn } from "../terminal/output.ts";
 
 interface Options {
   skill: string[];
@@ -16,7 +15,7 @@ interface Options {
 }
 
 /** Whatever is not given stays as it is. */
-export async function run(
+export async function runSchedule(
   session: Session,
   { skill, hours, timeZone, rounds, budget, off }: Options,
 ): Promise<Outcome> {

@@ -3,17 +3,13 @@ import type { Adopted } from "../../features/tasks/adopt/save.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { newPlaceFor, requireSkill, skillNameOf } from "../files/find-skills.ts";
-import type { SkillFolder } from "../files/skill-folder.ts";
+import { askText } from "../ask.ts";
+import { newPlaceFor, requireSkill, type SkillFolder, skillNameOf } from "../files/skill-folder.ts";
 import { orStandardInput } from "../files/text-file.ts";
 import { followJob, resultOf } from "../jobs.ts";
-import { EXIT, Failure, type Outcome } from "../outcome.ts";
+import { EXIT, Failure, hint, isInteractive, note, type Outcome, say, warn } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { sayReport } from "../sync/report.ts";
-import { planSync, pull, type SyncReport } from "../sync/sync.ts";
-import { askText } from "../terminal/ask.ts";
-import { hint } from "../terminal/hint.ts";
-import { isInteractive, note, say, warn } from "../terminal/output.ts";
+import { planSync, pull, type SyncReport, sayReport } from "../sync/sync.ts";
 
 type Task = Answer<"GET /tasks/{id}">;
 
@@ -29,7 +25,7 @@ interface Options {
   budget?: number;
 }
 
-export async function run(session: Session, options: Options): Promise<Outcome> {
+export async function runTask(session: Session, options: Options): Promise<Outcome> {
   const { id, request, answer, goOn, follows, judges, adopt } = options;
   if (!id === !request) throw new Failure("Give a request, or the --id of a task to go on with.");
   if (answer !== undefined && !id) throw new Failure("--answer goes with --id.");

@@ -3,11 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy/web";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { botApi } from "../../platform/notify/bot.ts";
+import { askSecret } from "../ask.ts";
 import { readSettings, saveSettings } from "../local/settings.ts";
-import { Failure, type Outcome } from "../outcome.ts";
+import { Failure, isInteractive, note, type Outcome, say } from "../output.ts";
 import type { Session } from "../session.ts";
-import { askSecret } from "../terminal/ask.ts";
-import { isInteractive, note, say } from "../terminal/output.ts";
 
 const LONGEST_WAIT = 5 * MINUTE;
 
@@ -16,7 +15,7 @@ interface Options {
   replaceWebhook?: boolean;
 }
 
-export async function run({ url }: Session, options: Options): Promise<Outcome> {
+export async function runTelegramSetup({ url }: Session, options: Options): Promise<Outcome> {
   const webhook = url && new URL("/telegram/webhook", url).href;
   if (webhook && !webhook.startsWith("https:")) {
     throw new Failure("Telegram posts only to an https address. For a local server, unset WHETSTONE_URL.");

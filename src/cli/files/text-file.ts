@@ -3,7 +3,7 @@ import { isAbsolute, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decoderFor } from "../../lib/text/decode.ts";
 import { MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
-import { Failure } from "../outcome.ts";
+import { Failure } from "../output.ts";
 
 /** A path as messages show it: short where it lies below the working folder. */
 export function shown(path: string): string {

@@ -5,13 +5,11 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import { Failure } from "../outcome.ts";
-import { packageFile } from "../package-files.ts";
-import { note, showLive } from "../terminal/output.ts";
+import { Failure, note, showLive } from "../output.ts";
 import { keptAdminKey, makeFolder, type RunningServer, runningServer } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
-import { differingSettings } from "./model-settings.ts";
-import { readSettings } from "./settings.ts";
+import { packageFile } from "./paths.ts";
+import { differingSettings, readSettings } from "./settings.ts";
 
 /** Long enough for a quick command to end. */
 const WAIT_FOR_OTHER_SETTINGS = 10 * SECOND;

@@ -1,8 +1,9 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import type { SettingDigests } from "./model-settings.ts";
+import type { SettingDigests } from "./settings.ts";
 
 const SQLITE_BUSY = 5;
 /** Kept here, since a lock that is collected as garbage is given up. */
@@ -89,5 +90,21 @@ export async function runningServer(folder: string): Promise<RunningServer | nul
     return { url, leasePort: leasePort ? Number(leasePort) : null, digests: JSON.parse(digests) };
   } catch {
     return null;
+  }
+}
+
+const PROBE_BYTES = 64 * 1024;
+const NO_ROOM = ["ENOSPC", "EDQUOT"];
+
+/** Tries a write, since a quota does not show in the disk's free space. */
+export async function isDiskFull(folder: string): Promise<boolean> {
+  const probe = join(folder, `probe-${randomUUID()}`);
+  try {
+    await writeFile(probe, Buffer.alloc(PROBE_BYTES));
+    return false;
+  } catch (error) {
+    return NO_ROOM.includes((error as NodeJS.ErrnoException).code ?? "");
+  } finally {
+    await rm(probe, { force: true });
   }
 }

@@ -6,18 +6,17 @@ import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
 import { UPKEEP_ONLY } from "../../platform/config/settings.ts";
 import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
-import { SERVE_URL } from "./defaults.ts";
-import { digestsOf } from "./model-settings.ts";
 import { PARKED, parkJobs, watchCalls } from "./parking.ts";
+import { SERVE_URL } from "./paths.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
-import { readSettings } from "./settings.ts";
+import { digestsOf, readSettings } from "./settings.ts";
 
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
 
 const report = (message: StartReport): Promise<unknown> =>
   new Promise((resolve) => process.send?.(message, undefined, {}, resolve));
 
-export async function runEmbedded(folder: string): Promise<never> {
+export async function runEmbedded({ folder }: { folder: string }): Promise<never> {
   try {
     if (lockFolder(folder)) await serveWhileUsed(folder);
     else await report({ state: "busy" });

@@ -1,11 +1,24 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
+import { parse } from "smol-toml";
 import type { Settings } from "../../platform/config/settings.ts";
-import { packageFile } from "../package-files.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
-import { isDiskFull } from "./disk.ts";
+import { isDiskFull } from "./data-folder.ts";
 import { type Database, migrate } from "./migrate.ts";
-import { endWorkerdWithThisProcess, workerds } from "./watchdog.ts";
-import { readWorkerConfig } from "./worker-config.ts";
+import { packageFile } from "./paths.ts";
+
+/** The parts of wrangler.toml that local mode and the deploy script read. */
+export interface WorkerConfig {
+  account_id?: string;
+  compatibility_date: string;
+  d1_databases: [{ binding: string; database_name: string; migrations_dir: string }];
+  durable_objects: { bindings: { name: string; class_name: string }[] };
+}
+
+export function readWorkerConfig(path: string): WorkerConfig {
+  return parse(readFileSync(path, "utf8")) as unknown as WorkerConfig;
+}
 
 interface RuntimeOptions {
   port: number;
@@ -84,4 +97,32 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
         .catch((error: Error) => console.error(`The sweep failed: ${error.message}`)),
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
+}
+
+const WATCHDOG = `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`;
+
+/** The workerd processes that this one runs now. */
+export const workerds = new Set<ChildProcess>();
+
+/**
+ * Miniflare ends workerd on exit, but a `kill -9` gives it no chance, and the orphan would keep the port and the data.
+ * So each workerd gets a small process that ends it when the pipe from this one closes.
+ */
+export function endWorkerdWithThisProcess(): void {
+  subscribe("child_process", (message) => {
+    const child = (message as { process: ChildProcess }).process;
+    child.once("spawn", () => {
+      if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
+      workerds.add(child.once("exit", () => workerds.delete(child)));
+      const watchdog = spawn(process.execPath, ["-e", WATCHDOG, String(child.pid)], {
+        stdio: ["pipe", "ignore", "ignore"],
+      });
+      child.once("exit", (_code, signal) => {
+        watchdog.kill("SIGKILL");
+        if (signal !== "SIGXFSZ") return;
+        console.error("Whetstone stopped, because a data file reached the file size limit. Raise it with ulimit -f.");
+        process.exit(1);
+      });
+    });
+  });
 }

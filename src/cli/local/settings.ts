@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { writeFileSync } from "atomically";
@@ -7,11 +8,12 @@ import {
   isSettingName,
   LIMIT_NAMES,
   SETTING_NAMES,
+  type SettingName,
   type Settings,
   settingFaults,
 } from "../../platform/config/settings.ts";
 import { readText } from "../files/text-file.ts";
-import { Failure } from "../outcome.ts";
+import { Failure } from "../output.ts";
 
 const FILE = ".dev.vars";
 
@@ -68,4 +70,33 @@ export function saveSettings(settings: Settings): void {
   const kept = fileLines().filter((line) => !isReplaced(line));
   const added = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
   writeFileSync(FILE, `${[kept.join("\n").trim(), ...added].join("\n").trimStart()}\n`, { mode: 0o600 });
+}
+
+// Lets a command tell whether a running server would call models as the command's own settings say.
+
+/** Hashes, so that no model key is written to the data folder. */
+export type SettingDigests = Partial<Record<SettingName, string>>;
+
+/** By exclusion, so that a new setting counts until someone decides otherwise. */
+const MODEL_SETTINGS = SETTING_NAMES.filter((name) => !/^(?:ADMIN_KEY|PUBLIC_URL|RETENTION_DAYS|TELEGRAM_)/.test(name));
+
+export function digestsOf(settings: Settings): SettingDigests {
+  const digests = MODEL_SETTINGS.flatMap((name) => {
+    const value = settings[name];
+    return value ? [[name, createHash("sha256").update(value).digest("hex")]] : [];
+  });
+  return Object.fromEntries(digests);
+}
+
+/**
+ * An embedded server is another command's, so every setting must agree. `serve` was started to be used, so a command
+ * takes from it the settings that it does not give itself.
+ */
+export function differingSettings(
+  settings: Settings,
+  { leasePort, digests }: { leasePort: number | null; digests: SettingDigests | null },
+): SettingName[] {
+  if (!digests) return leasePort ? MODEL_SETTINGS : [];
+  const own = digestsOf(settings);
+  return MODEL_SETTINGS.filter((name) => (leasePort || own[name]) && own[name] !== digests[name]);
 }

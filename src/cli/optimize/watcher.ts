@@ -3,11 +3,9 @@ import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { oneLine } from "../../lib/text/lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { Watcher } from "../jobs.ts";
-import { Failure } from "../outcome.ts";
-import { type Style, say } from "../terminal/output.ts";
-import { figure } from "../terminal/text.ts";
+import { Failure, figure, type Style, say } from "../output.ts";
 import { measure } from "./measure.ts";
-import type { OptimizeFlags } from "./request.ts";
+import type { OptimizeFlags } from "./start.ts";
 
 type Round = Answer<"GET /jobs/{id}/rounds">["items"][number];
 type Candidate = Answer<"GET /jobs/{id}/candidate">;

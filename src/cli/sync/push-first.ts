@@ -2,14 +2,10 @@
 // push, so it rejects no learned rule, and changes what a shared server gives its apps only with consent.
 
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { EXIT, Failure } from "../outcome.ts";
+import { EXIT, Failure, hint, isInteractive, note, sayDiff, shellWord, warn } from "../output.ts";
 import type { Server } from "../session.ts";
-import { hint } from "../terminal/hint.ts";
-import { isInteractive, note, sayDiff, warn } from "../terminal/output.ts";
-import { shellWord } from "../terminal/text.ts";
 import { diffOfLines, isSameText } from "./merge.ts";
-import { sayReport } from "./report.ts";
-import { hasConflicts, type Plan, planSync, push, rulesRejectedBy } from "./sync.ts";
+import { hasConflicts, type Plan, planSync, push, rulesRejectedBy, sayReport } from "./sync.ts";
 
 function changesShared({ isShared }: Server, { live, text }: Plan): boolean {
   return isShared && live !== null && !isSameText(text, live.content);
@@ -50,6 +46,6 @@ export async function pushFirst(server: Server, skill: SkillFolder, { hasConsent
 async function askToPush(server: Server, skill: SkillFolder, { live, text }: Plan): Promise<boolean> {
   if (!live || !isInteractive()) return false;
   sayDiff(diffOfLines(live.content, text, [`v${live.version}`, skill.shown()]));
-  const { askYesNo } = await import("../terminal/ask.ts");
+  const { askYesNo } = await import("../ask.ts");
   return askYesNo(`This works on the live text. Make these edits live for the apps of ${server.name} first?`);
 }

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../../src/cli/terminal/text.ts";
+import { shellWord } from "../../../src/cli/output.ts";
 import { makeProject, ROOT } from "../cli.ts";
 
 const REAL = ["wc", "grep"];

@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import { expect, it } from "vitest";
 import manifest from "../../../package.json" with { type: "json" };
-import { addCommands } from "../../../src/cli/program/index.ts";
+import { addCommands } from "../../../src/cli/program.ts";
 import { BLOCKS, SPANS } from "../../support/docs/pages.ts";
 
 const program = addCommands(new Command());

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { readDate } from "../../../src/cli/import/dates.ts";
 import { draftsOf } from "../../../src/cli/import/drafts.ts";
+import { batchesOf } from "../../../src/cli/import/plan.ts";
 import { readRows } from "../../../src/cli/import/rows.ts";
-import { batchesOf } from "../../../src/cli/import/store.ts";
 import { MAX_REQUEST_BYTES } from "../../../src/platform/config/fields.ts";
 
 const read = async (text, extension = ".csv") =>

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { guessBase } from "../../../src/cli/sync/guess-base.ts";
+import { guessBase } from "../../../src/cli/sync/base.ts";
+import { moveOf } from "../../../src/cli/sync/companions.ts";
 import { merge } from "../../../src/cli/sync/merge.ts";
-import { moveOf } from "../../../src/cli/sync/moves.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { addLearnedRule, learnedRules } from "../../../src/skills/rule-lines.ts";
 

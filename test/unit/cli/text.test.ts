@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { printable, printableJson } from "../../../src/cli/terminal/text.ts";
+import { printable, printableJson } from "../../../src/cli/output.ts";
 
 it("spells out control codes, and keeps their value in JSON", () => {
   const text = "a\x1b[2J\x9b\rb\u202e\tc\r\n";

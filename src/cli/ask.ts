@@ -1,7 +1,5 @@
 import { confirm, isCancel, password, select, text } from "@clack/prompts";
-import { EXIT, Failure } from "../outcome.ts";
-import { clearLiveLine } from "./output.ts";
-import { printable } from "./text.ts";
+import { clearLiveLine, EXIT, Failure, printable } from "./output.ts";
 
 async function answerTo<Value>(prompt: () => Promise<Value | symbol>): Promise<Value> {
   clearLiveLine();

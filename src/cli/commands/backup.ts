@@ -1,15 +1,55 @@
 import { createHash } from "node:crypto";
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
 import { type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "../../features/backup/record.ts";
 import { MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { shown } from "../files/text-file.ts";
-import { Failure, type Outcome } from "../outcome.ts";
+import { Failure, type Outcome, say, showLive, warn } from "../output.ts";
 import type { Session } from "../session.ts";
-import { say, showLive } from "../terminal/output.ts";
+
+const NO_SNAPSHOT =
+  "Storage is too full for a snapshot, so the data is read as it stands. Delete nothing until the export has ended.";
+
+export async function runExport(
+  session: Session,
+  { file, force }: { file: string; force?: boolean },
+): Promise<Outcome> {
+  if (existsSync(file) && !force)
+    throw new Failure(`${shown(file)} exists. Give another name, or --force to replace it.`);
+  const { api } = await session.server({ callsModel: false });
+  let records = 0;
+  async function* lines(): AsyncGenerator<string> {
+    const hash = createHash("sha256");
+    let cursor: string | null = null;
+    do {
+      const { items, next_cursor } = await api("GET /backup", { query: { cursor } });
+      for (const record of items) {
+        if (record.type === "begin" && record.snapshot === false) warn(NO_SNAPSHOT);
+        const line = JSON.stringify(record.type === "end" ? { ...record, sha256: hash.copy().digest("hex") } : record);
+        hash.update(line);
+        yield `${line}\n`;
+      }
+      records += items.length;
+      showLive(`Exported ${records} records`);
+      cursor = next_cursor as string | null;
+    } while (cursor);
+  }
+
+  // It gets its name only once it is whole, so that a cut export never replaces a good one.
+  const partial = `${file}.partial`;
+  try {
+    await pipeline(lines, createWriteStream(partial, { mode: 0o600, flush: true }));
+    renameSync(partial, file);
+  } finally {
+    rmSync(partial, { force: true });
+  }
+  say(`Wrote ${records} records to ${shown(file)}. It holds people's texts, so keep it private.`);
+  return { json: { file, records } };
+}
 
 const BYTES_A_CALL = MAX_REQUEST_BYTES / 4;
 
-export async function run(session: Session, { file }: { file: string }): Promise<Outcome> {
+export async function runRestore(session: Session, { file }: { file: string }): Promise<Outcome> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Failure(`There is no file ${shown(file)}.`);
   const { backup_id, total } = await check(file);
   const { api, isEmbedded } = await session.server({ callsModel: false });

@@ -1,14 +1,65 @@
+import { join } from "node:path";
 import { count } from "../../lib/text/count.ts";
 import { oneLine } from "../../lib/text/lines.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { findSkills, placeFor } from "../files/find-skills.ts";
-import type { SkillFolder } from "../files/skill-folder.ts";
-import { EXIT, type Outcome } from "../outcome.ts";
+import { findSkills, newPlaceFor, placeFor, requireSkills, SKILL_FILE, SkillFolder } from "../files/skill-folder.ts";
+import { EXIT, Failure, type Outcome, say } from "../output.ts";
 import { allOf, type Server, type Session } from "../session.ts";
-import { isSameText } from "../sync/merge.ts";
-import { forEachSkill } from "../sync/report.ts";
-import { hasConflicts, pathsTo, planSync } from "../sync/sync.ts";
-import { say } from "../terminal/output.ts";
+import { isSameText, type Side } from "../sync/merge.ts";
+import { forEachSkill, hasConflicts, pathsTo, planSync, pull, push, sayReport } from "../sync/sync.ts";
+
+interface PushOptions {
+  skill: string[];
+  prefer?: Side;
+  reason?: string;
+}
+
+export async function runPush(session: Session, options: PushOptions): Promise<Outcome> {
+  const skills = requireSkills(options.skill);
+  const server = await session.server({ callsModel: false });
+  return forEachSkill(skills, async (skill) => {
+    const plan = await planSync(server, skill, options.prefer);
+    plan.warnings.push(
+      ...plan.missing.map((path) => `${skill.shown()} refers to ${path}, which is not in its folder.`),
+    );
+    const report = await push(server, skill, plan, options.reason);
+    sayReport(report, "push");
+    return report;
+  });
+}
+
+interface PullOptions {
+  skill: string[];
+  prefer?: Side;
+  all?: boolean;
+}
+
+export async function runPull(session: Session, options: PullOptions): Promise<Outcome> {
+  if (options.all && options.skill.length > 1) throw new Failure("With --all, give at most one folder to pull into.");
+  const found = findSkills(options.skill, placeFor);
+  const server = await session.server({ callsModel: false });
+  const skills = options.all || found.length === 0 ? await withAllOthers(server, found, options.skill[0]) : found;
+  if (skills.length === 0) throw new Failure("There is no skill here, and none on the server.");
+
+  return forEachSkill(skills, async (skill) => {
+    const plan = await planSync(server, skill, options.prefer);
+    if (!plan.live && plan.file === null) throw new Failure(`"${skill.name}" has neither a file nor a version.`);
+    const report = pull(server, skill, plan);
+    sayReport(report, "pull");
+    return report;
+  });
+}
+
+async function withAllOthers(server: Server, found: SkillFolder[], folder?: string): Promise<SkillFolder[]> {
+  const here = found.filter((skill) => skill.has());
+  const others = (await allOf((query) => server.api("GET /skills", { query })))
+    .filter(({ name, version }) => version !== null && !here.some((skill) => skill.name === name))
+    // A name becomes a folder, so it is not taken on the server's word.
+    .map(({ name }) => skillNameField.parse(name))
+    .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : newPlaceFor(name)));
+  return [...here, ...others];
+}
 
 const STATES = {
   in_sync: "up to date",
@@ -31,7 +82,7 @@ interface SkillStatus {
   files_to_pull: string[];
 }
 
-export async function run(session: Session, options: { skill: string[] }): Promise<Outcome> {
+export async function runStatus(session: Session, options: { skill: string[] }): Promise<Outcome> {
   const skills = findSkills(options.skill, placeFor);
   const server = await session.server({ callsModel: false });
   const { api } = server;

@@ -1,8 +1,7 @@
 // All output goes through here, so that nothing from a server or a file reaches the terminal as a control code.
 
 import { styleText } from "node:util";
-import { oneLine } from "../../lib/text/lines.ts";
-import { printable, printableJson } from "./text.ts";
+import { oneLine } from "../lib/text/lines.ts";
 
 export type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
 type Part = string | [Style, string];
@@ -82,4 +81,60 @@ export function showLive(text: string): void {
 export function clearLiveLine(): void {
   if (hasLiveLine) process.stderr.write("\r\x1b[2K");
   hasLiveLine = false;
+}
+
+/** Control codes steer a terminal, and direction marks can make a diff read as something that it is not. */
+const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** The text with every control code spelt out. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(UNSAFE, escaped);
+}
+
+/** JSON escapes only the lowest control codes by itself. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(UNSAFE, escaped);
+}
+
+export function figure(value: number | null): string {
+  return value === null ? "none" : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 6)));
+}
+
+/** A word as a person can paste it into a shell. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_./:=-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+let dataOption = "";
+
+export function useDataFolder(folder: string): void {
+  dataOption = ` --data ${shellWord(folder)}`;
+}
+
+/** A command to suggest, which works on the same data as the one that is running. */
+export function hint(words: string): string {
+  return `whetstone${dataOption} ${words}`;
+}
+
+export const EXIT = { success: 0, failure: 1, noGain: 2, needsPerson: 3, interrupted: 130 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** How a command ended. It has said its result in words; `json` is the same result for `--json`. */
+export interface Outcome {
+  json: unknown;
+  exit?: ExitCode;
+}
+
+/** Ends a command with a message for a person. `facts` go beside the message in `--json`. */
+export class Failure extends Error {
+  readonly exit: ExitCode;
+  readonly facts: object;
+
+  constructor(message: string, exit: ExitCode = EXIT.failure, facts: object = {}) {
+    super(message);
+    this.exit = exit;
+    this.facts = facts;
+  }
 }
