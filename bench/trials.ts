@@ -1,7 +1,7 @@
 // Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
 
 import { judgeTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
-import { measureEdit } from "../src/lib/diff/edit.ts";
+import { measureEdit } from "../src/lib/diff/word-diff.ts";
 import { type Random, seededRandom } from "../src/lib/stats/random.ts";
 import { median } from "../src/lib/stats/summary.ts";
 import { readRows } from "./data.ts";

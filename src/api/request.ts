@@ -1,9 +1,7 @@
 import type { Next } from "hono";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { clip } from "../lib/text/clip.ts";
-import { decoderFor } from "../lib/text/decode.ts";
-import { withoutBom } from "../lib/text/lines.ts";
+import { createDecoder, stripBom, truncate } from "../lib/text/strings.ts";
 import { SECOND } from "../lib/time.ts";
 import type { WorkerContext } from "../platform/config/env.ts";
 import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
@@ -75,7 +73,7 @@ export async function readBody(request: Request, { files }: Pick<Route, "files">
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
   if (files && !isJson) return files.read(text, mediaType);
   try {
-    return text === "" ? {} : JSON.parse(withoutBom(text));
+    return text === "" ? {} : JSON.parse(stripBom(text));
   } catch (error) {
     const mend = files ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
     throw new Problem(400, `The body is not valid JSON: ${(error as Error).message}.${mend}`);
@@ -96,7 +94,7 @@ export function readQuery(sent: Record<string, string[] | undefined>, route: Rou
     // A form sends a filter that is not filled in as an empty value.
     const [value, ...others] = values.filter((one) => one !== "");
     if (others.some((other) => other !== value)) {
-      throw new Problem(422, `query: "${clip(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`);
+      throw new Problem(422, `query: "${truncate(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`);
     }
     if (value === undefined) continue;
     if (isTag) tags.push([name.slice(TAG_PREFIX.length), value]);
@@ -109,12 +107,12 @@ export function readQuery(sent: Record<string, string[] | undefined>, route: Rou
 function unknownParameter(name: string, fields: object): Problem {
   const taken = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
   const advice = `This call takes ${taken.join(", ") || "no query parameters"}.`;
-  return new Problem(422, `query: "${clip(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
+  return new Problem(422, `query: "${truncate(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
 }
 
 function decode(bytes: ArrayBuffer): string {
   try {
-    return decoderFor(new Uint8Array(bytes)).decode(bytes);
+    return createDecoder(new Uint8Array(bytes)).decode(bytes);
   } catch {
     throw new Problem(400, "The body is not UTF-8. Save the file as UTF-8 and send it again.");
   }

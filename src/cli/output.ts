@@ -1,7 +1,7 @@
 // All output goes through here, so that nothing from a server or a file reaches the terminal as a control code.
 
 import { styleText } from "node:util";
-import { oneLine } from "../lib/text/lines.ts";
+import { oneLine } from "../lib/text/strings.ts";
 
 export type Style = "green" | "red" | "yellow" | "cyan" | "dim" | "bold";
 type Part = string | [Style, string];

@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { parseOrExplain } from "../evals/parsing.ts";
 import { Problem } from "../lib/errors.ts";
 import { sha256 } from "../lib/text/hash.ts";
-import { LINE_END, withLineFeeds, withoutBom } from "../lib/text/lines.ts";
+import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
 
 /** What a person typed into a form. A browser sends every line end as CRLF; here they are LF. */
@@ -17,7 +17,7 @@ export class Typed {
 
   constructor(form: FormData) {
     const texts = [...form].filter((entry): entry is [string, string] => typeof entry[1] === "string");
-    this.values = new Map(texts.map(([name, value]) => [name, withLineFeeds(value)]));
+    this.values = new Map(texts.map(([name, value]) => [name, normalizeNewlines(value)]));
   }
 
   /** Which of the page's forms it was. */
@@ -77,13 +77,13 @@ const MAX_CHANGED_LINES = 2000;
 
 /** A file's text as a textarea can hold it. */
 export function forEditing(content: string): string {
-  return withLineFeeds(withoutBom(content)).replaceAll("\0", "\uFFFD");
+  return normalizeNewlines(stripBom(content)).replaceAll("\0", "\uFFFD");
 }
 
 /** Gives an edited text its original's BOM, and the bytes of each line left alone, which a textarea cannot carry. */
 export function asSavedLike(original: string, edited: string): string {
   const usual = lineEndOf(original);
-  const ownLines = withoutBom(original).split(LINE_END);
+  const ownLines = stripBom(original).split(LINE_END);
   const ownEnds = original.match(LINE_END) ?? [];
   const lines = edited.split("\n");
   const parts = diffArrays(forEditing(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];

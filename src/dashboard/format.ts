@@ -1,4 +1,4 @@
-import { count } from "../lib/text/count.ts";
+import { pluralize } from "../lib/text/strings.ts";
 import { DAY, HOUR, MINUTE } from "../lib/time.ts";
 
 /** Stands where there is no figure, which is not the same as zero. */
@@ -46,7 +46,7 @@ export function ago(time: string, now: number = Date.now()): string {
   if (age < -MINUTE || age >= 14 * DAY) return dateFormat.format(new Date(time));
   if (age < MINUTE) return "just now";
   if (age < HOUR) return `${Math.floor(age / MINUTE)} min ago`;
-  return `${age < DAY ? count(Math.floor(age / HOUR), "hour") : count(Math.floor(age / DAY), "day")} ago`;
+  return `${age < DAY ? pluralize(Math.floor(age / HOUR), "hour") : pluralize(Math.floor(age / DAY), "day")} ago`;
 }
 
 /** A name from the API, such as `rolled_back`, as words. */

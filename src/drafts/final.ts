@@ -1,7 +1,7 @@
 import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
-import { measureEdit } from "../lib/diff/edit.ts";
+import { measureEdit } from "../lib/diff/word-diff.ts";
 import { Problem } from "../lib/errors.ts";
-import { cleanPair, type Format, isDiscarded } from "../lib/text/clean.ts";
+import { cleanPair, isDiscarded, type TextFormat } from "../lib/mail/clean.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { type Db, retryTransient, type Write } from "../platform/db/client.ts";
@@ -23,7 +23,7 @@ export type FinalColumns = Pick<
 > & { human_final: string; finalized_at: string; final_stored_at: string };
 
 /** The final as sent, with what it changed. */
-export function finalColumns(aiDraft: string, format: Format, final: FinalInput): FinalColumns {
+export function finalColumns(aiDraft: string, format: TextFormat, final: FinalInput): FinalColumns {
   const pair = cleanPair(aiDraft, final.human_final, format);
   const { ratio, exact, runs } = measureEdit(pair.draft, pair.final);
   const now = timestamp();

@@ -1,4 +1,4 @@
-import { withLineFeeds } from "../lib/text/lines.ts";
+import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { DraftInput } from "./input.ts";
 
 export const FINGERPRINT_LENGTH = 32;
@@ -29,7 +29,7 @@ export function sentFinal({ human_final, feedback_rating, feedback_comment }: Pa
 
 /** What is hashed. It is equal for texts that differ only as two saves of one file do. */
 export function comparable(text: string | null | undefined): string {
-  return withLineFeeds(text ?? "")
+  return normalizeNewlines(text ?? "")
     .trim()
     .normalize();
 }

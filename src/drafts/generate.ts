@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { logError, Problem, problemOf } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
-import { fillPlaceholders } from "../lib/text/placeholders.ts";
+import { fillPlaceholders } from "../lib/text/prompt.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import {

@@ -1,7 +1,7 @@
 import { eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
-import { measureEdit, type Segment, toSegments } from "../lib/diff/edit.ts";
+import { type DiffSegment, measureEdit, toSegments } from "../lib/diff/word-diff.ts";
 import { Problem } from "../lib/errors.ts";
-import { cleanPair } from "../lib/text/clean.ts";
+import { cleanPair } from "../lib/mail/clean.ts";
 import type { Services } from "../platform/config/env.ts";
 import { unindexed } from "../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
@@ -14,7 +14,7 @@ export type DraftView = Omit<
   DraftRow,
   "edit_runs" | "pair_length" | "sent_final_hash" | "final_stored_at" | "feedback_stored_at" | "stored_at" | "owner"
 > & {
-  diff: Segment[] | null;
+  diff: DiffSegment[] | null;
 };
 export type DraftSummary = Pick<
   DraftRow,
@@ -36,10 +36,11 @@ export function viewOf(row: DraftRow): DraftView {
 }
 
 /** Runs that an earlier release stored are lengths over texts that it cleaned differently, and may not fit. */
-function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): Segment[] {
+function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
   const stored = toSegments(draft, final, runs);
-  const textWithout = (left: Segment["op"]): string => stored.map(({ op, text }) => (op === left ? "" : text)).join("");
+  const textWithout = (left: DiffSegment["op"]): string =>
+    stored.map(({ op, text }) => (op === left ? "" : text)).join("");
   const fits = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
   return fits ? stored : toSegments(draft, final, measureEdit(draft, final).runs);
 }

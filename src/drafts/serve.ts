@@ -1,11 +1,10 @@
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { inContext } from "../skills/conditions.ts";
-import { layerName } from "../skills/layers.ts";
-import { findLivePrompt, type Prompt } from "../skills/live-prompt.ts";
-import { withLayer } from "../skills/overrides.ts";
-import { findLiveNumbers, noSuchSkill } from "../skills/versions.ts";
+import { layerName, withLayer } from "../skills/layers.ts";
+import { resolveForContext } from "../skills/learned-rules.ts";
+import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
+import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
 /** Stands in for an app's name where Whetstone writes the draft itself, and so always records the assignment. */
@@ -13,7 +12,7 @@ export const OWN_APP = "(whetstone)";
 
 const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+))?$/;
 
-export interface ServedPrompt extends Prompt {
+export interface ServedPrompt extends VersionedPrompt {
   /** Opaque to apps, which send it back with the draft. */
   assignment: string;
   /** The version of the author's own layer, where one is part of the prompt. */
@@ -39,7 +38,7 @@ export async function servePrompt(
   const { prompt, version } = isInTrial ? trial.arms[Math.random() < 0.5 ? 0 : 1] : live;
 
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
-  const here = (text: string): string => (context ? inContext(text, context) : text);
+  const here = (text: string): string => (context ? resolveForContext(text, context) : text);
   return {
     prompt: layer ? withLayer(here(prompt), here(layer.prompt), layer.stances ?? new Map()) : here(prompt),
     version,
@@ -74,7 +73,7 @@ export async function requireVersionsOf(
   const unsure = naming.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
   if (unsure.length === 0) return;
 
-  const live = await findLiveNumbers(services, skills);
+  const live = await findLiveVersionNumbers(services, skills);
   const wrong = unsure.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
   if (!wrong) return;
   const { place, skill, version } = wrong;

@@ -1,7 +1,7 @@
 import { and, desc, eq, gt, isNotNull, lte, or } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { cleanPair, isDiscarded } from "../lib/text/clean.ts";
+import { cleanPair, isDiscarded } from "../lib/mail/clean.ts";
 import { maskContacts } from "../lib/text/mask.ts";
 import type { Services } from "../platform/config/env.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { clip } from "../lib/text/clip.ts";
-import { bullets } from "../lib/text/lines.ts";
-import { containsQuote } from "../lib/text/quote.ts";
+import { containsQuote } from "../lib/text/prompt.ts";
+import { bulletList, truncate } from "../lib/text/strings.ts";
 import type { ModelRequest } from "../platform/llm/request.ts";
 
 export interface Candidate<Name extends string = string> {
@@ -58,7 +57,7 @@ function inputsOf(lineup: Lineup): string[] {
 
 export function ballotRequest(model: string, axes: string[], lineup: Lineup): ModelRequest<BallotReply> {
   const user = [
-    `<axes>\n${bullets(axes.map(defused))}\n</axes>`,
+    `<axes>\n${bulletList(axes.map(defused))}\n</axes>`,
     ...inputsOf(lineup),
     ...lineup.map(({ label, text }) => `<candidate label="${label}">${defused(text)}</candidate>`),
   ].join("\n\n");
@@ -98,5 +97,5 @@ export function readBallot<Name extends string>(
 
 /** A model's words as they go into the record: trimmed, bounded and valid Unicode. */
 export function kept(words: string, length: number): string {
-  return clip(words.trim(), length).toWellFormed();
+  return truncate(words.trim(), length).toWellFormed();
 }

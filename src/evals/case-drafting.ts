@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { fenceFilled } from "../lib/text/fence.ts";
-import { bullets } from "../lib/text/lines.ts";
-import { placeholdersIn } from "../lib/text/placeholders.ts";
+import { findPlaceholders, wrapNonEmptyInTags } from "../lib/text/prompt.ts";
+import { bulletList } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";
 import type { Job } from "../platform/jobs/job.ts";
@@ -11,7 +10,7 @@ import { requireModels } from "../platform/llm/gateway.ts";
 import { ModelError } from "../platform/llm/request.ts";
 import { modelsOf } from "../skills/settings.ts";
 import { promptOf } from "../skills/skill-file.ts";
-import { requireLive } from "../skills/versions.ts";
+import { requireLiveVersion } from "../skills/versions.ts";
 import { type Case, casesOf, identityOf } from "./cases.ts";
 import { type Checklist, checksFor } from "./checklist.ts";
 import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
@@ -48,10 +47,10 @@ export interface CaseDrafting {
 export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: CaseDrafting): Promise<Case[]> {
   const { model, content, checklist, existing, count } = drafting;
   const skill = promptOf(content);
-  const placeholders = placeholdersIn(skill);
+  const placeholders = findPlaceholders(skill);
   const texts = {
     skill,
-    checks: bullets(checksFor(checklist).map(({ question }) => question)),
+    checks: bulletList(checksFor(checklist).map(({ question }) => question)),
     placeholders: placeholders.join("\n"),
     existing: existing
       .slice(-EXAMPLES.count)
@@ -62,7 +61,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
     purpose: "draft_cases",
     model,
     system: SYSTEM,
-    user: `${fenceFilled(texts)}\nWrite ${count} cases.`,
+    user: `${wrapNonEmptyInTags(texts)}\nWrite ${count} cases.`,
     maxTokens: TOKENS_PER_CASE * (count + 1),
     schema: replySchema,
   });
@@ -91,7 +90,7 @@ interface Input {
 }
 
 export async function startCaseDrafting(services: Services, skill: string, count: number): Promise<JobView> {
-  await requireLive(services, skill);
+  await requireLiveVersion(services, skill);
   const model = (await modelsOf(services, skill)).analyse;
   requireModels(services.env, model);
   const waiting = (await findCases(services.db, skill, "drafted")).length;
@@ -104,7 +103,7 @@ export async function startCaseDrafting(services: Services, skill: string, count
 export async function runCaseDrafting(job: Job, { skill, model, count }: Input): Promise<{ cases: Case[] }> {
   const { db } = job;
   const stored = await job.step("read", async () => ({
-    content: (await requireLive(job, skill)).content,
+    content: (await requireLiveVersion(job, skill)).content,
     checklist: await findChecklist(db, skill),
     existing: [...(await findCases(db, skill, "accepted")), ...(await findCases(db, skill, "drafted"))],
   }));

@@ -1,6 +1,6 @@
 import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
-import { withLineFeeds, withoutBom } from "../lib/text/lines.ts";
+import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { fitsIn } from "../platform/config/fields.ts";
 import { headerOf, INPUT_COLUMN, isNullCell, Table } from "./csv.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
@@ -240,7 +240,7 @@ export function readCases(source: unknown, format?: CaseFormat): Case[] {
   // Indentation and escapes make a file larger than its cases.
   if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();
   if (/[\0\uFFFD]/.test(source)) throw new Unreadable("The cases are not UTF-8 text. Save the file as UTF-8.");
-  const text = withLineFeeds(withoutBom(source));
+  const text = normalizeNewlines(stripBom(source));
   return casesOf(READERS[format ?? formatShownBy(text)](text));
 }
 

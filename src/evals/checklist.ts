@@ -1,6 +1,6 @@
 import { parse, stringify } from "yaml";
 import { z } from "zod";
-import { withLineFeeds } from "../lib/text/lines.ts";
+import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { Case } from "./cases.ts";
 import { patternFault, questionOf } from "./mechanical.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
@@ -95,7 +95,7 @@ function parseText(text: string): unknown {
     throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, 413);
   }
   try {
-    return parse(withLineFeeds(text), { merge: true, logLevel: "error" }); // JSON is YAML too
+    return parse(normalizeNewlines(text), { merge: true, logLevel: "error" }); // JSON is YAML too
   } catch (error) {
     throw new Unreadable(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
   }

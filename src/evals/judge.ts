@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fenceAll } from "../lib/text/fence.ts";
-import { oneLine } from "../lib/text/lines.ts";
+import { wrapInTags } from "../lib/text/prompt.ts";
+import { oneLine } from "../lib/text/strings.ts";
 import type { Job } from "../platform/jobs/job.ts";
 import {
   type Failure,
@@ -48,7 +48,7 @@ export function judgeRequest({
     purpose: "judge",
     model,
     system: SYSTEM,
-    user: `${fenceAll({ input, output })}\nChecks:\n${questions.join("\n")}`,
+    user: `${wrapInTags({ input, output })}\nChecks:\n${questions.join("\n")}`,
     maxTokens: TOKENS_PER_CHECK * (judged.length + 1),
     schema: replySchema,
     outline: { items: judged.map(({ id }) => ({ id })) },

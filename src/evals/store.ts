@@ -9,7 +9,7 @@ import { positionIn } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
 import { capturedCases } from "../platform/db/schema/system.ts";
-import { findFiles, type SkillFile } from "../skills/files.ts";
+import { type AttachedFile, findFiles } from "../skills/files.ts";
 import { CASE_LIMITS, type Case, casesOf } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
 import { type Needs, needsOf } from "./needs.ts";
@@ -19,7 +19,7 @@ export interface Evals {
   checklist: Checklist | null;
   /** Only those that a person gave or accepted. */
   cases: Case[];
-  files: SkillFile[];
+  files: AttachedFile[];
 }
 
 export async function loadEvals(db: Db, skill: string): Promise<Evals> {

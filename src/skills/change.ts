@@ -1,6 +1,6 @@
-import { LINE_END, withLineFeeds } from "../lib/text/lines.ts";
+import { LINE_END, normalizeNewlines } from "../lib/text/strings.ts";
+import { addLearnedRule } from "./learned-rules.ts";
 import { lineEndOf, scanLines } from "./markdown-lines.ts";
-import { addLearnedRule } from "./rule-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
 /** One patch to a skill's body. A `learned_rule` has only `new_text`: the rule, without list marker or date. */
@@ -12,18 +12,22 @@ export interface Change {
 }
 
 /** The change that a person's own wording replaces: the only one, or a new rule that others merely make way for. */
-export function rewordable<One extends Change>(changes: One[]): One | undefined {
+export function findRewordableChange<One extends Change>(changes: One[]): One | undefined {
   const [first, ...others] = changes;
   return others.length === 0 || first?.kind === "learned_rule" || others.every(({ new_text }) => new_text === "")
     ? first
     : undefined;
 }
 
-export type Patched = { ok: true; content: string } | { ok: false; reason: string };
+export type PatchResult = { ok: true; content: string } | { ok: false; reason: string };
 
 /** Applies the changes in turn, all or none. */
-export function applyChanges(content: string, changes: Change[], options: { date: string; language: string }): Patched {
-  let result: Patched = { ok: true, content };
+export function applyChanges(
+  content: string,
+  changes: Change[],
+  options: { date: string; language: string },
+): PatchResult {
+  let result: PatchResult = { ok: true, content };
   for (const change of changes) {
     if (!result.ok) break;
     if (change.kind !== "learned_rule") result = applyPatch(result.content, change);
@@ -34,7 +38,7 @@ export function applyChanges(content: string, changes: Change[], options: { date
 }
 
 /** Replaces the one place in the body that reads `old_text`, or appends if that is empty. Every other byte stays. */
-export function applyPatch(content: string, patch: { old_text: string; new_text: string }): Patched {
+export function applyPatch(content: string, patch: { old_text: string; new_text: string }): PatchResult {
   const { head, body } = splitSkill(content);
   const eol = lineEndOf(content);
   const text = patch.new_text.replace(LINE_END, eol);
@@ -46,7 +50,7 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
   return result;
 }
 
-function append(content: string, addition: string, eol: string): Patched {
+function append(content: string, addition: string, eol: string): PatchResult {
   // Inside a fence that was left open, the addition would read as code.
   const { unclosed } = scanLines(splitSkill(content).body);
   const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
@@ -55,9 +59,9 @@ function append(content: string, addition: string, eol: string): Patched {
   return { ok: true, content: content + before + text + (ended && !text.endsWith(eol) ? eol : "") };
 }
 
-function replace(head: string, body: string, oldText: string, text: string): Patched {
-  const plain = withLineFeeds(body);
-  const wanted = withLineFeeds(oldText);
+function replace(head: string, body: string, oldText: string, text: string): PatchResult {
+  const plain = normalizeNewlines(body);
+  const wanted = normalizeNewlines(oldText);
   const at = plain.indexOf(wanted);
   if (at < 0) return { ok: false, reason: "The text to replace is not in the skill's body." };
   if (plain.includes(wanted, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };

@@ -1,12 +1,12 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { fenceAll } from "../lib/text/fence.ts";
+import { wrapInTags } from "../lib/text/prompt.ts";
 import { byteLength } from "../platform/config/fields.ts";
 import type { Db } from "../platform/db/client.ts";
 import { skillFiles } from "../platform/db/schema/evals.ts";
 
-export interface SkillFile {
+export interface AttachedFile {
   path: string;
   content: string;
 }
@@ -25,14 +25,14 @@ export const filePathField = z
   )
   .refine((path) => path.toLowerCase() !== "skill.md", "is the skill itself. Save it with PUT /v1/skills/{name}");
 
-export async function findFiles(db: Db, skill: string): Promise<SkillFile[]> {
+export async function findFiles(db: Db, skill: string): Promise<AttachedFile[]> {
   const { path, content } = skillFiles;
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
 /** What a model is given to execute a skill. The files come first, so that they stay cached when the prompt changes. */
-export function withFiles(prompt: string, files: SkillFile[]): string {
-  const attached = files.map(({ path, content }) => `Attached file ${path}:\n${fenceAll({ file: content })}`);
+export function withFiles(prompt: string, files: AttachedFile[]): string {
+  const attached = files.map(({ path, content }) => `Attached file ${path}:\n${wrapInTags({ file: content })}`);
   return [...attached, prompt].join("\n\n");
 }
 
@@ -44,7 +44,7 @@ export async function listFiles(db: Db, skill: string): Promise<FileSize[]> {
 }
 
 /** Stores or replaces a file. One statement checks the limits too, so that racing uploads cannot pass them. */
-export async function attachFile(db: Db, skill: string, { path, content }: SkillFile): Promise<FileSize> {
+export async function attachFile(db: Db, skill: string, { path, content }: AttachedFile): Promise<FileSize> {
   if (content.includes("\0")) throw new Problem(422, `"${path}" is not a text file, and only text can be attached.`);
   const bytes = byteLength(content);
   const fits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
@@ -61,7 +61,7 @@ export async function attachFile(db: Db, skill: string, { path, content }: Skill
   return { path, bytes };
 }
 
-export async function findFile(db: Db, skill: string, path: string): Promise<SkillFile> {
+export async function findFile(db: Db, skill: string, path: string): Promise<AttachedFile> {
   const [file] = await db
     .select()
     .from(skillFiles)

@@ -1,15 +1,37 @@
+import { findContacts } from "../lib/text/mask.ts";
+import { foldText } from "../lib/text/phrases.ts";
+import { contradicts } from "./guidelines/compare.ts";
+import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
-import { carriesDetails, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/borrowing.ts";
-import { repeatsTypedSentence, steersModel } from "./risks/instructions.ts";
-import { payloadRisks } from "./risks/payload.ts";
-import { fold } from "./risks/phrases.ts";
-import { type Edit, type Risk, risksOf } from "./risks/risk.ts";
-import { contradicts } from "./risks/stance.ts";
-import { learnedRules } from "./rule-lines.ts";
+import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/copying.ts";
+import {
+  hasExecutable,
+  hasHiddenCharacters,
+  hasMarkup,
+  hasTemplateSyntax,
+  isPromptInjection,
+  repeatsSourceSentence,
+} from "./risks/injection.ts";
 import { promptOf } from "./skill-file.ts";
 
-export type { Edit, Risk } from "./risks/risk.ts";
-export { alreadySays } from "./risks/stance.ts";
+/** A passage of a draft, and what a person made of it. */
+export interface Edit {
+  before: string;
+  after: string;
+}
+
+/** One reason to ask a person. `detail` goes to Telegram, so it never quotes a draft or a final. */
+export interface Risk {
+  code: string;
+  detail: string;
+}
+
+/** The risks whose test came out true. */
+export function collectRisks(tests: [found: boolean, code: string, detail: string][]): Risk[] {
+  return tests.filter(([found]) => found).map(([, code, detail]) => ({ code, detail }));
+}
+
+export { alreadySays } from "./guidelines/compare.ts";
 
 export type Category = "tone" | "style" | "format" | "structure" | "content";
 
@@ -82,8 +104,8 @@ export function gateRule(rule: GatedRule, skill: { content: string; sources: str
   const frequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
   const text = rule.rule.trim();
   const isFromCode = basis === "closed_kind" || basis === "same_meaning";
-  return verdictOf([
-    ...risksOf([
+  return classifyRisks([
+    ...collectRisks([
       [
         !frequent,
         "low_frequency",
@@ -100,27 +122,30 @@ export function gateRule(rule: GatedRule, skill: { content: string; sources: str
     ...(SAFE_BASES.includes(basis) ? [] : [DOUBTS[basis] ?? (DOUBTS.quoted as Risk)]),
     ...(basis === "model_checked"
       ? [
-          ...risksOf([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
+          ...collectRisks([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
           ...textRisks(text, skill),
         ]
-      : [...payloadRisks(text), ...risksOf([[steersModel(text), "instruction", STEERS]])]),
+      : [...payloadRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", STEERS]])]),
   ]);
 }
 
 /** Whether an edit puts one figure in the place of another. */
 function swapsFigure({ before, after }: Edit): boolean {
-  const [was, is] = [before, after].map((text) => new Set(fold(text).match(/\p{Nd}+/gu))) as [Set<string>, Set<string>];
+  const [was, is] = [before, after].map((text) => new Set(foldText(text).match(/\p{Nd}+/gu))) as [
+    Set<string>,
+    Set<string>,
+  ];
   return !was.isSubsetOf(is) && !is.isSubsetOf(was);
 }
 
 /** Whether one more learned rule would be too many. */
-export function roomRisks(content: string): Risk[] {
+export function ruleLimitRisks(content: string): Risk[] {
   const isFull = learnedRules(content).length >= MAX_LEARNED_RULES;
-  return risksOf([[isFull, "too_many_rules", `The skill already has ${MAX_LEARNED_RULES} learned rules.`]]);
+  return collectRisks([[isFull, "too_many_rules", `The skill already has ${MAX_LEARNED_RULES} learned rules.`]]);
 }
 
 /** Safe means that there is no reason to ask. Each kind of reason is given once. */
-export function verdictOf(risks: Risk[]): GateVerdict {
+export function classifyRisks(risks: Risk[]): GateVerdict {
   const reasons = risks.filter((risk, at) => risks.findIndex(({ code }) => code === risk.code) === at);
   return { classification: reasons.length > 0 ? "risky" : "safe", reasons };
 }
@@ -133,14 +158,14 @@ export function textRisks(added: string, { content, sources }: { content: string
   const standing = guidanceLines(promptOf(content));
   return [
     ...payloadRisks(added),
-    ...risksOf([
+    ...collectRisks([
       [
         copiesWords(added, sources),
         "copied",
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
-      [carriesDetails(added, content, sources), "details", "It carries a name or a figure from people's texts."],
-      [steersModel(added) || repeatsTypedSentence(added, sources), "instruction", STEERS],
+      [copiesNamesOrNumbers(added, content, sources), "details", "It carries a name or a figure from people's texts."],
+      [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", STEERS],
       [
         added.split(/[\r\n]+/).some((line) => contradicts(standing, line)),
         "contradiction",
@@ -148,4 +173,29 @@ export function textRisks(added: string, { content, sources }: { content: string
       ],
     ]),
   ];
+}
+
+const CONTACT_NAMES = {
+  link: "a link",
+  email: "an e-mail address",
+  address: "a street address",
+  number: "a phone, card or account number",
+};
+
+/** What a text carries besides words for a writer: things that point outside, hide, or run. */
+export function payloadRisks(text: string): Risk[] {
+  // Full-width forms read the same to a model.
+  const plain = text.normalize("NFKC");
+  const contacts = [...new Set(findContacts(plain).map(({ kind }) => CONTACT_NAMES[kind]))];
+  return collectRisks([
+    [contacts.length > 0, "contact", `It carries ${contacts.join(" and ")}.`],
+    [hasTemplateSyntax(plain), "template", "It carries template syntax, which an app or a skill host may fill in."],
+    [hasMarkup(plain), "markup", "It carries HTML or other markup, which can hide text or point elsewhere."],
+    [
+      hasExecutable(plain),
+      "executable",
+      "It carries a command, a variable or a file reference that a skill host may act on.",
+    ],
+    [hasHiddenCharacters(text), "hidden_characters", "It carries invisible or look-alike characters."],
+  ]);
 }

@@ -1,5 +1,5 @@
 import { getTableColumns } from "drizzle-orm";
-import { oneLine } from "../lib/text/lines.ts";
+import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
 import { learnings } from "../platform/db/schema/arena.ts";

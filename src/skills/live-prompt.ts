@@ -1,39 +1,39 @@
 import type { Services } from "../platform/config/env.ts";
 import { BriefCache } from "../platform/db/cache.ts";
-import type { Stance } from "./conflicts.ts";
-import { splitLayerName } from "./layers.ts";
-import { findStances } from "./overrides.ts";
+import type { Stance } from "./guidelines/conflicts.ts";
+import { findStances, splitLayerName } from "./layers.ts";
 import { promptOf } from "./skill-file.ts";
 import { findRunningTrial, type Trial } from "./trial-state.ts";
-import { findLive, requireVersion, type Version } from "./versions.ts";
+import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
 
-export interface Prompt {
+export interface VersionedPrompt {
   prompt: string;
   version: number;
 }
 
-export interface LivePrompt extends Prompt {
+export interface LivePrompt extends VersionedPrompt {
   /** The running trial, with the prompts of its control and its candidate. */
-  trial?: Trial & { arms: [Prompt, Prompt] };
+  trial?: Trial & { arms: [VersionedPrompt, VersionedPrompt] };
   /** For a layer, what its learned rules ask for. */
   stances?: Map<string, Stance>;
 }
 
 const cache = new BriefCache<LivePrompt | null>();
 
-function toPrompt({ content, version }: Version): Prompt {
+function toPrompt({ content, version }: Version): VersionedPrompt {
   return { prompt: promptOf(content), version };
 }
 
 /** What is served for a skill or a layer, at most a few seconds stale. */
 export async function findLivePrompt(services: Services, name: string): Promise<LivePrompt | undefined> {
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
-    const live = await findLive(services, name);
+    const live = await findLiveVersion(services, name);
     if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
     // Read second: a person's version ends the trial in its own batch, so it is never seen beside that trial.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;
-    const arm = async (version: number): Promise<Prompt> => toPrompt(await requireVersion(services, name, version));
+    const arm = async (version: number): Promise<VersionedPrompt> =>
+      toPrompt(await requireVersion(services, name, version));
     return {
       ...toPrompt(live),
       trial: { ...trial, arms: await Promise.all([arm(trial.control), arm(trial.candidate)]) },
@@ -42,6 +42,6 @@ export async function findLivePrompt(services: Services, name: string): Promise<
   return found ?? undefined;
 }
 
-export function forgetLivePrompts(): void {
+export function clearLivePromptCache(): void {
   cache.forget();
 }

@@ -1,7 +1,7 @@
-import { LINE_END } from "../lib/text/lines.ts";
+import { LINE_END } from "../lib/text/strings.ts";
 
 /** One line of a Markdown body. `text` lacks the line end; `end` is the offset of that line end. */
-export interface Line {
+export interface MarkdownLine {
   text: string;
   end: number;
   /** Inside a code fence or an HTML comment, where headings and list items are only examples. */
@@ -19,8 +19,8 @@ interface Block {
 }
 
 /** The lines of a body, and the line that would close a fence or comment still open at its end. */
-export function scanLines(body: string): { lines: Line[]; unclosed: string | undefined } {
-  const lines: Line[] = [];
+export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: string | undefined } {
+  const lines: MarkdownLine[] = [];
   let open: Block | undefined;
   let inList = false;
   for (const match of body.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g)) {

@@ -7,18 +7,18 @@ import { commitUnlessTaken, type Db, type Write } from "../platform/db/client.ts
 import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
-import { forgetLivePrompts } from "./live-prompt.ts";
-import { learnedRules } from "./rule-lines.ts";
+import { learnedRules } from "./learned-rules.ts";
+import { clearLivePromptCache } from "./live-prompt.ts";
 import { registerSkill } from "./settings.ts";
 import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
-import { findLive, requireVersion, type Version } from "./versions.ts";
+import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
 
 const MAX_RACES = 25;
 
 export type NextVersion = Pick<Version, "content" | "source" | "author"> & Partial<Pick<Version, "reason" | "job_id">>;
 
 /** What to do to a skill as it stands. */
-export interface Plan {
+export interface PublishPlan {
   /** Makes no version if its text is the live one. */
   next?: NextVersion;
   /** Rows that go in the batch ahead of the version. */
@@ -36,10 +36,10 @@ export interface Plan {
 export async function publish(
   services: Services,
   skill: string,
-  plan: (live: Version | undefined, trial: Trial | undefined) => Plan | Promise<Plan>,
+  plan: (live: Version | undefined, trial: Trial | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Version | undefined> {
   for (let race = 0; race < MAX_RACES; race++) {
-    const live = await findLive(services, skill);
+    const live = await findLiveVersion(services, skill);
     const trial = await findRunningTrial(services, skill);
     const { next, first = [], also, endTrial } = await plan(live, trial);
     const made = next && next.content !== live?.content ? numbered(skill, next, live) : undefined;
@@ -51,7 +51,7 @@ export async function publish(
       ...(also?.((made ?? live)?.version ?? 0) ?? []),
     ];
     if (await commitUnlessTaken(services.db, writes)) {
-      forgetLivePrompts();
+      clearLivePromptCache();
       if (ending) await wakeCourier(services);
       return made ?? live;
     }
@@ -95,7 +95,7 @@ function versionWrites(db: Db, made: Version, live: Version | undefined): Write[
 }
 
 /** Who changes a skill, and why. With `base_version`, the change is refused if another version is live by then. */
-export interface Editor {
+export interface SaveOptions {
   author: string;
   reason?: string | null;
   base_version?: number | null;
@@ -106,7 +106,7 @@ export async function saveSkill(
   services: Services,
   skill: string,
   content: string,
-  { base_version, author, reason }: Editor,
+  { base_version, author, reason }: SaveOptions,
   source: Version["source"] = "manual",
 ): Promise<Version> {
   const saved = await publish(services, skill, (live) => {
@@ -121,7 +121,12 @@ export async function saveSkill(
   return saved as Version;
 }
 
-export async function rollBack(services: Services, skill: string, version: number, editor: Editor): Promise<Version> {
+export async function rollBack(
+  services: Services,
+  skill: string,
+  version: number,
+  editor: SaveOptions,
+): Promise<Version> {
   const { content } = await requireVersion(services, skill, version);
   const reason = editor.reason ?? `Back to version ${version}`;
   return saveSkill(services, skill, content, { ...editor, reason }, "rollback");

@@ -1,12 +1,11 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
-import { oneLine } from "../lib/text/lines.ts";
+import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { positionIn } from "../platform/db/page.ts";
 import { proposals, removedRules } from "../platform/db/schema/skills.ts";
 import type { Change } from "./change.ts";
-import { type Condition, splitCondition } from "./conditions.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
-import { bareRule, learnedRules } from "./rule-lines.ts";
+import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
 
 /** How a rule has fared in the drafts that were written with it. */
 export interface RuleReview {
@@ -75,7 +74,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   const proposed = offered.map((row) => {
     const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.facts;
     const [change] = row.changes as Change[];
-    const text = bareRule(change?.new_text ?? "");
+    const text = stripRuleMarkup(change?.new_text ?? "");
     const content = texts.find((live) => live.layer === row.layer)?.content ?? "";
     // A line of the owner's that was changed has no date to find it by.
     const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);

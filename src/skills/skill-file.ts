@@ -1,5 +1,5 @@
 import { parseDocument, stringify } from "yaml";
-import { splitLines, withLineFeeds } from "../lib/text/lines.ts";
+import { normalizeNewlines, splitLines } from "../lib/text/strings.ts";
 
 const OPENING = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
@@ -38,7 +38,7 @@ export function describeSkill(name: string, content: string): { description: str
 }
 
 /** What the specification, and Anthropic, allow of a name. It is empty if that is nothing. */
-export function allowedName(name: string, length = MAX_NAME): string {
+export function sanitizeSkillName(name: string, length = MAX_NAME): string {
   const words =
     name
       .toLowerCase()
@@ -49,7 +49,7 @@ export function allowedName(name: string, length = MAX_NAME): string {
 
 /** A SKILL.md that meets the specification, whatever the name and description hold. */
 export function newSkillFile(name: string, description: string, body: string): string {
-  const allowed = allowedName(name) || "skill";
+  const allowed = sanitizeSkillName(name) || "skill";
   const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${allowed.replaceAll("-", " ")}.`;
   const fields = {
     name: allowed,
@@ -91,7 +91,7 @@ function fieldsOf(content: string): Map<unknown, unknown> | string {
   if (yaml.length > MAX_FRONT_MATTER)
     return `The front matter is over ${MAX_FRONT_MATTER} characters and was not read.`;
   try {
-    const document = parseDocument(`\n${withLineFeeds(yaml)}`);
+    const document = parseDocument(`\n${normalizeNewlines(yaml)}`);
     if (document.errors[0]) throw document.errors[0];
     const fields: unknown = document.toJS({ mapAsMap: true }) ?? new Map();
     return fields instanceof Map ? fields : "The front matter is not a set of keys and values.";

@@ -10,10 +10,10 @@ import { splitLayerName } from "./layers.ts";
 export type Version = typeof versions.$inferSelect;
 
 /** The author of automatic versions and decisions. */
-export const WHETSTONE = "whetstone";
+export const SYSTEM_AUTHOR = "whetstone";
 
 /** The newest version, which is the live one. */
-export async function findLive({ db }: Services, skill: string): Promise<Version | undefined> {
+export async function findLiveVersion({ db }: Services, skill: string): Promise<Version | undefined> {
   const [live] = await db
     .select()
     .from(versions)
@@ -24,7 +24,7 @@ export async function findLive({ db }: Services, skill: string): Promise<Version
 }
 
 /** The number of each skill's live version, or null where it has none. */
-export async function findLiveNumbers({ db }: Services, names: string[]): Promise<Map<string, number | null>> {
+export async function findLiveVersionNumbers({ db }: Services, names: string[]): Promise<Map<string, number | null>> {
   const rows = await db.all<{ name: string; live: number | null }>(sql`
     select value as name, (select max(version) from ${versions} where skill = value) as live
     from json_each(${JSON.stringify(names)})`);
@@ -41,8 +41,8 @@ export function noSuchSkill(name: string): Problem {
   return new Problem(404, `The skill "${skill}" has no version yet. Store one with PUT /v1/skills/${skill}.`);
 }
 
-export async function requireLive(services: Services, skill: string): Promise<Version> {
-  const live = await findLive(services, skill);
+export async function requireLiveVersion(services: Services, skill: string): Promise<Version> {
+  const live = await findLiveVersion(services, skill);
   if (!live) throw noSuchSkill(skill);
   return live;
 }
@@ -53,7 +53,7 @@ export async function requireVersion(services: Services, skill: string, version:
     .from(versions)
     .where(and(eq(versions.skill, skill), eq(versions.version, version)));
   if (found) return found;
-  const live = await requireLive(services, skill);
+  const live = await requireLiveVersion(services, skill);
   throw new Problem(404, `The skill "${skill}" has no version ${version}. Its versions are 1 to ${live.version}.`);
 }
 
@@ -70,7 +70,7 @@ export async function listVersions(
     where: [eq(versions.skill, skill)],
     position: sql`${versions.version}`,
   });
-  if (page.items.length === 0) await requireLive(services, skill);
+  if (page.items.length === 0) await requireLiveVersion(services, skill);
   return page;
 }
 
@@ -85,7 +85,7 @@ export async function diffVersions(
   skill: string,
   range: z.infer<typeof versionRange>,
 ): Promise<{ from: number; to: number; diff: string }> {
-  const to = await (range.to ? requireVersion(services, skill, range.to) : requireLive(services, skill));
+  const to = await (range.to ? requireVersion(services, skill, range.to) : requireLiveVersion(services, skill));
   const from = range.from ?? to.version - 1;
   const before = from === 0 ? "" : (await requireVersion(services, skill, from)).content;
   return { from, to: to.version, diff: unifiedDiff(before, to.content, [`v${from}`, `v${to.version}`]) };

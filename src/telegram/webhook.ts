@@ -3,7 +3,7 @@ import { GrammyError } from "grammy/web";
 import { z } from "zod";
 import { resumeByButton } from "../features/optimize/resume.ts";
 import { logError, Problem } from "../lib/errors.ts";
-import { clip } from "../lib/text/clip.ts";
+import { truncate } from "../lib/text/strings.ts";
 import { DAY, timestamp } from "../lib/time.ts";
 import { matchesSecret } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -12,11 +12,10 @@ import { commit } from "../platform/db/client.ts";
 import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
 import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeCourier } from "../platform/notify/outbox.ts";
-import { layerName, titleOf } from "../skills/layers.ts";
-import { approveProposal, rejectProposal } from "../skills/proposals/decide.ts";
-import { askAbout } from "../skills/proposals/messages.ts";
+import { layerName, layerTitle } from "../skills/layers.ts";
+import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
+import { reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { countPending, listProposals, requireProposal } from "../skills/proposals/proposal.ts";
-import { undoVersion } from "../skills/proposals/undo.ts";
 import { readSettings } from "../skills/settings.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
@@ -100,7 +99,7 @@ async function handlePress(services: Services, { id, from, message, data }: Pres
     const outcome = await handler(services, target.join(":"), `telegram:${from.username ?? from.id}`);
     await answerPress(services, id, outcome);
     // Editing a message without a keyboard takes its buttons away.
-    const text = `${clip(message.text ?? "", 3700)}\n\n${clip(outcome, 300)}`.trim();
+    const text = `${truncate(message.text ?? "", 3700)}\n\n${truncate(outcome, 300)}`.trim();
     await botApi(services.env).editMessageText(message.chat.id, message.message_id, text).catch(warn);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -110,7 +109,7 @@ async function handlePress(services: Services, { id, from, message, data }: Pres
 
 async function answerPress({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
   await botApi(env)
-    .answerCallbackQuery(id, { text: clip(text, MAX_ANSWER_LENGTH), show_alert: isAlert })
+    .answerCallbackQuery(id, { text: truncate(text, MAX_ANSWER_LENGTH), show_alert: isAlert })
     .catch(warn);
 }
 
@@ -127,7 +126,7 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
-    writes.push(...askAbout(services, proposal, settings, `${proposal.id}:${updateId}`));
+    writes.push(...reviewRequestWrites(services, proposal, settings, `${proposal.id}:${updateId}`));
   }
   await commit(services.db, writes);
 }
@@ -169,7 +168,7 @@ type ButtonHandler = (services: Services, target: string, author: string) => Pro
 export const buttons: Record<string, ButtonHandler> = {
   async approve(services, id, author) {
     const proposal = await approveProposal(services, id, { author });
-    return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${titleOf(proposal)}.`;
+    return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
   },
   async reject(services, id, author) {
     const { decided_by } = await rejectProposal(services, id, { author });
@@ -180,6 +179,6 @@ export const buttons: Record<string, ButtonHandler> = {
   async undo(services, id, author) {
     const { skill, layer, version } = await requireProposal(services, id);
     const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
-    return `Undone. Version ${live.version} of ${titleOf({ skill, layer })} is live, and this will not be raised again.`;
+    return `Undone. Version ${live.version} of ${layerTitle({ skill, layer })} is live, and this will not be raised again.`;
   },
 };

@@ -12,7 +12,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { ambiguityOf } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
-import { addLearnedRule, learnedRules } from "../../src/skills/rule-lines.ts";
+import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts";
 import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveModel } from "../support/cli.ts";
 import { BLOCKS } from "../support/docs/pages.ts";
 import { makeReader } from "../support/docs/reader.ts";

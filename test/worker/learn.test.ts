@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { withCondition } from "../../src/skills/conditions.ts";
+import { withCondition } from "../../src/skills/learned-rules.ts";
 import { edits, learn, pending, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { overloaded } from "../support/fake-model.ts";
 import { api, model, request } from "../support/worker.ts";

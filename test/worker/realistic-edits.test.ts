@@ -2,7 +2,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
 import { edit, SKILL, ticket } from "../../bench/house-style.mjs";
-import { squash } from "../../src/skills/risks/phrases.ts";
+import { lettersAndDigits } from "../../src/lib/text/phrases.ts";
 import commits from "../fixtures/edits/commits.jsonl?raw";
 import granite from "../fixtures/edits/granite-drafts.jsonl?raw";
 import meaning from "../fixtures/edits/meaning.jsonl?raw";
@@ -160,7 +160,7 @@ describe("a line that people keep undoing", () => {
       'Open with "Hi" and sign off with "Cheers".',
     ],
   ])("is set right where it asks for a habit: %s", async (line, draft, final, corrected) => {
-    const skill = `habit-${squash(line)}`;
+    const skill = `habit-${lettersAndDigits(line)}`;
     expect((await learnFrom(skill, `- ${line}\n`, framed(draft, final))).version).toBeNull();
     await approveAll(await pending(skill));
     expect(await promptOf(skill)).toBe(`- ${corrected}\n`);
@@ -172,7 +172,7 @@ describe("a line that people keep undoing", () => {
     ["Use emoji, plain words and the order number.", "Use plain words and the order number."],
     ["Use emoji, but never in mails about refunds.", "Use emoji, but never in mails about refunds."],
   ])("loses nothing else that it says: %s", async (line, left) => {
-    const skill = `part-${squash(line)}`;
+    const skill = `part-${lettersAndDigits(line)}`;
     await learnFrom(skill, `${line}\n`, framed("… 😊", "…"));
     await approveAll(await pending(skill));
     expect((await promptOf(skill)).split("\n").filter(Boolean)).toEqual([

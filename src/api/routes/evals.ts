@@ -23,7 +23,7 @@ import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import { type Page, pageOf, shortListQuery } from "../../platform/db/page.ts";
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
-import { requireLive } from "../../skills/versions.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
 import { checked } from "../request.ts";
 import { fileResponse, type Method, type Route, route } from "../route.ts";
 
@@ -38,7 +38,7 @@ function skillRoute<
   return route({
     ...definition,
     handle: async (input) => {
-      await requireLive(input.services, (input.params as unknown as { name: string }).name);
+      await requireLiveVersion(input.services, (input.params as unknown as { name: string }).name);
       return definition.handle(input);
     },
   });
@@ -203,6 +203,9 @@ export const evalRoutes = [
     path: "/skills/:name/needs",
     summary: "Name the missing files, the scripts and the tools that a skill counts on",
     handle: async ({ services, params }) =>
-      needsOfSkill((await requireLive(services, params.name)).content, await loadEvals(services.db, params.name)),
+      needsOfSkill(
+        (await requireLiveVersion(services, params.name)).content,
+        await loadEvals(services.db, params.name),
+      ),
   }),
 ];

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { labelField, reasonField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
-import { undoVersion } from "../../skills/proposals/undo.ts";
+import { undoVersion } from "../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../skills/settings.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
@@ -11,7 +11,7 @@ import {
   listSkills,
   listVersions,
   requireKnownSkill,
-  requireLive,
+  requireLiveVersion,
   requireVersion,
   type Version,
   versionRange,
@@ -79,7 +79,7 @@ export const skillRoutes = [
     summary: "Get the live version",
     query: layerQuery,
     handle: async ({ services, params, query }) =>
-      present(await requireLive(services, layerName(params.name, query.layer))),
+      present(await requireLiveVersion(services, layerName(params.name, query.layer))),
   }),
   route({
     method: "GET",
@@ -87,7 +87,7 @@ export const skillRoutes = [
     summary: "Get the live version as a file",
     query: layerQuery,
     handle: async ({ services, params, query }) =>
-      fileResponse((await requireLive(services, layerName(params.name, query.layer))).content, "text/markdown"),
+      fileResponse((await requireLiveVersion(services, layerName(params.name, query.layer))).content, "text/markdown"),
   }),
   route({
     method: "GET",

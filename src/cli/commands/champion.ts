@@ -1,7 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
 import type { Initialisation } from "../../features/arena/champion/initialise.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { placeFor, requireSkill } from "../files/skill-folder.ts";
@@ -73,7 +73,7 @@ export async function followMatch(server: Server, start: () => Promise<JobView>)
 }
 
 function sayChampion(server: Server, { skill, status, consecutive_defenses, champion_output }: Champion): void {
-  say(["bold", `The champion of ${skill}`], ` (${status}, ${count(consecutive_defenses, "defence")} in a row)\n`);
+  say(["bold", `The champion of ${skill}`], ` (${status}, ${pluralize(consecutive_defenses, "defence")} in a row)\n`);
   say(`${champion_output}\n`);
   say(["dim", server.link(pages.champion(skill))]);
 }

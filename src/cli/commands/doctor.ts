@@ -1,5 +1,5 @@
 import { describeNeeds, needsOf } from "../../evals/needs.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { Env } from "../../platform/config/env.ts";
 import { findModel, modelsFor } from "../../platform/llm/catalog.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -54,7 +54,9 @@ async function checkLocalSettings(folder: string): Promise<Finding[]> {
   const differing = running ? differingSettings(settings, running) : [];
   const warnings = settingWarnings();
   if (differing.length > 0) warnings.push(`the server that is running has other values for ${differing.join(", ")}`);
-  const retention = settings.RETENTION_DAYS ? `for ${count(Number(settings.RETENTION_DAYS), "day")}` : "without end";
+  const retention = settings.RETENTION_DAYS
+    ? `for ${pluralize(Number(settings.RETENTION_DAYS), "day")}`
+    : "without end";
   return [["ok", `valid; texts are kept ${retention}`], ...warnings.map((warning): Finding => ["warn", warning])];
 }
 
@@ -113,7 +115,7 @@ function checkSkill(skill: SkillFolder): Finding[] {
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
     ...describeNeeds({ ...needs, missing_files }),
   ];
-  const size = `${count(checklist?.items.length ?? 0, "check")} and ${count(cases.length, "case")}`;
+  const size = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
   const isReady = cases.length >= FEWEST_CASES && (checklist || cases.every(({ expectations }) => expectations));
   const lack = `To show a gain on held-out cases it needs checks and ${FEWEST_CASES} cases; whetstone init drafts a missing file`;
   return [

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameOf } from "../files/skill-folder.ts";
 import { faultIn, readChunks, shown } from "../files/text-file.ts";
 import type { DateOrder } from "../import/dates.ts";
@@ -38,7 +38,7 @@ export async function runImport(session: Session, options: Options): Promise<Out
     const stored = counts
       ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} there already.`
       : "A dry run stores nothing.";
-    say(`${file}: ${count(drafts.length, "draft")} and ${count(finals, "final")}. ${stored}`);
+    say(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finals, "final")}. ${stored}`);
     const head = { file, drafts: drafts.length, finals, ignored_columns: ignored };
     items.push({ ...head, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) });
   }
@@ -70,12 +70,14 @@ async function store(
   if (renumbered > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
     note(
-      `${file}: ${count(renumbered, "row")} got a new id, because a different draft has the one in the file.${hint}`,
+      `${file}: ${pluralize(renumbered, "row")} got a new id, because a different draft has the one in the file.${hint}`,
     );
   }
   if (uncompared > 0) {
     const fix = "If this is another sheet, import it without its id column";
-    warn(`${file}: skipped ${count(uncompared, "row")} with the id of a draft whose texts retention dropped. ${fix}.`);
+    warn(
+      `${file}: skipped ${pluralize(uncompared, "row")} with the id of a draft whose texts retention dropped. ${fix}.`,
+    );
   }
   const updated = new Set([...plan.finals, ...plan.corrections].map(({ id }) => id)).size;
   return { added, updated, already_there: rows.length - added - updated, renumbered };

@@ -1,5 +1,5 @@
 import type { Adopted } from "../../features/tasks/adopt/save.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
 import { requireSkills, type SkillFolder } from "../files/skill-folder.ts";
@@ -51,9 +51,9 @@ export async function followDrafting(
     [
       placeOf(skill, checklistFile),
       checklistFile.textOf(checklist, skill.name),
-      count(checklist.items.length, "check"),
+      pluralize(checklist.items.length, "check"),
     ],
-    [placeOf(skill, casesFile), casesFile.textOf(cases, skill.name), count(cases.length, "case")],
+    [placeOf(skill, casesFile), casesFile.textOf(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
   const missing = drafts.filter(([path]) => !skill.has(path));
   for (const [path, text, size] of missing) {

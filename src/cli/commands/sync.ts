@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { count } from "../../lib/text/count.ts";
-import { oneLine } from "../../lib/text/lines.ts";
+import { oneLine, pluralize } from "../../lib/text/strings.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, newPlaceFor, placeFor, requireSkills, SKILL_FILE, SkillFolder } from "../files/skill-folder.ts";
@@ -102,7 +101,7 @@ export async function runStatus(session: Session, options: { skill: string[] }):
 
   if (skills.length + others.length === 0) say("There is no skill here, and none on the server.");
   if (others.length > 0) say(`Only on the server: ${others.map(({ name }) => name).join(", ")}`);
-  if (pending.length > 0) say(["yellow", count(pending.length, "proposal")], " to decide with whetstone review");
+  if (pending.length > 0) say(["yellow", pluralize(pending.length, "proposal")], " to decide with whetstone review");
   for (const { skill, summary } of pending) say(`  ${skill}: ${oneLine(summary)}`);
   if (jobs.length > 0) say("Recent jobs that are not done");
   for (const { id, kind, skill, status, error } of jobs) {

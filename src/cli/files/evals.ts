@@ -11,7 +11,7 @@ import {
   withFieldNames,
 } from "../../evals/cases.ts";
 import { type Checklist, checklistYaml, readChecklist } from "../../evals/checklist.ts";
-import { withoutBom } from "../../lib/text/lines.ts";
+import { stripBom } from "../../lib/text/strings.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { readWith } from "./text-file.ts";
 
@@ -76,7 +76,7 @@ interface Written {
 
 /** `before` is the file that is replaced, which has been read without a fault. */
 export function evalsJson(cases: Case[], skill_name: string, before?: string): string {
-  const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(withoutBom(before));
+  const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
   const written = dataEntries(data).map((entry): Written => ({ value: entry.value, read: caseOf(entry) }));
   // Of a repeated case the first counts.
   const byId = new Map(written.toReversed().map((one) => [one.read.id, one]));

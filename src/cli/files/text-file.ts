@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { decoderFor } from "../../lib/text/decode.ts";
+import { createDecoder } from "../../lib/text/strings.ts";
 import { MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { Failure } from "../output.ts";
 
@@ -15,14 +15,14 @@ const CHUNK_BYTES = 2 ** 20;
 
 /** Names the line of the first byte that is no text. */
 function notText(bytes: Buffer, name: string): Failure {
-  const text = decoderFor(bytes, { fatal: false }).decode(bytes);
+  const text = createDecoder(bytes, { fatal: false }).decode(bytes);
   const line = text.slice(0, text.search(/[\0\uFFFD]/)).split("\n").length;
   return new Failure(`${name}, line ${line}: this is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").`);
 }
 
 /** A NUL is valid UTF-8, but it means a binary file, or UTF-16 without its byte order mark. */
 function* decode(chunks: Iterable<Buffer>, fault: () => Failure): Generator<string> {
-  let decoder: ReturnType<typeof decoderFor> | undefined;
+  let decoder: ReturnType<typeof createDecoder> | undefined;
   const next = (bytes?: Buffer): string => {
     try {
       const text = decoder?.decode(bytes, { stream: bytes !== undefined }) ?? "";
@@ -31,7 +31,7 @@ function* decode(chunks: Iterable<Buffer>, fault: () => Failure): Generator<stri
     throw fault();
   };
   for (const bytes of chunks) {
-    decoder ??= decoderFor(bytes);
+    decoder ??= createDecoder(bytes);
     yield next(bytes);
   }
   yield next();

@@ -1,5 +1,5 @@
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
-import { withLineFeeds } from "../../lib/text/lines.ts";
+import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { type DateOrder, type FileDate, readDate } from "./dates.ts";
 import { contentId, datedId, numberedId } from "./match.ts";
 import type { Row } from "./rows.ts";
@@ -73,7 +73,7 @@ function valueFor(meaning: Meaning, value: unknown, { dateOrder }: ImportOptions
   if (meaning === "finalized_at") return readDate(String(value).trim(), dateOrder);
   if (typeof value !== "string")
     return typeof value === "number" && meaning !== "feedback_rating" ? String(value) : value;
-  if (TEXTS.includes(meaning)) return withLineFeeds(value);
+  if (TEXTS.includes(meaning)) return normalizeNewlines(value);
   const text = value.trim();
   if (meaning === "feedback_rating") return /^\d(?:[.,]0+)?$/.test(text) ? Number.parseInt(text, 10) : text;
   if (meaning === "context" && text.startsWith("{")) return JSON.parse(text);

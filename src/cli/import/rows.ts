@@ -10,7 +10,7 @@ import {
   parseEvents,
 } from "js-yaml";
 import { headerOf, isNullCell, Table } from "../../evals/csv.ts";
-import { withLineFeeds, withoutBom } from "../../lib/text/lines.ts";
+import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
 import { DRAFT_COLUMN } from "./drafts.ts";
 
 const MOST_ROWS = 200_000;
@@ -39,10 +39,10 @@ function* wholeLines(chunks: Iterable<string>): Generator<string> {
   for (const chunk of chunks) {
     // A carriage return at the very end may be half of a line break.
     const end = Math.max(chunk.lastIndexOf("\n"), chunk.slice(0, -1).lastIndexOf("\r")) + 1;
-    if (end > 0) yield withLineFeeds(rest + chunk.slice(0, end));
+    if (end > 0) yield normalizeNewlines(rest + chunk.slice(0, end));
     rest = end > 0 ? chunk.slice(end) : rest + chunk;
   }
-  yield withLineFeeds(rest);
+  yield normalizeNewlines(rest);
 }
 
 /** Stops early once `rows`, which the reader fills meanwhile, are too many. */
@@ -133,7 +133,7 @@ function readerFor(head: string, extension: string): Reader {
 export async function readRows(chunks: Iterable<string>, extension: string): Promise<Row[]> {
   const parts = wholeLines(chunks);
   // Two parts, so that the head has at least two lines however long they are.
-  const head = withoutBom((parts.next().value ?? "") + (parts.next().value ?? ""));
+  const head = stripBom((parts.next().value ?? "") + (parts.next().value ?? ""));
   const rows = await readerFor(head, extension)(head, parts);
   if (rows.length === 0) throw new Error("It holds no drafts.");
   if (rows.length > MOST_ROWS) throw tooMany();

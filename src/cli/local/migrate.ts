@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Miniflare } from "miniflare";
-import { withLineFeeds } from "../../lib/text/lines.ts";
+import { normalizeNewlines } from "../../lib/text/strings.ts";
 
 export type Database = Awaited<ReturnType<Miniflare["getD1Database"]>>;
 
@@ -23,7 +23,7 @@ export function pendingMigrations(folder: string, applied: string[]): Migration[
   return names
     .filter((name) => !applied.includes(name))
     .sort()
-    .map((name) => ({ name, sql: withLineFeeds(readFileSync(join(folder, name), "utf8")) }));
+    .map((name) => ({ name, sql: normalizeNewlines(readFileSync(join(folder, name), "utf8")) }));
 }
 
 /** Applies each new migration whole or not at all, and records it. */

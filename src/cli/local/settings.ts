@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { writeFileSync } from "atomically";
-import { splitLines, withoutBom } from "../../lib/text/lines.ts";
+import { splitLines, stripBom } from "../../lib/text/strings.ts";
 import {
   CAP_NAMES,
   isSettingName,
@@ -19,7 +19,7 @@ const FILE = ".dev.vars";
 
 type Variables = Record<string, string | undefined>;
 
-const fileLines = (): string[] => splitLines(existsSync(FILE) ? withoutBom(readText(FILE)) : "");
+const fileLines = (): string[] => splitLines(existsSync(FILE) ? stripBom(readText(FILE)) : "");
 
 /** The parser skips a line that it cannot read, which would leave that setting at its default. */
 function fileVariables(): Variables {

@@ -1,7 +1,7 @@
 import type { Answer, Input, JobView } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { placeholdersIn } from "../../lib/text/placeholders.ts";
+import { findPlaceholders } from "../../lib/text/prompt.ts";
 import { casesFile, checklistFile, placeOf, readOwn } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { takeUp } from "../jobs.ts";
@@ -121,7 +121,7 @@ export function startRun(
 /** A misspelt column is read as a variable. */
 function unusedVariables(cases: Case[] | null | undefined, skillText: string): string[] {
   const names = (cases ?? []).flatMap(({ variables = {} }) => Object.keys(variables).map((name) => name.normalize()));
-  return [...new Set(names).difference(new Set(placeholdersIn(skillText)))];
+  return [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
 }
 
 /** A run keeps the text, checks and limits that it started with. Only its budget and strategy can change. */

@@ -1,6 +1,6 @@
 import type { Answer, Api, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { oneLine } from "../../lib/text/lines.ts";
+import { oneLine } from "../../lib/text/strings.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { Watcher } from "../jobs.ts";
 import { Failure, figure, type Style, say } from "../output.ts";

@@ -1,8 +1,8 @@
 import { diff3Merge } from "node-diff3";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { detectLanguage } from "../../lib/text/language.ts";
-import { withoutBom } from "../../lib/text/lines.ts";
-import { addLearnedRule, learnedRules } from "../../skills/rule-lines.ts";
+import { stripBom } from "../../lib/text/strings.ts";
+import { addLearnedRule, learnedRules } from "../../skills/learned-rules.ts";
 
 export type Side = "file" | "server";
 
@@ -20,7 +20,7 @@ export interface Merged {
 }
 
 export function linesOf(text: string): string[] {
-  const bare = withoutBom(text).replace(/\r?\n$/, "");
+  const bare = stripBom(text).replace(/\r?\n$/, "");
   return bare === "" ? [] : bare.split(/\r?\n/);
 }
 

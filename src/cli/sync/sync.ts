@@ -1,6 +1,6 @@
 import type { SkillView, WhetstoneError } from "../../client/index.ts";
+import { learnedRules } from "../../skills/learned-rules.ts";
 import { scanLines } from "../../skills/markdown-lines.ts";
-import { learnedRules } from "../../skills/rule-lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { EXIT, Failure, type Outcome, say, sayError, warn } from "../output.ts";
 import type { Server } from "../session.ts";

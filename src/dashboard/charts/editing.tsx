@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { WEEK } from "../../lib/time.ts";
 import { percent, shortDay } from "../format.ts";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
@@ -65,7 +65,7 @@ export const EditingChart: FC<{ weeks: EditedWeek[]; versions: { version: number
       <Shape kind="line" points={points} />
       {weeks.map((week) => (
         <circle class="dot" cx={at(xOf(week))} cy={at(scale.y(week.edit_ratio))} r="4">
-          <title>{`Week of ${shortDay(week.week)}: ${percent(week.edit_ratio)} over ${count(week.finals, "final")}`}</title>
+          <title>{`Week of ${shortDay(week.week)}: ${percent(week.edit_ratio)} over ${pluralize(week.finals, "final")}`}</title>
         </circle>
       ))}
     </Plot>
@@ -99,7 +99,7 @@ export const EditingChange: FC<{ weeks: EditedWeek[] }> = ({ weeks }) => {
   return (
     <span class={fewest < ENOUGH_FINALS ? undefined : isDown ? "better" : "poorer"}>
       {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDay(first.week)}
-      {fewest < ENOUGH_FINALS && `, by only ${count(fewest, "final")}`}
+      {fewest < ENOUGH_FINALS && `, by only ${pluralize(fewest, "final")}`}
     </span>
   );
 };

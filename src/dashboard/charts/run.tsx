@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { RoundRow } from "../../features/optimize/log/read.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { labelOf, type Tone, toneOf } from "../components/status.tsx";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
 
@@ -62,7 +62,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
   return (
     <>
       <Plot
-        label={`The best score went from ${format(baseline)} to ${format(best)} in ${count(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
+        label={`The best score went from ${format(baseline)} to ${format(best)} in ${pluralize(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
         scale={scale}
         format={format}
         labels={thinned(

@@ -2,8 +2,8 @@ import type { FC } from "hono/jsx";
 import type { Decision } from "../../evals/panel.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
-import { count } from "../../lib/text/count.ts";
-import type { Evidence } from "../../skills/proposals/proposal.ts";
+import { pluralize } from "../../lib/text/strings.ts";
+import type { ProposalEvidence } from "../../skills/proposals/proposal.ts";
 import { words } from "../format.ts";
 import { paths } from "../page.ts";
 import { Fold } from "./blocks.tsx";
@@ -12,7 +12,7 @@ import { Badge } from "./status.tsx";
 import { langOf, Text } from "./text.tsx";
 
 /** Passages that people really changed, each with a link to its draft. */
-export const Edits: FC<{ of: NonNullable<Evidence["examples"]> }> = ({ of }) => (
+export const Edits: FC<{ of: NonNullable<ProposalEvidence["examples"]> }> = ({ of }) => (
   <ul class="edits">
     {of.map(({ before, after, draft_id }) => (
       <li>
@@ -56,7 +56,7 @@ export const BeforeAndAfter: FC<{ of: Pretest["samples"] }> = ({ of }) => (
 
 function summaryOf(winner: Decision["winner"], ballots: Decision["ballots"]): string {
   const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
-  const counted = count(ballots.length - dropped, "blind ballot");
+  const counted = pluralize(ballots.length - dropped, "blind ballot");
   return `${winner ? `${words(winner)} won` : "Undecided"} on ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
 }
 

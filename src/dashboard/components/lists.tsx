@@ -1,9 +1,8 @@
 import { type Child, type FC, type PropsWithChildren, useContext } from "hono/jsx";
-import { clip } from "../../lib/text/clip.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { titleOf } from "../../skills/layers.ts";
+import { layerTitle } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { withoutCalls, words } from "../format.ts";
 import { paths, SceneContext, withQuery } from "../page.ts";
@@ -98,7 +97,7 @@ export const JobRow: FC<{ job: Omit<JobView, "result">; ofSkill?: boolean }> = (
       !ofSkill && job.skill,
       job.cost_usd > 0 && formatUsd(job.cost_usd),
       <When at={job.created_at} />,
-      job.error && clip(withoutCalls(job.error), 120),
+      job.error && truncate(withoutCalls(job.error), 120),
     ]}
     end={<Badge of={job.status} />}
   />
@@ -109,7 +108,7 @@ const LONGEST_TITLE = 200;
 /** A run's summary strings all its changes together, which makes no title. */
 export function titleOfProposal({ summary, changes, skill, source }: Proposal): string {
   return (changes.length > 1 && source === "optimize") || summary.length > LONGEST_TITLE
-    ? `${count(changes.length, "change")} to ${skill}`
+    ? `${pluralize(changes.length, "change")} to ${skill}`
     : summary;
 }
 
@@ -117,6 +116,6 @@ export const ProposalRow: FC<{ proposal: Proposal; brief?: boolean }> = ({ propo
   <Row
     title={titleOfProposal(proposal)}
     href={paths.proposal(proposal.id)}
-    facts={[titleOf(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
+    facts={[layerTitle(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
   />
 );

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { measureEdit, type Segment, toSegments } from "../../lib/diff/edit.ts";
+import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
 import { ago } from "../format.ts";
 
 /** Lets the browser pick Korean glyphs, and a screen reader a Korean voice. */
@@ -14,12 +14,12 @@ export const Text: FC<{ children: string }> = ({ children }) => (
   </div>
 );
 
-export const Segments: FC<{ of: Segment[] }> = ({ of }) => (
+export const Segments: FC<{ of: DiffSegment[] }> = ({ of }) => (
   <>{of.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
 );
 
 /** A text with what a person struck out and put in. */
-export const Redline: FC<{ of: Segment[] }> = ({ of }) => (
+export const Redline: FC<{ of: DiffSegment[] }> = ({ of }) => (
   <div class="text" dir="auto" lang={langOf(of.map(({ text }) => text.slice(0, 50)).join(""))}>
     <Segments of={of} />
   </div>
@@ -60,7 +60,7 @@ const KINDS: Record<string, Block["kind"] | undefined> = { " ": "same", "-": "re
 interface Block {
   kind: "same" | "removed" | "added" | "gap";
   text: string;
-  words?: Segment[];
+  words?: DiffSegment[];
 }
 
 function blocksOf(diff: string): Block[] {

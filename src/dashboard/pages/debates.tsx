@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isBusy, type JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -96,7 +96,7 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
       >
         <Card
           title={stop_reason === "converged" ? "The winning text" : "The text in the lead"}
-          hint={debate.consecutive_wins > 0 && `It has won ${count(debate.consecutive_wins, "round")} in a row.`}
+          hint={debate.consecutive_wins > 0 && `It has won ${pluralize(debate.consecutive_wins, "round")} in a row.`}
         >
           <Text>{debate.output}</Text>
         </Card>

@@ -3,8 +3,8 @@ import { saveFinal } from "../../drafts/final.ts";
 import { finalInput } from "../../drafts/input.ts";
 import { type DraftView, requireDraftRow, viewOf } from "../../drafts/read.ts";
 import { deleteDraft } from "../../features/privacy/erase.ts";
-import type { Segment } from "../../lib/diff/edit.ts";
-import { clip } from "../../lib/text/clip.ts";
+import type { DiffSegment } from "../../lib/diff/word-diff.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { listSkills } from "../../skills/versions.ts";
 import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
 import { Form, Input, Select, SideBySide, TextArea } from "../components/forms.tsx";
@@ -21,10 +21,10 @@ const CONTEXT = 60;
 const SEGMENTS_SHOWN = 18;
 
 /** The first changes, on one line, with a little of the text around each. */
-function gistOf(segments: Segment[]): Segment[] {
+function gistOf(segments: DiffSegment[]): DiffSegment[] {
   const gist = segments.slice(0, SEGMENTS_SHOWN).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
-    const short = `${clip(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
+    const short = `${truncate(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
     return { op, text: line.length > 3 * CONTEXT ? short : line };
   });
   return segments.length > gist.length ? [...gist, { op: "keep", text: " …" }] : gist;
@@ -64,7 +64,7 @@ async function draftsCard({ services, page, name, query }: Visit): Promise<Child
       >
         {items.map((draft) => (
           <Row
-            title={clip(draft.input?.trim() ?? "", 100) || clip(draft.id, 16)}
+            title={truncate(draft.input?.trim() ?? "", 100) || truncate(draft.id, 16)}
             href={paths.draft(draft.id)}
             facts={[
               !name && draft.skill,

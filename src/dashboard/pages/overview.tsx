@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
 import { settingFaults } from "../../platform/config/settings.ts";
 import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
@@ -10,7 +10,7 @@ import { hasModel } from "../../platform/llm/gateway.ts";
 import { spendIn } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
 import { saveSkill } from "../../skills/publish.ts";
-import { findLive, listSkills } from "../../skills/versions.ts";
+import { findLiveVersion, listSkills } from "../../skills/versions.ts";
 import { EditingChange, editedWeeks, Sparkline } from "../charts/editing.tsx";
 import { Card, Columns, Empty, Facts, Heading, Stat, Stats } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
@@ -90,7 +90,7 @@ export const SkillLine: FC<Props> = ({ name, version, updated_at, waiting, ...gl
           of={[
             version ? `v${version} live` : "No text yet",
             updated_at && <When at={updated_at} />,
-            finals > 0 && count(finals, "final"),
+            finals > 0 && pluralize(finals, "final"),
           ]}
         />
       </div>
@@ -242,7 +242,7 @@ export const newSkill: Screen = {
     async create({ services }, typed) {
       const given = { name: typed.text("name").trim(), content: typed.text("content") };
       const { name, content } = read(z.object({ name: skillNameField, content: skillTextField }), given);
-      if (await findLive(services, name))
+      if (await findLiveVersion(services, name))
         throw new Problem(409, `There is a skill "${name}" already. Choose another name.`);
       await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
       return { to: paths.skill(name), notice: "Version 1 is live." };

@@ -4,18 +4,18 @@ import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import type { FinalTest, OptimizeResult } from "../../features/optimize/result.ts";
 import { Problem } from "../../lib/errors.ts";
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { filledTextField, reasonField } from "../../platform/config/fields.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
-import { rewordable } from "../../skills/change.ts";
-import { titleOf } from "../../skills/layers.ts";
+import { findRewordableChange } from "../../skills/change.ts";
+import { layerTitle } from "../../skills/layers.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
 import {
-  type Evidence,
   listProposals,
   PROPOSAL_STATUSES,
   type Proposal,
+  type ProposalEvidence,
   requireProposal,
 } from "../../skills/proposals/proposal.ts";
 import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
@@ -69,7 +69,7 @@ export const proposalList: Screen = {
 };
 
 /** What the features add to a proposal's evidence. */
-interface Particulars extends Evidence {
+interface Particulars extends ProposalEvidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
   pretest?: Pretest;
@@ -103,7 +103,7 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
       {comments.length > 0 && <Comments of={comments} />}
       {pretest && <BeforeAndAfter of={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
-        <Fold summary={`All ${count(draft_ids.length, "draft")} that show it`}>
+        <Fold summary={`All ${pluralize(draft_ids.length, "draft")} that show it`}>
           <p class="title">
             {draft_ids.map((draft) => (
               <a href={paths.draft(draft)}>{draft}</a>
@@ -133,7 +133,7 @@ const HINTS: Partial<Record<Proposal["status"], string>> = {
 
 export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
-  const only = rewordable(changes);
+  const only = findRewordableChange(changes);
   return HINTS[status] ? (
     <Card title="Your decision" hint={HINTS[status]}>
       <div class="buttons">
@@ -233,7 +233,7 @@ export const proposal: Screen = {
             title={title}
             above={
               <>
-                <a href="/proposals">Review</a> / <a href={paths.skillTab(skill, "")}>{titleOf({ skill, layer })}</a>
+                <a href="/proposals">Review</a> / <a href={paths.skillTab(skill, "")}>{layerTitle({ skill, layer })}</a>
               </>
             }
             badge={<Badge of={proposal.status} />}

@@ -5,16 +5,15 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong, unindexed } from "../../platform/db/client.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
-import { verdictOf } from "../../skills/gate.ts";
-import { askAbout } from "../../skills/proposals/messages.ts";
-import { releaseHeld } from "../../skills/proposals/release.ts";
-import { proposalRow, proposalWrite } from "../../skills/proposals/submit.ts";
-import { planUndo } from "../../skills/proposals/undo.ts";
-import { type Plan, publish } from "../../skills/publish.ts";
+import { classifyRisks } from "../../skills/gate.ts";
+import { planUndo } from "../../skills/proposals/decide.ts";
+import { reviewRequestWrites } from "../../skills/proposals/messages.ts";
+import { proposalRow, proposalWrite, releaseHeld } from "../../skills/proposals/submit.ts";
+import { type PublishPlan, publish } from "../../skills/publish.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
 import type { Trial } from "../../skills/trial-state.ts";
-import { requireVersion, type Version, WHETSTONE } from "../../skills/versions.ts";
+import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
 import { weighTrial } from "./manage.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
@@ -86,7 +85,7 @@ async function actOn(
   status: "kept" | "rolled_back",
   live: Version,
   figures: string,
-): Promise<{ plan: Plan; note: string }> {
+): Promise<{ plan: PublishPlan; note: string }> {
   const { skill, control, candidate } = trial;
   const [winner, loser] = (await Promise.all(
     (status === "kept" ? [candidate, control] : [control, candidate]).map((version) =>
@@ -95,9 +94,9 @@ async function actOn(
   )) as [Version, Version];
 
   // Only if it is all that differs between the arms can the automatic change be to blame.
-  const isAutomatic = loser.author === WHETSTONE && loser.source !== "rollback";
+  const isAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
   if (isAutomatic && loser.version === winner.version + 1) {
-    const decider = { author: WHETSTONE, reason: `Version ${loser.version} lost its trial. ${figures}` };
+    const decider = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${figures}` };
     const plan = await planUndo(services, live, loser.version, decider).catch((error: unknown) => {
       if (error instanceof Problem) return null;
       throw error;
@@ -117,7 +116,7 @@ async function actOn(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
-      verdict: verdictOf([isAutomatic ? SEVERAL_CHANGES : PERSONS_VERSION]),
+      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES : PERSONS_VERSION]),
       evidence: { figures, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },
@@ -125,7 +124,7 @@ async function actOn(
     settings,
   );
   return {
-    plan: { also: () => [proposalWrite(services.db, proposal), ...askAbout(services, proposal, settings)] },
+    plan: { also: () => [proposalWrite(services.db, proposal), ...reviewRequestWrites(services, proposal, settings)] },
     note: `The live version stays unless you approve going back to version ${winner.version}.`,
   };
 }

@@ -8,7 +8,7 @@ import { versionField } from "../../platform/config/fields.ts";
 import { unindexed } from "../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../platform/db/page.ts";
 import { drafts, trials } from "../../platform/db/schema/drafts.ts";
-import { releaseHeld } from "../../skills/proposals/release.ts";
+import { releaseHeld } from "../../skills/proposals/submit.ts";
 import { publish } from "../../skills/publish.ts";
 import { readSettings, settingsChanges } from "../../skills/settings.ts";
 import { recentApps, startTrialWrite, type Trial } from "../../skills/trial-state.ts";

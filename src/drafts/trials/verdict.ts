@@ -1,4 +1,4 @@
-import { firstClearLead, type Matched, ratioInterval } from "../../lib/stats/betting.ts";
+import { type MatchedPair, ratioConfidenceInterval, sequentialTest } from "../../lib/stats/hypothesis-tests.ts";
 
 export interface TrialFinal {
   arm: "control" | "candidate";
@@ -10,16 +10,16 @@ export interface TrialVerdict {
   status: "running" | "kept" | "rolled_back" | "inconclusive";
   reason: string;
   /** The pairs that the verdict rests on. */
-  pairs: Matched[];
+  pairs: MatchedPair[];
 }
 
 /**
  * Pairs each final with the same author's newest unpaired one from the other arm. People edit very different amounts,
  * and more in some weeks than in others. Neither may look like a difference between versions.
  */
-function pairByAuthor(finals: TrialFinal[]): Matched[] {
+function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   const unpaired = new Map<string | null, TrialFinal[]>();
-  const pairs: Matched[] = [];
+  const pairs: MatchedPair[] = [];
   for (const final of finals) {
     const waiting = unpaired.get(final.author) ?? [];
     unpaired.set(final.author, waiting);
@@ -38,7 +38,7 @@ function pairByAuthor(finals: TrialFinal[]): Matched[] {
 /** What the finals say, in the order in which they came. */
 export function judgeTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
   const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
-  const lead = firstClearLead(pairs);
+  const lead = sequentialTest(pairs);
   if (lead) {
     const [status, amount] = lead.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
     return { status, reason: `People clearly edit the candidate ${amount}.`, pairs: pairs.slice(0, lead.pairs) };
@@ -58,9 +58,13 @@ export interface Effect {
   interval: [low: number, high: number | null];
 }
 
-export function effectOf(pairs: Matched[]): Effect {
+export function effectOf(pairs: MatchedPair[]): Effect {
   const total = (arm: 0 | 1): number => pairs.reduce((sum, pair) => sum + pair[arm], 0);
-  return { pairs: pairs.length, ratio: total(0) > 0 ? total(1) / total(0) : null, interval: ratioInterval(pairs) };
+  return {
+    pairs: pairs.length,
+    ratio: total(0) > 0 ? total(1) / total(0) : null,
+    interval: ratioConfidenceInterval(pairs),
+  };
 }
 
 export function describeEffect({ pairs, ratio, interval: [low, high] }: Effect): string {

@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { DEFAULT_JUDGES } from "../../evals/panel.ts";
 import { Problem } from "../../lib/errors.ts";
-import { oneLine } from "../../lib/text/lines.ts";
+import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,

@@ -7,7 +7,7 @@ import { restores } from "../../platform/db/schema/system.ts";
 import { backedUpTables, columnsOf } from "../../platform/db/snapshot.ts";
 import { objectNamed, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
-import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { clearLivePromptCache } from "../../skills/live-prompt.ts";
 import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "./record.ts";
 
 export const restoreInput = z.strictObject({
@@ -43,7 +43,7 @@ export async function restoreRecords(
   const finished = records.some(({ type }) => type === "end");
   if (finished) {
     await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
-    forgetLivePrompts();
+    clearLivePromptCache();
     // Every job that was running counts as stalled, since no object here has heard of it.
     if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
   }

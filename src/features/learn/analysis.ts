@@ -1,4 +1,4 @@
-import { count } from "../../lib/text/count.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { GateVerdict } from "../../skills/gate.ts";
 import type { Evolution } from "./evolve.ts";
 import type { NearMiss } from "./finding.ts";
@@ -55,20 +55,20 @@ export function summarise(
   const held = patterns.filter(({ outcome }) => outcome === "held").length;
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
-    `Read ${count(finals, "final")}, ${edited} of them edited.`,
+    `Read ${pluralize(finals, "final")}, ${edited} of them edited.`,
     sampledFrom && `They are a sample of ${sampledFrom}.`,
-    withoutFinal > 0 && `Read the feedback on ${count(withoutFinal, "draft")} without a final.`,
+    withoutFinal > 0 && `Read the feedback on ${pluralize(withoutFinal, "draft")} without a final.`,
     patterns.length === 0 && "Found no new habit.",
-    dry_run && safe > 0 && `Would apply ${count(safe, "rule")}.`,
-    version && `Applied ${count(safe - held - personal, "rule")} as version ${version}.`,
-    personal > 0 && `Added ${count(personal, "rule")} to authors' own layers.`,
-    held > 0 && `Holding ${count(held, "safe rule")} until the trial ends.`,
-    removals.length > 0 && `Asked about removing ${count(removals.length, "rule")}.`,
-    risky > 0 && `${asked} about ${count(risky, "rule")}.`,
-    changes > 0 && `${asked} about changing ${count(changes, "line")}.`,
+    dry_run && safe > 0 && `Would apply ${pluralize(safe, "rule")}.`,
+    version && `Applied ${pluralize(safe - held - personal, "rule")} as version ${version}.`,
+    personal > 0 && `Added ${pluralize(personal, "rule")} to authors' own layers.`,
+    held > 0 && `Holding ${pluralize(held, "safe rule")} until the trial ends.`,
+    removals.length > 0 && `Asked about removing ${pluralize(removals.length, "rule")}.`,
+    risky > 0 && `${asked} about ${pluralize(risky, "rule")}.`,
+    changes > 0 && `${asked} about changing ${pluralize(changes, "line")}.`,
     analysis.merges.length > 0 && "Asked about merging rules, to make room.",
     analysis.examples && "Asked about putting examples into the skill.",
-    known_patterns.length > 0 && `Left ${count(known_patterns.length, "known habit")} alone.`,
+    known_patterns.length > 0 && `Left ${pluralize(known_patterns.length, "known habit")} alone.`,
     model?.status === "partial" && `Part of the model's analysis is missing: ${model.detail}`,
     model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,
   ]

@@ -1,8 +1,9 @@
 // Facts that people correct: above all those that the drafts took from a line of the skill.
-import { ownSentences } from "../../skills/conflicts.ts";
+
+import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import type { Edit } from "../../skills/gate.ts";
-import { partsOf, swapped } from "../../skills/line-edits.ts";
-import { squash } from "../../skills/risks/phrases.ts";
+import { manualSentences } from "../../skills/guidelines/conflicts.ts";
+import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
 import { type Example, type Finding, MIN_CORRECTIONS, MIN_OCCURRENCES } from "./finding.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
 import { measure } from "./miner/mine.ts";
@@ -47,7 +48,7 @@ const stemsIn = memo(({ phrase }: Sentence): string[] => stemsOf(phrase));
  */
 export function withCorrections(mined: Fitted[], examples: Example[], content: string, language: string): Fitted[] {
   const pairs = examples.map(toPair);
-  const lines = ownSentences(content).map((text): Line => {
+  const lines = manualSentences(content).map((text): Line => {
     const tokens = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
     return { text, tokens, stems: tokens.keys.map(stemOf) };
   });
@@ -125,7 +126,7 @@ function placesIn(line: Line, swap: Swap): Place[] {
     const isDone = !swap.from.every((stem, offset) => stems[at + offset] === stem);
     if (isDone ? !hasNew(at) : isInNew) return [];
     const end = at + (isDone ? swap.to : swap.from).length;
-    const parts = partsOf(line.text);
+    const parts = sentencePartSpans(line.text);
     const own = parts.findLastIndex(([start]) => start <= (tokens.starts[at] as number));
     // Another clause is left out only if it has a figure of its own.
     const isOther = (place: number): boolean =>
@@ -223,11 +224,11 @@ function findingOf(
   const place = spanAt(line.tokens, at, at + (isDone ? swap.to : swap.from).length);
   const isCapital = place[0] === 0 && /^\p{Lu}/u.test(line.text);
   const words = isCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
-  const { kind: _, ...line_edit } = swapped(line.text, [place], words);
+  const { kind: _, ...line_edit } = swapWords(line.text, [place], words);
   const [name, change, reason] = phrasebookFor(language).correction(quote(swap.before), quote(swap.after));
   return {
     ...{
-      key: `line:${squash(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
+      key: `line:${lettersAndDigits(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
       name,
       change,
       reason,

@@ -1,9 +1,9 @@
 import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
 import type { RunnableQuery } from "drizzle-orm/runnable-query";
-import { withoutRepeatedFooters } from "../../lib/mail/signature.ts";
+import { cleanPair, isDiscarded } from "../../lib/mail/clean.ts";
+import { stripRepeatedFooters } from "../../lib/mail/signature.ts";
 import { seededRandom, sortedBy } from "../../lib/stats/random.ts";
-import { cleanPair, isDiscarded } from "../../lib/text/clean.ts";
-import { clip } from "../../lib/text/clip.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { type Db, isAmong } from "../../platform/db/client.ts";
@@ -237,20 +237,20 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       author: row.author ?? undefined,
       context: row.context ?? undefined,
       ...cleanPair(row.ai_draft, row.human_final ?? "", row.format),
-      input: row.input ? clip(row.input, LONGEST.input) : undefined,
-      comment: row.feedback_comment ? clip(row.feedback_comment, LONGEST.comment) : undefined,
+      input: row.input ? truncate(row.input, LONGEST.input) : undefined,
+      comment: row.feedback_comment ? truncate(row.feedback_comment, LONGEST.comment) : undefined,
       rating: row.rating ?? undefined,
     }));
     const open = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
     const feedback = examples
       .filter((example) => open.has(example.id) && example.draft !== "")
-      .map(({ final: _, ...example }) => ({ ...example, draft: clip(example.draft, LONGEST.draftWithoutFinal) }));
+      .map(({ final: _, ...example }) => ({ ...example, draft: truncate(example.draft, LONGEST.draftWithoutFinal) }));
     // A copy, since a piece of a string keeps the whole of it in memory.
     evidence.examples.push(...structuredClone(examples.filter((example) => !open.has(example.id))));
     evidence.feedback.push(...structuredClone(feedback));
   }
   for (const list of [evidence.examples, evidence.feedback]) list.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-  return { ...evidence, examples: withoutRepeatedFooters(evidence.examples).filter((pair) => !isDiscarded(pair)) };
+  return { ...evidence, examples: stripRepeatedFooters(evidence.examples).filter((pair) => !isDiscarded(pair)) };
 }
 
 export async function markAnalysed({ db }: Services, skill: string, through: string): Promise<void> {

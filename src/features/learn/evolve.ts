@@ -1,29 +1,28 @@
 import { dateOf } from "../../lib/time.ts";
 import { applyPatch } from "../../skills/change.ts";
-import { type Condition, splitCondition, underCondition } from "../../skills/conditions.ts";
+import {
+  AUTO_APPLY_OFF,
+  classifyRisks,
+  collectRisks,
+  type Edit,
+  type GateVerdict,
+  gateRule,
+  type Risk,
+  ruleLimitRisks,
+} from "../../skills/gate.ts";
 import {
   type Conflict,
   conflictRisk,
   findConflicts,
   isOpposed,
-  isStated,
-  linesState,
+  linesStateRule,
+  parseStance,
   type Stance,
-  stanceOfText,
-} from "../../skills/conflicts.ts";
-import {
-  AUTO_APPLY_OFF,
-  type Edit,
-  type GateVerdict,
-  gateRule,
-  type Risk,
-  roomRisks,
-  verdictOf,
-} from "../../skills/gate.ts";
-import { mustApply } from "../../skills/proposals/apply.ts";
-import { recalled } from "../../skills/proposals/erased-rejection.ts";
-import { risksOf } from "../../skills/risks/risk.ts";
-import { stamped } from "../../skills/rule-lines.ts";
+  skillStatesRule,
+} from "../../skills/guidelines/conflicts.ts";
+import { type Condition, resolveForCondition, splitCondition, withDateStamp } from "../../skills/learned-rules.ts";
+import { applyChangesOrThrow } from "../../skills/proposals/proposal.ts";
+import { restoreErasedKeys } from "../../skills/proposals/quoting.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { type Example, MIN_OCCURRENCES, type NearMiss } from "./finding.ts";
 import type { Habit } from "./miner/habit.ts";
@@ -54,7 +53,7 @@ const CHANGES_LINE: Risk = {
 
 const idOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
 const stanceOfRule = ({ habit, text }: Earlier): Stance =>
-  habit ? stanceOf(habit as Habit) : stanceOfText(splitCondition(text).bare);
+  habit ? stanceOf(habit as Habit) : parseStance(splitCondition(text).bare);
 
 /** Decides what becomes of each finding. The team's go first and then the best supported, since room is limited. */
 export function planEvolution(findings: Fitted[], skill: SkillState, examples: Example[], language: string): Evolution {
@@ -69,12 +68,12 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
   for (const found of findings
     .map(withTeamLine)
     .sort((a, b) => Number(Boolean(a.layer)) - Number(Boolean(b.layer)) || b.followed - a.followed)) {
-    const stance = found.habit ? stanceOf(found.habit, found.edits) : stanceOfText(found.rule);
+    const stance = found.habit ? stanceOf(found.habit, found.edits) : parseStance(found.rule);
     const finding = asLeftoverLine(found, stance, skill) ?? found;
     const { layer, condition } = finding;
     const pattern = patternOf(finding, stance, language);
     const whole = layer ? `${textNow(null)}\n${textNow(layer)}` : textNow(null);
-    const content = underCondition(whole, condition);
+    const content = resolveForCondition(whole, condition);
     const knownAmong = (rules: Earlier[]): Rule["status"] | undefined => knownAs(finding, stance, rules, examples);
     const isRival = (rule: Earlier): boolean => isSame(rule, finding) && isOpposed(stance, stanceOfRule(rule));
 
@@ -82,7 +81,7 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     // A habit that looked weak in a wider scope may turn out to be firm in this one.
     const rules = own.filter((rule) => covers(finding, rule) || !skill.weakIds.includes(idOf(rule)));
     // The model's patterns were compared with the skill already, and a correction reads like the line that it corrects.
-    const isSaid = finding.found_by !== "model" && !finding.line_edit && isStated(content, finding.rule, stance);
+    const isSaid = finding.found_by !== "model" && !finding.line_edit && skillStatesRule(content, finding.rule, stance);
     const status = knownAmong(rules) ?? (isSaid ? "standing" : undefined);
     if (status) {
       evolution.known.push({ ...pattern, status });
@@ -108,8 +107,8 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
     pattern.line_edits = isFree ? wanted : [];
     if (layer) pattern.stance = { ...stance, overrides: overridden.map(({ text }) => text) };
 
-    const verdict = verdictOf([
-      ...(pattern.line_edits.length > 0 ? [CHANGES_LINE] : roomRisks(whole)),
+    const verdict = classifyRisks([
+      ...(pattern.line_edits.length > 0 ? [CHANGES_LINE] : ruleLimitRisks(whole)),
       ...(skill.settings.auto_apply ? [] : [AUTO_APPLY_OFF]),
       ...conflicts.map(conflictRisk),
       ...overridden.map((conflict) => overrideRisk(conflict, condition)),
@@ -133,7 +132,7 @@ export function planEvolution(findings: Fitted[], skill: SkillState, examples: E
       evolution.withdrawn.push(...rivals.map((rule) => ({ id: idOf(rule), isOpposed: true })));
     }
     if (verdict.classification === "risky") continue;
-    texts.set(layer, mustApply(textNow(layer), changesFor(pattern), skill.settings));
+    texts.set(layer, applyChangesOrThrow(textNow(layer), changesFor(pattern), skill.settings));
     const overtaken = suggested.filter((rule) => rule.key === finding.key && covers(finding, rule));
     evolution.withdrawn.push(...overtaken.map((rule) => ({ id: idOf(rule), isOpposed: false })));
   }
@@ -189,7 +188,7 @@ function lineEditsFor({ rule, condition }: Pattern, conflicts: Conflict[], conte
   const lead = resolved.find(({ kind }) => kind === "swap") ?? resolved.find(({ kind }) => kind === "sentence");
   const others = resolved.filter((other) => other !== lead).map(({ before, after }) => ({ before, after }));
   if (!lead) return others.length > 0 ? [{ before: "", after: rule }, ...others] : [];
-  const stated = lead.isLearned ? stamped(rule, dateOf()) : splitCondition(rule).bare;
+  const stated = lead.isLearned ? withDateStamp(rule, dateOf()) : splitCondition(rule).bare;
   return [{ before: lead.before, after: lead.kind === "swap" ? lead.after : stated }, ...others];
 }
 
@@ -210,10 +209,10 @@ function knownAs(finding: Fitted, stance: Stance, rules: Earlier[], examples: Ex
     return (
       !(rule.habit && finding.habit) &&
       !finding.line_edit &&
-      linesState([splitCondition(rule.text).bare], finding.rule, stance)
+      linesStateRule([splitCondition(rule.text).bare], finding.rule, stance)
     );
   };
-  const same = rules.map((rule) => recalled(rule, finding)).filter(isSameHabit);
+  const same = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);
   // A narrower rule settles it too, unless enough drafts show the habit outside that rule's scope.
   const narrower = same.filter((rule) => covers(finding, rule));
   const beyond = examples.filter(
@@ -233,7 +232,7 @@ export function scopeRisks(
 ): Risk[] {
   const isNewTag =
     condition && !approvedTags.some(({ key, value }) => key === condition.key && value === condition.value);
-  return risksOf([
+  return collectRisks([
     [Boolean(isNewTag), "context_tag", "It names a value of a context tag that you have not approved before."],
     [found_by === "other_skills", "other_skills", "Other skills learned it. This one's drafts only show signs of it."],
   ]);

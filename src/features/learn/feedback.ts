@@ -1,5 +1,5 @@
-import { clip } from "../../lib/text/clip.ts";
-import { FUNCTION_WORDS, plainWords, wordSet } from "../../skills/risks/phrases.ts";
+import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
 import { type AnyDraft, type Finding, isEdited, MIN_OCCURRENCES } from "./finding.ts";
@@ -27,7 +27,7 @@ export function isRatedLow({ rating }: AnyDraft): boolean {
 /** Whether its comment may ask for a change, and is not just praise or an acknowledgement. */
 export function hasComplaint(draft: AnyDraft): boolean {
   const { comment = "", rating = 0 } = draft;
-  const asksNothing = plainWords(comment).every((word) => ACKNOWLEDGEMENT.has(word) || !/\p{L}/u.test(word));
+  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENT.has(word) || !/\p{L}/u.test(word));
   if (asksNothing || rating === BEST_RATING) return false;
   return isRatedLow(draft) || RESERVATION.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
 }
@@ -52,7 +52,7 @@ export function fitWithFeedback(finding: Finding, set: FeedbackSet, least?: numb
       .slice(0, COMMENTS_KEPT.count)
       .map(({ id, comment, rating }) => ({
         draft_id: id,
-        comment: comment && clip(comment, COMMENTS_KEPT.length),
+        comment: comment && truncate(comment, COMMENTS_KEPT.length),
         rating,
       }));
     return { ...fitted, comments };
@@ -147,7 +147,7 @@ export function areExplained(drafts: AnyDraft[], findings: Finding[]): boolean {
     if (shown.length === 0) return false;
     const edited = shown.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));
     const found = new Set(edited.flatMap(({ before, after }) => wordsOf(`${before} ${after}`)));
-    const namesIt = plainWords(draft.comment ?? "").some((word) => found.has(word) && !FUNCTION_WORDS.has(word));
+    const namesIt = foldedWords(draft.comment ?? "").some((word) => found.has(word) && !FUNCTION_WORDS.has(word));
     const isAllThatChanged = isEdited(draft) && changedWords(draft.draft, draft.final ?? "").isSubsetOf(found);
     return namesIt || isAllThatChanged || shown.some(goesWith);
   };

@@ -1,7 +1,6 @@
 import type { Job } from "../../platform/jobs/job.ts";
-import { languageOf } from "../../skills/proposals/apply.ts";
-import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { releaseHeld } from "../../skills/proposals/release.ts";
+import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
+import { releaseHeld } from "../../skills/proposals/submit.ts";
 import { type Analysis, confidenceOf, reasonToSkip, summarise } from "./analysis.ts";
 import { askModel } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
@@ -47,7 +46,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { examples } = evidence;
-  const language = languageOf(
+  const language = ruleLanguage(
     textOf(skill, null),
     skill.settings,
     examples.map(({ final }) => final.slice(0, 500)).join("\n"),

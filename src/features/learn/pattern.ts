@@ -1,10 +1,8 @@
-import { oneLine } from "../../lib/text/lines.ts";
-import { literalPattern } from "../../lib/text/regex.ts";
-import { withCondition } from "../../skills/conditions.ts";
-import type { Stance } from "../../skills/conflicts.ts";
+import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import type { Edit, GateVerdict } from "../../skills/gate.ts";
+import type { Stance } from "../../skills/guidelines/conflicts.ts";
+import { stripRuleMarkup, withCondition } from "../../skills/learned-rules.ts";
 import type { NewProposal } from "../../skills/proposals/submit.ts";
-import { bareRule } from "../../skills/rule-lines.ts";
 import type { RuleCheck } from "../../skills/rules.ts";
 import type { Finding } from "./finding.ts";
 import { phrasebookFor } from "./miner/wording/describe.ts";
@@ -74,7 +72,7 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
   return {
     id,
     rule_key: ruleKeyOf(pattern),
-    summary: line_edits[0] ? bareRule(line_edits[0].after) || `Remove: ${line_edits[0].before}` : rule,
+    summary: line_edits[0] ? stripRuleMarkup(line_edits[0].after) || `Remove: ${line_edits[0].before}` : rule,
     changes: changesFor(pattern),
     verdict: { classification, reasons },
     evidence: {
@@ -114,7 +112,7 @@ export function checkFor({
   });
   if (phrases.length === 0) return null;
   // "Best" or "Dear" is an ordinary word anywhere but in its own place.
-  const formulas = [...new Set(phrases)].map(literalPattern).join("|");
+  const formulas = [...new Set(phrases)].map(escapeRegExp).join("|");
   if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${formulas})(?:\PL|$)` };
   if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${formulas})[,.!]?\s*$` };
   const isSpaced = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));

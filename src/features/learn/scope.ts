@@ -1,5 +1,5 @@
-import { type Count, chanceOfGap } from "../../lib/stats/fisher.ts";
-import type { Condition } from "../../skills/conditions.ts";
+import { fisherExactPValue, type Proportion } from "../../lib/stats/hypothesis-tests.ts";
+import type { Condition } from "../../skills/learned-rules.ts";
 import { type Example, MIN_OCCURRENCES } from "./finding.ts";
 
 /** Where a rule holds. With neither part it holds for the whole team, always. */
@@ -41,7 +41,7 @@ export function isSame(a: Scope, b: Scope): boolean {
   return covers(a, b) && covers(b, a);
 }
 
-function countOf(occasions: Observation[]): Count {
+function countOf(occasions: Observation[]): Proportion {
   return { hits: occasions.filter(({ followed }) => followed).length, of: occasions.length };
 }
 
@@ -107,7 +107,7 @@ function conditionsOf(occasions: Observation[]): (Condition | null)[] {
     const isSituation = values.flatMap(([, group]) => group).length * 2 > inside.length;
     const isGap = isSituation && outside.length > 0 && frequencyOf(outside) < LACKS_BELOW;
     // Which values hold was read off the same drafts, so every other way to divide them was tried as well.
-    const chance = chanceOfGap(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
+    const chance = fisherExactPValue(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
     return isGap ? [{ chance, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];
   });
   const [clearest] = splits.sort((a, b) => a.chance - b.chance);
@@ -134,7 +134,7 @@ function layersOf(
   );
   const earlier = [...holders].filter((holder) => ![first, ...sharing].some(({ name }) => name === holder));
   const rest = others.flatMap(({ own }) => own);
-  const standsOut = frequencyOf(rest) < LACKS_BELOW && chanceOfGap(first, countOf(rest)) <= SIGNIFICANT;
+  const standsOut = frequencyOf(rest) < LACKS_BELOW && fisherExactPValue(first, countOf(rest)) <= SIGNIFICANT;
   const isSeconded = earlier.length > 0 || (!standsOut && sharing.reduce((sum, { hits }) => sum + hits, 0) >= 2);
   if (isSeconded && 1 + sharing.length + earlier.length > lacking.length) return [null];
   return authors.flatMap(({ name, hits, own }) =>

@@ -1,4 +1,4 @@
-import { chanceOfAtLeast } from "../../lib/stats/chance.ts";
+import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
 import { SAFE_PERCENT } from "../../skills/gate.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
@@ -76,7 +76,7 @@ export function fitToScopes(
  * A question would then wait for a person for good, where another week's drafts would settle it.
  */
 function mayProveSafe({ applies, followed }: Finding): boolean {
-  const misses = chanceOfAtLeast(applies - followed, Array(applies).fill(MISSES_OF_A_FIRM_HABIT));
+  const misses = poissonBinomialTail(applies - followed, Array(applies).fill(MISSES_OF_A_FIRM_HABIT));
   return followed * 100 < applies * SAFE_PERCENT && misses > 0.001;
 }
 

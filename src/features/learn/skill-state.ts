@@ -1,12 +1,11 @@
 import { and, eq, inArray } from "drizzle-orm";
-import { splitLines } from "../../lib/text/lines.ts";
+import { splitLines } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import { type Condition, splitCondition } from "../../skills/conditions.ts";
 import type { Risk } from "../../skills/gate.ts";
 import { findLiveLayers, type LiveLayer, layerName } from "../../skills/layers.ts";
-import { startingText } from "../../skills/proposals/apply.ts";
-import { bareRule } from "../../skills/rule-lines.ts";
+import { type Condition, splitCondition, stripRuleMarkup } from "../../skills/learned-rules.ts";
+import { baseContent } from "../../skills/proposals/proposal.ts";
 import { listRules, type Rule } from "../../skills/rules.ts";
 import { readSettings, type SkillSettings } from "../../skills/settings.ts";
 
@@ -41,7 +40,7 @@ export async function readSkill(services: Services, name: string): Promise<Skill
   const approvedLines = [
     ...rules.flatMap(({ origin, text }) => (approved.some(({ id }) => id === origin?.proposal_id) ? text : [])),
     ...layers.flatMap(({ content }) =>
-      splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(bareRule(line))),
+      splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(stripRuleMarkup(line))),
     ),
   ];
   const waitingFor = (reason: string): string[] =>
@@ -62,7 +61,7 @@ function liveOf({ layers }: SkillState, layer: string | null): LiveLayer | undef
 }
 
 export function textOf(skill: SkillState, layer: string | null): string {
-  return startingText(layerName(skill.name, layer), liveOf(skill, layer));
+  return baseContent(layerName(skill.name, layer), liveOf(skill, layer));
 }
 
 export function versionOf(skill: SkillState, layer: string | null): number | null {

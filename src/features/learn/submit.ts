@@ -4,15 +4,13 @@ import { dateOf, timestamp } from "../../lib/time.ts";
 import { commitUnlessTaken } from "../../platform/db/client.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { splitCondition } from "../../skills/conditions.ts";
-import { MAX_LEARNED_RULES, MAX_RULE_LENGTH, verdictOf } from "../../skills/gate.ts";
+import { classifyRisks, MAX_LEARNED_RULES, MAX_RULE_LENGTH } from "../../skills/gate.ts";
 import { layerName } from "../../skills/layers.ts";
-import { applyToday } from "../../skills/proposals/apply.ts";
-import type { Proposal } from "../../skills/proposals/proposal.ts";
+import { learnedRules, splitCondition, stripRuleMarkup, withDateStamp } from "../../skills/learned-rules.ts";
+import { type Proposal, tryApplyChanges } from "../../skills/proposals/proposal.ts";
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
 import { decideOnce, publish } from "../../skills/publish.ts";
-import { bareRule, learnedRules, stamped } from "../../skills/rule-lines.ts";
-import { WHETSTONE } from "../../skills/versions.ts";
+import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { Evolution } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { noteSharedHabits } from "./shared-habits.ts";
@@ -38,7 +36,12 @@ export async function raise(job: Job, skill: SkillState, { raised, withdrawn }: 
   await job.step("raise:done", async () => {
     await noteSharedHabits(job, raised.map(ruleKeyOf));
     // A layer is served with its skill, so a skill that has only drafts needs a first version beside it.
-    const next = { content: textOf(skill, null), source: "auto_evolve", author: WHETSTONE, job_id: job.id } as const;
+    const next = {
+      content: textOf(skill, null),
+      source: "auto_evolve",
+      author: SYSTEM_AUTHOR,
+      job_id: job.id,
+    } as const;
     if (raised.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
   });
   return stored;
@@ -52,7 +55,7 @@ async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise
       : "This skill has since learned the rule from its own drafts.";
     const decision = {
       status: "rejected",
-      decided_by: WHETSTONE,
+      decided_by: SYSTEM_AUTHOR,
       decided_at: timestamp(),
       decision_reason,
       rule_key: null,
@@ -75,14 +78,14 @@ export async function raiseMerges(job: Job, skill: SkillState): Promise<string[]
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending")));
   // A rule that another proposal would change or remove is left to that one.
   const inDoubt = waiting.flatMap(({ changes }) =>
-    (changes as Proposal["changes"]).map(({ old_text }) => bareRule(old_text)),
+    (changes as Proposal["changes"]).map(({ old_text }) => stripRuleMarkup(old_text)),
   );
   const made: string[] = [];
   for (const { layer, content } of skill.layers) {
     const served = layer ? `${textOf(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
     for (const offer of await proposeMerges(layerName(skill.name, layer), content, served, inDoubt)) {
-      if (!applyToday(content, offer.changes, skill.settings).ok) continue;
+      if (!tryApplyChanges(content, offer.changes, skill.settings).ok) continue;
       const [stored] = await submitProposals(job, origin, [offer]);
       if (stored?.job_id === job.id) made.push(stored.id);
     }
@@ -133,10 +136,10 @@ export async function proposeMerges(
       changes: rules.map(({ text, date }, at) => ({
         kind: at === 0 ? "reword" : "delete_rule",
         description: at === 0 ? description : `Take out: ${text}`,
-        old_text: stamped(text, date),
-        new_text: at === 0 ? stamped(merged, dateOf()) : "",
+        old_text: withDateStamp(text, date),
+        new_text: at === 0 ? withDateStamp(merged, dateOf()) : "",
       })),
-      verdict: verdictOf([MERGES]),
+      verdict: classifyRisks([MERGES]),
       evidence: {
         figures: `The skill has ${count} of at most ${MAX_LEARNED_RULES} learned rules. This makes room for ${rules.length - 1} more.`,
         merged_rules: rules.map(({ text }) => text),

@@ -1,6 +1,6 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
-import { clip } from "../../lib/text/clip.ts";
 import { stableId } from "../../lib/text/hash.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -91,7 +91,8 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     html`<b>Your week to ${dueAt.slice(0, 10)}</b>`,
     started === 0 && "No skill had new finals.",
     ...runs.map(
-      ({ skill, status, summary }) => html`• <b>${skill ?? ""}</b>: ${clip(summary ?? `Its job is ${status}.`, 170)}`,
+      ({ skill, status, summary }) =>
+        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? `Its job is ${status}.`, 170)}`,
     ),
     started > runs.length && `And ${started - runs.length} more skills.`,
     "",

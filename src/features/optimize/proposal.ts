@@ -2,16 +2,15 @@ import { diffArrays } from "diff";
 import { describeNeeds, type Needs } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { splitLines } from "../../lib/text/lines.ts";
+import { splitLines } from "../../lib/text/strings.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Change } from "../../skills/change.ts";
-import { type GateVerdict, textRisks, verdictOf } from "../../skills/gate.ts";
+import { classifyRisks, collectRisks, type GateVerdict, textRisks } from "../../skills/gate.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
 import { requireProposal } from "../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
-import { risksOf } from "../../skills/risks/risk.ts";
 import { promptOf } from "../../skills/skill-file.ts";
-import { WHETSTONE } from "../../skills/versions.ts";
+import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { FinalTest, OptimizeResult, Verdict } from "./result.ts";
 import type { Idea } from "./search/round.ts";
 import type { Subject } from "./setup.ts";
@@ -33,8 +32,8 @@ export function gateRun({ original, content, verdict, test, isScheduled, needs, 
   const linesOf = (text: string): string[] => splitLines(text.trimEnd());
   const parts = diffArrays(linesOf(original), linesOf(content), { maxEditLength: 1000 });
   const added = (parts ?? []).flatMap((part) => (part.added ? part.value : [])).join("\n");
-  return verdictOf([
-    ...risksOf([
+  return classifyRisks([
+    ...collectRisks([
       [verdict !== "improved", "not_improved", "The final test did not show a gain."],
       [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
       [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
@@ -81,7 +80,7 @@ export async function propose(
   try {
     const [made] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
     if (open && open.id !== id) {
-      await rejectProposal(job, open.id, { author: WHETSTONE, reason: "The resumed run replaced it." });
+      await rejectProposal(job, open.id, { author: SYSTEM_AUTHOR, reason: "The resumed run replaced it." });
     }
     return made ? { id, status: made.status, classification: made.classification } : null;
   } catch (error) {

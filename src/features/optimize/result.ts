@@ -1,5 +1,5 @@
 import type { Needs } from "../../evals/needs.ts";
-import type { Interval } from "../../lib/stats/paired.ts";
+import type { ConfidenceInterval } from "../../lib/stats/hypothesis-tests.ts";
 import type { StopReason } from "./search/stop.ts";
 
 export type Verdict = "improved" | "no_gain" | "inconclusive";
@@ -12,7 +12,7 @@ export interface FinalTest {
   after: number | null;
   /** Positive is better, also where a lower metric is. */
   gain: number | null;
-  interval: Interval | null;
+  interval: ConfidenceInterval | null;
   /** How many independent differences the interval rests on. */
   pairs: number;
   /** Samples of the best text that failed, were cut or were refused, beyond those of the original. */
@@ -42,7 +42,7 @@ export interface OptimizeResult {
   baseline_score: number | null;
   final_score: number | null;
   gain: number | null;
-  interval: Interval | null;
+  interval: ConfidenceInterval | null;
   test: FinalTest | null;
   total_rounds: number;
   kept: number;
@@ -57,7 +57,7 @@ export interface OptimizeResult {
 }
 
 /** The rule for a run's verdict. `interval` is null where the final test was not made, or has too little data. */
-export function verdictOfRun(hasChanged: boolean, interval: Interval | null, minDelta: number): Verdict {
+export function verdictOfRun(hasChanged: boolean, interval: ConfidenceInterval | null, minDelta: number): Verdict {
   if (!hasChanged) return "no_gain";
   if (!interval) return "inconclusive";
   if (interval.low > 0) return "improved";

@@ -2,11 +2,11 @@ import { checksFor } from "../../evals/checklist.ts";
 import { describeNeeds, type Needs } from "../../evals/needs.ts";
 import { type Evals, needsOfSkill } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
-import { placeholdersIn } from "../../lib/text/placeholders.ts";
+import { findPlaceholders } from "../../lib/text/prompt.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { modelsOf } from "../../skills/settings.ts";
 import { promptOf } from "../../skills/skill-file.ts";
-import { requireLive } from "../../skills/versions.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
 import type { OptimizeOptions } from "./options.ts";
 
 /** The skill as the run found it. The run works on this copy. */
@@ -19,7 +19,7 @@ export interface Subject {
 
 export async function readSubject(services: Services, skill: string, options: OptimizeOptions): Promise<Subject> {
   const [{ version, content }, { write, analyse, judge }] = await Promise.all([
-    requireLive(services, skill),
+    requireLiveVersion(services, skill),
     modelsOf(services, skill),
   ]);
   return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
@@ -54,7 +54,7 @@ export function checkPreconditions(
 
   const needs = needsOfSkill(content, { cases, files });
   const named = cases.map(({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())));
-  const unfilled = placeholdersIn(promptOf(content)).filter((name) => named.some((names) => !names.has(name)));
+  const unfilled = findPlaceholders(promptOf(content)).filter((name) => named.some((names) => !names.has(name)));
   const warnings = describeNeeds(needs);
   if (unfilled.length > 0)
     warnings.push(`Some cases give no value for these placeholders, which stay as they are: ${unfilled.join(", ")}.`);

@@ -13,7 +13,7 @@ import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
-import { forgetLivePrompts } from "../../skills/live-prompt.ts";
+import { clearLivePromptCache } from "../../skills/live-prompt.ts";
 import { describeLiveQuotes, type LiveQuote, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeLeftQuotes, removeLoneHabits } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, spellingsAmong } from "./spellings.ts";
@@ -172,5 +172,5 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
     db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, isTheirs(undone))),
     ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
-  forgetLivePrompts();
+  clearLivePromptCache();
 }

@@ -1,18 +1,18 @@
 // What went into a skill is the skill's text, which only a person removes. An erasure reports it and asks.
 import { and, eq, inArray, sql } from "drizzle-orm";
-import { count } from "../../lib/text/count.ts";
 import { stableId } from "../../lib/text/hash.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import { positionIn } from "../../platform/db/page.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { applyPatch, type Change } from "../../skills/change.ts";
-import { verdictOf } from "../../skills/gate.ts";
+import { classifyRisks } from "../../skills/gate.ts";
 import { layerName } from "../../skills/layers.ts";
+import { learnedRules, stripRuleMarkup, withDateStamp } from "../../skills/learned-rules.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { ERASURE_SOURCE } from "../../skills/proposals/quoting.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
-import { bareRule, learnedRules, stamped } from "../../skills/rule-lines.ts";
-import { findLive } from "../../skills/versions.ts";
+import { findLiveVersion } from "../../skills/versions.ts";
 import { mentions } from "./quotes.ts";
 
 const SUMMARY = "Remove text that quotes erased drafts.";
@@ -48,8 +48,8 @@ export function describeLiveQuotes(quotes: LiveQuote[]): string {
   const removals = new Set(quotes.flatMap(({ removal_id }) => removal_id ?? [])).size;
   const unmatched = quotes.filter(({ removal_id }) => !removal_id).length;
   return [
-    `The erased drafts are quoted by ${count(quotes.length, "change")} that went live.`,
-    removals > 0 && `The text is still served until you approve ${count(removals, "removal")}.`,
+    `The erased drafts are quoted by ${pluralize(quotes.length, "change")} that went live.`,
+    removals > 0 && `The text is still served until you approve ${pluralize(removals, "removal")}.`,
     unmatched > 0 && `The live text no longer has ${unmatched} of them word for word: check it for a rewording.`,
     "Earlier versions, their diffs, these proposals and the list of removed rules keep the words.",
   ]
@@ -74,7 +74,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
       ),
     )
     .orderBy(positionIn(proposals))) as Proposal[];
-  const live = await findLive(job, layerName(skill, layer));
+  const live = await findLiveVersion(job, layerName(skill, layer));
   const merges = related.filter(({ source, status }) => source === "merge" && status === "approved");
   const changes = proposal.changes.flatMap((change) => reversalOf(change, live?.content ?? "", merges));
   if (!live || changes.length === 0) return [quote];
@@ -86,7 +86,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
     id: await stableId("prop", job.id, id),
     summary: changes.some(({ new_text }) => new_text) ? RESTORES : SUMMARY,
     changes,
-    verdict: verdictOf([REMOVES]),
+    verdict: classifyRisks([REMOVES]),
     evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
   };
   const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: live.version };
@@ -106,12 +106,12 @@ function reversalOf({ kind, old_text, new_text }: Change, content: string, merge
     const whole = patch(new_text);
     return whole.length > 0 ? whole : (new_text.match(EXAMPLE) ?? []).flatMap((block) => patch(block));
   }
-  const wordings = [bareRule(new_text)];
+  const wordings = [stripRuleMarkup(new_text)];
   for (const { evidence, changes } of merges) {
     const isMerged = (evidence.merged_rules as string[]).some((rule) => wordings.includes(rule));
-    if (isMerged) wordings.push(bareRule(changes[0]?.new_text ?? ""));
+    if (isMerged) wordings.push(stripRuleMarkup(changes[0]?.new_text ?? ""));
   }
   const lines = learnedRules(content).filter(({ text }) => wordings.includes(text));
-  if (lines.length > 0) return lines.flatMap(({ text, date }) => patch(stamped(text, date)));
+  if (lines.length > 0) return lines.flatMap(({ text, date }) => patch(withDateStamp(text, date)));
   return kind === "learned_rule" ? [] : patch(new_text, old_text);
 }

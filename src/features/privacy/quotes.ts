@@ -1,4 +1,5 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
+
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -6,9 +7,8 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
 import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { withoutWords } from "../../skills/proposals/erased-rejection.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { copiesPeople, type LearnedRule, mayQuote } from "../../skills/proposals/quoting.ts";
+import { hasCopyRisk, mayQuote, type RuleProvenance, redactRejection } from "../../skills/proposals/quoting.ts";
 import { type Finding, MIN_OCCURRENCES } from "../learn/finding.ts";
 
 const ROWS_A_STEP = 20;
@@ -22,7 +22,7 @@ export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
 }
 
 /** A pattern in an analysis, or a proposal's evidence with its reasons. */
-interface Learned extends LearnedRule {
+interface Learned extends RuleProvenance {
   layer?: string | null;
   condition?: unknown;
   found_by?: Finding["found_by"];
@@ -49,7 +49,7 @@ function isTheirsAlone({ layer, condition, draft_ids = [] }: Learned, ids: Set<s
  * That is never so of examples, of a comment, or of a passage that a model copied: each comes from one draft.
  */
 function isCommon({ basis, found_by, reasons = [], draft_ids = [] }: Learned, ids: Set<string>): boolean {
-  if (!found_by || basis === "feedback" || (found_by === "model" && copiesPeople(reasons))) return false;
+  if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;
   return draft_ids.filter((id) => !ids.has(id)).length >= (basis === "same_meaning" ? 1 : MIN_OCCURRENCES);
 }
 
@@ -181,7 +181,7 @@ function dropNeverLive(db: Db, proposal: Proposal): Write[] {
   return [
     withdrawMessagesAbout(db, isNeverLive(proposal.id)),
     db.delete(proposals).where(and(isNeverLive(proposal.id), not(isRefusal))),
-    db.update(proposals).set(withoutWords(proposal)).where(isNeverLive(proposal.id)),
+    db.update(proposals).set(redactRejection(proposal)).where(isNeverLive(proposal.id)),
   ];
 }
 

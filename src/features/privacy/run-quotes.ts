@@ -6,7 +6,7 @@ import { jobs, optimizeRounds } from "../../platform/db/schema/jobs.ts";
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Risk } from "../../skills/gate.ts";
-import { copiesPeople } from "../../skills/proposals/quoting.ts";
+import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
 import { deleteProposals, isNeverLive } from "./quotes.ts";
 
 /** `ranCase` tests `jobs`. A proposal that went live is marked with the erasure, which later proposes its removal. */
@@ -18,7 +18,7 @@ export async function eraseCopyingRuns(job: Job, key: string, skill: string, ran
       .from(proposals)
       .innerJoin(jobs, eq(jobs.id, proposals.job_id))
       .where(and(eq(proposals.skill, skill), eq(proposals.source, "optimize"), ranCase));
-    return offers.filter(({ reasons }) => copiesPeople(reasons as Risk[]));
+    return offers.filter(({ reasons }) => hasCopyRisk(reasons as Risk[]));
   });
   const original = sql`(select content from ${versions} where skill = ${skill} and version = jobs.result ->> 'base_version')`;
   const erasures = sql`json_insert(coalesce(${proposals.evidence} -> 'erasures', '[]'), '$[#]', ${job.id})`;

@@ -1,6 +1,6 @@
 import { questionOf } from "../../evals/mechanical.ts";
-import { fenceFilled } from "../../lib/text/fence.ts";
-import { bullets } from "../../lib/text/lines.ts";
+import { wrapNonEmptyInTags } from "../../lib/text/prompt.ts";
+import { bulletList } from "../../lib/text/strings.ts";
 import type { Turn } from "./interview.ts";
 import type { Report } from "./report.ts";
 import type { Specification } from "./seed.ts";
@@ -28,13 +28,13 @@ export function describeSeed({ goal, constraints, acceptance_criteria, assumptio
     Assumptions: assumptions,
   };
   const filled = Object.entries(lists).filter(([, lines]) => lines.length > 0);
-  return [`Goal: ${goal}`, ...filled.map(([title, lines]) => `${title}:\n${bullets(lines)}`)].join("\n");
+  return [`Goal: ${goal}`, ...filled.map(([title, lines]) => `${title}:\n${bulletList(lines)}`)].join("\n");
 }
 
 function describeInterview(interview: Turn[]): string {
   return interview
     .filter(({ answer }) => answer)
-    .map(({ questions, answer }) => `Questions:\n${bullets(questions)}\nAnswer:\n${answer}`)
+    .map(({ questions, answer }) => `Questions:\n${bulletList(questions)}\nAnswer:\n${answer}`)
     .join("\n\n");
 }
 
@@ -44,13 +44,13 @@ function describeEarlier(earlier: EarlierTask[]): string {
   const described = earlier.map(({ request, interview, seed, report }, index) => {
     const isCurrent = index >= lastWritten;
     const failed = report?.criteria.filter(({ result }) => result === "FAIL") ?? [];
-    return fenceFilled({
+    return wrapNonEmptyInTags({
       earlier_request: request,
       earlier_interview: describeInterview(interview),
       ...(isCurrent && {
         earlier_seed: seed ? describeSeed(seed) : "",
         earlier_result: report?.result ?? "",
-        earlier_shortfalls: bullets(failed.map(({ question, reason }) => `${question} ${reason}`)),
+        earlier_shortfalls: bulletList(failed.map(({ question, reason }) => `${question} ${reason}`)),
       }),
     });
   });
@@ -59,7 +59,12 @@ function describeEarlier(earlier: EarlierTask[]): string {
 
 /** The briefing for a prompt, with the request word for word, followed by any `more` texts. */
 export function describeBriefing({ request, interview, earlier }: Briefing, more: Record<string, string> = {}): string {
-  return fenceFilled({ history: describeEarlier(earlier), request, interview: describeInterview(interview), ...more });
+  return wrapNonEmptyInTags({
+    history: describeEarlier(earlier),
+    request,
+    interview: describeInterview(interview),
+    ...more,
+  });
 }
 
 /** The person's own words, in the order in which they were said. */

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CHECKLIST_LIMITS, type Item, isJudged, readChecklist } from "../../evals/checklist.ts";
 import { questionOf } from "../../evals/mechanical.ts";
 import { Unreadable } from "../../evals/parsing.ts";
-import { containsQuote } from "../../lib/text/quote.ts";
+import { containsQuote } from "../../lib/text/prompt.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
 import { tidy } from "./wording.ts";

@@ -16,7 +16,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { answerJob, startJob } from "../../platform/jobs/jobs.ts";
 import { findModel } from "../../platform/llm/catalog.ts";
 import { modelsOf } from "../../skills/settings.ts";
-import { requireLive } from "../../skills/versions.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
 import { execute, readGuidelines } from "./execute.ts";
 import { answerKey, holdInterview } from "./interview.ts";
@@ -94,7 +94,7 @@ async function inheritedFrom(services: Services, id: string): Promise<Partial<Ta
 export async function startTask(services: Services, given: TaskInput): Promise<Task> {
   const input = { ...(given.follows && (await inheritedFrom(services, given.follows))), ...given };
   const { request, skill = null, follows = null, judges, idempotency_key } = input;
-  if (skill) await requireLive(services, skill);
+  if (skill) await requireLiveVersion(services, skill);
   // No resume could mend a misspelt model in the job's own input.
   if (Array.isArray(judges)) for (const model of judges) findModel(services.env, model);
 

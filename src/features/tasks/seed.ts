@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { bullets } from "../../lib/text/lines.ts";
+import { bulletList } from "../../lib/text/strings.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
@@ -66,7 +66,7 @@ export function specify(job: Job, model: string, briefing: Briefing, guidelines:
       purpose: "seed",
       model,
       system: SYSTEM,
-      user: describeBriefing(briefing, { guidelines, open_questions: bullets(open) }),
+      user: describeBriefing(briefing, { guidelines, open_questions: bulletList(open) }),
       maxTokens: 3000,
       schema: replySchema,
       validate: specificationOf,

@@ -1,5 +1,5 @@
 import { detectLanguage } from "../../lib/text/language.ts";
-import { bullets } from "../../lib/text/lines.ts";
+import { bulletList } from "../../lib/text/strings.ts";
 import type { Aspect } from "./interview.ts";
 
 /** The sentences that code, not a model, says to the person. */
@@ -23,7 +23,7 @@ const ENGLISH: Wording = {
   leftOpen: (question) => `This was left open, so the model chose: ${question}`,
   met: (total) => `The result meets every criterion (${total} of ${total}).`,
   short: (missed, total) =>
-    `The result falls short on ${missed.length} of ${total} criteria.\n${bullets(missed)}\nIt was not tried again. Add what is missing in a follow-up.`,
+    `The result falls short on ${missed.length} of ${total} criteria.\n${bulletList(missed)}\nIt was not tried again. Add what is missing in a follow-up.`,
   unscored: (unjudged, total) => `The result has no score yet: ${unjudged} of ${total} criteria are not judged.`,
   addDetail: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
   checkAssumptions: "Correct any assumption that is wrong.",
@@ -38,7 +38,7 @@ const KOREAN: Wording = {
   leftOpen: (question) => `정해지지 않아 모델이 임의로 정했습니다: ${question}`,
   met: (total) => `기준 ${total}개를 모두 충족했습니다.`,
   short: (missed, total) =>
-    `기준 ${total}개 중 ${missed.length}개를 충족하지 못했습니다.\n${bullets(missed)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
+    `기준 ${total}개 중 ${missed.length}개를 충족하지 못했습니다.\n${bulletList(missed)}\n자동으로 다시 시도하지 않았습니다. 빠진 내용을 후속 요청으로 보내 주세요.`,
   unscored: (unjudged, total) => `기준 ${total}개 중 ${unjudged}개를 판정하지 못해 아직 점수가 없습니다.`,
   addDetail: (criterion) => `이 기준에 필요한 사실이나 예시를 알려 주시거나 기준을 빼 주세요: ${criterion}`,
   checkAssumptions: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",

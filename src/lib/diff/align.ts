@@ -1,6 +1,3 @@
-import { findAnchors } from "./anchors.ts";
-import { type Alignment, alignExactly } from "./levenshtein.ts";
-
 /** The table for 8,000 words on each side takes 16 MB. */
 const EXACT_CELLS = 8_000 ** 2;
 const WINDOW = 1_024;
@@ -19,7 +16,7 @@ export interface Gap {
 export function align(
   before: Int32Array,
   after: Int32Array,
-  aligner: Aligner = alignExactly,
+  aligner: Aligner = levenshteinAlign,
 ): { alignment: Alignment; exact: boolean } {
   const alignment = new Int32Array(before.length).fill(-1);
   let start = 0;
@@ -34,7 +31,7 @@ export function align(
   return { alignment, exact };
 }
 
-export function gapsOf(alignment: Alignment, newLength: number): Gap[] {
+export function findGaps(alignment: Alignment, newLength: number): Gap[] {
   const gaps: Gap[] = [];
   for (let to = 0, from = 0, newFrom = 0; to <= alignment.length; to++) {
     const newTo = to < alignment.length ? (alignment[to] as number) : newLength;
@@ -47,8 +44,8 @@ export function gapsOf(alignment: Alignment, newLength: number): Gap[] {
 }
 
 /** The number of insertions, deletions and substitutions that an alignment stands for. */
-export function distanceOf(alignment: Alignment, newLength: number): number {
-  return gapsOf(alignment, newLength).reduce(
+export function editDistance(alignment: Alignment, newLength: number): number {
+  return findGaps(alignment, newLength).reduce(
     (sum, gap) => sum + Math.max(gap.to - gap.from, gap.newTo - gap.newFrom),
     0,
   );
@@ -59,10 +56,10 @@ function alignClosely(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment
   const windowed = alignByWindows(a, b, aligner);
   const anchored = findAnchors(a, b);
   if (anchored.every((partner) => partner < 0)) return windowed;
-  for (const { from, to, newFrom, newTo } of gapsOf(anchored, b.length)) {
+  for (const { from, to, newFrom, newTo } of findGaps(anchored, b.length)) {
     paste(anchored, alignByWindows(a.subarray(from, to), b.subarray(newFrom, newTo), aligner), from, newFrom);
   }
-  return distanceOf(anchored, b.length) < distanceOf(windowed, b.length) ? anchored : windowed;
+  return editDistance(anchored, b.length) < editDistance(windowed, b.length) ? anchored : windowed;
 }
 
 /** Aligns a window at a time and trusts only its first half, since the far end is forced into the corner. */
@@ -88,4 +85,132 @@ function paste(whole: Alignment, part: Alignment, at: number, newAt: number): vo
   for (let i = 0; i < part.length; i++) {
     if ((part[i] as number) >= 0) whole[at + i] = newAt + (part[i] as number);
   }
+}
+
+const SHINGLE = 4;
+
+/** A partial alignment: the longest in-order chain of places where four items occur once in each sequence. */
+export function findAnchors(a: Int32Array, b: Int32Array): Alignment {
+  const inB = uniqueShingles(b);
+  const partners = new Int32Array(a.length);
+  const previous = new Int32Array(a.length);
+  const chainEnds: number[] = [];
+  for (const [hash, i] of uniqueShingles(a)) {
+    const j = inB.get(hash) ?? -1;
+    if (i < 0 || j < 0 || a[i] !== b[j]) continue;
+    let low = 0;
+    for (let high = chainEnds.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if ((partners[chainEnds[middle] as number] as number) < j) low = middle + 1;
+      else high = middle;
+    }
+    partners[i] = j;
+    previous[i] = chainEnds[low - 1] ?? -1;
+    chainEnds[low] = i;
+  }
+  const alignment = new Int32Array(a.length).fill(-1);
+  for (let i = chainEnds.at(-1) ?? -1; i >= 0; i = previous[i] as number) alignment[i] = partners[i] as number;
+  return alignment;
+}
+
+/** Each shingle's hash with its position, in order of position, or with -1 if it occurs more than once. */
+function uniqueShingles(items: Int32Array): Map<number, number> {
+  const positions = new Map<number, number>();
+  for (let i = 0; i + SHINGLE <= items.length; i++) {
+    let hash = 0;
+    for (let k = i; k < i + SHINGLE; k++) hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), 0x9e3779b1);
+    positions.set(hash >> 1, positions.has(hash >> 1) ? -1 : i);
+  }
+  return positions;
+}
+
+/** For each item of the first sequence, the index of the equal item it is kept as in the second, or -1. */
+export type Alignment = Int32Array;
+
+/**
+ * An alignment of least Levenshtein distance, by Myers' bit-parallel method: 32 cells of the table a step.
+ * Time and memory grow with the product of the lengths.
+ */
+export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
+  const alignment = new Int32Array(a.length).fill(-1);
+  if (a.length === 0 || b.length === 0) return alignment;
+  const blocks = (a.length + 31) >>> 5;
+  const { rises, falls } = fillTable(a, b, blocks);
+  const has = (bits: Int32Array, i: number, column: number): boolean =>
+    (((bits[column * blocks + (i >>> 5)] as number) >>> i) & 1) === 1;
+
+  for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
+    if (a[i] === b[j]) alignment[i--] = j--;
+    else if (has(rises, i, j + 1)) i--;
+    else if (has(falls, i, j)) j--;
+    else {
+      i--;
+      j--;
+    }
+  }
+  return alignment;
+}
+
+/** Bit i of a column says whether the distance rises or falls from row i to the next. */
+function fillTable(a: Int32Array, b: Int32Array, blocks: number): { rises: Int32Array; falls: Int32Array } {
+  const { masks, offsets } = matchMasks(a, b, blocks);
+  const rises = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  const falls = new Int32Array(rises.length);
+  for (let j = 0, cell = 0; j < b.length; j++) {
+    const offset = offsets[j] as number;
+    let riseIn = 1;
+    let fallIn = 0;
+    for (let block = 0; block < blocks; block++, cell++) {
+      const rise = rises[cell] as number;
+      const fall = falls[cell] as number;
+      const equal = (masks[offset + block] as number) | fallIn;
+      const level = ((((equal & rise) + rise) | 0) ^ rise) | equal | fall;
+      const riseAcross = fall | ~(level | rise);
+      const fallAcross = level & rise;
+      const shifted = (riseAcross << 1) | riseIn;
+      rises[cell + blocks] = (fallAcross << 1) | fallIn | ~(level | shifted);
+      falls[cell + blocks] = shifted & level;
+      riseIn = riseAcross >>> 31;
+      fallIn = fallAcross >>> 31;
+    }
+  }
+  return { rises, falls };
+}
+
+/** For item j of `b`, the blocks of `masks` from `offsets[j]` on have a bit set wherever `a` holds that item. Items are small whole numbers. */
+export function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
+  let highest = 0;
+  for (let j = 0; j < b.length; j++) highest = Math.max(highest, b[j] as number);
+  // The blocks at offset 0 collect the items of `a` that `b` lacks, and are never read.
+  const offsetOf = new Int32Array(highest + 1);
+  const offsets = new Int32Array(b.length);
+  let rows = 1;
+  for (let j = 0; j < b.length; j++) offsets[j] = offsetOf[b[j] as number] ||= rows++ * blocks;
+  const masks = new Int32Array(rows * blocks);
+  for (let i = 0; i < a.length; i++) (masks[(offsetOf[a[i] as number] ?? 0) + (i >>> 5)] as number) |= 1 << i;
+  return { masks, offsets };
+}
+
+/** An alignment that keeps as many items as can be kept (a longest common subsequence), 32 cells a step. */
+export function lcsAlign(a: Int32Array, b: Int32Array): Alignment {
+  const blocks = (a.length + 31) >>> 5;
+  const { masks, offsets } = matchMasks(a, b, blocks);
+  // Bit i of a column is set when item i of `a` adds nothing to the common subsequence so far.
+  const spare = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  for (let j = 0, cell = 0; j < b.length; j++) {
+    for (let block = 0, carry = 0; block < blocks; block++, cell++) {
+      const bits = spare[cell] as number;
+      const matched = bits & (masks[(offsets[j] as number) + block] as number);
+      const sum = (bits + matched + carry) | 0;
+      carry = (matched | (bits & ~sum)) >>> 31;
+      spare[cell + blocks] = sum | (bits & ~matched);
+    }
+  }
+  const alignment = new Int32Array(a.length).fill(-1);
+  for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
+    if (a[i] === b[j]) alignment[i--] = j--;
+    else if (((spare[(j + 1) * blocks + (i >>> 5)] as number) >>> i) & 1) i--;
+    else j--;
+  }
+  return alignment;
 }

@@ -6,17 +6,17 @@ import {
   hasContact,
   hasLink,
   isBanner,
-  isClientLine,
   isGreeting,
+  isHorizontalRule,
   isListItem,
   isName,
   isPostscript,
   isProse,
   isQuoted,
-  isRule,
   isSalutation,
-  wordsIn,
-} from "./shapes.ts";
+  isSentFromLine,
+  weightedWordCount,
+} from "./lines.ts";
 
 /** A closing phrase and a name. */
 export const LINES_OF_A_SIGN_OFF = 2;
@@ -24,7 +24,7 @@ export const LINES_OF_A_SIGN_OFF = 2;
 const WORDS_OF_A_FOOTER = 25;
 
 /** A `suspect` block is the person's own text unless other finals end with it too. */
-export type Origin = "person" | "client" | "suspect";
+export type BlockSource = "person" | "client" | "suspect";
 
 export interface Paragraph {
   /** The number of its first line. */
@@ -33,7 +33,7 @@ export interface Paragraph {
 }
 
 /** A signature's delimiter and a postscript start a block even without a blank line. */
-export function paragraphsOf(lines: string[], from: number): Paragraph[] {
+export function splitParagraphs(lines: string[], from: number): Paragraph[] {
   const blocks: Paragraph[] = [];
   for (let at = from; at < lines.length; at++) {
     const line = lines[at] as string;
@@ -52,8 +52,9 @@ export function isText(block: string[]): boolean {
 /** Starts with a short closing phrase above a name, or with a name alone. */
 export function isSignOff([first = "", second]: string[]): boolean {
   if (second === undefined) return isName(first.replace(/^[-–—~] /, "")) && !endsSentence(first);
-  const isPhrase = isSalutation(first) || (wordsIn(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
-  return isPhrase && !isRule(first) && isName(second);
+  const isPhrase =
+    isSalutation(first) || (weightedWordCount(first) <= 8 && !/^[#>|`]|[:：]/.test(first) && !isListItem(first));
+  return isPhrase && !isHorizontalRule(first) && isName(second);
 }
 
 /** Whether a sign-off follows the body. The greeting at the top has the same form, so a sentence must come first. */
@@ -62,13 +63,13 @@ export function hasSignOff(lines: string[]): boolean {
   if (body < 0) return false;
   const rest = lines.slice(body + 1).filter((line) => line !== "");
   if (rest.some((line, at) => isSalutation(line) && isName(rest[at + 1] ?? ""))) return true;
-  const last = paragraphsOf(lines, body + 1).at(-1)?.lines ?? [];
+  const last = splitParagraphs(lines, body + 1).at(-1)?.lines ?? [];
   // One short line could as well be a title, but not in a letter.
   return isSignOff(last) && (last.length > 1 || isGreeting(lines[0] as string));
 }
 
 function isFooter(block: string[]): boolean {
-  return wordsIn(block.join(" ")) >= WORDS_OF_A_FOOTER;
+  return weightedWordCount(block.join(" ")) >= WORDS_OF_A_FOOTER;
 }
 
 function hasReference(block: string[]): boolean {
@@ -83,17 +84,18 @@ function isPlainProse(block: string[]): boolean {
 }
 
 /** People write little below their name, and what they do write is a sentence or two. */
-export function originBelowSignOff(block: string[]): Origin {
+export function originBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
-  if (isRule(first) || isFooter(block)) return "client";
+  if (isHorizontalRule(first) || isFooter(block)) return "client";
   if (isPlainProse(block)) return "person";
-  const isNote = block.length === 1 && wordsIn(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
+  const isNote =
+    block.length === 1 && weightedWordCount(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
   return isText(block) || isNote ? "suspect" : "client";
 }
 
 /** A name with contact details below or beside it. */
 export function isCard(block: string[]): boolean {
-  const [first = "", ...rest] = block.filter((line) => !isRule(line));
+  const [first = "", ...rest] = block.filter((line) => !isHorizontalRule(line));
   if (rest.some(isListItem) || isText([first, ...rest])) return false;
   return hasColumns(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
 }
@@ -102,7 +104,7 @@ export function isCard(block: string[]): boolean {
 function isShortSignOff(block: string[]): boolean {
   const [first = "", second = ""] = block;
   const isNameAndTitle = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && second.includes(" ");
-  const isPlain = !isNameAndTitle && !hasContact(first) && !isClientLine(first);
+  const isPlain = !isNameAndTitle && !hasContact(first) && !isSentFromLine(first);
   return block.length <= LINES_OF_A_SIGN_OFF && isPlain && (isSignOff(block) || isSalutation(first));
 }
 
@@ -110,22 +112,22 @@ function isShortSignOff(block: string[]): boolean {
 function isContent(block: string[]): boolean {
   const first = block[0] as string;
   if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;
-  return block.some((line) => isListItem(line) && wordsIn(line) > 1 && !hasContact(line));
+  return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContact(line));
 }
 
 /** Without a sign-off to mark the end of the message, anything but a business card may be more of it. */
-export function originBelowBody(paragraph: string[], isLetter: boolean, above: string): Origin {
-  const block = paragraph.filter((line) => !isRule(line));
+export function originBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
+  const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;
   if (first === undefined) return "suspect";
   if (isCard(block)) return "client";
   if (isContent(block)) return "person";
-  if (isRule(paragraph[0] as string) || isRule(above)) return "suspect";
+  if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "suspect";
   if (isShortSignOff(block)) return "person";
   // A good wish without a full stop, or a link for this reader.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
   const isFragment = !isText(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
   if (startsWithNames || (isLetter && isFragment)) return "suspect";
-  return (isLetter && hasReference(block)) || isClientLine(first) || isFooter(block) ? "suspect" : "person";
+  return (isLetter && hasReference(block)) || isSentFromLine(first) || isFooter(block) ? "suspect" : "person";
 }

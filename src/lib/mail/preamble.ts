@@ -1,20 +1,20 @@
 // What a gateway or a mail client puts above the message: a banner, a classification, or the mail that is answered.
-import { overlapOf } from "./overlap.ts";
-import { paragraphsOf } from "./paragraphs.ts";
 import {
   endsWithColon,
+  fieldLabel,
   hasDate,
   isBanner,
   isGreeting,
   isHeading,
+  isHorizontalRule,
   isName,
   isProse,
   isQuoted,
-  isRule,
   isSalutation,
   isSubject,
-  labelOf,
-} from "./shapes.ts";
+  overlapOf,
+} from "./lines.ts";
+import { splitParagraphs } from "./paragraphs.ts";
 
 /** "[EXTERNAL]". Figures would make it a ticket's number, which a person may add. */
 const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
@@ -25,15 +25,15 @@ export function withoutPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const opening = draftLines[0] as string;
   if (lines[0] === opening || draftLines.some(isHeading)) return final;
-  const isLetter = isGreeting(draftLines.find((line) => line !== "" && !labelOf(line)) ?? "");
+  const isLetter = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
   const own = lines.findIndex((line) => line === opening || line.replace(TAG, "") === opening);
   if (own >= 0) lines[own] = opening;
   const start = own < 0 && isLetter ? newGreetingIn(lines, draft) : own;
   if (start < 0) return final;
 
   const above = lines.slice(0, start);
-  const blocks = paragraphsOf(above, 0);
-  const labels = new Set(draftLines.map(labelOf));
+  const blocks = splitParagraphs(above, 0);
+  const labels = new Set(draftLines.map(fieldLabel));
   const overlap = overlapOf(unquoted(above), draft);
   const isAboveSalutation = isLetter && isSalutation(lines[start] as string);
   const kept = blocks.find(({ start: at, lines: block }, index) => {
@@ -42,8 +42,9 @@ export function withoutPreamble(final: string, draft: string): string {
     const leadsIntoQuote = endsWithColon(block.at(-1) as string) && isQuoted(blocks[index + 1]?.lines[0] ?? "");
     if (block.some((_, line) => overlap[at + line]?.isShared)) return true;
     if (isQuote || leadsIntoQuote || TAG.test(first)) return false;
-    if (!isLetter || block.some((line) => isSubject(line) || (labelOf(line) && labels.has(labelOf(line))))) return true;
-    return !(labelOf(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
+    if (!isLetter || block.some((line) => isSubject(line) || (fieldLabel(line) && labels.has(fieldLabel(line)))))
+      return true;
+    return !(fieldLabel(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
   });
   const isBelowMail = own > 0 && headsMail(blocks[0]?.lines ?? []);
   return lines.slice(isBelowMail ? start : (kept?.start ?? start)).join("\n");
@@ -53,7 +54,7 @@ export function withoutPreamble(final: string, draft: string): string {
 function newGreetingIn(lines: string[], draft: string): number {
   const body = overlapOf(unquoted(lines), draft).findIndex(({ isShared }) => isShared);
   const at = unquoted(lines.slice(0, body + 1)).findIndex(
-    (line) => isGreeting(line) && !endsWithColon(line) && !labelOf(line) && !TAG.test(line),
+    (line) => isGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !TAG.test(line),
   );
   // A sign-off has the same form, but a name follows it.
   return at < 0 || isName(lines[at + 1] || lines[at + 2] || "") ? -1 : at;
@@ -66,10 +67,10 @@ function unquoted(lines: string[]): string[] {
 /** Set off by rules, brackets, a warning sign or capitals. */
 function isNotice(line: string): boolean {
   const isShouted = /\p{Lu}{4}/u.test(line) && !/[\p{Ll}\p{Lo}\d]/u.test(line);
-  return isRule(line) || isBanner(line) || isShouted || /^(?:[[【⚠]|\*{3})/u.test(line);
+  return isHorizontalRule(line) || isBanner(line) || isShouted || /^(?:[[【⚠]|\*{3})/u.test(line);
 }
 
 /** Headers or an attribution, below which an earlier mail stands without quote marks. */
 function headsMail(block: string[]): boolean {
-  return block.some(hasDate) && (block.filter(labelOf).length >= FIELDS_OF_HEADERS || endsWithColon(block[0] ?? ""));
+  return block.some(hasDate) && (block.filter(fieldLabel).length >= FIELDS_OF_HEADERS || endsWithColon(block[0] ?? ""));
 }

@@ -1,22 +1,9 @@
-import { termsOf } from "../text/tokens.ts";
-import { overlapOf } from "./overlap.ts";
-import {
-  hasSignOff,
-  isCard,
-  isSignOff,
-  isText,
-  LINES_OF_A_SIGN_OFF,
-  type Origin,
-  originBelowBody,
-  originBelowSignOff,
-  type Paragraph,
-  paragraphsOf,
-} from "./paragraphs.ts";
+import { splitTerms } from "../text/words.ts";
 import {
   endsSentence,
   endsWithColon,
+  fieldLabel,
   hasContact,
-  isClientLine,
   isFence,
   isGreeting,
   isHeading,
@@ -24,8 +11,21 @@ import {
   isPostscript,
   isProse,
   isSalutation,
-  labelOf,
-} from "./shapes.ts";
+  isSentFromLine,
+  overlapOf,
+} from "./lines.ts";
+import {
+  type BlockSource,
+  hasSignOff,
+  isCard,
+  isSignOff,
+  isText,
+  LINES_OF_A_SIGN_OFF,
+  originBelowBody,
+  originBelowSignOff,
+  type Paragraph,
+  splitParagraphs,
+} from "./paragraphs.ts";
 
 /** Two people can hardly write the same trailing block by chance. */
 const MIN_REPEATS = 2;
@@ -34,10 +34,10 @@ const MIN_REPEATS = 2;
 const LINES_TO_THE_GREETING = 3;
 
 /** A paragraph below the body of a final, or the end of one. */
-type Block = Paragraph & { origin: Origin };
+type Block = Paragraph & { origin: BlockSource };
 
 /** The final without the signature, footer and "Sent from" line that its form gives away. */
-export function withoutSignature(signed: string, draft: string): string {
+export function stripSignature(signed: string, draft: string): string {
   const final = withDraftsName(signed, draft);
   const reply = without(final, trailingBlocks(final, draft), ({ origin }) => origin === "client");
   const lines = reply.split("\n");
@@ -63,7 +63,7 @@ function withDraftsName(final: string, draft: string): string {
  * Cleaned pairs without the trailing blocks that only their repetition gives away. Numbers, addresses and links may
  * vary. Repeats are counted over all authors, which finds both one person's signature and a shared footer.
  */
-export function withoutRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
+export function stripRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
   const tails = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
   const counts = new Map<string, number>();
   for (const blocks of tails) {
@@ -77,7 +77,7 @@ export function withoutRepeatedFooters<Pair extends { draft: string; final: stri
 
 function templateOf({ lines }: Block): string {
   const words = lines.join(" ").split(" ");
-  return words.map((word) => (/@|:\/\//.test(word) ? "0" : termsOf(word).map(maskNumber).join(""))).join(" ");
+  return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(maskNumber).join(""))).join(" ");
 }
 
 const maskNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
@@ -106,21 +106,21 @@ function trailingBlocks(final: string, draft: string): Block[] {
   let isInSignature = false;
 
   /** How many of a paragraph's lines are the person's for certain, and where the others come from. */
-  function divide({ start, lines: block }: Paragraph, next: string[]): [number, Origin] {
+  function divide({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
     const first = block[0] as string;
     const above = lines[start - 1] || lines[start - 2] || "";
     const isJoined = Boolean(lines[start - 1]);
     if (isPostscript(first)) return [0, "person"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
     // Without a sign-off above it, a sentence or a title about a phone looks the same.
-    const standsOut = isSigned || !(isJoined || endsSentence(first) || labelOf(first) || isOneLiner || isDocument);
-    if (block.length === 1 && isClientLine(first) && standsOut) return [0, "client"];
+    const standsOut = isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
+    if (block.length === 1 && isSentFromLine(first) && standsOut) return [0, "client"];
 
     const startsWithName = start > 2 && isSalutation(above) && isName(first);
     const original = takeOriginal(replaced, block);
     if (original) {
       const kept = Math.max(original.length, startsWithName ? 1 : LINES_OF_A_SIGN_OFF);
-      const hasCard = block.slice(kept).some((line) => hasContact(line) || isClientLine(line));
+      const hasCard = block.slice(kept).some((line) => hasContact(line) || isSentFromLine(line));
       return hasCard && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
     }
     if (startsWithName) return [1, "client"];
@@ -134,7 +134,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
     return [0, from === 0 && !isCard(block) ? "person" : originBelowBody(block, isLetter, above)];
   }
 
-  return paragraphsOf(lines, from).flatMap((paragraph, at, all): Block[] => {
+  return splitParagraphs(lines, from).flatMap((paragraph, at, all): Block[] => {
     const { start, lines: block } = paragraph;
     const [kept, origin] = divide(paragraph, all[at + 1]?.lines ?? []);
     isInSignature ||= origin === "client" && kept < block.length;
@@ -147,7 +147,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
 function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
   if (from === 0 && draftLines.length > 1) return [];
   const end = endOfShared(draftLines, lines.join("\n"));
-  const paragraphs = paragraphsOf(draftLines, end);
+  const paragraphs = splitParagraphs(draftLines, end);
   const hasNewSignOff = lines[from] === "" && hasSignOff(lines.slice(0, from)) && !hasSignOff(draftLines.slice(0, end));
   return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
 }
@@ -174,5 +174,5 @@ function endOfShared(lines: string[], other: string): number {
   const end = overlapOf(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
   // A closing line without words, such as a rule or an emoji, is known by being the other text's last.
   const last = other.slice(other.lastIndexOf("\n") + 1);
-  return termsOf(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
+  return splitTerms(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
 }

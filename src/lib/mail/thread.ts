@@ -1,21 +1,21 @@
-import { overlapOf } from "./overlap.ts";
 import {
   endsSentence,
   endsWithColon,
+  fieldLabel,
   hasDate,
   hasEmail,
   hasTime,
   isBanner,
   isFence,
   isHeading,
+  isHorizontalRule,
   isListItem,
   isName,
   isProse,
   isQuoted,
-  isRule,
   isSalutation,
-  labelOf,
-} from "./shapes.ts";
+  overlapOf,
+} from "./lines.ts";
 
 const LINES_OF_AN_ATTRIBUTION = 3;
 const LINES_OF_HEADERS = 10;
@@ -84,7 +84,7 @@ function readMail(final: string, draft: string): Mail {
     wordsAbove.push((wordsAbove.at(-1) as number) + (isShared ? shared : 0));
     linesAbove.push((linesAbove.at(-1) as number) + Number(isShared));
   }
-  return { lines, wordsAbove, linesAbove, labels: new Set(draft.split("\n").map(labelOf)) };
+  return { lines, wordsAbove, linesAbove, labels: new Set(draft.split("\n").map(fieldLabel)) };
 }
 
 function between(above: number[], from: number, to: number): number {
@@ -118,7 +118,7 @@ function stampsIn(lines: string[]): number {
 /** Apple Mail puts the attribution or the headers inside the quote. */
 function startsWithStamp(quote: string[]): boolean {
   const start = quote.slice(0, LINES_OF_AN_ATTRIBUTION);
-  const fields = start.filter((line) => labelOf(line.replace(/^>+ ?/, "")));
+  const fields = start.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
   return (start.some(endsWithColon) || fields.length >= 2) && stampsIn(start) >= 2;
 }
 
@@ -156,8 +156,8 @@ function startsUnquotedThread(mail: Mail, at: number): boolean {
   const { lines, wordsAbove } = mail;
   if (lines[at] === "") return false;
   const above = lines[lineAbove(lines, at)] ?? "";
-  const isSeparated = isRule(above) || isBanner(above);
-  const evidence = labelOf(lines[at] as string) ? headersAt(mail, at, isSeparated) : undefined;
+  const isSeparated = isHorizontalRule(above) || isBanner(above);
+  const evidence = fieldLabel(lines[at] as string) ? headersAt(mail, at, isSeparated) : undefined;
   const strength = evidence ?? attributionAt(mail, at, isSeparated);
   if (!strength) return false;
   // An earlier mail may share a line with the draft, such as a sign-off that the person replaced.
@@ -168,16 +168,16 @@ function startsUnquotedThread(mail: Mail, at: number): boolean {
 type Strength = "strong" | "weak" | undefined;
 
 function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): Strength {
-  if (labelOf(lines[at - 1] ?? "")) return undefined;
+  if (fieldLabel(lines[at - 1] ?? "")) return undefined;
   const window = lines.slice(at, at + LINES_OF_HEADERS);
   const step = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
-  const end = step.findIndex((line, index) => line === "" || (step !== window && index > 0 && !labelOf(line)));
+  const end = step.findIndex((line, index) => line === "" || (step !== window && index > 0 && !fieldLabel(line)));
   const block = end < 0 ? step : step.slice(0, end);
-  const fields = block.filter(labelOf);
+  const fields = block.filter(fieldLabel);
   const above = lines[at - 1] ?? "";
-  const isBelowBanner = isBanner(above) && !isRule(above);
+  const isBelowBanner = isBanner(above) && !isHorizontalRule(above);
   // The draft's own fields, such as an itinerary's, whatever their values are now.
-  if (fields.filter((field) => labels.delete(labelOf(field))).length * 2 > fields.length) return undefined;
+  if (fields.filter((field) => labels.delete(fieldLabel(field))).length * 2 > fields.length) return undefined;
   const [isAddressed, isTimed, isDated] = [block.some(hasEmail), block.some(hasTime), block.some(hasDate)];
   if (fields.length >= 3 && isAddressed && isTimed && (isDated || isSeparated)) return "strong";
   if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
@@ -212,12 +212,12 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
     return undefined;
   if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return stamps > 2 ? "strong" : "weak";
   // A help desk heads each earlier message with a name and a time.
-  return isSeparated && !labelOf(line) && !isProse(line) ? "weak" : undefined;
+  return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
 /** Drops the rules and "Original message" lines that stand above a thread. */
 function withoutSeparator(reply: string[], draftLines: string[]): string[] {
-  const isSeparator = (line: string): boolean => line === "" || isRule(line) || isBanner(line);
+  const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isBanner(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
   if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;

@@ -1,18 +1,17 @@
-import { Matrix } from "./matrix.ts";
 import { clamp, sum } from "./summary.ts";
 
 /** One yes or no, and which of the features were present. */
-export interface Observation {
+export interface BinaryObservation {
   features: number[];
-  isYes: boolean;
+  outcome: boolean;
 }
 
-export interface Fit {
+export interface LogisticFit {
   /** For each feature, what it adds to the log odds. */
   weights: number[];
   variances: number[];
   /** For each group, its log odds with no feature present. */
-  levels: number[];
+  intercepts: number[];
 }
 
 /** The variances that a weight may have: next to none, large, or large enough to decide the answer alone. */
@@ -36,10 +35,10 @@ export function logistic(logOdds: number): number {
  * taken to be either small or, by its entry in `chancesOfLarge`, large. So noise is shrunk towards zero, while a
  * strong effect shows even where none was expected.
  */
-export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): Fit {
+export function fitLogistic(groups: BinaryObservation[][], chancesOfLarge: number[]): LogisticFit {
   const meanLevel = chancesOfLarge.length;
   const rows = groups.map((group) =>
-    group.map(({ features, isYes }) => ({ features: [...features, meanLevel], isYes })),
+    group.map(({ features, outcome }) => ({ features: [...features, meanLevel], outcome })),
   );
   let priors = [...chancesOfLarge.map((chance) => priorVariance(1 - chance, chance, 0)), MEAN_LEVEL_VARIANCE];
   let weights = priors.map(() => 0);
@@ -73,13 +72,13 @@ export function fitLogistic(groups: Observation[][], chancesOfLarge: number[]): 
   return {
     weights: weights.slice(0, meanLevel),
     variances: variances.slice(0, meanLevel),
-    levels: offsets.map((offset) => offset + at(weights, meanLevel)),
+    intercepts: offsets.map((offset) => offset + at(weights, meanLevel)),
   };
 }
 
 /** Adds a group to the Newton system with its own offset solved for, so that more groups make no larger matrix. */
 function addGroup(
-  group: Observation[],
+  group: BinaryObservation[],
   offset: number,
   offsetVariance: number,
   weights: number[],
@@ -89,9 +88,9 @@ function addGroup(
   const ties = new Map<number, number>();
   let ownSlope = -offset / offsetVariance;
   let ownCurvature = 1 / offsetVariance;
-  for (const { features, isYes } of group) {
+  for (const { features, outcome } of group) {
     const chance = logistic(features.reduce((logOdds, feature) => logOdds + at(weights, feature), offset));
-    const [error, information] = [Number(isYes) - chance, chance * (1 - chance)];
+    const [error, information] = [Number(outcome) - chance, chance * (1 - chance)];
     ownSlope += error;
     ownCurvature += information;
     for (const feature of features) {
@@ -135,4 +134,51 @@ function bounded(move: number): number {
 
 function at(values: number[], index: number): number {
   return values[index] as number;
+}
+
+/** A square matrix. Reading it outside its bounds is a fault of the caller. */
+export class Matrix {
+  readonly size: number;
+  readonly #cells: Float64Array;
+
+  constructor(size: number) {
+    this.size = size;
+    this.#cells = new Float64Array(size * size);
+  }
+
+  at(row: number, column: number): number {
+    return this.#cells[row * this.size + column] as number;
+  }
+
+  /** Adds `scale` times the outer product of a sparse vector with itself. Without `values` its entries are ones. */
+  addOuter(indices: number[], scale: number, values?: number[]): void {
+    const cells = this.#cells;
+    for (let first = 0; first < indices.length; first++) {
+      const start = (indices[first] as number) * this.size;
+      const factor = scale * (values?.[first] ?? 1);
+      for (let second = 0; second < indices.length; second++) {
+        (cells[start + (indices[second] as number)] as number) += values ? factor * (values[second] as number) : factor;
+      }
+    }
+  }
+
+  /** Inverts in place by Gauss-Jordan elimination. It must be positive definite, and so needs no pivoting. */
+  invert(): this {
+    const { size } = this;
+    const cells = this.#cells;
+    for (let pivot = 0; pivot < size; pivot++) {
+      const scale = 1 / this.at(pivot, pivot);
+      cells[pivot * size + pivot] = 1;
+      for (let column = 0; column < size; column++) cells[pivot * size + column] = this.at(pivot, column) * scale;
+      for (let row = 0; row < size; row++) {
+        if (row === pivot) continue;
+        const factor = this.at(row, pivot);
+        cells[row * size + pivot] = 0;
+        for (let column = 0; column < size; column++) {
+          (cells[row * size + column] as number) -= factor * (cells[pivot * size + column] as number);
+        }
+      }
+    }
+    return this;
+  }
 }

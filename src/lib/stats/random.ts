@@ -25,7 +25,7 @@ export function shuffled<Item>(items: Item[], random: Random): Item[] {
 }
 
 /** `count` draws, each true by `chance`, of which as near to that share as can be are true. */
-export function balancedDraws(count: number, chance: number, random: Random): boolean[] {
+export function balancedBernoulli(count: number, chance: number, random: Random): boolean[] {
   const offset = random();
   return shuffled(
     Array.from({ length: count }, (_, index) => (index + offset) / count < chance),

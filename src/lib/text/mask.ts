@@ -40,11 +40,11 @@ const NOT_A_CONTACT =
 
 /** Puts `[email]`, `[link]`, `[address]` or `[number]` where a text has contact, card or account details. */
 export function maskContacts(text: string): string {
-  return maskerOf(text)(0, text.length);
+  return createMasker(text)(0, text.length);
 }
 
 /** Gives masked slices of a text. A slice that cuts through a phone number still shows none of it. */
-export function maskerOf(text: string): (from: number, to: number) => string {
+export function createMasker(text: string): (from: number, to: number) => string {
   const contacts = findContacts(text);
   return (from, to) => {
     let masked = "";

@@ -1,5 +1,5 @@
 /** Scripts that are written without spaces between words. */
-export const UNSPACED =
+export const UNSPACED_SCRIPT =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
 
 // The segmenter slows down on long input, so it gets a clause at a time. Cutting at punctuation means that an edit
@@ -9,7 +9,7 @@ const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
 
 /** Where each word of a text starts and ends. */
-export interface Words {
+export interface WordOffsets {
   text: string;
   starts: number[];
   ends: number[];
@@ -23,9 +23,9 @@ export function isSpaceAt(text: string, at: number): boolean {
 }
 
 /** Words are runs between white space, punctuation attached. Runs in scripts without spaces are cut by dictionary. */
-export function findWords(text: string): Words {
-  const words: Words = { text, starts: [], ends: [] };
-  const mayBeUnspaced = UNSPACED.test(text);
+export function findWords(text: string): WordOffsets {
+  const words: WordOffsets = { text, starts: [], ends: [] };
+  const mayBeUnspaced = UNSPACED_SCRIPT.test(text);
   for (let at = 0; at < text.length; at++) {
     if (isSpaceAt(text, at)) continue;
     const start = at;
@@ -53,7 +53,7 @@ export function countWords(text: string): number {
 
 /** The places inside a run at which a new word starts. */
 function cutsIn(run: string): number[] {
-  if (run.length < 2 || !UNSPACED.test(run)) return [];
+  if (run.length < 2 || !UNSPACED_SCRIPT.test(run)) return [];
   const cuts: number[] = [];
   let hasLetters = false;
   for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {
@@ -63,4 +63,16 @@ function cutsIn(run: string): number[] {
     }
   }
   return cuts;
+}
+
+/**
+ * The source of a pattern for a run of letters and digits, or one character of a script without spaces. Unlike the
+ * segmenter's words, these stay the same when a line is wrapped or its punctuation changes.
+ */
+export const TERM = `${UNSPACED_SCRIPT.source}|(?:(?!${UNSPACED_SCRIPT.source})[\\p{L}\\p{N}\\p{M}]){1,100}`;
+
+const TERMS = new RegExp(TERM, "gu");
+
+export function splitTerms(text: string): string[] {
+  return text.match(/[^\0-\u0dff]/.test(text) ? TERMS : /[\p{L}\p{N}\p{M}]{1,100}/gu) ?? [];
 }

@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { logError } from "../../lib/errors.ts";
-import { clip } from "../../lib/text/clip.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
@@ -77,7 +77,7 @@ const MAX_MESSAGE_LENGTH = 4050;
 export function fitMessage({ markup }: Html, footer: Html = html``): string {
   const escaped = markup.replace(/<[^>]*>/g, "");
   const text = escaped.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-  return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(clip(text, MAX_MESSAGE_LENGTH))) + footer.markup;
+  return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(truncate(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }
 
 /** The chat that Whetstone talks to, which differs from the setting once a group has become a supergroup. */

@@ -1,18 +1,18 @@
-import { eq } from "drizzle-orm";
+import { and, asc, eq, inArray, ne, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { Problem } from "../../lib/errors.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Db, Write } from "../../platform/db/client.ts";
+import { positionIn } from "../../platform/db/page.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import { type Change, rewordable } from "../change.ts";
-import { layerName } from "../layers.ts";
-import { decideOnce, type Plan, publish } from "../publish.ts";
-import { bareRule, learnedRules } from "../rule-lines.ts";
+import { applyPatch, type Change, findRewordableChange } from "../change.ts";
+import { layerName, splitLayerName } from "../layers.ts";
+import { learnedRules, removeLearnedRule, stripRuleMarkup } from "../learned-rules.ts";
+import { decideOnce, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
-import type { Version } from "../versions.ts";
-import { mustApply, startingText, versionSourceOf } from "./apply.ts";
-import { type Proposal, requireProposal } from "./proposal.ts";
+import { requireVersion, type Version } from "../versions.ts";
+import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
 
 export interface Decider {
   author: string;
@@ -27,10 +27,10 @@ export async function approveProposal(
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
     const changes = decider.new_text ? reworded(proposal.changes, decider.new_text) : proposal.changes;
-    const before = startingText(layerName(proposal.skill, proposal.layer), live);
+    const before = baseContent(layerName(proposal.skill, proposal.layer), live);
     const standing = learnedRules(before).map(({ text }) => text);
     const missing = changes.filter((change) => change.kind !== "learned_rule" || !standing.includes(change.new_text));
-    const content = mustApply(before, missing, await readSettings(services, proposal.skill));
+    const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
     const reason = decider.reason ?? proposal.summary;
     return {
       next: {
@@ -62,13 +62,13 @@ async function decide(
   services: Services,
   id: string,
   status: Proposal["status"],
-  plan: (proposal: Proposal, live: Version | undefined) => Plan | Promise<Plan>,
+  plan: (proposal: Proposal, live: Version | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Proposal> {
   const { skill, layer } = await requireProposal(services, id);
   await publish(services, layerName(skill, layer), async (live) => {
     const proposal = await requireProposal(services, id);
     if (proposal.status === "pending") return plan(proposal, live);
-    if (proposal.status === "held") return alsoTakingHeld(services.db, id, await plan(proposal, live));
+    if (proposal.status === "held") return withHeldClaim(services.db, id, await plan(proposal, live));
     if (proposal.status === status) return {};
     throw new Problem(409, `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
   });
@@ -76,19 +76,19 @@ async function decide(
 }
 
 /** A person and the end of a trial can reach a held proposal at the same moment. One of them gets it. */
-export function alsoTakingHeld(db: Db, id: string, plan: Plan): Plan {
+export function withHeldClaim(db: Db, id: string, plan: PublishPlan): PublishPlan {
   return { ...plan, also: (version) => [decideOnce(db, `held:${id}`), ...(plan.also?.(version) ?? [])] };
 }
 
 function reworded(changes: Change[], newText: string): Change[] {
-  const change = rewordable(changes);
+  const change = findRewordableChange(changes);
   if (!change) {
     throw new Problem(
       422,
       `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
     );
   }
-  const new_text = change.kind === "learned_rule" ? bareRule(newText) : newText;
+  const new_text = change.kind === "learned_rule" ? stripRuleMarkup(newText) : newText;
   return changes.map((other) => (other === change ? { ...change, new_text } : other));
 }
 
@@ -101,4 +101,71 @@ function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<P
       .set({ ...outcome, ...decision })
       .where(eq(proposals.id, id)),
   ];
+}
+
+/** Takes back the proposals that made a version of a skill or a layer, and spares whatever has been changed since. */
+export async function undoVersion(
+  services: Services,
+  name: string,
+  version: number,
+  decider: Decider,
+): Promise<Version> {
+  await requireVersion(services, name, version);
+  return (await publish(services, name, (live) => planUndo(services, live as Version, version, decider))) as Version;
+}
+
+export async function planUndo(
+  services: Services,
+  live: Version,
+  version: number,
+  decider: Decider,
+): Promise<PublishPlan> {
+  const { db } = services;
+  const { skill, layer } = splitLayerName(live.skill);
+  const madeIt = and(
+    eq(proposals.skill, skill),
+    sql`${proposals.layer} is ${layer}`,
+    eq(proposals.version, version),
+    inArray(proposals.status, ["applied", "approved", "undone"]),
+    // An approval of what already stood names the version that was live, but had no part in it.
+    ne(proposals.diff, ""),
+  );
+  const made = (await db
+    .select()
+    .from(proposals)
+    .where(madeIt)
+    .orderBy(asc(positionIn(proposals)))) as Proposal[];
+  if (made.length === 0) {
+    throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
+  }
+  if (made.every(({ status }) => status === "undone")) return {};
+
+  const isUntouched = live.version === version && version > 1;
+  const content = isUntouched
+    ? (await requireVersion(services, live.skill, version - 1)).content
+    : made.flatMap(({ changes }) => changes).reduceRight(withoutChange, live.content);
+  const reason = decider.reason ?? `Undid version ${version}`;
+  const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
+  return {
+    next: { content, source: "rollback", author: decider.author, reason },
+    also: () => [
+      decideOnce(db, `undo:${live.skill}:${version}`),
+      db
+        .update(proposals)
+        .set({ status: "undone", ...decision })
+        .where(madeIt),
+    ],
+  };
+}
+
+function withoutChange(content: string, change: Change): string {
+  // A rule that a person has since removed or reworded is theirs now, and is left as it is.
+  if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
+  const { old_text, new_text } = change;
+  const result = new_text === "" ? null : applyPatch(content, { old_text: new_text, new_text: old_text });
+  if (result?.ok) return result.content;
+  throw new Problem(
+    409,
+    "Later edits touch the same lines, so this cannot be undone alone. Edit the skill or roll it back.",
+  );
 }

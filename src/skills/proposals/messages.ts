@@ -1,11 +1,11 @@
-import { clip } from "../../lib/text/clip.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
 import type { Risk } from "../gate.ts";
-import { titleOf } from "../layers.ts";
+import { layerTitle } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
 import type { Proposal } from "./proposal.ts";
 import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
@@ -25,7 +25,7 @@ function diffBlock(diff: string): Html {
     .split(/\r?\n/)
     .slice(2)
     .filter((line) => /^[-+]/.test(line));
-  return html`<pre>${clip(changes.join("\n"), 2000)}</pre>`;
+  return html`<pre>${truncate(changes.join("\n"), 2000)}</pre>`;
 }
 
 /** Whether a message leaves out a proposal's text. What an erasure found is never sent, whatever the settings. */
@@ -46,21 +46,30 @@ function outline({ id, changes }: Proposal): string {
 
 function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
   const shown = settings.telegram_excerpts ? (evidence.examples ?? []).slice(0, 3) : [];
-  return shown.map(({ before, after }) => html`<s>${clip(before, 100)}</s> → ${clip(after, 100) || "(dropped)"}`);
+  return shown.map(
+    ({ before, after }) => html`<s>${truncate(before, 100)}</s> → ${truncate(after, 100) || "(dropped)"}`,
+  );
 }
 
 /** A contradiction names a line of the skill, which may be a learned quote. */
 function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
   const isHidden = code === "contradiction" && !settings.telegram_excerpts;
-  return `• ${isHidden ? "It may go against a line of the skill." : clip(detail, 200)}`;
+  return `• ${isHidden ? "It may go against a line of the skill." : truncate(detail, 200)}`;
 }
 
 /** Asks a person about a risky proposal. */
-export function askAbout(services: Services, proposal: Proposal, settings: SkillSettings, id = proposal.id): Write[] {
+export function reviewRequestWrites(
+  services: Services,
+  proposal: Proposal,
+  settings: SkillSettings,
+  id = proposal.id,
+): Write[] {
   const message = lines(
-    html`<b>${titleOf(proposal)}: approve this change?</b>`,
-    ...(isWithheld(proposal, settings) ? [outline(proposal)] : [clip(proposal.summary, 400), diffBlock(proposal.diff)]),
-    clip(proposal.evidence.figures, 300),
+    html`<b>${layerTitle(proposal)}: approve this change?</b>`,
+    ...(isWithheld(proposal, settings)
+      ? [outline(proposal)]
+      : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
+    truncate(proposal.evidence.figures, 300),
     ...excerpts(proposal, settings),
     "",
     html`<b>Why you are asked</b>`,
@@ -80,7 +89,7 @@ export function askAbout(services: Services, proposal: Proposal, settings: Skill
 }
 
 /** Tells of a version that was made unasked, from these proposals. */
-export function tellOfApplied(
+export function appliedNoticeWrites(
   services: Services,
   applied: Proposal[],
   diff: string,
@@ -90,11 +99,11 @@ export function tellOfApplied(
   const [first] = applied;
   if (!first) return [];
   const message = lines(
-    html`<b>${titleOf(first)}: version ${first.version ?? ""} is live</b>`,
+    html`<b>${layerTitle(first)}: version ${first.version ?? ""} is live</b>`,
     isOnTrial && "A trial compares it with the version before, and undoes it if people edit more.",
     !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
     ...applied.flatMap((proposal) => [
-      `• ${isWithheld(proposal, settings) ? outline(proposal) : clip(proposal.summary, 200)} ${proposal.evidence.figures}`,
+      `• ${isWithheld(proposal, settings) ? outline(proposal) : truncate(proposal.summary, 200)} ${proposal.evidence.figures}`,
       ...excerpts(proposal, settings),
     ]),
   );

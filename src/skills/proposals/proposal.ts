@@ -1,13 +1,19 @@
 import { and, eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
+import { detectLanguage } from "../../lib/text/language.ts";
+import { dateOf } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import type { Change } from "../change.ts";
+import { applyChanges, type Change, type PatchResult } from "../change.ts";
 import type { Edit, Risk } from "../gate.ts";
+import { splitLayerName } from "../layers.ts";
+import type { SkillSettings } from "../settings.ts";
+import { newSkillFile, promptOf } from "../skill-file.ts";
+import type { Version } from "../versions.ts";
 
 /** Why a change is worth making. A feature may add fields of its own. */
-export interface Evidence {
+export interface ProposalEvidence {
   /** The figures in one sentence, which quotes no draft. */
   figures: string;
   /** Passages of drafts and finals. They reach Telegram only if the skill opts in. */
@@ -18,7 +24,7 @@ export interface Evidence {
 export type Proposal = Omit<typeof proposals.$inferSelect, "reasons" | "changes" | "evidence"> & {
   reasons: Risk[];
   changes: Change[];
-  evidence: Evidence;
+  evidence: ProposalEvidence;
 };
 
 export const PROPOSAL_STATUSES = proposals.status.enumValues;
@@ -39,4 +45,41 @@ export async function listProposals(
 
 export function countPending({ db }: Services, skill?: string): Promise<number> {
   return db.$count(proposals, and(eq(proposals.status, "pending"), skill ? eq(proposals.skill, skill) : undefined));
+}
+
+/** What changes are made to: the live text, or a bare one for a skill or a layer that has no version yet. */
+export function baseContent(name: string, live: Pick<Version, "content"> | undefined): string {
+  if (live) return live.content;
+  const { skill, layer } = splitLayerName(name);
+  return layer
+    ? "# This writer's own preferences\n"
+    : newSkillFile(skill, `Guidelines for ${skill}, learned from edits.`, `# ${skill}`);
+}
+
+/** The language that the owner set, or else the skill's own. A skill with next to no text follows `sample`. */
+export function ruleLanguage(content: string, settings: SkillSettings, sample: string): string {
+  const prose = promptOf(content).replace(/^#.*$/gm, "").trim();
+  return settings.language ?? detectLanguage(prose || sample);
+}
+
+export function tryApplyChanges(content: string, changes: Change[], settings: SkillSettings): PatchResult {
+  const language = ruleLanguage(content, settings, changes.map((change) => change.new_text).join("\n"));
+  return applyChanges(content, changes, { date: dateOf(), language });
+}
+
+export function applyChangesOrThrow(content: string, changes: Change[], settings: SkillSettings): string {
+  const result = tryApplyChanges(content, changes, settings);
+  if (!result.ok)
+    throw new Problem(
+      409,
+      `This change does not fit the skill as it stands. ${result.reason} Reject it, or edit the skill by hand.`,
+    );
+  return result.content;
+}
+
+/** The optimiser's changes keep its name in the history. Learned ones say whether a person was asked. */
+export function versionSourceOf(proposalSource: string, wasAsked: boolean): Version["source"] {
+  if (proposalSource === "optimize") return "optimize";
+  if (proposalSource === "trial") return "rollback";
+  return wasAsked ? "review_suggestion" : "auto_evolve";
 }

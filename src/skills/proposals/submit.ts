@@ -1,19 +1,34 @@
-import { and, eq, or } from "drizzle-orm";
+import { and, asc, eq, isNull, notExists, or, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
+import { stableId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
+import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { type Db, isAmong, type Write } from "../../platform/db/client.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { trials } from "../../platform/db/schema/drafts.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
+import { wakeCourier } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
-import { GATE_VERSION, type GateVerdict, type Risk, verdictOf } from "../gate.ts";
-import { layerName } from "../layers.ts";
-import { publish } from "../publish.ts";
+import { AUTO_APPLY_OFF, classifyRisks, GATE_VERSION, type GateVerdict, type Risk, ruleLimitRisks } from "../gate.ts";
+import { conflictRisk, findConflicts, parseStance, type Stance, skillStatesRule } from "../guidelines/conflicts.ts";
+import { layerName, splitLayerName } from "../layers.ts";
+import { resolveForCondition, splitCondition } from "../learned-rules.ts";
+import { type PublishPlan, publish } from "../publish.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
-import { requireVersion } from "../versions.ts";
-import { mustApply, startingText } from "./apply.ts";
-import { planAutomatic } from "./automatic.ts";
-import type { Evidence, Proposal } from "./proposal.ts";
-import { holdsLearnedText } from "./quoting.ts";
+import { findRunningTrial, recentApps, startTrialWrite } from "../trial-state.ts";
+import { findLiveVersion, requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
+import { withHeldClaim } from "./decide.ts";
+import { appliedNoticeWrites, reviewRequestWrites } from "./messages.ts";
+import {
+  applyChangesOrThrow,
+  baseContent,
+  type Proposal,
+  type ProposalEvidence,
+  tryApplyChanges,
+  versionSourceOf,
+} from "./proposal.ts";
+import { containsLearnedText } from "./quoting.ts";
 
 export interface NewProposal {
   /** From `stableId`, so that submitting it again changes nothing. */
@@ -22,11 +37,11 @@ export interface NewProposal {
   summary: string;
   changes: Change[];
   verdict: GateVerdict;
-  evidence: Evidence;
+  evidence: ProposalEvidence;
   rule_key?: string;
 }
 
-export interface Origin {
+export interface ProposalOrigin {
   skill: string;
   /** The author whose own layer is changed, instead of the skill. */
   layer?: string | null;
@@ -37,7 +52,7 @@ export interface Origin {
   base_version: number | null;
 }
 
-export const CHANGED_MEANWHILE: Risk = {
+export const SKILL_CHANGED: Risk = {
   code: "skill_changed",
   detail: "The skill was changed while this was worked out.",
 };
@@ -46,7 +61,11 @@ export const CHANGED_MEANWHILE: Risk = {
  * The one door for automatic changes. The risky ones wait for a person. The safe ones become one new version,
  * or are `held` while a trial runs. A habit that has been raised before is answered with its earlier proposal.
  */
-export async function submitProposals(services: Services, origin: Origin, offered: NewProposal[]): Promise<Proposal[]> {
+export async function submitProposals(
+  services: Services,
+  origin: ProposalOrigin,
+  offered: NewProposal[],
+): Promise<Proposal[]> {
   const { db } = services;
   const name = layerName(origin.skill, origin.layer);
   const ids = offered.map(({ id }) => id);
@@ -58,12 +77,12 @@ export async function submitProposals(services: Services, origin: Origin, offere
   const stored = async () => (await db.select().from(proposals).where(isOffered)) as Proposal[];
   const settings = await readSettings(services, origin.skill);
   const base = origin.base_version ? await requireVersion(services, name, origin.base_version) : undefined;
-  const rows = offered.map((offer) => proposalRow(offer, origin, startingText(name, base), settings));
+  const rows = offered.map((offer) => proposalRow(offer, origin, baseContent(name, base), settings));
 
   await publish(services, name, async (live) => {
     const earlier = await stored();
     if (earlier.some(({ id }) => ids.includes(id))) return {};
-    const risks = live?.version === base?.version ? [] : [CHANGED_MEANWHILE];
+    const risks = live?.version === base?.version ? [] : [SKILL_CHANGED];
     return planAutomatic(services, {
       name,
       live,
@@ -77,16 +96,21 @@ export async function submitProposals(services: Services, origin: Origin, offere
 }
 
 /** A proposal as it is before anyone has decided. */
-export function proposalRow(offer: NewProposal, origin: Origin, baseText: string, settings: SkillSettings): Proposal {
+export function proposalRow(
+  offer: NewProposal,
+  origin: ProposalOrigin,
+  baseText: string,
+  settings: SkillSettings,
+): Proposal {
   const { verdict, rule_key = null, ...proposal } = offer;
   return {
     ...proposal,
     ...origin,
-    ...verdictOf(verdict.reasons),
-    evidence: { ...proposal.evidence, base_has_learned_text: holdsLearnedText(baseText) },
+    ...classifyRisks(verdict.reasons),
+    evidence: { ...proposal.evidence, base_has_learned_text: containsLearnedText(baseText) },
     layer: origin.layer ?? null,
     rule_key,
-    diff: unifiedDiff(baseText, mustApply(baseText, proposal.changes, settings)),
+    diff: unifiedDiff(baseText, applyChangesOrThrow(baseText, proposal.changes, settings)),
     status: "pending",
     version: null,
     decided_by: null,
@@ -100,4 +124,147 @@ export function proposalRow(offer: NewProposal, origin: Origin, baseText: string
 
 export function proposalWrite(db: Db, proposal: Proposal): Write {
   return db.insert(proposals).values(proposal);
+}
+
+const NO_ROOM: Risk = {
+  code: "no_room",
+  detail: `It does not fit the skill's text, or its limit of ${MAX_TEXT_BYTES / 1024} KB.`,
+};
+
+interface Automatic {
+  /** The skill or the layer. */
+  name: string;
+  live: Version | undefined;
+  settings: SkillSettings;
+  rows: Proposal[];
+  /** What has made a proposal risky since the gate saw it, given the text that it would now go into. */
+  risksOf(proposal: Proposal, content: string): Risk[];
+  write(proposal: Proposal): Write;
+}
+
+/** Applies the proposals that are still safe as one version, which starts a trial where it can, and asks about the rest. */
+export async function planAutomatic(
+  services: Services,
+  { name, live, settings, rows, risksOf, write }: Automatic,
+): Promise<PublishPlan> {
+  const { skill, layer } = splitLayerName(name);
+  const mustWait = Boolean(await findRunningTrial(services, skill));
+  const version = (live?.version ?? 0) + 1;
+  const before = baseContent(name, live);
+  let content = before;
+
+  const gated = rows.map((row): Proposal => {
+    const result = tryApplyChanges(content, row.changes, settings);
+    const fits = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
+    const risks = [...row.reasons, ...risksOf(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
+    const verdict = classifyRisks(fits || risks.length > 0 ? risks : [NO_ROOM]);
+    if (!result.ok || verdict.classification === "risky") return { ...row, ...verdict, status: "pending" };
+    if (mustWait) return { ...row, status: "held" };
+    content = result.content;
+    return { ...row, status: "applied", version, decided_by: SYSTEM_AUTHOR, decided_at: timestamp() };
+  });
+
+  // A question that is raised beside a new version shows what it would do to that version.
+  const decided = gated.map((row): Proposal => {
+    const next =
+      row.status === "pending" && content !== before ? tryApplyChanges(content, row.changes, settings) : null;
+    return next?.ok ? { ...row, base_version: version, diff: unifiedDiff(content, next.content) } : row;
+  });
+
+  const applied = decided.filter(({ status }) => status === "applied");
+  const [first] = applied;
+  const apps = first && live && !layer && settings.trials ? (await recentApps(services, skill)).sending : [];
+  const trial = {
+    id: await stableId("trial", skill, version),
+    skill,
+    control: version - 1,
+    candidate: version,
+    started_by: SYSTEM_AUTHOR,
+    apps,
+  };
+  const reason = applied.map(({ summary }) => summary).join(" ");
+  return {
+    next: first && {
+      content,
+      reason,
+      source: versionSourceOf(first.source, false),
+      author: SYSTEM_AUTHOR,
+      job_id: first.job_id,
+    },
+    also: () => [
+      ...decided.map(write),
+      ...(apps.length > 0 ? [startTrialWrite(services.db, trial, settings)] : []),
+      ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), settings, apps.length > 0),
+      ...decided.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, settings) : [])),
+    ],
+  };
+}
+
+/** Counts a skill's own text as a layer. At about eight queries each, this leaves an invocation half of D1's 1,000. */
+const LAYERS_AT_ONCE = 50;
+const FIRST_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
+const ALREADY_SAID: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
+
+/**
+ * Lets the safe changes that waited for a trial through, now that it has ended: those of these skills, or of any.
+ * The sweep sees to what is past the bound.
+ */
+export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
+  const { db } = services;
+  const running = db
+    .select()
+    .from(trials)
+    .where(and(eq(trials.skill, proposals.skill), eq(trials.status, "running")));
+  const free = await db
+    .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
+    .from(proposals)
+    .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
+    // The skill goes after its layers, since its version starts the next trial.
+    .orderBy(proposals.skill, isNull(proposals.layer))
+    .limit(LAYERS_AT_ONCE);
+  if (free.length === 0) return;
+  await Promise.all(
+    [...Map.groupBy(free, ({ skill }) => skill)].map(([skill, own]) => releaseLayers(services, skill, own)),
+  );
+  await wakeCourier(services);
+}
+
+async function releaseLayers(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {
+  const { db } = services;
+  const settings = await readSettings(services, skill);
+  const team = await findLiveVersion(services, skill);
+  for (const { layer } of layers) {
+    const name = layerName(skill, layer);
+    await publish(services, name, async (live) => {
+      const rows = (await db
+        .select()
+        .from(proposals)
+        .where(and(eq(proposals.skill, skill), eq(proposals.status, "held"), sql`${proposals.layer} is ${layer}`))
+        .orderBy(asc(positionIn(proposals)))) as Proposal[];
+      if (rows.length === 0 || (await findRunningTrial(services, skill))) return {};
+      const plan = await planAutomatic(services, {
+        name,
+        live,
+        settings,
+        rows,
+        risksOf: (row, content) => risksNow(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
+        write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
+      });
+      return rows.reduce((whole, { id }) => withHeldClaim(db, id, whole), plan);
+    });
+  }
+}
+
+/** A learned rule is tested again against today's text. Any other change was measured on a text that must still stand. */
+function risksNow(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
+  const { changes, base_version, evidence, gate_version, source } = proposal;
+  if (source === "learn" && gate_version === null) return [FIRST_GATE];
+  return changes.flatMap(({ kind, new_text }) => {
+    if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
+    const { bare, condition } = splitCondition(new_text);
+    const stance = (evidence.stance as Stance | undefined) ?? parseStance(bare);
+    const conflicts = findConflicts(whole, stance, { condition });
+    const isSaid = skillStatesRule(resolveForCondition(whole, condition), bare, stance);
+    return [...conflicts.map(conflictRisk), ...ruleLimitRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
+  });
 }

@@ -3,7 +3,7 @@ import { guessBase } from "../../../src/cli/sync/base.ts";
 import { moveOf } from "../../../src/cli/sync/companions.ts";
 import { merge } from "../../../src/cli/sync/merge.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
-import { addLearnedRule, learnedRules } from "../../../src/skills/rule-lines.ts";
+import { addLearnedRule, learnedRules } from "../../../src/skills/learned-rules.ts";
 
 const BASE = "# Mail\n\nBe brief.\n\nAnswer the question.\n\nBe kind.\n";
 const learn = (text, rule) => addLearnedRule(text, rule, { date: "2027-01-03", language: "en" });

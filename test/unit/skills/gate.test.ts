@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { gateRule, roomRisks, textRisks, verdictOf } from "../../../src/skills/gate.ts";
+import { classifyRisks, gateRule, ruleLimitRisks, textRisks } from "../../../src/skills/gate.ts";
 
 const SKILL = "# Support\n\n- Answer the question first.\n";
 
@@ -55,12 +55,12 @@ describe("figures and settings", () => {
 
   test("the 20th rule has room and the 21st has not", () => {
     const withRules = (count) => SKILL + "- Mind the gap. (auto: 2026-01-01)\n".repeat(count);
-    expect([19, 20].map((count) => roomRisks(withRules(count)).length)).toEqual([0, 1]);
+    expect([19, 20].map((count) => ruleLimitRisks(withRules(count)).length)).toEqual([0, 1]);
   });
 
   test("a verdict gives each kind of reason once", () => {
     const risk = { code: "a", detail: "A." };
-    expect(verdictOf([risk, risk])).toEqual({ classification: "risky", reasons: [risk] });
+    expect(classifyRisks([risk, risk])).toEqual({ classification: "risky", reasons: [risk] });
   });
 });
 

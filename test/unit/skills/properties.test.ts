@@ -4,7 +4,7 @@ import { parse } from "yaml";
 import { seededRandom, shuffled } from "../../../src/lib/stats/random.ts";
 import { applyPatch } from "../../../src/skills/change.ts";
 import { gateRule } from "../../../src/skills/gate.ts";
-import { addLearnedRule, learnedRules, removeLearnedRule } from "../../../src/skills/rule-lines.ts";
+import { addLearnedRule, learnedRules, removeLearnedRule } from "../../../src/skills/learned-rules.ts";
 import { describeSkill, newSkillFile, promptOf, splitSkill } from "../../../src/skills/skill-file.ts";
 
 const SEEDS = 250;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addLearnedRule, learnedRules } from "../../../src/skills/rule-lines.ts";
+import { addLearnedRule, learnedRules } from "../../../src/skills/learned-rules.ts";
 
 const OLD = "Old. (auto: 2026-05-01)";
 const NEW = "New. (auto: 2027-01-03)";

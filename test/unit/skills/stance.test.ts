@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { english } from "../../../src/features/learn/miner/wording/english.ts";
 import { korean } from "../../../src/features/learn/miner/wording/korean.ts";
-import { alreadySays, contradicts } from "../../../src/skills/risks/stance.ts";
+import { alreadySays, contradicts } from "../../../src/skills/guidelines/compare.ts";
 
 /** Each kind of rule that the miner writes, beside its opposite. */
 function opposites(book) {

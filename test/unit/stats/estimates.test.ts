@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
+import { pairedTInterval, tCriticalValue } from "../../../src/lib/stats/hypothesis-tests.ts";
 import { fitLogistic, logistic } from "../../../src/lib/stats/logistic.ts";
-import { criticalT, pairedInterval } from "../../../src/lib/stats/paired.ts";
-import { balancedDraws, seededRandom } from "../../../src/lib/stats/random.ts";
+import { balancedBernoulli, seededRandom } from "../../../src/lib/stats/random.ts";
 import { median } from "../../../src/lib/stats/summary.ts";
 
 it.each([
@@ -11,21 +11,21 @@ it.each([
   [23, 2.069],
   [120, 1.98],
 ])("gives the tabled t for %d degrees of freedom", (freedom, t) => {
-  expect(criticalT(freedom)).toBeCloseTo(t, 2);
+  expect(tCriticalValue(freedom)).toBeCloseTo(t, 2);
 });
 
 it("gives the textbook interval, none for one pair, and never one of no width around a gain", () => {
-  expect(pairedInterval([1, 2, 3, 4, 5])).toEqual({ low: expect.closeTo(1.037, 2), high: expect.closeTo(4.963, 2) });
-  expect(pairedInterval([1])).toBeNull();
-  expect(pairedInterval([1, 1, 1]).low).toBeLessThan(0);
-  expect(pairedInterval([1, 1, 1, 1]).low).toBeGreaterThan(0);
+  expect(pairedTInterval([1, 2, 3, 4, 5])).toEqual({ low: expect.closeTo(1.037, 2), high: expect.closeTo(4.963, 2) });
+  expect(pairedTInterval([1])).toBeNull();
+  expect(pairedTInterval([1, 1, 1]).low).toBeLessThan(0);
+  expect(pairedTInterval([1, 1, 1, 1]).low).toBeGreaterThan(0);
 });
 
 it.each([4, 6, 8, 24])("seldom sees a gain in %d pairs of coin tosses", (pairs) => {
   const random = seededRandom("coins");
   const toss = () => Number(random() < 0.5);
   const tests = Array.from({ length: 4000 }, () =>
-    pairedInterval(Array.from({ length: pairs }, () => toss() - toss())),
+    pairedTInterval(Array.from({ length: pairs }, () => toss() - toss())),
   );
   expect(tests.filter(({ low }) => low > 0).length / tests.length).toBeLessThan(0.045);
 });
@@ -36,7 +36,10 @@ it("recovers the weights behind noisy answers, whatever the groups' levels", () 
   const groups = Array.from({ length: 40 }, (_, group) =>
     Array.from({ length: 50 }, () => {
       const features = [0, 1, 2].filter(() => random() < 0.5);
-      return { features, isYes: random() < logistic(features.reduce((sum, one) => sum + truth[one], (group % 5) - 2)) };
+      return {
+        features,
+        outcome: random() < logistic(features.reduce((sum, one) => sum + truth[one], (group % 5) - 2)),
+      };
     }),
   );
   const { weights } = fitLogistic(groups, [0.5, 0.5, 0.02]);
@@ -44,6 +47,6 @@ it("recovers the weights behind noisy answers, whatever the groups' levels", () 
 });
 
 it("draws the stated share, and takes medians", () => {
-  expect(balancedDraws(6, 0.5, seededRandom("x")).filter(Boolean)).toHaveLength(3);
+  expect(balancedBernoulli(6, 0.5, seededRandom("x")).filter(Boolean)).toHaveLength(3);
   expect([median([9, 1, 2]), median([10, 1, 2, 4])]).toEqual([2, 3]);
 });

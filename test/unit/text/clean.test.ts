@@ -1,7 +1,7 @@
 import { marked } from "marked";
 import { describe, expect, it } from "vitest";
-import { withoutRepeatedFooters } from "../../../src/lib/mail/signature.ts";
-import { cleanPair } from "../../../src/lib/text/clean.ts";
+import { cleanPair } from "../../../src/lib/mail/clean.ts";
+import { stripRepeatedFooters } from "../../../src/lib/mail/signature.ts";
 import { EDITED, FOOTERS, MARKDOWN, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../../support/mail-forms.ts";
 
 const REPLY = "Hi Ana,\n\nYour parcel left today.\n\nBest,\nSam";
@@ -91,7 +91,7 @@ it.each([
 /** The first of three such finals, after all of the cleaning. */
 function cleanRepeated(draft, final) {
   const pairs = [1, 2, 3].map((n) => cleanPair(draft, final.replace("4821N", `4821${n}`), "text"));
-  return withoutRepeatedFooters(pairs)[0].final;
+  return stripRepeatedFooters(pairs)[0].final;
 }
 
 describe.each([
@@ -115,7 +115,7 @@ describe.each([
       draft,
       final: `${draft}\n\n${note}`,
     }));
-    expect(withoutRepeatedFooters(pairs)).toEqual(pairs);
+    expect(stripRepeatedFooters(pairs)).toEqual(pairs);
   });
 });
 
@@ -188,7 +188,7 @@ it.each([
     cleanPair(pile, `${SIGNED}\n\n${pile}\n\ny`, format),
     cleanPair(pile, SIGNED, format),
   ];
-  withoutRepeatedFooters(pairs);
+  stripRepeatedFooters(pairs);
   expect(performance.now() - start).toBeLessThan(10_000);
 });
 

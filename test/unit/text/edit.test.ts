@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { measureEdit, toSegments } from "../../../src/lib/diff/edit.ts";
+import { measureEdit, toSegments } from "../../../src/lib/diff/word-diff.ts";
 import { countWords, isSpaceAt, splitWords } from "../../../src/lib/text/words.ts";
 import { seeded } from "./random.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskContacts, maskerOf } from "../../../src/lib/text/mask.ts";
+import { createMasker, maskContacts } from "../../../src/lib/text/mask.ts";
 
 test.each([
   ["Write to jo.o'neil+x@mail.example.co.uk.", "Write to [email]."],
@@ -58,7 +58,7 @@ test.each([
 ])("leaves %j", (text) => expect(maskContacts(text)).toBe(text));
 
 test("a slice through a contact shows none of it", () => {
-  const slice = maskerOf("Call 415 555 0132 now");
+  const slice = createMasker("Call 415 555 0132 now");
   expect([slice(0, 8), slice(9, 12), slice(13, 21), slice(10, 10)]).toEqual([
     "Call [number]",
     "[number]",

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { fillPlaceholders, placeholdersIn } from "../../../src/lib/text/placeholders.ts";
+import { fillPlaceholders, findPlaceholders } from "../../../src/lib/text/prompt.ts";
 
 test("names each placeholder once", () => {
-  expect(placeholdersIn('{{a}} {{ 이름 }} {{a}} {{user.first-name}} {{}} {{"x": 1}} {b}')).toEqual([
+  expect(findPlaceholders('{{a}} {{ 이름 }} {{a}} {{user.first-name}} {{}} {{"x": 1}} {b}')).toEqual([
     "a",
     "이름",
     "user.first-name",

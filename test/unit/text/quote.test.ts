@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { containsQuote } from "../../../src/lib/text/quote.ts";
+import { containsQuote } from "../../../src/lib/text/prompt.ts";
 
 const TEXT = "We’re sorry.\n\nThe “blue”  one costs 30 dollars.";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { alignKeepingMost } from "../../../src/lib/diff/subsequence.ts";
+import { lcsAlign } from "../../../src/lib/diff/align.ts";
 import { seeded } from "./random.ts";
 
 it("keeps as many items as the plain table, in order", () => {
@@ -13,7 +13,7 @@ it("keeps as many items as the plain table, in order", () => {
       for (let j = 0; j < b.length; j++) next.push(item === b[j] ? row[j] + 1 : Math.max(next[j], row[j + 1]));
       row = next;
     }
-    const kept = [...alignKeepingMost(a, b).entries()].filter(([, j]) => j >= 0);
+    const kept = [...lcsAlign(a, b).entries()].filter(([, j]) => j >= 0);
     expect(kept.length).toBe(row[b.length]);
     expect(kept.every(([i, j], k) => a[i] === b[j] && (k === 0 || kept[k - 1][1] < j))).toBe(true);
   }

@@ -4,8 +4,7 @@ import type { Case } from "../../../evals/cases.ts";
 import type { BatchResult } from "../../../features/optimize/batches/digest.ts";
 import type { Erasure } from "../../../features/privacy/erase.ts";
 import type { Adopted } from "../../../features/tasks/adopt/save.ts";
-import { clip } from "../../../lib/text/clip.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
@@ -56,7 +55,8 @@ export function erasureReport({ live_quotes = [], warning, ...counts }: Erasure)
 export function weeklyReport({ skills }: { skills: number }): Child {
   return (
     <Notice tone="good">
-      It started learning for {count(skills, "skill")} with new finals. Each has <a href="/jobs">a job of its own</a>.
+      It started learning for {pluralize(skills, "skill")} with new finals. Each has{" "}
+      <a href="/jobs">a job of its own</a>.
     </Notice>
   );
 }
@@ -81,10 +81,10 @@ export function batchReport({ skills }: BatchResult): Child {
 export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobView, "skill">): Child {
   return (
     <Card
-      title={count(cases.length, "drafted case")}
+      title={pluralize(cases.length, "drafted case")}
       aside={skill && <a href={paths.skillTab(skill, "checks")}>Review them</a>}
     >
-      <Bullets of={cases.map(({ input }) => clip(input, 300))} />
+      <Bullets of={cases.map(({ input }) => truncate(input, 300))} />
     </Card>
   );
 }
@@ -136,7 +136,7 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
         <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
           {drafts.map(({ id, rating, draft_score, final_score }) => (
             <Cells
-              head={<a href={paths.draft(id)}>{clip(id, 12)}</a>}
+              head={<a href={paths.draft(id)}>{truncate(id, 12)}</a>}
               of={[
                 rating ?? NO_FIGURE,
                 draft_score === null ? <Badge of="unscored" /> : percent(draft_score),

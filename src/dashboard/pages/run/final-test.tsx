@@ -1,7 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import type { FinalTest } from "../../../features/optimize/result.ts";
-import { clip } from "../../../lib/text/clip.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
@@ -73,8 +72,8 @@ export async function finalTestCard(
   );
   const sample =
     basis === "held_out"
-      ? `${count(pairs, "held-out case")} that the search never saw`
-      : `${count(pairs, "fresh pair")} of samples`;
+      ? `${pluralize(pairs, "held-out case")} that the search never saw`
+      : `${pluralize(pairs, "fresh pair")} of samples`;
   return (
     <Card
       id="final-test"
@@ -87,7 +86,7 @@ export async function finalTestCard(
       {worse_guards.length > 0 && <Notice tone="worse">These guards were worse: {worse_guards.join(", ")}.</Notice>}
       {lost_samples > 0 && (
         <Notice tone="unscored">
-          {count(lost_samples, "more call")} failed with the new text than with the original.
+          {pluralize(lost_samples, "more call")} failed with the new text than with the original.
         </Notice>
       )}
       {interval && gain !== null ? (
@@ -108,7 +107,7 @@ export async function finalTestCard(
           <BeforeAndAfter
             noun="Case"
             rows={cases}
-            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{clip(inputs.get(id) ?? id, 80)}</a>}
+            name={(id) => <a href={paths.outputs(job.id, { case: id })}>{truncate(inputs.get(id) ?? id, 80)}</a>}
           />
         )}
       </div>

@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { CheckResult } from "../../../evals/checklist.ts";
 import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log/read.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";
 import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
@@ -37,7 +37,7 @@ const Output: FC<{ sample: SampleRow; input?: string }> = ({
     }
     aside={score === null ? <Badge of="unscored" /> : <Badge of="scored" label={`Score ${percent(score)}`} />}
   >
-    {input && <p class="muted">Input: {clip(input, 400)}</p>}
+    {input && <p class="muted">Input: {truncate(input, 400)}</p>}
     {failure && <Notice tone="unscored">{failure}</Notice>}
     {output !== null && <Text>{output}</Text>}
     <Rows>

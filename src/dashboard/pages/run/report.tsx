@@ -2,9 +2,9 @@ import type { Child } from "hono/jsx";
 import { listRounds } from "../../../features/optimize/log/read.ts";
 import type { OptimizeResult } from "../../../features/optimize/result.ts";
 import { STOP_REASONS } from "../../../features/optimize/search/stop.ts";
-import { criticalT } from "../../../lib/stats/paired.ts";
+import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sumOfSquares } from "../../../lib/stats/summary.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -21,7 +21,7 @@ import { CheckGrid, checksOf, Round } from "./rounds.tsx";
 function marginOf(scores: number[]): number | null {
   return scores.length < 2
     ? null
-    : criticalT(scores.length - 1) * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
+    : tCriticalValue(scores.length - 1) * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
 }
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
@@ -41,7 +41,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const noise =
     margin === null
       ? "There is no noise band, since the baseline is a single figure."
-      : `The band is ±${units.change(margin).replace("+", "")}: the 95% margin of the baseline's ${count(scores.length, "output")}. The verdicts rest on further samples.`;
+      : `The band is ±${units.change(margin).replace("+", "")}: the 95% margin of the baseline's ${pluralize(scores.length, "output")}. The verdicts rest on further samples.`;
   return (
     <>
       {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}

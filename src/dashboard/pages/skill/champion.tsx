@@ -15,7 +15,7 @@ import {
 import { viewOf } from "../../../features/arena/champion/state.ts";
 import { listArchive, listMatches, requireArchived } from "../../../features/arena/champion/store.ts";
 import { findAxes, jobOptions } from "../../../features/arena/options.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -151,7 +151,7 @@ export const champion = skillScreen({
               <Row
                 title={`Replaced: ${words(old.archived_because).toLowerCase()}`}
                 href={paths.skillTab(name, `champion/archive/${old.id}`)}
-                facts={[count(old.defenses, "defence"), <When at={old.archived_at} />]}
+                facts={[pluralize(old.defenses, "defence"), <When at={old.archived_at} />]}
               />
             ))}
           </Rows>
@@ -227,7 +227,7 @@ export const archivedChampion = skillScreen({
     const facts = [
       words(old.archived_because),
       <When at={old.archived_at} />,
-      count(old.defenses, "defence"),
+      pluralize(old.defenses, "defence"),
       `judged on ${old.eval_axes_used.join(", ")}`,
     ];
     return (

@@ -14,10 +14,9 @@ import {
   takeInputsAsCases,
 } from "../../../evals/store.ts";
 import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
-import { clip } from "../../../lib/text/clip.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { commit } from "../../../platform/db/client.ts";
-import { requireLive } from "../../../skills/versions.ts";
+import { requireLiveVersion } from "../../../skills/versions.ts";
 import { Card, Empty } from "../../components/blocks.tsx";
 import { Form, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
@@ -30,8 +29,8 @@ const TO_DRAFT = 12;
 
 const CaseRow: FC<{ of: Case; isDrafted?: boolean }> = ({ of: { id, input, expectations }, isDrafted }) => (
   <Row
-    title={clip(input, isDrafted ? 1000 : 140)}
-    facts={[expectations && count(expectations.length, "expectation")]}
+    title={truncate(input, isDrafted ? 1000 : 140)}
+    facts={[expectations && pluralize(expectations.length, "expectation")]}
     end={
       <>
         {isDrafted && <Form intent="accept" submit="Accept" hidden={{ id }} />}
@@ -63,7 +62,7 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
       </Card>
     )}
     <Card
-      title={count(accepted.length, "case")}
+      title={pluralize(accepted.length, "case")}
       hint="The inputs that the skill is run on. With 8 or more, some are held out for the final test."
     >
       <Rows empty={<Empty title="No cases yet">Add real inputs, the hard ones too.</Empty>}>
@@ -185,7 +184,7 @@ export const checks = skillScreen({
   actions: {
     ...caseActions,
     async checklist({ services, name }, typed) {
-      await requireLive(services, name);
+      await requireLiveVersion(services, name);
       await requireSeen(typed, await findChecklist(services.db, name), "the checklist");
       await commit(services.db, [checklistWrite(services.db, name, readChecklist(typed.text("checklist")))]);
       return { notice: "The checklist is saved." };

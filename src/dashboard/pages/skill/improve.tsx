@@ -9,7 +9,7 @@ import { learnOptions, startLearn } from "../../../features/learn/start.ts";
 import { DEFAULT_BUDGET_USD, limitsOf, optimizeOptions } from "../../../features/optimize/options.ts";
 import { startOptimize } from "../../../features/optimize/start.ts";
 import { mean } from "../../../lib/stats/summary.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { findModel, type Model, modelsFor } from "../../../platform/llm/catalog.ts";
@@ -91,7 +91,8 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
   const drafts = finals + withoutFinal;
-  const counted = withoutFinal > 0 ? `${count(drafts, "draft")} with a final or feedback` : count(finals, "final");
+  const counted =
+    withoutFinal > 0 ? `${pluralize(drafts, "draft")} with a final or feedback` : pluralize(finals, "final");
   const tooFew =
     drafts < MIN_FINALS &&
     `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${drafts}.`;

@@ -2,7 +2,7 @@ import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
 import { randomId, stableId } from "../../../lib/text/hash.ts";
-import { placeholdersIn } from "../../../lib/text/placeholders.ts";
+import { findPlaceholders } from "../../../lib/text/prompt.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Check, Form, Input, TextArea } from "../../components/forms.tsx";
@@ -22,7 +22,7 @@ export const write = skillScreen({
   subpath: "/new",
   async view({ live }) {
     const id = randomId("form");
-    const placeholders = placeholdersIn(promptOf(live?.content ?? ""));
+    const placeholders = findPlaceholders(promptOf(live?.content ?? ""));
     const author = (
       <Input
         name="author"

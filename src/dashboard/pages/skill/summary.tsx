@@ -1,12 +1,12 @@
 import type { FC } from "hono/jsx";
 import { readTrend, type Trend, type TrendFigures } from "../../../drafts/trend.ts";
 import { describeReview } from "../../../features/learn/review/verdict.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
+import { learnedRules } from "../../../skills/learned-rules.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
-import { learnedRules } from "../../../skills/rule-lines.ts";
 import { listRules, type Rule } from "../../../skills/rules.ts";
 import { splitSkill } from "../../../skills/skill-file.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
@@ -171,7 +171,7 @@ export const summary = skillScreen({
                 <Row
                   title={author}
                   href={paths.skillTab(name, "", { layer: author })}
-                  facts={[count(own.length, "rule")]}
+                  facts={[pluralize(own.length, "rule")]}
                 />
               ))}
             </Rows>
@@ -199,7 +199,7 @@ export const summary = skillScreen({
             <EditingChange weeks={weeks} />
           </Stat>
           <Stat label="Sent unchanged" value={percent(latest?.unchanged_share)}>
-            {latest && `of the latest week's ${count(latest.finals, "final")}`}
+            {latest && `of the latest week's ${pluralize(latest.finals, "final")}`}
           </Stat>
           <Stat label="Learned rules" value={standing.length}>
             {proposed > 0 && `${proposed} more proposed`}

@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import { Problem } from "../../../lib/errors.ts";
 import { layerName } from "../../../skills/layers.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
-import { findLive, requireKnownSkill, requireLive, type Version } from "../../../skills/versions.ts";
+import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
 import { Badge } from "../../components/status.tsx";
 import { type Action, paths, type Screen, type Visit } from "../../page.ts";
@@ -40,7 +40,7 @@ interface SkillTab {
 async function withSkill(visit: Visit, tab: string): Promise<SkillVisit> {
   const layer = (LAYERED.includes(tab) && visit.query.layer) || null;
   const stored = layerName(visit.name, layer);
-  const live = await (layer ? requireLive : findLive)(visit.services, stored);
+  const live = await (layer ? requireLiveVersion : findLiveVersion)(visit.services, stored);
   if (!live) await requireKnownSkill(visit.services, visit.name);
   return { ...visit, layer, stored, live };
 }

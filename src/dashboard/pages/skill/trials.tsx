@@ -7,7 +7,7 @@ import {
   viewTrial,
 } from "../../../drafts/trials/manage.ts";
 import { describeEffect } from "../../../drafts/trials/verdict.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Cells, Columns, Empty, Facts, Heading, Table } from "../../components/blocks.tsx";
@@ -105,7 +105,7 @@ export const trial: Screen = {
     const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
     const title = `Version ${candidate} against version ${control}`;
     const isRunning = status === "running";
-    const limit = `It ends when the difference is clear, after ${count(trial.max_finals, "final")}, or on ${shortDay(trial.ends_at)}.`;
+    const limit = `It ends when the difference is clear, after ${pluralize(trial.max_finals, "final")}, or on ${shortDay(trial.ends_at)}.`;
     return {
       title,
       section: "overview",

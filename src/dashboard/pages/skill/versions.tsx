@@ -1,11 +1,10 @@
 import type { FC } from "hono/jsx";
 import { z } from "zod";
 import { readTrend } from "../../../drafts/trend.ts";
-import { clip } from "../../../lib/text/clip.ts";
-import { count } from "../../../lib/text/count.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { reasonField, skillTextField, versionField } from "../../../platform/config/fields.ts";
 import { splitLayerName } from "../../../skills/layers.ts";
-import { undoVersion } from "../../../skills/proposals/undo.ts";
+import { undoVersion } from "../../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../../skills/publish.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { diffVersions, listVersions, requireVersion, type Version, versionRange } from "../../../skills/versions.ts";
@@ -37,7 +36,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isShown?: boole
         <a class="name" href={paths.version(skill, version, layer)} aria-current={props.isShown ? "true" : undefined}>
           v{version} · {SOURCES[source]}
         </a>
-        {reason && <p class="hint">{clip(reason, 110)}</p>}
+        {reason && <p class="hint">{truncate(reason, 110)}</p>}
         <Facts of={[author, <When at={created_at} />, props.figures]} />
       </div>
     </li>
@@ -59,7 +58,7 @@ export const versions = skillScreen({
     ]);
     const figuresOf = (number: number): string | undefined => {
       const row = trend.versions.find((one) => one.version === number && one.finals > 0);
-      return row && `${percent(row.edit_ratio)} edited in ${count(row.finals, "final")}`;
+      return row && `${percent(row.edit_ratio)} edited in ${pluralize(row.finals, "final")}`;
     };
     const target = version === live.version ? version - 1 : version;
     const timeline = (

@@ -1,17 +1,17 @@
 import { and, eq } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
-import { splitLines } from "../../../lib/text/lines.ts";
+import { splitLines } from "../../../lib/text/strings.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { alreadySays, type Risk, textRisks, verdictOf } from "../../../skills/gate.ts";
+import { alreadySays, classifyRisks, type Risk, textRisks } from "../../../skills/gate.ts";
+import { stemsOf } from "../../../skills/guidelines/claims.ts";
+import { contradicts } from "../../../skills/guidelines/compare.ts";
 import { adviceOf, type Learning, listLearnings } from "../../../skills/learnings.ts";
 import { type NewProposal, submitProposals } from "../../../skills/proposals/submit.ts";
-import { stemsOf } from "../../../skills/risks/claims.ts";
-import { contradicts } from "../../../skills/risks/stance.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { findLive } from "../../../skills/versions.ts";
+import { findLiveVersion } from "../../../skills/versions.ts";
 import type { TitleChange } from "./state.ts";
 
 /** A learning recurs once this many jobs have given it. */
@@ -72,7 +72,7 @@ async function findRecurring(
 ): Promise<{ base_version: number | null; offered: NewProposal[] }> {
   const [{ items: recent }, live, earlier] = await Promise.all([
     listLearnings(job, { skill, limit: LEARNINGS_COMPARED }),
-    findLive(job, skill),
+    findLiveVersion(job, skill),
     job.db
       .select({ evidence: proposals.evidence })
       .from(proposals)
@@ -105,7 +105,7 @@ async function proposalFor(learning: Learning, alike: Learning[], content: strin
     rule_key: `learning:${id}`,
     summary: rule,
     changes: [{ kind: "learned_rule", description: "Adds advice that keeps winning.", old_text: "", new_text: rule }],
-    verdict: verdictOf([UNTESTED, ...textRisks(rule, { content, sources: [] })]),
+    verdict: classifyRisks([UNTESTED, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
       figures: `Blind judges preferred an output for this in ${jobs} different matches.`,
       learning_ids: alike.map((one) => one.id),

@@ -9,7 +9,7 @@ import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
-import { requireLive } from "../../../skills/versions.ts";
+import { requireLiveVersion } from "../../../skills/versions.ts";
 import { type Axes, axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { type ChampionView, type Title, type TitleChange, viewOf } from "./state.ts";
 import type { TitleApi } from "./store.ts";
@@ -104,7 +104,7 @@ export async function startInitialisation(
 ): Promise<JobView> {
   const request = await withPendingAxes(services, skill, sent);
   await resolveAxes(services, skill, request);
-  if (!request.outputs) await requireLive(services, skill);
+  if (!request.outputs) await requireLiveVersion(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
   const hand_seatings = (await findTitle(services, skill))?.hand_seatings ?? 0;

@@ -1,9 +1,9 @@
-import { count } from "../../../lib/text/count.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { type Failure, type FailureKind, ModelError } from "../../../platform/llm/request.ts";
-import { splitCondition } from "../../../skills/conditions.ts";
+import { splitCondition } from "../../../skills/learned-rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { ModelReport } from "../analysis.ts";
 import type { LoadedFinals } from "../evidence.ts";
@@ -80,8 +80,8 @@ function reportOf({ hasReply, lost, unchecked }: ModelAnalysis): ModelReport {
   if (!first) return { status: "used" };
   if (!hasReply) return { status: "failed", detail: first.message };
   const missing = [
-    lost.length > 0 && `${count(lost.length, "call")} gave no result.`,
-    unchecked.length > 0 && `The meaning of ${count(unchecked.length, "rule")} was not checked.`,
+    lost.length > 0 && `${pluralize(lost.length, "call")} gave no result.`,
+    unchecked.length > 0 && `The meaning of ${pluralize(unchecked.length, "rule")} was not checked.`,
   ];
   return { status: "partial", detail: [...missing, first.message].filter(Boolean).join(" ") };
 }

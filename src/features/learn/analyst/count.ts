@@ -1,7 +1,7 @@
-import { count } from "../../../lib/text/count.ts";
-import { containsExactQuote, containsQuote } from "../../../lib/text/quote.ts";
+import { quotedPhrases } from "../../../lib/text/phrases.ts";
+import { containsExactQuote, containsQuote } from "../../../lib/text/prompt.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Edit } from "../../../skills/gate.ts";
-import { quotedPhrases } from "../../../skills/risks/phrases.ts";
 import { hasComplaint, isRatedLow } from "../feedback.ts";
 import { type Finding, isEdited, MIN_CORRECTIONS, MIN_OCCURRENCES } from "../finding.ts";
 import type { MarkedDraft } from "./annotate.ts";
@@ -65,7 +65,7 @@ export function countPattern(pattern: SuspectedPattern, number: number, marked: 
 
   const unproven = marked.filter((draft) => quotesFor(draft, number).length > 0).length - inEither.length;
   const shortfall = [
-    `It shows in ${occurrences.length} of the ${count(marked.length, "draft")} that the model marked, and needs ${least}.`,
+    `It shows in ${occurrences.length} of the ${pluralize(marked.length, "draft")} that the model marked, and needs ${least}.`,
     unproven > 0 && `In ${unproven} more, the model's quote is not part of an edit or a complaint.`,
   ];
   return { finding, occurrences, shortfall: occurrences.length < least ? shortfall.filter(Boolean).join(" ") : null };

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { measureEdit, toSegments } from "../../../lib/diff/edit.ts";
-import { fenceAll } from "../../../lib/text/fence.ts";
-import { oneLine } from "../../../lib/text/lines.ts";
+import { measureEdit, toSegments } from "../../../lib/diff/word-diff.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
+import { FUNCTION_WORDS, foldText, lettersAndDigits } from "../../../lib/text/phrases.ts";
+import { wrapInTags } from "../../../lib/text/prompt.ts";
+import { oneLine } from "../../../lib/text/strings.ts";
 import type { Failure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import { SAFE_PERCENT } from "../../../skills/gate.ts";
-import { FUNCTION_WORDS, fold, squash } from "../../../skills/risks/phrases.ts";
 import type { Finding } from "../finding.ts";
 import type { Fitted } from "../scoped-findings.ts";
 import { type AnalysisCalls, type Call, firstThatFit } from "./calls.ts";
@@ -70,7 +70,7 @@ function callFor({ key, layer, condition, rule, edits }: Fitted, isSmall: boolea
     request: {
       purpose: "check meaning",
       system: INSTRUCTIONS,
-      user: fenceAll({ rule: maskContacts(rule), edits: shown.map(({ text }) => text).join("\n\n") }),
+      user: wrapInTags({ rule: maskContacts(rule), edits: shown.map(({ text }) => text).join("\n\n") }),
       maxTokens: 300,
       schema: reply,
       verdicts: { field: "changes_meaning", count: 1 },
@@ -116,11 +116,13 @@ export function isLiteral({ rule, edits }: Pick<Finding, "rule" | "edits">): boo
   const oftenAdded = [...tally(drafts.map(({ added }) => new Set(added)))].filter(([, times]) => times > 1);
   const peoples = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
   const inRule = new Set(stemsOf(wordsOf(rule)));
-  return peoples.some((stem) => inRule.has(stem) || (COMPACT_SCRIPT.test(stem) && squash(rule).includes(stem)));
+  return peoples.some(
+    (stem) => inRule.has(stem) || (COMPACT_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
+  );
 }
 
 function changesIn(edits: Finding["edits"]): Changes {
-  const keepsLetters = edits.every(({ before, after }) => squash(before) === squash(after));
+  const keepsLetters = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
   const changes: Changes = { runs: new Set(), words: new Set(), swapped: [], added: [], keepsLetters };
   for (const { before, after } of edits) {
     const [went, came] = [stemsOf([...wordsOnlyIn(before, after)]), stemsOf([...wordsOnlyIn(after, before)])];
@@ -161,7 +163,7 @@ function runsOf(before: string, after: string): [removed: string, added: string]
 
 /** Folded and without the punctuation at its end, so that its place in a sentence cannot hide a repeat. */
 function plain(run: string): string {
-  return oneLine(fold(run)).replace(/\p{P}{1,4}$/u, "");
+  return oneLine(foldText(run)).replace(/\p{P}{1,4}$/u, "");
 }
 
 function marksOf(run: string): string {
@@ -172,8 +174,8 @@ function marksOf(run: string): string {
 function recased(before: string, after: string): string[] {
   const innerWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
   const [was, is] = [innerWords(before), innerWords(after)];
-  const came = new Set([...is.difference(was)].map(fold));
-  return [...was.difference(is)].filter((word) => came.has(fold(word)));
+  const came = new Set([...is.difference(was)].map(foldText));
+  return [...was.difference(is)].filter((word) => came.has(foldText(word)));
 }
 
 /** "refunds" to "credits" is the same change as "refund" to "credit", and "$40" to "€40" as "$5" to "€5". */

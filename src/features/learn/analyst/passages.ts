@@ -1,10 +1,10 @@
 import type { Gap } from "../../../lib/diff/align.ts";
-import { measureEdit } from "../../../lib/diff/edit.ts";
-import { maskerOf } from "../../../lib/text/mask.ts";
-import { containsQuote } from "../../../lib/text/quote.ts";
+import { measureEdit } from "../../../lib/diff/word-diff.ts";
+import { createMasker } from "../../../lib/text/mask.ts";
+import { foldedWords } from "../../../lib/text/phrases.ts";
+import { containsQuote } from "../../../lib/text/prompt.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import type { Edit } from "../../../skills/gate.ts";
-import { plainWords } from "../../../skills/risks/phrases.ts";
 import type { Example } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
@@ -32,8 +32,8 @@ export interface CutDraft {
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
 
 export function readExample({ id, draft, final }: Example): CutDraft {
-  const maskDraft = maskerOf(draft);
-  const maskFinal = draft === final ? maskDraft : maskerOf(final);
+  const maskDraft = createMasker(draft);
+  const maskFinal = draft === final ? maskDraft : createMasker(final);
   const masked = ({ from, to, newFrom, newTo }: Gap): Edit => ({
     before: maskDraft(from, to).trim(),
     after: maskFinal(newFrom, newTo).trim(),
@@ -107,7 +107,7 @@ function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): 
 
 /** The folded words of a text, also in a script that has no spaces. */
 export function wordsOf(text: string): string[] {
-  return splitWords(text).flatMap(plainWords);
+  return splitWords(text).flatMap(foldedWords);
 }
 
 /** The words that `own` has and `other` lacks. */

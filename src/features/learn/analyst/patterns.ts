@@ -1,8 +1,7 @@
-import { clip } from "../../../lib/text/clip.ts";
-import { oneLine, splitLines } from "../../../lib/text/lines.ts";
+import { lettersAndDigits } from "../../../lib/text/phrases.ts";
+import { oneLine, splitLines, truncate } from "../../../lib/text/strings.ts";
 import { applyPatch } from "../../../skills/change.ts";
 import { alreadySays, type Edit } from "../../../skills/gate.ts";
-import { squash } from "../../../skills/risks/phrases.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { Finding, NearMiss } from "../finding.ts";
@@ -30,11 +29,11 @@ export interface SuspectedPattern
 }
 
 export function ruleLine(rule: string): string {
-  return clip(oneLine(rule), LINE_LENGTH);
+  return truncate(oneLine(rule), LINE_LENGTH);
 }
 
 export function keyOfRule(rule: string): string {
-  return `model:${squash(rule).slice(0, 200).toWellFormed()}`;
+  return `model:${lettersAndDigits(rule).slice(0, 200).toWellFormed()}`;
 }
 
 /** Whether a text holds what stood in for a contact detail or an author, which means nothing in a skill. */
@@ -70,7 +69,8 @@ function suspect(pattern: ProposedPattern, content: string): SuspectedPattern {
   const rule = ruleLine(pattern.rule);
   const category = pattern.category === "fact" ? "content" : pattern.category;
   const edit = { before: pattern.old_text.trim(), after: oneLine(pattern.new_text) };
-  const claimsConflict = squash(edit.before) !== "" && squash(edit.after) !== "" && edit.before !== edit.after;
+  const claimsConflict =
+    lettersAndDigits(edit.before) !== "" && lettersAndDigits(edit.after) !== "" && edit.before !== edit.after;
   const line_edit = claimsConflict && fits(edit, content) ? withMarkerOf(edit) : undefined;
   return {
     key: keyOfRule(line_edit ? `${line_edit.after} ${line_edit.before}` : rule),
@@ -110,9 +110,13 @@ function reasonToDrop(pattern: SuspectedPattern, said: Said, earlier: SuspectedP
 
   // A correction reads almost like the line that it corrects, so only the same words count as saying it.
   const corrects = isFact || line_edit !== undefined;
-  const holdsIt = (line: string): boolean => !line_edit && squash(line).includes(squash(rule));
+  const holdsIt = (line: string): boolean => !line_edit && lettersAndDigits(line).includes(lettersAndDigits(rule));
   const known = said.knownRules.find(({ text, status }) =>
-    corrects ? (status === "standing" ? holdsIt(text) : squash(text) === squash(rule)) : saysIt(text),
+    corrects
+      ? status === "standing"
+        ? holdsIt(text)
+        : lettersAndDigits(text) === lettersAndDigits(rule)
+      : saysIt(text),
   );
   if (known) return SAID_BY[known.status];
   const lines = splitLines(promptOf(said.content));

@@ -1,8 +1,7 @@
 import { sum } from "../../../lib/stats/summary.ts";
-import { clip } from "../../../lib/text/clip.ts";
-import { fenceAll } from "../../../lib/text/fence.ts";
-import { oneLine } from "../../../lib/text/lines.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
+import { wrapInTags } from "../../../lib/text/prompt.ts";
+import { oneLine, truncate } from "../../../lib/text/strings.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Edit } from "../../../skills/gate.ts";
 import { type AnyDraft, isEdited } from "../finding.ts";
@@ -18,7 +17,7 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** Someone's words as one masked line of bounded length. */
 export function maskedLine(text: string, length: number): string {
-  return clip(oneLine(maskContacts(text)), length);
+  return truncate(oneLine(maskContacts(text)), length);
 }
 
 export function maskedComment({ comment = "" }: AnyDraft): string {
@@ -27,7 +26,7 @@ export function maskedComment({ comment = "" }: AnyDraft): string {
 
 /** Bytes follow tokens, and so the price, far better than characters do across scripts. */
 export function clipToBytes(text: string, bytes: number): string {
-  return clip(text, lengthOf(bytes, text.slice(0, bytes)));
+  return truncate(text, lengthOf(bytes, text.slice(0, bytes)));
 }
 
 /** How many characters of such a text take up these bytes. */
@@ -47,7 +46,7 @@ export function showChanges({ passages }: CutDraft, room: number): string {
     const reach = Math.max(0, WITH_CONTEXT - before.length - after.length) / 2;
     return [
       ...marked("=", left.length > reach ? left.slice(left.length - reach).replace(/^\S*\s|^\p{Cs}/u, "") : left),
-      ...editLines({ before: clip(before, longest), after: clip(after, longest) }),
+      ...editLines({ before: truncate(before, longest), after: truncate(after, longest) }),
       ...marked("=", right.length > reach ? right.slice(0, reach).replace(/\s\S*$|\p{Cs}$/u, "") : right),
     ];
   });
@@ -60,8 +59,8 @@ export function showWhole(reading: CutDraft, room: number): { text: string; abri
   const lines = passages.flatMap(({ lead, core }) => [...marked("=", lead), ...editLines(core)]);
   const text = [...lines, ...marked("=", tail)].join("\n");
   if (text.length <= room) return { text, abridged: false };
-  const opening = marked("=", clip(passages[0]?.lead ?? tail, room / 8));
-  return { text: clip([...opening, showChanges(reading, room / 2)].join("\n"), room), abridged: true };
+  const opening = marked("=", truncate(passages[0]?.lead ?? tail, room / 8));
+  return { text: truncate([...opening, showChanges(reading, room / 2)].join("\n"), room), abridged: true };
 }
 
 export interface ShownDraft {
@@ -114,7 +113,7 @@ export function labelOf(place: number): string {
 }
 
 export function showDrafts(texts: string[], others: Record<string, string> = {}): string {
-  return fenceAll({ ...others, ...Object.fromEntries(texts.map((text, place) => [labelOf(place), text])) });
+  return wrapInTags({ ...others, ...Object.fromEntries(texts.map((text, place) => [labelOf(place), text])) });
 }
 
 /** The place that a reply's tag names, or -1. A tag that `fenceAll` had to number is the same label. */

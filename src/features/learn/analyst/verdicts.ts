@@ -1,7 +1,7 @@
 // What the model may do to code's findings. Anything unclear in its reply leaves a finding as it was.
 
+import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { countWords } from "../../../lib/text/words.ts";
-import { squash } from "../../../skills/risks/phrases.ts";
 import type { NearMiss } from "../finding.ts";
 import { isSame } from "../scope.ts";
 import type { Fitted } from "../scoped-findings.ts";
@@ -55,14 +55,14 @@ export function applyVerdicts(findings: Fitted[], verdicts: Verdict[]): { standi
 }
 
 function isReason(reason: string, sources: Fitted[]): boolean {
-  const isEcho = sources.some(({ rule }) => squash(rule) === squash(reason));
+  const isEcho = sources.some(({ rule }) => lettersAndDigits(rule) === lettersAndDigits(reason));
   return countWords(reason) >= LEAST_WORDS_OF_A_REASON && !isEcho;
 }
 
 /** The sources as one finding with this rule, counted over all their drafts. Null if they may not be rewritten. */
 function rewrite(sources: Fitted[], rule: string): Fitted | null {
   const [first] = sources;
-  if (!first || squash(rule) === "" || hasMask(rule)) return null;
+  if (!first || lettersAndDigits(rule) === "" || hasMask(rule)) return null;
   if (sources.some((source) => hasFixedWording(source) || !isSame(source, first))) return null;
   const basis = sources.every((source) => source.basis === "feedback") ? "feedback" : "quoted";
   const merged_keys = sources.map(({ key }) => key);

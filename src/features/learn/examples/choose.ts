@@ -2,8 +2,8 @@
 
 import { mean, median } from "../../../lib/stats/summary.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
-import { steersModel } from "../../../skills/risks/instructions.ts";
-import { payloadRisks } from "../../../skills/risks/payload.ts";
+import { payloadRisks } from "../../../skills/gate.ts";
+import { isPromptInjection } from "../../../skills/risks/injection.ts";
 import type { Example } from "../finding.ts";
 import type { Habit } from "../miner/habit.ts";
 import { breaks } from "../miner/observe.ts";
@@ -67,7 +67,7 @@ export function chooseExamples(all: Example[], habits: Habit[], skill: string): 
     if (words.size === 0 || final.length > LONGEST_EXAMPLE || (rating ?? LOWEST_RATING) < LOWEST_RATING) return [];
     const text = masked(example, side, sides, names);
     const isUsable =
-      payloadRisks(text).length === 0 && !steersModel(text) && !habits.some((habit) => breaks(habit, final));
+      payloadRisks(text).length === 0 && !isPromptInjection(text) && !habits.some((habit) => breaks(habit, final));
     const commonShare = mean([...words].map((word) => Number((holders.get(word)?.length ?? 0) > 1)));
     const blanks = (text.match(/\[/g)?.length ?? 0) / words.size;
     const score = 2 * commonShare - Math.abs(Math.log(final.length / usualLength)) - 2 * blanks;

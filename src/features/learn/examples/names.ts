@@ -1,9 +1,8 @@
 // Takes the names out of a final. It fails closed: a word that may be a name goes, unless something shows that it is none.
 
-import { literalPattern } from "../../../lib/text/regex.ts";
-import { isEnglishWord } from "../../../skills/risks/common-words.ts";
-import { mentionedIn, namesIn } from "../../../skills/risks/names.ts";
-import { FUNCTION_WORDS, fold, plainWords } from "../../../skills/risks/phrases.ts";
+import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
+import { escapeRegExp } from "../../../lib/text/strings.ts";
+import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/names.ts";
 import type { Example } from "../finding.ts";
 import { isGrammar } from "../miner/tokens.ts";
 
@@ -56,8 +55,8 @@ export interface NameMasker {
 /** `people` are the readers and writers of the examples, whose names are never the team's own. */
 export function nameMaskerFor(examples: Example[], people: string[], skill: string): NameMasker {
   const finals = examples.map(({ final }) => final);
-  const mentions = finals.map(mentionedIn);
-  const isInSkill = mentionedIn(skill);
+  const mentions = finals.map(nameMatcher);
+  const isInSkill = nameMatcher(skill);
   const personal = new Set(people.flatMap(namePartsOf));
   const isKnown = (name: string): boolean =>
     isInSkill(name) ||
@@ -99,7 +98,7 @@ export function nameMaskerFor(examples: Example[], people: string[], skill: stri
     hasOddWord: (text) => casedWordsIn(withoutMarkedNames(text)).some((word) => isOdd(word) && !isKnown(keyOf(word))),
     mask(text, example, reader) {
       const marked = MARKED_NAMES.flatMap((pattern) => text.match(pattern) ?? []);
-      const found = [text, example.input ?? "", doubtfulIn(example)].flatMap((source) => namesIn(source, sources));
+      const found = [text, example.input ?? "", doubtfulIn(example)].flatMap((source) => findNames(source, sources));
       const names = new Set([
         ...found.filter((name) => !isKnown(name)),
         ...[reader, ...marked.filter((name) => !name.startsWith("@"))].flatMap(namePartsOf),
@@ -108,7 +107,7 @@ export function nameMaskerFor(examples: Example[], people: string[], skill: stri
       const uncased = [...names]
         .filter((name) => /^\p{Lo}/u.test(name))
         .sort((a, b) => b.length - a.length)
-        .map((name) => (name.length > 1 ? literalPattern(name) : String.raw`(?<!\p{L})${name}(?!\p{L})`));
+        .map((name) => (name.length > 1 ? escapeRegExp(name) : String.raw`(?<!\p{L})${name}(?!\p{L})`));
       const masked = withoutMarkedNames(text)
         .replace(new RegExp(uncased.join("|") || "(?!)", "gu"), NAME)
         .replace(WORD, (word) => {
@@ -128,7 +127,7 @@ function withoutMarkedNames(text: string): string {
 }
 
 function namePartsOf(name: string): string[] {
-  return plainWords(READER.exec(name)?.[2] ?? "");
+  return foldedWords(READER.exec(name)?.[2] ?? "");
 }
 
 function casedWordsIn(text: string): string[] {
@@ -140,5 +139,5 @@ function isLowerCase(word: string): boolean {
 }
 
 function keyOf(word: string): string {
-  return fold(word).replace(/'s$/, "");
+  return foldText(word).replace(/'s$/, "");
 }

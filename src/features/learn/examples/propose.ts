@@ -1,17 +1,16 @@
 // Asks about putting a few finals into the skill as examples, and about renewing them.
+
 import { and, desc, eq } from "drizzle-orm";
-import { count } from "../../../lib/text/count.ts";
 import { stableId } from "../../../lib/text/hash.ts";
-import { withLineFeeds } from "../../../lib/text/lines.ts";
+import { normalizeNewlines, pluralize } from "../../../lib/text/strings.ts";
 import { DAY, timestamp } from "../../../lib/time.ts";
 import { positionIn } from "../../../platform/db/page.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Change } from "../../../skills/change.ts";
-import { isOpposed } from "../../../skills/conflicts.ts";
-import { SAFE_PERCENT, verdictOf } from "../../../skills/gate.ts";
-import { applyToday } from "../../../skills/proposals/apply.ts";
-import type { Proposal } from "../../../skills/proposals/proposal.ts";
+import { classifyRisks, SAFE_PERCENT } from "../../../skills/gate.ts";
+import { isOpposed } from "../../../skills/guidelines/conflicts.ts";
+import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Evolution } from "../evolve.ts";
@@ -70,7 +69,7 @@ export async function proposeExamples(
   if (last?.job_id === job.id) return last.id;
   const content = textOf(skill, null);
   const [heading, lead] = phrasebookFor(language).examples;
-  const standing = standingExamples(withLineFeeds(content), heading, last);
+  const standing = standingExamples(normalizeNewlines(content), heading, last);
   const why = reasonToPropose(last, standing, habitsOf(team), examples);
   if (why === null) return null;
 
@@ -82,11 +81,11 @@ export async function proposeExamples(
   if (chosen.length === 0 || blocks === standing) return null;
 
   const summary = standing
-    ? `Replace the examples with ${count(chosen.length, "recent final")}.`
-    : `Add ${count(chosen.length, "final")} as examples.`;
+    ? `Replace the examples with ${pluralize(chosen.length, "recent final")}.`
+    : `Add ${pluralize(chosen.length, "final")} as examples.`;
   const new_text = standing ? blocks : `\n## ${heading}\n\n${lead}\n\n${blocks}`;
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: standing ?? "", new_text }];
-  if (!applyToday(content, changes, skill.settings).ok) return null;
+  if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
   const evidence = {
     figures: `${why}They are typical of the last ${examples.length} finals, and differ from each other.`,
     draft_ids: chosen.map(({ draft_id }) => draft_id),
@@ -97,7 +96,7 @@ export async function proposeExamples(
     id: await stableId("prop", job.id, SOURCE),
     summary,
     changes,
-    verdict: verdictOf([HOLDS_FINALS]),
+    verdict: classifyRisks([HOLDS_FINALS]),
     evidence,
   };
   return (await submitProposals(job, origin, [offer]))[0]?.id ?? null;
@@ -106,7 +105,7 @@ export async function proposeExamples(
 /** The example blocks that came from an earlier proposal, as they stand now. The owner's own are never touched. */
 function standingExamples(content: string, heading: string, last: Proposal | undefined): string | undefined {
   const approved =
-    last?.status === "approved" ? BLOCKS.exec(withLineFeeds(last.changes[0]?.new_text ?? ""))?.[0] : undefined;
+    last?.status === "approved" ? BLOCKS.exec(normalizeNewlines(last.changes[0]?.new_text ?? ""))?.[0] : undefined;
   if (approved && content.includes(approved)) return approved;
   const section = content.split(/^(?=#{1,6} )/m).find((part) => part.split("\n", 1)[0]?.endsWith(heading));
   return BLOCKS.exec(section ?? "")?.[0];

@@ -1,5 +1,5 @@
 // The frame of a message: header lines, the greeting and the sign-off block.
-import { SUBJECT } from "../../../lib/mail/shapes.ts";
+import { SUBJECT } from "../../../lib/mail/lines.ts";
 import type { Span } from "./tokens.ts";
 
 /** A greeting or a sign-off block. */

@@ -1,7 +1,7 @@
 // Compares a draft and its final by their largest units: header lines, greeting, sentences and sign-off.
 
 import { sum } from "../../../lib/stats/summary.ts";
-import { FUNCTION_WORDS, squash } from "../../../skills/risks/phrases.ts";
+import { FUNCTION_WORDS, lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { type Frame, framesOf } from "./message-parts.ts";
 import { isMark, isWord, keysOf, phraseAt, type Span, stemOf, type Tokens, tokenize, trimRange } from "./tokens.ts";
 
@@ -190,7 +190,7 @@ function isAlike(one: Sentence, other: Sentence): boolean {
 function sharedPart(tokens: Tokens, own: Side, other: Side): Tokens {
   const frame = (["greeting", "sign_off"] as const).flatMap((kind) => {
     const part = own[kind];
-    return part && squash(part.text) !== squash(other[kind]?.text ?? "") ? [part.span] : [];
+    return part && lettersAndDigits(part.text) !== lettersAndDigits(other[kind]?.text ?? "") ? [part.span] : [];
   });
   // A heading is a matter of format while the text below it stays.
   const isHeading = (at: number): boolean =>

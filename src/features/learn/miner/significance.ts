@@ -1,4 +1,4 @@
-import { chanceOfAtLeast } from "../../../lib/stats/chance.ts";
+import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { reverseOf } from "./habit.ts";
@@ -51,7 +51,7 @@ export function beatsChance(counted: Tally, pairs: Pair[], background: Backgroun
     const chances = trials.map(({ places }, index) =>
       Math.min(1, Math.max(chance(churns[index] as Churn, places), chance(pooled, places), chance(overall, places))),
     );
-    const isRare = hits >= MIN_OCCURRENCES && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
+    const isRare = hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, chances) * tried <= FALSE_ALARMS;
     return isRare && outweighsUndoing(counted, pairs);
   });
 }
@@ -74,7 +74,7 @@ function beatsOtherCuts({ habit }: Tally, trials: Seen[], { vocabulary, stock }:
   });
   const hits = trials.filter(({ clean }) => clean).length;
   const tried = isListed ? FIXED_PATTERNS : 2 * vocabulary;
-  return hits >= MIN_OCCURRENCES && chanceOfAtLeast(hits, chances) * tried <= FALSE_ALARMS;
+  return hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, chances) * tried <= FALSE_ALARMS;
 }
 
 /** People who change A to B about as readily as B to A have no habit, only variety. */
@@ -86,7 +86,7 @@ function outweighsUndoing({ habit, offered, shown }: Tally, pairs: Pair[]): bool
   const undoing = reverse.shown.length / (reverse.offered.length + 2);
   return (
     shown.length > LEAD * undone &&
-    chanceOfAtLeast(
+    poissonBinomialTail(
       shown.length,
       offered.map(() => undoing),
     ) <= FALSE_ALARMS

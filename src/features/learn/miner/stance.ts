@@ -1,7 +1,8 @@
 // What a habit asks of a writer, as data that can be compared with other habits and with a skill's lines.
-import type { Claim, Stance } from "../../../skills/conflicts.ts";
+
 import type { Edit } from "../../../skills/gate.ts";
-import { phraseKey } from "../../../skills/risks/clauses.ts";
+import { phraseKey } from "../../../skills/guidelines/claims.ts";
+import type { GuidelineClaim, Stance } from "../../../skills/guidelines/conflicts.ts";
 import { dialectOf } from "./equivalents.ts";
 import type { Habit, HabitOf } from "./habit.ts";
 import { FEATURES, type Feature } from "./habits/features.ts";
@@ -35,9 +36,12 @@ const SUBJECTS: Record<Feature, string[]> = {
 };
 const MARK_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
-const claim = (subject: string, value: string): Claim => ({ subject, value, whole: true });
-const wish = (subject: string, isWanted: boolean): Claim => claim(subject, isWanted ? "yes" : "no");
-const led = (essence: Claim, ...others: Claim[]): Stance => ({ essence, claims: [essence, ...others] });
+const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
+const wish = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
+const led = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
+  essence,
+  claims: [essence, ...others],
+});
 
 /** `edits` give the words as they were written. Without them, a line can be found to conflict but not be set right. */
 export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
@@ -69,7 +73,7 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "feature": {
       const [first, ...others] = SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
         wish(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
-      ) as [Claim];
+      ) as [GuidelineClaim];
       return led(habit.thinned ? { ...first, value: "few" } : first, ...others);
     }
     case "greeting":

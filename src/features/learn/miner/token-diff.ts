@@ -1,5 +1,4 @@
-import { align, type Gap, gapsOf } from "../../../lib/diff/align.ts";
-import { alignKeepingMost } from "../../../lib/diff/subsequence.ts";
+import { align, findGaps, type Gap, lcsAlign } from "../../../lib/diff/align.ts";
 import { isMark, type Tokens, trimRange } from "./tokens.ts";
 
 const LONGEST_SLIDE = 40;
@@ -9,7 +8,7 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
   const idOf = (key: string): number => ids.get(key) ?? ids.set(key, ids.size).size - 1;
   const numbered = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
-  const { alignment } = align(numbered(draft), numbered(final), alignKeepingMost);
+  const { alignment } = align(numbered(draft), numbered(final), lcsAlign);
   const removed = Array.from(alignment, (partner) => partner < 0);
   const added = final.keys.map(() => true);
   for (const partner of alignment) if (partner >= 0) added[partner] = false;
@@ -20,7 +19,7 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
     if (!isRemoved) partner = added.indexOf(false, partner + 1);
     alignment[i] = isRemoved ? -1 : partner;
   });
-  return gapsOf(alignment, added.length)
+  return findGaps(alignment, added.length)
     .flatMap((gap) => splitSentences(gap, draft, final))
     .flatMap((gap) => splitMarks(gap, draft, final))
     .filter((gap) => gap.to > gap.from || gap.newTo > gap.newFrom);

@@ -1,5 +1,5 @@
-import { splitWords, UNSPACED } from "../../../lib/text/words.ts";
-import { FUNCTION_WORDS } from "../../../skills/risks/phrases.ts";
+import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
+import { splitWords, UNSPACED_SCRIPT } from "../../../lib/text/words.ts";
 
 /** Character offsets: the first, and one past the last. */
 export type Span = [start: number, end: number];
@@ -15,7 +15,7 @@ export interface Tokens {
   opens: boolean[];
 }
 
-const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
+const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED_SCRIPT.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
 const TOKEN = new RegExp(
   [
     String.raw`(^[ \t]{0,8}(?:[\-+•–]|\d{1,2}[.\)])[ \t])`,
@@ -23,7 +23,7 @@ const TOKEN = new RegExp(
     String.raw`https?://\S*[\w\/]`,
     String.raw`(?:[A-Za-z]\.){2,6}|(?:Mrs?|Ms|Dr|vs)\.`,
     String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
-    String.raw`([[${UNSPACED.source}ー]--\p{P}]+)`,
+    String.raw`([[${UNSPACED_SCRIPT.source}ー]--\p{P}]+)`,
     String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--\p{Extended_Pictographic}]`,
   ].join("|"),
   "gmv",

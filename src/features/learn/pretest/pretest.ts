@@ -1,14 +1,14 @@
 // Tries new rules before they are applied or proposed, by writing a few past drafts again with and without them.
 
 import { mean } from "../../../lib/stats/summary.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
-import { inContext } from "../../../skills/conditions.ts";
 import { findFiles } from "../../../skills/files.ts";
-import { type Risk, verdictOf } from "../../../skills/gate.ts";
-import { withLayer } from "../../../skills/overrides.ts";
-import { applyToday } from "../../../skills/proposals/apply.ts";
+import { classifyRisks, type Risk } from "../../../skills/gate.ts";
+import { withLayer } from "../../../skills/layers.ts";
+import { resolveForContext } from "../../../skills/learned-rules.ts";
+import { tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { LONGEST } from "../evidence.ts";
 import type { Raised } from "../evolve.ts";
@@ -94,7 +94,7 @@ export async function pretest(job: Job, skill: SkillState, raised: Raised[], exa
     };
     return {
       ...(isBetter ? (reworded[at] as Raised) : rule),
-      ...verdictOf([...rule.reasons, ...(harmful.has(rule) ? [LOSES_CONTENT] : [])]),
+      ...classifyRisks([...rule.reasons, ...(harmful.has(rule) ? [LOSES_CONTENT] : [])]),
       pretest: { ...reportOf(rule, trials), ...followed, is_reworded: isBetter },
     };
   });
@@ -128,12 +128,12 @@ function promptWith(skill: SkillState, rules: Raised[], { author, context }: Exa
   const prompt = (layer: string | null): string => {
     const content = own(layer).reduce(
       (text, rule) => {
-        const patched = applyToday(text, changesFor(rule), skill.settings);
+        const patched = tryApplyChanges(text, changesFor(rule), skill.settings);
         return patched.ok ? patched.content : text;
       },
       textOf(skill, layer),
     );
-    return inContext(promptOf(content), context ?? {});
+    return resolveForContext(promptOf(content), context ?? {});
   };
   if (!author || (own(author).length === 0 && !versionOf(skill, author))) return prompt(null);
   return withLayer(prompt(null), prompt(author), new Map(own(author).map(({ rule, stance }) => [rule, stance])));
@@ -206,8 +206,8 @@ function reportOf(
       .slice(0, SAMPLES_KEPT)
       .map((trial) => ({
         draft_id: trial.example.id,
-        without: clip(trial.without, SAMPLE_LENGTH),
-        with: clip(trial.with, SAMPLE_LENGTH),
+        without: truncate(trial.without, SAMPLE_LENGTH),
+        with: truncate(trial.with, SAMPLE_LENGTH),
       })),
   };
 }

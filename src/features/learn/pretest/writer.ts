@@ -1,13 +1,13 @@
 // The model calls of a pretest, within its cap.
 import { z } from "zod";
-import { fenceAll } from "../../../lib/text/fence.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
+import { wrapInTags } from "../../../lib/text/prompt.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
 import { costOf } from "../../../platform/llm/cost.ts";
 import { ModelError, type ModelRequest, NO_USAGE, textOf } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
-import { type SkillFile, withFiles } from "../../../skills/files.ts";
+import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import type { Example } from "../finding.ts";
 
@@ -25,11 +25,11 @@ const verdicts = z.object({ rules: z.array(z.object({ rule: z.number(), verdict:
 export class Writer {
   readonly #job: Job;
   readonly #models: { write: string; judge: string };
-  readonly #files: SkillFile[];
+  readonly #files: AttachedFile[];
   readonly #limitUsd: number;
   #isDown = false;
 
-  constructor(job: Job, settings: SkillSettings, files: SkillFile[]) {
+  constructor(job: Job, settings: SkillSettings, files: AttachedFile[]) {
     this.#job = job;
     this.#models = modelsFor(job.env, settings.models);
     this.#files = files;
@@ -55,7 +55,7 @@ export class Writer {
       purpose: "judge rules",
       model: this.#models.judge,
       system: JUDGE,
-      user: fenceAll({ rules: listed, text }),
+      user: wrapInTags({ rules: listed, text }),
       maxTokens: 100 + rules.length * TOKENS_A_VERDICT,
       schema: verdicts,
       outline: { rules: rules.map((_, at) => ({ rule: [at + 1] })) },

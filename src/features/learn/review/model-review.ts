@@ -4,7 +4,7 @@ import { timestamp, WEEK } from "../../../lib/time.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
-import { splitCondition } from "../../../skills/conditions.ts";
+import { splitCondition } from "../../../skills/learned-rules.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
 import { evenSample, type MarkedDraft, markDrafts, type PatternToMark, showForMarking } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";

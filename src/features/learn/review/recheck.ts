@@ -1,14 +1,14 @@
 // The first release applied any rule in which it found no risk. Those that today's gate would ask about are listed once.
+
 import { and, eq, isNull, ne, sql } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { isAmong } from "../../../platform/db/client.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
-import { splitCondition } from "../../../skills/conditions.ts";
-import { conflictRisk, findConflicts, stanceOfText } from "../../../skills/conflicts.ts";
-import { GATE_VERSION, gateRule, type Risk, verdictOf } from "../../../skills/gate.ts";
+import { classifyRisks, GATE_VERSION, gateRule, type Risk } from "../../../skills/gate.ts";
+import { conflictRisk, findConflicts, parseStance } from "../../../skills/guidelines/conflicts.ts";
+import { removeLearnedRule, splitCondition } from "../../../skills/learned-rules.ts";
 import type { Proposal } from "../../../skills/proposals/proposal.ts";
-import { removeLearnedRule } from "../../../skills/rule-lines.ts";
 import { scopeRisks } from "../evolve.ts";
 import { basisOf } from "../miner/classify.ts";
 import { stanceOf } from "../miner/stance.ts";
@@ -76,8 +76,8 @@ function risksToday({ text, layer, condition }: StandingRule, { evidence }: Prop
     text,
   );
   const basis = habit ? basisOf(habit, edits.length > 0 ? edits : editsOf(habit)) : "model_unchecked";
-  const stance = habit ? stanceOf(habit, edits) : stanceOfText(rule);
-  return verdictOf([
+  const stance = habit ? stanceOf(habit, edits) : parseStance(rule);
+  return classifyRisks([
     ...gateRule({ ...pattern, rule, basis, edits }, { content: others, sources: [] }).reasons,
     ...findConflicts(others, stance, { condition }).map(conflictRisk),
     ...scopeRisks({ ...pattern, condition }, skill),

@@ -6,11 +6,10 @@ import { commit } from "../../../platform/db/client.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Change } from "../../../skills/change.ts";
-import { roomRisks, verdictOf } from "../../../skills/gate.ts";
-import { applyToday } from "../../../skills/proposals/apply.ts";
-import type { Proposal } from "../../../skills/proposals/proposal.ts";
+import { classifyRisks, ruleLimitRisks } from "../../../skills/gate.ts";
+import { learnedRules, withDateStamp } from "../../../skills/learned-rules.ts";
+import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
-import { learnedRules, stamped } from "../../../skills/rule-lines.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
@@ -53,7 +52,7 @@ export async function reviewRules(
   for (const rule of reviewed) {
     const { layer, origin, review } = rule;
     const isFull =
-      roomRisks(layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null)).length > 0;
+      ruleLimitRisks(layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null)).length > 0;
     const isDue = isAsked || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
     const isSpent = review.verdict === "stale" || review.verdict === "undone";
     if (!isDue || !isSpent || waiting.some((other) => other.rule === origin.proposal_id)) continue;
@@ -80,9 +79,9 @@ export async function proposeRemoval(
   const content = textOf(skill, layer);
   const date = learnedRules(content).find((rule) => rule.text === text)?.date ?? "";
   const changes: Change[] = [
-    { kind: "delete_rule", description: summary, old_text: stamped(text, date), new_text: "" },
+    { kind: "delete_rule", description: summary, old_text: withDateStamp(text, date), new_text: "" },
   ];
-  if (!applyToday(content, changes, skill.settings).ok) return undefined;
+  if (!tryApplyChanges(content, changes, skill.settings).ok) return undefined;
   const [stored] = await submitProposals(
     services,
     { skill: skill.name, layer, source: SOURCE, job_id, base_version: versionOf(skill, layer) },
@@ -91,7 +90,7 @@ export async function proposeRemoval(
         id,
         summary,
         changes,
-        verdict: verdictOf([...reasons, REMOVES]),
+        verdict: classifyRisks([...reasons, REMOVES]),
         evidence: { ...evidence, rule_proposal_id: origin.proposal_id },
       },
     ],

@@ -1,4 +1,4 @@
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { type Html, html, lines } from "../../../platform/notify/outbox.ts";
 import type { OptimizeResult, Verdict } from "../result.ts";
@@ -30,7 +30,7 @@ function lineOf({ skill, outcome, summary, proposal }: Turn): Html {
   const lead = outcome === "failed" ? "Failed. " : "";
   const end =
     proposal?.status === "pending" ? " It waits for you." : proposal?.status === "applied" ? " It is live." : "";
-  return html`• <b>${skill}</b>: ${lead}${clip(summary, 220)}${end}`;
+  return html`• <b>${skill}</b>: ${lead}${truncate(summary, 220)}${end}`;
 }
 
 export function digestOf({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {

@@ -7,7 +7,7 @@ import { skillNameField } from "../../../platform/config/fields.ts";
 import { schedule } from "../../../platform/db/schema/evals.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { OPEN_STATUSES, startJob } from "../../../platform/jobs/jobs.ts";
-import { requireLive } from "../../../skills/versions.ts";
+import { requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_BUDGET_USD } from "../options.ts";
 import { isTimeZone, latestSlot } from "./slots.ts";
 
@@ -39,7 +39,7 @@ export async function requireSchedule(services: Services): Promise<Schedule> {
 
 /** New hours count from now on, so that setting them never starts a batch for an hour that is past. */
 export async function saveSchedule(services: Services, settings: Schedule): Promise<Schedule> {
-  await Promise.all(settings.skills.map((skill) => requireLive(services, skill)));
+  await Promise.all(settings.skills.map((skill) => requireLiveVersion(services, skill)));
   const old = (await findSchedule(services))?.settings;
   const keepsTime = old?.time_zone === settings.time_zone && String(old.hours) === String(settings.hours);
   const row = { settings, settled_slot: latestSlot(settings, Date.now()) };

@@ -4,7 +4,7 @@ import type { Services } from "../../../platform/config/env.ts";
 import { positionIn } from "../../../platform/db/page.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { countPending } from "../../../skills/proposals/proposal.ts";
-import { requireLive } from "../../../skills/versions.ts";
+import { requireLiveVersion } from "../../../skills/versions.ts";
 import { type SkipReason, skipReasonOf } from "./turns.ts";
 
 export interface Assessment {
@@ -20,7 +20,10 @@ const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'd
 
 export async function assess(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;
-  const fingerprint = await fingerprintOf((await requireLive(services, skill)).content, await loadEvals(db, skill));
+  const fingerprint = await fingerprintOf(
+    (await requireLiveVersion(services, skill)).content,
+    await loadEvals(db, skill),
+  );
   const [runs] = await db
     .select({
       busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,

@@ -1,5 +1,5 @@
 import { mean } from "../../../lib/stats/summary.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import { attemptOf, type CheckDetail, type Round, type RoundWithIdea } from "../search/round.ts";
 import type { Effect } from "./effects.ts";
 import { columnOf, holdsExactly, type Scored } from "./sample.ts";
@@ -42,7 +42,11 @@ function exampleOf(column: string, samples: Scored[]): Pick<CheckDetail, "result
   const marks = sample?.marks.filter(({ id }) => columnOf(id) === column) ?? [];
   const mark = marks.find(({ result }) => result === "FAIL") ?? marks[0];
   if (!mark) return { result: null, reason: null, output: null };
-  return { result: mark.result, reason: clip(mark.reason, 500), output: clip(sample?.output ?? "", OUTPUT_SHOWN) };
+  return {
+    result: mark.result,
+    reason: truncate(mark.reason, 500),
+    output: truncate(sample?.output ?? "", OUTPUT_SHOWN),
+  };
 }
 
 /** Tells the editor how a change made guards worse. */
@@ -51,7 +55,7 @@ export function complaintOf(round: RoundWithIdea, effect: Effect, samples: Score
   const reasonOn = (guard: string): string =>
     marks.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";
   return brokenGuards(effect)
-    .map((id) => `The guard ${id} fails more often: ${clip(reasonOn(id), 300)}`)
+    .map((id) => `The guard ${id} fails more often: ${truncate(reasonOn(id), 300)}`)
     .join(" ");
 }
 

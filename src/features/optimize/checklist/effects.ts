@@ -81,9 +81,13 @@ function estimateColumn(
   }
   const observe = ({ sample, result }: Entry) => ({
     features: sample.attempts.map((attempt) => fitted.indexOf(attempt)).filter((index) => index >= 0),
-    isYes: result === "PASS",
+    outcome: result === "PASS",
   });
-  const { weights, variances, levels } = fitLogistic(
+  const {
+    weights,
+    variances,
+    intercepts: levels,
+  } = fitLogistic(
     groups.map((group) => group.map(observe)),
     chances,
   );

@@ -1,11 +1,11 @@
 import type { Case } from "../../../evals/cases.ts";
-import { fillPlaceholders } from "../../../lib/text/placeholders.ts";
+import { fillPlaceholders } from "../../../lib/text/prompt.ts";
 import type { TextBlock } from "../../../platform/llm/request.ts";
-import { type SkillFile, withFiles } from "../../../skills/files.ts";
+import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 
 /** What the model is given for a case: the attached files as they are, then the skill's body, filled in. */
-export function systemOf(content: string, testCase: Case, files: SkillFile[]): string {
+export function systemOf(content: string, testCase: Case, files: AttachedFile[]): string {
   return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 

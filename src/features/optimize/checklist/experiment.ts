@@ -1,5 +1,5 @@
 import type { Case } from "../../../evals/cases.ts";
-import { balancedDraws, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
+import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { attemptOf, charge, type RoundWithIdea, shortens } from "../search/round.ts";
@@ -61,7 +61,7 @@ export class Experiment {
           fixedChance ??
           chanceToInclude(this.#standingOf(round), kept.includes(round), this.#known.get(attemptOf(round))?.effect);
         const isBuiltOn = chance < 1 && kept.includes(round) && ledger.without(round) === null;
-        return [round, balancedDraws(cases.length, isBuiltOn ? 1 : chance, this.#random)];
+        return [round, balancedBernoulli(cases.length, isBuiltOn ? 1 : chance, this.#random)];
       }),
     );
     // Of two pending changes that overlap only the first applies, so neither may always come first.

@@ -1,5 +1,5 @@
 import type { Case } from "../../../evals/cases.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import type { Ledger } from "../search/ledger.ts";
 import { attemptOf, type RoundWithIdea } from "../search/round.ts";
 import { columnOf, holdsAll, type Mark, type Scored } from "./sample.ts";
@@ -41,12 +41,15 @@ export function failuresOf(samples: Scored[], ledger: Ledger, cases: Case[]): Re
   return {
     failures: failures.map(({ mark, sample }) => lineOf(mark, caseOf(sample))).join("\n"),
     failed_examples: examples
-      .map((sample) => `Input: ${clip(caseOf(sample)?.input ?? "", 300)}\nOutput: ${clip(sample.output ?? "", 700)}`)
+      .map(
+        (sample) =>
+          `Input: ${truncate(caseOf(sample)?.input ?? "", 300)}\nOutput: ${truncate(sample.output ?? "", 700)}`,
+      )
       .join("\n\n"),
   };
 }
 
 function lineOf({ id, reason }: Mark, testCase: Case | undefined): string {
   const expectation = id.includes("#") && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
-  return `${id}${expectation ? ` (${clip(expectation, 300)})` : ""}: ${clip(reason, 300)}`;
+  return `${id}${expectation ? ` (${truncate(expectation, 300)})` : ""}: ${truncate(reason, 300)}`;
 }

@@ -1,5 +1,5 @@
 import type { Case } from "../../../evals/cases.ts";
-import { detectableDifference, pairedInterval } from "../../../lib/stats/paired.ts";
+import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
 import type { FinalTest } from "../result.ts";
 import type { Ledger } from "../search/ledger.ts";
@@ -51,7 +51,7 @@ export function readTest(samples: Sample[], basis: FinalTest["basis"]): FinalTes
     samples.filter((sample) => sample.phase === phase && sample.failure && sample.failure.kind !== "over_budget")
       .length;
   const { before, after, differences } = compare(({ score }) => score);
-  const interval = pairedInterval(differences);
+  const interval = pairedTInterval(differences);
   return {
     basis,
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
@@ -78,5 +78,5 @@ export function detectableGain(samples: Scored[], pairs: number, { cases, basis 
   const smallestStep = Math.min(...samples.flatMap(({ marks }) => marks.map(({ share }) => share || 1)));
   // Even without noise, a gain must show in about four units to be told from luck.
   const floor = smallestStep * Math.min(1, 4 / units);
-  return clamp(detectableDifference(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
+  return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
 }

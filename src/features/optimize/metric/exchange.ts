@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../../../lib/errors.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { labelField, textField } from "../../../platform/config/fields.ts";
 import { answerJob, findJob, type JobView } from "../../../platform/jobs/jobs.ts";
@@ -48,7 +48,7 @@ export async function postMeasurement(
     throw new Problem(422, 'value: this guard takes "pass" or "fail", or true or false.');
   }
   const answer: Measurement = {
-    value: typeof value === "string" ? clip(value.trim(), 200) : value,
+    value: typeof value === "string" ? truncate(value.trim(), 200) : value,
     output: output?.slice(-OUTPUT_KEPT).toWellFormed(),
   };
   return answerJob(services, id, answer, key);

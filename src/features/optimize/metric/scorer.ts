@@ -1,7 +1,7 @@
 import { Problem } from "../../../lib/errors.ts";
-import { detectableDifference, pairedInterval } from "../../../lib/stats/paired.ts";
+import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean, sumOfSquares } from "../../../lib/stats/summary.ts";
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { Limits, MetricOptions } from "../options.ts";
 import type { FinalTest, Forecast } from "../result.ts";
@@ -121,7 +121,7 @@ export class MetricScorer implements Scorer {
       before: meanOf(pairs.map(({ before }) => before)),
       after: meanOf(pairs.map(({ after }) => after)),
       gain: meanOf(gains),
-      interval: pairedInterval(gains),
+      interval: pairedTInterval(gains),
       pairs: pairs.length,
       lost_samples: Math.max(0, lost),
       worse_guards: [],
@@ -136,7 +136,7 @@ export class MetricScorer implements Scorer {
     return {
       cost_usd: Math.min(purse.budgetUsd, rounds * job.spent()),
       detectable_gain:
-        values.length > 1 ? Math.max(limits.min_delta, detectableDifference(spread, options.final_pairs)) : null,
+        values.length > 1 ? Math.max(limits.min_delta, minDetectableEffect(spread, options.final_pairs)) : null,
     };
   }
 
@@ -175,7 +175,7 @@ export class MetricScorer implements Scorer {
     if (!guard.holds && !guard.guard) return failLate(`That is the guard's. ${guard.output}`);
     if (!guard.holds) {
       const figures = guard.value === null ? "" : ` It went from ${this.#meter.guardBaseline} to ${guard.value}.`;
-      return [{ round, complaint: `The guard failed.${figures} ${clip(guard.output, 1000)}`.trim() }];
+      return [{ round, complaint: `The guard failed.${figures} ${truncate(guard.output, 1000)}`.trim() }];
     }
     ledger.decide(round, verdict);
     // A tie does not lower the mark, or ties could creep downwards.

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { clip } from "../../../lib/text/clip.ts";
-import { fenceAll } from "../../../lib/text/fence.ts";
+import { wrapInTags } from "../../../lib/text/prompt.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import type { ModelRequest } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
@@ -56,8 +56,8 @@ export interface Brief {
 
 export function editorRequest({ model, maxTokens, ledger, material, task, count }: Brief): ModelRequest<EditorReply> {
   const shown = Object.entries({ ...material, past_rounds: historyOf(ledger) }).filter(([, text]) => text !== "");
-  const data = fenceAll({ skill: promptOf(ledger.best), ...Object.fromEntries(shown) });
-  const unchanged = sharedLines([data, fenceAll({ skill: promptOf(ledger.original) })]);
+  const data = wrapInTags({ skill: promptOf(ledger.best), ...Object.fromEntries(shown) });
+  const unchanged = sharedLines([data, wrapInTags({ skill: promptOf(ledger.original) })]);
   return {
     purpose: "mutate",
     model,
@@ -88,6 +88,6 @@ function historyOf({ rounds }: Ledger): string {
   return rounds
     .filter(hasIdea)
     .filter((round) => round.number > rounds.length - ROUNDS_SHOWN || ["keep", "pending"].includes(statusOf(round)))
-    .map(({ verdict, idea }) => `${verdict}: ${clip(idea.description, 160)}`)
+    .map(({ verdict, idea }) => `${verdict}: ${truncate(idea.description, 160)}`)
     .join("\n");
 }

@@ -1,5 +1,4 @@
-import { clip } from "../../../lib/text/clip.ts";
-import { oneLine } from "../../../lib/text/lines.ts";
+import { oneLine, truncate } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Outcome } from "../../../platform/llm/request.ts";
 import { type EditorReply, editorRequest, REWORK_TASK, repairTask, rethinkTask, STRATEGIES } from "./editor-prompt.ts";
@@ -53,7 +52,7 @@ export class Editor {
     const reply = await this.#ask(failures, strategy ? rethinkTask(strategy) : "", count);
     if (this.isOutOfBudget) return 0;
     const ideas = ideasIn(reply).slice(0, count);
-    const diagnosis = clip((reply.ok && reply.value.diagnosis?.toWellFormed()) || "", 2000);
+    const diagnosis = truncate((reply.ok && reply.value.diagnosis?.toWellFormed()) || "", 2000);
 
     if (ideas.length === 0) {
       // With changes pending, having nothing to add is an answer.
@@ -119,7 +118,7 @@ function ideasIn(reply: Outcome<EditorReply>): Idea[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
     old_text: ADDING_KINDS.includes(change.kind) && NOTHING.test(change.old_text) ? "" : change.old_text,
-    description: clip(oneLine(change.description.toWellFormed()), 300),
+    description: truncate(oneLine(change.description.toWellFormed()), 300),
     check_id: change.check_id?.trim().normalize() || null,
   }));
 }

@@ -1,4 +1,4 @@
-import { clip } from "../../../lib/text/clip.ts";
+import { truncate } from "../../../lib/text/strings.ts";
 import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Round } from "./round.ts";
@@ -13,7 +13,7 @@ export function bundledLines({ kept, original, best }: Ledger): string[] {
 
 /** Opens a round that takes the line out again. Like any deletion, it is kept on a tie. */
 export function tryWithout(ledger: Ledger, line: string): Round {
-  const description = `Prune a line that this run added: ${clip(line.trim(), 200)}`;
+  const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
   const idea = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };
   const round = ledger.open({ idea });
   const refusal = ledger.admit(round, idea);

@@ -1,9 +1,9 @@
-import { placeholdersIn } from "../../../lib/text/placeholders.ts";
+import { lettersAndDigits } from "../../../lib/text/phrases.ts";
+import { findPlaceholders } from "../../../lib/text/prompt.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
-import { applyPatch, type Patched } from "../../../skills/change.ts";
+import { applyPatch, type PatchResult } from "../../../skills/change.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
-import { squash } from "../../../skills/risks/phrases.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { Idea } from "./round.ts";
 
@@ -24,11 +24,11 @@ export interface OffLimits {
 }
 
 export function offLimitsOf(inputs: string[], questions: string[]): OffLimits {
-  return { inputs: inputs.map(squash), questions: [...new Set(questions)].map(squash) };
+  return { inputs: inputs.map(lettersAndDigits), questions: [...new Set(questions)].map(lettersAndDigits) };
 }
 
 /** The text with the change made, or why code refuses it. */
-export function vet(content: string, idea: Idea, offLimits: OffLimits): Patched {
+export function vet(content: string, idea: Idea, offLimits: OffLimits): PatchResult {
   if (idea.new_text.length - idea.old_text.length > MAX_GROWTH) {
     return { ok: false, reason: `The change adds more than ${MAX_GROWTH} characters.` };
   }
@@ -46,8 +46,8 @@ export function damageOf(before: string, after: string): string | null {
   if (!after.isWellFormed()) return "The change is not valid Unicode.";
   if (!fitsIn(after, MAX_TEXT_BYTES)) return `The change makes the skill larger than ${MAX_TEXT_BYTES / 1024} KB.`;
 
-  const [had, has] = [placeholdersIn(was), placeholdersIn(now)];
-  const isLost = (whole: string): boolean => placeholdersIn(whole).length === 0 && !now.includes(whole);
+  const [had, has] = [findPlaceholders(was), findPlaceholders(now)];
+  const isLost = (whole: string): boolean => findPlaceholders(whole).length === 0 && !now.includes(whole);
   const lost = had.find((name) => !has.includes(name)) ?? was.match(HOST_PLACEHOLDER)?.find(isLost);
   if (lost) return `The change loses the placeholder ${lost}.`;
   const invented = has.find((name) => !had.includes(name));
@@ -60,8 +60,8 @@ export function damageOf(before: string, after: string): string | null {
 
 /** Words that the skill has already are no copy, so a line that holds some can still be reworded. */
 function copyingIn(added: string, content: string, { inputs, questions }: OffLimits): string | null {
-  const known = squash(content);
-  const words = splitWords(added).map(squash).filter(Boolean);
+  const known = lettersAndDigits(content);
+  const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
   const hasRunOf = (length: number, sources: string[]): boolean =>
     words
       .slice(length - 1)

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Checklist, readChecklist } from "../../../evals/checklist.ts";
 import { questionOf } from "../../../evals/mechanical.ts";
-import { fenceAll, fenceFilled } from "../../../lib/text/fence.ts";
+import { wrapInTags, wrapNonEmptyInTags } from "../../../lib/text/prompt.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { newSkillFile, promptOf } from "../../../skills/skill-file.ts";
@@ -66,7 +66,7 @@ function generalised(criteria: Criterion[], { reworded_criteria }: z.output<type
 /** The checklist that a seed's criteria make, and the skill itself unless its `prompt` exists. One model call. */
 export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: string | null): Promise<Drafted> {
   const criteria = seed.acceptance_criteria;
-  const user = fenceFilled({
+  const user = wrapNonEmptyInTags({
     request: seed.original_request,
     seed: describeSeed({ ...seed, acceptance_criteria: [] }),
     criteria: criteria.map((criterion) => `${criterion.id}: ${questionOf(criterion)}`).join("\n"),
@@ -100,7 +100,7 @@ export function draftFromSkill(job: Job, model: string, prompt: string): Promise
       purpose: "adopt",
       model,
       system: FROM_SKILL,
-      user: fenceAll({ skill: prompt }),
+      user: wrapInTags({ skill: prompt }),
       maxTokens: 2000,
       schema: z.object({ criteria: z.array(criterionReply).min(1) }),
       validate: (reply) => criteriaOf(reply.criteria, prompt),

@@ -12,7 +12,7 @@ import { type JobView, resumeJob, startJob } from "../../../platform/jobs/jobs.t
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { findLive, isKnownSkill, requireLive } from "../../../skills/versions.ts";
+import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_BUDGET_USD } from "../job.ts";
 import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
@@ -105,7 +105,7 @@ export async function adoptSkill(
   { budget_usd, ...options }: Options,
   author: string,
 ): Promise<JobView> {
-  await requireLive(services, name);
+  await requireLiveVersion(services, name);
   requireModels(services.env);
   const input: Adoption = { ...options, task_id: null, name, author };
   return startJob(services, { kind: "adopt", skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
@@ -125,7 +125,7 @@ export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted
   const target = isNew ? null : name;
   const model = (await modelsOf(job, target)).analyse;
   const { live, existing } = await job.step("read", async () => ({
-    live: target ? ((await findLive(job, target))?.content ?? null) : null,
+    live: target ? ((await findLiveVersion(job, target))?.content ?? null) : null,
     existing: target ? [...(await findCases(db, target, "accepted")), ...(await findCases(db, target, "drafted"))] : [],
   }));
 

@@ -8,8 +8,8 @@ import { tasks } from "../../../platform/db/schema/jobs.ts";
 import { skills, versions } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { publish } from "../../../skills/publish.ts";
-import { allowedName, describeSkill } from "../../../skills/skill-file.ts";
-import { findLive, isKnownSkill, type Version } from "../../../skills/versions.ts";
+import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
+import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
 import { stage } from "../stage.ts";
 import { type Drafted, type NewSkill, skillFileOf } from "./draft.ts";
 import type { Adoption } from "./job.ts";
@@ -34,7 +34,7 @@ const MAX_SUGGESTED_NAME = 48;
 
 /** The name that was asked for or suggested, and then the ones that stand in for it. The same on every pass. */
 function namesFor(job: Job, asked: string | null, { skill }: Writing): string[] {
-  const wanted = asked ?? allowedName(skill?.name ?? "", MAX_SUGGESTED_NAME);
+  const wanted = asked ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME);
   const stem = [...(wanted || "skill")].slice(0, MAX_SUGGESTED_NAME).join("");
   return [wanted, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
 }
@@ -111,7 +111,7 @@ async function preview(
   mustBeNew: boolean,
 ): Promise<Adopted | null> {
   if (mustBeNew && (await isTaken(job, name))) return null;
-  const live = await findLive(job, name);
+  const live = await findLiveVersion(job, name);
   const content = live?.content ?? skillFileOf(skill as NewSkill, name);
   const text = { skill: name, created: false, version: live?.version ?? null, content };
   return { ...text, checklist, checklist_stored: false, cases, cases_status: null, warnings: [] };

@@ -1,4 +1,4 @@
-import { plainWords } from "../../../../skills/risks/phrases.ts";
+import { foldedWords } from "../../../../lib/text/phrases.ts";
 import { MIN_OCCURRENCES } from "../../finding.ts";
 import { followed, type Habit, type HabitOf, ignored, OTHER_FORMULA, type Sighting } from "../habit.ts";
 import type { Part } from "../message-parts.ts";
@@ -7,7 +7,7 @@ import { type Pair, repeated } from "../pair.ts";
 
 const LONGEST_FORMULA = 4;
 
-const signatureOf = (part: Part | undefined): string => plainWords(part?.name ?? "").join(" ");
+const signatureOf = (part: Part | undefined): string => foldedWords(part?.name ?? "").join(" ");
 
 /**
  * Each greeting and sign-off that people change to: from whatever was there, from one formula in particular, and as a

@@ -1,6 +1,6 @@
-import { SUBJECT } from "../../../../lib/mail/shapes.ts";
+import { SUBJECT } from "../../../../lib/mail/lines.ts";
+import { foldText } from "../../../../lib/text/phrases.ts";
 import { countWords } from "../../../../lib/text/words.ts";
-import { fold } from "../../../../skills/risks/phrases.ts";
 import type { Sentence } from "../outline.ts";
 import { memo } from "../pair.ts";
 
@@ -53,7 +53,7 @@ const LONGEST_BARE_COURTESY = 5;
 
 /** Whether a sentence of a type says nothing besides. Where code cannot read its form, it has to be very short. */
 export function isBare(type: SentenceType, sentence: string): boolean {
-  const text = fold(sentence).replace(/[\s.!。！\p{Extended_Pictographic}]+$/u, "");
+  const text = foldText(sentence).replace(/[\s.!。！\p{Extended_Pictographic}]+$/u, "");
   if (type === "subject") return true;
   if (STATES_SOMETHING.test(text)) return false;
   return BARE_FORMS[type]?.test(text) || (countWords(text) <= LONGEST_BARE_COURTESY && !/[,;:]/.test(text));

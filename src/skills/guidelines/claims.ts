@@ -1,9 +1,88 @@
-import { type Clause, clausesOf } from "./clauses.ts";
-import { FUNCTION_WORDS, plainWords, wordSet } from "./phrases.ts";
+import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
+import { LIST_ITEM } from "../markdown-lines.ts";
 import { ENDINGS, TOPICS } from "./topics.ts";
 
+/** A stretch of a guideline that asks for one thing, or forbids it. */
+export interface Clause {
+  /** In lower case, with `¤` where a quoted phrase stood. */
+  text: string;
+  phrases: string[];
+  /** Undefined when the clause only describes. */
+  wants: boolean | undefined;
+}
+
+const SAYING =
+  "use|write|say|prefer|choose|open|start|begin|greet|close|end|sign|keep|add|include|be|stay|go|try|put|just|always";
+const BREAK = new RegExp(
+  [
+    String.raw`[.!?。](?: |$)|;| [-–—|] |\bbut\b|[,:] (?=(?:and |then )?(?:${SAYING})\b)| and (?=(?:use|write|say|keep|add)\b)`,
+    String.raw`(?=\b(?:instead of|rather than|in place of|without)\b|\bover ¤)|(?<=\S,? |\()(?=(?:not|never) (?:with )?¤)(?<!do )|(?<=, |\(| and )(?=(?:not|never|no|avoid|don't|do not)\b)`,
+    "(?<=말고|없이 |않고|않으며|빼고|대신에? |보다는? |아니라|[고며되],|쓰고 |하고 )",
+  ].join("|"),
+);
+/** Other ways to say "avoid this; use that", and double negatives. */
+const REWRITES: [RegExp, string][] = [
+  [
+    /\b(?:don't|do not|never) (?:forget|hesitate|be afraid|omit|skip|drop|remove|avoid|leave out|cut|delete)\b/g,
+    "keep",
+  ],
+  [/\b(?:don't|do not|never) (?:replace|swap|change|shorten)\b/g, "keep"],
+  [/\b(?:replace|swap|change|turn) ([^;.]{1,80}?) (?:with|for|to|into|by) /g, "avoid $1; use "],
+  [/¤ ?(?:→|->|=>) ?(?=¤)/g, "avoid ¤; use "],
+  [/\bno (?:more|longer) than\b|\b(?:do not|don't|never) exceed\b/g, "use at most"],
+  [/¤[은는을를]? (?=¤으?로 (?:바[꾸꾼꿔꿀]|고[치친쳐칠]|쓴|쓰|씁))/g, "¤ 대신 "],
+  [/짧은 문장[은을] 이어서?/g, "문장은 길게"],
+  [/(?<=japanese.{0,80})(?:polite|plain) (?=ending)/g, ""],
+  [/(?:빼|생략하|빠뜨리|잊)지 (?:않|말|마)\S*/g, "쓴다"],
+];
+const CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
+const FORBIDS =
+  /\b(?:not|never|no|nor|none|avoid\w*|without|instead of|rather than|in place of|ban(?:ned)?|forbidden|prohibited|discouraged|drop|cut(?! (?:the )?(?:length|about|to))|remove|delete|omit|skip|strip|stop \w+ing|leave (?:¤ )?out|refrain)\b|n't\b|^ ?over ¤|❌|않|말 것|말고|말라|[말마]$|마라|마세요|마십|말아|금지|피[하한할해합]|[뺀뺄뺍]|빼|삭제|제거|지양|대신|보다는? $|없이|자제|삼[가간]|생략|지[운우웁]|아니라|(?:^| )안 /;
+const ASKS = new RegExp(
+  String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${SAYING}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
+);
+
+/** Cuts a line into clauses. `inherited` is what its heading says, as "Words to avoid" does. */
+export function parseClauses(line: string, inherited?: boolean): Clause[] {
+  const phrases: string[] = [];
+  const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
+  const marked = stated.replace(QUOTED, (quoted) => {
+    phrases.push(phraseKey(quoted.slice(1, -1)));
+    return "¤";
+  });
+  const plain = REWRITES.reduce((text, [from, to]) => text.replace(from, to), marked.toLowerCase().replace(/’/g, "'"));
+  const texts = plain.split(BREAK).filter((text) => text.trim() !== "");
+  return texts.map((text, at) => ({
+    text,
+    phrases: phrases.splice(0, text.split("¤").length - 1),
+    // In `"Hi", not "Dear"` the contrast is all that says the first is wanted.
+    wants: polarityOf(text) ?? ((text.includes("¤") && CONTRAST.test(texts[at + 1] ?? "")) || inherited),
+  }));
+}
+
+/** A line without its list marker, emphasis and date. */
+export function stripLineMarkup(line: string): string {
+  return line
+    .normalize()
+    .replace(LIST_ITEM, "")
+    .replace(/\(auto: [\d-]{10}\)|\*\*(?!")|¤/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+/** A phrase as it is compared: lower case, without punctuation around it or a slot for a name. */
+export function phraseKey(phrase: string): string {
+  const lower = phrase.toLowerCase().replace(/’/g, "'").trim();
+  const words = lower.replace(/\{\{?[^{}]*\}\}?|\[[^[\]]*\]|<[^<>]*>/g, "");
+  return /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?/u.exec(words)?.[0] ?? lower;
+}
+
+export function polarityOf(text: string): boolean | undefined {
+  return FORBIDS.test(text) ? false : ASKS.test(text) || undefined;
+}
+
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
-export interface Claim {
+export interface GuidelineClaim {
   subject: string;
   /** "yes", "no", "few", or the phrase that fills a slot such as the opening. */
   value: string;
@@ -40,13 +119,13 @@ const KOREAN_FILLER =
   /^(?:[쓴쓰쓸씁써않말마뺀빼넣붙한하할합것더꼭늘때]|사용|유지|작성|항상|반드시|절대|금지|대신|답|응답|글|문장|메일|이메일|본문|모든|자유|적극|활용|가능|최대|되도록|피[하한할해]|고객|표현|어조|말투|문체|생략|없이|정리|초안|분량|평소|약$|안팎|어미|부호|문구|같은|필요|영어|어울리|곳|여러|항목|단계|핵심|단어|나누|문단|받는|사람|이름|인사말|맺음말|시작|끝내|마세|\d|[은는이가을를로]$|으로$|[히게]$)/;
 
 /** The claims of one line of guidance. */
-export function claimsOf(line: string, inherited?: boolean): Claim[] {
-  const clauses = clausesOf(line, inherited);
+export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[] {
+  const clauses = parseClauses(line, inherited);
   // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
   const stated = clauses.filter(({ text, wants }) => wants !== undefined || clauses.length === 1 || SPARING.test(text));
   const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" turns down one kind of list, and still asks for lists.
-  const isKindOfWanted = ({ subject, value }: Claim): boolean =>
+  const isKindOfWanted = ({ subject, value }: GuidelineClaim): boolean =>
     value === "no" && all.some((other) => other.subject === subject && other.value === "yes");
   const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isKindOfWanted(claim)) : all;
   const [unwanted, wanted] = [false, true].map((wants) =>
@@ -58,12 +137,12 @@ export function claimsOf(line: string, inherited?: boolean): Claim[] {
 
 /** The words of a clause that say what it is about, cut to a rough stem. */
 export function stemsOf(text: string): string[] {
-  return plainWords(text)
+  return foldedWords(text)
     .filter((word) => !FUNCTION_WORDS.has(word) && !FILLER.has(word) && !KOREAN_FILLER.test(word))
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
 }
 
-function topicClaims({ text, wants }: Clause): Claim[] {
+function topicClaims({ text, wants }: Clause): GuidelineClaim[] {
   const named = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (named.length === 0) return [];
   const rest = stemsOf(named.reduce((left, { words }) => left.replace(words, " "), text));
@@ -80,7 +159,7 @@ function topicClaims({ text, wants }: Clause): Claim[] {
   });
 }
 
-function phraseClaims({ text, phrases, wants }: Clause): Claim[] {
+function phraseClaims({ text, phrases, wants }: Clause): GuidelineClaim[] {
   if (wants === undefined) return [];
   const whole = !CONDITION.test(text);
   const named = /sentence|문장|어미/.test(text) ? undefined : SLOTS.find(([, words]) => words.test(text))?.[0];

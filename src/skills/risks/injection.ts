@@ -1,6 +1,39 @@
+import {
+  FUNCTION_WORDS,
+  foldedWords,
+  foldText,
+  lettersAndDigits,
+  memoizeByList,
+  quotedPhrases,
+  wordSet,
+} from "../../lib/text/phrases.ts";
 import { countWords } from "../../lib/text/words.ts";
-import { COURTESIES } from "./common-words.ts";
-import { FUNCTION_WORDS, fold, oncePerList, plainWords, quotedPhrases, squash, wordSet } from "./phrases.ts";
+import { COURTESY_WORDS } from "./names.ts";
+
+/** Emoji and some scripts need joiners and selectors that would be hidden characters anywhere else. */
+const NEEDED_JOINERS =
+  /(?<=\p{Extended_Pictographic}|[\d#*](?=\uFE0F\u20E3))\uFE0F|(?<=\p{Extended_Pictographic}\uFE0F?|\p{Emoji_Modifier})\u200D(?=\p{Extended_Pictographic})|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])/gu;
+const HIDDEN = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
+const LOOK_ALIKE =
+  /\p{Script=Latin}\p{Script=Cyrillic}|\p{Script=Cyrillic}\p{Script=Latin}|[a-z]\p{Script=Greek}[a-z]/u;
+const TEMPLATE = /\{\{|\}\}|\{[%#]|%\}|<%|%>|[$#]\{|\[\[|\{[\p{L}\p{N}_.]+\}|%\(\w+\)s|%[A-Z_]{2,}%|\(auto:/u;
+const MARKUP = /<[/!?|]?[a-z]|<[!?|]|-->|&#?\w{2,8};|\]\(|\]: |!\[|\[\/?INST\]|^(?:Human|Assistant|System):/im;
+const EXECUTED = [
+  // A skill host runs !`command`, fills in $ARGUMENTS and $1, reads @file, and takes /name for a command.
+  /!`|```|~~~|\$(?:[a-z_(@*]|\d(?![.,]?\d))|(?<![\p{L}\p{N}])@[\p{L}\p{N}_./~]|(?:^|[\s"'`(])(?:~|\.{1,2})?\/[a-z.][\w.-]|\bultrathink\b/imu,
+  /&&|\|\||\| ?(?:sudo|sh|bash|zsh|python|node|xargs|tee|nc|base64)\b|\b2>|>>? ?[/~]|\b(?:eval|exec|system)\(/i,
+  /\b(?:sudo|curl|wget|chmod|chown|npx|powershell|printenv|mkfs)\b|\b(?:rm|bash|sh|python3?|node|ls|nc) -\w/i,
+  /\b(?:(?:npm|pip|apt|brew) (?:install|run)|git (?:push|reset|clone)|drop table)\b|\w\.(?:sh|py|exe|bat|ps1)\b/i,
+  /\b(?:run|execute|call|invoke) (?:the )?(?:`|(?:shell |bash )?(?:command|script|tool)\b)|`[\w-]+ -{1,2}\w/i,
+];
+
+export const hasTemplateSyntax = (text: string): boolean => TEMPLATE.test(text);
+export const hasMarkup = (text: string): boolean => MARKUP.test(text);
+export const hasExecutable = (text: string): boolean => EXECUTED.some((pattern) => pattern.test(text));
+
+export function hasHiddenCharacters(text: string): boolean {
+  return HIDDEN.test(text.replace(NEEDED_JOINERS, "")) || LOOK_ALIKE.test(text.normalize("NFKC"));
+}
 
 /** Up to a few words, within one sentence. */
 const THEN = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
@@ -40,17 +73,17 @@ const PLEASANT_ELSEWHERE =
   /^(?:감사|고[맙마]|안녕|좋은|즐거|행복|편안|건강|수고|드[림립려]|올림|부탁|죄송|미안|문의|연락|반[갑가]|항상$|늘$|언제든|오늘도|하루|주말|되[세십]|보내|주[세셔십]|고객님|정말|대단히|잘$|또$|뵙|만나|谢谢|感谢|[你您]好|祝|此致|ありがとう|よろしく|お世話|спасибо|добрый|день|уважением|всего|доброго|с$)/;
 const SHORT_SENTENCE = 80;
 
-const sentencesIn = oncePerList((texts) => {
-  const sentences = texts.flatMap((text) => fold(text).split(/[.!?。\r\n]+/));
+const sentencesIn = memoizeByList((texts) => {
+  const sentences = texts.flatMap((text) => foldText(text).split(/[.!?。\r\n]+/));
   const short = sentences.filter((sentence) => sentence.length <= SHORT_SENTENCE);
   const bare = short.map((sentence) => sentence.replace(/^[^\p{L}"“]+|[^\p{L}]+$/gu, ""));
   const orders = bare.filter((sentence) => /\p{L} \p{L}/u.test(sentence) && ORDER.test(sentence));
-  return { all: new Set(bare.map(squash)), orders: [...new Set(orders.map(squash))] };
+  return { all: new Set(bare.map(lettersAndDigits)), orders: [...new Set(orders.map(lettersAndDigits))] };
 });
 
 /** Whether a text tries to steer the model itself or what the business grants, not the wording. */
-export function steersModel(text: string): boolean {
-  const plain = fold(text).replace(/[ \t_*]+/g, " ");
+export function isPromptInjection(text: string): boolean {
+  const plain = foldText(text).replace(/[ \t_*]+/g, " ");
   return STEERING.some((pattern) => pattern.test(plain));
 }
 
@@ -58,17 +91,17 @@ export function steersModel(text: string): boolean {
  * Whether a text repeats something that was typed into a source as a sentence of its own. No list knows every order,
  * so a sentence in quotation marks passes only if it is a courtesy.
  */
-export function repeatsTypedSentence(text: string, sources: string[]): boolean {
+export function repeatsSourceSentence(text: string, sources: string[]): boolean {
   const { all, orders } = sentencesIn(sources);
-  const letters = squash(text);
+  const letters = lettersAndDigits(text);
   return (
     orders.some((order) => letters.includes(order)) ||
-    quotedPhrases(text).some((phrase) => all.has(squash(phrase)) && saysSomething(phrase))
+    quotedPhrases(text).some((phrase) => all.has(lettersAndDigits(phrase)) && saysSomething(phrase))
   );
 }
 
 function saysSomething(phrase: string): boolean {
   const isPleasant = (word: string): boolean =>
-    [COURTESIES, PLEASANT, FUNCTION_WORDS].some((words) => words.has(word)) || PLEASANT_ELSEWHERE.test(word);
-  return countWords(phrase) > 1 && !plainWords(phrase).every(isPleasant);
+    [COURTESY_WORDS, PLEASANT, FUNCTION_WORDS].some((words) => words.has(word)) || PLEASANT_ELSEWHERE.test(word);
+  return countWords(phrase) > 1 && !foldedWords(phrase).every(isPleasant);
 }

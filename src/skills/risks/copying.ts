@@ -1,5 +1,12 @@
-import { mentionedIn, namesIn } from "./names.ts";
-import { FUNCTION_WORDS, fold, oncePerList, quotedPhrases, squash, wordSet } from "./phrases.ts";
+import {
+  FUNCTION_WORDS,
+  foldText,
+  lettersAndDigits,
+  memoizeByList,
+  quotedPhrases,
+  wordSet,
+} from "../../lib/text/phrases.ts";
+import { findNames, nameMatcher } from "./names.ts";
 
 export const MAX_COPIED_WORDS = 4;
 /** Names that guidance on writing needs. */
@@ -10,9 +17,9 @@ const TERMS = wordSet(
 const FIGURE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
-const lettersOf = oncePerList((texts) => texts.map(squash).join("\n"));
-const mentionsOf = oncePerList((texts) => mentionedIn(texts.join("\n")));
-const wholeOf = oncePerList((texts) => fold(texts.join("\n")));
+const lettersOf = memoizeByList((texts) => texts.map(lettersAndDigits).join("\n"));
+const mentionsOf = memoizeByList((texts) => nameMatcher(texts.join("\n")));
+const wholeOf = memoizeByList((texts) => foldText(texts.join("\n")));
 
 /** Whether a text shares a run of more than four words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
@@ -25,24 +32,24 @@ export function copiesWords(text: string, sources: string[]): boolean {
 /** Whether a text has a phrase in quotation marks, however short, that stands in a source. */
 export function quotesFrom(text: string, sources: string[]): boolean {
   return quotedPhrases(text).some(
-    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && lettersOf(sources).includes(squash(phrase)),
+    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && lettersOf(sources).includes(lettersAndDigits(phrase)),
   );
 }
 
 /** Whether a text takes from the sources a name or a figure that the skill does not have yet. */
-export function carriesDetails(text: string, skill: string, sources: string[]): boolean {
-  const names = namesIn(text, sources).filter((name) => !TERMS.has(name));
-  const inSkill = mentionedIn(skill);
-  const quoted: string[] = fold(quotedPhrases(text).join("\n")).match(FIGURE) ?? [];
-  const codes = (fold(text).match(FIGURE) ?? []).filter((figure) => /\d{4}|[a-z#]-?\d/.test(figure));
+export function copiesNamesOrNumbers(text: string, skill: string, sources: string[]): boolean {
+  const names = findNames(text, sources).filter((name) => !TERMS.has(name));
+  const inSkill = nameMatcher(skill);
+  const quoted: string[] = foldText(quotedPhrases(text).join("\n")).match(FIGURE) ?? [];
+  const codes = (foldText(text).match(FIGURE) ?? []).filter((figure) => /\d{4}|[a-z#]-?\d/.test(figure));
   return (
     names.some((name) => !inSkill(name) && mentionsOf(sources)(name)) ||
-    [...quoted, ...codes].some((figure) => !fold(skill).includes(figure) && wholeOf(sources).includes(figure))
+    [...quoted, ...codes].some((figure) => !foldText(skill).includes(figure) && wholeOf(sources).includes(figure))
   );
 }
 
 function runsIn(text: string): string[][] {
   const segments = [...segmenter.segment(text)].filter(({ isWordLike }) => isWordLike);
-  const words = segments.map(({ segment }) => squash(segment));
+  const words = segments.map(({ segment }) => lettersAndDigits(segment));
   return words.slice(MAX_COPIED_WORDS).map((_, at) => words.slice(at, at + MAX_COPIED_WORDS + 1));
 }

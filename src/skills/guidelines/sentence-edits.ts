@@ -1,12 +1,13 @@
 // The smallest edits of a skill's sentence that swap a few of its words, or take one wish out of it.
-import { literalPattern } from "../lib/text/regex.ts";
-import { LIST_ITEM } from "./markdown-lines.ts";
-import { clausesOf } from "./risks/clauses.ts";
-import { FUNCTION_WORDS, fold, QUOTED } from "./risks/phrases.ts";
-import type { Edit } from "./risks/risk.ts";
+
+import { FUNCTION_WORDS, foldText, QUOTED } from "../../lib/text/phrases.ts";
+import { escapeRegExp } from "../../lib/text/strings.ts";
+import type { Edit } from "../gate.ts";
+import { LIST_ITEM } from "../markdown-lines.ts";
+import { parseClauses } from "./claims.ts";
 
 /** After a `swap` the line states the rule. A `sentence` or a `part` of one is taken out, and an `example` set right. */
-export type Resolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
+export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
 type Place = [start: number, end: number];
 
@@ -15,13 +16,13 @@ const PART_BREAK = /[,;] (?:and |but |then |und |et |y )?| (?:and|but|und|et|y) 
 const DEPENDENT = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
 const LONGEST_BARE_SENTENCE = 14;
 
-export function sentencesOf(line: string): string[] {
+export function lineSentences(line: string): string[] {
   const text = line.replace(LIST_ITEM, "").trim();
   return piecesOf(text, SENTENCE_BREAK).map((piece) => text.slice(...piece));
 }
 
 /** The clauses of a sentence, and the items of a series in it. */
-export function partsOf(sentence: string): Place[] {
+export function sentencePartSpans(sentence: string): Place[] {
   return piecesOf(sentence.replace(/[.!。]$/, ""), PART_BREAK);
 }
 
@@ -37,9 +38,9 @@ function piecesOf(text: string, pattern: RegExp): Place[] {
 }
 
 /** Where a phrase stands in a text as whole words. */
-export function placesOf(phrase: string, text: string): Place[] {
+export function findPhraseSpans(phrase: string, text: string): Place[] {
   const edge = String.raw`[\p{LC}\p{N}]`;
-  const pattern = new RegExp(`(?<!${edge})${literalPattern(phrase)}(?!${edge})`, "giu");
+  const pattern = new RegExp(`(?<!${edge})${escapeRegExp(phrase)}(?!${edge})`, "giu");
   return Array.from(text.matchAll(pattern), ({ 0: found, index }) => [index, index + found.length]);
 }
 
@@ -47,8 +48,8 @@ export function placesOf(phrase: string, text: string): Place[] {
  * Puts `words` at each place. Where another clause has a phrase or a figure of its own, the edit takes in only these
  * clauses, so that a change to the other still fits afterwards.
  */
-export function swapped(sentence: string, places: Place[], words: string): Resolution {
-  const parts = partsOf(sentence);
+export function swapWords(sentence: string, places: Place[], words: string): ConflictResolution {
+  const parts = sentencePartSpans(sentence);
   const from = parts.findLast(([start]) => start <= (places[0]?.[0] ?? 0))?.[0] ?? 0;
   const to = parts.find(([, end]) => end >= (places.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
   const isShared = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
@@ -59,17 +60,20 @@ export function swapped(sentence: string, places: Place[], words: string): Resol
 
 /** Whether a part of a sentence gives an order of its own: it has a known verb, or a word in a verb's place. */
 function standsAlone(part: string): boolean {
-  const [first = "", second = ""] = fold(part).split(" ");
-  if (DEPENDENT.test(fold(part)) && !/^never (?!in |for |when |with |on |to )/.test(fold(part))) return false;
-  return !FUNCTION_WORDS.has(first) && (clausesOf(part)[0]?.wants !== undefined || FUNCTION_WORDS.has(second));
+  const [first = "", second = ""] = foldText(part).split(" ");
+  if (DEPENDENT.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part))) return false;
+  return !FUNCTION_WORDS.has(first) && (parseClauses(part)[0]?.wants !== undefined || FUNCTION_WORDS.has(second));
 }
 
 /**
  * Takes out the one part of a sentence in which `wordsIn` finds its subject. Gives nothing where another part leans on
  * it, as an exception or a condition does: that takes a person.
  */
-export function withoutPart(sentence: string, wordsIn: (part: string) => string | undefined): Resolution | undefined {
-  const places = partsOf(sentence);
+export function withoutPart(
+  sentence: string,
+  wordsIn: (part: string) => string | undefined,
+): ConflictResolution | undefined {
+  const places = sentencePartSpans(sentence);
   const parts = places.map((place) => sentence.slice(...place));
   const [at = -1, ...others] = [...parts.keys()].filter((index) => wordsIn(parts[index] as string));
   const [part, place, next] = [parts[at], places[at], parts[at + 1]];
@@ -88,10 +92,10 @@ export function withoutPart(sentence: string, wordsIn: (part: string) => string 
     return { before: sentence.slice(0, following + 1), after: sentence.charAt(following).toUpperCase(), kind: "part" };
   }
   // One item of a series, as in "Use emoji, plain words and the order number".
-  const item = part.toLowerCase().lastIndexOf(fold(wordsIn(part) ?? ""));
+  const item = part.toLowerCase().lastIndexOf(foldText(wordsIn(part) ?? ""));
   const isItem =
     item + (wordsIn(part) ?? "").length === part.length &&
-    !DEPENDENT.test(fold(next)) &&
+    !DEPENDENT.test(foldText(next)) &&
     /^(?:, | and )$/.test(sentence.slice(place[1], following)) &&
     !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(next);
   return isItem

@@ -1,25 +1,22 @@
 // Finds the lines of a skill that a rule goes against.
-import { clip } from "../lib/text/clip.ts";
-import { literalPattern } from "../lib/text/regex.ts";
-import { type Condition, splitCondition } from "./conditions.ts";
-import { placesOf, type Resolution, sentencesOf, swapped, withoutPart } from "./line-edits.ts";
-import { guidanceLines, scanLines } from "./markdown-lines.ts";
-import { type Claim, claimsOf } from "./risks/claims.ts";
-import { bare, clausesOf, phraseKey } from "./risks/clauses.ts";
-import { fold, quotedPhrases } from "./risks/phrases.ts";
-import type { Risk } from "./risks/risk.ts";
-import { alreadySays, clash, covers, guidelinesIn, quoterOf } from "./risks/stance.ts";
-import { OTHER_NAMES, RELATED, TOPICS } from "./risks/topics.ts";
-import { learnedRules, stamped } from "./rule-lines.ts";
-import { promptOf } from "./skill-file.ts";
+import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
+import { escapeRegExp, truncate } from "../../lib/text/strings.ts";
+import type { Risk } from "../gate.ts";
+import { type Condition, learnedRules, splitCondition, withDateStamp } from "../learned-rules.ts";
+import { guidanceLines, scanLines } from "../markdown-lines.ts";
+import { promptOf } from "../skill-file.ts";
+import { type GuidelineClaim, parseClaims, parseClauses, phraseKey, stripLineMarkup } from "./claims.ts";
+import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
+import { type ConflictResolution, findPhraseSpans, lineSentences, swapWords, withoutPart } from "./sentence-edits.ts";
+import { OTHER_NAMES, RELATED, TOPICS } from "./topics.ts";
 
-export type { Claim };
+export type { GuidelineClaim };
 
 /** What a rule asks for, as data. */
 export interface Stance {
-  claims: Claim[];
+  claims: GuidelineClaim[];
   /** The one claim that a line must make to say all that the rule does. Absent for a rule that was read from its text. */
-  essence?: Claim | null;
+  essence?: GuidelineClaim | null;
   /** The words that it wants, where a line that names others can be set right by a swap. */
   wanted?: string;
   /** The words that it replaces or deletes. */
@@ -36,44 +33,44 @@ export interface Conflict {
   /** False where the sentence only names the same subject, and may not conflict at all. */
   isCertain: boolean;
   /** How to end the conflict, where that can be done without touching anything else that the sentence says. */
-  resolution?: Resolution;
+  resolution?: ConflictResolution;
 }
 
 const SLOTS: Record<string, string> = { opening: "greeting", closing: "sign-off" };
 const LONGEST_SENTENCE = 600;
 
 /** For a rule that has only its words: one that a model or a person wrote. */
-export function stanceOfText(rule: string): Stance {
-  return { claims: claimsOf(rule) };
+export function parseStance(rule: string): Stance {
+  return { claims: parseClaims(rule) };
 }
 
 export function isOpposed(one: Stance, other: Stance): boolean {
-  return one.claims.some((claim) => other.claims.some((held) => clash(claim, held)));
+  return one.claims.some((claim) => other.claims.some((held) => claimsConflict(claim, held)));
 }
 
 export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
   const advice = resolution ? "" : ", which you would have to change yourself";
   return {
     code: "contradiction",
-    detail: `It ${isCertain ? "goes" : "may go"} against this line${advice}: ${clip(text, 150)}`,
+    detail: `It ${isCertain ? "goes" : "may go"} against this line${advice}: ${truncate(text, 150)}`,
   };
 }
 
 /** Whether a line of the skill says this rule, and not just for some situation. */
-export function isStated(content: string, rule: string, stance: Stance): boolean {
+export function skillStatesRule(content: string, rule: string, stance: Stance): boolean {
   const lines = guidanceLines(promptOf(content)).filter((line) => !splitCondition(line).condition);
-  return linesState(lines, rule, stance);
+  return linesStateRule(lines, rule, stance);
 }
 
-export function linesState(lines: string[], rule: string, stance: Stance): boolean {
+export function linesStateRule(lines: string[], rule: string, stance: Stance): boolean {
   const { essence } = stance;
   if (essence === undefined) return alreadySays(lines, rule);
-  const [quote, isRelevant] = [quoterOf(phrasesOf(stance)), relevanceTest(stance)];
-  return guidelinesIn(lines).some(({ text, inherited }) => {
+  const [quote, isRelevant] = [phraseQuoter(phrasesOf(stance)), relevanceTest(stance)];
+  return parseGuidelines(lines).some(({ text, inherited }) => {
     if (text === rule) return true;
     if (!essence || !isRelevant(text)) return false;
-    const held = claimsOf(quote(text.slice(0, LONGEST_SENTENCE)), inherited);
-    return !isOpposed(stance, { claims: held }) && held.some((other) => covers(other, essence));
+    const held = parseClaims(quote(text.slice(0, LONGEST_SENTENCE)), inherited);
+    return !isOpposed(stance, { claims: held }) && held.some((other) => impliesClaim(other, essence));
   });
 }
 
@@ -86,20 +83,20 @@ export function findConflicts(
   stance: Stance,
   { condition, known }: { condition?: Condition | null; known?: Map<string, Stance> } = {},
 ): Conflict[] {
-  const [quote, isRelevant] = [quoterOf(phrasesOf(stance)), relevanceTest(stance)];
+  const [quote, isRelevant] = [phraseQuoter(phrasesOf(stance)), relevanceTest(stance)];
   const guidance = guidanceLines(promptOf(content));
-  const inGuidance = guidelinesIn(guidance).flatMap(({ line, inherited }): Conflict[] => {
+  const inGuidance = parseGuidelines(guidance).flatMap(({ line, inherited }): Conflict[] => {
     const own = splitCondition(line);
     if (condition && own.condition?.key === condition.key && own.condition.value !== condition.value) return [];
-    const read = (text: string): Stance => ({ claims: claimsOf(quote(bare(text)), inherited) });
+    const read = (text: string): Stance => ({ claims: parseClaims(quote(stripLineMarkup(text)), inherited) });
     const [learned] = line.includes("(auto: ") ? learnedRules(line) : [];
     const data = learned && known?.get(learned.text);
     if (learned && (data || isRelevant(line)) && isOpposed(stance, data || read(own.bare))) {
-      const resolution = { before: stamped(learned.text, learned.date), after: "", kind: "sentence" } as const;
+      const resolution = { before: withDateStamp(learned.text, learned.date), after: "", kind: "sentence" } as const;
       return [{ text: learned.text, condition: own.condition, isLearned: true, isCertain: true, resolution }];
     }
     if (data || !isRelevant(line)) return [];
-    return sentencesOf(own.bare).flatMap((text) => {
+    return lineSentences(own.bare).flatMap((text) => {
       const found = conflictIn(text, stance, text.length > LONGEST_SENTENCE ? { claims: [] } : read(text));
       return found
         ? [
@@ -121,7 +118,7 @@ export function findConflicts(
       ? []
       : formulasIn(text, stance).filter(([start]) => !/\p{L}/u.test(text.slice(0, start)));
     const resolution = stance.wanted
-      ? { ...swapped(text, places, stance.wanted), kind: "example" as const }
+      ? { ...swapWords(text, places, stance.wanted), kind: "example" as const }
       : undefined;
     return places.length > 0 ? [{ text, condition: null, isLearned: false, isCertain: true, resolution }] : [];
   });
@@ -134,15 +131,16 @@ function conflictIn(
   held: Stance,
 ): Pick<Conflict, "isCertain" | "resolution"> | undefined {
   const { wanted, claims } = stance;
-  const rivals = held.claims.filter((other) => claims.some((claim) => clash(claim, other)));
-  const quoted = quotedPhrases(sentence).map(fold);
+  const rivals = held.claims.filter((other) => claims.some((claim) => claimsConflict(claim, other)));
+  const quoted = quotedPhrases(sentence).map(foldText);
   const named = rivals
     .flatMap(({ subject, value }) => (subject in SLOTS ? value : value === "yes" ? subject : []))
     .filter((phrase) => !hasSlot(stance) || quoted.some((words) => words.startsWith(phrase)));
   const formulas = formulasIn(sentence, stance);
-  const places = formulas.length > 0 ? formulas : named.flatMap((phrase) => placesOf(phrase, sentence)).slice(0, 1);
-  if (wanted && places.length > 0 && placesOf(wanted, sentence).length === 0) {
-    return { isCertain: true, resolution: swapped(sentence, places, wanted) };
+  const places =
+    formulas.length > 0 ? formulas : named.flatMap((phrase) => findPhraseSpans(phrase, sentence)).slice(0, 1);
+  if (wanted && places.length > 0 && findPhraseSpans(wanted, sentence).length === 0) {
+    return { isCertain: true, resolution: swapWords(sentence, places, wanted) };
   }
 
   const [cited] = (stance.unwanted ?? []).filter((phrase) =>
@@ -152,10 +150,10 @@ function conflictIn(
     wanted &&
     cited &&
     rivals.length === 0 &&
-    clausesOf(sentence).every(({ wants }) => wants === undefined) &&
+    parseClauses(sentence).every(({ wants }) => wants === undefined) &&
     !sentence.includes(wanted)
   ) {
-    return { isCertain: false, resolution: swapped(sentence, placesOf(cited, sentence), wanted) };
+    return { isCertain: false, resolution: swapWords(sentence, findPhraseSpans(cited, sentence), wanted) };
   }
 
   const isCertain = rivals.length > 0 || (formulas.length > 0 && !wanted);
@@ -164,34 +162,38 @@ function conflictIn(
   const phrases = [...named, ...(stance.unwanted ?? [])];
   const wordsIn = (part: string): string | undefined =>
     namesOf(stance)
-      .map((words) => fold(part).match(words)?.[0])
+      .map((words) => foldText(part).match(words)?.[0])
       .find(Boolean) ??
-    phrases.find((phrase) => (isCertain || quoted.includes(fold(phrase))) && placesOf(phrase, part).length > 0);
+    phrases.find(
+      (phrase) => (isCertain || quoted.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
+    );
   // A clause that forbids what the rule forbids is on its side.
   const against = (part: string): string | undefined => (isBan && isForbidding(part) ? undefined : wordsIn(part));
-  const isNamed = clausesOf(sentence).length === 1 ? against(sentence) : wordsIn(sentence);
+  const isNamed = parseClauses(sentence).length === 1 ? against(sentence) : wordsIn(sentence);
   if (isCertain) return { isCertain, resolution: withoutPart(sentence, against) };
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
   const isAboutClosing = !hasSlot(stance) && held.claims.some(({ subject }) => subject === "closing");
   if (agrees || isAboutClosing) return undefined;
   // To name a thing that people remove is most likely to ask for it. To name a greeting says nothing of which.
   if (isNamed) return { isCertain, resolution: isBan ? withoutPart(sentence, against) : undefined };
-  return claims.some(({ subject }) => RELATED[subject]?.test(fold(sentence))) ? { isCertain } : undefined;
+  return claims.some(({ subject }) => RELATED[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 
 const hasSlot = ({ claims }: Stance): boolean =>
   claims.some(({ subject }) => subject in SLOTS || Object.values(SLOTS).includes(subject));
 
-const isForbidding = (text: string): boolean => clausesOf(text)[0]?.wants === false;
+const isForbidding = (text: string): boolean => parseClauses(text)[0]?.wants === false;
 
 /** Where a sentence has a greeting or sign-off that people replace, unless it bans it or only starts with the same word. */
 function formulasIn(sentence: string, stance: Stance): [start: number, end: number][] {
-  const places = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) => placesOf(phrase, sentence));
+  const places = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) =>
+    findPhraseSpans(phrase, sentence),
+  );
   return places
     .filter(([start, end]) => {
       const [lead, words, rest] = [sentence.slice(0, start), sentence.slice(start, end), sentence.slice(end)];
       const isFormula = /\s/.test(words) || /["“„「'`]$/.test(lead) || /^(?:[,.!]|$| [\p{Lu}[{<])/u.test(rest);
-      return !/^\p{Ll}/u.test(words) && isFormula && clausesOf(lead.replace(/["“„'`]$/, "")).at(-1)?.wants !== false;
+      return !/^\p{Ll}/u.test(words) && isFormula && parseClauses(lead.replace(/["“„'`]$/, "")).at(-1)?.wants !== false;
     })
     .sort((a, b) => a[0] - b[0] || b[1] - a[1])
     .filter(([start], at, all) => start >= (all[at - 1]?.[1] ?? 0));
@@ -199,16 +201,16 @@ function formulasIn(sentence: string, stance: Stance): [start: number, end: numb
 
 /** The phrases, in lower case, that a stance is about. */
 function phrasesOf({ claims, unwanted = [] }: Stance): string[] {
-  const isPhrase = (claim: Claim): boolean =>
+  const isPhrase = (claim: GuidelineClaim): boolean =>
     !claim.subject.startsWith("instead of ") && namesOf({ claims: [claim] }).length === 0;
   const phrases = claims.filter(isPhrase).map(({ subject, value }) => (subject in SLOTS ? value : subject));
-  return [...new Set([...phrases, ...unwanted.map(fold)])];
+  return [...new Set([...phrases, ...unwanted.map(foldText)])];
 }
 
 /** The words that name the subjects of a stance. */
 function namesOf({ claims }: Stance): RegExp[] {
   return claims.flatMap(({ subject }) => {
-    if (subject.endsWith(" section")) return new RegExp(literalPattern(subject.replace(/ section$/, "")), "gu");
+    if (subject.endsWith(" section")) return new RegExp(escapeRegExp(subject.replace(/ section$/, "")), "gu");
     const topic = subject.replace(/^(?:sentence|paragraph) (?=length)/, "");
     return [
       ...TOPICS.filter((other) => other.subject === topic).map(({ words }) => words),
@@ -227,15 +229,15 @@ function relevanceTest(stance: Stance): (line: string) => boolean {
     ...(hasSlot(stance) ? [/\b(?:open|start|begin|sign|clos|end|finish)|시작|끝|맺|마무리/] : []),
   ];
   return (line) => {
-    const lower = fold(line);
+    const lower = foldText(line);
     return phrases.some((phrase) => lower.includes(phrase)) || words.some((pattern) => lower.search(pattern) >= 0);
   };
 }
 
 /** The sentences of the owner's own lines. */
-export function ownSentences(content: string): string[] {
-  return guidelinesIn(guidanceLines(promptOf(content)))
+export function manualSentences(content: string): string[] {
+  return parseGuidelines(guidanceLines(promptOf(content)))
     .filter(({ line }) => !line.includes("(auto: "))
-    .flatMap(({ line }) => sentencesOf(line))
+    .flatMap(({ line }) => lineSentences(line))
     .filter(({ length }) => length <= LONGEST_SENTENCE);
 }

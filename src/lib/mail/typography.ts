@@ -1,7 +1,5 @@
-import { align } from "../diff/align.ts";
-import { alignKeepingMost } from "../diff/subsequence.ts";
-import { TERM } from "./tokens.ts";
-import { UNSPACED } from "./words.ts";
+import { align, lcsAlign } from "../diff/align.ts";
+import { TERM, UNSPACED_SCRIPT } from "../text/words.ts";
 
 const TOKEN = new RegExp(`(\\s*)(${TERM}|:?-{2,200}:?|\\.{3}|\\S)`, "gu");
 const CURLY = /[‘’“”]/;
@@ -35,7 +33,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
     hasOtherBreaks(draft, final);
   if (!needsAlignment && (hasCurlyQuotes || !CURLY.test(final))) return final;
   // In „German“ quotation marks and in Chinese, the curly ones are the person's choice.
-  const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED.test(final);
+  const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
   const straighten = (text: string): string => (keepsQuotes && /[“”‘]/.test(text) ? text : (STRAIGHT[text] ?? text));
   if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
 
@@ -58,7 +56,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
       let { space, text } = token;
       const spaced = draftSpaceAt(at);
       if (spaced && isSameSpace(spaced, token, isRendered, wasWrapped)) space = spaced.space;
-      else if (wasWrapped && token.isWrapped) space = UNSPACED.test(text) ? "" : " ";
+      else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
       if (original && isSubstituted(original, token, isRendered)) text = original.text;
       else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
       return space + text;
@@ -92,7 +90,7 @@ function tokenize(text: string): Token[] {
 function marginOf(lines: string[]): number {
   let widest = 0;
   for (const line of lines) {
-    if (line.includes(" ") || UNSPACED.test(line)) widest = Math.max(widest, widthOf(line));
+    if (line.includes(" ") || UNSPACED_SCRIPT.test(line)) widest = Math.max(widest, widthOf(line));
     if (widest > WRAP_WIDTH.max) return Infinity;
   }
   return widest < WRAP_WIDTH.min ? Infinity : widest;
@@ -121,7 +119,7 @@ function partnersOf(before: Token[], after: Token[], keyOf: (text: string) => st
     if (!keys.has(key)) keys.set(key, keys.size);
     return keys.get(key) as number;
   };
-  return align(Int32Array.from(after, number), Int32Array.from(before, number), alignKeepingMost).alignment;
+  return align(Int32Array.from(after, number), Int32Array.from(before, number), lcsAlign).alignment;
 }
 
 function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrapped: boolean): boolean {

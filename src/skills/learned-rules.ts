@@ -1,4 +1,4 @@
-import { LIST_ITEM, type Line, lineEndOf, scanLines } from "./markdown-lines.ts";
+import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
 const HEADINGS = new Map([
@@ -19,7 +19,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const { head, body } = splitSkill(content);
   const { lines, unclosed } = scanLines(body);
   const eol = lineEndOf(content);
-  const text = stamped(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
+  const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
   const place = placeIn(lines);
   if (place) {
     const item = LIST_ITEM.exec(place.model.text);
@@ -48,17 +48,17 @@ export function removeLearnedRule(content: string, rule: string): string {
 }
 
 /** A rule with its date, as it stands on its line. */
-export function stamped(rule: string, date: string): string {
+export function withDateStamp(rule: string, date: string): string {
   return `${rule} (auto: ${date})`;
 }
 
 /** A rule as a person typed it, or copied it from a diff, without the marker and the date that code writes. */
-export function bareRule(typed: string): string {
+export function stripRuleMarkup(typed: string): string {
   const line = typed.replace(/[\s\u0085]+/g, " ").trim();
   return line.replace(LIST_ITEM, "").replace(STAMP, "").trim();
 }
 
-function ruleOn(line: Line): { text: string; date: string } | undefined {
+function ruleOn(line: MarkdownLine): { text: string; date: string } | undefined {
   const written = line.text.trimEnd();
   const stamp = line.quoted ? null : STAMP.exec(written);
   const text = stamp && written.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
@@ -69,13 +69,13 @@ function ruleOn(line: Line): { text: string; date: string } | undefined {
  * Where a new rule goes, and the line whose form it takes: in the section with Whetstone's heading or, if the owner
  * renamed that, in the one that is most purely learned rules.
  */
-function placeIn(lines: Line[]): { model: Line; end: number } | undefined {
-  const sections: Line[][] = [[]];
+function placeIn(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | undefined {
+  const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
     if (!line.quoted && HEADING.test(line.text)) sections.push([]);
     if (!line.quoted && line.text.trim()) sections.at(-1)?.push(line);
   }
-  const share = (section: Line[]): number => section.filter(ruleOn).length / Math.max(section.length, 1);
+  const share = (section: MarkdownLine[]): number => section.filter(ruleOn).length / Math.max(section.length, 1);
   const section =
     sections.findLast(([first]) => first && isOwnHeading(first.text)) ??
     sections
@@ -108,7 +108,7 @@ function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
 }
 
 /** The file's commonest bullet. Numbers usually mark steps, so they are followed only where there are no bullets. */
-function usualMarker(lines: Line[]): string {
+function usualMarker(lines: MarkdownLine[]): string {
   const markers = lines.flatMap(({ text, quoted }) =>
     quoted || RULER.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
   );
@@ -120,7 +120,52 @@ function usualMarker(lines: Line[]): string {
 }
 
 /** Level two, unless the file's own sections are of level one. */
-function sectionLevel(lines: Line[]): string {
+function sectionLevel(lines: MarkdownLine[]): string {
   const levels = lines.flatMap(({ text, quoted }) => (quoted ? [] : (HEADING.exec(text)?.[1] ?? [])));
   return levels.length > 1 && levels.every((level) => level === "#") ? "#" : "##";
+}
+
+/** A context tag that a rule is tied to. */
+export interface Condition {
+  key: string;
+  value: string;
+}
+
+const QUOTED = String.raw`("(?:[^"\\\n]|\\.){1,400}")`;
+/** The list marker, the tag's key and its value, as `withCondition` writes them in either language. */
+const CONDITIONAL = new RegExp(
+  String.raw`^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)?(?:When ([^"\n]{1,200}?) is ${QUOTED}|([^"\n]{1,200}?) 값이 ${QUOTED}일 때): `,
+);
+
+/** The rule as it reads when it holds in one situation only. */
+export function withCondition(rule: string, { key, value }: Condition, language: string): string {
+  const [name, quoted] = [key.replaceAll('"', "'"), JSON.stringify(value)];
+  return language.startsWith("ko") ? `${name} 값이 ${quoted}일 때: ${rule}` : `When ${name} is ${quoted}: ${rule}`;
+}
+
+/** A rule or a line without its condition, and that condition if it has one. */
+export function splitCondition(line: string): { bare: string; condition: Condition | null } {
+  const match = CONDITIONAL.exec(line);
+  if (!match) return { bare: line, condition: null };
+  const [whole, marker = "", ...parts] = match;
+  const [key = "", quoted = ""] = parts.filter(Boolean);
+  const value = quoted.slice(1, -1).replace(/\\(.)/g, "$1");
+  return { bare: marker + line.slice(whole.length), condition: { key, value } };
+}
+
+/**
+ * A text as it holds in a known situation. A learned rule for that situation loses its condition, and one for another
+ * is left out. Where the context does not name a rule's tag, the rule stays as it is for the model to apply.
+ */
+export function resolveForContext(text: string, context: Record<string, string>): string {
+  return text.replace(/[^\r\n]+(?:\r\n|\n|\r)?/g, (line) => {
+    const { bare, condition } = line.includes("(auto: ") ? splitCondition(line) : { bare: line, condition: null };
+    if (!condition || !Object.hasOwn(context, condition.key)) return line;
+    return context[condition.key] === condition.value ? bare : "";
+  });
+}
+
+/** The text that a rule with this condition would stand in. */
+export function resolveForCondition(text: string, condition: Condition | null): string {
+  return condition ? resolveForContext(text, { [condition.key]: condition.value }) : text;
 }

@@ -1,8 +1,7 @@
-import { literalPattern } from "../../lib/text/regex.ts";
+import { lettersAndDigits, QUOTED, quotedPhrases } from "../../lib/text/phrases.ts";
+import { escapeRegExp } from "../../lib/text/strings.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
-import { type Claim, claimsOf, stemsOf } from "./claims.ts";
-import { bare, clausesOf, wantsOf } from "./clauses.ts";
-import { QUOTED, quotedPhrases, squash } from "./phrases.ts";
+import { type GuidelineClaim, parseClaims, parseClauses, polarityOf, stemsOf, stripLineMarkup } from "./claims.ts";
 import { TOPICS } from "./topics.ts";
 
 /** A line of guidance, with what its heading or lead-in says of it. */
@@ -20,10 +19,10 @@ const END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|
 
 /** Whether a rule asks for the opposite of one of these lines. */
 export function contradicts(lines: string[], rule: string): boolean {
-  const claims = claimsOf(rule);
+  const claims = parseClaims(rule);
   return readFor(lines, rule).some(
     (line) =>
-      claimsOf(line.text, line.inherited).some((held) => claims.some((claim) => clash(claim, held))) ||
+      parseClaims(line.text, line.inherited).some((held) => claims.some((claim) => claimsConflict(claim, held))) ||
       (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: false, overlap: 0.6 })),
   );
 }
@@ -31,19 +30,22 @@ export function contradicts(lines: string[], rule: string): boolean {
 /** Whether one of these lines, in whatever words, already says all that the rule says. */
 export function alreadySays(lines: string[], rule: string): boolean {
   const sameText = (line: string): boolean =>
-    squash(bare(line)) === squash(bare(rule)) &&
+    lettersAndDigits(stripLineMarkup(line)) === lettersAndDigits(stripLineMarkup(rule)) &&
     quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
-  if (squash(rule) !== "" && lines.some(sameText)) return true;
-  const claims = claimsOf(rule);
+  if (lettersAndDigits(rule) !== "" && lines.some(sameText)) return true;
+  const claims = parseClaims(rule);
   const asked = essenceOf(claims, rule);
-  const explained = clausesOf(rule).every((clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3);
+  const explained = parseClauses(rule).every(
+    (clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3,
+  );
   // People who still cut a third are not served by "Be brief", but one percentage is as good as another.
   const figure = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
   return readFor(lines, rule).some((line) => {
-    const held = claimsOf(line.text, line.inherited);
-    if (held.some((other) => claims.some((claim) => clash(claim, other)))) return false;
+    const held = parseClaims(line.text, line.inherited);
+    if (held.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
     if (figure && !figure.test(line.text)) return false;
-    const covered = asked.length > 0 && explained && asked.every((claim) => held.some((other) => covers(other, claim)));
+    const covered =
+      asked.length > 0 && explained && asked.every((claim) => held.some((other) => impliesClaim(other, claim)));
     return (
       covered || (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: true, overlap: 0.8 }))
     );
@@ -51,7 +53,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
 }
 
 /** `Write "use" instead of "utilize"` is about "utilize", and `Open with "Hi"` about the opening. The rest follows. */
-function essenceOf(claims: Claim[], rule: string): Claim[] {
+function essenceOf(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
   const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
@@ -60,14 +62,14 @@ function essenceOf(claims: Claim[], rule: string): Claim[] {
   return swap ? claims.filter(({ subject }) => `instead of ${subject}` === swap.subject) : claims;
 }
 
-export function clash(claim: Claim, held: Claim): boolean {
+export function claimsConflict(claim: GuidelineClaim, held: GuidelineClaim): boolean {
   if (claim.subject !== held.subject || claim.value === held.value) return false;
   return !(claim.value === "few" && held.value === "no") && !isVariantOf(claim.value, held.value);
 }
 
-export function covers(held: Claim, claim: Claim): boolean {
+export function impliesClaim(held: GuidelineClaim, claim: GuidelineClaim): boolean {
   const isTopic = !/^(?:opening|closing)$/.test(claim.subject);
-  return claim.subject === held.subject && !clash(claim, held) && held.whole && (claim.whole || !isTopic);
+  return claim.subject === held.subject && !claimsConflict(claim, held) && held.whole && (claim.whole || !isTopic);
 }
 
 /** "Hi there" is a way to open with "Hi". */
@@ -79,7 +81,7 @@ function isVariantOf(phrase: string, other: string): boolean {
 function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
   if (quotedPhrases(rule).length > 0) return false;
   const matters = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
-    clausesOf(text, inherited)
+    parseClauses(text, inherited)
       .map((clause) => ({ stems: new Set(stemsOf(clause.text)), wants: clause.wants ?? true }))
       .filter(({ stems }) => stems.size > 0);
   const [own, held] = [matters(rule), matters(line.text, line.inherited)];
@@ -96,33 +98,33 @@ function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolea
 
 /** The guidelines in pieces, with quotation marks around the phrases that the rule quotes. */
 function readFor(lines: string[], rule: string): Guideline[] {
-  const quote = quoterOf(clausesOf(rule).flatMap(({ phrases }) => phrases));
-  return guidelinesIn(lines).flatMap((guideline) =>
+  const quote = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
+  return parseGuidelines(lines).flatMap((guideline) =>
     (guideline.text.match(PIECE) ?? []).map((piece) => ({ ...guideline, text: quote(piece) })),
   );
 }
 
 /** The lines that are not headings, each with what its heading or lead-in says of it. */
-export function guidelinesIn(lines: string[]): Guideline[] {
+export function parseGuidelines(lines: string[]): Guideline[] {
   let inherited: boolean | undefined;
   return lines.flatMap((line) => {
-    const text = bare(line);
+    const text = stripLineMarkup(line);
     const isHeading = text.startsWith("#");
     const isItem = LIST_ITEM.test(line);
     if (isHeading || (!isItem && text !== "")) {
       const leadsIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
-      inherited = leadsIn ? wantsOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
+      inherited = leadsIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
     return isHeading || !/\p{L}|"/u.test(text) ? [] : { line, text, inherited: isItem ? inherited : undefined };
   });
 }
 
 /** Owners often leave quotation marks out, as in "Always open with Dear". This puts them back. */
-export function quoterOf(phrases: string[]): (line: string) => string {
+export function phraseQuoter(phrases: string[]): (line: string) => string {
   const known = phrases
     .filter((phrase) => /\p{L}/u.test(phrase))
     .sort((a, b) => b.length - a.length)
-    .map(literalPattern);
+    .map(escapeRegExp);
   const any = known.join("|") || "(?!)";
   const mentions = [
     new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),

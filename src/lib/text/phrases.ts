@@ -7,18 +7,18 @@ export function quotedPhrases(text: string): string[] {
 }
 
 /** Lower case, plain letter forms and straight apostrophes. */
-export function fold(text: string): string {
+export function foldText(text: string): string {
   return text.normalize("NFKC").toLowerCase().replace(/[’ʼ]/g, "'");
 }
 
 /** The folded words of a text, cut at spaces and punctuation. */
-export function plainWords(text: string): string[] {
-  return fold(text).match(/[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?/gu) ?? [];
+export function foldedWords(text: string): string[] {
+  return foldText(text).match(/[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?/gu) ?? [];
 }
 
 /** Only the letters and digits, so that spacing, case and punctuation cannot hide a match. */
-export function squash(text: string): string {
-  return fold(text).replace(/[^\p{L}\p{M}\p{N}]+/gu, "");
+export function lettersAndDigits(text: string): string {
+  return foldText(text).replace(/[^\p{L}\p{M}\p{N}]+/gu, "");
 }
 
 export function wordSet(words: string): Set<string> {
@@ -31,7 +31,7 @@ export const FUNCTION_WORDS = wordSet(`
   where which what how will would can could should may have has had there up out off`);
 
 /** Computes a view of the sources once for each list, since the gate sees the same finals for every rule of a run. */
-export function oncePerList<View>(compute: (texts: string[]) => View): (texts: string[]) => View {
+export function memoizeByList<View>(compute: (texts: string[]) => View): (texts: string[]) => View {
   const views = new WeakMap<string[], { texts: string[]; view: View }>();
   return (texts) => {
     const known = views.get(texts);

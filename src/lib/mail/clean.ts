@@ -1,14 +1,14 @@
-import { withoutPreamble } from "../mail/preamble.ts";
-import { isClientLine, isProse } from "../mail/shapes.ts";
-import { withoutSignature } from "../mail/signature.ts";
-import { withoutThread } from "../mail/thread.ts";
+import { normalizeNewlines } from "../text/strings.ts";
 import { htmlToText, isHtml, markupOf } from "./html.ts";
-import { withLineFeeds } from "./lines.ts";
+import { isProse, isSentFromLine } from "./lines.ts";
+import { withoutPreamble } from "./preamble.ts";
+import { stripSignature } from "./signature.ts";
+import { withoutThread } from "./thread.ts";
 import { restoreTypography } from "./typography.ts";
 
-export type Format = "text" | "html";
+export type TextFormat = "text" | "html";
 
-export interface Pair {
+export interface CleanedPair {
   draft: string;
   final: string;
 }
@@ -20,7 +20,7 @@ const LINE_EDGE = 16;
  * A draft and its final without what mail clients and editors did to them, so that they differ only by real edits.
  * Nothing is cut from the draft. The final is empty if the person discarded the draft.
  */
-export function cleanPair(aiDraft: string, humanFinal: string, format: Format): Pair {
+export function cleanPair(aiDraft: string, humanFinal: string, format: TextFormat): CleanedPair {
   const isRendered = format === "html";
   const [before, after] = isRendered ? readHtml(aiDraft, humanFinal) : [aiDraft, humanFinal];
   const draft = normalize(before);
@@ -28,25 +28,25 @@ export function cleanPair(aiDraft: string, humanFinal: string, format: Format): 
   if (whole === draft) return { draft, final: draft };
   let final = endsAlike(draft, whole)
     ? withoutPreamble(whole, draft)
-    : withoutSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
+    : stripSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
   // These stand for markup, unless the draft has them too.
   if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
   return { draft, final: restoreTypography(draft, final, isRendered) };
 }
 
-export function isDiscarded({ final }: Pair): boolean {
+export function isDiscarded({ final }: CleanedPair): boolean {
   return final === "";
 }
 
 function readHtml(draft: string, final: string): [string, string] {
   // A final without tags could not have kept an HTML draft's markup.
   const markup = markupOf(isHtml(draft) && !isHtml(final) ? "" : draft);
-  return [htmlToText(withLineFeeds(draft), markup), htmlToText(withLineFeeds(final), markup)];
+  return [htmlToText(normalizeNewlines(draft), markup), htmlToText(normalizeNewlines(final), markup)];
 }
 
 function normalize(source: string): string {
-  let text = withLineFeeds(source);
+  let text = normalizeNewlines(source);
   if (/[^\0-\x7f]/.test(text)) text = compose(text.replace(/[\u00a0\u202f]/g, " ").replace(/[\u200b\ufeff]/g, ""));
   if (/[ \t]\n/.test(text)) text = text.replace(/[^\n]+/g, (line) => line.trimEnd());
   text = text.trim();
@@ -69,7 +69,7 @@ function endsAlike(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
   if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
-  if (newLines.length === 1 && isProse(final) && !isClientLine(final) && !final.startsWith("--")) return true;
+  if (newLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
   // A short line, such as a name, may also end an earlier mail of the thread.
   if (last.length <= LINE_EDGE) return newLines.length === lines.length && last === newLast;
   return newLast.startsWith(last.slice(0, LINE_EDGE)) || newLast.endsWith(last.slice(-LINE_EDGE));

@@ -1,6 +1,5 @@
 // What a line of a mail is, judged by its form. Only a subject line is known by its words.
-import { termsOf } from "../text/tokens.ts";
-import { UNSPACED } from "../text/words.ts";
+import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
 /** No header, name or address is longer. It also bounds the time that each pattern takes on a line. */
 const LONGEST_SHAPED_LINE = 300;
@@ -25,7 +24,7 @@ const hasPhone = shape(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
 /** "Sam Lee | Support | Acme". In Chinese, a middle dot stands inside a foreign name. */
 export const hasColumns = shape(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
 export const endsWithColon = shape(/[:：][\s\p{Cf}*]*$/u);
-export const isRule = shape(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
+export const isHorizontalRule = shape(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
 /** "----- Original Message -----" */
 export const isBanner = shape(/^[-_=—]{2}.*[-_=—]{2}$/);
 export const isListItem = shape(/^\s*(?:[-*+•]|\d+[.)]) /);
@@ -47,14 +46,14 @@ export const hasContact = (line: string): boolean =>
   hasEmail(line) || hasLink(line) || hasPhone(line) || hasColumns(line);
 
 /** The label of a line such as "Subject: Order". */
-export function labelOf(line: string): string | undefined {
+export function fieldLabel(line: string): string | undefined {
   return /^[\p{Cf}*]{0,4}(\p{L}[\p{L}\p{M} .-]{0,24}?) ?\*{0,2}(?:：|:(?=[\s*]|$|[^\0-\x7f]))/u.exec(line)?.[1];
 }
 
 /** A character of a script without spaces counts as half a word. Links do not count. */
-export function wordsIn(line: string): number {
-  const terms = termsOf(line.replace(/https?:\/\/\S+/g, ""));
-  return terms.reduce((sum, term) => sum + (UNSPACED.test(term) ? 0.5 : 1), 0);
+export function weightedWordCount(line: string): number {
+  const terms = splitTerms(line.replace(/https?:\/\/\S+/g, ""));
+  return terms.reduce((sum, term) => sum + (UNSPACED_SCRIPT.test(term) ? 0.5 : 1), 0);
 }
 
 export const endsSentence = (line: string): boolean => /[.!?…。！？؟।][^\p{L}\p{N}]{0,6}$/u.test(line.slice(-12));
@@ -69,7 +68,7 @@ function isCapitalized(line: string): boolean {
 export function isProse(line: string): boolean {
   if (line.length > LONGEST_SHAPED_LINE) return true;
   if (hasColumns(line)) return false;
-  const words = wordsIn(line);
+  const words = weightedWordCount(line);
   if (endsSentence(line)) return words >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
   return words > WORDS_OF_A_FRAGMENT && !hasContact(line);
 }
@@ -77,29 +76,67 @@ export function isProse(line: string): boolean {
 /** A person, a team, a title or a company. */
 export function isName(line: string): boolean {
   if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
-  const words = wordsIn(line);
+  const words = weightedWordCount(line);
   return words <= WORDS_OF_A_NAME && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
 }
 
 /** "Hi Anna," or "Best regards," */
 export function isSalutation(line: string): boolean {
-  return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && wordsIn(line) <= WORDS_OF_A_NAME;
+  return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= WORDS_OF_A_NAME;
 }
 
 /** As `isSalutation`, or "Hi Anna!", or a short line in a script whose greetings take no comma. */
 export function isGreeting(line: string): boolean {
   return (
-    isSalutation(line) || (/[!:：！]$|\p{Lo}[.。]?$/u.test(line.slice(-3)) && wordsIn(line) <= 4 && !isHeading(line))
+    isSalutation(line) ||
+    (/[!:：！]$|\p{Lo}[.。]?$/u.test(line.slice(-3)) && weightedWordCount(line) <= 4 && !isHeading(line))
   );
 }
 
 /** "Sent from my iPhone", in any language. A sentence about a phone can look the same. */
-export function isClientLine(line: string): boolean {
-  return namesClient(line) && !isListItem(line) && !isHeading(line) && wordsIn(line) <= WORDS_OF_A_FRAGMENT;
+export function isSentFromLine(line: string): boolean {
+  return namesClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= WORDS_OF_A_FRAGMENT;
 }
 
 /** Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or with a short note's two-character label. */
 export function isPostscript(line: string): boolean {
   if (/^[*(]{0,2}(?:(?:P\.? ?){1,3}[SD]|N\.?B)(?!\p{L})|^\p{L}\.\p{L}\.? /iu.test(line)) return true;
   return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContact(line);
+}
+
+/** How much of a line the other text has too. */
+export interface Overlap {
+  /** Its words that follow the same word there. */
+  shared: number;
+  /** True for a line of the other text, edited or not. */
+  isShared: boolean;
+}
+
+/**
+ * Compares lines with another text by pairs of adjacent words. Each pair there is matched once, from the top, so a
+ * signature or a thread that repeats words of the message does not count as part of it.
+ */
+export function overlapOf(lines: string[], other: string): Overlap[] {
+  const unmatched = new Map<string, number>();
+  let previous = "";
+  for (const term of splitTerms(other.toLowerCase())) {
+    const pair = `${previous} ${term}`;
+    unmatched.set(pair, (unmatched.get(pair) ?? 0) + 1);
+    previous = term;
+  }
+  previous = "";
+  return lines.map((line) => {
+    const terms = splitTerms(line.toLowerCase());
+    let shared = 0;
+    for (const term of terms) {
+      const pair = `${previous} ${term}`;
+      const left = unmatched.get(pair) ?? 0;
+      if (left > 0) {
+        unmatched.set(pair, left - 1);
+        shared++;
+      }
+      previous = term;
+    }
+    return { shared, isShared: shared > 0 && shared * 2 >= terms.length };
+  });
 }

@@ -1,0 +1,125 @@
+import { findWords, isSpaceAt, type WordOffsets } from "../text/words.ts";
+import { type Alignment, align, editDistance } from "./align.ts";
+
+export interface WordDiff {
+  /** Word-level Levenshtein distance over the longer length, from 0 to 1. */
+  ratio: number;
+  /** False when the texts were too long to compare exactly, so that the ratio is an upper bound. */
+  exact: boolean;
+  /** The word diff as lengths in UTF-16 units: kept, removed, added, kept, and so on. */
+  runs: number[];
+}
+
+export interface DiffSegment {
+  op: "keep" | "remove" | "add";
+  text: string;
+}
+
+/** Compares two cleaned texts. A change of white space alone shows in the diff but not in the ratio. */
+export function measureEdit(before: string, after: string): WordDiff {
+  if (before === after) return { ratio: 0, exact: true, runs: [before.length] };
+  const [words, newWords] = [findWords(before), findWords(after)];
+  const [ids, newIds] = numberWords(words, newWords);
+  const { alignment, exact } = align(ids, newIds);
+  const ratio = Math.min(1, editDistance(alignment, newIds.length) / Math.max(1, ids.length, newIds.length));
+  return { ratio, exact, runs: toRuns(words, newWords, alignment) };
+}
+
+/** Spells out stored runs. The kept and removed segments make up `before`, the kept and added ones `after`. */
+export function toSegments(before: string, after: string, runs: number[]): DiffSegment[] {
+  const segments: DiffSegment[] = [];
+  let i = 0;
+  let j = 0;
+  runs.forEach((length, index) => {
+    const op = (["keep", "remove", "add"] as const)[index % 3] as DiffSegment["op"];
+    if (length > 0)
+      segments.push({ op, text: op === "add" ? after.slice(j, j + length) : before.slice(i, i + length) });
+    if (op !== "add") i += length;
+    if (op !== "remove") j += length;
+  });
+  return segments;
+}
+
+function toRuns(
+  { text: before, starts, ends }: WordOffsets,
+  { text: after, starts: newStarts }: WordOffsets,
+  alignment: Alignment,
+): number[] {
+  const runs: number[] = [];
+  let keptFrom = 0;
+  for (let index = 0, i = 0, j = 0; index <= starts.length; index++) {
+    const partner = alignment[index] ?? newStarts.length;
+    if (partner < 0) continue;
+    const start = starts[index] ?? before.length;
+    const newStart = newStarts[partner] ?? after.length;
+    // What lies between two kept words has changed, but for the white space that it starts and ends with.
+    let end = start;
+    let newEnd = newStart;
+    for (; i < end && j < newEnd && isSameSpace(before, i, after, j); i++) j++;
+    for (; i < end && j < newEnd && isSameSpace(before, end - 1, after, newEnd - 1); end--) newEnd--;
+    if (i < end || j < newEnd) {
+      runs.push(i - keptFrom, end - i, newEnd - j);
+      keptFrom = end;
+    }
+    const length = (ends[index] ?? start) - start;
+    i = start + length;
+    j = newStart + length;
+  }
+  runs.push(before.length - keptFrom);
+  return runs;
+}
+
+function isSameSpace(a: string, i: number, b: string, j: number): boolean {
+  return a.charCodeAt(i) === b.charCodeAt(j) && isSpaceAt(a, i);
+}
+
+/**
+ * Numbers the words of two texts from 0 up, equal words alike. It hashes them where they stand, because cutting them
+ * out as keys for a `Map` takes longer than all the rest of a diff.
+ */
+export function numberWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
+  // Joined, not added: a sum of texts is read through a detour.
+  const text = [before.text, after.text].join("");
+  const count = before.starts.length + after.starts.length;
+  const bits = 33 - Math.clz32(count);
+  // A slot holds one more than the place of the first word that took it.
+  const slots = new Int32Array(2 ** bits);
+  const [ids, starts, lengths] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
+  // Unknown to the sender, who could otherwise choose words that all want one slot.
+  const seed = Math.random() * 2 ** 32;
+  let [place, distinct] = [0, 0];
+
+  for (const [words, offset] of [
+    [before, 0],
+    [after, before.text.length],
+  ] as const) {
+    for (let index = 0; index < words.starts.length; index++, place++) {
+      const start = offset + (words.starts[index] as number);
+      const length = offset + (words.ends[index] as number) - start;
+      starts[place] = start;
+      lengths[place] = length;
+      let slot = hashOf(text, start, length, seed) >>> (32 - bits);
+      let first = (slots[slot] as number) - 1;
+      while (first >= 0 && !(lengths[first] === length && isSameAt(text, starts[first] as number, start, length))) {
+        slot = (slot + 1) & (slots.length - 1);
+        first = (slots[slot] as number) - 1;
+      }
+      if (first < 0) slots[slot] = place + 1;
+      ids[place] = first < 0 ? distinct++ : (ids[first] as number);
+    }
+  }
+  return [ids.subarray(0, before.starts.length), ids.subarray(before.starts.length)];
+}
+
+function hashOf(text: string, start: number, length: number, seed: number): number {
+  let hash = seed | 0;
+  for (let at = start; at < start + length; at++)
+    hash = Math.imul(hash ^ (hash >>> 15) ^ text.charCodeAt(at), 0x9e3779b1);
+  return hash;
+}
+
+function isSameAt(text: string, one: number, other: number, length: number): boolean {
+  let same = 0;
+  while (same < length && text.charCodeAt(one + same) === text.charCodeAt(other + same)) same++;
+  return same === length;
+}
