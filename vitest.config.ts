@@ -26,15 +26,25 @@ const worker = cloudflareTest(async () => ({
   },
 }));
 
+/** Vite ignores `with { type: "text" }`, which the dashboard imports its assets with. Its own form of that is `?raw`. */
+const textImports = {
+  name: "text-imports",
+  enforce: "pre",
+  transform: (code: string, id: string) =>
+    id.endsWith("/dashboard/assets/index.ts") ? code.replaceAll('" with { type: "text" }', '?raw"') : null,
+} as const;
+
 export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
       { test: { name: "local", include: ["test/local/**/*.test.ts"], testTimeout: 120_000 } },
       {
-        plugins: [worker],
+        plugins: [textImports, worker],
         test: {
           name: "worker",
+          // Otherwise vitest replaces every stylesheet with an empty string.
+          css: true,
           include: ["test/worker/**/*.test.ts"],
           setupFiles: ["test/support/setup.ts"],
           testTimeout: 60_000,

@@ -72,9 +72,9 @@ export const screens: Screen[] = [
 
 export const dashboard = new Hono<{ Bindings: Env }>();
 
-for (const { path, type, text } of Object.values(assets)) {
+for (const { path, type, content } of Object.values(assets)) {
   dashboard.get(path, (c) =>
-    c.body(text, 200, {
+    c.body(content, 200, {
       "content-type": `${type}; charset=utf-8`,
       "cache-control": "public, max-age=31536000, immutable",
       "x-content-type-options": "nosniff",

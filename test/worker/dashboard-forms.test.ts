@@ -30,7 +30,7 @@ test.each([
 
   const { status, html } = await send(mine);
   expect([status, await api("GET", `${skill}/${part}`)]).toEqual([409, newer]);
-  const [, seen] = /data-refused.*?name="seen" value="(\w+)"/.exec(html);
+  const [, seen] = /data-rejected.*?name="seen" value="(\w+)"/.exec(html);
   expect((await send({ ...mine, seen })).status).toBe(303);
   expect(await api("GET", `${skill}/${part}`)).not.toEqual(newer);
 });

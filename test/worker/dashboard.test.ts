@@ -95,6 +95,20 @@ describe("guards", () => {
   });
 
   test.each([
+    ["styles.css", "text/css", /color-scheme: light dark.*\.card \{.*\.rows .*\.badge .*\.field .*\.diff .*\.plot /s],
+    ["script.js", "text/javascript", /^function morph\(/m],
+    ["icon.svg", "image/svg+xml", /^<svg /],
+  ])("pages link to %s by a versioned URL that is cached for a year", async (name, type, content) => {
+    const [href] = new RegExp(`/assets/${name}\\?v=\\w+`).exec(await (await send("/sign-in")).text());
+    const response = await send(href);
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      "content-type": `${type}; charset=utf-8`,
+      "cache-control": "public, max-age=31536000, immutable",
+    });
+    expect(await response.text()).toMatch(content);
+  });
+
+  test.each([
     ["/nowhere", 404],
     ["/skills/unknown", 404],
     ["/jobs/unknown", 404],

@@ -1,28 +1,31 @@
+/// <reference path="./text-imports.d.ts" />
 import { seededRandom } from "../../lib/stats/random.ts";
-import { script } from "./script.ts";
-import { base } from "./styles/base.ts";
-import { blocks } from "./styles/blocks.ts";
-import { charts } from "./styles/charts.ts";
-import { forms } from "./styles/forms.ts";
-import { texts } from "./styles/texts.ts";
+import base from "./base.css" with { type: "text" };
+import blocks from "./blocks.css" with { type: "text" };
+import charts from "./charts.css" with { type: "text" };
+import forms from "./forms.css" with { type: "text" };
+import icon from "./icon.svg" with { type: "text" };
+import lists from "./lists.css" with { type: "text" };
+import script from "./script.js" with { type: "text" };
+import status from "./status.css" with { type: "text" };
+import text from "./text.css" with { type: "text" };
 
 interface Asset {
   path: string;
-  /** Changes with the text, so a browser may keep the file for good. */
+  /** Includes a hash of the content, so that browsers can cache the file indefinitely. */
   href: string;
   type: string;
-  text: string;
+  content: string;
 }
 
-const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#0f766e"/><path d="M6 19.5 25 6.5c0 6-4 10.5-9 13z" fill="#fff"/><rect x="6" y="21.5" width="20" height="4" rx="1.5" fill="#8fdcd0"/></svg>`;
-
-function asset(name: string, type: string, text: string): Asset {
-  const stamp = seededRandom(text)().toString(36).slice(2);
-  return { path: `/assets/${name}`, href: `/assets/${name}?v=${stamp}`, type, text };
+function asset(name: string, type: string, content: string): Asset {
+  // Web Crypto's digests are asynchronous, so the content seeds a random number instead.
+  const hash = seededRandom(content)().toString(36).slice(2);
+  return { path: `/assets/${name}`, href: `/assets/${name}?v=${hash}`, type, content };
 }
 
 export const assets = {
-  styles: asset("styles.css", "text/css", [base, blocks, forms, texts, charts].join("")),
+  styles: asset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
   script: asset("script.js", "text/javascript", script),
   icon: asset("icon.svg", "image/svg+xml", icon),
 };

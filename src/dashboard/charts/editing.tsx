@@ -56,7 +56,7 @@ export const EditingChart: FC<{ weeks: EditedWeek[]; versions: { version: number
       <Shape kind="area" points={areaUnder(points)} />
       {marks.map(({ x, first, last }) => (
         <>
-          <line class="mark" x1={at(x)} x2={at(x)} y1="-4" y2="100%" />
+          <line class="reference" x1={at(x)} x2={at(x)} y1="-4" y2="100%" />
           <text class="strong" x={at(x)} y="-10" text-anchor="middle">
             {first === last ? `v${first}` : `v${first}–${last}`}
           </text>
@@ -97,7 +97,7 @@ export const EditingChange: FC<{ weeks: EditedWeek[] }> = ({ weeks }) => {
   const isDown = last.edit_ratio < first.edit_ratio;
   const fewest = Math.min(first.finals, last.finals);
   return (
-    <span class={fewest < ENOUGH_FINALS ? undefined : isDown ? "better" : "poorer"}>
+    <span class={fewest < ENOUGH_FINALS ? undefined : isDown ? "positive" : "negative"}>
       {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDay(first.week)}
       {fewest < ENOUGH_FINALS && `, by only ${pluralize(fewest, "final")}`}
     </span>

@@ -89,7 +89,7 @@ export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, even
   return (
     <svg class={`interval ${tone}`} role="img" aria-label={label}>
       <line class="grid" x1="0" x2="100%" y1="34" y2="34" />
-      <line class="mark" x1={x(even)} x2={x(even)} y1="22" y2="56" />
+      <line class="reference" x1={x(even)} x2={x(even)} y1="22" y2="56" />
       <text x={x(even)} y="70" text-anchor="middle">
         no difference
       </text>

@@ -71,7 +71,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         )}
       >
         <Shape kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
-        <line class="mark" x1="0" x2="100%" y1={at(scale.y(baseline))} y2={at(scale.y(baseline))} />
+        <line class="reference" x1="0" x2="100%" y1={at(scale.y(baseline))} y2={at(scale.y(baseline))} />
         <text x="100%" y={at(scale.y(baseline))} dy="14" text-anchor="end">
           baseline
         </text>

@@ -6,7 +6,7 @@ type Parent<Props = object> = FC<PropsWithChildren<Props>>;
 export const Heading: Parent<{ title: string; above?: Child; badge?: Child; below?: Child }> = (props) => (
   <header class="heading">
     <div>
-      {props.above && <p class="above">{props.above}</p>}
+      {props.above && <p class="breadcrumb">{props.above}</p>}
       <div class="title">
         <h1 class={props.title.length > 40 ? "long" : undefined}>{props.title}</h1>
         {props.badge}

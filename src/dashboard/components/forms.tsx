@@ -35,7 +35,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const refused = scene.refused?.intent === intent ? scene.refused : undefined;
   const blocked = needsModel && !scene.hasModel ? NO_MODEL : props.blocked;
   const form = (
-    <form method="post" data-confirm={confirm} data-refused={refused && ""}>
+    <form method="post" data-confirm={confirm} data-rejected={refused && ""}>
       {Object.entries({ intent, ...hidden }).map(([name, value]) => (
         <input type="hidden" name={name} value={value} />
       ))}
@@ -140,7 +140,7 @@ const isWords = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 export const Unsent: FC<{ typed: Typed }> = ({ typed }) => {
   const texts = [...typed.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isWords(text));
   return texts.length === 0 ? null : (
-    <section class="card stack tight unsent">
+    <section class="card stack tight unsaved">
       <h2>What you typed was not saved</h2>
       {texts.map(([, text]) => (
         <Text>{text}</Text>

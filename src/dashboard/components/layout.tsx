@@ -42,10 +42,10 @@ type LayoutProps = PropsWithChildren<Omit<View, "body"> & { waiting: number; ban
 
 export const Layout: FC<LayoutProps> = ({ title, section, live, waiting, banner, children }) => (
   <Document title={title}>
-    <a class="skip" href="#main">
+    <a class="skip-link" href="#main">
       Skip to the content
     </a>
-    <header class="top">
+    <header class="site-header">
       <Brand />
       <nav id="sections" aria-label="Sections">
         {SECTIONS.map(([name, label, href]) => (

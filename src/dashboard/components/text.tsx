@@ -102,7 +102,7 @@ export const Diff: FC<{ of: string }> = ({ of }) =>
         .flatMap(lineByLine)
         .map(({ kind, text, words }) => (
           <div class={kind} lang={langOf(text)}>
-            {(kind === "added" || kind === "removed") && <span class="unseen">{kind}: </span>}
+            {(kind === "added" || kind === "removed") && <span class="visually-hidden">{kind}: </span>}
             {words ? <Segments of={words} /> : text}
             {"\n"}
           </div>

@@ -18,9 +18,9 @@ function ownPage(c: WorkerContext, next = "/"): string {
 async function page(c: WorkerContext, next: string, refusal?: string, unsent?: Typed): Promise<Response> {
   return c.html(
     <Document title="Sign in">
-      <main class="alone">
+      <main class="centered">
         <Brand />
-        <h1 class="unseen">Sign in to Whetstone</h1>
+        <h1 class="visually-hidden">Sign in to Whetstone</h1>
         {refusal && (
           <Notice tone="failed" role="alert">
             {refusal}

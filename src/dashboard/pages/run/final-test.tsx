@@ -46,7 +46,7 @@ const BeforeAndAfter: FC<{ noun: string; rows: TestedCase[]; name(id: string): C
         change === null ? (
           <Badge of="unscored" />
         ) : (
-          <strong class={change < 0 ? "poorer" : change > 0 ? "better" : "muted"}>{points(change)}</strong>
+          <strong class={change < 0 ? "negative" : change > 0 ? "positive" : "muted"}>{points(change)}</strong>
         );
       return <Cells head={name(row.id)} of={[percent(row.before), percent(row.after), shown]} />;
     })}
@@ -101,7 +101,7 @@ export async function finalTestCard(
       ) : (
         <Notice tone="unproven">The test has too little data for an interval.</Notice>
       )}
-      <div class="abreast">
+      <div class="auto-columns">
         {test.checks.length > 0 && <BeforeAndAfter noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
         {cases.length > 0 && (
           <BeforeAndAfter

@@ -25,7 +25,7 @@ const Change: FC<{ check?: CheckDetail }> = ({ check }) => {
   const shade =
     Math.abs(change) < SHADES.some
       ? undefined
-      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADES.much ? "" : "much"}`;
+      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADES.much ? "" : "large"}`;
   return <td class={shade}>{signed(change)}</td>;
 };
 
@@ -53,7 +53,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
                 {checkName(id)}
                 {guard && <span class="hint"> guard</span>}
               </th>
-              <td class="base">{percent(after)}</td>
+              <td class="baseline">{percent(after)}</td>
               {rounds.map((round) => (
                 <Change check={checksOf(round).find((check) => check.id === id)} />
               ))}

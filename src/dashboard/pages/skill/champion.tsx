@@ -273,7 +273,7 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
         ))}
       </Notice>
       {note && <Notice tone="risky">{note}</Notice>}
-      <div class="abreast">
+      <div class="auto-columns">
         {champion && (
           <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Its record</a>}>
             <Text>{champion.champion_output}</Text>

@@ -92,12 +92,12 @@ export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, r
   const byText = new Map(rules.map((rule) => [rule.text, rule]));
   return (
     <div class="source" lang={langOf(body)}>
-      {head && <div class="front">{head.trimEnd()}</div>}
+      {head && <div class="frontmatter">{head.trimEnd()}</div>}
       {scanLines(body).lines.map(({ text, quoted }) => {
         const [learned] = !quoted && text.includes("(auto: ") ? learnedRules(text) : [];
         if (learned) return <LearnedRule {...learned} rule={byText.get(learned.text)} />;
         if (text === "") return <div class="blank" />;
-        return <div class={!quoted && /^#{1,6} /.test(text) ? "head" : undefined}>{text}</div>;
+        return <div class={!quoted && /^#{1,6} /.test(text) ? "subheading" : undefined}>{text}</div>;
       })}
     </div>
   );

@@ -1,0 +1,76 @@
+// Runs in the browser. Every page works without it: it adds live updates, confirmations and copy buttons.
+
+const POLL_INTERVAL_MS = 2000;
+
+/** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
+function morph(current, updated) {
+  if (current.nodeType !== Node.ELEMENT_NODE) {
+    if (current.nodeValue !== updated.nodeValue) current.nodeValue = updated.nodeValue;
+    return;
+  }
+  for (const name of new Set([...current.getAttributeNames(), ...updated.getAttributeNames()])) {
+    const value = updated.getAttribute(name);
+    if (name === "open" || current.getAttribute(name) === value) continue;
+    if (value === null) current.removeAttribute(name);
+    else current.setAttribute(name, value);
+  }
+  const keyOf = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
+  const unmatched = Map.groupBy(current.childNodes, keyOf);
+  const pairs = [...updated.childNodes].map((node) => [unmatched.get(keyOf(node))?.shift(), node]);
+  for (const node of [...unmatched.values()].flat()) node.remove();
+  let next = current.firstChild;
+  for (const [match, node] of pairs) {
+    if (match) morph(match, node);
+    if (match && match === next) next = next.nextSibling;
+    else current.insertBefore(match ?? node, next);
+  }
+}
+
+async function update() {
+  const response = await fetch(location.href, { redirect: "manual" });
+  if (response.type === "opaqueredirect") return location.reload();
+  if (!response.ok) throw new Error(response.statusText);
+  const updated = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const id of ["page", "sections"]) morph(document.getElementById(id), updated.getElementById(id));
+  document.title = updated.title;
+}
+
+async function pollWhileLive() {
+  while (document.querySelector("[data-live]")) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL_MS));
+    if (document.hidden) continue;
+    const isStale = await update().then(
+      () => false,
+      () => true,
+    );
+    document.body.classList.toggle("stale", isStale);
+  }
+}
+
+// Asks for confirmation where a form wants it, and blocks double submission.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) event.preventDefault();
+  else form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+addEventListener("click", async ({ target }) => {
+  // A link to a collapsed section opens it.
+  const section = document.getElementById(target.closest("a[href^='#']")?.getAttribute("href").slice(1));
+  if (section instanceof HTMLDetailsElement) section.open = true;
+  if (!target.matches("[data-copy]")) return;
+  await navigator.clipboard.writeText(target.previousElementSibling.textContent);
+  target.textContent = "Copied";
+  setTimeout(() => {
+    target.textContent = "Copy";
+  }, 1500);
+});
+
+for (const button of document.querySelectorAll("[data-copy]")) button.hidden = !navigator.clipboard;
+// On a narrow screen, scroll each navigation bar to its current link.
+for (const link of document.querySelectorAll("nav [aria-current]")) {
+  link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.clientWidth / 2;
+}
+pollWhileLive();
