@@ -1,7 +1,7 @@
 import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { type DraftView, viewOf } from "../drafts/read.ts";
 import { isInLastWeeks, type Trend, trendFigures } from "../drafts/trend.ts";
-import type { SampleRow } from "../features/optimize/log/read.ts";
+import type { SampleRow } from "../features/optimize/log.ts";
 import type { Services } from "../platform/config/env.ts";
 import { isAmong } from "../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";

@@ -9,7 +9,7 @@ import { wakeCourier } from "../platform/notify/outbox.ts";
 import { isRestoring } from "./backup/restore.ts";
 import { recheckFirstGate } from "./learn/review/recheck.ts";
 import { startWeekly } from "./learn/weekly.ts";
-import { startDueBatch } from "./optimize/batches/schedule.ts";
+import { startDueBatch } from "./optimize/schedule.ts";
 import { startRetention } from "./privacy/retention.ts";
 
 /** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */

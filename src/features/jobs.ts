@@ -4,7 +4,7 @@ import type { JobFunction } from "../platform/jobs/job.ts";
 import { arenaKinds } from "./arena/kinds.ts";
 import { runLearn } from "./learn/learn.ts";
 import { runWeekly } from "./learn/weekly.ts";
-import { runBatch } from "./optimize/batches/batch.ts";
+import { runBatch } from "./optimize/batch.ts";
 import { runOptimize } from "./optimize/optimize.ts";
 import { runErasure } from "./privacy/erase.ts";
 import { runRetention } from "./privacy/retention.ts";

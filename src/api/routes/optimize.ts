@@ -1,15 +1,16 @@
 import { z } from "zod";
 import {
-  removeSchedule,
-  requireSchedule,
-  saveSchedule,
-  scheduleSchema,
-} from "../../features/optimize/batches/schedule.ts";
-import { exportJson, exportTsv } from "../../features/optimize/log/export.ts";
-import { listRounds, listSamples, requireRun, sampleFilters } from "../../features/optimize/log/read.ts";
-import { findCandidate, measurementSchema, postMeasurement } from "../../features/optimize/metric/exchange.ts";
+  exportJson,
+  exportTsv,
+  listRounds,
+  listSamples,
+  requireRun,
+  sampleFilters,
+} from "../../features/optimize/log.ts";
+import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
+import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
 import { startOptimize } from "../../features/optimize/start.ts";
 import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
 import { type FileResponse, fileResponse, route } from "../route.ts";
@@ -68,7 +69,7 @@ export const optimizeRoutes = [
     method: "GET",
     path: "/jobs/:id/candidate",
     summary: "Get the text that a run wants an outside command to measure",
-    handle: ({ services, params }) => findCandidate(services, params.id),
+    handle: ({ services, params }) => findMeasurementRequest(services, params.id),
   }),
   route({
     method: "POST",

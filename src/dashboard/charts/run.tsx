@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../features/optimize/log/read.ts";
+import type { RoundRow } from "../../features/optimize/log.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { labelOf, type Tone, toneOf } from "../components/status.tsx";
 import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";

@@ -1,16 +1,31 @@
+import { isJudged } from "../../evals/checklist.ts";
+import { type Evals, loadEvals } from "../../evals/store.ts";
+import { timestamp } from "../../lib/time.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { MetricScorer } from "./metric/scorer.ts";
-import { limitsOf } from "./options.ts";
+import { recentLearnings } from "../../skills/learnings.ts";
+import { listRules } from "../../skills/rules.ts";
+import type { Sample } from "./checklist/samples.ts";
+import { ChecklistScorer } from "./checklist/scorer.ts";
+import { RunLog } from "./log.ts";
+import { MetricScorer } from "./metric-scorer.ts";
+import { DEFAULT_BUDGET_USD, resolveLimits } from "./options.ts";
 import { gateRun, type Offer, propose } from "./proposal.ts";
-import { type FinalTest, type OptimizeResult, verdictOfRun } from "./result.ts";
-import { type ResumeOptions, strategyAfter, tellOfPlateau } from "./resume.ts";
-import { openRun, type Run } from "./run.ts";
-import { statusOf } from "./search/round.ts";
-import { search } from "./search/search.ts";
-import type { StopReason } from "./search/stop.ts";
-import type { OptimizeInput } from "./start.ts";
-import { summaryOf } from "./summary.ts";
+import { type FinalTest, type OptimizeResult, runVerdict, summarizeResult } from "./result.ts";
+import { nextStrategy, plateauNoticeWrites, type ResumeOptions } from "./resume.ts";
+import { Editor } from "./search/editor.ts";
+import { roundStatus } from "./search/round.ts";
+import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
+import { SearchState } from "./search/state.ts";
+import { indexProtectedTexts } from "./search/validate.ts";
+import {
+  checkPreconditions,
+  type OptimizeInput,
+  resolveEvals,
+  type SkillSnapshot,
+  snapshotSkill,
+  withRuleGuards,
+} from "./start.ts";
 
 /** The optimize job: baseline, search, final test, proposal. After a plateau it rests, and may do another leg. */
 export async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResult> {
@@ -43,7 +58,7 @@ export async function runOptimize(job: Job, input: OptimizeInput): Promise<Optim
     await log.save(ledger.rounds, run.samples);
 
     const result = resultOf(run, reason, tests.get(best) ?? null);
-    if (limits.dry_run) return { ...result, estimate: scorer.forecast(limitsOf({ ...input, dry_run: false })) };
+    if (limits.dry_run) return { ...result, estimate: scorer.forecast(resolveLimits({ ...input, dry_run: false })) };
     if (result.verdict !== "no_gain" && offers.at(-1)?.content !== best) {
       const isScheduled = Boolean(input.scheduled) && leg === 1;
       const ideas = ledger.kept.map(({ idea }) => idea);
@@ -59,18 +74,18 @@ export async function runOptimize(job: Job, input: OptimizeInput): Promise<Optim
 
     // A batch sends one digest for all of its runs.
     if (!input.scheduled || leg > 1)
-      await job.step(`tell:${leg}`, () => commit(job.db, tellOfPlateau(job, result.summary)));
+      await job.step(`tell:${leg}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
     const { strategy } = await job.restUntilResumed<ResumeOptions>(`plateau:${leg}`, result);
-    editor.choose(strategyAfter(ledger.rounds.findLast((round) => round.strategy)?.strategy ?? null, strategy));
+    editor.choose(nextStrategy(ledger.rounds.findLast((round) => round.strategy)?.strategy ?? null, strategy));
     editor.isOutOfBudget = false;
     ledger.streaks.sinceBest = 0;
     await job.report(`resumed:${leg}`, { ...resultOf(run, null, null), proposal });
   }
 }
 
-function resultOf(run: Run, stop_reason: StopReason | null, test: FinalTest | null): OptimizeResult {
+function resultOf(run: Run, stop_reason: SearchStopReason | null, test: FinalTest | null): OptimizeResult {
   const { ledger, scorer, limits, subject, needs, warnings } = run;
-  const verdict = verdictOfRun(ledger.best !== ledger.original, test?.interval ?? null, limits.min_delta);
+  const verdict = runVerdict(ledger.best !== ledger.original, test?.interval ?? null, limits.min_delta);
   const baseline_score = test?.before ?? scorer.baseline;
   const total_rounds = ledger.rounds.length - ledger.pending.length;
   const result = {
@@ -86,12 +101,66 @@ function resultOf(run: Run, stop_reason: StopReason | null, test: FinalTest | nu
     total_rounds,
     kept: ledger.kept.length,
     reverted: total_rounds - ledger.kept.length,
-    skipped: ledger.rounds.filter((round) => statusOf(round) === "skipped").length,
+    skipped: ledger.rounds.filter((round) => roundStatus(round) === "skipped").length,
     needs,
     warnings,
     dry_run: limits.dry_run,
     estimate: null,
     proposal: null,
   };
-  return { ...result, summary: summaryOf(result) };
+  return { ...result, summary: summarizeResult(result) };
+}
+
+/** Everything that one run works with. */
+export interface Run extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
+  subject: SkillSnapshot;
+  /** The texts of the cases, which a change must not copy. */
+  inputs: string[];
+  samples: Sample[];
+  purse: RunBudget;
+  log: RunLog;
+}
+
+/** Reads the skill, its checks and its cases once. Nothing that happens to them later reaches the run. */
+export async function openRun(job: Job, input: OptimizeInput): Promise<Run> {
+  const skill = job.skill as string;
+  const { subject, learnings, startedAt, budgetUsd } = await job.step("subject", async () => ({
+    subject: await snapshotSkill(job, skill, input),
+    learnings: await recentLearnings(job, skill),
+    startedAt: timestamp(),
+    budgetUsd: job.budgetUsd ?? DEFAULT_BUDGET_USD,
+  }));
+  // Checked inside the step too, so that a resume reads what a person has mended.
+  const evals = await job.step("evals", async () => {
+    const found = resolveEvals(input, await loadEvals(job.db, skill));
+    const checked = { ...found, ...checkPreconditions(subject, found, input) };
+    return input.metric
+      ? checked
+      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(job, skill)) };
+  });
+
+  const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
+  const ledger = new SearchState(subject.content, indexProtectedTexts(inputs, questionsOf(evals)));
+  const shared = { job, ledger, limits: resolveLimits(input), purse: { budgetUsd } };
+  const scorer = input.metric
+    ? new MetricScorer({ ...shared, options: input.metric })
+    : new ChecklistScorer({ ...shared, evals, models: subject.models, seed: String(input.seed ?? job.id) });
+  const background = { [input.metric ? "goal" : "checklist"]: scorer.goal, learnings: learnings.join("\n") };
+  return {
+    ...shared,
+    subject,
+    inputs,
+    scorer,
+    samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
+    editor: new Editor(job, ledger, subject.models.mutate, background),
+    log: new RunLog(job, startedAt),
+    needs: evals.needs,
+    warnings: evals.warnings,
+  };
+}
+
+/** A mechanical check is left out: a skill must be free to name the phrase that it demands. */
+function questionsOf({ checklist, cases }: Evals): string[] {
+  const judged = (checklist?.items ?? []).filter(isJudged).map(({ question = "" }) => question);
+  return [...judged, ...cases.flatMap(({ expectations = [] }) => expectations)];
 }

@@ -57,7 +57,7 @@ export const optimizeOptions = z
 export type OptimizeOptions = z.output<typeof optimizeOptions>;
 
 /** The options that steer the search, with their defaults filled in. */
-export interface Limits {
+export interface SearchLimits {
   rounds: number;
   /** An outside metric has none unless one is given. */
   target_score: number | null;
@@ -67,7 +67,7 @@ export interface Limits {
   dry_run: boolean;
 }
 
-export function limitsOf(options: OptimizeOptions): Limits {
+export function resolveLimits(options: OptimizeOptions): SearchLimits {
   const { metric, dry_run } = options;
   return {
     rounds: dry_run ? 1 : (options.rounds ?? 50),

@@ -11,15 +11,15 @@ import { requireProposal } from "../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
-import type { FinalTest, OptimizeResult, Verdict } from "./result.ts";
-import type { Idea } from "./search/round.ts";
-import type { Subject } from "./setup.ts";
+import type { FinalTest, OptimizeResult, RunVerdict } from "./result.ts";
+import type { SuggestedChange } from "./search/round.ts";
+import type { SkillSnapshot } from "./start.ts";
 
 /** What the gate weighs of a run. */
 export interface RunOutcome {
   original: string;
   content: string;
-  verdict: Verdict;
+  verdict: RunVerdict;
   test: FinalTest | null;
   isScheduled: boolean;
   needs: Needs;
@@ -50,7 +50,7 @@ export function gateRun({ original, content, verdict, test, isScheduled, needs, 
 export interface Offer {
   id: string;
   content: string;
-  ideas: Idea[];
+  ideas: SuggestedChange[];
 }
 
 /**
@@ -59,7 +59,7 @@ export interface Offer {
  */
 export async function propose(
   job: Job,
-  subject: Subject,
+  subject: SkillSnapshot,
   offer: Omit<Offer, "id"> & { verdict: GateVerdict; result: OptimizeResult },
   earlier: Offer[],
 ): Promise<OptimizeResult["proposal"]> {
@@ -89,7 +89,7 @@ export async function propose(
   }
 }
 
-function changeOf({ kind, description, old_text, new_text }: Idea): Change {
+function changeOf({ kind, description, old_text, new_text }: SuggestedChange): Change {
   return { kind, description, old_text, new_text };
 }
 

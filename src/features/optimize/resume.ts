@@ -8,9 +8,9 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
-import { requireRun } from "./log/read.ts";
+import { requireRun } from "./log.ts";
 import type { OptimizeResult } from "./result.ts";
-import { STRATEGIES } from "./search/editor-prompt.ts";
+import { STRATEGIES } from "./search/editor.ts";
 
 export const resumeOptions = z.strictObject({
   /** `same`, `new`, a strategy's name, or an approach in a person's own words. */
@@ -21,13 +21,13 @@ export const resumeOptions = z.strictObject({
 export type ResumeOptions = z.output<typeof resumeOptions>;
 
 /** The strategy to go on with, given the one that the last round had. */
-export function strategyAfter(last: string | null, choice: ResumeOptions["strategy"]): string | null {
+export function nextStrategy(last: string | null, choice: ResumeOptions["strategy"]): string | null {
   if (!choice || choice === "same") return last;
   const names = Object.keys(STRATEGIES);
   return choice === "new" ? (names[(names.indexOf(last ?? "") + 1) % names.length] ?? null) : choice;
 }
 
-export function tellOfPlateau(job: Job, summary: string): Write[] {
+export function plateauNoticeWrites(job: Job, summary: string): Write[] {
   const left = formatUsd(Math.max(0, (job.budgetUsd ?? 0) - job.spent()));
   const message = lines(
     html`<b>${job.skill ?? ""}: the run has reached a plateau</b>`,

@@ -1,10 +1,16 @@
-import { isJudged } from "../../evals/checklist.ts";
-import { fingerprintOf, loadEvals } from "../../evals/store.ts";
+import { type Checklist, checksFor, type Item, isJudged } from "../../evals/checklist.ts";
+import { describeNeeds, type Needs } from "../../evals/needs.ts";
+import { type Evals, fingerprintOf, loadEvals, needsOfSkill } from "../../evals/store.ts";
+import { Problem } from "../../lib/errors.ts";
+import { findPlaceholders } from "../../lib/text/prompt.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
 import { requireModels } from "../../platform/llm/gateway.ts";
+import type { Rule } from "../../skills/rules.ts";
+import { modelsOf } from "../../skills/settings.ts";
+import { promptOf } from "../../skills/skill-file.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
 import { DEFAULT_BUDGET_USD, type OptimizeOptions } from "./options.ts";
-import { checkPreconditions, evalsFor, readSubject } from "./setup.ts";
 
 /** An optimize job's input. Only a scheduled run's result can go live unasked, and no request can claim to be one. */
 export type OptimizeInput = OptimizeOptions & { scheduled?: boolean };
@@ -16,8 +22,8 @@ export async function startOptimize(
   input: OptimizeInput,
   lineage: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView & { warnings: string[] }> {
-  const [subject, stored] = await Promise.all([readSubject(services, skill, input), loadEvals(services.db, skill)]);
-  const evals = evalsFor(input, stored);
+  const [subject, stored] = await Promise.all([snapshotSkill(services, skill, input), loadEvals(services.db, skill)]);
+  const evals = resolveEvals(input, stored);
   const { warnings } = checkPreconditions(subject, evals, input);
 
   const { execute, mutate, judge } = subject.models;
@@ -29,4 +35,77 @@ export async function startOptimize(
   const marked = { ...input, fingerprint: await fingerprintOf(subject.content, evals) };
   const job = await startJob(services, { ...lineage, kind: "optimize", skill, input: marked, budget_usd });
   return { ...job, warnings };
+}
+
+/** The skill as the run found it. The run works on this copy. */
+export interface SkillSnapshot {
+  skill: string;
+  version: number;
+  content: string;
+  models: { execute: string; mutate: string; judge: string };
+}
+
+export async function snapshotSkill(
+  services: Services,
+  skill: string,
+  options: OptimizeOptions,
+): Promise<SkillSnapshot> {
+  const [{ version, content }, { write, analyse, judge }] = await Promise.all([
+    requireLiveVersion(services, skill),
+    modelsOf(services, skill),
+  ]);
+  return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
+}
+
+/** What was sent with the run takes the place of what is stored. An outside metric uses neither. */
+export function resolveEvals(options: OptimizeOptions, stored: Evals): Evals {
+  if (options.metric) return { checklist: null, cases: [], files: [] };
+  return { ...stored, checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases };
+}
+
+/** Throws unless the run can be scored, and names what the skill counts on but will not get. */
+export function checkPreconditions(
+  { skill, content }: SkillSnapshot,
+  { checklist, cases, files }: Evals,
+  options: OptimizeOptions,
+): { needs: Needs; warnings: string[] } {
+  if (options.metric) return { needs: { missing_files: [], scripts: [], tools: [] }, warnings: [] };
+  if (cases.length === 0) {
+    throw new Problem(422, `There are no cases. Send "cases", or store some with PUT /v1/skills/${skill}/cases.`);
+  }
+  const unscored = cases.find(
+    (testCase) => !checksFor(checklist, testCase).some(({ guard, weight }) => !guard && weight > 0),
+  );
+  if (unscored) {
+    const cause = checklist ? "The checklist has only guards" : "There is no checklist";
+    throw new Problem(
+      422,
+      `${cause}, and the case "${unscored.id}" has no expectations, so nothing gives a score. Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.`,
+    );
+  }
+
+  const needs = needsOfSkill(content, { cases, files });
+  const named = cases.map(({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())));
+  const unfilled = findPlaceholders(promptOf(content)).filter((name) => named.some((names) => !names.has(name)));
+  const warnings = describeNeeds(needs);
+  if (unfilled.length > 0)
+    warnings.push(`Some cases give no value for these placeholders, which stay as they are: ${unfilled.join(", ")}.`);
+  return { needs, warnings };
+}
+
+/**
+ * The checklist with a guard for each learned rule that code can check and that holds for every writer and situation.
+ * They are added after the checklist was read, so its limits do not count them.
+ */
+export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
+  const items: Item[] = [...(checklist?.items ?? [])];
+  const taken = new Set(items.map(({ id }) => id));
+  let number = 0;
+  for (const { text, status, layer, condition, check } of rules) {
+    if (!check || status !== "standing" || layer || condition) continue;
+    do number++;
+    while (taken.has(`learned-rule-${number}`));
+    items.push({ id: `learned-rule-${number}`, question: text, weight: 0, guard: true, ...check });
+  }
+  return { scoring: { method: "weighted_average" }, ...checklist, items };
 }

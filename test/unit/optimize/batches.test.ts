@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
-import { digestOf } from "../../../src/features/optimize/batches/digest.ts";
-import { latestSlot } from "../../../src/features/optimize/batches/slots.ts";
-import { shareOf } from "../../../src/features/optimize/batches/turns.ts";
+import { budgetShare, digestMessage } from "../../../src/features/optimize/batch.ts";
+import { latestSlot } from "../../../src/features/optimize/schedule.ts";
 import { fitMessage } from "../../../src/platform/notify/outbox.ts";
 
 it.each([
@@ -25,7 +24,7 @@ it.each([
   [0.3, 0, 3, 0.3],
   [0.3, 0.1, 2, 0],
 ])("of $%d with $%d spent and %d waiting, the next run gets $%d", (budget, spent, waiting, share) => {
-  expect(shareOf(budget, spent, waiting)).toBe(share);
+  expect(budgetShare(budget, spent, waiting)).toBe(share);
 });
 
 it("fits the longest digest in one message", () => {
@@ -36,7 +35,7 @@ it("fits the longest digest in one message", () => {
     proposal: { status: "pending" },
   };
   const result = { slot: "2027-01-01 03:00", cost_usd: 1, skills: Array(40).fill(turn) };
-  const digest = digestOf({ time_zone: "America/Argentina/Buenos_Aires", budget_usd: 2 }, result);
+  const digest = digestMessage({ time_zone: "America/Argentina/Buenos_Aires", budget_usd: 2 }, result);
   expect(fitMessage(digest)).toBe(digest.markup);
   expect(digest.markup).toContain("And 28 more");
 });

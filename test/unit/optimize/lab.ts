@@ -2,12 +2,12 @@
 import { readCases } from "../../../src/evals/cases.ts";
 import { readChecklist } from "../../../src/evals/checklist.ts";
 import { ChecklistScorer } from "../../../src/features/optimize/checklist/scorer.ts";
-import { limitsOf } from "../../../src/features/optimize/options.ts";
-import { verdictOfRun } from "../../../src/features/optimize/result.ts";
+import { resolveLimits } from "../../../src/features/optimize/options.ts";
+import { runVerdict } from "../../../src/features/optimize/result.ts";
 import { Editor } from "../../../src/features/optimize/search/editor.ts";
-import { Ledger } from "../../../src/features/optimize/search/ledger.ts";
-import { offLimitsOf } from "../../../src/features/optimize/search/refusals.ts";
 import { search } from "../../../src/features/optimize/search/search.ts";
+import { SearchState } from "../../../src/features/optimize/search/state.ts";
+import { indexProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { NO_USAGE } from "../../../src/platform/llm/request.ts";
 
@@ -57,8 +57,8 @@ export async function optimise({ write, ideas = [], edit, items = [check("a")], 
   };
   const inputs = Array.from({ length: cases }, (_, n) => `Customer ticket ${n}`);
   const evals = { checklist: readChecklist({ items }), cases: readCases(inputs), files: [] };
-  const ledger = new Ledger(SKILL, offLimitsOf(inputs, []));
-  const limits = limitsOf(options);
+  const ledger = new SearchState(SKILL, indexProtectedTexts(inputs, []));
+  const limits = resolveLimits(options);
   const models = { execute: "claude-haiku-4-5", mutate: "editor", judge: "judge" };
   const purse = { budgetUsd: options.budget_usd ?? 2 };
   const scorer = new ChecklistScorer({ job, ledger, evals, models, limits, purse, seed: String(seed) });
@@ -68,7 +68,7 @@ export async function optimise({ write, ideas = [], edit, items = [check("a")], 
     async () => {},
   );
   const test = ledger.best === SKILL ? null : await scorer.finalTest();
-  const verdict = verdictOfRun(test !== null, test?.interval ?? null, limits.min_delta);
+  const verdict = runVerdict(test !== null, test?.interval ?? null, limits.min_delta);
   const { rounds, best } = ledger;
   return {
     reason,

@@ -1,18 +1,18 @@
 import { describe, expect, it } from "vitest";
-import { cachedBlocks } from "../../../src/features/optimize/checklist/execute-prompt.ts";
 import { readTest } from "../../../src/features/optimize/checklist/final-test.ts";
-import { numberIn } from "../../../src/features/optimize/metric/verdicts.ts";
+import { cachedBlocks } from "../../../src/features/optimize/checklist/sampler.ts";
+import { parseMetricValue } from "../../../src/features/optimize/decision.ts";
 import { gateRun } from "../../../src/features/optimize/proposal.ts";
-import { verdictOfRun } from "../../../src/features/optimize/result.ts";
-import { withRuleGuards } from "../../../src/features/optimize/rule-guards.ts";
-import { Ledger } from "../../../src/features/optimize/search/ledger.ts";
-import { offLimitsOf, vet } from "../../../src/features/optimize/search/refusals.ts";
+import { runVerdict } from "../../../src/features/optimize/result.ts";
+import { SearchState } from "../../../src/features/optimize/search/state.ts";
+import { indexProtectedTexts, validateChange } from "../../../src/features/optimize/search/validate.ts";
+import { withRuleGuards } from "../../../src/features/optimize/start.ts";
 import { add, replace } from "./lab.ts";
 
 describe("what code refuses", () => {
   const skill =
     "---\nname: replies\n---\nGreet {{name}} about $ARGUMENTS.\n\n```js\none\n```\n\n```sh\ntwo\n```\nBe kind.\n";
-  const offLimits = offLimitsOf(
+  const offLimits = indexProtectedTexts(
     [
       "My parcel never came and nobody at the depot will tell me where it went.",
       "환불은 언제 되나요?",
@@ -36,7 +36,7 @@ describe("what code refuses", () => {
     [replace("Be kind.", "Be kind."), "as it is"],
     [add("More. ".repeat(400)), "more than 2000"],
   ])("refuses %j", (idea, reason) => {
-    expect(vet(skill, idea, offLimits)).toEqual({ ok: false, reason: expect.stringContaining(reason) });
+    expect(validateChange(skill, idea, offLimits)).toEqual({ ok: false, reason: expect.stringContaining(reason) });
   });
 
   it.each([
@@ -44,7 +44,7 @@ describe("what code refuses", () => {
     add("```\nclosed\n```"),
     replace("Greet {{name}}", "Thank {{ name }}"),
   ])("lets %j through", (idea) => {
-    expect(vet(skill, idea, offLimits).ok).toBe(true);
+    expect(validateChange(skill, idea, offLimits).ok).toBe(true);
   });
 
   it.each([
@@ -59,17 +59,17 @@ describe("what code refuses", () => {
     "%(name)s",
   ])("refuses to lose %s, and lets it move", (tag) => {
     const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
-    expect(vet(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
-    expect(vet(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
+    expect(validateChange(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
+    expect(validateChange(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
   });
 
   it.each(["$1.50", "$25", "$5", "20%"])("takes %s for a figure, which may go", (figure) => {
     const line = `Offer ${figure} off.`;
-    expect(vet(line, replace(line, "Offer nothing."), offLimits).ok).toBe(true);
+    expect(validateChange(line, replace(line, "Offer nothing."), offLimits).ok).toBe(true);
   });
 
   it("does not keep two changes that only together lose a placeholder", () => {
-    const ledger = new Ledger("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
+    const ledger = new SearchState("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
     const [first, second] = ["Greet", "Thank"].map((word) => ledger.open({ idea: replace(`${word} {{name}}.`, "") }));
     ledger.decide(first, "shorter");
     expect([second.verdict, ledger.best]).toEqual(["superseded", "Thank {{name}}.\nBe kind.\n"]);
@@ -83,7 +83,7 @@ it.each([
   [true, null, "inconclusive"],
   [false, null, "no_gain"],
 ])("gives a run that changed (%s) with the interval %j the verdict %s", (hasChanged, interval, verdict) => {
-  expect(verdictOfRun(hasChanged, interval, 0.05)).toBe(verdict);
+  expect(runVerdict(hasChanged, interval, 0.05)).toBe(verdict);
 });
 
 it("counts a held-out case once however often it ran, and drops a pair with a missing side", () => {
@@ -141,7 +141,7 @@ it("cuts a prompt for the cache without losing a character to an empty block", (
 });
 
 it("reads a metric only from what is plainly a number", () => {
-  expect([0, " -1.5e2\n", "", "12 tests", "0x10", "Infinity", "1e999", true, null].map(numberIn)).toEqual([
+  expect([0, " -1.5e2\n", "", "12 tests", "0x10", "Infinity", "1e999", true, null].map(parseMetricValue)).toEqual([
     0,
     -150,
     ...Array(7).fill(null),

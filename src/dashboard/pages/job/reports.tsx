@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
-import type { BatchResult } from "../../../features/optimize/batches/digest.ts";
+import type { BatchResult } from "../../../features/optimize/batch.ts";
 import type { Erasure } from "../../../features/privacy/erase.ts";
 import type { Adopted } from "../../../features/tasks/adopt/save.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";

@@ -1,6 +1,6 @@
 import type { Child, FC } from "hono/jsx";
 import type { CheckResult } from "../../../evals/checklist.ts";
-import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log/read.ts";
+import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card, Empty, Heading } from "../../components/blocks.tsx";

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
-import { listRounds } from "../../../features/optimize/log/read.ts";
+import { listRounds } from "../../../features/optimize/log.ts";
 import type { OptimizeResult } from "../../../features/optimize/result.ts";
-import { STOP_REASONS } from "../../../features/optimize/search/stop.ts";
+import { STOP_REASONS } from "../../../features/optimize/search/search.ts";
 import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sumOfSquares } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";

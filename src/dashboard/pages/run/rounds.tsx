@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../../features/optimize/log/read.ts";
+import type { RoundRow } from "../../../features/optimize/log.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";

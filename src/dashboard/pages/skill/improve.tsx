@@ -6,7 +6,7 @@ import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
 import { forecastEvidence } from "../../../features/learn/evidence.ts";
 import { learnOptions, startLearn } from "../../../features/learn/start.ts";
-import { DEFAULT_BUDGET_USD, limitsOf, optimizeOptions } from "../../../features/optimize/options.ts";
+import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "../../../features/optimize/options.ts";
 import { startOptimize } from "../../../features/optimize/start.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -128,7 +128,7 @@ export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): 
   const { services, name, live } = visit;
   const [evals, past] = await Promise.all([loadEvals(services.db, name), pastCosts(visit, "optimize")]);
   const isReady = live && evals.cases.length > 0 && (evals.checklist || evals.cases.some((one) => one.expectations));
-  const { rounds, target_score } = limitsOf({});
+  const { rounds, target_score } = resolveLimits({});
   const agreement = agreementOptions.parse({});
   const estimate = (): Child => {
     const { write, judge } = modelsFor(services.env, settings.models);

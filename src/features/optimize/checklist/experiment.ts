@@ -1,24 +1,23 @@
 import type { Case } from "../../../evals/cases.ts";
 import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import type { Ledger } from "../search/ledger.ts";
-import { attemptOf, charge, type RoundWithIdea, shortens } from "../search/round.ts";
-import type { GuardBreak } from "../search/scorer.ts";
-import { Deck } from "./cases.ts";
-import { complaintOf, detailsOf } from "./details.ts";
-import { estimateEffects } from "./effects.ts";
-import { reviewOf } from "./review.ts";
-import { failsGuard, holdsAll, isScored, type Phase, type Sample, type Scored } from "./sample.ts";
-import type { Sampler } from "./sampler.ts";
 import {
   type Bar,
   type ChangeEvidence,
   chanceToHelp,
   chanceToInclude,
+  estimateEffects,
+  reviewOf,
   standingOf,
   verdictOnKept,
   verdictOnPending,
-} from "./verdicts.ts";
+} from "../decision.ts";
+import { attemptId, chargeUsage, type RoundWithChange, shortens } from "../search/round.ts";
+import type { GuardViolation } from "../search/search.ts";
+import type { SearchState } from "../search/state.ts";
+import { complaintOf, detailsOf } from "./diagnostics.ts";
+import type { Sampler } from "./sampler.ts";
+import { Deck, failsGuard, holdsAll, isScored, type Phase, type Sample, type Scored } from "./samples.ts";
 
 const AUDIT_BATCHES = 4;
 
@@ -31,11 +30,11 @@ export class Experiment {
   #known = new Map<string, ChangeEvidence & { standing: number }>();
   #fits = 0;
   readonly #job: Pick<Job, "step">;
-  readonly #ledger: Ledger;
+  readonly #ledger: SearchState;
   readonly #sampler: Sampler;
   readonly #random: Random;
 
-  constructor(job: Pick<Job, "step">, ledger: Ledger, sampler: Sampler, random: Random) {
+  constructor(job: Pick<Job, "step">, ledger: SearchState, sampler: Sampler, random: Random) {
     this.#job = job;
     this.#ledger = ledger;
     this.#sampler = sampler;
@@ -47,7 +46,7 @@ export class Experiment {
   }
 
   /** Samples the text that has just these changes. */
-  sampleOnly(rounds: RoundWithIdea[], cases: Case[], phase: Phase): Promise<Sample[]> {
+  sampleOnly(rounds: RoundWithChange[], cases: Case[], phase: Phase): Promise<Sample[]> {
     return this.#sample(cases, phase, () => rounds);
   }
 
@@ -59,7 +58,7 @@ export class Experiment {
       [...kept, ...pending].map((round) => {
         const chance =
           fixedChance ??
-          chanceToInclude(this.#standingOf(round), kept.includes(round), this.#known.get(attemptOf(round))?.effect);
+          chanceToInclude(this.#standingOf(round), kept.includes(round), this.#known.get(attemptId(round))?.effect);
         const isBuiltOn = chance < 1 && kept.includes(round) && ledger.without(round) === null;
         return [round, balancedBernoulli(cases.length, isBuiltOn ? 1 : chance, this.#random)];
       }),
@@ -68,13 +67,13 @@ export class Experiment {
     const taken = await this.#sample(cases, "search", (index) =>
       [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
     );
-    for (const attempt of pending.map(attemptOf))
+    for (const attempt of pending.map(attemptId))
       this.#ages.set(attempt, (this.#ages.get(attempt) ?? 0) + taken.length);
-    for (const usage of taken.flatMap(({ usages }) => usages)) charge(pending, usage);
+    for (const usage of taken.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
   /** Gives each change the verdict that the samples so far allow. */
-  async judge(bar: Bar): Promise<GuardBreak[]> {
+  async judge(bar: Bar): Promise<GuardViolation[]> {
     const ledger = this.#ledger;
     await this.#weigh(bar);
     // Two changes that do the same each look needless beside the other, so only one goes at a time.
@@ -85,7 +84,7 @@ export class Experiment {
       await this.#weigh(bar);
     }
 
-    const breaks: GuardBreak[] = [];
+    const breaks: GuardViolation[] = [];
     const { scored } = this;
     const { kept } = ledger;
     for (const round of sortedBy(ledger.pending, (one) => -this.#standingOf(one))) {
@@ -102,7 +101,7 @@ export class Experiment {
 
   /** A guard may fail on a few cases only. Those are run with and without the kept changes, to find the one to blame. */
   async auditGuards(cases: Case[], room: () => number): Promise<void> {
-    const kept = this.#ledger.kept.map(attemptOf);
+    const kept = this.#ledger.kept.map(attemptId);
     const failed = this.scored.filter((sample) => failsGuard(sample) && kept.some((one) => holdsAll(sample, [one])));
     const suspects = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
     const deck = new Deck(suspects, this.#random);
@@ -119,7 +118,7 @@ export class Experiment {
       if (!main || shortens(round.idea) || ledger.without(round) === null) continue;
       const others = ledger.kept.filter((other) => other !== round);
       for (;;) {
-        const review = reviewOf(attemptOf(round), others.map(attemptOf), main.id, this.scored);
+        const review = reviewOf(attemptId(round), others.map(attemptId), main.id, this.scored);
         if (review.verdict === "needless") ledger.prune(round, "The skill does as well without it.");
         if (review.verdict !== "unsure" || room() < 1) break;
         const due = review.caseIds.slice(0, room()).flatMap((id) => cases.find((one) => one.id === id) ?? []);
@@ -128,10 +127,10 @@ export class Experiment {
     }
   }
 
-  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => RoundWithIdea[]): Promise<Sample[]> {
+  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => RoundWithChange[]): Promise<Sample[]> {
     const orders = cases.map((testCase, index) => {
       const { content, applied } = this.#ledger.compose(changesIn(index));
-      return { phase, testCase, content, attempts: applied.map(attemptOf) };
+      return { phase, testCase, content, attempts: applied.map(attemptId) };
     });
     const taken = await this.#sampler.take(orders);
     this.#samples.push(...taken);
@@ -143,7 +142,7 @@ export class Experiment {
     const rounds = [...kept, ...pending];
     if (rounds.length === 0) return;
     const candidates = rounds.map((round) => ({
-      attempt: attemptOf(round),
+      attempt: attemptId(round),
       checkId: round.idea.check_id,
       isKept: kept.includes(round),
     }));
@@ -152,8 +151,8 @@ export class Experiment {
     const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#known = new Map(
       effects.map((effect, index) => {
-        const round = rounds[index] as RoundWithIdea;
-        const attempt = attemptOf(round);
+        const round = rounds[index] as RoundWithChange;
+        const attempt = attemptId(round);
         const held = sent.filter((sample) => holdsAll(sample, [attempt]));
         const scored = held.filter(isScored).length;
         const age = this.#ages.get(attempt) ?? 0;
@@ -164,22 +163,22 @@ export class Experiment {
     );
   }
 
-  #weakest(bar: Bar): RoundWithIdea | undefined {
+  #weakest(bar: Bar): RoundWithChange | undefined {
     return sortedBy(this.#ledger.kept, (round) => this.#standingOf(round)).find(
       (round) => verdictOnKept(this.#evidenceOn(round), bar) === "pruned" && this.#ledger.without(round) !== null,
     );
   }
 
-  #evidenceOn(round: RoundWithIdea): ChangeEvidence {
-    return this.#known.get(attemptOf(round)) as ChangeEvidence;
+  #evidenceOn(round: RoundWithChange): ChangeEvidence {
+    return this.#known.get(attemptId(round)) as ChangeEvidence;
   }
 
-  #standingOf(round: RoundWithIdea): number {
-    return this.#known.get(attemptOf(round))?.standing ?? 0.5;
+  #standingOf(round: RoundWithChange): number {
+    return this.#known.get(attemptId(round))?.standing ?? 0.5;
   }
 
-  #lastFailure(round: RoundWithIdea): string {
-    const failed = this.#samples.findLast((sample) => sample.failure && holdsAll(sample, [attemptOf(round)]));
+  #lastFailure(round: RoundWithChange): string {
+    const failed = this.#samples.findLast((sample) => sample.failure && holdsAll(sample, [attemptId(round)]));
     return failed?.failure?.message ?? "";
   }
 }

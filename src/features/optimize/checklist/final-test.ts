@@ -2,10 +2,10 @@ import type { Case } from "../../../evals/cases.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
 import type { FinalTest } from "../result.ts";
-import type { Ledger } from "../search/ledger.ts";
-import { attemptOf } from "../search/round.ts";
-import { columnOf, isScored, type Sample, type Scored } from "./sample.ts";
+import { attemptId } from "../search/round.ts";
+import type { SearchState } from "../search/state.ts";
 import type { Order } from "./sampler.ts";
+import { columnOf, isScored, type Sample, type Scored } from "./samples.ts";
 
 /** The cases of the final test, and whether the search was kept from them. */
 export interface TestCases {
@@ -14,10 +14,10 @@ export interface TestCases {
 }
 
 /** The two sides of each pair stand together, so that an outage or the end of the budget takes from both. */
-export function testOrders(pairs: number, { cases }: TestCases, { original, best, kept }: Ledger): Order[] {
+export function testOrders(pairs: number, { cases }: TestCases, { original, best, kept }: SearchState): Order[] {
   return Array.from({ length: pairs }, (_, index) => cases[index % cases.length] as Case).flatMap((testCase) => [
     { phase: "test_original", testCase, content: original, attempts: [] },
-    { phase: "test_best", testCase, content: best, attempts: kept.map(attemptOf) },
+    { phase: "test_best", testCase, content: best, attempts: kept.map(attemptId) },
   ]);
 }
 

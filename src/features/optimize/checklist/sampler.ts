@@ -3,15 +3,16 @@ import { checksFor, scoreOf } from "../../../evals/checklist.ts";
 import { judgeOutput } from "../../../evals/judge.ts";
 import type { Evals } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
+import { commonLinePrefix, fillPlaceholders } from "../../../lib/text/prompt.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
 import type { ModelRequest, TextBlock } from "../../../platform/llm/request.ts";
-import type { Ledger } from "../search/ledger.ts";
-import { sharedLines } from "../search/prefix.ts";
-import type { Subject } from "../setup.ts";
-import { cachedBlocks, systemOf } from "./execute-prompt.ts";
-import type { Phase, Sample } from "./sample.ts";
+import { type AttachedFile, withFiles } from "../../../skills/files.ts";
+import { promptOf } from "../../../skills/skill-file.ts";
+import type { SearchState } from "../search/state.ts";
+import type { SkillSnapshot } from "../start.ts";
+import type { Phase, Sample } from "./samples.ts";
 
 const OUTPUT_TOKENS = { first: 2048, least: 1024, most: MAX_REPLY_TOKENS };
 /** No model caches much less than this many characters. */
@@ -34,11 +35,11 @@ export class Sampler {
   #cached = new Set<string>();
   #lastRequest: ModelRequest | null = null;
   readonly #job: SamplerJob;
-  readonly #ledger: Ledger;
+  readonly #ledger: SearchState;
   readonly #evals: Evals;
-  readonly #models: Subject["models"];
+  readonly #models: SkillSnapshot["models"];
 
-  constructor(job: SamplerJob, ledger: Ledger, evals: Evals, models: Subject["models"]) {
+  constructor(job: SamplerJob, ledger: SearchState, evals: Evals, models: SkillSnapshot["models"]) {
     this.#job = job;
     this.#ledger = ledger;
     this.#evals = evals;
@@ -66,8 +67,8 @@ export class Sampler {
   async take(orders: Order[]): Promise<Sample[]> {
     const { original, best } = this.#ledger;
     const system = (content: string, { testCase }: Order): string => systemOf(content, testCase, this.#evals.files);
-    const shared = sharedLines(orders.flatMap((order) => [system(original, order), system(order.content, order)]));
-    const settled = sharedLines(orders.map((order) => system(best, order)));
+    const shared = commonLinePrefix(orders.flatMap((order) => [system(original, order), system(order.content, order)]));
+    const settled = commonLinePrefix(orders.map((order) => system(best, order)));
     const first = this.samples.length + 1;
     const tasks = orders.map((order, index) => () => {
       return this.#takeOne(first + index, order, cachedBlocks(system(order.content, order), [shared, settled]));
@@ -131,4 +132,23 @@ export class Sampler {
     });
     return { ...sample, output, marks, score: scoreOf(checks, judged.value), usages };
   }
+}
+
+/** What the model is given for a case: the attached files as they are, then the skill's body, filled in. */
+export function systemOf(content: string, testCase: Case, files: AttachedFile[]): string {
+  return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
+}
+
+/** Cuts a prompt after each of the prefixes that it starts with, and caches it up to there. */
+export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
+  const blocks: TextBlock[] = [];
+  let done = 0;
+  for (const prefix of prefixes) {
+    // The API takes no block of white space alone, and dropping one would change the text.
+    const isClean = system.slice(done, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
+    if (!isClean || !system.startsWith(prefix)) continue;
+    blocks.push({ text: system.slice(done, prefix.length), cache: true });
+    done = prefix.length;
+  }
+  return [...blocks, { text: system.slice(done) }];
 }

@@ -5,22 +5,19 @@ import { Problem } from "../../../lib/errors.ts";
 import { seededRandom } from "../../../lib/stats/random.ts";
 import { clamp, mean } from "../../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
-import type { Limits } from "../options.ts";
-import type { FinalTest, Forecast } from "../result.ts";
-import type { Ledger } from "../search/ledger.ts";
-import { bundledLines, tryWithout } from "../search/prune.ts";
-import { attemptOf } from "../search/round.ts";
-import type { GuardBreak, Purse, Scorer } from "../search/scorer.ts";
-import type { StopReason } from "../search/stop.ts";
-import type { Subject } from "../setup.ts";
-import { type Allowance, allowanceOf, BATCH, fullRunUsd } from "./allowance.ts";
-import { Deck, splitCases } from "./cases.ts";
+import type { Bar } from "../decision.ts";
+import type { SearchLimits } from "../options.ts";
+import type { FinalTest, RunForecast } from "../result.ts";
+import { attemptId } from "../search/round.ts";
+import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
+import { bundledLines, openRemovalRound, type SearchState } from "../search/state.ts";
+import type { SkillSnapshot } from "../start.ts";
+import { type Allowance, allowanceOf, BATCH, fullRunUsd } from "./budget.ts";
+import { failuresOf } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
-import { failuresOf } from "./failures.ts";
 import { detectableGain, readTest, type TestCases, testOrders } from "./final-test.ts";
-import { holdsAll, isScored, type Sample } from "./sample.ts";
 import { Sampler, type SamplerJob } from "./sampler.ts";
-import type { Bar } from "./verdicts.ts";
+import { Deck, holdsAll, isScored, type Sample, splitCases } from "./samples.ts";
 
 /** The fewest samples that are worth starting on. */
 const WORTHWHILE = { measuring: 2, new_changes: 2 * BATCH };
@@ -29,11 +26,11 @@ const RECHECK_AFTER = 4 * BATCH;
 
 export interface ChecklistSetting {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
-  ledger: Ledger;
+  ledger: SearchState;
   evals: Evals;
-  models: Subject["models"];
-  limits: Limits;
-  purse: Purse;
+  models: SkillSnapshot["models"];
+  limits: SearchLimits;
+  purse: RunBudget;
   seed: string;
 }
 
@@ -84,7 +81,7 @@ export class ChecklistScorer implements Scorer {
     return this.baseline !== null && this.#allowance.samples >= WORTHWHILE[what];
   }
 
-  async advance(): Promise<GuardBreak[]> {
+  async advance(): Promise<GuardViolation[]> {
     const { ledger } = this.#setting;
     if (ledger.pending.length > 0 && !this.#mayBeAtTarget()) return this.#tryPending();
     const taken = await this.#experiment.sampleOnly(ledger.kept, this.#deck.deal(this.#batchSize), "search");
@@ -92,9 +89,9 @@ export class ChecklistScorer implements Scorer {
     return [];
   }
 
-  async close(reason: StopReason): Promise<void> {
+  async close(reason: SearchStopReason): Promise<void> {
     const { ledger, limits } = this.#setting;
-    const giveUpOn = (breaks: GuardBreak[]): void => {
+    const giveUpOn = (breaks: GuardViolation[]): void => {
       for (const { round, complaint } of breaks) ledger.decide(round, "breaks_guard", complaint);
     };
     if (reason === "target_reached") for (const round of ledger.pending) ledger.decide(round, "unfinished");
@@ -106,7 +103,7 @@ export class ChecklistScorer implements Scorer {
     const lines = bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length);
     for (;;) {
       const line = ledger.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
-      if (line) tryWithout(ledger, line);
+      if (line) openRemovalRound(ledger, line);
       else if (ledger.pending.length > 0 && this.canAfford("measuring")) giveUpOn(await this.#tryPending());
       else return giveUpOn(await this.#experiment.judge(this.#bar(true)));
     }
@@ -122,7 +119,7 @@ export class ChecklistScorer implements Scorer {
     return readTest(taken, this.#test.basis);
   }
 
-  forecast(full: Limits): Forecast {
+  forecast(full: SearchLimits): RunForecast {
     const { job, purse } = this.#setting;
     const { sampleUsd, samples } = this.sampler;
     const { reservedPairs } = this.#allowance;
@@ -142,7 +139,7 @@ export class ChecklistScorer implements Scorer {
     }
   }
 
-  async #tryPending(): Promise<GuardBreak[]> {
+  async #tryPending(): Promise<GuardViolation[]> {
     await this.#experiment.sampleMixed(this.#deck.dealHard(this.#batchSize, this.#experiment.scored));
     return this.#experiment.judge(this.#bar(false));
   }
@@ -162,7 +159,7 @@ export class ChecklistScorer implements Scorer {
     if (streaks.atTarget > 0) return true;
     const { text, atSample } = this.#lastMiss;
     if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER) return false;
-    const recent = this.#experiment.scored.filter((sample) => holdsAll(sample, kept.map(attemptOf))).slice(-BATCH);
+    const recent = this.#experiment.scored.filter((sample) => holdsAll(sample, kept.map(attemptId))).slice(-BATCH);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }
 

@@ -1,10 +1,10 @@
 import type { Usage } from "../../../platform/llm/request.ts";
 
-export const KINDS = ["add_rule", "add_example", "ban_phrases", "reword", "restructure", "delete_rule"] as const;
+export const CHANGE_KINDS = ["add_rule", "add_example", "ban_phrases", "reword", "restructure", "delete_rule"] as const;
 
 /** A change as the editor suggests it. */
-export interface Idea {
-  kind: (typeof KINDS)[number];
+export interface SuggestedChange {
+  kind: (typeof CHANGE_KINDS)[number];
   description: string;
   /** The check that it aims at. */
   check_id: string | null;
@@ -43,10 +43,10 @@ export interface CheckDetail {
 }
 
 /** One change on trial. */
-export interface Round {
+export interface SearchRound {
   number: number;
   /** Null where the editor gave none. */
-  idea: Idea | null;
+  idea: SuggestedChange | null;
   /** The best text of the time, with this change. */
   candidate: string | null;
   verdict: RoundVerdict;
@@ -66,37 +66,37 @@ export interface Round {
 }
 
 /** A round that has a change to try. */
-export type RoundWithIdea = Round & { idea: Idea };
+export type RoundWithChange = SearchRound & { idea: SuggestedChange };
 
-export function hasIdea(round: Round): round is RoundWithIdea {
+export function hasChange(round: SearchRound): round is RoundWithChange {
   return round.idea !== null;
 }
 
-export function statusOf({ verdict }: Pick<Round, "verdict">): RoundStatus {
+export function roundStatus({ verdict }: Pick<SearchRound, "verdict">): RoundStatus {
   return VERDICTS[verdict][0];
 }
 
-export function reasonOf({ verdict, detail }: Round): string {
+export function roundReason({ verdict, detail }: SearchRound): string {
   return `${VERDICTS[verdict][1]} ${detail}`.trim();
 }
 
 /** Names a round's present patch. What was measured before a rework says nothing of the patch after it. */
-export function attemptOf({ number, reworks }: Round): string {
+export function attemptId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
 }
 
-export function shortens({ old_text, new_text }: Idea): boolean {
+export function shortens({ old_text, new_text }: SuggestedChange): boolean {
   return new_text.length < old_text.length;
 }
 
-export function tokensOf(usage: Usage): number {
+export function totalTokens(usage: Usage): number {
   return usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens;
 }
 
 /** Splits the cost of a call evenly among the rounds that it served. */
-export function charge(rounds: Round[], usage: Usage): void {
+export function chargeUsage(rounds: SearchRound[], usage: Usage): void {
   for (const round of rounds) {
-    round.tokens += tokensOf(usage) / rounds.length;
+    round.tokens += totalTokens(usage) / rounds.length;
     round.costUsd += usage.cost_usd / rounds.length;
   }
 }

@@ -5,7 +5,7 @@ import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fie
 import { applyPatch, type PatchResult } from "../../../skills/change.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import type { Idea } from "./round.ts";
+import type { SuggestedChange } from "./round.ts";
 
 const MAX_GROWTH = 2000;
 const COPIED_INPUT_WORDS = 8;
@@ -18,28 +18,28 @@ const HOST_PLACEHOLDER =
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;
 
 /** The texts that a skill must not learn by heart, reduced to their letters and digits. */
-export interface OffLimits {
+export interface ProtectedTexts {
   inputs: string[];
   questions: string[];
 }
 
-export function offLimitsOf(inputs: string[], questions: string[]): OffLimits {
+export function indexProtectedTexts(inputs: string[], questions: string[]): ProtectedTexts {
   return { inputs: inputs.map(lettersAndDigits), questions: [...new Set(questions)].map(lettersAndDigits) };
 }
 
 /** The text with the change made, or why code refuses it. */
-export function vet(content: string, idea: Idea, offLimits: OffLimits): PatchResult {
+export function validateChange(content: string, idea: SuggestedChange, offLimits: ProtectedTexts): PatchResult {
   if (idea.new_text.length - idea.old_text.length > MAX_GROWTH) {
     return { ok: false, reason: `The change adds more than ${MAX_GROWTH} characters.` };
   }
   const patched = applyPatch(content, idea);
   if (!patched.ok) return patched;
-  const reason = damageOf(content, patched.content) ?? copyingIn(idea.new_text, content, offLimits);
+  const reason = findDamage(content, patched.content) ?? findCopying(idea.new_text, content, offLimits);
   return reason ? { ok: false, reason } : patched;
 }
 
 /** What is broken in `after` that was whole in `before`. */
-export function damageOf(before: string, after: string): string | null {
+export function findDamage(before: string, after: string): string | null {
   const [was, now] = [promptOf(before), promptOf(after)];
   if (was === now) return "The change leaves the text as it is.";
   if (now.trim() === "") return "The change leaves the skill empty.";
@@ -59,7 +59,7 @@ export function damageOf(before: string, after: string): string | null {
 }
 
 /** Words that the skill has already are no copy, so a line that holds some can still be reworded. */
-function copyingIn(added: string, content: string, { inputs, questions }: OffLimits): string | null {
+function findCopying(added: string, content: string, { inputs, questions }: ProtectedTexts): string | null {
   const known = lettersAndDigits(content);
   const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
   const hasRunOf = (length: number, sources: string[]): boolean =>

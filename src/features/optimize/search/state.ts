@@ -1,31 +1,40 @@
+import { truncate } from "../../../lib/text/strings.ts";
 import { applyPatch } from "../../../skills/change.ts";
-import { damageOf, type OffLimits, vet } from "./refusals.ts";
-import { hasIdea, type Idea, type Round, type RoundVerdict, type RoundWithIdea, statusOf } from "./round.ts";
-import type { Streaks } from "./stop.ts";
+import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
+import {
+  hasChange,
+  type RoundVerdict,
+  type RoundWithChange,
+  roundStatus,
+  type SearchRound,
+  type SuggestedChange,
+} from "./round.ts";
+import type { Streaks } from "./search.ts";
+import { findDamage, type ProtectedTexts, validateChange } from "./validate.ts";
 
 /** A run's rounds, and the best text that follows from them. */
-export class Ledger {
+export class SearchState {
   readonly original: string;
-  readonly offLimits: OffLimits;
-  readonly rounds: Round[] = [];
+  readonly offLimits: ProtectedTexts;
+  readonly rounds: SearchRound[] = [];
   readonly streaks: Streaks = { atTarget: 0, sinceBest: 0, discards: 0, undoing: 0, metricErrors: 0, skipped: 0 };
   /** In the order in which they apply to the original. */
-  kept: RoundWithIdea[] = [];
+  kept: RoundWithChange[] = [];
   best: string;
   readonly #formerBests = new Set<string>();
 
-  constructor(original: string, offLimits: OffLimits) {
+  constructor(original: string, offLimits: ProtectedTexts) {
     this.original = original;
     this.best = original;
     this.offLimits = offLimits;
   }
 
-  get pending(): RoundWithIdea[] {
-    return this.rounds.filter(hasIdea).filter(({ verdict }) => verdict === "pending");
+  get pending(): RoundWithChange[] {
+    return this.rounds.filter(hasChange).filter(({ verdict }) => verdict === "pending");
   }
 
-  open(start: Pick<Round, "idea"> & Partial<Round>): Round {
-    const round: Round = {
+  open(start: Pick<SearchRound, "idea"> & Partial<SearchRound>): SearchRound {
+    const round: SearchRound = {
       number: this.rounds.length + 1,
       candidate: null,
       verdict: "pending",
@@ -49,49 +58,50 @@ export class Ledger {
   }
 
   /** Makes `idea` the round's change, and says why code refuses it, if it does. A repeat is decided at once. */
-  admit(round: Round, idea: Idea): string | null {
+  admit(round: SearchRound, idea: SuggestedChange): string | null {
     round.idea = idea;
-    const vetted = vet(this.best, idea, this.offLimits);
+    const vetted = validateChange(this.best, idea, this.offLimits);
     round.candidate = vetted.ok ? vetted.content : null;
     if (!vetted.ok) return vetted.reason;
 
     this.streaks.undoing = this.#formerBests.has(vetted.content) ? this.streaks.undoing + 1 : 0;
-    const isSame = (other: Idea): boolean => other.old_text === idea.old_text && other.new_text === idea.new_text;
+    const isSame = (other: SuggestedChange): boolean =>
+      other.old_text === idea.old_text && other.new_text === idea.new_text;
     const twin =
       [...this.kept, ...this.pending].find((other) => other !== round && isSame(other.idea)) ??
-      this.rounds.find((other) => statusOf(other) === "discard" && other.candidate === vetted.content);
+      this.rounds.find((other) => roundStatus(other) === "discard" && other.candidate === vetted.content);
     if (twin) this.decide(round, "repeated", `See round ${twin.number}.`);
     return null;
   }
 
-  decide(round: Round, verdict: RoundVerdict, detail = ""): void {
+  decide(round: SearchRound, verdict: RoundVerdict, detail = ""): void {
     Object.assign(round, { verdict, detail });
     const { streaks } = this;
-    const status = statusOf(round);
+    const status = roundStatus(round);
     streaks.skipped = status === "skipped" ? streaks.skipped + 1 : 0;
     if (status === "skipped") streaks.sinceBest = Math.max(0, streaks.sinceBest - 1);
     if (status === "discard" || status === "crash") streaks.discards += 1;
-    if (status !== "keep" || !hasIdea(round)) return;
+    if (status !== "keep" || !hasChange(round)) return;
     Object.assign(streaks, { sinceBest: 0, discards: 0 });
     this.#keepOnly([...this.kept, round]);
     round.candidate = this.best;
   }
 
   /** The best text without a kept change, or null if a later change builds on it. */
-  without(round: RoundWithIdea): string | null {
+  without(round: RoundWithChange): string | null {
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
-    const isWhole = content === this.original || !damageOf(this.original, content);
+    const isWhole = content === this.original || !findDamage(this.original, content);
     return applied.length === others.length && isWhole ? content : null;
   }
 
-  prune(round: RoundWithIdea, detail = ""): void {
+  prune(round: RoundWithChange, detail = ""): void {
     Object.assign(round, { verdict: "pruned", detail });
     this.#keepOnly(this.kept.filter((other) => other !== round));
   }
 
   /** The original with these changes. Of two that overlap, the later one does not apply and is left out. */
-  compose(rounds: RoundWithIdea[]): { content: string; applied: RoundWithIdea[] } {
+  compose(rounds: RoundWithChange[]): { content: string; applied: RoundWithChange[] } {
     let content = this.original;
     const applied = rounds.filter(({ idea }) => {
       const patched = applyPatch(content, idea);
@@ -101,7 +111,7 @@ export class Ledger {
     return { content, applied };
   }
 
-  #keepOnly(kept: RoundWithIdea[]): void {
+  #keepOnly(kept: RoundWithChange[]): void {
     this.#formerBests.add(this.best);
     this.kept = kept;
     this.best = this.compose(kept).content;
@@ -109,8 +119,26 @@ export class Ledger {
     // Two changes that are each harmless can, for one, take away both uses of a placeholder.
     for (const round of this.pending) {
       const patched = applyPatch(this.best, round.idea);
-      const fault = patched.ok ? damageOf(this.best, patched.content) : patched.reason;
+      const fault = patched.ok ? findDamage(this.best, patched.content) : patched.reason;
       if (fault) Object.assign(round, { verdict: "superseded", detail: fault });
     }
   }
+}
+
+/** The list items that came in together with others, so that none has had a verdict of its own. */
+export function bundledLines({ kept, original, best }: SearchState): string[] {
+  return kept.flatMap(({ idea }) => {
+    const added = idea.new_text.split(/\r?\n/).filter((line) => LIST_ITEM.test(line) && !original.includes(line));
+    return added.length > 1 && idea.kind !== "add_example" ? added.filter((line) => best.includes(line)) : [];
+  });
+}
+
+/** Opens a round that takes the line out again. Like any deletion, it is kept on a tie. */
+export function openRemovalRound(ledger: SearchState, line: string): SearchRound {
+  const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
+  const idea = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };
+  const round = ledger.open({ idea });
+  const refusal = ledger.admit(round, idea);
+  if (refusal) ledger.decide(round, "unusable", refusal);
+  return round;
 }

@@ -1,24 +1,22 @@
-import { Problem } from "../../../lib/errors.ts";
-import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
-import { mean, sumOfSquares } from "../../../lib/stats/summary.ts";
-import { truncate } from "../../../lib/text/strings.ts";
-import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
-import type { Limits, MetricOptions } from "../options.ts";
-import type { FinalTest, Forecast } from "../result.ts";
-import type { Ledger } from "../search/ledger.ts";
-import { bundledLines, tryWithout } from "../search/prune.ts";
-import { type RoundVerdict, type RoundWithIdea, shortens } from "../search/round.ts";
-import type { GuardBreak, Purse, Scorer } from "../search/scorer.ts";
-import type { StopReason } from "../search/stop.ts";
-import { Meter } from "./meter.ts";
-import { agrees, gainOf, verdictOnGain } from "./verdicts.ts";
+import { Problem } from "../../lib/errors.ts";
+import { minDetectableEffect, pairedTInterval } from "../../lib/stats/hypothesis-tests.ts";
+import { mean, sumOfSquares } from "../../lib/stats/summary.ts";
+import { truncate } from "../../lib/text/strings.ts";
+import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
+import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
+import { MetricReader } from "./measurements.ts";
+import type { MetricOptions, SearchLimits } from "./options.ts";
+import type { FinalTest, RunForecast } from "./result.ts";
+import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
+import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
+import { bundledLines, openRemovalRound, type SearchState } from "./search/state.ts";
 
 export interface MetricSetting {
   job: Pick<Job, "waitFor" | "step" | "resumes" | "spent">;
-  ledger: Ledger;
+  ledger: SearchState;
   options: MetricOptions;
-  limits: Limits;
-  purse: Purse;
+  limits: SearchLimits;
+  purse: RunBudget;
 }
 
 /** Scores texts by the numbers that outside commands post, one change at a time. */
@@ -29,13 +27,13 @@ export class MetricScorer implements Scorer {
   #best = { value: 0, output: "" };
   #mayBeAtTarget = false;
   readonly #setting: MetricSetting;
-  readonly #meter: Meter;
+  readonly #meter: MetricReader;
 
   constructor(setting: MetricSetting) {
     const { goal = "A number that an outside command computes from the skill.", direction } = setting.options;
     this.goal = `${goal}\nA ${direction} value is better.`;
     this.#setting = setting;
-    this.#meter = new Meter(setting.job, setting.options);
+    this.#meter = new MetricReader(setting.job, setting.options);
   }
 
   get baselineGuard(): number | null {
@@ -66,7 +64,7 @@ export class MetricScorer implements Scorer {
     return true;
   }
 
-  async advance(): Promise<GuardBreak[]> {
+  async advance(): Promise<GuardViolation[]> {
     const { ledger } = this.#setting;
     const [round] = ledger.pending;
     if (round) return this.#try(round);
@@ -77,7 +75,7 @@ export class MetricScorer implements Scorer {
     return [];
   }
 
-  async close(reason: StopReason): Promise<void> {
+  async close(reason: SearchStopReason): Promise<void> {
     const { ledger, limits, options } = this.#setting;
     for (const round of ledger.pending) ledger.decide(round, "unfinished");
     if (reason === "metric_error") return;
@@ -88,12 +86,13 @@ export class MetricScorer implements Scorer {
       const value = content === null ? null : (await this.#meter.read(content, round.number)).value;
       if (content === null || value === null) continue;
       const isNeeded =
-        verdictOnGain(gainOf(value, this.#best.value, options.direction), limits.min_delta, true) === "no_help";
+        decideOnMetricGain(metricGain(value, this.#best.value, options.direction), limits.min_delta, true) ===
+        "no_help";
       if (!isNeeded && (await this.#meter.readGuard(content, round.number)).holds)
         ledger.prune(round, `Without it the value is ${value}.`);
     }
     for (const line of bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length)) {
-      tryWithout(ledger, line);
+      openRemovalRound(ledger, line);
       for (const round of ledger.pending) {
         for (const { complaint } of await this.#try(round)) ledger.decide(round, "breaks_guard", complaint);
       }
@@ -114,7 +113,7 @@ export class MetricScorer implements Scorer {
       lost += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
-    const gains = pairs.map(({ before, after }) => gainOf(after, before, options.direction));
+    const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
     const meanOf = (values: number[]): number | null => (values.length > 0 ? mean(values) : null);
     return {
       basis: "fresh_samples",
@@ -129,7 +128,7 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  forecast({ rounds }: Limits): Forecast {
+  forecast({ rounds }: SearchLimits): RunForecast {
     const { job, purse, options, limits } = this.#setting;
     const values = this.#meter.repeats;
     const spread = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
@@ -140,18 +139,22 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  async #try(round: RoundWithIdea): Promise<GuardBreak[]> {
+  async #try(round: RoundWithChange): Promise<GuardViolation[]> {
     const { ledger, options, limits } = this.#setting;
     const content = round.candidate as string;
     const verdictOn = (value: number): RoundVerdict =>
-      verdictOnGain(gainOf(value, this.#best.value, options.direction), limits.min_delta, shortens(round.idea));
-    const decide = (verdict: RoundVerdict, detail = ""): GuardBreak[] => {
+      decideOnMetricGain(
+        metricGain(value, this.#best.value, options.direction),
+        limits.min_delta,
+        shortens(round.idea),
+      );
+    const decide = (verdict: RoundVerdict, detail = ""): GuardViolation[] => {
       ledger.decide(round, verdict, detail);
       return [];
     };
     // The round's first number ends the streak, but a later value that is none takes it up again.
     const { metricErrors } = ledger.streaks;
-    const failLate = (detail: string): GuardBreak[] => {
+    const failLate = (detail: string): GuardViolation[] => {
       ledger.streaks.metricErrors = metricErrors + 1;
       return decide("not_a_number", detail);
     };
@@ -166,7 +169,7 @@ export class MetricScorer implements Scorer {
       const second = await this.#meter.read(content, round.number);
       if (second.value === null) return failLate(second.output);
       const isConfirmed =
-        agrees(first.value, second.value, options.confirm_within) && verdictOn(second.value) !== "no_help";
+        isConfirmedBy(first.value, second.value, options.confirm_within) && verdictOn(second.value) !== "no_help";
       if (!isConfirmed) return decide("not_confirmed", `It gave ${second.value}.`);
     }
 
@@ -184,7 +187,7 @@ export class MetricScorer implements Scorer {
   }
 
   /** Null where the value is not a number, which is counted and reverts the round. */
-  async #read(content: string, round: RoundWithIdea | null): Promise<{ value: number; output: string } | null> {
+  async #read(content: string, round: RoundWithChange | null): Promise<{ value: number; output: string } | null> {
     const { ledger } = this.#setting;
     const { value, output } = await this.#meter.read(content, round?.number ?? null);
     ledger.streaks.metricErrors = value === null ? ledger.streaks.metricErrors + 1 : 0;
@@ -200,6 +203,6 @@ export class MetricScorer implements Scorer {
 
   #reachesTarget(value: number): boolean {
     const { limits, options } = this.#setting;
-    return limits.target_score !== null && gainOf(value, limits.target_score, options.direction) >= 0;
+    return limits.target_score !== null && metricGain(value, limits.target_score, options.direction) >= 0;
   }
 }

@@ -1,5 +1,5 @@
 import { clamp } from "../../../lib/stats/summary.ts";
-import type { Limits } from "../options.ts";
+import type { SearchLimits } from "../options.ts";
 
 /** As many samples as can be taken at once. */
 export const BATCH = 6;
@@ -28,7 +28,11 @@ export interface Allowance {
   care: number;
 }
 
-export function allowanceOf({ budgetUsd, freeUsd, sampleUsd }: Money, limits: Limits, testCases: number): Allowance {
+export function allowanceOf(
+  { budgetUsd, freeUsd, sampleUsd }: Money,
+  limits: SearchLimits,
+  testCases: number,
+): Allowance {
   const pairsFor = (usd: number): number =>
     clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.plenty, testCases));
   const reservedPairs = Math.max(TEST_PAIRS.least, pairsFor(TEST_SHARE * budgetUsd));
@@ -42,7 +46,7 @@ export function allowanceOf({ budgetUsd, freeUsd, sampleUsd }: Money, limits: Li
 }
 
 /** What a run that uses all its rounds would cost, if no budget stopped it. */
-export function fullRunUsd(limits: Limits, pairs: number, usd: { sample: number; edit: number }): number {
+export function fullRunUsd(limits: SearchLimits, pairs: number, usd: { sample: number; edit: number }): number {
   const { samples, edits } = ROUND_TAKES[limits.changes_at_once === 1 ? "alone" : "shared"];
   return (BATCH + 2 * pairs) * usd.sample + limits.rounds * (samples * usd.sample + edits * usd.edit);
 }

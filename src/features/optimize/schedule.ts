@@ -1,15 +1,15 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
-import { Problem } from "../../../lib/errors.ts";
-import { stableId } from "../../../lib/text/hash.ts";
-import type { Services } from "../../../platform/config/env.ts";
-import { skillNameField } from "../../../platform/config/fields.ts";
-import { schedule } from "../../../platform/db/schema/evals.ts";
-import { jobs } from "../../../platform/db/schema/jobs.ts";
-import { OPEN_STATUSES, startJob } from "../../../platform/jobs/jobs.ts";
-import { requireLiveVersion } from "../../../skills/versions.ts";
-import { DEFAULT_BUDGET_USD } from "../options.ts";
-import { isTimeZone, latestSlot } from "./slots.ts";
+import { Problem } from "../../lib/errors.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { DAY, dateOf } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
+import { schedule } from "../../platform/db/schema/evals.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { OPEN_STATUSES, startJob } from "../../platform/jobs/jobs.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
+import { DEFAULT_BUDGET_USD } from "./options.ts";
 
 const MOST_SKILLS = 40;
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
@@ -68,4 +68,39 @@ export async function startDueBatch(services: Services, now: number): Promise<vo
   await startJob(services, { id, kind: "batch", skill: null, input }, [
     db.update(schedule).set({ settled_slot: slot }),
   ]);
+}
+
+export interface Clock {
+  /** The local hours at which a batch starts. */
+  hours: number[];
+  time_zone: string;
+}
+
+export function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The last scheduled hour that has begun, in local time, as `2027-03-14 02:00`. Slots sort as text. Going by the wall
+ * clock, an hour that daylight saving skips falls due at the next one, and one that it repeats is a single slot.
+ */
+export function latestSlot({ hours, time_zone }: Clock, now: number): string {
+  const format = new Intl.DateTimeFormat("en", {
+    timeZone: time_zone,
+    year: "numeric",
+    month: "numeric",
+    day: "numeric",
+    hour: "numeric",
+    hourCycle: "h23",
+  });
+  const parts = format.formatToParts(now);
+  const local = (unit: string): number => Number(parts.find(({ type }) => type === unit)?.value);
+  const today = Date.UTC(local("year"), local("month") - 1, local("day"));
+  const begun = hours.filter((hour) => hour <= local("hour"));
+  const [day, hour] = begun.length > 0 ? [today, Math.max(...begun)] : [today - DAY, Math.max(...hours)];
+  return `${dateOf(day)} ${String(hour).padStart(2, "0")}:00`;
 }

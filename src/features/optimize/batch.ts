@@ -1,0 +1,183 @@
+import { and, eq, sql } from "drizzle-orm";
+import { fingerprintOf, loadEvals } from "../../evals/store.ts";
+import { Problem } from "../../lib/errors.ts";
+import { stableId } from "../../lib/text/hash.ts";
+import { truncate } from "../../lib/text/strings.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { commit } from "../../platform/db/client.ts";
+import { positionIn } from "../../platform/db/page.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { type Job, waitUntil } from "../../platform/jobs/job.ts";
+import { countBusyChildren, findJob } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
+import { countPending } from "../../skills/proposals/proposal.ts";
+import { requireLiveVersion } from "../../skills/versions.ts";
+import type { OptimizeResult, RunVerdict } from "./result.ts";
+import type { BatchInput } from "./schedule.ts";
+import { startOptimize } from "./start.ts";
+
+function skipped(skill: string, reason: SkipReason): BatchEntry {
+  return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };
+}
+
+/** Optimises the scheduled skills one after another, the one that has waited longest first, and sends one digest. */
+export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult> {
+  const all = await job.all(input.skills.map((skill) => job.step(`assess:${skill}`, () => assessSkill(job, skill))));
+  const due = all.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
+  const result: BatchResult = { slot: input.slot, cost_usd: 0, skills: [] };
+
+  for (const [index, { skill }] of due.entries()) {
+    const share = budgetShare(input.budget_usd, result.cost_usd, due.length - index);
+    const turn = share > 0 ? await takeTurn(job, skill, input.rounds, share) : skipped(skill, "no_budget_left");
+    result.skills.push(turn);
+    result.cost_usd += turn.cost_usd;
+    await job.report(`report:${skill}`, result);
+  }
+  result.skills.push(...all.flatMap(({ skill, skip }) => (skip ? skipped(skill, skip) : [])));
+
+  // A batch that had nothing to do is not worth a message at three in the morning.
+  if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
+    await job.step("digest", () =>
+      commit(job.db, enqueue(job, `digest:${job.id}`, digestMessage(input, result), [], pages.job(job.id))),
+    );
+  }
+  return result;
+}
+
+async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: number): Promise<BatchEntry> {
+  // The runs before this one took time, in which the skill may have changed or got a proposal.
+  const { skip } = await job.step(`reassess:${skill}`, () => assessSkill(job, skill));
+  if (skip) return skipped(skill, skip);
+
+  const job_id = await stableId("job", job.id, skill);
+  const refusal = await job.step(`start:${skill}`, async () => {
+    const options = { rounds, budget_usd, scheduled: true };
+    try {
+      await startOptimize(job, skill, options, { id: job_id, parent_id: job.id });
+      return null;
+    } catch (error) {
+      if (error instanceof Problem) return error.message;
+      throw error;
+    }
+  });
+  if (refusal) return { skill, outcome: "failed", summary: refusal, cost_usd: 0 };
+
+  await waitUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
+  return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
+    const run = await findJob(job, job_id);
+    const turn = { skill, job_id, cost_usd: run.cost_usd };
+    if (run.status === "failed") return { ...turn, outcome: "failed", summary: run.error ?? "" };
+    // A cancelled run's calls in flight are still to be billed, so its whole share stays set aside.
+    if (run.status !== "done") return { ...turn, outcome: "cancelled", summary: "Cancelled.", cost_usd: budget_usd };
+    const { verdict, summary, proposal } = run.result as OptimizeResult;
+    return { ...turn, outcome: verdict, summary, proposal };
+  });
+}
+
+export interface Assessment {
+  skill: string;
+  skip: SkipReason | null;
+  /** Lower for a skill that has waited longer for a scheduled run. */
+  lastTurn: number;
+}
+
+/** A dry run has tried nothing. Nor has one in which failed calls or a lack of money left no round with a verdict. */
+const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
+  and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
+
+export async function assessSkill(services: Services, skill: string): Promise<Assessment> {
+  const { db } = services;
+  const fingerprint = await fingerprintOf(
+    (await requireLiveVersion(services, skill)).content,
+    await loadEvals(db, skill),
+  );
+  const [runs] = await db
+    .select({
+      busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
+      tried: sql<number>`total(${triedInEarnest} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
+      lastTurn: sql<number | null>`max(${positionIn(jobs)}) filter (where ${jobs.parent_id} is not null)`,
+    })
+    .from(jobs)
+    .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize")));
+  const skip = findSkipReason({
+    pendingProposals: await countPending(services, skill),
+    isBeingOptimized: Boolean(runs?.busy),
+    wasTried: Boolean(runs?.tried),
+  });
+  return { skill, skip, lastTurn: runs?.lastTurn ?? 0 };
+}
+
+/** With less than this, a run's baseline and final test leave next to nothing for its rounds. */
+const LEAST_SHARE_USD = 0.5;
+
+/** What is known of a skill when its turn comes. */
+export interface SkillActivity {
+  pendingProposals: number;
+  isBeingOptimized: boolean;
+  /** A finished run had the same text, checklist, cases and files. */
+  wasTried: boolean;
+}
+
+export const SKIP_REASONS = {
+  pending_proposal: "a proposal is waiting for you",
+  already_running: "another run is at work on it",
+  unchanged: "nothing has changed since its last run",
+  no_budget_left: "the budget is spent, so it goes first next time",
+};
+export type SkipReason = keyof typeof SKIP_REASONS;
+
+/** Each try at the same thing is one more chance for noise to pass as a gain, so there is only one. */
+export function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillActivity): SkipReason | null {
+  if (pendingProposals > 0) return "pending_proposal";
+  if (isBeingOptimized) return "already_running";
+  return wasTried ? "unchanged" : null;
+}
+
+/** The next run's budget: an equal part of what is left, among as many of the waiting skills as it can serve. */
+export function budgetShare(budgetUsd: number, spentUsd: number, waiting: number): number {
+  const left = budgetUsd - spentUsd;
+  if (left < Math.min(LEAST_SHARE_USD, budgetUsd)) return 0;
+  const served = Math.min(waiting, Math.max(1, Math.floor(left / LEAST_SHARE_USD)));
+  return Math.floor((left / served) * 1e6) / 1e6;
+}
+
+/** What became of one skill in a batch. */
+export interface BatchEntry {
+  skill: string;
+  outcome: RunVerdict | "skipped" | "failed" | "cancelled";
+  reason?: SkipReason;
+  summary: string;
+  /** What it took from the batch's budget. */
+  cost_usd: number;
+  job_id?: string;
+  proposal?: OptimizeResult["proposal"];
+}
+
+export interface BatchResult {
+  slot: string;
+  cost_usd: number;
+  skills: BatchEntry[];
+}
+
+/** As many as always fit one message. */
+const SKILLS_SHOWN = 12;
+
+function digestLine({ skill, outcome, summary, proposal }: BatchEntry): Html {
+  const lead = outcome === "failed" ? "Failed. " : "";
+  const end =
+    proposal?.status === "pending" ? " It waits for you." : proposal?.status === "applied" ? " It is live." : "";
+  return html`• <b>${skill}</b>: ${lead}${truncate(summary, 220)}${end}`;
+}
+
+export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {
+  const more = skills.length - SKILLS_SHOWN;
+  return lines(
+    html`<b>Round batch of ${slot} (${time_zone})</b>`,
+    ...skills.slice(0, SKILLS_SHOWN).map(digestLine),
+    more > 0 && `And ${more} more, which the batch's job lists.`,
+    "",
+    `It took ${formatUsd(cost_usd)} of its ${formatUsd(budget_usd)}.`,
+  );
+}

@@ -1,0 +1,238 @@
+import { eq, getTableColumns, sql } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { sum } from "../../lib/stats/summary.ts";
+import { sha256 } from "../../lib/text/hash.ts";
+import { SECOND, timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { commit, type Db, type Write } from "../../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { findJob, type JobView } from "../../platform/jobs/jobs.ts";
+import { baselineChecks } from "./checklist/diagnostics.ts";
+import { isScored, type Sample } from "./checklist/samples.ts";
+import type { OptimizeResult } from "./result.ts";
+import { roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
+
+type NewRoundRow = typeof optimizeRounds.$inferInsert;
+
+/** Keeps one batch of writes to a few megabytes. */
+const SAMPLES_AT_ONCE = 48;
+
+/** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
+export class RunLog {
+  #steps = 0;
+  #now = "";
+  #samplesSaved = 0;
+  readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
+  readonly #job: Job;
+
+  constructor(job: Job, startedAt: string) {
+    this.#job = job;
+    this.#now = startedAt;
+  }
+
+  async saveBaseline(
+    content: string,
+    score: number | null,
+    guardMetric: number | null,
+    samples: Sample[],
+  ): Promise<void> {
+    const usages = samples.flatMap((sample) => sample.usages);
+    await this.#write(async (now) => [
+      this.#upsert({
+        job_id: this.#job.id,
+        round: 0,
+        status: "baseline",
+        description: "The skill as it was.",
+        commit: await sha256(content),
+        score_after: score,
+        guard_metric: guardMetric,
+        tokens: sum(usages.map(totalTokens)),
+        cost_usd: sum(usages.map(({ cost_usd }) => cost_usd)),
+        started_at: this.#now,
+        decided_at: now,
+        items_detail: baselineChecks(samples.filter(isScored)),
+      }),
+    ]);
+  }
+
+  /** Saves what is new, and says whether any round is. */
+  async save(rounds: SearchRound[], samples: Sample[]): Promise<boolean> {
+    const stateOf = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
+    const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateOf(round));
+    for (const round of changed) {
+      this.#saved.set(round, { state: stateOf(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
+    }
+    const fresh = samples.slice(this.#samplesSaved);
+    this.#samplesSaved = samples.length;
+
+    let due = changed;
+    while (due.length > 0 || fresh.length > 0) {
+      const part = fresh.splice(0, SAMPLES_AT_ONCE);
+      await this.#write(async (now) => [
+        ...(await Promise.all(due.map((round) => this.#rowOf(round, now)))).map((row) => this.#upsert(row)),
+        ...part.map((sample) => insertSample(this.#job.db, this.#job.id, sample)),
+      ]);
+      due = [];
+    }
+    return changed.length > 0;
+  }
+
+  async #write(writesAt: (now: string) => Promise<Write[]>): Promise<void> {
+    this.#now = await this.#job.step(`log:${++this.#steps}`, async () => {
+      const now = timestamp();
+      await commit(this.#job.db, await writesAt(now));
+      return now;
+    });
+  }
+
+  #upsert(row: NewRoundRow): Write {
+    const target = [optimizeRounds.job_id, optimizeRounds.round];
+    return this.#job.db.insert(optimizeRounds).values(row).onConflictDoUpdate({ target, set: row });
+  }
+
+  async #rowOf(round: SearchRound, now: string): Promise<NewRoundRow> {
+    const { idea, candidate, verdict, strategy, repairs, reworks, guard } = round;
+    return {
+      job_id: this.#job.id,
+      round: round.number,
+      status: roundStatus(round),
+      verdict,
+      reason: roundReason(round),
+      kind: idea?.kind ?? null,
+      description: idea?.description ?? roundReason(round),
+      check_id: idea?.check_id ?? null,
+      commit: candidate === null ? null : await sha256(candidate),
+      score_before: round.before,
+      score_after: round.after,
+      guard,
+      guard_metric: round.guardMetric,
+      strategy,
+      repairs,
+      reworks,
+      tokens: Math.round(round.tokens),
+      cost_usd: round.costUsd,
+      started_at: this.#saved.get(round)?.started_at ?? now,
+      decided_at: verdict === "pending" ? null : now,
+      diagnosis: round.diagnosis,
+      patch: idea && { old_text: idea.old_text, new_text: idea.new_text },
+      items_detail: round.checks,
+    };
+  }
+}
+
+function insertSample(db: Db, job_id: string, sample: Sample): Write {
+  const row = {
+    job_id,
+    sample: sample.number,
+    phase: sample.phase,
+    case_id: sample.caseId,
+    rounds: sample.attempts.map((attempt) => Number.parseInt(attempt, 10)),
+    score: sample.score,
+    failure: sample.failure?.message,
+    cost_usd: sum(sample.usages.map(({ cost_usd }) => cost_usd)),
+    results: sample.marks.map(({ id, result, reason }) => ({ id, result, reason })),
+    output: sample.output,
+  };
+  return db.insert(optimizeSamples).values(row).onConflictDoNothing();
+}
+
+export type RoundRow = typeof optimizeRounds.$inferSelect;
+export type SampleRow = typeof optimizeSamples.$inferSelect;
+
+export async function requireRun(services: Services, id: string): Promise<JobView> {
+  const job = await findJob(services, id);
+  if (job.kind !== "optimize")
+    throw new Problem(404, `The job is of the kind ${job.kind}, and only optimize jobs have rounds.`);
+  return job;
+}
+
+/** All of them, the baseline first. A run has at most 200. */
+export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
+  return db.select().from(optimizeRounds).where(eq(optimizeRounds.job_id, id)).orderBy(optimizeRounds.round);
+}
+
+export const sampleFilters = z.object({
+  round: z.coerce.number().int().min(1).optional(),
+  phase: z.enum(optimizeSamples.phase.enumValues).optional(),
+});
+
+/** Newest first. With `round`, those whose text held that round's change. */
+export async function listSamples(
+  { db }: Services,
+  id: string,
+  query: PageQuery & z.infer<typeof sampleFilters>,
+): Promise<Page<SampleRow>> {
+  return readPage(db, query, {
+    from: optimizeSamples,
+    columns: getTableColumns(optimizeSamples),
+    where: [
+      eq(optimizeSamples.job_id, id),
+      query.round ? sql`${query.round} in (select value from json_each(${optimizeSamples.rounds}))` : undefined,
+      filterBy(optimizeSamples.phase, query.phase),
+    ],
+    position: sql`${optimizeSamples.sample}`,
+  });
+}
+
+const TSV_COLUMNS = ["iteration", "commit", "metric", "delta", "guard", "guard-metric", "status", "description"];
+
+/** The rounds that have a verdict, with the run's totals. */
+export function exportJson(job: JobView, rows: RoundRow[]): object {
+  const result = job.result as OptimizeResult | null;
+  const rounds = rows
+    .filter(({ status }) => status !== "baseline" && status !== "pending")
+    .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({
+      round,
+      mutation_type: kind,
+      mutation_description: description,
+      decision: rest.status === "keep" ? "KEEP" : "REVERT",
+      timestamp: decided_at,
+      seconds: (Date.parse(decided_at ?? started_at) - Date.parse(started_at)) / SECOND,
+      ...rest,
+    }));
+  const kept = rounds.filter(({ decision }) => decision === "KEEP").length;
+  return {
+    skill: job.skill,
+    started_at: job.created_at,
+    rounds,
+    baseline_score: result?.baseline_score ?? null,
+    final_score: result?.final_score ?? null,
+    total_rounds: rounds.length,
+    kept,
+    reverted: rounds.length - kept,
+    verdict: result?.verdict ?? null,
+    stop_reason: job.status === "cancelled" ? "cancelled" : (result?.stop_reason ?? null),
+    cost_usd: job.cost_usd,
+  };
+}
+
+export function exportTsv(rows: RoundRow[]): string {
+  const lines = rows
+    .filter(({ status }) => status !== "pending")
+    .map((row) => {
+      const { score_before: before, score_after: after } = row;
+      const delta = row.status === "baseline" ? 0 : before === null || after === null ? null : after - before;
+      const figures = [numberCell(after), numberCell(delta), row.guard ?? "", numberCell(row.guard_metric)];
+      return [row.round, row.commit ?? "", ...figures, statusCell(row), textCell(row.description)];
+    });
+  return [TSV_COLUMNS, ...lines].map((cells) => `${cells.join("\t")}\n`).join("");
+}
+
+/** The format has no word for a skipped round: either no change came, or no score. */
+function statusCell({ status, commit }: RoundRow): string {
+  if (status !== "skipped") return status;
+  return commit === null ? "crash" : "metric-error";
+}
+
+function numberCell(value: number | null): string {
+  return value === null ? "" : String(Number(value.toPrecision(10)));
+}
+
+/** An apostrophe keeps a spreadsheet from reading a formula, a number, a date or a quoted field. */
+function textCell(text: string): string {
+  const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return /^[-=+@"\d＝＋－＠]/.test(line) ? `'${line}` : line;
+}
