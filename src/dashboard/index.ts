@@ -6,29 +6,29 @@ import { secureHeaders } from "hono/secure-headers";
 import { Problem } from "../lib/errors.ts";
 import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
-import type { Screen } from "./page.ts";
-import { debates } from "./pages/debates.tsx";
-import { allDrafts, draft, skillDrafts } from "./pages/drafts.tsx";
-import { job, jobList } from "./pages/job/job.tsx";
-import { keys } from "./pages/keys.tsx";
-import { newSkill, overview } from "./pages/overview.tsx";
-import { proposal, proposalList } from "./pages/proposals.tsx";
-import { outputs } from "./pages/run/outputs.tsx";
+import type { DashboardPage } from "./page.ts";
+import { debateListPage } from "./pages/debates.tsx";
+import { draftListPage, draftPage, skillDraftsPage } from "./pages/drafts.tsx";
+import { jobListPage, jobPage } from "./pages/job/job.tsx";
+import { keysPage } from "./pages/keys.tsx";
+import { newSkillPage, overviewPage } from "./pages/overview.tsx";
+import { proposalListPage, proposalPage } from "./pages/proposals.tsx";
+import { outputsPage } from "./pages/run/outputs.tsx";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
-import { archivedChampion, champion } from "./pages/skill/champion.tsx";
-import { checks } from "./pages/skill/checks.tsx";
-import { improve } from "./pages/skill/improve.tsx";
-import { write } from "./pages/skill/new-draft.tsx";
-import { settings } from "./pages/skill/settings.tsx";
-import { summary } from "./pages/skill/summary.tsx";
-import { trial, trials } from "./pages/skill/trials.tsx";
-import { edit, versions } from "./pages/skill/versions.tsx";
-import { task, taskList } from "./pages/tasks.tsx";
-import { missing, serveScreen } from "./serve.tsx";
+import { archivedChampionPage, championPage } from "./pages/skill/champion.tsx";
+import { checksPage } from "./pages/skill/checks.tsx";
+import { improvePage } from "./pages/skill/improve.tsx";
+import { newDraftPage } from "./pages/skill/new-draft.tsx";
+import { settingsPage } from "./pages/skill/settings.tsx";
+import { summaryPage } from "./pages/skill/summary.tsx";
+import { trialListPage, trialPage } from "./pages/skill/trials.tsx";
+import { editPage, versionsPage } from "./pages/skill/versions.tsx";
+import { taskListPage, taskPage } from "./pages/tasks.tsx";
+import { notFoundPage, servePage } from "./serve.tsx";
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 
-const headers = secureHeaders({
+const securityHeaders = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
     scriptSrc: SELF,
@@ -47,27 +47,27 @@ const headers = secureHeaders({
 
 const checkOrigin = csrf();
 
-const ownFormsOnly: MiddlewareHandler = async (c, next) => {
+const sameOriginOnly: MiddlewareHandler = async (c, next) => {
   await checkOrigin(c, async () => {}).catch((error: unknown) => {
-    const refusal = new Problem(403, "This form was sent from another site. Open the dashboard and send it there.");
-    throw error instanceof HTTPException ? refusal : error;
+    const problem = new Problem(403, "This form was sent from another site. Open the dashboard and send it there.");
+    throw error instanceof HTTPException ? problem : error;
   });
   c.header("cache-control", "no-store");
   await next();
 };
 
 /** What every page gets: a strict content security policy, no caching, and no posts from other sites. */
-export const guard: MiddlewareHandler = every(headers, ownFormsOnly);
+export const pageSecurity: MiddlewareHandler = every(securityHeaders, sameOriginOnly);
 
 /** Every page that needs a session. */
-export const screens: Screen[] = [
-  ...[overview, newSkill, keys],
-  ...[summary, edit, versions, checks, improve, settings, trials, trial],
-  ...[proposalList, proposal],
-  ...[allDrafts, skillDrafts, draft, write],
-  ...[jobList, job, outputs],
-  ...[champion, archivedChampion, debates],
-  ...[taskList, task],
+export const PAGES: DashboardPage[] = [
+  ...[overviewPage, newSkillPage, keysPage],
+  ...[summaryPage, editPage, versionsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
+  ...[proposalListPage, proposalPage],
+  ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
+  ...[jobListPage, jobPage, outputsPage],
+  ...[championPage, archivedChampionPage, debateListPage],
+  ...[taskListPage, taskPage],
 ];
 
 export const dashboard = new Hono<{ Bindings: Env }>();
@@ -82,18 +82,18 @@ for (const { path, type, content } of Object.values(assets)) {
   );
 }
 
-dashboard.get("/sign-in", guard, showSignIn);
-dashboard.post("/sign-in", guard, signIn);
-dashboard.post("/sign-out", guard, signOut);
-for (const screen of screens) dashboard.on(["GET", "POST"], screen.path, guard, (c) => serveScreen(screen, c));
+dashboard.get("/sign-in", pageSecurity, showSignIn);
+dashboard.post("/sign-in", pageSecurity, signIn);
+dashboard.post("/sign-out", pageSecurity, signOut);
+for (const page of PAGES) dashboard.on(["GET", "POST"], page.path, pageSecurity, (c) => servePage(page, c));
 
 // A browser that strays gets a page. Everything else gets the API's own answer.
 dashboard.use(
-  async (c, next) => (isStrayBrowser(c) ? next() : c.notFound()),
-  guard,
-  (c) => serveScreen(missing, c),
+  async (c, next) => (isBrowserNavigation(c) ? next() : c.notFound()),
+  pageSecurity,
+  (c) => servePage(notFoundPage, c),
 );
 
-function isStrayBrowser({ req }: WorkerContext): boolean {
+function isBrowserNavigation({ req }: WorkerContext): boolean {
   return req.method === "GET" && Boolean(req.header("accept")?.includes("text/html")) && !req.path.startsWith("/v1/");
 }

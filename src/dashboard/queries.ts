@@ -14,14 +14,14 @@ import type { Proposal } from "../skills/proposals/proposal.ts";
 
 export const WEEKS_SHOWN = 26;
 
-export interface Glance {
+export interface SkillActivity {
   weeks: Trend["weeks"];
-  waiting: number;
+  pendingCount: number;
 }
 
 /** The recent weeks and the waiting proposals of many skills, in one trip. */
-export async function glanceAt({ db }: Services, names: string[]): Promise<(skill: string) => Glance> {
-  const [weeks, waiting] = await db.batch([
+export async function loadSkillActivity({ db }: Services, names: string[]): Promise<(skill: string) => SkillActivity> {
+  const [weeks, pending] = await db.batch([
     db
       .select({ skill: trend.skill, week: trend.week, ...trendFigures })
       .from(trend)
@@ -36,7 +36,7 @@ export async function glanceAt({ db }: Services, names: string[]): Promise<(skil
   ]);
   return (name) => ({
     weeks: weeks.filter(({ skill }) => skill === name),
-    waiting: waiting.find(({ skill }) => skill === name)?.count ?? 0,
+    pendingCount: pending.find(({ skill }) => skill === name)?.count ?? 0,
   });
 }
 
@@ -44,9 +44,9 @@ export async function glanceAt({ db }: Services, names: string[]): Promise<(skil
 const MAX_LISTED_BYTES = 16_000;
 
 /** Newest first, with their redlines. `openOnly` needs a skill, since only then an index serves it. */
-export async function listRedlines(
+export async function listDraftPreviews(
   { db }: Services,
-  query: PageQuery & { skill?: string; openOnly?: boolean },
+  query: PageQuery & { skill?: string; withoutFinal?: boolean },
 ): Promise<Page<DraftView>> {
   const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
   const { items, next_cursor } = await readPage(db, query, {
@@ -60,14 +60,14 @@ export async function listRedlines(
     },
     where: [
       filterBy(drafts.skill, query.skill),
-      query.skill && query.openOnly ? isNull(drafts.finalized_at) : undefined,
+      query.skill && query.withoutFinal ? isNull(drafts.finalized_at) : undefined,
     ],
   });
   return { items: items.map(viewOf), next_cursor };
 }
 
 /** The proposals that went into one version of a skill or a layer. */
-export function proposalsIn(
+export function proposalsInVersion(
   { db }: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
 ): Promise<(Pick<Proposal, "id" | "summary" | "status"> & { figures: string })[]> {
@@ -86,7 +86,7 @@ export function proposalsIn(
 }
 
 /** One field of what a job was asked, as text. */
-export async function askedOf({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
+export async function jobInputField({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
   const [row] = await db
     .select({ value: sql<string | null>`${jobs.input} ->> ${path}` })
     .from(jobs)
@@ -107,8 +107,8 @@ export async function listDebates(
   });
 }
 
-const INPUT_SHOWN = 4000;
-const OUTPUTS_OF_A_CASE = 12;
+const MAX_INPUT_CHARS = 4000;
+const MAX_OUTPUTS_PER_CASE = 12;
 
 export async function baselineScores({ db }: Services, jobId: string): Promise<number[]> {
   const rows = await db
@@ -119,49 +119,49 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
 }
 
 /** A resumed run has tested several best texts. This is the original and the last of them. */
-function inLastTest(jobId: string): ReturnType<typeof and> {
+function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
   const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
   return and(eq(samples.job_id, jobId), isTested);
 }
 
-export interface TestedCase {
+export interface ScoreChange {
   id: string;
   before: number | null;
   after: number | null;
 }
 
 /** Each case of the final test, with its mean score under both texts. */
-export function testedCases({ db }: Services, jobId: string): Promise<TestedCase[]> {
+export function finalTestScores({ db }: Services, jobId: string): Promise<ScoreChange[]> {
   const meanOf = (phase: SampleRow["phase"]) =>
     sql<number | null>`avg(iif(${samples.phase} = ${phase}, ${samples.score}, null))`;
   return db
     .select({ id: samples.case_id, before: meanOf("test_original"), after: meanOf("test_best") })
     .from(samples)
-    .where(inLastTest(jobId))
+    .where(inLatestFinalTest(jobId))
     .groupBy(samples.case_id);
 }
 
-export function testedOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
+export function finalTestOutputs({ db }: Services, jobId: string, caseId: string): Promise<SampleRow[]> {
   return db
     .select()
     .from(samples)
-    .where(and(inLastTest(jobId), eq(samples.case_id, caseId)))
+    .where(and(inLatestFinalTest(jobId), eq(samples.case_id, caseId)))
     .orderBy(desc(samples.sample))
-    .limit(OUTPUTS_OF_A_CASE);
+    .limit(MAX_OUTPUTS_PER_CASE);
 }
 
 /** The inputs of a run's cases, by id: those sent with the run, or else those that its skill has now. */
 export async function caseInputs({ db }: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
-  const [stored, sent] = await Promise.all([
+  const [stored, inline] = await Promise.all([
     db
-      .select({ id: cases.id, input: sql<string>`substr(${cases.data} ->> 'input', 1, ${INPUT_SHOWN})` })
+      .select({ id: cases.id, input: sql<string>`substr(${cases.data} ->> 'input', 1, ${MAX_INPUT_CHARS})` })
       .from(cases)
       .where(and(eq(cases.skill, job.skill ?? ""), isAmong(cases.id, ids))),
     db.all<{ id: string; input: string }>(sql`
-      select one.value ->> 'id' as id, substr(one.value ->> 'input', 1, ${INPUT_SHOWN}) as input
+      select one.value ->> 'id' as id, substr(one.value ->> 'input', 1, ${MAX_INPUT_CHARS}) as input
       from ${jobs}, json_each(${jobs.input}, '$.cases') as one
       where ${jobs.id} = ${job.id} and one.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`),
   ]);
-  return new Map([...stored, ...sent].map(({ id, input }) => [id, input]));
+  return new Map([...stored, ...inline].map(({ id, input }) => [id, input]));
 }

@@ -9,30 +9,30 @@ import { explainError } from "../platform/db/storage.ts";
 import { hasModel } from "../platform/llm/gateway.ts";
 import { countPending } from "../skills/proposals/proposal.ts";
 import { Heading } from "./components/blocks.tsx";
-import { Unsent } from "./components/forms.tsx";
+import { UnsavedInput } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/status.tsx";
-import { read, Typed } from "./form-input.ts";
+import { FormValues, parseInput } from "./form-input.ts";
 import { withoutCalls } from "./format.ts";
-import { SceneContext, type Screen, type View, type Visit } from "./page.ts";
+import { type DashboardPage, type PageRequest, type PageView, RenderContext } from "./page.ts";
 import { askToSignIn } from "./pages/sign-in.tsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
 
-interface Extras {
+interface RenderOptions {
   banner?: Child;
   status?: ProblemStatus;
-  refused?: Typed;
+  rejectedForm?: FormValues;
 }
 
 /** Shows a page, or does what one of its forms asks. */
-export async function serveScreen(screen: Screen, c: WorkerContext): Promise<Response> {
-  const typed = c.req.method === "POST" ? await Typed.sentIn(c.req.raw) : undefined;
-  if (!(await hasSession(c))) return askToSignIn(c, typed);
-  if (typed) return act(screen, c, typed);
+export async function servePage(page: DashboardPage, c: WorkerContext): Promise<Response> {
+  const form = c.req.method === "POST" ? await FormValues.fromRequest(c.req.raw) : undefined;
+  if (!(await hasSession(c))) return askToSignIn(c, form);
+  if (form) return handleForm(page, c, form);
   const notice = getCookie(c, NOTICE_COOKIE) && deleteCookie(c, NOTICE_COOKIE);
-  return show(screen, c, {
+  return renderPage(page, c, {
     banner: notice && (
       <Notice tone="good" role="status">
         {notice}
@@ -41,20 +41,24 @@ export async function serveScreen(screen: Screen, c: WorkerContext): Promise<Res
   });
 }
 
-async function act(screen: Screen, c: WorkerContext, typed: Typed): Promise<Response> {
+async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValues): Promise<Response> {
   try {
-    const action = new Map(Object.entries(screen.actions ?? {})).get(typed.intent);
+    const action = new Map(Object.entries(page.actions ?? {})).get(form.intent);
     if (!action) throw new Problem(400, "This page has no such form. Load it again.");
-    const visit = visitOf(c);
-    const { to = visit.url.pathname + visit.url.search, notice, once } = await action(visit, typed);
-    if (once) return await show(screen, c, { banner: once });
+    const request = parseRequest(c);
+    const {
+      redirect = request.url.pathname + request.url.search,
+      notice,
+      oneTimeContent,
+    } = await action(request, form);
+    if (oneTimeContent) return await renderPage(page, c, { banner: oneTimeContent });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
-    return c.redirect(to, 303);
+    return c.redirect(redirect, 303);
   } catch (error) {
     const { status, message } = await problemForPage(c, error);
-    return show(screen, c, {
+    return renderPage(page, c, {
       status,
-      refused: typed,
+      rejectedForm: form,
       banner: (
         <Notice tone="failed" role="alert">
           {message}
@@ -64,39 +68,43 @@ async function act(screen: Screen, c: WorkerContext, typed: Typed): Promise<Resp
   }
 }
 
-async function show(screen: Screen, c: WorkerContext, { banner, status, refused }: Extras): Promise<Response> {
-  const viewOrError = async (): Promise<View & Extras> => {
+async function renderPage(
+  page: DashboardPage,
+  c: WorkerContext,
+  { banner, status, rejectedForm }: RenderOptions,
+): Promise<Response> {
+  const viewOrError = async (): Promise<PageView & RenderOptions> => {
     try {
-      return await screen.view({ ...visitOf(c), refused });
+      return await page.view({ ...parseRequest(c), rejectedForm });
     } catch (error) {
       const problem = await problemForPage(c, error);
       return { ...errorView(problem), status: problem.status };
     }
   };
-  const [view, waiting] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
-  const scene = { url: new URL(c.req.url), hasModel: hasModel(c.env), refused };
+  const [view, pendingCount] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
+  const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), refused: rejectedForm };
   return c.html(
-    <SceneContext.Provider value={scene}>
+    <RenderContext.Provider value={context}>
       {/* An update would empty the form that was refused. */}
-      <Layout {...view} live={view.live && !refused} waiting={waiting} banner={banner}>
+      <Layout {...view} autoRefresh={view.autoRefresh && !rejectedForm} pendingCount={pendingCount} banner={banner}>
         {view.body}
-        {refused && <Unsent typed={refused} />}
+        {rejectedForm && <UnsavedInput form={rejectedForm} />}
       </Layout>
-    </SceneContext.Provider>,
+    </RenderContext.Provider>,
     status ?? view.status ?? 200,
   );
 }
 
-function visitOf(c: WorkerContext): Visit {
+function parseRequest(c: WorkerContext): PageRequest {
   const { name, id = "" } = c.req.param() as Record<string, string | undefined>;
   const query = Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== ""));
   return {
     services: servicesOf(c.env),
     url: new URL(c.req.url),
-    name: name ? read(skillNameField, name, "A skill's name") : "",
+    name: name ? parseInput(skillNameField, name, "A skill's name") : "",
     id,
     query,
-    page: read(pageQuery, { limit: PAGE_SIZE, cursor: query.cursor }),
+    pagination: parseInput(pageQuery, { limit: PAGE_SIZE, cursor: query.cursor }),
   };
 }
 
@@ -105,17 +113,17 @@ async function problemForPage(c: WorkerContext, error: unknown): Promise<Problem
   return new Problem(status, withoutCalls(message));
 }
 
-export const missing: Screen = {
+export const notFoundPage: DashboardPage = {
   path: "*",
   view: () => Promise.reject(new Problem(404, "There is no page at this address.")),
 };
 
-export function errorView({ status, message }: Problem): View {
+export function errorView({ status, message }: Problem): PageView {
   const title = status === 404 ? "Not found" : "This page cannot be shown";
   return {
     title,
     body: (
-      <Heading title={title} below={message}>
+      <Heading title={title} subtitle={message}>
         <a class="button" href="/">
           Go to the overview
         </a>

@@ -1,27 +1,27 @@
 import type { FC } from "hono/jsx";
 import { pluralize } from "../../lib/text/strings.ts";
 import { WEEK } from "../../lib/time.ts";
-import { percent, shortDay } from "../format.ts";
-import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
+import { percent, shortDate } from "../format.ts";
+import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
 
 /** Versions that are closer than this share of the width get one mark. */
-const MARK_WIDTH = 9;
+const MIN_MARKER_GAP = 9;
 
-export interface EditedWeek {
+export interface EditRatioWeek {
   week: string;
   finals: number;
   edit_ratio: number;
 }
 
-export function editedWeeks<Week extends { edit_ratio: number | null }>(
+export function weeksWithEditRatio<Week extends { edit_ratio: number | null }>(
   weeks: Week[],
 ): (Week & { edit_ratio: number })[] {
   return weeks.filter((week): week is Week & { edit_ratio: number } => week.edit_ratio !== null);
 }
 
-function describe(weeks: EditedWeek[]): string {
-  const ends = [...new Set([weeks[0], weeks.at(-1)])] as EditedWeek[];
-  return `Share of words edited: ${ends.map(({ week, edit_ratio }) => `${percent(edit_ratio)} in the week of ${shortDay(week)}`).join(", and ")}.`;
+function describe(weeks: EditRatioWeek[]): string {
+  const ends = [...new Set([weeks[0], weeks.at(-1)])] as EditRatioWeek[];
+  return `Share of words edited: ${ends.map(({ week, edit_ratio }) => `${percent(edit_ratio)} in the week of ${shortDate(week)}`).join(", and ")}.`;
 }
 
 function areaUnder(points: Point[]): Point[] {
@@ -29,77 +29,77 @@ function areaUnder(points: Point[]): Point[] {
 }
 
 /** How much people edit, week by week, with a mark where each version went live. */
-export const EditingChart: FC<{ weeks: EditedWeek[]; versions: { version: number; created_at: string }[] }> = ({
+export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: number; created_at: string }[] }> = ({
   weeks,
   versions,
 }) => {
   const start = Date.parse(weeks[0]?.week ?? "");
   const span = Math.ceil((Date.now() + 1 - start) / WEEK) * WEEK;
   const x = (time: number): number => (100 * (time - start)) / span;
-  const xOf = ({ week }: EditedWeek): number => x(Date.parse(week) + WEEK / 2);
-  const scale = scaleOver(0, Math.max(...weeks.map(({ edit_ratio }) => edit_ratio)));
+  const xOf = ({ week }: EditRatioWeek): number => x(Date.parse(week) + WEEK / 2);
+  const scale = niceScale(0, Math.max(...weeks.map(({ edit_ratio }) => edit_ratio)));
   const points = weeks.map((week): Point => [xOf(week), scale.y(week.edit_ratio)]);
 
-  const marks: { x: number; first: number; last: number }[] = [];
+  const markers: { x: number; first: number; last: number }[] = [];
   for (const { version, created_at } of versions.toSorted((a, b) => a.version - b.version)) {
-    const [place, near] = [x(Date.parse(created_at)), marks.at(-1)];
-    if (near && place - near.x < MARK_WIDTH) near.last = version;
-    else if (place >= 0) marks.push({ x: place, first: version, last: version });
+    const [position, previous] = [x(Date.parse(created_at)), markers.at(-1)];
+    if (previous && position - previous.x < MIN_MARKER_GAP) previous.last = version;
+    else if (position >= 0) markers.push({ x: position, first: version, last: version });
   }
   return (
     <Plot
       label={describe(weeks)}
       scale={scale}
       format={percent}
-      labels={thinned(weeks, 5).map((week) => [xOf(week), shortDay(week.week)])}
+      labels={downsample(weeks, 5).map((week) => [xOf(week), shortDate(week.week)])}
     >
-      <Shape kind="area" points={areaUnder(points)} />
-      {marks.map(({ x, first, last }) => (
+      <Polyline kind="area" points={areaUnder(points)} />
+      {markers.map(({ x, first, last }) => (
         <>
-          <line class="reference" x1={at(x)} x2={at(x)} y1="-4" y2="100%" />
-          <text class="strong" x={at(x)} y="-10" text-anchor="middle">
+          <line class="reference" x1={toPercent(x)} x2={toPercent(x)} y1="-4" y2="100%" />
+          <text class="strong" x={toPercent(x)} y="-10" text-anchor="middle">
             {first === last ? `v${first}` : `v${first}–${last}`}
           </text>
         </>
       ))}
-      <Shape kind="line" points={points} />
+      <Polyline kind="line" points={points} />
       {weeks.map((week) => (
-        <circle class="dot" cx={at(xOf(week))} cy={at(scale.y(week.edit_ratio))} r="4">
-          <title>{`Week of ${shortDay(week.week)}: ${percent(week.edit_ratio)} over ${pluralize(week.finals, "final")}`}</title>
+        <circle class="dot" cx={toPercent(xOf(week))} cy={toPercent(scale.y(week.edit_ratio))} r="4">
+          <title>{`Week of ${shortDate(week.week)}: ${percent(week.edit_ratio)} over ${pluralize(week.finals, "final")}`}</title>
         </circle>
       ))}
     </Plot>
   );
 };
 
-export const Sparkline: FC<{ weeks: EditedWeek[] }> = ({ weeks }) => {
+export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   const top = Math.max(0.01, ...weeks.map(({ edit_ratio }) => edit_ratio));
   const points = weeks.map(
     ({ edit_ratio }, index): Point => [(100 * index) / (weeks.length - 1), 100 - (100 * edit_ratio) / top],
   );
   return (
     <svg class="sparkline" role="img" aria-label={describe(weeks)}>
-      <Shape kind="area" points={areaUnder(points)} />
-      <Shape kind="line" points={points} />
+      <Polyline kind="area" points={areaUnder(points)} />
+      <Polyline kind="line" points={points} />
     </svg>
   );
 };
 
 /** A week with fewer finals than this swings too much to be coloured as better or worse. */
-const ENOUGH_FINALS = 10;
+const MIN_FINALS_FOR_COLOUR = 10;
 
 /** The latest week against the first one shown. */
-export const EditingChange: FC<{ weeks: EditedWeek[] }> = ({ weeks }) => {
+export const EditRatioChange: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   const [first, last] = [weeks[0], weeks.at(-1)];
   if (!first || !last) return <>No recent finals</>;
-  if (first === last) return <>in the week of {shortDay(last.week)}</>;
-  if (percent(first.edit_ratio) === percent(last.edit_ratio)) return <>the same as on {shortDay(first.week)}</>;
+  if (first === last) return <>in the week of {shortDate(last.week)}</>;
+  if (percent(first.edit_ratio) === percent(last.edit_ratio)) return <>the same as on {shortDate(first.week)}</>;
   const isDown = last.edit_ratio < first.edit_ratio;
   const fewest = Math.min(first.finals, last.finals);
   return (
-    <span class={fewest < ENOUGH_FINALS ? undefined : isDown ? "positive" : "negative"}>
-      {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDay(first.week)}
-      {fewest < ENOUGH_FINALS && `, by only ${pluralize(fewest, "final")}`}
+    <span class={fewest < MIN_FINALS_FOR_COLOUR ? undefined : isDown ? "positive" : "negative"}>
+      {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDate(first.week)}
+      {fewest < MIN_FINALS_FOR_COLOUR && `, by only ${pluralize(fewest, "final")}`}
     </span>
   );
 };

@@ -10,13 +10,13 @@ export interface Scale {
   y(value: number): number;
 }
 
-export const at = (place: number): string => `${place.toFixed(2)}%`;
+export const toPercent = (position: number): string => `${position.toFixed(2)}%`;
 
 /** A scale with round ticks that holds both values. */
-export function scaleOver(low: number, high: number): Scale {
-  const rough = (high - low || Math.abs(high) || 0.2) / 4;
-  const magnitude = 10 ** Math.floor(Math.log10(rough));
-  const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= rough) ?? 10);
+export function niceScale(low: number, high: number): Scale {
+  const rawStep = (high - low || Math.abs(high) || 0.2) / 4;
+  const magnitude = 10 ** Math.floor(Math.log10(rawStep));
+  const step = magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= rawStep) ?? 10);
   const first = Math.floor(low / step + 1e-9);
   const steps = Math.max(1, Math.ceil(high / step - 1e-9) - first);
   return {
@@ -26,7 +26,7 @@ export function scaleOver(low: number, high: number): Scale {
 }
 
 /** A line through the points, or the area inside them. */
-export const Shape: FC<{ kind: "line" | "area" | "band"; points: Point[] }> = ({ kind, points }) => (
+export const Polyline: FC<{ kind: "line" | "area" | "band"; points: Point[] }> = ({ kind, points }) => (
   <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
     <polyline class={kind} points={points.map(([x, y]) => `${x.toFixed(2)},${y.toFixed(2)}`).join(" ")} />
   </svg>
@@ -45,14 +45,14 @@ export const Plot: FC<PropsWithChildren<PlotProps>> = ({ label, scale, format, l
     <svg role="img" aria-label={label}>
       {scale.ticks.map((tick) => (
         <>
-          <line class="grid" x1="0" x2="100%" y1={at(scale.y(tick))} y2={at(scale.y(tick))} />
-          <text x="-8" y={at(scale.y(tick))} dy="4" text-anchor="end">
+          <line class="grid" x1="0" x2="100%" y1={toPercent(scale.y(tick))} y2={toPercent(scale.y(tick))} />
+          <text x="-8" y={toPercent(scale.y(tick))} dy="4" text-anchor="end">
             {format(tick)}
           </text>
         </>
       ))}
       {labels.map(([x, text]) => (
-        <text x={at(x)} y="100%" dy="20" text-anchor="middle">
+        <text x={toPercent(x)} y="100%" dy="20" text-anchor="middle">
           {text}
         </text>
       ))}
@@ -62,8 +62,8 @@ export const Plot: FC<PropsWithChildren<PlotProps>> = ({ label, scale, format, l
 );
 
 /** At most `most` of the items, evenly spaced. */
-export function thinned<Item>(items: Item[], most: number): Item[] {
-  return items.filter((_, index) => index % Math.ceil(items.length / most) === 0);
+export function downsample<Item>(items: Item[], max: number): Item[] {
+  return items.filter((_, index) => index % Math.ceil(items.length / max) === 0);
 }
 
 interface IntervalProps {
@@ -73,24 +73,24 @@ interface IntervalProps {
   /** Null where the interval has no upper limit. */
   high: number | null;
   /** The value that means no difference. */
-  even: number;
+  nullValue: number;
   better: "lower" | "higher";
   format(value: number): string;
 }
 
 /** An estimate with its interval, against the line of no difference. */
-export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, even, better, format }) => {
-  const from = Math.min(low, even, value);
-  const to = high === null ? 2 * Math.max(value, even) : Math.max(high, even, value);
-  const x = (place: number): string => at(to === from ? 50 : 18 + (64 * (place - from)) / (to - from));
+export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, nullValue, better, format }) => {
+  const from = Math.min(low, nullValue, value);
+  const to = high === null ? 2 * Math.max(value, nullValue) : Math.max(high, nullValue, value);
+  const x = (position: number): string => toPercent(to === from ? 50 : 18 + (64 * (position - from)) / (to - from));
   const end = x(high ?? to);
-  const side = low > even ? "higher" : high !== null && high < even ? "lower" : null;
+  const side = low > nullValue ? "higher" : high !== null && high < nullValue ? "lower" : null;
   const tone = side === null ? "unproven" : side === better ? "good" : "worse";
   return (
     <svg class={`interval ${tone}`} role="img" aria-label={label}>
       <line class="grid" x1="0" x2="100%" y1="34" y2="34" />
-      <line class="reference" x1={x(even)} x2={x(even)} y1="22" y2="56" />
-      <text x={x(even)} y="70" text-anchor="middle">
+      <line class="reference" x1={x(nullValue)} x2={x(nullValue)} y1="22" y2="56" />
+      <text x={x(nullValue)} y="70" text-anchor="middle">
         no difference
       </text>
       <line class="range" x1={x(low)} x2={end} y1="34" y2="34" />

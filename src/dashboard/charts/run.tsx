@@ -1,11 +1,11 @@
 import type { FC } from "hono/jsx";
 import type { RoundRow } from "../../features/optimize/log.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { labelOf, type Tone, toneOf } from "../components/status.tsx";
-import { at, Plot, type Point, Shape, scaleOver, thinned } from "./plot.tsx";
+import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
+import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
 
 /** In pixels, above the plot. On the axis, a missing score would read as zero. */
-const NO_SCORE_LANE = -16;
+const UNSCORED_MARKER_Y = -16;
 
 const LEGEND: [Tone, string][] = [
   ["good", "Kept"],
@@ -16,11 +16,11 @@ const LEGEND: [Tone, string][] = [
 ];
 
 /** A round's `pending` means that it is being tried, not that it waits for a person. */
-export function stateOf({ status }: RoundRow): string {
+export function roundStatus({ status }: RoundRow): string {
   return status === "pending" ? "trying" : status === "skipped" ? "unscored" : status;
 }
 
-const Mark: FC<{ tone: Tone }> = ({ tone }) =>
+const Marker: FC<{ tone: Tone }> = ({ tone }) =>
   tone === "failed" ? (
     <path class="verdict failed" d="M-4-4l8 8m0-8l-8 8" />
   ) : (
@@ -33,18 +33,18 @@ interface RunChartProps {
   /** Half the height of the noise band. */
   margin: number;
   /** The scores lie between 0 and 1. */
-  isShare: boolean;
+  isRatio: boolean;
   format(score: number): string;
 }
 
-export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare, format }) => {
-  const bounded = (score: number): number => (isShare ? Math.min(1, Math.max(0, score)) : score);
+export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio, format }) => {
+  const clamp = (score: number): number => (isRatio ? Math.min(1, Math.max(0, score)) : score);
   // Several changes are tried at once, so their verdicts need not come in the order of their numbers.
   const ordered = rounds.toSorted(
     (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
   );
   const scores = [baseline, ...rounds.flatMap(({ score_after }) => score_after ?? [])];
-  const scale = scaleOver(bounded(Math.min(...scores) - margin), bounded(Math.max(...scores) + margin));
+  const scale = niceScale(clamp(Math.min(...scores) - margin), clamp(Math.max(...scores) + margin));
   const x = (index: number): number => (100 * (index + 1)) / (ordered.length + 0.5);
 
   let best = baseline;
@@ -57,7 +57,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
     best = score;
   });
   steps.push([100, best]);
-  const line = (shift: number): Point[] => steps.map(([x, score]) => [x, scale.y(bounded(score + shift))]);
+  const line = (shift: number): Point[] => steps.map(([x, score]) => [x, scale.y(clamp(score + shift))]);
   const kept = rounds.filter(({ status }) => status === "keep").length;
   return (
     <>
@@ -65,24 +65,24 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         label={`The best score went from ${format(baseline)} to ${format(best)} in ${pluralize(rounds.length, "round")}, of which ${kept} were kept. Each round is listed below.`}
         scale={scale}
         format={format}
-        labels={thinned(
+        labels={downsample(
           ordered.map(({ round }, index): [number, string] => [x(index), `#${round}`]),
           7,
         )}
       >
-        <Shape kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
-        <line class="reference" x1="0" x2="100%" y1={at(scale.y(baseline))} y2={at(scale.y(baseline))} />
-        <text x="100%" y={at(scale.y(baseline))} dy="14" text-anchor="end">
+        <Polyline kind="band" points={[...line(margin), ...line(-margin).reverse()]} />
+        <line class="reference" x1="0" x2="100%" y1={toPercent(scale.y(baseline))} y2={toPercent(scale.y(baseline))} />
+        <text x="100%" y={toPercent(scale.y(baseline))} dy="14" text-anchor="end">
           baseline
         </text>
-        <Shape kind="line" points={line(0)} />
+        <Polyline kind="line" points={line(0)} />
         {ordered.map((round, index) => (
           <svg
-            x={at(x(index))}
-            y={round.score_after === null ? NO_SCORE_LANE : at(scale.y(bounded(round.score_after)))}
+            x={toPercent(x(index))}
+            y={round.score_after === null ? UNSCORED_MARKER_Y : toPercent(scale.y(clamp(round.score_after)))}
           >
-            <title>{`#${round.round}, ${labelOf(stateOf(round))}: ${round.description}`}</title>
-            <Mark tone={toneOf(stateOf(round))} />
+            <title>{`#${round.round}, ${statusLabel(roundStatus(round))}: ${round.description}`}</title>
+            <Marker tone={statusTone(roundStatus(round))} />
           </svg>
         ))}
       </Plot>
@@ -90,7 +90,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isShare,
         {LEGEND.map(([tone, label]) => (
           <li>
             <svg viewBox="-6 -6 12 12" aria-hidden="true">
-              <Mark tone={tone} />
+              <Marker tone={tone} />
             </svg>
             {label}
           </li>

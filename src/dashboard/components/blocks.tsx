@@ -1,23 +1,23 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 
-type Parent<Props = object> = FC<PropsWithChildren<Props>>;
+type Container<Props = object> = FC<PropsWithChildren<Props>>;
 
 /** The top of a page. Its children are the buttons beside the title. */
-export const Heading: Parent<{ title: string; above?: Child; badge?: Child; below?: Child }> = (props) => (
+export const Heading: Container<{ title: string; breadcrumb?: Child; badge?: Child; subtitle?: Child }> = (props) => (
   <header class="heading">
     <div>
-      {props.above && <p class="breadcrumb">{props.above}</p>}
+      {props.breadcrumb && <p class="breadcrumb">{props.breadcrumb}</p>}
       <div class="title">
         <h1 class={props.title.length > 40 ? "long" : undefined}>{props.title}</h1>
         {props.badge}
       </div>
-      {props.below && <p class="muted">{props.below}</p>}
+      {props.subtitle && <p class="muted">{props.subtitle}</p>}
     </div>
     <div class="buttons">{props.children}</div>
   </header>
 );
 
-export const Card: Parent<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
+export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: string }> = (props) => (
   <section class="card stack tight" id={props.id}>
     <header>
       <div class="row">
@@ -31,17 +31,17 @@ export const Card: Parent<{ title: string; hint?: Child; aside?: Child; id?: str
 );
 
 /** A wide column and a narrow one, which stack on a phone. `long` ends the wide column, and on a phone comes last. */
-export const Columns: Parent<{ side: Child; long?: Child }> = ({ side, long, children }) => (
+export const Columns: Container<{ side: Child; footer?: Child }> = ({ side, footer, children }) => (
   <div class="columns">
     <div class="stack">{children}</div>
     <div class="stack side">{side}</div>
-    {long && <div class="stack">{long}</div>}
+    {footer && <div class="stack">{footer}</div>}
   </div>
 );
 
-export const Stats: Parent = ({ children }) => <dl class="stats">{children}</dl>;
+export const Stats: Container = ({ children }) => <dl class="stats">{children}</dl>;
 
-export const Stat: Parent<{ label: string; value: Child }> = ({ label, value, children }) => (
+export const Stat: Container<{ label: string; value: Child }> = ({ label, value, children }) => (
   <div>
     <dt>{label}</dt>
     <dd class="value">{value}</dd>
@@ -49,14 +49,19 @@ export const Stat: Parent<{ label: string; value: Child }> = ({ label, value, ch
   </div>
 );
 
-export const Empty: Parent<{ title: string }> = ({ title, children }) => (
+export const EmptyState: Container<{ title: string }> = ({ title, children }) => (
   <div class="empty">
     <strong>{title}</strong>
     <p>{children}</p>
   </div>
 );
 
-export const Fold: Parent<{ summary: Child; open?: boolean; id?: string }> = ({ summary, open, id, children }) => (
+export const Collapsible: Container<{ summary: Child; open?: boolean; id?: string }> = ({
+  summary,
+  open,
+  id,
+  children,
+}) => (
   <details id={id} open={open}>
     <summary>{summary}</summary>
     <div class="stack tight">{children}</div>
@@ -64,15 +69,15 @@ export const Fold: Parent<{ summary: Child; open?: boolean; id?: string }> = ({ 
 );
 
 /** Short facts on one line. The empty ones are left out. */
-export const Facts: FC<{ of: Child[] }> = ({ of }) => (
-  <span class="facts">
-    {of.filter(Boolean).map((fact) => (
-      <span>{fact}</span>
+export const Metadata: FC<{ items: Child[] }> = ({ items }) => (
+  <span class="meta">
+    {items.filter(Boolean).map((item) => (
+      <span>{item}</span>
     ))}
   </span>
 );
 
-export const Table: Parent<{ label: string; columns: Child[] }> = ({ label, columns, children }) => (
+export const Table: Container<{ label: string; columns: Child[] }> = ({ label, columns, children }) => (
   // A wide table scrolls, and the keyboard must reach it.
   <section class="scroll" aria-label={label} tabindex={0}>
     <table>
@@ -88,10 +93,10 @@ export const Table: Parent<{ label: string; columns: Child[] }> = ({ label, colu
   </section>
 );
 
-export const Cells: FC<{ head: Child; of: Child[] }> = ({ head, of }) => (
+export const TableRow: FC<{ header: Child; cells: Child[] }> = ({ header, cells }) => (
   <tr>
-    <th scope="row">{head}</th>
-    {of.map((cell) => (
+    <th scope="row">{header}</th>
+    {cells.map((cell) => (
       <td>{cell}</td>
     ))}
   </tr>

@@ -1,11 +1,11 @@
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
-import type { Typed } from "../form-input.ts";
-import { SceneContext } from "../page.ts";
-import { Fold } from "./blocks.tsx";
+import type { FormValues } from "../form-input.ts";
+import { RenderContext } from "../page.ts";
+import { Collapsible } from "./blocks.tsx";
 import { langOf, Text } from "./text.tsx";
 
 /** What this form held when it was refused. Its fields show that in place of their defaults. */
-export const RefusedContext = createContext<Typed | undefined>(undefined);
+export const RejectedFormContext = createContext<FormValues | undefined>(undefined);
 
 interface FormProps {
   /** Names one of the screen's actions. */
@@ -16,11 +16,11 @@ interface FormProps {
   /** Without a model key it is disabled, and says why. */
   needsModel?: boolean;
   /** Any other reason why it cannot be sent now. */
-  blocked?: Child;
+  disabledReason?: Child;
   /** A question to answer before it is sent. */
   confirm?: string;
   /** Folds the form away under these words. */
-  fold?: string;
+  collapsedLabel?: string;
 }
 
 const NO_MODEL = (
@@ -30,18 +30,18 @@ const NO_MODEL = (
 );
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
-  const { intent, submit, kind, hidden = {}, needsModel, confirm, fold, children } = props;
-  const scene = useContext(SceneContext);
-  const refused = scene.refused?.intent === intent ? scene.refused : undefined;
-  const blocked = needsModel && !scene.hasModel ? NO_MODEL : props.blocked;
+  const { intent, submit, kind, hidden = {}, needsModel, confirm, collapsedLabel, children } = props;
+  const context = useContext(RenderContext);
+  const rejectedForm = context.rejectedForm?.intent === intent ? context.rejectedForm : undefined;
+  const disabledReason = needsModel && !context.hasModel ? NO_MODEL : props.disabledReason;
   const form = (
-    <form method="post" data-confirm={confirm} data-rejected={refused && ""}>
+    <form method="post" data-confirm={confirm} data-rejected={rejectedForm && ""}>
       {Object.entries({ intent, ...hidden }).map(([name, value]) => (
         <input type="hidden" name={name} value={value} />
       ))}
-      <fieldset class="stack tight" disabled={Boolean(blocked)}>
-        {blocked && <p class="blocked">{blocked}</p>}
-        <RefusedContext.Provider value={refused}>{children}</RefusedContext.Provider>
+      <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
+        {disabledReason && <p class="blocked">{disabledReason}</p>}
+        <RejectedFormContext.Provider value={rejectedForm}>{children}</RejectedFormContext.Provider>
         <div>
           <button type="submit" class={kind}>
             {submit}
@@ -50,10 +50,10 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
       </fieldset>
     </form>
   );
-  return fold ? (
-    <Fold summary={fold} open={Boolean(refused)}>
+  return collapsedLabel ? (
+    <Collapsible summary={collapsedLabel} open={Boolean(rejectedForm)}>
       {form}
-    </Fold>
+    </Collapsible>
   ) : (
     form
   );
@@ -69,7 +69,7 @@ interface FieldProps {
 }
 
 function useValue({ name, value }: FieldProps): string {
-  return useContext(RefusedContext)?.text(name) ?? String(value ?? "");
+  return useContext(RejectedFormContext)?.text(name) ?? String(value ?? "");
 }
 
 const Labelled: FC<PropsWithChildren<FieldProps>> = ({ label, hint, children }) => (
@@ -105,12 +105,12 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
 };
 
 export const Select: FC<FieldProps & { options: [value: string | number, label: string][] }> = (props) => {
-  const chosen = useValue(props);
+  const selected = useValue(props);
   return (
     <Labelled {...props}>
       <select name={props.name}>
         {props.options.map(([value, label]) => (
-          <option value={value} selected={String(value) === chosen}>
+          <option value={value} selected={String(value) === selected}>
             {label}
           </option>
         ))}
@@ -119,9 +119,13 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
   );
 };
 
-export const Check: FC<{ name: string; label: string; hint?: string; checked?: boolean }> = (props) => (
+export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?: boolean }> = (props) => (
   <label class="check">
-    <input type="checkbox" name={props.name} checked={useContext(RefusedContext)?.flag(props.name) ?? props.checked} />
+    <input
+      type="checkbox"
+      name={props.name}
+      checked={useContext(RejectedFormContext)?.has(props.name) ?? props.checked}
+    />
     <span>
       {props.label}
       {props.hint && <span class="hint">{props.hint}</span>}
@@ -129,16 +133,16 @@ export const Check: FC<{ name: string; label: string; hint?: string; checked?: b
   </label>
 );
 
-export const SideBySide: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
+export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
 const HIDDEN_FIELDS = ["intent", "id", "seen"];
 
 /** Not a number, and not a ticked box. */
-const isWords = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
+const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 
 /** The texts of a refused form, for when the page no longer has that form. The styles hide it where it has. */
-export const Unsent: FC<{ typed: Typed }> = ({ typed }) => {
-  const texts = [...typed.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isWords(text));
+export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
+  const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (
     <section class="card stack tight unsaved">
       <h2>What you typed was not saved</h2>

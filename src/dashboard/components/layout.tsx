@@ -1,7 +1,7 @@
 import { raw } from "hono/html";
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { assets } from "../assets/index.ts";
-import type { Section, View } from "../page.ts";
+import type { PageView, Section } from "../page.ts";
 
 const SECTIONS: [Section, string, string][] = [
   ["overview", "Overview", "/"],
@@ -38,9 +38,9 @@ export const Brand: FC = () => (
   </a>
 );
 
-type LayoutProps = PropsWithChildren<Omit<View, "body"> & { waiting: number; banner?: Child }>;
+type LayoutProps = PropsWithChildren<Omit<PageView, "body"> & { pendingCount: number; banner?: Child }>;
 
-export const Layout: FC<LayoutProps> = ({ title, section, live, waiting, banner, children }) => (
+export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCount, banner, children }) => (
   <Document title={title}>
     <a class="skip-link" href="#main">
       Skip to the content
@@ -51,7 +51,7 @@ export const Layout: FC<LayoutProps> = ({ title, section, live, waiting, banner,
         {SECTIONS.map(([name, label, href]) => (
           <a href={href} aria-current={name === section ? "page" : undefined}>
             {label}
-            {name === "review" && waiting > 0 && <span class="count">{waiting}</span>}
+            {name === "review" && pendingCount > 0 && <span class="count">{pendingCount}</span>}
           </a>
         ))}
       </nav>
@@ -63,7 +63,7 @@ export const Layout: FC<LayoutProps> = ({ title, section, live, waiting, banner,
     </header>
     <main id="main" tabindex={-1}>
       {banner}
-      <div id="page" class="stack" data-live={live ? "" : undefined}>
+      <div id="page" class="stack" data-live={autoRefresh ? "" : undefined}>
         {children}
       </div>
     </main>

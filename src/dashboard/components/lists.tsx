@@ -4,18 +4,18 @@ import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { layerTitle } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { withoutCalls, words } from "../format.ts";
-import { paths, SceneContext, withQuery } from "../page.ts";
-import { Facts } from "./blocks.tsx";
+import { humanize, withoutCalls } from "../format.ts";
+import { paths, RenderContext, withQuery } from "../page.ts";
+import { Metadata } from "./blocks.tsx";
 import { Badge } from "./status.tsx";
-import { When } from "./text.tsx";
+import { Timestamp } from "./text.tsx";
 
 export const Rows: FC<PropsWithChildren<{ empty?: Child }>> = ({ children, empty }) =>
   [children ?? []].flat().length > 0 ? <ul class="rows">{children}</ul> : empty ? <div>{empty}</div> : null;
 
-type RowProps = PropsWithChildren<{ title: Child; href?: string; facts?: Child[]; end?: Child }>;
+type RowProps = PropsWithChildren<{ title: Child; href?: string; meta?: Child[]; aside?: Child }>;
 
-export const Row: FC<RowProps> = ({ title, href, facts, end, children }) => (
+export const Row: FC<RowProps> = ({ title, href, meta, aside, children }) => (
   <li>
     <div>
       <div class="row">
@@ -26,26 +26,26 @@ export const Row: FC<RowProps> = ({ title, href, facts, end, children }) => (
         ) : (
           <span class="name">{title}</span>
         )}
-        {end && <div class="buttons">{end}</div>}
+        {aside && <div class="buttons">{aside}</div>}
       </div>
-      {facts && <Facts of={facts} />}
+      {meta && <Metadata items={meta} />}
     </div>
     {children}
   </li>
 );
 
 /** This page's address with one value changed, back at the top of its list. */
-function useAddressWith(): (name: string, value: string | null) => string {
-  const { url } = useContext(SceneContext);
+function useUrlWithParam(): (name: string, value: string | null) => string {
+  const { url } = useContext(RenderContext);
   return (name, value) =>
     withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), cursor: null, [name]: value });
 }
 
-export const Older: FC<{ cursor: string | null; name?: string }> = ({ cursor, name = "cursor" }) => {
-  const addressWith = useAddressWith();
+export const NextPageLink: FC<{ cursor: string | null; name?: string }> = ({ cursor, name = "cursor" }) => {
+  const urlWithParam = useUrlWithParam();
   return cursor ? (
     <p>
-      <a class="button" href={addressWith(name, cursor)}>
+      <a class="button" href={urlWithParam(name, cursor)}>
         Show older
       </a>
     </p>
@@ -60,11 +60,11 @@ type FilterProps = {
 
 /** A filter lives in the address, so it can be linked to. */
 export const Filter: FC<FilterProps> = ({ name, current, options }) => {
-  const addressWith = useAddressWith();
+  const urlWithParam = useUrlWithParam();
   return (
     <nav class="filter" aria-label={`Filter by ${name}`}>
       {options.map(([value, label]) => (
-        <a href={addressWith(name, value)} aria-current={value === (current ?? null) ? "true" : undefined}>
+        <a href={urlWithParam(name, value)} aria-current={value === (current ?? null) ? "true" : undefined}>
           {label}
         </a>
       ))}
@@ -86,36 +86,36 @@ const TITLES = new Map([
 ]);
 
 export function titleOfJob({ kind }: { kind: string }): string {
-  return TITLES.get(kind) ?? words(kind);
+  return TITLES.get(kind) ?? humanize(kind);
 }
 
-export const JobRow: FC<{ job: Omit<JobView, "result">; ofSkill?: boolean }> = ({ job, ofSkill }) => (
+export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> = ({ job, hideSkill }) => (
   <Row
     title={titleOfJob(job)}
     href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
-    facts={[
-      !ofSkill && job.skill,
+    meta={[
+      !hideSkill && job.skill,
       job.cost_usd > 0 && formatUsd(job.cost_usd),
-      <When at={job.created_at} />,
+      <Timestamp at={job.created_at} />,
       job.error && truncate(withoutCalls(job.error), 120),
     ]}
-    end={<Badge of={job.status} />}
+    aside={<Badge status={job.status} />}
   />
 );
 
-const LONGEST_TITLE = 200;
+const MAX_TITLE_CHARS = 200;
 
 /** A run's summary strings all its changes together, which makes no title. */
-export function titleOfProposal({ summary, changes, skill, source }: Proposal): string {
-  return (changes.length > 1 && source === "optimize") || summary.length > LONGEST_TITLE
+export function proposalTitle({ summary, changes, skill, source }: Proposal): string {
+  return (changes.length > 1 && source === "optimize") || summary.length > MAX_TITLE_CHARS
     ? `${pluralize(changes.length, "change")} to ${skill}`
     : summary;
 }
 
-export const ProposalRow: FC<{ proposal: Proposal; brief?: boolean }> = ({ proposal, brief }) => (
+export const ProposalRow: FC<{ proposal: Proposal; compact?: boolean }> = ({ proposal, compact }) => (
   <Row
-    title={titleOfProposal(proposal)}
+    title={proposalTitle(proposal)}
     href={paths.proposal(proposal.id)}
-    facts={[layerTitle(proposal), !brief && proposal.evidence.figures, <When at={proposal.created_at} />]}
+    meta={[layerTitle(proposal), !compact && proposal.evidence.figures, <Timestamp at={proposal.created_at} />]}
   />
 );

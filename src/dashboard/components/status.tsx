@@ -1,10 +1,10 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
-import { withoutCalls, words } from "../format.ts";
+import { humanize, withoutCalls } from "../format.ts";
 
 /** Each tone has a mark of its own as well as a colour. */
 export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
 
-const STATES: Record<Tone, string[]> = {
+const STATUSES_BY_TONE: Record<Tone, string[]> = {
   good: ["done", "applied", "approved", "safe", "improved", "keep", "kept", "met", "PASS", "stable", "live"],
   worse: ["short", "FAIL", "rolled_back", "unstable", "revoked"],
   failed: ["failed", "crash", "metric-error"],
@@ -31,17 +31,17 @@ const LABELS = new Map([
   ["manual_intervention_required", "Needs you"],
 ]);
 
-export function toneOf(state: string): Tone {
-  return (Object.keys(STATES) as Tone[]).find((tone) => STATES[tone].includes(state)) ?? "plain";
+export function statusTone(status: string): Tone {
+  return (Object.keys(STATUSES_BY_TONE) as Tone[]).find((tone) => STATUSES_BY_TONE[tone].includes(status)) ?? "plain";
 }
 
-export function labelOf(state: string): string {
-  return LABELS.get(state) ?? words(state);
+export function statusLabel(status: string): string {
+  return LABELS.get(status) ?? humanize(status);
 }
 
 /** Any status or verdict of the API, in the same words and colours everywhere. */
-export const Badge: FC<{ of: string; label?: string }> = ({ of, label }) => (
-  <span class={`badge ${toneOf(of)}`}>{label ?? labelOf(of)}</span>
+export const Badge: FC<{ status: string; label?: string }> = ({ status, label }) => (
+  <span class={`badge ${statusTone(status)}`}>{label ?? statusLabel(status)}</span>
 );
 
 export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status" }>> = ({ tone, role, children }) => (
@@ -50,9 +50,9 @@ export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status
   </div>
 );
 
-export const Warnings: FC<{ of: string[] }> = ({ of }) => (
+export const Warnings: FC<{ messages: string[] }> = ({ messages }) => (
   <>
-    {of.map((warning) => (
+    {messages.map((warning) => (
       <Notice tone="risky">{withoutCalls(warning)}</Notice>
     ))}
   </>

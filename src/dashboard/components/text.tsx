@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
-import { ago } from "../format.ts";
+import { timeAgo } from "../format.ts";
 
 /** Lets the browser pick Korean glyphs, and a screen reader a Korean voice. */
 export function langOf(text: string): "ko" | undefined {
@@ -14,20 +14,20 @@ export const Text: FC<{ children: string }> = ({ children }) => (
   </div>
 );
 
-export const Segments: FC<{ of: DiffSegment[] }> = ({ of }) => (
-  <>{of.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
+export const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+  <>{segments.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
 );
 
 /** A text with what a person struck out and put in. */
-export const Redline: FC<{ of: DiffSegment[] }> = ({ of }) => (
-  <div class="text" dir="auto" lang={langOf(of.map(({ text }) => text.slice(0, 50)).join(""))}>
-    <Segments of={of} />
+export const Redline: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+  <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, 50)).join(""))}>
+    <Segments segments={segments} />
   </div>
 );
 
-export const When: FC<{ at: string }> = ({ at }) => (
+export const Timestamp: FC<{ at: string }> = ({ at }) => (
   <time datetime={at} title={`${at.slice(0, 10)} ${at.slice(11, 16)} UTC`}>
-    {ago(at)}
+    {timeAgo(at)}
   </time>
 );
 
@@ -41,44 +41,49 @@ export const Snippet: FC<{ children: string }> = ({ children }) => (
   </div>
 );
 
-export const Bullets: FC<{ of: string[] }> = ({ of }) => (
+export const Bullets: FC<{ items: string[] }> = ({ items }) => (
   <ul class="bullets">
-    {of.map((item) => (
+    {items.map((item) => (
       <li lang={langOf(item)}>{item}</li>
     ))}
   </ul>
 );
 
 /** Words are compared in this much changed text. The rest shows as whole lines. */
-const MAX_COMPARED = 30_000;
+const MAX_WORD_DIFF_CHARS = 30_000;
 /** Past this share, marks on single words are only noise. */
-const MOSTLY_REWRITTEN = 0.7;
+const MAX_WORD_DIFF_RATIO = 0.7;
 /** A longer block gets one sign for all its lines. */
-const MAX_SIGNED_LINES = 200;
-const KINDS: Record<string, Block["kind"] | undefined> = { " ": "same", "-": "removed", "+": "added", "@": "gap" };
+const MAX_SPLIT_LINES = 200;
+const KIND_BY_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
+  " ": "same",
+  "-": "removed",
+  "+": "added",
+  "@": "gap",
+};
 
-interface Block {
+interface DiffBlock {
   kind: "same" | "removed" | "added" | "gap";
   text: string;
   words?: DiffSegment[];
 }
 
-function blocksOf(diff: string): Block[] {
-  const blocks: Block[] = [];
+function parseDiff(diff: string): DiffBlock[] {
+  const blocks: DiffBlock[] = [];
   // The first three lines name the two texts and the first hunk.
   for (const line of diff.split(/\r?\n/).slice(3)) {
-    const kind = KINDS[line.charAt(0)];
+    const kind = KIND_BY_PREFIX[line.charAt(0)];
     const last = blocks.at(-1);
     if (kind && last?.kind === kind) last.text += `\n${line.slice(1)}`;
     else if (kind) blocks.push({ kind, text: kind === "gap" ? "⋯" : line.slice(1) });
   }
-  let room = MAX_COMPARED;
+  let charsLeft = MAX_WORD_DIFF_CHARS;
   blocks.forEach((removed, index) => {
     const added = blocks[index + 1];
     if (removed.kind !== "removed" || added?.kind !== "added") return;
-    room -= removed.text.length + added.text.length;
-    const edit = room >= 0 && measureEdit(removed.text, added.text);
-    if (!edit || edit.ratio > MOSTLY_REWRITTEN) return;
+    charsLeft -= removed.text.length + added.text.length;
+    const edit = charsLeft >= 0 && measureEdit(removed.text, added.text);
+    if (!edit || edit.ratio > MAX_WORD_DIFF_RATIO) return;
     const segments = toSegments(removed.text, added.text, edit.runs);
     removed.words = segments.filter(({ op }) => op !== "add");
     added.words = segments.filter(({ op }) => op !== "remove");
@@ -87,23 +92,23 @@ function blocksOf(diff: string): Block[] {
 }
 
 /** Lines that were compared word by word stay together, since a change can span them. */
-function lineByLine(block: Block): Block[] {
+function splitIntoLines(block: DiffBlock): DiffBlock[] {
   const lines = block.text.split("\n");
-  return block.words || lines.length > MAX_SIGNED_LINES ? [block] : lines.map((text) => ({ ...block, text }));
+  return block.words || lines.length > MAX_SPLIT_LINES ? [block] : lines.map((text) => ({ ...block, text }));
 }
 
 /** A unified diff, with the changed words marked. */
-export const Diff: FC<{ of: string }> = ({ of }) =>
-  of === "" ? (
+export const Diff: FC<{ diff: string }> = ({ diff }) =>
+  diff === "" ? (
     <p class="muted">The texts are the same.</p>
   ) : (
     <div class="diff">
-      {blocksOf(of)
-        .flatMap(lineByLine)
+      {parseDiff(diff)
+        .flatMap(splitIntoLines)
         .map(({ kind, text, words }) => (
           <div class={kind} lang={langOf(text)}>
             {(kind === "added" || kind === "removed") && <span class="visually-hidden">{kind}: </span>}
-            {words ? <Segments of={words} /> : text}
+            {words ? <Segments segments={words} /> : text}
             {"\n"}
           </div>
         ))}

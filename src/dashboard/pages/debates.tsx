@@ -4,62 +4,62 @@ import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isBusy, type JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { Card, Columns, Empty, Fold, Heading } from "../components/blocks.tsx";
+import { Card, Collapsible, Columns, EmptyState, Heading } from "../components/blocks.tsx";
 import { Ballots } from "../components/evidence.tsx";
-import { Form, Input, SideBySide, TextArea } from "../components/forms.tsx";
-import { Older, Row, Rows } from "../components/lists.tsx";
+import { FieldRow, Form, Input, TextArea } from "../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Notice } from "../components/status.tsx";
-import { Text, When } from "../components/text.tsx";
-import { read } from "../form-input.ts";
-import { words } from "../format.ts";
-import { paths, type Screen } from "../page.ts";
-import { askedOf, listDebates } from "../queries.ts";
+import { Text, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import { humanize } from "../format.ts";
+import { type DashboardPage, paths } from "../page.ts";
+import { jobInputField, listDebates } from "../queries.ts";
 
-export const debates: Screen = {
+export const debateListPage: DashboardPage = {
   path: "/debates",
-  async view({ services, page }) {
-    const { items, next_cursor } = await listDebates(services, page);
-    const usual = debateOptions.omit({ task: true }).parse({});
-    const starter = (
+  async view({ services, pagination }) {
+    const { items, next_cursor } = await listDebates(services, pagination);
+    const defaults = debateOptions.omit({ task: true }).parse({});
+    const startCard = (
       <Card title="New debate">
         <Form intent="start" submit="Start the debate" kind="primary" needsModel>
           <TextArea name="task" label="The task" rows={5} required />
-          <SideBySide>
-            <Input name="rounds" label="Most rounds" type="number" value={usual.rounds} />
-            <Input name="budget_usd" label="Budget in dollars" type="number" value={usual.budget_usd} />
-          </SideBySide>
+          <FieldRow>
+            <Input name="rounds" label="Most rounds" type="number" value={defaults.rounds} />
+            <Input name="budget_usd" label="Budget in dollars" type="number" value={defaults.budget_usd} />
+          </FieldRow>
         </Form>
       </Card>
     );
     return {
       title: "Debates",
       section: "debates",
-      live: items.some(isBusy),
+      autoRefresh: items.some(isBusy),
       body: (
         <>
           <Heading
             title="Debates"
-            below="Two authors, a critic and blind judges work out the best answer to one task."
+            subtitle="Two authors, a critic and blind judges work out the best answer to one task."
           />
-          <Columns side={starter}>
+          <Columns side={startCard}>
             <Card title="Newest first">
               <Rows
                 empty={
-                  <Empty title="No debate yet">
+                  <EmptyState title="No debate yet">
                     Use one where no checklist can say what is best, such as a pitch or a plan.
-                  </Empty>
+                  </EmptyState>
                 }
               >
                 {items.map((debate) => (
                   <Row
                     title={debate.task}
                     href={paths.job(debate.id)}
-                    facts={[formatUsd(debate.cost_usd), <When at={debate.created_at} />]}
-                    end={<Badge of={debate.status} />}
+                    meta={[formatUsd(debate.cost_usd), <Timestamp at={debate.created_at} />]}
+                    aside={<Badge status={debate.status} />}
                   />
                 ))}
               </Rows>
-              <Older cursor={next_cursor} />
+              <NextPageLink cursor={next_cursor} />
             </Card>
           </Columns>
         </>
@@ -67,23 +67,23 @@ export const debates: Screen = {
     };
   },
   actions: {
-    async start({ services }, typed) {
-      const options = read(debateOptions, {
-        task: typed.text("task"),
-        rounds: typed.number("rounds"),
-        budget_usd: typed.number("budget_usd"),
+    async start({ services }, form) {
+      const options = parseInput(debateOptions, {
+        task: form.text("task"),
+        rounds: form.number("rounds"),
+        budget_usd: form.number("budget_usd"),
       });
-      return { to: paths.job((await startDebate(services, options)).id) };
+      return { redirect: paths.job((await startDebate(services, options)).id) };
     },
   },
 };
 
-const WINS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
-const ROLES = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
+const ROUND_RESULTS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
+const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
 export async function debateReport(debate: DebateResult, job: JobView, services: Services): Promise<Child> {
   const { stop_reason, message, lineage, texts } = debate;
-  const task = (await askedOf(services, job.id, "$.task")) ?? "";
+  const task = (await jobInputField(services, job.id, "$.task")) ?? "";
   return (
     <>
       {message && <Notice tone={stop_reason === "converged" ? "good" : "unproven"}>{message}</Notice>}
@@ -105,32 +105,32 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
             <Rows>
               {lineage.map((round) => (
                 <Row
-                  title={`Round ${round.round}: ${round.winner ? WINS[round.winner] : "no majority"}`}
-                  facts={[round.note]}
-                  end={!round.winner && <Badge of="undecided" />}
+                  title={`Round ${round.round}: ${round.winner ? ROUND_RESULTS[round.winner] : "no majority"}`}
+                  meta={[round.note]}
+                  aside={!round.winner && <Badge status="undecided" />}
                 >
-                  <Fold summary="The critique">
+                  <Collapsible summary="The critique">
                     <Rows>
                       {round.critique.map(({ quote, weakness, severity }) => (
                         <Row
                           title={weakness}
-                          facts={[
-                            words(severity.toLowerCase()),
+                          meta={[
+                            humanize(severity.toLowerCase()),
                             quote ? <q>{quote}</q> : "the critic could not quote the passage",
                           ]}
                         />
                       ))}
                     </Rows>
-                  </Fold>
-                  <Fold summary="The three texts">
+                  </Collapsible>
+                  <Collapsible summary="The three texts">
                     {(["A", "B", "AB"] as const).map((role) => (
                       <>
-                        <h3>{ROLES[role]}</h3>
+                        <h3>{CANDIDATE_LABELS[role]}</h3>
                         <Text>{texts[round.candidates[role]] ?? ""}</Text>
                       </>
                     ))}
-                  </Fold>
-                  <Ballots of={round} />
+                  </Collapsible>
+                  <Ballots decision={round} />
                 </Row>
               ))}
             </Rows>

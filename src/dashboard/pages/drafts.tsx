@@ -6,35 +6,35 @@ import { deleteDraft } from "../../features/privacy/erase.ts";
 import type { DiffSegment } from "../../lib/diff/word-diff.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { listSkills } from "../../skills/versions.ts";
-import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
-import { Form, Input, Select, SideBySide, TextArea } from "../components/forms.tsx";
-import { Filter, Older, Row, Rows } from "../components/lists.tsx";
+import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { FieldRow, Form, Input, Select, TextArea } from "../components/forms.tsx";
+import { Filter, NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
-import { Redline, Text, When } from "../components/text.tsx";
-import { asSavedLike, forEditing, read, requireSeen, seen } from "../form-input.ts";
+import { Redline, Text, Timestamp } from "../components/text.tsx";
+import { etagField, fromTextarea, parseInput, requireUnchanged, toTextarea } from "../form-input.ts";
 import { percent } from "../format.ts";
-import { paths, type Screen, type Visit } from "../page.ts";
-import { listRedlines } from "../queries.ts";
-import { skillScreen } from "./skill/tabs.tsx";
+import { type DashboardPage, type PageRequest, paths } from "../page.ts";
+import { listDraftPreviews } from "../queries.ts";
+import { skillPage } from "./skill/tabs.tsx";
 
-const CONTEXT = 60;
-const SEGMENTS_SHOWN = 18;
+const CONTEXT_CHARS = 60;
+const MAX_PREVIEW_SEGMENTS = 18;
 
 /** The first changes, on one line, with a little of the text around each. */
-function gistOf(segments: DiffSegment[]): DiffSegment[] {
-  const gist = segments.slice(0, SEGMENTS_SHOWN).map(({ op, text }) => {
+function previewSegments(segments: DiffSegment[]): DiffSegment[] {
+  const preview = segments.slice(0, MAX_PREVIEW_SEGMENTS).map(({ op, text }) => {
     const line = text.replace(/\s+/g, " ");
-    const short = `${truncate(line, CONTEXT)} ${line.slice(-CONTEXT).toWellFormed()}`;
-    return { op, text: line.length > 3 * CONTEXT ? short : line };
+    const short = `${truncate(line, CONTEXT_CHARS)} ${line.slice(-CONTEXT_CHARS).toWellFormed()}`;
+    return { op, text: line.length > 3 * CONTEXT_CHARS ? short : line };
   });
-  return segments.length > gist.length ? [...gist, { op: "keep", text: " …" }] : gist;
+  return segments.length > preview.length ? [...preview, { op: "keep", text: " …" }] : preview;
 }
 
 export const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
-  if (edit_ratio === null) return <Badge of="no_final" />;
+  if (edit_ratio === null) return <Badge status="no_final" />;
   return (
     <Badge
-      of="edited"
+      status="edited"
       label={
         edit_ratio === 0 ? "Unchanged" : `${edit_ratio_exact === false ? "At most " : ""}${percent(edit_ratio)} edited`
       }
@@ -42,11 +42,11 @@ export const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_
   );
 };
 
-async function draftsCard({ services, page, name, query }: Visit): Promise<Child> {
-  const { items, next_cursor } = await listRedlines(services, {
-    ...page,
+async function draftsCard({ services, pagination, name, query }: PageRequest): Promise<Child> {
+  const { items, next_cursor } = await listDraftPreviews(services, {
+    ...pagination,
     skill: name,
-    openOnly: query.final === "none",
+    withoutFinal: query.final === "none",
   });
   return (
     <Card
@@ -59,44 +59,46 @@ async function draftsCard({ services, page, name, query }: Visit): Promise<Child
     >
       <Rows
         empty={
-          <Empty title="No drafts here">Send them from an app, or choose “Write a draft” on a skill's page.</Empty>
+          <EmptyState title="No drafts here">
+            Send them from an app, or choose “Write a draft” on a skill's page.
+          </EmptyState>
         }
       >
         {items.map((draft) => (
           <Row
             title={truncate(draft.input?.trim() ?? "", 100) || truncate(draft.id, 16)}
             href={paths.draft(draft.id)}
-            facts={[
+            meta={[
               !name && draft.skill,
               draft.version && `v${draft.version}`,
               draft.author,
-              <When at={draft.finalized_at ?? draft.created_at} />,
+              <Timestamp at={draft.finalized_at ?? draft.created_at} />,
             ]}
-            end={<EditBadge draft={draft} />}
+            aside={<EditBadge draft={draft} />}
           >
             {draft.text_dropped_at ? (
               <p class="hint">Its text is past the retention period.</p>
             ) : (
-              <Redline of={gistOf(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
+              <Redline segments={previewSegments(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
             )}
           </Row>
         ))}
       </Rows>
-      <Older cursor={next_cursor} />
+      <NextPageLink cursor={next_cursor} />
     </Card>
   );
 }
 
-export const allDrafts: Screen = {
+export const draftListPage: DashboardPage = {
   path: "/drafts",
-  async view(visit) {
-    const [card, skills] = await Promise.all([draftsCard(visit), listSkills(visit.services, { limit: 50 })]);
+  async view(request) {
+    const [card, skills] = await Promise.all([draftsCard(request), listSkills(request.services, { limit: 50 })]);
     return {
       title: "Drafts",
       section: "drafts",
       body: (
         <>
-          <Heading title="Drafts" below="What a model wrote, and what a person made of it." />
+          <Heading title="Drafts" subtitle="What a model wrote, and what a person made of it." />
           <nav class="filter" aria-label="Filter by skill">
             <a href="/drafts" aria-current="true">
               All skills
@@ -112,26 +114,26 @@ export const allDrafts: Screen = {
   },
 };
 
-export const skillDrafts = skillScreen({
+export const skillDraftsPage = skillPage({
   tab: "drafts",
-  view: async (visit) => (
+  view: async (request) => (
     <>
       <Filter
         name="final"
-        current={visit.query.final}
+        current={request.query.final}
         options={[
           [null, "All"],
           ["none", "No final yet"],
         ]}
       />
-      {await draftsCard(visit)}
+      {await draftsCard(request)}
     </>
   ),
 });
 
 const RATINGS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${rating} of 5`]);
 
-export const draft: Screen = {
+export const draftPage: DashboardPage = {
   path: "/drafts/:id",
   async view({ services, id }) {
     const draft = viewOf(await requireDraftRow(services, id));
@@ -141,16 +143,16 @@ export const draft: Screen = {
         intent="final"
         submit="Save the final"
         kind="primary"
-        hidden={await seen(human_final)}
-        fold={human_final === null ? undefined : "Change the final"}
+        hidden={await etagField(human_final)}
+        collapsedLabel={human_final === null ? undefined : "Change the final"}
       >
         <TextArea
           name="human_final"
           label={draft.format === "html" ? "Final, as HTML" : "Final"}
-          value={forEditing(human_final ?? draft.ai_draft)}
+          value={toTextarea(human_final ?? draft.ai_draft)}
           rows={14}
         />
-        <SideBySide>
+        <FieldRow>
           <Select
             name="feedback_rating"
             label="How good was the draft?"
@@ -162,7 +164,7 @@ export const draft: Screen = {
             label="What was wrong with it?"
             placeholder={feedback_comment ? "As before" : "Optional"}
           />
-        </SideBySide>
+        </FieldRow>
       </Form>
     );
     const side = (
@@ -200,16 +202,16 @@ export const draft: Screen = {
         <>
           <Heading
             title="Draft"
-            above={<a href={paths.skillTab(skill, "drafts")}>{skill} / Drafts</a>}
+            breadcrumb={<a href={paths.skillTab(skill, "drafts")}>{skill} / Drafts</a>}
             badge={<EditBadge draft={draft} />}
-            below={
-              <Facts
-                of={[
+            subtitle={
+              <Metadata
+                items={[
                   id,
                   version && <a href={paths.version(skill, version)}>v{version}</a>,
                   draft.author,
                   ...tags,
-                  <When at={draft.finalized_at ?? draft.created_at} />,
+                  <Timestamp at={draft.finalized_at ?? draft.created_at} />,
                 ]}
               />
             }
@@ -223,7 +225,9 @@ export const draft: Screen = {
           </Heading>
           <Columns side={side}>
             {draft.text_dropped_at ? (
-              <Empty title="Its text is gone">It is older than the retention period. Its figures still count.</Empty>
+              <EmptyState title="Its text is gone">
+                It is older than the retention period. Its figures still count.
+              </EmptyState>
             ) : human_final === null ? (
               <Card
                 title="Make it yours"
@@ -240,10 +244,10 @@ export const draft: Screen = {
                   </>
                 }
               >
-                {diff && <Redline of={diff} />}
-                <Fold summary="The draft as it came">
+                {diff && <Redline segments={diff} />}
+                <Collapsible summary="The draft as it came">
                   <Text>{draft.ai_draft}</Text>
-                </Fold>
+                </Collapsible>
                 {editor}
               </Card>
             )}
@@ -253,13 +257,13 @@ export const draft: Screen = {
     };
   },
   actions: {
-    async final({ services, id }, typed) {
+    async final({ services, id }, form) {
       const row = await requireDraftRow(services, id);
-      await requireSeen(typed, row.human_final, "the final");
-      const final = read(finalInput, {
-        human_final: asSavedLike(row.human_final ?? row.ai_draft, typed.text("human_final")),
-        feedback_rating: typed.number("feedback_rating"),
-        feedback_comment: typed.optional("feedback_comment"),
+      await requireUnchanged(form, row.human_final, "the final");
+      const final = parseInput(finalInput, {
+        human_final: fromTextarea(row.human_final ?? row.ai_draft, form.text("human_final")),
+        feedback_rating: form.number("feedback_rating"),
+        feedback_comment: form.optional("feedback_comment"),
       });
       await saveFinal(services, row, final);
       return { notice: "The final is saved." };
@@ -267,7 +271,7 @@ export const draft: Screen = {
     async delete({ services, id }) {
       const { skill } = await requireDraftRow(services, id);
       await deleteDraft(services, id);
-      return { to: paths.skillTab(skill, "drafts"), notice: "The draft is deleted." };
+      return { redirect: paths.skillTab(skill, "drafts"), notice: "The draft is deleted." };
     },
   },
 };

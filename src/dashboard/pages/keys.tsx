@@ -1,17 +1,17 @@
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
-import { Card, Columns, Empty, Heading } from "../components/blocks.tsx";
+import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
-import { Older, Row, Rows } from "../components/lists.tsx";
+import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
-import { Snippet, When } from "../components/text.tsx";
-import { read } from "../form-input.ts";
-import type { Screen } from "../page.ts";
+import { Snippet, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import type { DashboardPage } from "../page.ts";
 
-export const keys: Screen = {
+export const keysPage: DashboardPage = {
   path: "/keys",
-  async view({ services, page }) {
-    const { items, next_cursor } = await listKeys(services, page);
-    const maker = (
+  async view({ services, pagination }) {
+    const { items, next_cursor } = await listKeys(services, pagination);
+    const createCard = (
       <Card title="New key">
         <Form intent="create" submit="Make the key" kind="primary">
           <Input name="name" label="The app's name" placeholder="helpdesk" required />
@@ -26,22 +26,24 @@ export const keys: Screen = {
         <>
           <Heading
             title="App keys"
-            below="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
+            subtitle="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
           />
-          <Columns side={maker}>
+          <Columns side={createCard}>
             <Card title="Keys">
               <Rows
                 empty={
-                  <Empty title="No app has a key yet">Give each app its own, so that you can revoke one alone.</Empty>
+                  <EmptyState title="No app has a key yet">
+                    Give each app its own, so that you can revoke one alone.
+                  </EmptyState>
                 }
               >
                 {items.map(({ id, name, skills, created_at, revoked_at }) => (
                   <Row
                     title={name}
-                    facts={[skills?.join(", ") ?? "All skills", <When at={created_at} />]}
-                    end={
+                    meta={[skills?.join(", ") ?? "All skills", <Timestamp at={created_at} />]}
+                    aside={
                       revoked_at ? (
-                        <Badge of="revoked" />
+                        <Badge status="revoked" />
                       ) : (
                         <Form
                           intent="revoke"
@@ -55,7 +57,7 @@ export const keys: Screen = {
                   />
                 ))}
               </Rows>
-              <Older cursor={next_cursor} />
+              <NextPageLink cursor={next_cursor} />
             </Card>
           </Columns>
         </>
@@ -63,21 +65,21 @@ export const keys: Screen = {
     };
   },
   actions: {
-    async create({ services }, typed) {
+    async create({ services }, form) {
       const { name, key } = await createKey(
         services,
-        read(keyInput, { name: typed.text("name").trim(), skills: typed.lines("skills") }),
+        parseInput(keyInput, { name: form.text("name").trim(), skills: form.lines("skills") }),
       );
       return {
-        once: (
+        oneTimeContent: (
           <Card title={`The key of ${name}`} hint="Copy it now. It is shown only this once.">
             <Snippet>{key}</Snippet>
           </Card>
         ),
       };
     },
-    async revoke({ services }, typed) {
-      await revokeKey(services, typed.text("id"));
+    async revoke({ services }, form) {
+      await revokeKey(services, form.text("id"));
       return { notice: "The key is revoked." };
     },
   },

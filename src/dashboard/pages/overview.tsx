@@ -11,16 +11,16 @@ import { spendIn } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
 import { saveSkill } from "../../skills/publish.ts";
 import { findLiveVersion, listSkills } from "../../skills/versions.ts";
-import { EditingChange, editedWeeks, Sparkline } from "../charts/editing.tsx";
-import { Card, Columns, Empty, Facts, Heading, Stat, Stats } from "../components/blocks.tsx";
+import { EditRatioChange, Sparkline, weeksWithEditRatio } from "../charts/editing.tsx";
+import { Card, Columns, EmptyState, Heading, Metadata, Stat, Stats } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
-import { JobRow, Older, ProposalRow, Rows } from "../components/lists.tsx";
+import { JobRow, NextPageLink, ProposalRow, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
-import { Snippet, When } from "../components/text.tsx";
-import { read } from "../form-input.ts";
+import { Snippet, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
-import { ADMIN, paths, type Screen } from "../page.ts";
-import { type Glance, glanceAt } from "../queries.ts";
+import { ADMIN, type DashboardPage, paths } from "../page.ts";
+import { loadSkillActivity, type SkillActivity } from "../queries.ts";
 
 const STEPS = [
   {
@@ -47,7 +47,7 @@ export const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
   <>
     <Heading
       title="Begin with one skill"
-      below={
+      subtitle={
         <>
           Do it all here, or from an app with the calls below. To look around first, run{" "}
           <code>npm start -- --example</code>.
@@ -72,10 +72,10 @@ export const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
   </>
 );
 
-type Props = Glance & { name: string; version: number | null; updated_at: string | null };
+type SkillRowProps = SkillActivity & { name: string; version: number | null; updated_at: string | null };
 
-export const SkillLine: FC<Props> = ({ name, version, updated_at, waiting, ...glance }) => {
-  const weeks = editedWeeks(glance.weeks);
+export const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, ...activity }) => {
+  const weeks = weeksWithEditRatio(activity.weeks);
   const finals = weeks.reduce((sum, week) => sum + week.finals, 0);
   return (
     <li>
@@ -84,12 +84,12 @@ export const SkillLine: FC<Props> = ({ name, version, updated_at, waiting, ...gl
           <a class="name" href={paths.skill(name)}>
             {name}
           </a>
-          {waiting > 0 && <Badge of="pending" label={`${waiting} to review`} />}
+          {pendingCount > 0 && <Badge status="pending" label={`${pendingCount} to review`} />}
         </div>
-        <Facts
-          of={[
+        <Metadata
+          items={[
             version ? `v${version} live` : "No text yet",
-            updated_at && <When at={updated_at} />,
+            updated_at && <Timestamp at={updated_at} />,
             finals > 0 && pluralize(finals, "final"),
           ]}
         />
@@ -102,16 +102,16 @@ export const SkillLine: FC<Props> = ({ name, version, updated_at, waiting, ...gl
           </div>
         )}
         <div class="hint">
-          <EditingChange weeks={weeks} />
+          <EditRatioChange weeks={weeks} />
         </div>
       </div>
     </li>
   );
 };
 
-const FEW = { limit: 5 };
+const PREVIEW = { limit: 5 };
 
-const Spend: FC<{ label: string; spent_usd: number; cap_usd: number }> = ({ label, spent_usd, cap_usd }) => (
+const SpendStat: FC<{ label: string; spent_usd: number; cap_usd: number }> = ({ label, spent_usd, cap_usd }) => (
   <Stat
     label={label}
     value={
@@ -124,31 +124,34 @@ const Spend: FC<{ label: string; spent_usd: number; cap_usd: number }> = ({ labe
   </Stat>
 );
 
-export const overview: Screen = {
+export const overviewPage: DashboardPage = {
   path: "/",
-  async view({ services, page, url }) {
-    const [skills, waiting, pending, jobSpend, generateSpend, ...open] = await Promise.all([
-      listSkills(services, page),
+  async view({ services, pagination, url }) {
+    const [skills, pendingCount, pending, jobSpend, generateSpend, ...openJobs] = await Promise.all([
+      listSkills(services, pagination),
       countPending(services),
-      listProposals(services, { ...FEW, status: "pending" }),
+      listProposals(services, { ...PREVIEW, status: "pending" }),
       spendIn(services, "jobs"),
       spendIn(services, "generate"),
-      ...OPEN_STATUSES.map((status) => listJobs(services, { ...FEW, status })),
+      ...OPEN_STATUSES.map((status) => listJobs(services, { ...PREVIEW, status })),
     ]);
-    const jobs = open.flatMap(({ items }) => items);
-    const frame = { title: "Overview", section: "overview" } as const;
-    if (skills.items.length + jobs.length === 0) return { ...frame, body: <FirstSteps origin={url.origin} /> };
+    const jobs = openJobs.flatMap(({ items }) => items);
+    const view = { title: "Overview", section: "overview" } as const;
+    if (skills.items.length + jobs.length === 0) return { ...view, body: <FirstSteps origin={url.origin} /> };
 
-    const glance = await glanceAt(
+    const activity = await loadSkillActivity(
       services,
       skills.items.map(({ name }) => name),
     );
     const side = (
       <>
-        <Card title="Waiting for you" aside={waiting > FEW.limit && <a href="/proposals">All {waiting}</a>}>
-          <Rows empty={<Empty title="Nothing to review">A risky change waits here for your yes.</Empty>}>
+        <Card
+          title="Waiting for you"
+          aside={pendingCount > PREVIEW.limit && <a href="/proposals">All {pendingCount}</a>}
+        >
+          <Rows empty={<EmptyState title="Nothing to review">A risky change waits here for your yes.</EmptyState>}>
             {pending.items.map((proposal) => (
-              <ProposalRow proposal={proposal} brief />
+              <ProposalRow proposal={proposal} compact />
             ))}
           </Rows>
         </Card>
@@ -162,25 +165,25 @@ export const overview: Screen = {
       </>
     );
     return {
-      ...frame,
-      live: jobs.some(isBusy),
+      ...view,
+      autoRefresh: jobs.some(isBusy),
       body: (
         <>
           <Heading
             title="Overview"
-            below={!hasModel(services.env) && "No model key is set. Learning from edits works without one."}
+            subtitle={!hasModel(services.env) && "No model key is set. Learning from edits works without one."}
           >
             <a class="button" href="/new-skill">
               New skill
             </a>
           </Heading>
-          <Warnings of={settingFaults(services.env)} />
+          <Warnings messages={settingFaults(services.env)} />
           <Stats>
             <Stat
               label="Waiting for you"
               value={
                 <a href="/proposals">
-                  {waiting} <small>to review</small>
+                  {pendingCount} <small>to review</small>
                 </a>
               }
             />
@@ -189,21 +192,21 @@ export const overview: Screen = {
               value={
                 <a href="/jobs">
                   {jobs.length}
-                  {open.some(({ next_cursor }) => next_cursor) && "+"} <small>under way</small>
+                  {openJobs.some(({ next_cursor }) => next_cursor) && "+"} <small>under way</small>
                 </a>
               }
             />
-            <Spend label="Month's job spend" {...jobSpend} />
-            <Spend label="Month's draft spend" {...generateSpend} />
+            <SpendStat label="Month's job spend" {...jobSpend} />
+            <SpendStat label="Month's draft spend" {...generateSpend} />
           </Stats>
           <Columns side={side}>
             <Card title="Skills" hint="With the share of words that people edit, week by week. Lower is better.">
               <ul class="rows skills">
                 {skills.items.map((skill) => (
-                  <SkillLine {...skill} {...glance(skill.name)} />
+                  <SkillRow {...skill} {...activity(skill.name)} />
                 ))}
               </ul>
-              <Older cursor={skills.next_cursor} />
+              <NextPageLink cursor={skills.next_cursor} />
             </Card>
           </Columns>
         </>
@@ -212,14 +215,14 @@ export const overview: Screen = {
   },
 };
 
-export const newSkill: Screen = {
+export const newSkillPage: DashboardPage = {
   path: "/new-skill",
   view: async () => ({
     title: "New skill",
     section: "overview",
     body: (
       <>
-        <Heading title="New skill" above={<a href="/">Overview</a>} />
+        <Heading title="New skill" breadcrumb={<a href="/">Overview</a>} />
         <Card
           title="Its first version"
           hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds to them."
@@ -239,13 +242,13 @@ export const newSkill: Screen = {
     ),
   }),
   actions: {
-    async create({ services }, typed) {
-      const given = { name: typed.text("name").trim(), content: typed.text("content") };
-      const { name, content } = read(z.object({ name: skillNameField, content: skillTextField }), given);
+    async create({ services }, form) {
+      const input = { name: form.text("name").trim(), content: form.text("content") };
+      const { name, content } = parseInput(z.object({ name: skillNameField, content: skillTextField }), input);
       if (await findLiveVersion(services, name))
         throw new Problem(409, `There is a skill "${name}" already. Choose another name.`);
       await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
-      return { to: paths.skill(name), notice: "Version 1 is live." };
+      return { redirect: paths.skill(name), notice: "Version 1 is live." };
     },
   },
 };

@@ -18,28 +18,30 @@ import {
   type ProposalEvidence,
   requireProposal,
 } from "../../skills/proposals/proposal.ts";
-import { Card, Columns, Empty, Facts, Fold, Heading } from "../components/blocks.tsx";
-import { BeforeAndAfter, Comments, Edits } from "../components/evidence.tsx";
+import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
-import { Filter, Older, ProposalRow, Rows, titleOfProposal } from "../components/lists.tsx";
-import { Badge, labelOf } from "../components/status.tsx";
-import { Bullets, Diff, When } from "../components/text.tsx";
-import { read } from "../form-input.ts";
-import { type Action, ADMIN, type Outcome, paths, type Screen } from "../page.ts";
+import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
+import { Badge, statusLabel } from "../components/status.tsx";
+import { Bullets, Diff, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import { type ActionResult, ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
 import { finalTestCard } from "./run/final-test.tsx";
 
 const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
 
-export const proposalList: Screen = {
+export const proposalListPage: DashboardPage = {
   path: "/proposals",
-  async view({ services, query, page }) {
-    const { status, skill } = read(filters, query);
-    const { items, next_cursor } = await listProposals(services, { ...page, status, skill });
+  async view({ services, query, pagination }) {
+    const { status, skill } = parseInput(filters, query);
+    const { items, next_cursor } = await listProposals(services, { ...pagination, status, skill });
     const empty =
       status === "pending" ? (
-        <Empty title="Nothing waits for you">When learning or a run finds a risky change, it asks here.</Empty>
+        <EmptyState title="Nothing waits for you">
+          When learning or a run finds a risky change, it asks here.
+        </EmptyState>
       ) : (
-        <Empty title="None">No proposal has this status.</Empty>
+        <EmptyState title="None">No proposal has this status.</EmptyState>
       );
     return {
       title: "Review",
@@ -48,9 +50,13 @@ export const proposalList: Screen = {
         <>
           <Heading
             title="Review"
-            below="Every automatic change is a proposal with its evidence. The risky ones wait for your yes."
+            subtitle="Every automatic change is a proposal with its evidence. The risky ones wait for your yes."
           />
-          <Filter name="status" current={status} options={PROPOSAL_STATUSES.map((one) => [one, labelOf(one)])} />
+          <Filter
+            name="status"
+            current={status}
+            options={PROPOSAL_STATUSES.map((value) => [value, statusLabel(value)])}
+          />
           <Card
             title={skill ? `Proposals for ${skill}` : "Proposals"}
             aside={skill && <a href="/proposals">All skills</a>}
@@ -60,7 +66,7 @@ export const proposalList: Screen = {
                 <ProposalRow proposal={proposal} />
               ))}
             </Rows>
-            <Older cursor={next_cursor} />
+            <NextPageLink cursor={next_cursor} />
           </Card>
         </>
       ),
@@ -69,7 +75,7 @@ export const proposalList: Screen = {
 };
 
 /** What the features add to a proposal's evidence. */
-interface Particulars extends ProposalEvidence {
+interface DetailedEvidence extends ProposalEvidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
   pretest?: Pretest;
@@ -90,7 +96,7 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
     wordings,
     urls = [],
     rule_proposal_id,
-  } = evidence as Particulars;
+  } = evidence as DetailedEvidence;
   if (test && job_id) {
     const job = await findJob(services, job_id);
     // After a resume, the run's cases speak for its newer proposal.
@@ -99,23 +105,23 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
   }
   return (
     <Card title={examples.length > 0 && comments.length === 0 ? "The edits behind it" : "The evidence"} hint={figures}>
-      {examples.length > 0 && <Edits of={examples} />}
-      {comments.length > 0 && <Comments of={comments} />}
-      {pretest && <BeforeAndAfter of={pretest.samples} />}
+      {examples.length > 0 && <Edits edits={examples} />}
+      {comments.length > 0 && <Comments comments={comments} />}
+      {pretest && <PretestSamples samples={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
-        <Fold summary={`All ${pluralize(draft_ids.length, "draft")} that show it`}>
+        <Collapsible summary={`All ${pluralize(draft_ids.length, "draft")} that show it`}>
           <p class="title">
             {draft_ids.map((draft) => (
               <a href={paths.draft(draft)}>{draft}</a>
             ))}
           </p>
-        </Fold>
+        </Collapsible>
       )}
-      {wordings && <Bullets of={wordings} />}
+      {wordings && <Bullets items={wordings} />}
       {urls.length > 0 && (
-        <Fold summary="The web pages that it rests on">
-          <Bullets of={urls} />
-        </Fold>
+        <Collapsible summary="The web pages that it rests on">
+          <Bullets items={urls} />
+        </Collapsible>
       )}
       {rule_proposal_id && (
         <p>
@@ -126,33 +132,33 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
   );
 }
 
-const HINTS: Partial<Record<Proposal["status"], string>> = {
+const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   pending: "Approving applies it to the live version. You can roll that back.",
   held: "It goes live by itself when the running trial ends. Approving it now ends the trial.",
 };
 
-export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
+export const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
-  const only = findRewordableChange(changes);
-  return HINTS[status] ? (
-    <Card title="Your decision" hint={HINTS[status]}>
+  const editable = findRewordableChange(changes);
+  return UNDECIDED_HINTS[status] ? (
+    <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
       <div class="buttons">
         <Form intent="approve" submit="Approve" kind="primary" />
         <Form intent="reject" submit="Reject" kind="danger" confirm="Reject it? It will not be proposed again." />
       </div>
-      {only?.new_text && (
-        <Form intent="reword" submit="Approve my wording" fold="Reword it first">
-          <TextArea name="new_text" label="Your wording" value={only.new_text} required />
+      {editable?.new_text && (
+        <Form intent="reword" submit="Approve my wording" collapsedLabel="Reword it first">
+          <TextArea name="new_text" label="Your wording" value={editable.new_text} required />
         </Form>
       )}
-      <Form intent="explain" submit="Reject with this reason" kind="danger" fold="Reject it and say why">
+      <Form intent="explain" submit="Reject with this reason" kind="danger" collapsedLabel="Reject it and say why">
         <Input name="reason" label="Reason" required />
       </Form>
     </Card>
   ) : (
     <Card
-      title={labelOf(status)}
-      hint={<Facts of={[decided_by && `By ${decided_by}`, decided_at && <When at={decided_at} />]} />}
+      title={statusLabel(status)}
+      hint={<Metadata items={[decided_by && `By ${decided_by}`, decided_at && <Timestamp at={decided_at} />]} />}
     >
       {decision_reason && <p>{decision_reason}</p>}
       <div class="buttons">
@@ -169,43 +175,43 @@ export const Decision: FC<{ proposal: Proposal }> = ({ proposal }) => {
   );
 };
 
-const approved = ({ version }: Proposal): Outcome => ({ notice: `Approved. It went into version ${version}.` });
+const approved = ({ version }: Proposal): ActionResult => ({ notice: `Approved. It went into version ${version}.` });
 
 /** Deciding the same way twice is no error, but the second person's words would be dropped unsaid. */
-const whileOpen =
-  (action: Action): Action =>
-  async (visit, typed) => {
-    const { status, decided_by } = await requireProposal(visit.services, visit.id);
-    if (status === "pending" || status === "held") return action(visit, typed);
+const ifUndecided =
+  (action: FormAction): FormAction =>
+  async (request, form) => {
+    const { status, decided_by } = await requireProposal(request.services, request.id);
+    if (status === "pending" || status === "held") return action(request, form);
     throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your words were not used.`);
   };
 
-const reword: Action = async ({ services, id }, typed) => {
-  const new_text = read(filledTextField(), typed.text("new_text"), "Your wording");
+const reword: FormAction = async ({ services, id }, form) => {
+  const new_text = parseInput(filledTextField(), form.text("new_text"), "Your wording");
   return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
 };
 
-const reject: Action = async ({ services, id }, typed) => {
+const reject: FormAction = async ({ services, id }, form) => {
   await rejectProposal(services, id, {
     author: ADMIN,
-    reason: read(reasonField.optional(), typed.optional("reason"), "The reason"),
+    reason: parseInput(reasonField.optional(), form.optional("reason"), "The reason"),
   });
   return { notice: "Rejected. The skill stays as it is." };
 };
 
-export const decisionActions: Record<string, Action> = {
+export const decisionActions: Record<string, FormAction> = {
   approve: async ({ services, id }) => approved(await approveProposal(services, id, { author: ADMIN })),
-  reword: whileOpen(reword),
+  reword: ifUndecided(reword),
   reject,
-  explain: whileOpen(reject),
+  explain: ifUndecided(reject),
 };
 
-export const proposal: Screen = {
+export const proposalPage: DashboardPage = {
   path: "/proposals/:id",
   async view({ services, id }) {
     const proposal = await requireProposal(services, id);
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
-    const title = titleOfProposal(proposal);
+    const title = proposalTitle(proposal);
     const evidence = await evidenceCard(services, proposal);
     // A run's diff is long, and would push its regressions out of sight.
     const isTested = Boolean(proposal.evidence.test);
@@ -213,15 +219,15 @@ export const proposal: Screen = {
       <>
         <Card
           title={reasons.length > 0 ? "Why it is risky" : "Why it is safe"}
-          aside={<Badge of={proposal.classification} />}
+          aside={<Badge status={proposal.classification} />}
         >
           {reasons.length > 0 ? (
-            <Bullets of={reasons.map(({ detail }) => detail)} />
+            <Bullets items={reasons.map(({ detail }) => detail)} />
           ) : (
             <p class="muted">It passed every test of the gate, so it needs nobody's yes.</p>
           )}
         </Card>
-        <Decision proposal={proposal} />
+        <DecisionCard proposal={proposal} />
       </>
     );
     return {
@@ -231,16 +237,16 @@ export const proposal: Screen = {
         <>
           <Heading
             title={title}
-            above={
+            breadcrumb={
               <>
                 <a href="/proposals">Review</a> / <a href={paths.skillTab(skill, "")}>{layerTitle({ skill, layer })}</a>
               </>
             }
-            badge={<Badge of={proposal.status} />}
-            below={
-              <Facts
-                of={[
-                  <When at={proposal.created_at} />,
+            badge={<Badge status={proposal.status} />}
+            subtitle={
+              <Metadata
+                items={[
+                  <Timestamp at={proposal.created_at} />,
                   base_version && `made against v${base_version}`,
                   job_id && <a href={paths.job(job_id)}>The job behind it</a>,
                 ]}
@@ -250,11 +256,11 @@ export const proposal: Screen = {
           <Columns side={side}>
             {isTested && evidence}
             <Card title="The change">
-              <Diff of={proposal.diff} />
+              <Diff diff={proposal.diff} />
               {title !== summary && (
-                <Fold summary="Each change in a sentence">
-                  <Bullets of={changes.map(({ description }) => description)} />
-                </Fold>
+                <Collapsible summary="Each change in a sentence">
+                  <Bullets items={changes.map(({ description }) => description)} />
+                </Collapsible>
               )}
             </Card>
             {!isTested && evidence}

@@ -2,28 +2,28 @@ import { matchesSecret } from "../../platform/auth/caller.ts";
 import { endSession, hasSession, startSession, startSessionFromLink } from "../../platform/auth/session.ts";
 import type { WorkerContext } from "../../platform/config/env.ts";
 import { Card } from "../components/blocks.tsx";
-import { Unsent } from "../components/forms.tsx";
+import { UnsavedInput } from "../components/forms.tsx";
 import { Brand, Document } from "../components/layout.tsx";
 import { Notice } from "../components/status.tsx";
-import { Typed } from "../form-input.ts";
+import { FormValues } from "../form-input.ts";
 import { withQuery } from "../page.ts";
 
 /** Only a page of this site can follow a sign-in. */
-function ownPage(c: WorkerContext, next = "/"): string {
-  const here = new URL(c.req.url);
-  const url = URL.parse(next, here.origin);
-  return url?.origin === here.origin && /^\/(?!\/)/.test(url.pathname) ? url.pathname + url.search : "/";
+function sameOriginPath(c: WorkerContext, next = "/"): string {
+  const current = new URL(c.req.url);
+  const url = URL.parse(next, current.origin);
+  return url?.origin === current.origin && /^\/(?!\/)/.test(url.pathname) ? url.pathname + url.search : "/";
 }
 
-async function page(c: WorkerContext, next: string, refusal?: string, unsent?: Typed): Promise<Response> {
+async function renderSignIn(c: WorkerContext, next: string, error?: string, unsaved?: FormValues): Promise<Response> {
   return c.html(
     <Document title="Sign in">
       <main class="centered">
         <Brand />
         <h1 class="visually-hidden">Sign in to Whetstone</h1>
-        {refusal && (
+        {error && (
           <Notice tone="failed" role="alert">
-            {refusal}
+            {error}
           </Notice>
         )}
         <Card
@@ -42,33 +42,33 @@ async function page(c: WorkerContext, next: string, refusal?: string, unsent?: T
             </div>
           </form>
         </Card>
-        {unsent && <Unsent typed={unsent} />}
+        {unsaved && <UnsavedInput form={unsaved} />}
       </main>
     </Document>,
-    refusal ? 401 : 200,
+    error ? 401 : 200,
   );
 }
 
-export async function askToSignIn(c: WorkerContext, unsent?: Typed): Promise<Response> {
-  const next = ownPage(c, c.req.url);
-  if (unsent) return page(c, next, "You are signed out, so nothing was changed.", unsent);
+export async function askToSignIn(c: WorkerContext, unsaved?: FormValues): Promise<Response> {
+  const next = sameOriginPath(c, c.req.url);
+  if (unsaved) return renderSignIn(c, next, "You are signed out, so nothing was changed.", unsaved);
   return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
 }
 
 export async function showSignIn(c: WorkerContext): Promise<Response> {
   const token = c.req.query("token");
-  const next = ownPage(c, c.req.query("next"));
+  const next = sameOriginPath(c, c.req.query("next"));
   // Hono also sends HEAD here, and a link checker must not use up the link.
   const isStarted = token && c.req.method === "GET" && (await startSessionFromLink(c, token));
   if (isStarted || (await hasSession(c))) return c.redirect(next, 303);
-  return page(c, next, token && "This link has been used or has expired. Sign in with the admin key.");
+  return renderSignIn(c, next, token && "This link has been used or has expired. Sign in with the admin key.");
 }
 
 export async function signIn(c: WorkerContext): Promise<Response> {
-  const next = ownPage(c, c.req.query("next"));
-  const typed = await Typed.sentIn(c.req.raw);
-  if (!matchesSecret(typed.optional("key"), c.env.ADMIN_KEY)) {
-    return page(c, next, "That is not the admin key. An app key cannot sign in.");
+  const next = sameOriginPath(c, c.req.query("next"));
+  const form = await FormValues.fromRequest(c.req.raw);
+  if (!matchesSecret(form.optional("key"), c.env.ADMIN_KEY)) {
+    return renderSignIn(c, next, "That is not the admin key. An app key cannot sign in.");
   }
   await startSession(c);
   return c.redirect(next, 303);

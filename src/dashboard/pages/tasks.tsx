@@ -7,62 +7,64 @@ import { findTask, listTasks, type Task } from "../../features/tasks/store.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { listSkills } from "../../skills/versions.ts";
-import { Card, Columns, Empty, Facts, Heading } from "../components/blocks.tsx";
-import { Check, Form, Input, Select, SideBySide, TextArea } from "../components/forms.tsx";
-import { Older, Row, Rows } from "../components/lists.tsx";
+import { Card, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
-import { Bullets, Text, When } from "../components/text.tsx";
-import { read } from "../form-input.ts";
+import { Bullets, Text, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
-import { ADMIN, paths, type Screen } from "../page.ts";
-import { Cancel, jobActions, Stopped } from "./job/controls.tsx";
+import { ADMIN, type DashboardPage, paths } from "../page.ts";
+import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
-export const taskList: Screen = {
+export const taskListPage: DashboardPage = {
   path: "/tasks",
-  async view({ services, page }) {
+  async view({ services, pagination }) {
     const [{ items, next_cursor }, skills] = await Promise.all([
-      listTasks(services, page),
+      listTasks(services, pagination),
       listSkills(services, { limit: 200 }),
     ]);
     const choices = skills.items.filter(({ version }) => version).map(({ name }): [string, string] => [name, name]);
-    const starter = (
+    const startCard = (
       <Card title="New task">
         <Form intent="start" submit="Start the task" kind="primary" needsModel>
           <TextArea name="request" label="What do you need?" rows={5} required />
-          <SideBySide>
+          <FieldRow>
             <Select name="skill" label="Skill" options={[["", "None"], ...choices]} />
             <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} />
-          </SideBySide>
+          </FieldRow>
         </Form>
       </Card>
     );
     return {
       title: "Tasks",
       section: "tasks",
-      live: items.some(({ status }) => status === "working"),
+      autoRefresh: items.some(({ status }) => status === "working"),
       body: (
         <>
           <Heading
             title="Tasks"
-            below="Ask for one piece of writing. Whetstone asks what is unclear, writes it and checks it against what you said."
+            subtitle="Ask for one piece of writing. Whetstone asks what is unclear, writes it and checks it against what you said."
           />
-          <Columns side={starter}>
+          <Columns side={startCard}>
             <Card title="Newest first">
               <Rows
                 empty={
-                  <Empty title="No task yet">A task that turns out well can become a skill, with its checklist.</Empty>
+                  <EmptyState title="No task yet">
+                    A task that turns out well can become a skill, with its checklist.
+                  </EmptyState>
                 }
               >
                 {items.map((task) => (
                   <Row
                     title={task.excerpt}
                     href={paths.task(task.id)}
-                    facts={[task.skill, formatUsd(task.cost_usd), <When at={task.created_at} />]}
-                    end={<Badge of={(task.status === "done" && task.verdict) || task.status} />}
+                    meta={[task.skill, formatUsd(task.cost_usd), <Timestamp at={task.created_at} />]}
+                    aside={<Badge status={(task.status === "done" && task.verdict) || task.status} />}
                   />
                 ))}
               </Rows>
-              <Older cursor={next_cursor} />
+              <NextPageLink cursor={next_cursor} />
             </Card>
           </Columns>
         </>
@@ -70,13 +72,13 @@ export const taskList: Screen = {
     };
   },
   actions: {
-    async start({ services }, typed) {
-      const input = read(taskInput, {
-        request: typed.text("request"),
-        skill: typed.optional("skill"),
-        budget_usd: typed.number("budget_usd"),
+    async start({ services }, form) {
+      const input = parseInput(taskInput, {
+        request: form.text("request"),
+        skill: form.optional("skill"),
+        budget_usd: form.number("budget_usd"),
       });
-      return { to: paths.task((await startTask(services, input)).id) };
+      return { redirect: paths.task((await startTask(services, input)).id) };
     },
   },
 };
@@ -96,7 +98,7 @@ export const Interview: FC<{ task: Task }> = ({ task: { request, interview, ques
           ? []
           : [
               <h3>Whetstone asked</h3>,
-              <Bullets of={turn.questions} />,
+              <Bullets items={turn.questions} />,
               <h3>You answered</h3>,
               <Text>{turn.answer}</Text>,
             ],
@@ -104,10 +106,10 @@ export const Interview: FC<{ task: Task }> = ({ task: { request, interview, ques
       {round !== null && (
         <>
           <h3>Whetstone asks</h3>
-          <Bullets of={questions} />
+          <Bullets items={questions} />
           <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round }}>
             <TextArea name="answer" label="Your answer" />
-            <Check name="go_on" label="Ask no more, and go on with what is known" />
+            <Checkbox name="go_on" label="Ask no more, and go on with what is known" />
           </Form>
         </>
       )}
@@ -115,19 +117,19 @@ export const Interview: FC<{ task: Task }> = ({ task: { request, interview, ques
   );
 };
 
-const Listed: FC<{ title: string; of: string[] }> = ({ title, of }) =>
-  of.length > 0 ? (
+const TitledList: FC<{ title: string; items: string[] }> = ({ title, items }) =>
+  items.length > 0 ? (
     <>
       <h3>{title}</h3>
-      <Bullets of={of} />
+      <Bullets items={items} />
     </>
   ) : null;
 
 export const SeedCard: FC<{ seed: Seed }> = ({ seed }) => (
   <Card title="The specification">
     <p>{seed.goal}</p>
-    <Listed title="Constraints" of={seed.constraints} />
-    <Listed title="Assumed, since you did not say" of={seed.assumptions} />
+    <TitledList title="Constraints" items={seed.constraints} />
+    <TitledList title="Assumed, since you did not say" items={seed.assumptions} />
   </Card>
 );
 
@@ -138,7 +140,7 @@ export const TaskReport: FC<{ report: Report }> = ({ report }) => (
       title="The result"
       aside={report.draft_id && <a href={paths.draft(report.draft_id)}>Edit it as a draft</a>}
     >
-      <Warnings of={report.warnings} />
+      <Warnings messages={report.warnings} />
       <Text>{report.result}</Text>
     </Card>
     {report.criteria.length > 0 && (
@@ -146,24 +148,24 @@ export const TaskReport: FC<{ report: Report }> = ({ report }) => (
         id="criteria"
         title="Checked against what you asked"
         hint={report.summary}
-        aside={<Badge of={report.verdict} />}
+        aside={<Badge status={report.verdict} />}
       >
         <Rows>
           {report.criteria.map(({ question, reason, checked_by, votes, result }) => (
             <Row
               title={question}
-              facts={[reason, votes ? `${votes.pass} for, ${votes.fail} against` : `checked by ${checked_by}`]}
-              end={<Badge of={result ?? "unscored"} />}
+              meta={[reason, votes ? `${votes.pass} for, ${votes.fail} against` : `checked by ${checked_by}`]}
+              aside={<Badge status={result ?? "unscored"} />}
             />
           ))}
         </Rows>
-        <Listed title="What you could add" of={report.could_add} />
+        <TitledList title="What you could add" items={report.could_add} />
       </Card>
     )}
   </>
 );
 
-export const task: Screen = {
+export const taskPage: DashboardPage = {
   path: "/tasks/:id",
   async view({ services, id }) {
     const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
@@ -185,7 +187,7 @@ export const task: Screen = {
               <TextArea name="request" label="Ask for a change" rows={3} required />
             </Form>
             {seed && (
-              <Form intent="adopt" submit="Make the skill" fold="Turn it into a skill" needsModel>
+              <Form intent="adopt" submit="Make the skill" collapsedLabel="Turn it into a skill" needsModel>
                 <Input
                   name="name"
                   label="The skill's name"
@@ -203,7 +205,7 @@ export const task: Screen = {
       </>
     );
     const facts = [
-      <When at={task.created_at} />,
+      <Timestamp at={task.created_at} />,
       `${formatUsd(task.cost_usd)} spent`,
       skill && <a href={paths.skill(skill)}>{skill}</a>,
       follows && <a href={paths.task(follows)}>The task before it</a>,
@@ -212,26 +214,26 @@ export const task: Screen = {
     return {
       title: "Task",
       section: "tasks",
-      live: status === "working",
+      autoRefresh: status === "working",
       body: (
         <>
           <Heading
             title="Task"
-            above={<a href="/tasks">Tasks</a>}
+            breadcrumb={<a href="/tasks">Tasks</a>}
             badge={
               <span role="status">
-                <Badge of={job.status === "cancelled" ? job.status : status} />
+                <Badge status={job.status === "cancelled" ? job.status : status} />
               </span>
             }
-            below={<Facts of={facts} />}
+            subtitle={<Metadata items={facts} />}
           >
-            <Cancel job={job} />
+            <CancelButton job={job} />
           </Heading>
-          <Stopped job={job} />
+          <ResumeCard job={job} />
           <Columns side={side}>
             {report && <TaskReport report={report} />}
             <Interview task={task} />
-            {status === "working" && <Empty title="Working on it">This page updates by itself.</Empty>}
+            {status === "working" && <EmptyState title="Working on it">This page updates by itself.</EmptyState>}
           </Columns>
         </>
       ),
@@ -239,28 +241,30 @@ export const task: Screen = {
   },
   actions: {
     ...jobActions,
-    async answer({ services, id }, typed) {
+    async answer({ services, id }, form) {
       await answerTask(
         services,
         id,
-        read(answerInput, {
-          answer: typed.optional("answer"),
-          go_on: typed.flag("go_on"),
-          round: typed.number("round"),
+        parseInput(answerInput, {
+          answer: form.optional("answer"),
+          go_on: form.has("go_on"),
+          round: form.number("round"),
         }),
       );
       return {};
     },
-    async follow({ services, id }, typed) {
+    async follow({ services, id }, form) {
       return {
-        to: paths.task(
-          (await startTask(services, read(taskInput, { request: typed.text("request"), follows: id }))).id,
+        redirect: paths.task(
+          (await startTask(services, parseInput(taskInput, { request: form.text("request"), follows: id }))).id,
         ),
       };
     },
-    async adopt({ services, id }, typed) {
+    async adopt({ services, id }, form) {
       return {
-        to: paths.job((await adoptTask(services, id, read(adoptInput, { name: typed.optional("name") }), ADMIN)).id),
+        redirect: paths.job(
+          (await adoptTask(services, id, parseInput(adoptInput, { name: form.optional("name") }), ADMIN)).id,
+        ),
       };
     },
   },

@@ -3,17 +3,17 @@ import { z } from "zod";
 import type { Services } from "../../../platform/config/env.ts";
 import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { Card, Empty, Facts, Heading } from "../../components/blocks.tsx";
-import { Filter, JobRow, Older, Rows, titleOfJob } from "../../components/lists.tsx";
-import { Badge, labelOf } from "../../components/status.tsx";
-import { When } from "../../components/text.tsx";
-import { read } from "../../form-input.ts";
-import { paths, type Screen } from "../../page.ts";
+import { Card, EmptyState, Heading, Metadata } from "../../components/blocks.tsx";
+import { Filter, JobRow, NextPageLink, Rows, titleOfJob } from "../../components/lists.tsx";
+import { Badge, statusLabel } from "../../components/status.tsx";
+import { Timestamp } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { type DashboardPage, paths } from "../../page.ts";
 import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
-import { task } from "../tasks.tsx";
-import { Cancel, jobActions, Stopped } from "./controls.tsx";
+import { taskPage } from "../tasks.tsx";
+import { CancelButton, jobActions, ResumeCard } from "./controls.tsx";
 import { learnReport } from "./learn-report.tsx";
 import {
   adoptReport,
@@ -22,37 +22,37 @@ import {
   casesReport,
   countsReport,
   erasureReport,
-  plainReport,
+  jsonReport,
   weeklyReport,
 } from "./reports.tsx";
 
-export const jobList: Screen = {
+export const jobListPage: DashboardPage = {
   path: "/jobs",
-  async view({ services, query, page }) {
-    const status = read(z.enum(JOB_STATUSES).optional(), query.status, "status");
-    const { items, next_cursor } = await listJobs(services, { ...page, status });
+  async view({ services, query, pagination }) {
+    const status = parseInput(z.enum(JOB_STATUSES).optional(), query.status, "status");
+    const { items, next_cursor } = await listJobs(services, { ...pagination, status });
     return {
       title: "Jobs",
       section: "jobs",
-      live: items.some(isBusy),
+      autoRefresh: items.some(isBusy),
       body: (
         <>
           <Heading
             title="Jobs"
-            below="Learning, optimiser runs, matches, debates and tasks, with what each one cost."
+            subtitle="Learning, optimiser runs, matches, debates and tasks, with what each one cost."
           />
           <Filter
             name="status"
             current={status}
-            options={[[null, "All"], ...JOB_STATUSES.map((one): [string, string] => [one, labelOf(one)])]}
+            options={[[null, "All"], ...JOB_STATUSES.map((value): [string, string] => [value, statusLabel(value)])]}
           />
           <Card title="Newest first">
-            <Rows empty={<Empty title="No jobs here">Start one under a skill's Improve tab.</Empty>}>
+            <Rows empty={<EmptyState title="No jobs here">Start one under a skill's Improve tab.</EmptyState>}>
               {items.map((job) => (
                 <JobRow job={job} />
               ))}
             </Rows>
-            <Older cursor={next_cursor} />
+            <NextPageLink cursor={next_cursor} />
           </Card>
         </>
       ),
@@ -77,25 +77,25 @@ const REPORTS: Record<string, Report> = {
   weekly: weeklyReport,
 };
 
-export const job: Screen = {
+export const jobPage: DashboardPage = {
   path: "/jobs/:id",
-  async view(visit) {
-    const job = await findJob(visit.services, visit.id);
-    if (job.kind === "task") return task.view(visit);
+  async view(request) {
+    const job = await findJob(request.services, request.id);
+    if (job.kind === "task") return taskPage.view(request);
     const { skill, status, cost_usd, budget_usd, parent_id } = job;
     const report = job.result
-      ? await (REPORTS[job.kind] ?? plainReport)(job.result as never, job, visit.services)
+      ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
     const cost = `${formatUsd(cost_usd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
       title: titleOfJob(job),
       section: job.kind === "debate" ? "debates" : "jobs",
-      live: isBusy(job) || status === "waiting",
+      autoRefresh: isBusy(job) || status === "waiting",
       body: (
         <>
           <Heading
             title={titleOfJob(job)}
-            above={
+            breadcrumb={
               <>
                 <a href="/jobs">Jobs</a>
                 {skill && (
@@ -108,33 +108,33 @@ export const job: Screen = {
             }
             badge={
               <span role="status">
-                <Badge of={status} />
+                <Badge status={status} />
               </span>
             }
-            below={
-              <Facts
-                of={[
-                  <When at={job.created_at} />,
+            subtitle={
+              <Metadata
+                items={[
+                  <Timestamp at={job.created_at} />,
                   cost,
                   parent_id && <a href={paths.job(parent_id)}>The job that started it</a>,
                 ]}
               />
             }
           >
-            <Cancel job={job} />
+            <CancelButton job={job} />
           </Heading>
-          <Stopped job={job} />
+          <ResumeCard job={job} />
           <div id="report" class="stack">
             {report ??
               (isBusy(job) && (
-                <Empty title={status === "queued" ? "Waiting for its turn" : "Working on it"}>
+                <EmptyState title={status === "queued" ? "Waiting for its turn" : "Working on it"}>
                   This page updates by itself. You can also leave and come back.
-                </Empty>
+                </EmptyState>
               ))}
           </div>
         </>
       ),
     };
   },
-  actions: { ...task.actions, ...jobActions },
+  actions: { ...taskPage.actions, ...jobActions },
 };

@@ -1,19 +1,19 @@
 import type { Child } from "hono/jsx";
 import type { Analysis } from "../../../features/learn/analysis.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
-import { Card, Fold } from "../../components/blocks.tsx";
+import { Card, Collapsible } from "../../components/blocks.tsx";
 import { Comments, Edits } from "../../components/evidence.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
-import { words } from "../../format.ts";
+import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
 
-const FINDERS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
+const SOURCE_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export function learnReport(analysis: Analysis, { skill }: JobView): Child {
   // An analysis that an earlier release stored has no near misses, merges or examples.
   const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
-  const seen = ({ followed, applies }: { followed: number; applies: number }): string =>
+  const frequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
     <>
@@ -40,22 +40,22 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
                 <Row
                   title={pattern.rule}
                   href={pattern.proposal_id ? paths.proposal(pattern.proposal_id) : undefined}
-                  facts={[
-                    words(pattern.category),
-                    seen(pattern),
-                    FINDERS[pattern.found_by],
+                  meta={[
+                    humanize(pattern.category),
+                    frequency(pattern),
+                    SOURCE_LABELS[pattern.found_by],
                     pattern.line_edits?.length > 0 && "changes a line of the skill",
                     pattern.layer && `only for ${pattern.layer}`,
                   ]}
-                  end={<Badge of={pattern.outcome === "dry_run" ? pattern.classification : pattern.outcome} />}
+                  aside={<Badge status={pattern.outcome === "dry_run" ? pattern.classification : pattern.outcome} />}
                 >
                   {pattern.reasons.length > 0 && (
                     <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
                   )}
-                  <Fold summary={pattern.comments ? "The feedback" : "The edits"}>
-                    <Edits of={pattern.examples} />
-                    {pattern.comments && <Comments of={pattern.comments} />}
-                  </Fold>
+                  <Collapsible summary={pattern.comments ? "The feedback" : "The edits"}>
+                    <Edits edits={pattern.examples} />
+                    {pattern.comments && <Comments comments={pattern.comments} />}
+                  </Collapsible>
                 </Row>
               ))}
           </Rows>
@@ -84,7 +84,11 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         <Card title="Habits that it knew already">
           <Rows>
             {known_patterns.map((pattern) => (
-              <Row title={pattern.rule} facts={[words(seen(pattern))]} end={<Badge of={pattern.status} />} />
+              <Row
+                title={pattern.rule}
+                meta={[humanize(frequency(pattern))]}
+                aside={<Badge status={pattern.status} />}
+              />
             ))}
           </Rows>
         </Card>
@@ -93,7 +97,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         <Card title="Near misses" hint="These were considered, and not raised.">
           <Rows>
             {near_misses.map(({ rule, found_by, reason }) => (
-              <Row title={rule} facts={[FINDERS[found_by]]}>
+              <Row title={rule} meta={[SOURCE_LABELS[found_by]]}>
                 <p class="hint">{reason}</p>
               </Row>
             ))}

@@ -7,14 +7,14 @@ import type { Adopted } from "../../../features/tasks/adopt/save.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { Card, Cells, Stat, Stats, Table } from "../../components/blocks.tsx";
+import { Card, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice, Warnings } from "../../components/status.tsx";
 import { Bullets, Text } from "../../components/text.tsx";
-import { NO_FIGURE, percent, words } from "../../format.ts";
+import { humanize, NO_VALUE, percent } from "../../format.ts";
 import { paths } from "../../page.ts";
 
-export function plainReport(result: unknown): Child {
+export function jsonReport(result: unknown): Child {
   return (
     <Card title="Result">
       <Text>{JSON.stringify(result, null, 2)}</Text>
@@ -26,7 +26,7 @@ export function countsReport(counts: Record<string, number>): Child {
   return (
     <Stats>
       {Object.entries(counts).map(([name, amount]) => (
-        <Stat label={words(name)} value={amount.toLocaleString("en")} />
+        <Stat label={humanize(name)} value={amount.toLocaleString("en")} />
       ))}
     </Stats>
   );
@@ -69,8 +69,8 @@ export function batchReport({ skills }: BatchResult): Child {
           <Row
             title={skill}
             href={job_id && paths.job(job_id)}
-            facts={[summary, formatUsd(cost_usd), proposal && <a href={paths.proposal(proposal.id)}>Its proposal</a>]}
-            end={<Badge of={outcome} />}
+            meta={[summary, formatUsd(cost_usd), proposal && <a href={paths.proposal(proposal.id)}>Its proposal</a>]}
+            aside={<Badge status={outcome} />}
           />
         ))}
       </Rows>
@@ -84,7 +84,7 @@ export function casesReport({ cases }: { cases: Case[] }, { skill }: Pick<JobVie
       title={pluralize(cases.length, "drafted case")}
       aside={skill && <a href={paths.skillTab(skill, "checks")}>Review them</a>}
     >
-      <Bullets of={cases.map(({ input }) => truncate(input, 300))} />
+      <Bullets items={cases.map(({ input }) => truncate(input, 300))} />
     </Card>
   );
 }
@@ -102,23 +102,23 @@ export function adoptReport({
   const checks = checklist.items.map(({ id, question }) => question ?? id);
   return (
     <>
-      <Warnings of={warnings} />
+      <Warnings messages={warnings} />
       {created && (
         <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open it</a>}>
           <Text>{content}</Text>
         </Card>
       )}
       <Card title="Checklist" hint={stored.checklist_stored ? "It is stored with the skill." : "It was not stored."}>
-        <Bullets of={checks} />
+        <Bullets items={checks} />
       </Card>
       {casesReport({ cases }, { skill: stored.cases_status && skill })}
     </>
   );
 }
 
-const AgreementStat: FC<{ label: string; of: Agreement }> = ({ label, of }) => (
-  <Stat label={label} value={percent(of.rate)}>
-    {of.agrees} agree, {of.disagrees} disagree, {of.ties} tied
+const AgreementStat: FC<{ label: string; agreement: Agreement }> = ({ label, agreement }) => (
+  <Stat label={label} value={percent(agreement.rate)}>
+    {agreement.agrees} agree, {agreement.disagrees} disagree, {agreement.ties} tied
   </Stat>
 );
 
@@ -126,8 +126,8 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
   return (
     <>
       <Stats>
-        <AgreementStat label="Prefers the final to the draft" of={finals} />
-        <AgreementStat label="Orders drafts as their ratings do" of={ratings} />
+        <AgreementStat label="Prefers the final to the draft" agreement={finals} />
+        <AgreementStat label="Orders drafts as their ratings do" agreement={ratings} />
         <Stat label="Unscored" value={unscored}>
           They count on neither side.
         </Stat>
@@ -135,11 +135,11 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
       <Card title="Each draft" hint="With the checklist's score for the draft and for its final.">
         <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
           {drafts.map(({ id, rating, draft_score, final_score }) => (
-            <Cells
-              head={<a href={paths.draft(id)}>{truncate(id, 12)}</a>}
-              of={[
-                rating ?? NO_FIGURE,
-                draft_score === null ? <Badge of="unscored" /> : percent(draft_score),
+            <TableRow
+              header={<a href={paths.draft(id)}>{truncate(id, 12)}</a>}
+              cells={[
+                rating ?? NO_VALUE,
+                draft_score === null ? <Badge status="unscored" /> : percent(draft_score),
                 percent(final_score),
               ]}
             />

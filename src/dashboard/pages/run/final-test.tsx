@@ -4,23 +4,23 @@ import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
-import { Card, Cells, Table } from "../../components/blocks.tsx";
+import { Card, Table, TableRow } from "../../components/blocks.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
-import { figure, percent, points, signed } from "../../format.ts";
+import { formatNumber, percent, percentagePoints, signed } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { askedOf, caseInputs, type TestedCase, testedCases } from "../../queries.ts";
+import { caseInputs, finalTestScores, jobInputField, type ScoreChange } from "../../queries.ts";
 
 /** How a run's scores are written. A checklist's are shares, and an outside metric's are any numbers. */
-export interface Units {
+export interface ScoreFormat {
   isMetric: boolean;
   score(value: number | null | undefined): string;
   change(difference: number): string;
 }
 
-export async function unitsOf(services: Services, jobId: string): Promise<Units> {
-  return (await askedOf(services, jobId, "$.metric"))
-    ? { isMetric: true, score: figure, change: signed }
-    : { isMetric: false, score: percent, change: (difference) => `${points(difference)} pts` };
+export async function loadScoreFormat(services: Services, jobId: string): Promise<ScoreFormat> {
+  return (await jobInputField(services, jobId, "$.metric"))
+    ? { isMetric: true, score: formatNumber, change: signed }
+    : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
 /** The id under which a run counts all the cases' own expectations. */
@@ -28,27 +28,29 @@ export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }
 
-const CASES_SHOWN = 40;
+const MAX_CASES_SHOWN = 40;
 
-const changeOf = ({ before, after }: TestedCase): number | null =>
+const changeOf = ({ before, after }: ScoreChange): number | null =>
   before === null || after === null ? null : after - before;
 
 /** What got worse comes first, and then what has no score. */
-function worstFirst(rows: TestedCase[]): TestedCase[] {
+function worstFirst(rows: ScoreChange[]): ScoreChange[] {
   return rows.toSorted((a, b) => (changeOf(a) ?? -1e-9) - (changeOf(b) ?? -1e-9));
 }
 
-const BeforeAndAfter: FC<{ noun: string; rows: TestedCase[]; name(id: string): Child }> = ({ noun, rows, name }) => (
+const ScoreChangeTable: FC<{ noun: string; rows: ScoreChange[]; name(id: string): Child }> = ({ noun, rows, name }) => (
   <Table label={`Final test by ${noun.toLowerCase()}`} columns={[noun, "Before", "After", "Points"]}>
     {rows.map((row) => {
       const change = changeOf(row);
-      const shown =
+      const cell =
         change === null ? (
-          <Badge of="unscored" />
+          <Badge status="unscored" />
         ) : (
-          <strong class={change < 0 ? "negative" : change > 0 ? "positive" : "muted"}>{points(change)}</strong>
+          <strong class={change < 0 ? "negative" : change > 0 ? "positive" : "muted"}>
+            {percentagePoints(change)}
+          </strong>
         );
-      return <Cells head={name(row.id)} of={[percent(row.before), percent(row.after), shown]} />;
+      return <TableRow header={name(row.id)} cells={[percent(row.before), percent(row.after), cell]} />;
     })}
   </Table>
 );
@@ -57,14 +59,14 @@ export async function finalTestCard(
   services: Services,
   job: JobView,
   test: FinalTest,
-  show: { summary?: string; withCases: boolean },
+  options: { summary?: string; withCases: boolean },
 ): Promise<Child> {
   const { gain, interval, pairs, basis, worse_guards, lost_samples } = test;
-  const [units, tested] = await Promise.all([
-    unitsOf(services, job.id),
-    show.withCases ? testedCases(services, job.id) : [],
+  const [format, tested] = await Promise.all([
+    loadScoreFormat(services, job.id),
+    options.withCases ? finalTestScores(services, job.id) : [],
   ]);
-  const cases = worstFirst(tested).slice(0, CASES_SHOWN);
+  const cases = worstFirst(tested).slice(0, MAX_CASES_SHOWN);
   const inputs = await caseInputs(
     services,
     job,
@@ -79,7 +81,7 @@ export async function finalTestCard(
       id="final-test"
       title="Final test"
       hint={
-        show.summary ??
+        options.summary ??
         `The best text against the original, on ${sample}.${test.checks.length > 0 ? " Regressions come first." : ""}`
       }
     >
@@ -91,20 +93,20 @@ export async function finalTestCard(
       )}
       {interval && gain !== null ? (
         <IntervalChart
-          label={`A gain of ${units.change(gain)}, with a 95% interval from ${units.change(interval.low)} to ${units.change(interval.high)}.`}
+          label={`A gain of ${format.change(gain)}, with a 95% interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
           value={gain}
           {...interval}
-          even={0}
+          nullValue={0}
           better="higher"
-          format={units.change}
+          format={format.change}
         />
       ) : (
         <Notice tone="unproven">The test has too little data for an interval.</Notice>
       )}
       <div class="auto-columns">
-        {test.checks.length > 0 && <BeforeAndAfter noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
+        {test.checks.length > 0 && <ScoreChangeTable noun="Check" rows={worstFirst(test.checks)} name={checkName} />}
         {cases.length > 0 && (
-          <BeforeAndAfter
+          <ScoreChangeTable
             noun="Case"
             rows={cases}
             name={(id) => <a href={paths.outputs(job.id, { case: id })}>{truncate(inputs.get(id) ?? id, 80)}</a>}

@@ -3,16 +3,16 @@ import type { CheckResult } from "../../../evals/checklist.ts";
 import { listSamples, requireRun, type SampleRow, sampleFilters } from "../../../features/optimize/log.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
-import { Card, Empty, Heading } from "../../components/blocks.tsx";
-import { Filter, Older, Row, Rows } from "../../components/lists.tsx";
+import { Card, EmptyState, Heading } from "../../components/blocks.tsx";
+import { Filter, NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { Text } from "../../components/text.tsx";
-import { read } from "../../form-input.ts";
+import { parseInput } from "../../form-input.ts";
 import { percent } from "../../format.ts";
-import { paths, type Screen, type Visit } from "../../page.ts";
-import { caseInputs, testedOutputs } from "../../queries.ts";
+import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
+import { caseInputs, finalTestOutputs } from "../../queries.ts";
 
-export const Dropped: FC<{ job: JobView }> = ({ job }) =>
+export const DroppedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
   job.dropped_at ? (
     <Notice tone="plain">
       Retention or an erasure has dropped this run's outputs and the judge's reasons. Its scores stay.
@@ -26,7 +26,7 @@ const PHASES: Record<SampleRow["phase"], string> = {
   test_best: "Final test, after",
 };
 
-const Output: FC<{ sample: SampleRow; input?: string }> = ({
+const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
   sample: { phase, rounds, score, failure, output, results },
   input,
 }) => (
@@ -35,22 +35,25 @@ const Output: FC<{ sample: SampleRow; input?: string }> = ({
     hint={
       rounds.length > 0 ? `With the changes ${rounds.map((round) => `#${round}`).join(", ")}` : "With the original text"
     }
-    aside={score === null ? <Badge of="unscored" /> : <Badge of="scored" label={`Score ${percent(score)}`} />}
+    aside={score === null ? <Badge status="unscored" /> : <Badge status="scored" label={`Score ${percent(score)}`} />}
   >
     {input && <p class="muted">Input: {truncate(input, 400)}</p>}
     {failure && <Notice tone="unscored">{failure}</Notice>}
     {output !== null && <Text>{output}</Text>}
     <Rows>
       {(results as CheckResult[]).map(({ id, result, reason }) => (
-        <Row title={id} facts={[reason]} end={<Badge of={result} />} />
+        <Row title={id} meta={[reason]} aside={<Badge status={result} />} />
       ))}
     </Rows>
   </Card>
 );
 
 /** One case of the final test: the original's outputs beside the best text's. */
-async function oneCase({ services }: Visit, job: JobView, id: string): Promise<Child> {
-  const [samples, inputs] = await Promise.all([testedOutputs(services, job.id, id), caseInputs(services, job, [id])]);
+async function caseComparison({ services }: PageRequest, job: JobView, id: string): Promise<Child> {
+  const [samples, inputs] = await Promise.all([
+    finalTestOutputs(services, job.id, id),
+    caseInputs(services, job, [id]),
+  ]);
   return (
     <>
       <Card title="Input">
@@ -62,7 +65,7 @@ async function oneCase({ services }: Visit, job: JobView, id: string): Promise<C
             {samples
               .filter((sample) => sample.phase === phase)
               .map((sample) => (
-                <Output sample={sample} />
+                <OutputCard sample={sample} />
               ))}
           </div>
         ))}
@@ -71,11 +74,11 @@ async function oneCase({ services }: Visit, job: JobView, id: string): Promise<C
   );
 }
 
-async function allCases({ services, query, page }: Visit, job: JobView): Promise<Child> {
+async function outputList({ services, query, pagination }: PageRequest, job: JobView): Promise<Child> {
   const { items, next_cursor } = await listSamples(services, job.id, {
-    ...page,
+    ...pagination,
     limit: 12,
-    ...read(sampleFilters, query),
+    ...parseInput(sampleFilters, query),
   });
   const inputs = await caseInputs(
     services,
@@ -85,21 +88,21 @@ async function allCases({ services, query, page }: Visit, job: JobView): Promise
   return (
     <>
       <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
-      {items.length === 0 && <Empty title="No outputs here">The run has written none of this kind.</Empty>}
+      {items.length === 0 && <EmptyState title="No outputs here">The run has written none of this kind.</EmptyState>}
       <div class="halves">
         {items.map((sample) => (
-          <Output sample={sample} input={inputs.get(sample.case_id)} />
+          <OutputCard sample={sample} input={inputs.get(sample.case_id)} />
         ))}
       </div>
-      <Older cursor={next_cursor} />
+      <NextPageLink cursor={next_cursor} />
     </>
   );
 }
 
-export const outputs: Screen = {
+export const outputsPage: DashboardPage = {
   path: "/jobs/:id/outputs",
-  async view(visit) {
-    const { services, id, query } = visit;
+  async view(request) {
+    const { services, id, query } = request;
     const job = await requireRun(services, id);
     const title = query.case
       ? "One case, before and after"
@@ -111,9 +114,9 @@ export const outputs: Screen = {
       section: "jobs",
       body: (
         <>
-          <Heading title={title} above={<a href={paths.job(id)}>{job.skill} / Optimiser run</a>} />
-          <Dropped job={job} />
-          {await (query.case ? oneCase(visit, job, query.case) : allCases(visit, job))}
+          <Heading title={title} breadcrumb={<a href={paths.job(id)}>{job.skill} / Optimiser run</a>} />
+          <DroppedOutputsNotice job={job} />
+          {await (query.case ? caseComparison(request, job, query.case) : outputList(request, job))}
         </>
       ),
     };

@@ -9,16 +9,16 @@ import type { Services } from "../../../platform/config/env.ts";
 import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { RunChart } from "../../charts/run.tsx";
-import { Card, Empty, Stat, Stats } from "../../components/blocks.tsx";
-import { Badge, Notice, toneOf, Warnings } from "../../components/status.tsx";
+import { Card, EmptyState, Stat, Stats } from "../../components/blocks.tsx";
+import { Badge, Notice, statusTone, Warnings } from "../../components/status.tsx";
 import { paths } from "../../page.ts";
 import { baselineScores } from "../../queries.ts";
-import { finalTestCard, unitsOf } from "./final-test.tsx";
-import { Dropped } from "./outputs.tsx";
+import { finalTestCard, loadScoreFormat } from "./final-test.tsx";
+import { DroppedOutputsNotice } from "./outputs.tsx";
 import { CheckGrid, checksOf, Round } from "./rounds.tsx";
 
 /** Half the width of the 95% interval of the scores' mean. */
-function marginOf(scores: number[]): number | null {
+function marginOfError(scores: number[]): number | null {
   return scores.length < 2
     ? null
     : tCriticalValue(scores.length - 1) * Math.sqrt(sumOfSquares(scores) / (scores.length - 1) / scores.length);
@@ -26,10 +26,10 @@ function marginOf(scores: number[]): number | null {
 
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
   const { stop_reason, test, proposal, estimate } = result;
-  const [log, scores, units, testCard] = await Promise.all([
+  const [log, scores, format, testCard] = await Promise.all([
     listRounds(services, job.id),
     baselineScores(services, job.id),
-    unitsOf(services, job.id),
+    loadScoreFormat(services, job.id),
     test && finalTestCard(services, job, test, { withCases: true }),
   ]);
   const [baseline, ...rounds] = log;
@@ -37,30 +37,30 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   // A run that could score no change has no data, which is not the same as no gain.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const verdict = isUnscored ? "unscored" : result.verdict;
-  const margin = marginOf(scores);
+  const margin = marginOfError(scores);
   const noise =
     margin === null
       ? "There is no noise band, since the baseline is a single figure."
-      : `The band is ±${units.change(margin).replace("+", "")}: the 95% margin of the baseline's ${pluralize(scores.length, "output")}. The verdicts rest on further samples.`;
+      : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of the baseline's ${pluralize(scores.length, "output")}. The verdicts rest on further samples.`;
   return (
     <>
       {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}
       {stop_reason && (
-        <Notice tone={result.dry_run ? "plain" : toneOf(verdict)}>
+        <Notice tone={result.dry_run ? "plain" : statusTone(verdict)}>
           {result.summary} {proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>}
           {estimate && `A full run should cost about ${formatUsd(estimate.cost_usd)}.`}
         </Notice>
       )}
-      <Warnings of={result.warnings} />
-      <Dropped job={job} />
+      <Warnings messages={result.warnings} />
+      <DroppedOutputsNotice job={job} />
       <Stats>
         <Stat
           label={test ? "Score in the final test" : "Score in the search"}
-          value={before === null ? <Badge of="unscored" /> : `${units.score(before)} → ${units.score(after)}`}
+          value={before === null ? <Badge status="unscored" /> : `${format.score(before)} → ${format.score(after)}`}
         >
           from version {result.base_version}
         </Stat>
-        <Stat label="Verdict" value={<Badge of={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
+        <Stat label="Verdict" value={<Badge status={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
           {stop_reason
             ? `Stopped because ${STOP_REASONS[stop_reason]}.`
             : isBusy(job) || job.status === "waiting"
@@ -92,19 +92,19 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         hint="The line is the best text's score as last measured. Each mark is a change, in the order of the verdicts and not of their numbers."
       >
         {baseline?.score_after == null ? (
-          <Empty title="No baseline">
+          <EmptyState title="No baseline">
             {stop_reason
               ? "It stopped before it could measure the skill."
               : "The run first measures the skill as it is."}
-          </Empty>
+          </EmptyState>
         ) : (
           <>
             <RunChart
               baseline={baseline.score_after}
               rounds={rounds}
               margin={margin ?? 0}
-              format={units.score}
-              isShare={!units.isMetric}
+              format={format.score}
+              isRatio={!format.isMetric}
             />
             <p class="hint">
               {noise} Scores in the search flatter the changes that were kept, so only the final test counts as proof.
@@ -113,18 +113,18 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         )}
       </Card>
       {testCard}
-      {baseline && checksOf(baseline).length > 0 && !units.isMetric && (
+      {baseline && checksOf(baseline).length > 0 && !format.isMetric && (
         <CheckGrid baseline={baseline} rounds={rounds} />
       )}
       {rounds.length > 0 && (
         <Card
           id="rounds"
           title="Each change"
-          aside={!units.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}
+          aside={!format.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}
         >
           <div class="rounds">
             {rounds.map((round) => (
-              <Round round={round} units={units} />
+              <Round round={round} format={format} />
             ))}
           </div>
         </Card>

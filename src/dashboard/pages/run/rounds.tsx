@@ -3,34 +3,34 @@ import type { RoundRow } from "../../../features/optimize/log.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { stateOf } from "../../charts/run.tsx";
-import { Card, Facts, Fold, Table } from "../../components/blocks.tsx";
+import { roundStatus } from "../../charts/run.tsx";
+import { Card, Collapsible, Metadata, Table } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Diff, Text } from "../../components/text.tsx";
-import { NO_FIGURE, percent, signed, words } from "../../format.ts";
+import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { checkName, type Units } from "./final-test.tsx";
+import { checkName, type ScoreFormat } from "./final-test.tsx";
 
 /** In percentage points. */
-const SHADES = { some: 3, much: 12 };
+const SHADE_THRESHOLDS = { some: 3, much: 12 };
 
 export function checksOf(round: RoundRow): CheckDetail[] {
   return round.items_detail as CheckDetail[];
 }
 
-const Change: FC<{ check?: CheckDetail }> = ({ check }) => {
-  if (!check) return <td class="none">{NO_FIGURE}</td>;
+const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
+  if (!check) return <td class="none">{NO_VALUE}</td>;
   const change = Math.round((check.after - check.before) * 100);
   const shade =
-    Math.abs(change) < SHADES.some
+    Math.abs(change) < SHADE_THRESHOLDS.some
       ? undefined
-      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADES.much ? "" : "large"}`;
+      : `${change > 0 ? "up" : "down"} ${Math.abs(change) < SHADE_THRESHOLDS.much ? "" : "large"}`;
   return <td class={shade}>{signed(change)}</td>;
 };
 
 export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ baseline, rounds }) => {
-  const heads = rounds.map(({ round, status }) => (
+  const headers = rounds.map(({ round, status }) => (
     <a
       href={`#round-${round}`}
       class={status === "keep" ? "kept" : undefined}
@@ -46,7 +46,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
       hint="How each change moved each check's pass rate, in points. The rounds that were kept are filled in."
     >
       <div class="checks">
-        <Table label="Checks by round" columns={["Check", "Baseline", ...heads]}>
+        <Table label="Checks by round" columns={["Check", "Baseline", ...headers]}>
           {checksOf(baseline).map(({ id, guard, after }) => (
             <tr>
               <th scope="row">
@@ -55,7 +55,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
               </th>
               <td class="baseline">{percent(after)}</td>
               {rounds.map((round) => (
-                <Change check={checksOf(round).find((check) => check.id === id)} />
+                <ChangeCell check={checksOf(round).find((check) => check.id === id)} />
               ))}
             </tr>
           ))}
@@ -65,10 +65,10 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
   );
 };
 
-const asLines = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
+const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
 /** One change: its verdict on a line, and inside that its patch, an output and the judge's reasons. */
-export const Round: FC<{ round: RoundRow; units: Units }> = ({ round, units }) => {
+export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checksOf(round);
   const output = checks.find((check) => check.output)?.output;
@@ -78,23 +78,23 @@ export const Round: FC<{ round: RoundRow; units: Units }> = ({ round, units }) =
         <span class="name">
           #{round.round} {round.description}
         </span>
-        <Facts
-          of={[
-            round.kind && words(round.kind),
+        <Metadata
+          items={[
+            round.kind && humanize(round.kind),
             round.check_id && `aims at ${checkName(round.check_id)}`,
-            before !== null && after !== null && units.change(after - before),
+            before !== null && after !== null && format.change(after - before),
             formatUsd(round.cost_usd),
           ]}
         />
       </span>
-      <Badge of={stateOf(round)} />
+      <Badge status={roundStatus(round)} />
     </span>
   );
   return (
-    <Fold id={`round-${round.round}`} summary={summary}>
+    <Collapsible id={`round-${round.round}`} summary={summary}>
       <p>{round.reason}</p>
       {round.diagnosis && <p class="muted">The editor's diagnosis: {round.diagnosis}</p>}
-      {patch && <Diff of={unifiedDiff(asLines(patch.old_text), asLines(patch.new_text))} />}
+      {patch && <Diff diff={unifiedDiff(withTrailingNewline(patch.old_text), withTrailingNewline(patch.new_text))} />}
       {output && (
         <div class="halves">
           <div class="stack tight">
@@ -110,14 +110,14 @@ export const Round: FC<{ round: RoundRow; units: Units }> = ({ round, units }) =
               {checks.map((check) => (
                 <Row
                   title={`${checkName(check.id)}: ${percent(check.before)} → ${percent(check.after)}`}
-                  facts={[check.reason]}
-                  end={<Badge of={check.result ?? "unscored"} />}
+                  meta={[check.reason]}
+                  aside={<Badge status={check.result ?? "unscored"} />}
                 />
               ))}
             </Rows>
           </div>
         </div>
       )}
-    </Fold>
+    </Collapsible>
   );
 };

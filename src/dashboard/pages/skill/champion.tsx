@@ -20,17 +20,17 @@ import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
-import { Card, Columns, Empty, Facts, Fold, Stat, Stats } from "../../components/blocks.tsx";
+import { Card, Collapsible, Columns, EmptyState, Metadata, Stat, Stats } from "../../components/blocks.tsx";
 import { Ballots } from "../../components/evidence.tsx";
-import { Check, Form, TextArea } from "../../components/forms.tsx";
-import { Older, Row, Rows } from "../../components/lists.tsx";
+import { Checkbox, Form, TextArea } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
-import { Bullets, Text, When } from "../../components/text.tsx";
-import { read } from "../../form-input.ts";
-import { words } from "../../format.ts";
-import { type Action, paths } from "../../page.ts";
-import { askedOf } from "../../queries.ts";
-import { skillScreen } from "./tabs.tsx";
+import { Bullets, Text, Timestamp } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { humanize } from "../../format.ts";
+import { type FormAction, paths } from "../../page.ts";
+import { jobInputField } from "../../queries.ts";
+import { skillPage } from "./tabs.tsx";
 
 export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
   axes,
@@ -56,16 +56,16 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
       {hasChampion && (
         <Form intent="challenge" submit="Start the match" kind="primary" needsModel>
           <TextArea name="output" label="The challenger's text" rows={5} required />
-          <Check name="improve" label="If it loses, rewrite it and try again" />
+          <Checkbox name="improve" label="If it loses, rewrite it and try again" />
         </Form>
       )}
       <Form
         intent="find"
         submit="Find a champion"
         kind={hasChampion ? undefined : "primary"}
-        fold={hasChampion ? "Find a new champion" : undefined}
+        collapsedLabel={hasChampion ? "Find a new champion" : undefined}
         needsModel
-        blocked={!hasText && "The skill needs a text first."}
+        disabledReason={!hasText && "The skill needs a text first."}
       >
         <TextArea
           name="input"
@@ -75,7 +75,7 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
         />
         {axesField}
       </Form>
-      <Form intent="seat" submit="Seat it" fold="Seat one by hand">
+      <Form intent="seat" submit="Seat it" collapsedLabel="Seat one by hand">
         <TextArea name="output" label="The champion's text" required />
         <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
         {axesField}
@@ -84,20 +84,20 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
   );
 };
 
-export const championActions: Record<string, Action> = {
-  async challenge({ services, name }, typed) {
-    const request = read(challenge, { output: typed.text("output"), improve: typed.flag("improve") });
-    return { to: paths.job((await startChallenge(services, name, request)).id) };
+export const championActions: Record<string, FormAction> = {
+  async challenge({ services, name }, form) {
+    const request = parseInput(challenge, { output: form.text("output"), improve: form.has("improve") });
+    return { redirect: paths.job((await startChallenge(services, name, request)).id) };
   },
-  async find({ services, name }, typed) {
-    const request = read(initialisation, { input: typed.text("input"), axes: typed.lines("axes") });
-    return { to: paths.job((await startInitialisation(services, name, request)).id) };
+  async find({ services, name }, form) {
+    const request = parseInput(initialisation, { input: form.text("input"), axes: form.lines("axes") });
+    return { redirect: paths.job((await startInitialisation(services, name, request)).id) };
   },
-  async seat({ services, name }, typed) {
+  async seat({ services, name }, form) {
     await seatChampion(
       services,
       name,
-      read(seating, { output: typed.text("output"), input: typed.optional("input"), axes: typed.lines("axes") }),
+      parseInput(seating, { output: form.text("output"), input: form.optional("input"), axes: form.lines("axes") }),
     );
     return { notice: "The champion is seated." };
   },
@@ -107,16 +107,20 @@ export const championActions: Record<string, Action> = {
   },
 };
 
-const ORIGINS = { full_benchmark: "Found by a benchmark", challenge: "Won a challenge", manual: "Seated by hand" };
+const ORIGIN_LABELS = {
+  full_benchmark: "Found by a benchmark",
+  challenge: "Won a challenge",
+  manual: "Seated by hand",
+};
 
-export const champion = skillScreen({
+export const championPage = skillPage({
   tab: "champion",
-  async view({ services, name, live, page, query }) {
+  async view({ services, name, live, pagination, query }) {
     // The title comes first: reading it has its object hand D1 whatever a kill kept from it.
     const title = await findTitle(services, name);
     const [axes, matches, archive, learnings] = await Promise.all([
       findAxes(services, name),
-      listMatches(services, name, page),
+      listMatches(services, name, pagination),
       listArchive(services, name, { limit: 10, cursor: Number(query.archive) || undefined }),
       listLearnings(services, { skill: name, limit: 8 }),
     ]);
@@ -125,18 +129,18 @@ export const champion = skillScreen({
       return (
         <Columns side={forms}>
           <Card title="Champion">
-            <Empty title="No champion yet">
+            <EmptyState title="No champion yet">
               The champion is this skill's best output so far. Challengers meet it before blind judges, and what wins
               becomes advice.
-            </Empty>
+            </EmptyState>
           </Card>
         </Columns>
       );
     }
-    const held = viewOf(name, title, Date.now());
+    const current = viewOf(name, title, Date.now());
     const side = (
       <>
-        {held.status === "manual_intervention_required" && (
+        {current.status === "manual_intervention_required" && (
           <Card
             title="It needs you"
             hint="The champion keeps changing, so automatic initialisations have stopped. Vague axes are the usual cause. Seat another, find one with sharper axes, or keep this one."
@@ -147,69 +151,69 @@ export const champion = skillScreen({
         {forms}
         <Card title="Former champions">
           <Rows empty={<p class="muted">None yet.</p>}>
-            {archive.items.map((old) => (
+            {archive.items.map((archived) => (
               <Row
-                title={`Replaced: ${words(old.archived_because).toLowerCase()}`}
-                href={paths.skillTab(name, `champion/archive/${old.id}`)}
-                facts={[pluralize(old.defenses, "defence"), <When at={old.archived_at} />]}
+                title={`Replaced: ${humanize(archived.archived_because).toLowerCase()}`}
+                href={paths.skillTab(name, `champion/archive/${archived.id}`)}
+                meta={[pluralize(archived.defenses, "defence"), <Timestamp at={archived.archived_at} />]}
               />
             ))}
           </Rows>
-          <Older cursor={archive.next_cursor} name="archive" />
+          <NextPageLink cursor={archive.next_cursor} name="archive" />
         </Card>
       </>
     );
     return (
       <>
         <Stats>
-          <Stat label="Status" value={<Badge of={held.status} />}>
-            {held.reinit_due && "The next challenge looks for a new champion first."}
+          <Stat label="Status" value={<Badge status={current.status} />}>
+            {current.reinit_due && "The next challenge looks for a new champion first."}
           </Stat>
-          <Stat label="Defences in a row" value={held.consecutive_defenses}>
-            {held.defenses} in all
+          <Stat label="Defences in a row" value={current.consecutive_defenses}>
+            {current.defenses} in all
           </Stat>
-          <Stat label="Titles lost in a row" value={held.consecutive_losses} />
+          <Stat label="Titles lost in a row" value={current.consecutive_losses} />
         </Stats>
         <Columns side={side}>
           <Card
             title="The champion"
             hint={
-              <Facts
-                of={[
-                  ORIGINS[held.init_method],
-                  <When at={held.created_at} />,
-                  `judged on ${held.eval_axes_used.join(", ")}`,
+              <Metadata
+                items={[
+                  ORIGIN_LABELS[current.init_method],
+                  <Timestamp at={current.created_at} />,
+                  `judged on ${current.eval_axes_used.join(", ")}`,
                 ]}
               />
             }
           >
-            <Text>{held.champion_output}</Text>
-            {held.champion_input && (
-              <Fold summary="Its input">
-                <Text>{held.champion_input}</Text>
-              </Fold>
+            <Text>{current.champion_output}</Text>
+            {current.champion_input && (
+              <Collapsible summary="Its input">
+                <Text>{current.champion_input}</Text>
+              </Collapsible>
             )}
           </Card>
           <Card title="Matches">
-            <Rows empty={<Empty title="No match yet">Challenge the champion with another output.</Empty>}>
+            <Rows empty={<EmptyState title="No match yet">Challenge the champion with another output.</EmptyState>}>
               {matches.items.map((match) => (
                 <Row
-                  title={outcomeOf(match.winner)}
+                  title={describeWinner(match.winner)}
                   href={paths.job(match.job_id)}
-                  facts={[words(match.kind), <When at={match.created_at} />]}
-                  end={match.winner === "undecided" && <Badge of="undecided" />}
+                  meta={[humanize(match.kind), <Timestamp at={match.created_at} />]}
+                  aside={match.winner === "undecided" && <Badge status="undecided" />}
                 >
-                  {(match.bouts as Decision[]).map((bout) => (
-                    <Ballots of={bout} />
+                  {(match.bouts as Decision[]).map((decision) => (
+                    <Ballots decision={decision} />
                   ))}
                 </Row>
               ))}
             </Rows>
-            <Older cursor={matches.next_cursor} />
+            <NextPageLink cursor={matches.next_cursor} />
           </Card>
           {learnings.items.length > 0 && (
             <Card title="What the matches have taught">
-              <Bullets of={[...new Set(learnings.items.map(adviceOf))]} />
+              <Bullets items={[...new Set(learnings.items.map(adviceOf))]} />
             </Card>
           )}
         </Columns>
@@ -219,25 +223,25 @@ export const champion = skillScreen({
   actions: championActions,
 });
 
-export const archivedChampion = skillScreen({
+export const archivedChampionPage = skillPage({
   tab: "champion",
   subpath: "/archive/:id",
   async view({ services, name, id }) {
-    const old = await requireArchived(services, name, id);
+    const archived = await requireArchived(services, name, id);
     const facts = [
-      words(old.archived_because),
-      <When at={old.archived_at} />,
-      pluralize(old.defenses, "defence"),
-      `judged on ${old.eval_axes_used.join(", ")}`,
+      humanize(archived.archived_because),
+      <Timestamp at={archived.archived_at} />,
+      pluralize(archived.defenses, "defence"),
+      `judged on ${archived.eval_axes_used.join(", ")}`,
     ];
     return (
       <>
-        <Card title="A former champion" hint={<Facts of={facts} />}>
-          <Text>{old.output}</Text>
+        <Card title="A former champion" hint={<Metadata items={facts} />}>
+          <Text>{archived.output}</Text>
         </Card>
-        {old.input && (
+        {archived.input && (
           <Card title="Its input">
-            <Text>{old.input}</Text>
+            <Text>{archived.input}</Text>
           </Card>
         )}
       </>
@@ -245,15 +249,15 @@ export const archivedChampion = skillScreen({
   },
 });
 
-const OUTCOMES = new Map([
+const WINNER_LABELS = new Map([
   ["champion", "The champion held its title"],
   ["challenger", "The challenger took the title"],
   ["undecided", "The judges could not decide"],
   ["improved", "An improved output became champion"],
 ]);
 
-export function outcomeOf(winner: string): string {
-  return OUTCOMES.get(winner) ?? `Output ${winner.toUpperCase()} became champion`;
+export function describeWinner(winner: string): string {
+  return WINNER_LABELS.get(winner) ?? `Output ${winner.toUpperCase()} became champion`;
 }
 
 /** A challenge and an initialisation are one kind of job. */
@@ -263,11 +267,11 @@ type MatchResult = Pick<Initialisation, "bouts" | "note"> & { winner: string } &
 
 export async function matchReport(result: MatchResult, job: JobView, services: Services): Promise<Child> {
   const { winner, reason, note, bouts, champion, gaps = [], proposal_ids = [] } = result;
-  const challenger = await askedOf(services, job.id, "$.output");
+  const challenger = await jobInputField(services, job.id, "$.output");
   return (
     <>
       <Notice tone={winner === "undecided" ? "unproven" : "good"}>
-        <strong>{outcomeOf(winner)}.</strong> {reason}{" "}
+        <strong>{describeWinner(winner)}.</strong> {reason}{" "}
         {proposal_ids.map((id) => (
           <a href={paths.proposal(id)}>It led to a proposal. </a>
         ))}
@@ -286,7 +290,7 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
         )}
         {gaps.length > 0 && (
           <Card title="Where the first outputs fell short">
-            <Bullets of={gaps.map(({ text }) => text)} />
+            <Bullets items={gaps.map(({ text }) => text)} />
           </Card>
         )}
       </div>
@@ -295,8 +299,8 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
           title="Ballots"
           hint="Each judge sees the texts unnamed and in each order, and counts only if its picks agree."
         >
-          {bouts.map((bout) => (
-            <Ballots of={bout} open />
+          {bouts.map((decision) => (
+            <Ballots decision={decision} open />
           ))}
         </Card>
       )}

@@ -17,21 +17,21 @@ import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
-import { Card, Empty } from "../../components/blocks.tsx";
+import { Card, EmptyState } from "../../components/blocks.tsx";
 import { Form, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
-import { read, requireSeen, seen } from "../../form-input.ts";
-import { type Action, ADMIN, paths } from "../../page.ts";
-import { skillScreen } from "./tabs.tsx";
+import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
+import { ADMIN, type FormAction, paths } from "../../page.ts";
+import { skillPage } from "./tabs.tsx";
 
-const LISTED = 12;
-const TO_DRAFT = 12;
+const MAX_CASES_LISTED = 12;
+const CASES_TO_DRAFT = 12;
 
-const CaseRow: FC<{ of: Case; isDrafted?: boolean }> = ({ of: { id, input, expectations }, isDrafted }) => (
+const CaseRow: FC<{ testCase: Case; isDrafted?: boolean }> = ({ testCase: { id, input, expectations }, isDrafted }) => (
   <Row
     title={truncate(input, isDrafted ? 1000 : 140)}
-    facts={[expectations && pluralize(expectations.length, "expectation")]}
-    end={
+    meta={[expectations && pluralize(expectations.length, "expectation")]}
+    aside={
       <>
         {isDrafted && <Form intent="accept" submit="Accept" hidden={{ id }} />}
         <Form
@@ -55,8 +55,8 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
         aside={<Form intent="accept" submit="Accept all" />}
       >
         <Rows>
-          {drafted.map((one) => (
-            <CaseRow of={one} isDrafted />
+          {drafted.map((testCase) => (
+            <CaseRow testCase={testCase} isDrafted />
           ))}
         </Rows>
       </Card>
@@ -65,18 +65,18 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
       title={pluralize(accepted.length, "case")}
       hint="The inputs that the skill is run on. With 8 or more, some are held out for the final test."
     >
-      <Rows empty={<Empty title="No cases yet">Add real inputs, the hard ones too.</Empty>}>
+      <Rows empty={<EmptyState title="No cases yet">Add real inputs, the hard ones too.</EmptyState>}>
         {accepted
-          .slice(-LISTED)
+          .slice(-MAX_CASES_LISTED)
           .toReversed()
-          .map((one) => (
-            <CaseRow of={one} />
+          .map((testCase) => (
+            <CaseRow testCase={testCase} />
           ))}
       </Rows>
-      {accepted.length > LISTED && (
-        <p class="hint">These are the newest {LISTED}. All of them are under “Edit all cases”.</p>
+      {accepted.length > MAX_CASES_LISTED && (
+        <p class="hint">These are the newest {MAX_CASES_LISTED}. All of them are under “Edit all cases”.</p>
       )}
-      <Form intent="add" submit="Add" fold="Add cases">
+      <Form intent="add" submit="Add" collapsedLabel="Add cases">
         <TextArea
           name="cases"
           label="New cases"
@@ -86,7 +86,12 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
         />
       </Form>
       {accepted.length > 0 && (
-        <Form intent="replace" submit="Save all cases" fold="Edit all cases" hidden={await seen(accepted)}>
+        <Form
+          intent="replace"
+          submit="Save all cases"
+          collapsedLabel="Edit all cases"
+          hidden={await etagField(accepted)}
+        >
           <TextArea
             name="cases"
             label="All cases, as JSON"
@@ -100,34 +105,36 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
       <div class="buttons">
         <Form intent="captured" submit="Take inputs from recent drafts" />
       </div>
-      <Form intent="draft" submit={`Have a model draft ${TO_DRAFT}`} needsModel />
+      <Form intent="draft" submit={`Have a model draft ${CASES_TO_DRAFT}`} needsModel />
     </Card>
   </div>
 );
 
-export const caseActions: Record<string, Action> = {
-  async add({ services: { db }, name }, typed) {
-    await addCases(db, name, readCases(typed.text("cases")));
+export const caseActions: Record<string, FormAction> = {
+  async add({ services: { db }, name }, form) {
+    await addCases(db, name, readCases(form.text("cases")));
     return { notice: "The cases are added." };
   },
-  async replace({ services: { db }, name }, typed) {
-    await requireSeen(typed, await findCases(db, name, "accepted"), "the cases");
-    await commit(db, replaceCasesWrites(db, name, readCases(typed.text("cases"))));
+  async replace({ services: { db }, name }, form) {
+    await requireUnchanged(form, await findCases(db, name, "accepted"), "the cases");
+    await commit(db, replaceCasesWrites(db, name, readCases(form.text("cases"))));
     return { notice: "The cases are saved." };
   },
-  async accept({ services: { db }, name }, typed) {
-    await acceptCases(db, name, typed.flag("id") ? [typed.text("id")] : undefined);
+  async accept({ services: { db }, name }, form) {
+    await acceptCases(db, name, form.has("id") ? [form.text("id")] : undefined);
     return { notice: "Accepted." };
   },
-  async remove({ services: { db }, name }, typed) {
-    await removeCase(db, name, typed.text("id"));
+  async remove({ services: { db }, name }, form) {
+    await removeCase(db, name, form.text("id"));
     return { notice: "The case is removed." };
   },
   async captured({ services, name }) {
-    await takeInputsAsCases(services, name, read(capturedCasesInput, {}));
+    await takeInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
     return { notice: "The inputs of the newest drafts are cases now." };
   },
-  draft: async ({ services, name }) => ({ to: paths.job((await startCaseDrafting(services, name, TO_DRAFT)).id) }),
+  draft: async ({ services, name }) => ({
+    redirect: paths.job((await startCaseDrafting(services, name, CASES_TO_DRAFT)).id),
+  }),
 };
 
 const EXAMPLE = `items:
@@ -140,12 +147,14 @@ const EXAMPLE = `items:
     lacks: [guarantee]
     guard: true`;
 
-export const checks = skillScreen({
+export const checksPage = skillPage({
   tab: "checks",
   async view({ services: { db }, name, live }) {
     if (!live)
       return (
-        <Empty title="No text to check yet">Save the skill's first version, then give it a checklist and cases.</Empty>
+        <EmptyState title="No text to check yet">
+          Save the skill's first version, then give it a checklist and cases.
+        </EmptyState>
       );
     const [checklist, accepted, drafted] = await Promise.all([
       findChecklist(db, name),
@@ -160,7 +169,7 @@ export const checks = skillScreen({
     return (
       <div class="halves">
         <Card title="Checklist" hint={hint}>
-          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await seen(checklist)}>
+          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await etagField(checklist)}>
             <TextArea
               name="checklist"
               label="As YAML or JSON"
@@ -172,7 +181,12 @@ export const checks = skillScreen({
             />
           </Form>
           {!checklist && (
-            <Form intent="adopt" submit="Draft them" fold="Have a model draft a checklist and cases" needsModel>
+            <Form
+              intent="adopt"
+              submit="Draft them"
+              collapsedLabel="Have a model draft a checklist and cases"
+              needsModel
+            >
               <p class="hint">It reads the skill's text and makes two calls.</p>
             </Form>
           )}
@@ -183,14 +197,14 @@ export const checks = skillScreen({
   },
   actions: {
     ...caseActions,
-    async checklist({ services, name }, typed) {
+    async checklist({ services, name }, form) {
       await requireLiveVersion(services, name);
-      await requireSeen(typed, await findChecklist(services.db, name), "the checklist");
-      await commit(services.db, [checklistWrite(services.db, name, readChecklist(typed.text("checklist")))]);
+      await requireUnchanged(form, await findChecklist(services.db, name), "the checklist");
+      await commit(services.db, [checklistWrite(services.db, name, readChecklist(form.text("checklist")))]);
       return { notice: "The checklist is saved." };
     },
     adopt: async ({ services, name }) => ({
-      to: paths.job((await adoptSkill(services, name, read(adoptOptions, {}), ADMIN)).id),
+      redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), ADMIN)).id),
     }),
   },
 });

@@ -19,36 +19,39 @@ import { ModelError } from "../../../platform/llm/request.ts";
 import { readSettings, type SkillSettings } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Check, Form, Input, SideBySide } from "../../components/forms.tsx";
-import { JobRow, Older, Rows } from "../../components/lists.tsx";
-import { read } from "../../form-input.ts";
-import { roughUsd } from "../../format.ts";
-import { paths, type Visit } from "../../page.ts";
-import { type SkillVisit, skillScreen } from "./tabs.tsx";
+import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
+import { JobRow, NextPageLink, Rows } from "../../components/lists.tsx";
+import { parseInput } from "../../form-input.ts";
+import { approximateUsd } from "../../format.ts";
+import { type PageRequest, paths } from "../../page.ts";
+import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 // Rough costs, to show before a job starts. The pages state each assumption, and no cap relies on them.
 
-export const BYTES_A_TOKEN = 4;
-export const ASSUMED_TOKENS = { readOfFinal: 600, writtenOfFinal: 200, output: 300, verdict: 60, instructions: 300 };
+export const BYTES_PER_TOKEN = 4;
+export const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200, output: 300, verdict: 60, instructions: 300 };
 
 function priceOf(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
 }
 
-export function learningUsd(model: Model, finals: number): number {
-  return Math.min(finals * priceOf(model, ASSUMED_TOKENS.readOfFinal, ASSUMED_TOKENS.writtenOfFinal), capUsdOf(model));
+export function estimateLearningUsd(model: Model, finals: number): number {
+  return Math.min(
+    finals * priceOf(model, ASSUMED_TOKENS.inputPerFinal, ASSUMED_TOKENS.outputPerFinal),
+    capUsdOf(model),
+  );
 }
 
 /** Writing one output with the skill, and judging it. */
-export function outputUsd(
+export function estimateOutputUsd(
   models: Record<"write" | "judge", Model>,
   prompt: string,
   { checklist, cases, files }: Evals,
 ): number {
-  const tokensOf = (text: string): number => byteLength(text) / BYTES_A_TOKEN;
-  const input = mean(cases.map((one) => tokensOf(one.input)));
+  const tokensOf = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
+  const input = mean(cases.map((testCase) => tokensOf(testCase.input)));
   const questions =
-    (checklist?.items.filter(isJudged).length ?? 0) + mean(cases.map((one) => one.expectations?.length ?? 0));
+    (checklist?.items.filter(isJudged).length ?? 0) + mean(cases.map((testCase) => testCase.expectations?.length ?? 0));
   const { output, verdict, instructions } = ASSUMED_TOKENS;
   const judging = questions > 0 ? priceOf(models.judge, instructions + input + output, questions * verdict) : 0;
   return (
@@ -65,7 +68,7 @@ export const Estimate: FC<PropsWithChildren<{ cost: string }>> = ({ cost, childr
 );
 
 /** A model without a price has no estimate, and the page says so in its place. */
-export function unlessUnpriced(estimate: () => Child): Child {
+export function estimateOrUnknown(estimate: () => Child): Child {
   try {
     return estimate();
   } catch (error) {
@@ -75,7 +78,7 @@ export function unlessUnpriced(estimate: () => Child): Child {
 }
 
 /** What the skill's latest jobs of this kind really cost, as a sentence. */
-export async function pastCosts({ services, name }: Visit, kind: string): Promise<string> {
+export async function describeRecentCosts({ services, name }: PageRequest, kind: string): Promise<string> {
   const { items } = await listJobs(services, { skill: name, kind, limit: 10 });
   const costs = items
     .flatMap(({ status, cost_usd }) => (status === "done" && cost_usd > 0 ? formatUsd(cost_usd) : []))
@@ -83,11 +86,11 @@ export async function pastCosts({ services, name }: Visit, kind: string): Promis
   return costs.length > 0 ? `The latest really cost ${costs.join(", ")}.` : "";
 }
 
-export async function learnCard(visit: Visit, settings: SkillSettings): Promise<Child> {
-  const { services, name } = visit;
-  const [{ finals, withoutFinal, hasNew }, past] = await Promise.all([
+export async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
+  const { services, name } = request;
+  const [{ finals, withoutFinal, hasNew }, recentCosts] = await Promise.all([
     forecastEvidence(services, name, settings.window_days),
-    pastCosts(visit, "learn"),
+    describeRecentCosts(request, "learn"),
   ]);
   const model = modelsFor(services.env, settings.models).analyse;
   const drafts = finals + withoutFinal;
@@ -98,9 +101,9 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
     `Learning needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${drafts}.`;
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
-      <Estimate cost={`About ${roughUsd(learningUsd(findModel(services.env, model), drafts))}`}>
-        A rough guess for {counted}, at {ASSUMED_TOKENS.readOfFinal} tokens read and {ASSUMED_TOKENS.writtenOfFinal}{" "}
-        written for each, at the prices of {model}, and up to the cap on one analysis. {past}
+      <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), drafts))}`}>
+        A rough guess for {counted}, at {ASSUMED_TOKENS.inputPerFinal} tokens read and {ASSUMED_TOKENS.outputPerFinal}{" "}
+        written for each, at the prices of {model}, and up to the cap on one analysis. {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
@@ -113,35 +116,44 @@ export async function learnCard(visit: Visit, settings: SkillSettings): Promise<
       title="Learn from edits"
       hint="Turns edits that repeat into rules. Safe ones go live, and risky ones wait for you. It also runs each Sunday."
     >
-      <Form intent="learn" submit="Learn now" kind="primary" blocked={tooFew}>
-        {!tooFew && unlessUnpriced(estimate)}
-        <Check name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
+      <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFew}>
+        {!tooFew && estimateOrUnknown(estimate)}
+        <Checkbox name="dry_run" label="Dry run" hint="Shows what it finds, and changes nothing." />
         {!hasNew && drafts > 0 && (
-          <Check name="force" label="Read the same finals again" hint="None has come in since the last time." checked />
+          <Checkbox
+            name="force"
+            label="Read the same finals again"
+            hint="None has come in since the last time."
+            checked
+          />
         )}
       </Form>
     </Card>
   );
 }
 
-export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): Promise<Child> {
-  const { services, name, live } = visit;
-  const [evals, past] = await Promise.all([loadEvals(services.db, name), pastCosts(visit, "optimize")]);
-  const isReady = live && evals.cases.length > 0 && (evals.checklist || evals.cases.some((one) => one.expectations));
+export async function optimizeCard(request: SkillPageRequest, settings: SkillSettings): Promise<Child> {
+  const { services, name, live } = request;
+  const [evals, recentCosts] = await Promise.all([
+    loadEvals(services.db, name),
+    describeRecentCosts(request, "optimize"),
+  ]);
+  const isReady =
+    live && evals.cases.length > 0 && (evals.checklist || evals.cases.some((testCase) => testCase.expectations));
   const { rounds, target_score } = resolveLimits({});
   const agreement = agreementOptions.parse({});
   const estimate = (): Child => {
     const { write, judge } = modelsFor(services.env, settings.models);
-    const usd = outputUsd(
+    const usd = estimateOutputUsd(
       { write: findModel(services.env, write), judge: findModel(services.env, judge) },
       promptOf(live?.content ?? ""),
       evals,
     );
     return (
-      <Estimate cost={`Up to the budget, at about ${roughUsd(usd)} for each output`}>
-        Expect it to use most of the budget. The figure takes {BYTES_A_TOKEN} bytes for a token and{" "}
+      <Estimate cost={`Up to the budget, at about ${approximateUsd(usd)} for each output`}>
+        Expect it to use most of the budget. The figure takes {BYTES_PER_TOKEN} bytes for a token and{" "}
         {ASSUMED_TOKENS.output} tokens for an output, with no caching, at the prices of {write} and {judge}. Suggesting
-        the changes comes on top, within the budget. {past}
+        the changes comes on top, within the budget. {recentCosts}
       </Estimate>
     );
   };
@@ -155,7 +167,7 @@ export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): 
         submit="Start the run"
         kind="primary"
         needsModel
-        blocked={
+        disabledReason={
           !isReady && (
             <>
               It needs <a href={paths.skillTab(name, "checks")}>a checklist and cases</a> first.
@@ -163,16 +175,25 @@ export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): 
           )
         }
       >
-        {isReady && unlessUnpriced(estimate)}
-        <SideBySide>
+        {isReady && estimateOrUnknown(estimate)}
+        <FieldRow>
           <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} required />
           <Input name="rounds" label="Most rounds" type="number" value={rounds} />
           <Input name="target_score" label="Target, from 0 to 1" type="number" value={target_score} />
-        </SideBySide>
-        <Check name="dry_run" label="Dry run" hint="Does one round, and forecasts the full cost from its real calls." />
+        </FieldRow>
+        <Checkbox
+          name="dry_run"
+          label="Dry run"
+          hint="Does one round, and forecasts the full cost from its real calls."
+        />
       </Form>
       {evals.checklist && (
-        <Form intent="agreement" submit="Check the judge" fold="Does the judge agree with your people?" needsModel>
+        <Form
+          intent="agreement"
+          submit="Check the judge"
+          collapsedLabel="Does the judge agree with your people?"
+          needsModel
+        >
           <p class="hint">
             Scores up to {agreement.count} drafts and their finals, for at most {formatUsd(agreement.budget_usd)}.
           </p>
@@ -182,15 +203,15 @@ export async function optimizeCard(visit: SkillVisit, settings: SkillSettings): 
   );
 }
 
-export const improve = skillScreen({
+export const improvePage = skillPage({
   tab: "improve",
-  async view(visit) {
-    const { services, name, page } = visit;
+  async view(request) {
+    const { services, name, pagination } = request;
     const settings = await readSettings(services, name);
     const [learn, optimize, jobs] = await Promise.all([
-      learnCard(visit, settings),
-      optimizeCard(visit, settings),
-      listJobs(services, { ...page, skill: name }),
+      learnCard(request, settings),
+      optimizeCard(request, settings),
+      listJobs(services, { ...pagination, skill: name }),
     ]);
     return (
       <>
@@ -202,27 +223,27 @@ export const improve = skillScreen({
           <Card title="Earlier jobs">
             <Rows>
               {jobs.items.map((job) => (
-                <JobRow job={job} ofSkill />
+                <JobRow job={job} hideSkill />
               ))}
             </Rows>
-            <Older cursor={jobs.next_cursor} />
+            <NextPageLink cursor={jobs.next_cursor} />
           </Card>
         )}
       </>
     );
   },
   actions: {
-    async learn({ services, name }, typed) {
-      const options = read(learnOptions, { dry_run: typed.flag("dry_run"), force: typed.flag("force") });
-      return { to: paths.job((await startLearn(services, name, options)).id) };
+    async learn({ services, name }, form) {
+      const options = parseInput(learnOptions, { dry_run: form.has("dry_run"), force: form.has("force") });
+      return { redirect: paths.job((await startLearn(services, name, options)).id) };
     },
-    async optimize({ services, name }, typed) {
-      const numbers = ["budget_usd", "rounds", "target_score"].map((field) => [field, typed.number(field)]);
-      const options = read(optimizeOptions, { ...Object.fromEntries(numbers), dry_run: typed.flag("dry_run") });
-      return { to: paths.job((await startOptimize(services, name, options)).id) };
+    async optimize({ services, name }, form) {
+      const numbers = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);
+      const options = parseInput(optimizeOptions, { ...Object.fromEntries(numbers), dry_run: form.has("dry_run") });
+      return { redirect: paths.job((await startOptimize(services, name, options)).id) };
     },
     agreement: async ({ services, name }) => ({
-      to: paths.job((await startAgreement(services, name, read(agreementOptions, {}))).id),
+      redirect: paths.job((await startAgreement(services, name, parseInput(agreementOptions, {}))).id),
     }),
   },
 });

@@ -5,19 +5,19 @@ import { randomId, stableId } from "../../../lib/text/hash.ts";
 import { findPlaceholders } from "../../../lib/text/prompt.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Check, Form, Input, TextArea } from "../../components/forms.tsx";
-import { read, type Typed } from "../../form-input.ts";
+import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
+import { type FormValues, parseInput } from "../../form-input.ts";
 import { paths } from "../../page.ts";
-import { skillScreen } from "./tabs.tsx";
+import { skillPage } from "./tabs.tsx";
 
-const VARIABLE = "variable.";
+const VARIABLE_PREFIX = "variable.";
 
 /** The same form sent twice is stored and paid for once. Going back and sending other words makes a new draft. */
-function draftIdOf(typed: Typed): Promise<string> {
-  return stableId("draft", ...[...typed.values].flat());
+function draftIdOf(form: FormValues): Promise<string> {
+  return stableId("draft", ...[...form.values].flat());
 }
 
-export const write = skillScreen({
+export const newDraftPage = skillPage({
   tab: "drafts",
   subpath: "/new",
   async view({ live }) {
@@ -37,7 +37,7 @@ export const write = skillScreen({
             <TextArea name="ai_draft" label="The draft" rows={9} required />
             <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
             {author}
-            {live && <Check name="is_live" label={`It was written with version ${live.version} of this skill`} />}
+            {live && <Checkbox name="is_live" label={`It was written with version ${live.version} of this skill`} />}
           </Form>
         </Card>
         <Card title="Generate one" hint="A model writes it with this skill, in one call.">
@@ -47,11 +47,11 @@ export const write = skillScreen({
             kind="primary"
             hidden={{ id }}
             needsModel
-            blocked={!live && "The skill needs a text first."}
+            disabledReason={!live && "The skill needs a text first."}
           >
             <TextArea name="input" label="What should it write?" rows={9} required />
             {placeholders.map((name) => (
-              <Input name={VARIABLE + name} label={`Value of {{${name}}}`} />
+              <Input name={VARIABLE_PREFIX + name} label={`Value of {{${name}}}`} />
             ))}
             {author}
           </Form>
@@ -60,29 +60,31 @@ export const write = skillScreen({
     );
   },
   actions: {
-    async paste({ services, name }, typed) {
-      const id = await draftIdOf(typed);
-      const draft = read(draftInput, {
+    async paste({ services, name }, form) {
+      const id = await draftIdOf(form);
+      const draft = parseInput(draftInput, {
         id,
         skill: name,
-        ai_draft: typed.text("ai_draft"),
-        input: typed.optional("input"),
-        author: typed.optional("author"),
-        version: typed.flag("is_live") ? typed.number("version") : undefined,
+        ai_draft: form.text("ai_draft"),
+        input: form.optional("input"),
+        author: form.optional("author"),
+        version: form.has("is_live") ? form.number("version") : undefined,
       });
       await captureDrafts(services, [draft]);
-      return { to: paths.draft(id) };
+      return { redirect: paths.draft(id) };
     },
-    async generate({ services, name }, typed) {
-      const filled = [...typed.values].filter(([field, value]) => field.startsWith(VARIABLE) && value !== "");
-      const variables = Object.fromEntries(filled.map(([field, value]) => [field.slice(VARIABLE.length), value]));
-      const request = read(generateInput, {
-        id: await draftIdOf(typed),
-        input: typed.text("input"),
-        author: typed.optional("author"),
+    async generate({ services, name }, form) {
+      const filled = [...form.values].filter(([field, value]) => field.startsWith(VARIABLE_PREFIX) && value !== "");
+      const variables = Object.fromEntries(
+        filled.map(([field, value]) => [field.slice(VARIABLE_PREFIX.length), value]),
+      );
+      const request = parseInput(generateInput, {
+        id: await draftIdOf(form),
+        input: form.text("input"),
+        author: form.optional("author"),
         variables,
       });
-      return { to: paths.draft((await generateDraft(services, name, request)).id) };
+      return { redirect: paths.draft((await generateDraft(services, name, request)).id) };
     },
   },
 });

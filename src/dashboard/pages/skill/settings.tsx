@@ -1,9 +1,9 @@
 import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Check, Form, Input, SideBySide } from "../../components/forms.tsx";
-import { read, requireSeen, seen } from "../../form-input.ts";
-import { skillScreen } from "./tabs.tsx";
+import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
+import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
+import { skillPage } from "./tabs.tsx";
 
 const SWITCHES = [
   ["auto_apply", "Apply safe changes without asking", "Off sends every change to you."],
@@ -26,48 +26,48 @@ const ROLES = [
   ["judge", "Model that judges"],
 ] as const;
 
-export const settings = skillScreen({
+export const settingsPage = skillPage({
   tab: "settings",
   async view({ services, name }) {
-    const now = await readSettings(services, name);
-    const usual = modelsFor(services.env);
+    const current = await readSettings(services, name);
+    const defaults = modelsFor(services.env);
     return (
       <Card title="Settings">
-        <Form intent="save" submit="Save the settings" kind="primary" hidden={await seen(now)}>
+        <Form intent="save" submit="Save the settings" kind="primary" hidden={await etagField(current)}>
           {SWITCHES.map(([key, label, hint]) => (
-            <Check name={key} label={label} hint={hint} checked={now[key]} />
+            <Checkbox name={key} label={label} hint={hint} checked={current[key]} />
           ))}
-          <SideBySide>
+          <FieldRow>
             {NUMBERS.map(([key, label]) => (
-              <Input name={key} label={label} type="number" value={now[key]} required />
+              <Input name={key} label={label} type="number" value={current[key]} required />
             ))}
             <Input
               name="language"
               label="Language of rules"
-              value={now.language}
+              value={current.language}
               placeholder="As the text"
               hint="A tag such as en or ko."
             />
-          </SideBySide>
-          <SideBySide>
+          </FieldRow>
+          <FieldRow>
             {ROLES.map(([role, label]) => (
-              <Input name={role} label={label} value={now.models[role]} placeholder={usual[role]} />
+              <Input name={role} label={label} value={current.models[role]} placeholder={defaults[role]} />
             ))}
-          </SideBySide>
+          </FieldRow>
         </Form>
       </Card>
     );
   },
   actions: {
-    async save({ services, name }, typed) {
-      await requireSeen(typed, await readSettings(services, name), "the settings");
+    async save({ services, name }, form) {
+      await requireUnchanged(form, await readSettings(services, name), "the settings");
       const changes = {
-        ...Object.fromEntries(SWITCHES.map(([key]) => [key, typed.flag(key)])),
-        ...Object.fromEntries(NUMBERS.map(([key]) => [key, typed.number(key)])),
-        language: typed.optional("language") ?? null,
-        models: Object.fromEntries(ROLES.map(([role]) => [role, typed.optional(role)])),
+        ...Object.fromEntries(SWITCHES.map(([key]) => [key, form.has(key)])),
+        ...Object.fromEntries(NUMBERS.map(([key]) => [key, form.number(key)])),
+        language: form.optional("language") ?? null,
+        models: Object.fromEntries(ROLES.map(([role]) => [role, form.optional(role)])),
       };
-      await changeSettings(services, name, read(settingsChanges, changes));
+      await changeSettings(services, name, parseInput(settingsChanges, changes));
       return { notice: "The settings are saved." };
     },
   },

@@ -11,52 +11,64 @@ import { listRules, type Rule } from "../../../skills/rules.ts";
 import { splitSkill } from "../../../skills/skill-file.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { listVersions } from "../../../skills/versions.ts";
-import { EditingChange, EditingChart, editedWeeks } from "../../charts/editing.tsx";
-import { Card, Cells, Columns, Empty, Facts, Fold, Stat, Stats, Table } from "../../components/blocks.tsx";
+import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
+import {
+  Card,
+  Collapsible,
+  Columns,
+  EmptyState,
+  Metadata,
+  Stat,
+  Stats,
+  Table,
+  TableRow,
+} from "../../components/blocks.tsx";
 import { JobRow, ProposalRow, Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/status.tsx";
 import { langOf } from "../../components/text.tsx";
-import { forEditing } from "../../form-input.ts";
-import { NO_FIGURE, percent, shortDay, words } from "../../format.ts";
+import { toTextarea } from "../../form-input.ts";
+import { humanize, NO_VALUE, percent, shortDate } from "../../format.ts";
 import { paths, withQuery } from "../../page.ts";
 import { WEEKS_SHOWN } from "../../queries.ts";
-import { skillScreen } from "./tabs.tsx";
+import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
-const Figures: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, rows }) => (
-  <Fold summary={`Figures by ${by.toLowerCase()}`}>
+const TrendTable: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, rows }) => (
+  <Collapsible summary={`Figures by ${by.toLowerCase()}`}>
     <Table label={`Figures by ${by.toLowerCase()}`} columns={[by, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}>
       {rows.toReversed().map(([name, row]) => (
-        <Cells
-          head={name}
-          of={[
+        <TableRow
+          header={name}
+          cells={[
             row.finals.toLocaleString("en"),
             percent(row.edit_ratio),
             percent(row.unchanged_share),
-            row.rating?.toFixed(1) ?? NO_FIGURE,
+            row.rating?.toFixed(1) ?? NO_VALUE,
             formatUsd(row.spend_usd),
           ]}
         />
       ))}
     </Table>
-  </Fold>
+  </Collapsible>
 );
 
-export const EditingCard: FC<{ trend: Trend; versions: { version: number; created_at: string }[] }> = ({
+export const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at: string }[] }> = ({
   trend,
   versions,
 }) => {
-  const weeks = editedWeeks(trend.weeks);
+  const weeks = weeksWithEditRatio(trend.weeks);
   return (
     <Card title="Editing by week" hint="The share of a draft's words that people change. Lower is better.">
       {weeks.length === 0 ? (
-        <Empty title="No recent finals">Save what people make of the drafts, and the trend appears here.</Empty>
+        <EmptyState title="No recent finals">
+          Save what people make of the drafts, and the trend appears here.
+        </EmptyState>
       ) : (
         <>
-          <EditingChart weeks={weeks} versions={versions} />
+          <EditRatioChart weeks={weeks} versions={versions} />
           {weeks.length === 1 && <p class="hint">This is the first week. The line begins with the second.</p>}
-          <Figures by="Week" rows={trend.weeks.map((row) => [shortDay(row.week), row])} />
-          <Figures
+          <TrendTable by="Week" rows={trend.weeks.map((row) => [shortDate(row.week), row])} />
+          <TrendTable
             by="Version"
             rows={trend.versions.map((row) => [row.version ? `v${row.version}` : "Not named", row])}
           />
@@ -71,15 +83,15 @@ const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, da
   return (
     <div class="rule">
       <span lang={langOf(text)}>{text}</span>
-      <Facts
-        of={[
-          `Learned ${Number.isNaN(Date.parse(date)) ? date : shortDay(date)}`,
+      <Metadata
+        items={[
+          `Learned ${Number.isNaN(Date.parse(date)) ? date : shortDate(date)}`,
           origin ? (
             <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
           ) : (
             "It came with the file or was reworded there, so it has no evidence here."
           ),
-          review && review.verdict !== "too_early" && `${words(review.verdict)}: ${describeReview(review)}`,
+          review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
         ]}
       />
     </div>
@@ -88,7 +100,7 @@ const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, da
 
 /** A skill's file line by line. Its Markdown is shown as it is written, never rendered. */
 export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, rules }) => {
-  const { head, body } = splitSkill(forEditing(content));
+  const { head, body } = splitSkill(toTextarea(content));
   const byText = new Map(rules.map((rule) => [rule.text, rule]));
   return (
     <div class="source" lang={langOf(body)}>
@@ -103,17 +115,17 @@ export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, r
   );
 };
 
-const FEW = 4;
+const PREVIEW_COUNT = 4;
 
-export const summary = skillScreen({
+export const summaryPage = skillPage({
   tab: "",
   async view({ services, name, layer, live }) {
     const [rules, trend, history, pending, jobs, trial] = await Promise.all([
       listRules(services, name),
       readTrend(services, name, WEEKS_SHOWN),
       live && listVersions(services, live.skill, { limit: 100 }),
-      listProposals(services, { skill: name, status: "pending", limit: FEW }),
-      listJobs(services, { skill: name, limit: FEW }),
+      listProposals(services, { skill: name, status: "pending", limit: PREVIEW_COUNT }),
+      listJobs(services, { skill: name, limit: PREVIEW_COUNT }),
       findRunningTrial(services, name),
     ]);
     const text = (
@@ -125,17 +137,19 @@ export const summary = skillScreen({
         {live ? (
           <SkillSource content={live.content} rules={rules.filter((rule) => rule.layer === layer)} />
         ) : (
-          <Empty title="Only drafts so far">Write the first version, or let learning make one from the edits.</Empty>
+          <EmptyState title="Only drafts so far">
+            Write the first version, or let learning make one from the edits.
+          </EmptyState>
         )}
       </Card>
     );
     if (layer) return text;
 
-    const weeks = editedWeeks(trend.weeks);
+    const weeks = weeksWithEditRatio(trend.weeks);
     const latest = weeks.at(-1);
-    const standing = rules.filter(({ status }) => status === "standing");
+    const activeRules = rules.filter(({ status }) => status === "standing");
     const proposed = rules.filter(({ status }) => status === "pending").length;
-    const personal = [
+    const rulesByAuthor = [
       ...Map.groupBy(
         rules.filter((rule) => rule.layer && rule.status === "standing"),
         (rule) => rule.layer,
@@ -150,7 +164,7 @@ export const summary = skillScreen({
           >
             <Rows>
               {pending.items.map((proposal) => (
-                <ProposalRow proposal={proposal} brief />
+                <ProposalRow proposal={proposal} compact />
               ))}
             </Rows>
           </Card>
@@ -158,20 +172,20 @@ export const summary = skillScreen({
         {history && (
           <Card title="What changed" aside={<a href={paths.skillTab(name, "versions")}>All versions</a>}>
             <ol class="rows timeline">
-              {history.items.slice(0, FEW).map((version) => (
+              {history.items.slice(0, PREVIEW_COUNT).map((version) => (
                 <VersionRow version={version} />
               ))}
             </ol>
           </Card>
         )}
-        {personal.length > 0 && (
+        {rulesByAuthor.length > 0 && (
           <Card title="Authors' own rules">
             <Rows>
-              {personal.map(([author, own]) => (
+              {rulesByAuthor.map(([author, authorRules]) => (
                 <Row
                   title={author}
                   href={paths.skillTab(name, "", { layer: author })}
-                  facts={[pluralize(own.length, "rule")]}
+                  meta={[pluralize(authorRules.length, "rule")]}
                 />
               ))}
             </Rows>
@@ -180,7 +194,7 @@ export const summary = skillScreen({
         <Card title="Recent jobs" aside={<a href={paths.skillTab(name, "improve")}>Start one</a>}>
           <Rows empty={<p class="muted">None yet.</p>}>
             {jobs.items.map((job) => (
-              <JobRow job={job} ofSkill />
+              <JobRow job={job} hideSkill />
             ))}
           </Rows>
         </Card>
@@ -196,20 +210,20 @@ export const summary = skillScreen({
         )}
         <Stats>
           <Stat label="Words edited" value={percent(latest?.edit_ratio)}>
-            <EditingChange weeks={weeks} />
+            <EditRatioChange weeks={weeks} />
           </Stat>
           <Stat label="Sent unchanged" value={percent(latest?.unchanged_share)}>
             {latest && `of the latest week's ${pluralize(latest.finals, "final")}`}
           </Stat>
-          <Stat label="Learned rules" value={standing.length}>
+          <Stat label="Learned rules" value={activeRules.length}>
             {proposed > 0 && `${proposed} more proposed`}
           </Stat>
           <Stat label="Spend" value={formatUsd(trend.weeks.reduce((sum, week) => sum + week.spend_usd, 0))}>
             in {WEEKS_SHOWN} weeks
           </Stat>
         </Stats>
-        <Columns side={side} long={text}>
-          <EditingCard trend={trend} versions={history?.items ?? []} />
+        <Columns side={side} footer={text}>
+          <EditRatioCard trend={trend} versions={history?.items ?? []} />
         </Columns>
       </>
     );

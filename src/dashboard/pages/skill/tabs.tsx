@@ -5,7 +5,7 @@ import { describeSkill } from "../../../skills/skill-file.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
 import { Badge } from "../../components/status.tsx";
-import { type Action, paths, type Screen, type Visit } from "../../page.ts";
+import { type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
 
 const TABS = {
   "": "Summary",
@@ -19,12 +19,12 @@ const TABS = {
   settings: "Settings",
 };
 /** These tabs show an author's own layer where the address names one. */
-const LAYERED = ["", "edit", "versions"];
+const LAYER_TABS = ["", "edit", "versions"];
 
-export interface SkillVisit extends Visit {
+export interface SkillPageRequest extends PageRequest {
   layer: string | null;
   /** The name that the versions are stored under: the skill's, or the layer's. */
-  stored: string;
+  storedName: string;
   /** Missing while the skill has only drafts. */
   live: Version | undefined;
 }
@@ -33,20 +33,20 @@ interface SkillTab {
   tab: keyof typeof TABS;
   /** A page of its own under the tab. */
   subpath?: string;
-  view(visit: SkillVisit): Promise<Child>;
-  actions?: Record<string, (visit: SkillVisit, typed: Parameters<Action>[1]) => ReturnType<Action>>;
+  view(request: SkillPageRequest): Promise<Child>;
+  actions?: Record<string, (request: SkillPageRequest, form: Parameters<FormAction>[1]) => ReturnType<FormAction>>;
 }
 
-async function withSkill(visit: Visit, tab: string): Promise<SkillVisit> {
-  const layer = (LAYERED.includes(tab) && visit.query.layer) || null;
-  const stored = layerName(visit.name, layer);
-  const live = await (layer ? requireLiveVersion : findLiveVersion)(visit.services, stored);
-  if (!live) await requireKnownSkill(visit.services, visit.name);
-  return { ...visit, layer, stored, live };
+async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRequest> {
+  const layer = (LAYER_TABS.includes(tab) && request.query.layer) || null;
+  const storedName = layerName(request.name, layer);
+  const live = await (layer ? requireLiveVersion : findLiveVersion)(request.services, storedName);
+  if (!live) await requireKnownSkill(request.services, request.name);
+  return { ...request, layer, storedName, live };
 }
 
 /** Says in a page's words that another version went live first, where the API's words speak of `base_version`. */
-export function overtaken({ live }: SkillVisit, baseVersion: number): (error: unknown) => never {
+export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: number): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Problem && error.status === 409 && live && live.version !== baseVersion)) throw error;
     throw new Problem(
@@ -57,18 +57,18 @@ export function overtaken({ live }: SkillVisit, baseVersion: number): (error: un
 }
 
 /** A page under a skill's heading and tabs. */
-export function skillScreen({ tab, subpath = "", view, actions = {} }: SkillTab): Screen {
+export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): DashboardPage {
   return {
     path: `/skills/:name${tab && `/${tab}`}${subpath}`,
     actions: Object.fromEntries(
-      Object.entries(actions).map(([intent, act]): [string, Action] => [
+      Object.entries(actions).map(([intent, action]): [string, FormAction] => [
         intent,
-        async (visit, typed) => act(await withSkill(visit, tab), typed),
+        async (request, form) => action(await withSkill(request, tab), form),
       ]),
     ),
-    async view(plain) {
-      const visit = await withSkill(plain, tab);
-      const { name, layer, live } = visit;
+    async view(pageRequest) {
+      const request = await withSkill(pageRequest, tab);
+      const { name, layer, live } = request;
       const description = layer
         ? `Rules that only ${layer} gets, after the skill's own text.`
         : live && describeSkill(name, live.content).description;
@@ -79,11 +79,15 @@ export function skillScreen({ tab, subpath = "", view, actions = {} }: SkillTab)
           <>
             <Heading
               title={layer ? `Layer of ${layer}` : name}
-              above={layer && <a href={paths.skill(name)}>{name}</a>}
+              breadcrumb={layer && <a href={paths.skill(name)}>{name}</a>}
               badge={
-                live ? <Badge of="live" label={`v${live.version} live`} /> : <Badge of="unscored" label="No text yet" />
+                live ? (
+                  <Badge status="live" label={`v${live.version} live`} />
+                ) : (
+                  <Badge status="unscored" label="No text yet" />
+                )
               }
-              below={description}
+              subtitle={description}
             >
               <a class="button" href={paths.skillTab(name, "drafts/new")}>
                 Write a draft
@@ -91,14 +95,14 @@ export function skillScreen({ tab, subpath = "", view, actions = {} }: SkillTab)
             </Heading>
             <nav class="tabs" aria-label="Skill">
               {Object.entries(TABS)
-                .filter(([one]) => !layer || LAYERED.includes(one))
-                .map(([one, label]) => (
-                  <a href={paths.skillTab(name, one, { layer })} aria-current={one === tab ? "page" : undefined}>
+                .filter(([key]) => !layer || LAYER_TABS.includes(key))
+                .map(([key, label]) => (
+                  <a href={paths.skillTab(name, key, { layer })} aria-current={key === tab ? "page" : undefined}>
                     {label}
                   </a>
                 ))}
             </nav>
-            {await view(visit)}
+            {await view(request)}
           </>
         ),
       };

@@ -10,37 +10,37 @@ import { describeEffect } from "../../../drafts/trials/verdict.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { findRunningTrial } from "../../../skills/trial-state.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
-import { Card, Cells, Columns, Empty, Facts, Heading, Table } from "../../components/blocks.tsx";
-import { Form, Input, SideBySide } from "../../components/forms.tsx";
-import { Older, Row, Rows } from "../../components/lists.tsx";
-import { Badge, Notice, toneOf } from "../../components/status.tsx";
-import { When } from "../../components/text.tsx";
-import { read } from "../../form-input.ts";
-import { NO_FIGURE, percent, shortDay } from "../../format.ts";
-import { ADMIN, paths, type Screen } from "../../page.ts";
-import { skillScreen } from "./tabs.tsx";
+import { Card, Columns, EmptyState, Heading, Metadata, Table, TableRow } from "../../components/blocks.tsx";
+import { FieldRow, Form, Input } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice, statusTone } from "../../components/status.tsx";
+import { Timestamp } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { NO_VALUE, percent, shortDate } from "../../format.ts";
+import { ADMIN, type DashboardPage, paths } from "../../page.ts";
+import { skillPage } from "./tabs.tsx";
 
-export const trials = skillScreen({
+export const trialListPage = skillPage({
   tab: "trials",
-  async view({ services, name, live, page }) {
+  async view({ services, name, live, pagination }) {
     const [{ items, next_cursor }, running] = await Promise.all([
-      listTrials(services, { ...page, skill: name }),
+      listTrials(services, { ...pagination, skill: name }),
       findRunningTrial(services, name),
     ]);
     const newest = live?.version ?? 0;
-    const starter = (
+    const startCard = (
       <Card title="Start a trial" hint="Each draft gets one of the two versions by lot.">
         <Form
           intent="start"
           submit="Start the trial"
           kind="primary"
-          blocked={
+          disabledReason={
             newest < 2
               ? "A trial needs two versions."
               : running && <a href={paths.trial(running.id)}>A trial is running. Wait for it, or stop it.</a>
           }
         >
-          <SideBySide>
+          <FieldRow>
             <Input
               name="control"
               label="Control version"
@@ -55,57 +55,57 @@ export const trials = skillScreen({
               value={newest > 1 ? newest : null}
               required
             />
-          </SideBySide>
+          </FieldRow>
         </Form>
       </Card>
     );
     return (
-      <Columns side={starter}>
+      <Columns side={startCard}>
         <Card title="Trials">
           <Rows
             empty={
-              <Empty title="No trial yet">
+              <EmptyState title="No trial yet">
                 A trial compares two versions by how much people still edit their drafts.
-              </Empty>
+              </EmptyState>
             }
           >
             {items.map((trial) => (
               <Row
                 title={`Version ${trial.candidate} against version ${trial.control}`}
                 href={paths.trial(trial.id)}
-                facts={[<When at={trial.started_at} />, trial.reason]}
-                end={<Badge of={trial.status} />}
+                meta={[<Timestamp at={trial.started_at} />, trial.reason]}
+                aside={<Badge status={trial.status} />}
               />
             ))}
           </Rows>
-          <Older cursor={next_cursor} />
+          <NextPageLink cursor={next_cursor} />
         </Card>
       </Columns>
     );
   },
   actions: {
-    async start({ services, name }, typed) {
-      const input = read(trialInput, { control: typed.number("control"), candidate: typed.number("candidate") });
-      return { to: paths.trial((await startTrial(services, name, input, ADMIN)).id) };
+    async start({ services, name }, form) {
+      const input = parseInput(trialInput, { control: form.number("control"), candidate: form.number("candidate") });
+      return { redirect: paths.trial((await startTrial(services, name, input, ADMIN)).id) };
     },
   },
 });
 
-const FIGURES: [string, (arm: ArmFigures) => string][] = [
+const METRICS: [string, (arm: ArmFigures) => string][] = [
   ["Words edited", (arm) => percent(arm.edit_ratio)],
   ["Drafts", (arm) => arm.drafts.toLocaleString("en")],
   ["Finals", (arm) => arm.finals.toLocaleString("en")],
-  ["Rating", (arm) => arm.rating?.toFixed(1) ?? NO_FIGURE],
+  ["Rating", (arm) => arm.rating?.toFixed(1) ?? NO_VALUE],
   ["Abandoned", (arm) => percent(arm.abandoned_share)],
 ];
 
-export const trial: Screen = {
+export const trialPage: DashboardPage = {
   path: "/trials/:id",
   async view({ services, id }) {
     const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
     const title = `Version ${candidate} against version ${control}`;
     const isRunning = status === "running";
-    const limit = `It ends when the difference is clear, after ${pluralize(trial.max_finals, "final")}, or on ${shortDay(trial.ends_at)}.`;
+    const limit = `It ends when the difference is clear, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}.`;
     return {
       title,
       section: "overview",
@@ -113,13 +113,13 @@ export const trial: Screen = {
         <>
           <Heading
             title={title}
-            above={<a href={paths.skillTab(skill, "trials")}>{skill} / Trials</a>}
-            badge={<Badge of={status} />}
-            below={
-              <Facts
-                of={[
+            breadcrumb={<a href={paths.skillTab(skill, "trials")}>{skill} / Trials</a>}
+            badge={<Badge status={status} />}
+            subtitle={
+              <Metadata
+                items={[
                   `Started by ${trial.started_by}`,
-                  <When at={trial.started_at} />,
+                  <Timestamp at={trial.started_at} />,
                   trial.apps && `Apps: ${trial.apps.join(", ")}`,
                 ]}
               />
@@ -132,11 +132,11 @@ export const trial: Screen = {
               <Form intent="stop" submit="Stop the trial" kind="danger" confirm="Stop the trial with no verdict?" />
             )}
           </Heading>
-          <Notice tone={toneOf(status)}>{reason ?? `There is no clear difference so far. ${limit}`}</Notice>
+          <Notice tone={statusTone(status)}>{reason ?? `There is no clear difference so far. ${limit}`}</Notice>
           <div class="halves">
             <Card title="Editing of the candidate" hint="As a multiple of the control. Lower is better.">
               {effect.ratio === null ? (
-                <Empty title="Nothing to compare">{describeEffect(effect)}</Empty>
+                <EmptyState title="Nothing to compare">{describeEffect(effect)}</EmptyState>
               ) : (
                 <>
                   <IntervalChart
@@ -144,7 +144,7 @@ export const trial: Screen = {
                     value={effect.ratio}
                     low={effect.interval[0]}
                     high={effect.interval[1]}
-                    even={1}
+                    nullValue={1}
                     better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
@@ -157,8 +157,8 @@ export const trial: Screen = {
                 label="Figures of both versions"
                 columns={["Figure", `Control, v${control}`, `Candidate, v${candidate}`]}
               >
-                {FIGURES.map(([name, of]) => (
-                  <Cells head={name} of={[of(arms.control), of(arms.candidate)]} />
+                {METRICS.map(([name, metric]) => (
+                  <TableRow header={name} cells={[metric(arms.control), metric(arms.candidate)]} />
                 ))}
               </Table>
             </Card>
