@@ -214,6 +214,21 @@ it("sends a free model one call at a time, whatever is left of the cap", async (
   expect(most).toBe(1);
 });
 
+it.each([
+  [{ input: 0, output: 0 }, true],
+  [{ input: 0, output: 0, local: false }, false],
+  [{ input: 1, output: 2 }, false],
+  [{ input: 1, output: 2, local: true }, true],
+])("treats a model configured as %j as local: %s", (entry, isLocal) => {
+  env.MODEL_PRICES = JSON.stringify({ "own-model": entry });
+  expect(prepareCall(env, question).capabilities).toMatchObject({
+    structuredOutput: false,
+    serialCalls: isLocal,
+    shortPrompts: isLocal,
+    unreadableRetries: isLocal ? 2 : 1,
+  });
+});
+
 it("ends an optimiser run that no budget can end", async () => {
   const models = { execute: "own-model", mutate: "own-model", judge: "own-model" };
   const checklist = { items: [{ id: "step", contains: "NEXT:" }] };

@@ -4,7 +4,7 @@ import type { Services } from "../config/env.ts";
 import { formatUsd } from "../llm/cost.ts";
 import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../llm/gateway.ts";
 import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../llm/request.ts";
-import { FIRST_TRY, MOST_TOKENS, nextTry, roomAfterTruncation, type Tries } from "../llm/retry.ts";
+import { FIRST_TRY, maxTokensAfterTruncation, nextTry, type Tries } from "../llm/retry.ts";
 import type { Payer } from "../llm/spend.ts";
 import { Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
@@ -60,11 +60,12 @@ export class JobCalls {
     const { journal, slice } = this.#setting;
     const { purpose } = asked.request;
     const truncatedAt = this.#truncations.beforeResume(asked.request);
-    if (truncatedAt >= MOST_TOKENS && !mayFail) {
-      const message = `The reply to the ${purpose} call was cut short at ${MOST_TOKENS} tokens, the most that a call can have.`;
+    const { maxOutputTokens } = asked.capabilities;
+    if (truncatedAt >= maxOutputTokens && !mayFail) {
+      const message = `The reply to the ${purpose} call was cut short at ${maxOutputTokens} tokens, the most that a call can have.`;
       return failed({ kind: "cut", message });
     }
-    const first = truncatedAt > 0 ? withMaxTokens(asked, roomAfterTruncation(truncatedAt)) : asked;
+    const first = truncatedAt > 0 ? withMaxTokens(asked, maxTokensAfterTruncation(asked, truncatedAt)) : asked;
 
     for (;;) {
       const tries = journal.read<Tries>(triesKey)?.value ?? FIRST_TRY;
@@ -74,7 +75,7 @@ export class JobCalls {
 
       const call = withMaxTokens(first, tries.maxTokens);
       const outcome = await slice.connect(() => this.#tryOnce(triesKey, tries, call));
-      if (!outcome.ok && outcome.failure.needsRoom) this.#truncations.note(call.request, call.params.max_tokens);
+      if (!outcome.ok && outcome.failure.needsRoom) this.#truncations.note(call.request, call.maxTokens);
       const next = outcome.ok ? null : nextTry(call, tries, outcome);
       if (!next) return finalOutcome(outcome, tries, mayFail);
       journal.write(triesKey, next, journal.read(triesKey)?.usd);

@@ -1,20 +1,69 @@
+// Which models exist, what they cost and what they can do. The CLI imports this file, so it must not load an SDK.
+
 import { z } from "zod";
+import { MINUTE } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
 import { ModelError } from "./request.ts";
 
-/** Prices are in dollars for a million tokens. */
+/**
+ * A model's entry in the catalogue or in `MODEL_PRICES`. Prices are in dollars per million tokens. Jobs journal this
+ * shape. Outside this file, read the flags through `capabilitiesOf`.
+ */
 export interface Model {
   input: number;
   output: number;
   cache_read: number;
-  /** It thinks unless told not to, and its thinking uses up `max_tokens`. */
-  thinks: boolean;
-  /** It takes `output_config.effort`, which others refuse. */
-  takesEffort: boolean;
-  /** It is in the catalogue below, so its endpoint is known to hold replies to their schema. */
-  builtIn: boolean;
   /** Past this many prompt tokens, every price is multiplied. */
   long_prompt?: { over: number; factor: number };
+  thinks: boolean;
+  takesEffort: boolean;
+  /** It is in the catalogue below. */
+  builtIn: boolean;
+  /** It runs on the owner's own hardware. The default is true if its price is 0. */
+  local?: boolean;
+}
+
+export interface Capabilities {
+  /** The endpoint enforces a reply's schema. Otherwise the prompt has to describe it. */
+  structuredOutput: boolean;
+  /** The model reasons before it answers, and the reasoning counts towards the output limit. */
+  thinking: boolean;
+  /** The reasoning may arrive inside the reply's text, in a `<think>` block. */
+  inlineThinking: boolean;
+  /** It accepts a reasoning effort, which other models reject. */
+  effort: boolean;
+  promptCaching: boolean;
+  webSearch: boolean;
+  maxOutputTokens: number;
+  /** How long a call may go without sending anything, and how long it may take in all. */
+  timeouts: { idleMs: number; totalMs: number };
+  /** The calls of one skill, task or debate must run one at a time. */
+  serialCalls: boolean;
+  /** It is too slow or too small for full-size prompts, so features send it less in each call. */
+  shortPrompts: boolean;
+  /** How many more times to ask after an unreadable reply. */
+  unreadableRetries: number;
+}
+
+/** The one place that decides what a model can do. */
+export function capabilitiesOf(model: Model): Capabilities {
+  const isLocal = model.local ?? (model.input === 0 && model.output === 0);
+  return {
+    structuredOutput: model.builtIn,
+    thinking: model.thinks,
+    inlineThinking: !model.builtIn,
+    effort: model.takesEffort,
+    // Both are part of the Messages API, and a model outside the catalogue may be Claude behind a proxy.
+    promptCaching: true,
+    webSearch: true,
+    maxOutputTokens: 64_000,
+    timeouts: { idleMs: 5 * MINUTE, totalMs: 10 * MINUTE },
+    // On one machine, concurrent calls time out waiting for each other or overflow the context that they share.
+    serialCalls: isLocal,
+    shortPrompts: isLocal,
+    // A small model often gets the format right on a later attempt.
+    unreadableRetries: isLocal ? 2 : 1,
+  };
 }
 
 const thinking = (input: number, output: number, cache_read = input / 10): Model => ({
@@ -25,8 +74,8 @@ const thinking = (input: number, output: number, cache_read = input / 10): Model
   takesEffort: true,
   builtIn: true,
 });
-const plain = (input: number, output: number): Model => ({ ...thinking(input, output), thinks: false });
-const HAIKU_4_5: Model = { ...plain(1, 5), takesEffort: false };
+const nonThinking = (input: number, output: number): Model => ({ ...thinking(input, output), thinks: false });
+const HAIKU_4_5: Model = { ...nonThinking(1, 5), takesEffort: false };
 
 const MODELS: Record<string, Model> = {
   "claude-fable-5-2": thinking(8, 40),
@@ -39,46 +88,43 @@ const MODELS: Record<string, Model> = {
   "claude-opus-5": thinking(5, 25),
   "claude-sonnet-5-5": thinking(2, 10),
   "claude-sonnet-5": thinking(2, 10),
-  "claude-opus-4-8": plain(5, 25),
-  "claude-opus-4-7": plain(5, 25),
-  "claude-opus-4-6": plain(5, 25),
-  "claude-sonnet-4-6": plain(3, 15),
+  "claude-opus-4-8": nonThinking(5, 25),
+  "claude-opus-4-7": nonThinking(5, 25),
+  "claude-opus-4-6": nonThinking(5, 25),
+  "claude-sonnet-4-6": nonThinking(3, 15),
   "claude-haiku-4-5": HAIKU_4_5,
   "claude-haiku-4-5-20251001": HAIKU_4_5,
 };
 
 const price = z.number().min(0);
-const ownPrices = z.record(
+const flag = z.boolean().optional();
+const configuredModels = z.record(
   z.string(),
-  z.strictObject({ input: price, output: price, cache_read: price.optional(), thinks: z.boolean().optional() }),
+  z.strictObject({ input: price, output: price, cache_read: price.optional(), thinks: flag, local: flag }),
 );
-const PRICES_EXAMPLE = '{"my-model": {"input": 3, "output": 15}}, in dollars for a million tokens';
+const PRICES_EXAMPLE = '{"my-model": {"input": 3, "output": 15}}, in dollars per million tokens';
 
-function readOwnPrices(env: Env): z.infer<typeof ownPrices> {
+function readConfiguredModels(env: Env): z.infer<typeof configuredModels> {
   try {
-    return ownPrices.parse(JSON.parse(env.MODEL_PRICES || "{}"));
+    return configuredModels.parse(JSON.parse(env.MODEL_PRICES || "{}"));
   } catch {
     throw new ModelError({ kind: "denied", message: `MODEL_PRICES must be JSON such as ${PRICES_EXAMPLE}.` });
   }
 }
 
-/** Refuses a model without a price, because no cap could hold its calls. */
+/** Throws for a model without a price, because no spend cap could limit its calls. */
 export function findModel(env: Env, name: string): Model {
   const known = Object.hasOwn(MODELS, name) ? MODELS[name] : undefined;
-  const prices = readOwnPrices(env);
-  const own = Object.hasOwn(prices, name) ? prices[name] : undefined;
-  if (own) {
+  const settings = readConfiguredModels(env);
+  const configured = Object.hasOwn(settings, name) ? settings[name] : undefined;
+  if (configured) {
     const { thinks = false, takesEffort = false, builtIn = false } = known ?? {};
-    return { cache_read: own.input / 10, thinks, takesEffort, builtIn, ...own };
+    return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
   }
   if (known) return known;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
-  // A name that the deployment did not choose came with a request, and asking again would not help.
+  // A name that is not in the deployment's settings came from the request, so it is the client's error.
   throw new ModelError({ kind: "denied", message }, Object.values(modelsFor(env)).includes(name) ? 503 : 422);
-}
-
-export function isFree({ input, output }: Model): boolean {
-  return input === 0 && output === 0;
 }
 
 export interface ModelRoles {

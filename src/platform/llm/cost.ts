@@ -1,15 +1,15 @@
 import { byteLength } from "../config/fields.ts";
 import type { Model } from "./catalog.ts";
-import type { Usage } from "./request.ts";
+import type { TokenCounts } from "./request.ts";
 
 const CACHE_WRITE_FACTOR = 1.25;
 /** What the provider adds to a prompt, such as its instructions for structured output. */
 const HIDDEN_PROMPT_TOKENS = 500;
 export const USD_PER_SEARCH = 0.01;
-/** The provider states no limit for the results of one search, so this is a generous allowance. */
+/** The provider states no limit for the results of one search, so this is a generous estimate. */
 const TOKENS_PER_SEARCH = 25_000;
 
-export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
+export function costOf(model: Model, tokens: TokenCounts): number {
   const prompt = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
   const factor = model.long_prompt && prompt > model.long_prompt.over ? model.long_prompt.factor : 1;
   const perMillion =
@@ -19,23 +19,26 @@ export function costOf(model: Model, tokens: Omit<Usage, "cost_usd">): number {
   return (perMillion * factor) / 1e6;
 }
 
-/** No token is shorter than a byte. */
-export function worstPromptTokens(params: object): number {
-  return byteLength(JSON.stringify(params)) + HIDDEN_PROMPT_TOKENS;
+/** An upper bound for a request body, since no token is shorter than a byte. */
+export function maxPromptTokensOf(body: object): number {
+  return byteLength(JSON.stringify(body)) + HIDDEN_PROMPT_TOKENS;
 }
 
 /**
- * The most that a call can cost, with a cache that misses. After each search the model reads everything again, with
- * the results and its own words so far.
+ * The most that a call can cost, assuming a cache miss. After each search the model reads the whole prompt again, with
+ * the results and its own output so far.
  */
-export function worstCostOf(model: Model, params: { max_tokens: number }, searches = 0): number {
-  const prompt = worstPromptTokens(params);
-  const readings = searches + 1;
+export function worstCostOf(
+  model: Model,
+  { maxPromptTokens, maxTokens }: { maxPromptTokens: number; maxTokens: number },
+  searches = 0,
+): number {
+  const passes = searches + 1;
   const tokens = costOf(model, {
     input_tokens: 0,
-    cache_write_tokens: readings * (prompt + (searches / 2) * (TOKENS_PER_SEARCH + params.max_tokens)),
+    cache_write_tokens: passes * (maxPromptTokens + (searches / 2) * (TOKENS_PER_SEARCH + maxTokens)),
     cache_read_tokens: 0,
-    output_tokens: readings * params.max_tokens,
+    output_tokens: passes * maxTokens,
   });
   return tokens + searches * USD_PER_SEARCH;
 }

@@ -1,147 +1,159 @@
-import type {
-  MessageCreateParamsNonStreaming,
-  OutputConfig,
-  TextBlockParam,
-} from "@anthropic-ai/sdk/resources/messages";
+// Every model call goes through here: it is built for the model's capabilities, reserved, sent once and settled.
+
 import pLimit, { type LimitFunction } from "p-limit";
 import { logError } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { findModel, isFree, type Model } from "./catalog.ts";
-import { worstCostOf } from "./cost.ts";
-import { withoutEcho } from "./errors.ts";
-import { readReply, unfinishedUsage } from "./reply.ts";
-import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock, textOf } from "./request.ts";
-import { askForShape, outputFormatOf } from "./schema.ts";
+import { anthropic } from "./anthropic.ts";
+import { type Capabilities, capabilitiesOf, findModel, type Model } from "./catalog.ts";
+import { maxPromptTokensOf, worstCostOf } from "./cost.ts";
+import type { Provider, ProviderRequest } from "./provider.ts";
+import { readFailure, readReply } from "./reply.ts";
+import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock } from "./request.ts";
+import { describeSchema, toJsonSchema } from "./schema.ts";
 import { type Payer, reserve, settle } from "./spend.ts";
-import { streamMessage } from "./stream.ts";
-import { CANCELLED } from "./watchdog.ts";
+import { CANCELLED, Watchdog } from "./watchdog.ts";
+
+/** A model goes to the first provider whose prefix its name has. Anthropic's prefix is empty, so it stays last. */
+const PROVIDERS: Provider[] = [anthropic];
 
 const THINKING_TOKENS = 4000;
 /**
- * Calls of these purposes are many, short and checked by code. Any other keeps the model's default, which is also what
- * an app that runs the skill gets.
+ * Calls with these purposes are numerous, short and validated by code. All others use the model's default effort, as
+ * an app that runs the skill does.
  */
-const EFFORTS: Record<string, OutputConfig["effort"]> = { judge: "low", ballot: "low" };
+const LOW_EFFORT_PURPOSES = ["judge", "ballot"];
 
-/** A request as it will be sent, and the most that it can cost. */
+/** A request that is ready to send, with the most that it can cost. */
 export interface PreparedCall<Value> {
   request: ModelRequest<Value>;
   model: Model;
-  params: MessageCreateParamsNonStreaming;
+  capabilities: Capabilities;
+  provider: Provider;
+  providerRequest: ProviderRequest;
+  /** The output limit, including the tokens for thinking. */
+  maxTokens: number;
+  maxPromptTokens: number;
   worstUsd: number;
 }
 
 export function hasModel(env: Env): boolean {
-  return Boolean(env.ANTHROPIC_API_KEY);
+  return PROVIDERS.some(({ keySetting }) => env[keySetting]);
 }
 
-/** Throws unless each of these models can be called, so that work is refused before it starts. */
+function missingKey(providers: Provider[]): ModelError {
+  const settings = providers.map(({ keySetting }) => keySetting).join(" or ");
+  return new ModelError({ kind: "denied", message: `This needs a model. Set ${settings}.` });
+}
+
+function resolveModel(env: Env, name: string): { provider: Provider; model: Model } {
+  const provider = PROVIDERS.find(({ modelPrefix }) => name.startsWith(modelPrefix)) as Provider;
+  if (!env[provider.keySetting]) throw missingKey([provider]);
+  return { provider, model: findModel(env, name) };
+}
+
+/** Throws unless a key is set and each of these models can be called, so that work fails before it starts. */
 export function requireModels(env: Env, ...names: string[]): void {
-  if (!hasModel(env)) throw new ModelError({ kind: "denied", message: "This needs a model. Set ANTHROPIC_API_KEY." });
-  for (const name of names) findModel(env, name);
-}
-
-function toContent(content: string | TextBlock[]): string | TextBlockParam[] {
-  if (typeof content === "string") return content;
-  // The API refuses a block without text.
-  return content
-    .filter((block) => block.text.trim() !== "")
-    .map(({ text, cache }) => ({ type: "text", text, ...(cache && { cache_control: { type: "ephemeral" } }) }));
-}
-
-function withEnding(content: string | TextBlock[], ending: string): string | TextBlock[] {
-  return typeof content === "string" ? `${content}\n\n${ending}` : [...content, { text: `\n\n${ending}` }];
+  if (!hasModel(env)) throw missingKey(PROVIDERS);
+  for (const name of names) resolveModel(env, name);
 }
 
 export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): PreparedCall<Value> {
-  requireModels(env);
-  const model = findModel(env, request.model);
-  const system = toContent(request.system ?? "");
-  const { search } = request;
-  const format = request.schema && outputFormatOf(request.schema);
-  const effort = model.takesEffort ? EFFORTS[request.purpose] : undefined;
-  // It comes last, because a small model follows what it has read last.
-  const user =
-    format && !model.builtIn ? withEnding(request.user, askForShape(format.schema, request.outline)) : request.user;
-  const params: MessageCreateParamsNonStreaming = {
+  const { provider, model } = resolveModel(env, request.model);
+  const capabilities = capabilitiesOf(model);
+  const schema = request.schema && provider.adaptSchema(toJsonSchema(request.schema));
+  const providerRequest: ProviderRequest = {
     model: request.model,
-    max_tokens: Math.ceil(request.maxTokens) + (model.thinks ? THINKING_TOKENS : 0),
-    ...(system.length > 0 && { system }),
-    messages: [
-      { role: "user", content: toContent(user) },
-      ...(search?.soFar.length ? [{ role: "assistant" as const, content: search.soFar }] : []),
-    ],
-    // The later versions of the tool run code by default, which a plain search has no need of.
-    ...(search && { tools: [{ type: "web_search_20250305", name: "web_search", max_uses: search.maxUses }] }),
-    ...((format || effort) && { output_config: { ...(format && { format }), ...(effort && { effort }) } }),
+    system: request.system ?? "",
+    // The format goes last, because a small model follows the last thing that it read.
+    user:
+      schema && !capabilities.structuredOutput
+        ? append(request.user, describeSchema(schema, request.outline))
+        : request.user,
+    cachePrompt: capabilities.promptCaching,
+    maxTokens: Math.ceil(request.maxTokens) + (capabilities.thinking ? THINKING_TOKENS : 0),
+    schema,
+    effort: capabilities.effort && LOW_EFFORT_PURPOSES.includes(request.purpose) ? "low" : undefined,
+    search: request.search,
   };
-  return priced({ request, model, params });
+  return withCostBounds({ request, model, capabilities, provider, providerRequest });
 }
 
-function priced<Value>({ request, model, params }: Omit<PreparedCall<Value>, "worstUsd">): PreparedCall<Value> {
-  return { request, model, params, worstUsd: worstCostOf(model, params, request.search?.maxUses) };
+function append(content: string | TextBlock[], text: string): string | TextBlock[] {
+  return typeof content === "string" ? `${content}\n\n${text}` : [...content, { text: `\n\n${text}` }];
 }
 
-/** The same call with another `max_tokens`, which includes the room for thinking. */
+function withCostBounds<Value>(
+  call: Omit<PreparedCall<Value>, "maxTokens" | "maxPromptTokens" | "worstUsd">,
+): PreparedCall<Value> {
+  const { maxTokens, search } = call.providerRequest;
+  const limits = { maxTokens, maxPromptTokens: maxPromptTokensOf(call.provider.encode(call.providerRequest)) };
+  return { ...call, ...limits, worstUsd: worstCostOf(call.model, limits, search?.maxUses) };
+}
+
+/** The same call with another output limit, which must include the tokens for thinking. */
 export function withMaxTokens<Value>(call: PreparedCall<Value>, maxTokens: number | undefined): PreparedCall<Value> {
-  return maxTokens === undefined ? call : priced({ ...call, params: { ...call.params, max_tokens: maxTokens } });
+  if (maxTokens === undefined) return call;
+  return withCostBounds({ ...call, providerRequest: { ...call.providerRequest, maxTokens } });
 }
 
-/** One for each job object, whose jobs share their `Services`. */
-const queues = new WeakMap<Services, LimitFunction>();
+/** One queue per Durable Object, since the jobs of an object share its `Services`. */
+const serialQueues = new WeakMap<Services, LimitFunction>();
 
-/** The one way to the model: reserves the worst case, calls once, checks the reply and records what it cost. */
-export function sendCall<Value>(
+/** Reserves the worst-case cost, makes one attempt, validates the reply and records the actual cost. */
+export async function sendCall<Value>(
   services: Services,
   call: PreparedCall<Value>,
   payer: Payer,
   cancel?: AbortSignal,
 ): Promise<Outcome<Value>> {
-  if (!isFree(call.model) || !payer.job_id) return send(services, call, payer, cancel);
-  // A free model runs on someone's own machine, where calls at once would use up their deadline waiting for each
-  // other, or overflow the context that they share.
-  const inTurn = queues.get(services) ?? pLimit(1);
-  queues.set(services, inTurn);
-  return inTurn(() => send(services, call, payer, cancel));
+  const { request, capabilities } = call;
+  if (request.search && !capabilities.webSearch) {
+    return failed({ kind: "rejected", message: `The model "${request.model}" cannot search the web.` });
+  }
+  if (!capabilities.serialCalls || !payer.job_id) return sendMetered(services, call, payer, cancel);
+  const enqueue = serialQueues.get(services) ?? pLimit(1);
+  serialQueues.set(services, enqueue);
+  return enqueue(() => sendMetered(services, call, payer, cancel));
 }
 
-async function send<Value>(
+async function sendMetered<Value>(
   services: Services,
   call: PreparedCall<Value>,
   payer: Payer,
   cancel?: AbortSignal,
 ): Promise<Outcome<Value>> {
-  const { request, worstUsd } = call;
-  const identity = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
-  const refusal = worstUsd > 0 && (await reserve(services, identity, worstUsd));
+  const { request, capabilities, worstUsd } = call;
+  const record = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
+  const refusal = worstUsd > 0 && (await reserve(services, record, worstUsd, capabilities.timeouts.totalMs));
   if (refusal) return failed(refusal);
 
-  const outcome = cancel?.aborted ? failed(CANCELLED) : await exchange(services.env, call, identity.id, cancel);
+  const result = cancel?.aborted ? failed(CANCELLED) : await attempt(services.env, call, record.id, cancel);
   try {
     await settle(services, {
-      ...identity,
-      ...outcome.usage,
-      outcome: outcome.ok ? "ok" : outcome.failure.kind,
+      ...record,
+      ...result.usage,
+      outcome: result.ok ? "ok" : result.failure.kind,
       created_at: timestamp(),
     });
-    return outcome;
+    return result;
   } catch (error) {
     // The reply is paid for, so it is kept. Its reservation stays, and is charged in full when it expires.
-    logError(`The cost of ${identity.id} could not be recorded`, error);
-    return { ...outcome, usage: { ...outcome.usage, cost_usd: worstUsd } };
+    logError(`The cost of ${record.id} could not be recorded`, error);
+    return { ...result, usage: { ...result.usage, cost_usd: worstUsd } };
   }
 }
 
-async function exchange<Value>(
+async function attempt<Value>(
   env: Env,
   call: PreparedCall<Value>,
   id: string,
   cancel?: AbortSignal,
 ): Promise<Outcome<Value>> {
-  const end = await streamMessage(env, call.params, { id, cancel });
-  if ("message" in end) return readReply(call, end.message);
-  const failure = withoutEcho(end.failure, textOf(call.request.user));
-  return end.mayBeBilled ? failed(failure, unfinishedUsage(call, end.partial)) : failed(failure);
+  const watchdog = new Watchdog(call.capabilities.timeouts, cancel);
+  const options = { headers: { "x-whetstone-call": id }, signal: watchdog.signal, onProgress: () => watchdog.reset() };
+  const response = await call.provider.send(env, call.providerRequest, options).finally(() => watchdog.stop());
+  if (!("failure" in response)) return readReply(call, response);
+  return readFailure(call, { ...response, failure: watchdog.failure ?? response.failure });
 }

@@ -1,108 +1,88 @@
-import type { Message } from "@anthropic-ai/sdk/resources/messages";
-import { z } from "zod";
-import type { Model } from "./catalog.ts";
+// Turns what a provider returned into a result: a validated value or a failure, and the cost in either case.
+
 import { costOf, USD_PER_SEARCH } from "./cost.ts";
-import { readValue, withoutThinking } from "./json.ts";
-import { type Failure, failed, ModelError, type ModelRequest, NO_USAGE, type Outcome, type Usage } from "./request.ts";
-import { copiesDescription } from "./schema.ts";
-import { readSearchTurn } from "./search.ts";
+import type { PreparedCall } from "./gateway.ts";
+import { parseJsonReply, withoutThinking } from "./json.ts";
+import type { ProviderFailure, ProviderReply } from "./provider.ts";
+import { type Failed, type Failure, failed, ModelError, NO_USAGE, type Outcome, textOf } from "./request.ts";
+import { repeatsDescription } from "./schema.ts";
 
-const NAME_THE_MODEL = "name that model in MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
+const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
+/** Long enough that an error's own wording rarely matches the request by accident. */
+const MIN_QUOTE_LENGTH = 16;
 
-const tokenCount = z.number().min(0);
-/** A proxy can answer 200 with anything, so the parts that are read are checked. */
-const messageShape = z.object({
-  content: z.array(z.object({ type: z.string() })),
-  usage: z.object({ input_tokens: tokenCount, output_tokens: tokenCount }),
-});
+const STOP_FAILURES = {
+  max_tokens: { kind: "cut", reason: "was cut short" },
+  truncated: { kind: "cut", reason: "was cut short" },
+  refusal: { kind: "refused", reason: "was a refusal" },
+  schema_violation: { kind: "unreadable", reason: "did not follow its schema" },
+} as const;
 
-function usageOf(model: Model, { usage }: Message): Usage {
-  const tokens = {
-    input_tokens: usage.input_tokens,
-    cache_write_tokens: usage.cache_creation_input_tokens ?? 0,
-    cache_read_tokens: usage.cache_read_input_tokens ?? 0,
-    output_tokens: usage.output_tokens,
-  };
-  const searches = usage.server_tool_use?.web_search_requests ?? 0;
-  return { ...tokens, cost_usd: costOf(model, tokens) + searches * USD_PER_SEARCH };
+/** The value in a reply, or why it has none. A reply without one is still paid for. */
+export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): Outcome<Value> {
+  const result = extractValue(call, reply);
+  try {
+    if (result.ok) call.request.validate?.(result.value);
+    return result;
+  } catch (error) {
+    // Any other error is a bug, which must not lose a paid reply. It surfaces when the feature uses the value.
+    return error instanceof ModelError ? failed({ kind: "unreadable", message: error.message }, result.usage) : result;
+  }
 }
 
-/** What a call was allowed, from which the cost of one that did not finish follows. */
-interface Bounds {
-  request: Pick<ModelRequest, "search">;
-  model: Model;
-  params: { max_tokens: number };
-  worstUsd: number;
+function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): Outcome<Value> {
+  const { request, model, capabilities, providerRequest } = call;
+  const usage = { ...reply.tokens, cost_usd: costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH };
+  const fail = (kind: Failure["kind"], reason: string, needsRoom = false): Failed => {
+    const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
+    return failed({ kind, message, ...(needsRoom && { needsRoom }) }, usage);
+  };
+  if (reply.stop !== "complete") {
+    const { kind, reason } = STOP_FAILURES[reply.stop];
+    return fail(kind, reply.stopDetail ? `${reason} (${reply.stopDetail})` : reason, reply.stop === "max_tokens");
+  }
+  if (reply.searchTurn) return { ok: true, value: reply.searchTurn as Value, usage };
+
+  // If the model's reasoning arrives separately, a <think> tag in plain text is one that the skill asked for.
+  const text = request.schema || capabilities.inlineThinking ? withoutThinking(reply.text) : reply.text;
+  if (text.trim() === "") return fail("unreadable", "was empty");
+  const { schema: jsonSchema } = providerRequest;
+  if (!request.schema || !jsonSchema) return { ok: true, value: text.toWellFormed() as Value, usage };
+
+  const parsed = parseJsonReply(text, { ...request, schema: request.schema, jsonSchema });
+  if ("value" in parsed) {
+    const isCopied = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
+    return isCopied ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
+  }
+  // llama.cpp accepts any model name. Under a built-in model's name, its model is never told the reply's format.
+  const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, 100) : undefined;
+  const hint =
+    substitute === undefined ? "" : `. It came from "${substitute}", so name that model in ${MODEL_SETTINGS}`;
+  return fail("unreadable", parsed.error + hint);
 }
 
 /**
- * The tokens that were reported of a call that did not finish, at the most that it can have cost. The provider may go
- * on writing after the connection has gone, so all of `max_tokens` counts.
+ * An attempt that may have been billed is charged the most that it can have cost. The provider may keep generating
+ * after the connection has closed, so the whole output limit counts.
  */
-export function unfinishedUsage({ request, model, params, worstUsd }: Bounds, partial?: Message): Usage {
-  const known = partial && messageShape.safeParse(partial).success ? usageOf(model, partial) : NO_USAGE;
-  // Some proxies report the prompt only at the end, and a search adds to it.
-  const isPromptKnown = known.input_tokens + known.cache_write_tokens + known.cache_read_tokens > 0 && !request.search;
-  return {
-    ...known,
-    cost_usd: isPromptKnown ? costOf(model, { ...known, output_tokens: params.max_tokens }) : worstUsd,
-  };
+export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): Failed {
+  const { request, model, maxTokens, worstUsd } = call;
+  const failure = withoutQuotedRequest(response.failure, textOf(request.user));
+  if (!response.mayBeBilled) return failed(failure);
+  const { tokens = NO_USAGE } = response;
+  // Some proxies report the prompt's tokens only at the end, and a search adds to them.
+  const isPromptKnown =
+    tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens > 0 && !request.search;
+  const cost_usd = isPromptKnown ? costOf(model, { ...tokens, output_tokens: maxTokens }) : worstUsd;
+  return failed(failure, { ...tokens, cost_usd });
 }
 
-/** The value in a reply, or why it has none. A reply without one is still paid for. */
-export function readReply<Value>(call: Bounds & { request: ModelRequest<Value> }, message: Message): Outcome<Value> {
-  const { request, model } = call;
-  if (!messageShape.safeParse(message).success) {
-    const failure = failureOf(request, "rejected", "is not a Messages API reply. Check ANTHROPIC_BASE_URL");
-    return failed(failure, unfinishedUsage(call));
+/** Some servers quote the request in an error. Errors are stored and sent to Telegram, so it is truncated there. */
+function withoutQuotedRequest(failure: Failure, prompt: string): Failure {
+  const { message } = failure;
+  for (let start = 0; start + MIN_QUOTE_LENGTH <= message.length; start++) {
+    const isQuote = prompt.includes(message.slice(start, start + MIN_QUOTE_LENGTH));
+    if (isQuote) return { ...failure, message: `${message.slice(0, start).toWellFormed()}…` };
   }
-  const outcome = readContent(request, model, message);
-  try {
-    if (outcome.ok) request.validate?.(outcome.value);
-    return outcome;
-  } catch (error) {
-    // Any other error is a bug, which must not lose the reply. The feature meets it when it uses the value.
-    return error instanceof ModelError
-      ? failed({ kind: "unreadable", message: error.message }, outcome.usage)
-      : outcome;
-  }
-}
-
-function failureOf({ model, purpose }: ModelRequest<unknown>, kind: Failure["kind"], why: string): Failure {
-  return { kind, message: `The reply of ${model} to the ${purpose} call ${why}.` };
-}
-
-function readContent<Value>(request: ModelRequest<Value>, model: Model, message: Message): Outcome<Value> {
-  const usage = usageOf(model, message);
-  const fail = (kind: Failure["kind"], why: string): Outcome<Value> => failed(failureOf(request, kind, why), usage);
-  switch (message.stop_reason) {
-    case "max_tokens":
-      return failed({ ...failureOf(request, "cut", "was cut short (max_tokens)"), needsRoom: true }, usage);
-    case "model_context_window_exceeded":
-    case "pause_turn":
-      if (request.search && message.stop_reason === "pause_turn") break;
-      return fail("cut", `was cut short (${message.stop_reason})`);
-    case "refusal": {
-      const category = message.stop_details?.category;
-      return fail("refused", category ? `was a refusal (category: ${category})` : "was a refusal");
-    }
-    case "schema_enforcement_failed":
-      return fail("unreadable", "did not keep to its schema");
-  }
-
-  if (request.search) return { ok: true, value: readSearchTurn(message) as Value, usage };
-  const whole = message.content.map((block) => (block.type === "text" ? block.text : "")).join("");
-  // Claude's thinking has blocks of its own, so a tag in its text is one that a skill asked for.
-  const text = request.schema || !model.builtIn ? withoutThinking(whole) : whole;
-  if (text.trim() === "") return fail("unreadable", "was empty");
-  if (!request.schema) return { ok: true, value: text.toWellFormed() as Value, usage };
-  const reading = readValue(request.schema, request, text);
-  if ("value" in reading) {
-    const isParroted = !model.builtIn && copiesDescription(request.schema, reading.value);
-    return isParroted ? fail("unreadable", "repeats its instructions") : { ok: true, ...reading, usage };
-  }
-  // llama.cpp answers to any name, and under a Claude model's name its model is never told the shape.
-  const isStandIn = model.builtIn && typeof message.model === "string" && !message.model.includes("claude");
-  const hint = isStandIn ? `. It came from "${message.model.slice(0, 100)}", so ${NAME_THE_MODEL}` : "";
-  return fail("unreadable", reading.fault + hint);
+  return failure;
 }

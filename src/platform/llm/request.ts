@@ -1,4 +1,5 @@
-import type { ContentBlockParam } from "@anthropic-ai/sdk/resources/messages";
+// The request and result types that features use, whichever provider serves the model.
+
 import type { z } from "zod";
 import { Problem, type ProblemStatus } from "../../lib/errors.ts";
 
@@ -18,33 +19,36 @@ export interface ModelRequest<Value = string> {
   model: string;
   system?: string | TextBlock[];
   user: string | TextBlock[];
-  /** Room for the reply. The gateway adds room for thinking where the model thinks. */
+  /** The output limit for the reply. The gateway adds tokens for thinking if the model needs them. */
   maxTokens: number;
-  /** `maxTokens` is a limit that must hold, so a truncated reply is not retried with more room. */
+  /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
-  /** Throws a `ModelError` for a value that fits the schema and is still of no use. It is retried like any unreadable reply. */
+  /** Throws a `ModelError` for a value that matches the schema but is unusable. It is retried as an unreadable reply. */
   validate?(value: Value): unknown;
   /**
-   * What is known of the reply beforehand, for a model that is told the shape: `{items: [{id: "a"}, {id: "b"}]}`.
-   * A list in place of a text gives its choices: `{winner: ["P", "Q"]}`.
+   * The known parts of the reply, shown to a model without structured output: `{items: [{id: "a"}, {id: "b"}]}`.
+   * An array in place of a string lists the allowed values: `{winner: ["P", "Q"]}`.
    */
   outline?: object;
   /**
-   * The field that holds a verdict, and how many are due. A judge that copies from a judged text without escaping it
-   * may copy a planted verdict, so a reply with more is refused.
+   * The field that holds a verdict, and how many are expected. A reply with more is rejected, because a judge that
+   * quotes the judged text without escaping it may copy an injected verdict.
    */
   verdicts?: { field: string; count: number };
-  /** Set by `searchWeb`, and never with a schema. `soFar` is a paused turn. The value is a `SearchTurn`. */
-  search?: { maxUses: number; soFar: ContentBlockParam[] };
+  /** Set by `searchWeb`, and never with a schema. `resumeFrom` holds the paused turns. The value is a `SearchTurn`. */
+  search?: { maxUses: number; resumeFrom: unknown[] };
 }
 
-export interface Usage {
+export interface TokenCounts {
   input_tokens: number;
   cache_write_tokens: number;
   cache_read_tokens: number;
   output_tokens: number;
+}
+
+export interface Usage extends TokenCounts {
   cost_usd: number;
 }
 
@@ -56,28 +60,29 @@ export const NO_USAGE: Usage = {
   cost_usd: 0,
 };
 
+/** Stored in journals and in `model_calls.outcome`. */
 export type FailureKind =
-  /** The reply ran out of room. */
+  /** The reply was truncated. */
   | "cut"
   | "refused"
   /** The reply is empty, or is not the JSON asked for. */
   | "unreadable"
-  /** The provider will never take this request. */
+  /** The provider will never accept this request. */
   | "rejected"
-  /** Overload, a rate limit or the network: worth another try. */
+  /** An overload, a rate limit or a network error, which is worth retrying. */
   | "unavailable"
-  /** The key, the account or the model's name: no call works until a person fixes it. */
+  /** A bad key, account or model name. No call will work until a person fixes it. */
   | "denied"
-  /** The monthly cap. */
+  /** The monthly spend cap is reached. */
   | "capped"
-  /** The job's own budget. */
+  /** The job's own budget is used up. */
   | "over_budget";
 
 export interface Failure {
   kind: FailureKind;
   message: string;
   retryAfterMs?: number;
-  /** The reply was truncated by `max_tokens`, so a larger one may help. */
+  /** The reply hit the output limit, so a higher one may help. */
   needsRoom?: boolean;
 }
 

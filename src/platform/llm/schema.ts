@@ -1,58 +1,54 @@
-import { jsonSchemaOutputFormat } from "@anthropic-ai/sdk/helpers/json-schema";
-import type { JSONOutputFormat } from "@anthropic-ai/sdk/resources/messages";
+// Schemas for structured replies, and the allowances made for models whose endpoint does not enforce them.
+
 import { z } from "zod";
 
 /** The part of JSON Schema that replies use. */
-export interface Shape {
+export interface JsonSchema {
   type?: string | string[];
   description?: string;
-  properties?: Record<string, Shape>;
+  properties?: Record<string, JsonSchema>;
   required?: string[];
-  items?: Shape;
-  anyOf?: Shape[];
+  items?: JsonSchema;
+  anyOf?: JsonSchema[];
   enum?: unknown[];
 }
 
-/** The SDK's own helper for zod puts repeated parts behind a $ref, which not every endpoint follows. */
-export function outputFormatOf(schema: z.ZodType): JSONOutputFormat {
-  const inlined = z.toJSONSchema(schema, { reused: "inline" }) as { type: "object" };
-  return { type: "json_schema", schema: jsonSchemaOutputFormat(inlined).schema };
+/** Repeated parts are inlined, because not every endpoint follows a $ref. */
+export function toJsonSchema(schema: z.ZodType): JsonSchema {
+  return z.toJSONSchema(schema, { reused: "inline" }) as JsonSchema;
 }
 
-function descriptionsIn({ description, items, anyOf = [], properties = {} }: Shape): string[] {
+function descriptionsIn({ description, items, anyOf = [], properties = {} }: JsonSchema): string[] {
   const parts = [...(items ? [items] : []), ...anyOf, ...Object.values(properties)];
   return [...(description ? [description] : []), ...parts.flatMap(descriptionsIn)];
 }
 
-/** Whether a value holds what the schema says of a field, as a model that did not understand it writes there. */
-export function copiesDescription(schema: z.ZodType, value: unknown): boolean {
+/** Whether a value contains one of the schema's field descriptions, which a confused model copies as its answer. */
+export function repeatsDescription(schema: JsonSchema, value: unknown): boolean {
   const json = JSON.stringify(value);
-  return descriptionsIn(outputFormatOf(schema).schema).some((text) => json.includes(JSON.stringify(text)));
+  return descriptionsIn(schema).some((text) => json.includes(JSON.stringify(text)));
 }
 
-/**
- * Forgives two slips that change no value, as a model that no schema binds makes them: a single entry where a list
- * belongs, and a whole number where a text does.
- */
-export function fitToShape(value: unknown, shape: Shape): unknown {
-  const { type, items, properties } = shape.anyOf?.[0] ?? shape;
+/** Fixes two type errors that change no value: a single entry in place of an array, and an integer in place of a string. */
+export function coerceToSchema(value: unknown, schema: JsonSchema): unknown {
+  const { type, items, properties } = schema.anyOf?.[0] ?? schema;
   if (value == null) return value;
-  if (items) return [value === "" ? [] : value].flat().map((entry) => fitToShape(entry, items));
+  if (items) return [value === "" ? [] : value].flat().map((entry) => coerceToSchema(entry, items));
   if (properties && typeof value === "object" && !Array.isArray(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, field]) => [key, fitToShape(field, properties[key] ?? {})]),
+      Object.entries(value).map(([key, field]) => [key, coerceToSchema(field, properties[key] ?? {})]),
     );
   }
   return Number.isSafeInteger(value) && [type].flat().includes("string") ? String(value) : value;
 }
 
-/** The template for a field, with each line that says more of it or of its parts added to `notes`. */
-function templateOf(shape: Shape, name: string, known: unknown, notes: Set<string>): string {
+/** The template for a field. Its description and allowed values, and those of its parts, are added to `notes`. */
+function templateOf(schema: JsonSchema, name: string, known: unknown, notes: Set<string>): string {
   if (typeof known === "string") return JSON.stringify(known);
-  if (shape.description) notes.add(`${name}: ${shape.description.replace(/\s+/g, " ")}`);
+  if (schema.description) notes.add(`${name}: ${schema.description.replace(/\s+/g, " ")}`);
   // The other choice is null, which a model need not be offered.
-  if (shape.anyOf?.[0]) return templateOf(shape.anyOf[0], name, known, notes);
-  const { items, properties } = shape;
+  if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, known, notes);
+  const { items, properties } = schema;
   const listed = Array.isArray(known) ? known : undefined;
   if (items)
     return `[${(listed ?? [null]).map((entry) => templateOf(items, `each entry of ${name}`, entry, notes)).join(", ")}]`;
@@ -62,33 +58,33 @@ function templateOf(shape: Shape, name: string, known: unknown, notes: Set<strin
     );
     return `{${fields.join(", ")}}`;
   }
-  // Choices that stand in the template itself get copied whole, as in "PASS or FAIL".
-  const choices = shape.enum ?? listed;
+  // Models copy choices that appear in the template itself, and answer "PASS or FAIL".
+  const choices = schema.enum ?? listed;
   if (choices) notes.add(`${name}: one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
-  return [shape.type].flat()[0] ?? "string";
+  return [schema.type].flat()[0] ?? "string";
 }
 
 /**
- * Asks for a shape in words, for an endpoint that may ignore `output_config`. Small models answer a JSON schema with
- * that schema. This template is no valid JSON, so a mere copy of it can never pass for an answer.
+ * Describes the reply's format in the prompt, for a model without structured output. It uses a template because small
+ * models echo a JSON Schema back. The template is not valid JSON, so a copy of it is never accepted as an answer.
  */
-export function askForShape(shape: Shape, outline?: object): string {
+export function describeSchema(schema: JsonSchema, outline?: object): string {
   const notes = new Set<string>();
-  const template = templateOf(shape, "reply", outline, notes);
+  const template = templateOf(schema, "reply", outline, notes);
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");
 }
 
-/** A field with one of these words. Models sometimes change the case of an enum's value. Any other word is `otherwise`, or a fault. */
+/** A case-insensitive enum, since models sometimes change the case. Any other value becomes `fallback`, or is invalid. */
 export function oneOf<const Word extends string>(
   words: readonly [Word, ...Word[]],
-  otherwise?: NoInfer<Word>,
+  fallback?: NoInfer<Word>,
 ): z.ZodType<Word> {
-  const asListed = (given: unknown): unknown =>
-    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? otherwise ?? given;
-  return z.preprocess(asListed, z.enum(words)) as z.ZodType<Word>;
+  const normalise = (given: unknown): unknown =>
+    words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? fallback ?? given;
+  return z.preprocess(normalise, z.enum(words)) as z.ZodType<Word>;
 }
 
-/** A field that is often empty, which a model that no schema binds then leaves out. */
+/** A field that defaults to `empty`, since a model without structured output omits empty fields. */
 export function orEmpty<Field extends z.ZodType>(field: Field, empty: "" | []): z.ZodType<z.output<Field>> {
   return z.preprocess((value) => value ?? empty, field) as z.ZodType<z.output<Field>>;
 }

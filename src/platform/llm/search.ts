@@ -1,4 +1,3 @@
-import type { ContentBlock, ContentBlockParam, Message } from "@anthropic-ai/sdk/resources/messages";
 import type { Failure, ModelRequest, Outcome } from "./request.ts";
 
 export interface Source {
@@ -6,49 +5,26 @@ export interface Source {
   title: string;
 }
 
-/** What one call with web search gave. */
+/** The result of one call with web search. Jobs journal this shape. */
 export interface SearchTurn {
-  /** The model's words, with the address of each cited page after the passage that cites it. */
+  /** The model's text, with the URL of each cited page after the passage that cites it. */
   text: string;
-  /** The pages that the searches really returned. */
+  /** The pages that the searches returned, whatever the text cites. */
   sources: Source[];
-  /** A search that fails is reported inside a 200, by a code. */
+  /** The error codes of failed searches, which do not fail the call. */
   errors: string[];
-  /** The reply as it came, if the provider paused it. */
-  paused: ContentBlockParam[] | null;
+  /** If the provider paused the turn, the opaque blocks that it needs to resume it. */
+  paused: unknown[] | null;
 }
 
 const MAX_SEARCHES = 3;
 const MAX_TURNS = 3;
 
-function citedText(block: ContentBlock): string {
-  if (block.type !== "text") return "";
-  const urls = (block.citations ?? []).flatMap((cited) =>
-    cited.type === "web_search_result_location" ? cited.url : [],
-  );
-  return block.text + [...new Set(urls)].map((url) => ` [${url}]`).join("");
-}
-
-export function readSearchTurn({ content, stop_reason }: Message): SearchTurn {
-  const results = content.flatMap((block) =>
-    block.type === "web_search_tool_result" ? [block.content ?? []].flat() : [],
-  );
-  return {
-    text: content.map(citedText).join("").toWellFormed(),
-    sources: results.flatMap((result) =>
-      // Sources become links, so only web addresses pass.
-      "url" in result && /^https?:\/\//i.test(result.url) ? { url: result.url, title: result.title } : [],
-    ),
-    errors: results.flatMap((result) => ("error_code" in result ? result.error_code : [])),
-    paused: stop_reason === "pause_turn" ? (content as ContentBlockParam[]) : null,
-  };
-}
-
 export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: Failure };
 
 /**
- * Lets a model search the web, and gives its notes with the pages that were found, which may be none. A paused turn
- * goes on in a call of its own, so that each is reserved, settled and journalled like any other.
+ * Lets a model search the web, and returns its notes with any pages that were found. A paused turn resumes in a separate
+ * call, so that each one is reserved, settled and journalled like any other.
  */
 export async function searchWeb(
   tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<Outcome<SearchTurn>>,
@@ -56,8 +32,8 @@ export async function searchWeb(
 ): Promise<SearchResult> {
   const turns: SearchTurn[] = [];
   for (;;) {
-    const soFar = turns.flatMap(({ paused }) => paused ?? []);
-    const outcome = await tryAsk(turns.length + 1, { ...request, search: { maxUses: MAX_SEARCHES, soFar } });
+    const resumeFrom = turns.flatMap(({ paused }) => paused ?? []);
+    const outcome = await tryAsk(turns.length + 1, { ...request, search: { maxUses: MAX_SEARCHES, resumeFrom } });
     if (!outcome.ok) return outcome;
     turns.push(outcome.value);
     if (!outcome.value.paused) break;

@@ -8,7 +8,6 @@ import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
 import { formatUsd } from "./cost.ts";
 import { type Failure, ModelError, NO_USAGE } from "./request.ts";
-import { CALL_DEADLINE } from "./watchdog.ts";
 
 export type ModelCall = typeof modelCalls.$inferSelect;
 /** `generate` has a cap of its own, so that jobs cannot starve an app. */
@@ -17,10 +16,10 @@ export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
 const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
 const DEFAULT_CAP_USD = 25;
-/** Outlasts a call's deadline, so only the reservation of a killed call expires. */
-const RESERVATION_LIFE = CALL_DEADLINE + MINUTE;
-/** Each takes a query, and the next sweep takes the rest. */
-const ABANDONED_AT_ONCE = 100;
+/** A reservation outlasts its call's timeout by this much, so that it expires only if the call was killed. */
+const RESERVATION_GRACE = MINUTE;
+/** Each one costs a query. The next sweep settles the rest. */
+const MAX_ABANDONED_PER_SWEEP = 100;
 
 function capOf(env: Env, pool: Pool): number {
   const [message] = settingFaults(env, [CAP_SETTINGS[pool]]);
@@ -34,19 +33,20 @@ function spentIn(pool: Pool): SQL<number> {
 }
 
 /**
- * Holds `usd` against the month's cap, or says why not. One statement decides, so racing calls cannot both fit.
+ * Reserves `usd` under the monthly cap, or returns why it cannot. It is one statement, so racing calls cannot overspend.
  * A reservation counts until it is settled, expired or not.
  */
 export async function reserve(
   services: Services,
   { id, pool, skill, job_id, purpose, model }: Payer & Pick<ModelCall, "id" | "purpose" | "model">,
   usd: number,
+  timeoutMs: number,
 ): Promise<Failure | null> {
-  // A repeat after a lost answer finds its own row, which must neither count twice nor read as a refusal.
+  // A retry after a lost D1 response finds its own row, which must neither count twice nor look like a refusal.
   const held = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
   const insert = sql`
     insert into ${reservations} (id, pool, usd, expires_at, skill, job_id, purpose, model)
-    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + RESERVATION_LIFE)}, ${skill}, ${job_id}, ${purpose}, ${model}
+    select ${id}, ${pool}, ${usd}, ${timestamp(Date.now() + timeoutMs + RESERVATION_GRACE)}, ${skill}, ${job_id}, ${purpose}, ${model}
     where ${spentIn(pool)} + ${held} + ${usd} <= ${capOf(services.env, pool)}
     on conflict (id) do update set expires_at = excluded.expires_at`;
   const { meta } = await retryTransient(() => services.db.run(insert));
@@ -64,7 +64,7 @@ export async function reserve(
     : { kind: "unavailable", message: `${state}, and calls in flight hold the rest. ${hint} or try again shortly.` };
 }
 
-/** Swaps a call's reservation for what it cost. The call's id is unique, so doing so again changes nothing. */
+/** Replaces a call's reservation with its actual cost. This is idempotent, because the call's id is unique. */
 export async function settle({ db }: Services, call: ModelCall): Promise<void> {
   const { pool, cost_usd, job_id } = call;
   const addToJob = (id: string) =>
@@ -89,7 +89,7 @@ export async function settle({ db }: Services, call: ModelCall): Promise<void> {
 
 /** A call that never reported back may have been billed in full, so its reservation becomes its cost. */
 async function settleAbandoned(services: Services, which: SQL): Promise<void> {
-  const abandoned = await services.db.select().from(reservations).where(which).limit(ABANDONED_AT_ONCE);
+  const abandoned = await services.db.select().from(reservations).where(which).limit(MAX_ABANDONED_PER_SWEEP);
   for (const { usd, expires_at, ...call } of abandoned) {
     const created_at = timestamp(Math.min(Date.parse(expires_at), Date.now()));
     await settle(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });
@@ -100,7 +100,7 @@ export function settleExpired(services: Services): Promise<void> {
   return settleAbandoned(services, lt(reservations.expires_at, timestamp()));
 }
 
-/** For a job that has no call in flight: what it still holds was cut off by a restart. */
+/** Call this when the job has no call in flight. Any reservation that it still has was orphaned by a restart. */
 export function settleLeftOver(services: Services, jobId: string): Promise<void> {
   return settleAbandoned(services, eq(reservations.job_id, jobId));
 }
@@ -115,7 +115,7 @@ export async function listModelCalls(
   query: PageQuery & { job_id?: string; skill?: string },
 ): Promise<Page<ModelCall>> {
   const { job_id, skill } = query;
-  // The job's index is far shorter than the skill's.
+  // The job's index is far more selective than the skill's.
   const ofSkill = job_id && skill ? eq(unindexed(modelCalls.skill), skill) : filterBy(modelCalls.skill, skill);
   return readPage(db, query, {
     from: modelCalls,

@@ -1,34 +1,30 @@
 import { MINUTE, SECOND } from "../../lib/time.ts";
+import type { Capabilities } from "./catalog.ts";
 import type { Failure } from "./request.ts";
 
-export const CALL_DEADLINE = 10 * MINUTE;
-const LONGEST_SILENCE = 5 * MINUTE;
-/** A reply is paid for either way, so after a cancel one that is still arriving gets some time to finish. */
-const AFTER_CANCEL = { silence: 5 * SECOND, total: 25 * SECOND };
+type Timeouts = Capabilities["timeouts"];
+
+/** A reply is paid for either way, so one that is still streaming when its job is cancelled gets time to finish. */
+const AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECOND };
 
 export const CANCELLED: Failure = { kind: "unavailable", message: "The job was cancelled before the reply came." };
-const STALLED: Failure = {
-  kind: "unavailable",
-  message: `The model provider did not answer for ${LONGEST_SILENCE / MINUTE} minutes.`,
-};
-/** Not `unavailable`, since another try would take as long and cost as much. */
-const TOO_LONG: Failure = {
-  kind: "cut",
-  message: `The model's reply was cut short after ${CALL_DEADLINE / MINUTE} minutes.`,
-};
 
 /** Aborts a model call that stalls, that passes its deadline, or whose job was cancelled. */
 export class Watchdog {
   /** Why it aborted the call. */
   failure: Failure | null = null;
   readonly #controller = new AbortController();
+  readonly #idleMs: number;
   readonly #cancel: AbortSignal | undefined;
   readonly #timers = new Map<string, ReturnType<typeof setTimeout>>();
 
-  constructor(cancel?: AbortSignal) {
+  constructor({ idleMs, totalMs }: Timeouts, cancel?: AbortSignal) {
+    this.#idleMs = idleMs;
     this.#cancel = cancel;
     cancel?.addEventListener("abort", this.#onCancel);
-    this.#abortIn("deadline", CALL_DEADLINE, TOO_LONG);
+    // Not `unavailable`, which is retried: another attempt would take as long and cost as much.
+    const message = `The model's reply was cut short after ${totalMs / MINUTE} minutes.`;
+    this.#abortAfter("deadline", totalMs, { kind: "cut", message });
     this.reset();
   }
 
@@ -36,10 +32,11 @@ export class Watchdog {
     return this.#controller.signal;
   }
 
-  /** Starts the wait for the next event. */
+  /** Restarts the idle timeout. */
   reset(): void {
-    if (this.#cancel?.aborted) this.#abortIn("silence", AFTER_CANCEL.silence, CANCELLED);
-    else this.#abortIn("silence", LONGEST_SILENCE, STALLED);
+    const message = `The model provider did not answer for ${this.#idleMs / MINUTE} minutes.`;
+    if (this.#cancel?.aborted) this.#abortAfter("idle", AFTER_CANCEL.idleMs, CANCELLED);
+    else this.#abortAfter("idle", this.#idleMs, { kind: "unavailable", message });
   }
 
   stop(): void {
@@ -48,11 +45,11 @@ export class Watchdog {
   }
 
   readonly #onCancel = (): void => {
-    this.#abortIn("cancel", AFTER_CANCEL.total, CANCELLED);
+    this.#abortAfter("cancel", AFTER_CANCEL.totalMs, CANCELLED);
     this.reset();
   };
 
-  #abortIn(name: string, ms: number, failure: Failure): void {
+  #abortAfter(name: string, ms: number, failure: Failure): void {
     clearTimeout(this.#timers.get(name));
     const timer = setTimeout(() => {
       this.failure ??= failure;

@@ -1,6 +1,6 @@
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { findModel, isFree, type Model } from "../../../platform/llm/catalog.ts";
+import { capabilitiesOf, findModel, type Model } from "../../../platform/llm/catalog.ts";
 import { costOf, worstCostOf } from "../../../platform/llm/cost.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
 import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../../../platform/llm/request.ts";
@@ -48,7 +48,7 @@ export class AnalysisCalls {
   }
 
   get isSmall(): boolean {
-    return isFree(this.#model);
+    return capabilitiesOf(this.#model).shortPrompts;
   }
 
   /** How much of a full call's text this model is sent. */
@@ -63,7 +63,7 @@ export class AnalysisCalls {
       let leftUsd = capUsdOf(this.#model) * (1 - keptBack) - this.#spentUsd;
       const wave: Call<Value>[] = [];
       for (const call of calls.slice(outcomes.length)) {
-        leftUsd -= worstCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)).params);
+        leftUsd -= worstCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
         if (leftUsd < 0) break;
         wave.push(call);
       }

@@ -1,0 +1,97 @@
+// The interface between the gateway and a model API. A provider translates requests and replies, and nothing more:
+// prices, capabilities, timeouts, retries and the parsing of JSON replies are the same for all of them.
+
+import type { Env } from "../config/env.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Failure, ModelRequest, TextBlock, TokenCounts } from "./request.ts";
+import type { JsonSchema } from "./schema.ts";
+import type { SearchTurn } from "./search.ts";
+
+export interface Provider {
+  /** It serves the models whose names start with this. */
+  modelPrefix: string;
+  /** The setting that holds its API key. */
+  keySetting: keyof Settings;
+  /** Rewrites a JSON Schema into the subset that the API accepts. */
+  adaptSchema(schema: JsonSchema): JsonSchema;
+  /** The body that `send` will post. Its size bounds the cost of the prompt. */
+  encode(request: ProviderRequest): object;
+  /** Makes one attempt and never throws. It must not retry, because each attempt needs its own reservation. */
+  send(env: Env, request: ProviderRequest, options: SendOptions): Promise<ProviderReply | ProviderFailure>;
+}
+
+/** A request that uses only what the model's capabilities allow. */
+export interface ProviderRequest extends Pick<ModelRequest, "model" | "user" | "search"> {
+  system: string | TextBlock[];
+  /** Whether to honour the `cache` marks of the text blocks. */
+  cachePrompt: boolean;
+  /** Includes the tokens for thinking. */
+  maxTokens: number;
+  /** The result of `adaptSchema`. */
+  schema?: JsonSchema;
+  effort?: "low";
+}
+
+export interface SendOptions {
+  /** Extra HTTP headers for the request. */
+  headers: Record<string, string>;
+  signal: AbortSignal;
+  /** Call this for each streamed event. It resets the idle timeout. */
+  onProgress(): void;
+}
+
+export interface ProviderReply {
+  text: string;
+  /** `max_tokens` means that a higher limit may help, and `truncated` that it would not. */
+  stop: "complete" | "max_tokens" | "truncated" | "refusal" | "schema_violation";
+  /** The provider's own word for why it stopped, for the error message. */
+  stopDetail?: string;
+  /** The four counts must not overlap. */
+  tokens: TokenCounts;
+  /** The number of billed web searches. */
+  searches: number;
+  /** Present if the request asked for a web search. */
+  searchTurn?: SearchTurn;
+  /** The name of the model that replied, if it is evidently not one of the provider's own. */
+  substituteModel?: string;
+}
+
+/** An attempt that returned no complete reply. */
+export interface ProviderFailure {
+  failure: Failure;
+  mayBeBilled: boolean;
+  /** The counts that arrived before the failure. */
+  tokens?: TokenCounts;
+}
+
+/** The runtime reads a few chunks ahead while it connects, and the rest only once it can send them. */
+const UPLOAD_CHUNKS = 16;
+
+/**
+ * A `fetch` for a text body that reports when the whole body has been sent. The runtime throws the same error for a
+ * connection that was refused and one that was lost, and only the second can be billed.
+ */
+export function trackUpload(onSent: () => void): typeof fetch {
+  return async (url, init) => {
+    const bytes = new TextEncoder().encode(init?.body as string);
+    const size = Math.ceil(bytes.length / UPLOAD_CHUNKS);
+    let offset = 0;
+    const source: UnderlyingSource<Uint8Array> = {
+      expectedLength: bytes.length,
+      pull(controller) {
+        controller.enqueue(bytes.slice(offset, offset + size));
+        offset += size;
+        if (offset < bytes.length) return;
+        controller.close();
+        onSent();
+      },
+    };
+    const body = new ReadableStream(source, { highWaterMark: 0 });
+    const response = await fetch(url, { ...init, body, redirect: "manual" });
+    if (response.status < 300 || response.status >= 400) return response;
+    // A streamed body cannot follow a redirect.
+    await response.body?.cancel();
+    onSent();
+    return fetch(url, init);
+  };
+}
