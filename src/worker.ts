@@ -1,8 +1,8 @@
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
 import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/generate.ts";
-import type { Title, TitleChange } from "./features/arena/champion/state.ts";
-import { changeTitle, readTitle, type TitleApi } from "./features/arena/champion/store.ts";
+import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
+import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
 import { sweep } from "./features/cron.ts";
 import { kinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
@@ -12,7 +12,7 @@ import { loadState, type ObjectEntry, type ObjectStateApi, StateCopies } from ".
 import { Runner } from "./platform/jobs/runner.ts";
 
 /** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
-export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi, ObjectStateApi, WriterApi {
+export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, WriterApi {
   readonly #services = servicesOf(this.env);
   readonly #copies = new StateCopies(this.ctx);
   readonly #runner = new Runner(this.ctx.storage, this.#services, kinds, this.#copies);
@@ -36,12 +36,12 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, TitleApi
     return this.#runner.watch(id, ms);
   }
 
-  readTitle(): Promise<Title | undefined> {
-    return readTitle(this.#keeper).catch(rethrowSafely);
+  readChampionState(): Promise<ChampionState | undefined> {
+    return readChampionState(this.#keeper).catch(rethrowSafely);
   }
 
-  changeTitle(change: TitleChange): Promise<Title> {
-    return changeTitle(this.#keeper, change).catch(rethrowSafely);
+  changeChampionState(change: ChampionChange): Promise<ChampionState> {
+    return changeChampionState(this.#keeper, change).catch(rethrowSafely);
   }
 
   async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {

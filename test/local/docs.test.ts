@@ -9,7 +9,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
 import { type Server, startServer } from "../../bench/server.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { ambiguityOf } from "../../src/features/tasks/interview.ts";
+import { ambiguityScore } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
 import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts";
@@ -131,7 +131,7 @@ const READ = {
   "ambiguity = "(code) {
     const clarity = { goal: 0.9, constraints: 0.5, criteria: 0.2 };
     const ambiguity = runInNewContext(code.replaceAll("×", "*"), { ...clarity });
-    expect(ambiguityOf(clarity)).toBeCloseTo(ambiguity);
+    expect(ambiguityScore(clarity)).toBeCloseTo(ambiguity);
   },
   async "name: support-quality"() {
     const { items } = await server.call("GET", "/v1/skills/support/checklist");

@@ -62,7 +62,7 @@ describe("failure", () => {
     expect(failed).toMatchObject({
       status: "failed",
       report: null,
-      error: expect.stringContaining("more room"),
+      error: expect.stringContaining("higher token limit"),
     });
     await resume(failed);
     expect(callsTo("execute").map(({ body }) => body.max_tokens)).toEqual([4005, 8010, 16_020, 32_040]);

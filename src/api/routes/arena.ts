@@ -1,18 +1,18 @@
 import { z } from "zod";
 import {
-  challenge,
-  findTitle,
-  initialisation,
+  challengeBody,
+  findChampionState,
+  initialisationBody,
   releaseChampion,
   requireChampion,
-  seatChampion,
-  seating,
+  setChampion,
+  setChampionBody,
   startChallenge,
   startInitialisation,
 } from "../../features/arena/champion/requests.ts";
 import { listArchive, listMatches, requireArchived } from "../../features/arena/champion/store.ts";
 import { debateOptions, startDebate } from "../../features/arena/debate.ts";
-import { axesChange, axesFile, findAxes, importAxes, resolveAxes } from "../../features/arena/options.ts";
+import { axesFile, axesUpdate, findAxes, importAxes, resolveAxes } from "../../features/arena/options.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
@@ -23,7 +23,7 @@ import { fileResponse, route } from "../route.ts";
 
 /** Reading the title has the object hand D1 whatever a kill kept from it. */
 async function catchUp(services: Services, skill: string): Promise<void> {
-  if (!(await findTitle(services, skill))) await requireKnownSkill(services, skill);
+  if (!(await findChampionState(services, skill))) await requireKnownSkill(services, skill);
 }
 
 export const championRoutes = [
@@ -32,15 +32,15 @@ export const championRoutes = [
     path: "/skills/:name/champion",
     summary: "Find a champion for one input",
     status: 202,
-    body: initialisation,
+    body: initialisationBody,
     handle: ({ services, params, body }) => startInitialisation(services, params.name, body),
   }),
   route({
     method: "PUT",
     path: "/skills/:name/champion",
     summary: "Seat a champion by hand",
-    body: seating,
-    handle: ({ services, params, body }) => seatChampion(services, params.name, body),
+    body: setChampionBody,
+    handle: ({ services, params, body }) => setChampion(services, params.name, body),
   }),
   route({
     method: "GET",
@@ -75,7 +75,7 @@ export const championRoutes = [
     path: "/skills/:name/challenges",
     summary: "Have an output meet the champion",
     status: 202,
-    body: challenge,
+    body: challengeBody,
     handle: ({ services, params, body }) => startChallenge(services, params.name, body),
   }),
   route({
@@ -107,7 +107,7 @@ export const arenaRoutes = [
     method: "PUT",
     path: "/skills/:name/axes",
     summary: "Set what a skill's outputs are judged on",
-    body: axesChange,
+    body: axesUpdate,
     handle: async ({ services, params, body }) => {
       await importAxes(services, { [params.name]: body });
       return resolveAxes(services, params.name);

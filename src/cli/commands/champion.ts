@@ -1,6 +1,6 @@
 import type { Answer, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
-import type { Initialisation } from "../../features/arena/champion/initialise.ts";
+import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -64,7 +64,7 @@ export async function runChampion(session: Session, options: Options): Promise<O
 
 export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<Outcome> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
-  const result = resultOf<ChallengeResult | (Initialisation & { champion: Champion; reason?: never })>(job);
+  const result = resultOf<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
   const hasLost = result.winner === "champion" || result.winner === "undecided";
   say([hasLost ? "yellow" : "green", WINNERS[result.winner]], ` It cost ${formatUsd(job.cost_usd)}.`);
   for (const remark of [result.reason, result.note]) if (remark) say(remark);

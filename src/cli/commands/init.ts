@@ -1,4 +1,4 @@
-import type { Adopted } from "../../features/tasks/adopt/save.ts";
+import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
@@ -46,7 +46,7 @@ export async function followDrafting(
   start: () => Promise<{ id: string }>,
 ): Promise<InitReport> {
   const job = await followJob(server, start, { stage: () => `drafting the evals of ${skill.name}` });
-  const { checklist, cases } = resultOf<Adopted>(job);
+  const { checklist, cases } = resultOf<AdoptionResult>(job);
   const drafts = [
     [
       placeOf(skill, checklistFile),

@@ -1,5 +1,5 @@
 import { type Answer, WhetstoneError } from "../../client/index.ts";
-import type { Adopted } from "../../features/tasks/adopt/save.ts";
+import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -97,7 +97,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
       throw isTaken ? taken(`The name "${name}" belongs to another skill on the server.`) : error;
     });
   const job = await followJob(server, start, { stage: () => "making a skill of it" });
-  const adopted = resultOf<Adopted>(job, again(name ?? ""));
+  const adopted = resultOf<AdoptionResult>(job, again(name ?? ""));
   for (const warning of adopted.warnings) warn(warning);
   const skill = requireSkill(skillNameField.parse(adopted.skill), newPlaceFor);
   if (otherSkillHere(skill.name)) {

@@ -1,7 +1,7 @@
 import type { FC } from "hono/jsx";
 import { adoptInput, adoptTask } from "../../features/tasks/adopt/job.ts";
 import { answerInput, answerTask, DEFAULT_BUDGET_USD, startTask, taskInput } from "../../features/tasks/job.ts";
-import type { Report } from "../../features/tasks/report.ts";
+import type { TaskReport } from "../../features/tasks/report.ts";
 import type { Seed } from "../../features/tasks/seed.ts";
 import { findTask, listTasks, type Task } from "../../features/tasks/store.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
@@ -133,7 +133,7 @@ export const SeedCard: FC<{ seed: Seed }> = ({ seed }) => (
   </Card>
 );
 
-export const TaskReport: FC<{ report: Report }> = ({ report }) => (
+export const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
   <>
     <Card
       id="result"
@@ -231,7 +231,7 @@ export const taskPage: DashboardPage = {
           </Heading>
           <ResumeCard job={job} />
           <Columns side={side}>
-            {report && <TaskReport report={report} />}
+            {report && <ReportSection report={report} />}
             <Interview task={task} />
             {status === "working" && <EmptyState title="Working on it">This page updates by itself.</EmptyState>}
           </Columns>

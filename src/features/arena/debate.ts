@@ -12,11 +12,11 @@ import {
   authorARequest,
   authorBRequest,
   criticRequest,
-  critiqueOf,
   DEBATE_AXES,
-  FEWEST_WEAKNESSES,
   isQuoted,
+  MIN_WEAKNESSES,
   synthesisRequest,
+  verifyCritique,
   type Weakness,
 } from "./debate-roles.ts";
 import { axesField, jobOptions, orDefault } from "./options.ts";
@@ -25,43 +25,43 @@ const WINS_TO_CONVERGE = 3;
 const CHANGES_TO_OSCILLATE = 5;
 
 export type Contender = "A" | "B" | "AB";
-export type StopReason = "converged" | "oscillation" | "round_limit" | "budget" | "size_limit";
+export type DebateStopReason = "converged" | "oscillation" | "round_limit" | "budget" | "size_limit";
 
-export interface Course {
-  /** Rounds in a row that the text now in the lead has won, including the one in which it took the lead. */
+export interface DebateProgress {
+  /** The leading text's winning streak, including the round in which it took the lead. */
   consecutive_wins: number;
-  /** Since the last round that a text won while it led. */
+  /** Lead changes since a leading text last won a round. */
   lead_changes: number;
 }
 
 /** `winners` has one entry for each round: null where the judges had no majority. */
-export function courseOf(winners: (Contender | null)[]): Course {
-  let course: Course = { consecutive_wins: 0, lead_changes: 0 };
+export function debateProgress(winners: (Contender | null)[]): DebateProgress {
+  let progress: DebateProgress = { consecutive_wins: 0, lead_changes: 0 };
   for (const winner of winners) {
-    if (winner === null) course = { ...course, consecutive_wins: 0 };
-    else if (winner === "A") course = { consecutive_wins: course.consecutive_wins + 1, lead_changes: 0 };
-    else course = { consecutive_wins: 1, lead_changes: course.lead_changes + 1 };
+    if (winner === null) progress = { ...progress, consecutive_wins: 0 };
+    else if (winner === "A") progress = { consecutive_wins: progress.consecutive_wins + 1, lead_changes: 0 };
+    else progress = { consecutive_wins: 1, lead_changes: progress.lead_changes + 1 };
   }
-  return course;
+  return progress;
 }
 
-export function stopReason(winners: (Contender | null)[], roundLimit: number): StopReason | null {
-  const { consecutive_wins, lead_changes } = courseOf(winners);
+export function stopReason(winners: (Contender | null)[], roundLimit: number): DebateStopReason | null {
+  const { consecutive_wins, lead_changes } = debateProgress(winners);
   if (consecutive_wins >= WINS_TO_CONVERGE) return "converged";
   if (lead_changes >= CHANGES_TO_OSCILLATE) return "oscillation";
   return winners.length >= roundLimit ? "round_limit" : null;
 }
 
-export const STOP_MESSAGES: Record<StopReason, string> = {
+export const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
   oscillation: `The lead changed ${CHANGES_TO_OSCILLATE} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
-  round_limit: "The round limit was reached before one text held the lead.",
-  budget: "The budget does not cover the next call. Resume the job with a higher budget_usd to go on.",
-  size_limit: "The lineage is as large as a job's result may be.",
+  round_limit: "The round limit was reached before the debate converged.",
+  budget: "The budget does not cover the next call. Resume the job with a higher budget_usd to continue.",
+  size_limit: "The debate's history reached the size limit for a job result.",
 };
 
 const DEFAULT_ROUNDS = 10;
-/** With the task and one more round of the longest texts, a job still fits D1's 2 MB row. */
+/** Leaves room in D1's 2 MB row for the task and one more round of maximum-length texts. */
 const MAX_RESULT_BYTES = 1000 * 1024;
 
 export const debateOptions = z.strictObject({
@@ -74,7 +74,7 @@ export const debateOptions = z.strictObject({
 type DebateInput = z.infer<typeof debateOptions> & { models: ModelRoles };
 
 /** A text's id names the round and the role that wrote it, such as `2-AB`. */
-export interface Round extends Decision<Contender> {
+export interface DebateRound extends Decision<Contender> {
   round: number;
   candidates: Record<Contender, string>;
   critique: Weakness[];
@@ -83,15 +83,15 @@ export interface Round extends Decision<Contender> {
   note: string | null;
 }
 
-export interface DebateResult extends Course {
-  /** Null while the debate goes on. */
-  stop_reason: StopReason | null;
+export interface DebateResult extends DebateProgress {
+  /** Null while the debate is running. */
+  stop_reason: DebateStopReason | null;
   message: string | null;
-  /** The text in the lead. */
+  /** The leading text. */
   output: string;
   leader: string;
-  lineage: Round[];
-  /** Every text once, by its id. */
+  lineage: DebateRound[];
+  /** Every text, by id. */
   texts: Record<string, string>;
 }
 
@@ -103,37 +103,45 @@ export async function startDebate(services: Services, options: z.infer<typeof de
 }
 
 export async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
-  if (job.resumes > 0) await takeBackStop(job);
+  if (job.resumes > 0) await clearStopReason(job);
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };
-  const lineage: Round[] = [];
+  const lineage: DebateRound[] = [];
   const winners = (): (Contender | null)[] => lineage.map(({ winner }) => winner);
-  const result = (stop_reason: StopReason | null): DebateResult => {
+  const result = (stop_reason: DebateStopReason | null): DebateResult => {
     const leader = lineage.at(-1)?.leader ?? "1-A";
     const message = stop_reason && STOP_MESSAGES[stop_reason];
-    return { stop_reason, message, output: texts[leader] as string, leader, ...courseOf(winners()), lineage, texts };
+    return {
+      stop_reason,
+      message,
+      output: texts[leader] as string,
+      leader,
+      ...debateProgress(winners()),
+      lineage,
+      texts,
+    };
   };
 
   for (;;) {
-    const soFar = result(null);
-    const isFull = !fitsIn(JSON.stringify(soFar), MAX_RESULT_BYTES);
+    const partial = result(null);
+    const isFull = !fitsIn(JSON.stringify(partial), MAX_RESULT_BYTES);
     const stop = stopReason(winners(), input.rounds) ?? (isFull ? "size_limit" : null);
     if (stop) return result(stop);
-    await job.report(`report:${lineage.length}`, soFar);
+    await job.report(`report:${lineage.length}`, partial);
     try {
-      const { round, written } = await playRound(job, input, soFar);
+      const { round, written } = await playRound(job, input, partial);
       lineage.push(round);
       Object.assign(texts, written);
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
-      // A resume replays the round and tries the refused call again, so each rest has a key of its own.
+      // A resume replays the round and retries the refused call, so each suspension needs its own key.
       return job.restUntilResumed(`budget:${job.resumes}`, result("budget"));
     }
   }
 }
 
-/** A resume replays rounds without reporting them again, so the result would still say that the budget had ended. */
-function takeBackStop(job: Job): Promise<void> {
+/** A resume replays rounds without reporting them again, so the old stop reason must be cleared explicitly. */
+function clearStopReason(job: Job): Promise<void> {
   const key = `resumed:${job.resumes}`;
   return job.step(key, async () => {
     const { result } = await findJob(job, job.id);
@@ -145,7 +153,7 @@ async function playRound(
   job: Job,
   { task, models, judges, axes, max_tokens }: DebateInput,
   { output: a, leader, lineage }: DebateResult,
-): Promise<{ round: Round; written: Record<string, string> }> {
+): Promise<{ round: DebateRound; written: Record<string, string> }> {
   const round = lineage.length + 1;
   const ids = { A: leader, B: `${round}-B`, AB: `${round}-AB` };
   const writer = { model: models.write, maxTokens: max_tokens };
@@ -165,7 +173,10 @@ async function playRound(
     ],
   });
   const quoted = countQuoted(critique);
-  const note = quoted < FEWEST_WEAKNESSES ? `In two tries the critic could quote only ${quoted} weaknesses.` : null;
+  const note =
+    quoted < MIN_WEAKNESSES
+      ? `After two attempts, the critic supported only ${quoted} weaknesses with an exact quote.`
+      : null;
   return {
     round: { round, candidates: ids, critique, ...decision, leader: ids[decision.winner ?? "A"], note },
     written: { [ids.B]: b, [ids.AB]: ab },
@@ -176,14 +187,14 @@ function countQuoted(critique: Weakness[]): number {
   return critique.filter(isQuoted).length;
 }
 
-/** A critique with too few exact quotes is asked for once more, and the fuller one stands. */
+/** Retries once if the critique has too few exact quotes, and returns the more complete of the two. */
 async function criticise(job: Job, key: string, model: string, a: string): Promise<Weakness[]> {
   const ask = async (isSecondTry: boolean): Promise<Weakness[]> => {
     const { weaknesses } = await job.ask(`${key}:${isSecondTry ? 2 : 1}`, criticRequest(model, a, isSecondTry));
-    return critiqueOf(a, weaknesses);
+    return verifyCritique(a, weaknesses);
   };
   const first = await ask(false);
-  if (countQuoted(first) >= FEWEST_WEAKNESSES) return first;
+  if (countQuoted(first) >= MIN_WEAKNESSES) return first;
   const second = await ask(true);
   return (countQuoted(second) - countQuoted(first) || second.length - first.length) > 0 ? second : first;
 }

@@ -18,25 +18,25 @@ import { registerSkill } from "../../skills/settings.ts";
 
 const DEFAULT_BUDGET_USD = 3;
 
-/** A field for which null means the default too. */
+/** Gives a field a default that applies to null as well as to undefined. */
 export function orDefault<Value>(field: z.ZodType<Value>, fallback: Value): z.ZodType<Value, Value | null | undefined> {
   return field.nullish().transform((value) => value ?? fallback) as z.ZodType<Value, Value | null | undefined>;
 }
 
-/** What initialisations, challenges and debates all take. */
+/** The options that initialisations, challenges and debates share. */
 export const jobOptions = {
   judges: orDefault(z.int().min(1).max(9), DEFAULT_JUDGES),
   budget_usd: orDefault(z.number().positive(), DEFAULT_BUDGET_USD),
-  /** Room for each text that a model writes. */
+  /** The output token limit for each text that a model writes. */
   max_tokens: orDefault(maxTokensField, DEFAULT_REPLY_TOKENS),
 };
 
 export type Axes = Omit<typeof skillAxes.$inferSelect, "skill">;
 export type SkillType = Axes["skill_type"];
 
-/** A web search takes words from the input outside, so a skill has to ask for it. */
+/** A `business` skill sends words from its input to a web search, so skills must opt in to that type. */
 const DEFAULT_SKILL_TYPE: SkillType = "system";
-const MOST_SKILLS = 1000;
+const MAX_SKILLS = 1000;
 
 const axisText = filledTextField(1024).transform(oneLine);
 const describedAxis = z
@@ -49,27 +49,27 @@ export const axesField = z
   .max(20);
 export const skillTypeField = z.enum(skillAxes.skill_type.enumValues);
 
-export const axesChange = z.strictObject({ axes: axesField, skill_type: skillTypeField.nullish() });
-export type AxesChange = z.infer<typeof axesChange>;
+export const axesUpdate = z.strictObject({ axes: axesField, skill_type: skillTypeField.nullish() });
+export type AxesUpdate = z.infer<typeof axesUpdate>;
 
-/** By skill name: a list of axes, or `{axes, skill_type}`. */
+/** Maps each skill name to a list of axes, or to `{axes, skill_type}`. */
 export const axesFile = z
   .record(
     skillNameField,
-    z.preprocess((entry) => (Array.isArray(entry) ? { axes: entry } : entry), axesChange),
+    z.preprocess((entry) => (Array.isArray(entry) ? { axes: entry } : entry), axesUpdate),
     { error: (issue) => (issue.code === "invalid_key" ? `as a skill's name, ${issue.issues[0]?.message}` : undefined) },
   )
   .refine((file) => Object.keys(file).length > 0, 'names no skill; send JSON such as {"email": ["clarity"]}')
-  .refine((file) => Object.keys(file).length <= MOST_SKILLS && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES), {
-    error: `holds more than ${MOST_SKILLS} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
+  .refine((file) => Object.keys(file).length <= MAX_SKILLS && fitsIn(JSON.stringify(file), MAX_JOB_INPUT_BYTES), {
+    error: `holds more than ${MAX_SKILLS} skills or ${MAX_JOB_INPUT_BYTES / 1024} KB; send it in parts`,
     params: { tooLarge: true },
   });
 
-/** A skill whose type is left out keeps the one it has. */
-export function axesWrites(db: Db, bySkill: Record<string, AxesChange>): Write[] {
+/** Upserts the axes of each skill. If `skill_type` is omitted, the stored type is kept. */
+export function axesWrites(db: Db, bySkill: Record<string, AxesUpdate>): Write[] {
   const entries = sql`json_each(${JSON.stringify(bySkill)}) as entry`;
-  const typeSoFar = sql`(select skill_type from ${skillAxes} where skill = entry.key)`;
-  const type = sql`coalesce(entry.value ->> 'skill_type', ${typeSoFar}, ${DEFAULT_SKILL_TYPE})`;
+  const storedType = sql`(select skill_type from ${skillAxes} where skill = entry.key)`;
+  const type = sql`coalesce(entry.value ->> 'skill_type', ${storedType}, ${DEFAULT_SKILL_TYPE})`;
   return [
     ...Object.keys(bySkill).map((name) => registerSkill(db, name)),
     db
@@ -82,7 +82,7 @@ export function axesWrites(db: Db, bySkill: Record<string, AxesChange>): Write[]
   ];
 }
 
-export async function importAxes({ db }: Services, bySkill: Record<string, AxesChange>): Promise<{ skills: string[] }> {
+export async function importAxes({ db }: Services, bySkill: Record<string, AxesUpdate>): Promise<{ skills: string[] }> {
   await commit(db, axesWrites(db, bySkill));
   return { skills: Object.keys(bySkill) };
 }
@@ -93,7 +93,7 @@ export async function findAxes({ db }: Services, skill: string): Promise<Axes | 
   return found;
 }
 
-/** The axes and the type that a request gives, and the skill's own where it gives none. */
+/** The request's axes and skill type, falling back to the stored ones. */
 export async function resolveAxes(
   services: Services,
   skill: string,
@@ -101,6 +101,10 @@ export async function resolveAxes(
 ): Promise<Axes> {
   const stored = await findAxes(services, skill);
   const axes = given.axes ?? stored?.axes;
-  if (!axes) throw new Problem(422, `axes: is required, since "${skill}" has none yet. Name what to judge on.`);
+  if (!axes)
+    throw new Problem(
+      422,
+      `axes: is required, since "${skill}" has none yet. List the qualities that the judges should compare.`,
+    );
   return { axes, skill_type: given.skill_type ?? stored?.skill_type ?? DEFAULT_SKILL_TYPE };
 }

@@ -1,22 +1,22 @@
 import { questionOf } from "../../evals/mechanical.ts";
 import { wrapNonEmptyInTags } from "../../lib/text/prompt.ts";
 import { bulletList } from "../../lib/text/strings.ts";
-import type { Turn } from "./interview.ts";
-import type { Report } from "./report.ts";
+import type { InterviewTurn } from "./interview.ts";
+import type { TaskReport } from "./report.ts";
 import type { Specification } from "./seed.ts";
 
-/** A task that the present one follows up. */
+/** An earlier task that the current one follows up. */
 export interface EarlierTask {
   request: string;
-  interview: Turn[];
+  interview: InterviewTurn[];
   seed: Specification | null;
-  report: Report | null;
+  report: TaskReport | null;
 }
 
-/** All that a person has said about a task. */
+/** Everything that the user has said about a task. */
 export interface Briefing {
   request: string;
-  interview: Turn[];
+  interview: InterviewTurn[];
   /** Oldest first. */
   earlier: EarlierTask[];
 }
@@ -31,14 +31,14 @@ export function describeSeed({ goal, constraints, acceptance_criteria, assumptio
   return [`Goal: ${goal}`, ...filled.map(([title, lines]) => `${title}:\n${bulletList(lines)}`)].join("\n");
 }
 
-function describeInterview(interview: Turn[]): string {
+function describeInterview(interview: InterviewTurn[]): string {
   return interview
     .filter(({ answer }) => answer)
     .map(({ questions, answer }) => `Questions:\n${bulletList(questions)}\nAnswer:\n${answer}`)
     .join("\n\n");
 }
 
-/** Every request is given, since the first often holds the text to work on. Of the results, only the last matters. */
+/** Includes every request, since the first often contains the text to work on, but only the latest result. */
 function describeEarlier(earlier: EarlierTask[]): string {
   const lastWritten = earlier.findLastIndex(({ seed, report }) => seed && report);
   const described = earlier.map(({ request, interview, seed, report }, index) => {
@@ -57,18 +57,21 @@ function describeEarlier(earlier: EarlierTask[]): string {
   return described.join("\n\n");
 }
 
-/** The briefing for a prompt, with the request word for word, followed by any `more` texts. */
-export function describeBriefing({ request, interview, earlier }: Briefing, more: Record<string, string> = {}): string {
+/** Formats the briefing for a prompt, with the request verbatim, followed by any extra sections. */
+export function describeBriefing(
+  { request, interview, earlier }: Briefing,
+  extraSections: Record<string, string> = {},
+): string {
   return wrapNonEmptyInTags({
     history: describeEarlier(earlier),
     request,
     interview: describeInterview(interview),
-    ...more,
+    ...extraSections,
   });
 }
 
-/** The person's own words, in the order in which they were said. */
-export function wordsOf(briefing: Briefing): string {
+/** The user's requests and answers, in chronological order. */
+export function userText(briefing: Briefing): string {
   return [...briefing.earlier, briefing]
     .flatMap(({ request, interview }) => [request, ...interview.flatMap(({ answer }) => answer ?? [])])
     .join("\n\n");

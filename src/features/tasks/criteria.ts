@@ -5,11 +5,11 @@ import { Unreadable } from "../../evals/parsing.ts";
 import { containsQuote } from "../../lib/text/prompt.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
-import { tidy } from "./wording.ts";
+import { cleanLines } from "./messages.ts";
 
-/** A checklist's item, with what the person could add if a result fails it. */
+/** A checklist item, with advice on what the user could add if a result fails it. */
 export type Criterion = Item & { advice?: string };
-type Unnumbered = Omit<Criterion, "id">;
+type CriterionWithoutId = Omit<Criterion, "id">;
 
 export const CRITERIA_RULES = `Criteria are yes/no questions that a reader can answer from the result alone, where yes is good.
 Give 2 to ${CHECKLIST_LIMITS.judged}, the most important first, each on one matter, and demand nothing that was not asked for.
@@ -31,7 +31,7 @@ const CHECKS = [
 
 export const criterionReply = z.object({
   question: z.string().describe("A yes/no question about the result, where yes is good"),
-  // A check that is not known costs only its shortcut: a judge can still answer the question.
+  // An unknown check type falls back to the judge, which can still answer the question.
   check: oneOf(CHECKS, "judge"),
   value: orEmpty(
     z.string().describe('The number, phrase or regular expression that the check needs. Empty for "judge"'),
@@ -44,15 +44,21 @@ type CriterionReply = z.output<typeof criterionReply> & { advice?: string };
 const NUMBER = /\d{1,3}(?:,\d{3})+|\d+/g;
 const LENGTH = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
-/** A length that is stated nowhere has nothing to do with the question, which code would then pass unread. */
+/**
+ * Whether the question or the source mentions this length. An invented length would let code pass an unrelated
+ * question.
+ */
 function isStated(count: number, question: string, source: string): boolean {
   const numbers = [question, ...(source.match(LENGTH) ?? [])].join(" ").match(NUMBER) ?? [];
   // "Under 100 words" is at most 99.
   return numbers.some((number) => Math.abs(Number(number.replaceAll(",", "")) - count) <= 1);
 }
 
-/** The mechanical keys that a model's check stands for, or null if it is malformed or has no ground in `source`. */
-function demandOf({ question, check, value }: CriterionReply, source: string): object | null {
+/**
+ * Converts a model's check to the fields of a mechanical check. Returns null if it is malformed or `source` does not
+ * support it.
+ */
+function toMechanicalCheck({ question, check, value }: CriterionReply, source: string): object | null {
   const [bound, unit] = check.split("_") as [string, string?];
   if (unit === "words" || unit === "characters") {
     const digits = /^(\d{1,3}(?:,\d{3})+|\d+) ?(?:words?|characters?|단어|글?자)?$/.exec(value.trim())?.[1];
@@ -60,14 +66,14 @@ function demandOf({ question, check, value }: CriterionReply, source: string): o
     return count > 0 && isStated(count, question, source) ? { [unit]: { [bound]: count } } : null;
   }
   if (check === "valid_json") return /json/i.test(source) ? { json: true } : null;
-  // A phrase that nobody gave is the model's description of something, which no text holds letter for letter.
+  // A phrase that is not in the source is the model's description of something, and would never match literally.
   const phrase = value.trim().replace(/^["'“‘](.+)["'”’]$/s, "$1");
   if (check === "judge" || !containsQuote(source.toLowerCase(), phrase.toLowerCase())) return null;
   return check === "regex" ? { regex: phrase } : { [check]: phrase, whole_words: true };
 }
 
-/** The item that these fields make, by the rules of any checklist, or undefined. */
-function itemOf(fields: object): Item | undefined {
+/** Parses the fields as a checklist item. Returns undefined if they are invalid. */
+function parseItem(fields: object): Item | undefined {
   try {
     return readChecklist({ items: [{ id: "new", ...fields }] }).items[0];
   } catch (error) {
@@ -76,8 +82,8 @@ function itemOf(fields: object): Item | undefined {
   }
 }
 
-/** Joins the last of too many judged criteria, so that the limit holds and no requirement is dropped. */
-function joinSurplus(judged: Unnumbered[]): Unnumbered[] {
+/** If there are too many judged criteria, merges the last ones, so that none is dropped to meet the limit. */
+function mergeExcess(judged: CriterionWithoutId[]): CriterionWithoutId[] {
   const rest = [...judged];
   return Array.from({ length: Math.min(judged.length, CHECKLIST_LIMITS.judged) }, (_, index) => {
     const group = rest.splice(0, Math.max(1, Math.floor(rest.length / (CHECKLIST_LIMITS.judged - index))));
@@ -85,15 +91,18 @@ function joinSurplus(judged: Unnumbered[]): Unnumbered[] {
       question: group.map(({ question }) => question).join(" AND "),
       weight: group.reduce((sum, { weight }) => sum + weight, 0),
       guard: false,
-      advice: tidy(group.map(({ advice }) => advice ?? "")).join(" ") || undefined,
+      advice: cleanLines(group.map(({ advice }) => advice ?? "")).join(" ") || undefined,
     };
   });
 }
 
-/** Criteria that make a valid checklist: each once, the mechanical ones first, numbered. Throws a `ModelError`. */
-export function arrange(criteria: Criterion[]): Criterion[] {
+/**
+ * Deduplicates and numbers the criteria, mechanical ones first. Throws a `ModelError` if they are not a valid
+ * checklist.
+ */
+export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
   const distinct = [...new Map(criteria.map((one) => [questionOf(one), one])).values()];
-  const ordered = [...distinct.filter((one) => !isJudged(one)), ...joinSurplus(distinct.filter(isJudged))];
+  const ordered = [...distinct.filter((one) => !isJudged(one)), ...mergeExcess(distinct.filter(isJudged))];
   try {
     const { items } = readChecklist({
       items: ordered.map(({ advice: _, ...item }, index) => ({ ...item, id: `c${index + 1}` })),
@@ -105,13 +114,13 @@ export function arrange(criteria: Criterion[]): Criterion[] {
   }
 }
 
-/** Reads a model's criteria. One whose mechanical check cannot be used is left to the judge. */
-export function criteriaOf(replies: CriterionReply[], source: string): Criterion[] {
-  return arrange(
+/** Parses a model's criteria. A criterion with an unusable mechanical check becomes a judged one. */
+export function parseCriteria(replies: CriterionReply[], source: string): Criterion[] {
+  return normaliseCriteria(
     replies.flatMap((reply): Criterion[] => {
-      const [[question], [advice]] = [tidy([reply.question]), tidy([reply.advice ?? ""])];
-      const demand = demandOf(reply, source);
-      const mechanical = demand && itemOf({ question, ...demand });
+      const [[question], [advice]] = [cleanLines([reply.question]), cleanLines([reply.advice ?? ""])];
+      const fields = toMechanicalCheck(reply, source);
+      const mechanical = fields && parseItem({ question, ...fields });
       if (mechanical) return [{ ...mechanical, advice }];
       return question ? [{ id: "new", question, weight: 1, guard: false, advice }] : [];
     }),

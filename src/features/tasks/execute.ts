@@ -9,12 +9,12 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { findFiles, withFiles } from "../../skills/files.ts";
 import { findRunningTrial } from "../../skills/trial-state.ts";
-import { type Briefing, describeBriefing, describeSeed, wordsOf } from "./briefing.ts";
+import { type Briefing, describeBriefing, describeSeed, userText } from "./briefing.ts";
 import type { TaskInput } from "./job.ts";
 import type { Specification } from "./seed.ts";
 import { stage } from "./stage.ts";
 
-/** The skill that a task names, served as for `generate`. */
+/** The prompt of the task's skill, resolved as for `generate`. It is journalled, so its field names must not change. */
 export interface Guidelines {
   skill: string;
   text: string;
@@ -24,7 +24,7 @@ export interface Guidelines {
   assignment: string;
   /** The trial that was running when it was served. */
   trial_id: string | null;
-  /** What the skill counts on and did not get. */
+  /** Files, tools or variables that the skill needs and does not have. */
   warnings: string[];
 }
 
@@ -47,8 +47,8 @@ export async function readGuidelines(
 }
 
 /**
- * Reads the skill again, since an interview or an outage can last longer than a version. Within one trial a task
- * keeps its arm: the seed carries that arm's rules, and must not bring them into a draft that counts for the other.
+ * Reloads the skill, since a new version may have gone live during the interview or an outage. Within one trial a task
+ * keeps its arm: the seed contains that arm's rules, which must not leak into a draft that counts for the other arm.
  */
 export async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
   const fresh = await readGuidelines(services, first.skill, input);
@@ -62,46 +62,51 @@ The seed is a specification made from all this: meet its constraints and criteri
 person's own words, follow those. Invent no facts. Reply with the finished text alone,
 in the language that the request asks for, or else in its own.`;
 
-export interface Written {
+export interface ExecutionResult {
   result: string;
-  /** Where the task names a skill: the draft that holds the result, and the version that wrote it. */
+  /** If the task names a skill: the draft that stores the result, and the skill version that was used. */
   draft_id: string | null;
   skill_version: number | null;
   warnings: string[];
 }
 
-export interface Executing {
+export interface ExecuteOptions {
   model: string;
   input: TaskInput;
   briefing: Briefing;
   seed: Specification;
-  /** As the interview and the seed saw them. */
+  /** The guidelines that the interview and the seed used. */
   guidelines: Guidelines | null;
 }
 
-function explainCut(error: unknown): never {
+function explainTruncation(error: unknown): never {
   if (!(error instanceof ModelError && error.kind === "cut")) throw error;
   throw new Problem(
     502,
-    `${error.message} Resume the job to give it more room, or send a follow-up that asks for less.`,
+    `${error.message} Resume the job to retry with a higher token limit, or send a follow-up that asks for less.`,
   );
 }
 
-/** Writes the result, once. With a skill it becomes a draft, so that the person's final feeds learning. */
-export async function execute(job: Job, { model, input, briefing, seed, guidelines }: Executing): Promise<Written> {
+/**
+ * Generates the result. With a skill it is also stored as a draft, so that Whetstone can learn from the user's final.
+ */
+export async function execute(
+  job: Job,
+  { model, input, briefing, seed, guidelines }: ExecuteOptions,
+): Promise<ExecutionResult> {
   const maxTokens = input.max_tokens ?? DEFAULT_MAX_TOKENS;
   const { result, served } = await stage(job, "execute", async (key) => {
     const served = guidelines && (await job.step(`${key}:skill`, () => refreshGuidelines(job, guidelines, input)));
     const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });
     return { result, served };
-  }).catch(explainCut);
+  }).catch(explainTruncation);
   if (!served) return { result, draft_id: null, skill_version: null, warnings: [] };
 
   const { skill, version, assignment, warnings } = served;
   const { author, context } = input;
   const id = await stableId("draft", job.id);
-  const draft = { id, skill, ai_draft: result, input: wordsOf(briefing), version, assignment, author, context };
+  const draft = { id, skill, ai_draft: result, input: userText(briefing), version, assignment, author, context };
   await job.step("draft", () => captureDrafts(job, [draft]));
   return { result, draft_id: id, skill_version: version, warnings };
 }

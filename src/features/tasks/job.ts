@@ -19,11 +19,11 @@ import { modelsOf } from "../../skills/settings.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { describeBriefing } from "./briefing.ts";
 import { execute, readGuidelines } from "./execute.ts";
-import { answerKey, holdInterview } from "./interview.ts";
-import { checksOf, gatherBallots, plainAnswer, type Report, reportOn } from "./report.ts";
-import { specify } from "./seed.ts";
+import { answerKey, runInterview } from "./interview.ts";
+import { messagesFor } from "./messages.ts";
+import { buildReport, collectBallots, conversationReport, type TaskReport, toChecks } from "./report.ts";
+import { writeSpecification } from "./seed.ts";
 import { findEarlierTasks, findTask, saveSeed, type Task } from "./store.ts";
-import { wordingFor } from "./wording.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
 const MAX_JUDGES = 7;
@@ -35,7 +35,7 @@ export const taskInput = z.strictObject({
   /** The id of the task that this one follows up. */
   follows: labelField.nullish(),
   max_interview_rounds: z.int().min(0).max(10).nullish(),
-  /** How many judges, or the model of each. */
+  /** The number of judges, or a list with each judge's model. */
   judges: z
     .union(
       [z.int().min(1).max(MAX_JUDGES), z.array(labelField).min(1).max(MAX_JUDGES)],
@@ -47,7 +47,7 @@ export const taskInput = z.strictObject({
   variables: variablesField.nullish(),
   author: labelField.nullish(),
   context: contextField.nullish(),
-  /** Sending the same request with the same key again gives the same task. */
+  /** Repeating a request with the same key returns the same task. */
   idempotency_key: labelField.nullish(),
 });
 export type TaskInput = z.output<typeof taskInput>;
@@ -55,9 +55,9 @@ export type TaskInput = z.output<typeof taskInput>;
 export const answerInput = z
   .strictObject({
     answer: filledTextField(MAX_ANSWER_BYTES).nullish(),
-    /** Ends the interview, however unclear the task still is. */
+    /** End the interview, even if the task is still unclear. */
     go_on: z.boolean().nullish(),
-    /** The round that is answered, so that a late answer is not taken for one to newer questions. */
+    /** The round being answered, so that a late answer is not applied to newer questions. */
     round: z.int().min(1).nullish(),
   })
   .refine(({ answer, go_on }) => answer || go_on, { path: ["answer"], error: "is required, unless go_on is true" });
@@ -68,8 +68,8 @@ async function findInput({ db }: Services, id: string): Promise<TaskInput> {
   return job?.input as TaskInput;
 }
 
-/** The same for two calls that ask for the same work. A budget only limits it, and a resume can change that. */
-function workOf({ budget_usd: _, ...work }: TaskInput): string {
+/** Canonical JSON for comparing two requests. It omits the budget, which a resume can change. */
+function canonicalInput({ budget_usd: _, ...work }: TaskInput): string {
   const sorted = (value: object): object =>
     Object.entries(value)
       .filter(([, field]) => field != null)
@@ -79,23 +79,26 @@ function workOf({ budget_usd: _, ...work }: TaskInput): string {
   );
 }
 
-/** A follow-up is for the same skill and person as the task before it, unless it says otherwise. */
-async function inheritedFrom(services: Services, id: string): Promise<Partial<TaskInput>> {
+/** By default a follow-up inherits the skill, variables, author and context of the task that it follows. */
+async function inheritedOptions(services: Services, id: string): Promise<Partial<TaskInput>> {
   const { status } = await findTask(services, id);
   if (status === "working" || status === "needs_answer") {
-    const mend = status === "working" ? "Wait for its result" : `Answer it with POST /v1/tasks/${id}/answers`;
-    throw new Problem(409, `follows: that task has not ended. ${mend}.`);
+    const advice = status === "working" ? "Wait for its result" : `Answer it with POST /v1/tasks/${id}/answers`;
+    throw new Problem(409, `follows: that task has not ended. ${advice}.`);
   }
   const { skill, variables, author, context } = await findInput(services, id);
   return { skill, variables, author, context };
 }
 
-/** Stores the request and starts its job. Without a model key it is stored too, and fails so that it can be resumed. */
+/**
+ * Stores the request and starts its job. Without a model key the request is still stored, and the failed job can be
+ * resumed.
+ */
 export async function startTask(services: Services, given: TaskInput): Promise<Task> {
-  const input = { ...(given.follows && (await inheritedFrom(services, given.follows))), ...given };
+  const input = { ...(given.follows && (await inheritedOptions(services, given.follows))), ...given };
   const { request, skill = null, follows = null, judges, idempotency_key } = input;
   if (skill) await requireLiveVersion(services, skill);
-  // No resume could mend a misspelt model in the job's own input.
+  // Validate the models now, because a resume cannot fix a typo in the job's input.
   if (Array.isArray(judges)) for (const model of judges) findModel(services.env, model);
 
   const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
@@ -104,8 +107,8 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
   await startJob(services, { id, kind: "task", skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
-  if (idempotency_key && workOf(await findInput(services, id)) !== workOf(input)) {
-    throw new Problem(409, "idempotency_key: belongs to another request. Give this one a key of its own.");
+  if (idempotency_key && canonicalInput(await findInput(services, id)) !== canonicalInput(input)) {
+    throw new Problem(409, "idempotency_key: belongs to another request. Use a different key.");
   }
   return findTask(services, id);
 }
@@ -113,20 +116,20 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
 export async function answerTask(services: Services, id: string, { round, ...answer }: AnswerInput): Promise<Task> {
   const task = await findTask(services, id);
   if (task.round === null) {
-    const mend =
+    const advice =
       task.status === "working"
         ? "Fetch it with ?wait= first"
         : `To add something, POST /v1/tasks with "follows": "${id}"`;
-    throw new Problem(409, `The task is ${task.status} and waits for no answer. ${mend}.`);
+    throw new Problem(409, `The task is ${task.status} and is not waiting for an answer. ${advice}.`);
   }
   await answerJob(services, id, answer, answerKey(round ?? task.round));
   return findTask(services, id);
 }
 
-/** Interview, seed, execute, evaluate. Nothing is tried again for a better score. */
-export async function runTask(job: Job, input: TaskInput): Promise<Report> {
+/** Runs the four stages: interview, seed, execute and evaluate. A low score never causes a retry. */
+export async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
-  // Not journalled: it steers only calls that are still to be made, and a resume must see a mended setting.
+  // Not journalled: the models affect only future calls, and a resume must pick up a corrected setting.
   const models = await modelsOf(job, skill);
   const { earlier, served } = await job.step("read", async () => ({
     earlier: follows ? await findEarlierTasks(job, follows) : [],
@@ -135,22 +138,22 @@ export async function runTask(job: Job, input: TaskInput): Promise<Report> {
   const guidelines = served?.text ?? "";
 
   const maxRounds = input.max_interview_rounds;
-  const interview = await holdInterview(job, { model: models.analyse, request, earlier, guidelines, maxRounds });
-  if ("reply" in interview) return plainAnswer(interview.reply);
+  const interview = await runInterview(job, { model: models.analyse, request, earlier, guidelines, maxRounds });
+  if ("reply" in interview) return conversationReport(interview.reply);
   const briefing = { request, earlier, interview: interview.turns };
 
-  const seed = await specify(job, models.analyse, briefing, guidelines);
+  const seed = await writeSpecification(job, models.analyse, briefing, guidelines);
   await job.step("seeded", () => saveSeed(job, job.id, seed));
 
-  const written = await execute(job, { model: models.write, input, briefing, seed, guidelines: served });
-  const wording = wordingFor(request);
+  const execution = await execute(job, { model: models.write, input, briefing, seed, guidelines: served });
+  const messages = messagesFor(request);
   const panel = Array.isArray(judges) ? judges : Array.from({ length: judges ?? 1 }, () => models.judge);
   const noBallots = panel.map(() => null);
-  await job.report("written", reportOn(written, seed, noBallots, wording));
+  await job.report("written", buildReport(execution, seed, noBallots, messages));
 
-  const judging = { checks: checksOf(seed), input: describeBriefing(briefing), output: written.result };
-  const { ballots, failure } = await gatherBallots(job, panel, judging);
-  const report = reportOn(written, seed, ballots, wording);
+  const judging = { checks: toChecks(seed), input: describeBriefing(briefing), output: execution.result };
+  const { ballots, failure } = await collectBallots(job, panel, judging);
+  const report = buildReport(execution, seed, ballots, messages);
   if (report.verdict !== "unscored") return report;
   await job.report(`unscored:${job.resumes}`, report);
   throw new Problem(

@@ -3,25 +3,25 @@ import { type Judging, judgeOutput } from "../../evals/judge.ts";
 import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
-import type { Written } from "./execute.ts";
+import type { ExecutionResult } from "./execute.ts";
+import { cleanLines, type TaskMessages } from "./messages.ts";
 import type { Specification } from "./seed.ts";
 import { stage } from "./stage.ts";
-import { tidy, type Wording } from "./wording.ts";
 
-/** Asks each judge once, and none if code decides every check. `failure` is why a ballot is missing. */
-export async function gatherBallots(
+/** Calls each judge once, or none if every check is mechanical. `failure` explains a missing ballot. */
+export async function collectBallots(
   job: Job,
   models: string[],
   judging: Omit<Judging, "model">,
-): Promise<{ ballots: Ballots; failure?: ModelError }> {
+): Promise<{ ballots: JudgeResults; failure?: ModelError }> {
   const judged = judging.checks.filter(isJudged);
   if (judged.length === 0) return { ballots: [] };
-  const ends = await job.all(
-    models.map((model, seat) => {
-      // Each judge begins with another check, so that they do not all lean the same way for the order.
-      const first = seat % judged.length;
+  const results = await job.all(
+    models.map((model, index) => {
+      // Rotate the checks for each judge, so that the judges do not share the same position bias.
+      const first = index % judged.length;
       const checks = [...judged.slice(first), ...judged.slice(0, first)];
-      return stage(job, `judge:${seat}`, async (key) =>
+      return stage(job, `judge:${index}`, async (key) =>
         unwrap(await judgeOutput(job, key, { ...judging, model, checks })),
       ).catch((error: unknown) => {
         if (error instanceof ModelError) return error;
@@ -30,12 +30,12 @@ export async function gatherBallots(
     }),
   );
   return {
-    ballots: ends.map((end) => (end instanceof ModelError ? null : end)),
-    failure: ends.find((end) => end instanceof ModelError),
+    ballots: results.map((result) => (result instanceof ModelError ? null : result)),
+    failure: results.find((result) => result instanceof ModelError),
   };
 }
 
-export interface Verdict {
+export interface CriterionVerdict {
   id: string;
   question: string;
   checked_by: "code" | "model";
@@ -45,11 +45,11 @@ export interface Verdict {
   votes?: { pass: number; fail: number; missing: number };
 }
 
-/** What each judge said, or null for one that has not answered. */
-export type Ballots = (CheckResult[] | null)[];
+/** Each judge's results, or null for a judge that has not answered. */
+export type JudgeResults = (CheckResult[] | null)[];
 
-/** A check passes with more than half of the judges. It is undecided while the missing ones could turn it. */
-function consensusOn(id: string, ballots: Ballots): Pick<Verdict, "result" | "reason" | "votes"> {
+/** Majority vote. The result is null while the missing ballots could still change it. */
+function majorityVote(id: string, ballots: JudgeResults): Pick<CriterionVerdict, "result" | "reason" | "votes"> {
   const cast = ballots.flatMap((ballot) => ballot?.find((vote) => vote.id === id) ?? []);
   const pass = cast.filter(({ result }) => result === "PASS").length;
   const missing = ballots.length - cast.length;
@@ -59,68 +59,73 @@ function consensusOn(id: string, ballots: Ballots): Pick<Verdict, "result" | "re
   return { result, reason, votes: { pass, fail: cast.length - pass, missing } };
 }
 
-export function verdictsOn(checks: Check[], output: string, ballots: Ballots): Verdict[] {
+export function criterionVerdicts(checks: Check[], output: string, ballots: JudgeResults): CriterionVerdict[] {
   return checks.map((check) => {
     const { id, question } = check;
-    if (isJudged(check)) return { id, question, checked_by: "model", ...consensusOn(id, ballots) };
+    if (isJudged(check)) return { id, question, checked_by: "model", ...majorityVote(id, ballots) };
     const { result, reason } = checkMechanically(check, output);
-    // The question is in the model's words, so a pass says what code has really checked.
+    // The model wrote the question, so the reason for a pass states what the code actually checked.
     const checked = `${questionOf({ ...check, question: undefined })} Yes.`;
     return { id, question, checked_by: "code", result, reason: result === "PASS" ? checked : reason };
   });
 }
 
-export interface Report extends Written {
+export interface TaskReport extends ExecutionResult {
   verdict: "met" | "short" | "unscored" | "conversation";
   /** The weighted share of criteria met. Null until every one has a verdict. */
   score: number | null;
   summary: string | null;
-  criteria: Verdict[];
+  criteria: CriterionVerdict[];
   assumptions: string[];
-  /** What the person could put in a follow-up, where the result falls short. */
+  /** What the user could add in a follow-up, if the result fails some criteria. */
   could_add: string[];
 }
 
-export function checksOf({ acceptance_criteria }: Specification): Check[] {
+export function toChecks({ acceptance_criteria }: Specification): Check[] {
   return acceptance_criteria.map((criterion) => ({
     ...criterion,
     question: criterion.question ?? questionOf(criterion),
   }));
 }
 
-export function reportOn(written: Written, seed: Specification, ballots: Ballots, wording: Wording): Report {
-  const checks = checksOf(seed);
-  const criteria = verdictsOn(checks, written.result, ballots);
+export function buildReport(
+  execution: ExecutionResult,
+  seed: Specification,
+  ballots: JudgeResults,
+  messages: TaskMessages,
+): TaskReport {
+  const checks = toChecks(seed);
+  const criteria = criterionVerdicts(checks, execution.result, ballots);
   const decided = criteria.flatMap(({ id, result, reason }) => (result ? { id, result, reason: reason ?? "" } : []));
   const missed = criteria.filter(({ result }) => result === "FAIL");
   const unjudged = criteria.length - decided.length;
   const verdict = unjudged > 0 ? "unscored" : missed.length > 0 ? "short" : "met";
 
-  const faults = missed.map(({ question, reason }) => `${question} ${reason}`);
+  const failures = missed.map(({ question, reason }) => `${question} ${reason}`);
   const summaries = {
-    unscored: wording.unscored(unjudged, criteria.length),
-    short: wording.short(faults, criteria.length),
-    met: wording.met(criteria.length),
+    unscored: messages.unscored(unjudged, criteria.length),
+    short: messages.short(failures, criteria.length),
+    met: messages.met(criteria.length),
   };
   const advice = missed.map(
-    ({ id, question }) => seed.acceptance_criteria.find((one) => one.id === id)?.advice ?? wording.addDetail(question),
+    ({ id, question }) => seed.acceptance_criteria.find((one) => one.id === id)?.advice ?? messages.addDetail(question),
   );
-  if (missed.length > 0 && seed.assumptions.length > 0) advice.push(wording.checkAssumptions);
+  if (missed.length > 0 && seed.assumptions.length > 0) advice.push(messages.checkAssumptions);
   return {
-    ...written,
+    ...execution,
     verdict,
     score: scoreOf(checks, decided),
     summary: summaries[verdict],
     criteria,
     assumptions: seed.assumptions,
-    could_add: tidy(advice),
+    could_add: cleanLines(advice),
   };
 }
 
-export function plainAnswer(result: string): Report {
-  const written = { result, draft_id: null, skill_version: null, warnings: [] };
+export function conversationReport(result: string): TaskReport {
+  const execution = { result, draft_id: null, skill_version: null, warnings: [] };
   return {
-    ...written,
+    ...execution,
     verdict: "conversation",
     score: null,
     summary: null,

@@ -6,14 +6,14 @@ import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../..
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import { awaitJob, type JobRow } from "../../platform/jobs/jobs.ts";
 import type { EarlierTask } from "./briefing.ts";
-import type { Turn, Waiting } from "./interview.ts";
-import type { Report } from "./report.ts";
+import type { InterviewTurn, PendingQuestions } from "./interview.ts";
+import type { TaskReport } from "./report.ts";
 import type { Seed, Specification } from "./seed.ts";
 
 export const TASK_STATUSES = ["working", "needs_answer", "done", "failed"] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
-const STATUS_OF_JOB: Record<JobRow["status"], TaskStatus> = {
+const TASK_STATUS_BY_JOB_STATUS: Record<JobRow["status"], TaskStatus> = {
   queued: "working",
   running: "working",
   waiting: "needs_answer",
@@ -21,30 +21,30 @@ const STATUS_OF_JOB: Record<JobRow["status"], TaskStatus> = {
   failed: "failed",
   cancelled: "failed",
 };
-/** How far back a follow-up knows the tasks before it. */
-const MAX_EARLIER = 10;
+/** The maximum number of earlier tasks that a follow-up sees. */
+const MAX_EARLIER_TASKS = 10;
 const EXCERPT_LENGTH = 200;
 
-interface TaskHead extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget_usd" | "created_at" | "updated_at"> {
+interface TaskSummary extends Pick<JobRow, "id" | "error" | "cost_usd" | "budget_usd" | "created_at" | "updated_at"> {
   status: TaskStatus;
   skill: string | null;
   follows: string | null;
   adopted_as: string | null;
-  /** What waits for an answer now, and in which round of the interview. */
+  /** The questions that are waiting for an answer, and their interview round. */
   questions: string[];
   round: number | null;
 }
 
-export interface Task extends TaskHead {
+export interface Task extends TaskSummary {
   request: string;
-  interview: Turn[];
+  interview: InterviewTurn[];
   seed: Seed | null;
-  report: Report | null;
+  report: TaskReport | null;
 }
 
-export type ListedTask = TaskHead & { excerpt: string; verdict: Report["verdict"] | null; score: number | null };
+export type ListedTask = TaskSummary & { excerpt: string; verdict: TaskReport["verdict"] | null; score: number | null };
 
-const headColumns = {
+const summaryColumns = {
   id: tasks.id,
   skill: tasks.skill,
   follows: tasks.follows,
@@ -58,16 +58,16 @@ const headColumns = {
 
 type JobState = Pick<JobRow, "status" | "error" | "waiting_for">;
 
-function stateOf({ status, error, waiting_for }: JobState): Pick<Task, "status" | "error" | "questions" | "round"> {
-  const { questions = [], round = null } = (waiting_for ?? {}) as Partial<Waiting>;
-  const cause = status === "cancelled" ? "The task was cancelled. Resume it to go on." : error;
-  return { status: STATUS_OF_JOB[status], error: cause, questions, round };
+function taskState({ status, error, waiting_for }: JobState): Pick<Task, "status" | "error" | "questions" | "round"> {
+  const { questions = [], round = null } = (waiting_for ?? {}) as Partial<PendingQuestions>;
+  const cause = status === "cancelled" ? "The task was cancelled. Resume it to continue." : error;
+  return { status: TASK_STATUS_BY_JOB_STATUS[status], error: cause, questions, round };
 }
 
 export async function findTask({ db }: Services, id: string): Promise<Task> {
   const { request, interview, seed } = tasks;
   const [row] = await db
-    .select({ ...headColumns, request, interview, seed, report: jobs.result })
+    .select({ ...summaryColumns, request, interview, seed, report: jobs.result })
     .from(tasks)
     .innerJoin(jobs, eq(jobs.id, tasks.id))
     .where(eq(tasks.id, id));
@@ -75,14 +75,14 @@ export async function findTask({ db }: Services, id: string): Promise<Task> {
   const { job, ...stored } = row;
   return {
     ...stored,
-    ...stateOf(job),
-    interview: row.interview as Turn[],
+    ...taskState(job),
+    interview: row.interview as InterviewTurn[],
     seed: row.seed ? { ...(row.seed as Specification), interview_id: id, original_request: row.request } : null,
-    report: row.report as Report | null,
+    report: row.report as TaskReport | null,
   };
 }
 
-/** The task once it has ended or needs an answer, or as it stands after `seconds`. */
+/** Long-polls for up to `seconds`, until the task ends or needs an answer. */
 export async function awaitTask(services: Services, id: string, seconds: number): Promise<Task> {
   const task = await findTask(services, id);
   if (seconds === 0 || task.status !== "working") return task;
@@ -90,10 +90,10 @@ export async function awaitTask(services: Services, id: string, seconds: number)
   return findTask(services, id);
 }
 
-/** The task with this id, after those that it follows up. */
+/** The chain of follow-ups that ends in this task, oldest first. */
 export async function findEarlierTasks(services: Services, id: string): Promise<EarlierTask[]> {
   const chain: Task[] = [];
-  for (let next: string | null = id; next && chain.length < MAX_EARLIER; next = chain[0]?.follows ?? null) {
+  for (let next: string | null = id; next && chain.length < MAX_EARLIER_TASKS; next = chain[0]?.follows ?? null) {
     chain.unshift(await findTask(services, next));
   }
   return chain;
@@ -104,37 +104,38 @@ export async function listTasks(
   query: PageQuery & { skill?: string; follows?: string; status?: TaskStatus },
 ): Promise<Page<ListedTask>> {
   const { skill, follows, status } = query;
-  const ofJobs = jobs.status.enumValues.filter((one) => STATUS_OF_JOB[one] === status);
-  // A status alone is found through the index of jobs. Otherwise that of tasks is the shorter one.
+  const jobStatuses = jobs.status.enumValues.filter((one) => TASK_STATUS_BY_JOB_STATUS[one] === status);
+  // A filter on status alone uses the index on jobs. For any other filter, the index on tasks is more selective.
   const isByStatus = status && !skill && !follows;
-  // Over two statuses that index is not in order, and SQLite would rather read every task than sort these few.
-  const positionByStatus = ofJobs.length > 1 ? unindexed<number>(positionIn(jobs)) : positionIn(jobs);
+  // With two statuses that index is not in list order, and SQLite would scan every task rather than sort the few
+  // matches.
+  const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(positionIn(jobs)) : positionIn(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,
     leftJoin: [jobs, eq(jobs.id, tasks.id)],
     columns: {
-      ...headColumns,
+      ...summaryColumns,
       excerpt: sql<string>`substr(${tasks.request}, 1, ${EXCERPT_LENGTH})`,
       verdict: sql<ListedTask["verdict"]>`${jobs.result} ->> 'verdict'`,
       score: sql<number | null>`${jobs.result} ->> 'score'`,
     },
     where: isByStatus
-      ? [eq(jobs.kind, "task"), inArray(jobs.status, ofJobs)]
+      ? [eq(jobs.kind, "task"), inArray(jobs.status, jobStatuses)]
       : [
           filterBy(tasks.skill, skill),
           filterBy(tasks.follows, follows),
-          status && inArray(unindexed(jobs.status), ofJobs),
+          status && inArray(unindexed(jobs.status), jobStatuses),
         ],
     position: isByStatus ? positionByStatus : positionIn(tasks),
   });
-  return { items: items.map(({ job, ...stored }) => ({ ...stored, ...stateOf(job) })), next_cursor };
+  return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }
 
-export async function saveInterview({ db }: Services, id: string, interview: Turn[]): Promise<void> {
+export async function saveInterview({ db }: Services, id: string, interview: InterviewTurn[]): Promise<void> {
   await db.update(tasks).set({ interview }).where(eq(tasks.id, id));
 }
 
-/** Does nothing to a task that has its seed. */
+/** Does nothing if the task already has a seed. */
 export async function saveSeed({ db }: Services, id: string, seed: Specification): Promise<void> {
   await db
     .update(tasks)

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { ambiguityOf, clarityOf, isClear } from "../../../src/features/tasks/interview.ts";
+import { ambiguityScore, isClear, normaliseClarity } from "../../../src/features/tasks/interview.ts";
 
 it.each([
   [[1, 1, 1], 0, true],
@@ -14,6 +14,6 @@ it.each([
   [[90, 90, 90], 0.1, true],
   [[1e9, 500, 200], 0, true],
 ])("the ratings %j give an ambiguity of %d", ([goal, constraints, criteria], ambiguity, clear) => {
-  const found = ambiguityOf(clarityOf({ goal, constraints, criteria }));
+  const found = ambiguityScore(normaliseClarity({ goal, constraints, criteria }));
   expect([found, isClear(found)]).toEqual([ambiguity, clear]);
 });

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { checkMechanically } from "../../../src/evals/mechanical.ts";
-import { criteriaOf, criterionReply } from "../../../src/features/tasks/criteria.ts";
-import { verdictsOn } from "../../../src/features/tasks/report.ts";
+import { criterionReply, parseCriteria } from "../../../src/features/tasks/criteria.ts";
+import { criterionVerdicts } from "../../../src/features/tasks/report.ts";
 
 const SOURCE =
   'Say "Best wishes", in JSON, never AI, and match ^Dear or (?<=x)y. Use 100 to 1,000 words, or 200자. Refund $150 (auto: 2027-01-03).';
 const read = (check, value, source = SOURCE) =>
-  criteriaOf([criterionReply.parse({ question: "Good?", check, value })], source)[0];
+  parseCriteria([criterionReply.parse({ question: "Good?", check, value })], source)[0];
 const PLAIN = { id: "c1", question: "Good?", weight: 1, guard: false };
 
 it.each([
@@ -54,14 +54,14 @@ it.each([
 
 it("gives a length to code that only the question states, and reports what code checked", () => {
   const reply = { question: "Does it fit 280 characters?", check: "max_characters", value: "280" };
-  expect(verdictsOn(criteriaOf([reply], "Write a tweet."), "Hello", [])).toMatchObject([
+  expect(criterionVerdicts(parseCriteria([reply], "Write a tweet."), "Hello", [])).toMatchObject([
     { checked_by: "code", result: "PASS", reason: "Does it have at most 280 characters? Yes." },
   ]);
 });
 
 it.each([7, 9, 25])("fits %d judged criteria into six and drops none", (count) => {
   const questions = Array.from({ length: count }, (_, n) => `Is point ${n} made?`);
-  const criteria = criteriaOf(
+  const criteria = parseCriteria(
     [...questions, questions[0]].map((question) => ({ question, check: "judge", value: "" })),
     "",
   );

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { verdictsOn } from "../../../src/features/tasks/report.ts";
+import { criterionVerdicts } from "../../../src/features/tasks/report.ts";
 
 const VOTES = { P: "PASS", F: "FAIL" };
 
@@ -18,6 +18,6 @@ it.each([
   const ballots = [...votes].map((vote) =>
     VOTES[vote] ? [{ id: "a", result: VOTES[vote], reason: VOTES[vote] }] : null,
   );
-  const [verdict] = verdictsOn([{ id: "a", question: "Good?", weight: 1, guard: false }], "text", ballots);
+  const [verdict] = criterionVerdicts([{ id: "a", question: "Good?", weight: 1, guard: false }], "text", ballots);
   expect(verdict).toMatchObject({ result, reason: result });
 });

@@ -3,7 +3,7 @@ import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
 import type { Erasure } from "../../../features/privacy/erase.ts";
-import type { Adopted } from "../../../features/tasks/adopt/save.ts";
+import type { AdoptionResult } from "../../../features/tasks/adopt/save.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -98,7 +98,7 @@ export function adoptReport({
   cases,
   warnings,
   ...stored
-}: Adopted): Child {
+}: AdoptionResult): Child {
   const checks = checklist.items.map(({ id, question }) => question ?? id);
   return (
     <>

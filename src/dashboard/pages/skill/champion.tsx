@@ -1,18 +1,18 @@
 import type { Child, FC } from "hono/jsx";
 import type { Decision } from "../../../evals/panel.ts";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
-import type { Initialisation } from "../../../features/arena/champion/initialise.ts";
+import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
 import {
-  challenge,
-  findTitle,
-  initialisation,
+  challengeBody,
+  findChampionState,
+  initialisationBody,
   releaseChampion,
-  seatChampion,
-  seating,
+  setChampion,
+  setChampionBody,
   startChallenge,
   startInitialisation,
 } from "../../../features/arena/champion/requests.ts";
-import { viewOf } from "../../../features/arena/champion/state.ts";
+import { toChampionView } from "../../../features/arena/champion/state.ts";
 import { listArchive, listMatches, requireArchived } from "../../../features/arena/champion/store.ts";
 import { findAxes, jobOptions } from "../../../features/arena/options.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
@@ -86,18 +86,22 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
 
 export const championActions: Record<string, FormAction> = {
   async challenge({ services, name }, form) {
-    const request = parseInput(challenge, { output: form.text("output"), improve: form.has("improve") });
+    const request = parseInput(challengeBody, { output: form.text("output"), improve: form.has("improve") });
     return { redirect: paths.job((await startChallenge(services, name, request)).id) };
   },
   async find({ services, name }, form) {
-    const request = parseInput(initialisation, { input: form.text("input"), axes: form.lines("axes") });
+    const request = parseInput(initialisationBody, { input: form.text("input"), axes: form.lines("axes") });
     return { redirect: paths.job((await startInitialisation(services, name, request)).id) };
   },
   async seat({ services, name }, form) {
-    await seatChampion(
+    await setChampion(
       services,
       name,
-      parseInput(seating, { output: form.text("output"), input: form.optional("input"), axes: form.lines("axes") }),
+      parseInput(setChampionBody, {
+        output: form.text("output"),
+        input: form.optional("input"),
+        axes: form.lines("axes"),
+      }),
     );
     return { notice: "The champion is seated." };
   },
@@ -117,7 +121,7 @@ export const championPage = skillPage({
   tab: "champion",
   async view({ services, name, live, pagination, query }) {
     // The title comes first: reading it has its object hand D1 whatever a kill kept from it.
-    const title = await findTitle(services, name);
+    const title = await findChampionState(services, name);
     const [axes, matches, archive, learnings] = await Promise.all([
       findAxes(services, name),
       listMatches(services, name, pagination),
@@ -137,7 +141,7 @@ export const championPage = skillPage({
         </Columns>
       );
     }
-    const current = viewOf(name, title, Date.now());
+    const current = toChampionView(name, title, Date.now());
     const side = (
       <>
         {current.status === "manual_intervention_required" && (
@@ -261,8 +265,8 @@ export function describeWinner(winner: string): string {
 }
 
 /** A challenge and an initialisation are one kind of job. */
-type MatchResult = Pick<Initialisation, "bouts" | "note"> & { winner: string } & Partial<
-    Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<Initialisation, "gaps">
+type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
+    Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<InitialisationResult, "gaps">
   >;
 
 export async function matchReport(result: MatchResult, job: JobView, services: Services): Promise<Child> {

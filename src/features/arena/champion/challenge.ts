@@ -1,131 +1,135 @@
 import { type Decision, votesForWinner } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { findChampion, type Initialisation, meetChampion, seatingOf } from "./initialise.ts";
-import { raiseRecurring } from "./learnings.ts";
-import { bout, improveRequest, type MatchSetting, readSetting, type Work } from "./match.ts";
-import { type ChallengeInput, noChampion } from "./requests.ts";
+import { compareWithChampion, findBestOutput, type InitialisationResult, initialisationChange } from "./initialise.ts";
+import { proposeRecurring } from "./learnings.ts";
+import { compareOutputs, type InputOutput, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
+import { type ChallengeInput, noChampionError } from "./requests.ts";
 import {
   type Champion,
+  type ChampionChange,
+  type ChampionState,
   type ChampionView,
-  type DueReason,
-  dueReason,
-  type Title,
-  type TitleChange,
-  viewOf,
+  type ReinitReason,
+  reinitReason,
+  toChampionView,
 } from "./state.ts";
-import { settle, titleIn } from "./store.ts";
+import { commitChange, storedState } from "./store.ts";
 
-const MOST_RETRIES = 2;
+const MAX_RETRIES = 2;
 const EVENTS = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
 
 type Side = "champion" | "challenger";
 
-interface Contest {
+interface ContestResult {
   winner: Side | "undecided";
   reason: string | null;
-  /** How often the challenger was rewritten and tried again. */
+  /** How many times the challenger was rewritten and judged again. */
   retries: number;
   note: string | null;
   bouts: Decision<Side>[];
 }
 
-type Renewal = { due: DueReason } & (Omit<Initialisation, "output"> | { skipped: string });
+type Reinitialisation = { due: ReinitReason } & (Omit<InitialisationResult, "output"> | { skipped: string });
 
-export interface ChallengeResult extends Contest {
+export interface ChallengeResult extends ContestResult {
   match_id: string;
-  /** The initialisation that was due before the match, if one was. */
-  initialisation: Renewal | null;
+  /** The re-initialisation that was due before this match, if any. */
+  initialisation: Reinitialisation | null;
   champion: ChampionView;
   proposal_ids: string[];
 }
 
 export async function runChallenge(job: Job, request: ChallengeInput): Promise<ChallengeResult> {
   const { skill } = request;
-  const changes: TitleChange[] = [];
-  let initialisation: Renewal | null = null;
+  const changes: ChampionChange[] = [];
+  let initialisation: Reinitialisation | null = null;
   let input = request.input ?? null;
 
-  // A result counts only against the champion that was judged. If another has been seated, it goes round again.
-  for (let turn = 1; ; turn++) {
-    const { champion, due, setting } = await job.step(`${turn}:read`, () => readTurn(job, request));
-    const reigns = (title: Title | undefined): title is Title => title?.champion.id === champion.id;
+  // A result is valid only against the champion that was judged. If the champion has changed since, the match is
+  // repeated.
+  for (let attempt = 1; ; attempt++) {
+    const { champion, due, setting: config } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
+    const isSameChampion = (state: ChampionState | undefined): state is ChampionState =>
+      state?.champion.id === champion.id;
     input ??= champion.input;
 
-    if (due && changes.length === 0 && input !== null && setting.prompt !== null) {
-      const best = await findChampion(job, `${turn}:init`, setting, input);
-      // The title can have moved on: by hand, or because a job from an earlier release has seated its output.
-      const stillReigns = await job.step(`${turn}:incumbent`, () => reigns(titleIn(job.storage)));
-      const { output, ...found } = await meetChampion(
+    if (due && changes.length === 0 && input !== null && config.prompt !== null) {
+      const best = await findBestOutput(job, `${attempt}:init`, config, input);
+      // The champion may have changed: manually, or because this job already set it under an earlier release.
+      const isStillChampion = await job.step(`${attempt}:incumbent`, () => isSameChampion(storedState(job.storage)));
+      const { output, ...found } = await compareWithChampion(
         job,
-        `${turn}:final`,
-        setting,
+        `${attempt}:final`,
+        config,
         input,
         best,
-        stillReigns ? champion : null,
+        isStillChampion ? champion : null,
       );
-      const change = await seatingOf(job, "reinitialised", setting, input, { ...found, output });
-      const isStillDue = (title: Title | undefined): boolean =>
-        reigns(title) && !!dueReason(title.standing, Date.now());
-      if (await settle(job, `${turn}:seat`, change, isStillDue)) {
+      const change = await initialisationChange(job, "reinitialised", config, input, { ...found, output });
+      const isStillDue = (state: ChampionState | undefined): boolean =>
+        isSameChampion(state) && !!reinitReason(state.standing, Date.now());
+      if (await commitChange(job, `${attempt}:seat`, change, isStillDue)) {
         changes.push(change);
         initialisation = { due, ...found };
       }
       continue;
     }
     if (due) {
-      const lack = input === null ? "The challenge has no input" : "The skill has no version";
-      initialisation ??= { due, skipped: `${lack} to generate outputs from.` };
+      const cause = input === null ? "The challenge has no input" : "The skill has no version";
+      initialisation ??= { due, skipped: `${cause} to generate outputs from.` };
     }
 
-    const { output, ...contest } = await fight(job, `${turn}`, setting, champion, { ...request, input });
-    const change = await changeFor(job, setting, contest, { input, output });
-    const title = await settle(job, `${turn}:settle`, change, reigns);
-    if (!title) continue;
-    const proposal_ids = await raiseRecurring(job, skill, [...changes, change]);
+    const { output, ...contest } = await judgeChallenger(job, `${attempt}`, config, champion, { ...request, input });
+    const change = await challengeChange(job, config, contest, { input, output });
+    const state = await commitChange(job, `${attempt}:settle`, change, isSameChampion);
+    if (!state) continue;
+    const proposal_ids = await proposeRecurring(job, skill, [...changes, change]);
     return {
       ...contest,
       match_id: change.id,
       initialisation,
-      champion: viewOf(skill, title, Date.now()),
+      champion: toChampionView(skill, state, Date.now()),
       proposal_ids,
     };
   }
 }
 
-async function readTurn(
+async function readMatchState(
   job: Job,
   request: ChallengeInput,
-): Promise<{ champion: Champion; due: DueReason | null; setting: MatchSetting }> {
-  const title = titleIn(job.storage);
-  if (!title) throw noChampion(request.skill, 409);
+): Promise<{ champion: Champion; due: ReinitReason | null; setting: MatchConfig }> {
+  const state = storedState(job.storage);
+  if (!state) throw noChampionError(request.skill, 409);
   return {
-    champion: title.champion,
-    due: dueReason(title.standing, Date.now()),
-    setting: await readSetting(job, request),
+    champion: state.champion,
+    due: reinitReason(state.standing, Date.now()),
+    setting: await loadMatchConfig(job, request),
   };
 }
 
-/** However often it is rewritten, a challenge has one result, so retries add nothing to a streak. */
-async function fight(
+/**
+ * Judges the challenger, rewriting it after a loss if `improve` is set. Only the last decision counts towards a streak.
+ */
+async function judgeChallenger(
   job: Job,
   key: string,
-  setting: MatchSetting,
+  config: MatchConfig,
   champion: Champion,
-  { input, output, improve }: Work & Pick<ChallengeInput, "improve">,
-): Promise<Contest & { output: string }> {
+  { input, output, improve }: InputOutput & Pick<ChallengeInput, "improve">,
+): Promise<ContestResult & { output: string }> {
   const bouts: Decision<Side>[] = [];
   let note: string | null = null;
   for (let retries = 0; ; retries++) {
-    const decision = await bout<Side>(job, `${key}:bout:${retries}`, setting, [
+    const decision = await compareOutputs<Side>(job, `${key}:bout:${retries}`, config, [
       { name: "champion", text: champion.output, input: champion.input },
       { name: "challenger", text: output, input },
     ]);
     bouts.push(decision);
-    if (decision.winner !== "champion" || !improve || retries === MOST_RETRIES) break;
-    // The writer gets the reasons and not the champion, so it cannot win by copying.
+    if (decision.winner !== "champion" || !improve || retries === MAX_RETRIES) break;
+    // The writer sees the judges' reasons but not the champion, so it cannot win by copying.
     const reasons = votesForWinner(decision).map(({ reason }) => reason);
-    const rewrite = await job.tryAsk(`${key}:improve:${retries}`, improveRequest(setting, { input, output }, reasons));
+    const rewrite = await job.tryAsk(`${key}:improve:${retries}`, improveRequest(config, { input, output }, reasons));
     if (!rewrite.ok) {
       note = `The challenger could not be improved. ${rewrite.failure.message}`;
       break;
@@ -137,12 +141,12 @@ async function fight(
   return { winner: deciding?.winner ?? "undecided", reason, retries: bouts.length - 1, note, bouts, output };
 }
 
-async function changeFor(
+async function challengeChange(
   job: Job,
-  { skill, axes }: MatchSetting,
-  { winner, bouts }: Contest,
-  work: Work,
-): Promise<TitleChange> {
+  { skill, axes }: MatchConfig,
+  { winner, bouts }: ContestResult,
+  challenger: InputOutput,
+): Promise<ChampionChange> {
   const hasWon = winner === "challenger";
   const votes = hasWon ? votesForWinner(bouts.at(-1) as Decision).slice(0, 1) : [];
   const lessons = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
@@ -152,7 +156,7 @@ async function changeFor(
     skill,
     event: EVENTS[winner],
     ...(hasWon && {
-      successor: { id, ...work, init_method: "challenge", benchmark_source: null, eval_axes_used: axes },
+      successor: { id, ...challenger, init_method: "challenge", benchmark_source: null, eval_axes_used: axes },
     }),
     match: { job_id: job.id, kind: "challenge", winner, bouts, lessons },
   };

@@ -3,22 +3,22 @@ import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";
 import { benchmark } from "./benchmark.ts";
-import { raiseRecurring } from "./learnings.ts";
-import { bout, executeRequest, improveRequest, type MatchSetting, readSetting } from "./match.ts";
+import { proposeRecurring } from "./learnings.ts";
+import { compareOutputs, executeRequest, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
 import type { InitialisationInput } from "./requests.ts";
 import {
   type BenchmarkSource,
   type Champion,
+  type ChampionChange,
+  type ChampionState,
   type ChampionView,
   type Lesson,
-  type Title,
-  type TitleChange,
-  viewOf,
+  toChampionView,
 } from "./state.ts";
-import { settle, titleIn } from "./store.ts";
+import { commitChange, storedState } from "./store.ts";
 
-export interface Initialisation {
-  /** Which output came out on top. It is `champion` where the current one keeps its title. */
+export interface InitialisationResult {
+  /** The output that won, or `champion` if the current champion stays. */
   winner: "a" | "b" | "improved" | "champion";
   /** The best of the new outputs. */
   output: string;
@@ -29,51 +29,58 @@ export interface Initialisation {
   bouts: Decision[];
 }
 
-/** Finds the best output that it can for one input. It changes nothing. */
-export async function findChampion(
+/** Finds the best output for one input: takes the better of two, then tries to close its gaps. Stores nothing. */
+export async function findBestOutput(
   job: Job,
   key: string,
-  setting: MatchSetting,
+  config: MatchConfig,
   input: string,
   given?: string[] | null,
-): Promise<Initialisation> {
-  const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, executeRequest(setting, input));
+): Promise<InitialisationResult> {
+  const generate = (name: string): Promise<string> => job.ask(`${key}:${name}`, executeRequest(config, input));
   const [a, b] = (given ?? (await job.all([generate("a"), generate("b")]))) as [string, string];
-  const first = await bout(job, `${key}:pick`, setting, [
+  const first = await compareOutputs(job, `${key}:pick`, config, [
     { name: "a", text: a, input },
     { name: "b", text: b, input },
   ]);
   const winner = first.winner ?? "a";
-  const pick = { input, output: { a, b }[winner] };
+  const selected = { input, output: { a, b }[winner] };
 
-  const { source, gaps, note } = await benchmark(job, key, setting, pick);
-  const picked: Initialisation = { winner, output: pick.output, benchmark_source: source, gaps, note, bouts: [first] };
-  if (gaps.length === 0) return picked;
+  const { source, gaps, note } = await benchmark(job, key, config, selected);
+  const unimproved: InitialisationResult = {
+    winner,
+    output: selected.output,
+    benchmark_source: source,
+    gaps,
+    note,
+    bouts: [first],
+  };
+  if (gaps.length === 0) return unimproved;
 
   const feedback = gaps.map(({ text, lesson }) => `${text} ${lesson ?? ""}`);
-  const improved = await job.tryAsk(`${key}:improve`, improveRequest(setting, pick, feedback));
-  if (!improved.ok) return { ...picked, benchmark_source: "graceful_degradation", note: improved.failure.message };
-  const second = await bout<Initialisation["winner"]>(job, `${key}:prove`, setting, [
-    { name: winner, text: pick.output, input },
+  const improved = await job.tryAsk(`${key}:improve`, improveRequest(config, selected, feedback));
+  if (!improved.ok) return { ...unimproved, benchmark_source: "graceful_degradation", note: improved.failure.message };
+  const second = await compareOutputs<InitialisationResult["winner"]>(job, `${key}:prove`, config, [
+    { name: winner, text: selected.output, input },
     { name: "improved", text: improved.value, input },
   ]);
   const bouts = [first, second];
   return second.winner === "improved"
-    ? { ...picked, winner: "improved", output: improved.value, bouts }
-    : { ...picked, note: "The improved output did not beat the pick.", bouts };
+    ? { ...unimproved, winner: "improved", output: improved.value, bouts }
+    : { ...unimproved, note: "The improved output did not beat the original.", bouts };
 }
 
-/** What was found must beat the current champion, as any challenger must. */
-export async function meetChampion(
+/** The best new output must beat the current champion, like any challenger. */
+export async function compareWithChampion(
   job: Job,
   key: string,
-  setting: MatchSetting,
+  config: MatchConfig,
   input: string,
-  found: Initialisation,
+  found: InitialisationResult,
   champion: Champion | null,
-): Promise<Initialisation> {
+): Promise<InitialisationResult> {
   if (!champion) return found;
-  const final = await bout(job, key, setting, [
+  const final = await compareOutputs(job, key, config, [
     { name: "champion", text: champion.output, input: champion.input },
     { name: found.winner, text: found.output, input },
   ]);
@@ -82,14 +89,17 @@ export async function meetChampion(
   return { ...found, winner: "champion", note: "No new output beat the current champion, so it stays.", bouts };
 }
 
-/** The change that records an initialisation, and seats its output if that won. Its gaps become learnings only if closing them won. */
-export async function seatingOf(
+/**
+ * Builds the change that records an initialisation, and makes its output the champion if it won. The gaps become
+ * learnings only if the improved output won.
+ */
+export async function initialisationChange(
   job: Job,
-  event: "person_acted" | "reinitialised",
-  { skill, axes }: MatchSetting,
+  event: "manual_action" | "reinitialised",
+  { skill, axes }: MatchConfig,
   input: string,
-  { winner, output, benchmark_source, gaps, bouts }: Initialisation,
-): Promise<TitleChange> {
+  { winner, output, benchmark_source, gaps, bouts }: InitialisationResult,
+): Promise<ChampionChange> {
   return {
     id: await stableId("match", job.id, "initialisation"),
     skill,
@@ -109,53 +119,63 @@ export async function seatingOf(
   };
 }
 
-/** Null where there is nobody to meet, or no point in it. */
+/**
+ * The champion to beat. Null if there is none, or if it was set manually after the request and so cannot be replaced.
+ */
 async function readIncumbent(job: Job, { hand_seatings }: InitialisationInput): Promise<Champion | null> {
-  const title = titleIn(job.storage);
-  // A job from an earlier release may have seated its output already.
-  const isOwn = title?.champion.id === (await stableId("champ", job.id, "initialisation"));
-  return title && !isOwn && title.hand_seatings === hand_seatings ? title.champion : null;
+  const state = storedState(job.storage);
+  // Under an earlier release, this job may already have made its own output the champion.
+  const isOwn = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
+  return state && !isOwn && state.hand_seatings === hand_seatings ? state.champion : null;
 }
 
-/** The request's axes, unless a person has stored others since. Those of an initialisation that ran first give way. */
+/**
+ * The request's axes, unless a person has stored other axes since. Axes stored by an earlier initialisation are
+ * overwritten.
+ */
 async function axesToStore(
   job: Job,
   request: InitialisationInput,
-  { skill, axes, skill_type }: MatchSetting,
+  { skill, axes, skill_type }: MatchConfig,
 ): Promise<Axes | undefined> {
   if (request.axes_before === undefined || !(request.axes || request.skill_type)) return undefined;
   const stored = (await findAxes(job, skill)) ?? null;
   const isUnchanged = JSON.stringify(stored) === JSON.stringify(request.axes_before);
-  const isChampions = JSON.stringify(stored?.axes) === JSON.stringify(titleIn(job.storage)?.champion.eval_axes_used);
-  return isUnchanged || isChampions ? { axes, skill_type } : undefined;
+  const isFromInitialisation =
+    JSON.stringify(stored?.axes) === JSON.stringify(storedState(job.storage)?.champion.eval_axes_used);
+  return isUnchanged || isFromInitialisation ? { axes, skill_type } : undefined;
 }
 
 export async function runInitialisation(
   job: Job,
   request: InitialisationInput,
-): Promise<Initialisation & { seated: boolean; champion: ChampionView | undefined; proposal_ids: string[] }> {
+): Promise<InitialisationResult & { seated: boolean; champion: ChampionView | undefined; proposal_ids: string[] }> {
   const { skill, input, outputs, hand_seatings } = request;
-  const setting = await job.step("setting", () => readSetting(job, request));
-  const found = await findChampion(job, "init", setting, input, outputs);
-  // A person's later word stands: a champion seated by hand since the request is not replaced.
-  const isOverruled = (title: Title | undefined): boolean => (title?.hand_seatings ?? 0) !== hand_seatings;
+  const config = await job.step("setting", () => loadMatchConfig(job, request));
+  const found = await findBestOutput(job, "init", config, input, outputs);
+  // A champion that was set manually after the request is never replaced.
+  const wasSetManually = (state: ChampionState | undefined): boolean => (state?.hand_seatings ?? 0) !== hand_seatings;
 
-  // A challenge can change the champion between a failure and its resume. Then the new one is met.
-  for (let turn = 1; ; turn++) {
-    const champion = await job.step(`${turn}:incumbent`, () => readIncumbent(job, request));
-    const result = await meetChampion(job, `${turn}:final`, setting, input, found, champion);
-    const axes = await job.step(`${turn}:axes`, () => axesToStore(job, request, setting));
-    const change = { ...(await seatingOf(job, "person_acted", setting, input, result)), axes };
-    const allows = (title: Title | undefined): boolean => !isOverruled(title) && title?.champion.id === champion?.id;
-    const settled = await settle(job, turn === 1 ? "seat" : `${turn}:seat`, change, allows);
-    const title = settled ?? titleIn(job.storage);
-    if (!settled && !isOverruled(title)) continue;
+  // A challenge can change the champion between a failure and its resume. The comparison is then repeated with the new
+  // one.
+  for (let attempt = 1; ; attempt++) {
+    const champion = await job.step(`${attempt}:incumbent`, () => readIncumbent(job, request));
+    const result = await compareWithChampion(job, `${attempt}:final`, config, input, found, champion);
+    const axes = await job.step(`${attempt}:axes`, () => axesToStore(job, request, config));
+    const change = { ...(await initialisationChange(job, "manual_action", config, input, result)), axes };
+    const precondition = (state: ChampionState | undefined): boolean =>
+      !wasSetManually(state) && state?.champion.id === champion?.id;
+    const committed = await commitChange(job, attempt === 1 ? "seat" : `${attempt}:seat`, change, precondition);
+    const state = committed ?? storedState(job.storage);
+    if (!committed && !wasSetManually(state)) continue;
     return {
       ...result,
-      ...(!settled && { note: "A champion was seated by hand after this was asked for, and it stays." }),
-      seated: settled !== null && result.winner !== "champion",
-      champion: title && viewOf(skill, title, Date.now()),
-      proposal_ids: settled ? await raiseRecurring(job, skill, [change]) : [],
+      ...(!committed && {
+        note: "A champion was set manually after this initialisation was requested, so it was not replaced.",
+      }),
+      seated: committed !== null && result.winner !== "champion",
+      champion: state && toChampionView(skill, state, Date.now()),
+      proposal_ids: committed ? await proposeRecurring(job, skill, [change]) : [],
     };
   }
 }

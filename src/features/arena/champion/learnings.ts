@@ -12,53 +12,53 @@ import { type NewProposal, submitProposals } from "../../../skills/proposals/sub
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion } from "../../../skills/versions.ts";
-import type { TitleChange } from "./state.ts";
+import type { ChampionChange } from "./state.ts";
 
-/** A learning recurs once this many jobs have given it. */
-const FEWEST_JOBS = 3;
-/** The Dice coefficient of two texts' stems from which they give the same advice. */
-const SAME_FROM = 0.6;
+/** Advice counts as recurring once this many different jobs have produced it. */
+const MIN_JOBS = 3;
+/** Two texts give the same advice if the Dice coefficient of their word stems is at least this. */
+const MIN_SIMILARITY = 0.6;
 
 function stemSet(advice: string): Set<string> {
   return new Set(stemsOf(splitWords(advice.toLowerCase()).join(" ")));
 }
 
-/** Code compares the words, so advice that comes back in wholly different words is not noticed. */
+/** The comparison is lexical, so it misses a paraphrase that shares no words. */
 export function isSameAdvice(one: string, other: string): boolean {
   if (one === other) return true;
   const [own, theirs] = [stemSet(one), stemSet(other)];
   const shared = own.intersection(theirs).size;
-  return shared > 0 && 2 * shared >= SAME_FROM * (own.size + theirs.size) && !contradicts([other], one);
+  return shared > 0 && 2 * shared >= MIN_SIMILARITY * (own.size + theirs.size) && !contradicts([other], one);
 }
 
 /**
- * The learnings that give this one's advice, if they are enough for a proposal. There is none if the advice was
- * `raised` before, whatever came of that, or if one of the skill's lines already gives it.
+ * The learnings that give the same advice as this one, if there are enough for a proposal. Returns null if the advice
+ * was proposed before, whatever the decision, or if the skill already contains it.
  */
-export function recurrenceOf(
+export function findRecurrences(
   learning: Learning,
   recent: Learning[],
-  known: { raised: string[]; lines: string[] },
+  known: { proposed: string[]; lines: string[] },
 ): Learning[] | null {
   const advice = adviceOf(learning);
   if (advice === "") return null;
-  const alike = recent.filter((other) => isSameAdvice(advice, adviceOf(other)));
-  if (new Set(alike.map(({ job_id }) => job_id)).size < FEWEST_JOBS) return null;
-  const isKnown = known.raised.some((raised) => isSameAdvice(advice, raised)) || alreadySays(known.lines, advice);
-  return isKnown ? null : alike;
+  const similar = recent.filter((other) => isSameAdvice(advice, adviceOf(other)));
+  if (new Set(similar.map(({ job_id }) => job_id)).size < MIN_JOBS) return null;
+  const isKnown = known.proposed.some((other) => isSameAdvice(advice, other)) || alreadySays(known.lines, advice);
+  return isKnown ? null : similar;
 }
 
 const SOURCE = "arena";
-const LEARNINGS_COMPARED = 200;
+const MAX_LEARNINGS_COMPARED = 200;
 const UNTESTED: Risk = {
   code: "judges_opinion",
-  detail: "It rests on models' opinions of outputs. Nobody has tested it as a rule.",
+  detail: "It is based only on model judges' opinions of outputs, and has not been tested as a rule.",
 };
 
-/** Proposes each of the job's learnings that recurs, and gives the proposals' ids. */
-export async function raiseRecurring(job: Job, skill: string, changes: TitleChange[]): Promise<string[]> {
+/** Submits a proposal for each of the job's learnings that recurs, and returns the proposal ids. */
+export async function proposeRecurring(job: Job, skill: string, changes: ChampionChange[]): Promise<string[]> {
   if (!changes.some(({ match }) => match?.lessons.length)) return [];
-  const { base_version, offered } = await job.step("recurring", () => findRecurring(job, skill));
+  const { base_version, offered } = await job.step("recurring", () => buildProposals(job, skill));
   if (offered.length === 0) return [];
   return job.step("propose", async () => {
     const stored = await submitProposals(job, { skill, source: SOURCE, job_id: job.id, base_version }, offered);
@@ -66,12 +66,12 @@ export async function raiseRecurring(job: Job, skill: string, changes: TitleChan
   });
 }
 
-async function findRecurring(
+async function buildProposals(
   job: Job,
   skill: string,
 ): Promise<{ base_version: number | null; offered: NewProposal[] }> {
   const [{ items: recent }, live, earlier] = await Promise.all([
-    listLearnings(job, { skill, limit: LEARNINGS_COMPARED }),
+    listLearnings(job, { skill, limit: MAX_LEARNINGS_COMPARED }),
     findLiveVersion(job, skill),
     job.db
       .select({ evidence: proposals.evidence })
@@ -80,26 +80,26 @@ async function findRecurring(
   ]);
   const content = live?.content ?? "";
   const lines = splitLines(promptOf(content));
-  // The evidence keeps every wording, which still holds after a person has reworded the rule.
-  const raised = [
+  // The evidence keeps the original wordings, so advice is still recognised after a person has reworded the rule.
+  const proposed = [
     ...earlier.flatMap(({ evidence }) => (evidence as { wordings: string[] }).wordings),
     ...(await listRules(job, skill)).map(({ text }) => text),
   ];
 
   const offered: NewProposal[] = [];
   for (const learning of recent.filter(({ job_id }) => job_id === job.id)) {
-    const alike = recurrenceOf(learning, recent, { raised, lines });
-    if (!alike) continue;
-    offered.push(await proposalFor(learning, alike, content));
-    raised.push(...alike.map(adviceOf));
+    const similar = findRecurrences(learning, recent, { proposed, lines });
+    if (!similar) continue;
+    offered.push(await proposalFor(learning, similar, content));
+    proposed.push(...similar.map(adviceOf));
   }
   return { base_version: live?.version ?? null, offered };
 }
 
-async function proposalFor(learning: Learning, alike: Learning[], content: string): Promise<NewProposal> {
+async function proposalFor(learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
   const rule = adviceOf(learning);
   const id = await stableId("prop", learning.skill, SOURCE, rule);
-  const jobs = new Set(alike.map(({ job_id }) => job_id)).size;
+  const jobs = new Set(similar.map(({ job_id }) => job_id)).size;
   return {
     id,
     rule_key: `learning:${id}`,
@@ -107,10 +107,10 @@ async function proposalFor(learning: Learning, alike: Learning[], content: strin
     changes: [{ kind: "learned_rule", description: "Adds advice that keeps winning.", old_text: "", new_text: rule }],
     verdict: classifyRisks([UNTESTED, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
-      figures: `Blind judges preferred an output for this in ${jobs} different matches.`,
-      learning_ids: alike.map((one) => one.id),
-      wordings: [...new Set(alike.map(adviceOf))],
-      urls: [...new Set(alike.flatMap(({ urls }) => urls))],
+      figures: `Blind judges gave this reason for preferring an output in ${jobs} different matches.`,
+      learning_ids: similar.map((one) => one.id),
+      wordings: [...new Set(similar.map(adviceOf))],
+      urls: [...new Set(similar.flatMap(({ urls }) => urls))],
     },
   };
 }

@@ -11,80 +11,87 @@ import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { type Axes, axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
-import { type ChampionView, type Title, type TitleChange, viewOf } from "./state.ts";
-import type { TitleApi } from "./store.ts";
+import { type ChampionChange, type ChampionState, type ChampionView, toChampionView } from "./state.ts";
+import type { ChampionRpc } from "./store.ts";
 
-/** Initialisations and challenges are one kind of job, because the jobs of a kind run in turn for a skill. */
+/** Initialisations and challenges share a job kind, because a skill's jobs of one kind run one at a time. */
 const KIND = "match";
 
 const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
 const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
 
-export const seating = z.strictObject({
+export const setChampionBody = z.strictObject({
   output: filledTextField(),
   input: filledTextField().nullish(),
   ...axesOptions,
 });
 
-export const initialisation = z.strictObject({
+export const initialisationBody = z.strictObject({
   input: filledTextField(),
   outputs: z.array(filledTextField()).length(2, "must be two texts, A and B").nullish(),
   ...axesOptions,
   ...matchOptions,
 });
 
-export const challenge = z.strictObject({
+export const challengeBody = z.strictObject({
   output: filledTextField(),
   input: filledTextField().nullish(),
-  /** After a loss, has it rewritten from the judges' reasons and tried again. */
+  /** After a loss, rewrite the challenger using the judges' reasons and judge it again. */
   improve: z.boolean().nullish(),
   ...matchOptions,
 });
 
-export type InitialisationInput = z.infer<typeof initialisation> &
-  Pick<Title, "hand_seatings"> & {
+export type InitialisationInput = z.infer<typeof initialisationBody> &
+  Pick<ChampionState, "hand_seatings"> & {
     type: "initialisation";
     skill: string;
-    /** The skill's axes when it was asked for. Missing in a job of a release that stored the new axes at once. */
+    /**
+     * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes
+     * immediately.
+     */
     axes_before?: Axes | null;
   };
-export type ChallengeInput = z.infer<typeof challenge> & { type: "challenge"; skill: string };
+export type ChallengeInput = z.infer<typeof challengeBody> & { type: "challenge"; skill: string };
 
-export function findTitle(services: Services, skill: string): Promise<Title | undefined> {
-  return objectOfSkill<TitleApi>(services, skill).readTitle();
+export function findChampionState(services: Services, skill: string): Promise<ChampionState | undefined> {
+  return objectOfSkill<ChampionRpc>(services, skill).readChampionState();
 }
 
-export function noChampion(skill: string, status: 404 | 409): Problem {
+export function noChampionError(skill: string, status: 404 | 409): Problem {
   const path = `/v1/skills/${skill}/champion`;
-  return new Problem(status, `"${skill}" has no champion yet. Find one with POST ${path}, or seat one with PUT.`);
+  return new Problem(status, `"${skill}" has no champion yet. Find one with POST ${path}, or set one with PUT.`);
 }
 
 export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
-  const title = await findTitle(services, skill);
-  if (!title) throw noChampion(skill, 404);
-  return viewOf(skill, title, Date.now());
+  const state = await findChampionState(services, skill);
+  if (!state) throw noChampionError(skill, 404);
+  return toChampionView(skill, state, Date.now());
 }
 
-async function actByHand(
+async function applyManualChange(
   services: Services,
   skill: string,
-  successor?: TitleChange["successor"],
+  successor?: ChampionChange["successor"],
 ): Promise<ChampionView> {
-  const change: TitleChange = { id: randomId("act"), skill, event: "person_acted", successor };
-  return viewOf(skill, await objectOfSkill<TitleApi>(services, skill).changeTitle(change), Date.now());
+  const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", successor };
+  return toChampionView(
+    skill,
+    await objectOfSkill<ChampionRpc>(services, skill).changeChampionState(change),
+    Date.now(),
+  );
 }
 
-export async function seatChampion(
+export async function setChampion(
   services: Services,
   skill: string,
-  seat: z.infer<typeof seating>,
+  body: z.infer<typeof setChampionBody>,
 ): Promise<ChampionView> {
-  const axes = await resolveAxes(services, skill, await withPendingAxes(services, skill, seat));
+  const axes = await resolveAxes(services, skill, await withPendingAxes(services, skill, body));
   await commit(services.db, axesWrites(services.db, { [skill]: axes }));
-  return actByHand(services, skill, {
+  return applyManualChange(services, skill, {
     id: randomId("champ"),
-    output: seat.output,
-    input: seat.input ?? null,
+    output: body.output,
+    input: body.input ?? null,
     init_method: "manual",
     benchmark_source: null,
     eval_axes_used: axes.axes,
@@ -94,20 +101,20 @@ export async function seatChampion(
 /** Keeps the champion and ends the hold. Without a hold it changes nothing. */
 export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
-  return champion.status === "manual_intervention_required" ? actByHand(services, skill) : champion;
+  return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;
 }
 
 export async function startInitialisation(
   services: Services,
   skill: string,
-  sent: z.infer<typeof initialisation>,
+  body: z.infer<typeof initialisationBody>,
 ): Promise<JobView> {
-  const request = await withPendingAxes(services, skill, sent);
+  const request = await withPendingAxes(services, skill, body);
   await resolveAxes(services, skill, request);
   if (!request.outputs) await requireLiveVersion(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
-  const hand_seatings = (await findTitle(services, skill))?.hand_seatings ?? 0;
+  const hand_seatings = (await findChampionState(services, skill))?.hand_seatings ?? 0;
   const axes_before = (await findAxes(services, skill)) ?? null;
   const input: InitialisationInput = { type: "initialisation", skill, ...request, axes_before, hand_seatings };
   const job = { kind: KIND, skill, input, budget_usd: request.budget_usd };
@@ -117,15 +124,16 @@ export async function startInitialisation(
 export async function startChallenge(
   services: Services,
   skill: string,
-  request: z.infer<typeof challenge>,
+  request: z.infer<typeof challengeBody>,
 ): Promise<JobView> {
-  const title = await findTitle(services, skill);
-  // A challenge may queue behind the first initialisation, which may also end between these two looks.
-  if (!title && !(await hasOpenMatch(services, skill)) && !(await findTitle(services, skill))) {
-    throw noChampion(skill, 409);
+  const state = await findChampionState(services, skill);
+  // A challenge may queue behind the first initialisation. That job may finish between the first two reads, hence the
+  // third.
+  if (!state && !(await hasOpenMatch(services, skill)) && !(await findChampionState(services, skill))) {
+    throw noChampionError(skill, 409);
   }
   requireModels(services.env, (await modelsOf(services, skill)).judge);
-  const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? title?.champion.input };
+  const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? state?.champion.input };
   return startJob(services, { kind: KIND, skill, input, budget_usd: request.budget_usd });
 }
 
@@ -137,8 +145,11 @@ async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {
   return (await db.$count(jobs, isOpenMatch(skill))) > 0;
 }
 
-/** A skill's first axes are stored only when its initialisation ends. Until then, a request may still leave them out. */
-async function withPendingAxes<Request extends Pick<z.infer<typeof seating>, "axes" | "skill_type">>(
+/**
+ * A skill's first axes are stored only when its initialisation ends. Until then, a request without axes takes them from
+ * that job.
+ */
+async function withPendingAxes<Request extends Pick<z.infer<typeof setChampionBody>, "axes" | "skill_type">>(
   services: Services,
   skill: string,
   request: Request,

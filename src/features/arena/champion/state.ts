@@ -6,59 +6,59 @@ import type { Axes } from "../options.ts";
 
 export const DEFENCES_TO_STABLE = 5;
 export const LOSSES_TO_UNSTABLE = 3;
-export const MOST_REINITS_A_MONTH = 2;
+export const MAX_REINITS_PER_MONTH = 2;
 const UNUSED_AFTER = 30 * DAY;
 
-export type Status = "active" | "stable" | "unstable" | "manual_intervention_required";
+export type ChampionStatus = "active" | "stable" | "unstable" | "manual_intervention_required";
 
-/** How a skill's title stands. It outlives each champion. */
-export interface Standing {
-  status: Status;
+/** The status and streaks of a skill's champion. They carry over from one champion to the next. */
+export interface ChampionStats {
+  status: ChampionStatus;
   consecutive_defenses: number;
   consecutive_losses: number;
-  /** The automatic re-initialisations in the month of the last event. */
+  /** The number of automatic re-initialisations in the month of the last event. */
   reinits: { month: string; count: number };
   last_used: string;
 }
 
-export type TitleEvent =
+export type ChampionEvent =
   | "defended"
   | "beaten"
   | "undecided"
-  /** Automatically, because it was due. */
+  /** An automatic re-initialisation. */
   | "reinitialised"
-  /** A person seated a champion, asked for an initialisation or released the hold. */
-  | "person_acted";
+  /** A person set a champion, requested an initialisation or released the hold. */
+  | "manual_action";
 
-export type DueReason = "unstable" | "unused";
+export type ReinitReason = "unstable" | "unused";
 
-export function reinitsThisMonth(standing: Standing | undefined, now: number): number {
-  return standing?.reinits.month === monthOf(now) ? standing.reinits.count : 0;
+export function reinitsThisMonth(stats: ChampionStats | undefined, now: number): number {
+  return stats?.reinits.month === monthOf(now) ? stats.reinits.count : 0;
 }
 
-/** Why the next challenge must first initialise again, if it must. */
-export function dueReason({ status, last_used }: Standing, now: number): DueReason | null {
+/** Why the next challenge must re-initialise the champion first, or null if it need not. */
+export function reinitReason({ status, last_used }: ChampionStats, now: number): ReinitReason | null {
   if (status === "manual_intervention_required") return null;
   if (status === "unstable") return "unstable";
   return now - Date.parse(last_used) >= UNUSED_AFTER ? "unused" : null;
 }
 
-function streaksAfter(before: Standing | undefined, event: TitleEvent): [defences: number, losses: number] {
+function nextStreaks(before: ChampionStats | undefined, event: ChampionEvent): [defences: number, losses: number] {
   const [defences, losses] = [before?.consecutive_defenses ?? 0, before?.consecutive_losses ?? 0];
   if (event === "defended") return [defences + 1, 0];
   if (event === "beaten") return [0, losses + 1];
   return event === "undecided" ? [defences, losses] : [0, 0];
 }
 
-export function standingAfter(before: Standing | undefined, event: TitleEvent, now: number): Standing {
-  const [defences, losses] = streaksAfter(before, event);
+export function nextStats(before: ChampionStats | undefined, event: ChampionEvent, now: number): ChampionStats {
+  const [defences, losses] = nextStreaks(before, event);
   const count = reinitsThisMonth(before, now) + (event === "reinitialised" ? 1 : 0);
-  // Only a person ends the hold. A new month resets the count, but says nothing about the cause.
-  const isHeld =
-    (before?.status === "manual_intervention_required" && event !== "person_acted") ||
-    (event === "reinitialised" && count >= MOST_REINITS_A_MONTH);
-  let status: Status = "active";
-  if (isHeld) status = "manual_intervention_required";
+  // Only a person can end the hold. A new month resets the count, but does not fix the cause.
+  const isOnHold =
+    (before?.status === "manual_intervention_required" && event !== "manual_action") ||
+    (event === "reinitialised" && count >= MAX_REINITS_PER_MONTH);
+  let status: ChampionStatus = "active";
+  if (isOnHold) status = "manual_intervention_required";
   else if (losses >= LOSSES_TO_UNSTABLE) status = "unstable";
   else if (defences >= DEFENCES_TO_STABLE) status = "stable";
   return {
@@ -72,7 +72,7 @@ export function standingAfter(before: Standing | undefined, event: TitleEvent, n
 
 export type BenchmarkSource = "online_expert" | "cross_model" | "graceful_degradation";
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
-export type Match = typeof matches.$inferSelect;
+export type MatchRow = typeof matches.$inferSelect;
 export type Lesson = Pick<Learning, "text" | "lesson" | "urls">;
 
 export interface Champion {
@@ -83,46 +83,49 @@ export interface Champion {
   benchmark_source: BenchmarkSource | null;
   eval_axes_used: string[];
   created_at: string;
-  /** In all, not in a row. */
+  /** The total, not the current streak. */
   defenses: number;
 }
 
-/** A skill's champion state, as its Durable Object holds it. */
-export interface Title {
+/** A skill's champion state. It is stored in the Durable Object, so its field names must not change. */
+export interface ChampionState {
   champion: Champion;
-  standing: Standing;
-  /** Counts seatings by hand, so that an initialisation can tell that one came after it was asked for. */
+  standing: ChampionStats;
+  /**
+   * How many times a champion was set manually. An initialisation uses this to detect one that was set after its
+   * request.
+   */
   hand_seatings: number;
 }
 
-/** Something that happens to a title, once for each `id`. */
-export interface TitleChange {
+/** A change to the champion state. Each `id` is applied once. */
+export interface ChampionChange {
   id: string;
   skill: string;
-  event: TitleEvent;
+  event: ChampionEvent;
   successor?: Omit<Champion, "created_at" | "defenses">;
-  /** What the skill is judged on from now on. */
+  /** The skill's new axes. */
   axes?: Axes;
-  match?: Pick<Match, "job_id" | "kind" | "winner"> & { bouts: Decision[]; lessons: Lesson[] };
+  match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: Decision[]; lessons: Lesson[] };
 }
 
-/** What D1 must learn of a change. */
-export interface Entry {
+/** The rows that a change adds to D1. It is stored in the Durable Object until they are written. */
+export interface HistoryEntry {
   id: string;
   skill: string;
-  match?: Match;
+  match?: MatchRow;
   archived?: ArchivedChampion;
   axes?: Axes;
   learnings: Learning[];
-  /** The change put the title on hold, so a person must be told. */
+  /** The change put automatic re-initialisation on hold, so a person must be notified. */
   needsPerson: boolean;
 }
 
 export function applyChange(
-  before: Title | undefined,
-  change: TitleChange,
+  before: ChampionState | undefined,
+  change: ChampionChange,
   now: number,
-): { title: Title; entry: Entry } {
+): { state: ChampionState; entry: HistoryEntry } {
   const { id, skill, event, successor, match, axes } = change;
   const created_at = timestamp(now);
   const champion = successor
@@ -132,12 +135,12 @@ export function applyChange(
         eval_axes_used: axes?.axes ?? before.champion.eval_axes_used,
         defenses: before.champion.defenses + (event === "defended" ? 1 : 0),
       };
-  if (!champion) throw new Error(`The skill "${skill}" has no champion to be ${event}.`);
-  const standing = standingAfter(before?.standing, event, now);
+  if (!champion) throw new Error(`The skill "${skill}" has no champion, so the event "${event}" cannot be applied.`);
+  const stats = nextStats(before?.standing, event, now);
   const hand_seatings = (before?.hand_seatings ?? 0) + (successor?.init_method === "manual" ? 1 : 0);
 
-  const { status, consecutive_defenses, consecutive_losses } = standing;
-  const entry: Entry = {
+  const { status, consecutive_defenses, consecutive_losses } = stats;
+  const entry: HistoryEntry = {
     id,
     skill,
     match: match && {
@@ -154,33 +157,38 @@ export function applyChange(
       created_at,
       bouts: match.bouts,
     },
-    archived: before && successor && archiveOf(before, change, champion, now),
+    archived: before && successor && toArchivedChampion(before, change, champion, now),
     axes,
-    learnings: learningsOf(change, created_at),
+    learnings: toLearnings(change, created_at),
     needsPerson: status === "manual_intervention_required" && before?.standing.status !== status,
   };
-  return { title: { champion, standing, hand_seatings }, entry };
+  return { state: { champion, standing: stats, hand_seatings }, entry };
 }
 
-function archiveOf(before: Title, { skill, event }: TitleChange, successor: Champion, now: number): ArchivedChampion {
-  const byPerson = successor.init_method === "manual" ? "seated_by_hand" : "initialised";
-  const due = event === "reinitialised" ? dueReason(before.standing, now) : null;
+function toArchivedChampion(
+  before: ChampionState,
+  { skill, event }: ChampionChange,
+  successor: Champion,
+  now: number,
+): ArchivedChampion {
+  const manualReason = successor.init_method === "manual" ? "seated_by_hand" : "initialised";
+  const due = event === "reinitialised" ? reinitReason(before.standing, now) : null;
   return {
     ...before.champion,
     skill,
     last_used: event === "beaten" ? timestamp(now) : before.standing.last_used,
     archived_at: timestamp(now),
-    archived_because: event === "beaten" ? event : (due ?? byPerson),
+    archived_because: event === "beaten" ? event : (due ?? manualReason),
     replaced_by: successor.id,
   };
 }
 
-function learningsOf({ id, skill, match }: TitleChange, created_at: string): Learning[] {
+function toLearnings({ id, skill, match }: ChampionChange, created_at: string): Learning[] {
   if (!match) return [];
   const source = match.kind === "challenge" ? "champion-battle" : "champion-init";
-  return match.lessons.map((lesson, at) => ({
+  return match.lessons.map((lesson, index) => ({
     ...lesson,
-    id: `${id}.${at + 1}`,
+    id: `${id}.${index + 1}`,
     skill,
     source,
     job_id: match.job_id,
@@ -188,26 +196,26 @@ function learningsOf({ id, skill, match }: TitleChange, created_at: string): Lea
   }));
 }
 
-export interface ChampionView extends Omit<Champion, "id" | "output" | "input">, Omit<Standing, "reinits"> {
+export interface ChampionView extends Omit<Champion, "id" | "output" | "input">, Omit<ChampionStats, "reinits"> {
   skill: string;
   champion_id: string;
   champion_output: string;
   champion_input: string | null;
   reinit_count_this_month: number;
-  reinit_due: DueReason | null;
+  reinit_due: ReinitReason | null;
 }
 
-export function viewOf(skill: string, title: Title, now: number): ChampionView {
-  const { id, output, input, ...champion } = title.champion;
-  const { reinits: _, ...standing } = title.standing;
+export function toChampionView(skill: string, state: ChampionState, now: number): ChampionView {
+  const { id, output, input, ...champion } = state.champion;
+  const { reinits: _, ...stats } = state.standing;
   return {
     skill,
     champion_id: id,
     champion_output: output,
     champion_input: input,
-    ...standing,
-    reinit_count_this_month: reinitsThisMonth(title.standing, now),
-    reinit_due: dueReason(title.standing, now),
+    ...stats,
+    reinit_count_this_month: reinitsThisMonth(state.standing, now),
+    reinit_due: reinitReason(state.standing, now),
     ...champion,
   };
 }

@@ -1,5 +1,6 @@
-// Runs inside a skill's Durable Object. A change stores the new title together with an entry for D1, with no await
-// between them. The entry stays until D1 has it, and D1 takes it once, so a kill neither loses nor doubles a result.
+// Stores a skill's champion state in its Durable Object, and its history in D1. A change writes the new state and an
+// outbox entry together, with no await between them. The entry is deleted only after an idempotent write to D1, so a
+// crash neither loses nor duplicates a result.
 
 import { eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../../lib/errors.ts";
@@ -15,100 +16,100 @@ import { axesWrites } from "../options.ts";
 import {
   type ArchivedChampion,
   applyChange,
-  type Entry,
-  type Match,
-  MOST_REINITS_A_MONTH,
-  type Title,
-  type TitleChange,
+  type ChampionChange,
+  type ChampionState,
+  type HistoryEntry,
+  MAX_REINITS_PER_MONTH,
+  type MatchRow,
 } from "./state.ts";
 
-type Keeper = Services & Pick<Job, "storage" | "preserveState">;
+type ObjectContext = Services & Pick<Job, "storage" | "preserveState">;
 
-/** What a skill's object does for the arena's routes. */
-export interface TitleApi {
-  readTitle(): Promise<Title | undefined>;
-  changeTitle(change: TitleChange): Promise<Title>;
+/** The RPC methods that a skill's Durable Object offers to the arena. */
+export interface ChampionRpc {
+  readChampionState(): Promise<ChampionState | undefined>;
+  changeChampionState(change: ChampionChange): Promise<ChampionState>;
 }
 
-const TITLE = "arena:title";
-const SEQUENCE = "arena:sequence";
-const UNRECORDED = "arena:unrecorded:";
-const SETTLED = "arena:settled:";
+const STATE_KEY = "arena:title";
+const SEQUENCE_KEY = "arena:sequence";
+const OUTBOX_PREFIX = "arena:unrecorded:";
+const APPLIED_PREFIX = "arena:settled:";
 
-export function titleIn(storage: SyncKvStorage): Title | undefined {
-  return storage.get<Title>(TITLE);
+export function storedState(storage: SyncKvStorage): ChampionState | undefined {
+  return storage.get<ChampionState>(STATE_KEY);
 }
 
-function store(storage: SyncKvStorage, change: TitleChange): Title {
-  const { title, entry } = applyChange(titleIn(storage), change, Date.now());
-  const sequence = (storage.get<number>(SEQUENCE) ?? 0) + 1;
-  storage.put(UNRECORDED + String(sequence).padStart(12, "0"), entry);
-  storage.put(SEQUENCE, sequence);
-  storage.put(TITLE, title);
-  return title;
+function storeChange(storage: SyncKvStorage, change: ChampionChange): ChampionState {
+  const { state, entry } = applyChange(storedState(storage), change, Date.now());
+  const sequence = (storage.get<number>(SEQUENCE_KEY) ?? 0) + 1;
+  storage.put(OUTBOX_PREFIX + String(sequence).padStart(12, "0"), entry);
+  storage.put(SEQUENCE_KEY, sequence);
+  storage.put(STATE_KEY, state);
+  return state;
 }
 
-/** Oldest first, so D1 has the entries in order even if two of these run at once. */
-async function flush(keeper: Keeper): Promise<void> {
-  for (const [key, entry] of [...keeper.storage.list<Entry>({ prefix: UNRECORDED })]) {
-    await recordEntry(keeper, entry);
-    await keeper.preserveState();
-    keeper.storage.delete(key);
-    if (entry.needsPerson) await wakeCourier(keeper);
+/** Writes the outbox to D1, oldest first, so that entries arrive in order even if two flushes overlap. */
+async function flushOutbox(context: ObjectContext): Promise<void> {
+  for (const [key, entry] of [...context.storage.list<HistoryEntry>({ prefix: OUTBOX_PREFIX })]) {
+    await writeHistory(context, entry);
+    await context.preserveState();
+    context.storage.delete(key);
+    if (entry.needsPerson) await wakeCourier(context);
   }
 }
 
-/** Brings D1 up to date on the way, in case a kill left an entry behind. */
-export async function readTitle(keeper: Keeper): Promise<Title | undefined> {
-  await flush(keeper);
-  return titleIn(keeper.storage);
+/** Also flushes the outbox, in case a crash left an entry behind. */
+export async function readChampionState(context: ObjectContext): Promise<ChampionState | undefined> {
+  await flushOutbox(context);
+  return storedState(context.storage);
 }
 
-/** A person's change takes effect at once. A match that is under way notices it when it settles. */
-export async function changeTitle(keeper: Keeper, change: TitleChange): Promise<Title> {
-  await keeper.preserveState();
-  const title = store(keeper.storage, change);
-  await flush(keeper);
-  return title;
+/** A manual change takes effect immediately. A running match detects it when it commits its own change. */
+export async function changeChampionState(context: ObjectContext, change: ChampionChange): Promise<ChampionState> {
+  await context.preserveState();
+  const state = storeChange(context.storage, change);
+  await flushOutbox(context);
+  return state;
 }
 
-/** Makes a job's change once, and gives the title that it left. Null if the title no longer `allows` the change. */
-export async function settle(
+/** Applies a job's change exactly once and returns the resulting state, or null if the state fails the precondition. */
+export async function commitChange(
   job: Job,
   key: string,
-  change: TitleChange,
-  allows: (title: Title | undefined) => boolean,
-): Promise<Title | null> {
+  change: ChampionChange,
+  precondition: (state: ChampionState | undefined) => boolean,
+): Promise<ChampionState | null> {
   const { storage } = job;
-  // Bridges the time from the change to the step's place in the journal.
-  const marker = SETTLED + change.id;
-  const title = await job.step(key, async () => {
+  // The marker prevents a second application if the job crashes after the change but before the step is journalled.
+  const marker = APPLIED_PREFIX + change.id;
+  const state = await job.step(key, async () => {
     await job.preserveState();
     if (!storage.get(marker)) {
-      if (!allows(titleIn(storage))) return null;
-      storage.put(marker, store(storage, change));
+      if (!precondition(storedState(storage))) return null;
+      storage.put(marker, storeChange(storage, change));
     }
-    await flush(job);
-    return storage.get(marker) as Title;
+    await flushOutbox(job);
+    return storage.get(marker) as ChampionState;
   });
-  if (title) storage.delete(marker);
-  return title;
+  if (state) storage.delete(marker);
+  return state;
 }
 
 function holdNotice(skill: string): Html {
   const path = `/v1/skills/${skill}`;
   return lines(
     html`<b>${skill}: manual intervention required</b>`,
-    `Its champion has been initialised again at least ${MOST_REINITS_A_MONTH} times this month. Challenges go on, but there will be no more automatic initialisations until you act.`,
-    html`See why in <code>GET ${path}/matches</code>. Vague axes, or inputs that are too unlike, are the usual cause. Then do one of these:`,
-    html`• Seat a champion by hand: <code>PUT ${path}/champion</code>`,
-    html`• Initialise again, with sharper axes: <code>POST ${path}/champion</code>`,
+    `Its champion has been re-initialised at least ${MAX_REINITS_PER_MONTH} times this month. Challenges continue, but automatic re-initialisation is on hold until you act.`,
+    html`See why in <code>GET ${path}/matches</code>. The usual cause is vague axes, or inputs that differ too much. Then do one of these:`,
+    html`• Set a champion manually: <code>PUT ${path}/champion</code>`,
+    html`• Re-initialise with more specific axes: <code>POST ${path}/champion</code>`,
     html`• Keep this champion: <code>POST ${path}/champion/release</code>`,
   );
 }
 
-/** Writes an entry whole. A second try changes nothing. */
-export async function recordEntry(services: Services, entry: Entry): Promise<void> {
+/** Writes an entry to D1 atomically. Idempotent. */
+export async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
   await commitUnlessTaken(db, [
     decideOnce(db, `title:${entry.id}`),
@@ -123,7 +124,7 @@ export async function recordEntry(services: Services, entry: Entry): Promise<voi
 }
 
 /** Newest first. */
-export async function listMatches({ db }: Services, skill: string, query: PageQuery): Promise<Page<Match>> {
+export async function listMatches({ db }: Services, skill: string, query: PageQuery): Promise<Page<MatchRow>> {
   return readPage(db, query, { from: matches, columns: getTableColumns(matches), where: [eq(matches.skill, skill)] });
 }
 

@@ -16,42 +16,42 @@ import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skil
 import { DEFAULT_BUDGET_USD } from "../job.ts";
 import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
-import { draftFromSeed, draftFromSkill, skillFileOf } from "./draft.ts";
-import { type Adopted, saveAdoption } from "./save.ts";
+import { draftFromSeed, draftFromSkill, toSkillFile } from "./draft.ts";
+import { type AdoptionResult, saveAdoption } from "./save.ts";
 
 export const adoptOptions = z.strictObject({
   /** How many cases to draft. */
   count: z.int().min(1).max(MOST_DRAFTED_CASES).default(20),
   replace_checklist: z.boolean().default(false),
-  /** Gives what would be stored, and stores nothing. */
+  /** Return what would be stored, without storing it. */
   dry_run: z.boolean().default(false),
   budget_usd: z.number().positive().nullish(),
 });
 export const adoptInput = adoptOptions.extend({
   name: skillNameField.nullish(),
-  /** Lets `name` be a skill that exists, and that is not the task's own. */
+  /** Allow `name` to be an existing skill other than the task's own. */
   into_existing: z.boolean().nullish(),
 });
 type Options = z.output<typeof adoptOptions>;
 
 /** An adopt job's input. It has a task, a name or both. */
-export interface Adoption extends Omit<Options, "budget_usd"> {
+export interface AdoptionInput extends Omit<Options, "budget_usd"> {
   task_id: string | null;
   name: string | null;
   author: string;
   into_existing?: true;
 }
 
-/** Whether an adoption must make a new skill, and may touch none that exists. */
-export function makesNewSkill(
-  { name, into_existing }: Adoption,
+/** Whether an adoption must create a new skill, leaving all existing skills untouched. */
+export function createsNewSkill(
+  { name, into_existing }: AdoptionInput,
   task: { skill: string | null; adopted_as: string | null },
 ): boolean {
   if (name === null) return task.adopted_as === null;
   return !into_existing && name !== task.skill && name !== task.adopted_as;
 }
 
-/** The same call again gives the same job, so a double click makes one skill. A failed one goes on. */
+/** Idempotent: the same call returns the same job, so a double click creates one skill. A failed job is resumed. */
 export async function adoptTask(
   services: Services,
   id: string,
@@ -61,11 +61,11 @@ export async function adoptTask(
   const task = await findTask(services, id);
   const { seed, skill, status } = task;
   if (!seed) {
-    const cause = status === "done" ? "it was only conversation" : `its status is ${status}`;
+    const cause = status === "done" ? "it was only a conversation" : `its status is ${status}`;
     throw new Problem(409, `The task has no seed to adopt: ${cause}.`);
   }
   requireModels(services.env);
-  const input: Adoption = {
+  const input: AdoptionInput = {
     ...options,
     task_id: id,
     name: name ?? skill,
@@ -73,8 +73,8 @@ export async function adoptTask(
     ...(into_existing && { into_existing }),
   };
   const jobId = await stableId("job", "adopt", JSON.stringify(input));
-  const isNew = makesNewSkill(input, task);
-  // A job that has begun goes on, so that what it paid for is kept. It finds itself another name.
+  const isNew = createsNewSkill(input, task);
+  // A job that already exists continues, so that its paid work is kept. It falls back to another name.
   if (
     name &&
     isNew &&
@@ -89,7 +89,7 @@ export async function adoptTask(
   const job = await startJob(services, {
     id: jobId,
     kind: "adopt",
-    // The name may yet go to another skill, which must not get this job or its cost.
+    // Another skill may still take the name, and must not be charged for this job.
     skill: isNew ? null : input.name,
     parent_id: id,
     input,
@@ -107,21 +107,24 @@ export async function adoptSkill(
 ): Promise<JobView> {
   await requireLiveVersion(services, name);
   requireModels(services.env);
-  const input: Adoption = { ...options, task_id: null, name, author };
+  const input: AdoptionInput = { ...options, task_id: null, name, author };
   return startJob(services, { kind: "adopt", skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
 }
 
-/** Two model calls: the checklist with any new skill, and then the cases. Nothing is stored until both are there. */
-export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted> {
+/**
+ * Makes two model calls: one for the checklist and any new skill, and one for the cases. Nothing is stored until both
+ * succeed.
+ */
+export async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionResult> {
   const { task_id, count } = adoption;
   const { db } = job;
   const { seed, name, isNew } = await job.step("task", async () => {
     const task = task_id ? await findTask(job, task_id) : null;
-    // A task that has become a skill makes no second one unless it is given another name.
+    // A task that was already adopted creates a second skill only if it is given another name.
     const name = adoption.name ?? task?.adopted_as ?? null;
-    return { seed: task?.seed ?? null, name, isNew: task !== null && makesNewSkill(adoption, task) };
+    return { seed: task?.seed ?? null, name, isNew: task !== null && createsNewSkill(adoption, task) };
   });
-  // The journal of an earlier release has no `isNew`.
+  // `isNew` is undefined in journals from earlier releases.
   const target = isNew ? null : name;
   const model = (await modelsOf(job, target)).analyse;
   const { live, existing } = await job.step("read", async () => ({
@@ -133,7 +136,7 @@ export async function runAdoption(job: Job, adoption: Adoption): Promise<Adopted
   const { checklist, skill } = await (seed
     ? draftFromSeed(job, model, seed, prompt)
     : draftFromSkill(job, model, prompt ?? ""));
-  const content = skill ? skillFileOf(skill) : (live as string);
+  const content = skill ? toSkillFile(skill) : (live as string);
   const cases = await stage(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing, count }),
   );

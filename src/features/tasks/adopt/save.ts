@@ -11,35 +11,35 @@ import { publish } from "../../../skills/publish.ts";
 import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
 import { stage } from "../stage.ts";
-import { type Drafted, type NewSkill, skillFileOf } from "./draft.ts";
-import type { Adoption } from "./job.ts";
+import { type AdoptionDraft, type NewSkill, toSkillFile } from "./draft.ts";
+import type { AdoptionInput } from "./job.ts";
 
-export interface Adopted {
+export interface AdoptionResult {
   skill: string;
-  /** Whether the skill's text is this adoption's. */
+  /** Whether this adoption wrote the skill's text. */
   created: boolean;
   /** Null for a new skill in a dry run. */
   version: number | null;
   content: string;
   checklist: Checklist;
-  /** False where the skill keeps a checklist of its own, and in a dry run. */
+  /** False if the skill keeps its existing checklist, and in a dry run. */
   checklist_stored: boolean;
   cases: Case[];
-  /** `drafted` cases wait for a person, beside those that the skill has. Null in a dry run. */
+  /** `drafted` cases wait for review, and the skill keeps its existing ones. Null in a dry run. */
   cases_status: "accepted" | "drafted" | null;
   warnings: string[];
 }
 
-const MAX_SUGGESTED_NAME = 48;
+const MAX_SUGGESTED_NAME_LENGTH = 48;
 
-/** The name that was asked for or suggested, and then the ones that stand in for it. The same on every pass. */
-function namesFor(job: Job, asked: string | null, { skill }: Writing): string[] {
-  const wanted = asked ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME);
-  const stem = [...(wanted || "skill")].slice(0, MAX_SUGGESTED_NAME).join("");
+/** The requested or suggested name, followed by fallbacks. Deterministic, so that a replay tries the same names. */
+function candidateNames(job: Job, requested: string | null, { skill }: DraftWithCases): string[] {
+  const wanted = requested ?? sanitizeSkillName(skill?.name ?? "", MAX_SUGGESTED_NAME_LENGTH);
+  const stem = [...(wanted || "skill")].slice(0, MAX_SUGGESTED_NAME_LENGTH).join("");
   return [wanted, `${stem}-${job.id.slice(-6)}`, `${stem}-${job.id.slice(-12)}`].filter(Boolean);
 }
 
-/** After a restart, the skill may be this job's own. */
+/** A skill that this job created before a restart does not count. */
 async function isTaken(job: Job, name: string): Promise<boolean> {
   if (!(await isKnownSkill(job, name))) return false;
   return (await job.db.$count(versions, and(eq(versions.skill, name), eq(versions.job_id, job.id)))) === 0;
@@ -47,32 +47,38 @@ async function isTaken(job: Job, name: string): Promise<boolean> {
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-type Writing = Drafted & { cases: Case[] };
+type DraftWithCases = AdoptionDraft & { cases: Case[] };
 
-function warningsOn({ skill, created, content, checklist_stored, cases_status }: Omit<Adopted, "warnings">): string[] {
+function adoptionWarnings({
+  skill,
+  created,
+  content,
+  checklist_stored,
+  cases_status,
+}: Omit<AdoptionResult, "warnings">): string[] {
   const warnings = created ? describeSkill(skill, content).warnings : [];
   if (!checklist_stored) {
     warnings.push(
-      `The skill keeps its own checklist. To use this one, store it with PUT /v1/skills/${skill}/checklist.`,
+      `The skill keeps its existing checklist. To use this one, store it with PUT /v1/skills/${skill}/checklist.`,
     );
   }
   if (cases_status === "drafted") {
-    warnings.push(`The skill keeps its own cases. Add the new ones with POST /v1/skills/${skill}/cases/accept.`);
+    warnings.push(`The skill keeps its existing cases. Add the new ones with POST /v1/skills/${skill}/cases/accept.`);
   }
   return warnings;
 }
 
 /**
- * Stores in one batch whatever the skill lacks. What it has stays, even if it came while the model was writing.
- * A skill that must be new is not stored, and null is given, if its name is taken.
+ * Stores whatever the skill lacks, in one batch. Existing data is kept, even if it was added while the model was
+ * writing. Returns null and stores nothing if the skill must be new and its name is taken.
  */
 async function store(
   job: Job,
   name: string,
-  adoption: Adoption,
-  { skill, checklist, cases }: Writing,
+  adoption: AdoptionInput,
+  { skill, checklist, cases }: DraftWithCases,
   mustBeNew: boolean,
-): Promise<Adopted | null> {
+): Promise<AdoptionResult | null> {
   const { db } = job;
   const { task_id, author } = adoption;
   const origin = { source: "manual", author, reason: `Adopted from ${task_id}`, job_id: job.id } as const;
@@ -80,14 +86,14 @@ async function store(
   const published = await publish(job, name, async (live) => {
     isRefused = mustBeNew && (await isTaken(job, name));
     if (isRefused) return {};
-    // Read for each plan, since a writer that got in first has stored its own. After a restart, that is this job.
-    const own = await loadEvals(db, name);
-    storesChecklist = adoption.replace_checklist || !own.checklist || isSame(own.checklist, checklist);
-    acceptsCases = own.cases.length === 0 || isSame(own.cases, cases);
+    // Read on every attempt, since a concurrent writer (or this job, before a restart) may have stored evals.
+    const existing = await loadEvals(db, name);
+    storesChecklist = adoption.replace_checklist || !existing.checklist || isSame(existing.checklist, checklist);
+    acceptsCases = existing.cases.length === 0 || isSame(existing.cases, cases);
     return {
-      // It fails the batch if anything has taken the name since, even a draft.
+      // This insert fails the batch if anything, even a draft, has taken the name in the meantime.
       first: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
-      next: !live && skill ? { ...origin, content: skillFileOf(skill, name) } : undefined,
+      next: !live && skill ? { ...origin, content: toSkillFile(skill, name) } : undefined,
       also: () => [
         ...(storesChecklist ? [checklistWrite(db, name, checklist)] : []),
         ...(acceptsCases ? replaceCasesWrites(db, name, cases) : [draftedCasesWrite(db, name, cases)]),
@@ -101,35 +107,42 @@ async function store(
   const text = { skill: name, created: job_id === job.id, version, content };
   const cases_status = acceptsCases ? "accepted" : "drafted";
   const adopted = { ...text, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
-  return { ...adopted, warnings: warningsOn(adopted) };
+  return { ...adopted, warnings: adoptionWarnings(adopted) };
 }
 
 async function preview(
   job: Job,
   name: string,
-  { skill, checklist, cases }: Writing,
+  { skill, checklist, cases }: DraftWithCases,
   mustBeNew: boolean,
-): Promise<Adopted | null> {
+): Promise<AdoptionResult | null> {
   if (mustBeNew && (await isTaken(job, name))) return null;
   const live = await findLiveVersion(job, name);
-  const content = live?.content ?? skillFileOf(skill as NewSkill, name);
+  const content = live?.content ?? toSkillFile(skill as NewSkill, name);
   const text = { skill: name, created: false, version: live?.version ?? null, content };
   return { ...text, checklist, checklist_stored: false, cases, cases_status: null, warnings: [] };
 }
 
-/** Stores into the skill `target`. Without one it makes a new skill, under another name if its own is taken by now. */
-export function saveAdoption(job: Job, adoption: Adoption, target: string | null, writing: Writing): Promise<Adopted> {
+/**
+ * Saves into the skill `target`. If that is null, creates a new skill, with a fallback name if its own is now taken.
+ */
+export function saveAdoption(
+  job: Job,
+  adoption: AdoptionInput,
+  target: string | null,
+  draft: DraftWithCases,
+): Promise<AdoptionResult> {
   return stage(job, "save", async () => {
-    const asked = adoption.name;
-    for (const name of target ? [target] : namesFor(job, asked, writing)) {
+    const requested = adoption.name;
+    for (const name of target ? [target] : candidateNames(job, requested, draft)) {
       const adopted = await (adoption.dry_run
-        ? preview(job, name, writing, !target)
-        : store(job, name, adoption, writing, !target));
+        ? preview(job, name, draft, !target)
+        : store(job, name, adoption, draft, !target));
       if (!adopted) continue;
-      if (!asked || asked === name) return adopted;
-      const renamed = `Another skill took the name "${asked}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
+      if (!requested || requested === name) return adopted;
+      const renamed = `Another skill took the name "${requested}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
       return { ...adopted, warnings: [renamed, ...adopted.warnings] };
     }
-    throw new Problem(409, "Every name that the skill could have is taken. Make it again with another name.");
+    throw new Problem(409, "The skill's name and all its fallback names are taken. Try again with another name.");
   });
 }

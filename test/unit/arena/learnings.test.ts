@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isSameAdvice, recurrenceOf } from "../../../src/features/arena/champion/learnings.ts";
+import { findRecurrences, isSameAdvice } from "../../../src/features/arena/champion/learnings.ts";
 
 it.each([
   ["Give a concrete deadline for the next step.", "Always state concrete deadlines for next steps.", true],
@@ -15,11 +15,11 @@ it.each([
 
 const ADVICE = "Give a concrete deadline.";
 const from = (...jobs) => jobs.map((job_id) => ({ job_id, text: "Why.", lesson: ADVICE }));
-const recurrence = (recent, known = {}) => recurrenceOf(recent[0], recent, { raised: [], lines: [], ...known });
+const recurrence = (recent, known = {}) => findRecurrences(recent[0], recent, { proposed: [], lines: [], ...known });
 
 it("needs three different jobs, and advice that is new", () => {
   expect(recurrence(from("1", "2", "3"))).toHaveLength(3);
   expect(recurrence(from("1", "2", "2"))).toBeNull();
-  expect(recurrence(from("1", "2", "3"), { raised: ["Always give concrete deadlines."] })).toBeNull();
+  expect(recurrence(from("1", "2", "3"), { proposed: ["Always give concrete deadlines."] })).toBeNull();
   expect(recurrence(from("1", "2", "3"), { lines: [`- ${ADVICE}`] })).toBeNull();
 });

@@ -2,9 +2,9 @@ import { detectLanguage } from "../../lib/text/language.ts";
 import { bulletList } from "../../lib/text/strings.ts";
 import type { Aspect } from "./interview.ts";
 
-/** The sentences that code, not a model, says to the person. */
-export interface Wording {
-  /** Asked where a model finds an aspect unclear but has no question of its own. */
+/** The fixed messages of a task, in one language. */
+export interface TaskMessages {
+  /** Fallback questions, for when the model rates an aspect unclear but asks nothing. */
   questions: Record<Aspect, string>;
   leftOpen(question: string): string;
   met(total: number): string;
@@ -14,7 +14,7 @@ export interface Wording {
   checkAssumptions: string;
 }
 
-const ENGLISH: Wording = {
+const ENGLISH: TaskMessages = {
   questions: {
     goal: "What should be written, and what is it for?",
     constraints: "Who will read it, and is there a length, tone or format to keep to?",
@@ -23,13 +23,13 @@ const ENGLISH: Wording = {
   leftOpen: (question) => `This was left open, so the model chose: ${question}`,
   met: (total) => `The result meets every criterion (${total} of ${total}).`,
   short: (missed, total) =>
-    `The result falls short on ${missed.length} of ${total} criteria.\n${bulletList(missed)}\nIt was not tried again. Add what is missing in a follow-up.`,
-  unscored: (unjudged, total) => `The result has no score yet: ${unjudged} of ${total} criteria are not judged.`,
+    `The result falls short on ${missed.length} of ${total} criteria.\n${bulletList(missed)}\nIt was not retried. Add what is missing in a follow-up.`,
+  unscored: (unjudged, total) => `The result has no score yet: ${unjudged} of ${total} criteria have not been judged.`,
   addDetail: (criterion) => `Give the facts or an example that this needs, or drop it: ${criterion}`,
   checkAssumptions: "Correct any assumption that is wrong.",
 };
 
-const KOREAN: Wording = {
+const KOREAN: TaskMessages = {
   questions: {
     goal: "무엇을 작성해야 하고, 어디에 쓰실 건가요?",
     constraints: "누가 읽을 글인가요? 지켜야 할 길이, 말투, 형식이 있나요?",
@@ -44,11 +44,11 @@ const KOREAN: Wording = {
   checkAssumptions: "가정한 내용 중 틀린 것이 있으면 알려 주세요.",
 };
 
-export function wordingFor(request: string): Wording {
+export function messagesFor(request: string): TaskMessages {
   return detectLanguage(request) === "ko" ? KOREAN : ENGLISH;
 }
 
-/** A model's list without its blank and repeated entries. */
-export function tidy(lines: string[]): string[] {
+/** Trims a model's list and removes blank and duplicate entries. */
+export function cleanLines(lines: string[]): string[] {
   return [...new Set(lines.map((line) => line.toWellFormed().trim()).filter(Boolean))];
 }

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
-import { dueReason, reinitsThisMonth, standingAfter } from "../../../src/features/arena/champion/state.ts";
+import { nextStats, reinitReason, reinitsThisMonth } from "../../../src/features/arena/champion/state.ts";
 import { DAY } from "../../../src/lib/time.ts";
 
 const NOW = Date.parse("2026-03-31T23:59:59Z");
 const NEXT_MONTH = NOW + 1000;
 const times = (count, event) => Array(count).fill(event);
-const after = (events, from = standingAfter(undefined, "person_acted", NOW), now = NOW) =>
-  events.reduce((standing, event) => standingAfter(standing, event, now), from);
+const after = (events, from = nextStats(undefined, "manual_action", NOW), now = NOW) =>
+  events.reduce((standing, event) => nextStats(standing, event, now), from);
 
 it.each([
   [[], "active", 0, 0],
@@ -22,16 +22,16 @@ it.each([
   [[...times(3, "beaten"), "reinitialised"], "active", 0, 0],
   [times(2, "reinitialised"), "manual_intervention_required", 0, 0],
   [[...times(2, "reinitialised"), ...times(5, "defended")], "manual_intervention_required", 5, 0],
-  [[...times(2, "reinitialised"), "person_acted", "defended"], "active", 1, 0],
+  [[...times(2, "reinitialised"), "manual_action", "defended"], "active", 1, 0],
 ])("after %j is %s", (events, status, consecutive_defenses, consecutive_losses) => {
   expect(after(events)).toMatchObject({ status, consecutive_defenses, consecutive_losses });
 });
 
 it("is due when unstable, or unused for 30 days", () => {
-  expect(dueReason(after(times(3, "beaten")), NOW)).toBe("unstable");
-  expect(dueReason(after([]), NOW + 30 * DAY - 1)).toBeNull();
-  expect(dueReason(after([]), NOW + 30 * DAY)).toBe("unused");
-  expect(dueReason(after(["undecided"], after([]), NOW + DAY), NOW + 30 * DAY)).toBeNull();
+  expect(reinitReason(after(times(3, "beaten")), NOW)).toBe("unstable");
+  expect(reinitReason(after([]), NOW + 30 * DAY - 1)).toBeNull();
+  expect(reinitReason(after([]), NOW + 30 * DAY)).toBe("unused");
+  expect(reinitReason(after(["undecided"], after([]), NOW + DAY), NOW + 30 * DAY)).toBeNull();
 });
 
 it("counts re-initialisations by calendar month", () => {
@@ -43,5 +43,5 @@ it("counts re-initialisations by calendar month", () => {
 it("is never due on hold, even in a later month", () => {
   const held = after(times(3, "beaten"), after(times(2, "reinitialised")), NEXT_MONTH);
   expect(held).toMatchObject({ status: "manual_intervention_required", reinits: { count: 0 } });
-  expect(dueReason(held, NOW + 90 * DAY)).toBeNull();
+  expect(reinitReason(held, NOW + 90 * DAY)).toBeNull();
 });
