@@ -37,8 +37,23 @@ const textImports = {
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 30_000 } },
-      { test: { name: "local", include: ["test/local/**/*.test.ts"], testTimeout: 120_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.ts"],
+          isolate: false,
+          unstubEnvs: true,
+          testTimeout: 30_000,
+        },
+      },
+      {
+        test: {
+          name: "local",
+          include: ["test/local/**/*.test.ts"],
+          globalSetup: "test/support/build.ts",
+          testTimeout: 120_000,
+        },
+      },
       {
         plugins: [textImports, worker],
         test: {
@@ -46,6 +61,7 @@ export default defineConfig({
           // Otherwise vitest replaces every stylesheet with an empty string.
           css: true,
           include: ["test/worker/**/*.test.ts"],
+          isolate: false,
           setupFiles: ["test/support/setup.ts"],
           testTimeout: 60_000,
           deps: {
@@ -54,6 +70,9 @@ export default defineConfig({
                 enabled: true,
                 include: [
                   "@anthropic-ai/sdk",
+                  "@anthropic-ai/sdk/helpers/json-schema",
+                  "@anthropic-ai/sdk/lib/MessageStream",
+                  "@anthropic-ai/sdk/streaming",
                   "drizzle-orm",
                   "drizzle-orm/d1",
                   "drizzle-orm/sqlite-core",

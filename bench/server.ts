@@ -31,7 +31,12 @@ export interface Server {
   close(): Promise<void>;
 }
 
-let isBuilt = false;
+/** Builds dist/, unless this process or one that started it already has. */
+export function build(): void {
+  if (process.env.WHETSTONE_BUILT === ROOT) return;
+  execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
+  process.env.WHETSTONE_BUILT = ROOT;
+}
 
 /** Only the settings given here reach the server: none comes from the environment or from .dev.vars. */
 export async function startServer(
@@ -44,8 +49,7 @@ export async function startServer(
     launcher = [] as string[],
   } = {},
 ): Promise<Server> {
-  if (!isBuilt) execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT, stdio: "inherit" });
-  isBuilt = true;
+  build();
   const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
   const command = [resolve(root, "dist/cli.js"), "serve", "--port", String(port), "--data", resolve(data), ...args];
   const [program, ...rest] = [...launcher, process.execPath, ...command];

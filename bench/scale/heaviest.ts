@@ -1,12 +1,13 @@
 // The heaviest work that the limits on input allow, beside a Worker's 30 s of CPU and 128 MB of memory. Linux only.
 
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { MAX_TEXT_BYTES } from "../../src/platform/config/fields.ts";
 import { pair, prose } from "../prose.ts";
 import { itemsOf, type Server, startServer } from "../server.ts";
 
 const HEAP_MB = Number(process.env.HEAP_MB ?? 128);
-export const CPU_LIMIT_MS = 30_000;
+const CPU_LIMIT_MS = 30_000;
 const LONGEST = MAX_TEXT_BYTES - 10_000;
 
 /** Of the whole workerd process, SQLite included, so it is more than Cloudflare would count. */
@@ -21,7 +22,7 @@ function cpuMs({ process: { pid } }: Server): number {
 }
 
 /** The CPU time of each piece of work, by its name. It throws if one does not fit the heap. */
-export async function runHeaviest(): Promise<Record<string, number>> {
+async function runHeaviest(): Promise<Record<string, number>> {
   // V8 then ends workerd if an isolate's heap outgrows this. Buffers outside the heap are not counted.
   process.env.MINIFLARE_WORKERD_V8_FLAGS = `--max-old-space-size=${HEAP_MB}`;
   const server = await startServer();
@@ -76,8 +77,10 @@ export async function runHeaviest(): Promise<Record<string, number>> {
   return used;
 }
 
+/** Fails if any operation exceeds a limit. A Worker cannot read its own CPU time or memory, so CI runs this. */
 export async function measureHeaviest(): Promise<void> {
   const used = Object.entries(await runHeaviest());
   console.table(used.map(([name, ms]) => ({ name, "ms of CPU": ms, "within 30 s": ms < CPU_LIMIT_MS })));
+  for (const [name, ms] of used) assert(ms > 0 && ms < CPU_LIMIT_MS, `It took ${ms} ms of CPU to ${name}.`);
   console.log(`All of it ran in a heap of ${HEAP_MB} MB.`);
 }

@@ -23,7 +23,7 @@ import { reviewTrials } from "./trials/conclude.ts";
 const MAX_RACES = 5;
 const insertDrafts = inserterFor(drafts);
 /** The skills that this isolate knows to be registered. No name is ever unregistered. */
-const registered = new Set<string>();
+export const registered = new Set<string>();
 
 export interface Captured {
   id: string;

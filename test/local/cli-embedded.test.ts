@@ -1,11 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, it, onTestFinished, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { itemsOf, startServer } from "../../bench/server.ts";
-import { CHECKLIST, EVALS, GOOD_RULE, makeProject, ROOT, replyTo, SKILL, serveModel } from "../support/cli.ts";
-
-beforeAll(() => void execFileSync(process.execPath, ["scripts/build.ts"], { cwd: ROOT }), 120_000);
+import { CHECKLIST, EVALS, GOOD_RULE, makeProject, replyTo, SKILL, serveModel } from "../support/cli.ts";
 
 async function setUp() {
   const model = await serveModel();

@@ -1,31 +1,36 @@
-import { applyD1Migrations } from "cloudflare:test";
+// Runs before each test file in workerd. The tests of one file share their storage.
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, vi } from "vitest";
 import { FakeModel } from "./fake-model.ts";
 import { FakeTelegram } from "./fake-telegram.ts";
-import { countFetch, enforceLimits, takeBreaches } from "./limits.ts";
+import { countFetch, takeBreaches } from "./limits.ts";
+import { resetState, restoreEnv, unwrapPrototypes } from "./runtime.ts";
 import { model, telegram } from "./worker.ts";
 
-await applyD1Migrations(env.DB, env.MIGRATIONS);
-enforceLimits();
-const settings = { ...env };
+function resetFakes() {
+  Object.assign(model, new FakeModel());
+  Object.assign(telegram, new FakeTelegram());
+}
 
+vi.useRealTimers();
+restoreEnv();
+await resetState();
+resetFakes();
+
+const { ANTHROPIC_BASE_URL, TELEGRAM_API_ROOT } = env;
 vi.spyOn(globalThis, "fetch").mockImplementation(async (input, init) => {
   countFetch();
   const request = new Request(input, init);
-  if (request.url.startsWith(settings.ANTHROPIC_BASE_URL)) return model.handle(request);
-  if (request.url.startsWith(settings.TELEGRAM_API_ROOT)) return telegram.handle(request);
+  if (request.url.startsWith(ANTHROPIC_BASE_URL)) return model.handle(request);
+  if (request.url.startsWith(TELEGRAM_API_ROOT)) return telegram.handle(request);
   throw new Error(`A test tried to reach ${request.url}`);
 });
 
-beforeEach(() => {
-  Object.assign(model, new FakeModel());
-  Object.assign(telegram, new FakeTelegram());
-});
+beforeEach(resetFakes);
 
 afterEach(async () => {
   vi.useRealTimers();
-  for (const name of Object.keys(env)) if (!(name in settings)) delete env[name];
-  Object.assign(env, settings);
+  restoreEnv();
+  unwrapPrototypes();
   expect([...model.faults, ...telegram.faults, ...(await takeBreaches())]).toEqual([]);
 });

@@ -1,0 +1,45 @@
+// Test files share a workerd runtime, because importing the Worker takes seconds. This module is evaluated once in
+// each runtime, and gives every file the state that a new runtime would have.
+import { applyD1Migrations, reset } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { createRequire } from "node:module";
+import { registered } from "../../src/drafts/capture.ts";
+import { BriefCache } from "../../src/platform/db/cache.ts";
+import { enforceLimits } from "./limits.ts";
+
+enforceLimits();
+
+const initialEnv = { ...env };
+
+export function restoreEnv() {
+  for (const name of Object.keys(env)) if (!(name in initialEnv)) delete env[name];
+  Object.assign(env, initialEnv);
+}
+
+const caches = new Set();
+const { get } = BriefCache.prototype;
+BriefCache.prototype.get = function (...args) {
+  caches.add(this);
+  return get.apply(this, args);
+};
+
+/** Empties D1, the Durable Objects and what the Worker keeps in memory. Any new cache of stored data belongs here. */
+export async function resetState() {
+  await reset();
+  await applyD1Migrations(env.DB, env.MIGRATIONS);
+  for (const cache of caches) cache.forget();
+  registered.clear();
+}
+
+const wrappers = Object.values(createRequire(import.meta.url)("/__VITEST_POOL_WORKERS_USER_OBJECT")).map((wrapper) => ({
+  wrapper,
+  prototype: wrapper.prototype,
+}));
+
+/**
+ * vitest-pool-workers 0.23 wraps a Durable Object class's prototype in one more Proxy for each instance, so the time
+ * of a call grows with the square of the number of objects created so far. This removes those layers.
+ */
+export function unwrapPrototypes() {
+  for (const { wrapper, prototype } of wrappers) wrapper.prototype = prototype;
+}
