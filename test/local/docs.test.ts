@@ -1,7 +1,6 @@
-// Every block of code in the docs, in the order of its page, against one real server and a simulated model.
-// A shell or TypeScript block runs as written and must succeed. Any other block needs an entry in READ.
-import { globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// Tests every code block of the docs against one real server and a fake model. Pages run in the order of their file
+// names. A shell or TypeScript block runs as written and must succeed. Any other block needs an entry in READ.
+import { globSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { runInNewContext } from "node:vm";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -13,7 +12,7 @@ import { ambiguityScore } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
 import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts";
-import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveModel } from "../support/cli.ts";
+import { CHECKLIST, EVALS, INPUTS, makeProject, SKILL, serveFake, serveModel } from "../support/cli.ts";
 import { BLOCKS } from "../support/docs/pages.ts";
 import { makeReader } from "../support/docs/reader.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
@@ -23,7 +22,7 @@ const TELEGRAM = { TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42", T
 const WITH_TONE = `${SKILL}\nSee [the tone](references/tone.md).\n`;
 const blockWith = (phrase) => BLOCKS.find(({ code }) => code.includes(phrase)).code;
 const linesOf = ({ calls }) => calls.map(({ words }) => words.join(" "));
-const lastAnswerOf = ({ calls }) => JSON.parse(calls.at(-1).out);
+const lastResponseOf = ({ calls }) => JSON.parse(calls.at(-1).out);
 let model: Awaited<ReturnType<typeof serveModel>>;
 let telegram: Awaited<ReturnType<typeof serveFake>>;
 let deployed: Awaited<ReturnType<typeof serveLoopback>>;
@@ -62,7 +61,7 @@ afterAll(async () => {
   reader?.remove();
 });
 
-/** By language. Each gives what the block printed. */
+/** Keyed by language. Each returns what the block printed. */
 const RUN = {
   sh: (code) => reader.shell(code),
   ts(code) {
@@ -73,13 +72,20 @@ const RUN = {
   },
 };
 
-/** What must have come of a block that ran, by a phrase in it. */
-const EFFECTS = {
-  "npm start -- --example": () => isTestedIn("test/local/serve.test.ts", '["--example"]'),
-  "npm pack"(ran) {
-    expect(linesOf(ran)).toContain(`npm install --global ./${manifest.name}-${manifest.version}.tgz`);
-    isTestedIn("test/package/install.test.ts", '"npm", "pack"');
+/** What a block needs beforehand, keyed by a phrase in its code, so that it does not depend on another page. */
+const PREPARE = {
+  async "/support/optimize"() {
+    await server.call("PUT", "/v1/skills/support/checklist", { items: [{ id: "thanks", contains: "Thanks" }] });
+    await server.call("PUT", "/v1/skills/support/cases", INPUTS.slice(0, 3));
   },
+};
+
+/** Checks on the result of a block that ran, keyed by a phrase in its code. */
+const EFFECTS = {
+  "npm start -- --example": ({ out }) => expect(out).toMatch(/APPLIED .*utilize.*\/sign-in\?token=/s),
+  // Installing needs the npm registry, so `npm run test:package` does that.
+  "npm pack": (ran) =>
+    expect(linesOf(ran)).toContain(`npm install --global ./${manifest.name}-${manifest.version}.tgz`),
   async "npm run deploy"(first) {
     expect(first.out).toMatch(/shown only this once: wsa_\w{48}\n+Whetstone is running/);
     expect(reader.read("../ADMIN_KEY")).toBe(/wsa_\w+/.exec(first.out)[0]);
@@ -111,10 +117,12 @@ const EFFECTS = {
     await client.close();
     expect(structuredContent).toMatchObject({ prompt: expect.stringContaining("Be kind."), version: 1 });
   },
-  "/skills/email/challenges": (ran) => expect(lastAnswerOf(ran).result.winner).toMatch(/champion|challenger|undecided/),
-  "/v1/debates": (ran) => expect(lastAnswerOf(ran).result.output).toContain("on its way"),
-  "/support/optimize": (ran) => expect(lastAnswerOf(ran)).toMatchObject({ kind: "optimize", status: "done" }),
-  "/v1/tasks": async (ran) => expect(await server.finish(lastAnswerOf(ran))).toMatchObject({ status: "done" }),
+  "/skills/email/challenges": (ran) =>
+    expect(lastResponseOf(ran).result.winner).toMatch(/champion|challenger|undecided/),
+  "put checklist": async () => expect((await server.call("GET", "/v1/skills/support/checklist")).items).toHaveLength(3),
+  "/v1/debates": (ran) => expect(lastResponseOf(ran).result.output).toContain("on its way"),
+  "/support/optimize": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "optimize", status: "done" }),
+  "/v1/tasks": async (ran) => expect(await server.finish(lastResponseOf(ran))).toMatchObject({ status: "done" }),
   "whetstone init": ({ out }) => expect(out).toMatch(/wrote 20 cases.*Forecast.*Verdict +improved/s),
   "whetstone import": ({ out }) => expect(out).toMatch(/Added 6.*APPLIED .*utilize/s),
   "createClient()": async () =>
@@ -124,17 +132,20 @@ const EFFECTS = {
   "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
 };
 
-/** The blocks that are no program, by a phrase in them. Each meets the code that reads or writes it. */
+/** Checks for blocks that are not programs, keyed by a phrase in them. Each goes through the code that handles it. */
 const READ = {
-  // A drawing.
+  // A diagram.
   "drafts + finals ──▶": (code) => expect(code).not.toMatch(/whetstone|npm|curl/),
   "ambiguity = "(code) {
     const clarity = { goal: 0.9, constraints: 0.5, criteria: 0.2 };
     const ambiguity = runInNewContext(code.replaceAll("×", "*"), { ...clarity });
     expect(ambiguityScore(clarity)).toBeCloseTo(ambiguity);
   },
-  async "name: support-quality"() {
-    const { items } = await server.call("GET", "/v1/skills/support/checklist");
+  async "name: support-quality"(code) {
+    await server.call("PUT", "/v1/skills/listed", { content: SKILL });
+    const headers = { authorization: `Bearer ${server.key}`, "content-type": "application/yaml" };
+    await fetch(`${server.url}/v1/skills/listed/checklist`, { method: "PUT", headers, body: code });
+    const { items } = await server.call("GET", "/v1/skills/listed/checklist");
     expect(items.map(({ id }) => id)).toEqual(["answer", "short", "no-promises"]);
   },
   async '"release-notes"'(code) {
@@ -199,15 +210,11 @@ const READ = {
   },
 };
 
-/** For a command that cannot run here, since it takes a fixed port or needs the npm registry. */
-function isTestedIn(path, phrase) {
-  expect(readFileSync(join(ROOT, path), "utf8")).toContain(phrase);
-}
-
 const entriesFor = (table, code) =>
   Object.keys(table).flatMap((phrase) => (code.includes(phrase) ? table[phrase] : []));
 
 it.each(BLOCKS.map((block) => [block.place, block]))("%s", async (_, { lang, code }) => {
+  for (const prepare of entriesFor(PREPARE, code)) await prepare();
   if (RUN[lang]) {
     const ran = await RUN[lang](code);
     for (const check of entriesFor(EFFECTS, code)) await check(ran, code);
@@ -220,7 +227,7 @@ it.each(BLOCKS.map((block) => [block.place, block]))("%s", async (_, { lang, cod
 });
 
 it("has no entry for a block that is gone", () => {
-  const phrases = Object.keys({ ...EFFECTS, ...READ });
+  const phrases = Object.keys({ ...PREPARE, ...EFFECTS, ...READ });
   expect(phrases.filter((phrase) => !BLOCKS.some(({ code }) => code.includes(phrase)))).toEqual([]);
 });
 

@@ -1,11 +1,11 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, it } from "vitest";
+import { pageNamed } from "../support/docs/pages.ts";
 
 /** The rows of the table in the docs, from the top down. */
-const layers = Array.from(
-  readFileSync("docs/architecture.md", "utf8").matchAll(/^\| (`\w+(?:\/|\.ts)`.*?) \|/gm),
-  ([, cell]) => Array.from(cell.matchAll(/`([\w.]+)\/?`/g), ([, name]) => name),
+const layers = Array.from(pageNamed("architecture.md").text.matchAll(/^\| (`\w+(?:\/|\.ts)`.*?) \|/gm), ([, cell]) =>
+  Array.from(cell.matchAll(/`([\w.]+)\/?`/g), ([, name]) => name),
 );
 const placeOf = (path) => relative("src", path).split(/[\\/]/)[0];
 const depthOf = (place) => layers.findIndex((layer) => layer.includes(place));

@@ -1,5 +1,5 @@
-// The machine of someone who follows the docs. Its PATH holds only what is listed here, so a sample that needs any
-// other program fails, and reaches nothing.
+// A shell in which to run the docs' examples. Its PATH holds only the programs listed here, so an example that needs
+// any other program fails and cannot reach the network.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -23,7 +23,7 @@ export function makeReader(files, settings) {
   symlinkSync(process.execPath, join(bin, "node"));
   for (const name of REAL) symlinkSync(find(name), join(bin, name));
   for (const name of STAND_INS) install(name, `exec ${node("test/support/docs/stand-in.ts")} ${name} "$@"`);
-  // No gain is a fair end for a sample.
+  // Exit code 2 means that a run found no improvement, which is acceptable for an example.
   install("whetstone", `${node("bin/whetstone.js")} "$@" || [ $? = 2 ]`);
 
   const manifest = readFileSync(join(ROOT, "package.json"));
@@ -35,7 +35,7 @@ export function makeReader(files, settings) {
       .split("\n")
       .flatMap((line) => (line ? JSON.parse(line) : []));
   return Object.assign(project, {
-    /** Stops at the first command that fails. Gives what was printed, and the calls that met a stand-in. */
+    /** Stops at the first command that fails. Returns the output, and the calls to stand-ins. */
     async shell(script) {
       const before = allCalls().length;
       const { code, out, err } = await project.run(script);

@@ -1,7 +1,8 @@
-// Takes the place of each program in the docs that would leave this machine, or start the tests again.
-// It is run as `stand-in.ts PROGRAM ARGS…`, and adds each call to the file in CALLS.
+// Replaces each program in the docs that would use the network, take a fixed port or run the tests again.
+// It is run as `stand-in.ts PROGRAM ARGS…`, and logs each call to the file named by CALLS.
 import assert from "node:assert/strict";
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync, execSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import manifest from "../../../package.json" with { type: "json" };
@@ -13,9 +14,25 @@ const earlier = readFileSync(CALLS, "utf8")
   .split("\n")
   .flatMap((line) => (line ? JSON.parse(line) : []));
 
-/** Each gives what the program would print. */
+/** Runs the start script on a free port until the server has printed its banner, and then stops it. */
+async function start(script, args) {
+  const [program, file, ...rest] = script.split(" ");
+  const options = [...args.filter((arg) => arg !== "--"), "--port", "0"];
+  const env = { PATH: process.env.PATH };
+  const server = spawn(program, [ROOT + file, ...rest, ...options], { cwd: HOME, env, stdio: ["ignore", "pipe", 2] });
+  let out = "";
+  server.stdout.setEncoding("utf8").on("data", (chunk) => {
+    out += chunk;
+    if (out.includes("/sign-in?token=")) server.kill();
+  });
+  await once(server, "close");
+  assert(server.killed, `The server did not start:\n${out}`);
+  return out;
+}
+
+/** Each returns what the program would print. */
 const PROGRAMS = {
-  /** The real one, for the test's own server alone. As a reader would, it puts the last job's id in place of JOB_ID. */
+  /** The real curl, restricted to the test's server. Like a reader, it replaces JOB_ID with the last job's id. */
   curl(...args) {
     const lastId = () => JSON.parse(earlier.findLast(({ words }) => words[0] === "curl").out).id;
     const given = args.map((arg) => arg.replace(/(?<=\/jobs\/)JOB(?:_ID)?/, lastId));
@@ -25,11 +42,12 @@ const PROGRAMS = {
     return execFileSync(REAL_CURL, ["-q", "-sS", "--fail-with-body", ...given], { encoding: "utf8" });
   },
 
-  /** Only `deploy` runs. Of any other script, the file must exist and know the options. */
+  /** Only `start` and `deploy` run. For any other script, the file must exist and declare the options. */
   npm(command, ...args) {
     if (["ci", "pack", "install"].includes(command)) return "";
     const script = manifest.scripts[command === "run" ? args[0] : command];
     assert(script, `package.json has no script for: npm ${command} ${args.join(" ")}`);
+    if (command === "start") return start(script, args);
     if (args[0] === "deploy") return execSync(script, { cwd: ROOT, encoding: "utf8" });
     const file = /^node (\S+\.ts)/.exec(script)?.[1];
     const source = file && readFileSync(ROOT + file, "utf8");
@@ -53,6 +71,6 @@ const PROGRAMS = {
 };
 
 const [program, ...args] = process.argv.slice(2);
-const out = PROGRAMS[program]?.(...args) ?? "";
+const out = (await PROGRAMS[program]?.(...args)) ?? "";
 appendFileSync(CALLS, `${JSON.stringify({ words: [program, ...args], out })}\n`);
 process.stdout.write(out);
