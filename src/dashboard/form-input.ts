@@ -6,11 +6,11 @@ import { sha256 } from "../lib/text/hash.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
 
-/** What a person typed into a form. A browser sends every line end as CRLF; here they are LF. */
+/** The values of a submitted form. Browsers send line endings as CRLF, and this normalises them to LF. */
 export class FormValues {
   readonly values: Map<string, string>;
 
-  /** A body that is no form counts as an empty one. */
+  /** A body that is not form data is treated as an empty form. */
   static async fromRequest(request: Request): Promise<FormValues> {
     return new FormValues(await request.formData().catch(() => new FormData()));
   }
@@ -20,7 +20,7 @@ export class FormValues {
     this.values = new Map(entries.map(([name, value]) => [name, normalizeNewlines(value)]));
   }
 
-  /** Which of the page's forms it was. */
+  /** Identifies which of the page's forms was submitted. */
   get intent(): string {
     return this.text("intent");
   }
@@ -41,7 +41,7 @@ export class FormValues {
     return this.values.has(name);
   }
 
-  /** The lines that are not blank, or nothing if there are none. */
+  /** The lines that are not blank, or undefined if there are none. */
   lines(name: string): string[] | undefined {
     return this.optional(name)
       ?.split("\n")
@@ -49,38 +49,38 @@ export class FormValues {
   }
 }
 
-/** The input as a feature's own schema reads it, or a problem that names each field at fault. */
+/** Validates input with a feature's own schema. Throws a `Problem` that names each invalid field. */
 export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, rootLabel = "The form"): Value {
   return parseOrExplain(schema, input, (path) => path.join(" ").replaceAll("_", " ") || rootLabel);
 }
 
-// A form that replaces something with no history must not wipe out a change that its page never showed.
+// Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.
 
-/** The hidden field that says what the page showed. */
+/** A hidden field with the hash of the data that the page showed. */
 export async function etagField(stored: unknown): Promise<{ seen: string }> {
   return { seen: await sha256(JSON.stringify(stored ?? null)) };
 }
 
-/** The refused form comes back with the new field, so sending it once more goes through. */
+/** Rejects a stale form. It is rendered again with the current hash, so a second submission succeeds. */
 export async function requireUnchanged(form: FormValues, stored: unknown, name: string): Promise<void> {
   if (form.text("seen") === (await etagField(stored)).seen) return;
   throw new Problem(
     409,
-    `Nothing was saved, because ${name} changed after you opened this page. Look at the change in another tab, or save again to replace it.`,
+    `Nothing was saved, because ${name} changed after you opened this page. Check the change in another tab, or save again to overwrite it.`,
   );
 }
 
 const BOM = "\uFEFF";
 
-/** The search is quadratic in the lines changed. Past this many, every line gets the file's usual end. */
+/** The diff is quadratic in the number of changed lines. Above this, every line gets the file's default line ending. */
 const MAX_CHANGED_LINES = 2000;
 
-/** A file's text as a textarea can hold it. */
+/** Normalises a file's text as a textarea would: no BOM, no NUL characters, and LF line endings. */
 export function toTextarea(content: string): string {
   return normalizeNewlines(stripBom(content)).replaceAll("\0", "\uFFFD");
 }
 
-/** Gives an edited text its original's BOM, and the bytes of each line left alone, which a textarea cannot carry. */
+/** Restores what `toTextarea` removed: the original's BOM, and the exact bytes and ending of each unchanged line. */
 export function fromTextarea(original: string, edited: string): string {
   const defaultEnding = lineEndOf(original);
   const originalLines = stripBom(original).split(LINE_END);
@@ -88,7 +88,7 @@ export function fromTextarea(original: string, edited: string): string {
   const lines = edited.split("\n");
   const parts = diffArrays(toTextarea(original).split("\n"), lines, { maxEditLength: MAX_CHANGED_LINES }) ?? [];
 
-  // Where each line stood in the original, or -1 for a new one.
+  // Each line's index in the original, or -1 for a new line.
   const originalIndexes: number[] = [];
   let consumed = 0;
   for (const { added, removed, count } of parts) {

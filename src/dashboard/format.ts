@@ -1,7 +1,7 @@
 import { pluralize } from "../lib/text/strings.ts";
 import { DAY, HOUR, MINUTE } from "../lib/time.ts";
 
-/** Stands where there is no figure, which is not the same as zero. */
+/** Shown for a missing value, so that it cannot be mistaken for zero. */
 export const NO_VALUE = "–";
 
 const dayFormat = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
@@ -19,7 +19,7 @@ export function percent(ratio: number | null | undefined): string {
   return ratio > 0 && ratio < 0.005 ? "<1%" : `${Math.round(ratio * 100)}%`;
 }
 
-/** An estimate deserves no more than two digits. */
+/** Rounds to two significant digits, for estimates. */
 export function approximateUsd(usd: number): string {
   return approximateUsdFormat.format(usd);
 }
@@ -28,7 +28,7 @@ export function formatNumber(value: number | null | undefined): string {
   return value == null ? NO_VALUE : numberFormat.format(value);
 }
 
-/** A difference of shares, in percentage points. */
+/** Formats a difference between two ratios, with its sign. */
 export function percentagePoints(difference: number): string {
   return signed(Math.round(difference * 1000) / 10);
 }
@@ -49,7 +49,7 @@ export function timeAgo(time: string, now: number = Date.now()): string {
   return `${age < DAY ? pluralize(Math.floor(age / HOUR), "hour") : pluralize(Math.floor(age / DAY), "day")} ago`;
 }
 
-/** A name from the API, such as `rolled_back`, as words. */
+/** Turns an identifier such as `rolled_back` into "Rolled back". */
 export function humanize(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_-]/g, " ");
 }

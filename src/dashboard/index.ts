@@ -39,7 +39,7 @@ const securityHeaders = secureHeaders({
     baseUri: NONE,
     frameAncestors: NONE,
   },
-  // With no referrer at all, a browser would also hide the Origin of our own forms.
+  // Under "no-referrer", browsers would also send `Origin: null` with the dashboard's own forms.
   referrerPolicy: "same-origin",
   xFrameOptions: "DENY",
   strictTransportSecurity: false,
@@ -49,18 +49,21 @@ const checkOrigin = csrf();
 
 const sameOriginOnly: MiddlewareHandler = async (c, next) => {
   await checkOrigin(c, async () => {}).catch((error: unknown) => {
-    const problem = new Problem(403, "This form was sent from another site. Open the dashboard and send it there.");
+    const problem = new Problem(
+      403,
+      "This form was submitted from another site. Open the dashboard and submit it there.",
+    );
     throw error instanceof HTTPException ? problem : error;
   });
   c.header("cache-control", "no-store");
   await next();
 };
 
-/** What every page gets: a strict content security policy, no caching, and no posts from other sites. */
-export const pageSecurity: MiddlewareHandler = every(securityHeaders, sameOriginOnly);
+/** Gives every page a strict content security policy, CSRF protection and `Cache-Control: no-store`. */
+const pageSecurity: MiddlewareHandler = every(securityHeaders, sameOriginOnly);
 
 /** Every page that needs a session. */
-export const PAGES: DashboardPage[] = [
+const PAGES: DashboardPage[] = [
   ...[overviewPage, newSkillPage, keysPage],
   ...[summaryPage, editPage, versionsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
   ...[proposalListPage, proposalPage],
@@ -87,7 +90,7 @@ dashboard.post("/sign-in", pageSecurity, signIn);
 dashboard.post("/sign-out", pageSecurity, signOut);
 for (const page of PAGES) dashboard.on(["GET", "POST"], page.path, pageSecurity, (c) => servePage(page, c));
 
-// A browser that strays gets a page. Everything else gets the API's own answer.
+// For an unknown path, browsers get an HTML 404 page and other clients get the API's JSON error.
 dashboard.use(
   async (c, next) => (isBrowserNavigation(c) ? next() : c.notFound()),
   pageSecurity,

@@ -6,57 +6,57 @@ import type { FormValues } from "./form-input.ts";
 
 export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "keys";
 
-/** Whoever signs in holds the admin key, and the history calls them this. */
+/** The author recorded for changes made in the dashboard. Only the admin key can sign in. */
 export const ADMIN = "admin";
 
 export interface PageRequest {
   services: Services;
   url: URL;
-  /** The path's `:name`, which is a valid skill name, and its `:id`. Empty where the path has none. */
+  /** The path parameters `:name` (a valid skill name) and `:id`. Each is empty if the route does not have it. */
   name: string;
   id: string;
-  /** Without the values that are empty. */
+  /** The query parameters, without empty ones. */
   query: Record<string, string | undefined>;
   pagination: PageQuery;
-  /** What a form held, if it has just been refused. */
+  /** The submitted values, if the page is being shown again because its form was rejected. */
   rejectedForm?: FormValues;
 }
 
 export interface PageView {
   title: string;
   section?: Section;
-  /** The browser keeps the page up to date. */
+  /** Makes the browser poll for updates. */
   autoRefresh?: boolean;
   body: Child;
 }
 
-/** What follows a form. By default it is the same page again. */
+/** What happens after a form succeeds. The default is a redirect to the same page. */
 export interface ActionResult {
   redirect?: string;
   notice?: string;
-  /** Stands above the page in this one answer, for what must not be stored or put in an address. */
+  /** Shown above the page in this response only, for secrets that must not go into a cookie or a URL. */
   oneTimeContent?: Child;
 }
 
 export type FormAction = (request: PageRequest, form: FormValues) => Promise<ActionResult>;
 
-/** One page with its forms. A form posts to its own page, so a refusal can show the form again as it was. */
+/** One page with its forms. A form posts to its own page, so a rejected form can be shown again with its values. */
 export interface DashboardPage {
   path: string;
   view(request: PageRequest): Promise<PageView>;
   actions?: Record<string, FormAction>;
 }
 
-/** What any component may need to know of the request. */
-export interface Scene {
+/** The request state that is available to every component. */
+interface RenderState {
   url: URL;
   hasModel: boolean;
   rejectedForm?: FormValues;
 }
 
-export const RenderContext = createContext<Scene>({ url: new URL("http://localhost"), hasModel: false });
+export const RenderContext = createContext<RenderState>({ url: new URL("http://localhost"), hasModel: false });
 
-export type QueryParams = Record<string, string | number | null | undefined>;
+type QueryParams = Record<string, string | number | null | undefined>;
 
 export function withQuery(path: string, query: QueryParams): string {
   const entries = Object.entries(query).flatMap(([name, value]) => (value == null ? [] : [[name, String(value)]]));

@@ -19,7 +19,7 @@ export interface SkillActivity {
   pendingCount: number;
 }
 
-/** The recent weeks and the waiting proposals of many skills, in one trip. */
+/** Loads the weekly trend and the number of pending proposals for many skills in one round trip. */
 export async function loadSkillActivity({ db }: Services, names: string[]): Promise<(skill: string) => SkillActivity> {
   const [weeks, pending] = await db.batch([
     db
@@ -40,10 +40,10 @@ export async function loadSkillActivity({ db }: Services, names: string[]): Prom
   });
 }
 
-/** A longer pair is listed by its opening, and shows its redline on its own page. */
+/** If a draft and its final are longer than this, lists show only the start of the draft, without a redline. */
 const MAX_LISTED_BYTES = 16_000;
 
-/** Newest first, with their redlines. `openOnly` needs a skill, since only then an index serves it. */
+/** Newest first, with their redlines. `withoutFinal` applies only with a skill, because the index needs one. */
 export async function listDraftPreviews(
   { db }: Services,
   query: PageQuery & { skill?: string; withoutFinal?: boolean },
@@ -85,7 +85,7 @@ export function proposalsInVersion(
     );
 }
 
-/** One field of what a job was asked, as text. */
+/** Reads one field of a job's input without loading the rest, which can be large. */
 export async function jobInputField({ db }: Services, id: string, path: `$.${string}`): Promise<string | null> {
   const [row] = await db
     .select({ value: sql<string | null>`${jobs.input} ->> ${path}` })
@@ -118,7 +118,7 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
   return rows.map(({ score }) => score);
 }
 
-/** A resumed run has tested several best texts. This is the original and the last of them. */
+/** Selects the final-test samples of the original and of the latest best text. A resumed run has tested several. */
 function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
   const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
@@ -151,7 +151,7 @@ export function finalTestOutputs({ db }: Services, jobId: string, caseId: string
     .limit(MAX_OUTPUTS_PER_CASE);
 }
 
-/** The inputs of a run's cases, by id: those sent with the run, or else those that its skill has now. */
+/** The inputs of a run's cases, by id: those in the job's input, or else the skill's current ones. */
 export async function caseInputs({ db }: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
   const [stored, inline] = await Promise.all([
     db
@@ -159,9 +159,9 @@ export async function caseInputs({ db }: Services, job: JobView, ids: string[]):
       .from(cases)
       .where(and(eq(cases.skill, job.skill ?? ""), isAmong(cases.id, ids))),
     db.all<{ id: string; input: string }>(sql`
-      select one.value ->> 'id' as id, substr(one.value ->> 'input', 1, ${MAX_INPUT_CHARS}) as input
-      from ${jobs}, json_each(${jobs.input}, '$.cases') as one
-      where ${jobs.id} = ${job.id} and one.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`),
+      select item.value ->> 'id' as id, substr(item.value ->> 'input', 1, ${MAX_INPUT_CHARS}) as input
+      from ${jobs}, json_each(${jobs.input}, '$.cases') as item
+      where ${jobs.id} = ${job.id} and item.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`),
   ]);
   return new Map([...stored, ...inline].map(({ id, input }) => [id, input]));
 }

@@ -26,7 +26,7 @@ interface RenderOptions {
   rejectedForm?: FormValues;
 }
 
-/** Shows a page, or does what one of its forms asks. */
+/** Renders a page on GET, and runs the action of one of its forms on POST. */
 export async function servePage(page: DashboardPage, c: WorkerContext): Promise<Response> {
   const form = c.req.method === "POST" ? await FormValues.fromRequest(c.req.raw) : undefined;
   if (!(await hasSession(c))) return askToSignIn(c, form);
@@ -44,7 +44,7 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
 async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValues): Promise<Response> {
   try {
     const action = new Map(Object.entries(page.actions ?? {})).get(form.intent);
-    if (!action) throw new Problem(400, "This page has no such form. Load it again.");
+    if (!action) throw new Problem(400, "This page has no such form. Reload the page and try again.");
     const request = parseRequest(c);
     const {
       redirect = request.url.pathname + request.url.search,
@@ -82,10 +82,10 @@ async function renderPage(
     }
   };
   const [view, pendingCount] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
-  const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), refused: rejectedForm };
+  const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), rejectedForm };
   return c.html(
     <RenderContext.Provider value={context}>
-      {/* An update would empty the form that was refused. */}
+      {/* Auto-refresh would clear the values of a rejected form. */}
       <Layout {...view} autoRefresh={view.autoRefresh && !rejectedForm} pendingCount={pendingCount} banner={banner}>
         {view.body}
         {rejectedForm && <UnsavedInput form={rejectedForm} />}
@@ -118,7 +118,7 @@ export const notFoundPage: DashboardPage = {
   view: () => Promise.reject(new Problem(404, "There is no page at this address.")),
 };
 
-export function errorView({ status, message }: Problem): PageView {
+function errorView({ status, message }: Problem): PageView {
   const title = status === 404 ? "Not found" : "This page cannot be shown";
   return {
     title,

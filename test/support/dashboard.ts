@@ -1,4 +1,4 @@
-// Acts as the owner in a browser: opens the dashboard's pages and sends their forms.
+// Acts as a signed-in browser: opens the dashboard's pages and submits their forms.
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished } from "vitest";
 import { send } from "./worker.ts";
@@ -27,7 +27,7 @@ export function withoutModelKey() {
   });
 }
 
-/** Opens a page, and gives a function that sends one of its forms with the hidden fields that the page gave it. */
+/** Opens a page, and returns a function that submits one of its forms along with the form's hidden fields. */
 export async function formOn(path, intent) {
   const form = (await open(path)).html.split("<form").find((part) => part.includes(`name="intent" value="${intent}"`));
   expect(form, `${path} has no form "${intent}"`).toBeDefined();

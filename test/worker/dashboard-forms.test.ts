@@ -1,4 +1,4 @@
-// Forms that are sent late or twice, and the ones that need a rare state.
+// Stale and repeated form submissions, and forms that appear only in rare states.
 import { expect, test } from "vitest";
 import { fairBallot, isBallot } from "../support/arena.ts";
 import { fill, formOn, open, post, submit, withoutModelKey } from "../support/dashboard.ts";
@@ -20,7 +20,7 @@ test.each([
   ["checklist", "checks", "PUT", items("theirs"), { checklist: JSON.stringify(items("mine")) }, "checklist"],
   ["cases", "checks", "PUT", [{ input: "Theirs" }], { cases: "Mine" }, "replace"],
   ["settings", "settings", "PATCH", { model_analysis: false }, { ...limits, model_analysis: "on" }, "save"],
-])("an old page does not wipe out newer %s until it is sent again", async (part, tab, method, theirs, mine, intent) => {
+])("a stale form overwrites newer %s only when resubmitted", async (part, tab, method, theirs, mine, intent) => {
   const skill = `/skills/stale-${part}`;
   await api("PUT", skill, { content: "Be brief." });
   await api("PUT", `${skill}/cases`, [{ input: "First" }]);
@@ -35,7 +35,7 @@ test.each([
   expect(await api("GET", `${skill}/${part}`)).not.toEqual(newer);
 });
 
-test("a final that came in meanwhile is shown, not replaced", async () => {
+test("a concurrently saved final is shown, not overwritten", async () => {
   await api("POST", "/drafts", { id: "both", skill: "shared", ai_draft: "Dear Jo" });
   const send = await formOn("/drafts/both", "final");
   await api("POST", "/drafts/both/final", { human_final: "Hello Jo" });
@@ -43,14 +43,14 @@ test("a final that came in meanwhile is shown, not replaced", async () => {
   expect((await api("GET", "/drafts/both")).human_final).toBe("Hello Jo");
 });
 
-test("a draft that is saved untouched is unchanged, whatever a browser makes of its bytes", async () => {
+test("a draft saved without edits stays identical, although the browser normalises its bytes", async () => {
   const ai_draft = "\nA\0b\r\nc\n";
   await api("POST", "/drafts", { id: "raw", skill: "shared", ai_draft });
   await fill("/drafts/raw", { intent: "final", human_final: "\r\nA\uFFFDb\r\nc\r\n" });
   expect(await api("GET", "/drafts/raw")).toMatchObject({ human_final: ai_draft, edit_ratio: 0 });
 });
 
-test("going back and sending other words makes another draft", async () => {
+test("resubmitting a form with different text creates another draft", async () => {
   await api("PUT", "/skills/again", { content: "Greet {{who}}." });
   model.respond = ({ system }) => system;
   const [paste, generate] = await Promise.all(
@@ -63,17 +63,17 @@ test("going back and sending other words makes another draft", async () => {
   }
 });
 
-test("a wording that comes after the approval is given back, not called approved", async () => {
+test("rewording an already approved proposal fails and shows the typed text", async () => {
   const path = await proposalOf("late");
   const send = await formOn(path, "reword");
   await api("POST", `${path}/approve`);
   expect(await send({ new_text: "기한은 60일입니다." })).toMatchObject({
     status: 409,
-    html: expect.stringMatching(/your words were not used.*기한은 60일입니다/s),
+    html: expect.stringMatching(/your text was not saved.*기한은 60일입니다/s),
   });
 });
 
-test("a short text outlives an ended session", async () => {
+test("typed text is shown again when the session has expired", async () => {
   const html = await (await post("/tasks/any", { intent: "answer", round: 1, answer: "금요일" })).text();
   expect(html.match(/class="text".*?</g)).toEqual([expect.stringContaining("금요일")]);
 });
@@ -81,7 +81,7 @@ test("a short text outlives an ended session", async () => {
 test.each([
   ["reject", undefined],
   ["explain", "Only for members."],
-])("the form %s rejects a proposal, and leaves the skill alone", async (intent, reason) => {
+])("the %s form rejects a proposal and leaves the skill unchanged", async (intent, reason) => {
   const path = await proposalOf(intent);
   await fill(path, { intent, reason: reason ?? "" });
   expect(await api("GET", path)).toMatchObject({ status: "rejected", decision_reason: reason ?? null });
@@ -103,7 +103,7 @@ test("with no model key, a job that needs one cannot be resumed", async () => {
   expect((await open(`/jobs/${id}`)).html).toMatch(/value="resume"\/><fieldset[^>]*disabled/);
 });
 
-test("a champion that waits for a person is kept", async () => {
+test("a champion that needs manual intervention can be kept", async () => {
   model.respond = (seen) =>
     isBallot(seen) ? fairBallot(seen) : seen.fields.includes("gaps") ? { gaps: [] } : "Generated q10";
   await api("PUT", "/skills/shaky", { content: "Write well." });

@@ -1,4 +1,4 @@
-// Pages on data that is missing, dropped or unusual.
+// Pages whose data is missing, deleted or unusual.
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/lib/time.ts";
@@ -11,7 +11,7 @@ import { apiError } from "../support/fake-model.ts";
 import { change, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
 import { api, cron, finish, model } from "../support/worker.ts";
 
-async function shown(path) {
+async function render(path) {
   const { status, html } = await open(path);
   expect(status, path).toBe(200);
   expect(html, path).not.toMatch(/NaN|undefined|\bnull\b|\[object|\/v1\//);
@@ -26,32 +26,32 @@ async function skillNamed(name) {
 test("a skill with only drafts has every tab", async () => {
   await post(safeEdits("bare"));
   for (const tab of ["", "/edit", "/versions", "/drafts", "/checks", "/improve", "/trials", "/settings"]) {
-    await shown(`/skills/bare${tab}`);
+    await render(`/skills/bare${tab}`);
   }
-  for (const tab of ["champion", "drafts/new"]) expect(await shown(`/skills/bare/${tab}`)).toContain("a text first");
+  for (const tab of ["champion", "drafts/new"]) expect(await render(`/skills/bare/${tab}`)).toContain("text first");
   await fill("/skills/bare/edit", { intent: "save", content: "First" });
   expect(await api("GET", "/skills/bare")).toMatchObject({ version: 1, content: "First" });
 });
 
-test("what waits and what changed come before a skill's text, which may be long", async () => {
+test("the trend and recent changes come before a skill's text, which may be long", async () => {
   await skillNamed("ordered");
-  expect(await shown("/skills/ordered")).toMatch(/Editing by week.*What changed.*Live text/s);
+  expect(await render("/skills/ordered")).toMatch(/Editing by week.*What changed.*Live text/s);
 });
 
-test("an error names no API call", async () => {
+test("error pages do not mention API calls", async () => {
   for (const path of ["/skills/no", "/jobs/no", "/proposals/no", "/drafts/no", "/trials/no", "/tasks/no"]) {
     expect((await open(path)).html).toMatch(/There is no [^/]*\.<\/p>/);
   }
 });
 
-test("a held proposal can be approved, which ends the trial that blocks another", async () => {
+test("a held proposal can be approved, which ends the running trial", async () => {
   await skillNamed("queue");
   await post(safeEdits("queue", { assignment: "v1" }));
   await learn("queue");
   await post(edits("queue", "purchase", "buy", { assignment: "v2" }));
   const path = `/proposals/${(await learn("queue")).patterns[0].proposal_id}`;
-  expect(await shown(path)).toContain("Held for the trial");
-  expect(await shown("/skills/queue/trials")).toMatch(/disabled="">.*A trial is running/);
+  expect(await render(path)).toContain("Held until the trial ends");
+  expect(await render("/skills/queue/trials")).toMatch(/disabled="">.*A trial is running/);
   const second = await submit("/skills/queue/trials", { intent: "start", control: 1, candidate: 2 });
   expect(second.html).toContain("A trial of this skill is running.</div>");
 
@@ -60,7 +60,7 @@ test("a held proposal can be approved, which ends the trial that blocks another"
   expect((await api("GET", "/trials?skill=queue&status=running")).items).toEqual([]);
 });
 
-test("a layer's proposal leads to the layer's version", async () => {
+test("a layer's proposal links to the layer's version", async () => {
   await skillNamed("team");
   const origin = { skill: "team", layer: "지수 / QA", source: "learn", job_id: null, base_version: null };
   const changes = [{ kind: "learned_rule", description: "Sign.", old_text: "", new_text: "Sign as Jisoo." }];
@@ -68,8 +68,8 @@ test("a layer's proposal leads to the layer's version", async () => {
   const offer = { id: "own", summary: "Sign.", changes, verdict, evidence: { figures: "Seen in 3 of 3." } };
   await submitProposals(servicesOf(env), origin, [offer]);
   await fill("/proposals/own", { intent: "approve" });
-  const [, link] = /href="([^"]*)">See version 1/.exec(await shown("/proposals/own"));
-  expect(await shown(link.replace("&amp;", "&"))).toMatch(/Layer of 지수 \/ QA.*Sign as Jisoo.*\/proposals\/own/s);
+  const [, link] = /href="([^"]*)">See version 1/.exec(await render("/proposals/own"));
+  expect(await render(link.replace("&amp;", "&"))).toMatch(/Layer for 지수 \/ QA.*Sign as Jisoo.*\/proposals\/own/s);
   expect((await api("GET", "/skills/team")).version).toBe(1);
 });
 
@@ -82,10 +82,10 @@ test("a candidate that is clearly worse is not drawn as good", async () => {
     { ...draft, assignment: `v2.${id}`, human_final: "s t u v w x g h" },
   ];
   await post(Array(30).fill(pair).flat());
-  expect(await shown(`/trials/${id}`)).toContain('class="interval worse"');
+  expect(await render(`/trials/${id}`)).toContain('class="interval worse"');
 });
 
-test("a debate marks a weakness with no quote, and ballots that did not count", async () => {
+test("a debate shows unquoted weaknesses and ballots that were not counted", async () => {
   let ballots = 0;
   model.respond = (seen) => {
     if (isBallot(seen)) return ballots++ === 0 ? apiError(400, "invalid_request_error", "No.") : fairBallot(seen);
@@ -93,38 +93,38 @@ test("a debate marks a weakness with no quote, and ballots that did not count", 
     return { weaknesses: [{ quote: "Not in it", weakness: "Vague.", severity: "MAJOR" }] };
   };
   const { id } = await finish(await api("POST", "/debates", { task: "Greet", rounds: 1 }));
-  expect(await shown(`/jobs/${id}`)).toMatch(/could not quote the passage.*blind ballots, with \d not counted/s);
+  expect(await render(`/jobs/${id}`)).toMatch(/could not quote the passage.*blind ballots, with \d not counted/s);
 });
 
-test("a run's chart names each mark by its own round", async () => {
+test("a run's chart labels each marker with its round number", async () => {
   model.respond = world([change("- Idle."), change(RULE)]);
   const job = await optimise();
   await env.DB.prepare("update optimize_rounds set decided_at = '2020' where job_id = ? and round = 2")
     .bind(job.id)
     .run();
   expect((await roundsOf(job)).length).toBeGreaterThan(1);
-  expect(/dy="20"[^>]*>([^<]*)/.exec(await shown(`/jobs/${job.id}`))[1]).toBe("#2");
+  expect(/dy="20"[^>]*>([^<]*)/.exec(await render(`/jobs/${job.id}`))[1]).toBe("#2");
 });
 
-test("a final test with no scores does not borrow the search's", async () => {
+test("a final test with no scores does not show the search scores instead", async () => {
   model.respond = world();
   const { id, result } = await optimise();
   const test = { ...result.test, before: null, after: null, gain: null, interval: null, pairs: 0, checks: [] };
   await env.DB.prepare("update jobs set result = ? where id = ?")
     .bind(JSON.stringify({ ...result, test }), id)
     .run();
-  expect(await shown(`/jobs/${id}`)).toMatch(
+  expect(await render(`/jobs/${id}`)).toMatch(
     /Score in the final test<\/dt><dd class="value"><span class="badge unscored"/,
   );
 });
 
-test("a run that could measure nothing is unscored, not without gain", async () => {
-  const html = await shown(`/jobs/${(await optimise({ budget_usd: 0.00001 })).id}`);
+test("a run that could measure nothing is shown as unscored rather than as no gain", async () => {
+  const html = await render(`/jobs/${(await optimise({ budget_usd: 0.00001 })).id}`);
   expect(html).toMatch(/Verdict<\/dt><dd class="value"><span class="badge unscored".*stopped before it could measure/s);
   expect(html).not.toContain("Checks by round");
 });
 
-test("after retention, pages say what is gone and keep the figures", async () => {
+test("after retention, pages say what was deleted and keep the statistics", async () => {
   model.respond = world();
   const run = await optimise();
   await skillNamed("aged");
@@ -134,10 +134,10 @@ test("after retention, pages say what is gone and keep the figures", async () =>
   await cron(Date.now() + 31 * DAY);
   const retention = await finish((await api("GET", "/jobs?kind=retention")).items[0]);
 
-  expect(await shown(`/jobs/${retention.id}`)).toContain("<dt>Drafts</dt>");
-  expect(await shown(`/drafts/${items[0].id}`)).toMatch(/% edited.*Its text is gone/s);
-  expect(await shown("/skills/aged/drafts")).toContain("past the retention period");
-  expect(await shown(`/proposals/${patterns[0].proposal_id}`)).toContain("Seen in 8");
-  expect(await shown(`/proposals/${run.result.proposal.id}`)).toContain("Final test");
-  for (const page of ["", "/outputs"]) expect(await shown(`/jobs/${run.id}${page}`)).toContain("has dropped this run");
+  expect(await render(`/jobs/${retention.id}`)).toContain("<dt>Drafts</dt>");
+  expect(await render(`/drafts/${items[0].id}`)).toMatch(/% edited.*The text has been deleted/s);
+  expect(await render("/skills/aged/drafts")).toContain("deleted after the retention period");
+  expect(await render(`/proposals/${patterns[0].proposal_id}`)).toContain("Seen in 8");
+  expect(await render(`/proposals/${run.result.proposal.id}`)).toContain("Final test");
+  for (const page of ["", "/outputs"]) expect(await render(`/jobs/${run.id}${page}`)).toContain("has deleted this run");
 });

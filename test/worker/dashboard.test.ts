@@ -5,7 +5,7 @@ import { ask, script } from "../support/tasks.ts";
 import { api, cron, finish, model, request, send } from "../support/worker.ts";
 
 describe("signing in", () => {
-  test("returns to the page that was asked for, with a cookie that scripts cannot read", async () => {
+  test("returns to the requested page, with a cookie that scripts cannot read", async () => {
     const signInPage = (await send("/proposals?status=held")).headers.get("location");
     const response = await post(signInPage, { key: "test-admin-key" });
     expect(response.headers.get("location")).toBe("/proposals?status=held");
@@ -14,7 +14,7 @@ describe("signing in", () => {
   });
 
   test.each(["https://other.test/", "//other.test", "/\\other.test", "/.//other.test", `blob:${ORIGIN}/keys`])(
-    "never leads to %s",
+    "never redirects to %s",
     async (next) => {
       expect((await send(await signInPath("test-admin-key", next))).headers.get("location")).toBe("/");
     },
@@ -31,7 +31,7 @@ describe("signing in", () => {
       expect([response.status, cookieOf(response)]).toEqual([401, undefined]);
   });
 
-  test("links and sessions expire, and a link's token is no session", async () => {
+  test("links and sessions expire, and a link's token does not work as a session cookie", async () => {
     const [link, headers] = [await signInPath("test-admin-key"), await session()];
     const token = new URL(link, ORIGIN).searchParams.get("token");
     expect((await send("/", { headers: { cookie: `whetstone_session=${token}` } })).status).toBe(303);
@@ -69,12 +69,12 @@ describe("signing in", () => {
     expect((await send(link)).status).toBe(401);
   });
 
-  test("a session opens nothing of the API", async () => {
+  test("a session does not give access to the API", async () => {
     expect((await send("/v1/skills", { headers: await session() })).status).toBe(401);
   });
 });
 
-describe("guards", () => {
+describe("security headers, assets and errors", () => {
   const fields = { intent: "create", name: "guarded", content: "A text that took a while to write." };
 
   test("a form from another site, or with no session, changes nothing", async () => {
@@ -85,7 +85,7 @@ describe("guards", () => {
     expect((await request("GET", "/skills/guarded")).status).toBe(404);
   });
 
-  test("pages allow no inline or foreign script, and are not cached", async () => {
+  test("pages allow no inline or third-party script, and are not cached", async () => {
     for (const { headers } of [await send("/sign-in"), await send("/", { headers: await session() })]) {
       expect(headers.get("content-security-policy")).toMatch(
         /^default-src 'none'; script-src 'self'; style-src 'self';/,
@@ -114,11 +114,11 @@ describe("guards", () => {
     ["/jobs/unknown", 404],
     ["/proposals?status=odd", 422],
     ["/drafts?cursor=odd", 422],
-  ])("%s is a page that answers %i", async (path, status) => {
+  ])("%s is an error page with status %i", async (path, status) => {
     expect(await open(path)).toMatchObject({ status, html: expect.stringContaining("Go to the overview") });
   });
 
-  test("the API's unknown calls stay problems", async () => {
+  test("unknown API routes still return JSON errors", async () => {
     expect(await request("POST", "/nowhere")).toMatchObject({ status: 404, body: { title: "Not Found" } });
   });
 });
@@ -128,13 +128,13 @@ describe("forms", () => {
     ["\uFEFFOne\r\nTwo\r\n", "One\r\nNew\r\nTwo\r\n", "\uFEFFOne\r\nNew\r\nTwo\r\n"],
     ["One\nTwo", "One\r\nTwo\r\nNew", "One\nTwo\nNew"],
     ["One\r\nTwo\nThree\nFour\r", "One\r\nThree\r\nFour\r\nNew\r\n", "One\r\nThree\nFour\rNew\n"],
-  ])("an edit of %j keeps its line ends and BOM", async (content, sent, saved) => {
+  ])("an edit of %j keeps its line endings and BOM", async (content, sent, saved) => {
     const { version } = await api("PUT", "/skills/ends", { content });
     await submit("/skills/ends/edit", { intent: "save", base_version: version, content: sent });
     expect((await api("GET", "/skills/ends")).content).toBe(saved);
   });
 
-  test("an edit of an older version is refused, and shown beside what it missed", async () => {
+  test("an edit of an older version is rejected and shown with the concurrent change", async () => {
     await api("PUT", "/skills/raced", { content: "First\n" });
     await api("PUT", "/skills/raced", { content: "First\nTheirs\n" });
     const { status, html } = await submit("/skills/raced/edit", { intent: "save", base_version: 1, content: "<Mine>" });
@@ -147,7 +147,7 @@ describe("forms", () => {
     expect((await api("GET", "/skills/raced")).version).toBe(2);
   });
 
-  test("a refused checklist names its fault and stays in the form", async () => {
+  test("an invalid checklist stays in the form, with the error", async () => {
     await api("PUT", "/skills/checked", { content: "Be brief." });
     const { status, html } = await fill("/skills/checked/checks", {
       intent: "checklist",
@@ -184,7 +184,7 @@ describe("forms", () => {
     ]);
   });
 
-  test("settings take unticked boxes as off and empty models as the default", async () => {
+  test("settings treat unticked boxes as off and empty models as the default", async () => {
     await api("PATCH", "/skills/set/settings", { models: { write: "own-model" }, language: "ko" });
     const numbers = { window_days: 14, trial_days: 7, trial_finals: 50 };
     await fill("/skills/set/settings", {
@@ -218,7 +218,7 @@ describe("forms", () => {
     expect(await capture()).toBe(401);
   });
 
-  test("a champion is seated, and a trial started and stopped", async () => {
+  test("a champion is set, and a trial started and stopped", async () => {
     for (const content of ["One", "Two"]) await api("PUT", "/skills/held", { content });
     await submit("/skills/held/champion", { intent: "seat", output: "Best", axes: "clarity\r\n\r\ntone" });
     expect(await api("GET", "/skills/held/champion")).toMatchObject({
@@ -232,7 +232,7 @@ describe("forms", () => {
   });
 });
 
-test("with no model key, pasted drafts teach a rule, and the rest says what it needs", async () => {
+test("with no model key, a rule is learned from pasted drafts, and forms that need a model say so", async () => {
   withoutModelKey();
   await submit("/new-skill", { intent: "create", name: "keyless", content: "Write emails.\r\n" });
   await api("PATCH", "/skills/keyless/settings", { auto_apply: false });
@@ -267,7 +267,7 @@ test("with no model key, pasted drafts teach a rule, and the rest says what it n
   expect((await api("GET", "/skills/keyless")).content).toMatch(/^Be kind(?!.*plain verbs)/s);
 });
 
-test("an author's layer is edited and rolled back apart from its skill", async () => {
+test("an author's layer is edited and rolled back separately from its skill", async () => {
   await api("PUT", "/skills/layered", { content: "Team" });
   await api("PUT", "/skills/layered?layer=ana", { content: "Hers" });
   await submit("/skills/layered/edit?layer=ana", { intent: "save", base_version: 1, content: "Changed" });
@@ -277,14 +277,14 @@ test("an author's layer is edited and rolled back apart from its skill", async (
   expect((await api("GET", "/skills/layered")).version).toBe(1);
 });
 
-test("the jobs that Whetstone starts by itself have pages too", async () => {
+test("automatically started jobs have pages too", async () => {
   await api("POST", "/drafts", { id: "doomed", skill: "nightly", ai_draft: "Hi" });
   await api("PUT", "/skills/nightly", { content: "Be brief." });
   await submit("/drafts/doomed", { intent: "delete" });
   await api("PUT", "/schedule", { skills: ["nightly"], hours: [3], time_zone: "UTC" });
   await cron(Date.now() + 8 * 24 * 3600_000);
 
-  const shown = { erase: "<dt>Drafts</dt>", batch: ">nightly</", weekly: "It started learning" };
+  const shown = { erase: "<dt>Drafts</dt>", batch: ">nightly</", weekly: "Learning was started" };
   for (const [kind, text] of Object.entries(shown)) {
     const job = await finish((await api("GET", `/jobs?kind=${kind}`)).items[0]);
     expect((await open(`/jobs/${job.id}`)).html).toContain(text);
@@ -305,7 +305,7 @@ test("cases are added, taken from drafts, drafted, accepted and removed", async 
   expect((await stored()).map(({ input }) => input)).toEqual(["Two", "Captured", "Drafted"]);
 });
 
-test("every other form that starts a job leads to its page", async () => {
+test("every other form that starts a job redirects to its page", async () => {
   script();
   const task = await ask();
   await api("PUT", "/skills/busy", { content: "Be brief." });

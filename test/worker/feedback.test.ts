@@ -86,7 +86,7 @@ describe("without a model", () => {
     });
     const { html } = await open(`/proposals/${patterns[0].proposal_id}`);
     expect(html).toContain("<q>Way too formal</q>");
-    expect(html).not.toContain("The edits behind it");
+    expect(html).not.toContain("Supporting edits");
   });
 
   it("does not ask again when the comment's wording drifts", async () => {

@@ -4,10 +4,10 @@ import { WEEK } from "../../lib/time.ts";
 import { percent, shortDate } from "../format.ts";
 import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
 
-/** Versions that are closer than this share of the width get one mark. */
+/** Versions that are closer than this percentage of the chart's width share one marker. */
 const MIN_MARKER_GAP = 9;
 
-export interface EditRatioWeek {
+interface EditRatioWeek {
   week: string;
   finals: number;
   edit_ratio: number;
@@ -28,7 +28,7 @@ function areaUnder(points: Point[]): Point[] {
   return [[points[0]?.[0] ?? 0, 100], ...points, [points.at(-1)?.[0] ?? 0, 100]];
 }
 
-/** How much people edit, week by week, with a mark where each version went live. */
+/** How much people edit, week by week, with a marker where each version went live. */
 export const EditRatioChart: FC<{ weeks: EditRatioWeek[]; versions: { version: number; created_at: string }[] }> = ({
   weeks,
   versions,
@@ -85,10 +85,10 @@ export const Sparkline: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   );
 };
 
-/** A week with fewer finals than this swings too much to be coloured as better or worse. */
+/** A week with fewer finals than this is too noisy to be coloured as better or worse. */
 const MIN_FINALS_FOR_COLOUR = 10;
 
-/** The latest week against the first one shown. */
+/** Compares the latest week's edit ratio with that of the first week shown. */
 export const EditRatioChange: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   const [first, last] = [weeks[0], weeks.at(-1)];
   if (!first || !last) return <>No recent finals</>;
@@ -99,7 +99,7 @@ export const EditRatioChange: FC<{ weeks: EditRatioWeek[] }> = ({ weeks }) => {
   return (
     <span class={fewest < MIN_FINALS_FOR_COLOUR ? undefined : isDown ? "positive" : "negative"}>
       {isDown ? "down" : "up"} from {percent(first.edit_ratio)} on {shortDate(first.week)}
-      {fewest < MIN_FINALS_FOR_COLOUR && `, by only ${pluralize(fewest, "final")}`}
+      {fewest < MIN_FINALS_FOR_COLOUR && `, based on only ${pluralize(fewest, "final")}`}
     </span>
   );
 };

@@ -1,18 +1,18 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 
-// Places are percentages of the plot, so a chart fits any width while its text and marks keep their size.
+// Coordinates are percentages of the plot area, so a chart fits any width while its text and markers keep their size.
 
 export type Point = [x: number, y: number];
 
-export interface Scale {
+interface Scale {
   ticks: number[];
-  /** From the top, in percent. */
+  /** The value's distance from the top of the plot, in percent. */
   y(value: number): number;
 }
 
 export const toPercent = (position: number): string => `${position.toFixed(2)}%`;
 
-/** A scale with round ticks that holds both values. */
+/** A linear scale that covers both values, with ticks at round numbers. */
 export function niceScale(low: number, high: number): Scale {
   const rawStep = (high - low || Math.abs(high) || 0.2) / 4;
   const magnitude = 10 ** Math.floor(Math.log10(rawStep));
@@ -33,7 +33,7 @@ export const Polyline: FC<{ kind: "line" | "area" | "band"; points: Point[] }> =
 );
 
 interface PlotProps {
-  /** The chart in words. */
+  /** The text alternative for screen readers. */
   label: string;
   scale: Scale;
   format(value: number): string;
@@ -61,7 +61,7 @@ export const Plot: FC<PropsWithChildren<PlotProps>> = ({ label, scale, format, l
   </div>
 );
 
-/** At most `most` of the items, evenly spaced. */
+/** At most `max` of the items, evenly spaced. */
 export function downsample<Item>(items: Item[], max: number): Item[] {
   return items.filter((_, index) => index % Math.ceil(items.length / max) === 0);
 }
@@ -70,7 +70,7 @@ interface IntervalProps {
   label: string;
   value: number;
   low: number;
-  /** Null where the interval has no upper limit. */
+  /** Null if the interval has no upper bound. */
   high: number | null;
   /** The value that means no difference. */
   nullValue: number;
@@ -78,7 +78,7 @@ interface IntervalProps {
   format(value: number): string;
 }
 
-/** An estimate with its interval, against the line of no difference. */
+/** A point estimate and its confidence interval, with a reference line at "no difference". */
 export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, nullValue, better, format }) => {
   const from = Math.min(low, nullValue, value);
   const to = high === null ? 2 * Math.max(value, nullValue) : Math.max(high, nullValue, value);
@@ -102,7 +102,7 @@ export const IntervalChart: FC<IntervalProps> = ({ label, value, low, high, null
         {format(low)}
       </text>
       <text x={end} dx="8" y="28">
-        {high === null ? "no limit" : format(high)}
+        {high === null ? "unbounded" : format(high)}
       </text>
     </svg>
   );

@@ -4,20 +4,20 @@ import { pluralize } from "../../lib/text/strings.ts";
 import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
 import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
 
-/** In pixels, above the plot. On the axis, a missing score would read as zero. */
+/** In pixels. Unscored rounds are drawn above the plot, because on the axis they would look like a score of zero. */
 const UNSCORED_MARKER_Y = -16;
 
 const LEGEND: [Tone, string][] = [
   ["good", "Kept"],
   ["plain", "Discarded"],
-  ["busy", "Being tried"],
+  ["busy", "Being tested"],
   ["failed", "Failed"],
   ["unscored", "Unscored"],
 ];
 
-/** A round's `pending` means that it is being tried, not that it waits for a person. */
+/** Maps a round's status to a badge's. For a round, `pending` means "being tested" rather than "needs review". */
 export function roundStatus({ status }: RoundRow): string {
-  return status === "pending" ? "trying" : status === "skipped" ? "unscored" : status;
+  return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
 }
 
 const Marker: FC<{ tone: Tone }> = ({ tone }) =>
@@ -39,7 +39,7 @@ interface RunChartProps {
 
 export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio, format }) => {
   const clamp = (score: number): number => (isRatio ? Math.min(1, Math.max(0, score)) : score);
-  // Several changes are tried at once, so their verdicts need not come in the order of their numbers.
+  // Several changes are tested concurrently, so rounds can be decided out of order. Undecided rounds sort last.
   const ordered = rounds.toSorted(
     (a, b) => (a.decided_at ?? "9").localeCompare(b.decided_at ?? "9") || a.round - b.round,
   );
@@ -50,7 +50,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
   let best = baseline;
   const steps: [x: number, score: number][] = [[0, baseline]];
   ordered.forEach(({ status, score_before, score_after }, index) => {
-    // A discarded change was measured against the best text too, so the line follows that newer figure.
+    // Testing a discarded change also measures the best text again, so the line follows that newer score.
     const score = status === "keep" ? score_after : status === "discard" ? score_before : null;
     if (score === null) return;
     steps.push([x(index), best], [x(index), score]);
@@ -96,7 +96,7 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
           </li>
         ))}
         {rounds.some(({ score_after }) => score_after === null) && (
-          <li>A change with no score stands above the chart.</li>
+          <li>Changes without a score are shown above the chart.</li>
         )}
       </ul>
     </>

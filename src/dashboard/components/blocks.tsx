@@ -30,7 +30,7 @@ export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: 
   </section>
 );
 
-/** A wide column and a narrow one, which stack on a phone. `long` ends the wide column, and on a phone comes last. */
+/** A wide column and a narrow one, which stack on a phone. `footer` ends the wide column, and comes last on a phone. */
 export const Columns: Container<{ side: Child; footer?: Child }> = ({ side, footer, children }) => (
   <div class="columns">
     <div class="stack">{children}</div>
@@ -68,7 +68,7 @@ export const Collapsible: Container<{ summary: Child; open?: boolean; id?: strin
   </details>
 );
 
-/** Short facts on one line. The empty ones are left out. */
+/** A line of short details, separated by dots. Falsy items are omitted. */
 export const Metadata: FC<{ items: Child[] }> = ({ items }) => (
   <span class="meta">
     {items.filter(Boolean).map((item) => (
@@ -78,7 +78,7 @@ export const Metadata: FC<{ items: Child[] }> = ({ items }) => (
 );
 
 export const Table: Container<{ label: string; columns: Child[] }> = ({ label, columns, children }) => (
-  // A wide table scrolls, and the keyboard must reach it.
+  // A wide table scrolls horizontally, so it must be focusable for keyboard users.
   <section class="scroll" aria-label={label} tabindex={0}>
     <table>
       <thead>

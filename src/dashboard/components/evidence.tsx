@@ -11,7 +11,7 @@ import { Row, Rows } from "./lists.tsx";
 import { Badge } from "./status.tsx";
 import { langOf, Text } from "./text.tsx";
 
-/** Passages that people really changed, each with a link to its draft. */
+/** Passages that people edited, each with a link to its draft. */
 export const Edits: FC<{ edits: NonNullable<ProposalEvidence["examples"]> }> = ({ edits }) => (
   <ul class="edits">
     {edits.map(({ before, after, draft_id }) => (
@@ -25,7 +25,7 @@ export const Edits: FC<{ edits: NonNullable<ProposalEvidence["examples"]> }> = (
   </ul>
 );
 
-/** What people said of drafts, each with a link to its draft. */
+/** Ratings and comments, each with a link to its draft. */
 export const Comments: FC<{ comments: NonNullable<Finding["comments"]> }> = ({ comments }) => (
   <ul class="edits">
     {comments.map(({ comment, rating, draft_id }) => (
@@ -40,14 +40,14 @@ export const Comments: FC<{ comments: NonNullable<Finding["comments"]> }> = ({ c
   </ul>
 );
 
-/** Past inputs that were written again, to try new rules. */
+/** Past drafts that were regenerated with and without the proposed rules. */
 export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples }) => (
   <>
     {samples.map((sample, index) => (
-      <Collapsible summary={`The input of ${sample.draft_id}, written again`} open={index === 0}>
+      <Collapsible summary={`Draft ${sample.draft_id}, regenerated from its input`} open={index === 0}>
         <p class="hint">Without the new rules</p>
         <Text>{sample.without}</Text>
-        <p class="hint">With them</p>
+        <p class="hint">With the new rules</p>
         <Text>{sample.with}</Text>
       </Collapsible>
     ))}
@@ -57,10 +57,10 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
 function describeDecision(winner: Decision["winner"], ballots: Decision["ballots"]): string {
   const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
   const counted = pluralize(ballots.length - dropped, "blind ballot");
-  return `${winner ? `${humanize(winner)} won` : "Undecided"} on ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
+  return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
 }
 
-/** One blind comparison, with what each judge said in each order. */
+/** One blind comparison, with each judge's ballot for each order of the candidates. */
 export const Ballots: FC<{ decision: Decision; open?: boolean }> = ({ decision: { winner, ballots }, open }) => (
   <Collapsible open={open} summary={describeDecision(winner, ballots)}>
     <Rows>

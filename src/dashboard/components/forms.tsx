@@ -4,28 +4,28 @@ import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
 import { langOf, Text } from "./text.tsx";
 
-/** What this form held when it was refused. Its fields show that in place of their defaults. */
-export const RejectedFormContext = createContext<FormValues | undefined>(undefined);
+/** The submitted values, if the server rejected this form. Its fields show them instead of their defaults. */
+const RejectedFormContext = createContext<FormValues | undefined>(undefined);
 
 interface FormProps {
-  /** Names one of the screen's actions. */
+  /** The name of the page's action that handles this form. */
   intent: string;
   submit: string;
   kind?: "primary" | "danger" | "quiet";
   hidden?: Record<string, string | number>;
-  /** Without a model key it is disabled, and says why. */
+  /** Disables the form, with an explanation, if no model key is set. */
   needsModel?: boolean;
-  /** Any other reason why it cannot be sent now. */
+  /** Disables the form and shows this explanation. */
   disabledReason?: Child;
-  /** A question to answer before it is sent. */
+  /** The text of a confirmation dialog to show before submitting. */
   confirm?: string;
-  /** Folds the form away under these words. */
+  /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
 }
 
 const NO_MODEL = (
   <>
-    This needs a model. Set <code>ANTHROPIC_API_KEY</code> to turn it on.
+    This needs a model. Set <code>ANTHROPIC_API_KEY</code> to enable it.
   </>
 );
 
@@ -96,7 +96,7 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
   const text = useValue(props);
   return (
     <Labelled {...props}>
-      {/* A browser drops the first line break of a textarea, so it is given one to drop. */}
+      {/* The HTML parser drops a textarea's leading newline, so add one to protect the text's own. */}
       <textarea {...{ name, rows, placeholder, required }} class={code ? "code" : undefined} lang={langOf(text)}>
         {`\n${text}`}
       </textarea>
@@ -137,10 +137,10 @@ export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fie
 
 const HIDDEN_FIELDS = ["intent", "id", "seen"];
 
-/** Not a number, and not a ticked box. */
+/** False for numbers and ticked checkboxes. */
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);
 
-/** The texts of a refused form, for when the page no longer has that form. The styles hide it where it has. */
+/** Shows what was typed into a rejected form that is no longer on the page. CSS hides it if the form is still there. */
 export const UnsavedInput: FC<{ form: FormValues }> = ({ form }) => {
   const texts = [...form.values].filter(([name, text]) => !HIDDEN_FIELDS.includes(name) && isFreeText(text));
   return texts.length === 0 ? null : (

@@ -43,7 +43,7 @@ type LayoutProps = PropsWithChildren<Omit<PageView, "body"> & { pendingCount: nu
 export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCount, banner, children }) => (
   <Document title={title}>
     <a class="skip-link" href="#main">
-      Skip to the content
+      Skip to content
     </a>
     <header class="site-header">
       <Brand />

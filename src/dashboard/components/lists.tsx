@@ -34,7 +34,7 @@ export const Row: FC<RowProps> = ({ title, href, meta, aside, children }) => (
   </li>
 );
 
-/** This page's address with one value changed, back at the top of its list. */
+/** Builds the current URL with one query parameter changed and the pagination cursor reset. */
 function useUrlWithParam(): (name: string, value: string | null) => string {
   const { url } = useContext(RenderContext);
   return (name, value) =>
@@ -58,7 +58,7 @@ type FilterProps = {
   options: [value: string | null, label: string][];
 };
 
-/** A filter lives in the address, so it can be linked to. */
+/** A filter is a query parameter, so a filtered list can be linked to. */
 export const Filter: FC<FilterProps> = ({ name, current, options }) => {
   const urlWithParam = useUrlWithParam();
   return (
@@ -105,7 +105,7 @@ export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> =
 
 const MAX_TITLE_CHARS = 200;
 
-/** A run's summary strings all its changes together, which makes no title. */
+/** An optimiser run's summary lists all of its changes, which is too long for a title. */
 export function proposalTitle({ summary, changes, skill, source }: Proposal): string {
   return (changes.length > 1 && source === "optimize") || summary.length > MAX_TITLE_CHARS
     ? `${pluralize(changes.length, "change")} to ${skill}`

@@ -1,7 +1,7 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
 import { humanize, withoutCalls } from "../format.ts";
 
-/** Each tone has a mark of its own as well as a colour. */
+/** The look of a badge or notice. Each tone has an icon, so that colour is never the only cue. */
 export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
 
 const STATUSES_BY_TONE: Record<Tone, string[]> = {
@@ -11,7 +11,7 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
   unscored: ["unscored", "skipped", "no_final"],
   unproven: ["inconclusive", "unproven", "undecided"],
   risky: ["risky"],
-  busy: ["queued", "running", "working", "trying"],
+  busy: ["queued", "running", "working", "testing"],
   waiting: ["waiting", "pending", "proposed", "held", "needs_answer", "manual_intervention_required"],
   plain: [],
 };
@@ -21,14 +21,14 @@ const LABELS = new Map([
   ["keep", "Kept"],
   ["discard", "Discarded"],
   ["crash", "Failed"],
-  ["pending", "Waits for you"],
-  ["proposed", "Asked you"],
-  ["held", "Held for the trial"],
+  ["pending", "Needs review"],
+  ["proposed", "Sent for review"],
+  ["held", "Held until the trial ends"],
   ["short", "Falls short"],
   ["PASS", "Pass"],
   ["FAIL", "Fail"],
   ["no_final", "No final yet"],
-  ["manual_intervention_required", "Needs you"],
+  ["manual_intervention_required", "Needs attention"],
 ]);
 
 export function statusTone(status: string): Tone {
@@ -39,7 +39,7 @@ export function statusLabel(status: string): string {
   return LABELS.get(status) ?? humanize(status);
 }
 
-/** Any status or verdict of the API, in the same words and colours everywhere. */
+/** Shows any status or verdict from the API, with the same label and colour on every page. */
 export const Badge: FC<{ status: string; label?: string }> = ({ status, label }) => (
   <span class={`badge ${statusTone(status)}`}>{label ?? statusLabel(status)}</span>
 );

@@ -14,11 +14,11 @@ export const Text: FC<{ children: string }> = ({ children }) => (
   </div>
 );
 
-export const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <>{segments.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
 );
 
-/** A text with what a person struck out and put in. */
+/** A text with a person's deletions and insertions marked inline. */
 export const Redline: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, 50)).join(""))}>
     <Segments segments={segments} />
@@ -31,7 +31,7 @@ export const Timestamp: FC<{ at: string }> = ({ at }) => (
   </time>
 );
 
-/** Something to paste elsewhere. The script shows the button. */
+/** Text with a copy button. The button stays hidden until the browser script enables it. */
 export const Snippet: FC<{ children: string }> = ({ children }) => (
   <div class="snippet">
     <pre>{children}</pre>
@@ -49,11 +49,11 @@ export const Bullets: FC<{ items: string[] }> = ({ items }) => (
   </ul>
 );
 
-/** Words are compared in this much changed text. The rest shows as whole lines. */
+/** Only this much changed text gets a word-level diff. The rest is shown as whole lines. */
 const MAX_WORD_DIFF_CHARS = 30_000;
-/** Past this share, marks on single words are only noise. */
+/** Above this edit ratio, highlighting individual words is only noise. */
 const MAX_WORD_DIFF_RATIO = 0.7;
-/** A longer block gets one sign for all its lines. */
+/** A longer block is rendered as one element, with a single + or − sign. */
 const MAX_SPLIT_LINES = 200;
 const KIND_BY_PREFIX: Record<string, DiffBlock["kind"] | undefined> = {
   " ": "same",
@@ -70,7 +70,7 @@ interface DiffBlock {
 
 function parseDiff(diff: string): DiffBlock[] {
   const blocks: DiffBlock[] = [];
-  // The first three lines name the two texts and the first hunk.
+  // Skip the two file headers and the first hunk header.
   for (const line of diff.split(/\r?\n/).slice(3)) {
     const kind = KIND_BY_PREFIX[line.charAt(0)];
     const last = blocks.at(-1);
@@ -91,13 +91,13 @@ function parseDiff(diff: string): DiffBlock[] {
   return blocks;
 }
 
-/** Lines that were compared word by word stay together, since a change can span them. */
+/** A block with a word-level diff is not split, because a change can span its lines. */
 function splitIntoLines(block: DiffBlock): DiffBlock[] {
   const lines = block.text.split("\n");
   return block.words || lines.length > MAX_SPLIT_LINES ? [block] : lines.map((text) => ({ ...block, text }));
 }
 
-/** A unified diff, with the changed words marked. */
+/** A unified diff, with the changed words highlighted. */
 export const Diff: FC<{ diff: string }> = ({ diff }) =>
   diff === "" ? (
     <p class="muted">The texts are the same.</p>

@@ -25,7 +25,7 @@ export const debateListPage: DashboardPage = {
         <Form intent="start" submit="Start the debate" kind="primary" needsModel>
           <TextArea name="task" label="The task" rows={5} required />
           <FieldRow>
-            <Input name="rounds" label="Most rounds" type="number" value={defaults.rounds} />
+            <Input name="rounds" label="Maximum rounds" type="number" value={defaults.rounds} />
             <Input name="budget_usd" label="Budget in dollars" type="number" value={defaults.budget_usd} />
           </FieldRow>
         </Form>
@@ -39,14 +39,14 @@ export const debateListPage: DashboardPage = {
         <>
           <Heading
             title="Debates"
-            subtitle="Two authors, a critic and blind judges work out the best answer to one task."
+            subtitle="Two authors, a critic and blind judges work out the best response to one task."
           />
           <Columns side={startCard}>
             <Card title="Newest first">
               <Rows
                 empty={
                   <EmptyState title="No debate yet">
-                    Use one where no checklist can say what is best, such as a pitch or a plan.
+                    Use a debate when no checklist can define the best result, as with a pitch or a plan.
                   </EmptyState>
                 }
               >
@@ -78,7 +78,7 @@ export const debateListPage: DashboardPage = {
   },
 };
 
-const ROUND_RESULTS = { A: "the leader held", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
+const ROUND_RESULTS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
 const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
 export async function debateReport(debate: DebateResult, job: JobView, services: Services): Promise<Child> {
@@ -95,7 +95,7 @@ export async function debateReport(debate: DebateResult, job: JobView, services:
         }
       >
         <Card
-          title={stop_reason === "converged" ? "The winning text" : "The text in the lead"}
+          title={stop_reason === "converged" ? "The winning text" : "The leading text"}
           hint={debate.consecutive_wins > 0 && `It has won ${pluralize(debate.consecutive_wins, "round")} in a row.`}
         >
           <Text>{debate.output}</Text>

@@ -30,7 +30,7 @@ function previewSegments(segments: DiffSegment[]): DiffSegment[] {
   return segments.length > preview.length ? [...preview, { op: "keep", text: " …" }] : preview;
 }
 
-export const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
+const EditBadge: FC<{ draft: DraftView }> = ({ draft: { edit_ratio, edit_ratio_exact } }) => {
   if (edit_ratio === null) return <Badge status="no_final" />;
   return (
     <Badge
@@ -53,7 +53,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
       title="Newest first"
       hint={
         <>
-          What people <del>took out</del> and <ins>put in</ins>.
+          The text that people <del>deleted</del> and <ins>inserted</ins>.
         </>
       }
     >
@@ -77,7 +77,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
             aside={<EditBadge draft={draft} />}
           >
             {draft.text_dropped_at ? (
-              <p class="hint">Its text is past the retention period.</p>
+              <p class="hint">The text was deleted after the retention period.</p>
             ) : (
               <Redline segments={previewSegments(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
             )}
@@ -98,7 +98,7 @@ export const draftListPage: DashboardPage = {
       section: "drafts",
       body: (
         <>
-          <Heading title="Drafts" subtitle="What a model wrote, and what a person made of it." />
+          <Heading title="Drafts" subtitle="What a model wrote, and how a person edited it." />
           <nav class="filter" aria-label="Filter by skill">
             <a href="/drafts" aria-current="true">
               All skills
@@ -162,7 +162,7 @@ export const draftPage: DashboardPage = {
           <Input
             name="feedback_comment"
             label="What was wrong with it?"
-            placeholder={feedback_comment ? "As before" : "Optional"}
+            placeholder={feedback_comment ? "Leave empty to keep the comment" : "Optional"}
           />
         </FieldRow>
       </Form>
@@ -182,7 +182,7 @@ export const draftPage: DashboardPage = {
             )}
           </Card>
         )}
-        <Card title="Next" hint="A habit needs at least three finals that show it.">
+        <Card title="Next steps" hint="An edit must recur in at least three finals before it can become a rule.">
           <div class="buttons">
             <a class="button" href={paths.skillTab(skill, "drafts/new")}>
               Write another
@@ -220,18 +220,18 @@ export const draftPage: DashboardPage = {
               intent="delete"
               submit="Delete"
               kind="danger"
-              confirm="Delete this draft and its final? That cannot be undone."
+              confirm="Delete this draft and its final? This cannot be undone."
             />
           </Heading>
           <Columns side={side}>
             {draft.text_dropped_at ? (
-              <EmptyState title="Its text is gone">
-                It is older than the retention period. Its figures still count.
+              <EmptyState title="The text has been deleted">
+                This draft is older than the retention period. It still counts in the statistics.
               </EmptyState>
             ) : human_final === null ? (
               <Card
-                title="Make it yours"
-                hint="Change the draft into what you would really send. Whetstone learns from the difference."
+                title="Edit the draft"
+                hint="Change the draft into what you would actually send. Whetstone learns from the difference."
               >
                 {editor}
               </Card>
@@ -240,12 +240,12 @@ export const draftPage: DashboardPage = {
                 title="Redline"
                 hint={
                   <>
-                    What was <del>taken out</del> and <ins>put in</ins>.
+                    The text that was <del>deleted</del> and <ins>inserted</ins>.
                   </>
                 }
               >
                 {diff && <Redline segments={diff} />}
-                <Collapsible summary="The draft as it came">
+                <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
                 </Collapsible>
                 {editor}
@@ -266,12 +266,12 @@ export const draftPage: DashboardPage = {
         feedback_comment: form.optional("feedback_comment"),
       });
       await saveFinal(services, row, final);
-      return { notice: "The final is saved." };
+      return { notice: "The final has been saved." };
     },
     async delete({ services, id }) {
       const { skill } = await requireDraftRow(services, id);
       await deleteDraft(services, id);
-      return { redirect: paths.skillTab(skill, "drafts"), notice: "The draft is deleted." };
+      return { redirect: paths.skillTab(skill, "drafts"), notice: "The draft has been deleted." };
     },
   },
 };

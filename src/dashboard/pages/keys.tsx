@@ -13,9 +13,14 @@ export const keysPage: DashboardPage = {
     const { items, next_cursor } = await listKeys(services, pagination);
     const createCard = (
       <Card title="New key">
-        <Form intent="create" submit="Make the key" kind="primary">
-          <Input name="name" label="The app's name" placeholder="helpdesk" required />
-          <TextArea name="skills" label="Skills that it may use" hint="One a line. Leave it empty for all." rows={2} />
+        <Form intent="create" submit="Create the key" kind="primary">
+          <Input name="name" label="App name" placeholder="helpdesk" required />
+          <TextArea
+            name="skills"
+            label="Allowed skills"
+            hint="One per line. Leave empty to allow all skills."
+            rows={2}
+          />
         </Form>
       </Card>
     );
@@ -33,7 +38,7 @@ export const keysPage: DashboardPage = {
               <Rows
                 empty={
                   <EmptyState title="No app has a key yet">
-                    Give each app its own, so that you can revoke one alone.
+                    Give each app its own key, so that you can revoke them separately.
                   </EmptyState>
                 }
               >
@@ -50,7 +55,7 @@ export const keysPage: DashboardPage = {
                           submit="Revoke"
                           kind="danger"
                           hidden={{ id }}
-                          confirm={`Revoke the key of ${name}? That cannot be undone.`}
+                          confirm={`Revoke the key for ${name}? This cannot be undone.`}
                         />
                       )
                     }
@@ -72,7 +77,7 @@ export const keysPage: DashboardPage = {
       );
       return {
         oneTimeContent: (
-          <Card title={`The key of ${name}`} hint="Copy it now. It is shown only this once.">
+          <Card title={`The key for ${name}`} hint="Copy it now. It will not be shown again.">
             <Snippet>{key}</Snippet>
           </Card>
         ),
@@ -80,7 +85,7 @@ export const keysPage: DashboardPage = {
     },
     async revoke({ services }, form) {
       await revokeKey(services, form.text("id"));
-      return { notice: "The key is revoked." };
+      return { notice: "The key has been revoked." };
     },
   },
 };

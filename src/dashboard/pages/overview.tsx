@@ -30,26 +30,26 @@ const STEPS = [
     body: { content: "Write short, friendly emails." },
   },
   {
-    title: "2. Send drafts with what people made of them",
+    title: "2. Send drafts with their edited finals",
     hint: "Whetstone compares each draft with its final.",
     call: "POST /v1/drafts",
     body: { skill: "email", ai_draft: "Dear Mina, it ships today.", human_final: "Hi Mina, it ships today." },
   },
   {
     title: "3. Learn from the edits",
-    hint: "Edits that repeat become rules. Safe ones go live and risky ones wait for you. This needs no model key.",
+    hint: "Recurring edits become rules. Safe rules go live, and risky ones wait for your review. This needs no model key.",
     call: "POST /v1/skills/email/learn",
     body: {},
   },
 ];
 
-export const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
+const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
   <>
     <Heading
       title="Begin with one skill"
       subtitle={
         <>
-          Do it all here, or from an app with the calls below. To look around first, run{" "}
+          You can do everything in the dashboard, or from an app with the API calls below. To look around first, run{" "}
           <code>npm start -- --example</code>.
         </>
       }
@@ -74,7 +74,7 @@ export const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
 
 type SkillRowProps = SkillActivity & { name: string; version: number | null; updated_at: string | null };
 
-export const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, ...activity }) => {
+const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, ...activity }) => {
   const weeks = weeksWithEditRatio(activity.weeks);
   const finals = weeks.reduce((sum, week) => sum + week.finals, 0);
   return (
@@ -146,17 +146,17 @@ export const overviewPage: DashboardPage = {
     const side = (
       <>
         <Card
-          title="Waiting for you"
+          title="Waiting for review"
           aside={pendingCount > PREVIEW.limit && <a href="/proposals">All {pendingCount}</a>}
         >
-          <Rows empty={<EmptyState title="Nothing to review">A risky change waits here for your yes.</EmptyState>}>
+          <Rows empty={<EmptyState title="Nothing to review">Risky changes wait here for your approval.</EmptyState>}>
             {pending.items.map((proposal) => (
               <ProposalRow proposal={proposal} compact />
             ))}
           </Rows>
         </Card>
-        <Card title="Jobs under way" aside={<a href="/jobs">All jobs</a>}>
-          <Rows empty={<p class="muted">None just now.</p>}>
+        <Card title="Active jobs" aside={<a href="/jobs">All jobs</a>}>
+          <Rows empty={<p class="muted">None at the moment.</p>}>
             {jobs.map((job) => (
               <JobRow job={job} />
             ))}
@@ -180,7 +180,7 @@ export const overviewPage: DashboardPage = {
           <Warnings messages={settingFaults(services.env)} />
           <Stats>
             <Stat
-              label="Waiting for you"
+              label="Waiting for review"
               value={
                 <a href="/proposals">
                   {pendingCount} <small>to review</small>
@@ -192,15 +192,15 @@ export const overviewPage: DashboardPage = {
               value={
                 <a href="/jobs">
                   {jobs.length}
-                  {openJobs.some(({ next_cursor }) => next_cursor) && "+"} <small>under way</small>
+                  {openJobs.some(({ next_cursor }) => next_cursor) && "+"} <small>active</small>
                 </a>
               }
             />
-            <SpendStat label="Month's job spend" {...jobSpend} />
-            <SpendStat label="Month's draft spend" {...generateSpend} />
+            <SpendStat label="Job spend this month" {...jobSpend} />
+            <SpendStat label="Draft spend this month" {...generateSpend} />
           </Stats>
           <Columns side={side}>
-            <Card title="Skills" hint="With the share of words that people edit, week by week. Lower is better.">
+            <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">
               <ul class="rows skills">
                 {skills.items.map((skill) => (
                   <SkillRow {...skill} {...activity(skill.name)} />
@@ -224,7 +224,7 @@ export const newSkillPage: DashboardPage = {
       <>
         <Heading title="New skill" breadcrumb={<a href="/">Overview</a>} />
         <Card
-          title="Its first version"
+          title="First version"
           hint="Paste a SKILL.md, or write a few lines of guidelines. Whetstone adds to them."
         >
           <Form intent="create" submit="Create the skill" kind="primary">
@@ -246,7 +246,7 @@ export const newSkillPage: DashboardPage = {
       const input = { name: form.text("name").trim(), content: form.text("content") };
       const { name, content } = parseInput(z.object({ name: skillNameField, content: skillTextField }), input);
       if (await findLiveVersion(services, name))
-        throw new Problem(409, `There is a skill "${name}" already. Choose another name.`);
+        throw new Problem(409, `A skill named "${name}" already exists. Choose another name.`);
       await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
       return { redirect: paths.skill(name), notice: "Version 1 is live." };
     },

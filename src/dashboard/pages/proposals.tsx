@@ -37,9 +37,7 @@ export const proposalListPage: DashboardPage = {
     const { items, next_cursor } = await listProposals(services, { ...pagination, status, skill });
     const empty =
       status === "pending" ? (
-        <EmptyState title="Nothing waits for you">
-          When learning or a run finds a risky change, it asks here.
-        </EmptyState>
+        <EmptyState title="Nothing to review">Risky changes from learning and optimiser runs appear here.</EmptyState>
       ) : (
         <EmptyState title="None">No proposal has this status.</EmptyState>
       );
@@ -50,7 +48,7 @@ export const proposalListPage: DashboardPage = {
         <>
           <Heading
             title="Review"
-            subtitle="Every automatic change is a proposal with its evidence. The risky ones wait for your yes."
+            subtitle="Every automatic change is a proposal with its evidence. Risky proposals wait for your approval."
           />
           <Filter
             name="status"
@@ -74,7 +72,7 @@ export const proposalListPage: DashboardPage = {
   },
 };
 
-/** What the features add to a proposal's evidence. */
+/** The fields that individual features add to a proposal's evidence. */
 interface DetailedEvidence extends ProposalEvidence {
   test?: FinalTest | null;
   comments?: Finding["comments"];
@@ -85,7 +83,7 @@ interface DetailedEvidence extends ProposalEvidence {
   rule_proposal_id?: string;
 }
 
-export async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
+async function evidenceCard(services: Services, { id, evidence, job_id }: Proposal): Promise<Child> {
   const {
     figures,
     examples = [],
@@ -99,17 +97,17 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
   } = evidence as DetailedEvidence;
   if (test && job_id) {
     const job = await findJob(services, job_id);
-    // After a resume, the run's cases speak for its newer proposal.
+    // If the run was resumed, its stored case scores belong to its newer proposal.
     const isLatest = (job.result as OptimizeResult | null)?.proposal?.id === id;
     return finalTestCard(services, job, test, { summary: figures, withCases: isLatest });
   }
   return (
-    <Card title={examples.length > 0 && comments.length === 0 ? "The edits behind it" : "The evidence"} hint={figures}>
+    <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={figures}>
       {examples.length > 0 && <Edits edits={examples} />}
       {comments.length > 0 && <Comments comments={comments} />}
       {pretest && <PretestSamples samples={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
-        <Collapsible summary={`All ${pluralize(draft_ids.length, "draft")} that show it`}>
+        <Collapsible summary={`All ${pluralize(draft_ids.length, "supporting draft")}`}>
           <p class="title">
             {draft_ids.map((draft) => (
               <a href={paths.draft(draft)}>{draft}</a>
@@ -119,13 +117,13 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
       )}
       {wordings && <Bullets items={wordings} />}
       {urls.length > 0 && (
-        <Collapsible summary="The web pages that it rests on">
+        <Collapsible summary="Web sources">
           <Bullets items={urls} />
         </Collapsible>
       )}
       {rule_proposal_id && (
         <p>
-          <a href={paths.proposal(rule_proposal_id)}>Where the rule came from</a>
+          <a href={paths.proposal(rule_proposal_id)}>The proposal that added this rule</a>
         </p>
       )}
     </Card>
@@ -133,25 +131,30 @@ export async function evidenceCard(services: Services, { id, evidence, job_id }:
 }
 
 const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
-  pending: "Approving applies it to the live version. You can roll that back.",
-  held: "It goes live by itself when the running trial ends. Approving it now ends the trial.",
+  pending: "Approving applies the change to the live version. You can roll it back later.",
+  held: "The change goes live automatically when the running trial ends. Approving it now ends the trial.",
 };
 
-export const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
+const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
   const editable = findRewordableChange(changes);
   return UNDECIDED_HINTS[status] ? (
     <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
       <div class="buttons">
         <Form intent="approve" submit="Approve" kind="primary" />
-        <Form intent="reject" submit="Reject" kind="danger" confirm="Reject it? It will not be proposed again." />
+        <Form
+          intent="reject"
+          submit="Reject"
+          kind="danger"
+          confirm="Reject this change? It will not be proposed again."
+        />
       </div>
       {editable?.new_text && (
-        <Form intent="reword" submit="Approve my wording" collapsedLabel="Reword it first">
+        <Form intent="reword" submit="Approve my wording" collapsedLabel="Reword before approving">
           <TextArea name="new_text" label="Your wording" value={editable.new_text} required />
         </Form>
       )}
-      <Form intent="explain" submit="Reject with this reason" kind="danger" collapsedLabel="Reject it and say why">
+      <Form intent="explain" submit="Reject with this reason" kind="danger" collapsedLabel="Reject with a reason">
         <Input name="reason" label="Reason" required />
       </Form>
     </Card>
@@ -168,22 +171,24 @@ export const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
           </a>
         )}
         <a class="button" href="/proposals">
-          What else waits
+          Back to the review queue
         </a>
       </div>
     </Card>
   );
 };
 
-const approved = ({ version }: Proposal): ActionResult => ({ notice: `Approved. It went into version ${version}.` });
+const approved = ({ version }: Proposal): ActionResult => ({
+  notice: `Approved. The change is in version ${version}.`,
+});
 
-/** Deciding the same way twice is no error, but the second person's words would be dropped unsaid. */
+/** Repeating a decision normally succeeds, but for a form with text in it that would silently discard the text. */
 const ifUndecided =
   (action: FormAction): FormAction =>
   async (request, form) => {
     const { status, decided_by } = await requireProposal(request.services, request.id);
     if (status === "pending" || status === "held") return action(request, form);
-    throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your words were not used.`);
+    throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your text was not saved.`);
   };
 
 const reword: FormAction = async ({ services, id }, form) => {
@@ -196,10 +201,10 @@ const reject: FormAction = async ({ services, id }, form) => {
     author: ADMIN,
     reason: parseInput(reasonField.optional(), form.optional("reason"), "The reason"),
   });
-  return { notice: "Rejected. The skill stays as it is." };
+  return { notice: "Rejected. The skill is unchanged." };
 };
 
-export const decisionActions: Record<string, FormAction> = {
+const decisionActions: Record<string, FormAction> = {
   approve: async ({ services, id }) => approved(await approveProposal(services, id, { author: ADMIN })),
   reword: ifUndecided(reword),
   reject,
@@ -213,7 +218,7 @@ export const proposalPage: DashboardPage = {
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
     const title = proposalTitle(proposal);
     const evidence = await evidenceCard(services, proposal);
-    // A run's diff is long, and would push its regressions out of sight.
+    // An optimiser run's diff is long, so its test results go first to keep regressions visible.
     const isTested = Boolean(proposal.evidence.test);
     const side = (
       <>
@@ -224,7 +229,7 @@ export const proposalPage: DashboardPage = {
           {reasons.length > 0 ? (
             <Bullets items={reasons.map(({ detail }) => detail)} />
           ) : (
-            <p class="muted">It passed every test of the gate, so it needs nobody's yes.</p>
+            <p class="muted">The change passed every safety check, so it needs no approval.</p>
           )}
         </Card>
         <DecisionCard proposal={proposal} />
@@ -247,8 +252,8 @@ export const proposalPage: DashboardPage = {
               <Metadata
                 items={[
                   <Timestamp at={proposal.created_at} />,
-                  base_version && `made against v${base_version}`,
-                  job_id && <a href={paths.job(job_id)}>The job behind it</a>,
+                  base_version && `based on v${base_version}`,
+                  job_id && <a href={paths.job(job_id)}>See the job</a>,
                 ]}
               />
             }
@@ -258,7 +263,7 @@ export const proposalPage: DashboardPage = {
             <Card title="The change">
               <Diff diff={proposal.diff} />
               {title !== summary && (
-                <Collapsible summary="Each change in a sentence">
+                <Collapsible summary="Summary of each change">
                   <Bullets items={changes.map(({ description }) => description)} />
                 </Collapsible>
               )}

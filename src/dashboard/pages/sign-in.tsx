@@ -8,7 +8,7 @@ import { Notice } from "../components/status.tsx";
 import { FormValues } from "../form-input.ts";
 import { withQuery } from "../page.ts";
 
-/** Only a page of this site can follow a sign-in. */
+/** Restricts the redirect after sign-in to this site, to prevent an open redirect. */
 function sameOriginPath(c: WorkerContext, next = "/"): string {
   const current = new URL(c.req.url);
   const url = URL.parse(next, current.origin);
@@ -28,7 +28,7 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
         )}
         <Card
           title="Sign in"
-          hint="The admin key is the ADMIN_KEY that you deployed with. Local mode prints it at the start."
+          hint="The admin key is the ADMIN_KEY that you deployed with. Local mode prints it at startup."
         >
           <form method="post" action={withQuery("/sign-in", { next })} class="stack tight">
             <label class="field">
@@ -58,7 +58,7 @@ export async function askToSignIn(c: WorkerContext, unsaved?: FormValues): Promi
 export async function showSignIn(c: WorkerContext): Promise<Response> {
   const token = c.req.query("token");
   const next = sameOriginPath(c, c.req.query("next"));
-  // Hono also sends HEAD here, and a link checker must not use up the link.
+  // Hono also routes HEAD requests here, and a link checker must not use up the single-use link.
   const isStarted = token && c.req.method === "GET" && (await startSessionFromLink(c, token));
   if (isStarted || (await hasSession(c))) return c.redirect(next, 303);
   return renderSignIn(c, next, token && "This link has been used or has expired. Sign in with the admin key.");

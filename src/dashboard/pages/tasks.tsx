@@ -44,7 +44,7 @@ export const taskListPage: DashboardPage = {
         <>
           <Heading
             title="Tasks"
-            subtitle="Ask for one piece of writing. Whetstone asks what is unclear, writes it and checks it against what you said."
+            subtitle="Ask for one piece of writing. Whetstone asks about anything unclear, writes the text and checks it against your requirements."
           />
           <Columns side={startCard}>
             <Card title="Newest first">
@@ -83,7 +83,7 @@ export const taskListPage: DashboardPage = {
   },
 };
 
-export const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round } }) => {
+const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, round } }) => {
   const latest = interview.at(-1);
   return (
     <Card
@@ -109,7 +109,7 @@ export const Interview: FC<{ task: Task }> = ({ task: { request, interview, ques
           <Bullets items={questions} />
           <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round }}>
             <TextArea name="answer" label="Your answer" />
-            <Checkbox name="go_on" label="Ask no more, and go on with what is known" />
+            <Checkbox name="go_on" label="Skip further questions and continue with what is known" />
           </Form>
         </>
       )}
@@ -125,15 +125,15 @@ const TitledList: FC<{ title: string; items: string[] }> = ({ title, items }) =>
     </>
   ) : null;
 
-export const SeedCard: FC<{ seed: Seed }> = ({ seed }) => (
+const SeedCard: FC<{ seed: Seed }> = ({ seed }) => (
   <Card title="The specification">
     <p>{seed.goal}</p>
     <TitledList title="Constraints" items={seed.constraints} />
-    <TitledList title="Assumed, since you did not say" items={seed.assumptions} />
+    <TitledList title="Assumptions" items={seed.assumptions} />
   </Card>
 );
 
-export const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
+const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
   <>
     <Card
       id="result"
@@ -146,7 +146,7 @@ export const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
     {report.criteria.length > 0 && (
       <Card
         id="criteria"
-        title="Checked against what you asked"
+        title="Checked against your requirements"
         hint={report.summary}
         aside={<Badge status={report.verdict} />}
       >
@@ -182,20 +182,20 @@ export const taskPage: DashboardPage = {
           )
         )}
         {status === "done" && (
-          <Card id="next" title="Next">
+          <Card id="next" title="Next steps">
             <Form intent="follow" submit="Send the follow-up" needsModel>
               <TextArea name="request" label="Ask for a change" rows={3} required />
             </Form>
             {seed && (
-              <Form intent="adopt" submit="Make the skill" collapsedLabel="Turn it into a skill" needsModel>
+              <Form intent="adopt" submit="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
                 <Input
                   name="name"
-                  label="The skill's name"
+                  label="Skill name"
                   value={skill}
                   hint={
                     skill
-                      ? `Keep it to give ${skill} a checklist and cases, or enter a new name.`
-                      : "A name that no skill has, or empty to have one chosen. It gets a checklist and cases."
+                      ? `Keep this name to give ${skill} a checklist and cases, or enter a new name.`
+                      : "Enter an unused name, or leave empty to generate one. The skill gets a checklist and cases."
                   }
                 />
               </Form>
@@ -208,7 +208,7 @@ export const taskPage: DashboardPage = {
       <Timestamp at={task.created_at} />,
       `${formatUsd(task.cost_usd)} spent`,
       skill && <a href={paths.skill(skill)}>{skill}</a>,
-      follows && <a href={paths.task(follows)}>The task before it</a>,
+      follows && <a href={paths.task(follows)}>Previous task</a>,
       adopted_as && <a href={paths.skill(adopted_as)}>Adopted as {adopted_as}</a>,
     ];
     return {
@@ -233,7 +233,7 @@ export const taskPage: DashboardPage = {
           <Columns side={side}>
             {report && <ReportSection report={report} />}
             <Interview task={task} />
-            {status === "working" && <EmptyState title="Working on it">This page updates by itself.</EmptyState>}
+            {status === "working" && <EmptyState title="In progress">This page updates automatically.</EmptyState>}
           </Columns>
         </>
       ),

@@ -13,7 +13,7 @@ const WORK_WITHOUT_MODEL = ["learn", "weekly", "erase", "retention"];
 export const CancelButton: FC<{ job: JobView }> = ({ job }) =>
   isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
 
-/** Why a job stopped short, and the way to go on. */
+/** Explains why a job stopped early, and offers to resume it. */
 export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, budget_usd, result, dropped_at } }) => {
   const reason = status === "done" && (result as { stop_reason?: string } | null)?.stop_reason;
   const isAtPlateau = kind === "optimize" && reason === "plateau";
@@ -23,25 +23,32 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
     <div id="stopped" class="stack">
       {error && <Notice tone="failed">{withoutCalls(error)}</Notice>}
       <Card
-        title={isAtPlateau ? "It has reached a plateau" : "Go on from where it stopped"}
-        hint="No finished call is paid for twice."
+        title={isAtPlateau ? "The run has stopped improving" : "Resume from where it stopped"}
+        hint="Completed model calls are not repeated or charged again."
       >
         <Form
           intent={isAtPlateau ? "rethink" : "resume"}
           submit="Resume"
           needsModel={!WORK_WITHOUT_MODEL.includes(kind)}
-          disabledReason={dropped_at && "Retention or an erasure has dropped its progress."}
+          disabledReason={
+            dropped_at && "This job cannot be resumed, because retention or an erasure has deleted its progress."
+          }
         >
           {budget_usd !== null && (
             <FieldRow>
-              <Input name="budget_usd" label="Budget in dollars, with what is spent" type="number" value={budget_usd} />
+              <Input
+                name="budget_usd"
+                label="Total budget in dollars, including what is already spent"
+                type="number"
+                value={budget_usd}
+              />
               {isAtPlateau && (
                 <Select
                   name="strategy"
                   label="Strategy"
                   options={[
-                    ["new", "A new one"],
-                    ["same", "The same"],
+                    ["new", "Try a new strategy"],
+                    ["same", "Keep the same strategy"],
                   ]}
                 />
               )}

@@ -60,7 +60,7 @@ export const jobListPage: DashboardPage = {
   },
 };
 
-/** Shows a kind of job's result, which may be the state so far. */
+/** Renders the result of one job kind. While the job is running, the result may be partial. */
 type Report = (result: never, job: JobView, services: Services) => Child | Promise<Child>;
 
 const REPORTS: Record<string, Report> = {
@@ -116,7 +116,7 @@ export const jobPage: DashboardPage = {
                 items={[
                   <Timestamp at={job.created_at} />,
                   cost,
-                  parent_id && <a href={paths.job(parent_id)}>The job that started it</a>,
+                  parent_id && <a href={paths.job(parent_id)}>Parent job</a>,
                 ]}
               />
             }
@@ -127,8 +127,8 @@ export const jobPage: DashboardPage = {
           <div id="report" class="stack">
             {report ??
               (isBusy(job) && (
-                <EmptyState title={status === "queued" ? "Waiting for its turn" : "Working on it"}>
-                  This page updates by itself. You can also leave and come back.
+                <EmptyState title={status === "queued" ? "Queued" : "In progress"}>
+                  This page updates automatically. You can also leave and come back.
                 </EmptyState>
               ))}
           </div>

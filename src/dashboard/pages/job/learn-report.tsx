@@ -11,7 +11,7 @@ import { paths } from "../../page.ts";
 const SOURCE_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
 export function learnReport(analysis: Analysis, { skill }: JobView): Child {
-  // An analysis that an earlier release stored has no near misses, merges or examples.
+  // Analyses stored by earlier releases have no near misses, merges or examples.
   const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
   const frequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
@@ -30,8 +30,8 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
       </Notice>
       {patterns.length > 0 && (
         <Card
-          title="Habits that it found"
-          hint={`Confidence is ${analysis.confidence}, going by the number of finals. ${model?.status === "off" ? model.detail : ""}`}
+          title="Habits found"
+          hint={`Confidence is ${analysis.confidence}, based on the number of finals. ${model?.status === "off" ? model.detail : ""}`}
         >
           <Rows>
             {patterns
@@ -62,7 +62,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         </Card>
       )}
       {removals.length > 0 && (
-        <Card title="Rules that may have to go">
+        <Card title="Rules proposed for removal">
           <Rows>
             {removals.map((id, index) => (
               <Row title={`Removal ${index + 1}`} href={paths.proposal(id)} />
@@ -71,17 +71,17 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         </Card>
       )}
       {(examples || merges.length > 0) && (
-        <Card title="It also asks about">
+        <Card title="Other proposals">
           <Rows>
             {examples && <Row title="Examples for the skill" href={paths.proposal(examples)} />}
             {merges.map((id) => (
-              <Row title="Merging rules, to make room" href={paths.proposal(id)} />
+              <Row title="Merge rules to shorten the skill" href={paths.proposal(id)} />
             ))}
           </Rows>
         </Card>
       )}
       {known_patterns.length > 0 && (
-        <Card title="Habits that it knew already">
+        <Card title="Habits already known">
           <Rows>
             {known_patterns.map((pattern) => (
               <Row
@@ -94,7 +94,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         </Card>
       )}
       {near_misses.length > 0 && (
-        <Card title="Near misses" hint="These were considered, and not raised.">
+        <Card title="Near misses" hint="These rules were considered but not proposed.">
           <Rows>
             {near_misses.map(({ rule, found_by, reason }) => (
               <Row title={rule} meta={[SOURCE_LABELS[found_by]]}>

@@ -55,21 +55,24 @@ export function erasureReport({ live_quotes = [], warning, ...counts }: Erasure)
 export function weeklyReport({ skills }: { skills: number }): Child {
   return (
     <Notice tone="good">
-      It started learning for {pluralize(skills, "skill")} with new finals. Each has{" "}
-      <a href="/jobs">a job of its own</a>.
+      Learning was started for {pluralize(skills, "skill")} with new finals. Each has <a href="/jobs">its own job</a>.
     </Notice>
   );
 }
 
 export function batchReport({ skills }: BatchResult): Child {
   return (
-    <Card title="Each skill's turn">
+    <Card title="Results by skill">
       <Rows>
         {skills.map(({ skill, job_id, summary, cost_usd, outcome, proposal }) => (
           <Row
             title={skill}
             href={job_id && paths.job(job_id)}
-            meta={[summary, formatUsd(cost_usd), proposal && <a href={paths.proposal(proposal.id)}>Its proposal</a>]}
+            meta={[
+              summary,
+              formatUsd(cost_usd),
+              proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>,
+            ]}
             aside={<Badge status={outcome} />}
           />
         ))}
@@ -104,11 +107,11 @@ export function adoptReport({
     <>
       <Warnings messages={warnings} />
       {created && (
-        <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open it</a>}>
+        <Card title={`The skill ${skill}`} aside={version && <a href={paths.skill(skill)}>Open the skill</a>}>
           <Text>{content}</Text>
         </Card>
       )}
-      <Card title="Checklist" hint={stored.checklist_stored ? "It is stored with the skill." : "It was not stored."}>
+      <Card title="Checklist" hint={stored.checklist_stored ? "Saved with the skill." : "Not saved."}>
         <Bullets items={checks} />
       </Card>
       {casesReport({ cases }, { skill: stored.cases_status && skill })}
@@ -127,13 +130,13 @@ export function agreementReport({ finals, ratings, unscored, drafts }: Agreement
     <>
       <Stats>
         <AgreementStat label="Prefers the final to the draft" agreement={finals} />
-        <AgreementStat label="Orders drafts as their ratings do" agreement={ratings} />
+        <AgreementStat label="Ranks drafts in the order of their ratings" agreement={ratings} />
         <Stat label="Unscored" value={unscored}>
-          They count on neither side.
+          Left out of both rates.
         </Stat>
       </Stats>
-      <Card title="Each draft" hint="With the checklist's score for the draft and for its final.">
-        <Table label="Scores of each draft" columns={["Id", "Rating", "Draft", "Final"]}>
+      <Card title="Scores by draft" hint="The checklist score of each draft and of its final.">
+        <Table label="Scores by draft" columns={["Id", "Rating", "Draft", "Final"]}>
           {drafts.map(({ id, rating, draft_score, final_score }) => (
             <TableRow
               header={<a href={paths.draft(id)}>{truncate(id, 12)}</a>}

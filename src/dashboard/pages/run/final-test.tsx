@@ -10,7 +10,7 @@ import { formatNumber, percent, percentagePoints, signed } from "../../format.ts
 import { paths } from "../../page.ts";
 import { caseInputs, finalTestScores, jobInputField, type ScoreChange } from "../../queries.ts";
 
-/** How a run's scores are written. A checklist's are shares, and an outside metric's are any numbers. */
+/** How a run's scores are formatted: as percentages for a checklist, and as plain numbers for an external metric. */
 export interface ScoreFormat {
   isMetric: boolean;
   score(value: number | null | undefined): string;
@@ -23,7 +23,7 @@ export async function loadScoreFormat(services: Services, jobId: string): Promis
     : { isMetric: false, score: percent, change: (difference) => `${percentagePoints(difference)} pts` };
 }
 
-/** The id under which a run counts all the cases' own expectations. */
+/** A run pools the cases' own expectations under one check id that ends in "#". This hides the suffix. */
 export function checkName(id: string): string {
   return id.replace(/#$/, "");
 }
@@ -33,7 +33,7 @@ const MAX_CASES_SHOWN = 40;
 const changeOf = ({ before, after }: ScoreChange): number | null =>
   before === null || after === null ? null : after - before;
 
-/** What got worse comes first, and then what has no score. */
+/** Regressions come first, then unscored rows, then the rest. */
 function worstFirst(rows: ScoreChange[]): ScoreChange[] {
   return rows.toSorted((a, b) => (changeOf(a) ?? -1e-9) - (changeOf(b) ?? -1e-9));
 }
@@ -82,10 +82,12 @@ export async function finalTestCard(
       title="Final test"
       hint={
         options.summary ??
-        `The best text against the original, on ${sample}.${test.checks.length > 0 ? " Regressions come first." : ""}`
+        `Compares the best text with the original on ${sample}.${test.checks.length > 0 ? " Regressions come first." : ""}`
       }
     >
-      {worse_guards.length > 0 && <Notice tone="worse">These guards were worse: {worse_guards.join(", ")}.</Notice>}
+      {worse_guards.length > 0 && (
+        <Notice tone="worse">These guard checks regressed: {worse_guards.join(", ")}.</Notice>
+      )}
       {lost_samples > 0 && (
         <Notice tone="unscored">
           {pluralize(lost_samples, "more call")} failed with the new text than with the original.
@@ -93,7 +95,7 @@ export async function finalTestCard(
       )}
       {interval && gain !== null ? (
         <IntervalChart
-          label={`A gain of ${format.change(gain)}, with a 95% interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
+          label={`A gain of ${format.change(gain)}, with a 95% confidence interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
           value={gain}
           {...interval}
           nullValue={0}
@@ -101,7 +103,7 @@ export async function finalTestCard(
           format={format.change}
         />
       ) : (
-        <Notice tone="unproven">The test has too little data for an interval.</Notice>
+        <Notice tone="unproven">The test has too little data for a confidence interval.</Notice>
       )}
       <div class="auto-columns">
         {test.checks.length > 0 && <ScoreChangeTable noun="Check" rows={worstFirst(test.checks)} name={checkName} />}

@@ -15,15 +15,15 @@ import { caseInputs, finalTestOutputs } from "../../queries.ts";
 export const DroppedOutputsNotice: FC<{ job: JobView }> = ({ job }) =>
   job.dropped_at ? (
     <Notice tone="plain">
-      Retention or an erasure has dropped this run's outputs and the judge's reasons. Its scores stay.
+      Retention or an erasure has deleted this run's outputs and the judge's reasons. The scores are kept.
     </Notice>
   ) : null;
 
 const PHASES: Record<SampleRow["phase"], string> = {
   baseline: "Baseline",
   search: "Search",
-  test_original: "Final test, before",
-  test_best: "Final test, after",
+  test_original: "Final test, original text",
+  test_best: "Final test, best text",
 };
 
 const OutputCard: FC<{ sample: SampleRow; input?: string }> = ({
@@ -88,7 +88,9 @@ async function outputList({ services, query, pagination }: PageRequest, job: Job
   return (
     <>
       <Filter name="phase" current={query.phase} options={[[null, "All"], ...Object.entries(PHASES)]} />
-      {items.length === 0 && <EmptyState title="No outputs here">The run has written none of this kind.</EmptyState>}
+      {items.length === 0 && (
+        <EmptyState title="No outputs here">The run has no outputs that match this filter.</EmptyState>
+      )}
       <div class="halves">
         {items.map((sample) => (
           <OutputCard sample={sample} input={inputs.get(sample.case_id)} />

@@ -17,7 +17,7 @@ import { finalTestCard, loadScoreFormat } from "./final-test.tsx";
 import { DroppedOutputsNotice } from "./outputs.tsx";
 import { CheckGrid, checksOf, Round } from "./rounds.tsx";
 
-/** Half the width of the 95% interval of the scores' mean. */
+/** Half the width of the 95% confidence interval for the mean (Student's t). */
 function marginOfError(scores: number[]): number | null {
   return scores.length < 2
     ? null
@@ -40,11 +40,13 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const margin = marginOfError(scores);
   const noise =
     margin === null
-      ? "There is no noise band, since the baseline is a single figure."
-      : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of the baseline's ${pluralize(scores.length, "output")}. The verdicts rest on further samples.`;
+      ? "There is no noise band, since the baseline is a single measurement."
+      : `The band is ±${format.change(margin).replace("+", "")}: the 95% margin of error of the baseline's ${pluralize(scores.length, "output")}. Decisions to keep or discard a change use additional samples.`;
   return (
     <>
-      {job.status === "waiting" && <Notice tone="waiting">It waits for your command to measure a candidate.</Notice>}
+      {job.status === "waiting" && (
+        <Notice tone="waiting">The run is waiting for your metric command to score a candidate.</Notice>
+      )}
       {stop_reason && (
         <Notice tone={result.dry_run ? "plain" : statusTone(verdict)}>
           {result.summary} {proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>}
@@ -65,7 +67,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
             ? `Stopped because ${STOP_REASONS[stop_reason]}.`
             : isBusy(job) || job.status === "waiting"
               ? "The final test is still to come."
-              : "No final test was made."}
+              : "No final test was run."}
         </Stat>
         <Stat
           label="Changes kept"
@@ -89,13 +91,13 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       <Card
         id="chart"
         title="Best so far"
-        hint="The line is the best text's score as last measured. Each mark is a change, in the order of the verdicts and not of their numbers."
+        hint="The line shows the latest score of the best text. Each marker is one change, in the order in which they were decided."
       >
         {baseline?.score_after == null ? (
           <EmptyState title="No baseline">
             {stop_reason
-              ? "It stopped before it could measure the skill."
-              : "The run first measures the skill as it is."}
+              ? "The run stopped before it could measure the skill."
+              : "The run starts by measuring the unchanged skill."}
           </EmptyState>
         ) : (
           <>
@@ -107,7 +109,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
               isRatio={!format.isMetric}
             />
             <p class="hint">
-              {noise} Scores in the search flatter the changes that were kept, so only the final test counts as proof.
+              {noise} Search scores overstate the changes that were kept (selection bias), so rely on the final test.
             </p>
           </>
         )}
@@ -117,11 +119,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         <CheckGrid baseline={baseline} rounds={rounds} />
       )}
       {rounds.length > 0 && (
-        <Card
-          id="rounds"
-          title="Each change"
-          aside={!format.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}
-        >
+        <Card id="rounds" title="Changes" aside={!format.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}>
           <div class="rounds">
             {rounds.map((round) => (
               <Round round={round} format={format} />

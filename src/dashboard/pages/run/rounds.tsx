@@ -43,7 +43,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
     <Card
       id="checks"
       title="Checks by round"
-      hint="How each change moved each check's pass rate, in points. The rounds that were kept are filled in."
+      hint="The effect of each change on each check's pass rate, in percentage points. Rounds that were kept are highlighted."
     >
       <div class="checks">
         <Table label="Checks by round" columns={["Check", "Baseline", ...headers]}>
@@ -67,7 +67,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
 
 const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
-/** One change: its verdict on a line, and inside that its patch, an output and the judge's reasons. */
+/** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
 export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checksOf(round);
@@ -81,7 +81,7 @@ export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, for
         <Metadata
           items={[
             round.kind && humanize(round.kind),
-            round.check_id && `aims at ${checkName(round.check_id)}`,
+            round.check_id && `targets ${checkName(round.check_id)}`,
             before !== null && after !== null && format.change(after - before),
             formatUsd(round.cost_usd),
           ]}
@@ -93,7 +93,7 @@ export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, for
   return (
     <Collapsible id={`round-${round.round}`} summary={summary}>
       <p>{round.reason}</p>
-      {round.diagnosis && <p class="muted">The editor's diagnosis: {round.diagnosis}</p>}
+      {round.diagnosis && <p class="muted">The model's diagnosis: {round.diagnosis}</p>}
       {patch && <Diff diff={unifiedDiff(withTrailingNewline(patch.old_text), withTrailingNewline(patch.new_text))} />}
       {output && (
         <div class="halves">
@@ -105,7 +105,7 @@ export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, for
             </p>
           </div>
           <div class="stack tight">
-            <h3>Each check's pass rate, and its latest verdict</h3>
+            <h3>Pass rate and latest result of each check</h3>
             <Rows>
               {checks.map((check) => (
                 <Row

@@ -32,7 +32,7 @@ import { type FormAction, paths } from "../../page.ts";
 import { jobInputField } from "../../queries.ts";
 import { skillPage } from "./tabs.tsx";
 
-export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
+const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
   axes,
   hasChampion,
   hasText,
@@ -40,8 +40,8 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
   const axesField = (
     <TextArea
       name="axes"
-      label="What to judge on"
-      hint="One a line."
+      label="Criteria to judge on"
+      hint="One per line."
       value={axes.join("\n")}
       placeholder={"Clarity\nTone"}
       rows={3}
@@ -50,7 +50,7 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
   );
   return (
     <Card
-      title={hasChampion ? "Challenge it" : "Get a champion"}
+      title={hasChampion ? "Challenge the champion" : "Choose a champion"}
       hint={`A match costs at most ${formatUsd(jobOptions.budget_usd.parse(undefined))}.`}
     >
       {hasChampion && (
@@ -65,7 +65,7 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
         kind={hasChampion ? undefined : "primary"}
         collapsedLabel={hasChampion ? "Find a new champion" : undefined}
         needsModel
-        disabledReason={!hasText && "The skill needs a text first."}
+        disabledReason={!hasText && "Save the skill's text first."}
       >
         <TextArea
           name="input"
@@ -75,16 +75,16 @@ export const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: 
         />
         {axesField}
       </Form>
-      <Form intent="seat" submit="Seat it" collapsedLabel="Seat one by hand">
+      <Form intent="seat" submit="Set as champion" collapsedLabel="Set the champion manually">
         <TextArea name="output" label="The champion's text" required />
-        <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
+        <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
         {axesField}
       </Form>
     </Card>
   );
 };
 
-export const championActions: Record<string, FormAction> = {
+const championActions: Record<string, FormAction> = {
   async challenge({ services, name }, form) {
     const request = parseInput(challengeBody, { output: form.text("output"), improve: form.has("improve") });
     return { redirect: paths.job((await startChallenge(services, name, request)).id) };
@@ -103,24 +103,24 @@ export const championActions: Record<string, FormAction> = {
         axes: form.lines("axes"),
       }),
     );
-    return { notice: "The champion is seated." };
+    return { notice: "The champion has been set." };
   },
   async release({ services, name }) {
     await releaseChampion(services, name);
-    return { notice: "The champion stays, and automatic initialisations are allowed again." };
+    return { notice: "The champion is kept, and Whetstone may look for a new one automatically again." };
   },
 };
 
 const ORIGIN_LABELS = {
   full_benchmark: "Found by a benchmark",
   challenge: "Won a challenge",
-  manual: "Seated by hand",
+  manual: "Set manually",
 };
 
 export const championPage = skillPage({
   tab: "champion",
   async view({ services, name, live, pagination, query }) {
-    // The title comes first: reading it has its object hand D1 whatever a kill kept from it.
+    // Read the champion first: that makes its Durable Object flush any writes to D1 that a crash interrupted.
     const title = await findChampionState(services, name);
     const [axes, matches, archive, learnings] = await Promise.all([
       findAxes(services, name),
@@ -134,8 +134,8 @@ export const championPage = skillPage({
         <Columns side={forms}>
           <Card title="Champion">
             <EmptyState title="No champion yet">
-              The champion is this skill's best output so far. Challengers meet it before blind judges, and what wins
-              becomes advice.
+              The champion is this skill's best output so far. Blind judges compare challengers with it, and the reasons
+              for each win become advice for the skill.
             </EmptyState>
           </Card>
         </Columns>
@@ -146,8 +146,8 @@ export const championPage = skillPage({
       <>
         {current.status === "manual_intervention_required" && (
           <Card
-            title="It needs you"
-            hint="The champion keeps changing, so automatic initialisations have stopped. Vague axes are the usual cause. Seat another, find one with sharper axes, or keep this one."
+            title="Needs attention"
+            hint="The champion keeps changing, so Whetstone has stopped looking for a new one automatically. The usual cause is vague criteria. Set another champion, find one with more specific criteria, or keep this one."
           >
             <Form intent="release" submit="Keep this champion" />
           </Card>
@@ -174,9 +174,9 @@ export const championPage = skillPage({
             {current.reinit_due && "The next challenge looks for a new champion first."}
           </Stat>
           <Stat label="Defences in a row" value={current.consecutive_defenses}>
-            {current.defenses} in all
+            {current.defenses} in total
           </Stat>
-          <Stat label="Titles lost in a row" value={current.consecutive_losses} />
+          <Stat label="Losses in a row" value={current.consecutive_losses} />
         </Stats>
         <Columns side={side}>
           <Card
@@ -193,7 +193,7 @@ export const championPage = skillPage({
           >
             <Text>{current.champion_output}</Text>
             {current.champion_input && (
-              <Collapsible summary="Its input">
+              <Collapsible summary="Input">
                 <Text>{current.champion_input}</Text>
               </Collapsible>
             )}
@@ -216,7 +216,7 @@ export const championPage = skillPage({
             <NextPageLink cursor={matches.next_cursor} />
           </Card>
           {learnings.items.length > 0 && (
-            <Card title="What the matches have taught">
+            <Card title="Advice from past matches">
               <Bullets items={[...new Set(learnings.items.map(adviceOf))]} />
             </Card>
           )}
@@ -240,11 +240,11 @@ export const archivedChampionPage = skillPage({
     ];
     return (
       <>
-        <Card title="A former champion" hint={<Metadata items={facts} />}>
+        <Card title="Former champion" hint={<Metadata items={facts} />}>
           <Text>{archived.output}</Text>
         </Card>
         {archived.input && (
-          <Card title="Its input">
+          <Card title="Input">
             <Text>{archived.input}</Text>
           </Card>
         )}
@@ -254,17 +254,17 @@ export const archivedChampionPage = skillPage({
 });
 
 const WINNER_LABELS = new Map([
-  ["champion", "The champion held its title"],
-  ["challenger", "The challenger took the title"],
+  ["champion", "The champion won"],
+  ["challenger", "The challenger won and is the new champion"],
   ["undecided", "The judges could not decide"],
   ["improved", "An improved output became champion"],
 ]);
 
-export function describeWinner(winner: string): string {
+function describeWinner(winner: string): string {
   return WINNER_LABELS.get(winner) ?? `Output ${winner.toUpperCase()} became champion`;
 }
 
-/** A challenge and an initialisation are one kind of job. */
+/** Challenges and initialisations share the job kind `match`, so a result may be either. */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<InitialisationResult, "gaps">
   >;
@@ -277,23 +277,23 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
       <Notice tone={winner === "undecided" ? "unproven" : "good"}>
         <strong>{describeWinner(winner)}.</strong> {reason}{" "}
         {proposal_ids.map((id) => (
-          <a href={paths.proposal(id)}>It led to a proposal. </a>
+          <a href={paths.proposal(id)}>See the resulting proposal. </a>
         ))}
       </Notice>
       {note && <Notice tone="risky">{note}</Notice>}
       <div class="auto-columns">
         {champion && (
-          <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Its record</a>}>
+          <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Match history</a>}>
             <Text>{champion.champion_output}</Text>
           </Card>
         )}
         {challenger && challenger !== champion?.champion_output && (
-          <Card title="The challenger, as it was sent">
+          <Card title="The challenger, as submitted">
             <Text>{challenger}</Text>
           </Card>
         )}
         {gaps.length > 0 && (
-          <Card title="Where the first outputs fell short">
+          <Card title="Weaknesses of the first outputs">
             <Bullets items={gaps.map(({ text }) => text)} />
           </Card>
         )}
@@ -301,7 +301,7 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
       {bouts.length > 0 && (
         <Card
           title="Ballots"
-          hint="Each judge sees the texts unnamed and in each order, and counts only if its picks agree."
+          hint="Each judge sees the texts anonymised and in every order. Its vote counts only if it picks the same text each time."
         >
           {bouts.map((decision) => (
             <Ballots decision={decision} open />

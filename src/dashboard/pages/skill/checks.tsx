@@ -46,12 +46,12 @@ const CaseRow: FC<{ testCase: Case; isDrafted?: boolean }> = ({ testCase: { id, 
   />
 );
 
-export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => (
+const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => (
   <div class="stack">
     {drafted.length > 0 && (
       <Card
         title="Drafted by a model"
-        hint="They count for nothing until you accept them."
+        hint="These cases are not used until you accept them."
         aside={<Form intent="accept" submit="Accept all" />}
       >
         <Rows>
@@ -65,7 +65,7 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
       title={pluralize(accepted.length, "case")}
       hint="The inputs that the skill is run on. With 8 or more, some are held out for the final test."
     >
-      <Rows empty={<EmptyState title="No cases yet">Add real inputs, the hard ones too.</EmptyState>}>
+      <Rows empty={<EmptyState title="No cases yet">Add real inputs, including difficult ones.</EmptyState>}>
         {accepted
           .slice(-MAX_CASES_LISTED)
           .toReversed()
@@ -80,7 +80,7 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
         <TextArea
           name="cases"
           label="New cases"
-          hint="Put a line of --- between inputs, or paste JSON, JSON Lines or CSV."
+          hint="Separate inputs with a line that contains only ---, or paste JSON, JSON Lines or CSV."
           rows={6}
           required
         />
@@ -105,20 +105,20 @@ export const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Chi
       <div class="buttons">
         <Form intent="captured" submit="Take inputs from recent drafts" />
       </div>
-      <Form intent="draft" submit={`Have a model draft ${CASES_TO_DRAFT}`} needsModel />
+      <Form intent="draft" submit={`Have a model draft ${CASES_TO_DRAFT} cases`} needsModel />
     </Card>
   </div>
 );
 
-export const caseActions: Record<string, FormAction> = {
+const caseActions: Record<string, FormAction> = {
   async add({ services: { db }, name }, form) {
     await addCases(db, name, readCases(form.text("cases")));
-    return { notice: "The cases are added." };
+    return { notice: "The cases have been added." };
   },
   async replace({ services: { db }, name }, form) {
     await requireUnchanged(form, await findCases(db, name, "accepted"), "the cases");
     await commit(db, replaceCasesWrites(db, name, readCases(form.text("cases"))));
-    return { notice: "The cases are saved." };
+    return { notice: "The cases have been saved." };
   },
   async accept({ services: { db }, name }, form) {
     await acceptCases(db, name, form.has("id") ? [form.text("id")] : undefined);
@@ -126,11 +126,11 @@ export const caseActions: Record<string, FormAction> = {
   },
   async remove({ services: { db }, name }, form) {
     await removeCase(db, name, form.text("id"));
-    return { notice: "The case is removed." };
+    return { notice: "The case has been removed." };
   },
   async captured({ services, name }) {
     await takeInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
-    return { notice: "The inputs of the newest drafts are cases now." };
+    return { notice: "The inputs of the newest drafts have been added as cases." };
   },
   draft: async ({ services, name }) => ({
     redirect: paths.job((await startCaseDrafting(services, name, CASES_TO_DRAFT)).id),
@@ -152,7 +152,7 @@ export const checksPage = skillPage({
   async view({ services: { db }, name, live }) {
     if (!live)
       return (
-        <EmptyState title="No text to check yet">
+        <EmptyState title="No skill text yet">
           Save the skill's first version, then give it a checklist and cases.
         </EmptyState>
       );
@@ -164,7 +164,7 @@ export const checksPage = skillPage({
     const judged = checklist?.items.filter(isJudged).length ?? 0;
     const hint = checklist
       ? `A model judges ${judged} of its ${checklist.items.length} checks, and code decides the rest.`
-      : "Yes or no checks that the optimiser scores each output by.";
+      : "Pass/fail checks that the optimiser uses to score each output.";
     const yaml = checklist && checklistYaml(checklist);
     return (
       <div class="halves">
@@ -187,7 +187,7 @@ export const checksPage = skillPage({
               collapsedLabel="Have a model draft a checklist and cases"
               needsModel
             >
-              <p class="hint">It reads the skill's text and makes two calls.</p>
+              <p class="hint">This takes two model calls, and is based on the skill's text.</p>
             </Form>
           )}
         </Card>
@@ -201,7 +201,7 @@ export const checksPage = skillPage({
       await requireLiveVersion(services, name);
       await requireUnchanged(form, await findChecklist(services.db, name), "the checklist");
       await commit(services.db, [checklistWrite(services.db, name, readChecklist(form.text("checklist")))]);
-      return { notice: "The checklist is saved." };
+      return { notice: "The checklist has been saved." };
     },
     adopt: async ({ services, name }) => ({
       redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), ADMIN)).id),

@@ -26,24 +26,24 @@ import { approximateUsd } from "../../format.ts";
 import { type PageRequest, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
-// Rough costs, to show before a job starts. The pages state each assumption, and no cap relies on them.
+// Rough cost estimates, shown before a job starts. The page states each assumption, and no spend cap relies on them.
 
-export const BYTES_PER_TOKEN = 4;
-export const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200, output: 300, verdict: 60, instructions: 300 };
+const BYTES_PER_TOKEN = 4;
+const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200, output: 300, verdict: 60, instructions: 300 };
 
 function priceOf(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
 }
 
-export function estimateLearningUsd(model: Model, finals: number): number {
+function estimateLearningUsd(model: Model, finals: number): number {
   return Math.min(
     finals * priceOf(model, ASSUMED_TOKENS.inputPerFinal, ASSUMED_TOKENS.outputPerFinal),
     capUsdOf(model),
   );
 }
 
-/** Writing one output with the skill, and judging it. */
-export function estimateOutputUsd(
+/** The cost of generating one output with the skill and judging it. */
+function estimateOutputUsd(
   models: Record<"write" | "judge", Model>,
   prompt: string,
   { checklist, cases, files }: Evals,
@@ -59,16 +59,16 @@ export function estimateOutputUsd(
   );
 }
 
-/** A cost before it is spent. Its children say how it was reckoned. */
-export const Estimate: FC<PropsWithChildren<{ cost: string }>> = ({ cost, children }) => (
+/** An estimated cost. The children explain how it was calculated. */
+const Estimate: FC<PropsWithChildren<{ cost: string }>> = ({ cost, children }) => (
   <div class="estimate">
     <strong>{cost}</strong>
     <p class="hint">{children}</p>
   </div>
 );
 
-/** A model without a price has no estimate, and the page says so in its place. */
-export function estimateOrUnknown(estimate: () => Child): Child {
+/** Renders the estimate, or an explanation if the model has no known price. */
+function estimateOrUnknown(estimate: () => Child): Child {
   try {
     return estimate();
   } catch (error) {
@@ -77,16 +77,16 @@ export function estimateOrUnknown(estimate: () => Child): Child {
   }
 }
 
-/** What the skill's latest jobs of this kind really cost, as a sentence. */
-export async function describeRecentCosts({ services, name }: PageRequest, kind: string): Promise<string> {
+/** A sentence with the actual costs of the skill's latest jobs of this kind. */
+async function describeRecentCosts({ services, name }: PageRequest, kind: string): Promise<string> {
   const { items } = await listJobs(services, { skill: name, kind, limit: 10 });
   const costs = items
     .flatMap(({ status, cost_usd }) => (status === "done" && cost_usd > 0 ? formatUsd(cost_usd) : []))
     .slice(0, 3);
-  return costs.length > 0 ? `The latest really cost ${costs.join(", ")}.` : "";
+  return costs.length > 0 ? `Actual cost of recent jobs: ${costs.join(", ")}.` : "";
 }
 
-export async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
+async function learnCard(request: PageRequest, settings: SkillSettings): Promise<Child> {
   const { services, name } = request;
   const [{ finals, withoutFinal, hasNew }, recentCosts] = await Promise.all([
     forecastEvidence(services, name, settings.window_days),
@@ -102,19 +102,20 @@ export async function learnCard(request: PageRequest, settings: SkillSettings): 
   const estimate = (): Child =>
     hasModel(services.env) && settings.model_analysis ? (
       <Estimate cost={`About ${approximateUsd(estimateLearningUsd(findModel(services.env, model), drafts))}`}>
-        A rough guess for {counted}, at {ASSUMED_TOKENS.inputPerFinal} tokens read and {ASSUMED_TOKENS.outputPerFinal}{" "}
-        written for each, at the prices of {model}, and up to the cap on one analysis. {recentCosts}
+        A rough estimate for {counted} at the prices of {model}, assuming {ASSUMED_TOKENS.inputPerFinal} input and{" "}
+        {ASSUMED_TOKENS.outputPerFinal} output tokens for each. It is limited by the spend cap for one analysis.{" "}
+        {recentCosts}
       </Estimate>
     ) : (
       <Estimate cost="Free">
-        {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so code alone looks
-        for habits in {counted}.
+        {settings.model_analysis ? "No model key is set" : "Model analysis is off for this skill"}, so Whetstone looks
+        for habits in {counted} without a model.
       </Estimate>
     );
   return (
     <Card
       title="Learn from edits"
-      hint="Turns edits that repeat into rules. Safe ones go live, and risky ones wait for you. It also runs each Sunday."
+      hint="Turns recurring edits into rules. Safe rules go live, and risky ones wait for your review. Learning also runs every Sunday."
     >
       <Form intent="learn" submit="Learn now" kind="primary" disabledReason={tooFew}>
         {!tooFew && estimateOrUnknown(estimate)}
@@ -122,8 +123,8 @@ export async function learnCard(request: PageRequest, settings: SkillSettings): 
         {!hasNew && drafts > 0 && (
           <Checkbox
             name="force"
-            label="Read the same finals again"
-            hint="None has come in since the last time."
+            label="Analyse the same finals again"
+            hint="No new finals have arrived since the last analysis."
             checked
           />
         )}
@@ -132,7 +133,7 @@ export async function learnCard(request: PageRequest, settings: SkillSettings): 
   );
 }
 
-export async function optimizeCard(request: SkillPageRequest, settings: SkillSettings): Promise<Child> {
+async function optimizeCard(request: SkillPageRequest, settings: SkillSettings): Promise<Child> {
   const { services, name, live } = request;
   const [evals, recentCosts] = await Promise.all([
     loadEvals(services.db, name),
@@ -150,17 +151,17 @@ export async function optimizeCard(request: SkillPageRequest, settings: SkillSet
       evals,
     );
     return (
-      <Estimate cost={`Up to the budget, at about ${approximateUsd(usd)} for each output`}>
-        Expect it to use most of the budget. The figure takes {BYTES_PER_TOKEN} bytes for a token and{" "}
-        {ASSUMED_TOKENS.output} tokens for an output, with no caching, at the prices of {write} and {judge}. Suggesting
-        the changes comes on top, within the budget. {recentCosts}
+      <Estimate cost={`Up to the budget, at about ${approximateUsd(usd)} per output`}>
+        Expect the run to use most of its budget. The estimate assumes {BYTES_PER_TOKEN} bytes per token,{" "}
+        {ASSUMED_TOKENS.output} tokens per output and no caching, at the prices of {write} and {judge}. The calls that
+        suggest changes cost extra, and come out of the same budget. {recentCosts}
       </Estimate>
     );
   };
   return (
     <Card
       title="Optimise against the checklist"
-      hint="Tries changes on the cases, keeps those that beat the noise, and asks you about the result."
+      hint="Tests changes on the cases, keeps those that improve the score beyond noise, and proposes the result for your review."
     >
       <Form
         intent="optimize"
@@ -170,7 +171,7 @@ export async function optimizeCard(request: SkillPageRequest, settings: SkillSet
         disabledReason={
           !isReady && (
             <>
-              It needs <a href={paths.skillTab(name, "checks")}>a checklist and cases</a> first.
+              Add <a href={paths.skillTab(name, "checks")}>a checklist and cases</a> first.
             </>
           )
         }
@@ -178,20 +179,16 @@ export async function optimizeCard(request: SkillPageRequest, settings: SkillSet
         {isReady && estimateOrUnknown(estimate)}
         <FieldRow>
           <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} required />
-          <Input name="rounds" label="Most rounds" type="number" value={rounds} />
-          <Input name="target_score" label="Target, from 0 to 1" type="number" value={target_score} />
+          <Input name="rounds" label="Maximum rounds" type="number" value={rounds} />
+          <Input name="target_score" label="Target score (0 to 1)" type="number" value={target_score} />
         </FieldRow>
-        <Checkbox
-          name="dry_run"
-          label="Dry run"
-          hint="Does one round, and forecasts the full cost from its real calls."
-        />
+        <Checkbox name="dry_run" label="Dry run" hint="Runs one round and estimates the cost of a full run from it." />
       </Form>
       {evals.checklist && (
         <Form
           intent="agreement"
           submit="Check the judge"
-          collapsedLabel="Does the judge agree with your people?"
+          collapsedLabel="Does the judge agree with your team?"
           needsModel
         >
           <p class="hint">

@@ -12,7 +12,7 @@ import { skillPage } from "./tabs.tsx";
 
 const VARIABLE_PREFIX = "variable.";
 
-/** The same form sent twice is stored and paid for once. Going back and sending other words makes a new draft. */
+/** Derives the id from the form's values, so that submitting twice is idempotent but different text makes a new draft. */
 function draftIdOf(form: FormValues): Promise<string> {
   return stableId("draft", ...[...form.values].flat());
 }
@@ -27,27 +27,32 @@ export const newDraftPage = skillPage({
       <Input
         name="author"
         label="Your name"
-        hint="Optional. With it, your own habits can become rules for you alone."
+        hint="Optional. It lets Whetstone learn rules that apply only to your drafts."
       />
     );
     return (
       <div class="halves">
         <Card title="Paste a draft" hint="From any model or tool. You edit it on the next page.">
-          <Form intent="paste" submit="Go on to edit it" kind="primary" hidden={{ id, version: live?.version ?? "" }}>
+          <Form
+            intent="paste"
+            submit="Continue to editing"
+            kind="primary"
+            hidden={{ id, version: live?.version ?? "" }}
+          >
             <TextArea name="ai_draft" label="The draft" rows={9} required />
-            <TextArea name="input" label="What it answers" hint="Optional." rows={2} />
+            <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
             {author}
             {live && <Checkbox name="is_live" label={`It was written with version ${live.version} of this skill`} />}
           </Form>
         </Card>
-        <Card title="Generate one" hint="A model writes it with this skill, in one call.">
+        <Card title="Generate a draft" hint="A model writes it with this skill, in one call.">
           <Form
             intent="generate"
             submit="Generate"
             kind="primary"
             hidden={{ id }}
             needsModel
-            disabledReason={!live && "The skill needs a text first."}
+            disabledReason={!live && "Save the skill's text first."}
           >
             <TextArea name="input" label="What should it write?" rows={9} required />
             {placeholders.map((name) => (

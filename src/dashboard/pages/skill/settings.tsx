@@ -6,24 +6,28 @@ import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
 import { skillPage } from "./tabs.tsx";
 
 const SWITCHES = [
-  ["auto_apply", "Apply safe changes without asking", "Off sends every change to you."],
-  ["trials", "Try automatic versions against the one before", "Off makes them live for everyone at once."],
+  ["auto_apply", "Apply safe changes automatically", "If off, every change waits for your review."],
+  [
+    "trials",
+    "Run a trial of each automatic version against the previous one",
+    "If off, automatic versions go live for everyone immediately.",
+  ],
   [
     "model_analysis",
     "Let a model read the edits",
-    "Off keeps this skill's drafts away from the model. Learning still works.",
+    "If off, this skill's drafts are not sent to a model for analysis. Learning still works.",
   ],
-  ["telegram_excerpts", "Quote drafts in Telegram messages", "Off sends only rules and figures."],
+  ["telegram_excerpts", "Quote drafts in Telegram messages", "If off, messages contain only rules and statistics."],
 ] as const;
 const NUMBERS = [
-  ["window_days", "Days that learning looks back"],
-  ["trial_days", "Most days of a trial"],
-  ["trial_finals", "Most finals of a trial"],
+  ["window_days", "Learning window in days"],
+  ["trial_days", "Maximum days per trial"],
+  ["trial_finals", "Maximum finals per trial"],
 ] as const;
 const ROLES = [
-  ["write", "Model that writes"],
-  ["analyse", "Model that analyses"],
-  ["judge", "Model that judges"],
+  ["write", "Model for writing"],
+  ["analyse", "Model for analysis"],
+  ["judge", "Model for judging"],
 ] as const;
 
 export const settingsPage = skillPage({
@@ -45,8 +49,8 @@ export const settingsPage = skillPage({
               name="language"
               label="Language of rules"
               value={current.language}
-              placeholder="As the text"
-              hint="A tag such as en or ko."
+              placeholder="Same as the text"
+              hint="A language tag such as en or ko."
             />
           </FieldRow>
           <FieldRow>
@@ -68,7 +72,7 @@ export const settingsPage = skillPage({
         models: Object.fromEntries(ROLES.map(([role]) => [role, form.optional(role)])),
       };
       await changeSettings(services, name, parseInput(settingsChanges, changes));
-      return { notice: "The settings are saved." };
+      return { notice: "The settings have been saved." };
     },
   },
 });

@@ -34,8 +34,11 @@ import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
 const TrendTable: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, rows }) => (
-  <Collapsible summary={`Figures by ${by.toLowerCase()}`}>
-    <Table label={`Figures by ${by.toLowerCase()}`} columns={[by, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}>
+  <Collapsible summary={`Statistics by ${by.toLowerCase()}`}>
+    <Table
+      label={`Statistics by ${by.toLowerCase()}`}
+      columns={[by, "Finals", "Edited", "Unchanged", "Rating", "Spend"]}
+    >
       {rows.toReversed().map(([name, row]) => (
         <TableRow
           header={name}
@@ -52,7 +55,7 @@ const TrendTable: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, ro
   </Collapsible>
 );
 
-export const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at: string }[] }> = ({
+const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at: string }[] }> = ({
   trend,
   versions,
 }) => {
@@ -60,17 +63,17 @@ export const EditRatioCard: FC<{ trend: Trend; versions: { version: number; crea
   return (
     <Card title="Editing by week" hint="The share of a draft's words that people change. Lower is better.">
       {weeks.length === 0 ? (
-        <EmptyState title="No recent finals">
-          Save what people make of the drafts, and the trend appears here.
-        </EmptyState>
+        <EmptyState title="No recent finals">The trend appears here once people's edited finals are saved.</EmptyState>
       ) : (
         <>
           <EditRatioChart weeks={weeks} versions={versions} />
-          {weeks.length === 1 && <p class="hint">This is the first week. The line begins with the second.</p>}
+          {weeks.length === 1 && (
+            <p class="hint">There is only one week of data. The line appears from the second week.</p>
+          )}
           <TrendTable by="Week" rows={trend.weeks.map((row) => [shortDate(row.week), row])} />
           <TrendTable
             by="Version"
-            rows={trend.versions.map((row) => [row.version ? `v${row.version}` : "Not named", row])}
+            rows={trend.versions.map((row) => [row.version ? `v${row.version}` : "Unknown version", row])}
           />
         </>
       )}
@@ -89,7 +92,7 @@ const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, da
           origin ? (
             <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
           ) : (
-            "It came with the file or was reworded there, so it has no evidence here."
+            "This rule was imported with the file or edited manually, so it has no linked evidence."
           ),
           review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
         ]}
@@ -98,8 +101,8 @@ const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, da
   );
 };
 
-/** A skill's file line by line. Its Markdown is shown as it is written, never rendered. */
-export const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, rules }) => {
+/** Shows a skill's file with its learned rules highlighted. Markdown is shown as source and never rendered. */
+const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, rules }) => {
   const { head, body } = splitSkill(toTextarea(content));
   const byText = new Map(rules.map((rule) => [rule.text, rule]));
   return (
@@ -131,14 +134,14 @@ export const summaryPage = skillPage({
     const text = (
       <Card
         title="Live text"
-        hint="Learned rules are marked, and lead to their evidence."
+        hint="Learned rules are highlighted and link to their evidence."
         aside={<a href={paths.skillTab(name, "edit", { layer })}>Edit the text</a>}
       >
         {live ? (
           <SkillSource content={live.content} rules={rules.filter((rule) => rule.layer === layer)} />
         ) : (
           <EmptyState title="Only drafts so far">
-            Write the first version, or let learning make one from the edits.
+            Write the first version, or let learning create one from the edits.
           </EmptyState>
         )}
       </Card>
@@ -159,8 +162,8 @@ export const summaryPage = skillPage({
       <>
         {pending.items.length > 0 && (
           <Card
-            title="Waiting for you"
-            aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>All of them</a>}
+            title="Waiting for review"
+            aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
           >
             <Rows>
               {pending.items.map((proposal) => (
@@ -179,7 +182,7 @@ export const summaryPage = skillPage({
           </Card>
         )}
         {rulesByAuthor.length > 0 && (
-          <Card title="Authors' own rules">
+          <Card title="Rules for individual authors">
             <Rows>
               {rulesByAuthor.map(([author, authorRules]) => (
                 <Row
@@ -191,7 +194,7 @@ export const summaryPage = skillPage({
             </Rows>
           </Card>
         )}
-        <Card title="Recent jobs" aside={<a href={paths.skillTab(name, "improve")}>Start one</a>}>
+        <Card title="Recent jobs" aside={<a href={paths.skillTab(name, "improve")}>Start a job</a>}>
           <Rows empty={<p class="muted">None yet.</p>}>
             {jobs.items.map((job) => (
               <JobRow job={job} hideSkill />
@@ -219,7 +222,7 @@ export const summaryPage = skillPage({
             {proposed > 0 && `${proposed} more proposed`}
           </Stat>
           <Stat label="Spend" value={formatUsd(trend.weeks.reduce((sum, week) => sum + week.spend_usd, 0))}>
-            in {WEEKS_SHOWN} weeks
+            in the last {WEEKS_SHOWN} weeks
           </Stat>
         </Stats>
         <Columns side={side} footer={text}>

@@ -18,20 +18,20 @@ const TABS = {
   champion: "Champion",
   settings: "Settings",
 };
-/** These tabs show an author's own layer where the address names one. */
+/** These tabs show an author's layer instead of the skill if the URL has `?layer=`. */
 const LAYER_TABS = ["", "edit", "versions"];
 
 export interface SkillPageRequest extends PageRequest {
   layer: string | null;
   /** The name that the versions are stored under: the skill's, or the layer's. */
   storedName: string;
-  /** Missing while the skill has only drafts. */
+  /** Undefined while the skill has only drafts. */
   live: Version | undefined;
 }
 
 interface SkillTab {
   tab: keyof typeof TABS;
-  /** A page of its own under the tab. */
+  /** The path of a separate page under the tab. */
   subpath?: string;
   view(request: SkillPageRequest): Promise<Child>;
   actions?: Record<string, (request: SkillPageRequest, form: Parameters<FormAction>[1]) => ReturnType<FormAction>>;
@@ -45,7 +45,7 @@ async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRe
   return { ...request, layer, storedName, live };
 }
 
-/** Says in a page's words that another version went live first, where the API's words speak of `base_version`. */
+/** Rewords a version conflict for the dashboard, because the API's message refers to `base_version`. */
 export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: number): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof Problem && error.status === 409 && live && live.version !== baseVersion)) throw error;
@@ -70,7 +70,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
       const request = await withSkill(pageRequest, tab);
       const { name, layer, live } = request;
       const description = layer
-        ? `Rules that only ${layer} gets, after the skill's own text.`
+        ? `Rules that are appended to the skill's text for ${layer} only.`
         : live && describeSkill(name, live.content).description;
       return {
         title: tab ? `${TABS[tab]} · ${name}` : name,
@@ -78,7 +78,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
         body: (
           <>
             <Heading
-              title={layer ? `Layer of ${layer}` : name}
+              title={layer ? `Layer for ${layer}` : name}
               breadcrumb={layer && <a href={paths.skill(name)}>{name}</a>}
               badge={
                 live ? (

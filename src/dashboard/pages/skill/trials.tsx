@@ -29,7 +29,7 @@ export const trialListPage = skillPage({
     ]);
     const newest = live?.version ?? 0;
     const startCard = (
-      <Card title="Start a trial" hint="Each draft gets one of the two versions by lot.">
+      <Card title="Start a trial" hint="Each draft is randomly assigned one of the two versions.">
         <Form
           intent="start"
           submit="Start the trial"
@@ -105,7 +105,7 @@ export const trialPage: DashboardPage = {
     const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
     const title = `Version ${candidate} against version ${control}`;
     const isRunning = status === "running";
-    const limit = `It ends when the difference is clear, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}.`;
+    const limit = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}.`;
     return {
       title,
       section: "overview",
@@ -126,15 +126,18 @@ export const trialPage: DashboardPage = {
             }
           >
             <a class="button" href={paths.skillTab(skill, "versions", { from: control, to: candidate })}>
-              See the difference
+              Compare the texts
             </a>
             {isRunning && (
               <Form intent="stop" submit="Stop the trial" kind="danger" confirm="Stop the trial with no verdict?" />
             )}
           </Heading>
-          <Notice tone={statusTone(status)}>{reason ?? `There is no clear difference so far. ${limit}`}</Notice>
+          <Notice tone={statusTone(status)}>{reason ?? `There is no significant difference so far. ${limit}`}</Notice>
           <div class="halves">
-            <Card title="Editing of the candidate" hint="As a multiple of the control. Lower is better.">
+            <Card
+              title="Editing, relative to the control"
+              hint="The candidate's share of words edited, divided by the control's. Lower is better."
+            >
               {effect.ratio === null ? (
                 <EmptyState title="Nothing to compare">{describeEffect(effect)}</EmptyState>
               ) : (
@@ -148,14 +151,14 @@ export const trialPage: DashboardPage = {
                     better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
-                  <p class="hint">{describeEffect(effect)} Each pair is one author's work.</p>
+                  <p class="hint">{describeEffect(effect)} Finals are compared in pairs by the same author.</p>
                 </>
               )}
             </Card>
             <Card title="Both versions">
               <Table
-                label="Figures of both versions"
-                columns={["Figure", `Control, v${control}`, `Candidate, v${candidate}`]}
+                label="Metrics of both versions"
+                columns={["Metric", `Control, v${control}`, `Candidate, v${candidate}`]}
               >
                 {METRICS.map(([name, metric]) => (
                   <TableRow header={name} cells={[metric(arms.control), metric(arms.candidate)]} />

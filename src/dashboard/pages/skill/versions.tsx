@@ -19,8 +19,8 @@ import { ADMIN, paths } from "../../page.ts";
 import { proposalsInVersion } from "../../queries.ts";
 import { explainVersionConflict, skillPage } from "./tabs.tsx";
 
-export const SOURCE_LABELS: Record<Version["source"], string> = {
-  manual: "Written by hand",
+const SOURCE_LABELS: Record<Version["source"], string> = {
+  manual: "Written manually",
   auto_evolve: "Learned from edits",
   review_suggestion: "Approved in review",
   optimize: "Optimised",
@@ -87,14 +87,14 @@ export const versionsPage = skillPage({
                 `v${version}: ${SOURCE_LABELS[selected.source]}`,
                 selected.author,
                 <Timestamp at={selected.created_at} />,
-                selected.job_id && <a href={paths.job(selected.job_id)}>The job behind it</a>,
+                selected.job_id && <a href={paths.job(selected.job_id)}>See the job</a>,
               ]}
             />
           }
         >
           {selected.reason && <p>{selected.reason}</p>}
           <Diff diff={diff} />
-          <Collapsible summary={`The whole text of version ${version}`}>
+          <Collapsible summary={`Full text of version ${version}`}>
             <Text>{selected.content}</Text>
           </Collapsible>
           <div class="buttons">
@@ -111,7 +111,7 @@ export const versionsPage = skillPage({
                 intent="undo"
                 submit={`Undo only v${version}`}
                 hidden={{ version }}
-                confirm={`Take back what version ${version} changed, and keep the later edits?`}
+                confirm={`Revert the changes of version ${version} and keep the later ones?`}
               />
             )}
           </div>
@@ -130,7 +130,7 @@ export const versionsPage = skillPage({
             </Rows>
           </Card>
         )}
-        <Card title="Compare any two">
+        <Card title="Compare versions">
           <form method="get" class="fields">
             {layer && <input type="hidden" name="layer" value={layer} />}
             <Input name="from" label="From version" type="number" value={from} required />
@@ -180,7 +180,7 @@ export const editPage = skillPage({
         {concurrentChange && (
           <Card
             title="This changed while you were editing"
-            hint={`Your text is below, unsaved. Work these changes into it, because saving again replaces version ${version}.`}
+            hint={`Your unsaved text is below. Merge these changes into it, because saving again replaces version ${version}.`}
           >
             <Diff diff={concurrentChange.diff} />
           </Card>
@@ -191,10 +191,10 @@ export const editPage = skillPage({
         >
           <Form intent="save" submit="Save as a new version" kind="primary" hidden={{ base_version: version }}>
             <TextArea name="content" label="Text" value={toTextarea(live?.content ?? "")} rows={22} code required />
-            <Input name="reason" label="What changed, and why" hint="Optional. It stands in the timeline." />
+            <Input name="reason" label="What changed, and why" hint="Optional. It is shown in the timeline." />
           </Form>
           {warnings.length > 0 && (
-            <Collapsible summary="Where it departs from the Agent Skills format">
+            <Collapsible summary="Deviations from the Agent Skills format">
               <Bullets items={warnings} />
             </Collapsible>
           )}
