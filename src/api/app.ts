@@ -31,14 +31,15 @@ export const app = new Hono<{ Bindings: Env }>();
 
 app.use(limitBody);
 app.use(async (c, next) => {
-  if (!c.env.ADMIN_KEY) throw new Problem(503, "Whetstone refuses every request until the secret ADMIN_KEY is set.");
+  if (!c.env.ADMIN_KEY)
+    throw new Problem("not_configured", "Whetstone refuses every request until the secret ADMIN_KEY is set.");
   await next();
 });
 
 app.get("/health", async (c) => {
   // Other routes go on, so that a bad setting loses no drafts.
   const faults = settingFaults(c.env);
-  if (faults.length > 0) throw new Problem(503, faults.join(" "));
+  if (faults.length > 0) throw new Problem("not_configured", faults.join(" "));
   await requireWritableStorage(servicesOf(c.env));
   return c.json({ status: "ok" });
 });
@@ -65,9 +66,11 @@ app.notFound(async (c) => {
   // Middleware matches every path, under the method ALL.
   const allowed = METHODS.filter((one) => app.router.match(one, path)[0].some(([[, route]]) => route.method === one));
   if (allowed.length === 0 || allowed.includes(method)) {
-    throw new Problem(404, `There is no ${method} ${path}. The calls are listed at /openapi.json.`);
+    throw new Problem("not_found", `There is no ${method} ${path}. The calls are listed at /openapi.json.`);
   }
-  const response = problemResponse(new Problem(405, `${path} does not take ${method}. Use ${allowed.join(" or ")}.`));
+  const response = problemResponse(
+    new Problem("method_not_allowed", `${path} does not take ${method}. Use ${allowed.join(" or ")}.`),
+  );
   response.headers.set("allow", allowed.join(", "));
   return response;
 });

@@ -140,7 +140,7 @@ export async function serveMcp(services: Services, caller: Caller, request: Requ
   // The protocol asks this of every server, against web pages that reach one on localhost.
   const origin = request.headers.get("origin");
   if (origin && URL.parse(origin)?.host !== new URL(request.url).host) {
-    throw new Problem(403, "A web page of another origin may not call /mcp. Connect from an MCP client.");
+    throw new Problem("forbidden", "A web page of another origin may not call /mcp. Connect from an MCP client.");
   }
   // Loaded on first use, since it builds hundreds of schemas that the Worker's start should not pay for.
   const { createMcpHandler, McpServer } = await import("@modelcontextprotocol/server");

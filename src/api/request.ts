@@ -31,7 +31,7 @@ export async function limitBody(c: WorkerContext, next: Next): Promise<void> {
 function requireWithinLimit(bytes: number): void {
   if (bytes <= MAX_REQUEST_BYTES) return;
   throw new Problem(
-    413,
+    "too_large",
     `The request is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20} MB. Send less at once.`,
   );
 }
@@ -76,7 +76,7 @@ export async function readBody(request: Request, { files }: Pick<Route, "files">
     return text === "" ? {} : JSON.parse(stripBom(text));
   } catch (error) {
     const mend = files ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
-    throw new Problem(400, `The body is not valid JSON: ${(error as Error).message}.${mend}`);
+    throw new Problem("malformed_request", `The body is not valid JSON: ${(error as Error).message}.${mend}`);
   }
 }
 
@@ -94,7 +94,10 @@ export function readQuery(sent: Record<string, string[] | undefined>, route: Rou
     // A form sends a filter that is not filled in as an empty value.
     const [value, ...others] = values.filter((one) => one !== "");
     if (others.some((other) => other !== value)) {
-      throw new Problem(422, `query: "${truncate(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`);
+      throw new Problem(
+        "invalid_input",
+        `query: "${truncate(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`,
+      );
     }
     if (value === undefined) continue;
     if (isTag) tags.push([name.slice(TAG_PREFIX.length), value]);
@@ -107,32 +110,32 @@ export function readQuery(sent: Record<string, string[] | undefined>, route: Rou
 function unknownParameter(name: string, fields: object): Problem {
   const taken = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
   const advice = `This call takes ${taken.join(", ") || "no query parameters"}.`;
-  return new Problem(422, `query: "${truncate(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
+  return new Problem("invalid_input", `query: "${truncate(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
 }
 
 function decode(bytes: ArrayBuffer): string {
   try {
     return createDecoder(new Uint8Array(bytes)).decode(bytes);
   } catch {
-    throw new Problem(400, "The body is not UTF-8. Save the file as UTF-8 and send it again.");
+    throw new Problem("malformed_request", "The body is not UTF-8. Save the file as UTF-8 and send it again.");
   }
 }
 
 /** The input as the schema reads it, or a problem that names each field at fault. */
 export function checked<Value>(schema: z.ZodType<Value>, input: unknown, whole: string): Value {
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, { error: issueMessage });
   if (result.success) return result.data;
   const { issues } = result.error;
-  const faults = issues.slice(0, MAX_ISSUES_SHOWN).map((issue) => {
-    const message = issue.message
-      .replace(/^Invalid input: expected \w+, received undefined$/, "is required")
-      .replace(
-        /^Invalid key in record$/,
-        () => `as a name, ${(issue as z.core.$ZodIssueInvalidKey).issues[0]?.message}`,
-      );
-    return `${z.core.toDotPath(issue.path) || whole}: ${message}`.slice(0, 600);
-  });
+  const faults = issues
+    .slice(0, MAX_ISSUES_SHOWN)
+    .map(({ path, message }) => `${z.core.toDotPath(path) || whole}: ${message}`.slice(0, 600));
   if (issues.length > faults.length) faults.push(`and ${issues.length - faults.length} more`);
   const isTooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
-  throw new Problem(isTooLarge ? 413 : 422, faults.join("; "));
+  throw new Problem(isTooLarge ? "too_large" : "invalid_input", faults.join("; "));
+}
+
+/** Replaces two of zod's default messages. */
+function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "invalid_type" && issue.input === undefined) return "is required";
+  return issue.code === "invalid_key" ? `as a name, ${issue.issues[0]?.message}` : undefined;
 }

@@ -106,7 +106,10 @@ export function mayCall(caller: Caller, route: Route): boolean {
 /** Checks the caller's rights and the input, and gives what the route answers. */
 export async function perform(route: Route, services: Services, caller: Caller, sent: Sent): Promise<unknown> {
   if (!mayCall(caller, route)) {
-    throw new Problem(403, "An app key can only fetch prompts, generate and capture. Use the admin key for this.");
+    throw new Problem(
+      "forbidden",
+      "An app key can only fetch prompts, generate and capture. Use the admin key for this.",
+    );
   }
   if (route.method !== "GET") countCall(caller);
   const params = checked(pathParams, sent.params, "path");

@@ -1,8 +1,12 @@
+import type { ProblemCode } from "../lib/errors.ts";
+
 /** A call that failed: the service's problem, or the reason why no answer came. */
 export class WhetstoneError extends Error {
   override readonly name = "WhetstoneError";
   /** The HTTP status, or 0 where no usable answer came. */
   readonly status: number;
+  /** A stable code to branch on. It is undefined if the response was not a Whetstone error, or none arrived. */
+  readonly code: ProblemCode | undefined;
   /** The cause and the mend. */
   readonly detail: string;
   /** How long the service asked to be left alone. */
@@ -11,10 +15,11 @@ export class WhetstoneError extends Error {
   constructor(
     status: number,
     detail: string,
-    { cause, retryAfterMs }: { cause?: unknown; retryAfterMs?: number } = {},
+    { code, cause, retryAfterMs }: { code?: ProblemCode; cause?: unknown; retryAfterMs?: number } = {},
   ) {
     super(detail, cause === undefined ? undefined : { cause });
     this.status = status;
+    this.code = code;
     this.detail = detail;
     this.retryAfterMs = retryAfterMs;
   }
@@ -65,11 +70,15 @@ function answerOf({ ok, status, headers }: Response, text: string, origin: strin
   if (ok && type !== "text/html" && headers.has("x-content-type-options")) return text;
 
   const location = headers.get("location");
-  const problem = type === "application/problem+json" ? (JSON.parse(text) as { detail?: string }) : {};
+  const problem =
+    type === "application/problem+json" ? (JSON.parse(text) as { code?: ProblemCode; detail?: string }) : {};
   const detail = location
     ? `${origin} redirects to ${location}. Use the service's own URL.`
     : (problem.detail ?? `${origin} answered ${status}, but not as Whetstone does. Check the URL.`);
-  throw new WhetstoneError(ok ? 0 : status, detail, { retryAfterMs: delayIn(headers.get("retry-after")) });
+  throw new WhetstoneError(ok ? 0 : status, detail, {
+    code: problem.code,
+    retryAfterMs: delayIn(headers.get("retry-after")),
+  });
 }
 
 /** Retry-After holds seconds or a date. */

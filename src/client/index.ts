@@ -1,3 +1,4 @@
+export type { ProblemCode } from "../lib/errors.ts";
 export { type Answer, type Api, type ApiOptions, type Call, type CallOptions, createApi, type Input } from "./api.ts";
 export type { Calls, DraftView, JobResults, JobView, SkillView } from "./calls.generated.ts";
 export {

@@ -65,7 +65,7 @@ export async function etagField(stored: unknown): Promise<{ seen: string }> {
 export async function requireUnchanged(form: FormValues, stored: unknown, name: string): Promise<void> {
   if (form.text("seen") === (await etagField(stored)).seen) return;
   throw new Problem(
-    409,
+    "version_conflict",
     `Nothing was saved, because ${name} changed after you opened this page. Check the change in another tab, or save again to overwrite it.`,
   );
 }

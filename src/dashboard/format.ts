@@ -53,11 +53,3 @@ export function timeAgo(time: string, now: number = Date.now()): string {
 export function humanize(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_-]/g, " ");
 }
-
-const API_CALL = /\b(?:GET|POST|PUT|PATCH|DELETE) \/v1\/|\?wait=/;
-
-/** A feature's message without its sentences on which API call to make, since a page has links and forms for that. */
-export function withoutCalls(message: string): string {
-  const sentences = message.split(/(?<=\.) /).filter((sentence) => !API_CALL.test(sentence));
-  return sentences.join(" ") || message;
-}

@@ -50,7 +50,7 @@ const checkOrigin = csrf();
 const sameOriginOnly: MiddlewareHandler = async (c, next) => {
   await checkOrigin(c, async () => {}).catch((error: unknown) => {
     const problem = new Problem(
-      403,
+      "forbidden",
       "This form was submitted from another site. Open the dashboard and submit it there.",
     );
     throw error instanceof HTTPException ? problem : error;

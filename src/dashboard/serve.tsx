@@ -13,7 +13,6 @@ import { UnsavedInput } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/status.tsx";
 import { FormValues, parseInput } from "./form-input.ts";
-import { withoutCalls } from "./format.ts";
 import { type DashboardPage, type PageRequest, type PageView, RenderContext } from "./page.ts";
 import { askToSignIn } from "./pages/sign-in.tsx";
 
@@ -44,7 +43,7 @@ export async function servePage(page: DashboardPage, c: WorkerContext): Promise<
 async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValues): Promise<Response> {
   try {
     const action = new Map(Object.entries(page.actions ?? {})).get(form.intent);
-    if (!action) throw new Problem(400, "This page has no such form. Reload the page and try again.");
+    if (!action) throw new Problem("malformed_request", "This page has no such form. Reload the page and try again.");
     const request = parseRequest(c);
     const {
       redirect = request.url.pathname + request.url.search,
@@ -55,7 +54,7 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
     if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
     return c.redirect(redirect, 303);
   } catch (error) {
-    const { status, message } = await problemForPage(c, error);
+    const { status, message } = await explainError(c.env, error);
     return renderPage(page, c, {
       status,
       rejectedForm: form,
@@ -77,7 +76,7 @@ async function renderPage(
     try {
       return await page.view({ ...parseRequest(c), rejectedForm });
     } catch (error) {
-      const problem = await problemForPage(c, error);
+      const problem = await explainError(c.env, error);
       return { ...errorView(problem), status: problem.status };
     }
   };
@@ -108,14 +107,9 @@ function parseRequest(c: WorkerContext): PageRequest {
   };
 }
 
-async function problemForPage(c: WorkerContext, error: unknown): Promise<Problem> {
-  const { status, message } = await explainError(c.env, error);
-  return new Problem(status, withoutCalls(message));
-}
-
 export const notFoundPage: DashboardPage = {
   path: "*",
-  view: () => Promise.reject(new Problem(404, "There is no page at this address.")),
+  view: () => Promise.reject(new Problem("not_found", "There is no page at this address.")),
 };
 
 function errorView({ status, message }: Problem): PageView {

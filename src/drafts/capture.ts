@@ -88,7 +88,7 @@ export async function captureDrafts(
     }
     stored = await findStored(db, incoming, owner);
   }
-  throw new Problem(409, "Other calls are storing the same ids right now. Send these drafts again.");
+  throw new Problem("write_conflict", "Other calls are storing the same ids right now. Send these drafts again.");
 }
 
 async function prepare(input: DraftInput, sender: Sender, place: string): Promise<Incoming> {
@@ -137,7 +137,7 @@ function planWrites(
     if (!earlier) added.push(row);
     else if (!earlier.isSameDraft) {
       throw new Problem(
-        409,
+        "already_exists",
         `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
     } else if (final && sent_final_hash !== earlier.sentFinalHash)

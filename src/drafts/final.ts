@@ -77,7 +77,7 @@ export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_fi
 export async function saveFinal(services: Services, draft: DraftRow, final: FinalInput): Promise<DraftView> {
   if (draft.text_dropped_at)
     throw new Problem(
-      409,
+      "expired",
       "This draft is older than the retention period, so its text is gone. Send it again under a new id.",
     );
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
@@ -121,7 +121,7 @@ export function replaceFeedback(
 /** Stores a rating or a comment, whether or not the draft has a final. */
 export async function saveFeedback(services: Services, draft: DraftRow, feedback: FeedbackInput): Promise<DraftView> {
   if (draft.text_dropped_at)
-    throw new Problem(409, "This draft is older than the retention period, so it takes no more feedback.");
+    throw new Problem("expired", "This draft is older than the retention period, so it takes no more feedback.");
   const columns = feedbackColumns(feedback);
   if (columns) await retryTransient(() => services.db.batch([replaceFeedback(services.db, draft.id, columns)]));
   return viewOf(await requireDraftRow(services, draft.id));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { logError, Problem, problemOf } from "../lib/errors.ts";
+import { logError, Problem, type ProblemData, problemOf } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
 import { fillPlaceholders } from "../lib/text/prompt.ts";
 import { SECOND } from "../lib/time.ts";
@@ -61,7 +61,7 @@ export async function generateDraft(
       isHardLimit: Boolean(request.max_tokens),
     },
   });
-  if (problem) throw new Problem(problem.status, problem.message);
+  if (problem) throw Problem.fromData(problem);
   return { ...viewOf(await requireDraftRow(services, id)), unfilled };
 }
 
@@ -82,7 +82,7 @@ interface Written {
 
 export interface WriterApi {
   /** Null once the draft is stored. A `Problem` would lose its class on the way, so it comes as a value. */
-  writeDraft(order: DraftOrder): Promise<Pick<Problem, "status" | "message"> | null>;
+  writeDraft(order: DraftOrder): Promise<ProblemData | null>;
 }
 
 /**
@@ -106,10 +106,7 @@ export class DraftWriter implements WriterApi {
     const writing = this.#write(order)
       .then(
         () => null,
-        (error: unknown) => {
-          const { status, message } = problemOf(error);
-          return { status, message };
-        },
+        (error: unknown) => problemOf(error).toData(),
       )
       .finally(() => this.#writing.delete(id));
     this.#writing.set(id, writing);
@@ -130,7 +127,7 @@ export class DraftWriter implements WriterApi {
     if (unsaved) await this.#save(unsaved);
     const earlier = await findDraftRow(services, id);
     if (earlier && (earlier.skill !== skill || earlier.input !== input || !mayUse(owner, earlier))) {
-      throw new Problem(409, `id: "${id}" belongs to another draft. Give this one an id of its own.`);
+      throw new Problem("already_exists", `id: "${id}" belongs to another draft. Give this one an id of its own.`);
     }
     if (earlier) return;
 
@@ -154,7 +151,7 @@ export class DraftWriter implements WriterApi {
       this.#storage.kv.put(key, { draft, owner });
       await this.#keepAlive();
       throw new Problem(
-        503,
+        "storage_unavailable",
         `The draft is written, and is kept until the database takes it. Ask again with the id "${draft.id}", which costs nothing.`,
       );
     }

@@ -48,7 +48,7 @@ export async function changeOwnDraft(
       isUnowned || draft.owner === ADMIN_OWNER
         ? "Only the admin key can change it."
         : "Use a key with the name of the one that stored it.";
-    throw new Problem(403, `The draft "${id}" belongs to another app. ${advice}`);
+    throw new Problem("forbidden", `The draft "${id}" belongs to another app. ${advice}`);
   }
   const view = await change(draft);
   return isUnowned ? { ...view, ...NO_TEXTS } : view;

@@ -52,7 +52,8 @@ export async function findDraftRow({ db }: Services, id: string): Promise<DraftR
 
 export async function requireDraftRow(services: Services, id: string): Promise<DraftRow> {
   const draft = await findDraftRow(services, id);
-  if (!draft) throw new Problem(404, `There is no draft "${id}". Store it first with POST /v1/drafts.`);
+  if (!draft)
+    throw new Problem("not_found", `There is no draft "${id}".`, { apiAdvice: "Store it first with POST /v1/drafts." });
   return draft;
 }
 

@@ -52,10 +52,13 @@ export function originOf(draft: DraftInput, place: string): { version: number | 
   const { assignment } = draft;
   const [, assigned, trial_id = null] = ASSIGNMENT.exec(assignment ?? "") ?? [];
   if (assignment && !assigned)
-    throw new Problem(422, `${place}assignment: send it exactly as /prompt gave it, or leave it out.`);
+    throw new Problem("invalid_input", `${place}assignment: send it exactly as /prompt gave it, or leave it out.`);
   const version = draft.version ?? (assigned ? Number(assigned) : null);
   if (assigned && version !== Number(assigned)) {
-    throw new Problem(422, `${place}version: is ${version}, but the assignment is for version ${assigned}.`);
+    throw new Problem(
+      "invalid_input",
+      `${place}version: is ${version}, but the assignment is for version ${assigned}.`,
+    );
   }
   return { version, trial_id };
 }
@@ -78,7 +81,7 @@ export async function requireVersionsOf(
   if (!wrong) return;
   const { place, skill, version } = wrong;
   throw new Problem(
-    422,
+    "invalid_input",
     `${place}version: the skill "${skill}" has no version ${version}. Leave it out if it is not known.`,
   );
 }

@@ -46,7 +46,7 @@ export async function startAgreement(
   const model = modelsFor(services.env, settings.models).judge;
   if (checks.some(isJudged)) {
     if (!settings.model_analysis)
-      throw new Problem(409, "This shows drafts to a model, and the skill has model_analysis turned off.");
+      throw new Problem("invalid_state", "This shows drafts to a model, and the skill has model_analysis turned off.");
     requireModels(services.env, model);
   }
   return startJob(services, {
@@ -59,7 +59,7 @@ export async function startAgreement(
 
 export async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {
   const samples = await job.step("drafts", () => findSamples(job, count));
-  if (samples.length === 0) throw new Problem(409, "No draft of this skill has been edited or rated yet.");
+  if (samples.length === 0) throw new Problem("invalid_state", "No draft of this skill has been edited or rated yet.");
   const score = async (key: string, input: string, output: string | null): Promise<number | null> => {
     const judged = output === null ? null : await judgeOutput(job, key, { model, checks, input, output });
     return judged?.ok ? scoreOf(checks, judged.value) : null;

@@ -95,7 +95,7 @@ export async function startCaseDrafting(services: Services, skill: string, count
   requireModels(services.env, model);
   const waiting = (await findCases(services.db, skill, "drafted")).length;
   if (waiting >= MOST_WAITING) {
-    throw new Problem(409, `${waiting} drafted cases are waiting already. Accept or remove them first.`);
+    throw new Problem("invalid_state", `${waiting} drafted cases are waiting already. Accept or remove them first.`);
   }
   return startJob(services, { kind: "draft_cases", skill, input: { skill, model, count } satisfies Input });
 }

@@ -144,11 +144,14 @@ export function casesOf(entries: Entry[]): Case[] {
 }
 
 function tooMany(): Unreadable {
-  return new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, 413);
+  return new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, "too_large");
 }
 
 export function tooLarge(): Unreadable {
-  return new Unreadable(`The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`, 413);
+  return new Unreadable(
+    `The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`,
+    "too_large",
+  );
 }
 
 export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;

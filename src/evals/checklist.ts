@@ -92,7 +92,7 @@ export type Checklist = z.output<typeof checklistFields>;
 
 function parseText(text: string): unknown {
   if (text.length > CHECKLIST_LIMITS.characters) {
-    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, 413);
+    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, "too_large");
   }
   try {
     return parse(normalizeNewlines(text), { merge: true, logLevel: "error" }); // JSON is YAML too

@@ -94,7 +94,7 @@ function tooFew(ballots: Ballot[]): Problem {
   const causes = new Set(ballots.flatMap((ballot) => ("dropped" in ballot ? [ballot.dropped] : [])));
   const count = `${ballots.filter(isValid).length} of ${ballots.length}`;
   return new Problem(
-    502,
+    "model_failed",
     `Too few valid ballots (${count}), so nothing was decided. Why a ballot was dropped: ${[...causes].slice(0, 3).join(" ")} Resume the job to ask again.`,
   );
 }

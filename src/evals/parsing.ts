@@ -3,8 +3,8 @@ import { Problem } from "../lib/errors.ts";
 
 /** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
 export class Unreadable extends Problem {
-  constructor(detail: string, status: 413 | 422 = 422) {
-    super(status, detail);
+  constructor(message: string, code: "invalid_input" | "too_large" = "invalid_input") {
+    super(code, message);
   }
 }
 
@@ -45,7 +45,7 @@ export function fieldReadBy<T>(read: (source: unknown) => T): z.ZodType<T, strin
       return read(source);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      context.addIssue({ code: "custom", message: error.message, params: { tooLarge: error.status === 413 } });
+      context.addIssue({ code: "custom", message: error.message, params: { tooLarge: error.code === "too_large" } });
       return z.NEVER;
     }
   });

@@ -54,7 +54,9 @@ export async function findChecklist(db: Db, skill: string): Promise<Checklist | 
 export async function requireChecklist(db: Db, skill: string): Promise<Checklist> {
   const checklist = await findChecklist(db, skill);
   if (!checklist)
-    throw new Problem(404, `"${skill}" has no checklist. Store one with PUT /v1/skills/${skill}/checklist.`);
+    throw new Problem("not_found", `"${skill}" has no checklist.`, {
+      apiAdvice: `Store one with PUT /v1/skills/${skill}/checklist.`,
+    });
   return checklist;
 }
 
@@ -136,7 +138,9 @@ export async function removeCases(db: Db, skill: string, status: CaseStatus): Pr
 }
 
 function noSuchCase(skill: string, id: string): Problem {
-  return new Problem(404, `"${skill}" has no case "${id}". GET /v1/skills/${skill}/cases lists them.`);
+  return new Problem("not_found", `"${skill}" has no case "${id}".`, {
+    apiAdvice: `GET /v1/skills/${skill}/cases lists them.`,
+  });
 }
 
 const MOST_CAPTURED = 200;
@@ -161,8 +165,12 @@ export async function takeInputsAsCases(
     .limit(draft_ids?.length ?? count);
   const missing = draft_ids?.find((id) => !rows.some((row) => row.id === id));
   if (missing)
-    throw new Problem(422, `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`);
-  if (rows.length === 0) throw new Problem(409, `No draft of "${skill}" has an input. Send "input" with each draft.`);
+    throw new Problem(
+      "invalid_input",
+      `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`,
+    );
+  if (rows.length === 0)
+    throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);
   const entries = rows.map(({ id, input }) => ({ id, place: `The draft "${id}"`, value: input }));
   const links = entries.flatMap((entry) =>
     casesOf([entry]).map(({ id }) =>

@@ -1,13 +1,113 @@
-// An error may quote people's texts: Drizzle's lists a query's parameters, and JSON.parse's shows its input.
-// So no unexpected error is logged or stored as it is.
+// Expected errors (`Problem`), and the safe logging of unexpected ones.
 
-const STACK_FRAMES = 5;
-/** From the first quotation mark to the last, or to the end where the message was cut. */
+/** Every error code, with its HTTP status. Clients branch on these, so never rename one. */
+const STATUS_BY_CODE = {
+  /** The body or form cannot be parsed. */
+  malformed_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  /** The job, task, proposal or skill is not in a state that allows this. */
+  invalid_state: 409,
+  /** The name, id or idempotency key is taken. */
+  already_exists: 409,
+  /** The change is based on a version that is no longer live. */
+  version_conflict: 409,
+  /** The change no longer applies to the skill's text. */
+  edit_conflict: 409,
+  /** Concurrent writes got in the way. The same request may succeed if it is retried. */
+  write_conflict: 409,
+  /** The data that this needs has been deleted, by retention or an erasure for example. */
+  expired: 409,
+  too_large: 413,
+  invalid_input: 422,
+  /** The request names a model that has no known price. */
+  unknown_model: 422,
+  rate_limited: 429,
+  spend_cap_reached: 429,
+  internal_error: 500,
+  /** A model's reply was unusable, or the provider rejected the request. */
+  model_failed: 502,
+  /** A job's own budget is used up. */
+  budget_exceeded: 502,
+  /** The user's own metric could not be measured. */
+  measurement_failed: 502,
+  /** A setting of the deployment is missing or invalid. */
+  not_configured: 503,
+  /** No model call will work until the key, the account or the model settings are fixed. */
+  model_denied: 503,
+  model_unavailable: 503,
+  storage_unavailable: 503,
+  storage_full: 507,
+} as const;
+
+export type ProblemCode = keyof typeof STATUS_BY_CODE;
+export type ProblemStatus = (typeof STATUS_BY_CODE)[ProblemCode];
+export const PROBLEM_CODES = Object.keys(STATUS_BY_CODE) as ProblemCode[];
+
+interface ProblemOptions {
+  /** Which API call to make next. Only API responses include it, since pages and chats have their own controls. */
+  apiAdvice?: string;
+  retryAfterSeconds?: number;
+}
+
+/** A `Problem` as a plain value. A thrown error loses its class and its fields when it crosses Durable Object RPC. */
+export interface ProblemData extends ProblemOptions {
+  code: ProblemCode;
+  message: string;
+}
+
+/**
+ * An error that a person can fix, with a message that says what went wrong and what to do. A route responds with it,
+ * and a job fails with it immediately instead of retrying. Branch on `code`, never on the message.
+ */
+export class Problem extends Error {
+  readonly code: ProblemCode;
+  readonly status: ProblemStatus;
+  readonly apiAdvice: string | undefined;
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(code: ProblemCode, message: string, { apiAdvice, retryAfterSeconds }: ProblemOptions = {}) {
+    super(message);
+    this.code = code;
+    this.status = STATUS_BY_CODE[code];
+    this.apiAdvice = apiAdvice;
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+
+  static fromData({ code, message, ...options }: ProblemData): Problem {
+    return new Problem(code, message, options);
+  }
+
+  toData(): ProblemData {
+    const { code, message, apiAdvice, retryAfterSeconds } = this;
+    return { code, message, apiAdvice, retryAfterSeconds };
+  }
+
+  /** The message for API clients. */
+  get detail(): string {
+    return this.apiAdvice ? `${this.message} ${this.apiAdvice}` : this.message;
+  }
+}
+
+/** Only a `Problem`'s message is shown to the caller. Any other error is logged and replaced. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  logError("A request failed", error);
+  return new Problem("internal_error", "Something went wrong inside Whetstone. Try again; its log has the cause.");
+}
+
+// An unexpected error may quote personal text: Drizzle's lists a query's parameters, and JSON.parse's shows its input.
+// It is therefore redacted before it is logged or stored.
+
+const MAX_STACK_FRAMES = 5;
+/** From the first quotation mark to the last, or to the end if the message was truncated. */
 const QUOTED = /(?<!\p{L})["'`](?:.*["'`]|.*)/u;
-/** The engine's messages put values anywhere, quoted or not. An error that crossed an RPC call has its name in front. */
+/** These errors put values anywhere in their message. After an RPC call, the error's name starts its message. */
 const ENGINE_ERROR = /^(?:Syntax|Type|Range|Reference|URI|Zod|DataClone)Error\b/;
 
-/** What lies behind an error, without the values that it names. */
+/** The message of the innermost cause, with quoted values redacted. */
 export function rootCause(error: unknown): string {
   if (!(error instanceof Error)) return `A ${typeof error} was thrown.`;
   if (error.cause instanceof Error) return rootCause(error.cause);
@@ -16,43 +116,19 @@ export function rootCause(error: unknown): string {
   return (error.message.split("\n", 1)[0] ?? "").slice(0, 500).replace(QUOTED, "…");
 }
 
-/** The cause, and where it was thrown. A stack begins with the message, whose lines could pass for frames. */
+/** The cause and the top of the stack. A stack starts with the message, whose lines could be mistaken for frames. */
 function describe(error: unknown): string {
   const { stack = "", message = "" } = error instanceof Error ? error : {};
   const frames = stack.includes(message) ? stack.slice(stack.indexOf(message) + message.length).split("\n") : [];
-  return [rootCause(error), ...frames.slice(1, 1 + STACK_FRAMES)].join("\n");
+  return [rootCause(error), ...frames.slice(1, 1 + MAX_STACK_FRAMES)].join("\n");
 }
 
-/** The Worker's only way to its log. */
-export function logError(what: string, error: unknown): void {
-  console.error(`${what}: ${describe(error)}`);
+/** All logging in the Worker goes through this function. */
+export function logError(context: string, error: unknown): void {
+  console.error(`${context}: ${describe(error)}`);
 }
 
-/** For an entry point, since the platform logs whatever one throws. */
+/** Rethrows a redacted error. Entry points use it, because the platform logs whatever they throw. */
 export function rethrowSafely(error: unknown): never {
   throw new Error(describe(error));
-}
-
-export type ProblemStatus = 400 | 401 | 403 | 404 | 405 | 409 | 413 | 422 | 429 | 500 | 502 | 503 | 507;
-
-/**
- * A fault that a person can mend, with a message that names the cause and the mend.
- * A route answers with it, and a job fails with it at once instead of trying again.
- */
-export class Problem extends Error {
-  readonly status: ProblemStatus;
-  readonly retryAfterSeconds: number | undefined;
-
-  constructor(status: ProblemStatus, detail: string, retryAfterSeconds?: number) {
-    super(detail);
-    this.status = status;
-    this.retryAfterSeconds = retryAfterSeconds;
-  }
-}
-
-/** Only a `Problem`'s own words reach the caller. Any other error is logged. */
-export function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return error;
-  logError("A request failed", error);
-  return new Problem(500, "Something went wrong inside Whetstone. Try again; its log has the cause.");
 }

@@ -45,7 +45,8 @@ export async function listFiles(db: Db, skill: string): Promise<FileSize[]> {
 
 /** Stores or replaces a file. One statement checks the limits too, so that racing uploads cannot pass them. */
 export async function attachFile(db: Db, skill: string, { path, content }: AttachedFile): Promise<FileSize> {
-  if (content.includes("\0")) throw new Problem(422, `"${path}" is not a text file, and only text can be attached.`);
+  if (content.includes("\0"))
+    throw new Problem("invalid_input", `"${path}" is not a text file, and only text can be attached.`);
   const bytes = byteLength(content);
   const fits = sql`(select count(*) < ${FILE_LIMITS.files} and total(bytes) + ${bytes} <= ${FILE_LIMITS.bytes}
     from ${skillFiles} where skill = ${skill} and path != ${path})`;
@@ -56,7 +57,7 @@ export async function attachFile(db: Db, skill: string, { path, content }: Attac
     .returning({ path: skillFiles.path });
   if (stored.length === 0) {
     const limit = `${FILE_LIMITS.files} files of ${FILE_LIMITS.bytes / 1024} KB together`;
-    throw new Problem(413, `A skill can have at most ${limit}. Remove or shorten one.`);
+    throw new Problem("too_large", `A skill can have at most ${limit}. Remove or shorten one.`);
   }
   return { path, bytes };
 }
@@ -66,7 +67,10 @@ export async function findFile(db: Db, skill: string, path: string): Promise<Att
     .select()
     .from(skillFiles)
     .where(and(eq(skillFiles.skill, skill), eq(skillFiles.path, path)));
-  if (!file) throw new Problem(404, `"${skill}" has no file "${path}". GET /v1/skills/${skill}/files lists them.`);
+  if (!file)
+    throw new Problem("not_found", `"${skill}" has no file "${path}".`, {
+      apiAdvice: `GET /v1/skills/${skill}/files lists them.`,
+    });
   return { path, content: file.content };
 }
 

@@ -56,7 +56,7 @@ export async function publish(
       return made ?? live;
     }
   }
-  throw new Problem(409, `The skill "${skill}" is being changed by many writers at once. Try again.`);
+  throw new Problem("write_conflict", `The skill "${skill}" is being changed by many writers at once. Try again.`);
 }
 
 /** A write that only one batch can ever make. */
@@ -72,7 +72,7 @@ function interruptionBy({ author, source }: NextVersion): TrialEnding {
 function numbered(skill: string, next: NextVersion, live: Version | undefined): Version {
   if (!fitsIn(next.content, MAX_TEXT_BYTES)) {
     throw new Problem(
-      409,
+      "invalid_state",
       `This change would take the skill past ${MAX_TEXT_BYTES / 1024} KB. Shorten the skill first.`,
     );
   }
@@ -114,7 +114,7 @@ export async function saveSkill(
     // The same text again is a retry, and is no conflict.
     if ((base_version ?? liveVersion) !== liveVersion && content !== live?.content) {
       const detail = `base_version is ${base_version}, but version ${liveVersion} is live. Fetch it, merge your edit and send that.`;
-      throw new Problem(409, detail);
+      throw new Problem("version_conflict", detail);
     }
     return { next: { author, reason, content, source } };
   });

@@ -34,11 +34,12 @@ export async function findLiveVersionNumbers({ db }: Services, names: string[]):
 export function noSuchSkill(name: string): Problem {
   const { skill, layer } = splitLayerName(name);
   if (layer)
-    return new Problem(
-      404,
-      `"${layer}" has no layer of the skill "${skill}". GET /v1/skills/${skill}/layers lists them.`,
-    );
-  return new Problem(404, `The skill "${skill}" has no version yet. Store one with PUT /v1/skills/${skill}.`);
+    return new Problem("not_found", `"${layer}" has no layer of the skill "${skill}".`, {
+      apiAdvice: `GET /v1/skills/${skill}/layers lists them.`,
+    });
+  return new Problem("not_found", `The skill "${skill}" has no version yet.`, {
+    apiAdvice: `Store one with PUT /v1/skills/${skill}.`,
+  });
 }
 
 export async function requireLiveVersion(services: Services, skill: string): Promise<Version> {
@@ -54,7 +55,10 @@ export async function requireVersion(services: Services, skill: string, version:
     .where(and(eq(versions.skill, skill), eq(versions.version, version)));
   if (found) return found;
   const live = await requireLiveVersion(services, skill);
-  throw new Problem(404, `The skill "${skill}" has no version ${version}. Its versions are 1 to ${live.version}.`);
+  throw new Problem(
+    "not_found",
+    `The skill "${skill}" has no version ${version}. Its versions are 1 to ${live.version}.`,
+  );
 }
 
 /** Newest first, without their texts. */
@@ -107,7 +111,9 @@ export async function listSkills(
 /** Refuses a name that has neither a version nor a draft, which is most likely a typing slip. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
   if (!(await isKnownSkill(services, name))) {
-    throw new Problem(404, `There is no skill "${name}", and no draft names it. GET /v1/skills lists them.`);
+    throw new Problem("not_found", `There is no skill "${name}", and no draft names it.`, {
+      apiAdvice: "GET /v1/skills lists them.",
+    });
   }
 }
 

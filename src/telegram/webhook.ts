@@ -52,7 +52,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
   const { env, db } = services;
   const secret = request.headers.get("x-telegram-bot-api-secret-token") ?? undefined;
   if (!hasTelegram(env) || !matchesSecret(secret, env.TELEGRAM_WEBHOOK_SECRET)) {
-    throw new Problem(401, "The webhook's secret token is missing or wrong.");
+    throw new Problem("unauthorized", "The webhook's secret token is missing or wrong.");
   }
   const { data: update } = updateShape.safeParse(await request.json().catch(() => null));
   const chat = (update?.callback_query?.message ?? update?.message)?.chat;

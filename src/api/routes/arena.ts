@@ -99,7 +99,10 @@ export const arenaRoutes = [
     summary: "Get what a skill's outputs are judged on",
     handle: async ({ services, params: { name } }) => {
       const axes = await findAxes(services, name);
-      if (!axes) throw new Problem(404, `"${name}" has no axes yet. Set them with PUT /v1/skills/${name}/axes.`);
+      if (!axes)
+        throw new Problem("not_found", `"${name}" has no axes yet.`, {
+          apiAdvice: `Set them with PUT /v1/skills/${name}/axes.`,
+        });
       return axes;
     },
   }),

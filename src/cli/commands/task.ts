@@ -93,7 +93,7 @@ async function adoptTask(server: Server, task: Task, name?: string): Promise<Syn
 
   const start = (): Promise<{ id: string }> =>
     server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } }).catch((error: unknown) => {
-      const isTaken = task.seed && error instanceof WhetstoneError && error.status === 409 && name;
+      const isTaken = error instanceof WhetstoneError && error.code === "already_exists";
       throw isTaken ? taken(`The name "${name}" belongs to another skill on the server.`) : error;
     });
   const job = await followJob(server, start, { stage: () => "making a skill of it" });

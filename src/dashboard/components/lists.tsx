@@ -4,7 +4,7 @@ import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { layerTitle } from "../../skills/layers.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
-import { humanize, withoutCalls } from "../format.ts";
+import { humanize } from "../format.ts";
 import { paths, RenderContext, withQuery } from "../page.ts";
 import { Metadata } from "./blocks.tsx";
 import { Badge } from "./status.tsx";
@@ -97,7 +97,7 @@ export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> =
       !hideSkill && job.skill,
       job.cost_usd > 0 && formatUsd(job.cost_usd),
       <Timestamp at={job.created_at} />,
-      job.error && truncate(withoutCalls(job.error), 120),
+      job.error && truncate(job.error, 120),
     ]}
     aside={<Badge status={job.status} />}
   />

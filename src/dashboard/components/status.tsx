@@ -1,5 +1,5 @@
 import type { FC, PropsWithChildren } from "hono/jsx";
-import { humanize, withoutCalls } from "../format.ts";
+import { humanize } from "../format.ts";
 
 /** The look of a badge or notice. Each tone has an icon, so that colour is never the only cue. */
 export type Tone = "good" | "worse" | "failed" | "unscored" | "unproven" | "risky" | "busy" | "waiting" | "plain";
@@ -53,7 +53,7 @@ export const Notice: FC<PropsWithChildren<{ tone: Tone; role?: "alert" | "status
 export const Warnings: FC<{ messages: string[] }> = ({ messages }) => (
   <>
     {messages.map((warning) => (
-      <Notice tone="risky">{withoutCalls(warning)}</Notice>
+      <Notice tone="risky">{warning}</Notice>
     ))}
   </>
 );

@@ -246,7 +246,7 @@ export const newSkillPage: DashboardPage = {
       const input = { name: form.text("name").trim(), content: form.text("content") };
       const { name, content } = parseInput(z.object({ name: skillNameField, content: skillTextField }), input);
       if (await findLiveVersion(services, name))
-        throw new Problem(409, `A skill named "${name}" already exists. Choose another name.`);
+        throw new Problem("already_exists", `A skill named "${name}" already exists. Choose another name.`);
       await saveSkill(services, name, content, { author: ADMIN, base_version: 0 });
       return { redirect: paths.skill(name), notice: "Version 1 is live." };
     },

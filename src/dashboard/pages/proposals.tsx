@@ -188,7 +188,10 @@ const ifUndecided =
   async (request, form) => {
     const { status, decided_by } = await requireProposal(request.services, request.id);
     if (status === "pending" || status === "held") return action(request, form);
-    throw new Problem(409, `This proposal was already ${status} by ${decided_by}, so your text was not saved.`);
+    throw new Problem(
+      "invalid_state",
+      `This proposal was already ${status} by ${decided_by}, so your text was not saved.`,
+    );
   };
 
 const reword: FormAction = async ({ services, id }, form) => {

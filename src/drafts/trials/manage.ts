@@ -32,7 +32,7 @@ export type TrialView = Omit<Trial, "effect"> & { effect: Effect; arms: Record<"
 
 export async function requireTrial({ db }: Services, id: string): Promise<Trial> {
   const [trial] = await db.select().from(trials).where(eq(trials.id, id));
-  if (!trial) throw new Problem(404, `There is no trial "${id}". GET /v1/trials lists them.`);
+  if (!trial) throw new Problem("not_found", `There is no trial "${id}".`, { apiAdvice: "GET /v1/trials lists them." });
   return trial;
 }
 
@@ -132,7 +132,9 @@ export async function startTrial(
   const id = randomId("trial");
   await publish(services, skill, (_live, running) => {
     if (running)
-      throw new Problem(409, `A trial of this skill is running. Wait for it, or POST /v1/trials/${running.id}/stop.`);
+      throw new Problem("invalid_state", "A trial of this skill is running.", {
+        apiAdvice: `Wait for it, or POST /v1/trials/${running.id}/stop.`,
+      });
     return {
       also: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
     };

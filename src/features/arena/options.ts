@@ -103,7 +103,7 @@ export async function resolveAxes(
   const axes = given.axes ?? stored?.axes;
   if (!axes)
     throw new Problem(
-      422,
+      "invalid_input",
       `axes: is required, since "${skill}" has none yet. List the qualities that the judges should compare.`,
     );
   return { axes, skill_type: given.skill_type ?? stored?.skill_type ?? DEFAULT_SKILL_TYPE };

@@ -45,7 +45,7 @@ export async function exportPage(
 }
 
 function badCursor(): Problem {
-  return new Problem(422, "cursor: must be the next_cursor of the page before");
+  return new Problem("invalid_input", "cursor: must be the next_cursor of the page before");
 }
 
 function placeOf(cursor: string): Place {

@@ -30,7 +30,7 @@ export async function restoreRecords(
 ): Promise<{ finished: boolean }> {
   const { db, env } = services;
   const [restore] = await db.select().from(restores).where(eq(restores.id, backup_id));
-  if (restore?.ended_at) throw new Problem(409, "This backup has been restored here already.");
+  if (restore?.ended_at) throw new Problem("already_exists", "This backup has been restored here already.");
   if (!restore) await begin(services, backup_id, records[0]);
 
   const statements = await statementsFor(env.DB, records);
@@ -52,9 +52,9 @@ export async function restoreRecords(
 
 async function begin({ db }: Services, id: string, first: BackupRecord | undefined): Promise<void> {
   if (first?.type !== "begin" || first.id !== id)
-    throw new Problem(422, "records: a restore starts with the backup's own first record.");
+    throw new Problem("invalid_input", "records: a restore starts with the backup's own first record.");
   if (first.format > BACKUP_FORMAT)
-    throw new Problem(422, "This backup is from a newer release. Update Whetstone first.");
+    throw new Problem("invalid_input", "This backup is from a newer release. Update Whetstone first.");
   // The cron starts a retention job even where nothing is stored.
   const tables = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"].map(
     (table) => `exists (select 1 from ${table})`,
@@ -64,7 +64,7 @@ async function begin({ db }: Services, id: string, first: BackupRecord | undefin
   );
   if (begun.meta.changes === 0) {
     throw new Problem(
-      409,
+      "invalid_state",
       "A restore needs an empty Whetstone, and this one has data. Use a new data folder or a new deployment.",
     );
   }
@@ -95,10 +95,15 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
 }
 
 function unknown(what: string): Problem {
-  return new Problem(422, `This release does not know ${what}. The backup is damaged, or from a newer release.`);
+  return new Problem(
+    "invalid_input",
+    `This release does not know ${what}. The backup is damaged, or from a newer release.`,
+  );
 }
 
 function refuseDamage(error: unknown): never {
   const broken = /[A-Z ]+ constraint failed[^:]*(?:: [\w.]+\.\w+)?/.exec(String(error))?.[0];
-  throw broken ? new Problem(422, `The backup is damaged, and a row cannot be stored (${broken.trim()}).`) : error;
+  throw broken
+    ? new Problem("invalid_input", `The backup is damaged, and a row cannot be stored (${broken.trim()}).`)
+    : error;
 }

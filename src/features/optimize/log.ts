@@ -145,7 +145,7 @@ export type SampleRow = typeof optimizeSamples.$inferSelect;
 export async function requireRun(services: Services, id: string): Promise<JobView> {
   const job = await findJob(services, id);
   if (job.kind !== "optimize")
-    throw new Problem(404, `The job is of the kind ${job.kind}, and only optimize jobs have rounds.`);
+    throw new Problem("not_found", `The job is of the kind ${job.kind}, and only optimize jobs have rounds.`);
   return job;
 }
 

@@ -36,10 +36,9 @@ export type Measurement = Omit<z.output<typeof measurementSchema>, "key">;
 export async function findMeasurementRequest(services: Services, id: string): Promise<MeasurementRequest> {
   const job = await findJob(services, id);
   if (job.kind === "optimize" && job.status === "waiting") return job.waiting_for as MeasurementRequest;
-  throw new Problem(
-    409,
-    `The job is ${job.status} and waits for no measurement. Wait with GET /v1/jobs/${id}?wait=60.`,
-  );
+  throw new Problem("invalid_state", `The job is ${job.status} and waits for no measurement.`, {
+    apiAdvice: `Wait with GET /v1/jobs/${id}?wait=60.`,
+  });
 }
 
 export async function postMeasurement(
@@ -50,7 +49,7 @@ export async function postMeasurement(
   const candidate = await findMeasurementRequest(services, id);
   const isForGuard = candidate.key === key && candidate.wants === "guard";
   if (isForGuard && ![true, false, "pass", "fail"].includes(value as string)) {
-    throw new Problem(422, 'value: this guard takes "pass" or "fail", or true or false.');
+    throw new Problem("invalid_input", 'value: this guard takes "pass" or "fail", or true or false.');
   }
   const answer: Measurement = {
     value: typeof value === "string" ? truncate(value.trim(), 200) : value,

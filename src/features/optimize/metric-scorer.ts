@@ -50,7 +50,7 @@ export class MetricScorer implements Scorer {
         return this.#noteBest(value, output);
       }
       const cause = guard?.guard ? "The guard fails already." : `A value is not a number. ${guard?.output ?? output}`;
-      const problem = new Problem(502, `The baseline could not be measured. ${cause}`);
+      const problem = new Problem("measurement_failed", `The baseline could not be measured. ${cause}`);
       await failUntilResumed(job, `no-baseline:${attempt}`, problem);
     }
   }

@@ -51,7 +51,10 @@ export async function resumeAfterPlateau(services: Services, id: string, options
   const job = await requireRun(services, id);
   if (job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau")
     return resumeJob(services, id, options);
-  throw new Problem(409, `Only a run that stopped at a plateau takes a strategy, and this one is ${job.status}.`);
+  throw new Problem(
+    "invalid_state",
+    `Only a run that stopped at a plateau takes a strategy, and this one is ${job.status}.`,
+  );
 }
 
 /** A button names the plateau that it is for, so a second press, or an old button, does nothing. */

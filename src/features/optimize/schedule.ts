@@ -33,7 +33,7 @@ async function findSchedule({ db }: Services): Promise<{ settings: Schedule; set
 
 export async function requireSchedule(services: Services): Promise<Schedule> {
   const stored = await findSchedule(services);
-  if (!stored) throw new Problem(404, "There is no schedule. Set one with PUT /v1/schedule.");
+  if (!stored) throw new Problem("not_found", "There is no schedule.", { apiAdvice: "Set one with PUT /v1/schedule." });
   return stored.settings;
 }
 

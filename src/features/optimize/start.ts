@@ -71,7 +71,9 @@ export function checkPreconditions(
 ): { needs: Needs; warnings: string[] } {
   if (options.metric) return { needs: { missing_files: [], scripts: [], tools: [] }, warnings: [] };
   if (cases.length === 0) {
-    throw new Problem(422, `There are no cases. Send "cases", or store some with PUT /v1/skills/${skill}/cases.`);
+    throw new Problem("invalid_input", "There are no cases.", {
+      apiAdvice: `Send "cases", or store some with PUT /v1/skills/${skill}/cases.`,
+    });
   }
   const unscored = cases.find(
     (testCase) => !checksFor(checklist, testCase).some(({ guard, weight }) => !guard && weight > 0),
@@ -79,8 +81,9 @@ export function checkPreconditions(
   if (unscored) {
     const cause = checklist ? "The checklist has only guards" : "There is no checklist";
     throw new Problem(
-      422,
-      `${cause}, and the case "${unscored.id}" has no expectations, so nothing gives a score. Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.`,
+      "invalid_input",
+      `${cause}, and the case "${unscored.id}" has no expectations, so nothing gives a score.`,
+      { apiAdvice: `Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.` },
     );
   }
 

@@ -126,7 +126,7 @@ async function findDrafts(
 async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> {
   const { db } = job;
   const { author, context, skill } = selection;
-  if (!author && !context) throw new Problem(422, "The erasure names no author and no tag.");
+  if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");
   const erased = {
     drafts: 0,
     tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)),

@@ -82,7 +82,7 @@ export interface ExecuteOptions {
 function explainTruncation(error: unknown): never {
   if (!(error instanceof ModelError && error.kind === "cut")) throw error;
   throw new Problem(
-    502,
+    "model_failed",
     `${error.message} Resume the job to retry with a higher token limit, or send a follow-up that asks for less.`,
   );
 }

@@ -83,8 +83,9 @@ function canonicalInput({ budget_usd: _, ...work }: TaskInput): string {
 async function inheritedOptions(services: Services, id: string): Promise<Partial<TaskInput>> {
   const { status } = await findTask(services, id);
   if (status === "working" || status === "needs_answer") {
-    const advice = status === "working" ? "Wait for its result" : `Answer it with POST /v1/tasks/${id}/answers`;
-    throw new Problem(409, `follows: that task has not ended. ${advice}.`);
+    const message = "follows: that task has not ended.";
+    if (status === "working") throw new Problem("invalid_state", `${message} Wait for its result.`);
+    throw new Problem("invalid_state", message, { apiAdvice: `Answer it with POST /v1/tasks/${id}/answers.` });
   }
   const { skill, variables, author, context } = await findInput(services, id);
   return { skill, variables, author, context };
@@ -108,7 +109,7 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
   if (idempotency_key && canonicalInput(await findInput(services, id)) !== canonicalInput(input)) {
-    throw new Problem(409, "idempotency_key: belongs to another request. Use a different key.");
+    throw new Problem("already_exists", "idempotency_key: belongs to another request. Use a different key.");
   }
   return findTask(services, id);
 }
@@ -116,11 +117,11 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
 export async function answerTask(services: Services, id: string, { round, ...answer }: AnswerInput): Promise<Task> {
   const task = await findTask(services, id);
   if (task.round === null) {
-    const advice =
+    const apiAdvice =
       task.status === "working"
-        ? "Fetch it with ?wait= first"
-        : `To add something, POST /v1/tasks with "follows": "${id}"`;
-    throw new Problem(409, `The task is ${task.status} and is not waiting for an answer. ${advice}.`);
+        ? "Fetch it with ?wait= first."
+        : `To add something, POST /v1/tasks with "follows": "${id}".`;
+    throw new Problem("invalid_state", `The task is ${task.status} and is not waiting for an answer.`, { apiAdvice });
   }
   await answerJob(services, id, answer, answerKey(round ?? task.round));
   return findTask(services, id);
@@ -157,7 +158,7 @@ export async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   if (report.verdict !== "unscored") return report;
   await job.report(`unscored:${job.resumes}`, report);
   throw new Problem(
-    502,
+    "model_failed",
     `The result is in the report, but could not be judged. Resume the task to judge it. ${failure?.message}`,
   );
 }

@@ -71,7 +71,7 @@ export async function findTask({ db }: Services, id: string): Promise<Task> {
     .from(tasks)
     .innerJoin(jobs, eq(jobs.id, tasks.id))
     .where(eq(tasks.id, id));
-  if (!row) throw new Problem(404, `There is no task "${id}". GET /v1/tasks lists them.`);
+  if (!row) throw new Problem("not_found", `There is no task "${id}".`, { apiAdvice: "GET /v1/tasks lists them." });
   const { job, ...stored } = row;
   return {
     ...stored,

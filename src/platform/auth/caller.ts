@@ -25,11 +25,13 @@ export function matchesSecret(given: string | undefined, secret: string | undefi
 
 export async function identify(services: Services, authorization: string | undefined): Promise<Caller> {
   const key = /^Bearer +(.+)$/i.exec(authorization ?? "")?.[1];
-  if (!key) throw new Problem(401, 'Send a key in the header "Authorization: Bearer KEY".');
+  if (!key) throw new Problem("unauthorized", 'Send a key in the header "Authorization: Bearer KEY".');
   if (matchesSecret(key, services.env.ADMIN_KEY)) return ADMIN;
   const appKey = await findKey(services, key);
   if (!appKey)
-    throw new Problem(401, "This key is unknown or revoked. Use the admin key, or an app key from POST /v1/keys.");
+    throw new Problem("unauthorized", "This key is unknown or revoked.", {
+      apiAdvice: "Use the admin key, or an app key from POST /v1/keys.",
+    });
   return {
     role: "app",
     name: appKey.name,
@@ -40,7 +42,10 @@ export async function identify(services: Services, authorization: string | undef
 
 export function requireSkillAccess(caller: Caller, skill: string): void {
   if (caller.skills && !caller.skills.includes(skill)) {
-    throw new Problem(403, `This key is tied to other skills (${caller.skills.join(", ")}). Use a key for this one.`);
+    throw new Problem(
+      "forbidden",
+      `This key is tied to other skills (${caller.skills.join(", ")}). Use a key for this one.`,
+    );
   }
 }
 
@@ -57,8 +62,8 @@ export function countCall({ limit }: Caller): void {
   if (calls <= limit.calls_a_minute) return;
   const seconds = Math.ceil((MINUTE - (now % MINUTE)) / SECOND);
   throw new Problem(
-    429,
+    "rate_limited",
     `This key is limited to ${limit.calls_a_minute} calls a minute. Try again in ${seconds} s.`,
-    seconds,
+    { retryAfterSeconds: seconds },
   );
 }

@@ -62,7 +62,7 @@ export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
       .where(and(eq(appKeys.id, id), isNull(appKeys.revoked_at))),
     db.select(shownColumns).from(appKeys).where(eq(appKeys.id, id)),
   ]);
-  if (!key) throw new Problem(404, `There is no key "${id}". GET /v1/keys lists their ids.`);
+  if (!key) throw new Problem("not_found", `There is no key "${id}".`, { apiAdvice: "GET /v1/keys lists their ids." });
   cache.forget();
   return key;
 }

@@ -65,7 +65,7 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   const renewed = await db.update(snapshots).set({ used_at: timestamp() }).where(isUsable).returning();
   if (renewed.length > 0) return;
   throw new Problem(
-    409,
+    "expired",
     `This export has ended: drafts were erased, it was idle for ${IDLE_MINUTES} minutes, ${MAX_OPEN} newer ones began, or Whetstone was updated. Start it again.`,
   );
 }

@@ -40,8 +40,8 @@ export async function fullStorageProblem(env: Env, error: unknown): Promise<Prob
   if (error instanceof Problem) return undefined;
   const cause = innermostMessage(error);
   const [, detail] = FULL_STORAGE.find(([message]) => cause.includes(message)) ?? [];
-  if (detail) return new Problem(507, detail);
-  return (await isDiskFull(env)) ? new Problem(507, DISK_FULL) : undefined;
+  if (detail) return new Problem("storage_full", detail);
+  return (await isDiskFull(env)) ? new Problem("storage_full", DISK_FULL) : undefined;
 }
 
 /** What to tell the caller of a request that failed. */
@@ -51,16 +51,16 @@ export async function explainError(env: Env, error: unknown): Promise<Problem> {
 }
 
 async function probe({ env, db }: Services): Promise<Problem | null> {
-  if (await isDiskFull(env)) return new Problem(507, DISK_FULL);
+  if (await isDiskFull(env)) return new Problem("storage_full", DISK_FULL);
   try {
     await db.insert(writeProbes).values({ filler: sql`zeroblob(${PROBE_BYTES})` });
     await db.delete(writeProbes);
     return null;
   } catch (error) {
-    const { status, message } = await explainError(env, error);
-    return status === 507
-      ? new Problem(status, message)
-      : new Problem(503, "The database does not accept writes. Whetstone's log has the cause.");
+    const problem = await explainError(env, error);
+    return problem.code === "storage_full"
+      ? problem
+      : new Problem("storage_unavailable", "The database does not accept writes. Whetstone's log has the cause.");
   }
 }
 
@@ -77,7 +77,7 @@ export async function compactFiles({ env }: Services): Promise<void> {
   const response = await env.COMPACTOR?.fetch("http://compactor/", { method: "POST" });
   if (!response || response.ok) return;
   throw new Problem(
-    503,
+    "storage_unavailable",
     `The records are deleted, but the data folder's files could not be rewritten without them: ${await response.text()} Fix that, and resume this job.`,
   );
 }

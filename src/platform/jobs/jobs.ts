@@ -67,7 +67,7 @@ export interface NewJob {
 /** Stores the job, together with any rows that belong to it, and then wakes its object. */
 export async function startJob(services: Services, job: NewJob, also: Write[] = []): Promise<JobView> {
   if (!fitsIn(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
-    throw new Problem(413, `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
+    throw new Problem("too_large", `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
   }
   const { db } = services;
   const id = job.id ?? randomId("job");
@@ -94,7 +94,7 @@ async function wake(services: Services, job: JobAddress): Promise<void> {
 
 export async function findJob({ db }: Services, id: string): Promise<JobView> {
   const [job] = await db.select(viewColumns).from(jobs).where(eq(jobs.id, id));
-  if (!job) throw new Problem(404, `There is no job "${id}". GET /v1/jobs lists them.`);
+  if (!job) throw new Problem("not_found", `There is no job "${id}".`, { apiAdvice: "GET /v1/jobs lists them." });
   return job;
 }
 
@@ -132,7 +132,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
     .where(and(eq(jobs.id, id), inArray(jobs.status, OPEN_STATUSES)));
   await retryTransient(() => cancel.run());
   const job = await findJob(services, id);
-  if (job.status !== "cancelled") throw new Problem(409, `The job has already ended as ${job.status}.`);
+  if (job.status !== "cancelled") throw new Problem("invalid_state", `The job has already ended as ${job.status}.`);
   await objectOf(services, job).cancel(id, job.kind);
   return job;
 }
@@ -147,9 +147,10 @@ export async function resumeJob(
   if (isBusy(job)) return job;
   requireProgress(job);
   const key = await waitingKeyOf(services, id);
-  if (job.status === "waiting") throw new Problem(409, "The job waits for an answer. Its waiting_for says which.");
+  if (job.status === "waiting")
+    throw new Problem("invalid_state", "The job waits for an answer. Its waiting_for says which.");
   if (job.status === "done" && !key)
-    throw new Problem(409, "The job is done and has nothing to resume. Start a new one.");
+    throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
   if (key) await objectOf(services, job).answer(id, key, options);
   return requeue(services, job, { resumes: job.resumes + 1, budget_usd: options.budget_usd ?? job.budget_usd });
 }
@@ -163,18 +164,19 @@ export async function answerJob(
 ): Promise<JobView> {
   const job = await findJob(services, id);
   const key = job.status === "waiting" ? await waitingKeyOf(services, id) : null;
-  if (!key) throw new Problem(409, `The job is ${job.status} and waits for no answer.`);
+  if (!key) throw new Problem("invalid_state", `The job is ${job.status} and waits for no answer.`);
   if (expectedKey && key !== expectedKey)
-    throw new Problem(409, "The job now waits for another answer. Fetch it again.");
+    throw new Problem("invalid_state", "The job now waits for another answer. Fetch it again.");
   const isFirst = await objectOf(services, job).answer(id, key, answer);
   // Also after a second answer, in case a restart came between the first one and this.
   const queued = await requeue(services, job);
-  if (!isFirst) throw new Problem(409, "That question has been answered already.");
+  if (!isFirst) throw new Problem("invalid_state", "That question has been answered already.");
   return queued;
 }
 
 function requireProgress({ dropped_at }: JobView): void {
-  if (dropped_at) throw new Problem(409, "Retention or an erasure has dropped this job's progress. Start a new one.");
+  if (dropped_at)
+    throw new Problem("expired", "Retention or an erasure has dropped this job's progress. Start a new one.");
 }
 
 async function waitingKeyOf({ db }: Services, id: string): Promise<string | null> {

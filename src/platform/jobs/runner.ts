@@ -279,7 +279,7 @@ export class Runner implements RunnerApi {
   }
 
   #functionFor({ kind, strikes }: QueuedJob): JobFunction {
-    const fail = (detail: string) => () => Promise.reject(new Problem(500, detail));
+    const fail = (detail: string) => () => Promise.reject(new Problem("internal_error", detail));
     if (strikes >= MAX_STRIKES) return fail(`The job was cut off ${strikes} times in a row without getting further.`);
     return this.#kinds[kind] ?? fail(`This release does not know jobs of the kind "${kind}".`);
   }

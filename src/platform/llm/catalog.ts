@@ -124,7 +124,10 @@ export function findModel(env: Env, name: string): Model {
   if (known) return known;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
   // A name that is not in the deployment's settings came from the request, so it is the client's error.
-  throw new ModelError({ kind: "denied", message }, Object.values(modelsFor(env)).includes(name) ? 503 : 422);
+  throw new ModelError(
+    { kind: "denied", message },
+    Object.values(modelsFor(env)).includes(name) ? "model_denied" : "unknown_model",
+  );
 }
 
 export interface ModelRoles {

@@ -1,7 +1,7 @@
 // The request and result types that features use, whichever provider serves the model.
 
 import type { z } from "zod";
-import { Problem, type ProblemStatus } from "../../lib/errors.ts";
+import { Problem, type ProblemCode } from "../../lib/errors.ts";
 
 export interface TextBlock {
   text: string;
@@ -93,13 +93,22 @@ export function failed(failure: Failure, usage: Usage = NO_USAGE): Failed {
   return { ok: false, failure, usage };
 }
 
-const STATUSES: Partial<Record<FailureKind, ProblemStatus>> = { capped: 429, denied: 503, unavailable: 503 };
+const CODE_BY_KIND: Record<FailureKind, ProblemCode> = {
+  cut: "model_failed",
+  refused: "model_failed",
+  unreadable: "model_failed",
+  rejected: "model_failed",
+  unavailable: "model_unavailable",
+  denied: "model_denied",
+  capped: "spend_cap_reached",
+  over_budget: "budget_exceeded",
+};
 
 export class ModelError extends Problem {
   readonly kind: FailureKind;
 
-  constructor({ kind, message }: Failure, status: ProblemStatus = STATUSES[kind] ?? 502) {
-    super(status, message);
+  constructor({ kind, message }: Failure, code: ProblemCode = CODE_BY_KIND[kind]) {
+    super(code, message);
     this.kind = kind;
   }
 }

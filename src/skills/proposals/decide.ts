@@ -70,7 +70,7 @@ async function decide(
     if (proposal.status === "pending") return plan(proposal, live);
     if (proposal.status === "held") return withHeldClaim(services.db, id, await plan(proposal, live));
     if (proposal.status === status) return {};
-    throw new Problem(409, `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
+    throw new Problem("invalid_state", `This proposal was already ${proposal.status} by ${proposal.decided_by}.`);
   });
   return requireProposal(services, id);
 }
@@ -84,7 +84,7 @@ function reworded(changes: Change[], newText: string): Change[] {
   const change = findRewordableChange(changes);
   if (!change) {
     throw new Problem(
-      422,
+      "invalid_input",
       `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
     );
   }
@@ -136,7 +136,7 @@ export async function planUndo(
     .where(madeIt)
     .orderBy(asc(positionIn(proposals)))) as Proposal[];
   if (made.length === 0) {
-    throw new Problem(409, `No proposal made version ${version}. Roll back to an earlier version instead.`);
+    throw new Problem("invalid_state", `No proposal made version ${version}. Roll back to an earlier version instead.`);
   }
   if (made.every(({ status }) => status === "undone")) return {};
 
@@ -165,7 +165,7 @@ function withoutChange(content: string, change: Change): string {
   const result = new_text === "" ? null : applyPatch(content, { old_text: new_text, new_text: old_text });
   if (result?.ok) return result.content;
   throw new Problem(
-    409,
+    "edit_conflict",
     "Later edits touch the same lines, so this cannot be undone alone. Edit the skill or roll it back.",
   );
 }

@@ -31,7 +31,8 @@ export const PROPOSAL_STATUSES = proposals.status.enumValues;
 
 export async function requireProposal({ db }: Services, id: string): Promise<Proposal> {
   const [proposal] = await db.select().from(proposals).where(eq(proposals.id, id));
-  if (!proposal) throw new Problem(404, `There is no proposal "${id}". GET /v1/proposals lists them.`);
+  if (!proposal)
+    throw new Problem("not_found", `There is no proposal "${id}".`, { apiAdvice: "GET /v1/proposals lists them." });
   return proposal as Proposal;
 }
 
@@ -71,7 +72,7 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
   const result = tryApplyChanges(content, changes, settings);
   if (!result.ok)
     throw new Problem(
-      409,
+      "edit_conflict",
       `This change does not fit the skill as it stands. ${result.reason} Reject it, or edit the skill by hand.`,
     );
   return result.content;

@@ -5,7 +5,6 @@ import { Card } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input, Select } from "../../components/forms.tsx";
 import { Notice } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
-import { withoutCalls } from "../../format.ts";
 import type { FormAction } from "../../page.ts";
 
 const WORK_WITHOUT_MODEL = ["learn", "weekly", "erase", "retention"];
@@ -21,7 +20,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
   if (status !== "failed" && status !== "cancelled" && !isResumable) return null;
   return (
     <div id="stopped" class="stack">
-      {error && <Notice tone="failed">{withoutCalls(error)}</Notice>}
+      {error && <Notice tone="failed">{error}</Notice>}
       <Card
         title={isAtPlateau ? "The run has stopped improving" : "Resume from where it stopped"}
         hint="Completed model calls are not repeated or charged again."

@@ -48,9 +48,10 @@ async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRe
 /** Rewords a version conflict for the dashboard, because the API's message refers to `base_version`. */
 export function explainVersionConflict({ live }: SkillPageRequest, baseVersion: number): (error: unknown) => never {
   return (error) => {
-    if (!(error instanceof Problem && error.status === 409 && live && live.version !== baseVersion)) throw error;
+    if (!(error instanceof Problem && error.code === "version_conflict" && live && live.version !== baseVersion))
+      throw error;
     throw new Problem(
-      409,
+      "version_conflict",
       `Nothing was changed, because version ${live.version} went live after you opened this page.`,
     );
   };

@@ -100,7 +100,7 @@ async function readMatchState(
   request: ChallengeInput,
 ): Promise<{ champion: Champion; due: ReinitReason | null; setting: MatchConfig }> {
   const state = storedState(job.storage);
-  if (!state) throw noChampionError(request.skill, 409);
+  if (!state) throw noChampionError(request.skill, "invalid_state");
   return {
     champion: state.champion,
     due: reinitReason(state.standing, Date.now()),

@@ -57,14 +57,16 @@ export function findChampionState(services: Services, skill: string): Promise<Ch
   return objectOfSkill<ChampionRpc>(services, skill).readChampionState();
 }
 
-export function noChampionError(skill: string, status: 404 | 409): Problem {
+export function noChampionError(skill: string, code: "not_found" | "invalid_state"): Problem {
   const path = `/v1/skills/${skill}/champion`;
-  return new Problem(status, `"${skill}" has no champion yet. Find one with POST ${path}, or set one with PUT.`);
+  return new Problem(code, `"${skill}" has no champion yet.`, {
+    apiAdvice: `Find one with POST ${path}, or set one with PUT.`,
+  });
 }
 
 export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
   const state = await findChampionState(services, skill);
-  if (!state) throw noChampionError(skill, 404);
+  if (!state) throw noChampionError(skill, "not_found");
   return toChampionView(skill, state, Date.now());
 }
 
@@ -130,7 +132,7 @@ export async function startChallenge(
   // A challenge may queue behind the first initialisation. That job may finish between the first two reads, hence the
   // third.
   if (!state && !(await hasOpenMatch(services, skill)) && !(await findChampionState(services, skill))) {
-    throw noChampionError(skill, 409);
+    throw noChampionError(skill, "invalid_state");
   }
   requireModels(services.env, (await modelsOf(services, skill)).judge);
   const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? state?.champion.input };

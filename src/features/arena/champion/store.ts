@@ -141,5 +141,7 @@ export async function listArchive(
 export async function requireArchived({ db }: Services, skill: string, id: string): Promise<ArchivedChampion> {
   const [found] = await db.select().from(archivedChampions).where(eq(archivedChampions.id, id));
   if (found?.skill === skill) return found;
-  throw new Problem(404, `"${id}" is not in the archive. GET /v1/skills/${skill}/champion/archive lists it.`);
+  throw new Problem("not_found", `"${id}" is not in the archive.`, {
+    apiAdvice: `GET /v1/skills/${skill}/champion/archive lists it.`,
+  });
 }

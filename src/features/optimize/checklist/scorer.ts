@@ -69,7 +69,7 @@ export class ChecklistScorer implements Scorer {
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
-      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, new Problem(502, cause));
+      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
     }
   }
 

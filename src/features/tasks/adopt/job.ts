@@ -62,7 +62,7 @@ export async function adoptTask(
   const { seed, skill, status } = task;
   if (!seed) {
     const cause = status === "done" ? "it was only a conversation" : `its status is ${status}`;
-    throw new Problem(409, `The task has no seed to adopt: ${cause}.`);
+    throw new Problem("invalid_state", `The task has no seed to adopt: ${cause}.`);
   }
   requireModels(services.env);
   const input: AdoptionInput = {
@@ -82,8 +82,9 @@ export async function adoptTask(
     (await services.db.$count(jobs, eq(jobs.id, jobId))) === 0
   ) {
     throw new Problem(
-      409,
-      `The name "${name}" belongs to another skill. Choose another name, or leave it out to have one chosen. To add to that skill instead, send into_existing: true to POST /v1/tasks/${id}/adopt.`,
+      "already_exists",
+      `The name "${name}" belongs to another skill. Choose another name, or leave it out to have one chosen.`,
+      { apiAdvice: `To add to that skill instead, send into_existing: true to POST /v1/tasks/${id}/adopt.` },
     );
   }
   const job = await startJob(services, {

@@ -58,12 +58,12 @@ function adoptionWarnings({
 }: Omit<AdoptionResult, "warnings">): string[] {
   const warnings = created ? describeSkill(skill, content).warnings : [];
   if (!checklist_stored) {
-    warnings.push(
-      `The skill keeps its existing checklist. To use this one, store it with PUT /v1/skills/${skill}/checklist.`,
-    );
+    warnings.push(`The skill keeps its existing checklist. To use this one, save it as the checklist of "${skill}".`);
   }
   if (cases_status === "drafted") {
-    warnings.push(`The skill keeps its existing cases. Add the new ones with POST /v1/skills/${skill}/cases/accept.`);
+    warnings.push(
+      "The skill keeps its existing cases. The new ones are stored as drafted cases, which you can accept.",
+    );
   }
   return warnings;
 }
@@ -143,6 +143,9 @@ export function saveAdoption(
       const renamed = `Another skill took the name "${requested}" in the meantime, and is unchanged. This one is "${name}": use that name.`;
       return { ...adopted, warnings: [renamed, ...adopted.warnings] };
     }
-    throw new Problem(409, "The skill's name and all its fallback names are taken. Try again with another name.");
+    throw new Problem(
+      "already_exists",
+      "The skill's name and all its fallback names are taken. Try again with another name.",
+    );
   });
 }
