@@ -237,8 +237,10 @@ describe("erasing", () => {
       (id) => asFirstRelease(id, "json_set(evidence, '$.draft_ids', json('[]'))"),
     ],
   ])("takes a proposal that quotes the author and that %s", async (_, prepare) => {
-    await post(edits("quoted", "the Tumtum office", "", { author: "mina" }));
-    await prepare((await learn("quoted")).patterns[0].proposal_id);
+    // A rejection outlasts the erasure, so each case needs a skill of its own.
+    const skill = `quoted-${crypto.randomUUID()}`;
+    await post(edits(skill, "the Tumtum office", "", { author: "mina" }));
+    await prepare((await learn(skill)).patterns[0].proposal_id);
     expect(await placesOf("umtum")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
     expect(await erase({ author: "mina" })).toEqual({ drafts: 8, tasks: 0 });
     expect(await placesOf("umtum")).toEqual([]);

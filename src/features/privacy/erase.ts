@@ -1,11 +1,11 @@
-import { and, type Column, eq, gt, lte, max, type SQL, sql } from "drizzle-orm";
+import { and, type Column, eq, gt, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { lastPositionIn, positionIn } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
@@ -134,10 +134,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> 
 
   const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
   const position = positionIn(drafts);
-  const last = await job.step(
-    "last",
-    async () => (await db.select({ last: max(position).mapWith(Number) }).from(drafts))[0]?.last ?? 0,
-  );
+  const last = await job.step("last", () => lastPositionIn(db, drafts));
   for (let after = 0; after < last; ) {
     const end = author ? last : after + DRAFTS_READ_A_STEP;
     const among = and(gt(position, after), lte(position, end), isTheirs);

@@ -3,7 +3,7 @@ import { and, eq, inArray, sql } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { positionIn } from "../../platform/db/page.ts";
-import { proposals } from "../../platform/db/schema/skills.ts";
+import { erasuresAt, proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { applyPatch, type Change } from "../../skills/change.ts";
 import { classifyRisks } from "../../skills/gate.ts";
@@ -37,7 +37,8 @@ export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
     job.db
       .select({ id: proposals.id })
       .from(proposals)
-      .where(mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])),
+      .where(and(sql`${erasuresAt} > 0`, mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
+      .orderBy(proposals.version, positionIn(proposals)),
   );
   const quotes: LiveQuote[] = [];
   for (const { id } of marked) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));

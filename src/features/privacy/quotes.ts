@@ -1,10 +1,10 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
 
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
-import { commit, type Db, isAmong, type Write } from "../../platform/db/client.ts";
+import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
+import { emptyDraftIdsAt, proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
 import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
@@ -13,7 +13,7 @@ import { type Finding, MIN_OCCURRENCES } from "../learn/finding.ts";
 
 const ROWS_A_STEP = 20;
 const NEVER_LIVE: Proposal["status"][] = ["pending", "held", "rejected"];
-const READS_DRAFTS = inArray(jobs.kind, ["learn", "agreement"]);
+const READS_DRAFTS = inArray(unindexed(jobs.kind), ["learn", "agreement"]);
 
 /** Whether a JSON column holds one of the ids: anywhere, or with `key`, under that key. */
 export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
@@ -109,8 +109,9 @@ export async function removeQuotes(
 
 /** Takes out, in every skill, the quotes that an erasure of the first release left without their drafts. */
 export async function removeLeftQuotes(job: Job): Promise<void> {
-  const lacksDrafts = (json: Column): SQL => sql`instr(${json}, '"draft_ids":[]') > 0`;
-  const left = await job.step("left", () => findRows(job, lacksDrafts(jobs.result), lacksDrafts(proposals.evidence)));
+  const left = await job.step("left", () =>
+    findRows(job, gt(emptyDraftIdsAt("result"), sql`0`), gt(emptyDraftIdsAt("evidence"), sql`0`)),
+  );
   await cleanRows(job, "left", left, [], true);
 }
 

@@ -1,9 +1,9 @@
-import { and, eq, gt, inArray, isNotNull, isNull, lt, or, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { DAY, dateOf, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { settingFaults } from "../../platform/config/settings.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { lastPositionIn, positionIn } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions } from "../../platform/db/schema/skills.ts";
@@ -14,6 +14,7 @@ import { awaitReaders, dropJobData } from "./job-data.ts";
 import { removeLoneHabits, removeQuotes } from "./quotes.ts";
 
 const DRAFTS_A_STEP = 500;
+const DRAFTS_READ_A_STEP = 5000;
 const JOBS_A_STEP = 100;
 /** Stored once no draft that expired under the first release is quoted any more. */
 const CAUGHT_UP = "retention:quotes";
@@ -71,23 +72,23 @@ export async function runRetention(
     await expireQuotes(job, `${page}`, old);
     done.drafts += old.length;
   }
-  if (earlier + done.drafts > 0) {
-    await job.step("habits", async () => {
-      await removeLoneHabits(job);
-      await commit(db, [db.insert(decisions).values({ id: CAUGHT_UP, created_at: timestamp() }).onConflictDoNothing()]);
-    });
-  }
+  if (done.drafts > 0) await job.step("habits", () => removeLoneHabits(job));
 
-  // A job that is done and cannot be resumed has no journal, and only an optimiser run logs outputs.
-  const holdsData = sql`dropped_at is null and (kind = 'optimize' or status != 'done' or waiting_key is not null)`;
-  const isOldJob = and(
-    holdsData,
+  // Written as the index is. A job that is done and cannot be resumed has no journal.
+  const hasJournal = sql`(status != 'done' or waiting_key is not null)`;
+  const hasOutputs = inArray(jobs.kind, ["optimize"]);
+  const isOld = and(
+    isNull(jobs.dropped_at),
     lt(jobs.updated_at, before),
     inArray(unindexed(jobs.status), ["done", "failed", "cancelled"]),
   );
+  const isOldJob = and(isOld, or(hasJournal, hasOutputs));
+  const selectOld = (holdsData: SQL) => db.select(jobAddress).from(jobs).where(and(isOld, holdsData));
   for (let page = 0; ; page++) {
     const old = await job.step(`jobs:${page}`, () =>
-      db.select(jobAddress).from(jobs).where(isOldJob).limit(JOBS_A_STEP),
+      selectOld(hasJournal)
+        .unionAll(selectOld(sql`${hasOutputs} and not ${hasJournal}`))
+        .limit(JOBS_A_STEP),
     );
     if (old.length === 0) break;
     for (const target of old) {
@@ -117,19 +118,28 @@ async function catchUp(job: Job): Promise<number> {
   const { db } = job;
   if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, CAUGHT_UP)))) return 0;
   const position = positionIn(drafts);
-  for (let seen = 0, after = 0; ; ) {
+  const last = await job.step("last", () => lastPositionIn(db, drafts));
+  // An empty installation may still be restored from a backup that needs this.
+  if (last === 0) return 0;
+  let seen = 0;
+  for (let after = 0; after < last; ) {
+    const end = after + DRAFTS_READ_A_STEP;
     const expired = await job.step(`earlier:${after}`, () =>
       db
         .select({ id: drafts.id, skill: drafts.skill, position })
         .from(drafts)
-        .where(and(gt(position, after), isNotNull(drafts.text_dropped_at)))
+        .where(and(gt(position, after), lte(position, end), isNotNull(drafts.text_dropped_at)))
         .orderBy(position)
         .limit(DRAFTS_A_STEP),
     );
-    const last = expired.at(-1);
-    if (!last) return seen;
+
     await expireQuotes(job, `earlier:${after}`, expired);
     seen += expired.length;
-    after = last.position;
+    after = expired[DRAFTS_A_STEP - 1]?.position ?? end;
   }
+  await job.step("caught-up:store", async () => {
+    if (seen > 0) await removeLoneHabits(job);
+    await commit(db, [db.insert(decisions).values({ id: CAUGHT_UP, created_at: timestamp() }).onConflictDoNothing()]);
+  });
+  return seen;
 }

@@ -1,4 +1,4 @@
-import { and, type Column, desc, eq, lt, type SQL, sql, type Table } from "drizzle-orm";
+import { and, type Column, desc, eq, lt, max, type SQL, sql, type Table } from "drizzle-orm";
 import type { SelectResultFields } from "drizzle-orm/query-builders/select.types";
 import type { SelectedFields, SQLiteTable } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
@@ -27,6 +27,12 @@ export interface Page<Item> {
 /** A row's place in the order of insertion. Every index ends in it. */
 export function positionIn(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
+}
+
+/** The position of a table's newest row, or 0 if it is empty. */
+export async function lastPositionIn(db: Db, table: SQLiteTable): Promise<number> {
+  const [row] = await db.select({ last: max(positionIn(table)).mapWith(Number) }).from(table);
+  return row?.last ?? 0;
 }
 
 /** A list's filter, which lets everything through if the caller left it out. */

@@ -1,6 +1,8 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
+import { emptyDraftIdsAt } from "./skills.ts";
+
 export const jobs = sqliteTable(
   "jobs",
   {
@@ -37,7 +39,11 @@ export const jobs = sqliteTable(
     index("jobs_by_kind_and_status").on(table.kind, table.status),
     index("jobs_holding_data")
       .on(table.updated_at)
-      .where(sql`dropped_at is null and (kind = 'optimize' or status != 'done' or waiting_key is not null)`),
+      .where(sql`dropped_at is null and (status != 'done' or waiting_key is not null)`),
+    index("jobs_not_dropped").on(table.kind, table.updated_at).where(sql`dropped_at is null`),
+    index("jobs_without_drafts")
+      .on(emptyDraftIdsAt("result"))
+      .where(sql`${emptyDraftIdsAt("result")} > 0`),
     index("jobs_by_parent").on(table.parent_id, table.status),
   ],
 );

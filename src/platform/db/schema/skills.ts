@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
 /** Every name that has a version, a draft or settings. */
@@ -26,6 +26,11 @@ export const versions = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.skill, table.version] })],
 );
+
+/** The position of an empty `draft_ids` list in a JSON column, or 0. A query must repeat an indexed expression exactly. */
+export const emptyDraftIdsAt = (column: "evidence" | "result"): SQL => sql.raw(`instr(${column}, '"draft_ids":[]')`);
+/** The position of the `erasures` list in a proposal's evidence, or 0. */
+export const erasuresAt = sql.raw(`instr(evidence, '"erasures":')`);
 
 export const proposals = sqliteTable(
   "proposals",
@@ -65,6 +70,11 @@ export const proposals = sqliteTable(
     index("proposals_by_skill_and_status").on(table.skill, table.status),
     index("proposals_by_habit").on(table.rule_key, table.status),
     index("proposals_by_status").on(table.status),
+    // Every erasure looks for these two kinds of proposal in all skills.
+    index("proposals_without_drafts")
+      .on(emptyDraftIdsAt("evidence"))
+      .where(sql`${emptyDraftIdsAt("evidence")} > 0`),
+    index("proposals_marked_by_erasure").on(erasuresAt).where(sql`${erasuresAt} > 0`),
     index("proposals_of_first_gate").on(table.skill).where(sql`gate_version is null and source = 'learn'`),
   ],
 );
