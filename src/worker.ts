@@ -4,7 +4,7 @@ import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/generate.
 import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
 import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
 import { sweep } from "./features/cron.ts";
-import { kinds } from "./features/jobs.ts";
+import { jobKinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
 import type { RunnerApi } from "./platform/jobs/jobs.ts";
@@ -15,7 +15,7 @@ import { Runner } from "./platform/jobs/runner.ts";
 export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, WriterApi {
   readonly #services = servicesOf(this.env);
   readonly #copies = new StateCopies(this.ctx);
-  readonly #runner = new Runner(this.ctx.storage, this.#services, kinds, this.#copies);
+  readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#copies);
   readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
   readonly #writer = new DraftWriter(this.ctx.storage, this.#services);
 

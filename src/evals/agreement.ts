@@ -6,11 +6,12 @@ import { maskContacts } from "../lib/text/mask.ts";
 import type { Services } from "../platform/config/env.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import type { Job } from "../platform/jobs/job.ts";
+import { defineJob } from "../platform/jobs/job.ts";
 import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { modelsFor } from "../platform/llm/catalog.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
 import { readSettings } from "../skills/settings.ts";
-import { type Check, checksFor, isJudged, scoreOf } from "./checklist.ts";
+import { checkSchema, checksFor, isJudged, scoreOf } from "./checklist.ts";
 import { judgeOutput } from "./judge.ts";
 import { requireChecklist } from "./store.ts";
 
@@ -21,19 +22,46 @@ export const agreementOptions = z.strictObject({
   budget_usd: z.number().positive().default(1),
 });
 
-interface AgreementInput {
-  count: number;
-  model: string;
-  checks: Check[];
-}
+const agreementInput = z.object({ count: z.int(), model: z.string(), checks: z.array(checkSchema) });
+type AgreementInput = z.infer<typeof agreementInput>;
 
-export interface AgreementReport {
-  finals: Agreement;
-  ratings: Agreement;
+/** A draft as the judge and its editor saw it. A score is null where it is missing or was not needed. */
+const judgedSchema = z.object({
+  id: z.string(),
+  rating: z.int().nullable(),
+  draft_score: z.number().nullable(),
+  final_score: z.number().nullable(),
+});
+export type Judged = z.infer<typeof judgedSchema>;
+
+const agreementSchema = z.object({
+  agrees: z.int(),
+  disagrees: z.int(),
+  /** People saw a difference and the judge saw none. */
+  ties: z.int(),
+  /** Of all comparisons, ties included. */
+  rate: z.number().nullable(),
+});
+export type Agreement = z.infer<typeof agreementSchema>;
+
+const agreementReportSchema = z.object({
+  finals: agreementSchema,
+  ratings: agreementSchema,
   /** Drafts whose judging failed. They count on neither side. */
-  unscored: number;
-  drafts: Judged[];
-}
+  unscored: z.int(),
+  drafts: z.array(judgedSchema),
+});
+export type AgreementReport = z.infer<typeof agreementReportSchema>;
+
+export const agreementJob = defineJob({
+  kind: "agreement",
+  title: "Judge against people",
+  input: agreementInput,
+  result: agreementReportSchema,
+  needsModel: true,
+  personalData: { holds: ["drafts"] },
+  run: runAgreement,
+});
 
 /** Starts a job that measures how often the skill's checklist, as judged, prefers what people prefer. */
 export async function startAgreement(
@@ -49,15 +77,10 @@ export async function startAgreement(
       throw new Problem("invalid_state", "This shows drafts to a model, and the skill has model_analysis turned off.");
     requireModels(services.env, model);
   }
-  return startJob(services, {
-    kind: "agreement",
-    skill,
-    input: { count, model, checks } satisfies AgreementInput,
-    budget_usd,
-  });
+  return startJob(services, agreementJob, { skill, input: { count, model, checks }, budget_usd });
 }
 
-export async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {
+async function runAgreement(job: Job, { count, model, checks }: AgreementInput): Promise<AgreementReport> {
   const samples = await job.step("drafts", () => findSamples(job, count));
   if (samples.length === 0) throw new Problem("invalid_state", "No draft of this skill has been edited or rated yet.");
   const score = async (key: string, input: string, output: string | null): Promise<number | null> => {
@@ -111,23 +134,6 @@ async function findSamples(
       final: isEdited ? maskContacts(pair.final) : null,
     };
   });
-}
-
-/** A draft as the judge and its editor saw it. A score is null where it is missing or was not needed. */
-export interface Judged {
-  id: string;
-  rating: number | null;
-  draft_score: number | null;
-  final_score: number | null;
-}
-
-export interface Agreement {
-  agrees: number;
-  disagrees: number;
-  /** People saw a difference and the judge saw none. */
-  ties: number;
-  /** Of all comparisons, ties included. */
-  rate: number | null;
 }
 
 /** Each difference is the score of the text that people preferred, less the other's. */

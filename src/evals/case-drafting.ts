@@ -5,13 +5,14 @@ import { bulletList } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";
 import type { Job } from "../platform/jobs/job.ts";
+import { defineJob } from "../platform/jobs/job.ts";
 import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
 import { ModelError } from "../platform/llm/request.ts";
 import { modelsOf } from "../skills/settings.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import { requireLiveVersion } from "../skills/versions.ts";
-import { type Case, casesOf, identityOf } from "./cases.ts";
+import { type Case, caseSchema, casesOf, identityOf } from "./cases.ts";
 import { type Checklist, checksFor } from "./checklist.ts";
 import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
 
@@ -83,11 +84,17 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
 
 const MOST_WAITING = 100;
 
-interface Input {
-  skill: string;
-  model: string;
-  count: number;
-}
+const caseDraftingInput = z.object({ skill: z.string(), model: z.string(), count: z.int() });
+
+export const caseDraftingJob = defineJob({
+  kind: "draft_cases",
+  title: "Drafting cases",
+  input: caseDraftingInput,
+  result: z.object({ cases: z.array(caseSchema) }),
+  needsModel: true,
+  personalData: { holds: ["cases"] },
+  run: runCaseDrafting,
+});
 
 export async function startCaseDrafting(services: Services, skill: string, count: number): Promise<JobView> {
   await requireLiveVersion(services, skill);
@@ -97,10 +104,13 @@ export async function startCaseDrafting(services: Services, skill: string, count
   if (waiting >= MOST_WAITING) {
     throw new Problem("invalid_state", `${waiting} drafted cases are waiting already. Accept or remove them first.`);
   }
-  return startJob(services, { kind: "draft_cases", skill, input: { skill, model, count } satisfies Input });
+  return startJob(services, caseDraftingJob, { skill, input: { skill, model, count } });
 }
 
-export async function runCaseDrafting(job: Job, { skill, model, count }: Input): Promise<{ cases: Case[] }> {
+async function runCaseDrafting(
+  job: Job,
+  { skill, model, count }: z.infer<typeof caseDraftingInput>,
+): Promise<{ cases: Case[] }> {
   const { db } = job;
   const stored = await job.step("read", async () => ({
     content: (await requireLiveVersion(job, skill)).content,

@@ -5,15 +5,16 @@ import { fitsIn } from "../platform/config/fields.ts";
 import { headerOf, INPUT_COLUMN, isNullCell, Table } from "./csv.ts";
 import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
 
-export interface Case {
-  id: string;
-  input: string;
-  variables?: Record<string, string>;
+export const caseSchema = z.object({
+  id: z.string(),
+  input: z.string(),
+  variables: z.record(z.string(), z.string()).optional(),
   /** What must hold of this case's output, besides the checklist. */
-  expectations?: string[];
-  /** Paths of the files that the input speaks of. */
-  files?: string[];
-}
+  expectations: z.array(z.string()).optional(),
+  /** Paths of the files that the input mentions. */
+  files: z.array(z.string()).optional(),
+});
+export type Case = z.infer<typeof caseSchema>;
 
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 

@@ -46,9 +46,16 @@ const itemFields = onlyKeys({
 });
 
 /** An item as its author wrote it. A mechanical one needs no question. */
-export type Item = z.output<typeof itemFields>;
+export const itemSchema = z.object({
+  ...itemFields.shape,
+  id: z.string(),
+  contains: z.array(z.string()).optional(),
+  lacks: z.array(z.string()).optional(),
+});
+export type Item = z.output<typeof itemSchema>;
 /** An item, or a case's expectation, ready to be applied to an output. */
-export type Check = Item & { question: string };
+export const checkSchema = itemSchema.extend({ question: z.string() });
+export type Check = z.output<typeof checkSchema>;
 
 /** Whether a model decides the item. Code decides every item that has a mechanical key. */
 export function isJudged(item: Item): boolean {
@@ -88,7 +95,9 @@ export const checklistFields = onlyKeys({
   scoring: onlyKeys({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
 });
 
-export type Checklist = z.output<typeof checklistFields>;
+/** A checklist as it is stored and returned. */
+export const storedChecklistSchema = z.object({ ...checklistFields.shape, items: z.array(itemSchema) });
+export type Checklist = z.output<typeof storedChecklistSchema>;
 
 function parseText(text: string): unknown {
   if (text.length > CHECKLIST_LIMITS.characters) {

@@ -1,12 +1,14 @@
+import { z } from "zod";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
 /** What a skill counts on and a run cannot give it. A run sends text to a model, with no tools and no disk. */
-export interface Needs {
-  missing_files: string[];
-  scripts: string[];
-  tools: string[];
-}
+export const needsSchema = z.object({
+  missing_files: z.array(z.string()),
+  scripts: z.array(z.string()),
+  tools: z.array(z.string()),
+});
+export type Needs = z.infer<typeof needsSchema>;
 
 const LONGEST_PATH = 300;
 const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;

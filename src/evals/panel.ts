@@ -1,8 +1,9 @@
+import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Random, seededRandom, shuffled } from "../lib/stats/random.ts";
 import { failUntilResumed, type Job } from "../platform/jobs/job.ts";
 import { type Failure, ModelError } from "../platform/llm/request.ts";
-import { ballotRequest, type Candidate, type Lineup, readBallot, type Vote } from "./ballot.ts";
+import { ballotRequest, type Candidate, type Lineup, readBallot, type Vote, voteSchema } from "./ballot.ts";
 
 export const DEFAULT_JUDGES = 3;
 
@@ -14,13 +15,20 @@ export interface Question<Name extends string> {
   rule: CountingRule;
 }
 
-export interface Decision<Name extends string = string> {
-  /** Null if undecided. */
-  winner: Name | null;
-  /** Each judge's pick, or null where its ballots did not agree. */
-  judges: (Name | null)[];
-  ballots: Ballot<Name>[];
+/** A panel's decision between candidates whose names match `name`. */
+export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
+  const ballot = z.object({ judge: z.int(), order: z.array(name) });
+  return z.object({
+    /** Null if undecided. */
+    winner: name.nullable(),
+    /** Each judge's pick, or null where its ballots did not agree. */
+    judges: z.array(name.nullable()),
+    ballots: z.array(
+      z.union([ballot.extend({ ...voteSchema.shape, winner: name }), ballot.extend({ dropped: z.string() })]),
+    ),
+  });
 }
+export type Decision<Name extends string = string> = z.infer<ReturnType<typeof decisionSchema<Name>>>;
 
 type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 
@@ -99,10 +107,7 @@ function tooFew(ballots: Ballot[]): Problem {
   );
 }
 
-export type Ballot<Name extends string = string> = { judge: number; order: Name[] } & (
-  | Vote<Name>
-  | { dropped: string }
-);
+export type Ballot<Name extends string = string> = Decision<Name>["ballots"][number];
 
 /** `first`: the first judge that counts decides. `majority`: more than half of all judges must agree. */
 export type CountingRule = "first" | "majority";

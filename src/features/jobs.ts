@@ -1,25 +1,38 @@
-import { runAgreement } from "../evals/agreement.ts";
-import { runCaseDrafting } from "../evals/case-drafting.ts";
-import type { JobFunction } from "../platform/jobs/job.ts";
-import { arenaKinds } from "./arena/kinds.ts";
-import { runLearn } from "./learn/learn.ts";
-import { runWeekly } from "./learn/weekly.ts";
-import { runBatch } from "./optimize/batch.ts";
-import { runOptimize } from "./optimize/optimize.ts";
-import { runErasure } from "./privacy/erase.ts";
-import { runRetention } from "./privacy/retention.ts";
-import { taskKinds } from "./tasks/kinds.ts";
+import type { z } from "zod";
+import { agreementJob } from "../evals/agreement.ts";
+import { caseDraftingJob } from "../evals/case-drafting.ts";
+import type { JobKind } from "../platform/jobs/job.ts";
+import { matchJob } from "./arena/champion/requests.ts";
+import { debateJob } from "./arena/debate.ts";
+import { learnJob } from "./learn/start.ts";
+import { weeklyJob } from "./learn/weekly.ts";
+import { optimizeJob } from "./optimize/optimize.ts";
+import { batchJob } from "./optimize/schedule.ts";
+import { erasureJob } from "./privacy/erase.ts";
+import { retentionJob } from "./privacy/retention.ts";
+import { adoptJob } from "./tasks/adopt/job.ts";
+import { taskJob } from "./tasks/job.ts";
 
-/** Which function runs which kind of job. */
-export const kinds: Record<string, JobFunction> = {
-  agreement: runAgreement,
-  batch: runBatch,
-  draft_cases: runCaseDrafting,
-  erase: runErasure,
-  learn: runLearn,
-  optimize: runOptimize,
-  retention: runRetention,
-  weekly: runWeekly,
-  ...arenaKinds,
-  ...taskKinds,
-};
+/** Every job kind. To add one, declare it with `defineJob` beside its feature and list it here. */
+export const jobKinds = [
+  adoptJob,
+  agreementJob,
+  batchJob,
+  caseDraftingJob,
+  debateJob,
+  erasureJob,
+  learnJob,
+  matchJob,
+  optimizeJob,
+  retentionJob,
+  taskJob,
+  weeklyJob,
+] satisfies JobKind[];
+
+/** The `result` of a job that is done, by its kind. */
+export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: z.infer<Kind["result"]> };
+
+/** Undefined for a job that a newer release stored. */
+export function findJobKind(kind: string): JobKind | undefined {
+  return jobKinds.find((known) => known.kind === kind);
+}

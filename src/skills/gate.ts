@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { findContacts } from "../lib/text/mask.ts";
 import { foldText } from "../lib/text/phrases.ts";
 import { contradicts } from "./guidelines/compare.ts";
@@ -15,16 +16,12 @@ import {
 import { promptOf } from "./skill-file.ts";
 
 /** A passage of a draft, and what a person made of it. */
-export interface Edit {
-  before: string;
-  after: string;
-}
+export const editSchema = z.object({ before: z.string(), after: z.string() });
+export type Edit = z.infer<typeof editSchema>;
 
 /** One reason to ask a person. `detail` goes to Telegram, so it never quotes a draft or a final. */
-export interface Risk {
-  code: string;
-  detail: string;
-}
+export const riskSchema = z.object({ code: z.string(), detail: z.string() });
+export type Risk = z.infer<typeof riskSchema>;
 
 /** The risks whose test came out true. */
 export function collectRisks(tests: [found: boolean, code: string, detail: string][]): Risk[] {
@@ -33,31 +30,32 @@ export function collectRisks(tests: [found: boolean, code: string, detail: strin
 
 export { alreadySays } from "./guidelines/compare.ts";
 
-export type Category = "tone" | "style" | "format" | "structure" | "content";
+export const categorySchema = z.enum(["tone", "style", "format", "structure", "content"]);
+export type Category = z.infer<typeof categorySchema>;
 
-export interface GateVerdict {
-  classification: "safe" | "risky";
-  reasons: Risk[];
-}
+export const gateVerdictSchema = z.object({ classification: z.enum(["safe", "risky"]), reasons: z.array(riskSchema) });
+export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 
 /** What is known of a rule's effect on meaning. Only the first three can make it safe. */
-export type Basis =
+export const basisSchema = z.enum([
   /** Code wrote its sentence from a closed vocabulary. */
-  | "closed_kind"
+  "closed_kind",
   /** It quotes a replacement or a deletion that code knows to keep the meaning. */
-  | "same_meaning"
+  "same_meaning",
   /** A model wrote it, and a separate call found that it changes no fact, promise, condition or obligation. */
-  | "model_checked"
+  "model_checked",
   /** That call found a change, or was unsure. */
-  | "model_doubted"
+  "model_doubted",
   /** That call failed, or was not made. */
-  | "model_unchecked"
+  "model_unchecked",
   /** It quotes, or stands for, people's words that code cannot vouch for. */
-  | "quoted"
+  "quoted",
   /** It has the writer say less or more. */
-  | "changes_amount"
+  "changes_amount",
   /** It rests on comments or ratings, and not on edits. */
-  | "feedback";
+  "feedback",
+]);
+export type Basis = z.infer<typeof basisSchema>;
 
 export const GATE_VERSION = 2;
 export const SAFE_PERCENT = 70;

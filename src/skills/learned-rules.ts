@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
 
@@ -126,10 +127,8 @@ function sectionLevel(lines: MarkdownLine[]): string {
 }
 
 /** A context tag that a rule is tied to. */
-export interface Condition {
-  key: string;
-  value: string;
-}
+export const conditionSchema = z.object({ key: z.string(), value: z.string() });
+export type Condition = z.infer<typeof conditionSchema>;
 
 const QUOTED = String.raw`("(?:[^"\\\n]|\\.){1,400}")`;
 /** The list marker, the tag's key and its value, as `withCondition` writes them in either language. */

@@ -30,10 +30,6 @@ const EXCEPTIONS = [
   /^SCAN authors:/,
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
   /: update "outbox" .* where "proposals"."layer" = \?/,
-  // An erasure also searches every proposal's evidence for its own mark, and for quotes that have lost their drafts.
-  /^SCAN proposals: select "id" from "proposals" where .*(?:-> 'erasures'|"draft_ids":\[\])/,
-  // Once after an upgrade, retention pages through the drafts whose texts are already gone.
-  /: select .* from "drafts" where \("drafts".rowid > \? and "drafts"."text_dropped_at" is not null\)/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select .*\b_position\b|: select name from \(/,
   /: insert into "restores"/,

@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { runRetention, startRetention } from "../../src/features/privacy/retention.ts";
+import { jobKinds } from "../../src/features/jobs.ts";
+import { retentionJob, startRetention } from "../../src/features/privacy/retention.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { exportAll, placesOf } from "../support/backup.ts";
 import { open } from "../support/dashboard.ts";
@@ -482,12 +483,13 @@ it("leaves an old job alone that is resumed while retention is at work", async (
   // The resume comes just after retention has listed the job.
   const job = {
     ...servicesOf(env),
+    kinds: jobKinds,
     async step(key, work) {
       const value = await work();
       if (key === "jobs:0") await api("POST", `/jobs/${value[0].id}/resume`);
       return value;
     },
   };
-  expect(await runRetention(job, { before: "2021-01-01" })).toEqual({ drafts: 0, jobs: 0 });
+  expect(await retentionJob.run(job, { before: "2021-01-01" })).toEqual({ drafts: 0, jobs: 0 });
   expect(await finish(failed)).toMatchObject({ status: "done", dropped_at: null });
 });

@@ -1,7 +1,6 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { kinds } from "../../src/features/jobs.ts";
 import { lastDueTime } from "../../src/features/learn/weekly.ts";
 import { DAY, MINUTE, timestamp } from "../../src/lib/time.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
@@ -9,6 +8,7 @@ import { startJob } from "../../src/platform/jobs/jobs.ts";
 import { countPending } from "../../src/skills/proposals/proposal.ts";
 import { learn, post, safeEdits } from "../support/edits.ts";
 import { fill } from "../support/fill.ts";
+import { addJobKind } from "../support/jobs.ts";
 import { invoke, takeBreaches } from "../support/limits.ts";
 import { api, cron, finish } from "../support/worker.ts";
 
@@ -20,8 +20,7 @@ const query = (sql, ...params) =>
 const countOf = async (rows) => (await query(`select count(*) as n from ${rows}`)).results[0].n;
 
 function startProbe(work) {
-  kinds.probe = work;
-  return startJob(servicesOf(env), { kind: "probe", skill: null, input: {} });
+  return startJob(servicesOf(env), addJobKind("probe", work), { skill: null, input: {} });
 }
 const runAsJob = (work) => startProbe(work).then(finish);
 
@@ -173,7 +172,7 @@ describe("the worst cases", () => {
         ...{ changes: `'${JSON.stringify([rule])}'`, evidence: `'{"figures": "9 of 10"}'` },
       });
     }
-    kinds.stalled = async () => {};
+    addJobKind("stalled", async () => {});
     await fill("jobs", 101, {
       id: "'stalled' || n",
       kind: "'stalled'",

@@ -2,12 +2,12 @@ import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { z } from "zod";
-import { kinds } from "../../src/features/jobs.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { drafts } from "../../src/platform/db/schema/drafts.ts";
 import { answerJob, startJob } from "../../src/platform/jobs/jobs.ts";
 import { exportAll } from "../support/backup.ts";
 import { apiError, brokenOff, message, overloaded, silence } from "../support/fake-model.ts";
+import { addJobKind } from "../support/jobs.ts";
 import { api, crash, cron, finish, messageWith, model, request } from "../support/worker.ts";
 
 const services = servicesOf(env);
@@ -19,8 +19,7 @@ const never = () => scheduler.wait(20_000);
 
 /** Runs `work` as a job of a kind and a skill that are both called `name`. */
 function start(name, work, more = {}) {
-  kinds[name] = work;
-  return startJob(services, { kind: name, skill: name, input: {}, ...more });
+  return startJob(services, addJobKind(name, work), { skill: name, input: {}, ...more });
 }
 
 async function inTurn(job) {
@@ -250,7 +249,7 @@ it("tries again after an unexpected error", async () => {
 });
 
 it("has the sweep start a job whose wake-up was lost", async () => {
-  kinds.lost = async () => "found";
+  addJobKind("lost", async () => "found");
   const then = new Date(Date.now() - 3_600_000).toISOString();
   const insert =
     "insert into jobs (id, kind, status, created_at, updated_at, input) values ('lost', 'lost', 'queued', ?1, ?1, '{}')";

@@ -8,10 +8,10 @@ import {
   sampleFilters,
 } from "../../features/optimize/log.ts";
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
+import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
-import { startOptimize } from "../../features/optimize/start.ts";
 import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
 import { type FileResponse, fileResponse, route } from "../route.ts";
 

@@ -1,4 +1,5 @@
 import { type Child, type FC, type PropsWithChildren, useContext } from "hono/jsx";
+import { findJobKind } from "../../features/jobs.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -72,21 +73,8 @@ export const Filter: FC<FilterProps> = ({ name, current, options }) => {
   );
 };
 
-const TITLES = new Map([
-  ["learn", "Learning from edits"],
-  ["optimize", "Optimiser run"],
-  ["match", "Champion match"],
-  ["agreement", "Judge against people"],
-  ["draft_cases", "Drafting cases"],
-  ["adopt", "Drafting a checklist and cases"],
-  ["batch", "Scheduled runs"],
-  ["erase", "Erasing drafts"],
-  ["retention", "Dropping old texts"],
-  ["weekly", "Weekly learning"],
-]);
-
 export function titleOfJob({ kind }: { kind: string }): string {
-  return TITLES.get(kind) ?? humanize(kind);
+  return findJobKind(kind)?.title ?? humanize(kind);
 }
 
 export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> = ({ job, hideSkill }) => (

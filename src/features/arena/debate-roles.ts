@@ -13,12 +13,18 @@ const MAX_CRITIQUE_TOKENS = 3000;
 
 export const DEBATE_AXES = ["accuracy", "completeness", "reasoning", "practical use"];
 
-const severity = oneOf(["FATAL", "MAJOR", "MINOR"]);
+const SEVERITIES = ["FATAL", "MAJOR", "MINOR"] as const;
+const severity = oneOf([...SEVERITIES]);
 const weakness = z.object({ quote: z.string(), weakness: z.string(), severity });
 const critiqueSchema = z.object({ weaknesses: z.array(weakness) });
 type RawWeakness = z.output<typeof weakness>;
 /** `quote` is null if the critic's quote does not appear in A. */
-export type Weakness = Omit<RawWeakness, "quote"> & { quote: string | null };
+export const weaknessSchema = z.object({
+  quote: z.string().nullable(),
+  weakness: z.string(),
+  severity: z.enum(SEVERITIES),
+});
+export type Weakness = z.infer<typeof weaknessSchema>;
 
 export type WriterOptions = Pick<ModelRequest, "model" | "maxTokens">;
 

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { askPanel, type Decision } from "../../evals/panel.ts";
+import { askPanel, decisionSchema } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { filledTextField, fitsIn, modelsField } from "../../platform/config/fields.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { findJob, type JobView, startJob } from "../../platform/jobs/jobs.ts";
-import { type ModelRoles, modelsFor } from "../../platform/llm/catalog.ts";
+import { modelsFor } from "../../platform/llm/catalog.ts";
 import { requireModels } from "../../platform/llm/gateway.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import {
@@ -18,21 +19,25 @@ import {
   synthesisRequest,
   verifyCritique,
   type Weakness,
+  weaknessSchema,
 } from "./debate-roles.ts";
 import { axesField, jobOptions, orDefault } from "./options.ts";
 
 const WINS_TO_CONVERGE = 3;
 const CHANGES_TO_OSCILLATE = 5;
 
-export type Contender = "A" | "B" | "AB";
-export type DebateStopReason = "converged" | "oscillation" | "round_limit" | "budget" | "size_limit";
+const contenderSchema = z.enum(["A", "B", "AB"]);
+export type Contender = z.infer<typeof contenderSchema>;
+const debateStopReasonSchema = z.enum(["converged", "oscillation", "round_limit", "budget", "size_limit"]);
+export type DebateStopReason = z.infer<typeof debateStopReasonSchema>;
 
-export interface DebateProgress {
+const debateProgressSchema = z.object({
   /** The leading text's winning streak, including the round in which it took the lead. */
-  consecutive_wins: number;
+  consecutive_wins: z.int(),
   /** Lead changes since a leading text last won a round. */
-  lead_changes: number;
-}
+  lead_changes: z.int(),
+});
+export type DebateProgress = z.infer<typeof debateProgressSchema>;
 
 /** `winners` has one entry for each round: null where the judges had no majority. */
 export function debateProgress(winners: (Contender | null)[]): DebateProgress {
@@ -71,38 +76,51 @@ export const debateOptions = z.strictObject({
   models: modelsField.nullish(),
   ...jobOptions,
 });
-type DebateInput = z.infer<typeof debateOptions> & { models: ModelRoles };
+const debateInput = debateOptions.extend({ models: modelsField.required() });
+type DebateInput = z.infer<typeof debateInput>;
 
 /** A text's id names the round and the role that wrote it, such as `2-AB`. */
-export interface DebateRound extends Decision<Contender> {
-  round: number;
-  candidates: Record<Contender, string>;
-  critique: Weakness[];
+const debateRoundSchema = decisionSchema(contenderSchema).extend({
+  round: z.int(),
+  candidates: z.record(contenderSchema, z.string()),
+  critique: z.array(weaknessSchema),
   /** The next round's A. */
-  leader: string;
-  note: string | null;
-}
+  leader: z.string(),
+  note: z.string().nullable(),
+});
+export type DebateRound = z.infer<typeof debateRoundSchema>;
 
-export interface DebateResult extends DebateProgress {
+const debateResultSchema = debateProgressSchema.extend({
   /** Null while the debate is running. */
-  stop_reason: DebateStopReason | null;
-  message: string | null;
+  stop_reason: debateStopReasonSchema.nullable(),
+  message: z.string().nullable(),
   /** The leading text. */
-  output: string;
-  leader: string;
-  lineage: DebateRound[];
+  output: z.string(),
+  leader: z.string(),
+  lineage: z.array(debateRoundSchema),
   /** Every text, by id. */
-  texts: Record<string, string>;
-}
+  texts: z.record(z.string(), z.string()),
+});
+export type DebateResult = z.infer<typeof debateResultSchema>;
+
+export const debateJob = defineJob({
+  kind: "debate",
+  title: "Debate",
+  input: debateInput,
+  result: debateResultSchema,
+  needsModel: true,
+  personalData: { holds: [] },
+  run: runDebate,
+});
 
 export async function startDebate(services: Services, options: z.infer<typeof debateOptions>): Promise<JobView> {
   const models = modelsFor(services.env, options.models ?? {});
   requireModels(services.env, models.write, models.analyse, models.judge);
   const input: DebateInput = { ...options, models };
-  return startJob(services, { kind: "debate", skill: null, input, budget_usd: options.budget_usd });
+  return startJob(services, debateJob, { skill: null, input, budget_usd: options.budget_usd });
 }
 
-export async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
+async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   if (job.resumes > 0) await clearStopReason(job);
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };

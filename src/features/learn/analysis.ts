@@ -1,36 +1,46 @@
+import { z } from "zod";
 import { pluralize } from "../../lib/text/strings.ts";
-import type { GateVerdict } from "../../skills/gate.ts";
-import type { Evolution } from "./evolve.ts";
-import type { NearMiss } from "./finding.ts";
-import type { Pattern } from "./pattern.ts";
+import { gateVerdictSchema } from "../../skills/gate.ts";
+import { nearMissSchema } from "./finding.ts";
+import { patternSchema } from "./pattern.ts";
 
 export const MIN_FINALS = 3;
 
 /** How the model's part went. On `partial` some calls failed, and on `failed` only the miner's findings stand. */
-export type ModelReport = { status: "used" } | { status: "off" | "partial" | "failed"; detail: string };
+const modelReportSchema = z.union([
+  z.object({ status: z.literal("used") }),
+  z.object({ status: z.enum(["off", "partial", "failed"]), detail: z.string() }),
+]);
+export type ModelReport = z.infer<typeof modelReportSchema>;
 
 /** The result of a learn job. */
-export interface Analysis {
-  status: "analysed" | "skipped";
-  dry_run: boolean;
-  summary: string;
-  confidence: "low" | "medium" | "high";
-  finals: number;
-  patterns: (Pattern &
-    GateVerdict & { outcome: "applied" | "held" | "proposed" | "dry_run"; proposal_id: string | null })[];
-  known_patterns: Evolution["known"];
+export const analysisSchema = z.object({
+  status: z.enum(["analysed", "skipped"]),
+  dry_run: z.boolean(),
+  summary: z.string(),
+  confidence: z.enum(["low", "medium", "high"]),
+  finals: z.number(),
+  patterns: z.array(
+    patternSchema.extend({
+      ...gateVerdictSchema.shape,
+      outcome: z.enum(["applied", "held", "proposed", "dry_run"]),
+      proposal_id: z.string().nullable(),
+    }),
+  ),
+  known_patterns: z.array(patternSchema.extend({ status: z.enum(["standing", "pending", "rejected"]) })),
   /** The patterns that were considered and not raised, each with the reason. */
-  near_misses: NearMiss[];
+  near_misses: z.array(nearMissSchema),
   /** The proposals to remove a rule that this run made. */
-  removals: string[];
+  removals: z.array(z.string()),
   /** The proposals to merge rules that this run made. */
-  merges: string[];
+  merges: z.array(z.string()),
   /** The proposal to add or renew the skill's examples, if this run made one. */
-  examples: string | null;
-  model: ModelReport | null;
+  examples: z.string().nullable(),
+  model: modelReportSchema.nullable(),
   /** The version that this run made. */
-  version: number | null;
-}
+  version: z.number().nullable(),
+});
+export type Analysis = z.infer<typeof analysisSchema>;
 
 export function confidenceOf(finals: number): Analysis["confidence"] {
   return finals >= 30 ? "high" : finals >= 10 ? "medium" : "low";

@@ -1,4 +1,5 @@
-import type { Basis, Category, Edit } from "../../skills/gate.ts";
+import { z } from "zod";
+import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
 import type { Habit } from "./miner/habit.ts";
 
 export const MIN_OCCURRENCES = 3;
@@ -25,44 +26,56 @@ export function isEdited({ draft, final = draft }: AnyDraft): boolean {
   return draft !== final;
 }
 
+/** The API promises only a habit's `kind`. Its other fields are internal to the miner. */
+const habitSchema = z.looseObject({ kind: z.string() }) as z.ZodType as z.ZodType<Habit>;
+
 /** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
-export interface Finding {
+export const findingSchema = z.object({
   /** Names the habit, whatever its wording or language, so that it is never raised twice. */
-  key: string;
+  key: z.string(),
   /** `other_skills` is a rule that they learned, of which this skill's drafts show signs. */
-  found_by: "miner" | "model" | "other_skills";
-  name: string;
+  found_by: z.enum(["miner", "model", "other_skills"]),
+  name: z.string(),
   /** What people do, in a few words. */
-  change: string;
+  change: z.string(),
   /** Why they are likely to do it. */
-  reason: string;
+  reason: z.string(),
   /** The line for the skill, without list marker or date. */
-  rule: string;
+  rule: z.string(),
   /** The same in other words, for a writer that ignores the first. */
-  second_wording?: string;
-  category: Category;
-  basis: Basis;
+  second_wording: z.string().optional(),
+  category: categorySchema,
+  basis: basisSchema,
   /** How many drafts the habit could have shown in. */
-  applies: number;
+  applies: z.number(),
   /** How many of those show it. */
-  followed: number;
+  followed: z.number(),
   /** The drafts that it could have shown in. */
-  occasion_ids: string[];
+  occasion_ids: z.array(z.string()),
   /** The drafts that show it. */
-  draft_ids: string[];
+  draft_ids: z.array(z.string()),
   /** One passage from each of those drafts: only what this habit changed, without the text around it. */
-  edits: (Edit & { draft_id: string })[];
+  edits: z.array(editSchema.extend({ draft_id: z.string() })),
   /** What people said of a few of those drafts, where it rests on that. A low rating may come without words. */
-  comments?: { draft_id: string; comment?: string; rating?: number }[];
+  comments: z
+    .array(z.object({ draft_id: z.string(), comment: z.string().optional(), rating: z.number().optional() }))
+    .optional(),
   /** What code needs to test it on any draft. A model's pattern has none. */
-  habit?: Habit;
+  habit: habitSchema.optional(),
   /** The keys of the miner's findings that the model reworded or merged into this one. */
-  merged_keys?: string[];
+  merged_keys: z.array(z.string()).optional(),
   /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
-  line_edit?: Edit;
-}
+  line_edit: editSchema.optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
 
 /** A pattern that was considered and not raised. */
-export interface NearMiss extends Pick<Finding, "rule" | "found_by" | "applies" | "followed" | "draft_ids"> {
-  reason: string;
-}
+export const nearMissSchema = findingSchema.pick({
+  rule: true,
+  found_by: true,
+  applies: true,
+  followed: true,
+  draft_ids: true,
+  reason: true,
+});
+export type NearMiss = z.infer<typeof nearMissSchema>;

@@ -1,28 +1,35 @@
+import { z } from "zod";
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
-import type { Edit, GateVerdict } from "../../skills/gate.ts";
+import type { GateVerdict } from "../../skills/gate.ts";
+import { editSchema } from "../../skills/gate.ts";
 import type { Stance } from "../../skills/guidelines/conflicts.ts";
+import { stanceSchema } from "../../skills/guidelines/conflicts.ts";
 import { stripRuleMarkup, withCondition } from "../../skills/learned-rules.ts";
 import type { NewProposal } from "../../skills/proposals/submit.ts";
 import type { RuleCheck } from "../../skills/rules.ts";
 import type { Finding } from "./finding.ts";
+import { findingSchema } from "./finding.ts";
 import { phrasebookFor } from "./miner/wording/describe.ts";
-import { describePretest, type Pretest } from "./pretest/measure.ts";
+import { describePretest, pretestSchema } from "./pretest/measure.ts";
+import { scopeSchema } from "./scope.ts";
 import type { Fitted } from "./scoped-findings.ts";
 
 const EXAMPLES_KEPT = 5;
 const EXAMPLE_LENGTH = 300;
 
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
-export interface Pattern extends Omit<Fitted, "edits" | "occasion_ids" | "line_edit"> {
+export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: true, line_edit: true }).extend({
+  ...scopeSchema.shape,
   /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
-  line_edits: Edit[];
+  line_edits: z.array(editSchema),
   /** What it asks for, as data. */
-  stance: Stance;
+  stance: stanceSchema,
   /** How the writer fared with it on past inputs, where that was tried. */
-  pretest?: Pretest;
-  frequency: number;
-  examples: Finding["edits"];
-}
+  pretest: pretestSchema.optional(),
+  frequency: z.number(),
+  examples: findingSchema.shape.edits,
+});
+export type Pattern = z.infer<typeof patternSchema>;
 
 export function patternOf(
   { edits, occasion_ids: _, line_edit, ...finding }: Fitted,

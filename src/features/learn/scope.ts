@@ -1,13 +1,16 @@
+import { z } from "zod";
 import { fisherExactPValue, type Proportion } from "../../lib/stats/hypothesis-tests.ts";
 import type { Condition } from "../../skills/learned-rules.ts";
+import { conditionSchema } from "../../skills/learned-rules.ts";
 import { type Example, MIN_OCCURRENCES } from "./finding.ts";
 
 /** Where a rule holds. With neither part it holds for the whole team, always. */
-export interface Scope {
+export const scopeSchema = z.object({
   /** The author whose own layer it belongs in. */
-  layer: string | null;
-  condition: Condition | null;
-}
+  layer: z.string().nullable(),
+  condition: conditionSchema.nullable(),
+});
+export type Scope = z.infer<typeof scopeSchema>;
 
 export const EVERYWHERE: Scope = { layer: null, condition: null };
 

@@ -1,6 +1,9 @@
 import { z } from "zod";
 import type { Services } from "../../platform/config/env.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
+import { analysisSchema } from "./analysis.ts";
+import { runLearn } from "./learn.ts";
 
 export const learnOptions = z.strictObject({
   /** Reports what would happen, and changes and proposes nothing. */
@@ -13,11 +16,21 @@ export const learnOptions = z.strictObject({
 });
 export type LearnOptions = z.infer<typeof learnOptions>;
 
+export const learnJob = defineJob({
+  kind: "learn",
+  title: "Learning from edits",
+  input: learnOptions,
+  result: analysisSchema,
+  needsModel: false,
+  personalData: { holds: ["drafts"] },
+  run: runLearn,
+});
+
 export function startLearn(
   services: Services,
   skill: string,
   options: LearnOptions,
   lineage: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView> {
-  return startJob(services, { ...lineage, kind: "learn", skill, input: options, budget_usd: options.budget_usd });
+  return startJob(services, learnJob, { ...lineage, skill, input: options, budget_usd: options.budget_usd });
 }

@@ -1,4 +1,5 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
+import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
@@ -6,7 +7,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
-import { type Job, waitUntil } from "../../platform/jobs/job.ts";
+import { defineJob, type Job, waitUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { spendIn } from "../../platform/llm/spend.ts";
@@ -24,6 +25,16 @@ const WAITS_FOR_ALL = 70;
 const WAITS_FOR_A_PAGE = 22;
 const SKILLS_IN_DIGEST = 15;
 
+export const weeklyJob = defineJob({
+  kind: "weekly",
+  title: "Weekly learning",
+  input: z.object({ due_at: z.string() }),
+  result: z.object({ skills: z.int() }),
+  needsModel: false,
+  personalData: { holds: [] },
+  run: runWeekly,
+});
+
 /** The last Sunday at 09:00 UTC. */
 export function lastDueTime(now: number): number {
   return now - ((now - FIRST_DUE_TIME) % WEEK);
@@ -38,11 +49,11 @@ export async function startWeekly(services: Services, now: number): Promise<void
     .from(skills)
     .where(lte(skills.created_at, input.due_at))
     .limit(1);
-  if (older) await startJob(services, { id: `weekly_${dateOf(due)}`, kind: "weekly", skill: null, input });
+  if (older) await startJob(services, weeklyJob, { id: `weekly_${dateOf(due)}`, skill: null, input });
 }
 
 /** Starts a learn job for each skill with new finals, waits for them, and sends one digest. */
-export async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
+async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ skills: number }> {
   let started = 0;
   for (let after: string | undefined = ""; after !== undefined; ) {
     const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));

@@ -1,4 +1,5 @@
 import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
 import { fingerprintOf, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
@@ -14,9 +15,10 @@ import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
-import type { OptimizeResult, RunVerdict } from "./result.ts";
+import { startOptimize } from "./optimize.ts";
+import type { OptimizeResult } from "./result.ts";
+import { optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
-import { startOptimize } from "./start.ts";
 
 function skipped(skill: string, reason: SkipReason): BatchEntry {
   return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };
@@ -144,22 +146,24 @@ export function budgetShare(budgetUsd: number, spentUsd: number, waiting: number
 }
 
 /** What became of one skill in a batch. */
-export interface BatchEntry {
-  skill: string;
-  outcome: RunVerdict | "skipped" | "failed" | "cancelled";
-  reason?: SkipReason;
-  summary: string;
+const batchEntrySchema = z.object({
+  skill: z.string(),
+  outcome: z.enum([...runVerdictSchema.options, "skipped", "failed", "cancelled"]),
+  reason: z.enum(Object.keys(SKIP_REASONS) as SkipReason[]).optional(),
+  summary: z.string(),
   /** What it took from the batch's budget. */
-  cost_usd: number;
-  job_id?: string;
-  proposal?: OptimizeResult["proposal"];
-}
+  cost_usd: z.number(),
+  job_id: z.string().optional(),
+  proposal: optimizeResultSchema.shape.proposal.optional(),
+});
+export type BatchEntry = z.infer<typeof batchEntrySchema>;
 
-export interface BatchResult {
-  slot: string;
-  cost_usd: number;
-  skills: BatchEntry[];
-}
+export const batchResultSchema = z.object({
+  slot: z.string(),
+  cost_usd: z.number(),
+  skills: z.array(batchEntrySchema),
+});
+export type BatchResult = z.infer<typeof batchResultSchema>;
 
 /** As many as always fit one message. */
 const SKILLS_SHOWN = 12;

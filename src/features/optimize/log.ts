@@ -236,3 +236,15 @@ function textCell(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return /^[-=+@"\d＝＋－＠]/.test(line) ? `'${line}` : line;
 }
+
+/** Clears a run's outputs and the judge's reasons. Its rounds and scores stay. */
+export function clearLoggedOutputs(db: Db, jobId: string): Write[] {
+  const withoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
+  return [
+    db.update(optimizeSamples).set({ output: null, results: [] }).where(eq(optimizeSamples.job_id, jobId)),
+    db
+      .update(optimizeRounds)
+      .set({ items_detail: withoutOutputs, diagnosis: null })
+      .where(eq(optimizeRounds.job_id, jobId)),
+  ];
+}

@@ -1,34 +1,71 @@
+import { z } from "zod";
 import { isJudged } from "../../evals/checklist.ts";
-import { type Evals, loadEvals } from "../../evals/store.ts";
+import { type Evals, fingerprintOf, loadEvals } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
+import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
+import { requireModels } from "../../platform/llm/gateway.ts";
 import { recentLearnings } from "../../skills/learnings.ts";
 import { listRules } from "../../skills/rules.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
-import { RunLog } from "./log.ts";
+import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
-import { DEFAULT_BUDGET_USD, resolveLimits } from "./options.ts";
+import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "./options.ts";
 import { gateRun, type Offer, propose } from "./proposal.ts";
-import { type FinalTest, type OptimizeResult, runVerdict, summarizeResult } from "./result.ts";
+import { type FinalTest, type OptimizeResult, optimizeResultSchema, runVerdict, summarizeResult } from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions } from "./resume.ts";
 import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";
 import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
 import { SearchState } from "./search/state.ts";
 import { indexProtectedTexts } from "./search/validate.ts";
-import {
-  checkPreconditions,
-  type OptimizeInput,
-  resolveEvals,
-  type SkillSnapshot,
-  snapshotSkill,
-  withRuleGuards,
-} from "./start.ts";
+import { checkPreconditions, resolveEvals, type SkillSnapshot, snapshotSkill, withRuleGuards } from "./start.ts";
+
+/** An optimize job's input. Only a scheduled run's result can go live unasked, and no request can claim to be one. */
+const optimizeInput = optimizeOptions.safeExtend({
+  scheduled: z.boolean().optional(),
+  fingerprint: z.string().optional(),
+});
+export type OptimizeInput = z.infer<typeof optimizeInput>;
+
+export const optimizeJob = defineJob({
+  kind: "optimize",
+  title: "Optimiser run",
+  input: optimizeInput,
+  result: optimizeResultSchema,
+  needsModel: true,
+  personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
+  run: runOptimize,
+});
+
+/** Refuses a run that cannot work, and otherwise starts it. The warnings are known before anything is spent. */
+export async function startOptimize(
+  services: Services,
+  skill: string,
+  input: OptimizeInput,
+  lineage: Pick<NewJob, "id" | "parent_id"> = {},
+): Promise<JobView & { warnings: string[] }> {
+  const [subject, stored] = await Promise.all([snapshotSkill(services, skill, input), loadEvals(services.db, skill)]);
+  const evals = resolveEvals(input, stored);
+  const { warnings } = checkPreconditions(subject, evals, input);
+
+  const { execute, mutate, judge } = subject.models;
+  const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
+  requireModels(services.env, mutate, ...(input.metric ? [] : [execute]), ...(usesJudge ? [judge] : []));
+
+  const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
+  // By this, round batches know what has been tried.
+  const marked = { ...input, fingerprint: await fingerprintOf(subject.content, evals) };
+  const job = await startJob(services, optimizeJob, { ...lineage, skill, input: marked, budget_usd });
+  return { ...job, warnings };
+}
 
 /** The optimize job: baseline, search, final test, proposal. After a plateau it rests, and may do another leg. */
-export async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResult> {
+async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const run = await openRun(job, input);
   const { ledger, editor, scorer, limits, log } = run;
   let turn = 0;

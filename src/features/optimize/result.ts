@@ -1,60 +1,67 @@
-import type { Needs } from "../../evals/needs.ts";
+import { z } from "zod";
+import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval } from "../../lib/stats/hypothesis-tests.ts";
 import { type SearchStopReason, STOP_REASONS } from "./search/search.ts";
 
-export type RunVerdict = "improved" | "no_gain" | "inconclusive";
+export const runVerdictSchema = z.enum(["improved", "no_gain", "inconclusive"]);
+export type RunVerdict = z.infer<typeof runVerdictSchema>;
+
+const intervalSchema = z.object({ low: z.number(), high: z.number() });
 
 /** One paired comparison of the best text with the original, on samples that the search never saw. */
-export interface FinalTest {
+const finalTestSchema = z.object({
   /** `fresh_samples` shows a gain for the search's own inputs only. */
-  basis: "held_out" | "fresh_samples";
-  before: number | null;
-  after: number | null;
+  basis: z.enum(["held_out", "fresh_samples"]),
+  before: z.number().nullable(),
+  after: z.number().nullable(),
   /** Positive is better, also where a lower metric is. */
-  gain: number | null;
-  interval: ConfidenceInterval | null;
+  gain: z.number().nullable(),
+  interval: intervalSchema.nullable(),
   /** How many independent differences the interval rests on. */
-  pairs: number;
+  pairs: z.int(),
   /** Samples of the best text that failed, were cut or were refused, beyond those of the original. */
-  lost_samples: number;
+  lost_samples: z.int(),
   /** The guards that were worse with the best text. */
-  worse_guards: string[];
-  checks: { id: string; before: number; after: number }[];
-}
+  worse_guards: z.array(z.string()),
+  checks: z.array(z.object({ id: z.string(), before: z.number(), after: z.number() })),
+});
+export type FinalTest = z.infer<typeof finalTestSchema>;
 
 /** What a dry run expects of the full one. */
-export interface RunForecast {
-  cost_usd: number;
+const runForecastSchema = z.object({
+  cost_usd: z.number(),
   /** Null where the dry run has too few samples to tell. */
-  detectable_gain: number | null;
-}
+  detectable_gain: z.number().nullable(),
+});
+export type RunForecast = z.infer<typeof runForecastSchema>;
 
 /** An optimize job's result. While it runs, and if it is cancelled or fails, this is the state so far. */
-export interface OptimizeResult {
-  verdict: RunVerdict;
+export const optimizeResultSchema = z.object({
+  verdict: runVerdictSchema,
   /** The best text found, or the original on `no_gain`. */
-  content: string;
+  content: z.string(),
   /** The outcome in a sentence or two. */
-  summary: string;
+  summary: z.string(),
   /** Null until the search has stopped. A cancelled job's status is its reason. */
-  stop_reason: SearchStopReason | null;
-  base_version: number;
-  baseline_score: number | null;
-  final_score: number | null;
-  gain: number | null;
-  interval: ConfidenceInterval | null;
-  test: FinalTest | null;
-  total_rounds: number;
-  kept: number;
-  reverted: number;
+  stop_reason: z.enum(Object.keys(STOP_REASONS) as SearchStopReason[]).nullable(),
+  base_version: z.int(),
+  baseline_score: z.number().nullable(),
+  final_score: z.number().nullable(),
+  gain: z.number().nullable(),
+  interval: intervalSchema.nullable(),
+  test: finalTestSchema.nullable(),
+  total_rounds: z.int(),
+  kept: z.int(),
+  reverted: z.int(),
   /** Of the reverted rounds, those that say nothing of their change because their calls failed. */
-  skipped: number;
-  needs: Needs;
-  warnings: string[];
-  dry_run: boolean;
-  estimate: RunForecast | null;
-  proposal: { id: string; status: string; classification: "safe" | "risky" } | null;
-}
+  skipped: z.int(),
+  needs: needsSchema,
+  warnings: z.array(z.string()),
+  dry_run: z.boolean(),
+  estimate: runForecastSchema.nullable(),
+  proposal: z.object({ id: z.string(), status: z.string(), classification: z.enum(["safe", "risky"]) }).nullable(),
+});
+export type OptimizeResult = z.infer<typeof optimizeResultSchema>;
 
 /** The rule for a run's verdict. `interval` is null where the final test was not made, or has too little data. */
 export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | null, minDelta: number): RunVerdict {

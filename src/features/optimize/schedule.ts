@@ -7,8 +7,10 @@ import type { Services } from "../../platform/config/env.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { schedule } from "../../platform/db/schema/evals.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { OPEN_STATUSES, startJob } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
+import { batchResultSchema, runBatch } from "./batch.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
 const MOST_SKILLS = 40;
@@ -24,7 +26,18 @@ export const scheduleSchema = z.strictObject({
   budget_usd: z.number().min(0.01).default(DEFAULT_BUDGET_USD),
 });
 export type Schedule = z.output<typeof scheduleSchema>;
-export type BatchInput = Schedule & { slot: string };
+const batchInput = scheduleSchema.extend({ slot: z.string() });
+export type BatchInput = z.infer<typeof batchInput>;
+
+export const batchJob = defineJob({
+  kind: "batch",
+  title: "Scheduled runs",
+  input: batchInput,
+  result: batchResultSchema,
+  needsModel: true,
+  personalData: { holds: [] },
+  run: runBatch,
+});
 
 async function findSchedule({ db }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
   const [row] = await db.select().from(schedule);
@@ -61,13 +74,11 @@ export async function startDueBatch(services: Services, now: number): Promise<vo
   if (!stored) return;
   const slot = latestSlot(stored.settings, now);
   if (slot <= stored.settled_slot) return;
-  if ((await db.$count(jobs, and(eq(jobs.kind, "batch"), inArray(jobs.status, OPEN_STATUSES)))) > 0) return;
+  if ((await db.$count(jobs, and(eq(jobs.kind, batchJob.kind), inArray(jobs.status, OPEN_STATUSES)))) > 0) return;
 
   const id = await stableId("job", "batch", slot, stored.settings.time_zone);
   const input: BatchInput = { ...stored.settings, slot };
-  await startJob(services, { id, kind: "batch", skill: null, input }, [
-    db.update(schedule).set({ settled_slot: slot }),
-  ]);
+  await startJob(services, batchJob, { id, skill: null, input }, [db.update(schedule).set({ settled_slot: slot })]);
 }
 
 export interface Clock {

@@ -1,4 +1,4 @@
-import { and, type Column, eq, gt, lte, type SQL, sql } from "drizzle-orm";
+import { and, type Column, eq, gt, inArray, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
@@ -7,14 +7,16 @@ import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
 import { lastPositionIn, positionIn } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
-import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
 import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
 import { clearLivePromptCache } from "../../skills/live-prompt.ts";
-import { describeLiveQuotes, type LiveQuote, proposeRemovals } from "./live-quotes.ts";
+import { kindsHolding } from "./job-data.ts";
+import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeLeftQuotes, removeLoneHabits } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, spellingsAmong } from "./spellings.ts";
 import { eraseTasks, eraseTraces } from "./traces.ts";
@@ -37,30 +39,44 @@ export const erasureInput = z
 type Selection = z.infer<typeof erasureInput>;
 type ErasureInput = Selection | { skill: string; deleted_draft: string };
 
-export interface Erasure {
-  drafts: number;
-  tasks: number;
+const erasureSchema = z.object({
+  drafts: z.number(),
+  tasks: z.number(),
   /** What went into a skill and quotes the drafts. This and `warning` are there only if something did. */
-  live_quotes?: LiveQuote[];
-  warning?: string;
-}
+  live_quotes: z.array(liveQuoteSchema).optional(),
+  warning: z.string().optional(),
+});
+export type Erasure = z.infer<typeof erasureSchema>;
 
 type Deleted = Pick<Erasure, "drafts" | "tasks">;
 
+export const erasureJob = defineJob({
+  kind: "erase",
+  title: "Erasing drafts",
+  input: z.union([
+    erasureInput,
+    z.object({ skill: z.string(), deleted_draft: z.string() }),
+    z.object({ erased: erasureSchema }),
+  ]),
+  result: erasureSchema,
+  needsModel: false,
+  // It names the author while it runs, and removes that itself.
+  personalData: { holds: [] },
+  run: runErasure,
+});
+
 export function startErasure(services: Services, input: Selection): Promise<JobView> {
-  return startJob(services, { kind: "erase", skill: null, input });
+  return startJob(services, erasureJob, { skill: null, input });
 }
 
 /** The draft is gone at once. A job then removes what was derived from it. */
 export async function deleteDraft(services: Services, id: string): Promise<void> {
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureInput = { skill, deleted_draft: id };
-  await startJob(services, { kind: "erase", skill: null, input }, [
-    services.db.delete(drafts).where(eq(drafts.id, id)),
-  ]);
+  await startJob(services, erasureJob, { skill: null, input }, [services.db.delete(drafts).where(eq(drafts.id, id))]);
 }
 
-export async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
+async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
   const erased = "erased" in given ? given.erased : await erase(job, given);
   // The journal names the author and the drafts. With the input replaced, a replay goes straight to here.
   job.clearJournal();
@@ -91,10 +107,11 @@ async function afterDelete(job: Job, skill: string, id: string): Promise<Deleted
   return { drafts: 1, tasks: 0 };
 }
 
-async function selectTasks({ db }: Job, { author, context, skill }: Selection): Promise<SQL> {
+async function selectTasks(job: Job, { author, context, skill }: Selection): Promise<SQL> {
+  const { db } = job;
   const [tag] = Object.entries(context ?? {});
-  const isTask = and(eq(jobs.kind, "task"), skill ? eq(unindexed(tasks.skill), skill) : undefined);
-  const from = sql`${tasks} join ${jobs} on ${jobs.id} = ${tasks.id}`;
+  const isTask = and(inArray(jobs.kind, kindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
+  const from = sql`${jobs}`;
   const writer = sql`${jobs.input} ->> 'author'`;
   const writers = (): Promise<{ value: unknown }[]> =>
     db.all(sql`select distinct ${writer} as value from ${from} where ${isTask}`);

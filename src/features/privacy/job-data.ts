@@ -1,10 +1,19 @@
-import { and, eq, inArray, isNull, ne, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, ne } from "drizzle-orm";
 import { timestamp } from "../../lib/time.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
-import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
-import { type Job, waitUntil } from "../../platform/jobs/job.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { type Job, type PersonalData, waitUntil } from "../../platform/jobs/job.ts";
 import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
+
+/** The job kinds that are declared to hold this kind of personal data. */
+export function kindsHolding({ kinds }: Job, data: PersonalData["holds"][number]): string[] {
+  return kinds.filter(({ personalData }) => personalData.holds.includes(data)).map(({ kind }) => kind);
+}
+
+export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData | undefined {
+  return kinds.find(({ kind }) => kind === target.kind)?.personalData;
+}
 
 /**
  * Ends a job for good, and drops its journal and the outputs that it logged. Its scores, its cost and its result stay.
@@ -25,14 +34,7 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
     await objectOf(job, target).cancel(target.id, target.kind);
     if (!(await object.forget(target.id))) return false;
 
-    const withoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
-    await commit(db, [
-      db.update(optimizeSamples).set({ output: null, results: [] }).where(eq(optimizeSamples.job_id, target.id)),
-      db
-        .update(optimizeRounds)
-        .set({ items_detail: withoutOutputs, diagnosis: null })
-        .where(eq(optimizeRounds.job_id, target.id)),
-    ]);
+    await commit(db, personalDataOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
     return true;
   });
 }
@@ -42,7 +44,7 @@ export async function awaitReaders(job: Job, key: string, skill: string): Promis
   const { db } = job;
   const isReader = and(
     eq(jobs.skill, skill),
-    inArray(jobs.kind, ["learn", "agreement"]),
+    inArray(jobs.kind, kindsHolding(job, "drafts")),
     ne(jobs.status, "done"),
     isNull(jobs.dropped_at),
   );

@@ -1,5 +1,7 @@
 // What went into a skill is the skill's text, which only a person removes. An erasure reports it and asks.
+
 import { and, eq, inArray, sql } from "drizzle-orm";
+import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { positionIn } from "../../platform/db/page.ts";
@@ -21,15 +23,16 @@ const REMOVES = { code: "removes_rule", detail: "Only a person removes text from
 const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
 
 /** A rule, a changed line or examples that went live, and that quote erased drafts. */
-export interface LiveQuote {
-  skill: string;
-  layer: string | null;
-  proposal_id: string;
+export const liveQuoteSchema = z.object({
+  skill: z.string(),
+  layer: z.string().nullable(),
+  proposal_id: z.string(),
   /** The version that it went into. That and later ones keep it, also after its removal. */
-  since_version: number | null;
+  since_version: z.number().nullable(),
   /** The proposal to take it out. Null where the live version no longer has it word for word. */
-  removal_id: string | null;
-}
+  removal_id: z.string().nullable(),
+});
+export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 
 /** Proposes to remove what this erasure has marked. */
 export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {

@@ -10,10 +10,10 @@ import type { Job } from "../../platform/jobs/job.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { hasCopyRisk, mayQuote, type RuleProvenance, redactRejection } from "../../skills/proposals/quoting.ts";
 import { type Finding, MIN_OCCURRENCES } from "../learn/finding.ts";
+import { kindsHolding } from "./job-data.ts";
 
 const ROWS_A_STEP = 20;
 const NEVER_LIVE: Proposal["status"][] = ["pending", "held", "rejected"];
-const READS_DRAFTS = inArray(unindexed(jobs.kind), ["learn", "agreement"]);
 
 /** Whether a JSON column holds one of the ids: anywhere, or with `key`, under that key. */
 export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
@@ -115,9 +115,11 @@ export async function removeLeftQuotes(job: Job): Promise<void> {
   await cleanRows(job, "left", left, [], true);
 }
 
-async function findRows({ db }: Job, isJob: SQL | undefined, isProposal: SQL | undefined): Promise<string[]> {
+async function findRows(job: Job, isJob: SQL | undefined, isProposal: SQL | undefined): Promise<string[]> {
+  const { db } = job;
+  const holdsDrafts = inArray(unindexed(jobs.kind), kindsHolding(job, "drafts"));
   const found = await db.batch([
-    db.select({ id: jobs.id }).from(jobs).where(and(READS_DRAFTS, isJob)),
+    db.select({ id: jobs.id }).from(jobs).where(and(holdsDrafts, isJob)),
     db.select({ id: proposals.id }).from(proposals).where(isProposal),
   ]);
   return found.flat().map(({ id }) => id);

@@ -1,4 +1,5 @@
 import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
 import { DAY, dateOf, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { settingFaults } from "../../platform/config/settings.ts";
@@ -9,6 +10,7 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions } from "../../platform/db/schema/skills.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { jobAddress, startJob } from "../../platform/jobs/jobs.ts";
 import { awaitReaders, dropJobData } from "./job-data.ts";
 import { removeLoneHabits, removeQuotes } from "./quotes.ts";
@@ -30,6 +32,16 @@ const WITHOUT_TEXTS = {
   sent_final_hash: null,
 };
 
+export const retentionJob = defineJob({
+  kind: "retention",
+  title: "Dropping old texts",
+  input: z.object({ before: z.string() }),
+  result: z.object({ drafts: z.int(), jobs: z.int() }),
+  needsModel: false,
+  personalData: { holds: [] },
+  run: runRetention,
+});
+
 /** Starts the day's pass, where RETENTION_DAYS is set. */
 export async function startRetention(services: Services, now: number): Promise<void> {
   const [fault] = settingFaults(services.env, ["RETENTION_DAYS"]);
@@ -37,14 +49,11 @@ export async function startRetention(services: Services, now: number): Promise<v
   const setting = services.env.RETENTION_DAYS;
   if (!setting) return;
   const input = { before: timestamp(now - Number(setting) * DAY) };
-  await startJob(services, { id: `retention_${dateOf(now)}`, kind: "retention", skill: null, input });
+  await startJob(services, retentionJob, { id: `retention_${dateOf(now)}`, skill: null, input });
 }
 
 /** Drops the texts of old drafts, with their quotes, and the outputs and journals of old jobs. The figures stay. */
-export async function runRetention(
-  job: Job,
-  { before }: { before: string },
-): Promise<{ drafts: number; jobs: number }> {
+async function runRetention(job: Job, { before }: { before: string }): Promise<{ drafts: number; jobs: number }> {
   const { db } = job;
   const done = { drafts: 0, jobs: 0 };
   const earlier = await catchUp(job);
@@ -76,7 +85,10 @@ export async function runRetention(
 
   // Written as the index is. A job that is done and cannot be resumed has no journal.
   const hasJournal = sql`(status != 'done' or waiting_key is not null)`;
-  const hasOutputs = inArray(jobs.kind, ["optimize"]);
+  const hasOutputs = inArray(
+    jobs.kind,
+    job.kinds.flatMap(({ kind, personalData }) => (personalData.clearOutputs ? kind : [])),
+  );
   const isOld = and(
     isNull(jobs.dropped_at),
     lt(jobs.updated_at, before),

@@ -1,11 +1,11 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { cases } from "../../platform/db/schema/evals.ts";
-import { jobs, optimizeSamples, tasks } from "../../platform/db/schema/jobs.ts";
+import { jobs, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import { capturedCases } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { jobAddress } from "../../platform/jobs/jobs.ts";
-import { awaitReaders, dropJobData } from "./job-data.ts";
+import { awaitReaders, dropJobData, kindsHolding, personalDataOf } from "./job-data.ts";
 import { mentions, removeQuotes } from "./quotes.ts";
 import { eraseCopyingRuns } from "./run-quotes.ts";
 
@@ -13,7 +13,7 @@ import { eraseCopyingRuns } from "./run-quotes.ts";
 export async function eraseTraces(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
   await eraseCases(job, key, skill, draftIds);
   await eraseTasks(job, `${key}:tasks`, async () =>
-    and(eq(tasks.skill, skill), mentions(jobs.result, draftIds, "draft_id")),
+    and(eq(jobs.skill, skill), mentions(jobs.result, draftIds, "draft_id")),
   );
 
   // Such a job holds drafts in its journal until it is done.
@@ -36,7 +36,7 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
       db.delete(capturedCases).where(links),
     ]);
-    const readsCases = inArray(jobs.kind, ["optimize", "draft_cases", "adopt"]);
+    const readsCases = inArray(jobs.kind, kindsHolding(job, "cases"));
     const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
     return db
       .select(jobAddress)
@@ -47,23 +47,21 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
   await eraseCopyingRuns(job, key, skill, ranOne);
 }
 
-/** A task holds its request and its result, so it goes whole. `which` may test both `tasks` and `jobs`. */
+/** Deletes the matching jobs that hold a person's request, such as tasks, and returns how many there were. */
 export async function eraseTasks(job: Job, key: string, which: () => Promise<SQL | undefined>): Promise<number> {
   const { db } = job;
   const found = await job.step(key, async () =>
     db
       .select(jobAddress)
-      .from(tasks)
-      .innerJoin(jobs, eq(jobs.id, tasks.id))
-      .where(await which()),
+      .from(jobs)
+      .where(and(inArray(jobs.kind, kindsHolding(job, "request")), await which())),
   );
-  for (const task of found) {
-    await dropJobData(job, key, task);
-    await job.step(`${key}:${task.id}:delete`, () =>
+  for (const target of found) {
+    await dropJobData(job, key, target);
+    await job.step(`${key}:${target.id}:delete`, () =>
       commit(db, [
-        db.update(tasks).set({ follows: null }).where(eq(tasks.follows, task.id)),
-        db.delete(tasks).where(eq(tasks.id, task.id)),
-        db.delete(jobs).where(eq(jobs.id, task.id)),
+        ...(personalDataOf(job, target)?.deleteRows?.(db, target.id) ?? []),
+        db.delete(jobs).where(eq(jobs.id, target.id)),
       ]),
     );
   }

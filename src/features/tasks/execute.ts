@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { describeNeeds, needsOf } from "../../evals/needs.ts";
@@ -62,13 +63,14 @@ The seed is a specification made from all this: meet its constraints and criteri
 person's own words, follow those. Invent no facts. Reply with the finished text alone,
 in the language that the request asks for, or else in its own.`;
 
-export interface ExecutionResult {
-  result: string;
+export const executionResultSchema = z.object({
+  result: z.string(),
   /** If the task names a skill: the draft that stores the result, and the skill version that was used. */
-  draft_id: string | null;
-  skill_version: number | null;
-  warnings: string[];
-}
+  draft_id: z.string().nullable(),
+  skill_version: z.int().nullable(),
+  warnings: z.array(z.string()),
+});
+export type ExecutionResult = z.infer<typeof executionResultSchema>;
 
 export interface ExecuteOptions {
   model: string;

@@ -13,6 +13,7 @@ import {
 } from "../../platform/config/fields.ts";
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { defineJob } from "../../platform/jobs/job.ts";
 import { answerJob, startJob } from "../../platform/jobs/jobs.ts";
 import { findModel } from "../../platform/llm/catalog.ts";
 import { modelsOf } from "../../skills/settings.ts";
@@ -21,7 +22,14 @@ import { describeBriefing } from "./briefing.ts";
 import { execute, readGuidelines } from "./execute.ts";
 import { answerKey, runInterview } from "./interview.ts";
 import { messagesFor } from "./messages.ts";
-import { buildReport, collectBallots, conversationReport, type TaskReport, toChecks } from "./report.ts";
+import {
+  buildReport,
+  collectBallots,
+  conversationReport,
+  type TaskReport,
+  taskReportSchema,
+  toChecks,
+} from "./report.ts";
 import { writeSpecification } from "./seed.ts";
 import { findEarlierTasks, findTask, saveSeed, type Task } from "./store.ts";
 
@@ -62,6 +70,22 @@ export const answerInput = z
   })
   .refine(({ answer, go_on }) => answer || go_on, { path: ["answer"], error: "is required, unless go_on is true" });
 export type AnswerInput = z.output<typeof answerInput>;
+
+export const taskJob = defineJob({
+  kind: "task",
+  title: "Task",
+  input: taskInput,
+  result: taskReportSchema,
+  needsModel: true,
+  personalData: {
+    holds: ["request"],
+    deleteRows: (db, id) => [
+      db.update(tasks).set({ follows: null }).where(eq(tasks.follows, id)),
+      db.delete(tasks).where(eq(tasks.id, id)),
+    ],
+  },
+  run: runTask,
+});
 
 async function findInput({ db }: Services, id: string): Promise<TaskInput> {
   const [job] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
@@ -105,7 +129,7 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
   const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
 
-  await startJob(services, { id, kind: "task", skill, is_alone: true, input, budget_usd }, [
+  await startJob(services, taskJob, { id, skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
   ]);
   if (idempotency_key && canonicalInput(await findInput(services, id)) !== canonicalInput(input)) {
@@ -128,7 +152,7 @@ export async function answerTask(services: Services, id: string, { round, ...ans
 }
 
 /** Runs the four stages: interview, seed, execute and evaluate. A low score never causes a retry. */
-export async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
+async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const { request, skill, follows, judges } = input;
   // Not journalled: the models affect only future calls, and a resume must pick up a corrected setting.
   const models = await modelsOf(job, skill);

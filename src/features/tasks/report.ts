@@ -1,9 +1,11 @@
+import { z } from "zod";
 import { type Check, type CheckResult, isJudged, scoreOf } from "../../evals/checklist.ts";
 import { type Judging, judgeOutput } from "../../evals/judge.ts";
 import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { ExecutionResult } from "./execute.ts";
+import { executionResultSchema } from "./execute.ts";
 import { cleanLines, type TaskMessages } from "./messages.ts";
 import type { Specification } from "./seed.ts";
 import { stage } from "./stage.ts";
@@ -35,15 +37,16 @@ export async function collectBallots(
   };
 }
 
-export interface CriterionVerdict {
-  id: string;
-  question: string;
-  checked_by: "code" | "model";
+const criterionVerdictSchema = z.object({
+  id: z.string(),
+  question: z.string(),
+  checked_by: z.enum(["code", "model"]),
   /** Null while the judges have not decided it. */
-  result: CheckResult["result"] | null;
-  reason: string | null;
-  votes?: { pass: number; fail: number; missing: number };
-}
+  result: z.enum(["PASS", "FAIL"]).nullable(),
+  reason: z.string().nullable(),
+  votes: z.object({ pass: z.int(), fail: z.int(), missing: z.int() }).optional(),
+});
+export type CriterionVerdict = z.infer<typeof criterionVerdictSchema>;
 
 /** Each judge's results, or null for a judge that has not answered. */
 export type JudgeResults = (CheckResult[] | null)[];
@@ -70,16 +73,17 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
   });
 }
 
-export interface TaskReport extends ExecutionResult {
-  verdict: "met" | "short" | "unscored" | "conversation";
+export const taskReportSchema = executionResultSchema.extend({
+  verdict: z.enum(["met", "short", "unscored", "conversation"]),
   /** The weighted share of criteria met. Null until every one has a verdict. */
-  score: number | null;
-  summary: string | null;
-  criteria: CriterionVerdict[];
-  assumptions: string[];
+  score: z.number().nullable(),
+  summary: z.string().nullable(),
+  criteria: z.array(criterionVerdictSchema),
+  assumptions: z.array(z.string()),
   /** What the user could add in a follow-up, if the result fails some criteria. */
-  could_add: string[];
-}
+  could_add: z.array(z.string()),
+});
+export type TaskReport = z.infer<typeof taskReportSchema>;
 
 export function toChecks({ acceptance_criteria }: Specification): Check[] {
   return acceptance_criteria.map((criterion) => ({

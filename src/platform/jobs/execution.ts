@@ -5,7 +5,7 @@ import type { Db } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { ModelError, type ModelRequest, type Outcome, unwrap } from "../llm/request.ts";
 import { JobCalls } from "./calls.ts";
-import { type Job, type JobFunction, Pause } from "./job.ts";
+import { type Job, type JobKind, Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import type { StateCopies } from "./object-state.ts";
 import type { Slice } from "./runner.ts";
@@ -15,6 +15,7 @@ export interface PassSetting {
   row: typeof jobs.$inferSelect;
   journal: Journal;
   storage: SyncKvStorage;
+  kinds: readonly JobKind[];
   copies: StateCopies;
   slice: Slice;
   cancel: AbortSignal;
@@ -30,6 +31,7 @@ export class Pass implements Job {
   readonly budgetUsd: number | null;
   readonly resumes: number;
   readonly storage: SyncKvStorage;
+  readonly kinds: readonly JobKind[];
   readonly #setting: PassSetting;
   readonly #calls: JobCalls;
   readonly #inFlight = new Set<Promise<unknown>>();
@@ -48,6 +50,7 @@ export class Pass implements Job {
     this.budgetUsd = row.budget_usd;
     this.resumes = row.resumes;
     this.storage = setting.storage;
+    this.kinds = setting.kinds;
     this.#setting = setting;
     this.#calls = new JobCalls({
       services,
@@ -64,9 +67,9 @@ export class Pass implements Job {
     });
   }
 
-  async run(work: JobFunction): Promise<unknown> {
+  async run(work: JobKind["run"]): Promise<unknown> {
     try {
-      return await work(this, this.#setting.row.input as never);
+      return await work(this, this.#setting.row.input);
     } finally {
       // Calls in flight are paid for, so they are seen into the journal however the pass ends.
       this.#isOver = true;

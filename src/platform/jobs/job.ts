@@ -1,6 +1,8 @@
+import type { z } from "zod";
 import type { Problem } from "../../lib/errors.ts";
 import { MINUTE } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
+import type { Db, Write } from "../db/client.ts";
 import type { ModelRequest, Outcome } from "../llm/request.ts";
 
 /**
@@ -22,6 +24,8 @@ export interface Job extends Services {
   readonly resumes: number;
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
+  /** Every job kind, for jobs that act on other jobs and cannot import the list that they are in. */
+  readonly kinds: readonly JobKind[];
 
   /** Keeps an export consistent. Call it between a write to D1 and a change to `storage` that relies on it. */
   preserveState(): Promise<void>;
@@ -63,8 +67,47 @@ export interface Job extends Services {
   restUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
 }
 
-/** Takes the input that the job was started with, and gives its result. */
-export type JobFunction = (job: Job, input: never) => Promise<unknown>;
+/** What erasure and retention must do with the jobs of one kind. */
+export interface PersonalData {
+  /**
+   * The kinds of personal data that such a job holds. Empty if nothing in it belongs to an author, a tag or a draft.
+   *
+   * - `drafts`: it reads its skill's drafts. Erasure and retention wait for it, and then remove from its result every
+   *   list item whose `draft_id` is one of theirs. Erasure also removes items by `id`, and drops the journal.
+   * - `cases`: it reads its skill's cases, which may come from drafts. Erasing such a case drops the journal.
+   * - `request`: its input is a person's request, with their `author` and `context`. Erasing that person, or the
+   *   draft that its result names as `draft_id`, deletes the whole job.
+   *
+   * Retention drops the journal of any old job, whatever it holds.
+   */
+  holds: ("drafts" | "cases" | "request")[];
+  /** Clears the model outputs that a job logged in other tables. Runs whenever its journal is dropped or it expires. */
+  clearOutputs?(db: Db, jobId: string): Write[];
+  /** Deletes a job's rows in other tables when the whole job is erased. */
+  deleteRows?(db: Db, jobId: string): Write[];
+}
+
+/** The declaration of a job kind. src/features/jobs.ts lists them all. */
+export interface JobKind<Kind extends string = string, Input = unknown, Result = unknown> {
+  /** Stored with each job, so it can never change. */
+  kind: Kind;
+  /** Shown in the dashboard. */
+  title: string;
+  /** Gives `startJob` and `run` their input type. Stored inputs are not parsed, because earlier releases wrote some. */
+  input: z.ZodType<Input>;
+  /** The result of a job that is done, as OpenAPI describes it. */
+  result: z.ZodType<Result>;
+  /** False if it can run without a model key. */
+  needsModel: boolean;
+  personalData: PersonalData;
+  run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
+}
+
+export function defineJob<const Kind extends string, Input, Result>(
+  declaration: JobKind<Kind, Input, Result>,
+): JobKind<Kind, Input, Result> {
+  return declaration;
+}
 
 export type PauseReason =
   | { for: "time"; until: number }

@@ -7,6 +7,7 @@ import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
 import { retryTransient, unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import type { JobKind } from "./job.ts";
 
 export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
@@ -52,12 +53,11 @@ export function isBusy({ status }: Pick<JobRow, "status">): boolean {
   return status === "queued" || status === "running";
 }
 
-export interface NewJob {
+export interface NewJob<Input = unknown> {
   /** Give an id that names the work, and starting it twice starts it once. */
   id?: string;
-  kind: string;
   skill: string | null;
-  input: unknown;
+  input: Input;
   budget_usd?: number | null;
   parent_id?: string;
   /** Gives it an object to itself, so that it waits for none of its skill's jobs. */
@@ -65,7 +65,12 @@ export interface NewJob {
 }
 
 /** Stores the job, together with any rows that belong to it, and then wakes its object. */
-export async function startJob(services: Services, job: NewJob, also: Write[] = []): Promise<JobView> {
+export async function startJob<Input>(
+  services: Services,
+  { kind }: JobKind<string, Input>,
+  job: NewJob<NoInfer<Input>>,
+  also: Write[] = [],
+): Promise<JobView> {
   if (!fitsIn(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
     throw new Problem("too_large", `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
   }
@@ -75,7 +80,7 @@ export async function startJob(services: Services, job: NewJob, also: Write[] = 
   const [[created]] = await db.batch([
     db
       .insert(jobs)
-      .values({ ...job, id, status: "queued", created_at: now, updated_at: now })
+      .values({ ...job, id, kind, status: "queued", created_at: now, updated_at: now })
       .onConflictDoNothing()
       .returning(viewColumns),
     ...also,

@@ -9,7 +9,7 @@ import { jobs } from "../db/schema/jobs.ts";
 import { settleLeftOver } from "../llm/spend.ts";
 import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
 import { Pass } from "./execution.ts";
-import { type JobFunction, Pause } from "./job.ts";
+import { type JobKind, Pause } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import type { StateCopies } from "./object-state.ts";
@@ -147,19 +147,14 @@ interface Running {
 export class Runner implements RunnerApi {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
-  readonly #kinds: Record<string, JobFunction>;
+  readonly #kinds: readonly JobKind[];
   readonly #queue: Queue;
   readonly #copies: StateCopies;
   readonly #runningByKind = new Map<string, Running>();
   /** Resolves, and is replaced, whenever a job is woken or a pass ends. */
   #change = Promise.withResolvers<void>();
 
-  constructor(
-    storage: DurableObjectStorage,
-    services: Services,
-    kinds: Record<string, JobFunction>,
-    copies: StateCopies,
-  ) {
+  constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], copies: StateCopies) {
     this.#storage = storage;
     this.#services = services;
     this.#kinds = kinds;
@@ -258,6 +253,7 @@ export class Runner implements RunnerApi {
     const pass = new Pass({
       services: { env: this.#services.env, db: slice.db },
       storage: this.#storage.kv,
+      kinds: this.#kinds,
       copies: this.#copies,
       row,
       journal,
@@ -278,10 +274,13 @@ export class Runner implements RunnerApi {
     return ending;
   }
 
-  #functionFor({ kind, strikes }: QueuedJob): JobFunction {
+  #functionFor({ kind, strikes }: QueuedJob): JobKind["run"] {
     const fail = (detail: string) => () => Promise.reject(new Problem("internal_error", detail));
     if (strikes >= MAX_STRIKES) return fail(`The job was cut off ${strikes} times in a row without getting further.`);
-    return this.#kinds[kind] ?? fail(`This release does not know jobs of the kind "${kind}".`);
+    return (
+      this.#kinds.find((known) => known.kind === kind)?.run ??
+      fail(`This release does not know jobs of the kind "${kind}".`)
+    );
   }
 
   async #record(row: JobRow, update: NonNullable<Ending["update"]>, journal: Journal): Promise<void> {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { ENDINGS, TOPICS } from "./topics.ts";
@@ -82,13 +83,14 @@ export function polarityOf(text: string): boolean | undefined {
 }
 
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
-export interface GuidelineClaim {
-  subject: string;
+export const guidelineClaimSchema = z.object({
+  subject: z.string(),
   /** "yes", "no", "few", or the phrase that fills a slot such as the opening. */
-  value: string;
+  value: z.string(),
   /** The clause holds no condition or further matter, so the claim is all that it says. */
-  whole: boolean;
-}
+  whole: z.boolean(),
+});
+export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
 const SLOTS: [subject: string, words: RegExp][] = [
   [

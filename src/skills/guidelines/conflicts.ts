@@ -1,11 +1,19 @@
 // Finds the lines of a skill that a rule goes against.
+import { z } from "zod";
 import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp, truncate } from "../../lib/text/strings.ts";
 import type { Risk } from "../gate.ts";
 import { type Condition, learnedRules, splitCondition, withDateStamp } from "../learned-rules.ts";
 import { guidanceLines, scanLines } from "../markdown-lines.ts";
 import { promptOf } from "../skill-file.ts";
-import { type GuidelineClaim, parseClaims, parseClauses, phraseKey, stripLineMarkup } from "./claims.ts";
+import {
+  type GuidelineClaim,
+  guidelineClaimSchema,
+  parseClaims,
+  parseClauses,
+  phraseKey,
+  stripLineMarkup,
+} from "./claims.ts";
 import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
 import { type ConflictResolution, findPhraseSpans, lineSentences, swapWords, withoutPart } from "./sentence-edits.ts";
 import { OTHER_NAMES, RELATED, TOPICS } from "./topics.ts";
@@ -13,17 +21,18 @@ import { OTHER_NAMES, RELATED, TOPICS } from "./topics.ts";
 export type { GuidelineClaim };
 
 /** What a rule asks for, as data. */
-export interface Stance {
-  claims: GuidelineClaim[];
+export const stanceSchema = z.object({
+  claims: z.array(guidelineClaimSchema),
   /** The one claim that a line must make to say all that the rule does. Absent for a rule that was read from its text. */
-  essence?: GuidelineClaim | null;
+  essence: guidelineClaimSchema.nullish(),
   /** The words that it wants, where a line that names others can be set right by a swap. */
-  wanted?: string;
+  wanted: z.string().optional(),
   /** The words that it replaces or deletes. */
-  unwanted?: string[];
+  unwanted: z.array(z.string()).optional(),
   /** For an author's rule, the team's sentences that a person was told it takes the place of. */
-  overrides?: string[];
-}
+  overrides: z.array(z.string()).optional(),
+});
+export type Stance = z.infer<typeof stanceSchema>;
 
 export interface Conflict {
   /** The sentence of the skill. */

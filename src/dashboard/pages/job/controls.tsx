@@ -1,4 +1,5 @@
 import type { FC } from "hono/jsx";
+import { findJobKind } from "../../../features/jobs.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
 import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
 import { Card } from "../../components/blocks.tsx";
@@ -6,8 +7,6 @@ import { FieldRow, Form, Input, Select } from "../../components/forms.tsx";
 import { Notice } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
 import type { FormAction } from "../../page.ts";
-
-const WORK_WITHOUT_MODEL = ["learn", "weekly", "erase", "retention"];
 
 export const CancelButton: FC<{ job: JobView }> = ({ job }) =>
   isBusy(job) || job.status === "waiting" ? <Form intent="cancel" submit="Cancel" kind="danger" /> : null;
@@ -28,7 +27,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
         <Form
           intent={isAtPlateau ? "rethink" : "resume"}
           submit="Resume"
-          needsModel={!WORK_WITHOUT_MODEL.includes(kind)}
+          needsModel={findJobKind(kind)?.needsModel}
           disabledReason={
             dropped_at && "This job cannot be resumed, because retention or an erasure has deleted its progress."
           }

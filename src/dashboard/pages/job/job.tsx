@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import { z } from "zod";
+import type { JobResults } from "../../../features/jobs.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -61,8 +62,9 @@ export const jobListPage: DashboardPage = {
 };
 
 /** Renders the result of one job kind. While the job is running, the result may be partial. */
-type Report = (result: never, job: JobView, services: Services) => Child | Promise<Child>;
+type Report<Result = never> = (result: Result, job: JobView, services: Services) => Child | Promise<Child>;
 
+/** A kind that is not listed gets the generic report. */
 const REPORTS: Record<string, Report> = {
   adopt: adoptReport,
   agreement: agreementReport,
@@ -75,7 +77,7 @@ const REPORTS: Record<string, Report> = {
   match: matchReport,
   optimize: runReport,
   weekly: weeklyReport,
-};
+} satisfies { [Kind in keyof JobResults]?: Report<JobResults[Kind]> };
 
 export const jobPage: DashboardPage = {
   path: "/jobs/:id",

@@ -1,44 +1,53 @@
-import { type Decision, votesForWinner } from "../../../evals/panel.ts";
+import { z } from "zod";
+import { type Decision, decisionSchema, votesForWinner } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { compareWithChampion, findBestOutput, type InitialisationResult, initialisationChange } from "./initialise.ts";
+import { compareWithChampion, findBestOutput, initialisationChange, initialisationResultSchema } from "./initialise.ts";
 import { proposeRecurring } from "./learnings.ts";
 import { compareOutputs, type InputOutput, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
-import { type ChallengeInput, noChampionError } from "./requests.ts";
+import type { ChallengeInput } from "./requests.ts";
 import {
   type Champion,
   type ChampionChange,
   type ChampionState,
-  type ChampionView,
+  championViewSchema,
   type ReinitReason,
   reinitReason,
+  reinitReasonSchema,
   toChampionView,
 } from "./state.ts";
-import { commitChange, storedState } from "./store.ts";
+import { commitChange, noChampionError, storedState } from "./store.ts";
 
 const MAX_RETRIES = 2;
 const EVENTS = { champion: "defended", challenger: "beaten", undecided: "undecided" } as const;
 
-type Side = "champion" | "challenger";
+const sideSchema = z.enum(["champion", "challenger"]);
+type Side = z.infer<typeof sideSchema>;
 
-interface ContestResult {
-  winner: Side | "undecided";
-  reason: string | null;
+const contestResultSchema = z.object({
+  winner: z.enum([...sideSchema.options, "undecided"]),
+  reason: z.string().nullable(),
   /** How many times the challenger was rewritten and judged again. */
-  retries: number;
-  note: string | null;
-  bouts: Decision<Side>[];
-}
+  retries: z.int(),
+  note: z.string().nullable(),
+  bouts: z.array(decisionSchema(sideSchema)),
+});
+type ContestResult = z.infer<typeof contestResultSchema>;
 
-type Reinitialisation = { due: ReinitReason } & (Omit<InitialisationResult, "output"> | { skipped: string });
+const reinitialisationSchema = z.union([
+  initialisationResultSchema.omit({ output: true }).extend({ due: reinitReasonSchema }),
+  z.object({ due: reinitReasonSchema, skipped: z.string() }),
+]);
+type Reinitialisation = z.infer<typeof reinitialisationSchema>;
 
-export interface ChallengeResult extends ContestResult {
-  match_id: string;
+export const challengeResultSchema = contestResultSchema.extend({
+  match_id: z.string(),
   /** The re-initialisation that was due before this match, if any. */
-  initialisation: Reinitialisation | null;
-  champion: ChampionView;
-  proposal_ids: string[];
-}
+  initialisation: reinitialisationSchema.nullable(),
+  champion: championViewSchema,
+  proposal_ids: z.array(z.string()),
+});
+export type ChallengeResult = z.infer<typeof challengeResultSchema>;
 
 export async function runChallenge(job: Job, request: ChallengeInput): Promise<ChallengeResult> {
   const { skill } = request;

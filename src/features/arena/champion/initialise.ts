@@ -1,4 +1,5 @@
-import type { Decision } from "../../../evals/panel.ts";
+import { z } from "zod";
+import { decisionSchema } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";
@@ -7,27 +8,28 @@ import { proposeRecurring } from "./learnings.ts";
 import { compareOutputs, executeRequest, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
 import type { InitialisationInput } from "./requests.ts";
 import {
-  type BenchmarkSource,
+  benchmarkSourceSchema,
   type Champion,
   type ChampionChange,
   type ChampionState,
-  type ChampionView,
-  type Lesson,
+  championViewSchema,
+  lessonSchema,
   toChampionView,
 } from "./state.ts";
 import { commitChange, storedState } from "./store.ts";
 
-export interface InitialisationResult {
+export const initialisationResultSchema = z.object({
   /** The output that won, or `champion` if the current champion stays. */
-  winner: "a" | "b" | "improved" | "champion";
+  winner: z.enum(["a", "b", "improved", "champion"]),
   /** The best of the new outputs. */
-  output: string;
-  benchmark_source: BenchmarkSource;
-  gaps: Lesson[];
+  output: z.string(),
+  benchmark_source: benchmarkSourceSchema,
+  gaps: z.array(lessonSchema),
   /** Why no improved output won, if none did. */
-  note: string | null;
-  bouts: Decision[];
-}
+  note: z.string().nullable(),
+  bouts: z.array(decisionSchema(z.string())),
+});
+export type InitialisationResult = z.infer<typeof initialisationResultSchema>;
 
 /** Finds the best output for one input: takes the better of two, then tries to close its gaps. Stores nothing. */
 export async function findBestOutput(
@@ -146,10 +148,16 @@ async function axesToStore(
   return isUnchanged || isFromInitialisation ? { axes, skill_type } : undefined;
 }
 
+export const initialisationJobResultSchema = initialisationResultSchema.extend({
+  seated: z.boolean(),
+  champion: championViewSchema.optional(),
+  proposal_ids: z.array(z.string()),
+});
+
 export async function runInitialisation(
   job: Job,
   request: InitialisationInput,
-): Promise<InitialisationResult & { seated: boolean; champion: ChampionView | undefined; proposal_ids: string[] }> {
+): Promise<z.infer<typeof initialisationJobResultSchema>> {
   const { skill, input, outputs, hand_seatings } = request;
   const config = await job.step("setting", () => loadMatchConfig(job, request));
   const found = await findBestOutput(job, "init", config, input, outputs);

@@ -1,21 +1,20 @@
 import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { Problem } from "../../../lib/errors.ts";
 import { randomId } from "../../../lib/text/hash.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { filledTextField, variablesField } from "../../../platform/config/fields.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { defineJob } from "../../../platform/jobs/job.ts";
 import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
-import { type Axes, axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
+import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
+import { challengeResultSchema, runChallenge } from "./challenge.ts";
+import { initialisationJobResultSchema, runInitialisation } from "./initialise.ts";
 import { type ChampionChange, type ChampionState, type ChampionView, toChampionView } from "./state.ts";
-import type { ChampionRpc } from "./store.ts";
-
-/** Initialisations and challenges share a job kind, because a skill's jobs of one kind run one at a time. */
-const KIND = "match";
+import { type ChampionRpc, noChampionError } from "./store.ts";
 
 const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
 const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
@@ -41,27 +40,34 @@ export const challengeBody = z.strictObject({
   ...matchOptions,
 });
 
-export type InitialisationInput = z.infer<typeof initialisationBody> &
-  Pick<ChampionState, "hand_seatings"> & {
-    type: "initialisation";
-    skill: string;
-    /**
-     * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes
-     * immediately.
-     */
-    axes_before?: Axes | null;
-  };
-export type ChallengeInput = z.infer<typeof challengeBody> & { type: "challenge"; skill: string };
+const initialisationInput = initialisationBody.extend({
+  type: z.literal("initialisation"),
+  skill: z.string(),
+  hand_seatings: z.int(),
+  /**
+   * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes
+   * immediately.
+   */
+  axes_before: z.object({ axes: z.array(z.string()), skill_type: skillTypeField }).nullish(),
+});
+export type InitialisationInput = z.infer<typeof initialisationInput>;
+
+const challengeInput = challengeBody.extend({ type: z.literal("challenge"), skill: z.string() });
+export type ChallengeInput = z.infer<typeof challengeInput>;
+
+/** Initialisations and challenges share a job kind, because a skill's jobs of one kind run one at a time. */
+export const matchJob = defineJob({
+  kind: "match",
+  title: "Champion match",
+  input: z.discriminatedUnion("type", [challengeInput, initialisationInput]),
+  result: z.union([challengeResultSchema, initialisationJobResultSchema]),
+  needsModel: true,
+  personalData: { holds: [] },
+  run: (job, input) => (input.type === "challenge" ? runChallenge(job, input) : runInitialisation(job, input)),
+});
 
 export function findChampionState(services: Services, skill: string): Promise<ChampionState | undefined> {
   return objectOfSkill<ChampionRpc>(services, skill).readChampionState();
-}
-
-export function noChampionError(skill: string, code: "not_found" | "invalid_state"): Problem {
-  const path = `/v1/skills/${skill}/champion`;
-  return new Problem(code, `"${skill}" has no champion yet.`, {
-    apiAdvice: `Find one with POST ${path}, or set one with PUT.`,
-  });
 }
 
 export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
@@ -119,8 +125,8 @@ export async function startInitialisation(
   const hand_seatings = (await findChampionState(services, skill))?.hand_seatings ?? 0;
   const axes_before = (await findAxes(services, skill)) ?? null;
   const input: InitialisationInput = { type: "initialisation", skill, ...request, axes_before, hand_seatings };
-  const job = { kind: KIND, skill, input, budget_usd: request.budget_usd };
-  return startJob(services, job, [registerSkill(services.db, skill)]);
+  const job = { skill, input, budget_usd: request.budget_usd };
+  return startJob(services, matchJob, job, [registerSkill(services.db, skill)]);
 }
 
 export async function startChallenge(
@@ -136,11 +142,11 @@ export async function startChallenge(
   }
   requireModels(services.env, (await modelsOf(services, skill)).judge);
   const input: ChallengeInput = { type: "challenge", skill, ...request, input: request.input ?? state?.champion.input };
-  return startJob(services, { kind: KIND, skill, input, budget_usd: request.budget_usd });
+  return startJob(services, matchJob, { skill, input, budget_usd: request.budget_usd });
 }
 
 function isOpenMatch(skill: string): SQL | undefined {
-  return and(eq(jobs.skill, skill), eq(jobs.kind, KIND), inArray(jobs.status, OPEN_STATUSES));
+  return and(eq(jobs.skill, skill), eq(jobs.kind, matchJob.kind), inArray(jobs.status, OPEN_STATUSES));
 }
 
 async function hasOpenMatch({ db }: Services, skill: string): Promise<boolean> {

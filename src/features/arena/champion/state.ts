@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Decision } from "../../../evals/panel.ts";
 import { DAY, monthOf, timestamp } from "../../../lib/time.ts";
 import type { archivedChampions, matches } from "../../../platform/db/schema/arena.ts";
@@ -9,17 +10,19 @@ export const LOSSES_TO_UNSTABLE = 3;
 export const MAX_REINITS_PER_MONTH = 2;
 const UNUSED_AFTER = 30 * DAY;
 
-export type ChampionStatus = "active" | "stable" | "unstable" | "manual_intervention_required";
+const championStatusSchema = z.enum(["active", "stable", "unstable", "manual_intervention_required"]);
+export type ChampionStatus = z.infer<typeof championStatusSchema>;
 
 /** The status and streaks of a skill's champion. They carry over from one champion to the next. */
-export interface ChampionStats {
-  status: ChampionStatus;
-  consecutive_defenses: number;
-  consecutive_losses: number;
+const championStatsSchema = z.object({
+  status: championStatusSchema,
+  consecutive_defenses: z.int(),
+  consecutive_losses: z.int(),
   /** The number of automatic re-initialisations in the month of the last event. */
-  reinits: { month: string; count: number };
-  last_used: string;
-}
+  reinits: z.object({ month: z.string(), count: z.int() }),
+  last_used: z.string(),
+});
+export type ChampionStats = z.infer<typeof championStatsSchema>;
 
 export type ChampionEvent =
   | "defended"
@@ -30,7 +33,8 @@ export type ChampionEvent =
   /** A person set a champion, requested an initialisation or released the hold. */
   | "manual_action";
 
-export type ReinitReason = "unstable" | "unused";
+export const reinitReasonSchema = z.enum(["unstable", "unused"]);
+export type ReinitReason = z.infer<typeof reinitReasonSchema>;
 
 export function reinitsThisMonth(stats: ChampionStats | undefined, now: number): number {
   return stats?.reinits.month === monthOf(now) ? stats.reinits.count : 0;
@@ -70,22 +74,25 @@ export function nextStats(before: ChampionStats | undefined, event: ChampionEven
   };
 }
 
-export type BenchmarkSource = "online_expert" | "cross_model" | "graceful_degradation";
+export const benchmarkSourceSchema = z.enum(["online_expert", "cross_model", "graceful_degradation"]);
+export type BenchmarkSource = z.infer<typeof benchmarkSourceSchema>;
 export type ArchivedChampion = typeof archivedChampions.$inferSelect;
 export type MatchRow = typeof matches.$inferSelect;
-export type Lesson = Pick<Learning, "text" | "lesson" | "urls">;
+export const lessonSchema = z.object({ text: z.string(), lesson: z.string().nullable(), urls: z.array(z.string()) });
+export type Lesson = z.infer<typeof lessonSchema>;
 
-export interface Champion {
-  id: string;
-  output: string;
-  input: string | null;
-  init_method: "full_benchmark" | "challenge" | "manual";
-  benchmark_source: BenchmarkSource | null;
-  eval_axes_used: string[];
-  created_at: string;
+const championSchema = z.object({
+  id: z.string(),
+  output: z.string(),
+  input: z.string().nullable(),
+  init_method: z.enum(["full_benchmark", "challenge", "manual"]),
+  benchmark_source: benchmarkSourceSchema.nullable(),
+  eval_axes_used: z.array(z.string()),
+  created_at: z.string(),
   /** The total, not the current streak. */
-  defenses: number;
-}
+  defenses: z.int(),
+});
+export type Champion = z.infer<typeof championSchema>;
 
 /** A skill's champion state. It is stored in the Durable Object, so its field names must not change. */
 export interface ChampionState {
@@ -196,14 +203,18 @@ function toLearnings({ id, skill, match }: ChampionChange, created_at: string): 
   }));
 }
 
-export interface ChampionView extends Omit<Champion, "id" | "output" | "input">, Omit<ChampionStats, "reinits"> {
-  skill: string;
-  champion_id: string;
-  champion_output: string;
-  champion_input: string | null;
-  reinit_count_this_month: number;
-  reinit_due: ReinitReason | null;
-}
+export const championViewSchema = championSchema
+  .omit({ id: true, output: true, input: true })
+  .extend(championStatsSchema.omit({ reinits: true }).shape)
+  .extend({
+    skill: z.string(),
+    champion_id: z.string(),
+    champion_output: z.string(),
+    champion_input: z.string().nullable(),
+    reinit_count_this_month: z.int(),
+    reinit_due: reinitReasonSchema.nullable(),
+  });
+export type ChampionView = z.infer<typeof championViewSchema>;
 
 export function toChampionView(skill: string, state: ChampionState, now: number): ChampionView {
   const { id, output, input, ...champion } = state.champion;

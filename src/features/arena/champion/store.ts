@@ -145,3 +145,10 @@ export async function requireArchived({ db }: Services, skill: string, id: strin
     apiAdvice: `GET /v1/skills/${skill}/champion/archive lists it.`,
   });
 }
+
+export function noChampionError(skill: string, code: "not_found" | "invalid_state"): Problem {
+  const path = `/v1/skills/${skill}/champion`;
+  return new Problem(code, `"${skill}" has no champion yet.`, {
+    apiAdvice: `Find one with POST ${path}, or set one with PUT.`,
+  });
+}

@@ -1,23 +1,25 @@
 // What trying the rules on past inputs shows: whether the writer follows them, and whether the content survives.
+import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
 import type { Example } from "../finding.ts";
 import { typesOf } from "../miner/habits/sentence-types.ts";
 import { toPair } from "../miner/pair.ts";
 import { isGrammar, keysOf, stemOf, tokenize } from "../miner/tokens.ts";
 
-export interface Pretest {
+export const pretestSchema = z.object({
   /** The past inputs that were written again, with and without the new rules. */
-  inputs: number;
+  inputs: z.number(),
   /** How many of those drafts keep the rule. Null where that could not be told. */
-  followed_without: number | null;
-  followed_with: number | null;
+  followed_without: z.number().nullable(),
+  followed_with: z.number().nullable(),
   /** The share of what people kept that the drafts have, from 0 to 1. */
-  content_without: number;
-  content_with: number;
+  content_without: z.number(),
+  content_with: z.number(),
   /** The writer ignored the first wording, and did better with this one. */
-  is_reworded: boolean;
-  samples: { draft_id: string; without: string; with: string }[];
-}
+  is_reworded: z.boolean(),
+  samples: z.array(z.object({ draft_id: z.string(), without: z.string(), with: z.string() })),
+});
+export type Pretest = z.infer<typeof pretestSchema>;
 
 /** Two drafts for one input differ by chance, so only a large loss, in most of them, is harm. */
 const LEAST_CONTENT_KEPT = 0.7;

@@ -8,6 +8,7 @@ import type { Services } from "../../../platform/config/env.ts";
 import { skillNameField } from "../../../platform/config/fields.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
+import { defineJob } from "../../../platform/jobs/job.ts";
 import { type JobView, resumeJob, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf } from "../../../skills/settings.ts";
@@ -17,7 +18,7 @@ import { DEFAULT_BUDGET_USD } from "../job.ts";
 import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
 import { draftFromSeed, draftFromSkill, toSkillFile } from "./draft.ts";
-import { type AdoptionResult, saveAdoption } from "./save.ts";
+import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.ts";
 
 export const adoptOptions = z.strictObject({
   /** How many cases to draft. */
@@ -35,12 +36,23 @@ export const adoptInput = adoptOptions.extend({
 type Options = z.output<typeof adoptOptions>;
 
 /** An adopt job's input. It has a task, a name or both. */
-export interface AdoptionInput extends Omit<Options, "budget_usd"> {
-  task_id: string | null;
-  name: string | null;
-  author: string;
-  into_existing?: true;
-}
+const adoptionInputSchema = adoptOptions.omit({ budget_usd: true }).extend({
+  task_id: z.string().nullable(),
+  name: z.string().nullable(),
+  author: z.string(),
+  into_existing: z.literal(true).optional(),
+});
+export type AdoptionInput = z.infer<typeof adoptionInputSchema>;
+
+export const adoptJob = defineJob({
+  kind: "adopt",
+  title: "Drafting a checklist and cases",
+  input: adoptionInputSchema,
+  result: adoptionResultSchema,
+  needsModel: true,
+  personalData: { holds: ["cases"] },
+  run: runAdoption,
+});
 
 /** Whether an adoption must create a new skill, leaving all existing skills untouched. */
 export function createsNewSkill(
@@ -87,9 +99,8 @@ export async function adoptTask(
       { apiAdvice: `To add to that skill instead, send into_existing: true to POST /v1/tasks/${id}/adopt.` },
     );
   }
-  const job = await startJob(services, {
+  const job = await startJob(services, adoptJob, {
     id: jobId,
-    kind: "adopt",
     // Another skill may still take the name, and must not be charged for this job.
     skill: isNew ? null : input.name,
     parent_id: id,
@@ -109,14 +120,14 @@ export async function adoptSkill(
   await requireLiveVersion(services, name);
   requireModels(services.env);
   const input: AdoptionInput = { ...options, task_id: null, name, author };
-  return startJob(services, { kind: "adopt", skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
+  return startJob(services, adoptJob, { skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
 }
 
 /**
  * Makes two model calls: one for the checklist and any new skill, and one for the cases. Nothing is stored until both
  * succeed.
  */
-export async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionResult> {
+async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionResult> {
   const { task_id, count } = adoption;
   const { db } = job;
   const { seed, name, isNew } = await job.step("task", async () => {

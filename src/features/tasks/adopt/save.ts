@@ -1,6 +1,8 @@
 import { and, eq } from "drizzle-orm";
+import { z } from "zod";
 import type { Case } from "../../../evals/cases.ts";
-import type { Checklist } from "../../../evals/checklist.ts";
+import { caseSchema } from "../../../evals/cases.ts";
+import { storedChecklistSchema } from "../../../evals/checklist.ts";
 import { checklistWrite, draftedCasesWrite, loadEvals, replaceCasesWrites } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { timestamp } from "../../../lib/time.ts";
@@ -14,21 +16,22 @@ import { stage } from "../stage.ts";
 import { type AdoptionDraft, type NewSkill, toSkillFile } from "./draft.ts";
 import type { AdoptionInput } from "./job.ts";
 
-export interface AdoptionResult {
-  skill: string;
+export const adoptionResultSchema = z.object({
+  skill: z.string(),
   /** Whether this adoption wrote the skill's text. */
-  created: boolean;
+  created: z.boolean(),
   /** Null for a new skill in a dry run. */
-  version: number | null;
-  content: string;
-  checklist: Checklist;
+  version: z.int().nullable(),
+  content: z.string(),
+  checklist: storedChecklistSchema,
   /** False if the skill keeps its existing checklist, and in a dry run. */
-  checklist_stored: boolean;
-  cases: Case[];
+  checklist_stored: z.boolean(),
+  cases: z.array(caseSchema),
   /** `drafted` cases wait for review, and the skill keeps its existing ones. Null in a dry run. */
-  cases_status: "accepted" | "drafted" | null;
-  warnings: string[];
-}
+  cases_status: z.enum(["accepted", "drafted"]).nullable(),
+  warnings: z.array(z.string()),
+});
+export type AdoptionResult = z.infer<typeof adoptionResultSchema>;
 
 const MAX_SUGGESTED_NAME_LENGTH = 48;
 
