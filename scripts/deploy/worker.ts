@@ -2,7 +2,7 @@ import { existsSync, mkdtempDisposableSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { healthFault } from "../../src/cli/session.ts";
+import { checkHealth } from "../../src/cli/session.ts";
 import { createApi, WhetstoneError } from "../../src/client/index.ts";
 import { MINUTE, SECOND } from "../../src/lib/time.ts";
 import type { Wrangler } from "./wrangler.ts";
@@ -31,7 +31,7 @@ export function uploadWorker(wrangler: Wrangler): string | undefined {
 /** Why the Worker does not work, or null once it does. `adminKey` is known only when it has just been made. */
 export async function workerFault(url: string, adminKey: string | undefined, wait: number): Promise<string | null> {
   for (const deadline = Date.now() + wait; ; await sleep(3 * SECOND)) {
-    const fault = (await healthFault(url)) ?? (await databaseFault(url, adminKey));
+    const fault = (await checkHealth(url)) ?? (await databaseFault(url, adminKey));
     if (!fault || Date.now() >= deadline) return fault;
     console.log(`Waiting for the Worker: ${fault}`);
   }

@@ -1,28 +1,30 @@
 import { confirm, isCancel, password, select, text } from "@clack/prompts";
-import { clearLiveLine, EXIT, Failure, printable } from "./output.ts";
+import { CliError, clearProgress, EXIT, escapeControlCodes } from "./output.ts";
 
-async function answerTo<Value>(prompt: () => Promise<Value | symbol>): Promise<Value> {
-  clearLiveLine();
+async function runPrompt<Value>(prompt: () => Promise<Value | symbol>): Promise<Value> {
+  clearProgress();
   const answer = await prompt();
-  if (isCancel(answer)) throw new Failure("Interrupted.", EXIT.interrupted);
+  if (isCancel(answer)) throw new CliError("Interrupted.", EXIT.interrupted);
   return answer as Value;
 }
 
-/** Enter alone means no. */
+/** Defaults to no. */
 export function askYesNo(question: string): Promise<boolean> {
-  return answerTo<boolean>(() => confirm({ message: printable(question), initialValue: false }));
+  return runPrompt<boolean>(() => confirm({ message: escapeControlCodes(question), initialValue: false }));
 }
 
-export function askText(question: string, start = ""): Promise<string> {
-  return answerTo<string>(() => text({ message: printable(question), initialValue: printable(start) }));
+export function askText(question: string, initial = ""): Promise<string> {
+  return runPrompt<string>(() =>
+    text({ message: escapeControlCodes(question), initialValue: escapeControlCodes(initial) }),
+  );
 }
 
 export function askSecret(question: string): Promise<string> {
-  return answerTo<string>(() => password({ message: question }));
+  return runPrompt<string>(() => password({ message: question }));
 }
 
-/** Enter alone takes the first. */
+/** Defaults to the first choice. */
 export function askChoice<Choice extends string>(question: string, choices: Choice[]): Promise<Choice> {
   const options = choices.map((value: string) => ({ value }));
-  return answerTo<string>(() => select({ message: printable(question), options })) as Promise<Choice>;
+  return runPrompt<string>(() => select({ message: escapeControlCodes(question), options })) as Promise<Choice>;
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_FOLDER, DEFAULT_PORT } from "./local/paths.ts";
-import { type Outcome, sayJson } from "./output.ts";
+import { type CommandResult, printJson } from "./output.ts";
 import type { Session } from "./session.ts";
 
 /** Declares every command, and the options that all of them take. */
@@ -12,10 +12,10 @@ export function addCommands(program: Command): Command {
   return program;
 }
 
-const direction = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
+const directionOption = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
 
-/** A run keeps these, so giving them to a resume would change nothing. */
-const SET_AT_THE_START =
+/** These options are fixed when a run starts, so they conflict with --resume. */
+const FIXED_AT_START =
   "checklist cases testInput rounds targetScore consecutive minDelta modelExecute modelMutate modelJudge seed".split(
     " ",
   );
@@ -23,164 +23,179 @@ const SET_AT_THE_START =
 export function addImprovingCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
-  takingSkill(program.command("optimize"))
-    .description("search for a better text, against a checklist or your own command")
-    .option("--checklist <file>", "(default: the skill's evals/checklist.yaml)")
-    .option("--cases <file>", "JSON, JSON Lines, CSV or text (default: the skill's evals/evals.json)")
-    .option("--test-input <text>", "a case, in place of evals.json; may be repeated", repeated)
-    .option("--rounds <number>", "the most changes to try (default: 50)", toWhole(1, 200))
+  withSkillArgument(program.command("optimize"))
+    .description("search for a better prompt, scored by a checklist or by your own command")
+    .option("--checklist <file>", "the checks to score with (default: the skill's evals/checklist.yaml)")
+    .option("--cases <file>", "test cases as JSON, JSON Lines, CSV or text (default: the skill's evals/evals.json)")
+    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", repeated)
+    .option("--rounds <number>", "maximum number of changes to try (default: 50)", toInteger(1, 200))
     .option("--target-score <score>", "stop at this score (default: 0.95 with a checklist)", toNumber)
-    .option("--consecutive <number>", "how often in a row it must be reached (default: 3)", toWhole(1, 100))
-    .option("--min-delta <gain>", "the least gain that counts", toNumber)
+    .option(
+      "--consecutive <number>",
+      "how many times in a row the target must be reached (default: 3)",
+      toInteger(1, 100),
+    )
+    .option("--min-delta <gain>", "minimum score gain needed to keep a change", toNumber)
     .option("--model-execute <model>", "the model that runs the skill")
     .option("--model-mutate <model>", "the model that edits it")
     .option("--model-judge <model>", "the model that judges the outputs")
     .addOption(budgetOption("2"))
-    .option("--seed <text>", "makes the search's own random choices repeat")
-    .addOption(new Option("--dry-run", "try one round, and forecast the cost").conflicts(["write", "resume"]))
-    .option("--write", "without asking, make your edits live, and on a shown gain write and approve the result")
+    .option("--seed <text>", "random seed for the search (does not affect the models)")
     .addOption(
-      new Option("--resume [job]", "go on with the skill's last run, or with this one").conflicts(SET_AT_THE_START),
+      new Option("--dry-run", "run one round and estimate the cost of a full run").conflicts(["write", "resume"]),
     )
-    .option("--strategy <text>", "with --resume after a plateau: same, new, or your own words")
+    .option("--write", "do not ask: push your edits, then write and approve the result if it is an improvement")
+    .addOption(new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(FIXED_AT_START))
+    .option("--strategy <text>", "with --resume after a plateau: same, new, or your own instructions")
     .optionsGroup("Your own metric:")
     .addOption(
-      new Option("--verify <command>", "prints a number for the file {candidate}").conflicts([
+      new Option("--verify <command>", "a command that prints a score for the file {candidate}").conflicts([
         "checklist",
         "cases",
         "testInput",
       ]),
     )
-    .addOption(direction("--direction <way>", "which values are better (default: higher)"))
-    .option("--goal <text>", "what the number measures, for the editor")
-    .option("--samples <number>", "take the median of this many runs (default: 1)", toWhole(1, 15))
+    .addOption(directionOption("--direction <way>", "which values are better (default: higher)"))
+    .option("--goal <text>", "what the score measures, for the model that edits the skill")
+    .option("--samples <number>", "take the median of this many runs (default: 1)", toInteger(1, 15))
     .option("--confirm", "keep a change only if a second measurement agrees")
-    .option("--confirm-within <share>", "how closely it must agree (default: 0.01)", toNumber)
-    .option("--final-pairs <number>", "the runs of each text in the final test (default: 5)", toWhole(4, 50))
-    .option("--guard <command>", "must exit with 0 for a change to be kept")
-    .addOption(direction("--guard-direction <way>", "the guard prints a number, which is better this way"))
-    .option("--guard-tolerance <share>", "how much worse than the baseline it may get (default: 0)", toNumber)
-    .option("--timeout <seconds>", "for one run of either command (default: 600)", toWhole(1, 86_400))
-    .action(runs(() => import("./commands/optimize.ts"), "runOptimize"));
+    .option("--confirm-within <share>", "relative tolerance for the second measurement (default: 0.01)", toNumber)
+    .option("--final-pairs <number>", "runs of each version in the final test (default: 5)", toInteger(4, 50))
+    .option("--guard <command>", "a command that must exit with 0 for a change to be kept")
+    .addOption(
+      directionOption("--guard-direction <way>", "treat the guard's output as a number; says which values are better"),
+    )
+    .option(
+      "--guard-tolerance <share>",
+      "allowed guard regression, as a fraction of the baseline (default: 0)",
+      toNumber,
+    )
+    .option("--timeout <seconds>", "time limit for one run of either command (default: 600)", toInteger(1, 86_400))
+    .action(lazyAction(() => import("./commands/optimize.ts"), "runOptimize"));
 
   program
     .command("import")
-    .description("store past drafts and finals")
+    .description("import past drafts and finals")
     .argument("<files...>", "CSV, TSV, JSON, JSON Lines or YAML")
     .option("--skill <skill>", "the skill, unless a column names it")
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
-    .addOption(new Option("--dry-run", "read the files, and store nothing").conflicts("learn"))
-    .option("--replace-finals", "a row with the id and the draft of a stored one replaces its final")
-    .option("--learn", "then learn from them")
-    .action(runs(() => import("./commands/import.ts"), "runImport"));
+    .addOption(new Option("--dry-run", "read the files without storing anything").conflicts("learn"))
+    .option("--replace-finals", "replace the final of a stored draft that has the same id and text")
+    .option("--learn", "run learn after the import")
+    .action(lazyAction(() => import("./commands/import.ts"), "runImport"));
 
-  takingSkills(program.command("learn"), "names or paths (default: every skill on the server)")
+  withSkillArguments(program.command("learn"), "names or paths (default: every skill on the server)")
     .description("turn people's edits into rules now")
-    .option("--dry-run", "show what would happen, and change nothing")
-    .option("--force", "analyse even if no final is new")
+    .option("--dry-run", "show what would happen without changing anything")
+    .option("--force", "analyse even if there are no new finals")
     .addOption(budgetOption("only the monthly cap"))
-    .action(runs(() => import("./commands/learn.ts"), "runLearn"));
+    .action(lazyAction(() => import("./commands/learn.ts"), "runLearn"));
 
-  takingSkill(program.command("review"))
-    .description("go through the proposals that wait for a person")
-    .addOption(new Option("--approve <id>", "approve this one").conflicts("reject"))
-    .option("--reject <id>", "reject this one")
+  withSkillArgument(program.command("review"))
+    .description("review pending proposals")
+    .addOption(new Option("--approve <id>", "approve this proposal").conflicts("reject"))
+    .option("--reject <id>", "reject this proposal")
     .option("--text <text>", "with --approve: your own wording")
-    .option("--reason <text>", "why, for the history")
-    .action(runs(() => import("./commands/review.ts"), "runReview"));
+    .option("--reason <text>", "a reason to record in the history")
+    .action(lazyAction(() => import("./commands/review.ts"), "runReview"));
 
-  takingSkills(program.command("schedule"), "names, paths, or folders of skills (default: those on the schedule)")
-    .description("show or set which skills are optimised unattended")
+  withSkillArguments(program.command("schedule"), "names, paths, or folders of skills (default: those on the schedule)")
+    .description("show or set which skills are optimised on a schedule")
     .option("--hours <list>", "the hours at which a batch starts, such as 3,15", (text) =>
-      commaList(text).map(toWhole(0, 23)),
+      commaList(text).map(toInteger(0, 23)),
     )
-    .option("--time-zone <name>", "an IANA name (default: this machine's)")
-    .option("--rounds <number>", "for each skill in a batch (default: 10)", toWhole(1, 200))
+    .option("--time-zone <name>", "an IANA time zone (default: this machine's)")
+    .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", toInteger(1, 200))
     .addOption(budgetOption("2 for a whole batch"))
-    .addOption(new Option("--off", "end the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
-    .action(runs(() => import("./commands/schedule.ts"), "runSchedule"));
+    .addOption(new Option("--off", "delete the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
+    .action(lazyAction(() => import("./commands/schedule.ts"), "runSchedule"));
 }
 
-const prefer = (): Option =>
-  new Option("--prefer <side>", "whose lines stand where both sides changed them").choices(["file", "server"]);
+const preferOption = (): Option =>
+  new Option("--prefer <side>", "which side wins a conflict").choices(["file", "server"]);
 
 export function addSkillFileCommands(program: Command): void {
   program.commandsGroup("Skill files:");
 
-  takingSkills(program.command("init"))
+  withSkillArguments(program.command("init"))
     .description("draft a checklist and cases into each skill's evals/, for you to review")
-    .option("--count <number>", "how many cases", toWhole(1, 30), 30)
+    .option("--count <number>", "number of cases to draft", toInteger(1, 30), 30)
     .addOption(budgetOption("2 for each skill"))
-    .action(runs(() => import("./commands/init.ts"), "runInit"));
+    .action(lazyAction(() => import("./commands/init.ts"), "runInit"));
 
-  takingSkills(program.command("push"))
-    .description("merge your edits into the live version, and send the skill's files and evals")
-    .addOption(prefer())
-    .option("--reason <text>", "why, for the history")
-    .action(runs(() => import("./commands/sync.ts"), "runPush"));
+  withSkillArguments(program.command("push"))
+    .description("merge your edits into the live version, and upload the skill's files and evals")
+    .addOption(preferOption())
+    .option("--reason <text>", "a reason to record in the history")
+    .action(lazyAction(() => import("./commands/sync.ts"), "runPush"));
 
-  takingSkills(program.command("pull"))
-    .description("merge what was applied or approved into your files")
-    .addOption(prefer())
-    .option("--all", "also fetch the skills that have no file here")
-    .action(runs(() => import("./commands/sync.ts"), "runPull"));
+  withSkillArguments(program.command("pull"))
+    .description("merge the server's changes into your files")
+    .addOption(preferOption())
+    .option("--all", "also fetch skills that have no local file")
+    .action(lazyAction(() => import("./commands/sync.ts"), "runPull"));
 
-  takingSkills(program.command("status"))
-    .description("list what is not pushed, not pulled, or waits for you")
-    .action(runs(() => import("./commands/sync.ts"), "runStatus"));
+  withSkillArguments(program.command("status"))
+    .description("show unpushed edits, unpulled changes and pending proposals")
+    .action(lazyAction(() => import("./commands/sync.ts"), "runStatus"));
 
-  takingSkill(program.command("diff"))
+  withSkillArgument(program.command("diff"))
     .description("compare the live version with your file, or two versions")
-    .option("--from <version>", "the earlier version", toWhole(0))
-    .option("--to <version>", "the later version (default: the live one)", toWhole(1))
-    .action(runs(() => import("./commands/versions.ts"), "runDiff"));
+    .option("--from <version>", "the earlier version", toInteger(0))
+    .option("--to <version>", "the later version (default: the live one)", toInteger(1))
+    .action(lazyAction(() => import("./commands/versions.ts"), "runDiff"));
 
-  takingSkill(program.command("rollback"))
-    .description("make an earlier text live again")
-    .option("--to <version>", "the version (default: the one before the live one)", toWhole(1))
-    .option("--reason <text>", "why, for the history")
-    .action(runs(() => import("./commands/versions.ts"), "runRollback"));
+  withSkillArgument(program.command("rollback"))
+    .description("make an earlier version live again")
+    .option("--to <version>", "the version (default: the one before the live one)", toInteger(1))
+    .option("--reason <text>", "a reason to record in the history")
+    .action(lazyAction(() => import("./commands/versions.ts"), "runRollback"));
 }
 
 export function addJudgingCommands(program: Command): void {
   program.commandsGroup("Judging:");
 
-  takingSkill(program.command("champion"))
+  withSkillArgument(program.command("champion"))
     .description("show a skill's best output, find one, or challenge it")
     .addOption(new Option("--init", "find a champion for --input").conflicts(["compare", "improve"]))
-    .option("--compare <file>", "have the output in this file meet the champion; - is standard input")
+    .option("--compare <file>", "challenge the champion with the output in this file; - reads standard input")
     .option("--input <text>", "the request that the outputs answer")
-    .addOption(new Option("--axes <list>", "with --init: what the judges look at").argParser(commaList))
-    .addOption(new Option("--type <type>", "with --init: business searches the web").choices(["system", "business"]))
-    .option("--improve", "with --compare: rewrite a loser from the judges' reasons, and try again")
-    .option("--judges <number>", "(default: 3)", toWhole(1, 9))
+    .addOption(new Option("--axes <list>", "with --init: the qualities that the judges compare").argParser(commaList))
+    .addOption(
+      new Option("--type <type>", "with --init: the skill type; business enables a web search").choices([
+        "system",
+        "business",
+      ]),
+    )
+    .option("--improve", "with --compare: after a loss, rewrite the output using the judges' reasons and retry")
+    .option("--judges <number>", "number of judges (default: 3)", toInteger(1, 9))
     .addOption(budgetOption("3"))
-    .action(runs(() => import("./commands/champion.ts"), "runChampion"));
+    .action(lazyAction(() => import("./commands/champion.ts"), "runChampion"));
 
   program
     .command("debate")
-    .description("have authors, a critic and blind judges work out the best answer")
-    .argument("[task]", "the question, or what to write; - is standard input")
-    .option("--task <text>", "the same as the argument")
-    .option("--axes <list>", "what the judges look at", commaList)
-    .option("--judges <number>", "(default: 3)", toWhole(1, 9))
-    .option("--rounds <number>", "(default: 10)", toWhole(1, 50))
+    .description("refine an answer through rounds of critique, rewriting and blind judging")
+    .argument("[task]", "the question, or what to write; - reads standard input")
+    .option("--task <text>", "same as the argument")
+    .option("--axes <list>", "the qualities that the judges compare", commaList)
+    .option("--judges <number>", "number of judges (default: 3)", toInteger(1, 9))
+    .option("--rounds <number>", "maximum number of rounds (default: 10)", toInteger(1, 50))
     .addOption(budgetOption("3"))
-    .action(runs(() => import("./commands/debate.ts"), "runDebate"));
+    .action(lazyAction(() => import("./commands/debate.ts"), "runDebate"));
 
   program
     .command("task")
-    .description("take a request through an interview to a checked result")
-    .argument("[request]", "what you want; - is standard input")
+    .description("clarify a request, write the result and check it against criteria")
+    .argument("[request]", "what you want; - reads standard input")
     .option("--skill <skill>", "write with this skill's live version")
     .option("--follows <id>", "follow up this earlier task")
-    .option("--id <id>", "go on with this task, in place of a request")
+    .option("--id <id>", "continue this task instead of starting a new one")
     .option("--answer <text>", "with --id: answer its questions")
-    .option("--go-on", "ask no more questions, and state the assumptions")
-    .option("--adopt [name]", "then make a skill of it under skills/, with a checklist and cases")
-    .option("--judges <number>", "(default: 1)", toWhole(1, 7))
+    .option("--go-on", "skip further questions and list the assumptions instead")
+    .option("--adopt [name]", "then turn the task into a skill under skills/, with a checklist and cases")
+    .option("--judges <number>", "number of judges (default: 1)", toInteger(1, 7))
     .addOption(budgetOption("2"))
-    .action(runs(() => import("./commands/task.ts"), "runTask"));
+    .action(lazyAction(() => import("./commands/task.ts"), "runTask"));
 }
 
 export function addRunningCommands(program: Command): void {
@@ -189,28 +204,35 @@ export function addRunningCommands(program: Command): void {
   program
     .command("serve")
     .description("run Whetstone on this machine")
-    .option("--port <number>", "the port on 127.0.0.1; 0 takes any free one", toWhole(0, 65535), DEFAULT_PORT)
-    .option("--example", "load an invented example and learn from it, apart from your data unless --data is given")
-    .option("--reset", "with --example: first delete everything in the example's folder, your own skills too")
-    .action(runs(() => import("./commands/serve.ts"), "runServe"));
+    .option("--port <number>", "the port on 127.0.0.1; 0 picks a free port", toInteger(0, 65535), DEFAULT_PORT)
+    .option(
+      "--example",
+      "load fictional example data and learn from it; uses a separate data folder unless --data is given",
+    )
+    .option("--reset", "with --example: first delete everything in the example's folder, including your own skills")
+    .action(lazyAction(() => import("./commands/serve.ts"), "runServe"));
 
   program
     .command("resume")
-    .description("go on with a job that was interrupted or failed")
-    .argument("<job>", "its id")
-    .addOption(budgetOption("as before"))
-    .action(runs(() => import("./commands/resume.ts"), "runResume"));
+    .description("resume an interrupted or failed job")
+    .argument("<job>", "the job's id")
+    .addOption(budgetOption("the job's current budget"))
+    .action(lazyAction(() => import("./commands/resume.ts"), "runResume"));
 
-  const keys = program.command("keys").description("list, make or revoke the keys of apps");
+  const keys = program.command("keys").description("list, create or revoke app keys");
   const loadKeys = (): Promise<typeof import("./commands/keys.ts")> => import("./commands/keys.ts");
-  keys.command("list", { isDefault: true }).description("list the keys").action(runs(loadKeys, "listKeys"));
+  keys.command("list", { isDefault: true }).description("list the keys").action(lazyAction(loadKeys, "listKeys"));
   keys
     .command("create")
-    .description("make a key, which is shown only this once")
+    .description("create a key, which is shown only once")
     .argument("<name>", "the app's name")
     .option("--skill <list>", "the skills that it may use (default: all)", commaList)
-    .action(runs(loadKeys, "createKey"));
-  keys.command("revoke").description("revoke a key").argument("<id>", "its id").action(runs(loadKeys, "revokeKey"));
+    .action(lazyAction(loadKeys, "createKey"));
+  keys
+    .command("revoke")
+    .description("revoke a key")
+    .argument("<id>", "the key's id")
+    .action(lazyAction(loadKeys, "revokeKey"));
 
   program
     .command("telegram")
@@ -218,35 +240,40 @@ export function addRunningCommands(program: Command): void {
     .command("setup")
     .description("check the bot's token, find your chat and save both")
     .option("--chat-id <id>", "the chat, if you know it")
-    .option("--replace-webhook", "with WHETSTONE_URL: take the bot over from another address")
-    .action(runs(() => import("./commands/telegram-setup.ts"), "runTelegramSetup"));
+    .option("--replace-webhook", "with WHETSTONE_URL: replace the bot's existing webhook")
+    .action(lazyAction(() => import("./commands/telegram-setup.ts"), "runTelegramSetup"));
 
   program
     .command("export")
     .description("write a backup of everything")
     .argument("<file>", "where to write it")
     .option("--force", "replace the file if it exists")
-    .action(runs(() => import("./commands/backup.ts"), "runExport"));
+    .action(lazyAction(() => import("./commands/backup.ts"), "runExport"));
 
   program
     .command("restore")
     .description("load a backup into an empty Whetstone")
-    .argument("<file>", "what export wrote")
-    .action(runs(() => import("./commands/backup.ts"), "runRestore"));
+    .argument("<file>", "a file written by export")
+    .action(lazyAction(() => import("./commands/backup.ts"), "runRestore"));
 
   program
     .command("doctor")
     .description("check the server, the settings and the skills' files, at no cost")
-    .action(runs(() => import("./commands/doctor.ts"), "runDoctor"));
+    .action(lazyAction(() => import("./commands/doctor.ts"), "runDoctor"));
 
-  program.command("embedded-server", { hidden: true }).action(runs(() => import("./local/embedded.ts"), "runEmbedded"));
+  program
+    .command("embedded-server", { hidden: true })
+    .action(lazyAction(() => import("./local/embedded.ts"), "runEmbedded"));
 }
 
-/** What each file in commands/ exports. It is loaded only when its command runs, which keeps the start quick. */
-type Action = (session: Session, options: never) => Promise<Outcome>;
+/** A command's implementation, exported from a file in commands/. */
+type Action = (session: Session, options: never) => Promise<CommandResult>;
 
-/** A command's options, with its arguments under their names. An argument adds to the option of the same name. */
-function valuesOf(command: Command): Record<string, unknown> {
+/**
+ * Merges a command's positional arguments into its options. A variadic argument is combined with the option of the same
+ * name.
+ */
+function mergedOptions(command: Command): Record<string, unknown> {
   const values = command.optsWithGlobals();
   for (const [index, argument] of command.registeredArguments.entries()) {
     const [name, given] = [argument.name(), command.processedArgs[index]];
@@ -257,17 +284,18 @@ function valuesOf(command: Command): Record<string, unknown> {
   return values;
 }
 
-export function runs<Name extends string>(
+/** An action that imports its module only when the command runs, which keeps start-up fast. */
+export function lazyAction<Name extends string>(
   load: () => Promise<Record<NoInfer<Name>, Action>>,
   name: Name,
 ): (this: Command) => Promise<void> {
   return async function () {
-    const values = valuesOf(this);
+    const values = mergedOptions(this);
     const [module, { Session }] = await Promise.all([load(), import("./session.ts")]);
     const session = new Session(values);
     try {
       const { json, exit } = await module[name](session, values as never);
-      sayJson(json);
+      printJson(json);
       process.exitCode = exit;
     } finally {
       await session.close();
@@ -275,48 +303,46 @@ export function runs<Name extends string>(
   };
 }
 
-// Parsers for the values of options, and the options that several commands share.
-
 export function toNumber(text: string): number {
   if (!/^-?(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?$/.test(text))
     throw new InvalidArgumentError("Give a number, such as 0.5.");
   return Number(text);
 }
 
-export function toWhole(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
-  const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+export function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number ${range}.`);
   };
 }
 
-export function repeated(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
+export function repeated(text: string, previous: string[] = []): string[] {
+  return [...previous, text];
 }
 
-export function commaList(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
+export function commaList(text: string, previous: string[] = []): string[] {
+  return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
 export function budgetOption(fallback: string): Option {
-  return new Option("--budget <usd>", `the most to spend, in dollars (default: ${fallback})`).argParser((text) => {
+  return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser((text) => {
     const usd = toNumber(text.replace(/^\$/, ""));
     if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
     return usd;
   });
 }
 
-/** The skill may be named with or without `--skill`. */
-export function takingSkill(command: Command): Command {
+/** The skill can be given as an argument or with `--skill`. */
+export function withSkillArgument(command: Command): Command {
   return command
     .argument("[skill]", "a folder under skills/ or .claude/skills/, or a path")
-    .option("--skill <skill>", "the same as the argument");
+    .option("--skill <skill>", "same as the argument");
 }
 
-export function takingSkills(
+export function withSkillArguments(
   command: Command,
-  help = "names, paths, or folders of skills (default: all that are here)",
+  help = "names, paths, or folders of skills (default: all local skills)",
 ): Command {
-  return command.argument("[skill...]", help).option("--skill <skill>", "the same as the argument", repeated);
+  return command.argument("[skill...]", help).option("--skill <skill>", "same as the argument", repeated);
 }

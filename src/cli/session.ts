@@ -4,21 +4,21 @@ import { rootCause } from "../lib/errors.ts";
 import { SECOND } from "../lib/time.ts";
 import { attach } from "./local/attach.ts";
 import { DEFAULT_FOLDER, SERVE_URL } from "./local/paths.ts";
-import { Failure } from "./output.ts";
+import { CliError } from "./output.ts";
 
 export interface Server {
   api: Api;
-  /** Its address, or "local" for a data folder. A file's base is remembered under this name. */
+  /** The server's origin, or "local" for a data folder. `.whetstone.json` stores base versions under this name. */
   name: string;
-  /** Reached by WHETSTONE_URL, so that apps may depend on it. */
+  /** True for the server at WHETSTONE_URL, which apps may depend on. */
   isShared: boolean;
-  /** It runs only while commands use it, and does only the work that they ask for. */
+  /** An embedded server runs only while commands use it, and does only the work that they request. */
   isEmbedded: boolean;
   /** A link to a page of the dashboard. */
   link(page: string): string;
 }
 
-/** What every command is given. The server is reached, or started, only when a command asks for it. */
+/** The context of a command. It connects to a server, or starts one, only on first use. */
 export class Session {
   /** Set unless the command works on a local data folder. */
   readonly url: string | undefined;
@@ -31,7 +31,7 @@ export class Session {
     this.folder = resolve(data ?? DEFAULT_FOLDER);
   }
 
-  /** A command that starts no model call says so, and can then share a local server that has other model settings. */
+  /** With `callsModel: false`, the command can share a local server that has different model settings. */
   server({ callsModel = true } = {}): Promise<Server> {
     this.#server ??= this.url ? this.#remote(this.url) : this.#local(callsModel);
     return this.#server;
@@ -43,7 +43,7 @@ export class Session {
 
   async #remote(url: string): Promise<Server> {
     const key = process.env.WHETSTONE_KEY;
-    if (!key) throw new Failure("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
+    if (!key) throw new CliError("WHETSTONE_URL is set, but WHETSTONE_KEY is not. Set it to that server's admin key.");
     const api = createApi({ url, key });
     const { origin } = new URL(url);
     return { api, name: origin, isShared: true, isEmbedded: false, link: (page) => origin + page };
@@ -52,28 +52,27 @@ export class Session {
   async #local(callsModel: boolean): Promise<Server> {
     const { url, key, release } = await attach(this.folder, callsModel);
     this.#release = release;
-    // An embedded server is gone by the time that anyone follows a link.
+    // An embedded server will have exited before anyone opens the link.
     const link = (page: string): string => (release ? `${SERVE_URL}${page} (after whetstone serve)` : url + page);
     return { api: createApi({ url, key }), name: "local", isShared: false, isEmbedded: Boolean(release), link };
   }
 }
 
-/** Null where the server has no such thing. */
-export function unlessMissing<Answer>(call: Promise<Answer>): Promise<Answer | null> {
+export function nullIfNotFound<Answer>(call: Promise<Answer>): Promise<Answer | null> {
   return call.catch((error: unknown) => {
     if (error instanceof WhetstoneError && error.status === 404) return null;
     throw error;
   });
 }
 
-export async function liveVersionOf(api: Api, name: string): Promise<SkillView> {
-  const live = await unlessMissing(api("GET /skills/{name}", { params: { name } }));
+export async function requireLiveVersion(api: Api, name: string): Promise<SkillView> {
+  const live = await nullIfNotFound(api("GET /skills/{name}", { params: { name } }));
   if (live) return live;
-  throw new Failure(`"${name}" has no version on the server. Check the name, or push it.`);
+  throw new CliError(`"${name}" has no version on the server. Check the name, or push it.`);
 }
 
-/** Every item of a list, however many pages it has. */
-export async function allOf<Item>(
+/** Fetches every page of a list. */
+export async function fetchAll<Item>(
   page: (query: { cursor: string | null; limit: number }) => Promise<{ items: Item[]; next_cursor: string | null }>,
 ): Promise<Item[]> {
   const all: Item[] = [];
@@ -86,13 +85,13 @@ export async function allOf<Item>(
   return all;
 }
 
-/** Why the server at `url` is not a healthy Whetstone, or null if it is one. */
-export async function healthFault(url: string): Promise<string | null> {
+/** Calls the server's health endpoint. Returns an error message, or null if it is healthy. */
+export async function checkHealth(url: string): Promise<string | null> {
   try {
     const response = await fetch(new URL("/health", url), { signal: AbortSignal.timeout(10 * SECOND) });
     const { status, detail } = Object(await response.json().catch(() => null)) as Record<string, string>;
     if (response.ok && status === "ok") return null;
-    return detail ?? `${response.url} answered with status ${response.status}, and not as Whetstone does.`;
+    return detail ?? `${response.url} returned status ${response.status}, and does not look like a Whetstone server.`;
   } catch (error) {
     return `${url} could not be reached: ${rootCause(error)}`;
   }

@@ -37,9 +37,9 @@ it("moves everything from a server to a folder, where the champion reigns and th
   writeFileSync(join(project.folder, "cut.jsonl"), backup.slice(0, backup.lastIndexOf("{")));
   expect((await project.run("restore", "cut.jsonl", "--data", "moved")).err).toContain("its last line is missing");
   project.write("holed.jsonl", backup.split("\n").toSpliced(20, 1).join("\n"));
-  expect((await project.run("restore", "holed.jsonl", "--data", "moved")).err).toContain("not as export wrote it");
+  expect((await project.run("restore", "holed.jsonl", "--data", "moved")).err).toContain("fails its checksum");
   project.write("changed.jsonl", backup.replace("The best so far.", "The best so far!"));
-  expect((await project.run("restore", "changed.jsonl", "--data", "moved")).err).toContain("not as export wrote it");
+  expect((await project.run("restore", "changed.jsonl", "--data", "moved")).err).toContain("fails its checksum");
   project.write("twice.jsonl", backup + backup);
   expect((await project.run("restore", "twice.jsonl", "--data", "moved")).err).toContain("Restore one backup");
   writeFileSync(join(project.folder, "wide.jsonl"), `\uFEFF${backup}`, "utf16le");

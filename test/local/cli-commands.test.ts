@@ -91,5 +91,5 @@ it("sets Telegram up with the chat that sends the code, and no other", async () 
   const { webhook_secret } = await project.json("telegram", "setup", "--chat-id", "42");
   expect(hooks).toMatchObject([{ url: "https://whetstone.example/telegram/webhook", secret_token: webhook_secret }]);
   project.env.WHETSTONE_URL = "https://other.example";
-  expect((await project.json("telegram", "setup", "--chat-id", "42")).error).toContain("already posts to");
+  expect((await project.json("telegram", "setup", "--chat-id", "42")).error).toContain("already has a webhook at");
 });

@@ -42,7 +42,7 @@ it("resumes a run after Ctrl-C, and pays for no call twice", async () => {
   expect([code, isServed(), project.read("skills/mail/SKILL.md")]).toEqual([130, false, SKILL]);
   await vi.waitFor(() => expect(() => process.kill(Number(pid), 0)).toThrow(), 10_000);
 
-  const [, hint] = /Go on with: whetstone (.*)/.exec(err);
+  const [, hint] = /Resume with: whetstone (.*)/.exec(err);
   expect((await project.run(...hint.split(" "))).code).toBe(0);
   expect([project.read("skills/mail/SKILL.md"), edits(model)]).toEqual([`${SKILL}${GOOD_RULE}\n`, 1]);
 });
@@ -76,8 +76,8 @@ it("spends with no other command's key or cap", async () => {
   release();
   await first.ended;
   expect(model.requests.filter(({ user }) => user.includes("Tea or coffee?"))).toEqual([]);
-  expect(keyless).toMatchObject({ code: 1, err: expect.stringContaining("other values for ANTHROPIC_API_KEY.") });
-  expect(capped).toMatchObject({ code: 1, err: expect.stringContaining("other values for MONTHLY_BUDGET_USD.") });
+  expect(keyless).toMatchObject({ code: 1, err: expect.stringContaining("different values for ANTHROPIC_API_KEY.") });
+  expect(capped).toMatchObject({ code: 1, err: expect.stringContaining("different values for MONTHLY_BUDGET_USD.") });
   expect(status.code).toBe(0);
 });
 
@@ -134,7 +134,7 @@ it("uses a running server, and leaves a stopped one's jobs for the next", async 
   onTestFinished(first.kill);
   await project.run("push");
   project.write(".dev.vars", "MONTHLY_BUDGET_USD=2\n");
-  expect((await project.run("debate", "Tea?")).err).toMatch(/serve on \S+ has other values for MONTHLY_BUDGET_USD/);
+  expect((await project.run("debate", "Tea?")).err).toMatch(/serve on \S+ has different values for MONTHLY_BUDGET_USD/);
   project.write(".dev.vars", "");
   const job = await first.call("POST", "/v1/skills/mail/optimize", { rounds: 1 });
   await vi.waitUntil(() => edits(model) > 0, 60_000);

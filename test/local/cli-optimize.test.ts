@@ -74,7 +74,7 @@ it("tells no gain, a dry run and a failure apart", async () => {
     code: 1,
     error: expect.stringContaining("--rounds"),
   });
-  expect(await project.json("optimize", "--guard", "true")).toEqual({ code: 1, error: "--guard goes with --verify." });
+  expect(await project.json("optimize", "--guard", "true")).toEqual({ code: 1, error: "--guard requires --verify." });
   project.write("bad.yaml", "items:\n  - id: a\n    wieght: 2\n");
   expect((await project.json("optimize", "--checklist", "bad.yaml")).error).toMatch(/^bad\.yaml: Item 1.*wieght/);
 });

@@ -145,7 +145,7 @@ it("neither reads nor writes outside the skill's folder", async () => {
   symlinkSync(join(project.outside, "secret.md"), join(home, "link.md"));
   symlinkSync(elsewhere, join(home, "references"));
   symlinkSync(join(elsewhere, "new.md"), join(home, "dangling.md"));
-  expect((await project.run("push")).err).toContain("link.md leads out of the skill's folder");
+  expect((await project.run("push")).err).toContain("link.md is outside the skill's folder");
   expect((await project.call("GET", "/files")).items).toEqual([]);
 
   for (const path of ["link.md", "references/new.md", "dangling.md", "fine.md"])

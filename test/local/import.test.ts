@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { itemsOf, startServer } from "../../bench/server.ts";
 import { runImport } from "../../src/cli/commands/import.ts";
-import { useJson } from "../../src/cli/output.ts";
+import { enableJsonOutput } from "../../src/cli/output.ts";
 import { createApi } from "../../src/client/index.ts";
 import { makeProject } from "../support/cli.ts";
 
 let [server, project, skill, skills] = [undefined, undefined, "", 0];
 beforeAll(async () => {
-  useJson();
+  enableJsonOutput();
   [server, project] = [await startServer(), makeProject()];
 }, 120_000);
 beforeEach(() => {

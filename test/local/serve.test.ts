@@ -29,8 +29,8 @@ it("learns from the example, and takes a button press by long polling", async ()
   const settings = { TELEGRAM_API_ROOT: root, TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42" };
   const server = await started(settings, { args: ["--example"] });
   expect(server.output()).toMatch(/APPLIED .*utilize.*\n +seen in 5 of the 5/);
-  expect(server.output()).toMatch(/ASKS YOU .*60.*\n +- .*30 days.*\n +\+ .*60 days/);
-  expect(server.output()).toMatch(/ASKS YOU .*as examples/);
+  expect(server.output()).toMatch(/PROPOSED .*60.*\n +- .*30 days.*\n +\+ .*60 days/);
+  expect(server.output()).toMatch(/PROPOSED .*as examples/);
 
   const { id } = (await server.call("GET", "/v1/proposals")).items.find(({ summary }) => summary.includes("60"));
   const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => text.includes(id)), 10_000);
@@ -77,7 +77,9 @@ it("serves nothing but the Worker, and shares neither its folder nor its port", 
     expect([response.status, response.headers.get("content-type")]).toEqual([404, "application/problem+json"]);
   }
   await expect(startServer({}, { data: server.data })).rejects.toThrow("is in use by the server");
-  await expect(startServer({}, { port: Number(new URL(server.url).port) })).rejects.toThrow("Give another with --port");
+  await expect(startServer({}, { port: Number(new URL(server.url).port) })).rejects.toThrow(
+    "Choose another with --port",
+  );
 });
 
 it("leaves no erased text in the data folder's files, and fails no request meanwhile", async () => {

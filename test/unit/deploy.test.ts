@@ -87,7 +87,7 @@ it.each([
 it("reports no success for a Worker that does not work, and still shows a new key", async () => {
   const { run, worker, wrangler, printed } = await setUp();
   worker.answer = () => new Response("There is nothing here yet");
-  await expect(run()).rejects.toThrow("not as Whetstone does");
+  await expect(run()).rejects.toThrow("does not look like a Whetstone server");
   expect(printed()).toMatch(/wsa_\w{48}$/);
   worker.answer = (path) =>
     path === "/health" ? Response.json({ status: "ok" }) : new Response(null, { status: 500 });

@@ -4,11 +4,11 @@ import type { InitialisationResult } from "../../features/arena/champion/initial
 import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { placeFor, requireSkill } from "../files/skill-folder.ts";
-import { orStandardInput, readText } from "../files/text-file.ts";
-import { followJob, resultOf } from "../jobs.ts";
-import { EXIT, Failure, type Outcome, say } from "../output.ts";
-import { type Server, type Session, unlessMissing } from "../session.ts";
+import { locationFor, requireSkill } from "../files/skill-folder.ts";
+import { readText, textOrStdin } from "../files/text-file.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import { CliError, type CommandResult, EXIT, print } from "../output.ts";
+import { nullIfNotFound, type Server, type Session } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
 
 type Champion = Answer<"GET /skills/{name}/champion">;
@@ -25,55 +25,55 @@ interface Options {
   budget?: number;
 }
 
-const WINNERS = {
+const WINNER_MESSAGES = {
   challenger: "The challenger won, and is the new champion.",
-  champion: "The champion held.",
+  champion: "The champion won, and stays.",
   undecided: "The judges did not agree, so the champion stays.",
-  a: "The first output is champion.",
-  b: "The second output is champion.",
-  improved: "The improved output is champion.",
+  a: "The first output is the new champion.",
+  b: "The second output is the new champion.",
+  improved: "The improved output is the new champion.",
 };
 
-export async function runChampion(session: Session, options: Options): Promise<Outcome> {
+export async function runChampion(session: Session, options: Options): Promise<CommandResult> {
   const { init, compare, input, axes, improve, judges, budget: budget_usd } = options;
-  if (init && !input) throw new Failure("--init needs --input, the request that the outputs answer.");
-  if (!init && (axes || options.type)) throw new Failure("--axes and --type go with --init.");
-  const skill = requireSkill(options.skill, placeFor);
-  const output = compare && (compare === "-" ? await orStandardInput(compare) : readText(compare));
+  if (init && !input) throw new CliError("--init needs --input, the request that the outputs answer.");
+  if (!init && (axes || options.type)) throw new CliError("--axes and --type require --init.");
+  const skill = requireSkill(options.skill, locationFor);
+  const output = compare && (compare === "-" ? await textOrStdin(compare) : readText(compare));
   const server = await session.server();
   const { api } = server;
   const params = { name: skill.name };
 
   if (init && input) {
-    if (!axes && !(await unlessMissing(api("GET /skills/{name}/axes", { params })))) {
-      throw new Failure("Say what the judges should look at, as in --axes clarity,usefulness.");
+    if (!axes && !(await nullIfNotFound(api("GET /skills/{name}/axes", { params })))) {
+      throw new CliError("List the qualities that the judges should compare, for example --axes clarity,usefulness.");
     }
     if (skill.has()) await pushFirst(server, skill);
     const body = { input, axes, skill_type: options.type, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/champion", { params, body }));
   }
-  const champion = await unlessMissing(api("GET /skills/{name}/champion", { params }));
-  if (!champion) throw new Failure(`${skill.name} has no champion yet. Find one with --init.`);
+  const champion = await nullIfNotFound(api("GET /skills/{name}/champion", { params }));
+  if (!champion) throw new CliError(`${skill.name} has no champion yet. Find one with --init.`);
   if (output !== undefined) {
     const body = { output, input, improve, judges, budget_usd };
     return followMatch(server, () => api("POST /skills/{name}/challenges", { params, body }));
   }
-  sayChampion(server, champion);
+  printChampion(server, champion);
   return { json: champion };
 }
 
-export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<Outcome> {
+export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
-  const result = resultOf<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
+  const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
   const hasLost = result.winner === "champion" || result.winner === "undecided";
-  say([hasLost ? "yellow" : "green", WINNERS[result.winner]], ` It cost ${formatUsd(job.cost_usd)}.`);
-  for (const remark of [result.reason, result.note]) if (remark) say(remark);
-  sayChampion(server, result.champion);
+  print([hasLost ? "yellow" : "green", WINNER_MESSAGES[result.winner]], ` It cost ${formatUsd(job.cost_usd)}.`);
+  for (const remark of [result.reason, result.note]) if (remark) print(remark);
+  printChampion(server, result.champion);
   return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result }, exit: hasLost ? EXIT.noGain : EXIT.success };
 }
 
-function sayChampion(server: Server, { skill, status, consecutive_defenses, champion_output }: Champion): void {
-  say(["bold", `The champion of ${skill}`], ` (${status}, ${pluralize(consecutive_defenses, "defence")} in a row)\n`);
-  say(`${champion_output}\n`);
-  say(["dim", server.link(pages.champion(skill))]);
+function printChampion(server: Server, { skill, status, consecutive_defenses, champion_output }: Champion): void {
+  print(["bold", `The champion of ${skill}`], ` (${status}, ${pluralize(consecutive_defenses, "defence")} in a row)\n`);
+  print(`${champion_output}\n`);
+  print(["dim", server.link(pages.champion(skill))]);
 }

@@ -1,12 +1,12 @@
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { casesFile, checklistFile, placeOf } from "../files/evals.ts";
+import { casesFile, checklistFile, evalsPath } from "../files/evals.ts";
 import { requireSkills, type SkillFolder } from "../files/skill-folder.ts";
-import { followJob, resultOf } from "../jobs.ts";
-import { note, type Outcome, say } from "../output.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import { type CommandResult, print, printInfo } from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { needsPerson, pushFirst } from "../sync/push-first.ts";
+import { needsConfirmation, pushFirst } from "../sync/push-first.ts";
 import { forEachSkill, planSync } from "../sync/sync.ts";
 
 interface Options {
@@ -22,17 +22,17 @@ interface InitReport {
   cost_usd: number;
 }
 
-export function runInit(session: Session, options: Options): Promise<Outcome> {
+export function runInit(session: Session, options: Options): Promise<CommandResult> {
   return forEachSkill(requireSkills(options.skill), async (skill): Promise<InitReport> => {
-    if ([checklistFile, casesFile].every((file) => skill.has(placeOf(skill, file)))) {
-      say(`${skill.name}: has a checklist and cases already`);
+    if ([checklistFile, casesFile].every((file) => skill.has(evalsPath(skill, file)))) {
+      print(`${skill.name}: already has a checklist and cases`);
       return { skill: skill.name, state: "unchanged", written: [], cost_usd: 0 };
     }
     const server = await session.server();
-    if (needsPerson(server, await planSync(server, skill)))
-      note(`${skill.name}: drafting from the live version, not your edits.`);
+    if (needsConfirmation(server, await planSync(server, skill)))
+      printInfo(`${skill.name}: drafting from the live version, not your edits.`);
     else await pushFirst(server, skill);
-    // A dry run, since nothing is to count on the server before a person has read it and pushed.
+    // A dry run, so that nothing reaches the server until the user has reviewed the files and pushed them.
     const body = { count: options.count, budget_usd: options.budget, dry_run: true };
     return followDrafting(server, skill, () =>
       server.api("POST /skills/{name}/adopt", { params: { name: skill.name }, body }),
@@ -46,25 +46,25 @@ export async function followDrafting(
   start: () => Promise<{ id: string }>,
 ): Promise<InitReport> {
   const job = await followJob(server, start, { stage: () => `drafting the evals of ${skill.name}` });
-  const { checklist, cases } = resultOf<AdoptionResult>(job);
+  const { checklist, cases } = requireResult<AdoptionResult>(job);
   const drafts = [
     [
-      placeOf(skill, checklistFile),
-      checklistFile.textOf(checklist, skill.name),
+      evalsPath(skill, checklistFile),
+      checklistFile.serialise(checklist, skill.name),
       pluralize(checklist.items.length, "check"),
     ],
-    [placeOf(skill, casesFile), casesFile.textOf(cases, skill.name), pluralize(cases.length, "case")],
+    [evalsPath(skill, casesFile), casesFile.serialise(cases, skill.name), pluralize(cases.length, "case")],
   ] as const;
   const missing = drafts.filter(([path]) => !skill.has(path));
   for (const [path, text, size] of missing) {
     skill.write(path, text);
-    say(`${skill.name}: wrote ${size} to ${skill.shown(path)}`);
+    print(`${skill.name}: wrote ${size} to ${skill.displayPath(path)}`);
   }
-  say(`A model wrote these, for ${formatUsd(job.cost_usd)}. Read and mend them before you optimise.`);
+  print(`A model wrote these, for ${formatUsd(job.cost_usd)}. Review and correct them before you optimise.`);
   return {
     skill: skill.name,
     state: "drafted",
-    written: missing.map(([path]) => skill.shown(path)),
+    written: missing.map(([path]) => skill.displayPath(path)),
     cost_usd: job.cost_usd,
   };
 }

@@ -1,10 +1,10 @@
 import type { JobView } from "../../client/index.ts";
 import type { Analysis } from "../../features/learn/analysis.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { skillNameOf } from "../files/skill-folder.ts";
-import { followJob, resultOf } from "../jobs.ts";
-import { Failure, type Outcome, type Style, say } from "../output.ts";
-import { allOf, type Server, type Session } from "../session.ts";
+import { resolveSkillName } from "../files/skill-folder.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import { CliError, type CommandResult, print, type TextStyle } from "../output.ts";
+import { fetchAll, type Server, type Session } from "../session.ts";
 
 interface Options {
   dryRun?: boolean;
@@ -15,13 +15,13 @@ interface Options {
 export async function runLearn(
   session: Session,
   { skill, ...options }: Options & { skill: string[] },
-): Promise<Outcome> {
-  const given = skill.map(skillNameOf);
+): Promise<CommandResult> {
+  const given = skill.map(resolveSkillName);
   const server = await session.server();
   const all = async (): Promise<string[]> =>
-    (await allOf((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
+    (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
   const names = given.length > 0 ? given : await all();
-  if (names.length === 0) throw new Failure("There is nothing to learn from. Store drafts with whetstone import.");
+  if (names.length === 0) throw new CliError("There is nothing to learn from. Add drafts with whetstone import.");
   return { json: { items: await learnAll(server, names, options) } };
 }
 
@@ -35,41 +35,42 @@ export async function learnAll(server: Server, names: string[], options: Options
   return items;
 }
 
-export async function followLearning(server: Server, start: () => Promise<JobView>): Promise<Outcome> {
+export async function followLearning(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: ({ skill }) => `learning from the edits of ${skill}` });
-  const analysis = resultOf<Analysis>(job);
-  say(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");
-  sayPatterns(analysis);
-  const asks = analysis.examples || analysis.merges?.length || analysis.removals.length;
-  if (asks || analysis.patterns.some(({ outcome }) => outcome === "proposed")) say("Decide with whetstone review.");
-  if (analysis.version) say("Bring the new version into your file with whetstone pull.");
+  const analysis = requireResult<Analysis>(job);
+  print(["bold", `${job.skill}: `], analysis.summary, job.cost_usd > 0 ? ` It cost ${formatUsd(job.cost_usd)}.` : "");
+  printPatterns(analysis);
+  const hasProposals = analysis.examples || analysis.merges?.length || analysis.removals.length;
+  if (hasProposals || analysis.patterns.some(({ outcome }) => outcome === "proposed"))
+    print("Review the proposals with whetstone review.");
+  if (analysis.version) print("Update your file with whetstone pull.");
   return { json: { skill: job.skill, job_id: job.id, cost_usd: job.cost_usd, ...analysis } };
 }
 
-const LABELS: Record<Analysis["patterns"][number]["outcome"], [Style, string]> = {
+const LABELS: Record<Analysis["patterns"][number]["outcome"], [TextStyle, string]> = {
   applied: ["green", "APPLIED "],
   held: ["green", "HELD    "],
-  proposed: ["yellow", "ASKS YOU"],
+  proposed: ["yellow", "PROPOSED"],
   dry_run: ["cyan", "FOUND   "],
 };
 const INDENT = " ".repeat(10);
 
-export function sayPatterns({ patterns, near_misses = [], examples }: Analysis): void {
+export function printPatterns({ patterns, near_misses = [], examples }: Analysis): void {
   const quote = (text: string): string => (text ? JSON.stringify(text) : "nothing");
   for (const pattern of patterns.toSorted((a, b) => a.outcome.localeCompare(b.outcome))) {
-    say(LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
-    // An analysis that an earlier release stored has no line edits.
+    print(LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
+    // Analyses stored by earlier releases have no `line_edits`.
     for (const { before, after } of pattern.line_edits ?? []) {
-      if (before) say(["red", `${INDENT}- ${before}`]);
-      if (after) say(["green", `${INDENT}+ ${after}`]);
+      if (before) print(["red", `${INDENT}- ${before}`]);
+      if (after) print(["green", `${INDENT}+ ${after}`]);
     }
-    say(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);
+    print(`${INDENT}seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply`);
     for (const { draft_id, before, after } of pattern.examples.slice(0, 2)) {
-      say(["dim", `${INDENT}${draft_id}: ${quote(before)} → ${quote(after)}`]);
+      print(["dim", `${INDENT}${draft_id}: ${quote(before)} → ${quote(after)}`]);
     }
-    for (const { detail } of pattern.reasons) say(`${INDENT}risky: ${detail}`);
-    say();
+    for (const { detail } of pattern.reasons) print(`${INDENT}risky: ${detail}`);
+    print();
   }
-  if (examples) say(LABELS.proposed, `  Put a few typical finals into the skill as examples (${examples})\n`);
-  for (const { rule, reason } of near_misses) say(["dim", `NEAR MISS ${rule}\n${INDENT}${reason}\n`]);
+  if (examples) print(LABELS.proposed, `  Put a few typical finals into the skill as examples (${examples})\n`);
+  for (const { rule, reason } of near_misses) print(["dim", `NEAR MISS ${rule}\n${INDENT}${reason}\n`]);
 }

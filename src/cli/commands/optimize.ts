@@ -5,20 +5,31 @@ import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { BACKUP_FILE, LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
-import { followJob, resultOf } from "../jobs.ts";
-import { type OptimizeFlags, requestOf, resumeRun, startRun } from "../optimize/start.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import { buildRequest, type OptimizeFlags, resumeRun, startRun } from "../optimize/start.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
-import { EXIT, Failure, figure, hint, isInteractive, type Outcome, say, sayDiff, shellWord, warn } from "../output.ts";
+import {
+  CliError,
+  type CommandResult,
+  commandHint,
+  EXIT,
+  formatNumber,
+  isInteractive,
+  print,
+  printDiff,
+  printWarning,
+  shellQuote,
+} from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { hashOf, readRecord, recordOf, saveRecord } from "../sync/base.ts";
-import { isSameText, linesOf, savedLike } from "../sync/merge.ts";
+import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
+import { formatLike, isSameText, linesOf } from "../sync/merge.ts";
 import { pushFirst } from "../sync/push-first.ts";
 
-export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<Outcome> {
+export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
   const skill = requireSkill(flags.skill);
-  const request = requestOf(skill, flags);
+  const request = buildRequest(skill, flags);
   const log = skill.evalsFile(LOG_FILE);
-  skill.pathOf(log);
+  skill.resolvePath(log);
   const server = await session.server();
   const pushed = flags.resume ? null : await pushFirst(server, skill, { hasConsent: flags.write });
 
@@ -26,7 +37,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const start = async (): Promise<JobView> => {
     if (!pushed) return resumeRun(server, skill, flags);
     const job = await startRun(server, skill, pushed, request, flags);
-    for (const warning of job.warnings) warn(warning);
+    for (const warning of job.warnings) printWarning(warning);
     warned.push(...job.warnings);
     return job;
   };
@@ -34,57 +45,68 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
 
-  const result = resultOf<OptimizeResult>(job, resumeCommand(skill, job, flags));
-  for (const warning of result.warnings) if (!warned.includes(warning)) warn(warning);
-  const diff = await diffOf(server, skill, result);
+  const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
+  for (const warning of result.warnings) if (!warned.includes(warning)) printWarning(warning);
+  const diff = await resultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
-  sayResult(job, result, diff);
-  say(`Log       ${skill.shown(log)}\nDashboard ${dashboard}`);
-  if (result.stop_reason === "plateau") say(`Go on with: ${resumeCommand(skill, job, flags)} --strategy new`);
+  printResult(job, result, diff);
+  print(`Log       ${skill.displayPath(log)}\nDashboard ${dashboard}`);
+  if (result.stop_reason === "plateau") print(`Resume with: ${resumeCommand(skill, job, flags)} --strategy new`);
 
-  const json = { job_id: job.id, skill: skill.name, ...result, diff, cost_usd: job.cost_usd, log: skill.shown(log) };
+  const json = {
+    job_id: job.id,
+    skill: skill.name,
+    ...result,
+    diff,
+    cost_usd: job.cost_usd,
+    log: skill.displayPath(log),
+  };
   const original = pushed ? pushed.file : unchangedText(server, skill, result);
-  const written = await offer(server, skill, result, original, flags).catch((error: Failure) => {
-    throw new Failure(error.message, error.exit, { ...json, written: false });
+  const written = await offerToWrite(server, skill, result, original, flags).catch((error: CliError) => {
+    throw new CliError(error.message, error.exit, { ...json, written: false });
   });
-  return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitFor(result) };
+  return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
 }
 
-function exitFor({ verdict, dry_run, stop_reason }: OptimizeResult): Outcome["exit"] {
+function exitCodeFor({ verdict, dry_run, stop_reason }: OptimizeResult): CommandResult["exit"] {
   if (verdict === "improved") return EXIT.success;
-  // These runs could not measure, which is not the same as finding nothing.
+  // A run that could not measure is a failure, not a finding of no gain.
   if (stop_reason === "metric_error" || stop_reason === "missing_data") return EXIT.failure;
   return dry_run ? EXIT.success : EXIT.noGain;
 }
 
 function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
   const { verify, guard, timeout } = flags;
-  const given = Object.entries({ skill: flags.skill ?? skill.shown(), resume: id, verify, guard, timeout });
-  const words = given.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, shellWord(String(value))]));
-  return [hint("optimize"), ...words, ...(flags.write ? ["--write"] : [])].join(" ");
+  const given = Object.entries({ skill: flags.skill ?? skill.displayPath(), resume: id, verify, guard, timeout });
+  const words = given.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, shellQuote(String(value))]));
+  return [commandHint("optimize"), ...words, ...(flags.write ? ["--write"] : [])].join(" ");
 }
 
-async function diffOf({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
+async function resultDiff({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {
   const params = { name, version: result.base_version };
   const { content } = await api("GET /skills/{name}/versions/{version}", { params });
   return unifiedDiff(content, result.content, [`v${params.version}`, "result"]);
 }
 
-function sayResult({ cost_usd }: JobView, result: OptimizeResult, diff: string): void {
+function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string): void {
   const { verdict, dry_run, estimate } = result;
-  say();
-  if (diff) sayDiff(`${diff}\n`);
-  say("Verdict   ", [verdict === "improved" ? "green" : "yellow", dry_run ? "dry run" : verdict.replace("_", " ")]);
-  say(`          ${result.summary}`);
-  say(`Score     ${figure(result.baseline_score)} → ${figure(result.final_score)}`);
-  say(`Cost      ${formatUsd(cost_usd)}`);
+  print();
+  if (diff) printDiff(`${diff}\n`);
+  print("Verdict   ", [verdict === "improved" ? "green" : "yellow", dry_run ? "dry run" : verdict.replace("_", " ")]);
+  print(`          ${result.summary}`);
+  print(`Score     ${formatNumber(result.baseline_score)} → ${formatNumber(result.final_score)}`);
+  print(`Cost      ${formatUsd(cost_usd)}`);
   if (!estimate) return;
-  const reach = estimate.detectable_gain === null ? "" : `, and can show a gain of ${figure(estimate.detectable_gain)}`;
-  say(`Forecast  the full run costs about ${formatUsd(estimate.cost_usd)}${reach}`);
+  const sensitivity =
+    estimate.detectable_gain === null ? "" : `, and can detect a gain of ${formatNumber(estimate.detectable_gain)}`;
+  print(`Estimate  the full run costs about ${formatUsd(estimate.cost_usd)}${sensitivity}`);
 }
 
-/** Writes the result on --write or a yes. `--write` alone is not enough for a gain that was not shown. */
-async function offer(
+/**
+ * Writes the result if the user confirms. `--write` skips the prompt, but applies only a result with the verdict
+ * `improved`.
+ */
+async function offerToWrite(
   server: Server,
   skill: SkillFolder,
   result: OptimizeResult,
@@ -92,28 +114,29 @@ async function offer(
   { write }: OptimizeFlags,
 ): Promise<boolean> {
   if (result.dry_run || result.verdict === "no_gain") return false;
-  const isShown = result.verdict === "improved";
-  const question = `${isShown ? "Write" : "No gain was shown. Still write"} this to ${skill.shown()} and make it live?`;
-  const isWanted = write ? isShown : isInteractive() && (await (await import("../ask.ts")).askYesNo(question));
-  if (isWanted) say(`Wrote ${skill.shown()}. The old text is in ${await adopt(server, skill, result, original)}.`);
+  const isImproved = result.verdict === "improved";
+  const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
+  const isWanted = write ? isImproved : isInteractive() && (await (await import("../ask.ts")).askYesNo(question));
+  if (isWanted)
+    print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
   else {
     const later =
-      result.proposal && ` To take the result: ${hint(`review --approve ${result.proposal.id}`)}, then pull.`;
-    say(`${skill.shown()} is unchanged${write ? ", as no gain was shown" : ""}.${later ?? ""}`);
+      result.proposal && ` To accept the result: ${commandHint(`review --approve ${result.proposal.id}`)}, then pull.`;
+    print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${later ?? ""}`);
   }
   return isWanted;
 }
 
-/** The file's text, if it is still what the run started from. */
+/** The file's text, or null if it has changed since the run started. */
 export function unchangedText(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
   const record = readRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();
-  return (record.behind ? isSameText(record.behind.text, text) : hashOf(text) === record.hash) ? text : null;
+  return (record.behind ? isSameText(record.behind.text, text) : contentHash(text) === record.hash) ? text : null;
 }
 
-/** Makes a run's result the person's text, in the file and on the server alike. Gives the backup's path. */
-export async function adopt(
+/** Applies a run's result to both the file and the server. Returns the path of the backup. */
+export async function applyResult(
   server: Server,
   skill: SkillFolder,
   result: OptimizeResult,
@@ -122,33 +145,33 @@ export async function adopt(
   const { api } = server;
   const params = { name: skill.name };
   if (original === null || !skill.has() || skill.read() !== original) {
-    const mend = "To take the result all the same, approve it with whetstone review, and pull to merge it in.";
-    throw new Failure(
-      `${skill.shown()} has changed since the run began, and was left as it is. ${mend}`,
-      EXIT.needsPerson,
+    const advice = "To accept the result anyway, approve it with whetstone review, then pull to merge it.";
+    throw new CliError(
+      `${skill.displayPath()} has changed since the run began, so it was not overwritten. ${advice}`,
+      EXIT.needsInput,
     );
   }
   const backup = skill.evalsFile(BACKUP_FILE);
-  skill.pathOf(backup);
-  // Before the writes, since a proposal that someone has rejected meanwhile must change neither file.
+  skill.resolvePath(backup);
+  // Approve before writing: if someone has rejected the proposal in the meantime, neither file may change.
   if (result.proposal?.status === "pending")
     await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
   const text =
     original.includes("\r\n") === result.content.includes("\r\n")
       ? result.content
-      : savedLike(original, linesOf(result.content));
+      : formatLike(original, linesOf(result.content));
   skill.write(backup, original);
   skill.replace(original, text);
 
-  // Without a proposal the server lacks the result, which is then an edit of the run's version like any other.
+  // Without a proposal the server does not have the result, so it counts as a local edit of the run's base version.
   const live = await (result.proposal
     ? api("GET /skills/{name}", { params })
     : api("GET /skills/{name}/versions/{version}", { params: { ...params, version: result.base_version } }));
   const companions = readRecord(skill, server.name)?.companions ?? {};
-  const record = recordOf(result.proposal ? text : live.content, live, {
+  const record = buildRecord(result.proposal ? text : live.content, live, {
     baseVersion: result.base_version,
     companions,
   });
   saveRecord(skill, server.name, record);
-  return skill.shown(backup);
+  return skill.displayPath(backup);
 }

@@ -1,7 +1,7 @@
 import type { JobView } from "../../client/index.ts";
-import { newPlaceFor, requireSkill } from "../files/skill-folder.ts";
-import { followJob, resultOf, takeUp } from "../jobs.ts";
-import { type Outcome, say } from "../output.ts";
+import { defaultLocation, requireSkill } from "../files/skill-folder.ts";
+import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
+import { type CommandResult, print } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
@@ -10,7 +10,7 @@ import { followLearning } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
 import { followTask } from "./task.ts";
 
-type Follower = (server: Server, start: () => Promise<JobView>) => Promise<Outcome>;
+type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
 const FOLLOWERS: Record<string, Follower> = {
   learn: followLearning,
@@ -19,21 +19,21 @@ const FOLLOWERS: Record<string, Follower> = {
   task: followTask,
 };
 
-/** The job ends as it would have under the command that started it. */
-export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<Outcome> {
+/** Resumes a job, with the same output as the command that started it. */
+export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<CommandResult> {
   const { job: id, budget } = options;
   const server = await session.server();
   const job = await server.api("GET /jobs/{id}", { params: { id } });
-  const start = (): Promise<JobView> => takeUp(server, job, budget);
+  const start = (): Promise<JobView> => resumeIfStopped(server, job, budget);
   if (job.kind === "optimize" && job.skill) return runOptimize(session, { ...options, skill: job.skill, resume: id });
-  const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, newPlaceFor) : null;
+  const skill = job.kind === "adopt" && job.skill ? requireSkill(job.skill, defaultLocation) : null;
   if (skill?.has()) return { json: await followDrafting(server, skill, start) };
   return (FOLLOWERS[job.kind] ?? followAny)(server, start);
 }
 
-async function followAny(server: Server, start: () => Promise<JobView>): Promise<Outcome> {
+async function followAny(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: ({ kind }) => kind });
-  resultOf(job);
-  say(`The ${job.kind} job is done.`);
+  requireResult(job);
+  print(`The ${job.kind} job is done.`);
   return { json: job };
 }

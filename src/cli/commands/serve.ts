@@ -12,16 +12,16 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
 import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
-import { announceServer, emptyFolder, keptAdminKey, lockFolder, runningServer } from "../local/data-folder.ts";
+import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
 import { unparkJobs } from "../local/parking.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER, packageFile } from "../local/paths.ts";
 import { startRuntime } from "../local/runtime.ts";
-import { digestsOf, readSettings, settingWarnings } from "../local/settings.ts";
-import { Failure, type Outcome, say, warn } from "../output.ts";
-import { type Session, unlessMissing } from "../session.ts";
-import { sayPatterns } from "./learn.ts";
+import { readSettings, settingDigests, settingWarnings } from "../local/settings.ts";
+import { CliError, type CommandResult, print, printWarning } from "../output.ts";
+import { nullIfNotFound, type Session } from "../session.ts";
+import { printPatterns } from "./learn.ts";
 
-const SWEEP_EVERY = 10 * MINUTE;
+const SWEEP_INTERVAL = 10 * MINUTE;
 
 interface Options {
   port: number;
@@ -31,22 +31,22 @@ interface Options {
 }
 
 /** Returns once the server is up. The server then keeps the process alive. */
-export async function runServe(_: Session, { data, example, reset, ...options }: Options): Promise<Outcome> {
+export async function runServe(_: Session, { data, example, reset, ...options }: Options): Promise<CommandResult> {
   if (reset && (!example || data !== undefined)) {
-    throw new Failure("--reset empties only the example's own folder. Give it with --example, and without --data.");
+    throw new CliError("--reset empties only the example's own folder. Use it with --example and without --data.");
   }
   const given = readSettings();
-  for (const warning of settingWarnings()) warn(warning);
+  for (const warning of settingWarnings()) printWarning(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
-    const running = await runningServer(folder);
+    const running = await findRunningServer(folder);
     const user = running && !running.leasePort ? `the server on ${running.url}` : "another whetstone command";
-    throw new Failure(`${folder} is in use by ${user}. Stop it, or give another folder with --data.`);
+    throw new CliError(`${folder} is in use by ${user}. Stop it, or give another folder with --data.`);
   }
   if (reset) emptyFolder(folder);
 
   const port = options.port || (await freePort());
-  const adminKey = given.ADMIN_KEY ?? keptAdminKey(folder);
+  const adminKey = given.ADMIN_KEY ?? storedAdminKey(folder);
   const pollSecret = given.TELEGRAM_BOT_TOKEN && !given.TELEGRAM_WEBHOOK_SECRET && randomBytes(24).toString("hex");
   const settings = {
     PUBLIC_URL: `http://127.0.0.1:${port}`,
@@ -56,15 +56,15 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   };
 
   const { url, sweep } = await startRuntime({ port, folder, settings, beforeStart: unparkJobs });
-  setInterval(sweep, SWEEP_EVERY);
+  setInterval(sweep, SWEEP_INTERVAL);
   await sweep();
-  announceServer(folder, { url, leasePort: null, digests: digestsOf(settings) });
+  writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
   if (pollSecret) void pollTelegram(settings, url);
   if (example) await runExample(url, adminKey);
 
   const dashboard = url + (await signInPath(adminKey));
   const telegram = pollSecret ? "by long polling" : "by webhook";
-  say(`Whetstone is serving on ${url}
+  print(`Whetstone is serving on ${url}
   Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
@@ -83,7 +83,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   };
 }
 
-/** The Worker is told its own address, so the port must be known before it starts. */
+/** The Worker needs its own URL as a setting, so the port must be chosen before it starts. */
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
@@ -101,11 +101,11 @@ export async function runExample(url: string, key: string): Promise<void> {
   const params = { name: SKILL };
 
   const learned = await api("GET /jobs", { query: { skill: SKILL, kind: "learn", status: "done", limit: 1 } });
-  if (learned.items.length > 0) return say("The example is as you left it. Add --reset to start it again.\n");
+  if (learned.items.length > 0) return print("The example is already loaded. Add --reset to start again.\n");
 
-  if (!(await unlessMissing(api("GET /skills/{name}", { params })))) {
+  if (!(await nullIfNotFound(api("GET /skills/{name}", { params })))) {
     await api("PUT /skills/{name}", { params, body: { content: read("SKILL.md") } });
-    // Trying the example must cost nothing, even where a model key is set.
+    // The example must be free to try, even if a model key is set.
     await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
   }
   const emails = parse(read("drafts.yaml")) as { ai_draft: string }[];
@@ -117,18 +117,18 @@ export async function runExample(url: string, key: string): Promise<void> {
   if (!result) throw new Error(`The example's analysis did not finish: ${error}`);
 
   const analysis = result as Analysis;
-  say(`The example is a support team's emails, all invented. ${analysis.summary}\n`);
-  sayPatterns(analysis);
+  print(`The example is a set of fictional support emails. ${analysis.summary}\n`);
+  printPatterns(analysis);
   const curl = `curl -H "Authorization: Bearer $KEY"`;
   const waiting = analysis.patterns.find(({ outcome }) => outcome === "proposed");
-  say(`Set KEY to the admin key, and try:\n  ${curl} ${url}/v1/skills/${SKILL}/content`);
-  if (waiting) say(`  ${curl} -X POST ${url}/v1/proposals/${waiting.proposal_id}/approve`);
-  say();
+  print(`Set KEY to the admin key, and try:\n  ${curl} ${url}/v1/skills/${SKILL}/content`);
+  if (waiting) print(`  ${curl} -X POST ${url}/v1/proposals/${waiting.proposal_id}/approve`);
+  print();
 }
 
-/** Fetches Telegram's updates and hands them to the local webhook, since Telegram cannot reach a laptop. */
+/** Long-polls Telegram and forwards each update to the local webhook, since Telegram cannot reach a local server. */
 export async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {
-  // Not grammy's own polling, which would delete the webhook of a deployment that shares this bot.
+  // grammy's built-in polling would delete the webhook of any deployment that shares this bot.
   const api = botApi(settings);
   let offset: number | undefined;
   for (;;) {
@@ -137,16 +137,16 @@ export async function pollTelegram(settings: Settings, serverUrl: string): Promi
       for (const update of updates) {
         if (settings.TELEGRAM_CHAT_ID) await forward(update, serverUrl, settings);
         else if (update.message) console.log(`Telegram: for this chat, set TELEGRAM_CHAT_ID=${update.message.chat.id}`);
-        // Only now, so that an update that was not handled comes again.
+        // Advance the offset only after handling the update, so that a failed one is delivered again.
         offset = update.update_id + 1;
       }
       if (updates.length === 0) await sleep(SECOND / 2);
     } catch (error) {
-      const refusal = error instanceof GrammyError ? error : undefined;
+      const apiError = error instanceof GrammyError ? error : undefined;
       console.warn(`Telegram: ${(error as Error).message}`);
-      if (refusal && [401, 404].includes(refusal.error_code))
+      if (apiError && [401, 404].includes(apiError.error_code))
         return console.warn("Telegram: check TELEGRAM_BOT_TOKEN and start again.");
-      await sleep((refusal?.parameters.retry_after ?? (refusal?.error_code === 409 ? 60 : 5)) * SECOND);
+      await sleep((apiError?.parameters.retry_after ?? (apiError?.error_code === 409 ? 60 : 5)) * SECOND);
     }
   }
 }

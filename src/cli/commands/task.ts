@@ -4,12 +4,21 @@ import { skillNameField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { askText } from "../ask.ts";
-import { newPlaceFor, requireSkill, type SkillFolder, skillNameOf } from "../files/skill-folder.ts";
-import { orStandardInput } from "../files/text-file.ts";
-import { followJob, resultOf } from "../jobs.ts";
-import { EXIT, Failure, hint, isInteractive, note, type Outcome, say, warn } from "../output.ts";
+import { defaultLocation, requireSkill, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
+import { textOrStdin } from "../files/text-file.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import {
+  CliError,
+  type CommandResult,
+  commandHint,
+  EXIT,
+  isInteractive,
+  print,
+  printInfo,
+  printWarning,
+} from "../output.ts";
 import type { Server, Session } from "../session.ts";
-import { planSync, pull, type SyncReport, sayReport } from "../sync/sync.ts";
+import { planSync, printReport, pull, type SyncReport } from "../sync/sync.ts";
 
 type Task = Answer<"GET /tasks/{id}">;
 
@@ -25,12 +34,12 @@ interface Options {
   budget?: number;
 }
 
-export async function runTask(session: Session, options: Options): Promise<Outcome> {
+export async function runTask(session: Session, options: Options): Promise<CommandResult> {
   const { id, request, answer, goOn, follows, judges, adopt } = options;
-  if (!id === !request) throw new Failure("Give a request, or the --id of a task to go on with.");
-  if (answer !== undefined && !id) throw new Failure("--answer goes with --id.");
-  const skill = options.skill && skillNameOf(options.skill);
-  const text = await orStandardInput(request ?? "");
+  if (!id === !request) throw new CliError("Give a request, or the --id of a task to continue.");
+  if (answer !== undefined && !id) throw new CliError("--answer requires --id.");
+  const skill = options.skill && resolveSkillName(options.skill);
+  const text = await textOrStdin(request ?? "");
   const server = await session.server();
   const { api } = server;
 
@@ -40,72 +49,74 @@ export async function runTask(session: Session, options: Options): Promise<Outco
     if (answer === undefined && !goOn) return api("GET /tasks/{id}", { params: { id } });
     return api("POST /tasks/{id}/answers", { params: { id }, body: { answer, go_on: goOn } });
   };
-  const outcome = await followTask(server, start);
-  if (!adopt || outcome.json.status !== "done") return outcome;
-  const adopted = await adoptTask(server, outcome.json, adopt === true ? undefined : adopt);
-  return { json: { ...outcome.json, adopted }, exit: adopted.state === "conflict" ? EXIT.needsPerson : outcome.exit };
+  const result = await followTask(server, start);
+  if (!adopt || result.json.status !== "done") return result;
+  const adopted = await adoptTask(server, result.json, adopt === true ? undefined : adopt);
+  return { json: { ...result.json, adopted }, exit: adopted.state === "conflict" ? EXIT.needsInput : result.exit };
 }
 
-/** Only the result goes to standard output, so that it can be piped on. */
+/** Only the result goes to standard output, so that it can be piped. */
 export async function followTask(
   server: Server,
   start: () => Promise<{ id: string }>,
-): Promise<Outcome & { json: Task }> {
+): Promise<CommandResult & { json: Task }> {
   const { api } = server;
   const job = await followJob(server, start, { stage: () => "working on the task" });
   const params = { id: job.id };
   const task = await api("GET /tasks/{id}", { params });
   if (task.status === "needs_answer") {
-    for (const [index, question] of task.questions.entries()) say(`${index + 1}. ${question}`);
+    for (const [index, question] of task.questions.entries()) print(`${index + 1}. ${question}`);
     if (!isInteractive()) {
-      note(`Answer with: ${hint(`task --id ${task.id} --answer TEXT`)}, or --go-on`);
-      return { json: task, exit: EXIT.needsPerson };
+      printInfo(`Answer with: ${commandHint(`task --id ${task.id} --answer TEXT`)}, or --go-on`);
+      return { json: task, exit: EXIT.needsInput };
     }
-    const answer = (await askText("Your answer, or nothing to go on without one")).trim();
+    const answer = (await askText("Your answer (leave empty to continue without one)")).trim();
     const body = { answer: answer || null, go_on: !answer, round: task.round };
     return followTask(server, () => api("POST /tasks/{id}/answers", { params, body }));
   }
 
-  const report = resultOf<NonNullable<Task["report"]>>(job);
-  say(report.result);
+  const report = requireResult<NonNullable<Task["report"]>>(job);
+  print(report.result);
   for (const { result, question, reason } of report.criteria) {
-    note(`${result ?? "UNSCORED"}  ${question}${result === "FAIL" ? ` ${reason}` : ""}`);
+    printInfo(`${result ?? "UNSCORED"}  ${question}${result === "FAIL" ? ` ${reason}` : ""}`);
   }
-  for (const assumption of report.assumptions) note(`Assumed: ${assumption}`);
-  for (const advice of report.could_add) note(`You could add: ${advice}`);
-  for (const warning of report.warnings) warn(warning);
-  note(`${report.summary ?? ""} It cost ${formatUsd(task.cost_usd)}.\n${server.link(pages.task(task.id))}`.trim());
+  for (const assumption of report.assumptions) printInfo(`Assumed: ${assumption}`);
+  for (const advice of report.could_add) printInfo(`You could add: ${advice}`);
+  for (const warning of report.warnings) printWarning(warning);
+  printInfo(`${report.summary ?? ""} It cost ${formatUsd(task.cost_usd)}.\n${server.link(pages.task(task.id))}`.trim());
   return { json: task, exit: report.verdict === "short" ? EXIT.noGain : EXIT.success };
 }
 
 async function adoptTask(server: Server, task: Task, name?: string): Promise<SyncReport> {
   const { id } = task;
-  const again = (as: string): string => hint(`task --id ${id} --adopt ${as}`).trim();
-  const taken = (cause: string): Failure =>
-    new Failure(`${cause} The task is kept. Choose another name: ${again("NAME")}`, EXIT.failure, { task_id: id });
+  const retryCommand = (as: string): string => commandHint(`task --id ${id} --adopt ${as}`).trim();
+  const nameTakenError = (cause: string): CliError =>
+    new CliError(`${cause} The task is kept. Choose another name: ${retryCommand("NAME")}`, EXIT.failure, {
+      task_id: id,
+    });
   // The server does not know a skill that was never pushed.
-  const otherSkillHere = (skillName: string): SkillFolder | undefined => {
-    const here = requireSkill(skillName, newPlaceFor);
-    return here.has() && here.name !== task.skill && here.name !== task.adopted_as ? here : undefined;
+  const conflictingLocalSkill = (skillName: string): SkillFolder | undefined => {
+    const local = requireSkill(skillName, defaultLocation);
+    return local.has() && local.name !== task.skill && local.name !== task.adopted_as ? local : undefined;
   };
-  const inTheWay = name && otherSkillHere(name);
-  if (inTheWay) throw taken(`The name "${name}" belongs to another skill, ${inTheWay.shown()}.`);
+  const conflicting = name && conflictingLocalSkill(name);
+  if (conflicting) throw nameTakenError(`The name "${name}" belongs to another skill, ${conflicting.displayPath()}.`);
 
   const start = (): Promise<{ id: string }> =>
     server.api("POST /tasks/{id}/adopt", { params: { id }, body: { name } }).catch((error: unknown) => {
       const isTaken = error instanceof WhetstoneError && error.code === "already_exists";
-      throw isTaken ? taken(`The name "${name}" belongs to another skill on the server.`) : error;
+      throw isTaken ? nameTakenError(`The name "${name}" belongs to another skill on the server.`) : error;
     });
-  const job = await followJob(server, start, { stage: () => "making a skill of it" });
-  const adopted = resultOf<AdoptionResult>(job, again(name ?? ""));
-  for (const warning of adopted.warnings) warn(warning);
-  const skill = requireSkill(skillNameField.parse(adopted.skill), newPlaceFor);
-  if (otherSkillHere(skill.name)) {
-    throw new Failure(
-      `The new skill is on the server as "${skill.name}", but ${skill.shown()} is another skill and is unchanged. Rename that one, then run: ${hint(`pull ${skill.name}`)}`,
+  const job = await followJob(server, start, { stage: () => "turning the task into a skill" });
+  const adopted = requireResult<AdoptionResult>(job, retryCommand(name ?? ""));
+  for (const warning of adopted.warnings) printWarning(warning);
+  const skill = requireSkill(skillNameField.parse(adopted.skill), defaultLocation);
+  if (conflictingLocalSkill(skill.name)) {
+    throw new CliError(
+      `The new skill is on the server as "${skill.name}", but ${skill.displayPath()} is another skill and is unchanged. Rename that one, then run: ${commandHint(`pull ${skill.name}`)}`,
     );
   }
   const report = pull(server, skill, await planSync(server, skill));
-  sayReport(report, "pull");
+  printReport(report, "pull");
   return report;
 }

@@ -5,70 +5,72 @@ import { MINUTE, SECOND } from "../../lib/time.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { askSecret } from "../ask.ts";
 import { readSettings, saveSettings } from "../local/settings.ts";
-import { Failure, isInteractive, note, type Outcome, say } from "../output.ts";
+import { CliError, type CommandResult, isInteractive, print, printInfo } from "../output.ts";
 import type { Session } from "../session.ts";
 
-const LONGEST_WAIT = 5 * MINUTE;
+const MAX_WAIT = 5 * MINUTE;
 
 interface Options {
   chatId?: string;
   replaceWebhook?: boolean;
 }
 
-export async function runTelegramSetup({ url }: Session, options: Options): Promise<Outcome> {
+export async function runTelegramSetup({ url }: Session, options: Options): Promise<CommandResult> {
   const webhook = url && new URL("/telegram/webhook", url).href;
   if (webhook && !webhook.startsWith("https:")) {
-    throw new Failure("Telegram posts only to an https address. For a local server, unset WHETSTONE_URL.");
+    throw new CliError("A Telegram webhook needs an https URL. For a local server, unset WHETSTONE_URL.");
   }
   const settings = readSettings();
   const token = (
     settings.TELEGRAM_BOT_TOKEN ?? (isInteractive() ? await askSecret("The token from @BotFather") : "")
   ).trim();
   if (!/^\d+:[\w-]+$/.test(token))
-    throw new Failure("Make a bot with @BotFather, and set its token as TELEGRAM_BOT_TOKEN.");
+    throw new CliError("Create a bot with @BotFather, and set its token as TELEGRAM_BOT_TOKEN.");
   const bot = botApi({ ...settings, TELEGRAM_BOT_TOKEN: token });
   const { username } = await bot.getMe().catch((error: Error) => {
-    throw new Failure(`${error.message} Check the token, and that Telegram can be reached.`);
+    throw new CliError(`${error.message} Check the token, and that Telegram can be reached.`);
   });
 
   const { url: oldWebhook } = await bot.getWebhookInfo();
   if (oldWebhook && oldWebhook !== webhook && !(webhook && options.replaceWebhook)) {
-    const mend = webhook ? "Use another bot, or give --replace-webhook" : "Use a second bot on this machine";
-    throw new Failure(`@${username} already posts to ${oldWebhook}. ${mend}.`);
+    const advice = webhook ? "Use another bot, or give --replace-webhook" : "Use a second bot on this machine";
+    throw new CliError(`@${username} already has a webhook at ${oldWebhook}. ${advice}.`);
   }
-  // Telegram hands out no messages while a bot has a webhook.
-  if (oldWebhook && !options.chatId) throw new Failure(`@${username} has a webhook, so give your chat as --chat-id.`);
+  // Telegram refuses getUpdates while a bot has a webhook.
+  if (oldWebhook && !options.chatId) throw new CliError(`@${username} has a webhook, so give your chat as --chat-id.`);
   const chat_id = options.chatId ?? (await findChat(bot, username));
-  await bot.sendMessage(chat_id, "Whetstone will ask and report in this chat.");
+  await bot.sendMessage(chat_id, "Whetstone will send proposals and reports to this chat.");
 
   const json = { bot: username, chat_id };
   if (!webhook) {
     saveSettings({ TELEGRAM_BOT_TOKEN: token, TELEGRAM_CHAT_ID: chat_id });
-    say(
+    print(
       `Saved @${username} and the chat ${chat_id} in .dev.vars. Keep that file out of git, and start whetstone serve.`,
     );
     return { json };
   }
   const secret = settings.TELEGRAM_WEBHOOK_SECRET ?? randomBytes(32).toString("hex");
   await bot.setWebhook(webhook, { secret_token: secret, allowed_updates: ["message", "callback_query"] });
-  say(`@${username} now posts to ${webhook}. Give the Worker these secrets, each with wrangler secret put NAME:`);
-  say(
+  print(
+    `@${username} now sends updates to ${webhook}. Give the Worker these secrets, each with wrangler secret put NAME:`,
+  );
+  print(
     `  TELEGRAM_BOT_TOKEN       the bot's token\n  TELEGRAM_CHAT_ID         ${chat_id}\n  TELEGRAM_WEBHOOK_SECRET  ${secret}`,
   );
   return { json: { ...json, webhook, webhook_secret: secret } };
 }
 
-/** Anyone can write to a bot, and the chat will approve changes, so only a message with a fresh code counts. */
+/** Anyone can message a bot, and this chat will approve changes, so only a message with a one-time code is accepted. */
 async function findChat(bot: Api, username: string): Promise<string> {
   const code = randomBytes(6).toString("hex");
-  note(`Open https://t.me/${username}?start=${code} and press Start, or send this in a group with the bot:`);
-  note(`  /start@${username} ${code}`);
-  const deadline = Date.now() + LONGEST_WAIT;
+  printInfo(`Open https://t.me/${username}?start=${code} and press Start, or send this in a group with the bot:`);
+  printInfo(`  /start@${username} ${code}`);
+  const deadline = Date.now() + MAX_WAIT;
   for (let offset: number | undefined; Date.now() < deadline; await sleep(SECOND / 2)) {
     for (const { update_id, message } of await bot.getUpdates({ offset, timeout: 25 })) {
       if (message?.text?.includes(code)) return String(message.chat.id);
       offset = update_id + 1;
     }
   }
-  throw new Failure("No message came in 5 minutes. Run this again, or give --chat-id.");
+  throw new CliError("No message arrived within 5 minutes. Run this again, or give --chat-id.");
 }

@@ -1,7 +1,7 @@
-import { placeFor, requireSkill, skillNameOf } from "../files/skill-folder.ts";
-import { Failure, note, type Outcome, say, sayDiff } from "../output.ts";
-import { liveVersionOf, type Session } from "../session.ts";
-import { diffOfLines } from "../sync/merge.ts";
+import { locationFor, requireSkill, resolveSkillName } from "../files/skill-folder.ts";
+import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
+import { requireLiveVersion, type Session } from "../session.ts";
+import { diffIgnoringLineEndings } from "../sync/merge.ts";
 
 interface DiffOptions {
   skill?: string;
@@ -9,21 +9,26 @@ interface DiffOptions {
   to?: number;
 }
 
-/** Without a file and without versions, it shows the last change. */
-export async function runDiff(session: Session, { from, to, ...options }: DiffOptions): Promise<Outcome> {
-  const skill = requireSkill(options.skill, placeFor);
+/**
+ * Compares the live version with the local file, or two versions. With neither a file nor versions, shows the latest
+ * change.
+ */
+export async function runDiff(session: Session, { from, to, ...options }: DiffOptions): Promise<CommandResult> {
+  const skill = requireSkill(options.skill, locationFor);
   const { api } = await session.server({ callsModel: false });
   const params = { name: skill.name };
-  const { version, content } = await liveVersionOf(api, skill.name);
+  const { version, content } = await requireLiveVersion(api, skill.name);
 
-  function withFile(): { from: number; to: string; diff: string } {
-    const diff = diffOfLines(content, skill.read(), [`v${version}`, skill.shown()]);
-    return { from: version, to: skill.shown(), diff };
+  function diffWithFile(): { from: number; to: string; diff: string } {
+    const diff = diffIgnoringLineEndings(content, skill.read(), [`v${version}`, skill.displayPath()]);
+    return { from: version, to: skill.displayPath(), diff };
   }
-  const isOfFile = skill.has() && from === undefined && to === undefined;
-  const compared = await (isOfFile ? withFile() : api("GET /skills/{name}/diff", { params, query: { from, to } }));
-  if (compared.diff) sayDiff(compared.diff);
-  else note("There is no difference.");
+  const comparesFile = skill.has() && from === undefined && to === undefined;
+  const compared = await (comparesFile
+    ? diffWithFile()
+    : api("GET /skills/{name}/diff", { params, query: { from, to } }));
+  if (compared.diff) printDiff(compared.diff);
+  else printInfo("There is no difference.");
   return { json: { skill: skill.name, ...compared } };
 }
 
@@ -33,19 +38,19 @@ interface RollbackOptions {
   reason?: string;
 }
 
-export async function runRollback(session: Session, { skill, to, reason }: RollbackOptions): Promise<Outcome> {
-  const params = { name: skillNameOf(skill) };
+export async function runRollback(session: Session, { skill, to, reason }: RollbackOptions): Promise<CommandResult> {
+  const params = { name: resolveSkillName(skill) };
   const { api } = await session.server({ callsModel: false });
-  const before = await liveVersionOf(api, params.name);
+  const before = await requireLiveVersion(api, params.name);
   const version = to ?? before.version - 1;
-  if (version < 1) throw new Failure(`${params.name} has only one version.`);
+  if (version < 1) throw new CliError(`${params.name} has only one version.`);
 
   const body = { version, reason, base_version: before.version };
   const live = await api("POST /skills/{name}/rollback", { params, body });
-  if (live.version === before.version) say(`The text of version ${version} is live already.`);
+  if (live.version === before.version) print(`The text of version ${version} is already live.`);
   else {
-    sayDiff((await api("GET /skills/{name}/diff", { params, query: { to: live.version } })).diff);
-    say(`The text of version ${version} is live again, as version ${live.version}. Pull to update your file.`);
+    printDiff((await api("GET /skills/{name}/diff", { params, query: { to: live.version } })).diff);
+    print(`The text of version ${version} is live again, as version ${live.version}. Pull to update your file.`);
   }
   return { json: live };
 }

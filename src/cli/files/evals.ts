@@ -13,100 +13,106 @@ import {
 import { type Checklist, checklistYaml, readChecklist } from "../../evals/checklist.ts";
 import { stripBom } from "../../lib/text/strings.ts";
 import type { SkillFolder } from "./skill-folder.ts";
-import { readWith } from "./text-file.ts";
+import { parseFile } from "./text-file.ts";
 
 export const LOG_FILE = "autoresearch-log.json";
 export const BACKUP_FILE = "backup-original.md";
 const MAX_BYTES = 4 * 2 ** 20;
 const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv" };
 
-/** One of the two files that measure a skill. The first of its `names` is the one that Whetstone writes. */
+/** A checklist file or a cases file. Whetstone writes new files under the first of its `names`. */
 export interface EvalsFile<Value> {
   names: [string, ...string[]];
   read(path: string): Value;
   /** `before` is the text that this one replaces. */
-  textOf(value: Value, skill: string, before?: string): string;
+  serialise(value: Value, skill: string, before?: string): string;
 }
 
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
-  read: (path) => readWith(path, MAX_BYTES, readChecklist),
-  textOf: (checklist) => checklistYaml(checklist),
+  read: (path) => parseFile(path, MAX_BYTES, readChecklist),
+  serialise: (checklist) => checklistYaml(checklist),
 };
 
 export const casesFile: EvalsFile<Case[]> = {
   names: ["evals.json"],
-  read: (path) => readWith(path, MAX_BYTES, (text) => readCases(text, CASE_FORMATS[extname(path).toLowerCase()])),
-  textOf: evalsJson,
+  read: (path) => parseFile(path, MAX_BYTES, (text) => readCases(text, CASE_FORMATS[extname(path).toLowerCase()])),
+  serialise: evalsJson,
 };
 
-/** Where the skill has this file, or would have it. */
-export function placeOf(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
+/** The path of the existing file, or the default path if there is none. */
+export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
   return skill.evalsFile(names.find((name) => skill.has(skill.evalsFile(name))) ?? names[0]);
 }
 
-/** Whether the file is one of those that measure the skill, which the skill itself must never get to see. */
+/** Whether this is one of the skill's eval files, which must never be attached to the skill. */
 export function isEvalsFile(skill: SkillFolder, path: string): boolean {
   const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, BACKUP_FILE];
   return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
 }
 
-export function writeOwn<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
-  const path = placeOf(skill, file);
+export function writeEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>, value: Value): void {
+  const path = evalsPath(skill, file);
   const before = skill.has(path) ? skill.read(path, MAX_BYTES) : undefined;
   skill.write(
     path,
-    path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.textOf(value, skill.name, before),
+    path.endsWith("checklist.json") ? JSON.stringify(value, null, 2) : file.serialise(value, skill.name, before),
   );
 }
 
-export function readOwn<Value>(skill: SkillFolder, file: EvalsFile<Value>): Value | null {
-  const path = placeOf(skill, file);
-  return skill.has(path) ? file.read(skill.pathOf(path)) : null;
+export function readEvals<Value>(skill: SkillFolder, file: EvalsFile<Value>): Value | null {
+  const path = evalsPath(skill, file);
+  return skill.has(path) ? file.read(skill.resolvePath(path)) : null;
 }
-
-// Writes evals.json in skill-creator's form. Other tools read that file too, so what Whetstone does not use is kept.
 
 type Fields = Record<string, unknown>;
 
-interface Written {
+interface ExistingCase {
   value: unknown;
   read: Case;
 }
 
-/** `before` is the file that is replaced, which has been read without a fault. */
+/**
+ * Serialises cases as evals.json in skill-creator's format. Other tools read that file too, so fields that Whetstone
+ * does not use are preserved from `before`, the current file, which must be valid.
+ */
 export function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
-  const written = dataEntries(data).map((entry): Written => ({ value: entry.value, read: caseOf(entry) }));
-  // Of a repeated case the first counts.
-  const byId = new Map(written.toReversed().map((one) => [one.read.id, one]));
+  const existing = dataEntries(data).map((entry): ExistingCase => ({ value: entry.value, read: caseOf(entry) }));
+  // If a case is repeated, the first one wins.
+  const byId = new Map(existing.toReversed().map((one) => [one.read.id, one]));
   const ids = new Set(cases.map(({ id }) => id));
-  // A case may have come back under another id, as when it was sent without one.
-  const byInput = new Map(written.filter(({ read }) => !ids.has(read.id)).map((one) => [one.read.input, one]));
-  const evals = cases.map((one) => entryOf(one, byId.get(one.id) ?? byInput.get(one.input)));
+  // The server may return a case under another id, for example if it was sent without one.
+  const byInput = new Map(existing.filter(({ read }) => !ids.has(read.id)).map((one) => [one.read.input, one]));
+  const evals = cases.map((one) => toEntry(one, byId.get(one.id) ?? byInput.get(one.input)));
   const key = listKeyOf(data);
   const file = key ? { ...(data as Fields), [key]: evals } : Array.isArray(data) ? evals : { skill_name, evals };
   return `${JSON.stringify(file, null, 2)}\n`;
 }
 
 /** Changes only the fields in which the case differs from what was written. */
-function entryOf(now: Case, written: Written | undefined): unknown {
-  const changed = (field: keyof Case): boolean => !isDeepStrictEqual(now[field], written?.read[field]);
-  if (written && isDeepStrictEqual(now, written.read)) return written.value;
-  const entry = typeof written?.value === "object" ? withFieldNames(written.value as object) : {};
+function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
+  const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.read[field]);
+  if (existing && isDeepStrictEqual(current, existing.read)) return existing.value;
+  const entry = typeof existing?.value === "object" ? withFieldNames(existing.value as object) : {};
 
-  if (changed("id") || !("id" in entry)) entry.id = /^(?:0|[1-9]\d{0,14})$/.test(now.id) ? Number(now.id) : now.id;
-  entry["input" in entry ? "input" : "prompt"] = now.input;
-  if (changed("variables")) setVariables(entry, now.variables ?? {}, written?.read.variables ?? {});
-  if (changed("expectations")) setExpectations(entry, now.expectations ?? []);
-  if (changed("files")) entry.files = now.files ?? [];
+  if (changed("id") || !("id" in entry))
+    entry.id = /^(?:0|[1-9]\d{0,14})$/.test(current.id) ? Number(current.id) : current.id;
+  entry["input" in entry ? "input" : "prompt"] = current.input;
+  if (changed("variables")) setVariables(entry, current.variables ?? {}, existing?.read.variables ?? {});
+  if (changed("expectations")) setExpectations(entry, current.expectations ?? []);
+  if (changed("files")) entry.files = current.files ?? [];
   return entry;
 }
 
-/** A plain field is read as a variable, but may be another tool's, so it stays even where the server lacks it. */
-function setVariables(entry: Fields, now: Record<string, string>, before: Record<string, string>): void {
+/**
+ * A top-level field is read as a variable, but may belong to another tool, so it is kept even if the server lacks it.
+ */
+function setVariables(entry: Fields, current: Record<string, string>, before: Record<string, string>): void {
   const isPlain = (name: string): boolean => Object.hasOwn(before, name) && !Object.hasOwn(entry.variables ?? {}, name);
-  const { plain = [], nested } = Object.groupBy(Object.entries(now), ([name]) => (isPlain(name) ? "plain" : "nested"));
+  const { plain = [], nested } = Object.groupBy(Object.entries(current), ([name]) =>
+    isPlain(name) ? "plain" : "nested",
+  );
   for (const [name, value] of plain) if (value !== before[name]) entry[name] = value;
   entry.variables = nested && Object.fromEntries(nested);
 }

@@ -1,22 +1,22 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { writeFileSync } from "atomically";
-import { Failure } from "../output.ts";
-import { readText, shown } from "./text-file.ts";
+import { CliError } from "../output.ts";
+import { displayPath, readText } from "./text-file.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
-/** Where a path leads, though its last parts may not exist yet. Null for a link that leads nowhere. */
-function destinationOf(path: string): string | null {
+/** Like `realpath`, but the last segments need not exist yet. Returns null for a dangling symlink. */
+function resolveRealPath(path: string): string | null {
   if (existsSync(path)) return realpathSync(path);
-  const parent = destinationOf(dirname(path));
-  const isFree = parent && (!existsSync(parent) || (statSync(parent).isDirectory() && !isThere(path)));
+  const parent = resolveRealPath(dirname(path));
+  const isFree = parent && (!existsSync(parent) || (statSync(parent).isDirectory() && !entryExists(path)));
   return isFree ? join(parent, basename(path)) : null;
 }
 
-const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+const entryExists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** A skill on disk. All of its files are read and written through here, and so never outside its folder. */
+/** A skill on disk. All its files are read and written through this class, which refuses paths outside its folder. */
 export class SkillFolder {
   readonly name: string;
   readonly folder: string;
@@ -29,7 +29,7 @@ export class SkillFolder {
     this.name = (this.hasOwnFolder ? basename(this.folder) : this.file.replace(/\.\w+$/, "")).normalize();
   }
 
-  /** False for plain guidelines, which may share their folder with others. */
+  /** False for a standalone Markdown file, which may share its folder with other skills. */
   get hasOwnFolder(): boolean {
     return this.file.toLowerCase() === SKILL_FILE.toLowerCase();
   }
@@ -38,20 +38,22 @@ export class SkillFolder {
     return this.hasOwnFolder ? `evals/${name}` : `evals/${this.name}/${name}`;
   }
 
-  shown(path = this.file): string {
-    return shown(join(this.folder, path));
+  displayPath(path = this.file): string {
+    return displayPath(join(this.folder, path));
   }
 
-  /** Whether the path stays in the folder, with every `..` and link followed. */
-  holds(path: string): boolean {
-    const [root, destination] = [destinationOf(this.folder), destinationOf(resolve(this.folder, path))];
-    const way = root && destination ? relative(root, destination) : "";
-    return way !== "" && way.split(sep)[0] !== ".." && !isAbsolute(way);
+  /** Whether the path is inside the folder, after resolving `..` and symlinks. */
+  contains(path: string): boolean {
+    const [root, destination] = [resolveRealPath(this.folder), resolveRealPath(resolve(this.folder, path))];
+    const relativePath = root && destination ? relative(root, destination) : "";
+    return relativePath !== "" && relativePath.split(sep)[0] !== ".." && !isAbsolute(relativePath);
   }
 
-  pathOf(path: string): string {
-    if (this.holds(path)) return resolve(this.folder, path);
-    throw new Failure(`${this.shown(path)} leads out of the skill's folder, so it is neither read nor written.`);
+  resolvePath(path: string): string {
+    if (this.contains(path)) return resolve(this.folder, path);
+    throw new CliError(
+      `${this.displayPath(path)} is outside the skill's folder, so Whetstone will not read or write it.`,
+    );
   }
 
   has(path = this.file): boolean {
@@ -59,31 +61,31 @@ export class SkillFolder {
   }
 
   read(path = this.file, maxBytes?: number): string {
-    return readText(this.pathOf(path), maxBytes);
+    return readText(this.resolvePath(path), maxBytes);
   }
 
-  /** Whole or not at all. */
+  /** Writes atomically. */
   write(path: string, text: string): void {
-    writeFileSync(this.pathOf(path), text);
+    writeFileSync(this.resolvePath(path), text);
   }
 
-  /** Writes the skill's own file, unless it no longer is `expected`. */
+  /** Writes the skill's main file, unless its content is no longer `expected`. */
   replace(expected: string | null, text: string): void {
     if ((this.has() ? this.read() : null) !== expected) {
-      throw new Failure(`${this.shown()} has changed meanwhile, and was left as it is.`);
+      throw new CliError(`${this.displayPath()} changed while the command was running, so it was not overwritten.`);
     }
     this.write(this.file, text);
   }
 }
 
 const ROOTS = ["skills", ".claude/skills"];
-/** Markdown that is about a folder, and no guidelines. */
-const ABOUT = /^(?:readme|changelog|license|contributing|claude|agents)\b/i;
+/** Markdown files that document a folder, and are not skills. */
+const NON_SKILL_FILES = /^(?:readme|changelog|license|contributing|claude|agents)\b/i;
 
 const statsOf = (path: string): Stats | undefined => (existsSync(path) ? statSync(path) : undefined);
 const isPath = (given: string): boolean => /[\\/]|^\.|\.md$/i.test(given);
 
-/** The skill that a file is, or that a folder holds itself. */
+/** The skill at this path: a Markdown file, or a folder with a SKILL.md. */
 function skillAt(path: string): SkillFolder[] {
   const file = statsOf(path)?.isDirectory() ? join(path, SKILL_FILE) : path;
   return statsOf(file)?.isFile() ? [new SkillFolder(file)] : [];
@@ -94,13 +96,13 @@ function skillsIn(folder: string): SkillFolder[] {
   return names
     .filter((name) => !name.startsWith("."))
     .flatMap((name) => skillAt(join(folder, name)))
-    .filter((skill) => skill.hasOwnFolder || (skill.file.endsWith(".md") && !ABOUT.test(skill.file)));
+    .filter((skill) => skill.hasOwnFolder || (skill.file.endsWith(".md") && !NON_SKILL_FILES.test(skill.file)));
 }
 
 function skillsFor(given: string): SkillFolder[] {
   if (!isPath(given)) {
     const named = ROOTS.flatMap(skillsIn).filter(({ name }) => name === given.normalize());
-    // A bare word that is some other file here, such as a program, is no skill.
+    // A bare name that matches some other local file, such as a program, is not a skill.
     if (named.length > 0 || !statsOf(given)?.isDirectory()) return named;
   }
   const own = skillAt(given);
@@ -108,7 +110,10 @@ function skillsFor(given: string): SkillFolder[] {
   return [own, nested].find((found) => found.length > 0) ?? skillsIn(given);
 }
 
-/** A linked folder counts once. Two files under one name would overwrite each other on the server. */
+/**
+ * Removes duplicates that are reached through symlinks. Throws if two files have the same skill name, since they would
+ * overwrite each other on the server.
+ */
 function distinct(skills: SkillFolder[]): SkillFolder[] {
   const byName = new Map<string, SkillFolder>();
   const realPathOf = ({ folder, file }: SkillFolder): string =>
@@ -116,37 +121,42 @@ function distinct(skills: SkillFolder[]): SkillFolder[] {
   for (const skill of skills) {
     const other = byName.get(skill.name) ?? skill;
     if (realPathOf(other) !== realPathOf(skill)) {
-      throw new Failure(`${other.shown()} and ${skill.shown()} are both named "${skill.name}". Give the path of one.`);
+      throw new CliError(
+        `${other.displayPath()} and ${skill.displayPath()} are both named "${skill.name}". Give the path of one.`,
+      );
     }
     byName.set(skill.name, other);
   }
   return [...byName.values()];
 }
 
-function noSkill(given: string): Failure {
+function noSkillError(given: string): CliError {
   const where = isPath(given) ? `at ${given}` : `"${given}" under ${ROOTS.join("/ or ")}/`;
-  return new Failure(`There is no skill ${where}. Give a folder that holds a ${SKILL_FILE}, or a Markdown file.`);
+  return new CliError(`There is no skill ${where}. Give a folder that contains a ${SKILL_FILE}, or a Markdown file.`);
 }
 
-/** Where a skill that has no file yet is put. */
-export function newPlaceFor(name: string): SkillFolder {
+/** The default location for a skill that has no file yet. */
+export function defaultLocation(name: string): SkillFolder {
   return new SkillFolder(join(ROOTS.find((root) => existsSync(root)) ?? "skills", name, SKILL_FILE));
 }
 
-/** The same for what a person typed, where a path is taken at its word. */
-export function placeFor(given: string): SkillFolder {
-  if (!isPath(given)) return newPlaceFor(given);
+/** The location for a name or path that the user typed, which need not exist yet. */
+export function locationFor(given: string): SkillFolder {
+  if (!isPath(given)) return defaultLocation(given);
   return new SkillFolder(given.endsWith(".md") ? given : join(given, SKILL_FILE));
 }
 
-/** The skills that these names and paths mean, or all that are here. `orElse` stands in for one that has no file. */
-export function findSkills(given: string[], orElse?: (given: string) => SkillFolder): SkillFolder[] {
+/**
+ * Resolves names and paths to skills, or finds all local skills if none is given. `fallback` supplies a skill that has
+ * no file.
+ */
+export function findSkills(given: string[], fallback?: (given: string) => SkillFolder): SkillFolder[] {
   if (given.length === 0) return distinct([...skillAt("."), ...ROOTS.flatMap(skillsIn)]);
   return distinct(
     given.flatMap((one) => {
       const found = skillsFor(one);
-      if (found.length === 0 && !orElse) throw noSkill(one);
-      return found.length > 0 ? found : (orElse?.(one) ?? []);
+      if (found.length === 0 && !fallback) throw noSkillError(one);
+      return found.length > 0 ? found : (fallback?.(one) ?? []);
     }),
   );
 }
@@ -154,18 +164,18 @@ export function findSkills(given: string[], orElse?: (given: string) => SkillFol
 export function requireSkills(given: string[]): SkillFolder[] {
   const skills = findSkills(given);
   if (skills.length > 0) return skills;
-  throw new Failure(`There is no skill under ${ROOTS.join("/ or ")}/. Give the path of one.`);
+  throw new CliError(`There is no skill under ${ROOTS.join("/ or ")}/. Give the path of one.`);
 }
 
-/** One skill, which may be left unnamed if it is the only one here. */
-export function requireSkill(given: string | undefined, orElse?: (given: string) => SkillFolder): SkillFolder {
-  const [skill, ...others] = findSkills(given === undefined ? [] : [given], orElse);
+/** Resolves exactly one skill. The name is optional if there is only one local skill. */
+export function requireSkill(given: string | undefined, fallback?: (given: string) => SkillFolder): SkillFolder {
+  const [skill, ...others] = findSkills(given === undefined ? [] : [given], fallback);
   if (skill && others.length === 0) return skill;
   const names = skill ? `: ${[skill, ...others].map(({ name }) => name).join(", ")}` : "";
-  throw new Failure(`Name one skill with --skill${names}.`);
+  throw new CliError(`Name one skill with --skill${names}.`);
 }
 
-/** For commands that work on the server alone, where a name needs no file. */
-export function skillNameOf(given: string | undefined): string {
+/** For commands that use only the server, where a skill need not have a local file. */
+export function resolveSkillName(given: string | undefined): string {
   return given !== undefined && !isPath(given) ? given.normalize() : requireSkill(given).name;
 }

@@ -13,27 +13,27 @@ import { headerOf, isNullCell, Table } from "../../evals/csv.ts";
 import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
 import { DRAFT_COLUMN } from "./drafts.ts";
 
-const MOST_ROWS = 200_000;
+const MAX_ROWS = 200_000;
 
-/** One draft as a file holds it, and where, for messages. */
-export interface Row {
-  place: string;
+/** One raw draft from a file, with its location for error messages. */
+export interface FileRow {
+  location: string;
   names: string[];
   values: unknown[];
-  /** For a table, whose values are all text: whether this one stands for null. */
+  /** Set for tables, whose values are all strings: whether a value represents null. */
   isNull?: (value: string) => boolean;
 }
 
-function objectRow(place: string, value: unknown): Row {
+function objectRow(location: string, value: unknown): FileRow {
   if (value && typeof value === "object" && !Array.isArray(value)) {
-    return { place, names: Object.keys(value), values: Object.values(value) };
+    return { location, names: Object.keys(value), values: Object.values(value) };
   }
-  throw new Error(`${place}: expected an object with "ai_draft" and "human_final".`);
+  throw new Error(`${location}: expected an object with "ai_draft" and "human_final".`);
 }
 
-const tooMany = (): Error => new Error(`It holds more than ${MOST_ROWS} drafts. Split it.`);
+const tooMany = (): Error => new Error(`It contains more than ${MAX_ROWS} drafts. Split it.`);
 
-/** The same text in parts that end with a line, with line feeds alone. */
+/** Re-chunks the text at line boundaries, and normalises its line endings. */
 function* wholeLines(chunks: Iterable<string>): Generator<string> {
   let rest = "";
   for (const chunk of chunks) {
@@ -45,16 +45,16 @@ function* wholeLines(chunks: Iterable<string>): Generator<string> {
   yield normalizeNewlines(rest);
 }
 
-/** Stops early once `rows`, which the reader fills meanwhile, are too many. */
+/** Yields the chunks, but throws as soon as the reader has put too many entries in `rows`. */
 function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]): Generator<string> {
   yield head;
   for (const part of rest) {
-    if (rows.length > MOST_ROWS) throw tooMany();
+    if (rows.length > MAX_ROWS) throw tooMany();
     yield part;
   }
 }
 
-async function tableRows(head: string, rest: Iterable<string>): Promise<Row[]> {
+async function tableRows(head: string, rest: Iterable<string>): Promise<FileRow[]> {
   const header = headerOf(head, DRAFT_COLUMN);
   if (!header) throw new Error('None of the first 10 lines is a header with the columns "ai_draft" and "human_final".');
   const [{ names }, table] = [header, new Table(header)];
@@ -64,11 +64,11 @@ async function tableRows(head: string, rest: Iterable<string>): Promise<Row[]> {
     },
   );
   return table.rows.map(({ cells, line }) => {
-    const place = `Line ${line}`;
+    const location = `Line ${line}`;
     // Without this, a line break in an unquoted cell would make two drafts of one.
     if (cells.length === 1 && names.length > 1)
-      throw new Error(`${place} has one cell, and the header has ${names.length}.`);
-    return { place, names, values: cells, isNull: isNullCell };
+      throw new Error(`${location} has one cell, and the header has ${names.length}.`);
+    return { location, names, values: cells, isNull: isNullCell };
   });
 }
 
@@ -86,8 +86,8 @@ function parseJson(text: string, firstLine: number): unknown {
   }
 }
 
-function jsonLinesRows(head: string, rest: Iterable<string>): Row[] {
-  const rows: Row[] = [];
+function jsonLinesRows(head: string, rest: Iterable<string>): FileRow[] {
+  const rows: FileRow[] = [];
   let number = 0;
   for (const part of partsUpToLimit(head, rest, rows)) {
     for (const line of part.replace(/\n$/, "").split("\n")) {
@@ -98,15 +98,15 @@ function jsonLinesRows(head: string, rest: Iterable<string>): Row[] {
   return rows;
 }
 
-/** A list, or a list under `drafts` or `items`. */
-function jsonRows(text: string): Row[] {
+/** Accepts a top-level list, or one under `drafts` or `items`. */
+function jsonRows(text: string): FileRow[] {
   const data = parseJson(text, 1);
   const { drafts, items } = Object(data) as Record<string, unknown>;
   const list: unknown[] = [data, drafts, items].find(Array.isArray) ?? [data];
   return list.map((value, index) => objectRow(`Draft ${index + 1}`, value));
 }
 
-function yamlRows(text: string): Row[] {
+function yamlRows(text: string): FileRow[] {
   let [line, position] = [1, 0];
   return yamlItems(text).map(({ value, offset }) => {
     for (; position < offset; position++) if (text[position] === "\n") line += 1;
@@ -114,42 +114,43 @@ function yamlRows(text: string): Row[] {
   });
 }
 
-type Reader = (head: string, rest: Iterable<string>) => Row[] | Promise<Row[]>;
+type Reader = (head: string, rest: Iterable<string>) => FileRow[] | Promise<FileRow[]>;
 
-function whole(read: (text: string) => Row[]): Reader {
+function buffered(read: (text: string) => FileRow[]): Reader {
   return (head, rest) => read([head, ...rest].join(""));
 }
 
-/** JSON and JSON Lines go by their content, since each is often saved under the other's name. */
+/** JSON and JSON Lines are detected by content, since each is often saved with the other's extension. */
 function readerFor(head: string, extension: string): Reader {
-  if ([".yaml", ".yml"].includes(extension)) return whole(yamlRows);
+  if ([".yaml", ".yml"].includes(extension)) return buffered(yamlRows);
   if (/^\s*\{[^\n]*\}[ \t]*\n\s*\{/.test(head)) return jsonLinesRows;
   const isJson = /^\s*(?:\[\s*\{|\{[ \t]*\n|\{\s*"(?:drafts|items)")/.test(head) || extension === ".json";
-  if (isJson) return whole(jsonRows);
+  if (isJson) return buffered(jsonRows);
   return /^\s*\{/.test(head) || [".jsonl", ".ndjson"].includes(extension) ? jsonLinesRows : tableRows;
 }
 
-/** Tables and JSON Lines are read a part at a time, so that only their values are held. */
-export async function readRows(chunks: Iterable<string>, extension: string): Promise<Row[]> {
+/** Tables and JSON Lines are streamed, so that only the parsed values stay in memory. */
+export async function readRows(chunks: Iterable<string>, extension: string): Promise<FileRow[]> {
   const parts = wholeLines(chunks);
   // Two parts, so that the head has at least two lines however long they are.
   const head = stripBom((parts.next().value ?? "") + (parts.next().value ?? ""));
   const rows = await readerFor(head, extension)(head, parts);
-  if (rows.length === 0) throw new Error("It holds no drafts.");
-  if (rows.length > MOST_ROWS) throw tooMany();
+  if (rows.length === 0) throw new Error("It contains no drafts.");
+  if (rows.length > MAX_ROWS) throw tooMany();
   return rows;
 }
-
-// With js-yaml, because the `yaml` package keeps a syntax tree of many times a large file's size.
 
 /** Every value but null stays text, so that an id of 007 or a final of "no" is kept as written. */
 const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag);
 
-/** The items of a list, or of one under `drafts`, each with the offset at which it starts. */
+/**
+ * The items of a top-level list, or of one under `drafts`, with their offsets. Uses js-yaml, because the syntax tree of
+ * the `yaml` package takes many times the size of the file.
+ */
 export function yamlItems(source: string): { value: unknown; offset: number }[] {
   const { events, documents } = parseYaml(source);
   const [document, ...others] = documents.filter((one) => one !== null);
-  if (others.length > 0) throw new Error('It holds several YAML documents. Remove the "---" lines between them.');
+  if (others.length > 0) throw new Error('It contains several YAML documents. Remove the "---" lines between them.');
   const list = Array.isArray(document) ? document : Object(document).drafts;
   if (!Array.isArray(list)) throw new Error("Expected a list of drafts.");
   const offsets = itemOffsets(source, events, list === document);

@@ -5,61 +5,70 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../lib/time.ts";
-import { Failure, note, showLive } from "../output.ts";
-import { keptAdminKey, makeFolder, type RunningServer, runningServer } from "./data-folder.ts";
+import { CliError, printInfo, showProgress } from "../output.ts";
+import { findRunningServer, makeFolder, type RunningServer, storedAdminKey } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
 import { packageFile } from "./paths.ts";
 import { differingSettings, readSettings } from "./settings.ts";
 
-/** Long enough for a quick command to end. */
-const WAIT_FOR_OTHER_SETTINGS = 10 * SECOND;
+/** How long to wait for an embedded server with different settings to exit. Long enough for a quick command. */
+const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
 
 interface Attachment {
   url: string;
   key: string;
-  /** Set for an embedded server. Returns once it has ended, unless another command still uses it. */
+  /** Set for an embedded server. Resolves once the server has exited, unless another command is still using it. */
   release?: () => Promise<void>;
 }
 
 /**
- * Reaches the server of a data folder, and starts an embedded one if there is none.
- * A command that can call a model never uses a server that would do so with another key, cap or model than its own.
+ * Connects to a data folder's server, starting an embedded one if none is running. A command that can call a model
+ * never uses a server whose model key, spend caps or models differ from its own.
  */
 export async function attach(folder: string, callsModel: boolean): Promise<Attachment> {
   const settings = readSettings();
-  const began = Date.now();
-  while (Date.now() < began + MINUTE) {
-    const running = await runningServer(folder);
+  const startedAt = Date.now();
+  while (Date.now() < startedAt + MINUTE) {
+    const running = await findRunningServer(folder);
     const differing = running && callsModel ? differingSettings(settings, running) : [];
     if (differing.length === 0) {
       const attachment = await (running ? useRunning(folder, running) : startEmbedded(folder));
       if (attachment) return attachment;
     } else if (!running?.leasePort) {
-      const fix = "Start it again with your settings, or unset them to use the server's";
-      throw new Failure(`whetstone serve on ${running?.url} has other values for ${differing.join(", ")}. ${fix}.`);
-    } else if (Date.now() > began + WAIT_FOR_OTHER_SETTINGS) {
-      const fix = "Run this one when it has ended, or give both the same settings";
-      throw new Failure(`Another command is using ${folder} with other values for ${differing.join(", ")}. ${fix}.`);
+      const fix = "Restart it with your settings, or unset them to use the server's";
+      throw new CliError(
+        `whetstone serve on ${running?.url} has different values for ${differing.join(", ")}. ${fix}.`,
+      );
+    } else if (Date.now() > startedAt + SETTINGS_CONFLICT_TIMEOUT) {
+      const fix = "Wait for it to finish, or use the same settings for both";
+      throw new CliError(
+        `Another command is using ${folder} with different values for ${differing.join(", ")}. ${fix}.`,
+      );
     }
-    showLive("Waiting for another server on this data folder");
+    showProgress("Waiting for another server on this data folder");
     await sleep(SECOND / 5);
   }
-  throw new Failure(`${folder} is held by a server that does not answer. Stop it, or give another with --data.`);
+  throw new CliError(
+    `${folder} is locked by a server that does not respond. Stop it, or choose another folder with --data.`,
+  );
 }
 
 async function useRunning(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
-  if (!leasePort) return { url, key: process.env.WHETSTONE_KEY || readSettings().ADMIN_KEY || keptAdminKey(folder) };
+  if (!leasePort) return { url, key: process.env.WHETSTONE_KEY || readSettings().ADMIN_KEY || storedAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
   const closed = new Promise<void>((resolve) => lease.once("close", () => resolve()));
-  // A server that is ending sends no greeting.
-  const isHeld = await new Promise((resolve) => lease.once("data", resolve).once("close", () => resolve(false)));
+  // A server that is shutting down closes the connection without confirming the lease.
+  const hasLease = await new Promise((resolve) => lease.once("data", resolve).once("close", () => resolve(false)));
   const release = async (): Promise<void> => {
-    const timer = setTimeout(() => note("Waiting for the model calls in flight, which are kept for a resume."), 2000);
+    const timer = setTimeout(
+      () => printInfo("Waiting for the model calls in flight, so that a resume can reuse their results."),
+      2000,
+    );
     lease.end();
     await closed;
     clearTimeout(timer);
   };
-  return isHeld ? { url, key: keptAdminKey(folder), release } : null;
+  return hasLease ? { url, key: storedAdminKey(folder), release } : null;
 }
 
 async function startEmbedded(folder: string): Promise<Attachment | null> {
@@ -68,14 +77,14 @@ async function startEmbedded(folder: string): Promise<Attachment | null> {
     const [report] = (await Promise.race([once(child, "message"), once(child, "exit")])) as [StartReport | null];
     if (report?.state === "busy") return null;
     if (report?.state === "ready") return await useRunning(folder, report);
-    throw new Failure(report?.error ?? `The embedded server did not start. See ${join(folder, "server.log")}.`);
+    throw new CliError(report?.error ?? `The embedded server did not start. See ${join(folder, "server.log")}.`);
   } finally {
     if (child.connected) child.disconnect();
     child.unref();
   }
 }
 
-/** In a process group of its own, or Ctrl-C would end it before the command has stopped its job. */
+/** Detached, so that Ctrl-C does not kill the server before the command has cancelled its job. */
 function forkServer(folder: string): ChildProcess {
   makeFolder(folder);
   const log = openSync(join(folder, "server.log"), "a", 0o600);

@@ -7,16 +7,16 @@ import { DatabaseSync } from "node:sqlite";
 import pRetry from "p-retry";
 import { SECOND } from "../../lib/time.ts";
 
-/** Its time is when the last compaction began. Without it, every database is due. */
+/** This file's mtime is when the last compaction began. If it is missing, every database needs compacting. */
 const MARKER = "compacted";
-/** Some file systems keep times only this exactly. */
-const CLOCK_STEP = 2 * SECOND;
+/** The coarsest mtime resolution among common file systems. */
+const MTIME_RESOLUTION = 2 * SECOND;
 const SQLITE_BUSY = 5;
 
 const modifiedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const isBusy = (error: unknown): boolean => ((error as { errcode?: number }).errcode ?? 0) % 256 === SQLITE_BUSY;
 
-/** Before workerd starts: compacts a folder of an earlier release, or one whose compaction had to wait. */
+/** Runs while workerd is stopped. Compacts a folder from an earlier release, or one whose compaction was deferred. */
 export async function compactIfDue(folder: string): Promise<void> {
   if (existsSync(join(folder, MARKER))) return;
   await compactChanged(folder, []).catch((error: Error) => {
@@ -24,7 +24,9 @@ export async function compactIfDue(folder: string): Promise<void> {
   });
 }
 
-/** While workerd runs. Windows cannot pause a process, so there it waits until workerd is stopped or next started. */
+/**
+ * Runs while workerd is up. Windows cannot pause a process, so there it is deferred until workerd next stops or starts.
+ */
 export async function compactNow(folder: string, workerds: Iterable<ChildProcess>): Promise<void> {
   if (process.platform === "win32") rmSync(join(folder, MARKER), { force: true });
   else await compactChanged(folder, [...workerds]);
@@ -32,12 +34,12 @@ export async function compactNow(folder: string, workerds: Iterable<ChildProcess
 
 async function compactChanged(folder: string, workerds: ChildProcess[]): Promise<void> {
   const marker = join(folder, MARKER);
-  const [since, startedAt] = [modifiedAt(marker) - CLOCK_STEP, new Date()];
+  const [since, startedAt] = [modifiedAt(marker) - MTIME_RESOLUTION, new Date()];
   const changed = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .map((name) => join(folder, name))
     .filter((file) => file.endsWith(".sqlite") && Math.max(modifiedAt(file), modifiedAt(`${file}-wal`)) > since);
   for (const file of changed) {
-    // It is busy if workerd was paused in the middle of a transaction.
+    // The database is busy if workerd was paused in the middle of a transaction.
     await pRetry(() => whilePaused(workerds, () => compact(file)), {
       shouldRetry: ({ error }) => isBusy(error),
       retries: 100,
@@ -49,7 +51,7 @@ async function compactChanged(folder: string, workerds: ChildProcess[]): Promise
   utimesSync(marker, startedAt, startedAt);
 }
 
-/** workerd fails a request that meets a locked database. While it is paused, requests wait instead. */
+/** A request fails if workerd finds its database locked. While workerd is paused, requests wait instead. */
 function whilePaused(workerds: ChildProcess[], work: () => void): void {
   for (const workerd of workerds) workerd.kill("SIGSTOP");
   try {

@@ -6,27 +6,27 @@ import { DatabaseSync } from "node:sqlite";
 import type { SettingDigests } from "./settings.ts";
 
 const SQLITE_BUSY = 5;
-/** Kept here, since a lock that is collected as garbage is given up. */
+/** Holds a reference to each lock, because garbage collection would release it. */
 const locks: DatabaseSync[] = [];
 
 export interface RunningServer {
   url: string;
   /** Set for an embedded server, which lives for as long as anyone is connected to this port. */
   leasePort: number | null;
-  /** Its model settings. Null for a server of a release that did not announce them. */
+  /** Hashes of the server's model settings. Null for a server from an older release. */
   digests: SettingDigests | null;
 }
 
 export function makeFolder(folder: string): void {
-  // A folder of our own making is hidden from git, since it holds the admin key and people's drafts.
+  // Hide a newly created folder from git, since it holds the admin key and people's drafts.
   if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
 }
 
-function writePrivately(folder: string, name: string, text: string): void {
+function writePrivateFile(folder: string, name: string, text: string): void {
   writeFileSync(join(folder, name), text, { mode: 0o600, flush: true });
 }
 
-function readIfThere(folder: string, name: string): string {
+function readIfExists(folder: string, name: string): string {
   try {
     return readFileSync(join(folder, name), "utf8").trim();
   } catch (error) {
@@ -39,15 +39,15 @@ export function newAdminKey(): string {
   return `wsa_${randomBytes(24).toString("hex")}`;
 }
 
-/** The folder's admin key, which is made on first use. */
-export function keptAdminKey(folder: string): string {
-  if (!readIfThere(folder, "admin-key")) writePrivately(folder, "admin-key", `${newAdminKey()}\n`);
-  return readIfThere(folder, "admin-key");
+/** The folder's admin key, which is created on first use. */
+export function storedAdminKey(folder: string): string {
+  if (!readIfExists(folder, "admin-key")) writePrivateFile(folder, "admin-key", `${newAdminKey()}\n`);
+  return readIfExists(folder, "admin-key");
 }
 
 /**
- * Takes the folder until this process ends, unless another has it: two servers would each run every job.
- * SQLite's lock is the system's own, so even a `kill -9` frees it at once.
+ * Locks the folder until this process exits, because two servers would each run every job. Returns false if it is
+ * already locked. SQLite uses an OS-level lock, which is released even after `kill -9`.
  */
 export function lockFolder(folder: string): boolean {
   makeFolder(folder);
@@ -60,7 +60,7 @@ export function lockFolder(folder: string): boolean {
     throw error;
   }
   locks.push(lock);
-  withdrawServer(folder);
+  removeServerFile(folder);
   return true;
 }
 
@@ -70,21 +70,21 @@ export function emptyFolder(folder: string): void {
   }
 }
 
-/** Tells other commands where the folder is served. */
-export function announceServer(folder: string, { url, leasePort, digests }: RunningServer): void {
-  writePrivately(folder, "server", `${process.pid} ${url} ${leasePort ?? ""} ${JSON.stringify(digests)}\n`);
+/** Writes the server's address to the folder, so that other commands can find it. */
+export function writeServerFile(folder: string, { url, leasePort, digests }: RunningServer): void {
+  writePrivateFile(folder, "server", `${process.pid} ${url} ${leasePort ?? ""} ${JSON.stringify(digests)}\n`);
 }
 
-export function withdrawServer(folder: string): void {
+export function removeServerFile(folder: string): void {
   rmSync(join(folder, "server"), { force: true });
 }
 
-/** The server that has this folder open, if one has. */
-export async function runningServer(folder: string): Promise<RunningServer | null> {
-  const [pid, url, leasePort, digests = "null"] = readIfThere(folder, "server").split(" ");
+/** The server that is running on this folder, if any. */
+export async function findRunningServer(folder: string): Promise<RunningServer | null> {
+  const [pid, url, leasePort, digests = "null"] = readIfExists(folder, "server").split(" ");
   if (!pid || !url) return null;
   try {
-    // Both are checked, because the note outlives a server, and its number or its port can be reused.
+    // Check both: the file can outlive its server, and the pid or the port may have been reused.
     process.kill(Number(pid), 0);
     await fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) });
     return { url, leasePort: leasePort ? Number(leasePort) : null, digests: JSON.parse(digests) };
@@ -94,16 +94,16 @@ export async function runningServer(folder: string): Promise<RunningServer | nul
 }
 
 const PROBE_BYTES = 64 * 1024;
-const NO_ROOM = ["ENOSPC", "EDQUOT"];
+const DISK_FULL_CODES = ["ENOSPC", "EDQUOT"];
 
-/** Tries a write, since a quota does not show in the disk's free space. */
+/** Attempts a write, because free disk space does not reflect quotas. */
 export async function isDiskFull(folder: string): Promise<boolean> {
   const probe = join(folder, `probe-${randomUUID()}`);
   try {
     await writeFile(probe, Buffer.alloc(PROBE_BYTES));
     return false;
   } catch (error) {
-    return NO_ROOM.includes((error as NodeJS.ErrnoException).code ?? "");
+    return DISK_FULL_CODES.includes((error as NodeJS.ErrnoException).code ?? "");
   } finally {
     await rm(probe, { force: true });
   }

@@ -1,15 +1,16 @@
-// The process that serves a data folder for as long as commands use it. It spends only on what they ask for.
+// The embedded server: a background process that serves a data folder while commands are using it. It runs only the
+// jobs that those commands start.
 
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
 import { UPKEEP_ONLY } from "../../platform/config/settings.ts";
-import { announceServer, keptAdminKey, lockFolder, type RunningServer, withdrawServer } from "./data-folder.ts";
+import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
 import { PARKED, parkJobs, watchCalls } from "./parking.ts";
 import { SERVE_URL } from "./paths.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
-import { digestsOf, readSettings } from "./settings.ts";
+import { readSettings, settingDigests } from "./settings.ts";
 
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
 
@@ -29,21 +30,22 @@ export async function runEmbedded({ folder }: { folder: string }): Promise<never
 
 async function serveWhileUsed(folder: string): Promise<void> {
   const startedAt = timestamp();
-  const key = keptAdminKey(folder);
+  const key = storedAdminKey(folder);
   const settings = { PUBLIC_URL: SERVE_URL, ...readSettings(), ADMIN_KEY: key };
   const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => parkJobs(db) });
   const api = createApi({ url: runtime.url, key });
-  // A failure must not lock out the commands that could mend it, such as an export from a full disk.
-  await dropOldData(runtime, api).catch(console.error);
-  const callsToEnd = await watchCalls(await runtime.database());
-  const { leasePort, unused } = await offerLeases();
-  const server = { url: runtime.url, leasePort, digests: digestsOf(settings) };
-  announceServer(folder, server);
+  // A failure here must not block the commands that could fix it, such as an export from a full disk.
+  await runRetention(runtime, api).catch(console.error);
+  const waitForCalls = await watchCalls(await runtime.database());
+  const { leasePort, unused } = await listenForLeases();
+  const server = { url: runtime.url, leasePort, digests: settingDigests(settings) };
+  writeServerFile(folder, server);
   await report({ state: "ready", ...server });
   await unused;
 
-  withdrawServer(folder);
-  // A command that was killed has left its job running. An older job came with a restore, and is parked.
+  removeServerFile(folder);
+  // Cancel jobs left running by a killed command. Jobs older than this server came from a restore, and are parked
+  // instead.
   const lists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
@@ -51,12 +53,15 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await Promise.allSettled(
     lists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
   );
-  await callsToEnd();
+  await waitForCalls();
   await runtime.stop();
 }
 
-/** Someone who only uses commands has no cron. It ends before the first command, which could else cut it short. */
-async function dropOldData(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
+/**
+ * Runs retention, since there is no cron without `serve`. It finishes before the first command, whose exit would
+ * otherwise interrupt it.
+ */
+async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
   await runtime.sweep(UPKEEP_ONLY);
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
@@ -67,23 +72,26 @@ async function dropOldData(runtime: Runtime, api: ReturnType<typeof createApi>):
   }
 }
 
-/** Each command holds a connection. The last one to let go keeps it open, and so learns when this process has ended. */
-async function offerLeases(): Promise<{ leasePort: number; unused: Promise<void> }> {
+/**
+ * Each command holds a TCP connection as a lease. The last one stays half-open after its release, so that the command
+ * can tell when this process has exited.
+ */
+async function listenForLeases(): Promise<{ leasePort: number; unused: Promise<void> }> {
   const { promise: unused, resolve } = Promise.withResolvers<void>();
   const leases = new Set<Socket>();
   const endIfUnused = (): boolean => {
-    // The command that started this process holds it by their channel, until it has a lease.
+    // Until the parent command has a lease, its IPC channel keeps this process alive.
     if (leases.size > 0 || process.connected) return false;
     listener.close();
     resolve();
     return true;
   };
   const listener = createServer({ allowHalfOpen: true }, (lease) => {
-    const letGo = (): void => {
+    const release = (): void => {
       if (leases.delete(lease) && !endIfUnused()) lease.destroy();
     };
     leases.add(lease);
-    lease.on("end", letGo).on("error", letGo).resume().write("held\n");
+    lease.on("end", release).on("error", release).resume().write("held\n");
   }).listen(0, "127.0.0.1");
   await once(listener, "listening");
   const leasePort = (listener.address() as AddressInfo).port;

@@ -14,7 +14,10 @@ export interface Migration {
 export const CREATE_MIGRATIONS_TABLE = `create table if not exists d1_migrations (
   id integer primary key autoincrement, name text unique, applied_at timestamp default current_timestamp not null)`;
 
-/** In order, and with line feeds, since D1 misreads a trigger that a Windows checkout has given CRLF. */
+/**
+ * The migrations still to apply, in order. Line endings are normalised, because D1 misparses triggers that contain
+ * CRLF.
+ */
 export function pendingMigrations(folder: string, applied: string[]): Migration[] {
   const names = readdirSync(folder).filter((name) => name.endsWith(".sql"));
   const unknown = applied.find((name) => !names.includes(name));
@@ -26,7 +29,7 @@ export function pendingMigrations(folder: string, applied: string[]): Migration[
     .map((name) => ({ name, sql: normalizeNewlines(readFileSync(join(folder, name), "utf8")) }));
 }
 
-/** Applies each new migration whole or not at all, and records it. */
+/** Applies and records each pending migration atomically. */
 export async function migrate(db: Database, folder: string): Promise<void> {
   await db.prepare(CREATE_MIGRATIONS_TABLE).run();
   const applied = (await db.prepare("select name from d1_migrations").raw<string[]>()).flat();

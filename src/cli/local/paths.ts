@@ -5,7 +5,7 @@ export const EXAMPLE_FOLDER = ".whetstone/example";
 export const DEFAULT_PORT = 8787;
 export const SERVE_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
 
-/** A file that ships with Whetstone. This code runs from the bundle in dist/. */
+/** The path of a file in the Whetstone package. This code runs from the bundle in dist/. */
 export function packageFile(path: string): string {
   return join(import.meta.dirname, "..", path);
 }

@@ -55,10 +55,10 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
     name,
     { className: class_name, useSQLite: true },
   ]);
-  endWorkerdWithThisProcess();
+  installWatchdog();
   await compactIfDue(folder);
 
-  // The database alone comes up first, so that no request or alarm meets an old schema.
+  // Start with only the database, so that no request or alarm runs against an old schema.
   const runtime = new Miniflare(convertV4MiniflareOptions({ ...storage, script: "export default {}" }));
   const db = await runtime.getD1Database(database.binding);
   await migrate(db, packageFile(database.migrations_dir));
@@ -78,13 +78,13 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
             ),
         },
         durableObjects: Object.fromEntries(objects),
-        // Miniflare's own port has routes that need no key. This one leads to the Worker and nothing else.
+        // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
         unsafeDirectSockets: [{ host: "127.0.0.1", port }],
       }),
     )
     .catch((error: unknown) => {
       const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
-      throw isTaken ? new Error(`Port ${port} is in use. Give another with --port.`) : error;
+      throw isTaken ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
     });
 
   return {
@@ -101,14 +101,14 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
 
 const WATCHDOG = `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`;
 
-/** The workerd processes that this one runs now. */
+/** The running workerd child processes. */
 export const workerds = new Set<ChildProcess>();
 
 /**
- * Miniflare ends workerd on exit, but a `kill -9` gives it no chance, and the orphan would keep the port and the data.
- * So each workerd gets a small process that ends it when the pipe from this one closes.
+ * Miniflare stops workerd on exit, but cannot after `kill -9`, and the orphan would keep the port and the data folder.
+ * So each workerd gets a watchdog process, which kills it when the pipe from this process closes.
  */
-export function endWorkerdWithThisProcess(): void {
+export function installWatchdog(): void {
   subscribe("child_process", (message) => {
     const child = (message as { process: ChildProcess }).process;
     child.once("spawn", () => {

@@ -13,7 +13,7 @@ import {
   settingFaults,
 } from "../../platform/config/settings.ts";
 import { readText } from "../files/text-file.ts";
-import { Failure } from "../output.ts";
+import { CliError } from "../output.ts";
 
 const FILE = ".dev.vars";
 
@@ -21,23 +21,26 @@ type Variables = Record<string, string | undefined>;
 
 const fileLines = (): string[] => splitLines(existsSync(FILE) ? stripBom(readText(FILE)) : "");
 
-/** The parser skips a line that it cannot read, which would leave that setting at its default. */
+/**
+ * Parses .dev.vars. Throws on a malformed line, which `parseEnv` would skip, silently leaving the setting at its
+ * default.
+ */
 function fileVariables(): Variables {
   const lines = fileLines().map((line) => line.trim());
   const variables = parseEnv(lines.map((line) => (line.startsWith("#") ? "" : line)).join("\n"));
   const continued = new Set(Object.values(variables).flatMap((value = "") => value.split("\n").slice(1)));
-  const unread = lines.findIndex((line) => {
+  const malformed = lines.findIndex((line) => {
     const name = /^(?:export\s+)?([\w.-]+)\s*=/.exec(line)?.[1];
     if (name) return isSettingName(name) && !Object.hasOwn(variables, name);
     return line && !line.startsWith("#") && !continued.has(line) && !continued.has(line.replace(/["'`][^"'`]*$/, ""));
   });
-  if (unread < 0) return variables;
-  throw new Failure(`${FILE}, line ${unread + 1}: write it as NAME=value, and close any quote above it.`);
+  if (malformed < 0) return variables;
+  throw new CliError(`${FILE}, line ${malformed + 1}: write it as NAME=value, and close any quote above it.`);
 }
 
 /**
- * From the environment, or else from .dev.vars. An empty value turns a setting off.
- * Throws rather than let a bad value or a misspelt name become the default.
+ * Reads the settings from the environment, falling back to .dev.vars. An empty value turns a setting off. Throws on an
+ * invalid value or a misspelt name, rather than using the default.
  */
 export function readSettings(): Settings {
   const file = fileVariables();
@@ -45,16 +48,17 @@ export function readSettings(): Settings {
   // A cap cannot be turned off, so an empty variable must not hide the one in the file.
   for (const name of CAP_NAMES) variables[name] ||= file[name];
   const given = SETTING_NAMES.map((name) => [name, variables[name]]);
-  // The environment holds other programs' variables too, so only the likeness of a limit is a fault there.
-  const faults = new Set([
+  // The environment also holds other programs' variables, so there only a name that resembles a limit counts as
+  // misspelt.
+  const errors = new Set([
     ...settingFaults({ ...file, ...Object.fromEntries(given) }),
     ...settingFaults(variables, LIMIT_NAMES),
   ]);
-  if (faults.size > 0) throw new Failure(`${[...faults].join(" ")} Settings come from the environment and ${FILE}.`);
+  if (errors.size > 0) throw new CliError(`${[...errors].join(" ")} Settings come from the environment and ${FILE}.`);
   return Object.fromEntries(given.filter(([, value]) => value));
 }
 
-/** Variables that have no effect, and may be meant for another program. */
+/** Warnings about variables that have no effect, but may be meant for another program. */
 export function settingWarnings(): string[] {
   const file = fileVariables();
   const unknown = Object.keys(file).filter((name) => !isSettingName(name));
@@ -64,7 +68,7 @@ export function settingWarnings(): string[] {
   ];
 }
 
-/** Sets these in .dev.vars, and keeps its other lines. */
+/** Writes these settings to .dev.vars, keeping its other lines. */
 export function saveSettings(settings: Settings): void {
   const isReplaced = (line: string): boolean => Object.keys(parseEnv(line)).some((name) => name in settings);
   const kept = fileLines().filter((line) => !isReplaced(line));
@@ -72,15 +76,16 @@ export function saveSettings(settings: Settings): void {
   writeFileSync(FILE, `${[kept.join("\n").trim(), ...added].join("\n").trimStart()}\n`, { mode: 0o600 });
 }
 
-// Lets a command tell whether a running server would call models as the command's own settings say.
-
-/** Hashes, so that no model key is written to the data folder. */
+/**
+ * Lets a command compare its model settings with a running server's. Hashed, so that no model key is written to the
+ * data folder.
+ */
 export type SettingDigests = Partial<Record<SettingName, string>>;
 
-/** By exclusion, so that a new setting counts until someone decides otherwise. */
+/** Defined by exclusion, so that a new setting is compared by default. */
 const MODEL_SETTINGS = SETTING_NAMES.filter((name) => !/^(?:ADMIN_KEY|PUBLIC_URL|RETENTION_DAYS|TELEGRAM_)/.test(name));
 
-export function digestsOf(settings: Settings): SettingDigests {
+export function settingDigests(settings: Settings): SettingDigests {
   const digests = MODEL_SETTINGS.flatMap((name) => {
     const value = settings[name];
     return value ? [[name, createHash("sha256").update(value).digest("hex")]] : [];
@@ -89,14 +94,14 @@ export function digestsOf(settings: Settings): SettingDigests {
 }
 
 /**
- * An embedded server is another command's, so every setting must agree. `serve` was started to be used, so a command
- * takes from it the settings that it does not give itself.
+ * An embedded server belongs to another command, so every setting must match. With `serve`, only the settings that this
+ * command sets must match, and it inherits the rest.
  */
 export function differingSettings(
   settings: Settings,
   { leasePort, digests }: { leasePort: number | null; digests: SettingDigests | null },
 ): SettingName[] {
   if (!digests) return leasePort ? MODEL_SETTINGS : [];
-  const own = digestsOf(settings);
+  const own = settingDigests(settings);
   return MODEL_SETTINGS.filter((name) => (leasePort || own[name]) && own[name] !== digests[name]);
 }

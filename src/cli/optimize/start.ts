@@ -2,15 +2,15 @@ import type { Answer, Input, JobView } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { findPlaceholders } from "../../lib/text/prompt.ts";
-import { casesFile, checklistFile, placeOf, readOwn } from "../files/evals.ts";
+import { casesFile, checklistFile, evalsPath, readEvals } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { takeUp } from "../jobs.ts";
-import { Failure, warn } from "../output.ts";
+import { resumeIfStopped } from "../jobs.ts";
+import { CliError, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
-import type { Plan } from "../sync/sync.ts";
+import type { SyncPlan } from "../sync/sync.ts";
 
 type Direction = "higher" | "lower";
-export type Request = NonNullable<Input<"POST /skills/{name}/optimize">["body"]>;
+export type OptimizeRequestBody = NonNullable<Input<"POST /skills/{name}/optimize">["body"]>;
 
 export interface OptimizeFlags {
   skill?: string;
@@ -43,21 +43,21 @@ export interface OptimizeFlags {
   timeout?: number;
 }
 
-/** Options that would be silently ignored without another. */
-const COMPANY: [keyof OptimizeFlags, (keyof OptimizeFlags)[]][] = [
+/** Each option, with the options that have no effect without it. */
+const DEPENDENT_OPTIONS: [keyof OptimizeFlags, (keyof OptimizeFlags)[]][] = [
   ["verify", ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs", "guard", "timeout"]],
   ["guard", ["guardDirection"]],
   ["guardDirection", ["guardTolerance"]],
   ["resume", ["strategy"]],
 ];
 
-const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-/** Reads and checks every file, so that a fault shows before a server starts or a cent is spent. */
-export function requestOf(skill: SkillFolder, flags: OptimizeFlags): Request {
-  for (const [needed, dependants] of COMPANY) {
-    const lonely = flags[needed] === undefined && dependants.find((name) => flags[name] !== undefined);
-    if (lonely) throw new Failure(`${flagOf(lonely)} goes with ${flagOf(needed)}.`);
+/** Reads and validates every file, so that errors surface before a server starts or any money is spent. */
+export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
+  for (const [needed, dependants] of DEPENDENT_OPTIONS) {
+    const orphan = flags[needed] === undefined && dependants.find((name) => flags[name] !== undefined);
+    if (orphan) throw new CliError(`${toFlag(orphan)} requires ${toFlag(needed)}.`);
   }
   const shared = {
     rounds: flags.rounds,
@@ -69,17 +69,17 @@ export function requestOf(skill: SkillFolder, flags: OptimizeFlags): Request {
     dry_run: flags.dryRun,
     models: { execute: flags.modelExecute, mutate: flags.modelMutate, judge: flags.modelJudge },
   };
-  if (flags.verify !== undefined) return { ...shared, metric: metricOf(flags) };
+  if (flags.verify !== undefined) return { ...shared, metric: buildMetric(flags) };
 
   const given = [...(flags.cases ? casesFile.read(flags.cases) : []), ...(flags.testInput ?? [])];
   return {
     ...shared,
-    checklist: flags.checklist ? checklistFile.read(flags.checklist) : readOwn(skill, checklistFile),
-    cases: given.length > 0 ? readCases(given) : readOwn(skill, casesFile),
+    checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
+    cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),
   };
 }
 
-function metricOf(flags: OptimizeFlags): Request["metric"] {
+function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
   const { guard, guardDirection, guardTolerance, confirmWithin } = flags;
   return {
     goal: flags.goal,
@@ -95,25 +95,31 @@ function metricOf(flags: OptimizeFlags): Request["metric"] {
 export function startRun(
   { api }: Server,
   skill: SkillFolder,
-  { moves, text }: Plan,
-  request: Request,
+  { transfers, text }: SyncPlan,
+  request: OptimizeRequestBody,
   { verify, guard, cases }: OptimizeFlags,
 ): Promise<Answer<"POST /skills/{name}/optimize">> {
-  const lacks = (path: string): boolean => !moves.some((one) => one.path === path && one.server);
-  const [casesPath, checklistPath] = [placeOf(skill, casesFile), placeOf(skill, checklistFile)];
+  const lacks = (path: string): boolean => !transfers.some((one) => one.path === path && one.server);
+  const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && lacks(casesPath)) {
-    throw new Failure(`There is no ${skill.shown(casesPath)}. Give --test-input or --cases, or run whetstone init.`);
+    throw new CliError(
+      `There is no ${skill.displayPath(casesPath)}. Give --test-input or --cases, or run whetstone init.`,
+    );
   }
   const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations }) => !expectations);
   if (needsChecklist && !request.checklist && lacks(checklistPath)) {
-    throw new Failure(`There is no ${skill.shown(checklistPath)}. Give --checklist, or run whetstone init.`);
+    throw new CliError(`There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
   const unused = cases ? unusedVariables(request.cases as Case[], text) : [];
   if (unused.length > 0)
-    warn(`${cases}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`);
+    printWarning(
+      `${cases}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`,
+    );
   for (const command of [verify, guard]) {
-    if (!command?.includes(skill.shown()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
-    warn(`${skill.shown()} does not change during a run. To measure a candidate, write {candidate} in its place.`);
+    if (!command?.includes(skill.displayPath()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
+    printWarning(
+      `${skill.displayPath()} does not change during a run. To measure a candidate, write {candidate} in its place.`,
+    );
   }
   return api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request });
 }
@@ -124,18 +130,18 @@ function unusedVariables(cases: Case[] | null | undefined, skillText: string): s
   return [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
 }
 
-/** A run keeps the text, checks and limits that it started with. Only its budget and strategy can change. */
+/** A resumed run keeps its original text, checks and limits. Only its budget and strategy can change. */
 export async function resumeRun(server: Server, { name }: SkillFolder, flags: OptimizeFlags): Promise<JobView> {
   const { api } = server;
   const latest = async (): Promise<string | undefined> =>
     (await api("GET /jobs", { query: { skill: name, kind: "optimize", limit: 1 } })).items[0]?.id;
   const id = flags.resume === true ? await latest() : flags.resume;
-  if (!id) throw new Failure(`${name} has no run to resume.`);
+  if (!id) throw new CliError(`${name} has no run to resume.`);
   const job = await api("GET /jobs/{id}", { params: { id } });
-  if (job.kind !== "optimize" || job.skill !== name) throw new Failure(`${id} is not an optimiser run of ${name}.`);
+  if (job.kind !== "optimize" || job.skill !== name) throw new CliError(`${id} is not an optimiser run of ${name}.`);
 
   const isAtPlateau = job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau";
-  if (!isAtPlateau && !flags.strategy) return job.status === "done" ? job : takeUp(server, job, flags.budget);
+  if (!isAtPlateau && !flags.strategy) return job.status === "done" ? job : resumeIfStopped(server, job, flags.budget);
   const body = { strategy: flags.strategy, budget_usd: flags.budget };
   return api("POST /jobs/{id}/strategy", { params: { id }, body });
 }

@@ -2,8 +2,8 @@ import type { Answer, Api, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { oneLine } from "../../lib/text/strings.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import type { Watcher } from "../jobs.ts";
-import { Failure, figure, type Style, say } from "../output.ts";
+import type { JobWatcher } from "../jobs.ts";
+import { CliError, formatNumber, print, type TextStyle } from "../output.ts";
 import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
 
@@ -12,8 +12,10 @@ type Candidate = Answer<"GET /jobs/{id}/candidate">;
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
-/** Shows a run's progress and each verdict, and runs the person's commands when the run asks. */
-export class RunWatcher implements Watcher {
+/**
+ * Shows a run's progress and verdicts, and runs the --verify and --guard commands when the run waits for a measurement.
+ */
+export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];
   /** A kept change can be pruned later, and then gets a second line. */
   readonly #shown = new Set<string>();
@@ -29,20 +31,20 @@ export class RunWatcher implements Watcher {
 
   stage({ status, result, waiting_for }: JobView): string {
     const [baseline, ...rounds] = this.#rounds;
-    const doing = status === "waiting" ? `running --${flagFor(waiting_for as Candidate)}` : null;
+    const activity = status === "waiting" ? `running --${flagFor(waiting_for as Candidate)}` : null;
     if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
-    const onTrial = rounds.filter((round) => round.status === "pending").length;
+    const pending = rounds.filter((round) => round.status === "pending").length;
     const latest = rounds.findLast((round) => round.status === "keep") ?? baseline;
-    const stage = doing ?? (onTrial > 0 ? `${onTrial} on trial` : "working");
-    return `${stage} · ${kept} of ${total_rounds} kept · score ${figure(latest.score_after)}`;
+    const stage = activity ?? (pending > 0 ? `${pending} being tested` : "working");
+    return `${stage} · ${kept} of ${total_rounds} kept · score ${formatNumber(latest.score_after)}`;
   }
 
   async onProgress({ id }: JobView): Promise<void> {
     this.#rounds = (await this.#api("GET /jobs/{id}/rounds", { params: { id } })).items;
     for (const round of this.#rounds) {
       const key = `${round.round} ${round.status}`;
-      if (round.status !== "pending" && !this.#shown.has(key)) sayVerdict(round);
+      if (round.status !== "pending" && !this.#shown.has(key)) printVerdict(round);
       this.#shown.add(key);
     }
   }
@@ -51,18 +53,16 @@ export class RunWatcher implements Watcher {
     const candidate = waiting_for as Candidate;
     const command = this.#flags[flagFor(candidate)];
     if (!command)
-      throw new Failure(
-        `This run needs its command again: whetstone optimize --resume --${flagFor(candidate)} COMMAND.`,
-      );
+      throw new CliError(`Pass the run's command again: whetstone optimize --resume --${flagFor(candidate)} COMMAND.`);
     const timeoutSeconds = this.#flags.timeout ?? DEFAULT_TIMEOUT_SECONDS;
-    const { fault, lastLine, output } = await measure(this.#skill, candidate.content, {
+    const { error, lastLine, output } = await measure(this.#skill, candidate.content, {
       command,
       timeoutSeconds,
       signal,
     });
-    // A command that failed may have printed a number all the same, and that number means nothing.
-    const number = fault ? `${fault} ${oneLine(output).slice(-150).toWellFormed()}` : lastLine.toWellFormed();
-    const body = { key: candidate.key, value: candidate.wants === "guard" ? !fault : number, output };
+    // Ignore any number that a failed command printed.
+    const number = error ? `${error} ${oneLine(output).slice(-150).toWellFormed()}` : lastLine.toWellFormed();
+    const body = { key: candidate.key, value: candidate.wants === "guard" ? !error : number, output };
     await this.#api("POST /jobs/{id}/measurements", { params: { id }, body });
   }
 }
@@ -71,13 +71,13 @@ function flagFor({ wants }: Candidate): "verify" | "guard" {
   return wants === "metric" ? "verify" : "guard";
 }
 
-function sayVerdict({ round, status, score_before, score_after, description, reason }: Round): void {
+function printVerdict({ round, status, score_before, score_after, description, reason }: Round): void {
   if (status === "baseline") {
-    say(["bold", "Baseline"], ` ${figure(score_after)}`);
+    print(["bold", "Baseline"], ` ${formatNumber(score_after)}`);
     return;
   }
-  const label: [Style, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
-  const scores = score_after === null ? "" : `${figure(score_before)} → ${figure(score_after)}  `;
+  const label: [TextStyle, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
+  const scores = score_after === null ? "" : `${formatNumber(score_before)} → ${formatNumber(score_after)}  `;
   const why = reason && reason !== description ? ` ${oneLine(reason)}` : "";
-  say(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", why]);
+  print(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", why]);
 }

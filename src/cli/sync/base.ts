@@ -1,20 +1,24 @@
-// What a file and a server last agreed on. It is kept beside the file, so that git carries both to the same commit.
+// Finds the merge base of a skill's file and the server's live version. The base is recorded in `.whetstone.json`
+// beside the file, so that both are committed to git together.
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { SkillView } from "../../client/index.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { readWith } from "../files/text-file.ts";
-import { type Server, unlessMissing } from "../session.ts";
-import { isRule, isSameText, linesOf, type Merged, merge, type Side } from "./merge.ts";
+import { parseFile } from "../files/text-file.ts";
+import { nullIfNotFound, type Server } from "../session.ts";
+import { isRule, isSameText, linesOf, type MergeResult, merge, type SyncSide } from "./merge.ts";
 
 const RECORDS_FILE = ".whetstone.json";
 
 const baseRecord = z.object({
-  /** The live version at the last push or pull, and its hash, which shows whether this is still the same server. */
+  /** The live version at the last push or pull. The hash detects a server whose data has been replaced. */
   version: z.int(),
   hash: z.string(),
-  /** Set where a push was merged with changes that the file still lacks: its text then, and its last whole version. */
+  /**
+   * Set if a push was merged with changes that the file still lacks: the file's text at that time, and the last version
+   * that it fully contained.
+   */
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
   /** The hashes of the attached files, the checklist and the cases. */
   companions: z.record(z.string(), z.string()),
@@ -24,17 +28,19 @@ export type BaseRecord = z.output<typeof baseRecord>;
 /** By file name, then by server. */
 const records = z.record(z.string(), z.record(z.string(), baseRecord));
 
-export function hashOf(text: string): string {
+export function contentHash(text: string): string {
   return createHash("sha256").update(linesOf(text).join("\n")).digest("hex").slice(0, 32);
 }
 
 function readAll(skill: SkillFolder): z.output<typeof records> {
   if (!skill.has(RECORDS_FILE)) return {};
-  return readWith(skill.pathOf(RECORDS_FILE), 64 * 2 ** 20, (text) => {
+  return parseFile(skill.resolvePath(RECORDS_FILE), 64 * 2 ** 20, (text) => {
     try {
       return records.parse(JSON.parse(text.trim()));
     } catch {
-      throw new Error("it is damaged, perhaps by a git conflict. Delete it, and the next push or pull makes it anew.");
+      throw new Error(
+        "it is damaged, perhaps by a git conflict. Delete it, and the next push or pull will recreate it.",
+      );
     }
   });
 }
@@ -49,22 +55,22 @@ export function saveRecord(skill: SkillFolder, server: string, record: BaseRecor
   if (text !== JSON.stringify(all, null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
 }
 
-/** How far back a file without a base is looked for. */
-const VERSIONS_SEARCHED = 40;
+/** How many recent versions are searched for the base of a file that has no record. */
+const MAX_VERSIONS_SEARCHED = 40;
 
-/** How a skill's file stands to the server. */
-export interface Comparison extends Merged {
+/** The result of merging a skill's file with the server's live version. */
+export interface SyncComparison extends MergeResult {
   file: string | null;
   live: SkillView | null;
-  /** The last version that the file held in full. */
+  /** The last version that the file fully contained. */
   baseVersion: number;
-  /** The hashes that were last agreed on. */
+  /** The hashes of the companion files at the last sync. */
   companions: BaseRecord["companions"];
 }
 
-export async function compare(server: Server, skill: SkillFolder, prefer?: Side): Promise<Comparison> {
+export async function compare(server: Server, skill: SkillFolder, prefer?: SyncSide): Promise<SyncComparison> {
   const file = skill.has() ? skill.read() : null;
-  const live = await unlessMissing(server.api("GET /skills/{name}", { params: { name: skill.name } }));
+  const live = await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: skill.name } }));
   if (file === null || !live) {
     return { file, live, text: file ?? live?.content ?? "", conflicts: [], baseVersion: 0, companions: {} };
   }
@@ -75,7 +81,7 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: Side)
       : server.api("GET /skills/{name}/versions/{version}", { params: { name: skill.name, version } });
   const record = readRecord(skill, server.name);
   const recorded = record && record.version <= live.version ? await fetchVersion(record.version) : null;
-  const known = recorded && hashOf(recorded.content) === record?.hash ? record : undefined;
+  const known = recorded && contentHash(recorded.content) === record?.hash ? record : undefined;
   const companions = known?.companions ?? {};
   if (isSameText(file, live.content))
     return { file, live, text: file, conflicts: [], baseVersion: live.version, companions };
@@ -83,7 +89,7 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: Side)
   let base = known && recorded && (known.behind ?? { version: known.version, text: recorded.content });
   if (!base) {
     const later = Array.from(
-      { length: Math.min(VERSIONS_SEARCHED, live.version - 1) },
+      { length: Math.min(MAX_VERSIONS_SEARCHED, live.version - 1) },
       (_, back) => live.version - back,
     );
     base = guessBase(file, await Promise.all([fetchVersion(1), ...later.reverse().map(fetchVersion)]));
@@ -92,13 +98,13 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: Side)
 }
 
 /** The record for a file whose edits are all in `live`. */
-export function recordOf(
+export function buildRecord(
   file: string,
   live: SkillView,
-  { baseVersion, companions }: Pick<Comparison, "baseVersion" | "companions">,
+  { baseVersion, companions }: Pick<SyncComparison, "baseVersion" | "companions">,
 ): BaseRecord {
   const behind = isSameText(file, live.content) ? undefined : { text: file, version: baseVersion };
-  return { version: live.version, hash: hashOf(live.content), behind, companions };
+  return { version: live.version, hash: contentHash(live.content), behind, companions };
 }
 
 interface Version {
@@ -107,16 +113,16 @@ interface Version {
 }
 
 /**
- * A base for a file that was never pushed or pulled, from the server's versions, oldest first. It is the version
- * most like the file, less whatever was added since the first one and is not in the file. So the merge takes those
- * lines for news from the server, and never for lines that a person removed.
+ * Guesses a merge base for a file that was never synced, from the server's versions, oldest first. It takes the version
+ * closest to the file, and removes lines that were added after version 1 and are not in the file. The merge then treats
+ * those lines as additions on the server, not as local deletions.
  */
 export function guessBase(file: string, versions: [Version, ...Version[]]): { version: number; text: string } {
-  const twin = versions.findLast(({ content }) => isSameText(content, file));
-  if (twin) return { version: twin.version, text: twin.content };
+  const identical = versions.findLast(({ content }) => isSameText(content, file));
+  if (identical) return { version: identical.version, text: identical.content };
 
-  const held = new Set(linesOf(file));
-  const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(held).size;
+  const fileLines = new Set(linesOf(file));
+  const distanceTo = ({ content }: Version): number => new Set(linesOf(content)).symmetricDifference(fileLines).size;
   const nearest = versions.reduce((best, next) => (distanceTo(next) < distanceTo(best) ? next : best));
   const original = new Set(linesOf(versions[0].content).filter((line) => !isRule(line)));
 
@@ -126,14 +132,14 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
     while (lines.at(-1)?.trim() === "") lines.pop();
   };
   for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
-    if (line.trim() === "" || held.has(line) || original.has(line)) {
+    if (line.trim() === "" || fileLines.has(line) || original.has(line)) {
       kept.push(line);
       continue;
     }
     // The blank lines and the heading that came with a dropped rule go with it.
     dropBlanks();
     const above = lines.at(-1) ?? "";
-    if (isRule(line) && above.startsWith("#") && !held.has(above)) lines.pop();
+    if (isRule(line) && above.startsWith("#") && !fileLines.has(above)) lines.pop();
     dropBlanks();
   }
   const text = `${kept.reverse().join("\n")}\n`;

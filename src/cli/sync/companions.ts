@@ -1,40 +1,49 @@
-// What travels with a skill: the text files that it refers to, its checklist and its cases. None of them is merged.
+// A skill's companion files are synced with it: the text files that it refers to, its checklist and its cases. They are
+// copied whole, never merged.
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
 import { needsOf } from "../../evals/needs.ts";
-import { casesFile, checklistFile, type EvalsFile, isEvalsFile, placeOf, readOwn, writeOwn } from "../files/evals.ts";
+import {
+  casesFile,
+  checklistFile,
+  type EvalsFile,
+  evalsPath,
+  isEvalsFile,
+  readEvals,
+  writeEvals,
+} from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
-import { unlessMissing } from "../session.ts";
-import { hashOf } from "./base.ts";
-import type { Side } from "./merge.ts";
+import { nullIfNotFound } from "../session.ts";
+import { contentHash } from "./base.ts";
+import type { SyncSide } from "./merge.ts";
 
 export interface Companion {
   path: string;
   /** The hash on each side, or null where it is missing. */
   file: string | null;
   server: string | null;
-  /** Evals are written by hand, and the server's copy has lost their comments. */
+  /** Eval files are hand-written, and the server's copy lacks their comments. */
   isEvals: boolean;
-  /** False for a file that only the server names. */
+  /** False for a file that the server has but the skill does not refer to. */
   isReferredTo: boolean;
-  /** Makes the server's like the file, or the file like the server's. */
-  send(): Promise<unknown>;
-  write(): void;
+  /** `upload` copies the local file to the server, and `download` does the reverse. */
+  upload(): Promise<unknown>;
+  download(): void;
 }
 
-/** `text` is the skill's. A file that must not or cannot travel is left out, with a warning. */
+/** `text` is the skill's content. A file that cannot or must not be synced is skipped with a warning. */
 export async function findCompanions(
   api: Api,
   skill: SkillFolder,
   text: string,
 ): Promise<{ companions: Companion[]; warnings: string[]; missing: string[] }> {
   const params = { name: skill.name };
-  const [checklist, cases] = [readOwn(skill, checklistFile), readOwn(skill, casesFile)];
+  const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile)];
   const [storedChecklist, storedCases, storedFiles] = await Promise.all([
-    unlessMissing(api("GET /skills/{name}/checklist", { params })),
-    unlessMissing(api("GET /skills/{name}/cases", { params })),
-    unlessMissing(api("GET /skills/{name}/files", { params })),
+    nullIfNotFound(api("GET /skills/{name}/checklist", { params })),
+    nullIfNotFound(api("GET /skills/{name}/cases", { params })),
+    nullIfNotFound(api("GET /skills/{name}/files", { params })),
   ]);
   const companions = [
     evalsCompanion<Checklist>(
@@ -68,7 +77,7 @@ export async function findCompanions(
     try {
       companions.push({ ...fileCompanion(api, skill, path, content), isReferredTo: referred.includes(path) });
     } catch (error) {
-      warnings.push(`Left out: ${(error as Error).message}`);
+      warnings.push(`Skipped: ${(error as Error).message}`);
     }
   }
   return { companions, warnings, missing };
@@ -77,20 +86,20 @@ export async function findCompanions(
 function evalsCompanion<Value>(
   skill: SkillFolder,
   kind: EvalsFile<Value>,
-  own: Value | null,
+  local: Value | null,
   stored: Value | null,
   store: (value: Value) => Promise<unknown>,
 ): Companion {
-  const path = placeOf(skill, kind);
-  const hash = (value: Value | null): string | null => value && hashOf(JSON.stringify(value));
+  const path = evalsPath(skill, kind);
+  const hash = (value: Value | null): string | null => value && contentHash(JSON.stringify(value));
   return {
     path,
-    file: hash(own),
+    file: hash(local),
     server: hash(stored),
     isEvals: true,
     isReferredTo: true,
-    send: () => store(own as Value),
-    write: () => writeOwn(skill, kind, stored as Value),
+    upload: () => store(local as Value),
+    download: () => writeEvals(skill, kind, stored as Value),
   };
 }
 
@@ -100,42 +109,42 @@ function fileCompanion(
   path: string,
   stored: string | null,
 ): Omit<Companion, "isReferredTo"> {
-  // Hidden files hold secrets and settings, and the skill's own file goes its own way.
+  // Hidden files may hold secrets and settings, and the skill's main file is synced separately.
   if (/(?:^|\/)\.|[\\:]/.test(path) || path.toLowerCase() === skill.file.toLowerCase()) {
-    throw new Error(`${JSON.stringify(path)} is no name for an attached file.`);
+    throw new Error(`${JSON.stringify(path)} is not a valid name for an attached file.`);
   }
-  if (isEvalsFile(skill, path)) throw new Error(`${skill.shown(path)} measures the skill, so it is not attached.`);
-  skill.pathOf(path);
+  if (isEvalsFile(skill, path)) throw new Error(`${skill.displayPath(path)} is an eval file, so it is not attached.`);
+  skill.resolvePath(path);
   const content = skill.has(path) ? skill.read(path) : null;
   const params = { name: skill.name, path };
   return {
     path,
-    file: content === null ? null : hashOf(content),
-    server: stored === null ? null : hashOf(stored),
+    file: content === null ? null : contentHash(content),
+    server: stored === null ? null : contentHash(stored),
     isEvals: false,
-    send: () =>
+    upload: () =>
       content === null
         ? api("DELETE /skills/{name}/files/{path}", { params })
         : api("PUT /skills/{name}/files/{path}", { params, body: { content } }),
-    write: () => skill.write(path, stored as string),
+    download: () => skill.write(path, stored as string),
   };
 }
 
-export type Move = "none" | "send" | "write" | "conflict";
+export type SyncAction = "none" | "upload" | "download" | "conflict";
 
-/** Which way a companion must go, given the hash that both sides last agreed on. */
-export function moveOf(
-  { file, server, isEvals, isReferredTo }: Omit<Companion, "path" | "send" | "write">,
+/** Decides how to sync a companion file, given its hash at the last sync. */
+export function chooseAction(
+  { file, server, isEvals, isReferredTo }: Omit<Companion, "path" | "upload" | "download">,
   base: string | undefined,
-  prefer?: Side,
-): Move {
+  prefer?: SyncSide,
+): SyncAction {
   if (file === server) return "none";
-  if (server === null) return "send";
-  // A file that was deleted here, and that nothing refers to any more, is taken off the server.
-  if (file === null) return server === base && !isReferredTo ? "send" : "write";
-  if (server === base) return "send";
-  if (file === base && !isEvals) return "write";
-  // What the server merely names must not be fetched from this machine by naming it.
-  if (prefer === "file") return isReferredTo || base ? "send" : "none";
-  return prefer === "server" ? "write" : "conflict";
+  if (server === null) return "upload";
+  // A file that was deleted locally, and is no longer referred to, is deleted from the server.
+  if (file === null) return server === base && !isReferredTo ? "upload" : "download";
+  if (server === base) return "upload";
+  if (file === base && !isEvals) return "download";
+  // The server must not be able to obtain a local file just by listing its path.
+  if (prefer === "file") return isReferredTo || base ? "upload" : "none";
+  return prefer === "server" ? "download" : "conflict";
 }

@@ -4,19 +4,19 @@ import { detectLanguage } from "../../lib/text/language.ts";
 import { stripBom } from "../../lib/text/strings.ts";
 import { addLearnedRule, learnedRules } from "../../skills/learned-rules.ts";
 
-export type Side = "file" | "server";
+export type SyncSide = "file" | "server";
 
-export interface Conflict {
-  /** In the file. */
+export interface MergeConflict {
+  /** The line number in the local file. */
   line: number;
   file: string[];
   server: string[];
 }
 
-export interface Merged {
-  /** Of no use while there are conflicts. */
+export interface MergeResult {
+  /** Meaningless if there are conflicts. */
   text: string;
-  conflicts: Conflict[];
+  conflicts: MergeConflict[];
 }
 
 export function linesOf(text: string): string[] {
@@ -24,62 +24,66 @@ export function linesOf(text: string): string[] {
   return bare === "" ? [] : bare.split(/\r?\n/);
 }
 
-/** Equal but for what editors and git change by themselves: line ends, the last one too, and a byte order mark. */
+/** Ignores what editors and git change automatically: line endings, a trailing newline and a byte order mark. */
 export function isSameText(one: string, other: string): boolean {
   return linesOf(one).join("\n") === linesOf(other).join("\n");
 }
 
-/** Lines as a text in the manner of `model`. */
-export function savedLike(model: string, lines: string[]): string {
-  const end = model.includes("\r\n") ? "\r\n" : "\n";
-  return (model.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + end).join("");
+/** Joins lines with the same line endings and byte order mark as `original`. */
+export function formatLike(original: string, lines: string[]): string {
+  const end = original.includes("\r\n") ? "\r\n" : "\n";
+  return (original.startsWith("\uFEFF") ? "\uFEFF" : "") + lines.map((line) => line + end).join("");
 }
 
-/** A diff that shows no change of line ends. */
-export function diffOfLines(before: string, after: string, names: [string, string]): string {
-  return unifiedDiff(savedLike("", linesOf(before)), savedLike("", linesOf(after)), names);
+/** A unified diff that ignores line endings. */
+export function diffIgnoringLineEndings(before: string, after: string, names: [string, string]): string {
+  return unifiedDiff(formatLike("", linesOf(before)), formatLike("", linesOf(after)), names);
 }
 
-/** Joins the edits that the file and the server have each made to `base`. `prefer` settles the conflicts. */
-export function merge(base: string, file: string, server: string, prefer?: Side): Merged {
+/** A three-way merge of the file and the server's text. `prefer` resolves conflicts. */
+export function merge(base: string, file: string, server: string, prefer?: SyncSide): MergeResult {
   if (isSameText(base, server) || isSameText(file, server)) return { text: file, conflicts: [] };
   if (base === file) return { text: server, conflicts: [] };
-  if (isSameText(base, file)) return { text: savedLike(file, linesOf(server)), conflicts: [] };
+  if (isSameText(base, file)) return { text: formatLike(file, linesOf(server)), conflicts: [] };
 
-  const conflicts: Conflict[] = [];
+  const conflicts: MergeConflict[] = [];
   const lines = diff3Merge(linesOf(file), linesOf(base), linesOf(server)).flatMap(({ ok, conflict }) => {
     if (ok) return ok;
     const { a: ours, o: old, b: theirs, aIndex } = conflict;
-    const joined = joinNeighbours(old, ours, theirs);
+    const joined = mergeAdjacent(old, ours, theirs);
     if (!joined && !prefer) conflicts.push({ line: aIndex + 1, file: ours, server: theirs });
     return joined ?? (prefer === "server" ? theirs : ours);
   });
-  return { text: withNewRules(savedLike(file, lines), base, server), conflicts };
+  return { text: withNewRules(formatLike(file, lines), base, server), conflicts };
 }
 
-/** Lines added next to the other side's edit touch it, but do not contradict it. A learned rule often lands there. */
-function joinNeighbours(old: string[], ours: string[], theirs: string[]): string[] | null {
+/**
+ * diff3 reports lines inserted next to the other side's edit as a conflict, but both can be kept. Learned rules are
+ * often inserted there.
+ */
+function mergeAdjacent(old: string[], ours: string[], theirs: string[]): string[] | null {
   for (const [edited, extended] of [
     [ours, theirs],
     [theirs, ours],
   ] as const) {
     const added = extended.length - old.length;
-    const holdsOldAt = (start: number): boolean => added > 0 && old.every((line, at) => extended[start + at] === line);
-    if (holdsOldAt(0)) return [...edited, ...notYetIn(edited, extended.slice(old.length))];
-    if (holdsOldAt(added)) return [...notYetIn(edited, extended.slice(0, added)), ...edited];
+    const containsOldAt = (start: number): boolean =>
+      added > 0 && old.every((line, at) => extended[start + at] === line);
+    if (containsOldAt(0)) return [...edited, ...withoutDuplicates(edited, extended.slice(old.length))];
+    if (containsOldAt(added)) return [...withoutDuplicates(edited, extended.slice(0, added)), ...edited];
   }
   return null;
 }
 
-/** Both sides may have added the same lines, as when git brings a file that a colleague has pulled. They count once. */
-function notYetIn(edited: string[], added: string[]): string[] {
+/** Drops lines that both sides added, for example when git brings in a file that a colleague has already pulled. */
+function withoutDuplicates(edited: string[], added: string[]): string[] {
   const first = added.findIndex((line) => line.trim() !== "");
   const start = edited.indexOf(added[first] ?? "");
   let length = 0;
   while (start >= 0 && first + length < added.length && added[first + length] === edited[start + length]) length++;
   const reachesEnd = first + length === added.length || start + length === edited.length;
   const shared = added.slice(first, first + length);
-  // Two passages that only begin alike, such as two examples or code blocks, both stay whole.
+  // Two passages that merely start with the same lines, such as two examples or code blocks, are both kept whole.
   const splitsCode = shared.filter((line) => /^\s*(?:```|~~~)/.test(line)).length % 2 === 1;
   const isShared = length > 0 && (reachesEnd || shared.some(isRule)) && !splitsCode;
   const rest = isShared ? added.slice(first + shared.findLastIndex((line) => line.trim() !== "") + 1) : added;
@@ -90,7 +94,7 @@ export function isRule(line: string): boolean {
   return line.includes("(auto: ") && learnedRules(line).length > 0;
 }
 
-/** The server takes a missing rule for a rejected one, so a rule that the file never held must survive any merge. */
+/** The server treats a missing rule as rejected, so a rule that the file never contained must survive every merge. */
 function withNewRules(merged: string, base: string, server: string): string {
   const known = new Set([base, merged].flatMap(learnedRules).map(({ text }) => text));
   return learnedRules(server)

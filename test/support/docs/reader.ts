@@ -3,14 +3,14 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shellWord } from "../../../src/cli/output.ts";
+import { shellQuote } from "../../../src/cli/output.ts";
 import { makeProject, ROOT } from "../cli.ts";
 
 const REAL = ["wc", "grep"];
 const STAND_INS = ["curl", "npm", "npx", "wrangler", "claude", "llama-server", "ollama"];
 
 const find = (program) => execFileSync("/bin/sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
-const node = (path) => `node ${shellWord(join(ROOT, path))}`;
+const node = (path) => `node ${shellQuote(join(ROOT, path))}`;
 
 export function makeReader(files, settings) {
   const project = makeProject(files, {}, ["/bin/sh", "-euc"]);

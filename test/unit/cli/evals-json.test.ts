@@ -19,7 +19,7 @@ const FILE = {
   ],
 };
 const [sum, sort, plot] = readCases(FILE);
-const rewritten = (cases) => JSON.parse(casesFile.textOf(cases, "sheets", JSON.stringify(FILE)));
+const rewritten = (cases) => JSON.parse(casesFile.serialise(cases, "sheets", JSON.stringify(FILE)));
 
 it("changes only what changed on the server", () => {
   const cases = [
@@ -46,7 +46,7 @@ it("drops a removed case, and keeps a field that the server never had", () => {
 });
 
 it("writes a new file in skill-creator's form", () => {
-  expect(JSON.parse(casesFile.textOf([sort], "sheets"))).toEqual({
+  expect(JSON.parse(casesFile.serialise([sort], "sheets"))).toEqual({
     skill_name: "sheets",
     evals: [{ id: 2, prompt: "Sort it", expected_output: "A sorted list" }],
   });

@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
-import { readDate } from "../../../src/cli/import/dates.ts";
-import { draftsOf } from "../../../src/cli/import/drafts.ts";
-import { batchesOf } from "../../../src/cli/import/plan.ts";
+import { parseDate } from "../../../src/cli/import/dates.ts";
+import { rowsToDrafts } from "../../../src/cli/import/drafts.ts";
+import { toBatches } from "../../../src/cli/import/plan.ts";
 import { readRows } from "../../../src/cli/import/rows.ts";
 import { MAX_REQUEST_BYTES } from "../../../src/platform/config/fields.ts";
 
 const read = async (text, extension = ".csv") =>
-  draftsOf(await readRows([text], extension), { skill: "mail" }).drafts.map(({ draft }) => draft);
-const isoTimeOf = (...args) => readDate(...args).iso;
+  rowsToDrafts(await readRows([text], extension), { skill: "mail" }).drafts.map(({ draft }) => draft);
+const isoTimeOf = (...args) => parseDate(...args).iso;
 const CLEAN = 'ai_draft,human_final,rating\n"Dear Kim,\nit is ""done"".",Done,4\n=1+1,007,\n';
 const ROWS = [
   { ai_draft: 'Dear Kim,\nit is "done".', human_final: "Done", feedback_rating: 4 },
@@ -113,8 +113,8 @@ it("names the line of a bad draft in YAML", async () => {
 });
 
 it("keeps batches within both limits of the API", () => {
-  expect([...batchesOf(Array(2500).fill({ ai_draft: "a" }))].map(({ length }) => length)).toEqual([1000, 1000, 500]);
-  const large = [...batchesOf(Array(100).fill({ ai_draft: "가".repeat(80_000) }))];
+  expect([...toBatches(Array(2500).fill({ ai_draft: "a" }))].map(({ length }) => length)).toEqual([1000, 1000, 500]);
+  const large = [...toBatches(Array(100).fill({ ai_draft: "가".repeat(80_000) }))];
   expect(large.flat()).toHaveLength(100);
   for (const drafts of large) expect(Buffer.byteLength(JSON.stringify({ drafts }))).toBeLessThan(MAX_REQUEST_BYTES);
 });

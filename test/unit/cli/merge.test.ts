@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { guessBase } from "../../../src/cli/sync/base.ts";
-import { moveOf } from "../../../src/cli/sync/companions.ts";
+import { chooseAction } from "../../../src/cli/sync/companions.ts";
 import { merge } from "../../../src/cli/sync/merge.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 import { addLearnedRule, learnedRules } from "../../../src/skills/learned-rules.ts";
@@ -96,16 +96,16 @@ it("loses neither a new rule nor a person's line, whatever the edits", () => {
 });
 
 it.each([
-  ["a", null, undefined, "send"],
-  [null, "a", undefined, "write"],
-  ["b", "a", "a", "send"],
-  ["a", "b", "a", "write"],
+  ["a", null, undefined, "upload"],
+  [null, "a", undefined, "download"],
+  ["b", "a", "a", "upload"],
+  ["a", "b", "a", "download"],
   ["b", "c", "a", "conflict"],
   ["a", "b", undefined, "conflict"],
 ])("moves an attached file that is %s here and %s there, from %s: %s", (file, server, base, move) => {
-  expect(moveOf({ file, server, isEvals: false, isReferredTo: true }, base)).toBe(move);
+  expect(chooseAction({ file, server, isEvals: false, isReferredTo: true }, base)).toBe(move);
 });
 
 it("never sends a file just because the server names it", () => {
-  expect(moveOf({ file: "a", server: "b", isEvals: false, isReferredTo: false }, undefined, "file")).toBe("none");
+  expect(chooseAction({ file: "a", server: "b", isEvals: false, isReferredTo: false }, undefined, "file")).toBe("none");
 });
