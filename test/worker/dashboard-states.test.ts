@@ -130,6 +130,8 @@ test("after retention, pages say what was deleted and keep the statistics", asyn
   await skillNamed("aged");
   const { items } = await post(riskyEdits("aged"));
   const { patterns } = await learn("aged");
+  // Retention deletes a proposal that quotes expired drafts unless it went live.
+  await api("POST", `/proposals/${patterns[0].proposal_id}/approve`);
   Object.assign(env, { RETENTION_DAYS: "30", ANTHROPIC_API_KEY: "" });
   await cron(Date.now() + 31 * DAY);
   const retention = await finish((await api("GET", "/jobs?kind=retention")).items[0]);
