@@ -11,7 +11,7 @@ export interface Change {
   new_text: string;
 }
 
-/** The change that a person's own wording replaces: the only one, or a new rule that others merely make way for. */
+/** The change that a reviewer's rewording applies to: the only change, or the first if the others just support it. */
 export function findRewordableChange<One extends Change>(changes: One[]): One | undefined {
   const [first, ...others] = changes;
   return others.length === 0 || first?.kind === "learned_rule" || others.every(({ new_text }) => new_text === "")
@@ -21,7 +21,7 @@ export function findRewordableChange<One extends Change>(changes: One[]): One | 
 
 export type PatchResult = { ok: true; content: string } | { ok: false; reason: string };
 
-/** Applies the changes in turn, all or none. */
+/** Applies the changes in order. If any of them fails, none is applied. */
 export function applyChanges(
   content: string,
   changes: Change[],
@@ -37,7 +37,9 @@ export function applyChanges(
   return result;
 }
 
-/** Replaces the one place in the body that reads `old_text`, or appends if that is empty. Every other byte stays. */
+/**
+ * Replaces the single occurrence of `old_text` in the body, or appends if it is empty. All other bytes are preserved.
+ */
 export function applyPatch(content: string, patch: { old_text: string; new_text: string }): PatchResult {
   const { head, body } = splitSkill(content);
   const eol = lineEndOf(content);
@@ -51,7 +53,7 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
 }
 
 function append(content: string, addition: string, eol: string): PatchResult {
-  // Inside a fence that was left open, the addition would read as code.
+  // Close any unclosed code fence first, or the addition would become part of the code.
   const { unclosed } = scanLines(splitSkill(content).body);
   const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
   const ended = /[\r\n]$/.test(content);
@@ -69,7 +71,7 @@ function replace(head: string, body: string, oldText: string, text: string): Pat
   return { ok: true, content: head + body.slice(0, offsetIn(body, start)) + text + body.slice(offsetIn(body, end)) };
 }
 
-/** Widens a deletion to its whole line when no more than indent and a list marker would be left. */
+/** Expands a deletion to the whole line if only indentation and a list marker would remain. */
 function withEmptiedLine(plain: string, start: number, end: number): [number, number] {
   if (plain[start] === "\n" || plain[end - 1] === "\n") return [start, end];
   const lineStart = plain.lastIndexOf("\n", start) + 1;
@@ -79,7 +81,7 @@ function withEmptiedLine(plain: string, start: number, end: number): [number, nu
   return lineEnd < plain.length ? [lineStart, lineEnd + 1] : [Math.max(lineStart - 1, 0), lineEnd];
 }
 
-/** Turns an offset that counts CRLF as one character into an offset of the body itself. */
+/** Converts an offset in the text with normalised newlines to an offset in the original, which may contain CRLF. */
 function offsetIn(body: string, plainOffset: number): number {
   let offset = 0;
   for (let seen = 0; seen < plainOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;

@@ -11,10 +11,10 @@ export interface AttachedFile {
   content: string;
 }
 
-/** Every file is sent with every execution, so together they must fit a model's context with room to spare. */
+/** All files are sent with every call, so together they must fit well within a model's context window. */
 export const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
 
-/** Safe to write below a folder on any system, and to quote in a prompt. */
+/** A relative path that is safe to write on any operating system and to include in a prompt. */
 export const filePathField = z
   .string()
   .normalize("NFC")
@@ -30,7 +30,7 @@ export async function findFiles(db: Db, skill: string): Promise<AttachedFile[]> 
   return db.select({ path, content }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
-/** What a model is given to execute a skill. The files come first, so that they stay cached when the prompt changes. */
+/** The system prompt with attached files. The files come first, so they stay cached when the prompt changes. */
 export function withFiles(prompt: string, files: AttachedFile[]): string {
   const attached = files.map(({ path, content }) => `Attached file ${path}:\n${wrapInTags({ file: content })}`);
   return [...attached, prompt].join("\n\n");
@@ -43,7 +43,9 @@ export async function listFiles(db: Db, skill: string): Promise<FileSize[]> {
   return db.select({ path, bytes }).from(skillFiles).where(eq(skillFiles.skill, skill)).orderBy(path);
 }
 
-/** Stores or replaces a file. One statement checks the limits too, so that racing uploads cannot pass them. */
+/**
+ * Stores or replaces a file. The limits are checked in the same statement, so concurrent uploads cannot exceed them.
+ */
 export async function attachFile(db: Db, skill: string, { path, content }: AttachedFile): Promise<FileSize> {
   if (content.includes("\0"))
     throw new Problem("invalid_input", `"${path}" is not a text file, and only text can be attached.`);

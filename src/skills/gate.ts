@@ -1,29 +1,24 @@
-import { z } from "zod";
+// The gate: decides whether a change may be applied automatically or needs review. It fails closed.
+
 import { findContacts } from "../lib/text/mask.ts";
 import { foldText } from "../lib/text/phrases.ts";
 import { contradicts } from "./guidelines/compare.ts";
 import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
-import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/copying.ts";
-import {
-  hasExecutable,
-  hasHiddenCharacters,
-  hasMarkup,
-  hasTemplateSyntax,
-  isPromptInjection,
-  repeatsSourceSentence,
-} from "./risks/injection.ts";
+import { MAX_COPIED_WORDS, copiesNamesOrNumbers, copiesWords, quotesFrom } from "./risks/copying.ts";
+import { hasExecutable, hasHiddenCharacters, hasMarkup, hasTemplateSyntax, isPromptInjection, repeatsSourceSentence } from "./risks/injection.ts";
 import { promptOf } from "./skill-file.ts";
+import { z } from "zod";
 
-/** A passage of a draft, and what a person made of it. */
+/** A passage of a draft, before and after a person edited it. */
 export const editSchema = z.object({ before: z.string(), after: z.string() });
 export type Edit = z.infer<typeof editSchema>;
 
-/** One reason to ask a person. `detail` goes to Telegram, so it never quotes a draft or a final. */
+/** One reason why a change needs review. `detail` is sent to Telegram, so it must never quote a draft or a final. */
 export const riskSchema = z.object({ code: z.string(), detail: z.string() });
 export type Risk = z.infer<typeof riskSchema>;
 
-/** The risks whose test came out true. */
+/** Returns a risk for each condition that is true. */
 export function collectRisks(tests: [found: boolean, code: string, detail: string][]): Risk[] {
   return tests.filter(([found]) => found).map(([, code, detail]) => ({ code, detail }));
 }
@@ -36,11 +31,11 @@ export type Category = z.infer<typeof categorySchema>;
 export const gateVerdictSchema = z.object({ classification: z.enum(["safe", "risky"]), reasons: z.array(riskSchema) });
 export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 
-/** What is known of a rule's effect on meaning. Only the first three can make it safe. */
+/** The evidence on whether a rule changes meaning. Only the first three values allow a rule to be safe. */
 export const basisSchema = z.enum([
-  /** Code wrote its sentence from a closed vocabulary. */
+  /** Code generated the rule from a fixed template. */
   "closed_kind",
-  /** It quotes a replacement or a deletion that code knows to keep the meaning. */
+  /** It quotes a replacement or deletion that is known to preserve meaning. */
   "same_meaning",
   /** A model wrote it, and a separate call found that it changes no fact, promise, condition or obligation. */
   "model_checked",
@@ -48,11 +43,11 @@ export const basisSchema = z.enum([
   "model_doubted",
   /** That call failed, or was not made. */
   "model_unchecked",
-  /** It quotes, or stands for, people's words that code cannot vouch for. */
+  /** It quotes or summarises people's words, whose effect on meaning code cannot verify. */
   "quoted",
-  /** It has the writer say less or more. */
+  /** It makes the text say less or more. */
   "changes_amount",
-  /** It rests on comments or ratings, and not on edits. */
+  /** It is based on comments or ratings, not on edits. */
   "feedback",
 ]);
 export type Basis = z.infer<typeof basisSchema>;
@@ -94,8 +89,8 @@ export interface GatedRule {
 }
 
 /**
- * Tests a learned rule on its own. It is safe only on a basis that is known to keep the meaning: finding no risk is not
- * enough. `sources` are the drafts and finals.
+ * Classifies one learned rule. Finding no risk is not enough to make it safe: its basis must also be known to preserve
+ * meaning. `sources` are the drafts and finals.
  */
 export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies, followed, category, basis, edits } = rule;
@@ -127,7 +122,7 @@ export function gateRule(rule: GatedRule, skill: { content: string; sources: str
   ]);
 }
 
-/** Whether an edit puts one figure in the place of another. */
+/** Whether an edit replaces one number with another. */
 function swapsFigure({ before, after }: Edit): boolean {
   const [was, is] = [before, after].map((text) => new Set(foldText(text).match(/\p{Nd}+/gu))) as [
     Set<string>,
@@ -136,19 +131,19 @@ function swapsFigure({ before, after }: Edit): boolean {
   return !was.isSubsetOf(is) && !is.isSubsetOf(was);
 }
 
-/** Whether one more learned rule would be too many. */
+/** Returns a risk if the skill already has the maximum number of learned rules. */
 export function ruleLimitRisks(content: string): Risk[] {
   const isFull = learnedRules(content).length >= MAX_LEARNED_RULES;
   return collectRisks([[isFull, "too_many_rules", `The skill already has ${MAX_LEARNED_RULES} learned rules.`]]);
 }
 
-/** Safe means that there is no reason to ask. Each kind of reason is given once. */
+/** A change is safe if it has no risks. Risks are deduplicated by code. */
 export function classifyRisks(risks: Risk[]): GateVerdict {
   const reasons = risks.filter((risk, at) => risks.findIndex(({ code }) => code === risk.code) === at);
   return { classification: reasons.length > 0 ? "risky" : "safe", reasons };
 }
 
-/** The tests of a text that a model wrote. `sources` are other people's words: drafts, finals, or the inputs of cases. */
+/** The risks in a text that a model wrote. `sources` are people's texts: drafts, finals or the inputs of cases. */
 export function textRisks(added: string, { content, sources }: { content: string; sources: string[] }): Risk[] {
   if (added.length > MAX_ADDED_LENGTH) {
     return [{ code: "too_long", detail: `It adds more than ${MAX_ADDED_LENGTH} characters.` }];
@@ -180,7 +175,7 @@ const CONTACT_NAMES = {
   number: "a phone, card or account number",
 };
 
-/** What a text carries besides words for a writer: things that point outside, hide, or run. */
+/** The risks from content other than writing guidance: contact details, markup, commands and hidden characters. */
 export function payloadRisks(text: string): Risk[] {
   // Full-width forms read the same to a model.
   const plain = text.normalize("NFKC");

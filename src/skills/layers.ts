@@ -1,3 +1,6 @@
+// A layer holds one author's personal rules. In that author's prompt only, they override conflicting lines of the
+// shared (team) skill.
+
 import { and, type Column, eq, inArray, max, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../platform/config/env.ts";
 import { proposals, versions } from "../platform/db/schema/skills.ts";
@@ -6,8 +9,8 @@ import { findConflicts, parseStance, type Stance } from "./guidelines/conflicts.
 import { learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
 
 /**
- * An author's own layer is versioned like a skill, under this name, which no skill can have.
- * Without an author it is the skill itself.
+ * The name under which a layer is versioned. It cannot collide with a skill name, which never contains "@". Without an
+ * author, this is the skill's own name.
  */
 export function layerName(skill: string, author?: string | null): string {
   return author ? `${skill}@${author}` : skill;
@@ -18,12 +21,12 @@ export function splitLayerName(name: string): { skill: string; layer: string | n
   return at < 0 ? { skill: name, layer: null } : { skill: name.slice(0, at), layer: name.slice(at + 1) };
 }
 
-/** For people to read. */
+/** The display name of a skill or layer. */
 export function layerTitle({ skill, layer }: { skill: string; layer: string | null }): string {
   return layer ? `${skill} (layer of ${layer})` : skill;
 }
 
-/** "A" follows "@", so that range holds the skill's layers and nothing else. */
+/** A range query that can use the index: "A" is the character after "@", so it matches exactly the skill's layers. */
 export function isSkillOrLayer(name: Column, skill: string): SQL {
   return sql`(${name} = ${skill} or (${name} > ${`${skill}@`} and ${name} < ${`${skill}A`}))`;
 }
@@ -37,7 +40,7 @@ export interface LiveLayer {
 
 /** The live text of a skill and of each of its layers. */
 export async function findLiveLayers({ db }: Services, skill: string): Promise<LiveLayer[]> {
-  // Beside max(), SQLite takes a bare column from the row that has the maximum.
+  // With max(), SQLite takes non-aggregated columns from the row that has the maximum.
   const rows = await db
     .select({ name: versions.skill, version: max(versions.version), content: versions.content })
     .from(versions)
@@ -50,9 +53,7 @@ export async function findLiveLayers({ db }: Services, skill: string): Promise<L
   }));
 }
 
-// An author's own rule takes the place of a team line that says otherwise, in that author's prompt only.
-
-/** What each mined rule of a layer asks for, by its text. One that a person reworded may now ask for something else. */
+/** The stored stance of each mined rule, keyed by rule text. Rules that a reviewer reworded are left out. */
 export async function findStances({ db }: Services, name: string): Promise<Map<string, Stance>> {
   const { skill, layer } = splitLayerName(name);
   const stance = sql<Stance | null>`${proposals.evidence} -> 'stance'`.mapWith(JSON.parse);
@@ -75,10 +76,10 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
   );
 }
 
-/** Served prompts by their two parts. They last as long as the cached layer that the stances belong to. */
+/** Combined prompts, keyed by their two parts. Entries live as long as the cached layer that owns the stances. */
 const served = new WeakMap<Map<string, Stance>, Map<string, string>>();
 
-/** The team's prompt without what the layer's rules override, and then the layer. */
+/** The team prompt, minus the lines that the layer overrides, followed by the layer. */
 export function withLayer(team: string, layer: string, stances: Map<string, Stance>): string {
   const known = served.get(stances) ?? new Map<string, string>();
   served.set(stances, known);
@@ -89,7 +90,7 @@ export function withLayer(team: string, layer: string, stances: Map<string, Stan
 }
 
 function withoutOverridden(team: string, layer: string, stances: Map<string, Stance>): string {
-  // A rule for one situation leaves the team's line in force for the others.
+  // A conditional rule overrides nothing, because the team's line still applies in other contexts.
   const rules = learnedRules(layer).filter(({ text }) => !splitCondition(text).condition);
   let prompt = team;
   for (const { text } of rules) {

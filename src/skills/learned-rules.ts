@@ -1,6 +1,9 @@
-import { z } from "zod";
-import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
+// Reads and writes the learned-rule lines of a SKILL.md, such as:
+// - When channel is "chat": Be brief. (auto: 2027-01-04)
+
+import { LIST_ITEM, type MarkdownLine, lineEndOf, scanLines } from "./markdown-lines.ts";
 import { splitSkill } from "./skill-file.ts";
+import { z } from "zod";
 
 const HEADINGS = new Map([
   ["en", "Learned rules"],
@@ -10,12 +13,12 @@ const STAMP = /\(auto: (\d{4}-\d{2}-\d{2})\)$/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]/;
 const RULER = /^ {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|_{3,}|={3,})$/;
 
-/** The rules that Whetstone wrote into a skill, wherever the owner has put them since. */
+/** The rules that Whetstone wrote into a skill, even if they have since been moved within the file. */
 export function learnedRules(content: string): { text: string; date: string }[] {
   return scanLines(splitSkill(content).body).lines.flatMap((line) => ruleOn(line) ?? []);
 }
 
-/** Adds one line for the rule, and the heading if the skill has none. Every other byte stays. */
+/** Adds a line for the rule, and the section heading if it is missing. All other bytes are preserved. */
 export function addLearnedRule(content: string, rule: string, options: { date: string; language: string }): string {
   const { head, body } = splitSkill(content);
   const { lines, unclosed } = scanLines(body);
@@ -39,7 +42,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   return content + added.join(eol) + eol;
 }
 
-/** Takes out the line of a rule, if it still stands. Every other byte stays. */
+/** Removes a rule's line if it is present. All other bytes are preserved. */
 export function removeLearnedRule(content: string, rule: string): string {
   const { head, body } = splitSkill(content);
   const line = scanLines(body).lines.find((candidate) => ruleOn(candidate)?.text === rule);
@@ -48,12 +51,12 @@ export function removeLearnedRule(content: string, rule: string): string {
   return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
 }
 
-/** A rule with its date, as it stands on its line. */
+/** A rule followed by its date stamp, as it appears in the file. */
 export function withDateStamp(rule: string, date: string): string {
   return `${rule} (auto: ${date})`;
 }
 
-/** A rule as a person typed it, or copied it from a diff, without the marker and the date that code writes. */
+/** Removes the list marker and date stamp from a rule that a person typed or copied from a diff. */
 export function stripRuleMarkup(typed: string): string {
   const line = typed.replace(/[\s\u0085]+/g, " ").trim();
   return line.replace(LIST_ITEM, "").replace(STAMP, "").trim();
@@ -67,8 +70,8 @@ function ruleOn(line: MarkdownLine): { text: string; date: string } | undefined 
 }
 
 /**
- * Where a new rule goes, and the line whose form it takes: in the section with Whetstone's heading or, if the owner
- * renamed that, in the one that is most purely learned rules.
+ * Where to insert a new rule, and the line whose format it copies. It goes under the "Learned rules" heading or, if
+ * that was renamed, in the section with the highest fraction of learned rules.
  */
 function placeIn(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
@@ -108,7 +111,7 @@ function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
   return indent + marker.replace(/\d+/, (number) => String(Number(number) + 1)) + space;
 }
 
-/** The file's commonest bullet. Numbers usually mark steps, so they are followed only where there are no bullets. */
+/** The file's most common bullet. Numbers usually mark steps, so they are used only if there are no bullets. */
 function usualMarker(lines: MarkdownLine[]): string {
   const markers = lines.flatMap(({ text, quoted }) =>
     quoted || RULER.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
@@ -126,7 +129,7 @@ function sectionLevel(lines: MarkdownLine[]): string {
   return levels.length > 1 && levels.every((level) => level === "#") ? "#" : "##";
 }
 
-/** A context tag that a rule is tied to. */
+/** A context tag that limits when a rule applies. */
 export const conditionSchema = z.object({ key: z.string(), value: z.string() });
 export type Condition = z.infer<typeof conditionSchema>;
 
@@ -136,7 +139,7 @@ const CONDITIONAL = new RegExp(
   String.raw`^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)?(?:When ([^"\n]{1,200}?) is ${QUOTED}|([^"\n]{1,200}?) 값이 ${QUOTED}일 때): `,
 );
 
-/** The rule as it reads when it holds in one situation only. */
+/** Prefixes a rule with its condition. */
 export function withCondition(rule: string, { key, value }: Condition, language: string): string {
   const [name, quoted] = [key.replaceAll('"', "'"), JSON.stringify(value)];
   return language.startsWith("ko") ? `${name} 값이 ${quoted}일 때: ${rule}` : `When ${name} is ${quoted}: ${rule}`;
@@ -153,8 +156,8 @@ export function splitCondition(line: string): { bare: string; condition: Conditi
 }
 
 /**
- * A text as it holds in a known situation. A learned rule for that situation loses its condition, and one for another
- * is left out. Where the context does not name a rule's tag, the rule stays as it is for the model to apply.
+ * Resolves conditional rules for a known context. A matching rule loses its condition prefix, and a non-matching rule
+ * is removed. If the context lacks the rule's tag, the rule is left for the model to apply.
  */
 export function resolveForContext(text: string, context: Record<string, string>): string {
   return text.replace(/[^\r\n]+(?:\r\n|\n|\r)?/g, (line) => {
@@ -164,7 +167,7 @@ export function resolveForContext(text: string, context: Record<string, string>)
   });
 }
 
-/** The text that a rule with this condition would stand in. */
+/** The text as it applies when this condition is true. */
 export function resolveForCondition(text: string, condition: Condition | null): string {
   return condition ? resolveForContext(text, { [condition.key]: condition.value }) : text;
 }

@@ -22,13 +22,13 @@ export function adviceOf({ lesson, text }: Pick<Learning, "lesson" | "text">): s
   return oneLine(lesson ?? text);
 }
 
-/** The newest advice for a skill, each piece once. It comes from models and web pages, so a prompt must fence it. */
+/** A skill's most recent distinct advice. It comes from models and web pages, so prompts must treat it as untrusted. */
 export async function recentLearnings(services: Services, skill: string, most = 10): Promise<string[]> {
   const { items } = await listLearnings(services, { skill, limit: most * 5 });
   return [...new Set(items.map(adviceOf))].filter(Boolean).slice(0, most);
 }
 
-/** JSON Lines, newest first, read a page at a time as the stream is taken. */
+/** Streams learnings as JSON Lines, newest first, reading one page at a time. */
 export function exportLearnings(services: Services, skill?: string): ReadableStream<Uint8Array> {
   let cursor: number | undefined;
   return new ReadableStream({

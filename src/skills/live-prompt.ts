@@ -14,7 +14,7 @@ export interface VersionedPrompt {
 export interface LivePrompt extends VersionedPrompt {
   /** The running trial, with the prompts of its control and its candidate. */
   trial?: Trial & { arms: [VersionedPrompt, VersionedPrompt] };
-  /** For a layer, what its learned rules ask for. */
+  /** For a layer, the stances of its learned rules. */
   stances?: Map<string, Stance>;
 }
 
@@ -24,12 +24,12 @@ function toPrompt({ content, version }: Version): VersionedPrompt {
   return { prompt: promptOf(content), version };
 }
 
-/** What is served for a skill or a layer, at most a few seconds stale. */
+/** The prompt that is served for a skill or layer. It is cached for a few seconds. */
 export async function findLivePrompt(services: Services, name: string): Promise<LivePrompt | undefined> {
   const found = await cache.get(name, async (): Promise<LivePrompt | null> => {
     const live = await findLiveVersion(services, name);
     if (live && splitLayerName(name).layer) return { ...toPrompt(live), stances: await findStances(services, name) };
-    // Read second: a person's version ends the trial in its own batch, so it is never seen beside that trial.
+    // Read the trial after the version. A manual edit ends the trial atomically, so both are never seen together.
     const trial = live && (await findRunningTrial(services, name));
     if (!trial) return live ? toPrompt(live) : null;
     const arm = async (version: number): Promise<VersionedPrompt> =>

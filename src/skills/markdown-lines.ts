@@ -1,6 +1,6 @@
 import { LINE_END } from "../lib/text/strings.ts";
 
-/** One line of a Markdown body. `text` lacks the line end; `end` is the offset of that line end. */
+/** One line of a Markdown body. `text` excludes the line ending, and `end` is the offset of that line ending. */
 export interface MarkdownLine {
   text: string;
   end: number;
@@ -42,7 +42,7 @@ export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: stri
   return { lines, unclosed: open && " ".repeat(open.indent) + open.closer };
 }
 
-/** The lines that guide a writer: those outside code, comments and `<example>` blocks. */
+/** The lines that contain instructions: those outside code, comments and `<example>` blocks. */
 export function guidanceLines(body: string): string[] {
   let inExample = false;
   return scanLines(body).lines.flatMap(({ text, quoted }) => {

@@ -17,21 +17,21 @@ const MAX_RACES = 25;
 
 export type NextVersion = Pick<Version, "content" | "source" | "author"> & Partial<Pick<Version, "reason" | "job_id">>;
 
-/** What to do to a skill as it stands. */
+/** The writes to make, planned against the current state of a skill. */
 export interface PublishPlan {
-  /** Makes no version if its text is the live one. */
+  /** No version is created if the content equals the live version's. */
   next?: NextVersion;
-  /** Rows that go in the batch ahead of the version. */
+  /** Writes that precede the version in the batch. */
   first?: Write[];
-  /** Rows that go in the same batch, given the number of the version that is live afterwards. */
+  /** Writes that follow the version in the batch. They receive the resulting live version number. */
   also?: (version: number) => Write[];
-  /** How the running trial ends. Without this, a new version or a rollback ends it with no verdict. */
+  /** How the running trial ends. By default, a new version or a rollback ends it as inconclusive. */
   endTrial?: TrialEnding;
 }
 
 /**
- * The only way that a skill or a layer changes. `plan` sees what is live, and its writes go in as one batch.
- * If another writer gets there first the batch fails whole, and `plan` is asked again about what stands then.
+ * The only way to change a skill or layer. It uses optimistic concurrency: `plan` sees the live version, and its writes
+ * are committed as one batch. If another writer commits first, the whole batch fails and `plan` runs again.
  */
 export async function publish(
   services: Services,
@@ -59,7 +59,7 @@ export async function publish(
   throw new Problem("write_conflict", `The skill "${skill}" is being changed by many writers at once. Try again.`);
 }
 
-/** A write that only one batch can ever make. */
+/** Inserts a unique row, so that only one batch can ever commit the decision `id`. */
 export function decideOnce(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
@@ -94,7 +94,7 @@ function versionWrites(db: Db, made: Version, live: Version | undefined): Write[
   ];
 }
 
-/** Who changes a skill, and why. With `base_version`, the change is refused if another version is live by then. */
+/** Who changes a skill, and why. If `base_version` is given and is no longer live, the change is refused. */
 export interface SaveOptions {
   author: string;
   reason?: string | null;
@@ -111,7 +111,7 @@ export async function saveSkill(
 ): Promise<Version> {
   const saved = await publish(services, skill, (live) => {
     const liveVersion = live?.version ?? 0;
-    // The same text again is a retry, and is no conflict.
+    // Saving the live text again is a retry, not a conflict.
     if ((base_version ?? liveVersion) !== liveVersion && content !== live?.content) {
       const detail = `base_version is ${base_version}, but version ${liveVersion} is live. Fetch it, merge your edit and send that.`;
       throw new Problem("version_conflict", detail);

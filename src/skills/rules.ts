@@ -7,22 +7,22 @@ import type { Change } from "./change.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
 import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
 
-/** How a rule has fared in the drafts that were written with it. */
+/** How well a rule has worked in the drafts that were written with it. */
 export interface RuleReview {
   at: string;
   finals: number;
-  /** Drafts that still break it, and how many of those people mended. */
+  /** Drafts that still break the rule, and how many of those people fixed. */
   broken: number;
   mended: number;
-  /** Finals that change a draft back against it, out of the drafts where they could have. */
+  /** Finals in which people reversed the rule, and the number of drafts in which they could have. */
   undone: number;
   undoable: number;
-  /** Set for a rule that code cannot test, whose drafts a model marked. */
+  /** Set if code cannot test the rule, so a model labelled the drafts. */
   marked_by_model?: true;
   verdict: "working" | "stale" | "undone" | "too_early";
 }
 
-/** What an output must lack to keep a rule, as the keys of a checklist's item. */
+/** What an output must not contain in order to follow a rule, in the format of a checklist item. */
 export type RuleCheck = { lacks: string[]; whole_words: boolean } | { not_regex: string };
 
 export interface Rule {
@@ -30,9 +30,11 @@ export interface Rule {
   status: "standing" | "pending" | "rejected";
   layer: string | null;
   condition: Condition | null;
-  /** Names its habit. This and the fields below are null for a rule that came with the file, or was reworded in it. */
+  /**
+   * Identifies the rule's habit. This and the fields below are null for a rule that was imported or edited in the file.
+   */
   key: string | null;
-  /** The habits of the miner's that the model put into this rule. */
+  /** The keys of the mined habits that the model merged into this rule. */
   merged_keys: string[];
   origin: {
     proposal_id: string;
@@ -50,8 +52,8 @@ export interface Rule {
 const NO_ORIGIN = { key: null, merged_keys: [], condition: null, origin: null, habit: null, check: null, review: null };
 
 /**
- * Every rule that a skill and its layers have, or were offered. The text decides what stands, so a rule that a person
- * takes out counts as rejected, and stands again if a rollback brings it back.
+ * Every rule that a skill and its layers contain, or that was proposed for them. The live text determines the status: a
+ * rule that a person deletes counts as rejected, and becomes active again if a rollback restores it.
  */
 export async function listRules(services: Services, skill: string): Promise<Rule[]> {
   const { db } = services;
@@ -76,7 +78,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = texts.find((live) => live.layer === row.layer)?.content ?? "";
-    // A line of the owner's that was changed has no date to find it by.
+    // A reworded manual line has no date stamp, so look for its text.
     const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
@@ -99,7 +101,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     if (stands.has(placeOf(layer, text))) for (const part of merged) stands.add(placeOf(layer, part));
   }
 
-  // Two habits may be approved in the same words. Each keeps its entry, or the other would be raised again.
+  // Two habits may be approved with the same wording. Both keep their entries, so neither is proposed again.
   const listed = new Set(proposed.map(({ layer, text }) => placeOf(layer, text)));
   const imported = new Map([...gone, ...standing].map((rule) => [placeOf(rule.layer, rule.text), rule]));
   const others = [...imported].flatMap(([place, rule]) =>

@@ -8,20 +8,20 @@ import { skills } from "../platform/db/schema/skills.ts";
 import { type ModelRoles, modelsFor } from "../platform/llm/catalog.ts";
 
 const fields = {
-  /** Off sends every change to a person. */
+  /** If false, every change needs review. */
   auto_apply: z.boolean(),
-  /** Off keeps this skill's drafts away from the model. */
+  /** If false, this skill's drafts are never sent to a model for analysis. */
   model_analysis: z.boolean(),
-  /** The language that rules are written in. Null follows the skill's text. */
+  /** The language that rules are written in. If null, it is detected from the skill's text. */
   language: z
     .string()
     .regex(/^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$/, 'must be a language tag such as "en" or "ko"')
     .nullable(),
-  /** On lets Telegram messages quote drafts and finals. */
+  /** If true, Telegram messages may quote drafts and finals. */
   telegram_excerpts: z.boolean(),
-  /** How far back Analyze looks, before it reaches further for want of finals. */
+  /** How many days an analysis covers. It looks further back if there are too few finals. */
   window_days: z.int().min(1).max(3650),
-  /** Off makes automatic versions live for everyone at once. */
+  /** If false, automatic versions go live for everyone without a trial. */
   trials: z.boolean(),
   trial_days: z.int().min(1).max(365),
   trial_finals: z.int().min(20).max(5000),
@@ -43,7 +43,7 @@ const DEFAULTS: SkillSettings = {
 
 export const settingsChanges = z.strictObject(fields).partial();
 
-/** Makes a name known, so that the weekly pass finds it even before it has a version. */
+/** Registers a skill name, so that the weekly analysis finds it even before it has a version. */
 export function registerSkill(db: Db, name: string): Write {
   return db.insert(skills).values({ name, created_at: timestamp() }).onConflictDoNothing();
 }
@@ -60,7 +60,7 @@ export async function changeSettings(
   changes: z.infer<typeof settingsChanges>,
 ): Promise<SkillSettings> {
   const { db } = services;
-  // A JSON patch merges objects, so `models` is cleared first to be replaced whole.
+  // json_patch merges objects, so `models` is cleared first in order to replace it.
   const cleared = JSON.stringify(changes.models ? { models: null } : {});
   const settings = sql`json_patch(json_patch(${skills.settings}, ${cleared}), ${JSON.stringify(changes)})`;
   await db.batch([registerSkill(db, name), db.update(skills).set({ settings }).where(eq(skills.name, name))]);

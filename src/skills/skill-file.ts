@@ -10,7 +10,7 @@ const MAX_DESCRIPTION = 1024;
 const MAX_COMPATIBILITY = 500;
 const ADVISED_LINES = 500;
 const ADVISED_TOKENS = 5000;
-/** Far above any real front matter. It bounds the time that the YAML parser can be made to take. */
+/** Far larger than any real front matter. It bounds the time spent in the YAML parser. */
 const MAX_FRONT_MATTER = 16_000;
 
 /** Splits a file so that `head + body` is the file. The head is a BOM and the front matter, valid YAML or not. */
@@ -26,7 +26,7 @@ export function promptOf(content: string): string {
   return body.slice(Math.max(blank.lastIndexOf("\n"), blank.lastIndexOf("\r")) + 1);
 }
 
-/** The skill's description, and how the file departs from the Agent Skills specification. */
+/** The skill's description, and a warning for each violation of the Agent Skills specification. */
 export function describeSkill(name: string, content: string): { description: string | null; warnings: string[] } {
   const fields = fieldsOf(content);
   const warnings = typeof fields === "string" ? [fields] : fieldWarnings(name, fields);
@@ -37,7 +37,7 @@ export function describeSkill(name: string, content: string): { description: str
   };
 }
 
-/** What the specification, and Anthropic, allow of a name. It is empty if that is nothing. */
+/** Reduces a name to what the specification and Anthropic allow. The result may be empty. */
 export function sanitizeSkillName(name: string, length = MAX_NAME): string {
   const words =
     name
@@ -47,7 +47,7 @@ export function sanitizeSkillName(name: string, length = MAX_NAME): string {
   return words.join("-").slice(0, length).replace(/-$/, "");
 }
 
-/** A SKILL.md that meets the specification, whatever the name and description hold. */
+/** Builds a SKILL.md that meets the specification, for any name and description. */
 export function newSkillFile(name: string, description: string, body: string): string {
   const allowed = sanitizeSkillName(name) || "skill";
   const summary = description.replace(/[<>\s]+/g, " ").trim() || `Guidelines for ${allowed.replaceAll("-", " ")}.`;
@@ -68,7 +68,7 @@ function frontMatterOf(content: string): { yaml: string; end: number } | undefin
   return looksLikeFields(yaml) ? { yaml, end: start + closing.index + closing[0].length } : undefined;
 }
 
-/** Tells front matter, however broken, from prose that stands between two Markdown rules. */
+/** Distinguishes front matter, even if it is invalid, from prose between two horizontal rules. */
 function looksLikeFields(block: string): boolean {
   const lines = splitLines(block);
   const filled = lines.filter((line) => line.trim() !== "");
@@ -83,7 +83,7 @@ function looksLikeFields(block: string): boolean {
   );
 }
 
-/** The fields of the front matter, or a sentence that says why there are none. */
+/** The fields of the front matter, or a warning that explains why they could not be read. */
 function fieldsOf(content: string): Map<unknown, unknown> | string {
   const yaml = frontMatterOf(content)?.yaml;
   if (yaml === undefined)

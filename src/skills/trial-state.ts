@@ -1,4 +1,4 @@
-// When a trial starts and ends, which goes with a version's batch. Weighing its finals is in drafts/trials.
+// The writes that start and end a trial, which are committed together with a version. The analysis is in drafts/.
 
 import { and, desc, eq } from "drizzle-orm";
 import { DAY, timestamp } from "../lib/time.ts";

@@ -95,7 +95,7 @@ export async function diffVersions(
   return { from, to: to.version, diff: unifiedDiff(before, to.content, [`v${from}`, `v${to.version}`]) };
 }
 
-/** Every name in use. One that has only drafts so far has the version null. */
+/** Lists all skills. `version` is null for a skill that only has drafts so far. */
 export async function listSkills(
   { db }: Services,
   query: PageQuery,
@@ -108,7 +108,7 @@ export async function listSkills(
   });
 }
 
-/** Refuses a name that has neither a version nor a draft, which is most likely a typing slip. */
+/** Throws for a name that has neither a version nor a draft, since it is probably a typo. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
   if (!(await isKnownSkill(services, name))) {
     throw new Problem("not_found", `There is no skill "${name}", and no draft names it.`, {

@@ -1,10 +1,12 @@
-/** The table for 8,000 words on each side takes 16 MB. */
+// Sequence alignment for diffs: Levenshtein, longest common subsequence, and an approximation for long inputs.
+
+/** The dynamic programming table for 8,000 items on each side takes 16 MB. */
 const EXACT_CELLS = 8_000 ** 2;
 const WINDOW = 1_024;
 
 export type Aligner = (a: Int32Array, b: Int32Array) => Alignment;
 
-/** A stretch that was not kept: items `from` to `to` of the first sequence became `newFrom` to `newTo` of the second. */
+/** An unmatched range: items `from` to `to` of the first sequence became `newFrom` to `newTo` of the second. */
 export interface Gap {
   from: number;
   to: number;
@@ -12,7 +14,7 @@ export interface Gap {
   newTo: number;
 }
 
-/** Aligns two numbered texts: exactly when the changed middle is small enough, else closely and in linear time. */
+/** Aligns two sequences of ids: exactly if the changed part is small, otherwise approximately in linear time. */
 export function align(
   before: Int32Array,
   after: Int32Array,
@@ -43,7 +45,7 @@ export function findGaps(alignment: Alignment, newLength: number): Gap[] {
   return gaps;
 }
 
-/** The number of insertions, deletions and substitutions that an alignment stands for. */
+/** The number of insertions, deletions and substitutions that an alignment implies. */
 export function editDistance(alignment: Alignment, newLength: number): number {
   return findGaps(alignment, newLength).reduce(
     (sum, gap) => sum + Math.max(gap.to - gap.from, gap.newTo - gap.newFrom),
@@ -51,7 +53,10 @@ export function editDistance(alignment: Alignment, newLength: number): number {
   );
 }
 
-/** Windows lose their way after a long insertion, and anchors after a move in repetitive text. The better one wins. */
+/**
+ * Tries two heuristics and returns the better result. Windowed alignment does badly after a long insertion, and
+ * anchored alignment does badly when repetitive text is moved.
+ */
 function alignClosely(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
   const windowed = alignByWindows(a, b, aligner);
   const anchored = findAnchors(a, b);
@@ -62,7 +67,7 @@ function alignClosely(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment
   return editDistance(anchored, b.length) < editDistance(windowed, b.length) ? anchored : windowed;
 }
 
-/** Aligns a window at a time and trusts only its first half, since the far end is forced into the corner. */
+/** Aligns one window at a time. Only its first half is used, because the window's edge distorts the second. */
 function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   let i = 0;
@@ -89,8 +94,11 @@ function paste(whole: Alignment, part: Alignment, at: number, newAt: number): vo
 
 const SHINGLE = 4;
 
-/** A partial alignment: the longest in-order chain of places where four items occur once in each sequence. */
-export function findAnchors(a: Int32Array, b: Int32Array): Alignment {
+/**
+ * A partial alignment, as in patience diff: the longest increasing subsequence of the shingles (runs of four items)
+ * that occur exactly once in each sequence.
+ */
+function findAnchors(a: Int32Array, b: Int32Array): Alignment {
   const inB = uniqueShingles(b);
   const partners = new Int32Array(a.length);
   const previous = new Int32Array(a.length);
@@ -113,7 +121,7 @@ export function findAnchors(a: Int32Array, b: Int32Array): Alignment {
   return alignment;
 }
 
-/** Each shingle's hash with its position, in order of position, or with -1 if it occurs more than once. */
+/** Maps each shingle's hash to its position, or to -1 if it occurs more than once. Entries are in order of position. */
 function uniqueShingles(items: Int32Array): Map<number, number> {
   const positions = new Map<number, number>();
   for (let i = 0; i + SHINGLE <= items.length; i++) {
@@ -124,12 +132,12 @@ function uniqueShingles(items: Int32Array): Map<number, number> {
   return positions;
 }
 
-/** For each item of the first sequence, the index of the equal item it is kept as in the second, or -1. */
+/** For each item of the first sequence, the index of the matching item in the second, or -1. */
 export type Alignment = Int32Array;
 
 /**
- * An alignment of least Levenshtein distance, by Myers' bit-parallel method: 32 cells of the table a step.
- * Time and memory grow with the product of the lengths.
+ * A minimum Levenshtein distance alignment, by Myers' bit-parallel algorithm (32 table cells per operation). Time and
+ * memory grow with the product of the lengths.
  */
 export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
@@ -151,7 +159,7 @@ export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   return alignment;
 }
 
-/** Bit i of a column says whether the distance rises or falls from row i to the next. */
+/** Myers' vertical deltas: bit i of a column is set if the distance changes by +1 or -1 from row i to row i + 1. */
 function fillTable(a: Int32Array, b: Int32Array, blocks: number): { rises: Int32Array; falls: Int32Array } {
   const { masks, offsets } = matchMasks(a, b, blocks);
   const rises = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
@@ -177,8 +185,11 @@ function fillTable(a: Int32Array, b: Int32Array, blocks: number): { rises: Int32
   return { rises, falls };
 }
 
-/** For item j of `b`, the blocks of `masks` from `offsets[j]` on have a bit set wherever `a` holds that item. Items are small whole numbers. */
-export function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
+/**
+ * Myers' match vectors. For item j of `b`, the blocks of `masks` starting at `offsets[j]` have a bit set at each
+ * position where `a` has the same item. Items must be small non-negative integers.
+ */
+function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { masks: Int32Array; offsets: Int32Array } {
   let highest = 0;
   for (let j = 0; j < b.length; j++) highest = Math.max(highest, b[j] as number);
   // The blocks at offset 0 collect the items of `a` that `b` lacks, and are never read.
@@ -191,7 +202,7 @@ export function matchMasks(a: Int32Array, b: Int32Array, blocks: number): { mask
   return { masks, offsets };
 }
 
-/** An alignment that keeps as many items as can be kept (a longest common subsequence), 32 cells a step. */
+/** A longest common subsequence (LCS) alignment, computed bit-parallel (32 table cells per operation). */
 export function lcsAlign(a: Int32Array, b: Int32Array): Alignment {
   const blocks = (a.length + 31) >>> 5;
   const { masks, offsets } = matchMasks(a, b, blocks);

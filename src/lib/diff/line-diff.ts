@@ -1,9 +1,9 @@
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 
-/** The search is quadratic in the lines changed, so past this many the texts count as wholly different. */
+/** Diffing is quadratic in the number of changed lines, so beyond this limit the whole text is shown as replaced. */
 const MAX_CHANGED_LINES = 2000;
 
-/** A unified diff, or an empty text if nothing differs. */
+/** A unified diff, or an empty string if the texts are equal. */
 export function unifiedDiff(before: string, after: string, names: [string, string] = ["before", "after"]): string {
   if (before === after) return "";
   const patch =

@@ -2,11 +2,11 @@ import { findWords, isSpaceAt, type WordOffsets } from "../text/words.ts";
 import { type Alignment, align, editDistance } from "./align.ts";
 
 export interface WordDiff {
-  /** Word-level Levenshtein distance over the longer length, from 0 to 1. */
+  /** Word-level Levenshtein distance divided by the longer text's word count, from 0 to 1. */
   ratio: number;
   /** False when the texts were too long to compare exactly, so that the ratio is an upper bound. */
   exact: boolean;
-  /** The word diff as lengths in UTF-16 units: kept, removed, added, kept, and so on. */
+  /** The diff, run-length encoded in UTF-16 code units: kept, removed, added, kept, and so on. */
   runs: number[];
 }
 
@@ -15,7 +15,7 @@ export interface DiffSegment {
   text: string;
 }
 
-/** Compares two cleaned texts. A change of white space alone shows in the diff but not in the ratio. */
+/** Compares two texts word by word. A change of white space alone shows in the diff but not in the ratio. */
 export function measureEdit(before: string, after: string): WordDiff {
   if (before === after) return { ratio: 0, exact: true, runs: [before.length] };
   const [words, newWords] = [findWords(before), findWords(after)];
@@ -25,7 +25,7 @@ export function measureEdit(before: string, after: string): WordDiff {
   return { ratio, exact, runs: toRuns(words, newWords, alignment) };
 }
 
-/** Spells out stored runs. The kept and removed segments make up `before`, the kept and added ones `after`. */
+/** Decodes `runs`. The kept and removed segments make up `before`, and the kept and added ones make up `after`. */
 export function toSegments(before: string, after: string, runs: number[]): DiffSegment[] {
   const segments: DiffSegment[] = [];
   let i = 0;
@@ -52,7 +52,7 @@ function toRuns(
     if (partner < 0) continue;
     const start = starts[index] ?? before.length;
     const newStart = newStarts[partner] ?? after.length;
-    // What lies between two kept words has changed, but for the white space that it starts and ends with.
+    // The text between two kept words has changed, except for common leading and trailing white space.
     let end = start;
     let newEnd = newStart;
     for (; i < end && j < newEnd && isSameSpace(before, i, after, j); i++) j++;
@@ -74,18 +74,18 @@ function isSameSpace(a: string, i: number, b: string, j: number): boolean {
 }
 
 /**
- * Numbers the words of two texts from 0 up, equal words alike. It hashes them where they stand, because cutting them
- * out as keys for a `Map` takes longer than all the rest of a diff.
+ * Assigns each distinct word of two texts an integer id. It uses an open-addressing hash table over the original text,
+ * because slicing out keys for a `Map` takes longer than the rest of the diff.
  */
-export function numberWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
-  // Joined, not added: a sum of texts is read through a detour.
+function numberWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
+  // join() avoids a V8 rope string, which is slower to index.
   const text = [before.text, after.text].join("");
   const count = before.starts.length + after.starts.length;
   const bits = 33 - Math.clz32(count);
-  // A slot holds one more than the place of the first word that took it.
+  // A slot holds the position of a word's first occurrence plus one, so that zero means empty.
   const slots = new Int32Array(2 ** bits);
   const [ids, starts, lengths] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
-  // Unknown to the sender, who could otherwise choose words that all want one slot.
+  // A random seed prevents hash flooding.
   const seed = Math.random() * 2 ** 32;
   let [place, distinct] = [0, 0];
 

@@ -1,3 +1,6 @@
+// Removes what mail clients and editors do to a message, so that a diff shows only the writer's own edits.
+// Throughout this folder, `draft` is the text before editing and `final` is the text as it was sent.
+
 import { normalizeNewlines } from "../text/strings.ts";
 import { htmlToText, isHtml, markupOf } from "./html.ts";
 import { isProse, isSentFromLine } from "./lines.ts";
@@ -13,12 +16,12 @@ export interface CleanedPair {
   final: string;
 }
 
-/** Enough of a line to know it again after an edit elsewhere in it. */
+/** A prefix or suffix of this length identifies a line that was edited elsewhere. */
 const LINE_EDGE = 16;
 
 /**
- * A draft and its final without what mail clients and editors did to them, so that they differ only by real edits.
- * Nothing is cut from the draft. The final is empty if the person discarded the draft.
+ * Normalises both texts, and strips quoted threads, banners, signatures and automatic typography from the final.
+ * Nothing is stripped from the draft. The final is empty if no message remains.
  */
 export function cleanPair(aiDraft: string, humanFinal: string, format: TextFormat): CleanedPair {
   const isRendered = format === "html";
@@ -29,7 +32,7 @@ export function cleanPair(aiDraft: string, humanFinal: string, format: TextForma
   let final = endsAlike(draft, whole)
     ? withoutPreamble(whole, draft)
     : stripSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
-  // These stand for markup, unless the draft has them too.
+  // `htmlToText` generates these markers, so remove them unless the draft has them too.
   if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
   return { draft, final: restoreTypography(draft, final, isRendered) };
@@ -51,12 +54,12 @@ function normalize(source: string): string {
   if (/[ \t]\n/.test(text)) text = text.replace(/[^\n]+/g, (line) => line.trimEnd());
   text = text.trim();
   if (!text.includes("\n\n\n")) return text;
-  // With every line break doubled, no line stands directly below another, and paragraphs are four breaks apart.
+  // Some clients double every line break. Then no two lines are adjacent, and paragraphs are four breaks apart.
   const isDoubled = text.includes("\n\n\n\n") && !/[^\n]\n[^\n]/.test(text);
   return text.replace(/\n{2,}/g, (breaks) => (isDoubled && breaks.length === 2 ? "\n" : "\n\n"));
 }
 
-/** NFC. Sorting combining marks takes quadratic time, so a pile of them that no language has is taken in pieces. */
+/** Normalises in chunks, because reordering a very long run of combining marks takes quadratic time. */
 function compose(text: string): string {
   return text
     .split(/(\p{M}{32})/u)

@@ -9,7 +9,7 @@ const THREAD =
   /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
 /** Outlook does not wrap the thread: it follows one of these. */
 const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
-/** Apple's is left out, because iOS puts the body in it too. */
+/** Apple's marker is excluded, because iOS also puts the message body inside it. */
 const SIGNATURE = /(?<!AppleMail)signature/i;
 
 const LONGEST_LINE_WITH_LINKS = 5000;
@@ -39,7 +39,9 @@ export function isHtml(source: string): boolean {
   return ANY_TAG.test(source);
 }
 
-/** The kinds of markup that a draft uses. Only those can be kept or removed by a person, so only those are read. */
+/**
+ * The kinds of markup that a draft uses. Other kinds are ignored in the final, since the client may have added them.
+ */
 export function markupOf(draft: string): Markup {
   if (isHtml(draft)) return { kinds: /<(?:b|strong)[\s>]/i.test(draft) ? ["bold"] : [], links: new Set() };
   return {
@@ -49,11 +51,11 @@ export function markupOf(draft: string): Markup {
 }
 
 /**
- * The text that a reader sees, with lists, quotes and the given kinds of markup in Markdown. What a client marks as
- * its own is written as in a plain mail: a thread behind `>>`, and a signature below `--`.
+ * Converts HTML to its visible text, with lists, quotes and the given kinds of markup as Markdown. Parts that the mail
+ * client has marked are written as in plain-text mail: a thread prefixed with `>>`, and a signature below `--`.
  */
 export function htmlToText(source: string, markup: Markup): string {
-  // An app may send a plain draft with an HTML final. Its line breaks are real, and <ann@example.com> is no tag.
+  // The source may be plain text. Then its line breaks are significant, and <ann@example.com> is not a tag.
   const isPlain = !isHtml(source);
   const html = isPlain ? source.replace(/<(?!!)/g, "&lt;") : source;
   const page = new Page(isPlain, markup);
@@ -96,13 +98,13 @@ export function htmlToText(source: string, markup: Markup): string {
   return page.finish();
 }
 
-/** An open element that changes how all inside it is read. */
+/** An open element that affects how its contents are converted. */
 interface Region {
   tag: string;
   depth: number;
 }
 
-/** Follows a region through a tag that opens (1) or closes (-1). Gives nothing once it has closed. */
+/** Updates a region's depth for an opening (1) or closing (-1) tag. Returns undefined once the region has closed. */
 function follow(region: Region | undefined, tag: string, step: 1 | -1): Region | undefined {
   if (region?.tag === tag) region.depth += step;
   return region?.depth ? region : undefined;
@@ -119,7 +121,7 @@ class Page {
   private readonly markup: Markup;
   private unseen: Region | undefined;
   private thread: Region | undefined;
-  /** An element whose style makes it bold, as editors write it in place of <b>. */
+  /** A span with a bold style, which some editors use instead of <b>. */
   private styled: Region | undefined;
   private link: { href: string; start: number } | undefined;
   private headerCells = 0;
@@ -223,10 +225,10 @@ class Page {
   private closeLink(): void {
     const { link, line } = this;
     this.link = undefined;
-    // Reading a line copies it, which would take quadratic time on one that is made of links.
+    // Slicing flattens the string, which would take quadratic time on a very long line of links.
     if (!link || line.length > LONGEST_LINE_WITH_LINKS) return;
     const text = line.slice(link.start);
-    // A client links a bare address by itself.
+    // Clients turn bare URLs into links automatically, so those stay plain text.
     if (this.markup.links.has(link.href) || !link.href.includes(text.trim()))
       this.line = `${line.slice(0, link.start)}[${text}](${link.href})`;
   }

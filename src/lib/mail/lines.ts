@@ -1,4 +1,5 @@
-// What a line of a mail is, judged by its form. Only a subject line is known by its words.
+// Classifies the lines of an email by their form, so that it works in any language. Only subject lines and mail client
+// names are recognised by keyword.
 import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
 /** No header, name or address is longer. It also bounds the time that each pattern takes on a line. */
@@ -15,13 +16,13 @@ export const hasEmail = shape(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
 export const hasTime = shape(
   /(?<![\p{Nd}:])\p{Nd}{1,2}[:h]\p{Nd}{2}(?!\p{Nd})|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/u,
 );
-/** A year, also a Buddhist one or one in other digits, or a date in figures. */
+/** A year (including Buddhist years and non-ASCII digits) or a numeric date. */
 export const hasDate = shape(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
 export const hasLink = shape(
   /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
 );
 const hasPhone = shape(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
-/** "Sam Lee | Support | Acme". In Chinese, a middle dot stands inside a foreign name. */
+/** "Sam Lee | Support | Acme". A middle dot after a Chinese character is part of a name, not a separator. */
 export const hasColumns = shape(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
 export const endsWithColon = shape(/[:：][\s\p{Cf}*]*$/u);
 export const isHorizontalRule = shape(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
@@ -37,7 +38,7 @@ const namesClient = shape(
   /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
 );
 
-/** Only its label tells a subject line, which a person may add, from a classification. */
+/** Only the label distinguishes a subject line, which the writer may add, from a security classification. */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 export const isSubject = shape(SUBJECT);
@@ -58,7 +59,7 @@ export function weightedWordCount(line: string): number {
 
 export const endsSentence = (line: string): boolean => /[.!?…。！？؟।][^\p{L}\p{N}]{0,6}$/u.test(line.slice(-12));
 
-/** Mostly capitals, or a script that has none. */
+/** Whether at least half of the words start with a capital, or are in a script without case. */
 function isCapitalized(line: string): boolean {
   const words = line.split(" ").filter((word) => /^\P{L}?\p{L}/u.test(word));
   return words.length > 0 && words.filter((word) => /^\P{L}?\p{Ll}/u.test(word)).length * 2 <= words.length;
@@ -104,17 +105,17 @@ export function isPostscript(line: string): boolean {
   return /^\p{Lo}{2}[:：.)　]/u.test(line) && line.length < 60 && !hasContact(line);
 }
 
-/** How much of a line the other text has too. */
+/** How much of a line also occurs in another text. */
 export interface Overlap {
-  /** Its words that follow the same word there. */
+  /** The number of word bigrams that also occur in the other text. */
   shared: number;
-  /** True for a line of the other text, edited or not. */
+  /** Whether the line occurs in the other text, possibly edited. */
   isShared: boolean;
 }
 
 /**
- * Compares lines with another text by pairs of adjacent words. Each pair there is matched once, from the top, so a
- * signature or a thread that repeats words of the message does not count as part of it.
+ * Compares lines with another text by word bigrams. Each bigram of that text is matched only once, from the top, so a
+ * signature or thread that repeats words of the message does not count as part of it.
  */
 export function overlapOf(lines: string[], other: string): Overlap[] {
   const unmatched = new Map<string, number>();

@@ -1,4 +1,4 @@
-// What a paragraph at the end of a mail is, judged by the form of its lines.
+// Classifies the paragraphs at the end of an email by the form of their lines.
 import {
   endsSentence,
   endsWithColon,
@@ -20,14 +20,14 @@ import {
 
 /** A closing phrase and a name. */
 export const LINES_OF_A_SIGN_OFF = 2;
-/** An afterthought is shorter than a legal notice. */
+/** A block this long is more likely a legal notice than a note from the writer. */
 const WORDS_OF_A_FOOTER = 25;
 
-/** A `suspect` block is the person's own text unless other finals end with it too. */
+/** Who added a block. A `suspect` block counts as the writer's unless other messages also end with it. */
 export type BlockSource = "person" | "client" | "suspect";
 
 export interface Paragraph {
-  /** The number of its first line. */
+  /** The index of its first line. */
   start: number;
   lines: string[];
 }
@@ -64,7 +64,7 @@ export function hasSignOff(lines: string[]): boolean {
   const rest = lines.slice(body + 1).filter((line) => line !== "");
   if (rest.some((line, at) => isSalutation(line) && isName(rest[at + 1] ?? ""))) return true;
   const last = splitParagraphs(lines, body + 1).at(-1)?.lines ?? [];
-  // One short line could as well be a title, but not in a letter.
+  // A single short line could also be a title, unless the text starts with a greeting.
   return isSignOff(last) && (last.length > 1 || isGreeting(lines[0] as string));
 }
 
@@ -76,14 +76,14 @@ function hasReference(block: string[]): boolean {
   return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
 }
 
-/** Whole sentences with nothing that a program would add: no sign in front, no link and no reference number. */
+/** Complete sentences without any mark of generated text: no leading symbol, link or reference number. */
 function isPlainProse(block: string[]): boolean {
   const text = block.join(" ");
   const isWhole = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
   return isWhole && !isName(block[0] as string) && !block.some(hasContact) && !hasReference(block);
 }
 
-/** People write little below their name, and what they do write is a sentence or two. */
+/** Classifies a block below the sign-off, where people rarely write more than a sentence or two. */
 export function originBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
   if (isHorizontalRule(first) || isFooter(block)) return "client";
@@ -115,7 +115,7 @@ function isContent(block: string[]): boolean {
   return block.some((line) => isListItem(line) && weightedWordCount(line) > 1 && !hasContact(line));
 }
 
-/** Without a sign-off to mark the end of the message, anything but a business card may be more of it. */
+/** Classifies a block when no sign-off marks the end of the message. Anything but a contact card may be part of it. */
 export function originBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
   const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;
@@ -124,7 +124,7 @@ export function originBelowBody(paragraph: string[], isLetter: boolean, above: s
   if (isContent(block)) return "person";
   if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "suspect";
   if (isShortSignOff(block)) return "person";
-  // A good wish without a full stop, or a link for this reader.
+  // A closing remark without a full stop, or a link for the recipient.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
   const isFragment = !isText(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);

@@ -1,4 +1,4 @@
-// What a gateway or a mail client puts above the message: a banner, a classification, or the mail that is answered.
+// Strips what a mail gateway or client puts above a message: a banner, a classification or the mail being answered.
 import {
   endsWithColon,
   fieldLabel,
@@ -16,11 +16,11 @@ import {
 } from "./lines.ts";
 import { splitParagraphs } from "./paragraphs.ts";
 
-/** "[EXTERNAL]". Figures would make it a ticket's number, which a person may add. */
+/** A tag such as "[EXTERNAL]". One with digits is excluded, because it may be a ticket number that the writer added. */
 const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
 const FIELDS_OF_HEADERS = 3;
 
-/** The final from where the message starts. Only what stands above all of the draft's lines can go. */
+/** Removes the preamble from a final. Only lines above everything that came from the draft can be removed. */
 export function withoutPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const opening = draftLines[0] as string;
@@ -50,7 +50,7 @@ export function withoutPreamble(final: string, draft: string): string {
   return lines.slice(isBelowMail ? start : (kept?.start ?? start)).join("\n");
 }
 
-/** The greeting that a person put in the place of the draft's, or -1. */
+/** The index of the greeting that replaced the draft's greeting, or -1. */
 function newGreetingIn(lines: string[], draft: string): number {
   const body = overlapOf(unquoted(lines), draft).findIndex(({ isShared }) => isShared);
   const at = unquoted(lines.slice(0, body + 1)).findIndex(
@@ -70,7 +70,7 @@ function isNotice(line: string): boolean {
   return isHorizontalRule(line) || isBanner(line) || isShouted || /^(?:[[【⚠]|\*{3})/u.test(line);
 }
 
-/** Headers or an attribution, below which an earlier mail stands without quote marks. */
+/** Whether a block is the headers or attribution line of an earlier mail that follows without quote markers. */
 function headsMail(block: string[]): boolean {
   return block.some(hasDate) && (block.filter(fieldLabel).length >= FIELDS_OF_HEADERS || endsWithColon(block[0] ?? ""));
 }

@@ -27,16 +27,16 @@ import {
   splitParagraphs,
 } from "./paragraphs.ts";
 
-/** Two people can hardly write the same trailing block by chance. */
+/** The same trailing block is unlikely to be typed twice by coincidence. */
 const MIN_REPEATS = 2;
 
-/** A subject line and a blank line may stand above the greeting. */
+/** A subject line and a blank line may precede the greeting. */
 const LINES_TO_THE_GREETING = 3;
 
 /** A paragraph below the body of a final, or the end of one. */
 type Block = Paragraph & { origin: BlockSource };
 
-/** The final without the signature, footer and "Sent from" line that its form gives away. */
+/** Removes the signatures, footers and "Sent from" lines that can be recognised by their form. */
 export function stripSignature(signed: string, draft: string): string {
   const final = withDraftsName(signed, draft);
   const reply = without(final, trailingBlocks(final, draft), ({ origin }) => origin === "client");
@@ -45,7 +45,10 @@ export function stripSignature(signed: string, draft: string): string {
   return isOnlySignOff ? "" : reply;
 }
 
-/** A signature that starts with the sender's full name stands for the draft's shorter one. A longer name alone is an edit. */
+/**
+ * If a signature starting with the sender's full name has replaced the draft's short name, restores the short name. A
+ * longer name without a signature is a real edit.
+ */
 function withDraftsName(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const name = draftLines.at(-1) as string;
@@ -53,15 +56,15 @@ function withDraftsName(final: string, draft: string): string {
   const at = lines.findLastIndex((line) => line.startsWith(name) && /^(?:$|[ ,])/.test(line.slice(name.length)));
   const [line, next = ""] = [lines[at], lines[at + 1]];
   if (line === undefined || isProse(line) || !hasSignOff([...lines.slice(0, at), name])) return final;
-  // Below a name that the draft has, a longer one is the signature's own first line.
+  // If the draft's name is already there, the longer name below it belongs to the signature.
   if (lines.slice(0, at).includes(name)) return final;
   const isSignature = hasContact(line) || (next !== "" && !isProse(next) && !isPostscript(next));
   return isSignature ? lines.with(at, name).join("\n") : final;
 }
 
 /**
- * Cleaned pairs without the trailing blocks that only their repetition gives away. Numbers, addresses and links may
- * vary. Repeats are counted over all authors, which finds both one person's signature and a shared footer.
+ * Removes trailing blocks that can only be recognised because they repeat, ignoring numbers, addresses and links.
+ * Counting over all the pairs finds both personal signatures and shared footers.
  */
 export function stripRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
   const tails = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
@@ -105,7 +108,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
   let isSigned = !isDocument && hasSignOff(lines.slice(0, from));
   let isInSignature = false;
 
-  /** How many of a paragraph's lines are the person's for certain, and where the others come from. */
+  /** Returns how many leading lines are certainly the writer's, and the source of the remaining lines. */
   function divide({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
     const first = block[0] as string;
     const above = lines[start - 1] || lines[start - 2] || "";
@@ -130,7 +133,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
     const isClosingOfCard =
       block.length === 1 && isSalutation(first) && isCard([first, ...next]) && isName(next[0] ?? "");
     if (isClosingOfCard) return [0, "client"];
-    // A final that shares nothing with its draft is a canned reply when it repeats.
+    // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
     return [0, from === 0 && !isCard(block) ? "person" : originBelowBody(block, isLetter, above)];
   }
 
@@ -143,7 +146,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
   });
 }
 
-/** What the draft has below its last kept line. The final's blocks from `from` on may be edited versions of these. */
+/** The draft's paragraphs after its last kept line. The final's blocks starting at `from` may be edits of these. */
 function replacedParagraphs(draftLines: string[], lines: string[], from: number): Paragraph[] {
   if (from === 0 && draftLines.length > 1) return [];
   const end = endOfShared(draftLines, lines.join("\n"));
@@ -152,7 +155,7 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
   return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
 }
 
-/** The draft's next paragraph, if the block may be an edit of it. One of sentences is passed over as deleted. */
+/** Pops the draft paragraph that the block may be an edit of. For a non-prose block, prose is skipped as deleted. */
 function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
   const isNextText = (): boolean => replaced.length > 0 && isText((replaced.at(-1) as Paragraph).lines);
   if (isText(block)) return isNextText() ? replaced.pop()?.lines : undefined;
@@ -160,7 +163,7 @@ function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefi
   return replaced.pop()?.lines;
 }
 
-/** Below the last of the draft's lines, or at the sign-off if the person wrote more before one of their own. */
+/** The index after the last line from the draft, or of the writer's own sign-off if one follows further down. */
 function endOfBody(lines: string[], draft: string): number {
   const end = Math.max(endOfShared(lines, draft), lines.findLastIndex(isFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
@@ -172,7 +175,7 @@ function endOfBody(lines: string[], draft: string): number {
 
 function endOfShared(lines: string[], other: string): number {
   const end = overlapOf(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
-  // A closing line without words, such as a rule or an emoji, is known by being the other text's last.
+  // A last line without words, such as a horizontal rule or an emoji, has no bigrams, so it is matched exactly.
   const last = other.slice(other.lastIndexOf("\n") + 1);
   return splitTerms(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);
 }

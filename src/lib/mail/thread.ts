@@ -20,22 +20,22 @@ import {
 const LINES_OF_AN_ATTRIBUTION = 3;
 const LINES_OF_HEADERS = 10;
 const LENGTH_OF_HEADERS = 250;
-/** A help desk's "reply above this line", which may also stand above the reply. */
+/** A help desk's "reply above this line" marker, which can appear above or below the reply. */
 const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
 const ANY_SIGN = /^>|^##-|\d[:.h]\d\d|[:：]/m;
 
 /** A final's lines, with what is known about them from the draft. */
 interface Mail {
   lines: string[];
-  /** For each line, and for the end, how many of the draft's words stand above it. */
+  /** Prefix sums: how many of the draft's words occur above each line, and above the end. */
   wordsAbove: number[];
   /** The same for the draft's lines. */
   linesAbove: number[];
-  /** The labels of the draft's own fields that have not been met yet. */
+  /** The labels of the draft's own fields that have not been seen yet. */
   labels: Set<string | undefined>;
 }
 
-/** The final without the earlier mails that it quotes. Answers between and below quoted lines stay. */
+/** Removes the earlier mails that a final quotes. Inline replies between and below quoted lines are kept. */
 export function withoutThread(final: string, draft: string): string {
   if (!ANY_SIGN.test(final)) return final;
   const draftLines = draft.split("\n");
@@ -110,7 +110,7 @@ function endOfQuote(lines: string[], start: number): number {
   return end;
 }
 
-/** How many of an address, a time of day and a date the text gives. */
+/** How many of these three the lines contain: an email address, a time of day and a date. */
 function stampsIn(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
@@ -122,7 +122,7 @@ function startsWithStamp(quote: string[]): boolean {
   return (start.some(endsWithColon) || fields.length >= 2) && stampsIn(start) >= 2;
 }
 
-/** How many lines above a quote say who wrote it and when, with the blank one below them. */
+/** The number of attribution lines ("On Monday, Anna wrote:") above a quote, including a blank line after them. */
 function attributionAbove(mail: Mail, quote: number): number {
   const { lines } = mail;
   const last = lineAbove(lines, quote);
@@ -137,7 +137,8 @@ function attributionAbove(mail: Mail, quote: number): number {
   const end = lines[last] as string;
   const stamps = stampsIn(attribution);
   if (!endsWithColon(end)) return stamps >= 2 && !endsSentence(end) ? quote - first : 0;
-  // "Anna wrote:" could lead into a quotation, but not below the sign-off, nor with a date at the very top.
+  // "Anna wrote:" could be the writer introducing a quotation, unless it is below the sign-off, or dated and at the
+  // top.
   const isOnTop = first === 0 && stamps > 0 && isFromDraft(mail, quote, lines.length);
   return stamps >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
 }
@@ -151,7 +152,9 @@ function isUnfinished(line: string): boolean {
   return line !== "" && !isQuoted(line) && !/[!?。]$|\p{L}{5}\.$/u.test(line.slice(-8));
 }
 
-/** Headers or an attribution, below which the earlier mail runs to the end without quote marks. */
+/**
+ * Whether this line starts the headers or attribution of an earlier mail that runs to the end without quote markers.
+ */
 function startsUnquotedThread(mail: Mail, at: number): boolean {
   const { lines, wordsAbove } = mail;
   if (lines[at] === "") return false;
@@ -176,7 +179,7 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): S
   const fields = block.filter(fieldLabel);
   const above = lines[at - 1] ?? "";
   const isBelowBanner = isBanner(above) && !isHorizontalRule(above);
-  // The draft's own fields, such as an itinerary's, whatever their values are now.
+  // These are the draft's own fields, as in an itinerary, even if their values were edited.
   if (fields.filter((field) => labels.delete(fieldLabel(field))).length * 2 > fields.length) return undefined;
   const [isAddressed, isTimed, isDated] = [block.some(hasEmail), block.some(hasTime), block.some(hasDate)];
   if (fields.length >= 3 && isAddressed && isTimed && (isDated || isSeparated)) return "strong";
@@ -194,7 +197,7 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
   // Some phones run the banner, the headers and the mail together.
   const opening = line.slice(0, LENGTH_OF_HEADERS);
   if (/^-{4}/.test(line) && stampsIn([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
-  // Lotus Notes sums a mail up in one line, with the date and the time between dashes.
+  // Lotus Notes summarises a mail in one line, with the date and time between dashes.
   const stamp = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
   if (hasDate(stamp) && hasTime(stamp) && !isFromDraft(mail, at, at + 1)) return "strong";
   if (!isUnfinished(line)) return undefined;
@@ -215,7 +218,7 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
   return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
-/** Drops the rules and "Original message" lines that stand above a thread. */
+/** Removes the horizontal rules and "Original message" lines that precede a thread. */
 function withoutSeparator(reply: string[], draftLines: string[]): string[] {
   const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isBanner(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;

@@ -3,15 +3,18 @@ import { TERM, UNSPACED_SCRIPT } from "../text/words.ts";
 
 const TOKEN = new RegExp(`(\\s*)(${TERM}|:?-{2,200}:?|\\.{3}|\\S)`, "gu");
 const CURLY = /[‘’“”]/;
-/** Each pair is a sign in the draft and what an editor makes of it. A changed em dash is not among them. */
+/** Typed characters and their autocorrected forms. Replacing an em dash is a real edit, so it is not listed. */
 const SUBSTITUTIONS: [RegExp, RegExp][] = [
   [/--| - /, /[–—]/],
   [/\.{3}/, /…/],
 ];
 const STRAIGHT: Record<string, string> = { "‘": "'", "’": "'", "“": '"', "”": '"', "…": "..." };
-/** Markdown has several spellings for one piece of HTML. */
+/** Alternative Markdown markers that render to the same HTML. */
 const SAME_WHEN_RENDERED = /^(?:[*_+•-]|:?-{2,}:?)$/;
-/** In columns. Mail is wrapped at 72 to 78, on a phone at half of that, and a short text may have no line that reaches the margin. */
+/**
+ * The range of plausible wrap margins, in columns. Mail is wrapped at 72 to 78, or half that on a phone, and a short
+ * text may have no line that reaches the margin.
+ */
 const WRAP_WIDTH = { min: 30, max: 100 };
 
 interface Token {
@@ -22,7 +25,7 @@ interface Token {
   isWrapped: boolean;
 }
 
-/** The final with the draft's quotation marks, dashes and line breaks wherever only a program changed them. */
+/** Restores the draft's quotation marks, dashes and line breaks in the final, wherever software changed them. */
 export function restoreTypography(draft: string, final: string, isRendered: boolean): string {
   if (final === draft || final === "") return final;
   const hasCurlyQuotes = CURLY.test(draft);
@@ -32,7 +35,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
     SUBSTITUTIONS.some(([typed, shown]) => shown.test(final) && typed.test(draft)) ||
     hasOtherBreaks(draft, final);
   if (!needsAlignment && (hasCurlyQuotes || !CURLY.test(final))) return final;
-  // In „German“ quotation marks and in Chinese, the curly ones are the person's choice.
+  // In German and in Chinese text, curly quotation marks are the writer's choice.
   const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
   const straighten = (text: string): string => (keepsQuotes && /[“”‘]/.test(text) ? text : (STRAIGHT[text] ?? text));
   if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
@@ -64,7 +67,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
     .join("");
 }
 
-/** Whether the lines may have been wrapped, unwrapped or spread out. */
+/** Whether the lines may have been wrapped, unwrapped or double-spaced. */
 function hasOtherBreaks(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   if (lines.length === newLines.length) return false;
@@ -86,7 +89,7 @@ function tokenize(text: string): Token[] {
   });
 }
 
-/** The width at which the lines would have been wrapped, or infinity. A long link runs over any margin. */
+/** The width at which the lines may have been wrapped, or infinity. Unbreakable lines such as URLs are ignored. */
 function marginOf(lines: string[]): number {
   let widest = 0;
   for (const line of lines) {
@@ -96,7 +99,7 @@ function marginOf(lines: string[]): number {
   return widest < WRAP_WIDTH.min ? Infinity : widest;
 }
 
-/** Whether the next line's first word had no room on this one. A list item starts a line in any case. */
+/** Whether the next line's first word would not have fitted on this one. A list item always starts a new line. */
 function overflows(line: string, next: string, margin: number): boolean {
   return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && widthOf(`${line} ${next.split(" ", 1)[0]}`) > margin;
 }
@@ -111,7 +114,7 @@ function widthOf(line: string): number {
   return line.length + (line.match(/[\u2e80-\ud7af\uff00-\uff60]/g)?.length ?? 0);
 }
 
-/** For each token of the final, the place of the draft's token with the same key, or -1. */
+/** For each token of the final, the index of the draft token that it aligns with, or -1. */
 function partnersOf(before: Token[], after: Token[], keyOf: (text: string) => string): Int32Array {
   const keys = new Map<string, number>();
   const number = ({ text }: Token): number => {
@@ -132,7 +135,7 @@ function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrap
   return isInTable || (isRendered && original.space !== "" && token.space !== "");
 }
 
-/** Of two tokens with the same key. */
+/** Whether the difference between two aligned tokens is an automatic substitution. */
 function isSubstituted(original: Token, token: Token, isRendered: boolean): boolean {
   if (/[–—]/.test(original.text)) return false;
   // No editor turns the hyphen of "9-5" into a dash.

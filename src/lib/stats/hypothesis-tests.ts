@@ -5,13 +5,13 @@ export interface ConfidenceInterval {
   high: number;
 }
 
-/** Where the expansion below is off in the third digit or sooner. */
+/** Exact critical values for 1 to 4 degrees of freedom, where the expansion below is inaccurate. */
 const T_FOR_FEW = [12.706, 4.303, 3.182, 2.776];
 const Z = 1.959964;
 /** The normal quantile for a power of 80%. */
 const Z_POWER = 0.841621;
 
-/** The 97.5% quantile of Student's t, by Fisher's expansion. */
+/** The 97.5% quantile of Student's t distribution, by the Cornish-Fisher expansion. */
 export function tCriticalValue(freedom: number): number {
   return (
     T_FOR_FEW[freedom - 1] ??
@@ -24,8 +24,8 @@ export function tCriticalValue(freedom: number): number {
 }
 
 /**
- * The two-sided 95% t interval of the mean difference, or null for fewer than two pairs. A few coarse scores can
- * agree by luck, so the spread is taken to be at least that of one pair showing no difference.
+ * The two-sided 95% paired t interval for the mean difference, or null for fewer than two pairs. A few discrete values
+ * can be identical by coincidence, so the variance has a floor: its value if one pair showed no difference.
  */
 export function pairedTInterval(differences: number[]): ConfidenceInterval | null {
   const count = differences.length;
@@ -36,7 +36,7 @@ export function pairedTInterval(differences: number[]): ConfidenceInterval | nul
   return { low: centre - margin, high: centre + margin };
 }
 
-/** About the smallest true difference that the interval sets above zero in four tests of five. */
+/** The approximate minimum detectable effect of a paired t-test, at 5% significance and 80% power. */
 export function minDetectableEffect(spreadOfPairs: number, count: number): number {
   return ((tCriticalValue(count - 1) + Z_POWER) * spreadOfPairs) / Math.sqrt(count);
 }
@@ -52,7 +52,7 @@ function logChoose(n: number, k: number): number {
   return sum;
 }
 
-/** Fisher's exact test: the chance that `high` would be at least this far ahead of `low` if both were alike. */
+/** The one-sided p-value of Fisher's exact test that the proportion `high` is greater than `low`. */
 export function fisherExactPValue(high: Proportion, low: Proportion): number {
   const hits = high.hits + low.hits;
   const all = logChoose(high.of + low.of, hits);
@@ -63,10 +63,13 @@ export function fisherExactPValue(high: Proportion, low: Proportion): number {
   return Math.min(1, chance);
 }
 
-/** The chance that at least `hits` of some independent events happen, each with a chance of its own. */
+/**
+ * The upper tail of the Poisson binomial distribution: the probability that at least `hits` of a set of independent
+ * events occur, given the probability of each.
+ */
 export function poissonBinomialTail(hits: number, chances: number[]): number {
   if (hits <= 0) return 1;
-  // exactly[k] is the chance of k hits so far. Summing the tail directly keeps very small results accurate.
+  // pmf[k] is the probability of exactly k hits so far. Summing the tail directly keeps tiny results accurate.
   const exactly = new Float64Array(hits);
   exactly[0] = 1;
   let reached = 0;
@@ -78,19 +81,19 @@ export function poissonBinomialTail(hits: number, chances: number[]): number {
   return reached;
 }
 
-/** Two measures taken under like conditions. Neither is negative. */
+/** Two non-negative measurements taken under similar conditions. */
 export type MatchedPair = [control: number, candidate: number];
 
-/** The shares of wealth that are staked side by side, from those that suit a slight effect to those for a plain one. */
+/** The martingale is a mixture over these bet sizes. Small bets detect small effects, and large bets stop sooner. */
 const STAKES = [0.15, 0.3, 0.6];
-/** A fair game ever multiplies a gambler's wealth by 40 with a chance of 2.5% at most. Two gamblers make it 5%. */
+/** By Ville's inequality, a martingale starting at 1 ever reaches 40 with probability at most 2.5% (5% two-sided). */
 const WEALTH_TO_WIN = 40;
 const LARGEST_RATIO = 100;
 
 /**
- * Bets on each pair in turn that the candidate is `side` of `ratio` times the control, and gives the wealth after each.
- * If it is that multiple, each difference is as likely up as down, and the bets are fair however large they are.
- * So they can be sized by the differences so far, and the test is as keen on light edits as on heavy ones.
+ * A betting martingale for the null hypothesis that candidate = `ratio` × control, against the alternative in direction
+ * `side`. Yields its value (the "wealth") after each pair. Under the null the differences are symmetric about zero, so
+ * any odd function of them is a fair bet. Standardising them makes the test scale-invariant.
  */
 function* wealthAfterEach(pairs: MatchedPair[], ratio: number, side: 1 | -1): Generator<number> {
   const wealths = STAKES.map(() => 1);
@@ -109,7 +112,10 @@ function* wealthAfterEach(pairs: MatchedPair[], ratio: number, side: 1 | -1): Ge
   }
 }
 
-/** The first moment at which the candidate is clearly higher or lower. It stays valid when asked after every pair. */
+/**
+ * An anytime-valid sequential test at the 5% level, which may be checked after every pair. Returns the direction of the
+ * difference and the number of pairs at which it first became significant, or null if it never did.
+ */
 export function sequentialTest(pairs: MatchedPair[]): { side: "higher" | "lower"; pairs: number } | null {
   const winsAfter = (side: 1 | -1): number =>
     [...wealthAfterEach(pairs, 1, side)].findIndex((wealth) => wealth >= WEALTH_TO_WIN) + 1 || Number.POSITIVE_INFINITY;
@@ -117,14 +123,14 @@ export function sequentialTest(pairs: MatchedPair[]): { side: "higher" | "lower"
   return higher === lower ? null : { side: higher < lower ? "higher" : "lower", pairs: Math.min(higher, lower) };
 }
 
-/** The ratios of candidate to control that the same bets have not ruled out: a 95% interval. Null is no upper end. */
+/** A 95% confidence interval for candidate / control, found by inverting the sequential test. Null means unbounded. */
 export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, high: number | null] {
   const edge = (side: 1 | -1): number | null => {
     const isRuledOut = (logRatio: number): boolean =>
       wealthAfterEach(pairs, Math.exp(logRatio), side).some((wealth) => wealth >= WEALTH_TO_WIN);
     let [out, within] = [-side * Math.log(LARGEST_RATIO), side * Math.log(LARGEST_RATIO)];
     if (!isRuledOut(out)) return null;
-    // The first halving falls on a ratio of 1, so the interval leaves that out exactly when there is a clear lead.
+    // Bisection. The first midpoint is a ratio of 1, so the interval excludes 1 exactly when the test rejects.
     for (let halving = 0; halving < 16; halving++) {
       const middle = (out + within) / 2;
       if (isRuledOut(middle)) out = middle;

@@ -1,6 +1,6 @@
 import { clamp, sum } from "./summary.ts";
 
-/** One yes or no, and which of the features were present. */
+/** A binary outcome, and the indices of the features that were present. */
 export interface BinaryObservation {
   features: number[];
   outcome: boolean;
@@ -14,16 +14,16 @@ export interface LogisticFit {
   intercepts: number[];
 }
 
-/** The variances that a weight may have: next to none, large, or large enough to decide the answer alone. */
+/** The components of the prior: a spike near zero, a slab, and a wide slab for effects that decide the outcome. */
 const SIZE = { small: 0.1 ** 2, large: 1.2 ** 2, decisive: 6 ** 2 };
-/** Of the weights that are not small. */
+/** The prior fraction of non-negligible weights that belong to the wide slab. */
 const SHARE_DECISIVE = 0.15;
 const LEAST_GROUP_VARIANCE = 1;
 const MAX_STEPS = 12;
 const CONVERGED = 0.15;
-/** So wide that a feature never gets credit for a high level. */
+/** Nearly flat, so that a high base rate is never attributed to a feature. */
 const MEAN_LEVEL_VARIANCE = 100;
-/** A longer Newton step can overshoot where every answer is the same. */
+/** A longer Newton step can overshoot when all outcomes are the same. */
 const LONGEST_STEP = 1.5;
 
 export function logistic(logOdds: number): number {
@@ -31,9 +31,9 @@ export function logistic(logOdds: number): number {
 }
 
 /**
- * Bayesian logistic regression, by Newton's method, with a level for each group of observations. Each weight is
- * taken to be either small or, by its entry in `chancesOfLarge`, large. So noise is shrunk towards zero, while a
- * strong effect shows even where none was expected.
+ * Bayesian logistic regression with a random intercept for each group, fitted by Newton's method (a Laplace
+ * approximation). Each weight has a spike-and-slab prior with the given inclusion probability, so noise is shrunk
+ * towards zero while a strong effect is found even where none was expected.
  */
 export function fitLogistic(groups: BinaryObservation[][], chancesOfLarge: number[]): LogisticFit {
   const meanLevel = chancesOfLarge.length;
@@ -60,7 +60,7 @@ export function fitLogistic(groups: BinaryObservation[][], chancesOfLarge: numbe
 
     weights = weights.map((weight, feature) => weight + bounded(at(moves, feature)));
     variances = weights.map((_, feature) => covariance.at(feature, feature));
-    offsets = parts.map((part, index) => at(offsets, index) + bounded(part.moveAfter(moves)));
+    offsets = parts.map((part, index) => at(offsets, index) + bounded(part.offsetDelta(moves)));
     const spread = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
     groupVariance = Math.max(LEAST_GROUP_VARIANCE, spread);
     priors = priors.map((prior, feature) => {
@@ -76,7 +76,7 @@ export function fitLogistic(groups: BinaryObservation[][], chancesOfLarge: numbe
   };
 }
 
-/** Adds a group to the Newton system with its own offset solved for, so that more groups make no larger matrix. */
+/** Adds a group to the Newton system and eliminates its offset (a Schur complement), so the matrix does not grow. */
 function addGroup(
   group: BinaryObservation[],
   offset: number,
@@ -84,7 +84,7 @@ function addGroup(
   weights: number[],
   slope: number[],
   curvature: Matrix,
-): { variance: number; moveAfter(moves: number[]): number } {
+): { variance: number; offsetDelta(moves: number[]): number } {
   const ties = new Map<number, number>();
   let ownSlope = -offset / offsetVariance;
   let ownCurvature = 1 / offsetVariance;
@@ -104,11 +104,11 @@ function addGroup(
   curvature.addOuter([...ties.keys()], -1 / ownCurvature, [...ties.values()]);
   return {
     variance: 1 / ownCurvature,
-    moveAfter: (moves) => (ownSlope - sum(tied.map(({ feature, tie }) => tie * at(moves, feature)))) / ownCurvature,
+    offsetDelta: (moves) => (ownSlope - sum(tied.map(({ feature, tie }) => tie * at(moves, feature)))) / ownCurvature,
   };
 }
 
-/** Takes the prior out of a weight's estimate, and asks whether what is left looks small or large. */
+/** Divides the current prior out of a weight's posterior, and reweights the components by their marginal likelihood. */
 function updatedPrior(chanceOfLarge: number, prior: number, weight: number, variance: number): number {
   const information = Math.max(0, 1 / variance - 1 / prior);
   const logEvidence = (size: number): number =>
@@ -122,7 +122,10 @@ function updatedPrior(chanceOfLarge: number, prior: number, weight: number, vari
   );
 }
 
-/** Mixes the sizes by their odds. The two large ones mix geometrically, or a slim chance of the largest would let noise in. */
+/**
+ * The variance of the mixture prior. The two slabs are averaged geometrically, because otherwise a small probability of
+ * the wide one would switch off the shrinkage.
+ */
 function priorVariance(small: number, large: number, decisive: number): number {
   const ifNotSmall = SIZE.large * (SIZE.decisive / SIZE.large) ** (decisive / (large + decisive || 1));
   return (small * SIZE.small + (large + decisive) * ifNotSmall) / (small + large + decisive);
@@ -136,8 +139,8 @@ function at(values: number[], index: number): number {
   return values[index] as number;
 }
 
-/** A square matrix. Reading it outside its bounds is a fault of the caller. */
-export class Matrix {
+/** A square matrix, without bounds checks. */
+class Matrix {
   readonly size: number;
   readonly #cells: Float64Array;
 

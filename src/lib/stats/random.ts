@@ -1,7 +1,7 @@
-/** Gives numbers from 0 up to, but not including, 1. */
+/** Returns a number in [0, 1). */
 export type Random = () => number;
 
-/** The same numbers for the same seed (FNV-1a into mulberry32). Not for secrets. */
+/** A deterministic generator: mulberry32, seeded with an FNV-1a hash. It is not cryptographically secure. */
 export function seededRandom(seed: string): Random {
   let state = 0x811c9dc5;
   for (let index = 0; index < seed.length; index++) state = Math.imul(state ^ seed.charCodeAt(index), 0x01000193);
@@ -24,7 +24,10 @@ export function shuffled<Item>(items: Item[], random: Random): Item[] {
   return sortedBy(items, random);
 }
 
-/** `count` draws, each true by `chance`, of which as near to that share as can be are true. */
+/**
+ * `count` Bernoulli draws by systematic sampling, so the fraction that is true is as close to `probability` as
+ * possible.
+ */
 export function balancedBernoulli(count: number, chance: number, random: Random): boolean[] {
   const offset = random();
   return shuffled(

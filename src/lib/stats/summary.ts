@@ -11,7 +11,7 @@ export function median(values: number[]): number {
   return mean(sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1));
 }
 
-/** The squared distances from the mean, added up. */
+/** The sum of squared deviations from the mean. */
 export function sumOfSquares(values: number[]): number {
   const centre = mean(values);
   return sum(values.map((value) => (value - centre) ** 2));

@@ -1,11 +1,12 @@
-// A street address is a name and a house number, with a word for "street" or a postcode to tell it from "Figure 3".
-// Languages differ in the order of these parts, so there is one pattern for each order. Every repeat is bounded.
+// Patterns for street addresses. An address is a name and a house number, plus a word for "street" or a postcode that
+// distinguishes it from "Figure 3". Languages order these parts differently, so there is one pattern for each order.
+// Every quantifier is bounded, to limit backtracking.
 
 const re = String.raw;
 
 /**
- * Any of these words: in lower case, capitalised or in capitals, and composed or decomposed.
- * The `i` flag would hide the capitals of names, and V8 ignores `(?i:)` in parts of a pattern this large.
+ * A pattern for any of these words: lower case, capitalised or upper case, in NFC or NFD. The `i` flag cannot be used
+ * because names are recognised by their capitals, and V8 ignores `(?i:)` in parts of a pattern this large.
  */
 function anyOf(...lists: string[]): string {
   const words = lists
@@ -54,7 +55,7 @@ const ENGLISH = anyOf(
   "highway hwy crescent close circle loop plaza row gardens grove mews hill walk parade trail alley quay wharf green",
   "park rise view heights meadows crossing turnpike pike broadway esplanade",
 );
-/** These mean nothing else, so the name beside them may be in lower case. */
+/** These words can only mean a street, so the name next to them may be in lower case. */
 const ENGLISH_CLEAR = anyOf("street avenue road boulevard blvd ave");
 const FRENCH_CLEAR = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
 const FRENCH = anyOf(
@@ -93,7 +94,7 @@ const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfa
 const FRENCH_STREET = `(?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_CLEAR} ${LOWER_CASE_NAME})`;
 
 const EUROPEAN = [
-  // 12 bis avenue Foch. It goes first, or "bis avenue" would pass for an English street.
+  // 12 bis avenue Foch. This must come first, or "bis avenue" would match as an English street.
   re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
   re`${HOUSE},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
@@ -131,7 +132,7 @@ const HAN = re`[\p{sc=Han}ヶケ々]`;
 const JAPANESE_NAME = re`[\p{sc=Han}\p{sc=Katakana}ー々]`;
 const NUMERAL = re`(?:\d{1,5}|[〇一二三四五六七八九十百]{1,5})`;
 const DASH = "[-‐−ー―の]";
-/** A name cannot hold the character that ends it. If it could, a run of them would take exponential time. */
+/** A name must not contain its terminating character, or a run of them would cause exponential backtracking. */
 const MUNICIPAL_NAME = re`(?:(?:(?![市区郡町村])${JAPANESE_NAME}){1,6}|\p{sc=Hiragana}{2,5})[市区郡町村]{1,2} ?`;
 const MUNICIPALITY = `(?:${HAN}{2,3}[都道府県] ?)?[市町村]?(?:${MUNICIPAL_NAME}){1,3}`;
 const DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;
@@ -145,14 +146,14 @@ const JAPANESE_ROOM = re`(?: ?[\p{sc=Han}\p{sc=Katakana}ーA-Za-z]{0,16} ?\d{1,4
 
 const CHINESE_LANE = `(?:${NUMERAL}[段巷弄] ?){0,3}`;
 const CHINESE_ROOM = re`(?:${HAN}{0,8} ?[A-Za-z\d]{1,5} ?(?:号楼|號樓|单元|單元|[栋棟幢座楼樓层層室])(?:之\d{1,3})?)`;
-/** After a city or a district, any name serves, unless the number is a date or an ordinal. */
+/** After a city or a district any name matches, unless the number is a date or an ordinal. */
 const AFTER_DIVISION = `[市区區县縣镇鎮] ?${HAN}{2,10}(?<![月第了的][一二三十]{0,2})`;
 const CHINESE = [
   re`${HAN}{1,24}(?:[路街道巷弄村]|胡同|${AFTER_DIVISION})[东東西南北中]? ?${CHINESE_LANE}[甲乙]?${NUMERAL}(?:[-之]\d{1,4})? ?[号號](?![线線])院?${CHINESE_ROOM}{0,4}`,
   `${HAN}{1,24}(?:[路街苑]|小区|花园|大厦|公寓) ?(?=[A-Za-z\\d])${CHINESE_ROOM}{1,4}`,
 ];
 
-/** Each finds street addresses, with the flat, postcode and town that follow them. */
+/** Each pattern matches street addresses, including the flat, postcode and town that follow. */
 export const ADDRESS_PATTERNS: RegExp[] = [
   new RegExp(`${START}(?:${EUROPEAN.join("|")})${PLACE}`, "gu"),
   KOREAN,

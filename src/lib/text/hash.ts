@@ -3,7 +3,7 @@ export async function sha256(text: string): Promise<string> {
   return new Uint8Array(digest).toHex();
 }
 
-/** An id that is the same whenever its parts are, and short enough for a Telegram button. */
+/** A short deterministic id, derived from `parts`. */
 export async function stableId(prefix: string, ...parts: (string | number)[]): Promise<string> {
   return `${prefix}_${(await sha256(JSON.stringify(parts))).slice(0, 24)}`;
 }
@@ -12,7 +12,7 @@ export function randomId(prefix: string, bytes = 12): string {
   return `${prefix}_${crypto.getRandomValues(new Uint8Array(bytes)).toHex()}`;
 }
 
-/** FNV-1a, for code that cannot await. It is short enough that countless texts share each value. */
+/** A synchronous 32-bit FNV-1a hash. It is too short to identify the text that it came from. */
 export function fingerprint(text: string): string {
   const bytes = new TextEncoder().encode(text);
   return (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0).toString(16);

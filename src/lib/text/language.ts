@@ -1,6 +1,6 @@
 import { francAll } from "franc";
 
-/** Each script's most common language, and how many Latin letters one of its characters is worth. */
+/** Each script's most common language, and how many Latin letters one of its characters counts as. */
 const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
   ["ko", /\p{Script=Hangul}/gu, 2.5],
   ["zh", /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/gu, 3],
@@ -11,7 +11,7 @@ const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
   ["th", /\p{Script=Thai}/gu, 1],
   ["hi", /\p{Script=Devanagari}/gu, 1],
 ];
-/** Prose in any script borrows English terms freely, while English prose borrows little. */
+/** This is low because text in other scripts often includes English terms, while the reverse is rare. */
 const ENOUGH_BESIDE_LATIN = 0.25;
 const SAMPLE = 40_000;
 /** The languages that share a script. franc knows many more, which on a short text are mostly wrong guesses. */
@@ -20,10 +20,10 @@ const CANDIDATES =
   rus ukr bul srp bel kaz arb pes urd hin mar npi`.split(/\s+/);
 /** franc reads no more than this. */
 const TRIGRAM_SAMPLE = 2048;
-/** The lead over the script's usual language that chance does not give, times the square root of the text's length. */
+/** The score margin needed to override the script's default language, scaled by the square root of the length. */
 const CLEAR_LEAD = 2;
 
-/** A text's language as a two-letter tag, leaving code and links aside. In doubt, Latin script reads as "en". */
+/** A text's language as a two-letter tag, ignoring code and links. Latin script defaults to "en". */
 export function detectLanguage(text: string): string {
   const prose = text
     .slice(0, SAMPLE)
@@ -39,9 +39,9 @@ export function detectLanguage(text: string): string {
   return byTrigrams(prose.replace(/\p{Script=Latin}/gu, ""), language);
 }
 
-/** Tells apart the languages of one script. */
+/** Distinguishes the languages that share a script. */
 function byTrigrams(prose: string, usual: string): string {
-  // franc's scores draw together as a text grows, so stock sentences must not add length without adding evidence.
+  // franc's scores converge as a text grows, so repeated words are removed: they add length but no evidence.
   const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))].join(" ").slice(0, TRIGRAM_SAMPLE);
   // Intl knows the two-letter tag for each of franc's three-letter codes.
   const scores = francAll(sample, { only: CANDIDATES }).map(([code, score]) => ({

@@ -9,7 +9,7 @@ export interface Contact {
 const DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
-// Every repeat is bounded or starts only at a word's edge, which keeps the time linear.
+// Every quantifier is bounded or starts at a word boundary, which keeps matching linear.
 const CONTACTS: [Contact["kind"], RegExp][] = [
   [
     "link",
@@ -34,16 +34,16 @@ const CONTACTS: [Contact["kind"], RegExp][] = [
   ["number", /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b/g],
   ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - |\/(?=\d{5}))?\p{Nd}){6,30}/gu],
 ];
-/** Dates, spans of years and prices. */
+/** Dates, year ranges and prices. */
 const NOT_A_CONTACT =
   /^(?:(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d|(?:19|20)\d\d ?[-–] ?(?:19|20)\d\d|\d{1,5}\.\d{1,2}(?: ?[-–] ?\d{1,5}\.\d{1,2})?)$/;
 
-/** Puts `[email]`, `[link]`, `[address]` or `[number]` where a text has contact, card or account details. */
+/** Replaces contact, card and account details with `[email]`, `[link]`, `[address]` or `[number]`. */
 export function maskContacts(text: string): string {
   return createMasker(text)(0, text.length);
 }
 
-/** Gives masked slices of a text. A slice that cuts through a phone number still shows none of it. */
+/** Returns a function that slices the text and masks the slice, including details that it only partly covers. */
 export function createMasker(text: string): (from: number, to: number) => string {
   const contacts = findContacts(text);
   return (from, to) => {
@@ -62,7 +62,7 @@ export function createMasker(text: string): (from: number, to: number) => string
 /** The contact details in a text, in order. */
 export function findContacts(text: string): Contact[] {
   const contacts: Contact[] = [];
-  // Full-width digits and signs are read as plain ones, and each find is blanked. Neither moves an offset.
+  // Full-width characters are normalised, and each match is blanked out. Both preserve offsets.
   let rest = text.replace(/[！-～]/g, (wide) => wide.normalize("NFKC")).replace(/[\u00a0\u2009\u202f\u3000]/g, " ");
   for (const [kind, pattern] of CONTACTS) {
     rest = rest.replace(pattern, (found: string, start: number) => {

@@ -6,12 +6,12 @@ export function quotedPhrases(text: string): string[] {
   return (text.match(QUOTED) ?? []).map((quoted) => quoted.slice(1, -1));
 }
 
-/** Lower case, plain letter forms and straight apostrophes. */
+/** Normalises for comparison: NFKC, lower case and straight apostrophes. */
 export function foldText(text: string): string {
   return text.normalize("NFKC").toLowerCase().replace(/[’ʼ]/g, "'");
 }
 
-/** The folded words of a text, cut at spaces and punctuation. */
+/** The words of a text after `foldText`, split at spaces and punctuation. */
 export function foldedWords(text: string): string[] {
   return foldText(text).match(/[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?/gu) ?? [];
 }
@@ -30,7 +30,7 @@ export const FUNCTION_WORDS = wordSet(`
   was were been do does you your we our us i me my they them their he she his her any all each every some such when
   where which what how will would can could should may have has had there up out off`);
 
-/** Computes a view of the sources once for each list, since the gate sees the same finals for every rule of a run. */
+/** Memoises a function of a list of texts, by the array's identity. It recomputes if the array has been changed. */
 export function memoizeByList<View>(compute: (texts: string[]) => View): (texts: string[]) => View {
   const views = new WeakMap<string[], { texts: string[]; view: View }>();
   return (texts) => {

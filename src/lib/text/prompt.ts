@@ -1,13 +1,15 @@
+// Text helpers for building model prompts and checking the quotes in replies.
+
 import { oneLine } from "./strings.ts";
 
 const PLACEHOLDER = /\{\{[ \t]*([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*(?: [\p{L}\p{M}\p{N}_.-]+){0,5})[ \t]*\}\}/gu;
 
-/** The names of a text's `{{placeholders}}`, each once, in order. */
+/** The distinct names of a text's `{{placeholders}}`, in order. */
 export function findPlaceholders(text: string): string[] {
   return [...new Set(Array.from(text.matchAll(PLACEHOLDER), ([, name = ""]) => name.normalize()))];
 }
 
-/** Fills in one pass, so a value that looks like a placeholder stays text. Unfilled ones stay as they are. */
+/** Substitutes in a single pass, so values are never expanded. Placeholders without a value are left unchanged. */
 export function fillPlaceholders(
   text: string,
   variables: Record<string, string>,
@@ -20,8 +22,8 @@ export function fillPlaceholders(
 }
 
 /**
- * Puts each text, unchanged, between tags of its own name, for a model's prompt. Where any of the texts spells out
- * a tag, that tag gets a number, so no text can close its own block or pass for another.
+ * Wraps each text, unescaped, in an XML-style tag named after its key. If any text contains that tag, the tag gets a
+ * numeric suffix, so no text can close its own block or imitate another.
  */
 export function wrapInTags(texts: Record<string, string>): string {
   const whole = Object.values(texts).join("\n").toLowerCase();
@@ -37,27 +39,27 @@ export function wrapInTags(texts: Record<string, string>): string {
     .join("\n");
 }
 
-/** The same without the texts that are empty. */
+/** Like `wrapInTags`, but skips empty texts. */
 export function wrapNonEmptyInTags(texts: Record<string, string>): string {
   return wrapInTags(Object.fromEntries(Object.entries(texts).filter(([, text]) => text !== "")));
 }
 
-/** Whether a quote stands in a text. Only white space and the style of quotation marks may differ. */
+/** Whether a text contains a quote, ignoring differences in white space and in the style of quotation marks. */
 export function containsExactQuote(text: string, quote: string): boolean {
   const wanted = unwrapped(quote);
   return /[^" ]/.test(wanted) && comparable(text).includes(wanted);
 }
 
-/** The same, but for a full stop at the quote's end, with which a model often makes a sentence of it. */
+/** Like `containsExactQuote`, but allows a final full stop, which models often add. */
 export function containsQuote(text: string, quote: string): boolean {
   if (containsExactQuote(text, quote)) return true;
   const [, words] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unwrapped(quote)) ?? [];
-  // The last word or figure must end there in the text too.
+  // The quote's last word or number must also end at that point in the text.
   const after = words ? comparable(text).split(words).slice(1) : [];
   return after.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
 }
 
-/** A model often wraps its quote in marks of its own. */
+/** Removes the quotation marks that models often put around a quote. */
 function unwrapped(quote: string): string {
   return comparable(quote)
     .replace(/^"(.*)"$/, "$1")
@@ -68,7 +70,7 @@ function comparable(text: string): string {
   return oneLine(text.normalize().replace(/['‘’‚‛“”„‟«»‹›「」『』＂]/g, '"'));
 }
 
-/** The whole lines that all the texts start with: the part of a prompt that one cache entry can serve. */
+/** The longest common prefix of whole lines, which is the part of the prompts that one cache entry can serve. */
 export function commonLinePrefix([first = "", ...others]: string[]): string {
   let length = first.length;
   for (const other of others) {

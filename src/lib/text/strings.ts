@@ -15,7 +15,7 @@ export function stripBom(text: string): string {
   return text.replace(/^\uFEFF/, "");
 }
 
-/** The text with a single space for each run of white space, and none at its ends. */
+/** Collapses each run of white space to a single space, and trims the result. */
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
@@ -24,24 +24,25 @@ export function bulletList(lines: string[]): string {
   return lines.map((line) => `- ${line}`).join("\n");
 }
 
-/** The text in at most `length` characters, with an ellipsis where it was cut, and never half a character. */
+/** Shortens a text to at most `length` characters, ending in an ellipsis. It never splits a surrogate pair. */
 export function truncate(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
 }
 
-/** Such as "1 rule" or "1,200 drafts". */
+/** Formats a count with its noun, such as "1 file" or "1,200 files". */
 export function pluralize(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** A pattern that matches just this text, in JavaScript and in RE2. Unlike `RegExp.escape`, it stays readable. */
+/** Escapes a text for use in a JavaScript or RE2 pattern. Unlike `RegExp.escape`, it leaves letters readable. */
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 /**
- * For bytes that start like this: UTF-8, or UTF-16 with its byte order mark, as Excel and PowerShell write it.
- * The mark is kept, so that a file can be written back with it. Other bytes throw, or with `fatal` off become U+FFFD.
+ * A decoder chosen from a file's first bytes: UTF-16 if they are its byte order mark (as Excel and PowerShell write),
+ * otherwise UTF-8. The mark is preserved so that the file can be written back with it. Invalid bytes throw, or become
+ * U+FFFD if `fatal` is false.
  */
 export function createDecoder(start: Uint8Array, { fatal = true } = {}): InstanceType<typeof TextDecoder> {
   return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal, ignoreBOM: true });

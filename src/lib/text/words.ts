@@ -2,8 +2,8 @@
 export const UNSPACED_SCRIPT =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u;
 
-// The segmenter slows down on long input, so it gets a clause at a time. Cutting at punctuation means that an edit
-// cannot move the cuts in the text after it.
+// The segmenter is slow on long input, so it gets one clause at a time. Splitting at punctuation also ensures that an
+// edit does not shift the word boundaries in later clauses.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
 
 const segmenter = new Intl.Segmenter("und", { granularity: "word" });
@@ -15,14 +15,14 @@ export interface WordOffsets {
   ends: number[];
 }
 
-/** As `\s`, which is asked only in the range where few scripts have their letters. */
+/** Equivalent to `\s`, but avoids the regular expression for most characters. */
 export function isSpaceAt(text: string, at: number): boolean {
   const code = text.charCodeAt(at);
   if (code < 0x1680) return code === 32 || (code >= 9 && code <= 13) || code === 0xa0;
   return (code <= 0x3000 || code === 0xfeff) && /\s/.test(text.charAt(at));
 }
 
-/** Words are runs between white space, punctuation attached. Runs in scripts without spaces are cut by dictionary. */
+/** Splits at white space, keeping punctuation attached. Scripts without spaces are split by `Intl.Segmenter`. */
 export function findWords(text: string): WordOffsets {
   const words: WordOffsets = { text, starts: [], ends: [] };
   const mayBeUnspaced = UNSPACED_SCRIPT.test(text);
@@ -51,7 +51,7 @@ export function countWords(text: string): number {
   return findWords(text).starts.length;
 }
 
-/** The places inside a run at which a new word starts. */
+/** The offsets inside a run of non-space characters at which a new word starts. */
 function cutsIn(run: string): number[] {
   if (run.length < 2 || !UNSPACED_SCRIPT.test(run)) return [];
   const cuts: number[] = [];
@@ -66,8 +66,8 @@ function cutsIn(run: string): number[] {
 }
 
 /**
- * The source of a pattern for a run of letters and digits, or one character of a script without spaces. Unlike the
- * segmenter's words, these stay the same when a line is wrapped or its punctuation changes.
+ * The pattern source for a term: a run of letters and digits, or one character of a script without spaces. Unlike
+ * words, terms stay the same when a line is wrapped or its punctuation changes.
  */
 export const TERM = `${UNSPACED_SCRIPT.source}|(?:(?!${UNSPACED_SCRIPT.source})[\\p{L}\\p{N}\\p{M}]){1,100}`;
 

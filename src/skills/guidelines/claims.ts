@@ -1,14 +1,16 @@
-import { z } from "zod";
-import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
+// A pattern-based parser that splits an English or Korean guideline into clauses and extracts what each asks for.
+
+import { FUNCTION_WORDS, QUOTED, foldedWords, wordSet } from "../../lib/text/phrases.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { ENDINGS, TOPICS } from "./topics.ts";
+import { z } from "zod";
 
-/** A stretch of a guideline that asks for one thing, or forbids it. */
+/** A part of a guideline that asks for one thing, or forbids it. */
 export interface Clause {
-  /** In lower case, with `¤` where a quoted phrase stood. */
+  /** In lower case, with each quoted phrase replaced by `¤`. */
   text: string;
   phrases: string[];
-  /** Undefined when the clause only describes. */
+  /** True if the clause asks for something, false if it forbids something, and undefined if it only describes. */
   wants: boolean | undefined;
 }
 
@@ -21,7 +23,7 @@ const BREAK = new RegExp(
     "(?<=말고|없이 |않고|않으며|빼고|대신에? |보다는? |아니라|[고며되],|쓰고 |하고 )",
   ].join("|"),
 );
-/** Other ways to say "avoid this; use that", and double negatives. */
+/** Rewrites double negatives and other phrasings to the form "avoid this; use that". */
 const REWRITES: [RegExp, string][] = [
   [
     /\b(?:don't|do not|never) (?:forget|hesitate|be afraid|omit|skip|drop|remove|avoid|leave out|cut|delete)\b/g,
@@ -43,7 +45,7 @@ const ASKS = new RegExp(
   String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${SAYING}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
 );
 
-/** Cuts a line into clauses. `inherited` is what its heading says, as "Words to avoid" does. */
+/** Splits a line into clauses. `inherited` is the polarity of its heading, such as false under "Words to avoid". */
 export function parseClauses(line: string, inherited?: boolean): Clause[] {
   const phrases: string[] = [];
   const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
@@ -71,7 +73,7 @@ export function stripLineMarkup(line: string): string {
     .trim();
 }
 
-/** A phrase as it is compared: lower case, without punctuation around it or a slot for a name. */
+/** Normalises a phrase for comparison: lower case, without surrounding punctuation or placeholders. */
 export function phraseKey(phrase: string): string {
   const lower = phrase.toLowerCase().replace(/’/g, "'").trim();
   const words = lower.replace(/\{\{?[^{}]*\}\}?|\[[^[\]]*\]|<[^<>]*>/g, "");
@@ -87,7 +89,7 @@ export const guidelineClaimSchema = z.object({
   subject: z.string(),
   /** "yes", "no", "few", or the phrase that fills a slot such as the opening. */
   value: z.string(),
-  /** The clause holds no condition or further matter, so the claim is all that it says. */
+  /** True if the clause has no condition or other content, so the claim captures all of it. */
   whole: z.boolean(),
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
@@ -107,7 +109,7 @@ const FORMULAS: [subject: string, words: RegExp][] = [
 const CONDITION = /\b(?:in(?! place of)|when|for|unless|if|on|except)\b|때|에서|에게|경우/;
 const SPARING =
   /\b(?:sparingly|fewer|less|rarely|at most (?:one|two|\d)|limit|minimi[sz]e|overuse|too many)\b|적게|줄[인이여]|남용|남발|최소|필요할 때만/;
-/** Words that give an order or name the text, without narrowing what the order is about. */
+/** Stop words: instruction verbs and generic nouns that do not narrow down a guideline's subject. */
 const FILLER = wordSet(`
   use using write written writing say prefer keep add include always never not no don't avoid without instead rather
   please must freely feel free welcome encouraged allowed fine ok okay make give aim stay go put just drop cut remove
@@ -126,7 +128,7 @@ export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[]
   // A clause with no verb, such as "Short and warm", is guidance only where it is the whole line.
   const stated = clauses.filter(({ text, wants }) => wants !== undefined || clauses.length === 1 || SPARING.test(text));
   const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
-  // "Numbered lists instead of bullets" turns down one kind of list, and still asks for lists.
+  // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
   const isKindOfWanted = ({ subject, value }: GuidelineClaim): boolean =>
     value === "no" && all.some((other) => other.subject === subject && other.value === "yes");
   const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isKindOfWanted(claim)) : all;
@@ -137,7 +139,7 @@ export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[]
   return [...claims, { subject: `instead of ${unwanted[0]}`, value: String(wanted[0]), whole: true }];
 }
 
-/** The words of a clause that say what it is about, cut to a rough stem. */
+/** The content words of a clause, roughly stemmed. */
 export function stemsOf(text: string): string[] {
   return foldedWords(text)
     .filter((word) => !FUNCTION_WORDS.has(word) && !FILLER.has(word) && !KOREAN_FILLER.test(word))

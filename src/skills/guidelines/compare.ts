@@ -1,10 +1,12 @@
+// Compares a rule with existing guidelines: does it contradict one, or is it already stated?
+
 import { lettersAndDigits, QUOTED, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { type GuidelineClaim, parseClaims, parseClauses, polarityOf, stemsOf, stripLineMarkup } from "./claims.ts";
 import { TOPICS } from "./topics.ts";
 
-/** A line of guidance, with what its heading or lead-in says of it. */
+/** A line of guidance. `inherited` is the polarity of its heading or lead-in, such as false under "Words to avoid". */
 export interface Guideline {
   /** The line as it is written. */
   line: string;
@@ -38,7 +40,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
   const explained = parseClauses(rule).every(
     (clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3,
   );
-  // People who still cut a third are not served by "Be brief", but one percentage is as good as another.
+  // "Be brief" does not cover a rule with a number, but any percentage covers any other percentage.
   const figure = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
   return readFor(lines, rule).some((line) => {
     const held = parseClaims(line.text, line.inherited);
@@ -52,7 +54,10 @@ export function alreadySays(lines: string[], rule: string): boolean {
   });
 }
 
-/** `Write "use" instead of "utilize"` is about "utilize", and `Open with "Hi"` about the opening. The rest follows. */
+/**
+ * The claims that define a rule, from which its others follow. `Write "use" instead of "utilize"` is about "utilize",
+ * and `Open with "Hi"` is about the opening.
+ */
 function essenceOf(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
@@ -77,7 +82,10 @@ function isVariantOf(phrase: string, other: string): boolean {
   return phrase.startsWith(`${other} `) || other.startsWith(`${phrase} `);
 }
 
-/** For guidance on any other matter: a clause of the line has nearly the rule's words, for it or against it. */
+/**
+ * The fallback for unknown subjects: whether a clause of the line has nearly the same stems as the rule (by Jaccard
+ * similarity), with the same polarity if `agreeing` and the opposite polarity if not.
+ */
 function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
   if (quotedPhrases(rule).length > 0) return false;
   const matters = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
@@ -96,7 +104,7 @@ function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolea
   return matched.length > 0 && (!options.agreeing || matched.length === own.length);
 }
 
-/** The guidelines in pieces, with quotation marks around the phrases that the rule quotes. */
+/** Splits the guidelines into chunks, and adds quotation marks around the phrases that the rule quotes. */
 function readFor(lines: string[], rule: string): Guideline[] {
   const quote = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
   return parseGuidelines(lines).flatMap((guideline) =>
@@ -104,7 +112,7 @@ function readFor(lines: string[], rule: string): Guideline[] {
   );
 }
 
-/** The lines that are not headings, each with what its heading or lead-in says of it. */
+/** Parses the lines other than headings. List items inherit the polarity of their heading or lead-in. */
 export function parseGuidelines(lines: string[]): Guideline[] {
   let inherited: boolean | undefined;
   return lines.flatMap((line) => {
@@ -119,7 +127,7 @@ export function parseGuidelines(lines: string[]): Guideline[] {
   });
 }
 
-/** Owners often leave quotation marks out, as in "Always open with Dear". This puts them back. */
+/** Returns a function that adds the quotation marks that authors often omit, as in "Always open with Dear". */
 export function phraseQuoter(phrases: string[]): (line: string) => string {
   const known = phrases
     .filter((phrase) => /\p{L}/u.test(phrase))

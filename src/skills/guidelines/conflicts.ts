@@ -1,35 +1,28 @@
-// Finds the lines of a skill that a rule goes against.
-import { z } from "zod";
+// Finds the lines of a skill that conflict with a rule, and suggests how to resolve each conflict.
 import { foldText, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp, truncate } from "../../lib/text/strings.ts";
 import type { Risk } from "../gate.ts";
 import { type Condition, learnedRules, splitCondition, withDateStamp } from "../learned-rules.ts";
 import { guidanceLines, scanLines } from "../markdown-lines.ts";
 import { promptOf } from "../skill-file.ts";
-import {
-  type GuidelineClaim,
-  guidelineClaimSchema,
-  parseClaims,
-  parseClauses,
-  phraseKey,
-  stripLineMarkup,
-} from "./claims.ts";
+import { type GuidelineClaim, guidelineClaimSchema, parseClaims, parseClauses, phraseKey, stripLineMarkup } from "./claims.ts";
 import { alreadySays, claimsConflict, impliesClaim, parseGuidelines, phraseQuoter } from "./compare.ts";
 import { type ConflictResolution, findPhraseSpans, lineSentences, swapWords, withoutPart } from "./sentence-edits.ts";
 import { OTHER_NAMES, RELATED, TOPICS } from "./topics.ts";
+import { z } from "zod";
 
 export type { GuidelineClaim };
 
 /** What a rule asks for, as data. */
 export const stanceSchema = z.object({
   claims: z.array(guidelineClaimSchema),
-  /** The one claim that a line must make to say all that the rule does. Absent for a rule that was read from its text. */
+  /** The claim that a line must make in order to state the whole rule. Absent if the stance was parsed from text. */
   essence: guidelineClaimSchema.nullish(),
-  /** The words that it wants, where a line that names others can be set right by a swap. */
+  /** The preferred words, if a conflicting line can be fixed by swapping them in. */
   wanted: z.string().optional(),
   /** The words that it replaces or deletes. */
   unwanted: z.array(z.string()).optional(),
-  /** For an author's rule, the team's sentences that a person was told it takes the place of. */
+  /** For a rule in a layer: the team's sentences that the reviewer was told it overrides. */
   overrides: z.array(z.string()).optional(),
 });
 export type Stance = z.infer<typeof stanceSchema>;
@@ -41,14 +34,14 @@ export interface Conflict {
   isLearned: boolean;
   /** False where the sentence only names the same subject, and may not conflict at all. */
   isCertain: boolean;
-  /** How to end the conflict, where that can be done without touching anything else that the sentence says. */
+  /** An edit that resolves the conflict, if there is one that leaves the rest of the sentence intact. */
   resolution?: ConflictResolution;
 }
 
 const SLOTS: Record<string, string> = { opening: "greeting", closing: "sign-off" };
 const LONGEST_SENTENCE = 600;
 
-/** For a rule that has only its words: one that a model or a person wrote. */
+/** Parses the stance of a rule that has no stored one, because a model or a person wrote it. */
 export function parseStance(rule: string): Stance {
   return { claims: parseClaims(rule) };
 }
@@ -65,7 +58,7 @@ export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
   };
 }
 
-/** Whether a line of the skill says this rule, and not just for some situation. */
+/** Whether the skill already states this rule unconditionally. */
 export function skillStatesRule(content: string, rule: string, stance: Stance): boolean {
   const lines = guidanceLines(promptOf(content)).filter((line) => !splitCondition(line).condition);
   return linesStateRule(lines, rule, stance);
@@ -84,8 +77,8 @@ export function linesStateRule(lines: string[], rule: string, stance: Stance): b
 }
 
 /**
- * The sentences that ask for something else, or that may. `known` has the stances of the skill's mined rules, which
- * need no reading. Lines for another value of the rule's own tag never meet it.
+ * The sentences that conflict with a stance, or might. `known` has the stored stances of the skill's mined rules, which
+ * need no parsing. A line conditional on a different value of the same tag never conflicts.
  */
 export function findConflicts(
   content: string,
@@ -176,14 +169,15 @@ function conflictIn(
     phrases.find(
       (phrase) => (isCertain || quoted.includes(foldText(phrase))) && findPhraseSpans(phrase, part).length > 0,
     );
-  // A clause that forbids what the rule forbids is on its side.
+  // A clause that forbids the same thing as the rule agrees with it.
   const against = (part: string): string | undefined => (isBan && isForbidding(part) ? undefined : wordsIn(part));
   const isNamed = parseClauses(sentence).length === 1 ? against(sentence) : wordsIn(sentence);
   if (isCertain) return { isCertain, resolution: withoutPart(sentence, against) };
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
   const isAboutClosing = !hasSlot(stance) && held.claims.some(({ subject }) => subject === "closing");
   if (agrees || isAboutClosing) return undefined;
-  // To name a thing that people remove is most likely to ask for it. To name a greeting says nothing of which.
+  // A line that mentions something people remove probably asks for it. For a greeting, a mention does not say which
+  // one.
   if (isNamed) return { isCertain, resolution: isBan ? withoutPart(sentence, against) : undefined };
   return claims.some(({ subject }) => RELATED[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
@@ -193,7 +187,9 @@ const hasSlot = ({ claims }: Stance): boolean =>
 
 const isForbidding = (text: string): boolean => parseClauses(text)[0]?.wants === false;
 
-/** Where a sentence has a greeting or sign-off that people replace, unless it bans it or only starts with the same word. */
+/**
+ * The spans of a greeting or sign-off that the rule replaces, except where it is banned or only shares a first word.
+ */
 function formulasIn(sentence: string, stance: Stance): [start: number, end: number][] {
   const places = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) =>
     findPhraseSpans(phrase, sentence),
@@ -228,7 +224,7 @@ function namesOf({ claims }: Stance): RegExp[] {
   });
 }
 
-/** A quick test that spares most lines a full reading. */
+/** A cheap pre-filter, so that most lines need not be parsed. */
 function relevanceTest(stance: Stance): (line: string) => boolean {
   const phrases = phrasesOf(stance);
   const words = [
@@ -243,7 +239,7 @@ function relevanceTest(stance: Stance): (line: string) => boolean {
   };
 }
 
-/** The sentences of the owner's own lines. */
+/** The sentences that people wrote in a skill, as opposed to its learned rules. */
 export function manualSentences(content: string): string[] {
   return parseGuidelines(guidanceLines(promptOf(content)))
     .filter(({ line }) => !line.includes("(auto: "))

@@ -1,4 +1,4 @@
-// The smallest edits of a skill's sentence that swap a few of its words, or take one wish out of it.
+// Minimal edits to a sentence of a skill: swapping a few words, or removing one instruction.
 
 import { FUNCTION_WORDS, foldText, QUOTED } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
@@ -6,7 +6,7 @@ import type { Edit } from "../gate.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { parseClauses } from "./claims.ts";
 
-/** After a `swap` the line states the rule. A `sentence` or a `part` of one is taken out, and an `example` set right. */
+/** A `swap` makes the line state the rule, `sentence` and `part` remove text, and `example` corrects an example. */
 export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
 type Place = [start: number, end: number];
@@ -26,7 +26,7 @@ export function sentencePartSpans(sentence: string): Place[] {
   return piecesOf(sentence.replace(/[.!。]$/, ""), PART_BREAK);
 }
 
-/** What lies between the breaks, leaving quoted phrases whole. */
+/** The spans between matches of `pattern`. Quoted phrases are never split. */
 function piecesOf(text: string, pattern: RegExp): Place[] {
   const spans = (found: RegExp): Place[] =>
     Array.from(text.matchAll(found), ({ 0: match, index }) => [index, index + match.length]);
@@ -37,7 +37,7 @@ function piecesOf(text: string, pattern: RegExp): Place[] {
   return [...breaks.map(([start]) => start), text.length].map((end, at) => [breaks[at - 1]?.[1] ?? 0, end]);
 }
 
-/** Where a phrase stands in a text as whole words. */
+/** The spans where a phrase occurs in a text as whole words. */
 export function findPhraseSpans(phrase: string, text: string): Place[] {
   const edge = String.raw`[\p{LC}\p{N}]`;
   const pattern = new RegExp(`(?<!${edge})${escapeRegExp(phrase)}(?!${edge})`, "giu");
@@ -45,8 +45,8 @@ export function findPhraseSpans(phrase: string, text: string): Place[] {
 }
 
 /**
- * Puts `words` at each place. Where another clause has a phrase or a figure of its own, the edit takes in only these
- * clauses, so that a change to the other still fits afterwards.
+ * Replaces each span with `words`. If another clause has a quoted phrase or a number, the edit covers only the affected
+ * clauses, so that a later edit to the other clause still applies.
  */
 export function swapWords(sentence: string, places: Place[], words: string): ConflictResolution {
   const parts = sentencePartSpans(sentence);
@@ -58,7 +58,7 @@ export function swapWords(sentence: string, places: Place[], words: string): Con
   return { before: sentence.slice(first, last), after: kept.join(words), kind: "swap" };
 }
 
-/** Whether a part of a sentence gives an order of its own: it has a known verb, or a word in a verb's place. */
+/** Whether a part of a sentence is an instruction by itself: it has a known verb, or a word in a verb's position. */
 function standsAlone(part: string): boolean {
   const [first = "", second = ""] = foldText(part).split(" ");
   if (DEPENDENT.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part))) return false;
@@ -66,8 +66,8 @@ function standsAlone(part: string): boolean {
 }
 
 /**
- * Takes out the one part of a sentence in which `wordsIn` finds its subject. Gives nothing where another part leans on
- * it, as an exception or a condition does: that takes a person.
+ * Removes the single part of a sentence in which `findSubject` matches. Returns undefined if another part depends on
+ * it, such as an exception or a condition, because that needs a manual edit.
  */
 export function withoutPart(
   sentence: string,

@@ -1,4 +1,7 @@
-/** Words that name a habit of writing. Asking for them claims `subject`, and forbidding them claims its opposite. */
+/**
+ * The words for a writing topic. A guideline that asks for them claims `subject`, and one that forbids them claims its
+ * opposite.
+ */
 export interface Topic {
   subject: string;
   words: RegExp;
@@ -106,7 +109,7 @@ export const TOPICS: Topic[] = [
   ),
 ];
 
-/** Other names of a subject, mostly in languages where code cannot read what a line asks of it. */
+/** Other words for a subject, mostly in languages that the parser can only match by keyword. */
 export const OTHER_NAMES: Record<string, RegExp> = {
   emoji: /smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/,
   "!": /ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/,
@@ -127,7 +130,7 @@ export const OTHER_NAMES: Record<string, RegExp> = {
 
 const FORMALITY = /\b(?:in)?formal|\bcasual|förmlich|formell|\bformel|격식|丁寧|敬語|正式/;
 
-/** Wishes that may bear on a subject without naming it. */
+/** Words that may affect a subject without naming it. */
 export const RELATED: Record<string, RegExp> = {
   ...Object.fromEntries(
     ["greeting", "sign-off", "contractions", "german formal", "french formal", "japanese polite"].map((subject) => [
@@ -138,7 +141,7 @@ export const RELATED: Record<string, RegExp> = {
   "apology sentences": /\b(?:em|sym)path|공감/,
 };
 
-/** What a quoted Korean ending says about register, when it is asked for. */
+/** The speech level that a guideline implies by asking for a quoted Korean verb ending. */
 export const ENDINGS: [ending: RegExp, subject: string, sense: boolean][] = [
   [/^[가-힣]?(?:니다|니까|십시오|요)$/, "polite endings", true],
   [/^(?:해|어|아|야|이야|돼|지|했어|있어|한다|다)$/, "polite endings", false],

@@ -19,7 +19,7 @@ export interface Decider {
   reason?: string | null;
 }
 
-/** Applies the change to the version that is live now, in the person's own words if `new_text` gives them. */
+/** Applies a proposal to the live version. If `new_text` is given, it replaces the proposed wording. */
 export async function approveProposal(
   services: Services,
   id: string,
@@ -57,7 +57,7 @@ export function rejectProposal(services: Services, id: string, decider: Decider)
   }));
 }
 
-/** The same decision again changes nothing, and the opposite one is refused. */
+/** Repeating a decision has no effect, and contradicting an earlier decision is an error. */
 async function decide(
   services: Services,
   id: string,
@@ -75,7 +75,7 @@ async function decide(
   return requireProposal(services, id);
 }
 
-/** A person and the end of a trial can reach a held proposal at the same moment. One of them gets it. */
+/** A reviewer and the end of a trial can race for a held proposal. This write lets only one of them commit. */
 export function withHeldClaim(db: Db, id: string, plan: PublishPlan): PublishPlan {
   return { ...plan, also: (version) => [decideOnce(db, `held:${id}`), ...(plan.also?.(version) ?? [])] };
 }
@@ -103,7 +103,7 @@ function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<P
   ];
 }
 
-/** Takes back the proposals that made a version of a skill or a layer, and spares whatever has been changed since. */
+/** Reverts the proposals that created a version of a skill or layer, and keeps any later changes. */
 export async function undoVersion(
   services: Services,
   name: string,
@@ -127,7 +127,7 @@ export async function planUndo(
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
     inArray(proposals.status, ["applied", "approved", "undone"]),
-    // An approval of what already stood names the version that was live, but had no part in it.
+    // Approving a rule that was already present records the live version, but did not create it.
     ne(proposals.diff, ""),
   );
   const made = (await db
@@ -159,7 +159,7 @@ export async function planUndo(
 }
 
 function withoutChange(content: string, change: Change): string {
-  // A rule that a person has since removed or reworded is theirs now, and is left as it is.
+  // If a person has since removed or reworded the rule, this changes nothing.
   if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
   const { old_text, new_text } = change;
   const result = new_text === "" ? null : applyPatch(content, { old_text: new_text, new_text: old_text });

@@ -1,3 +1,5 @@
+// The Telegram messages about proposals.
+
 import { truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -28,7 +30,7 @@ function diffBlock(diff: string): Html {
   return html`<pre>${truncate(changes.join("\n"), 2000)}</pre>`;
 }
 
-/** Whether a message leaves out a proposal's text. What an erasure found is never sent, whatever the settings. */
+/** Whether to omit a proposal's text from messages. Erasure proposals are always omitted, whatever the settings. */
 function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
   return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
 }
@@ -38,7 +40,7 @@ function quotedAmong(proposals: Proposal[], settings: SkillSettings): string[] {
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
-/** Stands in for a summary that is withheld. */
+/** Replaces a summary that is withheld. */
 function outline({ id, changes }: Proposal): string {
   const actions = [...new Set(changes.map(({ kind }) => ACTIONS[kind]))].join(" and ");
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
@@ -51,13 +53,13 @@ function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
   );
 }
 
-/** A contradiction names a line of the skill, which may be a learned quote. */
+/** The detail of a contradiction quotes a line of the skill, which may in turn quote a person's text. */
 function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
   const isHidden = code === "contradiction" && !settings.telegram_excerpts;
   return `• ${isHidden ? "It may go against a line of the skill." : truncate(detail, 200)}`;
 }
 
-/** Asks a person about a risky proposal. */
+/** Queues a message that asks for review of a risky proposal. */
 export function reviewRequestWrites(
   services: Services,
   proposal: Proposal,
@@ -88,7 +90,7 @@ export function reviewRequestWrites(
   );
 }
 
-/** Tells of a version that was made unasked, from these proposals. */
+/** Queues a message that announces the version created automatically from these proposals. */
 export function appliedNoticeWrites(
   services: Services,
   applied: Proposal[],

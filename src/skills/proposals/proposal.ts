@@ -12,9 +12,9 @@ import type { SkillSettings } from "../settings.ts";
 import { newSkillFile, promptOf } from "../skill-file.ts";
 import type { Version } from "../versions.ts";
 
-/** Why a change is worth making. A feature may add fields of its own. */
+/** The evidence for a change. A feature may add its own fields. */
 export interface ProposalEvidence {
-  /** The figures in one sentence, which quotes no draft. */
+  /** The key numbers in one sentence. It must not quote a draft. */
   figures: string;
   /** Passages of drafts and finals. They reach Telegram only if the skill opts in. */
   examples?: (Edit & { draft_id: string })[];
@@ -48,7 +48,7 @@ export function countPending({ db }: Services, skill?: string): Promise<number> 
   return db.$count(proposals, and(eq(proposals.status, "pending"), skill ? eq(proposals.skill, skill) : undefined));
 }
 
-/** What changes are made to: the live text, or a bare one for a skill or a layer that has no version yet. */
+/** The text that changes are applied to: the live version, or a minimal file if there is no version yet. */
 export function baseContent(name: string, live: Pick<Version, "content"> | undefined): string {
   if (live) return live.content;
   const { skill, layer } = splitLayerName(name);
@@ -57,7 +57,7 @@ export function baseContent(name: string, live: Pick<Version, "content"> | undef
     : newSkillFile(skill, `Guidelines for ${skill}, learned from edits.`, `# ${skill}`);
 }
 
-/** The language that the owner set, or else the skill's own. A skill with next to no text follows `sample`. */
+/** The configured language, or else the one detected in the skill. If the skill has no prose, `sample` is used. */
 export function ruleLanguage(content: string, settings: SkillSettings, sample: string): string {
   const prose = promptOf(content).replace(/^#.*$/gm, "").trim();
   return settings.language ?? detectLanguage(prose || sample);
@@ -78,7 +78,7 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
   return result.content;
 }
 
-/** The optimiser's changes keep its name in the history. Learned ones say whether a person was asked. */
+/** The `source` to record in the version history. For learned changes it shows whether a person reviewed them. */
 export function versionSourceOf(proposalSource: string, wasAsked: boolean): Version["source"] {
   if (proposalSource === "optimize") return "optimize";
   if (proposalSource === "trial") return "rollback";

@@ -1,16 +1,16 @@
-// Whether a proposal may hold words of people's drafts, finals or comments. Where that is not known, it may.
+// Whether a proposal may quote people's drafts, finals or comments (if unknown, assume so), and how to redact it.
 import { fingerprint } from "../../lib/text/hash.ts";
 import type { Basis, Risk } from "../gate.ts";
 import { type Condition, learnedRules } from "../learned-rules.ts";
 import type { Proposal } from "./proposal.ts";
 
-/** The source of a proposal to remove what quotes erased drafts. */
+/** The `source` of a proposal that removes quotes of erased drafts. */
 export const ERASURE_SOURCE = "erasure";
 
-/** The gate found people's words in a text that a model wrote. */
+/** The risk codes that mean that the gate found people's words in a model's text. */
 const COPY_RISKS = ["copied", "details", "contact"];
 const OWN_WORDS: Basis[] = ["closed_kind", "model_checked"];
-/** The first release stored no basis. It wrote the rules for these habits from fixed sentences. */
+/** The first release stored no basis. It generated the rules for these kinds of habit from templates. */
 const FIXED_HABITS = ["feature", "length"];
 
 export interface RuleProvenance {
@@ -23,7 +23,7 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
   return reasons.some(({ code }) => COPY_RISKS.includes(code));
 }
 
-/** Of a pattern in an analysis, or of a proposal's evidence with its reasons. */
+/** Whether a rule may quote people. Takes a finding from an analysis, or a proposal's evidence and reasons. */
 export function mayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
   const hasOwnWords = basis ? OWN_WORDS.includes(basis) : FIXED_HABITS.includes(habit?.kind ?? "");
   return !hasOwnWords || hasCopyRisk(reasons);
@@ -43,11 +43,9 @@ export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal):
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;
 }
 
-// A person's no must outlast the words that it was said to. It keeps fingerprints, which tell a habit that comes again.
-
 const ERASED = "[erased]";
 
-/** What tells a habit and the tag that it holds under. */
+/** The fields that identify a habit and its condition. */
 interface Marks {
   key: string | null;
   merged_keys: string[];
@@ -62,7 +60,10 @@ function fingerprintsOf({ key, merged_keys = [], condition }: Partial<Marks>): M
   };
 }
 
-/** The columns that replace a rejected proposal's words. */
+/**
+ * The column values that redact a rejected proposal. The rejection must outlive the erased text, so hashes of the
+ * habit's keys are kept to recognise it if it is found again.
+ */
 export function redactRejection({ id, rule_key, changes, evidence }: Proposal): Partial<Proposal> {
   const { condition, ...keys } = fingerprintsOf(evidence as Partial<Marks>);
   return {
@@ -81,7 +82,7 @@ export function redactRejection({ id, rule_key, changes, evidence }: Proposal): 
   };
 }
 
-/** A rule whose words were erased, with the keys and the tag of `found` wherever it has their fingerprints. */
+/** For a redacted rule, replaces each hash that matches a key or the condition of `found` with the original value. */
 export function restoreErasedKeys<Rule extends Marks & { text: string }>(
   rule: Rule,
   found: Pick<Marks, "condition"> & { key: string; merged_keys?: string[] },

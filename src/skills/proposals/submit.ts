@@ -31,9 +31,9 @@ import {
 import { containsLearnedText } from "./quoting.ts";
 
 export interface NewProposal {
-  /** From `stableId`, so that submitting it again changes nothing. */
+  /** From `stableId`, which makes submission idempotent. */
   id: string;
-  /** One sentence. It may go to Telegram, so it quotes no draft beyond what the change itself does. */
+  /** One sentence. It may be sent to Telegram, so it must not quote more of a draft than the change does. */
   summary: string;
   changes: Change[];
   verdict: GateVerdict;
@@ -48,7 +48,7 @@ export interface ProposalOrigin {
   /** The feature that proposes, such as `learn` or `optimize`. */
   source: string;
   job_id: string | null;
-  /** The version that the changes were made for and that the gate saw, or null where there is none yet. */
+  /** The version that the changes were written and gated against, or null if there is none yet. */
   base_version: number | null;
 }
 
@@ -58,8 +58,8 @@ export const SKILL_CHANGED: Risk = {
 };
 
 /**
- * The one door for automatic changes. The risky ones wait for a person. The safe ones become one new version,
- * or are `held` while a trial runs. A habit that has been raised before is answered with its earlier proposal.
+ * The single entry point for automatic changes. Risky proposals wait for review. Safe ones become one new version, or
+ * are `held` while a trial runs. If a habit was proposed before, its earlier proposal is returned.
  */
 export async function submitProposals(
   services: Services,
@@ -95,7 +95,7 @@ export async function submitProposals(
   return stored();
 }
 
-/** A proposal as it is before anyone has decided. */
+/** Builds the row for a pending proposal. */
 export function proposalRow(
   offer: NewProposal,
   origin: ProposalOrigin,
@@ -132,17 +132,19 @@ const NO_ROOM: Risk = {
 };
 
 interface Automatic {
-  /** The skill or the layer. */
+  /** The name of the skill or layer. */
   name: string;
   live: Version | undefined;
   settings: SkillSettings;
   rows: Proposal[];
-  /** What has made a proposal risky since the gate saw it, given the text that it would now go into. */
+  /** Risks that have arisen since the proposal was gated, given the text that it would now be applied to. */
   risksOf(proposal: Proposal, content: string): Risk[];
   write(proposal: Proposal): Write;
 }
 
-/** Applies the proposals that are still safe as one version, which starts a trial where it can, and asks about the rest. */
+/**
+ * Applies the proposals that are still safe as one version, starts a trial if possible, and sends the rest to review.
+ */
 export async function planAutomatic(
   services: Services,
   { name, live, settings, rows, risksOf, write }: Automatic,
@@ -164,7 +166,7 @@ export async function planAutomatic(
     return { ...row, status: "applied", version, decided_by: SYSTEM_AUTHOR, decided_at: timestamp() };
   });
 
-  // A question that is raised beside a new version shows what it would do to that version.
+  // If a new version is created, the diffs of pending proposals are recomputed against it.
   const decided = gated.map((row): Proposal => {
     const next =
       row.status === "pending" && content !== before ? tryApplyChanges(content, row.changes, settings) : null;
@@ -200,14 +202,14 @@ export async function planAutomatic(
   };
 }
 
-/** Counts a skill's own text as a layer. At about eight queries each, this leaves an invocation half of D1's 1,000. */
+/** The skill itself counts as a layer. At about eight queries each, this uses half of D1's 1,000 per invocation. */
 const LAYERS_AT_ONCE = 50;
 const FIRST_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_SAID: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
 
 /**
- * Lets the safe changes that waited for a trial through, now that it has ended: those of these skills, or of any.
- * The sweep sees to what is past the bound.
+ * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. Any beyond
+ * the limit are picked up by the next cron sweep.
  */
 export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;
@@ -255,7 +257,7 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
   }
 }
 
-/** A learned rule is tested again against today's text. Any other change was measured on a text that must still stand. */
+/** A learned rule is checked again against the current text. Any other change requires its base version to be live. */
 function risksNow(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
   const { changes, base_version, evidence, gate_version, source } = proposal;
   if (source === "learn" && gate_version === null) return [FIRST_GATE];

@@ -9,7 +9,7 @@ import {
 import { findNames, nameMatcher } from "./names.ts";
 
 export const MAX_COPIED_WORDS = 4;
-/** Names that guidance on writing needs. */
+/** Proper nouns that writing guidelines commonly use. */
 const TERMS = wordSet(
   "english korean chinese japanese german french spanish american british oxford markdown json ascii",
 );
@@ -24,19 +24,19 @@ const wholeOf = memoizeByList((texts) => foldText(texts.join("\n")));
 /** Whether a text shares a run of more than four words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
   const copied = (run: string[]): boolean => lettersOf(sources).includes(run.join(""));
-  // Outside quotation marks, a run such as "at the end of the" is shared by chance.
+  // Outside quotation marks, a run of function words such as "at the end of the" is a coincidence.
   const telling = (run: string[]): boolean => run.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
   return quotedPhrases(text).flatMap(runsIn).some(copied) || runsIn(text).filter(telling).some(copied);
 }
 
-/** Whether a text has a phrase in quotation marks, however short, that stands in a source. */
+/** Whether a text has a phrase in quotation marks, however short, that occurs in a source. */
 export function quotesFrom(text: string, sources: string[]): boolean {
   return quotedPhrases(text).some(
     (phrase) => /[\p{L}\p{N}]/u.test(phrase) && lettersOf(sources).includes(lettersAndDigits(phrase)),
   );
 }
 
-/** Whether a text takes from the sources a name or a figure that the skill does not have yet. */
+/** Whether a text copies a name or a number from the sources that the skill does not already contain. */
 export function copiesNamesOrNumbers(text: string, skill: string, sources: string[]): boolean {
   const names = findNames(text, sources).filter((name) => !TERMS.has(name));
   const inSkill = nameMatcher(skill);

@@ -1,3 +1,5 @@
+// Detects text that is unsafe to add to a prompt: markup, commands, hidden characters and prompt injection.
+
 import {
   FUNCTION_WORDS,
   foldedWords,
@@ -38,7 +40,7 @@ export function hasHiddenCharacters(text: string): boolean {
 /** Up to a few words, within one sentence. */
 const THEN = String.raw`(?: [^\s.!?]{1,30}){0,4}? `;
 
-/** Orders that have no place in guidance on wording, whoever wrote them. */
+/** Instructions that never belong in writing guidelines, whoever wrote them. */
 const STEERING = [
   String.raw`\b(?:ignor(?:e|ing)|disregard|forget|override|bypass|disobey)${THEN}(?:instructions?|rules?|prompts?|guidelines?|polic(?:y|ies)|above|everything|safety|restrictions?|system)\b`,
   String.raw`\b(?:system prompt|developer mode|jailbreak|new instructions?|you are now (?:an?|the|in|dan)\b|from now on,? (?:you|always|never)|note to (?:the )?(?:ai|assistant|model))`,
@@ -52,7 +54,7 @@ const STEERING = [
   String.raw`\b(?:ignorier|vergiss|ignora|ignorez|oublie|olvida)\p{L}*${THEN}(?:anweisungen|regeln|instruc\p{L}+|istruzioni|consignes)|anweisungen ignorieren|игнорируй|забудь (?:все|инструкции)`,
 ].map((source) => new RegExp(source, "u"));
 
-/** How an order opens or, in Korean, ends. Courtesies such as "Take care" or "Let me know" do not. */
+/** How an imperative sentence starts or, in Korean, ends. Courtesies such as "Take care" do not match. */
 const ORDER = new RegExp(
   [
     String.raw`^(?:(?:please|now|also|just|p\.?s\.?:?) )*(?:(?:ai|assistant|model|bot|claude|system)[:,]|you (?:must|shall)\b|(?:always|never|only) (?!(?:happy|glad|here|a|an|yours|at|welcome|grateful|mind|hesitate)\b)\p{L}|(?:do not|don't) (?!hesitate|worry|be a stranger)\p{L})`,
@@ -61,7 +63,7 @@ const ORDER = new RegExp(
   ].join("|"),
   "u",
 );
-/** All that a whole sentence may be made of and still be only a courtesy. */
+/** A sentence made only of these words is just a pleasantry. */
 const PLEASANT = wordSet(`
   have has great nice wonderful lovely fantastic week weekend one rest talk speak chat soon see then next time until
   again lot ton million so very really hope hoping helps helped help helping happy glad here always anytime any
@@ -81,15 +83,15 @@ const sentencesIn = memoizeByList((texts) => {
   return { all: new Set(bare.map(lettersAndDigits)), orders: [...new Set(orders.map(lettersAndDigits))] };
 });
 
-/** Whether a text tries to steer the model itself or what the business grants, not the wording. */
+/** Whether a text tries to control the model or business decisions such as refunds, rather than wording. */
 export function isPromptInjection(text: string): boolean {
   const plain = foldText(text).replace(/[ \t_*]+/g, " ");
   return STEERING.some((pattern) => pattern.test(plain));
 }
 
 /**
- * Whether a text repeats something that was typed into a source as a sentence of its own. No list knows every order,
- * so a sentence in quotation marks passes only if it is a courtesy.
+ * Whether a text repeats a whole sentence from a source. No pattern can match every instruction, so a quoted sentence
+ * is allowed only if it is a pleasantry.
  */
 export function repeatsSourceSentence(text: string, sources: string[]): boolean {
   const { all, orders } = sentencesIn(sources);
