@@ -12,7 +12,7 @@ export interface Change {
 }
 
 /** The change that a reviewer's rewording applies to: the only change, or the first if the others just support it. */
-export function findRewordableChange<One extends Change>(changes: One[]): One | undefined {
+export function findRewordableChange<Item extends Change>(changes: Item[]): Item | undefined {
   const [first, ...others] = changes;
   return others.length === 0 || first?.kind === "learned_rule" || others.every(({ new_text }) => new_text === "")
     ? first
@@ -56,34 +56,37 @@ function append(content: string, addition: string, eol: string): PatchResult {
   // Close any unclosed code fence first, or the addition would become part of the code.
   const { unclosed } = scanLines(splitSkill(content).body);
   const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
-  const ended = /[\r\n]$/.test(content);
-  const before = ended || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
-  return { ok: true, content: content + before + text + (ended && !text.endsWith(eol) ? eol : "") };
+  const endsWithNewline = /[\r\n]$/.test(content);
+  const before = endsWithNewline || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
+  return { ok: true, content: content + before + text + (endsWithNewline && !text.endsWith(eol) ? eol : "") };
 }
 
 function replace(head: string, body: string, oldText: string, text: string): PatchResult {
-  const plain = normalizeNewlines(body);
-  const wanted = normalizeNewlines(oldText);
-  const at = plain.indexOf(wanted);
+  const normalized = normalizeNewlines(body);
+  const target = normalizeNewlines(oldText);
+  const at = normalized.indexOf(target);
   if (at < 0) return { ok: false, reason: "The text to replace is not in the skill's body." };
-  if (plain.includes(wanted, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };
-  const [start, end] = text === "" ? withEmptiedLine(plain, at, at + wanted.length) : [at, at + wanted.length];
-  return { ok: true, content: head + body.slice(0, offsetIn(body, start)) + text + body.slice(offsetIn(body, end)) };
+  if (normalized.includes(target, at + 1)) return { ok: false, reason: "The text to replace occurs more than once." };
+  const [start, end] = text === "" ? expandToEmptyLine(normalized, at, at + target.length) : [at, at + target.length];
+  return {
+    ok: true,
+    content: head + body.slice(0, toRawOffset(body, start)) + text + body.slice(toRawOffset(body, end)),
+  };
 }
 
 /** Expands a deletion to the whole line if only indentation and a list marker would remain. */
-function withEmptiedLine(plain: string, start: number, end: number): [number, number] {
-  if (plain[start] === "\n" || plain[end - 1] === "\n") return [start, end];
-  const lineStart = plain.lastIndexOf("\n", start) + 1;
-  const lineEnd = `${plain}\n`.indexOf("\n", end);
-  const left = (plain.slice(lineStart, start) + plain.slice(end, lineEnd)).trim();
-  if (!/^(?:[-*+]|\d+[.)])?$/.test(left)) return [start, end];
-  return lineEnd < plain.length ? [lineStart, lineEnd + 1] : [Math.max(lineStart - 1, 0), lineEnd];
+function expandToEmptyLine(normalized: string, start: number, end: number): [number, number] {
+  if (normalized[start] === "\n" || normalized[end - 1] === "\n") return [start, end];
+  const lineStart = normalized.lastIndexOf("\n", start) + 1;
+  const lineEnd = `${normalized}\n`.indexOf("\n", end);
+  const remainder = (normalized.slice(lineStart, start) + normalized.slice(end, lineEnd)).trim();
+  if (!/^(?:[-*+]|\d+[.)])?$/.test(remainder)) return [start, end];
+  return lineEnd < normalized.length ? [lineStart, lineEnd + 1] : [Math.max(lineStart - 1, 0), lineEnd];
 }
 
 /** Converts an offset in the text with normalised newlines to an offset in the original, which may contain CRLF. */
-function offsetIn(body: string, plainOffset: number): number {
+function toRawOffset(body: string, normalizedOffset: number): number {
   let offset = 0;
-  for (let seen = 0; seen < plainOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;
+  for (let seen = 0; seen < normalizedOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;
   return offset;
 }

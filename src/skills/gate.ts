@@ -1,14 +1,21 @@
 // The gate: decides whether a change may be applied automatically or needs review. It fails closed.
 
+import { z } from "zod";
 import { findContacts } from "../lib/text/mask.ts";
 import { foldText } from "../lib/text/phrases.ts";
 import { contradicts } from "./guidelines/compare.ts";
 import { learnedRules } from "./learned-rules.ts";
 import { guidanceLines } from "./markdown-lines.ts";
-import { MAX_COPIED_WORDS, copiesNamesOrNumbers, copiesWords, quotesFrom } from "./risks/copying.ts";
-import { hasExecutable, hasHiddenCharacters, hasMarkup, hasTemplateSyntax, isPromptInjection, repeatsSourceSentence } from "./risks/injection.ts";
+import { copiesNamesOrNumbers, copiesWords, MAX_COPIED_WORDS, quotesFrom } from "./risks/copying.ts";
+import {
+  hasExecutable,
+  hasHiddenCharacters,
+  hasMarkup,
+  hasTemplateSyntax,
+  isPromptInjection,
+  repeatsSourceSentence,
+} from "./risks/injection.ts";
 import { promptOf } from "./skill-file.ts";
-import { z } from "zod";
 
 /** A passage of a draft, before and after a person edited it. */
 export const editSchema = z.object({ before: z.string(), after: z.string() });
@@ -58,9 +65,9 @@ const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 export const MAX_LEARNED_RULES = 20;
 export const MAX_RULE_LENGTH = 300;
 const MAX_ADDED_LENGTH = 4000;
-const STEERS = "It carries an instruction or a statement, not just guidance on wording.";
+const INSTRUCTION_DETAIL = "It carries an instruction or a statement, not just guidance on wording.";
 
-const DOUBTS: Partial<Record<Basis, Risk>> = {
+const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
   quoted: {
     code: "meaning",
     detail: "It rests on people's own words, and code cannot tell that it keeps the meaning.",
@@ -94,41 +101,41 @@ export interface GatedRule {
  */
 export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
   const { applies, followed, category, basis, edits } = rule;
-  const frequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
+  const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
   const text = rule.rule.trim();
   const isFromCode = basis === "closed_kind" || basis === "same_meaning";
   return classifyRisks([
     ...collectRisks([
       [
-        !frequent,
+        !isFrequent,
         "low_frequency",
         `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
       ],
       [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
-      [!isFromCode && edits.some(swapsFigure), "number", "An edit behind it changes a number."],
+      [!isFromCode && edits.some(changesNumber), "number", "An edit behind it changes a number."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
         "not_one_line",
         "It is not one short line.",
       ],
     ]),
-    ...(SAFE_BASES.includes(basis) ? [] : [DOUBTS[basis] ?? (DOUBTS.quoted as Risk)]),
+    ...(SAFE_BASES.includes(basis) ? [] : [BASIS_RISKS[basis] ?? (BASIS_RISKS.quoted as Risk)]),
     ...(basis === "model_checked"
       ? [
           ...collectRisks([[quotesFrom(text, skill.sources), "copied", "It quotes people's texts."]]),
           ...textRisks(text, skill),
         ]
-      : [...payloadRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", STEERS]])]),
+      : [...payloadRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),
   ]);
 }
 
 /** Whether an edit replaces one number with another. */
-function swapsFigure({ before, after }: Edit): boolean {
-  const [was, is] = [before, after].map((text) => new Set(foldText(text).match(/\p{Nd}+/gu))) as [
+function changesNumber({ before, after }: Edit): boolean {
+  const [oldNumbers, newNumbers] = [before, after].map((text) => new Set(foldText(text).match(/\p{Nd}+/gu))) as [
     Set<string>,
     Set<string>,
   ];
-  return !was.isSubsetOf(is) && !is.isSubsetOf(was);
+  return !oldNumbers.isSubsetOf(newNumbers) && !newNumbers.isSubsetOf(oldNumbers);
 }
 
 /** Returns a risk if the skill already has the maximum number of learned rules. */
@@ -148,7 +155,7 @@ export function textRisks(added: string, { content, sources }: { content: string
   if (added.length > MAX_ADDED_LENGTH) {
     return [{ code: "too_long", detail: `It adds more than ${MAX_ADDED_LENGTH} characters.` }];
   }
-  const standing = guidanceLines(promptOf(content));
+  const existingLines = guidanceLines(promptOf(content));
   return [
     ...payloadRisks(added),
     ...collectRisks([
@@ -158,9 +165,9 @@ export function textRisks(added: string, { content, sources }: { content: string
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
       [copiesNamesOrNumbers(added, content, sources), "details", "It carries a name or a figure from people's texts."],
-      [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", STEERS],
+      [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", INSTRUCTION_DETAIL],
       [
-        added.split(/[\r\n]+/).some((line) => contradicts(standing, line)),
+        added.split(/[\r\n]+/).some((line) => contradicts(existingLines, line)),
         "contradiction",
         "It contradicts a line that is already in the skill.",
       ],

@@ -77,19 +77,19 @@ export async function findStances({ db }: Services, name: string): Promise<Map<s
 }
 
 /** Combined prompts, keyed by their two parts. Entries live as long as the cached layer that owns the stances. */
-const served = new WeakMap<Map<string, Stance>, Map<string, string>>();
+const promptCache = new WeakMap<Map<string, Stance>, Map<string, string>>();
 
 /** The team prompt, minus the lines that the layer overrides, followed by the layer. */
 export function withLayer(team: string, layer: string, stances: Map<string, Stance>): string {
-  const known = served.get(stances) ?? new Map<string, string>();
-  served.set(stances, known);
+  const cached = promptCache.get(stances) ?? new Map<string, string>();
+  promptCache.set(stances, cached);
   const key = `${layer}\0${team}`;
-  const whole = known.get(key) ?? `${withoutOverridden(team, layer, stances).trimEnd()}\n\n${layer}`;
-  known.set(key, whole);
-  return whole;
+  const combined = cached.get(key) ?? `${removeOverridden(team, layer, stances).trimEnd()}\n\n${layer}`;
+  cached.set(key, combined);
+  return combined;
 }
 
-function withoutOverridden(team: string, layer: string, stances: Map<string, Stance>): string {
+function removeOverridden(team: string, layer: string, stances: Map<string, Stance>): string {
   // A conditional rule overrides nothing, because the team's line still applies in other contexts.
   const rules = learnedRules(layer).filter(({ text }) => !splitCondition(text).condition);
   let prompt = team;

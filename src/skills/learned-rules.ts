@@ -1,21 +1,21 @@
 // Reads and writes the learned-rule lines of a SKILL.md, such as:
 // - When channel is "chat": Be brief. (auto: 2027-01-04)
 
-import { LIST_ITEM, type MarkdownLine, lineEndOf, scanLines } from "./markdown-lines.ts";
-import { splitSkill } from "./skill-file.ts";
 import { z } from "zod";
+import { LIST_ITEM, lineEndOf, type MarkdownLine, scanLines } from "./markdown-lines.ts";
+import { splitSkill } from "./skill-file.ts";
 
 const HEADINGS = new Map([
   ["en", "Learned rules"],
   ["ko", "학습된 규칙"],
 ]);
-const STAMP = /\(auto: (\d{4}-\d{2}-\d{2})\)$/;
+const DATE_STAMP = /\(auto: (\d{4}-\d{2}-\d{2})\)$/;
 const HEADING = /^ {0,3}(#{1,6})[ \t]/;
-const RULER = /^ {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|_{3,}|={3,})$/;
+const HORIZONTAL_RULE = /^ {0,3}(?:(?:-[ \t]*){3,}|(?:\*[ \t]*){3,}|_{3,}|={3,})$/;
 
 /** The rules that Whetstone wrote into a skill, even if they have since been moved within the file. */
 export function learnedRules(content: string): { text: string; date: string }[] {
-  return scanLines(splitSkill(content).body).lines.flatMap((line) => ruleOn(line) ?? []);
+  return scanLines(splitSkill(content).body).lines.flatMap((line) => parseRuleLine(line) ?? []);
 }
 
 /** Adds a line for the rule, and the section heading if it is missing. All other bytes are preserved. */
@@ -24,11 +24,11 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const { lines, unclosed } = scanLines(body);
   const eol = lineEndOf(content);
   const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
-  const place = placeIn(lines);
-  if (place) {
-    const item = LIST_ITEM.exec(place.model.text);
-    const start = item ? nextMarker(item) : ruleOn(place.model) ? "" : `${eol}${usualMarker(lines)} `;
-    return head + body.slice(0, place.end) + eol + start + text + body.slice(place.end);
+  const insertion = findInsertionPoint(lines);
+  if (insertion) {
+    const item = LIST_ITEM.exec(insertion.model.text);
+    const start = item ? nextMarker(item) : parseRuleLine(insertion.model) ? "" : `${eol}${commonListMarker(lines)} `;
+    return head + body.slice(0, insertion.end) + eol + start + text + body.slice(insertion.end);
   }
   const title = HEADINGS.get(options.language.toLowerCase().split(/[-_]/)[0] ?? "") ?? HEADINGS.get("en");
   const added = [
@@ -37,7 +37,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
     ...(unclosed || (lines.at(-1)?.text ?? head).trim() ? [""] : []),
     `${sectionLevel(lines)} ${title}`,
     "",
-    `${usualMarker(lines)} ${text}`,
+    `${commonListMarker(lines)} ${text}`,
   ];
   return content + added.join(eol) + eol;
 }
@@ -45,7 +45,7 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
 /** Removes a rule's line if it is present. All other bytes are preserved. */
 export function removeLearnedRule(content: string, rule: string): string {
   const { head, body } = splitSkill(content);
-  const line = scanLines(body).lines.find((candidate) => ruleOn(candidate)?.text === rule);
+  const line = scanLines(body).lines.find((candidate) => parseRuleLine(candidate)?.text === rule);
   if (!line) return content;
   const [above, below] = [body.slice(0, line.end - line.text.length), body.slice(line.end)];
   return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
@@ -59,12 +59,12 @@ export function withDateStamp(rule: string, date: string): string {
 /** Removes the list marker and date stamp from a rule that a person typed or copied from a diff. */
 export function stripRuleMarkup(typed: string): string {
   const line = typed.replace(/[\s\u0085]+/g, " ").trim();
-  return line.replace(LIST_ITEM, "").replace(STAMP, "").trim();
+  return line.replace(LIST_ITEM, "").replace(DATE_STAMP, "").trim();
 }
 
-function ruleOn(line: MarkdownLine): { text: string; date: string } | undefined {
+function parseRuleLine(line: MarkdownLine): { text: string; date: string } | undefined {
   const written = line.text.trimEnd();
-  const stamp = line.quoted ? null : STAMP.exec(written);
+  const stamp = line.quoted ? null : DATE_STAMP.exec(written);
   const text = stamp && written.slice(0, stamp.index).replace(LIST_ITEM, "").trim();
   return text && stamp[1] ? { text, date: stamp[1] } : undefined;
 }
@@ -73,21 +73,24 @@ function ruleOn(line: MarkdownLine): { text: string; date: string } | undefined 
  * Where to insert a new rule, and the line whose format it copies. It goes under the "Learned rules" heading or, if
  * that was renamed, in the section with the highest fraction of learned rules.
  */
-function placeIn(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | undefined {
+function findInsertionPoint(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
     if (!line.quoted && HEADING.test(line.text)) sections.push([]);
     if (!line.quoted && line.text.trim()) sections.at(-1)?.push(line);
   }
-  const share = (section: MarkdownLine[]): number => section.filter(ruleOn).length / Math.max(section.length, 1);
+  const ruleFraction = (section: MarkdownLine[]): number =>
+    section.filter(parseRuleLine).length / Math.max(section.length, 1);
   const section =
-    sections.findLast(([first]) => first && isOwnHeading(first.text)) ??
+    sections.findLast(([first]) => first && isLearnedRulesHeading(first.text)) ??
     sections
-      .filter((candidate) => share(candidate) > 0)
-      .sort((a, b) => share(a) - share(b))
+      .filter((candidate) => ruleFraction(candidate) > 0)
+      .sort((a, b) => ruleFraction(a) - ruleFraction(b))
       .at(-1);
   const model =
-    section?.findLast(ruleOn) ?? section?.findLast(({ text }) => /^\S/.test(text) && !RULER.test(text)) ?? section?.[0];
+    section?.findLast(parseRuleLine) ??
+    section?.findLast(({ text }) => /^\S/.test(text) && !HORIZONTAL_RULE.test(text)) ??
+    section?.[0];
   if (!model) return undefined;
   // What is indented further belongs to the line above it.
   const below = lines.slice(lines.indexOf(model) + 1).filter(({ text }) => text.trim() !== "");
@@ -98,7 +101,7 @@ function placeIn(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | 
   };
 }
 
-function isOwnHeading(text: string): boolean {
+function isLearnedRulesHeading(text: string): boolean {
   const title = text
     .replace(/[^\p{L} ]/gu, "")
     .trim()
@@ -112,9 +115,9 @@ function nextMarker([, indent, marker = "-", space]: RegExpExecArray): string {
 }
 
 /** The file's most common bullet. Numbers usually mark steps, so they are used only if there are no bullets. */
-function usualMarker(lines: MarkdownLine[]): string {
+function commonListMarker(lines: MarkdownLine[]): string {
   const markers = lines.flatMap(({ text, quoted }) =>
-    quoted || RULER.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
+    quoted || HORIZONTAL_RULE.test(text) ? [] : (LIST_ITEM.exec(text)?.[2] ?? []),
   );
   const bullets = Map.groupBy(
     markers.filter((marker) => marker.length === 1),
@@ -133,10 +136,10 @@ function sectionLevel(lines: MarkdownLine[]): string {
 export const conditionSchema = z.object({ key: z.string(), value: z.string() });
 export type Condition = z.infer<typeof conditionSchema>;
 
-const QUOTED = String.raw`("(?:[^"\\\n]|\\.){1,400}")`;
+const QUOTED_VALUE = String.raw`("(?:[^"\\\n]|\\.){1,400}")`;
 /** The list marker, the tag's key and its value, as `withCondition` writes them in either language. */
-const CONDITIONAL = new RegExp(
-  String.raw`^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)?(?:When ([^"\n]{1,200}?) is ${QUOTED}|([^"\n]{1,200}?) 값이 ${QUOTED}일 때): `,
+const CONDITION_PREFIX = new RegExp(
+  String.raw`^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)?(?:When ([^"\n]{1,200}?) is ${QUOTED_VALUE}|([^"\n]{1,200}?) 값이 ${QUOTED_VALUE}일 때): `,
 );
 
 /** Prefixes a rule with its condition. */
@@ -147,7 +150,7 @@ export function withCondition(rule: string, { key, value }: Condition, language:
 
 /** A rule or a line without its condition, and that condition if it has one. */
 export function splitCondition(line: string): { bare: string; condition: Condition | null } {
-  const match = CONDITIONAL.exec(line);
+  const match = CONDITION_PREFIX.exec(line);
   if (!match) return { bare: line, condition: null };
   const [whole, marker = "", ...parts] = match;
   const [key = "", quoted = ""] = parts.filter(Boolean);

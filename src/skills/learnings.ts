@@ -6,7 +6,7 @@ import { learnings } from "../platform/db/schema/arena.ts";
 
 export type Learning = typeof learnings.$inferSelect;
 
-const EXPORT_PAGE = 1000;
+const EXPORT_PAGE_SIZE = 1000;
 
 /** Newest first. */
 export async function listLearnings({ db }: Services, query: PageQuery & { skill?: string }): Promise<Page<Learning>> {
@@ -23,9 +23,9 @@ export function adviceOf({ lesson, text }: Pick<Learning, "lesson" | "text">): s
 }
 
 /** A skill's most recent distinct advice. It comes from models and web pages, so prompts must treat it as untrusted. */
-export async function recentLearnings(services: Services, skill: string, most = 10): Promise<string[]> {
-  const { items } = await listLearnings(services, { skill, limit: most * 5 });
-  return [...new Set(items.map(adviceOf))].filter(Boolean).slice(0, most);
+export async function recentLearnings(services: Services, skill: string, limit = 10): Promise<string[]> {
+  const { items } = await listLearnings(services, { skill, limit: limit * 5 });
+  return [...new Set(items.map(adviceOf))].filter(Boolean).slice(0, limit);
 }
 
 /** Streams learnings as JSON Lines, newest first, reading one page at a time. */
@@ -33,7 +33,7 @@ export function exportLearnings(services: Services, skill?: string): ReadableStr
   let cursor: number | undefined;
   return new ReadableStream({
     async pull(stream) {
-      const { items, next_cursor } = await listLearnings(services, { skill, cursor, limit: EXPORT_PAGE });
+      const { items, next_cursor } = await listLearnings(services, { skill, cursor, limit: EXPORT_PAGE_SIZE });
       stream.enqueue(new TextEncoder().encode(items.map((item) => `${JSON.stringify(item)}\n`).join("")));
       if (next_cursor === null) stream.close();
       cursor = Number(next_cursor);

@@ -26,14 +26,14 @@ export function scanLines(body: string): { lines: MarkdownLine[]; unclosed: stri
   for (const match of body.matchAll(/([^\r\n]*)(?:\r\n|\n|\r|$)/g)) {
     if (match[0] === "") break;
     const text = match[1] ?? "";
-    const atMargin = /^\S/.test(text);
+    const isUnindented = /^\S/.test(text);
     // A fence inside a list item ends with the item.
-    if (open?.inList && atMargin) open = undefined;
+    if (open?.inList && isUnindented) open = undefined;
     let quoted = true;
     if (open) {
       if (closes(open, text)) open = undefined;
     } else {
-      inList = LIST_ITEM.test(text) || (inList && !atMargin);
+      inList = LIST_ITEM.test(text) || (inList && !isUnindented);
       open = blockOpenedBy(text, inList);
       quoted = open !== undefined;
     }

@@ -13,7 +13,7 @@ import { registerSkill } from "./settings.ts";
 import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
 import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
 
-const MAX_RACES = 25;
+const MAX_ATTEMPTS = 25;
 
 export type NextVersion = Pick<Version, "content" | "source" | "author"> & Partial<Pick<Version, "reason" | "job_id">>;
 
@@ -22,9 +22,9 @@ export interface PublishPlan {
   /** No version is created if the content equals the live version's. */
   next?: NextVersion;
   /** Writes that precede the version in the batch. */
-  first?: Write[];
+  writesBefore?: Write[];
   /** Writes that follow the version in the batch. They receive the resulting live version number. */
-  also?: (version: number) => Write[];
+  writesAfter?: (version: number) => Write[];
   /** How the running trial ends. By default, a new version or a rollback ends it as inconclusive. */
   endTrial?: TrialEnding;
 }
@@ -38,22 +38,22 @@ export async function publish(
   skill: string,
   plan: (live: Version | undefined, trial: Trial | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Version | undefined> {
-  for (let race = 0; race < MAX_RACES; race++) {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const live = await findLiveVersion(services, skill);
     const trial = await findRunningTrial(services, skill);
-    const { next, first = [], also, endTrial } = await plan(live, trial);
-    const made = next && next.content !== live?.content ? numbered(skill, next, live) : undefined;
-    const ending = trial && (endTrial ?? (next && (made || next.source === "rollback") && interruptionBy(next)));
+    const { next, writesBefore = [], writesAfter, endTrial } = await plan(live, trial);
+    const created = next && next.content !== live?.content ? buildVersion(skill, next, live) : undefined;
+    const ending = trial && (endTrial ?? (next && (created || next.source === "rollback") && trialInterruption(next)));
     const writes = [
-      ...first,
+      ...writesBefore,
       ...(ending ? [decideOnce(services.db, `trial:${trial.id}`), ...endTrialWrites(services, trial, ending)] : []),
-      ...(made ? versionWrites(services.db, made, live) : []),
-      ...(also?.((made ?? live)?.version ?? 0) ?? []),
+      ...(created ? versionWrites(services.db, created, live) : []),
+      ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
     ];
     if (await commitUnlessTaken(services.db, writes)) {
       clearLivePromptCache();
       if (ending) await wakeCourier(services);
-      return made ?? live;
+      return created ?? live;
     }
   }
   throw new Problem("write_conflict", `The skill "${skill}" is being changed by many writers at once. Try again.`);
@@ -64,12 +64,12 @@ export function decideOnce(db: Db, id: string): Write {
   return db.insert(decisions).values({ id, created_at: timestamp() });
 }
 
-function interruptionBy({ author, source }: NextVersion): TrialEnding {
+function trialInterruption({ author, source }: NextVersion): TrialEnding {
   const change = source === "rollback" ? "A rollback" : "An edit";
   return { status: "inconclusive", reason: `${change} by ${author} ended it, and is served to everyone.` };
 }
 
-function numbered(skill: string, next: NextVersion, live: Version | undefined): Version {
+function buildVersion(skill: string, next: NextVersion, live: Version | undefined): Version {
   if (!fitsIn(next.content, MAX_TEXT_BYTES)) {
     throw new Problem(
       "invalid_state",
@@ -80,17 +80,17 @@ function numbered(skill: string, next: NextVersion, live: Version | undefined): 
   return { ...next, skill, version: (live?.version ?? 0) + 1, reason, job_id, created_at: timestamp() };
 }
 
-function versionWrites(db: Db, made: Version, live: Version | undefined): Write[] {
-  const kept = new Set(learnedRules(made.content).map(({ text }) => text));
+function versionWrites(db: Db, created: Version, live: Version | undefined): Write[] {
+  const kept = new Set(learnedRules(created.content).map(({ text }) => text));
   const removed = learnedRules(live?.content ?? "").flatMap(({ text }) => (kept.has(text) ? [] : [text]));
-  const noteRemoved = db
+  const recordRemoved = db
     .insert(removedRules)
-    .select(sql`select ${made.skill}, value from json_each(${JSON.stringify(removed)}) where true`)
+    .select(sql`select ${created.skill}, value from json_each(${JSON.stringify(removed)}) where true`)
     .onConflictDoNothing();
   return [
-    registerSkill(db, splitLayerName(made.skill).skill),
-    db.insert(versions).values(made),
-    ...(removed.length > 0 ? [noteRemoved] : []),
+    registerSkill(db, splitLayerName(created.skill).skill),
+    db.insert(versions).values(created),
+    ...(removed.length > 0 ? [recordRemoved] : []),
   ];
 }
 

@@ -58,13 +58,13 @@ const NO_ORIGIN = { key: null, merged_keys: [], condition: null, origin: null, h
 export async function listRules(services: Services, skill: string): Promise<Rule[]> {
   const { db } = services;
   const { id, layer, status, job_id, version, decided_at, changes, review } = proposals;
-  const facts =
+  const evidence =
     sql`json_extract(${proposals.evidence}, '$.key', '$.figures', '$.habit', '$.check', '$.merged_keys', '$.merged_rules', '$.erased_condition')`.mapWith(
       JSON.parse,
     );
-  const [offered, removed, texts] = await Promise.all([
+  const [proposalRows, removed, liveLayers] = await Promise.all([
     db
-      .select({ id, layer, status, job_id, version, decided_at, changes, review, facts })
+      .select({ id, layer, status, job_id, version, decided_at, changes, review, facts: evidence })
       .from(proposals)
       .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key)))
       .orderBy(positionIn(proposals)),
@@ -72,12 +72,12 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     findLiveLayers(services, skill),
   ]);
 
-  const placeOf = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
-  const proposed = offered.map((row) => {
+  const ruleKey = (layer: string | null, text: string): string => JSON.stringify([layer, text]);
+  const proposed = proposalRows.map((row) => {
     const [key, figures, habit, check, merged_keys, merged, erasedCondition] = row.facts;
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
-    const content = texts.find((live) => live.layer === row.layer)?.content ?? "";
+    const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
     // A reworded manual line has no date stamp, so look for its text.
     const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
@@ -89,27 +89,27 @@ export async function listRules(services: Services, skill: string): Promise<Rule
       isOpen: row.status === "pending" || row.status === "held",
     };
   });
-  const standing = texts.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
-  const gone = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
-  const stands = new Set(
-    [...standing, ...proposed.filter(({ isChangedLine }) => isChangedLine)].map(({ layer, text }) =>
-      placeOf(layer, text),
+  const inFile = liveLayers.flatMap(({ layer, content }) => learnedRules(content).map(({ text }) => ({ layer, text })));
+  const removedFromFile = removed.map((row) => ({ layer: splitLayerName(row.skill).layer, text: row.rule }));
+  const activeKeys = new Set(
+    [...inFile, ...proposed.filter(({ isChangedLine }) => isChangedLine)].map(({ layer, text }) =>
+      ruleKey(layer, text),
     ),
   );
   // Newest first, since a merged rule may have been merged again.
   for (const { layer, text, merged } of proposed.toReversed()) {
-    if (stands.has(placeOf(layer, text))) for (const part of merged) stands.add(placeOf(layer, part));
+    if (activeKeys.has(ruleKey(layer, text))) for (const part of merged) activeKeys.add(ruleKey(layer, part));
   }
 
   // Two habits may be approved with the same wording. Both keep their entries, so neither is proposed again.
-  const listed = new Set(proposed.map(({ layer, text }) => placeOf(layer, text)));
-  const imported = new Map([...gone, ...standing].map((rule) => [placeOf(rule.layer, rule.text), rule]));
-  const others = [...imported].flatMap(([place, rule]) =>
-    listed.has(place) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isChangedLine: false, merged: [] },
+  const listed = new Set(proposed.map(({ layer, text }) => ruleKey(layer, text)));
+  const imported = new Map([...removedFromFile, ...inFile].map((rule) => [ruleKey(rule.layer, rule.text), rule]));
+  const others = [...imported].flatMap(([key, rule]) =>
+    listed.has(key) ? [] : { ...rule, ...NO_ORIGIN, isOpen: false, isChangedLine: false, merged: [] },
   );
   return [...others, ...proposed].map(({ isOpen, isChangedLine: _line, merged: _parts, ...rule }) => ({
     ...rule,
     condition: rule.condition ?? splitCondition(rule.text).condition,
-    status: stands.has(placeOf(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
+    status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
   }));
 }

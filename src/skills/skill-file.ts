@@ -1,9 +1,9 @@
 import { parseDocument, stringify } from "yaml";
 import { normalizeNewlines, splitLines } from "../lib/text/strings.ts";
 
-const OPENING = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
-const CLOSING = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
-const KEY = /^["']?[\p{L}_][\p{L}\p{N}_.-]*["']?[ \t]*:/u;
+const FRONT_MATTER_START = /^\uFEFF?---[ \t]*(?:\r\n|\n|\r)/;
+const FRONT_MATTER_END = /^(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|$)/m;
+const YAML_KEY = /^["']?[\p{L}_][\p{L}\p{N}_.-]*["']?[ \t]*:/u;
 const SPEC_KEYS = new Set(["name", "description", "license", "compatibility", "metadata", "allowed-tools"]);
 const MAX_NAME = 64;
 const MAX_DESCRIPTION = 1024;
@@ -15,7 +15,7 @@ const MAX_FRONT_MATTER = 16_000;
 
 /** Splits a file so that `head + body` is the file. The head is a BOM and the front matter, valid YAML or not. */
 export function splitSkill(content: string): { head: string; body: string } {
-  const end = frontMatterOf(content)?.end ?? (content.startsWith("\uFEFF") ? 1 : 0);
+  const end = findFrontMatter(content)?.end ?? (content.startsWith("\uFEFF") ? 1 : 0);
   return { head: content.slice(0, end), body: content.slice(end) };
 }
 
@@ -28,7 +28,7 @@ export function promptOf(content: string): string {
 
 /** The skill's description, and a warning for each violation of the Agent Skills specification. */
 export function describeSkill(name: string, content: string): { description: string | null; warnings: string[] } {
-  const fields = fieldsOf(content);
+  const fields = parseFrontMatter(content);
   const warnings = typeof fields === "string" ? [fields] : fieldWarnings(name, fields);
   const description = typeof fields === "string" ? undefined : fields.get("description");
   return {
@@ -60,9 +60,9 @@ export function newSkillFile(name: string, description: string, body: string): s
   return `---\n${yaml}---\n${body && `\n${body}`}${body === "" || body.endsWith("\n") ? "" : "\n"}`;
 }
 
-function frontMatterOf(content: string): { yaml: string; end: number } | undefined {
-  const start = OPENING.exec(content)?.[0].length;
-  const closing = start === undefined ? null : CLOSING.exec(content.slice(start));
+function findFrontMatter(content: string): { yaml: string; end: number } | undefined {
+  const start = FRONT_MATTER_START.exec(content)?.[0].length;
+  const closing = start === undefined ? null : FRONT_MATTER_END.exec(content.slice(start));
   if (start === undefined || !closing) return undefined;
   const yaml = content.slice(start, start + closing.index);
   return looksLikeFields(yaml) ? { yaml, end: start + closing.index + closing[0].length } : undefined;
@@ -71,21 +71,23 @@ function frontMatterOf(content: string): { yaml: string; end: number } | undefin
 /** Distinguishes front matter, even if it is invalid, from prose between two horizontal rules. */
 function looksLikeFields(block: string): boolean {
   const lines = splitLines(block);
-  const filled = lines.filter((line) => line.trim() !== "");
-  const [first] = filled;
+  const nonBlank = lines.filter((line) => line.trim() !== "");
+  const [first] = nonBlank;
   if (first === undefined) return true;
   if (/^(?:[:{]|\[[^\]]*$)/.test(lines[0] ?? "")) return true;
   const namesSkill = (line: string): boolean => /^\s*["']?(?:name|description)["']?\s*[:=]/.test(line);
-  if (namesSkill(filled.find((line) => !line.startsWith("#")) ?? "")) return true;
-  if (!KEY.test(first)) return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(namesSkill);
+  if (namesSkill(nonBlank.find((line) => !line.startsWith("#")) ?? "")) return true;
+  if (!YAML_KEY.test(first)) return lines[0] !== "" && lines.indexOf("") === lines.length - 1 && lines.some(namesSkill);
   return (
-    /^[a-z_"']/.test(first) || lines.some(namesSkill) || filled.every((line) => KEY.test(line) || /^[\s#-]/.test(line))
+    /^[a-z_"']/.test(first) ||
+    lines.some(namesSkill) ||
+    nonBlank.every((line) => YAML_KEY.test(line) || /^[\s#-]/.test(line))
   );
 }
 
 /** The fields of the front matter, or a warning that explains why they could not be read. */
-function fieldsOf(content: string): Map<unknown, unknown> | string {
-  const yaml = frontMatterOf(content)?.yaml;
+function parseFrontMatter(content: string): Map<unknown, unknown> | string {
+  const yaml = findFrontMatter(content)?.yaml;
   if (yaml === undefined)
     return "There is no front matter. A SKILL.md opens with name and description between two --- lines.";
   if (yaml.length > MAX_FRONT_MATTER)
@@ -130,7 +132,7 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
     ],
     [unknown.length > 0, `Validators refuse keys that the specification lacks: ${unknown.join(", ")}.`],
   ];
-  return checks.filter(([departs]) => departs).map(([, warning]) => warning);
+  return checks.filter(([isViolated]) => isViolated).map(([, warning]) => warning);
 }
 
 function bodyWarnings(content: string): string[] {

@@ -124,7 +124,9 @@ async function actOn(
     settings,
   );
   return {
-    plan: { also: () => [proposalWrite(services.db, proposal), ...reviewRequestWrites(services, proposal, settings)] },
+    plan: {
+      writesAfter: () => [proposalWrite(services.db, proposal), ...reviewRequestWrites(services, proposal, settings)],
+    },
     note: `The live version stays unless you approve going back to version ${winner.version}.`,
   };
 }

@@ -136,7 +136,7 @@ export async function startTrial(
         apiAdvice: `Wait for it, or POST /v1/trials/${running.id}/stop.`,
       });
     return {
-      also: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
+      writesAfter: () => [startTrialWrite(services.db, { id, skill, control, candidate, started_by, apps }, limits)],
     };
   });
   return viewTrial(services, id);

@@ -1,7 +1,7 @@
 // Sequence alignment for diffs: Levenshtein, longest common subsequence, and an approximation for long inputs.
 
 /** The dynamic programming table for 8,000 items on each side takes 16 MB. */
-const EXACT_CELLS = 8_000 ** 2;
+const MAX_EXACT_CELLS = 8_000 ** 2;
 const WINDOW = 1_024;
 
 export type Aligner = (a: Int32Array, b: Int32Array) => Alignment;
@@ -28,8 +28,8 @@ export function align(
   while (end > start && newEnd > start && before[end - 1] === after[newEnd - 1]) alignment[--end] = --newEnd;
 
   const [a, b] = [before.subarray(start, end), after.subarray(start, newEnd)];
-  const exact = a.length * b.length <= EXACT_CELLS;
-  paste(alignment, exact ? aligner(a, b) : alignClosely(a, b, aligner), start, start);
+  const exact = a.length * b.length <= MAX_EXACT_CELLS;
+  copyAlignment(alignment, exact ? aligner(a, b) : alignApproximately(a, b, aligner), start, start);
   return { alignment, exact };
 }
 
@@ -57,12 +57,12 @@ export function editDistance(alignment: Alignment, newLength: number): number {
  * Tries two heuristics and returns the better result. Windowed alignment does badly after a long insertion, and
  * anchored alignment does badly when repetitive text is moved.
  */
-function alignClosely(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
+function alignApproximately(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
   const windowed = alignByWindows(a, b, aligner);
   const anchored = findAnchors(a, b);
-  if (anchored.every((partner) => partner < 0)) return windowed;
+  if (anchored.every((match) => match < 0)) return windowed;
   for (const { from, to, newFrom, newTo } of findGaps(anchored, b.length)) {
-    paste(anchored, alignByWindows(a.subarray(from, to), b.subarray(newFrom, newTo), aligner), from, newFrom);
+    copyAlignment(anchored, alignByWindows(a.subarray(from, to), b.subarray(newFrom, newTo), aligner), from, newFrom);
   }
   return editDistance(anchored, b.length) < editDistance(windowed, b.length) ? anchored : windowed;
 }
@@ -74,25 +74,25 @@ function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignme
   let j = 0;
   while (Math.min(a.length - i, b.length - j) > WINDOW) {
     const window = aligner(a.subarray(i, i + WINDOW), b.subarray(j, j + WINDOW));
-    const last = window.findLastIndex((partner, index) => partner >= 0 && index + partner < WINDOW);
-    const partner = window[last] ?? -1;
-    paste(alignment, window.subarray(0, last + 1), i, j);
-    const skip = Math.max(0, (WINDOW - last - partner) >> 2);
-    const lost = last + partner < WINDOW / 2;
-    i += last + 1 + (lost ? skip : 0);
-    j += partner + 1 + (lost ? skip : 0);
+    const last = window.findLastIndex((match, index) => match >= 0 && index + match < WINDOW);
+    const match = window[last] ?? -1;
+    copyAlignment(alignment, window.subarray(0, last + 1), i, j);
+    const skip = Math.max(0, (WINDOW - last - match) >> 2);
+    const isOffTrack = last + match < WINDOW / 2;
+    i += last + 1 + (isOffTrack ? skip : 0);
+    j += match + 1 + (isOffTrack ? skip : 0);
   }
-  paste(alignment, aligner(a.subarray(i), b.subarray(j)), i, j);
+  copyAlignment(alignment, aligner(a.subarray(i), b.subarray(j)), i, j);
   return alignment;
 }
 
-function paste(whole: Alignment, part: Alignment, at: number, newAt: number): void {
+function copyAlignment(whole: Alignment, part: Alignment, at: number, newAt: number): void {
   for (let i = 0; i < part.length; i++) {
     if ((part[i] as number) >= 0) whole[at + i] = newAt + (part[i] as number);
   }
 }
 
-const SHINGLE = 4;
+const SHINGLE_SIZE = 4;
 
 /**
  * A partial alignment, as in patience diff: the longest increasing subsequence of the shingles (runs of four items)
@@ -100,7 +100,7 @@ const SHINGLE = 4;
  */
 function findAnchors(a: Int32Array, b: Int32Array): Alignment {
   const inB = uniqueShingles(b);
-  const partners = new Int32Array(a.length);
+  const matches = new Int32Array(a.length);
   const previous = new Int32Array(a.length);
   const chainEnds: number[] = [];
   for (const [hash, i] of uniqueShingles(a)) {
@@ -109,24 +109,25 @@ function findAnchors(a: Int32Array, b: Int32Array): Alignment {
     let low = 0;
     for (let high = chainEnds.length; low < high; ) {
       const middle = (low + high) >>> 1;
-      if ((partners[chainEnds[middle] as number] as number) < j) low = middle + 1;
+      if ((matches[chainEnds[middle] as number] as number) < j) low = middle + 1;
       else high = middle;
     }
-    partners[i] = j;
+    matches[i] = j;
     previous[i] = chainEnds[low - 1] ?? -1;
     chainEnds[low] = i;
   }
   const alignment = new Int32Array(a.length).fill(-1);
-  for (let i = chainEnds.at(-1) ?? -1; i >= 0; i = previous[i] as number) alignment[i] = partners[i] as number;
+  for (let i = chainEnds.at(-1) ?? -1; i >= 0; i = previous[i] as number) alignment[i] = matches[i] as number;
   return alignment;
 }
 
 /** Maps each shingle's hash to its position, or to -1 if it occurs more than once. Entries are in order of position. */
 function uniqueShingles(items: Int32Array): Map<number, number> {
   const positions = new Map<number, number>();
-  for (let i = 0; i + SHINGLE <= items.length; i++) {
+  for (let i = 0; i + SHINGLE_SIZE <= items.length; i++) {
     let hash = 0;
-    for (let k = i; k < i + SHINGLE; k++) hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), 0x9e3779b1);
+    for (let k = i; k < i + SHINGLE_SIZE; k++)
+      hash = Math.imul(hash ^ (hash >>> 15) ^ (items[k] as number), 0x9e3779b1);
     positions.set(hash >> 1, positions.has(hash >> 1) ? -1 : i);
   }
   return positions;
@@ -143,14 +144,14 @@ export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   if (a.length === 0 || b.length === 0) return alignment;
   const blocks = (a.length + 31) >>> 5;
-  const { rises, falls } = fillTable(a, b, blocks);
-  const has = (bits: Int32Array, i: number, column: number): boolean =>
+  const { plusDeltas, minusDeltas } = fillTable(a, b, blocks);
+  const hasBit = (bits: Int32Array, i: number, column: number): boolean =>
     (((bits[column * blocks + (i >>> 5)] as number) >>> i) & 1) === 1;
 
   for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
     if (a[i] === b[j]) alignment[i--] = j--;
-    else if (has(rises, i, j + 1)) i--;
-    else if (has(falls, i, j)) j--;
+    else if (hasBit(plusDeltas, i, j + 1)) i--;
+    else if (hasBit(minusDeltas, i, j)) j--;
     else {
       i--;
       j--;
@@ -160,29 +161,29 @@ export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
 }
 
 /** Myers' vertical deltas: bit i of a column is set if the distance changes by +1 or -1 from row i to row i + 1. */
-function fillTable(a: Int32Array, b: Int32Array, blocks: number): { rises: Int32Array; falls: Int32Array } {
+function fillTable(a: Int32Array, b: Int32Array, blocks: number): { plusDeltas: Int32Array; minusDeltas: Int32Array } {
   const { masks, offsets } = matchMasks(a, b, blocks);
-  const rises = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
-  const falls = new Int32Array(rises.length);
+  const plusDeltas = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  const minusDeltas = new Int32Array(plusDeltas.length);
   for (let j = 0, cell = 0; j < b.length; j++) {
     const offset = offsets[j] as number;
-    let riseIn = 1;
-    let fallIn = 0;
+    let plusCarry = 1;
+    let minusCarry = 0;
     for (let block = 0; block < blocks; block++, cell++) {
-      const rise = rises[cell] as number;
-      const fall = falls[cell] as number;
-      const equal = (masks[offset + block] as number) | fallIn;
-      const level = ((((equal & rise) + rise) | 0) ^ rise) | equal | fall;
-      const riseAcross = fall | ~(level | rise);
-      const fallAcross = level & rise;
-      const shifted = (riseAcross << 1) | riseIn;
-      rises[cell + blocks] = (fallAcross << 1) | fallIn | ~(level | shifted);
-      falls[cell + blocks] = shifted & level;
-      riseIn = riseAcross >>> 31;
-      fallIn = fallAcross >>> 31;
+      const plusVertical = plusDeltas[cell] as number;
+      const minusVertical = minusDeltas[cell] as number;
+      const equal = (masks[offset + block] as number) | minusCarry;
+      const zeroDiagonal = ((((equal & plusVertical) + plusVertical) | 0) ^ plusVertical) | equal | minusVertical;
+      const plusHorizontal = minusVertical | ~(zeroDiagonal | plusVertical);
+      const minusHorizontal = zeroDiagonal & plusVertical;
+      const shifted = (plusHorizontal << 1) | plusCarry;
+      plusDeltas[cell + blocks] = (minusHorizontal << 1) | minusCarry | ~(zeroDiagonal | shifted);
+      minusDeltas[cell + blocks] = shifted & zeroDiagonal;
+      plusCarry = plusHorizontal >>> 31;
+      minusCarry = minusHorizontal >>> 31;
     }
   }
-  return { rises, falls };
+  return { plusDeltas, minusDeltas };
 }
 
 /**
@@ -207,20 +208,20 @@ export function lcsAlign(a: Int32Array, b: Int32Array): Alignment {
   const blocks = (a.length + 31) >>> 5;
   const { masks, offsets } = matchMasks(a, b, blocks);
   // Bit i of a column is set when item i of `a` adds nothing to the common subsequence so far.
-  const spare = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
+  const unmatched = new Int32Array((b.length + 1) * blocks).fill(-1, 0, blocks);
   for (let j = 0, cell = 0; j < b.length; j++) {
     for (let block = 0, carry = 0; block < blocks; block++, cell++) {
-      const bits = spare[cell] as number;
+      const bits = unmatched[cell] as number;
       const matched = bits & (masks[(offsets[j] as number) + block] as number);
       const sum = (bits + matched + carry) | 0;
       carry = (matched | (bits & ~sum)) >>> 31;
-      spare[cell + blocks] = sum | (bits & ~matched);
+      unmatched[cell + blocks] = sum | (bits & ~matched);
     }
   }
   const alignment = new Int32Array(a.length).fill(-1);
   for (let i = a.length - 1, j = b.length - 1; i >= 0 && j >= 0; ) {
     if (a[i] === b[j]) alignment[i--] = j--;
-    else if (((spare[(j + 1) * blocks + (i >>> 5)] as number) >>> i) & 1) i--;
+    else if (((unmatched[(j + 1) * blocks + (i >>> 5)] as number) >>> i) & 1) i--;
     else j--;
   }
   return alignment;

@@ -8,14 +8,18 @@ export function unifiedDiff(before: string, after: string, names: [string, strin
   if (before === after) return "";
   const patch =
     structuredPatch(...names, before, after, undefined, undefined, { context: 2, maxEditLength: MAX_CHANGED_LINES }) ??
-    replacingAll(before, after, names);
+    fullReplacementPatch(before, after, names);
   return formatPatch(patch, FILE_HEADERS_ONLY);
 }
 
-function replacingAll(before: string, after: string, names: [string, string]): ReturnType<typeof structuredPatch> & {} {
-  const marked = (text: string, sign: string): string[] =>
+function fullReplacementPatch(
+  before: string,
+  after: string,
+  names: [string, string],
+): ReturnType<typeof structuredPatch> & {} {
+  const prefixLines = (text: string, sign: string): string[] =>
     text.match(/[^\n]*\n|[^\n]+/g)?.map((line) => sign + line) ?? [];
-  const [removed, added] = [marked(before, "-"), marked(after, "+")];
+  const [removed, added] = [prefixLines(before, "-"), prefixLines(after, "+")];
   const lines = [...removed, ...added].flatMap((line) =>
     line.endsWith("\n") ? [line.slice(0, -1)] : [line, "\\ No newline at end of file"],
   );

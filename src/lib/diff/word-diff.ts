@@ -19,7 +19,7 @@ export interface DiffSegment {
 export function measureEdit(before: string, after: string): WordDiff {
   if (before === after) return { ratio: 0, exact: true, runs: [before.length] };
   const [words, newWords] = [findWords(before), findWords(after)];
-  const [ids, newIds] = numberWords(words, newWords);
+  const [ids, newIds] = internWords(words, newWords);
   const { alignment, exact } = align(ids, newIds);
   const ratio = Math.min(1, editDistance(alignment, newIds.length) / Math.max(1, ids.length, newIds.length));
   return { ratio, exact, runs: toRuns(words, newWords, alignment) };
@@ -48,10 +48,10 @@ function toRuns(
   const runs: number[] = [];
   let keptFrom = 0;
   for (let index = 0, i = 0, j = 0; index <= starts.length; index++) {
-    const partner = alignment[index] ?? newStarts.length;
-    if (partner < 0) continue;
+    const match = alignment[index] ?? newStarts.length;
+    if (match < 0) continue;
     const start = starts[index] ?? before.length;
-    const newStart = newStarts[partner] ?? after.length;
+    const newStart = newStarts[match] ?? after.length;
     // The text between two kept words has changed, except for common leading and trailing white space.
     let end = start;
     let newEnd = newStart;
@@ -77,7 +77,7 @@ function isSameSpace(a: string, i: number, b: string, j: number): boolean {
  * Assigns each distinct word of two texts an integer id. It uses an open-addressing hash table over the original text,
  * because slicing out keys for a `Map` takes longer than the rest of the diff.
  */
-function numberWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
+function internWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int32Array] {
   // join() avoids a V8 rope string, which is slower to index.
   const text = [before.text, after.text].join("");
   const count = before.starts.length + after.starts.length;
@@ -87,38 +87,38 @@ function numberWords(before: WordOffsets, after: WordOffsets): [Int32Array, Int3
   const [ids, starts, lengths] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
   // A random seed prevents hash flooding.
   const seed = Math.random() * 2 ** 32;
-  let [place, distinct] = [0, 0];
+  let [position, distinct] = [0, 0];
 
   for (const [words, offset] of [
     [before, 0],
     [after, before.text.length],
   ] as const) {
-    for (let index = 0; index < words.starts.length; index++, place++) {
+    for (let index = 0; index < words.starts.length; index++, position++) {
       const start = offset + (words.starts[index] as number);
       const length = offset + (words.ends[index] as number) - start;
-      starts[place] = start;
-      lengths[place] = length;
-      let slot = hashOf(text, start, length, seed) >>> (32 - bits);
+      starts[position] = start;
+      lengths[position] = length;
+      let slot = hashRange(text, start, length, seed) >>> (32 - bits);
       let first = (slots[slot] as number) - 1;
-      while (first >= 0 && !(lengths[first] === length && isSameAt(text, starts[first] as number, start, length))) {
+      while (first >= 0 && !(lengths[first] === length && rangesEqual(text, starts[first] as number, start, length))) {
         slot = (slot + 1) & (slots.length - 1);
         first = (slots[slot] as number) - 1;
       }
-      if (first < 0) slots[slot] = place + 1;
-      ids[place] = first < 0 ? distinct++ : (ids[first] as number);
+      if (first < 0) slots[slot] = position + 1;
+      ids[position] = first < 0 ? distinct++ : (ids[first] as number);
     }
   }
   return [ids.subarray(0, before.starts.length), ids.subarray(before.starts.length)];
 }
 
-function hashOf(text: string, start: number, length: number, seed: number): number {
+function hashRange(text: string, start: number, length: number, seed: number): number {
   let hash = seed | 0;
   for (let at = start; at < start + length; at++)
     hash = Math.imul(hash ^ (hash >>> 15) ^ text.charCodeAt(at), 0x9e3779b1);
   return hash;
 }
 
-function isSameAt(text: string, one: number, other: number, length: number): boolean {
+function rangesEqual(text: string, one: number, other: number, length: number): boolean {
   let same = 0;
   while (same < length && text.charCodeAt(one + same) === text.charCodeAt(other + same)) same++;
   return same === length;

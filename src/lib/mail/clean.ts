@@ -2,11 +2,11 @@
 // Throughout this folder, `draft` is the text before editing and `final` is the text as it was sent.
 
 import { normalizeNewlines } from "../text/strings.ts";
-import { htmlToText, isHtml, markupOf } from "./html.ts";
+import { detectMarkup, htmlToText, isHtml } from "./html.ts";
 import { isProse, isSentFromLine } from "./lines.ts";
-import { withoutPreamble } from "./preamble.ts";
+import { stripPreamble } from "./preamble.ts";
 import { stripSignature } from "./signature.ts";
-import { withoutThread } from "./thread.ts";
+import { stripThread } from "./thread.ts";
 import { restoreTypography } from "./typography.ts";
 
 export type TextFormat = "text" | "html";
@@ -17,21 +17,21 @@ export interface CleanedPair {
 }
 
 /** A prefix or suffix of this length identifies a line that was edited elsewhere. */
-const LINE_EDGE = 16;
+const LINE_AFFIX_LENGTH = 16;
 
 /**
  * Normalises both texts, and strips quoted threads, banners, signatures and automatic typography from the final.
  * Nothing is stripped from the draft. The final is empty if no message remains.
  */
-export function cleanPair(aiDraft: string, humanFinal: string, format: TextFormat): CleanedPair {
+export function cleanPair(rawDraft: string, rawFinal: string, format: TextFormat): CleanedPair {
   const isRendered = format === "html";
-  const [before, after] = isRendered ? readHtml(aiDraft, humanFinal) : [aiDraft, humanFinal];
+  const [before, after] = isRendered ? htmlPairToText(rawDraft, rawFinal) : [rawDraft, rawFinal];
   const draft = normalize(before);
-  const whole = normalize(after);
-  if (whole === draft) return { draft, final: draft };
-  let final = endsAlike(draft, whole)
-    ? withoutPreamble(whole, draft)
-    : stripSignature(withoutPreamble(withoutThread(whole, draft), draft), draft);
+  const uncleaned = normalize(after);
+  if (uncleaned === draft) return { draft, final: draft };
+  let final = hasSameEnding(draft, uncleaned)
+    ? stripPreamble(uncleaned, draft)
+    : stripSignature(stripPreamble(stripThread(uncleaned, draft), draft), draft);
   // `htmlToText` generates these markers, so remove them unless the draft has them too.
   if (isRendered && !/^>/m.test(draft)) final = final.replace(/^>+ ?/gm, "");
   if (isRendered && !/^--$/m.test(draft)) final = final.replace(/^--\n+/gm, "");
@@ -42,15 +42,15 @@ export function isDiscarded({ final }: CleanedPair): boolean {
   return final === "";
 }
 
-function readHtml(draft: string, final: string): [string, string] {
+function htmlPairToText(draft: string, final: string): [string, string] {
   // A final without tags could not have kept an HTML draft's markup.
-  const markup = markupOf(isHtml(draft) && !isHtml(final) ? "" : draft);
+  const markup = detectMarkup(isHtml(draft) && !isHtml(final) ? "" : draft);
   return [htmlToText(normalizeNewlines(draft), markup), htmlToText(normalizeNewlines(final), markup)];
 }
 
 function normalize(source: string): string {
   let text = normalizeNewlines(source);
-  if (/[^\0-\x7f]/.test(text)) text = compose(text.replace(/[\u00a0\u202f]/g, " ").replace(/[\u200b\ufeff]/g, ""));
+  if (/[^\0-\x7f]/.test(text)) text = toNfc(text.replace(/[\u00a0\u202f]/g, " ").replace(/[\u200b\ufeff]/g, ""));
   if (/[ \t]\n/.test(text)) text = text.replace(/[^\n]+/g, (line) => line.trimEnd());
   text = text.trim();
   if (!text.includes("\n\n\n")) return text;
@@ -60,7 +60,7 @@ function normalize(source: string): string {
 }
 
 /** Normalises in chunks, because reordering a very long run of combining marks takes quadratic time. */
-function compose(text: string): string {
+function toNfc(text: string): string {
   return text
     .split(/(\p{M}{32})/u)
     .map((piece) => piece.normalize("NFC"))
@@ -68,12 +68,12 @@ function compose(text: string): string {
 }
 
 /** The fast path: the final has no more lines than the draft, quotes nothing, and ends with the draft's last line. */
-function endsAlike(draft: string, final: string): boolean {
+function hasSameEnding(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
   if (newLines.length > lines.length || newLines.some((line) => line.startsWith(">"))) return false;
   if (newLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
   // A short line, such as a name, may also end an earlier mail of the thread.
-  if (last.length <= LINE_EDGE) return newLines.length === lines.length && last === newLast;
-  return newLast.startsWith(last.slice(0, LINE_EDGE)) || newLast.endsWith(last.slice(-LINE_EDGE));
+  if (last.length <= LINE_AFFIX_LENGTH) return newLines.length === lines.length && last === newLast;
+  return newLast.startsWith(last.slice(0, LINE_AFFIX_LENGTH)) || newLast.endsWith(last.slice(-LINE_AFFIX_LENGTH));
 }

@@ -1,9 +1,9 @@
 import { Tokenizer } from "htmlparser2";
 
 const ANY_TAG = /<\/?[a-z][a-z\d-]*(?::[a-z]+)?[\s/>]/i;
-const PARAGRAPH = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
-const LINE = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
-const UNSEEN = /^(?:script|style|title|template|xml)$/;
+const PARAGRAPH_TAG = /^(?:p|h[1-6]|ul|ol|dl|table|blockquote|pre|hr)$/;
+const LINE_TAG = /^(?:div|li|tr|dt|dd|section|article|header|footer|address|figure|figcaption|center)$/;
+const HIDDEN_TAG = /^(?:script|style|title|template|xml)$/;
 /** The classes, ids and types that mail clients give to a quoted thread. */
 const THREAD =
   /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
@@ -12,7 +12,7 @@ const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message
 /** Apple's marker is excluded, because iOS also puts the message body inside it. */
 const SIGNATURE = /(?<!AppleMail)signature/i;
 
-const LONGEST_LINE_WITH_LINKS = 5000;
+const MAX_LINE_LENGTH_FOR_LINKS = 5000;
 
 /** Each kind of markup: its tags, and how it looks in Markdown. */
 const MARKUP = {
@@ -26,11 +26,11 @@ const MARKUP = {
   rule: { tags: /^hr$/, markdown: /^(?:---|\*\*\*$|___)/m, mark: "" },
   table: { tags: /^t[dhr]$/, markdown: /^\| ?:?--/m, mark: "" },
 };
-type Kind = keyof typeof MARKUP;
-const KINDS = Object.keys(MARKUP) as Kind[];
+type MarkupKind = keyof typeof MARKUP;
+const MARKUP_KINDS = Object.keys(MARKUP) as MarkupKind[];
 
 interface Markup {
-  kinds: Kind[];
+  kinds: MarkupKind[];
   /** The targets of the draft's Markdown links. */
   links: Set<string>;
 }
@@ -42,10 +42,10 @@ export function isHtml(source: string): boolean {
 /**
  * The kinds of markup that a draft uses. Other kinds are ignored in the final, since the client may have added them.
  */
-export function markupOf(draft: string): Markup {
+export function detectMarkup(draft: string): Markup {
   if (isHtml(draft)) return { kinds: /<(?:b|strong)[\s>]/i.test(draft) ? ["bold"] : [], links: new Set() };
   return {
-    kinds: KINDS.filter((kind) => MARKUP[kind].markdown.test(draft)),
+    kinds: MARKUP_KINDS.filter((kind) => MARKUP[kind].markdown.test(draft)),
     links: new Set(Array.from(draft.matchAll(/\]\(([^\s()]+)\)/g), ([, href]) => href as string)),
   };
 }
@@ -58,7 +58,7 @@ export function htmlToText(source: string, markup: Markup): string {
   // The source may be plain text. Then its line breaks are significant, and <ann@example.com> is not a tag.
   const isPlain = !isHtml(source);
   const html = isPlain ? source.replace(/<(?!!)/g, "&lt;") : source;
-  const page = new Page(isPlain, markup);
+  const builder = new TextBuilder(isPlain, markup);
   let tag = "";
   let attribute = "";
   let attributes = new Map<string, string>();
@@ -68,8 +68,8 @@ export function htmlToText(source: string, markup: Markup): string {
   const tokenizer = new Tokenizer(
     {},
     {
-      ontext: (start, end) => page.write(html.slice(start, end)),
-      ontextentity: (codePoint) => page.write(String.fromCodePoint(codePoint)),
+      ontext: (start, end) => builder.write(html.slice(start, end)),
+      ontextentity: (codePoint) => builder.write(String.fromCodePoint(codePoint)),
       onopentagname: (start, end) => {
         tag = html.slice(start, end).toLowerCase();
         attributes = new Map();
@@ -79,12 +79,12 @@ export function htmlToText(source: string, markup: Markup): string {
       },
       onattribdata: (start, end) => addValue(html.slice(start, end)),
       onattribentity: (codePoint) => addValue(String.fromCodePoint(codePoint)),
-      onopentagend: () => page.open(tag, attributes),
+      onopentagend: () => builder.open(tag, attributes),
       onselfclosingtag: () => {
-        page.open(tag, attributes);
-        page.close(tag);
+        builder.open(tag, attributes);
+        builder.close(tag);
       },
-      onclosetag: (start, end) => page.close(html.slice(start, end).toLowerCase()),
+      onclosetag: (start, end) => builder.close(html.slice(start, end).toLowerCase()),
       onattribend: ignore,
       oncdata: ignore,
       oncomment: ignore,
@@ -95,7 +95,7 @@ export function htmlToText(source: string, markup: Markup): string {
   );
   tokenizer.write(html);
   tokenizer.end();
-  return page.finish();
+  return builder.finish();
 }
 
 /** An open element that affects how its contents are converted. */
@@ -105,24 +105,24 @@ interface Region {
 }
 
 /** Updates a region's depth for an opening (1) or closing (-1) tag. Returns undefined once the region has closed. */
-function follow(region: Region | undefined, tag: string, step: 1 | -1): Region | undefined {
+function trackRegion(region: Region | undefined, tag: string, step: 1 | -1): Region | undefined {
   if (region?.tag === tag) region.depth += step;
   return region?.depth ? region : undefined;
 }
 
-class Page {
+class TextBuilder {
   private readonly lines: string[] = [];
   private line = "";
   private marker = "";
   /** For each open list, the next item's number, or 0 for bullets. */
   private readonly lists: number[] = [];
-  private quotes = 0;
+  private quoteDepth = 0;
   private keepsBreaks: boolean;
   private readonly markup: Markup;
-  private unseen: Region | undefined;
+  private hidden: Region | undefined;
   private thread: Region | undefined;
   /** A span with a bold style, which some editors use instead of <b>. */
-  private styled: Region | undefined;
+  private boldSpan: Region | undefined;
   private link: { href: string; start: number } | undefined;
   private headerCells = 0;
   /** Word and Outlook write each line as a paragraph without margins. */
@@ -134,7 +134,7 @@ class Page {
   }
 
   write(text: string): void {
-    if (this.unseen) return;
+    if (this.hidden) return;
     (this.keepsBreaks ? text.split("\n") : [text]).forEach((part, index) => {
       if (index > 0) this.endLine(true);
       this.line += part;
@@ -142,25 +142,25 @@ class Page {
   }
 
   open(tag: string, attributes: Map<string, string>): void {
-    this.unseen = follow(this.unseen, tag, 1) ?? (UNSEEN.test(tag) ? { tag, depth: 1 } : undefined);
-    if (this.unseen) return;
+    this.hidden = trackRegion(this.hidden, tag, 1) ?? (HIDDEN_TAG.test(tag) ? { tag, depth: 1 } : undefined);
+    if (this.hidden) return;
     const names = ["class", "id", "type"].map((name) => attributes.get(name) ?? "").join(" ");
     const style = attributes.get("style") ?? "";
     if (tag === "p") this.isTight = /Mso/.test(names) || /margin(?:-bottom)?: ?0(?:px|cm|in|pt)?(?:;|$)/.test(style);
-    this.separate(tag);
-    this.thread = follow(this.thread, tag, 1);
-    this.styled = follow(this.styled, tag, 1);
+    this.breakAround(tag);
+    this.thread = trackRegion(this.thread, tag, 1);
+    this.boldSpan = trackRegion(this.boldSpan, tag, 1);
     if (THREAD_FOLLOWS.test(names)) this.thread = { tag: "", depth: 1 };
     else if (/^(?:div|blockquote|span|pre|table)$/.test(tag) && !this.thread) {
       if (THREAD.test(names)) this.thread = { tag, depth: 1 };
       else if (SIGNATURE.test(names)) this.addLine("--");
     }
-    if (tag === "span" && !this.styled && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
-      this.styled = { tag, depth: 1 };
+    if (tag === "span" && !this.boldSpan && /font-weight: ?(?:bold|[6-9]00)/.test(style)) {
+      this.boldSpan = { tag, depth: 1 };
       this.openMarkup("b", attributes);
     }
     if (tag === "br") this.endLine(true);
-    if (tag === "blockquote") this.quotes++;
+    if (tag === "blockquote") this.quoteDepth++;
     if (tag === "ul" || tag === "ol") this.lists.push(tag === "ol" ? Number(attributes.get("start")) || 1 : 0);
     if (tag === "li") this.startItem();
     this.openMarkup(tag, attributes);
@@ -168,15 +168,15 @@ class Page {
   }
 
   close(tag: string): void {
-    if (this.unseen) {
-      this.unseen = follow(this.unseen, tag, -1);
+    if (this.hidden) {
+      this.hidden = trackRegion(this.hidden, tag, -1);
       return;
     }
     if (tag === "pre") this.endLine(false);
     if (tag === "pre") this.keepsBreaks = false;
     this.closeMarkup(tag);
-    if (this.styled && !follow(this.styled, tag, -1)) {
-      this.styled = undefined;
+    if (this.boldSpan && !trackRegion(this.boldSpan, tag, -1)) {
+      this.boldSpan = undefined;
       this.closeMarkup("b");
     }
     if (tag === "ul" || tag === "ol") this.lists.pop();
@@ -184,9 +184,9 @@ class Page {
     if (tag === "li") this.marker = "";
     if (tag === "p" && this.isTight) this.endLine(true);
     if (tag === "blockquote") this.endLine(false);
-    if (tag === "blockquote") this.quotes = Math.max(0, this.quotes - 1);
-    this.separate(tag);
-    this.thread = follow(this.thread, tag, -1);
+    if (tag === "blockquote") this.quoteDepth = Math.max(0, this.quoteDepth - 1);
+    this.breakAround(tag);
+    this.thread = trackRegion(this.thread, tag, -1);
   }
 
   finish(): string {
@@ -195,7 +195,7 @@ class Page {
     return this.lines.join("\n").replace(/^(>+) .*\n(?=\n\1 )/gm, "$&$1");
   }
 
-  private kindOf(tag: string): Kind | undefined {
+  private kindOf(tag: string): MarkupKind | undefined {
     return this.markup.kinds.find((kind) => MARKUP[kind].tags.test(tag));
   }
 
@@ -206,7 +206,7 @@ class Page {
     else if (kind === "fence") this.addLine("```");
     else if (kind === "link") this.link = { href: attributes.get("href") ?? "", start: this.line.length };
     else if (kind === "table") this.line += tag === "tr" ? "|" : "";
-    else if (kind === "code" && this.keepsBreaks) this.nameLanguage(attributes.get("class") ?? "");
+    else if (kind === "code" && this.keepsBreaks) this.addFenceLanguage(attributes.get("class") ?? "");
     else if (kind) this.line += MARKUP[kind].mark;
   }
 
@@ -218,7 +218,7 @@ class Page {
     else if (kind && !(kind === "code" && this.keepsBreaks)) this.line += MARKUP[kind].mark;
   }
 
-  private nameLanguage(className: string): void {
+  private addFenceLanguage(className: string): void {
     if (this.lines.at(-1) === "```") this.lines[this.lines.length - 1] += /language-(\S+)/.exec(className)?.[1] ?? "";
   }
 
@@ -226,7 +226,7 @@ class Page {
     const { link, line } = this;
     this.link = undefined;
     // Slicing flattens the string, which would take quadratic time on a very long line of links.
-    if (!link || line.length > LONGEST_LINE_WITH_LINKS) return;
+    if (!link || line.length > MAX_LINE_LENGTH_FOR_LINKS) return;
     const text = line.slice(link.start);
     // Clients turn bare URLs into links automatically, so those stay plain text.
     if (this.markup.links.has(link.href) || !link.href.includes(text.trim()))
@@ -248,10 +248,10 @@ class Page {
     if (number > 0) this.lists[this.lists.length - 1] = number + 1;
   }
 
-  private separate(tag: string): void {
+  private breakAround(tag: string): void {
     if (tag === "td" || tag === "th") this.line += " ";
-    if (PARAGRAPH.test(tag) || LINE.test(tag)) this.endLine(false);
-    if (PARAGRAPH.test(tag) && this.lists.length === 0 && !(tag === "p" && this.isTight)) this.endLine(true);
+    if (PARAGRAPH_TAG.test(tag) || LINE_TAG.test(tag)) this.endLine(false);
+    if (PARAGRAPH_TAG.test(tag) && this.lists.length === 0 && !(tag === "p" && this.isTight)) this.endLine(true);
   }
 
   private addLine(text: string): void {
@@ -264,7 +264,7 @@ class Page {
     const text = this.keepsBreaks ? this.line.trimEnd() : this.line.replace(/[\s\u200b]+/g, " ").trim();
     this.line = "";
     if (text !== "") {
-      this.lines.push((this.thread ? ">> " : this.quotes > 0 ? "> " : "") + this.marker + text);
+      this.lines.push((this.thread ? ">> " : this.quoteDepth > 0 ? "> " : "") + this.marker + text);
       this.marker = "";
     } else if (evenIfEmpty && this.lines.at(-1)) this.lines.push("");
   }

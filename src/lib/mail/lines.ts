@@ -3,45 +3,45 @@
 import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
 /** No header, name or address is longer. It also bounds the time that each pattern takes on a line. */
-const LONGEST_SHAPED_LINE = 300;
-const WORDS_OF_A_NAME = 6;
-const WORDS_OF_A_FRAGMENT = 10;
+const MAX_CLASSIFIED_LENGTH = 300;
+const MAX_NAME_WORDS = 6;
+const MAX_FRAGMENT_WORDS = 10;
 
-const shape =
+const lineMatcher =
   (pattern: RegExp) =>
   (line: string): boolean =>
-    line.length <= LONGEST_SHAPED_LINE && pattern.test(line);
+    line.length <= MAX_CLASSIFIED_LENGTH && pattern.test(line);
 
-export const hasEmail = shape(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
-export const hasTime = shape(
+export const hasEmail = lineMatcher(/[\p{L}\d]@[\p{L}\d-]+\.\p{L}/u);
+export const hasTime = lineMatcher(
   /(?<![\p{Nd}:])\p{Nd}{1,2}[:h]\p{Nd}{2}(?!\p{Nd})|\d{4}\D{1,10}[0-2]?\d\.[0-5]\d(?![\d.])/u,
 );
 /** A year (including Buddhist years and non-ASCII digits) or a numeric date. */
-export const hasDate = shape(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
-export const hasLink = shape(
+export const hasDate = lineMatcher(/(?<!\d)(?:20\d\d|25[6-9]\d|\d\d?[./-]\d\d?[./-]\d\d)(?!\d)|[^\P{Nd}\d]{4}/u);
+export const hasLink = lineMatcher(
   /https?:\/\/|www\.|\p{Ll}{2}\.(?:com|org|net|io|co|de|fr|es|it|nl|jp|kr|cn|ru|example)\b/u,
 );
-const hasPhone = shape(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
+const hasPhone = lineMatcher(/(?:\d[ ().-]{0,2}){9}|\+(?:\d[ ().-]{0,2}){7}/);
 /** "Sam Lee | Support | Acme". A middle dot after a Chinese character is part of a name, not a separator. */
-export const hasColumns = shape(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
-export const endsWithColon = shape(/[:：][\s\p{Cf}*]*$/u);
-export const isHorizontalRule = shape(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
+export const hasColumns = lineMatcher(/^[^|].{0,50}(?: [|•]|\P{sc=Han} ·) \S.*(?<![。!?！？]|\p{Ll}{4}\.|\s\.)$/u);
+export const endsWithColon = lineMatcher(/[:：][\s\p{Cf}*]*$/u);
+export const isHorizontalRule = lineMatcher(/^(?:[-_=*~—–─━] ?){2,}$|^—$/);
 /** "----- Original Message -----" */
-export const isBanner = shape(/^[-_=—]{2}.*[-_=—]{2}$/);
-export const isListItem = shape(/^\s*(?:[-*+•]|\d+[.)]) /);
-export const isHeading = shape(/^#{1,6} /);
+export const isBanner = lineMatcher(/^[-_=—]{2}.*[-_=—]{2}$/);
+export const isListItem = lineMatcher(/^\s*(?:[-*+•]|\d+[.)]) /);
+export const isHeading = lineMatcher(/^#{1,6} /);
 export const isFence = (line: string): boolean => line.startsWith("```");
 /** ">5 items" is prose. */
 export const isQuoted = (line: string): boolean => /^>(?![=\d])/.test(line);
 /** The names of phones and mail apps, which are the same in every language's "Sent from" line. */
-const namesClient = shape(
+const mentionsMailClient = lineMatcher(
   /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
 );
 
 /** Only the label distinguishes a subject line, which the writer may add, from a security classification. */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
-export const isSubject = shape(SUBJECT);
+export const isSubject = lineMatcher(SUBJECT);
 
 export const hasContact = (line: string): boolean =>
   hasEmail(line) || hasLink(line) || hasPhone(line) || hasColumns(line);
@@ -67,23 +67,23 @@ function isCapitalized(line: string): boolean {
 
 /** A sentence or part of one, as opposed to a name, a title or an address. */
 export function isProse(line: string): boolean {
-  if (line.length > LONGEST_SHAPED_LINE) return true;
+  if (line.length > MAX_CLASSIFIED_LENGTH) return true;
   if (hasColumns(line)) return false;
   const words = weightedWordCount(line);
   if (endsSentence(line)) return words >= 3 && !/(?:^| )\p{Lu}[\p{L}.]{1,3}\.$/u.test(line);
-  return words > WORDS_OF_A_FRAGMENT && !hasContact(line);
+  return words > MAX_FRAGMENT_WORDS && !hasContact(line);
 }
 
 /** A person, a team, a title or a company. */
 export function isName(line: string): boolean {
   if (isProse(line) || isListItem(line) || isHeading(line) || /^[#>|`]|[:：]|,$|\d{3}/.test(line)) return false;
   const words = weightedWordCount(line);
-  return words <= WORDS_OF_A_NAME && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
+  return words <= MAX_NAME_WORDS && (isCapitalized(line) || (words <= 3 && /^\p{Lu}/u.test(line)));
 }
 
 /** "Hi Anna," or "Best regards," */
 export function isSalutation(line: string): boolean {
-  return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= WORDS_OF_A_NAME;
+  return /[,，、،]$/.test(line) && !isProse(line) && !isListItem(line) && weightedWordCount(line) <= MAX_NAME_WORDS;
 }
 
 /** As `isSalutation`, or "Hi Anna!", or a short line in a script whose greetings take no comma. */
@@ -96,7 +96,9 @@ export function isGreeting(line: string): boolean {
 
 /** "Sent from my iPhone", in any language. A sentence about a phone can look the same. */
 export function isSentFromLine(line: string): boolean {
-  return namesClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= WORDS_OF_A_FRAGMENT;
+  return (
+    mentionsMailClient(line) && !isListItem(line) && !isHeading(line) && weightedWordCount(line) <= MAX_FRAGMENT_WORDS
+  );
 }
 
 /** Starts with an abbreviation such as "PS", "P.D." or "P.P.S.", or with a short note's two-character label. */
@@ -117,12 +119,12 @@ export interface Overlap {
  * Compares lines with another text by word bigrams. Each bigram of that text is matched only once, from the top, so a
  * signature or thread that repeats words of the message does not count as part of it.
  */
-export function overlapOf(lines: string[], other: string): Overlap[] {
+export function lineOverlaps(lines: string[], other: string): Overlap[] {
   const unmatched = new Map<string, number>();
   let previous = "";
   for (const term of splitTerms(other.toLowerCase())) {
-    const pair = `${previous} ${term}`;
-    unmatched.set(pair, (unmatched.get(pair) ?? 0) + 1);
+    const bigram = `${previous} ${term}`;
+    unmatched.set(bigram, (unmatched.get(bigram) ?? 0) + 1);
     previous = term;
   }
   previous = "";
@@ -130,10 +132,10 @@ export function overlapOf(lines: string[], other: string): Overlap[] {
     const terms = splitTerms(line.toLowerCase());
     let shared = 0;
     for (const term of terms) {
-      const pair = `${previous} ${term}`;
-      const left = unmatched.get(pair) ?? 0;
-      if (left > 0) {
-        unmatched.set(pair, left - 1);
+      const bigram = `${previous} ${term}`;
+      const remaining = unmatched.get(bigram) ?? 0;
+      if (remaining > 0) {
+        unmatched.set(bigram, remaining - 1);
         shared++;
       }
       previous = term;

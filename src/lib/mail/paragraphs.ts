@@ -19,9 +19,9 @@ import {
 } from "./lines.ts";
 
 /** A closing phrase and a name. */
-export const LINES_OF_A_SIGN_OFF = 2;
+export const SIGN_OFF_LINES = 2;
 /** A block this long is more likely a legal notice than a note from the writer. */
-const WORDS_OF_A_FOOTER = 25;
+const MIN_FOOTER_WORDS = 25;
 
 /** Who added a block. A `suspect` block counts as the writer's unless other messages also end with it. */
 export type BlockSource = "person" | "client" | "suspect";
@@ -45,7 +45,7 @@ export function splitParagraphs(lines: string[], from: number): Paragraph[] {
   return blocks;
 }
 
-export function isText(block: string[]): boolean {
+export function isProseBlock(block: string[]): boolean {
   return block.filter(isProse).length * 2 >= block.length && !isSignOff(block);
 }
 
@@ -69,34 +69,34 @@ export function hasSignOff(lines: string[]): boolean {
 }
 
 function isFooter(block: string[]): boolean {
-  return weightedWordCount(block.join(" ")) >= WORDS_OF_A_FOOTER;
+  return weightedWordCount(block.join(" ")) >= MIN_FOOTER_WORDS;
 }
 
-function hasReference(block: string[]): boolean {
+function hasReferenceNumber(block: string[]): boolean {
   return block.some((line) => /#\d|\d{5}/.test(line) && !hasContact(line));
 }
 
 /** Complete sentences without any mark of generated text: no leading symbol, link or reference number. */
 function isPlainProse(block: string[]): boolean {
   const text = block.join(" ");
-  const isWhole = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
-  return isWhole && !isName(block[0] as string) && !block.some(hasContact) && !hasReference(block);
+  const isComplete = /^[\p{L}\p{N}¿¡"“„«「]/u.test(text) && endsSentence(text) && isProse(text) && !isSignOff(block);
+  return isComplete && !isName(block[0] as string) && !block.some(hasContact) && !hasReferenceNumber(block);
 }
 
 /** Classifies a block below the sign-off, where people rarely write more than a sentence or two. */
-export function originBelowSignOff(block: string[]): BlockSource {
+export function sourceBelowSignOff(block: string[]): BlockSource {
   const first = block[0] as string;
   if (isHorizontalRule(first) || isFooter(block)) return "client";
   if (isPlainProse(block)) return "person";
   const isNote =
     block.length === 1 && weightedWordCount(first) >= 4 && !isName(first) && !hasContact(first) && !isBanner(first);
-  return isText(block) || isNote ? "suspect" : "client";
+  return isProseBlock(block) || isNote ? "suspect" : "client";
 }
 
 /** A name with contact details below or beside it. */
-export function isCard(block: string[]): boolean {
+export function isContactCard(block: string[]): boolean {
   const [first = "", ...rest] = block.filter((line) => !isHorizontalRule(line));
-  if (rest.some(isListItem) || isText([first, ...rest])) return false;
+  if (rest.some(isListItem) || isProseBlock([first, ...rest])) return false;
   return hasColumns(first) || ((isName(first) || isSalutation(first)) && rest.some(hasContact));
 }
 
@@ -105,7 +105,7 @@ function isShortSignOff(block: string[]): boolean {
   const [first = "", second = ""] = block;
   const isNameAndTitle = /^\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+$/u.test(first) && second.includes(" ");
   const isPlain = !isNameAndTitle && !hasContact(first) && !isSentFromLine(first);
-  return block.length <= LINES_OF_A_SIGN_OFF && isPlain && (isSignOff(block) || isSalutation(first));
+  return block.length <= SIGN_OFF_LINES && isPlain && (isSignOff(block) || isSalutation(first));
 }
 
 /** A quotation, steps, or the line that leads into them. A list of links or of single names is not. */
@@ -116,18 +116,18 @@ function isContent(block: string[]): boolean {
 }
 
 /** Classifies a block when no sign-off marks the end of the message. Anything but a contact card may be part of it. */
-export function originBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
+export function sourceBelowBody(paragraph: string[], isLetter: boolean, above: string): BlockSource {
   const block = paragraph.filter((line) => !isHorizontalRule(line));
   const [first, ...rest] = block;
   if (first === undefined) return "suspect";
-  if (isCard(block)) return "client";
+  if (isContactCard(block)) return "client";
   if (isContent(block)) return "person";
   if (isHorizontalRule(paragraph[0] as string) || isHorizontalRule(above)) return "suspect";
   if (isShortSignOff(block)) return "person";
   // A closing remark without a full stop, or a link for the recipient.
   const isRemark = rest.length === 0 && (hasLink(first) || !/[\d:：[]/.test(first));
-  const isFragment = !isText(block) && !endsSentence(block.at(-1) as string) && !isRemark;
+  const isFragment = !isProseBlock(block) && !endsSentence(block.at(-1) as string) && !isRemark;
   const startsWithNames = rest.length > 0 && block.slice(0, 2).every(isName);
   if (startsWithNames || (isLetter && isFragment)) return "suspect";
-  return (isLetter && hasReference(block)) || isSentFromLine(first) || isFooter(block) ? "suspect" : "person";
+  return (isLetter && hasReferenceNumber(block)) || isSentFromLine(first) || isFooter(block) ? "suspect" : "person";
 }

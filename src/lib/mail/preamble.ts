@@ -12,29 +12,29 @@ import {
   isQuoted,
   isSalutation,
   isSubject,
-  overlapOf,
+  lineOverlaps,
 } from "./lines.ts";
 import { splitParagraphs } from "./paragraphs.ts";
 
 /** A tag such as "[EXTERNAL]". One with digits is excluded, because it may be a ticket number that the writer added. */
 const TAG = /^\W{0,4}[[【<][\p{Lu}\p{Lo} :!-]{2,40}[\]】>](?!\()\*{0,4} ?/u;
-const FIELDS_OF_HEADERS = 3;
+const MIN_HEADER_FIELDS = 3;
 
 /** Removes the preamble from a final. Only lines above everything that came from the draft can be removed. */
-export function withoutPreamble(final: string, draft: string): string {
+export function stripPreamble(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const opening = draftLines[0] as string;
   if (lines[0] === opening || draftLines.some(isHeading)) return final;
   const isLetter = isGreeting(draftLines.find((line) => line !== "" && !fieldLabel(line)) ?? "");
-  const own = lines.findIndex((line) => line === opening || line.replace(TAG, "") === opening);
-  if (own >= 0) lines[own] = opening;
-  const start = own < 0 && isLetter ? newGreetingIn(lines, draft) : own;
+  const openingIndex = lines.findIndex((line) => line === opening || line.replace(TAG, "") === opening);
+  if (openingIndex >= 0) lines[openingIndex] = opening;
+  const start = openingIndex < 0 && isLetter ? findReplacedGreeting(lines, draft) : openingIndex;
   if (start < 0) return final;
 
   const above = lines.slice(0, start);
   const blocks = splitParagraphs(above, 0);
   const labels = new Set(draftLines.map(fieldLabel));
-  const overlap = overlapOf(unquoted(above), draft);
+  const overlap = lineOverlaps(blankQuotedLines(above), draft);
   const isAboveSalutation = isLetter && isSalutation(lines[start] as string);
   const kept = blocks.find(({ start: at, lines: block }, index) => {
     const first = block[0] as string;
@@ -46,31 +46,31 @@ export function withoutPreamble(final: string, draft: string): string {
       return true;
     return !(fieldLabel(first) || isNotice(first) || (isAboveSalutation && isProse(block.join(" "))));
   });
-  const isBelowMail = own > 0 && headsMail(blocks[0]?.lines ?? []);
+  const isBelowMail = openingIndex > 0 && startsEarlierMail(blocks[0]?.lines ?? []);
   return lines.slice(isBelowMail ? start : (kept?.start ?? start)).join("\n");
 }
 
 /** The index of the greeting that replaced the draft's greeting, or -1. */
-function newGreetingIn(lines: string[], draft: string): number {
-  const body = overlapOf(unquoted(lines), draft).findIndex(({ isShared }) => isShared);
-  const at = unquoted(lines.slice(0, body + 1)).findIndex(
+function findReplacedGreeting(lines: string[], draft: string): number {
+  const body = lineOverlaps(blankQuotedLines(lines), draft).findIndex(({ isShared }) => isShared);
+  const at = blankQuotedLines(lines.slice(0, body + 1)).findIndex(
     (line) => isGreeting(line) && !endsWithColon(line) && !fieldLabel(line) && !TAG.test(line),
   );
   // A sign-off has the same form, but a name follows it.
   return at < 0 || isName(lines[at + 1] || lines[at + 2] || "") ? -1 : at;
 }
 
-function unquoted(lines: string[]): string[] {
+function blankQuotedLines(lines: string[]): string[] {
   return lines.map((line) => (isQuoted(line) ? "" : line));
 }
 
 /** Set off by rules, brackets, a warning sign or capitals. */
 function isNotice(line: string): boolean {
-  const isShouted = /\p{Lu}{4}/u.test(line) && !/[\p{Ll}\p{Lo}\d]/u.test(line);
-  return isHorizontalRule(line) || isBanner(line) || isShouted || /^(?:[[【⚠]|\*{3})/u.test(line);
+  const isAllCaps = /\p{Lu}{4}/u.test(line) && !/[\p{Ll}\p{Lo}\d]/u.test(line);
+  return isHorizontalRule(line) || isBanner(line) || isAllCaps || /^(?:[[【⚠]|\*{3})/u.test(line);
 }
 
 /** Whether a block is the headers or attribution line of an earlier mail that follows without quote markers. */
-function headsMail(block: string[]): boolean {
-  return block.some(hasDate) && (block.filter(fieldLabel).length >= FIELDS_OF_HEADERS || endsWithColon(block[0] ?? ""));
+function startsEarlierMail(block: string[]): boolean {
+  return block.some(hasDate) && (block.filter(fieldLabel).length >= MIN_HEADER_FIELDS || endsWithColon(block[0] ?? ""));
 }

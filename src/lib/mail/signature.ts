@@ -12,18 +12,18 @@ import {
   isProse,
   isSalutation,
   isSentFromLine,
-  overlapOf,
+  lineOverlaps,
 } from "./lines.ts";
 import {
   type BlockSource,
   hasSignOff,
-  isCard,
+  isContactCard,
+  isProseBlock,
   isSignOff,
-  isText,
-  LINES_OF_A_SIGN_OFF,
-  originBelowBody,
-  originBelowSignOff,
   type Paragraph,
+  SIGN_OFF_LINES,
+  sourceBelowBody,
+  sourceBelowSignOff,
   splitParagraphs,
 } from "./paragraphs.ts";
 
@@ -31,17 +31,17 @@ import {
 const MIN_REPEATS = 2;
 
 /** A subject line and a blank line may precede the greeting. */
-const LINES_TO_THE_GREETING = 3;
+const GREETING_SEARCH_LINES = 3;
 
 /** A paragraph below the body of a final, or the end of one. */
-type Block = Paragraph & { origin: BlockSource };
+type Block = Paragraph & { source: BlockSource };
 
 /** Removes the signatures, footers and "Sent from" lines that can be recognised by their form. */
-export function stripSignature(signed: string, draft: string): string {
-  const final = withDraftsName(signed, draft);
-  const reply = without(final, trailingBlocks(final, draft), ({ origin }) => origin === "client");
+export function stripSignature(rawFinal: string, draft: string): string {
+  const final = restoreDraftName(rawFinal, draft);
+  const reply = removeBlocks(final, trailingBlocks(final, draft), ({ source }) => source === "client");
   const lines = reply.split("\n");
-  const isOnlySignOff = lines.length === LINES_OF_A_SIGN_OFF && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
+  const isOnlySignOff = lines.length === SIGN_OFF_LINES && isSignOff(lines) && draft.endsWith(`\n\n${reply}`);
   return isOnlySignOff ? "" : reply;
 }
 
@@ -49,7 +49,7 @@ export function stripSignature(signed: string, draft: string): string {
  * If a signature starting with the sender's full name has replaced the draft's short name, restores the short name. A
  * longer name without a signature is a real edit.
  */
-function withDraftsName(final: string, draft: string): string {
+function restoreDraftName(final: string, draft: string): string {
   const [lines, draftLines] = [final.split("\n"), draft.split("\n")];
   const name = draftLines.at(-1) as string;
   if (!isName(name) || !hasSignOff(draftLines)) return final;
@@ -67,25 +67,28 @@ function withDraftsName(final: string, draft: string): string {
  * Counting over all the pairs finds both personal signatures and shared footers.
  */
 export function stripRepeatedFooters<Pair extends { draft: string; final: string }>(pairs: Pair[]): Pair[] {
-  const tails = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
+  const blocksByPair = pairs.map(({ draft, final }) => (final === draft ? [] : trailingBlocks(final, draft)));
   const counts = new Map<string, number>();
-  for (const blocks of tails) {
-    const keys = new Set(blocks.filter(({ origin }) => origin === "suspect").map(templateOf));
+  for (const blocks of blocksByPair) {
+    const keys = new Set(blocks.filter(({ source }) => source === "suspect").map(footerTemplate));
     for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   }
-  const repeats = (block: Block): boolean =>
-    block.origin === "suspect" && (counts.get(templateOf(block)) ?? 0) >= MIN_REPEATS;
-  return pairs.map((pair, index) => ({ ...pair, final: without(pair.final, tails[index] as Block[], repeats) }));
+  const isRepeated = (block: Block): boolean =>
+    block.source === "suspect" && (counts.get(footerTemplate(block)) ?? 0) >= MIN_REPEATS;
+  return pairs.map((pair, index) => ({
+    ...pair,
+    final: removeBlocks(pair.final, blocksByPair[index] as Block[], isRepeated),
+  }));
 }
 
-function templateOf({ lines }: Block): string {
+function footerTemplate({ lines }: Block): string {
   const words = lines.join(" ").split(" ");
   return words.map((word) => (/@|:\/\//.test(word) ? "0" : splitTerms(word).map(maskNumber).join(""))).join(" ");
 }
 
 const maskNumber = (term: string): string => (/\d/.test(term) ? "0" : term);
 
-function without(final: string, blocks: Block[], isDropped: (block: Block) => boolean): string {
+function removeBlocks(final: string, blocks: Block[], isDropped: (block: Block) => boolean): string {
   const dropped = new Set(blocks.filter(isDropped).flatMap(({ start, lines }) => lines.map((_, at) => start + at)));
   if (dropped.size === 0) return final;
   return final
@@ -101,7 +104,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
   const from = endOfBody(lines, draft);
   if (from === lines.length) return [];
   const replaced = replacedParagraphs(draftLines, lines, from).reverse();
-  const isLetter = isGreeting(draftLines[0] as string) || draftLines.slice(0, LINES_TO_THE_GREETING).some(isSalutation);
+  const isLetter = isGreeting(draftLines[0] as string) || draftLines.slice(0, GREETING_SEARCH_LINES).some(isSalutation);
   const isDocument = !isLetter && draftLines.some(isHeading);
   const isOneLiner = draftLines.length === 1 && lines.length === 1;
   const hasOwnDelimiter = draftLines.includes("--");
@@ -109,40 +112,40 @@ function trailingBlocks(final: string, draft: string): Block[] {
   let isInSignature = false;
 
   /** Returns how many leading lines are certainly the writer's, and the source of the remaining lines. */
-  function divide({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
+  function classifyParagraph({ start, lines: block }: Paragraph, next: string[]): [number, BlockSource] {
     const first = block[0] as string;
     const above = lines[start - 1] || lines[start - 2] || "";
     const isJoined = Boolean(lines[start - 1]);
     if (isPostscript(first)) return [0, "person"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
     // Without a sign-off above it, a sentence or a title about a phone looks the same.
-    const standsOut = isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
-    if (block.length === 1 && isSentFromLine(first) && standsOut) return [0, "client"];
+    const isDistinct = isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
+    if (block.length === 1 && isSentFromLine(first) && isDistinct) return [0, "client"];
 
     const startsWithName = start > 2 && isSalutation(above) && isName(first);
     const original = takeOriginal(replaced, block);
     if (original) {
-      const kept = Math.max(original.length, startsWithName ? 1 : LINES_OF_A_SIGN_OFF);
+      const kept = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
       const hasCard = block.slice(kept).some((line) => hasContact(line) || isSentFromLine(line));
       return hasCard && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
     }
     if (startsWithName) return [1, "client"];
     if (isDocument || endsWithColon(above) || (isJoined && isProse(above) && !endsSentence(above)))
       return [0, "person"];
-    if (isSigned) return [0, originBelowSignOff(block)];
+    if (isSigned) return [0, sourceBelowSignOff(block)];
     const isClosingOfCard =
-      block.length === 1 && isSalutation(first) && isCard([first, ...next]) && isName(next[0] ?? "");
+      block.length === 1 && isSalutation(first) && isContactCard([first, ...next]) && isName(next[0] ?? "");
     if (isClosingOfCard) return [0, "client"];
     // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
-    return [0, from === 0 && !isCard(block) ? "person" : originBelowBody(block, isLetter, above)];
+    return [0, from === 0 && !isContactCard(block) ? "person" : sourceBelowBody(block, isLetter, above)];
   }
 
   return splitParagraphs(lines, from).flatMap((paragraph, at, all): Block[] => {
     const { start, lines: block } = paragraph;
-    const [kept, origin] = divide(paragraph, all[at + 1]?.lines ?? []);
-    isInSignature ||= origin === "client" && kept < block.length;
+    const [kept, source] = classifyParagraph(paragraph, all[at + 1]?.lines ?? []);
+    isInSignature ||= source === "client" && kept < block.length;
     isSigned ||= start > 0 && !isDocument && (kept > 0 || (isSignOff(block) && (isLetter || block.length > 1)));
-    return kept < block.length ? [{ start: start + kept, lines: block.slice(kept), origin }] : [];
+    return kept < block.length ? [{ start: start + kept, lines: block.slice(kept), source }] : [];
   });
 }
 
@@ -157,8 +160,8 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
 
 /** Pops the draft paragraph that the block may be an edit of. For a non-prose block, prose is skipped as deleted. */
 function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
-  const isNextText = (): boolean => replaced.length > 0 && isText((replaced.at(-1) as Paragraph).lines);
-  if (isText(block)) return isNextText() ? replaced.pop()?.lines : undefined;
+  const isNextText = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
+  if (isProseBlock(block)) return isNextText() ? replaced.pop()?.lines : undefined;
   while (isNextText()) replaced.pop();
   return replaced.pop()?.lines;
 }
@@ -167,14 +170,14 @@ function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefi
 function endOfBody(lines: string[], draft: string): number {
   const end = Math.max(endOfShared(lines, draft), lines.findLastIndex(isFence) + 1);
   if (end === lines.length || hasSignOff(lines.slice(0, end))) return end;
-  for (let at = Math.max(end, LINES_TO_THE_GREETING - 1); at < lines.length && lines[at] !== "--"; at++) {
+  for (let at = Math.max(end, GREETING_SEARCH_LINES - 1); at < lines.length && lines[at] !== "--"; at++) {
     if (isSalutation(lines[at] as string) && isName(lines[at + 1] || lines[at + 2] || "")) return at;
   }
   return end;
 }
 
 function endOfShared(lines: string[], other: string): number {
-  const end = overlapOf(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
+  const end = lineOverlaps(lines, other).findLastIndex(({ isShared }) => isShared) + 1;
   // A last line without words, such as a horizontal rule or an emoji, has no bigrams, so it is matched exactly.
   const last = other.slice(other.lastIndexOf("\n") + 1);
   return splitTerms(last).length > 0 ? end : Math.max(end, lines.indexOf(last, end) + 1);

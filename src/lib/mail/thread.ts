@@ -14,15 +14,15 @@ import {
   isProse,
   isQuoted,
   isSalutation,
-  overlapOf,
+  lineOverlaps,
 } from "./lines.ts";
 
-const LINES_OF_AN_ATTRIBUTION = 3;
-const LINES_OF_HEADERS = 10;
-const LENGTH_OF_HEADERS = 250;
+const MAX_ATTRIBUTION_LINES = 3;
+const MAX_HEADER_LINES = 10;
+const MAX_HEADER_LENGTH = 250;
 /** A help desk's "reply above this line" marker, which can appear above or below the reply. */
 const REPLY_MARKER = /^#{2}- .{1,200} -#{2}$/;
-const ANY_SIGN = /^>|^##-|\d[:.h]\d\d|[:：]/m;
+const MAY_HAVE_THREAD = /^>|^##-|\d[:.h]\d\d|[:：]/m;
 
 /** A final's lines, with what is known about them from the draft. */
 interface Mail {
@@ -36,13 +36,13 @@ interface Mail {
 }
 
 /** Removes the earlier mails that a final quotes. Inline replies between and below quoted lines are kept. */
-export function withoutThread(final: string, draft: string): string {
-  if (!ANY_SIGN.test(final)) return final;
+export function stripThread(final: string, draft: string): string {
+  if (!MAY_HAVE_THREAD.test(final)) return final;
   const draftLines = draft.split("\n");
-  const mail = readMail(final, draft);
+  const mail = indexMail(final, draft);
   const { lines } = mail;
   const isDocument = draftLines.some(isHeading);
-  let ownQuotes = draftLines.filter((line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? "")).length;
+  let draftQuotes = draftLines.filter((line, at) => isQuoted(line) && !isQuoted(draftLines[at - 1] ?? "")).length;
   let reply: string[] = [];
   let [isFenced, isInThread] = [false, false];
 
@@ -53,21 +53,21 @@ export function withoutThread(final: string, draft: string): string {
     else if (isQuoted(line)) {
       const end = endOfQuote(lines, at);
       const quote = lines.slice(at, end);
-      const leadIn = attributionAbove(mail, at);
-      const isStamped = leadIn > 0 || line.startsWith(">>") || startsWithStamp(quote);
+      const attributionLines = attributionAbove(mail, at);
+      const isAttributed = attributionLines > 0 || line.startsWith(">>") || startsWithAttribution(quote);
       const isLast = end === lines.length;
       const isIntroduced = endsWithColon(lines[lineAbove(lines, at)] ?? "") || /^> ?(?:\*\*|\[!|["“])/.test(line);
-      if (isMostlyDraft(mail, at, end) || (ownQuotes > 0 && !isStamped)) {
-        ownQuotes--;
+      if (isMostlyDraft(mail, at, end) || (draftQuotes > 0 && !isAttributed)) {
+        draftQuotes--;
         for (const kept of quote) reply.push(kept);
-      } else if (isStamped || isInThread || (isLast && !isDocument && !isIntroduced)) {
+      } else if (isAttributed || isInThread || (isLast && !isDocument && !isIntroduced)) {
         isInThread = true;
-        reply.length = Math.max(0, reply.length - leadIn);
-        if (isLast) reply = withoutSeparator(reply, draftLines);
+        reply.length = Math.max(0, reply.length - attributionLines);
+        if (isLast) reply = stripSeparator(reply, draftLines);
       } else for (const kept of quote) reply.push(kept);
       at = end - 1;
     } else if (startsUnquotedThread(mail, at)) {
-      reply = withoutSeparator(reply, draftLines);
+      reply = stripSeparator(reply, draftLines);
       break;
     } else if (!REPLY_MARKER.test(line) || isFromDraft(mail, at, at + 1)) reply.push(line);
   }
@@ -77,26 +77,26 @@ export function withoutThread(final: string, draft: string): string {
     .trim();
 }
 
-function readMail(final: string, draft: string): Mail {
+function indexMail(final: string, draft: string): Mail {
   const lines = final.split("\n");
   const [wordsAbove, linesAbove] = [[0], [0]];
-  for (const { shared, isShared } of overlapOf(lines, draft)) {
+  for (const { shared, isShared } of lineOverlaps(lines, draft)) {
     wordsAbove.push((wordsAbove.at(-1) as number) + (isShared ? shared : 0));
     linesAbove.push((linesAbove.at(-1) as number) + Number(isShared));
   }
   return { lines, wordsAbove, linesAbove, labels: new Set(draft.split("\n").map(fieldLabel)) };
 }
 
-function between(above: number[], from: number, to: number): number {
+function rangeSum(above: number[], from: number, to: number): number {
   return (above[to] as number) - (above[from] as number);
 }
 
 function isFromDraft({ linesAbove }: Mail, from: number, to: number): boolean {
-  return between(linesAbove, from, to) > 0;
+  return rangeSum(linesAbove, from, to) > 0;
 }
 
 function isMostlyDraft({ lines, linesAbove }: Mail, from: number, to: number): boolean {
-  return between(linesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
+  return rangeSum(linesAbove, from, to) * 2 > lines.slice(from, to).filter((line) => /[^>\s]/.test(line)).length;
 }
 
 function lineAbove(lines: string[], at: number): number {
@@ -111,15 +111,15 @@ function endOfQuote(lines: string[], start: number): number {
 }
 
 /** How many of these three the lines contain: an email address, a time of day and a date. */
-function stampsIn(lines: string[]): number {
+function countHeaderClues(lines: string[]): number {
   return [hasEmail, hasTime, hasDate].filter((has) => lines.some(has)).length;
 }
 
 /** Apple Mail puts the attribution or the headers inside the quote. */
-function startsWithStamp(quote: string[]): boolean {
-  const start = quote.slice(0, LINES_OF_AN_ATTRIBUTION);
+function startsWithAttribution(quote: string[]): boolean {
+  const start = quote.slice(0, MAX_ATTRIBUTION_LINES);
   const fields = start.filter((line) => fieldLabel(line.replace(/^>+ ?/, "")));
-  return (start.some(endsWithColon) || fields.length >= 2) && stampsIn(start) >= 2;
+  return (start.some(endsWithColon) || fields.length >= 2) && countHeaderClues(start) >= 2;
 }
 
 /** The number of attribution lines ("On Monday, Anna wrote:") above a quote, including a blank line after them. */
@@ -129,18 +129,18 @@ function attributionAbove(mail: Mail, quote: number): number {
   if (last < 0 || isQuoted(lines[last] as string)) return 0;
   let first = last;
   // A client wraps a long attribution anywhere, even inside the address.
-  for (let at = last - 1; at > last - LINES_OF_AN_ATTRIBUTION && isUnfinished(lines[at] ?? ""); at--) {
-    if (stampsIn(lines.slice(at, at + 1)) > 0 && !isFromDraft(mail, at, at + 1)) first = at;
+  for (let at = last - 1; at > last - MAX_ATTRIBUTION_LINES && isUnfinished(lines[at] ?? ""); at--) {
+    if (countHeaderClues(lines.slice(at, at + 1)) > 0 && !isFromDraft(mail, at, at + 1)) first = at;
   }
   if (isFromDraft(mail, first, last + 1)) return 0;
   const attribution = lines.slice(first, last + 1);
   const end = lines[last] as string;
-  const stamps = stampsIn(attribution);
-  if (!endsWithColon(end)) return stamps >= 2 && !endsSentence(end) ? quote - first : 0;
+  const clues = countHeaderClues(attribution);
+  if (!endsWithColon(end)) return clues >= 2 && !endsSentence(end) ? quote - first : 0;
   // "Anna wrote:" could be the writer introducing a quotation, unless it is below the sign-off, or dated and at the
   // top.
-  const isOnTop = first === 0 && stamps > 0 && isFromDraft(mail, quote, lines.length);
-  return stamps >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
+  const isOnTop = first === 0 && clues > 0 && isFromDraft(mail, quote, lines.length);
+  return clues >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
 }
 
 function isBelowSignOff(lines: string[], at: number): boolean {
@@ -161,21 +161,23 @@ function startsUnquotedThread(mail: Mail, at: number): boolean {
   const above = lines[lineAbove(lines, at)] ?? "";
   const isSeparated = isHorizontalRule(above) || isBanner(above);
   const evidence = fieldLabel(lines[at] as string) ? headersAt(mail, at, isSeparated) : undefined;
-  const strength = evidence ?? attributionAt(mail, at, isSeparated);
-  if (!strength) return false;
+  const confidence = evidence ?? attributionAt(mail, at, isSeparated);
+  if (!confidence) return false;
   // An earlier mail may share a line with the draft, such as a sign-off that the person replaced.
-  const draftBelow = between(wordsAbove, at, lines.length);
-  return draftBelow === 0 || (strength === "strong" && draftBelow < (wordsAbove[at] as number));
+  const draftBelow = rangeSum(wordsAbove, at, lines.length);
+  return draftBelow === 0 || (confidence === "strong" && draftBelow < (wordsAbove[at] as number));
 }
 
-type Strength = "strong" | "weak" | undefined;
+type Confidence = "strong" | "weak" | undefined;
 
-function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): Strength {
+function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): Confidence {
   if (fieldLabel(lines[at - 1] ?? "")) return undefined;
-  const window = lines.slice(at, at + LINES_OF_HEADERS);
-  const step = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
-  const end = step.findIndex((line, index) => line === "" || (step !== window && index > 0 && !fieldLabel(line)));
-  const block = end < 0 ? step : step.slice(0, end);
+  const window = lines.slice(at, at + MAX_HEADER_LINES);
+  const candidates = window[1] === "" ? window.filter((_, index) => index % 2 === 0) : window;
+  const end = candidates.findIndex(
+    (line, index) => line === "" || (candidates !== window && index > 0 && !fieldLabel(line)),
+  );
+  const block = end < 0 ? candidates : candidates.slice(0, end);
   const fields = block.filter(fieldLabel);
   const above = lines[at - 1] ?? "";
   const isBelowBanner = isBanner(above) && !isHorizontalRule(above);
@@ -186,44 +188,44 @@ function headersAt({ lines, labels }: Mail, at: number, isSeparated: boolean): S
   if (fields.length >= 3 && isSeparated && isTimed && isDated) return "strong";
   if (fields.length >= 2 && isSeparated && (isAddressed || isTimed || isDated || isBelowBanner)) return "weak";
   const hasBody = at + block.length < lines.length;
-  if (hasBody && fields.length >= 3 && stampsIn(block) > 0 && isBelowSignOff(lines, at)) return "weak";
-  return hasBody && fields.length >= (isAddressed ? 3 : 4) && stampsIn(block) >= 2 ? "weak" : undefined;
+  if (hasBody && fields.length >= 3 && countHeaderClues(block) > 0 && isBelowSignOff(lines, at)) return "weak";
+  return hasBody && fields.length >= (isAddressed ? 3 : 4) && countHeaderClues(block) >= 2 ? "weak" : undefined;
 }
 
-function attributionAt(mail: Mail, at: number, isSeparated: boolean): Strength {
+function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence {
   const { lines } = mail;
   const line = lines[at] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
   // Some phones run the banner, the headers and the mail together.
-  const opening = line.slice(0, LENGTH_OF_HEADERS);
-  if (/^-{4}/.test(line) && stampsIn([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
+  const opening = line.slice(0, MAX_HEADER_LENGTH);
+  if (/^-{4}/.test(line) && countHeaderClues([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.
-  const stamp = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
-  if (hasDate(stamp) && hasTime(stamp) && !isFromDraft(mail, at, at + 1)) return "strong";
+  const dateTime = /-{3}(\d[^\n]{8,30}?)-{3}/.exec(opening)?.[1] ?? "";
+  if (hasDate(dateTime) && hasTime(dateTime) && !isFromDraft(mail, at, at + 1)) return "strong";
   if (!isUnfinished(line)) return undefined;
   const end = !endsWithColon(line) && lines[at + 1] && endsWithColon(lines[at + 1] as string) ? at + 2 : at + 1;
   const attribution = lines.slice(at, end);
-  const stamps = stampsIn(attribution);
+  const clues = countHeaderClues(attribution);
   const next = lines[end] || lines[end + 1];
   if (
-    stamps < 2 ||
+    clues < 2 ||
     !next ||
-    (stamps === 2 && isListItem(next)) ||
+    (clues === 2 && isListItem(next)) ||
     lines.slice(end, end + 3).some(isQuoted) ||
     isFromDraft(mail, at, end)
   )
     return undefined;
-  if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return stamps > 2 ? "strong" : "weak";
+  if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return clues > 2 ? "strong" : "weak";
   // A help desk heads each earlier message with a name and a time.
   return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 
 /** Removes the horizontal rules and "Original message" lines that precede a thread. */
-function withoutSeparator(reply: string[], draftLines: string[]): string[] {
+function stripSeparator(reply: string[], draftLines: string[]): string[] {
   const isSeparator = (line: string): boolean => line === "" || isHorizontalRule(line) || isBanner(line);
   let end = reply.findLastIndex((line) => !isSeparator(line)) + 1;
   const last = reply[end - 1] ?? "";
   if (endsWithColon(last) && !isProse(last) && !reply[end - 2] && !draftLines.includes(last)) end--;
-  const own = reply.indexOf(draftLines.at(-1) as string, end);
-  return reply.slice(0, own < 0 ? end : own + 1);
+  const draftEnd = reply.indexOf(draftLines.at(-1) as string, end);
+  return reply.slice(0, draftEnd < 0 ? end : draftEnd + 1);
 }

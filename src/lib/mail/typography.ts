@@ -33,7 +33,7 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
     isRendered ||
     (hasCurlyQuotes && (/['"]/.test(final) || /['"]/.test(draft))) ||
     SUBSTITUTIONS.some(([typed, shown]) => shown.test(final) && typed.test(draft)) ||
-    hasOtherBreaks(draft, final);
+    mayHaveReflowed(draft, final);
   if (!needsAlignment && (hasCurlyQuotes || !CURLY.test(final))) return final;
   // In German and in Chinese text, curly quotation marks are the writer's choice.
   const keepsQuotes = /[„‚]/.test(final) !== /[„‚]/.test(draft) || UNSPACED_SCRIPT.test(final);
@@ -41,12 +41,12 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
   if (!needsAlignment) return final.replace(/[‘’“”]/g, straighten);
 
   const [before, after] = [tokenize(draft), tokenize(final)];
-  const partners = partnersOf(before, after, (text) =>
+  const matches = matchTokens(before, after, (text) =>
     /^[-–—]+$/.test(text) || (isRendered && SAME_WHEN_RENDERED.test(text)) ? "-" : straighten(text),
   );
   const draftSpaceAt = (at: number): Token | undefined => {
-    const partner = partners[at] as number;
-    return partner > 0 && partners[at - 1] === partner - 1 ? before[partner] : undefined;
+    const match = matches[at] as number;
+    return match > 0 && matches[at - 1] === match - 1 ? before[match] : undefined;
   };
   const wasWrapped = after.some(
     ({ isWrapped }, at) =>
@@ -55,10 +55,10 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
 
   return after
     .map((token, at) => {
-      const original = before[partners[at] as number];
+      const original = before[matches[at] as number];
       let { space, text } = token;
-      const spaced = draftSpaceAt(at);
-      if (spaced && isSameSpace(spaced, token, isRendered, wasWrapped)) space = spaced.space;
+      const draftToken = draftSpaceAt(at);
+      if (draftToken && isSameSpace(draftToken, token, isRendered, wasWrapped)) space = draftToken.space;
       else if (wasWrapped && token.isWrapped) space = UNSPACED_SCRIPT.test(text) ? "" : " ";
       if (original && isSubstituted(original, token, isRendered)) text = original.text;
       else if (!original && !hasCurlyQuotes && text !== "…") text = straighten(text);
@@ -68,32 +68,36 @@ export function restoreTypography(draft: string, final: string, isRendered: bool
 }
 
 /** Whether the lines may have been wrapped, unwrapped or double-spaced. */
-function hasOtherBreaks(draft: string, final: string): boolean {
+function mayHaveReflowed(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   if (lines.length === newLines.length) return false;
-  const isSpread = /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && newLines.length > lines.length;
-  const more = newLines.length > lines.length ? newLines : lines;
-  return isSpread || marginOf(more) < Infinity || more.some((line, at) => runsOn(line, more[at + 1] ?? ""));
+  const isDoubleSpaced = /[^\n]\n[^\n]/.test(draft) && !/[^\n]\n[^\n]/.test(final) && newLines.length > lines.length;
+  const longer = newLines.length > lines.length ? newLines : lines;
+  return (
+    isDoubleSpaced ||
+    wrapMargin(longer) < Infinity ||
+    longer.some((line, at) => breaksMidSentence(line, longer[at + 1] ?? ""))
+  );
 }
 
 function tokenize(text: string): Token[] {
   const lines = text.split("\n");
-  const margin = marginOf(lines);
+  const margin = wrapMargin(lines);
   let line = 0;
   return Array.from(text.matchAll(TOKEN), ([, space = "", token = ""]) => {
     const breaks = space.includes("\n") ? space.split("\n").length - 1 : 0;
     line += breaks;
-    const [above, own] = [lines[line - 1] as string, lines[line] as string];
-    const isWrapped = breaks === 1 && (overflows(above, own, margin) || runsOn(above, own));
+    const [above, current] = [lines[line - 1] as string, lines[line] as string];
+    const isWrapped = breaks === 1 && (overflows(above, current, margin) || breaksMidSentence(above, current));
     return { space, text: token, isWrapped };
   });
 }
 
 /** The width at which the lines may have been wrapped, or infinity. Unbreakable lines such as URLs are ignored. */
-function marginOf(lines: string[]): number {
+function wrapMargin(lines: string[]): number {
   let widest = 0;
   for (const line of lines) {
-    if (line.includes(" ") || UNSPACED_SCRIPT.test(line)) widest = Math.max(widest, widthOf(line));
+    if (line.includes(" ") || UNSPACED_SCRIPT.test(line)) widest = Math.max(widest, displayWidth(line));
     if (widest > WRAP_WIDTH.max) return Infinity;
   }
   return widest < WRAP_WIDTH.min ? Infinity : widest;
@@ -101,28 +105,28 @@ function marginOf(lines: string[]): number {
 
 /** Whether the next line's first word would not have fitted on this one. A list item always starts a new line. */
 function overflows(line: string, next: string, margin: number): boolean {
-  return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && widthOf(`${line} ${next.split(" ", 1)[0]}`) > margin;
+  return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && displayWidth(`${line} ${next.split(" ", 1)[0]}`) > margin;
 }
 
 /** A full line that breaks inside a sentence was wrapped, even where the margin is uneven or other lines pass it. */
-function runsOn(line: string, next: string): boolean {
+function breaksMidSentence(line: string, next: string): boolean {
   const isFull = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
   return isFull && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);
 }
 
-function widthOf(line: string): number {
+function displayWidth(line: string): number {
   return line.length + (line.match(/[\u2e80-\ud7af\uff00-\uff60]/g)?.length ?? 0);
 }
 
 /** For each token of the final, the index of the draft token that it aligns with, or -1. */
-function partnersOf(before: Token[], after: Token[], keyOf: (text: string) => string): Int32Array {
+function matchTokens(before: Token[], after: Token[], keyOf: (text: string) => string): Int32Array {
   const keys = new Map<string, number>();
-  const number = ({ text }: Token): number => {
+  const idOf = ({ text }: Token): number => {
     const key = keyOf(text);
     if (!keys.has(key)) keys.set(key, keys.size);
     return keys.get(key) as number;
   };
-  return align(Int32Array.from(after, number), Int32Array.from(before, number), lcsAlign).alignment;
+  return align(Int32Array.from(after, idOf), Int32Array.from(before, idOf), lcsAlign).alignment;
 }
 
 function isSameSpace(original: Token, token: Token, isRendered: boolean, wasWrapped: boolean): boolean {

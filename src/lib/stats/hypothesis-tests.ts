@@ -6,20 +6,20 @@ export interface ConfidenceInterval {
 }
 
 /** Exact critical values for 1 to 4 degrees of freedom, where the expansion below is inaccurate. */
-const T_FOR_FEW = [12.706, 4.303, 3.182, 2.776];
+const T_TABLE = [12.706, 4.303, 3.182, 2.776];
 const Z = 1.959964;
 /** The normal quantile for a power of 80%. */
 const Z_POWER = 0.841621;
 
 /** The 97.5% quantile of Student's t distribution, by the Cornish-Fisher expansion. */
-export function tCriticalValue(freedom: number): number {
+export function tCriticalValue(degreesOfFreedom: number): number {
   return (
-    T_FOR_FEW[freedom - 1] ??
+    T_TABLE[degreesOfFreedom - 1] ??
     Z +
-      (Z ** 3 + Z) / (4 * freedom) +
-      (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * freedom ** 2) +
-      (3 * Z ** 7 + 19 * Z ** 5 + 17 * Z ** 3 - 15 * Z) / (384 * freedom ** 3) +
-      (79 * Z ** 9 + 776 * Z ** 7 + 1482 * Z ** 5 - 1920 * Z ** 3 - 945 * Z) / (92160 * freedom ** 4)
+      (Z ** 3 + Z) / (4 * degreesOfFreedom) +
+      (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * degreesOfFreedom ** 2) +
+      (3 * Z ** 7 + 19 * Z ** 5 + 17 * Z ** 3 - 15 * Z) / (384 * degreesOfFreedom ** 3) +
+      (79 * Z ** 9 + 776 * Z ** 7 + 1482 * Z ** 5 - 1920 * Z ** 3 - 945 * Z) / (92160 * degreesOfFreedom ** 4)
   );
 }
 
@@ -37,8 +37,8 @@ export function pairedTInterval(differences: number[]): ConfidenceInterval | nul
 }
 
 /** The approximate minimum detectable effect of a paired t-test, at 5% significance and 80% power. */
-export function minDetectableEffect(spreadOfPairs: number, count: number): number {
-  return ((tCriticalValue(count - 1) + Z_POWER) * spreadOfPairs) / Math.sqrt(count);
+export function minDetectableEffect(standardDeviation: number, count: number): number {
+  return ((tCriticalValue(count - 1) + Z_POWER) * standardDeviation) / Math.sqrt(count);
 }
 
 export interface Proportion {
@@ -55,57 +55,57 @@ function logChoose(n: number, k: number): number {
 /** The one-sided p-value of Fisher's exact test that the proportion `high` is greater than `low`. */
 export function fisherExactPValue(high: Proportion, low: Proportion): number {
   const hits = high.hits + low.hits;
-  const all = logChoose(high.of + low.of, hits);
-  let chance = 0;
-  for (let own = high.hits; own <= Math.min(hits, high.of); own++) {
-    chance += Math.exp(logChoose(high.of, own) + logChoose(low.of, hits - own) - all);
+  const logTotal = logChoose(high.of + low.of, hits);
+  let probability = 0;
+  for (let k = high.hits; k <= Math.min(hits, high.of); k++) {
+    probability += Math.exp(logChoose(high.of, k) + logChoose(low.of, hits - k) - logTotal);
   }
-  return Math.min(1, chance);
+  return Math.min(1, probability);
 }
 
 /**
  * The upper tail of the Poisson binomial distribution: the probability that at least `hits` of a set of independent
  * events occur, given the probability of each.
  */
-export function poissonBinomialTail(hits: number, chances: number[]): number {
+export function poissonBinomialTail(hits: number, probabilities: number[]): number {
   if (hits <= 0) return 1;
   // pmf[k] is the probability of exactly k hits so far. Summing the tail directly keeps tiny results accurate.
-  const exactly = new Float64Array(hits);
-  exactly[0] = 1;
-  let reached = 0;
-  for (const chance of chances) {
-    reached += (exactly[hits - 1] as number) * chance;
+  const pmf = new Float64Array(hits);
+  pmf[0] = 1;
+  let tail = 0;
+  for (const probability of probabilities) {
+    tail += (pmf[hits - 1] as number) * probability;
     for (let k = hits - 1; k >= 0; k--)
-      exactly[k] = (exactly[k] as number) * (1 - chance) + (exactly[k - 1] ?? 0) * chance;
+      pmf[k] = (pmf[k] as number) * (1 - probability) + (pmf[k - 1] ?? 0) * probability;
   }
-  return reached;
+  return tail;
 }
 
 /** Two non-negative measurements taken under similar conditions. */
 export type MatchedPair = [control: number, candidate: number];
 
 /** The martingale is a mixture over these bet sizes. Small bets detect small effects, and large bets stop sooner. */
-const STAKES = [0.15, 0.3, 0.6];
+const BET_FRACTIONS = [0.15, 0.3, 0.6];
 /** By Ville's inequality, a martingale starting at 1 ever reaches 40 with probability at most 2.5% (5% two-sided). */
-const WEALTH_TO_WIN = 40;
-const LARGEST_RATIO = 100;
+const REJECTION_THRESHOLD = 40;
+const MAX_RATIO = 100;
 
 /**
  * A betting martingale for the null hypothesis that candidate = `ratio` × control, against the alternative in direction
  * `side`. Yields its value (the "wealth") after each pair. Under the null the differences are symmetric about zero, so
  * any odd function of them is a fair bet. Standardising them makes the test scale-invariant.
  */
-function* wealthAfterEach(pairs: MatchedPair[], ratio: number, side: 1 | -1): Generator<number> {
-  const wealths = STAKES.map(() => 1);
+function* bettingMartingale(pairs: MatchedPair[], ratio: number, side: 1 | -1): Generator<number> {
+  const wealths = BET_FRACTIONS.map(() => 1);
   let squares = 0;
-  let informative = 0;
+  let nonZeroCount = 0;
   for (const [control, candidate] of pairs) {
     const difference = side * (candidate - ratio * control);
     squares += difference ** 2;
     if (difference !== 0) {
-      const standardised = difference / Math.sqrt(squares / ++informative);
-      STAKES.forEach((stake, at) => {
-        wealths[at] = (wealths[at] as number) * (1 + Math.tanh(stake * standardised));
+      const standardised = difference / Math.sqrt(squares / ++nonZeroCount);
+      BET_FRACTIONS.forEach((fraction, index) => {
+        wealths[index] = (wealths[index] as number) * (1 + Math.tanh(fraction * standardised));
       });
     }
     yield mean(wealths);
@@ -117,26 +117,27 @@ function* wealthAfterEach(pairs: MatchedPair[], ratio: number, side: 1 | -1): Ge
  * difference and the number of pairs at which it first became significant, or null if it never did.
  */
 export function sequentialTest(pairs: MatchedPair[]): { side: "higher" | "lower"; pairs: number } | null {
-  const winsAfter = (side: 1 | -1): number =>
-    [...wealthAfterEach(pairs, 1, side)].findIndex((wealth) => wealth >= WEALTH_TO_WIN) + 1 || Number.POSITIVE_INFINITY;
-  const [higher, lower] = [winsAfter(1), winsAfter(-1)];
+  const stoppingTime = (side: 1 | -1): number =>
+    [...bettingMartingale(pairs, 1, side)].findIndex((wealth) => wealth >= REJECTION_THRESHOLD) + 1 ||
+    Number.POSITIVE_INFINITY;
+  const [higher, lower] = [stoppingTime(1), stoppingTime(-1)];
   return higher === lower ? null : { side: higher < lower ? "higher" : "lower", pairs: Math.min(higher, lower) };
 }
 
 /** A 95% confidence interval for candidate / control, found by inverting the sequential test. Null means unbounded. */
 export function ratioConfidenceInterval(pairs: MatchedPair[]): [low: number, high: number | null] {
-  const edge = (side: 1 | -1): number | null => {
-    const isRuledOut = (logRatio: number): boolean =>
-      wealthAfterEach(pairs, Math.exp(logRatio), side).some((wealth) => wealth >= WEALTH_TO_WIN);
-    let [out, within] = [-side * Math.log(LARGEST_RATIO), side * Math.log(LARGEST_RATIO)];
-    if (!isRuledOut(out)) return null;
+  const bound = (side: 1 | -1): number | null => {
+    const isRejected = (logRatio: number): boolean =>
+      bettingMartingale(pairs, Math.exp(logRatio), side).some((wealth) => wealth >= REJECTION_THRESHOLD);
+    let [rejected, accepted] = [-side * Math.log(MAX_RATIO), side * Math.log(MAX_RATIO)];
+    if (!isRejected(rejected)) return null;
     // Bisection. The first midpoint is a ratio of 1, so the interval excludes 1 exactly when the test rejects.
-    for (let halving = 0; halving < 16; halving++) {
-      const middle = (out + within) / 2;
-      if (isRuledOut(middle)) out = middle;
-      else within = middle;
+    for (let iteration = 0; iteration < 16; iteration++) {
+      const middle = (rejected + accepted) / 2;
+      if (isRejected(middle)) rejected = middle;
+      else accepted = middle;
     }
-    return Math.exp(within);
+    return Math.exp(accepted);
   };
-  return [edge(1) ?? 0, edge(-1)];
+  return [bound(1) ?? 0, bound(-1)];
 }

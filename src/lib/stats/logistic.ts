@@ -15,16 +15,16 @@ export interface LogisticFit {
 }
 
 /** The components of the prior: a spike near zero, a slab, and a wide slab for effects that decide the outcome. */
-const SIZE = { small: 0.1 ** 2, large: 1.2 ** 2, decisive: 6 ** 2 };
+const PRIOR_VARIANCE = { small: 0.1 ** 2, large: 1.2 ** 2, decisive: 6 ** 2 };
 /** The prior fraction of non-negligible weights that belong to the wide slab. */
-const SHARE_DECISIVE = 0.15;
-const LEAST_GROUP_VARIANCE = 1;
-const MAX_STEPS = 12;
-const CONVERGED = 0.15;
+const DECISIVE_FRACTION = 0.15;
+const MIN_GROUP_VARIANCE = 1;
+const MAX_ITERATIONS = 12;
+const CONVERGENCE_TOLERANCE = 0.15;
 /** Nearly flat, so that a high base rate is never attributed to a feature. */
-const MEAN_LEVEL_VARIANCE = 100;
+const INTERCEPT_VARIANCE = 100;
 /** A longer Newton step can overshoot when all outcomes are the same. */
-const LONGEST_STEP = 1.5;
+const MAX_STEP_SIZE = 1.5;
 
 export function logistic(logOdds: number): number {
   return 1 / (1 + Math.exp(-logOdds));
@@ -35,44 +35,49 @@ export function logistic(logOdds: number): number {
  * approximation). Each weight has a spike-and-slab prior with the given inclusion probability, so noise is shrunk
  * towards zero while a strong effect is found even where none was expected.
  */
-export function fitLogistic(groups: BinaryObservation[][], chancesOfLarge: number[]): LogisticFit {
-  const meanLevel = chancesOfLarge.length;
+export function fitLogistic(groups: BinaryObservation[][], inclusionProbabilities: number[]): LogisticFit {
+  const interceptIndex = inclusionProbabilities.length;
   const rows = groups.map((group) =>
-    group.map(({ features, outcome }) => ({ features: [...features, meanLevel], outcome })),
+    group.map(({ features, outcome }) => ({ features: [...features, interceptIndex], outcome })),
   );
-  let priors = [...chancesOfLarge.map((chance) => priorVariance(1 - chance, chance, 0)), MEAN_LEVEL_VARIANCE];
+  let priors = [
+    ...inclusionProbabilities.map((probability) => priorVariance(1 - probability, probability, 0)),
+    INTERCEPT_VARIANCE,
+  ];
   let weights = priors.map(() => 0);
   let variances = priors;
   let offsets = groups.map(() => 0);
-  let groupVariance = LEAST_GROUP_VARIANCE;
+  let groupVariance = MIN_GROUP_VARIANCE;
 
-  for (let step = 0; step < MAX_STEPS; step++) {
-    const curvature = new Matrix(priors.length);
-    const slope = priors.map((prior, feature) => {
-      curvature.addOuter([feature], 1 / prior);
+  for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
+    const hessian = new Matrix(priors.length);
+    const gradient = priors.map((prior, feature) => {
+      hessian.addOuter([feature], 1 / prior);
       return -at(weights, feature) / prior;
     });
     const parts = rows.map((group, index) =>
-      addGroup(group, at(offsets, index), groupVariance, weights, slope, curvature),
+      addGroup(group, at(offsets, index), groupVariance, weights, gradient, hessian),
     );
-    const covariance = curvature.invert();
-    const moves = slope.map((_, row) => sum(slope.map((value, column) => covariance.at(row, column) * value)));
+    const covariance = hessian.invert();
+    const deltas = gradient.map((_, row) => sum(gradient.map((value, column) => covariance.at(row, column) * value)));
 
-    weights = weights.map((weight, feature) => weight + bounded(at(moves, feature)));
+    weights = weights.map((weight, feature) => weight + limitStep(at(deltas, feature)));
     variances = weights.map((_, feature) => covariance.at(feature, feature));
-    offsets = parts.map((part, index) => at(offsets, index) + bounded(part.offsetDelta(moves)));
-    const spread = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
-    groupVariance = Math.max(LEAST_GROUP_VARIANCE, spread);
+    offsets = parts.map((part, index) => at(offsets, index) + limitStep(part.offsetDelta(deltas)));
+    const meanSquare = sum(parts.map((part, index) => at(offsets, index) ** 2 + part.variance)) / groups.length;
+    groupVariance = Math.max(MIN_GROUP_VARIANCE, meanSquare);
     priors = priors.map((prior, feature) => {
-      const chance = chancesOfLarge[feature];
-      return chance === undefined ? prior : updatedPrior(chance, prior, at(weights, feature), at(variances, feature));
+      const probability = inclusionProbabilities[feature];
+      return probability === undefined
+        ? prior
+        : updatedPrior(probability, prior, at(weights, feature), at(variances, feature));
     });
-    if (moves.every((move) => Math.abs(move) < CONVERGED) && step > 1) break;
+    if (deltas.every((delta) => Math.abs(delta) < CONVERGENCE_TOLERANCE) && iteration > 1) break;
   }
   return {
-    weights: weights.slice(0, meanLevel),
-    variances: variances.slice(0, meanLevel),
-    intercepts: offsets.map((offset) => offset + at(weights, meanLevel)),
+    weights: weights.slice(0, interceptIndex),
+    variances: variances.slice(0, interceptIndex),
+    intercepts: offsets.map((offset) => offset + at(weights, interceptIndex)),
   };
 }
 
@@ -82,43 +87,46 @@ function addGroup(
   offset: number,
   offsetVariance: number,
   weights: number[],
-  slope: number[],
-  curvature: Matrix,
-): { variance: number; offsetDelta(moves: number[]): number } {
-  const ties = new Map<number, number>();
-  let ownSlope = -offset / offsetVariance;
-  let ownCurvature = 1 / offsetVariance;
+  gradient: number[],
+  hessian: Matrix,
+): { variance: number; offsetDelta(deltas: number[]): number } {
+  const crossTerms = new Map<number, number>();
+  let offsetGradient = -offset / offsetVariance;
+  let offsetHessian = 1 / offsetVariance;
   for (const { features, outcome } of group) {
-    const chance = logistic(features.reduce((logOdds, feature) => logOdds + at(weights, feature), offset));
-    const [error, information] = [Number(outcome) - chance, chance * (1 - chance)];
-    ownSlope += error;
-    ownCurvature += information;
+    const probability = logistic(features.reduce((logOdds, feature) => logOdds + at(weights, feature), offset));
+    const [residual, information] = [Number(outcome) - probability, probability * (1 - probability)];
+    offsetGradient += residual;
+    offsetHessian += information;
     for (const feature of features) {
-      slope[feature] = at(slope, feature) + error;
-      ties.set(feature, (ties.get(feature) ?? 0) + information);
+      gradient[feature] = at(gradient, feature) + residual;
+      crossTerms.set(feature, (crossTerms.get(feature) ?? 0) + information);
     }
-    curvature.addOuter(features, information);
+    hessian.addOuter(features, information);
   }
-  const tied = [...ties].map(([feature, tie]) => ({ feature, tie }));
-  for (const { feature, tie } of tied) slope[feature] = at(slope, feature) - (tie * ownSlope) / ownCurvature;
-  curvature.addOuter([...ties.keys()], -1 / ownCurvature, [...ties.values()]);
+  const crossEntries = [...crossTerms].map(([feature, crossTerm]) => ({ feature, crossTerm }));
+  for (const { feature, crossTerm } of crossEntries)
+    gradient[feature] = at(gradient, feature) - (crossTerm * offsetGradient) / offsetHessian;
+  hessian.addOuter([...crossTerms.keys()], -1 / offsetHessian, [...crossTerms.values()]);
   return {
-    variance: 1 / ownCurvature,
-    offsetDelta: (moves) => (ownSlope - sum(tied.map(({ feature, tie }) => tie * at(moves, feature)))) / ownCurvature,
+    variance: 1 / offsetHessian,
+    offsetDelta: (deltas) =>
+      (offsetGradient - sum(crossEntries.map(({ feature, crossTerm }) => crossTerm * at(deltas, feature)))) /
+      offsetHessian,
   };
 }
 
 /** Divides the current prior out of a weight's posterior, and reweights the components by their marginal likelihood. */
-function updatedPrior(chanceOfLarge: number, prior: number, weight: number, variance: number): number {
+function updatedPrior(inclusionProbability: number, prior: number, weight: number, variance: number): number {
   const information = Math.max(0, 1 / variance - 1 / prior);
   const logEvidence = (size: number): number =>
     ((weight / variance) ** 2 * size) / (2 + 2 * information * size) - Math.log1p(information * size) / 2;
-  const most = Math.max(...Object.values(SIZE).map(logEvidence));
-  const evidence = (size: number): number => Math.exp(logEvidence(size) - most);
+  const maxLogEvidence = Math.max(...Object.values(PRIOR_VARIANCE).map(logEvidence));
+  const evidence = (size: number): number => Math.exp(logEvidence(size) - maxLogEvidence);
   return priorVariance(
-    (1 - chanceOfLarge) * evidence(SIZE.small),
-    chanceOfLarge * (1 - SHARE_DECISIVE) * evidence(SIZE.large),
-    chanceOfLarge * SHARE_DECISIVE * evidence(SIZE.decisive),
+    (1 - inclusionProbability) * evidence(PRIOR_VARIANCE.small),
+    inclusionProbability * (1 - DECISIVE_FRACTION) * evidence(PRIOR_VARIANCE.large),
+    inclusionProbability * DECISIVE_FRACTION * evidence(PRIOR_VARIANCE.decisive),
   );
 }
 
@@ -127,12 +135,13 @@ function updatedPrior(chanceOfLarge: number, prior: number, weight: number, vari
  * the wide one would switch off the shrinkage.
  */
 function priorVariance(small: number, large: number, decisive: number): number {
-  const ifNotSmall = SIZE.large * (SIZE.decisive / SIZE.large) ** (decisive / (large + decisive || 1));
-  return (small * SIZE.small + (large + decisive) * ifNotSmall) / (small + large + decisive);
+  const slabVariance =
+    PRIOR_VARIANCE.large * (PRIOR_VARIANCE.decisive / PRIOR_VARIANCE.large) ** (decisive / (large + decisive || 1));
+  return (small * PRIOR_VARIANCE.small + (large + decisive) * slabVariance) / (small + large + decisive);
 }
 
-function bounded(move: number): number {
-  return clamp(move, -LONGEST_STEP, LONGEST_STEP);
+function limitStep(delta: number): number {
+  return clamp(delta, -MAX_STEP_SIZE, MAX_STEP_SIZE);
 }
 
 function at(values: number[], index: number): number {

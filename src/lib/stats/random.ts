@@ -7,9 +7,9 @@ export function seededRandom(seed: string): Random {
   for (let index = 0; index < seed.length; index++) state = Math.imul(state ^ seed.charCodeAt(index), 0x01000193);
   return () => {
     state = (state + 0x6d2b79f5) | 0;
-    const once = Math.imul(state ^ (state >>> 15), state | 1);
-    const twice = once ^ (once + Math.imul(once ^ (once >>> 7), once | 61));
-    return ((twice ^ (twice >>> 14)) >>> 0) / 2 ** 32;
+    const mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    const remixed = mixed ^ (mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61));
+    return ((remixed ^ (remixed >>> 14)) >>> 0) / 2 ** 32;
   };
 }
 
@@ -28,10 +28,10 @@ export function shuffled<Item>(items: Item[], random: Random): Item[] {
  * `count` Bernoulli draws by systematic sampling, so the fraction that is true is as close to `probability` as
  * possible.
  */
-export function balancedBernoulli(count: number, chance: number, random: Random): boolean[] {
+export function balancedBernoulli(count: number, probability: number, random: Random): boolean[] {
   const offset = random();
   return shuffled(
-    Array.from({ length: count }, (_, index) => (index + offset) / count < chance),
+    Array.from({ length: count }, (_, index) => (index + offset) / count < probability),
     random,
   );
 }

@@ -21,18 +21,18 @@ const START = re`(?<![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 const END = re`(?![\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}\d])`;
 const LETTER = re`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}]`;
 const REST_OF_WORD = `(?:${LETTER}|['’-]){0,30}`;
-const PROPER = re`\p{Lu}(?:${LETTER}{0,3}\.(?=[ -]?\p{Lu})|${REST_OF_WORD})`;
+const PROPER_NOUN = re`\p{Lu}(?:${LETTER}{0,3}\.(?=[ -]?\p{Lu})|${REST_OF_WORD})`;
 const PARTICLE = re`(?:${anyOf("de du des la le les au aux à et en del las los el y di da do das dos e della delle dello dei degli al alla ai van der den het ten von im. św. gen. cel lui")} |[a-z]{1,4}['’])`;
 /** Streets are also named after dates: "rue du 8 Mai 1945". */
-const NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER}(?: ?${PARTICLE}{0,3}${START}${PROPER}){0,4})`;
+const NAME = re`(?:${PARTICLE}{0,3}(?:\d{1,2}(?:er|\.?[ºª]|-?го|-?[яй])? ${PARTICLE}?)?${PROPER_NOUN}(?: ?${PARTICLE}{0,3}${START}${PROPER_NOUN}){0,4})`;
 const LOWER_CASE_NAME = re`${PARTICLE}{0,3}${LETTER}{2}${REST_OF_WORD}`;
 /** The first words of a name that ends in the word for "street". */
-const NAME_BEFORE = `(?:${PROPER} ${PARTICLE}{0,2})`;
+const LEADING_WORD = `(?:${PROPER_NOUN} ${PARTICLE}{0,2})`;
 const COMMA = re`(?:,? |,|,? ?\r?\n| [-–] )`;
 
-const HOUSE = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${END}(?![.,:]\d| ?[%€$£])`;
+const HOUSE_NUMBER = re`\d{1,5}(?:[A-Za-zА-Яа-я]| ?(?:bis|ter)| [A-Ha-h](?=,|\.| \d))?(?: ?[-/] ?\d{1,4}[A-Za-z]?){0,2}${END}(?![.,:]\d| ?[%€$£])`;
 const NUMBER_SIGN = `(?:${anyOf("n. nº n° n.º no. no: no nr. nr núm. número numero bloc # № д. дом буд. будинок č. αρ.")} ?)`;
-const THEN_HOUSE = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE}|s/n|S/N)`;
+const TRAILING_HOUSE_NUMBER = `(?:,? |,)(?:${NUMBER_SIGN}?${HOUSE_NUMBER}|s/n|S/N)`;
 
 const UNIT_WORD = anyOf(
   "apt apartment suite ste unit floor flat room studio appt app bât bâtiment étage bte bus whg wohnung og stock top",
@@ -41,14 +41,14 @@ const UNIT_WORD = anyOf(
 );
 const UNIT = re`(?:${COMMA}(?:${UNIT_WORD}[.:]? ?#?(?:\d{1,5}[A-Za-z]?|(?<=\W)[A-Z]\d{0,4})|#\w{1,6}|\d{1,2}(?:\.?[ºª°](?: ?[A-Z])?|(?:\.|e|er|ème)? ?(?:${UNIT_WORD}|tv|th|mf)))${END}){0,3}`;
 
-const TOWN = `${PROPER}(?: ${PARTICLE}{0,2}${PROPER}){0,2}`;
+const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
 /** Four digits alone could be a year. */
-const CLEAR_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
+const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${END}`;
 /** What follows must look like a town, and not like the unit in "1024 MiB". */
-const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${CLEAR_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
+const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
 const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${END})`;
-const PLACE = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
+const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
 
 const ENGLISH = anyOf(
   "street st avenue ave road rd boulevard blvd lane ln drive dr court ct way place pl square sq terrace parkway pkwy",
@@ -56,14 +56,16 @@ const ENGLISH = anyOf(
   "park rise view heights meadows crossing turnpike pike broadway esplanade",
 );
 /** These words can only mean a street, so the name next to them may be in lower case. */
-const ENGLISH_CLEAR = anyOf("street avenue road boulevard blvd ave");
-const FRENCH_CLEAR = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
+const ENGLISH_UNAMBIGUOUS = anyOf("street avenue road boulevard blvd ave");
+const FRENCH_UNAMBIGUOUS = anyOf("rue avenue boulevard impasse allée ruelle quai faubourg");
 const FRENCH = anyOf(
   "rue avenue av. boulevard bd bd. bld impasse allée allee ruelle quai faubourg chemin route place cours passage",
   "square voie chaussée promenade esplanade parvis sentier montée cité galerie résidence rond-point lieu-dit",
 );
-const BEFORE_NAME_CLEAR = anyOf("calle avenida rua travessa piazza viale vicolo ulica ul. улица ул. вулиця вул.");
-const BEFORE_NAME = anyOf(
+const STREET_PREFIX_UNAMBIGUOUS = anyOf(
+  "calle avenida rua travessa piazza viale vicolo ulica ul. улица ул. вулиця вул.",
+);
+const STREET_PREFIX = anyOf(
   "calle c/ c. avenida avda. avda paseo plaza pza. camino carretera ctra. ronda travesía glorieta pasaje callejón",
   "calzada carrera rambla urbanización senda bajada cuesta polígono vía carrer avinguda passeig plaça",
   "via viale v.le piazza p.zza piazzale piazzetta corso c.so largo vicolo strada contrada borgo rotonda lungomare salita",
@@ -72,7 +74,7 @@ const BEFORE_NAME = anyOf(
   "улица улице улицу ул. ул проспект проспекте пр. пр-т просп. переулок пер. бульвар бул. б-р площадь пл. шоссе ш.",
   "набережная наб. проезд аллея ал. майдан вулиця вулиці вул. провулок пров. площа набережна узвіз шосе οδός οδό λεωφόρος λεωφ. πλατεία",
 );
-const AFTER_NAME = anyOf(
+const STREET_SUFFIX = anyOf(
   "straße strasse str. weg platz gasse allee damm ufer chaussee landstraße straat laan plein gracht kade",
   "gata gatan väg vägen torg gate vei vej gade allé plads boulevard katu tie",
   "utca u. út útja sugárút fasor tér körút krt. köz sétány rakpart sokak sokağı sok. sk. cadde caddesi cad. cd. bulvarı blv.",
@@ -91,36 +93,36 @@ const ADDRESS_WORD = anyOf(
 const ADDRESS_LABEL = re`${ADDRESS_WORD}(?: ?:| ${anyOf("is ist lautet est es è é är er je")}:?)\s{1,2}`;
 const POST_BOX = re`(?:[Pp]\.? ?[Oo]\.? ${anyOf("box")}|B\.?P\.?|${anyOf("postfach postbus postboks")}|${anyOf("boîte apartado casella caixa")} (?:${anyOf("postal postale")}|de [Cc]orreos)) \d{1,6}(?: \d{2}){0,2}`;
 
-const FRENCH_STREET = `(?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_CLEAR} ${LOWER_CASE_NAME})`;
+const FRENCH_STREET = `(?:${FRENCH} ${NAME}(?: 1[89]\\d\\d${END})?|${FRENCH_UNAMBIGUOUS} ${LOWER_CASE_NAME})`;
 
 const EUROPEAN = [
   // 12 bis avenue Foch. This must come first, or "bis avenue" would match as an English street.
   re`\d{1,5}[ -]?(?:${anyOf("bis ter quater")}|[A-H]),? ${FRENCH_STREET}`,
   // 221B Baker Street
-  re`${HOUSE},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
-  `${HOUSE} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_CLEAR}${END}`,
+  re`${HOUSE_NUMBER},? (?:(?:\p{Lu}[\p{L}\p{M}'’.-]{0,20}|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?=\p{Lu})${ENGLISH}${END}(?:\.(?=,| ${UNIT_WORD}| #))?(?: [NS][EW]${END})?`,
+  `${HOUSE_NUMBER} (?!${anyOf("minute minutes hour hours day days mile miles km of on in to the a")} )(?:[A-Za-z]{2,20} ){1,2}${ENGLISH_UNAMBIGUOUS}${END}`,
   // 12 rue de la Paix
-  `${HOUSE},? ${FRENCH_STREET}`,
+  `${HOUSE_NUMBER},? ${FRENCH_STREET}`,
   // Calle Mayor 12. In English "via" and "place" come before names too, so those need a capital or a postcode.
-  `(?!(?:via|place|route|square|passage) )(?:${BEFORE_NAME}|${FRENCH})(?: |(?<=[./]))${NAME}${THEN_HOUSE}`,
-  `${BEFORE_NAME_CLEAR} ?${START}${LOWER_CASE_NAME}${THEN_HOUSE}`,
-  `(?:in|a|di) via ${NAME}${THEN_HOUSE}`,
+  `(?!(?:via|place|route|square|passage) )(?:${STREET_PREFIX}|${FRENCH})(?: |(?<=[./]))${NAME}${TRAILING_HOUSE_NUMBER}`,
+  `${STREET_PREFIX_UNAMBIGUOUS} ?${START}${LOWER_CASE_NAME}${TRAILING_HOUSE_NUMBER}`,
+  `(?:in|a|di) via ${NAME}${TRAILING_HOUSE_NUMBER}`,
   // Berliner Straße 5, Hauptstraße 5
-  `${NAME_BEFORE}{1,3}${AFTER_NAME}${THEN_HOUSE}`,
-  re`${NAME_BEFORE}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE}`,
-  `${LETTER}{2,30}${anyOf("straße strasse str. straat gatan vägen")} ?${HOUSE}`,
+  `${LEADING_WORD}{1,3}${STREET_SUFFIX}${TRAILING_HOUSE_NUMBER}`,
+  re`${LEADING_WORD}{0,2}\p{Lu}${REST_OF_WORD}${STREET_ENDING}(?: |(?<=[.\p{Ll}]))${NUMBER_SIGN}?${HOUSE_NUMBER}`,
+  `${LETTER}{2,30}${anyOf("straße strasse str. straat gatan vägen")} ?${HOUSE_NUMBER}`,
   // Am Markt 3, 20095 Hamburg
-  `(?:via )?${NAME_BEFORE}{0,3}${PROPER}(?: ${LETTER}{4,30})?${THEN_HOUSE}(?=${UNIT}${COMMA}(?:${POSTCODE_FIRST}|${TOWN_FIRST}))`,
+  `(?:via )?${LEADING_WORD}{0,3}${PROPER_NOUN}(?: ${LETTER}{4,30})?${TRAILING_HOUSE_NUMBER}(?=${UNIT}${COMMA}(?:${POSTCODE_FIRST}|${TOWN_FIRST}))`,
   // Тверская, д. 5
-  `${NAME_BEFORE}{0,3}${PROPER},? ${anyOf("д. дом буд. будинок")} ?${HOUSE}`,
+  `${LEADING_WORD}{0,3}${PROPER_NOUN},? ${anyOf("д. дом буд. будинок")} ?${HOUSE_NUMBER}`,
   // 4 The Maltings, Leeds LS1 4AB
-  `${HOUSE}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
+  `${HOUSE_NUMBER}${COMMA}${TOWN}(?: [a-z]{3,12})?(?=${UNIT}(?:${COMMA}${TOWN}){1,3}${COMMA}${ENGLISH_POSTCODE})`,
   // 3 Grande Rue, 25000 Besançon
-  `${HOUSE},? ${NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
+  `${HOUSE_NUMBER},? ${NAME}(?: ${LETTER}{3,12})?(?=${UNIT}${COMMA}${POSTCODE_FIRST})`,
   // 70 Heidi Mill, Apt. 5
-  `${HOUSE} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
+  `${HOUSE_NUMBER} ${TOWN}(?=,? ${anyOf("apt apt. apartment suite flat")} #?\\d)`,
   // Adresse: Am Hang 65
-  `(?<=${ADDRESS_LABEL})(?:${HOUSE},? ${TOWN}|${NAME_BEFORE}{1,4}${HOUSE})`,
+  `(?<=${ADDRESS_LABEL})(?:${HOUSE_NUMBER},? ${TOWN}|${LEADING_WORD}{1,4}${HOUSE_NUMBER})`,
   POST_BOX,
 ];
 
@@ -155,7 +157,7 @@ const CHINESE = [
 
 /** Each pattern matches street addresses, including the flat, postcode and town that follow. */
 export const ADDRESS_PATTERNS: RegExp[] = [
-  new RegExp(`${START}(?:${EUROPEAN.join("|")})${PLACE}`, "gu"),
+  new RegExp(`${START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
   KOREAN,
   new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
   new RegExp(CHINESE.join("|"), "gu"),

@@ -12,8 +12,8 @@ const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
   ["hi", /\p{Script=Devanagari}/gu, 1],
 ];
 /** This is low because text in other scripts often includes English terms, while the reverse is rare. */
-const ENOUGH_BESIDE_LATIN = 0.25;
-const SAMPLE = 40_000;
+const MIN_NON_LATIN_RATIO = 0.25;
+const MAX_SAMPLE_LENGTH = 40_000;
 /** The languages that share a script. franc knows many more, which on a short text are mostly wrong guesses. */
 const CANDIDATES =
   `eng deu spa fra ita por nld pol swe tur dan nob fin ces slk slv hun ron hrv lit lvs ekk cat ind vie swh
@@ -21,26 +21,26 @@ const CANDIDATES =
 /** franc reads no more than this. */
 const TRIGRAM_SAMPLE = 2048;
 /** The score margin needed to override the script's default language, scaled by the square root of the length. */
-const CLEAR_LEAD = 2;
+const MIN_SCORE_MARGIN = 2;
 
 /** A text's language as a two-letter tag, ignoring code and links. Latin script defaults to "en". */
 export function detectLanguage(text: string): string {
   const prose = text
-    .slice(0, SAMPLE)
+    .slice(0, MAX_SAMPLE_LENGTH)
     .normalize()
     .replace(/```[\s\S]*?```|`[^`\n]{1,200}`|https?:\/\/\S+/g, " ");
   const count = (letters: RegExp): number => prose.match(letters)?.length ?? 0;
-  const [language, weight] = SCRIPTS.map(([tag, letters, worth]) => [tag, count(letters) * worth] as const).reduce(
-    (best, next) => (next[1] > best[1] ? next : best),
-  );
-  if (weight <= ENOUGH_BESIDE_LATIN * count(/\p{Script=Latin}/gu)) return byTrigrams(prose, "en");
+  const [language, weight] = SCRIPTS.map(
+    ([tag, letters, charWeight]) => [tag, count(letters) * charWeight] as const,
+  ).reduce((best, next) => (next[1] > best[1] ? next : best));
+  if (weight <= MIN_NON_LATIN_RATIO * count(/\p{Script=Latin}/gu)) return detectByTrigrams(prose, "en");
   const kana = count(/[\p{Script=Hiragana}\p{Script=Katakana}]/gu);
   if (language === "zh" && kana * 10 > count(/\p{Script=Han}/gu)) return "ja";
-  return byTrigrams(prose.replace(/\p{Script=Latin}/gu, ""), language);
+  return detectByTrigrams(prose.replace(/\p{Script=Latin}/gu, ""), language);
 }
 
 /** Distinguishes the languages that share a script. */
-function byTrigrams(prose: string, usual: string): string {
+function detectByTrigrams(prose: string, defaultLanguage: string): string {
   // franc's scores converge as a text grows, so repeated words are removed: they add length but no evidence.
   const sample = [...new Set(prose.toLowerCase().split(/[^\p{L}\p{M}'’]+/u))].join(" ").slice(0, TRIGRAM_SAMPLE);
   // Intl knows the two-letter tag for each of franc's three-letter codes.
@@ -49,7 +49,7 @@ function byTrigrams(prose: string, usual: string): string {
     score,
   }));
   const [best] = scores;
-  const fallback = scores.find(({ tag }) => tag === usual);
-  if (!best || !fallback) return usual;
-  return (best.score - fallback.score) * Math.sqrt(sample.length) > CLEAR_LEAD ? best.tag : usual;
+  const fallback = scores.find(({ tag }) => tag === defaultLanguage);
+  if (!best || !fallback) return defaultLanguage;
+  return (best.score - fallback.score) * Math.sqrt(sample.length) > MIN_SCORE_MARGIN ? best.tag : defaultLanguage;
 }

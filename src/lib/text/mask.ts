@@ -10,7 +10,7 @@ const DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
 // Every quantifier is bounded or starts at a word boundary, which keeps matching linear.
-const CONTACTS: [Contact["kind"], RegExp][] = [
+const CONTACT_PATTERNS: [Contact["kind"], RegExp][] = [
   [
     "link",
     /(?:\b(?:https?|s?ftp|file|wss?):\/\/|\b(?:mailto|tel|javascript):(?=\S)|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)\]'”’]/giu,
@@ -63,8 +63,10 @@ export function createMasker(text: string): (from: number, to: number) => string
 export function findContacts(text: string): Contact[] {
   const contacts: Contact[] = [];
   // Full-width characters are normalised, and each match is blanked out. Both preserve offsets.
-  let rest = text.replace(/[！-～]/g, (wide) => wide.normalize("NFKC")).replace(/[\u00a0\u2009\u202f\u3000]/g, " ");
-  for (const [kind, pattern] of CONTACTS) {
+  let rest = text
+    .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize("NFKC"))
+    .replace(/[\u00a0\u2009\u202f\u3000]/g, " ");
+  for (const [kind, pattern] of CONTACT_PATTERNS) {
     rest = rest.replace(pattern, (found: string, start: number) => {
       if (kind === "number" && NOT_A_CONTACT.test(found.replace(/^\(/, ""))) return found;
       contacts.push({ kind, start, end: start + found.length });

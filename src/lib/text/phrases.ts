@@ -31,13 +31,14 @@ export const FUNCTION_WORDS = wordSet(`
   where which what how will would can could should may have has had there up out off`);
 
 /** Memoises a function of a list of texts, by the array's identity. It recomputes if the array has been changed. */
-export function memoizeByList<View>(compute: (texts: string[]) => View): (texts: string[]) => View {
-  const views = new WeakMap<string[], { texts: string[]; view: View }>();
+export function memoizeByList<Result>(compute: (texts: string[]) => Result): (texts: string[]) => Result {
+  const cache = new WeakMap<string[], { texts: string[]; view: Result }>();
   return (texts) => {
-    const known = views.get(texts);
-    if (known?.texts.length === texts.length && known.texts.every((text, at) => text === texts[at])) return known.view;
-    const view = compute(texts);
-    views.set(texts, { texts: [...texts], view });
-    return view;
+    const cached = cache.get(texts);
+    if (cached?.texts.length === texts.length && cached.texts.every((text, at) => text === texts[at]))
+      return cached.view;
+    const result = compute(texts);
+    cache.set(texts, { texts: [...texts], view: result });
+    return result;
   };
 }

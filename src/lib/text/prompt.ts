@@ -46,27 +46,27 @@ export function wrapNonEmptyInTags(texts: Record<string, string>): string {
 
 /** Whether a text contains a quote, ignoring differences in white space and in the style of quotation marks. */
 export function containsExactQuote(text: string, quote: string): boolean {
-  const wanted = unwrapped(quote);
-  return /[^" ]/.test(wanted) && comparable(text).includes(wanted);
+  const wanted = unquote(quote);
+  return /[^" ]/.test(wanted) && normalizeQuotes(text).includes(wanted);
 }
 
 /** Like `containsExactQuote`, but allows a final full stop, which models often add. */
 export function containsQuote(text: string, quote: string): boolean {
   if (containsExactQuote(text, quote)) return true;
-  const [, words] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unwrapped(quote)) ?? [];
+  const [, words] = /^(.*[\p{L}\p{N}])[."]{1,4}$/u.exec(unquote(quote)) ?? [];
   // The quote's last word or number must also end at that point in the text.
-  const after = words ? comparable(text).split(words).slice(1) : [];
+  const after = words ? normalizeQuotes(text).split(words).slice(1) : [];
   return after.some((rest) => !/^(?:[\p{L}\p{N}]|[.,]\d)/u.test(rest));
 }
 
 /** Removes the quotation marks that models often put around a quote. */
-function unwrapped(quote: string): string {
-  return comparable(quote)
+function unquote(quote: string): string {
+  return normalizeQuotes(quote)
     .replace(/^"(.*)"$/, "$1")
     .trim();
 }
 
-function comparable(text: string): string {
+function normalizeQuotes(text: string): string {
   return oneLine(text.normalize().replace(/['‘’‚‛“”„‟«»‹›「」『』＂]/g, '"'));
 }
 
@@ -75,9 +75,9 @@ export function commonLinePrefix([first = "", ...others]: string[]): string {
   let length = first.length;
   for (const other of others) {
     if (other.startsWith(first.slice(0, length))) continue;
-    let same = 0;
-    while (first[same] === other[same]) same++;
-    length = same;
+    let index = 0;
+    while (first[index] === other[index]) index++;
+    length = index;
   }
   return first.slice(0, first.slice(0, length).lastIndexOf("\n") + 1);
 }

@@ -32,9 +32,9 @@ export function findWords(text: string): WordOffsets {
     while (at < text.length && !isSpaceAt(text, at)) at++;
     words.starts.push(start);
     if (mayBeUnspaced) {
-      for (const cut of cutsIn(text.slice(start, at))) {
-        words.ends.push(start + cut);
-        words.starts.push(start + cut);
+      for (const boundary of wordBoundaries(text.slice(start, at))) {
+        words.ends.push(start + boundary);
+        words.starts.push(start + boundary);
       }
     }
     words.ends.push(at);
@@ -52,17 +52,17 @@ export function countWords(text: string): number {
 }
 
 /** The offsets inside a run of non-space characters at which a new word starts. */
-function cutsIn(run: string): number[] {
+function wordBoundaries(run: string): number[] {
   if (run.length < 2 || !UNSPACED_SCRIPT.test(run)) return [];
-  const cuts: number[] = [];
+  const boundaries: number[] = [];
   let hasLetters = false;
   for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {
     for (const { index, isWordLike } of segmenter.segment(clause)) {
-      if (isWordLike && hasLetters) cuts.push(clauseStart + index);
+      if (isWordLike && hasLetters) boundaries.push(clauseStart + index);
       hasLetters ||= isWordLike === true;
     }
   }
-  return cuts;
+  return boundaries;
 }
 
 /**

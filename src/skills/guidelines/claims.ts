@@ -1,9 +1,9 @@
 // A pattern-based parser that splits an English or Korean guideline into clauses and extracts what each asks for.
 
-import { FUNCTION_WORDS, QUOTED, foldedWords, wordSet } from "../../lib/text/phrases.ts";
-import { LIST_ITEM } from "../markdown-lines.ts";
-import { ENDINGS, TOPICS } from "./topics.ts";
 import { z } from "zod";
+import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
+import { LIST_ITEM } from "../markdown-lines.ts";
+import { KOREAN_ENDINGS, TOPICS } from "./topics.ts";
 
 /** A part of a guideline that asks for one thing, or forbids it. */
 export interface Clause {
@@ -14,11 +14,11 @@ export interface Clause {
   wants: boolean | undefined;
 }
 
-const SAYING =
+const INSTRUCTION_VERBS =
   "use|write|say|prefer|choose|open|start|begin|greet|close|end|sign|keep|add|include|be|stay|go|try|put|just|always";
-const BREAK = new RegExp(
+const CLAUSE_BREAK = new RegExp(
   [
-    String.raw`[.!?。](?: |$)|;| [-–—|] |\bbut\b|[,:] (?=(?:and |then )?(?:${SAYING})\b)| and (?=(?:use|write|say|keep|add)\b)`,
+    String.raw`[.!?。](?: |$)|;| [-–—|] |\bbut\b|[,:] (?=(?:and |then )?(?:${INSTRUCTION_VERBS})\b)| and (?=(?:use|write|say|keep|add)\b)`,
     String.raw`(?=\b(?:instead of|rather than|in place of|without)\b|\bover ¤)|(?<=\S,? |\()(?=(?:not|never) (?:with )?¤)(?<!do )|(?<=, |\(| and )(?=(?:not|never|no|avoid|don't|do not)\b)`,
     "(?<=말고|없이 |않고|않으며|빼고|대신에? |보다는? |아니라|[고며되],|쓰고 |하고 )",
   ].join("|"),
@@ -41,20 +41,23 @@ const REWRITES: [RegExp, string][] = [
 const CONTRAST = /^ ?(?:not|instead of|rather than|over)\b/;
 const FORBIDS =
   /\b(?:not|never|no|nor|none|avoid\w*|without|instead of|rather than|in place of|ban(?:ned)?|forbidden|prohibited|discouraged|drop|cut(?! (?:the )?(?:length|about|to))|remove|delete|omit|skip|strip|stop \w+ing|leave (?:¤ )?out|refrain)\b|n't\b|^ ?over ¤|❌|않|말 것|말고|말라|[말마]$|마라|마세요|마십|말아|금지|피[하한할해합]|[뺀뺄뺍]|빼|삭제|제거|지양|대신|보다는? $|없이|자제|삼[가간]|생략|지[운우웁]|아니라|(?:^| )안 /;
-const ASKS = new RegExp(
-  String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${SAYING}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
+const REQUESTS = new RegExp(
+  String.raw`^\W*(?:(?:please|and|then|in \w+,) )?(?:${INSTRUCTION_VERBS}|make|give|aim|format|address|answer|reply|respond|break|sprinkle|cut|shorten|limit|finish|present|list|spell|explain|sound|join|separate|set out|leave)\b|\b(?:always|must|should|prefer(?:red)?|feel free|freely|welcome|encouraged|allowed|required|(?:is|are) (?:fine|ok|okay|good)|we (?:use|write|say|open|sign|like|love))\b|^\W*(?:tone|style|voice|length|greeting|salutation|sign-?off|closing|말투|어조|문체|인사말?|맺음말) ?:|✅|[쓴쓸씁써]|쓰[고세십기며되]|사용|유지|작성|[넣붙]|시작|[끝맺]|마무리|항상|반드시|답[한하할합변]|말한|권장|활용|정리|줄[인이여]|바[꾸꾼꿔꿀]|고[치친쳐칠]|통일|설명한|응대|[한른]다|세요|십시오`,
 );
 
 /** Splits a line into clauses. `inherited` is the polarity of its heading, such as false under "Words to avoid". */
 export function parseClauses(line: string, inherited?: boolean): Clause[] {
   const phrases: string[] = [];
   const stated = stripLineMarkup(line).replace(/, as in "[^"]*" for "[^"]*"|\(예: [^()]*\)/g, "");
-  const marked = stated.replace(QUOTED, (quoted) => {
+  const withPlaceholders = stated.replace(QUOTED, (quoted) => {
     phrases.push(phraseKey(quoted.slice(1, -1)));
     return "¤";
   });
-  const plain = REWRITES.reduce((text, [from, to]) => text.replace(from, to), marked.toLowerCase().replace(/’/g, "'"));
-  const texts = plain.split(BREAK).filter((text) => text.trim() !== "");
+  const plain = REWRITES.reduce(
+    (text, [from, to]) => text.replace(from, to),
+    withPlaceholders.toLowerCase().replace(/’/g, "'"),
+  );
+  const texts = plain.split(CLAUSE_BREAK).filter((text) => text.trim() !== "");
   return texts.map((text, at) => ({
     text,
     phrases: phrases.splice(0, text.split("¤").length - 1),
@@ -81,7 +84,7 @@ export function phraseKey(phrase: string): string {
 }
 
 export function polarityOf(text: string): boolean | undefined {
-  return FORBIDS.test(text) ? false : ASKS.test(text) || undefined;
+  return FORBIDS.test(text) ? false : REQUESTS.test(text) || undefined;
 }
 
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
@@ -94,7 +97,7 @@ export const guidelineClaimSchema = z.object({
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
-const SLOTS: [subject: string, words: RegExp][] = [
+const SLOT_WORDS: [subject: string, words: RegExp][] = [
   [
     "opening",
     /\b(?:open(?:s|ing)?|greet\w*|salutation|(?:start|begin)(?: \w+){0,3} with)\b|(?<!끝|끝 |마무리 )인사|시작/,
@@ -102,7 +105,7 @@ const SLOTS: [subject: string, words: RegExp][] = [
   ["closing", /\b(?:sign(?:s|ing)?(?:[- ]?offs?)?|clos(?:e|ing)|(?:end|finish)(?: \w+){0,3} with)\b|맺|끝|마무리|마친/],
 ];
 /** Phrases that are a greeting or a sign-off whatever the line calls them. */
-const FORMULAS: [subject: string, words: RegExp][] = [
+const SLOT_PHRASES: [subject: string, words: RegExp][] = [
   ["opening", /^(?:dear|hi|hello|hey)\b|^안녕하/],
   ["closing", /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/],
 ];
@@ -129,9 +132,9 @@ export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[]
   const stated = clauses.filter(({ text, wants }) => wants !== undefined || clauses.length === 1 || SPARING.test(text));
   const all = stated.flatMap((clause) => [...topicClaims(clause), ...phraseClaims(clause)]);
   // "Numbered lists instead of bullets" rejects one kind of list, but still asks for lists.
-  const isKindOfWanted = ({ subject, value }: GuidelineClaim): boolean =>
+  const isRejectedVariant = ({ subject, value }: GuidelineClaim): boolean =>
     value === "no" && all.some((other) => other.subject === subject && other.value === "yes");
-  const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isKindOfWanted(claim)) : all;
+  const claims = /instead of|rather than|대신/.test(line) ? all.filter((claim) => !isRejectedVariant(claim)) : all;
   const [unwanted, wanted] = [false, true].map((wants) =>
     clauses.filter((clause) => clause.wants === wants).flatMap(({ phrases }) => phrases),
   );
@@ -140,7 +143,7 @@ export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[]
 }
 
 /** The content words of a clause, roughly stemmed. */
-export function stemsOf(text: string): string[] {
+export function contentStems(text: string): string[] {
   return foldedWords(text)
     .filter((word) => !FUNCTION_WORDS.has(word) && !FILLER.has(word) && !KOREAN_FILLER.test(word))
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
@@ -149,14 +152,14 @@ export function stemsOf(text: string): string[] {
 function topicClaims({ text, wants }: Clause): GuidelineClaim[] {
   const named = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (named.length === 0) return [];
-  const rest = stemsOf(named.reduce((left, { words }) => left.replace(words, " "), text));
+  const rest = contentStems(named.reduce((remainder, { words }) => remainder.replace(words, " "), text));
   const sparing = SPARING.test(text);
   const part = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
   const unit = part === undefined ? "" : /^(?:s|문장)/.test(part) ? "sentence " : "paragraph ";
-  return named.flatMap(({ subject, sense, ambiguous, oneWay }) => {
+  return named.flatMap(({ subject, polarity, ambiguous, oneWay }) => {
     if ((wants === undefined && !sparing && rest.length > 0) || (oneWay && wants === false)) return [];
     if (ambiguous && rest.length > 1) return [];
-    const value = sparing && sense && subject !== "length" ? "few" : (wants ?? true) === sense ? "yes" : "no";
+    const value = sparing && polarity && subject !== "length" ? "few" : (wants ?? true) === polarity ? "yes" : "no";
     // "No greeting such as ¤" forbids that phrase, not every greeting.
     if (text.includes("¤") && value === "no" && /^(?:greeting|sign-off)$/.test(subject)) return [];
     return { subject: subject === "length" ? `${unit}length` : subject, value, whole: rest.length === 0 };
@@ -166,15 +169,15 @@ function topicClaims({ text, wants }: Clause): GuidelineClaim[] {
 function phraseClaims({ text, phrases, wants }: Clause): GuidelineClaim[] {
   if (wants === undefined) return [];
   const whole = !CONDITION.test(text);
-  const named = /sentence|문장|어미/.test(text) ? undefined : SLOTS.find(([, words]) => words.test(text))?.[0];
+  const named = /sentence|문장|어미/.test(text) ? undefined : SLOT_WORDS.find(([, words]) => words.test(text))?.[0];
   return phrases.flatMap((phrase) => {
     const claims = [{ subject: phrase === "..." ? "…" : phrase, value: wants ? "yes" : "no", whole }];
     if (!wants) return claims;
-    const endings = ENDINGS.filter(([ending]) => phrases.every((other) => ending.test(other)));
-    for (const [, subject, sense] of endings) claims.push({ subject, value: sense ? "yes" : "no", whole: false });
+    const endings = KOREAN_ENDINGS.filter(([ending]) => phrases.every((other) => ending.test(other)));
+    for (const [, subject, polarity] of endings) claims.push({ subject, value: polarity ? "yes" : "no", whole: false });
     if (/\p{Extended_Pictographic}/u.test(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
-    const slot = FORMULAS.find(([, words]) => words.test(phrase))?.[0] ?? named;
-    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && stemsOf(text).length <= 3) {
+    const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? named;
+    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && contentStems(text).length <= 3) {
       claims.push({ subject: slot, value: phrase, whole });
       claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", whole: false });
     }

@@ -3,7 +3,7 @@
 import { lettersAndDigits, QUOTED, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
-import { type GuidelineClaim, parseClaims, parseClauses, polarityOf, stemsOf, stripLineMarkup } from "./claims.ts";
+import { contentStems, type GuidelineClaim, parseClaims, parseClauses, polarityOf, stripLineMarkup } from "./claims.ts";
 import { TOPICS } from "./topics.ts";
 
 /** A line of guidance. `inherited` is the polarity of its heading or lead-in, such as false under "Words to avoid". */
@@ -15,17 +15,19 @@ export interface Guideline {
 }
 
 /** Longer paragraphs are read a few sentences at a time. */
-const PIECE = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
-const CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
-const END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
+const CHUNK = /.{1,600}(?:[.!?。](?= )|$)|.{1,600}/g;
+const PHRASE_CUE = String.raw`\b(?:use|write|say|prefer|avoid|choose|instead of|rather than|over|replace|swap|drop|omit|leave out|words?|phrases?|terms?):?|, not|→|->|\b(?:replace|swap|change) \S+ (?:with|for|to)|\b(?:open|start|begin|greet|close|end|sign)[a-z -]{0,30} with|\b(?:avoid|banned|say|words|phrases):? (?:[\w' -]{1,30}, ){1,9}(?:or|and)?`;
+const PHRASE_END = String.raw`[.,;:!)→]|$| [-–—→(]| (?:instead|rather|not|over|or|and|with|for|to|in|when|as|at|unless|every\w*|always|followed|plus)\b`;
 
 /** Whether a rule asks for the opposite of one of these lines. */
 export function contradicts(lines: string[], rule: string): boolean {
   const claims = parseClaims(rule);
-  return readFor(lines, rule).some(
+  return prepareGuidelines(lines, rule).some(
     (line) =>
-      parseClaims(line.text, line.inherited).some((held) => claims.some((claim) => claimsConflict(claim, held))) ||
-      (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: false, overlap: 0.6 })),
+      parseClaims(line.text, line.inherited).some((existing) =>
+        claims.some((claim) => claimsConflict(claim, existing)),
+      ) ||
+      (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: false, overlap: 0.6 })),
   );
 }
 
@@ -36,20 +38,20 @@ export function alreadySays(lines: string[], rule: string): boolean {
     quotedPhrases(rule).every((phrase) => /\p{L}/u.test(phrase) || quotedPhrases(line).includes(phrase));
   if (lettersAndDigits(rule) !== "" && lines.some(sameText)) return true;
   const claims = parseClaims(rule);
-  const asked = essenceOf(claims, rule);
-  const explained = parseClauses(rule).every(
-    (clause) => clause.wants === undefined || stemsOf(clause.text).length <= 3,
+  const core = coreClaims(claims, rule);
+  const isFullyParsed = parseClauses(rule).every(
+    (clause) => clause.wants === undefined || contentStems(clause.text).length <= 3,
   );
   // "Be brief" does not cover a rule with a number, but any percentage covers any other percentage.
-  const figure = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
-  return readFor(lines, rule).some((line) => {
-    const held = parseClaims(line.text, line.inherited);
-    if (held.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
-    if (figure && !figure.test(line.text)) return false;
+  const numberPattern = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
+  return prepareGuidelines(lines, rule).some((line) => {
+    const existing = parseClaims(line.text, line.inherited);
+    if (existing.some((other) => claims.some((claim) => claimsConflict(claim, other)))) return false;
+    if (numberPattern && !numberPattern.test(line.text)) return false;
     const covered =
-      asked.length > 0 && explained && asked.every((claim) => held.some((other) => impliesClaim(other, claim)));
+      core.length > 0 && isFullyParsed && core.every((claim) => existing.some((other) => impliesClaim(other, claim)));
     return (
-      covered || (!claims.some(({ whole }) => whole) && sharesMatter(line, rule, { agreeing: true, overlap: 0.8 }))
+      covered || (!claims.some(({ whole }) => whole) && hasSimilarClause(line, rule, { agreeing: true, overlap: 0.8 }))
     );
   });
 }
@@ -58,7 +60,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
  * The claims that define a rule, from which its others follow. `Write "use" instead of "utilize"` is about "utilize",
  * and `Open with "Hi"` is about the opening.
  */
-function essenceOf(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
+function coreClaims(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   const topics = claims.filter(({ subject }) => TOPICS.some((topic) => topic.subject === subject));
   if (topics.length > 0 && /such as|같은/.test(rule)) return topics;
   const slots = claims.filter(({ subject }) => subject === "opening" || subject === "closing");
@@ -67,14 +69,19 @@ function essenceOf(claims: GuidelineClaim[], rule: string): GuidelineClaim[] {
   return swap ? claims.filter(({ subject }) => `instead of ${subject}` === swap.subject) : claims;
 }
 
-export function claimsConflict(claim: GuidelineClaim, held: GuidelineClaim): boolean {
-  if (claim.subject !== held.subject || claim.value === held.value) return false;
-  return !(claim.value === "few" && held.value === "no") && !isVariantOf(claim.value, held.value);
+export function claimsConflict(claim: GuidelineClaim, existing: GuidelineClaim): boolean {
+  if (claim.subject !== existing.subject || claim.value === existing.value) return false;
+  return !(claim.value === "few" && existing.value === "no") && !isVariantOf(claim.value, existing.value);
 }
 
-export function impliesClaim(held: GuidelineClaim, claim: GuidelineClaim): boolean {
+export function impliesClaim(existing: GuidelineClaim, claim: GuidelineClaim): boolean {
   const isTopic = !/^(?:opening|closing)$/.test(claim.subject);
-  return claim.subject === held.subject && !claimsConflict(claim, held) && held.whole && (claim.whole || !isTopic);
+  return (
+    claim.subject === existing.subject &&
+    !claimsConflict(claim, existing) &&
+    existing.whole &&
+    (claim.whole || !isTopic)
+  );
 }
 
 /** "Hi there" is a way to open with "Hi". */
@@ -86,29 +93,29 @@ function isVariantOf(phrase: string, other: string): boolean {
  * The fallback for unknown subjects: whether a clause of the line has nearly the same stems as the rule (by Jaccard
  * similarity), with the same polarity if `agreeing` and the opposite polarity if not.
  */
-function sharesMatter(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
+function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: boolean; overlap: number }): boolean {
   if (quotedPhrases(rule).length > 0) return false;
-  const matters = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
+  const clauseStems = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
     parseClauses(text, inherited)
-      .map((clause) => ({ stems: new Set(stemsOf(clause.text)), wants: clause.wants ?? true }))
+      .map((clause) => ({ stems: new Set(contentStems(clause.text)), wants: clause.wants ?? true }))
       .filter(({ stems }) => stems.size > 0);
-  const [own, held] = [matters(rule), matters(line.text, line.inherited)];
-  const matched = own.filter(({ stems, wants }) =>
-    held.some(
+  const [ruleClauses, existing] = [clauseStems(rule), clauseStems(line.text, line.inherited)];
+  const matched = ruleClauses.filter(({ stems, wants }) =>
+    existing.some(
       (other) =>
         (wants === other.wants) === options.agreeing &&
-        (stems.size > 1 || (own.length === 1 && held.length === 1)) &&
+        (stems.size > 1 || (ruleClauses.length === 1 && existing.length === 1)) &&
         stems.intersection(other.stems).size >= options.overlap * stems.union(other.stems).size,
     ),
   );
-  return matched.length > 0 && (!options.agreeing || matched.length === own.length);
+  return matched.length > 0 && (!options.agreeing || matched.length === ruleClauses.length);
 }
 
 /** Splits the guidelines into chunks, and adds quotation marks around the phrases that the rule quotes. */
-function readFor(lines: string[], rule: string): Guideline[] {
+function prepareGuidelines(lines: string[], rule: string): Guideline[] {
   const quote = phraseQuoter(parseClauses(rule).flatMap(({ phrases }) => phrases));
   return parseGuidelines(lines).flatMap((guideline) =>
-    (guideline.text.match(PIECE) ?? []).map((piece) => ({ ...guideline, text: quote(piece) })),
+    (guideline.text.match(CHUNK) ?? []).map((chunk) => ({ ...guideline, text: quote(chunk) })),
   );
 }
 
@@ -120,8 +127,8 @@ export function parseGuidelines(lines: string[]): Guideline[] {
     const isHeading = text.startsWith("#");
     const isItem = LIST_ITEM.test(line);
     if (isHeading || (!isItem && text !== "")) {
-      const leadsIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
-      inherited = leadsIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
+      const isLeadIn = (isHeading || text.endsWith(":")) && text.length < 60 && !/\bdo'?s\b/i.test(text);
+      inherited = isLeadIn ? polarityOf(text.toLowerCase().replace(/^#+ /, "")) : undefined;
     }
     return isHeading || !/\p{L}|"/u.test(text) ? [] : { line, text, inherited: isItem ? inherited : undefined };
   });
@@ -135,7 +142,7 @@ export function phraseQuoter(phrases: string[]): (line: string) => string {
     .map(escapeRegExp);
   const any = known.join("|") || "(?!)";
   const mentions = [
-    new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${CUE}) ?)\\b[*_]?(${any})[*_]?(?=${END})`, "giu"),
+    new RegExp(`(?=[*_]?(?:${any}))(?<=(?:${PHRASE_CUE}) ?)\\b[*_]?(${any})[*_]?(?=${PHRASE_END})`, "giu"),
     new RegExp(`^[*_]?(${any})[*_]?(?=[.,]?$| (?:→|->))`, "giu"),
     new RegExp(`(?<![\\p{L}])(${any})(?=[은는을를]? (?:대신|말고|금지|쓰|쓴|사용)|으?로 |(?:이?라는|같은) )`, "giu"),
     /(?<=\b(?:[Oo]pen|[Ss]tart|[Bb]egin|[Gg]reet|[Cc]lose|[Ee]nd|[Ss]ign)\b[a-z -]{0,30} with |(?:[Gg]reeting|[Ss]ign-?off): (?!.*["“]))(\p{Lu}\p{Ll}+(?: (?:regards|wishes|you|there|thanks))?)\b/gu,

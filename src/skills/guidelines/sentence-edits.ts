@@ -9,38 +9,38 @@ import { parseClauses } from "./claims.ts";
 /** A `swap` makes the line state the rule, `sentence` and `part` remove text, and `example` corrects an example. */
 export type ConflictResolution = Edit & { kind: "swap" | "sentence" | "part" | "example" };
 
-type Place = [start: number, end: number];
+type Span = [start: number, end: number];
 
 const SENTENCE_BREAK = /(?<=[.!?]["”*]*)(?<!\b(?:e\.g|i\.e|Mrs?|Ms|Dr|etc|vs)\.)\s+(?=\S)|(?<=。)/g;
 const PART_BREAK = /[,;] (?:and |but |then |und |et |y )?| (?:and|but|und|et|y) (?:then )?|(?<=[고며]),? /g;
-const DEPENDENT = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
-const LONGEST_BARE_SENTENCE = 14;
+const DEPENDENT_CLAUSE = /^(?:never|not|only|otherwise|unless|except|especially|such|like|e\.g)\b/;
+const MAX_REMOVABLE_WORDS = 14;
 
 export function lineSentences(line: string): string[] {
   const text = line.replace(LIST_ITEM, "").trim();
-  return piecesOf(text, SENTENCE_BREAK).map((piece) => text.slice(...piece));
+  return splitSpans(text, SENTENCE_BREAK).map((span) => text.slice(...span));
 }
 
 /** The clauses of a sentence, and the items of a series in it. */
-export function sentencePartSpans(sentence: string): Place[] {
-  return piecesOf(sentence.replace(/[.!。]$/, ""), PART_BREAK);
+export function sentencePartSpans(sentence: string): Span[] {
+  return splitSpans(sentence.replace(/[.!。]$/, ""), PART_BREAK);
 }
 
 /** The spans between matches of `pattern`. Quoted phrases are never split. */
-function piecesOf(text: string, pattern: RegExp): Place[] {
-  const spans = (found: RegExp): Place[] =>
+function splitSpans(text: string, pattern: RegExp): Span[] {
+  const findSpans = (found: RegExp): Span[] =>
     Array.from(text.matchAll(found), ({ 0: match, index }) => [index, index + match.length]);
-  const quoted = spans(QUOTED);
-  const breaks = spans(pattern).filter(
+  const quoted = findSpans(QUOTED);
+  const breaks = findSpans(pattern).filter(
     ([at]) => at < text.length && !quoted.some(([start, end]) => at > start && at < end),
   );
   return [...breaks.map(([start]) => start), text.length].map((end, at) => [breaks[at - 1]?.[1] ?? 0, end]);
 }
 
 /** The spans where a phrase occurs in a text as whole words. */
-export function findPhraseSpans(phrase: string, text: string): Place[] {
-  const edge = String.raw`[\p{LC}\p{N}]`;
-  const pattern = new RegExp(`(?<!${edge})${escapeRegExp(phrase)}(?!${edge})`, "giu");
+export function findPhraseSpans(phrase: string, text: string): Span[] {
+  const wordCharacter = String.raw`[\p{LC}\p{N}]`;
+  const pattern = new RegExp(`(?<!${wordCharacter})${escapeRegExp(phrase)}(?!${wordCharacter})`, "giu");
   return Array.from(text.matchAll(pattern), ({ 0: found, index }) => [index, index + found.length]);
 }
 
@@ -48,20 +48,21 @@ export function findPhraseSpans(phrase: string, text: string): Place[] {
  * Replaces each span with `words`. If another clause has a quoted phrase or a number, the edit covers only the affected
  * clauses, so that a later edit to the other clause still applies.
  */
-export function swapWords(sentence: string, places: Place[], words: string): ConflictResolution {
+export function swapWords(sentence: string, spans: Span[], words: string): ConflictResolution {
   const parts = sentencePartSpans(sentence);
-  const from = parts.findLast(([start]) => start <= (places[0]?.[0] ?? 0))?.[0] ?? 0;
-  const to = parts.find(([, end]) => end >= (places.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
-  const isShared = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
-  const [first, last] = isShared ? [from, to] : [0, sentence.length];
-  const kept = [...places, [last]].map(([start], at) => sentence.slice(places[at - 1]?.[1] ?? first, start));
+  const from = parts.findLast(([start]) => start <= (spans[0]?.[0] ?? 0))?.[0] ?? 0;
+  const to = parts.find(([, end]) => end >= (spans.at(-1)?.[1] ?? 0))?.[1] ?? sentence.length;
+  const hasOtherLiterals = /[\d"“„「]/.test(sentence.slice(0, from) + sentence.slice(to));
+  const [first, last] = hasOtherLiterals ? [from, to] : [0, sentence.length];
+  const kept = [...spans, [last]].map(([start], at) => sentence.slice(spans[at - 1]?.[1] ?? first, start));
   return { before: sentence.slice(first, last), after: kept.join(words), kind: "swap" };
 }
 
 /** Whether a part of a sentence is an instruction by itself: it has a known verb, or a word in a verb's position. */
-function standsAlone(part: string): boolean {
+function isIndependentClause(part: string): boolean {
   const [first = "", second = ""] = foldText(part).split(" ");
-  if (DEPENDENT.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part))) return false;
+  if (DEPENDENT_CLAUSE.test(foldText(part)) && !/^never (?!in |for |when |with |on |to )/.test(foldText(part)))
+    return false;
   return !FUNCTION_WORDS.has(first) && (parseClauses(part)[0]?.wants !== undefined || FUNCTION_WORDS.has(second));
 }
 
@@ -69,36 +70,37 @@ function standsAlone(part: string): boolean {
  * Removes the single part of a sentence in which `findSubject` matches. Returns undefined if another part depends on
  * it, such as an exception or a condition, because that needs a manual edit.
  */
-export function withoutPart(
+export function removeClause(
   sentence: string,
-  wordsIn: (part: string) => string | undefined,
+  findSubject: (part: string) => string | undefined,
 ): ConflictResolution | undefined {
-  const places = sentencePartSpans(sentence);
-  const parts = places.map((place) => sentence.slice(...place));
-  const [at = -1, ...others] = [...parts.keys()].filter((index) => wordsIn(parts[index] as string));
-  const [part, place, next] = [parts[at], places[at], parts[at + 1]];
-  if (part === undefined || !place || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
+  const spans = sentencePartSpans(sentence);
+  const parts = spans.map((span) => sentence.slice(...span));
+  const [at = -1, ...others] = [...parts.keys()].filter((index) => findSubject(parts[index] as string));
+  const [part, span, next] = [parts[at], spans[at], parts[at + 1]];
+  if (part === undefined || !span || sentence.includes("|") || /^\W*(?:if|when|unless)\b/i.test(sentence))
     return undefined;
   const whole = { before: sentence, after: "", kind: "sentence" } as const;
-  const leans = (index: number): boolean =>
+  const isAboutSubject = (index: number): boolean =>
     index === at || others.includes(index) || /^(?:the|their) \S+(?: \S+)? name$/.test(parts[index] ?? "");
-  if (parts.every((_, index) => leans(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part)) return whole;
-  if (others.length > 0 || part.split(" ").length > LONGEST_BARE_SENTENCE) return undefined;
+  if (parts.every((_, index) => isAboutSubject(index)) && /\b(?:open|start|greet|sign|clos|end)/i.test(part))
+    return whole;
+  if (others.length > 0 || part.split(" ").length > MAX_REMOVABLE_WORDS) return undefined;
   if (next === undefined && at === 0) return whole;
 
-  const following = places[at + 1]?.[0] ?? place[1];
-  if (next === undefined || standsAlone(next)) {
-    if (at > 0) return { before: sentence.slice(places[at - 1]?.[1], place[1]), after: "", kind: "part" };
+  const following = spans[at + 1]?.[0] ?? span[1];
+  if (next === undefined || isIndependentClause(next)) {
+    if (at > 0) return { before: sentence.slice(spans[at - 1]?.[1], span[1]), after: "", kind: "part" };
     return { before: sentence.slice(0, following + 1), after: sentence.charAt(following).toUpperCase(), kind: "part" };
   }
   // One item of a series, as in "Use emoji, plain words and the order number".
-  const item = part.toLowerCase().lastIndexOf(foldText(wordsIn(part) ?? ""));
+  const item = part.toLowerCase().lastIndexOf(foldText(findSubject(part) ?? ""));
   const isItem =
-    item + (wordsIn(part) ?? "").length === part.length &&
-    !DEPENDENT.test(foldText(next)) &&
-    /^(?:, | and )$/.test(sentence.slice(place[1], following)) &&
+    item + (findSubject(part) ?? "").length === part.length &&
+    !DEPENDENT_CLAUSE.test(foldText(next)) &&
+    /^(?:, | and )$/.test(sentence.slice(span[1], following)) &&
     !/^(?:with|in|for|so|if|when|as|to|which|or)\b/.test(next);
   return isItem
-    ? { before: sentence.slice(place[0], following) + next, after: part.slice(0, item) + next, kind: "part" }
+    ? { before: sentence.slice(span[0], following) + next, after: part.slice(0, item) + next, kind: "part" }
     : undefined;
 }

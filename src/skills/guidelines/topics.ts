@@ -6,7 +6,7 @@ export interface Topic {
   subject: string;
   words: RegExp;
   /** False where the words name the subject's opposite, as "casual" does for "formal". */
-  sense: boolean;
+  polarity: boolean;
   /** The words are common in other senses, so they count only in a clause that is about nothing else. */
   ambiguous: boolean;
   /** Asking for the words claims the subject, but forbidding them claims nothing. */
@@ -14,10 +14,10 @@ export interface Topic {
 }
 
 function topic(subject: string, words: RegExp, options: Partial<Topic> = {}): Topic {
-  return { subject, words: new RegExp(words, "gu"), sense: true, ambiguous: false, oneWay: false, ...options };
+  return { subject, words: new RegExp(words, "gu"), polarity: true, ambiguous: false, oneWay: false, ...options };
 }
 
-const opposite = { sense: false };
+const opposite = { polarity: false };
 const ambiguous = { ambiguous: true };
 const BULLETS = /\bbullet(?:ed|s)?(?:[- ](?:points?|lists?))?\b|글머리 ?기호|불릿|개조식/;
 const NUMBERED = /\bnumbered lists?\b|번호 목록/;
@@ -110,7 +110,7 @@ export const TOPICS: Topic[] = [
 ];
 
 /** Other words for a subject, mostly in languages that the parser can only match by keyword. */
-export const OTHER_NAMES: Record<string, RegExp> = {
+export const TOPIC_SYNONYMS: Record<string, RegExp> = {
   emoji: /smiley|émoji|émoticône|emoticon|эмодзи|絵文字|表情/,
   "!": /ausrufe|exclamaci|esclamativ|восклиц|感嘆符|感叹号/,
   lists: /aufzählung|\bpuces\b|viñeta|箇条書き|列表/,
@@ -131,7 +131,7 @@ export const OTHER_NAMES: Record<string, RegExp> = {
 const FORMALITY = /\b(?:in)?formal|\bcasual|förmlich|formell|\bformel|격식|丁寧|敬語|正式/;
 
 /** Words that may affect a subject without naming it. */
-export const RELATED: Record<string, RegExp> = {
+export const RELATED_WORDS: Record<string, RegExp> = {
   ...Object.fromEntries(
     ["greeting", "sign-off", "contractions", "german formal", "french formal", "japanese polite"].map((subject) => [
       subject,
@@ -142,7 +142,7 @@ export const RELATED: Record<string, RegExp> = {
 };
 
 /** The speech level that a guideline implies by asking for a quoted Korean verb ending. */
-export const ENDINGS: [ending: RegExp, subject: string, sense: boolean][] = [
+export const KOREAN_ENDINGS: [ending: RegExp, subject: string, polarity: boolean][] = [
   [/^[가-힣]?(?:니다|니까|십시오|요)$/, "polite endings", true],
   [/^(?:해|어|아|야|이야|돼|지|했어|있어|한다|다)$/, "polite endings", false],
   [/^[가-힣]?(?:니다|니까|십시오)$/, "stiff endings", true],

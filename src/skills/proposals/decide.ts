@@ -26,10 +26,12 @@ export async function approveProposal(
   decider: Decider & { new_text?: string | null },
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
-    const changes = decider.new_text ? reworded(proposal.changes, decider.new_text) : proposal.changes;
+    const changes = decider.new_text ? applyRewording(proposal.changes, decider.new_text) : proposal.changes;
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);
-    const standing = learnedRules(before).map(({ text }) => text);
-    const missing = changes.filter((change) => change.kind !== "learned_rule" || !standing.includes(change.new_text));
+    const existingRules = learnedRules(before).map(({ text }) => text);
+    const missing = changes.filter(
+      (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
+    );
     const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
     const reason = decider.reason ?? proposal.summary;
     return {
@@ -40,7 +42,7 @@ export async function approveProposal(
         source: versionSourceOf(proposal.source, true),
         job_id: proposal.job_id,
       },
-      also: (version) =>
+      writesAfter: (version) =>
         decisionWrites(services.db, id, decider, {
           status: "approved",
           version,
@@ -53,7 +55,7 @@ export async function approveProposal(
 
 export function rejectProposal(services: Services, id: string, decider: Decider): Promise<Proposal> {
   return decide(services, id, "rejected", () => ({
-    also: () => decisionWrites(services.db, id, decider, { status: "rejected" }),
+    writesAfter: () => decisionWrites(services.db, id, decider, { status: "rejected" }),
   }));
 }
 
@@ -77,10 +79,10 @@ async function decide(
 
 /** A reviewer and the end of a trial can race for a held proposal. This write lets only one of them commit. */
 export function withHeldClaim(db: Db, id: string, plan: PublishPlan): PublishPlan {
-  return { ...plan, also: (version) => [decideOnce(db, `held:${id}`), ...(plan.also?.(version) ?? [])] };
+  return { ...plan, writesAfter: (version) => [decideOnce(db, `held:${id}`), ...(plan.writesAfter?.(version) ?? [])] };
 }
 
-function reworded(changes: Change[], newText: string): Change[] {
+function applyRewording(changes: Change[], newText: string): Change[] {
   const change = findRewordableChange(changes);
   if (!change) {
     throw new Problem(
@@ -122,7 +124,7 @@ export async function planUndo(
 ): Promise<PublishPlan> {
   const { db } = services;
   const { skill, layer } = splitLayerName(live.skill);
-  const madeIt = and(
+  const createdVersion = and(
     eq(proposals.skill, skill),
     sql`${proposals.layer} is ${layer}`,
     eq(proposals.version, version),
@@ -130,35 +132,35 @@ export async function planUndo(
     // Approving a rule that was already present records the live version, but did not create it.
     ne(proposals.diff, ""),
   );
-  const made = (await db
+  const versionProposals = (await db
     .select()
     .from(proposals)
-    .where(madeIt)
+    .where(createdVersion)
     .orderBy(asc(positionIn(proposals)))) as Proposal[];
-  if (made.length === 0) {
+  if (versionProposals.length === 0) {
     throw new Problem("invalid_state", `No proposal made version ${version}. Roll back to an earlier version instead.`);
   }
-  if (made.every(({ status }) => status === "undone")) return {};
+  if (versionProposals.every(({ status }) => status === "undone")) return {};
 
-  const isUntouched = live.version === version && version > 1;
-  const content = isUntouched
+  const isStillLive = live.version === version && version > 1;
+  const content = isStillLive
     ? (await requireVersion(services, live.skill, version - 1)).content
-    : made.flatMap(({ changes }) => changes).reduceRight(withoutChange, live.content);
+    : versionProposals.flatMap(({ changes }) => changes).reduceRight(revertChange, live.content);
   const reason = decider.reason ?? `Undid version ${version}`;
   const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
   return {
     next: { content, source: "rollback", author: decider.author, reason },
-    also: () => [
+    writesAfter: () => [
       decideOnce(db, `undo:${live.skill}:${version}`),
       db
         .update(proposals)
         .set({ status: "undone", ...decision })
-        .where(madeIt),
+        .where(createdVersion),
     ],
   };
 }
 
-function withoutChange(content: string, change: Change): string {
+function revertChange(content: string, change: Change): string {
   // If a person has since removed or reworded the rule, this changes nothing.
   if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
   const { old_text, new_text } = change;

@@ -35,13 +35,13 @@ function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
   return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
 }
 
-function quotedAmong(proposals: Proposal[], settings: SkillSettings): string[] {
+function quotedProposalIds(proposals: Proposal[], settings: SkillSettings): string[] {
   const isQuoted = (proposal: Proposal): boolean => mayShowQuotes(proposal) || excerpts(proposal, settings).length > 0;
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
 /** Replaces a summary that is withheld. */
-function outline({ id, changes }: Proposal): string {
+function redactedSummary({ id, changes }: Proposal): string {
   const actions = [...new Set(changes.map(({ kind }) => ACTIONS[kind]))].join(" and ");
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
 }
@@ -69,7 +69,7 @@ export function reviewRequestWrites(
   const message = lines(
     html`<b>${layerTitle(proposal)}: approve this change?</b>`,
     ...(isWithheld(proposal, settings)
-      ? [outline(proposal)]
+      ? [redactedSummary(proposal)]
       : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
     truncate(proposal.evidence.figures, 300),
     ...excerpts(proposal, settings),
@@ -86,7 +86,7 @@ export function reviewRequestWrites(
       { text: "Reject", action: "reject", target: proposal.id },
     ],
     pages.proposal(proposal.id),
-    quotedAmong([proposal], settings),
+    quotedProposalIds([proposal], settings),
   );
 }
 
@@ -105,7 +105,7 @@ export function appliedNoticeWrites(
     isOnTrial && "A trial compares it with the version before, and undoes it if people edit more.",
     !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
     ...applied.flatMap((proposal) => [
-      `• ${isWithheld(proposal, settings) ? outline(proposal) : truncate(proposal.summary, 200)} ${proposal.evidence.figures}`,
+      `• ${isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200)} ${proposal.evidence.figures}`,
       ...excerpts(proposal, settings),
     ]),
   );
@@ -115,6 +115,6 @@ export function appliedNoticeWrites(
     message,
     [{ text: "Undo", action: "undo", target: first.id }],
     pages.skill(first.skill),
-    quotedAmong(applied, settings),
+    quotedProposalIds(applied, settings),
   );
 }

@@ -79,8 +79,8 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
 }
 
 /** The `source` to record in the version history. For learned changes it shows whether a person reviewed them. */
-export function versionSourceOf(proposalSource: string, wasAsked: boolean): Version["source"] {
+export function versionSourceOf(proposalSource: string, wasReviewed: boolean): Version["source"] {
   if (proposalSource === "optimize") return "optimize";
   if (proposalSource === "trial") return "rollback";
-  return wasAsked ? "review_suggestion" : "auto_evolve";
+  return wasReviewed ? "review_suggestion" : "auto_evolve";
 }

@@ -9,9 +9,9 @@ export const ERASURE_SOURCE = "erasure";
 
 /** The risk codes that mean that the gate found people's words in a model's text. */
 const COPY_RISKS = ["copied", "details", "contact"];
-const OWN_WORDS: Basis[] = ["closed_kind", "model_checked"];
+const NON_QUOTING_BASES: Basis[] = ["closed_kind", "model_checked"];
 /** The first release stored no basis. It generated the rules for these kinds of habit from templates. */
-const FIXED_HABITS = ["feature", "length"];
+const TEMPLATED_HABIT_KINDS = ["feature", "length"];
 
 export interface RuleProvenance {
   basis?: Basis;
@@ -25,8 +25,8 @@ export function hasCopyRisk(reasons: Risk[]): boolean {
 
 /** Whether a rule may quote people. Takes a finding from an analysis, or a proposal's evidence and reasons. */
 export function mayQuote({ basis, habit, reasons = [] }: RuleProvenance): boolean {
-  const hasOwnWords = basis ? OWN_WORDS.includes(basis) : FIXED_HABITS.includes(habit?.kind ?? "");
-  return !hasOwnWords || hasCopyRisk(reasons);
+  const isNonQuoting = basis ? NON_QUOTING_BASES.includes(basis) : TEMPLATED_HABIT_KINDS.includes(habit?.kind ?? "");
+  return !isNonQuoting || hasCopyRisk(reasons);
 }
 
 /** Whether a skill has lines that may have come from people's texts. */
@@ -46,13 +46,13 @@ export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal):
 const ERASED = "[erased]";
 
 /** The fields that identify a habit and its condition. */
-interface Marks {
+interface HabitIdentity {
   key: string | null;
   merged_keys: string[];
   condition: Condition | null;
 }
 
-function fingerprintsOf({ key, merged_keys = [], condition }: Partial<Marks>): Marks {
+function fingerprintsOf({ key, merged_keys = [], condition }: Partial<HabitIdentity>): HabitIdentity {
   return {
     key: key ? fingerprint(key) : null,
     merged_keys: merged_keys.map(fingerprint),
@@ -65,7 +65,7 @@ function fingerprintsOf({ key, merged_keys = [], condition }: Partial<Marks>): M
  * habit's keys are kept to recognise it if it is found again.
  */
 export function redactRejection({ id, rule_key, changes, evidence }: Proposal): Partial<Proposal> {
-  const { condition, ...keys } = fingerprintsOf(evidence as Partial<Marks>);
+  const { condition, ...keys } = fingerprintsOf(evidence as Partial<HabitIdentity>);
   return {
     rule_key: rule_key && `erased:${id}`,
     summary: ERASED,
@@ -83,19 +83,19 @@ export function redactRejection({ id, rule_key, changes, evidence }: Proposal): 
 }
 
 /** For a redacted rule, replaces each hash that matches a key or the condition of `found` with the original value. */
-export function restoreErasedKeys<Rule extends Marks & { text: string }>(
+export function restoreErasedKeys<Rule extends HabitIdentity & { text: string }>(
   rule: Rule,
-  found: Pick<Marks, "condition"> & { key: string; merged_keys?: string[] },
+  found: Pick<HabitIdentity, "condition"> & { key: string; merged_keys?: string[] },
 ): Rule {
   if (rule.text !== ERASED) return rule;
   const keys = [found.key, ...(found.merged_keys ?? [])];
-  const recall = (print: string): string => keys.find((key) => fingerprint(key) === print) ?? print;
+  const restore = (hash: string): string => keys.find((key) => fingerprint(key) === hash) ?? hash;
   const { condition } = fingerprintsOf(found);
   const isSameTag = condition?.key === rule.condition?.key && condition?.value === rule.condition?.value;
   return {
     ...rule,
-    key: rule.key && recall(rule.key),
-    merged_keys: rule.merged_keys.map(recall),
+    key: rule.key && restore(rule.key),
+    merged_keys: rule.merged_keys.map(restore),
     condition: isSameTag ? found.condition : rule.condition,
   };
 }

@@ -64,45 +64,45 @@ export const SKILL_CHANGED: Risk = {
 export async function submitProposals(
   services: Services,
   origin: ProposalOrigin,
-  offered: NewProposal[],
+  submitted: NewProposal[],
 ): Promise<Proposal[]> {
   const { db } = services;
   const name = layerName(origin.skill, origin.layer);
-  const ids = offered.map(({ id }) => id);
-  const keys = offered.flatMap(({ rule_key }) => rule_key ?? []);
-  const isOffered = or(
+  const ids = submitted.map(({ id }) => id);
+  const keys = submitted.flatMap(({ rule_key }) => rule_key ?? []);
+  const matchesSubmitted = or(
     isAmong(proposals.id, ids),
     and(eq(proposals.skill, origin.skill), isAmong(proposals.rule_key, keys)),
   );
-  const stored = async () => (await db.select().from(proposals).where(isOffered)) as Proposal[];
+  const findStored = async () => (await db.select().from(proposals).where(matchesSubmitted)) as Proposal[];
   const settings = await readSettings(services, origin.skill);
   const base = origin.base_version ? await requireVersion(services, name, origin.base_version) : undefined;
-  const rows = offered.map((offer) => proposalRow(offer, origin, baseContent(name, base), settings));
+  const rows = submitted.map((newProposal) => proposalRow(newProposal, origin, baseContent(name, base), settings));
 
   await publish(services, name, async (live) => {
-    const earlier = await stored();
+    const earlier = await findStored();
     if (earlier.some(({ id }) => ids.includes(id))) return {};
     const risks = live?.version === base?.version ? [] : [SKILL_CHANGED];
-    return planAutomatic(services, {
+    return planAutoApply(services, {
       name,
       live,
       settings,
       rows: rows.filter(({ rule_key }) => !earlier.some((other) => other.rule_key === rule_key)),
-      risksOf: () => risks,
+      findNewRisks: () => risks,
       write: (row) => proposalWrite(db, row),
     });
   });
-  return stored();
+  return findStored();
 }
 
 /** Builds the row for a pending proposal. */
 export function proposalRow(
-  offer: NewProposal,
+  newProposal: NewProposal,
   origin: ProposalOrigin,
   baseText: string,
   settings: SkillSettings,
 ): Proposal {
-  const { verdict, rule_key = null, ...proposal } = offer;
+  const { verdict, rule_key = null, ...proposal } = newProposal;
   return {
     ...proposal,
     ...origin,
@@ -126,31 +126,31 @@ export function proposalWrite(db: Db, proposal: Proposal): Write {
   return db.insert(proposals).values(proposal);
 }
 
-const NO_ROOM: Risk = {
+const DOES_NOT_FIT: Risk = {
   code: "no_room",
   detail: `It does not fit the skill's text, or its limit of ${MAX_TEXT_BYTES / 1024} KB.`,
 };
 
-interface Automatic {
+interface AutoApplyInput {
   /** The name of the skill or layer. */
   name: string;
   live: Version | undefined;
   settings: SkillSettings;
   rows: Proposal[];
   /** Risks that have arisen since the proposal was gated, given the text that it would now be applied to. */
-  risksOf(proposal: Proposal, content: string): Risk[];
+  findNewRisks(proposal: Proposal, content: string): Risk[];
   write(proposal: Proposal): Write;
 }
 
 /**
  * Applies the proposals that are still safe as one version, starts a trial if possible, and sends the rest to review.
  */
-export async function planAutomatic(
+export async function planAutoApply(
   services: Services,
-  { name, live, settings, rows, risksOf, write }: Automatic,
+  { name, live, settings, rows, findNewRisks, write }: AutoApplyInput,
 ): Promise<PublishPlan> {
   const { skill, layer } = splitLayerName(name);
-  const mustWait = Boolean(await findRunningTrial(services, skill));
+  const isTrialRunning = Boolean(await findRunningTrial(services, skill));
   const version = (live?.version ?? 0) + 1;
   const before = baseContent(name, live);
   let content = before;
@@ -158,10 +158,10 @@ export async function planAutomatic(
   const gated = rows.map((row): Proposal => {
     const result = tryApplyChanges(content, row.changes, settings);
     const fits = result.ok && fitsIn(result.content, MAX_TEXT_BYTES);
-    const risks = [...row.reasons, ...risksOf(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
-    const verdict = classifyRisks(fits || risks.length > 0 ? risks : [NO_ROOM]);
+    const risks = [...row.reasons, ...findNewRisks(row, content), ...(settings.auto_apply ? [] : [AUTO_APPLY_OFF])];
+    const verdict = classifyRisks(fits || risks.length > 0 ? risks : [DOES_NOT_FIT]);
     if (!result.ok || verdict.classification === "risky") return { ...row, ...verdict, status: "pending" };
-    if (mustWait) return { ...row, status: "held" };
+    if (isTrialRunning) return { ...row, status: "held" };
     content = result.content;
     return { ...row, status: "applied", version, decided_by: SYSTEM_AUTHOR, decided_at: timestamp() };
   });
@@ -193,7 +193,7 @@ export async function planAutomatic(
       author: SYSTEM_AUTHOR,
       job_id: first.job_id,
     },
-    also: () => [
+    writesAfter: () => [
       ...decided.map(write),
       ...(apps.length > 0 ? [startTrialWrite(services.db, trial, settings)] : []),
       ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), settings, apps.length > 0),
@@ -203,9 +203,9 @@ export async function planAutomatic(
 }
 
 /** The skill itself counts as a layer. At about eight queries each, this uses half of D1's 1,000 per invocation. */
-const LAYERS_AT_ONCE = 50;
-const FIRST_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
-const ALREADY_SAID: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
+const MAX_LAYERS_PER_RELEASE = 50;
+const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
+const ALREADY_STATED: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
 
 /**
  * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. Any beyond
@@ -217,16 +217,16 @@ export async function releaseHeld(services: Services, skills?: string[]): Promis
     .select()
     .from(trials)
     .where(and(eq(trials.skill, proposals.skill), eq(trials.status, "running")));
-  const free = await db
+  const releasable = await db
     .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
     .from(proposals)
     .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
     // The skill goes after its layers, since its version starts the next trial.
     .orderBy(proposals.skill, isNull(proposals.layer))
-    .limit(LAYERS_AT_ONCE);
-  if (free.length === 0) return;
+    .limit(MAX_LAYERS_PER_RELEASE);
+  if (releasable.length === 0) return;
   await Promise.all(
-    [...Map.groupBy(free, ({ skill }) => skill)].map(([skill, own]) => releaseLayers(services, skill, own)),
+    [...Map.groupBy(releasable, ({ skill }) => skill)].map(([skill, layers]) => releaseLayers(services, skill, layers)),
   );
   await wakeCourier(services);
 }
@@ -244,12 +244,12 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         .where(and(eq(proposals.skill, skill), eq(proposals.status, "held"), sql`${proposals.layer} is ${layer}`))
         .orderBy(asc(positionIn(proposals)))) as Proposal[];
       if (rows.length === 0 || (await findRunningTrial(services, skill))) return {};
-      const plan = await planAutomatic(services, {
+      const plan = await planAutoApply(services, {
         name,
         live,
         settings,
         rows,
-        risksOf: (row, content) => risksNow(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
+        findNewRisks: (row, content) => recheckRisks(row, live, layer ? `${team?.content ?? ""}\n${content}` : content),
         write: (row) => db.update(proposals).set(row).where(eq(proposals.id, row.id)),
       });
       return rows.reduce((whole, { id }) => withHeldClaim(db, id, whole), plan);
@@ -258,15 +258,15 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
 }
 
 /** A learned rule is checked again against the current text. Any other change requires its base version to be live. */
-function risksNow(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
+function recheckRisks(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
   const { changes, base_version, evidence, gate_version, source } = proposal;
-  if (source === "learn" && gate_version === null) return [FIRST_GATE];
+  if (source === "learn" && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
     const { bare, condition } = splitCondition(new_text);
     const stance = (evidence.stance as Stance | undefined) ?? parseStance(bare);
     const conflicts = findConflicts(whole, stance, { condition });
-    const isSaid = skillStatesRule(resolveForCondition(whole, condition), bare, stance);
-    return [...conflicts.map(conflictRisk), ...ruleLimitRisks(whole), ...(isSaid ? [ALREADY_SAID] : [])];
+    const isStated = skillStatesRule(resolveForCondition(whole, condition), bare, stance);
+    return [...conflicts.map(conflictRisk), ...ruleLimitRisks(whole), ...(isStated ? [ALREADY_STATED] : [])];
   });
 }

@@ -10,45 +10,45 @@ import { findNames, nameMatcher } from "./names.ts";
 
 export const MAX_COPIED_WORDS = 4;
 /** Proper nouns that writing guidelines commonly use. */
-const TERMS = wordSet(
+const ALLOWED_NAMES = wordSet(
   "english korean chinese japanese german french spanish american british oxford markdown json ascii",
 );
 /** Order numbers, prices and codes. */
-const FIGURE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
+const NUMBER_OR_CODE = /[\p{L}#-]{0,12}\d[\d,.:/-]{0,20}\d[\p{L}\d]{0,12}/gu;
 
 const segmenter = new Intl.Segmenter("en", { granularity: "word" });
-const lettersOf = memoizeByList((texts) => texts.map(lettersAndDigits).join("\n"));
-const mentionsOf = memoizeByList((texts) => nameMatcher(texts.join("\n")));
-const wholeOf = memoizeByList((texts) => foldText(texts.join("\n")));
+const sourceLetters = memoizeByList((texts) => texts.map(lettersAndDigits).join("\n"));
+const sourceNameMatcher = memoizeByList((texts) => nameMatcher(texts.join("\n")));
+const foldedSources = memoizeByList((texts) => foldText(texts.join("\n")));
 
 /** Whether a text shares a run of more than four words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
-  const copied = (run: string[]): boolean => lettersOf(sources).includes(run.join(""));
+  const isCopied = (run: string[]): boolean => sourceLetters(sources).includes(run.join(""));
   // Outside quotation marks, a run of function words such as "at the end of the" is a coincidence.
-  const telling = (run: string[]): boolean => run.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
-  return quotedPhrases(text).flatMap(runsIn).some(copied) || runsIn(text).filter(telling).some(copied);
+  const isDistinctive = (run: string[]): boolean => run.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
+  return quotedPhrases(text).flatMap(wordRuns).some(isCopied) || wordRuns(text).filter(isDistinctive).some(isCopied);
 }
 
 /** Whether a text has a phrase in quotation marks, however short, that occurs in a source. */
 export function quotesFrom(text: string, sources: string[]): boolean {
   return quotedPhrases(text).some(
-    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && lettersOf(sources).includes(lettersAndDigits(phrase)),
+    (phrase) => /[\p{L}\p{N}]/u.test(phrase) && sourceLetters(sources).includes(lettersAndDigits(phrase)),
   );
 }
 
 /** Whether a text copies a name or a number from the sources that the skill does not already contain. */
 export function copiesNamesOrNumbers(text: string, skill: string, sources: string[]): boolean {
-  const names = findNames(text, sources).filter((name) => !TERMS.has(name));
+  const names = findNames(text, sources).filter((name) => !ALLOWED_NAMES.has(name));
   const inSkill = nameMatcher(skill);
-  const quoted: string[] = foldText(quotedPhrases(text).join("\n")).match(FIGURE) ?? [];
-  const codes = (foldText(text).match(FIGURE) ?? []).filter((figure) => /\d{4}|[a-z#]-?\d/.test(figure));
+  const quoted: string[] = foldText(quotedPhrases(text).join("\n")).match(NUMBER_OR_CODE) ?? [];
+  const codes = (foldText(text).match(NUMBER_OR_CODE) ?? []).filter((code) => /\d{4}|[a-z#]-?\d/.test(code));
   return (
-    names.some((name) => !inSkill(name) && mentionsOf(sources)(name)) ||
-    [...quoted, ...codes].some((figure) => !foldText(skill).includes(figure) && wholeOf(sources).includes(figure))
+    names.some((name) => !inSkill(name) && sourceNameMatcher(sources)(name)) ||
+    [...quoted, ...codes].some((code) => !foldText(skill).includes(code) && foldedSources(sources).includes(code))
   );
 }
 
-function runsIn(text: string): string[][] {
+function wordRuns(text: string): string[][] {
   const segments = [...segmenter.segment(text)].filter(({ isWordLike }) => isWordLike);
   const words = segments.map(({ segment }) => lettersAndDigits(segment));
   return words.slice(MAX_COPIED_WORDS).map((_, at) => words.slice(at, at + MAX_COPIED_WORDS + 1));

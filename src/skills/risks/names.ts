@@ -25,23 +25,33 @@ export const COURTESY_WORDS = wordSet(`
   bonjour salut cher chère madame monsieur cordialement merci hola estimado estimada querido querida saludos
   atentamente gracias usted ud ciao gentile salve grazie saluti olá prezado prezada obrigado вы вас вам ваш ваша ваше`);
 
-const LISTS = [english10, english20, english35, american10, american20, american35, british10, british20, british35];
+const WORD_LISTS = [
+  english10,
+  english20,
+  english35,
+  american10,
+  american20,
+  american35,
+  british10,
+  british20,
+  british35,
+];
 /** Everyday words that are too recent or informal to be in the word lists. */
-const NEWER = `email emails app apps online offline website websites login inbox username laptop smartphone download
+const MODERN_WORDS = `email emails app apps online offline website websites login inbox username laptop smartphone download
   downloads upload info gonna wanna gotta yep nope pls`;
 
 let dictionary: Set<string> | undefined;
 
 /** Whether a lower-case word is among the 40,000 most common in English (SCOWL), which exclude proper names. */
 export function isEnglishWord(word: string): boolean {
-  dictionary ??= new Set([...LISTS.flat(), ...wordSet(NEWER)]);
+  dictionary ??= new Set([...WORD_LISTS.flat(), ...wordSet(MODERN_WORDS)]);
   return dictionary.has(word) || dictionary.has(word.replace(/ly$|n't$|'\w+$/, "")) || /^(?:can|won)'t$/.test(word);
 }
 
 /**
  * How words are capitalised in the sources. A capital alone cannot tell "Acme" from "Dear" at the start of a sentence.
  */
-interface Usage {
+interface WordUsage {
   language: "english" | "german" | "other";
   /** For each word, the times it was capitalised mid-sentence minus the times it was in lower case. */
   capitals: Map<string, number>;
@@ -53,7 +63,7 @@ interface CasedWord {
   text: string;
   key: string;
   /** Capitalised in a position where only a name or a German noun would be. */
-  inner: boolean;
+  isMidSentence: boolean;
   afterTitle: boolean;
   afterArticle: boolean;
 }
@@ -63,21 +73,21 @@ const TITLE = /\b(?:Mr|Mrs|Ms|Mx|Dr|Prof|Herrn?|Frau|Firma|Hallo|Mme|Sra?)\.? $/
 const ARTICLE =
   /(?<!\p{L})(?:d(?:er|ie|as|e[nms])|(?:k?ein|[mds]ein|ihr|unser|dies|jed|all|viel)(?:e[nmrs]?)?|[iav]o?m|zu[mr]|beim|ins|\d+) (?:\p{Ll}+e[nmrs]? )?$/iu;
 const GERMAN_NOUN = /(?:ung|heit|keit|schaft|tion|tät|nis|ment)(?:en|se|e)?$/;
-const MARKERS = {
+const LANGUAGE_MARKERS = {
   english: wordSet("the and you your is are of to we with for that it"),
   german: wordSet("der die das und ist nicht sie wir mit für ein eine den dem von zu ihre ich wurde"),
   other: wordSet("le la les et est vous nous el los las que por para una il che di não com het een och att się jest"),
 };
 
-const usageIn = memoizeByList((texts): Usage => {
-  const usage: Usage = { language: "english", capitals: new Map(), afterArticle: new Set() };
+const wordUsage = memoizeByList((texts): WordUsage => {
+  const usage: WordUsage = { language: "english", capitals: new Map(), afterArticle: new Set() };
   const seen = { english: 0, german: 0, other: 0 };
   const languages = ["english", "german", "other"] as const;
   for (const word of texts.flatMap(casedWords)) {
-    const step = word.text.toLowerCase() === word.text ? -1 : Number(word.inner);
+    const step = word.text.toLowerCase() === word.text ? -1 : Number(word.isMidSentence);
     if (step !== 0) usage.capitals.set(word.key, (usage.capitals.get(word.key) ?? 0.5) + step);
     if (word.afterArticle) usage.afterArticle.add(word.key);
-    for (const language of languages) seen[language] += Number(MARKERS[language].has(word.key));
+    for (const language of languages) seen[language] += Number(LANGUAGE_MARKERS[language].has(word.key));
   }
   usage.language = languages.reduce((best, next) => (seen[next] > seen[best] ? next : best));
   return usage;
@@ -85,31 +95,31 @@ const usageIn = memoizeByList((texts): Usage => {
 
 /** The names in a text, folded. `sources` show how its words are normally written. */
 export function findNames(text: string, sources: string[]): string[] {
-  return namesBy(text, usageIn(sources));
+  return namesBy(text, wordUsage(sources));
 }
 
 /** Returns a case-insensitive test of whether a text contains a name from `findNames`. */
 export function nameMatcher(text: string): (name: string) => boolean {
   const plain = text.normalize();
-  const keys = new Set(plain.match(CASED_WORD)?.map(keyOf));
+  const keys = new Set(plain.match(CASED_WORD)?.map(wordKey));
   return (name) => (/^\p{LC}/u.test(name) ? keys.has(name) : plain.includes(name));
 }
 
-function namesBy(text: string, usage: Usage): string[] {
+function namesBy(text: string, usage: WordUsage): string[] {
   const cased = casedWords(text).filter((word) => isName(word, usage));
-  return [...new Set([...cased.map((word) => word.key), ...uncasedNamesIn(text.normalize())])];
+  return [...new Set([...cased.map((word) => word.key), ...findUncasedNames(text.normalize())])];
 }
 
-function isName(word: CasedWord, usage: Usage): boolean {
+function isName(word: CasedWord, usage: WordUsage): boolean {
   const { text, key } = word;
   if (text.toLowerCase() === text || COURTESY_WORDS.has(key.replace(/'.*/, ""))) return false;
   if (word.afterTitle || /\p{Ll}\p{Lu}/u.test(text)) return true;
   const capitals = usage.capitals.get(key) ?? 0;
-  if (text.toUpperCase() === text) return text.length > 1 ? capitals >= 0 && !isEnglishWord(key) : word.inner;
+  if (text.toUpperCase() === text) return text.length > 1 ? capitals >= 0 && !isEnglishWord(key) : word.isMidSentence;
   if (usage.language === "german") {
     return capitals > 0 && !word.afterArticle && !usage.afterArticle.has(key) && !GERMAN_NOUN.test(key);
   }
-  if (word.inner || capitals > 0) return true;
+  if (word.isMidSentence || capitals > 0) return true;
   return capitals === 0 && usage.language === "english" && /^\p{Script=Latin}/u.test(key) && !isEnglishWord(key);
 }
 
@@ -117,41 +127,49 @@ function casedWords(raw: string): CasedWord[] {
   const text = raw.normalize();
   return Array.from(text.matchAll(CASED_WORD), ({ 0: word, index }) => {
     const lower = word.toLowerCase();
-    if (lower === word) return { text: word, key: keyOf(word), inner: false, afterTitle: false, afterArticle: false };
-    const lead = text.slice(Math.max(index - 40, 0), index);
-    const inHeading = /(?:^|\n)(?:#{1,6} |\*\*)[^\n*]*$/.test(lead);
-    const signs =
-      /,\s*\n\s*$/.test(lead) && /^[ \t]*(?:\r?\n|$)/.test(text.slice(index + word.length, index + word.length + 4));
+    if (lower === word)
+      return { text: word, key: wordKey(word), isMidSentence: false, afterTitle: false, afterArticle: false };
+    const preceding = text.slice(Math.max(index - 40, 0), index);
+    const inHeading = /(?:^|\n)(?:#{1,6} |\*\*)[^\n*]*$/.test(preceding);
+    const isSignature =
+      /,\s*\n\s*$/.test(preceding) &&
+      /^[ \t]*(?:\r?\n|$)/.test(text.slice(index + word.length, index + word.length + 4));
     return {
       text: word,
-      key: keyOf(word),
-      inner: signs || (!inHeading && /[\p{L}\p{N},;&] $/u.test(lead)),
-      afterTitle: TITLE.test(lead),
-      afterArticle: ARTICLE.test(lead),
+      key: wordKey(word),
+      isMidSentence: isSignature || (!inHeading && /[\p{L}\p{N},;&] $/u.test(preceding)),
+      afterTitle: TITLE.test(preceding),
+      afterArticle: ARTICLE.test(preceding),
     };
   });
 }
 
-function keyOf(word: string): string {
+function wordKey(word: string): string {
   return word.toLowerCase().replace("’", "'").replace(/'s$/, "");
 }
 
 const SURNAME =
   "[김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류나진엄채원천방공현함변염여추도소석선설마길연위표명기반왕금옥육인맹제모탁국어은편용]";
-const GIVEN = "[민서준지현수영희철호우진은연윤혜경숙순훈석길동재승태예유빈아나미성도]";
+const GIVEN_NAME_SYLLABLE = "[민서준지현수영희철호우진은연윤혜경숙순훈석길동재승태예유빈아나미성도]";
 const PARTICLE = "(?:에서|에게|한테|으로|입니다|이에요|예요|께서|[은는이가을를의와과에로도만께야])?(?![가-힣])";
-const RANK = "(?:고객님|회원님|선생님|대표|사장|이사|부장|차장|과장|팀장|대리|교수|매니저)";
-const KNOWN =
+const JOB_TITLE = "(?:고객님|회원님|선생님|대표|사장|이사|부장|차장|과장|팀장|대리|교수|매니저)";
+const WELL_KNOWN_NAMES =
   "삼성|엘지|네이버|카카오|쿠팡|롯데|신세계|토스|배민|구글|애플|아마존|서울|부산|인천|대구|광주|울산|제주|한국|미국|일본|중국|[월화수목금토일]요일";
 
 /** In scripts without case, a name is recognised by an adjacent honorific, job title or company suffix. */
-const NAMES = [
+const UNCASED_NAME_PATTERNS = [
   new RegExp(`(?<![가-힣])([가-힣]{2,4}?)(?:님|씨${PARTICLE})`, "g"),
-  new RegExp(`(?<![가-힣])(${SURNAME}[가-힣]{2}|${GIVEN}{2}) (?:님|씨)`, "g"),
-  new RegExp(`(?<![가-힣])(${SURNAME}[가-힣]${GIVEN}|${SURNAME}${GIVEN}[가-힣]|[김박최]) ${RANK}`, "g"),
-  new RegExp(`(?<![가-힣])([김이박최정강조윤장임한홍]${GIVEN}(?![은도나])${GIVEN})${PARTICLE}`, "g"),
+  new RegExp(`(?<![가-힣])(${SURNAME}[가-힣]{2}|${GIVEN_NAME_SYLLABLE}{2}) (?:님|씨)`, "g"),
+  new RegExp(
+    `(?<![가-힣])(${SURNAME}[가-힣]${GIVEN_NAME_SYLLABLE}|${SURNAME}${GIVEN_NAME_SYLLABLE}[가-힣]|[김박최]) ${JOB_TITLE}`,
+    "g",
+  ),
+  new RegExp(
+    `(?<![가-힣])([김이박최정강조윤장임한홍]${GIVEN_NAME_SYLLABLE}(?![은도나])${GIVEN_NAME_SYLLABLE})${PARTICLE}`,
+    "g",
+  ),
   new RegExp(`(?<![가-힣])([가-힣]{2,6}(?:전자|은행|그룹|증권|항공|텔레콤|물산|건설|대학교))${PARTICLE}`, "g"),
-  new RegExp(`(?<![가-힣])(${KNOWN})`, "g"),
+  new RegExp(`(?<![가-힣])(${WELL_KNOWN_NAMES})`, "g"),
   /(?:\(주\)|㈜|주식회사) ?([가-힣]{2,10})/g,
   /([王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗]\p{Script=Han}{0,2}?)(?:先生|女士|小姐|经理|老师)/gu,
   /(\p{Script=Han}{2})(?:有限公司|集团|株式会社)/gu,
@@ -164,8 +182,8 @@ const NOT_NAMES = wordSet(`
   이동성 정지 정수 이성 이유 이미`);
 
 /** Names in Korean, Chinese and Japanese text, without honorific or particle. */
-export function uncasedNamesIn(text: string): string[] {
+export function findUncasedNames(text: string): string[] {
   if (!/[가-힣\p{Script=Han}\p{Script=Katakana}]/u.test(text)) return [];
-  const found = NAMES.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = ""]) => name));
+  const found = UNCASED_NAME_PATTERNS.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = ""]) => name));
   return found.filter((name) => !NOT_NAMES.has(name) && !/(?:고객|회원|선생|[는한을를의])$/.test(name));
 }

@@ -5,7 +5,7 @@ import { splitWords } from "../../../lib/text/words.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { alreadySays, classifyRisks, type Risk, textRisks } from "../../../skills/gate.ts";
-import { stemsOf } from "../../../skills/guidelines/claims.ts";
+import { contentStems } from "../../../skills/guidelines/claims.ts";
 import { contradicts } from "../../../skills/guidelines/compare.ts";
 import { adviceOf, type Learning, listLearnings } from "../../../skills/learnings.ts";
 import { type NewProposal, submitProposals } from "../../../skills/proposals/submit.ts";
@@ -20,7 +20,7 @@ const MIN_JOBS = 3;
 const MIN_SIMILARITY = 0.6;
 
 function stemSet(advice: string): Set<string> {
-  return new Set(stemsOf(splitWords(advice.toLowerCase()).join(" ")));
+  return new Set(contentStems(splitWords(advice.toLowerCase()).join(" ")));
 }
 
 /** The comparison is lexical, so it misses a paraphrase that shares no words. */

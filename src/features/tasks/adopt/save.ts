@@ -95,9 +95,9 @@ async function store(
     acceptsCases = existing.cases.length === 0 || isSame(existing.cases, cases);
     return {
       // This insert fails the batch if anything, even a draft, has taken the name in the meantime.
-      first: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
+      writesBefore: mustBeNew && !live ? [db.insert(skills).values({ name, created_at: timestamp() })] : [],
       next: !live && skill ? { ...origin, content: toSkillFile(skill, name) } : undefined,
-      also: () => [
+      writesAfter: () => [
         ...(storesChecklist ? [checklistWrite(db, name, checklist)] : []),
         ...(acceptsCases ? replaceCasesWrites(db, name, cases) : [draftedCasesWrite(db, name, cases)]),
         ...(task_id ? [db.update(tasks).set({ adopted_as: name }).where(eq(tasks.id, task_id))] : []),
