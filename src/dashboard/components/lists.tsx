@@ -73,13 +73,13 @@ export const Filter: FC<FilterProps> = ({ name, current, options }) => {
   );
 };
 
-export function titleOfJob({ kind }: { kind: string }): string {
+export function jobTitle({ kind }: { kind: string }): string {
   return findJobKind(kind)?.title ?? humanize(kind);
 }
 
 export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> = ({ job, hideSkill }) => (
   <Row
-    title={titleOfJob(job)}
+    title={jobTitle(job)}
     href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
     meta={[
       !hideSkill && job.skill,

@@ -204,7 +204,7 @@ export const taskPage: DashboardPage = {
         )}
       </>
     );
-    const facts = [
+    const meta = [
       <Timestamp at={task.created_at} />,
       `${formatUsd(task.cost_usd)} spent`,
       skill && <a href={paths.skill(skill)}>{skill}</a>,
@@ -225,7 +225,7 @@ export const taskPage: DashboardPage = {
                 <Badge status={job.status === "cancelled" ? job.status : status} />
               </span>
             }
-            subtitle={<Metadata items={facts} />}
+            subtitle={<Metadata items={meta} />}
           >
             <CancelButton job={job} />
           </Heading>

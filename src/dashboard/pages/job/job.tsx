@@ -5,7 +5,7 @@ import type { Services } from "../../../platform/config/env.ts";
 import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card, EmptyState, Heading, Metadata } from "../../components/blocks.tsx";
-import { Filter, JobRow, NextPageLink, Rows, titleOfJob } from "../../components/lists.tsx";
+import { Filter, JobRow, jobTitle, NextPageLink, Rows } from "../../components/lists.tsx";
 import { Badge, statusLabel } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
@@ -90,13 +90,13 @@ export const jobPage: DashboardPage = {
       : null;
     const cost = `${formatUsd(cost_usd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
-      title: titleOfJob(job),
+      title: jobTitle(job),
       section: job.kind === "debate" ? "debates" : "jobs",
       autoRefresh: isBusy(job) || status === "waiting",
       body: (
         <>
           <Heading
-            title={titleOfJob(job)}
+            title={jobTitle(job)}
             breadcrumb={
               <>
                 <a href="/jobs">Jobs</a>

@@ -40,7 +40,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
   const axesField = (
     <TextArea
       name="axes"
-      label="Criteria to judge on"
+      label="Criteria to judge on (axes)"
       hint="One per line."
       value={axes.join("\n")}
       placeholder={"Clarity\nTone"}
@@ -121,15 +121,15 @@ export const championPage = skillPage({
   tab: "champion",
   async view({ services, name, live, pagination, query }) {
     // Read the champion first: that makes its Durable Object flush any writes to D1 that a crash interrupted.
-    const title = await findChampionState(services, name);
+    const state = await findChampionState(services, name);
     const [axes, matches, archive, learnings] = await Promise.all([
       findAxes(services, name),
       listMatches(services, name, pagination),
       listArchive(services, name, { limit: 10, cursor: Number(query.archive) || undefined }),
       listLearnings(services, { skill: name, limit: 8 }),
     ]);
-    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(title)} hasText={Boolean(live)} />;
-    if (!title) {
+    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(state)} hasText={Boolean(live)} />;
+    if (!state) {
       return (
         <Columns side={forms}>
           <Card title="Champion">
@@ -141,7 +141,7 @@ export const championPage = skillPage({
         </Columns>
       );
     }
-    const current = toChampionView(name, title, Date.now());
+    const current = toChampionView(name, state, Date.now());
     const side = (
       <>
         {current.status === "manual_intervention_required" && (
@@ -232,7 +232,7 @@ export const archivedChampionPage = skillPage({
   subpath: "/archive/:id",
   async view({ services, name, id }) {
     const archived = await requireArchived(services, name, id);
-    const facts = [
+    const meta = [
       humanize(archived.archived_because),
       <Timestamp at={archived.archived_at} />,
       pluralize(archived.defenses, "defence"),
@@ -240,7 +240,7 @@ export const archivedChampionPage = skillPage({
     ];
     return (
       <>
-        <Card title="Former champion" hint={<Metadata items={facts} />}>
+        <Card title="Former champion" hint={<Metadata items={meta} />}>
           <Text>{archived.output}</Text>
         </Card>
         {archived.input && (

@@ -5,7 +5,8 @@ import { describeSkill } from "../../../skills/skill-file.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
 import { Badge } from "../../components/status.tsx";
-import { type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
+import type { FormValues } from "../../form-input.ts";
+import { type ActionResult, type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
 
 const TABS = {
   "": "Summary",
@@ -34,7 +35,7 @@ interface SkillTab {
   /** The path of a separate page under the tab. */
   subpath?: string;
   view(request: SkillPageRequest): Promise<Child>;
-  actions?: Record<string, (request: SkillPageRequest, form: Parameters<FormAction>[1]) => ReturnType<FormAction>>;
+  actions?: Record<string, (request: SkillPageRequest, form: FormValues) => Promise<ActionResult>>;
 }
 
 async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRequest> {
