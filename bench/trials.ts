@@ -1,6 +1,6 @@
 // Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
 
-import { judgeTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
+import { decideTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
 import { measureEdit } from "../src/lib/diff/word-diff.ts";
 import { type Random, seededRandom } from "../src/lib/stats/random.ts";
 import { median } from "../src/lib/stats/summary.ts";
@@ -43,7 +43,7 @@ console.table(
         };
       });
       const after = (count: number) =>
-        judgeTrial(finals.slice(0, count), { maxFinals: MAX_FINALS, isOverdue: false }).status;
+        decideTrial(finals.slice(0, count), { maxFinals: MAX_FINALS, isOverdue: false }).status;
       // A verdict never changes once it is reached, so halving finds the final that decided it.
       let [open, decided] = [0, MAX_FINALS];
       while (decided - open > 1) {

@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
-import { type DraftOrder, DraftWriter, type WriterApi } from "./drafts/generate.ts";
+import { DraftWriter, type DraftWriterRpc, type WriteDraftRequest } from "./drafts/generate.ts";
 import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
 import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
 import { sweep } from "./features/cron.ts";
@@ -12,7 +12,7 @@ import { loadState, type ObjectEntry, type ObjectStateApi, StateCopies } from ".
 import { Runner } from "./platform/jobs/runner.ts";
 
 /** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
-export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, WriterApi {
+export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc {
   readonly #services = servicesOf(this.env);
   readonly #copies = new StateCopies(this.ctx);
   readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#copies);
@@ -61,7 +61,7 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
     return this.#runner.forget(id);
   }
 
-  writeDraft(order: DraftOrder): ReturnType<WriterApi["writeDraft"]> {
+  writeDraft(order: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
     return this.#writer.writeDraft(order);
   }
 

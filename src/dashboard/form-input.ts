@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import type { z } from "zod";
-import { parseOrExplain } from "../evals/parsing.ts";
+import { parseOrThrow } from "../evals/parsing.ts";
 import { Problem } from "../lib/errors.ts";
 import { sha256 } from "../lib/text/hash.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
@@ -51,7 +51,7 @@ export class FormValues {
 
 /** Validates input with a feature's own schema. Throws a `Problem` that names each invalid field. */
 export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, rootLabel = "The form"): Value {
-  return parseOrExplain(schema, input, (path) => path.join(" ").replaceAll("_", " ") || rootLabel);
+  return parseOrThrow(schema, input, (path) => path.join(" ").replaceAll("_", " ") || rootLabel);
 }
 
 // Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.

@@ -1,6 +1,6 @@
 import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
-import { type DraftView, viewOf } from "../drafts/read.ts";
-import { isInLastWeeks, type Trend, trendFigures } from "../drafts/trend.ts";
+import { type DraftView, toDraftView } from "../drafts/read.ts";
+import { isInLastWeeks, type Trend, trendStats } from "../drafts/trend.ts";
 import type { SampleRow } from "../features/optimize/log.ts";
 import type { Services } from "../platform/config/env.ts";
 import { isAmong } from "../platform/db/client.ts";
@@ -23,7 +23,7 @@ export interface SkillActivity {
 export async function loadSkillActivity({ db }: Services, names: string[]): Promise<(skill: string) => SkillActivity> {
   const [weeks, pending] = await db.batch([
     db
-      .select({ skill: trend.skill, week: trend.week, ...trendFigures })
+      .select({ skill: trend.skill, week: trend.week, ...trendStats })
       .from(trend)
       .where(and(isAmong(trend.skill, names), isInLastWeeks(WEEKS_SHOWN)))
       .groupBy(trend.skill, trend.week)
@@ -63,7 +63,7 @@ export async function listDraftPreviews(
       query.skill && query.withoutFinal ? isNull(drafts.finalized_at) : undefined,
     ],
   });
-  return { items: items.map(viewOf), next_cursor };
+  return { items: items.map(toDraftView), next_cursor };
 }
 
 /** The proposals that went into one version of a skill or a layer. */

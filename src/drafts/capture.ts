@@ -14,18 +14,18 @@ import {
   replaceFeedback,
   replaceFinal,
 } from "./final.ts";
-import { sentFinal } from "./fingerprint.ts";
+import { serializeFinal } from "./fingerprint.ts";
 import type { DraftInput } from "./input.ts";
-import { ADMIN_OWNER, mayUse } from "./ownership.ts";
-import { OWN_APP, originOf, requireVersionsOf } from "./serve.ts";
+import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
+import { INTERNAL_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
-const MAX_RACES = 5;
+const MAX_ATTEMPTS = 5;
 const insertDrafts = inserterFor(drafts);
 /** The skills that this isolate knows to be registered. No name is ever unregistered. */
-export const registered = new Set<string>();
+export const registeredSkills = new Set<string>();
 
-export interface Captured {
+export interface CaptureResult {
   id: string;
   /** False for a draft that was there already. */
   created: boolean;
@@ -37,17 +37,17 @@ interface Sender {
   owner: string;
 }
 
-interface Incoming {
+interface IncomingDraft {
   row: typeof drafts.$inferInsert;
   final: FinalColumns | null;
   /** Feedback that came without a final. */
   feedback: FeedbackColumns | null;
   /** Names it in an error. */
-  place: string;
+  errorPrefix: string;
 }
 
 /** What is already stored under an incoming draft's id. */
-interface Earlier {
+interface ExistingDraft {
   /** Another app's draft never is, whatever its text. */
   isSameDraft: boolean;
   /** Of the last final that came together with the draft. That call again is a retry, whatever has come since. */
@@ -59,27 +59,27 @@ interface Earlier {
 export async function captureDrafts(
   services: Services,
   inputs: DraftInput[],
-  { app = OWN_APP, owner = ADMIN_OWNER }: Partial<Sender> = {},
-): Promise<Captured[]> {
+  { app = INTERNAL_APP, owner = ADMIN_OWNER }: Partial<Sender> = {},
+): Promise<CaptureResult[]> {
   const { db, env } = services;
-  const incoming: Incoming[] = [];
+  const incoming: IncomingDraft[] = [];
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepare(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
   await requireVersionsOf(
     services,
-    incoming.map(({ row: { skill, version }, place }) => ({ skill, version, place })),
+    incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, place: errorPrefix })),
   );
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
-  const unknown = skills.filter((skill) => !registered.has(skill));
+  const unregistered = skills.filter((skill) => !registeredSkills.has(skill));
 
   // Nearly every draft is new, so the first try does not look.
-  let stored = new Map<string, Earlier>();
-  for (let race = 0; race < MAX_RACES; race++) {
+  let stored = new Map<string, ExistingDraft>();
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const { writes, captured } = planWrites(services, incoming, stored);
-    writes.push(...unknown.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
+    writes.push(...unregistered.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
     if (writes.length === 0 || (await unlessTaken(retryTransient(() => env.DB.batch(writes))))) {
-      for (const skill of unknown) registered.add(skill);
+      for (const skill of unregistered) registeredSkills.add(skill);
       await reviewTrials(
         services,
         incoming.map(({ row, final }) => final && (stored.get(row.id)?.trialId ?? row.trial_id)),
@@ -91,7 +91,7 @@ export async function captureDrafts(
   throw new Problem("write_conflict", "Other calls are storing the same ids right now. Send these drafts again.");
 }
 
-async function prepare(input: DraftInput, sender: Sender, place: string): Promise<Incoming> {
+async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): Promise<IncomingDraft> {
   const { human_final, skill, ai_draft, assignment, author, context } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
@@ -110,47 +110,50 @@ async function prepare(input: DraftInput, sender: Sender, place: string): Promis
       format,
     },
     ...sent,
-    ...originOf(input, place),
-    sent_final_hash: sent && (await sha256(sentFinal({ ...sent, human_final }))),
+    ...originOf(input, errorPrefix),
+    sent_final_hash: sent && (await sha256(serializeFinal({ ...sent, human_final }))),
     created_at: final?.finalized_at ?? timestamp(),
     stored_at: timestamp(),
   };
-  return { row, final, feedback, place };
+  return { row, final, feedback, errorPrefix };
 }
 
 function planWrites(
   { db, env }: Services,
-  incoming: Incoming[],
-  stored: Map<string, Earlier>,
-): { writes: D1PreparedStatement[]; captured: Captured[] } {
-  const added: Incoming["row"][] = [];
+  incoming: IncomingDraft[],
+  stored: Map<string, ExistingDraft>,
+): { writes: D1PreparedStatement[]; captured: CaptureResult[] } {
+  const added: IncomingDraft["row"][] = [];
   const replacements: D1PreparedStatement[] = [];
-  const lastOf = new Map<string, Incoming["row"]>();
-  const captured = incoming.map(({ row, final, feedback, place }) => {
+  const previousInBatch = new Map<string, IncomingDraft["row"]>();
+  const captured = incoming.map(({ row, final, feedback, errorPrefix }) => {
     const { sent_final_hash } = row;
-    const last = lastOf.get(row.id);
-    const earlier = last
-      ? { isSameDraft: last.skill === row.skill && last.ai_draft === row.ai_draft, sentFinalHash: last.sent_final_hash }
+    const previous = previousInBatch.get(row.id);
+    const existing = previous
+      ? {
+          isSameDraft: previous.skill === row.skill && previous.ai_draft === row.ai_draft,
+          sentFinalHash: previous.sent_final_hash,
+        }
       : stored.get(row.id);
-    lastOf.set(row.id, row);
+    previousInBatch.set(row.id, row);
 
-    if (!earlier) added.push(row);
-    else if (!earlier.isSameDraft) {
+    if (!existing) added.push(row);
+    else if (!existing.isSameDraft) {
       throw new Problem(
         "already_exists",
-        `${place}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
+        `${errorPrefix}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
-    } else if (final && sent_final_hash !== earlier.sentFinalHash)
+    } else if (final && sent_final_hash !== existing.sentFinalHash)
       replacements.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
-    else if (feedback && sent_final_hash !== earlier.sentFinalHash)
+    else if (feedback && sent_final_hash !== existing.sentFinalHash)
       replacements.push(statementOf(env.DB, replaceFeedback(db, row.id, { ...feedback, sent_final_hash })));
-    return { id: row.id, created: !earlier };
+    return { id: row.id, created: !existing };
   });
   return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };
 }
 
 /** Compares in D1, since the stored texts could be far larger than the request. */
-async function findStored(db: Db, incoming: Incoming[], owner: string): Promise<Map<string, Earlier>> {
+async function findStored(db: Db, incoming: IncomingDraft[], owner: string): Promise<Map<string, ExistingDraft>> {
   const [first, ...rest] = incoming.toReversed().map(({ row }) =>
     db
       .select({
@@ -171,6 +174,9 @@ async function findStored(db: Db, incoming: Incoming[], owner: string): Promise<
   return new Map(
     found
       .flat()
-      .map((earlier) => [earlier.id, { ...earlier, isSameDraft: earlier.isSameDraft && mayUse(owner, earlier) }]),
+      .map((existing) => [
+        existing.id,
+        { ...existing, isSameDraft: existing.isSameDraft && canAccessDraft(owner, existing) },
+      ]),
   );
 }

@@ -7,7 +7,7 @@ import type { Services } from "../platform/config/env.ts";
 import { type Db, retryTransient, type Write } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { type FeedbackInput, type FinalInput, hasFeedback } from "./input.ts";
-import { type DraftRow, type DraftView, requireDraftRow, viewOf } from "./read.ts";
+import { type DraftRow, type DraftView, requireDraftRow, toDraftView } from "./read.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
 export type FinalColumns = Pick<
@@ -83,7 +83,7 @@ export async function saveFinal(services: Services, draft: DraftRow, final: Fina
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
   await retryTransient(() => services.db.batch([replaceFinal(services.db, draft.id, columns)]));
   await reviewTrials(services, [draft.trial_id]);
-  return viewOf(await requireDraftRow(services, draft.id));
+  return toDraftView(await requireDraftRow(services, draft.id));
 }
 
 export type FeedbackColumns = Pick<DraftRow, "feedback_rating" | "feedback_comment"> & { feedback_stored_at: string };
@@ -124,5 +124,5 @@ export async function saveFeedback(services: Services, draft: DraftRow, feedback
     throw new Problem("expired", "This draft is older than the retention period, so it takes no more feedback.");
   const columns = feedbackColumns(feedback);
   if (columns) await retryTransient(() => services.db.batch([replaceFeedback(services.db, draft.id, columns)]));
-  return viewOf(await requireDraftRow(services, draft.id));
+  return toDraftView(await requireDraftRow(services, draft.id));
 }

@@ -4,7 +4,7 @@ import type { DraftInput } from "./input.ts";
 export const FINGERPRINT_LENGTH = 32;
 
 /** What an import needs to tell whether a row is stored already. Each text is the start of its SHA-256, in hex. */
-export interface Fingerprint {
+export interface DraftFingerprint {
   id: string;
   skill: string;
   /** Null once retention has dropped the texts. */
@@ -23,12 +23,12 @@ export interface Fingerprint {
 }
 
 /** Identifies a final as it was sent, so that sending it again is known for a retry, whatever has come since. */
-export function sentFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
+export function serializeFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
   return JSON.stringify([human_final, feedback_rating ?? null, feedback_comment ?? null]);
 }
 
 /** What is hashed. It is equal for texts that differ only as two saves of one file do. */
-export function comparable(text: string | null | undefined): string {
+export function normalizeForHash(text: string | null | undefined): string {
   return normalizeNewlines(text ?? "")
     .trim()
     .normalize();

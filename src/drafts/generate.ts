@@ -19,12 +19,12 @@ import { findFiles, withFiles } from "../skills/files.ts";
 import { modelsOf } from "../skills/settings.ts";
 import { captureDrafts } from "./capture.ts";
 import { contextField, type DraftInput, draftIdField } from "./input.ts";
-import { ADMIN_OWNER, mayUse } from "./ownership.ts";
-import { type DraftView, findDraftRow, requireDraftRow, viewOf } from "./read.ts";
+import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
+import { type DraftView, findDraftRow, requireDraftRow, toDraftView } from "./read.ts";
 import { servePrompt } from "./serve.ts";
 
 /** The objects that share the writing. One id always goes to the same one. */
-const WRITERS = 8;
+const WRITER_SHARDS = 8;
 
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
@@ -48,8 +48,8 @@ export async function generateDraft(
 
   const [models, files] = await Promise.all([modelsOf(services, skill), findFiles(services.db, skill)]);
   const id = request.id ?? randomId("draft");
-  const writer = Number.parseInt((await sha256(id)).slice(0, 4), 16) % WRITERS;
-  const problem = await objectNamed<WriterApi>(services.env, `writer:${writer}`).writeDraft({
+  const shard = Number.parseInt((await sha256(id)).slice(0, 4), 16) % WRITER_SHARDS;
+  const problem = await objectNamed<DraftWriterRpc>(services.env, `writer:${shard}`).writeDraft({
     draft: { id, skill, input, assignment, author, context },
     owner,
     request: {
@@ -62,34 +62,34 @@ export async function generateDraft(
     },
   });
   if (problem) throw Problem.fromData(problem);
-  return { ...viewOf(await requireDraftRow(services, id)), unfilled };
+  return { ...toDraftView(await requireDraftRow(services, id)), unfilled };
 }
 
 /** An object without a connected caller is evicted after 70 s with no event, and an alarm is one. */
-const HEARTBEAT = 20 * SECOND;
-const UNSAVED = "unsaved-draft:";
+const HEARTBEAT_MS = 20 * SECOND;
+const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
-export interface DraftOrder {
+export interface WriteDraftRequest {
   draft: Omit<DraftInput, "ai_draft"> & { id: string };
   owner: string;
   request: ModelRequest;
 }
 
-interface Written {
+interface UnsavedDraft {
   draft: DraftInput;
   owner: string;
 }
 
-export interface WriterApi {
+export interface DraftWriterRpc {
   /** Null once the draft is stored. A `Problem` would lose its class on the way, so it comes as a value. */
-  writeDraft(order: DraftOrder): Promise<ProblemData | null>;
+  writeDraft(order: WriteDraftRequest): Promise<ProblemData | null>;
 }
 
 /**
  * Writes and stores generated drafts in a Durable Object, which goes on when the caller disconnects. A Worker would be
  * stopped 30 s later, with the reply paid for.
  */
-export class DraftWriter implements WriterApi {
+export class DraftWriter implements DraftWriterRpc {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
   readonly #writing = new Map<string, Promise<unknown>>();
@@ -99,7 +99,7 @@ export class DraftWriter implements WriterApi {
     this.#services = services;
   }
 
-  async writeDraft(order: DraftOrder): ReturnType<WriterApi["writeDraft"]> {
+  async writeDraft(order: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
     const { id } = order.draft;
     // A caller that timed out and asks again waits for the call that it has already paid for.
     while (this.#writing.has(id)) await this.#writing.get(id);
@@ -114,22 +114,22 @@ export class DraftWriter implements WriterApi {
   }
 
   async alarm(): Promise<void> {
-    for (const [, written] of this.#unsaved()) {
-      await this.#save(written).catch((error: unknown) => logError("A kept draft was not stored", error));
+    for (const [, unsaved] of this.#unsaved()) {
+      await this.#save(unsaved).catch((error: unknown) => logError("A kept draft was not stored", error));
     }
     if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
   }
 
-  async #write({ draft, owner, request }: DraftOrder): Promise<void> {
+  async #write({ draft, owner, request }: WriteDraftRequest): Promise<void> {
     const services = this.#services;
     const { id, skill, input } = draft;
-    const unsaved = this.#storage.kv.get<Written>(UNSAVED + id);
+    const unsaved = this.#storage.kv.get<UnsavedDraft>(UNSAVED_KEY_PREFIX + id);
     if (unsaved) await this.#save(unsaved);
-    const earlier = await findDraftRow(services, id);
-    if (earlier && (earlier.skill !== skill || earlier.input !== input || !mayUse(owner, earlier))) {
+    const existing = await findDraftRow(services, id);
+    if (existing && (existing.skill !== skill || existing.input !== input || !canAccessDraft(owner, existing))) {
       throw new Problem("already_exists", `id: "${id}" belongs to another draft. Give this one an id of its own.`);
     }
-    if (earlier) return;
+    if (existing) return;
 
     const call = prepareCall(services.env, request);
     await this.#keepAlive();
@@ -138,8 +138,8 @@ export class DraftWriter implements WriterApi {
   }
 
   /** Where D1 will not take the draft, the object keeps it and its alarm tries again. */
-  async #save({ draft, owner }: Written): Promise<void> {
-    const key = UNSAVED + draft.id;
+  async #save({ draft, owner }: UnsavedDraft): Promise<void> {
+    const key = UNSAVED_KEY_PREFIX + draft.id;
     try {
       await captureDrafts(this.#services, [draft], { owner });
     } catch (error) {
@@ -158,11 +158,11 @@ export class DraftWriter implements WriterApi {
     this.#storage.kv.delete(key);
   }
 
-  #unsaved(): [string, Written][] {
-    return [...this.#storage.kv.list<Written>({ prefix: UNSAVED })];
+  #unsaved(): [string, UnsavedDraft][] {
+    return [...this.#storage.kv.list<UnsavedDraft>({ prefix: UNSAVED_KEY_PREFIX })];
   }
 
   async #keepAlive(): Promise<void> {
-    if ((await this.#storage.getAlarm()) === null) await this.#storage.setAlarm(Date.now() + HEARTBEAT);
+    if ((await this.#storage.getAlarm()) === null) await this.#storage.setAlarm(Date.now() + HEARTBEAT_MS);
   }
 }

@@ -4,13 +4,13 @@ import { Problem } from "../lib/errors.ts";
 import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
-import { OWN_APP } from "./serve.ts";
+import { INTERNAL_APP } from "./serve.ts";
 
 /** No key can have this name. The admin may use every draft. */
 export const ADMIN_OWNER = "";
 
 const SENT_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
-const NO_TEXTS = {
+const REDACTED_FIELDS = {
   ...{ ai_draft: "", input: null, human_final: null, diff: null },
   ...{ feedback_comment: null, edit_summary: null, author: null, context: null },
 };
@@ -19,10 +19,10 @@ export function ownerOf({ role, name }: Caller): string {
   return role === "admin" ? ADMIN_OWNER : name;
 }
 
-export function mayUse(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
+export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
   if (owner === ADMIN_OWNER) return true;
   // The first release recorded who captured a draft, but not who had one generated.
-  return draft.owner === null ? [owner, OWN_APP].includes(draft.app) : draft.owner === owner;
+  return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
 }
 
 /**
@@ -39,11 +39,11 @@ export async function changeOwnDraft(
   const draft = await requireDraftRow(services, id);
   requireSkillAccess(caller, draft.skill);
   const owner = ownerOf(caller);
-  const isUnowned = owner !== ADMIN_OWNER && draft.owner === null && draft.app === OWN_APP;
+  const isUnowned = owner !== ADMIN_OWNER && draft.owner === null && draft.app === INTERNAL_APP;
   const overwrites = SENT_FIELDS.some(
     (field) => sent[field] != null && draft[field] !== null && sent[field] !== draft[field],
   );
-  if (!mayUse(owner, draft) || (isUnowned && overwrites)) {
+  if (!canAccessDraft(owner, draft) || (isUnowned && overwrites)) {
     const advice =
       isUnowned || draft.owner === ADMIN_OWNER
         ? "Only the admin key can change it."
@@ -51,5 +51,5 @@ export async function changeOwnDraft(
     throw new Problem("forbidden", `The draft "${id}" belongs to another app. ${advice}`);
   }
   const view = await change(draft);
-  return isUnowned ? { ...view, ...NO_TEXTS } : view;
+  return isUnowned ? { ...view, ...REDACTED_FIELDS } : view;
 }

@@ -21,7 +21,7 @@ export type DraftSummary = Pick<
   "id" | "skill" | "version" | "author" | "context" | "created_at" | "finalized_at" | "edit_ratio" | "feedback_rating"
 > & { preview: string };
 
-export function viewOf(row: DraftRow): DraftView {
+export function toDraftView(row: DraftRow): DraftView {
   const {
     edit_runs,
     pair_length: _length,
@@ -39,8 +39,8 @@ export function viewOf(row: DraftRow): DraftView {
 function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
   const stored = toSegments(draft, final, runs);
-  const textWithout = (left: DiffSegment["op"]): string =>
-    stored.map(({ op, text }) => (op === left ? "" : text)).join("");
+  const textWithout = (omitted: DiffSegment["op"]): string =>
+    stored.map(({ op, text }) => (op === omitted ? "" : text)).join("");
   const fits = draft !== final && textWithout("add") === draft && textWithout("remove") === final;
   return fits ? stored : toSegments(draft, final, measureEdit(draft, final).runs);
 }
@@ -57,7 +57,7 @@ export async function requireDraftRow(services: Services, id: string): Promise<D
   return draft;
 }
 
-function hasState({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
+function finalizedFilter({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
   if (finalized === undefined) return undefined;
   // The author's index is the shorter one.
   const time = author ? unindexed(drafts.finalized_at) : drafts.finalized_at;
@@ -74,6 +74,6 @@ export async function listDrafts(
   return readPage(db, query, {
     from: drafts,
     columns: { id, skill, version, author, context, created_at, finalized_at, edit_ratio, feedback_rating, preview },
-    where: [filterBy(skill, query.skill), filterBy(author, query.author), hasState(query)],
+    where: [filterBy(skill, query.skill), filterBy(author, query.author), finalizedFilter(query)],
   });
 }

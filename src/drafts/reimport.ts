@@ -9,7 +9,7 @@ import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, skillNameField } from "../platform
 import { commit, type Db, isAmong } from "../platform/db/client.ts";
 import { type Page, pageQuery, readPage } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
-import { comparable, FINGERPRINT_LENGTH, type Fingerprint } from "./fingerprint.ts";
+import { type DraftFingerprint, FINGERPRINT_LENGTH, normalizeForHash } from "./fingerprint.ts";
 import { draftIdField, draftInput, hasFeedback } from "./input.ts";
 
 export const fingerprintsInput = z
@@ -33,12 +33,12 @@ const correction = z.strictObject({
     .null("must be null, which takes the final away. To send one, use POST /v1/drafts/{id}/final")
     .optional(),
 });
-export type Correction = z.infer<typeof correction>;
+export type DraftCorrection = z.infer<typeof correction>;
 export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).max(MAX_BATCH_DRAFTS) });
 
-const TEXTS = [drafts.ai_draft, drafts.human_final, drafts.input, drafts.feedback_comment];
+const TEXT_COLUMNS = [drafts.ai_draft, drafts.human_final, drafts.input, drafts.feedback_comment];
 const textBytes = sql<number>`${sql.join(
-  TEXTS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
+  TEXT_COLUMNS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
   sql` + `,
 )}`;
 /** A final that came without a date is dated when it was stored. */
@@ -49,7 +49,7 @@ export async function listFingerprints(
   { db }: Services,
   { ids, skill = "", cursor }: z.infer<typeof fingerprintsInput>,
   app: string,
-): Promise<Page<Fingerprint>> {
+): Promise<Page<DraftFingerprint>> {
   const { items, next_cursor } = await readPage(
     db,
     { limit: MAX_BATCH_DRAFTS, cursor },
@@ -60,21 +60,21 @@ export async function listFingerprints(
     },
   );
   // A page's texts could be several times the Worker's memory, so they are read a part at a time.
-  const parts = new Map<number, string[]>();
+  const chunks = new Map<number, string[]>();
   let total = 0;
   for (const { id, bytes } of items) {
     total += bytes;
-    const part = Math.floor(total / MAX_REQUEST_BYTES);
-    parts.set(part, [...(parts.get(part) ?? []), id]);
+    const chunk = Math.floor(total / MAX_REQUEST_BYTES);
+    chunks.set(chunk, [...(chunks.get(chunk) ?? []), id]);
   }
-  const fingerprints: Fingerprint[] = [];
-  for (const part of parts.values()) fingerprints.push(...(await fingerprintsOf(db, part)));
+  const fingerprints: DraftFingerprint[] = [];
+  for (const chunk of chunks.values()) fingerprints.push(...(await fingerprintsOf(db, chunk)));
   return { items: fingerprints, next_cursor };
 }
 
-async function fingerprintsOf(db: Db, ids: string[]): Promise<Fingerprint[]> {
+async function fingerprintsOf(db: Db, ids: string[]): Promise<DraftFingerprint[]> {
   const hash = async (text: string | null): Promise<string | null> =>
-    text === null ? null : (await sha256(comparable(text))).slice(0, FINGERPRINT_LENGTH);
+    text === null ? null : (await sha256(normalizeForHash(text))).slice(0, FINGERPRINT_LENGTH);
   const rows = await db.select().from(drafts).where(isAmong(drafts.id, ids));
   return Promise.all(
     rows.map(async (row) => ({
@@ -107,15 +107,15 @@ const WITHOUT_FINAL = {
 };
 
 /** Sets the fields that are given. A corrected final counts as new, so that the next analysis reads it again. */
-export async function correctDrafts({ db }: Services, corrections: Correction[]): Promise<void> {
+export async function correctDrafts({ db }: Services, corrections: DraftCorrection[]): Promise<void> {
   const now = timestamp();
   const writes = corrections.flatMap(({ id, author, input, context, human_final, finalized_at, ...feedback }) => {
-    const update = (values: object, only?: SQL) =>
+    const update = (values: object, condition?: SQL) =>
       db
         .update(drafts)
         .set(values)
-        .where(and(eq(drafts.id, id), isNull(drafts.text_dropped_at), only));
-    const ofFinal = {
+        .where(and(eq(drafts.id, id), isNull(drafts.text_dropped_at), condition));
+    const finalChanges = {
       finalized_at: finalized_at ?? sql`iif(${isUndated}, ${now}, ${drafts.finalized_at})`,
       final_stored_at: now,
       edit_summary: null,
@@ -125,7 +125,7 @@ export async function correctDrafts({ db }: Services, corrections: Correction[])
       ? sql`iif(${drafts.pair_length} is null, ${now}, ${drafts.feedback_stored_at})`
       : undefined;
     return [
-      update(human_final === null ? WITHOUT_FINAL : ofFinal, isNotNull(drafts.finalized_at)),
+      update(human_final === null ? WITHOUT_FINAL : finalChanges, isNotNull(drafts.finalized_at)),
       update({ author, input, context, ...feedback, feedback_stored_at, stored_at: now }),
     ];
   });

@@ -8,7 +8,7 @@ import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
 /** Stands in for an app's name where Whetstone writes the draft itself, and so always records the assignment. */
-export const OWN_APP = "(whetstone)";
+export const INTERNAL_APP = "(whetstone)";
 
 const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+))?$/;
 
@@ -19,7 +19,7 @@ export interface ServedPrompt extends VersionedPrompt {
   layer_version?: number;
 }
 
-export interface Reader {
+export interface PromptConsumer {
   app?: string;
   author?: string | null;
   context?: Record<string, string> | null;
@@ -29,18 +29,21 @@ export interface Reader {
 export async function servePrompt(
   services: Services,
   skill: string,
-  { app = OWN_APP, author, context }: Reader = {},
+  { app = INTERNAL_APP, author, context }: PromptConsumer = {},
 ): Promise<ServedPrompt> {
   const live = await findLivePrompt(services, skill);
   if (!live) throw noSuchSkill(skill);
   const { trial } = live;
-  const isInTrial = trial && trial.ends_at > timestamp() && (app === OWN_APP || (trial.apps?.includes(app) ?? true));
+  const isInTrial =
+    trial && trial.ends_at > timestamp() && (app === INTERNAL_APP || (trial.apps?.includes(app) ?? true));
   const { prompt, version } = isInTrial ? trial.arms[Math.random() < 0.5 ? 0 : 1] : live;
 
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
-  const here = (text: string): string => (context ? resolveForContext(text, context) : text);
+  const applyContext = (text: string): string => (context ? resolveForContext(text, context) : text);
   return {
-    prompt: layer ? withLayer(here(prompt), here(layer.prompt), layer.stances ?? new Map()) : here(prompt),
+    prompt: layer
+      ? withLayer(applyContext(prompt), applyContext(layer.prompt), layer.stances ?? new Map())
+      : applyContext(prompt),
     version,
     assignment: isInTrial ? `v${version}.${trial.id}` : `v${version}`,
     ...(layer && { layer_version: layer.version }),
@@ -48,16 +51,19 @@ export async function servePrompt(
 }
 
 /** The version that wrote a draft and the trial that chose it, by the app's word. Neither is ever guessed. */
-export function originOf(draft: DraftInput, place: string): { version: number | null; trial_id: string | null } {
+export function originOf(draft: DraftInput, errorPrefix: string): { version: number | null; trial_id: string | null } {
   const { assignment } = draft;
   const [, assigned, trial_id = null] = ASSIGNMENT.exec(assignment ?? "") ?? [];
   if (assignment && !assigned)
-    throw new Problem("invalid_input", `${place}assignment: send it exactly as /prompt gave it, or leave it out.`);
+    throw new Problem(
+      "invalid_input",
+      `${errorPrefix}assignment: send it exactly as /prompt gave it, or leave it out.`,
+    );
   const version = draft.version ?? (assigned ? Number(assigned) : null);
   if (assigned && version !== Number(assigned)) {
     throw new Problem(
       "invalid_input",
-      `${place}version: is ${version}, but the assignment is for version ${assigned}.`,
+      `${errorPrefix}version: is ${version}, but the assignment is for version ${assigned}.`,
     );
   }
   return { version, trial_id };
@@ -68,20 +74,20 @@ export async function requireVersionsOf(
   services: Services,
   drafts: { skill: string; version?: number | null; place: string }[],
 ): Promise<void> {
-  const naming = drafts.filter(({ version }) => version);
-  const skills = [...new Set(naming.map(({ skill }) => skill))];
+  const versioned = drafts.filter(({ version }) => version);
+  const skills = [...new Set(versioned.map(({ skill }) => skill))];
   if (!skills[0]) return;
   // Most calls are for one skill, which has just been served and needs no query at all.
   const served = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
-  const unsure = naming.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
-  if (unsure.length === 0) return;
+  const unverified = versioned.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
+  if (unverified.length === 0) return;
 
   const live = await findLiveVersionNumbers(services, skills);
-  const wrong = unsure.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
-  if (!wrong) return;
-  const { place, skill, version } = wrong;
+  const invalid = unverified.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
+  if (!invalid) return;
+  const { place: errorPrefix, skill, version } = invalid;
   throw new Problem(
     "invalid_input",
-    `${place}version: the skill "${skill}" has no version ${version}. Leave it out if it is not known.`,
+    `${errorPrefix}version: the skill "${skill}" has no version ${version}. Leave it out if it is not known.`,
   );
 }

@@ -6,7 +6,7 @@ import { trend } from "../platform/db/schema/drafts.ts";
 const MAX_VERSIONS = 100;
 
 /** A mean is null where there is nothing to take it over. */
-export interface TrendFigures {
+export interface TrendStats {
   finals: number;
   edit_ratio: number | null;
   unchanged_share: number | null;
@@ -16,15 +16,15 @@ export interface TrendFigures {
 
 export interface Trend {
   /** Oldest first, without the weeks in which nothing happened. */
-  weeks: (TrendFigures & { week: string })[];
+  weeks: (TrendStats & { week: string })[];
   /** Oldest first, over all time. The version null holds the drafts whose app named none. */
-  versions: (TrendFigures & { version: number | null })[];
+  versions: (TrendStats & { version: number | null })[];
 }
 
 const mean = (total: SQL, count: SQL): SQL<number | null> => sql`round(total(${total}) / nullif(sum(${count}), 0), 6)`;
 
 /** The figures of a group of rows of `trend`. */
-export const trendFigures = {
+export const trendStats = {
   finals: sql<number>`sum(${trend.finals})`.as("finals"),
   edit_ratio: mean(sql`${trend.edit_ratio_sum}`, sql`${trend.finals}`).as("edit_ratio"),
   unchanged_share: mean(sql`${trend.unchanged}`, sql`${trend.finals}`).as("unchanged_share"),
@@ -38,21 +38,21 @@ export function isInLastWeeks(weeks: number): SQL {
 }
 
 export async function readTrend({ db }: Services, skill: string, weeks: number): Promise<Trend> {
-  const hasAnything = sql`sum(${trend.finals}) > 0 or total(${trend.spend_usd}) > 0`;
+  const hasActivity = sql`sum(${trend.finals}) > 0 or total(${trend.spend_usd}) > 0`;
   const [byWeek, byVersion] = await db.batch([
     db
-      .select({ week: trend.week, ...trendFigures })
+      .select({ week: trend.week, ...trendStats })
       .from(trend)
       .where(and(eq(trend.skill, skill), isInLastWeeks(weeks)))
       .groupBy(trend.week)
-      .having(hasAnything)
+      .having(hasActivity)
       .orderBy(trend.week),
     db
-      .select({ version: trend.version, ...trendFigures })
+      .select({ version: trend.version, ...trendStats })
       .from(trend)
       .where(eq(trend.skill, skill))
       .groupBy(trend.version)
-      .having(hasAnything)
+      .having(hasActivity)
       .orderBy(desc(trend.version))
       .limit(MAX_VERSIONS),
   ]);

@@ -5,8 +5,7 @@ import { cleanPair, isDiscarded } from "../lib/mail/clean.ts";
 import { maskContacts } from "../lib/text/mask.ts";
 import type { Services } from "../platform/config/env.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
-import type { Job } from "../platform/jobs/job.ts";
-import { defineJob } from "../platform/jobs/job.ts";
+import { defineJob, type Job } from "../platform/jobs/job.ts";
 import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { modelsFor } from "../platform/llm/catalog.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
@@ -15,7 +14,7 @@ import { checkSchema, checksFor, isJudged, scoreOf } from "./checklist.ts";
 import { judgeOutput } from "./judge.ts";
 import { requireChecklist } from "./store.ts";
 
-const LONGEST_PAIR = 40_000;
+const MAX_PAIR_LENGTH = 40_000;
 
 export const agreementOptions = z.strictObject({
   count: z.int().min(1).max(100).default(30),
@@ -26,13 +25,13 @@ const agreementInput = z.object({ count: z.int(), model: z.string(), checks: z.a
 type AgreementInput = z.infer<typeof agreementInput>;
 
 /** A draft as the judge and its editor saw it. A score is null where it is missing or was not needed. */
-const judgedSchema = z.object({
+const scoredDraftSchema = z.object({
   id: z.string(),
   rating: z.int().nullable(),
   draft_score: z.number().nullable(),
   final_score: z.number().nullable(),
 });
-export type Judged = z.infer<typeof judgedSchema>;
+export type ScoredDraft = z.infer<typeof scoredDraftSchema>;
 
 const agreementSchema = z.object({
   agrees: z.int(),
@@ -49,7 +48,7 @@ const agreementReportSchema = z.object({
   ratings: agreementSchema,
   /** Drafts whose judging failed. They count on neither side. */
   unscored: z.int(),
-  drafts: z.array(judgedSchema),
+  drafts: z.array(scoredDraftSchema),
 });
 export type AgreementReport = z.infer<typeof agreementReportSchema>;
 
@@ -88,16 +87,16 @@ async function runAgreement(job: Job, { count, model, checks }: AgreementInput):
     return judged?.ok ? scoreOf(checks, judged.value) : null;
   };
   const judged = await job.all(
-    samples.map(async ({ id, rating, input, draft, final }, at): Promise<Judged> => {
+    samples.map(async ({ id, rating, input, draft, final }, index): Promise<ScoredDraft> => {
       const [draft_score = null, final_score = null] = await job.all([
-        score(`draft:${at}`, input, draft),
-        score(`final:${at}`, input, final),
+        score(`draft:${index}`, input, draft),
+        score(`final:${index}`, input, final),
       ]);
       return { id, rating, draft_score, final_score };
     }),
   );
   const unscored = judged.filter(
-    (one, at) => one.draft_score === null || (samples[at]?.final !== null && one.final_score === null),
+    (draft, index) => draft.draft_score === null || (samples[index]?.final !== null && draft.final_score === null),
   ).length;
   return { finals: agreementWithFinals(judged), ratings: agreementWithRatings(judged), unscored, drafts: judged };
 }
@@ -107,7 +106,7 @@ async function findSamples(
   { db, skill }: Job,
   count: number,
 ): Promise<{ id: string; rating: number | null; input: string; draft: string; final: string | null }[]> {
-  const isTelling = or(gt(drafts.edit_ratio, 0), isNotNull(drafts.feedback_rating));
+  const isEditedOrRated = or(gt(drafts.edit_ratio, 0), isNotNull(drafts.feedback_rating));
   const rows = await db
     .select()
     .from(drafts)
@@ -115,8 +114,8 @@ async function findSamples(
       and(
         eq(drafts.skill, skill as string),
         isNotNull(drafts.finalized_at),
-        isTelling,
-        lte(drafts.pair_length, LONGEST_PAIR),
+        isEditedOrRated,
+        lte(drafts.pair_length, MAX_PAIR_LENGTH),
       ),
     )
     .orderBy(desc(drafts.finalized_at))
@@ -129,7 +128,7 @@ async function findSamples(
     return {
       id,
       rating: feedback_rating,
-      input: maskContacts((input ?? "").slice(0, LONGEST_PAIR).toWellFormed()),
+      input: maskContacts((input ?? "").slice(0, MAX_PAIR_LENGTH).toWellFormed()),
       draft: maskContacts(pair.draft),
       final: isEdited ? maskContacts(pair.final) : null,
     };
@@ -138,16 +137,15 @@ async function findSamples(
 
 /** Each difference is the score of the text that people preferred, less the other's. */
 function tally(differences: number[]): Agreement {
-  const [agrees, disagrees] = [1, -1].map((side) => differences.filter((gap) => gap * side > 1e-9).length) as [
-    number,
-    number,
-  ];
+  const [agrees, disagrees] = [1, -1].map(
+    (sign) => differences.filter((difference) => difference * sign > 1e-9).length,
+  ) as [number, number];
   const { length } = differences;
   return { agrees, disagrees, ties: length - agrees - disagrees, rate: length > 0 ? agrees / length : null };
 }
 
 /** People prefer their final to the draft that they edited. */
-export function agreementWithFinals(judged: Judged[]): Agreement {
+export function agreementWithFinals(judged: ScoredDraft[]): Agreement {
   return tally(
     judged.flatMap(({ draft_score, final_score }) =>
       draft_score === null || final_score === null ? [] : final_score - draft_score,
@@ -156,7 +154,7 @@ export function agreementWithFinals(judged: Judged[]): Agreement {
 }
 
 /** Of any two drafts, people prefer the one that they rated higher. */
-export function agreementWithRatings(judged: Judged[]): Agreement {
+export function agreementWithRatings(judged: ScoredDraft[]): Agreement {
   const rated = judged.flatMap(({ rating, draft_score }) =>
     rating === null || draft_score === null ? [] : { rating, draft_score },
   );

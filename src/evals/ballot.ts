@@ -3,7 +3,7 @@ import { containsQuote } from "../lib/text/prompt.ts";
 import { bulletList, truncate } from "../lib/text/strings.ts";
 import type { ModelRequest } from "../platform/llm/request.ts";
 
-export interface Candidate<Name extends string = string> {
+export interface PanelCandidate<Name extends string = string> {
   /** For the record. No ballot sees it. */
   name: Name;
   text: string;
@@ -12,7 +12,7 @@ export interface Candidate<Name extends string = string> {
 }
 
 /** The candidates in the order in which one ballot sees them. */
-export type Lineup<Name extends string = string> = (Candidate<Name> & { label: string })[];
+export type Lineup<Name extends string = string> = (PanelCandidate<Name> & { label: string })[];
 
 export const voteSchema = z.object({
   winner: z.string(),
@@ -43,24 +43,24 @@ export type BallotReply = z.infer<typeof replySchema>;
 const NO_INPUT = "(Not recorded. Assume the input that this candidate evidently answers; the lack is no fault.)";
 
 const REPLY_TOKENS = 800;
-const KEPT_LENGTH = { quote: 300, reason: 600, lesson: 300 };
+const MAX_STORED_LENGTH = { quote: 300, reason: 600, lesson: 300 };
 
 /** The tags' names are fixed, so a text that spells one out loses that bracket. */
-function defused(text: string): string {
+function escapeTags(text: string): string {
   return text.replace(/<(?=[\s/\p{Cf}]*(?:candidate|input|axes))/giu, "&lt;");
 }
 
 function inputsOf(lineup: Lineup): string[] {
   const shared = lineup[0]?.input;
-  if (lineup.every(({ input }) => input === shared)) return shared ? [`<input>${defused(shared)}</input>`] : [];
-  return lineup.map(({ label, input }) => `<input for="${label}">${defused(input ?? NO_INPUT)}</input>`);
+  if (lineup.every(({ input }) => input === shared)) return shared ? [`<input>${escapeTags(shared)}</input>`] : [];
+  return lineup.map(({ label, input }) => `<input for="${label}">${escapeTags(input ?? NO_INPUT)}</input>`);
 }
 
 export function ballotRequest(model: string, axes: string[], lineup: Lineup): ModelRequest<BallotReply> {
   const user = [
-    `<axes>\n${bulletList(axes.map(defused))}\n</axes>`,
+    `<axes>\n${bulletList(axes.map(escapeTags))}\n</axes>`,
     ...inputsOf(lineup),
-    ...lineup.map(({ label, text }) => `<candidate label="${label}">${defused(text)}</candidate>`),
+    ...lineup.map(({ label, text }) => `<candidate label="${label}">${escapeTags(text)}</candidate>`),
   ].join("\n\n");
   const outline = { winner: lineup.map(({ label }) => label) };
   return {
@@ -80,23 +80,25 @@ export function readBallot<Name extends string>(
   reply: BallotReply,
   lineup: Lineup<Name>,
 ): Vote<Name> | { dropped: string } {
-  const named = /^(?:CANDIDATE )?"?(\w)"?$/.exec(reply.winner.trim().toUpperCase())?.[1];
-  const picked = lineup.find(({ label }) => label === named);
+  const winnerLabel = /^(?:CANDIDATE )?"?(\w)"?$/.exec(reply.winner.trim().toUpperCase())?.[1];
+  const picked = lineup.find(({ label }) => label === winnerLabel);
   if (!picked) return { dropped: "It picked none of the labels." };
-  if (![picked.text, defused(picked.text)].some((text) => containsQuote(text, reply.quote))) {
+  if (![picked.text, escapeTags(picked.text)].some((text) => containsQuote(text, reply.quote))) {
     return { dropped: "Its quote is not in the candidate that it picked." };
   }
   return {
     winner: picked.name,
-    quote: kept(reply.quote, KEPT_LENGTH.quote),
-    reason: kept(reply.reason, KEPT_LENGTH.reason),
+    quote: truncateReply(reply.quote, MAX_STORED_LENGTH.quote),
+    reason: truncateReply(reply.reason, MAX_STORED_LENGTH.reason),
     // A small model gives its own instructions back, and they would recur like a real lesson.
     lesson:
-      !reply.lesson || containsQuote(SYSTEM, reply.lesson) ? null : kept(reply.lesson, KEPT_LENGTH.lesson) || null,
+      !reply.lesson || containsQuote(SYSTEM, reply.lesson)
+        ? null
+        : truncateReply(reply.lesson, MAX_STORED_LENGTH.lesson) || null,
   };
 }
 
 /** A model's words as they go into the record: trimmed, bounded and valid Unicode. */
-export function kept(words: string, length: number): string {
-  return truncate(words.trim(), length).toWellFormed();
+export function truncateReply(text: string, length: number): string {
+  return truncate(text.trim(), length).toWellFormed();
 }

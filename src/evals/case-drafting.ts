@@ -4,19 +4,18 @@ import { findPlaceholders, wrapNonEmptyInTags } from "../lib/text/prompt.ts";
 import { bulletList } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";
-import type { Job } from "../platform/jobs/job.ts";
-import { defineJob } from "../platform/jobs/job.ts";
+import { defineJob, type Job } from "../platform/jobs/job.ts";
 import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
 import { ModelError } from "../platform/llm/request.ts";
 import { modelsOf } from "../skills/settings.ts";
 import { promptOf } from "../skills/skill-file.ts";
 import { requireLiveVersion } from "../skills/versions.ts";
-import { type Case, caseSchema, casesOf, identityOf } from "./cases.ts";
+import { type Case, caseIdentity, caseSchema, parseCases } from "./cases.ts";
 import { type Checklist, checksFor } from "./checklist.ts";
 import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
 
-export const MOST_DRAFTED_CASES = 30;
+export const MAX_DRAFTED_CASES = 30;
 const TOKENS_PER_CASE = 450;
 const EXAMPLES = { count: 15, length: 400 };
 
@@ -34,7 +33,7 @@ const replySchema = z.object({
   ),
 });
 
-export interface CaseDrafting {
+export interface DraftCasesOptions {
   model: string;
   /** The skill's text. */
   content: string;
@@ -45,8 +44,8 @@ export interface CaseDrafting {
 }
 
 /** Up to `count` new cases from one model call. Stores nothing, and throws a `ModelError` if it gets none. */
-export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: CaseDrafting): Promise<Case[]> {
-  const { model, content, checklist, existing, count } = drafting;
+export async function draftCases(job: Pick<Job, "ask">, key: string, options: DraftCasesOptions): Promise<Case[]> {
+  const { model, content, checklist, existing, count } = options;
   const skill = promptOf(content);
   const placeholders = findPlaceholders(skill);
   const texts = {
@@ -67,8 +66,8 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
     schema: replySchema,
   });
 
-  const known = new Set(existing.map(identityOf));
-  const fresh = reply.cases
+  const known = new Set(existing.map(caseIdentity));
+  const newCases = reply.cases
     .map(({ input, variables = [] }) => {
       const wanted = variables.filter(({ name }) => placeholders.includes(name.normalize()));
       return {
@@ -76,13 +75,13 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, drafting: C
         variables: Object.fromEntries(wanted.map(({ name, value }) => [name, value])),
       };
     })
-    .filter((drafted) => drafted.input && !known.has(identityOf(drafted)));
-  if (fresh.length === 0)
+    .filter((drafted) => drafted.input && !known.has(caseIdentity(drafted)));
+  if (newCases.length === 0)
     throw new ModelError({ kind: "unreadable", message: "The model drafted no new case. Start another job." });
-  return casesOf(fresh.map((value, index) => ({ place: `Drafted case ${index + 1}`, value }))).slice(0, count);
+  return parseCases(newCases.map((value, index) => ({ place: `Drafted case ${index + 1}`, value }))).slice(0, count);
 }
 
-const MOST_WAITING = 100;
+const MAX_PENDING_CASES = 100;
 
 const caseDraftingInput = z.object({ skill: z.string(), model: z.string(), count: z.int() });
 
@@ -100,9 +99,9 @@ export async function startCaseDrafting(services: Services, skill: string, count
   await requireLiveVersion(services, skill);
   const model = (await modelsOf(services, skill)).analyse;
   requireModels(services.env, model);
-  const waiting = (await findCases(services.db, skill, "drafted")).length;
-  if (waiting >= MOST_WAITING) {
-    throw new Problem("invalid_state", `${waiting} drafted cases are waiting already. Accept or remove them first.`);
+  const pending = (await findCases(services.db, skill, "drafted")).length;
+  if (pending >= MAX_PENDING_CASES) {
+    throw new Problem("invalid_state", `${pending} drafted cases are waiting already. Accept or remove them first.`);
   }
   return startJob(services, caseDraftingJob, { skill, input: { skill, model, count } });
 }

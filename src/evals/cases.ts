@@ -2,8 +2,8 @@ import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { fitsIn } from "../platform/config/fields.ts";
-import { headerOf, INPUT_COLUMN, isNullCell, Table } from "./csv.ts";
-import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
+import { CsvTable, findCsvHeader, INPUT_COLUMN, isNullCell } from "./csv.ts";
+import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
 export const caseSchema = z.object({
   id: z.string(),
@@ -19,33 +19,33 @@ export type Case = z.infer<typeof caseSchema>;
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
 /** Repeats included. */
-export const MOST_ENTRIES = 2 * CASE_LIMITS.cases;
+export const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
 
 /** One case as a file holds it, and where, for messages. */
-export interface Entry {
+export interface CaseEntry {
   place: string;
   value: unknown;
 }
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
-const sentence = textUpTo(1000);
+const sentence = boundedText(1000);
 const expectation = z.union([sentence, z.object({ text: sentence }).transform(({ text }) => text)]);
 const expectations = z.union(
   [sentence.transform((text) => text.split(/\r?\n/).filter((line) => line.trim())), z.array(expectation)],
   "expected a list of sentences, each of at most 1000 characters",
 );
 
-const fields = z
+const caseFields = z
   .object(
     {
-      id: textUpTo(64).nullish(),
-      input: textUpTo(CASE_LIMITS.input).optional(),
-      prompt: textUpTo(CASE_LIMITS.input).optional(),
+      id: boundedText(64).nullish(),
+      input: boundedText(CASE_LIMITS.input).optional(),
+      prompt: boundedText(CASE_LIMITS.input).optional(),
       variables: z.record(z.string(), scalar.nullable(), "expected names with texts").nullish(),
       expectations: expectations.nullish(),
       assertions: expectations.nullish(),
       expected_output: z.unknown().optional(),
-      files: z.array(textUpTo(200)).max(20).nullish(),
+      files: z.array(boundedText(200)).max(20).nullish(),
       tags: z.unknown().optional(),
       metadata: z.unknown().optional(),
     },
@@ -54,30 +54,30 @@ const fields = z
   // Any other plain field is a variable, as a column is. A list or an object is more likely a misspelt key.
   .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
 
-const NAMED_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
-const squeezed = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+const KNOWN_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
+const normalizeName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
 /** The field that a column or key means, however it is spaced and capitalised, as in "Expected Output". */
-export function fieldNamed(name: string): string | undefined {
-  return NAMED_FIELDS.find((field) => squeezed(field) === squeezed(name));
+export function canonicalField(name: string): string | undefined {
+  return KNOWN_FIELDS.find((field) => normalizeName(field) === normalizeName(name));
 }
 
 /** Beside the field itself such a key stays a variable, as does "ID", which skills use as a placeholder. */
-export function withFieldNames(value: object): Record<string, unknown> {
+export function withCanonicalFields(value: object): Record<string, unknown> {
   const has = (field: string): boolean =>
     field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
   const entries = Object.entries(value).map(([key, item]) => {
-    const field = fieldNamed(key);
+    const field = canonicalField(key);
     return [field && field !== "id" && !has(field) ? field : key, item];
   });
   return Object.fromEntries(entries);
 }
 
 /** Starts the expectation that stands for an `expected_output`. */
-export const FITS = "The output fits this: ";
+export const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
 
 /** A short hash (FNV-1a in two lanes), so that a case keeps its id wherever it stands in the file. */
-function fingerprint(text: string): string {
+function shortHash(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {
     low = Math.imul(low ^ text.charCodeAt(index), 0x01000193);
@@ -87,26 +87,26 @@ function fingerprint(text: string): string {
 }
 
 /** Equal for two cases that ask the same of a skill. */
-export function identityOf({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
+export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 
-export function caseOf({ place, value }: Entry): Case {
+export function parseCase({ place, value }: CaseEntry): Case {
   const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
-  const given = typeof value === "string" ? { input: value } : isRecord ? withFieldNames(value) : value;
-  const parsed = parseOrExplain(fields, given, (path) => [place, ...path].join(", "));
+  const given = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
+  const parsed = parseOrThrow(caseFields, given, (path) => [place, ...path].join(", "));
   const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
     parsed;
-  if (input !== undefined && prompt !== undefined) throw new Unreadable(`${place} has both "input" and "prompt".`);
+  if (input !== undefined && prompt !== undefined) throw new ParseError(`${place} has both "input" and "prompt".`);
   const text = input ?? prompt;
-  if (text === undefined) throw new Unreadable(`${place} has no "input".`);
+  if (text === undefined) throw new ParseError(`${place} has no "input".`);
 
   const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
   // skill-creator writes this description of success first, and the expectations only later.
   if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
-    const described = FITS + expected_output;
-    expected.push(parseOrExplain(sentence, described, () => `${place}, expected_output`));
+    const described = EXPECTED_OUTPUT_PREFIX + expected_output;
+    expected.push(parseOrThrow(sentence, described, () => `${place}, expected_output`));
   }
   const found = {
     input: text,
@@ -114,29 +114,29 @@ export function caseOf({ place, value }: Entry): Case {
     ...(expected.length > 0 && { expectations: expected }),
     ...(files?.length && { files }),
   };
-  return { id: id ?? fingerprint(identityOf(found)), ...found };
+  return { id: id ?? shortHash(caseIdentity(found)), ...found };
 }
 
 /** Cases from entries. A repeated case counts once, or it could be both searched on and held out. */
-export function casesOf(entries: Entry[]): Case[] {
-  if (entries.length === 0) throw new Unreadable("There are no cases. Give at least one input.");
-  if (entries.length > MOST_ENTRIES) throw tooMany();
+export function parseCases(entries: CaseEntry[]): Case[] {
+  if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
+  if (entries.length > MAX_ENTRIES) throw tooMany();
   const byIdentity = new Map<string, Case>();
-  const places = new Map<string, string>();
+  const placeById = new Map<string, string>();
   for (const entry of entries) {
-    const found = caseOf(entry);
-    const identity = identityOf(found);
-    const kept = byIdentity.get(identity) ?? found;
-    if (kept === found) {
-      const other = places.get(found.id);
-      if (other) throw new Unreadable(`${other} and ${entry.place} have the same id, "${found.id}".`);
-      places.set(found.id, entry.place);
+    const found = parseCase(entry);
+    const identity = caseIdentity(found);
+    const first = byIdentity.get(identity) ?? found;
+    if (first === found) {
+      const other = placeById.get(found.id);
+      if (other) throw new ParseError(`${other} and ${entry.place} have the same id, "${found.id}".`);
+      placeById.set(found.id, entry.place);
       byIdentity.set(identity, found);
       if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
     }
-    if (found.expectations) kept.expectations = [...new Set([...(kept.expectations ?? []), ...found.expectations])];
-    if ((kept.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
-      throw new Unreadable(`${entry.place} has more than ${CASE_LIMITS.expectations} expectations.`);
+    if (found.expectations) first.expectations = [...new Set([...(first.expectations ?? []), ...found.expectations])];
+    if ((first.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
+      throw new ParseError(`${entry.place} has more than ${CASE_LIMITS.expectations} expectations.`);
     }
   }
   const cases = [...byIdentity.values()];
@@ -144,12 +144,12 @@ export function casesOf(entries: Entry[]): Case[] {
   return cases;
 }
 
-function tooMany(): Unreadable {
-  return new Unreadable(`There are more than ${CASE_LIMITS.cases} cases.`, "too_large");
+function tooMany(): ParseError {
+  return new ParseError(`There are more than ${CASE_LIMITS.cases} cases.`, "too_large");
 }
 
-export function tooLarge(): Unreadable {
-  return new Unreadable(
+export function tooLarge(): ParseError {
+  return new ParseError(
     `The cases take more than ${CASE_LIMITS.bytes / 1e6} MB. Use fewer or shorter ones.`,
     "too_large",
   );
@@ -162,7 +162,7 @@ function parseJson(text: string, subject: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Unreadable(`${subject} is not valid JSON: ${(error as Error).message}`);
+    throw new ParseError(`${subject} is not valid JSON: ${(error as Error).message}`);
   }
 }
 
@@ -172,13 +172,13 @@ export function listKeyOf(data: unknown): string | undefined {
 }
 
 /** A list of cases, one case, or a list under a key. */
-export function dataEntries(data: unknown): Entry[] {
+export function dataEntries(data: unknown): CaseEntry[] {
   const key = listKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
   return list.map((value, index) => ({ place: `Case ${index + 1}`, value }));
 }
 
-function lineEntries(text: string, read: (line: string, place: string) => unknown): Entry[] {
+function lineEntries(text: string, read: (line: string, place: string) => unknown): CaseEntry[] {
   return text.split("\n").flatMap((line, index) => {
     if (!line.trim()) return [];
     const place = `Line ${index + 1}`;
@@ -186,31 +186,31 @@ function lineEntries(text: string, read: (line: string, place: string) => unknow
   });
 }
 
-function csvEntries(text: string): Entry[] {
-  const header = headerOf(text);
-  if (!header) throw new Unreadable('The CSV file needs a header row with a column named "input" or "prompt".');
-  const names = header.names.map((name) => fieldNamed(name) ?? name);
-  const doubled = names.find((name, index) => name && names.indexOf(name) < index);
-  if (doubled) throw new Unreadable(`Two columns are named "${doubled}".`);
+function csvEntries(text: string): CaseEntry[] {
+  const header = findCsvHeader(text);
+  if (!header) throw new ParseError('The CSV file needs a header row with a column named "input" or "prompt".');
+  const names = header.names.map((name) => canonicalField(name) ?? name);
+  const duplicate = names.find((name, index) => name && names.indexOf(name) < index);
+  if (duplicate) throw new ParseError(`Two columns are named "${duplicate}".`);
 
   const isFilled = (name: string, cell: string): boolean =>
     cell !== "" && (INPUT_COLUMN.test(name) || !isNullCell(cell));
 
-  const table = new Table(header);
+  const table = new CsvTable(header);
   try {
-    parse(table.below(text), { ...table.options(), to: MOST_ENTRIES + 1 });
+    parse(table.bodyOf(text), { ...table.options(), to: MAX_ENTRIES + 1 });
   } catch (error) {
-    throw table.explain(error);
+    throw table.toParseError(error);
   }
   return table.rows.map(({ cells, line }) => {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const own = Object.fromEntries(pairs.filter(([name, cell]) => fieldNamed(name) && isFilled(name, cell)));
-    const variables = Object.fromEntries(pairs.filter(([name]) => !fieldNamed(name)));
-    return { place: `Line ${line}`, value: { ...own, variables } };
+    const known = Object.fromEntries(pairs.filter(([name, cell]) => canonicalField(name) && isFilled(name, cell)));
+    const variables = Object.fromEntries(pairs.filter(([name]) => !canonicalField(name)));
+    return { place: `Line ${line}`, value: { ...known, variables } };
   });
 }
 
-const READERS: Record<CaseFormat, (text: string) => Entry[]> = {
+const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
   text: (text) => dataEntries(text.split(/^-{3,}[ \t]*$/m).flatMap((part) => part.trim() || [])),
   lines: (text) => lineEntries(text, (line) => line),
   json: (text) => dataEntries(parseJson(text, "The file of cases")),
@@ -219,33 +219,33 @@ const READERS: Record<CaseFormat, (text: string) => Entry[]> = {
 };
 
 /** For text that comes without a file name or a content type. */
-function formatShownBy(text: string): CaseFormat {
+function detectFormat(text: string): CaseFormat {
   // JSON below a comment or in a code fence is still meant as JSON, and must not pass for one long input.
   const start = text.trimStart().replace(/^(?:```|\/\/).*\n/, "");
   const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
   // Prose can hold the word "input" too, alone on a line or between commas.
-  const header = headerOf(text);
+  const header = findCsvHeader(text);
   const isTable = header && (header.line === 0 || header.names.length > 1);
   return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
 }
 
 /** A file's text inside JSON, where it can name its format. */
-const wrappedFile = onlyKeys({ cases: z.string(), format: z.enum(CASE_FORMATS).optional() });
+const wrappedFile = strictObject({ cases: z.string(), format: z.enum(CASE_FORMATS).optional() });
 
 /** Reads cases from their data, or from a file's text. Throws `Unreadable`. */
 export function readCases(source: unknown, format?: CaseFormat): Case[] {
   if (typeof Object(source).cases === "string") {
-    const file = parseOrExplain(wrappedFile, source, (path) => path.join(".") || "The cases");
+    const file = parseOrThrow(wrappedFile, source, (path) => path.join(".") || "The cases");
     return readCases(file.cases, file.format);
   }
-  if (typeof source !== "string") return casesOf(dataEntries(source));
+  if (typeof source !== "string") return parseCases(dataEntries(source));
   // Indentation and escapes make a file larger than its cases.
   if (source.length > 3 * CASE_LIMITS.bytes) throw tooLarge();
-  if (/[\0\uFFFD]/.test(source)) throw new Unreadable("The cases are not UTF-8 text. Save the file as UTF-8.");
+  if (/[\0\uFFFD]/.test(source)) throw new ParseError("The cases are not UTF-8 text. Save the file as UTF-8.");
   const text = normalizeNewlines(stripBom(source));
-  return casesOf(READERS[format ?? formatShownBy(text)](text));
+  return parseCases(READERS[format ?? detectFormat(text)](text));
 }
 
-export const casesSchema = fieldReadBy((source) => readCases(source));
+export const casesSchema = parsedField((source) => readCases(source));

@@ -2,35 +2,35 @@ import { parse, stringify } from "yaml";
 import { z } from "zod";
 import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { Case } from "./cases.ts";
-import { patternFault, questionOf } from "./mechanical.ts";
-import { fieldReadBy, onlyKeys, parseOrExplain, textUpTo, Unreadable } from "./parsing.ts";
+import { questionOf, validatePattern } from "./mechanical.ts";
+import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
 export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
 
 const MECHANICAL_KEYS = ["words", "characters", "contains", "lacks", "regex", "not_regex", "json"] as const;
 
 const count = z.int().nonnegative().optional();
-const range = onlyKeys({ min: count, max: count })
+const range = strictObject({ min: count, max: count })
   .refine(({ min, max }) => min !== undefined || max !== undefined, "give min, max or both")
   .refine(({ min = 0, max = Infinity }) => min <= max, "min is above max");
 
-const phrase = textUpTo(500);
+const phrase = boundedText(500);
 const phrases = z.union(
   [phrase.transform((one) => [one]), z.array(phrase).min(1).max(100)],
   "expected a phrase, or a list of 1 to 100, each of 1 to 500 characters",
 );
 
-const pattern = textUpTo(500).superRefine((text, context) => {
-  const fault = context.issues.length === 0 && patternFault(text);
-  if (fault) context.addIssue(fault);
+const pattern = boundedText(500).superRefine((text, context) => {
+  const error = context.issues.length === 0 && validatePattern(text);
+  if (error) context.addIssue(error);
 });
 
-const itemFields = onlyKeys({
+const itemFields = strictObject({
   // "#" marks the ids of a case's expectations.
-  id: textUpTo(64)
+  id: boundedText(64)
     .refine((id) => !/[#\p{Cc}]/u.test(id), 'an id is one line without "#"')
     .transform((id) => id.trim().normalize()),
-  question: textUpTo(1000).optional(),
+  question: boundedText(1000).optional(),
   description: z.string().max(2000).optional(),
   weight: z.number().nonnegative().max(1000).default(1),
   guard: z.boolean().default(false),
@@ -52,13 +52,13 @@ export const itemSchema = z.object({
   contains: z.array(z.string()).optional(),
   lacks: z.array(z.string()).optional(),
 });
-export type Item = z.output<typeof itemSchema>;
+export type ChecklistItem = z.output<typeof itemSchema>;
 /** An item, or a case's expectation, ready to be applied to an output. */
 export const checkSchema = itemSchema.extend({ question: z.string() });
 export type Check = z.output<typeof checkSchema>;
 
 /** Whether a model decides the item. Code decides every item that has a mechanical key. */
-export function isJudged(item: Item): boolean {
+export function isJudged(item: ChecklistItem): boolean {
   return MECHANICAL_KEYS.every((key) => item[key] === undefined);
 }
 
@@ -69,9 +69,9 @@ const item = itemFields
     "case_sensitive and whole_words go with contains or lacks. In a regex, write (?i) and \\b",
   );
 
-function faultOf(items: Item[]): string | null {
-  const doubled = items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index);
-  if (doubled) return `two items have the id "${doubled.id}"`;
+function validateItems(items: ChecklistItem[]): string | null {
+  const duplicate = items.find(({ id }, index) => items.findIndex((other) => other.id === id) < index);
+  if (duplicate) return `two items have the id "${duplicate.id}"`;
   const judged = items.filter(isJudged).length;
   if (judged > CHECKLIST_LIMITS.judged) {
     return `${judged} items are judged by a model, and at most ${CHECKLIST_LIMITS.judged} may be, because long lists get gamed. Merge some, or make them mechanical`;
@@ -80,8 +80,8 @@ function faultOf(items: Item[]): string | null {
   return scored.length > 0 && scored.every(({ weight }) => weight === 0) ? "every weight is 0" : null;
 }
 
-export const checklistFields = onlyKeys({
-  name: textUpTo(200).optional(),
+export const checklistFields = strictObject({
+  name: boundedText(200).optional(),
   version: z.union([z.string().max(64), z.number()]).optional(),
   description: z.string().max(2000).optional(),
   items: z
@@ -92,7 +92,7 @@ export const checklistFields = onlyKeys({
       `at most ${CHECKLIST_LIMITS.items}, of which a model may judge ${CHECKLIST_LIMITS.judged}`,
     )
     .pipe(z.array(item)),
-  scoring: onlyKeys({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
+  scoring: strictObject({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
 });
 
 /** A checklist as it is stored and returned. */
@@ -101,39 +101,39 @@ export type Checklist = z.output<typeof storedChecklistSchema>;
 
 function parseText(text: string): unknown {
   if (text.length > CHECKLIST_LIMITS.characters) {
-    throw new Unreadable(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, "too_large");
+    throw new ParseError(`The checklist is longer than ${CHECKLIST_LIMITS.characters} characters.`, "too_large");
   }
   try {
     return parse(normalizeNewlines(text), { merge: true, logLevel: "error" }); // JSON is YAML too
   } catch (error) {
-    throw new Unreadable(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
+    throw new ParseError(`The checklist is not valid YAML or JSON: ${(error as Error).message}`);
   }
 }
 
 /** Reads a checklist from its data, or from the text of a YAML or JSON file. Throws `Unreadable`. */
 export function readChecklist(source: unknown): Checklist {
   const data = typeof source === "string" ? parseText(source) : source;
-  const checklist = parseOrExplain(checklistFields, data, (path) => {
+  const checklist = parseOrThrow(checklistFields, data, (path) => {
     const [, index, ...rest] = path;
     if (typeof index !== "number") return ["Checklist", ...path].join(", ");
     const id = (data as { items: ({ id?: unknown } | null)[] }).items[index]?.id;
     return [`Item ${index + 1}${typeof id === "string" ? ` ("${id.slice(0, 64)}")` : ""}`, ...rest].join(", ");
   });
-  const fault = faultOf(checklist.items);
-  if (fault) throw new Unreadable(`Checklist: ${fault}.`);
+  const error = validateItems(checklist.items);
+  if (error) throw new ParseError(`Checklist: ${error}.`);
   return checklist;
 }
 
-export const checklistSchema = fieldReadBy(readChecklist);
+export const checklistSchema = parsedField(readChecklist);
 
 /** As a person would write it, without the defaults. */
 export function checklistYaml({ items, scoring: _, ...head }: Checklist): string {
-  const brief = items.map(({ weight, guard, ...item }) => ({
+  const withoutDefaults = items.map(({ weight, guard, ...item }) => ({
     ...item,
     ...(weight !== 1 && { weight }),
     ...(guard && { guard }),
   }));
-  return stringify({ ...head, items: brief }, { lineWidth: 0 });
+  return stringify({ ...head, items: withoutDefaults }, { lineWidth: 0 });
 }
 
 export interface CheckResult {

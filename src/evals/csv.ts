@@ -1,21 +1,21 @@
 // The browser build needs no Buffer, so it runs in the Worker and in Node alike.
 import { type Options, parse } from "csv-parse/browser/esm/sync";
-import { Unreadable } from "./parsing.ts";
+import { ParseError } from "./parsing.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
 export const INPUT_COLUMN = /^(input|prompt)$/i;
-const TITLE_LINES = 10;
+const MAX_HEADER_LINE = 10;
 
-interface Header {
+interface CsvHeader {
   line: number;
   delimiter: string;
   names: string[];
 }
 
 /** The first line that names the key column, whatever title stands above it. It also shows the delimiter. */
-export function headerOf(text: string, keyColumn: RegExp = INPUT_COLUMN): Header | undefined {
-  for (const [line, content] of text.split("\n", TITLE_LINES).entries()) {
+export function findCsvHeader(text: string, keyColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
+  for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
       const [names = []] = parse(content.slice(0, 5000), options);
@@ -28,17 +28,17 @@ export function headerOf(text: string, keyColumn: RegExp = INPUT_COLUMN): Header
 }
 
 /** Collects the rows below a header from a parser, which may be fed the text whole or in parts. */
-export class Table {
+export class CsvTable {
   /** Each with the line that it starts on. */
   readonly rows: { cells: string[]; line: number }[] = [];
-  readonly header: Header;
+  readonly header: CsvHeader;
 
-  constructor(header: Header) {
+  constructor(header: CsvHeader) {
     this.header = header;
   }
 
   /** What the parser is to read, of a text that starts at the top of the file. */
-  below(text: string): string {
+  bodyOf(text: string): string {
     return text.slice(text.split("\n", this.header.line + 1).join("\n").length + 1);
   }
 
@@ -57,11 +57,11 @@ export class Table {
     };
   }
 
-  explain(error: unknown): Unreadable {
-    if (error instanceof Unreadable) return error;
+  toParseError(error: unknown): ParseError {
+    if (error instanceof ParseError) return error;
     const place = this.rows.length > 0 ? `After the row on line ${this.rows.at(-1)?.line}` : "In its first row";
     const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(this.#lineInFile(Number(at))));
-    return new Unreadable(`${place}, the file is not valid CSV. ${cause}`);
+    return new ParseError(`${place}, the file is not valid CSV. ${cause}`);
   }
 
   #lineInFile(lineBelowHeader: number): number {
@@ -72,10 +72,10 @@ export class Table {
     const { names, delimiter } = this.header;
     // Exports that were pasted together repeat their header.
     if (names.every((name, column) => name === (cells[column] ?? "").trim())) return;
-    const stray = cells.findIndex((cell, index) => cell && !names[index]);
-    if (stray >= 0) {
+    const unnamedColumn = cells.findIndex((cell, index) => cell && !names[index]);
+    if (unnamedColumn >= 0) {
       const fix = `Name the column, or put quotes around a cell that holds "${delimiter}"`;
-      throw new Unreadable(`Line ${line} has a value in column ${stray + 1}, which has no header. ${fix}.`);
+      throw new ParseError(`Line ${line} has a value in column ${unnamedColumn + 1}, which has no header. ${fix}.`);
     }
     this.rows.push({ cells, line });
   }

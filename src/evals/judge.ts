@@ -3,12 +3,12 @@ import { wrapInTags } from "../lib/text/prompt.ts";
 import { oneLine } from "../lib/text/strings.ts";
 import type { Job } from "../platform/jobs/job.ts";
 import {
-  type Failure,
   failed,
   ModelError,
+  type ModelFailure,
   type ModelRequest,
+  type ModelResult,
   NO_USAGE,
-  type Outcome,
 } from "../platform/llm/request.ts";
 import { oneOf } from "../platform/llm/schema.ts";
 import { type Check, type CheckResult, isJudged } from "./checklist.ts";
@@ -27,7 +27,7 @@ const replySchema = z.object({
 
 const TOKENS_PER_CHECK = 160;
 
-export interface Judging {
+export interface JudgeInput {
   model: string;
   checks: Check[];
   input: string;
@@ -40,7 +40,7 @@ export function judgeRequest({
   checks,
   input,
   output,
-}: Judging): ModelRequest<z.output<typeof replySchema>> | null {
+}: JudgeInput): ModelRequest<z.output<typeof replySchema>> | null {
   const judged = checks.filter(isJudged);
   if (judged.length === 0) return null;
   const questions = judged.map(({ id, question }) => `${id}: ${oneLine(question)}`);
@@ -54,22 +54,22 @@ export function judgeRequest({
     outline: { items: judged.map(({ id }) => ({ id })) },
     verdicts: { field: "result", count: judged.length },
     validate({ items }) {
-      const fault = faultIn(items, judged);
-      if (fault) throw new ModelError(fault);
+      const failure = validateVerdicts(items, judged);
+      if (failure) throw new ModelError(failure);
     },
   };
 }
 
 type Verdicts = z.output<typeof replySchema>["items"];
 
-function verdictsOn(check: Check, items: Verdicts): Verdicts {
+function verdictsFor(check: Check, items: Verdicts): Verdicts {
   return items.filter(({ id }) => id.trim().normalize() === check.id.trim().normalize());
 }
 
-function faultIn(items: Verdicts, judged: Check[]): Failure | null {
-  const check = judged.find((one) => verdictsOn(one, items).length !== 1);
+function validateVerdicts(items: Verdicts, judged: Check[]): ModelFailure | null {
+  const check = judged.find((one) => verdictsFor(one, items).length !== 1);
   if (!check) return null;
-  const count = verdictsOn(check, items).length > 0 ? "more than one" : "no";
+  const count = verdictsFor(check, items).length > 0 ? "more than one" : "no";
   return { kind: "unreadable", message: `The judge gave ${count} verdict on the check "${check.id}".` };
 }
 
@@ -80,19 +80,19 @@ function faultIn(items: Verdicts, judged: Check[]): Failure | null {
 export async function judgeOutput(
   job: Pick<Job, "tryAsk">,
   key: string,
-  judging: Judging,
-): Promise<Outcome<CheckResult[]>> {
-  const request = judgeRequest(judging);
+  judgeInput: JudgeInput,
+): Promise<ModelResult<CheckResult[]>> {
+  const request = judgeRequest(judgeInput);
   const reply = request && (await job.tryAsk(key, request));
   if (reply && !reply.ok) return reply;
   const usage = reply?.usage ?? NO_USAGE;
 
   const items = reply?.value.items ?? [];
   // A reply that an earlier release journalled has not been validated.
-  const fault = faultIn(items, judging.checks.filter(isJudged));
-  if (fault) return failed(fault, usage);
-  const results = judging.checks.flatMap((check): CheckResult[] =>
-    (isJudged(check) ? verdictsOn(check, items) : [checkMechanically(check, judging.output)]).map((found) => ({
+  const failure = validateVerdicts(items, judgeInput.checks.filter(isJudged));
+  if (failure) return failed(failure, usage);
+  const results = judgeInput.checks.flatMap((check): CheckResult[] =>
+    (isJudged(check) ? verdictsFor(check, items) : [checkMechanically(check, judgeInput.output)]).map((found) => ({
       ...found,
       id: check.id,
     })),

@@ -1,21 +1,25 @@
 import { RE2JS } from "re2js";
 import { countWords } from "../lib/text/words.ts";
-import type { CheckResult, Item } from "./checklist.ts";
+import type { ChecklistItem, CheckResult } from "./checklist.ts";
 
 /** One demand of an item: what it asks in words, and what is wrong with an output, if anything. */
-interface Demand {
-  asks: string;
-  fault: (output: string) => string | null;
+interface Constraint {
+  requirement: string;
+  violation: (output: string) => string | null;
 }
 
 const quoted = (phrases: string[]): string => phrases.map((phrase) => `"${phrase}"`).join(", ");
 
-function length(unit: string, { min, max }: NonNullable<Item["words"]>, measure: (text: string) => number): Demand {
+function length(
+  unit: string,
+  { min, max }: NonNullable<ChecklistItem["words"]>,
+  measure: (text: string) => number,
+): Constraint {
   const wanted = [min !== undefined && `at least ${min}`, max !== undefined && `at most ${max}`];
   const bounds = wanted.filter(Boolean).join(" and ");
   return {
-    asks: `have ${bounds} ${unit}`,
-    fault: (output) => {
+    requirement: `have ${bounds} ${unit}`,
+    violation: (output) => {
       const found = measure(output);
       return found < (min ?? 0) || found > (max ?? Infinity) ? `Has ${found} ${unit}, and needs ${bounds}.` : null;
     },
@@ -23,7 +27,7 @@ function length(unit: string, { min, max }: NonNullable<Item["words"]>, measure:
 }
 
 /** Models write ’ and ' alike, so a banned "don't" must catch both. */
-function plain(text: string, item: Item): string {
+function normalizeForMatch(text: string, item: ChecklistItem): string {
   const straight = text.normalize().replace(/[‘’]/g, "'");
   return item.case_sensitive ? straight : straight.toLowerCase();
 }
@@ -31,21 +35,21 @@ function plain(text: string, item: Item): string {
 // Chinese, Japanese and Thai put no spaces between words, so their letters never extend one.
 // Korean joins particles and endings to a word of any script, so its letters extend only a Korean word, at the front.
 const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{sc=Hangul}]]`;
-const JOINED = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
-const JOINED_HANGUL = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
+const INSIDE_WORD = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
+const INSIDE_HANGUL_WORD = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
 
 function splitsWord(text: string, start: number, end: number): boolean {
-  const isAt = (joint: RegExp, index: number): boolean => {
-    joint.lastIndex = index;
-    return joint.test(text);
+  const isAt = (pattern: RegExp, index: number): boolean => {
+    pattern.lastIndex = index;
+    return pattern.test(text);
   };
-  return isAt(JOINED, start) || isAt(JOINED_HANGUL, start) || isAt(JOINED, end);
+  return isAt(INSIDE_WORD, start) || isAt(INSIDE_HANGUL_WORD, start) || isAt(INSIDE_WORD, end);
 }
 
-function phrasesIn(output: string, phrases: string[], item: Item): string[] {
-  const text = plain(output, item);
+function phrasesIn(output: string, phrases: string[], item: ChecklistItem): string[] {
+  const text = normalizeForMatch(output, item);
   return phrases.filter((written) => {
-    const phrase = plain(written, item);
+    const phrase = normalizeForMatch(written, item);
     for (let at = text.indexOf(phrase); at >= 0; at = text.indexOf(phrase, at + 1)) {
       if (!item.whole_words || !splitsWord(text, at, at + phrase.length)) return true;
     }
@@ -53,10 +57,10 @@ function phrasesIn(output: string, phrases: string[], item: Item): string[] {
   });
 }
 
-function contains(phrases: string[], item: Item): Demand {
+function contains(phrases: string[], item: ChecklistItem): Constraint {
   return {
-    asks: `contain ${quoted(phrases)}`,
-    fault: (output) => {
+    requirement: `contain ${quoted(phrases)}`,
+    violation: (output) => {
       const found = phrasesIn(output, phrases, item);
       const missing = phrases.filter((phrase) => !found.includes(phrase));
       return missing.length > 0 ? `Does not contain ${quoted(missing)}.` : null;
@@ -64,28 +68,28 @@ function contains(phrases: string[], item: Item): Demand {
   };
 }
 
-function lacks(phrases: string[], item: Item): Demand {
+function lacks(phrases: string[], item: ChecklistItem): Constraint {
   return {
-    asks: `avoid ${quoted(phrases)}`,
-    fault: (output) => {
+    requirement: `avoid ${quoted(phrases)}`,
+    violation: (output) => {
       const found = phrasesIn(output, phrases, item);
       return found.length > 0 ? `Contains ${quoted(found)}.` : null;
     },
   };
 }
 
-function matches(pattern: string, wanted: boolean): Demand {
+function matches(pattern: string, wanted: boolean): Constraint {
   return {
-    asks: `${wanted ? "match" : "avoid"} the pattern /${pattern}/`,
-    fault: (output) =>
+    requirement: `${wanted ? "match" : "avoid"} the pattern /${pattern}/`,
+    violation: (output) =>
       compilePattern(pattern).test(output) === wanted ? null : `${wanted ? "Does not match" : "Matches"} /${pattern}/.`,
   };
 }
 
-function validJson(fenceAllowed: boolean): Demand {
+function validJson(fenceAllowed: boolean): Constraint {
   return {
-    asks: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
-    fault: (output) => {
+    requirement: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
+    violation: (output) => {
       const fenced = /^```(?:json)?(.*)```$/is.exec(output)?.[1];
       if (fenced !== undefined && !fenceAllowed) return "Is not valid JSON: it stands in a code fence.";
       try {
@@ -98,7 +102,7 @@ function validJson(fenceAllowed: boolean): Demand {
   };
 }
 
-function demandsOf(item: Item): Demand[] {
+function constraintsOf(item: ChecklistItem): Constraint[] {
   return [
     item.words && length("words", item.words, countWords),
     item.characters && length("characters", item.characters, (text) => [...text].length),
@@ -107,24 +111,26 @@ function demandsOf(item: Item): Demand[] {
     item.regex && matches(item.regex, true),
     item.not_regex && matches(item.not_regex, false),
     item.json && validJson(item.json === "allow_fence"),
-  ].filter((demand) => typeof demand === "object");
+  ].filter((constraint) => typeof constraint === "object");
 }
 
 /** The item's question. For a mechanical item it always states the exact demands, which an editor needs to know. */
-export function questionOf(item: Item): string {
-  const asks = demandsOf(item).map((demand) => demand.asks);
-  return [item.question, asks.length > 0 && `Does it ${asks.join(", and ")}?`].filter(Boolean).join(" ");
+export function questionOf(item: ChecklistItem): string {
+  const requirements = constraintsOf(item).map((constraint) => constraint.requirement);
+  return [item.question, requirements.length > 0 && `Does it ${requirements.join(", and ")}?`]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** Decides a mechanical item: it passes when every one of its demands is met. */
-export function checkMechanically(item: Item, output: string): CheckResult {
+export function checkMechanically(item: ChecklistItem, output: string): CheckResult {
   const text = output.normalize().replaceAll("\r\n", "\n").trim();
-  const faults = demandsOf(item).flatMap((demand) => demand.fault(text) ?? []);
-  return { id: item.id, result: faults.length > 0 ? "FAIL" : "PASS", reason: faults.join(" ") || "Met." };
+  const violations = constraintsOf(item).flatMap((constraint) => constraint.violation(text) ?? []);
+  return { id: item.id, result: violations.length > 0 ? "FAIL" : "PASS", reason: violations.join(" ") || "Met." };
 }
 
 /** Matching takes at worst this many steps for each character of an output. */
-const LARGEST_PROGRAM = 2500;
+const MAX_PROGRAM_SIZE = 2500;
 
 /** RE2 never backtracks, so no pattern can hang a job. */
 export function compilePattern(pattern: string): RE2JS {
@@ -132,12 +138,12 @@ export function compilePattern(pattern: string): RE2JS {
 }
 
 /** Why a pattern cannot be used, or null if it can. */
-export function patternFault(pattern: string): string | null {
+export function validatePattern(pattern: string): string | null {
   if (/^\/.+\/[gimsu]*$/s.test(pattern)) {
     return "write the pattern without slashes around it, and flags as (?i). A slash at its start is written \\/";
   }
   try {
-    return compilePattern(pattern).programSize() > LARGEST_PROGRAM
+    return compilePattern(pattern).programSize() > MAX_PROGRAM_SIZE
       ? "the pattern repeats too much to be matched quickly. For a length, use words or characters"
       : null;
   } catch (error) {

@@ -8,9 +8,9 @@ export const needsSchema = z.object({
   scripts: z.array(z.string()),
   tools: z.array(z.string()),
 });
-export type Needs = z.infer<typeof needsSchema>;
+export type SkillNeeds = z.infer<typeof needsSchema>;
 
-const LONGEST_PATH = 300;
+const MAX_PATH_LENGTH = 300;
 const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
 // A Korean or Japanese particle may follow the extension with no space.
 const PATH = /^.*[^/.]\.[a-z]{1,4}\d?(?![\w/])/i;
@@ -28,14 +28,14 @@ const NAMED_TOOL =
   /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
 
 /** A path as it would be attached. Whatever leads out of the skill's folder is left off. */
-function attachedAs(path: string): string {
+function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
 }
 
 function* pathsIn(body: string): Generator<{ path: string; before: string; after: string; quoted: boolean }> {
   for (const { text: line, quoted } of scanLines(body).lines) {
     for (const { 0: word, index } of line.matchAll(WORD)) {
-      if (word.length > LONGEST_PATH || !word.includes(".")) continue;
+      if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
       const bare = word.replace(/^[*<@]+/, "").replace(UNSPACED_PROSE, "");
       const path = PATH.exec(bare.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
       // Addresses, patterns, and files of the user's own machine or project are no part of a skill.
@@ -45,7 +45,7 @@ function* pathsIn(body: string): Generator<{ path: string; before: string; after
       // A link's text often repeats the file's name; its target is what counts.
       if (/^`?\]\(/.test(after)) continue;
       yield {
-        path: attachedAs(path.replaceAll("%20", " ")),
+        path: toAttachmentPath(path.replaceAll("%20", " ")),
         before: line.slice(Math.max(0, index - 60), index),
         after,
         quoted,
@@ -65,9 +65,9 @@ function toolsIn(head: string, body: string): string[] {
  * Reads a skill's text for the files, scripts and tools that it relies on. `attached` holds the paths of its files,
  * and `caseFiles` those that its cases name. When in doubt it names too much: that only makes a person review a run.
  */
-export function needsOf(content: string, attached: string[], caseFiles: string[] = []): Needs {
+export function needsOf(content: string, attached: string[], caseFiles: string[] = []): SkillNeeds {
   const { head, body } = splitSkill(content);
-  const files = new Set(caseFiles.map(attachedAs));
+  const files = new Set(caseFiles.map(toAttachmentPath));
   const scripts = new Set<string>();
   for (const { path, before, after, quoted } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
@@ -89,7 +89,7 @@ export function needsOf(content: string, attached: string[], caseFiles: string[]
 }
 
 /** The needs as sentences for a person. Empty when a run can give the skill all that it counts on. */
-export function describeNeeds({ missing_files, scripts, tools }: Needs): string[] {
+export function describeNeeds({ missing_files, scripts, tools }: SkillNeeds): string[] {
   const lists: [string, string[]][] = [
     ["These files are pointed at but not attached", missing_files],
     ["A run cannot execute these scripts", scripts],

@@ -2,15 +2,15 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Random, seededRandom, shuffled } from "../lib/stats/random.ts";
 import { failUntilResumed, type Job } from "../platform/jobs/job.ts";
-import { type Failure, ModelError } from "../platform/llm/request.ts";
-import { ballotRequest, type Candidate, type Lineup, readBallot, type Vote, voteSchema } from "./ballot.ts";
+import { ModelError, type ModelFailure } from "../platform/llm/request.ts";
+import { ballotRequest, type Lineup, type PanelCandidate, readBallot, type Vote, voteSchema } from "./ballot.ts";
 
 export const DEFAULT_JUDGES = 3;
 
-export interface Question<Name extends string> {
+export interface PanelOptions<Name extends string> {
   model: string;
   axes: string[];
-  candidates: Candidate<Name>[];
+  candidates: PanelCandidate<Name>[];
   judges: number;
   rule: CountingRule;
 }
@@ -28,7 +28,7 @@ export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
     ),
   });
 }
-export type Decision<Name extends string = string> = z.infer<ReturnType<typeof decisionSchema<Name>>>;
+export type PanelDecision<Name extends string = string> = z.infer<ReturnType<typeof decisionSchema<Name>>>;
 
 type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 
@@ -40,46 +40,51 @@ type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 export async function askPanel<Name extends string>(
   job: PanelJob,
   key: string,
-  question: Question<Name>,
-): Promise<Decision<Name>> {
-  const candidates = distinct(question.candidates);
+  options: PanelOptions<Name>,
+): Promise<PanelDecision<Name>> {
+  const candidates = distinct(options.candidates);
   if (candidates.length < 2) return { winner: null, judges: [], ballots: [] };
   // A job's id is random and the same on every pass, which is what a seed must be.
   const random = seededRandom(`${job.id}:${key}`);
-  const judges = Array.from({ length: question.judges }, () => rotationsOf(candidates, random));
+  const judges = Array.from({ length: options.judges }, () => rotationsOf(candidates, random));
 
   let earlier: Ballot<Name>[] = [];
-  for (let sitting = 1; ; sitting++) {
-    const { ballots, overBudget } = await sit(job, `${key}:${sitting}`, question, judges, earlier);
-    const count = countBallots(ballots, question.rule);
+  for (let attempt = 1; ; attempt++) {
+    const { ballots, overBudget } = await collectBallots(job, `${key}:${attempt}`, options, judges, earlier);
+    const count = countBallots(ballots, options.rule);
     if (count.verdict === "decided") return { winner: count.winner, judges: picksOf(ballots), ballots };
     if (count.verdict === "undecided" && !overBudget) return { winner: null, judges: picksOf(ballots), ballots };
 
-    await failUntilResumed(job, `${key}:${sitting}:failed`, overBudget ? new ModelError(overBudget) : tooFew(ballots));
+    await failUntilResumed(
+      job,
+      `${key}:${attempt}:failed`,
+      overBudget ? new ModelError(overBudget) : tooFewBallotsError(ballots),
+    );
     earlier = ballots;
   }
 }
 
 /** The valid votes for the winner, from the judges that counted for it. */
-export function votesForWinner<Name extends string>({ winner, judges, ballots }: Decision<Name>): Vote<Name>[] {
+export function votesForWinner<Name extends string>({ winner, judges, ballots }: PanelDecision<Name>): Vote<Name>[] {
   return ballots.filter(isValid).filter((vote) => vote.winner === winner && judges[vote.judge - 1] === winner);
 }
 
-function distinct<Name extends string>(candidates: Candidate<Name>[]): Candidate<Name>[] {
+function distinct<Name extends string>(candidates: PanelCandidate<Name>[]): PanelCandidate<Name>[] {
   return candidates.filter(
-    (one, at) =>
-      candidates.findIndex(({ text, input }) => text.trim() === one.text.trim() && input === one.input) === at,
+    (candidate, index) =>
+      candidates.findIndex(({ text, input }) => text.trim() === candidate.text.trim() && input === candidate.input) ===
+      index,
   );
 }
 
-async function sit<Name extends string>(
+async function collectBallots<Name extends string>(
   job: PanelJob,
   key: string,
-  { model, axes, rule }: Question<Name>,
+  { model, axes, rule }: PanelOptions<Name>,
   judges: Lineup<Name>[][],
   earlier: Ballot<Name>[],
-): Promise<{ ballots: Ballot<Name>[]; overBudget?: Failure }> {
-  let overBudget: Failure | undefined;
+): Promise<{ ballots: Ballot<Name>[]; overBudget?: ModelFailure }> {
+  let overBudget: ModelFailure | undefined;
   const cast = async (judge: number, lineup: Lineup<Name>): Promise<Ballot<Name>> => {
     const order = lineup.map(({ name }) => name);
     const valid = earlier.find((ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot));
@@ -89,16 +94,16 @@ async function sit<Name extends string>(
     return { judge, order, ...(reply.ok ? readBallot(reply.value, lineup) : { dropped: reply.failure.message }) };
   };
 
-  const places = judges.map((lineups, at) => lineups.map((lineup) => ({ judge: at + 1, lineup })));
+  const ballotsByJudge = judges.map((lineups, index) => lineups.map((lineup) => ({ judge: index + 1, lineup })));
   const ballots: Ballot<Name>[] = [];
-  for (const wave of rule === "first" ? places : [places.flat()]) {
-    ballots.push(...(await job.all(wave.map(({ judge, lineup }) => cast(judge, lineup)))));
+  for (const batch of rule === "first" ? ballotsByJudge : [ballotsByJudge.flat()]) {
+    ballots.push(...(await job.all(batch.map(({ judge, lineup }) => cast(judge, lineup)))));
     if (countBallots(ballots, rule).verdict === "decided") break;
   }
   return { ballots, overBudget };
 }
 
-function tooFew(ballots: Ballot[]): Problem {
+function tooFewBallotsError(ballots: Ballot[]): Problem {
   const causes = new Set(ballots.flatMap((ballot) => ("dropped" in ballot ? [ballot.dropped] : [])));
   const count = `${ballots.filter(isValid).length} of ${ballots.length}`;
   return new Problem(
@@ -107,12 +112,12 @@ function tooFew(ballots: Ballot[]): Problem {
   );
 }
 
-export type Ballot<Name extends string = string> = Decision<Name>["ballots"][number];
+export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
 
 /** `first`: the first judge that counts decides. `majority`: more than half of all judges must agree. */
 export type CountingRule = "first" | "majority";
 
-export type Verdict<Name extends string> =
+export type BallotCount<Name extends string> =
   { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
 
 /** Without A and B, which suggest a rank, and I and O, which look like digits. */
@@ -122,13 +127,13 @@ const LABELS = [..."CDEFGHJKLMNPQRSTUVWXYZ"];
  * One judge's lineups, in which each candidate stands once in each place. A label stays with its place, so a taste
  * for a letter cancels out as a taste for a place does.
  */
-export function rotationsOf<Name extends string>(candidates: Candidate<Name>[], random: Random): Lineup<Name>[] {
+export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name>[], random: Random): Lineup<Name>[] {
   const order = shuffled(candidates, random);
   const labels = shuffled(LABELS, random);
   return order.map((_, start) =>
-    [...order.slice(start), ...order.slice(0, start)].map((candidate, place) => ({
+    [...order.slice(start), ...order.slice(0, start)].map((candidate, position) => ({
       ...candidate,
-      label: labels[place] as string,
+      label: labels[position] as string,
     })),
   );
 }
@@ -146,13 +151,13 @@ function majorityOf<Name>(names: (Name | null)[]): Name | null {
 
 /** What each judge picked, or null for one that does not count. */
 export function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | null)[] {
-  return [...Map.groupBy(ballots, ({ judge }) => judge).values()].map((own) =>
-    majorityOf(own.map((ballot) => (isValid(ballot) ? ballot.winner : null))),
+  return [...Map.groupBy(ballots, ({ judge }) => judge).values()].map((judgeBallots) =>
+    majorityOf(judgeBallots.map((ballot) => (isValid(ballot) ? ballot.winner : null))),
   );
 }
 
 /** A tie says something only if most ballots were valid. Otherwise it is missing data. */
-export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): Verdict<Name> {
+export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): BallotCount<Name> {
   const picks = picksOf(ballots);
   const winner = rule === "first" ? picks.find((pick) => pick !== null) : majorityOf(picks);
   if (winner) return { verdict: "decided", winner };

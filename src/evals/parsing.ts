@@ -2,35 +2,35 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 
 /** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
-export class Unreadable extends Problem {
+export class ParseError extends Problem {
   constructor(message: string, code: "invalid_input" | "too_large" = "invalid_input") {
     super(code, message);
   }
 }
 
-const MOST_FAULTS_NAMED = 5;
+const MAX_ISSUES_SHOWN = 5;
 
 /** Parses with `schema`, or throws its faults, each after the name that `place` gives to its path. */
-export function parseOrExplain<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
+export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, MOST_FAULTS_NAMED);
-  throw new Unreadable(faults.map((fault) => `${place(fault.path)}: ${fault.message}`).join("; "));
+  const issues = parsed.error.issues.slice(0, MAX_ISSUES_SHOWN);
+  throw new ParseError(issues.map((issue) => `${place(issue.path)}: ${issue.message}`).join("; "));
 }
 
 /** An object that refuses other keys and lists its own, since a misspelt key would silently lose its meaning. */
-export function onlyKeys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(", ");
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? `unknown key "${issue.keys.slice(0, MOST_FAULTS_NAMED).join('", "')}" (the keys are ${known})`
+        ? `unknown key "${issue.keys.slice(0, MAX_ISSUES_SHOWN).join('", "')}" (the keys are ${known})`
         : `expected the keys ${known}`,
   }) as z.ZodObject<Shape, z.core.$strict>;
 }
 
 /** Text. YAML and JSON write `id: 1` or `contains: 404` as numbers, so those count too. */
-export function textUpTo(limit: number): z.ZodType<string, string | number> {
+export function boundedText(limit: number): z.ZodType<string, string | number> {
   return z
     .union([z.string(), z.number().transform(String)], "expected text")
     .refine((text) => text.trim() !== "", "must not be empty")
@@ -39,12 +39,12 @@ export function textUpTo(limit: number): z.ZodType<string, string | number> {
 }
 
 /** A request field that holds either the data or the text of its file. */
-export function fieldReadBy<T>(read: (source: unknown) => T): z.ZodType<T, string | object> {
+export function parsedField<T>(read: (source: unknown) => T): z.ZodType<T, string | object> {
   return z.union([z.string(), z.array(z.unknown()), z.looseObject({})]).transform((source, context) => {
     try {
       return read(source);
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
+      if (!(error instanceof ParseError)) throw error;
       context.addIssue({ code: "custom", message: error.message, params: { tooLarge: error.code === "too_large" } });
       return z.NEVER;
     }

@@ -10,9 +10,9 @@ import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
 import { capturedCases } from "../platform/db/schema/system.ts";
 import { type AttachedFile, findFiles } from "../skills/files.ts";
-import { CASE_LIMITS, type Case, casesOf } from "./cases.ts";
+import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
-import { type Needs, needsOf } from "./needs.ts";
+import { needsOf, type SkillNeeds } from "./needs.ts";
 
 /** What is stored with a skill to measure it by. It always fits one step of a job. */
 export interface Evals {
@@ -31,18 +31,18 @@ export async function loadEvals(db: Db, skill: string): Promise<Evals> {
   return { checklist, cases, files };
 }
 
-export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cases" | "files">): Needs {
+export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cases" | "files">): SkillNeeds {
   const attached = files.map(({ path }) => path);
   return needsOf(
     content,
     attached,
-    cases.flatMap((one) => one.files ?? []),
+    cases.flatMap((item) => item.files ?? []),
   );
 }
 
 /** Equal for two runs that measure the same text in the same way. Names, ids and order play no part. */
-export function fingerprintOf(content: string, { checklist, cases, files }: Evals): Promise<string> {
-  const unordered = (list: object[]): string[] => list.map((one) => JSON.stringify({ ...one, id: null })).sort();
+export function evalsFingerprint(content: string, { checklist, cases, files }: Evals): Promise<string> {
+  const unordered = (list: object[]): string[] => list.map((item) => JSON.stringify({ ...item, id: null })).sort();
   return sha256(JSON.stringify([content, unordered(checklist?.items ?? []), unordered(cases), unordered(files)]));
 }
 
@@ -72,11 +72,15 @@ export function checklistWrite(db: Db, skill: string, checklist: Checklist | nul
 export const CASE_STATUSES = cases.status.enumValues;
 export type CaseStatus = (typeof CASE_STATUSES)[number];
 
-const among = (skill: string, status: CaseStatus): SQL | undefined =>
+const withStatus = (skill: string, status: CaseStatus): SQL | undefined =>
   and(eq(cases.skill, skill), eq(cases.status, status));
 
 export async function findCases(db: Db, skill: string, status: CaseStatus): Promise<Case[]> {
-  const rows = await db.select({ data: cases.data }).from(cases).where(among(skill, status)).orderBy(positionIn(cases));
+  const rows = await db
+    .select({ data: cases.data })
+    .from(cases)
+    .where(withStatus(skill, status))
+    .orderBy(positionIn(cases));
   return rows.map(({ data }) => data as Case);
 }
 
@@ -91,7 +95,7 @@ function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write 
 
 /** The writes that make these the skill's cases. Drafted ones go on waiting. */
 export function replaceCasesWrites(db: Db, skill: string, list: Case[]): Write[] {
-  return [db.delete(cases).where(among(skill, "accepted")), upsert(db, skill, "accepted", list)];
+  return [db.delete(cases).where(withStatus(skill, "accepted")), upsert(db, skill, "accepted", list)];
 }
 
 /** The write that offers cases for a person to accept. */
@@ -102,12 +106,12 @@ export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
 /** Adds to the accepted cases. Repeats, ids and limits are checked over the old and the new together. */
 export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<void> {
   const stored = await findCases(db, skill, "accepted");
-  const all = casesOf([
+  const all = parseCases([
     ...stored.map((value) => ({ place: "A stored case", value })),
     ...added.map((value, index) => ({ place: `new case ${index + 1}`, value })),
   ]);
-  const unchanged = new Set(stored.map((one) => JSON.stringify(one)));
-  const changed = all.filter((one) => !unchanged.has(JSON.stringify(one)));
+  const unchanged = new Set(stored.map((item) => JSON.stringify(item)));
+  const changed = all.filter((item) => !unchanged.has(JSON.stringify(item)));
   await commit(db, [...also, upsert(db, skill, "accepted", changed)]);
 }
 
@@ -121,7 +125,7 @@ export async function acceptCases(db: Db, skill: string, ids?: string[]): Promis
   if (chosen.length === 0) return;
   const chosenIds = chosen.map(({ id }) => id);
   await addCases(db, skill, chosen, [
-    db.delete(cases).where(and(among(skill, "drafted"), isAmong(cases.id, chosenIds))),
+    db.delete(cases).where(and(withStatus(skill, "drafted"), isAmong(cases.id, chosenIds))),
   ]);
 }
 
@@ -134,7 +138,7 @@ export async function removeCase(db: Db, skill: string, id: string): Promise<voi
 }
 
 export async function removeCases(db: Db, skill: string, status: CaseStatus): Promise<void> {
-  await db.delete(cases).where(among(skill, status));
+  await db.delete(cases).where(withStatus(skill, status));
 }
 
 function noSuchCase(skill: string, id: string): Problem {
@@ -143,15 +147,15 @@ function noSuchCase(skill: string, id: string): Problem {
   });
 }
 
-const MOST_CAPTURED = 200;
+const MAX_CAPTURED_CASES = 200;
 
 export const capturedCasesInput = z.strictObject({
-  draft_ids: z.array(labelField).min(1).max(MOST_CAPTURED).optional(),
-  count: z.int().min(1).max(MOST_CAPTURED).default(30),
+  draft_ids: z.array(labelField).min(1).max(MAX_CAPTURED_CASES).optional(),
+  count: z.int().min(1).max(MAX_CAPTURED_CASES).default(30),
 });
 
 /** Adds the inputs of these drafts, or of the newest ones, to a skill's cases. An input that is a case already stays one. */
-export async function takeInputsAsCases(
+export async function addDraftInputsAsCases(
   { db }: Services,
   skill: string,
   { draft_ids, count }: z.infer<typeof capturedCasesInput>,
@@ -173,9 +177,9 @@ export async function takeInputsAsCases(
     throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);
   const entries = rows.map(({ id, input }) => ({ id, place: `The draft "${id}"`, value: input }));
   const links = entries.flatMap((entry) =>
-    casesOf([entry]).map(({ id }) =>
+    parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),
     ),
   );
-  await addCases(db, skill, casesOf(entries), links);
+  await addCases(db, skill, parseCases(entries), links);
 }

@@ -3,7 +3,7 @@
 import { applyD1Migrations, reset } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { createRequire } from "node:module";
-import { registered } from "../../src/drafts/capture.ts";
+import { registeredSkills } from "../../src/drafts/capture.ts";
 import { BriefCache } from "../../src/platform/db/cache.ts";
 import { enforceLimits } from "./limits.ts";
 
@@ -28,7 +28,7 @@ export async function resetState() {
   await reset();
   await applyD1Migrations(env.DB, env.MIGRATIONS);
   for (const cache of caches) cache.forget();
-  registered.clear();
+  registeredSkills.clear();
 }
 
 const wrappers = Object.values(createRequire(import.meta.url)("/__VITEST_POOL_WORKERS_USER_OBJECT")).map((wrapper) => ({

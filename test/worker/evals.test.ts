@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
-import { fingerprintOf, loadEvals } from "../../src/evals/store.ts";
+import { evalsFingerprint, loadEvals } from "../../src/evals/store.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { message } from "../support/fake-model.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -162,11 +162,11 @@ it("a fingerprint sees a change in the text, checks, cases or files, but not in 
   ];
   const evals = { checklist: { name: "x", items: [{ id: "q", weight: 1 }] }, cases: [a, b], files: [] };
   const same = { ...evals, checklist: { ...evals.checklist, name: "y" }, cases: [b, { ...a, id: "9" }] };
-  expect(await fingerprintOf("text", same)).toBe(await fingerprintOf("text", evals));
+  expect(await evalsFingerprint("text", same)).toBe(await evalsFingerprint("text", evals));
   const changes = [{}, { checklist: { items: [{ id: "q", weight: 2 }] } }, { cases: [a] }, { files: [{ path: "f" }] }];
   const prints = [
-    fingerprintOf("other", evals),
-    ...changes.map((change) => fingerprintOf("text", { ...evals, ...change })),
+    evalsFingerprint("other", evals),
+    ...changes.map((change) => evalsFingerprint("text", { ...evals, ...change })),
   ];
   expect(new Set(await Promise.all(prints)).size).toBe(5);
 });

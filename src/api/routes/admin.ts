@@ -6,7 +6,7 @@ import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery, shortListQuery } from "../../platform/db/page.ts";
-import { listModelCalls, spendIn } from "../../platform/llm/spend.ts";
+import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
 
 export const spendRoutes = [
@@ -16,8 +16,8 @@ export const spendRoutes = [
     summary: "Get this month's spend against both caps",
     handle: async ({ services }) => ({
       month: monthOf(),
-      jobs: await spendIn(services, "jobs"),
-      generate: await spendIn(services, "generate"),
+      jobs: await readMonthlySpend(services, "jobs"),
+      generate: await readMonthlySpend(services, "generate"),
     }),
   }),
   route({

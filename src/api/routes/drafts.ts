@@ -4,7 +4,7 @@ import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
 import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
-import { listDrafts, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { listDrafts, requireDraftRow, toDraftView } from "../../drafts/read.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/reimport.ts";
 import { servePrompt } from "../../drafts/serve.ts";
 import { deleteDraft } from "../../features/privacy/erase.ts";
@@ -108,7 +108,7 @@ export const draftRoutes = [
     method: "GET",
     path: "/drafts/:id",
     summary: "Get a draft with its final and word diff",
-    handle: async ({ services, params }) => viewOf(await requireDraftRow(services, params.id)),
+    handle: async ({ services, params }) => toDraftView(await requireDraftRow(services, params.id)),
   }),
   route({
     method: "DELETE",

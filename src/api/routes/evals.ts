@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
-import { MOST_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
+import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
 import {
   acceptCases,
   addCases,
+  addDraftInputsAsCases,
   CASE_STATUSES,
   capturedCasesInput,
   checklistWrite,
@@ -16,7 +17,6 @@ import {
   removeCases,
   replaceCasesWrites,
   requireChecklist,
-  takeInputsAsCases,
 } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
@@ -139,7 +139,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases/draft",
     summary: "Have a model draft varied and edge cases, for a person to accept",
     status: 202,
-    body: z.strictObject({ count: z.int().min(1).max(MOST_DRAFTED_CASES).default(12) }),
+    body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(12) }),
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
   }),
   skillRoute({
@@ -148,7 +148,7 @@ export const evalRoutes = [
     summary: "Take the inputs of captured drafts as cases",
     body: capturedCasesInput,
     handle: async ({ services, params, body }) => {
-      await takeInputsAsCases(services, params.name, body);
+      await addDraftInputsAsCases(services, params.name, body);
       return casesPage(services, params.name);
     },
   }),

@@ -3,12 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Case,
   type CaseFormat,
-  caseOf,
   dataEntries,
-  FITS,
+  EXPECTED_OUTPUT_PREFIX,
   listKeyOf,
+  parseCase,
   readCases,
-  withFieldNames,
+  withCanonicalFields,
 } from "../../evals/cases.ts";
 import { type Checklist, checklistYaml, readChecklist } from "../../evals/checklist.ts";
 import { stripBom } from "../../lib/text/strings.ts";
@@ -78,7 +78,7 @@ interface ExistingCase {
  */
 export function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
-  const existing = dataEntries(data).map((entry): ExistingCase => ({ value: entry.value, read: caseOf(entry) }));
+  const existing = dataEntries(data).map((entry): ExistingCase => ({ value: entry.value, read: parseCase(entry) }));
   // If a case is repeated, the first one wins.
   const byId = new Map(existing.toReversed().map((one) => [one.read.id, one]));
   const ids = new Set(cases.map(({ id }) => id));
@@ -94,7 +94,7 @@ export function evalsJson(cases: Case[], skill_name: string, before?: string): s
 function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
   const changed = (field: keyof Case): boolean => !isDeepStrictEqual(current[field], existing?.read[field]);
   if (existing && isDeepStrictEqual(current, existing.read)) return existing.value;
-  const entry = typeof existing?.value === "object" ? withFieldNames(existing.value as object) : {};
+  const entry = typeof existing?.value === "object" ? withCanonicalFields(existing.value as object) : {};
 
   if (changed("id") || !("id" in entry))
     entry.id = /^(?:0|[1-9]\d{0,14})$/.test(current.id) ? Number(current.id) : current.id;
@@ -119,8 +119,8 @@ function setVariables(entry: Fields, current: Record<string, string>, before: Re
 
 function setExpectations(entry: Fields, expectations: string[]): void {
   const [first = ""] = expectations;
-  const isDescription = expectations.length === 1 && first.startsWith(FITS);
-  if (isDescription) entry.expected_output = first.slice(FITS.length);
+  const isDescription = expectations.length === 1 && first.startsWith(EXPECTED_OUTPUT_PREFIX);
+  if (isDescription) entry.expected_output = first.slice(EXPECTED_OUTPUT_PREFIX.length);
   const [key, other] = "assertions" in entry ? ["assertions", "expectations"] : ["expectations", "assertions"];
   const items = [entry.expectations, entry.assertions].flat();
   // An expectation can be an object, with fields of its own beside its text.

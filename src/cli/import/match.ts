@@ -2,7 +2,12 @@
 // so repeated rows are counted.
 
 import { createHash } from "node:crypto";
-import { comparable, FINGERPRINT_LENGTH, type Fingerprint, sentFinal } from "../../drafts/fingerprint.ts";
+import {
+  type DraftFingerprint,
+  FINGERPRINT_LENGTH,
+  normalizeForHash,
+  serializeFinal,
+} from "../../drafts/fingerprint.ts";
 import type { DraftInput } from "../../drafts/input.ts";
 import { DAY, MINUTE } from "../../lib/time.ts";
 import type { FileDraft } from "./drafts.ts";
@@ -17,17 +22,17 @@ const sha256 = (text: string): string =>
 
 /** Hashes a text in the same way as the server's fingerprints. */
 export function fingerprintHash(text: string | null | undefined): string | null {
-  return text == null ? null : sha256(comparable(text));
+  return text == null ? null : sha256(normalizeForHash(text));
 }
 
 /** Whether the stored draft was originally sent with this final, even if it has a newer one now. */
-export function wasSent(draft: DraftInput, { sent_final_hash }: Fingerprint): boolean {
-  return sent_final_hash?.startsWith(sha256(sentFinal(draft))) ?? false;
+export function wasSent(draft: DraftInput, { sent_final_hash }: DraftFingerprint): boolean {
+  return sent_final_hash?.startsWith(sha256(serializeFinal(draft))) ?? false;
 }
 
 /** Depends only on the content. Stored data has these ids, so the formula must not change. */
 export function contentId({ skill, ai_draft, human_final, input, author }: DraftInput): string {
-  return PREFIX + sha256(JSON.stringify([skill, ai_draft, human_final, input, author].map(comparable)));
+  return PREFIX + sha256(JSON.stringify([skill, ai_draft, human_final, input, author].map(normalizeForHash)));
 }
 
 /** Distinguishes rows with the same content, such as a canned reply that was sent on many days. */
@@ -50,7 +55,7 @@ export function isDerivedId(id: string): boolean {
  */
 const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"] as const;
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
-type Identity = Pick<Fingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
+type Identity = Pick<DraftFingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
 
 /** Release 0.1.0 stored a file's nulls as these texts. */
 const NULL_TEXTS = new Set(["NULL", "Null", "null", "~", "\\N"].flatMap((text) => [text, fingerprintHash(text)]));
@@ -98,14 +103,14 @@ function isSameClockTime(a: string, b: string): boolean {
 /** Matches rows to stored drafts. `stored` must include every draft that has one of the rows' ids. */
 export function matchRows(
   rows: FileDraft[],
-  stored: Map<string, Fingerprint>,
+  stored: Map<string, DraftFingerprint>,
   replaceFinals: boolean,
-): Map<FileDraft, Fingerprint> {
-  const matches = new Map<FileDraft, Fingerprint>();
+): Map<FileDraft, DraftFingerprint> {
+  const matches = new Map<FileDraft, DraftFingerprint>();
   if (stored.size === 0) return matches;
   const unclaimed = new Map(stored);
   const unmatched = new Map(rows.map((row) => [row, identityOfRow(row)]));
-  const claim = (row: FileDraft, draft: Fingerprint): void => {
+  const claim = (row: FileDraft, draft: DraftFingerprint): void => {
     matches.set(row, draft);
     unmatched.delete(row);
     unclaimed.delete(draft.id);
@@ -150,8 +155,8 @@ function fieldMask(identity: Identity): number {
  */
 function matchByContent(
   unmatched: Map<FileDraft, Identity>,
-  unclaimed: Map<string, Fingerprint>,
-  claim: (row: FileDraft, draft: Fingerprint) => void,
+  unclaimed: Map<string, DraftFingerprint>,
+  claim: (row: FileDraft, draft: DraftFingerprint) => void,
 ): void {
   if (unmatched.size === 0) return;
   const rowsByMask = Map.groupBy(unmatched, ([, identity]) => fieldMask(identity));

@@ -1,8 +1,8 @@
 // Works out what importing a file would change on the server, and applies that plan.
 import type { Api } from "../../client/index.ts";
-import type { Fingerprint } from "../../drafts/fingerprint.ts";
+import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
-import type { Correction } from "../../drafts/reimport.ts";
+import type { DraftCorrection } from "../../drafts/reimport.ts";
 import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { fetchAll } from "../session.ts";
 import type { FileDraft, ImportedDraft } from "./drafts.ts";
@@ -13,7 +13,7 @@ const NULLABLE = ["human_final", "input", "author", "feedback_comment"] as const
 export interface ImportPlan {
   added: ImportedDraft[];
   finals: { id: string; final: FinalInput }[];
-  corrections: Correction[];
+  corrections: DraftCorrection[];
   /** The number of rows that get a new id, because a different draft has theirs. */
   renumbered: number;
   /**
@@ -22,7 +22,11 @@ export interface ImportPlan {
   uncompared: number;
 }
 
-export function planImport(rows: FileDraft[], stored: Map<string, Fingerprint>, replaceFinals: boolean): ImportPlan {
+export function planImport(
+  rows: FileDraft[],
+  stored: Map<string, DraftFingerprint>,
+  replaceFinals: boolean,
+): ImportPlan {
   const plan: ImportPlan = { added: [], finals: [], corrections: [], renumbered: 0, uncompared: 0 };
   const matches = matchRows(rows, stored, replaceFinals);
   const freeId = idAllocator(rows, stored);
@@ -47,7 +51,7 @@ export function planImport(rows: FileDraft[], stored: Map<string, Fingerprint>, 
   return plan;
 }
 
-function idAllocator(rows: FileDraft[], stored: Map<string, Fingerprint>): (row: FileDraft) => string {
+function idAllocator(rows: FileDraft[], stored: Map<string, DraftFingerprint>): (row: FileDraft) => string {
   const reserved = new Set(rows.map(({ derivedId }) => derivedId));
   const lastNumbers = new Map<string, number>();
   return ({ derivedId, baseId }) => {
@@ -61,14 +65,14 @@ function idAllocator(rows: FileDraft[], stored: Map<string, Fingerprint>): (row:
   };
 }
 
-function hasOtherFinal({ human_final }: ImportedDraft, match: Fingerprint): boolean {
+function hasOtherFinal({ human_final }: ImportedDraft, match: DraftFingerprint): boolean {
   return (
     match.human_final !== null && !isNullText(match.human_final) && match.human_final !== fingerprintHash(human_final)
   );
 }
 
 /** A new format changes what counts as an edit, so the final is measured again. */
-function newFinal({ human_final, format }: ImportedDraft, match: Fingerprint): FinalInput | null {
+function newFinal({ human_final, format }: ImportedDraft, match: DraftFingerprint): FinalInput | null {
   if (human_final == null) return null;
   const isSame = fingerprintHash(human_final) === match.human_final && (format ?? match.format) === match.format;
   return isSame ? null : { human_final, format };
@@ -79,9 +83,9 @@ function newFinal({ human_final, format }: ImportedDraft, match: Fingerprint): F
  */
 function buildCorrection(
   { draft, hasNulls }: FileDraft,
-  match: Fingerprint,
+  match: DraftFingerprint,
   hasNewFinal: boolean,
-): Omit<Correction, "id"> {
+): Omit<DraftCorrection, "id"> {
   const { author, input, feedback_comment, feedback_rating } = draft;
   const context = { ...match.context, ...draft.context };
   // Sending a final sets its date to now, so the date is restored afterwards.
@@ -125,8 +129,8 @@ export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
  * Fetches, by id, the drafts that earlier imports stored for these skills, and any other draft that has one of the
  * rows' ids.
  */
-export async function findStored(api: Api, rows: FileDraft[]): Promise<Map<string, Fingerprint>> {
-  const stored = new Map<string, Fingerprint>();
+export async function findStored(api: Api, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
+  const stored = new Map<string, DraftFingerprint>();
   const read = async (body: { skill: string } | { ids: string[] }): Promise<void> => {
     const found = await fetchAll(({ cursor }) =>
       api("POST /drafts/fingerprints", { body: { ...body, cursor: cursor ?? undefined }, retries }),

@@ -9,7 +9,7 @@ import {
   nullCoreTag,
   parseEvents,
 } from "js-yaml";
-import { headerOf, isNullCell, Table } from "../../evals/csv.ts";
+import { CsvTable, findCsvHeader, isNullCell } from "../../evals/csv.ts";
 import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
 import { DRAFT_COLUMN } from "./drafts.ts";
 
@@ -55,12 +55,12 @@ function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]):
 }
 
 async function tableRows(head: string, rest: Iterable<string>): Promise<FileRow[]> {
-  const header = headerOf(head, DRAFT_COLUMN);
+  const header = findCsvHeader(head, DRAFT_COLUMN);
   if (!header) throw new Error('None of the first 10 lines is a header with the columns "ai_draft" and "human_final".');
-  const [{ names }, table] = [header, new Table(header)];
-  await pipeline(partsUpToLimit(table.below(head), rest, table.rows), parse(table.options()).resume()).catch(
+  const [{ names }, table] = [header, new CsvTable(header)];
+  await pipeline(partsUpToLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
     (error: unknown) => {
-      throw error instanceof CsvError ? table.explain(error) : error;
+      throw error instanceof CsvError ? table.toParseError(error) : error;
     },
   );
   return table.rows.map(({ cells, line }) => {

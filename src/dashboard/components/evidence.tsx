@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { Decision } from "../../evals/panel.ts";
+import type { PanelDecision } from "../../evals/panel.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pluralize } from "../../lib/text/strings.ts";
@@ -54,14 +54,14 @@ export const PretestSamples: FC<{ samples: Pretest["samples"] }> = ({ samples })
   </>
 );
 
-function describeDecision(winner: Decision["winner"], ballots: Decision["ballots"]): string {
+function describeDecision(winner: PanelDecision["winner"], ballots: PanelDecision["ballots"]): string {
   const dropped = ballots.filter((ballot) => "dropped" in ballot).length;
   const counted = pluralize(ballots.length - dropped, "blind ballot");
   return `${winner ? `${humanize(winner)} won` : "Undecided"} after ${counted}${dropped > 0 ? `, with ${dropped} not counted` : ""}`;
 }
 
 /** One blind comparison, with each judge's ballot for each order of the candidates. */
-export const Ballots: FC<{ decision: Decision; open?: boolean }> = ({ decision: { winner, ballots }, open }) => (
+export const Ballots: FC<{ decision: PanelDecision; open?: boolean }> = ({ decision: { winner, ballots }, open }) => (
   <Collapsible open={open} summary={describeDecision(winner, ballots)}>
     <Rows>
       {ballots.map((ballot) => (

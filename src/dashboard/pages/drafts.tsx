@@ -1,7 +1,7 @@
 import type { Child, FC } from "hono/jsx";
 import { saveFinal } from "../../drafts/final.ts";
 import { finalInput } from "../../drafts/input.ts";
-import { type DraftView, requireDraftRow, viewOf } from "../../drafts/read.ts";
+import { type DraftView, requireDraftRow, toDraftView } from "../../drafts/read.ts";
 import { deleteDraft } from "../../features/privacy/erase.ts";
 import type { DiffSegment } from "../../lib/diff/word-diff.ts";
 import { truncate } from "../../lib/text/strings.ts";
@@ -136,7 +136,7 @@ const RATINGS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${ra
 export const draftPage: DashboardPage = {
   path: "/drafts/:id",
   async view({ services, id }) {
-    const draft = viewOf(await requireDraftRow(services, id));
+    const draft = toDraftView(await requireDraftRow(services, id));
     const { skill, version, diff, human_final, feedback_rating, feedback_comment } = draft;
     const editor = (
       <Form

@@ -7,7 +7,7 @@ import { settingFaults } from "../../platform/config/settings.ts";
 import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { hasModel } from "../../platform/llm/gateway.ts";
-import { spendIn } from "../../platform/llm/spend.ts";
+import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
 import { saveSkill } from "../../skills/publish.ts";
 import { findLiveVersion, listSkills } from "../../skills/versions.ts";
@@ -131,8 +131,8 @@ export const overviewPage: DashboardPage = {
       listSkills(services, pagination),
       countPending(services),
       listProposals(services, { ...PREVIEW, status: "pending" }),
-      spendIn(services, "jobs"),
-      spendIn(services, "generate"),
+      readMonthlySpend(services, "jobs"),
+      readMonthlySpend(services, "generate"),
       ...OPEN_STATUSES.map((status) => listJobs(services, { ...PREVIEW, status })),
     ]);
     const jobs = openJobs.flatMap(({ items }) => items);

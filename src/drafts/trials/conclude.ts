@@ -14,12 +14,12 @@ import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
 import type { Trial } from "../../skills/trial-state.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
-import { weighTrial } from "./manage.ts";
+import { evaluateTrial } from "./manage.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
 /** A request or a sweep weighs no more than this, to stay within D1's queries. Later ones get to the rest. */
-const TRIALS_AT_ONCE = 20;
-const PERSONS_VERSION = {
+const MAX_TRIALS_PER_REVIEW = 20;
+const MANUAL_VERSION = {
   code: "persons_version",
   detail: "Whetstone never takes back a version that a person chose.",
 };
@@ -30,20 +30,20 @@ const SEVERAL_CHANGES = {
 
 /** Weighs these trials after a final has been stored. That is safe already, so a fault here is left to the next look. */
 export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
-  const named = [...new Set(ids)].flatMap((id) => id || []);
-  if (named.length === 0) return;
+  const trialIds = [...new Set(ids)].flatMap((id) => id || []);
+  if (trialIds.length === 0) return;
   try {
     const running = await services.db
       .select()
       .from(trials)
       // The ids are fewer than the running trials of every skill.
-      .where(and(isAmong(trials.id, named), eq(unindexed(trials.status), "running")))
-      .limit(TRIALS_AT_ONCE);
+      .where(and(isAmong(trials.id, trialIds), eq(unindexed(trials.status), "running")))
+      .limit(MAX_TRIALS_PER_REVIEW);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
-    const freed = running.filter((_, at) => ended[at]).map(({ skill }) => skill);
-    if (freed.length > 0) await releaseHeld(services, freed);
+    const unblockedSkills = running.filter((_, index) => ended[index]).map(({ skill }) => skill);
+    if (unblockedSkills.length > 0) await releaseHeld(services, unblockedSkills);
   } catch (error) {
-    logError(`The trials ${named.slice(0, TRIALS_AT_ONCE)} could not be weighed yet`, error);
+    logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_REVIEW)} could not be weighed yet`, error);
   }
 }
 
@@ -54,15 +54,15 @@ export async function sweepTrials(services: Services, now: number): Promise<void
     .from(trials)
     .where(eq(trials.status, "running"))
     .orderBy(sql`${trials.ends_at} > ${timestamp(now)}`, sql`random()`)
-    .limit(TRIALS_AT_ONCE);
-  const ends = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
+    .limit(MAX_TRIALS_PER_REVIEW);
+  const results = await Promise.allSettled(due.map((trial) => conclude(services, trial, now)));
   await releaseHeld(services);
-  for (const end of ends) if (end.status === "rejected") throw end.reason;
+  for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
 /** Whether the trial has ended. */
 async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
-  const { status, reason, pairs } = await weighTrial(services, trial, now);
+  const { status, reason, pairs } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
   const effect = effectOf(pairs);
   const figures = describeEffect(effect);
@@ -72,14 +72,14 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
     const { plan, note } =
       status === "inconclusive"
         ? { plan: {}, note: "The live version stays." }
-        : await actOn(services, trial, status, live, figures);
+        : await planForVerdict(services, trial, status, live, figures);
     return { ...plan, endTrial: { status, effect, reason: `${reason} ${figures} ${note}` } };
   });
   return true;
 }
 
 /** Whetstone takes back only its own changes. Where a person's version lost, it asks. */
-async function actOn(
+async function planForVerdict(
   services: Services,
   trial: Trial,
   status: "kept" | "rolled_back",
@@ -116,7 +116,7 @@ async function actOn(
       id: await stableId("prop", trial.id),
       summary,
       changes: [{ kind: "restructure", description: summary, old_text: liveBody ?? "", new_text: winnerBody ?? "" }],
-      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES : PERSONS_VERSION]),
+      verdict: classifyRisks([isAutomatic ? SEVERAL_CHANGES : MANUAL_VERSION]),
       evidence: { figures, trial_id: trial.id },
     },
     { skill, source: "trial", job_id: null, base_version: live.version },

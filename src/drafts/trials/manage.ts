@@ -13,13 +13,13 @@ import { publish } from "../../skills/publish.ts";
 import { readSettings, settingsChanges } from "../../skills/settings.ts";
 import { recentApps, startTrialWrite, type Trial } from "../../skills/trial-state.ts";
 import { requireVersion } from "../../skills/versions.ts";
-import { OWN_APP } from "../serve.ts";
-import { type Effect, effectOf, judgeTrial, type TrialVerdict } from "./verdict.ts";
+import { INTERNAL_APP } from "../serve.ts";
+import { decideTrial, effectOf, type TrialEffect, type TrialVerdict } from "./verdict.ts";
 
 /** A draft that has no final after this long counts as abandoned. */
 const ABANDONED_AFTER = DAY;
 
-export interface ArmFigures {
+export interface ArmStats {
   version: number;
   drafts: number;
   finals: number;
@@ -28,7 +28,10 @@ export interface ArmFigures {
   abandoned_share: number | null;
 }
 
-export type TrialView = Omit<Trial, "effect"> & { effect: Effect; arms: Record<"control" | "candidate", ArmFigures> };
+export type TrialView = Omit<Trial, "effect"> & {
+  effect: TrialEffect;
+  arms: Record<"control" | "candidate", ArmStats>;
+};
 
 export async function requireTrial({ db }: Services, id: string): Promise<Trial> {
   const [trial] = await db.select().from(trials).where(eq(trials.id, id));
@@ -36,7 +39,7 @@ export async function requireTrial({ db }: Services, id: string): Promise<Trial>
   return trial;
 }
 
-function tookPartIn(trial: Trial): SQL | undefined {
+function draftsOfTrial(trial: Trial): SQL | undefined {
   return and(
     eq(drafts.trial_id, trial.id),
     eq(unindexed(drafts.skill), trial.skill),
@@ -45,13 +48,13 @@ function tookPartIn(trial: Trial): SQL | undefined {
 }
 
 /** What the trial's finals say at `now`. Those that came after its end do not count. */
-export async function weighTrial({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
+export async function evaluateTrial({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
   const rows = await db
     .select({ version: drafts.version, author: drafts.author, edit_ratio: sql<number>`${drafts.edit_ratio}` })
     .from(drafts)
     .where(
       and(
-        tookPartIn(trial),
+        draftsOfTrial(trial),
         isNotNull(drafts.final_stored_at),
         lte(drafts.final_stored_at, trial.ended_at ?? trial.ends_at),
       ),
@@ -61,7 +64,7 @@ export async function weighTrial({ db }: Services, trial: Trial, now: number): P
   const finals = rows.map(
     (row) => ({ ...row, arm: row.version === trial.candidate ? "candidate" : "control" }) as const,
   );
-  return judgeTrial(finals, { maxFinals: trial.max_finals, isOverdue: timestamp(now) >= trial.ends_at });
+  return decideTrial(finals, { maxFinals: trial.max_finals, isOverdue: timestamp(now) >= trial.ends_at });
 }
 
 export async function viewTrial(services: Services, id: string): Promise<TrialView> {
@@ -77,9 +80,9 @@ export async function viewTrial(services: Services, id: string): Promise<TrialVi
       abandoned_share: sql<number | null>`avg(${isAbandoned})`,
     })
     .from(drafts)
-    .where(tookPartIn(trial))
+    .where(draftsOfTrial(trial))
     .groupBy(drafts.version);
-  const arm = (version: number): ArmFigures =>
+  const arm = (version: number): ArmStats =>
     rows.find((row) => row.version === version) ?? {
       version,
       drafts: 0,
@@ -88,7 +91,8 @@ export async function viewTrial(services: Services, id: string): Promise<TrialVi
       rating: null,
       abandoned_share: null,
     };
-  const effect = (trial.effect as Effect | null) ?? effectOf((await weighTrial(services, trial, Date.now())).pairs);
+  const effect =
+    (trial.effect as TrialEffect | null) ?? effectOf((await evaluateTrial(services, trial, Date.now())).pairs);
   return { ...trial, effect, arms: { control: arm(trial.control), candidate: arm(trial.candidate) } };
 }
 
@@ -128,7 +132,7 @@ export async function startTrial(
   };
   // Where no app sends assignments yet, the trial is open to whichever starts to.
   const { sending, ignoring } = await recentApps(services, skill);
-  const apps = ignoring.length > 0 && sending.some((app) => app !== OWN_APP) ? sending : null;
+  const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");
   await publish(services, skill, (_live, running) => {
     if (running)

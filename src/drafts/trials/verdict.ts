@@ -36,7 +36,7 @@ function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
 }
 
 /** What the finals say, in the order in which they came. */
-export function judgeTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
+export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
   const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
   const lead = sequentialTest(pairs);
   if (lead) {
@@ -52,13 +52,13 @@ export function judgeTrial(finals: TrialFinal[], limits: { maxFinals: number; is
 }
 
 /** How much the candidate is edited, as a multiple of the control. */
-export interface Effect {
+export interface TrialEffect {
   pairs: number;
   ratio: number | null;
   interval: [low: number, high: number | null];
 }
 
-export function effectOf(pairs: MatchedPair[]): Effect {
+export function effectOf(pairs: MatchedPair[]): TrialEffect {
   const total = (arm: 0 | 1): number => pairs.reduce((sum, pair) => sum + pair[arm], 0);
   return {
     pairs: pairs.length,
@@ -67,7 +67,7 @@ export function effectOf(pairs: MatchedPair[]): Effect {
   };
 }
 
-export function describeEffect({ pairs, ratio, interval: [low, high] }: Effect): string {
+export function describeEffect({ pairs, ratio, interval: [low, high] }: TrialEffect): string {
   const range = `95% interval ${low.toFixed(2)} to ${high?.toFixed(2) ?? "no limit"}`;
   const size =
     ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;

@@ -1,7 +1,7 @@
 // The prompts of a debate. Each role is one model call, and its function takes only what that role is allowed to see.
 
 import { z } from "zod";
-import { kept } from "../../evals/ballot.ts";
+import { truncateReply } from "../../evals/ballot.ts";
 import { containsQuote, wrapInTags } from "../../lib/text/prompt.ts";
 import type { ModelRequest } from "../../platform/llm/request.ts";
 import { oneOf } from "../../platform/llm/schema.ts";
@@ -62,8 +62,8 @@ export function verifyCritique(a: string, raw: RawWeakness[]): Weakness[] {
   const checked = raw
     .filter(({ weakness }) => weakness.trim() !== "")
     .map(({ quote, weakness, severity }) => ({
-      quote: containsQuote(a, quote) ? kept(quote, MAX_WEAKNESS_LENGTH) : null,
-      weakness: kept(weakness, MAX_WEAKNESS_LENGTH),
+      quote: containsQuote(a, quote) ? truncateReply(quote, MAX_WEAKNESS_LENGTH) : null,
+      weakness: truncateReply(weakness, MAX_WEAKNESS_LENGTH),
       severity,
     }));
   const distinct = [...new Map(checked.map((one) => [`${one.quote}\n${one.weakness}`, one])).values()];

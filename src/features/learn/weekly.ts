@@ -10,7 +10,7 @@ import { skills } from "../../platform/db/schema/skills.ts";
 import { defineJob, type Job, waitUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { spendIn } from "../../platform/llm/spend.ts";
+import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { hasNewFinals } from "./evidence.ts";
@@ -97,7 +97,7 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
     .limit(SKILLS_IN_DIGEST);
   const pending = await countPending(job);
-  const { spent_usd, cap_usd } = await spendIn(job, "jobs");
+  const { spent_usd, cap_usd } = await readMonthlySpend(job, "jobs");
   const message = lines(
     html`<b>Your week to ${dueAt.slice(0, 10)}</b>`,
     started === 0 && "No skill had new finals.",

@@ -1,6 +1,6 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { fingerprintOf, loadEvals } from "../../evals/store.ts";
+import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
@@ -16,8 +16,7 @@ import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { startOptimize } from "./optimize.ts";
-import type { OptimizeResult } from "./result.ts";
-import { optimizeResultSchema, runVerdictSchema } from "./result.ts";
+import { type OptimizeResult, optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
 
 function skipped(skill: string, reason: SkipReason): BatchEntry {
@@ -91,7 +90,7 @@ const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'd
 
 export async function assessSkill(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;
-  const fingerprint = await fingerprintOf(
+  const fingerprint = await evalsFingerprint(
     (await requireLiveVersion(services, skill)).content,
     await loadEvals(db, skill),
   );

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isJudged } from "../../evals/checklist.ts";
-import { type Evals, fingerprintOf, loadEvals } from "../../evals/store.ts";
+import { type Evals, evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -59,7 +59,7 @@ export async function startOptimize(
 
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
   // By this, round batches know what has been tried.
-  const marked = { ...input, fingerprint: await fingerprintOf(subject.content, evals) };
+  const marked = { ...input, fingerprint: await evalsFingerprint(subject.content, evals) };
   const job = await startJob(services, optimizeJob, { ...lineage, skill, input: marked, budget_usd });
   return { ...job, warnings };
 }

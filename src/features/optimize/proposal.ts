@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { describeNeeds, type Needs } from "../../evals/needs.ts";
+import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { splitLines } from "../../lib/text/strings.ts";
@@ -22,7 +22,7 @@ export interface RunOutcome {
   verdict: RunVerdict;
   test: FinalTest | null;
   isScheduled: boolean;
-  needs: Needs;
+  needs: SkillNeeds;
   /** The inputs of the cases. */
   sources: string[];
 }

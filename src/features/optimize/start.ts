@@ -1,5 +1,5 @@
-import { type Checklist, checksFor, type Item } from "../../evals/checklist.ts";
-import { describeNeeds, type Needs } from "../../evals/needs.ts";
+import { type Checklist, type ChecklistItem, checksFor } from "../../evals/checklist.ts";
+import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
 import { type Evals, needsOfSkill } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { findPlaceholders } from "../../lib/text/prompt.ts";
@@ -41,7 +41,7 @@ export function checkPreconditions(
   { skill, content }: SkillSnapshot,
   { checklist, cases, files }: Evals,
   options: OptimizeOptions,
-): { needs: Needs; warnings: string[] } {
+): { needs: SkillNeeds; warnings: string[] } {
   if (options.metric) return { needs: { missing_files: [], scripts: [], tools: [] }, warnings: [] };
   if (cases.length === 0) {
     throw new Problem("invalid_input", "There are no cases.", {
@@ -74,7 +74,7 @@ export function checkPreconditions(
  * They are added after the checklist was read, so its limits do not count them.
  */
 export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
-  const items: Item[] = [...(checklist?.items ?? [])];
+  const items: ChecklistItem[] = [...(checklist?.items ?? [])];
   const taken = new Set(items.map(({ id }) => id));
   let number = 0;
   for (const { text, status, layer, condition, check } of rules) {

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { CHECKLIST_LIMITS, type Item, isJudged, readChecklist } from "../../evals/checklist.ts";
+import { CHECKLIST_LIMITS, type ChecklistItem, isJudged, readChecklist } from "../../evals/checklist.ts";
 import { questionOf } from "../../evals/mechanical.ts";
-import { Unreadable } from "../../evals/parsing.ts";
+import { ParseError } from "../../evals/parsing.ts";
 import { containsQuote } from "../../lib/text/prompt.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../platform/llm/schema.ts";
 import { cleanLines } from "./messages.ts";
 
 /** A checklist item, with advice on what the user could add if a result fails it. */
-export type Criterion = Item & { advice?: string };
+export type Criterion = ChecklistItem & { advice?: string };
 type CriterionWithoutId = Omit<Criterion, "id">;
 
 export const CRITERIA_RULES = `Criteria are yes/no questions that a reader can answer from the result alone, where yes is good.
@@ -73,11 +73,11 @@ function toMechanicalCheck({ question, check, value }: CriterionReply, source: s
 }
 
 /** Parses the fields as a checklist item. Returns undefined if they are invalid. */
-function parseItem(fields: object): Item | undefined {
+function parseItem(fields: object): ChecklistItem | undefined {
   try {
     return readChecklist({ items: [{ id: "new", ...fields }] }).items[0];
   } catch (error) {
-    if (error instanceof Unreadable) return undefined;
+    if (error instanceof ParseError) return undefined;
     throw error;
   }
 }
@@ -109,7 +109,7 @@ export function normaliseCriteria(criteria: Criterion[]): Criterion[] {
     });
     return items.map((item, index) => ({ ...item, advice: ordered[index]?.advice }));
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     throw new ModelError({ kind: "unreadable", message: `The model gave no usable criteria. ${error.message}` });
   }
 }

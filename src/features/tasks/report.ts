@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Check, type CheckResult, isJudged, scoreOf } from "../../evals/checklist.ts";
-import { type Judging, judgeOutput } from "../../evals/judge.ts";
+import { type JudgeInput, judgeOutput } from "../../evals/judge.ts";
 import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
@@ -14,7 +14,7 @@ import { stage } from "./stage.ts";
 export async function collectBallots(
   job: Job,
   models: string[],
-  judging: Omit<Judging, "model">,
+  judging: Omit<JudgeInput, "model">,
 ): Promise<{ ballots: JudgeResults; failure?: ModelError }> {
   const judged = judging.checks.filter(isJudged);
   if (judged.length === 0) return { ballots: [] };

@@ -3,8 +3,8 @@ import { SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { formatUsd } from "../llm/cost.ts";
 import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../llm/gateway.ts";
-import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../llm/request.ts";
-import { FIRST_TRY, maxTokensAfterTruncation, nextTry, type Tries } from "../llm/retry.ts";
+import { failed, ModelError, type ModelFailure, type ModelRequest, type ModelResult } from "../llm/request.ts";
+import { FIRST_ATTEMPT, maxTokensAfterTruncation, nextAttempt, type RetryState } from "../llm/retry.ts";
 import type { Payer } from "../llm/spend.ts";
 import { Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
@@ -49,14 +49,18 @@ export class JobCalls {
     const failure = outcome.ok ? null : outcome.failure;
     const isHopeless = this.#trackHealth(failure);
     if (failure && (isHopeless || !mayFail)) {
-      journal.write<Tries>(triesKey, FIRST_TRY, usd);
+      journal.write<RetryState>(triesKey, FIRST_ATTEMPT, usd);
       throw new ModelError(failure);
     }
     journal.remove(triesKey);
     journal.write(key, outcome, usd);
   }
 
-  async #withRetries<Value>(triesKey: string, asked: PreparedCall<Value>, mayFail: boolean): Promise<Outcome<Value>> {
+  async #withRetries<Value>(
+    triesKey: string,
+    asked: PreparedCall<Value>,
+    mayFail: boolean,
+  ): Promise<ModelResult<Value>> {
     const { journal, slice } = this.#setting;
     const { purpose } = asked.request;
     const truncatedAt = this.#truncations.beforeResume(asked.request);
@@ -68,7 +72,7 @@ export class JobCalls {
     const first = truncatedAt > 0 ? withMaxTokens(asked, maxTokensAfterTruncation(asked, truncatedAt)) : asked;
 
     for (;;) {
-      const tries = journal.read<Tries>(triesKey)?.value ?? FIRST_TRY;
+      const tries = journal.read<RetryState>(triesKey)?.value ?? FIRST_ATTEMPT;
       const wait = tries.notBefore - Date.now();
       if (wait > LONGEST_SLEEP) throw new Pause({ for: "time", until: tries.notBefore });
       if (wait > 0) await scheduler.wait(wait);
@@ -76,13 +80,13 @@ export class JobCalls {
       const call = withMaxTokens(first, tries.maxTokens);
       const outcome = await slice.connect(() => this.#tryOnce(triesKey, tries, call));
       if (!outcome.ok && outcome.failure.needsRoom) this.#truncations.note(call.request, call.maxTokens);
-      const next = outcome.ok ? null : nextTry(call, tries, outcome);
+      const next = outcome.ok ? null : nextAttempt(call, tries, outcome);
       if (!next) return finalOutcome(outcome, tries, mayFail);
       journal.write(triesKey, next, journal.read(triesKey)?.usd);
     }
   }
 
-  async #tryOnce<Value>(triesKey: string, tries: Tries, call: PreparedCall<Value>): Promise<Outcome<Value>> {
+  async #tryOnce<Value>(triesKey: string, tries: RetryState, call: PreparedCall<Value>): Promise<ModelResult<Value>> {
     const { journal, services, payer, budgetUsd, cancel, beginEffect } = this.#setting;
     const release = await this.#wallet.hold(call.worstUsd);
     if (!release) {
@@ -107,7 +111,7 @@ export class JobCalls {
   }
 
   /** Notes how the provider did, and says whether further calls are pointless. */
-  #trackHealth(failure: Failure | null): boolean {
+  #trackHealth(failure: ModelFailure | null): boolean {
     if (failure?.kind === "over_budget") return false;
     if (failure?.kind === "denied" || failure?.kind === "capped") return true;
     const { journal } = this.#setting;
@@ -122,7 +126,11 @@ export class JobCalls {
  * The last try's outcome, at the cost of every reply that came. Calls that broke off count in `spent()` alone, because
  * features forecast from this cost, and their worst cases would skew it.
  */
-function finalOutcome<Value>(last: Outcome<Value>, { badReplies = [] }: Tries, mayFail: boolean): Outcome<Value> {
+function finalOutcome<Value>(
+  last: ModelResult<Value>,
+  { badReplies = [] }: RetryState,
+  mayFail: boolean,
+): ModelResult<Value> {
   const cost_usd = sum([last, ...badReplies].map(({ usage }) => usage.cost_usd));
   const badReply = badReplies.at(-1);
   if (last.ok || last.failure.kind !== "over_budget" || !badReply)

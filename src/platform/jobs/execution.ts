@@ -3,7 +3,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
 import type { Db } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
-import { ModelError, type ModelRequest, type Outcome, unwrap } from "../llm/request.ts";
+import { ModelError, type ModelRequest, type ModelResult, unwrap } from "../llm/request.ts";
 import { JobCalls } from "./calls.ts";
 import { type Job, type JobKind, Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
@@ -94,7 +94,7 @@ export class Pass implements Job {
     return unwrap(await this.#call(key, request, false));
   }
 
-  tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<Outcome<Value>> {
+  tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>> {
     return this.#call(key, request, true);
   }
 
@@ -133,7 +133,7 @@ export class Pass implements Job {
     return this.#once(key, () => Promise.reject(new Pause({ for: "resume", key, result })));
   }
 
-  async #call<Value>(key: string, request: ModelRequest<Value>, mayFail: boolean): Promise<Outcome<Value>> {
+  async #call<Value>(key: string, request: ModelRequest<Value>, mayFail: boolean): Promise<ModelResult<Value>> {
     try {
       return await this.#once(key, () => this.#calls.make(key, request, mayFail));
     } catch (error) {

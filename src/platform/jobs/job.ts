@@ -3,7 +3,7 @@ import type { Problem } from "../../lib/errors.ts";
 import { MINUTE } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import type { Db, Write } from "../db/client.ts";
-import type { ModelRequest, Outcome } from "../llm/request.ts";
+import type { ModelRequest, ModelResult } from "../llm/request.ts";
 
 /**
  * What a job's function works with. After every pause or restart the function runs again from the top, and
@@ -43,7 +43,7 @@ export interface Job extends Services {
    * A model call whose failure is missing data, which includes one that does not fit the job's budget.
    * It still throws a `ModelError` where no call can work: a bad key, the monthly cap or a dead provider.
    */
-  tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<Outcome<Value>>;
+  tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>>;
 
   /** Like `Promise.all`, but lets everything finish before it throws. Six model calls run at once; more queue. */
   all<Value>(work: Promise<Value>[]): Promise<Value[]>;

@@ -6,7 +6,7 @@ import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
 import { commit, countingQueries, type Db, retryTransient } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
-import { settleLeftOver } from "../llm/spend.ts";
+import { settleOrphaned } from "../llm/spend.ts";
 import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
 import { Pass } from "./execution.ts";
 import { type JobKind, Pause } from "./job.ts";
@@ -240,7 +240,7 @@ export class Runner implements RunnerApi {
   }
 
   async #advance(job: QueuedJob, running: Running, slice: Slice): Promise<Ending> {
-    if (job.strikes > 0) await settleLeftOver(this.#services, job.id);
+    if (job.strikes > 0) await settleOrphaned(this.#services, job.id);
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })

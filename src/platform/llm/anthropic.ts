@@ -24,7 +24,7 @@ import {
   type SendOptions,
   trackUpload,
 } from "./provider.ts";
-import type { Failure, TextBlock, TokenCounts } from "./request.ts";
+import type { ModelFailure, TextBlock, TokenCounts } from "./request.ts";
 import type { SearchTurn } from "./search.ts";
 
 export const anthropic: Provider = {
@@ -66,7 +66,7 @@ function toContent(content: string | TextBlock[], cachePrompt: boolean): string 
     }));
 }
 
-const WRONG_API: Failure = {
+const WRONG_API: ModelFailure = {
   kind: "rejected",
   message: "The model provider's response is not a Messages API reply. Check ANTHROPIC_BASE_URL.",
 };
@@ -262,7 +262,7 @@ function isErrorResponse(error: unknown): error is APIError<number | undefined, 
   return error instanceof APIError && error.headers !== undefined;
 }
 
-function classifyError(error: unknown): Failure {
+function classifyError(error: unknown): ModelFailure {
   if (!isErrorResponse(error)) {
     // A SyntaxError quotes the reply, which may contain personal text.
     const cause =

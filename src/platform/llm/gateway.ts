@@ -10,7 +10,7 @@ import { type Capabilities, capabilitiesOf, findModel, type Model } from "./cata
 import { maxPromptTokensOf, worstCostOf } from "./cost.ts";
 import type { Provider, ProviderRequest } from "./provider.ts";
 import { readFailure, readReply } from "./reply.ts";
-import { failed, ModelError, type ModelRequest, type Outcome, type TextBlock } from "./request.ts";
+import { failed, ModelError, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
 import { describeSchema, toJsonSchema } from "./schema.ts";
 import { type Payer, reserve, settle } from "./spend.ts";
 import { CANCELLED, Watchdog } from "./watchdog.ts";
@@ -107,7 +107,7 @@ export async function sendCall<Value>(
   call: PreparedCall<Value>,
   payer: Payer,
   cancel?: AbortSignal,
-): Promise<Outcome<Value>> {
+): Promise<ModelResult<Value>> {
   const { request, capabilities } = call;
   if (request.search && !capabilities.webSearch) {
     return failed({ kind: "rejected", message: `The model "${request.model}" cannot search the web.` });
@@ -123,7 +123,7 @@ async function sendMetered<Value>(
   call: PreparedCall<Value>,
   payer: Payer,
   cancel?: AbortSignal,
-): Promise<Outcome<Value>> {
+): Promise<ModelResult<Value>> {
   const { request, capabilities, worstUsd } = call;
   const record = { id: randomId("call"), ...payer, purpose: request.purpose, model: request.model };
   const refusal = worstUsd > 0 && (await reserve(services, record, worstUsd, capabilities.timeouts.totalMs));
@@ -150,7 +150,7 @@ async function attempt<Value>(
   call: PreparedCall<Value>,
   id: string,
   cancel?: AbortSignal,
-): Promise<Outcome<Value>> {
+): Promise<ModelResult<Value>> {
   const watchdog = new Watchdog(call.capabilities.timeouts, cancel);
   const options = { headers: { "x-whetstone-call": id }, signal: watchdog.signal, onProgress: () => watchdog.reset() };
   const response = await call.provider.send(env, call.providerRequest, options).finally(() => watchdog.stop());

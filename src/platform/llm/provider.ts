@@ -3,7 +3,7 @@
 
 import type { Env } from "../config/env.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Failure, ModelRequest, TextBlock, TokenCounts } from "./request.ts";
+import type { ModelFailure, ModelRequest, TextBlock, TokenCounts } from "./request.ts";
 import type { JsonSchema } from "./schema.ts";
 import type { SearchTurn } from "./search.ts";
 
@@ -58,7 +58,7 @@ export interface ProviderReply {
 
 /** An attempt that returned no complete reply. */
 export interface ProviderFailure {
-  failure: Failure;
+  failure: ModelFailure;
   mayBeBilled: boolean;
   /** The counts that arrived before the failure. */
   tokens?: TokenCounts;

@@ -4,7 +4,15 @@ import { costOf, USD_PER_SEARCH } from "./cost.ts";
 import type { PreparedCall } from "./gateway.ts";
 import { parseJsonReply, withoutThinking } from "./json.ts";
 import type { ProviderFailure, ProviderReply } from "./provider.ts";
-import { type Failed, type Failure, failed, ModelError, NO_USAGE, type Outcome, textOf } from "./request.ts";
+import {
+  type FailedModelResult,
+  failed,
+  ModelError,
+  type ModelFailure,
+  type ModelResult,
+  NO_USAGE,
+  textOf,
+} from "./request.ts";
 import { repeatsDescription } from "./schema.ts";
 
 const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
@@ -19,7 +27,7 @@ const STOP_FAILURES = {
 } as const;
 
 /** The value in a reply, or why it has none. A reply without one is still paid for. */
-export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): Outcome<Value> {
+export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const result = extractValue(call, reply);
   try {
     if (result.ok) call.request.validate?.(result.value);
@@ -30,10 +38,10 @@ export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply
   }
 }
 
-function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): Outcome<Value> {
+function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const { request, model, capabilities, providerRequest } = call;
   const usage = { ...reply.tokens, cost_usd: costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH };
-  const fail = (kind: Failure["kind"], reason: string, needsRoom = false): Failed => {
+  const fail = (kind: ModelFailure["kind"], reason: string, needsRoom = false): FailedModelResult => {
     const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
     return failed({ kind, message, ...(needsRoom && { needsRoom }) }, usage);
   };
@@ -65,7 +73,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): O
  * An attempt that may have been billed is charged the most that it can have cost. The provider may keep generating
  * after the connection has closed, so the whole output limit counts.
  */
-export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): Failed {
+export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
   const { request, model, maxTokens, worstUsd } = call;
   const failure = withoutQuotedRequest(response.failure, textOf(request.user));
   if (!response.mayBeBilled) return failed(failure);
@@ -78,7 +86,7 @@ export function readFailure(call: PreparedCall<unknown>, response: ProviderFailu
 }
 
 /** Some servers quote the request in an error. Errors are stored and sent to Telegram, so it is truncated there. */
-function withoutQuotedRequest(failure: Failure, prompt: string): Failure {
+function withoutQuotedRequest(failure: ModelFailure, prompt: string): ModelFailure {
   const { message } = failure;
   for (let start = 0; start + MIN_QUOTE_LENGTH <= message.length; start++) {
     const isQuote = prompt.includes(message.slice(start, start + MIN_QUOTE_LENGTH));

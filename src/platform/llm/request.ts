@@ -78,7 +78,7 @@ export type FailureKind =
   /** The job's own budget is used up. */
   | "over_budget";
 
-export interface Failure {
+export interface ModelFailure {
   kind: FailureKind;
   message: string;
   retryAfterMs?: number;
@@ -86,10 +86,10 @@ export interface Failure {
   needsRoom?: boolean;
 }
 
-export type Failed = { ok: false; failure: Failure; usage: Usage };
-export type Outcome<Value> = { ok: true; value: Value; usage: Usage } | Failed;
+export type FailedModelResult = { ok: false; failure: ModelFailure; usage: Usage };
+export type ModelResult<Value> = { ok: true; value: Value; usage: Usage } | FailedModelResult;
 
-export function failed(failure: Failure, usage: Usage = NO_USAGE): Failed {
+export function failed(failure: ModelFailure, usage: Usage = NO_USAGE): FailedModelResult {
   return { ok: false, failure, usage };
 }
 
@@ -107,13 +107,13 @@ const CODE_BY_KIND: Record<FailureKind, ProblemCode> = {
 export class ModelError extends Problem {
   readonly kind: FailureKind;
 
-  constructor({ kind, message }: Failure, code: ProblemCode = CODE_BY_KIND[kind]) {
+  constructor({ kind, message }: ModelFailure, code: ProblemCode = CODE_BY_KIND[kind]) {
     super(code, message);
     this.kind = kind;
   }
 }
 
-export function unwrap<Value>(outcome: Outcome<Value>): Value {
+export function unwrap<Value>(outcome: ModelResult<Value>): Value {
   if (!outcome.ok) throw new ModelError(outcome.failure);
   return outcome.value;
 }

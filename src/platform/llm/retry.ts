@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { type PreparedCall, sendCall, withMaxTokens } from "./gateway.ts";
-import type { Failed, Outcome } from "./request.ts";
+import type { FailedModelResult, ModelResult } from "./request.ts";
 import type { Payer } from "./spend.ts";
 
 /** The delays between attempts while the provider is unavailable, unless it sends Retry-After. */
@@ -11,29 +11,29 @@ const TRUNCATION_RETRIES = 1;
 const INTERACTIVE = { retries: 2, maxDelayMs: MINUTE };
 
 /** The attempts of one call so far. Jobs journal this shape. */
-export interface Tries {
+export interface RetryState {
   /** How often the provider was unavailable. */
   failures: number;
   notBefore: number;
   /** The replies that were truncated or unreadable. */
-  badReplies?: Failed[];
+  badReplies?: FailedModelResult[];
   /** The next attempt's output limit, once a reply has been truncated. */
   maxTokens?: number;
 }
 
-export const FIRST_TRY: Tries = { failures: 0, notBefore: 0 };
+export const FIRST_ATTEMPT: RetryState = { failures: 0, notBefore: 0 };
 
 export function maxTokensAfterTruncation({ capabilities }: PreparedCall<unknown>, truncatedAt: number): number {
   return Math.min(2 * truncatedAt, capabilities.maxOutputTokens);
 }
 
 /** The state for the next attempt after `call` has failed, or null if it should not be retried. */
-export function nextTry(
+export function nextAttempt(
   call: PreparedCall<unknown>,
-  state: Tries,
-  result: Failed,
+  state: RetryState,
+  result: FailedModelResult,
   unavailableRetries: number = BACKOFF_MS.length,
-): Tries | null {
+): RetryState | null {
   const { capabilities, request, maxTokens } = call;
   const { kind, retryAfterMs, needsRoom } = result.failure;
   if (kind === "unavailable") {
@@ -53,11 +53,11 @@ export async function sendWithRetries<Value>(
   services: Services,
   first: PreparedCall<Value>,
   payer: Payer,
-): Promise<Outcome<Value>> {
-  for (let state = FIRST_TRY; ; ) {
+): Promise<ModelResult<Value>> {
+  for (let state = FIRST_ATTEMPT; ; ) {
     const call = withMaxTokens(first, state.maxTokens);
     const result = await sendCall(services, call, payer);
-    const next = result.ok ? null : nextTry(call, state, result, INTERACTIVE.retries);
+    const next = result.ok ? null : nextAttempt(call, state, result, INTERACTIVE.retries);
     const delay = (next?.notBefore ?? 0) - Date.now();
     if (!next || delay > INTERACTIVE.maxDelayMs) return result;
     if (delay > 0) await scheduler.wait(delay);

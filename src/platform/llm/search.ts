@@ -1,6 +1,6 @@
-import type { Failure, ModelRequest, Outcome } from "./request.ts";
+import type { ModelFailure, ModelRequest, ModelResult } from "./request.ts";
 
-export interface Source {
+export interface WebSource {
   url: string;
   title: string;
 }
@@ -10,7 +10,7 @@ export interface SearchTurn {
   /** The model's text, with the URL of each cited page after the passage that cites it. */
   text: string;
   /** The pages that the searches returned, whatever the text cites. */
-  sources: Source[];
+  sources: WebSource[];
   /** The error codes of failed searches, which do not fail the call. */
   errors: string[];
   /** If the provider paused the turn, the opaque blocks that it needs to resume it. */
@@ -20,23 +20,23 @@ export interface SearchTurn {
 const MAX_SEARCHES = 3;
 const MAX_TURNS = 3;
 
-export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: Failure };
+export type SearchResult = ({ ok: true } & Pick<SearchTurn, "text" | "sources">) | { ok: false; failure: ModelFailure };
 
 /**
  * Lets a model search the web, and returns its notes with any pages that were found. A paused turn resumes in a separate
  * call, so that each one is reserved, settled and journalled like any other.
  */
 export async function searchWeb(
-  tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<Outcome<SearchTurn>>,
+  tryAsk: (turn: number, request: ModelRequest<SearchTurn>) => Promise<ModelResult<SearchTurn>>,
   request: Omit<ModelRequest, "schema" | "search" | "validate">,
 ): Promise<SearchResult> {
   const turns: SearchTurn[] = [];
   for (;;) {
     const resumeFrom = turns.flatMap(({ paused }) => paused ?? []);
-    const outcome = await tryAsk(turns.length + 1, { ...request, search: { maxUses: MAX_SEARCHES, resumeFrom } });
-    if (!outcome.ok) return outcome;
-    turns.push(outcome.value);
-    if (!outcome.value.paused) break;
+    const result = await tryAsk(turns.length + 1, { ...request, search: { maxUses: MAX_SEARCHES, resumeFrom } });
+    if (!result.ok) return result;
+    turns.push(result.value);
+    if (!result.value.paused) break;
     if (turns.length === MAX_TURNS) {
       return { ok: false, failure: { kind: "cut", message: `The web search had not ended after ${MAX_TURNS} turns.` } };
     }

@@ -7,7 +7,7 @@ import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
 import { formatUsd } from "./cost.ts";
-import { type Failure, ModelError, NO_USAGE } from "./request.ts";
+import { ModelError, type ModelFailure, NO_USAGE } from "./request.ts";
 
 export type ModelCall = typeof modelCalls.$inferSelect;
 /** `generate` has a cap of its own, so that jobs cannot starve an app. */
@@ -41,7 +41,7 @@ export async function reserve(
   { id, pool, skill, job_id, purpose, model }: Payer & Pick<ModelCall, "id" | "purpose" | "model">,
   usd: number,
   timeoutMs: number,
-): Promise<Failure | null> {
+): Promise<ModelFailure | null> {
   // A retry after a lost D1 response finds its own row, which must neither count twice nor look like a refusal.
   const held = sql`(select total(usd) from ${reservations} where pool = ${pool} and id != ${id})`;
   const insert = sql`
@@ -53,7 +53,7 @@ export async function reserve(
   if (meta.changes > 0) return null;
 
   await settleExpired(services);
-  const { spent_usd, cap_usd } = await spendIn(services, pool);
+  const { spent_usd, cap_usd } = await readMonthlySpend(services, pool);
   const state = `${formatUsd(spent_usd)} of the monthly cap of ${formatUsd(cap_usd)} is spent`;
   const hint = `Raise ${CAP_SETTINGS[pool]}`;
   return spent_usd + usd > cap_usd
@@ -101,11 +101,14 @@ export function settleExpired(services: Services): Promise<void> {
 }
 
 /** Call this when the job has no call in flight. Any reservation that it still has was orphaned by a restart. */
-export function settleLeftOver(services: Services, jobId: string): Promise<void> {
+export function settleOrphaned(services: Services, jobId: string): Promise<void> {
   return settleAbandoned(services, eq(reservations.job_id, jobId));
 }
 
-export async function spendIn({ db, env }: Services, pool: Pool): Promise<{ spent_usd: number; cap_usd: number }> {
+export async function readMonthlySpend(
+  { db, env }: Services,
+  pool: Pool,
+): Promise<{ spent_usd: number; cap_usd: number }> {
   const { spent } = await db.get<{ spent: number }>(sql`select ${spentIn(pool)} as spent`);
   return { spent_usd: spent, cap_usd: capOf(env, pool) };
 }

@@ -1,18 +1,18 @@
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import type { Capabilities } from "./catalog.ts";
-import type { Failure } from "./request.ts";
+import type { ModelFailure } from "./request.ts";
 
 type Timeouts = Capabilities["timeouts"];
 
 /** A reply is paid for either way, so one that is still streaming when its job is cancelled gets time to finish. */
 const AFTER_CANCEL: Timeouts = { idleMs: 5 * SECOND, totalMs: 25 * SECOND };
 
-export const CANCELLED: Failure = { kind: "unavailable", message: "The job was cancelled before the reply came." };
+export const CANCELLED: ModelFailure = { kind: "unavailable", message: "The job was cancelled before the reply came." };
 
 /** Aborts a model call that stalls, that passes its deadline, or whose job was cancelled. */
 export class Watchdog {
   /** Why it aborted the call. */
-  failure: Failure | null = null;
+  failure: ModelFailure | null = null;
   readonly #controller = new AbortController();
   readonly #idleMs: number;
   readonly #cancel: AbortSignal | undefined;
@@ -49,7 +49,7 @@ export class Watchdog {
     this.reset();
   };
 
-  #abortAfter(name: string, ms: number, failure: Failure): void {
+  #abortAfter(name: string, ms: number, failure: ModelFailure): void {
     clearTimeout(this.#timers.get(name));
     const timer = setTimeout(() => {
       this.failure ??= failure;

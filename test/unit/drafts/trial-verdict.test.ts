@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { effectOf, judgeTrial } from "../../../src/drafts/trials/verdict.ts";
+import { decideTrial, effectOf } from "../../../src/drafts/trials/verdict.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
 
 const LIMITS = { maxFinals: 400, isOverdue: false };
@@ -14,7 +14,7 @@ function verdicts(world, factor = 1) {
       const arm = random() < odds ? "candidate" : "control";
       return { author, arm, edit_ratio: level * (0.5 + random()) * (arm === "candidate" ? factor : 1) };
     });
-    return judgeTrial(finals, LIMITS);
+    return decideTrial(finals, LIMITS);
   });
 }
 const share = (all, test) => all.filter(test).length / all.length;
@@ -47,6 +47,6 @@ it("never compares two authors, and ends when its time is up", () => {
   const finals = Array.from({ length: 100 }, (_, n) =>
     n % 2 ? { author: "ana", arm: "candidate", edit_ratio: 0.9 } : { author: "bo", arm: "control", edit_ratio: 0.1 },
   );
-  expect(judgeTrial(finals, LIMITS)).toMatchObject({ status: "running", pairs: [] });
-  expect(judgeTrial(finals, { ...LIMITS, isOverdue: true }).status).toBe("inconclusive");
+  expect(decideTrial(finals, LIMITS)).toMatchObject({ status: "running", pairs: [] });
+  expect(decideTrial(finals, { ...LIMITS, isOverdue: true }).status).toBe("inconclusive");
 });

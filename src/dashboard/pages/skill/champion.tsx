@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import type { Decision } from "../../../evals/panel.ts";
+import type { PanelDecision } from "../../../evals/panel.ts";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
 import {
@@ -207,7 +207,7 @@ export const championPage = skillPage({
                   meta={[humanize(match.kind), <Timestamp at={match.created_at} />]}
                   aside={match.winner === "undecided" && <Badge status="undecided" />}
                 >
-                  {(match.bouts as Decision[]).map((decision) => (
+                  {(match.bouts as PanelDecision[]).map((decision) => (
                     <Ballots decision={decision} />
                   ))}
                 </Row>

@@ -5,13 +5,13 @@ import { checklistYaml, isJudged, readChecklist } from "../../../evals/checklist
 import {
   acceptCases,
   addCases,
+  addDraftInputsAsCases,
   capturedCasesInput,
   checklistWrite,
   findCases,
   findChecklist,
   removeCase,
   replaceCasesWrites,
-  takeInputsAsCases,
 } from "../../../evals/store.ts";
 import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -129,7 +129,7 @@ const caseActions: Record<string, FormAction> = {
     return { notice: "The case has been removed." };
   },
   async captured({ services, name }) {
-    await takeInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
+    await addDraftInputsAsCases(services, name, parseInput(capturedCasesInput, {}));
     return { notice: "The inputs of the newest drafts have been added as cases." };
   },
   draft: async ({ services, name }) => ({

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { readTrend, type Trend, type TrendFigures } from "../../../drafts/trend.ts";
+import { readTrend, type Trend, type TrendStats } from "../../../drafts/trend.ts";
 import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
@@ -33,7 +33,7 @@ import { WEEKS_SHOWN } from "../../queries.ts";
 import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
-const TrendTable: FC<{ by: string; rows: [string, TrendFigures][] }> = ({ by, rows }) => (
+const TrendTable: FC<{ by: string; rows: [string, TrendStats][] }> = ({ by, rows }) => (
   <Collapsible summary={`Statistics by ${by.toLowerCase()}`}>
     <Table
       label={`Statistics by ${by.toLowerCase()}`}

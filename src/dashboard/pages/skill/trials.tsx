@@ -1,5 +1,5 @@
 import {
-  type ArmFigures,
+  type ArmStats,
   listTrials,
   startTrial,
   stopTrial,
@@ -91,7 +91,7 @@ export const trialListPage = skillPage({
   },
 });
 
-const METRICS: [string, (arm: ArmFigures) => string][] = [
+const METRICS: [string, (arm: ArmStats) => string][] = [
   ["Words edited", (arm) => percent(arm.edit_ratio)],
   ["Drafts", (arm) => arm.drafts.toLocaleString("en")],
   ["Finals", (arm) => arm.finals.toLocaleString("en")],

@@ -1,4 +1,4 @@
-import { kept } from "../../../evals/ballot.ts";
+import { truncateReply } from "../../../evals/ballot.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { type SearchResult, searchWeb } from "../../../platform/llm/search.ts";
@@ -31,8 +31,8 @@ function toLessons(gaps: { gap: string; lesson: string; urls?: string[] }[]): Le
     .filter(({ gap }) => gap.trim() !== "")
     .slice(0, MAX_GAPS)
     .map(({ gap, lesson, urls = [] }) => ({
-      text: kept(gap, MAX_GAP_LENGTH),
-      lesson: kept(lesson, MAX_LESSON_LENGTH) || null,
+      text: truncateReply(gap, MAX_GAP_LENGTH),
+      lesson: truncateReply(lesson, MAX_LESSON_LENGTH) || null,
       urls,
     }));
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Decision, decisionSchema, votesForWinner } from "../../../evals/panel.ts";
+import { decisionSchema, type PanelDecision, votesForWinner } from "../../../evals/panel.ts";
 import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { compareWithChampion, findBestOutput, initialisationChange, initialisationResultSchema } from "./initialise.ts";
@@ -127,7 +127,7 @@ async function judgeChallenger(
   champion: Champion,
   { input, output, improve }: InputOutput & Pick<ChallengeInput, "improve">,
 ): Promise<ContestResult & { output: string }> {
-  const bouts: Decision<Side>[] = [];
+  const bouts: PanelDecision<Side>[] = [];
   let note: string | null = null;
   for (let retries = 0; ; retries++) {
     const decision = await compareOutputs<Side>(job, `${key}:bout:${retries}`, config, [
@@ -157,7 +157,7 @@ async function challengeChange(
   challenger: InputOutput,
 ): Promise<ChampionChange> {
   const hasWon = winner === "challenger";
-  const votes = hasWon ? votesForWinner(bouts.at(-1) as Decision).slice(0, 1) : [];
+  const votes = hasWon ? votesForWinner(bouts.at(-1) as PanelDecision).slice(0, 1) : [];
   const lessons = votes.map(({ reason, lesson }) => ({ text: reason, lesson, urls: [] }));
   const id = await stableId("champ", job.id, "challenge");
   return {

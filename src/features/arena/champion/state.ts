@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Decision } from "../../../evals/panel.ts";
+import type { PanelDecision } from "../../../evals/panel.ts";
 import { DAY, monthOf, timestamp } from "../../../lib/time.ts";
 import type { archivedChampions, matches } from "../../../platform/db/schema/arena.ts";
 import type { Learning } from "../../../skills/learnings.ts";
@@ -113,7 +113,7 @@ export interface ChampionChange {
   successor?: Omit<Champion, "created_at" | "defenses">;
   /** The skill's new axes. */
   axes?: Axes;
-  match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: Decision[]; lessons: Lesson[] };
+  match?: Pick<MatchRow, "job_id" | "kind" | "winner"> & { bouts: PanelDecision[]; lessons: Lesson[] };
 }
 
 /** The rows that a change adds to D1. It is stored in the Durable Object until they are written. */

@@ -2,7 +2,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
-import { type Failure, type FailureKind, ModelError } from "../../../platform/llm/request.ts";
+import { type FailureKind, ModelError, type ModelFailure } from "../../../platform/llm/request.ts";
 import { splitCondition } from "../../../skills/learned-rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { ModelReport } from "../analysis.ts";
@@ -87,7 +87,7 @@ function reportOf({ hasReply, lost, unchecked }: ModelAnalysis): ModelReport {
 }
 
 /** A reply that was cut, refused or unreadable would be paid for again every week. A refused request costs nothing. */
-function isWorthRetrying(failure: Failure, { hasReply }: ModelAnalysis): boolean {
+function isWorthRetrying(failure: ModelFailure, { hasReply }: ModelAnalysis): boolean {
   if (failure === OVER_CAP) return false;
   return PASSING_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
 }
@@ -107,9 +107,9 @@ export interface ModelAnalysis {
   /** Whether the model answered at all. */
   hasReply: boolean;
   /** The calls that failed and so may have cost a pattern. */
-  lost: Failure[];
+  lost: ModelFailure[];
   /** The checks of meaning that failed. Their rules go to a person. */
-  unchecked: Failure[];
+  unchecked: ModelFailure[];
 }
 
 /** The model judges code's findings, proposes patterns and marks drafts. Code checks its quotes and does the counting. */
@@ -142,7 +142,7 @@ async function markPatterns(
   calls: AnalysisCalls,
   drafts: AnyDraft[],
   patterns: SuspectedPattern[],
-): Promise<{ draftsFor(pattern: SuspectedPattern): Marks; failures: Failure[] }> {
+): Promise<{ draftsFor(pattern: SuspectedPattern): Marks; failures: ModelFailure[] }> {
   const even =
     patterns.length > 0 ? evenSample(drafts.filter((one) => one.final !== undefined || isCriticised(one))) : [];
   const isEven = ({ id }: AnyDraft): boolean => even.some(({ source }) => source.id === id);

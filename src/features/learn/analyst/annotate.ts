@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
-import type { Failure } from "../../../platform/llm/request.ts";
+import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { orEmpty } from "../../../platform/llm/schema.ts";
 import type { AnyDraft } from "../finding.ts";
 import { type AnalysisCalls, inGroups } from "./calls.ts";
@@ -13,7 +13,10 @@ const BYTES_A_DRAFT = 6000;
 /** Marking reads whole drafts, which is the expensive part, so past `least` drafts it stops at either bound. */
 const SAMPLE = { least: 21, most: 60, bytes: 66_000 };
 const TOKENS = { aDraft: 40, aMark: 25 };
-const NO_MARKS: Failure = { kind: "unreadable", message: "The reply to a mark drafts call names none of its drafts." };
+const NO_MARKS: ModelFailure = {
+  kind: "unreadable",
+  message: "The reply to a mark drafts call names none of its drafts.",
+};
 
 const entry = z.object({
   draft: z.string(),
@@ -49,7 +52,7 @@ export async function markDrafts(
   drafts: ShownDraft[],
   patterns: PatternToMark[],
   keptBack = 0,
-): Promise<{ marked: MarkedDraft[]; failures: Failure[] }> {
+): Promise<{ marked: MarkedDraft[]; failures: ModelFailure[] }> {
   const listed = patterns.map(
     ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
@@ -75,7 +78,7 @@ export async function markDrafts(
   );
 
   const marked: MarkedDraft[] = [];
-  const failures: Failure[] = [];
+  const failures: ModelFailure[] = [];
   for (const [at, outcome] of outcomes.entries()) {
     const all = outcome.ok ? outcome.value.drafts : [];
     const group = (groups[at] ?? []).map((draft, place) => ({

@@ -3,14 +3,20 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import { capabilitiesOf, findModel, type Model } from "../../../platform/llm/catalog.ts";
 import { costOf, worstCostOf } from "../../../platform/llm/cost.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
-import { type Failure, failed, ModelError, type ModelRequest, type Outcome } from "../../../platform/llm/request.ts";
+import {
+  failed,
+  ModelError,
+  type ModelFailure,
+  type ModelRequest,
+  type ModelResult,
+} from "../../../platform/llm/request.ts";
 
 /** An analysis may cost as much as these tokens do, which is $0.40 with the default model. */
 const CAP = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
 /** A free model runs on someone's own machine, which may not get through a full call before its deadline. */
 const SHARE_IF_FREE = 1 / 5;
 
-export const OVER_CAP: Failure = {
+export const OVER_CAP: ModelFailure = {
   kind: "over_budget",
   message: "A call was not made, since it could have cost more than is left for one analysis.",
 };
@@ -57,8 +63,8 @@ export class AnalysisCalls {
   }
 
   /** The outcomes in order. As many calls run at once as fit, and `keptBack` is a share of the cap for later ones. */
-  async askAll<Value>(calls: Call<Value>[], keptBack = 0): Promise<Outcome<Value>[]> {
-    const outcomes: Outcome<Value>[] = [];
+  async askAll<Value>(calls: Call<Value>[], keptBack = 0): Promise<ModelResult<Value>[]> {
+    const outcomes: ModelResult<Value>[] = [];
     while (outcomes.length < calls.length) {
       let leftUsd = capUsdOf(this.#model) * (1 - keptBack) - this.#spentUsd;
       const wave: Call<Value>[] = [];
@@ -75,7 +81,7 @@ export class AnalysisCalls {
   }
 
   /** A dead provider or the monthly cap is one more failed call here, so that what was paid for still counts. */
-  async #ask<Value>(call: Call<Value>): Promise<Outcome<Value>> {
+  async #ask<Value>(call: Call<Value>): Promise<ModelResult<Value>> {
     try {
       return await this.#job.tryAsk(call.key, this.#requestOf(call));
     } catch (error) {

@@ -4,7 +4,7 @@ import { maskContacts } from "../../../lib/text/mask.ts";
 import { FUNCTION_WORDS, foldText, lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
 import { oneLine } from "../../../lib/text/strings.ts";
-import type { Failure } from "../../../platform/llm/request.ts";
+import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import { SAFE_PERCENT } from "../../../skills/gate.ts";
 import type { Finding } from "../finding.ts";
@@ -40,7 +40,7 @@ export interface Candidate {
 export async function checkMeaning(
   calls: AnalysisCalls,
   candidates: Candidate[],
-): Promise<{ findings: Fitted[]; failures: Failure[] }> {
+): Promise<{ findings: Fitted[]; failures: ModelFailure[] }> {
   const sorted = candidates.map(({ finding, alwaysAsks }) => {
     if (finding.basis === "feedback") return { finding, isDue: false };
     if (isLiteral(finding)) return { finding: { ...finding, basis: "quoted" as const }, isDue: false };

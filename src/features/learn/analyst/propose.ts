@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
-import type { Failure } from "../../../platform/llm/request.ts";
+import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { isCriticised } from "../feedback.ts";
@@ -65,7 +65,7 @@ export interface ProposalWork {
 export interface Proposals {
   patterns: ProposedPattern[];
   verdicts: Verdict[];
-  failures: Failure[];
+  failures: ModelFailure[];
   hasReply: boolean;
 }
 

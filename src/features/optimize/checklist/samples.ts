@@ -2,7 +2,7 @@ import type { Case } from "../../../evals/cases.ts";
 import type { CheckResult } from "../../../evals/checklist.ts";
 import { type Random, seededRandom, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import { mean } from "../../../lib/stats/summary.ts";
-import type { Failure, Usage } from "../../../platform/llm/request.ts";
+import type { ModelFailure, Usage } from "../../../platform/llm/request.ts";
 
 export type Phase = "baseline" | "search" | "test_original" | "test_best";
 
@@ -20,7 +20,7 @@ export interface Sample {
   marks: Mark[];
   /** Null where a call failed. That is missing data, and `failure` says why. */
   score: number | null;
-  failure: Failure | null;
+  failure: ModelFailure | null;
   usages: Usage[];
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { commonLinePrefix, wrapInTags } from "../../../lib/text/prompt.ts";
 import { oneLine, truncate } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import type { ModelRequest, Outcome } from "../../../platform/llm/request.ts";
+import type { ModelRequest, ModelResult } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { CHANGE_KINDS, chargeUsage, hasChange, roundStatus, type SearchRound, type SuggestedChange } from "./round.ts";
@@ -103,7 +103,7 @@ export class Editor {
     if (reason) this.#ledger.decide(round, "unusable", reason);
   }
 
-  async #ask(shown: Record<string, string>, task: string, count: number): Promise<Outcome<EditorReply>> {
+  async #ask(shown: Record<string, string>, task: string, count: number): Promise<ModelResult<EditorReply>> {
     const material = { ...this.#background, ...shown };
     const brief = { model: this.#model, maxTokens: this.#maxTokens, ledger: this.#ledger, material, task, count };
     const reply = await this.#job.tryAsk(`mutate:${++this.#calls}`, editorRequest(brief));
@@ -117,7 +117,7 @@ export class Editor {
 const NOTHING = /^\W*(?:n\/?a|none|null|empty|old_text)\W*$|^""$/i;
 const ADDING_KINDS: SuggestedChange["kind"][] = ["add_rule", "add_example", "ban_phrases"];
 
-function ideasIn(reply: Outcome<EditorReply>): SuggestedChange[] {
+function ideasIn(reply: ModelResult<EditorReply>): SuggestedChange[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
     old_text: ADDING_KINDS.includes(change.kind) && NOTHING.test(change.old_text) ? "" : change.old_text,

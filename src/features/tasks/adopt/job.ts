@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
-import { draftCases, MOST_DRAFTED_CASES } from "../../../evals/case-drafting.ts";
+import { draftCases, MAX_DRAFTED_CASES } from "../../../evals/case-drafting.ts";
 import { findCases } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { stableId } from "../../../lib/text/hash.ts";
@@ -22,7 +22,7 @@ import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.
 
 export const adoptOptions = z.strictObject({
   /** How many cases to draft. */
-  count: z.int().min(1).max(MOST_DRAFTED_CASES).default(20),
+  count: z.int().min(1).max(MAX_DRAFTED_CASES).default(20),
   replace_checklist: z.boolean().default(false),
   /** Return what would be stored, without storing it. */
   dry_run: z.boolean().default(false),
