@@ -65,26 +65,29 @@ const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];
 export const MAX_LEARNED_RULES = 20;
 export const MAX_RULE_LENGTH = 300;
 const MAX_ADDED_LENGTH = 4000;
-const INSTRUCTION_DETAIL = "It carries an instruction or a statement, not just guidance on wording.";
+const INSTRUCTION_DETAIL = "It contains an instruction or a factual statement, not just guidance on wording.";
 
 const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
   quoted: {
     code: "meaning",
-    detail: "It rests on people's own words, and code cannot tell that it keeps the meaning.",
+    detail: "It is based on people's own words, and Whetstone cannot verify that it preserves the meaning.",
   },
-  changes_amount: { code: "meaning", detail: "It has the writer say less or more, which can change what is said." },
+  changes_amount: { code: "meaning", detail: "It makes the text say less or more, which can change the meaning." },
   model_doubted: {
     code: "meaning",
     detail: "A separate check found that it may change a fact, a promise, a condition or an obligation.",
   },
   model_unchecked: {
     code: "unchecked",
-    detail: "A model wrote it, and no separate check found that it keeps the meaning.",
+    detail: "A model wrote it, and no separate check confirmed that it preserves the meaning.",
   },
-  feedback: { code: "feedback", detail: "It rests on people's comments, not on their edits." },
+  feedback: { code: "feedback", detail: "It is based on people's comments, not on their edits." },
 };
 const SAFE_BASES: Basis[] = ["closed_kind", "same_meaning", "model_checked"];
-export const AUTO_APPLY_OFF: Risk = { code: "auto_apply_off", detail: "This skill sends every change to a person." };
+export const AUTO_APPLY_OFF: Risk = {
+  code: "auto_apply_off",
+  detail: "Automatic changes are turned off for this skill, so every change needs review.",
+};
 
 export interface GatedRule {
   rule: string;
@@ -112,7 +115,7 @@ export function gateRule(rule: GatedRule, skill: { content: string; sources: str
         `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
       ],
       [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
-      [!isFromCode && edits.some(changesNumber), "number", "An edit behind it changes a number."],
+      [!isFromCode && edits.some(changesNumber), "number", "One of the edits it is based on changes a number."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
         "not_one_line",
@@ -164,7 +167,7 @@ export function textRisks(added: string, { content, sources }: { content: string
         "copied",
         `It copies more than ${MAX_COPIED_WORDS} words in a row from people's texts.`,
       ],
-      [copiesNamesOrNumbers(added, content, sources), "details", "It carries a name or a figure from people's texts."],
+      [copiesNamesOrNumbers(added, content, sources), "details", "It contains a name or a number from people's texts."],
       [isPromptInjection(added) || repeatsSourceSentence(added, sources), "instruction", INSTRUCTION_DETAIL],
       [
         added.split(/[\r\n]+/).some((line) => contradicts(existingLines, line)),
@@ -188,14 +191,14 @@ export function payloadRisks(text: string): Risk[] {
   const plain = text.normalize("NFKC");
   const contacts = [...new Set(findContacts(plain).map(({ kind }) => CONTACT_NAMES[kind]))];
   return collectRisks([
-    [contacts.length > 0, "contact", `It carries ${contacts.join(" and ")}.`],
-    [hasTemplateSyntax(plain), "template", "It carries template syntax, which an app or a skill host may fill in."],
-    [hasMarkup(plain), "markup", "It carries HTML or other markup, which can hide text or point elsewhere."],
+    [contacts.length > 0, "contact", `It contains ${contacts.join(" and ")}.`],
+    [hasTemplateSyntax(plain), "template", "It contains template syntax, which an app or a skill host may fill in."],
+    [hasMarkup(plain), "markup", "It contains HTML or other markup, which can hide text or link elsewhere."],
     [
       hasExecutable(plain),
       "executable",
-      "It carries a command, a variable or a file reference that a skill host may act on.",
+      "It contains a command, a variable or a file reference that a skill host may act on.",
     ],
-    [hasHiddenCharacters(text), "hidden_characters", "It carries invisible or look-alike characters."],
+    [hasHiddenCharacters(text), "hidden_characters", "It contains invisible or look-alike characters."],
   ]);
 }

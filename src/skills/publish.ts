@@ -56,7 +56,7 @@ export async function publish(
       return created ?? live;
     }
   }
-  throw new Problem("write_conflict", `The skill "${skill}" is being changed by many writers at once. Try again.`);
+  throw new Problem("write_conflict", `The skill "${skill}" is being changed by too many requests at once. Try again.`);
 }
 
 /** Inserts a unique row, so that only one batch can ever commit the decision `id`. */
@@ -65,8 +65,11 @@ export function decideOnce(db: Db, id: string): Write {
 }
 
 function trialInterruption({ author, source }: NextVersion): TrialEnding {
-  const change = source === "rollback" ? "A rollback" : "An edit";
-  return { status: "inconclusive", reason: `${change} by ${author} ended it, and is served to everyone.` };
+  const action = source === "rollback" ? "rolled the skill back" : "changed the skill";
+  return {
+    status: "inconclusive",
+    reason: `The trial ended because ${author} ${action}. All apps now get the live version.`,
+  };
 }
 
 function buildVersion(skill: string, next: NextVersion, live: Version | undefined): Version {

@@ -89,7 +89,7 @@ function looksLikeFields(block: string): boolean {
 function parseFrontMatter(content: string): Map<unknown, unknown> | string {
   const yaml = findFrontMatter(content)?.yaml;
   if (yaml === undefined)
-    return "There is no front matter. A SKILL.md opens with name and description between two --- lines.";
+    return "There is no front matter. A SKILL.md starts with name and description between two --- lines.";
   if (yaml.length > MAX_FRONT_MATTER)
     return `The front matter is over ${MAX_FRONT_MATTER} characters and was not read.`;
   try {
@@ -117,9 +117,9 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
       `name must be 1 to ${MAX_NAME} lowercase letters, digits and single hyphens.`,
     ],
     [named && name !== skillName, `name in the front matter differs from the skill's name, ${skillName}.`],
-    [named && /claude|anthropic/i.test(name), 'Anthropic refuses a name that holds "claude" or "anthropic".'],
+    [named && /claude|anthropic/i.test(name), 'Anthropic rejects names that contain "claude" or "anthropic".'],
     [!isText("description", MAX_DESCRIPTION), `description must be text of 1 to ${MAX_DESCRIPTION} characters.`],
-    [isText("description") && /[<>]/.test(String(fields.get("description"))), "description must not hold < or >."],
+    [isText("description") && /[<>]/.test(String(fields.get("description"))), "description must not contain < or >."],
     [
       fields.has("compatibility") && !isText("compatibility", MAX_COMPATIBILITY),
       `compatibility must be text of 1 to ${MAX_COMPATIBILITY} characters.`,
@@ -130,7 +130,7 @@ function fieldWarnings(skillName: string, fields: Map<unknown, unknown>): string
       fields.has("metadata") && !(metadata instanceof Map && [...metadata].flat().every((v) => typeof v === "string")),
       "metadata must map text to text.",
     ],
-    [unknown.length > 0, `Validators refuse keys that the specification lacks: ${unknown.join(", ")}.`],
+    [unknown.length > 0, `Validators reject keys that are not in the specification: ${unknown.join(", ")}.`],
   ];
   return checks.filter(([isViolated]) => isViolated).map(([, warning]) => warning);
 }

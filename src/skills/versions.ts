@@ -111,7 +111,7 @@ export async function listSkills(
 /** Throws for a name that has neither a version nor a draft, since it is probably a typo. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
   if (!(await isKnownSkill(services, name))) {
-    throw new Problem("not_found", `There is no skill "${name}", and no draft names it.`, {
+    throw new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
       apiAdvice: "GET /v1/skills lists them.",
     });
   }

@@ -42,7 +42,7 @@ test("signs in, edits a draft, learns, approves and rolls back", async () => {
   await press(page, "Learn now");
   await waitForText(page, "Read 15 finals");
   await follow(page, 'Write "60 days" instead of "30 days".');
-  await waitForText(page, "An edit behind it changes a number.");
+  await waitForText(page, "One of the edits it is based on changes a number.");
   await press(page, "Approve");
   await waitForText(page, "The change is in version 3.");
   expect((await live(SKILL)).content).toContain('Write "60 days"');

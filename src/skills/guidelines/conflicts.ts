@@ -62,7 +62,7 @@ export function conflictRisk({ text, isCertain, resolution }: Conflict): Risk {
   const advice = resolution ? "" : ", which you would have to change yourself";
   return {
     code: "contradiction",
-    detail: `It ${isCertain ? "goes" : "may go"} against this line${advice}: ${truncate(text, 150)}`,
+    detail: `It ${isCertain ? "conflicts" : "may conflict"} with this line${advice}: ${truncate(text, 150)}`,
   };
 }
 

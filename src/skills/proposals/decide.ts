@@ -87,7 +87,7 @@ function applyRewording(changes: Change[], newText: string): Change[] {
   if (!change) {
     throw new Problem(
       "invalid_input",
-      `new_text rewords a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
+      `new_text can only reword a single change, and this proposal has ${changes.length}. Approve it, then edit the skill.`,
     );
   }
   const new_text = change.kind === "learned_rule" ? stripRuleMarkup(newText) : newText;
@@ -138,7 +138,10 @@ export async function planUndo(
     .where(createdVersion)
     .orderBy(asc(positionIn(proposals)))) as Proposal[];
   if (versionProposals.length === 0) {
-    throw new Problem("invalid_state", `No proposal made version ${version}. Roll back to an earlier version instead.`);
+    throw new Problem(
+      "invalid_state",
+      `Version ${version} was not created by a proposal. Roll back to an earlier version instead.`,
+    );
   }
   if (versionProposals.every(({ status }) => status === "undone")) return {};
 
@@ -168,6 +171,6 @@ function revertChange(content: string, change: Change): string {
   if (result?.ok) return result.content;
   throw new Problem(
     "edit_conflict",
-    "Later edits touch the same lines, so this cannot be undone alone. Edit the skill or roll it back.",
+    "Later edits changed the same lines, so this version cannot be undone by itself. Edit the skill or roll it back.",
   );
 }

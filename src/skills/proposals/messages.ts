@@ -56,7 +56,7 @@ function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
 /** The detail of a contradiction quotes a line of the skill, which may in turn quote a person's text. */
 function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
   const isHidden = code === "contradiction" && !settings.telegram_excerpts;
-  return `• ${isHidden ? "It may go against a line of the skill." : truncate(detail, 200)}`;
+  return `• ${isHidden ? "It may conflict with a line of the skill." : truncate(detail, 200)}`;
 }
 
 /** Queues a message that asks for review of a risky proposal. */
@@ -74,7 +74,7 @@ export function reviewRequestWrites(
     truncate(proposal.evidence.figures, 300),
     ...excerpts(proposal, settings),
     "",
-    html`<b>Why you are asked</b>`,
+    html`<b>Why it needs review</b>`,
     ...proposal.reasons.map((reason) => reasonLine(reason, settings)),
   );
   return enqueue(
@@ -102,7 +102,7 @@ export function appliedNoticeWrites(
   if (!first) return [];
   const message = lines(
     html`<b>${layerTitle(first)}: version ${first.version ?? ""} is live</b>`,
-    isOnTrial && "A trial compares it with the version before, and undoes it if people edit more.",
+    isOnTrial && "A trial is comparing it with the previous version, and will undo it if people edit more.",
     !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
     ...applied.flatMap((proposal) => [
       `• ${isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200)} ${proposal.evidence.figures}`,

@@ -73,7 +73,7 @@ export function applyChangesOrThrow(content: string, changes: Change[], settings
   if (!result.ok)
     throw new Problem(
       "edit_conflict",
-      `This change does not fit the skill as it stands. ${result.reason} Reject it, or edit the skill by hand.`,
+      `This change no longer applies to the skill's current text. ${result.reason} Reject it, or edit the skill by hand.`,
     );
   return result.content;
 }

@@ -75,7 +75,7 @@ export function redactRejection({ id, rule_key, changes, evidence }: Proposal): 
     decision_reason: null,
     review: null,
     evidence: {
-      figures: "It quoted drafts that were erased or have expired. The rejection still holds.",
+      figures: "It quoted drafts that were erased or have expired. The rejection still applies.",
       ...keys,
       erased_condition: condition,
     },

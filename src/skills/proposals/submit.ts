@@ -54,7 +54,7 @@ export interface ProposalOrigin {
 
 export const SKILL_CHANGED: Risk = {
   code: "skill_changed",
-  detail: "The skill was changed while this was worked out.",
+  detail: "The skill changed while this proposal was being prepared.",
 };
 
 /**
@@ -128,7 +128,7 @@ export function proposalWrite(db: Db, proposal: Proposal): Write {
 
 const DOES_NOT_FIT: Risk = {
   code: "no_room",
-  detail: `It does not fit the skill's text, or its limit of ${MAX_TEXT_BYTES / 1024} KB.`,
+  detail: `It no longer applies to the skill's text, or would exceed the limit of ${MAX_TEXT_BYTES / 1024} KB.`,
 };
 
 interface AutoApplyInput {
@@ -205,7 +205,10 @@ export async function planAutoApply(
 /** The skill itself counts as a layer. At about eight queries each, this uses half of D1's 1,000 per invocation. */
 const MAX_LAYERS_PER_RELEASE = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
-const ALREADY_STATED: Risk = { code: "already_said", detail: "The skill has come to say this meanwhile." };
+const ALREADY_STATED: Risk = {
+  code: "already_said",
+  detail: "The skill has changed since this was proposed, and now already says this.",
+};
 
 /**
  * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. Any beyond
