@@ -78,7 +78,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const DUPLICATE_SIGNAL_MS = 1000;
 
 /** While `work` runs, Ctrl-C aborts its signal so that it can stop cleanly. A second Ctrl-C exits immediately. */
-export async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+async function withInterrupt<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   let firstAt: number | undefined;
   const onSignal = (): void => {

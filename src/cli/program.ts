@@ -1,3 +1,5 @@
+// Declares the commands and their options. Keep heavy imports out of this file: it is loaded on every start.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_FOLDER, DEFAULT_PORT } from "./local/paths.ts";
 import { type CommandResult, printJson } from "./output.ts";
@@ -20,7 +22,7 @@ const FIXED_AT_START =
     " ",
   );
 
-export function addImprovingCommands(program: Command): void {
+function addImprovingCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
   withSkillArgument(program.command("optimize"))
@@ -114,7 +116,7 @@ export function addImprovingCommands(program: Command): void {
 const preferOption = (): Option =>
   new Option("--prefer <side>", "which side wins a conflict").choices(["file", "server"]);
 
-export function addSkillFileCommands(program: Command): void {
+function addSkillFileCommands(program: Command): void {
   program.commandsGroup("Skill files:");
 
   withSkillArguments(program.command("init"))
@@ -152,7 +154,7 @@ export function addSkillFileCommands(program: Command): void {
     .action(lazyAction(() => import("./commands/versions.ts"), "runRollback"));
 }
 
-export function addJudgingCommands(program: Command): void {
+function addJudgingCommands(program: Command): void {
   program.commandsGroup("Judging:");
 
   withSkillArgument(program.command("champion"))
@@ -198,7 +200,7 @@ export function addJudgingCommands(program: Command): void {
     .action(lazyAction(() => import("./commands/task.ts"), "runTask"));
 }
 
-export function addRunningCommands(program: Command): void {
+function addRunningCommands(program: Command): void {
   program.commandsGroup("Running Whetstone:");
 
   program
@@ -285,7 +287,7 @@ function mergedOptions(command: Command): Record<string, unknown> {
 }
 
 /** An action that imports its module only when the command runs, which keeps start-up fast. */
-export function lazyAction<Name extends string>(
+function lazyAction<Name extends string>(
   load: () => Promise<Record<NoInfer<Name>, Action>>,
   name: Name,
 ): (this: Command) => Promise<void> {
@@ -303,13 +305,13 @@ export function lazyAction<Name extends string>(
   };
 }
 
-export function toNumber(text: string): number {
+function toNumber(text: string): number {
   if (!/^-?(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?$/.test(text))
     throw new InvalidArgumentError("Give a number, such as 0.5.");
   return Number(text);
 }
 
-export function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
@@ -321,11 +323,11 @@ export function repeated(text: string, previous: string[] = []): string[] {
   return [...previous, text];
 }
 
-export function commaList(text: string, previous: string[] = []): string[] {
+function commaList(text: string, previous: string[] = []): string[] {
   return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
-export function budgetOption(fallback: string): Option {
+function budgetOption(fallback: string): Option {
   return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser((text) => {
     const usd = toNumber(text.replace(/^\$/, ""));
     if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
@@ -334,13 +336,13 @@ export function budgetOption(fallback: string): Option {
 }
 
 /** The skill can be given as an argument or with `--skill`. */
-export function withSkillArgument(command: Command): Command {
+function withSkillArgument(command: Command): Command {
   return command
     .argument("[skill]", "a folder under skills/ or .claude/skills/, or a path")
     .option("--skill <skill>", "same as the argument");
 }
 
-export function withSkillArguments(
+function withSkillArguments(
   command: Command,
   help = "names, paths, or folders of skills (default: all local skills)",
 ): Command {

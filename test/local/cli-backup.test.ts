@@ -9,7 +9,7 @@ import { brokenReferences } from "../support/references.ts";
 const world = useServer();
 const recordsOf = (text) => text.trim().split("\n").slice(1, -1);
 
-it("moves everything from a server to a folder, where the champion reigns and the interview goes on", async () => {
+it("moves everything from a server to a folder, including the champion and a waiting interview", async () => {
   const project = world.project();
   const { call, finish } = world.server;
   const large = `\u2028\0${"한".repeat(80_000)}`;
@@ -71,7 +71,7 @@ it("restores into a new installation whose retention has already run", async () 
   expect(await fresh.call("POST", "/v1/backup", { backup_id: "backup_1", records })).toEqual({ finished: true });
 });
 
-it("exports while a run is at work, which then ends in the copy with each round once", async () => {
+it("exports during a run, which then finishes in the restored copy without repeating a round", async () => {
   const project = world.project();
   await project.run("push");
   const reply = world.model.respond;

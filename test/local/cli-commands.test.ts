@@ -45,7 +45,7 @@ it("takes a task through its questions to a new skill", async () => {
   expect(project.read("skills/notes/evals/checklist.yaml")).toContain("Is it polite?");
 });
 
-it("makes, lists and revokes keys, and the doctor knows an app key from the admin's", async () => {
+it("creates, lists and revokes keys, and doctor tells an app key from the admin key", async () => {
   const project = world.project();
   const key = (await project.run("keys", "create", "shop", "--skill", project.name)).out.trim();
   const [listed] = (await project.json("keys")).items;

@@ -56,7 +56,7 @@ it("serves commands that overlap from one embedded server", async () => {
   expect(project.read(".whetstone/data/.gitignore")).toBe("*\n");
 });
 
-it("spends with no other command's key or cap", async () => {
+it("never uses another command's model key or spend cap", async () => {
   const { model, project } = await setUp();
   const release = holdEditor(model);
   const first = project.start("optimize", "--rounds", "1");

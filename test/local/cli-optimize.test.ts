@@ -79,7 +79,7 @@ it("tells no gain, a dry run and a failure apart", async () => {
   expect((await project.json("optimize", "--checklist", "bad.yaml")).error).toMatch(/^bad\.yaml: Item 1.*wieght/);
 });
 
-it("makes no hand edit live on a shared server without consent", async () => {
+it("does not make local edits live on a shared server without consent", async () => {
   const project = world.project({ "evals/checklist.yaml": CHECKLIST });
   await project.run("push");
   project.write(project.file, SKILL.replace("brief", "short"));
@@ -97,7 +97,7 @@ it("makes no hand edit live on a shared server without consent", async () => {
   expect((await project.run("optimize", "--write")).err).toContain("as version 2, which is now live");
 });
 
-it("rejects no learned rule on the way to a run", async () => {
+it("never rejects a learned rule when it pushes before a run", async () => {
   const project = world.project({ "SKILL.md": `${SKILL}\n- Write use. (auto: 2027-01-03)\n`, ...EVAL_FILES });
   await project.run("push");
   project.write(project.file, SKILL);

@@ -92,7 +92,7 @@ it("pushes neither an empty file nor one with a git conflict in it", async () =>
   expect((await project.json("push")).items).toMatchObject([{ state: "created" }]);
 });
 
-it("takes no call that does nothing for a success", async () => {
+it("does not report success for a command that did nothing", async () => {
   const project = world.project();
   expect(await project.json("review", "--approve", "")).toEqual({ code: 1, error: "The proposal's id is empty." });
   expect(await project.json()).toEqual({ code: 1, error: "Name a command. --help lists them." });

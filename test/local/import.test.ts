@@ -98,7 +98,7 @@ it("stores the authors of rows that have ids, and the final of a draft that was 
   expect(await stored()).toMatchObject([{ author: "Kim" }, { author: "Lee", human_final: "Goodbye", edit_ratio: 1 }]);
 });
 
-it("knows an id that a spreadsheet has reformatted", async () => {
+it("recognises an id that a spreadsheet has reformatted", async () => {
   expect(await importing(["id,draft,final", "0901,Hi,Hello"])).toEqual([1, 0, 0]);
   for (const id of ["901", "901.0"]) expect(await importing(["id,draft,final", `${id},Hi,Hello`])).toEqual([0, 0, 1]);
 });
@@ -152,7 +152,7 @@ it("adds only the rows that release 0.1.0 collapsed", async () => {
     expect(await importing(["date,draft,final", ...canned("05")])).toEqual(counts);
 });
 
-it("takes away the nulls that release 0.1.0 stored as text", async () => {
+it("clears the nulls that release 0.1.0 stored as text", async () => {
   await storeAsBefore({ ai_draft: "Hi", human_final: "null", author: "null" });
   const rows = ["- ai_draft: Hi", "  human_final: null", "  author: null"];
   for (const counts of [

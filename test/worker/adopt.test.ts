@@ -101,7 +101,7 @@ it("takes another name, and leaves the other skill alone, if a draft takes the n
   expect((await rowsOf("snatched")).map(({ table }) => table)).toEqual(["drafts", "skills"]);
 });
 
-it.each(["taken", "회의 메모"])("never lands on another skill by the suggested name %s", async (name) => {
+it.each(["taken", "회의 메모"])("never overwrites another skill that has the suggested name %s", async (name) => {
   await api("PUT", "/skills/taken", { content: "Someone else's." });
   script({
     adopt: { name, description: "회의 메모를 <짧게> 씁니다.", instructions: "짧게 쓰세요.", reworded_criteria: [] },
@@ -161,7 +161,7 @@ it("keeps its paid work, and the other skill, if the name is taken between a fai
 it.each([
   ["adopt", { name: "x", description: "x", instructions: " ", reworded_criteria: [] }, "no instructions"],
   ["cases", { cases: [] }, "no new case"],
-])("stores nothing after an empty %s reply, and goes on when called again", async (stage, reply, cause) => {
+])("stores nothing after an empty %s reply, and resumes when called again", async (stage, reply, cause) => {
   script({ [stage]: reply });
   const [task, name] = [await ask(), `empty-${stage}`];
   expect((await adopt(task, { name })).error).toContain(cause);

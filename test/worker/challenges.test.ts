@@ -27,7 +27,7 @@ beforeEach(() => {
   };
 });
 
-it("seats a winner, archives the old champion with its dates, and learns the reason", async () => {
+it("makes a winner champion, archives the old champion with its dates, and learns the reason", async () => {
   setDay("01-01");
   const old = await seat("win", "Old q1", { input: "First input" });
   setDay("01-05");
@@ -168,7 +168,7 @@ it("fails on too few valid ballots, and a resume asks again for the dropped ones
   expect(model.requests).toHaveLength(10);
 });
 
-it("judges again if a champion is seated by hand in mid-match", async () => {
+it("judges again if a champion is set manually during a match", async () => {
   let isSeated = false;
   model.respond = (seen) => vi.waitUntil(() => isSeated, 10_000).then(() => fairBallot(seen));
   await seat("swapped", "Old q1");

@@ -65,7 +65,7 @@ it("generates A and B with the skill, and has a second model review a system ski
   });
 });
 
-it("keeps the pick, and learns nothing, if the improved output does not beat it", async () => {
+it("keeps the selected output, and learns nothing, if the improved output does not beat it", async () => {
   replies.improve = () => "Only as good q2";
   const { result } = await initialise("unbeaten");
   expect(result).toMatchObject({
@@ -97,7 +97,7 @@ it.each([
   ],
   ["finds nothing relevant", "astray", { gaps: () => ({ gaps: [] }) }, "nothing relevant"],
   ["never ends", "endless", { search: () => searchReply(searchResult([page(GUIDE)]), "pause_turn") }, "3 turns"],
-])("seats the pick if the search %s", async (_what, skill, changed, note) => {
+])("makes the selected output champion if the search %s", async (_what, skill, changed, note) => {
   Object.assign(replies, changed);
   const { result } = await initialise(skill, { skill_type: "business" });
   expect(result.note).toContain(note);
@@ -143,7 +143,7 @@ it.each([
   ["better", "Mine q20", { winner: "champion", seated: false, champion: { champion_output: "Mine q20" } }, 0],
   ["equal", "Mine q9", { winner: "champion", seated: false, champion: { champion_output: "Mine q9" } }, 0],
   ["worse", "Mine q5", { winner: "improved", seated: true, champion: { champion_output: "Improved q9" } }, 1],
-])("has a current champion that is %s compete, on the new axes", async (skill, output, outcome, archived) => {
+])("compares with a current champion that is %s, on the new axes", async (skill, output, outcome, archived) => {
   await api("PUT", `/skills/${skill}/champion`, { output, axes: ["old"] });
   expect((await initialise(skill)).result).toMatchObject(outcome);
   expect(model.requests.at(-1).text).toMatch(/clarity/);
@@ -151,7 +151,7 @@ it.each([
   expect((await api("GET", `/skills/${skill}/champion/archive`)).items).toHaveLength(archived);
 });
 
-it("leaves the axes alone when it fails, and after a resume meets the champion of that time", async () => {
+it("leaves the axes alone when it fails, and after a resume compares with the then current champion", async () => {
   await api("PUT", "/skills/failing/champion", { output: "Mine q5", axes: ["old"] });
   const { respond } = model;
   model.respond = (seen) => (seen.user.includes("Mine q5") ? fairBallot(seen, { quote: "made up" }) : respond(seen));
@@ -179,7 +179,7 @@ it("has a challenge wait for the initialisation before it", async () => {
   expect(result).toMatchObject({ winner: "champion", champion: { champion_output: "Improved q9" } });
 });
 
-it("does not replace a champion that was seated by hand meanwhile", async () => {
+it("does not replace a champion that was set manually in the meantime", async () => {
   let isSeated = false;
   replies.improve = () => vi.waitUntil(() => isSeated, 10_000).then(() => "Improved q9");
   const job = await api("POST", "/skills/overtaken/champion", BODY);

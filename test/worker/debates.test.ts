@@ -81,7 +81,7 @@ it("reports oscillation", async () => {
   });
 });
 
-it("keeps A without a win when the judges go by position", async () => {
+it("keeps A without a win when the judges show position bias", async () => {
   script([9, 9, 9], { judge: ({ user }) => voteFor(candidatesIn(user)[0]) });
   expect((await debate({ rounds: 3 })).result).toMatchObject({
     stop_reason: "round_limit",
@@ -114,7 +114,7 @@ it("drops a weakness with a made-up quote from a critique that is full without i
   expect(callsOf("b")[0].user).not.toContain("Flaw 0");
 });
 
-it("shows no stop reason once it goes on after its budget", async () => {
+it("shows no stop reason once it is resumed with a higher budget", async () => {
   script([6], { b: () => `Text of B q6 ${"word ".repeat(1500)}` });
   const job = await debate({ budget_usd: 0.14 });
   expect(job.result.stop_reason).toBe("budget");
@@ -123,7 +123,7 @@ it("shows no stop reason once it goes on after its budget", async () => {
   expect(await finish(job)).toMatchObject({ status: "failed", result: { stop_reason: null, leader: "1-B" } });
 });
 
-it("stops at its budget with the leader so far, and goes on with a higher one", async () => {
+it("stops at its budget with the leader so far, and resumes with a higher one", async () => {
   script([6], { b: () => `Text of B q${callsOf("b").length === 1 ? 6 : 0} ${"word ".repeat(1500)}` });
   const job = await debate({ budget_usd: 0.14 });
   expect(job).toMatchObject({ status: "done", result: { stop_reason: "budget", leader: "1-B" } });

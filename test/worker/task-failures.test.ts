@@ -56,7 +56,7 @@ describe("failure", () => {
     expect((await resume(failed)).status).toBe("done");
   });
 
-  it("stores no part of a result that was cut, and gives each further try more room", async () => {
+  it("stores no part of a truncated result, and raises the token limit on each retry", async () => {
     script({ execute: () => message("Hi", { stop_reason: "max_tokens" }) });
     const failed = await ask(REQUEST, { max_tokens: 5 });
     expect(failed).toMatchObject({
@@ -68,7 +68,7 @@ describe("failure", () => {
     expect(callsTo("execute").map(({ body }) => body.max_tokens)).toEqual([4005, 8010, 16_020, 32_040]);
   });
 
-  it("keeps the result and gives no score where a judge's reply is of no use", async () => {
+  it("keeps the result and gives no score if a judge's reply is unusable", async () => {
     script({ judge: [...Array(5).fill({ items: [] }), failing()] });
     const failed = await resume(await ask());
     expect(failed).toMatchObject({ status: "failed", error: expect.stringContaining("no verdict") });
@@ -78,7 +78,7 @@ describe("failure", () => {
     expect(stages()).toEqual([...STAGES, ...Array(5).fill("judge")]);
   });
 
-  it("asks a missing judge again only where that judge could turn a verdict", async () => {
+  it("asks a missing judge again only where that judge could change a verdict", async () => {
     script({ judge: [refusal, failing()] });
     expect((await ask(REQUEST, { judges: 3 })).report).toMatchObject({ verdict: "met" });
 
@@ -113,7 +113,7 @@ describe("failure", () => {
     expect((await resume(failed)).status).toBe("done");
   });
 
-  it("stops at its budget, and goes on with a larger one", async () => {
+  it("stops at its budget, and resumes with a larger one", async () => {
     script();
     const failed = await ask(REQUEST, { budget_usd: 0.1 });
     expect(failed).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });

@@ -56,7 +56,7 @@ describe("the interview", () => {
     for (const { user } of model.requests.slice(1)) expect(user).toContain("For Mina, about Friday");
   });
 
-  it("goes on after three rounds that clear nothing up, and states its assumptions, in Korean", async () => {
+  it("continues after three rounds that clarify nothing, and states its assumptions, in Korean", async () => {
     const seed = seedWith([criterion("공손한가요?")], {
       goal: "안내문 작성",
       assumptions: ["독자는 고객이라고 가정했습니다."],
@@ -234,7 +234,7 @@ describe("a clear request", () => {
     expect(firsts.sort()).toEqual(["c2", "c3"]);
   });
 
-  it("goes by the majority of several judges", async () => {
+  it("follows the majority of several judges", async () => {
     script({ judge: [failing("c2", "c3"), failing("c3"), failing()] });
     const { report } = await ask(REQUEST, { judges: ["claude-haiku-5-5", "claude-sonnet-4-6", "claude-opus-5-6"] });
     expect(new Set(callsTo("judge").map(({ body }) => body.model)).size).toBe(3);

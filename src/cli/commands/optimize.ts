@@ -128,7 +128,7 @@ async function offerToWrite(
 }
 
 /** The file's text, or null if it has changed since the run started. */
-export function unchangedText(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
+function unchangedText(server: Server, skill: SkillFolder, result: OptimizeResult): string | null {
   const record = readRecord(skill, server.name);
   if (record?.version !== result.base_version || !skill.has()) return null;
   const text = skill.read();
@@ -136,7 +136,7 @@ export function unchangedText(server: Server, skill: SkillFolder, result: Optimi
 }
 
 /** Applies a run's result to both the file and the server. Returns the path of the backup. */
-export async function applyResult(
+async function applyResult(
   server: Server,
   skill: SkillFolder,
   result: OptimizeResult,

@@ -95,7 +95,7 @@ async function freePort(): Promise<number> {
 const SKILL = "example-support-email";
 
 /** Loads the example through the API, as an app would, and prints what Whetstone learns from it. */
-export async function runExample(url: string, key: string): Promise<void> {
+async function runExample(url: string, key: string): Promise<void> {
   const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
   const api = createApi({ url, key });
   const params = { name: SKILL };
@@ -127,7 +127,7 @@ export async function runExample(url: string, key: string): Promise<void> {
 }
 
 /** Long-polls Telegram and forwards each update to the local webhook, since Telegram cannot reach a local server. */
-export async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {
+async function pollTelegram(settings: Settings, serverUrl: string): Promise<void> {
   // grammy's built-in polling would delete the webhook of any deployment that shares this bot.
   const api = botApi(settings);
   let offset: number | undefined;

@@ -76,7 +76,7 @@ interface ExistingCase {
  * Serialises cases as evals.json in skill-creator's format. Other tools read that file too, so fields that Whetstone
  * does not use are preserved from `before`, the current file, which must be valid.
  */
-export function evalsJson(cases: Case[], skill_name: string, before?: string): string {
+function evalsJson(cases: Case[], skill_name: string, before?: string): string {
   const data: unknown = before === undefined ? { skill_name, evals: [] } : JSON.parse(stripBom(before));
   const existing = dataEntries(data).map((entry): ExistingCase => ({ value: entry.value, read: parseCase(entry) }));
   // If a case is repeated, the first one wins.

@@ -1,3 +1,5 @@
+// Converts the raw rows of an imported file to validated drafts.
+
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { type DateOrder, type FileDate, parseDate } from "./dates.ts";
@@ -23,14 +25,11 @@ export type DraftField = keyof typeof COLUMN_ALIASES;
 const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
 const normaliseName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
-/** Identifies a table's header row. */
-export const DRAFT_COLUMN = /^(?:(?:ai[\s_-]?)?draft|ai|original)$/i;
-
 /** A draft field, a context tag such as `context.audience`, or null for a column that is ignored. */
 export type ColumnTarget = DraftField | `context.${string}` | null;
 
 /** Maps column names to fields. A field's own name takes precedence over its aliases, so "id" wins over "draft_id". */
-export function mapColumns(names: string[]): ColumnTarget[] {
+function mapColumns(names: string[]): ColumnTarget[] {
   const normalised = names.map(normaliseName);
   const targets = names.map((name): ColumnTarget => (/^context\../i.test(name) ? `context.${name.slice(8)}` : null));
   for (const field of FIELDS) {
@@ -84,7 +83,7 @@ function rowToDraft(
   { names, values, isNull }: FileRow,
   targets: ColumnTarget[],
   options: ImportOptions,
-): { data: DraftInput; clock: string | undefined; hasNulls: boolean } {
+): { data: DraftInput; wallClock: string | undefined; hasNulls: boolean } {
   const fields: Record<string, unknown> = {};
   const tags: Record<string, unknown> = {};
   let hasNulls = false;
@@ -118,7 +117,7 @@ function rowToDraft(
   if (data) {
     // Validation clamps a slightly future time to now. Drop it, because the next import would not match that value.
     if (data.finalized_at !== date?.iso) delete data.finalized_at;
-    return { data, clock: date?.wallClock, hasNulls };
+    return { data, wallClock: date?.wallClock, hasNulls };
   }
   const [
     {
@@ -138,7 +137,7 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
   const targetsByHeader = new Map<string, ColumnTarget[]>();
   const ignored = new Set<string>();
   const drafts: FileDraft[] = [];
-  const byFileId = new Map<string, { stem: string; place: string }>();
+  const byFileId = new Map<string, { baseId: string; location: string }>();
   const repeats = new Map<string, number>();
   const errors: string[] = [];
   for (const row of rows) {
@@ -147,18 +146,18 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
     targetsByHeader.set(key, targets);
     for (const [column, name] of row.names.entries()) if (name && !targets[column]) ignored.add(name);
     try {
-      const { data, clock, hasNulls } = rowToDraft(row, targets, options);
+      const { data, wallClock, hasNulls } = rowToDraft(row, targets, options);
       const [fileId, legacyId] = [data.id ?? undefined, contentId(data)];
-      const stem = datedId(legacyId, clock);
+      const baseId = datedId(legacyId, wallClock);
       const earlier = fileId && byFileId.get(fileId);
       if (earlier) {
-        if (earlier.stem === stem) continue;
-        throw new Error(`the id "${fileId}" belongs to another draft (${earlier.place})`);
+        if (earlier.baseId === baseId) continue;
+        throw new Error(`the id "${fileId}" belongs to another draft (${earlier.location})`);
       }
-      if (fileId) byFileId.set(fileId, { stem, place: row.location });
-      repeats.set(stem, (repeats.get(stem) ?? 0) + 1);
-      const derivedId = numberedId(stem, repeats.get(stem) ?? 1);
-      drafts.push({ draft: { ...data, id: fileId ?? derivedId }, fileId, baseId: stem, derivedId, legacyId, hasNulls });
+      if (fileId) byFileId.set(fileId, { baseId, location: row.location });
+      repeats.set(baseId, (repeats.get(baseId) ?? 0) + 1);
+      const derivedId = numberedId(baseId, repeats.get(baseId) ?? 1);
+      drafts.push({ draft: { ...data, id: fileId ?? derivedId }, fileId, baseId, derivedId, legacyId, hasNulls });
     } catch (error) {
       errors.push(`${row.location}: ${(error as Error).message}.`);
     }

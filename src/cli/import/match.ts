@@ -45,7 +45,7 @@ export function numberedId(id: string, nth: number): string {
   return nth > 1 ? `${id}_${nth}` : id;
 }
 
-export function isDerivedId(id: string): boolean {
+function isDerivedId(id: string): boolean {
   return id.startsWith(PREFIX);
 }
 

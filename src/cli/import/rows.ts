@@ -1,3 +1,5 @@
+// Reads raw rows from CSV, TSV, JSON, JSON Lines and YAML files.
+
 import { pipeline } from "node:stream/promises";
 import { CsvError, parse } from "csv-parse";
 import {
@@ -11,9 +13,10 @@ import {
 } from "js-yaml";
 import { CsvTable, findCsvHeader, isNullCell } from "../../evals/csv.ts";
 import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
-import { DRAFT_COLUMN } from "./drafts.ts";
 
 const MAX_ROWS = 200_000;
+/** Identifies a table's header row. */
+const DRAFT_COLUMN = /^(?:(?:ai[\s_-]?)?draft|ai|original)$/i;
 
 /** One raw draft from a file, with its location for error messages. */
 export interface FileRow {
@@ -147,7 +150,7 @@ const schema = FAILSAFE_SCHEMA.withTags(nullCoreTag);
  * The items of a top-level list, or of one under `drafts`, with their offsets. Uses js-yaml, because the syntax tree of
  * the `yaml` package takes many times the size of the file.
  */
-export function yamlItems(source: string): { value: unknown; offset: number }[] {
+function yamlItems(source: string): { value: unknown; offset: number }[] {
   const { events, documents } = parseYaml(source);
   const [document, ...others] = documents.filter((one) => one !== null);
   if (others.length > 0) throw new Error('It contains several YAML documents. Remove the "---" lines between them.');

@@ -1,3 +1,5 @@
+// Runs the Worker on this machine, on workerd through Miniflare.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
@@ -108,7 +110,7 @@ export const workerds = new Set<ChildProcess>();
  * Miniflare stops workerd on exit, but cannot after `kill -9`, and the orphan would keep the port and the data folder.
  * So each workerd gets a watchdog process, which kills it when the pipe from this process closes.
  */
-export function installWatchdog(): void {
+function installWatchdog(): void {
   subscribe("child_process", (message) => {
     const child = (message as { process: ChildProcess }).process;
     child.once("spawn", () => {

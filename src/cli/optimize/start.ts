@@ -1,3 +1,5 @@
+// Turns the flags of `optimize` into a request, and starts or resumes the run.
+
 import type { Answer, Input, JobView } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";

@@ -1,3 +1,5 @@
+// Plans and performs the push or pull of a skill, and prints the result.
+
 import type { SkillView, WhetstoneError } from "../../client/index.ts";
 import { learnedRules } from "../../skills/learned-rules.ts";
 import { scanLines } from "../../skills/markdown-lines.ts";

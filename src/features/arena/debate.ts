@@ -1,3 +1,6 @@
+// A debate improves an answer in rounds. A critic attacks the leading text (A), an author writes a better one (B),
+// the two are merged (AB), and a blind panel picks the next leader.
+
 import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
@@ -39,7 +42,7 @@ const debateProgressSchema = z.object({
 export type DebateProgress = z.infer<typeof debateProgressSchema>;
 
 /** `winners` has one entry for each round: null where the judges had no majority. */
-export function debateProgress(winners: (Contender | null)[]): DebateProgress {
+function debateProgress(winners: (Contender | null)[]): DebateProgress {
   let progress: DebateProgress = { consecutive_wins: 0, lead_changes: 0 };
   for (const winner of winners) {
     if (winner === null) progress = { ...progress, consecutive_wins: 0 };
@@ -56,7 +59,7 @@ export function stopReason(winners: (Contender | null)[], roundLimit: number): D
   return winners.length >= roundLimit ? "round_limit" : null;
 }
 
-export const STOP_MESSAGES: Record<DebateStopReason, string> = {
+const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
   oscillation: `The lead changed ${CHANGES_TO_OSCILLATE} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
   round_limit: "The round limit was reached before the debate converged.",

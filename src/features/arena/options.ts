@@ -1,3 +1,5 @@
+// The options of arena jobs, including axes: the qualities that judges compare, which are stored for each skill.
+
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { DEFAULT_JUDGES } from "../../evals/panel.ts";

@@ -7,13 +7,13 @@ import { stableId } from "../../lib/text/hash.ts";
 import { fillPlaceholders } from "../../lib/text/prompt.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { findFiles, withFiles } from "../../skills/files.ts";
 import { findRunningTrial } from "../../skills/trial-state.ts";
 import { type Briefing, describeBriefing, describeSeed, userText } from "./briefing.ts";
 import type { TaskInput } from "./job.ts";
 import type { Specification } from "./seed.ts";
-import { stage } from "./stage.ts";
 
 /** The prompt of the task's skill, resolved as for `generate`. It is journalled, so its field names must not change. */
 export interface Guidelines {
@@ -51,7 +51,7 @@ export async function readGuidelines(
  * Reloads the skill, since a new version may have gone live during the interview or an outage. Within one trial a task
  * keeps its arm: the seed contains that arm's rules, which must not leak into a draft that counts for the other arm.
  */
-export async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
+async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
   const fresh = await readGuidelines(services, first.skill, input);
   return first.trial_id !== null && first.trial_id === fresh.trial_id ? first : fresh;
 }
@@ -97,7 +97,7 @@ export async function execute(
   { model, input, briefing, seed, guidelines }: ExecuteOptions,
 ): Promise<ExecutionResult> {
   const maxTokens = input.max_tokens ?? DEFAULT_MAX_TOKENS;
-  const { result, served } = await stage(job, "execute", async (key) => {
+  const { result, served } = await retryableStep(job, "execute", async (key) => {
     const served = guidelines && (await job.step(`${key}:skill`, () => refreshGuidelines(job, guidelines, input)));
     const user = `${describeBriefing(briefing, { seed: describeSeed(seed) })}\n${INSTRUCTION}`;
     const result = await job.ask(key, { purpose: "execute", model, system: served?.system, user, maxTokens });

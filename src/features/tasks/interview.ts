@@ -1,3 +1,5 @@
+// The first stage of a task: rate how clear the request is, and ask questions until it is clear enough.
+
 import { z } from "zod";
 import { clamp, sum } from "../../lib/stats/summary.ts";
 import type { Job } from "../../platform/jobs/job.ts";
@@ -7,7 +9,7 @@ import type { AnswerInput } from "./job.ts";
 import { cleanLines, messagesFor } from "./messages.ts";
 import { saveInterview } from "./store.ts";
 
-export const ASPECTS = ["goal", "constraints", "criteria"] as const;
+const ASPECTS = ["goal", "constraints", "criteria"] as const;
 export type Aspect = (typeof ASPECTS)[number];
 /** How clear each aspect of a task is, from 0 to 1. */
 export type Clarity = Record<Aspect, number>;
@@ -37,7 +39,7 @@ export function isClear(ambiguity: number): boolean {
 }
 
 /** The aspects that keep a task from being clear, the least clear first. */
-export function unclearAspects(clarity: Clarity): Aspect[] {
+function unclearAspects(clarity: Clarity): Aspect[] {
   return ASPECTS.filter((aspect) => clarity[aspect] < 1 - MAX_AMBIGUITY).sort((a, b) => clarity[a] - clarity[b]);
 }
 

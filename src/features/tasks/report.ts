@@ -1,14 +1,16 @@
+// The last stage of a task: check the result against the seed's criteria, and build the report.
+
 import { z } from "zod";
 import { type Check, type CheckResult, isJudged, scoreOf } from "../../evals/checklist.ts";
 import { type JudgeInput, judgeOutput } from "../../evals/judge.ts";
 import { checkMechanically, questionOf } from "../../evals/mechanical.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError, unwrap } from "../../platform/llm/request.ts";
 import type { ExecutionResult } from "./execute.ts";
 import { executionResultSchema } from "./execute.ts";
 import { cleanLines, type TaskMessages } from "./messages.ts";
 import type { Specification } from "./seed.ts";
-import { stage } from "./stage.ts";
 
 /** Calls each judge once, or none if every check is mechanical. `failure` explains a missing ballot. */
 export async function collectBallots(
@@ -23,7 +25,7 @@ export async function collectBallots(
       // Rotate the checks for each judge, so that the judges do not share the same position bias.
       const first = index % judged.length;
       const checks = [...judged.slice(first), ...judged.slice(0, first)];
-      return stage(job, `judge:${index}`, async (key) =>
+      return retryableStep(job, `judge:${index}`, async (key) =>
         unwrap(await judgeOutput(job, key, { ...judging, model, checks })),
       ).catch((error: unknown) => {
         if (error instanceof ModelError) return error;

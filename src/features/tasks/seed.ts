@@ -1,12 +1,14 @@
+// The second stage of a task: write the seed, a specification with a goal, constraints and acceptance criteria.
+
 import { z } from "zod";
 import { bulletList } from "../../lib/text/strings.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { retryableStep } from "../../platform/jobs/job.ts";
 import { ModelError } from "../../platform/llm/request.ts";
 import { orEmpty } from "../../platform/llm/schema.ts";
 import { type Briefing, describeBriefing, userText } from "./briefing.ts";
 import { CRITERIA_RULES, type Criterion, criterionReply, parseCriteria } from "./criteria.ts";
 import { cleanLines, messagesFor } from "./messages.ts";
-import { stage } from "./stage.ts";
 
 export interface Specification {
   goal: string;
@@ -66,7 +68,7 @@ export function writeSpecification(
       ambiguity,
     };
   };
-  return stage(job, "seed", async (key) => {
+  return retryableStep(job, "seed", async (key) => {
     const reply = await job.ask(key, {
       purpose: "seed",
       model,

@@ -141,3 +141,11 @@ export async function waitUntil(
 export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: string, cause: Problem): Promise<void> {
   if ((await job.step(key, () => job.resumes)) === job.resumes) throw cause;
 }
+
+/**
+ * A step whose nested steps and calls get a new key on each resume, until it succeeds. Otherwise an unusable result,
+ * such as a reply that fits its schema but is empty, would be replayed from the journal forever.
+ */
+export function retryableStep<Value>(job: Job, name: string, work: (key: string) => Promise<Value>): Promise<Value> {
+  return job.step(name, () => work(`${name}:try:${job.resumes}`));
+}

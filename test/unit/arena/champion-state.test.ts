@@ -23,11 +23,11 @@ it.each([
   [times(2, "reinitialised"), "manual_intervention_required", 0, 0],
   [[...times(2, "reinitialised"), ...times(5, "defended")], "manual_intervention_required", 5, 0],
   [[...times(2, "reinitialised"), "manual_action", "defended"], "active", 1, 0],
-])("after %j is %s", (events, status, consecutive_defenses, consecutive_losses) => {
+])("after the events %j, the status is %s", (events, status, consecutive_defenses, consecutive_losses) => {
   expect(after(events)).toMatchObject({ status, consecutive_defenses, consecutive_losses });
 });
 
-it("is due when unstable, or unused for 30 days", () => {
+it("is due for re-initialisation when unstable, or unused for 30 days", () => {
   expect(reinitReason(after(times(3, "beaten")), NOW)).toBe("unstable");
   expect(reinitReason(after([]), NOW + 30 * DAY - 1)).toBeNull();
   expect(reinitReason(after([]), NOW + 30 * DAY)).toBe("unused");
@@ -40,7 +40,7 @@ it("counts re-initialisations by calendar month", () => {
   expect(after(["reinitialised"], once, NEXT_MONTH)).toMatchObject({ status: "active", reinits: { count: 1 } });
 });
 
-it("is never due on hold, even in a later month", () => {
+it("is never due for re-initialisation while on hold, even in a later month", () => {
   const held = after(times(3, "beaten"), after(times(2, "reinitialised")), NEXT_MONTH);
   expect(held).toMatchObject({ status: "manual_intervention_required", reinits: { count: 0 } });
   expect(reinitReason(held, NOW + 90 * DAY)).toBeNull();

@@ -15,7 +15,7 @@ it.each([
   ["B AB B A AB B", null],
   ["- - - - - - - -", "round_limit"],
   ["- - - - - A A A", "converged"],
-])("after the winners %s stops for: %s", (winners, reason) => {
+])("with the round winners %s, the stop reason is %s", (winners, reason) => {
   const rounds = winners.split(" ").map((winner) => (winner === "-" ? null : winner));
   expect(stopReason(rounds, 8)).toBe(reason);
 });

@@ -17,7 +17,7 @@ const ADVICE = "Give a concrete deadline.";
 const from = (...jobs) => jobs.map((job_id) => ({ job_id, text: "Why.", lesson: ADVICE }));
 const recurrence = (recent, known = {}) => findRecurrences(recent[0], recent, { proposed: [], lines: [], ...known });
 
-it("needs three different jobs, and advice that is new", () => {
+it("proposes advice only if it is new and comes from three different jobs", () => {
   expect(recurrence(from("1", "2", "3"))).toHaveLength(3);
   expect(recurrence(from("1", "2", "2"))).toBeNull();
   expect(recurrence(from("1", "2", "3"), { proposed: ["Always give concrete deadlines."] })).toBeNull();

@@ -53,7 +53,7 @@ it.each([
   ["draft,final,skill\na,b,other\n", 'Line 2: its skill is "other"'],
   ["draft,final,date\na,b,03/04/2026\n", "Give --date-order"],
   ['{"draft":"a","final":"b"}\n{"draft":"a",}\n', "Line 2 is not valid JSON"],
-])("names the place and the cause of a fault: %#", async (text, message) => {
+])("names the location and the cause of an error: %#", async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
 });
 

@@ -43,11 +43,11 @@ it.each([
   ["a rule that came through git", LEARNED, learn(LEARNED, "Write help.")],
   ["a line that was copied by hand", `${BASE}Thank them.\n`, learn(`${BASE}Thank them.\n`, "Write use.")],
   ["a rule, with a line of the file's own", `${LEARNED}\nSign it.\n`, LEARNED],
-])("holds once what both sides added: %s", (_, file, server) => {
+])("keeps one copy of what both sides added: %s", (_, file, server) => {
   expect(merge(BASE, file, server)).toEqual({ text: file.length > server.length ? file : server, conflicts: [] });
 });
 
-it("holds a rule once beside an edit, and keeps two passages that begin alike", () => {
+it("keeps one copy of a rule next to an edit, and both of two passages that start the same", () => {
   const warm = (text) => text.replace("kind", "warm");
   const server = learn(LEARNED, "Write help.");
   expect(merge(BASE, warm(LEARNED), server).text).toBe(warm(server));
@@ -61,7 +61,7 @@ it("holds a rule once beside an edit, and keeps two passages that begin alike", 
 const versions = (...texts) => texts.map((content, index) => ({ version: index + 1, content }));
 const firstPush = (file, ...texts) => merge(guessBase(file, versions(...texts)).text, file, texts.at(-1));
 
-it("takes a file without a base for an edit of the version most like it", () => {
+it("treats a file without a base as an edit of the closest version", () => {
   const file = LEARNED.replace("brief", "short");
   const live = learn(LEARNED, "Write help.");
   expect(firstPush(file, BASE, LEARNED, live)).toEqual({ text: learn(file, "Write help."), conflicts: [] });
@@ -72,7 +72,7 @@ it("keeps what the optimiser added, though the file is more like that version", 
   expect(firstPush(live.replace("Two.\n", ""), BASE, live).text).toBe(live);
 });
 
-it("puts a first file in the place of a skill that was made of learned rules alone", () => {
+it("merges a first file into a skill that consists only of learned rules", () => {
   const bare = learn("---\nname: mail\ndescription: Learned.\n---\n\n# mail\n", "Write use.");
   expect(firstPush(BASE, bare)).toEqual({ text: LEARNED, conflicts: [] });
 });
@@ -102,9 +102,12 @@ it.each([
   ["a", "b", "a", "download"],
   ["b", "c", "a", "conflict"],
   ["a", "b", undefined, "conflict"],
-])("moves an attached file that is %s here and %s there, from %s: %s", (file, server, base, move) => {
-  expect(chooseAction({ file, server, isEvals: false, isReferredTo: true }, base)).toBe(move);
-});
+])(
+  "syncs an attached file that is %s locally and %s on the server, with the base %s: %s",
+  (file, server, base, move) => {
+    expect(chooseAction({ file, server, isEvals: false, isReferredTo: true }, base)).toBe(move);
+  },
+);
 
 it("never sends a file just because the server names it", () => {
   expect(chooseAction({ file: "a", server: "b", isEvals: false, isReferredTo: false }, undefined, "file")).toBe("none");

@@ -62,7 +62,7 @@ it.each([
   expect(read(CLEAN)).toEqual(SETTINGS);
 });
 
-it("lets other programs' variables be, and names those in the file", () => {
+it("ignores other programs' variables, and warns about those in the file", () => {
   expect(read("STRIPE_KEY=x", { GITHUB_RETENTION_DAYS: "90", PUBLIC_URI: "/" })).toEqual({});
   expect(settingWarnings().join()).toMatch(/sets STRIPE_KEY, which.*PUBLIC_URI is not a setting/);
 });

@@ -17,7 +17,7 @@ it.each([
   ["contains", '"best wishes"', { contains: ["best wishes"], whole_words: true }],
   ["regex", "^Dear", { regex: "^Dear" }],
   ["valid_json", "", { json: true }],
-])("gives %s %s to code", (check, value, demand) => {
+])("checks %s %s mechanically", (check, value, demand) => {
   expect(read(check, value)).toEqual({ ...PLAIN, ...demand });
 });
 
@@ -52,7 +52,7 @@ it.each([
   expect([passes("contains"), passes("lacks")]).toEqual([isThere, !isThere]);
 });
 
-it("gives a length to code that only the question states, and reports what code checked", () => {
+it("checks a length mechanically if only the question states it, and reports what was checked", () => {
   const reply = { question: "Does it fit 280 characters?", check: "max_characters", value: "280" };
   expect(criterionVerdicts(parseCriteria([reply], "Write a tweet."), "Hello", [])).toMatchObject([
     { checked_by: "code", result: "PASS", reason: "Does it have at most 280 characters? Yes." },

@@ -1,3 +1,5 @@
+// Turns advice that judges give repeatedly into proposals.
+
 import { and, eq } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
 import { splitLines } from "../../../lib/text/strings.ts";

@@ -1,3 +1,5 @@
+// A skill's champion state and its transitions, as pure functions.
+
 import { z } from "zod";
 import type { PanelDecision } from "../../../evals/panel.ts";
 import { DAY, monthOf, timestamp } from "../../../lib/time.ts";
@@ -5,8 +7,8 @@ import type { archivedChampions, matches } from "../../../platform/db/schema/are
 import type { Learning } from "../../../skills/learnings.ts";
 import type { Axes } from "../options.ts";
 
-export const DEFENCES_TO_STABLE = 5;
-export const LOSSES_TO_UNSTABLE = 3;
+const DEFENCES_TO_STABLE = 5;
+const LOSSES_TO_UNSTABLE = 3;
 export const MAX_REINITS_PER_MONTH = 2;
 const UNUSED_AFTER = 30 * DAY;
 

@@ -109,7 +109,7 @@ function holdNotice(skill: string): Html {
 }
 
 /** Writes an entry to D1 atomically. Idempotent. */
-export async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
+async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
   await commitUnlessTaken(db, [
     decideOnce(db, `title:${entry.id}`),

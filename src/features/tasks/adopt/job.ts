@@ -1,3 +1,5 @@
+// Adoption turns a task's seed into a reusable skill with a checklist and cases, or drafts those for an existing skill.
+
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { draftCases, MAX_DRAFTED_CASES } from "../../../evals/case-drafting.ts";
@@ -8,14 +10,13 @@ import type { Services } from "../../../platform/config/env.ts";
 import { skillNameField } from "../../../platform/config/fields.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { defineJob } from "../../../platform/jobs/job.ts";
+import { defineJob, retryableStep } from "../../../platform/jobs/job.ts";
 import { type JobView, resumeJob, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
 import { DEFAULT_BUDGET_USD } from "../job.ts";
-import { stage } from "../stage.ts";
 import { findTask } from "../store.ts";
 import { draftFromSeed, draftFromSkill, toSkillFile } from "./draft.ts";
 import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.ts";
@@ -55,7 +56,7 @@ export const adoptJob = defineJob({
 });
 
 /** Whether an adoption must create a new skill, leaving all existing skills untouched. */
-export function createsNewSkill(
+function createsNewSkill(
   { name, into_existing }: AdoptionInput,
   task: { skill: string | null; adopted_as: string | null },
 ): boolean {
@@ -149,7 +150,7 @@ async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionR
     ? draftFromSeed(job, model, seed, prompt)
     : draftFromSkill(job, model, prompt ?? ""));
   const content = skill ? toSkillFile(skill) : (live as string);
-  const cases = await stage(job, "cases", (key) =>
+  const cases = await retryableStep(job, "cases", (key) =>
     draftCases(job, key, { model, content, checklist, existing, count }),
   );
   return saveAdoption(job, { ...adoption, name }, target, { skill, checklist, cases });

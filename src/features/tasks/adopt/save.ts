@@ -9,10 +9,10 @@ import { timestamp } from "../../../lib/time.ts";
 import { tasks } from "../../../platform/db/schema/jobs.ts";
 import { skills, versions } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
+import { retryableStep } from "../../../platform/jobs/job.ts";
 import { publish } from "../../../skills/publish.ts";
 import { describeSkill, sanitizeSkillName } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, type Version } from "../../../skills/versions.ts";
-import { stage } from "../stage.ts";
 import { type AdoptionDraft, type NewSkill, toSkillFile } from "./draft.ts";
 import type { AdoptionInput } from "./job.ts";
 
@@ -135,7 +135,7 @@ export function saveAdoption(
   target: string | null,
   draft: DraftWithCases,
 ): Promise<AdoptionResult> {
-  return stage(job, "save", async () => {
+  return retryableStep(job, "save", async () => {
     const requested = adoption.name;
     for (const name of target ? [target] : candidateNames(job, requested, draft)) {
       const adopted = await (adoption.dry_run
