@@ -7,7 +7,7 @@ import { wakeStalledJobs } from "../platform/jobs/jobs.ts";
 import { settleExpired } from "../platform/llm/spend.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { isRestoring } from "./backup/restore.ts";
-import { recheckFirstGate } from "./learn/review/recheck.ts";
+import { recheckLegacyRules } from "./learn/review/recheck.ts";
 import { startWeekly } from "./learn/weekly.ts";
 import { startDueBatch } from "./optimize/schedule.ts";
 import { startRetention } from "./privacy/retention.ts";
@@ -21,7 +21,7 @@ const duties: Duty[] = [
   startDueBatch,
   ...upkeep,
   sweepTrials,
-  (services) => recheckFirstGate(services),
+  (services) => recheckLegacyRules(services),
   wakeStalledJobs,
   wakeCourier,
   settleExpired,

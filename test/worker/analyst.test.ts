@@ -165,7 +165,7 @@ describe("known rules", () => {
     );
     expect(analysis.patterns).toMatchObject([{ found_by: "miner" }]);
     expect(analysis.near_misses).toMatchObject([
-      { followed: 8, reason: expect.stringMatching(/^Code found.*utilize/) },
+      { followed: 8, reason: expect.stringMatching(/^The miner found.*utilize/) },
     ]);
     expect(calls("drafts")).toHaveLength(1);
   });
@@ -208,7 +208,7 @@ describe("the review of a rule of meaning", () => {
     const removal = await api("GET", `/proposals/${removals[0]}`);
     expect(removal).toMatchObject({
       status: "pending",
-      evidence: { figures: expect.stringContaining("A model marked") },
+      evidence: { figures: expect.stringContaining("A model annotated") },
     });
   });
 

@@ -38,7 +38,7 @@ describe("trying the rules first", () => {
       without: expect.stringContaining("utilize"),
       with: expect.stringContaining("use"),
     });
-    expect(evidence.figures).toContain("Tried on 4 past inputs: the writer kept it in 4 (2 without it)");
+    expect(evidence.figures).toContain("Tested on 4 past inputs: the model followed it in 4 (2 without it)");
     expect(writes()).toHaveLength(8);
     expect(JSON.stringify(writes())).not.toContain("example.org");
   });

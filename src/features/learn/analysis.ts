@@ -1,3 +1,5 @@
+// The result of a learn job, and its summary for people.
+
 import { z } from "zod";
 import { pluralize } from "../../lib/text/strings.ts";
 import { gateVerdictSchema } from "../../skills/gate.ts";
@@ -6,7 +8,9 @@ import { patternSchema } from "./pattern.ts";
 
 export const MIN_FINALS = 3;
 
-/** How the model's part went. On `partial` some calls failed, and on `failed` only the miner's findings stand. */
+/**
+ * The status of model analysis. `partial` means that some calls failed, and `failed` that only mined findings are used.
+ */
 const modelReportSchema = z.union([
   z.object({ status: z.literal("used") }),
   z.object({ status: z.enum(["off", "partial", "failed"]), detail: z.string() }),
@@ -28,16 +32,16 @@ export const analysisSchema = z.object({
     }),
   ),
   known_patterns: z.array(patternSchema.extend({ status: z.enum(["standing", "pending", "rejected"]) })),
-  /** The patterns that were considered and not raised, each with the reason. */
+  /** The patterns that were considered but not proposed, each with the reason. */
   near_misses: z.array(nearMissSchema),
-  /** The proposals to remove a rule that this run made. */
+  /** The ids of this run's proposals to remove a rule. */
   removals: z.array(z.string()),
-  /** The proposals to merge rules that this run made. */
+  /** The ids of this run's proposals to merge rules. */
   merges: z.array(z.string()),
-  /** The proposal to add or renew the skill's examples, if this run made one. */
+  /** The id of this run's proposal to add or replace the skill's examples, if there is one. */
   examples: z.string().nullable(),
   model: modelReportSchema.nullable(),
-  /** The version that this run made. */
+  /** The skill version that this run created. */
   version: z.number().nullable(),
 });
 export type Analysis = z.infer<typeof analysisSchema>;
@@ -46,11 +50,11 @@ export function confidenceOf(finals: number): Analysis["confidence"] {
   return finals >= 30 ? "high" : finals >= 10 ? "medium" : "low";
 }
 
-/** Why there is nothing to analyse, if that is so. */
-export function reasonToSkip(finals: number, hasNew: boolean): string | null {
+/** Why the analysis should be skipped, or null if it should run. */
+export function skipReason(finals: number, hasNew: boolean): string | null {
   if (finals < MIN_FINALS)
     return `Analyze needs ${MIN_FINALS} drafts with a final or feedback, and this skill has ${finals}.`;
-  return hasNew ? null : "No final has come in since the last analysis.";
+  return hasNew ? null : "No new finals have arrived since the last analysis.";
 }
 
 export function summarise(
@@ -59,9 +63,9 @@ export function summarise(
 ): string {
   const { finals, patterns, known_patterns, removals, model, dry_run, version } = analysis;
   const safe = patterns.filter(({ classification }) => classification === "safe").length;
-  const changes = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
-  const risky = patterns.length - safe - changes;
-  const asked = dry_run ? "Would ask" : "Asked";
+  const lineChanges = patterns.filter(({ line_edits }) => line_edits.length > 0).length;
+  const risky = patterns.length - safe - lineChanges;
+  const proposedVerb = dry_run ? "Would propose" : "Proposed";
   const held = patterns.filter(({ outcome }) => outcome === "held").length;
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
@@ -73,14 +77,15 @@ export function summarise(
     version && `Applied ${pluralize(safe - held - personal, "rule")} as version ${version}.`,
     personal > 0 && `Added ${pluralize(personal, "rule")} to authors' own layers.`,
     held > 0 && `Holding ${pluralize(held, "safe rule")} until the trial ends.`,
-    removals.length > 0 && `Asked about removing ${pluralize(removals.length, "rule")}.`,
-    risky > 0 && `${asked} about ${pluralize(risky, "rule")}.`,
-    changes > 0 && `${asked} about changing ${pluralize(changes, "line")}.`,
-    analysis.merges.length > 0 && "Asked about merging rules, to make room.",
-    analysis.examples && "Asked about putting examples into the skill.",
-    known_patterns.length > 0 && `Left ${pluralize(known_patterns.length, "known habit")} alone.`,
+    removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
+    risky > 0 && `${proposedVerb} ${pluralize(risky, "rule")} for review.`,
+    lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
+    analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",
+    analysis.examples && "Proposed adding examples to the skill.",
+    known_patterns.length > 0 && `Skipped ${pluralize(known_patterns.length, "known habit")}.`,
     model?.status === "partial" && `Part of the model's analysis is missing: ${model.detail}`,
-    model?.status === "failed" && `The model's analysis failed, so only the miner's findings stand: ${model.detail}`,
+    model?.status === "failed" &&
+      `The model's analysis failed, so only the habits found without a model were used: ${model.detail}`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -1,3 +1,5 @@
+// Selects and loads the drafts that an analysis reads.
+
 import { and, desc, eq, gt, isNotNull, lte, max, min, type SQL, sql } from "drizzle-orm";
 import type { RunnableQuery } from "drizzle-orm/runnable-query";
 import { cleanPair, isDiscarded } from "../../lib/mail/clean.ts";
@@ -11,16 +13,16 @@ import { drafts } from "../../platform/db/schema/drafts.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
 import type { Example } from "./finding.ts";
 
-/** The window is read in parts, so that a busy skill's sample covers all of it and costs no more than this. */
+/** The time window is queried in equal parts, each with a row limit, so that a busy skill's sample spans all of it. */
 const WINDOW_PARTS = 7;
-const CANDIDATES_A_PART = 1000;
-const HISTORY_CANDIDATES = 2000;
-const FURTHEST_BACK = 500;
-/** The sample is bounded by its cleaned texts. With markup and quoted threads, the stored ones may be 100 MB. */
-const BYTES_A_READ = 4_000_000;
+const MAX_CANDIDATES_PER_PART = 1000;
+const MAX_HISTORY_CANDIDATES = 2000;
+const MAX_LOOKBACK_ROWS = 500;
+/** The sample's size limit counts cleaned text. With markup and quoted threads, the stored text can reach 100 MB. */
+const MAX_BYTES_PER_READ = 4_000_000;
 const MAX_WITHOUT_FINAL = 60;
-/** In characters. A draft without a final is only shown to a model, which reads no more of it. */
-export const LONGEST = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
+/** In characters. A draft without a final is only shown to a model, so the rest of it is never needed. */
+export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
 /** True for a row of `skills` that has a final or feedback which Analyze has not seen. */
 export const hasNewFinals: SQL<boolean> = sql`(exists (
@@ -29,11 +31,11 @@ export const hasNewFinals: SQL<boolean> = sql`(exists (
   select 1 from ${drafts} where drafts.skill = skills.name and drafts.feedback_stored_at > skills.analysed_through
 ))`.mapWith(Boolean);
 
-export interface Selection {
+export interface EvidenceSelection {
   ids: string[];
-  /** How many of them have a final. The others have only feedback. */
+  /** How many of the selected drafts have a final. The others have only feedback. */
   finals: number;
-  /** How many finals those were drawn from. */
+  /** How many finals the sample was drawn from. */
   candidates: number;
   hasNew: boolean;
   /** When the newest final or feedback was stored. */
@@ -73,7 +75,7 @@ function unreadHistory(db: Db, skill: string, before: string): Rows<StoredFinal>
     .from(drafts)
     .where(and(eq(drafts.skill, skill), gt(drafts.final_stored_at, analysed)))
     .orderBy(desc(drafts.final_stored_at))
-    .limit(HISTORY_CANDIDATES)
+    .limit(MAX_HISTORY_CANDIDATES)
     .as("unread");
   return db
     .select()
@@ -83,7 +85,7 @@ function unreadHistory(db: Db, skill: string, before: string): Rows<StoredFinal>
 
 type StoredFeedback = Omit<StoredFinal, "length"> & { length: number | null; stored_at: string; hasText: boolean };
 
-/** The drafts that were last given feedback apart from a final, newest first. */
+/** The drafts that received feedback separately from a final, most recent feedback first. */
 function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
   return db
     .select({
@@ -98,7 +100,7 @@ function newestFeedback(db: Db, skill: string): Rows<StoredFeedback> {
     .from(drafts)
     .where(and(eq(drafts.skill, skill), isNotNull(drafts.feedback_stored_at)))
     .orderBy(desc(drafts.feedback_stored_at))
-    .limit(FURTHEST_BACK);
+    .limit(MAX_LOOKBACK_ROWS);
 }
 
 function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
@@ -106,20 +108,22 @@ function withoutFinal(feedback: StoredFeedback[]): StoredFeedback[] {
 }
 
 /** Feedback on an old final brings it back into the window. */
-function finalsJudgedSince(feedback: StoredFeedback[], from: string): StoredFinal[] {
+function finalsWithFeedbackSince(feedback: StoredFeedback[], from: string): StoredFinal[] {
   return feedback.flatMap(({ length, ...final }) =>
     length !== null && final.stored_at > from ? [{ ...final, length }] : [],
   );
 }
 
-function newnessOf(db: Db, skill: string): Rows<{ hasNew: boolean }> {
+function hasNewQuery(db: Db, skill: string): Rows<{ hasNew: boolean }> {
   return db
     .select({ hasNew: hasNewFinals.as("has_new") })
     .from(skills)
     .where(eq(skills.name, skill));
 }
 
-/** How many finals an analysis would read now. The newest are enough to tell, since they can fill a sample. */
+/**
+ * Estimates how many finals an analysis would read now. It queries only the newest, which are enough to fill a sample.
+ */
 export async function forecastEvidence(
   { db }: Services,
   skill: string,
@@ -127,36 +131,38 @@ export async function forecastEvidence(
 ): Promise<{ finals: number; withoutFinal: number; hasNew: boolean }> {
   const from = timestamp(Date.now() - windowDays * DAY);
   const [[state], history, latest, feedback] = await db.batch([
-    newnessOf(db, skill),
+    hasNewQuery(db, skill),
     unreadHistory(db, skill, from),
-    newestFinals(db, skill, FURTHEST_BACK),
+    newestFinals(db, skill, MAX_LOOKBACK_ROWS),
     newestFeedback(db, skill),
   ]);
   const inWindow = latest.filter(({ finalized_at }) => finalized_at > from);
-  const finals = sample(reachBack([...inWindow, ...history, ...finalsJudgedSince(feedback, from)], latest)).length;
+  const finals = sampleFinals(
+    addOlderFinals([...inWindow, ...history, ...finalsWithFeedbackSince(feedback, from)], latest),
+  ).length;
   return { finals, withoutFinal: withoutFinal(feedback).length, hasNew: state?.hasNew ?? false };
 }
 
-export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<Selection> {
+export async function selectEvidence({ db }: Services, skill: string, windowDays: number): Promise<EvidenceSelection> {
   const ago = (parts: number): string => timestamp(Date.now() - (parts * windowDays * DAY) / WINDOW_PARTS);
   const bounds = Array.from({ length: WINDOW_PARTS + 1 }, (_, parts) => ago(parts));
 
-  const authorAt = (end: typeof max) =>
+  const authorQuery = (aggregate: typeof max) =>
     db
-      .select({ author: end(drafts.author) })
+      .select({ author: aggregate(drafts.author) })
       .from(drafts)
       .where(and(eq(drafts.skill, skill), isNotNull(drafts.author)));
 
   const [[first], [last], [state], [stored], feedback, latest, ...parts] = await db.batch([
-    authorAt(min),
-    authorAt(max),
-    newnessOf(db, skill),
+    authorQuery(min),
+    authorQuery(max),
+    hasNewQuery(db, skill),
     db
       .select({ through: max(drafts.final_stored_at) })
       .from(drafts)
       .where(eq(drafts.skill, skill)),
     newestFeedback(db, skill),
-    newestFinals(db, skill, FURTHEST_BACK),
+    newestFinals(db, skill, MAX_LOOKBACK_ROWS),
     unreadHistory(db, skill, ago(WINDOW_PARTS)),
     ...bounds
       .slice(1)
@@ -164,14 +170,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
         newestFinals(
           db,
           skill,
-          CANDIDATES_A_PART,
+          MAX_CANDIDATES_PER_PART,
           and(gt(drafts.finalized_at, from), lte(drafts.finalized_at, bounds[part] ?? from)),
         ),
       ),
   ]);
-  const candidates = reachBack([...parts.flat(), ...finalsJudgedSince(feedback, ago(WINDOW_PARTS))], latest);
+  const candidates = addOlderFinals([...parts.flat(), ...finalsWithFeedbackSince(feedback, ago(WINDOW_PARTS))], latest);
   const hasSeveralAuthors = first?.author !== last?.author || new Set(candidates.map(({ author }) => author)).size > 1;
-  const finals = sample(candidates);
+  const finals = sampleFinals(candidates);
   const ids = [
     ...finals,
     ...withoutFinal(feedback)
@@ -191,23 +197,23 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
 
 export type DatedExample = Example & { version: number | null; created_at: string };
 
-export interface LoadedFinals {
+export interface LoadedEvidence {
   examples: DatedExample[];
-  /** The drafts that have feedback, and no final or an empty one. They say nothing of what people edit or leave alone. */
+  /** The drafts that have feedback but no final, or an empty one. They do not count towards edit frequencies. */
   feedback: Omit<Example, "final">[];
 }
 
-/** In the order of `ids`. A draft that has been deleted since is left out, and a discarded one is no example. */
-export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedFinals> {
+/** Loads the drafts in the order of `ids`, skipping those that have been deleted or that their author discarded. */
+export async function loadEvidence({ db }: Services, ids: string[]): Promise<LoadedEvidence> {
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment } = drafts;
   const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
-  const placed = await db
-    .select({ id, read: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(BYTES_A_READ))}` })
+  const batched = await db
+    .select({ id, read: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(MAX_BYTES_PER_READ))}` })
     .from(drafts)
     .where(isAmong(id, ids));
 
-  const evidence: LoadedFinals = { examples: [], feedback: [] };
-  for (const part of Map.groupBy(placed, ({ read }) => read).values()) {
+  const evidence: LoadedEvidence = { examples: [], feedback: [] };
+  for (const part of Map.groupBy(batched, ({ read }) => read).values()) {
     const rows = await db
       .select({
         id,
@@ -221,7 +227,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         feedback_comment,
         rating: drafts.feedback_rating,
         pair_length: drafts.pair_length,
-        input: sql<string | null>`substr(${drafts.input}, 1, ${LONGEST.input + 1})`,
+        input: sql<string | null>`substr(${drafts.input}, 1, ${MAX_LENGTH.input + 1})`,
       })
       .from(drafts)
       .where(
@@ -237,16 +243,19 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       author: row.author ?? undefined,
       context: row.context ?? undefined,
       ...cleanPair(row.ai_draft, row.human_final ?? "", row.format),
-      input: row.input ? truncate(row.input, LONGEST.input) : undefined,
-      comment: row.feedback_comment ? truncate(row.feedback_comment, LONGEST.comment) : undefined,
+      input: row.input ? truncate(row.input, MAX_LENGTH.input) : undefined,
+      comment: row.feedback_comment ? truncate(row.feedback_comment, MAX_LENGTH.comment) : undefined,
       rating: row.rating ?? undefined,
     }));
-    const open = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
+    const unfinished = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
     const feedback = examples
-      .filter((example) => open.has(example.id) && example.draft !== "")
-      .map(({ final: _, ...example }) => ({ ...example, draft: truncate(example.draft, LONGEST.draftWithoutFinal) }));
-    // A copy, since a piece of a string keeps the whole of it in memory.
-    evidence.examples.push(...structuredClone(examples.filter((example) => !open.has(example.id))));
+      .filter((example) => unfinished.has(example.id) && example.draft !== "")
+      .map(({ final: _, ...example }) => ({
+        ...example,
+        draft: truncate(example.draft, MAX_LENGTH.draftWithoutFinal),
+      }));
+    // Clone, because a V8 substring keeps the whole original string in memory.
+    evidence.examples.push(...structuredClone(examples.filter((example) => !unfinished.has(example.id))));
     evidence.feedback.push(...structuredClone(feedback));
   }
   for (const list of [evidence.examples, evidence.feedback]) list.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
@@ -257,14 +266,14 @@ export async function markAnalysed({ db }: Services, skill: string, through: str
   await db.update(skills).set({ analysed_through: through }).where(eq(skills.name, skill));
 }
 
-/** Analyze reaches back past its window until it has this many finals. */
-const WANTED_FINALS = 30;
+/** If the window has fewer finals than this, older ones are added. */
+const TARGET_FINALS = 30;
 const MAX_FINALS = 200;
 const MAX_CHARACTERS = 2_000_000;
 
-/** An author or a situation with fewer finals than this is topped up to twice as many. */
-const FEW_FINALS = 10;
-const MAX_TOPPED_UP = 60;
+/** An author or context tag with fewer finals than this gets older ones added, up to twice this number. */
+const MIN_FINALS_PER_GROUP = 10;
+const MAX_EXTRA_FINALS = 60;
 
 export interface StoredFinal {
   id: string;
@@ -275,40 +284,42 @@ export interface StoredFinal {
 }
 
 /**
- * The window's finals, and those of `newest` that it needs besides. A rare author or situation never has enough in
- * one window, so without older finals its habits would never be learned.
+ * Adds older finals to those in the window, to reach `TARGET_FINALS` and to top up small groups. A rare author or
+ * context tag never has enough finals in one window, so its habits could not be learned otherwise.
  */
-export function reachBack(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
-  const chosen = new Map([...newest.slice(0, WANTED_FINALS), ...inWindow].map((final) => [final.id, final]));
+export function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
+  const chosen = new Map([...newest.slice(0, TARGET_FINALS), ...inWindow].map((final) => [final.id, final]));
   const groupsOf = ({ author, context }: StoredFinal): string[] => [
     ...(author ? [JSON.stringify([author])] : []),
     ...Object.entries(context ?? {}).map((tag) => JSON.stringify(tag)),
   ];
   const sizes = Map.groupBy([...chosen.values()].flatMap(groupsOf), (group) => group);
-  const wanted = new Map(
-    [...sizes].flatMap(([group, { length }]) => (length < FEW_FINALS ? [[group, 2 * FEW_FINALS - length]] : [])),
+  const shortfalls = new Map(
+    [...sizes].flatMap(([group, { length }]) =>
+      length < MIN_FINALS_PER_GROUP ? [[group, 2 * MIN_FINALS_PER_GROUP - length]] : [],
+    ),
   );
   const older: StoredFinal[] = [];
   for (const final of newest) {
-    const helped = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => wanted.get(group));
-    for (const group of helped) wanted.set(group, (wanted.get(group) ?? 0) - 1);
-    if (helped.length > 0) older.push(final);
+    const smallGroups = chosen.has(final.id) ? [] : groupsOf(final).filter((group) => shortfalls.get(group));
+    for (const group of smallGroups) shortfalls.set(group, (shortfalls.get(group) ?? 0) - 1);
+    if (smallGroups.length > 0) older.push(final);
   }
-  return [...chosen.values(), ...older.slice(0, MAX_TOPPED_UP)];
+  return [...chosen.values(), ...older.slice(0, MAX_EXTRA_FINALS)];
 }
 
-/** The finals to analyse, oldest first: all candidates, or past the bounds a random part of them. */
-export function sample(all: StoredFinal[]): string[] {
-  // Ids are hashed so that the choice repeats, and follows no rhythm in the data.
+/** The ids of the finals to analyse, oldest first: all candidates, or a random sample if they exceed the limits. */
+export function sampleFinals(all: StoredFinal[]): string[] {
+  // Sorting by a hash of the id makes the sample reproducible and independent of the order of the data.
   const shuffled = sortedBy(all, ({ id }) => seededRandom(id)());
-  // Authors take turns, so that a busy one cannot crowd the others out.
-  const inTurns = [...Map.groupBy(shuffled, ({ author }) => author).values()]
-    .flatMap((own) => own.map((candidate, turn) => ({ ...candidate, turn })))
+  // Round-robin over authors, so that a prolific one cannot crowd out the others.
+  const interleaved = [...Map.groupBy(shuffled, ({ author }) => author).values()]
+    .flatMap((group) => group.map((candidate, turn) => ({ ...candidate, turn })))
     .sort((a, b) => a.turn - b.turn);
-  let room = MAX_CHARACTERS;
-  const chosen = inTurns.filter(({ length }) => {
-    if (length > room) return false;
-    room -= length;
+  let remaining = MAX_CHARACTERS;
+  const chosen = interleaved.filter(({ length }) => {
+    if (length > remaining) return false;
+    remaining -= length;
     return true;
   });
   const kept = new Set(chosen.slice(0, MAX_FINALS).map(({ id }) => id));

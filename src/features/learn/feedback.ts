@@ -1,9 +1,12 @@
+// Learns from ratings and comments without a model: tells complaints from praise, and finds the comments that people
+// repeat almost word for word.
+
 import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
 import { type AnyDraft, type Finding, isEdited, MIN_OCCURRENCES } from "./finding.ts";
-import { type Fitted, fitToScopes, type LearningSet } from "./scoped-findings.ts";
+import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-findings.ts";
 
 const LOW_RATING = 2;
 const GOOD_RATING = 4;
@@ -11,11 +14,11 @@ const BEST_RATING = 5;
 
 const PRAISE =
   /(?<!\p{L})(?:great|good|nice(?:ly)?|perfect\w*|excellent\w*|awesome|amazing|brilliant|fantastic|wonderful|lovely|love[ds]?|liked|helpful|fine|well|spot on|thanks?|thx|lgtm|gut|super|prima|danke|bien|bon|parfait|merci|buen[oa]|genial|gracias|ottimo|grazie|bom|ótimo|obrigad[oa]|отлично|хорошо|спасибо)(?!\p{L})|좋[아았네습은다음]|완벽|훌륭|감사|고마|최고|良い|いいね|いいです|完璧|ありがと|很好|不错|完美|谢谢/iu;
-/** These turn praise into a reservation: "good, but too long". */
-const RESERVATION =
+/** Words that show criticism even beside praise, as in "good, but too long". */
+const CRITICISM =
   /(?<!\p{L})(?:too|not|never|no good|but|though|however|should|needs?|less|more|stop|avoid|drop|remove|cut|say|use|\p{L}+n['’]t|dont|nicht|aber|zu|pas|mais|trop|pero|demasiado|non|não|не|но)(?!\p{L})|안 ?좋|않|지만|[는은한]데|[주하]세요|빼|ない|けど|すぎ|不好|但|太(?!好)/iu;
-/** A comment of these words alone asks for nothing. */
-const ACKNOWLEDGEMENT = wordSet(`
+/** A comment made only of these words, such as "ok, sent", requests no change. */
+const ACKNOWLEDGEMENTS = wordSet(`
   ok okay yes yep sure done sent approved accepted reviewed checked edited correct all as is was it this that looks
   no none nothing n a na change changes edit edits comment comments issue issues needed to add use used test
   확인 완료 없음 승인`);
@@ -24,47 +27,45 @@ export function isRatedLow({ rating }: AnyDraft): boolean {
   return rating !== undefined && rating <= LOW_RATING;
 }
 
-/** Whether its comment may ask for a change, and is not just praise or an acknowledgement. */
+/** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
 export function hasComplaint(draft: AnyDraft): boolean {
   const { comment = "", rating = 0 } = draft;
-  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENT.has(word) || !/\p{L}/u.test(word));
+  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
   if (asksNothing || rating === BEST_RATING) return false;
-  return isRatedLow(draft) || RESERVATION.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
+  return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
 }
 
 export function isCriticised(draft: AnyDraft): boolean {
   return isRatedLow(draft) || hasComplaint(draft);
 }
 
-const COMMENTS_KEPT = { count: 5, length: 300 };
+const MAX_COMMENTS = { count: 5, length: 300 };
 
-/** `drafts` are the examples, and the drafts that have feedback and no final. */
+/** `drafts` holds the examples plus the drafts that have feedback but no final. */
 export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
 
-/** `fitToScopes` for a finding without a habit, which may rest on drafts without a final. */
-export function fitWithFeedback(finding: Finding, set: FeedbackSet, least?: number): Fitted[] {
+/** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
+export function assignScopesWithFeedback(finding: Finding, set: FeedbackSet, minimum?: number): ScopedFinding[] {
   // Without a habit, only the drafts' ids, authors and tags are read.
   const examples = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
-  return fitToScopes(finding, { ...set, examples }, least).map((fitted) => {
-    if (fitted.basis !== "feedback") return fitted;
+  return assignScopes(finding, { ...set, examples }, minimum).map((scoped) => {
+    if (scoped.basis !== "feedback") return scoped;
     const comments = set.drafts
-      .filter(({ id, comment, rating }) => fitted.draft_ids.includes(id) && (comment || rating))
-      .slice(0, COMMENTS_KEPT.count)
+      .filter(({ id, comment, rating }) => scoped.draft_ids.includes(id) && (comment || rating))
+      .slice(0, MAX_COMMENTS.count)
       .map(({ id, comment, rating }) => ({
         draft_id: id,
-        comment: comment && truncate(comment, COMMENTS_KEPT.length),
+        comment: comment && truncate(comment, MAX_COMMENTS.length),
         rating,
       }));
-    return { ...fitted, comments };
+    return { ...scoped, comments };
   });
 }
 
-// Without a model, a comment teaches something only when people repeat it nearly word for word.
-
 const KEY_PREFIX = "feedback:";
-const QUOTED_LENGTH = 200;
+const MAX_QUOTE_LENGTH = 200;
 
-/** Words that only stress a comment or make it a sentence. Any other word could turn its sense, in some language. */
+/** Words that are ignored when comments are compared. The list is short, since an unknown word could be a negation. */
 const FILLERS = wordSet(`
   a an the this that it it's that's is was are sounds feels reply answer draft text email please again still
   way much far very really so just quite bit slightly
@@ -88,23 +89,25 @@ const WORDING = {
 
 interface Complaint {
   draft: AnyDraft;
-  /** Masked, and short enough for a rule. */
+  /** The comment with contact details masked, truncated to fit into a rule. */
   text: string;
   words: Set<string>;
 }
 
 /** One finding for each comment that people keep leaving, unless it only explains an edit that the miner found. */
-export function findComplaints(set: FeedbackSet, mined: Finding[]): Fitted[] {
+export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFinding[] {
   const known = set.rules.flatMap(({ key }) => (key?.startsWith(KEY_PREFIX) ? [key] : []));
   const complaints = set.drafts.filter(hasComplaint).map((draft) => {
-    const text = maskedLine(draft.comment ?? "", QUOTED_LENGTH).replaceAll('"', "'");
+    const text = maskedLine(draft.comment ?? "", MAX_QUOTE_LENGTH).replaceAll('"', "'");
     return { draft, text, words: new Set(wordsOf(text)) };
   });
-  return groupAlike(complaints).flatMap(({ typical, drafts }) => {
-    if (areExplained(drafts, mined)) return [];
+  return groupSimilar(complaints).flatMap(({ typical, drafts }) => {
+    if (areExplainedByFindings(drafts, mined)) return [];
     const ids = drafts.map(({ id }) => id);
-    // The typical wording can differ from week to week, and must not make an answered question new.
-    const earlier = known.find((key) => gistOf(key.slice(KEY_PREFIX.length).split(" ")) === gistOf([...typical.words]));
+    // Reuse an earlier key. The typical wording can vary from week to week, and a decided proposal must not come back.
+    const earlier = known.find(
+      (key) => comparisonKey(key.slice(KEY_PREFIX.length).split(" ")) === comparisonKey([...typical.words]),
+    );
     const finding: Finding = {
       ...WORDING[set.language === "ko" ? "ko" : "en"](typical.text),
       key: earlier ?? KEY_PREFIX + [...typical.words].join(" "),
@@ -117,39 +120,44 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): Fitted[] {
       draft_ids: ids,
       edits: [],
     };
-    return fitWithFeedback(finding, set);
+    return assignScopesWithFeedback(finding, set);
   });
 }
 
-/** The groups that are large enough, largest first, each with its shortest comment. */
-function groupAlike(complaints: Complaint[]): { typical: Complaint; drafts: AnyDraft[] }[] {
-  return [...Map.groupBy(complaints, ({ words }) => gistOf([...words])).values()]
-    .filter((alike) => alike.length >= MIN_OCCURRENCES)
+/** Groups similar comments. Returns the groups that are large enough, largest first, each with its shortest comment. */
+function groupSimilar(complaints: Complaint[]): { typical: Complaint; drafts: AnyDraft[] }[] {
+  return [...Map.groupBy(complaints, ({ words }) => comparisonKey([...words])).values()]
+    .filter((similar) => similar.length >= MIN_OCCURRENCES)
     .sort((a, b) => b.length - a.length)
-    .map((alike) => ({
-      typical: alike.reduce((best, next) => (next.text.length < best.text.length ? next : best)),
-      drafts: alike.map(({ draft }) => draft),
+    .map((similar) => ({
+      typical: similar.reduce((best, next) => (next.text.length < best.text.length ? next : best)),
+      drafts: similar.map(({ draft }) => draft),
     }));
 }
 
-/** What alike comments share. The order counts, since "Hi, not Dear" is the opposite of "Dear, not Hi". */
-function gistOf(words: string[]): string {
-  const telling = words.filter((word) => !FILLERS.has(word));
-  return (telling.length > 0 ? telling : words).join(" ");
+/** A key that similar comments share. Word order is kept, since "Hi, not Dear" is the opposite of "Dear, not Hi". */
+function comparisonKey(words: string[]): string {
+  const contentWords = words.filter((word) => !FILLERS.has(word));
+  return (contentWords.length > 0 ? contentWords : words).join(" ");
 }
 
-/** Whether too few of these alike comments are left, once those that explain one of the findings are set aside. */
-export function areExplained(drafts: AnyDraft[], findings: Finding[]): boolean {
-  const goesWith = ({ draft_ids }: Finding): boolean =>
+/**
+ * Whether a repeated comment only explains an edit that is already a finding. A comment explains a finding if it names
+ * an edited word, if that was the draft's only edit, or if the two mostly occur in the same drafts.
+ */
+export function areExplainedByFindings(drafts: AnyDraft[], findings: Finding[]): boolean {
+  const coOccursWith = ({ draft_ids }: Finding): boolean =>
     drafts.filter(({ id }) => draft_ids.includes(id)).length * 2 > Math.max(drafts.length, draft_ids.length);
   const isExplained = (draft: AnyDraft): boolean => {
-    const shown = findings.filter(({ draft_ids }) => draft_ids.includes(draft.id));
-    if (shown.length === 0) return false;
-    const edited = shown.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));
-    const found = new Set(edited.flatMap(({ before, after }) => wordsOf(`${before} ${after}`)));
-    const namesIt = foldedWords(draft.comment ?? "").some((word) => found.has(word) && !FUNCTION_WORDS.has(word));
-    const isAllThatChanged = isEdited(draft) && changedWords(draft.draft, draft.final ?? "").isSubsetOf(found);
-    return namesIt || isAllThatChanged || shown.some(goesWith);
+    const relevant = findings.filter(({ draft_ids }) => draft_ids.includes(draft.id));
+    if (relevant.length === 0) return false;
+    const edited = relevant.flatMap(({ edits }) => edits.filter(({ draft_id }) => draft_id === draft.id));
+    const editedWords = new Set(edited.flatMap(({ before, after }) => wordsOf(`${before} ${after}`)));
+    const mentionsEdit = foldedWords(draft.comment ?? "").some(
+      (word) => editedWords.has(word) && !FUNCTION_WORDS.has(word),
+    );
+    const isOnlyEdit = isEdited(draft) && changedWords(draft.draft, draft.final ?? "").isSubsetOf(editedWords);
+    return mentionsEdit || isOnlyEdit || relevant.some(coOccursWith);
   };
   return drafts.filter((draft) => !isExplained(draft)).length < MIN_OCCURRENCES;
 }

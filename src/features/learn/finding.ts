@@ -1,17 +1,21 @@
+// The inputs and outputs of an analysis. Findings are stored in proposals and journals, so their property names are
+// fixed.
+
 import { z } from "zod";
 import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
 import type { Habit } from "./miner/habit.ts";
 
+/** The number of drafts that must show a habit before it is proposed. */
 export const MIN_OCCURRENCES = 3;
-/** A wrong fact costs more than a habit of style, and always goes to a person, so it is raised sooner. */
+/** A corrected fact needs fewer drafts, because a wrong fact does more harm and a person always reviews the change. */
 export const MIN_CORRECTIONS = 2;
 
-/** One finished draft as evidence. Both texts are cleaned, so every difference between them is a real edit. */
+/** A draft and its final. Both texts are cleaned, so every difference between them is a real edit. */
 export interface Example {
   id: string;
   draft: string;
   final: string;
-  /** What the draft was written for, if the app stored it. */
+  /** The input that the draft responds to, if the app stored it. */
   input?: string;
   comment?: string;
   rating?: number;
@@ -19,7 +23,7 @@ export interface Example {
   context?: Record<string, string>;
 }
 
-/** A draft as evidence, whether or not it has a final. */
+/** Like `Example`, but the draft may have no final. */
 export type AnyDraft = Omit<Example, "final"> & { final?: string };
 
 export function isEdited({ draft, final = draft }: AnyDraft): boolean {
@@ -31,9 +35,9 @@ const habitSchema = z.looseObject({ kind: z.string() }) as z.ZodType as z.ZodTyp
 
 /** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
 export const findingSchema = z.object({
-  /** Names the habit, whatever its wording or language, so that it is never raised twice. */
+  /** Identifies the habit regardless of the rule's wording or language, so that it is never proposed twice. */
   key: z.string(),
-  /** `other_skills` is a rule that they learned, of which this skill's drafts show signs. */
+  /** `other_skills` means that other skills learned the rule, and a few of this skill's drafts show the habit too. */
   found_by: z.enum(["miner", "model", "other_skills"]),
   name: z.string(),
   /** What people do, in a few words. */
@@ -42,34 +46,37 @@ export const findingSchema = z.object({
   reason: z.string(),
   /** The line for the skill, without list marker or date. */
   rule: z.string(),
-  /** The same in other words, for a writer that ignores the first. */
+  /** An alternative wording of the rule, which the pretest tries if the model ignores the first. */
   second_wording: z.string().optional(),
   category: categorySchema,
+  /** What is known about the rule's effect on meaning. The gate uses it to decide whether a person must approve. */
   basis: basisSchema,
-  /** How many drafts the habit could have shown in. */
+  /** How many drafts the habit applies to, such as those that contain the phrase that it replaces. */
   applies: z.number(),
-  /** How many of those show it. */
+  /** How many of those drafts were edited as the habit says. */
   followed: z.number(),
-  /** The drafts that it could have shown in. */
+  /** The ids of the drafts counted in `applies`. */
   occasion_ids: z.array(z.string()),
-  /** The drafts that show it. */
+  /** The ids of the drafts counted in `followed`. */
   draft_ids: z.array(z.string()),
-  /** One passage from each of those drafts: only what this habit changed, without the text around it. */
+  /** The edit in each of those drafts, without the text around it. */
   edits: z.array(editSchema.extend({ draft_id: z.string() })),
-  /** What people said of a few of those drafts, where it rests on that. A low rating may come without words. */
+  /** The feedback on a few of those drafts, if the finding is based on feedback. A low rating may have no comment. */
   comments: z
     .array(z.object({ draft_id: z.string(), comment: z.string().optional(), rating: z.number().optional() }))
     .optional(),
-  /** What code needs to test it on any draft. A model's pattern has none. */
+  /** The habit as data that code can test on any draft. A pattern found by the model has none. */
   habit: habitSchema.optional(),
   /** The keys of the miner's findings that the model reworded or merged into this one. */
   merged_keys: z.array(z.string()).optional(),
-  /** Text of the skill that the edits contradict, and what it should say. The proposal changes it and adds no rule. */
+  /**
+   * Skill text that the edits contradict, and its replacement. If set, the proposal edits that text and adds no rule.
+   */
   line_edit: editSchema.optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-/** A pattern that was considered and not raised. */
+/** A pattern that was considered but not proposed. */
 export const nearMissSchema = findingSchema.pick({
   rule: true,
   found_by: true,

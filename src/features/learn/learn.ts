@@ -1,7 +1,7 @@
 import type { Job } from "../../platform/jobs/job.ts";
 import { type Proposal, ruleLanguage } from "../../skills/proposals/proposal.ts";
 import { releaseHeld } from "../../skills/proposals/submit.ts";
-import { type Analysis, confidenceOf, reasonToSkip, summarise } from "./analysis.ts";
+import { type Analysis, confidenceOf, skipReason, summarise } from "./analysis.ts";
 import { askModel } from "./analyst/analyse.ts";
 import { withCorrections } from "./corrections.ts";
 import { loadEvidence, markAnalysed, selectEvidence } from "./evidence.ts";
@@ -9,16 +9,16 @@ import { type Evolution, planEvolution } from "./evolve.ts";
 import { proposeExamples } from "./examples/propose.ts";
 import { ruleKeyOf } from "./pattern.ts";
 import { pretest } from "./pretest/pretest.ts";
-import { reviewByMarks } from "./review/model-review.ts";
-import { recheckFirstGate } from "./review/recheck.ts";
+import { reviewWithModel } from "./review/model-review.ts";
+import { recheckLegacyRules } from "./review/recheck.ts";
 import { reviewRules } from "./review/review.ts";
 import { explains, mineEveryScope } from "./scoped-findings.ts";
-import { findSharedHabits, signsOf } from "./shared-habits.ts";
+import { findSharedHabits, suggestSharedHabits } from "./shared-habits.ts";
 import { readSkill, textOf } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
-import { raise, raiseMerges } from "./submit.ts";
+import { submitMerges, submitPatterns } from "./submit.ts";
 
-const NOTHING_DONE = {
+const EMPTY_RESULT = {
   patterns: [],
   known_patterns: [],
   near_misses: [],
@@ -28,21 +28,21 @@ const NOTHING_DONE = {
   version: null,
 };
 
-/** Analyze, then Evolve: finds the edits that repeat and where they hold, and hands their rules to the gate. */
+/** The learn job. Analyze finds recurring edits and their scopes, and Evolve passes their rules through the gate. */
 export async function runLearn(job: Job, options: LearnOptions): Promise<Analysis> {
   const name = job.skill as string;
   const dry_run = options.dry_run ?? false;
-  // Changes whose trial a person's edit has just ended keep their turn, ahead of this run's.
+  // If a person's edit has just ended a trial, release the changes that it held before adding new ones.
   if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
-  const rechecked = dry_run ? [] : await job.step("recheck", () => recheckFirstGate(job, name));
-  // A job from the first release has steps of other shapes in its journal, so these have keys that it did not use.
+  const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
+  // The first release journalled values of other shapes, so these steps use keys that it did not.
   const skill = await job.step("read:skill", () => readSkill(job, name));
   const { ids, finals, candidates, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
-  const size = { dry_run, finals, confidence: confidenceOf(finals) };
-  const skipped = reasonToSkip(ids.length, hasNew || Boolean(options.force || options.review));
-  if (skipped) return { status: "skipped", summary: skipped, ...size, ...NOTHING_DONE, removals: rechecked };
+  const overview = { dry_run, finals, confidence: confidenceOf(finals) };
+  const skipped = skipReason(ids.length, hasNew || Boolean(options.force || options.review));
+  if (skipped) return { status: "skipped", summary: skipped, ...overview, ...EMPTY_RESULT, removals: rechecked };
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { examples } = evidence;
@@ -51,46 +51,52 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     skill.settings,
     examples.map(({ final }) => final.slice(0, 500)).join("\n"),
   );
-  const setting = { examples, language, rules: skill.rules, hasSeveralAuthors };
+  const learningSet = { examples, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
-    withCorrections(mineEveryScope(setting), examples, textOf(skill, null), language),
+    withCorrections(mineEveryScope(learningSet), examples, textOf(skill, null), language),
   );
-  const model = await job.step("find:model", () => askModel(job, skill, { ...evidence, ...setting, mined }));
+  const model = await job.step("find:model", () => askModel(job, skill, { ...evidence, ...learningSet, mined }));
 
   // The skill is read again, since a person may have edited it while the model worked.
   const planned = await job.step("plan:gate", async () => {
-    const now = await readSkill(job, name);
-    const own = model.findings;
-    const borrowed = signsOf(await findSharedHabits(job, name), setting).filter(
-      (sign) => !own.some((found) => found.key === sign.key || explains(sign, found) || explains(found, sign)),
+    const current = await readSkill(job, name);
+    const ownFindings = model.findings;
+    const suggestions = suggestSharedHabits(await findSharedHabits(job, name), learningSet).filter(
+      (suggestion) =>
+        !ownFindings.some(
+          (found) => found.key === suggestion.key || explains(suggestion, found) || explains(found, suggestion),
+        ),
     );
-    return { skill: now, ...planEvolution([...own, ...borrowed], now, examples, language) };
+    return { skill: current, ...planEvolution([...ownFindings, ...suggestions], current, examples, language) };
   });
   const plan = {
     ...planned,
     raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, examples)),
   };
-  // Before the rules, so that lists, which are newest first, lead with those.
+  // Propose examples before rules, so that the rules come first in lists that are sorted newest first.
   const examplesId = dry_run
     ? null
     : await job.step("examples", () => proposeExamples(job, plan.skill, plan, examples, language));
-  const stored = dry_run ? [] : await raise(job, plan.skill, plan);
-  const isAsked = Boolean(options.review);
-  const mayMark = !dry_run && model.report.status === "used";
-  const marked = mayMark
-    ? await job.step("review:marks", () => reviewByMarks(job, plan.skill, examples, isAsked, model.spent_usd))
+  const stored = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
+  const isRequested = Boolean(options.review);
+  const canUseModel = !dry_run && model.report.status === "used";
+  const modelReviews = canUseModel
+    ? await job.step("review:marks", () => reviewWithModel(job, plan.skill, examples, isRequested, model.spent_usd))
     : {};
   const removals = dry_run
     ? []
-    : await job.step("review", async () => reviewRules(job, await readSkill(job, name), examples, { isAsked, marked }));
-  const merges = dry_run ? [] : await job.step("merges", async () => raiseMerges(job, await readSkill(job, name)));
-  // After a failure that may pass, the same finals count as new, so that the model gets another go at them.
+    : await job.step("review", async () =>
+        reviewRules(job, await readSkill(job, name), examples, { isRequested, modelReviews }),
+      );
+  const merges = dry_run ? [] : await job.step("merges", async () => submitMerges(job, await readSkill(job, name)));
+  // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
   if (!dry_run && !model.retry) await job.step("mark", () => markAnalysed(job, name, through));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",
-    ...size,
-    // A discarded draft from before they were told apart is selected, and then not read.
+    ...overview,
+    // This can be fewer than were selected, since drafts that were discarded under an older release are dropped on
+    // loading.
     finals: examples.length,
     patterns: plan.raised.map((pattern) =>
       withOutcome(

@@ -1,30 +1,29 @@
+// Turns a finding into a pattern, which an analysis reports, and a pattern into a proposal.
+
 import { z } from "zod";
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
-import type { GateVerdict } from "../../skills/gate.ts";
-import { editSchema } from "../../skills/gate.ts";
-import type { Stance } from "../../skills/guidelines/conflicts.ts";
-import { stanceSchema } from "../../skills/guidelines/conflicts.ts";
+import { editSchema, type GateVerdict } from "../../skills/gate.ts";
+import { type Stance, stanceSchema } from "../../skills/guidelines/conflicts.ts";
 import { stripRuleMarkup, withCondition } from "../../skills/learned-rules.ts";
 import type { NewProposal } from "../../skills/proposals/submit.ts";
 import type { RuleCheck } from "../../skills/rules.ts";
-import type { Finding } from "./finding.ts";
-import { findingSchema } from "./finding.ts";
+import { type Finding, findingSchema } from "./finding.ts";
 import { phrasebookFor } from "./miner/wording/describe.ts";
 import { describePretest, pretestSchema } from "./pretest/measure.ts";
 import { scopeSchema } from "./scope.ts";
-import type { Fitted } from "./scoped-findings.ts";
+import type { ScopedFinding } from "./scoped-findings.ts";
 
-const EXAMPLES_KEPT = 5;
-const EXAMPLE_LENGTH = 300;
+const MAX_EXAMPLES = 5;
+const MAX_EXAMPLE_LENGTH = 300;
 
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
 export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
-  /** The lines of the skill that it changes. An empty `before` adds its rule, and so does an empty list. */
+  /** The skill lines that it changes. An empty list, or an edit with an empty `before`, adds the rule as a new line. */
   line_edits: z.array(editSchema),
-  /** What it asks for, as data. */
+  /** What the rule asks for, in the structured form that conflict detection uses. */
   stance: stanceSchema,
-  /** How the writer fared with it on past inputs, where that was tried. */
+  /** The result of testing the rule on past inputs, if it was tested. */
   pretest: pretestSchema.optional(),
   frequency: z.number(),
   examples: findingSchema.shape.edits,
@@ -32,21 +31,21 @@ export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: tru
 export type Pattern = z.infer<typeof patternSchema>;
 
 export function patternOf(
-  { edits, occasion_ids: _, line_edit, ...finding }: Fitted,
+  { edits, occasion_ids: _, line_edit, ...finding }: ScopedFinding,
   stance: Stance,
   language: string,
 ): Pattern {
-  const short = (text: string): string => text.slice(0, EXAMPLE_LENGTH).toWellFormed();
+  const truncate = (text: string): string => text.slice(0, MAX_EXAMPLE_LENGTH).toWellFormed();
   const examples = edits
     .filter(({ before, after }) => before || after)
-    .slice(0, EXAMPLES_KEPT)
-    .map(({ draft_id, before, after }) => ({ draft_id, before: short(before), after: short(after) }));
+    .slice(0, MAX_EXAMPLES)
+    .map(({ draft_id, before, after }) => ({ draft_id, before: truncate(before), after: truncate(after) }));
   const lineOf = (rule: string): string =>
     oneLine(finding.condition ? withCondition(rule, finding.condition, language) : rule);
   return {
     ...finding,
     rule: lineOf(finding.rule),
-    second_wording: lineOf(finding.second_wording ?? phrasebookFor(language).insist(finding.rule)),
+    second_wording: lineOf(finding.second_wording ?? phrasebookFor(language).emphasise(finding.rule)),
     line_edits: line_edit ? [line_edit] : [],
     stance,
     frequency: finding.followed / finding.applies,
@@ -64,18 +63,18 @@ export function changesFor({ rule, change: description, line_edits }: Pattern): 
   }));
 }
 
-/** Names a habit together with its scope. */
+/** A key for a habit together with its scope. */
 export function ruleKeyOf({ key, layer, condition }: Pattern): string {
   return layer || condition ? JSON.stringify([key, layer, condition?.key, condition?.value]) : key;
 }
 
 export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProposal {
   const { classification, reasons, rule, second_wording: _second, line_edits, ...evidence } = pattern;
-  const share = `${Math.floor(pattern.frequency * 100)}%`;
-  const seen =
+  const percent = `${Math.floor(pattern.frequency * 100)}%`;
+  const frequencyText =
     pattern.basis === "feedback"
       ? `Seen in the ${pattern.examples.length > 0 ? "edits, " : ""}comments or ratings of ${pattern.followed} drafts.`
-      : `Seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply (${share}).`;
+      : `Seen in ${pattern.followed} of the ${pattern.applies} drafts where it could apply (${percent}).`;
   return {
     id,
     rule_key: ruleKeyOf(pattern),
@@ -85,12 +84,12 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
     evidence: {
       ...evidence,
       check: checkFor(pattern),
-      figures: [seen, pattern.pretest && describePretest(pattern.pretest)].filter(Boolean).join(" "),
+      figures: [frequencyText, pattern.pretest && describePretest(pattern.pretest)].filter(Boolean).join(" "),
     },
   };
 }
 
-/** The features that a pattern can find, in the syntax of a checklist's regex. */
+/** The features that a regex can detect, in the syntax of a checklist's regex checks. */
 const FEATURE_PATTERNS: Record<string, string> = {
   emoji: String.raw`[\x{1F300}-\x{1FAFF}\x{2600}-\x{27BF}]`,
   exclamation: "[!！]",
@@ -99,7 +98,7 @@ const FEATURE_PATTERNS: Record<string, string> = {
   list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
 };
 
-/** How code can tell that an output breaks a rule, where it can. The optimiser keeps such rules as guards. */
+/** A check that detects outputs that violate the rule, if code can do so. The optimiser uses these checks as guards. */
 export function checkFor({
   habit,
   examples,
@@ -112,16 +111,16 @@ export function checkFor({
     return { not_regex: String.raw`(?i)^\W*subject\W*:` };
   if (habit?.kind === "sign_off" && habit.signature) return null;
   if (!habit || !["rewrite", "replace", "drop", "greeting", "sign_off"].includes(habit.kind)) return null;
-  // A phrase that its own replacement holds, as "use" does in "use up", cannot simply be banned.
+  // A phrase cannot be banned if its replacement contains it, as with "use" and "use up".
   const phrases = examples.flatMap(({ before, after }) => {
     const phrase = before.trim().toLowerCase();
     return /\p{L}/u.test(phrase) && !after.toLowerCase().includes(phrase) ? [phrase] : [];
   });
   if (phrases.length === 0) return null;
-  // "Best" or "Dear" is an ordinary word anywhere but in its own place.
-  const formulas = [...new Set(phrases)].map(escapeRegExp).join("|");
-  if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${formulas})(?:\PL|$)` };
-  if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${formulas})[,.!]?\s*$` };
-  const isSpaced = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));
-  return { lacks: [...new Set(phrases)], whole_words: isSpaced };
+  // Anchor greetings and sign-offs, since "Dear" and "Best" are ordinary words elsewhere in a text.
+  const alternatives = [...new Set(phrases)].map(escapeRegExp).join("|");
+  if (habit.kind === "greeting") return { not_regex: String.raw`(?i)^\s*(?:${alternatives})(?:\PL|$)` };
+  if (habit.kind === "sign_off") return { not_regex: String.raw`(?im)^(?:${alternatives})[,.!]?\s*$` };
+  const hasWordBoundaries = phrases.every((phrase) => /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]/u.test(phrase));
+  return { lacks: [...new Set(phrases)], whole_words: hasWordBoundaries };
 }

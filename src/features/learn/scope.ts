@@ -1,94 +1,105 @@
+// Decides whether a habit belongs to the whole team, to one author, or to drafts with a certain context tag.
+
 import { z } from "zod";
 import { fisherExactPValue, type Proportion } from "../../lib/stats/hypothesis-tests.ts";
 import type { Condition } from "../../skills/learned-rules.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
 import { type Example, MIN_OCCURRENCES } from "./finding.ts";
 
-/** Where a rule holds. With neither part it holds for the whole team, always. */
+/** Where a rule applies. If both fields are null, it applies to every draft. */
 export const scopeSchema = z.object({
-  /** The author whose own layer it belongs in. */
+  /** The author whose layer the rule belongs in. */
   layer: z.string().nullable(),
   condition: conditionSchema.nullable(),
 });
 export type Scope = z.infer<typeof scopeSchema>;
 
-export const EVERYWHERE: Scope = { layer: null, condition: null };
+export const GLOBAL_SCOPE: Scope = { layer: null, condition: null };
 
-/** How a habit fared in one draft. */
+/** Whether a habit was followed in one draft, with that draft's author and tags. */
 export interface Observation extends Pick<Example, "author" | "context"> {
-  /** Null if the draft gave no occasion for the habit. */
+  /** Null if the habit does not apply to the draft. */
   followed: boolean | null;
 }
 
-/** A group holds a habit from this frequency up, and lacks it below the other. */
-const HOLDS_FROM = 0.5;
-const LACKS_BELOW = 1 / 3;
-const SIGNIFICANT = 0.01;
+/** A group of drafts has a habit at or above the first frequency, and lacks it below the second. */
+const PRESENT_FREQUENCY = 0.5;
+const ABSENT_FREQUENCY = 1 / 3;
+const SIGNIFICANCE_LEVEL = 0.01;
 
-export function isWithin(
+export function isInScope(
   { author, context }: Pick<Example, "author" | "context">,
   { layer, condition }: Scope,
 ): boolean {
   return (!layer || author === layer) && (!condition || context?.[condition.key] === condition.value);
 }
 
-/** Whether `wider` holds wherever `scope` does. */
-export function covers(wider: Scope, { layer, condition }: Scope): boolean {
-  return isWithin(
+/** Whether `wider` includes every draft that the second scope includes. */
+export function coversScope(wider: Scope, { layer, condition }: Scope): boolean {
+  return isInScope(
     { author: layer ?? undefined, context: condition ? { [condition.key]: condition.value } : {} },
     wider,
   );
 }
 
-export function isSame(a: Scope, b: Scope): boolean {
-  return covers(a, b) && covers(b, a);
+export function isSameScope(a: Scope, b: Scope): boolean {
+  return coversScope(a, b) && coversScope(b, a);
 }
 
-function countOf(occasions: Observation[]): Proportion {
-  return { hits: occasions.filter(({ followed }) => followed).length, of: occasions.length };
+function countOf(applicable: Observation[]): Proportion {
+  return { hits: applicable.filter(({ followed }) => followed).length, of: applicable.length };
 }
 
-function frequencyOf(occasions: Observation[]): number {
-  return countOf(occasions).hits / Math.max(1, occasions.length);
+function frequencyOf(applicable: Observation[]): number {
+  return countOf(applicable).hits / Math.max(1, applicable.length);
 }
 
-export interface Team {
-  /** With one author there is no telling a person's habit from the team's. */
+export interface ScopeContext {
+  /** With only one author, a personal habit cannot be distinguished from a team habit. */
   hasSeveralAuthors: boolean;
-  /** Where this habit's rule stands already, so that the drafts there no longer show it. */
-  settled: Scope[];
+  /**
+   * The scopes where this habit's rule is already active. Drafts there follow the rule, so they no longer show the
+   * edit.
+   */
+  activeScopes: Scope[];
 }
 
-/** Where a habit holds. Nowhere, for now, if it seems tied to a tag but the drafts are too few to be sure. */
-export function scopesOf(observations: Observation[], team: Team): Scope[] {
-  const occasionsIn = (scope: Scope): Observation[] =>
-    observations.filter((seen) => seen.followed !== null && isWithin(seen, scope));
+/** The scopes in which a habit holds. Empty if it seems to depend on a tag but there are too few drafts to be sure. */
+export function scopesOf(observations: Observation[], scopeContext: ScopeContext): Scope[] {
+  const applicableIn = (scope: Scope): Observation[] =>
+    observations.filter((observation) => observation.followed !== null && isInScope(observation, scope));
 
-  const tags = conditionsOf(occasionsIn(EVERYWHERE)).filter((condition) => condition !== null);
+  const tags = conditionsOf(applicableIn(GLOBAL_SCOPE)).filter((condition) => condition !== null);
   if (tags.length > 0) {
     return tags.flatMap((condition) =>
-      layersOf(occasionsIn({ layer: null, condition }), condition, team).map((layer) => ({ layer, condition })),
+      layersOf(applicableIn({ layer: null, condition }), condition, scopeContext).map((layer) => ({
+        layer,
+        condition,
+      })),
     );
   }
-  // A tag that tells nothing about the team may still divide one author's drafts.
-  return layersOf(occasionsIn(EVERYWHERE), null, team).flatMap((layer) =>
-    conditionsOf(occasionsIn({ layer, condition: null })).map((condition) => ({
+  // A tag that makes no difference for the team as a whole may still make one within an author's drafts.
+  return layersOf(applicableIn(GLOBAL_SCOPE), null, scopeContext).flatMap((layer) =>
+    conditionsOf(applicableIn({ layer, condition: null })).map((condition) => ({
       layer,
-      condition: condition ?? (layer ? null : onlyTestedUnder(observations, team)),
+      condition: condition ?? (layer ? null : onlyObservedCondition(observations, scopeContext)),
     })),
   );
 }
 
 /**
- * The tag that every occasion came under, if other drafts have another value for it. Nothing is known of those,
- * and a team's rule could do harm there. It is widened once they show the habit as well.
+ * The tag value shared by every draft that the habit applied to, if other drafts have a different value. For example, a
+ * habit seen only with `audience: external` is untested on internal mail, where its rule could do harm. The rule is
+ * limited to that value until the other drafts show the habit too.
  */
-function onlyTestedUnder(observations: Observation[], { settled }: Team): Condition | null {
-  const occasions = observations.filter(({ followed }) => followed !== null);
-  if (countOf(occasions).hits < MIN_OCCURRENCES) return null;
-  const [narrowest] = Object.entries(occasions[0]?.context ?? {})
-    .filter(([key, value]) => occasions.every(({ context }) => context?.[key] === value))
-    .filter(([key, value]) => !settled.some(({ condition }) => condition?.key === key && condition.value !== value))
+function onlyObservedCondition(observations: Observation[], { activeScopes }: ScopeContext): Condition | null {
+  const applicable = observations.filter(({ followed }) => followed !== null);
+  if (countOf(applicable).hits < MIN_OCCURRENCES) return null;
+  const [narrowest] = Object.entries(applicable[0]?.context ?? {})
+    .filter(([key, value]) => applicable.every(({ context }) => context?.[key] === value))
+    .filter(
+      ([key, value]) => !activeScopes.some(({ condition }) => condition?.key === key && condition.value !== value),
+    )
     .map(([key, value]) => ({
       condition: { key, value },
       untested: observations.filter(({ context }) => (context?.[key] ?? value) !== value).length,
@@ -97,50 +108,64 @@ function onlyTestedUnder(observations: Observation[], { settled }: Team): Condit
   return narrowest?.untested ? narrowest.condition : null;
 }
 
-/** The values of the tag that best divides the occasions, null if none does, and nothing while that is in doubt. */
-function conditionsOf(occasions: Observation[]): (Condition | null)[] {
-  const keys = [...new Set(occasions.flatMap(({ context }) => Object.keys(context ?? {})))];
+/**
+ * Finds the tag that best separates the drafts that follow the habit from those that do not (Fisher's exact test).
+ * Returns its values if the split is significant, `[null]` if no tag splits the drafts, and `[]` if the split is
+ * inconclusive.
+ */
+function conditionsOf(applicable: Observation[]): (Condition | null)[] {
+  const keys = [...new Set(applicable.flatMap(({ context }) => Object.keys(context ?? {})))];
   const splits = keys.flatMap((key) => {
-    const groups = [...Map.groupBy(occasions, ({ context }) => context?.[key])];
-    const holding = groups.filter(([value, group]) => value !== undefined && frequencyOf(group) >= HOLDS_FROM);
-    const inside = holding.flatMap(([, group]) => group);
-    const outside = occasions.filter((occasion) => !inside.includes(occasion));
-    const values = holding.filter(([, group]) => countOf(group).hits >= MIN_OCCURRENCES);
-    // A tag with a value of its own for nearly every draft, such as a ticket's number, would seem to explain anything.
-    const isSituation = values.flatMap(([, group]) => group).length * 2 > inside.length;
-    const isGap = isSituation && outside.length > 0 && frequencyOf(outside) < LACKS_BELOW;
-    // Which values hold was read off the same drafts, so every other way to divide them was tried as well.
-    const chance = fisherExactPValue(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
-    return isGap ? [{ chance, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];
+    const groups = [...Map.groupBy(applicable, ({ context }) => context?.[key])];
+    const withHabit = groups.filter(([value, group]) => value !== undefined && frequencyOf(group) >= PRESENT_FREQUENCY);
+    const inside = withHabit.flatMap(([, group]) => group);
+    const outside = applicable.filter((observation) => !inside.includes(observation));
+    const values = withHabit.filter(([, group]) => countOf(group).hits >= MIN_OCCURRENCES);
+    // A tag that is unique to almost every draft, such as a ticket number, would appear to explain any habit.
+    const isCategorical = values.flatMap(([, group]) => group).length * 2 > inside.length;
+    const isSplit = isCategorical && outside.length > 0 && frequencyOf(outside) < ABSENT_FREQUENCY;
+    // Bonferroni correction: the split was chosen from the same data, out of all the ways to divide the tag's values.
+    const pValue = fisherExactPValue(countOf(inside), countOf(outside)) * 2 ** (groups.length - 2);
+    return isSplit ? [{ pValue, conditions: values.map(([value]) => ({ key, value: value as string })) }] : [];
   });
-  const [clearest] = splits.sort((a, b) => a.chance - b.chance);
-  if (!clearest || clearest.chance >= 1) return [null];
-  return clearest.chance <= SIGNIFICANT ? clearest.conditions : [];
+  const [best] = splits.sort((a, b) => a.pValue - b.pValue);
+  if (!best || best.pValue >= 1) return [null];
+  return best.pValue <= SIGNIFICANCE_LEVEL ? best.conditions : [];
 }
 
-/** Authors are counted, not their drafts, so that no one's volume makes a rule for everyone. */
+/**
+ * Returns `[null]` for a team habit, or else the authors who have the habit. It counts authors instead of drafts, so
+ * that one prolific author cannot create a rule for everyone.
+ */
 function layersOf(
-  occasions: Observation[],
+  applicable: Observation[],
   condition: Condition | null,
-  { hasSeveralAuthors, settled }: Team,
+  { hasSeveralAuthors, activeScopes }: ScopeContext,
 ): (string | null)[] {
-  const authors = [...Map.groupBy(occasions, ({ author }) => author)]
-    .map(([name, own]) => ({ name, own, ...countOf(own) }))
+  const authors = [...Map.groupBy(applicable, ({ author }) => author)]
+    .map(([name, observations]) => ({ name, observations, ...countOf(observations) }))
     .sort((a, b) => b.hits - a.hits);
   const [first, ...others] = authors;
   if (!hasSeveralAuthors || !first?.name || first.hits < MIN_OCCURRENCES) return [null];
 
-  const sharing = others.filter(({ own }) => frequencyOf(own) >= LACKS_BELOW);
-  const lacking = others.filter(({ own }) => own.length >= 2 && frequencyOf(own) < LACKS_BELOW);
-  const holders = new Set(
-    settled.flatMap((rule) => (rule.layer && (!condition || covers(rule, { ...rule, condition })) ? [rule.layer] : [])),
+  const withHabit = others.filter(({ observations }) => frequencyOf(observations) >= ABSENT_FREQUENCY);
+  const withoutHabit = others.filter(
+    ({ observations }) => observations.length >= 2 && frequencyOf(observations) < ABSENT_FREQUENCY,
   );
-  const earlier = [...holders].filter((holder) => ![first, ...sharing].some(({ name }) => name === holder));
-  const rest = others.flatMap(({ own }) => own);
-  const standsOut = frequencyOf(rest) < LACKS_BELOW && fisherExactPValue(first, countOf(rest)) <= SIGNIFICANT;
-  const isSeconded = earlier.length > 0 || (!standsOut && sharing.reduce((sum, { hits }) => sum + hits, 0) >= 2);
-  if (isSeconded && 1 + sharing.length + earlier.length > lacking.length) return [null];
-  return authors.flatMap(({ name, hits, own }) =>
-    name && hits >= MIN_OCCURRENCES && frequencyOf(own) >= LACKS_BELOW ? [name] : [],
+  const layersWithRule = new Set(
+    activeScopes.flatMap((rule) =>
+      rule.layer && (!condition || coversScope(rule, { ...rule, condition })) ? [rule.layer] : [],
+    ),
+  );
+  const earlierAuthors = [...layersWithRule].filter(
+    (layer) => ![first, ...withHabit].some(({ name }) => name === layer),
+  );
+  const rest = others.flatMap(({ observations }) => observations);
+  const isOutlier =
+    frequencyOf(rest) < ABSENT_FREQUENCY && fisherExactPValue(first, countOf(rest)) <= SIGNIFICANCE_LEVEL;
+  const isShared = earlierAuthors.length > 0 || (!isOutlier && withHabit.reduce((sum, { hits }) => sum + hits, 0) >= 2);
+  if (isShared && 1 + withHabit.length + earlierAuthors.length > withoutHabit.length) return [null];
+  return authors.flatMap(({ name, hits, observations }) =>
+    name && hits >= MIN_OCCURRENCES && frequencyOf(observations) >= ABSENT_FREQUENCY ? [name] : [],
   );
 }

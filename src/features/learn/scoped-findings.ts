@@ -1,18 +1,21 @@
+// Runs the miner on each group of drafts, and assigns each finding to the scopes where it holds.
+
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
 import { SAFE_PERCENT } from "../../skills/gate.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "./finding.ts";
 import { reverseOf } from "./miner/habit.ts";
-import { measure, mine } from "./miner/mine.ts";
+import { measureHabit, mine } from "./miner/mine.ts";
 import { observe } from "./miner/observe.ts";
-import { covers, EVERYWHERE, isSame, isWithin, type Observation, type Scope, scopesOf } from "./scope.ts";
+import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope, type Observation, type Scope, scopesOf } from "./scope.ts";
 
-/** Each tag that is mined apart costs one more pass over the drafts. */
+/** Each tag that is mined separately costs one more pass over the drafts. */
 const MAX_TAGS_MINED = 4;
-const MISSES_OF_A_FIRM_HABIT = 0.1;
+/** How often people are assumed to skip an edit that they nearly always make. */
+const STRONG_HABIT_MISS_RATE = 0.1;
 
 /** A finding, counted over the drafts of the scope where it holds. */
-export type Fitted = Finding & Scope;
+export type ScopedFinding = Finding & Scope;
 
 export interface LearningSet {
   examples: Example[];
@@ -21,28 +24,36 @@ export interface LearningSet {
   hasSeveralAuthors: boolean;
 }
 
-/** Mines all the drafts, then each situation's and each author's, where a habit can be plain that is lost in the whole. */
-export function mineEveryScope(setting: LearningSet): Fitted[] {
-  const groups = groupsOf(setting);
-  const fitted = groups.flatMap((group) =>
+/**
+ * Mines all drafts together, then those of each tag value and each author. A habit can be clear within one group and
+ * too rare to detect overall.
+ */
+export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
+  const groups = scopesToMine(learningSet);
+  const scoped = groups.flatMap((group) =>
     mine(
-      setting.examples.filter((example) => isWithin(example, group)),
-      setting.language,
+      learningSet.examples.filter((example) => isInScope(example, group)),
+      learningSet.language,
     )
-      .flatMap((finding) => fitToScopes(finding, setting))
-      // A scope that is mined itself speaks for itself, so that two passes cannot describe one habit in two ways.
+      .flatMap((finding) => assignScopes(finding, learningSet))
+      // If a scope gets its own pass, keep only that pass's findings for it, so that no habit is described twice.
       .filter(
-        (found) => covers(group, found) && (isSame(group, found) || !groups.some((other) => isSame(other, found))),
+        (found) =>
+          coversScope(group, found) &&
+          (isSameScope(group, found) || !groups.some((other) => isSameScope(other, found))),
       ),
   );
-  return fitted.filter(
-    (found, at) =>
-      fitted.findIndex((other) => other.key === found.key && isSame(other, found)) === at &&
-      !fitted.some((wider) => covers(wider, found) && !isSame(wider, found) && explains(wider, found)),
+  return scoped.filter(
+    (found, index) =>
+      scoped.findIndex((other) => other.key === found.key && isSameScope(other, found)) === index &&
+      !scoped.some((wider) => coversScope(wider, found) && !isSameScope(wider, found) && explains(wider, found)),
   );
 }
 
-/** Whether one finding's edits take in most of another's, as the team's "Do not apologise" does one author's stock apology. */
+/**
+ * Whether `wider`'s edits contain most of another finding's. For example, the team's "Do not apologise" explains one
+ * author's deletion of "Sorry for the delay".
+ */
 export function explains(wider: Finding, { key, edits }: Finding): boolean {
   const isWithinWider = ({ draft_id, before, after }: Finding["edits"][number]): boolean =>
     before !== "" &&
@@ -52,44 +63,45 @@ export function explains(wider: Finding, { key, edits }: Finding): boolean {
   return wider.key !== key && edits.filter(isWithinWider).length * 2 > edits.length;
 }
 
-/** The finding once for each scope where it holds. */
-export function fitToScopes(
+/** Returns a copy of the finding for each scope where it holds, recounted over that scope's drafts. */
+export function assignScopes(
   finding: Finding,
   { examples, language, rules, hasSeveralAuthors }: LearningSet,
-  least = MIN_OCCURRENCES,
-): Fitted[] {
-  const settled = rules.filter(({ key, status }) => key === finding.key && status === "standing");
+  minDrafts = MIN_OCCURRENCES,
+): ScopedFinding[] {
+  const activeScopes = rules.filter(({ key, status }) => key === finding.key && status === "standing");
   const observations = examples.map((example) => ({ ...example, followed: outcomeIn(example, finding) }));
-  return scopesOf(observations, { hasSeveralAuthors, settled }).flatMap((scope) => {
-    const counted = countedOver(
+  return scopesOf(observations, { hasSeveralAuthors, activeScopes }).flatMap((scope) => {
+    const recounted = recount(
       finding,
-      examples.filter((example) => isWithin(example, scope)),
+      examples.filter((example) => isInScope(example, scope)),
       language,
     );
-    const isTimely = counted && (isSame(scope, EVERYWHERE) || !mayProveSafe(counted));
-    return isTimely && counted.followed >= least ? [{ ...counted, ...scope }] : [];
+    const isReady = recounted && (isSameScope(scope, GLOBAL_SCOPE) || !mayReachSafeFrequency(recounted));
+    return isReady && recounted.followed >= minDrafts ? [{ ...recounted, ...scope }] : [];
   });
 }
 
 /**
- * One author or one situation gives few drafts, so a firm habit can fall short of the gate's frequency by chance.
- * A question would then wait for a person for good, where another week's drafts would settle it.
+ * Whether a habit is below the gate's safe frequency only by what could be sampling noise (a binomial test). This is
+ * common in the few drafts of one author or tag. A proposal made now would stay pending until a person decides, whereas
+ * after another week of drafts the rule may be applied automatically.
  */
-function mayProveSafe({ applies, followed }: Finding): boolean {
-  const misses = poissonBinomialTail(applies - followed, Array(applies).fill(MISSES_OF_A_FIRM_HABIT));
-  return followed * 100 < applies * SAFE_PERCENT && misses > 0.001;
+function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
+  const pValue = poissonBinomialTail(applies - followed, Array(applies).fill(STRONG_HABIT_MISS_RATE));
+  return followed * 100 < applies * SAFE_PERCENT && pValue > 0.001;
 }
 
-/** Doing the opposite speaks against a habit, also in a draft that gave it no occasion. */
+/** The opposite edit counts against a habit, even in a draft that the habit itself does not apply to. */
 function outcomeIn(example: Example, { habit, occasion_ids, draft_ids }: Finding): Observation["followed"] {
   if (!habit) return occasion_ids.includes(example.id) ? draft_ids.includes(example.id) : null;
   const outcome = observe(habit, example);
-  if (outcome !== "not_offered") return outcome === "followed";
+  if (outcome !== "not_applicable") return outcome === "followed";
   return observe(reverseOf(habit), example) === "followed" ? false : null;
 }
 
-function countedOver(finding: Finding, examples: Example[], language: string): Finding | undefined {
-  if (finding.habit) return measure(finding.habit, examples, language);
+function recount(finding: Finding, examples: Example[], language: string): Finding | undefined {
+  if (finding.habit) return measureHabit(finding.habit, examples, language);
   const ids = new Set(examples.map(({ id }) => id));
   const [occasion_ids, draft_ids] = [finding.occasion_ids, finding.draft_ids].map((all) =>
     all.filter((id) => ids.has(id)),
@@ -98,18 +110,22 @@ function countedOver(finding: Finding, examples: Example[], language: string): F
   return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
 }
 
-function groupsOf({ examples, hasSeveralAuthors }: LearningSet): Scope[] {
-  const sizeable = (valueIn: (example: Example) => string | undefined): string[] =>
+function scopesToMine({ examples, hasSeveralAuthors }: LearningSet): Scope[] {
+  const commonValues = (valueIn: (example: Example) => string | undefined): string[] =>
     [...Map.groupBy(examples, valueIn)].flatMap(([value, group]) =>
       value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],
     );
   const tags = [...new Set(examples.flatMap(({ context }) => Object.keys(context ?? {})))]
     .map((key) =>
-      sizeable(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
+      commonValues(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
     )
-    .map((scopes) => scopes.filter((scope) => !examples.every((example) => isWithin(example, scope))))
+    .map((scopes) => scopes.filter((scope) => !examples.every((example) => isInScope(example, scope))))
     .filter((scopes) => scopes.length > 0)
     .sort((a, b) => a.length - b.length);
-  const authors = hasSeveralAuthors ? sizeable(({ author }) => author) : [];
-  return [EVERYWHERE, ...tags.slice(0, MAX_TAGS_MINED).flat(), ...authors.map((layer) => ({ layer, condition: null }))];
+  const authors = hasSeveralAuthors ? commonValues(({ author }) => author) : [];
+  return [
+    GLOBAL_SCOPE,
+    ...tags.slice(0, MAX_TAGS_MINED).flat(),
+    ...authors.map((layer) => ({ layer, condition: null })),
+  ];
 }

@@ -9,22 +9,22 @@ import { baseContent } from "../../skills/proposals/proposal.ts";
 import { listRules, type Rule } from "../../skills/rules.ts";
 import { readSettings, type SkillSettings } from "../../skills/settings.ts";
 
-/** A skill as a learn job reads it. */
+/** A snapshot of a skill for a learn job. It is journalled, so its property names must not change. */
 export interface SkillState {
   name: string;
   layers: LiveLayer[];
   settings: SkillSettings;
   rules: Rule[];
-  /** The proposals that wait because too few drafts follow their rule. */
+  /** The proposals that are pending because too few drafts follow their rule. */
   weakIds: string[];
-  /** The proposals that wait because only other skills have learned their rule. */
+  /** The proposals that are pending because only other skills have learned their rule. */
   suggestedIds: string[];
   /** The tags that a person has approved a rule for, or has written into a line. */
   approvedTags: Condition[];
 }
 
 export async function readSkill(services: Services, name: string): Promise<SkillState> {
-  const [layers, settings, rules, offers] = await Promise.all([
+  const [layers, settings, rules, rows] = await Promise.all([
     findLiveLayers(services, name),
     readSettings(services, name),
     listRules(services, name),
@@ -33,9 +33,10 @@ export async function readSkill(services: Services, name: string): Promise<Skill
       .from(proposals)
       .where(and(eq(proposals.skill, name), inArray(proposals.status, ["pending", "approved"]))),
   ]);
-  const [waiting, approved] = ["pending", "approved"].map((status) =>
-    offers.filter((offer) => offer.status === status),
-  ) as [typeof offers, typeof offers];
+  const [pending, approved] = ["pending", "approved"].map((status) => rows.filter((row) => row.status === status)) as [
+    typeof rows,
+    typeof rows,
+  ];
   const proposedLines = new Set(rules.flatMap(({ origin, text }) => (origin ? text : [])));
   const approvedLines = [
     ...rules.flatMap(({ origin, text }) => (approved.some(({ id }) => id === origin?.proposal_id) ? text : [])),
@@ -43,27 +44,27 @@ export async function readSkill(services: Services, name: string): Promise<Skill
       splitLines(content).filter((line) => splitCondition(line).condition && !proposedLines.has(stripRuleMarkup(line))),
     ),
   ];
-  const waitingFor = (reason: string): string[] =>
-    waiting.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
+  const pendingWithReason = (reason: string): string[] =>
+    pending.filter(({ reasons }) => (reasons as Risk[]).some(({ code }) => code === reason)).map(({ id }) => id);
   return {
     name,
     layers,
     settings,
     rules,
-    weakIds: waitingFor("low_frequency"),
-    suggestedIds: waitingFor("other_skills"),
+    weakIds: pendingWithReason("low_frequency"),
+    suggestedIds: pendingWithReason("other_skills"),
     approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
   };
 }
 
-function liveOf({ layers }: SkillState, layer: string | null): LiveLayer | undefined {
+function liveLayer({ layers }: SkillState, layer: string | null): LiveLayer | undefined {
   return layers.find((live) => live.layer === layer);
 }
 
 export function textOf(skill: SkillState, layer: string | null): string {
-  return baseContent(layerName(skill.name, layer), liveOf(skill, layer));
+  return baseContent(layerName(skill.name, layer), liveLayer(skill, layer));
 }
 
 export function versionOf(skill: SkillState, layer: string | null): number | null {
-  return liveOf(skill, layer)?.version ?? null;
+  return liveLayer(skill, layer)?.version ?? null;
 }

@@ -1,3 +1,5 @@
+// Stores what Evolve has decided as proposals, and proposes merging rules when a skill is near its rule limit.
+
 import { and, eq, inArray } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
 import { dateOf, timestamp } from "../../lib/time.ts";
@@ -13,11 +15,18 @@ import { decideOnce, publish } from "../../skills/publish.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { Evolution } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
-import { noteSharedHabits } from "./shared-habits.ts";
+import { recordSharedHabits } from "./shared-habits.ts";
 import { type SkillState, textOf, versionOf } from "./skill-state.ts";
 
-/** Submits the patterns. The layers go first, since the skill's own version may start a trial that would hold them. */
-export async function raise(job: Job, skill: SkillState, { raised, withdrawn }: Evolution): Promise<Proposal[]> {
+/**
+ * Submits the patterns. Authors' layers go first, because a new skill version may start a trial that would hold them
+ * back.
+ */
+export async function submitPatterns(
+  job: Job,
+  skill: SkillState,
+  { raised, withdrawn }: Evolution,
+): Promise<Proposal[]> {
   await job.step("raise:withdraw", () => withdraw(job, withdrawn));
   const stored: Proposal[] = [];
   for (const [layer, patterns] of Map.groupBy(
@@ -26,16 +35,20 @@ export async function raise(job: Job, skill: SkillState, { raised, withdrawn }: 
   )) {
     const base_version = versionOf(skill, layer);
     const submit = async (): Promise<Proposal[]> => {
-      const offered = await Promise.all(
+      const newProposals = await Promise.all(
         patterns.map(async (pattern) => proposalFor(await stableId("prop", job.id, ruleKeyOf(pattern)), pattern)),
       );
-      return submitProposals(job, { skill: skill.name, layer, source: "learn", job_id: job.id, base_version }, offered);
+      return submitProposals(
+        job,
+        { skill: skill.name, layer, source: "learn", job_id: job.id, base_version },
+        newProposals,
+      );
     };
     stored.push(...(await job.step(`raise:layer:${layer ?? ""}`, submit)));
   }
   await job.step("raise:done", async () => {
-    await noteSharedHabits(job, raised.map(ruleKeyOf));
-    // A layer is served with its skill, so a skill that has only drafts needs a first version beside it.
+    await recordSharedHabits(job, raised.map(ruleKeyOf));
+    // A layer is served together with its skill, so a skill that has no version yet needs one now.
     const next = {
       content: textOf(skill, null),
       source: "auto_evolve",
@@ -47,11 +60,14 @@ export async function raise(job: Job, skill: SkillState, { raised, withdrawn }: 
   return stored;
 }
 
-/** Closes proposals that need no answer any more, and frees their habits to be raised. A person's answer goes first. */
+/**
+ * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. A person's decision wins a
+ * race.
+ */
 async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise<void> {
   for (const { id, isOpposed } of withdrawn) {
     const decision_reason = isOpposed
-      ? "Newer edits ask for something else."
+      ? "Newer edits contradict this rule."
       : "This skill has since learned the rule from its own drafts.";
     const decision = {
       status: "rejected",
@@ -70,81 +86,82 @@ async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise
   }
 }
 
-/** Asks about merging rules wherever the limit is near. Gives the new proposals' ids. */
-export async function raiseMerges(job: Job, skill: SkillState): Promise<string[]> {
-  const waiting = await job.db
+/** Proposes merges for the skill and for each layer that is near the rule limit. Returns the new proposals' ids. */
+export async function submitMerges(job: Job, skill: SkillState): Promise<string[]> {
+  const pending = await job.db
     .select({ changes: proposals.changes })
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending")));
-  // A rule that another proposal would change or remove is left to that one.
-  const inDoubt = waiting.flatMap(({ changes }) =>
+  // Do not merge a rule that a pending proposal would change or remove.
+  const pendingRules = pending.flatMap(({ changes }) =>
     (changes as Proposal["changes"]).map(({ old_text }) => stripRuleMarkup(old_text)),
   );
-  const made: string[] = [];
+  const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
     const served = layer ? `${textOf(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
-    for (const offer of await proposeMerges(layerName(skill.name, layer), content, served, inDoubt)) {
-      if (!tryApplyChanges(content, offer.changes, skill.settings).ok) continue;
-      const [stored] = await submitProposals(job, origin, [offer]);
-      if (stored?.job_id === job.id) made.push(stored.id);
+    for (const proposal of await proposeMerges(layerName(skill.name, layer), content, served, pendingRules)) {
+      if (!tryApplyChanges(content, proposal.changes, skill.settings).ok) continue;
+      const [stored] = await submitProposals(job, origin, [proposal]);
+      if (stored?.job_id === job.id) createdIds.push(stored.id);
     }
   }
-  return made;
+  return createdIds;
 }
 
-// Near the limit of learned rules, those that differ only in the phrases that they quote can share a line.
-
 const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
-/** What leads up to a rule's first quoted phrase, the part up to its last, and what follows. */
-const QUOTING = /^([^"]*)(".*")([^"]*)$/;
-/** The same for a ban that quotes nothing. */
-const BAN = /^(Do not use )([^.,:"]+)(\.)$/;
-const MERGES = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
+/** Captures the text before a rule's first quoted phrase, the text through its last one, and the rest. */
+const QUOTING_RULE = /^([^"]*)(".*")([^"]*)$/;
+/** The same three parts for a rule without quotes, such as "Do not use emoji." */
+const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
+const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
 
-/** The merges that would free lines of `own`, if it and the text that it is served with are near the limit. */
+/**
+ * Proposals that merge rules of `layerText` that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".`
+ * become `Avoid "a", "b".` Returns none unless `served`, the layer together with its skill, is near the rule limit.
+ */
 export async function proposeMerges(
   name: string,
-  own: string,
+  layerText: string,
   served: string,
-  inDoubt: string[],
+  pendingRules: string[],
 ): Promise<NewProposal[]> {
   const count = learnedRules(served).length;
   if (count < NEAR_LIMIT) return [];
-  const parsed = learnedRules(own).flatMap((rule) => {
-    const [, lead = "", middle, tail = ""] = QUOTING.exec(rule.text) ?? BAN.exec(rule.text) ?? [];
-    const isFree = !splitCondition(rule.text).condition && !inDoubt.includes(rule.text);
-    return middle && isFree ? [{ ...rule, lead, middle, tail }] : [];
+  const parsed = learnedRules(layerText).flatMap((rule) => {
+    const [, prefix = "", middle, suffix = ""] = QUOTING_RULE.exec(rule.text) ?? BAN_RULE.exec(rule.text) ?? [];
+    const isMergeable = !splitCondition(rule.text).condition && !pendingRules.includes(rule.text);
+    return middle && isMergeable ? [{ ...rule, prefix, middle, suffix }] : [];
   });
   const groups = Map.groupBy(
     parsed,
-    ({ lead, middle, tail }) => `${lead}\n${middle.replace(/"[^"]*"/g, "").split(",")[0]}\n${tail}`,
+    ({ prefix, middle, suffix }) => `${prefix}\n${middle.replace(/"[^"]*"/g, "").split(",")[0]}\n${suffix}`,
   );
-  const offers: NewProposal[] = [];
+  const merges: NewProposal[] = [];
   for (const group of groups.values()) {
-    const textOf = (rules: typeof group): string =>
-      `${group[0]?.lead}${rules.map(({ middle }) => middle).join(", ")}${group[0]?.tail}`;
-    const rules = group.filter((_, at) => textOf(group.slice(0, at + 1)).length <= MAX_RULE_LENGTH);
+    const mergedText = (rules: typeof group): string =>
+      `${group[0]?.prefix}${rules.map(({ middle }) => middle).join(", ")}${group[0]?.suffix}`;
+    const rules = group.filter((_, index) => mergedText(group.slice(0, index + 1)).length <= MAX_RULE_LENGTH);
     if (rules.length < 2) continue;
-    const merged = textOf(rules);
+    const merged = mergedText(rules);
     const description = `Merge ${rules.length} rules into one: ${merged}`;
     const id = await stableId("prop", name, merged);
-    offers.push({
+    merges.push({
       id,
       rule_key: `merge:${id}`,
       summary: description,
-      changes: rules.map(({ text, date }, at) => ({
-        kind: at === 0 ? "reword" : "delete_rule",
-        description: at === 0 ? description : `Take out: ${text}`,
+      changes: rules.map(({ text, date }, index) => ({
+        kind: index === 0 ? "reword" : "delete_rule",
+        description: index === 0 ? description : `Remove: ${text}`,
         old_text: withDateStamp(text, date),
-        new_text: at === 0 ? withDateStamp(merged, dateOf()) : "",
+        new_text: index === 0 ? withDateStamp(merged, dateOf()) : "",
       })),
-      verdict: classifyRisks([MERGES]),
+      verdict: classifyRisks([MERGE_RISK]),
       evidence: {
         figures: `The skill has ${count} of at most ${MAX_LEARNED_RULES} learned rules. This makes room for ${rules.length - 1} more.`,
         merged_rules: rules.map(({ text }) => text),
       },
     });
   }
-  return offers;
+  return merges;
 }

@@ -18,12 +18,12 @@ import { startLearn } from "./start.ts";
 
 /** Sunday 4 January 1970, 09:00 UTC. */
 const FIRST_DUE_TIME = 3 * DAY + 9 * HOUR;
-const SKILLS_A_PAGE = 100;
-/** About an hour, after which the digest goes out without the jobs that are still running. */
-const WAITS_FOR_ALL = 70;
-/** About ten minutes, after which the next page starts beside the jobs that are still running. */
-const WAITS_FOR_A_PAGE = 22;
-const SKILLS_IN_DIGEST = 15;
+const SKILLS_PER_PAGE = 100;
+/** About an hour. After that, the digest is sent without the jobs that are still running. */
+const MAX_POLLS_FOR_ALL = 70;
+/** About ten minutes. After that, the next page starts even though jobs are still running. */
+const MAX_POLLS_PER_PAGE = 22;
+const MAX_SKILLS_IN_DIGEST = 15;
 
 export const weeklyJob = defineJob({
   kind: "weekly",
@@ -40,7 +40,7 @@ export function lastDueTime(now: number): number {
   return now - ((now - FIRST_DUE_TIME) % WEEK);
 }
 
-/** The job's id names its week, so any tick starts a missed one and no tick starts it twice. */
+/** The job's id contains its date, so any cron tick starts a missed run and none starts it twice. */
 export async function startWeekly(services: Services, now: number): Promise<void> {
   const due = lastDueTime(now);
   const input = { due_at: timestamp(due) };
@@ -58,18 +58,18 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
   for (let after: string | undefined = ""; after !== undefined; ) {
     const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
     started += page.length;
-    after = page[SKILLS_A_PAGE - 1];
+    after = page[SKILLS_PER_PAGE - 1];
     // All of them share one database and one model key, which thousands at once would overload.
-    if (after) await waitForRuns(job, `page:${after}`, SKILLS_A_PAGE / 2, WAITS_FOR_A_PAGE);
+    if (after) await waitForRuns(job, `page:${after}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
   }
-  await waitForRuns(job, "all", 0, WAITS_FOR_ALL);
+  await waitForRuns(job, "all", 0, MAX_POLLS_FOR_ALL);
   await job.step("digest", () => sendDigest(job, due_at, started));
   return { skills: started };
 }
 
-/** Waits until no more than `left` of the learn jobs are busy, or it has looked `waits` times. */
-function waitForRuns(job: Job, key: string, left: number, waits: number): Promise<void> {
-  return waitUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= left, waits);
+/** Waits until at most `maxBusy` learn jobs are unfinished, or it has polled `maxPolls` times. */
+function waitForRuns(job: Job, key: string, maxBusy: number, maxPolls: number): Promise<void> {
+  return waitUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxBusy, maxPolls);
 }
 
 async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {
@@ -78,7 +78,7 @@ async function startPage(job: Job, dueAt: string, after: string): Promise<string
     .from(skills)
     .where(and(gt(skills.name, after), lte(skills.created_at, dueAt), hasNewFinals))
     .orderBy(asc(skills.name))
-    .limit(SKILLS_A_PAGE);
+    .limit(SKILLS_PER_PAGE);
   const names = page.map(({ name }) => name);
   await Promise.all(
     names.map(async (name) =>
@@ -93,9 +93,9 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     .select({ skill: jobs.skill, status: jobs.status, summary: sql<string | null>`${jobs.result} ->> 'summary'` })
     .from(jobs)
     .where(eq(jobs.parent_id, job.id))
-    // Trouble first, then the skills with the most news.
+    // Jobs that did not finish come first, then the skills with the most new patterns.
     .orderBy(sql`${jobs.status} = 'done'`, sql`json_array_length(${jobs.result}, '$.patterns') desc`, jobs.skill)
-    .limit(SKILLS_IN_DIGEST);
+    .limit(MAX_SKILLS_IN_DIGEST);
   const pending = await countPending(job);
   const { spent_usd, cap_usd } = await readMonthlySpend(job, "jobs");
   const message = lines(

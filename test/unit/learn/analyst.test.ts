@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { isLiteral } from "../../../src/features/learn/analyst/meaning.ts";
+import { isLiteralReplacement } from "../../../src/features/learn/analyst/meaning.ts";
 import { applyVerdicts } from "../../../src/features/learn/analyst/verdicts.ts";
 import { findComplaints, hasComplaint } from "../../../src/features/learn/feedback.ts";
 
 describe("a literal replacement in disguise", () => {
   const literal = (rule, ...pairs) =>
-    isLiteral({ rule, edits: pairs.map(([before, after], at) => ({ draft_id: `d${at}`, before, after })) });
+    isLiteralReplacement({ rule, edits: pairs.map(([before, after], at) => ({ draft_id: `d${at}`, before, after })) });
   const VARIED = [
     ["An oversight occurred.", "We slipped up."],
     ["Errors were made.", "I got this wrong."],
@@ -92,7 +92,7 @@ describe("the model's verdicts", () => {
     ["an empty rule", { ids: ["m1"], verdict: "rewrite", rule: "" }],
     ["a masked rule", { ids: ["m1"], verdict: "rewrite", rule: "Write to [email]." }],
   ])("change nothing with %s", (_, ...verdicts) => {
-    expect(apply(...verdicts)).toEqual({ standing: FINDINGS, rejected: [] });
+    expect(apply(...verdicts)).toEqual({ remaining: FINDINGS, rejected: [] });
   });
 
   it("may reject a closed kind", () => {
@@ -100,12 +100,12 @@ describe("the model's verdicts", () => {
   });
 
   it("keep the key and the habit of a single source, and count a merge over all its drafts", () => {
-    expect(apply({ ids: ["m1"], verdict: "rewrite" }).standing.at(-1)).toEqual({
+    expect(apply({ ids: ["m1"], verdict: "rewrite" }).remaining.at(-1)).toEqual({
       ...FINDINGS[0],
       rule: "New.",
       merged_keys: ["one"],
     });
-    const merged = apply({ ids: ["m1", "m2"], verdict: "rewrite" }).standing.at(-1);
+    const merged = apply({ ids: ["m1", "m2"], verdict: "rewrite" }).remaining.at(-1);
     expect(merged).toMatchObject({ followed: 3, applies: 4, category: "content", merged_keys: ["one", "two"] });
     expect(merged.habit).toBeUndefined();
   });

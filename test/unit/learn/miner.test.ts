@@ -200,7 +200,11 @@ describe("counting", () => {
     });
     expect(finding.edits[0]).toEqual({ draft_id: "d0", before: "commence", after: "start" });
     const stored = JSON.parse(JSON.stringify(finding.habit));
-    expect([0, 5, 20].map((index) => observe(stored, examples[index]))).toEqual(["followed", "ignored", "not_offered"]);
+    expect([0, 5, 20].map((index) => observe(stored, examples[index]))).toEqual([
+      "followed",
+      "ignored",
+      "not_applicable",
+    ]);
   });
 
   it("needs three occurrences", () => expect(mine(sometimes(2).slice(0, 2), "en")).toEqual([]));

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { EVERYWHERE, scopesOf } from "../../../src/features/learn/scope.ts";
+import { GLOBAL_SCOPE, scopesOf } from "../../../src/features/learn/scope.ts";
 
 /** One draft for each mark: + shows the habit, - does not, and . gave no occasion. */
 const drafts = (author, audience, marks) =>
@@ -9,11 +9,11 @@ const team = (audience, marks) => ["ana", "bo", "cy"].flatMap((author) => drafts
 const both = (author, marks) => [...drafts(author, "in", marks), ...drafts(author, "out", marks)];
 
 it.each([
-  ["everyone's, everywhere", [team("in", "+++"), team("out", "++-+")], [EVERYWHERE]],
+  ["everyone's, everywhere", [team("in", "+++"), team("out", "++-+")], [GLOBAL_SCOPE]],
   ["everyone's, under one tag", [team("in", "---"), team("out", "+++")], [scope(null, "out")]],
   ["in doubt after one miss under a rare tag", [drafts("bo", "in", "-"), team("out", "+++")], []],
   ["untested under a rare tag", [drafts("bo", "in", ".."), team("out", "+++")], [scope(null, "out")]],
-  ["under the only tag there is", [team("out", "+++")], [EVERYWHERE]],
+  ["under the only tag there is", [team("out", "+++")], [GLOBAL_SCOPE]],
   ["one busy author's", [both("ana", "+".repeat(50)), both("bo", "-"), both("cy", ".")], [scope("ana")]],
   [
     "two authors' among five",
@@ -26,12 +26,12 @@ it.each([
     [scope("ana", "out")],
   ],
 ])("places a habit that is %s", (_, observations, scopes) => {
-  expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, settled: [] })).toEqual(scopes);
+  expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, activeScopes: [] })).toEqual(scopes);
 });
 
 it.each([
-  ["another situation's", scope(null, "out"), [team("in", "+++"), team("out", "...")], EVERYWHERE],
-  ["another author's", scope("ana"), [both("ana", ".."), both("bo", "+++")], EVERYWHERE],
+  ["another situation's", scope(null, "out"), [team("in", "+++"), team("out", "...")], GLOBAL_SCOPE],
+  ["another author's", scope("ana"), [both("ana", ".."), both("bo", "+++")], GLOBAL_SCOPE],
   [
     "another author's in another situation",
     scope("ana", "out"),
@@ -39,5 +39,5 @@ it.each([
     scope("bo", "in"),
   ],
 ])("weighs a rule that is already %s", (_, standing, observations, placed) => {
-  expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, settled: [standing] })).toEqual([placed]);
+  expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, activeScopes: [standing] })).toEqual([placed]);
 });

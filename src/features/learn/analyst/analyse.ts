@@ -1,3 +1,6 @@
+// Model analysis. The model reviews the mined findings, proposes further patterns and annotates drafts. Code verifies
+// its quotes and does all the counting.
+
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { modelsFor } from "../../../platform/llm/catalog.ts";
@@ -6,26 +9,38 @@ import { type FailureKind, ModelError, type ModelFailure } from "../../../platfo
 import { splitCondition } from "../../../skills/learned-rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { ModelReport } from "../analysis.ts";
-import type { LoadedFinals } from "../evidence.ts";
-import { areExplained, type FeedbackSet, findComplaints, fitWithFeedback, isCriticised } from "../feedback.ts";
+import type { LoadedEvidence } from "../evidence.ts";
+import {
+  areExplainedByFindings,
+  assignScopesWithFeedback,
+  type FeedbackSet,
+  findComplaints,
+  isCriticised,
+} from "../feedback.ts";
 import { type AnyDraft, isEdited, MIN_CORRECTIONS, type NearMiss } from "../finding.ts";
-import { covers } from "../scope.ts";
-import type { Fitted, LearningSet } from "../scoped-findings.ts";
+import { coversScope } from "../scope.ts";
+import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { type SkillState, textOf } from "../skill-state.ts";
-import { evenSample, type MarkedDraft, markDrafts, showForMarking } from "./annotate.ts";
+import { type AnnotatedDraft, annotateDrafts, evenSample, renderForAnnotation } from "./annotate.ts";
 import { AnalysisCalls, OVER_CAP } from "./calls.ts";
-import { countPattern, explainedBy, leastDraftsFor } from "./count.ts";
-import { type Candidate, checkMeaning } from "./meaning.ts";
-import { duplicateOf, nearMissOf, type Said, type SuspectedPattern, vetPatterns } from "./patterns.ts";
-import { propose } from "./propose.ts";
+import { countPattern, explainedBy, minDraftsFor } from "./count.ts";
+import { checkMeaning, type UncheckedFinding } from "./meaning.ts";
+import {
+  type CandidatePattern,
+  duplicateReason,
+  type ExistingGuidance,
+  filterPatterns,
+  nearMissOf,
+} from "./patterns.ts";
+import { proposePatterns } from "./propose.ts";
 import { applyVerdicts, hasFixedWording } from "./verdicts.ts";
 
-/** These do not come from the evidence, so the same evidence may fare better next time. */
-const PASSING_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "over_budget"];
+/** These failures do not depend on the drafts, so the same request may succeed in the next run. */
+const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "over_budget"];
 
-export interface ModelPart {
-  /** All that goes to the gate: the miner's findings that stand, the repeated comments, and the model's patterns. */
-  findings: Fitted[];
+export interface ModelFindings {
+  /** Everything for the gate: the remaining mined findings, the repeated comments and the model's patterns. */
+  findings: ScopedFinding[];
   near_misses: NearMiss[];
   report: ModelReport;
   /** Whether the next run should read the same evidence again. */
@@ -34,15 +49,15 @@ export interface ModelPart {
   spent_usd: number;
 }
 
-/** The model's part of Analyze. Whatever goes wrong with the model is reported, and fails nothing. */
+/** Runs model analysis if it is enabled. A model error is reported in the result and never fails the job. */
 export async function askModel(
   job: Job,
   skill: SkillState,
-  { mined, feedback, ...setting }: LoadedFinals & LearningSet & { mined: Fitted[] },
-): Promise<ModelPart> {
-  const set = { ...setting, drafts: [...setting.examples, ...feedback] };
+  { mined, feedback, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
+): Promise<ModelFindings> {
+  const set = { ...learningSet, drafts: [...learningSet.examples, ...feedback] };
   const findings = [...mined, ...findComplaints(set, mined)];
-  const withoutCalls = (report: ModelReport): ModelPart => ({
+  const withoutCalls = (report: ModelReport): ModelFindings => ({
     findings,
     near_misses: [],
     report,
@@ -55,7 +70,7 @@ export async function askModel(
   if (set.drafts.filter((draft) => isEdited(draft) || isCriticised(draft)).length < MIN_CORRECTIONS)
     return withoutCalls({ status: "used" });
 
-  // One author's rule may yet turn out to be another's too, so only the team's are ruled out.
+  // Only team-wide rules count as known, since one author's rule may turn out to hold for other authors too.
   const knownRules = skill.rules.flatMap(({ layer, text, status }) =>
     layer ? [] : [{ text: splitCondition(text).bare, status }],
   );
@@ -66,7 +81,7 @@ export async function askModel(
       findings: analysis.findings,
       near_misses: analysis.near_misses,
       report: reportOf(analysis),
-      retry: analysis.lost.some((failure) => isWorthRetrying(failure, analysis)),
+      retry: analysis.failures.some((failure) => isWorthRetrying(failure, analysis)),
       spent_usd: calls.spentUsd,
     };
   } catch (error) {
@@ -75,137 +90,165 @@ export async function askModel(
   }
 }
 
-function reportOf({ hasReply, lost, unchecked }: ModelAnalysis): ModelReport {
-  const [first] = [...lost, ...unchecked];
+function reportOf({ hasReply, failures, meaningCheckFailures }: ModelAnalysis): ModelReport {
+  const [first] = [...failures, ...meaningCheckFailures];
   if (!first) return { status: "used" };
   if (!hasReply) return { status: "failed", detail: first.message };
   const missing = [
-    lost.length > 0 && `${pluralize(lost.length, "call")} gave no result.`,
-    unchecked.length > 0 && `The meaning of ${pluralize(unchecked.length, "rule")} was not checked.`,
+    failures.length > 0 && `${pluralize(failures.length, "call")} gave no result.`,
+    meaningCheckFailures.length > 0 &&
+      `The meaning of ${pluralize(meaningCheckFailures.length, "rule")} was not checked.`,
   ];
   return { status: "partial", detail: [...missing, first.message].filter(Boolean).join(" ") };
 }
 
-/** A reply that was cut, refused or unreadable would be paid for again every week. A refused request costs nothing. */
+/**
+ * A truncated, refused or invalid reply is not retried, as it would cost money every week. A rejected request is free.
+ */
 function isWorthRetrying(failure: ModelFailure, { hasReply }: ModelAnalysis): boolean {
   if (failure === OVER_CAP) return false;
-  return PASSING_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
+  return TRANSIENT_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
 }
 
-/** Marking leaves this share of the cap for the checks of meaning. */
-const KEPT_FOR_CHECKS = 0.15;
+/** The share of the spend cap that annotation leaves for the meaning checks. */
+const MEANING_CHECK_SHARE = 0.15;
 const MAX_CITED = 15;
 
-export interface ModelWork extends FeedbackSet, Omit<Said, "findings"> {
-  /** What code has found. */
-  findings: Fitted[];
+export interface AnalysisInput extends FeedbackSet, Omit<ExistingGuidance, "findings"> {
+  /** The findings from the miner and from repeated comments. */
+  findings: ScopedFinding[];
 }
 
 export interface ModelAnalysis {
-  findings: Fitted[];
+  findings: ScopedFinding[];
   near_misses: NearMiss[];
-  /** Whether the model answered at all. */
+  /** Whether any call for patterns or verdicts succeeded. */
   hasReply: boolean;
-  /** The calls that failed and so may have cost a pattern. */
-  lost: ModelFailure[];
-  /** The checks of meaning that failed. Their rules go to a person. */
-  unchecked: ModelFailure[];
+  /** The failed calls, each of which may have caused a pattern to be missed. */
+  failures: ModelFailure[];
+  /** The failed meaning checks. Their rules need a person's approval. */
+  meaningCheckFailures: ModelFailure[];
 }
 
-/** The model judges code's findings, proposes patterns and marks drafts. Code checks its quotes and does the counting. */
-export async function analyseWithModel(calls: AnalysisCalls, work: ModelWork): Promise<ModelAnalysis> {
-  const proposals = await propose(calls, { ...work, guidelines: promptOf(work.content) });
-  const { standing, rejected } = applyVerdicts(work.findings, proposals.verdicts);
-  const { kept, missed } = vetPatterns(proposals.patterns, { ...work, findings: standing });
+export async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Promise<ModelAnalysis> {
+  const proposals = await proposePatterns(calls, { ...input, guidelines: promptOf(input.content) });
+  const { remaining, rejected } = applyVerdicts(input.findings, proposals.verdicts);
+  const { kept, dropped } = filterPatterns(proposals.patterns, { ...input, findings: remaining });
 
-  const marks = await markPatterns(calls, work.drafts, kept);
-  const judged = kept.map((pattern, at) => judge(pattern, at + 1, marks.draftsFor(pattern), standing, work));
+  const annotations = await annotatePatterns(calls, input.drafts, kept);
+  const decisions = kept.map((pattern, index) =>
+    decidePattern(pattern, index + 1, annotations.draftsFor(pattern), remaining, input),
+  );
   const checked = await checkMeaning(
     calls,
-    judged.flatMap(({ candidates = [] }) => candidates),
+    decisions.flatMap(({ candidates = [] }) => candidates),
   );
-  const replaced = new Set(judged.flatMap(({ replaces = [] }) => replaces));
+  const replaced = new Set(decisions.flatMap(({ replaces = [] }) => replaces));
   return {
-    findings: [...standing.filter((finding) => !replaced.has(finding)), ...checked.findings],
-    near_misses: [...rejected, ...missed, ...judged.flatMap(({ miss }) => miss ?? [])],
+    findings: [...remaining.filter((finding) => !replaced.has(finding)), ...checked.findings],
+    near_misses: [...rejected, ...dropped, ...decisions.flatMap(({ miss }) => miss ?? [])],
     hasReply: proposals.hasReply,
-    lost: [...proposals.failures, ...marks.failures],
-    unchecked: checked.failures,
+    failures: [...proposals.failures, ...annotations.failures],
+    meaningCheckFailures: checked.failures,
   };
 }
 
 /**
- * Marks an even sample, and the drafts outside it that hold feedback or were cited for a rare pattern. Those were
- * picked for what they show, so they count only for a pattern that goes to a person anyway.
+ * Annotates an unbiased sample, plus the other drafts that the model cited for a pattern. Cited drafts would inflate a
+ * frequency (selection bias), so they count only for patterns that need approval anyway.
  */
-async function markPatterns(
+async function annotatePatterns(
   calls: AnalysisCalls,
   drafts: AnyDraft[],
-  patterns: SuspectedPattern[],
-): Promise<{ draftsFor(pattern: SuspectedPattern): Marks; failures: ModelFailure[] }> {
-  const even =
+  patterns: CandidatePattern[],
+): Promise<{ draftsFor(pattern: CandidatePattern): Annotations; failures: ModelFailure[] }> {
+  const sample =
     patterns.length > 0 ? evenSample(drafts.filter((one) => one.final !== undefined || isCriticised(one))) : [];
-  const isEven = ({ id }: AnyDraft): boolean => even.some(({ source }) => source.id === id);
+  const isSampled = ({ id }: AnyDraft): boolean => sample.some(({ source }) => source.id === id);
   const isCited = (draft: AnyDraft): boolean =>
-    patterns.some(({ cited, alwaysAsks }) => cited.includes(draft.id) && (alwaysAsks || isCriticised(draft)));
-  const cited = drafts.filter((draft) => isCited(draft) && !isEven(draft)).slice(0, MAX_CITED);
-  const shown = [...cited.map(showForMarking), ...even];
-  const { marked, failures } = await markDrafts(calls, "analysis:marks", shown, patterns, KEPT_FOR_CHECKS);
-  const fair = marked.filter(({ source }) => isEven(source));
+    patterns.some(({ cited, needsApproval }) => cited.includes(draft.id) && (needsApproval || isCriticised(draft)));
+  const cited = drafts.filter((draft) => isCited(draft) && !isSampled(draft)).slice(0, MAX_CITED);
+  const rendered = [...cited.map(renderForAnnotation), ...sample];
+  const { annotated, failures } = await annotateDrafts(
+    calls,
+    "analysis:marks",
+    rendered,
+    patterns,
+    MEANING_CHECK_SHARE,
+  );
+  const unbiased = annotated.filter(({ source }) => isSampled(source));
   return {
-    draftsFor: ({ alwaysAsks }) => ({ all: marked, fair: alwaysAsks ? marked : fair }),
-    // The cap only makes the sample smaller, unless it leaves none.
-    failures: failures.filter((failure) => failure !== OVER_CAP || marked.length === 0),
+    draftsFor: ({ needsApproval }) => ({ all: annotated, unbiased: needsApproval ? annotated : unbiased }),
+    // Reaching the spend cap only shrinks the sample. It counts as a failure if no draft was annotated.
+    failures: failures.filter((failure) => failure !== OVER_CAP || annotated.length === 0),
   };
 }
 
-interface Marks {
-  all: MarkedDraft[];
-  /** Those that the pattern's frequency may be taken from. */
-  fair: MarkedDraft[];
+interface Annotations {
+  all: AnnotatedDraft[];
+  /** The drafts that the pattern's frequency may be computed from. */
+  unbiased: AnnotatedDraft[];
 }
 
-interface Judged {
-  candidates?: Candidate[];
-  /** The findings of code that this pattern says better. */
-  replaces?: Fitted[];
+interface PatternDecision {
+  candidates?: UncheckedFinding[];
+  /** The mined findings that this pattern supersedes. */
+  replaces?: ScopedFinding[];
   miss?: NearMiss;
 }
 
-/** Counts one pattern, and decides whether and where it is raised. */
-function judge(pattern: SuspectedPattern, number: number, marks: Marks, standing: Fitted[], work: ModelWork): Judged {
-  if (marks.all.length === 0) return { miss: nearMissOf(pattern, "It was not counted, since no call marked drafts.") };
-  const overAll = countPattern(pattern, number, marks.all);
-  const counted = overAll.finding.basis === "feedback" ? overAll : countPattern(pattern, number, marks.fair);
-  const { finding, shortfall } = counted;
+/** Counts one pattern, and decides whether to propose it and in which scopes. */
+function decidePattern(
+  pattern: CandidatePattern,
+  number: number,
+  annotations: Annotations,
+  remaining: ScopedFinding[],
+  input: AnalysisInput,
+): PatternDecision {
+  if (annotations.all.length === 0)
+    return { miss: nearMissOf(pattern, "It was not counted, because the model did not annotate any drafts.") };
+  const countedOverAll = countPattern(pattern, number, annotations.all);
+  const patternCount =
+    countedOverAll.finding.basis === "feedback" ? countedOverAll : countPattern(pattern, number, annotations.unbiased);
+  const { finding, shortfall } = patternCount;
   if (shortfall) return { miss: nearMissOf(finding, shortfall) };
 
-  const least = leastDraftsFor(pattern);
-  const same = explainedBy(counted, least, standing);
-  // Changing the line that people keep undoing is better than a rule that swaps its words everywhere.
-  const rival = finding.line_edit ? same.find(hasFixedWording) : same[0];
-  if (rival) return { miss: nearMissOf(finding, duplicateOf(rival)) };
-  const rules = finding.line_edit ? [] : work.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
-  const [known] = explainedBy(counted, least, rules);
+  const minDrafts = minDraftsFor(pattern);
+  const overlapping = explainedBy(patternCount, minDrafts, remaining);
+  // A line edit beats a mined rule that replaces the same words everywhere, unless that rule has fixed wording.
+  const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
+  if (duplicate) return { miss: nearMissOf(finding, duplicateReason(duplicate)) };
+  const rules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));
+  const [known] = explainedBy(patternCount, minDrafts, rules);
   if (known) return { miss: nearMissOf(finding, `A known rule quotes the same words: ${known.rule}`) };
 
-  // A fact is as wrong for everyone, whoever noticed it.
-  const fitted = fitWithFeedback(finding, pattern.isFact ? { ...work, hasSeveralAuthors: false } : work, least);
-  if (fitted.length === 0)
-    return { miss: nearMissOf(finding, "Too few drafts tell for which authors or situations it holds.") };
+  // A corrected fact applies to every author, whoever made the correction.
+  const scoped = assignScopesWithFeedback(
+    finding,
+    pattern.isFact ? { ...input, hasSeveralAuthors: false } : input,
+    minDrafts,
+  );
+  if (scoped.length === 0)
+    return { miss: nearMissOf(finding, "There are too few drafts to tell which authors or contexts it applies to.") };
 
-  const isReplaced = (other: Fitted, own: Fitted): boolean => {
-    if (!covers(own, other)) return false;
-    const drafts = work.drafts.filter(({ id }) => other.draft_ids.includes(id));
-    if (other.basis === "feedback") return areExplained(drafts, [own]);
-    const marked = drafts.filter((draft) => marks.all.some(({ source }) => source === draft));
-    return same.includes(other) && marked.filter(({ id }) => own.draft_ids.includes(id)).length * 2 > marked.length;
+  const isReplaced = (other: ScopedFinding, scopedPattern: ScopedFinding): boolean => {
+    if (!coversScope(scopedPattern, other)) return false;
+    const drafts = input.drafts.filter(({ id }) => other.draft_ids.includes(id));
+    if (other.basis === "feedback") return areExplainedByFindings(drafts, [scopedPattern]);
+    const annotated = drafts.filter((draft) => annotations.all.some(({ source }) => source === draft));
+    return (
+      overlapping.includes(other) &&
+      annotated.filter(({ id }) => scopedPattern.draft_ids.includes(id)).length * 2 > annotated.length
+    );
   };
   return {
-    replaces: standing.filter((other) => fitted.some((own) => isReplaced(other, own))),
-    candidates: fitted.map((own) => {
-      const merged_keys = standing.filter((other) => isReplaced(other, own)).map(({ key }) => key);
-      return { finding: merged_keys.length > 0 ? { ...own, merged_keys } : own, alwaysAsks: pattern.alwaysAsks };
+    replaces: remaining.filter((other) => scoped.some((scopedPattern) => isReplaced(other, scopedPattern))),
+    candidates: scoped.map((scopedPattern) => {
+      const merged_keys = remaining.filter((other) => isReplaced(other, scopedPattern)).map(({ key }) => key);
+      return {
+        finding: merged_keys.length > 0 ? { ...scopedPattern, merged_keys } : scopedPattern,
+        needsApproval: pattern.needsApproval,
+      };
     }),
   };
 }

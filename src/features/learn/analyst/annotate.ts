@@ -1,21 +1,34 @@
+// Has the model annotate drafts: which patterns apply to each one, and which the person followed, with a quote as
+// proof.
+
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { byteLength } from "../../../platform/config/fields.ts";
 import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { orEmpty } from "../../../platform/llm/schema.ts";
 import type { AnyDraft } from "../finding.ts";
-import { type AnalysisCalls, inGroups } from "./calls.ts";
-import type { SuspectedPattern } from "./patterns.ts";
-import { inEvenOrder, LEGEND, labelOf, placeOf, type ShownDraft, showDraft, showDrafts } from "./render.ts";
+import { type AnalysisCalls, packIntoGroups } from "./calls.ts";
+import type { CandidatePattern } from "./patterns.ts";
+import {
+  draftTag,
+  fenceDrafts,
+  indexOfTag,
+  LEGEND,
+  lowDiscrepancyOrder,
+  type RenderedDraft,
+  renderDraft,
+} from "./render.ts";
 
-const CALL = { count: 20, bytes: 24_000 };
-const BYTES_A_DRAFT = 6000;
-/** Marking reads whole drafts, which is the expensive part, so past `least` drafts it stops at either bound. */
-const SAMPLE = { least: 21, most: 60, bytes: 66_000 };
-const TOKENS = { aDraft: 40, aMark: 25 };
-const NO_MARKS: ModelFailure = {
+const MAX_PER_CALL = { count: 20, bytes: 24_000 };
+const MAX_BYTES_PER_DRAFT = 6000;
+/**
+ * Annotation reads whole drafts, which is expensive. Once the sample has `min` drafts, it ends at `max` or at `bytes`.
+ */
+const SAMPLE = { min: 21, max: 60, bytes: 66_000 };
+const TOKENS = { perDraft: 40, perPattern: 25 };
+const NO_ANNOTATIONS: ModelFailure = {
   kind: "unreadable",
-  message: "The reply to a mark drafts call names none of its drafts.",
+  message: "The model's reply did not refer to any of the drafts that it was asked to annotate.",
 };
 
 const entry = z.object({
@@ -25,12 +38,12 @@ const entry = z.object({
 });
 const reply = z.object({ drafts: orEmpty(z.array(entry), []) });
 
-/** A draft that the model was shown, with all that it said of it. Patterns are numbered from 1. */
-export interface MarkedDraft extends ShownDraft {
+/** A draft with the model's annotations. Patterns are numbered from 1. */
+export interface AnnotatedDraft extends RenderedDraft {
   entries: z.infer<typeof entry>[];
 }
 
-export type PatternToMark = Pick<SuspectedPattern, "rule" | "applies_when">;
+export type PatternToAnnotate = Pick<CandidatePattern, "rule" | "applies_when">;
 
 const INSTRUCTIONS = `People edited, rated or commented on AI drafts. You get numbered patterns, then the drafts, \
 each in its own tag. ${LEGEND}
@@ -43,67 +56,72 @@ changed words, from a "-" line or a "+" line. If no edit shows the pattern and t
 comment. For a draft rated 1 or 2 with no edit and no comment, quote its words that break the pattern.`;
 
 /**
- * Has the model say, draft by draft, where each pattern applies and where it was followed. The drafts of a call that
- * failed or did not fit under the cap are left out, since nothing is known of them.
+ * Annotates the drafts in batches. Those in a call that failed or exceeded the spend cap are left out as missing data.
  */
-export async function markDrafts(
+export async function annotateDrafts(
   calls: AnalysisCalls,
   key: string,
-  drafts: ShownDraft[],
-  patterns: PatternToMark[],
-  keptBack = 0,
-): Promise<{ marked: MarkedDraft[]; failures: ModelFailure[] }> {
+  drafts: RenderedDraft[],
+  patterns: PatternToAnnotate[],
+  reservedShare = 0,
+): Promise<{ annotated: AnnotatedDraft[]; failures: ModelFailure[] }> {
   const listed = patterns.map(
-    ({ rule, applies_when }, at) => `${at + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
+    ({ rule, applies_when }, index) => `${index + 1}. ${maskContacts(rule)} Applies when: ${applies_when}`,
   );
-  const followed = [{ pattern: patterns.map((_, at) => at + 1) }];
-  const groups = inGroups(drafts, { count: CALL.count * calls.share, bytes: CALL.bytes * calls.share });
-  const outcomes = await calls.askAll(
-    groups.map((group, at) => ({
-      key: `${key}:${at}`,
+  const followed = [{ pattern: patterns.map((_, index) => index + 1) }];
+  const groups = packIntoGroups(drafts, {
+    count: MAX_PER_CALL.count * calls.share,
+    bytes: MAX_PER_CALL.bytes * calls.share,
+  });
+  const results = await calls.askAll(
+    groups.map((group, index) => ({
+      key: `${key}:${index}`,
       request: {
         purpose: "mark drafts",
         system: INSTRUCTIONS,
-        user: showDrafts(
+        user: fenceDrafts(
           group.map(({ text }) => text),
           { patterns: listed.join("\n") },
         ),
         // A small model often quotes whole sentences, and its tokens cost nothing.
-        maxTokens: 200 + group.length * (TOKENS.aDraft + patterns.length * TOKENS.aMark) * (calls.isSmall ? 2 : 1),
+        maxTokens:
+          200 + group.length * (TOKENS.perDraft + patterns.length * TOKENS.perPattern) * (calls.isSmall ? 2 : 1),
         schema: reply,
-        outline: { drafts: group.map((_, place) => ({ draft: labelOf(place), followed })) },
+        outline: { drafts: group.map((_, position) => ({ draft: draftTag(position), followed })) },
       },
     })),
-    keptBack,
+    reservedShare,
   );
 
-  const marked: MarkedDraft[] = [];
+  const annotated: AnnotatedDraft[] = [];
   const failures: ModelFailure[] = [];
-  for (const [at, outcome] of outcomes.entries()) {
-    const all = outcome.ok ? outcome.value.drafts : [];
-    const group = (groups[at] ?? []).map((draft, place) => ({
+  for (const [index, result] of results.entries()) {
+    const all = result.ok ? result.value.drafts : [];
+    const group = (groups[index] ?? []).map((draft, position) => ({
       ...draft,
-      entries: all.filter((said) => placeOf(said.draft) === place),
+      entries: all.filter((annotation) => indexOfTag(annotation.draft) === position),
     }));
-    if (group.some(({ entries }) => entries.length > 0)) marked.push(...group);
-    else failures.push(outcome.ok ? NO_MARKS : outcome.failure);
+    if (group.some(({ entries }) => entries.length > 0)) annotated.push(...group);
+    else failures.push(result.ok ? NO_ANNOTATIONS : result.failure);
   }
-  return { marked, failures };
+  return { annotated, failures };
 }
 
-export function showForMarking(draft: AnyDraft): ShownDraft {
-  return showDraft(draft, BYTES_A_DRAFT);
+export function renderForAnnotation(draft: AnyDraft): RenderedDraft {
+  return renderDraft(draft, MAX_BYTES_PER_DRAFT);
 }
 
-/** Spread over all the drafts and blind to whether they were edited, so that frequencies stay fair in any first part. */
-export function evenSample(drafts: AnyDraft[]): ShownDraft[] {
-  const sample: ShownDraft[] = [];
+/**
+ * A sample that is spread evenly over the drafts, edited or not, so that any prefix of it gives unbiased frequencies.
+ */
+export function evenSample(drafts: AnyDraft[]): RenderedDraft[] {
+  const sample: RenderedDraft[] = [];
   let size = 0;
-  for (const draft of inEvenOrder(drafts).slice(0, SAMPLE.most)) {
-    if (sample.length >= SAMPLE.least && size >= SAMPLE.bytes) break;
-    const shown = showForMarking(draft);
-    sample.push(shown);
-    size += byteLength(shown.text);
+  for (const draft of lowDiscrepancyOrder(drafts).slice(0, SAMPLE.max)) {
+    if (sample.length >= SAMPLE.min && size >= SAMPLE.bytes) break;
+    const rendered = renderForAnnotation(draft);
+    sample.push(rendered);
+    size += byteLength(rendered.text);
   }
   return sample;
 }

@@ -11,17 +11,17 @@ import {
   type ModelResult,
 } from "../../../platform/llm/request.ts";
 
-/** An analysis may cost as much as these tokens do, which is $0.40 with the default model. */
+/** The spend cap of an analysis is the price of this many tokens, which is $0.40 with the default model. */
 const CAP = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
 /** A free model runs on someone's own machine, which may not get through a full call before its deadline. */
 const SHARE_IF_FREE = 1 / 5;
 
 export const OVER_CAP: ModelFailure = {
   kind: "over_budget",
-  message: "A call was not made, since it could have cost more than is left for one analysis.",
+  message: "A model call was skipped, because it could have exceeded the spend cap for one analysis.",
 };
 
-export interface Call<Value> {
+export interface AnalysisCall<Value> {
   key: string;
   request: Omit<ModelRequest<Value>, "model">;
 }
@@ -30,7 +30,9 @@ export function capUsdOf(model: Model): number {
   return costOf(model, CAP);
 }
 
-/** Makes the calls of one analysis. None starts unless its worst case, thinking included, fits under the cap. */
+/**
+ * Makes the model calls of one analysis. A call starts only if its worst-case cost, with thinking, fits under the cap.
+ */
 export class AnalysisCalls {
   readonly #job: Job;
   readonly #name: string;
@@ -57,31 +59,35 @@ export class AnalysisCalls {
     return capabilitiesOf(this.#model).shortPrompts;
   }
 
-  /** How much of a full call's text this model is sent. */
+  /** The fraction of the usual request size that this model is sent. */
   get share(): number {
     return this.isSmall ? SHARE_IF_FREE : 1;
   }
 
-  /** The outcomes in order. As many calls run at once as fit, and `keptBack` is a share of the cap for later ones. */
-  async askAll<Value>(calls: Call<Value>[], keptBack = 0): Promise<ModelResult<Value>[]> {
-    const outcomes: ModelResult<Value>[] = [];
-    while (outcomes.length < calls.length) {
-      let leftUsd = capUsdOf(this.#model) * (1 - keptBack) - this.#spentUsd;
-      const wave: Call<Value>[] = [];
-      for (const call of calls.slice(outcomes.length)) {
-        leftUsd -= worstCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
-        if (leftUsd < 0) break;
-        wave.push(call);
+  /**
+   * Returns the results in order, running as many calls at once as the cap allows. `reservedShare` of the cap is left
+   * unspent.
+   */
+  async askAll<Value>(calls: AnalysisCall<Value>[], reservedShare = 0): Promise<ModelResult<Value>[]> {
+    const results: ModelResult<Value>[] = [];
+    while (results.length < calls.length) {
+      let remainingUsd = capUsdOf(this.#model) * (1 - reservedShare) - this.#spentUsd;
+      const batch: AnalysisCall<Value>[] = [];
+      for (const call of calls.slice(results.length)) {
+        remainingUsd -= worstCostOf(this.#model, prepareCall(this.#job.env, this.#requestOf(call)));
+        if (remainingUsd < 0) break;
+        batch.push(call);
       }
-      const ended = wave.length > 0 ? await this.#job.all(wave.map((call) => this.#ask(call))) : [failed(OVER_CAP)];
-      for (const { usage } of ended) this.#spentUsd += usage.cost_usd;
-      outcomes.push(...ended);
+      const finished =
+        batch.length > 0 ? await this.#job.all(batch.map((call) => this.#ask(call))) : [failed(OVER_CAP)];
+      for (const { usage } of finished) this.#spentUsd += usage.cost_usd;
+      results.push(...finished);
     }
-    return outcomes;
+    return results;
   }
 
-  /** A dead provider or the monthly cap is one more failed call here, so that what was paid for still counts. */
-  async #ask<Value>(call: Call<Value>): Promise<ModelResult<Value>> {
+  /** Treats a provider outage or the monthly cap as one failed call, so that the results already paid for are kept. */
+  async #ask<Value>(call: AnalysisCall<Value>): Promise<ModelResult<Value>> {
     try {
       return await this.#job.tryAsk(call.key, this.#requestOf(call));
     } catch (error) {
@@ -90,22 +96,22 @@ export class AnalysisCalls {
     }
   }
 
-  #requestOf<Value>({ request }: Call<Value>): ModelRequest<Value> {
+  #requestOf<Value>({ request }: AnalysisCall<Value>): ModelRequest<Value> {
     return { ...request, model: this.#name };
   }
 }
 
 /** Packs items, in order, into groups of bounded count and size. An item that is too large has a group to itself. */
-export function inGroups<Item extends { text: string }>(
+export function packIntoGroups<Item extends { text: string }>(
   items: Item[],
-  most: { count: number; bytes: number },
+  limits: { count: number; bytes: number },
 ): Item[][] {
   const groups: Item[][] = [];
   let size = 0;
   for (const item of items) {
     const group = groups.at(-1);
     const bytes = byteLength(item.text);
-    const fits = group && group.length < most.count && size + bytes <= most.bytes;
+    const fits = group && group.length < limits.count && size + bytes <= limits.bytes;
     if (fits) group.push(item);
     else groups.push([item]);
     size = (fits ? size : 0) + bytes;
@@ -119,5 +125,5 @@ export function firstThatFit<Item extends { text: string }>(
   bytes: number,
   count = Number.POSITIVE_INFINITY,
 ): Item[] {
-  return inGroups(items, { count, bytes })[0] ?? [];
+  return packIntoGroups(items, { count, bytes })[0] ?? [];
 }

@@ -1,3 +1,6 @@
+// Decides whether a rule from the model could change what a text says. Code first looks for a literal word replacement
+// behind the rule, since a model's opinion is not enough to make one safe. A model then checks the other rules.
+
 import { z } from "zod";
 import { measureEdit, toSegments } from "../../../lib/diff/word-diff.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
@@ -8,12 +11,12 @@ import type { ModelFailure } from "../../../platform/llm/request.ts";
 import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import { SAFE_PERCENT } from "../../../skills/gate.ts";
 import type { Finding } from "../finding.ts";
-import type { Fitted } from "../scoped-findings.ts";
-import { type AnalysisCalls, type Call, firstThatFit } from "./calls.ts";
+import type { ScopedFinding } from "../scoped-findings.ts";
+import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import { wordsOf, wordsOnlyIn } from "./passages.ts";
-import { clipToBytes, editLines, inEvenOrder } from "./render.ts";
+import { clipToBytes, editLines, lowDiscrepancyOrder } from "./render.ts";
 
-const BYTES = { edits: 8000, editsIfSmall: 3000, aSide: 800 };
+const MAX_BYTES = { edits: 8000, editsIfSmall: 3000, perSide: 800 };
 
 const reply = z.object({
   reason: orEmpty(z.string(), ""),
@@ -30,42 +33,48 @@ what the rule says and what the edits did, since a harmless name can stand for e
 - changes_meaning: no only if the rule and every edit change just how things are said; yes if either changes what \
 is said; unsure if you have any doubt`;
 
-/** A finding of the model's, and whether it goes to a person whatever the check says. */
-export interface Candidate {
-  finding: Fitted;
-  alwaysAsks: boolean;
+/** A finding from the model, and whether it needs a person's approval regardless of the meaning check. */
+export interface UncheckedFinding {
+  finding: ScopedFinding;
+  needsApproval: boolean;
 }
 
-/** Gives each finding its basis. Only one that could otherwise be safe is worth a call, and only a clear no passes. */
+/**
+ * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and only "no"
+ * passes.
+ */
 export async function checkMeaning(
   calls: AnalysisCalls,
-  candidates: Candidate[],
-): Promise<{ findings: Fitted[]; failures: ModelFailure[] }> {
-  const sorted = candidates.map(({ finding, alwaysAsks }) => {
-    if (finding.basis === "feedback") return { finding, isDue: false };
-    if (isLiteral(finding)) return { finding: { ...finding, basis: "quoted" as const }, isDue: false };
-    return { finding, isDue: !alwaysAsks && finding.followed * 100 >= finding.applies * SAFE_PERCENT };
+  candidates: UncheckedFinding[],
+): Promise<{ findings: ScopedFinding[]; failures: ModelFailure[] }> {
+  const classified = candidates.map(({ finding, needsApproval }) => {
+    if (finding.basis === "feedback") return { finding, needsCheck: false };
+    if (isLiteralReplacement(finding)) return { finding: { ...finding, basis: "quoted" as const }, needsCheck: false };
+    return { finding, needsCheck: !needsApproval && finding.followed * 100 >= finding.applies * SAFE_PERCENT };
   });
-  const due = sorted.flatMap(({ finding, isDue }) => (isDue ? [finding] : []));
-  const outcomes = await calls.askAll(due.map((finding) => callFor(finding, calls.isSmall)));
+  const toCheck = classified.flatMap(({ finding, needsCheck }) => (needsCheck ? [finding] : []));
+  const results = await calls.askAll(toCheck.map((finding) => callFor(finding, calls.isSmall)));
   return {
-    findings: sorted.map(({ finding }) => {
-      const outcome = outcomes[due.indexOf(finding)];
-      if (!outcome?.ok) return finding;
-      return { ...finding, basis: outcome.value.changes_meaning === "no" ? "model_checked" : "model_doubted" };
+    findings: classified.map(({ finding }) => {
+      const result = results[toCheck.indexOf(finding)];
+      if (!result?.ok) return finding;
+      return { ...finding, basis: result.value.changes_meaning === "no" ? "model_checked" : "model_doubted" };
     }),
-    failures: outcomes.flatMap((outcome) => (outcome.ok ? [] : [outcome.failure])),
+    failures: results.flatMap((result) => (result.ok ? [] : [result.failure])),
   };
 }
 
-function callFor({ key, layer, condition, rule, edits }: Fitted, isSmall: boolean): Call<z.infer<typeof reply>> {
-  const side = (text: string): string => clipToBytes(maskContacts(text), BYTES.aSide);
-  const all = inEvenOrder(edits).map(({ before, after }) => ({
+function callFor(
+  { key, layer, condition, rule, edits }: ScopedFinding,
+  isSmall: boolean,
+): AnalysisCall<z.infer<typeof reply>> {
+  const side = (text: string): string => clipToBytes(maskContacts(text), MAX_BYTES.perSide);
+  const all = lowDiscrepancyOrder(edits).map(({ before, after }) => ({
     text: editLines({ before: side(before), after: side(after) }).join("\n"),
   }));
-  const shown = firstThatFit(all, isSmall ? BYTES.editsIfSmall : BYTES.edits);
+  const shown = firstThatFit(all, isSmall ? MAX_BYTES.editsIfSmall : MAX_BYTES.edits);
   return {
-    // Named after the rule and not its place, so that no replay can give one rule the answer for another.
+    // Keyed by rule instead of by index, so that a replay can never give one rule another rule's reply.
     key: `analysis:meaning:${JSON.stringify([key, layer, condition])}`,
     request: {
       purpose: "check meaning",
@@ -78,73 +87,80 @@ function callFor({ key, layer, condition, rule, edits }: Fitted, isSmall: boolea
   };
 }
 
-// No model can make a replacement of people's words safe, so code looks for one behind each rule that a model wrote.
-
-/** A change of up to this many words on each side swaps words. A longer one rewrites. */
-const SWAP_LENGTH = 2;
-/** Bounds the pairs of words that one rewritten passage gives. */
-const WORDS_PAIRED = 30;
-/** In these scripts a word takes endings or has no clear edge, so it is matched by its first characters. */
+/** A change of up to this many words on each side is a word swap. A longer one is a rewrite. */
+const MAX_SWAP_WORDS = 2;
+/** Limits the number of (removed, added) word pairs taken from one rewritten passage. */
+const MAX_WORDS_PAIRED = 30;
+/**
+ * In these scripts words take suffixes or are not separated by spaces, so they are matched by their first characters.
+ */
 const COMPACT_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 /** What one draft's edits did, in forms that can be compared between drafts. */
-interface Changes {
-  /** Each changed run of words, both as written and folded. */
+interface DraftChanges {
+  /** Each changed run of words, both as written and normalised. */
   runs: Set<string>;
-  /** Each word that a swap took out or put in, and each pair of a word that went and a word that came. */
+  /** Word-level changes: `-removed`, `+added`, `removed>added` and `^recased`. */
   words: Set<string>;
   swapped: string[];
   added: string[];
-  /** Whether nothing changed but case, marks or spacing. */
-  keepsLetters: boolean;
+  /** Whether only case, punctuation or spacing changed. */
+  isCosmetic: boolean;
 }
 
 /**
- * Whether a rule stands for people's own words: its edits repeat one change or change only case and marks, or it names
- * words that they put in.
+ * Whether a rule describes a literal replacement, however abstractly it is worded: "Use friendlier terms" may just mean
+ * changing "refund" to "credit". True if its edits repeat one change, change only case or punctuation, or add words
+ * that the rule contains.
  */
-export function isLiteral({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
+export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "edits">): boolean {
   const drafts = [...Map.groupBy(edits, ({ draft_id }) => draft_id).values()].map(changesIn);
   const isCommon = (times: number): boolean => times > 1 && times * 2 >= drafts.length;
-  if (isCommon(drafts.filter(({ keepsLetters }) => keepsLetters).length)) return true;
+  if (isCommon(drafts.filter(({ isCosmetic }) => isCosmetic).length)) return true;
 
-  const runs = tally(drafts.map((draft) => draft.runs));
+  const runs = documentFrequencies(drafts.map((draft) => draft.runs));
   const repeating = drafts.filter((draft) => [...draft.runs].some((run) => (runs.get(run) ?? 0) > 1));
-  if (isCommon(repeating.length) || [...tally(drafts.map(({ words }) => words)).values()].some(isCommon)) return true;
+  if (isCommon(repeating.length) || [...documentFrequencies(drafts.map(({ words }) => words)).values()].some(isCommon))
+    return true;
 
-  // One rewritten sentence shares a word with the rule by chance.
-  const oftenAdded = [...tally(drafts.map(({ added }) => new Set(added)))].filter(([, times]) => times > 1);
-  const peoples = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
+  // A word that was added in just one rewrite could match the rule by coincidence, so it must be added in several.
+  const oftenAdded = [...documentFrequencies(drafts.map(({ added }) => new Set(added)))].filter(
+    ([, times]) => times > 1,
+  );
+  const editedStems = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
   const inRule = new Set(stemsOf(wordsOf(rule)));
-  return peoples.some(
+  return editedStems.some(
     (stem) => inRule.has(stem) || (COMPACT_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
   );
 }
 
-function changesIn(edits: Finding["edits"]): Changes {
-  const keepsLetters = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
-  const changes: Changes = { runs: new Set(), words: new Set(), swapped: [], added: [], keepsLetters };
+function changesIn(edits: Finding["edits"]): DraftChanges {
+  const isCosmetic = edits.every(({ before, after }) => lettersAndDigits(before) === lettersAndDigits(after));
+  const changes: DraftChanges = { runs: new Set(), words: new Set(), swapped: [], added: [], isCosmetic };
   for (const { before, after } of edits) {
-    const [went, came] = [stemsOf([...wordsOnlyIn(before, after)]), stemsOf([...wordsOnlyIn(after, before)])];
-    changes.added.push(...came);
-    for (const old of went.slice(0, WORDS_PAIRED)) {
-      for (const fresh of came.slice(0, WORDS_PAIRED)) changes.words.add(`${old}>${fresh}`);
+    const [removedStems, addedStems] = [
+      stemsOf([...wordsOnlyIn(before, after)]),
+      stemsOf([...wordsOnlyIn(after, before)]),
+    ];
+    changes.added.push(...addedStems);
+    for (const oldText of removedStems.slice(0, MAX_WORDS_PAIRED)) {
+      for (const newText of addedStems.slice(0, MAX_WORDS_PAIRED)) changes.words.add(`${oldText}>${newText}`);
     }
-    for (const word of recased(before, after)) changes.words.add(`^${word}`);
+    for (const word of recasedWords(before, after)) changes.words.add(`^${word}`);
     for (const [removed, added] of runsOf(before, after)) {
-      for (const [old, fresh] of [
+      for (const [oldText, newText] of [
         [removed, added],
-        [plain(removed), plain(added)],
+        [normalise(removed), normalise(added)],
       ] as const) {
-        if (old !== fresh) changes.runs.add(withoutCommonEnds(old, fresh).join(">"));
+        if (oldText !== newText) changes.runs.add(withoutCommonEnds(oldText, newText).join(">"));
       }
-      const [out, put] = [wordsOf(removed), wordsOf(added)];
-      if (out.length > SWAP_LENGTH || put.length > SWAP_LENGTH) continue;
-      for (const word of stemsOf(out)) changes.words.add(`-${word}`);
-      for (const word of stemsOf(put)) changes.words.add(`+${word}`);
-      const marks = withoutCommonEnds(marksOf(removed), marksOf(added)).join(">");
-      if (marks !== ">") changes.words.add(marks);
-      changes.swapped.push(...stemsOf([...out, ...put]));
+      const [removedWords, addedWords] = [wordsOf(removed), wordsOf(added)];
+      if (removedWords.length > MAX_SWAP_WORDS || addedWords.length > MAX_SWAP_WORDS) continue;
+      for (const word of stemsOf(removedWords)) changes.words.add(`-${word}`);
+      for (const word of stemsOf(addedWords)) changes.words.add(`+${word}`);
+      const punctuation = withoutCommonEnds(punctuationOf(removed), punctuationOf(added)).join(">");
+      if (punctuation !== ">") changes.words.add(punctuation);
+      changes.swapped.push(...stemsOf([...removedWords, ...addedWords]));
     }
   }
   return changes;
@@ -161,24 +177,24 @@ function runsOf(before: string, after: string): [removed: string, added: string]
   return runs.filter(([removed, added]) => removed !== added);
 }
 
-/** Folded and without the punctuation at its end, so that its place in a sentence cannot hide a repeat. */
-function plain(run: string): string {
+/** Normalises case and strips final punctuation, so that a change matches wherever it is in a sentence. */
+function normalise(run: string): string {
   return oneLine(foldText(run)).replace(/\p{P}{1,4}$/u, "");
 }
 
-function marksOf(run: string): string {
+function punctuationOf(run: string): string {
   return run.replace(/[\p{L}\p{M}\p{N}\s]+/gu, "");
 }
 
-/** The words inside a sentence that came back in another case, whatever else changed around them. */
-function recased(before: string, after: string): string[] {
+/** The words in mid-sentence whose case changed, whatever else changed around them. */
+function recasedWords(before: string, after: string): string[] {
   const innerWords = (text: string): Set<string> => new Set(text.match(/(?<=[\p{L}\p{N},] )\p{LC}+/gu));
-  const [was, is] = [innerWords(before), innerWords(after)];
-  const came = new Set([...is.difference(was)].map(foldText));
-  return [...was.difference(is)].filter((word) => came.has(foldText(word)));
+  const [wordsBefore, wordsAfter] = [innerWords(before), innerWords(after)];
+  const addedStems = new Set([...wordsAfter.difference(wordsBefore)].map(foldText));
+  return [...wordsBefore.difference(wordsAfter)].filter((word) => addedStems.has(foldText(word)));
 }
 
-/** "refunds" to "credits" is the same change as "refund" to "credit", and "$40" to "€40" as "$5" to "€5". */
+/** Strips the common prefix and suffix, so that "$40" to "€40" is the same change as "$5" to "€5". */
 function withoutCommonEnds(a: string, b: string): [string, string] {
   const shortest = Math.min(a.length, b.length);
   let start = 0;
@@ -188,15 +204,15 @@ function withoutCommonEnds(a: string, b: string): [string, string] {
   return [a.slice(start, a.length - end), b.slice(start, b.length - end)];
 }
 
-/** The starts of the words that carry meaning, so that an ending cannot hide a match. */
+/** Crude stems (prefixes) of the content words, so that inflected forms match. */
 function stemsOf(words: string[]): string[] {
   return words
     .filter((word) => !FUNCTION_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
     .map((word) => word.slice(0, COMPACT_SCRIPT.test(word) ? 2 : 5));
 }
 
-/** In how many of the sets each item is. */
-function tally(sets: Set<string>[]): Map<string, number> {
+/** For each item, the number of sets that contain it. */
+function documentFrequencies(sets: Set<string>[]): Map<string, number> {
   const times = new Map<string, number>();
   for (const item of sets.flatMap((set) => [...set])) times.set(item, (times.get(item) ?? 0) + 1);
   return times;

@@ -1,3 +1,5 @@
+// Splits a draft's diff into edited passages of whole sentences, and compares the words on the two sides of an edit.
+
 import type { Gap } from "../../../lib/diff/align.ts";
 import { measureEdit } from "../../../lib/diff/word-diff.ts";
 import { createMasker } from "../../../lib/text/mask.ts";
@@ -10,28 +12,28 @@ import type { Example } from "../finding.ts";
 /** The whole sentences that one change touches. */
 export interface Passage {
   /** As written, for the gate. */
-  real: Edit;
+  original: Edit;
   /** With contact details masked, for the model. */
   masked: Edit;
   /** Masked, and only from the first word that changed to the last. */
   core: Edit;
-  /** What the sentences hold before and after the core, masked. */
+  /** The rest of the sentences, before and after `core`, masked. */
   around: [left: string, right: string];
-  /** The masked text that stayed, from the core before up to this one. */
-  lead: string;
+  /** The unchanged text between the previous passage's `core` and this one's, masked. */
+  unchangedBefore: string;
 }
 
-/** A draft cut into what was edited and what was not. */
-export interface CutDraft {
+/** A draft split into edited passages and unchanged text. */
+export interface DraftDiff {
   id: string;
   passages: Passage[];
-  /** The masked text that stayed after the last core. */
+  /** The unchanged text after the last passage's `core`, masked. */
   tail: string;
 }
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
 
-export function readExample({ id, draft, final }: Example): CutDraft {
+export function diffDraft({ id, draft, final }: Example): DraftDiff {
   const maskDraft = createMasker(draft);
   const maskFinal = draft === final ? maskDraft : createMasker(final);
   const masked = ({ from, to, newFrom, newTo }: Gap): Edit => ({
@@ -39,80 +41,87 @@ export function readExample({ id, draft, final }: Example): CutDraft {
     after: maskFinal(newFrom, newTo).trim(),
   });
   let end = 0;
-  const passages = bySentence(draft, final).map(({ change, left, right }) => {
+  const passages = groupBySentence(draft, final).map(({ change, left, right }) => {
     const whole = widen(change, left.length, right.length);
-    const lead = maskDraft(end, change.from);
+    const unchangedBefore = maskDraft(end, change.from);
     end = change.to;
-    const real = {
+    const original = {
       before: draft.slice(whole.from, whole.to).trim(),
       after: final.slice(whole.newFrom, whole.newTo).trim(),
     };
     const around: Passage["around"] = [maskDraft(whole.from, change.from), maskDraft(change.to, whole.to)];
-    return { real, masked: masked(whole), core: masked(change), around, lead };
+    return { original, masked: masked(whole), core: masked(change), around, unchangedBefore };
   });
   return { id, passages, tail: maskDraft(end, draft.length) };
 }
 
 /**
- * The real edit behind a quote. Of several lines that were replaced one for one, that is the quote's line, and of
- * several sentences that were only cut or only added, its sentence.
+ * The smallest unmasked edit that contains a quote: one line, if lines were replaced one for one, or one sentence, if
+ * text was only deleted or only added. Otherwise it is the whole passage.
  */
-export function editAround({ real }: Passage, quote: string): Edit {
-  const holdsQuote = ({ before, after }: Edit): boolean => containsQuote(`${before}\n${after}`, quote);
+export function editForQuote({ original }: Passage, quote: string): Edit {
+  const hasQuote = ({ before, after }: Edit): boolean => containsQuote(`${before}\n${after}`, quote);
   const sentencesOf = (text: string): string[] => text.split(/(?<=[.!?…])\s+|(?<=[。！？])|\n+/);
-  const [before, after] = [real.before.split(/\n+/), real.after.split(/\n+/)];
+  const [before, after] = [original.before.split(/\n+/), original.after.split(/\n+/)];
   const parts =
-    real.before && real.after
-      ? before.flatMap((line, at) => (before.length === after.length ? { before: line, after: after[at] ?? "" } : []))
-      : sentencesOf(real.before + real.after).map((text) => ({
-          before: real.before && text,
-          after: real.after && text,
+    original.before && original.after
+      ? before.flatMap((line, offset) =>
+          before.length === after.length ? { before: line, after: after[offset] ?? "" } : [],
+        )
+      : sentencesOf(original.before + original.after).map((text) => ({
+          before: original.before && text,
+          after: original.after && text,
         }));
-  return parts.find(holdsQuote) ?? real;
+  return parts.find(hasQuote) ?? original;
 }
 
-/** Joins the changes of one sentence, and gives the rest of that sentence on each side. */
-function bySentence(draft: string, final: string): { change: Gap; left: string; right: string }[] {
+/** Merges the changes within each sentence, and returns them with the rest of that sentence on each side. */
+function groupBySentence(draft: string, final: string): { change: Gap; left: string; right: string }[] {
   const groups: { change: Gap; left: string; right: string }[] = [];
   const { runs } = measureEdit(draft, final);
-  const isBreak = (at: number, newAt: number): boolean =>
-    isBetweenSentences(draft, at) && isBetweenSentences(final, newAt);
-  for (let run = 0, at = 0, newAt = 0; run < runs.length; run += 3) {
+  const isBreak = (offset: number, newOffset: number): boolean =>
+    isBetweenSentences(draft, offset) && isBetweenSentences(final, newOffset);
+  for (let run = 0, offset = 0, newOffset = 0; run < runs.length; run += 3) {
     const [keptLength = 0, removed = 0, added = 0] = runs.slice(run, run + 3);
-    const [from, newFrom] = [at + keptLength, newAt + keptLength];
-    const kept = draft.slice(at, from);
+    const [from, newFrom] = [offset + keptLength, newOffset + keptLength];
+    const kept = draft.slice(offset, from);
     const breaks = [
-      ...(isBreak(at, newAt) ? [0] : []),
+      ...(isBreak(offset, newOffset) ? [0] : []),
       ...Array.from(kept.matchAll(SENTENCE_END), (match) => match.index + match[0].length),
       ...(isBreak(from, newFrom) ? [keptLength] : []),
     ];
     const last = groups.at(-1);
-    [at, newAt] = [from + removed, newFrom + added];
+    [offset, newOffset] = [from + removed, newFrom + added];
     if (last && breaks.length > 0) last.right = kept.slice(0, breaks[0]);
     if (removed + added === 0) continue;
-    if (last && breaks.length === 0) Object.assign(last.change, { to: at, newTo: newAt });
-    else groups.push({ change: { from, to: at, newFrom, newTo: newAt }, left: kept.slice(breaks.at(-1)), right: "" });
+    if (last && breaks.length === 0) Object.assign(last.change, { to: offset, newTo: newOffset });
+    else
+      groups.push({
+        change: { from, to: offset, newFrom, newTo: newOffset },
+        left: kept.slice(breaks.at(-1)),
+        right: "",
+      });
   }
   return groups;
 }
 
-function isBetweenSentences(text: string, at: number): boolean {
-  const before = text.slice(Math.max(at - 6, 0), at);
-  return at === 0 || at === text.length || text[at] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
+function isBetweenSentences(text: string, offset: number): boolean {
+  const before = text.slice(Math.max(offset - 6, 0), offset);
+  return offset === 0 || offset === text.length || text[offset] === "\n" || /[.!?…。！？\n]["'”’)]*\s*$/.test(before);
 }
 
 function widen({ from, to, newFrom, newTo }: Gap, left: number, right: number): Gap {
   return { from: from - left, to: to + right, newFrom: newFrom - left, newTo: newTo + right };
 }
 
-/** The folded words of a text, also in a script that has no spaces. */
+/** The normalised words of a text, including in scripts without spaces. */
 export function wordsOf(text: string): string[] {
   return splitWords(text).flatMap(foldedWords);
 }
 
-/** The words that `own` has and `other` lacks. */
-export function wordsOnlyIn(own: string, other: string): Set<string> {
-  return new Set(wordsOf(own)).difference(new Set(wordsOf(other)));
+/** The words that are in `text` but not in `other`. */
+export function wordsOnlyIn(text: string, other: string): Set<string> {
+  return new Set(wordsOf(text)).difference(new Set(wordsOf(other)));
 }
 
 /** The words that only one side of an edit has. */

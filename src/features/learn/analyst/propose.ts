@@ -1,3 +1,5 @@
+// The first call of model analysis, which asks for new patterns and for verdicts on the mined findings.
+
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import type { ModelFailure } from "../../../platform/llm/request.ts";
@@ -5,25 +7,25 @@ import { oneOf, orEmpty } from "../../../platform/llm/schema.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { isCriticised } from "../feedback.ts";
 import { type AnyDraft, isEdited } from "../finding.ts";
-import type { Fitted } from "../scoped-findings.ts";
-import { type AnalysisCalls, type Call, firstThatFit } from "./calls.ts";
+import type { ScopedFinding } from "../scoped-findings.ts";
+import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
   clipToBytes,
-  inEvenOrder,
+  fenceDrafts,
+  indexOfTag,
   LEGEND,
+  lowDiscrepancyOrder,
   maskedLine,
-  placeOf,
   pseudonymsOf,
-  showDraft,
-  showDrafts,
+  renderDraft,
 } from "./render.ts";
-import { findingIdOf, hasFixedWording, type Verdict } from "./verdicts.ts";
+import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts";
 
-/** What one call holds, in bytes, and how many patterns it may give. */
-const FULL = { drafts: 40_000, aDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
-const SMALL = { drafts: 7000, aDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
-const TOKENS = { aPattern: 300, aVerdict: 80 };
-const RULE_LENGTH = 200;
+/** The size in bytes of each part of a request, and the maximum number of patterns in the reply. */
+const FULL_LIMITS = { drafts: 40_000, perDraft: 3000, skill: 12_000, rules: 6000, findings: 8000, patterns: 10 };
+const SMALL_LIMITS = { drafts: 7000, perDraft: 1500, skill: 3000, rules: 1500, findings: 2000, patterns: 4 };
+const TOKENS = { perPattern: 300, perVerdict: 80 };
+const MAX_RULE_LENGTH = 200;
 const MAX_FINDINGS = 25;
 
 const text = orEmpty(z.string(), "");
@@ -34,7 +36,7 @@ const pattern = z.object({
   reason: text,
   rule: text,
   applies_when: text,
-  // A word that is not listed must not cost the other patterns, and "content" goes to a person.
+  // An unknown category must not invalidate the whole reply. It defaults to "content", which needs approval.
   category: oneOf(["tone", "style", "format", "structure", "content", "fact"], "content"),
   drafts: texts,
   old_text: text,
@@ -48,23 +50,23 @@ const verdict = z.object({
 });
 const LISTS = { findings: orEmpty(z.array(verdict), []), patterns: orEmpty(z.array(pattern), []) };
 type ListName = keyof typeof LISTS;
-type Reply = { findings?: Verdict[]; patterns?: z.infer<typeof pattern>[] };
+type Reply = { findings?: FindingVerdict[]; patterns?: z.infer<typeof pattern>[] };
 
 /** A pattern as the model gave it, with the ids of the drafts that it says show it. */
 export type ProposedPattern = Omit<z.infer<typeof pattern>, "drafts"> & { cited: string[] };
 
-export interface ProposalWork {
+export interface PatternRequest {
   drafts: AnyDraft[];
-  /** What code has found. */
-  findings: Fitted[];
+  /** The findings from the miner and from repeated comments. */
+  findings: ScopedFinding[];
   knownRules: Pick<Rule, "text" | "status">[];
   guidelines: string;
   language: string;
 }
 
-export interface Proposals {
+export interface PatternResponse {
   patterns: ProposedPattern[];
-  verdicts: Verdict[];
+  verdicts: FindingVerdict[];
   failures: ModelFailure[];
   hasReply: boolean;
 }
@@ -82,7 +84,9 @@ that should change; the rest are kept. For each give:
 to say one better; otherwise keep. A finding marked "fixed wording" cannot be rewritten.
 - rule: for a rewrite, the new rule`;
 
-const patternsTask = (most: number): string => `patterns: at most ${most} habits, or none, that the edits or the \
+const patternsTask = (
+  maxPatterns: number,
+): string => `patterns: at most ${maxPatterns} habits, or none, that the edits or the \
 feedback show in 3 or more drafts, and any fact that people corrected in the same way in 2 or more. Look past the \
 words for what people keep cutting, adding, moving or objecting to. Give each habit once and by itself. Leave out \
 one-off changes, and whatever the guidelines, a known rule or a finding that you keep already says, in any wording: \
@@ -99,62 +103,68 @@ content if it changes promises or what is said; fact if it corrects a fact
 - old_text, new_text: empty, unless the edits contradict a sentence of the guidelines. Then copy that sentence \
 exactly, and give what it should say instead.`;
 
-/** Shows the model the evidence, and asks for its patterns and for its verdicts on code's findings. */
-export async function propose(calls: AnalysisCalls, work: ProposalWork): Promise<Proposals> {
-  const room = calls.isSmall ? SMALL : FULL;
-  const nameOf = pseudonymsOf(work.drafts);
-  const drafts = sampleOf(work.drafts, room, nameOf);
-  const described = work.findings
-    .map((finding, at) => ({ finding, id: findingIdOf(at), text: showFinding(finding, at, nameOf) }))
+export async function proposePatterns(calls: AnalysisCalls, input: PatternRequest): Promise<PatternResponse> {
+  const limits = calls.isSmall ? SMALL_LIMITS : FULL_LIMITS;
+  const nameOf = pseudonymsOf(input.drafts);
+  const drafts = sampleOf(input.drafts, limits, nameOf);
+  const described = input.findings
+    .map((finding, index) => ({ finding, id: findingIdOf(index), text: renderFinding(finding, index, nameOf) }))
     .sort((a, b) => b.finding.followed - a.finding.followed);
-  const findings = firstThatFit(described, room.findings, MAX_FINDINGS);
-  // A small model is no judge, so it has no say over a finding that code vouches for.
-  const open = calls.isSmall ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
-  const rules = work.knownRules.map(({ text, status }) => ({ text: `${status}: ${maskedLine(text, RULE_LENGTH)}` }));
+  const findings = firstThatFit(described, limits.findings, MAX_FINDINGS);
+  // A small model's verdicts are unreliable, so it does not review findings that code knows to be safe.
+  const reviewable = calls.isSmall ? findings.filter(({ finding }) => !hasFixedWording(finding)) : findings;
+  const rules = input.knownRules.map(({ text, status }) => ({
+    text: `${status}: ${maskedLine(text, MAX_RULE_LENGTH)}`,
+  }));
 
-  const callFor = (lists: ListName[]): Call<Reply> => {
+  const callFor = (lists: ListName[]): AnalysisCall<Reply> => {
     const [judges, proposes] = [lists.includes("findings"), lists.includes("patterns")];
     return {
       key: `analysis:propose:${lists.join("+")}`,
       request: {
         purpose: proposes ? "propose patterns" : "review findings",
-        system: [introduction(work.language), judges && FINDINGS_TASK, proposes && patternsTask(room.patterns)]
+        system: [introduction(input.language), judges && FINDINGS_TASK, proposes && patternsTask(limits.patterns)]
           .filter(Boolean)
           .join("\n\n"),
-        user: showDrafts(
+        user: fenceDrafts(
           drafts.map(({ text }) => text),
           {
-            guidelines: clipToBytes(maskContacts(work.guidelines), room.skill),
-            known_rules: linesOf(firstThatFit(rules.toReversed(), room.rules)),
-            findings: linesOf(judges ? open : findings),
+            guidelines: clipToBytes(maskContacts(input.guidelines), limits.skill),
+            known_rules: linesOf(firstThatFit(rules.toReversed(), limits.rules)),
+            findings: linesOf(judges ? reviewable : findings),
           },
         ),
         maxTokens:
-          200 + (proposes ? room.patterns * TOKENS.aPattern : 0) + (judges ? open.length * TOKENS.aVerdict : 0),
+          200 +
+          (proposes ? limits.patterns * TOKENS.perPattern : 0) +
+          (judges ? reviewable.length * TOKENS.perVerdict : 0),
         schema: replyWith(lists),
       },
     };
   };
-  const lists: ListName[] = open.length > 0 ? ["findings", "patterns"] : ["patterns"];
-  // A small model manages one list at a time.
-  const outcomes = await calls.askAll(calls.isSmall ? lists.map((list) => callFor([list])) : [callFor(lists)]);
+  const lists: ListName[] = reviewable.length > 0 ? ["findings", "patterns"] : ["patterns"];
+  // A small model gets a separate call for each list.
+  const results = await calls.askAll(calls.isSmall ? lists.map((list) => callFor([list])) : [callFor(lists)]);
 
-  const replies = outcomes.flatMap((outcome) => (outcome.ok ? [outcome.value] : []));
+  const replies = results.flatMap((result) => (result.ok ? [result.value] : []));
   return {
     patterns: replies
       .flatMap(({ patterns = [] }) => patterns)
       .filter(({ rule }) => rule.trim() !== "")
-      .slice(0, room.patterns)
-      .map(({ drafts: tags, ...rest }) => ({ ...rest, cited: tags.flatMap((tag) => drafts[placeOf(tag)]?.id ?? []) })),
+      .slice(0, limits.patterns)
+      .map(({ drafts: tags, ...rest }) => ({
+        ...rest,
+        cited: tags.flatMap((tag) => drafts[indexOfTag(tag)]?.id ?? []),
+      })),
     verdicts: replies
       .flatMap((reply) => reply.findings ?? [])
-      .filter(({ ids }) => ids.every((id) => open.some((shown) => shown.id === id))),
-    failures: outcomes.flatMap((outcome) => (outcome.ok ? [] : [outcome.failure])),
+      .filter(({ ids }) => ids.every((id) => reviewable.some((finding) => finding.id === id))),
+    failures: results.flatMap((result) => (result.ok ? [] : [result.failure])),
     hasReply: replies.length > 0,
   };
 }
 
-/** Every list may be left out, but a reply that holds only other fields answers some other question. */
+/** Each list is optional, but a reply that has only unknown fields is off topic and counts as invalid. */
 function replyWith(lists: ListName[]): z.ZodType<Reply> {
   const isOffTopic = (reply: unknown): boolean => {
     const fields = Object.keys(reply ?? {});
@@ -164,30 +174,33 @@ function replyWith(lists: ListName[]): z.ZodType<Reply> {
   return z.preprocess((reply) => (isOffTopic(reply) ? null : reply), shape) as z.ZodType<Reply>;
 }
 
-/** The drafts that say something. Those that people criticised say most, so they get up to half of the room first. */
+/**
+ * Samples the edited or criticised drafts. Criticised ones are the most informative, so they get up to half of the
+ * space first.
+ */
 function sampleOf(
   drafts: AnyDraft[],
-  room: typeof FULL,
+  limits: typeof FULL_LIMITS,
   nameOf: (author: string) => string,
 ): { id: string; text: string }[] {
-  const telling = inEvenOrder(drafts.filter((draft) => isEdited(draft) || isCriticised(draft)));
-  const shown = telling.map((draft) => ({ id: draft.id, ...showDraft(draft, room.aDraft, nameOf) }));
+  const informative = lowDiscrepancyOrder(drafts.filter((draft) => isEdited(draft) || isCriticised(draft)));
+  const rendered = informative.map((draft) => ({ id: draft.id, ...renderDraft(draft, limits.perDraft, nameOf) }));
   const first = firstThatFit(
-    shown.filter(({ source }) => isCriticised(source)),
-    room.drafts / 2,
+    rendered.filter(({ source }) => isCriticised(source)),
+    limits.drafts / 2,
   );
-  return firstThatFit([...first, ...shown.filter((draft) => !first.includes(draft))], room.drafts);
+  return firstThatFit([...first, ...rendered.filter((draft) => !first.includes(draft))], limits.drafts);
 }
 
-function showFinding(finding: Fitted, at: number, nameOf: (author: string) => string): string {
+function renderFinding(finding: ScopedFinding, index: number, nameOf: (author: string) => string): string {
   const { rule, followed, applies, layer, condition } = finding;
   const facts = [
     `${followed} of ${applies} drafts`,
     layer && `only ${nameOf(layer)}`,
-    condition && maskedLine(`only when ${condition.key} is ${condition.value}`, RULE_LENGTH),
+    condition && maskedLine(`only when ${condition.key} is ${condition.value}`, MAX_RULE_LENGTH),
     hasFixedWording(finding) && "fixed wording",
   ];
-  return `${findingIdOf(at)} (${facts.filter(Boolean).join(", ")}): ${maskedLine(rule, RULE_LENGTH)}`;
+  return `${findingIdOf(index)} (${facts.filter(Boolean).join(", ")}): ${maskedLine(rule, MAX_RULE_LENGTH)}`;
 }
 
 function linesOf(items: { text: string }[]): string {

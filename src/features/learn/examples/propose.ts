@@ -1,4 +1,4 @@
-// Asks about putting a few finals into the skill as examples, and about renewing them.
+// Proposes adding a few finals to the skill as examples, and replacing them when they are out of date.
 
 import { and, desc, eq } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
@@ -15,27 +15,29 @@ import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Evolution } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
-import { breaks, observe } from "../miner/observe.ts";
+import { observe, violates } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
 import { phrasebookFor } from "../miner/wording/describe.ts";
-import { EVERYWHERE, isSame } from "../scope.ts";
+import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
 
 const SOURCE = "examples";
 /** Fewer finals do not show what is typical. */
-const LEAST_FINALS = 10;
-/** Examples are renewed after this long, and a no stands for as long. */
-const LIFETIME = 90 * DAY;
-const BLOCKS =
+const MIN_FINALS = 10;
+/** Examples are replaced after this long, and a rejection lasts equally long. */
+const RENEWAL_INTERVAL = 90 * DAY;
+const EXAMPLE_BLOCKS =
   /<example>\n(?:(?!<\/example>)[\s\S])*<\/example>(?:\s*<example>\n(?:(?!<\/example>)[\s\S])*<\/example>)*/;
-const HOLDS_FINALS = {
+const EXAMPLES_RISK = {
   code: "examples",
   detail:
-    "It puts people's own texts into the skill. Code replaces the names, figures and contact details that it finds, but it can miss some, and it cannot tell what else is private. Read each one.",
+    "It puts people's own texts into the skill. Names, numbers and contact details are masked automatically, but some may be missed and other details may be private too. Read each example.",
 };
 
-/** Gives the new proposal's id, if one is due. Without any habit in the edits, the finals have nothing to teach. */
+/**
+ * Returns the new proposal's id, or null if none is due. Examples are proposed only once a team-wide habit is known.
+ */
 export async function proposeExamples(
   job: Job,
   skill: SkillState,
@@ -43,22 +45,22 @@ export async function proposeExamples(
   examples: DatedExample[],
   language: string,
 ): Promise<string | null> {
-  // What people have come to do outweighs an earlier habit that it goes against.
-  const isOvertaken = ({ habit }: { habit?: unknown }): boolean =>
+  // A new habit supersedes an earlier one that it contradicts.
+  const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
     Boolean(habit) && plan.raised.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
   const earlier = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
   ];
-  const rules = [...plan.raised, ...earlier.filter((rule) => !isOvertaken(rule))];
+  const rules = [...plan.raised, ...earlier.filter((rule) => !isSuperseded(rule))];
   const [team = [], others = []] = [true, false].map((isTeam) =>
-    rules.filter((rule) => isSame(rule, EVERYWHERE) === isTeam),
+    rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );
-  if (examples.length < LEAST_FINALS || team.length === 0) return null;
-  const isFirm = (rule: (typeof rules)[number]): boolean =>
+  if (examples.length < MIN_FINALS || team.length === 0) return null;
+  const isStrong = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
   const habitsOf = (some: typeof rules): Habit[] =>
-    some.filter(isFirm).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
+    some.filter(isStrong).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 
   const [last] = (await job.db
     .select()
@@ -68,72 +70,74 @@ export async function proposeExamples(
     .limit(1)) as Proposal[];
   if (last?.job_id === job.id) return last.id;
   const content = textOf(skill, null);
-  const [heading, lead] = phrasebookFor(language).examples;
-  const standing = standingExamples(normalizeNewlines(content), heading, last);
-  const why = reasonToPropose(last, standing, habitsOf(team), examples);
-  if (why === null) return null;
+  const [heading, introduction] = phrasebookFor(language).examples;
+  const current = currentExamples(normalizeNewlines(content), heading, last);
+  const reason = reasonToPropose(last, current, habitsOf(team), examples);
+  if (reason === null) return null;
 
-  // What one author or one situation does differently is no example for all.
+  // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
   const personal = habitsOf(others).filter(({ kind }) => kind !== "sign_off");
   const typical = examples.filter((example) => !personal.some((habit) => observe(habit, example) === "followed"));
-  const chosen = chooseExamples(typical, habitsOf(team), content.replace(BLOCKS, ""));
+  const chosen = chooseExamples(typical, habitsOf(team), content.replace(EXAMPLE_BLOCKS, ""));
   const blocks = chosen.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
-  if (chosen.length === 0 || blocks === standing) return null;
+  if (chosen.length === 0 || blocks === current) return null;
 
-  const summary = standing
+  const summary = current
     ? `Replace the examples with ${pluralize(chosen.length, "recent final")}.`
     : `Add ${pluralize(chosen.length, "final")} as examples.`;
-  const new_text = standing ? blocks : `\n## ${heading}\n\n${lead}\n\n${blocks}`;
-  const changes: Change[] = [{ kind: "add_example", description: summary, old_text: standing ?? "", new_text }];
+  const new_text = current ? blocks : `\n## ${heading}\n\n${introduction}\n\n${blocks}`;
+  const changes: Change[] = [{ kind: "add_example", description: summary, old_text: current ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
   const evidence = {
-    figures: `${why}They are typical of the last ${examples.length} finals, and differ from each other.`,
+    figures: `${reason}They are typical of the last ${examples.length} finals, and differ from each other.`,
     draft_ids: chosen.map(({ draft_id }) => draft_id),
     basis: "quoted",
   };
   const origin = { skill: skill.name, source: SOURCE, job_id: job.id, base_version: versionOf(skill, null) };
-  const offer = {
+  const proposal = {
     id: await stableId("prop", job.id, SOURCE),
     summary,
     changes,
-    verdict: classifyRisks([HOLDS_FINALS]),
+    verdict: classifyRisks([EXAMPLES_RISK]),
     evidence,
   };
-  return (await submitProposals(job, origin, [offer]))[0]?.id ?? null;
+  return (await submitProposals(job, origin, [proposal]))[0]?.id ?? null;
 }
 
-/** The example blocks that came from an earlier proposal, as they stand now. The owner's own are never touched. */
-function standingExamples(content: string, heading: string, last: Proposal | undefined): string | undefined {
+/** The current text of the example blocks that an earlier proposal added. Hand-written examples are never changed. */
+function currentExamples(content: string, heading: string, last: Proposal | undefined): string | undefined {
   const approved =
-    last?.status === "approved" ? BLOCKS.exec(normalizeNewlines(last.changes[0]?.new_text ?? ""))?.[0] : undefined;
+    last?.status === "approved"
+      ? EXAMPLE_BLOCKS.exec(normalizeNewlines(last.changes[0]?.new_text ?? ""))?.[0]
+      : undefined;
   if (approved && content.includes(approved)) return approved;
   const section = content.split(/^(?=#{1,6} )/m).find((part) => part.split("\n", 1)[0]?.endsWith(heading));
-  return BLOCKS.exec(section ?? "")?.[0];
+  return EXAMPLE_BLOCKS.exec(section ?? "")?.[0];
 }
 
-/** Why new examples are due, as the start of the proposal's figures, or null if they are not. */
+/** The sentence that explains why new examples are due (empty for the first ones), or null if they are not due. */
 function reasonToPropose(
   last: Proposal | undefined,
-  standing: string | undefined,
+  current: string | undefined,
   habits: Habit[],
   examples: DatedExample[],
 ): string | null {
   if (last?.status === "pending") return null;
   const decidedAt = last?.decided_at ?? "";
-  const isOld = decidedAt < timestamp(Date.now() - LIFETIME);
-  if (!isOld && (last?.status !== "approved" || !standing)) return null;
-  if (!standing) return "";
-  const texts = standing
+  const isOld = decidedAt < timestamp(Date.now() - RENEWAL_INTERVAL);
+  if (!isOld && (last?.status !== "approved" || !current)) return null;
+  if (!current) return "";
+  const texts = current
     .split(/<\/?example>/)
     .map((text) => text.trim())
     .filter(Boolean);
-  // A sign-off that was left out of an example, or a sentence that it lacks, is no reason to replace it.
+  // An example is not out of date just because it has no sign-off or lacks a phrase that people add.
   const testable = habits.filter(({ kind }) => kind !== "add");
   const isOutdated = (text: string): boolean =>
     testable.some(
-      (habit) => breaks(habit, text) && (habit.kind !== "sign_off" || breaks({ kind: "sign_off", to: "" }, text)),
+      (habit) => violates(habit, text) && (habit.kind !== "sign_off" || violates({ kind: "sign_off", to: "" }, text)),
     );
   const newer = examples.filter(({ created_at }) => created_at > decidedAt).length;
-  if (newer > 0 && texts.some(isOutdated)) return "The skill's examples go against how people write now. ";
-  return last && isOld && newer >= LEAST_FINALS ? "The skill's examples are over three months old. " : null;
+  if (newer > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
+  return last && isOld && newer >= MIN_FINALS ? "The skill's examples are over three months old. " : null;
 }

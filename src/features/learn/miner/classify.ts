@@ -1,21 +1,23 @@
+// Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category.
+
 import type { Basis, Category, Edit } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
 import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
-import { isBare } from "./habits/sentence-types.ts";
-import { isStandard } from "./message-parts.ts";
-import type { Seen, Tally } from "./observe.ts";
-import { isMark, isWord, keysOf } from "./tokens.ts";
+import { isPureCourtesy } from "./habits/sentence-types.ts";
+import { isStandardSalutation } from "./message-parts.ts";
+import type { PairMatch, Tally } from "./observe.ts";
+import { isPunctuation, isWord, keysOf } from "./tokens.ts";
 
-/** Marks that pace a sentence. A question mark, a slash, a sign or a bracket can be content. */
-const PAUSES = /^(?:[.。,，、;；:：!！—–…]|\.\.\.|--)$/;
+/** Punctuation that only marks a pause. Question marks, slashes, signs and brackets can carry meaning. */
+const PAUSE_PUNCTUATION = /^(?:[.。,，、;；:：!！—–…]|\.\.\.|--)$/;
 const QUOTATION_MARKS = /^["'“‘„«「]$/;
-/** A comma can change who does what, so "No, refunds are possible" needs it. */
-const DISPENSABLE = /^(?:[;；!！—–…]|\.\.\.|--)$/;
-/** A courtesy that is cut in this many wordings is cut for being one, and not for something else that it says. */
-const LEAST_WORDINGS = 3;
+/** Punctuation that is safe to delete. The comma is not, as "No, refunds are possible" shows. */
+const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
+/** If this many different apologies (say) are cut, people object to apologies and not to one sentence's content. */
+const MIN_WORDINGS = 3;
 
-/** What code knows of a habit's effect on meaning, given the edits that show it. */
+/** What is known about a habit's effect on meaning, given the edits that show it. `Basis` describes the values. */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
   switch (habit.kind) {
     case "feature":
@@ -23,14 +25,16 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
       return "closed_kind";
     case "greeting":
     case "sign_off": {
-      const isListed = [habit.from, habit.to].every((formula) => !formula || isStandard(habit.kind, formula));
-      const dropsListed = habit.to !== "" || edits.every(({ before }) => isStandard(habit.kind, before));
+      const isListed = [habit.from, habit.to].every((phrase) => !phrase || isStandardSalutation(habit.kind, phrase));
+      const dropsListed = habit.to !== "" || edits.every(({ before }) => isStandardSalutation(habit.kind, before));
       return isListed && dropsListed && !habit.signature ? "closed_kind" : "quoted";
     }
     case "cut": {
       if (habit.by !== "type") return "quoted";
-      const bare = edits.map(({ before }) => before).filter((sentence) => isBare(habit.value, sentence));
-      return new Set(bare).size >= LEAST_WORDINGS && bare.length * 2 > edits.length ? "closed_kind" : "changes_amount";
+      const formulaic = edits.map(({ before }) => before).filter((sentence) => isPureCourtesy(habit.value, sentence));
+      return new Set(formulaic).size >= MIN_WORDINGS && formulaic.length * 2 > edits.length
+        ? "closed_kind"
+        : "changes_amount";
     }
     case "first_line":
       return "changes_amount";
@@ -40,7 +44,7 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
     case "drop":
     case "ending": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
-      if (isPunctuation(phrases)) return "closed_kind";
+      if (isHarmlessPunctuation(phrases)) return "closed_kind";
       return edits.length > 0 && edits.every((edit) => keepsMeaning(edit)) ? "same_meaning" : "quoted";
     }
     default:
@@ -48,40 +52,44 @@ export function basisOf(habit: Habit, edits: Edit[]): Basis {
   }
 }
 
-function isPunctuation([from = "", to]: string[]): boolean {
-  if (to === undefined) return DISPENSABLE.test(from);
+function isHarmlessPunctuation([from = "", to]: string[]): boolean {
+  if (to === undefined) return REMOVABLE_PUNCTUATION.test(from);
   if (from.normalize("NFKC") === to.normalize("NFKC") && !/[\p{L}\p{N}]/u.test(from)) return true;
-  // A hyphen that gives way to another mark stood for a dash.
+  // A hyphen that is replaced by other punctuation was being used as a dash.
   const marks = [from, to].map((mark) => (mark === "-" ? "–" : mark));
-  return [PAUSES, QUOTATION_MARKS].some((kind) => marks.every((mark) => kind.test(mark)));
+  return [PAUSE_PUNCTUATION, QUOTATION_MARKS].some((kind) => marks.every((mark) => kind.test(mark)));
 }
 
 /**
- * Whether the words around an edit give it a meaning that it has not alone: a mark in a figure or a range, a unit after
- * a figure, or a filler after "not".
+ * Whether a normally harmless edit changes the meaning in this context: punctuation in a number or range ("9–5"), the
+ * case of a unit after a number ("5 mW"), or a filler after a negation ("not really").
  */
-export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span] }: Seen): boolean {
+export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span] }: PairMatch): boolean {
   if (!span || (habit.kind !== "replace" && habit.kind !== "drop")) return false;
-  const [lead, own, rest] = [
+  const [preceding, changed, following] = [
     draft.text.slice(Math.max(0, span[0] - 8), span[0]),
     draft.text.slice(...span),
     draft.text.slice(span[1], span[1] + 1),
   ];
-  if (!/[\p{L}\p{N}]/u.test(own)) {
-    const isRange = own === "–" && /\S$/.test(lead) && /\S/.test(rest) && (habit.kind === "drop" || habit.to !== "—");
-    return isRange || (/^[–—:"'-]$/.test(own) && (/^\d/.test(rest) || (/\d$/.test(lead) && /["']/.test(own))));
+  if (!/[\p{L}\p{N}]/u.test(changed)) {
+    const isRange =
+      changed === "–" && /\S$/.test(preceding) && /\S/.test(following) && (habit.kind === "drop" || habit.to !== "—");
+    return (
+      isRange ||
+      (/^[–—:"'-]$/.test(changed) && (/^\d/.test(following) || (/\d$/.test(preceding) && /["']/.test(changed))))
+    );
   }
-  if (habit.kind === "replace") return /\d ?$/.test(lead) && habit.from.toLowerCase() === habit.to.toLowerCase();
-  return /(?:\bnot|n['’]t|\bnever) $/i.test(lead);
+  if (habit.kind === "replace") return /\d ?$/.test(preceding) && habit.from.toLowerCase() === habit.to.toLowerCase();
+  return /(?:\bnot|n['’]t|\bnever) $/i.test(preceding);
 }
 
-/** More words than this say something, where fewer only put it differently. */
-const LONGEST_TURN_OF_PHRASE = 9;
-const TONE = /^(?:emoji|exclamation|korean|japanese|german|french)/;
-const STYLE = new Set<Feature | undefined>(["contractions", "full_forms"]);
+/** Changing a phrase of more words than this counts as a change of content instead of style. */
+const MAX_STYLE_WORDS = 9;
+const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
+const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
-export function categoryOf({ habit, shown }: Tally): Category {
-  const isSentence = shown.filter(({ position }) => position === "sentence").length * 2 > shown.length;
+export function categoryOf({ habit, followed }: Tally): Category {
+  const isSentence = followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;
   const words = (phrase: string): number => keysOf(phrase).filter(isWord).length;
   switch (habit.kind) {
     case "first_line":
@@ -96,9 +104,9 @@ export function categoryOf({ habit, shown }: Tally): Category {
     case "replace":
     case "drop": {
       const phrases = habit.kind === "drop" ? [habit.phrase] : [habit.from, habit.to];
-      if (phrases.flatMap(keysOf).every(isMark)) return "format";
-      const saysSomething = phrases.some((phrase) => words(phrase) > LONGEST_TURN_OF_PHRASE);
-      return saysSomething || (isSentence && habit.kind === "drop") ? "content" : "style";
+      if (phrases.flatMap(keysOf).every(isPunctuation)) return "format";
+      const isLong = phrases.some((phrase) => words(phrase) > MAX_STYLE_WORDS);
+      return isLong || (isSentence && habit.kind === "drop") ? "content" : "style";
     }
     case "add":
       return "content";
@@ -107,13 +115,13 @@ export function categoryOf({ habit, shown }: Tally): Category {
     case "imperative":
       return "style";
     case "feature":
-      if (STYLE.has(habit.to)) return "style";
-      return TONE.test(habit.from ?? habit.to ?? "") ? "tone" : "format";
+      if (STYLE_FEATURES.has(habit.to)) return "style";
+      return TONE_FEATURES.test(habit.from ?? habit.to ?? "") ? "tone" : "format";
     case "greeting":
     case "sign_off":
       return "tone";
     case "length":
-      // What people add is facts more often than words, and a model that is only told to write more will pad.
+      // People usually lengthen a text by adding facts, whereas a model that is told to write more just pads it.
       return habit.of === "text" && habit.direction === "longer" ? "content" : "style";
   }
 }

@@ -5,55 +5,63 @@ import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
 /**
- * A habit is plain data, so it can be stored and tested on any draft later. Phrases are token keys and spaces.
- * `undone` turns a habit round, to count the people who do the opposite.
+ * A recurring edit, as plain data that can be stored and tested on any draft later. Stored habits must stay readable,
+ * so the property names and kind strings are fixed.
+ *
+ * Phrases are token keys joined by spaces. `undone` reverses a habit: an undone `cut` means that people add such
+ * sentences.
  */
 export type Habit =
   /** Everything below the first line is cut. */
   | { kind: "first_line"; undone?: boolean }
-  /** Sentences of one type are cut however they are worded, or those that begin with a phrase, mention one or stand under it. */
+  /**
+   * Sentences are cut by type (such as apologies), or by their opening words, a phrase in them or their section
+   * heading.
+   */
   | { kind: "cut"; by: "type"; value: SentenceType; undone?: boolean }
   | { kind: "cut"; by: "opening" | "mention" | "section"; value: string; undone?: boolean }
-  /** A stock sentence gives way to another. */
+  /** One boilerplate sentence is replaced by another. */
   | { kind: "rewrite"; from: string; to: string }
   | { kind: "replace"; from: string; to: string }
   | { kind: "drop"; phrase: string }
   | { kind: "add"; phrase: string }
   | { kind: "ending"; from: string; to: string }
-  /** Many small words and endings change together, as they do with a register that `Feature` does not have. */
+  /**
+   * Many short words and endings change together: a change of formality in a language that `Feature` does not cover.
+   */
   | { kind: "register"; swaps: [from: string, to: string][] }
   | { kind: "spelling"; to: "british" | "american" }
   /** The first line's verb is put in the imperative. */
   | { kind: "imperative"; undone?: boolean }
-  /** Without `from` the feature is brought in, and without `to` it is removed, or only thinned out. */
+  /** Without `from` the feature is added. Without `to` it is removed or, if `thinned`, used less. */
   | { kind: "feature"; from?: Feature; to?: Feature; thinned?: true }
-  /** An empty formula is none at all. Without `from`, every other formula gives way to `to`. */
+  /** An empty phrase means no greeting or sign-off. Without `from`, any other phrase is replaced by `to`. */
   | { kind: "greeting" | "sign_off"; from?: string; to: string; signature?: string }
   | { kind: "length"; of: "text" | "sentences"; direction: "shorter" | "longer"; factor: number };
 
 export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
 
-/** How a habit fared in a draft that offered it. */
-export interface Sighting {
+/** The result of testing a habit on a draft that it applies to. */
+export interface HabitMatch {
   followed: boolean;
-  /** How many places in the draft offered it. */
-  places: number;
-  /** It was made with nothing else changed around it, which a rewrite seldom does by accident. */
-  clean: boolean;
-  /** What the habit accounts for: whole sentences, and spans of the text that draft and final share. */
+  /** The number of places in the draft where the habit applies. */
+  occurrences: number;
+  /** Whether the text around the edit is unchanged. That is stronger evidence than an edit within a larger rewrite. */
+  isolated: boolean;
+  /** The edits that the habit explains: whole sentences, and spans in `AlignedPair.draft` and `AlignedPair.final`. */
   sentences: Sentence[];
   removed: Span[];
   added: Span[];
   edit: Edit;
-  /** The phrase stands for a whole sentence, or at the start of one. */
+  /** Set if the phrase is a whole sentence or begins one. */
   position?: "sentence" | "opening";
 }
 
-export function ignored(places = 1): Sighting {
+export function ignoredMatch(occurrences = 1): HabitMatch {
   return {
     followed: false,
-    places,
-    clean: false,
+    occurrences,
+    isolated: false,
     sentences: [],
     removed: [],
     added: [],
@@ -61,12 +69,12 @@ export function ignored(places = 1): Sighting {
   };
 }
 
-export function followed(details: Partial<Sighting>): Sighting {
-  return { ...ignored(), followed: true, ...details };
+export function followedMatch(details: Partial<HabitMatch>): HabitMatch {
+  return { ...ignoredMatch(), followed: true, ...details };
 }
 
-/** Names a habit by what it does, not by how strongly this week's drafts show it. */
-export function keyOf(habit: Habit): string {
+/** Identifies a habit by what it does. Details that vary from run to run, such as a length factor, are left out. */
+export function habitKey(habit: Habit): string {
   switch (habit.kind) {
     case "first_line":
     case "register":
@@ -116,11 +124,11 @@ export function reverseOf(habit: Habit): Habit {
       return { kind: "feature", from: habit.to, to: habit.from };
     case "greeting":
     case "sign_off":
-      return { kind: habit.kind, from: habit.to, to: OTHER_FORMULA };
+      return { kind: habit.kind, from: habit.to, to: ANY_OTHER_PHRASE };
     case "length":
       return { ...habit, direction: habit.direction === "shorter" ? "longer" : "shorter" };
   }
 }
 
-/** Stands for any greeting or sign-off but the draft's own. */
-export const OTHER_FORMULA = "*";
+/** A wildcard for any greeting or sign-off that differs from the draft's. */
+export const ANY_OTHER_PHRASE = "*";

@@ -1,24 +1,25 @@
-// The frame of a message: header lines, the greeting and the sign-off block.
+// Finds the parts of a message that surround its body: header lines, the greeting and the sign-off block.
+
 import { SUBJECT } from "../../../lib/mail/lines.ts";
 import type { Span } from "./tokens.ts";
 
 /** A greeting or a sign-off block. */
-export interface Part {
-  /** Its set words in lower case, so never a name. Empty where a name stands alone. */
-  formula: string;
-  /** The same as written. */
+export interface Salutation {
+  /** The fixed phrase in lower case, without the name: "dear" in "Dear Ana,". Empty if there is only a name. */
+  phrase: string;
+  /** The phrase as written. */
   wording: string;
-  /** The reader's name, or the signature. */
+  /** The recipient's name, or the signature. */
   name: string;
   text: string;
   span: Span;
 }
 
-export interface Frame {
+export interface MessageParts {
   /** The "Subject: …" lines and the like at the top. */
   headers: Span[];
-  greeting?: Part;
-  sign_off?: Part;
+  greeting?: Salutation;
+  sign_off?: Salutation;
 }
 
 const GREETINGS = `good (?:morning|afternoon|evening|day)|(?:hi|hello|hey)(?: there| all| everyone| team)?|hiya|howdy|greetings
@@ -37,11 +38,11 @@ const anyOf = (list: string): string => list.replace(/\n\s*/g, "");
 
 /** Korean and Chinese put the name first. */
 const GREETING = new RegExp(
-  String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<formula>(?:${anyOf(GREETINGS)})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
+  String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<phrase>(?:${anyOf(GREETINGS)})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
     String.raw`(?:,?(?: [^\s,.!:]{1,30}\.?){0,4}[,.!:，！：。]? ?(?=\n)|(?: (?:Mrs?|Ms|Dr)\.| [^\s,.!:]{1,30}){0,3}[,.!:，！：。]|[^\s,，]{0,10}[，！：]| ?(?=\n))`,
   "iu",
 );
-/** The formula, then at most a name. */
+/** A known sign-off phrase, optionally followed by a name. */
 const SIGN_OFF = new RegExp(`^(${anyOf(SIGN_OFFS)})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
 const STANDARD = {
   greeting: new RegExp(`^(?:${anyOf(GREETINGS)}|${UNSPACED_GREETINGS})$`, "iu"),
@@ -49,37 +50,41 @@ const STANDARD = {
 };
 const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
 /** Any few words with a comma above the sender's name are a sign-off too. */
-const OWN_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
-const OWN_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
+const CUSTOM_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
+const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
 const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
 const MAX_HEADERS = 5;
-const SIGNATURE_LINES = 4;
+const MAX_SIGNATURE_LINES = 4;
 const TAIL_LENGTH = 800;
 
-/** Whether a formula is on the list of common ones. */
-export function isStandard(kind: "greeting" | "sign_off", formula: string): boolean {
-  return STANDARD[kind].test(formula);
+/** Whether a phrase is on the list of common greetings or sign-offs. */
+export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: string): boolean {
+  return STANDARD[kind].test(phrase);
 }
 
-/** The frames of a draft and its final. An unusual greeting or a bare name counts where the other text has a usual one. */
-export function framesOf(draft: string, final: string): [draft: Frame, final: Frame] {
-  const [was, is] = [frameOf(draft), frameOf(final)];
-  const completed = (text: string, own: Frame, other: Frame): Frame => ({
-    headers: own.headers,
-    greeting: own.greeting ?? (other.greeting && ownGreetingOf(text, own.headers.at(-1)?.[1] ?? 0, other.greeting)),
-    sign_off: own.sign_off ?? (other.sign_off && signatureOf(text)),
+/**
+ * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other is searched more
+ * leniently, for an unlisted greeting or a bare name.
+ */
+export function findMessageParts(draft: string, final: string): [draft: MessageParts, final: MessageParts] {
+  const [draftParts, finalParts] = [partsOf(draft), partsOf(final)];
+  const completed = (text: string, parts: MessageParts, other: MessageParts): MessageParts => ({
+    headers: parts.headers,
+    greeting:
+      parts.greeting ?? (other.greeting && customGreetingOf(text, parts.headers.at(-1)?.[1] ?? 0, other.greeting)),
+    sign_off: parts.sign_off ?? (other.sign_off && signatureOf(text)),
   });
-  return [completed(draft, was, is), completed(final, is, was)];
+  return [completed(draft, draftParts, finalParts), completed(final, finalParts, draftParts)];
 }
 
-function frameOf(text: string): Frame {
+function partsOf(text: string): MessageParts {
   const lines: Span[] = [];
   HEADER.lastIndex = 0;
   for (let line = HEADER.exec(text); line && lines.length < MAX_HEADERS; line = HEADER.exec(text)) {
     lines.push([line.index, line.index + line[0].length]);
   }
   const greeting = greetingOf(text, 0) ?? greetingOf(text, lines.at(-1)?.[1] ?? 0);
-  // Without a greeting below them, only a subject shows that such lines are no part of the body.
+  // Lines like "Note: …" count as headers only if a greeting follows, or up to a subject line.
   const count = greeting
     ? lines.filter(([, end]) => end <= greeting.span[0]).length
     : lines.findIndex((span) => SUBJECT.test(text.slice(...span))) + 1;
@@ -87,32 +92,32 @@ function frameOf(text: string): Frame {
   return { headers, greeting, sign_off: signOffOf(text, greeting?.span[1] ?? headers.at(-1)?.[1] ?? 1) };
 }
 
-function partOf(text: string, span: Span, wording: string): Part {
+function toSalutation(text: string, span: Span, wording: string): Salutation {
   const whole = text.slice(...span).trim();
   const name = whole.replace(wording, "").replace(/^[^\p{L}\p{N}[]+|[\s,.!:，！：。]+$/gu, "");
-  const formula = wording.toLowerCase().replace(/^(sehr geehrte|liebe)r$/, "$1");
-  return { formula, wording, name, text: whole, span };
+  const phrase = wording.toLowerCase().replace(/^(sehr geehrte|liebe)r$/, "$1");
+  return { phrase, wording, name, text: whole, span };
 }
 
-function greetingOf(text: string, start: number): Part | undefined {
+function greetingOf(text: string, start: number): Salutation | undefined {
   const match = GREETING.exec(text.slice(start, start + 200));
-  const wording = match?.groups?.formula;
-  return match && wording ? partOf(text, [start, start + match[0].length], wording) : undefined;
+  const wording = match?.groups?.phrase;
+  return match && wording ? toSalutation(text, [start, start + match[0].length], wording) : undefined;
 }
 
-function ownGreetingOf(text: string, start: number, { name }: Part): Part | undefined {
-  const [line = ""] = OWN_GREETING.exec(text.slice(start, start + 50)) ?? [];
-  const places = (name.match(/\p{L}{2,}/gu) ?? []).map((word) => line.indexOf(word)).filter((at) => at >= 0);
-  if (places.length === 0) return undefined;
-  return partOf(text, [start, start + line.length], line.slice(0, Math.min(...places)).trim());
+function customGreetingOf(text: string, start: number, { name }: Salutation): Salutation | undefined {
+  const [line = ""] = CUSTOM_GREETING.exec(text.slice(start, start + 50)) ?? [];
+  const offsets = (name.match(/\p{L}{2,}/gu) ?? []).map((word) => line.indexOf(word)).filter((offset) => offset >= 0);
+  if (offsets.length === 0) return undefined;
+  return toSalutation(text, [start, start + line.length], line.slice(0, Math.min(...offsets)).trim());
 }
 
 /** The last lines of a text that are not blank, each with where it starts. */
 function lastLines(text: string, from: number): { line: string; start: number }[] {
   const offset = Math.max(from, text.length - TAIL_LENGTH);
-  return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index }) => ({
+  return Array.from(text.slice(offset).matchAll(/(?<=\n[ \t]*)\S.*/g), ({ 0: line, index: position }) => ({
     line: line.trimEnd(),
-    start: offset + index,
+    start: offset + position,
   }));
 }
 
@@ -121,30 +126,30 @@ function isSignatureLine(line: string): boolean {
   return line.length <= 50 && !isProse && !/[。？]$|^(?:[-*+•#>] |\d+[.)] |P\.? ?S\b)/.test(line);
 }
 
-/** The last formula that stands on a line of its own, with the signature under it. A postscript may follow. */
-function signOffOf(text: string, from: number): Part | undefined {
+/** The last sign-off phrase that is on its own line, with the signature below it. A postscript may follow. */
+function signOffOf(text: string, from: number): Salutation | undefined {
   const lines = lastLines(text, Math.max(0, from - 2));
-  for (const [at, { line, start }] of [...lines.entries()].reverse()) {
+  for (const [index, { line, start }] of [...lines.entries()].reverse()) {
     if (start < from) break;
-    const below = lines.slice(at + 1);
+    const below = lines.slice(index + 1);
     const count = below.findIndex(
-      (next, index) => !isSignatureLine(next.line) || (index > 0 && text[next.start - 2] === "\n"),
+      (next, position) => !isSignatureLine(next.line) || (position > 0 && text[next.start - 2] === "\n"),
     );
     const signature = count < 0 ? below : below.slice(0, count);
     const [, known, rest = ""] = SIGN_OFF.exec(line) ?? [];
-    const isSigned = signature.length > 0 && signature.length <= SIGNATURE_LINES;
+    const isSigned = signature.length > 0 && signature.length <= MAX_SIGNATURE_LINES;
     const wording =
       known && ONLY_NAME.test(rest)
         ? (isSigned || below.length === 0 || rest !== "") && known
-        : isSigned && OWN_SIGN_OFF.exec(line)?.[1];
+        : isSigned && CUSTOM_SIGN_OFF.exec(line)?.[1];
     const last = signature.at(-1) ?? { line, start };
-    if (wording) return partOf(text, [start, last.start + last.line.length], wording);
+    if (wording) return toSalutation(text, [start, last.start + last.line.length], wording);
   }
   return undefined;
 }
 
-function signatureOf(text: string): Part | undefined {
+function signatureOf(text: string): Salutation | undefined {
   const last = lastLines(text, 0).at(-1);
   const isName = last && /^[-–—~ ]*\p{Lu}\p{L}*(?: [\p{L}-]+){0,4}$/u.test(last.line) && text[last.start - 2] === "\n";
-  return isName ? partOf(text, [last.start, text.length], "") : undefined;
+  return isName ? toSalutation(text, [last.start, text.length], "") : undefined;
 }

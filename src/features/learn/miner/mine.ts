@@ -1,19 +1,22 @@
+// The miner finds recurring edits without a model. It generates candidate habits, counts each over all drafts, keeps
+// those that are frequent and statistically significant, and removes duplicates.
+
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { type Example, type Finding, MIN_OCCURRENCES } from "../finding.ts";
 import { basisOf, dependsOnContext } from "./classify.ts";
-import { chooseDistinct } from "./deduplicate.ts";
-import { type Habit, keyOf } from "./habit.ts";
+import { deduplicate } from "./deduplicate.ts";
+import { type Habit, habitKey } from "./habit.ts";
 import { FEATURE_HABITS } from "./habits/features.ts";
 import { LENGTH_HABITS } from "./habits/length.ts";
-import { proposeReplacements, repeatedRuns } from "./habits/phrase-candidates.ts";
-import { proposeFormulas } from "./habits/salutations.ts";
-import { proposeCuts, proposeRewrites } from "./habits/sentences.ts";
-import { proposeEndings } from "./habits/word-forms.ts";
-import { cutsSentences, frequencyOf, isMostly, type Seen, type Tally, tally } from "./observe.ts";
-import { type Pair, toPair } from "./pair.ts";
-import { backgroundOf, beatsChance } from "./significance.ts";
-import { isGrammar, isMark, keysOf } from "./tokens.ts";
-import { describe } from "./wording/describe.ts";
+import { repeatedPhrases, replacementCandidates } from "./habits/phrase-candidates.ts";
+import { salutationCandidates } from "./habits/salutations.ts";
+import { cutCandidates, rewriteCandidates } from "./habits/sentences.ts";
+import { endingCandidates } from "./habits/word-forms.ts";
+import { cutsSentences, frequencyOf, isMostly, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
+import { type AlignedPair, alignPair } from "./pair.ts";
+import { estimateBackground, isSignificant } from "./significance.ts";
+import { isPunctuation, isStopWord, keysOf } from "./tokens.ts";
+import { describeHabit } from "./wording/describe.ts";
 
 export interface MinedFinding extends Finding {
   /** For `observe`, which tests it on any draft. */
@@ -21,88 +24,90 @@ export interface MinedFinding extends Finding {
 }
 
 /** Below this, people mostly leave the thing alone, and a rule against it would be wrong. */
-const LEAST_FREQUENCY = 1 / 3;
-/** What shows only as part of larger rewrites, as length does, needs more than an edit that was picked out. */
-const LEAST_FREQUENCY_IN_REWRITES = 0.6;
-/** Weak habits and quoted sentences become questions to a person, so only the best few are raised. */
-const WEAK_BELOW = 0.7;
-const MOST_WEAK = 5;
-const MOST_SENTENCES = 4;
-const MOST_FINDINGS = 20;
-/** A word that marks a kind of sentence is a guess at what people mind, so it must fit closely. */
-const LEAST_FREQUENCY_OF_MENTIONS = 0.8;
+const MIN_FREQUENCY = 1 / 3;
+/** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
+const MIN_FREQUENCY_IN_REWRITES = 0.6;
+/** Habits below this frequency and cuts of quoted sentences need approval, so only the best few of each are kept. */
+const STRONG_FREQUENCY = 0.7;
+const MAX_WEAK_FINDINGS = 5;
+const MAX_QUOTED_CUTS = 4;
+const MAX_FINDINGS = 20;
+/** "Cut sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
+const MIN_FREQUENCY_OF_MENTIONS = 0.8;
 
 /** The habits in a set of edits, largest unit first, worded in English or, for "ko", in Korean. */
 export function mine(examples: Example[], language: string): MinedFinding[] {
-  const pairs = examples.map(toPair);
+  const pairs = examples.map(alignPair);
   const isEnglish = detectLanguage(examples.map(({ final }) => final.slice(0, 300)).join("\n")) === "en";
-  const background = backgroundOf(pairs);
-  const real = propose(pairs, isEnglish)
-    .map((habit) => tally(habit, pairs))
-    .filter((counted) => isFrequent(counted) && !isSpokenFor(counted) && beatsChance(counted, pairs, background));
-  const distinct = chooseDistinct(real, pairs, isEnglish);
-  const weak = distinct.filter((counted) => frequencyOf(counted) < WEAK_BELOW);
-  const quotedCuts = distinct.filter(
-    (counted) => cutsSentences(counted) && !keyOf(counted.habit).startsWith("cut:type"),
-  );
-  const surplus = new Set([...weak.slice(MOST_WEAK), ...quotedCuts.slice(MOST_SENTENCES)]);
+  const background = estimateBackground(pairs);
+  const significant = candidateHabits(pairs, isEnglish)
+    .map((habit) => tallyHabit(habit, pairs))
+    .filter((tally) => isFrequent(tally) && !isSideEffect(tally) && isSignificant(tally, pairs, background));
+  const distinct = deduplicate(significant, pairs, isEnglish);
+  const weak = distinct.filter((tally) => frequencyOf(tally) < STRONG_FREQUENCY);
+  const quotedCuts = distinct.filter((tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"));
+  const surplus = new Set([...weak.slice(MAX_WEAK_FINDINGS), ...quotedCuts.slice(MAX_QUOTED_CUTS)]);
   return distinct
-    .filter((counted) => !surplus.has(counted))
-    .slice(0, MOST_FINDINGS)
-    .map((counted) => toFinding(counted, language));
+    .filter((tally) => !surplus.has(tally))
+    .slice(0, MAX_FINDINGS)
+    .map((tally) => toFinding(tally, language));
 }
 
-function isFrequent(counted: Tally): boolean {
-  const { habit, shown } = counted;
-  const isSwept = habit.kind !== "replace" && shown.filter(({ clean }) => clean).length * 2 < shown.length;
-  const least = isSwept || habit.kind === "cut" ? LEAST_FREQUENCY_IN_REWRITES : LEAST_FREQUENCY;
+function isFrequent(tally: Tally): boolean {
+  const { habit, followed } = tally;
+  const isMostlyInRewrites =
+    habit.kind !== "replace" && followed.filter(({ isolated }) => isolated).length * 2 < followed.length;
+  const minimum = isMostlyInRewrites || habit.kind === "cut" ? MIN_FREQUENCY_IN_REWRITES : MIN_FREQUENCY;
   const isMention = habit.kind === "cut" && habit.by === "mention";
-  return shown.length >= MIN_OCCURRENCES && frequencyOf(counted) >= (isMention ? LEAST_FREQUENCY_OF_MENTIONS : least);
+  return followed.length >= MIN_OCCURRENCES && frequencyOf(tally) >= (isMention ? MIN_FREQUENCY_OF_MENTIONS : minimum);
 }
 
-/** An exclamation mark has a habit of its own, and a word as small as "the" goes only with the words around it. */
-function isSpokenFor(counted: Tally): boolean {
-  const { habit } = counted;
-  if (["drop:!", "replace:!>."].includes(keyOf(habit))) return true;
-  // One stock sentence that is split, joined or punctuated anew shows no general habit.
-  if ((habit.kind === "length" && habit.of === "sentences") || keyOf(habit) === "drop:,")
-    return new Set(counted.shown.map(editedSentences)).size < MIN_OCCURRENCES;
-  if (habit.kind !== "drop" || isMostly(counted, ({ clean }) => clean)) return false;
-  // A mark inside words that were always deleted together is no habit either.
+/**
+ * Whether a habit is just a by-product of other edits. Exclamation marks are covered by a feature habit, and a stop
+ * word such as "the" disappears only because the words around it do.
+ */
+function isSideEffect(tally: Tally): boolean {
+  const { habit } = tally;
+  if (["drop:!", "replace:!>."].includes(habitKey(habit))) return true;
+  // Splitting, joining or repunctuating one boilerplate sentence is not a general habit.
+  if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
+    return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
+  if (habit.kind !== "drop" || isMostly(tally, ({ isolated }) => isolated)) return false;
+  // Nor is removing punctuation that is always part of the same deleted phrase.
   const isAlwaysSameCut =
-    new Set(counted.shown.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
+    new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
     MIN_OCCURRENCES;
-  return isMark(habit.phrase) ? isAlwaysSameCut : keysOf(habit.phrase).every(isGrammar);
+  return isPunctuation(habit.phrase) ? isAlwaysSameCut : keysOf(habit.phrase).every(isStopWord);
 }
 
-function editedSentences({ pair }: Seen): string {
-  const edited = pair.outline.draft.sentences.filter(({ phrase, partners }) =>
-    partners.some((other) => other.phrase !== phrase),
+function longestEditedSentence({ pair }: PairMatch): string {
+  const edited = pair.outline.draft.sentences.filter(({ phrase, counterparts }) =>
+    counterparts.some((other) => other.phrase !== phrase),
   );
   return edited.map(({ phrase }) => phrase).sort((a, b) => b.length - a.length)[0] ?? "";
 }
 
-/** A known habit as it shows in these edits, if it shows at all. Nothing is asked of chance. */
-export function measure(habit: Habit, examples: Example[], language: string): Finding | undefined {
-  const counted = tally(habit, examples.map(toPair));
-  return counted.shown.length > 0 ? toFinding(counted, language) : undefined;
+/** Counts a known habit in these examples, without a significance test. Undefined if no draft shows it. */
+export function measureHabit(habit: Habit, examples: Example[], language: string): Finding | undefined {
+  const tally = tallyHabit(habit, examples.map(alignPair));
+  return tally.followed.length > 0 ? toFinding(tally, language) : undefined;
 }
 
-function toFinding(counted: Tally, language: string): MinedFinding {
-  const { habit, offered, shown } = counted;
-  const edits = shown.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit }));
+function toFinding(tally: Tally, language: string): MinedFinding {
+  const { habit, applicable, followed } = tally;
+  const edits = followed.map(({ pair, edit }) => ({ draft_id: pair.id, ...edit }));
   return {
-    key: keyOf(habit),
+    key: habitKey(habit),
     found_by: "miner",
     basis:
-      shown.filter((seen) => dependsOnContext(habit, seen)).length * 2 > shown.length
+      followed.filter((match) => dependsOnContext(habit, match)).length * 2 > followed.length
         ? "quoted"
         : basisOf(habit, edits),
-    ...describe(counted, language),
-    applies: offered.length,
-    followed: shown.length,
-    occasion_ids: offered.map(({ pair }) => pair.id),
-    draft_ids: shown.map(({ pair }) => pair.id),
+    ...describeHabit(tally, language),
+    applies: applicable.length,
+    followed: followed.length,
+    occasion_ids: applicable.map(({ pair }) => pair.id),
+    draft_ids: followed.map(({ pair }) => pair.id),
     edits,
     habit,
   };
@@ -114,20 +119,20 @@ const ENGLISH_HABITS: Habit[] = [
   { kind: "spelling", to: "american" },
 ];
 
-/** Every habit that is worth counting. Of two that fit equally well, the earlier is the better rule. */
-export function propose(pairs: Pair[], isEnglish: boolean): Habit[] {
+/** All candidate habits. Order matters: if two score equally, the earlier one wins. */
+export function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
   const phrases: Habit[] = [
-    ...proposeCuts(pairs),
-    ...proposeReplacements(pairs),
-    ...repeatedRuns(pairs, "before", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "drop", phrase })),
-    ...repeatedRuns(pairs, "after", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "add", phrase })),
+    ...cutCandidates(pairs),
+    ...replacementCandidates(pairs),
+    ...repeatedPhrases(pairs, "before", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...repeatedPhrases(pairs, "after", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "add", phrase })),
   ];
   return [
-    ...proposeFormulas(pairs),
+    ...salutationCandidates(pairs),
     ...FEATURE_HABITS,
-    ...proposeRewrites(pairs),
-    ...(isEnglish ? ENGLISH_HABITS : proposeEndings(pairs)),
-    ...Map.groupBy(phrases, keyOf)
+    ...rewriteCandidates(pairs),
+    ...(isEnglish ? ENGLISH_HABITS : endingCandidates(pairs)),
+    ...Map.groupBy(phrases, habitKey)
       .values()
       .map(([habit]) => habit as Habit),
     ...LENGTH_HABITS,

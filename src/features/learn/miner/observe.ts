@@ -1,94 +1,96 @@
-import type { Example } from "../finding.ts";
-import type { Habit, Sighting } from "./habit.ts";
-import { sightFeature } from "./habits/features.ts";
-import { sightLength } from "./habits/length.ts";
-import { sightAdd, sightDrop, sightReplace } from "./habits/phrases.ts";
-import { sightFormula } from "./habits/salutations.ts";
-import { sightCut, sightFirstLine, sightRewrite } from "./habits/sentences.ts";
-import { sightEnding, sightImperative, sightRegister, sightSpelling } from "./habits/word-forms.ts";
-import { type Pair, toPair } from "./pair.ts";
+// Tests a habit on one draft, and tallies it over many.
 
-export type Outcome = "followed" | "ignored" | "not_offered";
+import type { Example } from "../finding.ts";
+import type { Habit, HabitMatch } from "./habit.ts";
+import { matchFeature } from "./habits/features.ts";
+import { matchLength } from "./habits/length.ts";
+import { matchAdd, matchDrop, matchReplace } from "./habits/phrases.ts";
+import { matchSalutation } from "./habits/salutations.ts";
+import { matchCut, matchFirstLine, matchRewrite } from "./habits/sentences.ts";
+import { matchEnding, matchImperative, matchRegister, matchSpelling } from "./habits/word-forms.ts";
+import { type AlignedPair, alignPair } from "./pair.ts";
+
+export type HabitOutcome = "followed" | "ignored" | "not_applicable";
 
 /** Whether the person who edited one draft followed a habit. Every count that the miner reports is a sum of these. */
-export function observe(habit: Habit, example: Example): Outcome {
-  const sighting = sight(habit, toPair(example));
-  if (!sighting) return "not_offered";
-  return sighting.followed ? "followed" : "ignored";
+export function observe(habit: Habit, example: Example): HabitOutcome {
+  const match = matchHabit(habit, alignPair(example));
+  if (!match) return "not_applicable";
+  return match.followed ? "followed" : "ignored";
 }
 
-/** Whether a text on its own goes against a habit. Undefined where only an edit can show that, as with length. */
-export function breaks(habit: Habit, text: string): boolean | undefined {
+/** Whether a text violates a habit's rule. Undefined if that takes an edit to tell, as with length. */
+export function violates(habit: Habit, text: string): boolean | undefined {
   const needsAnEdit = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
-  return needsAnEdit ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_offered";
+  return needsAnEdit ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";
 }
 
-/** A habit in one draft with its evidence, or nothing if the draft gave no occasion for it. */
-export function sight(habit: Habit, pair: Pair): Sighting | undefined {
+/** Tests a habit on one pair. Undefined if the habit does not apply to the draft. */
+export function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
   switch (habit.kind) {
     case "first_line":
-      return sightFirstLine(habit, pair);
+      return matchFirstLine(habit, pair);
     case "cut":
-      return sightCut(habit, pair);
+      return matchCut(habit, pair);
     case "rewrite":
-      return sightRewrite(habit, pair);
+      return matchRewrite(habit, pair);
     case "register":
-      return sightRegister(habit, pair);
+      return matchRegister(habit, pair);
     case "spelling":
-      return sightSpelling(habit, pair);
+      return matchSpelling(habit, pair);
     case "imperative":
-      return sightImperative(habit, pair);
+      return matchImperative(habit, pair);
     case "replace":
-      return sightReplace(habit, pair);
+      return matchReplace(habit, pair);
     case "drop":
-      return sightDrop(habit, pair);
+      return matchDrop(habit, pair);
     case "add":
-      return sightAdd(habit, pair);
+      return matchAdd(habit, pair);
     case "ending":
-      return sightEnding(habit, pair);
+      return matchEnding(habit, pair);
     case "feature":
-      return sightFeature(habit, pair);
+      return matchFeature(habit, pair);
     case "greeting":
     case "sign_off":
-      return sightFormula(habit, pair);
+      return matchSalutation(habit, pair);
     case "length":
-      return sightLength(habit, pair);
+      return matchLength(habit, pair);
   }
 }
 
-export interface Seen extends Sighting {
-  pair: Pair;
+export interface PairMatch extends HabitMatch {
+  pair: AlignedPair;
 }
 
-/** A habit with the drafts that offered it, and those among them that show it. */
+/** A habit with the drafts that it applies to, and those of them in which it was followed. */
 export interface Tally {
   habit: Habit;
-  offered: Seen[];
-  shown: Seen[];
+  applicable: PairMatch[];
+  followed: PairMatch[];
 }
 
-export function tally(habit: Habit, pairs: Pair[]): Tally {
-  const offered: Seen[] = [];
+export function tallyHabit(habit: Habit, pairs: AlignedPair[]): Tally {
+  const applicable: PairMatch[] = [];
   for (const pair of pairs) {
-    const sighting = sight(habit, pair);
-    if (sighting) offered.push(Object.assign(sighting, { pair }));
+    const match = matchHabit(habit, pair);
+    if (match) applicable.push(Object.assign(match, { pair }));
   }
-  return { habit, offered, shown: offered.filter((seen) => seen.followed) };
+  return { habit, applicable, followed: applicable.filter((match) => match.followed) };
 }
 
-export function frequencyOf({ offered, shown }: Tally): number {
-  return shown.length / Math.max(1, offered.length);
+export function frequencyOf({ applicable, followed }: Tally): number {
+  return followed.length / Math.max(1, applicable.length);
 }
 
-export function isMostly({ shown }: Pick<Tally, "shown">, holds: (seen: Seen) => boolean): boolean {
-  return shown.filter(holds).length * 2 > shown.length;
+export function isMostly({ followed }: Pick<Tally, "followed">, predicate: (match: PairMatch) => boolean): boolean {
+  return followed.filter(predicate).length * 2 > followed.length;
 }
 
-export function cutsSentences(counted: Tally): boolean {
-  const { kind } = counted.habit;
+export function cutsSentences(tally: Tally): boolean {
+  const { kind } = tally.habit;
   return (
     kind === "cut" ||
     kind === "first_line" ||
-    (kind === "drop" && isMostly(counted, ({ sentences }) => sentences.length > 0))
+    (kind === "drop" && isMostly(tally, ({ sentences }) => sentences.length > 0))
   );
 }

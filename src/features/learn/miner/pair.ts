@@ -1,11 +1,13 @@
+// A draft aligned with its final, which is the form that the miner works on, and lookups over such pairs.
+
 import type { Gap } from "../../../lib/diff/align.ts";
 import type { Example } from "../finding.ts";
 import { compareOutlines, type Outline } from "./outline.ts";
 import { findChanges } from "./token-diff.ts";
 import { phraseAt, type Tokens } from "./tokens.ts";
 
-/** Works a value out once for each object, and forgets it with the object. */
-export function memo<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+/** Caches a function's result for each object, for as long as that object lives. */
+export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const values = new WeakMap<Key, Value>();
   return (key) => {
     const known = values.get(key);
@@ -16,33 +18,33 @@ export function memo<Key extends object, Value>(compute: (key: Key) => Value): (
   };
 }
 
-export interface Change extends Gap {
+export interface TokenChange extends Gap {
   /** The phrases on each side, either of which may be empty. */
   before: string;
   after: string;
 }
 
 /**
- * An example, compared at two levels. `outline` has its frame and the sentences that were cut or added. The tokens and
- * their changes cover only the sentences that both texts have, so nothing that went with a sentence passes for a habit.
+ * An example diffed at two levels. `outline` has the salutations and the sentence alignment. The tokens and `changes`
+ * cover only sentences that both texts have, so the words of a deleted sentence are not mistaken for word-level habits.
  */
-export interface Pair {
+export interface AlignedPair {
   id: string;
   outline: Outline;
   draft: Tokens;
   final: Tokens;
-  changes: Change[];
+  changes: TokenChange[];
   /** For each token of the draft and of the final, the change that it is part of. */
-  removedBy: (Change | undefined)[];
-  addedBy: (Change | undefined)[];
+  removedBy: (TokenChange | undefined)[];
+  addedBy: (TokenChange | undefined)[];
 }
 
-export const toPair = memo((example: Example): Pair => {
+export const alignPair = memoize((example: Example): AlignedPair => {
   const { outline, shared } = compareOutlines(example.draft, example.final);
   const [draft, final] = shared;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
-  const removedBy = new Array<Change | undefined>(draft.keys.length).fill(undefined);
-  const addedBy = new Array<Change | undefined>(final.keys.length).fill(undefined);
+  const removedBy = new Array<TokenChange | undefined>(draft.keys.length).fill(undefined);
+  const addedBy = new Array<TokenChange | undefined>(final.keys.length).fill(undefined);
   for (const change of changes) {
     removedBy.fill(change, change.from, change.to);
     addedBy.fill(change, change.newFrom, change.newTo);
@@ -50,25 +52,28 @@ export const toPair = memo((example: Example): Pair => {
   return { id: example.id, outline, draft, final, changes, removedBy, addedBy };
 });
 
-export function toChange({ draft, final }: Pick<Pair, "draft" | "final">, { from, to, newFrom, newTo }: Gap): Change {
+export function toChange(
+  { draft, final }: Pick<AlignedPair, "draft" | "final">,
+  { from, to, newFrom, newTo }: Gap,
+): TokenChange {
   return { from, to, newFrom, newTo, before: phraseAt(draft, from, to), after: phraseAt(final, newFrom, newTo) };
 }
 
-/** Where each different token stands. */
-export const positionsIn = memo(
+/** An index from each token key to its positions. */
+export const positionsIn = memoize(
   ({ keys }: Tokens): Map<string, number[]> => Map.groupBy(keys.keys(), (i) => keys[i] as string),
 );
 
-/** How many of the drafts hold each token. */
-export const holdersIn = memo((pairs: Pair[]): Map<string, number> => {
-  const holders = new Map<string, number>();
+/** For each token key, the number of drafts that contain it. */
+export const draftFrequencies = memoize((pairs: AlignedPair[]): Map<string, number> => {
+  const counts = new Map<string, number>();
   for (const { draft } of pairs)
-    for (const key of positionsIn(draft).keys()) holders.set(key, (holders.get(key) ?? 0) + 1);
-  return holders;
+    for (const key of positionsIn(draft).keys()) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return counts;
 });
 
-/** Where a phrase starts in a text, without overlaps. */
-export function occurrences(tokens: Tokens, keys: string[]): number[] {
+/** The start positions of a phrase's non-overlapping occurrences. The search starts from its rarest token. */
+export function findPhrase(tokens: Tokens, keys: string[]): number[] {
   const positions = positionsIn(tokens);
   let rarest: number[] | undefined;
   let offset = 0;
@@ -82,19 +87,23 @@ export function occurrences(tokens: Tokens, keys: string[]): number[] {
   }
   if (!rarest || keys.length < 2) return rarest ?? [];
   const starts: number[] = [];
-  let free = 0;
-  for (const at of rarest) {
-    const start = at - offset;
-    if (start < free || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
+  let nextAllowed = 0;
+  for (const position of rarest) {
+    const start = position - offset;
+    if (start < nextAllowed || !keys.every((key, k) => tokens.keys[start + k] === key)) continue;
     starts.push(start);
-    free = start + keys.length;
+    nextAllowed = start + keys.length;
   }
   return starts;
 }
 
-/** Groups what the pairs yield by name, and keeps the groups that come from enough different pairs. */
-export function repeated<Item>(pairs: Pair[], least: number, itemsOf: (pair: Pair) => [string, Item][]): Item[][] {
-  const groups = new Map<string, { items: Item[]; pairs: number; last?: Pair }>();
+/** Groups the items from `itemsOf` by key, and keeps the groups that occur in at least `minPairs` different pairs. */
+export function repeatedAcrossPairs<Item>(
+  pairs: AlignedPair[],
+  minPairs: number,
+  itemsOf: (pair: AlignedPair) => [string, Item][],
+): Item[][] {
+  const groups = new Map<string, { items: Item[]; pairs: number; last?: AlignedPair }>();
   for (const pair of pairs) {
     for (const [name, item] of itemsOf(pair)) {
       const group = groups.get(name) ?? { items: [], pairs: 0 };
@@ -104,9 +113,9 @@ export function repeated<Item>(pairs: Pair[], least: number, itemsOf: (pair: Pai
       group.last = pair;
     }
   }
-  return [...groups.values()].filter((group) => group.pairs >= least).map((group) => group.items);
+  return [...groups.values()].filter((group) => group.pairs >= minPairs).map((group) => group.items);
 }
 
-export function pairsIn(group: { pair: Pair }[]): number {
+export function countPairs(group: { pair: AlignedPair }[]): number {
   return new Set(group.map(({ pair }) => pair)).size;
 }

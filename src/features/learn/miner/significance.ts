@@ -1,187 +1,249 @@
+// Tests whether a habit is more frequent than ordinary editing would explain. Someone who rewrites a third of every
+// draft removes any given word quite often, without having a habit about that word.
+//
+// The null hypothesis gives each draft a probability of showing the edit by accident, estimated from how heavily it was
+// edited otherwise. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number of
+// candidates.
+
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { MIN_OCCURRENCES } from "../finding.ts";
 import { reverseOf } from "./habit.ts";
 import { typesOf } from "./habits/sentence-types.ts";
-import { cutsSentences, type Seen, type Tally, tally } from "./observe.ts";
+import { cutsSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";
 import { isUnmatched, type Sentence } from "./outline.ts";
-import { type Change, holdersIn, memo, type Pair, repeated } from "./pair.ts";
+import { type AlignedPair, draftFrequencies, memoize, repeatedAcrossPairs, type TokenChange } from "./pair.ts";
 import { keysOf, type Span } from "./tokens.ts";
 
-/** The share of sets without any habit in which one family of patterns may yield a finding. */
-const FALSE_ALARMS = 0.01;
-/** No edit is taken to be rarer than this by accident, however tidy the other drafts are. */
-const LEAST_CHANCE = 0.04;
-/** Some words are rewritten more readily than others with no habit behind it. This many times the average is allowed. */
-const UNEVENNESS = 1.5;
-/** How many patterns of the fixed kinds a draft typically offers. */
-const FIXED_PATTERNS = 10;
+/** The accepted false positive rate for each family of candidate habits. */
+const SIGNIFICANCE_LEVEL = 0.01;
+/** A floor for the probability of an accidental edit, however lightly the drafts were edited. */
+const MIN_PROBABILITY = 0.04;
+/**
+ * Some words are rewritten more often than others without any habit, so allow for this multiple of the average rate.
+ */
+const OVERDISPERSION = 1.5;
+/** Roughly how many of the built-in habits (emoji, greetings, length and so on) apply to a draft. */
+const BUILT_IN_HYPOTHESES = 10;
 const TYPICAL_TOKENS = 100;
-/** Variety in one thing casts doubt on a habit in another, but only so much. */
-const MOST_RESTLESS = 0.35;
+/** Caps how much inconsistent editing of one feature can count against a habit about another. */
+const MAX_NOISE_RATE = 0.35;
 /** A habit must be followed more than this many times as often as it is undone. */
-const LEAD = 3;
-/** Articles and prepositions take each other's place whenever grammar is mended, so such a swap needs far more proof. */
-const GRAMMAR_WORD = /^\p{Ll}{1,3}$/u;
-const GRAMMAR_DOUBT = 1000;
+const MIN_RATIO_TO_REVERSE = 3;
+/** Grammar fixes often swap articles and prepositions ("in" to "on"), so such a swap needs a much smaller p-value. */
+const SHORT_WORD = /^\p{Ll}{1,3}$/u;
+const SHORT_WORD_PENALTY = 1000;
 
-/** One way to show a habit real: the drafts that count, each one's chance of doing so by accident, the patterns tried. */
-interface Test {
-  counts: "clean" | "followed";
-  chance(churn: Churn, places: number): number;
-  tried: number;
+/** One test of a habit. It is enough for a habit to pass any of its tests. */
+interface SignificanceTest {
+  /** The field of a match that makes its draft count as a success. */
+  successField: "isolated" | "followed";
+  /** The probability of a success under the null hypothesis. */
+  probability(stats: EditStats, occurrences: number): number;
+  /** The Bonferroni factor: how many similar candidates could have been tested. */
+  hypotheses: number;
 }
 
 /**
- * Whether a habit shows more often than these people's other editing would make it, by a margin that allows for every
- * pattern that could have been found in its place (Bonferroni).
+ * Whether a habit is significant. Each draft's null probability is the largest of three estimates: from that draft,
+ * from all drafts that the habit applies to, and from all drafts.
  */
-export function beatsChance(counted: Tally, pairs: Pair[], background: Background): boolean {
-  const trials = counted.offered.filter(({ pair }) => background.independent.has(pair));
-  if (cutsSentences(counted)) return beatsOtherCuts(counted, trials, background) && outweighsUndoing(counted, pairs);
-  const churns = trials.map((seen) => otherChurn(seen, background));
-  const offering = new Set(trials.map(({ pair }) => pair));
-  const pooled = churns.reduce(sum, churnOf(0, []));
+export function isSignificant(tally: Tally, pairs: AlignedPair[], background: BackgroundRates): boolean {
+  const trials = tally.applicable.filter(({ pair }) => background.independent.has(pair));
+  if (cutsSentences(tally)) return isSignificantCut(tally, trials, background) && outweighsReverse(tally, pairs);
+  const draftStats = trials.map((match) => statsWithoutHabit(match, background));
+  const applicablePairs = new Set(trials.map(({ pair }) => pair));
+  const pooled = draftStats.reduce(addStats, editStatsOf(0, []));
   const overall = pairs
-    .filter((pair) => !offering.has(pair))
-    .map(background.churn)
-    .reduce(sum, pooled);
-  return testsFor(counted, background).some(({ counts, chance, tried }) => {
-    const hits = trials.filter((seen) => seen[counts]).length;
-    const chances = trials.map(({ places }, index) =>
-      Math.min(1, Math.max(chance(churns[index] as Churn, places), chance(pooled, places), chance(overall, places))),
+    .filter((pair) => !applicablePairs.has(pair))
+    .map(background.editStats)
+    .reduce(addStats, pooled);
+  return testsFor(tally, background).some(({ successField, probability, hypotheses }) => {
+    const hits = trials.filter((match) => match[successField]).length;
+    const probabilities = trials.map(({ occurrences }, index) =>
+      Math.min(
+        1,
+        Math.max(
+          probability(draftStats[index] as EditStats, occurrences),
+          probability(pooled, occurrences),
+          probability(overall, occurrences),
+        ),
+      ),
     );
-    const isRare = hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, chances) * tried <= FALSE_ALARMS;
-    return isRare && outweighsUndoing(counted, pairs);
+    const passes =
+      hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
+    return passes && outweighsReverse(tally, pairs);
   });
 }
 
-/** Whether a kind of sentence is cut more often than the sentences around it, courtesies and stock sentences aside. */
-function beatsOtherCuts({ habit }: Tally, trials: Seen[], { vocabulary, stock }: Background): boolean {
+/**
+ * Whether a kind of sentence is cut significantly more often than other sentences, ignoring courtesies and boilerplate.
+ */
+function isSignificantCut(
+  { habit }: Tally,
+  trials: PairMatch[],
+  { vocabularySize, boilerplate }: BackgroundRates,
+): boolean {
   const side = habit.kind === "cut" && habit.undone ? "final" : "draft";
   const others = trials.map(({ pair, sentences }) => {
     const rest = pair.outline[side].sentences.filter(
       (other) =>
-        !sentences.includes(other) && typesOf(other).length === 0 && !(isUnmatched(other) && stock.has(other.phrase)),
+        !sentences.includes(other) &&
+        typesOf(other).length === 0 &&
+        !(isUnmatched(other) && boilerplate.has(other.phrase)),
     );
     return { cut: rest.filter(isUnmatched).length, of: rest.length };
   });
-  const usual = mean(others.map(({ cut, of }) => cut / Math.max(1, of)));
-  const isListed = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
-  const chances = others.map(({ cut, of }) => {
-    const share = (cut + 2 * usual) / (of + 2);
-    return Math.max(LEAST_CHANCE, isListed ? share : 1 - (1 - Math.max(usual, share)) ** UNEVENNESS);
+  const meanCutRate = mean(others.map(({ cut, of }) => cut / Math.max(1, of)));
+  const isBuiltIn = habit.kind === "first_line" || (habit.kind === "cut" && habit.by === "type");
+  const probabilities = others.map(({ cut, of }) => {
+    // Shrink the draft's own cut rate towards the mean, with the weight of two sentences.
+    const share = (cut + 2 * meanCutRate) / (of + 2);
+    return Math.max(MIN_PROBABILITY, isBuiltIn ? share : 1 - (1 - Math.max(meanCutRate, share)) ** OVERDISPERSION);
   });
-  const hits = trials.filter(({ clean }) => clean).length;
-  const tried = isListed ? FIXED_PATTERNS : 2 * vocabulary;
-  return hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, chances) * tried <= FALSE_ALARMS;
+  const hits = trials.filter(({ isolated }) => isolated).length;
+  const hypotheses = isBuiltIn ? BUILT_IN_HYPOTHESES : 2 * vocabularySize;
+  return hits >= MIN_OCCURRENCES && poissonBinomialTail(hits, probabilities) * hypotheses <= SIGNIFICANCE_LEVEL;
 }
 
-/** People who change A to B about as readily as B to A have no habit, only variety. */
-function outweighsUndoing({ habit, offered, shown }: Tally, pairs: Pair[]): boolean {
-  const reverse = tally(reverseOf(habit), pairs);
+/**
+ * Whether a habit is clearly more common than its reverse. Changing "big" to "large" as often as back is not a habit.
+ */
+function outweighsReverse({ habit, applicable, followed }: Tally, pairs: AlignedPair[]): boolean {
+  const reverse = tallyHabit(reverseOf(habit), pairs);
   const unwanted = habit.kind === "replace" ? habit.from : habit.kind === "drop" ? habit.phrase : undefined;
-  const writtenIn = pairs.filter(({ changes }) => changes.some(({ after }) => after === unwanted));
-  const undone = unwanted === undefined ? reverse.shown.length : writtenIn.length;
-  const undoing = reverse.shown.length / (reverse.offered.length + 2);
+  const inserted = pairs.filter(({ changes }) => changes.some(({ after }) => after === unwanted));
+  const undone = unwanted === undefined ? reverse.followed.length : inserted.length;
+  const reverseRate = reverse.followed.length / (reverse.applicable.length + 2);
   return (
-    shown.length > LEAD * undone &&
+    followed.length > MIN_RATIO_TO_REVERSE * undone &&
     poissonBinomialTail(
-      shown.length,
-      offered.map(() => undoing),
-    ) <= FALSE_ALARMS
+      followed.length,
+      applicable.map(() => reverseRate),
+    ) <= SIGNIFICANCE_LEVEL
   );
 }
 
-function testsFor({ habit, shown }: Tally, background: Background): Test[] {
-  const phrases = 2 * background.vocabulary;
-  const cut: Test = { counts: "clean", chance: (churn, places) => places * rate(churn.cuts, churn), tried: phrases };
-  const fixed = (counts: Test["counts"], share: number, most = 1): Test => ({
-    counts,
-    chance: (churn) => Math.max(LEAST_CHANCE, Math.min(most, share * rewritten(churn))),
-    tried: FIXED_PATTERNS,
+function testsFor({ habit, followed }: Tally, background: BackgroundRates): SignificanceTest[] {
+  const phraseHypotheses = 2 * background.vocabularySize;
+  const deletionTest: SignificanceTest = {
+    successField: "isolated",
+    probability: (stats, occurrences) => occurrences * smoothedRate(stats.cuts, stats),
+    hypotheses: phraseHypotheses,
+  };
+  const builtInTest = (
+    successField: SignificanceTest["successField"],
+    weight: number,
+    maximum = 1,
+  ): SignificanceTest => ({
+    successField,
+    probability: (stats) => Math.max(MIN_PROBABILITY, Math.min(maximum, weight * rewriteRate(stats))),
+    hypotheses: BUILT_IN_HYPOTHESES,
   });
   switch (habit.kind) {
     case "rewrite":
-      // A whole sentence never comes out the same three times by accident.
-      return [fixed("clean", 0)];
+      // The same rewrite of a whole sentence does not occur three times by accident, so only the floor applies.
+      return [builtInTest("isolated", 0)];
     case "replace": {
-      const fresh = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
-      if (fresh.length === 0) return [cut];
-      // The replacement was picked after the fact, so its first appearance proves nothing.
-      const same = chanceOfWriting(fresh, shown.length, background);
-      const chance = (churn: Churn, places: number): number => places * rate(churn.changes - churn.cuts, churn) * same;
-      const isGrammar = GRAMMAR_WORD.test(habit.from) && GRAMMAR_WORD.test(habit.to);
-      return [{ counts: "clean", chance, tried: (phrases / same) * (isGrammar ? GRAMMAR_DOUBT : 1) }];
+      const newKeys = keysOf(habit.to).filter((key) => !keysOf(habit.from).includes(key));
+      if (newKeys.length === 0) return [deletionTest];
+      // The replacement text was chosen from the data, so dividing by `pSameText` below discounts its first occurrence.
+      const pSameText = insertionProbability(newKeys, followed.length, background);
+      const probability = (stats: EditStats, occurrences: number): number =>
+        occurrences * smoothedRate(stats.changes - stats.cuts, stats) * pSameText;
+      const swapsShortWords = SHORT_WORD.test(habit.from) && SHORT_WORD.test(habit.to);
+      return [
+        {
+          successField: "isolated",
+          probability,
+          hypotheses: (phraseHypotheses / pSameText) * (swapsShortWords ? SHORT_WORD_PENALTY : 1),
+        },
+      ];
     }
     case "drop": {
       const length = habit.phrase.split(/(?<=\S)[ '-]/).length;
-      const touched = (churn: Churn): number => Math.min(1, rate(churn.removed + churn.changes * (length - 1), churn));
-      const gone: Test = {
-        counts: "followed",
-        chance: (churn) => 1 - (1 - touched(churn)) ** UNEVENNESS,
-        tried: phrases,
+      const touched = (stats: EditStats): number =>
+        Math.min(1, smoothedRate(stats.removed + stats.changes * (length - 1), stats));
+      const removalTest: SignificanceTest = {
+        successField: "followed",
+        probability: (stats) => 1 - (1 - touched(stats)) ** OVERDISPERSION,
+        hypotheses: phraseHypotheses,
       };
-      // Cuts follow the bounds of sentences and clauses anyway, so only a short phrase is rare to hit exactly.
-      if (length > 6 || shown.some(({ position }) => position === "sentence")) return [gone];
-      return [cut, gone];
+      // Deletions tend to cover whole sentences or clauses anyway, so an exact deletion is evidence only for a short
+      // phrase.
+      if (length > 6 || followed.some(({ position }) => position === "sentence")) return [removalTest];
+      return [deletionTest, removalTest];
     }
     case "add": {
       const length = keysOf(habit.phrase).length;
-      const same = chanceOfWriting(keysOf(habit.phrase), shown.length, background);
-      const chance = (churn: Churn): number =>
-        Math.max(LEAST_CHANCE / length, rate(churn.added, churn) * TYPICAL_TOKENS * same);
-      return [{ counts: length > 2 ? "followed" : "clean", chance, tried: phrases }];
+      const pSameText = insertionProbability(keysOf(habit.phrase), followed.length, background);
+      const probability = (stats: EditStats): number =>
+        Math.max(MIN_PROBABILITY / length, smoothedRate(stats.added, stats) * TYPICAL_TOKENS * pSameText);
+      return [{ successField: length > 2 ? "followed" : "isolated", probability, hypotheses: phraseHypotheses }];
     }
     case "spelling":
     case "imperative":
-      return [fixed("followed", 1 / 3)];
+      return [builtInTest("followed", 1 / 3)];
     case "ending":
-      return [{ ...fixed("followed", 1 / 2), tried: 10 * FIXED_PATTERNS }];
+      return [{ ...builtInTest("followed", 1 / 2), hypotheses: 10 * BUILT_IN_HYPOTHESES }];
     case "length":
-      // A rewrite is as likely to come out longer as shorter. Only a thorough one does so by much.
-      if (habit.factor < 1.25) return [fixed("followed", 2, 0.5)];
+      // Any rewrite has up to an even probability of being slightly shorter or longer. A large change takes a heavy
+      // rewrite.
+      if (habit.factor < 1.25) return [builtInTest("followed", 2, 0.5)];
       return [
         {
-          ...fixed("followed", 0),
-          chance: (churn) => LEAST_CHANCE + rate(Math.min(churn.removed, churn.added), churn) / 2,
+          ...builtInTest("followed", 0),
+          probability: (stats) => MIN_PROBABILITY + smoothedRate(Math.min(stats.removed, stats.added), stats) / 2,
         },
       ];
     default: {
-      // Emoji, markers and marks outlive a rewording and go only with their passage.
-      const outlivesWords = habit.kind === "feature" && habit.to === undefined;
-      const least = Math.min(MOST_RESTLESS, background.restlessness);
-      return [fixed("clean", 1 / 3), fixed("followed", outlivesWords ? 2 / 3 : UNEVENNESS)].map((test) => ({
-        ...test,
-        chance: (churn, places) => Math.max(least, test.chance(churn, places)),
-      }));
+      // Emoji, list markers and punctuation usually survive a rewording, so they are less likely to be removed by
+      // accident.
+      const survivesRewording = habit.kind === "feature" && habit.to === undefined;
+      const minimum = Math.min(MAX_NOISE_RATE, background.noiseRate);
+      return [builtInTest("isolated", 1 / 3), builtInTest("followed", survivesRewording ? 2 / 3 : OVERDISPERSION)].map(
+        (test) => ({
+          ...test,
+          probability: (stats, occurrences) => Math.max(minimum, test.probability(stats, occurrences)),
+        }),
+      );
     }
   }
 }
 
-const rewritten = (churn: Churn): number => rate(Math.max(churn.removed, churn.added), churn);
+const rewriteRate = (stats: EditStats): number => smoothedRate(Math.max(stats.removed, stats.added), stats);
 
-/** The chance that new text holds just this phrase, going by its rarest token and leaving the habit's own uses out. */
-function chanceOfWriting(keys: string[], uses: number, { written, writtenInAll }: Background): number {
-  const others = Math.max(0, Math.min(...keys.map((key) => written.get(key) ?? 0)) - uses);
-  return (others + 1) / (Math.max(0, writtenInAll - uses * keys.length) + 20);
+/**
+ * The probability that inserted text is this phrase: the smoothed frequency of its rarest token, without the habit's
+ * own uses.
+ */
+function insertionProbability(
+  keys: string[],
+  uses: number,
+  { insertionCounts, totalInsertions }: BackgroundRates,
+): number {
+  const others = Math.max(0, Math.min(...keys.map((key) => insertionCounts.get(key) ?? 0)) - uses);
+  return (others + 1) / (Math.max(0, totalInsertions - uses * keys.length) + 20);
 }
 
-/** A count per token, a little above zero where nothing was seen. */
-const rate = (count: number, { tokens }: Churn): number => (count + 0.25) / (tokens + 10);
+/** A rate per token, with additive smoothing so that it is never zero. */
+const smoothedRate = (count: number, { tokens }: EditStats): number => (count + 0.25) / (tokens + 10);
 
-/** A draft's editing without the habit's own, which would otherwise be held against it. */
-function otherChurn({ pair, removed, added, clean, position }: Seen, { stray }: Background): Churn {
-  const isOwn = (spans: Span[]): Set<number | undefined> =>
-    new Set(clean || position === "sentence" ? spans.map(([start]) => start) : []);
-  const [went, came] = [isOwn(removed), isOwn(added)];
-  const others = (stray.get(pair) ?? []).filter(({ from, newFrom, before }) =>
-    before === "" ? !came.has(pair.final.starts[newFrom]) : !went.has(pair.draft.starts[from]),
+/** A draft's edit statistics without the habit's own edits, which would otherwise inflate the null probability. */
+function statsWithoutHabit(
+  { pair, removed, added, isolated, position }: PairMatch,
+  { ordinaryChanges }: BackgroundRates,
+): EditStats {
+  const startsOf = (spans: Span[]): Set<number | undefined> =>
+    new Set(isolated || position === "sentence" ? spans.map(([start]) => start) : []);
+  const [removedStarts, addedStarts] = [startsOf(removed), startsOf(added)];
+  const others = (ordinaryChanges.get(pair) ?? []).filter(({ from, newFrom, before }) =>
+    before === "" ? !addedStarts.has(pair.final.starts[newFrom]) : !removedStarts.has(pair.draft.starts[from]),
   );
-  return churnOf(pair.draft.keys.length, others);
+  return editStatsOf(pair.draft.keys.length, others);
 }
 
-function sum(a: Churn, b: Churn): Churn {
+function addStats(a: EditStats, b: EditStats): EditStats {
   return {
     tokens: a.tokens + b.tokens,
     removed: a.removed + b.removed,
@@ -192,101 +254,109 @@ function sum(a: Churn, b: Churn): Churn {
 }
 
 /** How much a text was edited. */
-export interface Churn {
+export interface EditStats {
   tokens: number;
   removed: number;
   added: number;
-  /** Changes that removed something, and those among them that put nothing in its place. */
+  /** The number of changes that removed text, and how many of those were pure deletions. */
   changes: number;
   cuts: number;
 }
 
-/** What these people do anyway, against which a habit must stand out. */
-export interface Background {
-  /** The changes of each pair, without those so common in the set that they are plainly habits themselves. */
-  stray: Map<Pair, Change[]>;
-  /** The same in figures. */
-  churn(pair: Pair): Churn;
-  /** Pairs that count as separate evidence. */
-  independent: Set<Pair>;
-  /** The sentences that stand in several drafts and are nearly always cut, and so are habits themselves. */
-  stock: Set<string>;
-  /** How often emoji, greetings and the like are changed back and forth. */
-  restlessness: number;
-  /** How many different tokens stand in enough drafts to start a habit. */
-  vocabulary: number;
-  /** How often each token was written in, and all of them. */
-  written: Map<string, number>;
-  writtenInAll: number;
+/** How much people edit in general, which is the baseline that a habit is tested against. */
+export interface BackgroundRates {
+  /** Each pair's changes, without those that occur in half of all pairs and so are clearly habits. */
+  ordinaryChanges: Map<AlignedPair, TokenChange[]>;
+  /** The statistics of a pair's `ordinaryChanges`. */
+  editStats(pair: AlignedPair): EditStats;
+  /** The pairs that count as independent trials. */
+  independent: Set<AlignedPair>;
+  /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
+  boilerplate: Set<string>;
+  /** How often emoji, greetings and the like are changed in both directions. */
+  noiseRate: number;
+  /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
+  vocabularySize: number;
+  /** How often people inserted each token, and the total over all tokens. */
+  insertionCounts: Map<string, number>;
+  totalInsertions: number;
 }
 
-/** With more changes than this a final is a rewrite, and another rewrite of the same draft meets the same flaws. */
-const REWRITE = 10;
-const ALWAYS_CUT = 0.9;
+/**
+ * More changes than this make a heavy rewrite. Rewrites of the same draft fix the same flaws, so only the first counts.
+ */
+const HEAVY_REWRITE_CHANGES = 10;
+const BOILERPLATE_CUT_RATE = 0.9;
 
-export function backgroundOf(pairs: Pair[]): Background {
+export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
   const common = new Set(
-    repeated(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
-      changes.map((change): [string, Change] => [`${change.before}\n${change.after}`, change]),
+    repeatedAcrossPairs(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
+      changes.map((change): [string, TokenChange] => [`${change.before}\n${change.after}`, change]),
     ).flat(),
   );
-  const stray = new Map(pairs.map((pair) => [pair, pair.changes.filter((change) => !common.has(change))]));
+  const ordinaryChanges = new Map(pairs.map((pair) => [pair, pair.changes.filter((change) => !common.has(change))]));
   const rewrites = Map.groupBy(
     pairs.filter(
-      ({ changes, outline }) => changes.length + 2 * outline.draft.sentences.filter(isUnmatched).length > REWRITE,
+      ({ changes, outline }) =>
+        changes.length + 2 * outline.draft.sentences.filter(isUnmatched).length > HEAVY_REWRITE_CHANGES,
     ),
     ({ outline }) => outline.draft.text,
   );
   const repeats = new Set([...rewrites.values()].flatMap((same) => same.slice(1)));
-  const written = new Map<string, number>();
+  const insertionCounts = new Map<string, number>();
   for (const { final, addedBy } of pairs) {
-    for (const [at, key] of final.keys.entries()) if (addedBy[at]) written.set(key, (written.get(key) ?? 0) + 1);
+    for (const [index, key] of final.keys.entries())
+      if (addedBy[index]) insertionCounts.set(key, (insertionCounts.get(key) ?? 0) + 1);
   }
-  const shared = [...holdersIn(pairs).values()].filter((holders) => holders >= MIN_OCCURRENCES);
+  const shared = [...draftFrequencies(pairs).values()].filter((drafts) => drafts >= MIN_OCCURRENCES);
   return {
-    stray,
-    churn: memo((pair) => churnOf(pair.draft.keys.length, stray.get(pair) ?? [])),
+    ordinaryChanges,
+    editStats: memoize((pair) => editStatsOf(pair.draft.keys.length, ordinaryChanges.get(pair) ?? [])),
     independent: new Set(pairs).difference(repeats),
-    stock: stockOf(pairs.filter((pair) => !repeats.has(pair))),
-    restlessness: restlessnessOf(pairs),
-    vocabulary: shared.length,
-    written,
-    writtenInAll: [...written.values()].reduce((sum, count) => sum + count, 0),
+    boilerplate: findBoilerplate(pairs.filter((pair) => !repeats.has(pair))),
+    noiseRate: noiseRateOf(pairs),
+    vocabularySize: shared.length,
+    insertionCounts,
+    totalInsertions: [...insertionCounts.values()].reduce((total, count) => total + count, 0),
   };
 }
 
-function stockOf(pairs: Pair[]): Set<string> {
-  const groups = repeated(pairs, MIN_OCCURRENCES, ({ outline }) =>
+function findBoilerplate(pairs: AlignedPair[]): Set<string> {
+  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline }) =>
     outline.draft.sentences.map((sentence): [string, Sentence] => [sentence.phrase, sentence]),
   );
-  const isCut = (group: Sentence[]): boolean => group.filter(isUnmatched).length >= group.length * ALWAYS_CUT;
+  const isCut = (group: Sentence[]): boolean => group.filter(isUnmatched).length >= group.length * BOILERPLATE_CUT_RATE;
   return new Set(groups.filter(isCut).flatMap(([first]) => first?.phrase ?? []));
 }
 
-/** The largest share of drafts in which one such thing is changed against the grain of the others, and back. */
-function restlessnessOf(pairs: Pair[]): number {
+/**
+ * The largest share of drafts whose edits to one feature or salutation cancel out, such as adding and removing emoji.
+ */
+function noiseRateOf(pairs: AlignedPair[]): number {
   const features = (["emoji", "exclamation", "list"] as const).map((feature) =>
     Math.min(
-      ...[{ from: feature }, { to: feature }].map((way) => tally({ kind: "feature", ...way }, pairs).shown.length),
+      ...[{ from: feature }, { to: feature }].map(
+        (direction) => tallyHabit({ kind: "feature", ...direction }, pairs).followed.length,
+      ),
     ),
   );
-  const formulas = (["greeting", "sign_off"] as const).map((kind) => {
+  const salutations = (["greeting", "sign_off"] as const).map((kind) => {
     const changed = pairs
-      .map(({ outline: { draft, final } }) => [draft[kind]?.formula, final[kind]?.formula])
+      .map(({ outline: { draft, final } }) => [draft[kind]?.phrase, final[kind]?.phrase])
       .filter(([from, to]) => from !== to);
-    const given = new Set(changed.map(([from]) => from));
-    return changed.filter(([, to]) => given.has(to)).length / 2;
+    const drafted = new Set(changed.map(([from]) => from));
+    return changed.filter(([, to]) => drafted.has(to)).length / 2;
   });
-  return (2 * Math.max(...features, ...formulas)) / Math.max(1, pairs.length);
+  return (2 * Math.max(...features, ...salutations)) / Math.max(1, pairs.length);
 }
 
-export function churnOf(tokens: number, changes: Change[]): Churn {
-  const churn = { tokens, removed: 0, added: 0, changes: 0, cuts: 0 };
+export function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {
+  const stats = { tokens, removed: 0, added: 0, changes: 0, cuts: 0 };
   for (const { from, to, newFrom, newTo } of changes) {
-    churn.removed += to - from;
-    churn.added += newTo - newFrom;
-    churn.changes += Number(to > from);
-    churn.cuts += Number(newTo === newFrom);
+    stats.removed += to - from;
+    stats.added += newTo - newFrom;
+    stats.changes += Number(to > from);
+    stats.cuts += Number(newTo === newFrom);
   }
-  return churn;
+  return stats;
 }

@@ -1,4 +1,5 @@
-// What a habit asks of a writer, as data that can be compared with other habits and with a skill's lines.
+// Converts a habit to a `Stance`: structured claims, such as "emoji: no", that conflict detection can compare with
+// other rules and with the lines of a skill.
 
 import type { Edit } from "../../../skills/gate.ts";
 import { phraseKey } from "../../../skills/guidelines/claims.ts";
@@ -6,9 +7,9 @@ import type { GuidelineClaim, Stance } from "../../../skills/guidelines/conflict
 import { dialectOf } from "./equivalents.ts";
 import type { Habit, HabitOf } from "./habit.ts";
 import { FEATURES, type Feature } from "./habits/features.ts";
-import { isMark, keysOf } from "./tokens.ts";
+import { isPunctuation, keysOf } from "./tokens.ts";
 
-/** The subjects that each feature stands for, or with "-", against. The first says all of it. */
+/** The subjects that each feature asks for or, with a leading "-", rules out. The first is the main one. */
 const SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],
@@ -34,73 +35,78 @@ const SUBJECTS: Record<Feature, string[]> = {
   french_vous: ["french formal"],
   french_tu: ["-french formal"],
 };
-const MARK_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
+const PUNCTUATION_SUBJECTS: Record<string, string> = { "...": "…", "“": "curly quotes", "‘": "curly quotes" };
 
 const claim = (subject: string, value: string): GuidelineClaim => ({ subject, value, whole: true });
-const wish = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
-const led = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
+const preference = (subject: string, isWanted: boolean): GuidelineClaim => claim(subject, isWanted ? "yes" : "no");
+const toStance = (essence: GuidelineClaim, ...others: GuidelineClaim[]): Stance => ({
   essence,
   claims: [essence, ...others],
 });
 
-/** `edits` give the words as they were written. Without them, a line can be found to conflict but not be set right. */
+/**
+ * `edits` supply the original spelling of the words. Without them a conflicting line can be detected but not rewritten.
+ */
 export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
   const [edit] = edits;
   switch (habit.kind) {
     case "replace":
     case "rewrite": {
       const [from, to] = [subjectOf(habit.from), subjectOf(habit.to)];
-      const stance = led(wish(from, false), wish(to, true), claim(`instead of ${from}`, to));
+      const stance = toStance(preference(from, false), preference(to, true), claim(`instead of ${from}`, to));
       const dialect = dialectOf(habit.to);
-      if (dialect && dialectOf(habit.from)) stance.claims.push(wish("british", dialect === "british"));
-      const [hadShort, hasShort] = [habit.from, habit.to].map((phrase) => phrase.search(FEATURES.contractions) >= 0);
-      if (hadShort !== hasShort) stance.claims.push(wish("contractions", Boolean(hasShort)));
-      // A variant of case has the same subject on both sides.
+      if (dialect && dialectOf(habit.from)) stance.claims.push(preference("british", dialect === "british"));
+      const [hadContraction, hasContraction] = [habit.from, habit.to].map(
+        (phrase) => phrase.search(FEATURES.contractions) >= 0,
+      );
+      if (hadContraction !== hasContraction) stance.claims.push(preference("contractions", Boolean(hasContraction)));
+      // A change of case alone, such as "Github" to "GitHub", has the same subject on both sides and so makes no claim.
       if (from === to) return { essence: null, claims: [] };
-      return isMark(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
+      return isPunctuation(habit.from) ? stance : { ...stance, wanted: edit?.after, unwanted: edit && [edit.before] };
     }
     case "drop":
-      return { ...led(wish(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
+      return { ...toStance(preference(subjectOf(habit.phrase), false)), unwanted: edit && [edit.before] };
     case "add":
-      return led(wish(subjectOf(habit.phrase), true));
+      return toStance(preference(subjectOf(habit.phrase), true));
     case "cut":
-      if (habit.by === "section") return led(wish(`${subjectOf(habit.value)} section`, false));
-      return led(
-        wish(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
+      if (habit.by === "section") return toStance(preference(`${subjectOf(habit.value)} section`, false));
+      return toStance(
+        preference(habit.by === "type" ? `${habit.value} sentences` : subjectOf(habit.value), Boolean(habit.undone)),
       );
     case "spelling":
-      return led(wish("british", habit.to === "british"));
+      return toStance(preference("british", habit.to === "british"));
     case "feature": {
       const [first, ...others] = SUBJECTS[(habit.to ?? habit.from) as Feature].map((subject) =>
-        wish(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
+        preference(subject.replace(/^-/, ""), subject.startsWith("-") !== Boolean(habit.to)),
       ) as [GuidelineClaim];
-      return led(habit.thinned ? { ...first, value: "few" } : first, ...others);
+      return toStance(habit.thinned ? { ...first, value: "few" } : first, ...others);
     }
     case "greeting":
     case "sign_off":
-      return stanceOfFormula(habit, edits);
+      return stanceOfSalutation(habit, edits);
     case "length":
-      // "Be concise" does not serve people who still cut a third.
+      // No main claim, so a line like "Be concise" does not count as stating this rule: people still shorten the
+      // drafts.
       return {
         essence: null,
-        claims: [wish(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
+        claims: [preference(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],
       };
     case "ending":
-      return led(wish(habit.from, false), wish(habit.to, true));
+      return toStance(preference(habit.from, false), preference(habit.to, true));
     default:
       return { essence: null, claims: [] };
   }
 }
 
-function stanceOfFormula({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
+function stanceOfSalutation({ kind, from, to, signature }: HabitOf<"greeting" | "sign_off">, edits: Edit[]): Stance {
   const [slot, topic] = kind === "greeting" ? ["opening", "greeting"] : ["closing", "sign-off"];
   const unwanted = [...new Set(edits.map(({ before }) => before.split(/[,\n]/)[0] ?? "").filter(Boolean))];
-  if (to === "") return { ...led(wish(from ?? topic, false)), unwanted };
-  const stance = led(claim(slot, to), wish(topic, true), wish(to, true));
+  if (to === "") return { ...toStance(preference(from ?? topic, false)), unwanted };
+  const stance = toStance(claim(slot, to), preference(topic, true), preference(to, true));
   if (signature)
     return {
       essence: null,
-      claims: [...stance.claims, claim("signature", squashed(signature))],
+      claims: [...stance.claims, claim("signature", asOneWord(signature))],
       unwanted: unwanted.filter((words) => words.toLowerCase() !== to),
     };
   return {
@@ -110,11 +116,11 @@ function stanceOfFormula({ kind, from, to, signature }: HabitOf<"greeting" | "si
   };
 }
 
-/** One signature is no variant of a longer one. */
-const squashed = (signature: string): string => signature.replaceAll(" ", "_");
+/** Joins a signature into one word, so that it does not match a longer signature that contains it. */
+const asOneWord = (signature: string): string => signature.replaceAll(" ", "_");
 
 /** A phrase of token keys as a skill's line would quote it. */
 function subjectOf(phrase: string): string {
-  if (keysOf(phrase).every(isMark)) return MARK_SUBJECTS[phrase] ?? phrase;
+  if (keysOf(phrase).every(isPunctuation)) return PUNCTUATION_SUBJECTS[phrase] ?? phrase;
   return phraseKey(phrase.replace(/ \+| (?=[,;:.!?])|(?<=[\p{sc=Han}ぁ-ヿ]) (?=[\p{sc=Han}ぁ-ヿ])/gu, ""));
 }

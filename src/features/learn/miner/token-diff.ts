@@ -1,35 +1,39 @@
 import { align, findGaps, type Gap, lcsAlign } from "../../../lib/diff/align.ts";
-import { isMark, type Tokens, trimRange } from "./tokens.ts";
+import { isPunctuation, type Tokens, trimRange } from "./tokens.ts";
 
-const LONGEST_SLIDE = 40;
+const MAX_SLIDE = 40;
 
-/** What changed between two texts, cut where a person would cut it: words apart from marks, sentences apart. */
+/**
+ * A token diff whose changes are split as a person would see them: sentence by sentence, and words apart from
+ * punctuation.
+ */
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
   const idOf = (key: string): number => ids.get(key) ?? ids.set(key, ids.size).size - 1;
   const numbered = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
   const { alignment } = align(numbered(draft), numbered(final), lcsAlign);
-  const removed = Array.from(alignment, (partner) => partner < 0);
+  const removed = Array.from(alignment, (counterpart) => counterpart < 0);
   const added = final.keys.map(() => true);
-  for (const partner of alignment) if (partner >= 0) added[partner] = false;
-  settle(draft, removed, added);
-  settle(final, added, removed);
-  let partner = -1;
+  for (const counterpart of alignment) if (counterpart >= 0) added[counterpart] = false;
+  slideChanges(draft, removed, added);
+  slideChanges(final, added, removed);
+  let counterpart = -1;
   removed.forEach((isRemoved, i) => {
-    if (!isRemoved) partner = added.indexOf(false, partner + 1);
-    alignment[i] = isRemoved ? -1 : partner;
+    if (!isRemoved) counterpart = added.indexOf(false, counterpart + 1);
+    alignment[i] = isRemoved ? -1 : counterpart;
   });
   return findGaps(alignment, added.length)
     .flatMap((gap) => splitSentences(gap, draft, final))
-    .flatMap((gap) => splitMarks(gap, draft, final))
+    .flatMap((gap) => splitPunctuation(gap, draft, final))
     .filter((gap) => gap.to > gap.from || gap.newTo > gap.newFrom);
 }
 
 /**
- * Repeated words let a changed stretch sit in several places. Slides each to where it joins another, faces a change in
- * the other text or starts a sentence, so that the same edit looks the same in every draft.
+ * With repeated tokens, a changed range can be placed at several positions. Like git's diff heuristics, this slides
+ * each range to where it joins another, lines up with a change in the other text or starts a sentence. The same edit
+ * then produces the same change in every draft.
  */
-function settle({ keys, opens }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
+function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
   const facesChange = new Set<number>();
   let kept = 0;
   for (const isChanged of otherChanged) {
@@ -53,20 +57,22 @@ function settle({ keys, opens }: Tokens, changed: boolean[], otherChanged: boole
       while (changed[end]) end++;
     };
     while (changed[end]) end++;
-    for (let n = 0; n < LONGEST_SLIDE && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
-    for (let n = 0; n < LONGEST_SLIDE && end < keys.length && keys[start] === keys[end]; n++) slide(1);
-    const merit = (back: number): number =>
-      2 * Number(facesChange.has(kept - back)) + Number(opens[start - back]) + Number(opens[end - back]);
+    for (let n = 0; n < MAX_SLIDE && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
+    for (let n = 0; n < MAX_SLIDE && end < keys.length && keys[start] === keys[end]; n++) slide(1);
+    const score = (back: number): number =>
+      2 * Number(facesChange.has(kept - back)) +
+      Number(startsSentence[start - back]) +
+      Number(startsSentence[end - back]);
     let best = 0;
-    for (let back = 1; back <= Math.min(start, LONGEST_SLIDE) && keys[start - back] === keys[end - back]; back++) {
+    for (let back = 1; back <= Math.min(start, MAX_SLIDE) && keys[start - back] === keys[end - back]; back++) {
       if (changed[start - back]) break;
-      if (merit(back) > merit(best)) best = back;
+      if (score(back) > score(best)) best = back;
     }
     for (; best > 0; best--) slide(-1);
   }
 }
 
-/** Sentences that went or came whole are changes of their own, apart from the edits on either side. */
+/** Splits a change at sentence boundaries, so that whole deleted or added sentences become separate changes. */
 function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   const cuts = sentenceStarts(draft, gap.from, gap.to);
   const newCuts = sentenceStarts(final, gap.newFrom, gap.newTo);
@@ -87,25 +93,28 @@ function splitSentences(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
   return pieces;
 }
 
-function sentenceStarts({ opens }: Tokens, from: number, to: number): number[] {
+function sentenceStarts({ startsSentence }: Tokens, from: number, to: number): number[] {
   const starts: number[] = [];
-  for (let i = from; i <= to; i++) if (opens[i]) starts.push(i);
+  for (let i = from; i <= to; i++) if (startsSentence[i]) starts.push(i);
   return starts;
 }
 
-/** A mark that became another mark is a change of its own. Marks that only went or came with words are set aside. */
-function splitMarks(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
-  const [first, last] = trimRange(draft.keys, gap.from, gap.to, isMark);
-  const [newFirst, newLast] = trimRange(final.keys, gap.newFrom, gap.newTo, isMark);
+/**
+ * Splits replaced punctuation off as a separate change. Punctuation that was only removed or added with words is
+ * dropped.
+ */
+function splitPunctuation(gap: Gap, draft: Tokens, final: Tokens): Gap[] {
+  const [first, last] = trimRange(draft.keys, gap.from, gap.to, isPunctuation);
+  const [newFirst, newLast] = trimRange(final.keys, gap.newFrom, gap.newTo, isPunctuation);
   if (first === last && newFirst === newLast) return [gap];
   const words = { from: first, to: last, newFrom: newFirst, newTo: newLast };
-  // Marks that stand alone face the other side's closing marks, or else its opening ones.
+  // If one side is only punctuation, align it with the other side's trailing punctuation, or else with its leading one.
   if (first === last && newLast === gap.newTo) words.from = words.to = gap.to;
   if (newFirst === newLast && last === gap.to) words.newFrom = words.newTo = gap.newTo;
-  const lead = { from: gap.from, to: words.from, newFrom: gap.newFrom, newTo: words.newFrom };
-  const trail = { from: words.to, to: gap.to, newFrom: words.newTo, newTo: gap.newTo };
+  const leading = { from: gap.from, to: words.from, newFrom: gap.newFrom, newTo: words.newFrom };
+  const trailing = { from: words.to, to: gap.to, newFrom: words.newTo, newTo: gap.newTo };
   const isSwap = (marks: Gap): boolean => marks.to > marks.from && marks.newTo > marks.newFrom;
   const standsAlone = (marks: Gap): boolean =>
     (first === last && marks.to > marks.from) || (newFirst === newLast && marks.newTo > marks.newFrom);
-  return [lead, words, trail].filter((part) => part === words || isSwap(part) || standsAlone(part));
+  return [leading, words, trailing].filter((part) => part === words || isSwap(part) || standsAlone(part));
 }

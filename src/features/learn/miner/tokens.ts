@@ -1,18 +1,20 @@
+// The miner's tokenizer, and helpers for token keys and phrases. A phrase is a sequence of keys joined by spaces.
+
 import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
 import { splitWords, UNSPACED_SCRIPT } from "../../../lib/text/words.ts";
 
 /** Character offsets: the first, and one past the last. */
 export type Span = [start: number, end: number];
 
-/** A text as words and punctuation marks. Emoji and Markdown markers are left out: they are habits of their own. */
+/** A text as words and punctuation. Emoji and Markdown markers are left out, since feature habits cover them. */
 export interface Tokens {
   text: string;
-  /** What is compared: a capital at the start of a word and the shape of an apostrophe do not count. */
+  /** The normalised form of each token, which ignores an initial capital and the shape of an apostrophe. */
   keys: string[];
   starts: number[];
   ends: number[];
   /** Whether a sentence or a line starts at each token, and true for the end of the text. */
-  opens: boolean[];
+  startsSentence: boolean[];
 }
 
 const LETTER = String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED_SCRIPT.source}--[ーㄱ-ㅣ\ufe0f\u20e3]]`;
@@ -30,27 +32,27 @@ const TOKEN = new RegExp(
 );
 const WORD = /^[\p{L}\p{N}\p{Sc}&%]/u;
 const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
-/** Korean particles are tokens of their own, so that a noun is the same noun whatever follows it. */
+/** Korean particles become separate tokens, prefixed with "+", so that a noun has the same key whatever follows it. */
 const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
 const EMOJI_BEFORE_CAPITAL = /\p{Extended_Pictographic}\S* \p{Lu}$/u;
 const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
-/** Particles that vary only with the sound before them, and marks that come in pairs, share a key. */
-const SAME_KEY = new Map(
+/** Variants of one Korean particle share a key, and so do opening and closing brackets or quotation marks. */
+const CANONICAL_KEYS = new Map(
   "은:는 이:가 을:를 과:와 으로:로 ):( ）:（ ]:[ ”:“ „:“  »:« 」:「 ’:‘"
     .split(" ")
     .map((pair) => pair.split(":") as [string, string]),
 );
 
 export function tokenize(text: string): Tokens {
-  const tokens: Tokens = { text, keys: [], starts: [], ends: [], opens: [] };
+  const tokens: Tokens = { text, keys: [], starts: [], ends: [], startsSentence: [] };
   let lineEnd = -1;
   const add = (key: string, start: number, length: number): void => {
     const previous = tokens.keys.at(-1) ?? "";
     const gap = start - (tokens.ends.at(-1) ?? 0);
     const followsEmoji = gap > 2 && EMOJI_BEFORE_CAPITAL.test(text.slice(start - gap, start + 1));
-    tokens.opens.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
+    tokens.startsSentence.push(start > lineEnd || ENDS_SENTENCE.test(previous) || followsEmoji);
     if (start > lineEnd) lineEnd = text.indexOf("\n", start) >>> 0;
     tokens.keys.push(key);
     tokens.starts.push(start);
@@ -61,21 +63,23 @@ export function tokenize(text: string): Tokens {
     const { 1: stem, 2: particle } = PARTICLE.exec(token) ?? [];
     if (stem && particle) {
       add(stem, index, stem.length);
-      add(`+${SAME_KEY.get(particle) ?? particle}`, index + stem.length, particle.length);
+      add(`+${CANONICAL_KEYS.get(particle) ?? particle}`, index + stem.length, particle.length);
     } else if (unspaced) {
       let start = index;
-      for (const word of wholeWords(token)) {
+      for (const word of segmentUnspaced(token)) {
         add(start > index && JAPANESE_PARTICLE.test(word) ? `+${word}` : word, start, word.length);
         start += word.length;
       }
     } else add(keyOf(token), index, token.length);
   }
-  tokens.opens.push(true);
+  tokens.startsSentence.push(true);
   return tokens;
 }
 
-/** The segmenter cuts Japanese verb endings into syllables. They are joined again, so that no rule quotes half a word. */
-function wholeWords(run: string): string[] {
+/**
+ * `Intl.Segmenter` splits Japanese verb endings into syllables. This rejoins them, so that no rule quotes half a word.
+ */
+function segmentUnspaced(run: string): string[] {
   const words: string[] = [];
   for (const piece of splitWords(run)) {
     const last = words.at(-1) ?? "";
@@ -89,7 +93,7 @@ function wholeWords(run: string): string[] {
 }
 
 function keyOf(token: string): string {
-  if (token.length === 1 && !isWord(token)) return SAME_KEY.get(token) ?? token;
+  if (token.length === 1 && !isWord(token)) return CANONICAL_KEYS.get(token) ?? token;
   const plain = token.includes("’") ? token.replaceAll("’", "'") : token;
   const lower = plain.toLowerCase();
   return lower === plain || lower.slice(1) === plain.slice(1) ? lower : plain;
@@ -97,10 +101,13 @@ function keyOf(token: string): string {
 
 export const isWord = (key: string): boolean => WORD.test(key);
 export const isParticle = (key: string): boolean => key.length > 1 && key.startsWith("+");
-export const isMark = (key: string): boolean => !isWord(key) && !isParticle(key);
+export const isPunctuation = (key: string): boolean => !isWord(key) && !isParticle(key);
 
-/** Articles, prepositions, particles and marks. Outside English they are told by their shortness. */
-export function isGrammar(key: string): boolean {
+/**
+ * Whether a key is a function word, a particle or punctuation. For other languages than English, any very short word
+ * counts.
+ */
+export function isStopWord(key: string): boolean {
   return (
     !isWord(key) ||
     FUNCTION_WORDS.has(key.replace(/'.*/, "")) ||
@@ -108,7 +115,7 @@ export function isGrammar(key: string): boolean {
   );
 }
 
-/** What a word's inflected forms share, roughly. */
+/** A crude stem that works in any language: the first five letters, or the first two syllables in Korean. */
 export function stemOf(key: string): string {
   return /^[가-힣]/.test(key)
     ? key.slice(0, 2)
@@ -118,11 +125,11 @@ export function stemOf(key: string): string {
         .replace(/(?<=.{3})s$/, "");
 }
 
-/** Keys `from` up to `to`, without those at either end that `isLoose` holds for. */
-export function trimRange(keys: string[], from: number, to: number, isLoose: (key: string) => boolean): Span {
+/** Narrows the range `from` to `to` by dropping the keys at either end that match `isTrimmed`. */
+export function trimRange(keys: string[], from: number, to: number, isTrimmed: (key: string) => boolean): Span {
   let [first, last] = [from, to];
-  while (last > first && isLoose(keys[last - 1] as string)) last--;
-  while (first < last && isLoose(keys[first] as string)) first++;
+  while (last > first && isTrimmed(keys[last - 1] as string)) last--;
+  while (first < last && isTrimmed(keys[first] as string)) first++;
   return [first, last];
 }
 
@@ -143,7 +150,7 @@ export function textAt(tokens: Tokens, from: number, to: number): string {
   return tokens.text.slice(...spanAt(tokens, from, to));
 }
 
-/** Whether the tokens make up whole sentences, with or without the last one's closing mark. */
-export function isSentence({ keys, opens }: Tokens, from: number, to: number): boolean {
-  return opens[from] === true && (opens[to] === true || ENDS_SENTENCE.test(keys[to] ?? ""));
+/** Whether the tokens make up whole sentences, with or without the final punctuation. */
+export function isSentence({ keys, startsSentence }: Tokens, from: number, to: number): boolean {
+  return startsSentence[from] === true && (startsSentence[to] === true || ENDS_SENTENCE.test(keys[to] ?? ""));
 }

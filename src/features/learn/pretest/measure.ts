@@ -1,55 +1,58 @@
-// What trying the rules on past inputs shows: whether the writer follows them, and whether the content survives.
+// The result of a pretest, and the measure of whether new rules make drafts lose content.
+
 import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
 import type { Example } from "../finding.ts";
 import { typesOf } from "../miner/habits/sentence-types.ts";
-import { toPair } from "../miner/pair.ts";
-import { isGrammar, keysOf, stemOf, tokenize } from "../miner/tokens.ts";
+import { alignPair } from "../miner/pair.ts";
+import { isStopWord, keysOf, stemOf, tokenize } from "../miner/tokens.ts";
 
 export const pretestSchema = z.object({
-  /** The past inputs that were written again, with and without the new rules. */
+  /** How many past inputs were drafted again, with and without the new rules. */
   inputs: z.number(),
-  /** How many of those drafts keep the rule. Null where that could not be told. */
+  /** How many of those drafts follow the rule. Null if that could not be determined. */
   followed_without: z.number().nullable(),
   followed_with: z.number().nullable(),
-  /** The share of what people kept that the drafts have, from 0 to 1. */
+  /** The drafts' mean recall of the content words that people kept in the original drafts, from 0 to 1. */
   content_without: z.number(),
   content_with: z.number(),
-  /** The writer ignored the first wording, and did better with this one. */
+  /** Whether the rule was reworded, because the model ignored the first wording and followed the second more often. */
   is_reworded: z.boolean(),
   samples: z.array(z.object({ draft_id: z.string(), without: z.string(), with: z.string() })),
 });
 export type Pretest = z.infer<typeof pretestSchema>;
 
-/** Two drafts for one input differ by chance, so only a large loss, in most of them, is harm. */
-const LEAST_CONTENT_KEPT = 0.7;
-const LEAST_INPUTS = 2;
+/**
+ * Two drafts for one input differ at random, so content counts as lost only if the loss is large and in most drafts.
+ */
+const MIN_CONTENT_RATIO = 0.7;
+const MIN_WORSE_INPUTS = 2;
 
-/** The telling words that a person kept from a draft's body, courtesies aside. */
+/** The stems of the content words that a person kept from a draft's body, ignoring courtesy sentences. */
 export function keptContent(example: Example): Set<string> {
   const words = (phrase: string): string[] =>
     keysOf(phrase)
-      .filter((key) => !isGrammar(key))
+      .filter((key) => !isStopWord(key))
       .map(stemOf);
-  const kept = toPair(example).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
+  const kept = alignPair(example).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
   return new Set(
-    kept.flatMap(({ phrase, partners }) => {
-      const stayed = new Set(partners.flatMap((partner) => words(partner.phrase)));
-      return words(phrase).filter((word) => stayed.has(word));
+    kept.flatMap(({ phrase, counterparts }) => {
+      const keptWords = new Set(counterparts.flatMap((counterpart) => words(counterpart.phrase)));
+      return words(phrase).filter((word) => keptWords.has(word));
     }),
   );
 }
 
-export function shareIn(text: string, content: Set<string>): number {
+export function contentRecall(text: string, content: Set<string>): number {
   return content.size === 0 ? 1 : content.intersection(new Set(tokenize(text).keys.map(stemOf))).size / content.size;
 }
 
-/** Takes the share of the kept content in each draft without the rules, and with them. */
-export function losesContent(shares: { without: number; with: number }[]): boolean {
-  const worse = shares.filter((share) => share.with < share.without * LEAST_CONTENT_KEPT);
+/** Takes the content recall of each input's draft without the rules and with them. */
+export function losesContent(recalls: { without: number; with: number }[]): boolean {
+  const worse = recalls.filter((recall) => recall.with < recall.without * MIN_CONTENT_RATIO);
   const isLarge =
-    sum(shares.map((share) => share.with)) < sum(shares.map((share) => share.without)) * LEAST_CONTENT_KEPT;
-  return isLarge && worse.length >= LEAST_INPUTS && worse.length * 2 > shares.length;
+    sum(recalls.map((recall) => recall.with)) < sum(recalls.map((recall) => recall.without)) * MIN_CONTENT_RATIO;
+  return isLarge && worse.length >= MIN_WORSE_INPUTS && worse.length * 2 > recalls.length;
 }
 
 export function describePretest({
@@ -61,6 +64,6 @@ export function describePretest({
 }: Pretest): string {
   const percent = (share: number): string => `${Math.round(share * 100)}%`;
   const followed =
-    followed_with === null ? "" : `the writer kept it in ${followed_with} (${followed_without} without it), and `;
-  return `Tried on ${inputs} past inputs: ${followed}the drafts had ${percent(content_with)} of the content that people kept (${percent(content_without)} without it).`;
+    followed_with === null ? "" : `the model followed it in ${followed_with} (${followed_without} without it), and `;
+  return `Tested on ${inputs} past inputs: ${followed}the drafts had ${percent(content_with)} of the content that people kept (${percent(content_without)} without it).`;
 }

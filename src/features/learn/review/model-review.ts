@@ -1,4 +1,4 @@
-// Code cannot test a rule of meaning, so the model marks drafts for it as it does for a new pattern.
+// Reviews the rules that code cannot test. The model annotates drafts for them, as it does for a new pattern.
 
 import { timestamp, WEEK } from "../../../lib/time.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -6,24 +6,30 @@ import { modelsFor } from "../../../platform/llm/catalog.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { splitCondition } from "../../../skills/learned-rules.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
-import { evenSample, type MarkedDraft, markDrafts, type PatternToMark, showForMarking } from "../analyst/annotate.ts";
+import {
+  type AnnotatedDraft,
+  annotateDrafts,
+  evenSample,
+  type PatternToAnnotate,
+  renderForAnnotation,
+} from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
-import { markOn } from "../analyst/count.ts";
+import { outcomeOf } from "../analyst/count.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
-import { ENOUGH_FINALS, isWrittenWith, quarterOf, reviewOf, type StandingRule, standingRules } from "./verdict.ts";
+import { type ActiveRule, activeRules, isWrittenWith, MIN_FINALS_TO_REVIEW, quarterOf, reviewOf } from "./verdict.ts";
 
-/** Marking costs money, so a review stands for this long, and a run renews only the oldest few. */
-const REVIEW_LASTS = 4 * WEEK;
-const RULES_A_RUN = 3;
+/** Annotation costs money, so a review stays valid for this long, and each run renews only the oldest few. */
+const REVIEW_INTERVAL = 4 * WEEK;
+const MAX_RULES_PER_RUN = 3;
 
-function isDue({ review }: StandingRule, now: string): boolean {
+function isDue({ review }: ActiveRule, now: string): boolean {
   if (!review || quarterOf(review.at) < quarterOf(now)) return true;
-  return Date.parse(now) - Date.parse(review.at) >= REVIEW_LASTS;
+  return Date.parse(now) - Date.parse(review.at) >= REVIEW_INTERVAL;
 }
 
-/** Mending a draft to keep the rule, and changing one back against it. */
-function patternsOf({ text }: StandingRule): PatternToMark[] {
+/** Two patterns to annotate: 1 is fixing a violation of the rule, and 2 is editing a draft against the rule. */
+function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
   const rule = splitCondition(text).bare;
   return [
     { rule, applies_when: "the draft breaks this rule" },
@@ -32,36 +38,36 @@ function patternsOf({ text }: StandingRule): PatternToMark[] {
 }
 
 /**
- * New reviews for the rules that are due, by their proposal's id, within what the analysis has left of its cap.
- * A failed or empty reply leaves a review as it was, and so due in the next run.
+ * New reviews for the rules that are due, keyed by proposal id. The calls use what is left of the analysis's spend cap.
+ * After a failed or empty reply the old review is kept, so the rule is due again in the next run.
  */
-export async function reviewByMarks(
+export async function reviewWithModel(
   job: Job,
   skill: SkillState,
   examples: DatedExample[],
-  isAsked: boolean,
+  isRequested: boolean,
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
-  const at = await job.step("review:time", () => timestamp());
-  const due = standingRules(skill.rules)
-    .filter((rule) => !rule.habit && (isAsked || isDue(rule, at)))
+  const now = await job.step("review:time", () => timestamp());
+  const due = activeRules(skill.rules)
+    .filter((rule) => !rule.habit && (isRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
-  const readable = due.length > 0 ? examples.filter((example) => !showForMarking(example).abridged) : [];
+  const readable = due.length > 0 ? examples.filter((example) => !renderForAnnotation(example).abridged) : [];
   const ready = due
     .map((rule) => ({ rule, since: readable.filter((example) => isWrittenWith(example, rule)) }))
-    .filter(({ since }) => since.length >= ENOUGH_FINALS);
+    .filter(({ since }) => since.length >= MIN_FINALS_TO_REVIEW);
   const reviews: Record<string, RuleReview> = {};
   if (ready.length === 0) return reviews;
   try {
     const model = modelsFor(job.env, skill.settings.models).analyse;
     const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
-    for (const { rule, since } of ready.slice(0, RULES_A_RUN)) {
+    for (const { rule, since } of ready.slice(0, MAX_RULES_PER_RUN)) {
       const id = rule.origin.proposal_id;
-      // Only edits count here, so the model is not tempted to quote a comment.
+      // Only edits count here, so comments are left out to stop the model from quoting them.
       const drafts = evenSample(since.map(({ id, draft, final }) => ({ id, draft, final })));
-      const { marked } = await markDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
-      const counts = countsOf(marked);
-      if (counts.finals > 0 || (marked.length > 0 && !rule.review)) reviews[id] = reviewOf({ at, ...counts });
+      const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
+      const counts = countsOf(annotated);
+      if (counts.finals > 0 || (annotated.length > 0 && !rule.review)) reviews[id] = reviewOf({ at: now, ...counts });
     }
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
@@ -69,18 +75,18 @@ export async function reviewByMarks(
   return reviews;
 }
 
-/** A draft is missing data if a quote from it is false, or if the model does not say whether it keeps the rule. */
-function countsOf(drafts: MarkedDraft[]): Omit<RuleReview, "at" | "verdict"> {
-  const marks = drafts
-    .map((draft) => ({ mend: markOn(draft, 1), undo: markOn(draft, 2) }))
-    .filter(({ mend, undo }) => mend !== "unproven" && undo !== "unproven")
-    .filter(({ mend, undo }) => mend !== "ignored" || undo !== "ignored");
+/** Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. */
+function countsOf(drafts: AnnotatedDraft[]): Omit<RuleReview, "at" | "verdict"> {
+  const outcomes = drafts
+    .map((draft) => ({ fix: outcomeOf(draft, 1), undo: outcomeOf(draft, 2) }))
+    .filter(({ fix, undo }) => fix !== "unverified" && undo !== "unverified")
+    .filter(({ fix, undo }) => fix !== "ignored" || undo !== "ignored");
   return {
-    finals: marks.length,
-    broken: marks.filter(({ mend }) => mend !== "not_offered").length,
-    mended: marks.filter(({ mend }) => mend === "followed").length,
-    undoable: marks.filter(({ undo }) => undo !== "not_offered").length,
-    undone: marks.filter(({ undo }) => undo === "followed").length,
+    finals: outcomes.length,
+    broken: outcomes.filter(({ fix }) => fix !== "not_applicable").length,
+    mended: outcomes.filter(({ fix }) => fix === "followed").length,
+    undoable: outcomes.filter(({ undo }) => undo !== "not_applicable").length,
+    undone: outcomes.filter(({ undo }) => undo === "followed").length,
     marked_by_model: true,
   };
 }

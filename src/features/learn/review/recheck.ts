@@ -1,4 +1,5 @@
-// The first release applied any rule in which it found no risk. Those that today's gate would ask about are listed once.
+// The first release applied any rule in which it found no risk. This checks each of those rules once against the
+// current gate, and proposes removing the ones that would now need approval.
 
 import { and, eq, isNull, ne, sql } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
@@ -15,44 +16,44 @@ import { stanceOf } from "../miner/stance.ts";
 import type { Pattern } from "../pattern.ts";
 import { readSkill, type SkillState, textOf } from "../skill-state.ts";
 import { proposeRemoval } from "./review.ts";
-import { type StandingRule, standingRules } from "./verdict.ts";
+import { type ActiveRule, activeRules } from "./verdict.ts";
 
-/** A skill has at most 20 rules at about ten queries each, and the sweep shares D1's 1,000 with other duties. */
-const RULES_A_SWEEP = 25;
+/** Each rule takes about ten queries, and the cron sweep shares D1's limit of 1,000 queries with other work. */
+const MAX_RULES_PER_SWEEP = 25;
 const IS_UNCHECKED = and(
   isNull(proposals.gate_version),
   sql`${proposals.source} = 'learn'`,
   ne(proposals.status, "held"),
 );
 
-/** Checks some of the first gate's proposals: those of one skill, or of any. Gives the ids of the removals proposed. */
-export async function recheckFirstGate(services: Services, only?: string): Promise<string[]> {
+/** Rechecks one batch of old proposals, of one skill or of all. Returns the ids of the removals that it proposed. */
+export async function recheckLegacyRules(services: Services, skillName?: string): Promise<string[]> {
   const { db } = services;
   const rows = (await db
     .select()
     .from(proposals)
-    .where(and(IS_UNCHECKED, only ? eq(proposals.skill, only) : undefined))
+    .where(and(IS_UNCHECKED, skillName ? eq(proposals.skill, skillName) : undefined))
     .orderBy(proposals.skill)
-    .limit(RULES_A_SWEEP)) as Proposal[];
-  const made: string[] = [];
-  for (const [name, own] of Map.groupBy(rows, ({ skill }) => skill)) {
-    // A rule that a person approved needs no second look.
-    const applied = own.filter(({ status }) => status === "applied");
+    .limit(MAX_RULES_PER_SWEEP)) as Proposal[];
+  const createdIds: string[] = [];
+  for (const [name, skillProposals] of Map.groupBy(rows, ({ skill }) => skill)) {
+    // A rule that a person approved is not rechecked.
+    const applied = skillProposals.filter(({ status }) => status === "applied");
     const skill = applied.length > 0 ? await readSkill(services, name) : undefined;
-    for (const rule of standingRules(skill?.rules ?? [])) {
+    for (const rule of activeRules(skill?.rules ?? [])) {
       const proposal = applied.find(({ id }) => id === rule.origin.proposal_id);
-      const reasons = proposal && skill ? risksToday(rule, proposal, skill) : [];
+      const reasons = proposal && skill ? currentRisks(rule, proposal, skill) : [];
       if (!skill || reasons.length === 0) continue;
       const removal = await proposeRemoval(services, skill, rule, {
         id: await stableId("prop", rule.origin.proposal_id, "first gate"),
         summary: `Remove a rule that would now need your approval: ${rule.text}`,
         reasons,
         evidence: {
-          figures: `An earlier release applied it unasked. ${rule.origin.figures} Reject this to keep the rule.`,
+          figures: `An earlier release applied it without review. ${rule.origin.figures} Reject this to keep the rule.`,
         },
         job_id: null,
       });
-      if (removal) made.push(removal.id);
+      if (removal) createdIds.push(removal.id);
     }
     await db
       .update(proposals)
@@ -60,31 +61,31 @@ export async function recheckFirstGate(services: Services, only?: string): Promi
       .where(
         isAmong(
           proposals.id,
-          own.map(({ id }) => id),
+          skillProposals.map(({ id }) => id),
         ),
       );
   }
-  return made;
+  return createdIds;
 }
 
-function risksToday({ text, layer, condition }: StandingRule, { evidence }: Proposal, skill: SkillState): Risk[] {
+function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Proposal, skill: SkillState): Risk[] {
   const pattern = evidence as unknown as Pattern;
   const { habit, examples: edits = [] } = pattern;
   const rule = splitCondition(text).bare;
-  const others = removeLearnedRule(
+  const otherText = removeLearnedRule(
     layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null),
     text,
   );
   const basis = habit ? basisOf(habit, edits.length > 0 ? edits : editsOf(habit)) : "model_unchecked";
   const stance = habit ? stanceOf(habit, edits) : parseStance(rule);
   return classifyRisks([
-    ...gateRule({ ...pattern, rule, basis, edits }, { content: others, sources: [] }).reasons,
-    ...findConflicts(others, stance, { condition }).map(conflictRisk),
+    ...gateRule({ ...pattern, rule, basis, edits }, { content: otherText, sources: [] }).reasons,
+    ...findConflicts(otherText, stance, { condition }).map(conflictRisk),
     ...scopeRisks({ ...pattern, condition }, skill),
   ]).reasons;
 }
 
-/** Retention may have dropped the edits behind a rule. Its habit still has the words. */
+/** Rebuilds a rule's edits from its habit, since retention may have deleted the original ones. */
 function editsOf(habit: NonNullable<Pattern["habit"]>): { before: string; after: string }[] {
   if (habit.kind === "replace") return [{ before: habit.from, after: habit.to }];
   return habit.kind === "drop" ? [{ before: habit.phrase, after: "" }] : [];

@@ -14,27 +14,30 @@ import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
-import { describeReview, isWrittenWith, quarterOf, reviewRule, type StandingRule, standingRules } from "./verdict.ts";
+import { type ActiveRule, activeRules, describeReview, isWrittenWith, quarterOf, reviewRule } from "./verdict.ts";
 
 const SOURCE = "review";
-const REMOVES = { code: "removes_rule", detail: "Only a person removes a rule." };
+const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes a rule." };
 
-type Reviewed = StandingRule & { review: RuleReview };
+type ReviewedRule = ActiveRule & { review: RuleReview };
 
 /**
- * Notes how each standing rule fares. A stale or undone one is proposed for removal, at most once a quarter:
- * from the quarter after it came, or at once when the skill has no room left or a person asks. Gives the proposals' ids.
+ * Stores a review for each active rule, and proposes removing those that are stale or undone. Returns the proposals'
+ * ids.
+ *
+ * Removal is proposed at most once a quarter, starting in the quarter after the rule was added, or sooner if the skill
+ * is at its rule limit or a person requests a review.
  */
 export async function reviewRules(
   job: Job,
   skill: SkillState,
   examples: DatedExample[],
-  { isAsked, marked }: { isAsked: boolean; marked: Record<string, RuleReview> },
+  { isRequested, modelReviews }: { isRequested: boolean; modelReviews: Record<string, RuleReview> },
 ): Promise<string[]> {
   const now = timestamp();
-  const reviewed = standingRules(skill.rules).flatMap((rule): Reviewed[] => {
+  const reviewed = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
     const since = examples.filter((example) => isWrittenWith(example, rule));
-    const review = rule.habit ? reviewRule(rule.habit as Habit, since, now) : marked[rule.origin.proposal_id];
+    const review = rule.habit ? reviewRule(rule.habit as Habit, since, now) : modelReviews[rule.origin.proposal_id];
     return review ? [{ ...rule, review }] : [];
   });
   await commit(
@@ -44,18 +47,18 @@ export async function reviewRules(
     ),
   );
 
-  const waiting = await job.db
+  const pending = await job.db
     .select({ rule: sql<string>`${proposals.evidence} ->> 'rule_proposal_id'` })
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.status, "pending"), eq(proposals.source, SOURCE)));
-  const made: string[] = [];
+  const createdIds: string[] = [];
   for (const rule of reviewed) {
     const { layer, origin, review } = rule;
     const isFull =
       ruleLimitRisks(layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null)).length > 0;
-    const isDue = isAsked || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
-    const isSpent = review.verdict === "stale" || review.verdict === "undone";
-    if (!isDue || !isSpent || waiting.some((other) => other.rule === origin.proposal_id)) continue;
+    const isDue = isRequested || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
+    const isIneffective = review.verdict === "stale" || review.verdict === "undone";
+    if (!isDue || !isIneffective || pending.some((other) => other.rule === origin.proposal_id)) continue;
 
     const removal = await proposeRemoval(job, skill, rule, {
       id: await stableId("prop", origin.proposal_id, quarterOf(review.at)),
@@ -64,16 +67,16 @@ export async function reviewRules(
       evidence: { figures: describeReview(review), review },
       job_id: job.id,
     });
-    if (removal?.job_id === job.id) made.push(removal.id);
+    if (removal?.job_id === job.id) createdIds.push(removal.id);
   }
-  return made;
+  return createdIds;
 }
 
-/** Asks a person about taking a rule out, unless it has no line of its own any more. */
+/** Proposes removing a rule. Does nothing if the rule is no longer a separate line of the skill. */
 export async function proposeRemoval(
   services: Services,
   skill: SkillState,
-  { text, layer, origin }: StandingRule,
+  { text, layer, origin }: ActiveRule,
   { id, summary, reasons, evidence, job_id }: Pick<Proposal, "id" | "summary" | "reasons" | "evidence" | "job_id">,
 ): Promise<Proposal | undefined> {
   const content = textOf(skill, layer);
@@ -90,7 +93,7 @@ export async function proposeRemoval(
         id,
         summary,
         changes,
-        verdict: classifyRisks([...reasons, REMOVES]),
+        verdict: classifyRisks([...reasons, REMOVAL_RISK]),
         evidence: { ...evidence, rule_proposal_id: origin.proposal_id },
       },
     ],

@@ -1,5 +1,7 @@
-import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
-import { type Change, memo, type Pair } from "../pair.ts";
+// Habits about features that a regex can count, such as emoji, lists, contractions and polite verb endings.
+
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { type AlignedPair, memoize, type TokenChange } from "../pair.ts";
 import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
 const PICTURE = String.raw`(?![©®™‼⁉↔-↪▪▫▶◀](?!\ufe0f))[\p{Extended_Pictographic}\p{Regional_Indicator}]`;
@@ -9,7 +11,7 @@ const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|�
 const PRONOUN = "I|you|we|they|he|she|it|that|there";
 const word = (words: string, flags = "giu"): RegExp => new RegExp(String.raw`(?<!\p{L})(?:${words})(?!\p{L})`, flags);
 
-/** Things that can be counted in a text, whatever words they come with. */
+/** The regex for each feature. Stored habits refer to these names. */
 export const FEATURES = {
   emoji: new RegExp(
     String.raw`${PICTURE}(?:\ufe0f|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d${PICTURE})*|(?<!\S)[:;]-?[)D](?!\S)|\^\^`,
@@ -43,8 +45,17 @@ export const FEATURES = {
 
 export type Feature = keyof typeof FEATURES;
 
-export const COME_AND_GO = ["emoji", "exclamation", "closing_stop", "list", "bold", "headings", "paragraphs"] as const;
-/** Two ways to write one thing. */
+/** Features that people add or remove. */
+export const OPTIONAL_FEATURES = [
+  "emoji",
+  "exclamation",
+  "closing_stop",
+  "list",
+  "bold",
+  "headings",
+  "paragraphs",
+] as const;
+/** Pairs of features that people swap for each other. */
 export const ALTERNATIVES = [
   ["bullets", "numbers"],
   ["serial_comma", "no_serial_comma"],
@@ -61,80 +72,86 @@ export const FEATURE_HABITS: Habit[] = [
     { kind: "feature", from: one, to: other },
     { kind: "feature", from: other, to: one },
   ]),
-  ...COME_AND_GO.flatMap((feature): Habit[] => [
+  ...OPTIONAL_FEATURES.flatMap((feature): Habit[] => [
     { kind: "feature", from: feature },
     { kind: "feature", to: feature },
   ]),
   ...(["emoji", "exclamation", "bold"] as const).map((from): Habit => ({ kind: "feature", from, thinned: true })),
 ];
 
-/** A change longer than this is a rewrite that happens to hold the feature. */
-const LONGEST_OWN_CHANGE = 3;
+/** A longer change is a rewrite that merely happens to contain the feature. */
+const MAX_FEATURE_CHANGE_TOKENS = 3;
 
-export function sightFeature({ from, to, thinned }: HabitOf<"feature">, pair: Pair): Sighting | undefined {
-  const [had, has] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
-  if (from && had.length < (thinned ? 2 : 1)) return undefined;
-  const [hadNew, hasNew] = [spansOf(pair.draft, to), spansOf(pair.final, to)];
-  if (!from && hadNew.length > 0) return undefined;
-  const mayStay = to || thinned ? had.length / 2 : 0;
-  if (has.length > mayStay || (to && hasNew.length <= hadNew.length)) return ignored(had.length || 1);
+export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: AlignedPair): HabitMatch | undefined {
+  const [fromInDraft, fromInFinal] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
+  if (from && fromInDraft.length < (thinned ? 2 : 1)) return undefined;
+  const [toInDraft, toInFinal] = [spansOf(pair.draft, to), spansOf(pair.final, to)];
+  if (!from && toInDraft.length > 0) return undefined;
+  const maxRemaining = to || thinned ? fromInDraft.length / 2 : 0;
+  if (fromInFinal.length > maxRemaining || (to && toInFinal.length <= toInDraft.length))
+    return ignoredMatch(fromInDraft.length || 1);
 
-  if (isSideEffect(from ?? to, pair, from !== undefined)) return ignored();
-  const isOwnEdit = from && !to && (from === "headings" || besideKeptWord(had, pair));
-  if (from && !to && !isOwnEdit && wentWithWords(had, pair)) return undefined;
+  if (isSideEffect(from ?? to, pair, from !== undefined)) return ignoredMatch();
+  const isDeliberate = from && !to && (from === "headings" || besideKeptWord(fromInDraft, pair));
+  if (from && !to && !isDeliberate && wasDeletedWithWords(fromInDraft, pair)) return undefined;
 
-  const [went, came] = [changesIn(had, pair.draft, pair.removedBy), changesIn(hasNew, pair.final, pair.addedBy)];
-  const own = [...went.union(came)].filter((change) => sizeOf(change) <= LONGEST_OWN_CHANGE);
-  const [swap] = own.filter((change) => went.has(change) && came.has(change)).sort((a, b) => sizeOf(a) - sizeOf(b));
+  const [isRemoval, additions] = [
+    changesIn(fromInDraft, pair.draft, pair.removedBy),
+    changesIn(toInFinal, pair.final, pair.addedBy),
+  ];
+  const smallChanges = [...isRemoval.union(additions)].filter((change) => sizeOf(change) <= MAX_FEATURE_CHANGE_TOKENS);
+  const [swap] = smallChanges
+    .filter((change) => isRemoval.has(change) && additions.has(change))
+    .sort((a, b) => sizeOf(a) - sizeOf(b));
   const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
-  return followed({
-    places: had.length || 1,
-    clean: to ? !to.endsWith("_plain") || own.some(keepsStem) : Boolean(isOwnEdit),
-    removed: [...had, ...own.map((change) => spanAt(pair.draft, change.from, change.to))],
-    added: [...hasNew, ...own.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
+  return followedMatch({
+    occurrences: fromInDraft.length || 1,
+    isolated: to ? !to.endsWith("_plain") || smallChanges.some(keepsStem) : Boolean(isDeliberate),
+    removed: [...fromInDraft, ...smallChanges.map((change) => spanAt(pair.draft, change.from, change.to))],
+    added: [...toInFinal, ...smallChanges.map((change) => spanAt(pair.final, change.newFrom, change.newTo))],
     edit: swap
       ? { before: textAt(pair.draft, swap.from, swap.to), after: textAt(pair.final, swap.newFrom, swap.newTo) }
-      : { before: sample(pair.draft.text, had), after: sample(pair.final.text, hasNew) },
+      : { before: sample(pair.draft.text, fromInDraft), after: sample(pair.final.text, toInFinal) },
   });
 }
 
-/** A break or a last full stop comes and goes with any text beside it. It is a choice only where that text stayed. */
+/** Whether a paragraph break or final full stop changed only because the text next to it did. */
 function isSideEffect(
   feature: Feature | undefined,
-  { draft, final, removedBy, addedBy }: Pair,
-  went: boolean,
+  { draft, final, removedBy, addedBy }: AlignedPair,
+  isRemoval: boolean,
 ): boolean {
   if (feature === "closing_stop")
-    return went ? draft.keys.at(-2) !== final.keys.at(-1) : draft.keys.at(-1) !== final.keys.at(-2);
+    return isRemoval ? draft.keys.at(-2) !== final.keys.at(-1) : draft.keys.at(-1) !== final.keys.at(-2);
 
   if (feature !== "paragraphs") return false;
-  const [tokens, changeOf] = went ? [draft, removedBy] : [final, addedBy];
+  const [tokens, changeByToken] = isRemoval ? [draft, removedBy] : [final, addedBy];
   const ends = new Set(spansOf(tokens, feature).map(([, end]) => end));
-  return !tokens.starts.some((start, at) => ends.has(start) && !changeOf[at] && !changeOf[at - 1]);
+  return !tokens.starts.some((start, index) => ends.has(start) && !changeByToken[index] && !changeByToken[index - 1]);
 }
 
-/** Whether any of the spans stood next to a word that stayed, so that it did not merely go with its passage. */
-function besideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: Pair): boolean {
+/** Whether any span was next to an unchanged word, which shows that the feature was removed deliberately. */
+function besideKeptWord(spans: Span[], { draft: { text, keys, ends }, removedBy }: AlignedPair): boolean {
   let next = 0;
   return spans.some(([start, end]) => {
     while ((ends[next] ?? Infinity) <= end) next++;
     const isLeading = start === 0 || text[start - 1] === "\n";
-    const at = isLeading ? next : [next - 1, next - 2].find((before) => isWord(keys[before] ?? ""));
-    return at !== undefined && !removedBy[at];
+    const index = isLeading ? next : [next - 1, next - 2].find((before) => isWord(keys[before] ?? ""));
+    return index !== undefined && !removedBy[index];
   });
 }
 
-/** Whether every span stood in or at the end of words that were deleted outright. */
-function wentWithWords(spans: Span[], { draft, changes }: Pair): boolean {
+/** Whether every span was inside, or right next to, words that were deleted. */
+function wasDeletedWithWords(spans: Span[], { draft, changes }: AlignedPair): boolean {
   const cuts = changes.filter(({ after }) => after === "").map(({ from, to }) => spanAt(draft, from, to));
   return spans.slice(0, 20).every(([start]) => cuts.some(([from, to]) => start >= from - 2 && start <= to + 2));
 }
 
-const foundIn = memo((_: Tokens) => new Map<Feature, Span[]>());
+const spanCache = memoize((_: Tokens) => new Map<Feature, Span[]>());
 
 function spansOf(tokens: Tokens, feature: Feature | undefined): Span[] {
   if (!feature) return [];
-  const found = foundIn(tokens);
+  const found = spanCache(tokens);
   const spans =
     found.get(feature) ??
     Array.from(tokens.text.matchAll(FEATURES[feature]), ({ 0: match, index }): Span => [index, index + match.length]);
@@ -142,20 +159,24 @@ function spansOf(tokens: Tokens, feature: Feature | undefined): Span[] {
   return spans;
 }
 
-function changesIn(spans: Span[], { starts, ends }: Tokens, changeOf: (Change | undefined)[]): Set<Change> {
-  const changes = new Set<Change>();
+function changesIn(
+  spans: Span[],
+  { starts, ends }: Tokens,
+  changeByToken: (TokenChange | undefined)[],
+): Set<TokenChange> {
+  const changes = new Set<TokenChange>();
   let first = 0;
   for (const [start, end] of spans) {
     while ((ends[first] ?? Infinity) <= start) first++;
-    for (let at = first; (starts[at] ?? Infinity) < end; at++) {
-      const change = changeOf[at];
+    for (let index = first; (starts[index] ?? Infinity) < end; index++) {
+      const change = changeByToken[index];
       if (change) changes.add(change);
     }
   }
   return changes;
 }
 
-/** Any word can pass for a plain ending, so only the same word with a new ending shows that one was meant. */
-const keepsStem = ({ before, after }: Change): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);
+/** Almost any word looks like a plain (informal) ending, so only the same stem with a new ending counts as evidence. */
+const keepsStem = ({ before, after }: TokenChange): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);
 
-const sizeOf = (change: Change): number => Math.max(change.to - change.from, change.newTo - change.newFrom);
+const sizeOf = (change: TokenChange): number => Math.max(change.to - change.from, change.newTo - change.newFrom);

@@ -1,50 +1,64 @@
+// Habits of making a text, or its sentences, shorter or longer.
+
 import { sum } from "../../../../lib/stats/summary.ts";
-import { followed, type Habit, type HabitOf, ignored, type Sighting } from "../habit.ts";
+import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import { isUnmatched, type Sentence } from "../outline.ts";
-import { memo, type Pair } from "../pair.ts";
+import { type AlignedPair, memoize } from "../pair.ts";
 import { isWord, type Tokens } from "../tokens.ts";
 import { typesOf } from "./sentence-types.ts";
 
-export interface Size {
+export interface TextSize {
   words: number;
   sentences: number;
 }
 
-const FEWEST_WORDS = 3;
+const MIN_WORDS = 3;
 
-/** A small change needs many drafts to tell it from chance, and a large one few, so both are tried. */
+/**
+ * A small change in length needs many drafts to be significant and a large one needs few, so both factors are tried.
+ */
 export const LENGTH_HABITS: Habit[] = (["shorter", "longer"] as const).flatMap((direction): Habit[] => [
   { kind: "length", of: "text", direction, factor: 1.12 },
   { kind: "length", of: "text", direction, factor: 1.4 },
   { kind: "length", of: "sentences", direction, factor: 1.4 },
 ]);
 
-/** What other habits account for in a pair. */
-export interface Explained {
+/** The edits in a pair that other habits already explain. */
+export interface ExplainedEdits {
   sentences: Set<Sentence>;
-  /** One flag for each character of the shared texts. */
+  /** One flag for each character of `AlignedPair.draft` and of `AlignedPair.final`. */
   removed: Uint8Array;
   added: Uint8Array;
 }
 
-export function sightLength(habit: HabitOf<"length">, pair: Pair): Sighting | undefined {
-  const [was, is] = sizesOf(habit, pair);
-  if (was.words <= FEWEST_WORDS) return undefined;
-  return changesLength(habit, was, is) ? followed({}) : ignored();
+export function matchLength(habit: HabitOf<"length">, pair: AlignedPair): HabitMatch | undefined {
+  const [before, after] = sizesOf(habit, pair);
+  if (before.words <= MIN_WORDS) return undefined;
+  return changesLength(habit, before, after) ? followedMatch({}) : ignoredMatch();
 }
 
-export function changesLength({ of, direction, factor }: HabitOf<"length">, was: Size, is: Size): boolean {
-  const [long, short] = direction === "shorter" ? [was, is] : [is, was];
-  if (of === "text") return long.words >= short.words * factor && long.words - short.words >= FEWEST_WORDS;
-  // Cutting text alone also moves the mean. This habit is splitting or joining sentences.
-  const regrouped = short.sentences > long.sentences && short.words < long.words * 1.25;
-  return regrouped && long.words / long.sentences >= (short.words / short.sentences) * factor;
+export function changesLength(
+  { of, direction, factor }: HabitOf<"length">,
+  before: TextSize,
+  after: TextSize,
+): boolean {
+  const [long, short] = direction === "shorter" ? [before, after] : [after, before];
+  if (of === "text") return long.words >= short.words * factor && long.words - short.words >= MIN_WORDS;
+  // Deleting text also changes the mean sentence length, so require that sentences were actually split or joined.
+  const isSplitOrJoined = short.sentences > long.sentences && short.words < long.words * 1.25;
+  return isSplitOrJoined && long.words / long.sentences >= (short.words / short.sentences) * factor;
 }
 
-/** The sizes of a draft and its final, without the frame, courtesies that were cut, and whatever else is explained. */
-export function sizesOf({ of }: HabitOf<"length">, pair: Pair, explained?: Explained): [was: Size, is: Size] {
-  const sizeOf = (side: "draft" | "final", marked: Uint8Array | undefined): Size => {
-    const shared = marked ? sizeWithout(pair[side], marked) : sharedSize(pair[side]);
+/**
+ * The sizes of a draft and its final, without changed salutations, cut courtesies and edits that other habits explain.
+ */
+export function sizesOf(
+  { of }: HabitOf<"length">,
+  pair: AlignedPair,
+  explained?: ExplainedEdits,
+): [was: TextSize, is: TextSize] {
+  const sizeOf = (side: "draft" | "final", excluded: Uint8Array | undefined): TextSize => {
+    const shared = excluded ? sizeWithout(pair[side], excluded) : sharedSize(pair[side]);
     const others = pair.outline[side].sentences.filter(
       (sentence) =>
         of === "text" && isUnmatched(sentence) && typesOf(sentence).length === 0 && !explained?.sentences.has(sentence),
@@ -54,20 +68,20 @@ export function sizesOf({ of }: HabitOf<"length">, pair: Pair, explained?: Expla
   return [sizeOf("draft", explained?.removed), sizeOf("final", explained?.added)];
 }
 
-const sharedSize = memo((tokens: Tokens): Size => sizeWithout(tokens));
+const sharedSize = memoize((tokens: Tokens): TextSize => sizeWithout(tokens));
 
-/** The size of a text without the characters that are marked. */
-function sizeWithout({ keys, starts, opens }: Tokens, marked?: Uint8Array): Size {
+/** The size of a text without the excluded characters. */
+function sizeWithout({ keys, starts, startsSentence }: Tokens, excluded?: Uint8Array): TextSize {
   const size = { words: 0, sentences: 0 };
-  const isMarked = (at: number): boolean => marked?.[starts[at] ?? -1] === 1;
-  let opened = false;
-  keys.forEach((key, at) => {
-    // A sentence that starts only because a marked full stop was put in does not count.
-    opened ||= opens[at] === true && !(isMarked(at - 1) && !isMarked(at - 2));
-    if (!isWord(key) || isMarked(at)) return;
+  const isExcluded = (index: number): boolean => excluded?.[starts[index] ?? -1] === 1;
+  let isNewSentence = false;
+  keys.forEach((key, index) => {
+    // Do not count a sentence that starts only because another habit inserted a full stop.
+    isNewSentence ||= startsSentence[index] === true && !(isExcluded(index - 1) && !isExcluded(index - 2));
+    if (!isWord(key) || isExcluded(index)) return;
     size.words++;
-    if (opened) size.sentences++;
-    opened = false;
+    if (isNewSentence) size.sentences++;
+    isNewSentence = false;
   });
   return size;
 }

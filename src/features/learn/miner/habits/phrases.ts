@@ -1,142 +1,165 @@
+// Tests the `replace`, `drop` and `add` habits on a draft.
+
 import type { Gap } from "../../../../lib/diff/align.ts";
-import { followed, type HabitOf, ignored, type Sighting } from "../habit.ts";
-import { type Change, memo, occurrences, type Pair } from "../pair.ts";
-import { isMark, isSentence, keysOf, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
-import { holdsUnmatched, sightSentence } from "./sentences.ts";
+import { followedMatch, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import { type AlignedPair, findPhrase, memoize, type TokenChange } from "../pair.ts";
+import { isPunctuation, isSentence, keysOf, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
+import { isInUnmatchedSentence, matchSentence } from "./sentences.ts";
 
-/** How far a replacement may stand from the phrase's place, nearest first. */
+/** The token offsets from its expected position at which a replacement is looked for, nearest first. */
 const SHIFTS = [0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6];
-/** In a very long draft, the first places of a phrase speak for the rest. */
-const MOST_PLACES = 200;
+/** In a very long draft, only this many occurrences of a phrase are checked. */
+const MAX_OCCURRENCES = 200;
 
-const sidesOf = memo(({ from, to }: HabitOf<"replace">): [string[], string[]] => [keysOf(from), keysOf(to)]);
-const phraseOf = memo(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
+const sidesOf = memoize(({ from, to }: HabitOf<"replace">): [string[], string[]] => [keysOf(from), keysOf(to)]);
+const phraseOf = memoize(({ phrase }: HabitOf<"drop" | "add">): string[] => keysOf(phrase));
 
-/** Followed when at least half of the phrase's places now hold the replacement. */
-export function sightReplace(habit: HabitOf<"replace">, pair: Pair): Sighting | undefined {
+/** Followed if at least half of the phrase's occurrences were replaced. */
+export function matchReplace(habit: HabitOf<"replace">, pair: AlignedPair): HabitMatch | undefined {
   const { draft, final } = pair;
   const [from, to] = sidesOf(habit);
-  const all = standalone(draft, from, to);
+  const all = unreplacedPositions(draft, from, to);
   if (all.length === 0) return undefined;
-  if (standalone(final, from, to).length * 2 > all.length) return ignored(all.length);
+  if (unreplacedPositions(final, from, to).length * 2 > all.length) return ignoredMatch(all.length);
 
-  const places = all.slice(0, MOST_PLACES);
-  const replacements = new Set(occurrences(final, to));
-  const made = places.flatMap((at) => {
-    const gap = surroundingGap(pair, at, at + from.length);
+  const positions = all.slice(0, MAX_OCCURRENCES);
+  const replacements = new Set(findPhrase(final, to));
+  const replaced = positions.flatMap((index) => {
+    const gap = surroundingGap(pair, index, index + from.length);
     if (!gap) return [];
-    // The replacement stands as far from one end of the changed stretch as the phrase did, give or take.
-    const expected = [gap.newFrom + at - gap.from, gap.newTo - (gap.to - at - from.length) - to.length];
-    const newAt = SHIFTS.flatMap((shift) => expected.map((start) => start + shift)).find(
+    // Expect the replacement at about the same distance from the start or the end of the change as the phrase was.
+    const expected = [gap.newFrom + index - gap.from, gap.newTo - (gap.to - index - from.length) - to.length];
+    const newIndex = SHIFTS.flatMap((shift) => expected.map((start) => start + shift)).find(
       (start) => start >= gap.newFrom && start + to.length <= gap.newTo && replacements.delete(start),
     );
-    const fits = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
-    // A mark hangs on the word before it, and changes by accident when that does.
-    const clean = fits && !(from.every(isMark) && pair.removedBy[at - 1]);
-    return newAt === undefined ? [] : [{ at, newAt, clean }];
+    const isExact = gap.to - gap.from === from.length && gap.newTo - gap.newFrom === to.length;
+    // A punctuation change is not isolated if the word before it changed too.
+    const isolated = isExact && !(from.every(isPunctuation) && pair.removedBy[index - 1]);
+    return newIndex === undefined ? [] : [{ index, newIndex, isolated }];
   });
-  const first = made.find(({ clean }) => clean) ?? made[0];
-  if (!first || made.length * 2 < places.length) return ignored(places.length);
-  return followed({
-    places: places.length,
-    clean: first.clean,
-    removed: made.flatMap(({ at }) => changedSpans(draft, pair.removedBy, at, from.length)),
-    added: made.flatMap(({ newAt }) => changedSpans(final, pair.addedBy, newAt, to.length)),
+  const first = replaced.find(({ isolated }) => isolated) ?? replaced[0];
+  if (!first || replaced.length * 2 < positions.length) return ignoredMatch(positions.length);
+  return followedMatch({
+    occurrences: positions.length,
+    isolated: first.isolated,
+    removed: replaced.flatMap(({ index }) => changedSpans(draft, pair.removedBy, index, from.length)),
+    added: replaced.flatMap(({ newIndex }) => changedSpans(final, pair.addedBy, newIndex, to.length)),
     edit: {
-      before: textAt(draft, first.at, first.at + from.length),
-      after: textAt(final, first.newAt, first.newAt + to.length),
+      before: textAt(draft, first.index, first.index + from.length),
+      after: textAt(final, first.newIndex, first.newIndex + to.length),
     },
-    position: positionOf(draft, first.at, from.length),
+    position: positionOf(draft, first.index, from.length),
   });
 }
 
-/** Followed when at least half of the phrase's places are gone, whatever came instead. */
-export function sightDrop(habit: HabitOf<"drop">, pair: Pair): Sighting | undefined {
+/** Followed if at least half of the phrase's occurrences are gone, whatever replaced them. */
+export function matchDrop(habit: HabitOf<"drop">, pair: AlignedPair): HabitMatch | undefined {
   const keys = phraseOf(habit);
-  const places = occurrences(pair.draft, keys);
-  if (places.length === 0) return sightSentence(habit, pair);
-  if (occurrences(pair.final, keys).length * 2 > places.length) return ignored(places.length);
-  const gone = places.slice(0, MOST_PLACES).filter((at) => pair.removedBy.slice(at, at + keys.length).some(Boolean));
-  const isClean = (at: number): boolean =>
-    pair.removedBy[at]?.before === habit.phrase && pair.removedBy[at].after === "";
-  const first = gone.find(isClean) ?? gone[0];
-  if (first === undefined) return ignored(places.length);
-  const changes = changesAt(pair.removedBy, gone, keys.length);
-  // A word or two put in the phrase's place makes this a replacement, and the reviewer must see them.
-  const standIn = changes.find(
+  const positions = findPhrase(pair.draft, keys);
+  if (positions.length === 0) return matchSentence(habit, pair);
+  if (findPhrase(pair.final, keys).length * 2 > positions.length) return ignoredMatch(positions.length);
+  const removed = positions
+    .slice(0, MAX_OCCURRENCES)
+    .filter((index) => pair.removedBy.slice(index, index + keys.length).some(Boolean));
+  const isIsolated = (index: number): boolean =>
+    pair.removedBy[index]?.before === habit.phrase && pair.removedBy[index].after === "";
+  const first = removed.find(isIsolated) ?? removed[0];
+  if (first === undefined) return ignoredMatch(positions.length);
+  const changes = changesAt(pair.removedBy, removed, keys.length);
+  // If a few words replaced the phrase, include them in the edit so that a reviewer sees them.
+  const substitute = changes.find(
     ({ from, before, newFrom, newTo }) => from === first && before === habit.phrase && newTo - newFrom <= 3,
   );
-  return followed({
-    places: places.length,
-    clean: isClean(first),
+  return followedMatch({
+    occurrences: positions.length,
+    isolated: isIsolated(first),
     removed: changes.map((change) => spanAt(pair.draft, change.from, change.to)),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
     edit: {
       before: textAt(pair.draft, first, first + keys.length),
-      after: standIn ? textAt(pair.final, standIn.newFrom, standIn.newTo) : "",
+      after: substitute ? textAt(pair.final, substitute.newFrom, substitute.newTo) : "",
     },
     position: positionOf(pair.draft, first, keys.length),
   });
 }
 
-/** Offered by every draft that lacks the phrase. */
-export function sightAdd(habit: HabitOf<"add">, pair: Pair): Sighting | undefined {
+/** Applies to every draft that lacks the phrase. */
+export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch | undefined {
   const keys = phraseOf(habit);
-  if (occurrences(pair.draft, keys).length > 0 || holdsUnmatched(pair.outline.draft, habit.phrase)) return undefined;
-  const places = occurrences(pair.final, keys);
-  const [first] = places;
-  if (first === undefined) return sightSentence(habit, pair) ?? ignored();
-  const changes = changesAt(pair.addedBy, places.slice(0, MOST_PLACES), keys.length);
-  return followed({
-    clean: changes.some((change) => change.after === habit.phrase && change.before === ""),
+  if (findPhrase(pair.draft, keys).length > 0 || isInUnmatchedSentence(pair.outline.draft, habit.phrase))
+    return undefined;
+  const positions = findPhrase(pair.final, keys);
+  const [first] = positions;
+  if (first === undefined) return matchSentence(habit, pair) ?? ignoredMatch();
+  const changes = changesAt(pair.addedBy, positions.slice(0, MAX_OCCURRENCES), keys.length);
+  return followedMatch({
+    isolated: changes.some((change) => change.after === habit.phrase && change.before === ""),
     added: changes.map((change) => spanAt(pair.final, change.newFrom, change.newTo)),
     edit: { before: "", after: textAt(pair.final, first, first + keys.length) },
     position: positionOf(pair.final, first, keys.length),
   });
 }
 
-/** The places of a phrase, without those where it is already part of its replacement. */
-export function standalone(tokens: Tokens, from: string[], to: string[]): number[] {
-  const places = occurrences(tokens, from);
-  if (places.length === 0 || to.length <= from.length) return places;
+/** The positions of `from`, except where it is already part of `to`, as "refundable" is of "not refundable". */
+export function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
+  const positions = findPhrase(tokens, from);
+  if (positions.length === 0 || to.length <= from.length) return positions;
   const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
-  const inside = new Set(occurrences(tokens, to).flatMap((at) => offsets.map((offset) => at + offset)));
-  return places.filter((at) => !inside.has(at));
+  const inside = new Set(findPhrase(tokens, to).flatMap((index) => offsets.map((offset) => index + offset)));
+  return positions.filter((index) => !inside.has(index));
 }
 
-/** For each place between two tokens of the draft, the change that only inserts there. */
-const insertionsIn = memo(
-  ({ changes }: Pair) =>
+/** The pure insertions, by their position in the draft. */
+const insertionsIn = memoize(
+  ({ changes }: AlignedPair) =>
     new Map(changes.filter((change) => change.before === "").map((change) => [change.from, change])),
 );
 
-/** Tokens `from` up to `to` of the draft, widened to the ends of the changes in them, and what became of them. */
-export function surroundingGap(pair: Pair, from: number, to: number): Gap | undefined {
+/** Widens a range of the draft to cover the changes that it touches, and returns it with the final's matching range. */
+export function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | undefined {
   const inside = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
   const insertions = insertionsIn(pair);
   const changes = [...inside];
-  for (let at = from; at <= to; at++) {
-    const insertion = insertions.get(at);
-    const touchesPhrase = (at > from && at < to) || !pair.removedBy[at === from ? from : to - 1];
+  for (let index = from; index <= to; index++) {
+    const insertion = insertions.get(index);
+    const touchesPhrase = (index > from && index < to) || !pair.removedBy[index === from ? from : to - 1];
     if (insertion && touchesPhrase) changes.push(insertion);
   }
   changes.sort((a, b) => a.from - b.from);
   const [first, last] = [changes[0], changes.at(-1)];
   if (!first || !last) return undefined;
-  const [lead, trail] = [Math.max(0, first.from - from), Math.max(0, to - last.to)];
-  return { from: first.from - lead, to: last.to + trail, newFrom: first.newFrom - lead, newTo: last.newTo + trail };
+  const [leading, trailing] = [Math.max(0, first.from - from), Math.max(0, to - last.to)];
+  return {
+    from: first.from - leading,
+    to: last.to + trailing,
+    newFrom: first.newFrom - leading,
+    newTo: last.newTo + trailing,
+  };
 }
 
-/** The tokens of a phrase that changed. Those that only give it context are not the habit's to take. */
-export function changedSpans(tokens: Tokens, changeOf: (Change | undefined)[], at: number, length: number): Span[] {
-  return changeOf.slice(at, at + length).flatMap((change, k) => (change ? [spanAt(tokens, at + k, at + k + 1)] : []));
+/** The spans of a phrase's changed tokens. Unchanged context words are left for other habits to claim. */
+export function changedSpans(
+  tokens: Tokens,
+  changeByToken: (TokenChange | undefined)[],
+  index: number,
+  length: number,
+): Span[] {
+  return changeByToken
+    .slice(index, index + length)
+    .flatMap((change, k) => (change ? [spanAt(tokens, index + k, index + k + 1)] : []));
 }
 
-export function changesAt(changeOf: (Change | undefined)[], places: number[], length: number): Change[] {
-  return [...new Set(places.flatMap((at) => changeOf.slice(at, at + length)))].filter((change) => change !== undefined);
+export function changesAt(
+  changeByToken: (TokenChange | undefined)[],
+  positions: number[],
+  length: number,
+): TokenChange[] {
+  return [...new Set(positions.flatMap((index) => changeByToken.slice(index, index + length)))].filter(
+    (change) => change !== undefined,
+  );
 }
 
-export function positionOf(tokens: Tokens, at: number, length: number): Sighting["position"] {
-  if (isSentence(tokens, at, at + length)) return "sentence";
-  return tokens.opens[at] ? "opening" : undefined;
+export function positionOf(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
+  if (isSentence(tokens, index, index + length)) return "sentence";
+  return tokens.startsSentence[index] ? "opening" : undefined;
 }

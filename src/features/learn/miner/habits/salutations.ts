@@ -1,22 +1,24 @@
+// Habits of changing the greeting or the sign-off.
+
 import { foldedWords } from "../../../../lib/text/phrases.ts";
 import { MIN_OCCURRENCES } from "../../finding.ts";
-import { followed, type Habit, type HabitOf, ignored, OTHER_FORMULA, type Sighting } from "../habit.ts";
-import type { Part } from "../message-parts.ts";
+import { ANY_OTHER_PHRASE, followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
+import type { Salutation } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
-import { type Pair, repeated } from "../pair.ts";
+import { type AlignedPair, repeatedAcrossPairs } from "../pair.ts";
 
-const LONGEST_FORMULA = 4;
+const MAX_SALUTATION_WORDS = 4;
 
-const signatureOf = (part: Part | undefined): string => foldedWords(part?.name ?? "").join(" ");
+const signatureOf = (salutation: Salutation | undefined): string => foldedWords(salutation?.name ?? "").join(" ");
 
 /**
- * Each greeting and sign-off that people change to: from whatever was there, from one formula in particular, and as a
- * whole block where they also change the signature.
+ * Up to three candidates for each greeting or sign-off that people change to: replacing any phrase, replacing one
+ * particular phrase, and replacing the whole block if the signature changed too.
  */
-export function proposeFormulas(pairs: Pair[]): Habit[] {
-  return repeated(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
+export function salutationCandidates(pairs: AlignedPair[]): Habit[] {
+  return repeatedAcrossPairs(pairs, MIN_OCCURRENCES, ({ outline: { draft, final } }) =>
     (["greeting", "sign_off"] as const).flatMap((kind) => {
-      const [from, to] = [draft[kind]?.formula ?? "", final[kind]?.formula ?? ""];
+      const [from, to] = [draft[kind]?.phrase ?? "", final[kind]?.phrase ?? ""];
       const signature = kind === "sign_off" ? signatureOf(final[kind]) : "";
       const habits: Habit[] = [
         ...(from === to
@@ -32,16 +34,20 @@ export function proposeFormulas(pairs: Pair[]): Habit[] {
   ).map(([habit]) => habit as Habit);
 }
 
-export function sightFormula(habit: HabitOf<"greeting" | "sign_off">, { outline }: Pair): Sighting | undefined {
-  const [was, is] = [outline.draft[habit.kind], outline.final[habit.kind]];
-  const [from, to] = [was?.formula ?? "", is?.formula ?? ""];
-  const isWanted = (part: Part | undefined): boolean =>
-    (part?.formula ?? "") === habit.to && (!habit.signature || signatureOf(part) === habit.signature);
-  if (habit.from === undefined ? isWanted(was) : from !== habit.from) return undefined;
-  if (habit.to === OTHER_FORMULA ? to === from : !isWanted(is)) return ignored();
-  // A few new words in its place are a formula that is not on the list.
-  const edge = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
-  if (!is && edge && isUnmatched(edge) && edge.words <= LONGEST_FORMULA) return ignored();
-  const shown = (part: Part | undefined): string => (habit.signature ? part?.text : part?.wording) ?? "";
-  return followed({ clean: true, edit: { before: shown(was), after: shown(is) } });
+export function matchSalutation(
+  habit: HabitOf<"greeting" | "sign_off">,
+  { outline }: AlignedPair,
+): HabitMatch | undefined {
+  const [before, after] = [outline.draft[habit.kind], outline.final[habit.kind]];
+  const [from, to] = [before?.phrase ?? "", after?.phrase ?? ""];
+  const isWanted = (salutation: Salutation | undefined): boolean =>
+    (salutation?.phrase ?? "") === habit.to && (!habit.signature || signatureOf(salutation) === habit.signature);
+  if (habit.from === undefined ? isWanted(before) : from !== habit.from) return undefined;
+  if (habit.to === ANY_OTHER_PHRASE ? to === from : !isWanted(after)) return ignoredMatch();
+  // A short new sentence in its place is probably an unlisted salutation, so this does not count as a removal.
+  const outermost = outline.final.sentences.at(habit.kind === "greeting" ? 0 : -1);
+  if (!after && outermost && isUnmatched(outermost) && outermost.words <= MAX_SALUTATION_WORDS) return ignoredMatch();
+  const textOf = (salutation: Salutation | undefined): string =>
+    (habit.signature ? salutation?.text : salutation?.wording) ?? "";
+  return followedMatch({ isolated: true, edit: { before: textOf(before), after: textOf(after) } });
 }

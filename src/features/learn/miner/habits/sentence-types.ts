@@ -2,10 +2,10 @@ import { SUBJECT } from "../../../../lib/mail/lines.ts";
 import { foldText } from "../../../../lib/text/phrases.ts";
 import { countWords } from "../../../../lib/text/words.ts";
 import type { Sentence } from "../outline.ts";
-import { memo } from "../pair.ts";
+import { memoize } from "../pair.ts";
 
-/** Kinds of sentence that models write in many ways. Any other kind is found by the words that it repeats. */
-export const SENTENCE_TYPES = {
+/** Types of sentence that models word in many ways. Other kinds of sentence are found by their recurring words. */
+export const SENTENCE_PATTERNS = {
   subject: SUBJECT,
   apology:
     /\bapolog|\bsorry\b|\bregret|entschuldig|\bleid\b|bedauer|désolé|\bexcus|\bnavr|disculp|\blament|lo sentimos|\bscus|dispiac|desculp|извин|сожале|죄송|미안|송구|사과[드의를]|申し訳|お詫び|すみません|抱歉|对不起|歉意/iu,
@@ -22,20 +22,20 @@ export const SENTENCE_TYPES = {
   question: /[?？]$/,
   promotion: /^(?:shop|buy|order|get|grab|sign up|subscribe|try|book|join|discover)\b[^.!]{0,20}\b(?:now|today)\b/i,
 };
-export type SentenceType = keyof typeof SENTENCE_TYPES;
-export const TYPES = Object.keys(SENTENCE_TYPES) as SentenceType[];
+export type SentenceType = keyof typeof SENTENCE_PATTERNS;
+export const SENTENCE_TYPE_NAMES = Object.keys(SENTENCE_PATTERNS) as SentenceType[];
 
-const LONGEST_SENTENCE = 600;
+const MAX_SENTENCE_LENGTH = 600;
 
-export const typesOf = memo(({ text, isHeader }: Sentence): SentenceType[] =>
-  TYPES.filter(
-    (type) => isHeader === (type === "subject") && SENTENCE_TYPES[type].test(text.slice(0, LONGEST_SENTENCE)),
+export const typesOf = memoize(({ text, isHeader }: Sentence): SentenceType[] =>
+  SENTENCE_TYPE_NAMES.filter(
+    (type) => isHeader === (type === "subject") && SENTENCE_PATTERNS[type].test(text.slice(0, MAX_SENTENCE_LENGTH)),
   ),
 );
 
 const SPEAKER = String.raw`(?:(?:i|we)(?:'m|'re| am| are)? )?(?:(?:\w+ly|so|very|really|do|our|my|many|again|sincere) ){0,2}`;
-/** How an English sentence reads that is a courtesy and nothing more: one clause, whose object says what it is for. */
-const BARE_FORMS: Partial<Record<SentenceType, RegExp>> = {
+/** English sentences that are only a courtesy: a single clause, such as "We apologise for the delay". */
+const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
   apology: new RegExp(
     `^${SPEAKER}(?:apologi[sz]e|apologies|sorry|regret (?:the|any|this)\\b[^,;]*)(?: (?:for|about|to hear|to see)\\b[^,;]*)?$`,
   ),
@@ -47,14 +47,14 @@ const BARE_FORMS: Partial<Record<SentenceType, RegExp>> = {
   pleasantry:
     /^(?:(?:i|we) )?(?:hope\b[^,;]*|have an? \w+ \w+|look(?:ing)? forward to (?:hearing|seeing|welcoming|assisting|helping|serving|working|speaking|your \w+)\b[^,;]*)$/,
 };
-/** A figure, a promise or a refusal. */
-const STATES_SOMETHING = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
-const LONGEST_BARE_COURTESY = 5;
+/** A number, a promise or a refusal. */
+const HAS_CONTENT = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
+const MAX_COURTESY_WORDS = 5;
 
-/** Whether a sentence of a type says nothing besides. Where code cannot read its form, it has to be very short. */
-export function isBare(type: SentenceType, sentence: string): boolean {
+/** Whether a sentence of this type carries no other information. If no pattern matches it, it must be very short. */
+export function isPureCourtesy(type: SentenceType, sentence: string): boolean {
   const text = foldText(sentence).replace(/[\s.!。！\p{Extended_Pictographic}]+$/u, "");
   if (type === "subject") return true;
-  if (STATES_SOMETHING.test(text)) return false;
-  return BARE_FORMS[type]?.test(text) || (countWords(text) <= LONGEST_BARE_COURTESY && !/[,;:]/.test(text));
+  if (HAS_CONTENT.test(text)) return false;
+  return PURE_COURTESY[type]?.test(text) || (countWords(text) <= MAX_COURTESY_WORDS && !/[,;:]/.test(text));
 }

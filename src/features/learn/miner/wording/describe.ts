@@ -1,3 +1,5 @@
+// Puts a mined habit into words: its name, its description and the rule for the skill.
+
 import { median } from "../../../../lib/stats/summary.ts";
 import type { Edit } from "../../../../skills/gate.ts";
 import type { Finding } from "../../finding.ts";
@@ -5,13 +7,13 @@ import { categoryOf } from "../classify.ts";
 import type { HabitOf } from "../habit.ts";
 import { sizesOf } from "../habits/length.ts";
 import { wordsFor } from "../habits/sentences.ts";
-import { isMostly, type Seen, type Tally } from "../observe.ts";
-import { isMark, keysOf } from "../tokens.ts";
+import { isMostly, type PairMatch, type Tally } from "../observe.ts";
+import { isPunctuation, keysOf } from "../tokens.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
 import type { Phrasebook, Wording } from "./phrasebook.ts";
 
-const SWAPS_SHOWN = 4;
+const MAX_SWAPS_SHOWN = 4;
 
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
 
@@ -19,22 +21,22 @@ export function phrasebookFor(language: string): Phrasebook {
   return language.toLowerCase().startsWith("ko") ? korean : english;
 }
 
-export function describe(tally: Tally, language: string): Description {
-  const [name, change, reason, rule, second_wording] = word(tally, phrasebookFor(language));
+export function describeHabit(tally: Tally, language: string): Description {
+  const [name, change, reason, rule, second_wording] = wordingOf(tally, phrasebookFor(language));
   return { name, change, reason, rule, second_wording, category: categoryOf(tally) };
 }
 
-function word({ habit, shown }: Tally, book: Phrasebook): Wording {
-  const { before, after } = typicalEdit(shown);
-  const isMarks = (phrase: string): boolean => keysOf(phrase).every(isMark);
-  const mark = (key: string, text: string): string => book.marks[text] ?? book.marks[key] ?? quote(text);
-  const mostly = (holds: (seen: Seen) => boolean): boolean => isMostly({ shown }, holds);
+function wordingOf({ habit, followed }: Tally, book: Phrasebook): Wording {
+  const { before, after } = typicalEdit(followed);
+  const isOnlyPunctuation = (phrase: string): boolean => keysOf(phrase).every(isPunctuation);
+  const punctuationName = (key: string, text: string): string => book.marks[text] ?? book.marks[key] ?? quote(text);
+  const mostly = (predicate: (match: PairMatch) => boolean): boolean => isMostly({ followed }, predicate);
   switch (habit.kind) {
     case "first_line":
       return book.firstLine;
     case "cut": {
       if (habit.by === "type") return book.cutType[habit.value];
-      const words = quote(commonest(shown.map(({ edit }) => wordsFor(habit, edit.before || edit.after))));
+      const words = quote(mostCommon(followed.map(({ edit }) => wordsFor(habit, edit.before || edit.after))));
       if (habit.undone) return book.addOpening(words);
       if (habit.by === "section") return book.cutSection(words);
       if (habit.by === "mention") return book.cutMention(words);
@@ -43,7 +45,7 @@ function word({ habit, shown }: Tally, book: Phrasebook): Wording {
     case "rewrite":
       return book.replace(quote(before), quote(after));
     case "register": {
-      const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, SWAPS_SHOWN);
+      const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, MAX_SWAPS_SHOWN);
       return book.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
     }
     case "spelling":
@@ -51,23 +53,24 @@ function word({ habit, shown }: Tally, book: Phrasebook): Wording {
     case "imperative":
       return book.imperative(quote(after), quote(before), /^\p{Ll}/u.test(after) && /^\p{Lu}/u.test(before));
     case "replace":
-      if (isMarks(habit.from)) return book.replaceMark(mark(habit.from, before), mark(habit.to, after));
+      if (isOnlyPunctuation(habit.from))
+        return book.replaceMark(punctuationName(habit.from, before), punctuationName(habit.to, after));
       return book.replace(quote(before), quote(after));
     case "drop":
-      if (isMarks(habit.phrase)) return book.avoidMark(mark(habit.phrase, before));
-      return mostly(({ clean }) => clean) ? book.drop(quote(before)) : book.avoid(quote(before));
+      if (isOnlyPunctuation(habit.phrase)) return book.avoidMark(punctuationName(habit.phrase, before));
+      return mostly(({ isolated }) => isolated) ? book.drop(quote(before)) : book.avoid(quote(before));
     case "add":
       return book.add(quote(after));
     case "ending":
       if (habit.to === "") return book.dropEnding(quote(`-${habit.from}`), quote(after), quote(before));
       return book.ending(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
     case "feature":
-      return wordFeature(habit, book);
+      return featureWording(habit, book);
     case "greeting":
     case "sign_off": {
       if (habit.signature)
         return book.signature(
-          commonest(shown.map(({ edit }) => edit.after))
+          mostCommon(followed.map(({ edit }) => edit.after))
             .split(/\n+/)
             .map(quote),
         );
@@ -75,41 +78,42 @@ function word({ habit, shown }: Tally, book: Phrasebook): Wording {
       return book[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", named);
     }
     case "length":
-      return wordLength(habit, shown, book);
+      return lengthWording(habit, followed, book);
   }
 }
 
-function wordLength(habit: HabitOf<"length">, shown: Seen[], book: Phrasebook): Wording {
+function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], book: Phrasebook): Wording {
   const { of, direction } = habit;
-  const sizes = shown.map(({ pair }) => sizesOf(habit, pair)).map(([was, is]) => ({ was, is }));
+  const sizes = followed.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
   if (of === "sentences")
-    return book.sentences[direction](Math.round(median(sizes.map(({ is }) => is.words / is.sentences))));
-  const change = Math.abs(median(sizes.map(({ was, is }) => is.words / was.words)) - 1);
+    return book.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
+  const change = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
   const percent = Math.round(change * 10) * 10;
   return book.text[direction](direction === "shorter" ? Math.min(90, percent) : percent);
 }
 
-function wordFeature({ from, to, thinned }: HabitOf<"feature">, book: Phrasebook): Wording {
+function featureWording({ from, to, thinned }: HabitOf<"feature">, book: Phrasebook): Wording {
   if (from && to) {
-    const [was] = book.alternatives[from as keyof Phrasebook["alternatives"]];
-    return book.switched(was, ...book.alternatives[to as keyof Phrasebook["alternatives"]]);
+    const [oldName] = book.alternatives[from as keyof Phrasebook["alternatives"]];
+    return book.switched(oldName, ...book.alternatives[to as keyof Phrasebook["alternatives"]]);
   }
-  const [name, without, within, fewer = without] = book.features[(from ?? to) as keyof Phrasebook["features"]];
-  if (to) return book.brought(name, within);
-  return thinned ? book.thinned(name, fewer) : book.removed(name, without);
+  const [name, removeRule, addRule, reduceRule = removeRule] =
+    book.features[(from ?? to) as keyof Phrasebook["features"]];
+  if (to) return book.added(name, addRule);
+  return thinned ? book.reduced(name, reduceRule) : book.removed(name, removeRule);
 }
 
-/** The commonest spelling, taken from inside a sentence if there is one, where a capital is the word's own. */
-function typicalEdit(shown: Seen[]): Edit {
-  const inner = shown.filter(({ position }) => position === undefined);
-  return commonest(inner.length > 0 ? inner : shown, ({ edit }) => `${edit.before}\n${edit.after}`).edit;
+/** The most common edit. Mid-sentence edits are preferred, since their capitalisation is the word's own. */
+function typicalEdit(followed: PairMatch[]): Edit {
+  const inner = followed.filter(({ position }) => position === undefined);
+  return mostCommon(inner.length > 0 ? inner : followed, ({ edit }) => `${edit.before}\n${edit.after}`).edit;
 }
 
-function commonest<Item>(items: Item[], keyOf: (item: Item) => unknown = (item) => item): Item {
+function mostCommon<Item>(items: Item[], keyOf: (item: Item) => unknown = (item) => item): Item {
   return [...Map.groupBy(items, keyOf).values()].reduce((a, b) => (b.length > a.length ? b : a))[0] as Item;
 }
 
-/** One line in straight double quotes, without the emoji and Markdown that stood between the words. */
+/** Puts a text on one line in straight double quotes, without emoji or Markdown emphasis. */
 export function quote(text: string): string {
   return `"${text
     .replace(/[*\p{Extended_Pictographic}]/gu, "")

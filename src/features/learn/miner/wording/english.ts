@@ -157,7 +157,7 @@ export const english: Phrasebook = {
     "Examples of finished texts",
     "Write the way these are written. Take no facts from them, and fill in whatever stands in square brackets.",
   ],
-  insist: (rule) => `In every reply, without exception: ${rule}`,
+  emphasise: (rule) => `In every reply, without exception: ${rule}`,
   replace: (from, to) => [
     `${to} for ${from}`,
     `Replaces ${from} with ${to}`,
@@ -287,8 +287,8 @@ export const english: Phrasebook = {
     ],
   },
   removed: (name, rule) => [`No ${name}`, `Removes ${name}`, "They prefer plainer text.", rule],
-  thinned: (name, rule) => [`Sparing with ${name}`, `Cuts down on ${name}`, "The drafts overdo it.", rule],
-  brought: (name, rule) => [capital(name), `Adds ${name}`, "It suits their readers.", rule],
+  reduced: (name, rule) => [`Sparing with ${name}`, `Cuts down on ${name}`, "The drafts overdo it.", rule],
+  added: (name, rule) => [capital(name), `Adds ${name}`, "It suits their readers.", rule],
   alternatives: {
     bullets: ["bullet points", "Use bullet points instead of numbered lists."],
     numbers: ["numbered lists", "Use numbered lists instead of bullet points."],

@@ -130,7 +130,7 @@ export const korean: Phrasebook = {
     "스킬의 내용이 지금과 맞지 않습니다.",
   ],
   examples: ["완성된 글의 예", "아래 글과 같은 방식으로 쓰세요. 사실은 가져오지 말고, 대괄호 안은 알맞게 채우세요."],
-  insist: (rule) => `예외 없이 항상 지키세요: ${rule}`,
+  emphasise: (rule) => `예외 없이 항상 지키세요: ${rule}`,
   replace: (from, to) => [
     `${from} 대신 ${to}`,
     `${from} 표현을 ${to} 표현으로 바꿈`,
@@ -253,8 +253,8 @@ export const korean: Phrasebook = {
     paragraphs: ["문단 나눔", "빈 줄 없이 한 문단으로 쓰세요.", "글을 짧은 문단으로 나누세요."],
   },
   removed: (name, rule) => [`${name} 없음`, `${name} 삭제`, "담백한 글을 선호합니다.", rule],
-  thinned: (name, rule) => [`${name} 절제`, `${name} 줄임`, "초안에 지나치게 많습니다.", rule],
-  brought: (name, rule) => [`${name} 사용`, `${name} 추가`, "독자에게 더 잘 맞습니다.", rule],
+  reduced: (name, rule) => [`${name} 절제`, `${name} 줄임`, "초안에 지나치게 많습니다.", rule],
+  added: (name, rule) => [`${name} 사용`, `${name} 추가`, "독자에게 더 잘 맞습니다.", rule],
   alternatives: {
     bullets: ["글머리 기호", "번호 목록 대신 글머리 기호를 쓰세요."],
     numbers: ["번호 목록", "글머리 기호 대신 번호 목록을 쓰세요."],

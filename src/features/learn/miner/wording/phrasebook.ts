@@ -1,13 +1,13 @@
-import type { ALTERNATIVES, COME_AND_GO } from "../habits/features.ts";
+import type { ALTERNATIVES, OPTIONAL_FEATURES } from "../habits/features.ts";
 
 import type { SentenceType } from "../habits/sentence-types.ts";
 
-/** `second` says the rule in other words, for a writer that ignores the first. */
+/** `second` is an alternative wording of the rule, which the pretest tries if the model ignores the first. */
 export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
 
-/** All that the miner says, in one language. Phrases and marks arrive ready to print, in their quotation marks. */
+/** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
 export interface Phrasebook {
-  /** What to call the marks that are hard to read when quoted. */
+  /** Names for the punctuation marks that are hard to read when quoted. */
   marks: Record<string, string>;
   firstLine: Wording;
   cutType: Record<SentenceType, Wording>;
@@ -21,12 +21,12 @@ export interface Phrasebook {
   imperative(example: string, was: string, isLowerCase: boolean): Wording;
   /** A whole sign-off block, line by line. */
   signature(lines: string[]): Wording;
-  /** Names a corrected fact, says what people do, and why. */
+  /** The name, description and reason for a corrected fact. */
   correction(from: string, to: string): [name: string, change: string, reason: string];
-  /** What stands above the examples in a skill. */
-  examples: [heading: string, lead: string];
-  /** A second wording for any rule that has none of its own. */
-  insist(rule: string): string;
+  /** The heading and introduction of a skill's examples section. */
+  examples: [heading: string, introduction: string];
+  /** The default second wording of a rule. */
+  emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
   replaceMark(from: string, to: string): Wording;
   drop(phrase: string): Wording;
@@ -35,17 +35,17 @@ export interface Phrasebook {
   add(phrase: string): Wording;
   dropEnding(from: string, example: string, was: string): Wording;
   ending(from: string, to: string, example: string, was: string): Wording;
-  /** `to` is empty for none, and `from` for any. */
+  /** An empty `to` means no greeting or sign-off, and an empty `from` means any. */
   greeting(to: string, from: string, named: boolean): Wording;
   sign_off(to: string, from: string, named: boolean): Wording;
   text: Record<"shorter" | "longer", (percent: number) => Wording>;
   sentences: Record<"shorter" | "longer", (words: number) => Wording>;
-  /** For each feature that comes and goes: its name, then the rules against it, for it, and for less of it. */
-  features: Record<(typeof COME_AND_GO)[number], [name: string, without: string, within: string, fewer?: string]>;
+  /** For each optional feature: its name, and the rules to remove it, add it and use it less. */
+  features: Record<(typeof OPTIONAL_FEATURES)[number], [name: string, remove: string, add: string, reduce?: string]>;
   removed(name: string, rule: string): Wording;
-  thinned(name: string, rule: string): Wording;
-  brought(name: string, rule: string): Wording;
-  /** For each of two ways to write one thing: its name and the rule that asks for it. */
+  reduced(name: string, rule: string): Wording;
+  added(name: string, rule: string): Wording;
+  /** For each feature in a pair of alternatives: its name and the rule that asks for it. */
   alternatives: Record<(typeof ALTERNATIVES)[number][number], [name: string, rule: string]>;
   switched(from: string, to: string, rule: string): Wording;
 }
