@@ -8,13 +8,13 @@ import { jobKinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
 import type { RunnerApi } from "./platform/jobs/jobs.ts";
-import { loadState, type ObjectEntry, type ObjectStateApi, StateCopies } from "./platform/jobs/object-state.ts";
+import { loadState, type ObjectEntry, type ObjectStateApi, StateSnapshots } from "./platform/jobs/object-state.ts";
 import { Runner } from "./platform/jobs/runner.ts";
 
 /** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
 export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc {
   readonly #services = servicesOf(this.env);
-  readonly #copies = new StateCopies(this.ctx);
+  readonly #copies = new StateSnapshots(this.ctx);
   readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#copies);
   readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
   readonly #writer = new DraftWriter(this.ctx.storage, this.#services);

@@ -1,9 +1,9 @@
 import { Hono } from "hono";
 import { dashboard } from "../dashboard/index.ts";
 import { Problem } from "../lib/errors.ts";
-import { identify } from "../platform/auth/caller.ts";
+import { authenticate } from "../platform/auth/caller.ts";
 import { type Env, servicesOf, type WorkerContext } from "../platform/config/env.ts";
-import { settingFaults } from "../platform/config/settings.ts";
+import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { serveMcp } from "./mcp.ts";
@@ -17,7 +17,7 @@ const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 async function serve(route: Route, c: WorkerContext): Promise<Response> {
   const services = servicesOf(c.env);
-  const caller = await identify(services, c.req.header("authorization"));
+  const caller = await authenticate(services, c.req.header("authorization"));
   const answer = await perform(route, services, caller, {
     params: c.req.param(),
     query: () => readQuery(c.req.queries(), route),
@@ -38,7 +38,7 @@ app.use(async (c, next) => {
 
 app.get("/health", async (c) => {
   // Other routes go on, so that a bad setting loses no drafts.
-  const faults = settingFaults(c.env);
+  const faults = findSettingErrors(c.env);
   if (faults.length > 0) throw new Problem("not_configured", faults.join(" "));
   await requireWritableStorage(servicesOf(c.env));
   return c.json({ status: "ok" });
@@ -54,7 +54,7 @@ app.get("/openapi.json", async () => {
 });
 app.post("/mcp", async (c) => {
   const services = servicesOf(c.env);
-  const caller = await identify(services, c.req.header("authorization"));
+  const caller = await authenticate(services, c.req.header("authorization"));
   return serveMcp(services, caller, c.req.raw);
 });
 
@@ -62,7 +62,7 @@ app.route("/", dashboard);
 
 app.notFound(async (c) => {
   const { method, path } = c.req;
-  if (path.startsWith("/v1/") || path === "/mcp") await identify(servicesOf(c.env), c.req.header("authorization"));
+  if (path.startsWith("/v1/") || path === "/mcp") await authenticate(servicesOf(c.env), c.req.header("authorization"));
   // Middleware matches every path, under the method ALL.
   const allowed = METHODS.filter((one) => app.router.match(one, path)[0].some(([[, route]]) => route.method === one));
   if (allowed.length === 0 || allowed.includes(method)) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { type Caller, countCall, requireSkillAccess } from "../platform/auth/caller.ts";
+import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { checked } from "./request.ts";
@@ -111,7 +111,7 @@ export async function perform(route: Route, services: Services, caller: Caller, 
       "An app key can only fetch prompts, generate and capture. Use the admin key for this.",
     );
   }
-  if (route.method !== "GET") countCall(caller);
+  if (route.method !== "GET") enforceRateLimit(caller);
   const params = checked(pathParams, sent.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
   const sentQuery = sent.query();

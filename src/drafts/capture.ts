@@ -3,7 +3,7 @@ import { Problem } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
-import { type Db, inserterFor, retryTransient, statementOf, unlessTaken } from "../platform/db/client.ts";
+import { createBulkInserter, type Db, retryTransient, toD1Statement, unlessDuplicate } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { registerSkill } from "../skills/settings.ts";
 import {
@@ -21,7 +21,7 @@ import { INTERNAL_APP, originOf, requireVersionsOf } from "./serve.ts";
 import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
-const insertDrafts = inserterFor(drafts);
+const insertDrafts = createBulkInserter(drafts);
 /** The skills that this isolate knows to be registered. No name is ever unregistered. */
 export const registeredSkills = new Set<string>();
 
@@ -77,8 +77,8 @@ export async function captureDrafts(
   let stored = new Map<string, ExistingDraft>();
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const { writes, captured } = planWrites(services, incoming, stored);
-    writes.push(...unregistered.map((skill) => statementOf(env.DB, registerSkill(db, skill))));
-    if (writes.length === 0 || (await unlessTaken(retryTransient(() => env.DB.batch(writes))))) {
+    writes.push(...unregistered.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
+    if (writes.length === 0 || (await unlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
       for (const skill of unregistered) registeredSkills.add(skill);
       await reviewTrials(
         services,
@@ -144,9 +144,9 @@ function planWrites(
         `${errorPrefix}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
       );
     } else if (final && sent_final_hash !== existing.sentFinalHash)
-      replacements.push(statementOf(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
+      replacements.push(toD1Statement(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
     else if (feedback && sent_final_hash !== existing.sentFinalHash)
-      replacements.push(statementOf(env.DB, replaceFeedback(db, row.id, { ...feedback, sent_final_hash })));
+      replacements.push(toD1Statement(env.DB, replaceFeedback(db, row.id, { ...feedback, sent_final_hash })));
     return { id: row.id, created: !existing };
   });
   return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };

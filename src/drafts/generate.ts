@@ -6,12 +6,12 @@ import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
-  filledTextField,
   labelField,
   maxTokensField,
+  nonEmptyTextField,
   variablesField,
 } from "../platform/config/fields.ts";
-import { objectNamed } from "../platform/jobs/jobs.ts";
+import { objectByName } from "../platform/jobs/jobs.ts";
 import { prepareCall } from "../platform/llm/gateway.ts";
 import { type ModelRequest, unwrap } from "../platform/llm/request.ts";
 import { sendWithRetries } from "../platform/llm/retry.ts";
@@ -28,7 +28,7 @@ const WRITER_SHARDS = 8;
 
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
-  input: filledTextField(),
+  input: nonEmptyTextField(),
   variables: variablesField.nullish(),
   author: labelField.nullish(),
   context: contextField.nullish(),
@@ -49,7 +49,7 @@ export async function generateDraft(
   const [models, files] = await Promise.all([modelsOf(services, skill), findFiles(services.db, skill)]);
   const id = request.id ?? randomId("draft");
   const shard = Number.parseInt((await sha256(id)).slice(0, 4), 16) % WRITER_SHARDS;
-  const problem = await objectNamed<DraftWriterRpc>(services.env, `writer:${shard}`).writeDraft({
+  const problem = await objectByName<DraftWriterRpc>(services.env, `writer:${shard}`).writeDraft({
     draft: { id, skill, input, assignment, author, context },
     owner,
     request: {

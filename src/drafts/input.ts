@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
 import {
-  filledTextField,
   labelField,
   MAX_BATCH_DRAFTS,
+  nonEmptyTextField,
   skillNameField,
   textField,
   versionField,
@@ -55,7 +55,7 @@ export const draftInput = z
   .strictObject({
     id: draftIdField.nullish(),
     skill: skillNameField,
-    ai_draft: filledTextField(),
+    ai_draft: nonEmptyTextField(),
     input: textField().nullish(),
     version: versionField.nullish(),
     assignment: labelField.nullish(),

@@ -5,7 +5,7 @@ import { sha256 } from "../lib/text/hash.ts";
 import type { Services } from "../platform/config/env.ts";
 import { labelField } from "../platform/config/fields.ts";
 import { commit, type Db, isAmong, type Write } from "../platform/db/client.ts";
-import { positionIn } from "../platform/db/page.ts";
+import { rowidOf } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { cases, checklists } from "../platform/db/schema/evals.ts";
 import { capturedCases } from "../platform/db/schema/system.ts";
@@ -80,7 +80,7 @@ export async function findCases(db: Db, skill: string, status: CaseStatus): Prom
     .select({ data: cases.data })
     .from(cases)
     .where(withStatus(skill, status))
-    .orderBy(positionIn(cases));
+    .orderBy(rowidOf(cases));
   return rows.map(({ data }) => data as Case);
 }
 
@@ -165,7 +165,7 @@ export async function addDraftInputsAsCases(
     .select({ id: drafts.id, input: drafts.input })
     .from(drafts)
     .where(and(eq(drafts.skill, skill), isNotNull(drafts.input), isUsable, draft_ids && isAmong(drafts.id, draft_ids)))
-    .orderBy(desc(positionIn(drafts)))
+    .orderBy(desc(rowidOf(drafts)))
     .limit(draft_ids?.length ?? count);
   const missing = draft_ids?.find((id) => !rows.some((row) => row.id === id));
   if (missing)

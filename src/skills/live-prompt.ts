@@ -1,5 +1,5 @@
 import type { Services } from "../platform/config/env.ts";
-import { BriefCache } from "../platform/db/cache.ts";
+import { TtlCache } from "../platform/db/cache.ts";
 import type { Stance } from "./guidelines/conflicts.ts";
 import { findStances, splitLayerName } from "./layers.ts";
 import { promptOf } from "./skill-file.ts";
@@ -18,7 +18,7 @@ export interface LivePrompt extends VersionedPrompt {
   stances?: Map<string, Stance>;
 }
 
-const cache = new BriefCache<LivePrompt | null>();
+const cache = new TtlCache<LivePrompt | null>();
 
 function toPrompt({ content, version }: Version): VersionedPrompt {
   return { prompt: promptOf(content), version };
@@ -43,5 +43,5 @@ export async function findLivePrompt(services: Services, name: string): Promise<
 }
 
 export function clearLivePromptCache(): void {
-  cache.forget();
+  cache.clear();
 }

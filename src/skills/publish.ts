@@ -3,7 +3,7 @@ import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
-import { commitUnlessTaken, type Db, type Write } from "../platform/db/client.ts";
+import { commitUnlessDuplicate, type Db, type Write } from "../platform/db/client.ts";
 import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
@@ -50,7 +50,7 @@ export async function publish(
       ...(created ? versionWrites(services.db, created, live) : []),
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
     ];
-    if (await commitUnlessTaken(services.db, writes)) {
+    if (await commitUnlessDuplicate(services.db, writes)) {
       clearLivePromptCache();
       if (ending) await wakeCourier(services);
       return created ?? live;

@@ -1,7 +1,7 @@
 import { and, eq, isNotNull, sql } from "drizzle-orm";
 import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
-import { positionIn } from "../platform/db/page.ts";
+import { rowidOf } from "../platform/db/page.ts";
 import { proposals, removedRules } from "../platform/db/schema/skills.ts";
 import type { Change } from "./change.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
@@ -67,7 +67,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
       .select({ id, layer, status, job_id, version, decided_at, changes, review, facts: evidence })
       .from(proposals)
       .where(and(eq(proposals.skill, skill), isNotNull(proposals.rule_key)))
-      .orderBy(positionIn(proposals)),
+      .orderBy(rowidOf(proposals)),
     db.select().from(removedRules).where(isSkillOrLayer(removedRules.skill, skill)),
     findLiveLayers(services, skill),
   ]);

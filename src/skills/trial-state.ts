@@ -5,7 +5,7 @@ import { DAY, timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { pages } from "../platform/config/pages.ts";
 import type { Db, Write } from "../platform/db/client.ts";
-import { positionIn } from "../platform/db/page.ts";
+import { rowidOf } from "../platform/db/page.ts";
 import { drafts, trials } from "../platform/db/schema/drafts.ts";
 import { enqueue, html, lines } from "../platform/notify/outbox.ts";
 import type { SkillSettings } from "./settings.ts";
@@ -36,7 +36,7 @@ export async function recentApps({ db }: Services, skill: string): Promise<{ sen
     .select({ app: drafts.app, assignment: drafts.assignment })
     .from(drafts)
     .where(eq(drafts.skill, skill))
-    .orderBy(desc(positionIn(drafts)))
+    .orderBy(desc(rowidOf(drafts)))
     .limit(RECENT_DRAFTS);
   const apps = { sending: [] as string[], ignoring: [] as string[] };
   for (const [app, sent] of Map.groupBy(recent, ({ app }) => app)) {

@@ -4,7 +4,7 @@ import { applyD1Migrations, reset } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { createRequire } from "node:module";
 import { registeredSkills } from "../../src/drafts/capture.ts";
-import { BriefCache } from "../../src/platform/db/cache.ts";
+import { TtlCache } from "../../src/platform/db/cache.ts";
 import { enforceLimits } from "./limits.ts";
 
 enforceLimits();
@@ -17,8 +17,8 @@ export function restoreEnv() {
 }
 
 const caches = new Set();
-const { get } = BriefCache.prototype;
-BriefCache.prototype.get = function (...args) {
+const { get } = TtlCache.prototype;
+TtlCache.prototype.get = function (...args) {
   caches.add(this);
   return get.apply(this, args);
 };
@@ -27,7 +27,7 @@ BriefCache.prototype.get = function (...args) {
 export async function resetState() {
   await reset();
   await applyD1Migrations(env.DB, env.MIGRATIONS);
-  for (const cache of caches) cache.forget();
+  for (const cache of caches) cache.clear();
   registeredSkills.clear();
 }
 

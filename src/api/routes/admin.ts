@@ -5,7 +5,7 @@ import { erasureInput, startErasure } from "../../features/privacy/erase.ts";
 import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
-import { pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
 
@@ -66,7 +66,7 @@ export const upkeepRoutes = [
     method: "GET",
     path: "/backup",
     summary: "Get a page of a backup of everything",
-    query: shortListQuery.extend({ cursor: z.string().optional() }),
+    query: optionalPageQuery.extend({ cursor: z.string().optional() }),
     handle: ({ services, query }) => exportPage(services, query),
   }),
   route({

@@ -21,7 +21,7 @@ import {
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
-import { type Page, pageOf, shortListQuery } from "../../platform/db/page.ts";
+import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { checked } from "../request.ts";
@@ -57,7 +57,7 @@ const casesBody = {
     read: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
   },
 };
-const byStatus = shortListQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
+const byStatus = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
 async function casesPage(
   { db }: Services,
@@ -174,7 +174,7 @@ export const evalRoutes = [
     method: "GET",
     path: "/skills/:name/files",
     summary: "List the files attached to a skill",
-    query: shortListQuery,
+    query: optionalPageQuery,
     handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
   }),
   skillRoute({

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
-import { filledTextField, skillNameField } from "../../platform/config/fields.ts";
-import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
+import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
 import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
@@ -38,7 +38,7 @@ export const learnRoutes = [
     method: "GET",
     path: "/skills/:name/rules",
     summary: "List the learned rules that stand, wait or were rejected",
-    query: shortListQuery,
+    query: optionalPageQuery,
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
       return pageOf(await listRules(services, params.name), query);
@@ -64,7 +64,7 @@ export const proposalRoutes = [
     method: "POST",
     path: "/proposals/:id/approve",
     summary: "Apply a proposal to the live version, reworded if new_text is given",
-    body: z.strictObject({ new_text: filledTextField().nullish(), ...signature }),
+    body: z.strictObject({ new_text: nonEmptyTextField().nullish(), ...signature }),
     handle: ({ services, caller, params, body }) => approveProposal(services, params.id, signed(body, caller)),
   }),
   route({

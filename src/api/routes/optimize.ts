@@ -12,7 +12,7 @@ import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
-import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { type FileResponse, fileResponse, route } from "../route.ts";
 
 export const optimizeRoutes = [
@@ -28,7 +28,7 @@ export const optimizeRoutes = [
     method: "GET",
     path: "/jobs/:id/rounds",
     summary: "List a run's rounds, the baseline first and the pending ones too",
-    query: shortListQuery,
+    query: optionalPageQuery,
     async handle({ services, params, query }) {
       await requireRun(services, params.id);
       return pageOf(await listRounds(services, params.id), query);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { labelField, reasonField, skillTextField, versionField } from "../../platform/config/fields.ts";
-import { pageOf, pageQuery, shortListQuery } from "../../platform/db/page.ts";
+import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
 import { undoVersion } from "../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
@@ -133,7 +133,7 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/layers",
     summary: "List the authors who have a layer of their own",
-    query: shortListQuery,
+    query: optionalPageQuery,
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
       const layers = (await findLiveLayers(services, params.name)).filter(({ layer }) => layer);

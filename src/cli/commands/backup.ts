@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "../../features/backup/record.ts";
+import { type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "../../features/backup/record.ts";
 import { MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
 import { displayPath } from "../files/text-file.ts";
 import { CliError, type CommandResult, print, printWarning, showProgress } from "../output.ts";
@@ -59,7 +59,7 @@ export async function runRestore(session: Session, { file }: { file: string }): 
   for await (const { record, line } of readRecords(file)) {
     records.push(record);
     bytes += Buffer.byteLength(line);
-    if (records.length < MAX_RESTORED_AT_ONCE && bytes < MAX_BYTES_PER_REQUEST && record.type !== "end") continue;
+    if (records.length < MAX_RESTORE_BATCH && bytes < MAX_BYTES_PER_REQUEST && record.type !== "end") continue;
     await api("POST /backup", { body: { backup_id, records, wake_jobs: !isEmbedded } });
     [records, bytes, done] = [[], 0, done + records.length];
     showProgress(`Restored ${done} of ${total} records`);

@@ -4,13 +4,13 @@ import { parseEnv } from "node:util";
 import { writeFileSync } from "atomically";
 import { splitLines, stripBom } from "../../lib/text/strings.ts";
 import {
-  CAP_NAMES,
+  findSettingErrors,
   isSettingName,
   LIMIT_NAMES,
   SETTING_NAMES,
   type SettingName,
   type Settings,
-  settingFaults,
+  SPEND_CAP_NAMES,
 } from "../../platform/config/settings.ts";
 import { readText } from "../files/text-file.ts";
 import { CliError } from "../output.ts";
@@ -46,13 +46,13 @@ export function readSettings(): Settings {
   const file = fileVariables();
   const variables = { ...file, ...process.env };
   // A cap cannot be turned off, so an empty variable must not hide the one in the file.
-  for (const name of CAP_NAMES) variables[name] ||= file[name];
+  for (const name of SPEND_CAP_NAMES) variables[name] ||= file[name];
   const given = SETTING_NAMES.map((name) => [name, variables[name]]);
   // The environment also holds other programs' variables, so there only a name that resembles a limit counts as
   // misspelt.
   const errors = new Set([
-    ...settingFaults({ ...file, ...Object.fromEntries(given) }),
-    ...settingFaults(variables, LIMIT_NAMES),
+    ...findSettingErrors({ ...file, ...Object.fromEntries(given) }),
+    ...findSettingErrors(variables, LIMIT_NAMES),
   ]);
   if (errors.size > 0) throw new CliError(`${[...errors].join(" ")} Settings come from the environment and ${FILE}.`);
   return Object.fromEntries(given.filter(([, value]) => value));
@@ -64,7 +64,7 @@ export function settingWarnings(): string[] {
   const unknown = Object.keys(file).filter((name) => !isSettingName(name));
   return [
     ...(unknown.length > 0 ? [`${FILE} sets ${unknown.join(", ")}, which Whetstone does not use.`] : []),
-    ...settingFaults({ ...file, ...process.env }),
+    ...findSettingErrors({ ...file, ...process.env }),
   ];
 }
 

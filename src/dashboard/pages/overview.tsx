@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
-import { settingFaults } from "../../platform/config/settings.ts";
+import { findSettingErrors } from "../../platform/config/settings.ts";
 import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { hasModel } from "../../platform/llm/gateway.ts";
@@ -177,7 +177,7 @@ export const overviewPage: DashboardPage = {
               New skill
             </a>
           </Heading>
-          <Warnings messages={settingFaults(services.env)} />
+          <Warnings messages={findSettingErrors(services.env)} />
           <Stats>
             <Stat
               label="Waiting for review"

@@ -6,7 +6,7 @@ import type { FinalTest, OptimizeResult } from "../../features/optimize/result.t
 import { Problem } from "../../lib/errors.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { filledTextField, reasonField } from "../../platform/config/fields.ts";
+import { nonEmptyTextField, reasonField } from "../../platform/config/fields.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
 import { findRewordableChange } from "../../skills/change.ts";
 import { layerTitle } from "../../skills/layers.ts";
@@ -195,7 +195,7 @@ const ifUndecided =
   };
 
 const reword: FormAction = async ({ services, id }, form) => {
-  const new_text = parseInput(filledTextField(), form.text("new_text"), "Your wording");
+  const new_text = parseInput(nonEmptyTextField(), form.text("new_text"), "Your wording");
   return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
 };
 

@@ -6,7 +6,7 @@ import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { versionField } from "../../platform/config/fields.ts";
 import { unindexed } from "../../platform/db/client.ts";
-import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../platform/db/page.ts";
+import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../platform/db/page.ts";
 import { drafts, trials } from "../../platform/db/schema/drafts.ts";
 import { releaseHeld } from "../../skills/proposals/submit.ts";
 import { publish } from "../../skills/publish.ts";
@@ -59,7 +59,7 @@ export async function evaluateTrial({ db }: Services, trial: Trial, now: number)
         lte(drafts.final_stored_at, trial.ended_at ?? trial.ends_at),
       ),
     )
-    .orderBy(asc(drafts.final_stored_at), asc(positionIn(drafts)))
+    .orderBy(asc(drafts.final_stored_at), asc(rowidOf(drafts)))
     .limit(trial.max_finals);
   const finals = rows.map(
     (row) => ({ ...row, arm: row.version === trial.candidate ? "candidate" : "control" }) as const,

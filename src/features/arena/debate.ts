@@ -5,7 +5,7 @@ import { z } from "zod";
 import { askPanel, decisionSchema } from "../../evals/panel.ts";
 import { seededRandom, shuffled } from "../../lib/stats/random.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { filledTextField, fitsIn, modelsField } from "../../platform/config/fields.ts";
+import { fitsIn, modelsField, nonEmptyTextField } from "../../platform/config/fields.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { findJob, type JobView, startJob } from "../../platform/jobs/jobs.ts";
 import { modelsFor } from "../../platform/llm/catalog.ts";
@@ -72,7 +72,7 @@ const DEFAULT_ROUNDS = 10;
 const MAX_RESULT_BYTES = 1000 * 1024;
 
 export const debateOptions = z.strictObject({
-  task: filledTextField(),
+  task: nonEmptyTextField(),
   rounds: orDefault(z.int().min(1).max(50), DEFAULT_ROUNDS),
   axes: axesField.nullish(),
   models: modelsField.nullish(),
@@ -155,7 +155,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
     } catch (error) {
       if (!(error instanceof ModelError && error.kind === "over_budget")) throw error;
       // A resume replays the round and retries the refused call, so each suspension needs its own key.
-      return job.restUntilResumed(`budget:${job.resumes}`, result("budget"));
+      return job.suspendUntilResumed(`budget:${job.resumes}`, result("budget"));
     }
   }
 }

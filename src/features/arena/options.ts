@@ -8,10 +8,10 @@ import { oneLine } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
-  filledTextField,
   fitsIn,
   MAX_JOB_INPUT_BYTES,
   maxTokensField,
+  nonEmptyTextField,
   skillNameField,
 } from "../../platform/config/fields.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
@@ -40,7 +40,7 @@ export type SkillType = Axes["skill_type"];
 const DEFAULT_SKILL_TYPE: SkillType = "system";
 const MAX_SKILLS = 1000;
 
-const axisText = filledTextField(1024).transform(oneLine);
+const axisText = nonEmptyTextField(1024).transform(oneLine);
 const describedAxis = z
   .strictObject({ name: axisText, description: axisText.nullish() })
   .transform(({ name, description }) => (description ? `${name}: ${description}` : name));

@@ -12,7 +12,7 @@ import {
   selectAt,
 } from "../../platform/db/snapshot.ts";
 import { fullStorageProblem } from "../../platform/db/storage.ts";
-import { objectNamed } from "../../platform/jobs/jobs.ts";
+import { objectByName } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
 
@@ -104,7 +104,7 @@ async function objectPage({ env }: Services, place: Place, firstTable: string): 
   let length = 0;
   for (const [at, { name }] of results.entries()) {
     if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: { ...place, name, after: 0 } };
-    const object = objectNamed<ObjectStateApi>(env, name);
+    const object = objectByName<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
     if (next !== null) return { items, next: { ...place, name, after: next } };

@@ -2,7 +2,7 @@ import { z } from "zod";
 
 /** Raised when a release can no longer read older backups as they are. */
 export const BACKUP_FORMAT = 1;
-export const MAX_RESTORED_AT_ONCE = 500;
+export const MAX_RESTORE_BATCH = 500;
 
 const cell = z.union([z.string(), z.number(), z.null()]);
 const journalPart = z.strictObject({

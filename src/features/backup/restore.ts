@@ -5,15 +5,15 @@ import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { restores } from "../../platform/db/schema/system.ts";
 import { backedUpTables, columnsOf } from "../../platform/db/snapshot.ts";
-import { objectNamed, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
+import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { clearLivePromptCache } from "../../skills/live-prompt.ts";
-import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORED_AT_ONCE } from "./record.ts";
+import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
 export const restoreInput = z.strictObject({
   /** The `id` in the backup's first record. */
   backup_id: z.string().max(100),
-  records: z.array(backupRecord).min(1).max(MAX_RESTORED_AT_ONCE),
+  records: z.array(backupRecord).min(1).max(MAX_RESTORE_BATCH),
   /** If false, the backup's unfinished jobs wait for the cron. */
   wake_jobs: z.boolean().default(true),
 });
@@ -36,7 +36,7 @@ export async function restoreRecords(
   const statements = await statementsFor(env.DB, records);
   const entries = records.filter((record) => record.type === "object");
   for (const [object, own] of Map.groupBy(entries, ({ object }) => object)) {
-    await objectNamed<ObjectStateApi>(env, object).load(own.map(({ entry }) => entry));
+    await objectByName<ObjectStateApi>(env, object).load(own.map(({ entry }) => entry));
   }
   if (statements.length > 0) await env.DB.batch(statements).catch(refuseDamage);
 

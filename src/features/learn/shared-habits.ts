@@ -3,7 +3,7 @@
 import { and, desc, eq, inArray, ne, notExists, sql } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { rowidOf } from "../../platform/db/page.ts";
 import { proposals, removedRules, sharedHabits } from "../../platform/db/schema/skills.ts";
 import type { Habit } from "./miner/habit.ts";
 import { measureHabit } from "./miner/mine.ts";
@@ -51,7 +51,7 @@ export async function findSharedHabits({ db }: Services, skill: string): Promise
     .select({ habit: sharedHabits.habit })
     .from(sharedHabits)
     .where(sql`exists ${active}`)
-    .orderBy(desc(positionIn(sharedHabits)))
+    .orderBy(desc(rowidOf(sharedHabits)))
     .limit(MAX_HABITS);
   return rows.map(({ habit }) => habit as Habit);
 }

@@ -3,7 +3,7 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
 import { dateOf, timestamp } from "../../lib/time.ts";
-import { commitUnlessTaken } from "../../platform/db/client.ts";
+import { commitUnlessDuplicate } from "../../platform/db/client.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { classifyRisks, MAX_LEARNED_RULES, MAX_RULE_LENGTH } from "../../skills/gate.ts";
@@ -76,7 +76,7 @@ async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise
       decision_reason,
       rule_key: null,
     } as const;
-    await commitUnlessTaken(db, [
+    await commitUnlessDuplicate(db, [
       decideOnce(db, `proposal:${id}`),
       db
         .update(proposals)

@@ -7,7 +7,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
-import { defineJob, type Job, waitUntil } from "../../platform/jobs/job.ts";
+import { defineJob, type Job, pollUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
@@ -69,7 +69,7 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
 
 /** Waits until at most `maxBusy` learn jobs are unfinished, or it has polled `maxPolls` times. */
 function waitForRuns(job: Job, key: string, maxBusy: number, maxPolls: number): Promise<void> {
-  return waitUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxBusy, maxPolls);
+  return pollUntil(job, key, async () => (await countBusyChildren(job, job.id)) <= maxBusy, maxPolls);
 }
 
 async function startPage(job: Job, dueAt: string, after: string): Promise<string[]> {

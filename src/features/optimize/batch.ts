@@ -7,9 +7,9 @@ import { truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { commit } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { type Job, waitUntil } from "../../platform/jobs/job.ts";
+import { type Job, pollUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren, findJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
@@ -65,7 +65,7 @@ async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: num
   });
   if (refusal) return { skill, outcome: "failed", summary: refusal, cost_usd: 0 };
 
-  await waitUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
+  await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const run = await findJob(job, job_id);
     const turn = { skill, job_id, cost_usd: run.cost_usd };
@@ -98,7 +98,7 @@ export async function assessSkill(services: Services, skill: string): Promise<As
     .select({
       busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
       tried: sql<number>`total(${triedInEarnest} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
-      lastTurn: sql<number | null>`max(${positionIn(jobs)}) filter (where ${jobs.parent_id} is not null)`,
+      lastTurn: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
     .from(jobs)
     .where(and(eq(jobs.skill, skill), eq(jobs.kind, "optimize")));

@@ -112,7 +112,7 @@ async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResu
     // A batch sends one digest for all of its runs.
     if (!input.scheduled || leg > 1)
       await job.step(`tell:${leg}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
-    const { strategy } = await job.restUntilResumed<ResumeOptions>(`plateau:${leg}`, result);
+    const { strategy } = await job.suspendUntilResumed<ResumeOptions>(`plateau:${leg}`, result);
     editor.choose(nextStrategy(ledger.rounds.findLast((round) => round.strategy)?.strategy ?? null, strategy));
     editor.isOutOfBudget = false;
     ledger.streaks.sinceBest = 0;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { filledTextField } from "../../platform/config/fields.ts";
+import { nonEmptyTextField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
@@ -14,7 +14,7 @@ import { STRATEGIES } from "./search/editor.ts";
 
 export const resumeOptions = z.strictObject({
   /** `same`, `new`, a strategy's name, or an approach in a person's own words. */
-  strategy: filledTextField(1024).nullish(),
+  strategy: nonEmptyTextField(1024).nullish(),
   /** The new total, which includes what has been spent. */
   budget_usd: z.number().positive().nullish(),
 });

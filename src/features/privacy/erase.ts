@@ -5,7 +5,7 @@ import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
-import { lastPositionIn, positionIn } from "../../platform/db/page.ts";
+import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
@@ -128,7 +128,7 @@ async function findDrafts(
   { context, skill }: Selection,
   among: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
-  const position = positionIn(drafts);
+  const position = rowidOf(drafts);
   const [tag] = Object.entries(context ?? {});
   const where = and(among, skill ? eq(unindexed(drafts.skill), skill) : undefined);
   const isTagged = tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag));
@@ -150,8 +150,8 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> 
   };
 
   const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
-  const position = positionIn(drafts);
-  const last = await job.step("last", () => lastPositionIn(db, drafts));
+  const position = rowidOf(drafts);
+  const last = await job.step("last", () => maxRowid(db, drafts));
   for (let after = 0; after < last; ) {
     const end = author ? last : after + DRAFTS_READ_A_STEP;
     const among = and(gt(position, after), lte(position, end), isTheirs);

@@ -2,8 +2,8 @@ import { and, eq, inArray, isNull, ne } from "drizzle-orm";
 import { timestamp } from "../../lib/time.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { type Job, type PersonalData, waitUntil } from "../../platform/jobs/job.ts";
-import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectOf } from "../../platform/jobs/jobs.ts";
+import { type Job, type PersonalData, pollUntil } from "../../platform/jobs/job.ts";
+import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectForJob } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 
 /** The job kinds that are declared to hold this kind of personal data. */
@@ -22,7 +22,7 @@ export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData
 export async function dropJobData(job: Job, key: string, target: JobAddress): Promise<void> {
   const { db } = job;
   const isTarget = eq(jobs.id, target.id);
-  await waitUntil(job, `${key}:${target.id}`, async () => {
+  await pollUntil(job, `${key}:${target.id}`, async () => {
     await commit(db, [
       db
         .update(jobs)
@@ -30,8 +30,8 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
         .where(and(isTarget, inArray(jobs.status, OPEN_STATUSES))),
       db.update(jobs).set({ dropped_at: timestamp(), waiting_key: null }).where(isTarget),
     ]);
-    const object = objectOf<ObjectStateApi>(job, target);
-    await objectOf(job, target).cancel(target.id, target.kind);
+    const object = objectForJob<ObjectStateApi>(job, target);
+    await objectForJob(job, target).cancel(target.id, target.kind);
     if (!(await object.forget(target.id))) return false;
 
     await commit(db, personalDataOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
@@ -56,6 +56,6 @@ export async function awaitReaders(job: Job, key: string, skill: string): Promis
     ),
     inArray(jobs.status, BUSY_STATUSES),
   );
-  if (readers.length > 0) await waitUntil(job, `${key}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
+  if (readers.length > 0) await pollUntil(job, `${key}:idle`, async () => (await db.$count(jobs, isBusy)) === 0);
   return readers;
 }

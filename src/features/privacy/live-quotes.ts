@@ -4,7 +4,7 @@ import { and, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { rowidOf } from "../../platform/db/page.ts";
 import { erasuresAt, proposals } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { applyPatch, type Change } from "../../skills/change.ts";
@@ -41,7 +41,7 @@ export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
       .select({ id: proposals.id })
       .from(proposals)
       .where(and(sql`${erasuresAt} > 0`, mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
-      .orderBy(proposals.version, positionIn(proposals)),
+      .orderBy(proposals.version, rowidOf(proposals)),
   );
   const quotes: LiveQuote[] = [];
   for (const { id } of marked) quotes.push(...(await job.step(`live:${id}`, () => proposeRemoval(job, id))));
@@ -77,7 +77,7 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
         inArray(proposals.source, ["merge", ERASURE_SOURCE]),
       ),
     )
-    .orderBy(positionIn(proposals))) as Proposal[];
+    .orderBy(rowidOf(proposals))) as Proposal[];
   const live = await findLiveVersion(job, layerName(skill, layer));
   const merges = related.filter(({ source, status }) => source === "merge" && status === "approved");
   const changes = proposal.changes.flatMap((change) => reversalOf(change, live?.content ?? "", merges));

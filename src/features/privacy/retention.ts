@@ -2,9 +2,9 @@ import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } f
 import { z } from "zod";
 import { DAY, dateOf, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { settingFaults } from "../../platform/config/settings.ts";
+import { findSettingErrors } from "../../platform/config/settings.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
-import { lastPositionIn, positionIn } from "../../platform/db/page.ts";
+import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions } from "../../platform/db/schema/skills.ts";
@@ -44,7 +44,7 @@ export const retentionJob = defineJob({
 
 /** Starts the day's pass, where RETENTION_DAYS is set. */
 export async function startRetention(services: Services, now: number): Promise<void> {
-  const [fault] = settingFaults(services.env, ["RETENTION_DAYS"]);
+  const [fault] = findSettingErrors(services.env, ["RETENTION_DAYS"]);
   if (fault) throw new Error(fault);
   const setting = services.env.RETENTION_DAYS;
   if (!setting) return;
@@ -129,8 +129,8 @@ async function expireQuotes(job: Job, key: string, expired: { id: string; skill:
 async function catchUp(job: Job): Promise<number> {
   const { db } = job;
   if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, CAUGHT_UP)))) return 0;
-  const position = positionIn(drafts);
-  const last = await job.step("last", () => lastPositionIn(db, drafts));
+  const position = rowidOf(drafts);
+  const last = await job.step("last", () => maxRowid(db, drafts));
   // An empty installation may still be restored from a backup that needs this.
   if (last === 0) return 0;
   let seen = 0;

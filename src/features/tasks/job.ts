@@ -5,9 +5,9 @@ import { Problem } from "../../lib/errors.ts";
 import { randomId, stableId } from "../../lib/text/hash.ts";
 import type { Services } from "../../platform/config/env.ts";
 import {
-  filledTextField,
   labelField,
   maxTokensField,
+  nonEmptyTextField,
   skillNameField,
   variablesField,
 } from "../../platform/config/fields.ts";
@@ -38,7 +38,7 @@ const MAX_JUDGES = 7;
 const MAX_ANSWER_BYTES = 64 * 1024;
 
 export const taskInput = z.strictObject({
-  request: filledTextField(),
+  request: nonEmptyTextField(),
   skill: skillNameField.nullish(),
   /** The id of the task that this one follows up. */
   follows: labelField.nullish(),
@@ -62,7 +62,7 @@ export type TaskInput = z.output<typeof taskInput>;
 
 export const answerInput = z
   .strictObject({
-    answer: filledTextField(MAX_ANSWER_BYTES).nullish(),
+    answer: nonEmptyTextField(MAX_ANSWER_BYTES).nullish(),
     /** End the interview, even if the task is still unclear. */
     go_on: z.boolean().nullish(),
     /** The round being answered, so that a late answer is not applied to newer questions. */

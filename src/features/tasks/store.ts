@@ -2,7 +2,7 @@ import { and, eq, inArray, isNull, sql } from "drizzle-orm";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { unindexed } from "../../platform/db/client.ts";
-import { filterBy, type Page, type PageQuery, positionIn, readPage } from "../../platform/db/page.ts";
+import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../platform/db/page.ts";
 import { jobs, tasks } from "../../platform/db/schema/jobs.ts";
 import { awaitJob, type JobRow } from "../../platform/jobs/jobs.ts";
 import type { EarlierTask } from "./briefing.ts";
@@ -109,7 +109,7 @@ export async function listTasks(
   const isByStatus = status && !skill && !follows;
   // With two statuses that index is not in list order, and SQLite would scan every task rather than sort the few
   // matches.
-  const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(positionIn(jobs)) : positionIn(jobs);
+  const positionByStatus = jobStatuses.length > 1 ? unindexed<number>(rowidOf(jobs)) : rowidOf(jobs);
   const { items, next_cursor } = await readPage(db, query, {
     from: tasks,
     leftJoin: [jobs, eq(jobs.id, tasks.id)],
@@ -126,7 +126,7 @@ export async function listTasks(
           filterBy(tasks.follows, follows),
           status && inArray(unindexed(jobs.status), jobStatuses),
         ],
-    position: isByStatus ? positionByStatus : positionIn(tasks),
+    position: isByStatus ? positionByStatus : rowidOf(tasks),
   });
   return { items: items.map(({ job, ...stored }) => ({ ...stored, ...taskState(job) })), next_cursor };
 }

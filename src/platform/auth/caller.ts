@@ -23,7 +23,7 @@ export function matchesSecret(given: string | undefined, secret: string | undefi
   return crypto.subtle.timingSafeEqual(a, isSameLength ? b : a) && isSameLength;
 }
 
-export async function identify(services: Services, authorization: string | undefined): Promise<Caller> {
+export async function authenticate(services: Services, authorization: string | undefined): Promise<Caller> {
   const key = /^Bearer +(.+)$/i.exec(authorization ?? "")?.[1];
   if (!key) throw new Problem("unauthorized", 'Send a key in the header "Authorization: Bearer KEY".');
   if (matchesSecret(key, services.env.ADMIN_KEY)) return ADMIN;
@@ -53,7 +53,7 @@ let minute = 0;
 let callsByKey = new Map<string, number>();
 
 /** Counts a call that writes or spends. Each instance of the Worker counts for itself, so that counting costs nothing. */
-export function countCall({ limit }: Caller): void {
+export function enforceRateLimit({ limit }: Caller): void {
   if (!limit) return;
   const now = Date.now();
   if (Math.floor(now / MINUTE) !== minute) [minute, callsByKey] = [Math.floor(now / MINUTE), new Map()];

@@ -5,7 +5,7 @@ import { randomId, sha256 } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { labelField, skillNameField } from "../config/fields.ts";
-import { BriefCache } from "../db/cache.ts";
+import { TtlCache } from "../db/cache.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/system.ts";
 
@@ -14,7 +14,7 @@ export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
 /** About what one D1 database can store, so it stops only a loop that has run away. */
 const DEFAULT_CALLS_A_MINUTE = 60_000;
-const cache = new BriefCache<AppKey>();
+const cache = new TtlCache<AppKey>();
 
 export const keyInput = z.strictObject({
   name: labelField,
@@ -63,6 +63,6 @@ export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
     db.select(shownColumns).from(appKeys).where(eq(appKeys.id, id)),
   ]);
   if (!key) throw new Problem("not_found", `There is no key "${id}".`, { apiAdvice: "GET /v1/keys lists their ids." });
-  cache.forget();
+  cache.clear();
   return key;
 }

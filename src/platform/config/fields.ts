@@ -33,7 +33,7 @@ export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
     .refine((text) => text.isWellFormed(), "holds half of a UTF-16 surrogate pair; send valid Unicode");
 }
 
-export function filledTextField(maxBytes?: number): z.ZodString {
+export function nonEmptyTextField(maxBytes?: number): z.ZodString {
   return textField(maxBytes)
     .refine((text) => text.trim() !== "", "must not be empty")
     .meta({ pattern: "\\S" });
@@ -60,7 +60,7 @@ export const versionField = z.int().min(1);
 export const variablesField = z.record(labelField, z.union([textField(), z.number(), z.boolean()]).transform(String));
 
 /** UTF-16 without a byte order mark passes as UTF-8 with a NUL after every letter. */
-export const skillTextField = filledTextField().refine(
+export const skillTextField = nonEmptyTextField().refine(
   (text) => !text.includes("\0"),
   "holds NUL bytes; save the file as UTF-8",
 );

@@ -23,8 +23,8 @@ export type SettingName = (typeof SETTING_NAMES)[number];
 export type Settings = Partial<Record<SettingName, string>>;
 
 /** The settings whose default, taken by mistake, spends more money or keeps more data than the owner meant. */
-export const CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
-export const LIMIT_NAMES = [...CAP_NAMES, "RETENTION_DAYS"] as const;
+export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
+export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
 interface Format {
   accepts(value: string): boolean;
@@ -76,7 +76,7 @@ function isMisspelling(given: string, name: SettingName): boolean {
  * What is wrong with these settings among `variables`: a bad value, or a misspelt name while the right one is not set.
  * No message holds a value, since a secret may have been pasted into the wrong place.
  */
-export function settingFaults(variables: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
+export function findSettingErrors(variables: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
   return names.flatMap((name) => {
     const [value, format] = [(variables as Record<string, unknown>)[name], FORMATS[name]];
     if (value === undefined) {

@@ -5,12 +5,12 @@ const LIFETIME = 3 * SECOND;
 const MAX_ENTRIES = 200;
 
 /** Spares the hot routes a read of D1, by keeping recent answers in the isolate's memory. */
-export class BriefCache<Value> {
+export class TtlCache<Value> {
   #entries = new Map<string, Value>();
   #expiresAt = 0;
 
   async get(key: string, load: () => Promise<Value | undefined>): Promise<Value | undefined> {
-    if (Date.now() >= this.#expiresAt || this.#entries.size >= MAX_ENTRIES) this.forget();
+    if (Date.now() >= this.#expiresAt || this.#entries.size >= MAX_ENTRIES) this.clear();
     // A load that a change overtakes lands in a map that has been forgotten.
     const entries = this.#entries;
     const value = entries.has(key) ? entries.get(key) : await load();
@@ -18,7 +18,7 @@ export class BriefCache<Value> {
     return value;
   }
 
-  forget(): void {
+  clear(): void {
     this.#entries = new Map();
     this.#expiresAt = Date.now() + LIFETIME;
   }

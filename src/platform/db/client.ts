@@ -10,7 +10,7 @@ export type Db = DrizzleD1Database;
 export type Write = BatchItem<"sqlite">;
 
 /** Tells `count` of the queries that go through it, as D1's limit counts them: a whole batch is one. */
-export function countingQueries(d1: D1Database, count: (queries: number) => void): Db {
+export function withQueryCounter(d1: D1Database, count: (queries: number) => void): Db {
   const counted: Pick<D1Database, "prepare" | "batch"> = {
     prepare(query) {
       count(1);
@@ -31,7 +31,7 @@ export async function commit(db: Db, writes: Write[]): Promise<void> {
 }
 
 /** Whether a batch went in. It is false, with nothing written, where a unique key was already taken. */
-export async function unlessTaken(batch: Promise<unknown>): Promise<boolean> {
+export async function unlessDuplicate(batch: Promise<unknown>): Promise<boolean> {
   try {
     await batch;
     return true;
@@ -41,8 +41,8 @@ export async function unlessTaken(batch: Promise<unknown>): Promise<boolean> {
   }
 }
 
-export function commitUnlessTaken(db: Db, writes: Write[]): Promise<boolean> {
-  return unlessTaken(commit(db, writes));
+export function commitUnlessDuplicate(db: Db, writes: Write[]): Promise<boolean> {
+  return unlessDuplicate(commit(db, writes));
 }
 
 /** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */
@@ -74,7 +74,7 @@ const MAX_PARAMETERS = 100;
  * Makes plain inserts for a hot path, where drizzle's building the SQL for each row costs as much as D1's storing it.
  * Rows share a statement as far as D1 allows, since each statement has a cost of its own.
  */
-export function inserterFor<T extends Table>(
+export function createBulkInserter<T extends Table>(
   table: T,
 ): (d1: D1Database, rows: T["$inferInsert"][]) => D1PreparedStatement[] {
   const columns = Object.entries(getTableColumns(table));
@@ -98,7 +98,7 @@ export function inserterFor<T extends Table>(
 }
 
 /** Lets a drizzle write share a batch with such inserts. */
-export function statementOf(d1: D1Database, write: Write): D1PreparedStatement {
+export function toD1Statement(d1: D1Database, write: Write): D1PreparedStatement {
   const { sql, params } = (write as unknown as { toSQL(): { sql: string; params: unknown[] } }).toSQL();
   return d1.prepare(sql).bind(...params);
 }

@@ -11,9 +11,9 @@ export const pageQuery = z.object({
 export type PageQuery = z.infer<typeof pageQuery>;
 
 /** For a list that is read whole. It gives everything unless the caller sets a limit. */
-export const shortListQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
+export const optionalPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
 
-export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof shortListQuery>): Page<Item> {
+export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof optionalPageQuery>): Page<Item> {
   const start = Math.max(cursor, 0);
   const end = start + (limit ?? items.length);
   return { items: items.slice(start, end), next_cursor: end < items.length ? String(end) : null };
@@ -25,13 +25,13 @@ export interface Page<Item> {
 }
 
 /** A row's place in the order of insertion. Every index ends in it. */
-export function positionIn(table: Table): SQL<number> {
+export function rowidOf(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
 }
 
 /** The position of a table's newest row, or 0 if it is empty. */
-export async function lastPositionIn(db: Db, table: SQLiteTable): Promise<number> {
-  const [row] = await db.select({ last: max(positionIn(table)).mapWith(Number) }).from(table);
+export async function maxRowid(db: Db, table: SQLiteTable): Promise<number> {
+  const [row] = await db.select({ last: max(rowidOf(table)).mapWith(Number) }).from(table);
   return row?.last ?? 0;
 }
 
@@ -54,7 +54,7 @@ interface Listing<Columns> {
 export async function readPage<Columns extends SelectedFields>(
   db: Db,
   { limit, cursor }: PageQuery,
-  { from, leftJoin, columns, where = [], position = positionIn(from) }: Listing<Columns>,
+  { from, leftJoin, columns, where = [], position = rowidOf(from) }: Listing<Columns>,
 ): Promise<Page<SelectResultFields<Columns>>> {
   const select = db
     .select({ ...(columns as SelectedFields), position: position.as("position") })

@@ -7,7 +7,7 @@ import { logError, Problem } from "../../lib/errors.ts";
 import { MINUTE, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import type { ObjectStateApi } from "../jobs/object-state.ts";
-import { isAmong, statementOf } from "./client.ts";
+import { isAmong, toD1Statement } from "./client.ts";
 import { snapshotObjects, snapshots } from "./schema/system.ts";
 import { compactFiles } from "./storage.ts";
 
@@ -44,7 +44,7 @@ export async function openSnapshot(services: Services, id: string): Promise<void
   const tables = await backedUpTables(env.DB);
   const columns = await columnsOf(env.DB, tables);
   await env.DB.batch([
-    statementOf(env.DB, db.insert(snapshots).values({ id, migrations: migrationCount, used_at: timestamp() })),
+    toD1Statement(env.DB, db.insert(snapshots).values({ id, migrations: migrationCount, used_at: timestamp() })),
     ...tables.flatMap((table, at) => shadowStatements(id, table, columns[at] ?? [])).map((one) => env.DB.prepare(one)),
   ]);
 }
@@ -79,7 +79,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const holdsExpired = results.length > 0 && (await hasOutlastedRetention(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
-    statementOf(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
+    toD1Statement(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
   ]);
 
   const isHolder = eq(snapshotObjects.snapshot_id, id);

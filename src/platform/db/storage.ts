@@ -3,7 +3,7 @@
 import { sql } from "drizzle-orm";
 import { Problem, problemOf } from "../../lib/errors.ts";
 import type { Env, Services } from "../config/env.ts";
-import { BriefCache } from "./cache.ts";
+import { TtlCache } from "./cache.ts";
 import { writeProbes } from "./schema/system.ts";
 
 /** More than fits in the pages that are partly filled. */
@@ -65,7 +65,7 @@ async function probe({ env, db }: Services): Promise<Problem | null> {
 }
 
 /** The health check needs no key, so it must not write on every call. */
-const lastProbe = new BriefCache<Problem | null>();
+const lastProbe = new TtlCache<Problem | null>();
 
 export async function requireWritableStorage(services: Services): Promise<void> {
   const problem = await lastProbe.get("", () => probe(services));

@@ -7,7 +7,7 @@ import { ModelError, type ModelRequest, type ModelResult, unwrap } from "../llm/
 import { JobCalls } from "./calls.ts";
 import { type Job, type JobKind, Pause } from "./job.ts";
 import type { Journal } from "./journal.ts";
-import type { StateCopies } from "./object-state.ts";
+import type { StateSnapshots } from "./object-state.ts";
 import type { Slice } from "./runner.ts";
 
 export interface PassSetting {
@@ -16,7 +16,7 @@ export interface PassSetting {
   journal: Journal;
   storage: SyncKvStorage;
   kinds: readonly JobKind[];
-  copies: StateCopies;
+  copies: StateSnapshots;
   slice: Slice;
   cancel: AbortSignal;
   onProgress(): void;
@@ -129,7 +129,7 @@ export class Pass implements Job {
     return this.#once(key, () => Promise.reject(new Pause({ for: "answer", key, question })));
   }
 
-  restUntilResumed<Options>(key: string, result: unknown): Promise<Options> {
+  suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options> {
     return this.#once(key, () => Promise.reject(new Pause({ for: "resume", key, result })));
   }
 

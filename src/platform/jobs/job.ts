@@ -64,7 +64,7 @@ export interface Job extends Services {
   waitFor<Answer>(key: string, question: unknown): Promise<Answer>;
 
   /** Ends the job as `done` with this result. If a person resumes it, it goes on here with the resume's options. */
-  restUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
+  suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
 }
 
 /** What erasure and retention must do with the jobs of one kind. */
@@ -109,7 +109,7 @@ export function defineJob<const Kind extends string, Input, Result>(
   return declaration;
 }
 
-export type PauseReason =
+export type SuspendReason =
   | { for: "time"; until: number }
   | { for: "answer"; key: string; question: unknown }
   | { for: "resume"; key: string; result: unknown }
@@ -117,16 +117,16 @@ export type PauseReason =
 
 /** Unwinds a job's function, to be replayed later. */
 export class Pause extends Error {
-  readonly reason: PauseReason;
+  readonly reason: SuspendReason;
 
-  constructor(reason: PauseReason) {
+  constructor(reason: SuspendReason) {
     super(`The job pauses for: ${reason.for}`);
     this.reason = reason;
   }
 }
 
 /** Looks again and again, ever less often, until `isSo` or it has looked `most` times. */
-export async function waitUntil(
+export async function pollUntil(
   job: Pick<Job, "step" | "sleep">,
   key: string,
   isSo: () => Promise<boolean>,

@@ -36,17 +36,17 @@ export interface RunnerApi {
  * An object stays for good where it was first asked for, which without a hint may be a region that Anthropic refuses.
  * The hint is no part of its identity, so an object that exists is found as before.
  */
-export function objectNamed<Api = RunnerApi>(env: Env, name: string): Api {
+export function objectByName<Api = RunnerApi>(env: Env, name: string): Api {
   return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
 }
 
 /** The Durable Object that a skill's jobs share. */
-export function objectOfSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
-  return objectNamed(env, `skill:${skill}`);
+export function objectForSkill<Api = RunnerApi>({ env }: Services, skill: string): Api {
+  return objectByName(env, `skill:${skill}`);
 }
 
-export function objectOf<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
-  return skill && !is_alone ? objectOfSkill(services, skill) : objectNamed(services.env, `job:${id}`);
+export function objectForJob<Api = RunnerApi>(services: Services, { id, skill, is_alone }: JobAddress): Api {
+  return skill && !is_alone ? objectForSkill(services, skill) : objectByName(services.env, `job:${id}`);
 }
 
 export function isBusy({ status }: Pick<JobRow, "status">): boolean {
@@ -92,7 +92,7 @@ export async function startJob<Input>(
 
 /** The job's row is the promise: if its object cannot be reached now, the sweep wakes it later. */
 async function wake(services: Services, job: JobAddress): Promise<void> {
-  await objectOf(services, job)
+  await objectForJob(services, job)
     .wake(job.id, job.kind)
     .catch((error: unknown) => logError(`Job ${job.id} could not be woken yet`, error));
 }
@@ -108,7 +108,7 @@ export async function awaitJob(services: Services, id: string, seconds: number):
   const job = await findJob(services, id);
   if (seconds === 0 || !isBusy(job)) return job;
   // A deploy restarts the object, which only cuts the wait short.
-  await objectOf(services, job)
+  await objectForJob(services, job)
     .watch(id, seconds * SECOND)
     .catch(() => {});
   return findJob(services, id);
@@ -138,7 +138,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   await retryTransient(() => cancel.run());
   const job = await findJob(services, id);
   if (job.status !== "cancelled") throw new Problem("invalid_state", `The job has already ended as ${job.status}.`);
-  await objectOf(services, job).cancel(id, job.kind);
+  await objectForJob(services, job).cancel(id, job.kind);
   return job;
 }
 
@@ -156,7 +156,7 @@ export async function resumeJob(
     throw new Problem("invalid_state", "The job waits for an answer. Its waiting_for says which.");
   if (job.status === "done" && !key)
     throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
-  if (key) await objectOf(services, job).answer(id, key, options);
+  if (key) await objectForJob(services, job).answer(id, key, options);
   return requeue(services, job, { resumes: job.resumes + 1, budget_usd: options.budget_usd ?? job.budget_usd });
 }
 
@@ -172,7 +172,7 @@ export async function answerJob(
   if (!key) throw new Problem("invalid_state", `The job is ${job.status} and waits for no answer.`);
   if (expectedKey && key !== expectedKey)
     throw new Problem("invalid_state", "The job now waits for another answer. Fetch it again.");
-  const isFirst = await objectOf(services, job).answer(id, key, answer);
+  const isFirst = await objectForJob(services, job).answer(id, key, answer);
   // Also after a second answer, in case a restart came between the first one and this.
   const queued = await requeue(services, job);
   if (!isFirst) throw new Problem("invalid_state", "That question has been answered already.");

@@ -26,7 +26,7 @@ export interface ObjectStateApi {
  * Chandy-Lamport snapshot: before the object stores anything that follows from D1 or from a request, it looks for
  * new snapshots and copies its state for them. The copy is what a crash at that moment would have left.
  */
-export class StateCopies {
+export class StateSnapshots {
   readonly #state: DurableObjectState;
   /** A release can overtake the answer of D1 that asks for the copy. */
   readonly #released = new Set<string>();

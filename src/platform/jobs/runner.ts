@@ -4,7 +4,7 @@ import { logError, Problem, rootCause } from "../../lib/errors.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
-import { commit, countingQueries, type Db, retryTransient } from "../db/client.ts";
+import { commit, type Db, retryTransient, withQueryCounter } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { settleOrphaned } from "../llm/spend.ts";
 import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
@@ -12,7 +12,7 @@ import { Pass } from "./execution.ts";
 import { type JobKind, Pause } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
 import { Journal } from "./journal.ts";
-import type { StateCopies } from "./object-state.ts";
+import type { StateSnapshots } from "./object-state.ts";
 
 /** With the steps that have begun by then, this stays under D1's 1,000 queries an invocation. */
 const MAX_QUERIES = 400;
@@ -34,7 +34,7 @@ export class Slice {
   #passes = 0;
 
   constructor(d1: D1Database) {
-    this.db = countingQueries(d1, (queries) => {
+    this.db = withQueryCounter(d1, (queries) => {
       this.#queries += queries;
     });
   }
@@ -149,12 +149,12 @@ export class Runner implements RunnerApi {
   readonly #services: Services;
   readonly #kinds: readonly JobKind[];
   readonly #queue: Queue;
-  readonly #copies: StateCopies;
+  readonly #copies: StateSnapshots;
   readonly #runningByKind = new Map<string, Running>();
   /** Resolves, and is replaced, whenever a job is woken or a pass ends. */
   #change = Promise.withResolvers<void>();
 
-  constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], copies: StateCopies) {
+  constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], copies: StateSnapshots) {
     this.#storage = storage;
     this.#services = services;
     this.#kinds = kinds;

@@ -1,8 +1,8 @@
 import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import { MINUTE, monthOf, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { settingFaults } from "../config/settings.ts";
-import { commitUnlessTaken, retryTransient, unindexed } from "../db/client.ts";
+import { findSettingErrors } from "../config/settings.ts";
+import { commitUnlessDuplicate, retryTransient, unindexed } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { modelCalls, monthlySpend, reservations } from "../db/schema/spend.ts";
@@ -22,7 +22,7 @@ const RESERVATION_GRACE = MINUTE;
 const MAX_ABANDONED_PER_SWEEP = 100;
 
 function capOf(env: Env, pool: Pool): number {
-  const [message] = settingFaults(env, [CAP_SETTINGS[pool]]);
+  const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
   if (message) throw new ModelError({ kind: "denied", message });
   // A variable in wrangler.toml can be the number 0.
   return Number(String(env[CAP_SETTINGS[pool]] ?? "") || DEFAULT_CAP_USD);
@@ -84,7 +84,7 @@ export async function settle({ db }: Services, call: ModelCall): Promise<void> {
       }),
     ...(job_id ? [addToJob(job_id)] : []),
   ];
-  await retryTransient(() => commitUnlessTaken(db, writes));
+  await retryTransient(() => commitUnlessDuplicate(db, writes));
 }
 
 /** A call that never reported back may have been billed in full, so its reservation becomes its cost. */

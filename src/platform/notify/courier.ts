@@ -4,7 +4,7 @@ import { GrammyError } from "grammy/web";
 import { logError, rootCause } from "../../lib/errors.ts";
 import { HOUR, MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import { type Env, type Services, servicesOf } from "../config/env.ts";
-import { positionIn } from "../db/page.ts";
+import { rowidOf } from "../db/page.ts";
 import { outbox } from "../db/schema/system.ts";
 import { botApi } from "./bot.ts";
 import { currentChatId, moveChat } from "./outbox.ts";
@@ -28,7 +28,7 @@ export class Courier extends DurableObject<Env> {
       .select()
       .from(outbox)
       .where(lte(outbox.due_at, timestamp()))
-      .orderBy(asc(outbox.due_at), asc(positionIn(outbox)))
+      .orderBy(asc(outbox.due_at), asc(rowidOf(outbox)))
       .limit(MESSAGES_AN_ALARM);
     for (const message of messages) {
       const error = await this.#send(message);

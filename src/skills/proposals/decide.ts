@@ -4,7 +4,7 @@ import { Problem } from "../../lib/errors.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Db, Write } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { rowidOf } from "../../platform/db/page.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import { applyPatch, type Change, findRewordableChange } from "../change.ts";
 import { layerName, splitLayerName } from "../layers.ts";
@@ -136,7 +136,7 @@ export async function planUndo(
     .select()
     .from(proposals)
     .where(createdVersion)
-    .orderBy(asc(positionIn(proposals)))) as Proposal[];
+    .orderBy(asc(rowidOf(proposals)))) as Proposal[];
   if (versionProposals.length === 0) {
     throw new Problem(
       "invalid_state",

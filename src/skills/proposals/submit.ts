@@ -5,7 +5,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
 import { type Db, isAmong, type Write } from "../../platform/db/client.ts";
-import { positionIn } from "../../platform/db/page.ts";
+import { rowidOf } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
 import { wakeCourier } from "../../platform/notify/outbox.ts";
@@ -245,7 +245,7 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
         .select()
         .from(proposals)
         .where(and(eq(proposals.skill, skill), eq(proposals.status, "held"), sql`${proposals.layer} is ${layer}`))
-        .orderBy(asc(positionIn(proposals)))) as Proposal[];
+        .orderBy(asc(rowidOf(proposals)))) as Proposal[];
       if (rows.length === 0 || (await findRunningTrial(services, skill))) return {};
       const plan = await planAutoApply(services, {
         name,

@@ -2,11 +2,11 @@ import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { randomId } from "../../../lib/text/hash.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { filledTextField, variablesField } from "../../../platform/config/fields.ts";
+import { nonEmptyTextField, variablesField } from "../../../platform/config/fields.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../../platform/jobs/job.ts";
-import { type JobView, OPEN_STATUSES, objectOfSkill, startJob } from "../../../platform/jobs/jobs.ts";
+import { type JobView, OPEN_STATUSES, objectForSkill, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
@@ -20,21 +20,21 @@ const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
 const axesOptions = { axes: axesField.nullish(), skill_type: skillTypeField.nullish() };
 
 export const setChampionBody = z.strictObject({
-  output: filledTextField(),
-  input: filledTextField().nullish(),
+  output: nonEmptyTextField(),
+  input: nonEmptyTextField().nullish(),
   ...axesOptions,
 });
 
 export const initialisationBody = z.strictObject({
-  input: filledTextField(),
-  outputs: z.array(filledTextField()).length(2, "must be two texts, A and B").nullish(),
+  input: nonEmptyTextField(),
+  outputs: z.array(nonEmptyTextField()).length(2, "must be two texts, A and B").nullish(),
   ...axesOptions,
   ...matchOptions,
 });
 
 export const challengeBody = z.strictObject({
-  output: filledTextField(),
-  input: filledTextField().nullish(),
+  output: nonEmptyTextField(),
+  input: nonEmptyTextField().nullish(),
   /** After a loss, rewrite the challenger using the judges' reasons and judge it again. */
   improve: z.boolean().nullish(),
   ...matchOptions,
@@ -67,7 +67,7 @@ export const matchJob = defineJob({
 });
 
 export function findChampionState(services: Services, skill: string): Promise<ChampionState | undefined> {
-  return objectOfSkill<ChampionRpc>(services, skill).readChampionState();
+  return objectForSkill<ChampionRpc>(services, skill).readChampionState();
 }
 
 export async function requireChampion(services: Services, skill: string): Promise<ChampionView> {
@@ -84,7 +84,7 @@ async function applyManualChange(
   const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", successor };
   return toChampionView(
     skill,
-    await objectOfSkill<ChampionRpc>(services, skill).changeChampionState(change),
+    await objectForSkill<ChampionRpc>(services, skill).changeChampionState(change),
     Date.now(),
   );
 }

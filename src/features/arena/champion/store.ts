@@ -6,7 +6,7 @@ import { eq, getTableColumns } from "drizzle-orm";
 import { Problem } from "../../../lib/errors.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { pages } from "../../../platform/config/pages.ts";
-import { commitUnlessTaken } from "../../../platform/db/client.ts";
+import { commitUnlessDuplicate } from "../../../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../../../platform/db/page.ts";
 import { archivedChampions, learnings, matches } from "../../../platform/db/schema/arena.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -111,7 +111,7 @@ function holdNotice(skill: string): Html {
 /** Writes an entry to D1 atomically. Idempotent. */
 async function writeHistory(services: Services, entry: HistoryEntry): Promise<void> {
   const { db } = services;
-  await commitUnlessTaken(db, [
+  await commitUnlessDuplicate(db, [
     decideOnce(db, `title:${entry.id}`),
     ...(entry.match ? [db.insert(matches).values(entry.match)] : []),
     ...(entry.archived ? [db.insert(archivedChampions).values(entry.archived)] : []),

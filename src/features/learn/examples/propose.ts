@@ -4,7 +4,7 @@ import { and, desc, eq } from "drizzle-orm";
 import { stableId } from "../../../lib/text/hash.ts";
 import { normalizeNewlines, pluralize } from "../../../lib/text/strings.ts";
 import { DAY, timestamp } from "../../../lib/time.ts";
-import { positionIn } from "../../../platform/db/page.ts";
+import { rowidOf } from "../../../platform/db/page.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { Change } from "../../../skills/change.ts";
@@ -66,7 +66,7 @@ export async function proposeExamples(
     .select()
     .from(proposals)
     .where(and(eq(proposals.skill, skill.name), eq(proposals.source, SOURCE)))
-    .orderBy(desc(positionIn(proposals)))
+    .orderBy(desc(rowidOf(proposals)))
     .limit(1)) as Proposal[];
   if (last?.job_id === job.id) return last.id;
   const content = textOf(skill, null);
