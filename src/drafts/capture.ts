@@ -22,17 +22,17 @@ import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
-/** The skills that this isolate knows to be registered. No name is ever unregistered. */
+/** The skills that this isolate knows to be registered. Skills are never unregistered, so this cannot go stale. */
 export const registeredSkills = new Set<string>();
 
 export interface CaptureResult {
   id: string;
-  /** False for a draft that was there already. */
+  /** False if the draft was already stored. */
   created: boolean;
 }
 
 interface Sender {
-  /** For trials: the app that chose the draft's version. */
+  /** The app that fetched the draft's prompt, which trials use. */
   app: string;
   owner: string;
 }
@@ -42,20 +42,23 @@ interface IncomingDraft {
   final: FinalColumns | null;
   /** Feedback that came without a final. */
   feedback: FeedbackColumns | null;
-  /** Names it in an error. */
+  /** The draft's position in a batch, for error messages. */
   errorPrefix: string;
 }
 
 /** What is already stored under an incoming draft's id. */
 interface ExistingDraft {
-  /** Another app's draft never is, whatever its text. */
+  /** Always false for another app's draft, whatever its text. */
   isSameDraft: boolean;
-  /** Of the last final that came together with the draft. That call again is a retry, whatever has come since. */
+  /**
+   * The hash of the last final that was sent with the draft. A match means a retry, even if the final has changed
+   * since.
+   */
   sentFinalHash: string | null;
   trialId: string | null;
 }
 
-/** Stores all of the drafts or none. Sending any of them again stores nothing twice. */
+/** Stores the drafts atomically and idempotently. */
 export async function captureDrafts(
   services: Services,
   inputs: DraftInput[],
@@ -73,7 +76,7 @@ export async function captureDrafts(
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
   const unregistered = skills.filter((skill) => !registeredSkills.has(skill));
 
-  // Nearly every draft is new, so the first try does not look.
+  // Nearly every draft is new, so the first attempt inserts without checking for existing ones.
   let stored = new Map<string, ExistingDraft>();
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const { writes, captured } = planWrites(services, incoming, stored);
@@ -88,7 +91,7 @@ export async function captureDrafts(
     }
     stored = await findStored(db, incoming, owner);
   }
-  throw new Problem("write_conflict", "Other calls are storing the same ids right now. Send these drafts again.");
+  throw new Problem("write_conflict", "Other requests are storing the same ids right now. Send these drafts again.");
 }
 
 async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): Promise<IncomingDraft> {
@@ -141,7 +144,7 @@ function planWrites(
     else if (!existing.isSameDraft) {
       throw new Problem(
         "already_exists",
-        `${errorPrefix}id: "${row.id}" belongs to another draft. Give this one an id of its own. Nothing was stored.`,
+        `${errorPrefix}id: "${row.id}" belongs to another draft. Use a different id. Nothing was stored.`,
       );
     } else if (final && sent_final_hash !== existing.sentFinalHash)
       replacements.push(toD1Statement(env.DB, replaceFinal(db, row.id, { ...final, sent_final_hash })));
@@ -152,7 +155,7 @@ function planWrites(
   return { writes: [...insertDrafts(env.DB, added), ...replacements], captured };
 }
 
-/** Compares in D1, since the stored texts could be far larger than the request. */
+/** Compares the texts in SQL, since the stored ones could be far larger than the request. */
 async function findStored(db: Db, incoming: IncomingDraft[], owner: string): Promise<Map<string, ExistingDraft>> {
   const [first, ...rest] = incoming.toReversed().map(({ row }) =>
     db

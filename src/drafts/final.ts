@@ -1,3 +1,5 @@
+// Stores what a person did with a draft: the final text, and a rating or a comment.
+
 import { and, eq, isNull, lte, or, sql } from "drizzle-orm";
 import { measureEdit } from "../lib/diff/word-diff.ts";
 import { Problem } from "../lib/errors.ts";
@@ -22,7 +24,7 @@ export type FinalColumns = Pick<
   | "feedback_stored_at"
 > & { human_final: string; finalized_at: string; final_stored_at: string };
 
-/** The final as sent, with what it changed. */
+/** The columns for a final, including its measured edit. */
 export function finalColumns(aiDraft: string, format: TextFormat, final: FinalInput): FinalColumns {
   const pair = cleanPair(aiDraft, final.human_final, format);
   const { ratio, exact, runs } = measureEdit(pair.draft, pair.final);
@@ -33,11 +35,11 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
     edit_ratio: ratio,
     edit_ratio_exact: exact,
     edit_runs: runs,
-    // A discarded draft counts as wholly edited in the trend and in trials. Without a length, no analysis selects it.
+    // A discarded draft counts as fully edited in the trend and in trials. A null length excludes it from analysis.
     pair_length: isDiscarded(pair) ? null : pair.draft.length + pair.final.length,
     feedback_rating: final.feedback_rating ?? null,
     feedback_comment: final.feedback_comment ?? null,
-    // What people said of a discarded draft is still read.
+    // Feedback on a discarded draft is still analysed.
     feedback_stored_at: isDiscarded(pair) && hasFeedback(final) ? now : null,
     finalized_at: final.finalized_at ?? now,
     final_stored_at: now,
@@ -45,8 +47,8 @@ export function finalColumns(aiDraft: string, format: TextFormat, final: FinalIn
 }
 
 /**
- * Replaces a draft's final, unless the one that stands is newer. Feedback that is not sent again stays,
- * and the same final again keeps its times and its summary, so that a retry is nothing new to learn from.
+ * Replaces a draft's final, unless the stored one is newer. Omitted feedback is kept. Resending the same final keeps
+ * its timestamps and summary, so that a retry is not treated as new evidence.
  */
 export function replaceFinal(db: Db, id: string, final: FinalColumns & { sent_final_hash?: string | null }): Write {
   const rating = sql`coalesce(${final.feedback_rating}, ${drafts.feedback_rating})`;
@@ -78,7 +80,7 @@ export async function saveFinal(services: Services, draft: DraftRow, final: Fina
   if (draft.text_dropped_at)
     throw new Problem(
       "expired",
-      "This draft is older than the retention period, so its text is gone. Send it again under a new id.",
+      "This draft is older than the retention period, so its text has been deleted. Send it again under a new id.",
     );
   const columns = finalColumns(draft.ai_draft, final.format ?? draft.format, final);
   await retryTransient(() => services.db.batch([replaceFinal(services.db, draft.id, columns)]));
@@ -98,7 +100,7 @@ export function feedbackColumns(feedback: FeedbackInput): FeedbackColumns | null
   };
 }
 
-/** A field that is not sent again stays. The same feedback again keeps its time, so a retry is nothing new to learn from. */
+/** Omitted fields are kept. Resending the same feedback keeps its timestamp, so that a retry is not new evidence. */
 export function replaceFeedback(
   db: Db,
   id: string,
@@ -121,7 +123,7 @@ export function replaceFeedback(
 /** Stores a rating or a comment, whether or not the draft has a final. */
 export async function saveFeedback(services: Services, draft: DraftRow, feedback: FeedbackInput): Promise<DraftView> {
   if (draft.text_dropped_at)
-    throw new Problem("expired", "This draft is older than the retention period, so it takes no more feedback.");
+    throw new Problem("expired", "This draft is older than the retention period, so it no longer accepts feedback.");
   const columns = feedbackColumns(feedback);
   if (columns) await retryTransient(() => services.db.batch([replaceFeedback(services.db, draft.id, columns)]));
   return toDraftView(await requireDraftRow(services, draft.id));

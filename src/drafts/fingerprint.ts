@@ -3,7 +3,7 @@ import type { DraftInput } from "./input.ts";
 
 export const FINGERPRINT_LENGTH = 32;
 
-/** What an import needs to tell whether a row is stored already. Each text is the start of its SHA-256, in hex. */
+/** What an import needs to tell whether a row is already stored. Each text is replaced by a prefix of its SHA-256. */
 export interface DraftFingerprint {
   id: string;
   skill: string;
@@ -16,18 +16,18 @@ export interface DraftFingerprint {
   context: Record<string, string> | null;
   format: "text" | "html";
   feedback_rating: number | null;
-  /** Null where the final came without a date. */
+  /** Null if the final was sent without a date. */
   finalized_at: string | null;
-  /** The whole SHA-256 of `sentFinal`, for the final that came with the draft. */
+  /** The full SHA-256 of `serializeFinal`, for the final that was sent with the draft. */
   sent_final_hash: string | null;
 }
 
-/** Identifies a final as it was sent, so that sending it again is known for a retry, whatever has come since. */
+/** Identifies a final as it was sent, so that a retry is recognised even after the final has been replaced. */
 export function serializeFinal({ human_final, feedback_rating, feedback_comment }: Partial<DraftInput>): string {
   return JSON.stringify([human_final, feedback_rating ?? null, feedback_comment ?? null]);
 }
 
-/** What is hashed. It is equal for texts that differ only as two saves of one file do. */
+/** Removes the differences that re-saving a file can introduce: line endings, outer whitespace and Unicode form. */
 export function normalizeForHash(text: string | null | undefined): string {
   return normalizeNewlines(text ?? "")
     .trim()

@@ -1,3 +1,5 @@
+// Generates a draft by running a skill on a model.
+
 import { z } from "zod";
 import { logError, Problem, type ProblemData, problemOf } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
@@ -23,7 +25,7 @@ import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
 import { type DraftView, findDraftRow, requireDraftRow, toDraftView } from "./read.ts";
 import { servePrompt } from "./serve.ts";
 
-/** The objects that share the writing. One id always goes to the same one. */
+/** The number of Durable Objects that generate drafts. A draft's id determines which one it goes to. */
 const WRITER_SHARDS = 8;
 
 export const generateInput = z.strictObject({
@@ -35,7 +37,7 @@ export const generateInput = z.strictObject({
   max_tokens: maxTokensField.nullish(),
 });
 
-/** Writes a draft with the skill and stores it. A retry with the same id gets the stored draft and costs nothing. */
+/** Generates a draft with the skill and stores it. A retry with the same id returns the stored draft at no cost. */
 export async function generateDraft(
   services: Services,
   skill: string,
@@ -65,7 +67,7 @@ export async function generateDraft(
   return { ...toDraftView(await requireDraftRow(services, id)), unfilled };
 }
 
-/** An object without a connected caller is evicted after 70 s with no event, and an alarm is one. */
+/** An object with no connected caller is evicted after 70 s without an event. A periodic alarm prevents that. */
 const HEARTBEAT_MS = 20 * SECOND;
 const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
@@ -81,13 +83,13 @@ interface UnsavedDraft {
 }
 
 export interface DraftWriterRpc {
-  /** Null once the draft is stored. A `Problem` would lose its class on the way, so it comes as a value. */
+  /** Resolves to null once the draft is stored. A `Problem` is returned as data, since RPC would lose its fields. */
   writeDraft(order: WriteDraftRequest): Promise<ProblemData | null>;
 }
 
 /**
- * Writes and stores generated drafts in a Durable Object, which goes on when the caller disconnects. A Worker would be
- * stopped 30 s later, with the reply paid for.
+ * Generates and stores drafts in a Durable Object, which keeps running when the caller disconnects. A Worker would be
+ * stopped 30 s later, and the paid reply would be lost.
  */
 export class DraftWriter implements DraftWriterRpc {
   readonly #storage: DurableObjectStorage;
@@ -101,7 +103,7 @@ export class DraftWriter implements DraftWriterRpc {
 
   async writeDraft(order: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
     const { id } = order.draft;
-    // A caller that timed out and asks again waits for the call that it has already paid for.
+    // A caller that timed out and retries waits for the call in flight, instead of paying for another.
     while (this.#writing.has(id)) await this.#writing.get(id);
     const writing = this.#write(order)
       .then(
@@ -115,7 +117,9 @@ export class DraftWriter implements DraftWriterRpc {
 
   async alarm(): Promise<void> {
     for (const [, unsaved] of this.#unsaved()) {
-      await this.#save(unsaved).catch((error: unknown) => logError("A kept draft was not stored", error));
+      await this.#save(unsaved).catch((error: unknown) =>
+        logError("An unsaved draft still could not be stored", error),
+      );
     }
     if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
   }
@@ -127,7 +131,7 @@ export class DraftWriter implements DraftWriterRpc {
     if (unsaved) await this.#save(unsaved);
     const existing = await findDraftRow(services, id);
     if (existing && (existing.skill !== skill || existing.input !== input || !canAccessDraft(owner, existing))) {
-      throw new Problem("already_exists", `id: "${id}" belongs to another draft. Give this one an id of its own.`);
+      throw new Problem("already_exists", `id: "${id}" belongs to another draft. Use a different id.`);
     }
     if (existing) return;
 
@@ -137,7 +141,7 @@ export class DraftWriter implements DraftWriterRpc {
     await this.#save({ draft: { ...draft, ai_draft }, owner });
   }
 
-  /** Where D1 will not take the draft, the object keeps it and its alarm tries again. */
+  /** If the D1 write fails, the draft is kept in the object's storage and the alarm retries it. */
   async #save({ draft, owner }: UnsavedDraft): Promise<void> {
     const key = UNSAVED_KEY_PREFIX + draft.id;
     try {
@@ -152,7 +156,7 @@ export class DraftWriter implements DraftWriterRpc {
       await this.#keepAlive();
       throw new Problem(
         "storage_unavailable",
-        `The draft is written, and is kept until the database takes it. Ask again with the id "${draft.id}", which costs nothing.`,
+        `The draft was generated but could not be stored yet. Retry with the id "${draft.id}" to get it at no extra cost.`,
       );
     }
     this.#storage.kv.delete(key);

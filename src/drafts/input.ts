@@ -15,7 +15,9 @@ export const contextField = z
   .record(labelField, z.union([labelField, z.number(), z.boolean()], "must be a short text").transform(String))
   .refine((tags) => Object.keys(tags).length <= MAX_CONTEXT_TAGS, `may hold at most ${MAX_CONTEXT_TAGS} tags`);
 
-/** Apps often use their own row numbers. A path drops "." and "..", so such an id could never be fetched. */
+/**
+ * Apps often use their own row numbers. URL normalisation removes "." and "..", so those ids could never be fetched.
+ */
 export const draftIdField = z
   .union([labelField, z.int()], "must be a text of 1 to 200 characters on one line, or a whole number")
   .transform(String)
@@ -28,7 +30,7 @@ const pastTime = z
   )
   .transform(Date.parse)
   .refine((ms) => ms >= 0, "must not be before 1970; leave it out if it is not known")
-  // A day allows for a clock or a zone that is off.
+  // One day of tolerance allows for clock skew or a wrong time zone.
   .refine((ms) => ms <= Date.now() + DAY, "must not be in the future")
   .transform((ms) => timestamp(Math.min(ms, Date.now())));
 
@@ -67,7 +69,7 @@ export const draftInput = z
   })
   .refine(({ human_final, finalized_at }) => typeof human_final === "string" || finalized_at == null, {
     path: ["finalized_at"],
-    error: "needs a human_final beside it",
+    error: "can only be sent with human_final",
   });
 export type DraftInput = z.infer<typeof draftInput>;
 

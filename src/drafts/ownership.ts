@@ -1,4 +1,5 @@
-// A draft belongs to the app that stored it. An app is a key's name, so a new key of that name takes over its drafts.
+// A draft belongs to the app that stored it. An app is identified by its key's name, so a new key with the same name
+// inherits its drafts.
 
 import { Problem } from "../lib/errors.ts";
 import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
@@ -6,7 +7,7 @@ import type { Services } from "../platform/config/env.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { INTERNAL_APP } from "./serve.ts";
 
-/** No key can have this name. The admin may use every draft. */
+/** No key can have this name. The admin can access every draft. */
 export const ADMIN_OWNER = "";
 
 const SENT_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
@@ -21,13 +22,13 @@ export function ownerOf({ role, name }: Caller): string {
 
 export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {
   if (owner === ADMIN_OWNER) return true;
-  // The first release recorded who captured a draft, but not who had one generated.
+  // The first release recorded which app captured a draft, but not which app requested a generated one.
   return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
 }
 
 /**
- * The one way for a route that apps may call to change a draft by its id. Where the owner is not known, an app may
- * only add what the draft lacks, and gets none of its texts back.
+ * Every route that lets an app change a draft by id must go through this. If the draft's owner is unknown, the app can
+ * only fill in missing fields, and the response omits the draft's texts.
  */
 export async function changeOwnDraft(
   services: Services,
@@ -47,7 +48,7 @@ export async function changeOwnDraft(
     const advice =
       isUnowned || draft.owner === ADMIN_OWNER
         ? "Only the admin key can change it."
-        : "Use a key with the name of the one that stored it.";
+        : "Use a key with the same name as the one that stored it.";
     throw new Problem("forbidden", `The draft "${id}" belongs to another app. ${advice}`);
   }
   const view = await change(draft);

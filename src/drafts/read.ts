@@ -35,7 +35,7 @@ export function toDraftView(row: DraftRow): DraftView {
   return { ...draft, diff: edit_runs && diffOf(row, edit_runs) };
 }
 
-/** Runs that an earlier release stored are lengths over texts that it cleaned differently, and may not fit. */
+/** An earlier release cleaned texts differently, so its stored run lengths may not match and are then recomputed. */
 function diffOf({ ai_draft, human_final, format }: DraftRow, runs: number[]): DiffSegment[] {
   const { draft, final } = cleanPair(ai_draft, human_final ?? "", format);
   const stored = toSegments(draft, final, runs);
@@ -59,12 +59,12 @@ export async function requireDraftRow(services: Services, id: string): Promise<D
 
 function finalizedFilter({ author, finalized }: { author?: string; finalized?: boolean }): SQL | undefined {
   if (finalized === undefined) return undefined;
-  // The author's index is the shorter one.
+  // The author's index is more selective.
   const time = author ? unindexed(drafts.finalized_at) : drafts.finalized_at;
   return finalized ? isNotNull(time) : isNull(time);
 }
 
-/** Newest first, with the start of each text. */
+/** Newest first, with a preview of each text. */
 export async function listDrafts(
   { db }: Services,
   query: PageQuery & { skill?: string; author?: string; finalized?: boolean },

@@ -1,4 +1,5 @@
-// The server's side of importing a file again: finding the drafts that are stored, and completing them.
+// The server's side of importing a file again: fingerprints tell the CLI which drafts are already stored, and
+// corrections update them.
 
 import { and, eq, isNotNull, isNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -29,9 +30,7 @@ const correction = z.strictObject({
   feedback_rating,
   feedback_comment,
   finalized_at: finalized_at.unwrap().unwrap().optional(),
-  human_final: z
-    .null("must be null, which takes the final away. To send one, use POST /v1/drafts/{id}/final")
-    .optional(),
+  human_final: z.null("must be null, which removes the final. To send one, use POST /v1/drafts/{id}/final").optional(),
 });
 export type DraftCorrection = z.infer<typeof correction>;
 export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).max(MAX_BATCH_DRAFTS) });
@@ -41,10 +40,10 @@ const textBytes = sql<number>`${sql.join(
   TEXT_COLUMNS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
   sql` + `,
 )}`;
-/** A final that came without a date is dated when it was stored. */
+/** A final that was sent without a date gets the time at which it was stored. */
 const isUndated = sql`${drafts.finalized_at} = ${drafts.final_stored_at}`;
 
-/** Of the drafts with these ids, or of those that `app` stored for this skill. */
+/** Lists the drafts with these ids, or else those that `app` stored for this skill. */
 export async function listFingerprints(
   { db }: Services,
   { ids, skill = "", cursor }: z.infer<typeof fingerprintsInput>,
@@ -59,7 +58,7 @@ export async function listFingerprints(
       where: ids ? [isAmong(drafts.id, ids)] : [eq(drafts.skill, skill), eq(drafts.app, app)],
     },
   );
-  // A page's texts could be several times the Worker's memory, so they are read a part at a time.
+  // One page's texts could exceed the Worker's memory, so they are read in chunks.
   const chunks = new Map<number, string[]>();
   let total = 0;
   for (const { id, bytes } of items) {
@@ -120,7 +119,7 @@ export async function correctDrafts({ db }: Services, corrections: DraftCorrecti
       final_stored_at: now,
       edit_summary: null,
     };
-    // Where there is no edit to learn from, feedback is read by a time of its own.
+    // A draft with no edit to learn from is selected for analysis by its feedback's timestamp instead.
     const feedback_stored_at = hasFeedback(feedback)
       ? sql`iif(${drafts.pair_length} is null, ${now}, ${drafts.feedback_stored_at})`
       : undefined;

@@ -7,7 +7,7 @@ import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
-/** Stands in for an app's name where Whetstone writes the draft itself, and so always records the assignment. */
+/** The app name for drafts that Whetstone generates itself, which always record their assignment. */
 export const INTERNAL_APP = "(whetstone)";
 
 const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+))?$/;
@@ -15,7 +15,7 @@ const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+))?$/;
 export interface ServedPrompt extends VersionedPrompt {
   /** Opaque to apps, which send it back with the draft. */
   assignment: string;
-  /** The version of the author's own layer, where one is part of the prompt. */
+  /** The version of the author's personal layer, if the prompt includes one. */
   layer_version?: number;
 }
 
@@ -25,7 +25,7 @@ export interface PromptConsumer {
   context?: Record<string, string> | null;
 }
 
-/** The text for a model: the live version or a trial's arm, with the author's layer, as it holds in the context. */
+/** Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. */
 export async function servePrompt(
   services: Services,
   skill: string,
@@ -50,14 +50,14 @@ export async function servePrompt(
   };
 }
 
-/** The version that wrote a draft and the trial that chose it, by the app's word. Neither is ever guessed. */
+/** The version and trial that produced a draft, as the app reports them. Neither is ever inferred. */
 export function originOf(draft: DraftInput, errorPrefix: string): { version: number | null; trial_id: string | null } {
   const { assignment } = draft;
   const [, assigned, trial_id = null] = ASSIGNMENT.exec(assignment ?? "") ?? [];
   if (assignment && !assigned)
     throw new Problem(
       "invalid_input",
-      `${errorPrefix}assignment: send it exactly as /prompt gave it, or leave it out.`,
+      `${errorPrefix}assignment: send it exactly as /prompt returned it, or leave it out.`,
     );
   const version = draft.version ?? (assigned ? Number(assigned) : null);
   if (assigned && version !== Number(assigned)) {
@@ -69,7 +69,7 @@ export function originOf(draft: DraftInput, errorPrefix: string): { version: num
   return { version, trial_id };
 }
 
-/** Refuses a draft that names a version which its skill lacks. One query serves any number of skills. */
+/** Rejects drafts that name a version which does not exist, with one query for any number of skills. */
 export async function requireVersionsOf(
   services: Services,
   drafts: { skill: string; version?: number | null; place: string }[],
@@ -77,7 +77,7 @@ export async function requireVersionsOf(
   const versioned = drafts.filter(({ version }) => version);
   const skills = [...new Set(versioned.map(({ skill }) => skill))];
   if (!skills[0]) return;
-  // Most calls are for one skill, which has just been served and needs no query at all.
+  // Most requests are for one skill, whose prompt is cached from being served and needs no query.
   const served = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
   const unverified = versioned.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
   if (unverified.length === 0) return;

@@ -5,7 +5,7 @@ import { trend } from "../platform/db/schema/drafts.ts";
 
 const MAX_VERSIONS = 100;
 
-/** A mean is null where there is nothing to take it over. */
+/** A mean is null if there are no values. */
 export interface TrendStats {
   finals: number;
   edit_ratio: number | null;
@@ -15,15 +15,15 @@ export interface TrendStats {
 }
 
 export interface Trend {
-  /** Oldest first, without the weeks in which nothing happened. */
+  /** Oldest first. Weeks with no activity are omitted. */
   weeks: (TrendStats & { week: string })[];
-  /** Oldest first, over all time. The version null holds the drafts whose app named none. */
+  /** Oldest first, over all time. Drafts that were sent without a version are grouped under null. */
   versions: (TrendStats & { version: number | null })[];
 }
 
 const mean = (total: SQL, count: SQL): SQL<number | null> => sql`round(total(${total}) / nullif(sum(${count}), 0), 6)`;
 
-/** The figures of a group of rows of `trend`. */
+/** The aggregates over a group of `trend` rows. */
 export const trendStats = {
   finals: sql<number>`sum(${trend.finals})`.as("finals"),
   edit_ratio: mean(sql`${trend.edit_ratio_sum}`, sql`${trend.finals}`).as("edit_ratio"),
@@ -32,7 +32,7 @@ export const trendStats = {
   spend_usd: sql<number>`total(${trend.spend_usd})`.as("spend_usd"),
 };
 
-/** Whether a row of `trend` is of this week or of those just before it. */
+/** Selects the `trend` rows of the last `weeks` weeks, including the current one. */
 export function isInLastWeeks(weeks: number): SQL {
   return gte(trend.week, dateOf(Date.now() - weeks * WEEK + DAY));
 }

@@ -1,3 +1,5 @@
+// The job that measures how well a checklist agrees with people.
+
 import { and, desc, eq, gt, isNotNull, lte, or } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -24,7 +26,7 @@ export const agreementOptions = z.strictObject({
 const agreementInput = z.object({ count: z.int(), model: z.string(), checks: z.array(checkSchema) });
 type AgreementInput = z.infer<typeof agreementInput>;
 
-/** A draft as the judge and its editor saw it. A score is null where it is missing or was not needed. */
+/** A draft's human rating and checklist scores. A score is null if judging failed or was not needed. */
 const scoredDraftSchema = z.object({
   id: z.string(),
   rating: z.int().nullable(),
@@ -36,9 +38,9 @@ export type ScoredDraft = z.infer<typeof scoredDraftSchema>;
 const agreementSchema = z.object({
   agrees: z.int(),
   disagrees: z.int(),
-  /** People saw a difference and the judge saw none. */
+  /** Comparisons in which people had a preference and the scores were equal. */
   ties: z.int(),
-  /** Of all comparisons, ties included. */
+  /** The share of all comparisons that agree. Ties count in the denominator. */
   rate: z.number().nullable(),
 });
 export type Agreement = z.infer<typeof agreementSchema>;
@@ -46,7 +48,7 @@ export type Agreement = z.infer<typeof agreementSchema>;
 const agreementReportSchema = z.object({
   finals: agreementSchema,
   ratings: agreementSchema,
-  /** Drafts whose judging failed. They count on neither side. */
+  /** Drafts that could not be judged. They count as neither agreement nor disagreement. */
   unscored: z.int(),
   drafts: z.array(scoredDraftSchema),
 });
@@ -62,7 +64,7 @@ export const agreementJob = defineJob({
   run: runAgreement,
 });
 
-/** Starts a job that measures how often the skill's checklist, as judged, prefers what people prefer. */
+/** Starts a job that measures how often the checklist's scores agree with people's preferences. */
 export async function startAgreement(
   services: Services,
   skill: string,
@@ -73,7 +75,10 @@ export async function startAgreement(
   const model = modelsFor(services.env, settings.models).judge;
   if (checks.some(isJudged)) {
     if (!settings.model_analysis)
-      throw new Problem("invalid_state", "This shows drafts to a model, and the skill has model_analysis turned off.");
+      throw new Problem(
+        "invalid_state",
+        "This job sends drafts to a model, but the skill has model_analysis turned off.",
+      );
     requireModels(services.env, model);
   }
   return startJob(services, agreementJob, { skill, input: { count, model, checks }, budget_usd });
@@ -135,7 +140,7 @@ async function findSamples(
   });
 }
 
-/** Each difference is the score of the text that people preferred, less the other's. */
+/** Each difference is the score of the text that people preferred, minus the score of the other text. */
 function tally(differences: number[]): Agreement {
   const [agrees, disagrees] = [1, -1].map(
     (sign) => differences.filter((difference) => difference * sign > 1e-9).length,
@@ -144,7 +149,7 @@ function tally(differences: number[]): Agreement {
   return { agrees, disagrees, ties: length - agrees - disagrees, rate: length > 0 ? agrees / length : null };
 }
 
-/** People prefer their final to the draft that they edited. */
+/** Assumes that people prefer their final to the draft that they edited. */
 export function agreementWithFinals(judged: ScoredDraft[]): Agreement {
   return tally(
     judged.flatMap(({ draft_score, final_score }) =>
@@ -153,7 +158,7 @@ export function agreementWithFinals(judged: ScoredDraft[]): Agreement {
   );
 }
 
-/** Of any two drafts, people prefer the one that they rated higher. */
+/** Assumes that, of any two drafts, people prefer the one that they rated higher. */
 export function agreementWithRatings(judged: ScoredDraft[]): Agreement {
   const rated = judged.flatMap(({ rating, draft_score }) =>
     rating === null || draft_score === null ? [] : { rating, draft_score },

@@ -1,13 +1,15 @@
+// One judge's vote on one ordering of the candidates: the request, and the validation of the reply.
+
 import { z } from "zod";
 import { containsQuote } from "../lib/text/prompt.ts";
 import { bulletList, truncate } from "../lib/text/strings.ts";
 import type { ModelRequest } from "../platform/llm/request.ts";
 
 export interface PanelCandidate<Name extends string = string> {
-  /** For the record. No ballot sees it. */
+  /** Identifies the candidate in results. It is never shown to the judge. */
   name: Name;
   text: string;
-  /** What it was written for, if that is known. */
+  /** The input that the text responds to, if known. */
   input: string | null;
 }
 
@@ -18,7 +20,7 @@ export const voteSchema = z.object({
   winner: z.string(),
   quote: z.string(),
   reason: z.string(),
-  /** The reason as advice for any input. */
+  /** The reason, generalised into advice for any input. */
   lesson: z.string().nullable(),
 });
 export type Vote<Name extends string = string> = z.infer<typeof voteSchema> & { winner: Name };
@@ -39,13 +41,13 @@ const replySchema = z.object({
 });
 export type BallotReply = z.infer<typeof replySchema>;
 
-/** A champion may be seated without its input, and must not lose for that. */
+/** A champion can be set without its input, and must not be penalised for that. */
 const NO_INPUT = "(Not recorded. Assume the input that this candidate evidently answers; the lack is no fault.)";
 
 const REPLY_TOKENS = 800;
 const MAX_STORED_LENGTH = { quote: 300, reason: 600, lesson: 300 };
 
-/** The tags' names are fixed, so a text that spells one out loses that bracket. */
+/** Escapes the prompt's own tag names in a text, so that the text cannot open or close a block. */
 function escapeTags(text: string): string {
   return text.replace(/<(?=[\s/\p{Cf}]*(?:candidate|input|axes))/giu, "&lt;");
 }
@@ -75,7 +77,7 @@ export function ballotRequest(model: string, axes: string[], lineup: Lineup): Mo
   };
 }
 
-/** The vote in a reply, or why it is dropped. */
+/** The vote in a reply, or the reason why the ballot is dropped. */
 export function readBallot<Name extends string>(
   reply: BallotReply,
   lineup: Lineup<Name>,
@@ -90,7 +92,7 @@ export function readBallot<Name extends string>(
     winner: picked.name,
     quote: truncateReply(reply.quote, MAX_STORED_LENGTH.quote),
     reason: truncateReply(reply.reason, MAX_STORED_LENGTH.reason),
-    // A small model gives its own instructions back, and they would recur like a real lesson.
+    // A small model may echo its instructions, which would then look like a recurring lesson.
     lesson:
       !reply.lesson || containsQuote(SYSTEM, reply.lesson)
         ? null
@@ -98,7 +100,7 @@ export function readBallot<Name extends string>(
   };
 }
 
-/** A model's words as they go into the record: trimmed, bounded and valid Unicode. */
+/** Prepares a model's text for storage: trimmed, truncated and well-formed Unicode. */
 export function truncateReply(text: string, length: number): string {
   return truncate(text.trim(), length).toWellFormed();
 }

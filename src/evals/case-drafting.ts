@@ -1,3 +1,5 @@
+// Asks a model to draft test cases, which a person then reviews.
+
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { findPlaceholders, wrapNonEmptyInTags } from "../lib/text/prompt.ts";
@@ -38,7 +40,7 @@ export interface DraftCasesOptions {
   /** The skill's text. */
   content: string;
   checklist: Checklist | null;
-  /** The cases that there are already, which the new ones must differ from. */
+  /** The existing cases, which the new ones must differ from. */
   existing: Case[];
   count: number;
 }
@@ -101,7 +103,10 @@ export async function startCaseDrafting(services: Services, skill: string, count
   requireModels(services.env, model);
   const pending = (await findCases(services.db, skill, "drafted")).length;
   if (pending >= MAX_PENDING_CASES) {
-    throw new Problem("invalid_state", `${pending} drafted cases are waiting already. Accept or remove them first.`);
+    throw new Problem(
+      "invalid_state",
+      `${pending} drafted cases are already waiting for review. Accept or remove them first.`,
+    );
   }
   return startJob(services, caseDraftingJob, { skill, input: { skill, model, count } });
 }

@@ -1,3 +1,5 @@
+// Test cases: their validation, and the file formats that they are read from.
+
 import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
@@ -9,19 +11,22 @@ export const caseSchema = z.object({
   id: z.string(),
   input: z.string(),
   variables: z.record(z.string(), z.string()).optional(),
-  /** What must hold of this case's output, besides the checklist. */
+  /** Statements that must be true of this case's output, in addition to the checklist. */
   expectations: z.array(z.string()).optional(),
   /** Paths of the files that the input mentions. */
   files: z.array(z.string()).optional(),
 });
 export type Case = z.infer<typeof caseSchema>;
 
+export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;
+export type CaseFormat = (typeof CASE_FORMATS)[number];
+
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
-/** Repeats included. */
+/** The limit before duplicates are removed. */
 export const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
 
-/** One case as a file holds it, and where, for messages. */
+/** An unvalidated case, with its position in the file for error messages. */
 export interface CaseEntry {
   place: string;
   value: unknown;
@@ -51,18 +56,18 @@ const caseFields = z
     },
     'expected a text, or an object with "input"',
   )
-  // Any other plain field is a variable, as a column is. A list or an object is more likely a misspelt key.
+  // Any other scalar field is a variable, like a CSV column. An array or an object is more likely a misspelt key.
   .catchall(z.union([scalar, z.null()], "unknown key (did you mean variables, expectations or files?)"));
 
 const KNOWN_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "expected_output"];
 const normalizeName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
-/** The field that a column or key means, however it is spaced and capitalised, as in "Expected Output". */
+/** The field that a column or key refers to, ignoring case and separators, as in "Expected Output". */
 export function canonicalField(name: string): string | undefined {
   return KNOWN_FIELDS.find((field) => normalizeName(field) === normalizeName(name));
 }
 
-/** Beside the field itself such a key stays a variable, as does "ID", which skills use as a placeholder. */
+/** Renames such keys to their field, unless that field is also present. "ID" stays a variable, since skills use it. */
 export function withCanonicalFields(value: object): Record<string, unknown> {
   const has = (field: string): boolean =>
     field === "input" || field === "prompt" ? "input" in value || "prompt" in value : field in value;
@@ -73,10 +78,10 @@ export function withCanonicalFields(value: object): Record<string, unknown> {
   return Object.fromEntries(entries);
 }
 
-/** Starts the expectation that stands for an `expected_output`. */
+/** The prefix of the expectation that an `expected_output` is converted into. */
 export const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
 
-/** A short hash (FNV-1a in two lanes), so that a case keeps its id wherever it stands in the file. */
+/** A short hash (two FNV-1a variants), so that a case's id does not depend on its position in the file. */
 function shortHash(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let index = 0; index < text.length; index++) {
@@ -86,7 +91,7 @@ function shortHash(text: string): string {
   return [low, high].map((lane) => (lane >>> 0).toString(36).padStart(7, "0").slice(-5)).join("");
 }
 
-/** Equal for two cases that ask the same of a skill. */
+/** Equal for two cases that have the same input, variables and files. */
 export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "id">): string {
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
@@ -103,7 +108,7 @@ export function parseCase({ place, value }: CaseEntry): Case {
 
   const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
-  // skill-creator writes this description of success first, and the expectations only later.
+  // skill-creator writes `expected_output` first and adds the expectations later, so it is the fallback.
   if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
     const described = EXPECTED_OUTPUT_PREFIX + expected_output;
     expected.push(parseOrThrow(sentence, described, () => `${place}, expected_output`));
@@ -117,7 +122,7 @@ export function parseCase({ place, value }: CaseEntry): Case {
   return { id: id ?? shortHash(caseIdentity(found)), ...found };
 }
 
-/** Cases from entries. A repeated case counts once, or it could be both searched on and held out. */
+/** Duplicates are merged, because otherwise a case could be in both the search set and the held-out set. */
 export function parseCases(entries: CaseEntry[]): Case[] {
   if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
   if (entries.length > MAX_ENTRIES) throw tooMany();
@@ -155,9 +160,6 @@ export function tooLarge(): ParseError {
   );
 }
 
-export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;
-export type CaseFormat = (typeof CASE_FORMATS)[number];
-
 function parseJson(text: string, subject: string): unknown {
   try {
     return JSON.parse(text);
@@ -166,12 +168,12 @@ function parseJson(text: string, subject: string): unknown {
   }
 }
 
-/** The key that holds the list of cases, if one does. skill-creator's evals.json has `evals`. */
+/** The key that holds the list of cases, if any. skill-creator's evals.json uses `evals`. */
 export function listKeyOf(data: unknown): string | undefined {
   return ["cases", "items", "evals"].find((key) => Array.isArray(Object(data)[key]));
 }
 
-/** A list of cases, one case, or a list under a key. */
+/** Accepts a list of cases, a single case, or a list under a key. */
 export function dataEntries(data: unknown): CaseEntry[] {
   const key = listKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
@@ -218,23 +220,23 @@ const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
   csv: csvEntries,
 };
 
-/** For text that comes without a file name or a content type. */
+/** Guesses the format of a text that has no file name or content type. */
 function detectFormat(text: string): CaseFormat {
-  // JSON below a comment or in a code fence is still meant as JSON, and must not pass for one long input.
+  // JSON below a comment or in a code fence must not be mistaken for one long plain-text input.
   const start = text.trimStart().replace(/^(?:```|\/\/).*\n/, "");
   const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
-  // Prose can hold the word "input" too, alone on a line or between commas.
+  // Prose can also contain the word "input", alone on a line or between commas.
   const header = findCsvHeader(text);
   const isTable = header && (header.line === 0 || header.names.length > 1);
   return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
 }
 
-/** A file's text inside JSON, where it can name its format. */
+/** A file's text wrapped in JSON, with an optional format. */
 const wrappedFile = strictObject({ cases: z.string(), format: z.enum(CASE_FORMATS).optional() });
 
-/** Reads cases from their data, or from a file's text. Throws `Unreadable`. */
+/** Reads cases from parsed data or from a file's text. Throws `ParseError`. */
 export function readCases(source: unknown, format?: CaseFormat): Case[] {
   if (typeof Object(source).cases === "string") {
     const file = parseOrThrow(wrappedFile, source, (path) => path.join(".") || "The cases");

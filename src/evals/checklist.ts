@@ -1,3 +1,5 @@
+// Checklists: their schema and parsing, and how the results of their checks make a score.
+
 import { parse, stringify } from "yaml";
 import { z } from "zod";
 import { normalizeNewlines } from "../lib/text/strings.ts";
@@ -26,7 +28,7 @@ const pattern = boundedText(500).superRefine((text, context) => {
 });
 
 const itemFields = strictObject({
-  // "#" marks the ids of a case's expectations.
+  // "#" is reserved for the ids of a case's expectations.
   id: boundedText(64)
     .refine((id) => !/[#\p{Cc}]/u.test(id), 'an id is one line without "#"')
     .transform((id) => id.trim().normalize()),
@@ -57,7 +59,7 @@ export type ChecklistItem = z.output<typeof itemSchema>;
 export const checkSchema = itemSchema.extend({ question: z.string() });
 export type Check = z.output<typeof checkSchema>;
 
-/** Whether a model decides the item. Code decides every item that has a mechanical key. */
+/** Whether a model judges the item. An item with any mechanical key is checked by code instead. */
 export function isJudged(item: ChecklistItem): boolean {
   return MECHANICAL_KEYS.every((key) => item[key] === undefined);
 }
@@ -110,7 +112,7 @@ function parseText(text: string): unknown {
   }
 }
 
-/** Reads a checklist from its data, or from the text of a YAML or JSON file. Throws `Unreadable`. */
+/** Reads a checklist from parsed data or from the text of a YAML or JSON file. Throws `ParseError`. */
 export function readChecklist(source: unknown): Checklist {
   const data = typeof source === "string" ? parseText(source) : source;
   const checklist = parseOrThrow(checklistFields, data, (path) => {
@@ -126,7 +128,7 @@ export function readChecklist(source: unknown): Checklist {
 
 export const checklistSchema = parsedField(readChecklist);
 
-/** As a person would write it, without the defaults. */
+/** Serialises a checklist as a person would write it, omitting default values. */
 export function checklistYaml({ items, scoring: _, ...head }: Checklist): string {
   const withoutDefaults = items.map(({ weight, guard, ...item }) => ({
     ...item,
@@ -155,8 +157,8 @@ export function checksFor(checklist: Checklist | null | undefined, testCase?: Ca
 }
 
 /**
- * The weighted share of checks that passed, guards left out. Null when nothing is scored, or when a scored check has
- * no result: missing data is neither a zero nor a reason to average over the rest.
+ * The weighted share of checks that passed, excluding guards. Null if nothing is scored or if a scored check has no
+ * result, because missing data must neither count as zero nor be left out of the average.
  */
 export function scoreOf(checks: Check[], results: CheckResult[]): number | null {
   let [passed, total] = [0, 0];

@@ -13,23 +13,23 @@ interface CsvHeader {
   names: string[];
 }
 
-/** The first line that names the key column, whatever title stands above it. It also shows the delimiter. */
+/** Finds the first line that contains the key column, skipping any title above it, and detects the delimiter. */
 export function findCsvHeader(text: string, keyColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
       const [names = []] = parse(content.slice(0, 5000), options);
       if (!names.some((name) => keyColumn.test(name.trim()))) continue;
-      // In a file of one column, a comma belongs to the input.
+      // In a single-column file, a comma is part of the value.
       return { line, names: names.map((name) => name.trim()), delimiter: names.length > 1 ? delimiter : NO_DELIMITER };
     }
   }
   return undefined;
 }
 
-/** Collects the rows below a header from a parser, which may be fed the text whole or in parts. */
+/** Collects the rows below a header from a CSV parser, whether it parses the whole text or a stream. */
 export class CsvTable {
-  /** Each with the line that it starts on. */
+  /** `line` is the line of the file on which the row starts. */
   readonly rows: { cells: string[]; line: number }[] = [];
   readonly header: CsvHeader;
 
@@ -37,7 +37,7 @@ export class CsvTable {
     this.header = header;
   }
 
-  /** What the parser is to read, of a text that starts at the top of the file. */
+  /** The part of a file's text that comes after the header. */
   bodyOf(text: string): string {
     return text.slice(text.split("\n", this.header.line + 1).join("\n").length + 1);
   }
@@ -81,7 +81,7 @@ export class CsvTable {
   }
 }
 
-/** How databases export a null. */
+/** Whether a cell is one of the ways in which databases export a null. */
 export function isNullCell(cell: string): boolean {
   return cell === "NULL" || cell === "null" || cell === "\\N";
 }

@@ -1,8 +1,10 @@
+// The checks that code decides without a model: length, phrases, patterns and JSON.
+
 import { RE2JS } from "re2js";
 import { countWords } from "../lib/text/words.ts";
 import type { ChecklistItem, CheckResult } from "./checklist.ts";
 
-/** One demand of an item: what it asks in words, and what is wrong with an output, if anything. */
+/** One constraint of an item: its requirement in words, and a function that describes how an output violates it. */
 interface Constraint {
   requirement: string;
   violation: (output: string) => string | null;
@@ -26,14 +28,15 @@ function length(
   };
 }
 
-/** Models write ’ and ' alike, so a banned "don't" must catch both. */
+/** Models use ’ and ' interchangeably, so a banned "don't" must match both. */
 function normalizeForMatch(text: string, item: ChecklistItem): string {
   const straight = text.normalize().replace(/[‘’]/g, "'");
   return item.case_sensitive ? straight : straight.toLowerCase();
 }
 
-// Chinese, Japanese and Thai put no spaces between words, so their letters never extend one.
-// Korean joins particles and endings to a word of any script, so its letters extend only a Korean word, at the front.
+// Chinese, Japanese and Thai have no spaces between words, so there is a word boundary next to any of their letters.
+// Korean attaches particles to the end of a word in any script, so Hangul only prevents a match at the start of a
+// Korean word.
 const LETTER = String.raw`[[\p{L}\p{M}\p{N}]--[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\p{sc=Hangul}]]`;
 const INSIDE_WORD = new RegExp(`(?<=${LETTER})${LETTER}`, "vy");
 const INSIDE_HANGUL_WORD = /(?<=\p{sc=Hangul})\p{sc=Hangul}/uy;
@@ -114,7 +117,7 @@ function constraintsOf(item: ChecklistItem): Constraint[] {
   ].filter((constraint) => typeof constraint === "object");
 }
 
-/** The item's question. For a mechanical item it always states the exact demands, which an editor needs to know. */
+/** The item's question. For a mechanical item it spells out the constraints, which the optimiser's editor needs. */
 export function questionOf(item: ChecklistItem): string {
   const requirements = constraintsOf(item).map((constraint) => constraint.requirement);
   return [item.question, requirements.length > 0 && `Does it ${requirements.join(", and ")}?`]
@@ -122,14 +125,14 @@ export function questionOf(item: ChecklistItem): string {
     .join(" ");
 }
 
-/** Decides a mechanical item: it passes when every one of its demands is met. */
+/** A mechanical item passes if the output meets all of its constraints. */
 export function checkMechanically(item: ChecklistItem, output: string): CheckResult {
   const text = output.normalize().replaceAll("\r\n", "\n").trim();
   const violations = constraintsOf(item).flatMap((constraint) => constraint.violation(text) ?? []);
   return { id: item.id, result: violations.length > 0 ? "FAIL" : "PASS", reason: violations.join(" ") || "Met." };
 }
 
-/** Matching takes at worst this many steps for each character of an output. */
+/** Limits the compiled pattern's size, which bounds the matching steps per character of output. */
 const MAX_PROGRAM_SIZE = 2500;
 
 /** RE2 never backtracks, so no pattern can hang a job. */

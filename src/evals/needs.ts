@@ -2,7 +2,7 @@ import { z } from "zod";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
-/** What a skill counts on and a run cannot give it. A run sends text to a model, with no tools and no disk. */
+/** What a skill needs but a run cannot provide. A run only sends text to a model, with no tools or file system. */
 export const needsSchema = z.object({
   missing_files: z.array(z.string()),
   scripts: z.array(z.string()),
@@ -27,7 +27,7 @@ const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\
 const NAMED_TOOL =
   /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
 
-/** A path as it would be attached. Whatever leads out of the skill's folder is left off. */
+/** Normalises a path to the form that attached files have, without any leading "./" or "../". */
 function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
 }
@@ -38,11 +38,11 @@ function* pathsIn(body: string): Generator<{ path: string; before: string; after
       if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
       const bare = word.replace(/^[*<@]+/, "").replace(UNSPACED_PROSE, "");
       const path = PATH.exec(bare.replace(SKILL_FOLDER_VARIABLE, ""))?.[0];
-      // Addresses, patterns, and files of the user's own machine or project are no part of a skill.
+      // URLs, globs and files on the user's own machine or in their project are not part of the skill.
       if (!path || /[:${}<>*@]|^[/~]|^\.\w|^www\./.test(path)) continue;
       const end = index + word.indexOf(path) + path.length;
       const after = line.slice(end, end + 40);
-      // A link's text often repeats the file's name; its target is what counts.
+      // A link's text often repeats the file name, so only its target is used.
       if (/^`?\]\(/.test(after)) continue;
       yield {
         path: toAttachmentPath(path.replaceAll("%20", " ")),
@@ -55,15 +55,15 @@ function* pathsIn(body: string): Generator<{ path: string; before: string; after
 }
 
 function toolsIn(head: string, body: string): string[] {
-  // Read by pattern, because the front matter of real skills is often not valid YAML.
+  // This uses a regex because the front matter of real skills is often not valid YAML.
   const listed = /^(?:allowed-)?tools:(.*(?:\r?\n[ \t]*- .*)*)/m.exec(head)?.[1] ?? "";
   const allowed = Array.from(listed.matchAll(/([a-z][\w-]*)(?:\([^()]*\))?/gi), ([, name = ""]) => name);
   return [...allowed, ...(SHELL_BLOCK.test(body) ? ["Bash"] : []), ...(body.match(NAMED_TOOL) ?? [])];
 }
 
 /**
- * Reads a skill's text for the files, scripts and tools that it relies on. `attached` holds the paths of its files,
- * and `caseFiles` those that its cases name. When in doubt it names too much: that only makes a person review a run.
+ * Finds the files, scripts and tools that a skill relies on. `attached` lists the paths of its files, and `caseFiles`
+ * those that its cases name. It errs towards false positives, which only cause a run to need review.
  */
 export function needsOf(content: string, attached: string[], caseFiles: string[] = []): SkillNeeds {
   const { head, body } = splitSkill(content);
@@ -88,10 +88,10 @@ export function needsOf(content: string, attached: string[], caseFiles: string[]
   };
 }
 
-/** The needs as sentences for a person. Empty when a run can give the skill all that it counts on. */
+/** Describes the unmet needs, one sentence for each kind. */
 export function describeNeeds({ missing_files, scripts, tools }: SkillNeeds): string[] {
   const lists: [string, string[]][] = [
-    ["These files are pointed at but not attached", missing_files],
+    ["These files are referenced but not attached", missing_files],
     ["A run cannot execute these scripts", scripts],
     ["A run cannot use these tools", tools],
   ];

@@ -1,3 +1,5 @@
+// Blind comparison of candidates by a panel of model judges, each of which sees them in every position.
+
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Random, seededRandom, shuffled } from "../lib/stats/random.ts";
@@ -6,6 +8,17 @@ import { ModelError, type ModelFailure } from "../platform/llm/request.ts";
 import { ballotRequest, type Lineup, type PanelCandidate, readBallot, type Vote, voteSchema } from "./ballot.ts";
 
 export const DEFAULT_JUDGES = 3;
+
+export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
+
+/** `first`: the first judge with a consistent pick decides. `majority`: more than half of all judges must agree. */
+export type CountingRule = "first" | "majority";
+
+export type BallotCount<Name extends string> =
+  { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
+
+/** A and B are excluded because they suggest a ranking, and I and O because they look like digits. */
+const LABELS = [..."CDEFGHJKLMNPQRSTUVWXYZ"];
 
 export interface PanelOptions<Name extends string> {
   model: string;
@@ -33,9 +46,8 @@ export type PanelDecision<Name extends string = string> = z.infer<ReturnType<typ
 type PanelJob = Pick<Job, "id" | "resumes" | "step" | "tryAsk" | "all">;
 
 /**
- * Has the candidates compared blind. Of equal candidates only the first stands, and one alone is undecided.
- * Too few valid ballots fail the job, as does a budget that ends before a decision. A resume asks again for the
- * ballots that were dropped, and keeps the rest.
+ * Compares the candidates blind. Duplicates are removed first, and a single candidate is undecided. The job fails if
+ * too few ballots are valid or if its budget runs out before a decision. Resuming it repeats only the dropped ballots.
  */
 export async function askPanel<Name extends string>(
   job: PanelJob,
@@ -44,7 +56,7 @@ export async function askPanel<Name extends string>(
 ): Promise<PanelDecision<Name>> {
   const candidates = distinct(options.candidates);
   if (candidates.length < 2) return { winner: null, judges: [], ballots: [] };
-  // A job's id is random and the same on every pass, which is what a seed must be.
+  // The job's id makes a good seed: it is random, and the same on every replay.
   const random = seededRandom(`${job.id}:${key}`);
   const judges = Array.from({ length: options.judges }, () => rotationsOf(candidates, random));
 
@@ -64,7 +76,7 @@ export async function askPanel<Name extends string>(
   }
 }
 
-/** The valid votes for the winner, from the judges that counted for it. */
+/** The valid votes for the winner, from the judges that picked it. */
 export function votesForWinner<Name extends string>({ winner, judges, ballots }: PanelDecision<Name>): Vote<Name>[] {
   return ballots.filter(isValid).filter((vote) => vote.winner === winner && judges[vote.judge - 1] === winner);
 }
@@ -108,24 +120,13 @@ function tooFewBallotsError(ballots: Ballot[]): Problem {
   const count = `${ballots.filter(isValid).length} of ${ballots.length}`;
   return new Problem(
     "model_failed",
-    `Too few valid ballots (${count}), so nothing was decided. Why a ballot was dropped: ${[...causes].slice(0, 3).join(" ")} Resume the job to ask again.`,
+    `Too few valid ballots (${count}), so nothing was decided. Reasons: ${[...causes].slice(0, 3).join(" ")} Resume the job to ask again.`,
   );
 }
 
-export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
-
-/** `first`: the first judge that counts decides. `majority`: more than half of all judges must agree. */
-export type CountingRule = "first" | "majority";
-
-export type BallotCount<Name extends string> =
-  { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
-
-/** Without A and B, which suggest a rank, and I and O, which look like digits. */
-const LABELS = [..."CDEFGHJKLMNPQRSTUVWXYZ"];
-
 /**
- * One judge's lineups, in which each candidate stands once in each place. A label stays with its place, so a taste
- * for a letter cancels out as a taste for a place does.
+ * One judge's lineups, in which each candidate appears once in each position (a Latin square). Labels are fixed to
+ * positions, so label bias cancels out along with position bias.
  */
 export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name>[], random: Random): Lineup<Name>[] {
   const order = shuffled(candidates, random);
@@ -142,21 +143,21 @@ export function isValid<Name extends string>(ballot: Ballot<Name>): ballot is Ba
   return "winner" in ballot;
 }
 
-/** The name that more than half of the entries hold. An empty entry counts against every name. */
+/** The name in more than half of the entries. Null entries count towards the total. */
 function majorityOf<Name>(names: (Name | null)[]): Name | null {
   return (
     names.find((name) => name !== null && names.filter((other) => other === name).length * 2 > names.length) ?? null
   );
 }
 
-/** What each judge picked, or null for one that does not count. */
+/** Each judge's pick, or null if no candidate won a majority of its ballots. */
 export function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | null)[] {
   return [...Map.groupBy(ballots, ({ judge }) => judge).values()].map((judgeBallots) =>
     majorityOf(judgeBallots.map((ballot) => (isValid(ballot) ? ballot.winner : null))),
   );
 }
 
-/** A tie says something only if most ballots were valid. Otherwise it is missing data. */
+/** A tie counts as undecided only if most ballots were valid. Otherwise it is missing data. */
 export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): BallotCount<Name> {
   const picks = picksOf(ballots);
   const winner = rule === "first" ? picks.find((pick) => pick !== null) : majorityOf(picks);

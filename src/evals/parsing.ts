@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 
-/** A checklist or a file of cases that cannot be used. The message names the place and the mend. */
+/** An invalid checklist or file of cases. The message says where the error is and how to fix it. */
 export class ParseError extends Problem {
   constructor(message: string, code: "invalid_input" | "too_large" = "invalid_input") {
     super(code, message);
@@ -10,7 +10,7 @@ export class ParseError extends Problem {
 
 const MAX_ISSUES_SHOWN = 5;
 
-/** Parses with `schema`, or throws its faults, each after the name that `place` gives to its path. */
+/** Parses with `schema`, or throws its issues. `place` turns an issue's path into a readable location. */
 export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
@@ -18,7 +18,7 @@ export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, place: (pa
   throw new ParseError(issues.map((issue) => `${place(issue.path)}: ${issue.message}`).join("; "));
 }
 
-/** An object that refuses other keys and lists its own, since a misspelt key would silently lose its meaning. */
+/** Like `z.strictObject`, but its error lists the valid keys, which helps with a misspelt one. */
 export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(", ");
   return z.strictObject(shape, {
@@ -29,7 +29,7 @@ export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOb
   }) as z.ZodObject<Shape, z.core.$strict>;
 }
 
-/** Text. YAML and JSON write `id: 1` or `contains: 404` as numbers, so those count too. */
+/** A non-empty string. YAML and JSON parse `id: 1` or `contains: 404` as numbers, so numbers are accepted too. */
 export function boundedText(limit: number): z.ZodType<string, string | number> {
   return z
     .union([z.string(), z.number().transform(String)], "expected text")
@@ -38,7 +38,7 @@ export function boundedText(limit: number): z.ZodType<string, string | number> {
     .refine((text) => text.length <= limit, `longer than ${limit} characters`);
 }
 
-/** A request field that holds either the data or the text of its file. */
+/** A request field that accepts either parsed data or a file's text. */
 export function parsedField<T>(read: (source: unknown) => T): z.ZodType<T, string | object> {
   return z.union([z.string(), z.array(z.unknown()), z.looseObject({})]).transform((source, context) => {
     try {

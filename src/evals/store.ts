@@ -1,3 +1,5 @@
+// Reads and writes a skill's checklist and cases.
+
 import { and, desc, eq, isNotNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
@@ -14,10 +16,10 @@ import { CASE_LIMITS, type Case, parseCases } from "./cases.ts";
 import type { Checklist } from "./checklist.ts";
 import { needsOf, type SkillNeeds } from "./needs.ts";
 
-/** What is stored with a skill to measure it by. It always fits one step of a job. */
+/** Everything that is stored for evaluating a skill. It is always small enough to journal as one job step. */
 export interface Evals {
   checklist: Checklist | null;
-  /** Only those that a person gave or accepted. */
+  /** Only accepted cases, not drafted ones. */
   cases: Case[];
   files: AttachedFile[];
 }
@@ -40,7 +42,7 @@ export function needsOfSkill(content: string, { cases, files }: Pick<Evals, "cas
   );
 }
 
-/** Equal for two runs that measure the same text in the same way. Names, ids and order play no part. */
+/** Equal for two runs that evaluate the same text in the same way. It ignores names, ids and order. */
 export function evalsFingerprint(content: string, { checklist, cases, files }: Evals): Promise<string> {
   const unordered = (list: object[]): string[] => list.map((item) => JSON.stringify({ ...item, id: null })).sort();
   return sha256(JSON.stringify([content, unordered(checklist?.items ?? []), unordered(cases), unordered(files)]));
@@ -60,7 +62,7 @@ export async function requireChecklist(db: Db, skill: string): Promise<Checklist
   return checklist;
 }
 
-/** The write that sets a skill's checklist, or with null removes it. */
+/** The write that sets a skill's checklist, or deletes it if given null. */
 export function checklistWrite(db: Db, skill: string, checklist: Checklist | null): Write {
   if (!checklist) return db.delete(checklists).where(eq(checklists.skill, skill));
   return db
@@ -84,26 +86,26 @@ export async function findCases(db: Db, skill: string, status: CaseStatus): Prom
   return rows.map(({ data }) => data as Case);
 }
 
-/** One statement and one parameter for any number of cases, since D1 allows only 100 parameters. */
+/** Passes all cases as one JSON parameter, since D1 allows only 100 parameters per statement. */
 function upsert(db: Db, skill: string, status: CaseStatus, list: Case[]): Write {
   const rows = sql`select ${skill}, value ->> 'id', ${status}, value from json_each(${JSON.stringify(list)}) where true`;
   const insert = db.insert(cases).select(rows);
-  // A drafted case never displaces one that a person gave.
+  // A drafted case never overwrites an accepted one.
   if (status === "drafted") return insert.onConflictDoNothing();
   return insert.onConflictDoUpdate({ target: [cases.skill, cases.id], set: { status, data: sql`excluded.data` } });
 }
 
-/** The writes that make these the skill's cases. Drafted ones go on waiting. */
+/** The writes that replace the skill's accepted cases. Drafted cases are kept. */
 export function replaceCasesWrites(db: Db, skill: string, list: Case[]): Write[] {
   return [db.delete(cases).where(withStatus(skill, "accepted")), upsert(db, skill, "accepted", list)];
 }
 
-/** The write that offers cases for a person to accept. */
+/** The write that stores drafted cases for a person to review. */
 export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
   return upsert(db, skill, "drafted", list);
 }
 
-/** Adds to the accepted cases. Repeats, ids and limits are checked over the old and the new together. */
+/** Adds to the accepted cases. Duplicates, ids and limits are checked across the old and new cases together. */
 export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<void> {
   const stored = await findCases(db, skill, "accepted");
   const all = parseCases([
@@ -154,7 +156,7 @@ export const capturedCasesInput = z.strictObject({
   count: z.int().min(1).max(MAX_CAPTURED_CASES).default(30),
 });
 
-/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases. An input that is a case already stays one. */
+/** Adds the inputs of these drafts, or of the newest ones, to a skill's cases, without creating duplicates. */
 export async function addDraftInputsAsCases(
   { db }: Services,
   skill: string,
@@ -171,7 +173,7 @@ export async function addDraftInputsAsCases(
   if (missing)
     throw new Problem(
       "invalid_input",
-      `draft_ids: "${missing}" is not a draft of this skill with an input that fits a case.`,
+      `draft_ids: "${missing}" is not a draft of this skill with an input that can be used as a case.`,
     );
   if (rows.length === 0)
     throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);

@@ -18,14 +18,14 @@ describe("capture", () => {
     expect(model.requests).toEqual([]);
   });
 
-  it("keeps awkward characters", async () => {
+  it("preserves unusual characters", async () => {
     const text = "a\0b \u2028 '; drop table drafts; -- 😀 \uFEFF";
     await api("POST", "/drafts", draft("odd/id ?#", { ai_draft: text, human_final: "" }));
     const stored = await api("GET", `/drafts/${encodeURIComponent("odd/id ?#")}`);
     expect(stored).toMatchObject({ ai_draft: text, human_final: "", edit_ratio: 1 });
   });
 
-  it("counts markup as no edit in HTML", async () => {
+  it("does not count HTML markup as an edit", async () => {
     await api("POST", "/drafts", draft("html", { format: "html", human_final: `<p><b>${TEN_WORDS}</b></p>` }));
     expect((await api("GET", "/drafts/html")).edit_ratio).toBe(0);
   });
@@ -64,7 +64,7 @@ describe("capture", () => {
     expect((await api("GET", "/drafts/later")).human_final).toBe("third");
   });
 
-  it("takes a final that a person went back to, and tells a retry of any call from it", async () => {
+  it("accepts a return to an earlier final, and distinguishes it from a retry", async () => {
     for (const human_final of ["first", "second", "first"])
       await api("POST", "/drafts", draft("back", { human_final }));
     expect((await api("GET", "/drafts/back")).human_final).toBe("first");

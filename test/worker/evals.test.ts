@@ -20,7 +20,7 @@ beforeEach(async () => {
 });
 
 describe("a checklist", () => {
-  it("is stored from its file, and outlives a faulty replacement", async () => {
+  it("is stored from its file, and survives an invalid replacement", async () => {
     await api("PUT", `${at}/checklist`, "items:\n  - id: a\n    regex: ^Dear\n", { type: "application/yaml" });
     const refused = await request("PUT", `${at}/checklist`, { items: [{ id: "b", question: "Ok?", gaurd: true }] });
     expect(refused).toMatchObject({ status: 422, body: { detail: expect.stringContaining('unknown key "gaurd"') } });
@@ -104,7 +104,7 @@ describe("drafted cases", () => {
   it.each([
     [() => message('{"cases": [', { stop_reason: "max_tokens" }), "cut short"],
     [() => ({ cases: [] }), "no new case"],
-  ])("fail with the cause when the reply is of no use", async (respond, cause) => {
+  ])("fail with the cause when the reply is unusable", async (respond, cause) => {
     model.respond = respond;
     const job = await finish(await api("POST", `${at}/cases/draft`));
     expect(job).toMatchObject({ status: "failed", error: expect.stringContaining(cause) });
@@ -129,7 +129,7 @@ describe("attached files", () => {
   it.each([
     ["generate", {}],
     ["champion", { axes: ["clarity"] }],
-  ])("go along unfilled when the skill is executed by %s", async (call, more) => {
+  ])("are sent with placeholders unfilled when the skill is executed by %s", async (call, more) => {
     await api("PUT", at, { content: "Greet {{name}}." });
     await api("PUT", `${at}/files/tone.md`, { content: "Warm, {{name}}." });
     model.respond = () => "Hello";
@@ -155,7 +155,7 @@ describe("attached files", () => {
   });
 });
 
-it("a fingerprint sees a change in the text, checks, cases or files, but not in names or order", async () => {
+it("a fingerprint detects a change in the text, checks, cases or files, but not in names or order", async () => {
   const [a, b] = [
     { id: "1", input: "a" },
     { id: "2", input: "b" },

@@ -16,7 +16,7 @@ beforeEach(async () => {
   await api("PUT", "/skills/writer", { content: "Write." });
 });
 
-it("neither spends nor reports health under a bad or misspelt limit", async () => {
+it("refuses to spend and fails the health check when a limit is invalid or misspelt", async () => {
   await api("PUT", "/skills/limited", { content: "Write." });
   delete env.GENERATE_BUDGET_USD;
   Object.assign(env, { GENERATE_BUDGET: "2", RETENTION_DAYS: "30d" });
@@ -27,7 +27,7 @@ it("neither spends nor reports health under a bad or misspelt limit", async () =
   await api("POST", "/drafts", { skill: "limited", ai_draft: "Still stored." });
 });
 
-it("cuts a provider's error where it quotes the request", async () => {
+it("truncates a provider's error where it quotes the request", async () => {
   model.respond = ({ user }) => apiError(400, `Invalid input: ${user}`);
   const { failure } = await ask({ user: "Your card was refunded, Mina." });
   expect(failure.message).toBe("The model provider answered 400: Invalid input: …");
@@ -55,7 +55,7 @@ it.each([
   ["unreadable", () => message('{"n": 1}', { stop_reason: "schema_enforcement_failed" })],
   ["unreadable", () => message('{"n": ')],
   ["unreadable", () => message('{"n": 11}')],
-])("takes no value from a reply that is %s, and still pays for it", async (kind, reply) => {
+])("fails a reply that is %s, and still records its cost", async (kind, reply) => {
   model.respond = reply;
   expect(await ask({ schema: z.object({ n: z.number().max(10) }) })).toMatchObject({ ok: false, failure: { kind } });
   expect((await api("GET", "/spend")).jobs.spent_usd).toBeGreaterThan(0);
@@ -71,7 +71,7 @@ it.each([
   ["denied", () => streamOf([{ type: "error", error: { type: "billing_error", message: "No credit" } }])],
   ["rejected", () => apiError(400, "prompt is too long")],
   ["rejected", () => new Response("<html>Sign in</html>")],
-])("knows an error that is %s", async (kind, reply) => {
+])("classifies an error as %s", async (kind, reply) => {
   model.respond = reply;
   expect(await ask()).toMatchObject({ ok: false, failure: { kind }, usage: { cost_usd: 0 } });
 });
@@ -99,13 +99,13 @@ it("asks for low effort when judging, where the model takes it", async () => {
   expect(efforts).toEqual(["low", null, null, "low", null]);
 });
 
-it("takes a whole message in answer to a streaming request", async () => {
+it("accepts a whole message in response to a streaming request", async () => {
   model.streams = false;
   model.respond = () => message("Hi");
   expect(await ask()).toMatchObject({ value: "Hi", usage: { input_tokens: 100, output_tokens: 1 } });
 });
 
-it("holds the monthly cap across calls at once, and leaves generate its own", async () => {
+it("enforces the monthly cap across concurrent calls, with a separate cap for generate", async () => {
   env.MONTHLY_BUDGET_USD = "0.1";
   model.respond = () => "word".repeat(1000);
   const outcomes = [];

@@ -137,7 +137,7 @@ describe("a slow call", () => {
     expect(await spent()).toBeCloseTo(PROMPT_AND_ROOM, 9);
   });
 
-  it("goes on after a cancel while events come, but not for ever", async () => {
+  it("continues for a limited time after a cancel while events arrive", async () => {
     const cancel = new AbortController();
     const { outcome } = await trickling(1000, cancel.signal);
     cancel.abort();
@@ -148,7 +148,7 @@ describe("a slow call", () => {
   });
 });
 
-describe("an error of D1", () => {
+describe("a D1 error", () => {
   it.each([
     ["reservations", false],
     ["reservations", true],
@@ -167,7 +167,7 @@ describe("an error of D1", () => {
     expect(await env.DB.prepare("select count(*) as held from reservations").first("held")).toBe(0);
   });
 
-  it("that lasts keeps the reply, and charges its reservation later", async () => {
+  it("that persists keeps the reply, and charges its reservation later", async () => {
     model.respond = () => "Hi";
     const fault = failWrites("model_calls", { times: 2, error: "D1_ERROR: D1 DB is overloaded." });
     expect(await ask()).toMatchObject({ value: "Hi", usage: { cost_usd: WORST } });
@@ -181,7 +181,7 @@ describe("an error of D1", () => {
     ]);
   });
 
-  it.each(["the alarm", "a retry"])("that lasts leaves a generated draft to be stored by %s", async (id) => {
+  it.each(["the alarm", "a retry"])("that persists leaves a generated draft to be stored by %s", async (id) => {
     model.respond = () => "Hi";
     failWrites("drafts", { error: "D1_ERROR: D1 DB is overloaded." });
     expect(await generate({ id })).toMatchObject({ status: 503, body: { detail: expect.stringContaining(id) } });
@@ -217,7 +217,7 @@ describe("generate", () => {
     expect(model.requests).toHaveLength(1);
   });
 
-  it("retries a truncated draft with more room, unless the caller set the limit", async () => {
+  it("retries a truncated draft with a higher token limit, unless the caller set the limit", async () => {
     model.respond = () => "word".repeat(9000);
     expect((await generate()).status).toBe(201);
     expect((await generate({ max_tokens: 100 })).status).toBe(502);
@@ -225,7 +225,7 @@ describe("generate", () => {
   });
 });
 
-it.each([false, true])("stores an app's draft once when D1's answer is lost (applied: %s)", async (isApplied) => {
+it.each([false, true])("stores an app's draft once when D1's response is lost (applied: %s)", async (isApplied) => {
   const skill = `lost-${isApplied}`;
   failWrites("drafts", { isApplied });
   await api("POST", "/drafts", { skill, ai_draft: "Hello." });

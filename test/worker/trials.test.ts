@@ -74,7 +74,7 @@ describe("an automatic version", () => {
     for (const skill of ["opted-out", "plain"]) expect(await versionsServed(skill)).toEqual([2]);
   });
 
-  it("is all that an app which ignores assignments gets", async () => {
+  it("is always served to an app that ignores assignments", async () => {
     const { key } = await api("POST", "/keys", { name: "old app" });
     await api("POST", "/drafts", { skill: "mixed", ai_draft: "No assignment" }, { key });
     await learned("mixed");
@@ -119,8 +119,8 @@ describe("an automatic version", () => {
   });
 });
 
-describe("a person's trial", () => {
-  it("only proposes to take back their version", async () => {
+describe("a manual trial", () => {
+  it("only proposes to revert a person's version", async () => {
     const { id } = await byHand("own");
     expect((await request("POST", "/skills/own/trials", { control: 2, candidate: 1 })).status).toBe(409);
     await sendFinals("own", (version) => (version === 2 ? 8 : 2));
@@ -183,7 +183,7 @@ describe("a person's trial", () => {
     expect((await trialOf("idle")).status).toBe("inconclusive");
   });
 
-  it("has generate pick an arm, and keep the version that wrote", async () => {
+  it("has generate pick an arm, and record the version that was used", async () => {
     env.ANTHROPIC_API_KEY = "test-model-key";
     model.respond = ({ system }) => system;
     await byHand("written");

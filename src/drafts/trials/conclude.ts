@@ -1,3 +1,5 @@
+// Ends the trials that have a verdict, and acts on it.
+
 import { and, eq, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
@@ -17,18 +19,18 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 import { evaluateTrial } from "./manage.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
-/** A request or a sweep weighs no more than this, to stay within D1's queries. Later ones get to the rest. */
+/** Keeps a request or a sweep within D1's query limit. Later ones handle the remaining trials. */
 const MAX_TRIALS_PER_REVIEW = 20;
 const MANUAL_VERSION = {
   code: "persons_version",
-  detail: "Whetstone never takes back a version that a person chose.",
+  detail: "Whetstone never automatically reverts a version that a person chose.",
 };
 const SEVERAL_CHANGES = {
   code: "several_changes",
   detail: "The two versions differ by more than one automatic change.",
 };
 
-/** Weighs these trials after a final has been stored. That is safe already, so a fault here is left to the next look. */
+/** Evaluates these trials after a final has been stored. Errors are only logged, since the next review will retry. */
 export async function reviewTrials(services: Services, ids: (string | null | undefined)[]): Promise<void> {
   const trialIds = [...new Set(ids)].flatMap((id) => id || []);
   if (trialIds.length === 0) return;
@@ -36,18 +38,18 @@ export async function reviewTrials(services: Services, ids: (string | null | und
     const running = await services.db
       .select()
       .from(trials)
-      // The ids are fewer than the running trials of every skill.
+      // The primary key is more selective than the status index.
       .where(and(isAmong(trials.id, trialIds), eq(unindexed(trials.status), "running")))
       .limit(MAX_TRIALS_PER_REVIEW);
     const ended = await Promise.all(running.map((trial) => conclude(services, trial, Date.now())));
     const unblockedSkills = running.filter((_, index) => ended[index]).map(({ skill }) => skill);
     if (unblockedSkills.length > 0) await releaseHeld(services, unblockedSkills);
   } catch (error) {
-    logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_REVIEW)} could not be weighed yet`, error);
+    logError(`The trials ${trialIds.slice(0, MAX_TRIALS_PER_REVIEW)} could not be evaluated yet`, error);
   }
 }
 
-/** Ends the trials whose time is up, looks again at a few others in case a look was lost, and lets through what waited. */
+/** Ends overdue trials, re-evaluates a random few in case a review was missed, and releases held proposals. */
 export async function sweepTrials(services: Services, now: number): Promise<void> {
   const due = await services.db
     .select()
@@ -60,7 +62,7 @@ export async function sweepTrials(services: Services, now: number): Promise<void
   for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
-/** Whether the trial has ended. */
+/** Ends the trial if it has a verdict, and returns whether it did. */
 async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
   const { status, reason, pairs } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
@@ -78,7 +80,7 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
   return true;
 }
 
-/** Whetstone takes back only its own changes. Where a person's version lost, it asks. */
+/** Whetstone automatically undoes only its own changes. If a person's version lost, it creates a proposal. */
 async function planForVerdict(
   services: Services,
   trial: Trial,
@@ -93,7 +95,7 @@ async function planForVerdict(
     ),
   )) as [Version, Version];
 
-  // Only if it is all that differs between the arms can the automatic change be to blame.
+  // The automatic change can be blamed only if it is the sole difference between the arms.
   const isAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
   if (isAutomatic && loser.version === winner.version + 1) {
     const decider = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${figures}` };
@@ -102,8 +104,8 @@ async function planForVerdict(
       throw error;
     });
     const note = plan
-      ? "is undone, and its rules will not be raised again"
-      : "is still served: later edits touch the same lines, so take its change out by hand";
+      ? "is undone, and its rules will not be proposed again"
+      : "is still served because later edits changed the same lines, so remove its change manually";
     return { plan: plan ?? {}, note: `Version ${loser.version} ${note}.` };
   }
 

@@ -1,3 +1,5 @@
+// Starts, stops and reads trials, which are A/B tests of two versions of a skill.
+
 import { and, asc, count, eq, getTableColumns, inArray, isNotNull, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -47,7 +49,7 @@ function draftsOfTrial(trial: Trial): SQL | undefined {
   );
 }
 
-/** What the trial's finals say at `now`. Those that came after its end do not count. */
+/** The verdict as of `now`. Finals that arrived after the trial ended do not count. */
 export async function evaluateTrial({ db }: Services, trial: Trial, now: number): Promise<TrialVerdict> {
   const rows = await db
     .select({ version: drafts.version, author: drafts.author, edit_ratio: sql<number>`${drafts.edit_ratio}` })
@@ -116,7 +118,7 @@ export const trialInput = z
     error: "must differ from control",
   });
 
-/** Starts a person's trial between any two versions. */
+/** Starts a manual trial between any two versions. */
 export async function startTrial(
   services: Services,
   skill: string,
@@ -130,7 +132,7 @@ export async function startTrial(
     trial_days: input.max_days ?? settings.trial_days,
     trial_finals: input.max_finals ?? settings.trial_finals,
   };
-  // Where no app sends assignments yet, the trial is open to whichever starts to.
+  // If no app sends assignments yet, the trial is open to any app that starts to.
   const { sending, ignoring } = await recentApps(services, skill);
   const apps = ignoring.length > 0 && sending.some((app) => app !== INTERNAL_APP) ? sending : null;
   const id = randomId("trial");

@@ -9,13 +9,13 @@ export interface TrialFinal {
 export interface TrialVerdict {
   status: "running" | "kept" | "rolled_back" | "inconclusive";
   reason: string;
-  /** The pairs that the verdict rests on. */
+  /** The pairs that the verdict is based on. */
   pairs: MatchedPair[];
 }
 
 /**
- * Pairs each final with the same author's newest unpaired one from the other arm. People edit very different amounts,
- * and more in some weeks than in others. Neither may look like a difference between versions.
+ * Pairs each final with the same author's newest unpaired final from the other arm. Editing varies a lot between people
+ * and over time, and matching keeps both from confounding the comparison.
  */
 function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   const unpaired = new Map<string | null, TrialFinal[]>();
@@ -35,7 +35,7 @@ function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
   return pairs;
 }
 
-/** What the finals say, in the order in which they came. */
+/** Runs the sequential test on the finals, which must be in order of arrival. */
 export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
   const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
   const lead = sequentialTest(pairs);
@@ -47,7 +47,7 @@ export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; i
     return { status: "inconclusive", reason: `${limits.maxFinals} finals showed no clear difference.`, pairs };
   }
   return limits.isOverdue
-    ? { status: "inconclusive", reason: "Its time ran out with no clear difference.", pairs }
+    ? { status: "inconclusive", reason: "The trial reached its time limit with no clear difference.", pairs }
     : { status: "running", reason: "There is no clear difference so far.", pairs };
 }
 

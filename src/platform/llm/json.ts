@@ -38,7 +38,7 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
   const { user, verdicts, jsonSchema } = expected;
   const reply = withFinalBrace(jsonSchema, text.trim());
   const fragments = findJsonFragments(reply);
-  if (!fragments) return { error: "holds JSON that never ends" };
+  if (!fragments) return { error: "contains JSON that never ends" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS;
   // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(textOf(user));

@@ -1,3 +1,5 @@
+// Monthly spend caps. Each call reserves its worst-case cost, and is settled at its actual cost.
+
 import { eq, getTableColumns, lt, type SQL, sql } from "drizzle-orm";
 import { MINUTE, monthOf, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";

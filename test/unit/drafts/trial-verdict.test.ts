@@ -19,7 +19,7 @@ function verdicts(world, factor = 1) {
 }
 const share = (all, test) => all.filter(test).length / all.length;
 
-describe("equal arms are seldom told apart", () => {
+describe("the false positive rate on equal arms is low", () => {
   it.each([
     ["without authors", () => ({})],
     [
@@ -36,7 +36,7 @@ describe("equal arms are seldom told apart", () => {
 it.each([
   [1.2, "rolled_back"],
   [0.8, "kept"],
-])("%s times the editing is %s, with an interval that holds it", (factor, status) => {
+])("%s times the editing is %s, with an interval that contains it", (factor, status) => {
   const all = verdicts((n) => ({ author: `a${n % 3}`, level: 0.1 + (n % 3) / 5 }), factor);
   expect(share(all, (verdict) => verdict.status === status)).toBeGreaterThan(0.9);
   const intervals = all.slice(0, 60).map(({ pairs }) => effectOf(pairs).interval);

@@ -22,7 +22,7 @@ describe("every format", () => {
     expect(casesSchema.parse(source)).toEqual(clean);
   });
 
-  it("keeps an id wherever the case stands", () => {
+  it("gives a case the same id at any position", () => {
     expect(readCases(["a", "b"])).toEqual(readCases(["b", "a"]).reverse());
   });
 
@@ -33,18 +33,18 @@ describe("every format", () => {
 });
 
 describe("text", () => {
-  it("is one input unless rules part it", () => {
+  it("is one input unless horizontal rules divide it", () => {
     expect(inputs("[urgent] Hello,\n\nit broke.\n")).toEqual(["[urgent] Hello,\n\nit broke."]);
     expect(inputs("one\r\ntwo\r\n---\r\nthree\r\n---\r\n")).toEqual(["one\ntwo", "three"]);
   });
 
-  it("is not taken for a table because it speaks of input", () => {
+  it("is not mistaken for CSV because it mentions input", () => {
     for (const text of ["Please check the form, input, and output.\nThanks", "Fix this.\nInput\n1 2 3"]) {
       expect(inputs(text)).toEqual([text]);
     }
   });
 
-  it("is an input a line on request", () => {
+  it("is one input per line on request", () => {
     expect(inputs("one\n\ntwo\n", "lines")).toEqual(["one", "two"]);
   });
 });
@@ -58,7 +58,7 @@ describe("CSV", () => {
     ]);
   });
 
-  it("reads ids, and an expectation a line", () => {
+  it("reads ids, and one expectation per line", () => {
     expect(readCases('ID,Input,Expectations\n7,Hi,"Greets\nIs short"\n8,Bye,')).toEqual([
       { id: "7", input: "Hi", expectations: ["Greets", "Is short"] },
       { id: "8", input: "Bye" },
@@ -66,7 +66,7 @@ describe("CSV", () => {
   });
 });
 
-it("knows a field however it is spaced and capitalised", () => {
+it("recognises a field however it is spaced and capitalised", () => {
   const clean = readCases([{ input: "Hi", expected_output: "A greeting" }]);
   expect(readCases("Input,Expected Output\nHi,A greeting", "csv")).toEqual(clean);
   expect(readCases([{ Input: "Hi", expectedOutput: "A greeting" }])).toEqual(clean);
@@ -103,6 +103,6 @@ it.each([
   ["input\ncaf\uFFFD", "csv", "Save the file as UTF-8"],
   [Array.from({ length: 1001 }, (_, n) => `${n}`), undefined, "more than 1000 cases"],
   [Array.from({ length: 20 }, (_, n) => n + "가".repeat(30_000)), undefined, "more than 1 MB"],
-])("refuses faulty cases %#", (source, format, message) => {
+])("rejects invalid cases %#", (source, format, message) => {
   expect(() => readCases(source, format)).toThrow(message);
 });

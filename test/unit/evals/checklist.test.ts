@@ -66,7 +66,7 @@ describe("reading a checklist", () => {
     [`${YAML}guards: [a]`, 'unknown key "guards"'],
     [YAML.replace("weighted_average", "minimum"), "scoring, method"],
     [`${YAML}${"#".repeat(64_000)}`, "longer than 64000"],
-  ])("refuses faulty file %#", (text, message) => {
+  ])("rejects invalid file %#", (text, message) => {
     expect(checklistSchema.safeParse(text).error.issues[0].message).toContain(message);
   });
 });

@@ -26,13 +26,13 @@ it("names the files, scripts and tools that a skill relies on", () => {
   });
 });
 
-it("takes a shell block for a need of the shell, and says so", () => {
+it("reports a shell block as needing Bash", () => {
   expect(describeNeeds(needsOf("First:\n\n```bash\nnpx fetch-it\n```\n", []))).toEqual([
     "A run cannot use these tools: Bash.",
   ]);
 });
 
-it("raises no alarm over addresses, product names, outputs and examples", () => {
+it("ignores URLs, product names, outputs and examples", () => {
   const prose = [
     "See https://example.com/references/a.md or [us](https://example.com/b.md), e.g. mail [me](mailto:a@b.co).",
     "We use Node.js and Next.js. Save the result as report.md. If `.agents/context.md` exists, read it.",

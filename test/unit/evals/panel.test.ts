@@ -22,7 +22,7 @@ const ask = (job, candidates = two, rule = "first", judges = 3) =>
 const first = ({ user }) => voteFor(candidatesIn(user)[0]);
 const pick = (text, { user }) => voteFor(candidatesIn(user).find((one) => one.text === text));
 
-it("lets the first judge that counts decide", async () => {
+it("lets the first consistent judge decide", async () => {
   const job = jobWith((request, call) => (call <= 2 ? first(request) : fairBallot(request)));
   expect(await ask(job)).toMatchObject({ winner: "new", judges: [null, "new"] });
   expect(job.requests).toHaveLength(4);
@@ -32,7 +32,7 @@ it.each([
   ["the first place", first],
   ["the last place", ({ user }) => voteFor(candidatesIn(user).at(-1))],
   ["a letter", ({ user }) => voteFor(candidatesIn(user).toSorted((a, b) => a.label.localeCompare(b.label))[0])],
-])("lets a taste for %s decide nothing", async (_what, respond) => {
+])("is undecided when judges are biased towards %s", async (_what, respond) => {
   for (let seed = 0; seed < 20; seed++) {
     expect(await ask(jobWith(respond, `${seed}`))).toMatchObject({ winner: null, judges: [null, null, null] });
     expect((await ask(jobWith(respond, `${seed}`), three, "majority")).winner).toBeNull();
@@ -89,7 +89,7 @@ it("asks nothing about two equal outputs", async () => {
   expect(job.requests).toEqual([]);
 });
 
-it("forgives a quote only white space and quotation marks", () => {
+it("lets a quote differ only in whitespace and quotation marks", () => {
   const lineup = [{ ...candidate("new", "We said “yes”\n  on Monday."), label: "K" }];
   const read = (quote) => readBallot({ quote, reason: "", winner: "k" }, lineup);
   expect(read('said "yes" on Monday')).toMatchObject({ winner: "new" });
