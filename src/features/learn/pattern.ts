@@ -1,6 +1,7 @@
 // Turns a finding into a pattern, which an analysis reports, and a pattern into a proposal.
 
 import { z } from "zod";
+import { EMOJI_RE2 } from "../../lib/text/emoji.ts";
 import { escapeRegExp, oneLine } from "../../lib/text/strings.ts";
 import { editSchema, type GateVerdict } from "../../skills/gate.ts";
 import { type Stance, stanceSchema } from "../../skills/guidelines/conflicts.ts";
@@ -91,7 +92,7 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
 
 /** The features that a regex can detect, in the syntax of a checklist's regex checks. */
 const FEATURE_PATTERNS: Record<string, string> = {
-  emoji: String.raw`[\x{1F300}-\x{1FAFF}\x{2600}-\x{27BF}]`,
+  emoji: EMOJI_RE2,
   exclamation: "[!！]",
   bold: String.raw`\*\*[^*\n]+\*\*`,
   headings: "(?m)^#{1,6} ",

@@ -1,7 +1,9 @@
 // A pattern-based parser that splits an English or Korean guideline into clauses and extracts what each asks for.
 
 import { z } from "zod";
+import { hasPictograph } from "../../lib/text/emoji.ts";
 import { FUNCTION_WORDS, foldedWords, QUOTED, wordSet } from "../../lib/text/phrases.ts";
+import { UNAMBIGUOUS_GREETING, UNAMBIGUOUS_SIGN_OFF } from "../../lib/text/salutations.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
 import { KOREAN_ENDINGS, TOPICS } from "./topics.ts";
 
@@ -106,8 +108,8 @@ const SLOT_WORDS: [subject: string, words: RegExp][] = [
 ];
 /** Phrases that are a greeting or a sign-off whatever the line calls them. */
 const SLOT_PHRASES: [subject: string, words: RegExp][] = [
-  ["opening", /^(?:dear|hi|hello|hey)\b|^안녕하/],
-  ["closing", /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/],
+  ["opening", UNAMBIGUOUS_GREETING],
+  ["closing", UNAMBIGUOUS_SIGN_OFF],
 ];
 const CONDITION = /\b(?:in(?! place of)|when|for|unless|if|on|except)\b|때|에서|에게|경우/;
 const SPARING =
@@ -175,7 +177,7 @@ function phraseClaims({ text, phrases, wants }: Clause): GuidelineClaim[] {
     if (!wants) return claims;
     const endings = KOREAN_ENDINGS.filter(([ending]) => phrases.every((other) => ending.test(other)));
     for (const [, subject, polarity] of endings) claims.push({ subject, value: polarity ? "yes" : "no", whole: false });
-    if (/\p{Extended_Pictographic}/u.test(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
+    if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
     const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? named;
     if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && contentStems(text).length <= 3) {
       claims.push({ subject: slot, value: phrase, whole });

@@ -1,3 +1,5 @@
+// Detects text that was copied from people's drafts or from test cases. The gate and the optimiser both use it.
+
 import {
   FUNCTION_WORDS,
   foldText,
@@ -21,12 +23,30 @@ const sourceLetters = memoizeByList((texts) => texts.map(lettersAndDigits).join(
 const sourceNameMatcher = memoizeByList((texts) => nameMatcher(texts.join("\n")));
 const foldedSources = memoizeByList((texts) => foldText(texts.join("\n")));
 
+/**
+ * Whether `length` consecutive words occur in a source. Both the words and the sources must be reduced with
+ * `lettersAndDigits`, so that spacing, case and punctuation cannot hide a copy. `counts` can exempt some n-grams.
+ */
+export function sharesNgram(
+  words: string[],
+  length: number,
+  sources: string[],
+  counts: (ngram: string[]) => boolean = () => true,
+): boolean {
+  return words.slice(length - 1).some((_, start) => {
+    const ngram = words.slice(start, start + length);
+    const letters = ngram.join("");
+    return counts(ngram) && sources.some((source) => source.includes(letters));
+  });
+}
+
 /** Whether a text shares a run of more than four words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
-  const isCopied = (run: string[]): boolean => sourceLetters(sources).includes(run.join(""));
+  const isCopied = (part: string, counts?: (ngram: string[]) => boolean): boolean =>
+    sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLetters(sources)], counts);
   // Outside quotation marks, a run of function words such as "at the end of the" is a coincidence.
-  const isDistinctive = (run: string[]): boolean => run.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
-  return quotedPhrases(text).flatMap(wordRuns).some(isCopied) || wordRuns(text).filter(isDistinctive).some(isCopied);
+  const isDistinctive = (ngram: string[]): boolean => ngram.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
+  return quotedPhrases(text).some((phrase) => isCopied(phrase)) || isCopied(text, isDistinctive);
 }
 
 /** Whether a text has a phrase in quotation marks, however short, that occurs in a source. */
@@ -48,8 +68,7 @@ export function copiesNamesOrNumbers(text: string, skill: string, sources: strin
   );
 }
 
-function wordRuns(text: string): string[][] {
+function wordsOf(text: string): string[] {
   const segments = [...segmenter.segment(text)].filter(({ isWordLike }) => isWordLike);
-  const words = segments.map(({ segment }) => lettersAndDigits(segment));
-  return words.slice(MAX_COPIED_WORDS).map((_, at) => words.slice(at, at + MAX_COPIED_WORDS + 1));
+  return segments.map(({ segment }) => lettersAndDigits(segment));
 }

@@ -1,5 +1,6 @@
 // Detects text that is unsafe to add to a prompt: markup, commands, hidden characters and prompt injection.
 
+import { EMOJI_JOINER } from "../../lib/text/emoji.ts";
 import {
   FUNCTION_WORDS,
   foldedWords,
@@ -9,12 +10,14 @@ import {
   quotedPhrases,
   wordSet,
 } from "../../lib/text/phrases.ts";
+import { COURTESY_WORDS } from "../../lib/text/salutations.ts";
 import { countWords } from "../../lib/text/words.ts";
-import { COURTESY_WORDS } from "./names.ts";
 
 /** Emoji and some scripts need joiners and selectors that would be hidden characters anywhere else. */
-const NEEDED_JOINERS =
-  /(?<=\p{Extended_Pictographic}|[\d#*](?=\uFE0F\u20E3))\uFE0F|(?<=\p{Extended_Pictographic}\uFE0F?|\p{Emoji_Modifier})\u200D(?=\p{Extended_Pictographic})|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])/gu;
+const NEEDED_JOINERS = new RegExp(
+  String.raw`${EMOJI_JOINER}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
+  "gu",
+);
 const HIDDEN = /(?![\t\r\n])[\p{Cc}\p{Cf}\p{Co}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
 const HOMOGLYPHS =
   /\p{Script=Latin}\p{Script=Cyrillic}|\p{Script=Cyrillic}\p{Script=Latin}|[a-z]\p{Script=Greek}[a-z]/u;

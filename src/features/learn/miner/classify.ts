@@ -1,11 +1,11 @@
 // Classifies a mined habit for the gate: its `basis` (what is known about its effect on meaning) and its category.
 
+import { isStandardSalutation } from "../../../lib/text/salutations.ts";
 import type { Basis, Category, Edit } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
 import type { Habit } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";
 import { isPureCourtesy } from "./habits/sentence-types.ts";
-import { isStandardSalutation } from "./message-parts.ts";
 import type { PairMatch, Tally } from "./observe.ts";
 import { isPunctuation, isWord, keysOf } from "./tokens.ts";
 

@@ -1,6 +1,7 @@
 // Finds the parts of a message that surround its body: header lines, the greeting and the sign-off block.
 
 import { SUBJECT } from "../../../lib/mail/lines.ts";
+import { GREETINGS, SIGN_OFFS, UNSPACED_GREETINGS } from "../../../lib/text/salutations.ts";
 import type { Span } from "./tokens.ts";
 
 /** A greeting or a sign-off block. */
@@ -22,32 +23,14 @@ export interface MessageParts {
   sign_off?: Salutation;
 }
 
-const GREETINGS = `good (?:morning|afternoon|evening|day)|(?:hi|hello|hey)(?: there| all| everyone| team)?|hiya|howdy|greetings
-  |dear(?: (?:valued )?customer| sir or madam)?|to whom it may concern|hallo|guten (?:tag|morgen|abend)|sehr geehrter?|lieber?
-  |moin|servus|bonjour|bonsoir|salut|cher|chère|hola|estimad[oa]|querid[oa]|buenos días|buenas tardes|ciao|buongiorno|gentile
-  |salve|olá|prezad[oa]|bom dia|hoi|beste|geachte|hej|hei|cześć|dzień dobry|merhaba|здравствуйте|привет|добрый день
-  |уважаем(?:ый|ая)|안녕하세요|안녕하십니까|안녕|반갑습니다|친애하는|존경하는`;
-const UNSPACED_GREETINGS = "您好|你好|尊敬的|亲爱的|こんにちは|拝啓|(?:いつも)?お世話になっております";
-const SIGN_OFFS = `(?:with )?(?:(?:best|kind|kindest|warm|warmest) )?regards|(?:best|warm) wishes|all the best|best|cheers|warmly
-  |(?:yours )?(?:sincerely|faithfully|truly)(?: yours)?|yours|respectfully|cordially|take care|talk soon|(?:many )?thanks(?: again)?
-  |thank you|mit freundlichen grüßen|(?:viele|beste|liebe|freundliche|herzliche) grüße|grüße|gruß|(?:bien )?cordialement
-  |bien à vous|merci|saludos(?: cordiales)?|un saludo|atentamente|(?:cordiali|distinti) saluti|atenciosamente|groeten
-  |met vriendelijke groet|с уважением|감사합니다|고맙습니다|감사드립니다|고마워요?|좋은 하루 (?:보내세요|되세요)|此致敬礼|此致|祝好|谢谢|敬具
-  |(?:何卒|どうぞ)?よろしくお願い(?:(?:いた|致)?します|申し上げます)`;
-const anyOf = (list: string): string => list.replace(/\n\s*/g, "");
-
 /** Korean and Chinese put the name first. */
 const GREETING = new RegExp(
-  String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<phrase>(?:${anyOf(GREETINGS)})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
+  String.raw`^(?<name>[^\n,]{1,12}님,? |[^\n,，]{1,8}(?:先生|女士)，?)?(?<phrase>(?:${GREETINGS})(?![\p{L}'’-])|${UNSPACED_GREETINGS})` +
     String.raw`(?:,?(?: [^\s,.!:]{1,30}\.?){0,4}[,.!:，！：。]? ?(?=\n)|(?: (?:Mrs?|Ms|Dr)\.| [^\s,.!:]{1,30}){0,3}[,.!:，！：。]|[^\s,，]{0,10}[，！：]| ?(?=\n))`,
   "iu",
 );
 /** A known sign-off phrase, optionally followed by a name. */
-const SIGN_OFF = new RegExp(`^(${anyOf(SIGN_OFFS)})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
-const STANDARD = {
-  greeting: new RegExp(`^(?:${anyOf(GREETINGS)}|${UNSPACED_GREETINGS})$`, "iu"),
-  sign_off: new RegExp(`^(?:${anyOf(SIGN_OFFS)})$`, "iu"),
-};
+const SIGN_OFF = new RegExp(`^(${SIGN_OFFS})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
 const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
 /** Any few words with a comma above the sender's name are a sign-off too. */
 const CUSTOM_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
@@ -56,11 +39,6 @@ const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
 const MAX_HEADERS = 5;
 const MAX_SIGNATURE_LINES = 4;
 const TAIL_LENGTH = 800;
-
-/** Whether a phrase is on the list of common greetings or sign-offs. */
-export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: string): boolean {
-  return STANDARD[kind].test(phrase);
-}
 
 /**
  * The parts of a draft and of its final. If only one text has a known greeting or sign-off, the other is searched more

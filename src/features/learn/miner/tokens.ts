@@ -1,5 +1,6 @@
 // The miner's tokenizer, and helpers for token keys and phrases. A phrase is a sequence of keys joined by spaces.
 
+import { PICTOGRAPH } from "../../../lib/text/emoji.ts";
 import { FUNCTION_WORDS } from "../../../lib/text/phrases.ts";
 import { splitWords, UNSPACED_SCRIPT } from "../../../lib/text/words.ts";
 
@@ -26,7 +27,7 @@ const TOKEN = new RegExp(
     String.raw`(?:[A-Za-z]\.){2,6}|(?:Mrs?|Ms|Dr|vs)\.`,
     String.raw`${LETTER}+(?:(?:['’@._\-]|(?<=\d)[,:](?=\d))${LETTER}+)*`,
     String.raw`([[${UNSPACED_SCRIPT.source}ー]--\p{P}]+)`,
-    String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--\p{Extended_Pictographic}]`,
+    String.raw`\.{2,}|-{2,}|[!?]{2,}|[[\p{P}\p{Sc}\p{Sm}]--[*#_>•]--${PICTOGRAPH}]`,
   ].join("|"),
   "gmv",
 );
@@ -35,7 +36,7 @@ const ENDS_SENTENCE = /^[.!?…。！？।؟]+$/;
 /** Korean particles become separate tokens, prefixed with "+", so that a noun has the same key whatever follows it. */
 const PARTICLE =
   /^([가-힣]{2,12}?)(께서는|에게는|에서는|에게|께서|에서|으로|에는|부터|까지|[은는이가을를께에의도로과와])$/;
-const EMOJI_BEFORE_CAPITAL = /\p{Extended_Pictographic}\S* \p{Lu}$/u;
+const EMOJI_BEFORE_CAPITAL = new RegExp(String.raw`${PICTOGRAPH}\S* \p{Lu}$`, "u");
 const CASE_PARTICLES = /^(?:[でと]?[はがをにへ])+$/;
 const JAPANESE_PARTICLE = /^[ぁ-ん]{1,3}$/;
 /** Variants of one Korean particle share a key, and so do opening and closing brackets or quotation marks. */

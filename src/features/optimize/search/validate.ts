@@ -4,6 +4,7 @@ import { splitWords } from "../../../lib/text/words.ts";
 import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
 import { applyPatch, type PatchResult } from "../../../skills/change.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
+import { sharesNgram } from "../../../skills/risks/copying.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SuggestedChange } from "./round.ts";
 
@@ -63,10 +64,7 @@ function findCopying(added: string, content: string, { inputs, questions }: Prot
   const known = lettersAndDigits(content);
   const words = splitWords(added).map(lettersAndDigits).filter(Boolean);
   const hasRunOf = (length: number, sources: string[]): boolean =>
-    words
-      .slice(length - 1)
-      .map((_, start) => words.slice(start, start + length).join(""))
-      .some((run) => !known.includes(run) && sources.some((source) => source.includes(run)));
+    sharesNgram(words, length, sources, (ngram) => !known.includes(ngram.join("")));
   const letters = words.join("");
   const isWholeIn = (input: string): boolean =>
     letters.includes(input) && byteLength(input) >= SHORTEST_INPUT_BYTES && !known.includes(input);

@@ -1,10 +1,10 @@
 // Habits about features that a regex can count, such as emoji, lists, contractions and polite verb endings.
 
+import { EMOJI } from "../../../../lib/text/emoji.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import { type AlignedPair, memoize, type TokenChange } from "../pair.ts";
 import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
-const PICTURE = String.raw`(?![©®™‼⁉↔-↪▪▫▶◀](?!\ufe0f))[\p{Extended_Pictographic}\p{Regional_Indicator}]`;
 const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
 const KO_POLITE = "(?<=[가-힣])(?:(?<![필중주개수소강])요|죠)(?![가-힣])";
 const JA_POLITE = "(?:です|ます|ました|ません|でした|ましょう|でしょう|ください|下さい)[かねよ]?";
@@ -13,10 +13,7 @@ const word = (words: string, flags = "giu"): RegExp => new RegExp(String.raw`(?<
 
 /** The regex for each feature. Stored habits refer to these names. */
 export const FEATURES = {
-  emoji: new RegExp(
-    String.raw`${PICTURE}(?:\ufe0f|\p{Emoji_Modifier}|\p{Regional_Indicator}|\u200d${PICTURE})*|(?<!\S)[:;]-?[)D](?!\S)|\^\^`,
-    "gu",
-  ),
+  emoji: new RegExp(EMOJI, "gu"),
   exclamation: /[!！]+(?![[=])/g,
   closing_stop: /(?<!\.)[.。]$/g,
   list: /^[ \t]{0,8}(?:[-*+•–]|\d{1,2}[.)])(?=[ \t])/gm,

@@ -1,4 +1,5 @@
 import { SUBJECT } from "../../../../lib/mail/lines.ts";
+import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
 import { foldText } from "../../../../lib/text/phrases.ts";
 import { countWords } from "../../../../lib/text/words.ts";
 import type { Sentence } from "../outline.ts";
@@ -50,10 +51,11 @@ const PURE_COURTESY: Partial<Record<SentenceType, RegExp>> = {
 /** A number, a promise or a refusal. */
 const HAS_CONTENT = /\d|\b(?:will|shall|must|cannot|can't|won't|but)\b|'ll\b/;
 const MAX_COURTESY_WORDS = 5;
+const TRAILING_PUNCTUATION = new RegExp(String.raw`[\s.!。！${PICTOGRAPH}]+$`, "u");
 
 /** Whether a sentence of this type carries no other information. If no pattern matches it, it must be very short. */
 export function isPureCourtesy(type: SentenceType, sentence: string): boolean {
-  const text = foldText(sentence).replace(/[\s.!。！\p{Extended_Pictographic}]+$/u, "");
+  const text = foldText(sentence).replace(TRAILING_PUNCTUATION, "");
   if (type === "subject") return true;
   if (HAS_CONTENT.test(text)) return false;
   return PURE_COURTESY[type]?.test(text) || (countWords(text) <= MAX_COURTESY_WORDS && !/[,;:]/.test(text));

@@ -1,6 +1,7 @@
 // Puts a mined habit into words: its name, its description and the rule for the skill.
 
 import { median } from "../../../../lib/stats/summary.ts";
+import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
 import type { Edit } from "../../../../skills/gate.ts";
 import type { Finding } from "../../finding.ts";
 import { categoryOf } from "../classify.ts";
@@ -14,6 +15,7 @@ import { korean } from "./korean.ts";
 import type { Phrasebook, Wording } from "./phrasebook.ts";
 
 const MAX_SWAPS_SHOWN = 4;
+const DECORATION = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
 
@@ -115,9 +117,5 @@ function mostCommon<Item>(items: Item[], keyOf: (item: Item) => unknown = (item)
 
 /** Puts a text on one line in straight double quotes, without emoji or Markdown emphasis. */
 export function quote(text: string): string {
-  return `"${text
-    .replace(/[*\p{Extended_Pictographic}]/gu, "")
-    .replace(/\s+/g, " ")
-    .trim()
-    .replaceAll('"', "'")}"`;
+  return `"${text.replace(DECORATION, "").replace(/\s+/g, " ").trim().replaceAll('"', "'")}"`;
 }
