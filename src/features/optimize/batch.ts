@@ -1,3 +1,5 @@
+// A scheduled batch: one optimiser run per skill, sharing a budget and reported in one digest.
+
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
@@ -23,22 +25,24 @@ function skipped(skill: string, reason: SkipReason): BatchEntry {
   return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };
 }
 
-/** Optimises the scheduled skills one after another, the one that has waited longest first, and sends one digest. */
+/** Optimises the scheduled skills in sequence, least recently optimised first, and sends one digest. */
 export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult> {
-  const all = await job.all(input.skills.map((skill) => job.step(`assess:${skill}`, () => assessSkill(job, skill))));
-  const due = all.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
+  const assessments = await job.all(
+    input.skills.map((skill) => job.step(`assess:${skill}`, () => assessSkill(job, skill))),
+  );
+  const due = assessments.filter(({ skip }) => !skip).sort((a, b) => a.lastTurn - b.lastTurn);
   const result: BatchResult = { slot: input.slot, cost_usd: 0, skills: [] };
 
   for (const [index, { skill }] of due.entries()) {
     const share = budgetShare(input.budget_usd, result.cost_usd, due.length - index);
-    const turn = share > 0 ? await takeTurn(job, skill, input.rounds, share) : skipped(skill, "no_budget_left");
-    result.skills.push(turn);
-    result.cost_usd += turn.cost_usd;
+    const entry = share > 0 ? await runSkill(job, skill, input.rounds, share) : skipped(skill, "no_budget_left");
+    result.skills.push(entry);
+    result.cost_usd += entry.cost_usd;
     await job.report(`report:${skill}`, result);
   }
-  result.skills.push(...all.flatMap(({ skill, skip }) => (skip ? skipped(skill, skip) : [])));
+  result.skills.push(...assessments.flatMap(({ skill, skip }) => (skip ? skipped(skill, skip) : [])));
 
-  // A batch that had nothing to do is not worth a message at three in the morning.
+  // No digest is sent if every skill was skipped.
   if (result.skills.some(({ outcome }) => outcome !== "skipped")) {
     await job.step("digest", () =>
       commit(job.db, enqueue(job, `digest:${job.id}`, digestMessage(input, result), [], pages.job(job.id))),
@@ -47,13 +51,13 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   return result;
 }
 
-async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: number): Promise<BatchEntry> {
-  // The runs before this one took time, in which the skill may have changed or got a proposal.
+async function runSkill(job: Job, skill: string, rounds: number, budget_usd: number): Promise<BatchEntry> {
+  // Check again: during the earlier runs, the skill may have changed or received a proposal.
   const { skip } = await job.step(`reassess:${skill}`, () => assessSkill(job, skill));
   if (skip) return skipped(skill, skip);
 
   const job_id = await stableId("job", job.id, skill);
-  const refusal = await job.step(`start:${skill}`, async () => {
+  const startError = await job.step(`start:${skill}`, async () => {
     const options = { rounds, budget_usd, scheduled: true };
     try {
       await startOptimize(job, skill, options, { id: job_id, parent_id: job.id });
@@ -63,29 +67,29 @@ async function takeTurn(job: Job, skill: string, rounds: number, budget_usd: num
       throw error;
     }
   });
-  if (refusal) return { skill, outcome: "failed", summary: refusal, cost_usd: 0 };
+  if (startError) return { skill, outcome: "failed", summary: startError, cost_usd: 0 };
 
   await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const run = await findJob(job, job_id);
-    const turn = { skill, job_id, cost_usd: run.cost_usd };
-    if (run.status === "failed") return { ...turn, outcome: "failed", summary: run.error ?? "" };
-    // A cancelled run's calls in flight are still to be billed, so its whole share stays set aside.
-    if (run.status !== "done") return { ...turn, outcome: "cancelled", summary: "Cancelled.", cost_usd: budget_usd };
+    const entry = { skill, job_id, cost_usd: run.cost_usd };
+    if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
+    // A cancelled run may still have calls in flight, so its whole share counts as spent.
+    if (run.status !== "done") return { ...entry, outcome: "cancelled", summary: "Cancelled.", cost_usd: budget_usd };
     const { verdict, summary, proposal } = run.result as OptimizeResult;
-    return { ...turn, outcome: verdict, summary, proposal };
+    return { ...entry, outcome: verdict, summary, proposal };
   });
 }
 
 export interface Assessment {
   skill: string;
   skip: SkipReason | null;
-  /** Lower for a skill that has waited longer for a scheduled run. */
+  /** The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. */
   lastTurn: number;
 }
 
-/** A dry run has tried nothing. Nor has one in which failed calls or a lack of money left no round with a verdict. */
-const triedInEarnest = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
+/** Excludes dry runs, and runs in which no round got a verdict because of failed calls or the budget. */
+const isCompletedAttempt = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
   and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
 
 export async function assessSkill(services: Services, skill: string): Promise<Assessment> {
@@ -97,7 +101,7 @@ export async function assessSkill(services: Services, skill: string): Promise<As
   const [runs] = await db
     .select({
       busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
-      tried: sql<number>`total(${triedInEarnest} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
+      tried: sql<number>`total(${isCompletedAttempt} and ${jobs.input} ->> 'fingerprint' = ${fingerprint})`,
       lastTurn: sql<number | null>`max(${rowidOf(jobs)}) filter (where ${jobs.parent_id} is not null)`,
     })
     .from(jobs)
@@ -110,10 +114,10 @@ export async function assessSkill(services: Services, skill: string): Promise<As
   return { skill, skip, lastTurn: runs?.lastTurn ?? 0 };
 }
 
-/** With less than this, a run's baseline and final test leave next to nothing for its rounds. */
-const LEAST_SHARE_USD = 0.5;
+/** Below this, the baseline and final test leave almost no budget for the search. */
+const MIN_RUN_BUDGET_USD = 0.5;
 
-/** What is known of a skill when its turn comes. */
+/** The facts that decide whether a batch skips a skill. */
 export interface SkillActivity {
   pendingProposals: number;
   isBeingOptimized: boolean;
@@ -129,22 +133,22 @@ export const SKIP_REASONS = {
 };
 export type SkipReason = keyof typeof SKIP_REASONS;
 
-/** Each try at the same thing is one more chance for noise to pass as a gain, so there is only one. */
+/** An unchanged skill is not optimised again, because repeated attempts inflate the false positive rate. */
 export function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillActivity): SkipReason | null {
   if (pendingProposals > 0) return "pending_proposal";
   if (isBeingOptimized) return "already_running";
   return wasTried ? "unchanged" : null;
 }
 
-/** The next run's budget: an equal part of what is left, among as many of the waiting skills as it can serve. */
+/** The next run's budget: the remainder, split equally among as many waiting skills as can get the minimum. */
 export function budgetShare(budgetUsd: number, spentUsd: number, waiting: number): number {
   const left = budgetUsd - spentUsd;
-  if (left < Math.min(LEAST_SHARE_USD, budgetUsd)) return 0;
-  const served = Math.min(waiting, Math.max(1, Math.floor(left / LEAST_SHARE_USD)));
-  return Math.floor((left / served) * 1e6) / 1e6;
+  if (left < Math.min(MIN_RUN_BUDGET_USD, budgetUsd)) return 0;
+  const runCount = Math.min(waiting, Math.max(1, Math.floor(left / MIN_RUN_BUDGET_USD)));
+  return Math.floor((left / runCount) * 1e6) / 1e6;
 }
 
-/** What became of one skill in a batch. */
+/** The result for one skill in a batch. */
 const batchEntrySchema = z.object({
   skill: z.string(),
   outcome: z.enum([...runVerdictSchema.options, "skipped", "failed", "cancelled"]),
@@ -164,21 +168,21 @@ export const batchResultSchema = z.object({
 });
 export type BatchResult = z.infer<typeof batchResultSchema>;
 
-/** As many as always fit one message. */
-const SKILLS_SHOWN = 12;
+/** This many lines always fit in one Telegram message. */
+const MAX_DIGEST_SKILLS = 12;
 
 function digestLine({ skill, outcome, summary, proposal }: BatchEntry): Html {
-  const lead = outcome === "failed" ? "Failed. " : "";
-  const end =
+  const prefix = outcome === "failed" ? "Failed. " : "";
+  const suffix =
     proposal?.status === "pending" ? " It waits for you." : proposal?.status === "applied" ? " It is live." : "";
-  return html`• <b>${skill}</b>: ${lead}${truncate(summary, 220)}${end}`;
+  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}`;
 }
 
 export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {
-  const more = skills.length - SKILLS_SHOWN;
+  const more = skills.length - MAX_DIGEST_SKILLS;
   return lines(
     html`<b>Round batch of ${slot} (${time_zone})</b>`,
-    ...skills.slice(0, SKILLS_SHOWN).map(digestLine),
+    ...skills.slice(0, MAX_DIGEST_SKILLS).map(digestLine),
     more > 0 && `And ${more} more, which the batch's job lists.`,
     "",
     `It took ${formatUsd(cost_usd)} of its ${formatUsd(budget_usd)}.`,

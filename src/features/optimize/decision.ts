@@ -1,272 +1,269 @@
+// Decides whether a change is kept, discarded or sampled further. Everything here is a pure function.
+//
+// With a checklist, `estimateEffects` fits the samples, and the `decideOn…` functions compare the posterior
+// probability of a gain with thresholds that depend on the budget. With an external metric, values are compared.
+
 import { fitLogistic, logistic } from "../../lib/stats/logistic.ts";
 import { clamp, mean, sum } from "../../lib/stats/summary.ts";
-import { columnOf, holdsExactly, type Mark, type Scored } from "./checklist/samples.ts";
+import { checkGroup, includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
 import type { RoundVerdict } from "./search/round.ts";
 
-/** How likely a change is to move a check much, before any sample is seen. */
-const CHANCE_OF_EFFECT = { aimedAt: 0.6, unknown: 0.25, other: 0.015 };
-/** Older discarded changes are counted as noise, which bounds the time of a fit. */
-const DISCARDS_FITTED = 24;
+/** A threshold at strictness 0 and at strictness 1. */
+type ThresholdRange = [lenient: number, strict: number];
 
-/** A change whose effect is wanted. */
-export interface FittedChange {
-  attempt: string;
-  checkId: string | null;
-  isKept: boolean;
-}
+/** The probability of a real gain that a change needs in order to be kept, before and at its deadline. */
+const KEEP_PROBABILITY: ThresholdRange = [0.8, 0.97];
+const KEEP_PROBABILITY_AT_DEADLINE: ThresholdRange = [0.55, 0.9];
+/** A kept change is pruned when it falls below these, during the search and at its end. */
+const RETAIN_PROBABILITY = 0.4;
+const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
+/** The probability at which a tie, or the benefit of a kept change, needs no more evidence. */
+const SETTLED_PROBABILITY = 0.85;
+/** The probability of harm at which a guard is violated. It is higher for kept changes, which are tested repeatedly. */
+const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
+/** The probability of harm at which a guard needs more samples. */
+const GUARD_SUSPICION_PROBABILITY = 0.5;
+/** The minimum age of a pending change, in samples, for each verdict, and the age at which it must be decided. */
+const AGE = { toDiscard: 6, toKeep: 12, toTie: 24, deadline: 72 };
+const MIN_SCORED_SAMPLES = 3;
+const MIN_ABLATION_SAMPLES = 6;
+/** A smaller gain counts as noise, whatever `min_delta` is. */
+const MIN_GAIN = 0.002;
+/** The non-inferiority margin: a score or a guard's pass rate that drops by less than this counts as unchanged. */
+const TIE_MARGIN = 0.02;
+/** The prior probability that a change has a large effect on a check, by whether it targets that check. */
+const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, untargeted: 0.015 };
+/** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
+const MAX_FITTED_DISCARDS = 24;
+/** The tolerance for floating-point error. */
+const EPSILON = 1e-12;
 
 /** The best text's expected result without and with a change. `error` is the standard error of the difference. */
-export interface EffectEstimate {
+interface EffectEstimate {
   before: number;
   after: number;
   error: number;
 }
 
+/** A change's effect on the score. */
 export interface ChangeEffect extends EffectEstimate {
-  /** The same for each check's pass rate. */
+  /** Its effect on each check's pass rate. */
   checks: (EffectEstimate & { id: string; guard: boolean })[];
 }
 
-type Entry = Mark & { sample: Scored };
-
-/**
- * Tells apart the effects of changes that shared executions. Each check gets a regression of its results on which
- * changes were present, with a level for each case, since some cases are harder than others.
- */
-export function estimateEffects(samples: Scored[], candidates: FittedChange[]): ChangeEffect[] {
-  const entries = samples.flatMap((sample) => sample.marks.map((mark) => ({ ...mark, sample })));
-  const columns = Map.groupBy(entries, ({ id }) => columnOf(id));
-  const live = candidates.map(({ attempt }) => attempt);
-  const discarded = [...new Set(samples.flatMap(({ attempts }) => attempts))].filter((one) => !live.includes(one));
-  const fitted = [...live, ...discarded.slice(-DISCARDS_FITTED)];
-  const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
-
-  const perColumn = [...columns].map(([id, column]) => {
-    const guard = column.some((entry) => entry.guard);
-    const chances = fitted.map((_, index) => {
-      const aim = columnOf(candidates[index]?.checkId ?? "");
-      if (aim === id) return CHANCE_OF_EFFECT.aimedAt;
-      return guard || !columns.has(aim) ? CHANCE_OF_EFFECT.unknown : CHANCE_OF_EFFECT.other;
-    });
-    const groups = [...Map.groupBy(column, (entry) => `${entry.sample.caseId}\n${entry.id}`).values()];
-    const share = sum(groups.map(([entry]) => entry?.share ?? 0)) / caseCount;
-    return { id, guard, share, estimates: estimateColumn(groups, fitted, chances, candidates) };
-  });
-
-  return candidates.map((_, index) => {
-    const parts = perColumn.map(({ id, guard, share, estimates }) => ({
-      id,
-      guard,
-      share,
-      ...(estimates[index] as EffectEstimate),
-    }));
-    return {
-      before: sum(parts.map(({ share, before }) => share * before)),
-      after: sum(parts.map(({ share, after }) => share * after)),
-      error: Math.hypot(...parts.map(({ share, error }) => share * error)),
-      checks: parts.map(({ share: _share, ...check }) => check),
-    };
-  });
-}
-
-function estimateColumn(
-  groups: Entry[][],
-  fitted: string[],
-  chances: number[],
-  candidates: FittedChange[],
-): EffectEstimate[] {
-  const results = new Set(groups.flat().map(({ result }) => result));
-  if (results.size === 1) {
-    const rate = Number(results.has("PASS"));
-    return candidates.map(() => ({ before: rate, after: rate, error: 0 }));
-  }
-  const observe = ({ sample, result }: Entry) => ({
-    features: sample.attempts.map((attempt) => fitted.indexOf(attempt)).filter((index) => index >= 0),
-    outcome: result === "PASS",
-  });
-  const {
-    weights,
-    variances,
-    intercepts: levels,
-  } = fitLogistic(
-    groups.map((group) => group.map(observe)),
-    chances,
-  );
-  const ofBest = sum(weights.filter((_, index) => candidates[index]?.isKept));
-  const rateAt = (shift: number): number => mean(levels.map((level) => logistic(level + shift)));
-
-  return candidates.map(({ isKept }, index) => {
-    const weight = weights[index] || 1e-6;
-    const without = isKept ? ofBest - weight : ofBest;
-    const [before, after] = [rateAt(without), rateAt(without + weight)];
-    return { before, after, error: ((after - before) / weight) * Math.sqrt(variances[index] ?? 0) };
-  });
-}
-
-type Range = [tight: number, ample: number];
-
-/** The chance of a real gain that a change needs, on a tight budget and on an ample one. */
-const TO_KEEP: Range = [0.8, 0.97];
-const TO_KEEP_WHEN_DUE: Range = [0.55, 0.9];
-const TO_STAY_AT_THE_END: Range = [0.5, 0.75];
-const TO_STAY = 0.4;
-/** The chance at which a tie, or a kept change, is taken as settled. */
-const SETTLED = 0.85;
-/** The chance of harm at which a guard counts as broken. A kept change is looked at again and again, so it gets more. */
-const BROKEN = { pending: 0.8, kept: 0.95 };
-/** From this chance of harm on, a guard is looked into further. */
-const SUSPECT = 0.5;
-/** How many samples a change is on trial for, at least and at most. */
-const AGE = { toDiscard: 6, toKeep: 12, toTie: 24, due: 72 };
-const FEWEST_SCORED = 3;
-/** A smaller gain is noise, whatever `min_delta` says. */
-const SMALLEST_GAIN = 0.002;
-/** A score, or a guard's pass rate, that moves by less than this has not moved. */
-const TIE = 0.02;
-
-/** What is known of a change. */
 export interface ChangeEvidence {
   effect: ChangeEffect;
   shortens: boolean;
-  /** Samples ordered since it went on trial. */
+  /** The number of samples taken while it was pending, with or without it. */
   age: number;
-  /** Of the samples that held it, how many were scored and how many are missing. */
+  /** Of the samples that included it, how many were scored and how many failed. */
   scored: number;
   missing: number;
 }
 
-export interface Bar {
+export interface Thresholds {
   minDelta: number;
-  /** From 0, where the budget is tight, to 1, where it pays for all the evidence that one could want. */
-  care: number;
-  /** How many samples the budget still holds for each round to come. */
+  /** From 0 for a tight budget to 1 for an ample one. A larger budget can afford to demand more evidence. */
+  strictness: number;
+  /** How many samples the budget covers for each remaining round. */
   samplesPerRound: number;
-  /** No more samples will be taken. */
-  isLastCall: boolean;
+  /** True if no more samples will be taken. */
+  isFinal: boolean;
 }
 
-/** The rule for a change on trial. */
-export function verdictOnPending({ effect, shortens, age, scored, missing }: ChangeEvidence, bar: Bar): RoundVerdict {
-  const isDue = bar.isLastCall || age >= AGE.due;
-  if (scored < FEWEST_SCORED) {
-    if (missing >= FEWEST_SCORED && (scored === 0 || isDue)) return "missing_data";
+/** The verdict on a pending change. "pending" means that it needs more samples. */
+export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds): RoundVerdict {
+  const { effect, shortens, age, scored, missing } = evidence;
+  const isDue = thresholds.isFinal || age >= AGE.deadline;
+  if (scored < MIN_SCORED_SAMPLES) {
+    if (missing >= MIN_SCORED_SAMPLES && (scored === 0 || isDue)) return "missing_data";
     return isDue ? "unfinished" : "pending";
   }
-  const holdsGuards = brokenGuards(effect).length === 0;
-  const helps = chanceToHelp(effect, bar.minDelta);
-  const isSuspect = holdsGuards && !isDue && brokenGuards(effect, SUSPECT).length > 0;
-  if (isDue ? helps >= needed(TO_KEEP_WHEN_DUE, bar) : helps >= needed(TO_KEEP, bar) && age >= AGE.toKeep) {
-    if (isSuspect) return "pending";
-    return holdsGuards ? "helps" : "breaks_guard";
+  const passesGuards = violatedGuards(effect).length === 0;
+  const isGuardSuspect = passesGuards && !isDue && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0;
+  const gainProbability = probabilityOfGain(effect, thresholds.minDelta);
+  const helps = isDue
+    ? gainProbability >= interpolate(KEEP_PROBABILITY_AT_DEADLINE, thresholds)
+    : gainProbability >= interpolate(KEEP_PROBABILITY, thresholds) && age >= AGE.toKeep;
+  if (helps) {
+    if (isGuardSuspect) return "pending";
+    return passesGuards ? "helps" : "breaks_guard";
   }
   if (shortens) {
-    const ties = chanceAbove(effect, -TIE);
-    if (ties >= SETTLED && age >= AGE.toTie && !isSuspect) return holdsGuards ? "shorter" : "no_help";
-    if (ties >= TO_STAY && !isDue) return "pending";
+    const noHarmProbability = probabilityAbove(effect, -TIE_MARGIN);
+    const isTie = noHarmProbability >= SETTLED_PROBABILITY && age >= AGE.toTie && !isGuardSuspect;
+    if (isTie) return passesGuards ? "shorter" : "no_help";
+    if (noHarmProbability >= RETAIN_PROBABILITY && !isDue) return "pending";
   }
-  if (isDue) return bar.isLastCall ? "unfinished" : "no_help";
-  // With little money, a new idea is a better bet than more samples of a doubtful one.
-  const hopeless = clamp(1 / bar.samplesPerRound, 0.1, TO_STAY);
-  return helps < hopeless && age >= AGE.toDiscard ? "no_help" : "pending";
+  if (isDue) return thresholds.isFinal ? "unfinished" : "no_help";
+  // On a tight budget, stop for futility sooner: samples are better spent on a new change.
+  const futilityThreshold = clamp(1 / thresholds.samplesPerRound, 0.1, RETAIN_PROBABILITY);
+  return gainProbability < futilityThreshold && age >= AGE.toDiscard ? "no_help" : "pending";
 }
 
-/** The rule for a kept change, as more samples come in. */
-export function verdictOnKept(evidence: ChangeEvidence, bar: Bar): "stays" | "pruned" {
-  const least = bar.isLastCall ? needed(TO_STAY_AT_THE_END, bar) : TO_STAY;
-  const isBroken = brokenGuards(evidence.effect, bar.isLastCall ? BROKEN.pending : BROKEN.kept).length > 0;
-  return isBroken || standingOf(evidence, bar.minDelta) < least ? "pruned" : "stays";
+/** Re-evaluates a kept change as more samples arrive. */
+export function decideOnKept(evidence: ChangeEvidence, thresholds: Thresholds): "retain" | "prune" {
+  const { isFinal, minDelta } = thresholds;
+  const required = isFinal ? interpolate(FINAL_RETAIN_PROBABILITY, thresholds) : RETAIN_PROBABILITY;
+  const violated = violatedGuards(evidence.effect, GUARD_VIOLATION_PROBABILITY[isFinal ? "pending" : "kept"]);
+  return violated.length > 0 || probabilityOfBenefit(evidence, true, minDelta) < required ? "prune" : "retain";
 }
 
-/** How likely a kept change is to deserve its place. One that shortens the skill need only do no harm. */
-export function standingOf({ effect, shortens }: ChangeEvidence, minDelta: number): number {
-  return shortens ? chanceAbove(effect, -TIE) : chanceToHelp(effect, minDelta);
+type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_more"; caseIds: string[] };
+
+/**
+ * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect.
+ * It looks at samples with only the `others`, on the cases where the change seemed to fix `check`. One failure there
+ * of a check that passes with the change is enough to retain it.
+ */
+export function decideOnAblation(
+  attempt: string,
+  others: string[],
+  check: string,
+  samples: ScoredSample[],
+): AblationDecision {
+  const checkIds = (subset: ScoredSample[], result: WeightedResult["result"]): Set<string> =>
+    new Set(subset.flatMap(({ results }) => results.filter((entry) => entry.result === result).map(({ id }) => id)));
+  const fixedCases = [...Map.groupBy(samples, ({ caseId }) => caseId)].flatMap(([caseId, caseSamples]) => {
+    const withChange = caseSamples.filter(({ attempts }) => attempts.includes(attempt));
+    const withoutChange = caseSamples.filter(({ attempts }) => !attempts.includes(attempt));
+    const passedWith = checkIds(withChange, "PASS");
+    const fixed = passedWith.intersection(checkIds(withoutChange, "FAIL"));
+    if (![...fixed].some((id) => checkGroup(id) === check)) return [];
+    const ablated = caseSamples.filter((sample) => includesExactly(sample, others));
+    return { caseId, count: ablated.length, hasRegressed: !checkIds(ablated, "FAIL").isDisjointFrom(passedWith) };
+  });
+
+  if (fixedCases.length === 0 || fixedCases.some(({ hasRegressed }) => hasRegressed)) return { verdict: "retain" };
+  const perCase = Math.ceil(MIN_ABLATION_SAMPLES / fixedCases.length);
+  const caseIds = fixedCases.flatMap(({ caseId, count }) => Array<string>(Math.max(0, perCase - count)).fill(caseId));
+  return caseIds.length > 0 ? { verdict: "sample_more", caseIds } : { verdict: "prune" };
 }
 
-/** Promising changes go into more samples, so that the others are tried beside what will be kept. */
-export function chanceToInclude(standing: number, isKept: boolean, effect?: ChangeEffect): number {
-  if (effect && brokenGuards(effect, SUSPECT).length > 0) return 0.5;
-  return isKept && standing >= SETTLED ? 1 : clamp(standing, 0.3, 0.8);
+/** The probability that a change is worth having. A kept change that shortens the skill only has to do no harm. */
+export function probabilityOfBenefit({ effect, shortens }: ChangeEvidence, isKept: boolean, minDelta: number): number {
+  return isKept && shortens ? probabilityAbove(effect, -TIE_MARGIN) : probabilityOfGain(effect, minDelta);
 }
 
-export function chanceToHelp(effect: EffectEstimate, minDelta: number): number {
-  return chanceAbove(effect, Math.max(minDelta, SMALLEST_GAIN));
+/** Adaptive allocation: promising changes go into more samples, so others are tested alongside the likely winners. */
+export function inclusionProbability(benefitProbability: number, isKept: boolean, effect?: ChangeEffect): number {
+  if (effect && violatedGuards(effect, GUARD_SUSPICION_PROBABILITY).length > 0) return 0.5;
+  return isKept && benefitProbability >= SETTLED_PROBABILITY ? 1 : clamp(benefitProbability, 0.3, 0.8);
 }
 
-export function brokenGuards({ checks }: ChangeEffect, sureness = BROKEN.pending): string[] {
-  return checks.filter((check) => check.guard && 1 - chanceAbove(check, -TIE) >= sureness).map(({ id }) => id);
+/** The ids of the guards that a change makes worse, with at least this probability. */
+export function violatedGuards({ checks }: ChangeEffect, probability = GUARD_VIOLATION_PROBABILITY.pending): string[] {
+  return checks
+    .filter((check) => check.guard && 1 - probabilityAbove(check, -TIE_MARGIN) >= probability)
+    .map(({ id }) => id);
 }
 
-function needed([tight, ample]: Range, { care }: Bar): number {
-  return tight + care * (ample - tight);
+function interpolate([lenient, strict]: ThresholdRange, { strictness }: Thresholds): number {
+  return lenient + strictness * (strict - lenient);
 }
 
-/** The chance that the true difference is above `margin`, by the logistic likeness of the normal curve. */
-function chanceAbove({ before, after, error }: EffectEstimate, margin: number): number {
+function probabilityOfGain(effect: EffectEstimate, minDelta: number): number {
+  return probabilityAbove(effect, Math.max(minDelta, MIN_GAIN));
+}
+
+/** The probability that the true difference exceeds `margin`, by the logistic approximation of the normal CDF. */
+function probabilityAbove({ before, after, error }: EffectEstimate, margin: number): number {
   return logistic((1.702 * (after - before - margin)) / Math.max(error, 1e-9));
 }
 
-/** A line is not given up on fewer samples than this. */
-const FEWEST_SAMPLES = 6;
+/** A kept or pending change whose effect is to be estimated. */
+interface FittedChange {
+  attempt: string;
+  checkId: string | null;
+  isKept: boolean;
+}
 
-export type Review = { verdict: "needed" | "needless" } | { verdict: "unsure"; caseIds: string[] };
+type SampledResult = WeightedResult & { sample: ScoredSample };
 
 /**
- * The rule for whether the best text can do without a kept change. A later change can make an earlier one needless,
- * and a regression that adds effects up is slow to see that. So this looks at the text without the change, on each
- * case where the change seemed to mend `check`. One failure of what the change is known to pass settles it.
+ * Separates the effects of changes that were sampled together. For each check, it fits a logistic regression of the
+ * results on which changes were present, with a random intercept for each case because cases differ in difficulty.
  */
-export function reviewOf(attempt: string, others: string[], check: string, samples: Scored[]): Review {
-  const marksOf = (chosen: Scored[], result: Mark["result"]): Set<string> =>
-    new Set(chosen.flatMap(({ marks }) => marks.filter((mark) => mark.result === result).map(({ id }) => id)));
-  const witnesses = [...Map.groupBy(samples, ({ caseId }) => caseId)].flatMap(([caseId, ofCase]) => {
-    const passedWith = marksOf(
-      ofCase.filter(({ attempts }) => attempts.includes(attempt)),
-      "PASS",
-    );
-    const failedWithout = marksOf(
-      ofCase.filter(({ attempts }) => !attempts.includes(attempt)),
-      "FAIL",
-    );
-    const isMended = [...passedWith.intersection(failedWithout)].some((id) => columnOf(id) === check);
-    const without = ofCase.filter((sample) => holdsExactly(sample, others));
-    return isMended
-      ? { caseId, tries: without.length, isMissed: !marksOf(without, "FAIL").isDisjointFrom(passedWith) }
-      : [];
+export function estimateEffects(samples: ScoredSample[], changes: FittedChange[]): ChangeEffect[] {
+  const allResults = samples.flatMap((sample) => sample.results.map((result) => ({ ...result, sample })));
+  const byCheck = Map.groupBy(allResults, ({ id }) => checkGroup(id));
+  const active = changes.map(({ attempt }) => attempt);
+  const sampled = [...new Set(samples.flatMap(({ attempts }) => attempts))];
+  const discarded = sampled.filter((attempt) => !active.includes(attempt));
+  const features = [...active, ...discarded.slice(-MAX_FITTED_DISCARDS)];
+  const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
+
+  const fits = [...byCheck].map(([id, results]) => {
+    const guard = results.some((result) => result.guard);
+    const priors = features.map((_, index) => {
+      const target = checkGroup(changes[index]?.checkId ?? "");
+      if (target === id) return EFFECT_PRIOR.targeted;
+      return guard || !byCheck.has(target) ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.untargeted;
+    });
+    const byCase = [...Map.groupBy(results, (result) => `${result.sample.caseId}\n${result.id}`).values()];
+    const share = sum(byCase.map(([result]) => result?.share ?? 0)) / caseCount;
+    return { id, guard, share, estimates: estimateCheckEffects(byCase, features, priors, changes) };
   });
 
-  if (witnesses.length === 0 || witnesses.some(({ isMissed }) => isMissed)) return { verdict: "needed" };
-  const each = Math.ceil(FEWEST_SAMPLES / witnesses.length);
-  const caseIds = witnesses.flatMap(({ caseId, tries }) => Array<string>(Math.max(0, each - tries)).fill(caseId));
-  return caseIds.length > 0 ? { verdict: "unsure", caseIds } : { verdict: "needless" };
+  return changes.map((_, index) => {
+    const checks = fits.map(({ estimates, ...check }) => ({ ...check, ...(estimates[index] as EffectEstimate) }));
+    return {
+      before: sum(checks.map(({ share, before }) => share * before)),
+      after: sum(checks.map(({ share, after }) => share * after)),
+      error: Math.hypot(...checks.map(({ share, error }) => share * error)),
+      checks: checks.map(({ share: _share, ...check }) => check),
+    };
+  });
 }
 
-/** Differences this small come from floating point. */
-const EPSILON = 1e-12;
+/** Each change's effect on the pass rate of one check. */
+function estimateCheckEffects(
+  byCase: SampledResult[][],
+  features: string[],
+  priors: number[],
+  changes: FittedChange[],
+): EffectEstimate[] {
+  const outcomes = new Set(byCase.flat().map(({ result }) => result));
+  if (outcomes.size === 1) {
+    const rate = Number(outcomes.has("PASS"));
+    return changes.map(() => ({ before: rate, after: rate, error: 0 }));
+  }
+  const observations = byCase.map((results) =>
+    results.map(({ sample, result }) => ({
+      features: sample.attempts.map((attempt) => features.indexOf(attempt)).filter((index) => index >= 0),
+      outcome: result === "PASS",
+    })),
+  );
+  const { weights, variances, intercepts } = fitLogistic(observations, priors);
+  const keptLogOdds = sum(weights.filter((_, index) => changes[index]?.isKept));
+  const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
 
-/** A number, or a command's output that is one and nothing else. */
-export function parseMetricValue(value: unknown): number | null {
-  const isNumeral = typeof value === "string" && /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i.test(value.trim());
-  const number = isNumeral ? Number(value) : value;
-  return typeof number === "number" && Number.isFinite(number) ? number : null;
+  return changes.map(({ isKept }, index) => {
+    const weight = weights[index] || 1e-6;
+    const logOddsWithout = isKept ? keptLogOdds - weight : keptLogOdds;
+    const [before, after] = [passRate(logOddsWithout), passRate(logOddsWithout + weight)];
+    // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
+    return { before, after, error: ((after - before) / weight) * Math.sqrt(variances[index] ?? 0) };
+  });
 }
 
-/** How much better `value` is than `than`. */
-export function metricGain(value: number, than: number, direction: MetricOptions["direction"]): number {
-  return direction === "higher" ? value - than : than - value;
-}
-
-/** The rule for one measurement of a change against the best so far. */
+/** The verdict on a change, from its gain over the best text on an external metric. */
 export function decideOnMetricGain(gain: number, minDelta: number, shortens: boolean): RoundVerdict {
   if (gain > minDelta + EPSILON) return "helps";
   return shortens && gain >= -minDelta - EPSILON ? "shorter" : "no_help";
 }
 
-export function isConfirmedBy(first: number, second: number, within: number): boolean {
-  return Math.abs(second - first) <= within * Math.abs(first) + EPSILON;
+/** How much better `value` is than `reference`. */
+export function metricGain(value: number, reference: number, direction: MetricOptions["direction"]): number {
+  return direction === "higher" ? value - reference : reference - value;
 }
 
-/** Measured against the baseline, so that small losses cannot add up. */
+export function isConfirmedBy(first: number, second: number, relativeTolerance: number): boolean {
+  return Math.abs(second - first) <= relativeTolerance * Math.abs(first) + EPSILON;
+}
+
+/** The guard is compared with the baseline, not the best text, so that small losses cannot accumulate. */
 export function metricGuardHolds(
   value: number,
   baseline: number,

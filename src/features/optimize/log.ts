@@ -1,3 +1,5 @@
+// The log of a run's rounds and samples in D1: writing, reading and exporting it.
+
 import { eq, getTableColumns, sql } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
@@ -18,7 +20,7 @@ import { roundReason, roundStatus, type SearchRound, totalTokens } from "./searc
 type NewRoundRow = typeof optimizeRounds.$inferInsert;
 
 /** Keeps one batch of writes to a few megabytes. */
-const SAMPLES_AT_ONCE = 48;
+const MAX_SAMPLES_PER_WRITE = 48;
 
 /** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
 export class RunLog {
@@ -58,32 +60,32 @@ export class RunLog {
     ]);
   }
 
-  /** Saves what is new, and says whether any round is. */
+  /** Saves new samples and new or changed rounds. Returns whether any round changed. */
   async save(rounds: SearchRound[], samples: Sample[]): Promise<boolean> {
-    const stateOf = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
-    const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateOf(round));
+    const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
+    const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateKey(round));
     for (const round of changed) {
-      this.#saved.set(round, { state: stateOf(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
+      this.#saved.set(round, { state: stateKey(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
     }
-    const fresh = samples.slice(this.#samplesSaved);
+    const newSamples = samples.slice(this.#samplesSaved);
     this.#samplesSaved = samples.length;
 
-    let due = changed;
-    while (due.length > 0 || fresh.length > 0) {
-      const part = fresh.splice(0, SAMPLES_AT_ONCE);
+    let unsavedRounds = changed;
+    while (unsavedRounds.length > 0 || newSamples.length > 0) {
+      const chunk = newSamples.splice(0, MAX_SAMPLES_PER_WRITE);
       await this.#write(async (now) => [
-        ...(await Promise.all(due.map((round) => this.#rowOf(round, now)))).map((row) => this.#upsert(row)),
-        ...part.map((sample) => insertSample(this.#job.db, this.#job.id, sample)),
+        ...(await Promise.all(unsavedRounds.map((round) => this.#rowOf(round, now)))).map((row) => this.#upsert(row)),
+        ...chunk.map((sample) => insertSample(this.#job.db, this.#job.id, sample)),
       ]);
-      due = [];
+      unsavedRounds = [];
     }
     return changed.length > 0;
   }
 
-  async #write(writesAt: (now: string) => Promise<Write[]>): Promise<void> {
+  async #write(buildWrites: (now: string) => Promise<Write[]>): Promise<void> {
     this.#now = await this.#job.step(`log:${++this.#steps}`, async () => {
       const now = timestamp();
-      await commit(this.#job.db, await writesAt(now));
+      await commit(this.#job.db, await buildWrites(now));
       return now;
     });
   }
@@ -94,16 +96,16 @@ export class RunLog {
   }
 
   async #rowOf(round: SearchRound, now: string): Promise<NewRoundRow> {
-    const { idea, candidate, verdict, strategy, repairs, reworks, guard } = round;
+    const { change, candidate, verdict, strategy, repairs, reworks, guard } = round;
     return {
       job_id: this.#job.id,
       round: round.number,
       status: roundStatus(round),
       verdict,
       reason: roundReason(round),
-      kind: idea?.kind ?? null,
-      description: idea?.description ?? roundReason(round),
-      check_id: idea?.check_id ?? null,
+      kind: change?.kind ?? null,
+      description: change?.description ?? roundReason(round),
+      check_id: change?.check_id ?? null,
       commit: candidate === null ? null : await sha256(candidate),
       score_before: round.before,
       score_after: round.after,
@@ -117,7 +119,7 @@ export class RunLog {
       started_at: this.#saved.get(round)?.started_at ?? now,
       decided_at: verdict === "pending" ? null : now,
       diagnosis: round.diagnosis,
-      patch: idea && { old_text: idea.old_text, new_text: idea.new_text },
+      patch: change && { old_text: change.old_text, new_text: change.new_text },
       items_detail: round.checks,
     };
   }
@@ -133,7 +135,7 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
     score: sample.score,
     failure: sample.failure?.message,
     cost_usd: sum(sample.usages.map(({ cost_usd }) => cost_usd)),
-    results: sample.marks.map(({ id, result, reason }) => ({ id, result, reason })),
+    results: sample.results.map(({ id, result, reason }) => ({ id, result, reason })),
     output: sample.output,
   };
   return db.insert(optimizeSamples).values(row).onConflictDoNothing();
@@ -149,7 +151,7 @@ export async function requireRun(services: Services, id: string): Promise<JobVie
   return job;
 }
 
-/** All of them, the baseline first. A run has at most 200. */
+/** All of a run's rounds, starting with the baseline. There are at most 200, so they are not paginated. */
 export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
   return db.select().from(optimizeRounds).where(eq(optimizeRounds.job_id, id)).orderBy(optimizeRounds.round);
 }
@@ -159,7 +161,7 @@ export const sampleFilters = z.object({
   phase: z.enum(optimizeSamples.phase.enumValues).optional(),
 });
 
-/** Newest first. With `round`, those whose text held that round's change. */
+/** Newest first. With `round`, only the samples whose prompt included that round's change. */
 export async function listSamples(
   { db }: Services,
   id: string,
@@ -215,13 +217,15 @@ export function exportTsv(rows: RoundRow[]): string {
     .map((row) => {
       const { score_before: before, score_after: after } = row;
       const delta = row.status === "baseline" ? 0 : before === null || after === null ? null : after - before;
-      const figures = [numberCell(after), numberCell(delta), row.guard ?? "", numberCell(row.guard_metric)];
-      return [row.round, row.commit ?? "", ...figures, statusCell(row), textCell(row.description)];
+      const numbers = [numberCell(after), numberCell(delta), row.guard ?? "", numberCell(row.guard_metric)];
+      return [row.round, row.commit ?? "", ...numbers, statusCell(row), textCell(row.description)];
     });
   return [TSV_COLUMNS, ...lines].map((cells) => `${cells.join("\t")}\n`).join("");
 }
 
-/** The format has no word for a skipped round: either no change came, or no score. */
+/**
+ * The TSV format has no "skipped" status, so use "crash" if no change was produced and "metric-error" if no score was.
+ */
 function statusCell({ status, commit }: RoundRow): string {
   if (status !== "skipped") return status;
   return commit === null ? "crash" : "metric-error";
@@ -231,7 +235,7 @@ function numberCell(value: number | null): string {
   return value === null ? "" : String(Number(value.toPrecision(10)));
 }
 
-/** An apostrophe keeps a spreadsheet from reading a formula, a number, a date or a quoted field. */
+/** A leading apostrophe stops a spreadsheet from interpreting the text as a formula, number, date or quoted field. */
 function textCell(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return /^[-=+@"\d＝＋－＠]/.test(line) ? `'${line}` : line;

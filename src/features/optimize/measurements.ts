@@ -1,3 +1,5 @@
+// Scoring by external commands: the job suspends with a request, and the client posts back a measurement.
+
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { median } from "../../lib/stats/summary.ts";
@@ -7,14 +9,14 @@ import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { answerJob, findJob, type JobView } from "../../platform/jobs/jobs.ts";
-import { metricGuardHolds, parseMetricValue } from "./decision.ts";
+import { metricGuardHolds } from "./decision.ts";
 import type { MetricOptions } from "./options.ts";
 
-const OUTPUT_KEPT = 4000;
+const MAX_OUTPUT_LENGTH = 4000;
 
-/** What a run that is scored from outside waits for. It is the job's `waiting_for`. */
+/** The measurement that a run is waiting for. It is exposed as the job's `waiting_for`. */
 export interface MeasurementRequest {
-  /** Goes back with the answer, so that a late or repeated one cannot count for another text. */
+  /** Sent back with the measurement, so that a late or repeated one is not attributed to another text. */
   key: string;
   /** `guard` is a pass or a fail, and the other two are numbers. */
   wants: "metric" | "guard" | "guard_metric";
@@ -26,9 +28,9 @@ export interface MeasurementRequest {
 
 export const measurementSchema = z.strictObject({
   key: labelField,
-  /** Anything but a number is taken too, and reverts the round. */
+  /** A non-numeric value is accepted, and reverts the round. */
   value: z.union([z.number(), z.boolean(), textField(), z.null()]),
-  /** What the command printed. The editor sees its end. */
+  /** The command's output. The editor is shown the end of it. */
   output: textField().nullish(),
 });
 export type Measurement = Omit<z.output<typeof measurementSchema>, "key">;
@@ -46,37 +48,37 @@ export async function postMeasurement(
   id: string,
   { key, value, output }: z.output<typeof measurementSchema>,
 ): Promise<JobView> {
-  const candidate = await findMeasurementRequest(services, id);
-  const isForGuard = candidate.key === key && candidate.wants === "guard";
+  const request = await findMeasurementRequest(services, id);
+  const isForGuard = request.key === key && request.wants === "guard";
   if (isForGuard && ![true, false, "pass", "fail"].includes(value as string)) {
     throw new Problem("invalid_input", 'value: this guard takes "pass" or "fail", or true or false.');
   }
-  const answer: Measurement = {
+  const measurement: Measurement = {
     value: typeof value === "string" ? truncate(value.trim(), 200) : value,
-    output: output?.slice(-OUTPUT_KEPT).toWellFormed(),
+    output: output?.slice(-MAX_OUTPUT_LENGTH).toWellFormed(),
   };
-  return answerJob(services, id, answer, key);
+  return answerJob(services, id, measurement, key);
 }
 
-/** `value` is null where what came back was not a number, and `output` then shows it. */
+/** If the posted value was not a number, `value` is null and `output` shows what was posted. */
 export interface MetricReading {
   value: number | null;
   output: string;
 }
 
-/** `guard` is null where there is none, or its value was not a number. */
+/** `guard` is null if the run has no guard, or if the guard's value was not a number. */
 export interface GuardReading extends MetricReading {
   guard: "pass" | "fail" | null;
   holds: boolean;
 }
 
-/** Has the outside commands measure a text. */
+/** Requests measurements of a text and waits for them. */
 export class MetricReader {
   /** A numeric guard's value for the original. */
   guardBaseline: number | null = null;
-  /** The values that the original got. Their spread is the metric's noise. */
+  /** The original text's repeated measurements, whose variance estimates the metric's noise. */
   repeats: number[] = [];
-  #questions = 0;
+  #requestCount = 0;
   readonly #job: Pick<Job, "waitFor">;
   readonly #options: MetricOptions;
 
@@ -101,12 +103,12 @@ export class MetricReader {
   async readGuard(content: string, round: number | null): Promise<GuardReading> {
     const { guard } = this.#options;
     if (guard === false) return { value: null, output: "", guard: null, holds: true };
-    const answer = await this.#ask(guard === true ? "guard" : "guard_metric", content, round);
+    const measurement = await this.#ask(guard === true ? "guard" : "guard_metric", content, round);
     if (guard === true) {
-      const holds = answer.value === true || answer.value === "pass";
-      return { value: null, output: answer.output ?? "", guard: holds ? "pass" : "fail", holds };
+      const holds = measurement.value === true || measurement.value === "pass";
+      return { value: null, output: measurement.output ?? "", guard: holds ? "pass" : "fail", holds };
     }
-    const reading = toReading(answer);
+    const reading = toReading(measurement);
     if (reading.value === null) return { ...reading, guard: null, holds: false };
     this.guardBaseline ??= reading.value;
     const holds = metricGuardHolds(reading.value, this.guardBaseline, guard);
@@ -114,13 +116,20 @@ export class MetricReader {
   }
 
   async #ask(wants: MeasurementRequest["wants"], content: string, round: number | null): Promise<Measurement> {
-    const key = `measure:${++this.#questions}`;
-    const candidate: MeasurementRequest = { key, wants, round, commit: await sha256(content), content };
-    return this.#job.waitFor<Measurement>(key, candidate);
+    const key = `measure:${++this.#requestCount}`;
+    const request: MeasurementRequest = { key, wants, round, commit: await sha256(content), content };
+    return this.#job.waitFor<Measurement>(key, request);
   }
 }
 
-function toReading(answer: Measurement): MetricReading {
-  const value = parseMetricValue(answer.value);
-  return { value, output: value === null ? `Got ${JSON.stringify(answer.value)}.` : (answer.output ?? "") };
+function toReading(measurement: Measurement): MetricReading {
+  const value = parseMetricValue(measurement.value);
+  return { value, output: value === null ? `Got ${JSON.stringify(measurement.value)}.` : (measurement.output ?? "") };
+}
+
+/** Accepts a finite number, or a string that contains only a decimal number. */
+export function parseMetricValue(value: unknown): number | null {
+  const isNumeral = typeof value === "string" && /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i.test(value.trim());
+  const number = isNumeral ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : null;
 }

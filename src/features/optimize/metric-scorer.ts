@@ -9,45 +9,45 @@ import type { MetricOptions, SearchLimits } from "./options.ts";
 import type { FinalTest, RunForecast } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
-import { bundledLines, openRemovalRound, type SearchState } from "./search/state.ts";
+import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
 
-export interface MetricSetting {
+export interface MetricScorerContext {
   job: Pick<Job, "waitFor" | "step" | "resumes" | "spent">;
-  ledger: SearchState;
+  state: SearchState;
   options: MetricOptions;
   limits: SearchLimits;
-  purse: RunBudget;
+  budget: RunBudget;
 }
 
-/** Scores texts by the numbers that outside commands post, one change at a time. */
+/** Scores texts with an external metric, one change at a time. */
 export class MetricScorer implements Scorer {
   readonly goal: string;
   baseline: number | null = null;
   /** The best text's value, and what its command printed. */
   #best = { value: 0, output: "" };
   #mayBeAtTarget = false;
-  readonly #setting: MetricSetting;
-  readonly #meter: MetricReader;
+  readonly #context: MetricScorerContext;
+  readonly #reader: MetricReader;
 
-  constructor(setting: MetricSetting) {
-    const { goal = "A number that an outside command computes from the skill.", direction } = setting.options;
+  constructor(context: MetricScorerContext) {
+    const { goal = "A number that an outside command computes from the skill.", direction } = context.options;
     this.goal = `${goal}\nA ${direction} value is better.`;
-    this.#setting = setting;
-    this.#meter = new MetricReader(setting.job, setting.options);
+    this.#context = context;
+    this.#reader = new MetricReader(context.job, context.options);
   }
 
   get baselineGuard(): number | null {
-    return this.#meter.guardBaseline;
+    return this.#reader.guardBaseline;
   }
 
   async measureBaseline(): Promise<void> {
-    const { job, ledger } = this.#setting;
+    const { job, state } = this.#context;
     for (let attempt = 1; ; attempt++) {
-      const { value, output } = await this.#meter.read(ledger.original, 0);
-      const guard = value === null ? null : await this.#meter.readGuard(ledger.original, 0);
+      const { value, output } = await this.#reader.read(state.original, 0);
+      const guard = value === null ? null : await this.#reader.readGuard(state.original, 0);
       if (value !== null && guard?.holds) {
         this.baseline = value;
-        return this.#noteBest(value, output);
+        return this.#setBest(value, output);
       }
       const cause = guard?.guard ? "The guard fails already." : `A value is not a number. ${guard?.output ?? output}`;
       const problem = new Problem("measurement_failed", `The baseline could not be measured. ${cause}`);
@@ -65,61 +65,61 @@ export class MetricScorer implements Scorer {
   }
 
   async advance(): Promise<GuardViolation[]> {
-    const { ledger } = this.#setting;
-    const [round] = ledger.pending;
-    if (round) return this.#try(round);
-    const value = await this.#read(ledger.best, null);
+    const { state } = this.#context;
+    const [round] = state.pending;
+    if (round) return this.#evaluate(round);
+    const value = await this.#read(state.best, null);
     if (!value) return [];
     this.#mayBeAtTarget = this.#reachesTarget(value.value);
-    ledger.streaks.atTarget = this.#mayBeAtTarget ? ledger.streaks.atTarget + 1 : 0;
+    state.streaks.atTarget = this.#mayBeAtTarget ? state.streaks.atTarget + 1 : 0;
     return [];
   }
 
   async close(reason: SearchStopReason): Promise<void> {
-    const { ledger, limits, options } = this.#setting;
-    for (const round of ledger.pending) ledger.decide(round, "unfinished");
+    const { state, limits, options } = this.#context;
+    for (const round of state.pending) state.decide(round, "unfinished");
     if (reason === "metric_error") return;
 
-    // The last change was measured beside all the others already.
-    for (const round of ledger.kept.slice(0, -1).filter(({ idea }) => !shortens(idea))) {
-      const content = ledger.without(round);
-      const value = content === null ? null : (await this.#meter.read(content, round.number)).value;
+    // Ablate each kept change. The last one is skipped, since it was already measured on top of all the others.
+    for (const round of state.kept.slice(0, -1).filter(({ change }) => !shortens(change))) {
+      const content = state.without(round);
+      const value = content === null ? null : (await this.#reader.read(content, round.number)).value;
       if (content === null || value === null) continue;
       const isNeeded =
         decideOnMetricGain(metricGain(value, this.#best.value, options.direction), limits.min_delta, true) ===
         "no_help";
-      if (!isNeeded && (await this.#meter.readGuard(content, round.number)).holds)
-        ledger.prune(round, `Without it the value is ${value}.`);
+      if (!isNeeded && (await this.#reader.readGuard(content, round.number)).holds)
+        state.prune(round, `Without it the value is ${value}.`);
     }
-    for (const line of bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length)) {
-      openRemovalRound(ledger, line);
-      for (const round of ledger.pending) {
-        for (const { complaint } of await this.#try(round)) ledger.decide(round, "breaks_guard", complaint);
+    for (const line of bundledListItems(state).slice(0, limits.rounds - state.rounds.length)) {
+      openRemovalRound(state, line);
+      for (const round of state.pending) {
+        for (const { feedback } of await this.#evaluate(round)) state.decide(round, "breaks_guard", feedback);
       }
     }
   }
 
-  /** Turn and turn about, so that a drift in the commands favours neither text. */
+  /** Alternates which text is measured first, so that drift over time favours neither. */
   async finalTest(): Promise<FinalTest> {
-    const { ledger, options } = this.#setting;
+    const { state, options } = this.#context;
     const pairs: { before: number; after: number }[] = [];
     let lost = 0;
     for (let pair = 0; pair < options.final_pairs; pair++) {
       const values = new Map<string, number | null>();
-      for (const content of pair % 2 === 0 ? [ledger.original, ledger.best] : [ledger.best, ledger.original]) {
-        values.set(content, (await this.#meter.read(content, null, 1)).value);
+      for (const content of pair % 2 === 0 ? [state.original, state.best] : [state.best, state.original]) {
+        values.set(content, (await this.#reader.read(content, null, 1)).value);
       }
-      const [before = null, after = null] = [values.get(ledger.original), values.get(ledger.best)];
+      const [before = null, after = null] = [values.get(state.original), values.get(state.best)];
       lost += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
     const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
-    const meanOf = (values: number[]): number | null => (values.length > 0 ? mean(values) : null);
+    const meanOrNull = (values: number[]): number | null => (values.length > 0 ? mean(values) : null);
     return {
       basis: "fresh_samples",
-      before: meanOf(pairs.map(({ before }) => before)),
-      after: meanOf(pairs.map(({ after }) => after)),
-      gain: meanOf(gains),
+      before: meanOrNull(pairs.map(({ before }) => before)),
+      after: meanOrNull(pairs.map(({ after }) => after)),
+      gain: meanOrNull(gains),
       interval: pairedTInterval(gains),
       pairs: pairs.length,
       lost_samples: Math.max(0, lost),
@@ -129,33 +129,35 @@ export class MetricScorer implements Scorer {
   }
 
   forecast({ rounds }: SearchLimits): RunForecast {
-    const { job, purse, options, limits } = this.#setting;
-    const values = this.#meter.repeats;
-    const spread = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
+    const { job, budget, options, limits } = this.#context;
+    const values = this.#reader.repeats;
+    const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
-      cost_usd: Math.min(purse.budgetUsd, rounds * job.spent()),
+      cost_usd: Math.min(budget.budgetUsd, rounds * job.spent()),
       detectable_gain:
-        values.length > 1 ? Math.max(limits.min_delta, minDetectableEffect(spread, options.final_pairs)) : null,
+        values.length > 1
+          ? Math.max(limits.min_delta, minDetectableEffect(standardDeviation, options.final_pairs))
+          : null,
     };
   }
 
-  async #try(round: RoundWithChange): Promise<GuardViolation[]> {
-    const { ledger, options, limits } = this.#setting;
+  async #evaluate(round: RoundWithChange): Promise<GuardViolation[]> {
+    const { state, options, limits } = this.#context;
     const content = round.candidate as string;
-    const verdictOn = (value: number): RoundVerdict =>
+    const decideOn = (value: number): RoundVerdict =>
       decideOnMetricGain(
         metricGain(value, this.#best.value, options.direction),
         limits.min_delta,
-        shortens(round.idea),
+        shortens(round.change),
       );
     const decide = (verdict: RoundVerdict, detail = ""): GuardViolation[] => {
-      ledger.decide(round, verdict, detail);
+      state.decide(round, verdict, detail);
       return [];
     };
-    // The round's first number ends the streak, but a later value that is none takes it up again.
-    const { metricErrors } = ledger.streaks;
-    const failLate = (detail: string): GuardViolation[] => {
-      ledger.streaks.metricErrors = metricErrors + 1;
+    // A valid first value resets the error streak, so remember it in case a later value in this round is invalid.
+    const { metricErrors } = state.streaks;
+    const recordMetricError = (detail: string): GuardViolation[] => {
+      state.streaks.metricErrors = metricErrors + 1;
       return decide("not_a_number", detail);
     };
 
@@ -163,46 +165,46 @@ export class MetricScorer implements Scorer {
     const first = await this.#read(content, round);
     if (!first) return [];
     round.after = first.value;
-    const verdict = verdictOn(first.value);
+    const verdict = decideOn(first.value);
     if (verdict === "no_help") return decide(verdict);
     if (options.confirm) {
-      const second = await this.#meter.read(content, round.number);
-      if (second.value === null) return failLate(second.output);
+      const second = await this.#reader.read(content, round.number);
+      if (second.value === null) return recordMetricError(second.output);
       const isConfirmed =
-        isConfirmedBy(first.value, second.value, options.confirm_within) && verdictOn(second.value) !== "no_help";
+        isConfirmedBy(first.value, second.value, options.confirm_within) && decideOn(second.value) !== "no_help";
       if (!isConfirmed) return decide("not_confirmed", `It gave ${second.value}.`);
     }
 
-    const guard = await this.#meter.readGuard(content, round.number);
+    const guard = await this.#reader.readGuard(content, round.number);
     Object.assign(round, { guard: guard.guard, guardMetric: guard.value });
-    if (!guard.holds && !guard.guard) return failLate(`That is the guard's. ${guard.output}`);
+    if (!guard.holds && !guard.guard) return recordMetricError(`That is the guard's. ${guard.output}`);
     if (!guard.holds) {
-      const figures = guard.value === null ? "" : ` It went from ${this.#meter.guardBaseline} to ${guard.value}.`;
-      return [{ round, complaint: `The guard failed.${figures} ${truncate(guard.output, 1000)}`.trim() }];
+      const values = guard.value === null ? "" : ` It went from ${this.#reader.guardBaseline} to ${guard.value}.`;
+      return [{ round, feedback: `The guard failed.${values} ${truncate(guard.output, 1000)}`.trim() }];
     }
-    ledger.decide(round, verdict);
-    // A tie does not lower the mark, or ties could creep downwards.
-    this.#noteBest(verdict === "helps" ? first.value : this.#best.value, first.output);
+    state.decide(round, verdict);
+    // A tie keeps the previous best value, or a series of ties could drift downwards.
+    this.#setBest(verdict === "helps" ? first.value : this.#best.value, first.output);
     return [];
   }
 
-  /** Null where the value is not a number, which is counted and reverts the round. */
+  /** Returns null if the value is not a number. That counts as a metric error and reverts the round. */
   async #read(content: string, round: RoundWithChange | null): Promise<{ value: number; output: string } | null> {
-    const { ledger } = this.#setting;
-    const { value, output } = await this.#meter.read(content, round?.number ?? null);
-    ledger.streaks.metricErrors = value === null ? ledger.streaks.metricErrors + 1 : 0;
+    const { state } = this.#context;
+    const { value, output } = await this.#reader.read(content, round?.number ?? null);
+    state.streaks.metricErrors = value === null ? state.streaks.metricErrors + 1 : 0;
     if (value !== null) return { value, output };
-    if (round) ledger.decide(round, "not_a_number", output);
+    if (round) state.decide(round, "not_a_number", output);
     return null;
   }
 
-  #noteBest(value: number, output: string): void {
+  #setBest(value: number, output: string): void {
     this.#best = { value, output };
     this.#mayBeAtTarget = this.#reachesTarget(value);
   }
 
   #reachesTarget(value: number): boolean {
-    const { limits, options } = this.#setting;
+    const { limits, options } = this.#context;
     return limits.target_score !== null && metricGain(value, limits.target_score, options.direction) >= 0;
   }
 }

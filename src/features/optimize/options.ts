@@ -7,9 +7,9 @@ export const DEFAULT_BUDGET_USD = 2;
 
 const direction = z.enum(["higher", "lower"]);
 
-/** How a run is scored by outside commands. */
+/** Options for scoring a run with external commands instead of a checklist. */
 const metricOptions = z.strictObject({
-  /** What the number measures. The editor has nothing else to aim at. */
+  /** What the metric measures. This is the editor's only description of the goal. */
   goal: textField(2000).optional(),
   direction: direction.default("higher"),
   /** Each measurement is the median of this many values. */
@@ -17,9 +17,9 @@ const metricOptions = z.strictObject({
   /** A second measurement must agree with the first before a change is kept. */
   confirm: z.boolean().default(false),
   confirm_within: z.number().min(0).max(1).default(0.01),
-  /** `true` for a guard that passes or fails. A number may be worse than the baseline's by the share `tolerance`. */
+  /** `true` for a pass/fail guard. A numeric guard may be worse than the baseline by the fraction `tolerance`. */
   guard: z.union([z.boolean(), z.strictObject({ direction, tolerance: z.number().min(0).default(0) })]).default(false),
-  /** Fewer than four pairs can show no gain. */
+  /** The number of pairs in the final test. With fewer than four, no gain can be significant. */
   final_pairs: z.int().min(4).max(50).default(5),
 });
 export type MetricOptions = z.output<typeof metricOptions>;
@@ -36,30 +36,30 @@ export const optimizeOptions = z
     min_delta: z.number().min(0).nullish(),
     changes_at_once: z.int().min(1).max(16).nullish(),
     dry_run: z.boolean().nullish(),
-    /** Makes the search's own random choices repeat. */
+    /** Makes the search's random choices reproducible. */
     seed: z.union([labelField, z.number()]).nullish(),
     models: z.strictObject({ execute: labelField, mutate: labelField, judge: labelField }).partial().nullish(),
   })
   .superRefine((options, context) => {
-    const refuse = (field: string, message: string): void =>
+    const addIssue = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
     if (options.metric) {
       if (options.checklist || options.cases)
-        refuse("metric", "takes the place of checklist and cases; send one or the other");
-      if ((options.changes_at_once ?? 1) > 1) refuse("changes_at_once", "must be 1 with an outside metric");
+        addIssue("metric", "takes the place of checklist and cases; send one or the other");
+      if ((options.changes_at_once ?? 1) > 1) addIssue("changes_at_once", "must be 1 with an outside metric");
       return;
     }
     for (const field of ["target_score", "min_delta"] as const) {
       const value = options[field] ?? 0;
-      if (value < 0 || value > 1) refuse(field, "must be from 0 to 1, as a checklist's score is");
+      if (value < 0 || value > 1) addIssue(field, "must be from 0 to 1, as a checklist's score is");
     }
   });
 export type OptimizeOptions = z.output<typeof optimizeOptions>;
 
-/** The options that steer the search, with their defaults filled in. */
+/** The options that control the search, with defaults applied. */
 export interface SearchLimits {
   rounds: number;
-  /** An outside metric has none unless one is given. */
+  /** There is no default for an external metric. */
   target_score: number | null;
   consecutive: number;
   min_delta: number;

@@ -15,8 +15,8 @@ import type { FinalTest, OptimizeResult, RunVerdict } from "./result.ts";
 import type { SuggestedChange } from "./search/round.ts";
 import type { SkillSnapshot } from "./start.ts";
 
-/** What the gate weighs of a run. */
-export interface RunOutcome {
+/** The facts about a run that the gate considers. */
+export interface RunGateInput {
   original: string;
   content: string;
   verdict: RunVerdict;
@@ -27,8 +27,8 @@ export interface RunOutcome {
   sources: string[];
 }
 
-/** The rule for whether a run's result may go live unasked. */
-export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: RunOutcome): GateVerdict {
+/** Decides whether a run's result may be applied without review. */
+export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: RunGateInput): GateVerdict {
   const linesOf = (text: string): string[] => splitLines(text.trimEnd());
   const parts = diffArrays(linesOf(original), linesOf(content), { maxEditLength: 1000 });
   const added = (parts ?? []).flatMap((part) => (part.added ? part.value : [])).join("\n");
@@ -46,56 +46,58 @@ export function gateRun({ original, content, verdict, test, isScheduled, needs, 
   ]);
 }
 
-/** What was proposed before a run was resumed. */
-export interface Offer {
+/** A proposal that a run has submitted. A resumed run may submit several. */
+export interface RunProposal {
   id: string;
   content: string;
-  ideas: SuggestedChange[];
+  keptChanges: SuggestedChange[];
 }
 
 /**
- * Submits as one proposal the kept changes that no earlier offer has made live, in place of an offer that is still
- * open. Null if they no longer fit the skill.
+ * Submits the kept changes that are not live yet as one proposal, which replaces any earlier one that is still open.
+ * Returns null if the changes no longer apply to the skill.
  */
-export async function propose(
+export async function proposeResult(
   job: Job,
-  subject: SkillSnapshot,
-  offer: Omit<Offer, "id"> & { verdict: GateVerdict; result: OptimizeResult },
-  earlier: Offer[],
+  snapshot: SkillSnapshot,
+  current: Omit<RunProposal, "id"> & { verdict: GateVerdict; result: OptimizeResult },
+  earlier: RunProposal[],
 ): Promise<OptimizeResult["proposal"]> {
-  const { content, ideas, verdict, result } = offer;
+  const { content, keptChanges, verdict, result } = current;
   const id = await stableId("prop", job.id, content);
-  const offered = await Promise.all(earlier.map(async (one) => ({ ...(await requireProposal(job, one.id)), ...one })));
-  const live = offered.findLast(({ status }) => status === "approved" || status === "applied");
-  const open = offered.find(({ status }) => status === "pending" || status === "held");
-  const changes = live ? changesSince(live, offer) : ideas.map(changeOf);
-  const summary = ideas.map(({ description }) => description).join(" ");
+  const earlierProposals = await Promise.all(
+    earlier.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
+  );
+  const live = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
+  const open = earlierProposals.find(({ status }) => status === "pending" || status === "held");
+  const changes = live ? changesSince(live, current) : keptChanges.map(toChange);
+  const summary = keptChanges.map(({ description }) => description).join(" ");
   const origin = {
-    skill: subject.skill,
+    skill: snapshot.skill,
     source: "optimize",
     job_id: job.id,
-    base_version: live ? live.version : subject.version,
+    base_version: live ? live.version : snapshot.version,
   };
   const evidence = { figures: result.summary, verdict: result.verdict, test: result.test };
   try {
-    const [made] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
+    const [submitted] = await submitProposals(job, origin, [{ id, summary, changes, verdict, evidence }]);
     if (open && open.id !== id) {
       await rejectProposal(job, open.id, { author: SYSTEM_AUTHOR, reason: "The resumed run replaced it." });
     }
-    return made ? { id, status: made.status, classification: made.classification } : null;
+    return submitted ? { id, status: submitted.status, classification: submitted.classification } : null;
   } catch (error) {
     if (error instanceof Problem && error.status === 409) return null;
     throw error;
   }
 }
 
-function changeOf({ kind, description, old_text, new_text }: SuggestedChange): Change {
+function toChange({ kind, description, old_text, new_text }: SuggestedChange): Change {
   return { kind, description, old_text, new_text };
 }
 
-function changesSince(earlier: Offer, { content, ideas }: Omit<Offer, "id">): Change[] {
-  if (earlier.ideas.every((idea, index) => idea === ideas[index]))
-    return ideas.slice(earlier.ideas.length).map(changeOf);
+function changesSince(earlier: RunProposal, { content, keptChanges }: Omit<RunProposal, "id">): Change[] {
+  if (earlier.keptChanges.every((change, index) => change === keptChanges[index]))
+    return keptChanges.slice(earlier.keptChanges.length).map(toChange);
   const description = "Take the best text of the resumed run.";
   return [{ kind: "restructure", description, old_text: promptOf(earlier.content), new_text: promptOf(content) }];
 }

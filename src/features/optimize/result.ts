@@ -10,16 +10,16 @@ const intervalSchema = z.object({ low: z.number(), high: z.number() });
 
 /** One paired comparison of the best text with the original, on samples that the search never saw. */
 const finalTestSchema = z.object({
-  /** `fresh_samples` shows a gain for the search's own inputs only. */
+  /** With `fresh_samples` no cases were held out, so a gain is only shown for the cases that the search used. */
   basis: z.enum(["held_out", "fresh_samples"]),
   before: z.number().nullable(),
   after: z.number().nullable(),
-  /** Positive is better, also where a lower metric is. */
+  /** Positive means better, even if a lower metric is better. */
   gain: z.number().nullable(),
   interval: intervalSchema.nullable(),
-  /** How many independent differences the interval rests on. */
+  /** The number of independent paired differences behind the interval. */
   pairs: z.int(),
-  /** Samples of the best text that failed, were cut or were refused, beyond those of the original. */
+  /** How many more samples failed, were truncated or were refused with the best text than with the original. */
   lost_samples: z.int(),
   /** The guards that were worse with the best text. */
   worse_guards: z.array(z.string()),
@@ -27,7 +27,7 @@ const finalTestSchema = z.object({
 });
 export type FinalTest = z.infer<typeof finalTestSchema>;
 
-/** What a dry run expects of the full one. */
+/** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
   cost_usd: z.number(),
   /** Null where the dry run has too few samples to tell. */
@@ -42,7 +42,7 @@ export const optimizeResultSchema = z.object({
   content: z.string(),
   /** The outcome in a sentence or two. */
   summary: z.string(),
-  /** Null until the search has stopped. A cancelled job's status is its reason. */
+  /** Null until the search has stopped, and for a cancelled job. */
   stop_reason: z.enum(Object.keys(STOP_REASONS) as SearchStopReason[]).nullable(),
   base_version: z.int(),
   baseline_score: z.number().nullable(),
@@ -53,7 +53,7 @@ export const optimizeResultSchema = z.object({
   total_rounds: z.int(),
   kept: z.int(),
   reverted: z.int(),
-  /** Of the reverted rounds, those that say nothing of their change because their calls failed. */
+  /** The reverted rounds that were never measured because their model calls failed. */
   skipped: z.int(),
   needs: needsSchema,
   warnings: z.array(z.string()),
@@ -63,7 +63,7 @@ export const optimizeResultSchema = z.object({
 });
 export type OptimizeResult = z.infer<typeof optimizeResultSchema>;
 
-/** The rule for a run's verdict. `interval` is null where the final test was not made, or has too little data. */
+/** A run's verdict. `interval` is null if the final test was not run or had too little data. */
 export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | null, minDelta: number): RunVerdict {
   if (!hasChanged) return "no_gain";
   if (!interval) return "inconclusive";
@@ -74,11 +74,11 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
 const formatNumber = (value: number): string => String(Number(value.toPrecision(Math.abs(value) < 1 ? 2 : 4)));
 const formatSigned = (value: number): string => (value > 0 ? `+${formatNumber(value)}` : formatNumber(value));
 
-/** A result in a few sentences, which quote no case and no output. */
+/** Summarises a result in a few sentences, without quoting any case or output. */
 export function summarizeResult(result: Omit<OptimizeResult, "summary">): string {
   const { kept, skipped, total_rounds, stop_reason, test } = result;
-  const tally = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
-  if (!stop_reason) return `So far ${tally}. No final test has been made.`;
+  const counts = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
+  if (!stop_reason) return `So far ${counts}. No final test has been made.`;
   return [
     describeVerdict(result),
     test?.interval &&
@@ -88,7 +88,7 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
     test?.lost_samples &&
       `More calls failed with the new text than with the original: ${test.lost_samples} more, which the figures leave out.`,
     result.verdict === "no_gain" && kept > 0 && "The original stands.",
-    `${tally}; stopped because ${STOP_REASONS[stop_reason]}.`,
+    `${counts}; stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -97,9 +97,9 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
 function describeVerdict({ verdict, test, dry_run, skipped, total_rounds }: Omit<OptimizeResult, "summary">): string {
   if (dry_run) return "A dry run makes no final test and proposes nothing.";
   if (skipped > 0 && skipped === total_rounds) return "Nothing could be measured, so the original stands.";
-  const word = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
-  if (!test?.interval) return verdict === "no_gain" ? `${word}.` : `${word}: the final test has too little data.`;
+  const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
+  if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
   const units = basis === "held_out" ? "held-out cases" : "fresh pairs";
-  return `${word}: ${formatSigned(gain ?? 0)} (95% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)}) on ${pairs} ${units}.`;
+  return `${label}: ${formatSigned(gain ?? 0)} (95% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)}) on ${pairs} ${units}.`;
 }

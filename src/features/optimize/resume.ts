@@ -13,14 +13,14 @@ import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
 
 export const resumeOptions = z.strictObject({
-  /** `same`, `new`, a strategy's name, or an approach in a person's own words. */
+  /** `same`, `new`, a strategy's name, or a free-text description of an approach. */
   strategy: nonEmptyTextField(1024).nullish(),
   /** The new total, which includes what has been spent. */
   budget_usd: z.number().positive().nullish(),
 });
 export type ResumeOptions = z.output<typeof resumeOptions>;
 
-/** The strategy to go on with, given the one that the last round had. */
+/** The strategy to resume with, given the last round's strategy and the user's choice. */
 export function nextStrategy(last: string | null, choice: ResumeOptions["strategy"]): string | null {
   if (!choice || choice === "same") return last;
   const names = Object.keys(STRATEGIES);
@@ -57,7 +57,7 @@ export async function resumeAfterPlateau(services: Services, id: string, options
   );
 }
 
-/** A button names the plateau that it is for, so a second press, or an old button, does nothing. */
+/** Handles a Telegram button. Its target identifies one plateau, so a second press or an old button does nothing. */
 export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
   const [id = "", resumes] = target.split(".");
   const job = await requireRun(services, id);

@@ -13,11 +13,11 @@ import { requireLiveVersion } from "../../skills/versions.ts";
 import { batchResultSchema, runBatch } from "./batch.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
-const MOST_SKILLS = 40;
+const MAX_SKILLS = 40;
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 
 export const scheduleSchema = z.strictObject({
-  skills: z.array(skillNameField).min(1).max(MOST_SKILLS).transform(distinct),
+  skills: z.array(skillNameField).min(1).max(MAX_SKILLS).transform(distinct),
   hours: z.array(z.int().min(0).max(23)).min(1).max(24).transform(distinct),
   time_zone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as "Asia/Seoul"').default("UTC"),
   /** For each skill, in each batch. */
@@ -50,16 +50,16 @@ export async function requireSchedule(services: Services): Promise<Schedule> {
   return stored.settings;
 }
 
-/** New hours count from now on, so that setting them never starts a batch for an hour that is past. */
+/** New hours apply from now on, so saving a schedule never starts a batch for a past hour. */
 export async function saveSchedule(services: Services, settings: Schedule): Promise<Schedule> {
   await Promise.all(settings.skills.map((skill) => requireLiveVersion(services, skill)));
   const old = (await findSchedule(services))?.settings;
-  const keepsTime = old?.time_zone === settings.time_zone && String(old.hours) === String(settings.hours);
+  const hasSameTimes = old?.time_zone === settings.time_zone && String(old.hours) === String(settings.hours);
   const row = { settings, settled_slot: latestSlot(settings, Date.now()) };
   await services.db
     .insert(schedule)
     .values({ id: 1, ...row })
-    .onConflictDoUpdate({ target: schedule.id, set: keepsTime ? { settings } : row });
+    .onConflictDoUpdate({ target: schedule.id, set: hasSameTimes ? { settings } : row });
   return settings;
 }
 
@@ -67,7 +67,9 @@ export async function removeSchedule({ db }: Services): Promise<void> {
   await db.delete(schedule);
 }
 
-/** Missed slots are made up by one batch, and so is a slot that begins while a batch is still at work. */
+/**
+ * Starts a batch if one is due. Slots that were missed, or that began during another batch, share one catch-up batch.
+ */
 export async function startDueBatch(services: Services, now: number): Promise<void> {
   const { db } = services;
   const stored = await findSchedule(services);
@@ -81,7 +83,7 @@ export async function startDueBatch(services: Services, now: number): Promise<vo
   await startJob(services, batchJob, { id, skill: null, input }, [db.update(schedule).set({ settled_slot: slot })]);
 }
 
-export interface Clock {
+export interface ScheduleTimes {
   /** The local hours at which a batch starts. */
   hours: number[];
   time_zone: string;
@@ -96,10 +98,10 @@ export function isTimeZone(name: string): boolean {
 }
 
 /**
- * The last scheduled hour that has begun, in local time, as `2027-03-14 02:00`. Slots sort as text. Going by the wall
- * clock, an hour that daylight saving skips falls due at the next one, and one that it repeats is a single slot.
+ * The most recent scheduled hour in local time, such as `2027-03-14 02:00`, so slots sort as strings. An hour that
+ * daylight saving skips becomes due an hour later, and an hour that it repeats is a single slot.
  */
-export function latestSlot({ hours, time_zone }: Clock, now: number): string {
+export function latestSlot({ hours, time_zone }: ScheduleTimes, now: number): string {
   const format = new Intl.DateTimeFormat("en", {
     timeZone: time_zone,
     year: "numeric",
@@ -111,7 +113,7 @@ export function latestSlot({ hours, time_zone }: Clock, now: number): string {
   const parts = format.formatToParts(now);
   const local = (unit: string): number => Number(parts.find(({ type }) => type === unit)?.value);
   const today = Date.UTC(local("year"), local("month") - 1, local("day"));
-  const begun = hours.filter((hour) => hour <= local("hour"));
-  const [day, hour] = begun.length > 0 ? [today, Math.max(...begun)] : [today - DAY, Math.max(...hours)];
+  const pastHours = hours.filter((hour) => hour <= local("hour"));
+  const [day, hour] = pastHours.length > 0 ? [today, Math.max(...pastHours)] : [today - DAY, Math.max(...hours)];
   return `${dateOf(day)} ${String(hour).padStart(2, "0")}:00`;
 }

@@ -1,3 +1,5 @@
+// Prepares and validates the inputs of a run.
+
 import { type Checklist, type ChecklistItem, checksFor } from "../../evals/checklist.ts";
 import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
 import { type Evals, needsOfSkill } from "../../evals/store.ts";
@@ -10,7 +12,7 @@ import { promptOf } from "../../skills/skill-file.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import type { OptimizeOptions } from "./options.ts";
 
-/** The skill as the run found it. The run works on this copy. */
+/** The skill at the start of a run. The run works on this copy. */
 export interface SkillSnapshot {
   skill: string;
   version: number;
@@ -30,13 +32,13 @@ export async function snapshotSkill(
   return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
 }
 
-/** What was sent with the run takes the place of what is stored. An outside metric uses neither. */
+/** A checklist or cases in the request override the stored ones. An external metric uses neither. */
 export function resolveEvals(options: OptimizeOptions, stored: Evals): Evals {
   if (options.metric) return { checklist: null, cases: [], files: [] };
   return { ...stored, checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases };
 }
 
-/** Throws unless the run can be scored, and names what the skill counts on but will not get. */
+/** Throws if the run cannot be scored. Otherwise reports what the skill needs that the run cannot provide. */
 export function checkPreconditions(
   { skill, content }: SkillSnapshot,
   { checklist, cases, files }: Evals,
@@ -61,8 +63,12 @@ export function checkPreconditions(
   }
 
   const needs = needsOfSkill(content, { cases, files });
-  const named = cases.map(({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())));
-  const unfilled = findPlaceholders(promptOf(content)).filter((name) => named.some((names) => !names.has(name)));
+  const variableNames = cases.map(
+    ({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())),
+  );
+  const unfilled = findPlaceholders(promptOf(content)).filter((name) =>
+    variableNames.some((names) => !names.has(name)),
+  );
   const warnings = describeNeeds(needs);
   if (unfilled.length > 0)
     warnings.push(`Some cases give no value for these placeholders, which stay as they are: ${unfilled.join(", ")}.`);
@@ -70,8 +76,8 @@ export function checkPreconditions(
 }
 
 /**
- * The checklist with a guard for each learned rule that code can check and that holds for every writer and situation.
- * They are added after the checklist was read, so its limits do not count them.
+ * Adds a guard for each active learned rule that code can check and that has no layer or condition. These guards do not
+ * count towards the checklist's size limits.
  */
 export function withRuleGuards(checklist: Checklist | null, rules: Rule[]): Checklist {
   const items: ChecklistItem[] = [...(checklist?.items ?? [])];

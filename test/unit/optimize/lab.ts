@@ -25,10 +25,10 @@ export const passing = (results) =>
     .filter((id) => results[id])
     .map((id) => `[${id}]`)}`;
 
-/** `write` gives an output or null for a refusal. `ideas` are handed out in order, and then useless ones. */
-export async function optimise({ write, ideas = [], edit, items = [check("a")], cases = 1, seed = 1, ...options }) {
+/** `write` gives an output or null for a refusal. `changes` are handed out in order, and then useless ones. */
+export async function optimise({ write, changes = [], edit, items = [check("a")], cases = 1, seed = 1, ...options }) {
   const random = seededRandom(`model ${seed}`);
-  const queue = [...ideas];
+  const queue = [...changes];
   const prompts = [];
   let spent = 0;
   const job = {
@@ -57,19 +57,16 @@ export async function optimise({ write, ideas = [], edit, items = [check("a")], 
   };
   const inputs = Array.from({ length: cases }, (_, n) => `Customer ticket ${n}`);
   const evals = { checklist: readChecklist({ items }), cases: readCases(inputs), files: [] };
-  const ledger = new SearchState(SKILL, indexProtectedTexts(inputs, []));
+  const state = new SearchState(SKILL, indexProtectedTexts(inputs, []));
   const limits = resolveLimits(options);
   const models = { execute: "claude-haiku-4-5", mutate: "editor", judge: "judge" };
-  const purse = { budgetUsd: options.budget_usd ?? 2 };
-  const scorer = new ChecklistScorer({ job, ledger, evals, models, limits, purse, seed: String(seed) });
+  const budget = { budgetUsd: options.budget_usd ?? 2 };
+  const scorer = new ChecklistScorer({ job, state, evals, models, limits, budget, seed: String(seed) });
   await scorer.measureBaseline();
-  const reason = await search(
-    { ledger, scorer, limits, editor: new Editor(job, ledger, "editor", {}) },
-    async () => {},
-  );
-  const test = ledger.best === SKILL ? null : await scorer.finalTest();
+  const reason = await search({ state, scorer, limits, editor: new Editor(job, state, "editor", {}) }, async () => {});
+  const test = state.best === SKILL ? null : await scorer.finalTest();
   const verdict = runVerdict(test !== null, test?.interval ?? null, limits.min_delta);
-  const { rounds, best } = ledger;
+  const { rounds, best } = state;
   return {
     reason,
     verdict,

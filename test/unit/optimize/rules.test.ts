@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { readTest } from "../../../src/features/optimize/checklist/final-test.ts";
+import { analyzeFinalTest } from "../../../src/features/optimize/checklist/final-test.ts";
 import { cachedBlocks } from "../../../src/features/optimize/checklist/sampler.ts";
-import { parseMetricValue } from "../../../src/features/optimize/decision.ts";
+import { parseMetricValue } from "../../../src/features/optimize/measurements.ts";
 import { gateRun } from "../../../src/features/optimize/proposal.ts";
 import { runVerdict } from "../../../src/features/optimize/result.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
@@ -12,7 +12,7 @@ import { add, replace } from "./lab.ts";
 describe("what code refuses", () => {
   const skill =
     "---\nname: replies\n---\nGreet {{name}} about $ARGUMENTS.\n\n```js\none\n```\n\n```sh\ntwo\n```\nBe kind.\n";
-  const offLimits = indexProtectedTexts(
+  const protectedTexts = indexProtectedTexts(
     [
       "My parcel never came and nobody at the depot will tell me where it went.",
       "환불은 언제 되나요?",
@@ -35,16 +35,19 @@ describe("what code refuses", () => {
     [add("Always name the one next step that the customer should take."), "checklist"],
     [replace("Be kind.", "Be kind."), "as it is"],
     [add("More. ".repeat(400)), "more than 2000"],
-  ])("refuses %j", (idea, reason) => {
-    expect(validateChange(skill, idea, offLimits)).toEqual({ ok: false, reason: expect.stringContaining(reason) });
+  ])("refuses %j", (change, reason) => {
+    expect(validateChange(skill, change, protectedTexts)).toEqual({
+      ok: false,
+      reason: expect.stringContaining(reason),
+    });
   });
 
   it.each([
     add("Say hello, and name the next step."),
     add("```\nclosed\n```"),
     replace("Greet {{name}}", "Thank {{ name }}"),
-  ])("lets %j through", (idea) => {
-    expect(validateChange(skill, idea, offLimits).ok).toBe(true);
+  ])("lets %j through", (change) => {
+    expect(validateChange(skill, change, protectedTexts).ok).toBe(true);
   });
 
   it.each([
@@ -59,20 +62,20 @@ describe("what code refuses", () => {
     "%(name)s",
   ])("refuses to lose %s, and lets it move", (tag) => {
     const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
-    expect(validateChange(line, replace(line, "Greet them."), offLimits)).toEqual({ ok: false, reason });
-    expect(validateChange(line, replace(line, `Warmly thank ${tag}.`), offLimits).ok).toBe(true);
+    expect(validateChange(line, replace(line, "Greet them."), protectedTexts)).toEqual({ ok: false, reason });
+    expect(validateChange(line, replace(line, `Warmly thank ${tag}.`), protectedTexts).ok).toBe(true);
   });
 
   it.each(["$1.50", "$25", "$5", "20%"])("takes %s for a figure, which may go", (figure) => {
     const line = `Offer ${figure} off.`;
-    expect(validateChange(line, replace(line, "Offer nothing."), offLimits).ok).toBe(true);
+    expect(validateChange(line, replace(line, "Offer nothing."), protectedTexts).ok).toBe(true);
   });
 
   it("does not keep two changes that only together lose a placeholder", () => {
-    const ledger = new SearchState("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", offLimits);
-    const [first, second] = ["Greet", "Thank"].map((word) => ledger.open({ idea: replace(`${word} {{name}}.`, "") }));
-    ledger.decide(first, "shorter");
-    expect([second.verdict, ledger.best]).toEqual(["superseded", "Thank {{name}}.\nBe kind.\n"]);
+    const state = new SearchState("Greet {{name}}.\nThank {{name}}.\nBe kind.\n", protectedTexts);
+    const [first, second] = ["Greet", "Thank"].map((word) => state.open({ change: replace(`${word} {{name}}.`, "") }));
+    state.decide(first, "shorter");
+    expect([second.verdict, state.best]).toEqual(["superseded", "Thank {{name}}.\nBe kind.\n"]);
   });
 });
 
@@ -88,12 +91,12 @@ it.each([
 
 it("counts a held-out case once however often it ran, and drops a pair with a missing side", () => {
   const pair = (caseId, before, after) => [
-    { phase: "test_original", caseId, score: before, marks: [] },
-    { phase: "test_best", caseId, score: after, marks: [], failure: after === null && { kind: "cut" } },
+    { phase: "test_original", caseId, score: before, results: [] },
+    { phase: "test_best", caseId, score: after, results: [], failure: after === null && { kind: "cut" } },
   ];
   const samples = [pair("a", 0, 1), pair("a", 0, 1), pair("a", 0, 1), pair("b", 1, 1), pair("c", 1, null)].flat();
-  expect(readTest(samples, "held_out")).toMatchObject({ pairs: 2, gain: 0.5, lost_samples: 1 });
-  expect(readTest(samples, "fresh_samples")).toMatchObject({ pairs: 4, gain: 0.75 });
+  expect(analyzeFinalTest(samples, "held_out")).toMatchObject({ pairs: 2, gain: 0.5, lost_samples: 1 });
+  expect(analyzeFinalTest(samples, "fresh_samples")).toMatchObject({ pairs: 4, gain: 0.75 });
 });
 
 describe("the gate on a run", () => {

@@ -20,7 +20,7 @@ describe.each([
     each(
       {
         items: AB,
-        ideas: [add("- Idle."), add("- Do A."), add("- Do B.", "b")],
+        changes: [add("- Idle."), add("- Do A."), add("- Do B.", "b")],
         write: (skill) => passing({ a: skill.includes("Do A"), b: skill.includes("Do B") }),
       },
       ({ best, reason, verdict, test }) => {
@@ -44,7 +44,7 @@ describe.each([
       {
         items: [check("a"), check("b", { weight: 2 })],
         rounds: 4,
-        ideas: [add("- Trade.")],
+        changes: [add("- Trade.")],
         write: (skill) => passing({ a: skill.includes("Trade"), b: !skill.includes("Trade") }),
       },
       ({ best }) => expect(best).toBe(SKILL),
@@ -52,7 +52,12 @@ describe.each([
 
   it("finds a gain on another check than the one that the editor named", () =>
     each(
-      { items: AB, rounds: 4, ideas: [add("- Do B.", "a")], write: (skill) => passing({ b: skill.includes("Do B") }) },
+      {
+        items: AB,
+        rounds: 4,
+        changes: [add("- Do B.", "a")],
+        write: (skill) => passing({ b: skill.includes("Do B") }),
+      },
       ({ best }) => expect(best).toBe(`${SKILL}- Do B.\n`),
     ));
 
@@ -61,7 +66,7 @@ describe.each([
       {
         items: AB,
         rounds: 3,
-        ideas: [replace("Use long sentences.", ""), add("- Idle."), replace("Sign with the team's name.", "")],
+        changes: [replace("Use long sentences.", ""), add("- Idle."), replace("Sign with the team's name.", "")],
         write: (skill) => passing({ b: skill.includes("Sign with") }),
       },
       ({ verdicts, verdict }) => {
@@ -73,7 +78,7 @@ describe.each([
   it("sorts out rewordings of the same line", () =>
     each(
       {
-        ideas: [replace("long sentences", "very long sentences"), replace("Use long", "Please use short")],
+        changes: [replace("long sentences", "very long sentences"), replace("Use long", "Please use short")],
         write: (skill) => passing({ a: skill.includes("short") }),
       },
       ({ best }) => expect(best).toBe(SKILL.replace("Use long", "Please use short")),
@@ -83,14 +88,14 @@ describe.each([
     each(
       {
         items: [...AB, check("c")],
-        ideas: [add("- Do A."), add("- Do all.\n- Hum a tune.", "b")],
+        changes: [add("- Do A."), add("- Do all.\n- Hum a tune.", "b")],
         write: (skill) =>
           passing({ a: /Do (A|all)/.test(skill), b: skill.includes("Do all"), c: skill.includes("Do all") }),
       },
       ({ best, rounds }) => {
         expect(best).toBe(`${SKILL}- Do all.\n`);
-        const { idea } = rounds.findLast(({ verdict }) => verdict === "shorter");
-        expect(idea.description).toBe("Prune a line that this run added: - Hum a tune.");
+        const { change } = rounds.findLast(({ verdict }) => verdict === "shorter");
+        expect(change.description).toBe("Prune a line that this run added: - Hum a tune.");
       },
     ));
 
@@ -99,7 +104,7 @@ describe.each([
       {
         items: [...AB, check("g", { guard: true })],
         rounds: 8,
-        ideas: [add("- Do A loudly.")],
+        changes: [add("- Do A loudly.")],
         write: (skill, n) => passing({ a: skill.includes("Do A"), g: !skill.includes("loudly") || n % 5 }),
       },
       ({ best }) => expect(best).toBe(SKILL),
@@ -112,11 +117,13 @@ describe.each([
       write: (skill) => passing({ a: skill.includes("Do A"), g: !skill.includes("loudly") }),
     };
     const loud = [1, 2, 3, 4].map((n) => add(`- Do A loudly ${n}.`));
-    await each({ ...setting, ideas: loud }, ({ best, verdicts, prompts }) => {
+    await each({ ...setting, changes: loud }, ({ best, verdicts, prompts }) => {
       expect([best, verdicts, prompts.length]).toEqual([SKILL, ["breaks_guard"], 3]);
       expect(prompts[1]).toContain("The guard g fails more often");
     });
-    await each({ ...setting, ideas: [loud[0], add("- Do A.")] }, ({ best }) => expect(best).toBe(`${SKILL}- Do A.\n`));
+    await each({ ...setting, changes: [loud[0], add("- Do A.")] }, ({ best }) =>
+      expect(best).toBe(`${SKILL}- Do A.\n`),
+    );
   });
 });
 
@@ -144,7 +151,7 @@ describe("with noisy outputs", () => {
       items: AB,
       cases: 40,
       rounds: 8,
-      ideas: [add("- Do A.")],
+      changes: [add("- Do A.")],
       write: noisy((skill) => (skill.includes("Do A") ? 0.95 : 0.2)),
     };
     const run = await optimise(setting);
@@ -158,7 +165,7 @@ describe("with noisy outputs", () => {
       items: AB,
       cases: 12,
       rounds: 8,
-      ideas: [add("- Do A.")],
+      changes: [add("- Do A.")],
       write: (skill, n) => `Case <${n}> ${passing({ a: skill.includes("Do A") })}`,
     });
     const casesOf = (isTest) =>
@@ -178,7 +185,7 @@ describe("rounds", () => {
     const { rounds } = await optimise({
       items,
       rounds: 1,
-      ideas: [add("- Do A.")],
+      changes: [add("- Do A.")],
       write: (skill) => passing({ a: skill.includes("Do A"), b: true }),
     });
     expect(rounds[0]).toMatchObject({ verdict: "helps", before: expect.closeTo(0.2), after: expect.closeTo(0.8) });
@@ -188,7 +195,7 @@ describe("rounds", () => {
     const setting = {
       items: [check("a"), check("b", { weight: 9 })],
       rounds: 1,
-      ideas: [add("- Do A.")],
+      changes: [add("- Do A.")],
       write: (skill) => passing({ a: skill.includes("Do A") }),
     };
     expect((await optimise(setting)).verdicts).toEqual(["helps"]);
@@ -208,7 +215,7 @@ describe("rounds", () => {
   it("skips a round whose calls are refused, and counts no zero for it", async () => {
     const { rounds } = await optimise({
       rounds: 1,
-      ideas: [add("- Taboo.")],
+      changes: [add("- Taboo.")],
       write: (skill) => (skill.includes("Taboo") ? null : "Out"),
     });
     expect(rounds[0]).toMatchObject({ verdict: "missing_data", detail: "Refused.", after: null });
@@ -252,7 +259,7 @@ describe("rounds", () => {
       cases: 20,
       budget_usd: 0.15,
       changes_at_once: 1,
-      ideas: [add("- Do A.")],
+      changes: [add("- Do A.")],
       write: (skill) => passing({ a: skill.includes("Do A") }),
     });
     expect([run.reason, run.verdict]).toEqual(["budget", "improved"]);

@@ -1,52 +1,52 @@
 import { clamp } from "../../../lib/stats/summary.ts";
 import type { SearchLimits } from "../options.ts";
 
-/** As many samples as can be taken at once. */
-export const BATCH = 6;
-const TEST_SHARE = 0.11;
-const TEST_PAIRS = { least: 6, plenty: 24 };
-/** Samples for each round of the whole run. */
-const BUDGET_PER_ROUND = { tight: 5, ample: 15 };
-/** About what a round takes, alone and where rounds share their calls. */
-const ROUND_TAKES = { alone: { samples: 24, edits: 1 }, shared: { samples: 7, edits: 0.3 } };
+/** The number of samples that are taken concurrently. */
+export const BATCH_SIZE = 6;
+const FINAL_TEST_FRACTION = 0.11;
+const TEST_PAIRS = { min: 6, max: 24 };
+/** The samples per round that the whole budget buys, at which strictness is 0 (tight) and 1 (ample). */
+const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
+/** The typical number of samples and editor calls per round, with one change at a time and with several. */
+const ROUND_COST = { alone: { samples: 24, edits: 1 }, shared: { samples: 7, edits: 0.3 } };
 
-export interface Money {
+export interface BudgetState {
   budgetUsd: number;
   /** What can still be spent. */
   freeUsd: number;
   sampleUsd: number;
 }
 
-/** How a run's money is shared out, in samples. */
-export interface Allowance {
+/** How a run's budget is allocated, measured in samples. */
+export interface SampleBudget {
   /** What is left for the search. */
   samples: number;
-  /** The pairs that are set aside for the final test, and those that all the money left would buy. */
+  /** The pairs reserved for the final test, and the pairs that the whole remaining budget would buy. */
   reservedPairs: number;
   affordablePairs: number;
-  /** See `Bar`. */
-  care: number;
+  /** See `Thresholds`. */
+  strictness: number;
 }
 
-export function allowanceOf(
-  { budgetUsd, freeUsd, sampleUsd }: Money,
+export function allocateBudget(
+  { budgetUsd, freeUsd, sampleUsd }: BudgetState,
   limits: SearchLimits,
   testCases: number,
-): Allowance {
+): SampleBudget {
   const pairsFor = (usd: number): number =>
-    clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.plenty, testCases));
-  const reservedPairs = Math.max(TEST_PAIRS.least, pairsFor(TEST_SHARE * budgetUsd));
-  const { tight, ample } = BUDGET_PER_ROUND;
+    clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.max, testCases));
+  const reservedPairs = Math.max(TEST_PAIRS.min, pairsFor(FINAL_TEST_FRACTION * budgetUsd));
+  const { tight, ample } = SAMPLES_PER_ROUND;
   return {
     samples: Math.floor(freeUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
     reservedPairs,
     affordablePairs: pairsFor(freeUsd),
-    care: clamp((budgetUsd / sampleUsd / limits.rounds - tight) / (ample - tight), 0, 1),
+    strictness: clamp((budgetUsd / sampleUsd / limits.rounds - tight) / (ample - tight), 0, 1),
   };
 }
 
-/** What a run that uses all its rounds would cost, if no budget stopped it. */
-export function fullRunUsd(limits: SearchLimits, pairs: number, usd: { sample: number; edit: number }): number {
-  const { samples, edits } = ROUND_TAKES[limits.changes_at_once === 1 ? "alone" : "shared"];
-  return (BATCH + 2 * pairs) * usd.sample + limits.rounds * (samples * usd.sample + edits * usd.edit);
+/** The estimated cost of a run that uses all its rounds, ignoring the budget. */
+export function estimateFullRunUsd(limits: SearchLimits, pairs: number, usd: { sample: number; edit: number }): number {
+  const { samples, edits } = ROUND_COST[limits.changes_at_once === 1 ? "alone" : "shared"];
+  return (BATCH_SIZE + 2 * pairs) * usd.sample + limits.rounds * (samples * usd.sample + edits * usd.edit);
 }

@@ -1,122 +1,132 @@
+// Summarises samples for the run's log and for the editor's prompt.
+
 import type { Case } from "../../../evals/cases.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
-import { brokenGuards, type ChangeEffect } from "../decision.ts";
+import { type ChangeEffect, violatedGuards } from "../decision.ts";
 import { attemptId, type CheckDetail, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
-import { columnOf, holdsAll, holdsExactly, type Mark, type Scored } from "./samples.ts";
+import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
 
-const OUTPUT_SHOWN = 1000;
+const MAX_OUTPUT_LENGTH = 1000;
 
-/** What a round's log says of its change. `kept` are the other changes of the best text. */
-export function detailsOf(
+/** The scores and check details to log for a round. `kept` are the changes in the best text. */
+export function roundDetails(
   round: RoundWithChange,
   effect: ChangeEffect,
-  samples: Scored[],
+  samples: ScoredSample[],
   kept: RoundWithChange[],
 ): Pick<SearchRound, "before" | "after" | "guard" | "checks"> {
   const attempt = attemptId(round);
   const others = kept.filter((other) => other !== round).map(attemptId);
   const before = measuredScore(samples, others);
   const after = measuredScore(samples, [...others, attempt]);
-  const withIt = samples.filter(({ attempts }) => attempts.includes(attempt));
+  const withChange = samples.filter(({ attempts }) => attempts.includes(attempt));
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
-    guard: hasGuards ? (brokenGuards(effect).length > 0 ? "fail" : "pass") : null,
-    checks: effect.checks.map(({ error: _, ...check }) => ({ ...check, ...exampleOf(check.id, withIt) })),
+    guard: hasGuards ? (violatedGuards(effect).length > 0 ? "fail" : "pass") : null,
+    checks: effect.checks.map(({ error: _, ...check }) => ({ ...check, ...latestExample(check.id, withChange) })),
   };
 }
 
-/** The plain mean of one exact text, if it has met every case that any text has. It needs no regression then. */
-function measuredScore(samples: Scored[], attempts: string[]): number | null {
+/** The observed mean score of one exact text, or null unless it has been sampled on every case seen so far. */
+function measuredScore(samples: ScoredSample[], attempts: string[]): number | null {
   const cases = [...Map.groupBy(samples, ({ caseId }) => caseId).values()];
   const score = mean(
-    cases.map((ofCase) => mean(ofCase.filter((one) => holdsExactly(one, attempts)).map((sample) => sample.score))),
+    cases.map((caseSamples) =>
+      mean(caseSamples.filter((sample) => includesExactly(sample, attempts)).map((sample) => sample.score)),
+    ),
   );
   return Number.isNaN(score) ? null : score;
 }
 
 /** The latest verdict on a check, with the output that got it. */
-function exampleOf(column: string, samples: Scored[]): Pick<CheckDetail, "result" | "reason" | "output"> {
-  const sample = samples.findLast(({ marks }) => marks.some(({ id }) => columnOf(id) === column));
-  const marks = sample?.marks.filter(({ id }) => columnOf(id) === column) ?? [];
-  const mark = marks.find(({ result }) => result === "FAIL") ?? marks[0];
-  if (!mark) return { result: null, reason: null, output: null };
+function latestExample(group: string, samples: ScoredSample[]): Pick<CheckDetail, "result" | "reason" | "output"> {
+  const sample = samples.findLast(({ results }) => results.some(({ id }) => checkGroup(id) === group));
+  const results = sample?.results.filter(({ id }) => checkGroup(id) === group) ?? [];
+  const check = results.find(({ result }) => result === "FAIL") ?? results[0];
+  if (!check) return { result: null, reason: null, output: null };
   return {
-    result: mark.result,
-    reason: truncate(mark.reason, 500),
-    output: truncate(sample?.output ?? "", OUTPUT_SHOWN),
+    result: check.result,
+    reason: truncate(check.reason, 500),
+    output: truncate(sample?.output ?? "", MAX_OUTPUT_LENGTH),
   };
 }
 
 /** Tells the editor how a change made guards worse. */
-export function complaintOf(round: RoundWithChange, effect: ChangeEffect, samples: Scored[]): string {
-  const marks = samples.filter(({ attempts }) => attempts.includes(attemptId(round))).flatMap((sample) => sample.marks);
-  const reasonOn = (guard: string): string =>
-    marks.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";
-  return brokenGuards(effect)
-    .map((id) => `The guard ${id} fails more often: ${truncate(reasonOn(id), 300)}`)
+export function guardFeedback(round: RoundWithChange, effect: ChangeEffect, samples: ScoredSample[]): string {
+  const results = samples
+    .filter(({ attempts }) => attempts.includes(attemptId(round)))
+    .flatMap((sample) => sample.results);
+  const lastFailureReason = (guard: string): string =>
+    results.findLast(({ id, result }) => id === guard && result === "FAIL")?.reason ?? "";
+  return violatedGuards(effect)
+    .map((id) => `The guard ${id} fails more often: ${truncate(lastFailureReason(id), 300)}`)
     .join(" ");
 }
 
-export function baselineChecks(samples: Scored[]): CheckDetail[] {
-  const columns = Map.groupBy(
-    samples.flatMap(({ marks }) => marks),
-    ({ id }) => columnOf(id),
+export function baselineChecks(samples: ScoredSample[]): CheckDetail[] {
+  const groups = Map.groupBy(
+    samples.flatMap(({ results }) => results),
+    ({ id }) => checkGroup(id),
   );
-  return [...columns].map(([id, marks]) => {
-    const rate = mean(marks.map(({ result }) => Number(result === "PASS")));
-    return { id, guard: marks.some(({ guard }) => guard), before: rate, after: rate, ...exampleOf(id, samples) };
+  return [...groups].map(([id, results]) => {
+    const rate = mean(results.map(({ result }) => Number(result === "PASS")));
+    return { id, guard: results.some(({ guard }) => guard), before: rate, after: rate, ...latestExample(id, samples) };
   });
 }
 
-/** With this many changes on trial for a check, more would only blur their effects. */
-const PENDING_PER_CHECK = 4;
+/** With more pending changes than this for one check, their effects are hard to separate. */
+const MAX_PENDING_PER_CHECK = 4;
 const RECENT_SAMPLES = 12;
-const EXAMPLES = 2;
+const MAX_EXAMPLES = 2;
 
 /**
- * The failures that no change is known to mend, for the editor. A failure counts only if its text held every kept
- * and pending change for that check: otherwise the editor would mend the same fault twice.
+ * The failures that the editor should address. A failure counts only if its prompt included every kept and pending
+ * change for that check, so the editor does not fix the same problem twice.
  */
-export function failuresOf(samples: Scored[], ledger: SearchState, cases: Case[]): Record<string, string> | null {
+export function openFailures(
+  samples: ScoredSample[],
+  state: SearchState,
+  cases: Case[],
+): Record<string, string> | null {
   const entries = samples.flatMap((sample) =>
-    sample.marks.filter(({ share }) => share > 0).map((mark) => ({ mark, sample })),
+    sample.results.filter(({ share }) => share > 0).map((check) => ({ check, sample })),
   );
-  const columns = Map.groupBy(entries, ({ mark }) => columnOf(mark.id));
-  const { kept, pending } = ledger;
+  const groups = Map.groupBy(entries, ({ check }) => checkGroup(check.id));
+  const { kept, pending } = state;
 
-  const failures = [...columns].flatMap(([id, column]) => {
-    const concerns = ({ idea }: RoundWithChange): boolean => {
-      const aim = columnOf(idea.check_id ?? "");
-      return aim === id || !columns.has(aim);
+  const failures = [...groups].flatMap(([id, group]) => {
+    const targetsCheck = ({ change }: RoundWithChange): boolean => {
+      const target = checkGroup(change.check_id ?? "");
+      return target === id || !groups.has(target);
     };
-    if (pending.filter(concerns).length >= PENDING_PER_CHECK) return [];
-    const needed = [...kept, ...pending].filter(concerns).map(attemptId);
-    return column
-      .filter(({ sample }) => holdsAll(sample, needed))
+    if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
+    const needed = [...kept, ...pending].filter(targetsCheck).map(attemptId);
+    return group
+      .filter(({ sample }) => includesAll(sample, needed))
       .slice(-RECENT_SAMPLES)
-      .filter(({ mark }) => mark.result === "FAIL");
+      .filter(({ check }) => check.result === "FAIL");
   });
   if (failures.length === 0) return null;
 
-  const caseOf = ({ caseId }: Scored): Case | undefined => cases.find(({ id }) => id === caseId);
+  const findCase = ({ caseId }: ScoredSample): Case | undefined => cases.find(({ id }) => id === caseId);
   const examples = [...new Set(failures.map(({ sample }) => sample))]
     .sort((a, b) => b.number - a.number)
-    .slice(0, EXAMPLES);
+    .slice(0, MAX_EXAMPLES);
   return {
-    failures: failures.map(({ mark, sample }) => failureLine(mark, caseOf(sample))).join("\n"),
+    failures: failures.map(({ check, sample }) => failureLine(check, findCase(sample))).join("\n"),
     failed_examples: examples
       .map(
         (sample) =>
-          `Input: ${truncate(caseOf(sample)?.input ?? "", 300)}\nOutput: ${truncate(sample.output ?? "", 700)}`,
+          `Input: ${truncate(findCase(sample)?.input ?? "", 300)}\nOutput: ${truncate(sample.output ?? "", 700)}`,
       )
       .join("\n\n"),
   };
 }
 
-function failureLine({ id, reason }: Mark, testCase: Case | undefined): string {
+function failureLine({ id, reason }: WeightedResult, testCase: Case | undefined): string {
   const expectation = id.includes("#") && testCase?.expectations?.[Number(id.split("#").at(-1)) - 1];
   return `${id}${expectation ? ` (${truncate(expectation, 300)})` : ""}: ${truncate(reason, 300)}`;
 }

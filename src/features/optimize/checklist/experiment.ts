@@ -2,68 +2,82 @@ import type { Case } from "../../../evals/cases.ts";
 import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import {
-  type Bar,
   type ChangeEvidence,
-  chanceToHelp,
-  chanceToInclude,
+  decideOnAblation,
+  decideOnKept,
+  decideOnPending,
   estimateEffects,
-  reviewOf,
-  standingOf,
-  verdictOnKept,
-  verdictOnPending,
+  inclusionProbability,
+  probabilityOfBenefit,
+  type Thresholds,
 } from "../decision.ts";
 import { attemptId, chargeUsage, type RoundWithChange, shortens } from "../search/round.ts";
 import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
-import { complaintOf, detailsOf } from "./diagnostics.ts";
+import { guardFeedback, roundDetails } from "./diagnostics.ts";
 import type { Sampler } from "./sampler.ts";
-import { Deck, failsGuard, holdsAll, isScored, type Phase, type Sample, type Scored } from "./samples.ts";
+import {
+  CaseSampler,
+  failsGuard,
+  includesAll,
+  isScored,
+  type Sample,
+  type SamplePhase,
+  type ScoredSample,
+} from "./samples.ts";
 
-const AUDIT_BATCHES = 4;
+const MAX_AUDIT_BATCHES = 4;
 
-/** Tries the pending changes together: each sample holds some of them at random, and a regression sorts them out. */
+/**
+ * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
+ * samples and applies the verdicts, and decision.ts has the rules.
+ */
 export class Experiment {
-  /** The search's samples. Those of the final test never get here. */
+  /** The samples of the search, which exclude those of the final test. */
   readonly #samples: Sample[] = [];
   readonly #ages = new Map<string, number>();
-  /** The latest word on each kept and pending change. */
-  #known = new Map<string, ChangeEvidence & { standing: number }>();
-  #fits = 0;
+  /** The latest evidence on each kept and pending change, by attempt id. */
+  #evidence = new Map<string, ChangeEvidence & { benefitProbability: number }>();
+  #fitCount = 0;
   readonly #job: Pick<Job, "step">;
-  readonly #ledger: SearchState;
+  readonly #state: SearchState;
   readonly #sampler: Sampler;
   readonly #random: Random;
 
-  constructor(job: Pick<Job, "step">, ledger: SearchState, sampler: Sampler, random: Random) {
+  constructor(job: Pick<Job, "step">, state: SearchState, sampler: Sampler, random: Random) {
     this.#job = job;
-    this.#ledger = ledger;
+    this.#state = state;
     this.#sampler = sampler;
     this.#random = random;
   }
 
-  get scored(): Scored[] {
+  get scored(): ScoredSample[] {
     return this.#samples.filter(isScored);
   }
 
-  /** Samples the text that has just these changes. */
-  sampleOnly(rounds: RoundWithChange[], cases: Case[], phase: Phase): Promise<Sample[]> {
+  /** Samples the text that has exactly these changes. */
+  sampleOnly(rounds: RoundWithChange[], cases: Case[], phase: SamplePhase): Promise<Sample[]> {
     return this.#sample(cases, phase, () => rounds);
   }
 
-  /** Each sample gets each change by its promise. A kept change that is in doubt is left out of some too. */
-  async sampleMixed(cases: Case[], fixedChance?: number): Promise<void> {
-    const ledger = this.#ledger;
-    const { kept, pending } = ledger;
+  /** Samples random subsets of the changes. A kept change that is still uncertain is also left out of some. */
+  async sampleMixed(cases: Case[], fixedProbability?: number): Promise<void> {
+    const state = this.#state;
+    const { kept, pending } = state;
     const draws = new Map(
       [...kept, ...pending].map((round) => {
-        const chance =
-          fixedChance ??
-          chanceToInclude(this.#standingOf(round), kept.includes(round), this.#known.get(attemptId(round))?.effect);
-        const isBuiltOn = chance < 1 && kept.includes(round) && ledger.without(round) === null;
-        return [round, balancedBernoulli(cases.length, isBuiltOn ? 1 : chance, this.#random)];
+        const probability =
+          fixedProbability ??
+          inclusionProbability(
+            this.#benefitProbability(round),
+            kept.includes(round),
+            this.#evidence.get(attemptId(round))?.effect,
+          );
+        const hasDependants = probability < 1 && kept.includes(round) && state.without(round) === null;
+        return [round, balancedBernoulli(cases.length, hasDependants ? 1 : probability, this.#random)];
       }),
     );
-    // Of two pending changes that overlap only the first applies, so neither may always come first.
+    // Of two overlapping changes only the first applies, so their order is randomised.
     const taken = await this.#sample(cases, "search", (index) =>
       [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
     );
@@ -72,113 +86,122 @@ export class Experiment {
     for (const usage of taken.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
-  /** Gives each change the verdict that the samples so far allow. */
-  async judge(bar: Bar): Promise<GuardViolation[]> {
-    const ledger = this.#ledger;
-    await this.#weigh(bar);
-    // Two changes that do the same each look needless beside the other, so only one goes at a time.
-    for (let weakest = this.#weakest(bar); weakest; weakest = bar.isLastCall ? this.#weakest(bar) : undefined) {
-      const { effect } = this.#evidenceOn(weakest);
-      Object.assign(weakest, detailsOf(weakest, effect, this.scored, ledger.kept));
-      ledger.prune(weakest, complaintOf(weakest, effect, this.scored));
-      await this.#weigh(bar);
+  /** Refits the effects, and applies every verdict that the samples so far support. */
+  async applyDecisions(thresholds: Thresholds): Promise<GuardViolation[]> {
+    const state = this.#state;
+    await this.#refit(thresholds);
+    // Two redundant changes each look unnecessary next to the other, so prune one at a time and refit.
+    for (
+      let weakest = this.#nextToPrune(thresholds);
+      weakest;
+      weakest = thresholds.isFinal ? this.#nextToPrune(thresholds) : undefined
+    ) {
+      const { effect } = this.#evidenceFor(weakest);
+      Object.assign(weakest, roundDetails(weakest, effect, this.scored, state.kept));
+      state.prune(weakest, guardFeedback(weakest, effect, this.scored));
+      await this.#refit(thresholds);
     }
 
-    const breaks: GuardViolation[] = [];
+    const violations: GuardViolation[] = [];
     const { scored } = this;
-    const { kept } = ledger;
-    for (const round of sortedBy(ledger.pending, (one) => -this.#standingOf(one))) {
-      const evidence = this.#evidenceOn(round);
-      const verdict = verdictOnPending(evidence, bar);
-      // A keep just before may have superseded it.
+    const { kept } = state;
+    for (const round of sortedBy(state.pending, (round) => -this.#benefitProbability(round))) {
+      const evidence = this.#evidenceFor(round);
+      const verdict = decideOnPending(evidence, thresholds);
+      // A change that was kept earlier in this loop may have superseded it.
       if (verdict === "pending" || round.verdict !== "pending") continue;
-      if (evidence.scored > 0) Object.assign(round, detailsOf(round, evidence.effect, scored, kept));
-      if (verdict === "breaks_guard") breaks.push({ round, complaint: complaintOf(round, evidence.effect, scored) });
-      else ledger.decide(round, verdict, verdict === "missing_data" ? this.#lastFailure(round) : "");
+      if (evidence.scored > 0) Object.assign(round, roundDetails(round, evidence.effect, scored, kept));
+      if (verdict === "breaks_guard")
+        violations.push({ round, feedback: guardFeedback(round, evidence.effect, scored) });
+      else state.decide(round, verdict, verdict === "missing_data" ? this.#lastFailure(round) : "");
     }
-    return breaks;
+    return violations;
   }
 
-  /** A guard may fail on a few cases only. Those are run with and without the kept changes, to find the one to blame. */
-  async auditGuards(cases: Case[], room: () => number): Promise<void> {
-    const kept = this.#ledger.kept.map(attemptId);
-    const failed = this.scored.filter((sample) => failsGuard(sample) && kept.some((one) => holdsAll(sample, [one])));
+  /** Resamples the cases where a guard failed, with and without each kept change, to find the change responsible. */
+  async auditGuards(cases: Case[], availableSamples: () => number): Promise<void> {
+    const kept = this.#state.kept.map(attemptId);
+    const failed = this.scored.filter(
+      (sample) => failsGuard(sample) && kept.some((attempt) => includesAll(sample, [attempt])),
+    );
     const suspects = cases.filter(({ id }) => failed.some(({ caseId }) => caseId === id));
-    const deck = new Deck(suspects, this.#random);
-    for (let batch = 0; batch < AUDIT_BATCHES && suspects.length > 0 && room() > 0; batch++) {
-      await this.sampleMixed(deck.deal(room()), 0.5);
+    const caseSampler = new CaseSampler(suspects, this.#random);
+    for (let batch = 0; batch < MAX_AUDIT_BATCHES && suspects.length > 0 && availableSamples() > 0; batch++) {
+      await this.sampleMixed(caseSampler.sample(availableSamples()), 0.5);
     }
   }
 
-  /** Tries the best text without each change that added to it, the weakest first, for as long as there is room. */
-  async review(cases: Case[], room: () => number): Promise<void> {
-    const ledger = this.#ledger;
-    for (const round of sortedBy(ledger.kept, (one) => this.#standingOf(one))) {
-      const [main] = sortedBy(this.#evidenceOn(round).effect.checks, ({ before, after }) => before - after);
-      if (!main || shortens(round.idea) || ledger.without(round) === null) continue;
-      const others = ledger.kept.filter((other) => other !== round);
+  /** Tests the best text without each change that lengthened it, weakest first, for as long as the budget allows. */
+  async ablate(cases: Case[], availableSamples: () => number): Promise<void> {
+    const state = this.#state;
+    for (const round of sortedBy(state.kept, (round) => this.#benefitProbability(round))) {
+      const [mainCheck] = sortedBy(this.#evidenceFor(round).effect.checks, ({ before, after }) => before - after);
+      if (!mainCheck || shortens(round.change) || state.without(round) === null) continue;
+      const others = state.kept.filter((other) => other !== round);
       for (;;) {
-        const review = reviewOf(attemptId(round), others.map(attemptId), main.id, this.scored);
-        if (review.verdict === "needless") ledger.prune(round, "The skill does as well without it.");
-        if (review.verdict !== "unsure" || room() < 1) break;
-        const due = review.caseIds.slice(0, room()).flatMap((id) => cases.find((one) => one.id === id) ?? []);
-        if (!(await this.sampleOnly(others, due, "search")).every(isScored)) break;
+        const decision = decideOnAblation(attemptId(round), others.map(attemptId), mainCheck.id, this.scored);
+        if (decision.verdict === "prune") state.prune(round, "The skill does as well without it.");
+        if (decision.verdict !== "sample_more" || availableSamples() < 1) break;
+        const nextCases = decision.caseIds
+          .slice(0, availableSamples())
+          .flatMap((id) => cases.find((testCase) => testCase.id === id) ?? []);
+        if (!(await this.sampleOnly(others, nextCases, "search")).every(isScored)) break;
       }
     }
   }
 
-  async #sample(cases: Case[], phase: Phase, changesIn: (index: number) => RoundWithChange[]): Promise<Sample[]> {
-    const orders = cases.map((testCase, index) => {
-      const { content, applied } = this.#ledger.compose(changesIn(index));
+  async #sample(cases: Case[], phase: SamplePhase, changesIn: (index: number) => RoundWithChange[]): Promise<Sample[]> {
+    const requests = cases.map((testCase, index) => {
+      const { content, applied } = this.#state.compose(changesIn(index));
       return { phase, testCase, content, attempts: applied.map(attemptId) };
     });
-    const taken = await this.#sampler.take(orders);
+    const taken = await this.#sampler.take(requests);
     this.#samples.push(...taken);
     return taken;
   }
 
-  async #weigh({ minDelta }: Bar): Promise<void> {
-    const { kept, pending } = this.#ledger;
+  async #refit({ minDelta }: Thresholds): Promise<void> {
+    const { kept, pending } = this.#state;
     const rounds = [...kept, ...pending];
     if (rounds.length === 0) return;
-    const candidates = rounds.map((round) => ({
+    const changes = rounds.map((round) => ({
       attempt: attemptId(round),
-      checkId: round.idea.check_id,
+      checkId: round.change.check_id,
       isKept: kept.includes(round),
     }));
-    // A step, so that a replay need not fit again.
-    const effects = await this.#job.step(`effects:${++this.#fits}`, () => estimateEffects(this.scored, candidates));
+    // The fit is journalled, so that a replay does not repeat it.
+    const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => estimateEffects(this.scored, changes));
     const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
-    this.#known = new Map(
+    this.#evidence = new Map(
       effects.map((effect, index) => {
         const round = rounds[index] as RoundWithChange;
         const attempt = attemptId(round);
-        const held = sent.filter((sample) => holdsAll(sample, [attempt]));
-        const scored = held.filter(isScored).length;
+        const included = sent.filter((sample) => includesAll(sample, [attempt]));
+        const scored = included.filter(isScored).length;
         const age = this.#ages.get(attempt) ?? 0;
-        const evidence = { effect, shortens: shortens(round.idea), age, scored, missing: held.length - scored };
-        const standing = kept.includes(round) ? standingOf(evidence, minDelta) : chanceToHelp(effect, minDelta);
-        return [attempt, { ...evidence, standing }];
+        const evidence = { effect, shortens: shortens(round.change), age, scored, missing: included.length - scored };
+        const benefitProbability = probabilityOfBenefit(evidence, kept.includes(round), minDelta);
+        return [attempt, { ...evidence, benefitProbability }];
       }),
     );
   }
 
-  #weakest(bar: Bar): RoundWithChange | undefined {
-    return sortedBy(this.#ledger.kept, (round) => this.#standingOf(round)).find(
-      (round) => verdictOnKept(this.#evidenceOn(round), bar) === "pruned" && this.#ledger.without(round) !== null,
+  #nextToPrune(thresholds: Thresholds): RoundWithChange | undefined {
+    return sortedBy(this.#state.kept, (round) => this.#benefitProbability(round)).find(
+      (round) => decideOnKept(this.#evidenceFor(round), thresholds) === "prune" && this.#state.without(round) !== null,
     );
   }
 
-  #evidenceOn(round: RoundWithChange): ChangeEvidence {
-    return this.#known.get(attemptId(round)) as ChangeEvidence;
+  #evidenceFor(round: RoundWithChange): ChangeEvidence {
+    return this.#evidence.get(attemptId(round)) as ChangeEvidence;
   }
 
-  #standingOf(round: RoundWithChange): number {
-    return this.#known.get(attemptId(round))?.standing ?? 0.5;
+  #benefitProbability(round: RoundWithChange): number {
+    return this.#evidence.get(attemptId(round))?.benefitProbability ?? 0.5;
   }
 
   #lastFailure(round: RoundWithChange): string {
-    const failed = this.#samples.findLast((sample) => sample.failure && holdsAll(sample, [attemptId(round)]));
+    const failed = this.#samples.findLast((sample) => sample.failure && includesAll(sample, [attemptId(round)]));
     return failed?.failure?.message ?? "";
   }
 }

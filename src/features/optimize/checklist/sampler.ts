@@ -12,15 +12,15 @@ import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SearchState } from "../search/state.ts";
 import type { SkillSnapshot } from "../start.ts";
-import type { Phase, Sample } from "./samples.ts";
+import type { Sample, SamplePhase } from "./samples.ts";
 
-const OUTPUT_TOKENS = { first: 2048, least: 1024, most: MAX_REPLY_TOKENS };
-/** No model caches much less than this many characters. */
-const SHORTEST_CACHED = 2000;
-const RECENT = 24;
+const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
+/** Models do not cache prompts much shorter than this many characters. */
+const MIN_CACHEABLE_LENGTH = 2000;
+const COST_WINDOW = 24;
 
-export interface Order {
-  phase: Phase;
+export interface SampleRequest {
+  phase: SamplePhase;
   testCase: Case;
   content: string;
   attempts: string[];
@@ -28,27 +28,27 @@ export interface Order {
 
 export type SamplerJob = Pick<Job, "env" | "tryAsk" | "all">;
 
-/** Executes texts on cases and has the outputs judged. */
+/** Runs versions of the skill on cases, and has the outputs judged. */
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutput = 0;
   #cached = new Set<string>();
   #lastRequest: ModelRequest | null = null;
   readonly #job: SamplerJob;
-  readonly #ledger: SearchState;
+  readonly #state: SearchState;
   readonly #evals: Evals;
   readonly #models: SkillSnapshot["models"];
 
-  constructor(job: SamplerJob, ledger: SearchState, evals: Evals, models: SkillSnapshot["models"]) {
+  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: SkillSnapshot["models"]) {
     this.#job = job;
-    this.#ledger = ledger;
+    this.#state = state;
     this.#evals = evals;
     this.#models = models;
   }
 
-  /** What a sample has cost of late. */
+  /** The mean cost of recent samples. */
   get sampleUsd(): number {
-    const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-RECENT);
+    const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-COST_WINDOW);
     return Math.max(1e-9, mean(paid.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
   }
 
@@ -58,28 +58,35 @@ export class Sampler {
     return request ? prepareCall(this.#job.env, request).worstUsd : 0;
   }
 
-  /** Twice the longest output so far, so it grows when one is cut. */
+  /** Twice the longest output so far, so the limit grows after an output is truncated. */
   get maxTokens(): number {
     if (this.#longestOutput === 0) return OUTPUT_TOKENS.first;
-    return Math.min(OUTPUT_TOKENS.most, Math.max(OUTPUT_TOKENS.least, 2 * this.#longestOutput));
+    return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutput));
   }
 
-  async take(orders: Order[]): Promise<Sample[]> {
-    const { original, best } = this.#ledger;
-    const system = (content: string, { testCase }: Order): string => systemOf(content, testCase, this.#evals.files);
-    const shared = commonLinePrefix(orders.flatMap((order) => [system(original, order), system(order.content, order)]));
-    const settled = commonLinePrefix(orders.map((order) => system(best, order)));
+  async take(requests: SampleRequest[]): Promise<Sample[]> {
+    const { original, best } = this.#state;
+    const system = (content: string, { testCase }: SampleRequest): string =>
+      buildSystemPrompt(content, testCase, this.#evals.files);
+    const sharedPrefix = commonLinePrefix(
+      requests.flatMap((request) => [system(original, request), system(request.content, request)]),
+    );
+    const bestPrefix = commonLinePrefix(requests.map((request) => system(best, request)));
     const first = this.samples.length + 1;
-    const tasks = orders.map((order, index) => () => {
-      return this.#takeOne(first + index, order, cachedBlocks(system(order.content, order), [shared, settled]));
+    const tasks = requests.map((request, index) => () => {
+      return this.#takeOne(
+        first + index,
+        request,
+        cachedBlocks(system(request.content, request), [sharedPrefix, bestPrefix]),
+      );
     });
 
-    // A cache entry can be read only once a response has started, so one call goes ahead to write it.
-    const isCold = shared.length >= SHORTEST_CACHED && !this.#cached.has(shared);
-    this.#cached.add(shared);
-    const ahead = isCold || first === 1 ? 1 : 0;
+    // A cache entry is readable only after a response has started, so one call goes first to warm the cache.
+    const isCold = sharedPrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(sharedPrefix);
+    this.#cached.add(sharedPrefix);
+    const warmUpCount = isCold || first === 1 ? 1 : 0;
     const taken: Sample[] = [];
-    for (const group of [tasks.slice(0, ahead), tasks.slice(ahead)]) {
+    for (const group of [tasks.slice(0, warmUpCount), tasks.slice(warmUpCount)]) {
       const samples = await this.#job.all(group.map((task) => task()));
       this.#longestOutput = Math.max(
         this.#longestOutput,
@@ -91,7 +98,7 @@ export class Sampler {
     return taken;
   }
 
-  async #takeOne(number: number, { phase, testCase, attempts }: Order, system: TextBlock[]): Promise<Sample> {
+  async #takeOne(number: number, { phase, testCase, attempts }: SampleRequest, system: TextBlock[]): Promise<Sample> {
     const { input } = testCase;
     const request = {
       purpose: "execute",
@@ -107,14 +114,14 @@ export class Sampler {
       caseId: testCase.id,
       attempts,
       output: null,
-      marks: [],
+      results: [],
       score: null,
       failure: null,
     };
-    const written = await this.#job.tryAsk(`execute:${number}`, request);
-    if (!written.ok) return { ...sample, failure: written.failure, usages: [written.usage] };
+    const execution = await this.#job.tryAsk(`execute:${number}`, request);
+    if (!execution.ok) return { ...sample, failure: execution.failure, usages: [execution.usage] };
 
-    const output = written.value;
+    const output = execution.value;
     const checks = checksFor(this.#evals.checklist, testCase);
     const judged = await judgeOutput(this.#job, `judge:${number}`, {
       model: this.#models.judge,
@@ -122,33 +129,33 @@ export class Sampler {
       input,
       output,
     });
-    const usages = [written.usage, judged.usage];
+    const usages = [execution.usage, judged.usage];
     if (!judged.ok) return { ...sample, output, failure: judged.failure, usages };
 
     const total = sum(checks.map(({ guard, weight }) => (guard ? 0 : weight)));
-    const marks = judged.value.map((result, index) => {
+    const results = judged.value.map((result, index) => {
       const { guard = false, weight = 0 } = checks[index] ?? {};
       return { ...result, guard, share: guard ? 0 : weight / total };
     });
-    return { ...sample, output, marks, score: scoreOf(checks, judged.value), usages };
+    return { ...sample, output, results, score: scoreOf(checks, judged.value), usages };
   }
 }
 
-/** What the model is given for a case: the attached files as they are, then the skill's body, filled in. */
-export function systemOf(content: string, testCase: Case, files: AttachedFile[]): string {
+/** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
+export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
   return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 
-/** Cuts a prompt after each of the prefixes that it starts with, and caches it up to there. */
+/** Splits a prompt into blocks, with a cache breakpoint after each of the prefixes that it starts with. */
 export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
   const blocks: TextBlock[] = [];
-  let done = 0;
+  let offset = 0;
   for (const prefix of prefixes) {
-    // The API takes no block of white space alone, and dropping one would change the text.
-    const isClean = system.slice(done, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
-    if (!isClean || !system.startsWith(prefix)) continue;
-    blocks.push({ text: system.slice(done, prefix.length), cache: true });
-    done = prefix.length;
+    // The API rejects a block that is only white space, and dropping one would change the text.
+    const isValidSplit = system.slice(offset, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
+    if (!isValidSplit || !system.startsWith(prefix)) continue;
+    blocks.push({ text: system.slice(offset, prefix.length), cache: true });
+    offset = prefix.length;
   }
-  return [...blocks, { text: system.slice(done) }];
+  return [...blocks, { text: system.slice(offset) }];
 }

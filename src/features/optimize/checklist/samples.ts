@@ -1,74 +1,76 @@
+// Samples, and the choice of cases to take them on.
+
 import type { Case } from "../../../evals/cases.ts";
 import type { CheckResult } from "../../../evals/checklist.ts";
 import { type Random, seededRandom, shuffled, sortedBy } from "../../../lib/stats/random.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import type { ModelFailure, Usage } from "../../../platform/llm/request.ts";
 
-export type Phase = "baseline" | "search" | "test_original" | "test_best";
+export type SamplePhase = "baseline" | "search" | "test_original" | "test_best";
 
-/** A check's result, and the part of the sample's score that hangs on it. */
-export type Mark = CheckResult & { guard: boolean; share: number };
+/** A check's result. `share` is its normalised weight in the sample's score, which is 0 for a guard. */
+export type WeightedResult = CheckResult & { guard: boolean; share: number };
 
-/** One execution of one text on one case, judged. */
+/** One judged output of one version of the skill on one case. */
 export interface Sample {
   number: number;
-  phase: Phase;
+  phase: SamplePhase;
   caseId: string;
-  /** The changes that the text held, by `attemptOf`. */
+  /** The `attemptId` of each change that the prompt included. */
   attempts: string[];
   output: string | null;
-  marks: Mark[];
-  /** Null where a call failed. That is missing data, and `failure` says why. */
+  results: WeightedResult[];
+  /** Null if a model call failed. That is missing data, not a zero, and `failure` says why. */
   score: number | null;
   failure: ModelFailure | null;
   usages: Usage[];
 }
 
-export type Scored = Sample & { score: number };
+export type ScoredSample = Sample & { score: number };
 
-export function isScored(sample: Sample): sample is Scored {
+export function isScored(sample: Sample): sample is ScoredSample {
   return sample.score !== null;
 }
 
-export const EXPECTATIONS = "expectations#";
+export const EXPECTATIONS_GROUP = "expectations#";
 
-/** Each case has its own expectations, so they are counted together as one check. */
-export function columnOf(checkId: string): string {
-  return checkId.includes("#") ? EXPECTATIONS : checkId;
+/** The id under which a check is analysed. Expectations differ for each case, so they are pooled as one check. */
+export function checkGroup(checkId: string): string {
+  return checkId.includes("#") ? EXPECTATIONS_GROUP : checkId;
 }
 
 /** Whether the sample's text had these changes and no others. */
-export function holdsExactly(sample: Sample, attempts: string[]): boolean {
-  return sample.attempts.length === attempts.length && holdsAll(sample, attempts);
+export function includesExactly(sample: Sample, attempts: string[]): boolean {
+  return sample.attempts.length === attempts.length && includesAll(sample, attempts);
 }
 
-export function holdsAll(sample: Sample, attempts: string[]): boolean {
+export function includesAll(sample: Sample, attempts: string[]): boolean {
   return attempts.every((attempt) => sample.attempts.includes(attempt));
 }
 
-export function failsGuard({ marks }: Sample): boolean {
-  return marks.some(({ guard, result }) => guard && result === "FAIL");
+export function failsGuard({ results }: Sample): boolean {
+  return results.some(({ guard, result }) => guard && result === "FAIL");
 }
 
-const HELD_OUT_SHARE = 0.25;
-/** Fewer cases can show no gain, and as many again are needed for the search. */
-const FEWEST_HELD_OUT = 4;
+const HELD_OUT_FRACTION = 0.25;
+/** With fewer cases no gain can be significant. The search needs at least as many again. */
+const MIN_HELD_OUT = 4;
 
-/** How many cases the search starts with, and after how many samples it takes on another. */
-const IN_PLAY = { first: 24, samplesPerNext: 5 };
+/** The search starts with `first` cases, and adds one after every `samplesPerNext` samples. */
+const ACTIVE_CASES = { first: 24, samplesPerNext: 5 };
 
-/** Goes by the cases' ids alone, so that run after run holds out the same ones. */
+/** Splits off the held-out cases. The split depends only on the ids, so every run holds out the same cases. */
 export function splitCases(cases: Case[]): { search: Case[]; heldOut: Case[] } {
-  if (cases.length < 2 * FEWEST_HELD_OUT) return { search: cases, heldOut: [] };
+  if (cases.length < 2 * MIN_HELD_OUT) return { search: cases, heldOut: [] };
   const ordered = sortedBy(cases, ({ id }) => seededRandom(id)());
-  const count = Math.max(FEWEST_HELD_OUT, Math.round(cases.length * HELD_OUT_SHARE));
+  const count = Math.max(MIN_HELD_OUT, Math.round(cases.length * HELD_OUT_FRACTION));
   return { search: ordered.slice(count), heldOut: ordered.slice(0, count) };
 }
 
-/** Deals out the search's cases. */
-export class Deck {
-  #left: Case[] = [];
-  #dealt = 0;
+/** Chooses the cases for the search's samples. */
+export class CaseSampler {
+  #queue: Case[] = [];
+  #sampledCount = 0;
   readonly #cases: Case[];
   readonly #random: Random;
 
@@ -77,25 +79,34 @@ export class Deck {
     this.#random = random;
   }
 
-  /** The cases in play take turns. Of hundreds only some are at first, since a change shows best on a case seen before. */
-  deal(count: number): Case[] {
-    this.#dealt += count;
-    const inPlay = this.#cases.slice(0, IN_PLAY.first + this.#dealt / IN_PLAY.samplesPerNext);
-    while (this.#left.length < count) this.#left.push(...shuffled(inPlay, this.#random));
-    return this.#left.splice(0, count);
+  /**
+   * Cycles through the active cases in random order. A large set is activated gradually, because repeating a case
+   * reduces the variance of a comparison.
+   */
+  sample(count: number): Case[] {
+    this.#sampledCount += count;
+    const active = this.#cases.slice(0, ACTIVE_CASES.first + this.#sampledCount / ACTIVE_CASES.samplesPerNext);
+    while (this.#queue.length < count) this.#queue.push(...shuffled(active, this.#random));
+    return this.#queue.splice(0, count);
   }
 
-  /** Up to half are cases that failed of late, because one that always passes cannot show a gain. */
-  dealHard(count: number, samples: Scored[]): Case[] {
+  /**
+   * Draws up to half of the cases from those that failed recently, weighted by squared loss, because a case that always
+   * passes cannot show a gain.
+   */
+  sampleFailing(count: number, samples: ScoredSample[]): Case[] {
     const byCase = Map.groupBy(samples, ({ caseId }) => caseId);
-    const lossOf = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(lossIn));
-    const failing = this.#cases.filter((testCase) => lossOf(testCase) > 0);
-    const hard = sortedBy(failing, (testCase) => -Math.log(this.#random()) / lossOf(testCase) ** 2).slice(0, count / 2);
-    return [...hard, ...this.deal(count - hard.length)];
+    const recentLoss = ({ id }: Case): number => mean((byCase.get(id) ?? []).slice(-4).map(sampleLoss));
+    const failing = this.#cases.filter((testCase) => recentLoss(testCase) > 0);
+    const chosen = sortedBy(failing, (testCase) => -Math.log(this.#random()) / recentLoss(testCase) ** 2).slice(
+      0,
+      count / 2,
+    );
+    return [...chosen, ...this.sample(count - chosen.length)];
   }
 }
 
-/** A failed guard counts in full, so that its case soon shows which change is to blame. */
-function lossIn(sample: Scored): number {
+/** A failed guard counts as the maximum loss, so its case is resampled until the responsible change is found. */
+function sampleLoss(sample: ScoredSample): number {
   return failsGuard(sample) ? 1 : 1 - sample.score;
 }

@@ -5,32 +5,32 @@ import { Problem } from "../../../lib/errors.ts";
 import { seededRandom } from "../../../lib/stats/random.ts";
 import { clamp, mean } from "../../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
-import type { Bar } from "../decision.ts";
+import type { Thresholds } from "../decision.ts";
 import type { SearchLimits } from "../options.ts";
 import type { FinalTest, RunForecast } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
-import { bundledLines, openRemovalRound, type SearchState } from "../search/state.ts";
+import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
 import type { SkillSnapshot } from "../start.ts";
-import { type Allowance, allowanceOf, BATCH, fullRunUsd } from "./budget.ts";
-import { failuresOf } from "./diagnostics.ts";
+import { allocateBudget, BATCH_SIZE, estimateFullRunUsd, type SampleBudget } from "./budget.ts";
+import { openFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
-import { detectableGain, readTest, type TestCases, testOrders } from "./final-test.ts";
+import { analyzeFinalTest, detectableGain, finalTestRequests, type TestCases } from "./final-test.ts";
 import { Sampler, type SamplerJob } from "./sampler.ts";
-import { Deck, holdsAll, isScored, type Sample, splitCases } from "./samples.ts";
+import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
 
-/** The fewest samples that are worth starting on. */
-const WORTHWHILE = { measuring: 2, new_changes: 2 * BATCH };
-/** A text that fell short of the target is not measured on its own again for this many samples. */
-const RECHECK_AFTER = 4 * BATCH;
+/** The minimum number of affordable samples for each activity to be worth starting. */
+const MIN_SAMPLES_FOR = { measuring: 2, new_changes: 2 * BATCH_SIZE };
+/** After a text misses the target, it is not measured alone again for this many samples. */
+const RECHECK_AFTER_SAMPLES = 4 * BATCH_SIZE;
 
-export interface ChecklistSetting {
+export interface ChecklistScorerContext {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
-  ledger: SearchState;
+  state: SearchState;
   evals: Evals;
   models: SkillSnapshot["models"];
   limits: SearchLimits;
-  purse: RunBudget;
+  budget: RunBudget;
   seed: string;
 }
 
@@ -40,22 +40,22 @@ export class ChecklistScorer implements Scorer {
   readonly sampler: Sampler;
   baseline: number | null = null;
   #lastMiss = { text: "", atSample: 0 };
-  readonly #setting: ChecklistSetting;
+  readonly #context: ChecklistScorerContext;
   readonly #experiment: Experiment;
-  readonly #deck: Deck;
+  readonly #cases: CaseSampler;
   readonly #searchCases: Case[];
   readonly #test: TestCases;
 
-  constructor(setting: ChecklistSetting) {
-    const { job, ledger, evals, models, seed } = setting;
+  constructor(context: ChecklistScorerContext) {
+    const { job, state, evals, models, seed } = context;
     const { search, heldOut } = splitCases(evals.cases);
     const random = seededRandom(seed);
-    this.#setting = setting;
+    this.#context = context;
     this.#searchCases = search;
     this.#test = heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
-    this.#deck = new Deck(search, random);
-    this.sampler = new Sampler(job, ledger, evals, models);
-    this.#experiment = new Experiment(job, ledger, this.sampler, random);
+    this.#cases = new CaseSampler(search, random);
+    this.sampler = new Sampler(job, state, evals, models);
+    this.#experiment = new Experiment(job, state, this.sampler, random);
     this.goal = checksFor(evals.checklist)
       .map(({ id, question, guard, weight }) => `${id} (${guard ? "guard" : `weight ${weight}`}): ${question}`)
       .join("\n");
@@ -69,84 +69,92 @@ export class ChecklistScorer implements Scorer {
       const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
-      await failUntilResumed(this.#setting.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
+      await failUntilResumed(this.#context.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
     }
   }
 
   failures(): Record<string, string> | null {
-    return this.#mayBeAtTarget() ? null : failuresOf(this.#experiment.scored, this.#setting.ledger, this.#searchCases);
+    return this.#mayBeAtTarget() ? null : openFailures(this.#experiment.scored, this.#context.state, this.#searchCases);
   }
 
-  canAfford(what: keyof typeof WORTHWHILE): boolean {
-    return this.baseline !== null && this.#allowance.samples >= WORTHWHILE[what];
+  canAfford(what: keyof typeof MIN_SAMPLES_FOR): boolean {
+    return this.baseline !== null && this.#sampleBudget.samples >= MIN_SAMPLES_FOR[what];
   }
 
   async advance(): Promise<GuardViolation[]> {
-    const { ledger } = this.#setting;
-    if (ledger.pending.length > 0 && !this.#mayBeAtTarget()) return this.#tryPending();
-    const taken = await this.#experiment.sampleOnly(ledger.kept, this.#deck.deal(this.#batchSize), "search");
-    if (this.#countTowardsTarget(taken) === null) ledger.streaks.skipped += 1;
+    const { state } = this.#context;
+    if (state.pending.length > 0 && !this.#mayBeAtTarget()) return this.#evaluatePending();
+    const taken = await this.#experiment.sampleOnly(state.kept, this.#cases.sample(this.#batchSize), "search");
+    if (this.#countTowardsTarget(taken) === null) state.streaks.skipped += 1;
     return [];
   }
 
   async close(reason: SearchStopReason): Promise<void> {
-    const { ledger, limits } = this.#setting;
-    const giveUpOn = (breaks: GuardViolation[]): void => {
-      for (const { round, complaint } of breaks) ledger.decide(round, "breaks_guard", complaint);
+    const { state, limits } = this.#context;
+    const discardViolations = (violations: GuardViolation[]): void => {
+      for (const { round, feedback } of violations) state.decide(round, "breaks_guard", feedback);
     };
-    if (reason === "target_reached") for (const round of ledger.pending) ledger.decide(round, "unfinished");
-    const room = (): number => Math.min(BATCH, this.#allowance.samples);
-    await this.#experiment.auditGuards(this.#searchCases, room);
-    giveUpOn(await this.#experiment.judge(this.#bar(true)));
+    if (reason === "target_reached") for (const round of state.pending) state.decide(round, "unfinished");
+    const available = (): number => Math.min(BATCH_SIZE, this.#sampleBudget.samples);
+    await this.#experiment.auditGuards(this.#searchCases, available);
+    discardViolations(await this.#experiment.applyDecisions(this.#thresholds(true)));
 
-    await this.#experiment.review(this.#searchCases, room);
-    const lines = bundledLines(ledger).slice(0, limits.rounds - ledger.rounds.length);
+    await this.#experiment.ablate(this.#searchCases, available);
+    const lines = bundledListItems(state).slice(0, limits.rounds - state.rounds.length);
     for (;;) {
-      const line = ledger.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
-      if (line) openRemovalRound(ledger, line);
-      else if (ledger.pending.length > 0 && this.canAfford("measuring")) giveUpOn(await this.#tryPending());
-      else return giveUpOn(await this.#experiment.judge(this.#bar(true)));
+      const line = state.pending.length < limits.changes_at_once && this.canAfford("new_changes") && lines.shift();
+      if (line) openRemovalRound(state, line);
+      else if (state.pending.length > 0 && this.canAfford("measuring"))
+        discardViolations(await this.#evaluatePending());
+      else return discardViolations(await this.#experiment.applyDecisions(this.#thresholds(true)));
     }
   }
 
-  /** A part at a time, since the best text's samples may cost more than the search's did. */
+  /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
   async finalTest(): Promise<FinalTest> {
-    const orders = testOrders(this.#allowance.affordablePairs, this.#test, this.#setting.ledger);
+    const requests = finalTestRequests(this.#sampleBudget.affordablePairs, this.#test, this.#context.state);
     const taken: Sample[] = [];
-    while (orders.length > 0 && this.#allowance.affordablePairs > 0) {
-      taken.push(...(await this.sampler.take(orders.splice(0, 2 * Math.min(BATCH, this.#allowance.affordablePairs)))));
+    while (requests.length > 0 && this.#sampleBudget.affordablePairs > 0) {
+      taken.push(
+        ...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, this.#sampleBudget.affordablePairs)))),
+      );
     }
-    return readTest(taken, this.#test.basis);
+    return analyzeFinalTest(taken, this.#test.basis);
   }
 
   forecast(full: SearchLimits): RunForecast {
-    const { job, purse } = this.#setting;
+    const { job, budget } = this.#context;
     const { sampleUsd, samples } = this.sampler;
-    const { reservedPairs } = this.#allowance;
+    const { reservedPairs } = this.#sampleBudget;
     const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      cost_usd: Math.min(purse.budgetUsd, this.baseline === null ? Infinity : fullRunUsd(full, reservedPairs, usd)),
+      cost_usd: Math.min(
+        budget.budgetUsd,
+        this.baseline === null ? Infinity : estimateFullRunUsd(full, reservedPairs, usd),
+      ),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
   }
 
-  /** Nothing says beforehand how long the skill's outputs are, so the room for them grows until one fits. */
+  /**
+   * The output length is unknown at first, so this retries with a higher token limit while all outputs are truncated.
+   */
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
-      const room = this.sampler.maxTokens;
-      const taken = await this.#experiment.sampleOnly([], this.#deck.deal(BATCH), "baseline");
-      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= room) return taken;
+      const available = this.sampler.maxTokens;
+      const taken = await this.#experiment.sampleOnly([], this.#cases.sample(BATCH_SIZE), "baseline");
+      if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= available) return taken;
     }
   }
 
-  async #tryPending(): Promise<GuardViolation[]> {
-    await this.#experiment.sampleMixed(this.#deck.dealHard(this.#batchSize, this.#experiment.scored));
-    return this.#experiment.judge(this.#bar(false));
+  async #evaluatePending(): Promise<GuardViolation[]> {
+    await this.#experiment.sampleMixed(this.#cases.sampleFailing(this.#batchSize, this.#experiment.scored));
+    return this.#experiment.applyDecisions(this.#thresholds(false));
   }
 
-  /** Takes a fresh batch of the best text, and gives its score. */
+  /** Updates the target streak from a fresh batch of the best text's samples, and returns their mean score. */
   #countTowardsTarget(taken: Sample[]): number | null {
-    const { streaks, best } = this.#setting.ledger;
+    const { streaks, best } = this.#context.state;
     const scores = taken.filter(isScored).map(({ score }) => score);
     streaks.atTarget = this.#reachesTarget(scores) ? streaks.atTarget + 1 : 0;
     if (streaks.atTarget === 0) this.#lastMiss = { text: best, atSample: this.sampler.samples.length };
@@ -155,33 +163,35 @@ export class ChecklistScorer implements Scorer {
 
   /** Whether the best text is worth measuring on its own. */
   #mayBeAtTarget(): boolean {
-    const { streaks, best, kept } = this.#setting.ledger;
+    const { streaks, best, kept } = this.#context.state;
     if (streaks.atTarget > 0) return true;
     const { text, atSample } = this.#lastMiss;
-    if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER) return false;
-    const recent = this.#experiment.scored.filter((sample) => holdsAll(sample, kept.map(attemptId))).slice(-BATCH);
+    if (text === best && this.sampler.samples.length < atSample + RECHECK_AFTER_SAMPLES) return false;
+    const recent = this.#experiment.scored
+      .filter((sample) => includesAll(sample, kept.map(attemptId)))
+      .slice(-BATCH_SIZE);
     return this.#reachesTarget(recent.map(({ score }) => score));
   }
 
   #reachesTarget(scores: number[]): boolean {
-    return mean(scores) >= (this.#setting.limits.target_score ?? Number.POSITIVE_INFINITY) - 1e-9;
+    return mean(scores) >= (this.#context.limits.target_score ?? Number.POSITIVE_INFINITY) - 1e-9;
   }
 
-  #bar(isLastCall: boolean): Bar {
-    const { ledger, limits } = this.#setting;
-    const { care, samples } = this.#allowance;
-    const roundsToCome = Math.max(1, limits.rounds - ledger.rounds.length + ledger.pending.length);
-    return { minDelta: limits.min_delta, care, samplesPerRound: Math.max(1, samples) / roundsToCome, isLastCall };
+  #thresholds(isFinal: boolean): Thresholds {
+    const { state, limits } = this.#context;
+    const { strictness, samples } = this.#sampleBudget;
+    const remainingRounds = Math.max(1, limits.rounds - state.rounds.length + state.pending.length);
+    return { minDelta: limits.min_delta, strictness, samplesPerRound: Math.max(1, samples) / remainingRounds, isFinal };
   }
 
   get #batchSize(): number {
-    return clamp(this.#allowance.samples, 1, BATCH);
+    return clamp(this.#sampleBudget.samples, 1, BATCH_SIZE);
   }
 
-  get #allowance(): Allowance {
-    const { job, purse, limits } = this.#setting;
+  get #sampleBudget(): SampleBudget {
+    const { job, budget, limits } = this.#context;
     const { sampleUsd, headroomUsd } = this.sampler;
-    const freeUsd = purse.budgetUsd - job.spent() - headroomUsd;
-    return allowanceOf({ budgetUsd: purse.budgetUsd, freeUsd, sampleUsd }, limits, this.#test.cases.length);
+    const freeUsd = budget.budgetUsd - job.spent() - headroomUsd;
+    return allocateBudget({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }, limits, this.#test.cases.length);
   }
 }

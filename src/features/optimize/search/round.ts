@@ -6,13 +6,13 @@ export const CHANGE_KINDS = ["add_rule", "add_example", "ban_phrases", "reword",
 export interface SuggestedChange {
   kind: (typeof CHANGE_KINDS)[number];
   description: string;
-  /** The check that it aims at. */
+  /** The check that the change targets. */
   check_id: string | null;
   old_text: string;
   new_text: string;
 }
 
-/** Every verdict on a round, with the status that it gives and its meaning. */
+/** Each verdict on a round, with its status and its explanation. */
 export const VERDICTS = {
   pending: ["pending", "It is still being tried."],
   helps: ["keep", "It helps by more than noise and min_delta."],
@@ -31,7 +31,7 @@ export const VERDICTS = {
 export type RoundVerdict = keyof typeof VERDICTS;
 export type RoundStatus = (typeof VERDICTS)[RoundVerdict][0];
 
-/** How one check did without and with a round's change, and one output that was written with it. */
+/** One check's pass rate without and with a round's change, and an example output. */
 export interface CheckDetail {
   id: string;
   guard: boolean;
@@ -42,15 +42,15 @@ export interface CheckDetail {
   output: string | null;
 }
 
-/** One change on trial. */
+/** One suggested change and its evaluation. */
 export interface SearchRound {
   number: number;
-  /** Null where the editor gave none. */
-  idea: SuggestedChange | null;
-  /** The best text of the time, with this change. */
+  /** Null if the editor suggested none. */
+  change: SuggestedChange | null;
+  /** The best text at the time, with this change applied. */
   candidate: string | null;
   verdict: RoundVerdict;
-  /** The particulars of the verdict. */
+  /** Extra detail on the verdict. */
   detail: string;
   diagnosis: string;
   strategy: string | null;
@@ -65,11 +65,11 @@ export interface SearchRound {
   costUsd: number;
 }
 
-/** A round that has a change to try. */
-export type RoundWithChange = SearchRound & { idea: SuggestedChange };
+/** A round whose change is complete enough to apply. */
+export type RoundWithChange = SearchRound & { change: SuggestedChange };
 
 export function hasChange(round: SearchRound): round is RoundWithChange {
-  return round.idea !== null;
+  return round.change !== null;
 }
 
 export function roundStatus({ verdict }: Pick<SearchRound, "verdict">): RoundStatus {
@@ -80,7 +80,7 @@ export function roundReason({ verdict, detail }: SearchRound): string {
   return `${VERDICTS[verdict][1]} ${detail}`.trim();
 }
 
-/** Names a round's present patch. What was measured before a rework says nothing of the patch after it. */
+/** Identifies a round's current patch. A rework gets a new id, because earlier samples do not apply to it. */
 export function attemptId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
 }

@@ -1,114 +1,117 @@
+// The search loop and its stop conditions.
+
 import type { SearchLimits } from "../options.ts";
 import type { FinalTest, RunForecast } from "../result.ts";
 import { CHANGES_PER_CALL, type Editor } from "./editor.ts";
 import type { RoundWithChange } from "./round.ts";
 import type { SearchState } from "./state.ts";
 
-/** A change that helps but makes a guard worse, and how. */
+/** A change that improves the score but makes a guard worse. `feedback` tells the editor how. */
 export interface GuardViolation {
   round: RoundWithChange;
-  complaint: string;
+  feedback: string;
 }
 
-/** What the search needs of a way to score texts: a checklist with cases, or outside commands. */
+/** A way to score texts: a checklist with cases, or an external metric. */
 export interface Scorer {
   /** Tells the editor what is measured. */
   readonly goal: string;
   readonly baseline: number | null;
   measureBaseline(): Promise<void>;
-  /** What the editor should mend now, as named texts, or null if there is nothing to show. */
+  /** The failures that the editor should fix next, as named prompt sections, or null if there are none. */
   failures(): Record<string, string> | null;
-  /** Whether the budget covers more measuring, beside the final test. */
+  /** Whether the budget covers more work, after reserving enough for the final test. */
   canAfford(what: "measuring" | "new_changes"): boolean;
-  /** Measures once more, and decides the pending rounds that it can. Guard breaks are left for a rework. */
+  /** Takes more measurements and decides the pending rounds that it can. Returns the guard violations, for rework. */
   advance(): Promise<GuardViolation[]>;
-  /** Decides what is still pending, and prunes. */
+  /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
   close(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
-  /** What a run with these limits would cost and could show. */
+  /** Estimates the cost and the minimum detectable gain of a run with these limits. */
   forecast(full: SearchLimits): RunForecast;
 }
 
-/** The budget as it stands now. A resume can change it. */
+/** The run's current budget. It is a shared mutable object because a resume can change it. */
 export interface RunBudget {
   budgetUsd: number;
 }
 
-const EDITOR_CALLS_PER_TURN = 2;
+const MAX_EDITOR_CALLS_PER_ITERATION = 2;
 
 export interface SearchContext {
-  ledger: SearchState;
+  state: SearchState;
   editor: Editor;
   scorer: Scorer;
   limits: SearchLimits;
 }
 
-/** Suggests, measures and decides until a stop rule holds. `checkpoint` is called whenever there is news. */
-export async function search(parts: SearchContext, checkpoint: () => Promise<void>): Promise<SearchStopReason> {
-  const { ledger, editor, scorer, limits } = parts;
+/** Suggests, measures and decides until a stop condition is met. `checkpoint` is called after each iteration. */
+export async function search(context: SearchContext, checkpoint: () => Promise<void>): Promise<SearchStopReason> {
+  const { state, editor, scorer, limits } = context;
   for (;;) {
-    const reason = checkStopConditions(progressOf(parts), limits);
+    const reason = checkStopConditions(currentProgress(context), limits);
     if (reason) {
       await scorer.close(reason);
       return reason;
     }
-    const before = ledger.rounds.length;
-    await topUp(parts);
-    const isRefused = ledger.pending.length === 0 && (ledger.rounds.length > before || editor.isOutOfBudget);
-    if (!isRefused) {
-      for (const broken of await scorer.advance()) if (broken.round.verdict === "pending") await editor.rework(broken);
+    const before = state.rounds.length;
+    await requestChanges(context);
+    const hasNothingToMeasure = state.pending.length === 0 && (state.rounds.length > before || editor.isOutOfBudget);
+    if (!hasNothingToMeasure) {
+      for (const violation of await scorer.advance())
+        if (violation.round.verdict === "pending") await editor.rework(violation);
     }
     await checkpoint();
   }
 }
 
-function progressOf({ ledger, editor, scorer }: SearchContext): SearchProgress {
-  const pending = ledger.pending.length;
-  const needsChanges = pending === 0 && ledger.streaks.atTarget === 0;
+function currentProgress({ state, editor, scorer }: SearchContext): SearchProgress {
+  const pending = state.pending.length;
+  const needsChanges = pending === 0 && state.streaks.atTarget === 0;
   const canAfford = needsChanges
     ? !editor.isOutOfBudget && scorer.canAfford("new_changes")
     : scorer.canAfford("measuring");
-  return { rounds: ledger.rounds.length, pending, streaks: ledger.streaks, canAfford };
+  return { rounds: state.rounds.length, pending, streaks: state.streaks, canAfford };
 }
 
-/** Each call to the editor pays for the whole skill, so it waits until there is room for a full reply. */
-async function topUp(parts: SearchContext): Promise<void> {
-  const { ledger, editor, scorer, limits } = parts;
-  for (let call = 0; call < EDITOR_CALLS_PER_TURN; call++) {
-    const count = Math.min(CHANGES_PER_CALL, availableChangeSlots(progressOf(parts), limits));
-    const wanted = ledger.pending.length === 0 ? 1 : Math.min(CHANGES_PER_CALL, limits.changes_at_once / 2);
-    const failures = count >= wanted && !editor.isOutOfBudget && scorer.canAfford("new_changes") && scorer.failures();
+/** Each editor call pays for the whole skill as input, so wait until there are free slots for a full reply. */
+async function requestChanges(context: SearchContext): Promise<void> {
+  const { state, editor, scorer, limits } = context;
+  for (let call = 0; call < MAX_EDITOR_CALLS_PER_ITERATION; call++) {
+    const count = Math.min(CHANGES_PER_CALL, availableChangeSlots(currentProgress(context), limits));
+    const minCount = state.pending.length === 0 ? 1 : Math.min(CHANGES_PER_CALL, limits.changes_at_once / 2);
+    const failures = count >= minCount && !editor.isOutOfBudget && scorer.canAfford("new_changes") && scorer.failures();
     if (!failures || (await editor.propose(failures, count)) < CHANGES_PER_CALL) return;
   }
 }
 
 export const PLATEAU_ROUNDS = 15;
-const UNDOING_ROUNDS = 4;
-const METRIC_ERRORS = 2;
-const SKIPPED_ROUNDS = 10;
+const OSCILLATION_ROUNDS = 4;
+const MAX_METRIC_ERRORS = 2;
+const MAX_SKIPPED_ROUNDS = 10;
 
-/** Why a search can stop, as said to a person. */
+/** Each stop reason, with the text that users see. */
 export const STOP_REASONS = {
   target_reached: "the target score was reached",
   max_rounds: "all rounds were used",
   budget: "the budget was used up",
   plateau: `${PLATEAU_ROUNDS} rounds brought no new best`,
   oscillation: "the changes only undid each other",
-  metric_error: `${METRIC_ERRORS} values in a row were not numbers`,
-  missing_data: `the calls of ${SKIPPED_ROUNDS} rounds in a row failed`,
+  metric_error: `${MAX_METRIC_ERRORS} values in a row were not numbers`,
+  missing_data: `the calls of ${MAX_SKIPPED_ROUNDS} rounds in a row failed`,
   dry_run: "a dry run does one round",
 };
 export type SearchStopReason = keyof typeof STOP_REASONS;
 
-/** What has happened how often in a row. */
+/** Counts of consecutive events, used by the stop conditions. */
 export interface Streaks {
   /** Fresh measurements of the best text that reached the target. */
   atTarget: number;
-  /** Rounds begun since a change was last kept, the skipped ones left out. */
+  /** Rounds opened since a change was last kept, excluding skipped rounds. */
   sinceBest: number;
   discards: number;
-  /** Rounds whose change led back to a text that was once the best. */
-  undoing: number;
+  /** Rounds whose change recreated an earlier best text. */
+  reversions: number;
   metricErrors: number;
   skipped: number;
 }
@@ -120,23 +123,23 @@ export interface SearchProgress {
   canAfford: boolean;
 }
 
-/** Null means go on. The limits on rounds let the changes that are pending get their verdicts first. */
+/** Returns null to continue. The limits on rounds only apply once every pending change has a verdict. */
 export function checkStopConditions(
   { rounds, pending, streaks, canAfford }: SearchProgress,
   limits: SearchLimits,
 ): SearchStopReason | null {
-  if (streaks.metricErrors >= METRIC_ERRORS) return "metric_error";
+  if (streaks.metricErrors >= MAX_METRIC_ERRORS) return "metric_error";
   if (streaks.atTarget >= limits.consecutive) return "target_reached";
   const isSettled = pending === 0 && streaks.atTarget === 0;
-  if (isSettled && streaks.undoing >= UNDOING_ROUNDS) return "oscillation";
-  if (isSettled && streaks.skipped >= SKIPPED_ROUNDS) return "missing_data";
+  if (isSettled && streaks.reversions >= OSCILLATION_ROUNDS) return "oscillation";
+  if (isSettled && streaks.skipped >= MAX_SKIPPED_ROUNDS) return "missing_data";
   if (isSettled && rounds >= limits.rounds) return limits.dry_run ? "dry_run" : "max_rounds";
   if (isSettled && streaks.sinceBest >= PLATEAU_ROUNDS) return "plateau";
   return canAfford ? null : "budget";
 }
 
-/** How many more changes may be put on trial now. */
+/** How many more changes can be evaluated concurrently. */
 export function availableChangeSlots({ rounds, pending, streaks }: SearchProgress, limits: SearchLimits): number {
-  if (streaks.atTarget > 0 || streaks.undoing >= UNDOING_ROUNDS) return 0;
+  if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
   return Math.min(limits.changes_at_once - pending, limits.rounds - rounds, PLATEAU_ROUNDS - streaks.sinceBest);
 }

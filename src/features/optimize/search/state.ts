@@ -12,28 +12,28 @@ import {
 import type { Streaks } from "./search.ts";
 import { findDamage, type ProtectedTexts, validateChange } from "./validate.ts";
 
-/** A run's rounds, and the best text that follows from them. */
+/** A run's rounds, and the best text that results from the kept ones. */
 export class SearchState {
   readonly original: string;
-  readonly offLimits: ProtectedTexts;
+  readonly protectedTexts: ProtectedTexts;
   readonly rounds: SearchRound[] = [];
-  readonly streaks: Streaks = { atTarget: 0, sinceBest: 0, discards: 0, undoing: 0, metricErrors: 0, skipped: 0 };
+  readonly streaks: Streaks = { atTarget: 0, sinceBest: 0, discards: 0, reversions: 0, metricErrors: 0, skipped: 0 };
   /** In the order in which they apply to the original. */
   kept: RoundWithChange[] = [];
   best: string;
-  readonly #formerBests = new Set<string>();
+  readonly #previousBests = new Set<string>();
 
-  constructor(original: string, offLimits: ProtectedTexts) {
+  constructor(original: string, protectedTexts: ProtectedTexts) {
     this.original = original;
     this.best = original;
-    this.offLimits = offLimits;
+    this.protectedTexts = protectedTexts;
   }
 
   get pending(): RoundWithChange[] {
     return this.rounds.filter(hasChange).filter(({ verdict }) => verdict === "pending");
   }
 
-  open(start: Pick<SearchRound, "idea"> & Partial<SearchRound>): SearchRound {
+  open(start: Pick<SearchRound, "change"> & Partial<SearchRound>): SearchRound {
     const round: SearchRound = {
       number: this.rounds.length + 1,
       candidate: null,
@@ -57,20 +57,20 @@ export class SearchState {
     return round;
   }
 
-  /** Makes `idea` the round's change, and says why code refuses it, if it does. A repeat is decided at once. */
-  admit(round: SearchRound, idea: SuggestedChange): string | null {
-    round.idea = idea;
-    const vetted = validateChange(this.best, idea, this.offLimits);
-    round.candidate = vetted.ok ? vetted.content : null;
-    if (!vetted.ok) return vetted.reason;
+  /** Sets the round's change and validates it. Returns the error, if any. A duplicate is discarded immediately. */
+  setChange(round: SearchRound, change: SuggestedChange): string | null {
+    round.change = change;
+    const validated = validateChange(this.best, change, this.protectedTexts);
+    round.candidate = validated.ok ? validated.content : null;
+    if (!validated.ok) return validated.reason;
 
-    this.streaks.undoing = this.#formerBests.has(vetted.content) ? this.streaks.undoing + 1 : 0;
+    this.streaks.reversions = this.#previousBests.has(validated.content) ? this.streaks.reversions + 1 : 0;
     const isSame = (other: SuggestedChange): boolean =>
-      other.old_text === idea.old_text && other.new_text === idea.new_text;
-    const twin =
-      [...this.kept, ...this.pending].find((other) => other !== round && isSame(other.idea)) ??
-      this.rounds.find((other) => roundStatus(other) === "discard" && other.candidate === vetted.content);
-    if (twin) this.decide(round, "repeated", `See round ${twin.number}.`);
+      other.old_text === change.old_text && other.new_text === change.new_text;
+    const duplicate =
+      [...this.kept, ...this.pending].find((other) => other !== round && isSame(other.change)) ??
+      this.rounds.find((other) => roundStatus(other) === "discard" && other.candidate === validated.content);
+    if (duplicate) this.decide(round, "repeated", `See round ${duplicate.number}.`);
     return null;
   }
 
@@ -91,8 +91,8 @@ export class SearchState {
   without(round: RoundWithChange): string | null {
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
-    const isWhole = content === this.original || !findDamage(this.original, content);
-    return applied.length === others.length && isWhole ? content : null;
+    const isIntact = content === this.original || !findDamage(this.original, content);
+    return applied.length === others.length && isIntact ? content : null;
   }
 
   prune(round: RoundWithChange, detail = ""): void {
@@ -100,11 +100,11 @@ export class SearchState {
     this.#keepOnly(this.kept.filter((other) => other !== round));
   }
 
-  /** The original with these changes. Of two that overlap, the later one does not apply and is left out. */
+  /** Applies these changes to the original. If two overlap, the later one is skipped. */
   compose(rounds: RoundWithChange[]): { content: string; applied: RoundWithChange[] } {
     let content = this.original;
-    const applied = rounds.filter(({ idea }) => {
-      const patched = applyPatch(content, idea);
+    const applied = rounds.filter(({ change }) => {
+      const patched = applyPatch(content, change);
       if (patched.ok) content = patched.content;
       return patched.ok;
     });
@@ -112,33 +112,33 @@ export class SearchState {
   }
 
   #keepOnly(kept: RoundWithChange[]): void {
-    this.#formerBests.add(this.best);
+    this.#previousBests.add(this.best);
     this.kept = kept;
     this.best = this.compose(kept).content;
     this.streaks.atTarget = 0;
-    // Two changes that are each harmless can, for one, take away both uses of a placeholder.
+    // Two changes can be valid alone but not together, for example if each removes one of a placeholder's two uses.
     for (const round of this.pending) {
-      const patched = applyPatch(this.best, round.idea);
-      const fault = patched.ok ? findDamage(this.best, patched.content) : patched.reason;
-      if (fault) Object.assign(round, { verdict: "superseded", detail: fault });
+      const patched = applyPatch(this.best, round.change);
+      const error = patched.ok ? findDamage(this.best, patched.content) : patched.reason;
+      if (error) Object.assign(round, { verdict: "superseded", detail: error });
     }
   }
 }
 
-/** The list items that came in together with others, so that none has had a verdict of its own. */
-export function bundledLines({ kept, original, best }: SearchState): string[] {
-  return kept.flatMap(({ idea }) => {
-    const added = idea.new_text.split(/\r?\n/).filter((line) => LIST_ITEM.test(line) && !original.includes(line));
-    return added.length > 1 && idea.kind !== "add_example" ? added.filter((line) => best.includes(line)) : [];
+/** List items that were added together in one change, and so were never evaluated separately. */
+export function bundledListItems({ kept, original, best }: SearchState): string[] {
+  return kept.flatMap(({ change }) => {
+    const added = change.new_text.split(/\r?\n/).filter((line) => LIST_ITEM.test(line) && !original.includes(line));
+    return added.length > 1 && change.kind !== "add_example" ? added.filter((line) => best.includes(line)) : [];
   });
 }
 
-/** Opens a round that takes the line out again. Like any deletion, it is kept on a tie. */
-export function openRemovalRound(ledger: SearchState, line: string): SearchRound {
+/** Opens a round that removes the line. Like any deletion, it is kept if the score ties. */
+export function openRemovalRound(state: SearchState, line: string): SearchRound {
   const description = `Prune a line that this run added: ${truncate(line.trim(), 200)}`;
-  const idea = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };
-  const round = ledger.open({ idea });
-  const refusal = ledger.admit(round, idea);
-  if (refusal) ledger.decide(round, "unusable", refusal);
+  const change = { kind: "delete_rule" as const, description, check_id: null, old_text: line, new_text: "" };
+  const round = state.open({ change });
+  const error = state.setChange(round, change);
+  if (error) state.decide(round, "unusable", error);
   return round;
 }
