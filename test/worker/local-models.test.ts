@@ -11,7 +11,7 @@ import { prepareCall, sendCall } from "../../src/platform/llm/gateway.ts";
 import { sendWithRetries } from "../../src/platform/llm/retry.ts";
 import { orEmpty } from "../../src/platform/llm/schema.ts";
 import { message } from "../support/fake-model.ts";
-import { change, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
+import { change, newSkill, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
 import { criterion, rated, ask as runTask, script, seedWith } from "../support/tasks.ts";
 import { api, model, request } from "../support/worker.ts";
 
@@ -289,10 +289,11 @@ it.each(["n/a", "None", null])("appends a new rule whose old_text is %j", async 
   expect((await roundsOf(job))[1]).toMatchObject({ status: "keep", repairs: 0 });
 });
 
-it("appends no rewording whose old_text is left out", async () => {
+it("applies no rewording whose old_text is left out, even to a skill that contains (none)", async () => {
   const reworded = change(RULE, { kind: "reword", old_text: undefined });
   model.respond = world(Array(4).fill(reworded));
-  expect((await roundsOf(await optimise({ rounds: 1 })))[1]).toMatchObject({ status: "crash", repairs: 3 });
+  const job = await optimise({ rounds: 1 }, await newSkill("# Replies\n\nAttachments: (none)\n"));
+  expect((await roundsOf(job))[1]).toMatchObject({ status: "crash", repairs: 3, patch: null });
 });
 
 it.each([

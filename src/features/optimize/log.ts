@@ -15,7 +15,7 @@ import { findJob, type JobView } from "../../platform/jobs/jobs.ts";
 import { baselineChecks } from "./checklist/diagnostics.ts";
 import { isScored, type Sample } from "./checklist/samples.ts";
 import type { OptimizeResult } from "./result.ts";
-import { roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
+import { isComplete, roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
 
 type NewRoundRow = typeof optimizeRounds.$inferInsert;
 
@@ -119,7 +119,7 @@ export class RunLog {
       started_at: this.#saved.get(round)?.started_at ?? now,
       decided_at: verdict === "pending" ? null : now,
       diagnosis: round.diagnosis,
-      patch: change && { old_text: change.old_text, new_text: change.new_text },
+      patch: isComplete(change) ? { old_text: change.old_text, new_text: change.new_text } : null,
       items_detail: round.checks,
     };
   }

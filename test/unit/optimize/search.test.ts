@@ -212,6 +212,19 @@ describe("rounds", () => {
     expect(prompts[3]).toContain("loses the placeholder customer");
   });
 
+  it("asks for a repair of a rewording that has no old_text", async () => {
+    const { rounds, prompts } = await optimise({ rounds: 1, write: never, edit: () => [replace(null, "Be brief.")] });
+    expect(rounds[0]).toMatchObject({ verdict: "unusable", detail: "The change has no old_text.", candidate: null });
+    expect(prompts[1]).toContain('"old_text":null');
+  });
+
+  it("replays the first release's journals, where a missing old_text is the text (none)", async () => {
+    const write = (skill) => passing({ a: skill.includes("Do A") });
+    const run = (kind) => optimise({ rounds: 1, write, edit: () => [replace("(none)", "- Do A.", "a", kind)] });
+    expect((await run("add_rule")).rounds[0]).toMatchObject({ verdict: "helps", repairs: 0 });
+    expect((await run("reword")).rounds[0]).toMatchObject({ verdict: "unusable", repairs: 3 });
+  });
+
   it("skips a round whose calls are refused, and counts no zero for it", async () => {
     const { rounds } = await optimise({
       rounds: 1,

@@ -7,7 +7,7 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRequest, ModelResult } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { CHANGE_KINDS, chargeUsage, hasChange, roundStatus, type SearchRound, type SuggestedChange } from "./round.ts";
+import { CHANGE_KINDS, chargeUsage, roundStatus, type SearchRound, type SuggestedChange, type UncheckedChange } from "./round.ts";
 import type { GuardViolation } from "./search.ts";
 import type { SearchState } from "./state.ts";
 
@@ -90,7 +90,7 @@ export class Editor {
     await this.#validateAndRepair(round, change);
   }
 
-  async #validateAndRepair(round: SearchRound, first: SuggestedChange): Promise<void> {
+  async #validateAndRepair(round: SearchRound, first: UncheckedChange): Promise<void> {
     let reason = this.#state.setChange(round, first);
     while (reason && round.repairs < MAX_REPAIRS) {
       const reply = await this.#ask({ change: JSON.stringify(round.change) }, repairTask(reason), 1);
@@ -126,10 +126,14 @@ export class Editor {
 const EMPTY_FIELD_TEXT = /^\W*(?:n\/?a|none|null|empty|old_text)\W*$|^""$/i;
 const ADDING_KINDS: SuggestedChange["kind"][] = ["add_rule", "add_example", "ban_phrases"];
 
-function parseChanges(reply: ModelResult<EditorReply>): SuggestedChange[] {
+function isAppend({ kind, old_text }: Pick<UncheckedChange, "kind" | "old_text">): boolean {
+  return ADDING_KINDS.includes(kind) && (old_text === null || EMPTY_FIELD_TEXT.test(old_text));
+}
+
+function parseChanges(reply: ModelResult<EditorReply>): UncheckedChange[] {
   return (reply.ok ? reply.value.changes : []).map((change) => ({
     ...change,
-    old_text: ADDING_KINDS.includes(change.kind) && EMPTY_FIELD_TEXT.test(change.old_text) ? "" : change.old_text,
+    old_text: isAppend(change) ? "" : change.old_text,
     description: truncate(oneLine(change.description.toWellFormed()), 300),
     check_id: change.check_id?.trim().normalize() || null,
   }));
@@ -157,10 +161,14 @@ const replySchema = z.object({
       kind: oneOf(CHANGE_KINDS),
       description: z.string().describe("One sentence"),
       check_id: z.string().nullish().describe("The check that it aims at"),
-      // One that is left out is not taken for "": a rewording would then be appended.
+      // The model is asked for a string, but may omit it. That is read as null, because "" would mean "append".
       old_text: z.preprocess(
-        (text) => text ?? "(none)",
-        z.string().describe('"" to append. To replace, the exact words, which stand once in the skill'),
+        (text) => text ?? null,
+        z
+          .string()
+          .nullable()
+          .meta({ type: "string", anyOf: undefined })
+          .describe('"" to append. To replace, the exact words, which stand once in the skill'),
       ),
       new_text: z
         .string()
@@ -220,10 +228,9 @@ export const REWORK_TASK =
 /** The most recent rounds, plus any earlier ones that are kept or pending. */
 function formatHistory({ rounds }: SearchState): string {
   return rounds
-    .filter(hasChange)
     .filter(
       (round) => round.number > rounds.length - MAX_HISTORY_ROUNDS || ["keep", "pending"].includes(roundStatus(round)),
     )
-    .map(({ verdict, change }) => `${verdict}: ${truncate(change.description, 160)}`)
+    .flatMap(({ verdict, change }) => (change ? `${verdict}: ${truncate(change.description, 160)}` : []))
     .join("\n");
 }

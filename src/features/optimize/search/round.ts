@@ -12,6 +12,13 @@ export interface SuggestedChange {
   new_text: string;
 }
 
+/** A change as it was read from the editor's reply. `old_text` is null if the editor left it out. */
+export type UncheckedChange = Omit<SuggestedChange, "old_text"> & { old_text: string | null };
+
+export function isComplete(change: UncheckedChange | null): change is SuggestedChange {
+  return change !== null && change.old_text !== null;
+}
+
 /** Each verdict on a round, with its status and its explanation. */
 export const VERDICTS = {
   pending: ["pending", "It is still being tried."],
@@ -46,7 +53,7 @@ export interface CheckDetail {
 export interface SearchRound {
   number: number;
   /** Null if the editor suggested none. */
-  change: SuggestedChange | null;
+  change: UncheckedChange | null;
   /** The best text at the time, with this change applied. */
   candidate: string | null;
   verdict: RoundVerdict;
@@ -66,10 +73,10 @@ export interface SearchRound {
 }
 
 /** A round whose change is complete enough to apply. */
-export type RoundWithChange = SearchRound & { change: SuggestedChange };
+export type RoundWithChange = Omit<SearchRound, "change"> & { change: SuggestedChange };
 
 export function hasChange(round: SearchRound): round is RoundWithChange {
-  return round.change !== null;
+  return isComplete(round.change);
 }
 
 export function roundStatus({ verdict }: Pick<SearchRound, "verdict">): RoundStatus {

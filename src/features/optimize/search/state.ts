@@ -7,7 +7,7 @@ import {
   type RoundWithChange,
   roundStatus,
   type SearchRound,
-  type SuggestedChange,
+  type SuggestedChange, type UncheckedChange, isComplete,
 } from "./round.ts";
 import type { Streaks } from "./search.ts";
 import { findDamage, type ProtectedTexts, validateChange } from "./validate.ts";
@@ -58,11 +58,13 @@ export class SearchState {
   }
 
   /** Sets the round's change and validates it. Returns the error, if any. A duplicate is discarded immediately. */
-  setChange(round: SearchRound, change: SuggestedChange): string | null {
+  setChange(round: SearchRound, change: UncheckedChange): string | null {
     round.change = change;
+    round.candidate = null;
+    if (!isComplete(change)) return "The change has no old_text.";
     const validated = validateChange(this.best, change, this.protectedTexts);
-    round.candidate = validated.ok ? validated.content : null;
     if (!validated.ok) return validated.reason;
+    round.candidate = validated.content;
 
     this.streaks.reversions = this.#previousBests.has(validated.content) ? this.streaks.reversions + 1 : 0;
     const isSame = (other: SuggestedChange): boolean =>
