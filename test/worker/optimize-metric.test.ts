@@ -102,7 +102,7 @@ it("stops at the target, and prunes a line that a later one made needless", asyn
 
 it("fails where the baseline's guard fails, and measures again on a resume", async () => {
   const job = await run({ metric: { guard: true } }, ["- A."], ({ wants }) => (wants === "guard" ? "fail" : 1));
-  expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("The guard fails already") });
+  expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("The guard already fails") });
   const resumed = await serve(await api("POST", `/jobs/${job.id}/resume`), ({ wants }) =>
     wants === "guard" ? "pass" : 1,
   );

@@ -106,10 +106,10 @@ describe("a run", () => {
 
   it.each([
     [{ cases: null }, "There are no cases"],
-    [{ checklist: null }, "nothing gives a score"],
+    [{ checklist: null }, "cannot be scored"],
     [{ target_score: 95 }, "target_score"],
     [{ scheduled: true }, "scheduled"],
-    [{ metric: {} }, "takes the place of"],
+    [{ metric: {} }, "cannot be combined with"],
     [{ models: { judge: "unpriced" } }, "no known price"],
   ])("refuses %j before it spends", async (options, cause) => {
     const { status, body } = await request("POST", `/skills/${await newSkill()}/optimize`, { ...EVALS, ...options });

@@ -40,7 +40,7 @@ async function batchOn(day) {
   return job.result;
 }
 const outcomes = ({ skills }) => skills.map(({ skill, outcome, reason }) => `${skill} ${reason ?? outcome}`);
-const digests = () => telegram.messages.filter(({ text }) => text.startsWith("Round batch"));
+const digests = () => telegram.messages.filter(({ text }) => text.startsWith("Scheduled batch"));
 
 beforeEach(async () => {
   first += 30 * DAY;
@@ -77,7 +77,7 @@ it("takes the skills in turn within one budget, past one that cannot run, and se
   expect(one.budget_usd).toBe(1.5);
   expect(two.budget_usd).toBeCloseTo(3 - one.cost_usd, 5);
   expect(result.cost_usd).toBeCloseTo(one.cost_usd + two.cost_usd, 9);
-  await messageWith("Round batch", "bare: Failed. There are no cases", "learns:", "It is live.", "stays:");
+  await messageWith("Scheduled batch", "bare: Failed. There are no cases", "learns:", "It is live.", "stays:");
   expect(digests().filter(({ text }) => text.includes("learns"))).toHaveLength(1);
 });
 
@@ -85,7 +85,7 @@ it("tries an unchanged skill only once", async () => {
   await schedule([await skill("same")]);
   await finish(await api("POST", "/skills/same/optimize", { dry_run: true }));
   expect(outcomes(await batchOn(0))).toEqual(["same no_gain"]);
-  await messageWith("Round batch", "same:");
+  await messageWith("Scheduled batch", "same:");
   const [calls, sent] = [model.requests.length, digests().length];
 
   await api("PUT", "/skills/same/cases", CASES.toReversed());
@@ -122,7 +122,7 @@ it("does not take an outage for a run without gain", async () => {
   await schedule([await skill("outage")]);
   model.respond = () => apiError(401, "invalid key");
   expect(outcomes(await batchOn(0))).toEqual(["outage failed"]);
-  await messageWith("Round batch", "ANTHROPIC_API_KEY");
+  await messageWith("Scheduled batch", "ANTHROPIC_API_KEY");
   model.respond = respond;
   expect(outcomes(await batchOn(1))).toEqual(["outage no_gain"]);
 });

@@ -127,7 +127,7 @@ export interface SkillActivity {
 
 export const SKIP_REASONS = {
   pending_proposal: "a proposal is waiting for you",
-  already_running: "another run is at work on it",
+  already_running: "another run is already optimising it",
   unchanged: "nothing has changed since its last run",
   no_budget_left: "the budget is spent, so it goes first next time",
 };
@@ -174,17 +174,21 @@ const MAX_DIGEST_SKILLS = 12;
 function digestLine({ skill, outcome, summary, proposal }: BatchEntry): Html {
   const prefix = outcome === "failed" ? "Failed. " : "";
   const suffix =
-    proposal?.status === "pending" ? " It waits for you." : proposal?.status === "applied" ? " It is live." : "";
+    proposal?.status === "pending"
+      ? " It is waiting for your review."
+      : proposal?.status === "applied"
+        ? " It is live."
+        : "";
   return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}`;
 }
 
 export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {
   const more = skills.length - MAX_DIGEST_SKILLS;
   return lines(
-    html`<b>Round batch of ${slot} (${time_zone})</b>`,
+    html`<b>Scheduled batch of ${slot} (${time_zone})</b>`,
     ...skills.slice(0, MAX_DIGEST_SKILLS).map(digestLine),
-    more > 0 && `And ${more} more, which the batch's job lists.`,
+    more > 0 && `And ${more} more, listed on the batch's job page.`,
     "",
-    `It took ${formatUsd(cost_usd)} of its ${formatUsd(budget_usd)}.`,
+    `It spent ${formatUsd(cost_usd)} of its ${formatUsd(budget_usd)} budget.`,
   );
 }

@@ -47,7 +47,7 @@ export class RunLog {
         job_id: this.#job.id,
         round: 0,
         status: "baseline",
-        description: "The skill as it was.",
+        description: "The original skill.",
         commit: await sha256(content),
         score_after: score,
         guard_metric: guardMetric,
@@ -147,7 +147,7 @@ export type SampleRow = typeof optimizeSamples.$inferSelect;
 export async function requireRun(services: Services, id: string): Promise<JobView> {
   const job = await findJob(services, id);
   if (job.kind !== "optimize")
-    throw new Problem("not_found", `The job is of the kind ${job.kind}, and only optimize jobs have rounds.`);
+    throw new Problem("not_found", `Only optimize jobs have rounds, and this job's kind is ${job.kind}.`);
   return job;
 }
 

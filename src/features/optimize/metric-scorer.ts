@@ -49,7 +49,9 @@ export class MetricScorer implements Scorer {
         this.baseline = value;
         return this.#setBest(value, output);
       }
-      const cause = guard?.guard ? "The guard fails already." : `A value is not a number. ${guard?.output ?? output}`;
+      const cause = guard?.guard
+        ? "The guard already fails on the original skill."
+        : `A value is not a number. ${guard?.output ?? output}`;
       const problem = new Problem("measurement_failed", `The baseline could not be measured. ${cause}`);
       await failUntilResumed(job, `no-baseline:${attempt}`, problem);
     }
@@ -172,12 +174,12 @@ export class MetricScorer implements Scorer {
       if (second.value === null) return recordMetricError(second.output);
       const isConfirmed =
         isConfirmedBy(first.value, second.value, options.confirm_within) && decideOn(second.value) !== "no_help";
-      if (!isConfirmed) return decide("not_confirmed", `It gave ${second.value}.`);
+      if (!isConfirmed) return decide("not_confirmed", `The second value was ${second.value}.`);
     }
 
     const guard = await this.#reader.readGuard(content, round.number);
     Object.assign(round, { guard: guard.guard, guardMetric: guard.value });
-    if (!guard.holds && !guard.guard) return recordMetricError(`That is the guard's. ${guard.output}`);
+    if (!guard.holds && !guard.guard) return recordMetricError(`The guard's value was invalid. ${guard.output}`);
     if (!guard.holds) {
       const values = guard.value === null ? "" : ` It went from ${this.#reader.guardBaseline} to ${guard.value}.`;
       return [{ round, feedback: `The guard failed.${values} ${truncate(guard.output, 1000)}`.trim() }];

@@ -45,13 +45,13 @@ export const optimizeOptions = z
       context.addIssue({ code: "custom", path: [field], message });
     if (options.metric) {
       if (options.checklist || options.cases)
-        addIssue("metric", "takes the place of checklist and cases; send one or the other");
-      if ((options.changes_at_once ?? 1) > 1) addIssue("changes_at_once", "must be 1 with an outside metric");
+        addIssue("metric", "cannot be combined with checklist or cases; send one or the other");
+      if ((options.changes_at_once ?? 1) > 1) addIssue("changes_at_once", "must be 1 with an external metric");
       return;
     }
     for (const field of ["target_score", "min_delta"] as const) {
       const value = options[field] ?? 0;
-      if (value < 0 || value > 1) addIssue(field, "must be from 0 to 1, as a checklist's score is");
+      if (value < 0 || value > 1) addIssue(field, "must be from 0 to 1, the range of a checklist score");
     }
   });
 export type OptimizeOptions = z.output<typeof optimizeOptions>;

@@ -40,7 +40,11 @@ export function gateRun({ original, content, verdict, test, isScheduled, needs, 
       [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],
       [parts?.some((part) => part.removed) ?? true, "alters_lines", "It rewords or removes lines."],
       [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
-      [describeNeeds(needs).length > 0, "needs", "The skill counts on files, scripts or tools that the run lacked."],
+      [
+        describeNeeds(needs).length > 0,
+        "needs",
+        "The skill depends on files, scripts or tools that the run did not have.",
+      ],
     ]),
     ...textRisks(added, { content: original, sources }),
   ]);

@@ -78,7 +78,7 @@ const formatSigned = (value: number): string => (value > 0 ? `+${formatNumber(va
 export function summarizeResult(result: Omit<OptimizeResult, "summary">): string {
   const { kept, skipped, total_rounds, stop_reason, test } = result;
   const counts = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
-  if (!stop_reason) return `So far ${counts}. No final test has been made.`;
+  if (!stop_reason) return `So far ${counts}. The final test has not run yet.`;
   return [
     describeVerdict(result),
     test?.interval &&
@@ -86,8 +86,8 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
       "No cases were held out, so any gain is shown for these inputs only.",
     test?.worse_guards.length && `These guards were worse: ${test.worse_guards.join(", ")}.`,
     test?.lost_samples &&
-      `More calls failed with the new text than with the original: ${test.lost_samples} more, which the figures leave out.`,
-    result.verdict === "no_gain" && kept > 0 && "The original stands.",
+      `More calls failed with the new text than with the original: ${test.lost_samples} more. They are not included in the scores.`,
+    result.verdict === "no_gain" && kept > 0 && "The original is kept.",
     `${counts}; stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)
@@ -95,8 +95,8 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
 }
 
 function describeVerdict({ verdict, test, dry_run, skipped, total_rounds }: Omit<OptimizeResult, "summary">): string {
-  if (dry_run) return "A dry run makes no final test and proposes nothing.";
-  if (skipped > 0 && skipped === total_rounds) return "Nothing could be measured, so the original stands.";
+  if (dry_run) return "A dry run skips the final test and proposes nothing.";
+  if (skipped > 0 && skipped === total_rounds) return "Nothing could be measured, so the original is kept.";
   const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;

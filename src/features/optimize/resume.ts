@@ -53,7 +53,7 @@ export async function resumeAfterPlateau(services: Services, id: string, options
     return resumeJob(services, id, options);
   throw new Problem(
     "invalid_state",
-    `Only a run that stopped at a plateau takes a strategy, and this one is ${job.status}.`,
+    `Only a run that stopped at a plateau can be resumed with a strategy, and this one is ${job.status}.`,
   );
 }
 
@@ -61,7 +61,7 @@ export async function resumeAfterPlateau(services: Services, id: string, options
 export async function resumeByButton(services: Services, target: string, strategy: "same" | "new"): Promise<string> {
   const [id = "", resumes] = target.split(".");
   const job = await requireRun(services, id);
-  if (job.resumes !== Number(resumes)) return "This run was resumed already.";
+  if (job.resumes !== Number(resumes)) return "This run has already been resumed.";
   await resumeAfterPlateau(services, id, { strategy });
   return `Resumed with ${strategy === "new" ? "a new" : "the same"} strategy.`;
 }

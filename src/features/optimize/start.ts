@@ -57,7 +57,7 @@ export function checkPreconditions(
     const cause = checklist ? "The checklist has only guards" : "There is no checklist";
     throw new Problem(
       "invalid_input",
-      `${cause}, and the case "${unscored.id}" has no expectations, so nothing gives a score.`,
+      `${cause}, and the case "${unscored.id}" has no expectations, so it cannot be scored.`,
       { apiAdvice: `Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.` },
     );
   }
@@ -71,7 +71,7 @@ export function checkPreconditions(
   );
   const warnings = describeNeeds(needs);
   if (unfilled.length > 0)
-    warnings.push(`Some cases give no value for these placeholders, which stay as they are: ${unfilled.join(", ")}.`);
+    warnings.push(`Some cases have no value for these placeholders, which are left unfilled: ${unfilled.join(", ")}.`);
   return { needs, warnings };
 }
 

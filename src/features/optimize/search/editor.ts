@@ -7,7 +7,14 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRequest, ModelResult } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import { CHANGE_KINDS, chargeUsage, roundStatus, type SearchRound, type SuggestedChange, type UncheckedChange } from "./round.ts";
+import {
+  CHANGE_KINDS,
+  chargeUsage,
+  roundStatus,
+  type SearchRound,
+  type SuggestedChange,
+  type UncheckedChange,
+} from "./round.ts";
 import type { GuardViolation } from "./search.ts";
 import type { SearchState } from "./state.ts";
 

@@ -21,18 +21,18 @@ export function isComplete(change: UncheckedChange | null): change is SuggestedC
 
 /** Each verdict on a round, with its status and its explanation. */
 export const VERDICTS = {
-  pending: ["pending", "It is still being tried."],
-  helps: ["keep", "It helps by more than noise and min_delta."],
-  shorter: ["keep", "It ties, and makes the skill shorter."],
-  no_help: ["discard", "It does not help by more than noise and min_delta."],
-  breaks_guard: ["discard", "It helps, but makes a guard worse."],
-  not_confirmed: ["discard", "The confirming run did not agree."],
+  pending: ["pending", "It is still being evaluated."],
+  helps: ["keep", "It improves the score by more than the noise and min_delta."],
+  shorter: ["keep", "It scores the same and makes the skill shorter."],
+  no_help: ["discard", "It does not improve the score by more than the noise and min_delta."],
+  breaks_guard: ["discard", "It improves the score, but makes a guard worse."],
+  not_confirmed: ["discard", "A second measurement did not confirm the first."],
   repeated: ["discard", "It was tried before."],
-  superseded: ["discard", "It no longer fits the best text."],
+  superseded: ["discard", "It no longer applies to the best text."],
   unfinished: ["discard", "The run stopped before it had shown a gain."],
-  pruned: ["discard", "It was kept for a while, but did not earn its place."],
+  pruned: ["discard", "It was kept at first, and removed after further measurements."],
   unusable: ["crash", "It could not be used."],
-  missing_data: ["skipped", "Its calls failed, so nothing is known of it."],
+  missing_data: ["skipped", "Its model calls failed, so it could not be measured."],
   not_a_number: ["metric-error", "The metric was not a number."],
 } as const;
 export type RoundVerdict = keyof typeof VERDICTS;

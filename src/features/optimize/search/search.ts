@@ -95,10 +95,10 @@ export const STOP_REASONS = {
   target_reached: "the target score was reached",
   max_rounds: "all rounds were used",
   budget: "the budget was used up",
-  plateau: `${PLATEAU_ROUNDS} rounds brought no new best`,
+  plateau: `${PLATEAU_ROUNDS} rounds in a row brought no improvement`,
   oscillation: "the changes only undid each other",
-  metric_error: `${MAX_METRIC_ERRORS} values in a row were not numbers`,
-  missing_data: `the calls of ${MAX_SKIPPED_ROUNDS} rounds in a row failed`,
+  metric_error: `${MAX_METRIC_ERRORS} metric values in a row were not numbers`,
+  missing_data: `model calls failed in ${MAX_SKIPPED_ROUNDS} rounds in a row`,
   dry_run: "a dry run does one round",
 };
 export type SearchStopReason = keyof typeof STOP_REASONS;

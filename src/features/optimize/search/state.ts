@@ -3,11 +3,13 @@ import { applyPatch } from "../../../skills/change.ts";
 import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
 import {
   hasChange,
+  isComplete,
   type RoundVerdict,
   type RoundWithChange,
   roundStatus,
   type SearchRound,
-  type SuggestedChange, type UncheckedChange, isComplete,
+  type SuggestedChange,
+  type UncheckedChange,
 } from "./round.ts";
 import type { Streaks } from "./search.ts";
 import { findDamage, type ProtectedTexts, validateChange } from "./validate.ts";
