@@ -89,7 +89,7 @@ it("exports during a run, which then finishes in the restored copy without repea
 
   await project.run("restore", "busy.jsonl", "--data", "copy");
   await project.run("export", "rested.jsonl", "--data", "copy");
-  expect(project.read("rested.jsonl")).toContain("It goes on with the next whetstone serve");
+  expect(project.read("rested.jsonl")).toContain("It continues with the next whetstone serve");
   const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
   onTestFinished(copy.close);
   expect(await copy.finish(run)).toMatchObject({

@@ -144,7 +144,7 @@ it("uses a running server, and leaves a stopped one's jobs for the next", async 
   const calls = model.requests.length;
   // A command that stays for a while, in which an alarm would fire.
   await project.run("optimize", "--verify", "sleep 3; exit 1");
-  expect((await project.run("status")).out).toContain("It goes on with the next whetstone serve");
+  expect((await project.run("status")).out).toContain("It continues with the next whetstone serve");
   expect(model.requests).toHaveLength(calls);
 
   const second = await startServer(model.settings, { data });

@@ -7,7 +7,7 @@ import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
 import { UPKEEP_ONLY } from "../../platform/config/settings.ts";
 import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
-import { PARKED, parkJobs, watchCalls } from "./parking.ts";
+import { isParked, parkJobs, watchCalls } from "./parking.ts";
 import { SERVE_URL } from "./paths.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 import { readSettings, settingDigests } from "./settings.ts";
@@ -66,7 +66,7 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };
-    if (error === PARKED && !dropped_at) ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
+    if (isParked({ status, error }) && !dropped_at) ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
     while (status === "queued" || status === "running")
       ({ status } = await api("GET /jobs/{id}", { params, query: { wait: 20 } }));
   }

@@ -1,37 +1,42 @@
-// A stopped server's jobs go on by themselves when its folder is next opened. That is right for `serve`, but
-// `whetstone status` must not spend money, so an embedded server parks them and `serve` takes them up again.
+// A stopped server's jobs continue automatically when its data folder is next opened. That suits `serve`, but
+// `whetstone status` must not spend money, so an embedded server parks those jobs and `serve` requeues them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./migrate.ts";
 
-export const PARKED = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
-const LONGEST_WAIT = 30 * SECOND;
+const PARKED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
+const MAX_WAIT = 30 * SECOND;
+
+/** A job that a person cancels has no `error`, so a cancelled job with one is parked, whatever the error says. */
+export function isParked({ status, error }: { status: string; error: string | null }): boolean {
+  return status === "cancelled" && error !== null;
+}
 
 export function parkJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
   return db
     .prepare("update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?")
-    .bind(PARKED, startedBefore)
+    .bind(PARKED_MESSAGE, startedBefore)
     .run();
 }
 
-/** They are dated far back, so that the first sweep takes them for stalled and wakes them. */
+/** Requeues the parked jobs. They are backdated, so that the first sweep treats them as stalled and wakes them. */
 export function unparkJobs(db: Database): Promise<unknown> {
   return db
-    .prepare("update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error = ?")
-    .bind(new Date(0).toISOString(), PARKED)
+    .prepare("update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null")
+    .bind(new Date(0).toISOString())
     .run();
 }
 
-/** Gives a function that waits for the model calls begun from now on, so that none is paid for and then lost. */
+/** Returns a function that waits for the model calls started from now on, so that no paid reply is lost. */
 export async function watchCalls(db: Database): Promise<() => Promise<void>> {
   const inFlight = async (): Promise<string[]> =>
     (await db.prepare("select id from reservations").raw<string[]>()).flat();
   const leftOver = new Set(await inFlight());
   return async () => {
-    const deadline = Date.now() + LONGEST_WAIT;
+    const deadline = Date.now() + MAX_WAIT;
     for (let hadCalls = false; Date.now() < deadline; ) {
       const hasCalls = (await inFlight()).some((id) => !leftOver.has(id));
-      // One more pause after the last call, in which its reply is journalled.
+      // Wait one more interval after the last call, so that its reply reaches the journal.
       if (!hasCalls && !hadCalls) return;
       hadCalls = hasCalls;
       await sleep(SECOND / 10);

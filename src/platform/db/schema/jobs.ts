@@ -20,6 +20,7 @@ export const jobs = sqliteTable(
     resumes: integer().notNull().default(0),
     /** The journal key that an answer or a resume fills. */
     waiting_key: text(),
+    /** Why it failed. A cancelled job has one only if local mode parked it (cli/local/parking.ts). */
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),

@@ -1,0 +1,35 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import { expect, it } from "vitest";
+import { isParked, parkJobs, unparkJobs } from "../../../src/cli/local/parking.ts";
+
+/** A migrated database with these jobs, and the part of D1's interface that parking uses. */
+function databaseWith(jobs) {
+  const sqlite = new DatabaseSync(":memory:");
+  for (const name of readdirSync("migrations").sort()) {
+    if (name.endsWith(".sql")) sqlite.exec(readFileSync(`migrations/${name}`, "utf8"));
+  }
+  const insert = sqlite.prepare(`insert into jobs (id, kind, status, error, dropped_at, input, created_at, updated_at)
+    values (?, 'learn', ?, ?, ?, '{}', '2020', '2020')`);
+  for (const { id, status, error = null, dropped_at = null } of jobs) insert.run(id, status, error, dropped_at);
+  return {
+    prepare: (sql) => ({ bind: (...params) => ({ run: async () => sqlite.prepare(sql).run(...params) }) }),
+    ids: (test) => sqlite.prepare("select * from jobs").all().filter(test).map(({ id }) => id),
+  };
+}
+
+const isQueued = ({ status }) => status === "queued";
+
+it("requeues the jobs that this release or the first one parked, and no other stopped job", async () => {
+  const firstMessage = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
+  const db = databaseWith([
+    { id: "running", status: "running" },
+    { id: "parked by the first release", status: "cancelled", error: firstMessage },
+    { id: "cancelled by a person", status: "cancelled" },
+    { id: "failed", status: "failed", error: "No key." },
+  ]);
+  await parkJobs(db);
+  expect(db.ids(isParked)).toEqual(["running", "parked by the first release"]);
+  await unparkJobs(db);
+  expect(db.ids(isQueued)).toEqual(["running", "parked by the first release"]);
+});
