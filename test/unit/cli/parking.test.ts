@@ -33,3 +33,9 @@ it("requeues the jobs that this release or the first one parked, and no other st
   await unparkJobs(db);
   expect(db.ids(isQueued)).toEqual(["running", "parked by the first release"]);
 });
+
+it("does not requeue a parked job whose journal an erasure or retention has deleted", async () => {
+  const db = databaseWith([{ id: "dropped", status: "cancelled", error: "Parked.", dropped_at: "2021" }]);
+  await unparkJobs(db);
+  expect(db.ids(isQueued)).toEqual([]);
+});
