@@ -308,6 +308,23 @@ describe("erasing", () => {
     expect(await placesOf("borogove")).toEqual([]);
   });
 
+it.each([0, 1])("withdraws the first release's unsent message about a version that quotes rule %i", async (rule) => {
+    telegram.intercept = () => refusal(403, "Forbidden");
+    const skill = `announced-${rule}`;
+    await api("PUT", `/skills/${skill}`, { content: CONTENT });
+    await api("PATCH", `/skills/${skill}/settings`, { telegram_excerpts: true });
+    await post(safeEdits(skill), edits(skill, "purchase", "buy"));
+    const { patterns } = await learn(skill);
+    await env.DB.exec("update outbox set quoted_proposals = null where due_at > ''");
+    const unsent = async () =>
+      (await exportAll()).filter(({ table, row }) => table === "outbox" && row?.html.includes(`${skill}: version`));
+    expect(await unsent()).toHaveLength(1);
+
+    await api("DELETE", `/drafts/${patterns[rule].examples[0].draft_id}`);
+    await lastJob("erase");
+    expect(await unsent()).toEqual([]);
+  });
+
   it("takes a tag whose key is spelt in another case", async () => {
     await post(
       ["Kunde", "kunde", "kunden"].map((key) => ({ skill: "keys", ai_draft: "Text", context: { [key]: "uffish" } })),

@@ -173,7 +173,7 @@ function cleanProposal(job: Job, proposal: Proposal, ids: Set<string>, isErasure
   });
   return [
     update.where(eq(proposals.id, id)),
-    withdrawMessages(db, isQuoting(id)),
+    withdrawMessages(db, isQuoting(proposal)),
     ...(goes ? dropNeverLive(db, proposal) : []),
   ];
 }
@@ -209,9 +209,14 @@ function withdrawMessagesAbout(db: Db, which: SQL | undefined): Write {
   return withdrawMessages(db, isAboutOne);
 }
 
-/** A message of the first release does not say what it quotes, but its id names its proposal. */
-function isQuoting(proposalId: string): SQL {
-  return sql`instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${proposalId}) > 0`;
+/**
+ * Matches the messages that quote this proposal. The first release did not store `quoted_proposals`. Its message ids
+ * name one proposal, and an `applied:` message also quotes the others that went into the same version.
+ */
+function isQuoting({ id, skill, layer, version }: Proposal): SQL {
+  const announcesVersion = sql`quoted_proposals is null and exists (select 1 from ${proposals}
+    where proposals.id = replace(outbox.id, 'applied:', '') and skill = ${skill} and layer is ${layer} and version = ${version})`;
+  return sql`(instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${id}) > 0 or ${announcesVersion})`;
 }
 
 function withdrawMessages(db: Db, which: SQL): Write {
