@@ -59,6 +59,8 @@ export const basisSchema = z.enum([
 ]);
 export type Basis = z.infer<typeof basisSchema>;
 
+/** The number of drafts that must show a habit before it is proposed. */
+export const MIN_OCCURRENCES = 3;
 export const GATE_VERSION = 2;
 export const SAFE_PERCENT = 70;
 const SAFE_CATEGORIES: Category[] = ["tone", "style", "format"];

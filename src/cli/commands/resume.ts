@@ -1,3 +1,4 @@
+import type { JobResults } from "../../features/jobs.ts";
 import type { JobView } from "../../client/index.ts";
 import { defaultLocation, requireSkill } from "../files/skill-folder.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
@@ -12,12 +13,13 @@ import { followTask } from "./task.ts";
 
 type Follower = (server: Server, start: () => Promise<JobView>) => Promise<CommandResult>;
 
+/** A kind that is not listed is followed by `followAny`. */
 const FOLLOWERS: Record<string, Follower> = {
   learn: followLearning,
   match: followMatch,
   debate: followDebate,
   task: followTask,
-};
+} satisfies { [Kind in keyof JobResults]?: Follower };
 
 /** Resumes a job, with the same output as the command that started it. */
 export async function runResume(session: Session, options: { job: string; budget?: number }): Promise<CommandResult> {

@@ -1,11 +1,12 @@
 // Learns from ratings and comments without a model: tells complaints from praise, and finds the comments that people
 // repeat almost word for word.
 
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
-import { type AnyDraft, type Finding, isEdited, MIN_OCCURRENCES } from "./finding.ts";
+import { type AnyDraft, type Finding, isEdited } from "./finding.ts";
 import { assignScopes, type LearningSet, type ScopedFinding } from "./scoped-findings.ts";
 
 const LOW_RATING = 2;

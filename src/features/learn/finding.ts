@@ -5,8 +5,6 @@ import { z } from "zod";
 import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
 import type { Habit } from "./miner/habit.ts";
 
-/** The number of drafts that must show a habit before it is proposed. */
-export const MIN_OCCURRENCES = 3;
 /** A corrected fact needs fewer drafts, because a wrong fact does more harm and a person always reviews the change. */
 export const MIN_CORRECTIONS = 2;
 

@@ -1,5 +1,6 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
 
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -9,7 +10,6 @@ import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { hasCopyRisk, mayQuote, type RuleProvenance, redactRejection } from "../../skills/proposals/quoting.ts";
-import { type Finding, MIN_OCCURRENCES } from "../learn/finding.ts";
 import { kindsHolding } from "./job-data.ts";
 
 const ROWS_A_STEP = 20;
@@ -25,7 +25,7 @@ export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
 interface Learned extends RuleProvenance {
   layer?: string | null;
   condition?: unknown;
-  found_by?: Finding["found_by"];
+  found_by?: string;
   draft_ids?: string[];
   /** What became of a new pattern, and of the rule for a known one. */
   outcome?: string;

@@ -1,7 +1,7 @@
 // Several candidate habits often describe the same edits: deleting "Sorry for the delay" is both "drop this phrase" and
 // "cut apologies". This keeps the best description of each edit, so that one habit produces one rule.
 
-import { MIN_OCCURRENCES } from "../finding.ts";
+import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { keepsMeaning } from "./equivalents.ts";
 import { type Habit, habitKey } from "./habit.ts";
 import type { Feature } from "./habits/features.ts";

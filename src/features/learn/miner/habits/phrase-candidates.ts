@@ -1,6 +1,6 @@
 // Generates the candidate `replace`, `drop` and `add` habits from the changes that recur across drafts.
 
-import { MIN_OCCURRENCES } from "../../finding.ts";
+import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import type { Habit } from "../habit.ts";
 import { frequencyOf, tallyHabit } from "../observe.ts";
 import {

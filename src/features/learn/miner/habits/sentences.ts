@@ -1,6 +1,6 @@
 // Habits of cutting, adding or rewriting whole sentences.
 
-import { MIN_OCCURRENCES } from "../../finding.ts";
+import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import { isUnmatched, type Sentence, type TextOutline } from "../outline.ts";

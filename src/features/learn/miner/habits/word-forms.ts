@@ -1,6 +1,6 @@
 // Habits that change many different words in the same way: spelling, the imperative, word endings and register.
 
-import { MIN_OCCURRENCES } from "../../finding.ts";
+import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { dialectOf, keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import { type AlignedPair, memoize, repeatedAcrossPairs, type TokenChange } from "../pair.ts";
