@@ -1,18 +1,17 @@
+import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { jobKinds } from "../../src/features/jobs.ts";
 import { defineJob } from "../../src/platform/jobs/job.ts";
 
-/** Declares a job kind that runs `run`, and lists it in place of any earlier one of that name. */
+/** Adds a declaration to the list of job kinds until the test ends. It takes precedence over one of the same name. */
+export function register(declaration) {
+  jobKinds.unshift(declaration);
+  onTestFinished(() => void jobKinds.splice(jobKinds.indexOf(declaration), 1));
+  return declaration;
+}
+
+/** Declares and registers a job kind that only calls `run`. */
 export function addJobKind(kind, run) {
-  const declared = defineJob({
-    kind,
-    title: kind,
-    input: z.unknown(),
-    result: z.unknown(),
-    needsModel: false,
-    personalData: { holds: [] },
-    run,
-  });
-  jobKinds.unshift(declared);
-  return declared;
+  const schemas = { input: z.unknown(), result: z.unknown() };
+  return register(defineJob({ kind, title: kind, ...schemas, needsModel: false, personalData: { holds: [] }, run }));
 }

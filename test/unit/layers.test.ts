@@ -33,7 +33,9 @@ it("imports only from lower layers, so that no feature imports another or the li
     const from = folderOf(file);
     if (depthOf(from) < 0) return `${from} is in no layer`;
     const targets = new Set(importsOf(file, { withTypes: true }).map(folderOf));
-    return [...targets].filter((to) => to !== from && depthOf(to) <= depthOf(from)).map((to) => `${file} imports ${to}`);
+    return [...targets]
+      .filter((to) => to !== from && depthOf(to) <= depthOf(from))
+      .map((to) => `${file} imports ${to}`);
   });
   expect(workerFiles.length).toBeGreaterThan(100);
   expect(violations).toEqual([]);

@@ -308,7 +308,7 @@ describe("erasing", () => {
     expect(await placesOf("borogove")).toEqual([]);
   });
 
-it.each([0, 1])("withdraws the first release's unsent message about a version that quotes rule %i", async (rule) => {
+  it.each([0, 1])("withdraws the first release's unsent message about a version that quotes rule %i", async (rule) => {
     telegram.intercept = () => refusal(403, "Forbidden");
     const skill = `announced-${rule}`;
     await api("PUT", `/skills/${skill}`, { content: CONTENT });

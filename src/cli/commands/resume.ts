@@ -1,5 +1,5 @@
-import type { JobResults } from "../../features/jobs.ts";
 import type { JobView } from "../../client/index.ts";
+import type { JobResults } from "../../features/jobs.ts";
 import { defaultLocation, requireSkill } from "../files/skill-folder.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
 import { type CommandResult, print } from "../output.ts";

@@ -66,7 +66,8 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };
-    if (isParked({ status, error }) && !dropped_at) ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
+    if (isParked({ status, error }) && !dropped_at)
+      ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
     while (status === "queued" || status === "running")
       ({ status } = await api("GET /jobs/{id}", { params, query: { wait: 20 } }));
   }

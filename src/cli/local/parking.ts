@@ -22,7 +22,9 @@ export function parkJobs(db: Database, startedBefore: string = timestamp()): Pro
 /** Requeues the parked jobs. They are backdated, so that the first sweep treats them as stalled and wakes them. */
 export function unparkJobs(db: Database): Promise<unknown> {
   return db
-    .prepare("update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null")
+    .prepare(
+      "update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null",
+    )
     .bind(new Date(0).toISOString())
     .run();
 }

@@ -1,9 +1,9 @@
 // Finds facts that people keep correcting. If the skill says "Refunds within 30 days" and people keep changing 30 to 14
 // in the drafts, the finding is an edit to that line of the skill, not a rule to write "14" instead of "30" everywhere.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import type { Edit } from "../../skills/gate.ts";
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { manualSentences } from "../../skills/guidelines/conflicts.ts";
 import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
 import { type Example, type Finding, MIN_CORRECTIONS } from "./finding.ts";

@@ -1,6 +1,5 @@
 // The Evolve step: compares each finding with the skill and its known rules, and passes the new ones through the gate.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { dateOf } from "../../lib/time.ts";
 import { applyPatch } from "../../skills/change.ts";
 import {
@@ -10,6 +9,7 @@ import {
   type Edit,
   type GateVerdict,
   gateRule,
+  MIN_OCCURRENCES,
   type Risk,
   ruleLimitRisks,
 } from "../../skills/gate.ts";
@@ -27,7 +27,7 @@ import { type Condition, resolveForCondition, splitCondition, withDateStamp } fr
 import { applyChangesOrThrow } from "../../skills/proposals/proposal.ts";
 import { restoreErasedKeys } from "../../skills/proposals/quoting.ts";
 import type { Rule } from "../../skills/rules.ts";
-import { type Example, type NearMiss } from "./finding.ts";
+import type { Example, NearMiss } from "./finding.ts";
 import type { Habit } from "./miner/habit.ts";
 import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";

@@ -1,9 +1,9 @@
 // Learns from ratings and comments without a model: tells complaints from praise, and finds the comments that people
 // repeat almost word for word.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { FUNCTION_WORDS, foldedWords, wordSet } from "../../lib/text/phrases.ts";
 import { truncate } from "../../lib/text/strings.ts";
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { changedWords, wordsOf } from "./analyst/passages.ts";
 import { maskedLine } from "./analyst/render.ts";
 import { type AnyDraft, type Finding, isEdited } from "./finding.ts";

@@ -1,11 +1,11 @@
 // Decides whether a habit belongs to the whole team, to one author, or to drafts with a certain context tag.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { z } from "zod";
 import { fisherExactPValue, type Proportion } from "../../lib/stats/hypothesis-tests.ts";
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import type { Condition } from "../../skills/learned-rules.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
-import { type Example } from "./finding.ts";
+import type { Example } from "./finding.ts";
 
 /** Where a rule applies. If both fields are null, it applies to every draft. */
 export const scopeSchema = z.object({

@@ -1,10 +1,9 @@
 // Runs the miner on each group of drafts, and assigns each finding to the scopes where it holds.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
-import { SAFE_PERCENT } from "../../skills/gate.ts";
+import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../skills/gate.ts";
 import type { Rule } from "../../skills/rules.ts";
-import { type Example, type Finding } from "./finding.ts";
+import type { Example, Finding } from "./finding.ts";
 import { reverseOf } from "./miner/habit.ts";
 import { measureHabit, mine } from "./miner/mine.ts";
 import { observe } from "./miner/observe.ts";

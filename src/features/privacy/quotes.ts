@@ -1,6 +1,5 @@
 // Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
 
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -8,6 +7,7 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { emptyDraftIdsAt, proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
 import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { hasCopyRisk, mayQuote, type RuleProvenance, redactRejection } from "../../skills/proposals/quoting.ts";
 import { kindsHolding } from "./job-data.ts";

@@ -14,7 +14,12 @@ function databaseWith(jobs) {
   for (const { id, status, error = null, dropped_at = null } of jobs) insert.run(id, status, error, dropped_at);
   return {
     prepare: (sql) => ({ bind: (...params) => ({ run: async () => sqlite.prepare(sql).run(...params) }) }),
-    ids: (test) => sqlite.prepare("select * from jobs").all().filter(test).map(({ id }) => id),
+    ids: (test) =>
+      sqlite
+        .prepare("select * from jobs")
+        .all()
+        .filter(test)
+        .map(({ id }) => id),
   };
 }
 

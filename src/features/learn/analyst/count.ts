@@ -1,11 +1,11 @@
 // Turns the model's annotations into counts. An annotation counts only if code finds its quote in an edit or in
 // feedback.
 
-import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { quotedPhrases } from "../../../lib/text/phrases.ts";
 import { containsExactQuote, containsQuote } from "../../../lib/text/prompt.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Edit } from "../../../skills/gate.ts";
+import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { hasComplaint, isRatedLow } from "../feedback.ts";
 import { type Finding, isEdited, MIN_CORRECTIONS } from "../finding.ts";
 import type { AnnotatedDraft } from "./annotate.ts";

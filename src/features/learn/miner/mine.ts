@@ -1,9 +1,9 @@
 // The miner finds recurring edits without a model. It generates candidate habits, counts each over all drafts, keeps
 // those that are frequent and statistically significant, and removes duplicates.
 
-import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { detectLanguage } from "../../../lib/text/language.ts";
-import { type Example, type Finding } from "../finding.ts";
+import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
+import type { Example, Finding } from "../finding.ts";
 import { basisOf, dependsOnContext } from "./classify.ts";
 import { deduplicate } from "./deduplicate.ts";
 import { type Habit, habitKey } from "./habit.ts";

@@ -5,9 +5,9 @@
 // edited otherwise. The p-value is the Poisson binomial tail, with a Bonferroni correction for the number of
 // candidates.
 
-import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { poissonBinomialTail } from "../../../lib/stats/hypothesis-tests.ts";
 import { mean } from "../../../lib/stats/summary.ts";
+import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import { reverseOf } from "./habit.ts";
 import { typesOf } from "./habits/sentence-types.ts";
 import { cutsSentences, type PairMatch, type Tally, tallyHabit } from "./observe.ts";

@@ -1,7 +1,7 @@
 // Habits of changing the greeting or the sign-off.
 
-import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { foldedWords } from "../../../../lib/text/phrases.ts";
+import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { ANY_OTHER_PHRASE, followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import type { Salutation } from "../message-parts.ts";
 import { isUnmatched } from "../outline.ts";
