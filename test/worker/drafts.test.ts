@@ -80,7 +80,7 @@ describe("capture", () => {
     [{ ai_draft: undefined }, 422, "ai_draft: is required"],
     [{ humanFinal: "x" }, 422, "humanFinal"],
     [{ human_final: "x", feedback_rating: 6 }, 422, "feedback_rating"],
-    [{ finalized_at: "2026-01-01" }, 422, "finalized_at: needs a human_final"],
+    [{ finalized_at: "2026-01-01" }, 422, "finalized_at: can only be sent with human_final"],
     [{ human_final: "x", finalized_at: "01/02/2024" }, 422, "finalized_at"],
     [{ human_final: "x", finalized_at: "2999-01-01" }, 422, "future"],
     [{ human_final: "\ud800" }, 422, "human_final"],
