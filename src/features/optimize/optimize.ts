@@ -22,7 +22,7 @@ import { roundStatus } from "./search/round.ts";
 import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
 import { SearchState } from "./search/state.ts";
 import { indexProtectedTexts } from "./search/validate.ts";
-import { checkPreconditions, resolveEvals, type SkillSnapshot, snapshotSkill, withRuleGuards } from "./start.ts";
+import { checkPreconditions, resolveEvals, type SkillSnapshot, modelRolesOf, snapshotSkill, withRuleGuards } from "./start.ts";
 
 /** The job's input. Only a scheduled run's result can be applied automatically, so requests cannot set `scheduled`. */
 const optimizeInput = optimizeOptions.safeExtend({
@@ -52,9 +52,9 @@ export async function startOptimize(
   const evals = resolveEvals(input, stored);
   const { warnings } = checkPreconditions(snapshot, evals, input);
 
-  const { execute, mutate, judge } = snapshot.models;
+  const { write, analyse, judge } = modelRolesOf(snapshot);
   const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
-  requireModels(services.env, mutate, ...(input.metric ? [] : [execute]), ...(usesJudge ? [judge] : []));
+  requireModels(services.env, analyse, ...(input.metric ? [] : [write]), ...(usesJudge ? [judge] : []));
 
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
   // Scheduled batches use the fingerprint to skip a skill that has not changed.
@@ -189,7 +189,7 @@ export async function createRunContext(job: Job, input: OptimizeInput): Promise<
   const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const scorer = input.metric
     ? new MetricScorer({ ...shared, options: input.metric })
-    : new ChecklistScorer({ ...shared, evals, models: snapshot.models, seed: String(input.seed ?? job.id) });
+    : new ChecklistScorer({ ...shared, evals, models: modelRolesOf(snapshot), seed: String(input.seed ?? job.id) });
   const background = { [input.metric ? "goal" : "checklist"]: scorer.goal, learnings: learnings.join("\n") };
   return {
     ...shared,
@@ -197,7 +197,7 @@ export async function createRunContext(job: Job, input: OptimizeInput): Promise<
     inputs,
     scorer,
     samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
-    editor: new Editor(job, state, snapshot.models.mutate, background),
+    editor: new Editor(job, state, modelRolesOf(snapshot).analyse, background),
     log: new RunLog(job, startedAt),
     needs: evals.needs,
     warnings: evals.warnings,

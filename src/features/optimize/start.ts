@@ -6,6 +6,7 @@ import { type Evals, needsOfSkill } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { findPlaceholders } from "../../lib/text/prompt.ts";
 import type { Services } from "../../platform/config/env.ts";
+import type { ModelRoles } from "../../platform/llm/catalog.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { modelsOf } from "../../skills/settings.ts";
 import { promptOf } from "../../skills/skill-file.ts";
@@ -17,7 +18,12 @@ export interface SkillSnapshot {
   skill: string;
   version: number;
   content: string;
+  /** Journalled under the names of the API's `models` option. Read it through `modelRolesOf`. */
   models: { execute: string; mutate: string; judge: string };
+}
+
+export function modelRolesOf({ models }: SkillSnapshot): ModelRoles {
+  return { write: models.execute, analyse: models.mutate, judge: models.judge };
 }
 
 export async function snapshotSkill(

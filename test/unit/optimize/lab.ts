@@ -59,7 +59,7 @@ export async function optimise({ write, changes = [], edit, items = [check("a")]
   const evals = { checklist: readChecklist({ items }), cases: readCases(inputs), files: [] };
   const state = new SearchState(SKILL, indexProtectedTexts(inputs, []));
   const limits = resolveLimits(options);
-  const models = { execute: "claude-haiku-4-5", mutate: "editor", judge: "judge" };
+  const models = { write: "claude-haiku-4-5", analyse: "editor", judge: "judge" };
   const budget = { budgetUsd: options.budget_usd ?? 2 };
   const scorer = new ChecklistScorer({ job, state, evals, models, limits, budget, seed: String(seed) });
   await scorer.measureBaseline();

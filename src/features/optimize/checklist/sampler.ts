@@ -11,7 +11,7 @@ import type { ModelRequest, TextBlock } from "../../../platform/llm/request.ts";
 import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SearchState } from "../search/state.ts";
-import type { SkillSnapshot } from "../start.ts";
+import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Sample, SamplePhase } from "./samples.ts";
 
 const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
@@ -37,9 +37,9 @@ export class Sampler {
   readonly #job: SamplerJob;
   readonly #state: SearchState;
   readonly #evals: Evals;
-  readonly #models: SkillSnapshot["models"];
+  readonly #models: ModelRoles;
 
-  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: SkillSnapshot["models"]) {
+  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: ModelRoles) {
     this.#job = job;
     this.#state = state;
     this.#evals = evals;
@@ -102,7 +102,7 @@ export class Sampler {
     const { input } = testCase;
     const request = {
       purpose: "execute",
-      model: this.#models.execute,
+      model: this.#models.write,
       system,
       user: input,
       maxTokens: this.maxTokens,

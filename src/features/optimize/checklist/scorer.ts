@@ -11,7 +11,7 @@ import type { FinalTest, RunForecast } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
-import type { SkillSnapshot } from "../start.ts";
+import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import { allocateBudget, BATCH_SIZE, estimateFullRunUsd, type SampleBudget } from "./budget.ts";
 import { openFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
@@ -28,7 +28,7 @@ export interface ChecklistScorerContext {
   job: SamplerJob & Pick<Job, "step" | "spent" | "resumes">;
   state: SearchState;
   evals: Evals;
-  models: SkillSnapshot["models"];
+  models: ModelRoles;
   limits: SearchLimits;
   budget: RunBudget;
   seed: string;
