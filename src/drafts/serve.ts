@@ -19,7 +19,7 @@ export interface ServedPrompt extends VersionedPrompt {
   layer_version?: number;
 }
 
-export interface PromptConsumer {
+interface PromptConsumer {
   app?: string;
   author?: string | null;
   context?: Record<string, string> | null;

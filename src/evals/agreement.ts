@@ -150,7 +150,7 @@ function tally(differences: number[]): Agreement {
 }
 
 /** Assumes that people prefer their final to the draft that they edited. */
-export function agreementWithFinals(judged: ScoredDraft[]): Agreement {
+function agreementWithFinals(judged: ScoredDraft[]): Agreement {
   return tally(
     judged.flatMap(({ draft_score, final_score }) =>
       draft_score === null || final_score === null ? [] : final_score - draft_score,
@@ -159,7 +159,7 @@ export function agreementWithFinals(judged: ScoredDraft[]): Agreement {
 }
 
 /** Assumes that, of any two drafts, people prefer the one that they rated higher. */
-export function agreementWithRatings(judged: ScoredDraft[]): Agreement {
+function agreementWithRatings(judged: ScoredDraft[]): Agreement {
   const rated = judged.flatMap(({ rating, draft_score }) =>
     rating === null || draft_score === null ? [] : { rating, draft_score },
   );

@@ -35,7 +35,7 @@ const replySchema = z.object({
   ),
 });
 
-export interface DraftCasesOptions {
+interface DraftCasesOptions {
   model: string;
   /** The skill's text. */
   content: string;

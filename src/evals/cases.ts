@@ -63,7 +63,7 @@ const KNOWN_FIELDS = ["id", "input", "prompt", "expectations", "assertions", "ex
 const normalizeName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
 /** The field that a column or key refers to, ignoring case and separators, as in "Expected Output". */
-export function canonicalField(name: string): string | undefined {
+function canonicalField(name: string): string | undefined {
   return KNOWN_FIELDS.find((field) => normalizeName(field) === normalizeName(name));
 }
 

@@ -12,9 +12,9 @@ export const DEFAULT_JUDGES = 3;
 export type Ballot<Name extends string = string> = PanelDecision<Name>["ballots"][number];
 
 /** `first`: the first judge with a consistent pick decides. `majority`: more than half of all judges must agree. */
-export type CountingRule = "first" | "majority";
+type CountingRule = "first" | "majority";
 
-export type BallotCount<Name extends string> =
+type BallotCount<Name extends string> =
   { verdict: "decided"; winner: Name } | { verdict: "undecided" | "too_few_ballots" };
 
 /** A and B are excluded because they suggest a ranking, and I and O because they look like digits. */
@@ -139,7 +139,7 @@ export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name
   );
 }
 
-export function isValid<Name extends string>(ballot: Ballot<Name>): ballot is Ballot<Name> & Vote<Name> {
+function isValid<Name extends string>(ballot: Ballot<Name>): ballot is Ballot<Name> & Vote<Name> {
   return "winner" in ballot;
 }
 
@@ -151,14 +151,14 @@ function majorityOf<Name>(names: (Name | null)[]): Name | null {
 }
 
 /** Each judge's pick, or null if no candidate won a majority of its ballots. */
-export function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | null)[] {
+function picksOf<Name extends string>(ballots: Ballot<Name>[]): (Name | null)[] {
   return [...Map.groupBy(ballots, ({ judge }) => judge).values()].map((judgeBallots) =>
     majorityOf(judgeBallots.map((ballot) => (isValid(ballot) ? ballot.winner : null))),
   );
 }
 
 /** A tie counts as undecided only if most ballots were valid. Otherwise it is missing data. */
-export function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): BallotCount<Name> {
+function countBallots<Name extends string>(ballots: Ballot<Name>[], rule: CountingRule): BallotCount<Name> {
   const picks = picksOf(ballots);
   const winner = rule === "first" ? picks.find((pick) => pick !== null) : majorityOf(picks);
   if (winner) return { verdict: "decided", winner };

@@ -35,7 +35,7 @@ export type TrialView = Omit<Trial, "effect"> & {
   arms: Record<"control" | "candidate", ArmStats>;
 };
 
-export async function requireTrial({ db }: Services, id: string): Promise<Trial> {
+async function requireTrial({ db }: Services, id: string): Promise<Trial> {
   const [trial] = await db.select().from(trials).where(eq(trials.id, id));
   if (!trial) throw new Problem("not_found", `There is no trial "${id}".`, { apiAdvice: "GET /v1/trials lists them." });
   return trial;

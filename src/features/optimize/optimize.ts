@@ -22,7 +22,14 @@ import { roundStatus } from "./search/round.ts";
 import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
 import { SearchState } from "./search/state.ts";
 import { indexProtectedTexts } from "./search/validate.ts";
-import { checkPreconditions, resolveEvals, type SkillSnapshot, modelRolesOf, snapshotSkill, withRuleGuards } from "./start.ts";
+import {
+  checkPreconditions,
+  modelRolesOf,
+  resolveEvals,
+  type SkillSnapshot,
+  snapshotSkill,
+  withRuleGuards,
+} from "./start.ts";
 
 /** The job's input. Only a scheduled run's result can be applied automatically, so requests cannot set `scheduled`. */
 const optimizeInput = optimizeOptions.safeExtend({

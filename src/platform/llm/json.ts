@@ -3,14 +3,14 @@
 
 import type { z } from "zod";
 import { type ModelRequest, textOf } from "./request.ts";
-import { coerceToSchema, type JsonSchema } from "./schema.ts";
+import { coerceToSchema, type ReplyJsonSchema } from "./schema.ts";
 
 /** `error` completes the sentence "The reply…". */
 type ParseResult<Value> = { value: Value } | { error: string };
 
 interface Expected<Value> extends Pick<ModelRequest, "user" | "verdicts"> {
   schema: z.ZodType<Value>;
-  jsonSchema: JsonSchema;
+  jsonSchema: ReplyJsonSchema;
 }
 
 const INVALID_JSON = { error: "is not valid JSON" };
@@ -51,7 +51,7 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
 }
 
 /** Small models forget the final brace. If the only required field is an array, and it is closed, nothing is missing. */
-function withFinalBrace({ required = [] }: JsonSchema, reply: string): string {
+function withFinalBrace({ required = [] }: ReplyJsonSchema, reply: string): string {
   if (!reply.startsWith("{") || !reply.endsWith("]")) return reply;
   const closed = `${reply}}`;
   return required.length === 1 && findJsonFragments(closed)?.[0] === closed ? closed : reply;

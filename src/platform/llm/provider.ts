@@ -4,7 +4,7 @@
 import type { Env } from "../config/env.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ModelFailure, ModelRequest, TextBlock, TokenCounts } from "./request.ts";
-import type { JsonSchema } from "./schema.ts";
+import type { ReplyJsonSchema } from "./schema.ts";
 import type { SearchTurn } from "./search.ts";
 
 export interface Provider {
@@ -13,7 +13,7 @@ export interface Provider {
   /** The setting that holds its API key. */
   keySetting: keyof Settings;
   /** Rewrites a JSON Schema into the subset that the API accepts. */
-  adaptSchema(schema: JsonSchema): JsonSchema;
+  adaptSchema(schema: ReplyJsonSchema): ReplyJsonSchema;
   /** The body that `send` will post. Its size bounds the cost of the prompt. */
   encode(request: ProviderRequest): object;
   /** Makes one attempt and never throws. It must not retry, because each attempt needs its own reservation. */
@@ -28,7 +28,7 @@ export interface ProviderRequest extends Pick<ModelRequest, "model" | "user" | "
   /** Includes the tokens for thinking. */
   maxTokens: number;
   /** The result of `adaptSchema`. */
-  schema?: JsonSchema;
+  schema?: ReplyJsonSchema;
   effort?: "low";
 }
 

@@ -3,34 +3,34 @@
 import { z } from "zod";
 
 /** The part of JSON Schema that replies use. */
-export interface JsonSchema {
+export interface ReplyJsonSchema {
   type?: string | string[];
   description?: string;
-  properties?: Record<string, JsonSchema>;
+  properties?: Record<string, ReplyJsonSchema>;
   required?: string[];
-  items?: JsonSchema;
-  anyOf?: JsonSchema[];
+  items?: ReplyJsonSchema;
+  anyOf?: ReplyJsonSchema[];
   enum?: unknown[];
 }
 
 /** Repeated parts are inlined, because not every endpoint follows a $ref. */
-export function toJsonSchema(schema: z.ZodType): JsonSchema {
-  return z.toJSONSchema(schema, { reused: "inline" }) as JsonSchema;
+export function toJsonSchema(schema: z.ZodType): ReplyJsonSchema {
+  return z.toJSONSchema(schema, { reused: "inline" }) as ReplyJsonSchema;
 }
 
-function descriptionsIn({ description, items, anyOf = [], properties = {} }: JsonSchema): string[] {
+function descriptionsIn({ description, items, anyOf = [], properties = {} }: ReplyJsonSchema): string[] {
   const parts = [...(items ? [items] : []), ...anyOf, ...Object.values(properties)];
   return [...(description ? [description] : []), ...parts.flatMap(descriptionsIn)];
 }
 
 /** Whether a value contains one of the schema's field descriptions, which a confused model copies as its answer. */
-export function repeatsDescription(schema: JsonSchema, value: unknown): boolean {
+export function repeatsDescription(schema: ReplyJsonSchema, value: unknown): boolean {
   const json = JSON.stringify(value);
   return descriptionsIn(schema).some((text) => json.includes(JSON.stringify(text)));
 }
 
 /** Fixes two type errors that change no value: a single entry in place of an array, and an integer in place of a string. */
-export function coerceToSchema(value: unknown, schema: JsonSchema): unknown {
+export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown {
   const { type, items, properties } = schema.anyOf?.[0] ?? schema;
   if (value == null) return value;
   if (items) return [value === "" ? [] : value].flat().map((entry) => coerceToSchema(entry, items));
@@ -43,7 +43,7 @@ export function coerceToSchema(value: unknown, schema: JsonSchema): unknown {
 }
 
 /** The template for a field. Its description and allowed values, and those of its parts, are added to `notes`. */
-function templateOf(schema: JsonSchema, name: string, known: unknown, notes: Set<string>): string {
+function templateOf(schema: ReplyJsonSchema, name: string, known: unknown, notes: Set<string>): string {
   if (typeof known === "string") return JSON.stringify(known);
   if (schema.description) notes.add(`${name}: ${schema.description.replace(/\s+/g, " ")}`);
   // The other choice is null, which a model need not be offered.
@@ -68,7 +68,7 @@ function templateOf(schema: JsonSchema, name: string, known: unknown, notes: Set
  * Describes the reply's format in the prompt, for a model without structured output. It uses a template because small
  * models echo a JSON Schema back. The template is not valid JSON, so a copy of it is never accepted as an answer.
  */
-export function describeSchema(schema: JsonSchema, outline?: object): string {
+export function describeSchema(schema: ReplyJsonSchema, outline?: object): string {
   const notes = new Set<string>();
   const template = templateOf(schema, "reply", outline, notes);
   return [...notes, "Reply with only a JSON object in this form, with your own values:", template].join("\n");

@@ -6,12 +6,12 @@ import { mean, sum } from "../../../lib/stats/summary.ts";
 import { commonLinePrefix, fillPlaceholders } from "../../../lib/text/prompt.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
+import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
 import type { ModelRequest, TextBlock } from "../../../platform/llm/request.ts";
 import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SearchState } from "../search/state.ts";
-import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Sample, SamplePhase } from "./samples.ts";
 
 const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
