@@ -14,7 +14,7 @@ export function edits(skill, from, to, { count = 8, ...more } = {}) {
 }
 
 export const safeEdits = (skill, more = {}) => edits(skill, "utilize", "use", more);
-/** These change a number, so they are never applied unasked. */
+/** These change a number, so they are never applied without approval. */
 export const riskyEdits = (skill, more = {}) => edits(skill, "get 30", "get 60", more);
 
 export function post(...drafts) {

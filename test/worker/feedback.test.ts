@@ -27,7 +27,7 @@ beforeEach(async () => {
 });
 
 describe("POST /drafts/{id}/feedback", () => {
-  it("stores feedback without a final, keeps a field that is left out, and outlasts a final and a late retry", async () => {
+  it("stores feedback without a final, keeps a field that is left out, and survives a final and a late retry", async () => {
     const [draft] = commented(["Stiff"]);
     await post(draft);
     expect((await send(draft.id, { feedback_rating: 2 })).body).toMatchObject({
@@ -73,7 +73,7 @@ describe("without a model", () => {
     ["no final", () => ({})],
     ["an unedited final", (n) => ({ human_final: textOf(n) })],
     ["an empty final", () => ({ human_final: "" })],
-  ])("alike comments on drafts with %s raise one question", async (_, more) => {
+  ])("similar comments on drafts with %s make one proposal", async (_, more) => {
     await post(commented(["Too formal", "too formal!", "Way too formal", "Too informal", "Wrong parcel"], more));
     const { patterns } = await learn(skill);
     expect(patterns).toMatchObject([
@@ -96,7 +96,7 @@ describe("without a model", () => {
     expect(await learn(skill)).toMatchObject({ patterns: [], known_patterns: [{ status: "rejected" }] });
   });
 
-  it("raises nothing from praise", async () => {
+  it("proposes nothing from praise", async () => {
     await post(
       commented(Array(4).fill("great")),
       commented(SAME, () => ({ id: null, feedback_rating: 5 })),
@@ -104,12 +104,12 @@ describe("without a model", () => {
     expect(await learn(skill)).toMatchObject({ status: "analysed", patterns: [] });
   });
 
-  it("raises no second rule from a comment that explains an edit", async () => {
+  it("proposes no second rule from a comment that explains an edit", async () => {
     await post(safeEdits(skill).map((draft, n) => ({ ...draft, feedback_comment: n < 3 ? "Jargon again" : null })));
     expect((await learn(skill)).patterns).toMatchObject([{ rule: expect.stringContaining("utilize") }]);
   });
 
-  it("does not take a draft without a final for one that people left alone", async () => {
+  it("does not count a draft without a final as unedited", async () => {
     await post(safeEdits(skill), safeEdits(skill, { human_final: null, feedback_rating: 3 }));
     expect(await learn(skill)).toMatchObject({ finals: 8, patterns: [{ applies: 8, followed: 8 }] });
   });
@@ -152,7 +152,7 @@ describe("with a model", () => {
   });
 });
 
-it("erases a comment with its draft, and the waiting rule that quotes it", async () => {
+it("erases a comment with its draft, and the pending rule that quotes it", async () => {
   await post(commented(SAME, () => ({ author: "leaver" })));
   const job = await finish(await api("POST", `/skills/${skill}/learn`));
   expect(JSON.stringify(job)).toContain("Too formal");

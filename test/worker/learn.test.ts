@@ -19,7 +19,7 @@ beforeEach(() => {
 });
 
 describe("Analyze and Evolve", () => {
-  it("adds the safe rules as one version, linked to its analysis, and asks about the risky one", async () => {
+  it("adds the safe rules as one version, linked to its analysis, and proposes the risky one", async () => {
     await skillWith("main", safeEdits("main"), edits("main", "purchase", "buy"), riskyEdits("main"));
     const analysis = await learn("main");
     expect(analysis).toMatchObject({ version: 2, finals: 24, confidence: "medium", model: { status: "off" } });
@@ -64,7 +64,7 @@ describe("Analyze and Evolve", () => {
     expect((await learn("slow")).status).toBe("skipped");
   });
 
-  it("reads new history once, then the last 7 days, reaches back for 30 finals, and samples past 200", async () => {
+  it("reads new history once, then the last 7 days, adds older finals up to 30, and samples past 200", async () => {
     const plain = (count, days) => edits("window", "use", "use", { count, finalized_at: daysAgo(days) });
     await skillWith("window", plain(5, 1), plain(60, 40));
     expect((await learn("window")).finals).toBe(65);
@@ -124,7 +124,7 @@ describe("Analyze and Evolve", () => {
   });
 });
 
-describe("a rule is not raised again", () => {
+describe("a rule is not proposed again", () => {
   const rollBack = (skill) => api("POST", `/skills/${skill}/rollback`, { version: 1 });
   const edit = (skill) => api("PUT", `/skills/${skill}`, { content: `${FILE}More.` });
   const undo = (skill) => api("POST", `/skills/${skill}/versions/2/undo`);
@@ -151,7 +151,7 @@ describe("a rule is not raised again", () => {
     expect(await learn("copy")).toMatchObject({ patterns: [], known_patterns: [{ status: "rejected" }] });
   });
 
-  it("while it waits, or after a no", async () => {
+  it("while it is pending, or after a rejection", async () => {
     await skillWith("no", riskyEdits("no"));
     const [{ proposal_id }] = (await learn("no")).patterns;
     expect((await learn("no", { force: true })).known_patterns).toMatchObject([{ status: "pending" }]);
@@ -188,21 +188,21 @@ describe("deciding", () => {
     expect((await api("GET", "/skills/torn")).version).toBe(status === "approved" ? 2 : 1);
   });
 
-  it("takes a person's own words", async () => {
+  it("accepts a person's own wording", async () => {
     const id = await proposalFor("reword");
     await api("POST", `/proposals/${id}/approve`, { new_text: "Returns are open\nfor 60 days." });
     expect(await contentOf("reword")).toContain("* Returns are open for 60 days. (auto:");
     expect((await learn("reword", { force: true })).known_patterns).toMatchObject([{ status: "standing" }]);
   });
 
-  it("writes one marker and one date for words that were copied with theirs", async () => {
+  it("does not duplicate the list marker or the date in pasted wording", async () => {
     const id = await proposalFor("copied");
     await api("POST", `/proposals/${id}/approve`, { new_text: "* Returns take 60 days. (auto: 2027-01-03)" });
     expect(await contentOf("copied")).toMatch(/\n\* Returns take 60 days\. \(auto: [\d-]+\)\r\n$/);
     expect((await api("GET", "/skills/copied/rules")).items).toMatchObject([{ status: "standing" }]);
   });
 
-  it("raises neither of two habits again that were approved in the same words", async () => {
+  it("proposes neither of two habits again that were approved in the same words", async () => {
     await skillWith("twins", riskyEdits("twins"), edits("twins", "pay 10", "pay 20"));
     for (const { proposal_id } of (await learn("twins")).patterns)
       await api("POST", `/proposals/${proposal_id}/approve`, { new_text: "Look figures up." });
@@ -222,7 +222,7 @@ describe("deciding", () => {
     expect(await pending("narrow")).toEqual([]);
   });
 
-  it("leaves a rule that stood already when the version live at its approval is undone", async () => {
+  it("keeps a rule that was already there when the version live at its approval is undone", async () => {
     const id = await proposalFor("stood");
     await api("PUT", "/skills/stood", { content: `${FILE}* Look figures up. (auto: 2026-01-01)\r\n` });
     await post(safeEdits("stood"));
@@ -243,14 +243,14 @@ describe("deciding", () => {
     expect(content).toBe(`${FILE}\r\n## Learned rules\r\n\r\nSuch as: ${line}, above.`);
   });
 
-  it("says why a change no longer fits, and leaves it waiting", async () => {
+  it("says why a change no longer applies, and leaves it pending", async () => {
     const id = await proposalFor("full");
     await api("PUT", "/skills/full", { content: "x".repeat(256 * 1024) });
     expect((await request("POST", `/proposals/${id}/approve`)).body.detail).toContain("256 KB");
     expect(await pending("full")).toHaveLength(1);
   });
 
-  it("spares a later edit when a version is undone", async () => {
+  it("keeps a later edit when a version is undone", async () => {
     await skillWith("spare", safeEdits("spare"));
     await learn("spare");
     await api("PUT", "/skills/spare", { content: (await contentOf("spare")).replace("kind", "brief") });

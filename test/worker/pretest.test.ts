@@ -21,8 +21,8 @@ function obeying(system, text) {
   return swaps.reduce((draft, [, to, from]) => draft.replaceAll(from, to), text);
 }
 
-describe("trying the rules first", () => {
-  it("counts how often the writer follows each, and shows the drafts with the proposal", async () => {
+describe("the pretest", () => {
+  it("counts how often the model follows each rule, and shows the drafts with the proposal", async () => {
     writer(obeying);
     const { outcome, proposal_id } = about("utilize", await learnFrom("obeyed", "Be kind.\n", drafts));
     const { evidence } = await api("GET", `/proposals/${proposal_id}`);
@@ -43,7 +43,7 @@ describe("trying the rules first", () => {
     expect(JSON.stringify(writes())).not.toContain("example.org");
   });
 
-  it("takes another wording for a rule that is ignored, if that works", async () => {
+  it("uses another wording for a rule that is ignored, if that works", async () => {
     writer((system, text) => (system.includes('Never write "utilize"') ? text.replace("utilize", "use") : text));
     const analysis = await learnFrom("ignored", "Be kind.\n", drafts);
     expect(about("utilize", analysis)).toMatchObject({
@@ -55,7 +55,7 @@ describe("trying the rules first", () => {
     );
   });
 
-  it("holds the one rule that makes the writer drop what people kept", async () => {
+  it("needs approval for the one rule that makes the model drop what people kept", async () => {
     writer((system, text) => (system.includes("purchase") ? "Fine." : obeying(system, text)));
     const analysis = await learnFrom("harmful", "Be kind.\n", drafts);
     expect(about("purchase", analysis)).toMatchObject({
@@ -70,13 +70,13 @@ describe("trying the rules first", () => {
     expect(await promptOf("harmful")).not.toContain("purchase");
   });
 
-  it("takes a writer that fails for missing data", async () => {
+  it("treats failed calls as missing data", async () => {
     writer(() => apiError(400, "no"));
     const found = about("utilize", await learnFrom("failing", "Be kind.\n", drafts));
     expect([found.outcome, found.pretest]).toEqual(["applied", undefined]);
   });
 
-  it("stays within the job's budget and its own cap, and is off with the model's analysis", async () => {
+  it("stays within the job's budget and its own cap, and is off when model analysis is", async () => {
     writer(obeying);
     await post(drafts.map((draft) => ({ ...draft, skill: "poor" })));
     await learn("poor", { budget_usd: 0.001 });

@@ -44,7 +44,7 @@ it("applies every plain edit, and asks about every one that changes the meaning"
   }
 });
 
-it("finds a house style in a real model's drafts, and nothing that merely comes with it", async () => {
+it("finds a house style in a real model's drafts, and none of its side effects", async () => {
   expect(outcomes(await learnFrom("granite", SKILL, graniteDrafts))).toEqual([
     "applied | Do not add a sentence that thanks the reader.",
     "applied | Do not apologise.",
@@ -57,7 +57,7 @@ it("finds a house style in a real model's drafts, and nothing that merely comes 
   ]);
 });
 
-it("takes commit messages cut down to a subject for three habits", async () => {
+it("finds three habits in commit messages that are cut down to a subject", async () => {
   expect(outcomes(await learnFrom("commits", "Write a commit message.\n", rowsOf(commits)))).toEqual([
     "applied | Leave the full stop off the last sentence.",
     `proposed | Put the first line's verb in the imperative and in lower case, as in "add" for "Added".`,
@@ -159,7 +159,7 @@ describe("a line that people keep undoing", () => {
       "Hi Ana,\n\n…\n\nCheers,\nSam",
       'Open with "Hi" and sign off with "Cheers".',
     ],
-  ])("is set right where it asks for a habit: %s", async (line, draft, final, corrected) => {
+  ])("is corrected where it asks for a habit: %s", async (line, draft, final, corrected) => {
     const skill = `habit-${lettersAndDigits(line)}`;
     expect((await learnFrom(skill, `- ${line}\n`, framed(draft, final))).version).toBeNull();
     await approveAll(await pending(skill));
@@ -197,7 +197,7 @@ describe("a line that people keep undoing", () => {
     expect(patterns).toMatchObject([{ line_edits: [], outcome: "proposed" }]);
   });
 
-  it("may be a learned rule, or stand beside one", async () => {
+  it("may be a learned rule, or a line beside one", async () => {
     await learnFrom("turned", "Be kind.\n", framed("Dear Ana,\n\n…", "Hi Ana,\n\n…"));
     const content = `Open with "Dear".\n${await promptOf("turned")}`;
     await learnFrom("turned", content, framed("Dear Bo,\n\n…", "Hi Bo,\n\n…"));
@@ -220,7 +220,7 @@ describe("a line that people keep undoing", () => {
     expect((await promptOf("again")).match(/Open with "\w+"/g)).toEqual(['Open with "Hello"']);
   });
 
-  it("holds a rule that a line may be against, in a language that code cannot read", async () => {
+  it("needs approval for a rule that a line may contradict, in a language that code cannot read", async () => {
     const { patterns } = await learnFrom(
       "unread",
       "Ausrufezeichen sind erwünscht.\n",
@@ -230,7 +230,7 @@ describe("a line that people keep undoing", () => {
   });
 });
 
-it("proposes merging near the limit of rules, and counts the merged ones as standing", async () => {
+it("proposes merging near the limit of rules, and counts the merged ones as active", async () => {
   const rules = Array.from(
     { length: 17 },
     (_, n) => `- ${n < 3 ? `Write "a${n}" instead of "b${n}"` : `Mind point ${n}`}. (auto: 2026-01-01)\n`,
@@ -279,7 +279,7 @@ describe("examples", () => {
     );
   });
 
-  it("have every name, figure and contact detail replaced, and no one author's sign-off", async () => {
+  it("have every name, number and contact detail replaced, and no one author's sign-off", async () => {
     const people = "Amara Bruno Chen Dalia Emre Farah Goran Hana Ivo Jorge Keiko Will".split(" ");
     const drafts = safeEdits("", { count: 12 }).map((pair, n) => {
       const mail = (body) =>
@@ -293,7 +293,7 @@ describe("examples", () => {
     );
   });
 
-  it("are not asked about again after a no, nor where edits show no habit", async () => {
+  it("are not proposed again after a rejection, nor where edits show no habit", async () => {
     await api("POST", `/proposals/${(await learnFrom("refused", SKILL, graniteDrafts)).examples}/reject`);
     expect((await learn("refused", { force: true })).examples).toBeNull();
     expect((await learnFrom("plain", SKILL, edits("", "use", "use", { count: 20 }))).examples).toBeNull();

@@ -16,7 +16,7 @@ beforeEach(() => {
   env.ANTHROPIC_API_KEY = "";
 });
 
-describe("rules for a situation", () => {
+describe("rules for a context tag", () => {
   const [external, internal] = ["external", "internal"].map((audience) => ({ context: { audience } }));
 
   it("ties a habit to its tag, even where that tag has most of the drafts", async () => {
@@ -40,7 +40,7 @@ describe("rules for a situation", () => {
     expect((await learn("tagged")).patterns).toMatchObject([{ outcome: "applied", condition: { value: "external" } }]);
   });
 
-  it("keeps a rule out of a situation that has not tested it, until that shows the habit too", async () => {
+  it("keeps a rule out of a context where it is untested, until that shows the habit too", async () => {
     await learnFrom("untested", safeEdits("untested", external), kept("untested", "keep", { ...internal, count: 2 }));
     await approveAll(await pending("untested"));
     expect(await promptOf("untested", "context.audience=external")).toContain("utilize");
@@ -50,7 +50,7 @@ describe("rules for a situation", () => {
     expect(await promptOf("untested", "context.audience=internal")).toContain("utilize");
   });
 
-  it("is not blocked by an open question about the same habit for everyone", async () => {
+  it("is not blocked by a pending proposal of the same habit for everyone", async () => {
     const before = { finalized_at: "2020-01-01" };
     await learnFrom("blocked", safeEdits("blocked", before), kept("blocked", "utilize", before));
     expect(await pending("blocked")).toHaveLength(1);
@@ -63,7 +63,7 @@ describe("rules for a situation", () => {
     ]);
   });
 
-  it("raises opposite habits in opposite situations", async () => {
+  it("proposes opposite habits for different tag values", async () => {
     const { patterns } = await learnFrom(
       "opposite",
       edits("opposite", "buy", "purchase", external),
@@ -127,7 +127,7 @@ describe("layers", () => {
     expect(await promptOf("spread")).toContain("utilize");
   });
 
-  it("reaches back for an author who sends too few drafts in any one week", async () => {
+  it("reads older finals of an author who sends too few drafts in any one week", async () => {
     const weeks = [0, 8, 16, 24].flatMap((days) => {
       const finalized_at = new Date(Date.now() - days * 86_400_000).toISOString();
       return [
@@ -149,7 +149,7 @@ describe("layers", () => {
   });
 });
 
-it("suggests a rule of two skills to a third that shows signs of it, and always asks", async () => {
+it("suggests a rule of two skills to a third where a few drafts show it, and always needs approval", async () => {
   const signs = (skill) => [...edits(skill, "commence", "start", { count: 2 }), ...kept(skill, "keep")];
   await learnFrom("first", edits("first", "commence", "start"));
   expect((await learnFrom("early", signs("early"))).patterns).toEqual([]);
@@ -159,7 +159,7 @@ it("suggests a rule of two skills to a third that shows signs of it, and always 
   ]);
   expect((await learnFrom("signless", kept("signless", "commence"))).patterns).toEqual([]);
 
-  // The question is asked once, and gives way when the skill's own drafts settle it.
+  // The rule is suggested once, and the suggestion is withdrawn when the skill's own drafts make it safe.
   expect(await learn("third", { force: true })).toMatchObject({
     patterns: [],
     known_patterns: [{ status: "pending" }],

@@ -2,16 +2,16 @@
 // in the drafts, the finding is an edit to that line of the skill, not a rule to write "14" instead of "30" everywhere.
 
 import { lettersAndDigits } from "../../lib/text/phrases.ts";
-import type { Edit } from "../../skills/gate.ts";
-import { MIN_OCCURRENCES } from "../../skills/gate.ts";
+import { type Edit, MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { manualSentences } from "../../skills/guidelines/conflicts.ts";
 import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
 import { type Example, type Finding, MIN_CORRECTIONS } from "./finding.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
 import { measureHabit } from "./miner/mine.ts";
 import type { Sentence } from "./miner/outline.ts";
-import { type AlignedPair, alignPair, memoize, repeatedAcrossPairs, toChange } from "./miner/pair.ts";
+import { type AlignedPair, alignPair, changeSize, memoize, repeatedAcrossPairs, toChange } from "./miner/pair.ts";
 import {
+  indexOfSequence,
   isPunctuation,
   isStopWord,
   isWord,
@@ -92,10 +92,6 @@ export function withCorrections(
   ];
 }
 
-function indexOfSequence(stems: string[], sequence: string[]): number {
-  return stems.findIndex((_, index) => sequence.every((stem, offset) => stems[index + offset] === stem));
-}
-
 /**
  * The short replacements whose old or new words occur in the skill, most frequent first. An insertion or deletion is
  * extended by the next word, so adding "not" becomes "refundable" to "not refundable".
@@ -108,7 +104,7 @@ function findSwaps(pairs: AlignedPair[], lines: SkillLine[]): Swap[] {
       if (isLast && !(gap.before && gap.after)) return [];
       const change = gap.before && gap.after ? gap : toChange(pair, { ...gap, to: gap.to + 1, newTo: gap.newTo + 1 });
       const keys = [...keysOf(change.before), ...keysOf(change.after)];
-      const isSmall = Math.max(change.to - change.from, change.newTo - change.newFrom) <= MAX_SWAP_TOKENS;
+      const isSmall = changeSize(change) <= MAX_SWAP_TOKENS;
       if (!isSmall || keys.some(isPunctuation)) return [];
       const [from, to] = [stemsOf(change.before), stemsOf(change.after)];
       if (from.join() === to.join() || ![from, to].some((sequence) => sequence.every((stem) => inSkill.has(stem))))
@@ -210,32 +206,21 @@ function correctionsOf(
       return similarity(location, sentence) > 0 ? [{ location, draft_id: id, sentence, next }] : [];
     }),
   );
-  return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([span, all]) => {
+  return [...Map.groupBy(candidates, ({ location }) => location)].flatMap(([location, all]) => {
     const perDraft = [
       ...new Map(all.toReversed().map((candidate) => [candidate.draft_id, candidate])).values(),
     ].reverse();
     const corrected = perDraft.filter(({ next }) => next);
     if (corrected.length < Math.max(MIN_CORRECTIONS, perDraft.length * MIN_FREQUENCY)) return [];
-    if (
-      hasDifferentSubject(
-        span,
-        swap,
-        corrected.map(({ sentence }) => sentence),
-      )
-    )
-      return [];
+    const sentences = corrected.map(({ sentence }) => sentence);
+    if (hasDifferentSubject(location, swap, sentences)) return [];
     const edits = corrected.map(({ draft_id, sentence, next }) => ({
       draft_id,
       before: sentence.text,
       after: next?.text ?? "",
     }));
-    return findingOf(
-      span,
-      swap,
-      perDraft.map(({ draft_id }) => draft_id),
-      edits,
-      language,
-    );
+    const draftIds = perDraft.map(({ draft_id }) => draft_id);
+    return findingOf(location, swap, draftIds, edits, language);
   });
 }
 
@@ -274,12 +259,10 @@ function findingOf(
   const { kind: _, ...line_edit } = swapWords(line.text, [span], words);
   const [name, change, reason] = phrasebookFor(language).correction(quote(swap.before), quote(swap.after));
   return {
-    ...{
-      key: `line:${lettersAndDigits(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
-      name,
-      change,
-      reason,
-    },
+    key: `line:${lettersAndDigits(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
+    name,
+    change,
+    reason,
     ...{ found_by: "miner", category: "content", basis: "quoted", rule: line_edit.after, ...GLOBAL_SCOPE },
     ...{ applies: occasion_ids.length, occasion_ids },
     ...{ followed: edits.length, draft_ids: edits.map(({ draft_id }) => draft_id), edits },

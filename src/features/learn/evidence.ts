@@ -24,6 +24,15 @@ const MAX_WITHOUT_FINAL = 60;
 /** In characters. A draft without a final is only shown to a model, so the rest of it is never needed. */
 export const MAX_LENGTH = { input: 4000, comment: 1000, draftWithoutFinal: 8000 };
 
+/** If the window has fewer finals than this, older ones are added. */
+const TARGET_FINALS = 30;
+const MAX_FINALS = 200;
+const MAX_CHARACTERS = 2_000_000;
+
+/** An author or context tag with fewer finals than this gets older ones added, up to twice this number. */
+const MIN_FINALS_PER_GROUP = 10;
+const MAX_EXTRA_FINALS = 60;
+
 /** True for a row of `skills` that has a final or feedback which Analyze has not seen. */
 export const hasNewFinals: SQL<boolean> = sql`(exists (
   select 1 from ${drafts} where drafts.skill = skills.name and drafts.final_stored_at > skills.analysed_through
@@ -266,16 +275,7 @@ export async function markAnalysed({ db }: Services, skill: string, through: str
   await db.update(skills).set({ analysed_through: through }).where(eq(skills.name, skill));
 }
 
-/** If the window has fewer finals than this, older ones are added. */
-const TARGET_FINALS = 30;
-const MAX_FINALS = 200;
-const MAX_CHARACTERS = 2_000_000;
-
-/** An author or context tag with fewer finals than this gets older ones added, up to twice this number. */
-const MIN_FINALS_PER_GROUP = 10;
-const MAX_EXTRA_FINALS = 60;
-
-export interface StoredFinal {
+interface StoredFinal {
   id: string;
   author: string | null;
   context: Record<string, string> | null;
@@ -287,7 +287,7 @@ export interface StoredFinal {
  * Adds older finals to those in the window, to reach `TARGET_FINALS` and to top up small groups. A rare author or
  * context tag never has enough finals in one window, so its habits could not be learned otherwise.
  */
-export function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
+function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {
   const chosen = new Map([...newest.slice(0, TARGET_FINALS), ...inWindow].map((final) => [final.id, final]));
   const groupsOf = ({ author, context }: StoredFinal): string[] => [
     ...(author ? [JSON.stringify([author])] : []),
@@ -309,7 +309,7 @@ export function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): 
 }
 
 /** The ids of the finals to analyse, oldest first: all candidates, or a random sample if they exceed the limits. */
-export function sampleFinals(all: StoredFinal[]): string[] {
+function sampleFinals(all: StoredFinal[]): string[] {
   // Sorting by a hash of the id makes the sample reproducible and independent of the order of the data.
   const shuffled = sortedBy(all, ({ id }) => seededRandom(id)());
   // Round-robin over authors, so that a prolific one cannot crowd out the others.

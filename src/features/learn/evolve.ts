@@ -27,7 +27,7 @@ import { type Condition, resolveForCondition, splitCondition, withDateStamp } fr
 import { applyChangesOrThrow } from "../../skills/proposals/proposal.ts";
 import { restoreErasedKeys } from "../../skills/proposals/quoting.ts";
 import type { Rule } from "../../skills/rules.ts";
-import type { Example, NearMiss } from "./finding.ts";
+import { type Example, type NearMiss, nearMissOf } from "./finding.ts";
 import type { Habit } from "./miner/habit.ts";
 import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";
@@ -56,6 +56,8 @@ const CHANGES_LINE: Risk = {
   code: "changes_line",
   detail: "It changes a line of the skill, which only a person may do.",
 };
+
+const CONFLICTING = "It conflicts with a change that more drafts support, or with the current text of the skill.";
 
 const proposalIdOf = (rule: Rule): string => rule.origin?.proposal_id ?? "";
 const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
@@ -119,7 +121,7 @@ export function planEvolution(
       (edit) => canApply(edit, textOf(skill, layer)) && !claimedEdits.some((other) => overlap(edit, other)),
     );
     if (proposedInThisRun.some(isOpposite) || (finding.line_edit && !canEditLines)) {
-      evolution.near_misses.push(nearMissOf(pattern));
+      evolution.near_misses.push(nearMissOf(pattern, CONFLICTING));
       continue;
     }
     pattern.line_edits = canEditLines ? lineEdits : [];
@@ -185,11 +187,6 @@ function asConflictingLineEdit(finding: ScopedFinding, stance: Stance, skill: Sk
       line_edit: { before: line_edit.before, after: line_edit.after },
     }
   );
-}
-
-function nearMissOf({ rule, found_by, applies, followed, draft_ids }: Pattern): NearMiss {
-  const reason = "It conflicts with a change that more drafts support, or with the current text of the skill.";
-  return { rule, found_by, applies, followed, draft_ids, reason };
 }
 
 function overlap(one: Edit, other: Edit): boolean {

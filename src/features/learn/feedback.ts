@@ -24,44 +24,7 @@ const ACKNOWLEDGEMENTS = wordSet(`
   no none nothing n a na change changes edit edits comment comments issue issues needed to add use used test
   확인 완료 없음 승인`);
 
-export function isRatedLow({ rating }: AnyDraft): boolean {
-  return rating !== undefined && rating <= LOW_RATING;
-}
-
-/** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
-export function hasComplaint(draft: AnyDraft): boolean {
-  const { comment = "", rating = 0 } = draft;
-  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
-  if (asksNothing || rating === BEST_RATING) return false;
-  return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
-}
-
-export function isCriticised(draft: AnyDraft): boolean {
-  return isRatedLow(draft) || hasComplaint(draft);
-}
-
 const MAX_COMMENTS = { count: 5, length: 300 };
-
-/** `drafts` holds the examples plus the drafts that have feedback but no final. */
-export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
-
-/** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
-export function assignScopesWithFeedback(finding: Finding, set: FeedbackSet, minimum?: number): ScopedFinding[] {
-  // Without a habit, only the drafts' ids, authors and tags are read.
-  const examples = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
-  return assignScopes(finding, { ...set, examples }, minimum).map((scoped) => {
-    if (scoped.basis !== "feedback") return scoped;
-    const comments = set.drafts
-      .filter(({ id, comment, rating }) => scoped.draft_ids.includes(id) && (comment || rating))
-      .slice(0, MAX_COMMENTS.count)
-      .map(({ id, comment, rating }) => ({
-        draft_id: id,
-        comment: comment && truncate(comment, MAX_COMMENTS.length),
-        rating,
-      }));
-    return { ...scoped, comments };
-  });
-}
 
 const KEY_PREFIX = "feedback:";
 const MAX_QUOTE_LENGTH = 200;
@@ -87,6 +50,43 @@ const WORDING = {
     rule: `이전 초안에 대한 다음 의견을 반영하세요: "${comment}"`,
   }),
 };
+
+export function isRatedLow({ rating }: AnyDraft): boolean {
+  return rating !== undefined && rating <= LOW_RATING;
+}
+
+/** Whether the draft's comment may request a change, and is not just praise or an acknowledgement. */
+export function hasComplaint(draft: AnyDraft): boolean {
+  const { comment = "", rating = 0 } = draft;
+  const asksNothing = foldedWords(comment).every((word) => ACKNOWLEDGEMENTS.has(word) || !/\p{L}/u.test(word));
+  if (asksNothing || rating === BEST_RATING) return false;
+  return isRatedLow(draft) || CRITICISM.test(comment) || !(rating >= GOOD_RATING || PRAISE.test(comment));
+}
+
+export function isCriticised(draft: AnyDraft): boolean {
+  return isRatedLow(draft) || hasComplaint(draft);
+}
+
+/** `drafts` holds the examples plus the drafts that have feedback but no final. */
+export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
+
+/** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
+export function assignScopesWithFeedback(finding: Finding, set: FeedbackSet, minimum?: number): ScopedFinding[] {
+  // Without a habit, only the drafts' ids, authors and tags are read.
+  const examples = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
+  return assignScopes(finding, { ...set, examples }, minimum).map((scoped) => {
+    if (scoped.basis !== "feedback") return scoped;
+    const comments = set.drafts
+      .filter(({ id, comment, rating }) => scoped.draft_ids.includes(id) && (comment || rating))
+      .slice(0, MAX_COMMENTS.count)
+      .map(({ id, comment, rating }) => ({
+        draft_id: id,
+        comment: comment && truncate(comment, MAX_COMMENTS.length),
+        rating,
+      }));
+    return { ...scoped, comments };
+  });
+}
 
 interface Complaint {
   draft: AnyDraft;

@@ -84,3 +84,8 @@ export const nearMissSchema = findingSchema.pick({
   reason: true,
 });
 export type NearMiss = z.infer<typeof nearMissSchema>;
+
+export function nearMissOf(pattern: Pick<Finding, "rule"> & Partial<Finding>, reason: string): NearMiss {
+  const { rule, found_by = "model", applies = 0, followed = 0, draft_ids = [] } = pattern;
+  return { rule, found_by, applies, followed, draft_ids, reason };
+}

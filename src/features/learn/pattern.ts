@@ -17,6 +17,15 @@ import type { ScopedFinding } from "./scoped-findings.ts";
 const MAX_EXAMPLES = 5;
 const MAX_EXAMPLE_LENGTH = 300;
 
+/** The features that a regex can detect, in the syntax of a checklist's regex checks. */
+const FEATURE_PATTERNS: Record<string, string> = {
+  emoji: EMOJI_RE2,
+  exclamation: "[!！]",
+  bold: String.raw`\*\*[^*\n]+\*\*`,
+  headings: "(?m)^#{1,6} ",
+  list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
+};
+
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
 export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
@@ -89,15 +98,6 @@ export function proposalFor(id: string, pattern: Pattern & GateVerdict): NewProp
     },
   };
 }
-
-/** The features that a regex can detect, in the syntax of a checklist's regex checks. */
-const FEATURE_PATTERNS: Record<string, string> = {
-  emoji: EMOJI_RE2,
-  exclamation: "[!！]",
-  bold: String.raw`\*\*[^*\n]+\*\*`,
-  headings: "(?m)^#{1,6} ",
-  list: String.raw`(?m)^\s*([-*+•]|\d+[.)]) `,
-};
 
 /** A check that detects outputs that violate the rule, if code can do so. The optimiser uses these checks as guards. */
 export function checkFor({

@@ -65,6 +65,11 @@ export function textOf(skill: SkillState, layer: string | null): string {
   return baseContent(layerName(skill.name, layer), liveLayer(skill, layer));
 }
 
+/** The skill's text, followed by the layer's if there is one. */
+export function servedTextOf(skill: SkillState, layer: string | null): string {
+  return layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null);
+}
+
 export function versionOf(skill: SkillState, layer: string | null): number | null {
   return liveLayer(skill, layer)?.version ?? null;
 }

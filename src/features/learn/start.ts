@@ -8,7 +8,7 @@ import { runLearn } from "./learn.ts";
 export const learnOptions = z.strictObject({
   /** Reports what would happen, and changes and proposes nothing. */
   dry_run: z.boolean().nullish(),
-  /** Analyses even if no final is new. */
+  /** Runs the analysis even if there are no new finals. */
   force: z.boolean().nullish(),
   /** Proposes stale and undone rules for removal now, without waiting for the next quarter. */
   review: z.boolean().nullish(),

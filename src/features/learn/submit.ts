@@ -18,6 +18,13 @@ import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { recordSharedHabits } from "./shared-habits.ts";
 import { type SkillState, textOf, versionOf } from "./skill-state.ts";
 
+const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
+/** Captures the text before a rule's first quoted phrase, the text through its last one, and the rest. */
+const QUOTING_RULE = /^([^"]*)(".*")([^"]*)$/;
+/** The same three parts for a rule without quotes, such as "Do not use emoji." */
+const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
+const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
+
 /**
  * Submits the patterns. Authors' layers go first, because a new skill version may start a trial that would hold them
  * back.
@@ -109,18 +116,11 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
   return createdIds;
 }
 
-const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
-/** Captures the text before a rule's first quoted phrase, the text through its last one, and the rest. */
-const QUOTING_RULE = /^([^"]*)(".*")([^"]*)$/;
-/** The same three parts for a rule without quotes, such as "Do not use emoji." */
-const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
-const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
-
 /**
  * Proposals that merge rules of `layerText` that differ only in their quoted phrases: `Avoid "a".` and `Avoid "b".`
  * become `Avoid "a", "b".` Returns none unless `served`, the layer together with its skill, is near the rule limit.
  */
-export async function proposeMerges(
+async function proposeMerges(
   name: string,
   layerText: string,
   served: string,

@@ -3,7 +3,7 @@ import { isLiteralReplacement } from "../../../src/features/learn/analyst/meanin
 import { applyVerdicts } from "../../../src/features/learn/analyst/verdicts.ts";
 import { findComplaints, hasComplaint } from "../../../src/features/learn/feedback.ts";
 
-describe("a literal replacement in disguise", () => {
+describe("a literal replacement behind an abstract rule", () => {
   const literal = (rule, ...pairs) =>
     isLiteralReplacement({ rule, edits: pairs.map(([before, after], at) => ({ draft_id: `d${at}`, before, after })) });
   const VARIED = [
@@ -43,7 +43,7 @@ describe("a literal replacement in disguise", () => {
     expect(literal("Use warmer wording.", ...pairs)).toBe(true);
   });
 
-  it("is found where the rule names a word that people put in", () => {
+  it("is found where the rule names a word that people added", () => {
     const pairs = [...VARIED, ["A refund is due.", "A voucher is due."]];
     expect(literal("Speak of vouchers.", ...pairs)).toBe(true);
     expect(literal("교환이라고 쓰세요.", ...VARIED, ["환불을 드립니다.", "교환을 드립니다."])).toBe(true);
@@ -95,7 +95,7 @@ describe("the model's verdicts", () => {
     expect(apply(...verdicts)).toEqual({ remaining: FINDINGS, rejected: [] });
   });
 
-  it("may reject a closed kind", () => {
+  it("may reject a finding whose basis is closed_kind", () => {
     expect(apply({ ids: ["m3"] }).rejected).toMatchObject([{ rule: FINDINGS[2].rule }]);
   });
 

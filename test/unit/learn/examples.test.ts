@@ -51,7 +51,7 @@ it("masks an ordinary word that the input has as a name", () => {
   );
 });
 
-it("passes over a final with words that are one reader's, and masks them if there is no other", () => {
+it("skips a final with one recipient's private words, and masks them if there is no other", () => {
   const own = "Collect it after the chemotherapy session. Your password is tulipgarden.";
   expect(examplesOf(english, [own, ...OTHERS.get(english)]).join()).not.toMatch(/session|password/);
   const notes = ["Ping dmitri if it stalls.", "Ask okafor about the money.", "Tell priya that we left."];

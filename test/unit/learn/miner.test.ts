@@ -155,7 +155,7 @@ describe.each([3, 12, 40])("one habit in %d drafts gives one rule", (count) => {
 describe("length", () => {
   const padded = (p) => [p.body, ...Array.from({ length: 3 }, () => scramble(p.sentence(), 100, p.random))];
 
-  it.each([3, 10])("finds cutting in %d drafts, and hands the gate no passage", (count) => {
+  it.each([3, 10])("finds shortening in %d drafts, and passes no edited text to the gate", (count) => {
     const [finding, ...rest] = mine(
       mails(count, (p) => [padded(p).join(" "), p.body]),
       "en",
@@ -164,7 +164,7 @@ describe("length", () => {
     expect(finding.edits.every(({ before, after }) => before + after === "")).toBe(true);
   });
 
-  it("takes splitting for one habit, not for a dislike of joining words", () => {
+  it("treats splitting sentences as one habit, not as a dislike of connectives", () => {
     const split = (p) =>
       edited(
         `The ${p.thing} left our depot today[ and it|. It] should reach ${p.name} soon[, so the|. The] wait is over.`,
@@ -172,7 +172,7 @@ describe("length", () => {
     expect(mine(mails(12, split), "en")).toMatchObject([{ key: "length:sentences:shorter" }]);
   });
 
-  it("takes lengthening for content", () => {
+  it("categorises lengthening as content", () => {
     const findings = mine(
       mails(10, (p) => [p.body, padded(p).join(" ")]),
       "en",
@@ -236,7 +236,7 @@ describe("counting", () => {
   });
 });
 
-describe("chance", () => {
+describe("significance", () => {
   it.each([5, 30, 60])("finds nothing in templated mails with %d in 100 words swapped", (percent) => {
     const found = Array.from({ length: 20 }, (_, seed) =>
       rulesOf(
@@ -264,7 +264,7 @@ describe("chance", () => {
     ).toEqual([]);
   });
 
-  it("finds no habit in greetings, marks and emoji that are picked at random", () => {
+  it("finds no habit in greetings, punctuation and emoji that are picked at random", () => {
     const varied = (p) =>
       `${p.pick(["Hi", "Hello", "Dear"])} ${p.name},\n\n${p.body} Enjoy${p.pick(["!", "."])}${p.pick(["", " 😊"])}`;
     expect(rulesOf(mails(100, (p) => [varied(p), varied(p)]))).toEqual([]);
@@ -290,7 +290,7 @@ describe("chance", () => {
   });
 });
 
-it("takes a word that goes with the sentence around it for a kind of sentence, not for a word to avoid", () => {
+it("treats a word that is cut with its sentence as a sentence cut, not as a word to avoid", () => {
   const fee = (p) =>
     `[${nth(p, ["Billing charged", "You owe", "Sales quoted", "They paid", "It costs"])} ${p.index + 12} dollars ${nth(p, ["in all", "this time", "so far", "for that", "by then", "as agreed", "up front"])}.|]`;
   expect(rulesOf(mails(30, letter(fee)))).toEqual(['Leave out any sentence that would have "dollars" in it.']);
@@ -333,7 +333,7 @@ describe("the largest unit explains an edit", () => {
     ['Leave out "we promise".', (p) => edited(`${p.body} It comes soon[ (we promise! 😊)|].`)],
   ])("%s", (rule, write) => expect(rulesOf(mails(12, write))).toEqual([rule]));
 
-  it("makes one question of a register that it does not know", () => {
+  it("merges the swaps of an unknown register into one finding", () => {
     const lines = [
       "[Puede|Puedes] recoger [su|tu] pedido en la tienda",
       "[Le|Te] enviaremos la factura cuando [usted |][quiera|quieras]",
@@ -375,7 +375,7 @@ describe("what only looks harmless", () => {
     expect(basesOf(line)).toEqual([expect.stringMatching(/quoted|changes_amount/)]);
   });
 
-  it("tells a bare courtesy, and a filler that hangs on nothing", () => {
+  it("recognises a pure courtesy, and a filler whose removal changes nothing", () => {
     expect(basesOf("[We are so sorry about the %.|]")).toEqual(["closed_kind"]);
     expect(basesOf("The % is [really |]safe.")).toEqual(["same_meaning"]);
   });

@@ -27,13 +27,13 @@ test.each([
   expect(read(draft, final).passages.map(({ original }) => [original.before, original.after])).toEqual(expected);
 });
 
-test("a quote stands for its own line, where lines were replaced one for one", () => {
+test("a quote maps to its own line, where lines were replaced one for one", () => {
   const around = (final) => editForQuote(read("I hope this helps!\n\nKind regards,", final).passages[0], "hope this");
   expect(around("Open Settings.\n\nBest,")).toEqual({ before: "I hope this helps!", after: "Open Settings." });
   expect(around("Best,")).toEqual({ before: "I hope this helps!\n\nKind regards,", after: "Best," });
 });
 
-test("a quote stands for its own sentence among several that were cut", () => {
+test("a quote maps to its own sentence among several that were cut", () => {
   const [cut] = read("So sorry! I see that it broke. Restart it.", "Restart it.").passages;
   expect(editForQuote(cut, "I see that")).toEqual({ before: "I see that it broke.", after: "" });
 });
@@ -44,7 +44,7 @@ test("a changed phone number reaches the gate and not the model", () => {
   expect(masked).toEqual({ before: "Ring [number] now.", after: "Ring [number] now." });
 });
 
-test("a draft is shown whole with its changes in place, or abridged where it has no room", () => {
+test("a draft is shown whole with its changes in place, or abridged if it is too long", () => {
   expect(renderDiff(read("One. Two.\nThree.", "One. Too.\nThree."), 100)).toEqual({
     text: "= One.\n- Two.\n+ Too.\n= Three.",
     abridged: false,
@@ -54,7 +54,7 @@ test("a draft is shown whole with its changes in place, or abridged where it has
   expect(renderChanges(long, 300)).toBe("- Old\n+ New\n= words.\n- Old\n+ New\n= words.");
 });
 
-test("words that stayed are sent once, and around a long change not at all", () => {
+test("unchanged words are sent once, and are left out around a long change", () => {
   const short = read("We will utilize the form today.", "We will use the form today.");
   expect(renderDiff(short, 100).text).toBe("= We will\n- utilize\n+ use\n= the form today.");
   expect(renderChanges(short, 300)).toBe(renderDiff(short, 100).text);

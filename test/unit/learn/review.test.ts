@@ -29,12 +29,12 @@ describe("a rule's check", () => {
       "Hi Jo,\n\nBest of all, it is our best pan.\n\nCheers,\nAna",
     ],
     ["greeting", "Dear", "Dear Jo,\n\nIt ships.", "Hi Jo,\n\nDear as it is, it ships."],
-  ])("bans a %s only in its own place", (kind, before, breaking, keeping) => {
+  ])("bans a %s only in that position", (kind, before, breaking, keeping) => {
     const { not_regex } = checkFor({ habit: { kind, to: "x" }, examples: [{ before, after: "x" }] });
     expect([breaking, keeping].map((text) => compilePattern(not_regex).test(text))).toEqual([true, false]);
   });
 
-  it("bans a replaced phrase, unless its replacement holds it", () => {
+  it("bans a replaced phrase, unless its replacement contains it", () => {
     const check = (before, after) => checkFor({ habit: swap, examples: [{ before, after }] });
     expect(check("Ships", "Leaves")).toEqual({ lacks: ["ships"], whole_words: true });
     expect(check("ships", "ships out")).toBeNull();

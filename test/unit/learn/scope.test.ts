@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { GLOBAL_SCOPE, scopesOf } from "../../../src/features/learn/scope.ts";
 
-/** One draft for each mark: + shows the habit, - does not, and . gave no occasion. */
+/** One draft for each character: + follows the habit, - does not, and . means that it does not apply. */
 const drafts = (author, audience, marks) =>
   [...marks].map((mark) => ({ author, context: { audience }, followed: mark === "." ? null : mark === "+" }));
 const scope = (layer, value) => ({ layer, condition: value ? { key: "audience", value } : null });
@@ -25,7 +25,7 @@ it.each([
     [drafts("ana", "out", "++++++"), drafts("ana", "in", "------"), both("bo", "------"), both("cy", "------")],
     [scope("ana", "out")],
   ],
-])("places a habit that is %s", (_, observations, scopes) => {
+])("finds the scopes of a habit that is %s", (_, observations, scopes) => {
   expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, activeScopes: [] })).toEqual(scopes);
 });
 
@@ -38,6 +38,6 @@ it.each([
     [drafts("bo", "in", "++++++"), drafts("bo", "out", "------")],
     scope("bo", "in"),
   ],
-])("weighs a rule that is already %s", (_, standing, observations, placed) => {
+])("takes into account a rule that is already %s", (_, standing, observations, placed) => {
   expect(scopesOf(observations.flat(), { hasSeveralAuthors: true, activeScopes: [standing] })).toEqual([placed]);
 });

@@ -17,7 +17,7 @@ import {
   findComplaints,
   isCriticised,
 } from "../feedback.ts";
-import { type AnyDraft, isEdited, MIN_CORRECTIONS, type NearMiss } from "../finding.ts";
+import { type AnyDraft, isEdited, MIN_CORRECTIONS, type NearMiss, nearMissOf } from "../finding.ts";
 import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
 import { type SkillState, textOf } from "../skill-state.ts";
@@ -25,18 +25,16 @@ import { type AnnotatedDraft, annotateDrafts, evenSample, renderForAnnotation } 
 import { AnalysisCalls, OVER_CAP } from "./calls.ts";
 import { countPattern, explainedBy, minDraftsFor } from "./count.ts";
 import { checkMeaning, type UncheckedFinding } from "./meaning.ts";
-import {
-  type CandidatePattern,
-  duplicateReason,
-  type ExistingGuidance,
-  filterPatterns,
-  nearMissOf,
-} from "./patterns.ts";
+import { type CandidatePattern, duplicateReason, type ExistingGuidance, filterPatterns } from "./patterns.ts";
 import { proposePatterns } from "./propose.ts";
 import { applyVerdicts, hasFixedWording } from "./verdicts.ts";
 
 /** These failures do not depend on the drafts, so the same request may succeed in the next run. */
 const TRANSIENT_FAILURES: FailureKind[] = ["unavailable", "denied", "capped", "over_budget"];
+
+/** The share of the spend cap that annotation leaves for the meaning checks. */
+const MEANING_CHECK_SHARE = 0.15;
+const MAX_CITED = 15;
 
 export interface ModelFindings {
   /** Everything for the gate: the remaining mined findings, the repeated comments and the model's patterns. */
@@ -47,6 +45,35 @@ export interface ModelFindings {
   retry: boolean;
   /** What these calls cost. The review of rules shares their cap. */
   spent_usd: number;
+}
+
+interface AnalysisInput extends FeedbackSet, Omit<ExistingGuidance, "findings"> {
+  /** The findings from the miner and from repeated comments. */
+  findings: ScopedFinding[];
+}
+
+interface ModelAnalysis {
+  findings: ScopedFinding[];
+  near_misses: NearMiss[];
+  /** Whether any call for patterns or verdicts succeeded. */
+  hasReply: boolean;
+  /** The failed calls, each of which may have caused a pattern to be missed. */
+  failures: ModelFailure[];
+  /** The failed meaning checks. Their rules need a person's approval. */
+  meaningCheckFailures: ModelFailure[];
+}
+
+interface Annotations {
+  all: AnnotatedDraft[];
+  /** The drafts that the pattern's frequency may be computed from. */
+  unbiased: AnnotatedDraft[];
+}
+
+interface PatternDecision {
+  candidates?: UncheckedFinding[];
+  /** The mined findings that this pattern supersedes. */
+  replaces?: ScopedFinding[];
+  miss?: NearMiss;
 }
 
 /** Runs model analysis if it is enabled. A model error is reported in the result and never fails the job. */
@@ -110,27 +137,7 @@ function isWorthRetrying(failure: ModelFailure, { hasReply }: ModelAnalysis): bo
   return TRANSIENT_FAILURES.includes(failure.kind) || (failure.kind === "rejected" && !hasReply);
 }
 
-/** The share of the spend cap that annotation leaves for the meaning checks. */
-const MEANING_CHECK_SHARE = 0.15;
-const MAX_CITED = 15;
-
-export interface AnalysisInput extends FeedbackSet, Omit<ExistingGuidance, "findings"> {
-  /** The findings from the miner and from repeated comments. */
-  findings: ScopedFinding[];
-}
-
-export interface ModelAnalysis {
-  findings: ScopedFinding[];
-  near_misses: NearMiss[];
-  /** Whether any call for patterns or verdicts succeeded. */
-  hasReply: boolean;
-  /** The failed calls, each of which may have caused a pattern to be missed. */
-  failures: ModelFailure[];
-  /** The failed meaning checks. Their rules need a person's approval. */
-  meaningCheckFailures: ModelFailure[];
-}
-
-export async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Promise<ModelAnalysis> {
+async function analyseWithModel(calls: AnalysisCalls, input: AnalysisInput): Promise<ModelAnalysis> {
   const proposals = await proposePatterns(calls, { ...input, guidelines: promptOf(input.content) });
   const { remaining, rejected } = applyVerdicts(input.findings, proposals.verdicts);
   const { kept, dropped } = filterPatterns(proposals.patterns, { ...input, findings: remaining });
@@ -182,19 +189,6 @@ async function annotatePatterns(
     // Reaching the spend cap only shrinks the sample. It counts as a failure if no draft was annotated.
     failures: failures.filter((failure) => failure !== OVER_CAP || annotated.length === 0),
   };
-}
-
-interface Annotations {
-  all: AnnotatedDraft[];
-  /** The drafts that the pattern's frequency may be computed from. */
-  unbiased: AnnotatedDraft[];
-}
-
-interface PatternDecision {
-  candidates?: UncheckedFinding[];
-  /** The mined findings that this pattern supersedes. */
-  replaces?: ScopedFinding[];
-  miss?: NearMiss;
 }
 
 /** Counts one pattern, and decides whether to propose it and in which scopes. */

@@ -6,7 +6,7 @@ import { applyPatch } from "../../../skills/change.ts";
 import { alreadySays, type Edit } from "../../../skills/gate.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
-import type { Finding, NearMiss } from "../finding.ts";
+import { type Finding, type NearMiss, nearMissOf } from "../finding.ts";
 import type { ProposedPattern } from "./propose.ts";
 import { maskedLine } from "./render.ts";
 
@@ -41,11 +41,6 @@ export function keyOfRule(rule: string): string {
 /** Whether a text contains a placeholder such as "[email]" or "author 2", which would be meaningless in a skill. */
 export function hasPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text) || PSEUDONYM.test(text);
-}
-
-export function nearMissOf(pattern: Pick<Finding, "rule"> & Partial<Finding>, reason: string): NearMiss {
-  const { rule, found_by = "model", applies = 0, followed = 0, draft_ids = [] } = pattern;
-  return { rule, found_by, applies, followed, draft_ids, reason };
 }
 
 export interface ExistingGuidance {

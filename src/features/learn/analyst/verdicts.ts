@@ -2,10 +2,10 @@
 
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
 import { countWords } from "../../../lib/text/words.ts";
-import type { NearMiss } from "../finding.ts";
+import { type NearMiss, nearMissOf } from "../finding.ts";
 import { isSameScope } from "../scope.ts";
 import type { ScopedFinding } from "../scoped-findings.ts";
-import { hasPlaceholder, keyOfRule, nearMissOf, ruleLine } from "./patterns.ts";
+import { hasPlaceholder, keyOfRule, ruleLine } from "./patterns.ts";
 import { maskedLine } from "./render.ts";
 
 const MIN_REASON_WORDS = 3;

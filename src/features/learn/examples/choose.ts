@@ -9,7 +9,7 @@ import type { Habit } from "../miner/habit.ts";
 import { violates } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
 import { alignPair } from "../miner/pair.ts";
-import { isStopWord, keysOf, stemOf } from "../miner/tokens.ts";
+import { contentStems } from "../miner/tokens.ts";
 import { COMMON_SHARE, maskRecipient, type NameMasker, nameMaskerFor } from "./names.ts";
 
 export interface ChosenExample {
@@ -36,13 +36,7 @@ export function chooseExamples(all: Example[], habits: Habit[], skill: string): 
   const recent = all.slice(-RECENT_FINALS).map((example) => ({ example, outline: alignPair(example).outline.final }));
   const finals = recent.map(({ example }) => example.final);
   const wordsOf = ({ sentences }: TextOutline): Set<string> =>
-    new Set(
-      sentences.flatMap(({ phrase }) =>
-        keysOf(phrase)
-          .filter((key) => !isStopWord(key))
-          .map(stemOf),
-      ),
-    );
+    new Set(sentences.flatMap(({ phrase }) => contentStems(phrase)));
   // Count a text that was sent several times only once, so that its words do not appear common.
   const distinct = new Map(recent.map(({ outline }) => [bodyOf(outline), outline]));
   const textsByWord = Map.groupBy(

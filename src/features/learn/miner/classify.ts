@@ -17,6 +17,11 @@ const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
 /** If this many different apologies (say) are cut, people object to apologies and not to one sentence's content. */
 const MIN_WORDINGS = 3;
 
+/** Changing a phrase of more words than this counts as a change of content instead of style. */
+const MAX_STYLE_WORDS = 9;
+const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
+const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
+
 /** What is known about a habit's effect on meaning, given the edits that show it. `Basis` describes the values. */
 export function basisOf(habit: Habit, edits: Edit[]): Basis {
   switch (habit.kind) {
@@ -82,11 +87,6 @@ export function dependsOnContext(habit: Habit, { pair: { draft }, removed: [span
   if (habit.kind === "replace") return /\d ?$/.test(preceding) && habit.from.toLowerCase() === habit.to.toLowerCase();
   return /(?:\bnot|n['’]t|\bnever) $/i.test(preceding);
 }
-
-/** Changing a phrase of more words than this counts as a change of content instead of style. */
-const MAX_STYLE_WORDS = 9;
-const TONE_FEATURES = /^(?:emoji|exclamation|korean|japanese|german|french)/;
-const STYLE_FEATURES = new Set<Feature | undefined>(["contractions", "full_forms"]);
 
 export function categoryOf({ habit, followed }: Tally): Category {
   const isSentence = followed.filter(({ position }) => position === "sentence").length * 2 > followed.length;

@@ -17,6 +17,26 @@ const MIN_REGISTER_SWAPS = 3;
  */
 const PHRASE_LEVEL = 3;
 
+/** Six letters cover the pronouns of most languages. */
+const SHORT_WORD = /^\p{LC}{1,6}$/u;
+
+/** Words and punctuation that join list items or clauses. */
+const CONNECTIVE =
+  /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
+
+/**
+ * Words that change together with a register, such as Korean humble pronouns, beyond the endings that `FEATURES`
+ * counts.
+ */
+const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
+  korean_honorific:
+    /[요죠]$|니[다까]$|십시오$|^(?:저|제|네|예|전|절)[는도를가의게]?$|^저(?:희|에게|한테)|^당신|^여러분|[님께]|분들?$|드[리릴려렸린]|[셔셨]|시[는면고겠지기나길니다더려]|[하으]시|.[신실]$|^아뇨|말씀|여[쭤쭈쭙]|성함|연세/,
+  korean_plain: /^(?:[나내너네니난넌응]|너희|우리)(?:[는가의를도]|한테|에게)?$/,
+  korean_formal: /니[다까]$|십시오$/,
+  korean_polite: /[요죠]$/,
+  japanese_polite: /です|ます|まし|ませ|でし|ください/,
+};
+
 /**
  * Greedy selection, level by level. The best-scoring habit claims its edits, and a later habit is kept only if most of
  * its edits are still unclaimed.
@@ -196,28 +216,8 @@ function unclaimedShare(...sides: [Span[], Uint8Array][]): number {
   return unclaimed / Math.max(1, all);
 }
 
-/** Six letters cover the pronouns of most languages. */
-const SMALL_WORD = /^\p{LC}{1,6}$/u;
-
-/** Words and punctuation that join list items or clauses. */
-const CONNECTIVE =
-  /^(?:[,;:.]|and|or|but|so|while|because|which|then|also|first(?:ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|그리고|및|und)$/;
-
-/**
- * Words that change together with a register, such as Korean humble pronouns, beyond the endings that `FEATURES`
- * counts.
- */
-const REGISTER_WORDS: Partial<Record<Feature, RegExp>> = {
-  korean_honorific:
-    /[요죠]$|니[다까]$|십시오$|^(?:저|제|네|예|전|절)[는도를가의게]?$|^저(?:희|에게|한테)|^당신|^여러분|[님께]|분들?$|드[리릴려렸린]|[셔셨]|시[는면고겠지기나길니다더려]|[하으]시|.[신실]$|^아뇨|말씀|여[쭤쭈쭙]|성함|연세/,
-  korean_plain: /^(?:[나내너네니난넌응]|너희|우리)(?:[는가의를도]|한테|에게)?$/,
-  korean_formal: /니[다까]$|십시오$/,
-  korean_polite: /[요죠]$/,
-  japanese_polite: /です|ます|まし|ませ|でし|ください/,
-};
-
 /** Whether the rule for `habit` makes the rule for `other` redundant, even if their edits differ. */
-export function implies(habit: Habit, other: Habit): boolean {
+function implies(habit: Habit, other: Habit): boolean {
   if (habit.kind === "first_line") return ["greeting", "sign_off"].includes(other.kind);
   if (habit.kind === "feature") {
     const features = [habit.from, habit.to].filter((feature) => feature !== undefined);
@@ -248,11 +248,11 @@ function featureImplies(feature: Feature, other: Habit): boolean {
 }
 
 /** Whether a habit only swaps or drops short words or changes endings, as a change of register does. */
-export function isGrammatical(habit: Habit): boolean {
+function isGrammatical(habit: Habit): boolean {
   if (habit.kind === "ending") return true;
   if (habit.kind !== "replace" && habit.kind !== "drop") return false;
   const [from, to] = sidesOf(habit).map((keys) => keys.filter((key) => !isPunctuation(key))) as [string[], string[]];
-  const isSmall = (key: string): boolean => isParticle(key) || SMALL_WORD.test(key);
+  const isSmall = (key: string): boolean => isParticle(key) || SHORT_WORD.test(key);
   const isSmallOrInflected = (key: string, others: string[]): boolean =>
     isSmall(key) || others.some((other) => commonPrefixLength(key, other) >= Math.min(3, key.length / 2));
   return (
@@ -270,7 +270,7 @@ function commonPrefixLength(one: string, other: string): number {
 }
 
 /** Whether a habit changes only connectives, as happens when people make a list or split a sentence. */
-export function changesOnlyConnectives(habit: Habit): boolean {
+function changesOnlyConnectives(habit: Habit): boolean {
   const keys = sidesOf(habit).flat();
   return keys.length > 0 && keys.every((key) => CONNECTIVE.test(key));
 }
@@ -280,7 +280,7 @@ function sidesOf(habit: Habit): [from: string[], to: string[]] {
   return habit.kind === "replace" || habit.kind === "ending" ? [keysOf(habit.from), keysOf(habit.to)] : [[], []];
 }
 
-export function isRegister(habit: Habit): boolean {
+function isRegister(habit: Habit): boolean {
   return habit.kind === "register" || (habit.kind === "feature" && familyOf(habit.to) !== habit.to);
 }
 

@@ -19,11 +19,6 @@ import { estimateBackground, isSignificant } from "./significance.ts";
 import { isPunctuation, isStopWord, keysOf } from "./tokens.ts";
 import { describeHabit } from "./wording/describe.ts";
 
-export interface MinedFinding extends Finding {
-  /** For `observe`, which tests it on any draft. */
-  habit: Habit;
-}
-
 /** Below this, people mostly leave the thing alone, and a rule against it would be wrong. */
 const MIN_FREQUENCY = 1 / 3;
 /** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
@@ -35,6 +30,17 @@ const MAX_QUOTED_CUTS = 4;
 const MAX_FINDINGS = 20;
 /** "Cut sentences that mention X" is only a guess at what people dislike, so it needs a high frequency. */
 const MIN_FREQUENCY_OF_MENTIONS = 0.8;
+
+const ENGLISH_HABITS: Habit[] = [
+  { kind: "imperative" },
+  { kind: "spelling", to: "british" },
+  { kind: "spelling", to: "american" },
+];
+
+export interface MinedFinding extends Finding {
+  /** For `observe`, which tests it on any draft. */
+  habit: Habit;
+}
 
 /** The habits in a set of edits, largest unit first, worded in English or, for "ko", in Korean. */
 export function mine(examples: Example[], language: string): MinedFinding[] {
@@ -114,19 +120,13 @@ function toFinding(tally: Tally, language: string): MinedFinding {
   };
 }
 
-const ENGLISH_HABITS: Habit[] = [
-  { kind: "imperative" },
-  { kind: "spelling", to: "british" },
-  { kind: "spelling", to: "american" },
-];
-
 /** All candidate habits. Order matters: if two score equally, the earlier one wins. */
-export function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
+function candidateHabits(pairs: AlignedPair[], isEnglish: boolean): Habit[] {
   const phrases: Habit[] = [
     ...cutCandidates(pairs),
     ...replacementCandidates(pairs),
-    ...repeatedPhrases(pairs, "before", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "drop", phrase })),
-    ...repeatedPhrases(pairs, "after", MIN_OCCURRENCES).map((phrase): Habit => ({ kind: "add", phrase })),
+    ...repeatedPhrases(pairs, "before").map((phrase): Habit => ({ kind: "drop", phrase })),
+    ...repeatedPhrases(pairs, "after").map((phrase): Habit => ({ kind: "add", phrase })),
   ];
   return [
     ...salutationCandidates(pairs),

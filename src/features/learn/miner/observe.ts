@@ -26,7 +26,7 @@ export function violates(habit: Habit, text: string): boolean | undefined {
 }
 
 /** Tests a habit on one pair. Undefined if the habit does not apply to the draft. */
-export function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
+function matchHabit(habit: Habit, pair: AlignedPair): HabitMatch | undefined {
   switch (habit.kind) {
     case "first_line":
       return matchFirstLine(habit, pair);

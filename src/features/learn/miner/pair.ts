@@ -1,6 +1,7 @@
 // A draft aligned with its final, which is the form that the miner works on, and lookups over such pairs.
 
 import type { Gap } from "../../../lib/diff/align.ts";
+import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
 import type { Example } from "../finding.ts";
 import { compareOutlines, type Outline } from "./outline.ts";
 import { findChanges } from "./token-diff.ts";
@@ -59,8 +60,13 @@ export function toChange(
   return { from, to, newFrom, newTo, before: phraseAt(draft, from, to), after: phraseAt(final, newFrom, newTo) };
 }
 
+/** The number of tokens on the longer side of a change. */
+export function changeSize({ from, to, newFrom, newTo }: Gap): number {
+  return Math.max(to - from, newTo - newFrom);
+}
+
 /** An index from each token key to its positions. */
-export const positionsIn = memoize(
+const positionsIn = memoize(
   ({ keys }: Tokens): Map<string, number[]> => Map.groupBy(keys.keys(), (i) => keys[i] as string),
 );
 
@@ -118,4 +124,15 @@ export function repeatedAcrossPairs<Item>(
 
 export function countPairs(group: { pair: AlignedPair }[]): number {
   return new Set(group.map(({ pair }) => pair)).size;
+}
+
+/** The phrases that enough pairs have to make a habit, each with its support: the number of pairs that have it. */
+export function supportedPhrases(
+  pairs: AlignedPair[],
+  phrasesOf: (pair: AlignedPair) => string[],
+): { phrase: string; support: number }[] {
+  const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
+    phrasesOf(pair).map((phrase) => [phrase, { pair, phrase }]),
+  );
+  return groups.map((group) => ({ phrase: group[0]?.phrase ?? "", support: countPairs(group) }));
 }

@@ -34,6 +34,12 @@ const MIN_RATIO_TO_REVERSE = 3;
 const SHORT_WORD = /^\p{Ll}{1,3}$/u;
 const SHORT_WORD_PENALTY = 1000;
 
+/**
+ * More changes than this make a heavy rewrite. Rewrites of the same draft fix the same flaws, so only the first counts.
+ */
+const HEAVY_REWRITE_CHANGES = 10;
+const BOILERPLATE_CUT_RATE = 0.9;
+
 /** One test of a habit. It is enough for a habit to pass any of its tests. */
 interface SignificanceTest {
   /** The field of a match that makes its draft count as a success. */
@@ -42,6 +48,35 @@ interface SignificanceTest {
   probability(stats: EditStats, occurrences: number): number;
   /** The Bonferroni factor: how many similar candidates could have been tested. */
   hypotheses: number;
+}
+
+/** How much a text was edited. */
+export interface EditStats {
+  tokens: number;
+  removed: number;
+  added: number;
+  /** The number of changes that removed text, and how many of those were pure deletions. */
+  changes: number;
+  cuts: number;
+}
+
+/** How much people edit in general, which is the baseline that a habit is tested against. */
+export interface BackgroundRates {
+  /** Each pair's changes, without those that occur in half of all pairs and so are clearly habits. */
+  ordinaryChanges: Map<AlignedPair, TokenChange[]>;
+  /** The statistics of a pair's `ordinaryChanges`. */
+  editStats(pair: AlignedPair): EditStats;
+  /** The pairs that count as independent trials. */
+  independent: Set<AlignedPair>;
+  /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
+  boilerplate: Set<string>;
+  /** How often emoji, greetings and the like are changed in both directions. */
+  noiseRate: number;
+  /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
+  vocabularySize: number;
+  /** How often people inserted each token, and the total over all tokens. */
+  insertionCounts: Map<string, number>;
+  totalInsertions: number;
 }
 
 /**
@@ -253,41 +288,6 @@ function addStats(a: EditStats, b: EditStats): EditStats {
   };
 }
 
-/** How much a text was edited. */
-export interface EditStats {
-  tokens: number;
-  removed: number;
-  added: number;
-  /** The number of changes that removed text, and how many of those were pure deletions. */
-  changes: number;
-  cuts: number;
-}
-
-/** How much people edit in general, which is the baseline that a habit is tested against. */
-export interface BackgroundRates {
-  /** Each pair's changes, without those that occur in half of all pairs and so are clearly habits. */
-  ordinaryChanges: Map<AlignedPair, TokenChange[]>;
-  /** The statistics of a pair's `ordinaryChanges`. */
-  editStats(pair: AlignedPair): EditStats;
-  /** The pairs that count as independent trials. */
-  independent: Set<AlignedPair>;
-  /** Sentences that occur in several drafts and are nearly always cut. They are excluded from the baseline cut rate. */
-  boilerplate: Set<string>;
-  /** How often emoji, greetings and the like are changed in both directions. */
-  noiseRate: number;
-  /** The number of distinct tokens that occur in enough drafts to be part of a habit. */
-  vocabularySize: number;
-  /** How often people inserted each token, and the total over all tokens. */
-  insertionCounts: Map<string, number>;
-  totalInsertions: number;
-}
-
-/**
- * More changes than this make a heavy rewrite. Rewrites of the same draft fix the same flaws, so only the first counts.
- */
-const HEAVY_REWRITE_CHANGES = 10;
-const BOILERPLATE_CUT_RATE = 0.9;
-
 export function estimateBackground(pairs: AlignedPair[]): BackgroundRates {
   const common = new Set(
     repeatedAcrossPairs(pairs, Math.max(MIN_OCCURRENCES, pairs.length / 2), ({ changes }) =>
@@ -350,7 +350,7 @@ function noiseRateOf(pairs: AlignedPair[]): number {
   return (2 * Math.max(...features, ...salutations)) / Math.max(1, pairs.length);
 }
 
-export function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {
+function editStatsOf(tokens: number, changes: TokenChange[]): EditStats {
   const stats = { tokens, removed: 0, added: 0, changes: 0, cuts: 0 };
   for (const { from, to, newFrom, newTo } of changes) {
     stats.removed += to - from;

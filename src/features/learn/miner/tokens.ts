@@ -143,6 +143,18 @@ export function keysOf(phrase: string): string[] {
   return phrase === "" ? [] : phrase.split(" ");
 }
 
+/** The stems of a phrase's content words. */
+export function contentStems(phrase: string): string[] {
+  return keysOf(phrase)
+    .filter((key) => !isStopWord(key))
+    .map(stemOf);
+}
+
+/** Where `sequence` first occurs in `keys`, or -1. */
+export function indexOfSequence(keys: string[], sequence: string[]): number {
+  return keys.findIndex((_, index) => sequence.every((key, offset) => keys[index + offset] === key));
+}
+
 export function spanAt(tokens: Tokens, from: number, to: number): Span {
   return to > from ? [tokens.starts[from] as number, tokens.ends[to - 1] as number] : [0, 0];
 }

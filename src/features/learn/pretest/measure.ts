@@ -5,7 +5,7 @@ import { sum } from "../../../lib/stats/summary.ts";
 import type { Example } from "../finding.ts";
 import { typesOf } from "../miner/habits/sentence-types.ts";
 import { alignPair } from "../miner/pair.ts";
-import { isStopWord, keysOf, stemOf, tokenize } from "../miner/tokens.ts";
+import { contentStems, stemOf, tokenize } from "../miner/tokens.ts";
 
 export const pretestSchema = z.object({
   /** How many past inputs were drafted again, with and without the new rules. */
@@ -30,15 +30,11 @@ const MIN_WORSE_INPUTS = 2;
 
 /** The stems of the content words that a person kept from a draft's body, ignoring courtesy sentences. */
 export function keptContent(example: Example): Set<string> {
-  const words = (phrase: string): string[] =>
-    keysOf(phrase)
-      .filter((key) => !isStopWord(key))
-      .map(stemOf);
   const kept = alignPair(example).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
   return new Set(
     kept.flatMap(({ phrase, counterparts }) => {
-      const keptWords = new Set(counterparts.flatMap((counterpart) => words(counterpart.phrase)));
-      return words(phrase).filter((word) => keptWords.has(word));
+      const keptWords = new Set(counterparts.flatMap((counterpart) => contentStems(counterpart.phrase)));
+      return contentStems(phrase).filter((word) => keptWords.has(word));
     }),
   );
 }

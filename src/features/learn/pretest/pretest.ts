@@ -17,8 +17,8 @@ import { violates } from "../miner/observe.ts";
 import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
 import { type SkillState, textOf, versionOf } from "../skill-state.ts";
+import { PretestCalls } from "./calls.ts";
 import { contentRecall, keptContent, losesContent, type Pretest } from "./measure.ts";
-import { PretestCalls } from "./writer.ts";
 
 const MAX_INPUTS = 4;
 const MAX_DRAFT_LENGTH = 6000;

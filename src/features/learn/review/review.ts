@@ -13,7 +13,7 @@ import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedExample } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
-import { type SkillState, textOf, versionOf } from "../skill-state.ts";
+import { type SkillState, servedTextOf, textOf, versionOf } from "../skill-state.ts";
 import { type ActiveRule, activeRules, describeReview, isWrittenWith, quarterOf, reviewRule } from "./verdict.ts";
 
 const SOURCE = "review";
@@ -54,8 +54,7 @@ export async function reviewRules(
   const createdIds: string[] = [];
   for (const rule of reviewed) {
     const { layer, origin, review } = rule;
-    const isFull =
-      ruleLimitRisks(layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null)).length > 0;
+    const isFull = ruleLimitRisks(servedTextOf(skill, layer)).length > 0;
     const isDue = isRequested || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
     const isIneffective = review.verdict === "stale" || review.verdict === "undone";
     if (!isDue || !isIneffective || pending.some((other) => other.rule === origin.proposal_id)) continue;

@@ -7,6 +7,12 @@ import { type Habit, reverseOf } from "../miner/habit.ts";
 import { observe } from "../miner/observe.ts";
 import { isInScope } from "../scope.ts";
 
+export const MIN_FINALS_TO_REVIEW = 10;
+const MIN_FINALS_TO_BE_UNUSED = 30;
+const MIN_VIOLATIONS = 5;
+const MIN_REVERSALS = 3;
+const MIN_SHARE = 1 / 3;
+
 /** A rule that is in the skill and came from a proposal, so that it is known when it took effect. */
 export type ActiveRule = Rule & { origin: NonNullable<Rule["origin"]> };
 
@@ -21,12 +27,6 @@ export function isWrittenWith(example: DatedExample, rule: ActiveRule): boolean 
     example.version && !layer ? example.version >= (origin.version ?? 0) : example.created_at >= (origin.at ?? "");
   return isLater && isInScope(example, rule);
 }
-
-export const MIN_FINALS_TO_REVIEW = 10;
-const MIN_FINALS_TO_BE_UNUSED = 30;
-const MIN_VIOLATIONS = 5;
-const MIN_REVERSALS = 3;
-const MIN_SHARE = 1 / 3;
 
 /** Reviews a mined rule against the drafts that were written with it. */
 export function reviewRule(habit: Habit, examples: Example[], now: string): RuleReview {

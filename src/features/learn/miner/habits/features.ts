@@ -2,7 +2,7 @@
 
 import { EMOJI } from "../../../../lib/text/emoji.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
-import { type AlignedPair, memoize, type TokenChange } from "../pair.ts";
+import { type AlignedPair, changeSize, memoize, type TokenChange } from "../pair.ts";
 import { isWord, type Span, spanAt, type Tokens, textAt } from "../tokens.ts";
 
 const KO_FORMAL = "(?:(?<!아)니다|[습입합됩십겁립갑옵]니까|십시오)(?![가-힣])";
@@ -96,10 +96,12 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
     changesIn(fromInDraft, pair.draft, pair.removedBy),
     changesIn(toInFinal, pair.final, pair.addedBy),
   ];
-  const smallChanges = [...isRemoval.union(additions)].filter((change) => sizeOf(change) <= MAX_FEATURE_CHANGE_TOKENS);
+  const smallChanges = [...isRemoval.union(additions)].filter(
+    (change) => changeSize(change) <= MAX_FEATURE_CHANGE_TOKENS,
+  );
   const [swap] = smallChanges
     .filter((change) => isRemoval.has(change) && additions.has(change))
-    .sort((a, b) => sizeOf(a) - sizeOf(b));
+    .sort((a, b) => changeSize(a) - changeSize(b));
   const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
   return followedMatch({
     occurrences: fromInDraft.length || 1,
@@ -175,5 +177,3 @@ function changesIn(
 
 /** Almost any word looks like a plain (informal) ending, so only the same stem with a new ending counts as evidence. */
 const keepsStem = ({ before, after }: TokenChange): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);
-
-const sizeOf = (change: TokenChange): number => Math.max(change.to - change.from, change.newTo - change.newFrom);

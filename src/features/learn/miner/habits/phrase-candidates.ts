@@ -5,18 +5,15 @@ import type { Habit } from "../habit.ts";
 import { frequencyOf, tallyHabit } from "../observe.ts";
 import {
   type AlignedPair,
+  changeSize,
   countPairs,
   draftFrequencies,
   repeatedAcrossPairs,
+  supportedPhrases,
   type TokenChange,
   toChange,
 } from "../pair.ts";
 import { isParticle, isPunctuation, isStopWord, isWord, keysOf, phraseAt, type Tokens, trimRange } from "../tokens.ts";
-
-interface ChangeInPair {
-  pair: AlignedPair;
-  change: TokenChange;
-}
 
 /** A neighbouring word is considered only if this share of the changes have it, which avoids overfitting. */
 const MIN_NEIGHBOUR_SHARE = 0.8;
@@ -24,13 +21,34 @@ const MIN_NEIGHBOUR_SHARE = 0.8;
 const MIN_GAIN_FROM_CONTEXT = 0.2;
 const MAX_JOINED_CHANGES = 6;
 
+const MAX_PHRASE_TOKENS = 40;
+/** A longer change is a rewrite, and is no evidence about the phrases in it. */
+const MAX_CHANGE_TOKENS = 300;
+
+/** How many candidates each of the two rankings keeps. It limits the running time. */
+const SHORTLIST_SIZE = 100;
+
+interface ChangeInPair {
+  pair: AlignedPair;
+  change: TokenChange;
+}
+
+interface Ngram {
+  pair: AlignedPair;
+  tokens: Tokens;
+  from: number;
+  to: number;
+  /** The end of the change that contains the n-gram. */
+  limit: number;
+}
+
 /**
  * Recurring replacements, each extended with the context that it needs: "30" to "30 days", "in order" to "in order to".
  */
 export function replacementCandidates(pairs: AlignedPair[]): Habit[] {
   const groups = repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
     [...pair.changes, ...joinedChanges(pair)]
-      .filter((change) => Math.max(change.to - change.from, change.newTo - change.newFrom) <= MAX_PHRASE_TOKENS)
+      .filter((change) => changeSize(change) <= MAX_PHRASE_TOKENS)
       .map((change): [string, ChangeInPair] => [`${change.before}\n${change.after}`, { pair, change }]),
   );
   const candidates = groups.map((group) => ({
@@ -110,36 +128,18 @@ function joinedChanges(pair: AlignedPair): TokenChange[] {
   return joined;
 }
 
-export const MAX_PHRASE_TOKENS = 40;
-/** A longer change is a rewrite, and is no evidence about the phrases in it. */
-const MAX_CHANGE_TOKENS = 300;
-
-interface Ngram {
-  pair: AlignedPair;
-  tokens: Tokens;
-  from: number;
-  to: number;
-  /** The end of the change that contains the n-gram. */
-  limit: number;
-}
-
 /**
  * The phrases that were removed from several drafts (`before`) or added to several finals (`after`). These are whole
  * changes, and frequent n-grams within changes, which are found by extending them one token at a time.
  */
-export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after", minPairs: number): string[] {
+export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after"): string[] {
   const other = side === "before" ? "after" : "before";
-  const whole = repeatedAcrossPairs(pairs, minPairs, (pair) =>
-    pair.changes
-      .filter((change) => change[other] === "")
-      .map((change) => [change[side], { pair, phrase: change[side] }]),
-  ).map((group) => ({ phrase: group[0]?.phrase ?? "", support: countPairs(group) }));
+  const whole = supportedPhrases(pairs, ({ changes }) =>
+    changes.filter((change) => change[other] === "").map((change) => change[side]),
+  );
 
   const shared: typeof whole = [];
-  const stack = extendNgrams(
-    pairs.flatMap((pair) => seedNgrams(pair, side)),
-    minPairs,
-  );
+  const stack = extendNgrams(pairs.flatMap((pair) => seedNgrams(pair, side)));
   for (let ngrams = stack.pop(); ngrams; ngrams = stack.pop()) {
     const { tokens, from, to } = ngrams[0] as Ngram;
     // An n-gram that always follows the same changed token is a suffix of a longer one, which is found separately.
@@ -149,7 +149,7 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after", 
       )
     )
       continue;
-    const longer = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams, minPairs) : [];
+    const longer = to - from < MAX_PHRASE_TOKENS ? extendNgrams(ngrams) : [];
     stack.push(...longer);
     // A shared n-gram can end anywhere, as in "hesitate to", so stop words are trimmed from its ends.
     if (!longer.some((group) => group.length === ngrams.length))
@@ -157,7 +157,7 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after", 
   }
   // One or two added words are not enough for a rule, which could not say where to put them.
   const informative = side === "before" ? shared : shared.filter(({ phrase }) => keysOf(phrase).length > 2);
-  const punctuation = side === "before" ? removedPunctuation(pairs, minPairs) : [];
+  const punctuation = side === "before" ? removedPunctuation(pairs) : [];
   return [whole, informative, punctuation]
     .flatMap((found) => shortlist(found, pairs))
     .map(({ phrase }) => phrase)
@@ -169,12 +169,10 @@ export function repeatedPhrases(pairs: AlignedPair[], side: "before" | "after", 
 }
 
 /** Punctuation that was removed from several drafts, by itself or as part of a larger change. */
-function removedPunctuation(pairs: AlignedPair[], minPairs: number): { phrase: string; support: number }[] {
-  return repeatedAcrossPairs(pairs, minPairs, (pair) =>
-    pair.changes
-      .flatMap(({ before }) => keysOf(before).filter(isPunctuation))
-      .map((phrase) => [phrase, { pair, phrase }]),
-  ).map((group) => ({ phrase: group[0]?.phrase ?? "", support: countPairs(group) }));
+function removedPunctuation(pairs: AlignedPair[]): { phrase: string; support: number }[] {
+  return supportedPhrases(pairs, ({ changes }) =>
+    changes.flatMap(({ before }) => keysOf(before).filter(isPunctuation)),
+  );
 }
 
 function seedNgrams(pair: AlignedPair, side: "before" | "after"): Ngram[] {
@@ -187,12 +185,12 @@ function seedNgrams(pair: AlignedPair, side: "before" | "after"): Ngram[] {
 }
 
 /** Extends each n-gram by one token within its sentence, and returns the groups that enough pairs still share. */
-function extendNgrams(ngrams: Ngram[], minPairs: number): Ngram[][] {
+function extendNgrams(ngrams: Ngram[]): Ngram[][] {
   const extendable = ngrams.filter(
     ({ tokens, from, to, limit }) => to < limit && (to === from || !tokens.startsSentence[to]),
   );
   return [...Map.groupBy(extendable, ({ tokens, to }) => tokens.keys[to]).values()]
-    .filter((group) => group.length >= minPairs && countPairs(group) >= minPairs)
+    .filter((group) => group.length >= MIN_OCCURRENCES && countPairs(group) >= MIN_OCCURRENCES)
     .map((group) => group.map(({ pair, tokens, from, to, limit }) => ({ pair, tokens, from, to: to + 1, limit })));
 }
 
@@ -211,17 +209,11 @@ function trimStopWords(tokens: Tokens, from: number, to: number): string {
   );
 }
 
-/** How many candidates each of the two rankings keeps. It limits the running time. */
-const SHORTLIST_SIZE = 100;
-
 /**
  * Keeps the top candidates by two rankings: support (the number of drafts with the change), and support weighted by
  * confidence (the share that they make up of the drafts that contain the phrase's rarest token).
  */
-export function shortlist<Item extends { phrase: string; support: number }>(
-  items: Item[],
-  pairs: AlignedPair[],
-): Item[] {
+function shortlist<Item extends { phrase: string; support: number }>(items: Item[], pairs: AlignedPair[]): Item[] {
   if (items.length <= 2 * SHORTLIST_SIZE) return items;
   const draftFrequency = (key: string): number => draftFrequencies(pairs).get(key) ?? 0;
   const best = (score: (item: Item) => number): Item[] =>

@@ -101,7 +101,7 @@ export function matchAdd(habit: HabitOf<"add">, pair: AlignedPair): HabitMatch |
 }
 
 /** The positions of `from`, except where it is already part of `to`, as "refundable" is of "not refundable". */
-export function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
+function unreplacedPositions(tokens: Tokens, from: string[], to: string[]): number[] {
   const positions = findPhrase(tokens, from);
   if (positions.length === 0 || to.length <= from.length) return positions;
   const offsets = [...to.keys()].filter((offset) => from.every((key, k) => to[offset + k] === key));
@@ -116,7 +116,7 @@ const insertionsIn = memoize(
 );
 
 /** Widens a range of the draft to cover the changes that it touches, and returns it with the final's matching range. */
-export function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | undefined {
+function surroundingGap(pair: AlignedPair, from: number, to: number): Gap | undefined {
   const inside = pair.removedBy.slice(from, to).filter((change) => change !== undefined);
   const insertions = insertionsIn(pair);
   const changes = [...inside];
@@ -138,7 +138,7 @@ export function surroundingGap(pair: AlignedPair, from: number, to: number): Gap
 }
 
 /** The spans of a phrase's changed tokens. Unchanged context words are left for other habits to claim. */
-export function changedSpans(
+function changedSpans(
   tokens: Tokens,
   changeByToken: (TokenChange | undefined)[],
   index: number,
@@ -149,17 +149,13 @@ export function changedSpans(
     .flatMap((change, k) => (change ? [spanAt(tokens, index + k, index + k + 1)] : []));
 }
 
-export function changesAt(
-  changeByToken: (TokenChange | undefined)[],
-  positions: number[],
-  length: number,
-): TokenChange[] {
+function changesAt(changeByToken: (TokenChange | undefined)[], positions: number[], length: number): TokenChange[] {
   return [...new Set(positions.flatMap((index) => changeByToken.slice(index, index + length)))].filter(
     (change) => change !== undefined,
   );
 }
 
-export function positionOf(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
+function positionOf(tokens: Tokens, index: number, length: number): HabitMatch["position"] {
   if (isSentence(tokens, index, index + length)) return "sentence";
   return tokens.startsSentence[index] ? "opening" : undefined;
 }

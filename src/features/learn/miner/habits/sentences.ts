@@ -4,8 +4,19 @@ import { MIN_OCCURRENCES } from "../../../../skills/gate.ts";
 import { keepsMeaning } from "../equivalents.ts";
 import { followedMatch, type Habit, type HabitMatch, type HabitOf, ignoredMatch } from "../habit.ts";
 import { isUnmatched, type Sentence, type TextOutline } from "../outline.ts";
-import { type AlignedPair, countPairs, memoize, repeatedAcrossPairs } from "../pair.ts";
-import { isStopWord, isWord, keysOf, type Span, spanAt, stemOf, type Tokens, textAt, tokenize } from "../tokens.ts";
+import { type AlignedPair, memoize, repeatedAcrossPairs, supportedPhrases } from "../pair.ts";
+import {
+  indexOfSequence,
+  isStopWord,
+  isWord,
+  keysOf,
+  type Span,
+  spanAt,
+  stemOf,
+  type Tokens,
+  textAt,
+  tokenize,
+} from "../tokens.ts";
 import { SENTENCE_PATTERNS, SENTENCE_TYPE_NAMES, typesOf } from "./sentence-types.ts";
 
 const MAX_OPENING_TOKENS = 8;
@@ -14,18 +25,15 @@ const MAX_SENTENCE_LENGTH = 600;
 /** The maximum number of candidates of each kind: openings, mentions, sections and whole sentences. */
 const MAX_CANDIDATES = 25;
 
+const MAX_REWRITES = 25;
+
 export function cutCandidates(pairs: AlignedPair[]): Habit[] {
   const unmatched = (side: TextOutline): Sentence[] =>
     side.sentences.filter(
       (sentence) => isUnmatched(sentence) && sentence.words > 0 && sentence.text.length <= MAX_SENTENCE_LENGTH,
     );
   const common = (side: "draft" | "final", phrasesOf: (sentence: Sentence) => string[]): string[] =>
-    repeatedAcrossPairs(pairs, MIN_OCCURRENCES, (pair) =>
-      unmatched(pair.outline[side])
-        .flatMap(phrasesOf)
-        .map((phrase): [string, { pair: AlignedPair; phrase: string }] => [phrase, { pair, phrase }]),
-    )
-      .map((group) => ({ phrase: group[0]?.phrase ?? "", support: countPairs(group) }))
+    supportedPhrases(pairs, (pair) => unmatched(pair.outline[side]).flatMap(phrasesOf))
       .sort((a, b) => b.support - a.support || b.phrase.length - a.phrase.length)
       .slice(0, MAX_CANDIDATES)
       .map(({ phrase }) => phrase);
@@ -80,7 +88,7 @@ function mentionsOf(keys: string[]): string[] {
 
 const stemmed = memoize(({ phrase }: Sentence): string => ` ${keysOf(phrase).map(stemOf).join(" ")} `);
 
-export function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
+function isTargetOf({ by, value }: HabitOf<"cut">, sentence: Sentence): boolean {
   if (by === "section") return sentence.section === value;
   if (by === "type") return typesOf(sentence).includes(value);
   return by === "opening" ? `${sentence.phrase} `.startsWith(`${value} `) : stemmed(sentence).includes(` ${value} `);
@@ -128,10 +136,7 @@ export function wordsFor({ by, value }: HabitOf<"cut">, sentence: string): strin
   const tokens = tokenize(sentence);
   const wanted = keysOf(value);
   const keys = by === "mention" ? tokens.keys.map(stemOf) : tokens.keys;
-  const index = Math.max(
-    0,
-    keys.findIndex((_, from) => wanted.every((key, offset) => keys[from + offset] === key)),
-  );
+  const index = Math.max(0, indexOfSequence(keys, wanted));
   return textAt(tokens, index, index + wanted.length);
 }
 
@@ -155,7 +160,7 @@ export function isInUnmatchedSentence(side: TextOutline, phrase: string): boolea
   return unmatchedPhrases(side).includes(` ${phrase} `);
 }
 
-export function withoutEndPunctuation(sentence: string): string {
+function withoutEndPunctuation(sentence: string): string {
   const tokens = tokenize(sentence);
   const end = tokens.keys.findLastIndex((key) => !/^[.!。！]$/.test(key)) + 1;
   return textAt(tokens, 0, end);
@@ -175,8 +180,6 @@ export function matchFirstLine({ undone }: HabitOf<"first_line">, { outline }: A
     edit: { before: draft.text.slice(lineEnd).trim(), after: "" },
   });
 }
-
-const MAX_REWRITES = 25;
 
 /** The sentence of the final that this one became, if there is exactly one. */
 function successorOf({ counterparts, substitutes }: Sentence): Sentence | undefined {

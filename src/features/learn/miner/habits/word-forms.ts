@@ -12,8 +12,13 @@ const MAX_SEARCH_TOKENS = 20;
 /** A commit's subject may have a prefix such as "fix(api): " before its verb. */
 const BEFORE_VERB = /^(?:[\w-]+(?:\([^)\n]*\))?!?: |\[[^\]\n]*\] )?/;
 
+const MAX_ENDING_LENGTH = 7;
+const MAX_ENDINGS = 30;
+const ALPHABETIC = /^[\p{L}\p{M}]{2,40}$/u;
+const HANGUL = /^[가-힣]/;
+
 /** Followed if at least half of the words at these positions changed to a form that `isNewForm` accepts. */
-export function matchWords(
+function matchWords(
   pair: AlignedPair,
   positions: number[],
   isNewForm: (word: string, other: string) => boolean,
@@ -78,11 +83,6 @@ export function matchRegister({ swaps }: HabitOf<"register">, pair: AlignedPair)
   const [removed, added] = [followed.flatMap(({ removed }) => removed), followed.flatMap(({ added }) => added)];
   return followedMatch({ ...followed[0], occurrences: matches.length, removed, added });
 }
-
-const MAX_ENDING_LENGTH = 7;
-const MAX_ENDINGS = 30;
-const ALPHABETIC = /^[\p{L}\p{M}]{2,40}$/u;
-const HANGUL = /^[가-힣]/;
 
 /** The same change of ending on several different words, such as "-습니다" to "-음". */
 export function endingCandidates(pairs: AlignedPair[]): Habit[] {

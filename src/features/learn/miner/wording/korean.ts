@@ -1,6 +1,6 @@
 import type { Phrasebook } from "./phrasebook.ts";
 
-// A particle's form depends on the sound before it, so a fixed noun always stands between a quotation and its particle.
+// A particle's form depends on the sound before it, so the templates put a fixed noun between a quote and its particle.
 export const korean: Phrasebook = {
   marks: {
     ".": '마침표 "."',
