@@ -7,6 +7,8 @@ import { browser, model, openPage, server, useServerAndBrowser } from "./support
 
 useServerAndBrowser();
 
+const NEW_LINE = "Customers can return, send back or swap an item within 60 days of delivery.";
+
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const follow = (page, name) => page.getByRole("link", { name, exact: true }).first().click();
 const waitForText = (page, text) => page.getByText(text).first().waitFor({ timeout: 120_000 });
@@ -41,11 +43,12 @@ test("signs in, edits a draft, learns, approves and rolls back", async () => {
   await waitForText(page, "Free");
   await press(page, "Learn now");
   await waitForText(page, "Read 15 finals");
-  await follow(page, 'Write "60 days" instead of "30 days".');
+  await follow(page, NEW_LINE);
   await waitForText(page, "One of the edits it is based on changes a number.");
   await press(page, "Approve");
   await waitForText(page, "The change is in version 3.");
-  expect((await live(SKILL)).content).toContain('Write "60 days"');
+  expect((await live(SKILL)).content).toContain(NEW_LINE);
+  expect((await live(SKILL)).content).not.toContain("within 30 days");
 
   await follow(page, "See version 3");
   await follow(page, "v1 · Written manually");
@@ -104,7 +107,7 @@ test("editing preserves a file's bytes, also without JavaScript", async () => {
   expect((await live("windows")).content).toBe(`${content}Three.\r\n`);
 });
 
-test("answers a task's questions and waitForText the result arrive", async () => {
+test("answers a task's questions and sees the result arrive", async () => {
   const { page, problems } = await signedIn("/tasks");
   await page.getByLabel("What do you need?").fill("Write a note about the delay.");
   await press(page, "Start the task");

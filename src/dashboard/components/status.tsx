@@ -18,6 +18,7 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
 
 const LABELS = new Map([
   ["inconclusive", "Unproven"],
+  ["standing", "Active"],
   ["keep", "Kept"],
   ["discard", "Discarded"],
   ["crash", "Failed"],

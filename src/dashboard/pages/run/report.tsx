@@ -34,7 +34,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   ]);
   const [baseline, ...rounds] = log;
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
-  // A run that could score no change has no data, which is not the same as no gain.
+  // If no change could be scored, the run has no data. That is not the same as showing no gain.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
   const verdict = isUnscored ? "unscored" : result.verdict;
   const margin = marginOfError(scores);
