@@ -8,15 +8,24 @@ import { jobKinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
 import type { RunnerApi } from "./platform/jobs/jobs.ts";
-import { loadState, type ObjectEntry, type ObjectStateApi, StateSnapshots } from "./platform/jobs/object-state.ts";
+import {
+  loadObjectState,
+  type ObjectEntry,
+  type ObjectStateApi,
+  StateSnapshots,
+} from "./platform/jobs/object-state.ts";
 import { Runner } from "./platform/jobs/runner.ts";
 
-/** One for each skill, one for each job that has no skill, and a few that write generated drafts. */
+/** There is one instance per skill, one per job that runs on its own, and a few that write generated drafts. */
 export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc {
   readonly #services = servicesOf(this.env);
-  readonly #copies = new StateSnapshots(this.ctx);
-  readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#copies);
-  readonly #keeper = { ...this.#services, storage: this.ctx.storage.kv, preserveState: () => this.#preserveState() };
+  readonly #snapshots = new StateSnapshots(this.ctx);
+  readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#snapshots);
+  readonly #championContext = {
+    ...this.#services,
+    storage: this.ctx.storage.kv,
+    preserveState: () => this.#preserveState(),
+  };
   readonly #writer = new DraftWriter(this.ctx.storage, this.#services);
 
   wake(id: string, kind: string): Promise<void> {
@@ -37,41 +46,41 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
   }
 
   readChampionState(): Promise<ChampionState | undefined> {
-    return readChampionState(this.#keeper).catch(rethrowSafely);
+    return readChampionState(this.#championContext).catch(rethrowSafely);
   }
 
   changeChampionState(change: ChampionChange): Promise<ChampionState> {
-    return changeChampionState(this.#keeper, change).catch(rethrowSafely);
+    return changeChampionState(this.#championContext, change).catch(rethrowSafely);
   }
 
   async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {
-    return this.#copies.dump(snapshotId, after);
+    return this.#snapshots.dump(snapshotId, after);
   }
 
-  async release(snapshotId: string): Promise<void> {
-    this.#copies.release(snapshotId);
+  async releaseSnapshot(snapshotId: string): Promise<void> {
+    this.#snapshots.releaseSnapshot(snapshotId);
   }
 
   async load(entries: ObjectEntry[]): Promise<void> {
-    loadState(this.ctx.storage, entries);
+    loadObjectState(this.ctx.storage, entries);
   }
 
-  async forget(id: string): Promise<boolean> {
+  async deleteJournal(id: string): Promise<boolean> {
     await this.#preserveState();
-    return this.#runner.forget(id);
+    return this.#runner.deleteJournal(id);
   }
 
-  writeDraft(order: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
-    return this.#writer.writeDraft(order);
+  writeDraft(request: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
+    return this.#writer.writeDraft(request);
   }
 
-  /** An object runs jobs or writes drafts, so only one of the two ever sets its alarm. */
+  /** An instance either runs jobs or writes drafts, so only one of the two ever sets its alarm. */
   override async alarm(): Promise<void> {
     await Promise.all([this.#runner.alarm(), this.#writer.alarm()]);
   }
 
   #preserveState(): Promise<void> {
-    return this.#copies.preserve(this.#services.db).catch(rethrowSafely);
+    return this.#snapshots.preserve(this.#services.db).catch(rethrowSafely);
   }
 }
 

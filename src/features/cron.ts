@@ -12,14 +12,14 @@ import { startWeekly } from "./learn/weekly.ts";
 import { startDueBatch } from "./optimize/schedule.ts";
 import { startRetention } from "./privacy/retention.ts";
 
-/** Each finds what is due at `now` and hands it to an object. Doing so twice changes nothing. */
-type Duty = (services: Services, now: number) => Promise<unknown>;
+/** Finds the work that is due at `now` and hands it to a Durable Object. It must be idempotent. */
+type CronTask = (services: Services, now: number) => Promise<unknown>;
 
-const upkeep: Duty[] = [startRetention, closeAbandonedSnapshots];
-const duties: Duty[] = [
+const UPKEEP_TASKS: CronTask[] = [startRetention, closeAbandonedSnapshots];
+const ALL_TASKS: CronTask[] = [
   startWeekly,
   startDueBatch,
-  ...upkeep,
+  ...UPKEEP_TASKS,
   sweepTrials,
   (services) => recheckLegacyRules(services),
   wakeStalledJobs,
@@ -27,11 +27,13 @@ const duties: Duty[] = [
   settleExpired,
 ];
 
-/** What every cron trigger runs. A duty that fails holds up no other. */
+/** Runs on every cron trigger. A task that fails does not block the others. */
 export async function sweep(services: Services, now: number, cron?: string): Promise<void> {
   if (await isRestoring(services)) return;
-  const ends = await Promise.allSettled((cron === UPKEEP_ONLY ? upkeep : duties).map((duty) => duty(services, now)));
-  const errors = ends.flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
-  for (const error of errors) logError("A duty of the sweep failed", error);
+  const results = await Promise.allSettled(
+    (cron === UPKEEP_ONLY ? UPKEEP_TASKS : ALL_TASKS).map((task) => task(services, now)),
+  );
+  const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+  for (const error of errors) logError("A cron task failed", error);
   if (errors.length > 0) throw new Error(`Part of the sweep failed: ${errors.map(rootCause).join("; ")}`);
 }

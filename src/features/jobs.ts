@@ -8,7 +8,7 @@ import { learnJob } from "./learn/start.ts";
 import { weeklyJob } from "./learn/weekly.ts";
 import { optimizeJob } from "./optimize/optimize.ts";
 import { batchJob } from "./optimize/schedule.ts";
-import { erasureJob } from "./privacy/erase.ts";
+import { erasureJob } from "./privacy/erasure.ts";
 import { retentionJob } from "./privacy/retention.ts";
 import { adoptJob } from "./tasks/adopt/job.ts";
 import { taskJob } from "./tasks/job.ts";

@@ -19,11 +19,11 @@ import { countPending, listProposals, requireProposal } from "../skills/proposal
 import { readSettings } from "../skills/settings.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
-const REMEMBER_UPDATES_FOR = 2 * DAY;
-const PROPOSALS_RESENT = 10;
+const UPDATE_ID_TTL = 2 * DAY;
+const MAX_RESENT_PROPOSALS = 10;
 const MAX_ANSWER_LENGTH = 200;
 
-const messageShape = z.object({
+const messageSchema = z.object({
   message_id: z.number(),
   chat: z.object({ id: z.number(), type: z.string().optional(), username: z.string().optional() }),
   from: z.object({ id: z.number() }).optional(),
@@ -32,42 +32,43 @@ const messageShape = z.object({
   migrate_to_chat_id: z.number().optional(),
   migrate_from_chat_id: z.number().optional(),
 });
-const pressShape = z.object({
+const callbackQuerySchema = z.object({
   id: z.string(),
   from: z.object({ id: z.number(), username: z.string().optional() }),
-  message: messageShape,
+  message: messageSchema,
   data: z.string(),
 });
-const updateShape = z.object({
+const updateSchema = z.object({
   update_id: z.int(),
-  message: messageShape.optional(),
-  callback_query: pressShape.optional(),
+  message: messageSchema.optional(),
+  callback_query: callbackQuerySchema.optional(),
 });
 
-type Message = z.infer<typeof messageShape>;
-type Press = z.infer<typeof pressShape>;
+type Message = z.infer<typeof messageSchema>;
+type CallbackQuery = z.infer<typeof callbackQuerySchema>;
 
-/** Answers 200 to whatever Telegram need not send again, which includes updates that mean nothing here. */
+/** Responds with 200 to every update that Telegram need not resend, including irrelevant ones. */
 export async function handleWebhook(services: Services, request: Request): Promise<Response> {
   const { env, db } = services;
   const secret = request.headers.get("x-telegram-bot-api-secret-token") ?? undefined;
   if (!hasTelegram(env) || !matchesSecret(secret, env.TELEGRAM_WEBHOOK_SECRET)) {
     throw new Problem("unauthorized", "The webhook's secret token is missing or wrong.");
   }
-  const { data: update } = updateShape.safeParse(await request.json().catch(() => null));
+  const { data: update } = updateSchema.safeParse(await request.json().catch(() => null));
   const chat = (update?.callback_query?.message ?? update?.message)?.chat;
   if (!update || !chat) return new Response();
   if (update.message) await followMigration(services, update.message);
   if (!(await isOwnChat(services, chat))) {
-    if (update.callback_query) await answerPress(services, update.callback_query.id, "This chat may not decide.");
+    if (update.callback_query)
+      await answerCallback(services, update.callback_query.id, "This chat is not authorised to make decisions.");
     return new Response();
   }
 
-  await db.delete(telegramUpdates).where(lt(telegramUpdates.handled_at, timestamp(Date.now() - REMEMBER_UPDATES_FOR)));
+  await db.delete(telegramUpdates).where(lt(telegramUpdates.handled_at, timestamp(Date.now() - UPDATE_ID_TTL)));
   if ((await db.$count(telegramUpdates, eq(telegramUpdates.id, update.update_id))) > 0) return new Response();
-  if (update.callback_query) await handlePress(services, update.callback_query);
+  if (update.callback_query) await handleCallbackQuery(services, update.callback_query);
   else if (update.message) await handleCommand(services, update.message, update.update_id);
-  // Noted last: after a crash Telegram sends the update again, and every action is safe to repeat.
+  // Recorded last: after a crash Telegram resends the update, and every action is idempotent.
   await db.insert(telegramUpdates).values({ id: update.update_id, handled_at: timestamp() }).onConflictDoNothing();
   await wakeCourier(services);
   return new Response();
@@ -82,47 +83,47 @@ async function followMigration(services: Services, message: Message): Promise<vo
 async function handleCommand(services: Services, message: Message, updateId: number): Promise<void> {
   if (!/^\/pending\b/.test(message.text ?? "")) return;
   const sender = { chat: message.chat, userId: message.from?.id, senderChatId: message.sender_chat?.id };
-  if (await mayDecide(services, sender).catch(warn)) await resendPending(services, updateId);
+  if (await isAuthorized(services, sender).catch(logTelegramError)) await resendPending(services, updateId);
 }
 
-async function handlePress(services: Services, { id, from, message, data }: Press): Promise<void> {
-  const isAllowed = await mayDecide(services, { chat: message.chat, userId: from.id }).catch(warn);
+async function handleCallbackQuery(services: Services, { id, from, message, data }: CallbackQuery): Promise<void> {
+  const isAllowed = await isAuthorized(services, { chat: message.chat, userId: from.id }).catch(logTelegramError);
   if (!isAllowed) {
     const unchecked = "Telegram did not list this chat's administrators, so nothing was changed. Press again.";
     const refusal = isAllowed === false ? "Only an administrator of this chat can decide." : unchecked;
-    return answerPress(services, id, refusal, true);
+    return answerCallback(services, id, refusal, true);
   }
   const [action = "", ...target] = data.split(":");
-  const handler = Object.hasOwn(buttons, action) ? buttons[action] : undefined;
-  if (!handler) return answerPress(services, id, "Whetstone does not know this button.");
+  const handler = Object.hasOwn(BUTTON_HANDLERS, action) ? BUTTON_HANDLERS[action] : undefined;
+  if (!handler) return answerCallback(services, id, "Whetstone does not know this button.");
   try {
-    const outcome = await handler(services, target.join(":"), `telegram:${from.username ?? from.id}`);
-    await answerPress(services, id, outcome);
+    const confirmation = await handler(services, target.join(":"), `telegram:${from.username ?? from.id}`);
+    await answerCallback(services, id, confirmation);
     // Editing a message without a keyboard takes its buttons away.
-    const text = `${truncate(message.text ?? "", 3700)}\n\n${truncate(outcome, 300)}`.trim();
-    await botApi(services.env).editMessageText(message.chat.id, message.message_id, text).catch(warn);
+    const text = `${truncate(message.text ?? "", 3700)}\n\n${truncate(confirmation, 300)}`.trim();
+    await botApi(services.env).editMessageText(message.chat.id, message.message_id, text).catch(logTelegramError);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    await answerPress(services, id, error.message, true);
+    await answerCallback(services, id, error.message, true);
   }
 }
 
-async function answerPress({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
+async function answerCallback({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
   await botApi(env)
     .answerCallbackQuery(id, { text: truncate(text, MAX_ANSWER_LENGTH), show_alert: isAlert })
-    .catch(warn);
+    .catch(logTelegramError);
 }
 
-/** A failed call to Telegram must not fail the update: it would be sent again, and hold up the ones behind it. */
-function warn(error: Error): undefined {
+/** A failed call to Telegram must not fail the update, which would be resent and block later updates. */
+function logTelegramError(error: Error): undefined {
   logError("A call to Telegram failed", error);
 }
 
 async function resendPending(services: Services, updateId: number): Promise<void> {
-  const { items } = await listProposals(services, { status: "pending", limit: PROPOSALS_RESENT });
+  const { items } = await listProposals(services, { status: "pending", limit: MAX_RESENT_PROPOSALS });
   const count = await countPending(services);
   const heading =
-    count === 0 ? "Nothing waits for you." : `Waiting for you: ${count}. The newest ${items.length} follow.`;
+    count === 0 ? "Nothing is waiting for you." : `Waiting for you: ${count}. The newest ${items.length} follow.`;
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
@@ -131,7 +132,7 @@ async function resendPending(services: Services, updateId: number): Promise<void
   await commit(services.db, writes);
 }
 
-export interface Sender {
+interface Sender {
   chat: { id: number; type?: string };
   userId?: number;
   /** The chat in whose name a message was sent. Only an administrator can write in a group's own name. */
@@ -139,17 +140,17 @@ export interface Sender {
 }
 
 /**
- * Whether a sender in Whetstone's chat may decide: the person in a private chat, or an administrator of a group or
- * channel, where anyone who can see a button can press it. Throws if Telegram does not say who those are.
+ * Whether a sender in Whetstone's chat may make decisions. In a group or channel anyone can press a button, so only
+ * administrators may. Throws if Telegram does not return the list of administrators.
  */
-export async function mayDecide(services: Services, { chat, userId, senderChatId }: Sender): Promise<boolean> {
+async function isAuthorized(services: Services, { chat, userId, senderChatId }: Sender): Promise<boolean> {
   // Groups and channels have negative ids.
   const isPrivate = chat.type ? chat.type === "private" : chat.id > 0;
   if (isPrivate || senderChatId === chat.id) return true;
   return (await findAdministrators(services)).some((id) => id === userId);
 }
 
-/** Not getChatMember, which is only guaranteed to work for a bot that is an administrator itself. */
+/** Avoids getChatMember, which is only guaranteed to work if the bot is an administrator itself. */
 async function findAdministrators(services: Services): Promise<number[]> {
   const api = botApi(services.env);
   const members = await api.getChatAdministrators(await currentChatId(services)).catch(async (error: unknown) => {
@@ -161,24 +162,24 @@ async function findAdministrators(services: Services): Promise<number[]> {
   return members.map(({ user }) => user.id);
 }
 
-/** Does what a button says, and tells what came of it. Pressing it twice must act once. */
+/** Performs a button's action and returns a confirmation. It must be idempotent. */
 type ButtonHandler = (services: Services, target: string, author: string) => Promise<string>;
 
-/** By the `action` of a button in the outbox. */
-export const buttons: Record<string, ButtonHandler> = {
+/** Keyed by the `action` of a button in the outbox. */
+const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
   async approve(services, id, author) {
     const proposal = await approveProposal(services, id, { author });
     return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
   },
   async reject(services, id, author) {
     const { decided_by } = await rejectProposal(services, id, { author });
-    return `Rejected by ${decided_by}. It will not be raised again.`;
+    return `Rejected by ${decided_by}. It will not be proposed again.`;
   },
   resume: (services, target) => resumeByButton(services, target, "same"),
   rethink: (services, target) => resumeByButton(services, target, "new"),
   async undo(services, id, author) {
     const { skill, layer, version } = await requireProposal(services, id);
     const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
-    return `Undone. Version ${live.version} of ${layerTitle({ skill, layer })} is live, and this will not be raised again.`;
+    return `Undone. Version ${live.version} of ${layerTitle({ skill, layer })} is live, and this will not be proposed again.`;
   },
 };

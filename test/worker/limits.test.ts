@@ -58,7 +58,7 @@ describe("the guards", () => {
   });
 
   it.each(STATEMENTS)("catch %s in an object's SQLite", async (breach, sql, params) => {
-    await env.JOBS.getByName("probe").forget("nothing");
+    await env.JOBS.getByName("probe").deleteJournal("nothing");
     await runInDurableObject(env.JOBS.getByName("probe"), (_, { storage }) => storage.sql.exec(sql, ...params)).catch(
       () => {},
     );

@@ -72,9 +72,11 @@ describe.each([
 
     await expect(call("list_proposals", {})).rejects.toThrow("not found");
     await expect(call("approve_proposal", { id })).rejects.toThrow("not found");
-    await expect(call("get_prompt", { skill })).rejects.toThrow("tied to other skills");
-    await expect(call("record_draft", { skill, ai_draft: "Hi" })).rejects.toThrow("tied to other skills");
-    await expect(call("record_final", { id: draft.id, human_final: "Hi" })).rejects.toThrow("tied to other skills");
+    await expect(call("get_prompt", { skill })).rejects.toThrow("restricted to other skills");
+    await expect(call("record_draft", { skill, ai_draft: "Hi" })).rejects.toThrow("restricted to other skills");
+    await expect(call("record_final", { id: draft.id, human_final: "Hi" })).rejects.toThrow(
+      "restricted to other skills",
+    );
     expect((await api("GET", `/proposals/${id}`)).status).toBe("pending");
 
     await api("DELETE", `/keys/${key.id}`);

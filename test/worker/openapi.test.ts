@@ -97,7 +97,7 @@ it.each([
 
 it.each([
   [{ finalized_at: "0000-01-01T00:00:00+23:59" }, "finalized_at: must not be before 1970"],
-  [{ context: { "a\nb": "c" } }, "as a name, must not hold line breaks"],
+  [{ context: { "a\nb": "c" } }, "as a name, must not contain line breaks"],
 ])("a draft with %j is told why it is refused", async (fields, words) => {
   const { body } = await request("POST", "/drafts", { skill: "a", ai_draft: "Hi", human_final: "Hi", ...fields });
   expect(body).toMatchObject({ status: 422, detail: expect.stringContaining(words) });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { exportPage } from "../../features/backup/export.ts";
 import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
-import { erasureInput, startErasure } from "../../features/privacy/erase.ts";
+import { erasureInput, startErasure } from "../../features/privacy/erasure.ts";
 import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";

@@ -7,7 +7,7 @@ import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, toDraftView } from "../../drafts/read.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/reimport.ts";
 import { servePrompt } from "../../drafts/serve.ts";
-import { deleteDraft } from "../../features/privacy/erase.ts";
+import { deleteDraft } from "../../features/privacy/erasure.ts";
 import { requireSkillAccess } from "../../platform/auth/caller.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";

@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import { saveFinal } from "../../drafts/final.ts";
 import { finalInput } from "../../drafts/input.ts";
 import { type DraftView, requireDraftRow, toDraftView } from "../../drafts/read.ts";
-import { deleteDraft } from "../../features/privacy/erase.ts";
+import { deleteDraft } from "../../features/privacy/erasure.ts";
 import type { DiffSegment } from "../../lib/diff/word-diff.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { listSkills } from "../../skills/versions.ts";

@@ -6,7 +6,7 @@ import type { Page } from "../../platform/db/page.ts";
 import {
   backedUpTables,
   closeSnapshot,
-  columnsOf,
+  columnNames,
   openSnapshot,
   renewSnapshot,
   selectAt,
@@ -18,43 +18,43 @@ import { BACKUP_FORMAT, type BackupRecord } from "./record.ts";
 
 const PAGE_BYTES = 2_000_000;
 const PAGE_ROWS = 2000;
-const OBJECTS_A_PAGE = 50;
+const OBJECTS_PER_PAGE = 50;
 const CURSOR = /^(backup_[0-9a-f]{24})?\/(object|table|end)\/(\d{1,15})\/(.*)$/s;
 
 /** Where a page starts: in an object or a table, after a position in it. */
-interface Place {
-  /** Null where storage was too full for one. */
+interface ExportCursor {
+  /** Null if storage was too full to open a snapshot. */
   snapshot: string | null;
   stage: "object" | "table" | "end";
   name: string;
   after: number;
 }
 
-interface Stretch {
+interface Chunk {
   items: BackupRecord[];
-  next: Place | null;
+  next: ExportCursor | null;
 }
 
-/** A page of everything that was stored when the first page was asked for. Any later page can be asked for again. */
+/** A page of the data as it was when the first page was requested. Any later page can be requested again. */
 export async function exportPage(
   services: Services,
   { cursor, limit = PAGE_ROWS }: { cursor?: string; limit?: number },
 ): Promise<Page<BackupRecord>> {
-  const { items, next } = await (cursor ? stretchAt(services, placeOf(cursor), limit) : opening(services));
+  const { items, next } = await (cursor ? nextChunk(services, parseCursor(cursor), limit) : beginExport(services));
   return { items, next_cursor: next && `${next.snapshot ?? ""}/${next.stage}/${next.after}/${next.name}` };
 }
 
 function badCursor(): Problem {
-  return new Problem("invalid_input", "cursor: must be the next_cursor of the page before");
+  return new Problem("invalid_input", "cursor: must be the next_cursor of the previous page");
 }
 
-function placeOf(cursor: string): Place {
+function parseCursor(cursor: string): ExportCursor {
   const [, snapshot = null, stage, after, name = ""] = CURSOR.exec(cursor) ?? [];
   if (!stage) throw badCursor();
-  return { snapshot, stage: stage as Place["stage"], name, after: Number(after) };
+  return { snapshot, stage: stage as ExportCursor["stage"], name, after: Number(after) };
 }
 
-async function opening(services: Services): Promise<Stretch> {
+async function beginExport(services: Services): Promise<Chunk> {
   const id = randomId("backup");
   const begin = { type: "begin", format: BACKUP_FORMAT, id, created_at: timestamp() } as const;
   const first = { stage: "object", name: "", after: 0 } as const;
@@ -62,61 +62,67 @@ async function opening(services: Services): Promise<Stretch> {
     await openSnapshot(services, id);
     return { items: [begin], next: { ...first, snapshot: id } };
   } catch (error) {
-    // A backup is the first step out of a full database, and that one takes no new data anyway.
+    // A full database must still be exportable. It accepts no new data, so it needs no snapshot.
     if (!(await fullStorageProblem(services.env, error))) throw error;
     return { items: [{ ...begin, snapshot: false }], next: { ...first, snapshot: null } };
   }
 }
 
-async function stretchAt(services: Services, place: Place, limit: number): Promise<Stretch> {
-  if (place.stage === "end") {
-    if (place.snapshot) await closeSnapshot(services, place.snapshot);
+async function nextChunk(services: Services, position: ExportCursor, limit: number): Promise<Chunk> {
+  if (position.stage === "end") {
+    if (position.snapshot) await closeSnapshot(services, position.snapshot);
     return { items: [{ type: "end" }], next: null };
   }
-  const { snapshot } = place;
+  const { snapshot } = position;
   if (snapshot) await renewSnapshot(services, snapshot);
-  return readStretch(services, place, limit).catch(async (error: unknown) => {
+  return readChunk(services, position, limit).catch(async (error: unknown) => {
     // An erasure may have ended the export during this page.
     if (snapshot) await renewSnapshot(services, snapshot);
     throw error;
   });
 }
 
-async function readStretch(services: Services, place: Place, limit: number): Promise<Stretch> {
+async function readChunk(services: Services, position: ExportCursor, limit: number): Promise<Chunk> {
   const tables = await backedUpTables(services.env.DB);
-  if (place.stage === "object") return objectPage(services, place, tables[0] ?? "");
-  if (!tables.includes(place.name)) throw badCursor();
-  return tablePage(services.env.DB, place, limit, tables[tables.indexOf(place.name) + 1]);
+  if (position.stage === "object") return objectPage(services, position, tables[0] ?? "");
+  if (!tables.includes(position.name)) throw badCursor();
+  return tablePage(services.env.DB, position, limit, tables[tables.indexOf(position.name) + 1]);
 }
 
-async function objectPage({ env }: Services, place: Place, firstTable: string): Promise<Stretch> {
-  const { snapshot, name: from, after } = place;
-  // A skill's object may hold a champion. Any other holds something only while its job can go on.
-  const ofSkills = selectAt(snapshot, "skills", "'skill:' || name as name");
+async function objectPage({ env }: Services, position: ExportCursor, firstTable: string): Promise<Chunk> {
+  const { snapshot, name: from, after } = position;
+  // A skill's object may hold a champion. A job's own object holds data only while the job can continue.
+  const skillObjects = selectAt(snapshot, "skills", "'skill:' || name as name");
   const objectOfJob = "iif(skill is null or is_alone, 'job:' || id, 'skill:' || skill)";
-  const ofJobs = selectAt(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
+  const jobObjects = selectAt(snapshot, "jobs", objectOfJob, "status != 'done' or waiting_key is not null");
   const { results } = await env.DB.prepare(
-    `select name from (${ofSkills} union all ${ofJobs}) where name >= ? group by name order by name limit ${OBJECTS_A_PAGE + 1}`,
+    `select name from (${skillObjects} union all ${jobObjects}) where name >= ? group by name order by name limit ${OBJECTS_PER_PAGE + 1}`,
   )
     .bind(from)
     .all<{ name: string }>();
   const items: BackupRecord[] = [];
   let length = 0;
-  for (const [at, { name }] of results.entries()) {
-    if (at === OBJECTS_A_PAGE || length > PAGE_BYTES) return { items, next: { ...place, name, after: 0 } };
+  for (const [index, { name }] of results.entries()) {
+    if (index === OBJECTS_PER_PAGE || length > PAGE_BYTES) return { items, next: { ...position, name, after: 0 } };
     const object = objectByName<ObjectStateApi>(env, name);
     const { entries, next } = await object.dump(snapshot ?? "", name === from ? after : 0);
     for (const entry of entries) items.push({ type: "object", object: name, entry });
-    if (next !== null) return { items, next: { ...place, name, after: next } };
+    if (next !== null) return { items, next: { ...position, name, after: next } };
     length += JSON.stringify(entries).length;
   }
   return { items, next: { snapshot, stage: "table", name: firstTable, after: 0 } };
 }
 
-async function tablePage(d1: D1Database, place: Place, limit: number, nextTable: string | undefined): Promise<Stretch> {
-  const { snapshot, name: table, after } = place;
-  const columns = (await columnsOf(d1, [table])).flat().map((column) => `"${column}"`);
-  // Sizes first, which SQLite knows without reading the texts: a page of the largest rows would not fit in memory.
+async function tablePage(
+  d1: D1Database,
+  position: ExportCursor,
+  limit: number,
+  nextTable: string | undefined,
+): Promise<Chunk> {
+  const { snapshot, name: table, after } = position;
+  const columns = (await columnNames(d1, [table])).flat().map((column) => `"${column}"`);
+  // Query the sizes first, which SQLite knows without reading the texts. A full page of the largest rows would not fit
+  // in memory.
   const size = columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(" + ");
   const sizes = selectAt(snapshot, table, `rowid as _position, ${size} as size`, "rowid > ?1");
   const last = await d1
@@ -134,5 +140,5 @@ async function tablePage(d1: D1Database, place: Place, limit: number, nextTable:
     .bind(after, last)
     .all<Record<string, string | number | null>>();
   for (const { _position, ...row } of results) items.push({ type: "row", table, row });
-  return { items, next: { ...place, after: last } };
+  return { items, next: { ...position, after: last } };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Raised when a release can no longer read older backups as they are. */
+/** Increase this when a release can no longer read older backups unchanged. */
 export const BACKUP_FORMAT = 1;
 export const MAX_RESTORE_BATCH = 500;
 
@@ -20,7 +20,7 @@ export const backupRecord = z.discriminatedUnion("type", [
     format: z.int(),
     id: z.string().max(100),
     created_at: z.string(),
-    /** False if storage was too full for a snapshot, so that each page was read as it stood then. */
+    /** False if storage was too full for a snapshot, so that each page shows the data at the time it was read. */
     snapshot: z.boolean().optional(),
   }),
   z.strictObject({

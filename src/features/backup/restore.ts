@@ -4,7 +4,7 @@ import { Problem } from "../../lib/errors.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { restores } from "../../platform/db/schema/system.ts";
-import { backedUpTables, columnsOf } from "../../platform/db/snapshot.ts";
+import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
 import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 import { clearLivePromptCache } from "../../skills/live-prompt.ts";
@@ -18,51 +18,51 @@ export const restoreInput = z.strictObject({
   wake_jobs: z.boolean().default(true),
 });
 
-/** While this is so, the cron starts nothing: it would act on half the data. */
+/** During a restore the cron does nothing, because it would act on incomplete data. */
 export async function isRestoring({ db }: Services): Promise<boolean> {
   return (await db.$count(restores, isNull(restores.ended_at))) > 0;
 }
 
-/** Takes the next records of a backup, in their order. After a failure, the same backup can be sent again from its start. */
+/** Restores the next records of a backup, in order. After a failure, the backup can be sent again from the start. */
 export async function restoreRecords(
   services: Services,
   { backup_id, records, wake_jobs }: z.infer<typeof restoreInput>,
 ): Promise<{ finished: boolean }> {
   const { db, env } = services;
   const [restore] = await db.select().from(restores).where(eq(restores.id, backup_id));
-  if (restore?.ended_at) throw new Problem("already_exists", "This backup has been restored here already.");
-  if (!restore) await begin(services, backup_id, records[0]);
+  if (restore?.ended_at) throw new Problem("already_exists", "This backup has already been restored here.");
+  if (!restore) await beginRestore(services, backup_id, records[0]);
 
   const statements = await statementsFor(env.DB, records);
   const entries = records.filter((record) => record.type === "object");
-  for (const [object, own] of Map.groupBy(entries, ({ object }) => object)) {
-    await objectByName<ObjectStateApi>(env, object).load(own.map(({ entry }) => entry));
+  for (const [object, objectRecords] of Map.groupBy(entries, ({ object }) => object)) {
+    await objectByName<ObjectStateApi>(env, object).load(objectRecords.map(({ entry }) => entry));
   }
-  if (statements.length > 0) await env.DB.batch(statements).catch(refuseDamage);
+  if (statements.length > 0) await env.DB.batch(statements).catch(rethrowAsDamagedBackup);
 
   const finished = records.some(({ type }) => type === "end");
   if (finished) {
     await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
     clearLivePromptCache();
-    // Every job that was running counts as stalled, since no object here has heard of it.
+    // Treat every running job as stalled, since no Durable Object here has it in its queue.
     if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
   }
   return { finished };
 }
 
-async function begin({ db }: Services, id: string, first: BackupRecord | undefined): Promise<void> {
+async function beginRestore({ db }: Services, id: string, first: BackupRecord | undefined): Promise<void> {
   if (first?.type !== "begin" || first.id !== id)
     throw new Problem("invalid_input", "records: a restore starts with the backup's own first record.");
   if (first.format > BACKUP_FORMAT)
     throw new Problem("invalid_input", "This backup is from a newer release. Update Whetstone first.");
-  // The cron starts a retention job even where nothing is stored.
+  // The cron starts a retention job even if nothing is stored.
   const tables = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"].map(
     (table) => `exists (select 1 from ${table})`,
   );
-  const begun = await db.run(
+  const inserted = await db.run(
     sql`insert into ${restores} (id) select ${id} where not (${sql.raw(tables.join(" or "))})`,
   );
-  if (begun.meta.changes === 0) {
+  if (inserted.meta.changes === 0) {
     throw new Problem(
       "invalid_state",
       "A restore needs an empty Whetstone, and this one has data. Use a new data folder or a new deployment.",
@@ -77,33 +77,34 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
   for (const record of records) {
     if (record.type !== "table" && record.type !== "row") continue;
     const { table } = record;
-    if (!tables.includes(table)) throw unknown(`the table "${table}"`);
+    if (!tables.includes(table)) throw unknownSchemaError(`the table "${table}"`);
     if (record.type === "table") {
-      // Of a backup's tables, only one that triggers fill can hold anything that the backup does not.
+      // Only the last table, which triggers fill, can have rows that are not in the backup.
       if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
       continue;
     }
-    const known = columns.get(table) ?? (await columnsOf(d1, [table])).flat();
+    const known = columns.get(table) ?? (await columnNames(d1, [table])).flat();
     columns.set(table, known);
     const names = Object.keys(record.row);
-    const strange = names.find((name) => !known.includes(name));
-    if (strange !== undefined || names.length === 0) throw unknown(`the column "${strange ?? ""}" in "${table}"`);
+    const unknownColumn = names.find((name) => !known.includes(name));
+    if (unknownColumn !== undefined || names.length === 0)
+      throw unknownSchemaError(`the column "${unknownColumn ?? ""}" in "${table}"`);
     const insert = `insert into "${table}" (${names.map((name) => `"${name}"`)}) values (${names.map(() => "?")}) on conflict do nothing`;
     statements.push(d1.prepare(insert).bind(...Object.values(record.row)));
   }
   return statements;
 }
 
-function unknown(what: string): Problem {
+function unknownSchemaError(what: string): Problem {
   return new Problem(
     "invalid_input",
     `This release does not know ${what}. The backup is damaged, or from a newer release.`,
   );
 }
 
-function refuseDamage(error: unknown): never {
-  const broken = /[A-Z ]+ constraint failed[^:]*(?:: [\w.]+\.\w+)?/.exec(String(error))?.[0];
-  throw broken
-    ? new Problem("invalid_input", `The backup is damaged, and a row cannot be stored (${broken.trim()}).`)
+function rethrowAsDamagedBackup(error: unknown): never {
+  const violation = /[A-Z ]+ constraint failed[^:]*(?:: [\w.]+\.\w+)?/.exec(String(error))?.[0];
+  throw violation
+    ? new Problem("invalid_input", `The backup is damaged, and a row cannot be stored (${violation.trim()}).`)
     : error;
 }

@@ -15,10 +15,7 @@ export function personalDataOf({ kinds }: Job, target: JobAddress): PersonalData
   return kinds.find(({ kind }) => kind === target.kind)?.personalData;
 }
 
-/**
- * Ends a job for good, and drops its journal and the outputs that it logged. Its scores, its cost and its result stay.
- * It cannot be resumed afterwards.
- */
+/** Ends a job permanently, and deletes its journal and its logged outputs. Its scores, cost and result remain. */
 export async function dropJobData(job: Job, key: string, target: JobAddress): Promise<void> {
   const { db } = job;
   const isTarget = eq(jobs.id, target.id);
@@ -32,15 +29,18 @@ export async function dropJobData(job: Job, key: string, target: JobAddress): Pr
     ]);
     const object = objectForJob<ObjectStateApi>(job, target);
     await objectForJob(job, target).cancel(target.id, target.kind);
-    if (!(await object.forget(target.id))) return false;
+    if (!(await object.deleteJournal(target.id))) return false;
 
     await commit(db, personalDataOf(job, target)?.clearOutputs?.(db, target.id) ?? []);
     return true;
   });
 }
 
-/** Gives the skill's unfinished jobs that read drafts, once none of them runs: one that does may yet quote them. */
-export async function awaitReaders(job: Job, key: string, skill: string): Promise<JobAddress[]> {
+/**
+ * Waits until none of the skill's unfinished jobs that read drafts is running, since one may still quote them. Returns
+ * those jobs.
+ */
+export async function waitForDraftReaders(job: Job, key: string, skill: string): Promise<JobAddress[]> {
   const { db } = job;
   const isReader = and(
     eq(jobs.skill, skill),

@@ -1,4 +1,5 @@
-// What went into a skill is the skill's text, which only a person removes. An erasure reports it and asks.
+// Only a person may remove text from a skill. So an erasure reports live text that quotes erased drafts, and proposes
+// its removal.
 
 import { and, eq, inArray, sql } from "drizzle-orm";
 import { z } from "zod";
@@ -15,11 +16,12 @@ import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { ERASURE_SOURCE } from "../../skills/proposals/quoting.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
 import { findLiveVersion } from "../../skills/versions.ts";
-import { mentions } from "./quotes.ts";
+import { containsId } from "./quotes.ts";
 
-const SUMMARY = "Remove text that quotes erased drafts.";
-const RESTORES = "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
-const REMOVES = { code: "removes_rule", detail: "Only a person removes text from a skill." };
+const REMOVAL_SUMMARY = "Remove text that quotes erased drafts.";
+const RESTORE_SUMMARY =
+  "Restore the earlier line, since its change quotes erased drafts. Check that it is still right.";
+const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes text from a skill." };
 const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
 
 /** A rule, a changed line or examples that went live, and that quote erased drafts. */
@@ -27,20 +29,20 @@ export const liveQuoteSchema = z.object({
   skill: z.string(),
   layer: z.string().nullable(),
   proposal_id: z.string(),
-  /** The version that it went into. That and later ones keep it, also after its removal. */
+  /** The first version that contains it. Stored versions keep the text even after its removal. */
   since_version: z.number().nullable(),
-  /** The proposal to take it out. Null where the live version no longer has it word for word. */
+  /** The proposal that removes it. Null if the live version no longer contains it word for word. */
   removal_id: z.string().nullable(),
 });
 export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 
-/** Proposes to remove what this erasure has marked. */
+/** Proposes removing the changes that this erasure has marked. */
 export async function proposeRemovals(job: Job): Promise<LiveQuote[]> {
   const marked = await job.step("live", () =>
     job.db
       .select({ id: proposals.id })
       .from(proposals)
-      .where(and(sql`${erasuresAt} > 0`, mentions(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
+      .where(and(sql`${erasuresAt} > 0`, containsId(sql`${proposals.evidence} -> 'erasures'`, [job.id])))
       .orderBy(proposals.version, rowidOf(proposals)),
   );
   const quotes: LiveQuote[] = [];
@@ -80,17 +82,17 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
     .orderBy(rowidOf(proposals))) as Proposal[];
   const live = await findLiveVersion(job, layerName(skill, layer));
   const merges = related.filter(({ source, status }) => source === "merge" && status === "approved");
-  const changes = proposal.changes.flatMap((change) => reversalOf(change, live?.content ?? "", merges));
+  const changes = proposal.changes.flatMap((change) => revertChange(change, live?.content ?? "", merges));
   if (!live || changes.length === 0) return [quote];
 
   const isSame = (other: Proposal): boolean => JSON.stringify(other.changes) === JSON.stringify(changes);
-  const waiting = related.find((other) => other.status === "pending" && isSame(other));
-  if (waiting) return [{ ...quote, removal_id: waiting.id }];
+  const pending = related.find((other) => other.status === "pending" && isSame(other));
+  if (pending) return [{ ...quote, removal_id: pending.id }];
   const removal = {
     id: await stableId("prop", job.id, id),
-    summary: changes.some(({ new_text }) => new_text) ? RESTORES : SUMMARY,
+    summary: changes.some(({ new_text }) => new_text) ? RESTORE_SUMMARY : REMOVAL_SUMMARY,
     changes,
-    verdict: classifyRisks([REMOVES]),
+    verdict: classifyRisks([REMOVAL_RISK]),
     evidence: { figures: "Drafts that it was learned from have been erased.", rule_proposal_id: id },
   };
   const origin = { skill, layer, source: ERASURE_SOURCE, job_id: job.id, base_version: live.version };
@@ -98,15 +100,15 @@ async function proposeRemoval(job: Job, id: string): Promise<LiveQuote[]> {
   return [{ ...quote, removal_id: removal.id }];
 }
 
-/** The changes that take this one's words out of `content`, as far as they still stand there. */
-function reversalOf({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
+/** The changes that revert this one, as far as its text is still in `content`. */
+function revertChange({ kind, old_text, new_text }: Change, content: string, merges: Proposal[]): Change[] {
   const patch = (from: string, to = ""): Change[] => {
-    const description = to ? RESTORES : SUMMARY;
+    const description = to ? RESTORE_SUMMARY : REMOVAL_SUMMARY;
     const change: Change = { kind: to ? "reword" : "delete_rule", description, old_text: from, new_text: to };
     return from && applyPatch(content, change).ok ? [change] : [];
   };
   if (kind === "add_example") {
-    // The examples that these replaced are not brought back, since they may be erased too.
+    // The examples that these replaced are not restored, since they may have been erased too.
     const whole = patch(new_text);
     return whole.length > 0 ? whole : (new_text.match(EXAMPLE) ?? []).flatMap((block) => patch(block));
   }

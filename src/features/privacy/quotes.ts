@@ -1,4 +1,4 @@
-// Analyses and proposals quote the drafts that they rest on. These take such quotes out again.
+// Job results and proposals quote the drafts that they are based on. This module removes those quotes.
 
 import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } from "drizzle-orm";
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
@@ -12,107 +12,115 @@ import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { hasCopyRisk, mayQuote, type RuleProvenance, redactRejection } from "../../skills/proposals/quoting.ts";
 import { kindsHolding } from "./job-data.ts";
 
-const ROWS_A_STEP = 20;
-const NEVER_LIVE: Proposal["status"][] = ["pending", "held", "rejected"];
+const ROWS_PER_STEP = 20;
+const NEVER_LIVE_STATUSES: Proposal["status"][] = ["pending", "held", "rejected"];
 
-/** Whether a JSON column holds one of the ids: anywhere, or with `key`, under that key. */
-export function mentions(json: Column | SQL, ids: string[], key?: string): SQL {
+/** Erasure also removes the drafts' ids, authors and tags. Retention removes only their text. */
+type RemovalMode = "erasure" | "retention";
+
+/** Whether a JSON column contains one of the ids, anywhere or only under `key`. */
+export function containsId(json: Column | SQL, ids: string[], key?: string): SQL {
   const isUnderKey = key ? sql`key = ${key}` : sql`true`;
   return sql`exists (select 1 from json_tree(${json}) where ${isUnderKey} and atom in (select value from json_each(${JSON.stringify(ids)})))`;
 }
 
 /** A pattern in an analysis, or a proposal's evidence with its reasons. */
-interface Learned extends RuleProvenance {
+interface RuleEvidence extends RuleProvenance {
   layer?: string | null;
   condition?: unknown;
   found_by?: string;
   draft_ids?: string[];
-  /** What became of a new pattern, and of the rule for a known one. */
+  /** `outcome` is what happened to a new pattern, and `status` is the state of a known pattern's rule. */
   outcome?: string;
   status?: string;
-  /** The erasures that found it live. */
+  /** The ids of the erasure jobs that found it live. */
   erasures?: string[];
 }
 
-/** One with no drafts left lost them to an erasure of the first release, which left such quotes in place. */
-function restsOn({ draft_ids, erasures }: Learned, ids: Set<string>): boolean {
+/** A rule with no drafts lost them to an erasure under the first release, which left its quotes in place. */
+function isBasedOn({ draft_ids, erasures }: RuleEvidence, ids: Set<string>): boolean {
   return draft_ids?.length === 0 ? !erasures : Boolean(draft_ids?.some((id) => ids.has(id)));
 }
 
-/** Whether a pattern names an author or a tag, and rests on these drafts alone. */
-function isTheirsAlone({ layer, condition, draft_ids = [] }: Learned, ids: Set<string>): boolean {
+/** Whether a rule names an author or a tag, and is based on these drafts alone. */
+function identifiesOnlyTheseDrafts({ layer, condition, draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   return Boolean(layer || condition) && draft_ids.length > 0 && draft_ids.every((id) => ids.has(id));
 }
 
 /**
- * Words that enough other drafts show too are nobody's own, and for a plain replacement one draft is enough.
- * That is never so of examples, of a comment, or of a passage that a model copied: each comes from one draft.
+ * Wording that enough other drafts also show is not personal. For a plain replacement, one other draft is enough. This
+ * never applies to examples, comments or passages that a model copied, since each comes from a single draft.
  */
-function isCommon({ basis, found_by, reasons = [], draft_ids = [] }: Learned, ids: Set<string>): boolean {
+function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;
   return draft_ids.filter((id) => !ids.has(id)).length >= (basis === "same_meaning" ? 1 : MIN_OCCURRENCES);
 }
 
-function quotes(rule: Learned, ids: Set<string>): boolean {
-  return restsOn(rule, ids) && mayQuote(rule) && !isCommon(rule, ids);
+function quotesDrafts(rule: RuleEvidence, ids: Set<string>): boolean {
+  return isBasedOn(rule, ids) && mayQuote(rule) && !isCommonWording(rule, ids);
 }
 
 /** Retention keeps authors and tags, and the pattern of a rule that went live. */
-function mustGo(rule: Learned, ids: Set<string>, isErasure: boolean): boolean {
-  if (isErasure) return quotes(rule, ids) || isTheirsAlone(rule, ids);
-  return quotes(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
+function mustRemove(rule: RuleEvidence, ids: Set<string>, mode: RemovalMode): boolean {
+  if (mode === "erasure") return quotesDrafts(rule, ids) || identifiesOnlyTheseDrafts(rule, ids);
+  return quotesDrafts(rule, ids) && rule.outcome !== "applied" && rule.status !== "standing";
 }
 
-/** The gate checks a model's rule for quotes, but not what the model said about it. */
-function withoutRemarks<Rule extends Learned>(rule: Rule, ids: Set<string>): Rule {
+/** The gate checks a model's rule for quotes, but not the model's remarks about it, so those are cleared. */
+function withoutModelRemarks<Rule extends RuleEvidence>(rule: Rule, ids: Set<string>): Rule {
   const remarks = { name: "", change: "", reason: "", second_wording: undefined };
-  const isModels = rule?.found_by === "model" || rule?.basis === "model_checked";
-  return isModels && restsOn(rule, ids) ? { ...rule, ...remarks } : rule;
+  const involvesModel = rule?.found_by === "model" || rule?.basis === "model_checked";
+  return involvesModel && isBasedOn(rule, ids) ? { ...rule, ...remarks } : rule;
 }
 
-/** A copy without the list items that quote these drafts. With `isErasure`, their ids go too. */
-export function withoutDrafts(value: unknown, ids: Set<string>, isErasure: boolean, key?: string): unknown {
+/** A deep copy without the list items that quote these drafts. */
+function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?: string): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (!Array.isArray(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([name, inner]) => [name, withoutDrafts(inner, ids, isErasure, name)]),
+      Object.entries(value).map(([name, inner]) => [name, withoutDrafts(inner, ids, mode, name)]),
     );
   }
-  // An app chooses its ids, so a word or a number in any other list may equal one by chance.
-  if (key === "draft_ids") return isErasure ? value.filter((id) => !ids.has(id)) : value;
-  // A near miss may quote any draft that the model read, and is not worth the doubt.
+  // Apps choose their own ids, so a word or a number in any other list may equal one by coincidence.
+  if (key === "draft_ids") return mode === "erasure" ? value.filter((id) => !ids.has(id)) : value;
+  // A near miss may quote any draft that the model read, so an erasure removes them all.
   if (key === "near_misses")
-    return isErasure ? [] : value.filter(({ draft_ids = [] }: Learned) => !draft_ids.some((id) => ids.has(id)));
-  const goes = (item: { draft_id?: string; id?: string } & Learned): boolean =>
-    ids.has(item?.draft_id ?? "") || (item && ((isErasure && ids.has(item.id ?? "")) || mustGo(item, ids, isErasure)));
-  return value.filter((item) => !goes(item)).map((item) => withoutDrafts(withoutRemarks(item, ids), ids, isErasure));
+    return mode === "erasure"
+      ? []
+      : value.filter(({ draft_ids = [] }: RuleEvidence) => !draft_ids.some((id) => ids.has(id)));
+  const isRemoved = (item: { draft_id?: string; id?: string } & RuleEvidence): boolean =>
+    ids.has(item?.draft_id ?? "") ||
+    (item && ((mode === "erasure" && ids.has(item.id ?? "")) || mustRemove(item, ids, mode)));
+  return value
+    .filter((item) => !isRemoved(item))
+    .map((item) => withoutDrafts(withoutModelRemarks(item, ids), ids, mode));
 }
 
-/** Takes these drafts out of a skill's analyses and proposals. */
+/** Removes the quotes of these drafts from a skill's job results and proposals. */
 export async function removeQuotes(
   job: Job,
   key: string,
   skill: string,
   draftIds: string[],
-  isErasure: boolean,
+  mode: RemovalMode,
 ): Promise<void> {
-  const mayCiteInMiss = isErasure ? sql`json_array_length(${jobs.result}, '$.near_misses') > 0` : undefined;
-  const citing = await job.step(`${key}:citing`, () =>
+  const hasNearMisses = mode === "erasure" ? sql`json_array_length(${jobs.result}, '$.near_misses') > 0` : undefined;
+  const rowIds = await job.step(`${key}:citing`, () =>
     findRows(
       job,
-      and(eq(jobs.skill, skill), or(mentions(jobs.result, draftIds), mayCiteInMiss)),
-      and(eq(proposals.skill, skill), mentions(proposals.evidence, draftIds)),
+      and(eq(jobs.skill, skill), or(containsId(jobs.result, draftIds), hasNearMisses)),
+      and(eq(proposals.skill, skill), containsId(proposals.evidence, draftIds)),
     ),
   );
-  await cleanRows(job, key, citing, draftIds, isErasure);
+  await redactRows(job, key, rowIds, draftIds, mode);
 }
 
-/** Takes out, in every skill, the quotes that an erasure of the first release left without their drafts. */
-export async function removeLeftQuotes(job: Job): Promise<void> {
-  const left = await job.step("left", () =>
+/** Removes, in every skill, the quotes that the first release's erasure left after it deleted their drafts. */
+export async function removeOrphanedQuotes(job: Job): Promise<void> {
+  const orphaned = await job.step("left", () =>
     findRows(job, gt(emptyDraftIdsAt("result"), sql`0`), gt(emptyDraftIdsAt("evidence"), sql`0`)),
   );
-  await cleanRows(job, "left", left, [], true);
+  await redactRows(job, "left", orphaned, [], "erasure");
 }
 
 async function findRows(job: Job, isJob: SQL | undefined, isProposal: SQL | undefined): Promise<string[]> {
@@ -125,30 +133,33 @@ async function findRows(job: Job, isJob: SQL | undefined, isProposal: SQL | unde
   return found.flat().map(({ id }) => id);
 }
 
-async function cleanRows(job: Job, key: string, rows: string[], draftIds: string[], isErasure: boolean): Promise<void> {
+async function redactRows(job: Job, key: string, rows: string[], draftIds: string[], mode: RemovalMode): Promise<void> {
   const { db } = job;
-  for (let from = 0; from < rows.length; from += ROWS_A_STEP) {
-    const page = rows.slice(from, from + ROWS_A_STEP);
+  for (let from = 0; from < rows.length; from += ROWS_PER_STEP) {
+    const page = rows.slice(from, from + ROWS_PER_STEP);
     await job.step(`${key}:quotes:${from}`, async () => {
-      const [results, offers] = await db.batch([
+      const [results, proposalRows] = await db.batch([
         db.select({ id: jobs.id, result: jobs.result }).from(jobs).where(isAmong(jobs.id, page)),
         db.select().from(proposals).where(isAmong(proposals.id, page)),
       ]);
-      const ids = new Set([...draftIds, ...(isErasure ? [] : await findExpired(job, [results, offers]))]);
+      const ids = new Set([
+        ...draftIds,
+        ...(mode === "erasure" ? [] : await findExpired(job, [results, proposalRows])),
+      ]);
       await commit(db, [
         ...results.map(({ id, result }) =>
           db
             .update(jobs)
-            .set({ result: withoutDrafts(result, ids, isErasure) })
+            .set({ result: withoutDrafts(result, ids, mode) })
             .where(eq(jobs.id, id)),
         ),
-        ...(offers as Proposal[]).flatMap((offer) => cleanProposal(job, offer, ids, isErasure)),
+        ...(proposalRows as Proposal[]).flatMap((proposal) => redactProposal(job, proposal, ids, mode)),
       ]);
     });
   }
 }
 
-/** A rule's drafts expire on different days, and those that did so earlier no longer show its words. */
+/** A rule's drafts expire on different days, and those that expired earlier no longer count as support for it. */
 async function findExpired({ db }: Job, rows: unknown): Promise<string[]> {
   const isExpired = and(isAmong(drafts.id, [...new Set(draftIdsIn(rows))]), isNotNull(drafts.text_dropped_at));
   return (await db.select({ id: drafts.id }).from(drafts).where(isExpired)).map(({ id }) => id);
@@ -159,54 +170,54 @@ function draftIdsIn(value: unknown): string[] {
   return Object.entries(value).flatMap(([key, inner]) => (key === "draft_ids" ? inner : draftIdsIn(inner)));
 }
 
-/** An erasure marks a proposal that went live and quotes the drafts, and later proposes its removal. */
-function cleanProposal(job: Job, proposal: Proposal, ids: Set<string>, isErasure: boolean): Write[] {
+/** If a proposal went live and quotes the drafts, an erasure marks it here and later proposes its removal. */
+function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: RemovalMode): Write[] {
   const { db } = job;
   const { id, reasons, changes, evidence } = proposal;
-  const rule = { ...evidence, reasons } as Learned;
-  const goes = mustGo(rule, ids, isErasure);
-  const kept = withoutRemarks(evidence as Learned, ids);
-  const erasures = goes && isErasure ? [...(rule.erasures ?? []), job.id] : rule.erasures;
+  const rule = { ...evidence, reasons } as RuleEvidence;
+  const isRemoved = mustRemove(rule, ids, mode);
+  const kept = withoutModelRemarks(evidence as RuleEvidence, ids);
+  const erasures = isRemoved && mode === "erasure" ? [...(rule.erasures ?? []), job.id] : rule.erasures;
   const update = db.update(proposals).set({
-    evidence: { ...(withoutDrafts(kept, ids, isErasure) as object), erasures },
+    evidence: { ...(withoutDrafts(kept, ids, mode) as object), erasures },
     ...(kept !== evidence && { changes: changes.map((change) => ({ ...change, description: "" })) }),
   });
   return [
     update.where(eq(proposals.id, id)),
     withdrawMessages(db, isQuoting(proposal)),
-    ...(goes ? dropNeverLive(db, proposal) : []),
+    ...(isRemoved ? removeIfNeverLive(db, proposal) : []),
   ];
 }
 
-/** A rejection that keeps a rule or examples from being proposed again stays, without its words. */
-function dropNeverLive(db: Db, proposal: Proposal): Write[] {
-  const isRefusal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
+/** A rejection that keeps a rule or examples from being proposed again is redacted instead of deleted. */
+function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
+  const isLastingRejection = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
   return [
-    withdrawMessagesAbout(db, isNeverLive(proposal.id)),
-    db.delete(proposals).where(and(isNeverLive(proposal.id), not(isRefusal))),
-    db.update(proposals).set(redactRejection(proposal)).where(isNeverLive(proposal.id)),
+    withdrawMessagesAbout(db, wasNeverLive(proposal.id)),
+    db.delete(proposals).where(and(wasNeverLive(proposal.id), not(isLastingRejection))),
+    db.update(proposals).set(redactRejection(proposal)).where(wasNeverLive(proposal.id)),
   ];
 }
 
-/** A shared habit is a copy from proposals, with their words and their author or tag, so it goes with the last of them. */
-export async function removeLoneHabits({ db }: Job): Promise<void> {
-  const isLone = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
-  await commit(db, [db.delete(sharedHabits).where(isLone)]);
+/** A shared habit copies the wording and the author or tag of its proposals, so it is deleted with the last one. */
+export async function removeOrphanedHabits({ db }: Job): Promise<void> {
+  const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
+  await commit(db, [db.delete(sharedHabits).where(isOrphaned)]);
 }
 
-/** Tested in the statement, since a person may approve the proposal at any moment. */
-export function isNeverLive(id: string): SQL | undefined {
-  return and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE));
+/** Checked within the statement, since a person may approve the proposal at any moment. */
+export function wasNeverLive(id: string): SQL | undefined {
+  return and(eq(proposals.id, id), inArray(proposals.status, NEVER_LIVE_STATUSES));
 }
 
 /** Deletes proposals, and the unsent messages about them. */
-export function deleteProposals(db: Db, which: SQL | undefined): Write[] {
-  return [withdrawMessagesAbout(db, which), db.delete(proposals).where(which)];
+export function deleteProposals(db: Db, condition: SQL | undefined): Write[] {
+  return [withdrawMessagesAbout(db, condition), db.delete(proposals).where(condition)];
 }
 
-function withdrawMessagesAbout(db: Db, which: SQL | undefined): Write {
-  const isAboutOne = sql`exists (select 1 from ${proposals} where ${which} and instr(${outbox.id}, ${proposals.id}) > 0)`;
-  return withdrawMessages(db, isAboutOne);
+function withdrawMessagesAbout(db: Db, condition: SQL | undefined): Write {
+  const isAboutProposal = sql`exists (select 1 from ${proposals} where ${condition} and instr(${outbox.id}, ${proposals.id}) > 0)`;
+  return withdrawMessages(db, isAboutProposal);
 }
 
 /**
@@ -219,9 +230,9 @@ function isQuoting({ id, skill, layer, version }: Proposal): SQL {
   return sql`(instr(coalesce(${outbox.quoted_proposals}, ${outbox.id}), ${id}) > 0 or ${announcesVersion})`;
 }
 
-function withdrawMessages(db: Db, which: SQL): Write {
+function withdrawMessages(db: Db, condition: SQL): Write {
   return db
     .update(outbox)
     .set({ due_at: null, html: "" })
-    .where(and(gt(outbox.due_at, ""), which));
+    .where(and(gt(outbox.due_at, ""), condition));
 }

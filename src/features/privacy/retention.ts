@@ -12,14 +12,14 @@ import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { jobAddress, startJob } from "../../platform/jobs/jobs.ts";
-import { awaitReaders, dropJobData } from "./job-data.ts";
-import { removeLoneHabits, removeQuotes } from "./quotes.ts";
+import { dropJobData, waitForDraftReaders } from "./job-data.ts";
+import { removeOrphanedHabits, removeQuotes } from "./quotes.ts";
 
-const DRAFTS_A_STEP = 500;
-const DRAFTS_READ_A_STEP = 5000;
-const JOBS_A_STEP = 100;
-/** Stored once no draft that expired under the first release is quoted any more. */
-const CAUGHT_UP = "retention:quotes";
+const DRAFTS_PER_STEP = 500;
+const DRAFTS_READ_PER_STEP = 5000;
+const JOBS_PER_STEP = 100;
+/** The id of the `decisions` row that records that `backfillExpiredQuotes` has finished. */
+const BACKFILL_DONE = "retention:quotes";
 
 const WITHOUT_TEXTS = {
   ai_draft: "",
@@ -34,7 +34,7 @@ const WITHOUT_TEXTS = {
 
 export const retentionJob = defineJob({
   kind: "retention",
-  title: "Dropping old texts",
+  title: "Deleting old texts",
   input: z.object({ before: z.string() }),
   result: z.object({ drafts: z.int(), jobs: z.int() }),
   needsModel: false,
@@ -42,26 +42,26 @@ export const retentionJob = defineJob({
   run: runRetention,
 });
 
-/** Starts the day's pass, where RETENTION_DAYS is set. */
+/** Starts today's retention job, if RETENTION_DAYS is set. */
 export async function startRetention(services: Services, now: number): Promise<void> {
-  const [fault] = findSettingErrors(services.env, ["RETENTION_DAYS"]);
-  if (fault) throw new Error(fault);
+  const [settingError] = findSettingErrors(services.env, ["RETENTION_DAYS"]);
+  if (settingError) throw new Error(settingError);
   const setting = services.env.RETENTION_DAYS;
   if (!setting) return;
   const input = { before: timestamp(now - Number(setting) * DAY) };
   await startJob(services, retentionJob, { id: `retention_${dateOf(now)}`, skill: null, input });
 }
 
-/** Drops the texts of old drafts, with their quotes, and the outputs and journals of old jobs. The figures stay. */
+/** Deletes the texts and quotes of old drafts, and the outputs and journals of old jobs. Statistics are kept. */
 async function runRetention(job: Job, { before }: { before: string }): Promise<{ drafts: number; jobs: number }> {
   const { db } = job;
-  const done = { drafts: 0, jobs: 0 };
-  const earlier = await catchUp(job);
-  // Written as the index is, so that SQLite uses it.
+  const counts = { drafts: 0, jobs: 0 };
+  const backfilled = await backfillExpiredQuotes(job);
+  // Repeats the partial index's condition exactly, so that SQLite uses the index.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;
   for (let page = 0; ; page++) {
     const old = await job.step(`drafts:${page}`, () =>
-      db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_A_STEP),
+      db.select({ id: drafts.id, skill: drafts.skill }).from(drafts).where(isOldDraft).limit(DRAFTS_PER_STEP),
     );
     if (old.length === 0) break;
     const drop = db
@@ -79,11 +79,11 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
       );
     await job.step(`drop:${page}`, () => commit(db, [drop]));
     await expireQuotes(job, `${page}`, old);
-    done.drafts += old.length;
+    counts.drafts += old.length;
   }
-  if (done.drafts > 0) await job.step("habits", () => removeLoneHabits(job));
+  if (counts.drafts > 0) await job.step("habits", () => removeOrphanedHabits(job));
 
-  // Written as the index is. A job that is done and cannot be resumed has no journal.
+  // This repeats a partial index's condition too. A job that is done and cannot be resumed has no journal.
   const hasJournal = sql`(status != 'done' or waiting_key is not null)`;
   const hasOutputs = inArray(
     jobs.kind,
@@ -100,58 +100,63 @@ async function runRetention(job: Job, { before }: { before: string }): Promise<{
     const old = await job.step(`jobs:${page}`, () =>
       selectOld(hasJournal)
         .unionAll(selectOld(sql`${hasOutputs} and not ${hasJournal}`))
-        .limit(JOBS_A_STEP),
+        .limit(JOBS_PER_STEP),
     );
     if (old.length === 0) break;
     for (const target of old) {
-      // A person may have resumed it since. One statement decides between the two.
+      // A person may have resumed the job since it was listed, so claim it atomically.
       const isUntouched = and(eq(jobs.id, target.id), or(isOldJob, isNotNull(jobs.dropped_at)));
       const claimed = await job.step(`claim:${page}:${target.id}`, () =>
         db.update(jobs).set({ dropped_at: timestamp() }).where(isUntouched).returning({ id: jobs.id }),
       );
       if (claimed.length > 0) await dropJobData(job, `job:${page}`, target);
-      done.jobs += claimed.length;
+      counts.jobs += claimed.length;
     }
   }
-  if (earlier + done.drafts + done.jobs > 0) await compactFiles(job);
-  return done;
+  if (backfilled + counts.drafts + counts.jobs > 0) await compactFiles(job);
+  return counts;
 }
 
 async function expireQuotes(job: Job, key: string, expired: { id: string; skill: string }[]): Promise<void> {
-  for (const [skill, own] of Map.groupBy(expired, ({ skill }) => skill)) {
-    const ids = own.map(({ id }) => id);
-    await awaitReaders(job, `${key}:${skill}`, skill);
-    await removeQuotes(job, `${key}:${skill}`, skill, ids, false);
+  for (const [skill, skillDrafts] of Map.groupBy(expired, ({ skill }) => skill)) {
+    const ids = skillDrafts.map(({ id }) => id);
+    await waitForDraftReaders(job, `${key}:${skill}`, skill);
+    await removeQuotes(job, `${key}:${skill}`, skill, ids, "retention");
   }
 }
 
-/** The first release left the proposals and patterns that quote expired drafts. Gives the number of those drafts. */
-async function catchUp(job: Job): Promise<number> {
+/**
+ * Removes the quotes of drafts that expired under the first release, which kept them. Runs once, and returns the number
+ * of those drafts.
+ */
+async function backfillExpiredQuotes(job: Job): Promise<number> {
   const { db } = job;
-  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, CAUGHT_UP)))) return 0;
+  if (await job.step("caught-up", () => db.$count(decisions, eq(decisions.id, BACKFILL_DONE)))) return 0;
   const position = rowidOf(drafts);
   const last = await job.step("last", () => maxRowid(db, drafts));
   // An empty installation may still be restored from a backup that needs this.
   if (last === 0) return 0;
   let seen = 0;
   for (let after = 0; after < last; ) {
-    const end = after + DRAFTS_READ_A_STEP;
+    const end = after + DRAFTS_READ_PER_STEP;
     const expired = await job.step(`earlier:${after}`, () =>
       db
         .select({ id: drafts.id, skill: drafts.skill, position })
         .from(drafts)
         .where(and(gt(position, after), lte(position, end), isNotNull(drafts.text_dropped_at)))
         .orderBy(position)
-        .limit(DRAFTS_A_STEP),
+        .limit(DRAFTS_PER_STEP),
     );
 
     await expireQuotes(job, `earlier:${after}`, expired);
     seen += expired.length;
-    after = expired[DRAFTS_A_STEP - 1]?.position ?? end;
+    after = expired[DRAFTS_PER_STEP - 1]?.position ?? end;
   }
   await job.step("caught-up:store", async () => {
-    if (seen > 0) await removeLoneHabits(job);
-    await commit(db, [db.insert(decisions).values({ id: CAUGHT_UP, created_at: timestamp() }).onConflictDoNothing()]);
+    if (seen > 0) await removeOrphanedHabits(job);
+    await commit(db, [
+      db.insert(decisions).values({ id: BACKFILL_DONE, created_at: timestamp() }).onConflictDoNothing(),
+    ]);
   });
   return seen;
 }

@@ -1,15 +1,15 @@
-// An author or a tag is stored as each app spelt it. SQLite can fold neither case nor normal form beyond
-// ASCII, so the stored values are read and compared here.
+// Authors and tags are stored as each app spelt them. SQLite cannot fold case beyond ASCII or normalise Unicode, so the
+// stored values are compared in JavaScript.
 import { and, type Column, type SQL, sql } from "drizzle-orm";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 
-const AUTHORS_A_STEP = 5000;
+const AUTHORS_PER_STEP = 5000;
 
-/** Through upper case, so that "ß" meets "SS" and "ς" meets "σ". The dot is what "İ" leaves behind. */
-function fold(name: string): string {
+/** Goes through upper case, so that "ß" matches "SS" and "ς" matches "σ". "İ" lowers to "i" plus a dot. */
+function foldName(name: string): string {
   return name
     .normalize("NFKD")
     .toLowerCase()
@@ -20,41 +20,41 @@ function fold(name: string): string {
     .trim();
 }
 
-/** The ones among these that are `name`, in any case or Unicode normal form. */
-export function spellingsAmong(stored: { value: unknown }[], name: string): string[] {
-  const wanted = fold(name);
-  return stored.flatMap(({ value }) => (typeof value === "string" && fold(value) === wanted ? [value] : []));
+/** The stored values that equal `name`, ignoring case and Unicode normal form. */
+export function matchingSpellings(stored: { value: unknown }[], name: string): string[] {
+  const wanted = foldName(name);
+  return stored.flatMap(({ value }) => (typeof value === "string" && foldName(value) === wanted ? [value] : []));
 }
 
-/** A test of `context` for the tag, in each spelling of its key and its value that these rows have. */
+/** A condition that matches the tag in `context`, in every spelling of its key and value that these rows use. */
 export async function hasTag(
   db: Db,
   { from, where, context }: { from: SQL; where: SQL | undefined; context: Column | SQL },
   [key, value]: [string, string],
 ): Promise<SQL> {
   const tags = sql`json_each(${context}) as tag`;
-  const tests: SQL[] = [];
+  const conditions: SQL[] = [];
   for (const [part, name] of [
     [sql`tag.key`, key],
     [sql`tag.value`, value],
   ] as const) {
     const stored = await db.all<{ value: unknown }>(
-      sql`select distinct ${part} as value from ${from} cross join ${tags} where ${and(where, ...tests) ?? sql`true`}`,
+      sql`select distinct ${part} as value from ${from} cross join ${tags} where ${and(where, ...conditions) ?? sql`true`}`,
     );
-    const spellings = spellingsAmong(stored, name);
+    const spellings = matchingSpellings(stored, name);
     if (spellings.length === 0) return sql`false`;
-    tests.push(isAmong(part, spellings));
+    conditions.push(isAmong(part, spellings));
   }
-  return sql`exists (select 1 from ${tags} where ${and(...tests)})`;
+  return sql`exists (select 1 from ${tags} where ${and(...conditions)})`;
 }
 
-/** It seeks from one author to the next in their index, so it reads a row an author and not a row a draft. */
+/** A loose index scan, which reads one row per author instead of one per draft. */
 function authorsAfter(after: string): SQL {
   return sql`with recursive authors(value) as (
       select (select min(author) from ${drafts} where author > ${after})
       union all
       select (select min(author) from ${drafts} where author > authors.value) from authors where value is not null
-      limit ${AUTHORS_A_STEP})
+      limit ${AUTHORS_PER_STEP})
     select value from authors where value is not null`;
 }
 
@@ -64,7 +64,7 @@ export async function findDraftAuthors(job: Job, author: string): Promise<string
     const from: string = after;
     const { spellings, last } = await job.step(`authors:${page}`, async () => {
       const stored = await job.db.all<{ value: string }>(authorsAfter(from));
-      return { spellings: spellingsAmong(stored, author), last: stored[AUTHORS_A_STEP - 1]?.value ?? null };
+      return { spellings: matchingSpellings(stored, author), last: stored[AUTHORS_PER_STEP - 1]?.value ?? null };
     });
     found.push(...spellings);
     after = last;
@@ -72,11 +72,11 @@ export async function findDraftAuthors(job: Job, author: string): Promise<string
   return found;
 }
 
-/** A layer can outlast its author's drafts. */
+/** An author's layer can still exist after their drafts are gone. */
 export async function findLayerAuthors({ db }: Job, author: string): Promise<string[]> {
   const stored = await db.all<{ value: string }>(
     sql`select substr(skill, instr(skill, '@') + 1) as value from ${versions} where instr(skill, '@') > 0
       union select layer from ${proposals} where layer is not null`,
   );
-  return [...new Set([author, ...spellingsAmong(stored, author)])];
+  return [...new Set([author, ...matchingSpellings(stored, author)])];
 }

@@ -6,19 +6,19 @@ import { findKey } from "./keys.ts";
 export interface Caller {
   role: "admin" | "app";
   name: string;
-  /** The skills that it may use; null for all. */
+  /** The skills that the caller may use, or null for all. */
   skills: string[] | null;
-  /** The admin key has none. */
+  /** The rate limit. The admin key has none. */
   limit?: { key_id: string; calls_a_minute: number };
 }
 
 const ADMIN: Caller = { role: "admin", name: "admin", skills: null };
 const encoder = new TextEncoder();
 
-/** Compares in a time that says nothing of the secret. Nothing matches a secret that is not set. */
-export function matchesSecret(given: string | undefined, secret: string | undefined): boolean {
-  if (!given || !secret) return false;
-  const [a, b] = [encoder.encode(given), encoder.encode(secret)];
+/** A constant-time comparison. Nothing matches a secret that is not set. */
+export function matchesSecret(candidate: string | undefined, secret: string | undefined): boolean {
+  if (!candidate || !secret) return false;
+  const [a, b] = [encoder.encode(candidate), encoder.encode(secret)];
   const isSameLength = a.length === b.length;
   return crypto.subtle.timingSafeEqual(a, isSameLength ? b : a) && isSameLength;
 }
@@ -44,19 +44,19 @@ export function requireSkillAccess(caller: Caller, skill: string): void {
   if (caller.skills && !caller.skills.includes(skill)) {
     throw new Problem(
       "forbidden",
-      `This key is tied to other skills (${caller.skills.join(", ")}). Use a key for this one.`,
+      `This key is restricted to other skills (${caller.skills.join(", ")}). Use a key for this one.`,
     );
   }
 }
 
-let minute = 0;
+let currentMinute = 0;
 let callsByKey = new Map<string, number>();
 
-/** Counts a call that writes or spends. Each instance of the Worker counts for itself, so that counting costs nothing. */
+/** A fixed-window rate limit for calls that write or spend. Each isolate counts separately, which needs no storage. */
 export function enforceRateLimit({ limit }: Caller): void {
   if (!limit) return;
   const now = Date.now();
-  if (Math.floor(now / MINUTE) !== minute) [minute, callsByKey] = [Math.floor(now / MINUTE), new Map()];
+  if (Math.floor(now / MINUTE) !== currentMinute) [currentMinute, callsByKey] = [Math.floor(now / MINUTE), new Map()];
   const calls = (callsByKey.get(limit.key_id) ?? 0) + 1;
   callsByKey.set(limit.key_id, calls);
   if (calls <= limit.calls_a_minute) return;

@@ -11,9 +11,9 @@ import { appKeys } from "../db/schema/system.ts";
 
 export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 
-const { hash: _hash, ...shownColumns } = getTableColumns(appKeys);
-/** About what one D1 database can store, so it stops only a loop that has run away. */
-const DEFAULT_CALLS_A_MINUTE = 60_000;
+const { hash: _hash, ...publicColumns } = getTableColumns(appKeys);
+/** About the write throughput of one D1 database, so it stops only a runaway loop. */
+const DEFAULT_CALLS_PER_MINUTE = 60_000;
 const cache = new TtlCache<AppKey>();
 
 export const keyInput = z.strictObject({
@@ -22,7 +22,7 @@ export const keyInput = z.strictObject({
   calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
 });
 
-/** The key itself is in this answer and nowhere else. */
+/** The key is returned only here. The database stores its hash. */
 export async function createKey(
   { db }: Services,
   { name, skills, calls_a_minute }: z.infer<typeof keyInput>,
@@ -32,7 +32,7 @@ export async function createKey(
     id: randomId("key"),
     name,
     skills: skills ?? null,
-    calls_a_minute: calls_a_minute ?? DEFAULT_CALLS_A_MINUTE,
+    calls_a_minute: calls_a_minute ?? DEFAULT_CALLS_PER_MINUTE,
     created_at: timestamp(),
     revoked_at: null,
   };
@@ -43,7 +43,7 @@ export async function createKey(
 export function findKey({ db }: Services, key: string): Promise<AppKey | undefined> {
   return cache.get(key, async () => {
     const [found] = await db
-      .select(shownColumns)
+      .select(publicColumns)
       .from(appKeys)
       .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
     return found;
@@ -51,7 +51,7 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
 }
 
 export async function listKeys({ db }: Services, query: PageQuery): Promise<Page<AppKey>> {
-  return readPage(db, query, { from: appKeys, columns: shownColumns });
+  return readPage(db, query, { from: appKeys, columns: publicColumns });
 }
 
 export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
@@ -60,7 +60,7 @@ export async function revokeKey({ db }: Services, id: string): Promise<AppKey> {
       .update(appKeys)
       .set({ revoked_at: timestamp() })
       .where(and(eq(appKeys.id, id), isNull(appKeys.revoked_at))),
-    db.select(shownColumns).from(appKeys).where(eq(appKeys.id, id)),
+    db.select(publicColumns).from(appKeys).where(eq(appKeys.id, id)),
   ]);
   if (!key) throw new Problem("not_found", `There is no key "${id}".`, { apiAdvice: "GET /v1/keys lists their ids." });
   cache.clear();

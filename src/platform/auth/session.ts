@@ -8,7 +8,7 @@ import { issueToken, readToken } from "./sign-in-link.ts";
 
 const SESSION_LENGTH = 14 * DAY;
 
-/** A browser shares a host's cookies among its ports, so each local server names its own. */
+/** Browsers share cookies between the ports of a host, so each local server uses its own cookie name. */
 function cookieName(c: WorkerContext): string {
   return `whetstone_session${new URL(c.req.url).port}`;
 }
@@ -17,7 +17,7 @@ function sessionIdOf(c: WorkerContext): Promise<string | null> {
   return readToken(c.env.ADMIN_KEY as string, "session", getCookie(c, cookieName(c)) ?? "");
 }
 
-/** Replaces the browser's session with a new one. False, with nothing changed, if a session has had this id. */
+/** Replaces the browser's session with a new one. Returns false, and changes nothing, if the id was used before. */
 export async function startSession(c: WorkerContext, id: string = randomId("session")): Promise<boolean> {
   const { db } = servicesOf(c.env);
   const [, started] = await db.batch([
@@ -34,14 +34,14 @@ export async function startSession(c: WorkerContext, id: string = randomId("sess
   setCookie(c, cookieName(c), await issueToken(c.env.ADMIN_KEY as string, "session", id, seconds), {
     httpOnly: true,
     secure: c.req.url.startsWith("https:"),
-    // Strict would leave a person who follows a link from Telegram signed out.
+    // With Strict, someone who follows a link from Telegram would arrive signed out.
     sameSite: "Lax",
     maxAge: seconds,
   });
   return true;
 }
 
-/** The session takes the link's id, so a link starts only one. False if it is used, expired or not ours. */
+/** The session takes the link's id, so a link works only once. Returns false if it is used, expired or invalid. */
 export async function startSessionFromLink(c: WorkerContext, token: string): Promise<boolean> {
   const id = await readToken(c.env.ADMIN_KEY as string, "link", token);
   return id !== null && startSession(c, id);

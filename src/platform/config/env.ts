@@ -8,15 +8,15 @@ export interface Env extends Settings {
   DB: D1Database;
   JOBS: DurableObjectNamespace;
   COURIER: DurableObjectNamespace;
-  /** Only in local mode. It rewrites the data folder's files without what was deleted from them. */
+  /** Local mode only. Rewrites the database files so that deleted text cannot be read in them. */
   COMPACTOR?: Fetcher;
-  /** Only in local mode. It answers 507 while the disk is full. */
+  /** Local mode only. Responds with 507 while the disk is full. */
   DISK?: Fetcher;
 }
 
 export type WorkerContext = Context<{ Bindings: Env }>;
 
-/** What a feature needs to reach the world. */
+/** The dependencies that are passed to every feature. */
 export interface Services {
   env: Env;
   db: Db;

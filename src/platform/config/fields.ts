@@ -1,13 +1,13 @@
 import { z } from "zod";
 
-/** The most that one text may hold, in UTF-8 bytes. */
+/** The maximum size of one text, in UTF-8 bytes. */
 export const MAX_TEXT_BYTES = 256 * 1024;
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 export const MAX_BATCH_DRAFTS = 1000;
 /** Leaves room for a job's result within D1's 2 MB row. */
 export const MAX_JOB_INPUT_BYTES = 1024 * 1024;
 
-/** How long a text that a model writes may be, unless a request says otherwise, and at most. */
+/** The default and maximum length of a model's reply. */
 export const DEFAULT_REPLY_TOKENS = 4096;
 export const MAX_REPLY_TOKENS = 32_000;
 
@@ -18,11 +18,11 @@ export function byteLength(text: string): number {
 }
 
 export function fitsIn(text: string, bytes: number): boolean {
-  // A UTF-16 unit takes at most three bytes, so most texts need no counting.
+  // A UTF-16 code unit takes at most three bytes, so most texts need not be encoded.
   return text.length * 3 <= bytes || (text.length <= bytes && byteLength(text) <= bytes);
 }
 
-/** A user's text. It must be storable exactly as sent; one past `maxBytes` is answered with a 413. */
+/** A user's text, which must be storable exactly as sent. One larger than `maxBytes` gets a 413 response. */
 export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
   return z
     .string()
@@ -30,7 +30,7 @@ export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
       error: `is larger than the limit of ${maxBytes / 1024} KB`,
       params: { tooLarge: true },
     })
-    .refine((text) => text.isWellFormed(), "holds half of a UTF-16 surrogate pair; send valid Unicode");
+    .refine((text) => text.isWellFormed(), "contains half of a UTF-16 surrogate pair; send valid Unicode");
 }
 
 export function nonEmptyTextField(maxBytes?: number): z.ZodString {
@@ -44,7 +44,7 @@ export const labelField = z
   .string()
   .min(1)
   .max(200)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not hold line breaks or control characters");
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "must not contain line breaks or control characters");
 
 export const skillNameField = z
   .string()
@@ -59,17 +59,17 @@ export const versionField = z.int().min(1);
 /** Values for a skill's `{{placeholders}}`. */
 export const variablesField = z.record(labelField, z.union([textField(), z.number(), z.boolean()]).transform(String));
 
-/** UTF-16 without a byte order mark passes as UTF-8 with a NUL after every letter. */
+/** UTF-16 without a byte order mark decodes as valid UTF-8, with a NUL after every letter. */
 export const skillTextField = nonEmptyTextField().refine(
   (text) => !text.includes("\0"),
-  "holds NUL bytes; save the file as UTF-8",
+  "contains NUL bytes; save the file as UTF-8",
 );
 
 /** Why a person made a change, for the history. */
 export const reasonField = textField(2048);
 
-/** A model for some of the roles. */
+/** Model overrides by role. */
 export const modelsField = z.strictObject({ write: labelField, analyse: labelField, judge: labelField }).partial();
 
-/** Room for a text that a model writes. */
+/** The token limit of a model's reply. */
 export const maxTokensField = z.int().min(1).max(MAX_REPLY_TOKENS);

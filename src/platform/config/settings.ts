@@ -22,7 +22,7 @@ export const SETTING_NAMES = [
 export type SettingName = (typeof SETTING_NAMES)[number];
 export type Settings = Partial<Record<SettingName, string>>;
 
-/** The settings whose default, taken by mistake, spends more money or keeps more data than the owner meant. */
+/** If one of these is misspelt, its default spends more money or keeps more data than the owner intended. */
 export const SPEND_CAP_NAMES = ["MONTHLY_BUDGET_USD", "GENERATE_BUDGET_USD"] as const;
 export const LIMIT_NAMES = [...SPEND_CAP_NAMES, "RETENTION_DAYS"] as const;
 
@@ -35,7 +35,7 @@ const DOLLARS: Format = {
   accepts: (value) => value.trim() !== "" && Number.isFinite(Number(value)) && Number(value) >= 0,
   expected: "a number of dollars, such as 25",
 };
-const ADDRESS: Format = {
+const HTTP_URL: Format = {
   accepts: (value) => /^https?:$/.test(URL.parse(value)?.protocol ?? ""),
   expected: "an address that starts with https:// or http://",
 };
@@ -43,9 +43,9 @@ const FORMATS: Partial<Record<SettingName, Format>> = {
   MONTHLY_BUDGET_USD: DOLLARS,
   GENERATE_BUDGET_USD: DOLLARS,
   RETENTION_DAYS: { accepts: (value) => /^[1-9]\d{0,4}$/.test(value), expected: "a whole number of days, such as 30" },
-  PUBLIC_URL: ADDRESS,
-  ANTHROPIC_BASE_URL: ADDRESS,
-  TELEGRAM_API_ROOT: ADDRESS,
+  PUBLIC_URL: HTTP_URL,
+  ANTHROPIC_BASE_URL: HTTP_URL,
+  TELEGRAM_API_ROOT: HTTP_URL,
 };
 
 export function isSettingName(name: string): name is SettingName {
@@ -56,25 +56,26 @@ const MAX_TYPOS = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `given` is `name` with a typo, in another case or word order, or, for a limit, with a word left out or exchanged.
- * A prefix other than our own marks another program's variable, such as GITHUB_RETENTION_DAYS.
+ * Whether `given` is `name` with a typo, or in another case or word order. For a limit, one word may also be missing or
+ * different. Any prefix but WHETSTONE marks another program's variable, such as GITHUB_RETENTION_DAYS.
  */
 function isMisspelling(given: string, name: SettingName): boolean {
-  const [words, wanted] = [wordsOf(given).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
+  const [words, expectedWords] = [wordsOf(given).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
   const isNear = (a: string[], b: string[]): boolean => distance(a.join(""), b.join("")) <= MAX_TYPOS;
-  if (isNear(words, wanted) || isNear(words.toSorted(), wanted.toSorted())) return true;
+  if (isNear(words, expectedWords) || isNear(words.toSorted(), expectedWords.toSorted())) return true;
   if (!(LIMIT_NAMES as readonly string[]).includes(name)) return false;
-  // The first word says what a name is about: "CACHE_DAYS" and "DAYS" are no retention.
+  // The first word is the subject, so "CACHE_DAYS" and "DAYS" are not misspellings of RETENTION_DAYS.
   const without = (list: string[], index: number): string[] => list.toSpliced(index, 1);
-  const hasOneOther = (index: number): boolean =>
-    index > 0 && words.length === wanted.length && isNear(without(words, index), without(wanted, index));
-  const lacksOne = (index: number): boolean => (index > 0 || words.length > 1) && isNear(words, without(wanted, index));
-  return wanted.some((_, index) => lacksOne(index) || hasOneOther(index));
+  const differsInWord = (index: number): boolean =>
+    index > 0 && words.length === expectedWords.length && isNear(without(words, index), without(expectedWords, index));
+  const lacksWord = (index: number): boolean =>
+    (index > 0 || words.length > 1) && isNear(words, without(expectedWords, index));
+  return expectedWords.some((_, index) => lacksWord(index) || differsInWord(index));
 }
 
 /**
- * What is wrong with these settings among `variables`: a bad value, or a misspelt name while the right one is not set.
- * No message holds a value, since a secret may have been pasted into the wrong place.
+ * Reports invalid values, and misspelt names of settings that are not set. No message includes a value, since a secret
+ * may have been pasted into the wrong place.
  */
 export function findSettingErrors(variables: object, names: readonly SettingName[] = SETTING_NAMES): string[] {
   return names.flatMap((name) => {
@@ -88,5 +89,5 @@ export function findSettingErrors(variables: object, names: readonly SettingName
   });
 }
 
-/** Given in place of a schedule, it has the sweep only drop old data, which spends nothing. */
+/** Passed in place of a cron expression, it makes the sweep only delete old data, which costs nothing. */
 export const UPKEEP_ONLY = "upkeep";

@@ -1,17 +1,17 @@
 import { SECOND } from "../../lib/time.ts";
 
-/** How stale another isolate's answer can be. The isolate that makes a change forgets at once. */
-const LIFETIME = 3 * SECOND;
+/** How stale another isolate's cache can be. The isolate that makes a change clears its own immediately. */
+const TTL = 3 * SECOND;
 const MAX_ENTRIES = 200;
 
-/** Spares the hot routes a read of D1, by keeping recent answers in the isolate's memory. */
+/** An in-memory cache that saves the hot routes a D1 read. */
 export class TtlCache<Value> {
   #entries = new Map<string, Value>();
   #expiresAt = 0;
 
   async get(key: string, load: () => Promise<Value | undefined>): Promise<Value | undefined> {
     if (Date.now() >= this.#expiresAt || this.#entries.size >= MAX_ENTRIES) this.clear();
-    // A load that a change overtakes lands in a map that has been forgotten.
+    // If the cache is cleared during the load, the stale value goes into the discarded map.
     const entries = this.#entries;
     const value = entries.has(key) ? entries.get(key) : await load();
     if (value !== undefined) entries.set(key, value);
@@ -20,6 +20,6 @@ export class TtlCache<Value> {
 
   clear(): void {
     this.#entries = new Map();
-    this.#expiresAt = Date.now() + LIFETIME;
+    this.#expiresAt = Date.now() + TTL;
   }
 }

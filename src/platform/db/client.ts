@@ -9,7 +9,7 @@ export type Db = DrizzleD1Database;
 /** A statement that has not run yet. Never return one from an async function: awaiting it runs it. */
 export type Write = BatchItem<"sqlite">;
 
-/** Tells `count` of the queries that go through it, as D1's limit counts them: a whole batch is one. */
+/** Reports each query to `count`. A whole batch counts as one query, as it does for D1's limit. */
 export function withQueryCounter(d1: D1Database, count: (queries: number) => void): Db {
   const counted: Pick<D1Database, "prepare" | "batch"> = {
     prepare(query) {
@@ -30,7 +30,7 @@ export async function commit(db: Db, writes: Write[]): Promise<void> {
   if (first) await db.batch([first, ...rest]);
 }
 
-/** Whether a batch went in. It is false, with nothing written, where a unique key was already taken. */
+/** Returns false, with nothing written, if the batch violates a unique constraint. */
 export async function unlessDuplicate(batch: Promise<unknown>): Promise<boolean> {
   try {
     await batch;
@@ -48,7 +48,7 @@ export function commitUnlessDuplicate(db: Db, writes: Write[]): Promise<boolean>
 /** The errors that D1's documentation says to retry. An overload or a timeout is not among them. */
 const TRANSIENT = /Network connection lost|caused object to be reset|code was updated|transient issue/i;
 
-/** Runs a write again after a transient error. It must be idempotent, since the failed try may have gone in. */
+/** Retries a write after a transient error. It must be idempotent, since the failed attempt may have committed. */
 export function retryTransient<Result>(write: () => Promise<Result>): Promise<Result> {
   return pRetry(write, {
     retries: 4,
@@ -63,7 +63,7 @@ export function isAmong(column: Column | SQL, values: readonly (string | number)
   return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 
-/** The same value, for which SQLite takes no index. It keeps a query on another, shorter one. */
+/** Keeps SQLite from using an index on this column (unary plus), so that it picks a more selective one. */
 export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
   return sql`+${column}`;
 }
@@ -71,33 +71,33 @@ export function unindexed<Value = unknown>(column: Column | SQL): SQL<Value> {
 const MAX_PARAMETERS = 100;
 
 /**
- * Makes plain inserts for a hot path, where drizzle's building the SQL for each row costs as much as D1's storing it.
- * Rows share a statement as far as D1 allows, since each statement has a cost of its own.
+ * Builds inserts without Drizzle, whose SQL generation costs as much per row as D1's write. Each statement holds as
+ * many rows as D1's parameter limit allows, since every statement has a fixed cost.
  */
 export function createBulkInserter<T extends Table>(
   table: T,
 ): (d1: D1Database, rows: T["$inferInsert"][]) => D1PreparedStatement[] {
   const columns = Object.entries(getTableColumns(table));
   return (d1, rows: Record<string, unknown>[]) => {
-    const given = columns.filter(([key]) => rows.some((row) => row[key] != null));
-    const head = `insert into "${getTableName(table)}" (${given.map(([, { name }]) => `"${name}"`)}) values `;
-    const places = `(${given.map(() => "?")})`;
+    const usedColumns = columns.filter(([key]) => rows.some((row) => row[key] != null));
+    const prefix = `insert into "${getTableName(table)}" (${usedColumns.map(([, { name }]) => `"${name}"`)}) values `;
+    const placeholders = `(${usedColumns.map(() => "?")})`;
     const valuesOf = (row: Record<string, unknown>): unknown[] =>
-      given.map(([key, column]) => {
+      usedColumns.map(([key, column]) => {
         const value = row[key] ?? column.default;
         return value == null ? null : column.mapToDriverValue(value);
       });
-    const most = Math.floor(MAX_PARAMETERS / given.length);
+    const rowsPerStatement = Math.floor(MAX_PARAMETERS / usedColumns.length);
     const statements: D1PreparedStatement[] = [];
-    for (let from = 0; from < rows.length; from += most) {
-      const part = rows.slice(from, from + most);
-      statements.push(d1.prepare(head + part.map(() => places)).bind(...part.flatMap(valuesOf)));
+    for (let from = 0; from < rows.length; from += rowsPerStatement) {
+      const chunk = rows.slice(from, from + rowsPerStatement);
+      statements.push(d1.prepare(prefix + chunk.map(() => placeholders)).bind(...chunk.flatMap(valuesOf)));
     }
     return statements;
   };
 }
 
-/** Lets a drizzle write share a batch with such inserts. */
+/** Converts a Drizzle write, so that it can share a batch with raw D1 statements. */
 export function toD1Statement(d1: D1Database, write: Write): D1PreparedStatement {
   const { sql, params } = (write as unknown as { toSQL(): { sql: string; params: unknown[] } }).toSQL();
   return d1.prepare(sql).bind(...params);

@@ -6,11 +6,11 @@ import type { Db } from "./client.ts";
 
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(200).default(50),
-  cursor: z.coerce.number("must be the next_cursor of the page before").int().optional(),
+  cursor: z.coerce.number("must be the next_cursor of the previous page").int().optional(),
 });
 export type PageQuery = z.infer<typeof pageQuery>;
 
-/** For a list that is read whole. It gives everything unless the caller sets a limit. */
+/** For a list that is loaded in full. All items are returned unless the caller sets a limit. */
 export const optionalPageQuery = pageQuery.extend({ limit: pageQuery.shape.limit.unwrap().optional() });
 
 export function pageOf<Item>(items: Item[], { limit, cursor = 0 }: z.infer<typeof optionalPageQuery>): Page<Item> {
@@ -24,37 +24,37 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
-/** A row's place in the order of insertion. Every index ends in it. */
+/** A row's position in insertion order. It is the implicit last column of every index. */
 export function rowidOf(table: Table): SQL<number> {
   return sql<number>`${table}.rowid`;
 }
 
-/** The position of a table's newest row, or 0 if it is empty. */
+/** The rowid of a table's newest row, or 0 if the table is empty. */
 export async function maxRowid(db: Db, table: SQLiteTable): Promise<number> {
   const [row] = await db.select({ last: max(rowidOf(table)).mapWith(Number) }).from(table);
   return row?.last ?? 0;
 }
 
-/** A list's filter, which lets everything through if the caller left it out. */
+/** An equality filter, or no filter if the caller gave no value. */
 export function filterBy(column: Column, value: string | null | undefined): SQL | undefined {
   return value ? eq(column, value) : undefined;
 }
 
-interface Listing<Columns> {
+interface ListQuery<Columns> {
   from: SQLiteTable;
   leftJoin?: [table: SQLiteTable, on: SQL | undefined];
   columns: Columns;
-  /** An index on exactly the columns that these fix gives the rows in order, so that only the page is read. */
+  /** With an index on exactly these columns, the rows come in order and only one page is read. */
   where?: (SQL | undefined)[];
-  /** What the list is sorted by and its cursor holds. By default, the order of insertion. */
+  /** The sort key, which the cursor holds. Defaults to insertion order. */
   position?: SQL<number>;
 }
 
-/** Newest first. */
+/** Keyset pagination, newest first. */
 export async function readPage<Columns extends SelectedFields>(
   db: Db,
   { limit, cursor }: PageQuery,
-  { from, leftJoin, columns, where = [], position = rowidOf(from) }: Listing<Columns>,
+  { from, leftJoin, columns, where = [], position = rowidOf(from) }: ListQuery<Columns>,
 ): Promise<Page<SelectResultFields<Columns>>> {
   const select = db
     .select({ ...(columns as SelectedFields), position: position.as("position") })
@@ -65,9 +65,9 @@ export async function readPage<Columns extends SelectedFields>(
     .where(and(...where, cursor === undefined ? undefined : lt(position, cursor)))
     .orderBy(desc(position))
     .limit(limit + 1);
-  const shown = rows.slice(0, limit);
+  const pageRows = rows.slice(0, limit);
   return {
-    items: shown.map(({ position: _, ...item }) => item as SelectResultFields<Columns>),
-    next_cursor: rows.length > limit ? String(shown.at(-1)?.position) : null,
+    items: pageRows.map(({ position: _, ...item }) => item as SelectResultFields<Columns>),
+    next_cursor: rows.length > limit ? String(pageRows.at(-1)?.position) : null,
   };
 }

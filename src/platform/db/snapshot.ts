@@ -1,6 +1,6 @@
-// D1 has no transaction that outlasts a request, and an export takes many. So a snapshot is copy-on-write: while
-// it is open, triggers keep the first version of each row that changes in a shadow table. Both are made from the
-// schema as it stands, and exist only during an export, so that other writes pay nothing.
+// A D1 transaction cannot span requests, and an export takes many. So a snapshot is copy-on-write: while it is open,
+// triggers save the original version of each changed row in a shadow table. The triggers and shadow tables are
+// generated from the current schema and exist only during an export, so that writes cost nothing extra otherwise.
 
 import { and, desc, eq, isNotNull, notExists, sql } from "drizzle-orm";
 import { logError, Problem } from "../../lib/errors.ts";
@@ -12,16 +12,16 @@ import { snapshotObjects, snapshots } from "./schema/system.ts";
 import { compactFiles } from "./storage.ts";
 
 const IDLE_MINUTES = 30;
-/** Each one adds to the cost of every write. */
+/** Each open snapshot adds to the cost of every write. */
 const MAX_OPEN = 3;
-/** The sweep releases the rest. */
+/** The number of Durable Objects released per call. The cron sweep releases the rest. */
 const MAX_RELEASES = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
 
-const shadowOf = (id: string, table: string): string => `"${id}:${table}"`;
+const shadowTable = (id: string, table: string): string => `"${id}:${table}"`;
 
 function shadowStatements(id: string, table: string, columns: string[]): string[] {
-  const shadow = shadowOf(id, table);
+  const shadow = shadowTable(id, table);
   const isFirstChange = (row: string): string =>
     `WHERE NOT EXISTS (SELECT 1 FROM ${shadow} WHERE rowid = ${row}.rowid)`;
   const [names, values] = ["", "old."].map((prefix) => columns.map((column) => `${prefix}"${column}"`).join());
@@ -29,7 +29,7 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
   const hideNew = `INSERT INTO ${shadow} (rowid, _existed) SELECT new.rowid, 0 ${isFirstChange("new")};`;
   const bodies = { INSERT: hideNew, UPDATE: `${keepOld} ${hideNew}`, DELETE: keepOld };
   return [
-    // Without the key, the VACUUM after retention would renumber its rows.
+    // Without a primary key, the VACUUM after retention would renumber the rows.
     `CREATE TABLE ${shadow} (_rowid INTEGER PRIMARY KEY, _existed, ${names})`,
     ...Object.entries(bodies).map(
       ([event, body]) => `CREATE TRIGGER "${id}:${table}:${event}" AFTER ${event} ON "${table}" BEGIN ${body} END`,
@@ -37,23 +37,25 @@ function shadowStatements(id: string, table: string, columns: string[]): string[
   ];
 }
 
-/** One batch, so every table is fixed at the same moment. `id` goes into SQL as it is. */
+/** Runs as one batch, so that every table is frozen at the same moment. `id` goes into the SQL unescaped. */
 export async function openSnapshot(services: Services, id: string): Promise<void> {
   const { db, env } = services;
   await closeSnapshots(services, Date.now(), MAX_OPEN - 1);
   const tables = await backedUpTables(env.DB);
-  const columns = await columnsOf(env.DB, tables);
+  const columns = await columnNames(env.DB, tables);
   await env.DB.batch([
     toD1Statement(env.DB, db.insert(snapshots).values({ id, migrations: migrationCount, used_at: timestamp() })),
-    ...tables.flatMap((table, at) => shadowStatements(id, table, columns[at] ?? [])).map((one) => env.DB.prepare(one)),
+    ...tables
+      .flatMap((table, index) => shadowStatements(id, table, columns[index] ?? []))
+      .map((item) => env.DB.prepare(item)),
   ]);
 }
 
-/** A query for the rows that a table had at the snapshot. Without one, for the rows that it has now. */
+/** A query for a table's rows as they were at the snapshot, or as they are now if `id` is null. */
 export function selectAt(id: string | null, table: string, columns: string, where = "true"): string {
   const live = `select ${columns} from "${table}" as live where (${where})`;
   if (!id) return live;
-  const shadow = shadowOf(id, table);
+  const shadow = shadowTable(id, table);
   return `${live} and not exists (select 1 from ${shadow} where rowid = live.rowid)
     union all select ${columns} from ${shadow} where (${where}) and _existed`;
 }
@@ -70,13 +72,13 @@ export async function renewSnapshot({ db }: Services, id: string): Promise<void>
   );
 }
 
-/** Doing so twice changes nothing. */
+/** Idempotent. */
 export async function closeSnapshot(services: Services, id: string): Promise<void> {
   const { db, env } = services;
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
     .bind(`${id}:`)
     .all<{ type: string; name: string }>();
-  const holdsExpired = results.length > 0 && (await hasOutlastedRetention(services, id));
+  const holdsExpired = results.length > 0 && (await overlappedRetention(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
     toD1Statement(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
@@ -86,33 +88,35 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const holders = await db.select().from(snapshotObjects).where(isHolder).limit(MAX_RELEASES);
   const ids = holders.map(({ object_id }) => object_id);
   await Promise.all(
-    ids.map((one) => (env.JOBS.get(env.JOBS.idFromString(one)) as unknown as ObjectStateApi).release(id)),
+    ids.map((item) => (env.JOBS.get(env.JOBS.idFromString(item)) as unknown as ObjectStateApi).releaseSnapshot(id)),
   );
   await db.batch([
     db.delete(snapshotObjects).where(and(isHolder, isAmong(snapshotObjects.object_id, ids))),
     db.delete(snapshots).where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isHolder)))),
   ]);
   if (holdsExpired)
-    await compactFiles(services).catch((error) => logError("An export's copies stay in the files", error));
+    await compactFiles(services).catch((error) =>
+      logError("The data files could not be compacted after an export", error),
+    );
 }
 
-/** Then it holds copies of what expired, which that job's own compaction had to keep. */
-async function hasOutlastedRetention({ env }: Services, id: string): Promise<boolean> {
-  const changed = `select rowid from ${shadowOf(id, "jobs")}`;
+/** Whether a retention job ran during the snapshot. If so, the snapshot has copies of the expired texts. */
+async function overlappedRetention({ env }: Services, id: string): Promise<boolean> {
+  const changed = `select rowid from ${shadowTable(id, "jobs")}`;
   const query = `select 1 from jobs where kind = 'retention' and +rowid in (${changed})`;
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
-/** Closes those that are idle or half closed, and all but the `keep` that were used last. */
+/** Closes the snapshots that are idle or half closed, and all but the `keep` most recently used. */
 async function closeSnapshots(services: Services, now: number, keep: number): Promise<void> {
   const all = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
-  for (const [at, { id, used_at }] of all.entries()) {
+  for (const [index, { id, used_at }] of all.entries()) {
     const isInUse = used_at !== null && used_at >= timestamp(now - IDLE_MINUTES * MINUTE);
-    if (!isInUse || at >= keep) await closeSnapshot(services, id);
+    if (!isInUse || index >= keep) await closeSnapshot(services, id);
   }
 }
 
-/** Returns once nothing is left of those that are open now. */
+/** Returns once every snapshot that is open now has been deleted completely. */
 export async function closeAllSnapshots(services: Services): Promise<void> {
   const { db } = services;
   for (const { id } of await db.select().from(snapshots)) {
@@ -124,7 +128,7 @@ export function closeAbandonedSnapshots(services: Services, now: number): Promis
   return closeSnapshots(services, now, MAX_OPEN);
 }
 
-/** These say something only about the installation that they are in. */
+/** Tables that describe only this installation, and are not backed up. */
 const LOCAL_TABLES = [
   "d1_migrations",
   "reservations",
@@ -134,12 +138,12 @@ const LOCAL_TABLES = [
   "snapshots",
   "write_probes",
 ];
-/** Those of SQLite and D1, and a snapshot's shadow tables. */
+/** SQLite's and D1's own tables, and the shadow tables of snapshots. */
 const INTERNAL_TABLE = /^sqlite_|^_cf_|:/;
-/** Triggers write to it as other rows go in, so it is put back last. */
+/** Triggers write to this table as other rows are inserted, so it is restored last. */
 const DERIVED_TABLE = "trend";
 
-/** The tables of a backup, in its order. They are read from the database, so that a new one cannot be forgotten. */
+/** The tables to back up, in order. The list comes from the database, so that a new table cannot be forgotten. */
 export async function backedUpTables(d1: D1Database): Promise<string[]> {
   const { results } = await d1
     .prepare("select name from sqlite_master where type = 'table' order by name = ?, name")
@@ -149,7 +153,9 @@ export async function backedUpTables(d1: D1Database): Promise<string[]> {
 }
 
 /** The names of each table's columns. The tables must be among `backedUpTables`. */
-export async function columnsOf(d1: D1Database, tables: string[]): Promise<string[][]> {
-  const answers = await d1.batch<{ name: string }>(tables.map((table) => d1.prepare(`pragma table_info("${table}")`)));
-  return answers.map(({ results }) => results.map(({ name }) => name));
+export async function columnNames(d1: D1Database, tables: string[]): Promise<string[][]> {
+  const responses = await d1.batch<{ name: string }>(
+    tables.map((table) => d1.prepare(`pragma table_info("${table}")`)),
+  );
+  return responses.map(({ results }) => results.map(({ name }) => name));
 }

@@ -1,4 +1,4 @@
-// Tells when storage is full, for error messages and the health check.
+// Detects full storage, for error messages and the health check, and compacts the files of local mode.
 
 import { sql } from "drizzle-orm";
 import { Problem, problemOf } from "../../lib/errors.ts";
@@ -6,12 +6,12 @@ import type { Env, Services } from "../config/env.ts";
 import { TtlCache } from "./cache.ts";
 import { writeProbes } from "./schema/system.ts";
 
-/** More than fits in the pages that are partly filled. */
+/** Too large for the free space in partly filled pages, so the database must grow. */
 const PROBE_BYTES = 64 * 1024;
 const DISK_FULL =
   "The disk that holds Whetstone's data is full, so nothing can be stored. Free some space and try again.";
 
-/** Neither D1 nor a Durable Object gives an error code. These are the messages that Cloudflare documents. */
+/** Neither D1 nor Durable Objects provide an error code. These are the messages that Cloudflare documents. */
 const FULL_STORAGE: [error: string, detail: string][] = [
   [
     "Exceeded maximum DB size",
@@ -24,7 +24,7 @@ const FULL_STORAGE: [error: string, detail: string][] = [
   ["SQLITE_FULL", DISK_FULL],
 ];
 
-/** Local workerd reports a failed commit only as "internal error", so local mode says whether its disk has room. */
+/** Local workerd reports a failed commit only as "internal error", so local mode checks the disk itself. */
 async function isDiskFull({ DISK }: Env): Promise<boolean> {
   return (await DISK?.fetch("http://disk/"))?.status === 507;
 }
@@ -35,7 +35,7 @@ function innermostMessage(error: unknown): string {
   return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;
 }
 
-/** The 507 for an unexpected error, if full storage is its cause. */
+/** A `storage_full` problem, if that is the cause of an unexpected error. */
 export async function fullStorageProblem(env: Env, error: unknown): Promise<Problem | undefined> {
   if (error instanceof Problem) return undefined;
   const cause = innermostMessage(error);
@@ -44,7 +44,7 @@ export async function fullStorageProblem(env: Env, error: unknown): Promise<Prob
   return (await isDiskFull(env)) ? new Problem("storage_full", DISK_FULL) : undefined;
 }
 
-/** What to tell the caller of a request that failed. */
+/** The problem to report for a failed request. */
 export async function explainError(env: Env, error: unknown): Promise<Problem> {
   const problem = problemOf(error);
   return (await fullStorageProblem(env, error)) ?? problem;
@@ -72,7 +72,7 @@ export async function requireWritableStorage(services: Services): Promise<void> 
   if (problem) throw problem;
 }
 
-/** In local mode, has the data folder's files rewritten without what was deleted from them. */
+/** In local mode, rewrites the database files so that deleted text cannot be read in them. */
 export async function compactFiles({ env }: Services): Promise<void> {
   const response = await env.COMPACTOR?.fetch("http://compactor/", { method: "POST" });
   if (!response || response.ok) return;

@@ -4,26 +4,26 @@ import type { Env, Services } from "../config/env.ts";
 import type { Db } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { ModelError, type ModelRequest, type ModelResult, unwrap } from "../llm/request.ts";
-import { JobCalls } from "./calls.ts";
-import { type Job, type JobKind, Pause } from "./job.ts";
+import { type Job, type JobKind, Suspension } from "./job.ts";
 import type { Journal } from "./journal.ts";
+import { ModelCaller } from "./model-calls.ts";
 import type { StateSnapshots } from "./object-state.ts";
-import type { Slice } from "./runner.ts";
+import type { AlarmBudget } from "./runner.ts";
 
-export interface PassSetting {
+export interface ExecutionOptions {
   services: Services;
   row: typeof jobs.$inferSelect;
   journal: Journal;
   storage: SyncKvStorage;
   kinds: readonly JobKind[];
-  copies: StateSnapshots;
-  slice: Slice;
+  snapshots: StateSnapshots;
+  alarmBudget: AlarmBudget;
   cancel: AbortSignal;
   onProgress(): void;
 }
 
-/** One run of a job's function from the top, replaying what the journal holds and adding to it. */
-export class Pass implements Job {
+/** One execution of a job's function from the top. It replays the steps in the journal, and journals new ones. */
+export class JobExecution implements Job {
   readonly env: Env;
   readonly db: Db;
   readonly id: string;
@@ -32,62 +32,62 @@ export class Pass implements Job {
   readonly resumes: number;
   readonly storage: SyncKvStorage;
   readonly kinds: readonly JobKind[];
-  readonly #setting: PassSetting;
-  readonly #calls: JobCalls;
+  readonly #options: ExecutionOptions;
+  readonly #modelCaller: ModelCaller;
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #usedKeys = new Set<string>();
   #spentUsd = 0;
-  #isOver = false;
-  /** Set once no call can work, so that the calls queued behind are not sent. */
-  #providerFault: ModelError | null = null;
+  #hasEnded = false;
+  /** Set once no call can succeed, so that queued calls are not sent. */
+  #providerError: ModelError | null = null;
 
-  constructor(setting: PassSetting) {
-    const { services, row, journal, slice } = setting;
+  constructor(options: ExecutionOptions) {
+    const { services, row, journal, alarmBudget } = options;
     this.env = services.env;
     this.db = services.db;
     this.id = row.id;
     this.skill = row.skill;
     this.budgetUsd = row.budget_usd;
     this.resumes = row.resumes;
-    this.storage = setting.storage;
-    this.kinds = setting.kinds;
-    this.#setting = setting;
-    this.#calls = new JobCalls({
+    this.storage = options.storage;
+    this.kinds = options.kinds;
+    this.#options = options;
+    this.#modelCaller = new ModelCaller({
       services,
       journal,
-      slice,
+      alarmBudget,
       payer: { pool: "jobs", skill: row.skill, job_id: row.id },
       budgetUsd: row.budget_usd,
       resumes: row.resumes,
-      cancel: setting.cancel,
-      beginEffect: () => {
-        if (this.#providerFault) throw this.#providerFault;
-        this.#beginEffect();
+      cancel: options.cancel,
+      beginOperation: () => {
+        if (this.#providerError) throw this.#providerError;
+        this.#beginOperation();
       },
     });
   }
 
   async run(work: JobKind["run"]): Promise<unknown> {
     try {
-      return await work(this, this.#setting.row.input);
+      return await work(this, this.#options.row.input);
     } finally {
-      // Calls in flight are paid for, so they are seen into the journal however the pass ends.
-      this.#isOver = true;
+      // Calls in flight are already paid for, so wait for them to be journalled, however the execution ends.
+      this.#hasEnded = true;
       await Promise.allSettled(this.#inFlight);
     }
   }
 
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> {
     return this.#once(key, async () => {
-      this.#beginEffect();
+      this.#beginOperation();
       const value = await work();
       await this.preserveState();
-      this.#setting.journal.write(key, value);
+      this.#options.journal.write(key, value);
     });
   }
 
   preserveState(): Promise<void> {
-    return this.#setting.copies.preserve(this.db);
+    return this.#options.snapshots.preserve(this.db);
   }
 
   async ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value> {
@@ -99,13 +99,15 @@ export class Pass implements Job {
   }
 
   async all<Value>(work: Promise<Value>[]): Promise<Value[]> {
-    const errors = (await Promise.allSettled(work)).flatMap((end) => (end.status === "rejected" ? [end.reason] : []));
-    if (errors.length > 0) throw errors.find((error) => !(error instanceof Pause)) ?? errors[0];
+    const errors = (await Promise.allSettled(work)).flatMap((settled) =>
+      settled.status === "rejected" ? [settled.reason] : [],
+    );
+    if (errors.length > 0) throw errors.find((error) => !(error instanceof Suspension)) ?? errors[0];
     return Promise.all(work);
   }
 
   spent(): number {
-    // Calls finish in another order than they replay in, and the order of a sum shows in its last digits.
+    // Calls finish in a different order than they replay in, and floating-point addition depends on the order.
     return Math.round(this.#spentUsd * 1e9) / 1e9;
   }
 
@@ -116,44 +118,44 @@ export class Pass implements Job {
   }
 
   clearJournal(): void {
-    this.#setting.journal.clear();
+    this.#options.journal.clear();
   }
 
   async sleep(key: string, ms: number): Promise<void> {
-    const isNew = !this.#setting.journal.read(key);
+    const isNew = !this.#options.journal.read(key);
     const until = await this.step(key, () => Date.now() + ms);
-    if (isNew || until > Date.now()) throw new Pause({ for: "time", until });
+    if (isNew || until > Date.now()) throw new Suspension({ for: "time", until });
   }
 
   waitFor<Answer>(key: string, question: unknown): Promise<Answer> {
-    return this.#once(key, () => Promise.reject(new Pause({ for: "answer", key, question })));
+    return this.#once(key, () => Promise.reject(new Suspension({ for: "answer", key, question })));
   }
 
   suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options> {
-    return this.#once(key, () => Promise.reject(new Pause({ for: "resume", key, result })));
+    return this.#once(key, () => Promise.reject(new Suspension({ for: "resume", key, result })));
   }
 
-  async #call<Value>(key: string, request: ModelRequest<Value>, mayFail: boolean): Promise<ModelResult<Value>> {
+  async #call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<ModelResult<Value>> {
     try {
-      return await this.#once(key, () => this.#calls.make(key, request, mayFail));
+      return await this.#once(key, () => this.#modelCaller.call(key, request, isOptional));
     } catch (error) {
       if (error instanceof ModelError && ["denied", "capped", "unavailable"].includes(error.kind)) {
-        this.#providerFault = error;
+        this.#providerError = error;
       }
       throw error;
     }
   }
 
-  /** The journal's entry for `key`, which `fill` must write if there is none yet. */
-  async #once<Value>(key: string, fill: () => Promise<void>): Promise<Value> {
+  /** Returns the journal's value for `key`. If there is none yet, `produce` must write it. */
+  async #once<Value>(key: string, produce: () => Promise<void>): Promise<Value> {
     if (this.#usedKeys.has(key)) throw new Error(`The job uses the key "${key}" twice.`);
     this.#usedKeys.add(key);
-    const { journal, onProgress } = this.#setting;
+    const { journal, onProgress } = this.#options;
     let entry = journal.read<Value>(key);
     while (!entry) {
-      const filling = fill();
-      this.#inFlight.add(filling);
-      await filling.finally(() => this.#inFlight.delete(filling));
+      const pending = produce();
+      this.#inFlight.add(pending);
+      await pending.finally(() => this.#inFlight.delete(pending));
       onProgress();
       entry = journal.read<Value>(key);
     }
@@ -161,10 +163,10 @@ export class Pass implements Job {
     return entry.value;
   }
 
-  #beginEffect(): void {
-    const { slice, cancel } = this.#setting;
-    if (cancel.aborted) throw new Pause({ for: "cancel" });
-    if (this.#isOver || slice.isOver) throw new Pause({ for: "time", until: Date.now() });
-    slice.countEffect();
+  #beginOperation(): void {
+    const { alarmBudget, cancel } = this.#options;
+    if (cancel.aborted) throw new Suspension({ for: "cancel" });
+    if (this.#hasEnded || alarmBudget.isExhausted) throw new Suspension({ for: "time", until: Date.now() });
+    alarmBudget.countOperation();
   }
 }

@@ -6,64 +6,64 @@ import type { Db, Write } from "../db/client.ts";
 import type { ModelRequest, ModelResult } from "../llm/request.ts";
 
 /**
- * What a job's function works with. After every pause or restart the function runs again from the top, and
- * each step that finished before gives its journalled value at once. So a job must
+ * The context that a job's `run` function receives. After every suspension or restart the function is replayed from
+ * the top, and each step that has already finished returns its value from the journal. A job must therefore
  *
- * - put whatever could differ on a second pass (the clock, random numbers, reads, writes) inside a step,
- * - give each step and call a key of its own that is the same on every pass,
- * - make a step's writes safe to repeat, by taking their ids from `id` and the key, and
- * - catch only the errors it knows, because pauses travel as errors too.
+ * - put anything that could differ on a replay (the clock, random numbers, reads, writes) inside a step,
+ * - give each step and call a unique key that is the same on every replay,
+ * - make a step's writes idempotent, by deriving their ids from `id` and the key, and
+ * - catch only the errors it knows, because a suspension is thrown as an error too.
  *
- * Throw a `Problem` to fail the job with its message. Any other error is tried again a few times.
+ * Throw a `Problem` to fail the job with its message. Any other error is retried a few times.
  */
 export interface Job extends Services {
   readonly id: string;
   readonly skill: string | null;
   readonly budgetUsd: number | null;
-  /** How often a person has resumed this job. Read it inside a step. */
+  /** How many times a person has resumed this job. Read it inside a step. */
   readonly resumes: number;
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
-  /** Every job kind, for jobs that act on other jobs and cannot import the list that they are in. */
+  /** All job kinds. Erasure and retention are in that list themselves, so they cannot import it. */
   readonly kinds: readonly JobKind[];
 
-  /** Keeps an export consistent. Call it between a write to D1 and a change to `storage` that relies on it. */
+  /** Keeps a running export consistent. Call it between a D1 write and a change to `storage` that depends on it. */
   preserveState(): Promise<void>;
 
   /** Runs `work` once and journals its value, which must be JSON. Keep a step under 500 queries. */
   step<Value>(key: string, work: () => Value | Promise<Value>): Promise<Value>;
 
   /**
-   * A model call that the job cannot do without. An outage and one truncated or unreadable reply are retried.
-   * A failure that remains throws a `ModelError`, and a resume tries again.
+   * Makes a required model call. An outage and one truncated or unreadable reply are retried. If it still fails, this
+   * throws a `ModelError`, and resuming the job repeats the call.
    */
   ask<Value = string>(key: string, request: ModelRequest<Value>): Promise<Value>;
 
   /**
-   * A model call whose failure is missing data, which includes one that does not fit the job's budget.
-   * It still throws a `ModelError` where no call can work: a bad key, the monthly cap or a dead provider.
+   * Makes an optional model call. A failure, including a call that exceeds the job's budget, is returned as missing
+   * data. It still throws a `ModelError` if no call can succeed: a bad key, the monthly spend cap or an outage.
    */
   tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>>;
 
-  /** Like `Promise.all`, but lets everything finish before it throws. Six model calls run at once; more queue. */
+  /** Like `Promise.all`, but waits for every promise before it throws. At most six model calls run at once. */
   all<Value>(work: Promise<Value>[]): Promise<Value[]>;
 
-  /** What the calls up to this point have taken from the budget. The same on every pass, outside `all`. */
+  /** The cost of the job's calls so far, in dollars. Outside `all`, it is the same on every replay. */
   spent(): number;
 
-  /** Shows a result so far, which also stands if the job fails or is cancelled. */
+  /** Stores a partial result, which remains if the job fails or is cancelled. */
   report(key: string, result: unknown): Promise<void>;
 
-  /** Empties the journal, for a job whose steps hold what must not outlast it. A replay must not need them. */
+  /** Empties the journal, if its steps hold data that must not be kept. A replay must not need those steps. */
   clearJournal(): void;
 
-  /** Pauses through the alarm. */
+  /** Suspends the job until an alarm fires after `ms`. */
   sleep(key: string, ms: number): Promise<void>;
 
-  /** Shows `question` as the job's `waiting_for`, and holds nothing up until `answerJob` brings the answer. */
+  /** Suspends the job until `answerJob` is called, and shows `question` as its `waiting_for`. */
   waitFor<Answer>(key: string, question: unknown): Promise<Answer>;
 
-  /** Ends the job as `done` with this result. If a person resumes it, it goes on here with the resume's options. */
+  /** Marks the job `done` with this result. If a person resumes it, this returns the options of that resume. */
   suspendUntilResumed<Options>(key: string, result: unknown): Promise<Options>;
 }
 
@@ -115,29 +115,29 @@ export type SuspendReason =
   | { for: "resume"; key: string; result: unknown }
   | { for: "cancel" };
 
-/** Unwinds a job's function, to be replayed later. */
-export class Pause extends Error {
+/** Thrown to unwind a job's function, which is replayed later. */
+export class Suspension extends Error {
   readonly reason: SuspendReason;
 
   constructor(reason: SuspendReason) {
-    super(`The job pauses for: ${reason.for}`);
+    super(`The job is suspended for: ${reason.for}`);
     this.reason = reason;
   }
 }
 
-/** Looks again and again, ever less often, until `isSo` or it has looked `most` times. */
+/** Polls with exponential backoff until `isDone` returns true, at most `maxPolls` times. */
 export async function pollUntil(
   job: Pick<Job, "step" | "sleep">,
   key: string,
-  isSo: () => Promise<boolean>,
-  most = Number.POSITIVE_INFINITY,
+  isDone: () => Promise<boolean>,
+  maxPolls = Number.POSITIVE_INFINITY,
 ): Promise<void> {
-  for (let look = 0; look < most && !(await job.step(`${key}:${look}`, isSo)); look++) {
-    await job.sleep(`${key}:${look}:pause`, Math.min(250 * 1.5 ** look, MINUTE));
+  for (let poll = 0; poll < maxPolls && !(await job.step(`${key}:${poll}`, isDone)); poll++) {
+    await job.sleep(`${key}:${poll}:pause`, Math.min(250 * 1.5 ** poll, MINUTE));
   }
 }
 
-/** Fails the job, and returns on the pass after a person has resumed it, so that the caller can try again. */
+/** Fails the job with `cause`. After a person resumes the job, it returns instead, so that the caller can retry. */
 export async function failUntilResumed(job: Pick<Job, "step" | "resumes">, key: string, cause: Problem): Promise<void> {
   if ((await job.step(key, () => job.resumes)) === job.resumes) throw cause;
 }

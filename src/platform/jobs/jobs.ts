@@ -22,10 +22,10 @@ const STALLED_AFTER = 15 * MINUTE;
 export const jobAddress = { id: jobs.id, kind: jobs.kind, skill: jobs.skill, is_alone: jobs.is_alone };
 const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(jobs);
 
-/** What a job's Durable Object does for the rest of the Worker. */
+/** The RPC methods through which the rest of the Worker controls a job. */
 export interface RunnerApi {
   wake(id: string, kind: string): Promise<void>;
-  /** Journals an answer. False if that question has one already. */
+  /** Journals an answer. Returns false if that question already has one. */
   answer(id: string, key: string, value: unknown): Promise<boolean>;
   cancel(id: string, kind: string): Promise<void>;
   /** Returns once the job is neither queued nor running, or after `ms`. */
@@ -33,8 +33,8 @@ export interface RunnerApi {
 }
 
 /**
- * An object stays for good where it was first asked for, which without a hint may be a region that Anthropic refuses.
- * The hint is no part of its identity, so an object that exists is found as before.
+ * A Durable Object stays in the region where it was first requested. Without a location hint, that may be a region that
+ * Anthropic does not serve. The hint is not part of the object's id, so it does not affect existing objects.
  */
 export function objectByName<Api = RunnerApi>(env: Env, name: string): Api {
   return env.JOBS.getByName(name, { locationHint: "enam" }) as Api;
@@ -54,22 +54,22 @@ export function isBusy({ status }: Pick<JobRow, "status">): boolean {
 }
 
 export interface NewJob<Input = unknown> {
-  /** Give an id that names the work, and starting it twice starts it once. */
+  /** Pass a deterministic id to make starting the job idempotent. */
   id?: string;
   skill: string | null;
   input: Input;
   budget_usd?: number | null;
   parent_id?: string;
-  /** Gives it an object to itself, so that it waits for none of its skill's jobs. */
+  /** Runs the job in its own Durable Object, so that it does not queue behind its skill's other jobs. */
   is_alone?: true;
 }
 
-/** Stores the job, together with any rows that belong to it, and then wakes its object. */
+/** Stores the job and `extraWrites` in one transaction, and then wakes the job's Durable Object. */
 export async function startJob<Input>(
   services: Services,
   { kind }: JobKind<string, Input>,
   job: NewJob<NoInfer<Input>>,
-  also: Write[] = [],
+  extraWrites: Write[] = [],
 ): Promise<JobView> {
   if (!fitsIn(JSON.stringify(job.input), MAX_JOB_INPUT_BYTES)) {
     throw new Problem("too_large", `A job's input is limited to ${MAX_JOB_INPUT_BYTES / 1024} KB. Send less at once.`);
@@ -83,14 +83,14 @@ export async function startJob<Input>(
       .values({ ...job, id, kind, status: "queued", created_at: now, updated_at: now })
       .onConflictDoNothing()
       .returning(viewColumns),
-    ...also,
+    ...extraWrites,
   ]);
   const stored = created ?? (await findJob(services, id));
   if (stored.status === "queued") await wake(services, stored);
   return stored;
 }
 
-/** The job's row is the promise: if its object cannot be reached now, the sweep wakes it later. */
+/** The job's row is already stored, so if its object cannot be reached now, the cron sweep wakes it later. */
 async function wake(services: Services, job: JobAddress): Promise<void> {
   await objectForJob(services, job)
     .wake(job.id, job.kind)
@@ -103,11 +103,11 @@ export async function findJob({ db }: Services, id: string): Promise<JobView> {
   return job;
 }
 
-/** The job once it has ended or needs an answer, or as it stands after `seconds`. */
+/** Long-polls for up to `seconds`, until the job has ended or needs an answer. */
 export async function awaitJob(services: Services, id: string, seconds: number): Promise<JobView> {
   const job = await findJob(services, id);
   if (seconds === 0 || !isBusy(job)) return job;
-  // A deploy restarts the object, which only cuts the wait short.
+  // A deploy restarts the object, which only ends the wait early.
   await objectForJob(services, job)
     .watch(id, seconds * SECOND)
     .catch(() => {});
@@ -120,16 +120,16 @@ export async function listJobs(
 ): Promise<Page<Omit<JobView, "result">>> {
   const { result: _result, ...columns } = viewColumns;
   const { skill, kind, status } = query;
-  // No index has all three, and a skill has fewer jobs than a status.
-  const hasStatus = skill && kind && status ? eq(unindexed(jobs.status), status) : filterBy(jobs.status, status);
+  // No index covers all three filters, and the skill is more selective than the status.
+  const statusFilter = skill && kind && status ? eq(unindexed(jobs.status), status) : filterBy(jobs.status, status);
   return readPage(db, query, {
     from: jobs,
     columns,
-    where: [filterBy(jobs.skill, skill), filterBy(jobs.kind, kind), hasStatus],
+    where: [filterBy(jobs.skill, skill), filterBy(jobs.kind, kind), statusFilter],
   });
 }
 
-/** A call in flight gets a short time to finish, so that a resume need not pay for it again, and is then aborted. */
+/** A call in flight gets a grace period before it is aborted, so that a resume need not pay for it again. */
 export async function cancelJob(services: Services, id: string): Promise<JobView> {
   const cancel = services.db
     .update(jobs)
@@ -142,7 +142,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   return job;
 }
 
-/** Goes on with a failed or cancelled job, or with one that rests. A resting job gets `options`. */
+/** Resumes a failed, cancelled or suspended job. `suspendUntilResumed` returns `options` to a suspended one. */
 export async function resumeJob(
   services: Services,
   id: string,
@@ -150,17 +150,17 @@ export async function resumeJob(
 ): Promise<JobView> {
   const job = await findJob(services, id);
   if (isBusy(job)) return job;
-  requireProgress(job);
+  requireJournal(job);
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting")
-    throw new Problem("invalid_state", "The job waits for an answer. Its waiting_for says which.");
+    throw new Problem("invalid_state", "The job is waiting for an answer. Its waiting_for field has the question.");
   if (job.status === "done" && !key)
     throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
   if (key) await objectForJob(services, job).answer(id, key, options);
   return requeue(services, job, { resumes: job.resumes + 1, budget_usd: options.budget_usd ?? job.budget_usd });
 }
 
-/** Brings a waiting job its answer. With `expectedKey`, an answer to an earlier question is refused. */
+/** Delivers an answer to a waiting job. With `expectedKey`, an answer to an earlier question is rejected. */
 export async function answerJob(
   services: Services,
   id: string,
@@ -169,19 +169,19 @@ export async function answerJob(
 ): Promise<JobView> {
   const job = await findJob(services, id);
   const key = job.status === "waiting" ? await waitingKeyOf(services, id) : null;
-  if (!key) throw new Problem("invalid_state", `The job is ${job.status} and waits for no answer.`);
+  if (!key) throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an answer.`);
   if (expectedKey && key !== expectedKey)
-    throw new Problem("invalid_state", "The job now waits for another answer. Fetch it again.");
+    throw new Problem("invalid_state", "The job is now waiting for the answer to another question. Fetch it again.");
   const isFirst = await objectForJob(services, job).answer(id, key, answer);
-  // Also after a second answer, in case a restart came between the first one and this.
+  // Requeue even after a duplicate answer, in case a restart kept the first one from doing so.
   const queued = await requeue(services, job);
-  if (!isFirst) throw new Problem("invalid_state", "That question has been answered already.");
+  if (!isFirst) throw new Problem("invalid_state", "That question has already been answered.");
   return queued;
 }
 
-function requireProgress({ dropped_at }: JobView): void {
+function requireJournal({ dropped_at }: JobView): void {
   if (dropped_at)
-    throw new Problem("expired", "Retention or an erasure has dropped this job's progress. Start a new one.");
+    throw new Problem("expired", "Retention or an erasure has deleted this job's progress. Start a new one.");
 }
 
 async function waitingKeyOf({ db }: Services, id: string): Promise<string | null> {
@@ -195,12 +195,12 @@ async function requeue(services: Services, job: JobView, changes: Partial<JobRow
     .set({ ...changes, status: "queued", error: null, waiting_key: null, waiting_for: null, updated_at: timestamp() })
     .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status), isNull(jobs.dropped_at)));
   const queued = await findJob(services, job.id);
-  requireProgress(queued);
+  requireJournal(queued);
   await wake(services, job);
   return queued;
 }
 
-/** Wakes a page of the jobs that are queued or have not moved for long, in case their wake-up or their alarm was lost. */
+/** Wakes up to 100 jobs that are queued or have long made no progress, in case a wake-up or an alarm was lost. */
 export async function wakeStalledJobs(services: Services, now: number): Promise<void> {
   const { db } = services;
   const stalled = db

@@ -1,7 +1,7 @@
-/** At three bytes a character, a part stays under the 2 MB that a row may hold. */
+/** At up to three bytes per character, a part stays under the 2 MB row limit. */
 const PART_LENGTH = 500_000;
 
-/** What one job has done so far, in its Durable Object's SQLite. A long entry takes several rows. */
+/** The finished steps of one job, in its Durable Object's SQLite database. A long entry spans several rows. */
 export class Journal {
   readonly #sql: SqlStorage;
   readonly #jobId: string;
@@ -17,19 +17,19 @@ export class Journal {
     this.#jobId = jobId;
   }
 
-  /** `usd` is what the entry took from the job's budget. */
+  /** `usd` is the amount that the entry charged to the job's budget. */
   read<Value>(key: string): { value: Value; usd: number } | undefined {
     const query = "select json, usd from journal where job_id = ? and key = ? order by part";
     const parts = this.#sql.exec<{ json: string; usd: number }>(query, this.#jobId, key).toArray();
     return parts[0] && { value: JSON.parse(parts.map(({ json }) => json).join("")).value, usd: parts[0].usd };
   }
 
-  /** With no await between them, these statements are stored together or not at all. */
+  /** There is no await between these statements, so they are committed atomically. */
   write<Value>(key: string, value: Value, usd = 0): void {
     const json = JSON.stringify({ value });
     this.remove(key);
     for (let start = 0, part = 0; start < json.length; part++) {
-      // A part never ends between the halves of a surrogate pair.
+      // Never split a surrogate pair.
       const end = start + PART_LENGTH + ((json.codePointAt(start + PART_LENGTH - 1) ?? 0) > 0xffff ? 1 : 0);
       const row = [this.#jobId, key, part, part === 0 ? usd : 0, json.slice(start, end)];
       this.#sql.exec("insert into journal values (?, ?, ?, ?, ?)", ...row);

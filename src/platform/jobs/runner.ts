@@ -8,30 +8,31 @@ import { commit, type Db, retryTransient, withQueryCounter } from "../db/client.
 import { jobs } from "../db/schema/jobs.ts";
 import { settleOrphaned } from "../llm/spend.ts";
 import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
-import { Pass } from "./execution.ts";
-import { type JobKind, Pause } from "./job.ts";
+import { JobExecution } from "./execution.ts";
+import { type JobKind, Suspension } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
 import { Journal } from "./journal.ts";
 import type { StateSnapshots } from "./object-state.ts";
 
-/** With the steps that have begun by then, this stays under D1's 1,000 queries an invocation. */
+/** Leaves room for the steps in progress, under D1's limit of 1,000 queries per invocation. */
 const MAX_QUERIES = 400;
-const MAX_EFFECTS = 120;
-/** A Worker cannot see its own CPU time. A job may compute for some seconds, and an alarm for 30. */
-const MAX_PASSES = 5;
-/** With a model call's 10 minutes on top, this stays under an alarm's 15. */
-const MAX_AGE = 4 * MINUTE;
-/** A Worker may await six responses at once. */
+/** Steps and model calls. */
+const MAX_OPERATIONS = 120;
+/** A proxy for CPU time, which a Worker cannot measure. An execution may take some seconds, and an alarm 30. */
+const MAX_EXECUTIONS = 5;
+/** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */
+const MAX_DURATION = 4 * MINUTE;
+/** A Worker may wait for at most six responses at once. */
 const MAX_CONNECTIONS = 6;
 
-/** What one alarm may still do, shared by the jobs that run in it. */
-export class Slice {
+/** Keeps one alarm invocation within the platform's limits. All jobs that run in that alarm share it. */
+export class AlarmBudget {
   readonly connect: LimitFunction = pLimit(MAX_CONNECTIONS);
   readonly db: Db;
   readonly #startedAt = Date.now();
   #queries = 0;
-  #effects = 0;
-  #passes = 0;
+  #operations = 0;
+  #executions = 0;
 
   constructor(d1: D1Database) {
     this.db = withQueryCounter(d1, (queries) => {
@@ -39,30 +40,31 @@ export class Slice {
     });
   }
 
-  get isOver(): boolean {
-    const isUsedUp = this.#queries >= MAX_QUERIES || this.#effects >= MAX_EFFECTS || this.#passes > MAX_PASSES;
-    return isUsedUp || Date.now() - this.#startedAt > MAX_AGE;
+  get isExhausted(): boolean {
+    const isUsedUp =
+      this.#queries >= MAX_QUERIES || this.#operations >= MAX_OPERATIONS || this.#executions > MAX_EXECUTIONS;
+    return isUsedUp || Date.now() - this.#startedAt > MAX_DURATION;
   }
 
-  countEffect(): void {
-    this.#effects += 1;
+  countOperation(): void {
+    this.#operations += 1;
   }
 
-  countPass(): void {
-    this.#passes += 1;
+  countExecution(): void {
+    this.#executions += 1;
   }
 }
 
-export type QueuedJob = {
+type QueuedJob = {
   id: string;
   kind: string;
-  due_at: number;
-  /** Passes in a row that began and did not end in order. */
-  strikes: number;
+  dueAt: number;
+  /** Consecutive executions that crashed or threw an unexpected error. Stored in the column `strikes`. */
+  consecutiveFailures: number;
 };
 
-/** The jobs of one Durable Object that want to run. A job that waits for an answer is not in it. */
-export class Queue {
+/** The runnable jobs of one Durable Object. A job that is waiting for an answer is not in the queue. */
+class JobQueue {
   readonly #sql: SqlStorage;
 
   constructor(sql: SqlStorage) {
@@ -71,15 +73,17 @@ export class Queue {
       id text primary key, kind text not null, due_at integer not null, strikes integer not null default 0)`);
   }
 
-  /** A job that is already queued keeps its place and its back-off. */
+  /** A job that is already queued keeps its position and its backoff. */
   add(id: string, kind: string): void {
     this.#sql.exec("insert or ignore into queue (id, kind, due_at) values (?, ?, ?)", id, kind, Date.now());
   }
 
-  /** The oldest job of each kind: one kind runs in turn, and kinds run side by side. */
+  /** The oldest job of each kind. Jobs of one kind run one at a time, and different kinds run concurrently. */
   heads(): QueuedJob[] {
     return this.#sql
-      .exec<QueuedJob>("select * from queue where rowid in (select min(rowid) from queue group by kind)")
+      .exec<QueuedJob>(
+        "select id, kind, due_at as dueAt, strikes as consecutiveFailures from queue where rowid in (select min(rowid) from queue group by kind)",
+      )
       .toArray();
   }
 
@@ -87,11 +91,11 @@ export class Queue {
     return this.#sql.exec("select 1 from queue where id = ?", id).toArray().length > 0;
   }
 
-  setStrikes(id: string, strikes: number): void {
-    this.#sql.exec("update queue set strikes = ? where id = ?", strikes, id);
+  setConsecutiveFailures(id: string, consecutiveFailures: number): void {
+    this.#sql.exec("update queue set strikes = ? where id = ?", consecutiveFailures, id);
   }
 
-  postpone(id: string, dueAt: number): void {
+  reschedule(id: string, dueAt: number): void {
     this.#sql.exec("update queue set due_at = ? where id = ?", dueAt, id);
   }
 
@@ -100,24 +104,25 @@ export class Queue {
   }
 }
 
-/** An unexpected error, such as a lost connection to D1, gets this many more tries. */
+/** Retries after an unexpected error, such as a lost connection to D1. */
 const MAX_RETRIES = 3;
 
-/** What follows from a pass: a change to the job's row, another pass, or neither. */
-export interface Ending {
+/** What happens after an execution: an update to the job's row, another execution, or neither. */
+interface Transition {
   update?: Partial<typeof jobs.$inferInsert>;
   runAgainAt?: number;
-  isStrike?: boolean;
+  isFailure?: boolean;
 }
 
-export function endingWithResult(result: unknown): Ending {
+function transitionForResult(result: unknown): Transition {
   return { update: { status: "done", result } };
 }
 
-export function endingWithError(error: unknown, strikes: number, now: number): Ending {
+function transitionForError(error: unknown, consecutiveFailures: number, now: number): Transition {
   if (error instanceof Problem) return { update: { status: "failed", error: error.message } };
-  if (!(error instanceof Pause)) {
-    if (strikes < MAX_RETRIES) return { runAgainAt: now + 2 ** strikes * SECOND, isStrike: true };
+  if (!(error instanceof Suspension)) {
+    if (consecutiveFailures < MAX_RETRIES)
+      return { runAgainAt: now + 2 ** consecutiveFailures * SECOND, isFailure: true };
     return { update: { status: "failed", error: `An unexpected error stopped the job: ${rootCause(error)}` } };
   }
   const { reason } = error;
@@ -133,33 +138,33 @@ export function endingWithError(error: unknown, strikes: number, now: number): E
   }
 }
 
-/** A job that takes its object down this often without getting anywhere is given up. */
-const MAX_STRIKES = 10;
+/** A job fails once it has crashed its Durable Object this many times without making progress. */
+const MAX_CONSECUTIVE_FAILURES = 10;
 
-/** What has happened to a job from outside while its pass runs. */
-interface Running {
+/** Tracks cancellations and wake-ups that arrive during a job's execution. */
+interface RunningJob {
   id: string;
   cancel: AbortController;
   wasWoken: boolean;
 }
 
-/** Runs the jobs of one Durable Object by alarm. D1 holds each job's status; the object holds its progress. */
+/** Runs the jobs of one Durable Object from its alarm. D1 stores each job's status, and the object its journal. */
 export class Runner implements RunnerApi {
   readonly #storage: DurableObjectStorage;
   readonly #services: Services;
   readonly #kinds: readonly JobKind[];
-  readonly #queue: Queue;
-  readonly #copies: StateSnapshots;
-  readonly #runningByKind = new Map<string, Running>();
-  /** Resolves, and is replaced, whenever a job is woken or a pass ends. */
+  readonly #queue: JobQueue;
+  readonly #snapshots: StateSnapshots;
+  readonly #runningByKind = new Map<string, RunningJob>();
+  /** Resolves, and is replaced, whenever a job is woken or an execution ends. */
   #change = Promise.withResolvers<void>();
 
-  constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], copies: StateSnapshots) {
+  constructor(storage: DurableObjectStorage, services: Services, kinds: readonly JobKind[], snapshots: StateSnapshots) {
     this.#storage = storage;
     this.#services = services;
     this.#kinds = kinds;
-    this.#copies = copies;
-    this.#queue = new Queue(storage.sql);
+    this.#snapshots = snapshots;
+    this.#queue = new JobQueue(storage.sql);
     Journal.createTable(storage.sql);
   }
 
@@ -167,7 +172,7 @@ export class Runner implements RunnerApi {
     const running = this.#runningByKind.get(kind);
     if (running?.id === id) running.wasWoken = true;
     this.#queue.add(id, kind);
-    this.#announceChange();
+    this.#notifyChange();
     await this.#storage.setAlarm(Date.now());
   }
 
@@ -182,12 +187,12 @@ export class Runner implements RunnerApi {
     const running = this.#runningByKind.get(kind);
     if (running?.id === id) running.cancel.abort();
     else this.#queue.remove(id);
-    this.#announceChange();
+    this.#notifyChange();
     await this.#storage.setAlarm(Date.now());
   }
 
-  /** Drops a job's journal. False while a pass of that job may still write to it. */
-  forget(id: string): boolean {
+  /** Returns false, and deletes nothing, while an execution of the job may still write to its journal. */
+  deleteJournal(id: string): boolean {
     if (this.#queue.has(id)) return false;
     new Journal(this.#storage.sql, id).clear();
     return true;
@@ -198,49 +203,50 @@ export class Runner implements RunnerApi {
     while (Date.now() < deadline) {
       let change = this.#change.promise;
       if (!isBusy(await findJob(this.#services, id))) return;
-      // Only a job that has left the queue can have another status, so D1 is not asked before then.
+      // A job's status cannot settle while it is in the queue, so D1 is not queried until it has left.
       do {
-        await this.#until(change, deadline);
+        await this.#waitForEvent(change, deadline);
         change = this.#change.promise;
       } while (this.#queue.has(id) && Date.now() < deadline);
     }
   }
 
   async alarm(): Promise<void> {
-    const slice = new Slice(this.#services.env.DB);
+    const alarmBudget = new AlarmBudget(this.#services.env.DB);
     for (;;) {
       const idle = this.#queue.heads().filter((job) => !this.#runningByKind.has(job.kind));
-      const due = slice.isOver ? undefined : idle.find((job) => job.due_at <= Date.now());
-      const nextDueAt = Math.min(...idle.map((job) => job.due_at));
-      if (due) this.#start(due, slice);
+      const due = alarmBudget.isExhausted ? undefined : idle.find((job) => job.dueAt <= Date.now());
+      const nextDueAt = Math.min(...idle.map((job) => job.dueAt));
+      if (due) this.#start(due, alarmBudget);
       else if (this.#runningByKind.size > 0)
-        await this.#until(this.#change.promise, slice.isOver ? Infinity : nextDueAt);
+        await this.#waitForEvent(this.#change.promise, alarmBudget.isExhausted ? Infinity : nextDueAt);
       else return idle.length > 0 ? this.#storage.setAlarm(Math.max(nextDueAt, Date.now())) : undefined;
     }
   }
 
-  #start(job: QueuedJob, slice: Slice): void {
+  #start(job: QueuedJob, alarmBudget: AlarmBudget): void {
     const running = { id: job.id, cancel: new AbortController(), wasWoken: false };
     this.#runningByKind.set(job.kind, running);
-    this.#queue.setStrikes(job.id, job.strikes + 1);
-    slice.countPass();
-    this.#advance(job, running, slice)
-      .catch((error: unknown): Ending => {
+    // Counted in advance, because a crash leaves no chance to count it afterwards.
+    this.#queue.setConsecutiveFailures(job.id, job.consecutiveFailures + 1);
+    alarmBudget.countExecution();
+    this.#execute(job, running, alarmBudget)
+      .catch((error: unknown): Transition => {
         logError(`The status of job ${job.id} could not be stored`, error);
-        return { runAgainAt: Date.now() + Math.min(2 ** job.strikes * 1000, MINUTE), isStrike: true };
+        return { runAgainAt: Date.now() + Math.min(2 ** job.consecutiveFailures * SECOND, MINUTE), isFailure: true };
       })
-      .then(({ runAgainAt, isStrike }) => {
-        if (!isStrike) this.#queue.setStrikes(job.id, 0);
-        if (running.wasWoken) this.#queue.postpone(job.id, Date.now());
+      .then(({ runAgainAt, isFailure }) => {
+        if (!isFailure) this.#queue.setConsecutiveFailures(job.id, 0);
+        if (running.wasWoken) this.#queue.reschedule(job.id, Date.now());
         else if (runAgainAt === undefined || running.cancel.signal.aborted) this.#queue.remove(job.id);
-        else this.#queue.postpone(job.id, runAgainAt);
+        else this.#queue.reschedule(job.id, runAgainAt);
         this.#runningByKind.delete(job.kind);
-        this.#announceChange();
+        this.#notifyChange();
       });
   }
 
-  async #advance(job: QueuedJob, running: Running, slice: Slice): Promise<Ending> {
-    if (job.strikes > 0) await settleOrphaned(this.#services, job.id);
+  async #execute(job: QueuedJob, running: RunningJob, alarmBudget: AlarmBudget): Promise<Transition> {
+    if (job.consecutiveFailures > 0) await settleOrphaned(this.#services, job.id);
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
@@ -249,41 +255,39 @@ export class Runner implements RunnerApi {
     if (!row) return {};
 
     const journal = new Journal(this.#storage.sql, job.id);
-    let { strikes } = job;
-    const pass = new Pass({
-      services: { env: this.#services.env, db: slice.db },
+    let { consecutiveFailures } = job;
+    const execution = new JobExecution({
+      services: { env: this.#services.env, db: alarmBudget.db },
       storage: this.#storage.kv,
       kinds: this.#kinds,
-      copies: this.#copies,
+      snapshots: this.#snapshots,
       row,
       journal,
-      slice,
+      alarmBudget,
       cancel: running.cancel.signal,
       onProgress: () => {
-        if (strikes > 0) this.#queue.setStrikes(job.id, 1);
-        strikes = 0;
+        if (consecutiveFailures > 0) this.#queue.setConsecutiveFailures(job.id, 1);
+        consecutiveFailures = 0;
       },
     });
-    const ending = await pass.run(this.#functionFor(job)).then(endingWithResult, (error: unknown) => {
-      const ending = endingWithError(error, strikes, Date.now());
-      if (ending.isStrike) logError(`Job ${job.id} met an unexpected error`, error);
-      return ending;
+    const transition = await execution.run(this.#runFunctionFor(job)).then(transitionForResult, (error: unknown) => {
+      const transition = transitionForError(error, consecutiveFailures, Date.now());
+      if (transition.isFailure) logError(`Job ${job.id} had an unexpected error`, error);
+      return transition;
     });
-    if (ending.update) await this.#record(row, ending.update, journal);
+    if (transition.update) await this.#storeUpdate(row, transition.update, journal);
     await wakeCourier(this.#services);
-    return ending;
+    return transition;
   }
 
-  #functionFor({ kind, strikes }: QueuedJob): JobKind["run"] {
+  #runFunctionFor({ kind, consecutiveFailures }: QueuedJob): JobKind["run"] {
     const fail = (detail: string) => () => Promise.reject(new Problem("internal_error", detail));
-    if (strikes >= MAX_STRIKES) return fail(`The job was cut off ${strikes} times in a row without getting further.`);
-    return (
-      this.#kinds.find((known) => known.kind === kind)?.run ??
-      fail(`This release does not know jobs of the kind "${kind}".`)
-    );
+    if (consecutiveFailures >= MAX_CONSECUTIVE_FAILURES)
+      return fail(`The job was interrupted ${consecutiveFailures} times in a row without making progress.`);
+    return this.#kinds.find((known) => known.kind === kind)?.run ?? fail(`This release has no job kind "${kind}".`);
   }
 
-  async #record(row: JobRow, update: NonNullable<Ending["update"]>, journal: Journal): Promise<void> {
+  async #storeUpdate(row: JobRow, update: NonNullable<Transition["update"]>, journal: Journal): Promise<void> {
     const { db } = this.#services;
     const notice = html`<b>A ${row.kind} job failed</b>${row.skill ? ` for ${row.skill}` : ""}\n${update.error ?? ""}\n<code>${row.id}</code>`;
     const writes = [
@@ -296,19 +300,19 @@ export class Runner implements RunnerApi {
         : []),
     ];
     await retryTransient(() => commit(db, writes));
-    const isForGood = update.status === "done" && !update.waiting_key;
-    // A cancel that came first has left the job resumable, and a resume needs the journal.
-    if (!isForGood || (await findJob(this.#services, row.id)).status !== "done") return;
-    await this.#copies.preserve(db);
+    const isFinal = update.status === "done" && !update.waiting_key;
+    // If the job was cancelled first, it can still be resumed, and that needs the journal.
+    if (!isFinal || (await findJob(this.#services, row.id)).status !== "done") return;
+    await this.#snapshots.preserve(db);
     journal.clear();
   }
 
-  #announceChange(): void {
+  #notifyChange(): void {
     this.#change.resolve();
     this.#change = Promise.withResolvers();
   }
 
-  async #until(event: Promise<void>, deadline: number): Promise<void> {
+  async #waitForEvent(event: Promise<void>, deadline: number): Promise<void> {
     const { promise: timeout, resolve } = Promise.withResolvers<void>();
     const timer = setTimeout(() => resolve(), Math.min(deadline - Date.now(), MINUTE));
     await Promise.race([event, timeout]);

@@ -10,17 +10,17 @@ import { hasTelegram } from "./bot.ts";
 
 export interface Button {
   text: string;
-  /** Names the handler in telegram/buttons.ts. */
+  /** The name of its handler in telegram/webhook.ts. */
   action: string;
-  /** With the action, at most 63 bytes. */
+  /** `action` and `target` together must fit in 63 bytes. */
   target: string;
 }
 
 /**
- * The write that queues a message, to go in the same batch as what it tells of. One `id` is queued once.
- * It links to the dashboard's `page` where PUBLIC_URL is set.
- * If it shows people's words from proposals, name those, so that an erasure can withdraw it.
- * Call `wakeCourier` after the batch; for a job, the runner does.
+ * Returns the write that queues a message (a transactional outbox). Commit it in the same batch as the change that it
+ * reports, and then call `wakeCourier`; in a job, the runner does that. Each `id` is queued only once. If PUBLIC_URL is
+ * set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals whose quotes of people it
+ * shows, so that an erasure can withdraw it.
  */
 export function enqueue(
   { db, env }: Services,
@@ -42,14 +42,14 @@ export function enqueue(
   return [db.insert(outbox).values(row).onConflictDoNothing()];
 }
 
-/** Has the queued messages sent. If the courier cannot be reached now, the sweep wakes it later. */
+/** Starts sending the queued messages. If the courier cannot be reached now, the cron sweep wakes it later. */
 export async function wakeCourier({ env }: Services): Promise<void> {
   if (!hasTelegram(env)) return;
   const courier = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
   await courier.wake().catch((error: unknown) => logError("The courier could not be woken yet", error));
 }
 
-/** Telegram's HTML, known to be well formed. Only `html` makes it, so users' text stays text. */
+/** Well-formed Telegram HTML. Build it with the `html` template, which escapes users' text. */
 export interface Html {
   readonly markup: string;
 }
@@ -65,22 +65,22 @@ export function html(parts: TemplateStringsArray, ...values: (string | number | 
   return { markup: String.raw({ raw: parts }, ...values.map(markupOf)) };
 }
 
-/** One line for each part that is there. */
+/** Joins the parts with line breaks, skipping those that are false, null or undefined. */
 export function lines(...parts: (Html | string | false | null | undefined)[]): Html {
   return { markup: parts.flatMap((part) => (part || part === "" ? [markupOf(part)] : [])).join("\n") };
 }
 
-/** Telegram's 4,096 characters, less room for a footer. */
+/** Telegram's limit of 4,096 characters, minus room for a footer. */
 const MAX_MESSAGE_LENGTH = 4050;
 
-/** Telegram refuses a longer message, so one that is too long loses its markup and its end, but not its footer. */
+/** Telegram rejects longer messages, so an oversized one is stripped of markup and truncated. The footer stays. */
 export function fitMessage({ markup }: Html, footer: Html = html``): string {
   const escaped = markup.replace(/<[^>]*>/g, "");
   const text = escaped.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
   return (text.length <= MAX_MESSAGE_LENGTH ? markup : markupOf(truncate(text, MAX_MESSAGE_LENGTH))) + footer.markup;
 }
 
-/** The chat that Whetstone talks to, which differs from the setting once a group has become a supergroup. */
+/** The id of Whetstone's chat. It differs from the setting once a group has become a supergroup. */
 export async function currentChatId({ db, env }: Services): Promise<string> {
   const configured = env.TELEGRAM_CHAT_ID ?? "";
   const [move] = await db.select().from(chatMoves).where(eq(chatMoves.from_id, configured));

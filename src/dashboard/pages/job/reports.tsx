@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
-import type { Erasure } from "../../../features/privacy/erase.ts";
+import type { Erasure } from "../../../features/privacy/erasure.ts";
 import type { AdoptionResult } from "../../../features/tasks/adopt/save.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";

@@ -19,7 +19,7 @@ export const matches = sqliteTable(
     winner: text().notNull(),
     champion_before: text(),
     champion_after: text().notNull(),
-    /** The status and the streaks that it left. */
+    /** The champion's status and streaks after the match. */
     status: text().notNull(),
     consecutive_defenses: integer().notNull(),
     consecutive_losses: integer().notNull(),
@@ -30,7 +30,7 @@ export const matches = sqliteTable(
   (table) => [index("matches_by_skill").on(table.skill)],
 );
 
-/** The reigning champion is not here: it lives in the skill's Durable Object. */
+/** Former champions. The current one is stored in the skill's Durable Object. */
 export const archivedChampions = sqliteTable(
   "archived_champions",
   {
@@ -61,9 +61,9 @@ export const learnings = sqliteTable(
     created_at: text().notNull(),
     /** Why one output was better than another, in a model's words. */
     text: text().notNull(),
-    /** The same as advice for any input, where the model gave that. */
+    /** The same reason as general advice, if the model gave any. */
     lesson: text(),
-    /** The web pages that it rests on. */
+    /** The web pages that it is based on. */
     urls: text({ mode: "json" }).$type<string[]>().notNull(),
   },
   (table) => [index("learnings_by_skill").on(table.skill)],

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
-// The long texts stand last, so that SQLite reads the figures without reading past them.
+// The long texts are the last columns, so that SQLite can read the other columns without skipping over them.
 export const drafts = sqliteTable(
   "drafts",
   {
@@ -16,22 +16,22 @@ export const drafts = sqliteTable(
     context: text({ mode: "json" }).$type<Record<string, string>>(),
     format: text({ enum: ["text", "html"] }).notNull(),
     created_at: text().notNull(),
-    /** When the person finished, which for an import is long before `final_stored_at`. */
+    /** When the person finished editing. For an import, this is long before `final_stored_at`. */
     finalized_at: text(),
     final_stored_at: text(),
-    /** When the draft or its final last came in. */
+    /** When the draft or its final was last received. */
     stored_at: text().notNull().default(""),
-    /** When retention dropped its texts. */
+    /** When retention deleted its texts. */
     text_dropped_at: text(),
     edit_ratio: real(),
     edit_ratio_exact: integer({ mode: "boolean" }),
     /** The characters in the cleaned draft and final together. */
     pair_length: integer(),
-    /** Of the final or feedback that came with the draft, to tell a late retry from a new one. */
+    /** The hash of the final or feedback that was sent with the draft, to tell a late retry from a new final. */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),
-    /** When feedback last came in by itself, or with an empty final. */
+    /** When feedback was last received on its own, or with an empty final. */
     feedback_stored_at: text(),
     /** A model's summary of the edit. Earlier releases wrote it, and it is only read now. */
     edit_summary: text(),
@@ -47,7 +47,7 @@ export const drafts = sqliteTable(
     index("drafts_by_skill").on(table.skill),
     index("drafts_by_author").on(table.skill, table.author).where(sql`author is not null`),
     index("drafts_of_author").on(table.author).where(sql`author is not null`),
-    // A draft is in just one of these two.
+    // Each draft is in exactly one of these two indexes.
     index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
     index("drafts_with_final").on(table.skill).where(sql`finalized_at is not null`),
     index("drafts_by_trial").on(table.trial_id, table.final_stored_at).where(sql`trial_id is not null`),
@@ -63,9 +63,9 @@ export const trend = sqliteTable(
   "trend",
   {
     skill: text().notNull(),
-    /** The date of its Monday, in UTC. */
+    /** The date of the week's Monday, in UTC. */
     week: text().notNull(),
-    /** 0 for drafts whose app named none. Spend goes to the version that was live. */
+    /** 0 for drafts that were sent without a version. Spend is attributed to the version that was live. */
     version: integer().notNull(),
     finals: integer().notNull().default(0),
     edit_ratio_sum: real().notNull().default(0),
@@ -88,13 +88,13 @@ export const trials = sqliteTable(
     /** Why it ended, and what followed. */
     reason: text(),
     started_by: text().notNull(),
-    /** The apps that get an arm by lot; null for all. The others get the live version. */
+    /** The apps that are randomly assigned an arm, or null for all. Other apps get the live version. */
     apps: text({ mode: "json" }).$type<string[]>(),
     max_finals: integer().notNull(),
     started_at: text().notNull(),
     ends_at: text().notNull(),
     ended_at: text(),
-    /** The effect that its verdict rested on. */
+    /** The estimated effect that the verdict was based on. */
     effect: text({ mode: "json" }),
   },
   (table) => [

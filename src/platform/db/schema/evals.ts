@@ -10,7 +10,7 @@ export const cases = sqliteTable(
   {
     skill: text().notNull(),
     id: text().notNull(),
-    /** A model's case is `drafted`, and counts for nothing, until a person accepts it. */
+    /** A case that a model wrote is `drafted`, and is not used until a person accepts it. */
     status: text({ enum: ["accepted", "drafted"] }).notNull(),
     data: text({ mode: "json" }).notNull(),
   },
@@ -23,10 +23,10 @@ export const skillFiles = sqliteTable(
   (table) => [primaryKey({ columns: [table.skill, table.path] })],
 );
 
-/** The one schedule of round batches. */
+/** The schedule of optimiser batches. It has at most one row. */
 export const schedule = sqliteTable("schedule", {
   id: integer().primaryKey(),
   settings: text({ mode: "json" }).notNull(),
-  /** The last slot that needs no batch: it has had one, or it began before these hours were set. */
+  /** The latest time slot that needs no batch, because it had one or began before these hours were set. */
   settled_slot: text().notNull(),
 });

@@ -11,20 +11,20 @@ export const jobs = sqliteTable(
     skill: text(),
     /** The job that started this one. */
     parent_id: text(),
-    /** It has a Durable Object to itself, as a job without a skill always has. */
+    /** Whether it runs in its own Durable Object. A job without a skill always does. */
     is_alone: integer({ mode: "boolean" }).notNull().default(false),
     status: text({ enum: ["queued", "running", "waiting", "done", "failed", "cancelled"] }).notNull(),
     cost_usd: real().notNull().default(0),
     budget_usd: real(),
-    /** How often a person has resumed it. */
+    /** How many times a person has resumed it. */
     resumes: integer().notNull().default(0),
-    /** The journal key that an answer or a resume fills. */
+    /** The journal key under which an answer, or the options of a resume, will be stored. */
     waiting_key: text(),
     /** Why it failed. A cancelled job has one only if local mode parked it (cli/local/parking.ts). */
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),
-    /** When retention or an erasure dropped its journal and outputs. */
+    /** When retention or an erasure deleted its journal and outputs. */
     dropped_at: text(),
     /** What a waiting job asks for. */
     waiting_for: text({ mode: "json" }),
@@ -107,7 +107,7 @@ export const optimizeSamples = sqliteTable(
     sample: integer().notNull(),
     phase: text({ enum: ["baseline", "search", "test_original", "test_best"] }).notNull(),
     case_id: text().notNull(),
-    /** The rounds whose changes the text held. */
+    /** The rounds whose changes were in the text that was run. */
     rounds: text({ mode: "json" }).$type<number[]>().notNull(),
     score: real(),
     /** Why there is no score. */

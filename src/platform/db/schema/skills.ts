@@ -6,7 +6,7 @@ export const skills = sqliteTable("skills", {
   name: text().primaryKey(),
   /** Only the settings that differ from the defaults. */
   settings: text({ mode: "json" }).notNull().default({}),
-  /** When the newest final that Analyze has seen was stored. */
+  /** When the newest final that has been analysed was stored. */
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
 });
@@ -44,7 +44,7 @@ export const proposals = sqliteTable(
     layer: text(),
     status: text({ enum: ["pending", "held", "applied", "approved", "rejected", "undone"] }).notNull(),
     classification: text({ enum: ["safe", "risky"] }).notNull(),
-    /** Names a learned rule's habit. Unique, so no habit is raised twice. */
+    /** Identifies a learned rule's habit. It is unique, so that no habit is proposed twice. */
     rule_key: text(),
     /** The version that was live when it was made, if any. */
     base_version: integer(),
@@ -54,14 +54,16 @@ export const proposals = sqliteTable(
     decided_at: text(),
     decision_reason: text(),
     created_at: text().notNull(),
-    /** How a learned rule has fared in the latest drafts. */
+    /** How well a learned rule has held up in recent drafts. */
     review: text({ mode: "json" }),
     summary: text().notNull(),
     reasons: text({ mode: "json" }).notNull(),
     changes: text({ mode: "json" }).notNull(),
     diff: text().notNull(),
     evidence: text({ mode: "json" }).notNull(),
-    /** The version of the gate that classified it. Null is the first, which applied whatever showed no risk. */
+    /**
+     * The version of the gate that classified it. Null for the first gate, which applied anything with no known risk.
+     */
     gate_version: integer(),
   },
   (table) => [
@@ -79,7 +81,7 @@ export const proposals = sqliteTable(
   ],
 );
 
-/** One row for each thing that may happen only once. It goes in the same batch, so a second try fails whole. */
+/** One row per action that may happen only once. It is inserted in the action's batch, so a repeat fails atomically. */
 export const decisions = sqliteTable("decisions", {
   id: text().primaryKey(),
   created_at: text().notNull(),
@@ -92,7 +94,7 @@ export const removedRules = sqliteTable(
   (table) => [primaryKey({ columns: [table.skill, table.rule] })],
 );
 
-/** Habits that were raised in more than one skill, so that others can be searched for signs of them. */
+/** Habits that were proposed in more than one skill, so that other skills can be checked for them. */
 export const sharedHabits = sqliteTable("shared_habits", {
   key: text().primaryKey(),
   habit: text({ mode: "json" }).notNull(),

@@ -30,7 +30,7 @@ export const monthlySpend = sqliteTable(
   (table) => [primaryKey({ columns: [table.month, table.pool] })],
 );
 
-/** The worst case of each call in flight, and whom to charge if it never reports back. */
+/** The worst-case cost of each call in flight, and whom to charge if the call never reports its cost. */
 export const reservations = sqliteTable(
   "reservations",
   {

@@ -4,7 +4,7 @@ export const appKeys = sqliteTable("app_keys", {
   id: text().primaryKey(),
   name: text().notNull(),
   hash: text().notNull().unique(),
-  /** The skills that it is tied to; null for all. */
+  /** The skills that it is restricted to, or null for all. */
   skills: text({ mode: "json" }).$type<string[]>(),
   calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
@@ -28,7 +28,7 @@ export const outbox = sqliteTable(
     last_error: text(),
     html: text().notNull(),
     buttons: text({ mode: "json" }).$type<{ text: string; callback_data: string }[]>().notNull(),
-    /** The proposals whose words from people's texts it shows. Null if it was queued before this was recorded. */
+    /** The proposals whose quotes of people's texts it shows. Null if it was queued before this column existed. */
     quoted_proposals: text({ mode: "json" }).$type<string[]>(),
   },
   (table) => [index("outbox_by_due").on(table.due_at)],
@@ -59,7 +59,7 @@ export const capturedCases = sqliteTable(
   (table) => [primaryKey({ columns: [table.draft_id, table.case_id] })],
 );
 
-/** The exports that are under way. Each reads the data as it stood when the export began. */
+/** The exports in progress. Each reads the data as it was when the export began. */
 export const snapshots = sqliteTable("snapshots", {
   id: text().primaryKey(),
   /** How many migrations had been applied. */

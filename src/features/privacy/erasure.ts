@@ -11,19 +11,18 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { decisions, proposals, removedRules, versions } from "../../platform/db/schema/skills.ts";
 import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
-import type { Job } from "../../platform/jobs/job.ts";
-import { defineJob } from "../../platform/jobs/job.ts";
+import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
 import { clearLivePromptCache } from "../../skills/live-prompt.ts";
+import { eraseDerivedData, eraseRequests } from "./derived-data.ts";
 import { kindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
-import { deleteProposals, removeLeftQuotes, removeLoneHabits } from "./quotes.ts";
-import { findDraftAuthors, findLayerAuthors, hasTag, spellingsAmong } from "./spellings.ts";
-import { eraseTasks, eraseTraces } from "./traces.ts";
+import { deleteProposals, removeOrphanedHabits, removeOrphanedQuotes } from "./quotes.ts";
+import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
 
-/** An index serves an author. None serves a tag, so for a tag alone the drafts are read through, this many a step. */
-const DRAFTS_READ_A_STEP = 5000;
-const DRAFTS_ERASED_A_STEP = 500;
+/** Authors are indexed, but tags are not. Erasing by tag alone scans the drafts, this many per step. */
+const DRAFTS_READ_PER_STEP = 5000;
+const DRAFTS_ERASED_PER_STEP = 500;
 
 export const erasureInput = z
   .strictObject({
@@ -42,13 +41,13 @@ type ErasureInput = Selection | { skill: string; deleted_draft: string };
 const erasureSchema = z.object({
   drafts: z.number(),
   tasks: z.number(),
-  /** What went into a skill and quotes the drafts. This and `warning` are there only if something did. */
+  /** Changes that went live and quote the drafts. This and `warning` are present only if there are any. */
   live_quotes: z.array(liveQuoteSchema).optional(),
   warning: z.string().optional(),
 });
 export type Erasure = z.infer<typeof erasureSchema>;
 
-type Deleted = Pick<Erasure, "drafts" | "tasks">;
+type DeletedCounts = Pick<Erasure, "drafts" | "tasks">;
 
 export const erasureJob = defineJob({
   kind: "erase",
@@ -60,7 +59,7 @@ export const erasureJob = defineJob({
   ]),
   result: erasureSchema,
   needsModel: false,
-  // It names the author while it runs, and removes that itself.
+  // Its input and journal name the author while it runs, and it clears both itself.
   personalData: { holds: [] },
   run: runErasure,
 });
@@ -69,7 +68,7 @@ export function startErasure(services: Services, input: Selection): Promise<JobV
   return startJob(services, erasureJob, { skill: null, input });
 }
 
-/** The draft is gone at once. A job then removes what was derived from it. */
+/** Deletes the draft immediately, and starts a job that removes the data derived from it. */
 export async function deleteDraft(services: Services, id: string): Promise<void> {
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureInput = { skill, deleted_draft: id };
@@ -78,91 +77,91 @@ export async function deleteDraft(services: Services, id: string): Promise<void>
 
 async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
   const erased = "erased" in given ? given.erased : await erase(job, given);
-  // The journal names the author and the drafts. With the input replaced, a replay goes straight to here.
+  // The journal names the author and the drafts. The input has been replaced, so a replay skips straight to here.
   job.clearJournal();
-  // An export that is under way holds copies of what was deleted.
+  // A running export has copies of the deleted data.
   await closeAllSnapshots(job);
   await compactFiles(job);
   return erased;
 }
 
 async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
-  // An earlier release emptied the input at the end, and a pass after that must not take it for everything.
+  // An earlier release emptied the input at the end, and a replay must not treat that as "erase everything".
   const input = await job.step("input", () => given);
   const counts =
     "deleted_draft" in input
-      ? await afterDelete(job, input.skill, input.deleted_draft)
+      ? await cleanUpDeletedDraft(job, input.skill, input.deleted_draft)
       : await eraseSelection(job, input);
-  await removeLeftQuotes(job);
-  await job.step("habits", () => removeLoneHabits(job));
+  await removeOrphanedQuotes(job);
+  await job.step("habits", () => removeOrphanedHabits(job));
   const live_quotes = await proposeRemovals(job);
   const erased = live_quotes.length > 0 ? { ...counts, live_quotes, warning: describeLiveQuotes(live_quotes) } : counts;
-  // Who asked to be erased is itself something to forget.
+  // The input names the person who was erased, so it must not be kept either.
   await commit(job.db, [job.db.update(jobs).set({ input: { erased } }).where(eq(jobs.id, job.id))]);
   return erased;
 }
 
-async function afterDelete(job: Job, skill: string, id: string): Promise<Deleted> {
-  await eraseTraces(job, "draft", skill, [id]);
+async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise<DeletedCounts> {
+  await eraseDerivedData(job, "draft", skill, [id]);
   return { drafts: 1, tasks: 0 };
 }
 
-async function selectTasks(job: Job, { author, context, skill }: Selection): Promise<SQL> {
+async function requestFilter(job: Job, { author, context, skill }: Selection): Promise<SQL> {
   const { db } = job;
   const [tag] = Object.entries(context ?? {});
-  const isTask = and(inArray(jobs.kind, kindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
+  const isRequest = and(inArray(jobs.kind, kindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
   const from = sql`${jobs}`;
-  const writer = sql`${jobs.input} ->> 'author'`;
-  const writers = (): Promise<{ value: unknown }[]> =>
-    db.all(sql`select distinct ${writer} as value from ${from} where ${isTask}`);
+  const authorColumn = sql`${jobs.input} ->> 'author'`;
+  const storedAuthors = (): Promise<{ value: unknown }[]> =>
+    db.all(sql`select distinct ${authorColumn} as value from ${from} where ${isRequest}`);
   return and(
-    isTask,
-    author ? isAmong(writer, spellingsAmong(await writers(), author)) : undefined,
-    tag && (await hasTag(db, { from, where: isTask, context: sql`${jobs.input} -> 'context'` }, tag)),
+    isRequest,
+    author ? isAmong(authorColumn, matchingSpellings(await storedAuthors(), author)) : undefined,
+    tag && (await hasTag(db, { from, where: isRequest, context: sql`${jobs.input} -> 'context'` }, tag)),
   ) as SQL;
 }
 
-/** The first of the drafts `among` that are in the selection's skill and have its tag. */
+/** The first drafts within `range` that match the selection's skill and tag. */
 async function findDrafts(
   { db }: Job,
   { context, skill }: Selection,
-  among: SQL | undefined,
+  range: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
   const position = rowidOf(drafts);
   const [tag] = Object.entries(context ?? {});
-  const where = and(among, skill ? eq(unindexed(drafts.skill), skill) : undefined);
+  const where = and(range, skill ? eq(unindexed(drafts.skill), skill) : undefined);
   const isTagged = tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag));
   return db
     .select({ id: drafts.id, skill: drafts.skill, position })
     .from(drafts)
     .where(and(where, isTagged))
     .orderBy(position)
-    .limit(DRAFTS_ERASED_A_STEP);
+    .limit(DRAFTS_ERASED_PER_STEP);
 }
 
-async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> {
+async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCounts> {
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");
   const erased = {
     drafts: 0,
-    tasks: await eraseTasks(job, "tasks", () => selectTasks(job, selection)),
+    tasks: await eraseRequests(job, "tasks", () => requestFilter(job, selection)),
   };
 
-  const isTheirs = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
+  const belongsToAuthor = author ? isAmong(drafts.author, await findDraftAuthors(job, author)) : undefined;
   const position = rowidOf(drafts);
   const last = await job.step("last", () => maxRowid(db, drafts));
   for (let after = 0; after < last; ) {
-    const end = author ? last : after + DRAFTS_READ_A_STEP;
-    const among = and(gt(position, after), lte(position, end), isTheirs);
-    const found = await job.step(`find:${after}`, () => findDrafts(job, selection, among));
-    for (const [skill, own] of Map.groupBy(found, ({ skill }) => skill)) {
-      const ids = own.map(({ id }) => id);
+    const end = author ? last : after + DRAFTS_READ_PER_STEP;
+    const range = and(gt(position, after), lte(position, end), belongsToAuthor);
+    const found = await job.step(`find:${after}`, () => findDrafts(job, selection, range));
+    for (const [skill, skillDrafts] of Map.groupBy(found, ({ skill }) => skill)) {
+      const ids = skillDrafts.map(({ id }) => id);
       await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
-      await eraseTraces(job, `traces:${after}:${skill}`, skill, ids);
+      await eraseDerivedData(job, `traces:${after}:${skill}`, skill, ids);
     }
     erased.drafts += found.length;
-    after = found[DRAFTS_ERASED_A_STEP - 1]?.position ?? end;
+    after = found[DRAFTS_ERASED_PER_STEP - 1]?.position ?? end;
   }
   if (author && !context) {
     await job.step("layers", async () => {
@@ -173,7 +172,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<Deleted> 
 }
 
 async function eraseLayers({ db }: Job, author: string, skill: string | undefined): Promise<void> {
-  const isTheirs = (name: Column | SQL): SQL =>
+  const belongsToAuthor = (name: Column | SQL): SQL =>
     skill
       ? sql`${name} = ${`${skill}@${author}`}`
       : sql`instr(${name}, '@') > 0 and substr(${name}, instr(${name}, '@') + 1) = ${author}`;
@@ -181,9 +180,9 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
   const withoutVersion = sql`rtrim(${decisions.id}, '0123456789')`;
   const undone = sql`substr(${withoutVersion}, 6, length(${withoutVersion}) - 6)`;
   await commit(db, [
-    db.delete(versions).where(isTheirs(versions.skill)),
-    db.delete(removedRules).where(isTheirs(removedRules.skill)),
-    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, isTheirs(undone))),
+    db.delete(versions).where(belongsToAuthor(versions.skill)),
+    db.delete(removedRules).where(belongsToAuthor(removedRules.skill)),
+    db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(undone))),
     ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
   clearLivePromptCache();

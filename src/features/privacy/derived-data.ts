@@ -1,0 +1,106 @@
+import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
+import { commit, isAmong } from "../../platform/db/client.ts";
+import { cases } from "../../platform/db/schema/evals.ts";
+import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
+import { proposals, versions } from "../../platform/db/schema/skills.ts";
+import { capturedCases } from "../../platform/db/schema/system.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { jobAddress } from "../../platform/jobs/jobs.ts";
+import type { Risk } from "../../skills/gate.ts";
+import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
+import { dropJobData, kindsHolding, personalDataOf, waitForDraftReaders } from "./job-data.ts";
+import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
+
+/** Removes the data derived from one skill's drafts, which have just been deleted. */
+export async function eraseDerivedData(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
+  await eraseCases(job, key, skill, draftIds);
+  await eraseRequests(job, `${key}:tasks`, async () =>
+    and(eq(jobs.skill, skill), containsId(jobs.result, draftIds, "draft_id")),
+  );
+
+  // These jobs keep drafts in their journals until they are done.
+  const readers = await waitForDraftReaders(job, key, skill);
+  for (const reader of readers) await dropJobData(job, key, reader);
+  await removeQuotes(job, key, skill, draftIds, "erasure");
+}
+
+async function eraseCases(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {
+  const { db } = job;
+  const links = isAmong(capturedCases.draft_id, draftIds);
+  const caseIds = await job.step(`${key}:cases`, async () =>
+    (await db.select().from(capturedCases).where(links)).map(({ case_id }) => case_id),
+  );
+  if (caseIds.length === 0) return;
+
+  const usedErasedCase = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
+  const runs = await job.step(`${key}:runs`, async () => {
+    await commit(db, [
+      db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
+      db.delete(capturedCases).where(links),
+    ]);
+    const readsCases = inArray(jobs.kind, kindsHolding(job, "cases"));
+    const hasJournal = or(ne(jobs.status, "done"), sql`${jobs.waiting_key} is not null`);
+    return db
+      .select(jobAddress)
+      .from(jobs)
+      .where(and(eq(jobs.skill, skill), readsCases, isNull(jobs.dropped_at), or(usedErasedCase, hasJournal)));
+  });
+  for (const run of runs) await dropJobData(job, key, run);
+  await eraseCopyingRuns(job, key, skill, usedErasedCase);
+}
+
+/** Deletes the matching jobs that hold a person's request, such as tasks, and returns how many there were. */
+export async function eraseRequests(job: Job, key: string, condition: () => Promise<SQL | undefined>): Promise<number> {
+  const { db } = job;
+  const found = await job.step(key, async () =>
+    db
+      .select(jobAddress)
+      .from(jobs)
+      .where(and(inArray(jobs.kind, kindsHolding(job, "request")), await condition())),
+  );
+  for (const target of found) {
+    await dropJobData(job, key, target);
+    await job.step(`${key}:${target.id}:delete`, () =>
+      commit(db, [
+        ...(personalDataOf(job, target)?.deleteRows?.(db, target.id) ?? []),
+        db.delete(jobs).where(eq(jobs.id, target.id)),
+      ]),
+    );
+  }
+  return found.length;
+}
+
+/**
+ * The optimiser's editor sees the cases and may copy one into its changes, which the gate flags. This removes such
+ * changes. A proposal that went live is marked with the erasure's id, so that its removal is proposed later.
+ * `usedErasedCase` is a condition on `jobs`.
+ */
+async function eraseCopyingRuns(job: Job, key: string, skill: string, usedErasedCase: SQL): Promise<void> {
+  const { db } = job;
+  const copying = await job.step(`${key}:copying`, async () => {
+    const candidates = await db
+      .select({ id: proposals.id, run: jobs.id, reasons: proposals.reasons })
+      .from(proposals)
+      .innerJoin(jobs, eq(jobs.id, proposals.job_id))
+      .where(and(eq(proposals.skill, skill), eq(proposals.source, "optimize"), usedErasedCase));
+    return candidates.filter(({ reasons }) => hasCopyRisk(reasons as Risk[]));
+  });
+  const original = sql`(select content from ${versions} where skill = ${skill} and version = jobs.result ->> 'base_version')`;
+  const erasures = sql`json_insert(coalesce(${proposals.evidence} -> 'erasures', '[]'), '$[#]', ${job.id})`;
+  for (const { id, run } of copying) {
+    await job.step(`${key}:copying:${id}`, () =>
+      commit(db, [
+        db
+          .update(proposals)
+          .set({ evidence: sql`json_set(${proposals.evidence}, '$.erasures', ${erasures})` })
+          .where(eq(proposals.id, id)),
+        ...deleteProposals(db, wasNeverLive(id)),
+        db.update(optimizeRounds).set({ patch: null, description: "" }).where(eq(optimizeRounds.job_id, run)),
+        db
+          .update(jobs)
+          .set({ result: sql`json_set(${jobs.result}, '$.content', ${original}, '$.proposal', null)` })
+          .where(eq(jobs.id, run)),
+      ]),
+    );
+  }
+}

@@ -1,0 +1,214 @@
+import { sum } from "../../lib/stats/summary.ts";
+import { SECOND } from "../../lib/time.ts";
+import type { Services } from "../config/env.ts";
+import { formatUsd } from "../llm/cost.ts";
+import { type PreparedCall, prepareCall, sendCall, withMaxTokens } from "../llm/gateway.ts";
+import { failed, ModelError, type ModelFailure, type ModelRequest, type ModelResult } from "../llm/request.ts";
+import { FIRST_ATTEMPT, maxTokensAfterTruncation, nextAttempt, type RetryState } from "../llm/retry.ts";
+import type { Payer } from "../llm/spend.ts";
+import { Suspension } from "./job.ts";
+import type { Journal } from "./journal.ts";
+import type { AlarmBudget } from "./runner.ts";
+
+/** For a longer backoff, the job is suspended until an alarm. */
+const MAX_INLINE_WAIT = 3 * SECOND;
+/** After this many consecutive calls that the provider did not serve, it is considered down. */
+const OUTAGE_THRESHOLD = 3;
+const PROVIDER_FAILURES_KEY = "#unserved";
+
+export interface ModelCallerOptions {
+  services: Services;
+  payer: Payer;
+  budgetUsd: number | null;
+  resumes: number;
+  cancel: AbortSignal;
+  journal: Journal;
+  alarmBudget: AlarmBudget;
+  /** Throws if this execution may not start any more work. */
+  beginOperation(): void;
+}
+
+/** Makes a job's model calls within its budget, retries them, and journals their results. */
+export class ModelCaller {
+  readonly #options: ModelCallerOptions;
+  readonly #budget: JobBudget;
+  readonly #truncations: TruncationLog;
+
+  constructor(options: ModelCallerOptions) {
+    this.#options = options;
+    this.#budget = new JobBudget((options.budgetUsd ?? Number.POSITIVE_INFINITY) - options.journal.totalUsd());
+    this.#truncations = new TruncationLog(options.journal, options.resumes);
+  }
+
+  /** Journals the result under `key`. A failure that throws is not journalled, so a resume repeats the call. */
+  async call<Value>(key: string, request: ModelRequest<Value>, isOptional: boolean): Promise<void> {
+    const { journal, services } = this.#options;
+    const retryKey = `${key}#tries`;
+    const result = await this.#withRetries(retryKey, prepareCall(services.env, request), isOptional);
+    const usd = journal.read(retryKey)?.usd ?? 0;
+    const failure = result.ok ? null : result.failure;
+    const isFatal = this.#trackProviderHealth(failure);
+    if (failure && (isFatal || !isOptional)) {
+      journal.write<RetryState>(retryKey, FIRST_ATTEMPT, usd);
+      throw new ModelError(failure);
+    }
+    journal.remove(retryKey);
+    journal.write(key, result, usd);
+  }
+
+  async #withRetries<Value>(
+    retryKey: string,
+    prepared: PreparedCall<Value>,
+    isOptional: boolean,
+  ): Promise<ModelResult<Value>> {
+    const { journal, alarmBudget } = this.#options;
+    const { purpose } = prepared.request;
+    const truncatedAt = this.#truncations.maxBeforeResume(prepared.request);
+    const { maxOutputTokens } = prepared.capabilities;
+    if (truncatedAt >= maxOutputTokens && !isOptional) {
+      const message = `The reply to the ${purpose} call was cut short at ${maxOutputTokens} tokens, which is the model's maximum.`;
+      return failed({ kind: "cut", message });
+    }
+    const first = truncatedAt > 0 ? withMaxTokens(prepared, maxTokensAfterTruncation(prepared, truncatedAt)) : prepared;
+
+    for (;;) {
+      const retryState = journal.read<RetryState>(retryKey)?.value ?? FIRST_ATTEMPT;
+      const wait = retryState.notBefore - Date.now();
+      if (wait > MAX_INLINE_WAIT) throw new Suspension({ for: "time", until: retryState.notBefore });
+      if (wait > 0) await scheduler.wait(wait);
+
+      const call = withMaxTokens(first, retryState.maxTokens);
+      const result = await alarmBudget.connect(() => this.#attempt(retryKey, retryState, call));
+      if (!result.ok && result.failure.needsRoom) this.#truncations.record(call.request, call.maxTokens);
+      const next = result.ok ? null : nextAttempt(call, retryState, result);
+      if (!next) return finalResult(result, retryState, isOptional);
+      journal.write(retryKey, next, journal.read(retryKey)?.usd);
+    }
+  }
+
+  async #attempt<Value>(
+    retryKey: string,
+    retryState: RetryState,
+    call: PreparedCall<Value>,
+  ): Promise<ModelResult<Value>> {
+    const { journal, services, payer, budgetUsd, cancel, beginOperation } = this.#options;
+    const settle = await this.#budget.reserve(call.worstUsd);
+    if (!settle) {
+      const message = `The ${call.request.purpose} call could cost ${formatUsd(call.worstUsd)}, which is more than is left of the job's budget of ${formatUsd(budgetUsd ?? 0)}.`;
+      return failed({ kind: "over_budget", message });
+    }
+    const earlierUsd = journal.read(retryKey)?.usd ?? 0;
+    let costUsd = 0;
+    try {
+      beginOperation();
+      // A call that a restart interrupts is billed but never reported, so its worst-case cost is recorded first.
+      journal.write(retryKey, retryState, earlierUsd + call.worstUsd);
+      const result = await sendCall(services, call, payer, cancel);
+      costUsd = result.usage.cost_usd;
+      // A call that was aborted by cancelling the job counts neither as missing data nor as a failed attempt.
+      if (cancel.aborted && !result.ok && result.failure.kind === "unavailable")
+        throw new Suspension({ for: "cancel" });
+      return result;
+    } finally {
+      journal.write(retryKey, retryState, earlierUsd + costUsd);
+      settle(costUsd);
+    }
+  }
+
+  /** Counts consecutive provider failures. Returns true if further calls cannot succeed. */
+  #trackProviderHealth(failure: ModelFailure | null): boolean {
+    if (failure?.kind === "over_budget") return false;
+    if (failure?.kind === "denied" || failure?.kind === "capped") return true;
+    const { journal } = this.#options;
+    const wasServed = failure?.kind !== "unavailable" && failure?.kind !== "rejected";
+    const failureCount = wasServed ? 0 : (journal.read<number>(PROVIDER_FAILURES_KEY)?.value ?? 0) + 1;
+    journal.write(PROVIDER_FAILURES_KEY, failureCount);
+    return failureCount >= OUTAGE_THRESHOLD;
+  }
+}
+
+/**
+ * The last attempt's result, with the total cost of all replies received. Interrupted calls count only in `spent()`,
+ * because features make forecasts from this cost, and worst-case charges would skew them.
+ */
+function finalResult<Value>(
+  last: ModelResult<Value>,
+  { badReplies = [] }: RetryState,
+  isOptional: boolean,
+): ModelResult<Value> {
+  const cost_usd = sum([last, ...badReplies].map(({ usage }) => usage.cost_usd));
+  const badReply = badReplies.at(-1);
+  if (last.ok || last.failure.kind !== "over_budget" || !badReply)
+    return { ...last, usage: { ...last.usage, cost_usd } };
+  // Only the retry exceeded the budget. If this call is optional, the job may still afford other calls.
+  const message = `${badReply.failure.message} ${last.failure.message}`;
+  return failed(isOptional ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
+}
+
+/** Enforces a job's budget. A call starts only if its worst-case cost fits beside those of the calls in flight. */
+class JobBudget {
+  #availableUsd: number;
+  readonly #reservations = new Set<Promise<void>>();
+
+  constructor(availableUsd: number) {
+    this.#availableUsd = availableUsd;
+  }
+
+  /** Returns a function that settles the reservation, or null if the call exceeds the budget even on its own. */
+  async reserve(worstUsd: number): Promise<((costUsd: number) => void) | null> {
+    while (worstUsd > this.#availableUsd) {
+      if (this.#reservations.size === 0) return null;
+      await Promise.race(this.#reservations);
+    }
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#reservations.add(promise);
+    this.#availableUsd -= worstUsd;
+    return (costUsd) => {
+      this.#availableUsd += worstUsd - costUsd;
+      this.#reservations.delete(promise);
+      resolve();
+    };
+  }
+}
+
+type CallKind = Pick<ModelRequest, "purpose" | "model" | "maxTokens">;
+
+interface Truncation {
+  resumes: number;
+  maxTokens: number;
+}
+
+/**
+ * Records the `max_tokens` at which a job's replies were truncated, so that a resume starts with a higher limit.
+ * Entries are keyed by kind of call, since a job may repeat a call under a new key. They apply only after a resume, so
+ * that one runaway reply does not raise the limit of every later call.
+ */
+class TruncationLog {
+  readonly #journal: Journal;
+  readonly #resumes: number;
+
+  constructor(journal: Journal, resumes: number) {
+    this.#journal = journal;
+    this.#resumes = resumes;
+  }
+
+  record(kind: CallKind, maxTokens: number): void {
+    this.#journal.write(truncationKey(kind), [...this.#read(kind), { resumes: this.#resumes, maxTokens }]);
+  }
+
+  /** The highest limit that truncated a reply before the latest resume, or 0. */
+  maxBeforeResume(kind: CallKind): number {
+    return Math.max(
+      0,
+      ...this.#read(kind).flatMap(({ resumes, maxTokens }) => (resumes < this.#resumes ? maxTokens : [])),
+    );
+  }
+
+  #read(kind: CallKind): Truncation[] {
+    return this.#journal.read<Truncation[]>(truncationKey(kind))?.value ?? [];
+  }
+}
+
+function truncationKey({ purpose, model, maxTokens }: CallKind): string {
+  return `#truncated:${purpose}:${model}:${maxTokens}`;
+}
