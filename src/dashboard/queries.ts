@@ -14,13 +14,13 @@ import type { Proposal } from "../skills/proposals/proposal.ts";
 
 export const WEEKS_SHOWN = 26;
 
-export interface SkillActivity {
+export interface SkillOverview {
   weeks: Trend["weeks"];
   pendingCount: number;
 }
 
 /** Loads the weekly trend and the number of pending proposals for many skills in one round trip. */
-export async function loadSkillActivity({ db }: Services, names: string[]): Promise<(skill: string) => SkillActivity> {
+export async function loadSkillOverviews({ db }: Services, names: string[]): Promise<(skill: string) => SkillOverview> {
   const [weeks, pending] = await db.batch([
     db
       .select({ skill: trend.skill, week: trend.week, ...trendStats })

@@ -20,7 +20,7 @@ import { Snippet, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
-import { loadSkillActivity, type SkillActivity } from "../queries.ts";
+import { loadSkillOverviews, type SkillOverview } from "../queries.ts";
 
 const STEPS = [
   {
@@ -72,7 +72,7 @@ const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
   </>
 );
 
-type SkillRowProps = SkillActivity & { name: string; version: number | null; updated_at: string | null };
+type SkillRowProps = SkillOverview & { name: string; version: number | null; updated_at: string | null };
 
 const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, ...activity }) => {
   const weeks = weeksWithEditRatio(activity.weeks);
@@ -139,7 +139,7 @@ export const overviewPage: DashboardPage = {
     const view = { title: "Overview", section: "overview" } as const;
     if (skills.items.length + jobs.length === 0) return { ...view, body: <FirstSteps origin={url.origin} /> };
 
-    const activity = await loadSkillActivity(
+    const activity = await loadSkillOverviews(
       services,
       skills.items.map(({ name }) => name),
     );
