@@ -5,7 +5,7 @@ import { api, model, request, send } from "../support/worker.ts";
 
 const calls = routes.map(({ method, path }) => [method, path.replace(/:\w+/g, "1")]);
 
-it("lets nobody in without a key, but for the health check", async () => {
+it("lets nobody in without a key, except to the health check", async () => {
   for (const [method, path] of calls) {
     expect((await send(`/v1${path}`, { method })).status, path).toBe(401);
     expect((await request(method, path, undefined, { key: "test-admin-kez" })).status, path).toBe(401);
@@ -37,7 +37,7 @@ it("lets an app key fetch prompts, generate and capture, and nothing else", asyn
   ]);
 });
 
-it("holds a key to its skills, stores only its hash, and revokes it", async () => {
+it("restricts a key to its skills, stores only its hash, and revokes it", async () => {
   for (const name of ["mine", "theirs"]) await api("PUT", `/skills/${name}`, { content: name });
   await api("POST", "/drafts", { id: "secret", skill: "theirs", ai_draft: "private" });
   const { id, key } = await api("POST", "/keys", { name: "tied", skills: ["mine"] });
@@ -63,7 +63,7 @@ it("holds a key to its skills, stores only its hash, and revokes it", async () =
   expect(await status("GET", "/skills/mine/prompt")).toBe(401);
 });
 
-it("answers broken JSON and unknown paths with a problem", async () => {
+it("responds to invalid JSON and unknown paths with a problem", async () => {
   const response = await send("/v1/drafts", {
     method: "POST",
     headers: { authorization: "Bearer test-admin-key" },
@@ -74,7 +74,7 @@ it("answers broken JSON and unknown paths with a problem", async () => {
   expect(await request("GET", "/nothing")).toMatchObject({ status: 404, body: { title: "Not Found" } });
 });
 
-it("holds a key to its calls a minute, and still serves it prompts", async () => {
+it("enforces a key's rate limit, and still serves it prompts", async () => {
   await api("PUT", "/skills/busy", { content: "Write." });
   const [limited, other] = await Promise.all(
     [2, null].map((calls_a_minute) => api("POST", "/keys", { name: "app", calls_a_minute })),
@@ -131,7 +131,7 @@ describe("a draft", () => {
     expect([await statusesOf(id, await keyOf("a")), await statusesOf(id)]).toEqual([ALLOWED, ALLOWED]);
   });
 
-  it("of the admin's is closed to an app key called admin, also over MCP", async () => {
+  it("that the admin stored is closed to an app key called admin, also over MCP", async () => {
     await api("POST", "/drafts", draft("admins"));
     const { key } = await keyOf("admin");
     const response = await send("/mcp", {

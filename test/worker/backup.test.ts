@@ -16,7 +16,7 @@ async function leftOver(skill) {
   return [...results, ...(await runInDurableObject(object, (_, { storage }) => storage.sql.exec(LEFT_OVER).toArray()))];
 }
 
-it("gives every table, journal and champion as it stood at the first page", async () => {
+it("exports every table, journal and champion as it was at the first page", async () => {
   await env.DB.exec("create table added_later (id integer primary key, share real, note text)");
   onTestFinished(() => env.DB.exec("drop table added_later"));
   await env.DB.exec("insert into added_later values (1, 0.1 + 0.2, '007'), (2, null, 'b'), (5, 1, 'c')");
@@ -48,7 +48,7 @@ it("gives every table, journal and champion as it stood at the first page", asyn
   expect(await leftOver("mail")).toEqual([]);
 });
 
-it("ends an export that is abandoned, crowded out or overtaken by an erasure or a migration, and keeps nothing of it", async () => {
+it("ends an export that is abandoned, displaced by newer ones or interrupted by an erasure or a migration, and keeps nothing of it", async () => {
   const ended = { status: 409, body: { detail: expect.stringContaining("Start it again") } };
   const abandoned = await begin();
   await api("PUT", "/skills/idle/champion", { output: "Mine", axes: ["clarity"] });

@@ -87,7 +87,7 @@ describe("erasing", () => {
     expect((await request("POST", `/jobs/${failed.id}/resume`)).status).toBe(409);
   });
 
-  it("takes a tag's drafts and tasks, in one skill or in all, and no others", async () => {
+  it("erases a tag's drafts and tasks, in one skill or in all, and no others", async () => {
     const tagged = (skill, customer) => edits(skill, "a", "a", { count: 600, context: { customer } });
     for (const drafts of [tagged("one", "acme"), tagged("two", "acme"), tagged("two", "other").slice(0, 3)])
       await post(drafts);
@@ -109,7 +109,7 @@ describe("erasing", () => {
     ["José".normalize("NFD"), "JOSÉ", "Jose"],
     ["Strauß", "STRAUSS", "Straus"],
     ["İpek", "ipek", "Ipel"],
-  ])("takes %s for %s, as an author and as a tag, and leaves %s", async (stored, asked, other) => {
+  ])("matches %s with %s, as an author and as a tag, and leaves %s", async (stored, asked, other) => {
     const of = (author, context) => ({ skill: "spelt", ai_draft: "Text", author, context });
     await post([of(stored), of(asked), of(other), of("x", { to: stored }), of("x", { to: other })]);
     await api("PUT", "/skills/spelt", { content: CONTENT });
@@ -124,7 +124,7 @@ describe("erasing", () => {
     expect([await placesOf(stored), await placesOf(asked)]).toEqual([[], []]);
   });
 
-  it("takes a deleted draft's quotes with it, and leaves the rule and the other quotes", async () => {
+  it("erases a deleted draft's quotes, and leaves the rule and the other quotes", async () => {
     await post(safeEdits("single").map((draft, n) => ({ ...draft, id: `single-${n}x` })));
     const [{ proposal_id }] = (await learn("single")).patterns;
     await api("DELETE", "/drafts/single-0x");
@@ -134,7 +134,7 @@ describe("erasing", () => {
     expect((await api("GET", "/skills/single/prompt")).prompt).toContain("utilize");
   });
 
-  it("takes a draft's id for an id only where ids stand", async () => {
+  it("treats a value as a draft's id only in fields that hold ids", async () => {
     await post(safeEdits("named").map((draft, n) => ({ ...draft, id: n === 0 ? "utilize" : `named-${n}` })));
     const [{ proposal_id }] = (await learn("named")).patterns;
     await api("DELETE", "/drafts/utilize");
@@ -144,7 +144,7 @@ describe("erasing", () => {
     expect(evidence.check.lacks).toEqual(["utilize"]);
   });
 
-  it("takes a waiting rule that names the erased tag", async () => {
+  it("erases a waiting rule that names the erased tag", async () => {
     await api("PUT", "/skills/scoped", { content: CONTENT });
     await api("PATCH", "/skills/scoped/settings", { auto_apply: false });
     await post(
@@ -168,7 +168,7 @@ describe("erasing", () => {
     expect(await left()).toEqual(ids.slice(2));
   });
 
-  it("takes a case out of the journal of a job that failed to draft more", async () => {
+  it("erases a case from the journal of a job that failed to draft more", async () => {
     await api("PUT", "/skills/drafting", { content: CONTENT });
     await post(safeEdits("drafting", { author: "di", input: "Jabberwock asks" }));
     await api("POST", "/skills/drafting/cases/captured");
@@ -180,7 +180,7 @@ describe("erasing", () => {
     expect(await placesOf("Jabberwock")).toEqual([]);
   });
 
-  it("takes an author's habit that two skills had in common", async () => {
+  it("erases an author's habit that two skills had in common", async () => {
     for (const skill of ["left", "right"]) {
       await post(
         edits(skill, "the office", "Bandersnatch Hall", { author: "frumious" }),
@@ -212,7 +212,7 @@ describe("erasing", () => {
     expect(telegram.messages.filter(({ text }) => text.includes("quoting: approve"))).toEqual([]);
   });
 
-  it("stops an optimiser run that is at work on an erased case, and keeps none of its outputs", async () => {
+  it("stops an optimiser run that is using an erased case, and keeps none of its outputs", async () => {
     await api("PUT", "/skills/busy", { content: CONTENT });
     await post(safeEdits("busy").map((draft, n) => ({ ...draft, author: "vorpal", input: `Jubjub ${n}` })));
     await api("POST", "/skills/busy/cases/captured");
@@ -237,7 +237,7 @@ describe("erasing", () => {
       "the first release's erasure left behind",
       (id) => asFirstRelease(id, "json_set(evidence, '$.draft_ids', json('[]'))"),
     ],
-  ])("takes a proposal that quotes the author and that %s", async (_, prepare) => {
+  ])("erases a proposal that quotes the author and that %s", async (_, prepare) => {
     // A rejection outlasts the erasure, so each case needs a skill of its own.
     const skill = `quoted-${crypto.randomUUID()}`;
     await post(edits(skill, "the Tumtum office", "", { author: "mina" }));
@@ -247,7 +247,7 @@ describe("erasing", () => {
     expect(await placesOf("umtum")).toEqual([]);
   });
 
-  it("keeps a waiting rule in code's own words", async () => {
+  it("keeps a waiting rule whose wording comes from code", async () => {
     await api("PATCH", "/skills/closed/settings", { auto_apply: false });
     await post(edits("closed", "like **all** of", "like all of", { author: "lu" }));
     const [{ proposal_id }] = (await learn("closed")).patterns;
@@ -281,7 +281,7 @@ describe("erasing", () => {
     expect(await placesOf("slithy")).toEqual(["proposals", "removed_rules", "versions"]);
   });
 
-  it("takes an optimiser's proposal that copies from an erased case", async () => {
+  it("erases an optimiser's proposal that copies from an erased case", async () => {
     await api("PUT", "/skills/copying", { content: CONTENT });
     await post(
       safeEdits("copying").map((draft, n) => ({ ...draft, author: "pi", input: `Ask for Callooh Callay ${n}` })),
@@ -325,7 +325,7 @@ describe("erasing", () => {
     expect(await unsent()).toEqual([]);
   });
 
-  it("takes a tag whose key is spelt in another case", async () => {
+  it("erases a tag whose key is spelt in another case", async () => {
     await post(
       ["Kunde", "kunde", "kunden"].map((key) => ({ skill: "keys", ai_draft: "Text", context: { [key]: "uffish" } })),
     );
@@ -334,7 +334,7 @@ describe("erasing", () => {
     expect(await erase({ context: { kunde: "uffish" } })).toEqual({ drafts: 2, tasks: 1 });
   });
 
-  it("keeps a rejection when one of its drafts goes, and without its words when all do", async () => {
+  it("keeps a rejection when one of its drafts is erased, and redacts it when all are", async () => {
     const drafts = edits("refused", "utilize", "use", { author: "gyre" });
     await api("PATCH", "/skills/refused/settings", { auto_apply: false });
     await post(drafts.map((draft, n) => ({ ...draft, id: `refused-${n}` })));
@@ -386,7 +386,7 @@ describe("erasing", () => {
     expect((await api("GET", `/proposals/${removal_id}`)).summary).toContain("Restore the earlier line");
   });
 
-  it("takes what the first release's erasure left in any skill, also when it finds no draft", async () => {
+  it("erases what the first release's erasure left in any skill, also when it finds no draft", async () => {
     await post(edits("leftover", "the Manxome office", ""));
     const [{ proposal_id }] = (await learn("leftover")).patterns;
     await asFirstRelease(proposal_id, "json_set(evidence, '$.draft_ids', json('[]'), '$.examples', json('[]'))");
@@ -403,7 +403,7 @@ describe("erasing", () => {
   });
 });
 
-it("drops old texts and run outputs only where a retention period is set, and keeps the figures", async () => {
+it("deletes old texts and run outputs only where a retention period is set, and keeps the statistics", async () => {
   await api("PUT", "/skills/aging", { content: CONTENT });
   const old = edits("aging", "the office", "the shop").map((draft, n) => ({
     ...draft,
@@ -446,7 +446,7 @@ it.each([
   ["was rejected", 50, true, false],
   ["the first release's retention left", 60, false, true],
 ])(
-  "drops a quoting rule and examples once their drafts have expired: one that %s",
+  "deletes a quoting rule and examples once their drafts have expired: one that %s",
   async (_, day, isRejected, isLeft) => {
     const skill = `expiring-${day}`;
     const drafts = edits(skill, "the office", "the frabjous ward", { count: 12 });
@@ -475,7 +475,7 @@ it.each([
   },
 );
 
-it("drops the quotes of an analysis that was running when its drafts expired", async () => {
+it("deletes the quotes of an analysis that was running when its drafts expired", async () => {
   env.ANTHROPIC_API_KEY = "test-model-key";
   model.respond = async () => {
     await scheduler.wait(1500);
@@ -490,7 +490,7 @@ it("drops the quotes of an analysis that was running when its drafts expired", a
   expect((await finish(job)).result.patterns).toMatchObject([{ followed: 8, examples: [] }]);
 });
 
-it("leaves an old job alone that is resumed while retention is at work", async () => {
+it("leaves an old job alone that is resumed while retention is running", async () => {
   env.ANTHROPIC_API_KEY = "test-model-key";
   model.respond = () => apiError(401, "invalid key");
   const failed = await optimise({ rounds: 1 });

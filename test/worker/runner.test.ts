@@ -65,7 +65,7 @@ it("never spends past its budget, and uses most of it", async () => {
   expect(result.at(-1).failure.kind).toBe("over_budget");
 });
 
-it("counts replies that break off against the budget", async () => {
+it("counts interrupted replies against the budget", async () => {
   model.respond = () => brokenOff("drop");
   const job = await finish(await start("broken", (job) => job.ask("1", say("a")), { budget_usd: 0.04 }));
   expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });
@@ -73,7 +73,7 @@ it("counts replies that break off against the budget", async () => {
   expect(job.cost_usd).toBeCloseTo(2 * 0.0153, 9);
 });
 
-it("counts a call that a crash cut off at its worst case, however cheap the earlier ones were", async () => {
+it("charges the worst-case cost for a call that a crash interrupted, however cheap the earlier ones were", async () => {
   model.respond = () => (asked().length === 2 ? never() : "ok");
   const started = await start("cut-off", inTurn, { budget_usd: 0.03 });
   await vi.waitUntil(() => asked().length === 2);
@@ -97,13 +97,13 @@ it("retries an unreadable reply once, and reports what both cost", async () => {
   expect(result[0].usage.cost_usd + result[1].usage.cost_usd).toBeCloseTo(cost_usd, 9);
 });
 
-it("retries a truncated reply with more room, which later calls do not inherit", async () => {
+it("retries a truncated reply with a higher token limit, which later calls do not inherit", async () => {
   model.respond = ({ user }) => (user === "a" ? "word".repeat(1500) : "ok");
   expect((await finish(await start("truncated", inTurn))).status).toBe("done");
   expect(rooms()).toEqual([1000, 2000, 1000, 1000]);
 });
 
-it("retries only within the budget, and resumes with the larger room", async () => {
+it("retries only within the budget, and resumes with the higher token limit", async () => {
   model.respond = () => "word".repeat(1500);
   const optional = await finish(await start("tight", (job) => job.tryAsk("1", say("a")), { budget_usd: 0.03 }));
   expect(optional.result.failure.kind).toBe("cut");
@@ -113,7 +113,7 @@ it("retries only within the budget, and resumes with the larger room", async () 
   expect(rooms()).toEqual([1000, 1000, 2000]);
 });
 
-it("does not pay again for a reply that was truncated at the most room", async () => {
+it("does not pay again for a reply that was truncated at the maximum token limit", async () => {
   model.respond = () => message("Hi", { stop_reason: "max_tokens" });
   const job = await finish(await start("endless", (job) => job.ask("1", { ...say("a"), maxTokens: 32_000 })));
   expect(await resume(job)).toMatchObject({ status: "failed", error: expect.stringContaining("the most") });
@@ -135,7 +135,7 @@ it.each([
   expect((await resume(hung)).result.value).toBe("ok");
 });
 
-it("asks for every object in a region that the provider serves", async () => {
+it("creates every Durable Object in a region that the provider serves", async () => {
   const getByName = vi.spyOn(Object.getPrototypeOf(env.JOBS), "getByName");
   onTestFinished(() => getByName.mockRestore());
   model.respond = () => "ok";
@@ -148,7 +148,7 @@ it("asks for every object in a region that the provider serves", async () => {
   expect(new Set(calls.map(([, options]) => options?.locationHint))).toEqual(new Set(["enam"]));
 });
 
-it("retries an overload, and gives a refusal as missing data", async () => {
+it("retries an overload, and returns a refusal as missing data", async () => {
   model.respond = () => (asked().length < 4 ? overloaded() : message("", { stop_reason: "refusal" }));
   const { result } = await finish(await start("retry", (job) => job.tryAsk("1", say("a"))));
   expect(result.failure.kind).toBe("refused");
@@ -195,7 +195,7 @@ it.each([
   expect(asked().filter((user) => user === "0")).toHaveLength(1);
 });
 
-it("keeps the call in flight on a cancel, and goes on from it", async () => {
+it("keeps the call in flight on a cancel, and resumes from it", async () => {
   model.respond = async ({ user }) => {
     await scheduler.wait(200);
     return user;
@@ -213,7 +213,7 @@ it("keeps the call in flight on a cancel, and goes on from it", async () => {
   expect((await request("POST", `/jobs/${job.id}/resume`)).status).toBe(409);
 });
 
-it("runs one kind in turn, and other kinds beside it", async () => {
+it("runs jobs of one kind one at a time, and other kinds concurrently", async () => {
   const events = [];
   const work = (job, { name, ms }) =>
     job.step("work", async () => {
@@ -228,7 +228,7 @@ it("runs one kind in turn, and other kinds beside it", async () => {
   expect(events).toEqual(["slow starts", "other starts", "other ends", "slow ends", "next starts", "next ends"]);
 });
 
-it("holds nothing up while it waits for an answer, and takes one answer", async () => {
+it("blocks no other job while it waits for an answer, and accepts only one answer", async () => {
   const work = (job, input) => (input.ask ? job.waitFor("colour", { question: "Which?" }) : Promise.resolve("free"));
   const waiting = await start("asks", work, { input: { ask: true } });
   expect(await finish(waiting)).toMatchObject({ status: "waiting", waiting_for: { question: "Which?" } });
@@ -240,7 +240,7 @@ it("holds nothing up while it waits for an answer, and takes one answer", async 
   expect((await finish(waiting)).result).toBe("red");
 });
 
-it("tries again after an unexpected error", async () => {
+it("retries after an unexpected error", async () => {
   let tries = 0;
   const job = await start("flaky", (job) =>
     job.step("read", () => (++tries < 2 ? Promise.reject(new Error("lost")) : tries)),
@@ -248,7 +248,7 @@ it("tries again after an unexpected error", async () => {
   expect(await finish(job)).toMatchObject({ status: "done", result: 2 });
 });
 
-it("has the sweep start a job whose wake-up was lost", async () => {
+it("lets the cron sweep start a job whose wake-up was lost", async () => {
   addJobKind("lost", async () => "found");
   const then = new Date(Date.now() - 3_600_000).toISOString();
   const insert =

@@ -87,7 +87,7 @@ it("quotes drafts only where the skill opts in", async () => {
   expect((await question("open")).message.text).toMatch(/30.* → .*60/);
 });
 
-it("gets no words of a draft in a rule, a diff or a reason unless the skill opts in", async () => {
+it("sends no words of a draft in a rule, a diff or a reason unless the skill opts in", async () => {
   await api("PUT", "/skills/worded", { content: "Write." });
   await post(edits("worded", "the office", "card 4111 1111 1111 1111", { count: 12 }), safeEdits("worded"));
   const { patterns, examples } = await learn("worded");
@@ -103,13 +103,13 @@ it("gets no words of a draft in a rule, a diff or a reason unless the skill opts
   expect(JSON.stringify([shown(), telegram.answers])).not.toMatch(/4111|office|utilize|ships/);
 });
 
-it("shows a rule in code's own words", async () => {
+it("shows a rule whose wording comes from code", async () => {
   await post(edits("plain", "like **all** of", "like all of"));
   const [{ rule }] = (await learn("plain")).patterns;
   expect((await messageWith("plain: version")).text).toContain(rule);
 });
 
-it("sends what waits again on /pending", async () => {
+it("resends the pending proposals on /pending", async () => {
   await question("again");
   telegram.messages.length = 0;
   await webhook({ update_id: 2, message: { message_id: 9, chat: { id: 42 }, text: "/pending" } });
@@ -175,7 +175,7 @@ it.each([
   expect(await messageWith("Waiting for you")).toBeDefined();
 });
 
-it("takes a press on a message from before the group moved, by the new group's administrators", async () => {
+it("accepts a button press on a message from before the group moved, by the new group's administrators", async () => {
   useGroup(-500);
   const { message, status } = await question("earlier");
   const presses = [8, 7].map((user) => telegram.press(message, "Reject", user));

@@ -29,7 +29,7 @@ export const erasureInput = z
     author: labelField.optional(),
     context: z
       .record(labelField, labelField)
-      .refine((tags) => Object.keys(tags).length === 1, "must hold one tag")
+      .refine((tags) => Object.keys(tags).length === 1, "must contain exactly one tag")
       .optional(),
     skill: skillNameField.optional(),
   })

@@ -18,7 +18,7 @@ import type { StateSnapshots } from "./object-state.ts";
 const MAX_QUERIES = 400;
 /** Steps and model calls. */
 const MAX_OPERATIONS = 120;
-/** A proxy for CPU time, which a Worker cannot measure. An execution may take some seconds, and an alarm 30. */
+/** Stands in for CPU time, which a Worker cannot measure. An execution may use several of an alarm's 30 seconds. */
 const MAX_EXECUTIONS = 5;
 /** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */
 const MAX_DURATION = 4 * MINUTE;
