@@ -24,7 +24,7 @@ await Promise.all(
   bundles.map(async (options) => {
     const { outputFiles } = await build({ ...options, bundle: true, format: "esm", outdir: "dist", write: false });
     for (const { path, contents } of outputFiles) {
-      // By rename, so that a server that is just starting never reads half a file.
+      // Write and rename, so that a server that is starting never reads a partial file.
       await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
       await rename(`${path}.${process.pid}`, path);
     }
@@ -32,8 +32,10 @@ await Promise.all(
 );
 
 if (process.argv.includes("--types")) {
+  // tsc also emits the Worker modules that the client's types are inferred from. Only the client's are published.
+  const tsc = ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.client.json", "--outDir", "dist/all-types"];
+  execFileSync(process.execPath, tsc, { stdio: "inherit" });
   await rm("dist/types", { recursive: true, force: true });
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.client.json"], {
-    stdio: "inherit",
-  });
+  await rename("dist/all-types/client", "dist/types");
+  await rm("dist/all-types", { recursive: true });
 }

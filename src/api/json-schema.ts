@@ -4,12 +4,12 @@ import { checklistFields, checklistSchema } from "../evals/checklist.ts";
 import { labelField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { filePathField } from "../skills/files.ts";
-import { pathParams, pathTemplate, type Route } from "./route.ts";
+import { pathParams, type Route } from "./route.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** What zod cannot tell of a field, or tells with Unicode classes, which many validators cannot compile. */
-const DESCRIBED = new Map<z.core.$ZodType, () => JsonSchema>([
+/** Fields that zod cannot describe, or describes with Unicode property escapes, which many validators reject. */
+const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
   [labelField, () => ({ pattern: String.raw`^[^\x00-\x1f\x7f-\x9f]*$` })],
   [
     skillNameField,
@@ -26,7 +26,7 @@ const DESCRIBED = new Map<z.core.$ZodType, () => JsonSchema>([
       pattern: "^[0-9]{1,15}$",
       minimum: undefined,
       maximum: undefined,
-      description: "The next_cursor of the page before.",
+      description: "The next_cursor of the previous page.",
     }),
   ],
   [
@@ -46,19 +46,24 @@ const DESCRIBED = new Map<z.core.$ZodType, () => JsonSchema>([
   ],
 ]);
 
-/** What a caller may send for a zod schema. A rule that is written as code is not in it, and still holds. */
+/** The JSON Schema of a request's input, for OpenAPI and MCP. Refinements are left out, but are still enforced. */
 export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {
-  const { $schema: _, ...described } = z.toJSONSchema(schema, { io: "input", override: complete });
-  return described;
+  const { $schema: _, ...jsonSchema } = z.toJSONSchema(schema, { io: "input", override: applyOverrides });
+  return jsonSchema;
 }
 
-function complete({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
-  Object.assign(jsonSchema, DESCRIBED.get(zodSchema)?.());
+function applyOverrides({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
+  Object.assign(jsonSchema, OVERRIDES.get(zodSchema)?.());
   if (jsonSchema.pattern?.includes("\\p{")) delete jsonSchema.pattern;
-  // Some schemas let much in and look closer in a second step, which is the one to describe.
-  const second = zodSchema instanceof z.ZodPipe ? zodSchema.out : undefined;
-  if (second instanceof z.ZodArray) jsonSchema.items = jsonSchemaOf(second.element);
-  if (second instanceof z.ZodBoolean) jsonSchema.type = "boolean";
+  // A pipe may accept almost anything and validate in its second stage, so describe that stage.
+  const output = zodSchema instanceof z.ZodPipe ? zodSchema.out : undefined;
+  if (output instanceof z.ZodArray) jsonSchema.items = jsonSchemaOf(output.element);
+  if (output instanceof z.ZodBoolean) jsonSchema.type = "boolean";
+}
+
+/** Turns `/skills/:name` into `/skills/{name}`. */
+export function pathTemplate(path: string): string {
+  return path.replace(/:(\w+)(\{[^}]*\})?/g, "{$1}");
 }
 
 /** A route's path parameters, as one object. */

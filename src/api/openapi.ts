@@ -1,125 +1,113 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { z } from "zod";
 import { version } from "../../package.json";
 import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
-import { type JsonSchema, jsonSchemaOf, pathSchemaOf } from "./json-schema.ts";
-import type Generated from "./openapi/answers.generated.json";
-import { problemSchema } from "./problems.ts";
-import { type Answer, pathTemplate, type Route } from "./route.ts";
-import { routes } from "./routes/index.ts";
+import { type JsonSchema, jsonSchemaOf, pathSchemaOf, pathTemplate } from "./json-schema.ts";
+import type { Route, SchemaName } from "./route.ts";
+import * as schemas from "./schemas/index.ts";
 
-const HEALTH = {
-  operationId: "get_health",
-  summary: "See that the service is up and can store data",
-  security: [],
-  responses: {
-    200: {
-      description: "It is.",
-      content: {
-        "application/json": {
-          schema: { type: "object", properties: { status: { const: "ok" } }, required: ["status"] },
-        },
-      },
-    },
-    "5XX": { $ref: "#/components/responses/Problem5XX" },
-  },
+const PROBLEMS = {
+  400: "The body is not JSON, or not UTF-8.",
+  401: "The key is missing, unknown or revoked.",
+  403: "App keys may not make this call, or this key is limited to other skills.",
+  404: "The resource does not exist.",
+  409: "The request conflicts with the current state.",
+  413: "A text, a list or the request exceeds its size limit.",
+  422: "A parameter or a field is unknown or invalid. `detail` names it.",
+  429: "A spend cap or the key's rate limit has been reached.",
+  "5XX":
+    "A setting is missing (503), the model provider failed (502), storage is full (507), or there was an internal error (500).",
 };
 
-/** Inputs come from the routes' zod schemas, and answers from their handlers' types. */
-export async function openApiDocument(): Promise<object> {
-  const { default: generated } = await import("./openapi/answers.generated.json");
-  const answers: Record<string, Answer<unknown>> = generated.answers;
-  const paths: Record<string, Record<string, object>> = { "/health": { get: HEALTH } };
-  for (const route of routes) {
-    const path = pathTemplate(route.path);
-    const operation = operationOf(route, answers[`${route.method} ${path}`]);
-    paths[`/v1${path}`] = { ...paths[`/v1${path}`], [route.method.toLowerCase()]: operation };
+const TEXT = { schema: { type: "string" } } as const;
+
+/**
+ * Only the library's registry is used. Its request validators would run before the key is checked, and would
+ * reject file bodies and curl's default Content-Type, so `callRoute` validates instead.
+ */
+export function openApiDocument(routes: Route[]): object {
+  const api = new OpenAPIHono();
+  const registry = api.openAPIRegistry;
+  registry.registerComponent("securitySchemes", "adminKey", {
+    type: "http",
+    scheme: "bearer",
+    description: "The secret ADMIN_KEY. It may make every call.",
+  });
+  registry.registerComponent("securitySchemes", "appKey", {
+    type: "http",
+    scheme: "bearer",
+    description: "A key from POST /v1/keys. It may make only the calls that list it.",
+  });
+  // `register` needs a method that the library adds only to schemas created after it has loaded, hence the clone.
+  for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
+  const problem = { "application/problem+json": contentOf("Problem") };
+  for (const [status, description] of Object.entries(PROBLEMS)) {
+    registry.registerComponent("responses", `Problem${status}`, { description, content: problem });
   }
-  const problem = { "application/problem+json": { schema: { $ref: "#/components/schemas/Problem" } } };
-  return {
-    openapi: "3.1.0",
-    info: {
-      title: "Whetstone",
-      version,
-      description: `Improves prompts from people's edits. A text holds at most ${MAX_TEXT_BYTES / 1024} KB, a request ${MAX_REQUEST_BYTES / 2 ** 20} MB and a batch ${MAX_BATCH_DRAFTS} drafts. An empty query value counts as left out, and an unknown query parameter is a 422.`,
+
+  registry.registerPath({
+    method: "get",
+    path: "/health",
+    operationId: "get_health",
+    summary: "Check that the service is up and can store data",
+    security: [],
+    responses: {
+      200: { description: "The service is healthy.", content: { "application/json": contentOf("Health") } },
+      ...problemResponses(["5XX"]),
     },
-    servers: [{ url: "/" }],
-    paths,
-    components: {
-      schemas: { ...generated.schemas, JobView: jobSchema(generated.schemas), Problem: jsonSchemaOf(problemSchema) },
-      responses: Object.fromEntries(
-        Object.entries(PROBLEMS).map(([status, description]) => [
-          `Problem${status}`,
-          { description, content: problem },
-        ]),
-      ),
-      securitySchemes: {
-        adminKey: { type: "http", scheme: "bearer", description: "The secret ADMIN_KEY. It may make every call." },
-        appKey: {
-          type: "http",
-          scheme: "bearer",
-          description: "A key from POST /v1/keys, for the calls that name it.",
-        },
-      },
-    },
-  };
+  });
+  for (const route of routes) registry.registerPath(operationOf(route));
+
+  const limits = `A text holds at most ${MAX_TEXT_BYTES / 1024} KB, a request ${MAX_REQUEST_BYTES / 2 ** 20} MB and a batch ${MAX_BATCH_DRAFTS} drafts.`;
+  const description = `Improves prompts from people's edits. ${limits} An empty query value counts as left out, and an unknown query parameter is a 422.`;
+  return api.getOpenAPI31Document(
+    { openapi: "3.1.0", info: { title: "Whetstone", version, description }, servers: [{ url: "/" }] },
+    { sortComponents: "alphabetically" },
+  );
 }
 
-/** A job's `result` has the shape of its kind once the job is done. */
-function jobSchema({ JobView, JobResults }: typeof Generated.schemas): object {
-  const allOf = Object.entries(JobResults.properties).map(([kind, result]) => ({
-    if: { properties: { kind: { const: kind }, status: { const: "done" } } },
-    // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
-    then: { properties: { result } },
-  }));
-  return { ...JobView, allOf };
-}
-
-const TEXT = { schema: { type: "string" } };
-
-/** One route as an OpenAPI operation. */
-export function operationOf(route: Route, answer: Answer<unknown> | undefined): object {
-  const body = route.body && jsonSchemaOf(route.body);
-  const files = route.files?.types.map((type) => [type, TEXT]) ?? [];
+function operationOf(route: Route): RouteConfig {
+  const { method, path, body, query } = route;
+  const parameters = [...parametersOf(pathSchemaOf(route), "path"), ...(query ? parametersOf(query, "query") : [])];
+  const statuses = [401, 403, 404, 409, 413, 422, "5XX", ...(body ? [400] : []), ...(method === "POST" ? [429] : [])];
   return {
+    method: method.toLowerCase() as Lowercase<typeof method>,
+    path: `/v1${pathTemplate(path)}`,
     operationId: operationIdOf(route),
     summary: route.summary,
-    tags: [route.path.split("/")[1]],
-    security: [{ adminKey: [] }, ...(route.forApps ? [{ appKey: [] }] : [])],
-    parameters: [
-      ...parametersOf(pathSchemaOf(route), "path"),
-      ...(route.query ? parametersOf(route.query, "query") : []),
-    ],
+    tags: path.split("/").slice(1, 2),
+    security: route.forApps ? [{ adminKey: [] }, { appKey: [] }] : [{ adminKey: [] }],
+    parameters: parameters as RouteConfig["parameters"],
     requestBody: body && {
       // A missing body is read as an empty object.
-      required: !route.body?.safeParse({}).success,
-      content: { "application/json": { schema: body }, ...Object.fromEntries(files) },
+      required: !body.safeParse({}).success,
+      content: {
+        "application/json": { schema: jsonSchemaOf(body) as object },
+        ...Object.fromEntries(route.bodyFile?.types.map((type) => [type, TEXT]) ?? []),
+      },
     },
-    responses: { ...successOf(route, answer), ...problemsOf(route) },
+    responses: { ...successResponse(route), ...problemResponses(statuses) },
   };
 }
 
 /** `GET /skills/:name/prompt` is `get_skills_by_name_prompt`. */
 function operationIdOf({ method, path }: Route): string {
-  return (
-    method.toLowerCase() +
-    pathTemplate(path)
-      .replace(/\{(\w+)\}/g, "by_$1")
-      .replaceAll("/", "_")
-  );
+  const words = pathTemplate(path).replace(/\{(\w+)\}/g, "by_$1");
+  return method.toLowerCase() + words.replaceAll("/", "_");
 }
 
-function parametersOf(fields: z.ZodType, place: "path" | "query"): object[] {
+function parametersOf(fields: z.ZodType, location: "path" | "query"): object[] {
   const { properties = {}, required = [] } = jsonSchemaOf(fields);
   return Object.entries(properties as Record<string, JsonSchema>).map(([name, field]) => {
-    // A URL has no null.
-    const { type, ...rest } = field.anyOf?.find((one) => one.type !== "null") ?? field;
-    const schema = { type: [type].flat().find((one) => one !== "null"), ...rest };
+    // A URL cannot carry null.
+    const { type, ...rest } = field.anyOf?.find((option) => option.type !== "null") ?? field;
+    const schema = { type: [type].flat().find((option) => option !== "null"), ...rest };
     const presence = required.includes(name) ? { required: true } : { allowEmptyValue: true };
-    if (schema.type !== "object") return { name, in: place, ...presence, schema };
-    // OpenAPI has no style for `context.audience=external`, but an exploded object's keys are parameters of their own.
+    if (schema.type !== "object") return { name, in: location, ...presence, schema };
+    // OpenAPI has no style for `context.audience=external`, but each key of an exploded object is its own parameter.
     return {
       name,
-      in: place,
+      in: location,
       description: `Any number of tags, each as \`${name}.TAG=VALUE\`.`,
       style: "form",
       explode: true,
@@ -132,28 +120,19 @@ function parametersOf(fields: z.ZodType, place: "path" | "query"): object[] {
   });
 }
 
-function successOf({ status, summary }: Route, answer: Answer<unknown> = { json: {} }): object {
-  const { json, file } = answer;
-  if (!json && !file) return { 204: { description: "Done." } };
-  const content = { ...(json ? { "application/json": { schema: json } } : {}), ...(file && { [file]: TEXT }) };
+function successResponse({ status, summary, response, responseFile }: Route): RouteConfig["responses"] {
+  if (!response && !responseFile) return { 204: { description: "Done." } };
+  const content = {
+    ...(response && { "application/json": contentOf(response) }),
+    ...(responseFile && { [responseFile]: TEXT }),
+  };
   return { [status ?? 200]: { description: summary, content } };
 }
 
-/** What each problem means, by its status. */
-export const PROBLEMS = {
-  400: "The body is not JSON, or not UTF-8.",
-  401: "The key is missing, unknown or revoked.",
-  403: "An app key may not make this call, or is tied to other skills.",
-  404: "What the call names does not exist.",
-  409: "The call does not fit the present state.",
-  413: "A text, a list or the request is past its limit.",
-  422: "A parameter or a field is unknown or at fault. The detail names it.",
-  429: "A spending cap is reached.",
-  "5XX":
-    "A setting is missing (503), the model's provider failed (502), storage is full (507), or Whetstone did (500).",
-};
+function contentOf(name: SchemaName): { schema: { $ref: string } } {
+  return { schema: { $ref: `#/components/schemas/${name}` } };
+}
 
-function problemsOf({ method, body }: Route): object {
-  const statuses = [401, 403, 404, 409, 413, 422, "5XX", ...(body ? [400] : []), ...(method === "POST" ? [429] : [])];
+function problemResponses(statuses: (number | string)[]): RouteConfig["responses"] {
   return Object.fromEntries(statuses.map((status) => [status, { $ref: `#/components/responses/Problem${status}` }]));
 }

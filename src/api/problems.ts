@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { PROBLEM_CODES, type Problem, type ProblemStatus } from "../lib/errors.ts";
+import type { Problem, ProblemStatus } from "../lib/errors.ts";
+import type { ResponseBody } from "./route.ts";
 
 const TITLES: Record<ProblemStatus, string> = {
   400: "Bad Request",
@@ -17,18 +17,10 @@ const TITLES: Record<ProblemStatus, string> = {
   507: "Insufficient Storage",
 };
 
-export const problemSchema = z.object({
-  type: z.string(),
-  title: z.string(),
-  status: z.int(),
-  code: z.enum(PROBLEM_CODES),
-  detail: z.string(),
-});
-
-/** A problem in the form of RFC 9457. */
+/** An error response in the format of RFC 9457. */
 export function problemResponse({ status, code, detail, retryAfterSeconds }: Problem): Response {
   return Response.json(
-    { type: "about:blank", title: TITLES[status], status, code, detail } satisfies z.infer<typeof problemSchema>,
+    { type: "about:blank", title: TITLES[status], status, code, detail } satisfies ResponseBody<"Problem">,
     {
       status,
       headers: {

@@ -1,19 +1,19 @@
-import type { Next } from "hono";
-import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { createDecoder, stripBom, truncate } from "../lib/text/strings.ts";
 import { SECOND } from "../lib/time.ts";
 import type { WorkerContext } from "../platform/config/env.ts";
 import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
 import type { Route } from "./route.ts";
+import type { Next } from "hono";
+import { z } from "zod";
 
 const DRAIN_TIMEOUT = 30 * SECOND;
 const DRAIN_IDLE_TIMEOUT = 5 * SECOND;
 
 /**
- * Refuses a body that is too large, and reads to its end any body that is left unread. Closing a socket in
- * mid-upload resets it, and the client never sees the answer. Hono's `bodyLimit` keeps the stream locked, so
- * nothing could drain it.
+ * Rejects a body that is too large, and drains any body that is left unread. Closing a socket during an upload
+ * resets it, so the client would never see the response. Hono's `bodyLimit` is not used because it keeps the
+ * stream locked, which prevents draining.
  */
 export async function limitBody(c: WorkerContext, next: Next): Promise<void> {
   const { body, headers } = c.req.raw;
@@ -47,7 +47,7 @@ async function readWithinLimit(body: ReadableStream<Uint8Array>): Promise<ArrayB
   return new Blob(chunks).arrayBuffer();
 }
 
-/** Gives up on a client that has gone, has stalled or never ends. */
+/** Gives up if the client disconnects, stalls or never stops sending. */
 async function drain(body: ReadableStream): Promise<void> {
   const reader = body.getReader();
   const deadline = Date.now() + DRAIN_TIMEOUT;
@@ -62,41 +62,41 @@ async function drain(body: ReadableStream): Promise<void> {
 }
 
 const MAX_ISSUES_SHOWN = 5;
-const MAX_NAME_SHOWN = 100;
+const MAX_NAME_LENGTH_SHOWN = 100;
 const TAG_PREFIX = "context.";
 
-/** The request's body, as JSON or as the route reads a file. */
-export async function readBody(request: Request, { files }: Pick<Route, "files">): Promise<unknown> {
+/** Parses the body as JSON, or as a file if the route accepts one. */
+export async function readBody(request: Request, { bodyFile }: Route): Promise<unknown> {
   const text = decode(await request.arrayBuffer());
   const mediaType = request.headers.get("content-type")?.split(";")[0]?.trim().toLowerCase() ?? "";
-  // curl calls whatever it sends a form, unless it is told otherwise.
+  // curl labels every body as a form by default.
   const isJson = ["application/json", "application/x-www-form-urlencoded", ""].includes(mediaType);
-  if (files && !isJson) return files.read(text, mediaType);
+  if (bodyFile && !isJson) return bodyFile.read(text, mediaType);
   try {
     return text === "" ? {} : JSON.parse(stripBom(text));
   } catch (error) {
-    const mend = files ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
-    throw new Problem("malformed_request", `The body is not valid JSON: ${(error as Error).message}.${mend}`);
+    const hint = bodyFile ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
+    throw new Problem("malformed_request", `The body is not valid JSON: ${(error as Error).message}.${hint}`);
   }
 }
 
 /**
- * A query's filled values. A context travels as `context.audience=external`, and is read as one object.
- * Whatever would be ignored is refused: a misspelt filter would otherwise give a wrong answer with a 200.
+ * Returns the non-empty query values, with tags such as `context.audience=external` collected into one object.
+ * Unknown parameters are rejected, because a misspelt filter would otherwise return wrong results with a 200.
  */
-export function readQuery(sent: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
+export function readQuery(raw: Record<string, string[] | undefined>, route: Route): Record<string, unknown> {
   const fields = (route.query as z.ZodObject | undefined)?.shape ?? {};
   const query: Record<string, unknown> = {};
   const tags: [string, string][] = [];
-  for (const [name, values = []] of Object.entries(sent)) {
+  for (const [name, values = []] of Object.entries(raw)) {
     const isTag = name.startsWith(TAG_PREFIX);
     if (name === "context" || !Object.hasOwn(fields, isTag ? "context" : name)) throw unknownParameter(name, fields);
-    // A form sends a filter that is not filled in as an empty value.
-    const [value, ...others] = values.filter((one) => one !== "");
+    // An HTML form sends a blank field as an empty value.
+    const [value, ...others] = values.filter((text) => text !== "");
     if (others.some((other) => other !== value)) {
       throw new Problem(
         "invalid_input",
-        `query: "${truncate(name, MAX_NAME_SHOWN)}" has more than one value. Send it once.`,
+        `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" has more than one value. Send it once.`,
       );
     }
     if (value === undefined) continue;
@@ -108,9 +108,9 @@ export function readQuery(sent: Record<string, string[] | undefined>, route: Rou
 }
 
 function unknownParameter(name: string, fields: object): Problem {
-  const taken = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
-  const advice = `This call takes ${taken.join(", ") || "no query parameters"}.`;
-  return new Problem("invalid_input", `query: "${truncate(name, MAX_NAME_SHOWN)}" is not a known parameter. ${advice}`);
+  const known = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
+  const advice = `This call takes ${known.join(", ") || "no query parameters"}.`;
+  return new Problem("invalid_input", `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" is not a known parameter. ${advice}`);
 }
 
 function decode(bytes: ArrayBuffer): string {
@@ -121,17 +121,17 @@ function decode(bytes: ArrayBuffer): string {
   }
 }
 
-/** The input as the schema reads it, or a problem that names each field at fault. */
-export function checked<Value>(schema: z.ZodType<Value>, input: unknown, whole: string): Value {
+/** Validates the input, or throws a problem that names each invalid field. `label` names the input as a whole. */
+export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, label: string): Value {
   const result = schema.safeParse(input, { error: issueMessage });
   if (result.success) return result.data;
   const { issues } = result.error;
-  const faults = issues
+  const messages = issues
     .slice(0, MAX_ISSUES_SHOWN)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || whole}: ${message}`.slice(0, 600));
-  if (issues.length > faults.length) faults.push(`and ${issues.length - faults.length} more`);
+    .map(({ path, message }) => `${z.core.toDotPath(path) || label}: ${message}`.slice(0, 600));
+  if (issues.length > messages.length) messages.push(`and ${issues.length - messages.length} more`);
   const isTooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
-  throw new Problem(isTooLarge ? "too_large" : "invalid_input", faults.join("; "));
+  throw new Problem(isTooLarge ? "too_large" : "invalid_input", messages.join("; "));
 }
 
 /** Replaces two of zod's default messages. */

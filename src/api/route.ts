@@ -1,100 +1,94 @@
-import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
-import { checked } from "./request.ts";
+import { parseInput } from "./request.ts";
+import { z } from "zod";
+import type * as schemas from "./schemas/index.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
-type ParamNames<Path> = Path extends `${string}:${infer Rest}`
-  ? Rest extends `${infer Name}/${infer Tail}`
-    ? Name | ParamNames<Tail>
-    : Rest
-  : never;
+/** Turns `/skills/:name` into `/skills/{name}`, and drops a parameter's pattern such as `{.+}`. */
+export type PathTemplate<Path extends string> = Path extends `${infer Head}/${infer Tail}`
+  ? `${PathTemplate<Head>}/${PathTemplate<Tail>}`
+  : Path extends `:${infer Name}`
+    ? `{${Name extends `${infer Bare}{${string}}` ? Bare : Name}}`
+    : Path;
 
-export interface RouteInput<Path, Body, Query> {
+type ParamNames<Template> = Template extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamNames<Rest> : never;
+
+export type PathParams<Path extends string> = {
+  [Name in ParamNames<PathTemplate<Path>>]: Name extends "version" ? number : string;
+};
+
+interface RouteInput<Path extends string, Body, Query> {
   services: Services;
   caller: Caller;
   /** `name` is a valid skill name that the caller may use, and `version` is a version number. */
-  params: { [Name in ParamNames<Path>]: Name extends "version" ? number : string };
+  params: PathParams<Path>;
   body: Body;
   query: Query;
 }
 
-/** One call under /v1. The app checks the key and the input, so `handle` only calls a feature. */
+/** The name of a response schema. Routes use names so that the Worker does not build the schemas at start-up. */
+export type SchemaName = keyof typeof schemas;
+export type ResponseBody<Name> = Name extends SchemaName ? z.output<(typeof schemas)[Name]> : never;
+
+type HandlerResult<Name, FileType> = [Name | FileType] extends [never]
+  ? // biome-ignore lint/suspicious/noConfusingVoidType: it is the result of a promise.
+    void
+  : ResponseBody<Name> | (FileType extends string ? string | ReadableStream : never);
+
+/** One operation under /v1. `callRoute` checks the key and the input, so `handle` only calls a feature. */
 export interface Route<
   Verb extends Method = Method,
   Path extends string = string,
   Body extends z.ZodType = z.ZodType,
   Query extends z.ZodType = z.ZodType,
-  Answer = unknown,
+  Name extends SchemaName = SchemaName,
+  FileType extends string = string,
 > {
   method: Verb;
   path: Path;
   summary: string;
-  /** Open to app keys. Every other route needs the admin key. */
+  /** App keys may call it. Every other route needs the admin key. */
   forApps?: true;
   /** A missing body counts as `{}`. */
   body?: Body;
-  /** Takes a file as the body too. `read` turns the text of any type but JSON into what `body` reads. */
-  files?: { types: string[]; read(text: string, mediaType: string): unknown };
-  /** An object. A parameter that it does not name is refused, as is any parameter where a route has no query. */
+  /** Also accepts a file as the body. `read` converts the text of any non-JSON type into the input of `body`. */
+  bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
+  /** An object schema. Parameters that it does not list are rejected, and so are all if the route has no `query`. */
   query?: Query;
-  /** 200 by default, and 204 where `handle` gives nothing. */
+  /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
   status?: 201 | 202;
-  /** Gives the answer's JSON, or a `fileResponse`. */
-  handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<Answer>;
+  /** The schema of the JSON response. The compiler checks `handle` against it; it is not parsed at run time. */
+  response?: Name;
+  /** The media type of the response if `handle` returns a string or a stream. */
+  responseFile?: FileType;
+  handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
 }
 
 export function route<
   Verb extends Method,
   Path extends string,
-  Answer,
   Body extends z.ZodType = z.ZodUndefined,
   Query extends z.ZodType = z.ZodUndefined,
->(definition: Route<Verb, Path, Body, Query, Answer>): Route<Verb, Path, Body, Query, Answer> {
+  Name extends SchemaName = never,
+  FileType extends string = never,
+>(definition: Route<Verb, Path, Body, Query, Name, FileType>): typeof definition {
   return definition;
 }
 
-/** `fileType` exists for the type checker alone, from which the OpenAPI document learns it. */
-export interface FileResponse<MediaType extends string> extends Response {
-  readonly fileType?: MediaType;
-}
-
-/** A text that a browser must never render as a page. */
-export function fileResponse<MediaType extends string>(
-  text: string | ReadableStream,
-  mediaType: MediaType,
-): FileResponse<MediaType> {
-  return new Response(text, {
-    headers: { "content-type": `${mediaType}; charset=utf-8`, "x-content-type-options": "nosniff" },
-  });
-}
-
-// What the OpenAPI document and the script that reads the routes' types agree on.
-
-/** What a call answers: JSON of a schema, a file of a media type, either, or nothing. */
-export interface Answer<Schema> {
-  json?: Schema;
-  file?: string;
-}
-
-/** A route's path as the docs write it: `/skills/{name}`. */
-export function pathTemplate(path: string): string {
-  return path.replace(/:(\w+)(\{[^}]*\})?/g, "{$1}");
-}
-
-/** The path parameters that are more than any text. */
+/** The path parameters that have a stricter type than a string. */
 export const pathParams = z.looseObject({
   name: skillNameField.optional(),
   version: z.coerce.number().int().min(1).optional(),
 });
 
-/** A call's input as it came, over HTTP or as a tool's arguments. */
-export interface Sent {
+/** The unvalidated input of a call, from an HTTP request or an MCP tool's arguments. */
+export interface RawInput {
   params: unknown;
-  /** These two are read only once the caller is known to be allowed. */
+  /** The query and the body are read only after the caller is authorised. */
   query(): unknown;
   body(): unknown;
 }
@@ -103,8 +97,8 @@ export function mayCall(caller: Caller, route: Route): boolean {
   return caller.role === "admin" || route.forApps === true;
 }
 
-/** Checks the caller's rights and the input, and gives what the route answers. */
-export async function perform(route: Route, services: Services, caller: Caller, sent: Sent): Promise<unknown> {
+/** Authorises the caller, validates the input and runs the route's handler. */
+export async function callRoute(route: Route, services: Services, caller: Caller, input: RawInput): Promise<unknown> {
   if (!mayCall(caller, route)) {
     throw new Problem(
       "forbidden",
@@ -112,10 +106,10 @@ export async function perform(route: Route, services: Services, caller: Caller, 
     );
   }
   if (route.method !== "GET") enforceRateLimit(caller);
-  const params = checked(pathParams, sent.params, "path");
+  const params = parseInput(pathParams, input.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
-  const sentQuery = sent.query();
-  const query = route.query && checked(route.query, sentQuery, "query");
-  const body = route.body && checked(route.body, await sent.body(), "body");
+  const rawQuery = input.query();
+  const query = route.query && parseInput(route.query, rawQuery, "query");
+  const body = route.body && parseInput(route.body, await input.body(), "body");
   return await route.handle({ services, caller, params, body, query });
 }

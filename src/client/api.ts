@@ -1,19 +1,19 @@
-import type { Calls } from "./calls.generated.ts";
-import { exchange, type Fetch, WhetstoneError } from "./http.ts";
+import { type Fetch, sendRequest, WhetstoneError } from "./http.ts";
+import type { Calls } from "./types.ts";
 
 /** Longer than the longest `?wait=` and than one model call. */
 const TIMEOUT_MS = 330_000;
 const RETRIES = 2;
-const FIRST_PAUSE_MS = 250;
-/** A service that asks for a longer pause gets it: the call fails at once, with `retryAfterMs`. */
-const LONGEST_PAUSE_MS = 10_000;
+const INITIAL_BACKOFF_MS = 250;
+/** If Retry-After is longer than this, the call fails immediately and reports `retryAfterMs`. */
+const MAX_BACKOFF_MS = 10_000;
 
 export interface ApiOptions {
   /** The service's address, without /v1. */
   url: string;
   key: string;
   fetch?: Fetch;
-  /** For each attempt. */
+  /** The timeout of each attempt. */
   timeoutMs?: number;
 }
 
@@ -47,34 +47,34 @@ interface AnyInput extends CallOptions {
  * const skill = await api("GET /skills/{name}", { params: { name: "email" } });
  */
 export function createApi(options: ApiOptions): Api {
-  const base = baseOf(options.url);
+  const base = baseUrl(options.url);
   const key = options.key?.trim();
-  // Checked here, since the error of fetch for a bad header would quote the key.
+  // Checked here, because fetch's error for an invalid header would quote the key.
   if (!/^[ -~]+$/.test(key ?? "")) throw new TypeError("Give Whetstone's key, on one line, as `key` or WHETSTONE_KEY.");
   const send: Fetch = options.fetch ?? ((url, init) => fetch(url, init));
 
   async function api(call: string, { params, query, body, signal, ...limits }: AnyInput = {}): Promise<unknown> {
     const [method, path = ""] = call.split(" ");
     const { retries = method === "GET" ? RETRIES : 0, timeoutMs = options.timeoutMs ?? TIMEOUT_MS } = limits;
-    const url = base + path.replace(/\{(\w+)\}/g, (_, name) => segmentOf(name, params?.[name])) + searchOf(query);
+    const url = base + path.replace(/\{(\w+)\}/g, (_, name) => pathSegment(name, params?.[name])) + queryString(query);
     const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
     const init = { method, headers, body: JSON.stringify(body), signal };
 
     for (let attempt = 0; ; attempt++) {
       try {
-        return await exchange(send, url, init, timeoutMs);
+        return await sendRequest(send, url, init, timeoutMs);
       } catch (error) {
         if (!(error instanceof WhetstoneError && error.isTransient) || attempt >= retries) throw error;
-        if ((error.retryAfterMs ?? 0) > LONGEST_PAUSE_MS) throw error;
-        const backOff = Math.min(FIRST_PAUSE_MS * 2 ** attempt * (1 + Math.random()), LONGEST_PAUSE_MS);
-        await pause(Math.max(error.retryAfterMs ?? 0, backOff), signal);
+        if ((error.retryAfterMs ?? 0) > MAX_BACKOFF_MS) throw error;
+        const backoff = Math.min(INITIAL_BACKOFF_MS * 2 ** attempt * (1 + Math.random()), MAX_BACKOFF_MS);
+        await sleep(Math.max(error.retryAfterMs ?? 0, backoff), signal);
       }
     }
   }
   return api as Api;
 }
 
-function baseOf(url: string): string {
+function baseUrl(url: string): string {
   if (!/^https?:\/\//i.test(url?.trim() ?? "") || !URL.canParse(url)) {
     throw new TypeError("Give Whetstone's address, starting with https:// or http://, as `url` or WHETSTONE_URL.");
   }
@@ -82,14 +82,14 @@ function baseOf(url: string): string {
   return `${origin}${pathname.replace(/(\/v1)?\/?$/, "")}/v1`;
 }
 
-/** A URL drops an empty segment, "." and "..", and would then name another call. */
-function segmentOf(name: string, value: string | number | undefined): string {
+/** A URL drops an empty segment, "." and "..", and would then point to another route. */
+function pathSegment(name: string, value: string | number | undefined): string {
   if (/^\.{0,2}$/.test(String(value ?? ""))) throw new TypeError(`${name}: must not be empty or only dots.`);
   return encodeURIComponent(String(value));
 }
 
-/** An object travels as `context.audience=external`. */
-function searchOf(query: Record<string, unknown> = {}): string {
+/** An object is encoded as `context.audience=external`. */
+function queryString(query: Record<string, unknown> = {}): string {
   const pairs = Object.entries(query)
     .flatMap(([name, value]): [string, unknown][] =>
       value && typeof value === "object"
@@ -101,7 +101,7 @@ function searchOf(query: Record<string, unknown> = {}): string {
 }
 
 /** Ends early on an abort, which the next attempt then reports. */
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
+function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       clearTimeout(timer);

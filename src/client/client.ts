@@ -7,11 +7,11 @@ const WRITE_RETRIES = 4;
 
 /** `url` and `key` default to WHETSTONE_URL and WHETSTONE_KEY. */
 export interface ClientOptions extends Partial<ApiOptions> {
-  /** How long a prompt is served without asking again: 30 seconds by default, and never during a trial. */
+  /** How long a prompt is cached: 30 seconds by default. Prompts are not cached during a trial. */
   cacheMs?: number;
 }
 
-/** What a draft was written with: the answer of `getPrompt`, or at least the skill's name. */
+/** What a draft was draft with: the result of `getPrompt`, or at least the skill's name. */
 export type Origin = Pick<Prompt, "skill"> & Partial<Prompt>;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
@@ -20,9 +20,9 @@ export type Feedback = Input<"POST /drafts/{id}/feedback">["body"];
 export interface Client {
   /** The text to give a model. Call it once for each draft. */
   getPrompt(skill: string, reader?: Reader): Promise<Prompt>;
-  /** Stores what the model wrote, once however often it has to be sent. */
+  /** Stores what the model wrote. Retries never store it twice. */
   recordDraft(origin: Origin, aiDraft: string, fields?: DraftFields): Promise<Answer<"POST /drafts">>;
-  /** Stores what a person made of a draft. A later final replaces it. */
+  /** Stores the person's final text for a draft. A later final replaces it. */
   recordFinal(
     id: string | number,
     humanFinal: string,
@@ -35,7 +35,7 @@ export interface Client {
 }
 
 /**
- * Make one for the whole app, since it holds the prompts.
+ * Create one client for the whole app, because it holds the prompt cache.
  *
  * @example
  * const whetstone = createClient();
@@ -47,15 +47,15 @@ export function createClient(options: ClientOptions = {}): Client {
   const env = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process?.env;
   const { url = env?.WHETSTONE_URL ?? "", key = env?.WHETSTONE_KEY ?? "", cacheMs = CACHE_MS } = options;
   const { timeoutMs = TIMEOUT_MS } = options;
-  const quickApi = createApi({ ...options, url, key, timeoutMs });
-  const prompts = new PromptCache(quickApi, { lifetimeMs: cacheMs, timeoutMs });
-  const spent = new WeakSet<Origin>();
+  const shortTimeoutApi = createApi({ ...options, url, key, timeoutMs });
+  const prompts = new PromptCache(shortTimeoutApi, { ttlMs: cacheMs, timeoutMs });
+  const usedOrigins = new WeakSet<Origin>();
 
-  /** One coin flip is good for one draft. Further drafts from the same prompt keep its version and stay out of the trial. */
+  /** A trial assignment is valid for one draft. Further drafts keep the prompt's version and stay out of the trial. */
   function takeAssignment(origin: Origin): string | undefined {
     const { version, assignment } = origin;
-    if (version && spent.has(origin)) return plainAssignment({ version });
-    spent.add(origin);
+    if (version && usedOrigins.has(origin)) return plainAssignment({ version });
+    usedOrigins.add(origin);
     return assignment;
   }
 
@@ -66,18 +66,21 @@ export function createClient(options: ClientOptions = {}): Client {
     async recordDraft(origin, aiDraft, fields = {}) {
       const { skill, version, author, context } = origin;
       const id = fields.id ?? `draft_${crypto.randomUUID()}`;
-      const written = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
-      return quickApi("POST /drafts", { body: { author, context, ...fields, ...written }, retries: WRITE_RETRIES });
+      const draft = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
+      return shortTimeoutApi("POST /drafts", {
+        body: { author, context, ...fields, ...draft },
+        retries: WRITE_RETRIES,
+      });
     },
 
     recordFinal: (id, humanFinal, fields = {}) =>
-      quickApi("POST /drafts/{id}/final", {
+      shortTimeoutApi("POST /drafts/{id}/final", {
         params: { id: String(id) },
         body: { ...fields, human_final: humanFinal },
         retries: WRITE_RETRIES,
       }),
 
     recordFeedback: (id, body) =>
-      quickApi("POST /drafts/{id}/feedback", { params: { id: String(id) }, body, retries: WRITE_RETRIES }),
+      shortTimeoutApi("POST /drafts/{id}/feedback", { params: { id: String(id) }, body, retries: WRITE_RETRIES }),
   };
 }

@@ -1,15 +1,15 @@
-import type { ProblemCode } from "../lib/errors.ts";
+import type { ProblemCode } from "./types.ts";
 
-/** A call that failed: the service's problem, or the reason why no answer came. */
+/** A failed call: an error from the service, or the reason why there was no response. */
 export class WhetstoneError extends Error {
   override readonly name = "WhetstoneError";
-  /** The HTTP status, or 0 where no usable answer came. */
+  /** The HTTP status, or 0 if there was no usable response. */
   readonly status: number;
   /** A stable code to branch on. It is undefined if the response was not a Whetstone error, or none arrived. */
   readonly code: ProblemCode | undefined;
-  /** The cause and the mend. */
+  /** The cause and how to fix it. */
   readonly detail: string;
-  /** How long the service asked to be left alone. */
+  /** The delay that the service asked for in Retry-After. */
   readonly retryAfterMs: number | undefined;
 
   constructor(
@@ -33,40 +33,40 @@ export class WhetstoneError extends Error {
 /** The global `fetch` fits, and so does `(url, init) => env.WHETSTONE.fetch(url, init)` for a service binding. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-/** A file comes back byte for byte, its byte order mark too. */
+/** Keeps the byte order mark, so that a file comes back byte for byte. */
 const utf8 = new TextDecoder("utf-8", { fatal: false, ignoreBOM: true });
 
-/** One request and its answer: JSON, a file's text, or nothing. The deadline covers the answer's body. */
-export async function exchange(fetch: Fetch, url: string, init: RequestInit, timeoutMs: number): Promise<unknown> {
+/** Sends one request and returns JSON, a file's text or undefined. The timeout includes reading the body. */
+export async function sendRequest(fetch: Fetch, url: string, init: RequestInit, timeoutMs: number): Promise<unknown> {
   const { origin } = new URL(url);
-  const caller = init.signal;
-  const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  caller?.throwIfAborted();
+  const callerSignal = init.signal;
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  callerSignal?.throwIfAborted();
   const timer = setTimeout(abort, timeoutMs);
-  caller?.addEventListener("abort", abort);
+  callerSignal?.addEventListener("abort", abort);
   try {
-    // A redirect that is followed turns a POST into a GET, and would seem to have stored something.
-    const response = await fetch(url, { ...init, redirect: "manual", signal: stop.signal });
-    return answerOf(response, utf8.decode(await response.arrayBuffer()), origin);
+    // Following a redirect would turn a POST into a GET, which would look like a successful write.
+    const response = await fetch(url, { ...init, redirect: "manual", signal: controller.signal });
+    return parseResponse(response, utf8.decode(await response.arrayBuffer()), origin);
   } catch (cause) {
-    caller?.throwIfAborted();
+    callerSignal?.throwIfAborted();
     if (cause instanceof WhetstoneError) throw cause;
-    const fault = stop.signal.aborted
+    const reason = controller.signal.aborted
       ? `did not answer within ${timeoutMs / 1000} s`
-      : `cannot be reached (${rootOf(cause)})`;
-    throw new WhetstoneError(0, `Whetstone at ${origin} ${fault}. Check the URL, and that it is running.`, { cause });
+      : `cannot be reached (${rootCause(cause)})`;
+    throw new WhetstoneError(0, `Whetstone at ${origin} ${reason}. Check the URL, and that it is running.`, { cause });
   } finally {
     clearTimeout(timer);
-    caller?.removeEventListener("abort", abort);
+    callerSignal?.removeEventListener("abort", abort);
   }
 }
 
-function answerOf({ ok, status, headers }: Response, text: string, origin: string): unknown {
+function parseResponse({ ok, status, headers }: Response, text: string, origin: string): unknown {
   const type = headers.get("content-type")?.split(";")[0];
   if (status === 204) return undefined;
   if (ok && type === "application/json") return JSON.parse(text);
-  // Whetstone marks each file that it serves. Anything else is some other server's page, such as a proxy's.
+  // Whetstone sets this header on every file. Anything else came from another server, such as a proxy.
   if (ok && type !== "text/html" && headers.has("x-content-type-options")) return text;
 
   const location = headers.get("location");
@@ -77,18 +77,18 @@ function answerOf({ ok, status, headers }: Response, text: string, origin: strin
     : (problem.detail ?? `${origin} answered ${status}, but not as Whetstone does. Check the URL.`);
   throw new WhetstoneError(ok ? 0 : status, detail, {
     code: problem.code,
-    retryAfterMs: delayIn(headers.get("retry-after")),
+    retryAfterMs: parseRetryAfter(headers.get("retry-after")),
   });
 }
 
 /** Retry-After holds seconds or a date. */
-function delayIn(header: string | null): number | undefined {
+function parseRetryAfter(header: string | null): number | undefined {
   if (!header) return undefined;
   const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);
 }
 
-function rootOf(error: unknown): string {
+function rootCause(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  return (error.cause ? rootOf(error.cause) : "") || error.message;
+  return (error.cause ? rootCause(error.cause) : "") || error.message;
 }

@@ -1,6 +1,4 @@
-export type { ProblemCode } from "../lib/errors.ts";
 export { type Answer, type Api, type ApiOptions, type Call, type CallOptions, createApi, type Input } from "./api.ts";
-export type { Calls, DraftView, JobResults, JobView, SkillView } from "./calls.generated.ts";
 export {
   type Client,
   type ClientOptions,
@@ -13,3 +11,4 @@ export {
 export type { Fetch } from "./http.ts";
 export { WhetstoneError } from "./http.ts";
 export type { Prompt, Reader } from "./prompts.ts";
+export type { Calls, DraftView, JobResults, JobView, ProblemCode, SkillView } from "./types.ts";

@@ -1,5 +1,6 @@
-// The client's types as a user meets them: in a folder from which no other package can be found.
+// Checks the client's types in a folder from which no other package can be resolved.
 import { execFile } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
@@ -28,20 +29,21 @@ it("imports nothing from outside its folder", async () => {
   expect(Object.keys(metafile.inputs).filter((path) => !path.startsWith("src/client/"))).toEqual([]);
 });
 
-it("types the samples of the docs, and refuses wrong calls", async () => {
+it("type-checks the samples in the docs, and rejects invalid calls", async () => {
   const samples = BLOCKS.filter(({ lang }) => lang === "ts").map(({ code }) => `${code}\n${GIVEN}`);
   const files = Object.fromEntries([...samples, MISTAKES].map((code, index) => [`typed-${index}.mts`, code]));
   const manifest = JSON.stringify({ type: "module", exports: { "./client": "./index.js" } });
   const app = makeProject({ ...files, "node_modules/whetstone/package.json": manifest });
   onTestFinished(app.remove);
   const tsc = (...args) =>
-    promisify(execFile)(
-      join(ROOT, "node_modules/.bin/tsc"),
-      ["--ignoreConfig", "--strict", "--module", "nodenext", "--types", "", ...args],
-      { cwd: app.folder },
-    ).catch((error) => Promise.reject(new Error(error.stdout)));
+    promisify(execFile)(join(ROOT, "node_modules/.bin/tsc"), args, { cwd: app.folder }).catch((error) =>
+      Promise.reject(new Error(error.stdout)),
+    );
 
-  const declarations = ["--declaration", "--emitDeclarationOnly", "--allowImportingTsExtensions"];
-  await tsc(ENTRY, ...declarations, "--outDir", "node_modules/whetstone");
-  expect((await tsc("--noEmit", ...Object.keys(files))).stdout).toBe("");
+  await tsc("-p", join(ROOT, "scripts/tsconfig.client.json"), "--outDir", "all-types");
+  cpSync(join(app.folder, "all-types/client"), join(app.folder, "node_modules/whetstone"), { recursive: true });
+  // tsc silently writes `any` for a type that is nested too deeply to print.
+  expect(app.read("node_modules/whetstone/types.d.ts")).not.toMatch(/\bany(?:;|\[)/);
+  const options = ["--ignoreConfig", "--strict", "--module", "nodenext", "--types", "", "--noEmit"];
+  expect((await tsc(...options, ...Object.keys(files))).stdout).toBe("");
 });

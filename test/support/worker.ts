@@ -5,6 +5,7 @@ import { expect, vi } from "vitest";
 import worker from "../../src/worker.ts";
 import { FakeModel } from "./fake-model.ts";
 import { FakeTelegram } from "./fake-telegram.ts";
+import { expectDeclaredResponse } from "./responses.ts";
 
 export const model = new FakeModel();
 export const telegram = new FakeTelegram();
@@ -26,10 +27,11 @@ export async function request(
     body: typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body),
   });
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(await response.arrayBuffer());
-  return {
-    status: response.status,
-    body: response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text,
-  };
+  const { status } = response;
+  const contentType = response.headers.get("content-type") ?? "";
+  const parsed = contentType.includes("json") ? JSON.parse(text) : text;
+  if (/[/+]json/.test(contentType)) expectDeclaredResponse(method, path, status, parsed);
+  return { status, body: parsed };
 }
 
 /** Like `request`, but expects a 2xx and gives the body. */

@@ -1,29 +1,32 @@
-import { env } from "cloudflare:workers";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { describe, expect, it } from "vitest";
 import { routes } from "../../src/api/routes/index.ts";
 import { riskyEdits } from "../support/edits.ts";
 import { request, send } from "../support/worker.ts";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { env } from "cloudflare:workers";
+import { describe, expect, it } from "vitest";
 
 const document = await (await send("/openapi.json")).json();
 
-function faultOf(schema, value) {
+function validationError(schema, value) {
   const validate = new CfWorkerJsonSchemaValidator().getValidator({ ...schema, components: document.components });
   return validate(value).errorMessage;
 }
 
-/** Makes a call, and holds its body and its answer against the document. */
-async function conforming(method, template, { at = "", query = "", body = undefined } = {}) {
+/** Makes a call, and validates its request and response bodies against the document. */
+async function callAndValidate(method, template, { at = "", query = "", body = undefined } = {}) {
   const { requestBody, responses } = document.paths[`/v1${template}`][method.toLowerCase()];
-  if (body) expect(faultOf(requestBody.content["application/json"].schema, body)).toBeUndefined();
-  const answer = await request(method, template.replace(/\{\w+\}/, at) + query, body);
-  expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-  expect(faultOf(responses[answer.status].content["application/json"].schema, answer.body), template).toBeUndefined();
-  return answer.body;
+  if (body) expect(validationError(requestBody.content["application/json"].schema, body)).toBeUndefined();
+  const response = await request(method, template.replace(/\{\w+\}/, at) + query, body);
+  expect(response.status, JSON.stringify(response.body)).toBeLessThan(300);
+  expect(
+    validationError(responses[response.status].content["application/json"].schema, response.body),
+    template,
+  ).toBeUndefined();
+  return response.body;
 }
 
 describe("/openapi.json", () => {
-  it("has every route, and names app keys exactly where they get in", async () => {
+  it("lists every route, and lists app keys exactly where they are accepted", async () => {
     const { key } = (await request("POST", "/keys", { name: "app" })).body;
     const operations = Object.entries(document.paths)
       .filter(([path]) => path.startsWith("/v1"))
@@ -37,30 +40,33 @@ describe("/openapi.json", () => {
     }
   });
 
-  it("describes the real answers on the way from a skill to a trial", async () => {
+  it("describes the real responses of a workflow from a skill to a trial", async () => {
     env.ANTHROPIC_API_KEY = "";
     const at = "email";
-    await conforming("PUT", "/skills/{name}", { at, body: { content: "Be kind.\n" } });
-    await conforming("GET", "/skills/{name}/prompt", { at });
-    const draft = await conforming("POST", "/drafts", { body: { skill: at, ai_draft: "Hi", context: { vip: true } } });
-    await conforming("GET", "/drafts/{id}", { at: draft.id });
-    await conforming("POST", "/drafts/{id}/final", { at: draft.id, body: { human_final: "Hello" } });
-    await conforming("POST", "/drafts/batch", { body: { drafts: riskyEdits(at) } });
-    const { id } = await conforming("POST", "/skills/{name}/learn", { at, body: {} });
-    const job = await conforming("GET", "/jobs/{id}", { at: id, query: "?wait=50" });
-    const { items } = await conforming("GET", "/proposals");
-    await conforming("POST", "/proposals/{id}/approve", { at: items[0].id, body: {} });
-    await conforming("POST", "/skills/{name}/rollback", { at, body: { version: 1 } });
-    const trial = await conforming("POST", "/skills/{name}/trials", { at, body: { control: 2, candidate: 3 } });
-    await conforming("GET", "/trials/{id}", { at: trial.id });
-    await conforming("PUT", "/skills/{name}/champion", { at, body: { output: "Hi", axes: ["clarity"] } });
+    await callAndValidate("PUT", "/skills/{name}", { at, body: { content: "Be kind.\n" } });
+    await callAndValidate("GET", "/skills/{name}/prompt", { at });
+    const draft = await callAndValidate("POST", "/drafts", {
+      body: { skill: at, ai_draft: "Hi", context: { vip: true } },
+    });
+    await callAndValidate("GET", "/drafts/{id}", { at: draft.id });
+    await callAndValidate("POST", "/drafts/{id}/final", { at: draft.id, body: { human_final: "Hello" } });
+    await callAndValidate("POST", "/drafts/batch", { body: { drafts: riskyEdits(at) } });
+    const { id } = await callAndValidate("POST", "/skills/{name}/learn", { at, body: {} });
+    const job = await callAndValidate("GET", "/jobs/{id}", { at: id, query: "?wait=50" });
+    const { items } = await callAndValidate("GET", "/proposals");
+    await callAndValidate("POST", "/proposals/{id}/approve", { at: items[0].id, body: {} });
+    await callAndValidate("POST", "/skills/{name}/rollback", { at, body: { version: 1 } });
+    const trial = await callAndValidate("POST", "/skills/{name}/trials", { at, body: { control: 2, candidate: 3 } });
+    await callAndValidate("GET", "/trials/{id}", { at: trial.id });
+    await callAndValidate("PUT", "/skills/{name}/champion", { at, body: { output: "Hi", axes: ["clarity"] } });
     for (const part of ["versions", "rules", "trend", "settings"])
-      await conforming("GET", `/skills/{name}/${part}`, { at });
-    for (const list of ["/skills", "/drafts", "/jobs", "/trials", "/keys", "/spend"]) await conforming("GET", list);
+      await callAndValidate("GET", `/skills/{name}/${part}`, { at });
+    for (const list of ["/skills", "/drafts", "/jobs", "/trials", "/keys", "/spend"])
+      await callAndValidate("GET", list);
 
-    const schema = { $ref: "#/components/schemas/JobView" };
+    const schema = { $ref: "#/components/schemas/Job" };
     expect(job.result.patterns.length).toBeGreaterThan(0);
-    expect(faultOf(schema, { ...job, result: { ...job.result, patterns: [{ rule: 1 }] } })).toBeDefined();
+    expect(validationError(schema, { ...job, result: { ...job.result, patterns: [{ rule: 1 }] } })).toBeDefined();
   });
 
   it("describes files, problems and the drafts of a batch", async () => {
@@ -69,13 +75,13 @@ describe("/openapi.json", () => {
     expect(paths["/v1/skills/{name}/content"].get.responses[200].content).toHaveProperty(["text/markdown"]);
     expect(Object.keys(paths["/v1/jobs/{id}/export"].get.responses[200].content)).toHaveLength(2);
     expect(
-      faultOf({ $ref: "#/components/schemas/Problem" }, (await request("GET", "/jobs/none")).body),
+      validationError({ $ref: "#/components/schemas/Problem" }, (await request("GET", "/jobs/none")).body),
     ).toBeUndefined();
     const batch = paths["/v1/drafts/batch"].post.requestBody.content["application/json"].schema;
-    expect(faultOf(batch, { drafts: [{ skill: "email" }] })).toContain("ai_draft");
+    expect(validationError(batch, { drafts: [{ skill: "email" }] })).toContain("ai_draft");
   });
 
-  it("holds no Unicode class, which the validators of other languages cannot compile", () => {
+  it("has no Unicode property escape, which validators in other languages cannot compile", () => {
     expect(JSON.stringify(document)).not.toContain("\\p{");
   });
 });
@@ -98,7 +104,7 @@ it.each([
 it.each([
   [{ finalized_at: "0000-01-01T00:00:00+23:59" }, "finalized_at: must not be before 1970"],
   [{ context: { "a\nb": "c" } }, "as a name, must not contain line breaks"],
-])("a draft with %j is told why it is refused", async (fields, words) => {
+])("explains why a draft with %j is rejected", async (fields, words) => {
   const { body } = await request("POST", "/drafts", { skill: "a", ai_draft: "Hi", human_final: "Hi", ...fields });
   expect(body).toMatchObject({ status: 422, detail: expect.stringContaining(words) });
 });

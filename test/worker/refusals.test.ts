@@ -1,13 +1,12 @@
 import { env } from "cloudflare:workers";
 import { expect, it, onTestFinished, vi } from "vitest";
-import generated from "../../src/api/openapi/answers.generated.json";
-import { pathTemplate } from "../../src/api/route.ts";
 import { routes } from "../../src/api/routes/index.ts";
+import * as schemas from "../../src/api/schemas/index.ts";
 import { api, request, send } from "../support/worker.ts";
 
 let clock = Date.now();
 
-it("refuses an unknown query parameter on every route", async () => {
+it("rejects an unknown query parameter on every route", async () => {
   for (const { method, path } of routes) {
     const { status, body } = await request(method, `${path.replace(/:\w+(\{.*\})?/g, "1")}?typo=1`);
     expect([status, body.detail], `${method} ${path}`).toEqual([422, expect.stringContaining('"typo" is not a known')]);
@@ -25,11 +24,9 @@ it.each([
   expect((await request("GET", path)).body).toMatchObject({ status: 422, detail: expect.stringMatching(detail) });
 });
 
-it("takes limit and cursor on every list", async () => {
-  for (const { method, path, query } of routes) {
-    const answer = generated.answers[`${method} ${pathTemplate(path)}`]?.json;
-    const schema = generated.schemas[answer?.$ref?.split("/").at(-1)] ?? answer;
-    if (method !== "GET" || !schema?.properties?.next_cursor) continue;
+it("accepts limit and cursor on every list", async () => {
+  for (const { method, path, query, response } of routes) {
+    if (method !== "GET" || !{ ...schemas }[response]?.shape.next_cursor) continue;
     expect(Object.keys(query?.shape ?? {}), path).toEqual(expect.arrayContaining(["limit", "cursor"]));
   }
   await api("PUT", "/skills/paged", { content: "Be brief." });
@@ -42,7 +39,7 @@ it("takes limit and cursor on every list", async () => {
   });
 });
 
-it("takes context tags and empty values, and checks the key before the query", async () => {
+it("accepts context tags and empty values, and checks the key before the query", async () => {
   await api("PUT", "/skills/mail", { content: "Be brief." });
   expect((await api("GET", "/skills/mail/prompt?author=&context.audience=external")).prompt).toBe("Be brief.");
   expect((await request("GET", "/skills/mail/prompt?autor=x", undefined, { key: "wrong" })).status).toBe(401);
@@ -52,25 +49,28 @@ it.each([
   ["Exceeded maximum DB size.", 507, "D1 database is full", 507],
   ["Your account has exceeded D1's maximum account storage limit, please contact Cloudflare", 507, "account's D1", 507],
   ["D1 DB is overloaded. Too many requests queued.", 500, "Something went wrong", 503],
-])("answers a write and the health check when D1 says %s", async (message, status, cause, health) => {
-  const passCache = () => {
-    clock += 3_600_000;
-    vi.setSystemTime(clock);
-  };
-  const fail = () => Promise.reject(new Error(`D1_ERROR: ${message}`));
-  const spies = [
-    vi.spyOn(env.DB, "batch").mockImplementation(fail),
-    vi.spyOn(Object.getPrototypeOf(env.DB.prepare("select 1")), "run").mockImplementation(fail),
-  ];
-  const recover = () => spies.map((spy) => spy.mockRestore());
-  onTestFinished(recover);
-  const { body } = await request("POST", "/drafts", { skill: "mail", ai_draft: "Hi" });
-  expect(body).toMatchObject({ status, detail: expect.stringContaining(cause) });
-  passCache();
-  expect((await send("/health")).status).toBe(health);
+])(
+  "reports the right status for a write and the health check when D1 says %s",
+  async (message, status, cause, health) => {
+    const expireHealthCache = () => {
+      clock += 3_600_000;
+      vi.setSystemTime(clock);
+    };
+    const fail = () => Promise.reject(new Error(`D1_ERROR: ${message}`));
+    const spies = [
+      vi.spyOn(env.DB, "batch").mockImplementation(fail),
+      vi.spyOn(Object.getPrototypeOf(env.DB.prepare("select 1")), "run").mockImplementation(fail),
+    ];
+    const recover = () => spies.map((spy) => spy.mockRestore());
+    onTestFinished(recover);
+    const { body } = await request("POST", "/drafts", { skill: "mail", ai_draft: "Hi" });
+    expect(body).toMatchObject({ status, detail: expect.stringContaining(cause) });
+    expireHealthCache();
+    expect((await send("/health")).status).toBe(health);
 
-  recover();
-  passCache();
-  expect((await send("/health")).status).toBe(200);
-  expect(await env.DB.prepare("select count(*) as n from write_probes").first("n")).toBe(0);
-});
+    recover();
+    expireHealthCache();
+    expect((await send("/health")).status).toBe(200);
+    expect(await env.DB.prepare("select count(*) as n from write_probes").first("n")).toBe(0);
+  },
+);

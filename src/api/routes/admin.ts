@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { exportPage } from "../../features/backup/export.ts";
 import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
 import { erasureInput, startErasure } from "../../features/privacy/erasure.ts";
@@ -8,12 +7,14 @@ import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
+import { z } from "zod";
 
 export const spendRoutes = [
   route({
     method: "GET",
     path: "/spend",
     summary: "Get this month's spend against both caps",
+    response: "Spend",
     handle: async ({ services }) => ({
       month: monthOf(),
       jobs: await readMonthlySpend(services, "jobs"),
@@ -25,6 +26,7 @@ export const spendRoutes = [
     path: "/spend/calls",
     summary: "List model calls with their tokens and dollars",
     query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
+    response: "ModelCallPage",
     handle: ({ services, query }) => listModelCalls(services, query),
   }),
 ];
@@ -33,9 +35,10 @@ export const keyRoutes = [
   route({
     method: "POST",
     path: "/keys",
-    summary: "Make an app key, which is shown only this once",
+    summary: "Create an app key, whose secret is shown only once",
     status: 201,
     body: keyInput,
+    response: "NewAppKey",
     handle: ({ services, body }) => createKey(services, body),
   }),
   route({
@@ -43,23 +46,26 @@ export const keyRoutes = [
     path: "/keys",
     summary: "List the app keys",
     query: pageQuery,
+    response: "AppKeyPage",
     handle: ({ services, query }) => listKeys(services, query),
   }),
   route({
     method: "DELETE",
     path: "/keys/:id",
     summary: "Revoke an app key",
+    response: "AppKey",
     handle: ({ services, params }) => revokeKey(services, params.id),
   }),
 ];
 
-export const upkeepRoutes = [
+export const dataRoutes = [
   route({
     method: "POST",
     path: "/erasures",
     summary: "Erase the drafts of an author or a context tag, and what was derived from them",
     status: 202,
     body: erasureInput,
+    response: "Job",
     handle: ({ services, body }) => startErasure(services, body),
   }),
   route({
@@ -67,6 +73,7 @@ export const upkeepRoutes = [
     path: "/backup",
     summary: "Get a page of a backup of everything",
     query: optionalPageQuery.extend({ cursor: z.string().optional() }),
+    response: "BackupRecordPage",
     handle: ({ services, query }) => exportPage(services, query),
   }),
   route({
@@ -74,6 +81,7 @@ export const upkeepRoutes = [
     path: "/backup",
     summary: "Restore the next records of a backup into an empty Whetstone",
     body: restoreInput,
+    response: "RestoreProgress",
     handle: ({ services, body }) => restoreRecords(services, body),
   }),
 ];

@@ -19,10 +19,10 @@ import { skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { exportLearnings, listLearnings } from "../../skills/learnings.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
-import { fileResponse, route } from "../route.ts";
+import { route } from "../route.ts";
 
-/** Reading the title has the object hand D1 whatever a kill kept from it. */
-async function catchUp(services: Services, skill: string): Promise<void> {
+/** Reading the champion makes its Durable Object write to D1 any records that a crash left unwritten. */
+async function flushPendingRecords(services: Services, skill: string): Promise<void> {
   if (!(await findChampionState(services, skill))) await requireKnownSkill(services, skill);
 }
 
@@ -33,25 +33,29 @@ export const championRoutes = [
     summary: "Find a champion for one input",
     status: 202,
     body: initialisationBody,
+    response: "Job",
     handle: ({ services, params, body }) => startInitialisation(services, params.name, body),
   }),
   route({
     method: "PUT",
     path: "/skills/:name/champion",
-    summary: "Seat a champion by hand",
+    summary: "Set the champion manually",
     body: setChampionBody,
+    response: "Champion",
     handle: ({ services, params, body }) => setChampion(services, params.name, body),
   }),
   route({
     method: "GET",
     path: "/skills/:name/champion",
     summary: "Get the champion and its status",
+    response: "Champion",
     handle: ({ services, params }) => requireChampion(services, params.name),
   }),
   route({
     method: "POST",
     path: "/skills/:name/champion/release",
     summary: "Keep the champion, and allow automatic initialisations again",
+    response: "Champion",
     handle: ({ services, params }) => releaseChampion(services, params.name),
   }),
   route({
@@ -59,8 +63,9 @@ export const championRoutes = [
     path: "/skills/:name/champion/archive",
     summary: "List the former champions",
     query: pageQuery,
+    response: "ArchivedChampionSummaryPage",
     handle: async ({ services, params, query }) => {
-      await catchUp(services, params.name);
+      await flushPendingRecords(services, params.name);
       return listArchive(services, params.name, query);
     },
   }),
@@ -68,14 +73,16 @@ export const championRoutes = [
     method: "GET",
     path: "/skills/:name/champion/archive/:id",
     summary: "Get a former champion with its texts",
+    response: "ArchivedChampion",
     handle: ({ services, params }) => requireArchived(services, params.name, params.id),
   }),
   route({
     method: "POST",
     path: "/skills/:name/challenges",
-    summary: "Have an output meet the champion",
+    summary: "Challenge the champion with an output",
     status: 202,
     body: challengeBody,
+    response: "Job",
     handle: ({ services, params, body }) => startChallenge(services, params.name, body),
   }),
   route({
@@ -83,20 +90,22 @@ export const championRoutes = [
     path: "/skills/:name/matches",
     summary: "List the challenges and initialisations, with their ballots",
     query: pageQuery,
+    response: "MatchPage",
     handle: async ({ services, params, query }) => {
-      await catchUp(services, params.name);
+      await flushPendingRecords(services, params.name);
       return listMatches(services, params.name, query);
     },
   }),
 ];
 
-const bySkill = { skill: skillNameField.optional() };
+const skillFilter = { skill: skillNameField.optional() };
 
 export const arenaRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/axes",
     summary: "Get what a skill's outputs are judged on",
+    response: "Axes",
     handle: async ({ services, params: { name } }) => {
       const axes = await findAxes(services, name);
       if (!axes)
@@ -111,6 +120,7 @@ export const arenaRoutes = [
     path: "/skills/:name/axes",
     summary: "Set what a skill's outputs are judged on",
     body: axesUpdate,
+    response: "Axes",
     handle: async ({ services, params, body }) => {
       await importAxes(services, { [params.name]: body });
       return resolveAxes(services, params.name);
@@ -121,21 +131,24 @@ export const arenaRoutes = [
     path: "/axes",
     summary: "Import the axes of many skills from one JSON file",
     body: axesFile,
+    response: "ImportedAxes",
     handle: ({ services, body }) => importAxes(services, body),
   }),
   route({
     method: "GET",
     path: "/learnings",
-    summary: "List what the matches have taught",
-    query: pageQuery.extend(bySkill),
+    summary: "List the learnings from matches",
+    query: pageQuery.extend(skillFilter),
+    response: "LearningPage",
     handle: ({ services, query }) => listLearnings(services, query),
   }),
   route({
     method: "GET",
     path: "/learnings/export",
     summary: "Export the learnings as JSON Lines",
-    query: z.object(bySkill),
-    handle: async ({ services, query }) => fileResponse(exportLearnings(services, query.skill), "application/x-ndjson"),
+    query: z.object(skillFilter),
+    responseFile: "application/x-ndjson",
+    handle: async ({ services, query }) => exportLearnings(services, query.skill),
   }),
   route({
     method: "POST",
@@ -143,6 +156,7 @@ export const arenaRoutes = [
     summary: "Have authors, a critic and blind judges work out the best answer to a task",
     status: 202,
     body: debateOptions,
+    response: "Job",
     handle: ({ services, body }) => startDebate(services, body),
   }),
 ];

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
@@ -12,8 +11,9 @@ import { requireSkillAccess } from "../../platform/auth/caller.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
+import { z } from "zod";
 
-/** `{drafts}`, or the bare list. */
+/** Accepts `{drafts}` or a bare array. */
 const batchBody = z.preprocess(
   (body: { drafts: z.input<typeof draftInput>[] }) => (Array.isArray(body) ? { drafts: body } : body),
   batchInput,
@@ -26,6 +26,7 @@ export const draftRoutes = [
     summary: "Get the text to give a model",
     forApps: true,
     query: z.object({ author: labelField.optional(), context: contextField.optional() }),
+    response: "Prompt",
     handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),
   route({
@@ -35,6 +36,7 @@ export const draftRoutes = [
     forApps: true,
     status: 201,
     body: generateInput,
+    response: "GeneratedDraft",
     handle: ({ services, caller, params, body }) => generateDraft(services, params.name, body, ownerOf(caller)),
   }),
   route({
@@ -44,9 +46,11 @@ export const draftRoutes = [
     forApps: true,
     status: 201,
     body: draftInput,
+    response: "DraftReceipt",
     handle: async ({ services, caller, body }) => {
       requireSkillAccess(caller, body.skill);
-      return (await captureDrafts(services, [body], { app: caller.name, owner: ownerOf(caller) }))[0];
+      const [receipt] = await captureDrafts(services, [body], { app: caller.name, owner: ownerOf(caller) });
+      return receipt as NonNullable<typeof receipt>;
     },
   }),
   route({
@@ -56,6 +60,7 @@ export const draftRoutes = [
     forApps: true,
     status: 201,
     body: batchBody,
+    response: "DraftReceipts",
     handle: async ({ services, caller, body }) => {
       for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
       return { items: await captureDrafts(services, body.drafts, { app: caller.name, owner: ownerOf(caller) }) };
@@ -64,9 +69,10 @@ export const draftRoutes = [
   route({
     method: "POST",
     path: "/drafts/:id/final",
-    summary: "Store what a person made of a draft",
+    summary: "Store the person's final text for a draft",
     forApps: true,
     body: finalInput,
+    response: "Draft",
     handle: async ({ services, caller, params, body }) =>
       changeOwnDraft(services, caller, params.id, body, (draft) => saveFinal(services, draft, body)),
   }),
@@ -76,14 +82,16 @@ export const draftRoutes = [
     summary: "Store a rating or a comment on a draft, with or without a final",
     forApps: true,
     body: feedbackInput,
+    response: "Draft",
     handle: async ({ services, caller, params, body }) =>
       changeOwnDraft(services, caller, params.id, body, (draft) => saveFeedback(services, draft, body)),
   }),
   route({
     method: "POST",
     path: "/drafts/fingerprints",
-    summary: "Get hashes of stored drafts, by which an import finds the rows that it has stored before",
+    summary: "Get hashes of stored drafts, so that an import can recognise rows that it has already stored",
     body: fingerprintsInput,
+    response: "FingerprintPage",
     handle: ({ services, caller, body }) => listFingerprints(services, body, caller.name),
   }),
   route({
@@ -102,12 +110,14 @@ export const draftRoutes = [
       author: labelField.optional(),
       finalized: z.stringbool().optional(),
     }),
+    response: "DraftSummaryPage",
     handle: ({ services, query }) => listDrafts(services, query),
   }),
   route({
     method: "GET",
     path: "/drafts/:id",
     summary: "Get a draft with its final and word diff",
+    response: "Draft",
     handle: async ({ services, params }) => toDraftView(await requireDraftRow(services, params.id)),
   }),
   route({

@@ -1,40 +1,27 @@
-import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
-import {
-  acceptCases,
-  addCases,
-  addDraftInputsAsCases,
-  CASE_STATUSES,
-  capturedCasesInput,
-  checklistWrite,
-  findCases,
-  loadEvals,
-  needsOfSkill,
-  removeCase,
-  removeCases,
-  replaceCasesWrites,
-  requireChecklist,
-} from "../../evals/store.ts";
+import { CASE_STATUSES, acceptCases, addCases, addDraftInputsAsCases, capturedCasesInput, checklistWrite, findCases, loadEvals, needsOfSkill, removeCase, removeCases, replaceCasesWrites, requireChecklist } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
-import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
+import { type Page, optionalPageQuery, pageOf } from "../../platform/db/page.ts";
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
-import { checked } from "../request.ts";
-import { fileResponse, type Method, type Route, route } from "../route.ts";
+import { parseInput } from "../request.ts";
+import { type Method, type Route, type SchemaName, route } from "../route.ts";
+import { z } from "zod";
 
-/** A route for something that belongs to a skill, which must exist. */
+/** A route that responds with 404 unless the skill has a live version. */
 function skillRoute<
   Verb extends Method,
   Path extends `/skills/:name/${string}`,
-  Answer,
   Body extends z.ZodType = z.ZodUndefined,
   Query extends z.ZodType = z.ZodUndefined,
->(definition: Route<Verb, Path, Body, Query, Answer>): typeof definition {
+  Name extends SchemaName = never,
+  FileType extends string = never,
+>(definition: Route<Verb, Path, Body, Query, Name, FileType>): typeof definition {
   return route({
     ...definition,
     handle: async (input) => {
@@ -44,7 +31,7 @@ function skillRoute<
   });
 }
 
-const FORMATS = new Map<string, CaseFormat>([
+const CASE_FORMAT_BY_MEDIA_TYPE = new Map<string, CaseFormat>([
   ["text/csv", "csv"],
   ["text/tab-separated-values", "csv"],
   ["application/jsonl", "jsonl"],
@@ -52,23 +39,23 @@ const FORMATS = new Map<string, CaseFormat>([
 ]);
 const casesBody = {
   body: casesSchema,
-  files: {
-    types: ["text/plain", ...FORMATS.keys()],
-    read: (cases: string, type: string) => ({ cases, format: FORMATS.get(type) }),
+  bodyFile: {
+    types: ["text/plain", ...CASE_FORMAT_BY_MEDIA_TYPE.keys()],
+    read: (cases: string, type: string) => ({ cases, format: CASE_FORMAT_BY_MEDIA_TYPE.get(type) }),
   },
 };
-const byStatus = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
+const casesQuery = optionalPageQuery.extend({ status: z.enum(CASE_STATUSES).default("accepted") });
 
 async function casesPage(
   { db }: Services,
   skill: string,
-  query: z.infer<typeof byStatus> = { status: "accepted" },
+  query: z.infer<typeof casesQuery> = { status: "accepted" },
 ): Promise<Page<Case>> {
   return pageOf(await findCases(db, skill, query.status), query);
 }
 
-const FILE = "/skills/:name/files/:path{.+}";
-const filePathIn = (params: unknown): string => checked(z.object({ path: filePathField }), params, "path").path;
+const FILE_PATH = "/skills/:name/files/:path{.+}";
+const parseFilePath = (params: unknown): string => parseInput(z.object({ path: filePathField }), params, "path").path;
 
 export const evalRoutes = [
   skillRoute({
@@ -76,7 +63,8 @@ export const evalRoutes = [
     path: "/skills/:name/checklist",
     summary: "Store a skill's checklist, as JSON or as its YAML file",
     body: checklistSchema,
-    files: { types: ["application/yaml"], read: (text) => text },
+    bodyFile: { types: ["application/yaml"], read: (text) => text },
+    response: "Checklist",
     handle: async ({ services: { db }, params, body }) => {
       await commit(db, [checklistWrite(db, params.name, body)]);
       return body;
@@ -86,6 +74,7 @@ export const evalRoutes = [
     method: "GET",
     path: "/skills/:name/checklist",
     summary: "Get a skill's checklist",
+    response: "Checklist",
     handle: ({ services, params }) => requireChecklist(services.db, params.name),
   }),
   skillRoute({
@@ -99,6 +88,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases",
     summary: "Replace a skill's cases, as JSON or as a file",
     ...casesBody,
+    response: "CasePage",
     handle: async ({ services, params, body }) => {
       await commit(services.db, replaceCasesWrites(services.db, params.name, body));
       return casesPage(services, params.name);
@@ -109,6 +99,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases",
     summary: "Add to a skill's cases, as JSON or as a file",
     ...casesBody,
+    response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addCases(services.db, params.name, body);
       return casesPage(services, params.name);
@@ -118,7 +109,8 @@ export const evalRoutes = [
     method: "GET",
     path: "/skills/:name/cases",
     summary: "List a skill's accepted or drafted cases",
-    query: byStatus,
+    query: casesQuery,
+    response: "CasePage",
     handle: ({ services, params, query }) => casesPage(services, params.name, query),
   }),
   skillRoute({
@@ -140,13 +132,15 @@ export const evalRoutes = [
     summary: "Have a model draft varied and edge cases, for a person to accept",
     status: 202,
     body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(12) }),
+    response: "Job",
     handle: ({ services, params, body }) => startCaseDrafting(services, params.name, body.count),
   }),
   skillRoute({
     method: "POST",
     path: "/skills/:name/cases/captured",
-    summary: "Take the inputs of captured drafts as cases",
+    summary: "Add the inputs of captured drafts as cases",
     body: capturedCasesInput,
+    response: "CasePage",
     handle: async ({ services, params, body }) => {
       await addDraftInputsAsCases(services, params.name, body);
       return casesPage(services, params.name);
@@ -158,6 +152,7 @@ export const evalRoutes = [
     summary: "Measure how often the judge agrees with people's finals and ratings",
     status: 202,
     body: agreementOptions,
+    response: "Job",
     handle: ({ services, params, body }) => startAgreement(services, params.name, body),
   }),
   skillRoute({
@@ -165,6 +160,7 @@ export const evalRoutes = [
     path: "/skills/:name/cases/accept",
     summary: "Accept some drafted cases, or all",
     body: z.strictObject({ ids: z.array(labelField).max(1000).optional() }),
+    response: "CasePage",
     handle: async ({ services, params, body }) => {
       await acceptCases(services.db, params.name, body.ids);
       return casesPage(services, params.name);
@@ -175,33 +171,37 @@ export const evalRoutes = [
     path: "/skills/:name/files",
     summary: "List the files attached to a skill",
     query: optionalPageQuery,
+    response: "AttachedFilePage",
     handle: async ({ services, params, query }) => pageOf(await listFiles(services.db, params.name), query),
   }),
   skillRoute({
     method: "PUT",
-    path: FILE,
+    path: FILE_PATH,
     summary: "Attach a text file to a skill",
     body: z.strictObject({ content: textField() }, 'expected {"content": TEXT}, or the file itself as text/plain'),
-    files: { types: ["text/plain"], read: (content) => ({ content }) },
-    handle: ({ services, params, body }) => attachFile(services.db, params.name, { path: filePathIn(params), ...body }),
+    bodyFile: { types: ["text/plain"], read: (content) => ({ content }) },
+    response: "AttachedFile",
+    handle: ({ services, params, body }) =>
+      attachFile(services.db, params.name, { path: parseFilePath(params), ...body }),
   }),
   skillRoute({
     method: "GET",
-    path: FILE,
+    path: FILE_PATH,
     summary: "Get an attached file",
-    handle: async ({ services, params }) =>
-      fileResponse((await findFile(services.db, params.name, filePathIn(params))).content, "text/plain"),
+    responseFile: "text/plain",
+    handle: async ({ services, params }) => (await findFile(services.db, params.name, parseFilePath(params))).content,
   }),
   skillRoute({
     method: "DELETE",
-    path: FILE,
+    path: FILE_PATH,
     summary: "Remove an attached file",
-    handle: ({ services, params }) => removeFile(services.db, params.name, filePathIn(params)),
+    handle: ({ services, params }) => removeFile(services.db, params.name, parseFilePath(params)),
   }),
   route({
     method: "GET",
     path: "/skills/:name/needs",
-    summary: "Name the missing files, the scripts and the tools that a skill counts on",
+    summary: "List the missing files, the scripts and the tools that a skill depends on",
+    response: "Needs",
     handle: async ({ services, params }) =>
       needsOfSkill(
         (await requireLiveVersion(services, params.name)).content,

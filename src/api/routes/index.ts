@@ -1,6 +1,5 @@
-import type { z } from "zod";
 import type { Route } from "../route.ts";
-import { keyRoutes, spendRoutes, upkeepRoutes } from "./admin.ts";
+import { dataRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
 import { evalRoutes } from "./evals.ts";
@@ -25,20 +24,10 @@ const table = [
   ...jobRoutes,
   ...spendRoutes,
   ...keyRoutes,
-  ...upkeepRoutes,
+  ...dataRoutes,
 ];
 
 export const routes = table as Route[];
 
-/** A query as a caller writes it: optional where the schema lets it be, and with the values that it reads. */
-type SentQuery<Query extends z.ZodType, Given = z.input<Query>, Read = z.output<Query>> = Given extends undefined
-  ? undefined
-  : { [Name in keyof Given]: Name extends "cursor" ? string | null : Read[Name & keyof Read] };
-
-type CallOf<One> =
-  One extends Route<infer Verb, infer Path, infer Body, infer Query, infer Answer>
-    ? { method: Verb; path: Path; body: z.input<Body>; query: SentQuery<Query>; answer: Answer }
-    : never;
-
-/** What each route takes and answers. `npm run api-types` turns it into the client's types and the answers' schemas. */
-export type Calls = CallOf<(typeof table)[number]>;
+/** Each route with its exact method, path and schemas. The client's types are inferred from it. */
+export type DeclaredRoute = (typeof table)[number];

@@ -24,6 +24,7 @@ export const jobRoutes = [
       kind: labelField.optional(),
       status: z.enum(JOB_STATUSES).optional(),
     }),
+    response: "JobSummaryPage",
     handle: ({ services, query }) => listJobs(services, query),
   }),
   route({
@@ -31,20 +32,23 @@ export const jobRoutes = [
     path: "/jobs/:id",
     summary: "Get a job, waiting up to `wait` seconds for it to end or to need an answer",
     query: waitQuery,
+    response: "Job",
     handle: ({ services, params, query }) => awaitJob(services, params.id, query.wait),
   }),
   route({
     method: "POST",
     path: "/jobs/:id/cancel",
     summary: "Stop a job",
+    response: "Job",
     handle: ({ services, params }) => cancelJob(services, params.id),
   }),
   route({
     method: "POST",
     path: "/jobs/:id/resume",
-    summary: "Go on with a failed, cancelled or resting job",
+    summary: "Resume a failed, cancelled or suspended job",
     status: 202,
     body: z.strictObject({ budget_usd: z.number().positive().nullish() }),
+    response: "Job",
     handle: ({ services, params, body }) => resumeJob(services, params.id, body),
   }),
 ];

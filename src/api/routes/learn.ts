@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
@@ -6,11 +5,12 @@ import { nonEmptyTextField, skillNameField } from "../../platform/config/fields.
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
-import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
+import { PROPOSAL_STATUSES, listProposals, requireProposal } from "../../skills/proposals/proposal.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
-import { signature, signed } from "./skills.ts";
+import { auditFields, withAuthor } from "./skills.ts";
+import { z } from "zod";
 
 export const learnRoutes = [
   route({
@@ -18,6 +18,7 @@ export const learnRoutes = [
     path: "/skills/:name/trend",
     summary: "Get editing, ratings and spend by week and by version",
     query: z.object({ weeks: z.coerce.number().int().min(1).max(520).default(26) }),
+    response: "Trend",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
       return readTrend(services, params.name, query.weeks);
@@ -29,6 +30,7 @@ export const learnRoutes = [
     summary: "Run Analyze and Evolve now",
     status: 202,
     body: learnOptions,
+    response: "Job",
     handle: async ({ services, params, body }) => {
       await requireKnownSkill(services, params.name);
       return startLearn(services, params.name, body);
@@ -37,8 +39,9 @@ export const learnRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/rules",
-    summary: "List the learned rules that stand, wait or were rejected",
+    summary: "List the standing, pending and rejected rules",
     query: optionalPageQuery,
+    response: "RulePage",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
       return pageOf(await listRules(services, params.name), query);
@@ -52,27 +55,31 @@ export const proposalRoutes = [
     path: "/proposals",
     summary: "List proposals",
     query: pageQuery.extend({ skill: skillNameField.optional(), status: z.enum(PROPOSAL_STATUSES).optional() }),
+    response: "ProposalPage",
     handle: ({ services, query }) => listProposals(services, query),
   }),
   route({
     method: "GET",
     path: "/proposals/:id",
     summary: "Get a proposal with its diff and evidence",
+    response: "Proposal",
     handle: ({ services, params }) => requireProposal(services, params.id),
   }),
   route({
     method: "POST",
     path: "/proposals/:id/approve",
     summary: "Apply a proposal to the live version, reworded if new_text is given",
-    body: z.strictObject({ new_text: nonEmptyTextField().nullish(), ...signature }),
-    handle: ({ services, caller, params, body }) => approveProposal(services, params.id, signed(body, caller)),
+    body: z.strictObject({ new_text: nonEmptyTextField().nullish(), ...auditFields }),
+    response: "Proposal",
+    handle: ({ services, caller, params, body }) => approveProposal(services, params.id, withAuthor(body, caller)),
   }),
   route({
     method: "POST",
     path: "/proposals/:id/reject",
     summary: "Reject a proposal, so that it is not raised again",
-    body: z.strictObject(signature),
-    handle: ({ services, caller, params, body }) => rejectProposal(services, params.id, signed(body, caller)),
+    body: z.strictObject(auditFields),
+    response: "Proposal",
+    handle: ({ services, caller, params, body }) => rejectProposal(services, params.id, withAuthor(body, caller)),
   }),
 ];
 
@@ -83,6 +90,7 @@ export const trialRoutes = [
     summary: "Compare two versions by how much people edit their drafts",
     status: 201,
     body: trialInput,
+    response: "Trial",
     handle: ({ services, caller, params, body }) => startTrial(services, params.name, body, caller.name),
   }),
   route({
@@ -90,18 +98,21 @@ export const trialRoutes = [
     path: "/trials",
     summary: "List trials",
     query: pageQuery.extend({ skill: skillNameField.optional(), status: z.enum(trials.status.enumValues).optional() }),
+    response: "TrialSummaryPage",
     handle: ({ services, query }) => listTrials(services, query),
   }),
   route({
     method: "GET",
     path: "/trials/:id",
-    summary: "Get a trial with its figures and interval",
+    summary: "Get a trial with its statistics and interval",
+    response: "Trial",
     handle: ({ services, params }) => viewTrial(services, params.id),
   }),
   route({
     method: "POST",
     path: "/trials/:id/stop",
     summary: "End a trial without a verdict",
+    response: "Trial",
     handle: ({ services, caller, params }) => stopTrial(services, params.id, caller.name),
   }),
 ];

@@ -1,34 +1,29 @@
-import { z } from "zod";
-import {
-  exportJson,
-  exportTsv,
-  listRounds,
-  listSamples,
-  requireRun,
-  sampleFilters,
-} from "../../features/optimize/log.ts";
+import { exportJson, exportTsv, listRounds, listSamples, requireRun, sampleFilters } from "../../features/optimize/log.ts";
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
-import { type FileResponse, fileResponse, route } from "../route.ts";
+import { route } from "../route.ts";
+import { z } from "zod";
 
 export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/optimize",
-    summary: "Search for a better text, against a checklist or an outside metric",
+    summary: "Search for a better text, against a checklist or an external metric",
     status: 202,
     body: optimizeOptions,
+    response: "OptimizeJob",
     handle: ({ services, params, body }) => startOptimize(services, params.name, body),
   }),
   route({
     method: "GET",
     path: "/jobs/:id/rounds",
-    summary: "List a run's rounds, the baseline first and the pending ones too",
+    summary: "List a run's rounds, including the baseline and pending rounds",
     query: optionalPageQuery,
+    response: "RoundPage",
     async handle({ services, params, query }) {
       await requireRun(services, params.id);
       return pageOf(await listRounds(services, params.id), query);
@@ -39,6 +34,7 @@ export const optimizeRoutes = [
     path: "/jobs/:id/samples",
     summary: "List a run's executions, with their outputs and each check's result",
     query: pageQuery.extend(sampleFilters.shape),
+    response: "SamplePage",
     async handle({ services, params, query }) {
       await requireRun(services, params.id);
       return listSamples(services, params.id, query);
@@ -49,12 +45,12 @@ export const optimizeRoutes = [
     path: "/jobs/:id/export",
     summary: "Export a run's log as JSON or TSV",
     query: z.object({ format: z.enum(["json", "tsv"]).default("json") }),
-    async handle({ services, params, query }): Promise<object | FileResponse<"text/tab-separated-values">> {
+    response: "RunExport",
+    responseFile: "text/tab-separated-values",
+    async handle({ services, params, query }) {
       const job = await requireRun(services, params.id);
       const rows = await listRounds(services, params.id);
-      return query.format === "json"
-        ? exportJson(job, rows)
-        : fileResponse(exportTsv(rows), "text/tab-separated-values");
+      return query.format === "json" ? exportJson(job, rows) : exportTsv(rows);
     },
   }),
   route({
@@ -63,12 +59,14 @@ export const optimizeRoutes = [
     summary: "Resume a run after a plateau, with the same or a new strategy",
     status: 202,
     body: resumeOptions,
+    response: "Job",
     handle: ({ services, params, body }) => resumeAfterPlateau(services, params.id, body),
   }),
   route({
     method: "GET",
     path: "/jobs/:id/candidate",
-    summary: "Get the text that a run wants an outside command to measure",
+    summary: "Get the text that a run wants an external command to measure",
+    response: "MeasurementRequest",
     handle: ({ services, params }) => findMeasurementRequest(services, params.id),
   }),
   route({
@@ -77,6 +75,7 @@ export const optimizeRoutes = [
     summary: "Post the metric, or the guard's result, for the candidate",
     status: 202,
     body: measurementSchema,
+    response: "Job",
     handle: ({ services, params, body }) => postMeasurement(services, params.id, body),
   }),
 ];
@@ -87,18 +86,20 @@ export const scheduleRoutes = [
     path: "/schedule",
     summary: "Set which skills are optimised unattended, when, and for how much",
     body: scheduleSchema,
+    response: "Schedule",
     handle: ({ services, body }) => saveSchedule(services, body),
   }),
   route({
     method: "GET",
     path: "/schedule",
     summary: "Get the schedule of round batches",
+    response: "Schedule",
     handle: ({ services }) => requireSchedule(services),
   }),
   route({
     method: "DELETE",
     path: "/schedule",
-    summary: "Start no more round batches",
+    summary: "Remove the schedule",
     handle: ({ services }) => removeSchedule(services),
   }),
 ];

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { labelField, reasonField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
@@ -6,40 +5,26 @@ import { undoVersion } from "../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../skills/settings.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
-import {
-  diffVersions,
-  listSkills,
-  listVersions,
-  requireKnownSkill,
-  requireLiveVersion,
-  requireVersion,
-  type Version,
-  versionRange,
-} from "../../skills/versions.ts";
-import { fileResponse, route } from "../route.ts";
+import { type Version, diffVersions, listSkills, listVersions, requireKnownSkill, requireLiveVersion, requireVersion, versionRange } from "../../skills/versions.ts";
+import { type ResponseBody, route } from "../route.ts";
+import { z } from "zod";
 
 /** Who made a change and why, for the history. */
-export const signature = { author: labelField.nullish(), reason: reasonField.nullish() };
+export const auditFields = { author: labelField.nullish(), reason: reasonField.nullish() };
 const baseVersion = z.int().min(0).nullish();
 
-export function signed<Body extends { author?: string | null }>(
+/** The author defaults to the name of the caller's key. */
+export function withAuthor<Body extends { author?: string | null }>(
   body: Body,
   caller: { name: string },
 ): Body & { author: string } {
   return { ...body, author: body.author ?? caller.name };
 }
 
-/** `?layer=AUTHOR` turns a call on a skill's versions into one on that author's own layer. */
-export const layerQuery = z.object({ layer: labelField.optional() });
+/** With `?layer=AUTHOR`, a call applies to that author's layer instead of the skill itself. */
+const layerQuery = z.object({ layer: labelField.optional() });
 
-export type SkillView = Omit<Version, "skill"> & {
-  name: string;
-  layer: string | null;
-  description: string | null;
-  warnings: string[];
-};
-
-function present({ skill: name, ...version }: Version): SkillView {
+function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
   const { skill, layer } = splitLayerName(name);
   return {
     name: skill,
@@ -55,6 +40,7 @@ export const skillRoutes = [
     path: "/skills",
     summary: "List the skills",
     query: pageQuery,
+    response: "SkillSummaryPage",
     handle: ({ services, query }) => listSkills(services, query),
   }),
   route({
@@ -64,13 +50,19 @@ export const skillRoutes = [
     body: z.strictObject({
       content: skillTextField,
       base_version: baseVersion,
-      ...signature,
+      ...auditFields,
     }),
-    files: { types: ["text/markdown"], read: (content) => ({ content }) },
-    query: layerQuery.extend({ base_version: z.coerce.number().int().min(0).optional(), ...signature }),
+    bodyFile: { types: ["text/markdown"], read: (content) => ({ content }) },
+    query: layerQuery.extend({ base_version: z.coerce.number().int().min(0).optional(), ...auditFields }),
+    response: "Skill",
     handle: async ({ services, caller, params, query, body: { content, ...body } }) =>
-      present(
-        await saveSkill(services, layerName(params.name, query.layer), content, signed({ ...query, ...body }, caller)),
+      toSkillResponse(
+        await saveSkill(
+          services,
+          layerName(params.name, query.layer),
+          content,
+          withAuthor({ ...query, ...body }, caller),
+        ),
       ),
   }),
   route({
@@ -78,22 +70,25 @@ export const skillRoutes = [
     path: "/skills/:name",
     summary: "Get the live version",
     query: layerQuery,
+    response: "Skill",
     handle: async ({ services, params, query }) =>
-      present(await requireLiveVersion(services, layerName(params.name, query.layer))),
+      toSkillResponse(await requireLiveVersion(services, layerName(params.name, query.layer))),
   }),
   route({
     method: "GET",
     path: "/skills/:name/content",
     summary: "Get the live version as a file",
     query: layerQuery,
+    responseFile: "text/markdown",
     handle: async ({ services, params, query }) =>
-      fileResponse((await requireLiveVersion(services, layerName(params.name, query.layer))).content, "text/markdown"),
+      (await requireLiveVersion(services, layerName(params.name, query.layer))).content,
   }),
   route({
     method: "GET",
     path: "/skills/:name/versions",
     summary: "List a skill's history",
     query: pageQuery.extend(layerQuery.shape),
+    response: "VersionPage",
     handle: ({ services, params, query }) => listVersions(services, layerName(params.name, query.layer), query),
   }),
   route({
@@ -101,39 +96,46 @@ export const skillRoutes = [
     path: "/skills/:name/versions/:version",
     summary: "Get one version",
     query: layerQuery,
+    response: "Skill",
     handle: async ({ services, params, query }) =>
-      present(await requireVersion(services, layerName(params.name, query.layer), params.version)),
+      toSkillResponse(await requireVersion(services, layerName(params.name, query.layer), params.version)),
   }),
   route({
     method: "GET",
     path: "/skills/:name/diff",
     summary: "Compare two versions",
     query: layerQuery.extend(versionRange.shape),
+    response: "VersionDiff",
     handle: ({ services, params, query }) => diffVersions(services, layerName(params.name, query.layer), query),
   }),
   route({
     method: "POST",
     path: "/skills/:name/rollback",
     summary: "Make an earlier text the live version again",
-    body: z.strictObject({ version: versionField, base_version: baseVersion, ...signature }),
+    body: z.strictObject({ version: versionField, base_version: baseVersion, ...auditFields }),
     query: layerQuery,
+    response: "Skill",
     handle: async ({ services, caller, params, query, body: { version, ...body } }) =>
-      present(await rollBack(services, layerName(params.name, query.layer), version, signed(body, caller))),
+      toSkillResponse(await rollBack(services, layerName(params.name, query.layer), version, withAuthor(body, caller))),
   }),
   route({
     method: "POST",
     path: "/skills/:name/versions/:version/undo",
-    summary: "Take back what one version's proposals changed, and keep later edits",
-    body: z.strictObject(signature),
+    summary: "Undo the changes of one version's proposals, keeping later edits",
+    body: z.strictObject(auditFields),
     query: layerQuery,
+    response: "Skill",
     handle: async ({ services, caller, params, query, body }) =>
-      present(await undoVersion(services, layerName(params.name, query.layer), params.version, signed(body, caller))),
+      toSkillResponse(
+        await undoVersion(services, layerName(params.name, query.layer), params.version, withAuthor(body, caller)),
+      ),
   }),
   route({
     method: "GET",
     path: "/skills/:name/layers",
     summary: "List the authors who have a layer of their own",
     query: optionalPageQuery,
+    response: "LayerPage",
     handle: async ({ services, params, query }) => {
       await requireKnownSkill(services, params.name);
       const layers = (await findLiveLayers(services, params.name)).filter(({ layer }) => layer);
@@ -144,6 +146,7 @@ export const skillRoutes = [
     method: "GET",
     path: "/skills/:name/settings",
     summary: "Get a skill's settings",
+    response: "SkillSettings",
     handle: async ({ services, params }) => {
       await requireKnownSkill(services, params.name);
       return readSettings(services, params.name);
@@ -154,6 +157,7 @@ export const skillRoutes = [
     path: "/skills/:name/settings",
     summary: "Change some of a skill's settings",
     body: settingsChanges,
+    response: "SkillSettings",
     handle: ({ services, params, body }) => changeSettings(services, params.name, body),
   }),
 ];

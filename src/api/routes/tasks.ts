@@ -14,6 +14,7 @@ export const taskRoutes = [
     summary: "Start a task from a request, or a follow-up to an earlier task",
     status: 202,
     body: taskInput,
+    response: "Task",
     handle: ({ services, body }) => startTask(services, body),
   }),
   route({
@@ -25,6 +26,7 @@ export const taskRoutes = [
       follows: labelField.optional(),
       status: z.enum(TASK_STATUSES).optional(),
     }),
+    response: "TaskSummaryPage",
     handle: ({ services, query }) => listTasks(services, query),
   }),
   route({
@@ -32,6 +34,7 @@ export const taskRoutes = [
     path: "/tasks/:id",
     summary: "Get a task, waiting up to `wait` seconds for it to end or to need an answer",
     query: waitQuery,
+    response: "Task",
     handle: ({ services, params, query }) => awaitTask(services, params.id, query.wait),
   }),
   route({
@@ -40,6 +43,7 @@ export const taskRoutes = [
     summary: "Answer a task's questions",
     status: 202,
     body: answerInput,
+    response: "Task",
     handle: ({ services, params, body }) => answerTask(services, params.id, body),
   }),
   route({
@@ -48,6 +52,7 @@ export const taskRoutes = [
     summary: "Turn a task's seed into a skill with a checklist and cases",
     status: 202,
     body: adoptInput,
+    response: "Job",
     handle: ({ services, caller, params, body }) => adoptTask(services, params.id, body, caller.name),
   }),
   route({
@@ -56,6 +61,7 @@ export const taskRoutes = [
     summary: "Draft a checklist and cases from a skill's own text",
     status: 202,
     body: adoptOptions,
+    response: "Job",
     handle: ({ services, caller, params, body }) => adoptSkill(services, params.name, body, caller.name),
   }),
 ];

@@ -21,8 +21,11 @@ import { registerSkill } from "../../skills/settings.ts";
 const DEFAULT_BUDGET_USD = 3;
 
 /** Gives a field a default that applies to null as well as to undefined. */
-export function orDefault<Value>(field: z.ZodType<Value>, fallback: Value): z.ZodType<Value, Value | null | undefined> {
-  return field.nullish().transform((value) => value ?? fallback) as z.ZodType<Value, Value | null | undefined>;
+export function orDefault<Value>(
+  field: z.ZodType<Value, Value>,
+  fallback: Value,
+): z.ZodPipe<z.ZodOptional<z.ZodNullable<typeof field>>, z.ZodTransform<Awaited<Value>, Value | null | undefined>> {
+  return field.nullish().transform((value): Value => value ?? fallback);
 }
 
 /** The options that initialisations, challenges and debates share. */

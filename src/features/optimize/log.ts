@@ -181,10 +181,32 @@ export async function listSamples(
 
 const TSV_COLUMNS = ["iteration", "commit", "metric", "delta", "guard", "guard-metric", "status", "description"];
 
+type ExportedRound = Omit<RoundRow, "job_id" | "kind" | "description" | "started_at" | "decided_at"> & {
+  mutation_type: string | null;
+  mutation_description: string;
+  decision: "KEEP" | "REVERT";
+  timestamp: string | null;
+  seconds: number;
+};
+
+interface RunExport {
+  skill: string | null;
+  started_at: string;
+  rounds: ExportedRound[];
+  baseline_score: number | null;
+  final_score: number | null;
+  total_rounds: number;
+  kept: number;
+  reverted: number;
+  verdict: string | null;
+  stop_reason: string | null;
+  cost_usd: number;
+}
+
 /** The rounds that have a verdict, with the run's totals. */
-export function exportJson(job: JobView, rows: RoundRow[]): object {
+export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
   const result = job.result as OptimizeResult | null;
-  const rounds = rows
+  const rounds: ExportedRound[] = rows
     .filter(({ status }) => status !== "baseline" && status !== "pending")
     .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({
       round,

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { backupRecord } from "../../features/backup/record.ts";
+import { PROBLEM_CODES } from "../../lib/errors.ts";
+import { component, page, strings, timestamp } from "./common.ts";
+
+export const Health = component("Health", "The service is up and can store data.", { status: z.literal("ok") });
+
+export const Problem = component("Problem", "An error, in the format of RFC 9457.", {
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  code: z.enum(PROBLEM_CODES).describe("A stable code to branch on."),
+  detail: z.string().describe("The cause and how to fix it."),
+});
+
+const spendAndCap = z.object({ spent_usd: z.number(), cap_usd: z.number() });
+
+export const Spend = component("Spend", "This month's spend and both spend caps.", {
+  month: z.string(),
+  jobs: spendAndCap,
+  generate: spendAndCap,
+});
+
+export const ModelCall = component("ModelCall", "One call to a model, with its tokens and cost.", {
+  id: z.string(),
+  pool: z.enum(["jobs", "generate"]).describe("The spend cap that it counts towards."),
+  skill: z.string().nullable(),
+  job_id: z.string().nullable(),
+  purpose: z.string(),
+  model: z.string(),
+  outcome: z.string().describe("`ok`, the kind of failure, or `abandoned` if no result was ever recorded."),
+  input_tokens: z.int(),
+  cache_write_tokens: z.int(),
+  cache_read_tokens: z.int(),
+  output_tokens: z.int(),
+  cost_usd: z.number(),
+  created_at: timestamp,
+});
+export const ModelCallPage = page(ModelCall);
+
+export const AppKey = component("AppKey", "An app key, without its secret.", {
+  id: z.string(),
+  name: z.string(),
+  skills: strings.nullable().describe("The skills that it may use. Null for all."),
+  calls_a_minute: z.int().describe("The rate limit for calls that capture or generate."),
+  created_at: timestamp,
+  revoked_at: timestamp.nullable(),
+});
+export const AppKeyPage = page(AppKey);
+
+export const NewAppKey = component("NewAppKey", "An app key that has just been created.", {
+  ...AppKey.shape,
+  key: z.string().describe("The secret. No other response contains it."),
+});
+
+export const BackupRecord = backupRecord.meta({
+  id: "BackupRecord",
+  description:
+    "A backup is a sequence of records: `begin`, the Durable Objects' entries, each table followed by its rows, and " +
+    "`end`. `snapshot` is false if storage was too full for a consistent snapshot. In a file that `whetstone export` " +
+    "wrote, `sha256` is the hash of all earlier lines without their line endings.",
+});
+export const BackupRecordPage = page(BackupRecord);
+
+export const RestoreProgress = component("RestoreProgress", "Whether a restore is complete.", {
+  finished: z.boolean(),
+});

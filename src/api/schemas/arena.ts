@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { anyJson, component, page, strings, timestamp } from "./common.ts";
+
+export const Axes = component("Axes", "What a skill's outputs are judged on.", {
+  axes: strings,
+  skill_type: z.enum(["business", "system"]).describe("Only a `business` skill may use web search."),
+});
+
+export const ImportedAxes = component("ImportedAxes", "The skills whose axes were set.", { skills: strings });
+
+export const Champion = component("Champion", "A skill's best output so far.", {
+  skill: z.string(),
+  champion_id: z.string(),
+  champion_input: z.string().nullable(),
+  champion_output: z.string(),
+  status: z.enum(["active", "stable", "unstable", "manual_intervention_required"]),
+  init_method: z.enum(["full_benchmark", "challenge", "manual"]),
+  benchmark_source: z.enum(["online_expert", "cross_model", "graceful_degradation"]).nullable(),
+  eval_axes_used: strings,
+  defenses: z.int().describe("The total number of challenges that it has won."),
+  consecutive_defenses: z.int(),
+  consecutive_losses: z.int(),
+  reinit_due: z.enum(["unstable", "unused"]).nullable().describe("Why the next challenge first re-initialises it."),
+  reinit_count_this_month: z.int(),
+  created_at: timestamp,
+  last_used: timestamp,
+});
+
+export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A former champion in a list.", {
+  id: z.string(),
+  skill: z.string(),
+  init_method: z.string(),
+  benchmark_source: z.string().nullable(),
+  eval_axes_used: strings,
+  defenses: z.int(),
+  created_at: timestamp,
+  last_used: timestamp,
+  archived_at: timestamp,
+  archived_because: z.enum(["beaten", "unstable", "unused", "initialised", "seated_by_hand"]),
+  replaced_by: z.string(),
+});
+export const ArchivedChampionSummaryPage = page(ArchivedChampionSummary);
+
+export const ArchivedChampion = component("ArchivedChampion", "A former champion with its texts.", {
+  ...ArchivedChampionSummary.shape,
+  input: z.string().nullable(),
+  output: z.string(),
+});
+
+export const Match = component("Match", "A challenge or an initialisation.", {
+  id: z.string(),
+  skill: z.string(),
+  job_id: z.string(),
+  kind: z.enum(["challenge", "initialisation"]),
+  winner: z
+    .string()
+    .describe("`champion`, `challenger` or `undecided`. For an initialisation: `a`, `b`, `improved` or `champion`."),
+  bouts: anyJson.describe("Each comparison that the panel made, with its ballots."),
+  champion_before: z.string().nullable(),
+  champion_after: z.string(),
+  status: z.string().describe("The champion's status after the match."),
+  consecutive_defenses: z.int(),
+  consecutive_losses: z.int(),
+  created_at: timestamp,
+});
+export const MatchPage = page(Match);
+
+export const Learning = component("Learning", "Why one output was judged better than another.", {
+  id: z.string(),
+  skill: z.string(),
+  source: z.enum(["champion-battle", "champion-init"]),
+  job_id: z.string(),
+  text: z.string().describe("The reason, in the model's words."),
+  lesson: z.string().nullable().describe("The reason as general advice."),
+  urls: strings.describe("The web pages that it is based on."),
+  created_at: timestamp,
+});
+export const LearningPage = page(Learning);

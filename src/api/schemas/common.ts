@@ -1,0 +1,29 @@
+import { z } from "zod";
+
+/** An object schema that the OpenAPI document lists once, under `id`. */
+export function component<Shape extends z.ZodRawShape>(
+  id: string,
+  description: string,
+  shape: Shape,
+): z.ZodObject<Shape> {
+  return z.object(shape).meta({ id, description });
+}
+
+export function page<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; next_cursor: z.ZodNullable<z.ZodString> }> {
+  return component(`${item.meta()?.id}Page`, "One page of a list.", {
+    items: z.array(item),
+    next_cursor: z.string().nullable().describe("Send it as `cursor` to get the next page. Null on the last page."),
+  });
+}
+
+/** Use this for a component. With `.nullable()`, the generator would make the component itself nullable. */
+export function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<readonly [Schema, z.ZodNull]> {
+  return z.union([schema, z.null()]);
+}
+
+export const timestamp = z.iso.datetime();
+export const strings = z.array(z.string());
+/** A field that is always present and whose shape the API does not promise. */
+export const anyJson = z.unknown().nonoptional();

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { component, page, strings, timestamp } from "./common.ts";
+
+const context = z.record(z.string(), z.string()).nullable().describe("Tags that describe the situation.");
+const format = z.enum(["text", "html"]);
+const rating = z.int().nullable().describe("From 1 to 5.");
+
+const summaryFields = {
+  id: z.string(),
+  skill: z.string(),
+  version: z.int().nullable().describe("The skill version that wrote the draft, if the app named one."),
+  author: z.string().nullable(),
+  context,
+  edit_ratio: z.number().nullable().describe("The word-level Levenshtein distance divided by the longer length."),
+  feedback_rating: rating,
+  created_at: timestamp,
+  finalized_at: timestamp.nullable(),
+};
+
+export const DiffSegment = component("DiffSegment", "A piece of a word diff.", {
+  op: z.enum(["keep", "remove", "add"]),
+  text: z.string(),
+});
+
+export const Draft = component("Draft", "What a model wrote, with the person's final text and feedback.", {
+  ...summaryFields,
+  app: z.string().describe("The name of the key that stored the draft."),
+  assignment: z.string().nullable(),
+  trial_id: z.string().nullable(),
+  input: z.string().nullable(),
+  format,
+  ai_draft: z.string(),
+  human_final: z.string().nullable(),
+  diff: z.array(DiffSegment).nullable().describe("From the draft to the final."),
+  edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
+  edit_summary: z.string().nullable().describe("Null except on drafts that an earlier release summarised."),
+  feedback_comment: z.string().nullable(),
+  text_dropped_at: timestamp.nullable().describe("When retention deleted the texts."),
+});
+
+export const GeneratedDraft = component("GeneratedDraft", "A draft that Whetstone wrote and stored.", {
+  ...Draft.shape,
+  unfilled: strings.describe("The placeholders that had no value."),
+});
+
+export const DraftSummary = component("DraftSummary", "A draft in a list.", { ...summaryFields, preview: z.string() });
+export const DraftSummaryPage = page(DraftSummary);
+
+export const DraftReceipt = component("DraftReceipt", "Confirms that a draft is stored.", {
+  id: z.string(),
+  created: z.boolean().describe("False if the draft was already stored."),
+});
+export const DraftReceipts = component("DraftReceipts", "One receipt for each draft of a batch.", {
+  items: z.array(DraftReceipt),
+});
+
+const hash = z.string().nullable();
+
+export const Fingerprint = component("Fingerprint", "A draft with hashes in place of its texts.", {
+  id: z.string(),
+  skill: z.string(),
+  author: z.string().nullable(),
+  context,
+  format,
+  input: hash,
+  ai_draft: hash.describe("Null once retention has deleted the texts."),
+  human_final: hash,
+  sent_final_hash: hash.describe("The SHA-256 of the final and feedback that were sent with the draft."),
+  feedback_rating: rating,
+  feedback_comment: hash,
+  finalized_at: timestamp.nullable().describe("Null if the final was sent without a date."),
+});
+export const FingerprintPage = page(Fingerprint);

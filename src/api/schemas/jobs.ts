@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { jobKinds } from "../../features/jobs.ts";
+import { anyJson, component, page, timestamp } from "./common.ts";
+
+export const JobSummary = component("JobSummary", "A job in a list, without its result.", {
+  id: z.string(),
+  kind: z.string(),
+  skill: z.string().nullable(),
+  parent_id: z.string().nullable().describe("The job that started this one."),
+  is_alone: z.boolean().describe("True if it runs in a Durable Object of its own rather than its skill's."),
+  status: z.enum(["queued", "running", "waiting", "done", "failed", "cancelled"]),
+  waiting_for: anyJson.describe("What a waiting job needs in order to continue."),
+  error: z.string().nullable(),
+  cost_usd: z.number(),
+  budget_usd: z.number().nullable(),
+  resumes: z.int().describe("How often a person has resumed it."),
+  created_at: timestamp,
+  updated_at: timestamp,
+  dropped_at: timestamp.nullable().describe("When retention or an erasure deleted its journal and outputs."),
+});
+export const JobSummaryPage = page(JobSummary);
+
+/** The result of `draft_cases` is `DraftCasesResult`. */
+function resultName(kind: string): string {
+  return `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
+}
+
+export const JobResults = component(
+  "JobResults",
+  "The `result` of a job that is done, by its kind.",
+  Object.fromEntries(jobKinds.map(({ kind, result }) => [kind, result.meta({ id: resultName(kind) })])),
+);
+
+export const Job = z
+  .object({ ...JobSummary.shape, result: anyJson.describe("Its shape depends on `kind`. See `JobResults`.") })
+  .meta({
+    id: "Job",
+    description: "Work that runs in the background.",
+    allOf: jobKinds.map(({ kind }) => ({
+      if: { properties: { kind: { const: kind }, status: { const: "done" } } },
+      // biome-ignore lint/suspicious/noThenProperty: it is a JSON Schema keyword.
+      then: { properties: { result: { $ref: `#/components/schemas/${resultName(kind)}` } } },
+    })),
+  });

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { anyJson, component, orNull, page, strings, timestamp } from "./common.ts";
+
+const trendFields = {
+  finals: z.int(),
+  edit_ratio: z.number().nullable().describe("The mean edit ratio."),
+  unchanged_share: z.number().nullable().describe("The share of drafts that were sent unchanged."),
+  rating: z.number().nullable().describe("The mean rating."),
+  spend_usd: z.number(),
+};
+
+export const Trend = component("Trend", "How much people edit a skill's drafts over time.", {
+  weeks: z
+    .array(z.object({ week: z.string().describe("The date of its Monday, in UTC."), ...trendFields }))
+    .describe("Oldest first. Weeks without activity are left out."),
+  versions: z
+    .array(z.object({ version: z.int().nullable().describe("Null for drafts without a version."), ...trendFields }))
+    .describe("Oldest first, over all time."),
+});
+
+export const Condition = component("Condition", "The context tag that a rule is limited to.", {
+  key: z.string(),
+  value: z.string(),
+});
+
+export const RuleReview = component("RuleReview", "How a rule has performed since it went live.", {
+  at: timestamp,
+  verdict: z.enum(["working", "stale", "undone", "too_early"]),
+  finals: z.int(),
+  broken: z.int().describe("Drafts that still break the rule."),
+  mended: z.int().describe("How many of the `broken` drafts people fixed."),
+  undoable: z.int().describe("Drafts in which people could have reversed the rule."),
+  undone: z.int().describe("How many of the `undoable` drafts people did reverse it in."),
+  marked_by_model: z
+    .literal(true)
+    .optional()
+    .describe("Set if a model did the counting, because code cannot test the rule."),
+});
+
+export const Rule = component("Rule", "A learned rule.", {
+  text: z.string(),
+  status: z.enum(["standing", "pending", "rejected"]),
+  layer: z.string().nullable().describe("The author that the rule is limited to."),
+  condition: orNull(Condition),
+  key: z.string().nullable().describe("Identifies the habit. Null if the rule was written or reworded in the file."),
+  merged_keys: strings.describe("The keys of other habits that were merged into this rule."),
+  habit: anyJson.describe("The miner's description of the habit."),
+  check: z
+    .union([z.object({ lacks: strings, whole_words: z.boolean() }), z.object({ not_regex: z.string() }), z.null()])
+    .describe("The checklist keys that test the rule, if code can test it."),
+  origin: z
+    .object({
+      proposal_id: z.string(),
+      job_id: z.string().nullable(),
+      version: z.int().nullable(),
+      at: timestamp.nullable(),
+      figures: z.string(),
+    })
+    .nullable(),
+  review: orNull(RuleReview),
+});
+export const RulePage = page(Rule);
+
+export const Change = component("Change", "One edit to a skill's text.", {
+  kind: z.enum(["add_rule", "add_example", "ban_phrases", "reword", "restructure", "delete_rule", "learned_rule"]),
+  description: z.string(),
+  old_text: z.string().describe("Empty if the change only adds text."),
+  new_text: z.string(),
+});
+
+export const Risk = component("Risk", "A reason why a change needs review.", { code: z.string(), detail: z.string() });
+
+export const Evidence = z
+  .looseObject({
+    figures: z.string().describe("The numbers in one sentence, which quotes no draft."),
+    examples: z
+      .array(z.object({ draft_id: z.string(), before: z.string(), after: z.string() }))
+      .optional()
+      .describe("Passages from drafts and their finals."),
+  })
+  .meta({ id: "Evidence", description: "What supports a proposal. Further fields depend on the proposal's source." });
+
+export const Proposal = component("Proposal", "A suggested change to a skill.", {
+  id: z.string(),
+  skill: z.string(),
+  layer: z.string().nullable().describe("The author whose layer it changes. Null for the skill itself."),
+  status: z
+    .enum(["pending", "applied", "held", "approved", "rejected", "undone"])
+    .describe("`applied` went live without review. `held` is safe and waits for a trial to end."),
+  source: z.string(),
+  job_id: z.string().nullable(),
+  summary: z.string(),
+  changes: z.array(Change),
+  diff: z.string(),
+  evidence: Evidence,
+  classification: z.enum(["safe", "risky"]),
+  reasons: z.array(Risk),
+  gate_version: z.int().nullable().describe("The version of the gate that classified it."),
+  rule_key: z.string().nullable(),
+  review: anyJson.describe("The latest review of the rule that it added."),
+  base_version: z.int().nullable().describe("The skill version that it was written against."),
+  version: z.int().nullable().describe("The skill version that it created."),
+  created_at: timestamp,
+  decided_at: timestamp.nullable(),
+  decided_by: z.string().nullable(),
+  decision_reason: z.string().nullable(),
+});
+export const ProposalPage = page(Proposal);
+
+export const TrialSummary = component("TrialSummary", "A trial in a list.", {
+  id: z.string(),
+  skill: z.string(),
+  control: z.int(),
+  candidate: z.int(),
+  status: z.enum(["running", "kept", "rolled_back", "inconclusive"]),
+  reason: z.string().nullable().describe("Why it ended, and what happened next."),
+  effect: anyJson.describe("The effect that the verdict was based on."),
+  apps: strings.nullable().describe("The apps that take part. Null for all."),
+  max_finals: z.int(),
+  started_by: z.string(),
+  started_at: timestamp,
+  ends_at: timestamp.describe("When it ends at the latest."),
+  ended_at: timestamp.nullable(),
+});
+export const TrialSummaryPage = page(TrialSummary);
+
+export const TrialEffect = component("TrialEffect", "The candidate's edit ratio as a multiple of the control's.", {
+  ratio: z.number().nullable(),
+  interval: z.tuple([z.number(), z.number().nullable()]).describe("The 95% interval. Null means no upper bound."),
+  pairs: z.int().describe("The number of paired finals."),
+});
+
+export const TrialArm = component("TrialArm", "The statistics of one version in a trial.", {
+  version: z.int(),
+  drafts: z.int(),
+  finals: z.int(),
+  edit_ratio: z.number().nullable().describe("The mean edit ratio."),
+  rating: z.number().nullable().describe("The mean rating."),
+  abandoned_share: z.number().nullable().describe("The share of drafts that had no final after a day."),
+});
+
+export const Trial = component("Trial", "A comparison of two versions by how much people edit their drafts.", {
+  ...TrialSummary.shape,
+  effect: TrialEffect,
+  arms: z.object({ control: TrialArm, candidate: TrialArm }),
+});

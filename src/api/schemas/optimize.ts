@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { anyJson, component, page, strings, timestamp } from "./common.ts";
+import { Job } from "./jobs.ts";
+
+export const OptimizeJob = component("OptimizeJob", "An optimize job that has just started.", {
+  ...Job.shape,
+  warnings: strings.describe(
+    "Missing files, scripts and tools that the run cannot use, and placeholders without a value.",
+  ),
+});
+
+const roundFields = {
+  round: z.int().describe("0 is the baseline."),
+  status: z.enum(["baseline", "pending", "keep", "discard", "crash", "skipped", "metric-error"]),
+  verdict: z.string().nullable(),
+  reason: z.string().nullable(),
+  diagnosis: z.string().nullable(),
+  check_id: z.string().nullable().describe("The check that the change aims to improve."),
+  patch: z.object({ old_text: z.string(), new_text: z.string() }).nullable(),
+  commit: z.string().nullable().describe("The SHA-256 of the text that was tried."),
+  score_before: z.number().nullable(),
+  score_after: z.number().nullable(),
+  items_detail: anyJson.describe("The results for each check."),
+  guard: z.enum(["pass", "fail"]).nullable(),
+  guard_metric: z.number().nullable(),
+  strategy: z.string().nullable(),
+  repairs: z.int().describe("How often the change was rewritten because code rejected it."),
+  reworks: z.int().describe("How often the change was rewritten because it made a guard worse."),
+  tokens: z.number(),
+  cost_usd: z.number(),
+};
+
+export const Round = component("Round", "One change that an optimize job tried.", {
+  job_id: z.string(),
+  ...roundFields,
+  kind: z.string().nullable(),
+  description: z.string(),
+  started_at: timestamp,
+  decided_at: timestamp.nullable(),
+});
+export const RoundPage = page(Round);
+
+export const Sample = component("Sample", "One execution of a skill on a case.", {
+  job_id: z.string(),
+  sample: z.int(),
+  phase: z.enum(["baseline", "search", "test_original", "test_best"]),
+  case_id: z.string(),
+  rounds: z.array(z.int()).describe("The rounds whose changes were in the text."),
+  output: z.string().nullable(),
+  results: anyJson.describe("The result of each check."),
+  score: z.number().nullable(),
+  failure: z.string().nullable().describe("Why there is no score."),
+  cost_usd: z.number(),
+});
+export const SamplePage = page(Sample);
+
+export const RunExport = component("RunExport", "The decided rounds of an optimize job, with its totals.", {
+  skill: z.string().nullable(),
+  started_at: timestamp,
+  rounds: z.array(
+    z.object({
+      ...roundFields,
+      mutation_type: z.string().nullable(),
+      mutation_description: z.string(),
+      decision: z.enum(["KEEP", "REVERT"]),
+      timestamp: timestamp.nullable(),
+      seconds: z.number(),
+    }),
+  ),
+  baseline_score: z.number().nullable(),
+  final_score: z.number().nullable(),
+  total_rounds: z.int(),
+  kept: z.int(),
+  reverted: z.int(),
+  verdict: z.string().nullable(),
+  stop_reason: z.string().nullable(),
+  cost_usd: z.number(),
+});
+
+export const MeasurementRequest = component(
+  "MeasurementRequest",
+  "A text that an optimize job wants an external command to measure.",
+  {
+    key: z.string().describe("Send it back with the measurement, so that a late one cannot count for another text."),
+    wants: z.enum(["metric", "guard", "guard_metric"]).describe("`guard` is a pass or a fail. The others are numbers."),
+    round: z.int().nullable().describe("0 for the baseline, and null outside the rounds."),
+    commit: z.string().describe("The SHA-256 of `content`."),
+    content: z.string(),
+  },
+);
+
+export const Schedule = component("Schedule", "When skills are optimised unattended.", {
+  skills: strings,
+  hours: z.array(z.int()).describe("The hours of the day at which a batch starts."),
+  time_zone: z.string(),
+  rounds: z.int().describe("Per skill and batch."),
+  budget_usd: z.number().describe("Per batch, shared by all its skills."),
+});

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { component, page, strings, timestamp } from "./common.ts";
+
+const versionFields = {
+  version: z.int(),
+  source: z.enum(["manual", "auto_evolve", "review_suggestion", "optimize", "rollback"]),
+  author: z.string().describe("Who made this version."),
+  reason: z.string().nullable(),
+  job_id: z.string().nullable().describe("The job that led to this version."),
+  created_at: timestamp,
+};
+
+export const Skill = component("Skill", "One version of a skill, or of an author's layer, with its text.", {
+  name: z.string(),
+  layer: z.string().nullable().describe("The author whose layer this is. Null for the skill itself."),
+  content: z.string(),
+  description: z.string().nullable().describe("The description in the front matter."),
+  warnings: strings.describe("Where the text departs from the Agent Skills specification."),
+  ...versionFields,
+});
+
+export const SkillSummary = component("SkillSummary", "A skill in a list.", {
+  name: z.string(),
+  version: z.int().nullable().describe("The live version. Null if the skill has no text yet."),
+  updated_at: timestamp.nullable(),
+});
+export const SkillSummaryPage = page(SkillSummary);
+
+export const Version = component("Version", "An entry in a skill's history, without its text.", {
+  skill: z.string(),
+  ...versionFields,
+});
+export const VersionPage = page(Version);
+
+export const VersionDiff = component("VersionDiff", "The difference between two versions.", {
+  from: z.int(),
+  to: z.int(),
+  diff: z.string().describe("In unified format."),
+});
+
+export const Layer = component("Layer", "The live version of the rules that apply to one author only.", {
+  layer: z.string().nullable().describe("The author."),
+  version: z.int(),
+  content: z.string(),
+});
+export const LayerPage = page(Layer);
+
+export const Prompt = component("Prompt", "The text to give a model.", {
+  prompt: z.string().describe("The skill's body, without front matter and with its placeholders unfilled."),
+  version: z.int(),
+  layer_version: z.int().optional().describe("The version of the author's layer, if the prompt includes one."),
+  assignment: z.string().describe("An opaque value to send back with the draft."),
+});
+
+export const SkillSettings = component("SkillSettings", "A skill's settings, with the defaults filled in.", {
+  auto_apply: z.boolean().describe("If false, every change waits for review."),
+  model_analysis: z.boolean().describe("If false, this skill's drafts are not sent to a model for analysis."),
+  language: z.string().nullable().describe("The language of learned rules. Null uses the language of the skill."),
+  telegram_excerpts: z.boolean().describe("If true, Telegram messages may quote drafts and finals."),
+  window_days: z.int().describe("How many days an analysis covers. It looks further back if there are too few finals."),
+  trials: z.boolean().describe("If false, automatic versions go live for everyone without a trial."),
+  trial_days: z.int().describe("The maximum length of a trial."),
+  trial_finals: z.int().describe("The maximum number of finals in a trial."),
+  models: z
+    .object({ write: z.string(), analyse: z.string(), judge: z.string() })
+    .partial()
+    .describe("Overrides the default model for each role."),
+});

@@ -1,0 +1,48 @@
+// The client's types, inferred from the route table. Import only types from this module: it cannot be run.
+import type { z } from "zod";
+import type { PathParams, PathTemplate, ResponseBody, Route } from "../api/route.ts";
+import type { DeclaredRoute } from "../api/routes/index.ts";
+import type { JobResults as DeclaredJobResults } from "../features/jobs.ts";
+
+/** The caller passes parsed values, such as numbers, and may leave out whatever has a default. */
+type QueryInput<Input, Output> = Input extends undefined
+  ? undefined
+  : { [Name in keyof Input]: Name extends "cursor" ? string | null : Output[Name & keyof Output] };
+
+/** A property that is absent if the route has no such input, and optional if an empty object is valid. */
+type InputPart<Key extends string, Value> = [Value] extends [undefined]
+  ? unknown
+  : [object extends Value ? true : false, string extends Value ? true : false] extends [true, false]
+    ? { [K in Key]?: Value }
+    : { [K in Key]: Value };
+
+type CallOf<One> =
+  One extends Route<Route["method"], infer Path, infer Body, infer Query, infer Name, infer FileType>
+    ? InputPart<"params", Path extends `${string}:${string}` ? PathParams<Path> : undefined> &
+        InputPart<"query", QueryInput<z.input<Query>, z.output<Query>>> &
+        InputPart<"body", z.input<Body>> & {
+          answer: [Name | FileType] extends [never]
+            ? undefined
+            : ResponseBody<Name> | (FileType extends string ? string : never);
+        }
+    : never;
+
+/** Replaces every named type inside `T` with its structure. */
+type Expand<T> = T extends object ? (keyof T extends never ? T : { [Key in keyof T]: Expand<T[Key]> }) : T;
+
+// A declaration file copies a type alias as written, but spells out the inferred type of a constant. Going through
+// a constant keeps zod and the Worker's modules, which users do not have, out of the published declarations.
+declare function expand<T>(): Expand<T>;
+const calls = expand<{ [One in DeclaredRoute as `${One["method"]} ${PathTemplate<One["path"]>}`]: CallOf<One> }>();
+const jobResults = expand<DeclaredJobResults>();
+const problem = expand<ResponseBody<"Problem">>();
+
+/** The input and the response of every call, by method and path. */
+export type Calls = typeof calls;
+/** The `result` of a job that is done, by its kind. */
+export type JobResults = typeof jobResults;
+export type ProblemCode = (typeof problem)["code"];
+
+export type DraftView = Calls["GET /drafts/{id}"]["answer"];
+export type JobView = Calls["GET /jobs/{id}"]["answer"];
+export type SkillView = Calls["GET /skills/{name}"]["answer"];
