@@ -31,8 +31,8 @@ export class RemoteDatabase {
   }
 
   /**
-   * Not `d1 migrations apply`: its endpoint splits the text into statements, and can cut a trigger in two.
-   * A file takes D1's import, which runs it whole or not at all, and so the record of it goes in the same file.
+   * `d1 migrations apply` splits the SQL into statements and can cut a trigger in two. `--file` uses D1's import,
+   * which is atomic, so the row that records the migration goes into the same file.
    */
   apply({ name, sql }: Migration): void {
     using folder = mkdtempDisposableSync(join(tmpdir(), "whetstone-migration-"));
@@ -42,7 +42,7 @@ export class RemoteDatabase {
     this.#wrangler([...this.#execute, "--file", file]);
   }
 
-  /** The tables, columns, indexes and triggers that the migrations make and the database lacks. */
+  /** The tables, columns, indexes and triggers that the migrations create and the database lacks. */
   missing(): string[] {
     using expected = new DatabaseSync(":memory:");
     for (const { sql } of pendingMigrations(this.#folder, [])) expected.exec(sql);

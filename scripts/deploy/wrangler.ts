@@ -1,16 +1,16 @@
 import { spawnSync } from "node:child_process";
 
-export interface Call {
+interface RunOptions {
   input?: string;
-  /** Takes its output instead of showing it. It cannot ask questions then. */
+  /** Returns the output instead of printing it. Wrangler then cannot prompt. */
   capture?: boolean;
   env?: Record<string, string>;
 }
 
-export type RunWrangler = (args: string[], call: Call) => { ok: boolean; output: string };
+export type RunWrangler = (args: string[], options: RunOptions) => { ok: boolean; output: string };
 
 /** Throws if the command fails. */
-export type Wrangler = (args: string[], call?: Call) => string;
+export type Wrangler = (args: string[], options?: RunOptions) => string;
 
 export const runWrangler: RunWrangler = (args, { input, capture, env }) => {
   // On Windows wrangler is a batch file, which only a shell can start.
@@ -26,10 +26,10 @@ export const runWrangler: RunWrangler = (args, { input, capture, env }) => {
   return { ok: status === 0, output: stdout ?? "" };
 };
 
-/** Every command gets `env`. */
+/** Adds `env` to the environment of every command. */
 export function wranglerWith(run: RunWrangler, env: Record<string, string> = {}): Wrangler {
-  return (args, call = {}) => {
-    const { ok, output } = run(args, { ...call, env: { ...env, ...call.env } });
+  return (args, options = {}) => {
+    const { ok, output } = run(args, { ...options, env: { ...env, ...options.env } });
     if (ok) return output;
     // With --json, wrangler prints its error as output.
     throw new Error(`${output}"wrangler ${args.join(" ")}" failed. Fix the cause and run npm run deploy again.`);

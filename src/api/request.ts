@@ -1,11 +1,11 @@
+import type { Next } from "hono";
+import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { createDecoder, stripBom, truncate } from "../lib/text/strings.ts";
 import { SECOND } from "../lib/time.ts";
 import type { WorkerContext } from "../platform/config/env.ts";
 import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
 import type { Route } from "./route.ts";
-import type { Next } from "hono";
-import { z } from "zod";
 
 const DRAIN_TIMEOUT = 30 * SECOND;
 const DRAIN_IDLE_TIMEOUT = 5 * SECOND;
@@ -75,7 +75,9 @@ export async function readBody(request: Request, { bodyFile }: Route): Promise<u
   try {
     return text === "" ? {} : JSON.parse(stripBom(text));
   } catch (error) {
-    const hint = bodyFile ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain." : "";
+    const hint = bodyFile
+      ? " To send a file as it is, give its Content-Type, such as text/markdown or text/plain."
+      : "";
     throw new Problem("malformed_request", `The body is not valid JSON: ${(error as Error).message}.${hint}`);
   }
 }
@@ -110,7 +112,10 @@ export function readQuery(raw: Record<string, string[] | undefined>, route: Rout
 function unknownParameter(name: string, fields: object): Problem {
   const known = Object.keys(fields).map((field) => (field === "context" ? `${TAG_PREFIX}KEY` : field));
   const advice = `This call takes ${known.join(", ") || "no query parameters"}.`;
-  return new Problem("invalid_input", `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" is not a known parameter. ${advice}`);
+  return new Problem(
+    "invalid_input",
+    `query: "${truncate(name, MAX_NAME_LENGTH_SHOWN)}" is not a known parameter. ${advice}`,
+  );
 }
 
 function decode(bytes: ArrayBuffer): string {

@@ -16,7 +16,8 @@ export function expectDeclaredResponse(method, path, status, body) {
   const { route } = patterns.find(({ route, pattern }) => route.method === method && pattern.test(pathname)) ?? {};
   expectMatch(status < 300 ? schemasByName[route.response] : schemas.Problem, body, `${method} ${path}`);
   // Erasure and retention cut parts out of a result. Kinds that a test defines have no schema.
-  const result = route?.response === "Job" && body.status === "done" && !body.dropped_at && findJobKind(body.kind)?.result;
+  const result =
+    route?.response === "Job" && body.status === "done" && !body.dropped_at && findJobKind(body.kind)?.result;
   if (result) expectMatch(result, body.result, `the ${body.kind} job`);
 }
 

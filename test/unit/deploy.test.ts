@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
-import { deploy } from "../../scripts/deploy/steps.ts";
+import { deploy } from "../../scripts/deploy/main.ts";
 import { fakeWorker, fakeWrangler } from "../support/fake-wrangler.ts";
 
 const YES = { askYesNo: async () => true };
@@ -52,13 +52,13 @@ it("applies every migration with its triggers, and then has nothing to ask", asy
   expect(printed()).toMatch(/^\nWhetstone is running/);
 });
 
-it("deploys nothing after a no to the migrations", async () => {
+it("deploys nothing if the user declines the migrations", async () => {
   const { run, deployedTo, query } = await setUp();
   await expect(run({ askYesNo: async () => false })).rejects.toThrow("Nothing was deployed");
   expect([deployedTo(), query("select name from sqlite_master")]).toEqual([false, []]);
 });
 
-it("asks which of two accounts, or names them", async () => {
+it("asks which of two accounts to use, or lists them if it cannot ask", async () => {
   const accounts = [
     { id: "a1", name: "Home" },
     { id: "b2", name: "Work" },
@@ -76,7 +76,7 @@ it.each([
   ["drop trigger trend_on_call", "lacks the trigger trend_on_call"],
   ["alter table drafts drop column edit_summary", "lacks the column drafts.edit_summary"],
   ["insert into d1_migrations (name) values ('9999_later.sql')", "from a newer release"],
-])("deploys nothing onto another schema: %s", async (change, message) => {
+])("deploys nothing if the schema differs: %s", async (change, message) => {
   const { run, deployedTo, query } = await setUp();
   await run();
   query(change);

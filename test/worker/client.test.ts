@@ -33,14 +33,14 @@ describe("the client", () => {
     });
   });
 
-  it("stores a draft once when the replies get lost", async () => {
+  it("stores a draft once when the responses get lost", async () => {
     const { client, line } = connect();
     line.repliesToLose = 2;
     const { id } = await client.recordDraft({ skill: "lossy" }, "Hello");
     expect((await api("GET", "/drafts?skill=lossy")).items.map((draft) => draft.id)).toEqual([id]);
   });
 
-  it("gives a file back byte for byte, and nothing for a 204", async () => {
+  it("returns a file byte for byte, and nothing for a 204", async () => {
     const { client } = connect();
     const params = { name: "files", path: "references/tone of voice.md" };
     await client.api("PUT /skills/{name}", { params, body: { content: "\uFEFFText.\r\n" } });
@@ -61,7 +61,7 @@ describe("the client", () => {
 });
 
 describe("during a trial, the client", () => {
-  it("flips a coin for each draft, also for calls made at once", async () => {
+  it("gets a new assignment for each draft, even for concurrent calls", async () => {
     const draftsByArm = await startTrial("coins");
     const { client } = connect();
     await client.getPrompt("coins");

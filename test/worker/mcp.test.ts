@@ -64,7 +64,7 @@ describe.each([
     await expect(call("approve_proposal", { id: no.id })).rejects.toThrow("rejected");
   });
 
-  it("keeps an app key from proposals and from other skills, and out once it is revoked", async () => {
+  it("denies an app key proposals and other skills, and everything once it is revoked", async () => {
     const { id, skill } = await pendingProposal(`closed-${era}`);
     const draft = await api("POST", "/drafts", { skill, ai_draft: "Private." });
     const key = await api("POST", "/keys", { name: `tied-${era}`, skills: ["other"] });
@@ -83,7 +83,7 @@ describe.each([
     await expect(call("record_draft", { skill: "other", ai_draft: "Hi" })).rejects.toThrow("unknown or revoked");
   });
 
-  it("is told which argument is at fault", async () => {
+  it("is told which argument is invalid", async () => {
     const { call } = await connect();
     await expect(call("get_prompt", undefined)).rejects.toThrow("skill: is required");
     await expect(call("get_prompt", { skill: "a", autor: "mina" })).rejects.toThrow("autor");
@@ -92,7 +92,7 @@ describe.each([
   });
 });
 
-it("/mcp refuses a missing key, another origin and a GET", async () => {
+it("/mcp rejects a missing key, another origin and a GET", async () => {
   const headers = { authorization: "Bearer test-admin-key" };
   expect((await send("/mcp", { method: "POST" })).status).toBe(401);
   expect((await send("/mcp", { method: "POST", headers: { ...headers, origin: "http://a.test" } })).status).toBe(403);

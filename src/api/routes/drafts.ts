@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
@@ -11,7 +12,6 @@ import { requireSkillAccess } from "../../platform/auth/caller.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
-import { z } from "zod";
 
 /** Accepts `{drafts}` or a bare array. */
 const batchBody = z.preprocess(

@@ -1,8 +1,23 @@
+import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
-import { CASE_STATUSES, acceptCases, addCases, addDraftInputsAsCases, capturedCasesInput, checklistWrite, findCases, loadEvals, needsOfSkill, removeCase, removeCases, replaceCasesWrites, requireChecklist } from "../../evals/store.ts";
+import {
+  acceptCases,
+  addCases,
+  addDraftInputsAsCases,
+  CASE_STATUSES,
+  capturedCasesInput,
+  checklistWrite,
+  findCases,
+  loadEvals,
+  needsOfSkill,
+  removeCase,
+  removeCases,
+  replaceCasesWrites,
+  requireChecklist,
+} from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -10,8 +25,7 @@ import { type Page, optionalPageQuery, pageOf } from "../../platform/db/page.ts"
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { parseInput } from "../request.ts";
-import { type Method, type Route, type SchemaName, route } from "../route.ts";
-import { z } from "zod";
+import { type Method, type Route, route, type SchemaName } from "../route.ts";
 
 /** A route that responds with 404 unless the skill has a live version. */
 function skillRoute<

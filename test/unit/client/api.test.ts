@@ -71,7 +71,7 @@ describe("a call", () => {
     expect(calls).toHaveLength(1);
   });
 
-  it("is repeated unasked only if it is a GET", async () => {
+  it("is retried by default only if it is a GET", async () => {
     const { api, calls } = service(problem(503));
     await outcome(api("GET /skills"));
     await outcome(api("POST /debates", { body: { task: "Plan." } }));
@@ -87,18 +87,18 @@ describe("a call", () => {
     expect(calls[1].at - calls[0].at).toBeGreaterThanOrEqual(7000);
   });
 
-  it("hands a long Retry-After to the caller", async () => {
+  it("passes a long Retry-After to the caller", async () => {
     const { client, calls } = service(problem(429, { "retry-after": "3600" }));
     expect(await outcome(client.recordFinal("d", "Hi"))).toMatchObject({ status: 429, retryAfterMs: 3_600_000 });
     expect(calls).toHaveLength(1);
   });
 
-  it("gives up on a silent service", async () => {
+  it("times out if the service does not respond", async () => {
     const error = await outcome(service(silence).client.recordFinal("d", "Hi"));
     expect(error).toMatchObject({ status: 0, detail: expect.stringContaining("did not answer within 10 s") });
   });
 
-  it("stops in a pause when it is aborted", async () => {
+  it("can be aborted between retries", async () => {
     const { api, calls } = service(problem(503, { "retry-after": "9" }));
     const stop = new AbortController();
     const call = api("GET /skills", { signal: stop.signal }).catch((error) => error);
@@ -120,7 +120,7 @@ describe("a call", () => {
 });
 
 describe("the prompt cache", () => {
-  it("holds for 30 seconds for each skill, author and context", async () => {
+  it("caches for 30 seconds for each skill, author and context", async () => {
     const { client, calls } = service(PROMPT);
     await client.getPrompt("a", { author: "x", context: { p: 1, q: "2" } });
     vi.advanceTimersByTime(29_999);
@@ -134,7 +134,7 @@ describe("the prompt cache", () => {
     expect(calls).toHaveLength(5);
   });
 
-  it("waits two seconds for a silent service, rests, and then takes its answer again", async () => {
+  it("times out after two seconds, waits for the cooldown, and then refreshes", async () => {
     const { client, calls } = service(PROMPT, silence, json({ prompt: "New.", version: 2, assignment: "v2" }));
     await client.getPrompt("a");
     vi.advanceTimersByTime(30_000);
