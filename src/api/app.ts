@@ -1,16 +1,16 @@
+import { Hono } from "hono";
 import { dashboard } from "../dashboard/index.ts";
 import { Problem } from "../lib/errors.ts";
 import { authenticate } from "../platform/auth/caller.ts";
-import { type Env, type WorkerContext, servicesOf } from "../platform/config/env.ts";
+import { type Env, servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { serveMcp } from "./mcp.ts";
 import { problemResponse } from "./problems.ts";
 import { limitBody, readBody, readQuery } from "./request.ts";
-import { type ResponseBody, type Route, callRoute } from "./route.ts";
+import { callRoute, type ResponseBody, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
-import { Hono } from "hono";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 

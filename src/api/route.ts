@@ -1,9 +1,9 @@
+import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { parseInput } from "./request.ts";
-import { z } from "zod";
 import type * as schemas from "./schemas/index.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";

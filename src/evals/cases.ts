@@ -7,15 +7,17 @@ import { fitsIn } from "../platform/config/fields.ts";
 import { CsvTable, findCsvHeader, INPUT_COLUMN, isNullCell } from "./csv.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
-export const caseSchema = z.object({
-  id: z.string(),
-  input: z.string(),
-  variables: z.record(z.string(), z.string()).optional(),
-  /** Statements that must be true of this case's output, in addition to the checklist. */
-  expectations: z.array(z.string()).optional(),
-  /** Paths of the files that the input mentions. */
-  files: z.array(z.string()).optional(),
-});
+export const caseSchema = z
+  .object({
+    id: z.string(),
+    input: z.string(),
+    variables: z.record(z.string(), z.string()).optional(),
+    /** Statements that must be true of this case's output, in addition to the checklist. */
+    expectations: z.array(z.string()).optional(),
+    /** Paths of the files that the input mentions. */
+    files: z.array(z.string()).optional(),
+  })
+  .meta({ id: "Case", description: "An input to test a skill with." });
 export type Case = z.infer<typeof caseSchema>;
 
 export const CASE_FORMATS = ["text", "lines", "json", "jsonl", "csv"] as const;

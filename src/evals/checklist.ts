@@ -47,13 +47,25 @@ const itemFields = strictObject({
   json: z.literal([true, "allow_fence"]).optional(),
 });
 
-/** An item as its author wrote it. A mechanical one needs no question. */
-export const itemSchema = z.object({
-  ...itemFields.shape,
-  id: z.string(),
-  contains: z.array(z.string()).optional(),
-  lacks: z.array(z.string()).optional(),
-});
+/** An item after parsing, as it is stored and returned. A mechanical one needs no question. */
+export const itemSchema = z
+  .object({
+    id: z.string(),
+    question: z.string().optional(),
+    description: z.string().optional(),
+    weight: z.number(),
+    guard: z.boolean().describe("A guard must not get worse, and does not count towards the score."),
+    words: range.optional(),
+    characters: range.optional(),
+    contains: z.array(z.string()).optional(),
+    lacks: z.array(z.string()).optional(),
+    case_sensitive: z.boolean().optional(),
+    whole_words: z.boolean().optional(),
+    regex: z.string().optional(),
+    not_regex: z.string().optional(),
+    json: z.union([z.literal(true), z.literal("allow_fence")]).optional(),
+  })
+  .meta({ id: "ChecklistItem", description: "Code decides an item that has a mechanical key, and a model any other." });
 export type ChecklistItem = z.output<typeof itemSchema>;
 /** An item, or a case's expectation, ready to be applied to an output. */
 export const checkSchema = itemSchema.extend({ question: z.string() });
@@ -98,7 +110,15 @@ export const checklistFields = strictObject({
 });
 
 /** A checklist as it is stored and returned. */
-export const storedChecklistSchema = z.object({ ...checklistFields.shape, items: z.array(itemSchema) });
+export const storedChecklistSchema = z
+  .object({
+    name: z.string().optional(),
+    version: z.union([z.string(), z.number()]).optional(),
+    description: z.string().optional(),
+    items: z.array(itemSchema),
+    scoring: z.object({ method: z.literal("weighted_average") }),
+  })
+  .meta({ id: "Checklist", description: "The checks that score a skill's outputs." });
 export type Checklist = z.output<typeof storedChecklistSchema>;
 
 function parseText(text: string): unknown {

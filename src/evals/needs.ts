@@ -2,12 +2,14 @@ import { z } from "zod";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
-/** What a skill needs but a run cannot provide. A run only sends text to a model, with no tools or file system. */
-export const needsSchema = z.object({
-  missing_files: z.array(z.string()),
-  scripts: z.array(z.string()),
-  tools: z.array(z.string()),
-});
+/** A run only sends text to a model, with no tools or file system. */
+export const needsSchema = z
+  .object({
+    missing_files: z.array(z.string()),
+    scripts: z.array(z.string()),
+    tools: z.array(z.string()),
+  })
+  .meta({ id: "Needs", description: "What a skill depends on that Whetstone cannot provide in a run." });
 export type SkillNeeds = z.infer<typeof needsSchema>;
 
 const MAX_PATH_LENGTH = 300;

@@ -22,7 +22,9 @@ export const editSchema = z.object({ before: z.string(), after: z.string() });
 export type Edit = z.infer<typeof editSchema>;
 
 /** One reason why a change needs review. `detail` is sent to Telegram, so it must never quote a draft or a final. */
-export const riskSchema = z.object({ code: z.string(), detail: z.string() });
+export const riskSchema = z
+  .object({ code: z.string(), detail: z.string() })
+  .meta({ id: "Risk", description: "A reason why a change needs review." });
 export type Risk = z.infer<typeof riskSchema>;
 
 /** Returns a risk for each condition that is true. */

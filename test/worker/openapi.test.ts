@@ -1,9 +1,9 @@
+import { env } from "cloudflare:workers";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
+import { describe, expect, it } from "vitest";
 import { routes } from "../../src/api/routes/index.ts";
 import { riskyEdits } from "../support/edits.ts";
 import { request, send } from "../support/worker.ts";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { env } from "cloudflare:workers";
-import { describe, expect, it } from "vitest";
 
 const document = await (await send("/openapi.json")).json();
 

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, expect, it } from "vitest";
-import { exchange } from "../../src/client/http.ts";
+import { sendRequest } from "../../src/client/http.ts";
 import { open } from "../support/dashboard.ts";
 import { api, request, send } from "../support/worker.ts";
 
@@ -34,7 +34,7 @@ it("gives API advice to API clients, and leaves it off the dashboard", async () 
 
 it("passes the code to the typed client's error", async () => {
   const fetch = (url, init) => send(new URL(url).pathname, init);
-  await expect(exchange(fetch, "https://whetstone.test/v1/jobs", {}, 5000)).rejects.toMatchObject({
+  await expect(sendRequest(fetch, "https://whetstone.test/v1/jobs", {}, 5000)).rejects.toMatchObject({
     status: 401,
     code: "unauthorized",
   });

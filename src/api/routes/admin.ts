@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { exportPage } from "../../features/backup/export.ts";
 import { restoreInput, restoreRecords } from "../../features/backup/restore.ts";
 import { erasureInput, startErasure } from "../../features/privacy/erasure.ts";
@@ -7,7 +8,6 @@ import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
-import { z } from "zod";
 
 export const spendRoutes = [
   route({

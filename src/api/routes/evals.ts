@@ -21,7 +21,7 @@ import {
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
-import { type Page, optionalPageQuery, pageOf } from "../../platform/db/page.ts";
+import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts";
 import { attachFile, filePathField, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { parseInput } from "../request.ts";

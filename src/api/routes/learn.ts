@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
@@ -5,12 +6,11 @@ import { nonEmptyTextField, skillNameField } from "../../platform/config/fields.
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
-import { PROPOSAL_STATUSES, listProposals, requireProposal } from "../../skills/proposals/proposal.ts";
+import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
-import { z } from "zod";
 
 export const learnRoutes = [
   route({

@@ -1,4 +1,12 @@
-import { exportJson, exportTsv, listRounds, listSamples, requireRun, sampleFilters } from "../../features/optimize/log.ts";
+import { z } from "zod";
+import {
+  exportJson,
+  exportTsv,
+  listRounds,
+  listSamples,
+  requireRun,
+  sampleFilters,
+} from "../../features/optimize/log.ts";
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
@@ -6,7 +14,6 @@ import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resum
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
-import { z } from "zod";
 
 export const optimizeRoutes = [
   route({

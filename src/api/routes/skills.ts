@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { labelField, reasonField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { findLiveLayers, layerName, splitLayerName } from "../../skills/layers.ts";
@@ -5,9 +6,17 @@ import { undoVersion } from "../../skills/proposals/decide.ts";
 import { rollBack, saveSkill } from "../../skills/publish.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../skills/settings.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
-import { type Version, diffVersions, listSkills, listVersions, requireKnownSkill, requireLiveVersion, requireVersion, versionRange } from "../../skills/versions.ts";
+import {
+  diffVersions,
+  listSkills,
+  listVersions,
+  requireKnownSkill,
+  requireLiveVersion,
+  requireVersion,
+  type Version,
+  versionRange,
+} from "../../skills/versions.ts";
 import { type ResponseBody, route } from "../route.ts";
-import { z } from "zod";
 
 /** Who made a change and why, for the history. */
 export const auditFields = { author: labelField.nullish(), reason: reasonField.nullish() };

@@ -8,23 +8,7 @@ export const Axes = component("Axes", "What a skill's outputs are judged on.", {
 
 export const ImportedAxes = component("ImportedAxes", "The skills whose axes were set.", { skills: strings });
 
-export const Champion = component("Champion", "A skill's best output so far.", {
-  skill: z.string(),
-  champion_id: z.string(),
-  champion_input: z.string().nullable(),
-  champion_output: z.string(),
-  status: z.enum(["active", "stable", "unstable", "manual_intervention_required"]),
-  init_method: z.enum(["full_benchmark", "challenge", "manual"]),
-  benchmark_source: z.enum(["online_expert", "cross_model", "graceful_degradation"]).nullable(),
-  eval_axes_used: strings,
-  defenses: z.int().describe("The total number of challenges that it has won."),
-  consecutive_defenses: z.int(),
-  consecutive_losses: z.int(),
-  reinit_due: z.enum(["unstable", "unused"]).nullable().describe("Why the next challenge first re-initialises it."),
-  reinit_count_this_month: z.int(),
-  created_at: timestamp,
-  last_used: timestamp,
-});
+export { championViewSchema as Champion } from "../../features/arena/champion/state.ts";
 
 export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A former champion in a list.", {
   id: z.string(),

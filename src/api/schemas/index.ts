@@ -1,9 +1,8 @@
 // The response bodies of the API. Each export is a component of /openapi.json, and routes refer to it by name.
-// Requests never load these modules: only the compiler, the OpenAPI document and the tests read them.
+// These modules are not loaded at start-up: only the compiler, the OpenAPI document and the tests read them.
 export * from "./admin.ts";
 export * from "./arena.ts";
 export * from "./drafts.ts";
-export * from "./evals.ts";
 export * from "./jobs.ts";
 export * from "./learn.ts";
 export * from "./optimize.ts";

@@ -20,15 +20,16 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
 });
 export const JobSummaryPage = page(JobSummary);
 
-/** The result of `draft_cases` is `DraftCasesResult`. */
-function resultName(kind: string): string {
-  return `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
-}
+/** Unless a result's schema has a name, it is named after its kind: `DraftCasesResult` for `draft_cases`. */
+const results = jobKinds.map(({ kind, result }) => {
+  const id = result.meta()?.id ?? `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
+  return { kind, id, schema: result.meta({ id }) };
+});
 
 export const JobResults = component(
   "JobResults",
   "The `result` of a job that is done, by its kind.",
-  Object.fromEntries(jobKinds.map(({ kind, result }) => [kind, result.meta({ id: resultName(kind) })])),
+  Object.fromEntries(results.map(({ kind, schema }) => [kind, schema])),
 );
 
 export const Job = z
@@ -36,9 +37,9 @@ export const Job = z
   .meta({
     id: "Job",
     description: "Work that runs in the background.",
-    allOf: jobKinds.map(({ kind }) => ({
+    allOf: results.map(({ kind, id }) => ({
       if: { properties: { kind: { const: kind }, status: { const: "done" } } },
       // biome-ignore lint/suspicious/noThenProperty: it is a JSON Schema keyword.
-      then: { properties: { result: { $ref: `#/components/schemas/${resultName(kind)}` } } },
+      then: { properties: { result: { $ref: `#/components/schemas/${id}` } } },
     })),
   });

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { riskSchema } from "../../skills/gate.ts";
+import { conditionSchema } from "../../skills/learned-rules.ts";
 import { anyJson, component, orNull, page, strings, timestamp } from "./common.ts";
 
 const trendFields = {
@@ -16,11 +18,6 @@ export const Trend = component("Trend", "How much people edit a skill's drafts o
   versions: z
     .array(z.object({ version: z.int().nullable().describe("Null for drafts without a version."), ...trendFields }))
     .describe("Oldest first, over all time."),
-});
-
-export const Condition = component("Condition", "The context tag that a rule is limited to.", {
-  key: z.string(),
-  value: z.string(),
 });
 
 export const RuleReview = component("RuleReview", "How a rule has performed since it went live.", {
@@ -41,7 +38,7 @@ export const Rule = component("Rule", "A learned rule.", {
   text: z.string(),
   status: z.enum(["standing", "pending", "rejected"]),
   layer: z.string().nullable().describe("The author that the rule is limited to."),
-  condition: orNull(Condition),
+  condition: conditionSchema.nullable().describe("The context tag that the rule is limited to."),
   key: z.string().nullable().describe("Identifies the habit. Null if the rule was written or reworded in the file."),
   merged_keys: strings.describe("The keys of other habits that were merged into this rule."),
   habit: anyJson.describe("The miner's description of the habit."),
@@ -68,8 +65,6 @@ export const Change = component("Change", "One edit to a skill's text.", {
   new_text: z.string(),
 });
 
-export const Risk = component("Risk", "A reason why a change needs review.", { code: z.string(), detail: z.string() });
-
 export const Evidence = z
   .looseObject({
     figures: z.string().describe("The numbers in one sentence, which quotes no draft."),
@@ -94,7 +89,7 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   diff: z.string(),
   evidence: Evidence,
   classification: z.enum(["safe", "risky"]),
-  reasons: z.array(Risk),
+  reasons: z.array(riskSchema),
   gate_version: z.int().nullable().describe("The version of the gate that classified it."),
   rule_key: z.string().nullable(),
   review: anyJson.describe("The latest review of the rule that it added."),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { caseSchema } from "../../evals/cases.ts";
 import { component, page, strings, timestamp } from "./common.ts";
 
 const versionFields = {
@@ -66,3 +67,14 @@ export const SkillSettings = component("SkillSettings", "A skill's settings, wit
     .partial()
     .describe("Overrides the default model for each role."),
 });
+
+export const AttachedFile = component("AttachedFile", "A text file that is attached to a skill.", {
+  path: z.string(),
+  bytes: z.int(),
+});
+export const AttachedFilePage = page(AttachedFile);
+
+// Job results include these too, so they are declared beside their features.
+export { storedChecklistSchema as Checklist } from "../../evals/checklist.ts";
+export { needsSchema as Needs } from "../../evals/needs.ts";
+export const CasePage = page(caseSchema);

@@ -84,7 +84,7 @@ type DebateInput = z.infer<typeof debateInput>;
 /** A text's id names the round and the role that wrote it, such as `2-AB`. */
 const debateRoundSchema = decisionSchema(contenderSchema).extend({
   round: z.int(),
-  candidates: z.record(contenderSchema, z.string()),
+  candidates: z.object({ A: z.string(), B: z.string(), AB: z.string() }),
   critique: z.array(weaknessSchema),
   /** The next round's A. */
   leader: z.string(),

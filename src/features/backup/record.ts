@@ -26,7 +26,10 @@ export const backupRecord = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("object"),
     object: z.string().regex(/^(skill|job):./),
-    entry: z.union([z.strictObject({ journal: journalPart }), z.strictObject({ key: z.string(), value: z.unknown() })]),
+    entry: z.union([
+      z.strictObject({ journal: journalPart }),
+      z.strictObject({ key: z.string(), value: z.unknown().nonoptional() }),
+    ]),
   }),
   z.strictObject({ type: z.literal("table"), table: z.string() }),
   z.strictObject({ type: z.literal("row"), table: z.string(), row: z.record(z.string(), cell) }),

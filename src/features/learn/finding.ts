@@ -3,7 +3,7 @@
 
 import { z } from "zod";
 import { basisSchema, categorySchema, editSchema } from "../../skills/gate.ts";
-import type { Habit } from "./miner/habit.ts";
+import { habitSchema } from "./miner/habit-schema.ts";
 
 /** A corrected fact needs fewer drafts, because a wrong fact does more harm and a person always reviews the change. */
 export const MIN_CORRECTIONS = 2;
@@ -27,9 +27,6 @@ export type AnyDraft = Omit<Example, "final"> & { final?: string };
 export function isEdited({ draft, final = draft }: AnyDraft): boolean {
   return draft !== final;
 }
-
-/** The API promises only a habit's `kind`. Its other fields are internal to the miner. */
-const habitSchema = z.looseObject({ kind: z.string() }) as z.ZodType as z.ZodType<Habit>;
 
 /** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
 export const findingSchema = z.object({

@@ -75,16 +75,18 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
   });
 }
 
-export const taskReportSchema = executionResultSchema.extend({
-  verdict: z.enum(["met", "short", "unscored", "conversation"]),
-  /** The weighted share of criteria met. Null until every one has a verdict. */
-  score: z.number().nullable(),
-  summary: z.string().nullable(),
-  criteria: z.array(criterionVerdictSchema),
-  assumptions: z.array(z.string()),
-  /** What the user could add in a follow-up, if the result fails some criteria. */
-  could_add: z.array(z.string()),
-});
+export const taskReportSchema = executionResultSchema
+  .extend({
+    verdict: z.enum(["met", "short", "unscored", "conversation"]),
+    /** The weighted share of criteria met. Null until every one has a verdict. */
+    score: z.number().nullable(),
+    summary: z.string().nullable(),
+    criteria: z.array(criterionVerdictSchema),
+    assumptions: z.array(z.string()),
+    /** What the user could add in a follow-up, if the result fails some criteria. */
+    could_add: z.array(z.string()),
+  })
+  .meta({ id: "TaskReport", description: "A task's result and its evaluation." });
 export type TaskReport = z.infer<typeof taskReportSchema>;
 
 export function toChecks({ acceptance_criteria }: Specification): Check[] {

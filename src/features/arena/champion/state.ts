@@ -214,8 +214,9 @@ export const championViewSchema = championSchema
     champion_output: z.string(),
     champion_input: z.string().nullable(),
     reinit_count_this_month: z.int(),
-    reinit_due: reinitReasonSchema.nullable(),
-  });
+    reinit_due: reinitReasonSchema.nullable().describe("Why the next challenge first re-initialises it."),
+  })
+  .meta({ id: "Champion", description: "A skill's best output so far." });
 export type ChampionView = z.infer<typeof championViewSchema>;
 
 export function toChampionView(skill: string, state: ChampionState, now: number): ChampionView {

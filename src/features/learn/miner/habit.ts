@@ -1,43 +1,11 @@
+import type { z } from "zod";
 import type { Edit } from "../../../skills/gate.ts";
-import type { Feature } from "./habits/features.ts";
-import type { SentenceType } from "./habits/sentence-types.ts";
+import type { habitSchema } from "./habit-schema.ts";
 import type { Sentence } from "./outline.ts";
 import type { Span } from "./tokens.ts";
 
-/**
- * A recurring edit, as plain data that can be stored and tested on any draft later. Stored habits must stay readable,
- * so the property names and kind strings are fixed.
- *
- * Phrases are token keys joined by spaces. `undone` reverses a habit: an undone `cut` means that people add such
- * sentences.
- */
-export type Habit =
-  /** Everything below the first line is cut. */
-  | { kind: "first_line"; undone?: boolean }
-  /**
-   * Sentences are cut by type (such as apologies), or by their opening words, a phrase in them or their section
-   * heading.
-   */
-  | { kind: "cut"; by: "type"; value: SentenceType; undone?: boolean }
-  | { kind: "cut"; by: "opening" | "mention" | "section"; value: string; undone?: boolean }
-  /** One boilerplate sentence is replaced by another. */
-  | { kind: "rewrite"; from: string; to: string }
-  | { kind: "replace"; from: string; to: string }
-  | { kind: "drop"; phrase: string }
-  | { kind: "add"; phrase: string }
-  | { kind: "ending"; from: string; to: string }
-  /**
-   * Many short words and endings change together: a change of formality in a language that `Feature` does not cover.
-   */
-  | { kind: "register"; swaps: [from: string, to: string][] }
-  | { kind: "spelling"; to: "british" | "american" }
-  /** The first line's verb is put in the imperative. */
-  | { kind: "imperative"; undone?: boolean }
-  /** Without `from` the feature is added. Without `to` it is removed or, if `thinned`, used less. */
-  | { kind: "feature"; from?: Feature; to?: Feature; thinned?: true }
-  /** An empty phrase means no greeting or sign-off. Without `from`, any other phrase is replaced by `to`. */
-  | { kind: "greeting" | "sign_off"; from?: string; to: string; signature?: string }
-  | { kind: "length"; of: "text" | "sentences"; direction: "shorter" | "longer"; factor: number };
+/** A recurring edit, as plain data that can be stored and tested on any draft later. */
+export type Habit = z.infer<typeof habitSchema>;
 
 export type HabitOf<Kind extends Habit["kind"]> = Habit & { kind: Kind };
 
