@@ -12,7 +12,7 @@ export interface AttachedFile {
 }
 
 /** All files are sent with every call, so together they must fit well within a model's context window. */
-export const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
+const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
 
 /** A relative path that is safe to write on any operating system and to include in a prompt. */
 export const filePathField = z

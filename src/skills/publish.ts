@@ -128,9 +128,9 @@ export async function rollBack(
   services: Services,
   skill: string,
   version: number,
-  editor: SaveOptions,
+  options: SaveOptions,
 ): Promise<Version> {
   const { content } = await requireVersion(services, skill, version);
-  const reason = editor.reason ?? `Back to version ${version}`;
-  return saveSkill(services, skill, content, { ...editor, reason }, "rollback");
+  const reason = options.reason ?? `Back to version ${version}`;
+  return saveSkill(services, skill, content, { ...options, reason }, "rollback");
 }

@@ -28,7 +28,7 @@ describe("what a mail client adds", () => {
     ["card", UNSIGNED, `${UNSIGNED}\n\n${TAILS["a card with its own closing"]}`],
     ["typography", ...UNEDITED["all at once"]],
     ["markup", ...UNEDITED["bold rendered"]],
-  ])("is stored as no edit, and raises nothing: %s", async (skill, draft, final, format) => {
+  ])("is stored as no edit, and yields no proposal: %s", async (skill, draft, final, format) => {
     await post(mails(skill, draft, final, format));
     expect(await api("GET", `/drafts/${skill}-0`)).toMatchObject({
       edit_ratio: 0,
@@ -40,7 +40,7 @@ describe("what a mail client adds", () => {
   it.each([
     ["notice", FOOTERS["a legal notice"]],
     ["reference", FOOTERS["a reference in a sentence"]],
-  ])("raises nothing when only its repetition tells: %s", async (skill, footer) => {
+  ])("yields no proposal when it is only recognisable by repetition: %s", async (skill, footer) => {
     await post(mails(skill, UNSIGNED, `${UNSIGNED}\n\n${footer}`));
     expect(await learn(skill)).toMatchObject({ finals: 6, patterns: [] });
   });
@@ -55,7 +55,7 @@ describe("what a mail client adds", () => {
 });
 
 describe("a discarded draft", () => {
-  it("is wholly edited in the trend, and no evidence", async () => {
+  it("counts as fully edited in the trend, and is not used as evidence", async () => {
     await post(mails("discarded", SIGNED, TAILS["Apple Mail"]));
     expect((await api("GET", "/skills/discarded/trend")).weeks).toMatchObject([{ finals: 6, edit_ratio: 1 }]);
     expect(await learn("discarded")).toMatchObject({ finals: 0, patterns: [] });

@@ -43,7 +43,7 @@ it("keeps what lowers the metric and holds the guard, and asks for the guard onl
   expect(model.requests[0].user).toMatch(/Seconds that the suite takes.*3 slow tests.*at most 1 changes/s);
 });
 
-it("holds a numeric guard to its tolerance from the baseline, so that losses cannot add up", async () => {
+it("compares a numeric guard with the baseline, so that losses cannot accumulate", async () => {
   const added = (content) => content.split("- Add").length - 1;
   const job = await run(
     { rounds: 2, metric: { guard: { direction: "lower", tolerance: 0.05 } } },
@@ -56,7 +56,7 @@ it("holds a numeric guard to its tolerance from the baseline, so that losses can
   ]);
 });
 
-it("tames noise with a median, min_delta and a confirming run", async () => {
+it("handles noise with a median, min_delta and a confirming run", async () => {
   const values = {
     0: [5, 5, 5],
     1: [5, 99, 5],
@@ -92,7 +92,7 @@ it.each([{ guard: { direction: "lower" } }, { confirm: true }])(
   },
 );
 
-it("stops at the target, and prunes a line that a later one made needless", async () => {
+it("stops at the target, and prunes a line that a later one made redundant", async () => {
   const job = await run({ rounds: 9, target_score: 2, metric: {} }, ["- Some.", "- All."], ({ content }) =>
     content.includes("All") ? 2 : Number(content.includes("Some")),
   );
@@ -109,7 +109,7 @@ it("fails where the baseline's guard fails, and measures again on a resume", asy
   expect(resumed.result.stop_reason).toBe("max_rounds");
 });
 
-it("refuses an answer that is repeated or of the wrong kind, and goes on waiting", async () => {
+it("rejects a repeated or wrongly typed measurement, and keeps waiting", async () => {
   const job = await finish(await begin({ metric: { guard: true } }));
   const post = async (body) => (await request("POST", `/jobs/${job.id}/measurements`, body)).status;
   const first = { key: job.waiting_for.key, value: 1 };

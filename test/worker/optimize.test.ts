@@ -24,7 +24,7 @@ beforeEach(() => {
 });
 
 describe("a run", () => {
-  it("proposes the best text, and leaves the live skill alone until a person says yes", async () => {
+  it("proposes the best text, and leaves the live skill alone until a person approves", async () => {
     const job = await optimise();
     expect(job).toMatchObject({ status: "done", error: null });
     expect(job.result).toMatchObject({
@@ -118,7 +118,7 @@ describe("a run", () => {
   });
 });
 
-describe("money", () => {
+describe("cost", () => {
   it.each([0.001, 0.06, 0.12, 0.4])(
     "never exceeds a budget of $%d, even where every call costs its worst",
     async (budget_usd) => {
@@ -137,7 +137,7 @@ describe("money", () => {
     },
   );
 
-  it("caches the body, with the changes on trial after it", async () => {
+  it("caches the body, with the pending changes after it", async () => {
     await optimise({ rounds: 1 }, await newSkill(`${CONTENT}${"A long paragraph of guidance.\n".repeat(200)}`));
     const firstBlocks = new Set(calls("write").map(({ body }) => JSON.stringify(body.system[0])));
     expect([...firstBlocks].map((block) => JSON.parse(block).cache_control)).toEqual([{ type: "ephemeral" }]);
@@ -145,7 +145,7 @@ describe("money", () => {
 });
 
 describe("when things fail", () => {
-  it("counts a cut or refused call as missing, never as a zero", async () => {
+  it("counts a truncated or refused call as missing, never as a zero", async () => {
     const answer = world([]);
     model.respond = (one) => {
       const turn = model.requests.length % 5;
@@ -159,7 +159,7 @@ describe("when things fail", () => {
     expect(items.every(({ score, failure }) => (score === null) === Boolean(failure))).toBe(true);
   });
 
-  it("makes room for long outputs by itself, and fails only at the most", async () => {
+  it("raises the token limit for long outputs, and fails only at the maximum", async () => {
     const answer = world();
     const needing = (tokens) => (one) => {
       const output_tokens = one.body.max_tokens;
@@ -173,7 +173,7 @@ describe("when things fail", () => {
     expect(await optimise(options)).toMatchObject({ status: "failed", error: expect.stringContaining("cut short") });
   });
 
-  it("says so where the best text is refused more often than the original", async () => {
+  it("reports when the best text is refused more often than the original", async () => {
     const answer = world();
     let turn = 0;
     model.respond = (one) =>
@@ -238,7 +238,7 @@ describe("when things fail", () => {
     return model.requests.length - needed;
   }
 
-  it("goes on by itself after a restart, and repeats only the calls in flight", async () => {
+  it("continues after a restart, and repeats only the calls in flight", async () => {
     const repeated = await disturbed(async (job, release) => {
       await crash(job.skill);
       release();
@@ -277,7 +277,7 @@ describe("a plateau", () => {
     expect(resumed).toMatchObject({ resumes: 1, result: { verdict: "improved", content: BEST } });
   });
 
-  it("is resumed in a person's own words, and proposes only what an approved result still lacks", async () => {
+  it("is resumed with a free-text strategy, and proposes only what an approved result still lacks", async () => {
     const checklist = { items: [...EVALS.checklist.items, { id: "sign", contains: "Team" }] };
     const answer = world();
     model.respond = (one) => {
@@ -296,7 +296,7 @@ describe("a plateau", () => {
     expect((await request("POST", `/jobs/${job.id}/strategy`, {})).status).toBe(409);
   });
 
-  it("does not propose an approved line again after a leg that nobody decided on", async () => {
+  it("does not propose an approved line again after a segment whose proposal was left undecided", async () => {
     const words = ["one", "two", "three"];
     const checklist = { items: words.map((id) => ({ id, contains: `[${id}]` })) };
     let [due, idle] = ["one", 0];

@@ -65,7 +65,7 @@ it("starts one batch at the local hour, one for any missed hours, and none once 
   expect(await started()).toBe(2);
 });
 
-it("takes the skills in turn within one budget, past one that cannot run, and sends one digest", async () => {
+it("runs the skills in sequence on one budget, continues past one that cannot run, and sends one digest", async () => {
   await api("PUT", "/skills/bare", { content: "No cases." });
   await schedule(["bare", await skill("learns", "teachable"), await skill("stays")], { budget_usd: 3 });
   const result = await batchOn(0);
@@ -96,7 +96,7 @@ it("tries an unchanged skill only once", async () => {
   expect(outcomes(await batchOn(2))).toEqual(["same no_gain"]);
 });
 
-it("counts a person's run without gain as the try", async () => {
+it("counts a manual run without gain as the attempt", async () => {
   await schedule([await skill("by-hand")]);
   await finish(await api("POST", "/skills/by-hand/optimize", { rounds: 2 }));
   expect(outcomes(await batchOn(0))).toEqual(["by-hand unchanged"]);
@@ -118,7 +118,7 @@ it("lets a skill that the budget left out go first next time", async () => {
   expect(outcomes(await batchOn(1))).toEqual(["late no_gain", "early no_budget_left"]);
 });
 
-it("does not take an outage for a run without gain", async () => {
+it("does not count an outage as a run without gain", async () => {
   await schedule([await skill("outage")]);
   model.respond = () => apiError(401, "invalid key");
   expect(outcomes(await batchOn(0))).toEqual(["outage failed"]);
@@ -127,7 +127,7 @@ it("does not take an outage for a run without gain", async () => {
   expect(outcomes(await batchOn(1))).toEqual(["outage no_gain"]);
 });
 
-it("does not take a run whose rounds were all skipped for a run without gain", async () => {
+it("does not count a run whose rounds were all skipped as a run without gain", async () => {
   await schedule([await skill("refused")]);
   model.respond = (call) => (call.fields.includes("changes") ? message("", { stop_reason: "refusal" }) : respond(call));
   expect((await batchOn(0)).skills[0].summary).toContain("0 of 2 changes kept, and 2 skipped because calls failed");
@@ -136,7 +136,7 @@ it("does not take a run whose rounds were all skipped for a run without gain", a
   expect(outcomes(await batchOn(2))).toEqual(["refused unchanged"]);
 });
 
-it("starts no second batch while one is at work, and goes on after a crash", async () => {
+it("starts no second batch while one is running, and continues after a crash", async () => {
   await schedule([await skill("slow")]);
   let isHeld = true;
   model.respond = async (call) => {

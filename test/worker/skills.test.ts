@@ -27,7 +27,7 @@ describe("storing a skill", () => {
     });
   });
 
-  it("warns of a departure from the specification, and stores the file", async () => {
+  it("warns of a specification violation, and stores the file", async () => {
     const { warnings, version } = await api("PUT", "/skills/other", {
       content: FILE.replace("---\n\n", "version: 2\n---\n\n"),
     });
@@ -48,7 +48,7 @@ describe("storing a skill", () => {
 });
 
 describe("history", () => {
-  it("keeps who and why, compares any two versions and rolls back", async () => {
+  it("records the author and reason, compares any two versions and rolls back", async () => {
     await api("PUT", "/skills/history", { content: "one\n" });
     await api("PUT", "/skills/history", { content: "two\n", author: "kim", reason: "clearer" });
     expect((await api("PUT", "/skills/history", { content: "two\n" })).version).toBe(2);
@@ -79,7 +79,7 @@ describe("history", () => {
     expect(applyPatch(text("old"), (await api("GET", "/skills/long/diff")).diff)).toBe(text("new"));
   });
 
-  it("lets one of several writers from the same base through, and takes its retry", async () => {
+  it("accepts one of several writers with the same base version, and its retry", async () => {
     await api("PUT", "/skills/race", { content: "base" });
     const put = (content) => request("PUT", "/skills/race", { content, base_version: 1 });
     const answers = await Promise.all(["a", "b", "c", "d"].map(put));
@@ -88,7 +88,7 @@ describe("history", () => {
     expect((await put(content)).body.version).toBe(2);
   });
 
-  it("loses none of many writes at once", async () => {
+  it("loses none of many concurrent writes", async () => {
     await Promise.all(Array.from({ length: 12 }, (_, n) => api("PUT", "/skills/many", { content: `text ${n}` })));
     expect((await api("GET", "/skills/many")).version).toBe(12);
   });

@@ -81,7 +81,7 @@ async function runSkill(job: Job, skill: string, rounds: number, budget_usd: num
   });
 }
 
-export interface Assessment {
+interface Assessment {
   skill: string;
   skip: SkipReason | null;
   /** The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. */
@@ -92,7 +92,7 @@ export interface Assessment {
 const isCompletedAttempt = sql`${jobs.status} = 'done' and not ${jobs.result} ->> 'dry_run'
   and (${jobs.result} ->> 'total_rounds' > ${jobs.result} ->> 'skipped' or ${jobs.result} ->> 'stop_reason' = 'target_reached')`;
 
-export async function assessSkill(services: Services, skill: string): Promise<Assessment> {
+async function assessSkill(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;
   const fingerprint = await evalsFingerprint(
     (await requireLiveVersion(services, skill)).content,
@@ -118,23 +118,23 @@ export async function assessSkill(services: Services, skill: string): Promise<As
 const MIN_RUN_BUDGET_USD = 0.5;
 
 /** The facts that decide whether a batch skips a skill. */
-export interface SkillActivity {
+interface SkillActivity {
   pendingProposals: number;
   isBeingOptimized: boolean;
   /** A finished run had the same text, checklist, cases and files. */
   wasTried: boolean;
 }
 
-export const SKIP_REASONS = {
+const SKIP_REASONS = {
   pending_proposal: "a proposal is waiting for you",
   already_running: "another run is already optimising it",
   unchanged: "nothing has changed since its last run",
   no_budget_left: "the budget is spent, so it goes first next time",
 };
-export type SkipReason = keyof typeof SKIP_REASONS;
+type SkipReason = keyof typeof SKIP_REASONS;
 
 /** An unchanged skill is not optimised again, because repeated attempts inflate the false positive rate. */
-export function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillActivity): SkipReason | null {
+function findSkipReason({ pendingProposals, isBeingOptimized, wasTried }: SkillActivity): SkipReason | null {
   if (pendingProposals > 0) return "pending_proposal";
   if (isBeingOptimized) return "already_running";
   return wasTried ? "unchanged" : null;

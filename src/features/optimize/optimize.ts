@@ -159,7 +159,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
 }
 
 /** The state and collaborators of one run. */
-export interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
+interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
   snapshot: SkillSnapshot;
   /** The texts of the cases, which a change must not copy. */
   inputs: string[];
@@ -169,7 +169,7 @@ export interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" 
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
-export async function createRunContext(job: Job, input: OptimizeInput): Promise<RunContext> {
+async function createRunContext(job: Job, input: OptimizeInput): Promise<RunContext> {
   const skill = job.skill as string;
   const {
     subject: snapshot,

@@ -140,7 +140,7 @@ export type Alignment = Int32Array;
  * A minimum Levenshtein distance alignment, by Myers' bit-parallel algorithm (32 table cells per operation). Time and
  * memory grow with the product of the lengths.
  */
-export function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
+function levenshteinAlign(a: Int32Array, b: Int32Array): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   if (a.length === 0 || b.length === 0) return alignment;
   const blocks = (a.length + 31) >>> 5;

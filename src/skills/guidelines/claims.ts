@@ -99,6 +99,7 @@ export const guidelineClaimSchema = z.object({
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 
+/** A slot is a position in a message that one phrase fills: the opening or the closing. */
 const SLOT_WORDS: [subject: string, words: RegExp][] = [
   [
     "opening",

@@ -189,12 +189,12 @@ function findSentenceConflict(
   // 'Sign off with "Thanks"' is about the sign-off, and not about thanking.
   const isAboutClosing = !hasSlot(stance) && existing.claims.some(({ subject }) => subject === "closing");
   if (agrees || isAboutClosing) return undefined;
-  // A line that mentions something people remove probably asks for it. For a greeting, a mention does not say which
-  // one.
+  // A line that mentions what the rule bans probably asks for it. Other mentions cannot be resolved automatically.
   if (isNamed) return { isCertain, resolution: isBan ? removeClause(sentence, findOpposed) : undefined };
   return claims.some(({ subject }) => RELATED_WORDS[subject]?.test(foldText(sentence))) ? { isCertain } : undefined;
 }
 
+/** Whether a stance is about a slot: the greeting or the sign-off. */
 const hasSlot = ({ claims }: Stance): boolean =>
   claims.some(({ subject }) => subject in SLOT_TOPICS || Object.values(SLOT_TOPICS).includes(subject));
 

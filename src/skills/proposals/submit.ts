@@ -52,7 +52,7 @@ export interface ProposalOrigin {
   base_version: number | null;
 }
 
-export const SKILL_CHANGED: Risk = {
+const SKILL_CHANGED: Risk = {
   code: "skill_changed",
   detail: "The skill changed while this proposal was being prepared.",
 };
@@ -145,7 +145,7 @@ interface AutoApplyInput {
 /**
  * Applies the proposals that are still safe as one version, starts a trial if possible, and sends the rest to review.
  */
-export async function planAutoApply(
+async function planAutoApply(
   services: Services,
   { name, live, settings, rows, findNewRisks, write }: AutoApplyInput,
 ): Promise<PublishPlan> {

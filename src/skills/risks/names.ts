@@ -169,7 +169,7 @@ const NOT_NAMES = wordSet(`
   이동성 정지 정수 이성 이유 이미`);
 
 /** Names in Korean, Chinese and Japanese text, without honorific or particle. */
-export function findUncasedNames(text: string): string[] {
+function findUncasedNames(text: string): string[] {
   if (!/[가-힣\p{Script=Han}\p{Script=Katakana}]/u.test(text)) return [];
   const found = UNCASED_NAME_PATTERNS.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = ""]) => name));
   return found.filter((name) => !NOT_NAMES.has(name) && !/(?:고객|회원|선생|[는한을를의])$/.test(name));

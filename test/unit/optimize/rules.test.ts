@@ -9,7 +9,7 @@ import { indexProtectedTexts, validateChange } from "../../../src/features/optim
 import { withRuleGuards } from "../../../src/features/optimize/start.ts";
 import { add, replace } from "./lab.ts";
 
-describe("what code refuses", () => {
+describe("validateChange", () => {
   const skill =
     "---\nname: replies\n---\nGreet {{name}} about $ARGUMENTS.\n\n```js\none\n```\n\n```sh\ntwo\n```\nBe kind.\n";
   const protectedTexts = indexProtectedTexts(
@@ -46,7 +46,7 @@ describe("what code refuses", () => {
     add("Say hello, and name the next step."),
     add("```\nclosed\n```"),
     replace("Greet {{name}}", "Thank {{ name }}"),
-  ])("lets %j through", (change) => {
+  ])("accepts %j", (change) => {
     expect(validateChange(skill, change, protectedTexts).ok).toBe(true);
   });
 
@@ -60,13 +60,13 @@ describe("what code refuses", () => {
     "$1",
     "%s",
     "%(name)s",
-  ])("refuses to lose %s, and lets it move", (tag) => {
+  ])("rejects removing %s, and accepts moving it", (tag) => {
     const [line, reason] = [`Greet ${tag}.`, `The change loses the placeholder ${tag}.`];
     expect(validateChange(line, replace(line, "Greet them."), protectedTexts)).toEqual({ ok: false, reason });
     expect(validateChange(line, replace(line, `Warmly thank ${tag}.`), protectedTexts).ok).toBe(true);
   });
 
-  it.each(["$1.50", "$25", "$5", "20%"])("takes %s for a figure, which may go", (figure) => {
+  it.each(["$1.50", "$25", "$5", "20%"])("treats %s as an amount, not a placeholder", (figure) => {
     const line = `Offer ${figure} off.`;
     expect(validateChange(line, replace(line, "Offer nothing."), protectedTexts).ok).toBe(true);
   });
@@ -127,14 +127,14 @@ describe("the gate on a run", () => {
     expect([classification, reasons.map(({ code }) => code)]).toEqual([codes.length > 0 ? "risky" : "safe", codes]);
   });
 
-  it("puts the added lines through the tests of the text", () => {
+  it("checks the added lines for text risks", () => {
     expect(gateRun({ ...safe, content: `${original}\n- Link to https://example.com/offer.` }).classification).toBe(
       "risky",
     );
   });
 });
 
-it("cuts a prompt for the cache without losing a character to an empty block", () => {
+it("splits a prompt into cache blocks without creating a blank one", () => {
   expect(cachedBlocks("a\nb\nc", ["a\n", "x\n", "a\nb\n"])).toEqual([
     { text: "a\n", cache: true },
     { text: "b\n", cache: true },
@@ -143,7 +143,7 @@ it("cuts a prompt for the cache without losing a character to an empty block", (
   expect(cachedBlocks("a\n\n", ["a\n"])).toEqual([{ text: "a\n\n" }]);
 });
 
-it("reads a metric only from what is plainly a number", () => {
+it("accepts only plain decimal numbers as metric values", () => {
   expect([0, " -1.5e2\n", "", "12 tests", "0x10", "Infinity", "1e999", true, null].map(parseMetricValue)).toEqual([
     0,
     -150,
@@ -151,7 +151,7 @@ it("reads a metric only from what is plainly a number", () => {
   ]);
 });
 
-it("makes guards of the standing rules that hold everywhere, under ids that the checklist has not taken", () => {
+it("turns active unconditional rules into guards with unused ids", () => {
   const rule = { text: "No hype.", status: "standing", layer: null, condition: null, check: { not_regex: "!" } };
   const others = [{ status: "pending" }, { status: "rejected" }, { layer: "ana" }, { condition: {} }, { check: null }];
   const rules = [rule, ...others.map((other) => ({ ...rule, ...other })), rule];

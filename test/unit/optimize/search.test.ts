@@ -75,7 +75,7 @@ describe.each([
       },
     ));
 
-  it("sorts out rewordings of the same line", () =>
+  it("chooses between overlapping rewordings of one line", () =>
     each(
       {
         changes: [replace("long sentences", "very long sentences"), replace("Use long", "Please use short")],
@@ -84,7 +84,7 @@ describe.each([
       ({ best }) => expect(best).toBe(SKILL.replace("Use long", "Please use short")),
     ));
 
-  it("prunes a line that a later one makes needless, and one that came in beside a good one", () =>
+  it("prunes a line that a later one makes redundant, and a useless one that was added with a good one", () =>
     each(
       {
         items: [...AB, check("c")],
@@ -130,7 +130,7 @@ describe.each([
 describe("with noisy outputs", () => {
   const noisy = (chanceOf) => (skill, _case, random) => passing({ a: random() < chanceOf(skill), b: random() < 0.6 });
 
-  it("seldom calls noise a gain", async () => {
+  it("rarely reports noise as a gain", async () => {
     let improved = 0;
     for (let seed = 0; seed < 60; seed++) {
       const run = await optimise({
@@ -256,7 +256,7 @@ describe("rounds", () => {
     expect([run.reason, run.best, run.rounds.length]).toEqual(["oscillation", `${SKILL}- Do A.\n`, 5]);
   });
 
-  it("asks the editor nothing where the skill is at its target already", async () => {
+  it("does not call the editor if the skill already meets its target", async () => {
     const run = await optimise({ write: () => passing({ a: true }), consecutive: 4 });
     expect([run.reason, run.verdict, run.prompts.length, run.samples.length]).toEqual([
       "target_reached",
@@ -266,7 +266,7 @@ describe("rounds", () => {
     ]);
   });
 
-  it("leaves money for the final test", async () => {
+  it("reserves budget for the final test", async () => {
     const run = await optimise({
       items: AB,
       cases: 20,

@@ -28,11 +28,11 @@ test.each([
   ["aaa", "aa", "x", /more than once/],
   ["a", "", " ", /empty/],
   ["a", "a", "---\nallowed-tools: Bash\n---\na", /front matter/],
-])("a patch that does not fit says why (%#)", (content, old_text, new_text, reason) => {
+])("a patch that does not apply gives a reason (%#)", (content, old_text, new_text, reason) => {
   expect(applyPatch(content, { old_text, new_text })).toEqual({ ok: false, reason: expect.stringMatching(reason) });
 });
 
-test("changes apply in turn, all or none", () => {
+test("changes apply in order and atomically", () => {
   const options = { date: "2027-01-03", language: "en" };
   const reword = { kind: "reword", description: "", old_text: "Old", new_text: "New" };
   const rule = { kind: "learned_rule", description: "", old_text: "ignored", new_text: "Be kind." };

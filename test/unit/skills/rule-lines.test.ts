@@ -51,6 +51,6 @@ test("a rule is always one line", () => {
   expect(learnedRules(add("", "One\r\n# two\u2028three"))).toEqual([{ text: "One # two three", date: "2027-01-03" }]);
 });
 
-test("a rule that was commented out no longer stands", () => {
+test("a rule that was commented out is no longer active", () => {
   expect(learnedRules(`<!--\n- ${OLD}\n-->\n<!-- - ${OLD} -->\n`)).toEqual([]);
 });

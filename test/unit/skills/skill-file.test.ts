@@ -45,11 +45,11 @@ describe("describeSkill", () => {
     [file("name: claude-mail\ndescription: x"), /Anthropic/],
     [file(`name: mail\ndescription: ${"x".repeat(1025)}`), /1024/],
     [file("name: mail\ndescription: <b>"), /< or >/],
-    [file("name: mail\ndescription: x\nversion: 1"), /lacks: version/],
+    [file("name: mail\ndescription: x\nversion: 1"), /not in the specification: version/],
     [file("name: mail\ndescription: x\nmetadata:\n  n: 1"), /metadata/],
     [file("name: mail\ndescription: x\nallowed-tools: [a]"), /allowed-tools/],
     [file("name: mail\ndescription: x") + "line\n".repeat(600), /lines/],
-  ])("warns of a departure (%#)", (content, warning) => {
+  ])("warns of a specification violation (%#)", (content, warning) => {
     expect(describeSkill("mail", content).warnings.join("\n")).toMatch(warning);
   });
 

@@ -84,7 +84,7 @@ const SHORT = english.text.shorter(30)[3];
 const PLAIN = korean.alternatives.korean_plain[1];
 const NO_LISTS = english.features.list[1];
 
-describe("an owner's own lines", () => {
+describe("manually written lines", () => {
   test.each([
     ["Always open with Dear", HI],
     ["- Start every email with 'Dear <name>,'", HI],
@@ -155,7 +155,7 @@ describe("an owner's own lines", () => {
     ["Be concise.", "Keep the apology short."],
     ["Be polite and friendly.", THANKS],
     ["Thank the customer.", "Thank the customer for their patience after a long delay."],
-  ])("%j leaves room for %j", (line, rule) => {
+  ])("%j is compatible with %j", (line, rule) => {
     expect([contradicts(line.split("\n"), rule), alreadySays(line.split("\n"), rule)]).toEqual([false, false]);
   });
 });

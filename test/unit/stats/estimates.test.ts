@@ -10,18 +10,18 @@ it.each([
   [7, 2.365],
   [23, 2.069],
   [120, 1.98],
-])("gives the tabled t for %d degrees of freedom", (freedom, t) => {
+])("matches the t table for %d degrees of freedom", (freedom, t) => {
   expect(tCriticalValue(freedom)).toBeCloseTo(t, 2);
 });
 
-it("gives the textbook interval, none for one pair, and never one of no width around a gain", () => {
+it("gives the textbook interval, none for one pair, and never a zero-width one around a gain", () => {
   expect(pairedTInterval([1, 2, 3, 4, 5])).toEqual({ low: expect.closeTo(1.037, 2), high: expect.closeTo(4.963, 2) });
   expect(pairedTInterval([1])).toBeNull();
   expect(pairedTInterval([1, 1, 1]).low).toBeLessThan(0);
   expect(pairedTInterval([1, 1, 1, 1]).low).toBeGreaterThan(0);
 });
 
-it.each([4, 6, 8, 24])("seldom sees a gain in %d pairs of coin tosses", (pairs) => {
+it.each([4, 6, 8, 24])("rarely finds a gain in %d pairs of coin tosses", (pairs) => {
   const random = seededRandom("coins");
   const toss = () => Number(random() < 0.5);
   const tests = Array.from({ length: 4000 }, () =>
@@ -30,7 +30,7 @@ it.each([4, 6, 8, 24])("seldom sees a gain in %d pairs of coin tosses", (pairs) 
   expect(tests.filter(({ low }) => low > 0).length / tests.length).toBeLessThan(0.045);
 });
 
-it("recovers the weights behind noisy answers, whatever the groups' levels", () => {
+it("recovers the weights from noisy outcomes, for any group intercepts", () => {
   const random = seededRandom("fit");
   const truth = [1.5, 0, -1.5];
   const groups = Array.from({ length: 40 }, (_, group) =>
@@ -46,7 +46,7 @@ it("recovers the weights behind noisy answers, whatever the groups' levels", () 
   expect(Math.max(...weights.map((weight, index) => Math.abs(weight - truth[index])))).toBeLessThan(0.3);
 });
 
-it("draws the stated share, and takes medians", () => {
+it("balances Bernoulli draws, and computes medians", () => {
   expect(balancedBernoulli(6, 0.5, seededRandom("x")).filter(Boolean)).toHaveLength(3);
   expect([median([9, 1, 2]), median([10, 1, 2, 4])]).toEqual([2, 3]);
 });

@@ -9,7 +9,7 @@ const REPLY = "Hi Ana,\n\nYour parcel left today.\n\nBest,\nSam";
 const cleanText = (text, format) => cleanPair(text, text, format).final;
 
 describe("plain text", () => {
-  it("evens out line ends, a BOM and the normal form", () => {
+  it("normalises line endings, a BOM and the Unicode form", () => {
     expect(cleanText(`\ufeff${"café\r\n한글\rend".normalize("NFD")}\r\n`, "text")).toBe("café\n한글\nend");
   });
 
@@ -35,7 +35,7 @@ describe("plain text", () => {
     "-- \nSam Lee\n\nOn Monday, Ana wrote:\n> Where is it?",
   ])("drops %j below the reply", (tail) => expect(cleanPair(REPLY, `${REPLY}\n\n${tail}\n`, "text").final).toBe(REPLY));
 
-  it("takes a pile of combining marks in pieces, since sorting it whole is quadratic", () => {
+  it("normalises a long run of combining marks in chunks, to avoid quadratic time", () => {
     const piece = "\u0301\u0316".repeat(16);
     expect(cleanText(`1${piece.repeat(2000)}`, "text")).toBe(`1${piece.normalize().repeat(2000)}`);
   });
@@ -100,12 +100,12 @@ describe.each([
 ])("below a draft with %s", (_, draft) => {
   const edited = draft.replace("three", "five");
 
-  it.each(Object.entries(TAILS))("one pair gives away %s, and an edit above it stays", (_, tail) => {
+  it.each(Object.entries(TAILS))("strips %s from a single pair, and keeps an edit above it", (_, tail) => {
     expect(cleanPair(draft, `${draft}\n\n${tail}`, "text").final).toBe(draft);
     expect(cleanPair(draft, `${edited}\n\n${tail}`, "text").final).toBe(edited);
   });
 
-  it.each(Object.entries(FOOTERS))("repetition gives away %s", (_, footer) => {
+  it.each(Object.entries(FOOTERS))("strips %s when it repeats", (_, footer) => {
     expect(cleanRepeated(draft, `${edited}\n\n${footer}`)).toBe(edited);
   });
 

@@ -30,7 +30,7 @@ describe("words", () => {
     expect(countWords(" \n")).toBe(0);
   });
 
-  it("takes for white space just what a regex does", () => {
+  it("agrees with the regular expression on what is white space", () => {
     const all = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code));
     expect(all.filter((character) => isSpaceAt(character, 0))).toEqual(all.filter((character) => /\s/.test(character)));
   });
@@ -65,7 +65,7 @@ describe("measureEdit", () => {
     ["我们明天去北京", "我们今天去北京", 0.25],
   ])("measures %j to %j as %d", (before, after, ratio) => expect(measure(before, after).ratio).toBe(ratio));
 
-  it("agrees with the plain table on random texts", () => {
+  it("agrees with naive dynamic programming on random texts", () => {
     const random = seeded(1);
     for (let round = 0; round < 500; round++) {
       const vocabulary = 1 + random(30);
@@ -76,13 +76,13 @@ describe("measureEdit", () => {
     }
   });
 
-  it.each([5000, 3, 1])("stays tight on a long, lightly edited text of %d different words", (vocabulary) => {
+  it.each([5000, 3, 1])("stays accurate on a long, lightly edited text of %d different words", (vocabulary) => {
     const words = wordsFrom(seeded(2), 30_000, vocabulary);
     const edited = words.map((word, i) => (i % 100 === 0 || i === 29_999 ? "new" : word));
     expect(measure(words.join(" "), edited.join(" "))).toMatchObject({ ratio: 301 / 30_000, exact: false });
   });
 
-  it("finds its way after a long insertion", () => {
+  it("realigns after a long insertion", () => {
     const random = seeded(3);
     const words = wordsFrom(random, 20_000, 5000);
     const edited = ["first", ...words.toSpliced(5000, 0, ...wordsFrom(random, 4998, 5000)), "last"];

@@ -30,7 +30,7 @@ test.each([
   ["Generate SQL migrations. Prefer idempotent statements.", "en"],
 ])("%j is %s", (text, language) => expect(detectLanguage(text)).toBe(language));
 
-test("tells the language of mails that repeat their sentences", () => {
+test("detects the language of mails that repeat their sentences", () => {
   const mail =
     "Puedes recoger tu pedido en la tienda. Te enviaremos la factura cuando quieras. Si tienes el recibo, te devolvemos el dinero.\n";
   expect(detectLanguage(mail.repeat(20))).toBe("es");

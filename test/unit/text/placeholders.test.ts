@@ -16,7 +16,7 @@ test("fills in one pass, and values stay text", () => {
   });
 });
 
-test("takes nothing from the prototype", () => {
+test("ignores inherited object properties", () => {
   const text = "{{constructor}} {{__proto__}}";
   expect(fillPlaceholders(text, {})).toEqual({ text, unfilled: ["constructor", "__proto__"] });
 });

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { lcsAlign } from "../../../src/lib/diff/align.ts";
 import { seeded } from "./random.ts";
 
-it("keeps as many items as the plain table, in order", () => {
+it("finds a longest common subsequence, as naive dynamic programming does", () => {
   const random = seeded(5);
   for (let round = 0; round < 300; round++) {
     const kinds = 1 + random(20);

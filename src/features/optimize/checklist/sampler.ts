@@ -142,7 +142,7 @@ export class Sampler {
 }
 
 /** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
-export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
+function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
   return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 

@@ -32,7 +32,7 @@ export function isScored(sample: Sample): sample is ScoredSample {
   return sample.score !== null;
 }
 
-export const EXPECTATIONS_GROUP = "expectations#";
+const EXPECTATIONS_GROUP = "expectations#";
 
 /** The id under which a check is analysed. Expectations differ for each case, so they are pooled as one check. */
 export function checkGroup(checkId: string): string {

@@ -183,9 +183,9 @@ const replySchema = z.object({
     }),
   ),
 });
-export type EditorReply = z.output<typeof replySchema>;
+type EditorReply = z.output<typeof replySchema>;
 
-export interface EditorPromptInput {
+interface EditorPromptInput {
   model: string;
   maxTokens: number;
   state: SearchState;
@@ -196,7 +196,7 @@ export interface EditorPromptInput {
   count: number;
 }
 
-export function editorRequest({
+function editorRequest({
   model,
   maxTokens,
   state,
@@ -220,16 +220,16 @@ export function editorRequest({
   };
 }
 
-export function newStrategyTask(strategy: string): string {
+function newStrategyTask(strategy: string): string {
   const approach = Object.hasOwn(STRATEGIES, strategy) ? STRATEGIES[strategy as keyof typeof STRATEGIES] : strategy;
   return `The last changes were all discarded, so change strategy. In the diagnosis, first ask what is still not understood about the failures. Then reflect that into something new: ${approach}.`;
 }
 
-export function repairTask(reason: string): string {
+function repairTask(reason: string): string {
   return `The change in <change> could not be used. ${reason} Repair it. To add a line, leave old_text empty.`;
 }
 
-export const REWORK_TASK =
+const REWORK_TASK =
   "The change in <change> helps, but breaks a guard. Rework it so that it still helps and the guard holds.";
 
 /** The most recent rounds, plus any earlier ones that are kept or pending. */

@@ -20,7 +20,7 @@ export function isComplete(change: UncheckedChange | null): change is SuggestedC
 }
 
 /** Each verdict on a round, with its status and its explanation. */
-export const VERDICTS = {
+const VERDICTS = {
   pending: ["pending", "It is still being evaluated."],
   helps: ["keep", "It improves the score by more than the noise and min_delta."],
   shorter: ["keep", "It scores the same and makes the skill shorter."],

@@ -85,7 +85,7 @@ async function requestChanges(context: SearchContext): Promise<void> {
   }
 }
 
-export const PLATEAU_ROUNDS = 15;
+const PLATEAU_ROUNDS = 15;
 const OSCILLATION_ROUNDS = 4;
 const MAX_METRIC_ERRORS = 2;
 const MAX_SKIPPED_ROUNDS = 10;
@@ -116,7 +116,7 @@ export interface Streaks {
   skipped: number;
 }
 
-export interface SearchProgress {
+interface SearchProgress {
   rounds: number;
   pending: number;
   streaks: Streaks;
@@ -124,7 +124,7 @@ export interface SearchProgress {
 }
 
 /** Returns null to continue. The limits on rounds only apply once every pending change has a verdict. */
-export function checkStopConditions(
+function checkStopConditions(
   { rounds, pending, streaks, canAfford }: SearchProgress,
   limits: SearchLimits,
 ): SearchStopReason | null {
@@ -139,7 +139,7 @@ export function checkStopConditions(
 }
 
 /** How many more changes can be evaluated concurrently. */
-export function availableChangeSlots({ rounds, pending, streaks }: SearchProgress, limits: SearchLimits): number {
+function availableChangeSlots({ rounds, pending, streaks }: SearchProgress, limits: SearchLimits): number {
   if (streaks.atTarget > 0 || streaks.reversions >= OSCILLATION_ROUNDS) return 0;
   return Math.min(limits.changes_at_once - pending, limits.rounds - rounds, PLATEAU_ROUNDS - streaks.sinceBest);
 }
