@@ -38,18 +38,15 @@ export type ScoredDraft = z.infer<typeof scoredDraftSchema>;
 const agreementSchema = z.object({
   agrees: z.int(),
   disagrees: z.int(),
-  /** Comparisons in which people had a preference and the scores were equal. */
-  ties: z.int(),
-  /** The share of all comparisons that agree. Ties count in the denominator. */
-  rate: z.number().nullable(),
+  ties: z.int().describe("Comparisons in which people had a preference and the scores were equal."),
+  rate: z.number().nullable().describe("The share of all comparisons that agree. Ties count in the denominator."),
 });
 export type Agreement = z.infer<typeof agreementSchema>;
 
 const agreementReportSchema = z.object({
   finals: agreementSchema,
   ratings: agreementSchema,
-  /** Drafts that could not be judged. They count as neither agreement nor disagreement. */
-  unscored: z.int(),
+  unscored: z.int().describe("Drafts that could not be judged. They count as neither agreement nor disagreement."),
   drafts: z.array(scoredDraftSchema),
 });
 export type AgreementReport = z.infer<typeof agreementReportSchema>;

@@ -20,8 +20,7 @@ export const voteSchema = z.object({
   winner: z.string(),
   quote: z.string(),
   reason: z.string(),
-  /** The reason, generalised into advice for any input. */
-  lesson: z.string().nullable(),
+  lesson: z.string().nullable().describe("The reason, generalised into advice for any input."),
 });
 export type Vote<Name extends string = string> = z.infer<typeof voteSchema> & { winner: Name };
 

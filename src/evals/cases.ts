@@ -12,10 +12,11 @@ export const caseSchema = z
     id: z.string(),
     input: z.string(),
     variables: z.record(z.string(), z.string()).optional(),
-    /** Statements that must be true of this case's output, in addition to the checklist. */
-    expectations: z.array(z.string()).optional(),
-    /** Paths of the files that the input mentions. */
-    files: z.array(z.string()).optional(),
+    expectations: z
+      .array(z.string())
+      .optional()
+      .describe("Statements that must be true of this case's output, in addition to the checklist."),
+    files: z.array(z.string()).optional().describe("Paths of the files that the input mentions."),
   })
   .meta({ id: "Case", description: "An input to test a skill with." });
 export type Case = z.infer<typeof caseSchema>;

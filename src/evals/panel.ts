@@ -32,10 +32,8 @@ export interface PanelOptions<Name extends string> {
 export function decisionSchema<Name extends string>(name: z.ZodType<Name>) {
   const ballot = z.object({ judge: z.int(), order: z.array(name) });
   return z.object({
-    /** Null if undecided. */
-    winner: name.nullable(),
-    /** Each judge's pick, or null where its ballots did not agree. */
-    judges: z.array(name.nullable()),
+    winner: name.nullable().describe("Null if undecided."),
+    judges: z.array(name.nullable()).describe("Each judge's pick, or null where its ballots did not agree."),
     ballots: z.array(
       z.union([ballot.extend({ ...voteSchema.shape, winner: name }), ballot.extend({ dropped: z.string() })]),
     ),

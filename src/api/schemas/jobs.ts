@@ -23,7 +23,11 @@ export const JobSummaryPage = page(JobSummary);
 /** Unless a result's schema has a name, it is named after its kind: `DraftCasesResult` for `draft_cases`. */
 const results = jobKinds.map(({ kind, result }) => {
   const id = result.meta()?.id ?? `${kind.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase())}Result`;
-  return { kind, id, schema: result.meta({ id }) };
+  return {
+    kind,
+    id,
+    schema: result.meta({ id, description: result.description ?? `The result of a job of kind \`${kind}\`.` }),
+  };
 });
 
 export const JobResults = component(

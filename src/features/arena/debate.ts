@@ -34,10 +34,10 @@ const debateStopReasonSchema = z.enum(["converged", "oscillation", "round_limit"
 export type DebateStopReason = z.infer<typeof debateStopReasonSchema>;
 
 const debateProgressSchema = z.object({
-  /** The leading text's winning streak, including the round in which it took the lead. */
-  consecutive_wins: z.int(),
-  /** Lead changes since a leading text last won a round. */
-  lead_changes: z.int(),
+  consecutive_wins: z
+    .int()
+    .describe("The leading text's winning streak, including the round in which it took the lead."),
+  lead_changes: z.int().describe("Lead changes since a leading text last won a round."),
 });
 export type DebateProgress = z.infer<typeof debateProgressSchema>;
 
@@ -86,22 +86,18 @@ const debateRoundSchema = decisionSchema(contenderSchema).extend({
   round: z.int(),
   candidates: z.object({ A: z.string(), B: z.string(), AB: z.string() }),
   critique: z.array(weaknessSchema),
-  /** The next round's A. */
-  leader: z.string(),
+  leader: z.string().describe("The next round's A."),
   note: z.string().nullable(),
 });
 export type DebateRound = z.infer<typeof debateRoundSchema>;
 
 const debateResultSchema = debateProgressSchema.extend({
-  /** Null while the debate is running. */
-  stop_reason: debateStopReasonSchema.nullable(),
+  stop_reason: debateStopReasonSchema.nullable().describe("Null while the debate is running."),
   message: z.string().nullable(),
-  /** The leading text. */
-  output: z.string(),
+  output: z.string().describe("The leading text."),
   leader: z.string(),
   lineage: z.array(debateRoundSchema),
-  /** Every text, by id. */
-  texts: z.record(z.string(), z.string()),
+  texts: z.record(z.string(), z.string()).describe("Every text, by id."),
 });
 export type DebateResult = z.infer<typeof debateResultSchema>;
 

@@ -32,17 +32,17 @@ export const analysisSchema = z.object({
     }),
   ),
   known_patterns: z.array(patternSchema.extend({ status: z.enum(["standing", "pending", "rejected"]) })),
-  /** The patterns that were considered but not proposed, each with the reason. */
-  near_misses: z.array(nearMissSchema),
-  /** The ids of this run's proposals to remove a rule. */
-  removals: z.array(z.string()),
-  /** The ids of this run's proposals to merge rules. */
-  merges: z.array(z.string()),
-  /** The id of this run's proposal to add or replace the skill's examples, if there is one. */
-  examples: z.string().nullable(),
+  near_misses: z
+    .array(nearMissSchema)
+    .describe("The patterns that were considered but not proposed, each with the reason."),
+  removals: z.array(z.string()).describe("The ids of this run's proposals to remove a rule."),
+  merges: z.array(z.string()).describe("The ids of this run's proposals to merge rules."),
+  examples: z
+    .string()
+    .nullable()
+    .describe("The id of this run's proposal to add or replace the skill's examples, if there is one."),
   model: modelReportSchema.nullable(),
-  /** The skill version that this run created. */
-  version: z.number().nullable(),
+  version: z.number().nullable().describe("The skill version that this run created."),
 });
 export type Analysis = z.infer<typeof analysisSchema>;
 

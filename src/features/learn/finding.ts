@@ -30,44 +30,53 @@ export function isEdited({ draft, final = draft }: AnyDraft): boolean {
 
 /** A repeated edit, with the drafts that show it. The miner and the model both report in this form. */
 export const findingSchema = z.object({
-  /** Identifies the habit regardless of the rule's wording or language, so that it is never proposed twice. */
-  key: z.string(),
-  /** `other_skills` means that other skills learned the rule, and a few of this skill's drafts show the habit too. */
-  found_by: z.enum(["miner", "model", "other_skills"]),
+  key: z
+    .string()
+    .describe("Identifies the habit regardless of the rule's wording or language, so that it is never proposed twice."),
+  found_by: z
+    .enum(["miner", "model", "other_skills"])
+    .describe(
+      "`other_skills` means that other skills learned the rule, and a few of this skill's drafts show the habit too.",
+    ),
   name: z.string(),
-  /** What people do, in a few words. */
-  change: z.string(),
-  /** Why they are likely to do it. */
-  reason: z.string(),
-  /** The line for the skill, without list marker or date. */
-  rule: z.string(),
-  /** An alternative wording of the rule, which the pretest tries if the model ignores the first. */
-  second_wording: z.string().optional(),
+  change: z.string().describe("What people do, in a few words."),
+  reason: z.string().describe("Why they are likely to do it."),
+  rule: z.string().describe("The line for the skill, without list marker or date."),
+  second_wording: z
+    .string()
+    .optional()
+    .describe("An alternative wording of the rule, which the pretest tries if the model ignores the first."),
   category: categorySchema,
-  /** What is known about the rule's effect on meaning. The gate uses it to decide whether a person must approve. */
-  basis: basisSchema,
-  /** How many drafts the habit applies to, such as those that contain the phrase that it replaces. */
-  applies: z.number(),
-  /** How many of those drafts were edited as the habit says. */
-  followed: z.number(),
-  /** The ids of the drafts counted in `applies`. */
-  occasion_ids: z.array(z.string()),
-  /** The ids of the drafts counted in `followed`. */
-  draft_ids: z.array(z.string()),
-  /** The edit in each of those drafts, without the text around it. */
-  edits: z.array(editSchema.extend({ draft_id: z.string() })),
-  /** The feedback on a few of those drafts, if the finding is based on feedback. A low rating may have no comment. */
+  basis: basisSchema.describe(
+    "What is known about the rule's effect on meaning. The gate uses it to decide whether a person must approve.",
+  ),
+  applies: z
+    .number()
+    .describe("How many drafts the habit applies to, such as those that contain the phrase that it replaces."),
+  followed: z.number().describe("How many of those drafts were edited as the habit says."),
+  occasion_ids: z.array(z.string()).describe("The ids of the drafts counted in `applies`."),
+  draft_ids: z.array(z.string()).describe("The ids of the drafts counted in `followed`."),
+  edits: z
+    .array(editSchema.extend({ draft_id: z.string() }))
+    .describe("The edit in each of those drafts, without the text around it."),
   comments: z
     .array(z.object({ draft_id: z.string(), comment: z.string().optional(), rating: z.number().optional() }))
-    .optional(),
-  /** The habit as data that code can test on any draft. A pattern found by the model has none. */
-  habit: habitSchema.optional(),
-  /** The keys of the miner's findings that the model reworded or merged into this one. */
-  merged_keys: z.array(z.string()).optional(),
-  /**
-   * Skill text that the edits contradict, and its replacement. If set, the proposal edits that text and adds no rule.
-   */
-  line_edit: editSchema.optional(),
+    .optional()
+    .describe(
+      "The feedback on a few of those drafts, if the finding is based on feedback. A low rating may have no comment.",
+    ),
+  habit: habitSchema
+    .optional()
+    .describe("The habit as data that code can test on any draft. A pattern found by the model has none."),
+  merged_keys: z
+    .array(z.string())
+    .optional()
+    .describe("The keys of the miner's findings that the model reworded or merged into this one."),
+  line_edit: editSchema
+    .optional()
+    .describe(
+      "Skill text that the edits contradict, and its replacement. If set, the proposal edits that text and adds no rule.",
+    ),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

@@ -29,12 +29,13 @@ const FEATURE_PATTERNS: Record<string, string> = {
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
 export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
-  /** The skill lines that it changes. An empty list, or an edit with an empty `before`, adds the rule as a new line. */
-  line_edits: z.array(editSchema),
-  /** What the rule asks for, in the structured form that conflict detection uses. */
-  stance: stanceSchema,
-  /** The result of testing the rule on past inputs, if it was tested. */
-  pretest: pretestSchema.optional(),
+  line_edits: z
+    .array(editSchema)
+    .describe(
+      "The skill lines that it changes. An empty list, or an edit with an empty `before`, adds the rule as a new line.",
+    ),
+  stance: stanceSchema.describe("What the rule asks for, in the structured form that conflict detection uses."),
+  pretest: pretestSchema.optional().describe("The result of testing the rule on past inputs, if it was tested."),
   frequency: z.number(),
   examples: findingSchema.shape.edits,
 });

@@ -9,8 +9,7 @@ import type { Example } from "./finding.ts";
 
 /** Where a rule applies. If both fields are null, it applies to every draft. */
 export const scopeSchema = z.object({
-  /** The author whose layer the rule belongs in. */
-  layer: z.string().nullable(),
+  layer: z.string().nullable().describe("The author whose layer the rule belongs in."),
   condition: conditionSchema.nullable(),
 });
 export type Scope = z.infer<typeof scopeSchema>;

@@ -41,8 +41,10 @@ type ErasureInput = Selection | { skill: string; deleted_draft: string };
 const erasureSchema = z.object({
   drafts: z.number(),
   tasks: z.number(),
-  /** Changes that went live and quote the drafts. This and `warning` are present only if there are any. */
-  live_quotes: z.array(liveQuoteSchema).optional(),
+  live_quotes: z
+    .array(liveQuoteSchema)
+    .optional()
+    .describe("Changes that went live and quote the drafts. This and `warning` are present only if there are any."),
   warning: z.string().optional(),
 });
 export type Erasure = z.infer<typeof erasureSchema>;

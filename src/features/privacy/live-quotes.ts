@@ -29,10 +29,14 @@ export const liveQuoteSchema = z.object({
   skill: z.string(),
   layer: z.string().nullable(),
   proposal_id: z.string(),
-  /** The first version that contains it. Stored versions keep the text even after its removal. */
-  since_version: z.number().nullable(),
-  /** The proposal that removes it. Null if the live version no longer contains it word for word. */
-  removal_id: z.string().nullable(),
+  since_version: z
+    .number()
+    .nullable()
+    .describe("The first version that contains it. Stored versions keep the text even after its removal."),
+  removal_id: z
+    .string()
+    .nullable()
+    .describe("The proposal that removes it. Null if the live version no longer contains it word for word."),
 });
 export type LiveQuote = z.infer<typeof liveQuoteSchema>;
 

@@ -65,9 +65,8 @@ in the language that the request asks for, or else in its own.`;
 
 export const executionResultSchema = z.object({
   result: z.string(),
-  /** If the task names a skill: the draft that stores the result, and the skill version that was used. */
-  draft_id: z.string().nullable(),
-  skill_version: z.int().nullable(),
+  draft_id: z.string().nullable().describe("The draft that stores the result, if the task names a skill."),
+  skill_version: z.int().nullable().describe("The skill version that wrote the result."),
   warnings: z.array(z.string()),
 });
 export type ExecutionResult = z.infer<typeof executionResultSchema>;

@@ -43,8 +43,7 @@ const criterionVerdictSchema = z.object({
   id: z.string(),
   question: z.string(),
   checked_by: z.enum(["code", "model"]),
-  /** Null while the judges have not decided it. */
-  result: z.enum(["PASS", "FAIL"]).nullable(),
+  result: z.enum(["PASS", "FAIL"]).nullable().describe("Null while the judges have not decided it."),
   reason: z.string().nullable(),
   votes: z.object({ pass: z.int(), fail: z.int(), missing: z.int() }).optional(),
 });
@@ -78,13 +77,13 @@ export function criterionVerdicts(checks: Check[], output: string, ballots: Judg
 export const taskReportSchema = executionResultSchema
   .extend({
     verdict: z.enum(["met", "short", "unscored", "conversation"]),
-    /** The weighted share of criteria met. Null until every one has a verdict. */
-    score: z.number().nullable(),
+    score: z.number().nullable().describe("The weighted share of criteria met. Null until every one has a verdict."),
     summary: z.string().nullable(),
     criteria: z.array(criterionVerdictSchema),
     assumptions: z.array(z.string()),
-    /** What the user could add in a follow-up, if the result fails some criteria. */
-    could_add: z.array(z.string()),
+    could_add: z
+      .array(z.string())
+      .describe("What the user could add in a follow-up, if the result fails some criteria."),
   })
   .meta({ id: "TaskReport", description: "A task's result and its evaluation." });
 export type TaskReport = z.infer<typeof taskReportSchema>;

@@ -92,10 +92,8 @@ export function polarityOf(text: string): boolean | undefined {
 /** What a guideline asks for. Two claims on one subject with different values cannot both be followed. */
 export const guidelineClaimSchema = z.object({
   subject: z.string(),
-  /** "yes", "no", "few", or the phrase that fills a slot such as the opening. */
-  value: z.string(),
-  /** True if the clause has no condition or other content, so the claim captures all of it. */
-  whole: z.boolean(),
+  value: z.string().describe('"yes", "no", "few", or the phrase that fills a slot such as the opening.'),
+  whole: z.boolean().describe("True if the clause has no condition or other content, so the claim captures all of it."),
 });
 export type GuidelineClaim = z.infer<typeof guidelineClaimSchema>;
 

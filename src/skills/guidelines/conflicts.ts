@@ -24,14 +24,20 @@ export type { GuidelineClaim };
 /** What a rule asks for, as data. */
 export const stanceSchema = z.object({
   claims: z.array(guidelineClaimSchema),
-  /** The claim that a line must make in order to state the whole rule. Absent if the stance was parsed from text. */
-  essence: guidelineClaimSchema.nullish(),
-  /** The preferred words, if a conflicting line can be fixed by swapping them in. */
-  wanted: z.string().optional(),
-  /** The words that it replaces or deletes. */
-  unwanted: z.array(z.string()).optional(),
-  /** For a rule in a layer: the team's sentences that the reviewer was told it overrides. */
-  overrides: z.array(z.string()).optional(),
+  essence: guidelineClaimSchema
+    .nullish()
+    .describe(
+      "The claim that a line must make in order to state the whole rule. Absent if the stance was parsed from text.",
+    ),
+  wanted: z
+    .string()
+    .optional()
+    .describe("The preferred words, if a conflicting line can be fixed by swapping them in."),
+  unwanted: z.array(z.string()).optional().describe("The words that it replaces or deletes."),
+  overrides: z
+    .array(z.string())
+    .optional()
+    .describe("For a rule in a layer: the team's sentences that the reviewer was told it overrides."),
 });
 export type Stance = z.infer<typeof stanceSchema>;
 

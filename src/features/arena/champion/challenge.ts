@@ -27,8 +27,7 @@ type Side = z.infer<typeof sideSchema>;
 const contestResultSchema = z.object({
   winner: z.enum([...sideSchema.options, "undecided"]),
   reason: z.string().nullable(),
-  /** How many times the challenger was rewritten and judged again. */
-  retries: z.int(),
+  retries: z.int().describe("How many times the challenger was rewritten and judged again."),
   note: z.string().nullable(),
   bouts: z.array(decisionSchema(sideSchema)),
 });
@@ -42,8 +41,9 @@ type Reinitialisation = z.infer<typeof reinitialisationSchema>;
 
 export const challengeResultSchema = contestResultSchema.extend({
   match_id: z.string(),
-  /** The re-initialisation that was due before this match, if any. */
-  initialisation: reinitialisationSchema.nullable(),
+  initialisation: reinitialisationSchema
+    .nullable()
+    .describe("The re-initialisation that was due before this match, if any."),
   champion: championViewSchema,
   proposal_ids: z.array(z.string()),
 });

@@ -19,14 +19,13 @@ import {
 import { commitChange, storedState } from "./store.ts";
 
 export const initialisationResultSchema = z.object({
-  /** The output that won, or `champion` if the current champion stays. */
-  winner: z.enum(["a", "b", "improved", "champion"]),
-  /** The best of the new outputs. */
-  output: z.string(),
+  winner: z
+    .enum(["a", "b", "improved", "champion"])
+    .describe("The output that won, or `champion` if the current champion stays."),
+  output: z.string().describe("The best of the new outputs."),
   benchmark_source: benchmarkSourceSchema,
   gaps: z.array(lessonSchema),
-  /** Why no improved output won, if none did. */
-  note: z.string().nullable(),
+  note: z.string().nullable().describe("Why no improved output won, if none did."),
   bouts: z.array(decisionSchema(z.string())),
 });
 export type InitialisationResult = z.infer<typeof initialisationResultSchema>;

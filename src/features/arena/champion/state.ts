@@ -91,8 +91,7 @@ const championSchema = z.object({
   benchmark_source: benchmarkSourceSchema.nullable(),
   eval_axes_used: z.array(z.string()),
   created_at: z.string(),
-  /** The total, not the current streak. */
-  defenses: z.int(),
+  defenses: z.int().describe("The total, not the current streak."),
 });
 export type Champion = z.infer<typeof championSchema>;
 

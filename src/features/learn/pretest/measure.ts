@@ -8,16 +8,21 @@ import { alignPair } from "../miner/pair.ts";
 import { contentStems, stemOf, tokenize } from "../miner/tokens.ts";
 
 export const pretestSchema = z.object({
-  /** How many past inputs were drafted again, with and without the new rules. */
-  inputs: z.number(),
-  /** How many of those drafts follow the rule. Null if that could not be determined. */
-  followed_without: z.number().nullable(),
+  inputs: z.number().describe("How many past inputs were drafted again, with and without the new rules."),
+  followed_without: z
+    .number()
+    .nullable()
+    .describe("How many of those drafts follow the rule. Null if that could not be determined."),
   followed_with: z.number().nullable(),
-  /** The drafts' mean recall of the content words that people kept in the original drafts, from 0 to 1. */
-  content_without: z.number(),
+  content_without: z
+    .number()
+    .describe("The drafts' mean recall of the content words that people kept in the original drafts, from 0 to 1."),
   content_with: z.number(),
-  /** Whether the rule was reworded, because the model ignored the first wording and followed the second more often. */
-  is_reworded: z.boolean(),
+  is_reworded: z
+    .boolean()
+    .describe(
+      "Whether the rule was reworded, because the model ignored the first wording and followed the second more often.",
+    ),
   samples: z.array(z.object({ draft_id: z.string(), without: z.string(), with: z.string() })),
 });
 export type Pretest = z.infer<typeof pretestSchema>;

@@ -18,17 +18,16 @@ import type { AdoptionInput } from "./job.ts";
 
 export const adoptionResultSchema = z.object({
   skill: z.string(),
-  /** Whether this adoption wrote the skill's text. */
-  created: z.boolean(),
-  /** Null for a new skill in a dry run. */
-  version: z.int().nullable(),
+  created: z.boolean().describe("Whether this adoption wrote the skill's text."),
+  version: z.int().nullable().describe("Null for a new skill in a dry run."),
   content: z.string(),
   checklist: storedChecklistSchema,
-  /** False if the skill keeps its existing checklist, and in a dry run. */
-  checklist_stored: z.boolean(),
+  checklist_stored: z.boolean().describe("False if the skill keeps its existing checklist, and in a dry run."),
   cases: z.array(caseSchema),
-  /** `drafted` cases wait for review, and the skill keeps its existing ones. Null in a dry run. */
-  cases_status: z.enum(["accepted", "drafted"]).nullable(),
+  cases_status: z
+    .enum(["accepted", "drafted"])
+    .nullable()
+    .describe("`drafted` cases wait for review, and the skill keeps its existing ones. Null in a dry run."),
   warnings: z.array(z.string()),
 });
 export type AdoptionResult = z.infer<typeof adoptionResultSchema>;
