@@ -1,16 +1,46 @@
 import { Hono } from "hono";
 import { dashboard } from "../dashboard/index.ts";
-import { Problem } from "../lib/errors.ts";
+import { Problem, type ProblemStatus } from "../lib/errors.ts";
 import { authenticate } from "../platform/auth/caller.ts";
 import { type Env, servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
 import { serveMcp } from "./mcp.ts";
-import { problemResponse } from "./problems.ts";
 import { limitBody, readBody, readQuery } from "./request.ts";
 import { callRoute, type ResponseBody, type Route } from "./route.ts";
 import { routes } from "./routes/index.ts";
+
+const STATUS_TITLES: Record<ProblemStatus, string> = {
+  400: "Bad Request",
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "Not Found",
+  405: "Method Not Allowed",
+  409: "Conflict",
+  413: "Content Too Large",
+  422: "Unprocessable Content",
+  429: "Too Many Requests",
+  500: "Internal Server Error",
+  502: "Bad Gateway",
+  503: "Service Unavailable",
+  507: "Insufficient Storage",
+};
+
+/** An error response in the format of RFC 9457. */
+function problemResponse({ status, code, detail, retryAfterSeconds }: Problem): Response {
+  return Response.json(
+    { type: "about:blank", title: STATUS_TITLES[status], status, code, detail } satisfies ResponseBody<"Problem">,
+    {
+      status,
+      headers: {
+        "content-type": "application/problem+json",
+        ...(status === 401 && { "www-authenticate": "Bearer" }),
+        ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
+      },
+    },
+  );
+}
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
