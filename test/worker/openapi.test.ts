@@ -3,6 +3,7 @@ import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/valida
 import { describe, expect, it } from "vitest";
 import { routes } from "../../src/api/routes/index.ts";
 import { riskyEdits } from "../support/edits.ts";
+import { expectDeclaredResponse } from "../support/responses.ts";
 import { request, send } from "../support/worker.ts";
 
 const document = await (await send("/openapi.json")).json();
@@ -107,4 +108,11 @@ it.each([
 ])("explains why a draft with %j is rejected", async (fields, words) => {
   const { body } = await request("POST", "/drafts", { skill: "a", ai_draft: "Hi", human_final: "Hi", ...fields });
   expect(body).toMatchObject({ status: 422, detail: expect.stringContaining(words) });
+});
+
+it("fails a test whose response has an undeclared field or a wrong type", () => {
+  const check = (body) => () => expectDeclaredResponse("POST", "/drafts", 201, body);
+  expect(check({ id: "1", created: true })).not.toThrow();
+  expect(check({ id: "1", created: true, owner: "app" })).toThrow("does not declare");
+  expect(check({ id: 1, created: true })).toThrow("does not match");
 });

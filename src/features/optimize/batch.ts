@@ -154,8 +154,7 @@ const batchEntrySchema = z.object({
   outcome: z.enum([...runVerdictSchema.options, "skipped", "failed", "cancelled"]),
   reason: z.enum(Object.keys(SKIP_REASONS) as SkipReason[]).optional(),
   summary: z.string(),
-  /** What it took from the batch's budget. */
-  cost_usd: z.number(),
+  cost_usd: z.number().describe("What it took from the batch's budget."),
   job_id: z.string().optional(),
   proposal: optimizeResultSchema.shape.proposal.optional(),
 });

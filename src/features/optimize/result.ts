@@ -10,19 +10,22 @@ const intervalSchema = z.object({ low: z.number(), high: z.number() });
 
 /** One paired comparison of the best text with the original, on samples that the search never saw. */
 const finalTestSchema = z.object({
-  /** With `fresh_samples` no cases were held out, so a gain is only shown for the cases that the search used. */
-  basis: z.enum(["held_out", "fresh_samples"]),
+  basis: z
+    .enum(["held_out", "fresh_samples"])
+    .describe(
+      "With `fresh_samples` no cases were held out, so a gain is only shown for the cases that the search used.",
+    ),
   before: z.number().nullable(),
   after: z.number().nullable(),
-  /** Positive means better, even if a lower metric is better. */
-  gain: z.number().nullable(),
+  gain: z.number().nullable().describe("Positive means better, even if a lower metric is better."),
   interval: intervalSchema.nullable(),
-  /** The number of independent paired differences behind the interval. */
-  pairs: z.int(),
-  /** How many more samples failed, were truncated or were refused with the best text than with the original. */
-  lost_samples: z.int(),
-  /** The guards that were worse with the best text. */
-  worse_guards: z.array(z.string()),
+  pairs: z.int().describe("The number of independent paired differences behind the interval."),
+  lost_samples: z
+    .int()
+    .describe(
+      "How many more samples failed, were truncated or were refused with the best text than with the original.",
+    ),
+  worse_guards: z.array(z.string()).describe("The guards that were worse with the best text."),
   checks: z.array(z.object({ id: z.string(), before: z.number(), after: z.number() })),
 });
 export type FinalTest = z.infer<typeof finalTestSchema>;
@@ -30,20 +33,19 @@ export type FinalTest = z.infer<typeof finalTestSchema>;
 /** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
   cost_usd: z.number(),
-  /** Null where the dry run has too few samples to tell. */
-  detectable_gain: z.number().nullable(),
+  detectable_gain: z.number().nullable().describe("Null where the dry run has too few samples to tell."),
 });
 export type RunForecast = z.infer<typeof runForecastSchema>;
 
 /** An optimize job's result. While it runs, and if it is cancelled or fails, this is the state so far. */
 export const optimizeResultSchema = z.object({
   verdict: runVerdictSchema,
-  /** The best text found, or the original on `no_gain`. */
-  content: z.string(),
-  /** The outcome in a sentence or two. */
-  summary: z.string(),
-  /** Null until the search has stopped, and for a cancelled job. */
-  stop_reason: z.enum(Object.keys(STOP_REASONS) as SearchStopReason[]).nullable(),
+  content: z.string().describe("The best text found, or the original on `no_gain`."),
+  summary: z.string().describe("The outcome in a sentence or two."),
+  stop_reason: z
+    .enum(Object.keys(STOP_REASONS) as SearchStopReason[])
+    .nullable()
+    .describe("Null until the search has stopped, and for a cancelled job."),
   base_version: z.int(),
   baseline_score: z.number().nullable(),
   final_score: z.number().nullable(),
@@ -53,8 +55,7 @@ export const optimizeResultSchema = z.object({
   total_rounds: z.int(),
   kept: z.int(),
   reverted: z.int(),
-  /** The reverted rounds that were never measured because their model calls failed. */
-  skipped: z.int(),
+  skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
   needs: needsSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
