@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
@@ -34,34 +35,36 @@ const textImports = {
     id.endsWith("/dashboard/assets/index.ts") ? code.replaceAll('" with { type: "text" }', '?raw"') : null,
 } as const;
 
+/** Test files share a process or a workerd runtime, so a file must undo whatever global state it changes. */
+const shared = { isolate: false, unstubEnvs: true };
+
 export default defineConfig({
   test: {
+    globalSetup: "test/support/global-setup.ts",
+    // One more than the cores, since tests also wait for timers. Each has to import the Worker, so more stops paying.
+    maxWorkers: Math.min(availableParallelism() + 1, 6),
     projects: [
       {
         test: {
-          name: "unit",
+          name: "unit", ...shared,
           include: ["test/unit/**/*.test.ts"],
-          isolate: false,
-          unstubEnvs: true,
           testTimeout: 30_000,
         },
       },
       {
         test: {
-          name: "local",
+          name: "local", ...shared, globalSetup: "test/support/build.ts",
           include: ["test/local/**/*.test.ts"],
-          globalSetup: "test/support/build.ts",
           testTimeout: 120_000,
         },
       },
       {
         plugins: [textImports, worker],
         test: {
-          name: "worker",
+          name: "worker", ...shared,
           // Otherwise vitest replaces every stylesheet with an empty string.
           css: true,
           include: ["test/worker/**/*.test.ts"],
-          isolate: false,
           setupFiles: ["test/support/setup.ts"],
           testTimeout: 60_000,
           deps: {

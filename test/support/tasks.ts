@@ -1,7 +1,7 @@
 // A scripted model for each stage of a task, and the calls that a person makes.
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { api, model } from "./worker.ts";
+import { apiError } from "./fake-model.ts"; import { api, model } from "./worker.ts";
 
 export const REQUEST = "Write a note to Mina that moves our call to Friday, in at most 30 words.";
 export const NOTE = "Hi Mina, could we move our call to Friday? Thank you.";
@@ -73,7 +73,7 @@ export function script(replies = {}) {
   const counts = {};
   model.respond = (request) => {
     const stage = stageOf(request);
-    const turns = [replies[stage] ?? DEFAULTS[stage]].flat();
+    const turns = [replies[stage] ?? DEFAULTS[stage] ?? apiError(401, `this test has no reply for ${stage}`)].flat();
     counts[stage] = (counts[stage] ?? 0) + 1;
     const reply = turns[Math.min(counts[stage], turns.length) - 1];
     return typeof reply === "function" ? reply(request) : reply;
