@@ -46,14 +46,17 @@ export default defineConfig({
     projects: [
       {
         test: {
-          name: "unit", ...shared,
+          name: "unit",
+          ...shared,
           include: ["test/unit/**/*.test.ts"],
           testTimeout: 30_000,
         },
       },
       {
         test: {
-          name: "local", ...shared, globalSetup: "test/support/build.ts",
+          name: "local",
+          ...shared,
+          globalSetup: "test/support/build.ts",
           include: ["test/local/**/*.test.ts"],
           testTimeout: 120_000,
         },
@@ -61,7 +64,8 @@ export default defineConfig({
       {
         plugins: [textImports, worker],
         test: {
-          name: "worker", ...shared,
+          name: "worker",
+          ...shared,
           // Otherwise vitest replaces every stylesheet with an empty string.
           css: true,
           include: ["test/worker/**/*.test.ts"],

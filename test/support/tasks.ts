@@ -1,7 +1,8 @@
 // A scripted model for each stage of a task, and the calls that a person makes.
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { apiError } from "./fake-model.ts"; import { api, model } from "./worker.ts";
+import { apiError } from "./fake-model.ts";
+import { api, model } from "./worker.ts";
 
 export const REQUEST = "Write a note to Mina that moves our call to Friday, in at most 30 words.";
 export const NOTE = "Hi Mina, could we move our call to Friday? Thank you.";

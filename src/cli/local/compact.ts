@@ -63,11 +63,16 @@ function whilePaused(workerds: ChildProcess[], work: () => void): void {
 
 function compact(file: string): void {
   const db = new DatabaseSync(file);
-  try {
-    db.exec("vacuum");
+  const checkpoint = (): void => {
     if (db.prepare("pragma wal_checkpoint(truncate)").get()?.busy) {
       throw Object.assign(new Error(`${file} is being read by another program.`), { errcode: SQLITE_BUSY });
     }
+  };
+  try {
+    // This detects a transaction that has only read so far. After a VACUUM its first write would fail.
+    checkpoint();
+    db.exec("vacuum");
+    checkpoint();
   } finally {
     db.close();
   }
