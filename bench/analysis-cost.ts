@@ -24,7 +24,7 @@ type Billing = (promptBytes: number, replyBytes: number, maxTokens: number) => [
 const BILLINGS: Record<string, Billing> = {
   "no thinking": (prompt, reply) => [prompt / 4, reply / 4],
   "1,000 thinking tokens a call": (prompt, reply) => [prompt / 4, reply / 4 + 1000],
-  "a token a byte, full replies": (prompt, _reply, most) => [prompt, most],
+  "a token a byte, full replies": (prompt, _reply, maxTokens) => [prompt, maxTokens],
 };
 
 function reply({ output_config, messages }: Json): object {
@@ -42,8 +42,8 @@ function reply({ output_config, messages }: Json): object {
 let billing = BILLINGS["no thinking"] as Billing;
 const model = await serveLoopback((_path, body) => {
   const text = JSON.stringify(reply(body));
-  const asked = `${body.system}${body.messages[0].content}${JSON.stringify(body.output_config.format.schema)}`;
-  const [input, output] = billing(Buffer.byteLength(asked), Buffer.byteLength(text), body.max_tokens);
+  const prompt = `${body.system}${body.messages[0].content}${JSON.stringify(body.output_config.format.schema)}`;
+  const [input, output] = billing(Buffer.byteLength(prompt), Buffer.byteLength(text), body.max_tokens);
   return streamOf(
     eventsOf({
       content: [{ type: "text", text }],
@@ -61,8 +61,8 @@ const lamp = readRows<{ preedit: string; postedit: string }>("lamp/pairs.jsonl")
 const pairs = lamp.map(({ preedit, postedit }) => ({ ai_draft: preedit, human_final: postedit }));
 const random = seededRandom("long");
 const syllables = (count: number): string =>
-  Array.from({ length: count }, (_, at) =>
-    at % 4 === 3 ? " " : String.fromCharCode(0xac00 + Math.floor(random() * 11_172)),
+  Array.from({ length: count }, (_, index) =>
+    index % 4 === 3 ? " " : String.fromCharCode(0xac00 + Math.floor(random() * 11_172)),
   ).join("");
 const long = Array.from({ length: 100 }, () => {
   const kept = syllables(4000);
@@ -77,16 +77,16 @@ const SETS = [
 ];
 
 const rows = [];
-for (const [at, { name, skill, drafts }] of SETS.entries()) {
-  await server.call("PUT", `/v1/skills/set-${at}`, { content: skill?.content });
+for (const [index, { name, skill, drafts }] of SETS.entries()) {
+  await server.call("PUT", `/v1/skills/set-${index}`, { content: skill?.content });
   await server.call(
     "POST",
     "/v1/drafts/batch",
-    drafts.map((draft) => ({ skill: `set-${at}`, ...draft })),
+    drafts.map((draft) => ({ skill: `set-${index}`, ...draft })),
   );
   for (const [billed, bill] of Object.entries(BILLINGS)) {
     billing = bill;
-    const job = await server.finish(await server.call("POST", `/v1/skills/set-${at}/learn`, { dry_run: true }));
+    const job = await server.finish(await server.call("POST", `/v1/skills/set-${index}/learn`, { dry_run: true }));
     if (!["used", "partial"].includes(job.result?.model.status))
       throw new Error(`The model was not used: ${job.error ?? job.result.summary}`);
     const { items } = await server.call("GET", `/v1/spend/calls?job_id=${job.id}`);

@@ -1,4 +1,4 @@
-// The platform's own rate: Hono and D1 with none of Whetstone, on the same runtime and the same kind of socket.
+// A baseline for throughput: Hono and D1 without Whetstone, on the same runtime and the same kind of socket.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

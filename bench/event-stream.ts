@@ -1,9 +1,9 @@
-// A whole reply of the Messages API as its event stream, for every fake model in the benchmarks and tests.
+// Turns a complete Messages API response into its event stream, for every fake model in the benchmarks and tests.
 import type { Json } from "./server.ts";
 
 export const EVENT_STREAM = { "content-type": "text/event-stream" };
 
-/** A block as it starts, and the deltas that fill it. A text comes in two parts. */
+/** A content block's initial value, and the deltas that complete it. Text is split into two deltas. */
 function partsOf(block: Json): [start: Json, deltas: Json[]] {
   switch (block.type) {
     case "text": {
@@ -27,7 +27,7 @@ function partsOf(block: Json): [start: Json, deltas: Json[]] {
   }
 }
 
-/** As from Anthropic, the first event counts the prompt, and the output is counted only at the end. */
+/** As in the real API, input tokens are reported in the first event and output tokens only at the end. */
 export function eventsOf({ content, stop_reason, stop_details = null, usage, ...rest }: Json): Json[] {
   const { output_tokens, server_tool_use, ...prompt } = usage;
   const blocks = content.flatMap((block: Json, index: number) => {
@@ -55,7 +55,7 @@ export function encodeEvents(events: Json[]): string {
   return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
 }
 
-/** The stream of these events. After them it ends, loses its connection, or stays open in silence. */
+/** The stream of these events. After them it ends, loses its connection, or stays open and sends nothing. */
 export function streamOf(events: Json[], then: "end" | "drop" | "hang" = "end"): Response {
   const unsent = [new TextEncoder().encode(encodeEvents(events))];
   const pull = (controller: ReadableStreamDefaultController): void => {

@@ -25,16 +25,16 @@ const seeds = (count: string): number[] =>
 const pairsOf = (file: string, draft: string, final: string): TextPair[] =>
   readRows(file).map((row) => [row[draft], row[final]] as TextPair);
 
-/** `asks` marks a habit that code cannot know to keep the meaning, which is to be raised and not applied. */
-type Planted = { from: string; to: string; followed: number; asks?: boolean };
+/** `needsReview` marks a habit that may change the meaning, so it must be proposed and not applied. */
+type Planted = { from: string; to: string; followed: number; needsReview?: boolean };
 const KOREAN_HABITS: Planted[] = [
   { from: "금일", to: "오늘", followed: 0.9 },
   { from: "말할 필요도 없이", to: "", followed: 0.9 },
   { from: "당사", to: "저희", followed: 0.4 },
-  { from: "고객님께서", to: "회원님께서", followed: 0.9, asks: true },
+  { from: "고객님께서", to: "회원님께서", followed: 0.9, needsReview: true },
 ];
-const CARRIERS: [language: string, pairs: TextPair[], habits: Planted[]][] = [
-  ["English", english(), [...HABITS, { from: "folks", to: "colleagues", followed: 0.9, asks: true }]],
+const CORPORA: [language: string, pairs: TextPair[], habits: Planted[]][] = [
+  ["English", english(), [...HABITS, { from: "folks", to: "colleagues", followed: 0.9, needsReview: true }]],
   ["Korean", korean(), KOREAN_HABITS],
 ];
 const REAL: [name: string, pairs: TextPair[], expected?: string][] = [
@@ -69,27 +69,27 @@ function report(what: string, results: boolean[], target: "at least" | "at most"
 }
 
 async function plantedHabits(language: string, pairs: TextPair[], habits: Planted[]): Promise<void> {
-  const [frequent, asked, rare, invented]: [boolean[], boolean[], boolean[], boolean[]] = [[], [], [], []];
+  const [frequent, asked, rare, falsePositives]: [boolean[], boolean[], boolean[], boolean[]] = [[], [], [], []];
   for (const seed of seeds(values.sets)) {
     const raised = await learn(planted(pairs, habits, { seed }));
-    for (const { from, to, followed, asks } of habits) {
+    for (const { from, to, followed, needsReview } of habits) {
       const quoted = [from, to].filter(Boolean).map((phrase) => `"${phrase.replace(/께서$/, "")}"`);
       const outcome = raised.find(({ rule }) => quoted.every((phrase) => rule.includes(phrase)))?.outcome;
-      if (asks) asked.push(outcome === "proposed");
+      if (needsReview) asked.push(outcome === "proposed");
       else if (followed >= 0.7) frequent.push(outcome === "applied");
       else rare.push(appliedIn(raised).some(({ rule }) => rule.includes(from)));
     }
-    invented.push((await learn(habitless(pairs, { seed }))).length > 0);
+    falsePositives.push((await learn(habitless(pairs, { seed }))).length > 0);
   }
   report(`${language}: plain-word habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
   report(`${language}: other habits followed 90% of the time that are asked about`, asked, "at least", 0.95);
   report(`${language}: habits followed 40% of the time that are applied`, rare, "at most", 0);
-  report(`${language}: habitless sets with a rule raised`, invented, "at most", 0.05);
+  report(`${language}: habitless sets with a rule raised`, falsePositives, "at most", 0.05);
 }
 
 function shuffled(pairs: TextPair[], seed: number): TextPair[] {
-  const lots = pairs.map((pair, index) => ({ pair, lot: hash("sha256", `${seed} ${index}`) }));
-  return lots.sort((a, b) => a.lot.localeCompare(b.lot)).map(({ pair }) => pair);
+  const keyed = pairs.map((pair, index) => ({ pair, sortKey: hash("sha256", `${seed} ${index}`) }));
+  return keyed.sort((a, b) => a.sortKey.localeCompare(b.sortKey)).map(({ pair }) => pair);
 }
 
 async function realHabits(): Promise<void> {
@@ -114,7 +114,7 @@ async function realHabits(): Promise<void> {
 }
 
 try {
-  for (const carrier of CARRIERS) await plantedHabits(...carrier);
+  for (const corpus of CORPORA) await plantedHabits(...corpus);
   await realHabits();
 } finally {
   await server.close();

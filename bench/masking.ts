@@ -1,4 +1,4 @@
-// How many of the addresses on stdin are masked, and what is taken for an address in the public prose.
+// How many of the addresses on stdin are masked, and the false positives in the public data sets.
 import { readFileSync } from "node:fs";
 import { findContacts } from "../src/lib/text/mask.ts";
 import { readRows } from "./data.ts";

@@ -1,5 +1,5 @@
 // Measures the optimiser through the HTTP API against a simulated model, beside GEPA. Every figure is simulated.
-// GEPA runs where `python3` (or BENCH_PYTHON) can import it. Otherwise its recorded figures stand in.
+// GEPA runs where `python3` (or BENCH_PYTHON) can import it. Otherwise its recorded figures are used.
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
@@ -21,20 +21,20 @@ const seeds = { firstSeed: Number(values["first-seed"]), seeds: Number(values.se
 const timed = { ...seeds, seeds: Number(values["timed-seeds"]), timeScale: 0.02 };
 
 const WORLDS = ["standard", "noisy"];
-/** Whetstone's budget against GEPA's. Half is the floor, and a third is the aim. */
-const MATCHES = [
-  { own: 1, rival: 2, isAim: false },
-  { own: 2, rival: 4, isAim: false },
-  { own: 0.67, rival: 2, isAim: true },
-  { own: 1.33, rival: 4, isAim: true },
+/** Whetstone's budget against GEPA's. Matching it at half the budget is required, and at a third is a stretch goal. */
+const BUDGET_PAIRS = [
+  { own: 1, rival: 2, isStretchGoal: false },
+  { own: 2, rival: 4, isStretchGoal: false },
+  { own: 0.67, rival: 2, isStretchGoal: true },
+  { own: 1.33, rival: 4, isStretchGoal: true },
 ];
 /** GEPA 0.1.4 on seeds 1 to 40, the best of the same six tunings. */
 const RECORDED: Record<string, number> = { "standard 2": 0.85, "standard 4": 0.9, "noisy 2": 0.59, "noisy 4": 0.62 };
 const RECORDED_AT_4 = { wasted_lines: 8, seconds: 35 };
 
-type Rival = Pick<Figures, "score" | "wasted_lines"> & { tuning?: string };
-const isLive = hasGepa();
-const inLane = pLimit(Number(values.lanes));
+type GepaResult = Pick<Figures, "score" | "wasted_lines"> & { tuning?: string };
+const isGepaInstalled = hasGepa();
+const limit = pLimit(Number(values.lanes));
 const whetstone = await startWhetstone(Number(values.lanes));
 
 function show<Row extends Figures>(name: string, { world, budget }: Setting, row: Row): Row {
@@ -49,16 +49,16 @@ function show<Row extends Figures>(name: string, { world, budget }: Setting, row
   return row;
 }
 
-async function bestOfGepa(setting: Setting): Promise<Rival> {
-  if (!isLive) return { ...RECORDED_AT_4, score: RECORDED[`${setting.world} ${setting.budget}`] as number };
-  const rows = await inLane.map(GEPA_TUNINGS, async (tuning) => ({
+async function bestOfGepa(setting: Setting): Promise<GepaResult> {
+  if (!isGepaInstalled) return { ...RECORDED_AT_4, score: RECORDED[`${setting.world} ${setting.budget}`] as number };
+  const rows = await limit.map(GEPA_TUNINGS, async (tuning) => ({
     ...show(`GEPA ${tuning}`, setting, await runGepa(setting, tuning)),
     tuning,
   }));
   return rows.reduce((best, row) => (row.score > best.score ? row : best));
 }
 
-/** Gives a reader of the results, by world and budget. */
+/** Runs each setting, and returns a function that looks up a result by world and budget. */
 async function measure<Row>(
   settings: Setting[],
   run: (setting: Setting) => Promise<Row>,
@@ -77,7 +77,7 @@ if (values.only) {
   ]);
   show("Whetstone", setting, own);
   console.log(
-    `Simulated. GEPA's ${isLive ? "best" : "recorded"} score at twice the budget: ${rival.score?.toFixed(3)}`,
+    `Simulated. GEPA's ${isGepaInstalled ? "best" : "recorded"} score at twice the budget: ${rival.score?.toFixed(3)}`,
   );
   await whetstone.close();
   process.exit();
@@ -93,21 +93,21 @@ const [ours, gepa] = await Promise.all([
 ]);
 
 const table: Record<string, string>[] = [];
-function compare(figure: string, value: number, sign: ">=" | "<=", bar: number, isAim = false): void {
-  const isMet = sign === ">=" ? value >= bar : value <= bar;
+function compare(figure: string, value: number, sign: ">=" | "<=", threshold: number, isStretchGoal = false): void {
+  const isMet = sign === ">=" ? value >= threshold : value <= threshold;
   table.push({
     figure,
     whetstone: value.toFixed(3),
-    bar: `${sign} ${bar.toFixed(3)}`,
+    threshold: `${sign} ${threshold.toFixed(3)}`,
     result: isMet ? "met" : "MISSED",
   });
-  if (!isMet && !isAim) process.exitCode = 1;
+  if (!isMet && !isStretchGoal) process.exitCode = 1;
 }
 
 for (const world of WORLDS) {
-  for (const { own, rival, isAim } of MATCHES) {
-    const figure = `${world}: score at $${own}, GEPA's at $${rival} less 0.01${isAim ? " (an aim)" : ""}`;
-    compare(figure, ours(world, own).score, ">=", gepa(world, rival).score - 0.01, isAim);
+  for (const { own, rival, isStretchGoal } of BUDGET_PAIRS) {
+    const figure = `${world}: score at $${own}, GEPA's at $${rival} less 0.01${isStretchGoal ? " (stretch goal)" : ""}`;
+    compare(figure, ours(world, own).score, ">=", gepa(world, rival).score - 0.01, isStretchGoal);
   }
   const { wasted_lines, tuning } = gepa(world, 4);
   compare(`${world}: wasted lines at $2, 60% of GEPA's at $4`, ours(world, 2).wasted_lines, "<=", 0.6 * wasted_lines);
@@ -123,6 +123,6 @@ compare("largest share of runs over budget", Math.max(...overBudget), "<=", 0);
 await whetstone.close();
 
 console.log(
-  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isLive ? "from this run" : "recorded, on seeds 1 to 40"}.`,
+  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isGepaInstalled ? "from this run" : "recorded, on seeds 1 to 40"}.`,
 );
 console.table(table);

@@ -25,7 +25,7 @@ for (const [page, path] of Object.entries(pages)) {
     const response = await fetch(server.url + path, { headers: { cookie }, redirect: "manual" });
     bytes = (await response.arrayBuffer()).byteLength;
     times.push(Math.round(performance.now() - start));
-    if (response.status !== 200) throw new Error(`${path} answered ${response.status}`);
+    if (response.status !== 200) throw new Error(`${path} returned ${response.status}`);
   }
   rows.push({
     page,

@@ -1,11 +1,11 @@
-// Simulates matches before the real panel, beside a single shuffled ballot. The simulated model is right 85% of the
-// time when the better output is first and 65% when it is second. Usage: node bench/panel.ts [seed] [matches]
+// Compares the real panel with a single shuffled ballot on simulated matches. The simulated model is right 85% of
+// the time when the better output is first and 65% when it is second. Usage: node bench/panel.ts [seed] [matches]
 import { ballotRequest, readBallot } from "../src/evals/ballot.ts";
 import { askPanel, DEFAULT_JUDGES, rotationsOf } from "../src/evals/panel.ts";
 import { seededRandom } from "../src/lib/stats/random.ts";
 import { NO_USAGE } from "../src/platform/llm/request.ts";
 
-const RIGHT_BY_PLACE = [0.85, 0.65];
+const ACCURACY_BY_POSITION = [0.85, 0.65];
 const [BETTER, WORSE] = ["The better output.", "The worse output."];
 const [MODEL, AXES] = ["simulated", ["quality"]];
 
@@ -13,7 +13,7 @@ const [seed = "1", matches = "20000"] = process.argv.slice(2);
 const random = seededRandom(seed);
 let calls = 0;
 
-/** Knows only what the request shows. */
+/** The simulated judge, which sees only the request. */
 function reply({ user }) {
   calls += 1;
   const shown = Array.from(user.matchAll(/<candidate label="(\w)">(.*?)<\/candidate>/g), ([, label, text]) => ({
@@ -21,7 +21,7 @@ function reply({ user }) {
     text,
   }));
   const better = shown.findIndex(({ text }) => text === BETTER);
-  const { label, text } = shown[random() < RIGHT_BY_PLACE[better] ? better : 1 - better];
+  const { label, text } = shown[random() < ACCURACY_BY_POSITION[better] ? better : 1 - better];
   return { quote: text, reason: "It reads better.", winner: label };
 }
 
@@ -63,8 +63,8 @@ async function measure(decide) {
 
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
 const row = ({ right, wrong, undecided, calls }) => ({
-  "better challengers seated": percent(right),
-  "worse challengers seated": percent(wrong),
+  "better challengers accepted": percent(right),
+  "worse challengers accepted": percent(wrong),
   undecided: percent(undecided),
   "calls a match": calls.toFixed(2),
 });

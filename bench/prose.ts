@@ -1,4 +1,4 @@
-// Invented prose for load, with a word frequency that falls off as real words' does.
+// Random prose for load tests. Its word frequencies follow Zipf's law, as those of real text do.
 import { seededRandom } from "../src/lib/stats/random.ts";
 
 export const random = seededRandom("prose");

@@ -1,4 +1,4 @@
-// The hot routes beside the platform's bare rate. Rounds alternate, so that a busy machine slows both alike.
+// Throughput of the hot routes, compared with a bare Worker. Rounds alternate, so that a busy machine slows both alike.
 
 import autocannon from "autocannon";
 import { median } from "../src/lib/stats/summary.ts";

@@ -11,7 +11,7 @@ import { SETTING_NAMES, type Settings } from "../src/platform/config/settings.ts
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-// biome-ignore lint/suspicious/noExplicitAny: a benchmark reads whichever fields of an answer it needs.
+// biome-ignore lint/suspicious/noExplicitAny: a benchmark reads whichever fields of a response it needs.
 export type Json = any;
 
 export interface Server {
@@ -21,13 +21,13 @@ export interface Server {
   process: ChildProcess;
   /** What it has printed so far. */
   output(): string;
-  /** Takes a path such as /v1/skills, and throws unless the answer is a 2xx. */
+  /** Takes a path such as /v1/skills, and throws unless the response is a 2xx. */
   call(method: string, path: string, body?: unknown): Promise<Json>;
   /** Waits until the job has ended or needs an answer. */
   finish(job: { id: string }): Promise<Json>;
-  /** Ends it at once, and keeps the data. */
+  /** Kills the process, and keeps the data folder. */
   kill(): Promise<void>;
-  /** Ends it, and removes the data. */
+  /** Stops the process, and removes the data folder. */
   close(): Promise<void>;
 }
 
@@ -53,7 +53,7 @@ export async function startServer(
   const env = { ...process.env, ...Object.fromEntries(SETTING_NAMES.map((name) => [name, ""])), ...settings };
   const command = [resolve(root, "dist/cli.js"), "serve", "--port", String(port), "--data", resolve(data), ...args];
   const [program, ...rest] = [...launcher, process.execPath, ...command];
-  // Away from the checkout's own .dev.vars.
+  // It runs in dist/ so that it does not read the checkout's .dev.vars.
   const child = spawn(program as string, rest, { cwd: join(root, "dist"), env, stdio: ["ignore", "pipe", "pipe"] });
   const exited = once(child, "exit");
   const endWithThisProcess = (): boolean => child.kill();

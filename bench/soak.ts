@@ -15,14 +15,14 @@ import { type Acknowledged, loadOn, SKILLS } from "./soak/load.ts";
 
 const KILLS = Number(process.argv[2] ?? 50);
 const LOW_CAP_USD = 0.25;
-const RUSHING_JOBS = 40;
+const BURST_JOBS = 40;
 const SECRET = "soak";
-const MOST_SECONDS_TO_SETTLE = 300;
+const MAX_SECONDS_TO_SETTLE = 300;
 
 const random = seededRandom(process.argv[3] ?? "1");
 const model = new FaultyModel(random);
 const buttons: string[] = [];
-const modelServer = await serveLoopback((_path, body, headers) => model.answer(body, headers));
+const modelServer = await serveLoopback((_path, body, headers) => model.respond(body, headers));
 const telegramServer = await serveLoopback((_path, body) => {
   if (model.possibleFaults.length > 0 && random() < 0.3) {
     const refusal = random() < 0.5 ? { error_code: 502 } : { error_code: 429, parameters: { retry_after: 1 } };
@@ -33,7 +33,7 @@ const telegramServer = await serveLoopback((_path, body) => {
 });
 const settings = {
   ...MODELS,
-  // The load is to meet the jobs' budgets. The cap has a rush of its own below.
+  // High enough that the load only hits the jobs' budgets. The spend cap is tested separately below.
   MONTHLY_BUDGET_USD: "1000",
   ANTHROPIC_API_KEY: "dummy",
   ANTHROPIC_BASE_URL: modelServer.url,
@@ -86,16 +86,16 @@ async function pressTwice(): Promise<unknown> {
 }
 
 const acknowledged: Acknowledged = { drafts: new Map(), versions: new Map(), jobs: new Set(), decisions: new Map() };
-const faults: string[] = [];
-let isLoaded = true;
+const serverErrors: string[] = [];
+let isUnderLoad = true;
 const actors = [...loadOn(call, random, model.world.task, acknowledged), pressTwice].map(async (act) => {
-  while (isLoaded) {
-    await act().catch(({ message }: Error) => message.includes('"status":500') && faults.push(message));
+  while (isUnderLoad) {
+    await act().catch(({ message }: Error) => message.includes('"status":500') && serverErrors.push(message));
     await sleep(100);
   }
 });
 
-/** Stands in for the minutes until the reservations of killed `generate` calls expire. A job settles its own. */
+/** Skips the minutes until the reservations of killed `generate` calls expire. A job settles its own. */
 function expireGenerateReservations(): void {
   for (const file of globSync(join(server.data, "d1/**/*.sqlite"))) {
     using db = new DatabaseSync(file);
@@ -107,9 +107,9 @@ function expireGenerateReservations(): void {
 for (let kill = 1; kill <= KILLS; kill++) {
   await sleep(500 + random() * 2500);
   const isLast = kill === KILLS;
-  if (isLast) isLoaded = false;
+  if (isLast) isUnderLoad = false;
   await server.kill();
-  // The last kill also ends the calls that met silence, which would otherwise wait out their five minutes.
+  // The last kill also ends the calls that got no response, which would otherwise wait out their five minutes.
   if (isLast) {
     model.possibleFaults = [];
     expireGenerateReservations();
@@ -118,22 +118,22 @@ for (let kill = 1; kill <= KILLS; kill++) {
 }
 await Promise.all(actors);
 
-for (let second = 0; second < MOST_SECONDS_TO_SETTLE; second++) {
+for (let second = 0; second < MAX_SECONDS_TO_SETTLE; second++) {
   const lists = await Promise.all(["queued", "running"].map((status) => call("GET", `/v1/jobs?status=${status}`)));
   await sleep(1000);
   if (lists.every(({ items }) => items.length === 0) && second > 5) break;
 }
 
 /** Many jobs race for a low cap in a new data folder, while replies break off. */
-async function rushTheCap(): Promise<string[]> {
+async function testSpendCap(): Promise<string[]> {
   await server.close();
   server = await startServer({ ...settings, MONTHLY_BUDGET_USD: String(LOW_CAP_USD) });
   model.possibleFaults = FAULTS.filter((fault) => fault !== "silence");
   const earlier = model.bill.length;
-  const rush = Array.from({ length: RUSHING_JOBS }, async () =>
+  const burst = Array.from({ length: BURST_JOBS }, async () =>
     server.finish(await call("POST", "/v1/debates", { task: "Say it plainly. ".repeat(500), max_tokens: 200 })),
   );
-  const stopped = (await Promise.all(rush)).filter(({ error }) => error?.includes("monthly cap"));
+  const stopped = (await Promise.all(burst)).filter(({ error }) => error?.includes("monthly cap"));
   const billed = sum(model.bill.slice(earlier).map(({ usd }) => usd));
   console.log(
     `Under a cap of $${LOW_CAP_USD}, $${billed.toFixed(3)} was billed and the cap stopped ${stopped.length} jobs.`,
@@ -141,16 +141,16 @@ async function rushTheCap(): Promise<string[]> {
   return billed > 0 && billed <= LOW_CAP_USD && stopped.length > 0 ? [] : ["it did not"];
 }
 
-console.log(`${KILLS} kills. The model's faults:`, Object.fromEntries(model.faults));
+console.log(`${KILLS} kills. Injected model faults:`, Object.fromEntries(model.faults));
 const findings = await audit(server, { acknowledged, bill: model.bill, buttons });
 findings.push(
-  ["no request met a 500", 1, faults],
-  ["the monthly cap stops a rush of jobs", RUSHING_JOBS, await rushTheCap()],
+  ["no request got a 500", 1, serverErrors],
+  ["the monthly cap stops a burst of jobs", BURST_JOBS, await testSpendCap()],
 );
-for (const [promise, cases, broken] of findings) {
+for (const [invariant, cases, broken] of findings) {
   console.log(
     broken.length === 0 ? "holds " : "BROKEN",
-    `${promise} (${cases})`,
+    `${invariant} (${cases})`,
     ...(broken.length > 0 ? [broken.slice(0, 5)] : []),
   );
 }

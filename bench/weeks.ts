@@ -4,10 +4,10 @@ import { readRows } from "./data.ts";
 import { startServer } from "./server.ts";
 
 const WEEKS = 12;
-const FINALS_A_WEEK = 60;
-const FOLLOWED = 0.9;
+const FINALS_PER_WEEK = 60;
+const FOLLOW_RATE = 0.9;
 /** The share of drafts in which a habit's subject comes up. */
-const COMES_UP = 0.4;
+const SUBJECT_RATE = 0.4;
 const AUTHORS = ["ana", "bo", "cy"];
 const AUDIENCES = ["external", "internal"];
 
@@ -25,14 +25,14 @@ const HABITS: Habit[] = [
   { from: "folks", to: "colleagues", audience: "external" },
   { from: "colleagues", to: "folks", audience: "internal" },
 ];
-/** What the writer may put down for each subject when nothing tells it otherwise. */
+/** The phrases that the writer uses for each subject unless a rule says otherwise. */
 const SUBJECTS = [["utilize"], ["commence"], ["needless to say"], ["approximately"], ["folks", "colleagues"]];
 
 const holds = (habit: Habit, author: string, audience: string): boolean =>
   (habit.author ?? author) === author && (habit.audience ?? audience) === audience;
 
 /** Reads the prompt as a model would that is told the audience. */
-function isTold(prompt: string, { from, to }: Habit, audience: string): boolean {
+function hasRule(prompt: string, { from, to }: Habit, audience: string): boolean {
   const rule = to ? `"${to}" instead of "${from}"` : `"${from}"`;
   return prompt
     .split("\n")
@@ -55,25 +55,25 @@ async function simulate(seed: number, otherEdits: boolean): Promise<object> {
   const skill = `weeks-${seed}-${otherEdits}`;
   const promptFor = (author: string) => server.call("GET", `/v1/skills/${skill}/prompt?author=${author}`);
   await server.call("PUT", `/v1/skills/${skill}`, { content: "Write clearly.\n" });
-  // With the clock standing still, a trial's 28 days are counted in finals.
-  await server.call("PATCH", `/v1/skills/${skill}/settings`, { trial_finals: 4 * FINALS_A_WEEK });
+  // No real time passes, so a trial's 28 days are expressed as a number of finals.
+  await server.call("PATCH", `/v1/skills/${skill}/settings`, { trial_finals: 4 * FINALS_PER_WEEK });
   const paragraphs = shuffled(pairs, random);
   const editsByWeek: number[] = [];
 
   for (let week = 0; week < WEEKS; week++) {
     let edits = 0;
-    for (let n = 0; n < FINALS_A_WEEK; n++) {
+    for (let n = 0; n < FINALS_PER_WEEK; n++) {
       const [author, audience] = [pick(AUTHORS), pick(AUDIENCES)];
       const { prompt, assignment } = await promptFor(author);
       const { preedit, postedit } = paragraphs[
-        (week * FINALS_A_WEEK + n) % paragraphs.length
+        (week * FINALS_PER_WEEK + n) % paragraphs.length
       ] as (typeof pairs)[number];
       const [draft, final] = [[preedit], [otherEdits ? postedit : preedit]] as [string[], string[]];
-      for (const choices of SUBJECTS.filter(() => random() < COMES_UP)) {
+      for (const choices of SUBJECTS.filter(() => random() < SUBJECT_RATE)) {
         const first = pick(choices);
-        const written = HABITS.find((habit) => habit.from === first && isTold(prompt, habit, audience))?.to ?? first;
+        const written = HABITS.find((habit) => habit.from === first && hasRule(prompt, habit, audience))?.to ?? first;
         const habit = HABITS.find((each) => each.from === written && holds(each, author, audience));
-        const edited = habit && random() < FOLLOWED ? habit.to : written;
+        const edited = habit && random() < FOLLOW_RATE ? habit.to : written;
         const words = pick(sentences);
         const at = 2 + Math.floor(random() * (words.length - 4));
         const sentence = (phrase: string): string => words.toSpliced(at, 0, phrase).filter(Boolean).join(" ");
@@ -81,7 +81,7 @@ async function simulate(seed: number, otherEdits: boolean): Promise<object> {
         final.push(sentence(edited));
         if (edited !== written) edits += 1;
       }
-      // Dated back, so that the weeks lie apart as real ones do.
+      // Backdated, so that each simulated week has its own dates.
       const finalized_at = new Date(Date.now() - (WEEKS - week) * 7 * 86_400_000 + n * 60_000).toISOString();
       const texts = { ai_draft: draft.join(" "), human_final: final.join(" ") };
       await server.call("POST", "/v1/drafts", {
@@ -94,11 +94,11 @@ async function simulate(seed: number, otherEdits: boolean): Promise<object> {
       });
     }
     editsByWeek.push(edits);
-    // The clock stands still, so the window is set to reach back to this week and no further.
+    // No real time passes, so the analysis window is set to start at this simulated week.
     await server.call("PATCH", `/v1/skills/${skill}/settings`, { window_days: (WEEKS - week) * 7 + 1 });
     const job = await server.finish(await server.call("POST", `/v1/skills/${skill}/learn`));
     if (job.status !== "done") throw new Error(job.error);
-    // The owner says yes to each firm rule. A swap such as "colleagues" for "folks" is never applied unasked.
+    // The admin approves each frequent rule, since a swap such as "colleagues" for "folks" is never automatic.
     for (const { outcome, frequency, proposal_id } of job.result.patterns ?? []) {
       if (outcome === "proposed" && frequency >= 0.7) await server.call("POST", `/v1/proposals/${proposal_id}/approve`);
     }
@@ -109,7 +109,7 @@ async function simulate(seed: number, otherEdits: boolean): Promise<object> {
     // Several fetches, since a trial may still be running.
     for (const { prompt } of await Promise.all(Array.from({ length: 12 }, () => promptFor(author)))) {
       for (const audience of AUDIENCES) {
-        const wrong = HABITS.filter((habit) => isTold(prompt, habit, audience) !== holds(habit, author, audience));
+        const wrong = HABITS.filter((habit) => hasRule(prompt, habit, audience) !== holds(habit, author, audience));
         for (const { from } of wrong) misplaced.add(`${from}/${author}/${audience}`);
       }
     }

@@ -1,5 +1,5 @@
 // Checks a learned rule on drafts that it was not learned from. It counts strings in the two texts and shares no code
-// with the miner, so a fault in the miner's tokens, alignment or counting cannot vouch for itself.
+// with the miner, so a bug in the miner's tokenising, alignment or counting cannot hide itself.
 export type TextPair = [draft: string, final: string];
 
 interface Check {
@@ -22,19 +22,19 @@ function patternOf(phrase: string): RegExp {
   return new RegExp(source, "giu");
 }
 
-function loses(old: RegExp, fresh?: RegExp): Check {
+function replacementCheck(old: RegExp, replacement?: RegExp): Check {
   return {
     applies: (draft) => count(draft, old) > 0,
     followed: (draft, final) =>
-      count(final, old) < count(draft, old) && (!fresh || count(final, fresh) > count(draft, fresh)),
+      count(final, old) < count(draft, old) && (!replacement || count(final, replacement) > count(draft, replacement)),
   };
 }
 
 function checkFor(key: string): Check | undefined {
   const [, kind, from = "", to = ""] = /^(\w+):([^>]*)>?(.*)$/.exec(key) ?? [];
-  if (kind === "replace") return loses(patternOf(from), patternOf(to));
-  if (kind === "drop") return loses(patternOf(from));
-  if (key === "feature:korean_honorific>korean_plain") return loses(POLITE);
+  if (kind === "replace") return replacementCheck(patternOf(from), patternOf(to));
+  if (kind === "drop") return replacementCheck(patternOf(from));
+  if (key === "feature:korean_honorific>korean_plain") return replacementCheck(POLITE);
   if (key === "length:text:shorter")
     return { applies: () => true, followed: (draft, final) => final.length < 0.9 * draft.length };
   return undefined;
@@ -44,6 +44,6 @@ function checkFor(key: string): Check | undefined {
 export function holds(key: string, pairs: TextPair[]): boolean {
   const check = checkFor(key);
   if (!check) return false;
-  const offered = pairs.filter(([draft]) => check.applies(draft));
-  return offered.length > 0 && 2 * offered.filter((pair) => check.followed(...pair)).length >= offered.length;
+  const applicable = pairs.filter(([draft]) => check.applies(draft));
+  return applicable.length > 0 && 2 * applicable.filter((pair) => check.followed(...pair)).length >= applicable.length;
 }

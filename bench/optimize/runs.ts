@@ -36,7 +36,7 @@ const BASELINES = fileURLToPath(new URL("../baselines.py", import.meta.url));
 
 type Row = Record<string, number>;
 
-/** A simulator holds one world at a time, so each lane has its own, and a server that speaks to it. */
+/** A simulator holds one world at a time, so each parallel lane has its own simulator and server. */
 async function startLane(): Promise<{ run(setting: Setting, seed: number): Promise<Row>; close(): Promise<void> }> {
   const sim = await serve();
   const server = await startServer({

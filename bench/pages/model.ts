@@ -23,7 +23,7 @@ const criterion = (question: string, check = "judge", value = ""): object => ({
   advice: "Say which time suits you.",
 });
 
-/** By a field of the schema that the call asks for. */
+/** Keyed by a field that identifies the requested schema. */
 const REPLIES: Record<string, (user: string) => object> = {
   winner(user) {
     const candidates = [...user.matchAll(/<candidate label="(\w+)">([\s\S]*?)<\/candidate>/g)];
@@ -101,11 +101,11 @@ export async function startModel(): Promise<{ url: string; sim: Json; close(): v
     const sent = Buffer.concat(await request.toArray());
     const body = JSON.parse(sent.toString());
     if (Object.values(SIMULATED).includes(body.model)) {
-      const answer = await fetch(`${sim.url}/v1/messages`, { method: "POST", body: sent }).catch(() =>
+      const simulated = await fetch(`${sim.url}/v1/messages`, { method: "POST", body: sent }).catch(() =>
         Response.error(),
       );
-      response.writeHead(answer.status || 502, { "content-type": answer.headers.get("content-type") ?? "" });
-      return response.end(await answer.text().catch(() => ""));
+      response.writeHead(simulated.status || 502, { "content-type": simulated.headers.get("content-type") ?? "" });
+      return response.end(await simulated.text().catch(() => ""));
     }
     const { content } = body.messages[0];
     const user = typeof content === "string" ? content : content.map((block: Json) => block.text).join("\n");

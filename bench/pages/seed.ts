@@ -53,7 +53,7 @@ function koreanDrafts(): object[] {
   });
 }
 
-/** Gives the path of each page, by a name. */
+/** Returns the path of each page, keyed by a descriptive name. */
 export async function seed(server: Server, sim: Json): Promise<Record<string, string>> {
   const { call, finish } = server;
   const run = async (path: string, body?: object): Promise<Json> => finish(await call("POST", `/v1${path}`, body));

@@ -1,4 +1,4 @@
-// Each part uses one feature as a user would. The texts are short, so that a CPU gets through them.
+// Each part uses one feature as a user would. The texts are short, so that a model on a CPU can finish them.
 import { readData, readRows } from "../data.ts";
 import type { Json, Server } from "../server.ts";
 
@@ -56,7 +56,7 @@ const matches: Part = async (server, count) => {
     count,
     (row) => row.input + row.output_1 + row.output_2,
   );
-  const ends = { better_challenger: {}, worse_challenger: {} };
+  const outcomes = { better_challenger: {}, worse_challenger: {} };
   for (const [at, { input, label, ...outputs }] of rows.entries()) {
     const [better, worse] = [outputs[`output_${label}`], outputs[`output_${3 - label}`]];
     const [side, champion, output] =
@@ -65,10 +65,10 @@ const matches: Part = async (server, count) => {
     await server.call("PUT", skill, { content: "Follow the instruction." });
     await server.call("PUT", `${skill}/champion`, { input, output: champion, axes: ["follows the instruction"] });
     const { status, result } = await runJob(server, `${skill}/challenges`, { input, output });
-    const end = status === "done" ? `winner: ${result.winner}` : status;
-    ends[side][end] = (ends[side][end] ?? 0) + 1;
+    const outcome = status === "done" ? `winner: ${result.winner}` : status;
+    outcomes[side][outcome] = (outcomes[side][outcome] ?? 0) + 1;
   }
-  return ends;
+  return outcomes;
 };
 
 const REQUESTS = [
@@ -78,16 +78,16 @@ const REQUESTS = [
 ];
 
 const tasks: Part = async (server) => {
-  const ends = [];
+  const outcomes = [];
   for (const request of REQUESTS) {
     const { id } = await server.call("POST", "/v1/tasks", { request });
     while ((await server.finish({ id })).status === "waiting") {
       await server.call("POST", `/v1/tasks/${id}/answers`, { go_on: true });
     }
     const { status, error, report } = await server.call("GET", `/v1/tasks/${id}`);
-    ends.push({ request, status, error, report });
+    outcomes.push({ request, status, error, report });
   }
-  return ends;
+  return outcomes;
 };
 
 export const PARTS: Record<string, Part> = { learn, optimize, matches, tasks };

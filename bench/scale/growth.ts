@@ -10,13 +10,13 @@ import { type Probes, probesOf } from "./probes.ts";
 const SIZES = [10_000, 100_000] as const;
 const GOAL = 1.5;
 /** A probe runs for about this long, within these counts. */
-const MS_A_PROBE = 400;
-const [FEWEST_TURNS, MOST_TURNS] = [7, 41];
+const MS_PER_PROBE = 400;
+const [MIN_TURNS, MAX_TURNS] = [7, 41];
 
 async function medianTimes(name: string, sides: Probes[]): Promise<number[]> {
   const times = sides.map((): number[] => []);
-  const end = performance.now() + MS_A_PROBE;
-  for (let turn = 0; turn < FEWEST_TURNS || (turn < MOST_TURNS && performance.now() < end); turn++) {
+  const end = performance.now() + MS_PER_PROBE;
+  for (let turn = 0; turn < MIN_TURNS || (turn < MAX_TURNS && performance.now() < end); turn++) {
     for (const side of turn % 2 ? [0, 1] : [1, 0]) {
       const start = performance.now();
       await sides[side]?.[name]?.();

@@ -1,4 +1,4 @@
-// The heaviest work that the limits on input allow, beside a Worker's 30 s of CPU and 128 MB of memory. Linux only.
+// The heaviest work that the limits on input allow, compared with a Worker's 30 s of CPU and 128 MB of memory. Linux only.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -8,9 +8,9 @@ import { itemsOf, type Server, startServer } from "../server.ts";
 
 const HEAP_MB = Number(process.env.HEAP_MB ?? 128);
 const CPU_LIMIT_MS = 30_000;
-const LONGEST = MAX_TEXT_BYTES - 10_000;
+const MAX_LENGTH = MAX_TEXT_BYTES - 10_000;
 
-/** Of the whole workerd process, SQLite included, so it is more than Cloudflare would count. */
+/** CPU time of the whole workerd process. That includes SQLite, so it is more than Cloudflare would count. */
 function cpuMs({ process: { pid } }: Server): number {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ");
   const stat = children
@@ -46,7 +46,7 @@ async function runHeaviest(): Promise<Record<string, number>> {
   };
   const inMarkup = (): object => {
     const { ai_draft, human_final } = pair(2000);
-    const markup = `<style>${"한".padEnd(LONGEST, "x")}</style>`;
+    const markup = `<style>${"한".padEnd(MAX_LENGTH, "x")}</style>`;
     return { format: "html", ai_draft: markup + ai_draft, human_final: markup + human_final };
   };
 
@@ -63,7 +63,7 @@ async function runHeaviest(): Promise<Record<string, number>> {
   await measure(
     "import 8 MB of the longest texts, rewritten",
     1,
-    batchOf("long", 16, () => pair(LONGEST, 1)),
+    batchOf("long", 16, () => pair(MAX_LENGTH, 1)),
   );
   await measure("import 8 MB of markup", 13, batchOf("markup", 16, inMarkup));
   await measure("analyse 200 finals of 2 KB", 1, learn("usual"));

@@ -2,7 +2,7 @@ import { SKILL } from "../pages/seed.ts";
 import { pair } from "../prose.ts";
 import { type Json, type Server, signIn } from "../server.ts";
 
-/** What is timed, by its name. */
+/** The operations to time, keyed by name. */
 export type Probes = Record<string, () => Promise<unknown>>;
 
 const FILE = "notes.md";
@@ -36,14 +36,14 @@ function filledIn(template: string, pages: Record<string, string>): string {
     .replace(/(\w+)\/\{id\}/, (_, list) => `${list}/${ids[list]}`);
 }
 
-/** Every call that reads, every page, capture and an analysis. `pages` are the seed's. */
+/** Every call that reads, every page, capture and an analysis. `pages` is what `seed` returned. */
 export async function probesOf(server: Server, pages: Record<string, string>): Promise<Probes> {
   const { url, key, call, finish } = server;
   const headers = { authorization: `Bearer ${key}`, cookie: await signIn(server) };
   const get = (path: string) => async (): Promise<void> => {
     const response = await fetch(url + path, { headers, redirect: "manual" });
     const text = await response.text();
-    if (response.status !== 200) throw new Error(`${path} answered ${response.status}: ${text.slice(0, 300)}`);
+    if (response.status !== 200) throw new Error(`${path} returned ${response.status}: ${text.slice(0, 300)}`);
   };
   await call("PUT", `/v1/skills/${SKILL}/files/${FILE}`, { content: "Notes." });
   await call("PUT", "/v1/schedule", { skills: ["simulated-replies"], hours: [(new Date().getUTCHours() + 12) % 24] });

@@ -9,14 +9,14 @@ import { firstJob } from "./weekly.ts";
 const DRAFTS = 5000;
 const BATCH = 1000;
 
-/** Stops the server, and gives the bytes in its database's pages that are in use. */
-async function usedBytes(server: Server, then = ""): Promise<number> {
+/** Stops the server, and returns the size of its database's used pages. Then it runs `sqlAfterwards`. */
+async function usedBytes(server: Server, sqlAfterwards = ""): Promise<number> {
   await server.kill();
   const files = globSync(join(server.data, "**/d1/**/*.sqlite"));
   using db = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")) ?? "missing");
   const pragma = (name: string): number => Number(db.prepare(`pragma ${name}`).get()?.[name]);
   const bytes = (pragma("page_count") - pragma("freelist_count")) * pragma("page_size");
-  db.exec(then);
+  db.exec(sqlAfterwards);
   return bytes;
 }
 

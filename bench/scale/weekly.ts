@@ -5,7 +5,7 @@ import { prose } from "../prose.ts";
 import { itemsOf, type Json, type Server, startServer } from "../server.ts";
 
 const SKILLS = Array.from({ length: 2000 }, (_, n) => `skill-${String(n).padStart(4, "0")}`);
-const FINALS_A_SKILL = 8;
+const FINALS_PER_SKILL = 8;
 
 const rowOf = (name: string): object => ({
   name,
@@ -21,7 +21,7 @@ async function storeSkills({ call }: Server): Promise<void> {
     const names = SKILLS.slice(from, from + 100);
     await restore(...names.map((name) => ({ type: "row", table: "skills", row: rowOf(name) })));
     const drafts = names.flatMap((skill) =>
-      Array.from({ length: FINALS_A_SKILL }, () => {
+      Array.from({ length: FINALS_PER_SKILL }, () => {
         const [before, after] = [prose(200), prose(200)];
         return { skill, ai_draft: `${before} utilize ${after}.`, human_final: `${before} use ${after}.` };
       }),
@@ -37,7 +37,7 @@ function listAll(server: Server, path: string): Promise<Json[]> {
 
 /** Waits for a job of the cron, which fires when the server starts. */
 export async function firstJob({ call }: Server, kind: string): Promise<Json> {
-  for (let look = 0; look < 100; look++) {
+  for (let attempt = 0; attempt < 100; attempt++) {
     const [job] = (await call("GET", `/v1/jobs?kind=${kind}`)).items;
     if (job) return job;
     await sleep(200);

@@ -4,13 +4,13 @@ import { itemsOf, type Json, type Server } from "../server.ts";
 import type { BilledCall } from "./faulty-model.ts";
 import type { Acknowledged } from "./load.ts";
 
-/** Sums of dollars differ in their last digits. */
-const ROUNDING = 1e-9;
+/** Tolerance for floating-point error in sums of dollars. */
+const EPSILON = 1e-9;
 
 export interface Run {
   acknowledged: Acknowledged;
   bill: BilledCall[];
-  /** The button of each message that Telegram took. */
+  /** The button of each message that Telegram accepted. */
   buttons: string[];
 }
 
@@ -19,13 +19,13 @@ async function readTables(server: Server): Promise<(table: string) => Json[]> {
   return (table) => rows.filter((record) => record.table === table).map(({ row }) => row);
 }
 
-const repeats = (keys: string[]): string[] => keys.filter((key, at) => keys.indexOf(key) !== at);
+const duplicates = (keys: string[]): string[] => keys.filter((key, at) => keys.indexOf(key) !== at);
 
-/** Each promise, with the cases that were looked at and those that break it. */
+/** Returns each invariant, with the number of cases checked and the cases that violate it. */
 export async function audit(
   server: Server,
   { acknowledged, bill, buttons }: Run,
-): Promise<[promise: string, cases: number, broken: unknown[]][]> {
+): Promise<[invariant: string, cases: number, broken: unknown[]][]> {
   const table = await readTables(server);
   const [versions, proposals, jobs, matches] = ["versions", "proposals", "jobs", "matches"].map(table) as [
     Json[],
@@ -80,19 +80,23 @@ export async function audit(
       [...acknowledged.jobs].filter((id) => !jobs.some((job) => job.id === id)),
     ],
     [
-      "every acknowledged decision stands",
+      "every acknowledged decision is kept",
       acknowledged.decisions.size,
       [...acknowledged.decisions].filter(
         ([id, status]) => ![status, "undone"].includes(proposals.find((one) => one.id === id)?.status),
       ),
     ],
-    ["no rule is in a version twice", learned.length, repeats(learned)],
+    ["no rule is in a version twice", learned.length, duplicates(learned)],
     [
       "every automatic or approved version has its proposals",
       made.length,
       made.filter(({ skill, version }) => !proposals.some((one) => one.skill === skill && one.version === version)),
     ],
-    ["no challenge is decided twice", matches.length, repeats(matches.map(({ job_id, kind }) => `${job_id} ${kind}`))],
+    [
+      "no challenge is decided twice",
+      matches.length,
+      duplicates(matches.map(({ job_id, kind }) => `${job_id} ${kind}`)),
+    ],
     [
       "each match starts from the champion that the last one left",
       matches.length,
@@ -113,18 +117,18 @@ export async function audit(
       "no job was billed or has recorded more than its budget",
       budgeted.length,
       budgeted
-        .filter((job) => Math.max(job.billed, job.cost_usd) > job.budget_usd + ROUNDING)
+        .filter((job) => Math.max(job.billed, job.cost_usd) > job.budget_usd + EPSILON)
         .map(({ kind, billed, cost_usd, budget_usd }) => ({ kind, billed, cost_usd, budget_usd })),
     ],
     [
       "every billed call is recorded, at no less than its bill",
       bill.length,
-      bill.filter(({ id, usd }) => !(calls.get(id)?.cost_usd >= usd - ROUNDING)),
+      bill.filter(({ id, usd }) => !(calls.get(id)?.cost_usd >= usd - EPSILON)),
     ],
     [
       "every call that succeeded is recorded at exactly its bill",
       finished.length,
-      finished.filter(({ id, usd }) => Math.abs(calls.get(id).cost_usd - usd) > ROUNDING),
+      finished.filter(({ id, usd }) => Math.abs(calls.get(id).cost_usd - usd) > EPSILON),
     ],
     [
       "every question reached Telegram",

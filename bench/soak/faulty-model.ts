@@ -14,7 +14,7 @@ export const FAULTS = [
   "429",
   "529",
   "cut",
-  "cut unsaid",
+  "cut without a stop reason",
   "refusal",
   "silence",
   "drop",
@@ -28,18 +28,18 @@ const BUSY = { type: "error", error: { type: "overloaded_error", message: "Busy"
 const FAULT_RATE = 0.15;
 
 export interface BilledCall {
-  /** As Whetstone names the call in a header. */
+  /** The id that Whetstone sends in the x-whetstone-call header. */
   id: string;
   usd: number;
 }
 
-/** The least value that a JSON schema allows. */
-function fill(schema: Json): unknown {
+/** A minimal value that a JSON schema allows. */
+function minimalValue(schema: Json): unknown {
   if (schema.enum) return schema.enum[0];
-  if (schema.anyOf) return fill(schema.anyOf[0]);
+  if (schema.anyOf) return minimalValue(schema.anyOf[0]);
   if (schema.type === "object")
-    return Object.fromEntries(Object.entries(schema.properties).map(([name, inner]) => [name, fill(inner)]));
-  if (schema.type === "array") return [fill(schema.items)];
+    return Object.fromEntries(Object.entries(schema.properties).map(([name, inner]) => [name, minimalValue(inner)]));
+  if (schema.type === "array") return [minimalValue(schema.items)];
   return { boolean: true, number: 1, integer: 1 }[schema.type as string] ?? "Say it plainly.";
 }
 
@@ -47,7 +47,7 @@ export class FaultyModel {
   readonly world = createWorld({ seed: 1 });
   readonly bill: BilledCall[] = [];
   readonly faults = new Map<string, number>();
-  /** The faults that it has now. */
+  /** The faults that it currently injects. */
   possibleFaults: readonly Fault[] = FAULTS;
   readonly #random: Random;
 
@@ -55,7 +55,7 @@ export class FaultyModel {
     this.#random = random;
   }
 
-  async answer(body: Json, headers: Headers): Promise<Response> {
+  async respond(body: Json, headers: Headers): Promise<Response> {
     const { possibleFaults } = this;
     const fault =
       this.#random() < FAULT_RATE ? possibleFaults[Math.floor(this.#random() * possibleFaults.length)] : undefined;
@@ -91,12 +91,12 @@ export class FaultyModel {
 
   #reply(body: Json): string {
     const schema = body.output_config?.format.schema;
-    const asked = body.messages
+    const prompt = body.messages
       .flatMap(({ content }: Json) => content)
       .map((block: Json) => block.text ?? block)
       .join("\n");
     if (schema?.properties.winner) {
-      const candidates = [...asked.matchAll(/<candidate label="(.+?)">\s*(.*?)\s*<\/candidate>/gs)];
+      const candidates = [...prompt.matchAll(/<candidate label="(.+?)">\s*(.*?)\s*<\/candidate>/gs)];
       const [, winner, quote] = candidates.sort((a, b) => b[2].localeCompare(a[2]))[0];
       return JSON.stringify({ quote, reason: "It says more.", winner });
     }
@@ -106,9 +106,9 @@ export class FaultyModel {
       // Not one of the optimiser's calls.
       if (schema?.properties.items)
         return JSON.stringify({
-          items: [...asked.matchAll(/^(\S+): /gm)].map(([, id]) => ({ id, reason: "Fine.", result: "PASS" })),
+          items: [...prompt.matchAll(/^(\S+): /gm)].map(([, id]) => ({ id, reason: "Fine.", result: "PASS" })),
         });
-      return schema ? JSON.stringify(fill(schema)) : `A text numbered ${this.bill.length}.`;
+      return schema ? JSON.stringify(minimalValue(schema)) : `A text numbered ${this.bill.length}.`;
     }
   }
 }

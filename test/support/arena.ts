@@ -15,7 +15,7 @@ export function voteFor({ label, text }, more = {}) {
   return { quote: text, reason: `It says ${text}.`, winner: label, ...more };
 }
 
-/** Picks the highest quality, and of equals the first. */
+/** Picks the highest quality, and the first candidate in a tie. */
 export function fairBallot({ user }, more = {}) {
   return voteFor(candidatesIn(user).toSorted((a, b) => qualityOf(b.text) - qualityOf(a.text))[0], more);
 }

@@ -19,6 +19,6 @@ export async function restoreAll(records, size = 100) {
 
 /** The tables and objects in which a text is stored anywhere. */
 export async function placesOf(text) {
-  const holding = (await exportAll()).filter((record) => JSON.stringify(record).includes(text));
-  return [...new Set(holding.map(({ table, object }) => table ?? object.split(":")[0]))].sort();
+  const matching = (await exportAll()).filter((record) => JSON.stringify(record).includes(text));
+  return [...new Set(matching.map(({ table, object }) => table ?? object.split(":")[0]))].sort();
 }

@@ -1,11 +1,11 @@
-// One server and one simulated model for a file of command-line tests. Each test gets a skill name of its own.
+// One server and one fake model for a file of command-line tests. Each test gets its own skill name.
 import { afterAll, afterEach, beforeAll, onTestFinished } from "vitest";
 import { startServer } from "../../bench/server.ts";
 import { makeProject, replyTo, SKILL, serveModel } from "./cli.ts";
 
 export function useServer() {
   let skills = 0;
-  const world = {
+  const fixture = {
     server: undefined,
     model: undefined,
     /** A project with one skill, whose folder holds `files` too. */
@@ -16,23 +16,23 @@ export function useServer() {
         text,
       ]);
       const project = makeProject(Object.fromEntries(inFolder), {
-        WHETSTONE_URL: world.server.url,
-        WHETSTONE_KEY: world.server.key,
+        WHETSTONE_URL: fixture.server.url,
+        WHETSTONE_KEY: fixture.server.key,
       });
       onTestFinished(project.remove);
       const call = (method, path = "", body = undefined) =>
-        world.server.call(method, `/v1/skills/${name}${path}`, body);
+        fixture.server.call(method, `/v1/skills/${name}${path}`, body);
       return Object.assign(project, { name, home: `skills/${name}`, file: `skills/${name}/SKILL.md`, call });
     },
   };
   beforeAll(async () => {
-    world.model = await serveModel();
-    world.server = await startServer(world.model.settings);
+    fixture.model = await serveModel();
+    fixture.server = await startServer(fixture.model.settings);
   }, 120_000);
-  afterEach(() => Object.assign(world.model, { respond: replyTo, requests: [] }));
+  afterEach(() => Object.assign(fixture.model, { respond: replyTo, requests: [] }));
   afterAll(async () => {
-    await world.server?.close();
-    world.model.close();
+    await fixture.server?.close();
+    fixture.model.close();
   });
-  return world;
+  return fixture;
 }

@@ -1,4 +1,4 @@
-// Runs the command line as a person would, in a project folder of its own, against a simulated model on loopback.
+// Runs the command line as a user would, in a temporary project folder, against a fake model on loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
@@ -27,7 +27,7 @@ const adding = (new_text) => ({
   new_text,
 });
 
-/** By a field of the reply's schema. */
+/** Keyed by a field that identifies the requested schema. */
 const REPLIES = {
   changes: ({ user }) => ({
     diagnosis: "No thanks.",
@@ -98,7 +98,7 @@ export function makeProject(files = {}, settings = {}, command = [process.execPa
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), content);
     },
-    /** In a process group of its own, which a test can signal as a terminal does. */
+    /** Starts a command in its own process group, so that a test can signal it as a terminal does. */
     start(...args) {
       const child = spawn(command[0], [...command.slice(1), ...args], {
         cwd: folder,

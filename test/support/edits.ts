@@ -21,14 +21,14 @@ export function post(...drafts) {
   return api("POST", "/drafts/batch", { drafts: drafts.flat() });
 }
 
-/** Runs a learn job and gives its analysis. */
+/** Runs a learn job and returns its analysis. */
 export async function learn(skill, options = {}) {
   const job = await finish(await api("POST", `/skills/${skill}/learn`, options));
   if (job.status !== "done") throw new Error(`The job is ${job.status}: ${job.error}`);
   return job.result;
 }
 
-/** The waiting proposals, newest first, without those of examples unless `source` asks for them. */
+/** The pending proposals, newest first. Proposals of examples are left out unless `source` asks for them. */
 export async function pending(skill, source = undefined) {
   const { items } = await api("GET", `/proposals?skill=${skill}&status=pending`);
   return items.filter((proposal) => (source ? proposal.source === source : proposal.source !== "examples"));

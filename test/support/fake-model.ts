@@ -1,7 +1,8 @@
-// The Messages API as far as Whetstone uses it. It refuses what the real one refuses, and the $ref that others do.
+// A fake of the parts of the Messages API that Whetstone uses. It rejects the requests that the real API rejects, and
+// also schemas with $ref, which some compatible servers do not support.
 import { eventsOf, streamOf } from "../../bench/event-stream.ts";
 
-const SERVED = /^claude-(fable-5|opus-(5|4-[678])|sonnet-(5|4-6)|haiku-(5-5|4-5))/;
+const KNOWN_MODELS = /^claude-(fable-5|opus-(5|4-[678])|sonnet-(5|4-6)|haiku-(5-5|4-5))/;
 const UNSUPPORTED_KEYWORDS = ["$ref", "oneOf", "not", "minimum", "maximum", "minLength", "maxLength", "maxItems"];
 
 const textOf = (content) =>
@@ -11,10 +12,10 @@ export function apiError(status, message, { headers = {}, details = undefined } 
   return Response.json({ type: "error", error: { type: "error", message, details } }, { status, headers });
 }
 
-/** Passes at once, so that no test waits for a back-off. */
+/** Allows an immediate retry, so that no test waits for a back-off. */
 export const overloaded = () => apiError(529, "Overloaded", { headers: { "retry-after": "0" } });
 
-/** A whole reply, for a test that needs its own `stop_reason`, `content` or `usage`. */
+/** A complete response, for a test that needs its own `stop_reason`, `content` or `usage`. */
 export function message(text, overrides = {}) {
   return Response.json({
     id: "msg_1",
@@ -36,7 +37,7 @@ export async function brokenOff(then, ...last) {
   return streamOf([...eventsOf(await message("Half and half").json()).slice(0, -4), ...last], then);
 }
 
-/** Never answers, until its caller gives up. */
+/** Never responds, so that the caller has to time out or abort. */
 export const silence = () => new Promise(() => {});
 
 /** Like `fetch`, it rejects once `signal` aborts. */
@@ -47,16 +48,16 @@ function untilAborted(work, signal) {
   });
 }
 
-function schemaFault(schema) {
+function schemaError(schema) {
   const keyword = UNSUPPORTED_KEYWORDS.find((name) => name in schema);
   if (keyword) return `${keyword} is not supported`;
   if (schema.type === "object" && schema.additionalProperties !== false) return "additionalProperties must be false";
   if (schema.minItems > 1) return "minItems must be 0 or 1";
   const children = [...Object.values(schema.properties ?? {}), ...(schema.anyOf ?? []), schema.items];
-  return children.filter(Boolean).map(schemaFault).find(Boolean);
+  return children.filter(Boolean).map(schemaError).find(Boolean);
 }
 
-function faultOf(body) {
+function validationError(body) {
   const blocks = [body.system, ...body.messages.map((turn) => turn.content)].flat().filter((b) => b !== undefined);
   const format = body.output_config?.format;
   if (!body.stream) return "Whetstone must stream every call";
@@ -71,18 +72,18 @@ function faultOf(body) {
   if (blocks.some((block) => (block.text ?? block).isWellFormed?.() === false)) return "invalid surrogate in string";
   if (blocks.filter((block) => block.cache_control).length > 4) return "at most 4 cache breakpoints";
   if (format && body.tools?.some((tool) => tool.name === "web_search")) return "citations do not go with a format";
-  return format && schemaFault(format.schema);
+  return format && schemaError(format.schema);
 }
 
 export class FakeModel {
   /** Each accepted request: `body`, its `system` and `user` text, both as `text`, and its schema's `fields`. */
   requests = [];
-  /** Refused requests. A test fails if any is left here. */
+  /** Why each invalid request was rejected. A test fails if any is left here. */
   faults = [];
-  /** Gives a text, an object for JSON, or a Response. It may be async. */
+  /** Returns a string, an object for JSON, or a Response. It may be async. */
   respond = (_request): unknown => apiError(401, "this test gave the fake model no replies");
 
-  /** False stands for a proxy that answers a streaming request with the whole message. */
+  /** Set to false to simulate a proxy that returns a complete message to a streaming request. */
   streams = true;
 
   async handle(request) {
@@ -94,11 +95,11 @@ export class FakeModel {
   async answer(request) {
     if (request.headers.get("authorization") !== "Bearer test-model-key") return apiError(401, "invalid key");
     const body = await request.json();
-    if (!SERVED.test(body.model) && body.model !== "own-model") return apiError(404, `model: ${body.model}`);
-    const fault = faultOf(body);
-    if (fault) {
-      this.faults.push(fault);
-      return apiError(400, fault);
+    if (!KNOWN_MODELS.test(body.model) && body.model !== "own-model") return apiError(404, `model: ${body.model}`);
+    const error = validationError(body);
+    if (error) {
+      this.faults.push(error);
+      return apiError(400, error);
     }
     const system = textOf(body.system);
     const user = body.messages.map((turn) => textOf(turn.content)).join("\n");

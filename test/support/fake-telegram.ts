@@ -1,4 +1,4 @@
-// The Bot API as far as Whetstone uses it. It refuses what the real one refuses.
+// A fake of the parts of the Bot API that Whetstone uses. It rejects the requests that the real API rejects.
 const TAG = /<(\/?)(b|i|s|u|a|code|pre|blockquote)(?: href="[^"<>]*")?>/g;
 
 export function refusal(error_code, description, parameters = undefined) {
@@ -27,33 +27,33 @@ export class FakeTelegram {
   answers = [];
   /** Malformed requests. A test fails if any is left here. */
   faults = [];
-  /** May give a Response to send in place of the real answer. */
+  /** May return a Response to send instead of the normal one. */
   intercept = (_method, _body): Response | undefined => undefined;
 
   async handle(request) {
     const [, token, method] = /\/bot([^/]+)\/(\w+)$/.exec(request.url);
     if (token !== "1:test-token") return refusal(401, "Unauthorized");
     const body = await request.json();
-    const result = this.intercept(method, body) ?? this.#answer(method, body);
+    const result = this.intercept(method, body) ?? this.#resultOf(method, body);
     return result instanceof Response ? result : Response.json({ ok: true, result });
   }
 
-  #answer(method, body) {
+  #resultOf(method, body) {
     if (method === "answerCallbackQuery") {
-      return body.text?.length > 200 ? this.#fault("MESSAGE_TOO_LONG") : this.answers.push(body) > 0;
+      return body.text?.length > 200 ? this.#reject("MESSAGE_TOO_LONG") : this.answers.push(body) > 0;
     }
     if (String(body.chat_id) !== String(this.chatId)) return refusal(400, "Bad Request: chat not found");
     if (method === "getChatAdministrators") {
-      if (this.chatId > 0) return this.#fault("there are no administrators in the private chat");
+      if (this.chatId > 0) return this.#reject("there are no administrators in the private chat");
       return this.administrators.map((id) => ({ status: "administrator", user: { id } }));
     }
     const text = body.parse_mode === "HTML" ? parseHtml(body.text) : body.text;
     const buttons = body.reply_markup?.inline_keyboard.flat() ?? [];
-    if (text === null) return this.#fault("can't parse entities");
+    if (text === null) return this.#reject("can't parse entities");
     if (text.trim() === "" || text.length > 4096 || !text.isWellFormed())
-      return this.#fault("message is empty, too long or not UTF-8");
+      return this.#reject("message is empty, too long or not UTF-8");
     if (buttons.some((button) => new TextEncoder().encode(button.callback_data).length > 64))
-      return this.#fault("BUTTON_DATA_INVALID");
+      return this.#reject("BUTTON_DATA_INVALID");
     if (method === "sendMessage") {
       this.messages.push({ message_id: this.messages.length + 1, text, buttons });
       return this.messages.at(-1);
@@ -64,7 +64,7 @@ export class FakeTelegram {
     return Object.assign(message, { text, buttons });
   }
 
-  #fault(description) {
+  #reject(description) {
     this.faults.push(description);
     return refusal(400, `Bad Request: ${description}`);
   }

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 
-/** Stores many rows at once. Each value is SQL, in which `n` counts from 0. Any other required column gets "0". */
+/** Stores many rows at once. Each value is SQL, in which `n` counts from 0. Other required columns get "0". */
 export async function fill(table, count, values) {
   const { results } = await env.DB.prepare(`pragma table_info("${table}")`).all();
   const required = results.filter(({ notnull, dflt_value }) => notnull && dflt_value === null);

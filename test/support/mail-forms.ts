@@ -1,4 +1,4 @@
-// Invented, model-labelled mails in the forms that real clients give them.
+// Invented, model-labelled mails in the formats that real mail clients produce.
 
 const BODY =
   "Thanks for writing about the blender. We're sending a new lid today - it should reach you within three working days, and you don't need to return the \"old\" one.";
@@ -17,7 +17,7 @@ const outlook = (labels) => {
   return `${"_".repeat(32)}\n${labels.map((label, at) => `${label}: ${values[at]}`).join("\n")}\n\n${EARLIER}`;
 };
 
-/** What a client puts below a reply, which one pair is enough to recognise with or without a sign-off. */
+/** Text that a mail client appends to a reply. It must be recognised from one draft, with or without a sign-off. */
 export const TAILS = {
   Gmail: `On Mon, Oct 12, 2026 at 9:10 AM ${ANNA} wrote:\n\n${QUOTED}`,
   "Gmail, wrapped": `On Mon, Oct 12, 2026 at 9:10 AM ${ANNA}\nwrote:\n\n${QUOTED}`,
@@ -70,7 +70,7 @@ export const TAILS = {
   "iPad ru": "Отправлено с iPad",
 };
 
-/** These look like a person's text, unless they stand below a sign-off or repeat. */
+/** These look like a person's text, unless they follow a sign-off or recur across drafts. */
 export const FOOTERS = {
   "a legal notice": LEGAL,
   "social links": "Follow us:\n- Facebook\n- Instagram\n- LinkedIn",
@@ -110,7 +110,7 @@ const JAPANESE =
 export const MARKDOWN =
   "## Next steps\n\nYour **new lid** is _on its way_. See [the guide](https://example.com/g?a=1&b=2) or [example.com](https://example.com).\n\n* Unplug it\n* Press `reset`\n  * twice\n\n1. Wait\n2. Retry\n\n> Keep the receipt.\n\n| Part | Price |\n|:--|--:|\n| Lid | 4 |\n\n---\n\n```sh\nrun --now\n```\n\nThanks,\nSam";
 
-/** Whole finals that hold no edit: the draft, the final and its format. */
+/** Finals that contain no edit: the draft, the final and its format. */
 export const UNEDITED = {
   CRLF: [SIGNED, SIGNED.replaceAll("\n", "\r\n")],
   "doubled line breaks": [SIGNED, SIGNED.replaceAll("\n", "\n\n")],
@@ -210,7 +210,7 @@ const COMMIT = "Fix the retry loop\n\nIt gave up after one attempt.";
 const changed = (draft, from, to) => [draft, draft.replace(from, to)];
 const added = (draft, text) => [draft, draft + text];
 
-/** Real edits that look like a client's work: the draft and the final, all of which is the person's. */
+/** Real edits that look as if a mail client made them: the draft and the final. */
 export const EDITED = {
   "an itinerary's fare": changed(TRIP, "40", "90"),
   "all of an itinerary": [

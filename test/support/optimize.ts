@@ -1,4 +1,4 @@
-// A small world for optimize jobs: the writer closes with a next step only once a rule tells it to.
+// A skill, evals and a fake model for optimize jobs. The model ends with a next step only once a rule tells it to.
 import { api, finish } from "./worker.ts";
 
 export const CONTENT = "---\nname: replies\ndescription: Replies.\n---\n# Replies\n\nBe kind.\n";
@@ -15,7 +15,7 @@ export const change = (new_text, more = {}) => ({
 export const roleOf = ({ fields }) =>
   fields.includes("changes") ? "edit" : fields.includes("items") ? "judge" : "write";
 
-/** The editor gives these changes one a call, and then idle ones. */
+/** The editor suggests these changes, one for each call, and after that changes that have no effect. */
 export function world(changes = [change(RULE)]) {
   let edits = 0;
   return (request) => {

@@ -1,25 +1,25 @@
-// Finds the queries that read through a whole table, or sort many rows to give a few.
+// Finds the queries that scan a whole table, or sort many rows to return a few.
 import { env } from "cloudflare:workers";
 
 /** The plans that may scan or sort, each with its reason. */
 const EXCEPTIONS = [
   // These hold one row, or one for each migration, open export or call in flight.
   /^SCAN (d1_migrations|schedule|restores|reservations|snapshots|snapshot_objects|write_probes|sqlite_master)\b/,
-  // The oldest skill stands first, so the first row answers.
+  // The oldest skill is the first row, so the scan ends there.
   /^SCAN skills: .* where "skills"."created_at" <= \? limit/,
-  // It ends at the newest 100 habits that stand in other skills.
+  // It stops after the newest 100 habits that other skills have learned.
   /^SCAN shared_habits/,
   // This index holds only the proposals that are still to be checked after an upgrade.
   /^SCAN proposals USING INDEX proposals_of_first_gate/,
   // The rows of a bounded subquery.
   /^SCAN unread:/,
-  // Most drafts have a final, so the newest fill the page. With a skill or an author, an index serves.
+  // Most drafts have a final, so the newest fill the page. A filter by skill or author uses an index.
   /: select .* from "drafts" where \(?"drafts"."finalized_at" is not null.* order by "drafts".rowid desc limit/,
   // These sort only work that is open now: running trials, held changes and busy jobs.
   /^USE TEMP.* from "trials" where "trials"."status" = \? order by/,
   /^USE TEMP.*: select distinct "skill", "layer" from "proposals"/,
   /^USE TEMP.*: update "jobs" set "updated_at"/,
-  // The digest sorts its own week's jobs, and a list of tasks the working or the failed ones.
+  // The digest sorts only one week's jobs, and a filtered task list only the working or the failed tasks.
   /^USE TEMP.* from "jobs" where "jobs"."parent_id" = \?/,
   /^USE TEMP.* from "tasks" .* order by \+"jobs".rowid/,
   // Erasing an author is rare, and finds their layers by a part of the name.
@@ -35,13 +35,13 @@ const EXCEPTIONS = [
   /: insert into "restores"/,
 ];
 
-/** With nothing to filter by, the newest rows are the page. */
-const IS_PLAIN_PAGE =
+/** An unfiltered page reads only the newest rows. */
+const UNFILTERED_PAGE =
   / from "\w+"(?: left join "\w+" on (?:\(.*\)|\S+ = \S+))?(?: where "\w+"\.rowid < \?)? order by "\w+"\.rowid desc limit \?$/;
 
 function isScan(step, sql) {
   if (/^SCAN (?:CONSTANT ROW|\d+-ROW VALUES|\(subquery|\S+ VIRTUAL TABLE)/.test(step)) return false;
-  if (step.startsWith("SCAN ") || /\(rowid[<>]\?\)$/.test(step)) return !IS_PLAIN_PAGE.test(sql);
+  if (step.startsWith("SCAN ") || /\(rowid[<>]\?\)$/.test(step)) return !UNFILTERED_PAGE.test(sql);
   return step.includes("AUTOMATIC") || (/TEMP B-TREE FOR .*ORDER BY/.test(step) && / limit /.test(sql));
 }
 
@@ -52,6 +52,8 @@ export async function scansIn(statements) {
     statements.map(([sql, params]) => env.DB.prepare(`explain query plan ${sql}`).bind(...params)),
   );
   return statements
-    .flatMap(([sql], at) => plans[at].results.flatMap(({ detail }) => (isScan(detail, sql) ? `${detail}: ${sql}` : [])))
+    .flatMap(([sql], index) =>
+      plans[index].results.flatMap(({ detail }) => (isScan(detail, sql) ? `${detail}: ${sql}` : [])),
+    )
     .filter((scan) => !EXCEPTIONS.some((pattern) => pattern.test(scan)));
 }

@@ -1,6 +1,6 @@
 import { itemsOf } from "../../bench/server.ts";
 
-/** Each stored value that names something that is not stored. Columns are known by name, so a new table is covered. */
+/** Finds dangling references in the stored data. Columns are recognised by name, so a new table is covered too. */
 export async function brokenReferences(server) {
   const records = await Array.fromAsync(itemsOf(server, "/v1/backup"));
   const rows = records.filter(({ type }) => type === "row");

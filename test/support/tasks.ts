@@ -69,7 +69,7 @@ const DEFAULTS = {
   cases: { cases: Array.from({ length: 20 }, (_, n) => ({ input: `Move meeting number ${n} to next week.` })) },
 };
 
-/** Sets each stage's reply: a value, a function of the request, or a list of those in turn, whose last one repeats. */
+/** Sets each stage's reply: a value, a function of the request, or a list of those, whose last item repeats. */
 export function script(replies = {}) {
   const counts = {};
   model.respond = (request) => {

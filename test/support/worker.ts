@@ -1,4 +1,4 @@
-// What tests in workerd use to act as an app, an owner, the cron and Telegram. A test may change `env`.
+// Helpers with which tests in workerd act as an app, the admin, the cron and Telegram. A test may change `env`.
 import { createScheduledController, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, vi } from "vitest";
@@ -14,7 +14,7 @@ export function send(path, init = {}) {
   return worker.fetch(new Request(`http://whetstone.test${path}`, init), env);
 }
 
-/** Calls a path under /v1 and gives `{status, body}`. A text or bytes go as they are, with `type`. */
+/** Calls a path under /v1 and returns `{status, body}`. A string or bytes are sent unchanged, as `type`. */
 export async function request(
   method,
   path,
@@ -34,14 +34,14 @@ export async function request(
   return { status, body: parsed };
 }
 
-/** Like `request`, but expects a 2xx and gives the body. */
+/** Like `request`, but expects a 2xx and returns the body. */
 export async function api(method, path, body = undefined, options = {}) {
-  const answer = await request(method, path, body, options);
-  expect(answer.status, JSON.stringify(answer.body)).toBeLessThan(300);
-  return answer.body;
+  const response = await request(method, path, body, options);
+  expect(response.status, JSON.stringify(response.body)).toBeLessThan(300);
+  return response.body;
 }
 
-/** The job once it has ended or needs an answer. */
+/** Waits until the job has ended or needs an answer, and returns it. */
 export function finish({ id }) {
   return api("GET", `/jobs/${id}?wait=50`);
 }
@@ -58,7 +58,7 @@ export function webhook(update, secret = "test-webhook-secret") {
   return send("/telegram/webhook", { method: "POST", headers, body: JSON.stringify(update) });
 }
 
-/** Waits for the Telegram message that holds every one of these texts. */
+/** Waits for the Telegram message that contains all of these texts. */
 export function messageWith(...texts) {
   return vi.waitUntil(
     () => telegram.messages.find((message) => texts.every((text) => message.text.includes(text))),
@@ -66,7 +66,7 @@ export function messageWith(...texts) {
   );
 }
 
-/** Takes a skill's Durable Object down as a crash would. Its alarm brings it back. */
+/** Aborts a skill's Durable Object, as a crash would. Its alarm restarts it. */
 export async function crash(skill) {
   await runInDurableObject(env.JOBS.getByName(`skill:${skill}`), (_object, state) => state.abort("crash")).catch(
     () => {},
