@@ -71,7 +71,7 @@ export async function captureDrafts(
   }
   await requireVersionsOf(
     services,
-    incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, place: errorPrefix })),
+    incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
   const unregistered = skills.filter((skill) => !registeredSkills.has(skill));

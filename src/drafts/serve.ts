@@ -72,7 +72,7 @@ export function originOf(draft: DraftInput, errorPrefix: string): { version: num
 /** Rejects drafts that name a version which does not exist, with one query for any number of skills. */
 export async function requireVersionsOf(
   services: Services,
-  drafts: { skill: string; version?: number | null; place: string }[],
+  drafts: { skill: string; version?: number | null; errorPrefix: string }[],
 ): Promise<void> {
   const versioned = drafts.filter(({ version }) => version);
   const skills = [...new Set(versioned.map(({ skill }) => skill))];
@@ -85,7 +85,7 @@ export async function requireVersionsOf(
   const live = await findLiveVersionNumbers(services, skills);
   const invalid = unverified.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
   if (!invalid) return;
-  const { place: errorPrefix, skill, version } = invalid;
+  const { errorPrefix, skill, version } = invalid;
   throw new Problem(
     "invalid_input",
     `${errorPrefix}version: the skill "${skill}" has no version ${version}. Leave it out if it is not known.`,

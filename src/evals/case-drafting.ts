@@ -80,7 +80,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, options: Dr
     .filter((drafted) => drafted.input && !known.has(caseIdentity(drafted)));
   if (newCases.length === 0)
     throw new ModelError({ kind: "unreadable", message: "The model drafted no new case. Start another job." });
-  return parseCases(newCases.map((value, index) => ({ place: `Drafted case ${index + 1}`, value }))).slice(0, count);
+  return parseCases(newCases.map((value, index) => ({ location: `Drafted case ${index + 1}`, value }))).slice(0, count);
 }
 
 const MAX_PENDING_CASES = 100;

@@ -27,11 +27,11 @@ export type CaseFormat = (typeof CASE_FORMATS)[number];
 export const CASE_LIMITS = { cases: 1000, input: 100_000, expectations: 20, bytes: 1_000_000 };
 
 /** The limit before duplicates are removed. */
-export const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
+const MAX_ENTRIES = 2 * CASE_LIMITS.cases;
 
 /** An unvalidated case, with its position in the file for error messages. */
 export interface CaseEntry {
-  place: string;
+  location: string;
   value: unknown;
 }
 
@@ -99,22 +99,22 @@ export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "
   return JSON.stringify([input.trim(), Object.entries(variables).sort(), files]).normalize();
 }
 
-export function parseCase({ place, value }: CaseEntry): Case {
+export function parseCase({ location, value }: CaseEntry): Case {
   const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
   const given = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
-  const parsed = parseOrThrow(caseFields, given, (path) => [place, ...path].join(", "));
+  const parsed = parseOrThrow(caseFields, given, (path) => [location, ...path].join(", "));
   const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
     parsed;
-  if (input !== undefined && prompt !== undefined) throw new ParseError(`${place} has both "input" and "prompt".`);
+  if (input !== undefined && prompt !== undefined) throw new ParseError(`${location} has both "input" and "prompt".`);
   const text = input ?? prompt;
-  if (text === undefined) throw new ParseError(`${place} has no "input".`);
+  if (text === undefined) throw new ParseError(`${location} has no "input".`);
 
   const named = Object.entries({ ...rest, ...variables }).filter((pair): pair is [string, string] => pair[1] !== null);
   const expected = [...(expectations ?? []), ...(assertions ?? [])];
   // skill-creator writes `expected_output` first and adds the expectations later, so it is the fallback.
   if (expected.length === 0 && typeof expected_output === "string" && expected_output.trim()) {
     const described = EXPECTED_OUTPUT_PREFIX + expected_output;
-    expected.push(parseOrThrow(sentence, described, () => `${place}, expected_output`));
+    expected.push(parseOrThrow(sentence, described, () => `${location}, expected_output`));
   }
   const found = {
     input: text,
@@ -130,21 +130,21 @@ export function parseCases(entries: CaseEntry[]): Case[] {
   if (entries.length === 0) throw new ParseError("There are no cases. Give at least one input.");
   if (entries.length > MAX_ENTRIES) throw tooMany();
   const byIdentity = new Map<string, Case>();
-  const placeById = new Map<string, string>();
+  const locationById = new Map<string, string>();
   for (const entry of entries) {
     const found = parseCase(entry);
     const identity = caseIdentity(found);
     const first = byIdentity.get(identity) ?? found;
     if (first === found) {
-      const other = placeById.get(found.id);
-      if (other) throw new ParseError(`${other} and ${entry.place} have the same id, "${found.id}".`);
-      placeById.set(found.id, entry.place);
+      const other = locationById.get(found.id);
+      if (other) throw new ParseError(`${other} and ${entry.location} have the same id, "${found.id}".`);
+      locationById.set(found.id, entry.location);
       byIdentity.set(identity, found);
       if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
     }
     if (found.expectations) first.expectations = [...new Set([...(first.expectations ?? []), ...found.expectations])];
     if ((first.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
-      throw new ParseError(`${entry.place} has more than ${CASE_LIMITS.expectations} expectations.`);
+      throw new ParseError(`${entry.location} has more than ${CASE_LIMITS.expectations} expectations.`);
     }
   }
   const cases = [...byIdentity.values()];
@@ -180,14 +180,14 @@ export function listKeyOf(data: unknown): string | undefined {
 export function dataEntries(data: unknown): CaseEntry[] {
   const key = listKeyOf(data);
   const list: unknown[] = key ? Object(data)[key] : Array.isArray(data) ? data : [data];
-  return list.map((value, index) => ({ place: `Case ${index + 1}`, value }));
+  return list.map((value, index) => ({ location: `Case ${index + 1}`, value }));
 }
 
-function lineEntries(text: string, read: (line: string, place: string) => unknown): CaseEntry[] {
+function lineEntries(text: string, read: (line: string, location: string) => unknown): CaseEntry[] {
   return text.split("\n").flatMap((line, index) => {
     if (!line.trim()) return [];
-    const place = `Line ${index + 1}`;
-    return { place, value: read(line.trim(), place) };
+    const location = `Line ${index + 1}`;
+    return { location, value: read(line.trim(), location) };
   });
 }
 
@@ -211,7 +211,7 @@ function csvEntries(text: string): CaseEntry[] {
     const pairs = names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
     const known = Object.fromEntries(pairs.filter(([name, cell]) => canonicalField(name) && isFilled(name, cell)));
     const variables = Object.fromEntries(pairs.filter(([name]) => !canonicalField(name)));
-    return { place: `Line ${line}`, value: { ...known, variables } };
+    return { location: `Line ${line}`, value: { ...known, variables } };
   });
 }
 

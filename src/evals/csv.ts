@@ -59,9 +59,9 @@ export class CsvTable {
 
   toParseError(error: unknown): ParseError {
     if (error instanceof ParseError) return error;
-    const place = this.rows.length > 0 ? `After the row on line ${this.rows.at(-1)?.line}` : "In its first row";
+    const location = this.rows.length > 0 ? `After the row on line ${this.rows.at(-1)?.line}` : "In its first row";
     const cause = (error as Error).message.replace(/(?<=at line )\d+/, (at) => String(this.#lineInFile(Number(at))));
-    return new ParseError(`${place}, the file is not valid CSV. ${cause}`);
+    return new ParseError(`${location}, the file is not valid CSV. ${cause}`);
   }
 
   #lineInFile(lineBelowHeader: number): number {

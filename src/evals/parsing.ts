@@ -10,12 +10,12 @@ export class ParseError extends Problem {
 
 const MAX_ISSUES_SHOWN = 5;
 
-/** Parses with `schema`, or throws its issues. `place` turns an issue's path into a readable location. */
-export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, place: (path: PropertyKey[]) => string): T {
+/** Parses with `schema`, or throws its issues. `location` turns the path of an issue into readable text. */
+export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, location: (path: PropertyKey[]) => string): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.slice(0, MAX_ISSUES_SHOWN);
-  throw new ParseError(issues.map((issue) => `${place(issue.path)}: ${issue.message}`).join("; "));
+  throw new ParseError(issues.map((issue) => `${location(issue.path)}: ${issue.message}`).join("; "));
 }
 
 /** Like `z.strictObject`, but its error lists the valid keys, which helps with a misspelt one. */

@@ -109,8 +109,8 @@ export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
 export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<void> {
   const stored = await findCases(db, skill, "accepted");
   const all = parseCases([
-    ...stored.map((value) => ({ place: "A stored case", value })),
-    ...added.map((value, index) => ({ place: `new case ${index + 1}`, value })),
+    ...stored.map((value) => ({ location: "A stored case", value })),
+    ...added.map((value, index) => ({ location: `new case ${index + 1}`, value })),
   ]);
   const unchanged = new Set(stored.map((item) => JSON.stringify(item)));
   const changed = all.filter((item) => !unchanged.has(JSON.stringify(item)));
@@ -177,7 +177,7 @@ export async function addDraftInputsAsCases(
     );
   if (rows.length === 0)
     throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);
-  const entries = rows.map(({ id, input }) => ({ id, place: `The draft "${id}"`, value: input }));
+  const entries = rows.map(({ id, input }) => ({ id, location: `The draft "${id}"`, value: input }));
   const links = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),

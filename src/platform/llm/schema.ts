@@ -79,9 +79,9 @@ export function oneOf<const Word extends string>(
   words: readonly [Word, ...Word[]],
   fallback?: NoInfer<Word>,
 ): z.ZodType<Word> {
-  const normalise = (given: unknown): unknown =>
+  const normalize = (given: unknown): unknown =>
     words.find((word) => word.toLowerCase() === String(given).toLowerCase()) ?? fallback ?? given;
-  return z.preprocess(normalise, z.enum(words)) as z.ZodType<Word>;
+  return z.preprocess(normalize, z.enum(words)) as z.ZodType<Word>;
 }
 
 /** A field that defaults to `empty`, since a model without structured output omits empty fields. */
