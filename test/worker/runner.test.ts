@@ -116,7 +116,7 @@ it("retries only within the budget, and resumes with the higher token limit", as
 it("does not pay again for a reply that was truncated at the maximum token limit", async () => {
   model.respond = () => message("Hi", { stop_reason: "max_tokens" });
   const job = await finish(await start("endless", (job) => job.ask("1", { ...say("a"), maxTokens: 32_000 })));
-  expect(await resume(job)).toMatchObject({ status: "failed", error: expect.stringContaining("the most") });
+  expect(await resume(job)).toMatchObject({ status: "failed", error: expect.stringContaining("the model's maximum") });
   expect(rooms()).toEqual([32_000, 64_000]);
 });
 
