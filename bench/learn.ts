@@ -1,4 +1,4 @@
-// How well Analyze and Evolve learn with no model key, through the HTTP API. See docs/miner.md.
+// How well Analyze and Evolve learn with no model key, through the HTTP API. See docs/internals/performance.md.
 import { hash } from "node:crypto";
 import { parseArgs } from "node:util";
 import { readRows } from "./data.ts";

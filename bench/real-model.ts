@@ -1,5 +1,5 @@
 // Runs learn, optimize, matches and a task against a real model behind the Messages API, such as llama.cpp's server.
-// It calls no address but the one given. See docs/local-models.md.
+// It calls no address but the one given. See docs/guides/local-models.md.
 
 import { parseArgs } from "node:util";
 import { PARTS } from "./real-model/parts.ts";

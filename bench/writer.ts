@@ -1,4 +1,4 @@
-// How much a real model's drafts are still edited after Whetstone has learned from 20 of them. See docs/performance.md.
+// How much a real model's drafts are still edited after Whetstone has learned from 20 of them. See docs/internals/performance.md.
 import { parseArgs } from "node:util";
 import Anthropic from "@anthropic-ai/sdk";
 import pLimit from "p-limit";

@@ -123,12 +123,22 @@ const EFFECTS = {
   "/v1/debates": (ran) => expect(lastResponseOf(ran).result.output).toContain("on its way"),
   "/support/optimize": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "optimize", status: "done" }),
   "/v1/tasks": async (ran) => expect(await server.finish(lastResponseOf(ran))).toMatchObject({ status: "done" }),
-  "whetstone init": ({ out }) => expect(out).toMatch(/wrote 20 cases.*Estimate.*Verdict +improved/s),
-  "whetstone import": ({ out }) => expect(out).toMatch(/Added 6.*APPLIED .*utilize/s),
-  "createClient()": async () =>
+  "whetstone init ad-creative": ({ out }) => expect(out).toMatch(/wrote 20 cases.*Estimate.*Verdict +improved/s),
+  "whetstone import past.csv": ({ out }) => expect(out).toMatch(/Added 6.*APPLIED .*utilize/s),
+  '{ author: "mina" }': async () =>
     expect((await server.call("GET", "/v1/drafts?skill=email")).items).toMatchObject([
       { version: 1, author: "mina", edit_ratio: expect.any(Number) },
     ]),
+  "shop-1042": (ran) => expect(lastResponseOf(ran)).toMatchObject({ version: 1, edit_ratio: 0.4 }),
+  "/v1/erasures": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "erase", status: "done" }),
+  "whetstone learn replies"({ out }) {
+    for (const line of blockWith("APPLIED ").split("\n")) expect(out).toContain(line);
+  },
+  "whetstone pull replies": ({ out }) => expect(out).toMatch(/## Learned rules\n\n- Write "use"[^\n]+\n$/),
+  "order-help --budget 2 --write"({ out }) {
+    expect(out).toMatch(/Verdict +improved/);
+    expect(reader.read("skills/order-help/SKILL.md")).not.toBe(reader.read("skills/order-help/evals/backup-original.md"));
+  },
   "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
 };
 
@@ -136,6 +146,8 @@ const EFFECTS = {
 const READ = {
   // A diagram.
   "drafts + finals ──▶": (code) => expect(code).not.toMatch(/whetstone|npm|curl/),
+  // The block before it compares this with the command's output.
+  "APPLIED ": (code) => expect(code).toMatch(/^APPLIED .*\nPROPOSED /),
   "ambiguity = "(code) {
     const clarity = { goal: 0.9, constraints: 0.5, criteria: 0.2 };
     const ambiguity = runInNewContext(code.replaceAll("×", "*"), { ...clarity });

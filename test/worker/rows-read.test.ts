@@ -63,7 +63,7 @@ it.each(Object.entries(LISTS))("%s reads little more than its page, with any fil
   expect(await rowsReadBy(() => api("GET", urls[0]))).toBeGreaterThan(LIMIT);
 });
 
-it("writes as many rows for a draft as docs/costs.md reckons with", async () => {
+it("writes as many rows for a draft as docs/reference/costs.md states", async () => {
   const draft = { skill: "priced", author: "ana", ai_draft: "Hello." };
   await api("POST", "/drafts", { ...draft, human_final: "Hi." });
   const batches = vi.spyOn(env.DB, "batch");
