@@ -7,7 +7,9 @@ const FOLDER = process.env.BENCH_DATA ?? join(import.meta.dirname, "data");
 export function readData(file: string): string {
   const path = join(FOLDER, file);
   if (!existsSync(path))
-    throw new Error(`${path} is missing. Set BENCH_DATA to the folder with the public data (docs/internals/performance.md).`);
+    throw new Error(
+      `${path} is missing. Set BENCH_DATA to the folder with the public data (docs/internals/performance.md).`,
+    );
   return readFileSync(path, "utf8");
 }
 

@@ -18,6 +18,8 @@ const { values } = parseArgs({
     learn: { type: "string", default: "0" },
     test: { type: "string", default: "100" },
     count: { type: "string", default: "20" },
+    /** How many drafts the model writes at once. */
+    parallel: { type: "string", default: "4" },
     /** Gives Whetstone the model too, to analyse edits and to try its rules. */
     "with-model": { type: "boolean", default: false },
     /** A built checkout of another release, whose rules are measured beside these. */
@@ -31,7 +33,7 @@ const SKILL_NAME = "house-style";
 const EDITS_LEFT = 0.5;
 const LENGTH_KEPT = 0.8;
 const client = new Anthropic({ baseURL: values.url, apiKey: values.key, timeout: 20 * 60_000 });
-const limit = pLimit(4);
+const limit = pLimit(Number(values.parallel));
 
 interface Written {
   input: string;

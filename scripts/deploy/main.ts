@@ -33,7 +33,9 @@ export async function deploy(run: RunWrangler, prompts: Prompts, timeoutMs = STA
     ? await waitForWorker(url, key, timeoutMs)
     : "it has no address. Turn on workers_dev, or give it a domain.";
   if (error) throw new Error(`The Worker was deployed, but does not work: ${error}`);
-  console.log(`\nWhetstone is running at ${url}. docs/guides/deploy.md explains how to add the model key and Telegram.`);
+  console.log(
+    `\nWhetstone is running at ${url}. docs/guides/deploy.md explains how to add the model key and Telegram.`,
+  );
 }
 
 function isListed(wrangler: Wrangler, args: string[], name: string): boolean {

@@ -137,7 +137,9 @@ const EFFECTS = {
   "whetstone pull replies": ({ out }) => expect(out).toMatch(/## Learned rules\n\n- Write "use"[^\n]+\n$/),
   "order-help --budget 2 --write"({ out }) {
     expect(out).toMatch(/Verdict +improved/);
-    expect(reader.read("skills/order-help/SKILL.md")).not.toBe(reader.read("skills/order-help/evals/backup-original.md"));
+    expect(reader.read("skills/order-help/SKILL.md")).not.toBe(
+      reader.read("skills/order-help/evals/backup-original.md"),
+    );
   },
   "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
 };

@@ -47,7 +47,7 @@ it("applies every plain edit, and asks about every one that changes the meaning"
 it("finds a house style in a real model's drafts, and none of its side effects", async () => {
   expect(outcomes(await learnFrom("granite", SKILL, graniteDrafts))).toEqual([
     "applied | Do not add a sentence that thanks the reader.",
-    "applied | Do not apologise.",
+    'applied | Do not apologise: never write "sorry" or "apologize", even when something went wrong.',
     "applied | Do not close with a general offer of more help.",
     "applied | Do not write a subject line.",
     `applied | Open with "Hi" and the reader's name.`,
@@ -71,7 +71,7 @@ describe("a line that people keep undoing", () => {
       "applied | Do not add a sentence that thanks the reader.",
       "applied | Do not close with a general offer of more help.",
       'applied | Write "use" instead of "utilize".',
-      "proposed | Do not apologise.",
+      'proposed | Do not apologise: never write "sorry" or "apologize", even when something went wrong.',
       "proposed | Do not restate the reader's message or say that you understand it.",
       `proposed | Open with "Hi" and the reader's name.`,
       "proposed | Refunds are available within 14 days of a charge.",

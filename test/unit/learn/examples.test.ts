@@ -57,3 +57,25 @@ it("skips a final with one recipient's private words, and masks them if there is
   const notes = ["Ping dmitri if it stalls.", "Ask okafor about the money.", "Tell priya that we left."];
   expect(examplesOf((body) => body, notes).join()).not.toMatch(/dmitri|okafor|priya/);
 });
+
+it("prefers finals that need no placeholder and whose drafts broke the rules", () => {
+  const bodies = [
+    "We will send the parcel today, so write to help@example.com if it is late.",
+    "Your money is on its way back, and it will reach you this week.",
+    "The shop is open every day, and you can come at any time.",
+    "Wash the pan by hand with warm water, and dry it with a towel.",
+    "That colour is sold out for now, but more will come in spring.",
+    "A new lid is in the post, and you can keep the broken one.",
+  ];
+  const all = bodies.map((body, n) => ({
+    id: `d${n}`,
+    draft: english([0, 1, 4, 5].includes(n) ? `Sorry about that. ${body}` : body, n),
+    final: english(body, n),
+  }));
+  const habits = [{ kind: "cut", by: "type", value: "apology" }];
+  expect(
+    chooseExamples(all, habits, "")
+      .map(({ draft_id }) => draft_id)
+      .sort(),
+  ).toEqual(["d1", "d4", "d5"]);
+});

@@ -300,8 +300,14 @@ describe("the largest unit explains an edit", () => {
   const cutting = (sentences) => (p) => edited(`${p.body} [${nth(p, sentences)}|]`);
 
   it.each([
-    ["Do not apologise.", cutting(["Sorry: that took long!", "We regret the mix-up.", "Our apologies, really."])],
-    ["Do not apologise.", cutting(["Wir entschuldigen uns dafür.", "Das tut uns leid.", "Wir bedauern den Fehler."])],
+    [
+      'Do not apologise: never write "sorry" or "apologize", even when something went wrong.',
+      cutting(["Sorry: that took long!", "We regret the mix-up.", "Our apologies, really."]),
+    ],
+    [
+      'Do not apologise: never write "sorry" or "apologize", even when something went wrong.',
+      cutting(["Wir entschuldigen uns dafür.", "Das tut uns leid.", "Wir bedauern den Fehler."]),
+    ],
     [
       "Do not write a subject line.",
       (p) => edited(`[**Subject:** Your ${p.thing} - news!\n\n|]Hi ${p.name},\n\n${p.body}`),

@@ -6,7 +6,7 @@ import { payloadRisks } from "../../../skills/gate.ts";
 import { isPromptInjection } from "../../../skills/risks/injection.ts";
 import type { Example } from "../finding.ts";
 import type { Habit } from "../miner/habit.ts";
-import { violates } from "../miner/observe.ts";
+import { observe, violates } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems } from "../miner/tokens.ts";
@@ -63,8 +63,11 @@ export function chooseExamples(all: Example[], habits: Habit[], skill: string): 
     const isUsable =
       payloadRisks(text).length === 0 && !isPromptInjection(text) && !habits.some((habit) => violates(habit, final));
     const commonShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
-    const placeholderShare = (text.match(/\[/g)?.length ?? 0) / words.size;
-    const score = 2 * commonShare - Math.abs(Math.log(final.length / usualLength)) - 2 * placeholderShare;
+    // A final whose draft broke the rules shows what to write in the situations where the model goes wrong.
+    const fixedShare = habits.filter((habit) => observe(habit, example) === "followed").length / (habits.length || 1);
+    // Models copy a placeholder such as "[email]" into their drafts. The one in the greeting is unavoidable.
+    const placeholders = text.match(/\[/g)?.length ?? 0;
+    const score = 2 * (commonShare + fixedShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
     const hasUnknownWord = names.hasUnknownWord(maskDetails(bodyOf(outline)));
     return isUsable ? [{ draft_id: example.id, text, words, score, hasUnknownWord }] : [];
   });

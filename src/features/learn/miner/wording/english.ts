@@ -47,7 +47,7 @@ export const english: Phrasebook = {
       "No apologies",
       "Cuts sentences that apologise",
       "They would rather get to the answer.",
-      "Do not apologise.",
+      'Do not apologise: never write "sorry" or "apologize", even when something went wrong.',
       "When something went wrong, say only what will be done about it, with no apology or regret.",
     ],
     thanks: [
