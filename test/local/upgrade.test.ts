@@ -12,7 +12,7 @@ const archive = brotliDecompressSync(readFileSync(join(ROOT, "test/fixtures/upgr
 /** The columns that change as soon as unfinished jobs start again, or as time passes. */
 const VOLATILE = {
   jobs: ["status", "error", "updated_at", "cost_usd"],
-  trials: ["status", "reason", "ended_at"],
+  trials: ["status", "reason", "ended_at", "effect"],
 };
 
 describe.each(["data folder", "backup"])("a %s of release da88e1b", (source) => {
@@ -76,7 +76,8 @@ describe.each(["data folder", "backup"])("a %s of release da88e1b", (source) => 
   });
 
   it("returns what that release's API returned", () => {
-    for (const [path, response] of Object.entries(recorded.responses)) {
+    // Whether a champion is due for renewal depends on today's date.
+    for (const [path, { reinit_due, ...response }] of Object.entries(recorded.responses)) {
       expect.soft(opened.responses[path], path).toMatchObject(response);
     }
   });

@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { beforeAll, expect, it, vi } from "vitest";
 import { fill } from "../support/fill.ts";
 import { rowsReadBy } from "../support/limits.ts";
-import { api } from "../support/worker.ts";
+import { api, send } from "../support/worker.ts";
 
 const ROWS = 2000;
 const LIMIT = 5;
@@ -34,6 +34,13 @@ const NARROWED_ONLY = [
   /^\/spend.*skill=rare&job_id=long/,
 ];
 
+/** It bypasses `api`, which would check the filler values against the response's schema. */
+const rowsReadFor = (url) =>
+  rowsReadBy(async () => {
+    const response = await send(`/v1${url}`, { headers: { authorization: "Bearer test-admin-key" } });
+    expect(response.status, url).toBe(200);
+  });
+
 beforeAll(async () => {
   const id = "'row' || n";
   await fill("drafts", ROWS, { id: "'open' || n", skill: "'open'" });
@@ -56,11 +63,11 @@ it.each(Object.entries(LISTS))("%s reads little more than its page, with any fil
   );
   const costly = [];
   for (const url of urls.filter((one) => !NARROWED_ONLY.some((pattern) => pattern.test(one)))) {
-    const rows = await rowsReadBy(() => api("GET", url));
+    const rows = await rowsReadFor(url);
     if (rows > 10 * LIMIT) costly.push(`${url}: ${rows}`);
   }
   expect(costly).toEqual([]);
-  expect(await rowsReadBy(() => api("GET", urls[0]))).toBeGreaterThan(LIMIT);
+  expect(await rowsReadFor(urls[0])).toBeGreaterThan(LIMIT);
 });
 
 it("writes as many rows for a draft as docs/reference/costs.md states", async () => {
