@@ -6,12 +6,12 @@ import { itemsOf, startServer } from "../../bench/server.ts";
 import { useServer } from "../support/cli-server.ts";
 import { brokenReferences } from "../support/references.ts";
 
-const world = useServer();
+const fixture = useServer();
 const recordsOf = (text) => text.trim().split("\n").slice(1, -1);
 
 it("moves everything from a server to a folder, including the champion and a waiting interview", async () => {
-  const project = world.project();
-  const { call, finish } = world.server;
+  const project = fixture.project();
+  const { call, finish } = fixture.server;
   const large = `\u2028\0${"한".repeat(80_000)}`;
   await project.run("push");
   await call(
@@ -49,17 +49,17 @@ it("moves everything from a server to a folder, including the champion and a wai
   await project.run("export", "again.jsonl", "--data", "moved");
   expect(recordsOf(project.read("again.jsonl")).sort()).toEqual(recordsOf(backup).sort());
 
-  const moved = await startServer(world.model.settings, { data: join(project.folder, "moved") });
+  const moved = await startServer(fixture.model.settings, { data: join(project.folder, "moved") });
   onTestFinished(moved.close);
   expect((await moved.call("GET", `/v1/skills/${project.name}/champion`)).champion_output).toBe("The best so far.");
   expect(
     (await fetch(`${moved.url}/v1/skills/${project.name}/prompt`, { headers: { authorization: `Bearer ${key}` } }))
       .status,
   ).toBe(200);
-  world.model.requests.length = 0;
+  fixture.model.requests.length = 0;
   await moved.call("POST", `/v1/tasks/${task.id}/answers`, { answer: "Friday" });
   expect((await moved.finish(task)).status).toBe("done");
-  expect(world.model.requests.filter(({ fields }) => fields.includes("goal_clarity"))).toHaveLength(1);
+  expect(fixture.model.requests.filter(({ fields }) => fields.includes("goal_clarity"))).toHaveLength(1);
 });
 
 it("restores into a new installation whose retention has already run", async () => {
@@ -72,25 +72,25 @@ it("restores into a new installation whose retention has already run", async () 
 });
 
 it("exports during a run, which then finishes in the restored copy without repeating a round", async () => {
-  const project = world.project();
+  const project = fixture.project();
   await project.run("push");
-  const reply = world.model.respond;
-  world.model.respond = (call) => sleep(150).then(() => reply(call));
+  const reply = fixture.model.respond;
+  fixture.model.respond = (call) => sleep(150).then(() => reply(call));
   const run = await project.call("POST", "/optimize", {
     checklist: { items: [{ id: "unreachable", contains: "never written" }] },
     cases: Array.from({ length: 8 }, (_, n) => `Ticket ${n}`),
     rounds: 12,
   });
-  await expect.poll(() => world.model.requests.length, { timeout: 20_000 }).toBeGreaterThan(10);
+  await expect.poll(() => fixture.model.requests.length, { timeout: 20_000 }).toBeGreaterThan(10);
   await project.run("export", "busy.jsonl");
   expect(project.read("busy.jsonl")).toMatch(/"kind":"optimize".*"status":"running"/);
-  world.model.respond = reply;
-  const { result } = await world.server.finish(run);
+  fixture.model.respond = reply;
+  const { result } = await fixture.server.finish(run);
 
   await project.run("restore", "busy.jsonl", "--data", "copy");
   await project.run("export", "rested.jsonl", "--data", "copy");
   expect(project.read("rested.jsonl")).toContain("It continues with the next whetstone serve");
-  const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
+  const copy = await startServer(fixture.model.settings, { data: join(project.folder, "copy") });
   onTestFinished(copy.close);
   expect(await copy.finish(run)).toMatchObject({
     status: "done",
@@ -103,8 +103,8 @@ it("exports during a run, which then finishes in the restored copy without repea
 });
 
 it("exports under concurrent writes, and the restored copy has every reference and all that was acknowledged", async () => {
-  const project = world.project();
-  const { call, finish } = world.server;
+  const project = fixture.project();
+  const { call, finish } = fixture.server;
   const acknowledged = [];
   let isExporting = true;
   const write = async (writer) => {
@@ -132,7 +132,7 @@ it("exports under concurrent writes, and the restored copy has every reference a
   await expect.poll(() => acknowledged.length, { timeout: 60_000 }).toBeGreaterThan(0);
   const early = [...acknowledged];
   const records = [];
-  for await (const record of itemsOf(world.server, "/v1/backup")) {
+  for await (const record of itemsOf(fixture.server, "/v1/backup")) {
     records.push(record);
     // However fast the export is, whole skills are made between the tables that refer to each other.
     if (record.type !== "table" || !["archived_champions", "drafts"].includes(record.table)) continue;
@@ -143,7 +143,7 @@ it("exports under concurrent writes, and the restored copy has every reference a
 
   project.write("busy.jsonl", records.map((record) => JSON.stringify(record)).join("\n"));
   expect((await project.run("restore", "busy.jsonl", "--data", "copy")).code).toBe(0);
-  const copy = await startServer(world.model.settings, { data: join(project.folder, "copy") });
+  const copy = await startServer(fixture.model.settings, { data: join(project.folder, "copy") });
   onTestFinished(copy.close);
   expect(await brokenReferences(copy)).toEqual([]);
   for (const job of await Array.fromAsync(itemsOf(copy, "/v1/jobs"))) {

@@ -6,10 +6,10 @@ import { useServer } from "../support/cli-server.ts";
 import { apiError } from "../support/fake-model.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
 
-const world = useServer();
+const fixture = useServer();
 
 it("finds a champion, and compares outputs with it", async () => {
-  const project = world.project();
+  const project = fixture.project();
   expect(await project.json("champion", "--init", "--input", "Where is it?", "--axes", "clarity, tone")).toMatchObject({
     code: 0,
     champion: { eval_axes_used: ["clarity", "tone"] },
@@ -22,20 +22,20 @@ it("finds a champion, and compares outputs with it", async () => {
 });
 
 it("resumes a debate that failed, and pipes only its result", async () => {
-  const project = world.project();
-  world.model.respond = () => apiError(401, "invalid key");
+  const project = fixture.project();
+  fixture.model.respond = () => apiError(401, "invalid key");
   const { code, job_id, error } = await project.json("debate", "Tea or coffee?", "--rounds", "1");
   expect([code, error]).toEqual([1, expect.stringContaining(`whetstone resume ${job_id}`)]);
-  world.model.respond = replyTo;
+  fixture.model.respond = replyTo;
   expect(await project.run("resume", job_id)).toMatchObject({ code: 0, out: "It is on its way, q5.\n" });
 });
 
 it("takes a task through its questions to a new skill", async () => {
-  const project = world.project();
+  const project = fixture.project();
   const asked = await project.json("task", "Move our call.");
   expect(asked).toMatchObject({ code: 3, questions: ["Which day?"] });
   const unpushed = await project.json("task", "--id", asked.id, "--answer", "Friday", "--adopt", project.name);
-  await world.server.call("PUT", "/v1/skills/remote", { content: "Someone else's." });
+  await fixture.server.call("PUT", "/v1/skills/remote", { content: "Someone else's." });
   for (const refused of [unpushed, await project.json("task", "--id", asked.id, "--adopt", "remote")]) {
     expect(refused).toMatchObject({ code: 1, error: expect.stringContaining(`--id ${asked.id} --adopt NAME`) });
   }
@@ -46,7 +46,7 @@ it("takes a task through its questions to a new skill", async () => {
 });
 
 it("creates, lists and revokes keys, and doctor tells an app key from the admin key", async () => {
-  const project = world.project();
+  const project = fixture.project();
   const key = (await project.run("keys", "create", "shop", "--skill", project.name)).out.trim();
   const [listed] = (await project.json("keys")).items;
   expect(listed).toMatchObject({ name: "shop", skills: [project.name] });
@@ -56,7 +56,7 @@ it("creates, lists and revokes keys, and doctor tells an app key from the admin 
     code: 1,
     out: expect.stringMatching(/fail +Server: An app key/),
   });
-  project.env.WHETSTONE_KEY = world.server.key;
+  project.env.WHETSTONE_KEY = fixture.server.key;
   expect((await project.json("keys", "revoke", listed.id)).revoked_at).toEqual(expect.any(String));
 });
 

@@ -3,12 +3,12 @@ import { expect, it } from "vitest";
 import { CHECKLIST, EVALS, GOOD_RULE, replyTo, SKILL } from "../support/cli.ts";
 import { useServer } from "../support/cli-server.ts";
 
-const world = useServer();
+const fixture = useServer();
 const EVAL_FILES = { "evals/checklist.yaml": CHECKLIST, "evals/evals.json": EVALS };
 const IMPROVED = `${SKILL}${GOOD_RULE}\n`;
 
 it("shows a gain in plain text, writes the log and leaves the file alone", async () => {
-  const project = world.project(EVAL_FILES);
+  const project = fixture.project(EVAL_FILES);
   const flags = ["--test-input", "One?", "--test-input", "Two?", "--rounds", "10", "--model-mutate", "claude-opus-4-6"];
   const { code, out, err } = await project.run("optimize", "--skill", project.name, ...flags);
   expect(code).toBe(0);
@@ -22,21 +22,21 @@ it("shows a gain in plain text, writes the log and leaves the file alone", async
     final_score: 1,
   });
   const [executions, edits] = [0, 1].map((has) =>
-    world.model.requests.filter(({ fields }) => Math.sign(fields.length) === has),
+    fixture.model.requests.filter(({ fields }) => Math.sign(fields.length) === has),
   );
   expect(new Set(executions.map(({ user }) => user))).toEqual(new Set(["One?", "Two?"]));
   expect(edits[0].body.model).toBe("claude-opus-4-6");
 });
 
 it("names a column of the cases that nothing uses", async () => {
-  const project = world.project(EVAL_FILES);
+  const project = fixture.project(EVAL_FILES);
   project.write("cases.csv", "Input,Expected Ouput\nOne?,A number\n");
   const { err } = await project.run("optimize", "--cases", "cases.csv", "--rounds", "1");
   expect(err).toContain("they are not used: Expected Ouput.");
 });
 
 it("writes the file after a backup, and approves the change", async () => {
-  const project = world.project(EVAL_FILES);
+  const project = fixture.project(EVAL_FILES);
   expect(await project.json("optimize", "--write")).toMatchObject({ code: 0, verdict: "improved", written: true });
   expect([project.read(project.file), project.read(`${project.home}/evals/backup-original.md`)]).toEqual([
     IMPROVED,
@@ -49,9 +49,9 @@ it("writes the file after a backup, and approves the change", async () => {
 });
 
 it("does not write a file that changed meanwhile", async () => {
-  const project = world.project(EVAL_FILES);
+  const project = fixture.project(EVAL_FILES);
   const edited = SKILL.replace("brief", "short");
-  world.model.respond = (request) => {
+  fixture.model.respond = (request) => {
     project.write(project.file, edited);
     return replyTo(request);
   };
@@ -60,7 +60,7 @@ it("does not write a file that changed meanwhile", async () => {
 });
 
 it("tells no gain, a dry run and a failure apart", async () => {
-  const project = world.project({ ...EVAL_FILES, "evals/checklist.yaml": CHECKLIST.replace("Thanks", "Never") });
+  const project = fixture.project({ ...EVAL_FILES, "evals/checklist.yaml": CHECKLIST.replace("Thanks", "Never") });
   expect(await project.json("optimize", "--rounds", "2", "--write")).toMatchObject({
     code: 2,
     verdict: "no_gain",
@@ -80,7 +80,7 @@ it("tells no gain, a dry run and a failure apart", async () => {
 });
 
 it("does not make local edits live on a shared server without consent", async () => {
-  const project = world.project({ "evals/checklist.yaml": CHECKLIST });
+  const project = fixture.project({ "evals/checklist.yaml": CHECKLIST });
   await project.run("push");
   project.write(project.file, SKILL.replace("brief", "short"));
   expect(await project.json("init")).toMatchObject({ code: 0, items: [{ state: "drafted" }] });
@@ -98,7 +98,7 @@ it("does not make local edits live on a shared server without consent", async ()
 });
 
 it("never rejects a learned rule when it pushes before a run", async () => {
-  const project = world.project({ "SKILL.md": `${SKILL}\n- Write use. (auto: 2027-01-03)\n`, ...EVAL_FILES });
+  const project = fixture.project({ "SKILL.md": `${SKILL}\n- Write use. (auto: 2027-01-03)\n`, ...EVAL_FILES });
   await project.run("push");
   project.write(project.file, SKILL);
   expect(await project.json("optimize", "--write")).toMatchObject({ code: 3, missing_rules: ["Write use."] });
@@ -106,7 +106,7 @@ it("never rejects a learned rule when it pushes before a run", async () => {
 });
 
 it("keeps the file and its earlier backup when the result was rejected meanwhile", async () => {
-  const project = world.project({ ...EVAL_FILES, "evals/backup-original.md": "Earlier." });
+  const project = fixture.project({ ...EVAL_FILES, "evals/backup-original.md": "Earlier." });
   const { proposal } = await project.json("optimize");
   await project.run("review", "--reject", proposal.id);
   expect((await project.run("optimize", "--resume", "--rounds", "9")).err).toContain("cannot be used with");
@@ -119,7 +119,7 @@ it("keeps the file and its earlier backup when the result was rejected meanwhile
 
 it("measures a copy with the person's commands, and no candidate passes through a shell", async () => {
   const text = `${SKILL}$(touch ran) \`touch ran\` "; touch ran; '\n`;
-  const project = world.project({ "SKILL.md": text, "references/tone.md": "Calm." });
+  const project = fixture.project({ "SKILL.md": text, "references/tone.md": "Calm." });
   const verify = 'echo {candidate} >> seen; grep -c Thanks "{candidate}" || true';
   const guard = 'test -f "$WHETSTONE_CANDIDATE_DIR/references/tone.md" && grep -q kind';
   const result = await project.json("optimize", "--verify", verify, "--guard", guard, "--rounds", "1", "--write");
@@ -131,7 +131,7 @@ it("measures a copy with the person's commands, and no candidate passes through 
 });
 
 it("keeps nothing that a numeric guard forbids, and takes no number from a command that fails", async () => {
-  const project = world.project();
+  const project = fixture.project();
   const flags = ["--verify", "wc -c", "--guard", "wc -c", "--guard-direction", "lower", "--rounds", "1"];
   expect(await project.json("optimize", ...flags)).toMatchObject({ code: 2, kept: 0 });
   expect(await project.json("optimize", "--verify", "echo 1; exit 7")).toMatchObject({
@@ -144,7 +144,7 @@ it("keeps nothing that a numeric guard forbids, and takes no number from a comma
 });
 
 it("drafts only the evals that are missing, and stores none of them", async () => {
-  const project = world.project({ "evals/checklist.yaml": CHECKLIST });
+  const project = fixture.project({ "evals/checklist.yaml": CHECKLIST });
   project.write(".claude/skills/other/SKILL.md", SKILL);
   expect((await project.run("init")).code).toBe(0);
   expect(project.read(`${project.home}/evals/checklist.yaml`)).toBe(CHECKLIST);

@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { CHECKLIST, EVALS, ROOT, SKILL } from "../support/cli.ts";
 import { useServer } from "../support/cli-server.ts";
 
-const world = useServer();
+const fixture = useServer();
 const EXAMPLE = join(ROOT, "examples/support-email/drafts.yaml");
 const rejected = async (project) =>
   (await project.call("GET", "/rules")).items.filter(({ status }) => status === "rejected");
@@ -15,7 +15,7 @@ async function learn(project) {
 }
 
 it("merges hand edits with what was learned and approved, both ways", async () => {
-  const project = world.project();
+  const project = fixture.project();
   await project.run("push");
   await learn(project);
   const [proposal] = (await project.json("review", project.name)).items;
@@ -53,7 +53,7 @@ it("merges hand edits with what was learned and approved, both ways", async () =
 });
 
 it("keeps what the server has learned on a file's first push", async () => {
-  const project = world.project();
+  const project = fixture.project();
   const { learned } = await learn(project);
   expect(learned).toMatchObject([{ version: 1 }]);
   expect((await project.run("push")).code).toBe(0);
@@ -62,7 +62,7 @@ it("keeps what the server has learned on a file's first push", async () => {
 });
 
 it("reports a conflict and changes neither side", async () => {
-  const project = world.project();
+  const project = fixture.project();
   await project.run("push");
   const [ours, theirs] = [SKILL.replace("brief", "short"), SKILL.replace("brief", "\x1b[2Jterse")];
   project.write(project.file, ours);
@@ -81,7 +81,7 @@ it("reports a conflict and changes neither side", async () => {
 
 it("pushes neither an empty file nor one with a git conflict in it", async () => {
   const conflict = "<<<<<<< HEAD\nBe warm.\n=======\nBe nice.\n>>>>>>> other\n";
-  const project = world.project({ "SKILL.md": SKILL + conflict });
+  const project = fixture.project({ "SKILL.md": SKILL + conflict });
   expect(await project.json("push")).toEqual({
     code: 3,
     error: expect.stringContaining(`${project.file}, line 13: a git`),
@@ -93,7 +93,7 @@ it("pushes neither an empty file nor one with a git conflict in it", async () =>
 });
 
 it("does not report success for a command that did nothing", async () => {
-  const project = world.project();
+  const project = fixture.project();
   expect(await project.json("review", "--approve", "")).toEqual({ code: 1, error: "The proposal's id is empty." });
   expect(await project.json()).toEqual({ code: 1, error: "Name a command. --help lists them." });
   expect(await project.json("rollback", "--version", "1")).toEqual({
@@ -111,14 +111,14 @@ it("carries the files and evals of a skill to another project", async () => {
     "evals/checklist.yaml": CHECKLIST,
     "evals/evals.json": EVALS,
   };
-  const project = world.project({ "SKILL.md": text, ...files });
+  const project = fixture.project({ "SKILL.md": text, ...files });
   expect((await project.json("push", "skills")).items[0].files.sort()).toEqual([
     "evals/checklist.yaml",
     "evals/evals.json",
     "references/tone.md",
   ]);
 
-  const other = world.project();
+  const other = fixture.project();
   await other.run("pull", project.name);
   expect([other.read(project.file), other.read(`${project.home}/references/tone.md`)]).toEqual([text, "Calm.\n"]);
   expect((await other.json("status", project.name)).items).toMatchObject([{ state: "in_sync" }]);
@@ -135,7 +135,7 @@ it("carries the files and evals of a skill to another project", async () => {
 });
 
 it("neither reads nor writes outside the skill's folder", async () => {
-  const project = world.project({
+  const project = fixture.project({
     "SKILL.md": `${SKILL}Read [a](../../../secret.md), [b](link.md) and [c](references/secret.md).\n`,
   });
   const home = join(project.folder, project.home);
@@ -156,7 +156,7 @@ it("neither reads nor writes outside the skill's folder", async () => {
 });
 
 it("imports a file once, and nothing of one with a bad row", async () => {
-  const project = world.project();
+  const project = fixture.project();
   const sheet = (word) =>
     `id;draft;final\n${Array.from({ length: 1200 }, (_, n) => `${n};${word} ${n};Final ${n}\n`).join("")}`;
   const importing = async (text) => {
@@ -171,7 +171,7 @@ it("imports a file once, and nothing of one with a bad row", async () => {
   expect((await importing(sheet("May"))).files).toMatchObject([{ added: 0, already_there: 1200 }]);
   for (const added of [1, 0])
     expect((await importing("id,draft,final\n1,June,Final")).files).toMatchObject([{ added }]);
-  expect(await world.server.call("GET", "/v1/drafts/1")).toMatchObject({ ai_draft: "May 1", human_final: "Final 1" });
+  expect(await fixture.server.call("GET", "/v1/drafts/1")).toMatchObject({ ai_draft: "May 1", human_final: "Final 1" });
   const unicodeText = Buffer.from("\uFEFFdraft\tfinal\tdate\r\ncafé\t카페\t12-Oct-25\r\n", "utf16le");
   expect((await importing(unicodeText)).files).toMatchObject([{ added: 1 }]);
   expect((await importing("draft,final\ncafé,카페")).files).toMatchObject([{ already_there: 1 }]);

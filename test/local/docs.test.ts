@@ -14,7 +14,7 @@ import { findModel } from "../../src/platform/llm/catalog.ts";
 import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts";
 import { CHECKLIST, EVALS, INPUTS, makeProject, SKILL, serveFake, serveModel } from "../support/cli.ts";
 import { BLOCKS } from "../support/docs/pages.ts";
-import { makeReader } from "../support/docs/reader.ts";
+import { makeDocsShell } from "../support/docs/reader.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
 import { fakeWorker } from "../support/fake-wrangler.ts";
 
@@ -27,7 +27,7 @@ let model: Awaited<ReturnType<typeof serveModel>>;
 let telegram: Awaited<ReturnType<typeof serveFake>>;
 let deployed: Awaited<ReturnType<typeof serveLoopback>>;
 let server: Server;
-let reader: ReturnType<typeof makeReader>;
+let reader: ReturnType<typeof makeDocsShell>;
 
 beforeAll(async () => {
   model = await serveModel();
@@ -35,7 +35,7 @@ beforeAll(async () => {
   server = await startServer({ ...model.settings, ...TELEGRAM, TELEGRAM_API_ROOT: telegram.url });
   for (const name of ["email", "support"]) await server.call("PUT", `/v1/skills/${name}`, { content: SKILL });
   const edits = INPUTS.slice(0, 6).map((input) => `${input} We utilize a courier.,${input} We use a courier.`);
-  reader = makeReader(
+  reader = makeDocsShell(
     {
       "skills/ad-creative/SKILL.md": SKILL,
       "skills/ad-creative/evals/checklist.yaml": CHECKLIST,
@@ -237,7 +237,7 @@ it.each(BLOCKS.map((block) => [block.place, block]))("%s", async (_, { lang, cod
     expect(read, "No test reads this block. Add it to READ.").toBeDefined();
     await read(code);
   }
-  expect(model.faults).toEqual([]);
+  expect(model.invalidRequests).toEqual([]);
 });
 
 it("has no entry for a block that is gone", () => {

@@ -3,7 +3,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
 import { startServer } from "../../bench/server.ts";
 import { serveModel } from "../support/cli.ts";
-import { brokenOff } from "../support/fake-model.ts";
+import { interruptedStream } from "../support/fake-model.ts";
 
 async function setUp(settingsFor = async (_model) => ({})) {
   const model = await serveModel();
@@ -24,11 +24,11 @@ async function setUp(settingsFor = async (_model) => ({})) {
 
 it("charges for a connection that is lost, and not for one that is never made", async () => {
   const { model, generate, costs } = await setUp();
-  const faults = [
-    () => brokenOff("drop"),
+  const invalidRequests = [
+    () => interruptedStream("drop"),
     () => new Response(new ReadableStream({ pull: (stream) => stream.error() })),
   ];
-  model.respond = () => faults.shift()?.() ?? "Hi";
+  model.respond = () => invalidRequests.shift()?.() ?? "Hi";
   expect((await generate()).status).toBe(201);
   const [whole, beforeHeaders, inMidStream] = await costs();
   expect(whole).toBeLessThan(0.001);

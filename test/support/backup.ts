@@ -18,7 +18,7 @@ export async function restoreAll(records, size = 100) {
 }
 
 /** The tables and objects in which a text is stored anywhere. */
-export async function placesOf(text) {
+export async function tablesContaining(text) {
   const matching = (await exportAll()).filter((record) => JSON.stringify(record).includes(text));
   return [...new Set(matching.map(({ table, object }) => table ?? object.split(":")[0]))].sort();
 }

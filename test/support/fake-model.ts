@@ -33,12 +33,12 @@ export function message(text, overrides = {}) {
 }
 
 /** The stream of a reply that stops after half of its text. `then` is as for `streamOf`, and `last` are further events. */
-export async function brokenOff(then, ...last) {
+export async function interruptedStream(then, ...last) {
   return streamOf([...eventsOf(await message("Half and half").json()).slice(0, -4), ...last], then);
 }
 
 /** Never responds, so that the caller has to time out or abort. */
-export const silence = () => new Promise(() => {});
+export const noResponse = () => new Promise(() => {});
 
 /** Like `fetch`, it rejects once `signal` aborts. */
 function untilAborted(work, signal) {
@@ -79,7 +79,7 @@ export class FakeModel {
   /** Each accepted request: `body`, its `system` and `user` text, both as `text`, and its schema's `fields`. */
   requests = [];
   /** Why each invalid request was rejected. A test fails if any is left here. */
-  faults = [];
+  invalidRequests = [];
   /** Returns a string, an object for JSON, or a Response. It may be async. */
   respond = (_request): unknown => apiError(401, "this test gave the fake model no replies");
 
@@ -98,7 +98,7 @@ export class FakeModel {
     if (!KNOWN_MODELS.test(body.model) && body.model !== "own-model") return apiError(404, `model: ${body.model}`);
     const error = validationError(body);
     if (error) {
-      this.faults.push(error);
+      this.invalidRequests.push(error);
       return apiError(400, error);
     }
     const system = textOf(body.system);

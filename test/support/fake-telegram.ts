@@ -26,7 +26,7 @@ export class FakeTelegram {
   /** The answers to pressed buttons. */
   answers = [];
   /** Malformed requests. A test fails if any is left here. */
-  faults = [];
+  invalidRequests = [];
   /** May return a Response to send instead of the normal one. */
   intercept = (_method, _body): Response | undefined => undefined;
 
@@ -65,7 +65,7 @@ export class FakeTelegram {
   }
 
   #reject(description) {
-    this.faults.push(description);
+    this.invalidRequests.push(description);
     return refusal(400, `Bad Request: ${description}`);
   }
 

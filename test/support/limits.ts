@@ -142,7 +142,7 @@ async function checkStoredRows(tables) {
 }
 
 /** The limits that were exceeded and the tables that were scanned since the last call. */
-export async function takeBreaches() {
+export async function takeViolations() {
   const statements = [...unexplained];
   const tables = [...written];
   for (const [sql] of statements) explained.add(sql);

@@ -18,7 +18,7 @@ const outlook = (labels) => {
 };
 
 /** Text that a mail client appends to a reply. It must be recognised from one draft, with or without a sign-off. */
-export const TAILS = {
+export const APPENDED = {
   Gmail: `On Mon, Oct 12, 2026 at 9:10 AM ${ANNA} wrote:\n\n${QUOTED}`,
   "Gmail, wrapped": `On Mon, Oct 12, 2026 at 9:10 AM ${ANNA}\nwrote:\n\n${QUOTED}`,
   "Gmail de": `Am Mo., 12. Okt. 2026 um 09:10 Uhr schrieb Anna Berg <\nanna@example.com>:\n\n${QUOTED}`,
@@ -115,20 +115,20 @@ export const UNEDITED = {
   CRLF: [SIGNED, SIGNED.replaceAll("\n", "\r\n")],
   "doubled line breaks": [SIGNED, SIGNED.replaceAll("\n", "\n\n")],
   "every line a paragraph": [SIGNED, SIGNED.replace(/\n+/g, "\n\n")],
-  "doubled, with headers": [SIGNED, `${SIGNED}\n\n${TAILS["Outlook desktop"]}`.replaceAll("\n", "\r\n\r\n")],
+  "doubled, with headers": [SIGNED, `${SIGNED}\n\n${APPENDED["Outlook desktop"]}`.replaceAll("\n", "\r\n\r\n")],
   "hard-wrapped": [SIGNED, wrap(SIGNED)],
   unwrapped: [wrap(SIGNED), SIGNED],
   "wrapped Japanese": [JAPANESE, JAPANESE.replace(/(.{35})/g, "$1\n")],
   "smart quotes and dashes": [SIGNED, curl(SIGNED)],
   "a double hyphen and dots": ["Well--it works... mostly.", "Well—it works… mostly."],
   "non-breaking spaces": [SIGNED, SIGNED.replaceAll(". ", ".\u00a0")],
-  "all at once": [SIGNED, `${wrap(curl(SIGNED))}\n${CARD}\n\n${wrap(LEGAL)}\n\n${TAILS.Gmail}`],
+  "all at once": [SIGNED, `${wrap(curl(SIGNED))}\n${CARD}\n\n${wrap(LEGAL)}\n\n${APPENDED.Gmail}`],
   "a title below the name": [SIGNED, `${SIGNED}\nSupport Manager\nAcme Ltd`],
-  "a reply below the quote": [SIGNED, `${TAILS.Gmail}\n\n${SIGNED}`],
+  "a reply below the quote": [SIGNED, `${APPENDED.Gmail}\n\n${SIGNED}`],
   "a reply below a quote with only a date": [SIGNED, `On 1 Dec 2026, Anna wrote:\n> Where is it?\n\n${SIGNED}`],
   "a reply below a quote with no date": [SIGNED, `Anna schrieb:\n\n${QUOTED}\n\n${SIGNED}`],
   "a reply below a bare quote": [SIGNED, `${QUOTED}\n\n${SIGNED}`],
-  "a reply below an unquoted mail": [SIGNED, `${TAILS["Outlook desktop"]}\n\n${SIGNED}`],
+  "a reply below an unquoted mail": [SIGNED, `${APPENDED["Outlook desktop"]}\n\n${SIGNED}`],
   "a tagged banner": [SIGNED, `[EXTERNAL] This message came from outside.\n\n${SIGNED}`],
   "a tag before the greeting": [SIGNED, `[EXTERN] ${SIGNED}`],
   "a banner above a text without a greeting": [BODY, `[EXTERNAL] Take care with links.\n\n${BODY}`],
@@ -144,8 +144,8 @@ export const UNEDITED = {
   "a signature with pronouns": [SIGNED, `${SIGNED} Lee (she/her)\nSupport Lead | Acme\nBook a call: cal.example/sam`],
   "wrapped narrowly and unevenly": [SIGNED, SIGNED.replace(/(.{30,45}) /g, "$1\n")],
   "a reply marker on top": [SIGNED, `##- Please type your reply above this line -##\n\n${SIGNED}`],
-  "a thread that quotes the same reply": [SIGNED, `${SIGNED}\n\n${TAILS["Outlook desktop"]}\n\n${SIGNED}`],
-  "a thread without a blank line": [SIGNED, `${SIGNED}\n${TAILS["Gmail, wrapped"]}`],
+  "a thread that quotes the same reply": [SIGNED, `${SIGNED}\n\n${APPENDED["Outlook desktop"]}\n\n${SIGNED}`],
+  "a thread without a blank line": [SIGNED, `${SIGNED}\n${APPENDED["Gmail, wrapped"]}`],
   "Outlook on the web": [
     SIGNED,
     `${divs(SIGNED)}<div id="appendonsend"></div><hr><div id="divRplyFwdMsg"><b>From:</b> Anna</div>${divs(EARLIER)}`,

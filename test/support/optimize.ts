@@ -16,7 +16,7 @@ export const roleOf = ({ fields }) =>
   fields.includes("changes") ? "edit" : fields.includes("items") ? "judge" : "write";
 
 /** The editor suggests these changes, one for each call, and after that changes that have no effect. */
-export function world(changes = [change(RULE)]) {
+export function optimizeReplies(changes = [change(RULE)]) {
   let edits = 0;
   return (request) => {
     const role = roleOf(request);

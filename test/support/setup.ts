@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, vi } from "vitest";
 import { FakeModel } from "./fake-model.ts";
 import { FakeTelegram } from "./fake-telegram.ts";
-import { countFetch, takeBreaches } from "./limits.ts";
+import { countFetch, takeViolations } from "./limits.ts";
 import { resetState, restoreEnv, unwrapPrototypes } from "./runtime.ts";
 import { model, telegram } from "./worker.ts";
 
@@ -32,5 +32,5 @@ afterEach(async () => {
   vi.useRealTimers();
   restoreEnv();
   unwrapPrototypes();
-  expect([...model.faults, ...telegram.faults, ...(await takeBreaches())]).toEqual([]);
+  expect([...model.invalidRequests, ...telegram.invalidRequests, ...(await takeViolations())]).toEqual([]);
 });

@@ -84,11 +84,12 @@ export function script(replies = {}) {
 export const stages = () => model.requests.map(stageOf);
 export const callsTo = (stage) => model.requests.filter((request) => stageOf(request) === stage);
 
-export const settled = ({ id }) => api("GET", `/tasks/${id}?wait=50`);
-export const ask = async (request = REQUEST, more = {}) => settled(await api("POST", "/tasks", { request, ...more }));
+export const waitForTask = ({ id }) => api("GET", `/tasks/${id}?wait=50`);
+export const ask = async (request = REQUEST, more = {}) =>
+  waitForTask(await api("POST", "/tasks", { request, ...more }));
 export const answer = async ({ id }, text, more = {}) =>
-  settled(await api("POST", `/tasks/${id}/answers`, { answer: text, ...more }));
-export const resume = async ({ id }, options = {}) => settled(await api("POST", `/jobs/${id}/resume`, options));
+  waitForTask(await api("POST", `/tasks/${id}/answers`, { answer: text, ...more }));
+export const resume = async ({ id }, options = {}) => waitForTask(await api("POST", `/jobs/${id}/resume`, options));
 
 export const STAGES = ["interview", "seed", "execute", "judge"];
 export const vague = (...questions) => rated(0.3, 0.2, 0.1, questions);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { fairBallot, isBallot } from "../support/arena.ts";
 import { fill, formOn, open, post, submit, withoutModelKey } from "../support/dashboard.ts";
 import { learn, post as postDrafts, riskyEdits } from "../support/edits.ts";
-import { optimise, world } from "../support/optimize.ts";
+import { optimise, optimizeReplies } from "../support/optimize.ts";
 import { api, finish, model } from "../support/worker.ts";
 
 async function proposalOf(skill) {
@@ -90,7 +90,7 @@ test.each([
 });
 
 test("a run at a plateau is resumed with a new strategy", async () => {
-  const [idle, helpful] = [world([]), world()];
+  const [idle, helpful] = [optimizeReplies([]), optimizeReplies()];
   model.respond = (one) => (one.user.includes("restructure the skill") ? helpful(one) : idle(one));
   const job = await optimise({ changes_at_once: 1 });
   await fill(`/jobs/${job.id}`, { intent: "rethink", budget_usd: 3, strategy: "new" });

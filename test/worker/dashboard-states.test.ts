@@ -8,7 +8,7 @@ import { fairBallot, isBallot } from "../support/arena.ts";
 import { fill, open, submit } from "../support/dashboard.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
-import { change, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
+import { change, optimise, optimizeReplies, RULE, roundsOf } from "../support/optimize.ts";
 import { api, cron, finish, model } from "../support/worker.ts";
 
 async function render(path) {
@@ -97,7 +97,7 @@ test("a debate shows unquoted weaknesses and ballots that were not counted", asy
 });
 
 test("a run's chart labels each marker with its round number", async () => {
-  model.respond = world([change("- Idle."), change(RULE)]);
+  model.respond = optimizeReplies([change("- Idle."), change(RULE)]);
   const job = await optimise();
   await env.DB.prepare("update optimize_rounds set decided_at = '2020' where job_id = ? and round = 2")
     .bind(job.id)
@@ -107,7 +107,7 @@ test("a run's chart labels each marker with its round number", async () => {
 });
 
 test("a final test with no scores does not show the search scores instead", async () => {
-  model.respond = world();
+  model.respond = optimizeReplies();
   const { id, result } = await optimise();
   const test = { ...result.test, before: null, after: null, gain: null, interval: null, pairs: 0, checks: [] };
   await env.DB.prepare("update jobs set result = ? where id = ?")
@@ -125,7 +125,7 @@ test("a run that could measure nothing is shown as unscored rather than as no ga
 });
 
 test("after retention, pages say what was deleted and keep the statistics", async () => {
-  model.respond = world();
+  model.respond = optimizeReplies();
   const run = await optimise();
   await skillNamed("aged");
   const { items } = await post(riskyEdits("aged"));

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, it, vi } from "vitest";
 import { candidatesIn, fairBallot, isBallot, voteFor } from "../support/arena.ts";
-import { placesOf } from "../support/backup.ts";
+import { tablesContaining } from "../support/backup.ts";
 import { apiError } from "../support/fake-model.ts";
 import { api, cron, finish, model, request } from "../support/worker.ts";
 
@@ -155,11 +155,11 @@ it("shows the lineage while it runs, and keeps it when the ballots fail", async 
 it("loses its journal to retention when it has stopped on its budget, and keeps its result", async () => {
   script([6], { b: () => `Text of Gyre q6 ${"word ".repeat(1500)}` });
   const job = await debate({ budget_usd: 0.14 });
-  expect([job.result.stop_reason, await placesOf("Gyre")]).toEqual(["budget", ["job", "jobs"]]);
+  expect([job.result.stop_reason, await tablesContaining("Gyre")]).toEqual(["budget", ["job", "jobs"]]);
   env.RETENTION_DAYS = "1";
   await cron(Date.now() + 2 * 86_400_000);
   await finish((await api("GET", "/jobs?kind=retention")).items[0]);
-  expect(await placesOf("Gyre")).toEqual(["jobs"]);
+  expect(await tablesContaining("Gyre")).toEqual(["jobs"]);
   expect((await request("POST", `/jobs/${job.id}/resume`)).status).toBe(409);
   expect((await finish(job)).result).toEqual(job.result);
 });

@@ -3,12 +3,12 @@ import { beforeEach, describe, expect, it, vi } from "vitest";
 import { jobKinds } from "../../src/features/jobs.ts";
 import { retentionJob, startRetention } from "../../src/features/privacy/retention.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
-import { exportAll, placesOf } from "../support/backup.ts";
+import { exportAll, tablesContaining } from "../support/backup.ts";
 import { open } from "../support/dashboard.ts";
 import { edits, learn, post, safeEdits } from "../support/edits.ts";
 import { apiError } from "../support/fake-model.ts";
 import { refusal } from "../support/fake-telegram.ts";
-import { CONTENT, change, EVALS, optimise, RULE, world } from "../support/optimize.ts";
+import { CONTENT, change, EVALS, optimise, optimizeReplies, RULE } from "../support/optimize.ts";
 import { api, cron, finish, messageWith, model, request, telegram, webhook } from "../support/worker.ts";
 
 const DAY = 86_400_000;
@@ -19,7 +19,7 @@ const countOf = async (skill) => (await api("GET", `/drafts?skill=${skill}&limit
 /** The model's writer repeats its input, as real ones do. */
 async function optimiseOnCaptured(skill, stopAfter = Number.POSITIVE_INFINITY) {
   env.ANTHROPIC_API_KEY = "test-model-key";
-  const reply = world();
+  const reply = optimizeReplies();
   model.requests.length = 0;
   model.respond = (call) =>
     model.requests.length > stopAfter
@@ -65,7 +65,7 @@ describe("erasing", () => {
     const failed = await optimiseOnCaptured("mail", 6);
     await vi.waitFor(
       async () =>
-        expect(await placesOf("Zorblax")).toEqual([
+        expect(await tablesContaining("Zorblax")).toEqual([
           "cases",
           "drafts",
           "jobs",
@@ -78,7 +78,7 @@ describe("erasing", () => {
     );
 
     expect(await erase({ author: "quux" })).toEqual({ drafts: 16, tasks: 0 });
-    expect([await placesOf("Zorblax"), await placesOf("quux")]).toEqual([[], []]);
+    expect([await tablesContaining("Zorblax"), await tablesContaining("quux")]).toEqual([[], []]);
     expect(await countOf("mail")).toBe(8);
     expect((await api("GET", "/skills/mail/cases")).items).toMatchObject([{ input: "Something else" }]);
     expect((await api("GET", "/skills/mail/prompt?author=bo")).prompt).toContain("purchase");
@@ -96,12 +96,12 @@ describe("erasing", () => {
 
     expect(await erase({ context: { customer: "acme" }, skill: "one" })).toEqual({ drafts: 600, tasks: 0 });
     expect(await erase({ context: { customer: "acme" } })).toEqual({ drafts: 600, tasks: 1 });
-    expect([await countOf("one"), await countOf("two"), await placesOf("Wile"), await placesOf("acme")]).toEqual([
-      0,
-      3,
-      [],
-      [],
-    ]);
+    expect([
+      await countOf("one"),
+      await countOf("two"),
+      await tablesContaining("Wile"),
+      await tablesContaining("acme"),
+    ]).toEqual([0, 3, [], []]);
   });
 
   it.each([
@@ -121,7 +121,7 @@ describe("erasing", () => {
 
     expect(await erase({ author: asked })).toMatchObject({ drafts: 2, tasks: 1 });
     expect(await erase({ context: { to: asked } })).toMatchObject({ drafts: 1 });
-    expect([await placesOf(stored), await placesOf(asked)]).toEqual([[], []]);
+    expect([await tablesContaining(stored), await tablesContaining(asked)]).toEqual([[], []]);
   });
 
   it("erases a deleted draft's quotes, and leaves the rule and the other quotes", async () => {
@@ -129,7 +129,7 @@ describe("erasing", () => {
     const [{ proposal_id }] = (await learn("single")).patterns;
     await api("DELETE", "/drafts/single-0x");
     expect((await lastJob("erase")).result).toEqual({ drafts: 1, tasks: 0 });
-    expect(await placesOf("single-0x")).toEqual([]);
+    expect(await tablesContaining("single-0x")).toEqual([]);
     expect((await api("GET", `/proposals/${proposal_id}`)).evidence.examples).toHaveLength(4);
     expect((await api("GET", "/skills/single/prompt")).prompt).toContain("utilize");
   });
@@ -155,7 +155,7 @@ describe("erasing", () => {
       { reasons: [{ code: "auto_apply_off" }, { code: "context_tag" }], condition: { value: "initech" } },
     ]);
     await erase({ context: { team: "initech" } });
-    expect(await placesOf("initech")).toEqual([]);
+    expect(await tablesContaining("initech")).toEqual([]);
   });
 
   it("leaves what belongs to a skill or an author of a similar name", async () => {
@@ -175,9 +175,9 @@ describe("erasing", () => {
     env.ANTHROPIC_API_KEY = "test-model-key";
     model.respond = () => apiError(401, "invalid key");
     await finish(await api("POST", "/skills/drafting/cases/draft", {}));
-    expect(await placesOf("Jabberwock")).toContain("skill");
+    expect(await tablesContaining("Jabberwock")).toContain("skill");
     await erase({ author: "di" });
-    expect(await placesOf("Jabberwock")).toEqual([]);
+    expect(await tablesContaining("Jabberwock")).toEqual([]);
   });
 
   it("erases an author's habit that two skills had in common", async () => {
@@ -188,10 +188,10 @@ describe("erasing", () => {
       );
       await learn(skill);
     }
-    expect(await placesOf("frumious")).toContain("shared_habits");
+    expect(await tablesContaining("frumious")).toContain("shared_habits");
     await erase({ author: "frumious" });
-    expect([await placesOf("frumious"), await placesOf("andersnatch")]).toEqual([[], []]);
-    expect(await placesOf("purchase")).toContain("shared_habits");
+    expect([await tablesContaining("frumious"), await tablesContaining("andersnatch")]).toEqual([[], []]);
+    expect(await tablesContaining("purchase")).toContain("shared_habits");
   });
 
   it("still asks on Telegram after an outage, unless the message quotes a deleted draft", async () => {
@@ -217,7 +217,7 @@ describe("erasing", () => {
     await post(safeEdits("busy").map((draft, n) => ({ ...draft, author: "vorpal", input: `Jubjub ${n}` })));
     await api("POST", "/skills/busy/cases/captured");
     env.ANTHROPIC_API_KEY = "test-model-key";
-    const reply = world([]);
+    const reply = optimizeReplies([]);
     model.respond = async (call) => {
       await scheduler.wait(100);
       return call.fields.length > 0 ? reply(call) : `${call.user}. ${reply(call)}`;
@@ -226,7 +226,7 @@ describe("erasing", () => {
     await vi.waitUntil(() => model.requests.length > 15, 20_000);
     await erase({ author: "vorpal" });
     expect((await api("GET", `/jobs/${run.id}`)).status).toBe("cancelled");
-    expect(await placesOf("Jubjub")).toEqual([]);
+    expect(await tablesContaining("Jubjub")).toEqual([]);
   });
 
   it.each([
@@ -242,9 +242,9 @@ describe("erasing", () => {
     const skill = `quoted-${crypto.randomUUID()}`;
     await post(edits(skill, "the Tumtum office", "", { author: "mina" }));
     await prepare((await learn(skill)).patterns[0].proposal_id);
-    expect(await placesOf("umtum")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
+    expect(await tablesContaining("umtum")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
     expect(await erase({ author: "mina" })).toEqual({ drafts: 8, tasks: 0 });
-    expect(await placesOf("umtum")).toEqual([]);
+    expect(await tablesContaining("umtum")).toEqual([]);
   });
 
   it("keeps a waiting rule whose wording comes from code", async () => {
@@ -278,7 +278,7 @@ describe("erasing", () => {
     for (const { removal_id } of live_quotes) await api("POST", `/proposals/${removal_id}/approve`);
     expect(await served()).not.toMatch(/slithy|<example>/);
     // The places that the warning and the docs name.
-    expect(await placesOf("slithy")).toEqual(["proposals", "removed_rules", "versions"]);
+    expect(await tablesContaining("slithy")).toEqual(["proposals", "removed_rules", "versions"]);
   });
 
   it("erases an optimiser's proposal that copies from an erased case", async () => {
@@ -288,12 +288,12 @@ describe("erasing", () => {
     );
     await api("POST", "/skills/copying/cases/captured");
     env.ANTHROPIC_API_KEY = "test-model-key";
-    model.respond = world([change(`${RULE} Mention Callooh Callay.`)]);
+    model.respond = optimizeReplies([change(`${RULE} Mention Callooh Callay.`)]);
     const run = await finish(await api("POST", "/skills/copying/optimize", { checklist: EVALS.checklist, rounds: 1 }));
     expect(run.result).toMatchObject({ content: expect.stringContaining("Callooh"), proposal: { status: "pending" } });
     expect((await messageWith("copying: approve")).text).not.toContain("Callooh");
     await erase({ author: "pi" });
-    expect(await placesOf("Callooh")).toEqual([]);
+    expect(await tablesContaining("Callooh")).toEqual([]);
     expect((await finish(run)).result).toMatchObject({ content: CONTENT, proposal: null });
     expect((await open(`/jobs/${run.id}`)).status).toBe(200);
   });
@@ -305,7 +305,7 @@ describe("erasing", () => {
     await learn("resent");
     await webhook({ update_id: 5, message: { message_id: 1, chat: { id: 42 }, text: "/pending" } });
     await erase({ author: "ny" });
-    expect(await placesOf("borogove")).toEqual([]);
+    expect(await tablesContaining("borogove")).toEqual([]);
   });
 
   it.each([0, 1])("withdraws the first release's unsent message about a version that quotes rule %i", async (rule) => {
@@ -363,7 +363,7 @@ describe("erasing", () => {
     await post(edits("tagged", "utilize", "utilize", { count: 12, context: { team: "other" } }));
     await api("POST", `/proposals/${(await learnUnder("mimsy")).patterns[0].proposal_id}/reject`);
     await erase({ context: { team: "mimsy" } });
-    expect(await placesOf("mimsy")).toEqual([]);
+    expect(await tablesContaining("mimsy")).toEqual([]);
     expect(await learnUnder("mimsy")).toMatchObject({ patterns: [], known_patterns: [{ status: "rejected" }] });
     expect((await learnUnder("brillig")).patterns).toMatchObject([{ condition: { value: "brillig" } }]);
   });
@@ -392,9 +392,9 @@ describe("erasing", () => {
     await asFirstRelease(proposal_id, "json_set(evidence, '$.draft_ids', json('[]'), '$.examples', json('[]'))");
     await env.DB.exec(`delete from drafts where skill = 'leftover'
       update jobs set result = json_set(result, '$.patterns[0].draft_ids', json('[]')) where skill = 'leftover'`);
-    expect(await placesOf("anxome")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
+    expect(await tablesContaining("anxome")).toEqual(expect.arrayContaining(["jobs", "proposals"]));
     expect(await erase({ author: "nobody" })).toEqual({ drafts: 0, tasks: 0 });
-    expect(await placesOf("anxome")).toEqual([]);
+    expect(await tablesContaining("anxome")).toEqual([]);
   });
 
   it("refuses to erase everything", async () => {
@@ -427,7 +427,7 @@ it("deletes old texts and run outputs only where a retention period is set, and 
   await cron(Date.now() + 31 * DAY);
   expect((await lastJob("retention")).status).toBe("done");
 
-  expect([await placesOf("Snark"), await placesOf("Boojum")]).toEqual([[], []]);
+  expect([await tablesContaining("Snark"), await tablesContaining("Boojum")]).toEqual([[], []]);
   expect((await api("GET", `/proposals/${proposal_id}`)).evidence).toMatchObject({ examples: [], followed: 8 });
   expect(await api("GET", "/drafts/old-0")).toMatchObject({
     human_final: null,
@@ -436,7 +436,7 @@ it("deletes old texts and run outputs only where a retention period is set, and 
   });
   expect(await api("GET", "/skills/aging/trend")).toEqual(trend);
   expect((await post(old)).items.some(({ created }) => created)).toBe(false);
-  expect(await placesOf("Boojum")).toEqual([]);
+  expect(await tablesContaining("Boojum")).toEqual([]);
   expect((await request("POST", "/drafts/old-0/final", { human_final: "Late" })).status).toBe(409);
   expect(await learn("aging", { force: true })).toMatchObject({ status: "skipped", finals: 0 });
 });
@@ -469,7 +469,7 @@ it.each([
     await expire(`id not glob '*-[0-2]'`, day);
     expect((await api("GET", `/proposals/${ids[0]}`)).summary).toContain("frabjous");
     await expire(`id glob '*-[0-2]'`, day + 1);
-    expect(await placesOf("frabjous")).toEqual([]);
+    expect(await tablesContaining("frabjous")).toEqual([]);
     const { items } = await api("GET", `/proposals?skill=${skill}`);
     expect(items.map(({ id }) => id)).toEqual(isRejected ? ids : []);
   },
@@ -495,7 +495,7 @@ it("leaves an old job alone that is resumed while retention is running", async (
   model.respond = () => apiError(401, "invalid key");
   const failed = await optimise({ rounds: 1 });
   await env.DB.prepare("update jobs set updated_at = '2020-01-01' where id = ?").bind(failed.id).run();
-  model.respond = world();
+  model.respond = optimizeReplies();
 
   // The resume comes just after retention has listed the job.
   const job = {

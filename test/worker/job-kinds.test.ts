@@ -10,7 +10,7 @@ import { drafts } from "../../src/platform/db/schema/drafts.ts";
 import { decisions } from "../../src/platform/db/schema/skills.ts";
 import { defineJob } from "../../src/platform/jobs/job.ts";
 import { startJob } from "../../src/platform/jobs/jobs.ts";
-import { placesOf } from "../support/backup.ts";
+import { tablesContaining } from "../support/backup.ts";
 import { open } from "../support/dashboard.ts";
 import { post } from "../support/edits.ts";
 import { register } from "../support/jobs.ts";
@@ -51,15 +51,15 @@ it("runs a new kind, shows it under its title, and erases drafts from its result
 
   expect((await open("/jobs")).html).toContain("Collecting opening words");
   expect((await open(`/jobs/${done.id}`)).html).toMatch(/Collecting opening words.*Salutations/s);
-  expect(await placesOf("Salutations")).toEqual(["drafts", "jobs", "skill"]);
+  expect(await tablesContaining("Salutations")).toEqual(["drafts", "jobs", "skill"]);
 
   expect(await erase({ author: "ana" })).toEqual({ drafts: 1, tasks: 0 });
-  expect(await placesOf("Salutations")).toEqual([]);
+  expect(await tablesContaining("Salutations")).toEqual([]);
   expect((await finish(done)).result).toEqual({ openings: [{ draft_id: "second", word: "Howdy" }] });
   expect((await request("POST", `/jobs/${failed.id}/resume`)).status).toBe(409);
 
   await runRetention(3);
-  expect(await placesOf("Howdy")).toEqual([]);
+  expect(await tablesContaining("Howdy")).toEqual([]);
 });
 
 it("erases a new kind's request whole, and clears its outputs when it expires", async () => {
@@ -81,9 +81,12 @@ it("erases a new kind's request whole, and clears its outputs when it expires", 
   const job = await finish(await startJob(services, echoJob, { skill: null, input: { author: "cy", text: "Ahoy" } }));
 
   await runRetention(4);
-  expect([await placesOf(`output:${job.id}`), await placesOf(`request:${job.id}`)]).toEqual([[], ["decisions"]]);
+  expect([await tablesContaining(`output:${job.id}`), await tablesContaining(`request:${job.id}`)]).toEqual([
+    [],
+    ["decisions"],
+  ]);
   expect(await erase({ author: "cy" })).toEqual({ drafts: 0, tasks: 1 });
-  expect([await placesOf("Ahoy"), await placesOf(job.id)]).toEqual([[], []]);
+  expect([await tablesContaining("Ahoy"), await tablesContaining(job.id)]).toEqual([[], []]);
 });
 
 it("lists each kind once", () => {

@@ -9,7 +9,7 @@ import { countPending } from "../../src/skills/proposals/proposal.ts";
 import { learn, post, safeEdits } from "../support/edits.ts";
 import { fill } from "../support/fill.ts";
 import { addJobKind } from "../support/jobs.ts";
-import { invoke, takeBreaches } from "../support/limits.ts";
+import { invoke, takeViolations } from "../support/limits.ts";
 import { api, cron, finish } from "../support/worker.ts";
 
 const times = (length, make) => Array.from({ length }, (_, n) => make(n));
@@ -27,7 +27,7 @@ const runAsJob = (work) => startProbe(work).then(finish);
 /** An alarm ends a moment after its job. */
 async function expectBreach(pattern) {
   const found = [];
-  await vi.waitUntil(async () => found.push(...(await takeBreaches())), 10_000);
+  await vi.waitUntil(async () => found.push(...(await takeViolations())), 10_000);
   expect(found).toEqual([expect.stringMatching(pattern)]);
 }
 

@@ -11,7 +11,7 @@ import { prepareCall, sendCall } from "../../src/platform/llm/gateway.ts";
 import { sendWithRetries } from "../../src/platform/llm/retry.ts";
 import { orEmpty } from "../../src/platform/llm/schema.ts";
 import { message } from "../support/fake-model.ts";
-import { change, newSkill, optimise, RULE, roundsOf, world } from "../support/optimize.ts";
+import { change, newSkill, optimise, optimizeReplies, RULE, roundsOf } from "../support/optimize.ts";
 import { criterion, rated, ask as runTask, script, seedWith } from "../support/tasks.ts";
 import { api, model, request } from "../support/worker.ts";
 
@@ -232,9 +232,9 @@ it.each([
 it("ends an optimiser run that no budget can end", async () => {
   const models = { execute: "own-model", mutate: "own-model", judge: "own-model" };
   const checklist = { items: [{ id: "step", contains: "NEXT:" }] };
-  model.respond = world();
+  model.respond = optimizeReplies();
   expect(await optimise({ models, checklist })).toMatchObject({ cost_usd: 0, result: { verdict: "improved" } });
-  model.respond = world([]);
+  model.respond = optimizeReplies([]);
   const { result } = await optimise({ models, checklist, rounds: 3 });
   expect(result).toMatchObject({ verdict: "no_gain", total_rounds: 3, proposal: null });
   expect(model.requests.length).toBeLessThan(250);
@@ -283,7 +283,7 @@ it("blames the request for a model without a price that it names, and the deploy
 });
 
 it.each(["n/a", "None", null])("appends a new rule whose old_text is %j", async (old_text) => {
-  model.respond = world([change(RULE, { old_text })]);
+  model.respond = optimizeReplies([change(RULE, { old_text })]);
   const job = await optimise({ rounds: 1 });
   expect(job.result.content).toContain(RULE);
   expect((await roundsOf(job))[1]).toMatchObject({ status: "keep", repairs: 0 });
@@ -291,7 +291,7 @@ it.each(["n/a", "None", null])("appends a new rule whose old_text is %j", async 
 
 it("applies no rewording whose old_text is left out, even to a skill that contains (none)", async () => {
   const reworded = change(RULE, { kind: "reword", old_text: undefined });
-  model.respond = world(Array(4).fill(reworded));
+  model.respond = optimizeReplies(Array(4).fill(reworded));
   const job = await optimise({ rounds: 1 }, await newSkill("# Replies\n\nAttachments: (none)\n"));
   expect((await roundsOf(job))[1]).toMatchObject({ status: "crash", repairs: 3, patch: null });
 });

@@ -2,7 +2,7 @@ import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, it } from "vitest";
 import { detectLanguage } from "../../src/lib/text/language.ts";
 import { learn, post } from "../support/edits.ts";
-import { EDITED, FOOTERS, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../support/mail-forms.ts";
+import { APPENDED, EDITED, FOOTERS, SIGNED, UNEDITED, UNSIGNED } from "../support/mail-forms.ts";
 import { api } from "../support/worker.ts";
 
 const THINGS = ["blender", "kettle", "toaster", "mixer", "grinder", "juicer"];
@@ -24,8 +24,8 @@ beforeEach(() => {
 
 describe("what a mail client adds", () => {
   it.each([
-    ["thread", SIGNED, `${SIGNED}\n\n${TAILS["Outlook sv"]}`],
-    ["card", UNSIGNED, `${UNSIGNED}\n\n${TAILS["a card with its own closing"]}`],
+    ["thread", SIGNED, `${SIGNED}\n\n${APPENDED["Outlook sv"]}`],
+    ["card", UNSIGNED, `${UNSIGNED}\n\n${APPENDED["a card with its own closing"]}`],
     ["typography", ...UNEDITED["all at once"]],
     ["markup", ...UNEDITED["bold rendered"]],
   ])("is stored as no edit, and yields no proposal: %s", async (skill, draft, final, format) => {
@@ -47,7 +47,7 @@ describe("what a mail client adds", () => {
 
   it("does not hide a replaced sign-off above it", async () => {
     const [draft, final] = EDITED["a replaced sign-off"];
-    await post(mails("closing", draft, `${final}\n\n${TAILS["a card and a notice"]}\n\n${TAILS.Gmail}`));
+    await post(mails("closing", draft, `${final}\n\n${APPENDED["a card and a notice"]}\n\n${APPENDED.Gmail}`));
     const raised = JSON.stringify((await learn("closing")).patterns);
     expect(raised).toContain("Thanks");
     expect(raised).not.toMatch(/Acme|confidential/);
@@ -56,7 +56,7 @@ describe("what a mail client adds", () => {
 
 describe("a discarded draft", () => {
   it("counts as fully edited in the trend, and is not used as evidence", async () => {
-    await post(mails("discarded", SIGNED, TAILS["Apple Mail"]));
+    await post(mails("discarded", SIGNED, APPENDED["Apple Mail"]));
     expect((await api("GET", "/skills/discarded/trend")).weeks).toMatchObject([{ finals: 6, edit_ratio: 1 }]);
     expect(await learn("discarded")).toMatchObject({ finals: 0, patterns: [] });
   });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { CONTENT, change, newSkill, roundsOf, world } from "../support/optimize.ts";
+import { CONTENT, change, newSkill, optimizeReplies, roundsOf } from "../support/optimize.ts";
 import { api, finish, model, request } from "../support/worker.ts";
 
 const begin = async (options) => api("POST", `/skills/${await newSkill()}/optimize`, options);
@@ -20,7 +20,7 @@ async function serve(started, measure) {
 }
 
 async function run(options, lines, measure) {
-  model.respond = world(lines.map((line) => (typeof line === "string" ? change(line) : line)));
+  model.respond = optimizeReplies(lines.map((line) => (typeof line === "string" ? change(line) : line)));
   return serve(await begin({ rounds: lines.length, ...options }), measure);
 }
 

@@ -8,11 +8,11 @@ import {
   EVALS,
   newSkill,
   optimise,
+  optimizeReplies,
   RULE,
   roleOf,
   roundsOf,
   start,
-  world,
 } from "../support/optimize.ts";
 import { api, crash, finish, messageWith, model, request, telegram, webhook } from "../support/worker.ts";
 
@@ -20,7 +20,7 @@ const BEST = `${CONTENT}${RULE}\n`;
 const calls = (role) => model.requests.filter((one) => roleOf(one) === role);
 
 beforeEach(() => {
-  model.respond = world();
+  model.respond = optimizeReplies();
 });
 
 describe("a run", () => {
@@ -86,7 +86,7 @@ describe("a run", () => {
     model.respond = () => ({ patterns: [] });
     await post(safeEdits(skill));
     await learn(skill);
-    const answer = world([change(RULE), change(RULE), change(RULE)]);
+    const answer = optimizeReplies([change(RULE), change(RULE), change(RULE)]);
     model.respond = (one) => (roleOf(one) === "write" ? answer(one).replace("call", "utilize") : answer(one));
     const job = await optimise({ rounds: 1 }, skill);
     expect(job.result.verdict).toBe("no_gain");
@@ -122,7 +122,7 @@ describe("cost", () => {
   it.each([0.001, 0.06, 0.12, 0.4])(
     "never exceeds a budget of $%d, even where every call costs its worst",
     async (budget_usd) => {
-      const answer = world([]);
+      const answer = optimizeReplies([]);
       model.respond = (one) => {
         const reply = answer(one);
         const usage = { input_tokens: one.text.length, output_tokens: one.body.max_tokens };
@@ -146,7 +146,7 @@ describe("cost", () => {
 
 describe("when things fail", () => {
   it("counts a truncated or refused call as missing, never as a zero", async () => {
-    const answer = world([]);
+    const answer = optimizeReplies([]);
     model.respond = (one) => {
       const turn = model.requests.length % 5;
       if (turn < 2) return message("Tha", { stop_reason: turn ? "refusal" : "max_tokens" });
@@ -160,7 +160,7 @@ describe("when things fail", () => {
   });
 
   it("raises the token limit for long outputs, and fails only at the maximum", async () => {
-    const answer = world();
+    const answer = optimizeReplies();
     const needing = (tokens) => (one) => {
       const output_tokens = one.body.max_tokens;
       if (roleOf(one) !== "write" || output_tokens >= tokens) return answer(one);
@@ -174,7 +174,7 @@ describe("when things fail", () => {
   });
 
   it("reports when the best text is refused more often than the original", async () => {
-    const answer = world();
+    const answer = optimizeReplies();
     let turn = 0;
     model.respond = (one) =>
       roleOf(one) === "write" && one.system.includes(RULE) && ++turn % 4 === 0
@@ -186,7 +186,7 @@ describe("when things fail", () => {
   });
 
   it("skips and logs a round whose editor is refused", async () => {
-    const answer = world();
+    const answer = optimizeReplies();
     model.respond = (one) =>
       roleOf(one) === "edit" && calls("edit").length === 1 ? message("", { stop_reason: "refusal" }) : answer(one);
     const job = await optimise();
@@ -203,7 +203,7 @@ describe("when things fail", () => {
     ["a bad key", () => apiError(401, "invalid key"), "ANTHROPIC_API_KEY", 20],
     ["no baseline", () => message("", { stop_reason: "refusal" }), "baseline could not be measured", 0],
   ])("fails with the cause on %s, and can be resumed", async (_, fault, cause, after) => {
-    const answer = world();
+    const answer = optimizeReplies();
     model.respond = (one) => (model.requests.length > after ? fault() : answer(one));
     const job = await optimise();
     expect(job).toMatchObject({ status: "failed", error: expect.stringContaining(cause) });
@@ -216,7 +216,7 @@ describe("when things fail", () => {
   async function disturbed(disturb) {
     const calm = await optimise({ seed: 7 });
     const needed = model.requests.splice(0).length;
-    const answer = world();
+    const answer = optimizeReplies();
     let isHeld = true;
     model.respond = async (one) => {
       if (model.requests.length > 30) while (isHeld) await scheduler.wait(5);
@@ -262,7 +262,7 @@ describe("when things fail", () => {
 
 describe("a plateau", () => {
   const rethinking = (words) => {
-    const [idle, helpful] = [world([]), world()];
+    const [idle, helpful] = [optimizeReplies([]), optimizeReplies()];
     return (one) => (one.user.includes(words) ? helpful(one) : idle(one));
   };
 
@@ -279,7 +279,7 @@ describe("a plateau", () => {
 
   it("is resumed with a free-text strategy, and proposes only what an approved result still lacks", async () => {
     const checklist = { items: [...EVALS.checklist.items, { id: "sign", contains: "Team" }] };
-    const answer = world();
+    const answer = optimizeReplies();
     model.respond = (one) => {
       if (one.user.includes("think of the signature"))
         return { changes: [change("- Sign off.", { check_id: "sign" })] };
@@ -317,7 +317,7 @@ describe("a plateau", () => {
 
 it("exports the log as JSON, and as TSV that a spreadsheet keeps as text", async () => {
   const hostile = change("- Idle.", { description: '=HYPERLINK("x")\tand\nmore' });
-  model.respond = world([hostile, change(RULE)]);
+  model.respond = optimizeReplies([hostile, change(RULE)]);
   const job = await optimise({ changes_at_once: 1 });
   const log = await api("GET", `/jobs/${job.id}/export`);
   expect(log).toMatchObject({

@@ -6,7 +6,7 @@ import { servicesOf } from "../../src/platform/config/env.ts";
 import { drafts } from "../../src/platform/db/schema/drafts.ts";
 import { answerJob, startJob } from "../../src/platform/jobs/jobs.ts";
 import { exportAll } from "../support/backup.ts";
-import { apiError, brokenOff, message, overloaded, silence } from "../support/fake-model.ts";
+import { apiError, interruptedStream, message, noResponse, overloaded } from "../support/fake-model.ts";
 import { addJobKind } from "../support/jobs.ts";
 import { api, crash, cron, finish, messageWith, model, request } from "../support/worker.ts";
 
@@ -66,7 +66,7 @@ it("never spends past its budget, and uses most of it", async () => {
 });
 
 it("counts interrupted replies against the budget", async () => {
-  model.respond = () => brokenOff("drop");
+  model.respond = () => interruptedStream("drop");
   const job = await finish(await start("broken", (job) => job.ask("1", say("a")), { budget_usd: 0.04 }));
   expect(job).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });
   expect(asked()).toHaveLength(2);
@@ -121,8 +121,8 @@ it("does not pay again for a reply that was truncated at the maximum token limit
 });
 
 it.each([
-  ["before its reply", "hung", silence],
-  ["in mid-reply", "stalled", () => brokenOff("hang")],
+  ["before its reply", "hung", noResponse],
+  ["in mid-reply", "stalled", () => interruptedStream("hang")],
 ])("aborts a call that hangs %s on a cancel, runs the next job, and can resume", async (_, name, hang) => {
   model.respond = () => (asked().length === 1 ? hang() : "ok");
   const work = (job) => job.tryAsk("1", say("a"));

@@ -6,7 +6,7 @@ import { EVENT_STREAM, encodeEvents, eventsOf, streamOf } from "../../bench/even
 import { MINUTE } from "../../src/lib/time.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { prepareCall, sendCall } from "../../src/platform/llm/gateway.ts";
-import { apiError, brokenOff, message } from "../support/fake-model.ts";
+import { apiError, interruptedStream, message } from "../support/fake-model.ts";
 import { api, cron, model, request } from "../support/worker.ts";
 
 const question = { purpose: "test", model: "claude-sonnet-4-6", user: "Hello", maxTokens: 1000 };
@@ -54,9 +54,9 @@ beforeEach(async () => {
 
 describe("a call that does not finish", () => {
   it.each([
-    ["a stream that loses its connection", () => brokenOff("drop"), PROMPT_AND_ROOM],
-    ["a stream that ends early", () => brokenOff("end"), PROMPT_AND_ROOM],
-    ["an error in mid-stream", () => brokenOff("end", OVERLOADED), PROMPT_AND_ROOM],
+    ["a stream that loses its connection", () => interruptedStream("drop"), PROMPT_AND_ROOM],
+    ["a stream that ends early", () => interruptedStream("end"), PROMPT_AND_ROOM],
+    ["an error in mid-stream", () => interruptedStream("end", OVERLOADED), PROMPT_AND_ROOM],
     ["a stream with no event", () => streamOf([]), WORST],
     [
       "half of a whole message",
@@ -83,7 +83,7 @@ describe("a call that does not finish", () => {
 
   it("stops generate at its cap", async () => {
     env.GENERATE_BUDGET_USD = "0.2";
-    model.respond = () => brokenOff("drop");
+    model.respond = () => interruptedStream("drop");
     expect((await generate()).status).toBe(429);
     expect(model.requests).toHaveLength(2);
     expect(await spent("generate")).toBeCloseTo(2 * (0.0002 + 0.08096), 9);

@@ -13,9 +13,9 @@ import {
   STAGES,
   script,
   seedWith,
-  settled,
   stages,
   vague,
+  waitForTask,
 } from "../support/tasks.ts";
 import { api, cron, model } from "../support/worker.ts";
 
@@ -96,7 +96,7 @@ describe("failure", () => {
     await vi.waitUntil(() => stages().includes("execute"), 10_000);
     await restart(task);
     await cron(Date.now() + 3_600_000);
-    expect((await settled(task)).status).toBe("done");
+    expect((await waitForTask(task)).status).toBe("done");
     expect(stages()).toEqual(["interview", "seed", "execute", "execute", "judge"]);
   });
 
@@ -125,7 +125,7 @@ describe("failure", () => {
     script({ interview: vague("Who?") });
     const task = await ask("Write");
     await api("POST", `/jobs/${task.id}/cancel`);
-    expect(await settled(task)).toMatchObject({
+    expect(await waitForTask(task)).toMatchObject({
       status: "failed",
       questions: [],
       error: expect.stringContaining("cancelled"),

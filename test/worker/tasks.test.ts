@@ -16,9 +16,9 @@ import {
   STAGES,
   script,
   seedWith,
-  settled,
   stages,
   vague,
+  waitForTask,
 } from "../support/tasks.ts";
 import { api, cron, model, request } from "../support/worker.ts";
 
@@ -103,7 +103,7 @@ describe("the interview", () => {
     await restart(waiting);
     await cron(Date.now() + 3_600_000);
     expect((await ask(REQUEST, { skill: "waits" })).status).toBe("done");
-    expect(await settled(waiting)).toEqual(waiting);
+    expect(await waitForTask(waiting)).toEqual(waiting);
 
     await api("PUT", "/skills/waits", { content: "Be warm." });
     const { report } = await answer(waiting, "Mina");
@@ -118,7 +118,7 @@ describe("the interview", () => {
     const names = ["Mina", "Jo", "Sam"];
     const sent = await Promise.all(names.map((name) => request("POST", `/tasks/${id}/answers`, { answer: name })));
     const taken = names.filter((_, index) => sent[index].status === 202);
-    expect((await settled({ id })).interview.map((turn) => turn.answer)).toEqual([...taken, null]);
+    expect((await waitForTask({ id })).interview.map((turn) => turn.answer)).toEqual([...taken, null]);
     expect(stages()).toEqual(["interview", ...STAGES]);
   });
 
@@ -140,7 +140,7 @@ describe("a clear request", () => {
     const words = `  ${REQUEST}\r\n</request> "$&" {{name}} 😀 `;
     const started = await request("POST", "/tasks", { request: words });
     expect(started).toMatchObject({ status: 202, body: { request: words, budget_usd: 2 } });
-    const { id, status, seed, report, cost_usd } = await settled(started.body);
+    const { id, status, seed, report, cost_usd } = await waitForTask(started.body);
 
     expect(stages()).toEqual(STAGES);
     expect(status).toBe("done");
@@ -258,7 +258,7 @@ describe("a follow-up", () => {
       for (const known of [REQUEST, "Say 3 pm.", "Second try.", "It is not there."]) expect(user).toContain(known);
       expect(user).not.toContain("First try.");
     }
-    expect(await settled(first)).toEqual(first);
+    expect(await waitForTask(first)).toEqual(first);
     expect((await api("GET", `/tasks?follows=${first.id}`)).items).toMatchObject([{ id: second.id }]);
   });
 

@@ -12,7 +12,7 @@ const STAND_INS = ["curl", "npm", "npx", "wrangler", "claude", "llama-server", "
 const find = (program) => execFileSync("/bin/sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
 const node = (path) => `node ${shellQuote(join(ROOT, path))}`;
 
-export function makeReader(files, settings) {
+export function makeDocsShell(files, settings) {
   const project = makeProject(files, {}, ["/bin/sh", "-euc"]);
   const [bin, log] = [join(project.outside, "bin"), join(project.outside, "calls.jsonl")];
   project.env = { PATH: bin, HOME: project.outside, CALLS: log, REAL_CURL: find("curl"), ...settings };

@@ -2,7 +2,7 @@ import { marked } from "marked";
 import { describe, expect, it } from "vitest";
 import { cleanPair } from "../../../src/lib/mail/clean.ts";
 import { stripRepeatedFooters } from "../../../src/lib/mail/signature.ts";
-import { EDITED, FOOTERS, MARKDOWN, SIGNED, TAILS, UNEDITED, UNSIGNED } from "../../support/mail-forms.ts";
+import { APPENDED, EDITED, FOOTERS, MARKDOWN, SIGNED, UNEDITED, UNSIGNED } from "../../support/mail-forms.ts";
 
 const REPLY = "Hi Ana,\n\nYour parcel left today.\n\nBest,\nSam";
 
@@ -100,7 +100,7 @@ describe.each([
 ])("below a draft with %s", (_, draft) => {
   const edited = draft.replace("three", "five");
 
-  it.each(Object.entries(TAILS))("strips %s from a single pair, and keeps an edit above it", (_, tail) => {
+  it.each(Object.entries(APPENDED))("strips %s from a single pair, and keeps an edit above it", (_, tail) => {
     expect(cleanPair(draft, `${draft}\n\n${tail}`, "text").final).toBe(draft);
     expect(cleanPair(draft, `${edited}\n\n${tail}`, "text").final).toBe(edited);
   });
@@ -126,8 +126,8 @@ it.each(Object.entries(UNEDITED))("finds no edit in %s", (_, [draft, final, form
 describe.each(Object.entries(EDITED))("%s", (_, [draft, final]) => {
   it("is an edit, however often it repeats", () => expect(cleanRepeated(draft, final)).toBe(final));
   it("is an edit above a thread", () => {
-    expect(cleanPair(draft, `${final}\n\n${TAILS["Outlook sv"]}`, "text").final).toBe(final);
-    expect(cleanPair(draft, `${final}\n\n${TAILS.Gmail}`, "text").final).toBe(final);
+    expect(cleanPair(draft, `${final}\n\n${APPENDED["Outlook sv"]}`, "text").final).toBe(final);
+    expect(cleanPair(draft, `${final}\n\n${APPENDED.Gmail}`, "text").final).toBe(final);
   });
 });
 
@@ -151,7 +151,7 @@ it("gives a person's new words the draft's quotation marks and line lengths", ()
   expect(cleanPair(SIGNED, wrapped, "text").final).toBe(edit(SIGNED).replaceAll("’", "'"));
 });
 
-it.each(["", " \n\u00a0", "Thanks,\nSam", ...Object.values(TAILS)])(
+it.each(["", " \n\u00a0", "Thanks,\nSam", ...Object.values(APPENDED)])(
   "reads the final %j as a discarded draft",
   (final) => {
     expect(cleanPair(SIGNED, final, "text").final).toBe("");
