@@ -45,6 +45,7 @@ function encode(request: ProviderRequest): MessageCreateParamsNonStreaming {
     max_tokens: maxTokens,
     ...(system.length > 0 && { system }),
     messages: [
+      ...(request.history ?? []),
       { role: "user", content: toContent(request.user, cachePrompt) },
       ...(pausedTurn.length > 0 ? [{ role: "assistant" as const, content: pausedTurn }] : []),
     ],
@@ -84,7 +85,7 @@ async function send(
   request: ProviderRequest,
   options: SendOptions,
 ): Promise<ProviderReply | ProviderFailure> {
-  const { signal, headers, onProgress } = options;
+  const { signal, headers } = options;
   const params = encode(request);
   const progress: Progress = { isSent: false };
   const client = new Anthropic({
@@ -106,7 +107,7 @@ async function send(
     const type = response.headers.get("content-type") ?? "";
     // Some proxies respond to a streaming request with the whole message.
     if (type.includes("json")) message = await response.json();
-    else if (type.includes("text/event-stream")) message = await readEvents(events, params, progress, onProgress);
+    else if (type.includes("text/event-stream")) message = await readEvents(events, params, progress, options);
     else {
       await response.body?.cancel();
       return { failure: WRONG_API, mayBeBilled: false };
@@ -128,7 +129,7 @@ async function readEvents(
   events: Stream<MessageStreamEvent>,
   params: MessageCreateParamsNonStreaming,
   progress: Progress,
-  onProgress: () => void,
+  { onProgress, onText }: SendOptions,
 ): Promise<Message> {
   let streamError: unknown;
   let isFinished = false;
@@ -140,6 +141,7 @@ async function readEvents(
         // llama.cpp omits message_start when the first token is only part of a character.
         if (isFirst && event.type !== "message_start") yield messageStartFor(params);
         isFirst = false;
+        if (event.type === "content_block_delta" && event.delta.type === "text_delta") onText?.(event.delta.text);
         yield event;
       }
     } catch (error) {

@@ -8,7 +8,7 @@ import type { Env, Services } from "../config/env.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Capabilities, capabilitiesOf, findModel, type Model } from "./catalog.ts";
 import { maxPromptTokensOf, worstCostOf } from "./cost.ts";
-import type { Provider, ProviderRequest } from "./provider.ts";
+import type { Provider, ProviderRequest, SendOptions } from "./provider.ts";
 import { readFailure, readReply } from "./reply.ts";
 import { failed, ModelError, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
 import { describeSchema, toJsonSchema } from "./schema.ts";
@@ -66,6 +66,7 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
   const providerRequest: ProviderRequest = {
     model: request.model,
     system: request.system ?? "",
+    history: request.history,
     // The format goes last, because a small model follows the last thing that it read.
     user:
       schema && !capabilities.structuredOutput
@@ -152,7 +153,12 @@ async function attempt<Value>(
   cancel?: AbortSignal,
 ): Promise<ModelResult<Value>> {
   const watchdog = new Watchdog(call.capabilities.timeouts, cancel);
-  const options = { headers: { "x-whetstone-call": id }, signal: watchdog.signal, onProgress: () => watchdog.reset() };
+  const options: SendOptions = {
+    headers: { "x-whetstone-call": id },
+    signal: watchdog.signal,
+    onProgress: () => watchdog.reset(),
+    onText: call.request.onText,
+  };
   const response = await call.provider.send(env, call.providerRequest, options).finally(() => watchdog.stop());
   if (!("failure" in response)) return readReply(call, response);
   return readFailure(call, { ...response, failure: watchdog.failure ?? response.failure });

@@ -21,7 +21,7 @@ export interface Provider {
 }
 
 /** A request that uses only what the model's capabilities allow. */
-export interface ProviderRequest extends Pick<ModelRequest, "model" | "user" | "search"> {
+export interface ProviderRequest extends Pick<ModelRequest, "model" | "history" | "user" | "search"> {
   system: string | TextBlock[];
   /** Whether to honour the `cache` marks of the text blocks. */
   cachePrompt: boolean;
@@ -38,6 +38,8 @@ export interface SendOptions {
   signal: AbortSignal;
   /** Call this for each streamed event. It resets the idle timeout. */
   onProgress(): void;
+  /** Call this with each piece of the reply's text as it arrives, but not with reasoning that is sent separately. */
+  onText?(delta: string): void;
 }
 
 export interface ProviderReply {

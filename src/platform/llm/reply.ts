@@ -75,7 +75,8 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
  */
 export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
   const { request, model, maxTokens, worstUsd } = call;
-  const failure = withoutQuotedRequest(response.failure, textOf(request.user));
+  const prompt = [...(request.history ?? []).map(({ content }) => content), textOf(request.user)].join("\n");
+  const failure = withoutQuotedRequest(response.failure, prompt);
   if (!response.mayBeBilled) return failed(failure);
   const { tokens = NO_USAGE } = response;
   // Some proxies report the prompt's tokens only at the end, and a search adds to them.

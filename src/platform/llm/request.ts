@@ -13,12 +13,22 @@ export function textOf(content: string | TextBlock[] = ""): string {
   return typeof content === "string" ? content : content.map(({ text }) => text).join("\n");
 }
 
+/** One message of a conversation. */
+export interface Turn {
+  role: "user" | "assistant";
+  content: string;
+}
+
 export interface ModelRequest<Value = string> {
   /** What the call is for, as shown in the spend record. */
   purpose: string;
   model: string;
   system?: string | TextBlock[];
+  /** The turns that come before `user`, oldest first. None is empty. */
+  history?: Turn[];
   user: string | TextBlock[];
+  /** Receives the reply's text piece by piece, as far as the provider streams it. The result has all of it. */
+  onText?(delta: string): void;
   /** The output limit for the reply. The gateway adds tokens for thinking if the model needs them. */
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
