@@ -10,7 +10,7 @@ export const korean = () => rows("cocoa-mt/en-ko.jsonl").map((row) => [row.forma
 export const HABITS = [
   { from: "utilize", to: "use", followed: 0.9 },
   { from: "needless to say", to: "", followed: 0.9 },
-  { from: "commence", to: "start", followed: 0.4 }, // too rare to apply unasked
+  { from: "commence", to: "start", followed: 0.4 }, // too rare to apply automatically
 ];
 
 function generator(seed) {

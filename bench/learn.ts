@@ -71,20 +71,20 @@ function report(what: string, results: boolean[], target: "at least" | "at most"
 async function plantedHabits(language: string, pairs: TextPair[], habits: Planted[]): Promise<void> {
   const [frequent, asked, rare, falsePositives]: [boolean[], boolean[], boolean[], boolean[]] = [[], [], [], []];
   for (const seed of seeds(values.sets)) {
-    const raised = await learn(planted(pairs, habits, { seed }));
+    const patterns = await learn(planted(pairs, habits, { seed }));
     for (const { from, to, followed, needsReview } of habits) {
       const quoted = [from, to].filter(Boolean).map((phrase) => `"${phrase.replace(/께서$/, "")}"`);
-      const outcome = raised.find(({ rule }) => quoted.every((phrase) => rule.includes(phrase)))?.outcome;
+      const outcome = patterns.find(({ rule }) => quoted.every((phrase) => rule.includes(phrase)))?.outcome;
       if (needsReview) asked.push(outcome === "proposed");
       else if (followed >= 0.7) frequent.push(outcome === "applied");
-      else rare.push(appliedIn(raised).some(({ rule }) => rule.includes(from)));
+      else rare.push(appliedIn(patterns).some(({ rule }) => rule.includes(from)));
     }
     falsePositives.push((await learn(habitless(pairs, { seed }))).length > 0);
   }
   report(`${language}: plain-word habits followed 90% of the time that are applied`, frequent, "at least", 0.95);
   report(`${language}: other habits followed 90% of the time that are asked about`, asked, "at least", 0.95);
   report(`${language}: habits followed 40% of the time that are applied`, rare, "at most", 0);
-  report(`${language}: habitless sets with a rule raised`, falsePositives, "at most", 0.05);
+  report(`${language}: habitless sets with a rule proposed or applied`, falsePositives, "at most", 0.05);
 }
 
 function shuffled(pairs: TextPair[], seed: number): TextPair[] {

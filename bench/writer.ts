@@ -52,7 +52,7 @@ const write = (system: string, first: number, count: number): Promise<Written[]>
     },
   );
 
-/** The prompt with what is applied unasked, and then with every proposal approved. */
+/** The prompt with what is applied automatically, and then with every proposal approved. */
 async function learn(server: Server, pairs: Written[]): Promise<{ applied: string; approved: string }> {
   const path = `/v1/skills/${SKILL_NAME}`;
   try {
@@ -90,10 +90,10 @@ const prompts = {
   "The last three finals as examples": withExamples(house.SKILL),
   "The owner's own guidelines": `${house.SKILL}\n${house.STYLE.guidelines}\n`,
   ...(earlier && {
-    "Other release, applied unasked": earlier.applied,
+    "Other release, applied automatically": earlier.applied,
     "Other release, all approved, and the three examples": withExamples(earlier.approved),
   }),
-  "Whetstone, applied unasked": learned.applied,
+  "Whetstone, applied automatically": learned.applied,
   "Whetstone, all approved": learned.approved,
 };
 const rows = [];

@@ -3,7 +3,7 @@ import { app } from "./api/app.ts";
 import { DraftWriter, type DraftWriterRpc, type WriteDraftRequest } from "./drafts/generate.ts";
 import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
 import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
-import { sweep } from "./features/cron.ts";
+import { runCron } from "./features/cron.ts";
 import { jobKinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
@@ -88,5 +88,5 @@ export { Courier } from "./platform/notify/courier.ts";
 
 export default {
   fetch: app.fetch,
-  scheduled: (controller, env) => sweep(servicesOf(env), controller.scheduledTime, controller.cron),
+  scheduled: (controller, env) => runCron(servicesOf(env), controller.scheduledTime, controller.cron),
 } satisfies ExportedHandler<Env>;

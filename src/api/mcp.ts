@@ -65,7 +65,8 @@ const TOOLS: Record<string, Tool> = {
   },
   reject_proposal: {
     call: "POST /proposals/:id/reject",
-    description: "Reject a pending proposal, so that it is not raised again. Call it only when the person has said no.",
+    description:
+      "Reject a pending proposal, so that it is not proposed again. Call it only when the person has said no.",
     hints: { destructiveHint: true, idempotentHint: true },
   },
 };

@@ -10,7 +10,7 @@ const MAX_COOLDOWN_MS = 300_000;
 
 type ServedPrompt = Answer<"GET /skills/{name}/prompt">;
 
-/** Who will edit the draft, and in which situation. */
+/** Who will edit the draft, and its context tags. */
 export interface Reader {
   author?: string | null;
   context?: Record<string, string | number | boolean> | null;

@@ -40,10 +40,10 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
   });
 }
 
-/** If a draft and its final are longer than this, lists show only the start of the draft, without a redline. */
+/** If a draft and its final are longer than this, lists show only the start of the draft, without a diff. */
 const MAX_LISTED_BYTES = 16_000;
 
-/** Newest first, with their redlines. `withoutFinal` applies only with a skill, because the index needs one. */
+/** Newest first, with their word diffs. `withoutFinal` applies only with a skill, because the index needs one. */
 export async function listDraftPreviews(
   { db }: Services,
   query: PageQuery & { skill?: string; withoutFinal?: boolean },

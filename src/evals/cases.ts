@@ -81,8 +81,14 @@ export function withCanonicalFields(value: object): Record<string, unknown> {
   return Object.fromEntries(entries);
 }
 
-/** The prefix of the expectation that an `expected_output` is converted into. */
-export const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
+/** An `expected_output` is stored only as an expectation with this prefix, so the wording cannot change. */
+const EXPECTED_OUTPUT_PREFIX = "The output fits this: ";
+
+/** The `expected_output` that `parseCase` converted into these expectations, if any. */
+export function expectedOutputOf([first, ...others]: string[]): string | undefined {
+  const isConverted = others.length === 0 && first?.startsWith(EXPECTED_OUTPUT_PREFIX);
+  return isConverted ? first?.slice(EXPECTED_OUTPUT_PREFIX.length) : undefined;
+}
 
 /** A short hash (two FNV-1a variants), so that a case's id does not depend on its position in the file. */
 function shortHash(text: string): string {

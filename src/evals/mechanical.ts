@@ -94,7 +94,7 @@ function validJson(fenceAllowed: boolean): Constraint {
     requirement: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
     violation: (output) => {
       const fenced = /^```(?:json)?(.*)```$/is.exec(output)?.[1];
-      if (fenced !== undefined && !fenceAllowed) return "Is not valid JSON: it stands in a code fence.";
+      if (fenced !== undefined && !fenceAllowed) return "Is not valid JSON: it is inside a code fence.";
       try {
         JSON.parse(fenced ?? output);
         return null;

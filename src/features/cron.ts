@@ -1,7 +1,7 @@
-import { sweepTrials } from "../drafts/trials/conclude.ts";
+import { concludeDueTrials } from "../drafts/trials/conclude.ts";
 import { logError, rootCause } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
-import { UPKEEP_ONLY } from "../platform/config/settings.ts";
+import { CLEANUP_ONLY } from "../platform/config/settings.ts";
 import { closeAbandonedSnapshots } from "../platform/db/snapshot.ts";
 import { wakeStalledJobs } from "../platform/jobs/jobs.ts";
 import { settleExpired } from "../platform/llm/spend.ts";
@@ -15,12 +15,12 @@ import { startRetention } from "./privacy/retention.ts";
 /** Finds the work that is due at `now` and hands it to a Durable Object. It must be idempotent. */
 type CronTask = (services: Services, now: number) => Promise<unknown>;
 
-const UPKEEP_TASKS: CronTask[] = [startRetention, closeAbandonedSnapshots];
+const CLEANUP_TASKS: CronTask[] = [startRetention, closeAbandonedSnapshots];
 const ALL_TASKS: CronTask[] = [
   startWeekly,
   startDueBatch,
-  ...UPKEEP_TASKS,
-  sweepTrials,
+  ...CLEANUP_TASKS,
+  concludeDueTrials,
   (services) => recheckLegacyRules(services),
   wakeStalledJobs,
   wakeCourier,
@@ -28,12 +28,12 @@ const ALL_TASKS: CronTask[] = [
 ];
 
 /** Runs on every cron trigger. A task that fails does not block the others. */
-export async function sweep(services: Services, now: number, cron?: string): Promise<void> {
+export async function runCron(services: Services, now: number, cron?: string): Promise<void> {
   if (await isRestoring(services)) return;
   const results = await Promise.allSettled(
-    (cron === UPKEEP_ONLY ? UPKEEP_TASKS : ALL_TASKS).map((task) => task(services, now)),
+    (cron === CLEANUP_ONLY ? CLEANUP_TASKS : ALL_TASKS).map((task) => task(services, now)),
   );
   const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
   for (const error of errors) logError("A cron task failed", error);
-  if (errors.length > 0) throw new Error(`Part of the sweep failed: ${errors.map(rootCause).join("; ")}`);
+  if (errors.length > 0) throw new Error(`Some cron tasks failed: ${errors.map(rootCause).join("; ")}`);
 }

@@ -376,7 +376,7 @@ describe("a corrected fact", () => {
     ["twice", `- ${LINE}\n- Gifts: ${LINE}\n`, LINE, undefined],
     ["only as masked", "- Ask a@b.example within 30 days.\n", "Ask [email] within 30 days.", undefined],
   ])(
-    "is raised after two drafts, with a line edit if the skill holds the text once (%s)",
+    "is proposed after two drafts, with a line edit if the skill holds the text once (%s)",
     async (_, content, old_text, edit) => {
       await api("PUT", `/skills/${skill}`, { content });
       script({ patterns: [{ ...FACT, old_text, new_text: FACT.rule }], mark });

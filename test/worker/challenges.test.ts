@@ -5,7 +5,7 @@ import { recentLearnings } from "../../src/skills/learnings.ts";
 import { candidatesIn, fairBallot, isBallot, qualityOf, voteFor } from "../support/arena.ts";
 import { api, crash, cron, finish, messageWith, model, send, telegram } from "../support/worker.ts";
 
-const seat = (skill, output, more = {}) =>
+const setChampion = (skill, output, more = {}) =>
   api("PUT", `/skills/${skill}/champion`, { output, axes: ["clarity"], ...more });
 const start = (skill, output, more = {}) => api("POST", `/skills/${skill}/challenges`, { output, ...more });
 const challenge = async (...args) => (await finish(await start(...args))).result;
@@ -29,7 +29,7 @@ beforeEach(() => {
 
 it("makes a winner champion, archives the old champion with its dates, and learns the reason", async () => {
   setDay("01-01");
-  const old = await seat("win", "Old q1", { input: "First input" });
+  const old = await setChampion("win", "Old q1", { input: "First input" });
   setDay("01-05");
   expect((await challenge("win", "New q2", { input: "Second input" })).winner).toBe("challenger");
   expect(await championOf("win")).toMatchObject({
@@ -55,7 +55,7 @@ it("makes a winner champion, archives the old champion with its dates, and learn
 });
 
 it("is stable after 5 defences, and counts no streak for an undecided match", async () => {
-  await seat("stable", "Old q5");
+  await setChampion("stable", "Old q5");
   for (let n = 0; n < 4; n++) expect((await challenge("stable", "Weak q1")).winner).toBe("champion");
   expect(await challenge("stable", "Equal q5")).toMatchObject({
     winner: "undecided",
@@ -75,7 +75,7 @@ it("initialises again when unstable, keeps a champion that is better, and after 
   const sent = [];
   telegram.intercept = (_method, { text }) => void sent.push(text);
   await api("PUT", "/skills/shaky", { content: "Write well." });
-  await seat("shaky", "Old q1", { input: "First input" });
+  await setChampion("shaky", "Old q1", { input: "First input" });
   expect(await threeWins()).toMatchObject({ status: "unstable", consecutive_losses: 3, reinit_due: "unstable" });
   expect(generations()).toEqual([]);
   expect(await challenge("shaky", "Weak q2", { input: "Fresh input" })).toMatchObject({
@@ -116,7 +116,7 @@ it("initialises again when unstable, keeps a champion that is better, and after 
 it("initialises again after 30 days unused", async () => {
   setDay("07-01");
   await api("PUT", "/skills/idle", { content: "Write well." });
-  await seat("idle", "Old q5");
+  await setChampion("idle", "Old q5");
   setDay("07-30");
   expect((await challenge("idle", "Weak q1")).initialisation).toBeNull();
   setDay("08-29");
@@ -134,7 +134,7 @@ it("improves a loser from the judges' reasons, at most twice, for one result", a
   const rewrites = () => model.requests.filter((seen) => !isBallot(seen));
   model.respond = (seen) =>
     isBallot(seen) ? fairBallot(seen, { reason: "It gives a date." }) : `Retry q${qualityOf(seen.user) + 2}`;
-  await seat("retry", "Secret q6");
+  await setChampion("retry", "Secret q6");
   expect(await challenge("retry", "Weak q1", { improve: true })).toMatchObject({
     winner: "champion",
     retries: 2,
@@ -151,7 +151,7 @@ it("improves a loser from the judges' reasons, at most twice, for one result", a
 });
 
 it("fails on too few valid ballots, and a resume asks again for the dropped ones", async () => {
-  const before = await seat("dropped", "Old q1");
+  const before = await setChampion("dropped", "Old q1");
   model.respond = (seen) => fairBallot(seen, candidatesIn(seen.user)[0].text === "Old q1" ? { quote: "made up" } : {});
   const job = await start("dropped", "New q2");
   for (const calls of [6, 9]) {
@@ -171,10 +171,10 @@ it("fails on too few valid ballots, and a resume asks again for the dropped ones
 it("judges again if a champion is set manually during a match", async () => {
   let isSeated = false;
   model.respond = (seen) => vi.waitUntil(() => isSeated, 10_000).then(() => fairBallot(seen));
-  await seat("swapped", "Old q1");
+  await setChampion("swapped", "Old q1");
   const job = await start("swapped", "New q2");
   await vi.waitUntil(() => model.requests.length === 2);
-  await seat("swapped", "Mine q9");
+  await setChampion("swapped", "Mine q9");
   isSeated = true;
   expect((await finish(job)).result).toMatchObject({
     winner: "champion",
@@ -195,7 +195,7 @@ async function expectOneWin(skill, job) {
 }
 
 it("neither loses nor doubles a result when killed between ballots", async () => {
-  await seat("killed", "Old q1");
+  await setChampion("killed", "Old q1");
   model.respond = (seen) => {
     const calls = model.requests.length;
     if (calls <= 2) return voteFor(candidatesIn(seen.user)[0]);
@@ -210,7 +210,7 @@ it("neither loses nor doubles a result when killed between ballots", async () =>
 
 it.each(["before", "after"])("neither loses nor doubles a result when killed %s D1 takes it", async (when) => {
   const skill = `killed-${when}`;
-  await seat(skill, "Old q1");
+  await setChampion(skill, "Old q1");
   let isHanging = false;
   const batch = env.DB.batch.bind(env.DB);
   const spy = vi.spyOn(env.DB, "batch").mockImplementation(async (statements) => {
@@ -230,7 +230,7 @@ it.each(["before", "after"])("neither loses nor doubles a result when killed %s 
 });
 
 it("decides 50 concurrent challenges one after another", async () => {
-  const first = await seat("crowd", "Old q0");
+  const first = await setChampion("crowd", "Old q0");
   const outputs = Array.from({ length: 50 }, (_, n) => `Entry ${n} q${n + ((n * 7) % 11)}`);
   const started = await Promise.all(outputs.map((output) => start("crowd", output)));
   const jobs = await Promise.all(started.map(finish));
@@ -277,7 +277,7 @@ it("exports learnings, and proposes one that recurs once, as risky", async () =>
     return (await challenge("recurs", `New q${quality}`)).proposal_ids;
   };
   await api("PUT", "/skills/recurs", { content: "Write well." });
-  await seat("recurs", "Old q0");
+  await setChampion("recurs", "Old q0");
   for (const quality of [1, 2, 3]) expect(await win(quality)).toEqual([]);
   const [id] = await win(4);
   expect(await listed("/proposals?skill=recurs")).toMatchObject([

@@ -156,7 +156,7 @@ describe("the worst cases", () => {
     await query("delete from trials");
   });
 
-  it("a sweep with every duty's page full", async () => {
+  it("a cron tick in which every task has a full page of work", async () => {
     await makeSkills("ended", 25);
     await makeTrials("ended", 25, OLD);
     await makeSkills("freed", 25);

@@ -248,7 +248,7 @@ it("retries after an unexpected error", async () => {
   expect(await finish(job)).toMatchObject({ status: "done", result: 2 });
 });
 
-it("lets the cron sweep start a job whose wake-up was lost", async () => {
+it("lets the cron start a job whose wake-up was lost", async () => {
   addJobKind("lost", async () => "found");
   const then = new Date(Date.now() - 3_600_000).toISOString();
   const insert =

@@ -122,7 +122,7 @@ describe("the interview", () => {
     expect(stages()).toEqual(["interview", ...STAGES]);
   });
 
-  it("refuses an answer that is empty, late or unasked for", async () => {
+  it("refuses an answer that is empty, late or not requested", async () => {
     script({ interview: [vague("Who?"), vague("When?"), rated(1)] });
     const task = await answer(await ask("Write something"), "Mina");
     const send = async (body) => (await request("POST", `/tasks/${task.id}/answers`, body)).status;

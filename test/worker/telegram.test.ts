@@ -47,7 +47,7 @@ it.each([
   expect(shown()).toEqual([1, 2, 3].map((n) => `${what} ${n}`));
 });
 
-it("stops when it is blocked, and delivers once a sweep finds the chat open", async () => {
+it("stops when it is blocked, and delivers once a cron tick finds the chat open", async () => {
   telegram.intercept = vi.fn(() => refusal(403, "Forbidden: bot was blocked by the user"));
   await tell("blocked");
   await scheduler.wait(1500);

@@ -58,7 +58,7 @@ describe("an automatic version", () => {
     await messageWith("better: trial of version 2", "95% interval");
   });
 
-  it("is undone when people edit it more, and its rule is not raised again", async () => {
+  it("is undone when people edit it more, and its rule is not proposed again", async () => {
     await learned("worse");
     await sendFinals("worse", (version) => (version === 2 ? 8 : 2));
     expect((await trialOf("worse")).status).toBe("rolled_back");
@@ -105,7 +105,7 @@ describe("an automatic version", () => {
     expect((await api("GET", "/skills/turn")).content).toContain("purchase");
   });
 
-  it("goes to a person if the skill has come to contradict it while it waited", async () => {
+  it("needs review if the skill has come to contradict it while it waited", async () => {
     await learned("overtaken");
     await post(edits("overtaken", "purchase", "buy"));
     const [{ proposal_id }] = (await learn("overtaken")).patterns;

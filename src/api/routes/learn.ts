@@ -76,7 +76,7 @@ export const proposalRoutes = [
   route({
     method: "POST",
     path: "/proposals/:id/reject",
-    summary: "Reject a proposal, so that it is not raised again",
+    summary: "Reject a proposal, so that it is not proposed again",
     body: z.strictObject(auditFields),
     response: "Proposal",
     handle: ({ services, caller, params, body }) => rejectProposal(services, params.id, withAuthor(body, caller)),

@@ -99,7 +99,7 @@ export const scheduleRoutes = [
   route({
     method: "GET",
     path: "/schedule",
-    summary: "Get the schedule of round batches",
+    summary: "Get the schedule of optimiser runs",
     response: "Schedule",
     handle: ({ services }) => requireSchedule(services),
   }),

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { component, page, strings, timestamp } from "./common.ts";
 
-const context = z.record(z.string(), z.string()).nullable().describe("Tags that describe the situation.");
+const context = z
+  .record(z.string(), z.string())
+  .nullable()
+  .describe("Tags, such as the audience, to which a rule can be limited.");
 const format = z.enum(["text", "html"]);
 const rating = z.int().nullable().describe("From 1 to 5.");
 

@@ -21,7 +21,7 @@ import { CliError, type CommandResult, print, printWarning } from "../output.ts"
 import { nullIfNotFound, type Session } from "../session.ts";
 import { printPatterns } from "./learn.ts";
 
-const SWEEP_INTERVAL = 10 * MINUTE;
+const CRON_INTERVAL = 10 * MINUTE;
 
 interface Options {
   port: number;
@@ -55,9 +55,9 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
     ...(pollSecret && { TELEGRAM_WEBHOOK_SECRET: pollSecret }),
   };
 
-  const { url, sweep } = await startRuntime({ port, folder, settings, beforeStart: unparkJobs });
-  setInterval(sweep, SWEEP_INTERVAL);
-  await sweep();
+  const { url, runCron } = await startRuntime({ port, folder, settings, beforeStart: unparkJobs });
+  setInterval(runCron, CRON_INTERVAL);
+  await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
   if (pollSecret) void pollTelegram(settings, url);
   if (example) await runExample(url, adminKey);

@@ -4,7 +4,7 @@ import {
   type Case,
   type CaseFormat,
   dataEntries,
-  EXPECTED_OUTPUT_PREFIX,
+  expectedOutputOf,
   listKeyOf,
   parseCase,
   readCases,
@@ -118,14 +118,13 @@ function setVariables(entry: Fields, current: Record<string, string>, before: Re
 }
 
 function setExpectations(entry: Fields, expectations: string[]): void {
-  const [first = ""] = expectations;
-  const isDescription = expectations.length === 1 && first.startsWith(EXPECTED_OUTPUT_PREFIX);
-  if (isDescription) entry.expected_output = first.slice(EXPECTED_OUTPUT_PREFIX.length);
+  const expectedOutput = expectedOutputOf(expectations);
+  if (expectedOutput !== undefined) entry.expected_output = expectedOutput;
   const [key, other] = "assertions" in entry ? ["assertions", "expectations"] : ["expectations", "assertions"];
   const items = [entry.expectations, entry.assertions].flat();
   // An expectation can be an object, with fields of its own beside its text.
   const list = expectations.map((text) => items.find((item) => Object(item).text === text) ?? text);
   delete entry[other];
-  if (!isDescription) entry[key] = list;
+  if (expectedOutput === undefined) entry[key] = list;
   else if (key in entry) entry[key] = [];
 }

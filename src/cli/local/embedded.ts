@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
-import { UPKEEP_ONLY } from "../../platform/config/settings.ts";
+import { CLEANUP_ONLY } from "../../platform/config/settings.ts";
 import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
 import { isParked, parkJobs, watchCalls } from "./parking.ts";
 import { SERVE_URL } from "./paths.ts";
@@ -62,7 +62,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
  * otherwise interrupt it.
  */
 async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>): Promise<void> {
-  await runtime.sweep(UPKEEP_ONLY);
+  await runtime.runCron(CLEANUP_ONLY);
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };

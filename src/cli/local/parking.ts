@@ -19,7 +19,7 @@ export function parkJobs(db: Database, startedBefore: string = timestamp()): Pro
     .run();
 }
 
-/** Requeues the parked jobs. They are backdated, so that the first sweep treats them as stalled and wakes them. */
+/** Requeues the parked jobs. They are backdated, so that the first cron tick treats them as stalled and wakes them. */
 export function unparkJobs(db: Database): Promise<unknown> {
   return db
     .prepare(

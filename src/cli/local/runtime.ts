@@ -34,7 +34,7 @@ export interface Runtime {
   url: string;
   database(): Promise<Database>;
   /** Fires the cron trigger once. */
-  sweep(cron?: string): Promise<unknown>;
+  runCron(cron?: string): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -92,11 +92,11 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   return {
     url: (await runtime.unsafeGetDirectURL()).origin,
     database: () => runtime.getD1Database(database.binding),
-    sweep: (cron = "*/10 * * * *") =>
+    runCron: (cron = "*/10 * * * *") =>
       runtime
         .getWorker()
         .then((worker) => worker.scheduled({ cron, scheduledTime: new Date() }))
-        .catch((error: Error) => console.error(`The sweep failed: ${error.message}`)),
+        .catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
 }

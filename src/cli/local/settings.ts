@@ -28,11 +28,16 @@ const fileLines = (): string[] => splitLines(existsSync(FILE) ? stripBom(readTex
 function fileVariables(): Variables {
   const lines = fileLines().map((line) => line.trim());
   const variables = parseEnv(lines.map((line) => (line.startsWith("#") ? "" : line)).join("\n"));
-  const continued = new Set(Object.values(variables).flatMap((value = "") => value.split("\n").slice(1)));
+  const continuationLines = new Set(Object.values(variables).flatMap((value = "") => value.split("\n").slice(1)));
   const malformed = lines.findIndex((line) => {
     const name = /^(?:export\s+)?([\w.-]+)\s*=/.exec(line)?.[1];
     if (name) return isSettingName(name) && !Object.hasOwn(variables, name);
-    return line && !line.startsWith("#") && !continued.has(line) && !continued.has(line.replace(/["'`][^"'`]*$/, ""));
+    return (
+      line &&
+      !line.startsWith("#") &&
+      !continuationLines.has(line) &&
+      !continuationLines.has(line.replace(/["'`][^"'`]*$/, ""))
+    );
   });
   if (malformed < 0) return variables;
   throw new CliError(`${FILE}, line ${malformed + 1}: write it as NAME=value, and close any quote above it.`);
@@ -95,7 +100,7 @@ export function settingDigests(settings: Settings): SettingDigests {
 
 /**
  * An embedded server belongs to another command, so every setting must match. With `serve`, only the settings that this
- * command sets must match, and it inherits the rest.
+ * command sets must match, and it inherits the rest. Only an embedded server has a `leasePort`.
  */
 export function differingSettings(
   settings: Settings,

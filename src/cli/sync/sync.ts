@@ -77,8 +77,8 @@ function buildReport(
 /** The hashes to record once all transfers in one direction are done. */
 function hashesAfter(action: SyncAction, { transfers, companions }: SyncPlan): Record<string, string> {
   const hashes = transfers.map((one) => {
-    const moved = action === "upload" ? one.file : one.server;
-    return [one.path, one.action === action ? moved : one.file === one.server ? one.file : companions[one.path]];
+    const sourceHash = action === "upload" ? one.file : one.server;
+    return [one.path, one.action === action ? sourceHash : one.file === one.server ? one.file : companions[one.path]];
   });
   return Object.fromEntries(hashes.filter(([, hash]) => hash));
 }
@@ -172,11 +172,11 @@ export function printReport(report: SyncReport, verb: "push" | "pull"): void {
   else if (state === "not_on_server") print(`${skill}: not on the server yet`);
   else {
     const change = verb === "push" ? `pushed as version ${version}` : `pulled version ${version} into ${path}`;
-    const rest = verb === "push" ? "the server has changes to pull" : "the file has edits to push";
+    const otherDirection = verb === "push" ? "the server has changes to pull" : "the file has edits to push";
     const details = [
       state === "unchanged" ? `the text is unchanged at version ${version}` : change,
       files.length > 0 && `${verb}ed ${files.join(", ")}`,
-      report.other_way_due && rest,
+      report.other_way_due && otherDirection,
     ];
     print(`${skill}: ${details.filter(Boolean).join("; ")}`);
   }

@@ -19,7 +19,7 @@ const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
 );
 
 /** A text with a person's deletions and insertions marked inline. */
-export const Redline: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+export const InlineDiff: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <div class="text" dir="auto" lang={langOf(segments.map(({ text }) => text.slice(0, 50)).join(""))}>
     <Segments segments={segments} />
   </div>

@@ -10,7 +10,7 @@ import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../co
 import { FieldRow, Form, Input, Select, TextArea } from "../components/forms.tsx";
 import { Filter, NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
-import { Redline, Text, Timestamp } from "../components/text.tsx";
+import { InlineDiff, Text, Timestamp } from "../components/text.tsx";
 import { etagField, fromTextarea, parseInput, requireUnchanged, toTextarea } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { type DashboardPage, type PageRequest, paths } from "../page.ts";
@@ -79,7 +79,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
             {draft.text_dropped_at ? (
               <p class="hint">The text was deleted after the retention period.</p>
             ) : (
-              <Redline segments={previewSegments(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
+              <InlineDiff segments={previewSegments(draft.diff ?? [{ op: "keep", text: draft.ai_draft }])} />
             )}
           </Row>
         ))}
@@ -237,14 +237,14 @@ export const draftPage: DashboardPage = {
               </Card>
             ) : (
               <Card
-                title="Redline"
+                title="Edits"
                 hint={
                   <>
                     The text that was <del>deleted</del> and <ins>inserted</ins>.
                   </>
                 }
               >
-                {diff && <Redline segments={diff} />}
+                {diff && <InlineDiff segments={diff} />}
                 <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
                 </Collapsible>

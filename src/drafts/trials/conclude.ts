@@ -19,7 +19,7 @@ import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versio
 import { evaluateTrial } from "./manage.ts";
 import { describeEffect, effectOf } from "./verdict.ts";
 
-/** Keeps a request or a sweep within D1's query limit. Later ones handle the remaining trials. */
+/** Keeps a request or a cron tick within D1's query limit. Later ones handle the remaining trials. */
 const MAX_TRIALS_PER_REVIEW = 20;
 const MANUAL_VERSION = {
   code: "persons_version",
@@ -50,7 +50,7 @@ export async function reviewTrials(services: Services, ids: (string | null | und
 }
 
 /** Ends overdue trials, re-evaluates a random few in case a review was missed, and releases held proposals. */
-export async function sweepTrials(services: Services, now: number): Promise<void> {
+export async function concludeDueTrials(services: Services, now: number): Promise<void> {
   const due = await services.db
     .select()
     .from(trials)

@@ -23,7 +23,7 @@ export const SIGN_OFF_LINES = 2;
 /** A block this long is more likely a legal notice than a note from the writer. */
 const MIN_FOOTER_WORDS = 25;
 
-/** Who added a block. A `suspect` block counts as the writer's unless other messages also end with it. */
+/** Who added a block: the writer or the mail client. A `suspect` block is the writer's unless it repeats. */
 export type BlockSource = "person" | "client" | "suspect";
 
 export interface Paragraph {
@@ -108,7 +108,7 @@ function isShortSignOff(block: string[]): boolean {
   return block.length <= SIGN_OFF_LINES && isPlain && (isSignOff(block) || isSalutation(first));
 }
 
-/** A quotation, steps, or the line that leads into them. A list of links or of single names is not. */
+/** Whether a block is a quotation, a list, or the line that introduces one. Lists of links or names do not count. */
 function isContent(block: string[]): boolean {
   const first = block[0] as string;
   if (isQuoted(first) || isListItem(first) || (block.length === 1 && endsWithColon(first))) return true;

@@ -119,23 +119,24 @@ function trailingBlocks(final: string, draft: string): Block[] {
     if (isPostscript(first)) return [0, "person"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
     // Without a sign-off above it, a sentence or a title about a phone looks the same.
-    const isDistinct = isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
-    if (block.length === 1 && isSentFromLine(first) && isDistinct) return [0, "client"];
+    const isUnambiguous =
+      isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
+    if (block.length === 1 && isSentFromLine(first) && isUnambiguous) return [0, "client"];
 
     const startsWithName = start > 2 && isSalutation(above) && isName(first);
     const original = takeOriginal(replaced, block);
     if (original) {
       const kept = Math.max(original.length, startsWithName ? 1 : SIGN_OFF_LINES);
-      const hasCard = block.slice(kept).some((line) => hasContact(line) || isSentFromLine(line));
-      return hasCard && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
+      const hasContactDetails = block.slice(kept).some((line) => hasContact(line) || isSentFromLine(line));
+      return hasContactDetails && (startsWithName || isSignOff(block)) ? [kept, "client"] : [0, "person"];
     }
     if (startsWithName) return [1, "client"];
     if (isDocument || endsWithColon(above) || (isJoined && isProse(above) && !endsSentence(above)))
       return [0, "person"];
     if (isSigned) return [0, sourceBelowSignOff(block)];
-    const isClosingOfCard =
+    const precedesContactCard =
       block.length === 1 && isSalutation(first) && isContactCard([first, ...next]) && isName(next[0] ?? "");
-    if (isClosingOfCard) return [0, "client"];
+    if (precedesContactCard) return [0, "client"];
     // If the final shares nothing with its draft, a repeated block is a canned reply and not a footer.
     return [0, from === 0 && !isContactCard(block) ? "person" : sourceBelowBody(block, isLetter, above)];
   }
@@ -160,9 +161,9 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
 
 /** Pops the draft paragraph that the block may be an edit of. For a non-prose block, prose is skipped as deleted. */
 function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
-  const isNextText = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
-  if (isProseBlock(block)) return isNextText() ? replaced.pop()?.lines : undefined;
-  while (isNextText()) replaced.pop();
+  const isNextProse = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
+  if (isProseBlock(block)) return isNextProse() ? replaced.pop()?.lines : undefined;
+  while (isNextProse()) replaced.pop();
   return replaced.pop()?.lines;
 }
 

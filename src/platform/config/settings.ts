@@ -89,5 +89,5 @@ export function findSettingErrors(variables: object, names: readonly SettingName
   });
 }
 
-/** Passed in place of a cron expression, it makes the sweep only delete old data, which costs nothing. */
-export const UPKEEP_ONLY = "upkeep";
+/** Passed in place of a cron expression, it makes the cron only delete old data, which costs nothing. */
+export const CLEANUP_ONLY = "upkeep";

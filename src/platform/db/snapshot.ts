@@ -14,7 +14,7 @@ import { compactFiles } from "./storage.ts";
 const IDLE_MINUTES = 30;
 /** Each open snapshot adds to the cost of every write. */
 const MAX_OPEN = 3;
-/** The number of Durable Objects released per call. The cron sweep releases the rest. */
+/** The number of Durable Objects released per call. The cron releases the rest. */
 const MAX_RELEASES = 500;
 const migrationCount = sql<number>`(select count(*) from d1_migrations)`;
 

@@ -90,7 +90,7 @@ export async function startJob<Input>(
   return stored;
 }
 
-/** The job's row is already stored, so if its object cannot be reached now, the cron sweep wakes it later. */
+/** The job's row is already stored, so if its object cannot be reached now, the cron wakes it later. */
 async function wake(services: Services, job: JobAddress): Promise<void> {
   await objectForJob(services, job)
     .wake(job.id, job.kind)

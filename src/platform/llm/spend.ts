@@ -20,8 +20,8 @@ const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_US
 const DEFAULT_CAP_USD = 25;
 /** A reservation outlasts its call's timeout by this much, so that it expires only if the call was killed. */
 const RESERVATION_GRACE = MINUTE;
-/** Each one costs a query. The next sweep settles the rest. */
-const MAX_ABANDONED_PER_SWEEP = 100;
+/** Each one costs a query. The next cron tick settles the rest. */
+const MAX_ABANDONED_PER_TICK = 100;
 
 function capOf(env: Env, pool: Pool): number {
   const [message] = findSettingErrors(env, [CAP_SETTINGS[pool]]);
@@ -91,7 +91,7 @@ export async function settle({ db }: Services, call: ModelCall): Promise<void> {
 
 /** A call that never reported back may have been billed in full, so its reservation becomes its cost. */
 async function settleAbandoned(services: Services, which: SQL): Promise<void> {
-  const abandoned = await services.db.select().from(reservations).where(which).limit(MAX_ABANDONED_PER_SWEEP);
+  const abandoned = await services.db.select().from(reservations).where(which).limit(MAX_ABANDONED_PER_TICK);
   for (const { usd, expires_at, ...call } of abandoned) {
     const created_at = timestamp(Math.min(Date.parse(expires_at), Date.now()));
     await settle(services, { ...call, ...NO_USAGE, cost_usd: usd, outcome: "abandoned", created_at });

@@ -42,7 +42,7 @@ export function enqueue(
   return [db.insert(outbox).values(row).onConflictDoNothing()];
 }
 
-/** Starts sending the queued messages. If the courier cannot be reached now, the cron sweep wakes it later. */
+/** Starts sending the queued messages. If the courier cannot be reached now, the cron wakes it later. */
 export async function wakeCourier({ env }: Services): Promise<void> {
   if (!hasTelegram(env)) return;
   const courier = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };

@@ -212,7 +212,7 @@ const ALREADY_STATED: Risk = {
 
 /**
  * Applies the safe proposals that were held for a trial that has now ended, for the given skills or for all. Any beyond
- * the limit are picked up by the next cron sweep.
+ * the limit are picked up by the next cron tick.
  */
 export async function releaseHeld(services: Services, skills?: string[]): Promise<void> {
   const { db } = services;

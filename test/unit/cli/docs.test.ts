@@ -1,4 +1,4 @@
-// Commands that stand inside a sentence of the docs. The blocks of code are run by test/local/docs.test.ts.
+// Commands that appear inside a sentence of the docs. The blocks of code are run by test/local/docs.test.ts.
 import { Command } from "commander";
 import { expect, it } from "vitest";
 import manifest from "../../../package.json" with { type: "json" };

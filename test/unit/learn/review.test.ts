@@ -13,7 +13,7 @@ it.each([
   ["a length that people leave alone", shorter, finals(30, SHORT), { verdict: "working", broken: 0 }],
   ["a length that they still cut", shorter, finals(12, LONG, SHORT), { verdict: "working", broken: 12, mended: 12 }],
   ["a length that they add to", shorter, finals(12, SHORT, LONG), { verdict: "undone", undone: 12 }],
-  ["a phrase that they no longer mend", swap, finals(12, SHORT), { verdict: "stale", broken: 12 }],
+  ["a phrase that they no longer fix", swap, finals(12, SHORT), { verdict: "stale", broken: 12 }],
   ["a phrase that never comes up", swap, finals(30, "Thank you."), { verdict: "stale", broken: 0 }],
   ["a few drafts", swap, finals(3, SHORT), { verdict: "too_early" }],
 ])("reviews a rule on %s", (_, habit, examples, review) => {

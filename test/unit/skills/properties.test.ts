@@ -18,7 +18,7 @@ function diceOf(seed) {
   const random = seededRandom(String(seed));
   const below = (bound) => Math.floor(random() * bound);
   const pick = (items) => items[below(items.length)];
-  const some = (most, make) => Array.from({ length: 1 + below(most) }, make);
+  const some = (max, make) => Array.from({ length: 1 + below(max) }, make);
   const words = () => some(6, () => pick(WORDS)).join(" ");
   const file = (eol = pick(["\n", "\r\n", "\r"])) => {
     const lines = some(12, () => (below(4) === 0 ? pick(WHOLE_LINES) : pick(OPENINGS) + words()));
@@ -58,7 +58,7 @@ describe("a patch", () => {
     expect(applyPatch(around(new_text), reverse)).toEqual({ ok: true, content: around(old_text) });
   });
 
-  always("of any stretch fits exactly if that stands once in the body", ({ file, below }) => {
+  always("of any substring applies only if that occurs exactly once in the body", ({ file, below }) => {
     const content = file("\n");
     const { head, body } = splitSkill(content);
     const start = below(content.length);
@@ -85,7 +85,7 @@ describe("a patch", () => {
 });
 
 describe("a SKILL.md", () => {
-  always("splits without loss, and its prompt holds nothing of the head", ({ file }) => {
+  always("splits without loss, and its prompt has no front matter", ({ file }) => {
     const content = file();
     const { head, body } = splitSkill(content);
     expect(head + body).toBe(content);
@@ -102,7 +102,7 @@ describe("a SKILL.md", () => {
     expect(promptOf(content)).toBe(body);
   });
 
-  always("takes a rule as one insertion, and gives it up again", ({ file, words }) => {
+  always("adds a rule as one insertion, which can be reverted", ({ file, words }) => {
     const [content, rule] = [file(), `Keep ${words()}.`];
     const texts = (text) => learnedRules(text).map((learned) => learned.text);
     const added = addLearnedRule(content, rule, STAMP);
@@ -151,7 +151,7 @@ describe("the gate", () => {
     expect(gateRule(...safeCase(dice))).toEqual({ classification: "safe", reasons: [] });
   });
 
-  always("names every hazard once, whatever stands beside it and in whatever order", (dice) => {
+  always("reports every risk once, whatever other risks there are and in whatever order", (dice) => {
     const [rule, skill] = safeCase(dice);
     const chosen = shuffled(Object.entries(hazards(dice)), dice.random).slice(0, 1 + dice.below(4));
     for (const [, bringIn] of chosen) bringIn(rule, skill);
@@ -161,7 +161,7 @@ describe("the gate", () => {
     expect(gateRule({ ...rule, edits: shuffled(rule.edits, dice.random) }, skill)).toEqual(verdict);
   });
 
-  always("never turns safe for more edits, whatever the texts", (dice) => {
+  always("never becomes safe when edits are added, whatever the texts", (dice) => {
     const [rule, skill] = safeCase(dice);
     const edits = dice.some(3, () => ({ before: dice.words(), after: dice.words() }));
     const codes = (given) => gateRule({ ...rule, edits: given }, { ...skill, content }).reasons.map(({ code }) => code);

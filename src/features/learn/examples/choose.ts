@@ -45,13 +45,13 @@ export function chooseExamples(all: Example[], habits: Habit[], skill: string): 
   );
   const usualLength = median(finals.map(({ length }) => length));
   const outlines = recent.map(({ outline }) => outline);
-  const people = outlines.flatMap((outline) => [
+  const personNames = outlines.flatMap((outline) => [
     outline.greeting?.name ?? "",
     isShared(outlines, outline, "name") ? "" : (outline.sign_off?.name ?? ""),
   ]);
   const names = nameMaskerFor(
     recent.map(({ example }) => example),
-    people,
+    personNames,
     skill,
   );
 

@@ -57,10 +57,10 @@ export async function proposeExamples(
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );
   if (examples.length < MIN_FINALS || team.length === 0) return null;
-  const isStrong = (rule: (typeof rules)[number]): boolean =>
+  const isFrequent = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
-  const habitsOf = (some: typeof rules): Habit[] =>
-    some.filter(isStrong).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
+  const habitsOf = (subset: typeof rules): Habit[] =>
+    subset.filter(isFrequent).flatMap(({ habit }) => (habit as Habit | undefined) ?? []);
 
   const [last] = (await job.db
     .select()

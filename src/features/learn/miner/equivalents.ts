@@ -155,11 +155,11 @@ function isReachable(source: string, target: string, steps: number): boolean {
   let commonPrefix = 0;
   while (source[commonPrefix] === target[commonPrefix]) commonPrefix++;
   for (let offset = 0; offset <= commonPrefix; offset = source.indexOf(" ", offset) + 1 || Number.POSITIVE_INFINITY) {
-    const fitting = substitutes.filter(
+    const matching = substitutes.filter(
       ([from, to]) => source.startsWith(from, offset) && target.startsWith(to, offset),
     );
     if (
-      fitting.some(([from, to]) =>
+      matching.some(([from, to]) =>
         isReachable(source.slice(offset + from.length), target.slice(offset + to.length), steps - 1),
       )
     )

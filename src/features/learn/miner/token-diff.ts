@@ -10,8 +10,8 @@ const MAX_SLIDE = 40;
 export function findChanges(draft: Tokens, final: Tokens): Gap[] {
   const ids = new Map<string, number>();
   const idOf = (key: string): number => ids.get(key) ?? ids.set(key, ids.size).size - 1;
-  const numbered = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
-  const { alignment } = align(numbered(draft), numbered(final), lcsAlign);
+  const toIds = ({ keys }: Tokens): Int32Array => new Int32Array(keys.map(idOf));
+  const { alignment } = align(toIds(draft), toIds(final), lcsAlign);
   const removed = Array.from(alignment, (counterpart) => counterpart < 0);
   const added = final.keys.map(() => true);
   for (const counterpart of alignment) if (counterpart >= 0) added[counterpart] = false;
@@ -34,10 +34,11 @@ export function findChanges(draft: Tokens, final: Tokens): Gap[] {
  * then produces the same change in every draft.
  */
 function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], otherChanged: boolean[]): void {
-  const facesChange = new Set<number>();
+  // The positions, counted in unchanged tokens, at which the other text has a change.
+  const otherChangePositions = new Set<number>();
   let kept = 0;
   for (const isChanged of otherChanged) {
-    if (isChanged) facesChange.add(kept);
+    if (isChanged) otherChangePositions.add(kept);
     else kept++;
   }
   kept = 0;
@@ -60,7 +61,7 @@ function slideChanges({ keys, startsSentence }: Tokens, changed: boolean[], othe
     for (let n = 0; n < MAX_SLIDE && start > 0 && keys[start - 1] === keys[end - 1]; n++) slide(-1);
     for (let n = 0; n < MAX_SLIDE && end < keys.length && keys[start] === keys[end]; n++) slide(1);
     const score = (back: number): number =>
-      2 * Number(facesChange.has(kept - back)) +
+      2 * Number(otherChangePositions.has(kept - back)) +
       Number(startsSentence[start - back]) +
       Number(startsSentence[end - back]);
     let best = 0;

@@ -107,7 +107,7 @@ export type SearchStopReason = keyof typeof STOP_REASONS;
 export interface Streaks {
   /** Fresh measurements of the best text that reached the target. */
   atTarget: number;
-  /** Rounds opened since a change was last kept, excluding skipped rounds. */
+  /** Rounds started since a change was last kept, excluding skipped rounds. */
   sinceBest: number;
   discards: number;
   /** Rounds whose change recreated an earlier best text. */
