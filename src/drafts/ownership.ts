@@ -14,6 +14,7 @@ const SENT_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as co
 const REDACTED_FIELDS = {
   ...{ ai_draft: "", input: null, human_final: null, diff: null },
   ...{ feedback_comment: null, edit_summary: null, author: null, context: null },
+  ...{ messages: null, variables: null, metadata: null },
 };
 
 export function ownerOf({ role, name }: Caller): string {

@@ -30,7 +30,14 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   app: z.string().describe("The name of the key that stored the draft."),
   assignment: z.string().nullable(),
   trial_id: z.string().nullable(),
-  input: z.string().nullable(),
+  input: z.string().nullable().describe("What the draft answers. A conversation is written out as text."),
+  messages: z
+    .array(z.object({ role: z.string(), content: z.string() }))
+    .nullable()
+    .describe("The conversation, if the input was one."),
+  variables: z.record(z.string(), z.string()).nullable().describe("The values of the prompt's placeholders."),
+  model: z.string().nullable().describe("The model that wrote the draft."),
+  metadata: z.record(z.string(), z.unknown()).nullable().describe("The app's own data, as it was sent."),
   format,
   ai_draft: z.string(),
   human_final: z.string().nullable(),

@@ -42,6 +42,14 @@ export const drafts = sqliteTable(
     human_final: text(),
     /** The name of the app key that stored it, or "" for the admin. Null if it was stored before this was recorded. */
     owner: text(),
+    /** The model that wrote it. */
+    model: text(),
+    /** The app's own data about it, which Whetstone only stores. */
+    metadata: text({ mode: "json" }).$type<Record<string, unknown>>(),
+    /** The values of the prompt's placeholders. */
+    variables: text({ mode: "json" }).$type<Record<string, string>>(),
+    /** The conversation, if the input was one. `input` then holds it as text. */
+    messages: text({ mode: "json" }).$type<{ role: string; content: string }[]>(),
   },
   (table) => [
     index("drafts_by_skill").on(table.skill),
