@@ -9,7 +9,57 @@ export const skills = sqliteTable("skills", {
   /** When the newest final that has been analysed was stored. */
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
+  /** Identifies the skill across renames, for the ids that are derived from it. Null means its name. */
+  uid: text(),
 });
+
+/** Names that were renamed or deleted, or are about to be. */
+export const formerNames = sqliteTable(
+  "former_names",
+  {
+    name: text().primaryKey(),
+    /** The skill's current name, or null if it was deleted. */
+    renamed_to: text(),
+    /** The jobs of both names are paused while it is `moving`. */
+    status: text({ enum: ["requested", "moving", "done"] }).notNull(),
+    job_id: text().notNull(),
+  },
+  (table) => [index("former_names_by_status").on(table.status), index("former_names_by_target").on(table.renamed_to)],
+);
+
+/** Named pointers to versions. Only a person moves one. */
+export const labels = sqliteTable(
+  "labels",
+  {
+    skill: text().notNull(),
+    label: text().notNull(),
+    version: integer().notNull(),
+    author: text().notNull(),
+    reason: text(),
+    updated_at: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.skill, table.label] })],
+);
+
+export const labelMoves = sqliteTable(
+  "label_moves",
+  {
+    id: text().primaryKey(),
+    skill: text().notNull(),
+    label: text().notNull(),
+    /** Null if the move created the label. */
+    from_version: integer(),
+    /** Null if the move removed the label. */
+    to_version: integer(),
+    author: text().notNull(),
+    reason: text(),
+    created_at: text().notNull(),
+  },
+  (table) => [
+    index("label_moves_by_skill").on(table.skill),
+    index("label_moves_by_label").on(table.skill, table.label),
+  ],
+);
 
 export const versions = sqliteTable(
   "versions",
