@@ -1,4 +1,4 @@
-import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 export const checklists = sqliteTable("checklists", {
   skill: text().primaryKey(),
@@ -30,3 +30,33 @@ export const schedule = sqliteTable("schedule", {
   /** The latest time slot that needs no batch, because it had one or began before these hours were set. */
   settled_slot: text().notNull(),
 });
+
+/** Every run of a case in an eval job. The table is also the cache that later evals read. */
+export const evalSamples = sqliteTable(
+  "eval_samples",
+  {
+    job_id: text().notNull(),
+    variant: text({ enum: ["candidate", "against", "without_skill"] }).notNull(),
+    case_id: text().notNull(),
+    repeat: integer().notNull(),
+    /** A hash of everything that the output depends on. Null if there is no output to reuse. */
+    run_key: text(),
+    /** A hash of the checks and the judge that gave `results`. */
+    judge_key: text(),
+    is_cached: integer({ mode: "boolean" }).notNull(),
+    score: real(),
+    /** Why there is no score. */
+    failure: text(),
+    cost_usd: real().notNull(),
+    /** The start of the case's input. */
+    input: text(),
+    results: text({ mode: "json" }).notNull(),
+    /** The output and, from an agent, its tool calls and the files that it changed. */
+    execution: text({ mode: "json" }),
+  },
+  (table) => [
+    primaryKey({ columns: [table.job_id, table.variant, table.case_id, table.repeat] }),
+    index("eval_samples_by_job").on(table.job_id),
+    index("eval_samples_by_run_key").on(table.run_key),
+  ],
+);
