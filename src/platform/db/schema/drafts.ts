@@ -58,6 +58,7 @@ export const drafts = sqliteTable(
     // Each draft is in exactly one of these two indexes.
     index("drafts_open").on(table.finalized_at).where(sql`finalized_at is null`),
     index("drafts_with_final").on(table.skill).where(sql`finalized_at is not null`),
+    index("drafts_open_by_owner").on(table.owner).where(sql`finalized_at is null`),
     index("drafts_by_trial").on(table.trial_id, table.final_stored_at).where(sql`trial_id is not null`),
     index("drafts_holding_text").on(table.stored_at).where(sql`text_dropped_at is null`),
     index("drafts_by_finalized").on(table.skill, table.finalized_at),

@@ -1,0 +1,50 @@
+import { sql } from "drizzle-orm";
+import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/**
+ * The finals that came without a draft's id, for a few days. Once one is matched or dropped, only its id, its time and
+ * its draft's id remain, so that a retry is recognised.
+ */
+export const finals = sqliteTable(
+  "finals",
+  {
+    /** A hash of the request. */
+    id: text().primaryKey(),
+    received_at: text().notNull(),
+    draft_id: text(),
+    /** The app whose drafts it may belong to, or "" for any app. */
+    owner: text().notNull(),
+    skill: text(),
+    /** The skills that the sender's key is restricted to, or null for all. */
+    allowed_skills: text({ mode: "json" }).$type<string[]>(),
+    author: text(),
+    context: text({ mode: "json" }).$type<Record<string, string>>(),
+    format: text({ enum: ["text", "html"] }),
+    /** When it was sent, if the sender said so. */
+    finalized_at: text(),
+    human_final: text(),
+  },
+  (table) => [
+    index("finals_by_time").on(table.received_at),
+    index("finals_unmatched").on(table.draft_id).where(sql`human_final is not null`),
+    index("finals_by_skill").on(table.skill).where(sql`skill is not null`),
+  ],
+);
+
+/** The secret addresses that accept sent mail as finals. */
+export const mailAddresses = sqliteTable(
+  "mail_addresses",
+  {
+    id: text().primaryKey(),
+    /** The SHA-256 of the address's secret part. */
+    hash: text().notNull().unique(),
+    /** The address without its secret part. */
+    mailbox: text().notNull(),
+    /** The app whose drafts it matches, or null for any app. */
+    app: text(),
+    skill: text(),
+    created_at: text().notNull(),
+    revoked_at: text(),
+  },
+  (table) => [index("mail_addresses_by_skill").on(table.skill)],
+);
