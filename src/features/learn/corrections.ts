@@ -5,7 +5,7 @@ import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import { type Edit, MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { manualSentences } from "../../skills/guidelines/conflicts.ts";
 import { sentencePartSpans, swapWords } from "../../skills/guidelines/sentence-edits.ts";
-import { type Example, type Finding, MIN_CORRECTIONS } from "./finding.ts";
+import { type DraftPair, type Finding, MIN_CORRECTIONS } from "./finding.ts";
 import { keepsMeaning } from "./miner/equivalents.ts";
 import { measureHabit } from "./miner/mine.ts";
 import type { Sentence } from "./miner/outline.ts";
@@ -60,11 +60,11 @@ const stemsIn = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
  */
 export function withCorrections(
   mined: ScopedFinding[],
-  examples: Example[],
+  draftPairs: DraftPair[],
   content: string,
   language: string,
 ): ScopedFinding[] {
-  const pairs = examples.map(alignPair);
+  const pairs = draftPairs.map(alignPair);
   const lines = manualSentences(content).map((text): SkillLine => {
     const tokens = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
     return { text, tokens, stems: tokens.keys.map(stemOf) };
@@ -83,7 +83,7 @@ export function withCorrections(
     ({ line_edit }, index) =>
       line_edit && lineCorrections.findIndex((other) => other.line_edit?.before === line_edit.before) === index,
   );
-  const numberCorrections = findNumberCorrections(pairs, examples, language).filter(
+  const numberCorrections = findNumberCorrections(pairs, draftPairs, language).filter(
     ({ key }) => !mined.some((found) => found.key === key),
   );
   return [
@@ -272,7 +272,7 @@ function findingOf(
 }
 
 /** Finds a number that was corrected the same way in the same context in two drafts, one fewer than the miner needs. */
-function findNumberCorrections(pairs: AlignedPair[], examples: Example[], language: string): ScopedFinding[] {
+function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTIONS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {
       const [left = "", unit = ""] = [draft.keys[from - 1], draft.keys[to]];
@@ -282,7 +282,7 @@ function findNumberCorrections(pairs: AlignedPair[], examples: Example[], langua
     }),
   );
   return groups.slice(0, MAX_NUMBER_CORRECTIONS).flatMap(([swap]) => {
-    const found = swap && measureHabit({ kind: "replace", ...swap }, examples, language);
+    const found = swap && measureHabit({ kind: "replace", ...swap }, draftPairs, language);
     const qualifies = found?.followed === MIN_CORRECTIONS && found.followed > found.applies * MIN_FREQUENCY;
     return qualifies ? [{ ...found, category: "content" as const, ...GLOBAL_SCOPE }] : [];
   });

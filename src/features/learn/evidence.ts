@@ -11,7 +11,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
-import type { Example } from "./finding.ts";
+import type { DraftPair } from "./finding.ts";
 
 /** The time window is queried in equal parts, each with a row limit, so that a busy skill's sample spans all of it. */
 const WINDOW_PARTS = 7;
@@ -204,12 +204,12 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
   };
 }
 
-export type DatedExample = Example & { version: number | null; created_at: string };
+export type DatedDraftPair = DraftPair & { version: number | null; created_at: string };
 
 export interface LoadedEvidence {
-  examples: DatedExample[];
+  draftPairs: DatedDraftPair[];
   /** The drafts that have feedback but no final, or an empty one. They do not count towards edit frequencies. */
-  feedback: Omit<Example, "final">[];
+  feedback: Omit<DraftPair, "final">[];
 }
 
 /** Loads the drafts in the order of `ids`, skipping those that have been deleted or that their author discarded. */
@@ -221,7 +221,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
     .from(drafts)
     .where(isAmong(id, ids));
 
-  const evidence: LoadedEvidence = { examples: [], feedback: [] };
+  const evidence: LoadedEvidence = { draftPairs: [], feedback: [] };
   for (const part of Map.groupBy(batched, ({ read }) => read).values()) {
     const rows = await db
       .select({
@@ -245,7 +245,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
           part.map((row) => row.id),
         ),
       );
-    const examples = rows.map((row) => ({
+    const draftPairs = rows.map((row) => ({
       id: row.id,
       version: row.version,
       created_at: row.created_at,
@@ -257,18 +257,19 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
       rating: row.rating ?? undefined,
     }));
     const unfinished = new Set(rows.flatMap((row) => (row.pair_length === null ? [row.id] : [])));
-    const feedback = examples
-      .filter((example) => unfinished.has(example.id) && example.draft !== "")
-      .map(({ final: _, ...example }) => ({
-        ...example,
-        draft: truncate(example.draft, MAX_LENGTH.draftWithoutFinal),
+    const feedback = draftPairs
+      .filter((draftPair) => unfinished.has(draftPair.id) && draftPair.draft !== "")
+      .map(({ final: _, ...draftPair }) => ({
+        ...draftPair,
+        draft: truncate(draftPair.draft, MAX_LENGTH.draftWithoutFinal),
       }));
     // Clone, because a V8 substring keeps the whole original string in memory.
-    evidence.examples.push(...structuredClone(examples.filter((example) => !unfinished.has(example.id))));
+    evidence.draftPairs.push(...structuredClone(draftPairs.filter((draftPair) => !unfinished.has(draftPair.id))));
     evidence.feedback.push(...structuredClone(feedback));
   }
-  for (const list of [evidence.examples, evidence.feedback]) list.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-  return { ...evidence, examples: stripRepeatedFooters(evidence.examples).filter((pair) => !isDiscarded(pair)) };
+  for (const list of [evidence.draftPairs, evidence.feedback])
+    list.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  return { ...evidence, draftPairs: stripRepeatedFooters(evidence.draftPairs).filter((pair) => !isDiscarded(pair)) };
 }
 
 export async function markAnalysed({ db }: Services, skill: string, through: string): Promise<void> {

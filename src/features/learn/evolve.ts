@@ -27,7 +27,7 @@ import { type Condition, resolveForCondition, splitCondition, withDateStamp } fr
 import { applyChangesOrThrow } from "../../skills/proposals/proposal.ts";
 import { restoreErasedKeys } from "../../skills/proposals/quoting.ts";
 import type { Rule } from "../../skills/rules.ts";
-import { type Example, type NearMiss, nearMissOf } from "./finding.ts";
+import { type DraftPair, type NearMiss, nearMissOf } from "./finding.ts";
 import type { Habit } from "./miner/habit.ts";
 import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";
@@ -71,13 +71,13 @@ const stanceOfRule = ({ habit, text }: KnownRule): Stance =>
 export function planEvolution(
   findings: ScopedFinding[],
   skill: SkillState,
-  examples: Example[],
+  draftPairs: DraftPair[],
   language: string,
 ): Evolution {
   const evolution: Evolution = { raised: [], known: [], near_misses: [], withdrawn: [] };
   const texts = new Map<string | null, string>();
   const currentText = (layer: string | null): string => texts.get(layer) ?? textOf(skill, layer);
-  const sources = examples.flatMap(({ draft, final }) => [draft, final]);
+  const sources = draftPairs.flatMap(({ draft, final }) => [draft, final]);
   const suggested = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
   const ownRules = skill.rules.filter((rule) => !suggested.includes(rule));
   const proposedInThisRun: KnownRule[] = [];
@@ -92,7 +92,7 @@ export function planEvolution(
     const servedText = layer ? `${currentText(null)}\n${currentText(layer)}` : currentText(null);
     const content = resolveForCondition(servedText, condition);
     const statusAmong = (rules: KnownRule[]): Rule["status"] | undefined =>
-      knownStatus(finding, stance, rules, examples);
+      knownStatus(finding, stance, rules, draftPairs);
     const isOpposite = (rule: KnownRule): boolean =>
       isSameScope(rule, finding) && isOpposed(stance, stanceOfRule(rule));
 
@@ -231,7 +231,7 @@ function knownStatus(
   finding: ScopedFinding,
   stance: Stance,
   rules: KnownRule[],
-  examples: Example[],
+  draftPairs: DraftPair[],
 ): Rule["status"] | undefined {
   const keys = [finding.key, ...(finding.merged_keys ?? [])];
   const isSameHabit = (rule: KnownRule): boolean => {
@@ -247,8 +247,8 @@ function knownStatus(
   const same = rules.map((rule) => restoreErasedKeys(rule, finding)).filter(isSameHabit);
   // A rule with a narrower scope counts too, unless enough drafts show the habit outside that scope.
   const narrower = same.filter((rule) => coversScope(finding, rule));
-  const outsideNarrower = examples.filter(
-    (example) => finding.draft_ids.includes(example.id) && !narrower.some((rule) => isInScope(example, rule)),
+  const outsideNarrower = draftPairs.filter(
+    (draftPair) => finding.draft_ids.includes(draftPair.id) && !narrower.some((rule) => isInScope(draftPair, rule)),
   );
   const rejectedInLayer = narrower.find(({ status, layer }) => status === "rejected" && layer === finding.layer);
   return (

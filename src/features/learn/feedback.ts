@@ -67,14 +67,14 @@ export function isCriticised(draft: AnyDraft): boolean {
   return isRatedLow(draft) || hasComplaint(draft);
 }
 
-/** `drafts` holds the examples plus the drafts that have feedback but no final. */
+/** `drafts` holds the draft pairs plus the drafts that have feedback but no final. */
 export type FeedbackSet = LearningSet & { drafts: AnyDraft[] };
 
 /** Like `assignScopes`, for a finding that has no `habit` and may be based on drafts without a final. */
 export function assignScopesWithFeedback(finding: Finding, set: FeedbackSet, minimum?: number): ScopedFinding[] {
   // Without a habit, only the drafts' ids, authors and tags are read.
-  const examples = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
-  return assignScopes(finding, { ...set, examples }, minimum).map((scoped) => {
+  const draftPairs = set.drafts.map((draft) => ({ final: draft.draft, ...draft }));
+  return assignScopes(finding, { ...set, draftPairs }, minimum).map((scoped) => {
     if (scoped.basis !== "feedback") return scoped;
     const comments = set.drafts
       .filter(({ id, comment, rating }) => scoped.draft_ids.includes(id) && (comment || rating))

@@ -9,7 +9,7 @@ import { habitSchema } from "./miner/habit-schema.ts";
 export const MIN_CORRECTIONS = 2;
 
 /** A draft and its final. Both texts are cleaned, so every difference between them is a real edit. */
-export interface Example {
+export interface DraftPair {
   id: string;
   draft: string;
   final: string;
@@ -21,8 +21,8 @@ export interface Example {
   context?: Record<string, string>;
 }
 
-/** Like `Example`, but the draft may have no final. */
-export type AnyDraft = Omit<Example, "final"> & { final?: string };
+/** Like `DraftPair`, but the draft may have no final. */
+export type AnyDraft = Omit<DraftPair, "final"> & { final?: string };
 
 export function isEdited({ draft, final = draft }: AnyDraft): boolean {
   return draft !== final;

@@ -45,15 +45,15 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   if (skipped) return { status: "skipped", summary: skipped, ...overview, ...EMPTY_RESULT, removals: rechecked };
 
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
-  const { examples } = evidence;
+  const { draftPairs } = evidence;
   const language = ruleLanguage(
     textOf(skill, null),
     skill.settings,
-    examples.map(({ final }) => final.slice(0, 500)).join("\n"),
+    draftPairs.map(({ final }) => final.slice(0, 500)).join("\n"),
   );
-  const learningSet = { examples, language, rules: skill.rules, hasSeveralAuthors };
+  const learningSet = { draftPairs, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
-    withCorrections(mineEveryScope(learningSet), examples, textOf(skill, null), language),
+    withCorrections(mineEveryScope(learningSet), draftPairs, textOf(skill, null), language),
   );
   const model = await job.step("find:model", () => askModel(job, skill, { ...evidence, ...learningSet, mined }));
 
@@ -67,26 +67,26 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
           (found) => found.key === suggestion.key || explains(suggestion, found) || explains(found, suggestion),
         ),
     );
-    return { skill: current, ...planEvolution([...ownFindings, ...suggestions], current, examples, language) };
+    return { skill: current, ...planEvolution([...ownFindings, ...suggestions], current, draftPairs, language) };
   });
   const plan = {
     ...planned,
-    raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, examples)),
+    raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, draftPairs)),
   };
   // Propose examples before rules, so that the rules come first in lists that are sorted newest first.
   const examplesId = dry_run
     ? null
-    : await job.step("examples", () => proposeExamples(job, plan.skill, plan, examples, language));
+    : await job.step("examples", () => proposeExamples(job, plan.skill, plan, draftPairs, language));
   const stored = dry_run ? [] : await submitPatterns(job, plan.skill, plan);
   const isRequested = Boolean(options.review);
   const canUseModel = !dry_run && model.report.status === "used";
   const modelReviews = canUseModel
-    ? await job.step("review:marks", () => reviewWithModel(job, plan.skill, examples, isRequested, model.spent_usd))
+    ? await job.step("review:marks", () => reviewWithModel(job, plan.skill, draftPairs, isRequested, model.spent_usd))
     : {};
   const removals = dry_run
     ? []
     : await job.step("review", async () =>
-        reviewRules(job, await readSkill(job, name), examples, { isRequested, modelReviews }),
+        reviewRules(job, await readSkill(job, name), draftPairs, { isRequested, modelReviews }),
       );
   const merges = dry_run ? [] : await job.step("merges", async () => submitMerges(job, await readSkill(job, name)));
   // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
@@ -97,7 +97,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     ...overview,
     // This can be fewer than were selected, since drafts that were discarded under an older release are dropped on
     // loading.
-    finals: examples.length,
+    finals: draftPairs.length,
     patterns: plan.raised.map((pattern) =>
       withOutcome(
         pattern,
@@ -112,7 +112,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     model: model.report,
     version: stored.find(({ layer, classification }) => !layer && classification === "safe")?.version ?? null,
   };
-  const edited = examples.filter(({ draft, final }) => draft !== final).length;
+  const edited = draftPairs.filter(({ draft, final }) => draft !== final).length;
   return {
     summary: summarise(analysis, {
       edited,

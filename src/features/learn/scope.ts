@@ -5,7 +5,7 @@ import { fisherExactPValue, type Proportion } from "../../lib/stats/hypothesis-t
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
 import type { Condition } from "../../skills/learned-rules.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
-import type { Example } from "./finding.ts";
+import type { DraftPair } from "./finding.ts";
 
 /** Where a rule applies. If both fields are null, it applies to every draft. */
 export const scopeSchema = z.object({
@@ -17,7 +17,7 @@ export type Scope = z.infer<typeof scopeSchema>;
 export const GLOBAL_SCOPE: Scope = { layer: null, condition: null };
 
 /** Whether a habit was followed in one draft, with that draft's author and tags. */
-export interface Observation extends Pick<Example, "author" | "context"> {
+export interface Observation extends Pick<DraftPair, "author" | "context"> {
   /** Null if the habit does not apply to the draft. */
   followed: boolean | null;
 }
@@ -28,7 +28,7 @@ const ABSENT_FREQUENCY = 1 / 3;
 const SIGNIFICANCE_LEVEL = 0.01;
 
 export function isInScope(
-  { author, context }: Pick<Example, "author" | "context">,
+  { author, context }: Pick<DraftPair, "author" | "context">,
   { layer, condition }: Scope,
 ): boolean {
   return (!layer || author === layer) && (!condition || context?.[condition.key] === condition.value);

@@ -3,7 +3,7 @@
 import { poissonBinomialTail } from "../../lib/stats/hypothesis-tests.ts";
 import { MIN_OCCURRENCES, SAFE_PERCENT } from "../../skills/gate.ts";
 import type { Rule } from "../../skills/rules.ts";
-import type { Example, Finding } from "./finding.ts";
+import type { DraftPair, Finding } from "./finding.ts";
 import { reverseOf } from "./miner/habit.ts";
 import { measureHabit, mine } from "./miner/mine.ts";
 import { observe } from "./miner/observe.ts";
@@ -18,7 +18,7 @@ const STRONG_HABIT_MISS_RATE = 0.1;
 export type ScopedFinding = Finding & Scope;
 
 export interface LearningSet {
-  examples: Example[];
+  draftPairs: DraftPair[];
   language: string;
   rules: Rule[];
   hasSeveralAuthors: boolean;
@@ -32,7 +32,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
   const groups = scopesToMine(learningSet);
   const scoped = groups.flatMap((group) =>
     mine(
-      learningSet.examples.filter((example) => isInScope(example, group)),
+      learningSet.draftPairs.filter((draftPair) => isInScope(draftPair, group)),
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
@@ -66,15 +66,15 @@ export function explains(wider: Finding, { key, edits }: Finding): boolean {
 /** Returns a copy of the finding for each scope where it holds, recounted over that scope's drafts. */
 export function assignScopes(
   finding: Finding,
-  { examples, language, rules, hasSeveralAuthors }: LearningSet,
+  { draftPairs, language, rules, hasSeveralAuthors }: LearningSet,
   minDrafts = MIN_OCCURRENCES,
 ): ScopedFinding[] {
   const activeScopes = rules.filter(({ key, status }) => key === finding.key && status === "standing");
-  const observations = examples.map((example) => ({ ...example, followed: outcomeIn(example, finding) }));
+  const observations = draftPairs.map((draftPair) => ({ ...draftPair, followed: outcomeIn(draftPair, finding) }));
   return scopesOf(observations, { hasSeveralAuthors, activeScopes }).flatMap((scope) => {
     const recounted = recount(
       finding,
-      examples.filter((example) => isInScope(example, scope)),
+      draftPairs.filter((draftPair) => isInScope(draftPair, scope)),
       language,
     );
     const isReady = recounted && (isSameScope(scope, GLOBAL_SCOPE) || !mayReachSafeFrequency(recounted));
@@ -93,16 +93,16 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
 }
 
 /** The opposite edit counts against a habit, even in a draft that the habit itself does not apply to. */
-function outcomeIn(example: Example, { habit, occasion_ids, draft_ids }: Finding): Observation["followed"] {
-  if (!habit) return occasion_ids.includes(example.id) ? draft_ids.includes(example.id) : null;
-  const outcome = observe(habit, example);
+function outcomeIn(draftPair: DraftPair, { habit, occasion_ids, draft_ids }: Finding): Observation["followed"] {
+  if (!habit) return occasion_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
+  const outcome = observe(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";
-  return observe(reverseOf(habit), example) === "followed" ? false : null;
+  return observe(reverseOf(habit), draftPair) === "followed" ? false : null;
 }
 
-function recount(finding: Finding, examples: Example[], language: string): Finding | undefined {
-  if (finding.habit) return measureHabit(finding.habit, examples, language);
-  const ids = new Set(examples.map(({ id }) => id));
+function recount(finding: Finding, draftPairs: DraftPair[], language: string): Finding | undefined {
+  if (finding.habit) return measureHabit(finding.habit, draftPairs, language);
+  const ids = new Set(draftPairs.map(({ id }) => id));
   const [occasion_ids, draft_ids] = [finding.occasion_ids, finding.draft_ids].map((all) =>
     all.filter((id) => ids.has(id)),
   ) as [string[], string[]];
@@ -110,16 +110,16 @@ function recount(finding: Finding, examples: Example[], language: string): Findi
   return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
 }
 
-function scopesToMine({ examples, hasSeveralAuthors }: LearningSet): Scope[] {
-  const commonValues = (valueIn: (example: Example) => string | undefined): string[] =>
-    [...Map.groupBy(examples, valueIn)].flatMap(([value, group]) =>
+function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {
+  const commonValues = (valueIn: (draftPair: DraftPair) => string | undefined): string[] =>
+    [...Map.groupBy(draftPairs, valueIn)].flatMap(([value, group]) =>
       value !== undefined && group.length >= MIN_OCCURRENCES ? [value] : [],
     );
-  const tags = [...new Set(examples.flatMap(({ context }) => Object.keys(context ?? {})))]
+  const tags = [...new Set(draftPairs.flatMap(({ context }) => Object.keys(context ?? {})))]
     .map((key) =>
       commonValues(({ context }) => context?.[key]).map((value) => ({ layer: null, condition: { key, value } })),
     )
-    .map((scopes) => scopes.filter((scope) => !examples.every((example) => isInScope(example, scope))))
+    .map((scopes) => scopes.filter((scope) => !draftPairs.every((draftPair) => isInScope(draftPair, scope))))
     .filter((scopes) => scopes.length > 0)
     .sort((a, b) => a.length - b.length);
   const authors = hasSeveralAuthors ? commonValues(({ author }) => author) : [];

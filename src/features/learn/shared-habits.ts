@@ -61,7 +61,7 @@ export function suggestSharedHabits(habits: Habit[], learningSet: LearningSet): 
   // Skip length habits, because any kind of deletion also makes a text shorter.
   return habits
     .filter(({ kind }) => kind !== "length")
-    .flatMap((habit) => measureHabit(habit, learningSet.examples, learningSet.language) ?? [])
+    .flatMap((habit) => measureHabit(habit, learningSet.draftPairs, learningSet.language) ?? [])
     .flatMap((finding) => assignScopes(finding, learningSet, MIN_DRAFTS))
     .filter(({ followed, applies }) => followed / applies >= MIN_FREQUENCY)
     .map((finding) => ({ ...finding, found_by: "other_skills" }));

@@ -59,7 +59,7 @@ it.each([
   ["it should have more detail on the dates of delivery", "it should have less detail on the dates of delivery"],
 ])("does not count %j with %j", (...comments) => {
   const drafts = [0, 1, 0, 1, 0, 1].map((at, n) => ({ id: `d${n}`, draft: "Text.", comment: comments[at] }));
-  const found = findComplaints({ drafts, examples: [], rules: [], language: "en" }, []);
+  const found = findComplaints({ drafts, draftPairs: [], rules: [], language: "en" }, []);
   expect(found.map(({ followed }) => followed)).toEqual([3, 3]);
 });
 

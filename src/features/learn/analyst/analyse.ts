@@ -82,7 +82,7 @@ export async function askModel(
   skill: SkillState,
   { mined, feedback, ...learningSet }: LoadedEvidence & LearningSet & { mined: ScopedFinding[] },
 ): Promise<ModelFindings> {
-  const set = { ...learningSet, drafts: [...learningSet.examples, ...feedback] };
+  const set = { ...learningSet, drafts: [...learningSet.draftPairs, ...feedback] };
   const findings = [...mined, ...findComplaints(set, mined)];
   const withoutCalls = (report: ModelReport): ModelFindings => ({
     findings,

@@ -7,7 +7,7 @@ import { foldedWords } from "../../../lib/text/phrases.ts";
 import { containsQuote } from "../../../lib/text/prompt.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import type { Edit } from "../../../skills/gate.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 
 /** The whole sentences that one change touches. */
 export interface Passage {
@@ -33,7 +33,7 @@ export interface DraftDiff {
 
 const SENTENCE_END = /[.!?…]["'”’)]{0,3}(?=\s)|[。！？\n]/g;
 
-export function diffDraft({ id, draft, final }: Example): DraftDiff {
+export function diffDraft({ id, draft, final }: DraftPair): DraftDiff {
   const maskDraft = createMasker(draft);
   const maskFinal = draft === final ? maskDraft : createMasker(final);
   const masked = ({ from, to, newFrom, newTo }: Gap): Edit => ({

@@ -4,7 +4,7 @@ import { mean, median } from "../../../lib/stats/summary.ts";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { payloadRisks } from "../../../skills/gate.ts";
 import { isPromptInjection } from "../../../skills/risks/injection.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import type { Habit } from "../miner/habit.ts";
 import { observe, violates } from "../miner/observe.ts";
 import type { TextOutline } from "../miner/outline.ts";
@@ -32,9 +32,11 @@ const NUMBER =
  * Picks up to three recent finals that follow the team's habits, are typical in vocabulary and length, and differ from
  * each other. Finals with few rare words are preferred, since rare words tend to be one recipient's details.
  */
-export function chooseExamples(all: Example[], habits: Habit[], skill: string): ChosenExample[] {
-  const recent = all.slice(-RECENT_FINALS).map((example) => ({ example, outline: alignPair(example).outline.final }));
-  const finals = recent.map(({ example }) => example.final);
+export function chooseExamples(all: DraftPair[], habits: Habit[], skill: string): ChosenExample[] {
+  const recent = all
+    .slice(-RECENT_FINALS)
+    .map((draftPair) => ({ draftPair, outline: alignPair(draftPair).outline.final }));
+  const finals = recent.map(({ draftPair }) => draftPair.final);
   const wordsOf = ({ sentences }: TextOutline): Set<string> =>
     new Set(sentences.flatMap(({ phrase }) => contentStems(phrase)));
   // Count a text that was sent several times only once, so that its words do not appear common.
@@ -50,26 +52,26 @@ export function chooseExamples(all: Example[], habits: Habit[], skill: string): 
     isShared(outlines, outline, "name") ? "" : (outline.sign_off?.name ?? ""),
   ]);
   const names = nameMaskerFor(
-    recent.map(({ example }) => example),
+    recent.map(({ draftPair }) => draftPair),
     personNames,
     skill,
   );
 
-  const candidates = recent.flatMap(({ example, outline }) => {
-    const { final, rating } = example;
+  const candidates = recent.flatMap(({ draftPair, outline }) => {
+    const { final, rating } = draftPair;
     const words = wordsOf(outline);
     if (words.size === 0 || final.length > MAX_EXAMPLE_LENGTH || (rating ?? MIN_RATING) < MIN_RATING) return [];
-    const text = anonymise(example, outline, outlines, names);
+    const text = anonymise(draftPair, outline, outlines, names);
     const isUsable =
       payloadRisks(text).length === 0 && !isPromptInjection(text) && !habits.some((habit) => violates(habit, final));
     const commonShare = mean([...words].map((word) => Number((textsByWord.get(word)?.length ?? 0) > 1)));
     // A final whose draft broke the rules shows what to write in the situations where the model goes wrong.
-    const fixedShare = habits.filter((habit) => observe(habit, example) === "followed").length / (habits.length || 1);
+    const fixedShare = habits.filter((habit) => observe(habit, draftPair) === "followed").length / (habits.length || 1);
     // Models copy a placeholder such as "[email]" into their drafts. The one in the greeting is unavoidable.
     const placeholders = text.match(/\[/g)?.length ?? 0;
     const score = 2 * (commonShare + fixedShare) - Math.abs(Math.log(final.length / usualLength)) - placeholders;
     const hasUnknownWord = names.hasUnknownWord(maskDetails(bodyOf(outline)));
-    return isUsable ? [{ draft_id: example.id, text, words, score, hasUnknownWord }] : [];
+    return isUsable ? [{ draft_id: draftPair.id, text, words, score, hasUnknownWord }] : [];
   });
 
   // Fewer examples are better than one with a word that may be a password or a diagnosis.
@@ -107,11 +109,11 @@ function isShared(outlines: TextOutline[], outline: TextOutline, part: "phrase" 
 }
 
 /** A final with its names, numbers and contact details replaced by placeholders. */
-function anonymise(example: Example, outline: TextOutline, outlines: TextOutline[], names: NameMasker): string {
+function anonymise(draftPair: DraftPair, outline: TextOutline, outlines: TextOutline[], names: NameMasker): string {
   const { greeting, sign_off } = outline;
   const recipient = greeting?.name ?? "";
   const opening = greeting?.text.replace(recipient, maskRecipient) ?? "";
-  const body = names.mask(maskDetails(bodyOf(outline)), example, recipient);
+  const body = names.mask(maskDetails(bodyOf(outline)), draftPair, recipient);
   // If authors sign off differently, leave the sign-off out, so that one author's is not copied for everyone.
   const closing =
     !sign_off || !isShared(outlines, outline, "phrase")

@@ -4,7 +4,7 @@
 import { FUNCTION_WORDS, foldedWords, foldText } from "../../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../../lib/text/strings.ts";
 import { findNames, isEnglishWord, nameMatcher } from "../../../skills/risks/names.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import { isStopWord } from "../miner/tokens.ts";
 
 /** A name or sign-off that this share of the finals contain belongs to the team, and is not masked. */
@@ -53,15 +53,15 @@ export function maskRecipient(recipient: string): string {
 }
 
 export interface NameMasker {
-  /** `recipient` is the name in the greeting of the example that the text comes from. */
-  mask(text: string, example: Example, recipient: string): string;
+  /** `recipient` is the name in the greeting of the final that the text comes from. */
+  mask(text: string, draftPair: DraftPair, recipient: string): string;
   /** Whether the text has a lower-case word that is not in the dictionary, such as a password or a diagnosis. */
   hasUnknownWord(text: string): boolean;
 }
 
-/** `people` are the examples' recipients and authors. Their names are masked however often they occur. */
-export function nameMaskerFor(examples: Example[], people: string[], skill: string): NameMasker {
-  const finals = examples.map(({ final }) => final);
+/** `people` are the drafts' recipients and authors. Their names are masked however often they occur. */
+export function nameMaskerFor(draftPairs: DraftPair[], people: string[], skill: string): NameMasker {
+  const finals = draftPairs.map(({ final }) => final);
   const mentions = finals.map(nameMatcher);
   const isInSkill = nameMatcher(skill);
   const personal = new Set(people.flatMap(namePartsOf));
@@ -73,7 +73,7 @@ export function nameMaskerFor(examples: Example[], people: string[], skill: stri
   const words = finals.flatMap(casedWordsIn);
   const isEnglish = words.filter((word) => isEnglishWord(keyOf(word))).length >= words.length * MIN_ENGLISH_SHARE;
   const inLowerCase = new Set(
-    [...words, ...[skill, ...examples.map(({ draft }) => draft)].flatMap(casedWordsIn)].filter(isLowerCase),
+    [...words, ...[skill, ...draftPairs.map(({ draft }) => draft)].flatMap(casedWordsIn)].filter(isLowerCase),
   );
   const isUnknownWord = (word: string): boolean => {
     const key = keyOf(word);
@@ -88,7 +88,7 @@ export function nameMaskerFor(examples: Example[], people: string[], skill: stri
 
   // A capital at the start of a sentence is no evidence of a name. So each possible name is prefixed with "x", and the
   // name detector treats it as a capitalised word in mid-sentence.
-  const possibleNamesIn = ({ final, input = "" }: Example): string => {
+  const possibleNamesIn = ({ final, input = "" }: DraftPair): string => {
     const inputWords = new Set(casedWordsIn(input));
     const mayBeName = (word: string): boolean => {
       const key = keyOf(word);
@@ -100,14 +100,14 @@ export function nameMaskerFor(examples: Example[], people: string[], skill: stri
       .map((word) => `x ${word}`)
       .join("\n");
   };
-  const sources = [...finals, ...examples.map(possibleNamesIn)];
+  const sources = [...finals, ...draftPairs.map(possibleNamesIn)];
 
   return {
     hasUnknownWord: (text) =>
       casedWordsIn(maskNamePatterns(text)).some((word) => isUnknownWord(word) && !isKnown(keyOf(word))),
-    mask(text, example, recipient) {
+    mask(text, draftPair, recipient) {
       const patternNames = NAME_PATTERNS.flatMap((pattern) => text.match(pattern) ?? []);
-      const found = [text, example.input ?? "", possibleNamesIn(example)].flatMap((source) =>
+      const found = [text, draftPair.input ?? "", possibleNamesIn(draftPair)].flatMap((source) =>
         findNames(source, sources),
       );
       const names = new Set([

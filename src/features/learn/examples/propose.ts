@@ -12,7 +12,7 @@ import { classifyRisks, SAFE_PERCENT } from "../../../skills/gate.ts";
 import { isOpposed } from "../../../skills/guidelines/conflicts.ts";
 import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
-import type { DatedExample } from "../evidence.ts";
+import type { DatedDraftPair } from "../evidence.ts";
 import type { Evolution } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
 import { observe, violates } from "../miner/observe.ts";
@@ -32,7 +32,7 @@ const EXAMPLE_BLOCKS =
 const EXAMPLES_RISK = {
   code: "examples",
   detail:
-    "It puts people's own texts into the skill. Names, numbers and contact details are masked automatically, but some may be missed and other details may be private too. Read each example.",
+    "It puts people's own texts into the skill. Names, numbers and contact details are masked automatically, but some may be missed and other details may be private too. Read each draftPair.",
 };
 
 /**
@@ -42,7 +42,7 @@ export async function proposeExamples(
   job: Job,
   skill: SkillState,
   plan: Evolution,
-  examples: DatedExample[],
+  draftPairs: DatedDraftPair[],
   language: string,
 ): Promise<string | null> {
   // A new habit supersedes an earlier one that it contradicts.
@@ -56,7 +56,7 @@ export async function proposeExamples(
   const [team = [], others = []] = [true, false].map((isTeam) =>
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );
-  if (examples.length < MIN_FINALS || team.length === 0) return null;
+  if (draftPairs.length < MIN_FINALS || team.length === 0) return null;
   const isFrequent = (rule: (typeof rules)[number]): boolean =>
     !("frequency" in rule) || rule.frequency * 100 >= SAFE_PERCENT;
   const habitsOf = (subset: typeof rules): Habit[] =>
@@ -72,12 +72,12 @@ export async function proposeExamples(
   const content = textOf(skill, null);
   const [heading, introduction] = phrasebookFor(language).examples;
   const current = currentExamples(normalizeNewlines(content), heading, last);
-  const reason = reasonToPropose(last, current, habitsOf(team), examples);
+  const reason = reasonToPropose(last, current, habitsOf(team), draftPairs);
   if (reason === null) return null;
 
   // Exclude finals that show a habit of just one author or context, since the examples are served to everyone.
   const personal = habitsOf(others).filter(({ kind }) => kind !== "sign_off");
-  const typical = examples.filter((example) => !personal.some((habit) => observe(habit, example) === "followed"));
+  const typical = draftPairs.filter((draftPair) => !personal.some((habit) => observe(habit, draftPair) === "followed"));
   const chosen = chooseExamples(typical, habitsOf(team), content.replace(EXAMPLE_BLOCKS, ""));
   const blocks = chosen.map(({ text }) => `<example>\n${text}\n</example>`).join("\n\n");
   if (chosen.length === 0 || blocks === current) return null;
@@ -89,7 +89,7 @@ export async function proposeExamples(
   const changes: Change[] = [{ kind: "add_example", description: summary, old_text: current ?? "", new_text }];
   if (!tryApplyChanges(content, changes, skill.settings).ok) return null;
   const evidence = {
-    figures: `${reason}They are typical of the last ${examples.length} finals, and differ from each other.`,
+    figures: `${reason}They are typical of the last ${draftPairs.length} finals, and differ from each other.`,
     draft_ids: chosen.map(({ draft_id }) => draft_id),
     basis: "quoted",
   };
@@ -120,7 +120,7 @@ function reasonToPropose(
   last: Proposal | undefined,
   current: string | undefined,
   habits: Habit[],
-  examples: DatedExample[],
+  draftPairs: DatedDraftPair[],
 ): string | null {
   if (last?.status === "pending") return null;
   const decidedAt = last?.decided_at ?? "";
@@ -137,7 +137,7 @@ function reasonToPropose(
     testable.some(
       (habit) => violates(habit, text) && (habit.kind !== "sign_off" || violates({ kind: "sign_off", to: "" }, text)),
     );
-  const newer = examples.filter(({ created_at }) => created_at > decidedAt).length;
+  const newer = draftPairs.filter(({ created_at }) => created_at > decidedAt).length;
   if (newer > 0 && texts.some(isOutdated)) return "The skill's examples no longer match how people write. ";
   return last && isOld && newer >= MIN_FINALS ? "The skill's examples are over three months old. " : null;
 }

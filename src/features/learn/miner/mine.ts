@@ -3,7 +3,7 @@
 
 import { detectLanguage } from "../../../lib/text/language.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
-import type { Example, Finding } from "../finding.ts";
+import type { DraftPair, Finding } from "../finding.ts";
 import { basisOf, dependsOnContext } from "./classify.ts";
 import { deduplicate } from "./deduplicate.ts";
 import { type Habit, habitKey } from "./habit.ts";
@@ -43,9 +43,9 @@ export interface MinedFinding extends Finding {
 }
 
 /** The habits in a set of edits, largest unit first, worded in English or, for "ko", in Korean. */
-export function mine(examples: Example[], language: string): MinedFinding[] {
-  const pairs = examples.map(alignPair);
-  const isEnglish = detectLanguage(examples.map(({ final }) => final.slice(0, 300)).join("\n")) === "en";
+export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] {
+  const pairs = draftPairs.map(alignPair);
+  const isEnglish = detectLanguage(draftPairs.map(({ final }) => final.slice(0, 300)).join("\n")) === "en";
   const background = estimateBackground(pairs);
   const significant = candidateHabits(pairs, isEnglish)
     .map((habit) => tallyHabit(habit, pairs))
@@ -94,9 +94,9 @@ function longestEditedSentence({ pair }: PairMatch): string {
   return edited.map(({ phrase }) => phrase).sort((a, b) => b.length - a.length)[0] ?? "";
 }
 
-/** Counts a known habit in these examples, without a significance test. Undefined if no draft shows it. */
-export function measureHabit(habit: Habit, examples: Example[], language: string): Finding | undefined {
-  const tally = tallyHabit(habit, examples.map(alignPair));
+/** Counts a known habit in these draft pairs, without a significance test. Undefined if no draft shows it. */
+export function measureHabit(habit: Habit, draftPairs: DraftPair[], language: string): Finding | undefined {
+  const tally = tallyHabit(habit, draftPairs.map(alignPair));
   return tally.followed.length > 0 ? toFinding(tally, language) : undefined;
 }
 

@@ -1,6 +1,6 @@
 // Tests a habit on one draft, and tallies it over many.
 
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import type { Habit, HabitMatch } from "./habit.ts";
 import { matchFeature } from "./habits/features.ts";
 import { matchLength } from "./habits/length.ts";
@@ -13,8 +13,8 @@ import { type AlignedPair, alignPair } from "./pair.ts";
 export type HabitOutcome = "followed" | "ignored" | "not_applicable";
 
 /** Whether the person who edited one draft followed a habit. Every count that the miner reports is a sum of these. */
-export function observe(habit: Habit, example: Example): HabitOutcome {
-  const match = matchHabit(habit, alignPair(example));
+export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
+  const match = matchHabit(habit, alignPair(draftPair));
   if (!match) return "not_applicable";
   return match.followed ? "followed" : "ignored";
 }

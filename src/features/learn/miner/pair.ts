@@ -2,7 +2,7 @@
 
 import type { Gap } from "../../../lib/diff/align.ts";
 import { MIN_OCCURRENCES } from "../../../skills/gate.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import { compareOutlines, type Outline } from "./outline.ts";
 import { findChanges } from "./token-diff.ts";
 import { phraseAt, type Tokens } from "./tokens.ts";
@@ -26,7 +26,7 @@ export interface TokenChange extends Gap {
 }
 
 /**
- * An example diffed at two levels. `outline` has the salutations and the sentence alignment. The tokens and `changes`
+ * A draft pair diffed at two levels. `outline` has the salutations and the sentence alignment. The tokens and `changes`
  * cover only sentences that both texts have, so the words of a deleted sentence are not mistaken for word-level habits.
  */
 export interface AlignedPair {
@@ -40,8 +40,8 @@ export interface AlignedPair {
   addedBy: (TokenChange | undefined)[];
 }
 
-export const alignPair = memoize((example: Example): AlignedPair => {
-  const { outline, shared } = compareOutlines(example.draft, example.final);
+export const alignPair = memoize((draftPair: DraftPair): AlignedPair => {
+  const { outline, shared } = compareOutlines(draftPair.draft, draftPair.final);
   const [draft, final] = shared;
   const changes = findChanges(draft, final).map((gap) => toChange({ draft, final }, gap));
   const removedBy = new Array<TokenChange | undefined>(draft.keys.length).fill(undefined);
@@ -50,7 +50,7 @@ export const alignPair = memoize((example: Example): AlignedPair => {
     removedBy.fill(change, change.from, change.to);
     addedBy.fill(change, change.newFrom, change.newTo);
   }
-  return { id: example.id, outline, draft, final, changes, removedBy, addedBy };
+  return { id: draftPair.id, outline, draft, final, changes, removedBy, addedBy };
 });
 
 export function toChange(

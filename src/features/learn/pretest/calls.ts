@@ -9,7 +9,7 @@ import { ModelError, type ModelRequest, NO_USAGE, textOf } from "../../../platfo
 import { oneOf } from "../../../platform/llm/schema.ts";
 import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 
 /** The pretest's share of the $0.50 that an analysis may cost. */
 const CAP_USD = 0.1;
@@ -37,15 +37,15 @@ export class PretestCalls {
   }
 
   /** Drafts each input with its own prompt, as far as the spend cap allows. */
-  async write(key: string, tasks: { example: Example; prompt: string }[]): Promise<(string | null)[]> {
-    const requests = tasks.map(({ example, prompt }) => ({
+  async write(key: string, tasks: { draftPair: DraftPair; prompt: string }[]): Promise<(string | null)[]> {
+    const requests = tasks.map(({ draftPair, prompt }) => ({
       purpose: "try rules",
       model: this.#models.write,
       system: [{ text: withFiles(prompt, this.#files), cache: true }],
-      user: maskContacts(example.input ?? ""),
-      maxTokens: Math.max(MIN_REPLY_TOKENS, example.draft.length),
+      user: maskContacts(draftPair.input ?? ""),
+      maxTokens: Math.max(MIN_REPLY_TOKENS, draftPair.draft.length),
     }));
-    return this.#send(key, requests, (index) => tasks[index]?.example.draft.length ?? 0);
+    return this.#send(key, requests, (index) => tasks[index]?.draftPair.draft.length ?? 0);
   }
 
   /** For each text, whether it follows each rule. This is for rules that code cannot test. */

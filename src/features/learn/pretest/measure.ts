@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { sum } from "../../../lib/stats/summary.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import { typesOf } from "../miner/habits/sentence-types.ts";
 import { alignPair } from "../miner/pair.ts";
 import { contentStems, stemOf, tokenize } from "../miner/tokens.ts";
@@ -34,8 +34,8 @@ const MIN_CONTENT_RATIO = 0.7;
 const MIN_WORSE_INPUTS = 2;
 
 /** The stems of the content words that a person kept from a draft's body, ignoring courtesy sentences. */
-export function keptContent(example: Example): Set<string> {
-  const kept = alignPair(example).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
+export function keptContent(draftPair: DraftPair): Set<string> {
+  const kept = alignPair(draftPair).outline.draft.sentences.filter((sentence) => typesOf(sentence).length === 0);
   return new Set(
     kept.flatMap(({ phrase, counterparts }) => {
       const keptWords = new Set(counterparts.flatMap((counterpart) => contentStems(counterpart.phrase)));

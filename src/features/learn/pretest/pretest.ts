@@ -12,7 +12,7 @@ import { tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { MAX_LENGTH } from "../evidence.ts";
 import type { GatedPattern } from "../evolve.ts";
-import type { Example } from "../finding.ts";
+import type { DraftPair } from "../finding.ts";
 import { violates } from "../miner/observe.ts";
 import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
@@ -31,7 +31,7 @@ const LOSES_CONTENT: Risk = {
 
 /** One past input, drafted without the new rules and with them. */
 interface Comparison {
-  example: Example;
+  draftPair: DraftPair;
   without: string;
   with: string;
 }
@@ -44,27 +44,27 @@ export async function pretest(
   job: Job,
   skill: SkillState,
   patterns: GatedPattern[],
-  examples: Example[],
+  draftPairs: DraftPair[],
 ): Promise<GatedPattern[]> {
-  const chosen = chooseInputs(patterns, examples);
+  const chosen = chooseInputs(patterns, draftPairs);
   if (chosen.length === 0 || !hasModel(job.env) || !skill.settings.model_analysis) return patterns;
   const calls = new PretestCalls(
     job,
     skill.settings,
     await job.step("pretest:files", () => findFiles(job.db, skill.name)),
   );
-  const taskWith = (rules: GatedPattern[]) => (example: Example) => ({
-    example,
-    prompt: promptWith(skill, rules, example),
+  const taskWith = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
+    draftPair,
+    prompt: promptWith(skill, rules, draftPair),
   });
 
   const drafts = await calls.write(
     "both",
-    chosen.flatMap((example) => [taskWith([])(example), taskWith(patterns)(example)]),
+    chosen.flatMap((draftPair) => [taskWith([])(draftPair), taskWith(patterns)(draftPair)]),
   );
-  const withAllRules = chosen.flatMap((example, index): Comparison[] => {
+  const withAllRules = chosen.flatMap((draftPair, index): Comparison[] => {
     const [without, withRules] = drafts.slice(2 * index);
-    return without && withRules ? [{ example, without, with: withRules }] : [];
+    return without && withRules ? [{ draftPair, without, with: withRules }] : [];
   });
   if (withAllRules.length === 0) return patterns;
   /** Drafts the `with` side again under other rules. Returns undefined if any draft is missing. */
@@ -75,7 +75,7 @@ export async function pretest(
   ): Promise<Comparison[] | undefined> => {
     const texts = await calls.write(
       key,
-      comparisons.map(({ example }) => taskWith(rules)(example)),
+      comparisons.map(({ draftPair }) => taskWith(rules)(draftPair)),
     );
     return texts.includes(null)
       ? undefined
@@ -97,7 +97,7 @@ export async function pretest(
       calls,
       key,
       patterns,
-      comparisons.map((comparison) => ({ ...comparison.example, draft: comparison[side] })),
+      comparisons.map((comparison) => ({ ...comparison.draftPair, draft: comparison[side] })),
     );
   const [followedWithout, followedWith] = [
     await followedCounts("without", firstRound, "without"),
@@ -138,14 +138,14 @@ export async function pretest(
 }
 
 /** Greedily picks the inputs that cover the most rules, preferring newer ones. */
-function chooseInputs(patterns: GatedPattern[], examples: Example[]): Example[] {
-  const usable = examples
+function chooseInputs(patterns: GatedPattern[], draftPairs: DraftPair[]): DraftPair[] {
+  const usable = draftPairs
     .filter(
       ({ input = "", draft }) => input.trim() && input.length < MAX_LENGTH.input && draft.length <= MAX_DRAFT_LENGTH,
     )
     .reverse();
-  const chosen: Example[] = [];
-  const coverageGain = ({ id }: Example): number =>
+  const chosen: DraftPair[] = [];
+  const coverageGain = ({ id }: DraftPair): number =>
     patterns.reduce(
       (total, { draft_ids }) =>
         total + (draft_ids.includes(id) ? 1 / (1 + chosen.filter((other) => draft_ids.includes(other.id)).length) : 0),
@@ -153,7 +153,7 @@ function chooseInputs(patterns: GatedPattern[], examples: Example[]): Example[] 
     );
   while (chosen.length < MAX_INPUTS) {
     const [best] = usable
-      .filter((example) => !chosen.some(({ input }) => input === example.input))
+      .filter((draftPair) => !chosen.some(({ input }) => input === draftPair.input))
       .sort((a, b) => coverageGain(b) - coverageGain(a));
     if (!best || coverageGain(best) === 0) break;
     chosen.push(best);
@@ -162,7 +162,7 @@ function chooseInputs(patterns: GatedPattern[], examples: Example[]): Example[] 
 }
 
 /** The prompt that would be served for this input's author and context tags if these rules were applied. */
-function promptWith(skill: SkillState, rules: GatedPattern[], { author, context }: Example): string {
+function promptWith(skill: SkillState, rules: GatedPattern[], { author, context }: DraftPair): string {
   const rulesIn = (layer: string | null): GatedPattern[] => rules.filter((rule) => rule.layer === layer);
   const prompt = (layer: string | null): string => {
     const content = rulesIn(layer).reduce(
@@ -179,10 +179,10 @@ function promptWith(skill: SkillState, rules: GatedPattern[], { author, context 
 }
 
 const comparisonsFor = (rule: GatedPattern, comparisons: Comparison[]): Comparison[] =>
-  comparisons.filter(({ example }) => isInScope(example, rule));
+  comparisons.filter(({ draftPair }) => isInScope(draftPair, rule));
 
 function recallsOf(comparison: Comparison): { without: number; with: number } {
-  const content = keptContent(comparison.example);
+  const content = keptContent(comparison.draftPair);
   return { without: contentRecall(comparison.without, content), with: contentRecall(comparison.with, content) };
 }
 
@@ -214,7 +214,7 @@ async function countFollowing(
   calls: PretestCalls,
   key: string,
   rules: GatedPattern[],
-  written: Example[],
+  written: DraftPair[],
 ): Promise<(number | null)[]> {
   const violations = written.map(({ draft }) => rules.map(({ habit }) => habit && violates(habit, draft)));
   // A length rule is relative ("30% shorter"), so it cannot be judged from a single text.
@@ -228,9 +228,9 @@ async function countFollowing(
         )
       : [];
   return rules.map((rule, index) => {
-    const verdicts = written.flatMap((example, draftIndex) => {
+    const verdicts = written.flatMap((draftPair, draftIndex) => {
       const isBroken = violations[draftIndex]?.[index];
-      return isInScope(example, rule)
+      return isInScope(draftPair, rule)
         ? [isBroken === undefined ? judged[draftIndex]?.[untested.indexOf(rule)] : !isBroken]
         : [];
     });
@@ -243,7 +243,7 @@ function reportOf(
   comparisons: Comparison[],
 ): Omit<Pretest, "followed_with" | "followed_without" | "is_reworded"> {
   const recalls = comparisons.map(recallsOf);
-  const shows = ({ example }: Comparison): number => Number(draft_ids.includes(example.id));
+  const shows = ({ draftPair }: Comparison): number => Number(draft_ids.includes(draftPair.id));
   return {
     inputs: comparisons.length,
     content_without: mean(recalls.map((recall) => recall.without)),
@@ -252,7 +252,7 @@ function reportOf(
       .toSorted((a, b) => shows(b) - shows(a))
       .slice(0, MAX_SAMPLES)
       .map((comparison) => ({
-        draft_id: comparison.example.id,
+        draft_id: comparison.draftPair.id,
         without: truncate(comparison.without, MAX_SAMPLE_LENGTH),
         with: truncate(comparison.with, MAX_SAMPLE_LENGTH),
       })),

@@ -15,7 +15,7 @@ import {
 } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
 import { outcomeOf } from "../analyst/count.ts";
-import type { DatedExample } from "../evidence.ts";
+import type { DatedDraftPair } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
 import { type ActiveRule, activeRules, isWrittenWith, MIN_FINALS_TO_REVIEW, quarterOf, reviewOf } from "./verdict.ts";
 
@@ -44,7 +44,7 @@ function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
 export async function reviewWithModel(
   job: Job,
   skill: SkillState,
-  examples: DatedExample[],
+  draftPairs: DatedDraftPair[],
   isRequested: boolean,
   spentUsd: number,
 ): Promise<Record<string, RuleReview>> {
@@ -52,9 +52,9 @@ export async function reviewWithModel(
   const due = activeRules(skill.rules)
     .filter((rule) => !rule.habit && (isRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
-  const readable = due.length > 0 ? examples.filter((example) => !renderForAnnotation(example).abridged) : [];
+  const readable = due.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
   const ready = due
-    .map((rule) => ({ rule, since: readable.filter((example) => isWrittenWith(example, rule)) }))
+    .map((rule) => ({ rule, since: readable.filter((draftPair) => isWrittenWith(draftPair, rule)) }))
     .filter(({ since }) => since.length >= MIN_FINALS_TO_REVIEW);
   const reviews: Record<string, RuleReview> = {};
   if (ready.length === 0) return reviews;

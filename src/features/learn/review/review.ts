@@ -11,7 +11,7 @@ import { learnedRules, withDateStamp } from "../../../skills/learned-rules.ts";
 import { type Proposal, tryApplyChanges } from "../../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
-import type { DatedExample } from "../evidence.ts";
+import type { DatedDraftPair } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
 import { type SkillState, servedTextOf, textOf, versionOf } from "../skill-state.ts";
 import { type ActiveRule, activeRules, describeReview, isWrittenWith, quarterOf, reviewRule } from "./verdict.ts";
@@ -31,12 +31,12 @@ type ReviewedRule = ActiveRule & { review: RuleReview };
 export async function reviewRules(
   job: Job,
   skill: SkillState,
-  examples: DatedExample[],
+  draftPairs: DatedDraftPair[],
   { isRequested, modelReviews }: { isRequested: boolean; modelReviews: Record<string, RuleReview> },
 ): Promise<string[]> {
   const now = timestamp();
   const reviewed = activeRules(skill.rules).flatMap((rule): ReviewedRule[] => {
-    const since = examples.filter((example) => isWrittenWith(example, rule));
+    const since = draftPairs.filter((draftPair) => isWrittenWith(draftPair, rule));
     const review = rule.habit ? reviewRule(rule.habit as Habit, since, now) : modelReviews[rule.origin.proposal_id];
     return review ? [{ ...rule, review }] : [];
   });

@@ -1,8 +1,8 @@
 // Judges whether a learned rule still works, from the drafts that were written with it.
 
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
-import type { DatedExample } from "../evidence.ts";
-import type { Example } from "../finding.ts";
+import type { DatedDraftPair } from "../evidence.ts";
+import type { DraftPair } from "../finding.ts";
 import { type Habit, reverseOf } from "../miner/habit.ts";
 import { observe } from "../miner/observe.ts";
 import { isInScope } from "../scope.ts";
@@ -21,18 +21,20 @@ export function activeRules(rules: Rule[]): ActiveRule[] {
 }
 
 /** Whether a draft was written with the rule in effect: by skill version if the app sent one, and otherwise by time. */
-export function isWrittenWith(example: DatedExample, rule: ActiveRule): boolean {
+export function isWrittenWith(draftPair: DatedDraftPair, rule: ActiveRule): boolean {
   const { layer, origin } = rule;
   const isLater =
-    example.version && !layer ? example.version >= (origin.version ?? 0) : example.created_at >= (origin.at ?? "");
-  return isLater && isInScope(example, rule);
+    draftPair.version && !layer
+      ? draftPair.version >= (origin.version ?? 0)
+      : draftPair.created_at >= (origin.at ?? "");
+  return isLater && isInScope(draftPair, rule);
 }
 
 /** Reviews a mined rule against the drafts that were written with it. */
-export function reviewRule(habit: Habit, examples: Example[], now: string): RuleReview {
+export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
   const tally = (tested: Habit): [occasions: number, followed: number] => {
-    const outcomes = examples
-      .map((example) => observe(tested, example))
+    const outcomes = draftPairs
+      .map((draftPair) => observe(tested, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
     return [outcomes.length, outcomes.filter((outcome) => outcome === "followed").length];
   };
@@ -40,7 +42,7 @@ export function reviewRule(habit: Habit, examples: Example[], now: string): Rule
   // A length habit applies to every draft, so a draft counts as a violation only if a person changed its length.
   const broken = habit.kind === "length" ? mended : applicable;
   const [undoable, undone] = tally(reverseOf(habit));
-  const finals = examples.length;
+  const finals = draftPairs.length;
   const isUnused = habit.kind === "replace" && finals >= MIN_FINALS_TO_BE_UNUSED && broken + undoable === 0;
   return reviewOf({ at: now, finals, broken, mended, undone, undoable }, isUnused);
 }
