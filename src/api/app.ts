@@ -6,6 +6,7 @@ import { type Env, servicesOf, type WorkerContext } from "../platform/config/env
 import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
+import { LANGFUSE_PROMPT_PATH, langfuseError, serveLangfusePrompt } from "./langfuse.ts";
 import { serveMcp } from "./mcp.ts";
 import { limitBody, readBody, readQuery } from "./request.ts";
 import { callRoute, type ResponseBody, type Route } from "./route.ts";
@@ -77,6 +78,11 @@ app.get("/health", async (c) => {
   await requireWritableStorage(servicesOf(c.env));
   return c.json({ status: "ok" } satisfies ResponseBody<"Health">);
 });
+app.get(LANGFUSE_PROMPT_PATH, (c) =>
+  serveLangfusePrompt(servicesOf(c.env), c.req.raw, c.req.param("name")).catch(async (error: unknown) =>
+    langfuseError(await explainError(c.env, error)),
+  ),
+);
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
 

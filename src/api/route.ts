@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
-import { skillNameField } from "../platform/config/fields.ts";
+import { releaseLabelField, skillNameField } from "../platform/config/fields.ts";
 import { parseInput } from "./request.ts";
 import type * as schemas from "./schemas/index.ts";
 
@@ -82,6 +82,7 @@ export function route<
 /** The path parameters that have a stricter type than a string. */
 export const pathParams = z.looseObject({
   name: skillNameField.optional(),
+  label: releaseLabelField.optional(),
   version: z.coerce.number().int().min(1).optional(),
 });
 

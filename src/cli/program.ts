@@ -152,6 +152,19 @@ function addSkillFileCommands(program: Command): void {
     .option("--to <version>", "the version (default: the one before the live one)", toInteger(1))
     .option("--reason <text>", "a reason to record in the history")
     .action(lazyAction(() => import("./commands/versions.ts"), "runRollback"));
+
+  withSkillArgument(program.command("labels"))
+    .description("list a skill's labels, and show which are behind the live version")
+    .addOption(new Option("--history", "show who moved them, and when").conflicts("remove"))
+    .option("--remove <label>", "remove this label")
+    .option("--reason <text>", "with --remove: a reason to record in the history")
+    .action(lazyAction(() => import("./commands/labels.ts"), "runLabels"));
+
+  withSkillArgument(program.command("promote").argument("<label>", "such as production; it is created if it is new"))
+    .description("point a label at the live version, or at another")
+    .option("--to <version>", "the version (default: the live one)", toInteger(1))
+    .option("--reason <text>", "a reason to record in the history")
+    .action(lazyAction(() => import("./commands/labels.ts"), "runPromote"));
 }
 
 function addJudgingCommands(program: Command): void {

@@ -68,7 +68,7 @@ export class PromptCache {
       });
       const served = { ...response, stale: false };
       // In a trial each draft needs its own random assignment, so the prompt is cached only as a fallback.
-      const isInTrial = served.assignment !== plainAssignment(served);
+      const isInTrial = served.assignment.includes(".trial_");
       this.#store(key, served, isInTrial ? Number.NEGATIVE_INFINITY : this.#ttlMs);
       return { ...served, skill, ...reader };
     } catch (error) {

@@ -18,6 +18,7 @@ import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
 import { archivedChampionPage, championPage } from "./pages/skill/champion.tsx";
 import { checksPage } from "./pages/skill/checks.tsx";
 import { improvePage } from "./pages/skill/improve.tsx";
+import { labelsPage } from "./pages/skill/labels.tsx";
 import { newDraftPage } from "./pages/skill/new-draft.tsx";
 import { settingsPage } from "./pages/skill/settings.tsx";
 import { summaryPage } from "./pages/skill/summary.tsx";
@@ -65,7 +66,7 @@ const pageSecurity: MiddlewareHandler = every(securityHeaders, sameOriginOnly);
 /** Every page that needs a session. */
 const PAGES: DashboardPage[] = [
   ...[overviewPage, newSkillPage, keysPage],
-  ...[summaryPage, editPage, versionsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
+  ...[summaryPage, editPage, versionsPage, labelsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
   ...[proposalListPage, proposalPage],
   ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
   ...[jobListPage, jobPage, outputsPage],

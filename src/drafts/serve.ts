@@ -1,36 +1,52 @@
 import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
+import { type Pin, requirePinnedPrompt } from "../skills/labels.ts";
 import { layerName, withLayer } from "../skills/layers.ts";
 import { resolveForContext } from "../skills/learned-rules.ts";
 import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
+import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
 
 /** The app name for drafts that Whetstone generates itself, which always record their assignment. */
 export const INTERNAL_APP = "(whetstone)";
 
-const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+))?$/;
+const ASSIGNMENT = /^v([1-9]\d*)(?:\.(trial_\w+)|\.pinned)?$/;
 
 export interface ServedPrompt extends VersionedPrompt {
   /** Opaque to apps, which send it back with the draft. */
   assignment: string;
   /** The version of the author's personal layer, if the prompt includes one. */
   layer_version?: number;
+  /** These are set only if the app asked for a label or a version. */
+  label?: string;
+  live_version?: number;
+  behind?: boolean;
 }
 
-interface PromptConsumer {
+interface PromptConsumer extends Pin {
   app?: string;
   author?: string | null;
   context?: Record<string, string> | null;
 }
 
-/** Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. */
+/**
+ * Builds the prompt from the live version or a trial arm, plus the author's layer, filtered by the context. A label or a
+ * version gets neither a trial nor a layer, since those change without a person's decision.
+ */
 export async function servePrompt(
   services: Services,
   skill: string,
-  { app = INTERNAL_APP, author, context }: PromptConsumer = {},
+  { app = INTERNAL_APP, author, context, ...pin }: PromptConsumer = {},
 ): Promise<ServedPrompt> {
+  const applyContext = (text: string): string => (context ? resolveForContext(text, context) : text);
+  if (pin.label || pin.version) {
+    const { prompt, version, live_version, behind } = await requirePinnedPrompt(services, skill, pin);
+    const served = { prompt: applyContext(prompt), version, assignment: `v${version}${PINNED_SUFFIX}` };
+    return { ...served, ...(pin.label && { label: pin.label }), live_version, behind };
+  }
+
   const live = await findLivePrompt(services, skill);
   if (!live) throw noSuchSkill(skill);
   const { trial } = live;
@@ -39,7 +55,7 @@ export async function servePrompt(
   const { prompt, version } = isInTrial ? trial.arms[Math.random() < 0.5 ? 0 : 1] : live;
 
   const layer = author ? await findLivePrompt(services, layerName(skill, author)) : undefined;
-  const applyContext = (text: string): string => (context ? resolveForContext(text, context) : text);
+
   return {
     prompt: layer
       ? withLayer(applyContext(prompt), applyContext(layer.prompt), layer.stances ?? new Map())

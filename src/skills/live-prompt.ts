@@ -41,7 +41,3 @@ export async function findLivePrompt(services: Services, name: string): Promise<
   });
   return found ?? undefined;
 }
-
-export function clearLivePromptCache(): void {
-  cache.clear();
-}

@@ -3,12 +3,12 @@ import { Problem } from "../lib/errors.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
+import { clearCaches } from "../platform/db/cache.ts";
 import { commitUnlessDuplicate, type Db, type Write } from "../platform/db/client.ts";
 import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
 import { learnedRules } from "./learned-rules.ts";
-import { clearLivePromptCache } from "./live-prompt.ts";
 import { registerSkill } from "./settings.ts";
 import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
 import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
@@ -51,7 +51,7 @@ export async function publish(
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
     ];
     if (await commitUnlessDuplicate(services.db, writes)) {
-      clearLivePromptCache();
+      clearCaches();
       if (ending) await wakeCourier(services);
       return created ?? live;
     }

@@ -18,6 +18,9 @@ export interface TrialEnding {
   effect?: unknown;
 }
 
+/** Ends the assignment of a prompt that was asked for by label or version. Such an app cannot take part in a trial. */
+export const PINNED_SUFFIX = ".pinned";
+
 const RECENT_DRAFTS = 50;
 const OUTCOMES = { kept: "the candidate wins", rolled_back: "the candidate loses", inconclusive: "no verdict" };
 
@@ -40,7 +43,7 @@ export async function recentApps({ db }: Services, skill: string): Promise<{ sen
     .limit(RECENT_DRAFTS);
   const apps = { sending: [] as string[], ignoring: [] as string[] };
   for (const [app, sent] of Map.groupBy(recent, ({ app }) => app)) {
-    const assigned = sent.filter(({ assignment }) => assignment);
+    const assigned = sent.filter(({ assignment }) => assignment && !assignment.endsWith(PINNED_SUFFIX));
     apps[assigned.length * 2 >= sent.length ? "sending" : "ignoring"].push(app);
   }
   return apps;

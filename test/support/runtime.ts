@@ -4,7 +4,7 @@ import { applyD1Migrations, reset } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { createRequire } from "node:module";
 import { registeredSkills } from "../../src/drafts/capture.ts";
-import { TtlCache } from "../../src/platform/db/cache.ts";
+import { clearCaches } from "../../src/platform/db/cache.ts";
 import { enforceLimits } from "./limits.ts";
 
 enforceLimits();
@@ -16,18 +16,11 @@ export function restoreEnv() {
   Object.assign(env, initialEnv);
 }
 
-const caches = new Set();
-const { get } = TtlCache.prototype;
-TtlCache.prototype.get = function (...args) {
-  caches.add(this);
-  return get.apply(this, args);
-};
-
 /** Empties D1, the Durable Objects and what the Worker keeps in memory. Any new cache of stored data belongs here. */
 export async function resetState() {
   await reset();
   await applyD1Migrations(env.DB, env.MIGRATIONS);
-  for (const cache of caches) cache.clear();
+  clearCaches();
   registeredSkills.clear();
 }
 

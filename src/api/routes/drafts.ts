@@ -12,6 +12,7 @@ import { requireSkillAccess } from "../../platform/auth/caller.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { route } from "../route.ts";
+import { pinQuery } from "./releases.ts";
 
 /** Accepts `{drafts}` or a bare array. */
 const batchBody = z.preprocess(
@@ -25,7 +26,7 @@ export const draftRoutes = [
     path: "/skills/:name/prompt",
     summary: "Get the text to give a model",
     forApps: true,
-    query: z.object({ author: labelField.optional(), context: contextField.optional() }),
+    query: z.object({ author: labelField.optional(), context: contextField.optional(), ...pinQuery }),
     response: "Prompt",
     handle: ({ services, caller, params, query }) => servePrompt(services, params.name, { ...query, app: caller.name }),
   }),

@@ -6,11 +6,13 @@ import { evalRoutes } from "./evals.ts";
 import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
 import { optimizeRoutes, scheduleRoutes } from "./optimize.ts";
+import { releaseRoutes } from "./releases.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 
 const table = [
   ...skillRoutes,
+  ...releaseRoutes,
   ...draftRoutes,
   ...learnRoutes,
   ...proposalRoutes,

@@ -46,11 +46,40 @@ export const Layer = component("Layer", "The live version of the rules that appl
 });
 export const LayerPage = page(Layer);
 
+const behind = z.boolean().describe("Whether the live version has a different text.");
+
+export const Label = component("Label", "A named pointer to a version, which only a person moves.", {
+  skill: z.string(),
+  label: z.string(),
+  version: z.int(),
+  live_version: z.int(),
+  behind,
+  author: z.string().describe("Who last moved it."),
+  reason: z.string().nullable(),
+  updated_at: timestamp,
+});
+export const LabelPage = page(Label);
+
+export const LabelMove = component("LabelMove", "An entry in the history of a skill's labels.", {
+  id: z.string(),
+  skill: z.string(),
+  label: z.string(),
+  from_version: z.int().nullable().describe("Null if the label was created."),
+  to_version: z.int().nullable().describe("Null if the label was removed."),
+  author: z.string(),
+  reason: z.string().nullable(),
+  created_at: timestamp,
+});
+export const LabelMovePage = page(LabelMove);
+
 export const Prompt = component("Prompt", "The text to give a model.", {
   prompt: z.string().describe("The skill's body, without front matter and with its placeholders unfilled."),
   version: z.int(),
   layer_version: z.int().optional().describe("The version of the author's layer, if the prompt includes one."),
   assignment: z.string().describe("An opaque value to send back with the draft."),
+  label: z.string().optional().describe("The label that was asked for."),
+  live_version: z.int().optional().describe("This and `behind` are present if a label or a version was asked for."),
+  behind: behind.optional(),
 });
 
 export const SkillSettings = component("SkillSettings", "A skill's settings, with the defaults filled in.", {

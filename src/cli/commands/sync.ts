@@ -14,6 +14,7 @@ import { CliError, type CommandResult, EXIT, print } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
 import { isSameText, type SyncSide } from "../sync/merge.ts";
 import { forEachSkill, hasConflicts, pathsWithAction, planSync, printReport, pull, push } from "../sync/sync.ts";
+import { type LabelView, promoteHint } from "./labels.ts";
 
 interface PushOptions {
   skill: string[];
@@ -87,6 +88,7 @@ interface SkillStatus {
   not_pulled: { version: number; source: string; author: string; reason: string | null }[];
   files_to_push: string[];
   files_to_pull: string[];
+  labels: LabelView[];
 }
 
 export async function runStatus(session: Session, options: { skill: string[] }): Promise<CommandResult> {
@@ -149,6 +151,7 @@ async function skillStatus(server: Server, skill: SkillFolder): Promise<SkillSta
       .reverse(),
     files_to_push,
     files_to_pull,
+    labels: live ? (await server.api("GET /skills/{name}/labels", { params: { name: skill.name } })).items : [],
   };
 }
 
@@ -164,5 +167,8 @@ function printStatus(status: SkillStatus): SkillStatus {
   }
   for (const path of status.files_to_pull) print(`  not pulled: ${path}`);
   for (const path of status.files_to_push) print(`  not pushed: ${path}`);
+  for (const label of status.labels.filter(({ behind }) => behind)) {
+    print(["yellow", `  ${label.label} is behind`], `, at version ${label.version}; run ${promoteHint(label)}`);
+  }
   return status;
 }

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { DAY, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
+import { clearCaches } from "../../platform/db/cache.ts";
 import { restores } from "../../platform/db/schema/system.ts";
 import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
 import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
-import { clearLivePromptCache } from "../../skills/live-prompt.ts";
 import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
 export const restoreInput = z.strictObject({
@@ -43,7 +43,7 @@ export async function restoreRecords(
   const finished = records.some(({ type }) => type === "end");
   if (finished) {
     await db.update(restores).set({ ended_at: timestamp() }).where(eq(restores.id, backup_id));
-    clearLivePromptCache();
+    clearCaches();
     // Treat every running job as stalled, since no Durable Object here has it in its queue.
     if (wake_jobs) await wakeStalledJobs(services, Date.now() + DAY);
   }

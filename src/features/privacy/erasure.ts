@@ -4,6 +4,7 @@ import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
 import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
@@ -13,7 +14,6 @@ import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
-import { clearLivePromptCache } from "../../skills/live-prompt.ts";
 import { eraseDerivedData, eraseRequests } from "./derived-data.ts";
 import { kindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
@@ -187,5 +187,5 @@ async function eraseLayers({ db }: Job, author: string, skill: string | undefine
     db.delete(decisions).where(and(sql`${decisions.id} glob 'undo:*'`, belongsToAuthor(undone))),
     ...deleteProposals(db, and(eq(proposals.layer, author), skill ? eq(proposals.skill, skill) : undefined)),
   ]);
-  clearLivePromptCache();
+  clearCaches();
 }

@@ -54,6 +54,9 @@ export const skillNameField = z
     "must be 1 to 64 letters, digits, dots, hyphens or underscores, and start with a letter or digit",
   );
 
+/** The name of a pointer to a version, such as `production`. It follows the rules for a skill's name. */
+export const releaseLabelField = skillNameField;
+
 export const versionField = z.int().min(1);
 
 /** Values for a skill's `{{placeholders}}`. */

@@ -4,10 +4,21 @@ import { SECOND } from "../../lib/time.ts";
 const TTL = 3 * SECOND;
 const MAX_ENTRIES = 200;
 
-/** An in-memory cache that saves the hot routes a D1 read. */
+const caches: TtlCache<unknown>[] = [];
+
+/** Empties every cache of this isolate. Call it after a change that apps must see at once. */
+export function clearCaches(): void {
+  for (const cache of caches) cache.clear();
+}
+
+/** An in-memory cache that saves the hot routes a D1 read. Create one only at the top level of a module. */
 export class TtlCache<Value> {
   #entries = new Map<string, Value>();
   #expiresAt = 0;
+
+  constructor() {
+    caches.push(this);
+  }
 
   async get(key: string, load: () => Promise<Value | undefined>): Promise<Value | undefined> {
     if (Date.now() >= this.#expiresAt || this.#entries.size >= MAX_ENTRIES) this.clear();

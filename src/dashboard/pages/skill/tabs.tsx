@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import { Problem } from "../../../lib/errors.ts";
+import { listLabels } from "../../../skills/labels.ts";
 import { layerName } from "../../../skills/layers.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
@@ -12,6 +13,7 @@ const TABS = {
   "": "Summary",
   edit: "Edit",
   versions: "Versions",
+  labels: "Labels",
   drafts: "Drafts",
   checks: "Checks",
   improve: "Improve",
@@ -71,6 +73,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
     async view(pageRequest) {
       const request = await withSkill(pageRequest, tab);
       const { name, layer, live } = request;
+      const labels = live && !layer ? await listLabels(request.services, name) : [];
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`
         : live && describeSkill(name, live.content).description;
@@ -84,7 +87,16 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
               breadcrumb={layer && <a href={paths.skill(name)}>{name}</a>}
               badge={
                 live ? (
-                  <Badge status="live" label={`v${live.version} live`} />
+                  <>
+                    <Badge status="live" label={`v${live.version} live`} />
+                    {labels
+                      .filter(({ behind }) => behind)
+                      .map(({ label, version }) => (
+                        <a href={paths.skillTab(name, "labels")}>
+                          <Badge status="waiting" label={`${label} is behind, at v${version}`} />
+                        </a>
+                      ))}
+                  </>
                 ) : (
                   <Badge status="unscored" label="No text yet" />
                 )

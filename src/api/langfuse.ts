@@ -1,0 +1,71 @@
+// Langfuse's prompt route, so that its clients can fetch a skill after only a change of base URL and key.
+
+import { auth } from "hono/utils/basic-auth";
+import { z } from "zod";
+import { Problem } from "../lib/errors.ts";
+import { authenticate, requireSkillAccess } from "../platform/auth/caller.ts";
+import type { Services } from "../platform/config/env.ts";
+import { skillNameField } from "../platform/config/fields.ts";
+import { LATEST_LABEL, type Pin, type PinnedPrompt, requirePinnedPrompt } from "../skills/labels.ts";
+import { parseInput } from "./request.ts";
+import { pinQuery } from "./routes/releases.ts";
+
+/** Langfuse's names may contain slashes. Those get this route's 404, which its clients understand. */
+export const LANGFUSE_PROMPT_PATH = "/api/public/v2/prompts/:name{.+}";
+const DEFAULT_LABEL = "production";
+
+/** Other parameters, such as `resolve`, are ignored, so that a newer client keeps working. */
+const promptQuery = z.object(pinQuery);
+
+/** The secret key is an app key, and the public key can be anything. */
+function bearerOf(request: Request): string {
+  const secretKey = auth(request)?.password;
+  const header = secretKey ? `Bearer ${secretKey}` : request.headers.get("authorization");
+  if (header && /^Bearer /i.test(header)) return header;
+  throw new Problem("unauthorized", "Use Basic authentication, with a Whetstone app key as the secret key.");
+}
+
+/** The Python client percent-encodes a name twice. No skill name contains "%", so decoding again is unambiguous. */
+function parseName(given: string): string {
+  const name = skillNameField.safeParse(new URLSearchParams(`name=${given.replace(/[&+]/g, "/")}`).get("name"));
+  if (name.success) return name.data;
+  throw new Problem("not_found", `There is no such skill. A skill's name ${name.error.issues[0]?.message}.`);
+}
+
+async function resolvePrompt(services: Services, name: string, { label, version }: Pin): Promise<PinnedPrompt> {
+  if (version || (label && label !== DEFAULT_LABEL)) return requirePinnedPrompt(services, name, { label, version });
+  const live = await requirePinnedPrompt(services, name, {});
+  const pinned = live.labels.get(DEFAULT_LABEL);
+  return pinned ? requirePinnedPrompt(services, name, { version: pinned }) : live;
+}
+
+function labelsOf({ labels, version, live_version }: PinnedPrompt): string[] {
+  const all = new Map([[DEFAULT_LABEL, live_version], ...labels, [LATEST_LABEL, live_version]]);
+  return [...all].flatMap(([label, position]) => (position === version ? label : []));
+}
+
+/** Langfuse's clients cache a prompt and send no assignment back, so they are never part of a trial. */
+export async function serveLangfusePrompt(services: Services, request: Request, givenName: string): Promise<Response> {
+  const caller = await authenticate(services, bearerOf(request));
+  const name = parseName(givenName);
+  requireSkillAccess(caller, name);
+  const query = [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
+  const served = await resolvePrompt(services, name, parseInput(promptQuery, Object.fromEntries(query), "query"));
+  const { prompt, version, reason, live_version, behind } = served;
+  return Response.json({
+    type: "text",
+    name,
+    version,
+    prompt,
+    config: { whetstone: { live_version, behind } },
+    labels: labelsOf(served),
+    tags: [],
+    commitMessage: reason,
+  });
+}
+
+/** Langfuse's clients show an error's `message`. */
+export function langfuseError({ code, detail, status }: Problem): Response {
+  const headers = status === 401 ? { "www-authenticate": 'Basic realm="Whetstone"' } : undefined;
+  return Response.json({ message: detail, error: code }, { status, headers });
+}

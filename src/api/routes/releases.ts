@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { labelField, versionField } from "../../platform/config/fields.ts";
+import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
+import { listLabelMoves, listLabels, removeLabel, requireLabel, setLabel } from "../../skills/labels.ts";
+import { route } from "../route.ts";
+import { auditFields, withAuthor } from "./skills.ts";
+
+/** The query parameters with which an app asks for one version. */
+export const pinQuery = { label: labelField.optional(), version: z.coerce.number().int().min(1).optional() };
+
+export const releaseRoutes = [
+  route({
+    method: "GET",
+    path: "/skills/:name/labels",
+    summary: "List a skill's labels, and whether each is behind the live version",
+    query: optionalPageQuery,
+    response: "LabelPage",
+    handle: async ({ services, params, query }) => pageOf(await listLabels(services, params.name), query),
+  }),
+  route({
+    method: "GET",
+    path: "/skills/:name/labels/:label",
+    summary: "Get a label",
+    response: "Label",
+    handle: ({ services, params }) => requireLabel(services, params.name, params.label),
+  }),
+  route({
+    method: "PUT",
+    path: "/skills/:name/labels/:label",
+    summary: "Point a label at a version",
+    body: z.strictObject({ version: versionField, ...auditFields }),
+    response: "Label",
+    handle: ({ services, caller, params, body }) =>
+      setLabel(services, params.name, params.label, body.version, withAuthor(body, caller)),
+  }),
+  route({
+    method: "DELETE",
+    path: "/skills/:name/labels/:label",
+    summary: "Remove a label",
+    query: z.object(auditFields),
+    response: "Label",
+    handle: ({ services, caller, params, query }) =>
+      removeLabel(services, params.name, params.label, withAuthor(query, caller)),
+  }),
+  route({
+    method: "GET",
+    path: "/skills/:name/label-history",
+    summary: "List who moved a skill's labels, and when",
+    query: pageQuery.extend({ label: labelField.optional() }),
+    response: "LabelMovePage",
+    handle: ({ services, params, query }) => listLabelMoves(services, params.name, query),
+  }),
+];

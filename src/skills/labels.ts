@@ -1,0 +1,168 @@
+// A label is a named pointer to one version of a skill. Only a person moves it, so an app that asks for a label is
+// unaffected by automatic changes and trials.
+
+import { and, eq, getTableColumns, ne, type SQL, sql } from "drizzle-orm";
+import { Problem } from "../lib/errors.ts";
+import { randomId } from "../lib/text/hash.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { clearCaches, TtlCache } from "../platform/db/cache.ts";
+import { commit, type Db, type Write } from "../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
+import { labelMoves, labels, versions } from "../platform/db/schema/skills.ts";
+import type { SaveOptions } from "./publish.ts";
+import { promptOf } from "./skill-file.ts";
+import { requireKnownSkill, requireLiveVersion, requireVersion } from "./versions.ts";
+
+/** Langfuse's clients use this name for the newest version. */
+export const LATEST_LABEL = "latest";
+
+export type Label = typeof labels.$inferSelect & {
+  live_version: number;
+  /** Whether the live text differs from the label's. After a rollback, a newer version can have the same text. */
+  behind: boolean;
+};
+export type LabelMove = typeof labelMoves.$inferSelect;
+type Audit = Pick<SaveOptions, "author" | "reason">;
+
+function selectLabels(db: Db, skill: string, label?: string): Promise<Label[]> {
+  const liveVersion = sql<number>`(select max(version) from ${versions} where skill = ${skill})`;
+  const textOf = (version: SQL): SQL =>
+    sql`(select content from ${versions} where skill = ${skill} and version = ${version})`;
+  return db
+    .select({
+      ...getTableColumns(labels),
+      live_version: liveVersion,
+      behind: sql`${textOf(sql`labels.version`)} != ${textOf(liveVersion)}`.mapWith(Boolean),
+    })
+    .from(labels)
+    .where(and(eq(labels.skill, skill), filterBy(labels.label, label)))
+    .orderBy(labels.label);
+}
+
+/** In alphabetical order. */
+export async function listLabels(services: Services, skill: string): Promise<Label[]> {
+  const found = await selectLabels(services.db, skill);
+  if (found.length === 0) await requireKnownSkill(services, skill);
+  return found;
+}
+
+export async function requireLabel(services: Services, skill: string, label: string): Promise<Label> {
+  const [found] = await selectLabels(services.db, skill, label);
+  if (found) return found;
+  await requireLiveVersion(services, skill);
+  throw noSuchLabel(skill, label);
+}
+
+function noSuchLabel(skill: string, label: string): Problem {
+  return new Problem("not_found", `The skill "${skill}" has no label "${label}".`, {
+    apiAdvice: `GET /v1/skills/${skill}/labels lists them.`,
+  });
+}
+
+/** Reads the label's position inside the batch, so that the history is right even if two moves race. */
+function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: Audit): Write {
+  const from = sql`(select version from ${labels} where skill = ${skill} and label = ${label})`;
+  return db
+    .insert(labelMoves)
+    .select(
+      sql`select ${randomId("move")}, ${skill}, ${label}, ${from}, ${to}, ${author}, ${reason ?? null}, ${timestamp()} where ${from} is not ${to}`,
+    );
+}
+
+/** Creates or moves a label. Setting it to the version that it already has changes nothing. */
+export async function setLabel(
+  services: Services,
+  skill: string,
+  label: string,
+  version: number,
+  { author, reason = null }: Audit,
+): Promise<Label> {
+  if (label === LATEST_LABEL) {
+    throw new Problem("invalid_input", `"${LATEST_LABEL}" is reserved for the live version. Choose another label.`);
+  }
+  await requireVersion(services, skill, version);
+  const { db } = services;
+  const position = { version, author, reason, updated_at: timestamp() };
+  await commit(db, [
+    recordMove(db, skill, label, version, { author, reason }),
+    db
+      .insert(labels)
+      .values({ skill, label, ...position })
+      .onConflictDoUpdate({
+        target: [labels.skill, labels.label],
+        set: position,
+        setWhere: ne(labels.version, version),
+      }),
+  ]);
+  clearCaches();
+  return requireLabel(services, skill, label);
+}
+
+/** Returns the label as it was. Its history is kept. */
+export async function removeLabel(services: Services, skill: string, label: string, audit: Audit): Promise<Label> {
+  const removed = await requireLabel(services, skill, label);
+  const { db } = services;
+  await commit(db, [
+    recordMove(db, skill, label, null, audit),
+    db.delete(labels).where(and(eq(labels.skill, skill), eq(labels.label, label))),
+  ]);
+  clearCaches();
+  return removed;
+}
+
+/** Newest first. */
+export async function listLabelMoves(
+  services: Services,
+  skill: string,
+  query: PageQuery & { label?: string },
+): Promise<Page<LabelMove>> {
+  await requireKnownSkill(services, skill);
+  return readPage(services.db, query, {
+    from: labelMoves,
+    columns: getTableColumns(labelMoves),
+    where: [eq(labelMoves.skill, skill), filterBy(labelMoves.label, query.label)],
+  });
+}
+
+/** Which version an app asks for. With neither field, it is the live one. */
+export interface Pin {
+  label?: string | null;
+  version?: number | null;
+}
+
+export interface PinnedPrompt extends Pick<Label, "version" | "live_version" | "behind"> {
+  prompt: string;
+  /** Why the version was made. */
+  reason: string | null;
+  /** The version that each of the skill's labels points to. */
+  labels: Map<string, number>;
+}
+
+const cache = new TtlCache<PinnedPrompt>();
+
+/** The prompt of exactly one version, whatever trial is running. It is cached for a few seconds. */
+export async function requirePinnedPrompt(
+  services: Services,
+  skill: string,
+  { label, version }: Pin,
+): Promise<PinnedPrompt> {
+  if (label && version) throw new Problem("invalid_input", "Ask for a label or a version, but not both.");
+  const found = await cache.get(JSON.stringify([skill, label, version]), async () => {
+    const all = await services.db.select().from(labels).where(eq(labels.skill, skill));
+    const live = await requireLiveVersion(services, skill);
+    const positions = new Map(all.map((row) => [row.label, row.version]));
+    const wanted = label && label !== LATEST_LABEL ? positions.get(label.normalize()) : (version ?? live.version);
+    if (wanted === undefined) throw noSuchLabel(skill, label as string);
+    const { content, reason } = wanted === live.version ? live : await requireVersion(services, skill, wanted);
+    return {
+      prompt: promptOf(content),
+      version: wanted,
+      live_version: live.version,
+      behind: content !== live.content,
+      reason,
+      labels: positions,
+    };
+  });
+  return found as PinnedPrompt;
+}
