@@ -12,6 +12,7 @@ const archive = brotliDecompressSync(readFileSync(join(ROOT, "test/fixtures/upgr
 /** The columns that change as soon as unfinished jobs start again, or as time passes. */
 const VOLATILE = {
   jobs: ["status", "error", "updated_at", "cost_usd"],
+  monthly_spend: ["spent_usd"],
   trials: ["status", "reason", "ended_at", "effect"],
 };
 
@@ -70,6 +71,9 @@ describe.each(["data folder", "backup"])("a %s of release da88e1b", (source) => 
       );
       expect.soft(isKept, `${table}: ${JSON.stringify(row)}`).toBe(true);
     }
+    // Calls that were in flight are charged when their job starts again.
+    const spentIn = (records) => rowsOf(records, "monthly_spend").find(({ row }) => row.pool === "jobs").row.spent_usd;
+    expect(spentIn(opened.records)).toBeGreaterThanOrEqual(spentIn(oldRecords));
     const titles = oldRecords.filter(({ entry }) => entry?.key === "arena:title");
     expect(titles).toHaveLength(1);
     expect(opened.records).toContainEqual(titles[0]);

@@ -99,7 +99,9 @@ test("a debate shows unquoted weaknesses and ballots that were not counted", asy
 test("a run's chart labels each marker with its round number", async () => {
   model.respond = optimizeReplies([change("- Idle."), change(RULE)]);
   const job = await optimise();
-  await env.DB.prepare("update optimize_rounds set decided_at = '2020' where job_id = ? and round = 2")
+  await env.DB.prepare(
+    "update optimize_rounds set decided_at = '2020-01-01T00:00:00.000Z' where job_id = ? and round = 2",
+  )
     .bind(job.id)
     .run();
   expect((await roundsOf(job)).length).toBeGreaterThan(1);
