@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { app } from "./api/app.ts";
 import { DraftWriter, type DraftWriterRpc, type WriteDraftRequest } from "./drafts/generate.ts";
+import { handleMail } from "./email/handler.ts";
 import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
 import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
 import { runCron } from "./features/cron.ts";
@@ -88,5 +89,6 @@ export { Courier } from "./platform/notify/courier.ts";
 
 export default {
   fetch: app.fetch,
+  email: (message, env) => handleMail(servicesOf(env), message).catch(rethrowSafely),
   scheduled: (controller, env) => runCron(servicesOf(env), controller.scheduledTime, controller.cron),
 } satisfies ExportedHandler<Env>;

@@ -1,9 +1,11 @@
 // A draft belongs to the app that stored it. An app is identified by its key's name, so a new key with the same name
 // inherits its drafts.
 
+import { type SQL, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
 import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { INTERNAL_APP } from "./serve.ts";
 
@@ -25,6 +27,12 @@ export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "a
   if (owner === ADMIN_OWNER) return true;
   // The first release recorded which app captured a draft, but not which app requested a generated one.
   return draft.owner === null ? [owner, INTERNAL_APP].includes(draft.app) : draft.owner === owner;
+}
+
+/** `canAccessDraft` as a condition on `drafts`. It uses no index. */
+export function accessibleTo(owner: string): SQL | undefined {
+  if (owner === ADMIN_OWNER) return undefined;
+  return sql`coalesce(${drafts.owner} = ${owner}, ${drafts.app} in (${owner}, ${INTERNAL_APP}))`;
 }
 
 /**

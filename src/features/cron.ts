@@ -1,3 +1,4 @@
+import { expireFinals } from "../drafts/finals/unmatched.ts";
 import { concludeDueTrials } from "../drafts/trials/conclude.ts";
 import { logError, rootCause } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
@@ -15,7 +16,7 @@ import { startRetention } from "./privacy/retention.ts";
 /** Finds the work that is due at `now` and hands it to a Durable Object. It must be idempotent. */
 type CronTask = (services: Services, now: number) => Promise<unknown>;
 
-const CLEANUP_TASKS: CronTask[] = [startRetention, closeAbandonedSnapshots];
+const CLEANUP_TASKS: CronTask[] = [startRetention, expireFinals, closeAbandonedSnapshots];
 const ALL_TASKS: CronTask[] = [
   startWeekly,
   startDueBatch,

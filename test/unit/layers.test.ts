@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["worker.ts"],
   ["api"],
-  ["dashboard", "telegram"],
+  ["dashboard", "email", "telegram"],
   ["features/cron.ts", "features/jobs.ts"],
   ["features/arena", "features/backup", "features/learn", "features/optimize", "features/privacy", "features/tasks"],
   ["drafts", "evals"],

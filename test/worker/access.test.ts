@@ -34,6 +34,7 @@ it("lets an app key fetch prompts, generate and capture, and nothing else", asyn
     "POST /drafts/batch",
     "POST /drafts/1/final",
     "POST /drafts/1/feedback",
+    "POST /finals",
   ]);
 });
 

@@ -3,6 +3,7 @@ import { dataRoutes, keyRoutes, spendRoutes } from "./admin.ts";
 import { arenaRoutes, championRoutes } from "./arena.ts";
 import { draftRoutes } from "./drafts.ts";
 import { evalRoutes } from "./evals.ts";
+import { finalRoutes } from "./finals.ts";
 import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
 import { optimizeRoutes, scheduleRoutes } from "./optimize.ts";
@@ -14,6 +15,7 @@ const table = [
   ...skillRoutes,
   ...releaseRoutes,
   ...draftRoutes,
+  ...finalRoutes,
   ...learnRoutes,
   ...proposalRoutes,
   ...trialRoutes,

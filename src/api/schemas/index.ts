@@ -3,6 +3,7 @@
 export * from "./admin.ts";
 export * from "./arena.ts";
 export * from "./drafts.ts";
+export * from "./finals.ts";
 export * from "./jobs.ts";
 export * from "./learn.ts";
 export * from "./optimize.ts";

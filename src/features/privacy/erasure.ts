@@ -15,6 +15,7 @@ import { compactFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
 import { eraseDerivedData, eraseRequests } from "./derived-data.ts";
+import { eraseUnmatchedFinals } from "./finals.ts";
 import { kindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
 import { deleteProposals, removeOrphanedHabits, removeOrphanedQuotes } from "./quotes.ts";
@@ -145,6 +146,8 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");
+  // Before the drafts, so that none of these can be paired in between. It is no step, since a replay can repeat it.
+  await eraseUnmatchedFinals(db, selection);
   const erased = {
     drafts: 0,
     tasks: await eraseRequests(job, "tasks", () => requestFilter(job, selection)),

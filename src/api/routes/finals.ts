@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
+import { sentFinalInput } from "../../drafts/finals/input.ts";
+import { receiveFinal } from "../../drafts/finals/receive.ts";
+import { dropFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
+import { draftIdField } from "../../drafts/input.ts";
+import { ownerOf } from "../../drafts/ownership.ts";
+import { requireSkillAccess } from "../../platform/auth/caller.ts";
+import { pageQuery } from "../../platform/db/page.ts";
+import { route } from "../route.ts";
+
+export const finalRoutes = [
+  route({
+    method: "POST",
+    path: "/finals",
+    summary: "Store a sent text as the final of the open draft that it came from",
+    forApps: true,
+    body: sentFinalInput,
+    response: "FinalReceipt",
+    handle: ({ services, caller, body }) => {
+      if (body.skill) requireSkillAccess(caller, body.skill);
+      return receiveFinal(services, body, { owner: ownerOf(caller), allowed_skills: caller.skills });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/finals",
+    summary: "List the finals that matched no draft",
+    query: pageQuery,
+    response: "UnmatchedFinalPage",
+    handle: ({ services, query }) => listUnmatched(services, query),
+  }),
+  route({
+    method: "POST",
+    path: "/finals/:id/pair",
+    summary: "Give an unmatched final to an open draft",
+    body: z.strictObject({ draft_id: draftIdField }),
+    response: "FinalReceipt",
+    handle: ({ services, params, body }) => pairFinal(services, params.id, body.draft_id),
+  }),
+  route({
+    method: "DELETE",
+    path: "/finals/:id",
+    summary: "Drop an unmatched final",
+    handle: ({ services, params }) => dropFinal(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/mail-addresses",
+    summary: "Create a secret address for sent mail, which is shown only once",
+    status: 201,
+    body: addressInput,
+    response: "NewMailAddress",
+    handle: ({ services, body }) => createAddress(services, body),
+  }),
+  route({
+    method: "GET",
+    path: "/mail-addresses",
+    summary: "List the mail addresses",
+    query: pageQuery,
+    response: "MailAddressPage",
+    handle: ({ services, query }) => listAddresses(services, query),
+  }),
+  route({
+    method: "DELETE",
+    path: "/mail-addresses/:id",
+    summary: "Revoke a mail address",
+    response: "MailAddress",
+    handle: ({ services, params }) => revokeAddress(services, params.id),
+  }),
+];

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { component, page, timestamp } from "./common.ts";
+
+export const FinalReceipt = component("FinalReceipt", "Says which draft a final was given to.", {
+  draft_id: z.string().nullable().describe("Null if no draft matches, or if it is doubtful which one does."),
+});
+
+export const UnmatchedFinal = component("UnmatchedFinal", "A final that matched no draft.", {
+  id: z.string(),
+  skill: z.string().nullable(),
+  author: z.string().nullable(),
+  format: z.enum(["text", "html"]).nullable(),
+  received_at: timestamp,
+  preview: z.string(),
+});
+export const UnmatchedFinalPage = page(UnmatchedFinal);
+
+export const MailAddress = component("MailAddress", "A secret address that accepts sent mail as finals.", {
+  id: z.string(),
+  mailbox: z.string().describe("The address without its secret."),
+  app: z.string().nullable().describe("The app whose drafts it matches, or null for any."),
+  skill: z.string().nullable().describe("The skill whose drafts it matches, or null for any."),
+  created_at: timestamp,
+  revoked_at: timestamp.nullable(),
+});
+export const MailAddressPage = page(MailAddress);
+
+export const NewMailAddress = component("NewMailAddress", "A mail address with its secret.", {
+  ...MailAddress.shape,
+  address: z.string().describe("It is shown only once."),
+});

@@ -1,0 +1,67 @@
+// Secret mail addresses. Knowing one is all that a sender needs, since a mail's From header proves nothing.
+
+import { and, eq, getTableColumns, isNull } from "drizzle-orm";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { randomId, sha256 } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { labelField, skillNameField } from "../../platform/config/fields.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { mailAddresses } from "../../platform/db/schema/finals.ts";
+
+export type MailAddress = Omit<typeof mailAddresses.$inferSelect, "hash">;
+
+const { hash: _hash, ...publicColumns } = getTableColumns(mailAddresses);
+const SECRET = /\+(wsm_[\da-f]{24})@/;
+
+export const addressInput = z.strictObject({
+  // With the secret, the part before the @ must stay within the 64 characters that mail allows.
+  mailbox: z
+    .email("must be the address that is routed to Whetstone, such as finals@example.com")
+    .max(200)
+    .regex(/^[^+@]{1,35}@/, "must have at most 35 characters, and no +, before the @"),
+  app: labelField.nullish(),
+  skill: skillNameField.nullish(),
+});
+
+/** The address is returned only here. The database stores the hash of its secret. */
+export async function createAddress(
+  { db }: Services,
+  { mailbox, app = null, skill = null }: z.infer<typeof addressInput>,
+): Promise<MailAddress & { address: string }> {
+  const secret = randomId("wsm");
+  const row = { id: randomId("address"), mailbox, app, skill, created_at: timestamp(), revoked_at: null };
+  await db.insert(mailAddresses).values({ ...row, hash: await sha256(secret) });
+  return { ...row, address: mailbox.replace("@", `+${secret}@`) };
+}
+
+/** The address that a mail was delivered to, unless it is unknown or revoked. */
+export async function findAddress({ db }: Services, recipient: string): Promise<MailAddress | undefined> {
+  const secret = SECRET.exec(recipient.toLowerCase())?.[1];
+  if (!secret) return undefined;
+  const [found] = await db
+    .select(publicColumns)
+    .from(mailAddresses)
+    .where(and(eq(mailAddresses.hash, await sha256(secret)), isNull(mailAddresses.revoked_at)));
+  return found;
+}
+
+export function listAddresses({ db }: Services, query: PageQuery): Promise<Page<MailAddress>> {
+  return readPage(db, query, { from: mailAddresses, columns: publicColumns });
+}
+
+export async function revokeAddress({ db }: Services, id: string): Promise<MailAddress> {
+  const isThis = eq(mailAddresses.id, id);
+  const [, [address]] = await db.batch([
+    db
+      .update(mailAddresses)
+      .set({ revoked_at: timestamp() })
+      .where(and(isThis, isNull(mailAddresses.revoked_at))),
+    db.select(publicColumns).from(mailAddresses).where(isThis),
+  ]);
+  if (address) return address;
+  throw new Problem("not_found", `There is no mail address "${id}".`, {
+    apiAdvice: "GET /v1/mail-addresses lists their ids.",
+  });
+}

@@ -1,0 +1,128 @@
+// Finds the drafts that a final may have come from. Only the newest are considered, so that the cost does not grow with
+// the number of stored drafts, and capture has no index of words to maintain.
+
+import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
+import type { Shingles } from "../../lib/text/shingles.ts";
+import { type Db, isAmong } from "../../platform/db/client.ts";
+import { rowidOf } from "../../platform/db/page.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import { ADMIN_OWNER, accessibleTo } from "../ownership.ts";
+import {
+  type Candidate,
+  type CandidateFacts,
+  COMPARED_CHARS,
+  type SentText,
+  SHORTLIST_CHARS,
+  shortlist,
+  sketchOf,
+} from "./match.ts";
+
+export const OPEN_DRAFTS_SEARCHED = 1000;
+/** How many of the author's own drafts, and how many recently finalised ones, are searched too. */
+const OTHER_DRAFTS_SEARCHED = 200;
+/** Markup can take many times the room of the text. */
+const MARKUP_FACTOR = 8;
+const DRAFTS_PER_READ = 500;
+/** 20 MB. */
+const MAX_CACHED_SHINGLES = 5_000_000;
+/** The memory that a cache entry takes besides its shingles, counted in shingles. */
+const ENTRY_OVERHEAD = 200;
+
+/** Whose drafts a final may belong to. */
+export interface DraftScope {
+  owner: string;
+  skill: string | null;
+  allowed_skills: string[] | null;
+}
+
+/** `isSameFinal` is true if the draft already has this very text as its final. */
+export type StoredCandidate = Candidate & { finalized_at: string | null; isSameFinal: boolean };
+type Sketched = CandidateFacts & { sketch: Shingles };
+
+const position = rowidOf(drafts);
+/** Changes whenever a draft does, so that a cached sketch is never stale. */
+const revision = sql<string>`${position} || ' ' || ${drafts.stored_at}`;
+const factColumns = {
+  ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
+  isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
+};
+
+let cache = { sketches: new Map<string, Sketched>(), shingles: 0 };
+
+function startOfDraft(length: number): SQL<string> {
+  return sql`substr(${drafts.ai_draft}, 1, ${length} * iif(${drafts.format} = 'html', ${MARKUP_FACTOR}, 1))`;
+}
+
+function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined {
+  return and(
+    accessibleTo(owner),
+    skill ? eq(sql`+${drafts.skill}`, skill) : undefined,
+    allowed_skills ? isAmong(sql`+${drafts.skill}`, allowed_skills) : undefined,
+    isNull(sql`+${drafts.text_dropped_at}`),
+  );
+}
+
+/** Each query reads a bounded range of one index. Filtering it further could make it pass over any number of rows. */
+function newestPositions({ owner, skill }: DraftScope, author: string | null): SQL {
+  const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
+    sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;
+  const open = (where: SQL): SQL => newest(sql`${where} and finalized_at is null`, OPEN_DRAFTS_SEARCHED);
+  const isApp = owner !== ADMIN_OWNER;
+  const queries = [
+    // Drafts from the first release have no owner.
+    open(skill ? sql`skill = ${skill}` : isApp ? sql`owner is null` : sql`true`),
+    isApp && open(sql`owner = ${owner}`),
+    author && newest(sql`author = ${author}`, OTHER_DRAFTS_SEARCHED),
+    skill
+      ? newest(sql`skill = ${skill} and final_stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`final_stored_at`)
+      : newest(sql`text_dropped_at is null and stored_at > ''`, OTHER_DRAFTS_SEARCHED, sql`stored_at`),
+  ];
+  return sql.join(
+    queries.flatMap((query) => query || []),
+    sql` union all `,
+  );
+}
+
+/** Newest first. Only the drafts that this isolate has not seen yet are read. */
+async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<Sketched[]> {
+  // One row is much cheaper to return than a thousand.
+  const [listed] = await db
+    .select({ revisions: sql<string | null>`group_concat(${revision})` })
+    .from(drafts)
+    .where(and(sql`${position} in (${newestPositions(scope, author)})`, inScope(scope)));
+  const revisions = listed?.revisions?.split(",").reverse() ?? [];
+  if (cache.shingles > MAX_CACHED_SHINGLES) cache = { sketches: new Map(), shingles: 0 };
+  const current = cache;
+  const missing = revisions.filter((key) => !current.sketches.has(key)).map((key) => Number.parseInt(key, 10));
+  for (let from = 0; from < missing.length; from += DRAFTS_PER_READ) {
+    const rows = await db
+      .select({ ...factColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
+      .from(drafts)
+      .where(isAmong(position, missing.slice(from, from + DRAFTS_PER_READ)));
+    for (const { key, format, text, ...facts } of rows) {
+      if (current.sketches.has(key)) continue;
+      const sketch = sketchOf(text, format);
+      current.sketches.set(key, { ...facts, sketch });
+      current.shingles += sketch.length + ENTRY_OVERHEAD;
+    }
+  }
+  return revisions.flatMap((key) => current.sketches.get(key) ?? []);
+}
+
+/** The drafts in scope that are most like the final, the most similar first. */
+export async function findCandidates(db: Db, final: SentText & DraftScope): Promise<StoredCandidate[]> {
+  const ids = shortlist(final, await readSketches(db, final, final.author)).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const rows = await db
+    .select({
+      ...factColumns,
+      format: drafts.format,
+      finalized_at: drafts.finalized_at,
+      ai_draft: startOfDraft(COMPARED_CHARS),
+      input: sql<string | null>`substr(${drafts.input}, 1, ${COMPARED_CHARS})`,
+      isSameFinal: sql`${drafts.human_final} is ${final.human_final}`.mapWith(Boolean),
+    })
+    .from(drafts)
+    .where(and(isAmong(drafts.id, ids), inScope(final)));
+  return rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+}

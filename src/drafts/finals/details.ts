@@ -1,0 +1,60 @@
+// Two messages from one template differ only in details, such as who is greeted or an order's number. A person who
+// edits a draft may remove such a detail, but seldom swaps it for another.
+
+import { COURTESY_WORDS, GREETINGS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
+import { splitTerms } from "../../lib/text/words.ts";
+
+/** A subject line or a banner may come before the greeting. */
+const GREETING_LINES = 4;
+const NAME = "[^,，、!！:：;\\n—–]{1,40}";
+const GREETED = [
+  new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME})(?:[,，、!！:：;—–]|$)`, "iu"),
+  /^(?:안녕하[가-힣]+[,. ]*)?([^,.]{1,20}?) ?(?:고객님|님|様|さん|先生|女士)/u,
+  // A name alone on its line.
+  /^(\p{Lu}[\p{L}'’.-]*(?: \p{Lu}[\p{L}'’.-]*){0,2}),$/u,
+];
+const PLACEHOLDER = /\[[^\]]*\]|\{[^}]*\}+|<[^>]*>/g;
+
+/** The words of the name that a message greets. It is empty for "Hi there" and for a placeholder. */
+function greetedName(text: string): string[] {
+  for (const line of text.split(/\n+/, GREETING_LINES)) {
+    const start = line.slice(0, 200).trim();
+    const name = GREETED.map((pattern) => pattern.exec(start)?.[1]).find(Boolean);
+    if (!name) continue;
+    const words = name.replace(PLACEHOLDER, "").match(/[\p{L}\p{M}]{2,}|\p{Lo}/gu) ?? [];
+    // In "Hello, thanks for writing", no word is a name.
+    const names = words.length > 2 ? words.filter((word) => !/^\p{Ll}/u.test(word)) : words;
+    return names.map((word) => word.toLowerCase()).filter((word) => !COURTESY_WORDS.has(word) && word !== "고객");
+  }
+  return [];
+}
+
+/** Whether the final greets someone whom neither the draft nor its input names. */
+export function greetsSomeoneElse(draft: string, input: string | null, final: string): boolean {
+  const name = greetedName(final);
+  if (name.length === 0 || greetedName(draft).length === 0) return false;
+  const known = new Set([...greetedName(draft), ...splitTerms((input ?? "").toLowerCase())]);
+  return !name.some((word) => known.has(word));
+}
+
+/** An order, ticket or tracking number. Shorter numbers are amounts and dates, which people do correct. */
+export function isIdentifier(token: string): boolean {
+  return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);
+}
+
+/** The tokens around each one that `isWanted` accepts. */
+function slotsOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
+  return tokens.flatMap((token, at) => (isWanted(token) ? [`${tokens[at - 1]} _`, `_ ${tokens[at + 1]}`] : []));
+}
+
+/** Whether one of the draft's details is gone, and the final has a new `isReplacement` token next to the same word. */
+export function swapsDetail(
+  draft: string[],
+  final: string[],
+  isDetail: (token: string) => boolean,
+  isReplacement: (token: string) => boolean = () => true,
+): boolean {
+  const [inDraft, inFinal] = [new Set(draft), new Set(final)];
+  const vacated = new Set(slotsOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
+  return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => vacated.has(slot));
+}

@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { labelField, nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
+import { contextField, draftIdField, finalInput } from "../input.ts";
+
+/** A webhook's template gives an empty text for a value that it lacks. */
+const optionalLabel = z
+  .union([z.literal("").transform(() => null), labelField], "must be a short text on one line")
+  .nullish();
+
+export const sentFinalInput = z.strictObject({
+  human_final: nonEmptyTextField(),
+  skill: skillNameField.nullish(),
+  author: optionalLabel,
+  format: finalInput.shape.format,
+  context: contextField.nullish(),
+  finalized_at: finalInput.shape.finalized_at,
+  message_id: draftIdField.nullish().describe("The sender's own id for the message. It tells a repeat from a retry."),
+});
+export type SentFinalInput = z.infer<typeof sentFinalInput>;

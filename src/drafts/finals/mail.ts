@@ -1,0 +1,47 @@
+// Reads a raw mail as a final. The Worker and `whetstone import` both use it.
+
+import PostalMime, { type RawEmail } from "postal-mime";
+import { Problem } from "../../lib/errors.ts";
+import { normalizeNewlines } from "../../lib/text/strings.ts";
+import { timestamp } from "../../lib/time.ts";
+import { fitsIn, labelField, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
+import type { SentFinalInput } from "./input.ts";
+
+/** Cloudflare accepts no larger mail. */
+export const MAX_MAIL_BYTES = 25 * 2 ** 20;
+/** An image that a client embedded in the HTML. */
+const DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
+
+export interface SentMail {
+  /** Undefined if the mail has no text, or if a program wrote it, such as an out-of-office reply. */
+  final: SentFinalInput | undefined;
+  /** From the Date header. */
+  date: string | undefined;
+  /** Gmail's labels, in an export. */
+  labels: string[] | undefined;
+}
+
+export async function readMail(raw: RawEmail): Promise<SentMail> {
+  const mail = await PostalMime.parse(raw).catch((error: Error) => {
+    throw new Problem("malformed_request", `The mail cannot be read: ${error.message}.`);
+  });
+  const header = (name: string): string | undefined => mail.headers.find(({ key }) => key === name)?.value;
+  if (!header("from")) throw new Problem("malformed_request", "This is not a mail, since it has no From header.");
+  const sentAt = Date.parse(mail.date ?? "");
+  const facts = {
+    date: sentAt >= 0 && sentAt <= Date.now() ? timestamp(sentAt) : undefined,
+    labels: header("x-gmail-labels")?.split(/\s*,\s*/),
+  };
+
+  // The plain part of a rich mail has what the client added to stand for markup, such as *bold* and <links>.
+  const html = mail.html?.replace(DATA_URL, "").trim();
+  const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
+  const body = (format === "html" ? html : mail.text) ?? "";
+  const human_final = normalizeNewlines(body).trim().toWellFormed();
+  if (!human_final || /^auto-replied/i.test(header("auto-submitted") ?? "")) return { ...facts, final: undefined };
+  if (!fitsIn(human_final, MAX_TEXT_BYTES))
+    throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
+  const author = labelField.safeParse(mail.from?.address?.toLowerCase()).data;
+  const message_id = labelField.safeParse(mail.messageId).data ?? facts.date;
+  return { ...facts, final: { human_final, format, author, message_id } };
+}

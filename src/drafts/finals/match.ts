@@ -1,0 +1,183 @@
+// Decides which draft a sent text came from. A wrong pair teaches edits that nobody made, so a draft must be similar to
+// the text, must not contradict it, and must beat every other draft that resembles it.
+
+import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
+import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
+import { stripThread } from "../../lib/mail/thread.ts";
+import { countShared, dice, intersect, type Shingles, shinglesOf, tokenize } from "../../lib/text/shingles.ts";
+import { normalizeNewlines } from "../../lib/text/strings.ts";
+import { HOUR } from "../../lib/time.ts";
+import { compareAuthors } from "./authors.ts";
+import { greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
+
+/** How much of each text is compared: first to shortlist drafts, and then to choose one. */
+export const SHORTLIST_CHARS = 2000;
+export const COMPARED_CHARS = 20_000;
+const SHORTLIST = { eligible: 16, other: 8 };
+/** Below this, a draft is neither a match nor a rival. */
+const MIN_SHORTLIST_SIMILARITY = 0.08;
+/** Below this similarity, stock phrases could be all that the texts share. */
+const CLEAR_SIMILARITY = 0.55;
+/**
+ * A less similar draft needs shared shingles that no rival has. Some must come from its middle half, since stock
+ * phrases gather at the start and the end of a message.
+ */
+const WEAKER_MATCHES = [
+  { similarity: 0.3, unique: 8, middleShare: 0.45 },
+  { similarity: 0.12, unique: 26, middleShare: 0.2 },
+];
+/** A short text must share this many shingles, unless it is unchanged. */
+const MIN_SHARED_SHINGLES = 4;
+/** The final must keep over this many times more of a draft's own shingles than of a rival's. */
+const MIN_LEAD = 2;
+/** A draft's own shingles must survive at this fraction, at least, of the rate of those that it shares with a rival. */
+const MIN_RELATIVE_SURVIVAL = 0.4;
+/** Two drafts that share less than this do so by chance, so how much of it survives says little. */
+const MIN_TEMPLATE_SHINGLES = 8;
+/** Of two drafts that the text fits alike, one this fresh wins over one this stale. */
+const [FRESH, STALE] = [HOUR, 12 * HOUR];
+
+export interface SentText {
+  human_final: string;
+  format: TextFormat;
+  author: string | null;
+  context: Record<string, string> | null;
+  sent_at: string;
+}
+
+/** What is known about a draft without reading its text. */
+export interface CandidateFacts {
+  id: string;
+  author: string | null;
+  context: Record<string, string> | null;
+  created_at: string;
+  /** A draft that already has a final cannot be matched, but shows that the text belongs to no other. */
+  isOpen: boolean;
+}
+
+export interface Candidate extends CandidateFacts {
+  ai_draft: string;
+  format: TextFormat;
+  input: string | null;
+}
+
+interface Analysed {
+  text: string;
+  tokens: string[];
+  shingles: Shingles;
+}
+
+interface Contender extends Analysed {
+  draft: Candidate;
+  /** Its shingles that the final has too. */
+  kept: Shingles;
+}
+
+/** The text without markup and without the thread that it quotes, which may contain an earlier draft. */
+function messageOf(source: string, format: TextFormat): string {
+  const normalized = normalizeNewlines(source);
+  return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
+}
+
+function analyse(message: string, length: number = COMPARED_CHARS): Analysed {
+  const text = message.slice(0, length);
+  const tokens = tokenize(text);
+  return { text, tokens, shingles: shinglesOf(tokens) };
+}
+
+export function sketchOf(source: string, format: TextFormat): Shingles {
+  return analyse(messageOf(source, format), SHORTLIST_CHARS).shingles;
+}
+
+/** Whether anything but its text rules the draft out. */
+function isEligible(final: SentText, draft: CandidateFacts): boolean {
+  const hasOtherTag = Object.entries(draft.context ?? {}).some(
+    ([key, value]) => final.context && Object.hasOwn(final.context, key) && final.context[key] !== value,
+  );
+  return draft.isOpen && !hasOtherTag && compareAuthors(final.author, draft.author) !== "different";
+}
+
+/** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered from the newest. */
+export function shortlist<Draft extends CandidateFacts & { sketch: Shingles }>(
+  final: SentText,
+  drafts: Draft[],
+): Draft[] {
+  const sketch = sketchOf(final.human_final, final.format);
+  const ranked = drafts
+    .map((draft) => ({ draft, similarity: dice(sketch, draft.sketch) }))
+    .filter(({ similarity }) => similarity >= MIN_SHORTLIST_SIMILARITY)
+    .sort((a, b) => b.similarity - a.similarity)
+    .map(({ draft }) => draft);
+  const { eligible = [], other = [] } = Object.groupBy(ranked, (draft) =>
+    isEligible(final, draft) ? "eligible" : "other",
+  );
+  const chosen = new Set([...eligible.slice(0, SHORTLIST.eligible), ...other.slice(0, SHORTLIST.other)]);
+  return ranked.filter((draft) => chosen.has(draft));
+}
+
+/** The one draft that the final came from, or undefined if there is none or it is in doubt. */
+export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Draft[]): Draft | undefined {
+  const sent = analyse(messageOf(final.human_final, final.format));
+  const contenders = drafts.map((draft) => {
+    const analysed = analyse(messageOf(draft.ai_draft, draft.format));
+    return { ...analysed, draft, kept: intersect(analysed.shingles, sent.shingles) };
+  });
+  const [winner, ...others] = contenders.filter((one) => {
+    if (!isEligible(final, one.draft)) return false;
+    const rivals = contenders.filter((rival) => rival !== one);
+    const beats = (rival: Contender): boolean => winsOnText(one, rival, sent) || winsTie(one, rival, sent, final);
+    return rivals.every(beats) && resembles(one, rivals, sent) && !contradicts(one, sent);
+  });
+  return others.length === 0 ? winner?.draft : undefined;
+}
+
+function isUnchanged({ kept, shingles }: Contender, sent: Analysed): boolean {
+  return kept.length > 0 && kept.length === shingles.length && kept.length === sent.shingles.length;
+}
+
+function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean {
+  if (isUnchanged(one, sent)) return true;
+  if (one.kept.length < MIN_SHARED_SHINGLES) return false;
+  // A long signature would dilute the similarity, and it can only be recognised once the draft is known.
+  const unsigned = analyse(cleanPair(one.text, sent.text, "text").final);
+  const similarity = Math.max(dice(one.shingles, sent.shingles), dice(one.shingles, unsigned.shingles));
+  if (similarity >= CLEAR_SIMILARITY) return true;
+  const common = new Set(rivals.flatMap(({ kept }) => [...kept]));
+  const unique = one.kept.filter((hash) => !common.has(hash));
+  const quarter = Math.floor(one.tokens.length / 4);
+  const middleShare = countShared(unique, shinglesOf(one.tokens.slice(quarter, -quarter))) / unique.length;
+  return WEAKER_MATCHES.some(
+    (least) => similarity >= least.similarity && unique.length >= least.unique && middleShare >= least.middleShare,
+  );
+}
+
+function contradicts({ draft, text, tokens }: Contender, sent: Analysed): boolean {
+  return (
+    greetsSomeoneElse(text, draft.input, sent.text) || swapsDetail(tokens, sent.tokens, isIdentifier, isIdentifier)
+  );
+}
+
+/** Only the shingles that one of the two drafts lacks can tell them apart. */
+function winsOnText(one: Contender, rival: Contender, sent: Analysed): boolean {
+  if (isUnchanged(one, sent)) return !isUnchanged(rival, sent);
+  const [common, commonKept] = [countShared(one.shingles, rival.shingles), countShared(one.kept, rival.kept)];
+  const [lead, rivalLead] = [one.kept.length - commonKept, rival.kept.length - commonKept];
+  if (lead <= MIN_LEAD * rivalLead) return false;
+  // A third message from the same template keeps what the two have in common, and little else of either.
+  const survival = lead / (one.shingles.length - common);
+  return survival >= (MIN_RELATIVE_SURVIVAL * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
+}
+
+/** Lets the author, the tags and the time decide between drafts that the text fits alike. */
+function winsTie(one: Contender, rival: Contender, sent: Analysed, final: SentText): boolean {
+  const ageOf = ({ draft }: Contender): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
+  const isSameAuthor = ({ draft }: Contender): boolean => compareAuthors(final.author, draft.author) === "same";
+  const inRival = new Set(rival.tokens);
+  if (rival.kept.length > one.kept.length || ageOf(one) < 0) return false;
+  if (swapsDetail(one.tokens, sent.tokens, (token) => !inRival.has(token))) return false;
+  if (!isEligible(final, { ...rival.draft, isOpen: true }) || ageOf(rival) < 0) return true;
+  if (isSameAuthor(one) !== isSameAuthor(rival) && rival.draft.isOpen) return isSameAuthor(one) && !!rival.draft.author;
+  // A rival that is already sent explains a second copy of its own text just as well, unless the two are identical.
+  if (!rival.draft.isOpen && one.text === rival.text) return true;
+  return ageOf(one) <= FRESH && ageOf(rival) >= STALE;
+}

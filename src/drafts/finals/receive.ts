@@ -1,0 +1,116 @@
+// Stores a final that names no draft, and gives it to the draft that it came from.
+
+import { and, eq, exists, isNotNull, isNull, notExists, sql } from "drizzle-orm";
+import { stableId } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { retryTransient } from "../../platform/db/client.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import { finals } from "../../platform/db/schema/finals.ts";
+import { finalColumns } from "../final.ts";
+import { type DraftRow, findDraftRow } from "../read.ts";
+import { reviewTrials } from "../trials/conclude.ts";
+import { type DraftScope, findCandidates } from "./candidates.ts";
+import type { SentFinalInput } from "./input.ts";
+import { chooseDraft, type SentText } from "./match.ts";
+
+type FinalRow = typeof finals.$inferSelect;
+export type UnmatchedFinal = FinalRow & SentText;
+
+/** What is cleared once a final is matched or dropped. */
+export const WITHOUT_CONTENT = {
+  ...{ skill: null, allowed_skills: null, author: null, context: null },
+  ...{ format: null, finalized_at: null, human_final: null },
+};
+
+export function asUnmatched(row: FinalRow | undefined): UnmatchedFinal | undefined {
+  if (!row?.human_final) return undefined;
+  const { human_final, format, finalized_at, received_at } = row;
+  return { ...row, human_final, format: format ?? "text", sent_at: finalized_at ?? received_at };
+}
+
+/** Idempotent. A retry of an unmatched final is matched again, since its draft may have arrived since. */
+export async function receiveFinal(
+  services: Services,
+  input: SentFinalInput,
+  { owner, allowed_skills }: Omit<DraftScope, "skill">,
+): Promise<{ draft_id: string | null }> {
+  const { db } = services;
+  const { message_id, human_final, author = null, context = null, finalized_at = null } = input;
+  const skill = input.skill ?? (allowed_skills?.length === 1 ? (allowed_skills[0] as string) : null);
+  // The time is left out: one from a clock that runs ahead is clamped to now, so it would differ in a retry.
+  const sender = JSON.stringify([owner, skill, allowed_skills, author, context, message_id]);
+  const id = await stableId("final", sender, human_final);
+  const row = { id, owner, skill, allowed_skills, author, context, finalized_at, human_final, format: input.format };
+  const isThis = eq(finals.id, id);
+  const itsDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
+  const [, , [stored]] = await retryTransient(() =>
+    db.batch([
+      // A final whose draft has been deleted starts again.
+      db.delete(finals).where(and(isThis, isNotNull(finals.draft_id), notExists(itsDraft))),
+      db
+        .insert(finals)
+        .values({ ...row, received_at: timestamp() })
+        .onConflictDoNothing(),
+      db.select().from(finals).where(isThis),
+    ]),
+  );
+  const final = asUnmatched(stored);
+  return { draft_id: final ? await matchFinal(services, final) : (stored?.draft_id ?? null) };
+}
+
+async function matchFinal(services: Services, final: UnmatchedFinal): Promise<string | null> {
+  const { db } = services;
+  const candidates = await findCandidates(db, final);
+  // The same message may have reached its draft another way while it waited here, or in an import long ago.
+  const delivered = candidates.find(
+    ({ isSameFinal, finalized_at }) =>
+      isSameFinal &&
+      (final.finalized_at ? finalized_at === final.finalized_at : (finalized_at ?? "") >= final.received_at),
+  );
+  if (delivered) {
+    await db
+      .update(finals)
+      .set({ ...WITHOUT_CONTENT, draft_id: delivered.id })
+      .where(and(eq(finals.id, final.id), isNull(finals.draft_id)));
+    return delivered.id;
+  }
+  const chosen = chooseDraft(final, candidates);
+  const draft = chosen && (await findDraftRow(services, chosen.id));
+  return draft ? attachFinal(services, final, draft) : null;
+}
+
+/**
+ * Gives the final to the draft in one transaction, unless either has been paired in the meantime. Returns the id of the
+ * final's draft, if it now has one.
+ */
+export async function attachFinal(services: Services, final: UnmatchedFinal, draft: DraftRow): Promise<string | null> {
+  const { db } = services;
+  // Plain text is unchanged by being read as HTML, so one format serves a mixed pair.
+  const format = draft.format === "html" ? "html" : final.format;
+  const columns = finalColumns(draft.ai_draft, format, {
+    human_final: final.human_final,
+    finalized_at: final.finalized_at,
+  });
+  const { feedback_rating: _rating, feedback_comment: _comment, feedback_stored_at: _time, ...edit } = columns;
+  const isThis = eq(finals.id, final.id);
+  const isOpen = and(eq(drafts.id, draft.id), isNull(drafts.finalized_at), isNull(drafts.text_dropped_at));
+  const isClaimed = and(isThis, eq(finals.draft_id, draft.id));
+  const [, , [stored]] = await retryTransient(() =>
+    db.batch([
+      db
+        .update(finals)
+        .set({ ...WITHOUT_CONTENT, draft_id: draft.id })
+        .where(
+          and(isThis, isNotNull(finals.human_final), exists(db.select({ id: drafts.id }).from(drafts).where(isOpen))),
+        ),
+      db
+        .update(drafts)
+        .set({ ...edit, stored_at: edit.final_stored_at, author: sql`coalesce(${drafts.author}, ${final.author})` })
+        .where(and(isOpen, exists(db.select({ id: finals.id }).from(finals).where(isClaimed)))),
+      db.select({ draft_id: finals.draft_id }).from(finals).where(isThis),
+    ]),
+  );
+  await reviewTrials(services, [draft.trial_id]);
+  return stored?.draft_id ?? null;
+}

@@ -1,0 +1,82 @@
+// The finals that matched no draft. A person can pair or drop them until they expire.
+
+import { eq, inArray, isNotNull, isNull, lt, sql } from "drizzle-orm";
+import { Problem } from "../../lib/errors.ts";
+import { DAY, timestamp } from "../../lib/time.ts";
+import type { Env, Services } from "../../platform/config/env.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { finals } from "../../platform/db/schema/finals.ts";
+import { compactFiles } from "../../platform/db/storage.ts";
+import { requireDraftRow } from "../read.ts";
+import { findCandidates, type StoredCandidate } from "./candidates.ts";
+import { asUnmatched, attachFinal, type UnmatchedFinal, WITHOUT_CONTENT } from "./receive.ts";
+
+const KEPT_DAYS = 7;
+const PREVIEW_LENGTH = 2000;
+const MAX_SUGGESTIONS = 5;
+const EXPIRED_PER_QUERY = 1000;
+const EXPIRY_QUERIES_PER_TICK = 20;
+
+export type FinalSummary = Pick<typeof finals.$inferSelect, "id" | "skill" | "author" | "format" | "received_at"> & {
+  preview: string;
+};
+
+/** A shorter retention period applies to unmatched finals too. */
+export function keptDays({ RETENTION_DAYS }: Env): number {
+  return Number(RETENTION_DAYS) >= 1 ? Math.min(KEPT_DAYS, Number(RETENTION_DAYS)) : KEPT_DAYS;
+}
+
+/** Newest first, with the start of each text. */
+export function listUnmatched({ db }: Services, query: PageQuery): Promise<Page<FinalSummary>> {
+  const { id, skill, author, format, received_at } = finals;
+  const preview = sql<string>`substr(${finals.human_final}, 1, ${PREVIEW_LENGTH})`;
+  return readPage(db, query, {
+    from: finals,
+    columns: { id, skill, author, format, received_at, preview },
+    where: [isNull(finals.draft_id), isNotNull(finals.human_final)],
+  });
+}
+
+export async function requireUnmatched({ db }: Services, id: string): Promise<UnmatchedFinal> {
+  const [row] = await db.select().from(finals).where(eq(finals.id, id));
+  const final = asUnmatched(row);
+  if (final) return final;
+  throw new Problem(
+    "not_found",
+    `There is no unmatched final "${id}". It may have been paired or dropped, or expired.`,
+  );
+}
+
+/** The open drafts that are most like the final. */
+export async function suggestDrafts({ db }: Services, final: UnmatchedFinal): Promise<StoredCandidate[]> {
+  return (await findCandidates(db, final)).filter(({ isOpen }) => isOpen).slice(0, MAX_SUGGESTIONS);
+}
+
+export async function pairFinal(services: Services, id: string, draftId: string): Promise<{ draft_id: string }> {
+  const [final, draft] = await Promise.all([requireUnmatched(services, id), requireDraftRow(services, draftId)]);
+  if (draft.text_dropped_at)
+    throw new Problem("expired", "That draft is older than the retention period, so its text has been deleted.");
+  if ((await attachFinal(services, final, draft)) === draftId) return { draft_id: draftId };
+  await requireUnmatched(services, id);
+  throw new Problem("invalid_state", `The draft "${draftId}" already has a final. Choose another draft.`);
+}
+
+/** Deletes the text. The id stays until it expires, so that a retry does not bring the text back. */
+export async function dropFinal(services: Services, id: string): Promise<void> {
+  await requireUnmatched(services, id);
+  await services.db.update(finals).set(WITHOUT_CONTENT).where(eq(finals.id, id));
+}
+
+export async function expireFinals(services: Services, now: number): Promise<void> {
+  const { db, env } = services;
+  const isExpired = lt(finals.received_at, timestamp(now - keptDays(env) * DAY));
+  let hadText = false;
+  for (let query = 0; query < EXPIRY_QUERIES_PER_TICK; query++) {
+    const oldest = db.select({ id: finals.id }).from(finals).where(isExpired).limit(EXPIRED_PER_QUERY);
+    const deleted = await db.delete(finals).where(inArray(finals.id, oldest)).returning({ draft_id: finals.draft_id });
+    hadText ||= deleted.some(({ draft_id }) => draft_id === null);
+    if (deleted.length < EXPIRED_PER_QUERY) break;
+  }
+  // Retention promises that expired texts cannot be read in local mode's files either.
+  if (hadText && env.RETENTION_DAYS) await compactFiles(services);
+}

@@ -1,0 +1,24 @@
+// Takes a mail that a person copied to a secret address as a final.
+
+import { findAddress } from "../drafts/finals/addresses.ts";
+import { readMail } from "../drafts/finals/mail.ts";
+import { receiveFinal } from "../drafts/finals/receive.ts";
+import { ADMIN_OWNER } from "../drafts/ownership.ts";
+import { Problem } from "../lib/errors.ts";
+import type { Services } from "../platform/config/env.ts";
+
+/** A rejected mail bounces to its sender with the reason. A failure of storage is thrown, and rejects nothing. */
+export async function handleMail(services: Services, message: ForwardableEmailMessage): Promise<void> {
+  const address = await findAddress(services, message.to);
+  if (!address) return message.setReject("This Whetstone address is unknown or revoked. Remove it from Bcc.");
+  try {
+    // The mail has only just been sent, so the time of arrival is more reliable than the sender's clock.
+    const { final } = await readMail(message.raw);
+    if (!final) return;
+    const scope = { owner: address.app ?? ADMIN_OWNER, allowed_skills: null };
+    await receiveFinal(services, { ...final, skill: address.skill }, scope);
+  } catch (error) {
+    if (!(error instanceof Problem) || error.status >= 500) throw error;
+    message.setReject(`Whetstone did not store its copy of your mail. ${error.message}`);
+  }
+}

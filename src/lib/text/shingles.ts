@@ -1,0 +1,51 @@
+// Compares texts by their shingles: the pairs of adjacent tokens, hashed to 32 bits.
+
+import { splitTerms } from "./words.ts";
+
+/** Distinct hashes in ascending order. */
+export type Shingles = Int32Array;
+
+const HANGUL = /\p{sc=Hangul}/gu;
+
+/** Lower-case terms. Korean is split into syllables, since a change of register alters the end of most words. */
+export function tokenize(text: string): string[] {
+  return splitTerms(text.normalize("NFKC").toLowerCase().replace(HANGUL, " $& "));
+}
+
+function hashToken(token: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < token.length; at++) hash = Math.imul(hash ^ token.charCodeAt(at), 0x01000193);
+  return hash;
+}
+
+export function shinglesOf(tokens: string[]): Shingles {
+  const hashes = tokens.map(hashToken);
+  const pairs = hashes.slice(1).map((hash, at) => Math.imul(hashes[at] as number, 0x9e3779b1) ^ hash);
+  return Int32Array.from(new Set(hashes.length === 1 ? hashes : pairs)).sort();
+}
+
+function forEachShared(a: Shingles, b: Shingles, visit: (hash: number) => void): void {
+  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+    const [one, other] = [a[i] as number, b[j] as number];
+    if (one === other) visit(one);
+    if (one <= other) i++;
+    if (other <= one) j++;
+  }
+}
+
+export function countShared(a: Shingles, b: Shingles): number {
+  let count = 0;
+  forEachShared(a, b, () => count++);
+  return count;
+}
+
+export function intersect(a: Shingles, b: Shingles): Shingles {
+  const shared: number[] = [];
+  forEachShared(a, b, (hash) => shared.push(hash));
+  return Int32Array.from(shared);
+}
+
+/** The Sørensen–Dice coefficient, from 0 for nothing in common to 1 for the same shingles. */
+export function dice(a: Shingles, b: Shingles): number {
+  return (2 * countShared(a, b)) / Math.max(1, a.length + b.length);
+}
