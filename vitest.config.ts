@@ -80,6 +80,8 @@ export default defineConfig({
                   "@anthropic-ai/sdk/helpers/json-schema",
                   "@anthropic-ai/sdk/lib/MessageStream",
                   "@anthropic-ai/sdk/streaming",
+                  "@pydantic/genai-prices",
+                  "openai",
                   "drizzle-orm",
                   "drizzle-orm/d1",
                   "drizzle-orm/sqlite-core",

@@ -274,6 +274,7 @@ function addRunningCommands(program: Command): void {
   program
     .command("doctor")
     .description("check the server, the settings and the skills' files, at no cost")
+    .option("--probe", "also make one short paid call to the model of each role")
     .action(lazyAction(() => import("./commands/doctor.ts"), "runDoctor"));
 
   program

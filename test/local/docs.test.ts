@@ -92,7 +92,7 @@ const EFFECTS = {
   },
   "wrangler secret put": ({ calls }) => expect(SETTING_NAMES).toContain(calls[0].words.at(-1)),
   "llama-server -m": ({ calls: [{ words }] }) =>
-    expect(blockWith("MODEL_WRITE=")).toContain(`127.0.0.1:${words[words.indexOf("--port") + 1]}\n`),
+    expect(blockWith("MODEL_WRITE=")).toContain(`127.0.0.1:${words[words.indexOf("--port") + 1]}/v1\n`),
   "MODEL_WRITE="(_, code) {
     const settings = parseEnv(code);
     expect(SETTING_NAMES).toEqual(expect.arrayContaining(Object.keys(settings)));
@@ -130,6 +130,7 @@ const EFFECTS = {
       { version: 1, author: "mina", edit_ratio: expect.any(Number) },
     ]),
   "shop-1042": (ran) => expect(lastResponseOf(ran)).toMatchObject({ version: 1, edit_ratio: 0.4 }),
+  "doctor --probe": ({ out }) => expect(out.match(/ok +Probe: \w+: \S+ answered/g)).toHaveLength(3),
   "/v1/erasures": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "erase", status: "done" }),
   "whetstone learn replies"({ out }) {
     for (const line of blockWith("APPLIED ").split("\n")) expect(out).toContain(line);

@@ -34,6 +34,7 @@ const REPLIES = {
     changes: [adding(user.includes(GOOD_RULE) ? `Mind point ${Math.random()}.` : GOOD_RULE)],
   }),
   winner: fairBallot,
+  answer: () => ({ answer: "Green" }),
   items: ({ user }) => ({
     items: Array.from(
       user

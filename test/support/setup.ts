@@ -1,6 +1,7 @@
 // Runs before each test file in workerd. The tests of one file share their storage.
 import { env } from "cloudflare:workers";
 import { afterEach, beforeEach, expect, vi } from "vitest";
+import { answerChat } from "./fake-chat.ts";
 import { FakeModel } from "./fake-model.ts";
 import { FakeTelegram } from "./fake-telegram.ts";
 import { countFetch, takeViolations } from "./limits.ts";
@@ -23,6 +24,8 @@ vi.spyOn(globalThis, "fetch").mockImplementation(async (input, init) => {
   const request = new Request(input, init);
   if (request.url.startsWith(ANTHROPIC_BASE_URL)) return model.handle(request);
   if (request.url.startsWith(TELEGRAM_API_ROOT)) return telegram.handle(request);
+  const chatReply = answerChat(model, request);
+  if (chatReply) return chatReply;
   throw new Error(`A test tried to reach ${request.url}`);
 });
 

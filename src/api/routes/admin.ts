@@ -6,6 +6,7 @@ import { monthOf } from "../../lib/time.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageQuery } from "../../platform/db/page.ts";
+import { probeModels } from "../../platform/llm/probe.ts";
 import { listModelCalls, readMonthlySpend } from "../../platform/llm/spend.ts";
 import { route } from "../route.ts";
 
@@ -28,6 +29,13 @@ export const spendRoutes = [
     query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
     response: "ModelCallPage",
     handle: ({ services, query }) => listModelCalls(services, query),
+  }),
+  route({
+    method: "POST",
+    path: "/model-probes",
+    summary: "Make one short call to the model of each role, to test the set-up",
+    response: "ModelProbes",
+    handle: async ({ services }) => ({ items: await probeModels(services) }),
   }),
 ];
 

@@ -38,6 +38,18 @@ export const ModelCall = component("ModelCall", "One call to a model, with its t
 });
 export const ModelCallPage = page(ModelCall);
 
+export const ModelProbes = component("ModelProbes", "How a short call to each role's model ended.", {
+  items: z.array(
+    z.object({
+      role: z.enum(["write", "analyse", "judge"]),
+      model: z.string(),
+      error: z.string().nullable().describe("Why the call failed, or null if it worked."),
+      cost_usd: z.number(),
+      duration_ms: z.number(),
+    }),
+  ),
+});
+
 export const AppKey = component("AppKey", "An app key, without its secret.", {
   id: z.string(),
   name: z.string(),

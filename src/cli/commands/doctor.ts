@@ -1,8 +1,10 @@
 import { describeNeeds, needsOf } from "../../evals/needs.ts";
 import { pluralize } from "../../lib/text/strings.ts";
+import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../../platform/config/env.ts";
-import { findModel, modelsFor } from "../../platform/llm/catalog.ts";
+import { capabilitiesOf, findModel, modelsFor, resolveModel } from "../../platform/llm/catalog.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
+import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { describeSkill } from "../../skills/skill-file.ts";
 import { casesFile, checklistFile, readEvals } from "../files/evals.ts";
@@ -20,7 +22,7 @@ const STYLES: Record<string, TextStyle> = { ok: "green", warn: "yellow", fail: "
 type Diagnostic = [result: "ok" | "warn" | "fail", detail: string];
 type Check = () => Promise<Diagnostic[]> | Diagnostic[];
 
-export async function runDoctor(session: Session): Promise<CommandResult> {
+export async function runDoctor(session: Session, { probe = false }: { probe?: boolean }): Promise<CommandResult> {
   const items: { check: string; result: Diagnostic[0]; detail: string }[] = [];
   const runCheck = async (check: string, diagnose: Check): Promise<void> => {
     const diagnostics = await Promise.try(diagnose).catch((error: Error): Diagnostic[] => [["fail", error.message]]);
@@ -36,11 +38,14 @@ export async function runDoctor(session: Session): Promise<CommandResult> {
   );
   // With invalid local settings, the server checks would only repeat the same error.
   const canRun = session.url || items.every(({ result }) => result !== "fail");
-  if (canRun) await runCheck("Server", () => checkServer(session));
+  if (canRun) await runCheck("Server", () => checkServer(session, probe));
   // A deployed server's keys cannot be read from here.
   if (canRun && !session.url) {
-    await runCheck("Model", checkModel);
+    await runCheck("Model", () => checkModels(probe));
     await runCheck("Telegram", checkTelegram);
+  }
+  if (probe && items.every(({ check, result }) => result !== "fail" || check === "Telegram")) {
+    await runCheck("Probe", () => probeModels(session));
   }
   await runCheck("Skills", async () => {
     const skills = findSkills([]);
@@ -67,8 +72,8 @@ async function checkDeployedSettings(url: string): Promise<Diagnostic[]> {
   return [error ? ["fail", error] : ["ok", "the server reports that its settings are valid"]];
 }
 
-async function checkServer(session: Session): Promise<Diagnostic[]> {
-  const { api, name } = await session.server({ callsModel: false });
+async function checkServer(session: Session, callsModel: boolean): Promise<Diagnostic[]> {
+  const { api, name } = await session.server({ callsModel });
   const { spent_usd, cap_usd } = (await api("GET /spend")).jobs;
   return [
     ["ok", `${session.url ? name : `the data in ${displayPath(session.folder)}`} accepts the admin key`],
@@ -79,12 +84,39 @@ async function checkServer(session: Session): Promise<Diagnostic[]> {
   ];
 }
 
-function checkModel(): Diagnostic[] {
+function checkModels(willProbe: boolean): Diagnostic[] {
   const settings = readSettings() as Env;
-  // Throws if a model's price is invalid or unknown.
-  for (const model of Object.values(modelsFor(settings))) findModel(settings, model);
-  if (settings.ANTHROPIC_API_KEY) return [["ok", "ANTHROPIC_API_KEY is set; it was not tested with a call"]];
-  return [["warn", "ANTHROPIC_API_KEY is not set. Learning works without it; optimising and judging do not"]];
+  const roles = Object.entries(modelsFor(settings));
+  if (!hasModel(settings)) {
+    // Throws if a model's price is invalid or unknown.
+    for (const [, name] of roles) findModel(settings, name);
+    const detail = `no key is set. Learning works without one; optimising and judging do not. ${SET_A_KEY}`;
+    return [[willProbe ? "fail" : "warn", detail]];
+  }
+  const diagnostics = roles.map(([role, name]) => checkRole(settings, role, name));
+  if (willProbe || diagnostics.some(([result]) => result === "fail")) return diagnostics;
+  return [...diagnostics, ["ok", "not tested with a call; --probe makes one for each role"]];
+}
+
+function checkRole(settings: Env, role: string, name: string): Diagnostic {
+  try {
+    const { endpoint, model } = resolveModel(settings, name);
+    const rates = `$${model.input} in and $${model.output} out per million tokens`;
+    const price = model.input + model.output === 0 ? "free" : `${model.isCeiling ? "at most " : ""}${rates}`;
+    const search = role === "analyse" && !capabilitiesOf(model).webSearch ? "; no web search" : "";
+    return ["ok", `${role} uses ${name} at ${new URL(endpoint.url).host}; ${price}${search}`];
+  } catch (error) {
+    return ["fail", `${role}: ${(error as Error).message}`];
+  }
+}
+
+async function probeModels(session: Session): Promise<Diagnostic[]> {
+  const { items } = await (await session.server()).api("POST /model-probes");
+  return items.map(({ role, model, error, cost_usd, duration_ms }) =>
+    error === null
+      ? ["ok", `${role}: ${model} answered in ${(duration_ms / SECOND).toFixed(1)} s for ${formatUsd(cost_usd)}`]
+      : ["fail", `${role}: ${model}: ${error}`],
+  );
 }
 
 async function checkTelegram(): Promise<Diagnostic[]> {

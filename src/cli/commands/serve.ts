@@ -11,6 +11,7 @@ import type { Analysis } from "../../features/learn/analysis.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
+import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
 import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
 import { unparkJobs } from "../local/parking.ts";
@@ -68,7 +69,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   Admin key  ${given.ADMIN_KEY ? "from ADMIN_KEY" : adminKey}
   Dashboard  ${dashboard}
   Data       ${folder}
-  Model      ${given.ANTHROPIC_API_KEY ? "on" : "off (set ANTHROPIC_API_KEY); learning works without one"}
+  Model      ${hasModel(given) ? "on" : `off; learning works without one. ${SET_A_KEY}`}
   Telegram   ${hasTelegram(given) ? telegram : "off (set TELEGRAM_BOT_TOKEN and TELEGRAM_CHAT_ID)"}`);
   const admin_key = given.ADMIN_KEY ? null : adminKey;
   return {
@@ -77,7 +78,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
       admin_key,
       dashboard,
       data: folder,
-      model: Boolean(given.ANTHROPIC_API_KEY),
+      model: hasModel(given),
       telegram: hasTelegram(given),
     },
   };

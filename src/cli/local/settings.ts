@@ -52,6 +52,8 @@ export function readSettings(): Settings {
   const variables = { ...file, ...process.env };
   // A cap cannot be turned off, so an empty variable must not hide the one in the file.
   for (const name of SPEND_CAP_NAMES) variables[name] ||= file[name];
+  // Other tools use this name for the address that goes with the key, which must not be sent to OpenAI instead.
+  variables.OPENAI_BASE_URL ??= variables.OPENAI_API_BASE;
   const given = SETTING_NAMES.map((name) => [name, variables[name]]);
   // The environment also holds other programs' variables, so there only a name that resembles a limit counts as
   // misspelt.
@@ -66,7 +68,7 @@ export function readSettings(): Settings {
 /** Warnings about variables that have no effect, but may be meant for another program. */
 export function settingWarnings(): string[] {
   const file = fileVariables();
-  const unknown = Object.keys(file).filter((name) => !isSettingName(name));
+  const unknown = Object.keys(file).filter((name) => !isSettingName(name) && name !== "OPENAI_API_BASE");
   return [
     ...(unknown.length > 0 ? [`${FILE} sets ${unknown.join(", ")}, which Whetstone does not use.`] : []),
     ...findSettingErrors({ ...file, ...process.env }),

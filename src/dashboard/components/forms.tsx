@@ -1,4 +1,5 @@
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
+import { SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import type { FormValues } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
@@ -23,11 +24,7 @@ interface FormProps {
   collapsedLabel?: string;
 }
 
-const NO_MODEL = (
-  <>
-    This needs a model. Set <code>ANTHROPIC_API_KEY</code> to enable it.
-  </>
-);
+const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, collapsedLabel, children } = props;

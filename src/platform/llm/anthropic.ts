@@ -13,10 +13,13 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import { Stream } from "@anthropic-ai/sdk/streaming";
 import { z } from "zod";
-import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
 import { maxPromptTokensOf } from "./cost.ts";
 import {
+  describeStatus,
+  failureOfStatus,
+  noAnswer,
+  PROXY_TIMEOUT_STATUSES,
   type Provider,
   type ProviderFailure,
   type ProviderReply,
@@ -28,8 +31,6 @@ import type { ModelFailure, TextBlock, TokenCounts } from "./request.ts";
 import type { SearchTurn } from "./search.ts";
 
 export const anthropic: Provider = {
-  modelPrefix: "",
-  keySetting: "ANTHROPIC_API_KEY",
   adaptSchema: (schema) => jsonSchemaOutputFormat(schema as { type: "object" }).schema,
   encode,
   send,
@@ -71,8 +72,6 @@ const WRONG_API: ModelFailure = {
   kind: "rejected",
   message: "The model provider's response is not a Messages API reply. Check ANTHROPIC_BASE_URL.",
 };
-/** A proxy gave up waiting, but the model behind it may have continued. */
-const PROXY_TIMEOUT_STATUSES = [504, 524];
 
 /** How far an attempt got, which decides whether it may have been billed. */
 interface Progress {
@@ -265,22 +264,15 @@ function isErrorResponse(error: unknown): error is APIError<number | undefined, 
 }
 
 function classifyError(error: unknown): ModelFailure {
-  if (!isErrorResponse(error)) {
-    // A SyntaxError quotes the reply, which may contain personal text.
-    const cause =
-      error instanceof SyntaxError ? "its reply broke off." : error instanceof Error ? error.message : String(error);
-    return { kind: "unavailable", message: `The model provider did not answer: ${cause}` };
-  }
+  if (!isErrorResponse(error)) return noAnswer(error);
   const status = error.status ?? STATUS_BY_ERROR_TYPE[error.type ?? ""] ?? 500;
-  const message = `The model provider answered ${status}: ${(error.apiMessage ?? error.message).slice(0, 300)}`;
+  const message = describeStatus(status, error.apiMessage ?? error.message);
   if (status === 401) return { kind: "denied", message: `${message} (check ANTHROPIC_API_KEY)` };
   if (status === 404) {
     return { kind: "denied", message: `${message} (check the model's name, and that ANTHROPIC_BASE_URL has no /v1)` };
   }
   const isAccountLimit =
     ACCOUNT_LIMIT_CODES.includes(error.errorCode ?? "") || ACCOUNT_LIMIT_MESSAGES.test(error.message);
-  if ([402, 403].includes(status) || isAccountLimit) return { kind: "denied", message };
-  if (status < 500 && ![408, 409, 429].includes(status)) return { kind: "rejected", message };
-  const seconds = Number.parseFloat(error.headers.get("retry-after") ?? "");
-  return { kind: "unavailable", message, ...(seconds >= 0 && { retryAfterMs: seconds * SECOND }) };
+  if (isAccountLimit) return { kind: "denied", message };
+  return failureOfStatus(status, message, Number.parseFloat(error.headers.get("retry-after") ?? ""));
 }

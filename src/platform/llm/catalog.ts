@@ -3,6 +3,8 @@
 import { z } from "zod";
 import { MINUTE } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
+import { configuredProviders, type Endpoint, endpointOf, PROVIDERS, requireEndpoint } from "./endpoints.ts";
+import { listedPrices, traitsOf } from "./price-list.ts";
 import { ModelError } from "./request.ts";
 
 /**
@@ -13,14 +15,22 @@ export interface Model {
   input: number;
   output: number;
   cache_read: number;
-  /** Past this many prompt tokens, every price is multiplied. */
-  long_prompt?: { over: number; factor: number };
+  /** Past this many prompt tokens, every price is multiplied by `factor`, unless output has its own. */
+  long_prompt?: { over: number; factor: number; output_factor?: number };
   thinks: boolean;
   takesEffort: boolean;
   /** It is in the catalogue below. */
   builtIn: boolean;
   /** It runs on the owner's own hardware. The default is true if its price is 0. */
   local?: boolean;
+  /** It is called through Chat Completions, rather than the Messages API. */
+  chat?: boolean;
+  /** The price is from `MODEL_PRICES`, and overrides a cost that the provider reports. */
+  fixedPrice?: boolean;
+  /** The price is not the model's own, but the highest that the provider may charge for it. */
+  isCeiling?: boolean;
+  /** The most tokens that it can write, if that is fewer than usual. */
+  maxOutput?: number;
 }
 
 export interface Capabilities {
@@ -54,9 +64,9 @@ export function capabilitiesOf(model: Model): Capabilities {
     inlineThinking: !model.builtIn,
     effort: model.takesEffort,
     // Both are part of the Messages API, and a model outside the catalogue may be Claude behind a proxy.
-    promptCaching: true,
-    webSearch: true,
-    maxOutputTokens: 64_000,
+    promptCaching: !model.chat,
+    webSearch: !model.chat,
+    maxOutputTokens: model.maxOutput ?? 64_000,
     timeouts: { idleMs: 5 * MINUTE, totalMs: 10 * MINUTE },
     // On one machine, concurrent calls time out waiting for each other or overflow the context that they share.
     serialCalls: isLocal,
@@ -112,16 +122,43 @@ function readConfiguredModels(env: Env): z.infer<typeof configuredModels> {
   }
 }
 
+type ConfiguredModel = z.infer<typeof configuredModels>[string];
+
+/** OpenRouter reports each call's cost and enforces a highest price, so a model that is not listed yet can be capped. */
+const OPENROUTER_CEILING = { input: 5, output: 25, cache_read: 5, isCeiling: true };
+const FREE = { input: 0, output: 0, cache_read: 0, local: true };
+
+function messagesModel(name: string, configured?: ConfiguredModel): Model | undefined {
+  const known = own(MODELS, name);
+  if (!configured) return known;
+  const { thinks = false, takesEffort = false, builtIn = false } = known ?? {};
+  return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
+}
+
+function chatModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | undefined {
+  const traits = { ...traitsOf(endpoint.model), builtIn: false, chat: true };
+  if (configured) return { ...traits, cache_read: configured.input / 10, ...configured, fixedPrice: true };
+  if (endpoint.vendor === "local") return { ...traits, ...FREE };
+  const fallback = endpoint.vendor === "openrouter" ? OPENROUTER_CEILING : own(MODELS, endpoint.model);
+  const prices = listedPrices(endpoint) ?? fallback;
+  // A hosted model can be free without being small or slow.
+  return prices && { ...prices, ...traits, local: false };
+}
+
+function own<Value>(record: Record<string, Value>, name: string): Value | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+export function findEndpoint(env: Env, name: string): Endpoint {
+  return endpointOf(env, name, Object.hasOwn(readConfiguredModels(env), name));
+}
+
 /** Throws for a model without a price, because no spend cap could limit its calls. */
 export function findModel(env: Env, name: string): Model {
-  const known = Object.hasOwn(MODELS, name) ? MODELS[name] : undefined;
-  const settings = readConfiguredModels(env);
-  const configured = Object.hasOwn(settings, name) ? settings[name] : undefined;
-  if (configured) {
-    const { thinks = false, takesEffort = false, builtIn = false } = known ?? {};
-    return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
-  }
-  if (known) return known;
+  const [endpoint, settings] = [findEndpoint(env, name), readConfiguredModels(env)];
+  const configured = own(settings, name) ?? own(settings, endpoint.model);
+  const model = endpoint.provider === "anthropic" ? messagesModel(name, configured) : chatModel(endpoint, configured);
+  if (model) return model;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
   // A name that is not in the deployment's settings came from the request, so it is the client's error.
   throw new ModelError(
@@ -130,17 +167,40 @@ export function findModel(env: Env, name: string): Model {
   );
 }
 
+/** A model that can be called: its endpoint is set up, and it has a price. Throws otherwise. */
+export function resolveModel(env: Env, name: string): { endpoint: Endpoint; model: Model } {
+  const endpoint = findEndpoint(env, name);
+  requireEndpoint(env, name, endpoint);
+  return { endpoint, model: findModel(env, name) };
+}
+
 export interface ModelRoles {
   write: string;
   analyse: string;
   judge: string;
 }
 
+/**
+ * Without an Anthropic key, a role that is not named uses a model that is, since that one is known to exist at the
+ * endpoint. If none is named, the first provider that is set up supplies its defaults.
+ */
+function defaultModels(env: Env): { main: string; judge: string } {
+  const [provider = "anthropic"] = configuredProviders(env);
+  if (provider === "anthropic") return PROVIDERS.anthropic.defaults;
+  const named = env.MODEL_ANALYSE || env.MODEL_WRITE || env.MODEL_JUDGE;
+  if (named) return { main: named, judge: named };
+  const { vendor } = endpointOf(env, `${provider}/`);
+  const { main, judge } = PROVIDERS[vendor].defaults;
+  const atProvider = (name: string): string => `${provider}/${name.replace(`${vendor}/`, "")}`;
+  return { main: atProvider(main), judge: atProvider(judge) };
+}
+
 /** The model for each role: a skill's own choice, then the deployment's, then the default. */
 export function modelsFor(env: Env, chosen: Partial<ModelRoles> = {}): ModelRoles {
+  const { main, judge } = defaultModels(env);
   return {
-    write: chosen.write || env.MODEL_WRITE || "claude-sonnet-5-6",
-    analyse: chosen.analyse || env.MODEL_ANALYSE || "claude-sonnet-5-6",
-    judge: chosen.judge || env.MODEL_JUDGE || "claude-haiku-5-5",
+    write: chosen.write || env.MODEL_WRITE || main,
+    analyse: chosen.analyse || env.MODEL_ANALYSE || main,
+    judge: chosen.judge || env.MODEL_JUDGE || judge,
   };
 }

@@ -11,12 +11,12 @@ const TOKENS_PER_SEARCH = 25_000;
 
 export function costOf(model: Model, tokens: TokenCounts): number {
   const prompt = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
-  const factor = model.long_prompt && prompt > model.long_prompt.over ? model.long_prompt.factor : 1;
-  const perMillion =
+  const tier = model.long_prompt && prompt > model.long_prompt.over ? model.long_prompt : undefined;
+  const { factor = 1, output_factor = factor } = tier ?? {};
+  const promptCost =
     (tokens.input_tokens + tokens.cache_write_tokens * CACHE_WRITE_FACTOR) * model.input +
-    tokens.cache_read_tokens * model.cache_read +
-    tokens.output_tokens * model.output;
-  return (perMillion * factor) / 1e6;
+    tokens.cache_read_tokens * model.cache_read;
+  return (promptCost * factor + tokens.output_tokens * model.output * output_factor) / 1e6;
 }
 
 /** An upper bound for a request body, since no token is shorter than a byte. */

@@ -6,24 +6,25 @@ import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
 import { anthropic } from "./anthropic.ts";
-import { type Capabilities, capabilitiesOf, findModel, type Model } from "./catalog.ts";
+import { type Capabilities, capabilitiesOf, type Model, resolveModel } from "./catalog.ts";
+import { chatCompletions } from "./chat-completions.ts";
 import { maxPromptTokensOf, worstCostOf } from "./cost.ts";
+import { requireAnyProvider } from "./endpoints.ts";
 import type { Provider, ProviderRequest, SendOptions } from "./provider.ts";
 import { readFailure, readReply } from "./reply.ts";
-import { failed, ModelError, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
+import { failed, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
 import { describeSchema, toJsonSchema } from "./schema.ts";
 import { type Payer, reserve, settle } from "./spend.ts";
 import { CANCELLED, Watchdog } from "./watchdog.ts";
 
-/** A model goes to the first provider whose prefix its name has. Anthropic's prefix is empty, so it stays last. */
-const PROVIDERS: Provider[] = [anthropic];
+export { hasModel } from "./endpoints.ts";
 
 const THINKING_TOKENS = 4000;
 /**
  * Calls with these purposes are numerous, short and validated by code. All others use the model's default effort, as
  * an app that runs the skill does.
  */
-const LOW_EFFORT_PURPOSES = ["judge", "ballot"];
+const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe"];
 
 /** A request that is ready to send, with the most that it can cost. */
 export interface PreparedCall<Value> {
@@ -38,29 +39,15 @@ export interface PreparedCall<Value> {
   worstUsd: number;
 }
 
-export function hasModel(env: Env): boolean {
-  return PROVIDERS.some(({ keySetting }) => env[keySetting]);
-}
-
-function missingKey(providers: Provider[]): ModelError {
-  const settings = providers.map(({ keySetting }) => keySetting).join(" or ");
-  return new ModelError({ kind: "denied", message: `This needs a model. Set ${settings}.` });
-}
-
-function resolveModel(env: Env, name: string): { provider: Provider; model: Model } {
-  const provider = PROVIDERS.find(({ modelPrefix }) => name.startsWith(modelPrefix)) as Provider;
-  if (!env[provider.keySetting]) throw missingKey([provider]);
-  return { provider, model: findModel(env, name) };
-}
-
 /** Throws unless a key is set and each of these models can be called, so that work fails before it starts. */
 export function requireModels(env: Env, ...names: string[]): void {
-  if (!hasModel(env)) throw missingKey(PROVIDERS);
+  if (names.length === 0) requireAnyProvider(env);
   for (const name of names) resolveModel(env, name);
 }
 
 export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): PreparedCall<Value> {
-  const { provider, model } = resolveModel(env, request.model);
+  const { endpoint, model } = resolveModel(env, request.model);
+  const provider = endpoint.provider === "anthropic" ? anthropic : chatCompletions(endpoint);
   const capabilities = capabilitiesOf(model);
   const schema = request.schema && provider.adaptSchema(toJsonSchema(request.schema));
   const providerRequest: ProviderRequest = {
@@ -73,7 +60,11 @@ export function prepareCall<Value>(env: Env, request: ModelRequest<Value>): Prep
         ? append(request.user, describeSchema(schema, request.outline))
         : request.user,
     cachePrompt: capabilities.promptCaching,
-    maxTokens: Math.ceil(request.maxTokens) + (capabilities.thinking ? THINKING_TOKENS : 0),
+    maxTokens: Math.min(
+      Math.ceil(request.maxTokens) + (capabilities.thinking ? THINKING_TOKENS : 0),
+      capabilities.maxOutputTokens,
+    ),
+    maxPrice: model.isCeiling ? model : undefined,
     schema,
     effort: capabilities.effort && LOW_EFFORT_PURPOSES.includes(request.purpose) ? "low" : undefined,
     search: request.search,
@@ -111,7 +102,8 @@ export async function sendCall<Value>(
 ): Promise<ModelResult<Value>> {
   const { request, capabilities } = call;
   if (request.search && !capabilities.webSearch) {
-    return failed({ kind: "rejected", message: `The model "${request.model}" cannot search the web.` });
+    const message = `Web search is not available with "${request.model}". Only Anthropic's models have it here.`;
+    return failed({ kind: "rejected", message });
   }
   if (!capabilities.serialCalls || !payer.job_id) return sendMetered(services, call, payer, cancel);
   const enqueue = serialQueues.get(services) ?? pLimit(1);

@@ -1,17 +1,13 @@
 // The interface between the gateway and a model API. A provider translates requests and replies, and nothing more:
 // prices, capabilities, timeouts, retries and the parsing of JSON replies are the same for all of them.
 
+import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../config/env.ts";
-import type { Settings } from "../config/settings.ts";
 import type { ModelFailure, ModelRequest, TextBlock, TokenCounts } from "./request.ts";
 import type { ReplyJsonSchema } from "./schema.ts";
 import type { SearchTurn } from "./search.ts";
 
 export interface Provider {
-  /** It serves the models whose names start with this. */
-  modelPrefix: string;
-  /** The setting that holds its API key. */
-  keySetting: keyof Settings;
   /** Rewrites a JSON Schema into the subset that the API accepts. */
   adaptSchema(schema: ReplyJsonSchema): ReplyJsonSchema;
   /** The body that `send` will post. Its size bounds the cost of the prompt. */
@@ -30,6 +26,8 @@ export interface ProviderRequest extends Pick<ModelRequest, "model" | "history" 
   /** The result of `adaptSchema`. */
   schema?: ReplyJsonSchema;
   effort?: "low";
+  /** The highest prices that the provider may charge, in dollars per million tokens. */
+  maxPrice?: { input: number; output: number };
 }
 
 export interface SendOptions {
@@ -50,6 +48,8 @@ export interface ProviderReply {
   stopDetail?: string;
   /** The four counts must not overlap. */
   tokens: TokenCounts;
+  /** The call's cost, if the provider reports it. */
+  costUsd?: number;
   /** The number of billed web searches. */
   searches: number;
   /** Present if the request asked for a web search. */
@@ -64,6 +64,28 @@ export interface ProviderFailure {
   mayBeBilled: boolean;
   /** The counts that arrived before the failure. */
   tokens?: TokenCounts;
+}
+
+/** A proxy gave up waiting, but the model behind it may have continued. */
+export const PROXY_TIMEOUT_STATUSES = [504, 524];
+
+export function describeStatus(status: number, text: string): string {
+  return `The model provider answered ${status}: ${text.slice(0, 300)}`;
+}
+
+/** What an error status means, unless the provider's own code says more. */
+export function failureOfStatus(status: number, message: string, retryAfterSeconds: number): ModelFailure {
+  if ([402, 403].includes(status)) return { kind: "denied", message };
+  if (status < 500 && ![408, 409, 429].includes(status)) return { kind: "rejected", message };
+  return { kind: "unavailable", message, ...(retryAfterSeconds >= 0 && { retryAfterMs: retryAfterSeconds * SECOND }) };
+}
+
+/** The failure for a connection that was refused or lost. */
+export function noAnswer(error: unknown): ModelFailure {
+  // A SyntaxError quotes the reply, which may contain personal text.
+  const cause =
+    error instanceof SyntaxError ? "its reply broke off." : error instanceof Error ? error.message : String(error);
+  return { kind: "unavailable", message: `The model provider did not answer: ${cause}` };
 }
 
 /** The runtime reads a few chunks ahead while it connects, and the rest only once it can send them. */

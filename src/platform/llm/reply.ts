@@ -13,7 +13,7 @@ import {
   NO_USAGE,
   textOf,
 } from "./request.ts";
-import { repeatsDescription } from "./schema.ts";
+import { repeatsDescription, toJsonSchema } from "./schema.ts";
 
 const MODEL_SETTINGS = "MODEL_WRITE, MODEL_ANALYSE, MODEL_JUDGE and MODEL_PRICES";
 /** Long enough that an error's own wording rarely matches the request by accident. */
@@ -40,7 +40,9 @@ export function readReply<Value>(call: PreparedCall<Value>, reply: ProviderReply
 
 function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): ModelResult<Value> {
   const { request, model, capabilities, providerRequest } = call;
-  const usage = { ...reply.tokens, cost_usd: costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH };
+  const reportedUsd = model.fixedPrice ? undefined : reply.costUsd;
+  const cost_usd = reportedUsd ?? costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH;
+  const usage = { ...reply.tokens, cost_usd };
   const fail = (kind: ModelFailure["kind"], reason: string, needsRoom = false): FailedModelResult => {
     const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
     return failed({ kind, message, ...(needsRoom && { needsRoom }) }, usage);
@@ -57,7 +59,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
   const { schema: jsonSchema } = providerRequest;
   if (!request.schema || !jsonSchema) return { ok: true, value: text.toWellFormed() as Value, usage };
 
-  const parsed = parseJsonReply(text, { ...request, schema: request.schema, jsonSchema });
+  const parsed = parseJsonReply(text, { ...request, schema: request.schema, jsonSchema: toJsonSchema(request.schema) });
   if ("value" in parsed) {
     const isCopied = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
     return isCopied ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };

@@ -29,14 +29,19 @@ export function repeatsDescription(schema: ReplyJsonSchema, value: unknown): boo
   return descriptionsIn(schema).some((text) => json.includes(JSON.stringify(text)));
 }
 
-/** Fixes two type errors that change no value: a single entry in place of an array, and an integer in place of a string. */
+/**
+ * Fixes the type errors that change no value: a single entry in place of an array, an integer in place of a string, and
+ * null in place of an omitted field, which is how a strict schema has a model omit one.
+ */
 export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown {
-  const { type, items, properties } = schema.anyOf?.[0] ?? schema;
+  const { type, items, properties, required = [] } = schema.anyOf?.[0] ?? schema;
   if (value == null) return value;
   if (items) return [value === "" ? [] : value].flat().map((entry) => coerceToSchema(entry, items));
   if (properties && typeof value === "object" && !Array.isArray(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, field]) => [key, coerceToSchema(field, properties[key] ?? {})]),
+      Object.entries(value)
+        .filter(([key, field]) => field !== null || required.includes(key))
+        .map(([key, field]) => [key, coerceToSchema(field, properties[key] ?? {})]),
     );
   }
   return Number.isSafeInteger(value) && [type].flat().includes("string") ? String(value) : value;

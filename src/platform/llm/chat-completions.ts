@@ -1,0 +1,238 @@
+// The provider for Chat Completions, the API of OpenAI, Gemini, OpenRouter, Workers AI, Ollama and llama.cpp.
+
+import { z } from "zod";
+import type { Env } from "../config/env.ts";
+import { byteLength } from "../config/fields.ts";
+import { type ChatError, classifyChatError, isSchemaFailure, readChatError, refusedParameter } from "./chat-errors.ts";
+import { type ChatBody, encodeChat, type OptionalParameter, toStrictSchema } from "./chat-request.ts";
+import { maxPromptTokensOf } from "./cost.ts";
+import { type Endpoint, PROVIDERS } from "./endpoints.ts";
+import {
+  noAnswer,
+  PROXY_TIMEOUT_STATUSES,
+  type Provider,
+  type ProviderFailure,
+  type ProviderReply,
+  type ProviderRequest,
+  type SendOptions,
+  trackUpload,
+} from "./provider.ts";
+import type { TokenCounts } from "./request.ts";
+
+export function chatCompletions(endpoint: Endpoint): Provider {
+  return {
+    adaptSchema: toStrictSchema,
+    encode: (request) => encodeChat(endpoint, request),
+    send: (env, request, options) => send(env, endpoint, request, options),
+  };
+}
+
+/** The parameters that each model has refused, so that this isolate's later calls leave them out. */
+const refusals = new Map<string, Set<OptionalParameter>>();
+
+/** A request that is refused for an optional parameter is not billed, so it is sent again under the same reservation. */
+async function send(
+  env: Env,
+  endpoint: Endpoint,
+  request: ProviderRequest,
+  options: SendOptions,
+): Promise<ProviderReply | ProviderFailure> {
+  const id = `${endpoint.url} ${endpoint.model}`;
+  const key = env[PROVIDERS[endpoint.provider].keySetting]?.trim();
+  const refused = new Set(refusals.get(id));
+  for (;;) {
+    const body = encodeChat(endpoint, request, refused);
+    const result = await post(endpoint, key, body, options);
+    if (!("error" in result)) {
+      // Only a reply proves that the parameters were the cause.
+      if (refused.size > 0 && !("failure" in result)) refusals.set(id, refused);
+      return result;
+    }
+    const { error, mayBeBilled } = result;
+    if (isSchemaFailure(error)) refusals.set(id, refused.add("response_format"));
+    const parameter = !mayBeBilled && refusedParameter(error, body);
+    if (parameter) refused.add(parameter);
+    else return { failure: classifyChatError(withoutKey(error, key), endpoint), mayBeBilled };
+  }
+}
+
+/** A local server's key may be an ordinary word. */
+const MIN_SECRET_LENGTH = 8;
+
+/** Some servers quote a key that they reject, and errors are stored. */
+function withoutKey(error: ChatError, key = ""): ChatError {
+  return key.length < MIN_SECRET_LENGTH ? error : { ...error, text: error.text.replaceAll(key, "…") };
+}
+
+const count = z.number().min(0).nullish();
+const optionalText = z.string().nullish();
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  total_tokens: count,
+  prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  // OpenRouter's, in dollars. With the account's own key for the host behind it, `cost` is only OpenRouter's fee.
+  cost: count.catch(null),
+  is_byok: z.boolean().nullish(),
+  cost_details: z.object({ upstream_inference_cost: count }).nullish(),
+});
+const messageSchema = z.object({
+  content: z.union([z.string(), z.array(z.object({ text: optionalText }))]).nullish(),
+  refusal: optionalText,
+  reasoning: optionalText.catch(null),
+  reasoning_content: optionalText.catch(null),
+});
+/** A chunk of a stream, or a whole reply. A proxy can return anything with status 200, so it is validated. */
+const chunkSchema = z.object({
+  error: z.unknown().optional(),
+  choices: z
+    .array(
+      z.object({
+        delta: messageSchema.nullish(),
+        message: messageSchema.nullish(),
+        finish_reason: optionalText,
+        error: z.unknown().optional(),
+      }),
+    )
+    .nullish(),
+  usage: usageSchema.nullish().catch(null),
+});
+
+/** What has arrived of a reply. */
+interface Received {
+  pieces: string[];
+  /** The size of everything that the model wrote, including its reasoning. */
+  bytes: number;
+  isRefusal: boolean;
+  finishReason?: string;
+  usage?: z.infer<typeof usageSchema>;
+  /** An error body that came with status 200. */
+  error?: unknown;
+}
+
+function receive(received: Received, chunk: unknown, onText: SendOptions["onText"]): void {
+  const { error, choices, usage } = chunkSchema.parse(chunk);
+  const [choice] = choices ?? [];
+  const { content, refusal, reasoning, reasoning_content } = choice?.delta ?? choice?.message ?? {};
+  const text = Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
+  received.pieces.push(text);
+  received.bytes += byteLength([text, refusal, reasoning ?? reasoning_content].join(""));
+  received.isRefusal ||= Boolean(refusal);
+  received.finishReason = choice?.finish_reason || (choice?.message ? "stop" : received.finishReason);
+  received.usage = usage?.prompt_tokens ? usage : received.usage;
+  received.error ??= error ?? choice?.error;
+  if (text) onText?.(text);
+}
+
+type Attempt = ProviderReply | ProviderFailure | { error: ChatError; mayBeBilled: boolean };
+
+async function post(
+  endpoint: Endpoint,
+  key: string | undefined,
+  body: ChatBody,
+  options: SendOptions,
+): Promise<Attempt> {
+  // Loaded on first use, to keep it out of the Worker's start-up.
+  const { OpenAI, APIError } = await import("openai");
+  const { signal, headers, onProgress, onText } = options;
+  const received: Received = { pieces: [], bytes: 0, isRefusal: false };
+  const wrongApi = (mayBeBilled: boolean): ProviderFailure => {
+    const setting = PROVIDERS[endpoint.provider].urlSetting;
+    const message = `The model provider's response is not a Chat Completions reply. Check ${setting}.`;
+    return { failure: { kind: "rejected", message }, mayBeBilled };
+  };
+  let isSent = false;
+  let thrown: unknown;
+  try {
+    const client = new OpenAI({
+      apiKey: key || "none",
+      baseURL: endpoint.url,
+      // The SDK would take these from the environment, where they belong to one particular provider.
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      maxRetries: 0,
+      // The SDK would log any event that it cannot parse, and events contain personal text.
+      logLevel: "off",
+      fetch: trackUpload(() => {
+        isSent = true;
+      }),
+    });
+    const { data: chunks, response } = await client.chat.completions.create(body, { signal, headers }).withResponse();
+    const type = response.headers.get("content-type") ?? "";
+    if (type.includes("text/event-stream")) {
+      for await (const chunk of chunks) {
+        onProgress();
+        receive(received, chunk, onText);
+      }
+    } else if (type.includes("json")) {
+      // Some proxies respond to a streaming request with the whole reply.
+      receive(received, [await response.json()].flat()[0], onText);
+      if (!received.finishReason && !received.error) return wrongApi(true);
+    } else {
+      await response.body?.cancel();
+      return wrongApi(false);
+    }
+  } catch (error) {
+    if (error instanceof z.ZodError) return wrongApi(true);
+    thrown = error;
+  }
+
+  const reported = thrown instanceof APIError && thrown.headers ? thrown : undefined;
+  if (reported || received.error) {
+    const error = readChatError(
+      received.error ?? reported?.error,
+      reported?.status,
+      reported?.headers,
+      reported?.message,
+    );
+    const hasStarted = received.bytes > 0 || (reported?.status === undefined && received.pieces.length > 1);
+    return {
+      error,
+      mayBeBilled: hasStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaFailure(error),
+    };
+  }
+  // A stream that is lost after its last text lacks only the usage.
+  if (received.finishReason && received.finishReason !== "error") return decode(received, body);
+  return { failure: noAnswer(thrown ?? new Error("its reply broke off.")), mayBeBilled: isSent || !thrown };
+}
+
+function decode(received: Received, body: ChatBody): ProviderReply {
+  const { cost, is_byok, cost_details } = received.usage ?? {};
+  const upstreamCost = (is_byok && cost_details?.upstream_inference_cost) || 0;
+  return {
+    text: received.pieces.join(""),
+    ...stopOf(received),
+    tokens: tokensOf(received, body),
+    searches: 0,
+    ...(typeof cost === "number" && { costUsd: cost + upstreamCost }),
+  };
+}
+
+function stopOf({ finishReason = "", isRefusal }: Received): Pick<ProviderReply, "stop" | "stopDetail"> {
+  if (isRefusal) return { stop: "refusal" };
+  if (finishReason === "length") return { stop: "max_tokens", stopDetail: finishReason };
+  if (finishReason === "model_length") return { stop: "truncated", stopDetail: finishReason };
+  // Gemini appends its own reason, as in "content_filter: SAFETY".
+  if (finishReason.startsWith("content_filter")) return { stop: "refusal", stopDetail: finishReason };
+  return { stop: "complete" };
+}
+
+function tokensOf({ usage, bytes }: Received, body: ChatBody): TokenCounts {
+  // Where the endpoint reports no usage, each byte counts as a token, since no token is shorter.
+  const prompt = usage?.prompt_tokens ?? maxPromptTokensOf(body);
+  const completion = usage?.completion_tokens ?? Math.min(bytes, body.max_completion_tokens ?? body.max_tokens ?? 0);
+  // Unlike in the Messages API, the cached tokens are part of the prompt's total.
+  const cache_read_tokens = Math.min(prompt, usage?.prompt_tokens_details?.cached_tokens ?? 0);
+  const cache_write_tokens = Math.min(
+    prompt - cache_read_tokens,
+    usage?.prompt_tokens_details?.cache_write_tokens ?? 0,
+  );
+  return {
+    input_tokens: prompt - cache_read_tokens - cache_write_tokens,
+    cache_write_tokens,
+    cache_read_tokens,
+    // Gemini counts reasoning only in the total.
+    output_tokens: Math.max(completion, (usage?.total_tokens ?? 0) - prompt),
+  };
+}

@@ -1,0 +1,109 @@
+// Reads the errors of Chat Completions endpoints, which agree on little more than the status.
+
+import { z } from "zod";
+import { type ChatBody, OPTIONAL_PARAMETERS, type OptionalParameter } from "./chat-request.ts";
+import { type Endpoint, PROVIDERS } from "./endpoints.ts";
+import { describeStatus, failureOfStatus } from "./provider.ts";
+import type { ModelFailure } from "./request.ts";
+
+/** An error that the endpoint itself reported, as a status or in a response with status 200. */
+export interface ChatError {
+  status: number;
+  text: string;
+  /** Every machine-readable name that came with it. */
+  codes: string[];
+  param?: string;
+  retryAfterSeconds: number;
+}
+
+const lenient = <Field extends z.ZodType>(field: Field): z.ZodCatch<z.ZodOptional<Field>> =>
+  field.optional().catch(undefined);
+const word = lenient(z.string());
+const errorFields = z
+  .object({
+    message: word,
+    code: lenient(z.union([z.string(), z.number()])),
+    type: word,
+    status: word,
+    param: word,
+    // Gemini's.
+    details: lenient(z.array(z.object({ reason: word, retryDelay: word }))),
+    // OpenRouter's: why moderation refused the input, and the error of the host behind it.
+    metadata: lenient(z.object({ reasons: lenient(z.array(z.string())), raw: word })),
+  })
+  .partial()
+  .catch({});
+
+/** Gemini wraps an error in an array, Workers AI lists `errors`, and Ollama may send only a string. */
+function unwrapError(body: unknown): unknown {
+  if (typeof body === "string") return { message: body };
+  const inner = Array.isArray(body) ? body[0] : (Object(body).error ?? Object(body).errors);
+  return inner == null ? body : unwrapError(inner);
+}
+
+/** An error inside a stream arrives after status 200, so its status is derived from its code. */
+const STATUS_BY_CODE: Record<string, number> = {
+  invalid_api_key: 401,
+  model_not_found: 404,
+  rate_limit_exceeded: 429,
+  invalid_request_error: 400,
+};
+
+export function readChatError(body: unknown, status?: number, headers?: Headers, fallback = ""): ChatError {
+  const { message, code, type, param, details = [], metadata, ...rest } = errorFields.parse(unwrapError(body));
+  const names = [code, type, rest.status, ...details.map(({ reason }) => reason), metadata?.reasons && "moderation"];
+  const codes = names.flatMap((name) => (name === undefined ? [] : String(name)));
+  const derived = codes.map((name) => (/^[45]\d\d$/.test(name) ? Number(name) : STATUS_BY_CODE[name])).find(Boolean);
+  const delay = headers?.get("retry-after") ?? details.find(({ retryDelay }) => retryDelay)?.retryDelay;
+  return {
+    status: status ?? derived ?? 500,
+    text: [message ?? fallback, metadata?.raw].filter(Boolean).join(": "),
+    codes,
+    param,
+    retryAfterSeconds: Number.parseFloat(delay ?? ""),
+  };
+}
+
+/** Most servers name the parameter only in their message. */
+const MENTIONS: Record<OptionalParameter, RegExp> = {
+  max_tokens: /use .?max_completion_tokens/i,
+  reasoning_effort: /reasoning.?effort|does not support thinking|handle the requested parameters/i,
+  response_format: /response.?format|json.?(?:schema|mode)|response_schema|handle the requested parameters/i,
+  stream_options: /stream_options|include_usage/,
+};
+
+/** The optional parameter of this request that the error is about. */
+export function refusedParameter({ status, text, param, codes }: ChatError, body: ChatBody): OptionalParameter | null {
+  if (![400, 403, 404, 422].includes(status)) return null;
+  const isNamed = (name: string): boolean =>
+    param === name && (name !== "max_tokens" || codes.includes("unsupported_parameter"));
+  return OPTIONAL_PARAMETERS.find((name) => name in body && (isNamed(name) || MENTIONS[name].test(text))) ?? null;
+}
+
+/** Workers AI reports this after the model has written its reply. It has no code of its own. */
+export const isSchemaFailure = ({ text }: ChatError): boolean => /JSON Mode couldn.t be met/i.test(text);
+
+/** These have the status of a bad request or a rate limit, but only a person can fix them. */
+const ACCOUNT_CODES = ["insufficient_quota", "billing_hard_limit_reached", "billing_not_active", "FAILED_PRECONDITION"];
+const REFUSAL_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "moderation"];
+/** Gemini and OpenRouter answer these with status 400, and not always with a code. */
+const BAD_KEY = /API key (?:not valid|expired)|valid API key/i;
+const BAD_MODEL = /not a valid model|no such model/i;
+
+export function classifyChatError(error: ChatError, { provider }: Endpoint): ModelFailure {
+  const { status, text, codes, retryAfterSeconds } = error;
+  const { keySetting, urlSetting } = PROVIDERS[provider];
+  const message = describeStatus(status, text);
+  const hasCode = (...names: string[]): boolean => names.some((name) => codes.includes(name));
+  if (isSchemaFailure(error)) return { kind: "unreadable", message };
+  if (hasCode(...REFUSAL_CODES)) return { kind: "refused", message };
+  if (hasCode(...ACCOUNT_CODES)) return { kind: "denied", message };
+  if (status === 401 || hasCode("API_KEY_INVALID") || BAD_KEY.test(text)) {
+    return { kind: "denied", message: `${message} (check ${keySetting})` };
+  }
+  if (status === 404 || hasCode("model_not_found") || BAD_MODEL.test(text)) {
+    const hint = `check the model's name, and any ${urlSetting}, which usually ends in /v1`;
+    return { kind: "denied", message: `${message} (${hint})` };
+  }
+  return failureOfStatus(status, message, retryAfterSeconds);
+}

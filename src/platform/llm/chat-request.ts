@@ -1,0 +1,89 @@
+// Builds a Chat Completions request in the dialect of its endpoint.
+
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
+import { type Endpoint, PROVIDERS } from "./endpoints.ts";
+import type { ProviderRequest } from "./provider.ts";
+import type { TextBlock } from "./request.ts";
+import type { ReplyJsonSchema } from "./schema.ts";
+
+/** The parameters that a call can do without, or has another name for, if its endpoint refuses them. */
+export const OPTIONAL_PARAMETERS = ["max_tokens", "reasoning_effort", "response_format", "stream_options"] as const;
+export type OptionalParameter = (typeof OPTIONAL_PARAMETERS)[number];
+
+export type ChatBody = ChatCompletionCreateParamsStreaming & { provider?: object };
+
+/** The limits that not every endpoint accepts. They move to the description, and code validates them. */
+const LIMITS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"] as const;
+type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown } & {
+  [Limit in (typeof LIMITS)[number]]?: unknown;
+};
+
+const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
+  [type].flat().includes("null") || anyOf.some(allowsNull);
+
+/** Strict mode requires every field, so an optional one becomes nullable. The SDK's helper refuses those instead. */
+export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
+  const { type, items, properties, required = [] } = schema;
+  const anyOf = schema.anyOf ?? schema.oneOf;
+  const choices = "const" in schema ? [schema.const] : schema.enum;
+  // zod gives every integer the bounds of a safe one.
+  const limits = LIMITS.filter((name) => name in schema && Math.abs(Number(schema[name])) !== Number.MAX_SAFE_INTEGER);
+  const description = [schema.description, ...limits.map((name) => `(${name}: ${schema[name]})`)].join(" ").trim();
+  const fields = Object.entries(properties ?? {}).map(([name, field]): [string, ReplyJsonSchema] => {
+    const strict = toStrictSchema(field);
+    return [name, required.includes(name) || allowsNull(strict) ? strict : { anyOf: [strict, { type: "null" }] }];
+  });
+  return {
+    ...(type && { type }),
+    ...(description && { description }),
+    ...(choices && { enum: choices }),
+    ...(anyOf && { anyOf: anyOf.map(toStrictSchema) }),
+    ...(items && { items: toStrictSchema(items) }),
+    ...(type === "object" && {
+      properties: Object.fromEntries(fields),
+      required: fields.map(([name]) => name),
+      additionalProperties: false,
+    }),
+  };
+}
+
+/** These endpoints cache a prompt's prefix by themselves, so the blocks need no marks. */
+function joined(content: string | TextBlock[]): string {
+  return typeof content === "string" ? content : content.map(({ text }) => text).join("\n\n");
+}
+
+export function encodeChat(
+  { vendor, url, model }: Endpoint,
+  request: ProviderRequest,
+  refused: ReadonlySet<OptionalParameter> = new Set(),
+): ChatBody {
+  const { history = [], maxTokens, schema, effort, maxPrice } = request;
+  const system = joined(request.system);
+  // OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores the newer name, which would lift the limit.
+  const isOpenAi = PROVIDERS.openai.hosts?.test(new URL(url).hostname) || PROVIDERS.openai.models?.test(model);
+  const usesNewLimit = (vendor === "openai" && isOpenAi) || refused.has("max_tokens");
+  // Workers AI has JSON mode only for some models, and not in a stream. The prompt describes the format anyway.
+  const sendsSchema = schema && vendor !== "workers-ai" && !refused.has("response_format");
+  return {
+    model,
+    messages: [
+      ...(system.trim() ? [{ role: "system" as const, content: system }] : []),
+      ...history,
+      { role: "user", content: joined(request.user) },
+    ],
+    ...(usesNewLimit ? { max_completion_tokens: maxTokens } : { max_tokens: maxTokens }),
+    stream: true,
+    ...(!refused.has("stream_options") && { stream_options: { include_usage: true } }),
+    ...(sendsSchema && {
+      response_format: { type: "json_schema", json_schema: { name: "reply", strict: true, schema: { ...schema } } },
+    }),
+    ...(effort && !refused.has("reasoning_effort") && { reasoning_effort: effort }),
+    // Otherwise OpenRouter may choose a host that ignores the output limit or the schema.
+    ...(vendor === "openrouter" && {
+      provider: {
+        require_parameters: true,
+        ...(maxPrice && { max_price: { prompt: maxPrice.input, completion: maxPrice.output } }),
+      },
+    }),
+  };
+}

@@ -1,0 +1,172 @@
+// Decides where a model's calls go. A key is always read together with its own address, so it reaches no other host.
+
+import { findSettingErrors, type SettingName, type Settings } from "../config/settings.ts";
+import { ModelError } from "./request.ts";
+
+export type ProviderId = "anthropic" | "openai" | "gemini" | "openrouter" | "workers-ai" | "local";
+
+interface ProviderInfo {
+  title: string;
+  keySetting: SettingName;
+  urlSetting: SettingName;
+  defaultUrl?: string;
+  /** The provider's own hosts. */
+  hosts?: RegExp;
+  /** How its keys start, where no other provider's do. */
+  keys?: RegExp;
+  /** Its models' names, where no other provider serves a model of that name. */
+  models?: RegExp;
+  /** The default models: one to write and analyse, and one to judge. */
+  defaults: { main: string; judge: string };
+}
+
+/** In order of preference. Each id but the first is also a prefix for model names, as in `gemini/NAME`. */
+export const PROVIDERS: Record<ProviderId, ProviderInfo> = {
+  anthropic: {
+    title: "Anthropic",
+    keySetting: "ANTHROPIC_API_KEY",
+    urlSetting: "ANTHROPIC_BASE_URL",
+    defaultUrl: "https://api.anthropic.com",
+    hosts: /^api\.anthropic\.com$/,
+    keys: /^sk-ant-/,
+    models: /^claude-/,
+    defaults: { main: "claude-sonnet-5-6", judge: "claude-haiku-5-5" },
+  },
+  openai: {
+    title: "OpenAI",
+    keySetting: "OPENAI_API_KEY",
+    urlSetting: "OPENAI_BASE_URL",
+    defaultUrl: "https://api.openai.com/v1",
+    hosts: /(?:^|\.)api\.openai\.com$/,
+    keys: /^sk-(?:proj|svcacct|admin)-/,
+    models: /^(?:ft:)?(?:gpt-(?!oss)|chatgpt-|o\d)/,
+    defaults: { main: "openai/gpt-6-sol", judge: "openai/gpt-6-luna" },
+  },
+  gemini: {
+    title: "Gemini",
+    keySetting: "GEMINI_API_KEY",
+    urlSetting: "GEMINI_BASE_URL",
+    defaultUrl: "https://generativelanguage.googleapis.com/v1beta/openai",
+    hosts: /\.googleapis\.com$/,
+    keys: /^AIza/,
+    models: /^(?:models\/)?gemini-/,
+    defaults: { main: "gemini/gemini-3.8-flash", judge: "gemini/gemini-3.5-flash-lite" },
+  },
+  openrouter: {
+    title: "OpenRouter",
+    keySetting: "OPENROUTER_API_KEY",
+    urlSetting: "OPENROUTER_BASE_URL",
+    defaultUrl: "https://openrouter.ai/api/v1",
+    hosts: /(?:^|\.)openrouter\.ai$/,
+    keys: /^sk-or-/,
+    defaults: { main: "openrouter/openai/gpt-6-sol", judge: "openrouter/openai/gpt-6-luna" },
+  },
+  "workers-ai": {
+    title: "Workers AI",
+    keySetting: "WORKERS_AI_API_KEY",
+    urlSetting: "WORKERS_AI_BASE_URL",
+    hosts: /^api\.cloudflare\.com$/,
+    models: /^@(?:cf|hf)\//,
+    defaults: { main: "workers-ai/@cf/openai/gpt-oss-120b", judge: "workers-ai/@cf/openai/gpt-oss-20b" },
+  },
+  local: {
+    title: "a local server",
+    keySetting: "LOCAL_MODEL_API_KEY",
+    urlSetting: "LOCAL_MODEL_BASE_URL",
+    // llama.cpp accepts any name.
+    defaults: { main: "local/default", judge: "local/default" },
+  },
+};
+
+const PROVIDER_IDS = Object.keys(PROVIDERS) as ProviderId[];
+
+/** Where one model is served. */
+export interface Endpoint {
+  /** Whose settings hold the address and the key. */
+  provider: ProviderId;
+  /** Who runs the host, which decides its prices and dialect. `OPENAI_BASE_URL` may be any provider's address. */
+  vendor: ProviderId;
+  url: string;
+  /** The model's name as the endpoint knows it. */
+  model: string;
+}
+
+const findProvider = (field: "hosts" | "keys" | "models", text: string): ProviderId | undefined =>
+  PROVIDER_IDS.find((id) => PROVIDERS[id][field]?.test(text));
+
+const hostOwnerOf = (url: string): ProviderId | undefined => findProvider("hosts", URL.parse(url)?.hostname ?? "");
+
+/** The providers that are set up, in order of preference. A Chat Completions server of one's own needs no key. */
+export function configuredProviders(settings: Settings): ProviderId[] {
+  return PROVIDER_IDS.filter((id) => {
+    const { keySetting, urlSetting } = PROVIDERS[id];
+    const url = settings[urlSetting];
+    const mayBeKeyless = id === "local" || (id === "openai" && !hostOwnerOf(url ?? ""));
+    return settings[keySetting] || (mayBeKeyless && url);
+  });
+}
+
+export function hasModel(settings: Settings): boolean {
+  return configuredProviders(settings).length > 0;
+}
+
+export const SET_A_KEY = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
+
+function providerOf(settings: Settings, name: string, isPriced: boolean): [provider: ProviderId, model: string] {
+  const configured = configuredProviders(settings);
+  const prefix = PROVIDER_IDS.slice(1).find((id) => name.startsWith(`${id}/`));
+  // A proxy for the Messages API may use any name, and a price in MODEL_PRICES is how its models are declared.
+  const isProxied = isPriced && configured.includes("anthropic") && Boolean(settings.ANTHROPIC_BASE_URL);
+  if (isProxied && !(prefix && configured.includes(prefix))) return ["anthropic", name];
+
+  const [first = "anthropic"] = configured;
+  const maker = prefix ?? findProvider("models", name);
+  const model = prefix ? name.slice(prefix.length + 1) : name;
+  if (maker && configured.includes(maker)) return [maker, model];
+  // OpenRouter's own names look like "openai/gpt-5" and "anthropic/claude-sonnet-5".
+  const isOpenRouterName = (!maker || prefix === "openai") && name.includes("/");
+  if (isOpenRouterName && configured.includes("openrouter")) return ["openrouter", name];
+  // A server at OPENAI_BASE_URL may serve any maker's models.
+  const isGeneric = first === "openai" && settings.OPENAI_BASE_URL && hostOwnerOf(settings.OPENAI_BASE_URL) !== first;
+  return maker && (prefix || !isGeneric) ? [maker, model] : [first, name];
+}
+
+/** The endpoint that a model's name refers to, whether or not it is set up. `isPriced`: it is in `MODEL_PRICES`. */
+export function endpointOf(settings: Settings, name: string, isPriced = false): Endpoint {
+  const [provider, model] = providerOf(settings, name, isPriced);
+  const { urlSetting, defaultUrl = "" } = PROVIDERS[provider];
+  const url = settings[urlSetting] || defaultUrl;
+  return { provider, vendor: hostOwnerOf(url) ?? provider, url, model };
+}
+
+function denied(message: string): ModelError {
+  return new ModelError({ kind: "denied", message });
+}
+
+export function requireAnyProvider(settings: Settings): void {
+  if (!hasModel(settings)) throw denied(`This needs a model. ${SET_A_KEY}.`);
+}
+
+/** Throws unless the endpoint has an address, and a key that may be sent to it. */
+export function requireEndpoint(settings: Settings, name: string, { provider, url }: Endpoint): void {
+  const { title, keySetting, urlSetting, defaultUrl } = PROVIDERS[provider];
+  const configured = configuredProviders(settings);
+  const [first] = configured;
+  if (provider === "anthropic") requireAnyProvider(settings);
+  if (provider === "anthropic" && first && first !== provider) {
+    const example = PROVIDERS[first].defaults.main;
+    throw denied(`The model "${name}" is Anthropic's, which is not set up. Name another, such as "${example}".`);
+  }
+  if (!configured.includes(provider) || !url) {
+    const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];
+    throw denied(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
+  }
+  // With a misspelt name for its address, the key would go to the default one.
+  const [invalid] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
+  if (invalid) throw denied(invalid);
+  const [hostOwner, keyOwner] = [hostOwnerOf(url), findProvider("keys", settings[keySetting]?.trim() ?? "")];
+  if (!hostOwner || !keyOwner || hostOwner === keyOwner) return;
+  const owner = PROVIDERS[keyOwner];
+  const fix = keyOwner === provider ? `Correct ${urlSetting}` : `Move it to ${owner.keySetting}`;
+  throw denied(`${keySetting} holds a key of ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`);
+}

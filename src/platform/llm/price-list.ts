@@ -1,0 +1,61 @@
+// Looks up the models of Chat Completions endpoints in the price list that `@pydantic/genai-prices` bundles.
+
+import { calcPrice, findProvider, type ModelPrice } from "@pydantic/genai-prices";
+import type { Model } from "./catalog.ts";
+import { type Endpoint, PROVIDERS, type ProviderId } from "./endpoints.ts";
+
+type Prices = Pick<Model, "input" | "output" | "cache_read" | "long_prompt">;
+
+const LIST_IDS: Partial<Record<ProviderId, string>> = {
+  anthropic: "anthropic",
+  openai: "openai",
+  gemini: "google",
+  openrouter: "openrouter",
+  "workers-ai": "cloudflare",
+};
+/** Closed models cost the same through a proxy. An open model's price depends on who hosts it. */
+const CLOSED_MODEL = /^(?:(?:openai|google|anthropic)\/)?(?:gpt-(?!oss)|chatgpt-|o\d|gemini-|claude-)|^@cf\//;
+
+function listIdOf({ vendor, url, model }: Endpoint): string | undefined {
+  if (vendor !== "openai") return LIST_IDS[vendor];
+  const host = findProvider({ providerApiUrl: url });
+  if (host || !CLOSED_MODEL.test(model)) return host?.id;
+  const maker = Object.entries(PROVIDERS).find(([, { models }]) => models?.test(model))?.[0];
+  return LIST_IDS[(maker ?? "openrouter") as ProviderId];
+}
+
+/** A price and, if it rises for long prompts, the highest that it gets and where it first rises. */
+function tiersOf(price: ModelPrice[string] = 0): { base: number; top: number; over?: number } {
+  if (typeof price === "number") return { base: price, top: price };
+  const { base, tiers } = price;
+  return { base, top: Math.max(base, ...tiers.map((tier) => tier.price)), over: tiers[0]?.start };
+}
+
+/** Today's prices of a model at this endpoint, if they are listed. */
+export function listedPrices(endpoint: Endpoint): Prices | undefined {
+  const providerId = listIdOf(endpoint);
+  const listed = providerId && calcPrice({}, endpoint.model.replace(/^models\//, ""), { providerId })?.model_price;
+  if (!listed) return undefined;
+  const [input, output] = [tiersOf(listed.input_mtok), tiersOf(listed.output_mtok)];
+  const cache_read = tiersOf(listed.cache_read_mtok ?? listed.input_mtok).base;
+  const factorOf = ({ base, top }: typeof input): number => (base > 0 ? top / base : 1);
+  const long_prompt = input.over && { over: input.over, factor: factorOf(input), output_factor: factorOf(output) };
+  return { input: input.base, output: output.base, cache_read, ...(long_prompt && { long_prompt }) };
+}
+
+/** The price list does not say which models reason, so they are recognised by their family. */
+const TAKES_EFFORT = /(?:^|[/:])(?:gpt-(?:[5-9]|oss)|o[1-9]|gemini-(?:2\.5|[3-9]))(?!.*-chat)/i;
+const ALSO_THINKS =
+  /claude-\w+-[5-9]|deepseek-(?:r|v[4-9])|qwen-?[3-9]|qwq|glm-|kimi-k[2-9]\.|grok-[4-9]|think|reason/i;
+const OUTPUT_LIMITS: [family: RegExp, tokens: number][] = [
+  [/gpt-4o/, 16_384],
+  [/gpt-4\.1/, 32_768],
+  [/gpt-(?:4|3\.5)/, 4096],
+  [/gemini-(?:1\.5|2\.0)/, 8192],
+];
+
+export function traitsOf(name: string): Pick<Model, "thinks" | "takesEffort" | "maxOutput"> {
+  const takesEffort = TAKES_EFFORT.test(name);
+  const maxOutput = OUTPUT_LIMITS.find(([family]) => family.test(name))?.[1];
+  return { thinks: takesEffort || ALSO_THINKS.test(name), takesEffort, ...(maxOutput && { maxOutput }) };
+}
