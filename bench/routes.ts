@@ -3,6 +3,7 @@
 import autocannon from "autocannon";
 import { median } from "../src/lib/stats/summary.ts";
 import { startBareWorker } from "./bare-worker.ts";
+import { benchFirstToken } from "./first-token.ts";
 import { pair, prose } from "./prose.ts";
 import { startServer } from "./server.ts";
 
@@ -83,3 +84,5 @@ for (const [what, bytes, share] of [
   console.log(`Capturing ${what}: ${Math.round(median(times))} ms`);
 }
 await Promise.all([server.close(), bare.close()]);
+
+await benchFirstToken();

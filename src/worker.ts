@@ -71,8 +71,11 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
     return this.#runner.deleteJournal(id);
   }
 
-  writeDraft(request: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
-    return this.#writer.writeDraft(request);
+  writeDraft(
+    request: WriteDraftRequest,
+    onText?: (delta: string) => unknown,
+  ): ReturnType<DraftWriterRpc["writeDraft"]> {
+    return this.#writer.writeDraft(request, onText);
   }
 
   /** An instance either runs jobs or writes drafts, so only one of the two ever sets its alarm. */

@@ -6,6 +6,7 @@ import { type Env, servicesOf, type WorkerContext } from "../platform/config/env
 import { findSettingErrors } from "../platform/config/settings.ts";
 import { explainError, requireWritableStorage } from "../platform/db/storage.ts";
 import { handleWebhook } from "../telegram/webhook.ts";
+import { chatErrorResponse } from "./chat-completions.ts";
 import { LANGFUSE_PROMPT_PATH, langfuseError, serveLangfusePrompt } from "./langfuse.ts";
 import { serveMcp } from "./mcp.ts";
 import { limitBody, readBody, readQuery } from "./request.ts";
@@ -28,18 +29,18 @@ const STATUS_TITLES: Record<ProblemStatus, string> = {
   507: "Insufficient Storage",
 };
 
-/** An error response in the format of RFC 9457. */
-function problemResponse({ status, code, detail, retryAfterSeconds }: Problem): Response {
+/** An error response in the format of RFC 9457, unless the route at this path has its own. */
+function problemResponse(problem: Problem, path: string): Response {
+  const { status, code, detail, retryAfterSeconds } = problem;
+  const headers = {
+    ...(status === 401 && { "www-authenticate": "Bearer" }),
+    ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
+  };
+  const errors = routes.find((route) => route.errors && `/v1${route.path}` === path)?.errors;
+  if (errors) return errors.respond(problem, headers);
   return Response.json(
     { type: "about:blank", title: STATUS_TITLES[status], status, code, detail } satisfies ResponseBody<"Problem">,
-    {
-      status,
-      headers: {
-        "content-type": "application/problem+json",
-        ...(status === 401 && { "www-authenticate": "Bearer" }),
-        ...(retryAfterSeconds && { "retry-after": String(retryAfterSeconds) }),
-      },
-    },
+    { status, headers: { "content-type": "application/problem+json", ...headers } },
   );
 }
 
@@ -85,6 +86,15 @@ app.get(LANGFUSE_PROMPT_PATH, (c) =>
 );
 app.post("/telegram/webhook", (c) => handleWebhook(servicesOf(c.env), c.req.raw));
 for (const route of routes) app.on(route.method, `/v1${route.path}`, (c) => serve(route, c));
+// OpenAI's clients call these if they default to the Responses API, or if their base URL lacks /v1.
+app.on("POST", ["/v1/responses", "/responses", "/chat/completions"], () =>
+  chatErrorResponse(
+    new Problem(
+      "not_found",
+      "Whetstone serves only Chat Completions, at /v1/chat/completions. Use that API, with a base URL that ends in /v1.",
+    ),
+  ),
+);
 
 // Loaded and built on first use, to keep the Worker's start-up fast.
 let openApi: object | undefined;
@@ -112,8 +122,9 @@ app.notFound(async (c) => {
   }
   const response = problemResponse(
     new Problem("method_not_allowed", `${path} does not take ${method}. Use ${allowed.join(" or ")}.`),
+    path,
   );
   response.headers.set("allow", allowed.join(", "));
   return response;
 });
-app.onError(async (error, c) => problemResponse(await explainError(c.env, error)));
+app.onError(async (error, c) => problemResponse(await explainError(c.env, error), c.req.path));

@@ -86,7 +86,10 @@ function operationOf(route: Route): RouteConfig {
         ...Object.fromEntries(route.bodyFile?.types.map((type) => [type, TEXT]) ?? []),
       },
     },
-    responses: { ...successResponse(route), ...problemResponses(statuses) },
+    responses: {
+      ...successResponse(route),
+      ...(route.errors ? customErrors(route.errors.schema) : problemResponses(statuses)),
+    },
   };
 }
 
@@ -131,6 +134,14 @@ function successResponse({ status, summary, response, responseFile }: Route): Ro
 
 function contentOf(name: SchemaName): { schema: { $ref: string } } {
   return { schema: { $ref: `#/components/schemas/${name}` } };
+}
+
+function customErrors(schema: SchemaName): RouteConfig["responses"] {
+  const content = { "application/json": contentOf(schema) };
+  return {
+    "4XX": { description: "The request is invalid, is not allowed, or exceeds a limit.", content },
+    "5XX": { description: PROBLEMS["5XX"], content },
+  };
 }
 
 function problemResponses(statuses: (number | string)[]): RouteConfig["responses"] {

@@ -136,7 +136,8 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, labe
     .map(({ path, message }) => `${z.core.toDotPath(path) || label}: ${message}`.slice(0, 600));
   if (issues.length > messages.length) messages.push(`and ${issues.length - messages.length} more`);
   const isTooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
-  throw new Problem(isTooLarge ? "too_large" : "invalid_input", messages.join("; "));
+  const field = truncate(z.core.toDotPath(issues[0]?.path ?? []), MAX_NAME_LENGTH_SHOWN) || undefined;
+  throw new Problem(isTooLarge ? "too_large" : "invalid_input", messages.join("; "), { field });
 }
 
 /** Replaces two of zod's default messages. */

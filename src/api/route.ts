@@ -65,6 +65,8 @@ export interface Route<
   response?: Name;
   /** The media type of the response if `handle` returns a string or a stream. */
   responseFile?: FileType;
+  /** Replaces problem details, for a route that follows another service's API. Its path must have no parameters. */
+  errors?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
   handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
 }
 

@@ -6,6 +6,7 @@ import type { Services } from "../platform/config/env.ts";
 import { createBulkInserter, type Db, retryTransient, toD1Statement, unlessDuplicate } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { registerSkill } from "../skills/settings.ts";
+import { inputColumns } from "./conversation.ts";
 import {
   type FeedbackColumns,
   type FinalColumns,
@@ -95,7 +96,7 @@ export async function captureDrafts(
 }
 
 async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): Promise<IncomingDraft> {
-  const { human_final, skill, ai_draft, assignment, author, context } = input;
+  const { human_final, skill, ai_draft, assignment, author, context, variables, model, metadata } = input;
   const format = input.format ?? "text";
   const final = typeof human_final === "string" ? finalColumns(ai_draft, format, { ...input, human_final }) : null;
   const feedback = final ? null : feedbackColumns(input);
@@ -105,7 +106,10 @@ async function prepare(input: DraftInput, sender: Sender, errorPrefix: string): 
       id: input.id ?? randomId("draft"),
       skill,
       ai_draft,
-      input: input.input,
+      ...inputColumns(input.input),
+      variables,
+      model,
+      metadata,
       assignment,
       ...sender,
       author,

@@ -8,19 +8,23 @@ import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import {
   DEFAULT_REPLY_TOKENS,
+  jsonFitsIn,
   labelField,
+  MAX_TEXT_BYTES,
   maxTokensField,
-  nonEmptyTextField,
   variablesField,
+  versionField,
 } from "../platform/config/fields.ts";
 import { objectByName } from "../platform/jobs/jobs.ts";
+import { modelsFor } from "../platform/llm/catalog.ts";
 import { prepareCall } from "../platform/llm/gateway.ts";
-import { type ModelRequest, unwrap } from "../platform/llm/request.ts";
+import { ModelError, type ModelRequest, NO_USAGE, type TokenCounts } from "../platform/llm/request.ts";
 import { sendWithRetries } from "../platform/llm/retry.ts";
 import { findFiles, withFiles } from "../skills/files.ts";
-import { modelsOf } from "../skills/settings.ts";
+import { readGenerationSettings } from "../skills/generation-settings.ts";
 import { captureDrafts } from "./capture.ts";
-import { contextField, type DraftInput, draftIdField } from "./input.ts";
+import { requestedInputField, splitConversation } from "./conversation.ts";
+import { contextField, type DraftInput, draftIdField, metadataField } from "./input.ts";
 import { ADMIN_OWNER, canAccessDraft } from "./ownership.ts";
 import { type DraftView, findDraftRow, requireDraftRow, toDraftView } from "./read.ts";
 import { servePrompt } from "./serve.ts";
@@ -30,41 +34,103 @@ const WRITER_SHARDS = 8;
 
 export const generateInput = z.strictObject({
   id: draftIdField.nullish(),
-  input: nonEmptyTextField(),
+  input: requestedInputField,
   variables: variablesField.nullish(),
   author: labelField.nullish(),
   context: contextField.nullish(),
+  label: labelField.nullish(),
+  version: versionField.nullish(),
+  /** Replaces the skill's own model for this draft. */
+  model: labelField.nullish(),
+  metadata: metadataField.nullish(),
   max_tokens: maxTokensField.nullish(),
 });
+type GenerateInput = z.infer<typeof generateInput>;
 
-/** Generates a draft with the skill and stores it. A retry with the same id returns the stored draft at no cost. */
-export async function generateDraft(
+export interface DraftPlan extends WriteDraftRequest {
+  /** The placeholders that had no value. */
+  unfilled: string[];
+}
+
+/** Serves the skill's prompt, and builds the model call and the draft that will hold its reply. */
+export async function planDraft(
   services: Services,
   skill: string,
-  request: z.infer<typeof generateInput>,
-  owner: string = ADMIN_OWNER,
-): Promise<DraftView & { unfilled: string[] }> {
-  const { input, author, context } = request;
-  const { prompt, assignment } = await servePrompt(services, skill, { author, context });
-  const { text, unfilled } = fillPlaceholders(prompt, request.variables ?? {});
-
-  const [models, files] = await Promise.all([modelsOf(services, skill), findFiles(services.db, skill)]);
-  const id = request.id ?? randomId("draft");
-  const shard = Number.parseInt((await sha256(id)).slice(0, 4), 16) % WRITER_SHARDS;
-  const problem = await objectByName<DraftWriterRpc>(services.env, `writer:${shard}`).writeDraft({
-    draft: { id, skill, input, assignment, author, context },
+  request: GenerateInput,
+  owner: string,
+): Promise<DraftPlan> {
+  const { input, author, context, label, version, variables, metadata } = request;
+  const [{ prompt, assignment }, settings] = await Promise.all([
+    servePrompt(services, skill, { author, context, label, version }),
+    readGenerationSettings(services.db, skill),
+  ]);
+  const files = settings.hasFiles ? await findFiles(services.db, skill) : [];
+  const { text, unfilled } = fillPlaceholders(prompt, variables ?? {});
+  const { instructions, history, user } = splitConversation(input);
+  const model = modelsFor(services.env, { write: request.model ?? settings.model ?? undefined }).write;
+  return {
+    draft: {
+      ...{ id: request.id ?? randomId("draft"), skill, input, assignment, author, context, model, metadata },
+      // A prompt can take more text than a draft's row has room for.
+      variables: jsonFitsIn(variables, MAX_TEXT_BYTES) ? variables : null,
+    },
+    isNewId: !request.id,
     owner,
     request: {
       purpose: "generate",
-      model: models.write,
-      system: [{ text: withFiles(text, files), cache: true }],
-      user: input,
+      model,
+      system: [{ text: withFiles(text, files), cache: true }, ...instructions.map((text) => ({ text }))],
+      history,
+      user,
       maxTokens: request.max_tokens ?? DEFAULT_REPLY_TOKENS,
       isHardLimit: Boolean(request.max_tokens),
     },
-  });
-  if (problem) throw Problem.fromData(problem);
-  return { ...toDraftView(await requireDraftRow(services, id)), unfilled };
+    unfilled,
+  };
+}
+
+/** Has a Durable Object generate and save the draft. A retry with the same id returns the stored draft at no cost. */
+export async function writeDraft(
+  { env }: Services,
+  order: WriteDraftRequest,
+  onText?: (delta: string) => void,
+): Promise<WrittenDraft> {
+  const shard = Number.parseInt((await sha256(order.draft.id)).slice(0, 4), 16) % WRITER_SHARDS;
+  const result = await objectByName<DraftWriterRpc>(env, `writer:${shard}`).writeDraft(order, onText);
+  if ("code" in result) throw Problem.fromData(result);
+  return result;
+}
+
+/** Generates a draft with the skill, and returns it as it is stored. */
+export async function generateDraft(
+  services: Services,
+  skill: string,
+  request: GenerateInput,
+  owner: string = ADMIN_OWNER,
+): Promise<DraftView & { unfilled: string[] }> {
+  const plan = await planDraft(services, skill, request, owner);
+  const { id } = plan.draft;
+  if (!(await writeDraft(services, plan)).isStored) throw notStoredYet(id);
+  return { ...toDraftView(await requireDraftRow(services, id)), unfilled: plan.unfilled };
+}
+
+function notStoredYet(id: string): Problem {
+  return new Problem(
+    "storage_unavailable",
+    `The draft was generated but could not be stored yet. Retry with the id "${id}" to get it at no extra cost.`,
+  );
+}
+
+/** Calls back over RPC without waiting. Once the caller has disconnected, the draft is written without it. */
+function untilGone(onText: (delta: string) => unknown): (delta: string) => void {
+  let isGone = false;
+  return async (delta) => {
+    try {
+      if (!isGone) await onText(delta);
+    } catch {
+      isGone = true;
+    }
+  };
 }
 
 /** An object with no connected caller is evicted after 70 s without an event. A periodic alarm prevents that. */
@@ -73,8 +139,19 @@ const UNSAVED_KEY_PREFIX = "unsaved-draft:";
 
 export interface WriteDraftRequest {
   draft: Omit<DraftInput, "ai_draft"> & { id: string };
+  /** Whetstone chose the id, so no draft can have it yet. */
+  isNewId: boolean;
   owner: string;
   request: ModelRequest;
+}
+
+export interface WrittenDraft {
+  text: string;
+  /** Zero if an earlier request generated the draft. */
+  usage: TokenCounts;
+  isTruncated: boolean;
+  /** False while the database is unavailable. The object then keeps the draft until it can be stored. */
+  isStored: boolean;
 }
 
 interface UnsavedDraft {
@@ -83,8 +160,8 @@ interface UnsavedDraft {
 }
 
 export interface DraftWriterRpc {
-  /** Resolves to null once the draft is stored. A `Problem` is returned as data, since RPC would lose its fields. */
-  writeDraft(order: WriteDraftRequest): Promise<ProblemData | null>;
+  /** Resolves once the draft is saved. A `Problem` is returned as data, since RPC would lose its fields. */
+  writeDraft(order: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData>;
 }
 
 /**
@@ -101,15 +178,12 @@ export class DraftWriter implements DraftWriterRpc {
     this.#services = services;
   }
 
-  async writeDraft(order: WriteDraftRequest): ReturnType<DraftWriterRpc["writeDraft"]> {
+  async writeDraft(order: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData> {
     const { id } = order.draft;
     // A caller that timed out and retries waits for the call in flight, instead of paying for another.
     while (this.#writing.has(id)) await this.#writing.get(id);
-    const writing = this.#write(order)
-      .then(
-        () => null,
-        (error: unknown) => problemOf(error).toData(),
-      )
+    const writing = this.#write({ ...order, request: { ...order.request, onText: onText && untilGone(onText) } })
+      .catch((error: unknown) => problemOf(error).toData())
       .finally(() => this.#writing.delete(id));
     this.#writing.set(id, writing);
     return writing;
@@ -124,25 +198,33 @@ export class DraftWriter implements DraftWriterRpc {
     if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
   }
 
-  async #write({ draft, owner, request }: WriteDraftRequest): Promise<void> {
+  async #write(order: WriteDraftRequest): Promise<WrittenDraft> {
     const services = this.#services;
-    const { id, skill, input } = draft;
-    const unsaved = this.#storage.kv.get<UnsavedDraft>(UNSAVED_KEY_PREFIX + id);
-    if (unsaved) await this.#save(unsaved);
-    const existing = await findDraftRow(services, id);
-    if (existing && (existing.skill !== skill || existing.input !== input || !canAccessDraft(owner, existing))) {
-      throw new Problem("already_exists", `id: "${id}" belongs to another draft. Use a different id.`);
-    }
-    if (existing) return;
+    const { draft, owner, request } = order;
+    const stored = order.isNewId ? undefined : await this.#findText(order);
+    if (stored !== undefined) return { text: stored, usage: NO_USAGE, isTruncated: false, isStored: true };
 
     const call = prepareCall(services.env, request);
     await this.#keepAlive();
-    const ai_draft = unwrap(await sendWithRetries(services, call, { pool: "generate", skill, job_id: null }));
-    await this.#save({ draft: { ...draft, ai_draft }, owner });
+    const result = await sendWithRetries(services, call, { pool: "generate", skill: draft.skill, job_id: null });
+    if (!result.ok) throw new ModelError(result.failure);
+    const { value: text, usage, isTruncated = false } = result;
+    return { text, usage, isTruncated, isStored: await this.#save({ draft: { ...draft, ai_draft: text }, owner }) };
   }
 
-  /** If the D1 write fails, the draft is kept in the object's storage and the alarm retries it. */
-  async #save({ draft, owner }: UnsavedDraft): Promise<void> {
+  /** The text that an earlier request for the same draft generated. */
+  async #findText({ draft: { id, skill, input }, owner }: WriteDraftRequest): Promise<string | undefined> {
+    const unsaved = this.#storage.kv.get<UnsavedDraft>(UNSAVED_KEY_PREFIX + id);
+    if (unsaved && !(await this.#save(unsaved))) throw notStoredYet(id);
+    const existing = await findDraftRow(this.#services, id);
+    if (!existing) return undefined;
+    const isSameInput = JSON.stringify(existing.messages ?? existing.input) === JSON.stringify(input);
+    if (existing.skill === skill && isSameInput && canAccessDraft(owner, existing)) return existing.ai_draft;
+    throw new Problem("already_exists", `id: "${id}" belongs to another draft. Use a different id.`);
+  }
+
+  /** Returns false if the D1 write fails. The draft is then kept in the object's storage, and the alarm retries it. */
+  async #save({ draft, owner }: UnsavedDraft): Promise<boolean> {
     const key = UNSAVED_KEY_PREFIX + draft.id;
     try {
       await captureDrafts(this.#services, [draft], { owner });
@@ -154,12 +236,10 @@ export class DraftWriter implements DraftWriterRpc {
       logError("A generated draft could not be stored yet", error);
       this.#storage.kv.put(key, { draft, owner });
       await this.#keepAlive();
-      throw new Problem(
-        "storage_unavailable",
-        `The draft was generated but could not be stored yet. Retry with the id "${draft.id}" to get it at no extra cost.`,
-      );
+      return false;
     }
     this.#storage.kv.delete(key);
+    return true;
   }
 
   #unsaved(): [string, UnsavedDraft][] {

@@ -2,14 +2,20 @@ import { z } from "zod";
 import { DAY, timestamp } from "../lib/time.ts";
 import {
   labelField,
+  limitJsonSize,
   MAX_BATCH_DRAFTS,
   nonEmptyTextField,
   skillNameField,
   textField,
+  variablesField,
   versionField,
 } from "../platform/config/fields.ts";
+import { recordedInputField } from "./conversation.ts";
 
 const MAX_CONTEXT_TAGS = 20;
+const MAX_METADATA_BYTES = 16 * 1024;
+
+export const metadataField = limitJsonSize(z.record(z.string(), z.unknown()), MAX_METADATA_BYTES);
 
 export const contextField = z
   .record(labelField, z.union([labelField, z.number(), z.boolean()], "must be a short text").transform(String))
@@ -58,7 +64,10 @@ export const draftInput = z
     id: draftIdField.nullish(),
     skill: skillNameField,
     ai_draft: nonEmptyTextField(),
-    input: textField().nullish(),
+    input: recordedInputField.nullish(),
+    variables: limitJsonSize(variablesField).nullish(),
+    model: labelField.nullish(),
+    metadata: metadataField.nullish(),
     version: versionField.nullish(),
     assignment: labelField.nullish(),
     author: labelField.nullish(),

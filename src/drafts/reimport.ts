@@ -10,6 +10,7 @@ import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES, skillNameField } from "../platform
 import { commit, type Db, isAmong } from "../platform/db/client.ts";
 import { type Page, pageQuery, readPage } from "../platform/db/page.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
+import { inputColumns } from "./conversation.ts";
 import { type DraftFingerprint, FINGERPRINT_LENGTH, normalizeForHash } from "./fingerprint.ts";
 import { draftIdField, draftInput, hasFeedback } from "./input.ts";
 
@@ -35,7 +36,15 @@ const correction = z.strictObject({
 export type DraftCorrection = z.infer<typeof correction>;
 export const correctionsInput = z.strictObject({ drafts: z.array(correction).min(1).max(MAX_BATCH_DRAFTS) });
 
-const TEXT_COLUMNS = [drafts.ai_draft, drafts.human_final, drafts.input, drafts.feedback_comment];
+const TEXT_COLUMNS = [
+  drafts.ai_draft,
+  drafts.human_final,
+  drafts.input,
+  drafts.feedback_comment,
+  drafts.messages,
+  drafts.variables,
+  drafts.metadata,
+];
 const textBytes = sql<number>`${sql.join(
   TEXT_COLUMNS.map((column) => sql`coalesce(octet_length(${column}), 0)`),
   sql` + `,
@@ -125,7 +134,7 @@ export async function correctDrafts({ db }: Services, corrections: DraftCorrecti
       : undefined;
     return [
       update(human_final === null ? WITHOUT_FINAL : finalChanges, isNotNull(drafts.finalized_at)),
-      update({ author, input, context, ...feedback, feedback_stored_at, stored_at: now }),
+      update({ author, ...inputColumns(input), context, ...feedback, feedback_stored_at, stored_at: now }),
     ];
   });
   await commit(db, writes);

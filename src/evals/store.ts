@@ -164,7 +164,7 @@ export async function addDraftInputsAsCases(
 ): Promise<void> {
   const isUsable = sql`length(trim(${drafts.input})) between 1 and ${CASE_LIMITS.input}`;
   const rows = await db
-    .select({ id: drafts.id, input: drafts.input })
+    .select({ id: drafts.id, input: drafts.input, variables: drafts.variables })
     .from(drafts)
     .where(and(eq(drafts.skill, skill), isNotNull(drafts.input), isUsable, draft_ids && isAmong(drafts.id, draft_ids)))
     .orderBy(desc(rowidOf(drafts)))
@@ -177,7 +177,7 @@ export async function addDraftInputsAsCases(
     );
   if (rows.length === 0)
     throw new Problem("invalid_state", `No draft of "${skill}" has an input. Send "input" with each draft.`);
-  const entries = rows.map(({ id, input }) => ({ id, location: `The draft "${id}"`, value: input }));
+  const entries = rows.map(({ id, ...value }) => ({ id, location: `The draft "${id}"`, value }));
   const links = entries.flatMap((entry) =>
     parseCases([entry]).map(({ id }) =>
       db.insert(capturedCases).values({ draft_id: entry.id, case_id: id }).onConflictDoNothing(),

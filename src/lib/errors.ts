@@ -50,6 +50,8 @@ interface ProblemOptions {
   /** Which API call to make next. Only API responses include it, since pages and chats have their own controls. */
   apiAdvice?: string;
   retryAfterSeconds?: number;
+  /** The path of the first invalid field, such as `messages[0].content`. */
+  field?: string;
 }
 
 /** A `Problem` as a plain value. A thrown error loses its class and its fields when it crosses Durable Object RPC. */
@@ -67,13 +69,15 @@ export class Problem extends Error {
   readonly status: ProblemStatus;
   readonly apiAdvice: string | undefined;
   readonly retryAfterSeconds: number | undefined;
+  readonly field: string | undefined;
 
-  constructor(code: ProblemCode, message: string, { apiAdvice, retryAfterSeconds }: ProblemOptions = {}) {
+  constructor(code: ProblemCode, message: string, { apiAdvice, retryAfterSeconds, field }: ProblemOptions = {}) {
     super(message);
     this.code = code;
     this.status = STATUS_BY_CODE[code];
     this.apiAdvice = apiAdvice;
     this.retryAfterSeconds = retryAfterSeconds;
+    this.field = field;
   }
 
   static fromData({ code, message, ...options }: ProblemData): Problem {
@@ -81,8 +85,8 @@ export class Problem extends Error {
   }
 
   toData(): ProblemData {
-    const { code, message, apiAdvice, retryAfterSeconds } = this;
-    return { code, message, apiAdvice, retryAfterSeconds };
+    const { code, message, apiAdvice, retryAfterSeconds, field } = this;
+    return { code, message, apiAdvice, retryAfterSeconds, field };
   }
 
   /** The message for API clients. */

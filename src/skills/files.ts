@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { wrapInTags } from "../lib/text/prompt.ts";
 import { byteLength } from "../platform/config/fields.ts";
+import { clearCaches } from "../platform/db/cache.ts";
 import type { Db } from "../platform/db/client.ts";
 import { skillFiles } from "../platform/db/schema/evals.ts";
 
@@ -61,6 +62,7 @@ export async function attachFile(db: Db, skill: string, { path, content }: Attac
     const limit = `${FILE_LIMITS.files} files of ${FILE_LIMITS.bytes / 1024} KB together`;
     throw new Problem("too_large", `A skill can have at most ${limit}. Remove or shorten one.`);
   }
+  clearCaches();
   return { path, bytes };
 }
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { modelsField } from "../platform/config/fields.ts";
+import { clearCaches } from "../platform/db/cache.ts";
 import type { Db, Write } from "../platform/db/client.ts";
 import { skills } from "../platform/db/schema/skills.ts";
 import { type ModelRoles, modelsFor } from "../platform/llm/catalog.ts";
@@ -64,6 +65,7 @@ export async function changeSettings(
   const cleared = JSON.stringify(changes.models ? { models: null } : {});
   const settings = sql`json_patch(json_patch(${skills.settings}, ${cleared}), ${JSON.stringify(changes)})`;
   await db.batch([registerSkill(db, name), db.update(skills).set({ settings }).where(eq(skills.name, name))]);
+  clearCaches();
   return readSettings(services, name);
 }
 

@@ -14,7 +14,11 @@ const patterns = routes.map((route) => ({
 export function expectDeclaredResponse(method, path, status, body) {
   const [pathname] = path.split("?");
   const { route } = patterns.find(({ route, pattern }) => route.method === method && pattern.test(pathname)) ?? {};
-  expectMatch(status < 300 ? schemasByName[route.response] : schemas.Problem, body, `${method} ${path}`);
+  expectMatch(
+    status < 300 ? schemasByName[route.response] : schemasByName[route?.errors?.schema ?? "Problem"],
+    body,
+    `${method} ${path}`,
+  );
   // Erasure and retention cut parts out of a result. Kinds that a test defines have no schema.
   const result =
     route?.response === "Job" && body.status === "done" && !body.dropped_at && findJobKind(body.kind)?.result;

@@ -30,6 +30,7 @@ it("lets an app key fetch prompts, generate and capture, and nothing else", asyn
   expect(open).toEqual([
     "GET /skills/1/prompt",
     "POST /skills/1/generate",
+    "POST /chat/completions",
     "POST /drafts",
     "POST /drafts/batch",
     "POST /drafts/1/final",

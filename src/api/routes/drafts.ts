@@ -11,6 +11,7 @@ import { deleteDraft } from "../../features/privacy/erasure.ts";
 import { requireSkillAccess } from "../../platform/auth/caller.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
+import { chatErrorResponse, chatInput, completeChat } from "../chat-completions.ts";
 import { route } from "../route.ts";
 import { pinQuery } from "./releases.ts";
 
@@ -39,6 +40,20 @@ export const draftRoutes = [
     body: generateInput,
     response: "GeneratedDraft",
     handle: ({ services, caller, params, body }) => generateDraft(services, params.name, body, ownerOf(caller)),
+  }),
+  route({
+    method: "POST",
+    path: "/chat/completions",
+    summary: "Write a draft with the skill named as `model` and store it, in OpenAI's format",
+    forApps: true,
+    body: chatInput,
+    response: "ChatCompletion",
+    responseFile: "text/event-stream",
+    errors: { schema: "ChatError", respond: chatErrorResponse },
+    handle: ({ services, caller, body }) => {
+      requireSkillAccess(caller, body.model);
+      return completeChat(services, body, ownerOf(caller));
+    },
   }),
   route({
     method: "POST",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PROBLEM_CODES } from "../../lib/errors.ts";
 import { component, page, strings, timestamp } from "./common.ts";
 
 const context = z
@@ -51,6 +52,37 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
 export const GeneratedDraft = component("GeneratedDraft", "A draft that Whetstone wrote and stored.", {
   ...Draft.shape,
   unfilled: strings.describe("The placeholders that had no value."),
+});
+
+export const ChatCompletion = component("ChatCompletion", "A generated draft in OpenAI's format.", {
+  id: z.string().describe("The draft's id."),
+  object: z.literal("chat.completion"),
+  created: z.int(),
+  model: z.string().describe("The skill's name."),
+  choices: z.array(
+    z.object({
+      index: z.int(),
+      message: z.object({ role: z.literal("assistant"), content: z.string(), refusal: z.null() }),
+      logprobs: z.null(),
+      finish_reason: z.enum(["stop", "length"]),
+    }),
+  ),
+  usage: z.object({
+    prompt_tokens: z.int(),
+    completion_tokens: z.int(),
+    total_tokens: z.int(),
+    prompt_tokens_details: z.object({ cached_tokens: z.int() }),
+  }),
+  unfilled: GeneratedDraft.shape.unfilled,
+});
+
+export const ChatError = component("ChatError", "An error in OpenAI's format.", {
+  error: z.object({
+    message: z.string(),
+    type: z.string(),
+    param: z.string().nullable().describe("The first invalid field."),
+    code: z.enum(PROBLEM_CODES),
+  }),
 });
 
 export const DraftSummary = component("DraftSummary", "A draft in a list.", { ...summaryFields, preview: z.string() });

@@ -2,6 +2,7 @@
 // so repeated rows are counted.
 
 import { createHash } from "node:crypto";
+import { inputText } from "../../drafts/conversation.ts";
 import {
   type DraftFingerprint,
   FINGERPRINT_LENGTH,
@@ -32,7 +33,9 @@ export function wasSent(draft: DraftInput, { sent_final_hash }: DraftFingerprint
 
 /** Depends only on the content. Stored data has these ids, so the formula must not change. */
 export function contentId({ skill, ai_draft, human_final, input, author }: DraftInput): string {
-  return PREFIX + sha256(JSON.stringify([skill, ai_draft, human_final, input, author].map(normalizeForHash)));
+  return (
+    PREFIX + sha256(JSON.stringify([skill, ai_draft, human_final, inputText(input), author].map(normalizeForHash)))
+  );
 }
 
 /** Distinguishes rows with the same content, such as a canned reply that was sent on many days. */
@@ -87,7 +90,7 @@ function identityOfRow({ draft, fileId }: FileDraft): Identity {
     skill: draft.skill,
     ai_draft: fingerprintHash(draft.ai_draft),
     human_final: fingerprintHash(draft.human_final),
-    input: fingerprintHash(draft.input),
+    input: fingerprintHash(inputText(draft.input)),
     author: draft.author ?? null,
     finalized_at: draft.finalized_at ?? null,
     id: fileId ?? null,

@@ -1,5 +1,6 @@
 // Works out what importing a file would change on the server, and applies that plan.
 import type { Api } from "../../client/index.ts";
+import { inputText } from "../../drafts/conversation.ts";
 import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
 import type { DraftCorrection } from "../../drafts/reimport.ts";
@@ -95,7 +96,7 @@ function buildCorrection(
   const storedAsText = NULLABLE.filter((field) => hasNulls && !draft[field] && isNullText(match[field]));
   return {
     ...(author && author !== match.author && { author }),
-    ...(input && fingerprintHash(input) !== match.input && { input }),
+    ...(input && fingerprintHash(inputText(input)) !== match.input && { input }),
     ...(feedback_comment && fingerprintHash(feedback_comment) !== match.feedback_comment && { feedback_comment }),
     ...(feedback_rating && feedback_rating !== match.feedback_rating && { feedback_rating }),
     ...(JSON.stringify(context) !== JSON.stringify(match.context ?? {}) && { context }),

@@ -133,6 +133,17 @@ export const skillDraftsPage = skillPage({
 
 const RATINGS = [5, 4, 3, 2, 1].map((rating): [number, string] => [rating, `${rating} of 5`]);
 
+function ValuesCard({ title, values }: { title: string; values: Record<string, unknown> | null }) {
+  const lines = Object.entries(values ?? {}).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
+  return lines.length === 0 ? null : (
+    <Card title={title}>
+      <Text>{lines.join("\n")}</Text>
+    </Card>
+  );
+}
+
 export const draftPage: DashboardPage = {
   path: "/drafts/:id",
   async view({ services, id }) {
@@ -174,6 +185,8 @@ export const draftPage: DashboardPage = {
             <Text>{draft.input}</Text>
           </Card>
         )}
+        <ValuesCard title="Variables" values={draft.variables} />
+        <ValuesCard title="Metadata" values={draft.metadata} />
         {(feedback_rating || feedback_comment || draft.edit_summary) && (
           <Card title="Feedback" hint={feedback_rating && `Rated ${feedback_rating} of 5`}>
             {feedback_comment && <Text>{feedback_comment}</Text>}
@@ -210,6 +223,7 @@ export const draftPage: DashboardPage = {
                   id,
                   version && <a href={paths.version(skill, version)}>v{version}</a>,
                   draft.author,
+                  draft.model,
                   ...tags,
                   <Timestamp at={draft.finalized_at ?? draft.created_at} />,
                 ]}

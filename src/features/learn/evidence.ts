@@ -236,7 +236,11 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         feedback_comment,
         rating: drafts.feedback_rating,
         pair_length: drafts.pair_length,
-        input: sql<string | null>`substr(${drafts.input}, 1, ${MAX_LENGTH.input + 1})`,
+        // A draft answers the end of a conversation, so a long one loses its start instead.
+        input: sql<
+          string | null
+        >`iif(length(${drafts.input}) > ${MAX_LENGTH.input} and json_array_length(${drafts.messages}) > 2,
+          '…' || substr(${drafts.input}, ${1 - MAX_LENGTH.input}), substr(${drafts.input}, 1, ${MAX_LENGTH.input + 1}))`,
       })
       .from(drafts)
       .where(

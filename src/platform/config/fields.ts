@@ -33,6 +33,23 @@ export function textField(maxBytes: number = MAX_TEXT_BYTES): z.ZodString {
     .refine((text) => text.isWellFormed(), "contains half of a UTF-16 surrogate pair; send valid Unicode");
 }
 
+export function jsonFitsIn(value: unknown, bytes: number): boolean {
+  try {
+    return fitsIn(JSON.stringify(value ?? null), bytes);
+  } catch {
+    // It is nested too deeply to be stored.
+    return false;
+  }
+}
+
+/** For a value that is stored as JSON. One larger than `maxBytes` gets a 413 response. */
+export function limitJsonSize<Schema extends z.ZodType>(schema: Schema, maxBytes: number = MAX_TEXT_BYTES): Schema {
+  return schema.refine((value) => jsonFitsIn(value, maxBytes), {
+    error: `is larger than the limit of ${maxBytes / 1024} KB`,
+    params: { tooLarge: true },
+  });
+}
+
 export function nonEmptyTextField(maxBytes?: number): z.ZodString {
   return textField(maxBytes)
     .refine((text) => text.trim() !== "", "must not be empty")

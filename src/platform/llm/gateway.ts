@@ -15,6 +15,7 @@ import { readFailure, readReply } from "./reply.ts";
 import { failed, type ModelRequest, type ModelResult, type TextBlock } from "./request.ts";
 import { describeSchema, toJsonSchema } from "./schema.ts";
 import { type Payer, reserve, settle } from "./spend.ts";
+import { filterDeltas } from "./text-stream.ts";
 import { CANCELLED, Watchdog } from "./watchdog.ts";
 
 export { hasModel } from "./endpoints.ts";
@@ -149,7 +150,7 @@ async function attempt<Value>(
     headers: { "x-whetstone-call": id },
     signal: watchdog.signal,
     onProgress: () => watchdog.reset(),
-    onText: call.request.onText,
+    onText: call.request.onText && filterDeltas(call.request.onText, call.capabilities.inlineThinking),
   };
   const response = await call.provider.send(env, call.providerRequest, options).finally(() => watchdog.stop());
   if (!("failure" in response)) return readReply(call, response);

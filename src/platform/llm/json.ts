@@ -17,6 +17,7 @@ const INVALID_JSON = { error: "is not valid JSON" };
 const AMBIGUOUS = { error: "gives several answers" };
 /** Each fragment is searched for in the prompt, which may be long. */
 const MAX_FRAGMENTS = 50;
+export const THINKING_START = "<think>";
 const THINKING_END = "</think>";
 /** The start of a JSON object or of an array of objects. A brace in prose, as in {name}, does not match. */
 const JSON_START = /\{\s*["}]|\[\s*\{/g;
@@ -28,7 +29,7 @@ const withoutWhitespace = (text: string): string => text.replace(/\s+/g, "");
 
 /** Removes the reasoning that some servers leave at the start of a reply. If it is never closed, nothing remains. */
 export function withoutThinking(text: string): string {
-  if (!text.trimStart().startsWith("<think>")) return text;
+  if (!text.trimStart().startsWith(THINKING_START)) return text;
   const end = text.indexOf(THINKING_END);
   return end < 0 ? "" : text.slice(end + THINKING_END.length).trimStart();
 }

@@ -47,14 +47,16 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
     const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
     return failed({ kind, message, ...(needsRoom && { needsRoom }) }, usage);
   };
+  // If the model's reasoning arrives separately, a <think> tag in plain text is one that the skill asked for.
+  const text = request.schema || capabilities.inlineThinking ? withoutThinking(reply.text) : reply.text;
   if (reply.stop !== "complete") {
     const { kind, reason } = STOP_FAILURES[reply.stop];
+    if (kind === "cut" && request.acceptsTruncation && text.trim() !== "")
+      return { ok: true, value: text.toWellFormed() as Value, usage, isTruncated: true };
     return fail(kind, reply.stopDetail ? `${reason} (${reply.stopDetail})` : reason, reply.stop === "max_tokens");
   }
   if (reply.searchTurn) return { ok: true, value: reply.searchTurn as Value, usage };
 
-  // If the model's reasoning arrives separately, a <think> tag in plain text is one that the skill asked for.
-  const text = request.schema || capabilities.inlineThinking ? withoutThinking(reply.text) : reply.text;
   if (text.trim() === "") return fail("unreadable", "was empty");
   const { schema: jsonSchema } = providerRequest;
   if (!request.schema || !jsonSchema) return { ok: true, value: text.toWellFormed() as Value, usage };

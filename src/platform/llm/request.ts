@@ -33,6 +33,8 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
+  /** The text of a truncated reply is a value, marked `isTruncated`, and not a failure. Never with a schema. */
+  acceptsTruncation?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;
   /** Throws a `ModelError` for a value that matches the schema but is unusable. It is retried as an unreadable reply. */
@@ -97,7 +99,7 @@ export interface ModelFailure {
 }
 
 export type FailedModelResult = { ok: false; failure: ModelFailure; usage: Usage };
-export type ModelResult<Value> = { ok: true; value: Value; usage: Usage } | FailedModelResult;
+export type ModelResult<Value> = { ok: true; value: Value; usage: Usage; isTruncated?: true } | FailedModelResult;
 
 export function failed(failure: ModelFailure, usage: Usage = NO_USAGE): FailedModelResult {
   return { ok: false, failure, usage };

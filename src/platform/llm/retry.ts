@@ -48,16 +48,26 @@ export function nextAttempt(
   return canGrow ? { ...state, badReplies, maxTokens: maxTokensAfterTruncation(call, maxTokens) } : null;
 }
 
-/** Makes a call outside a job, sleeping between attempts. A job backs off through its alarm instead. */
+/**
+ * Makes a call outside a job, sleeping between attempts. A job backs off through its alarm instead. Text that was
+ * streamed cannot be taken back, so an attempt that streamed any is the last.
+ */
 export async function sendWithRetries<Value>(
   services: Services,
   first: PreparedCall<Value>,
   payer: Payer,
 ): Promise<ModelResult<Value>> {
+  const { onText } = first.request;
+  let hasStreamed = false;
+  const relay = (delta: string): void => {
+    hasStreamed = true;
+    onText?.(delta);
+  };
+  const request = { ...first.request, onText: onText && relay };
   for (let state = FIRST_ATTEMPT; ; ) {
-    const call = withMaxTokens(first, state.maxTokens);
+    const call = withMaxTokens({ ...first, request }, state.maxTokens);
     const result = await sendCall(services, call, payer);
-    const next = result.ok ? null : nextAttempt(call, state, result, INTERACTIVE.retries);
+    const next = result.ok || hasStreamed ? null : nextAttempt(call, state, result, INTERACTIVE.retries);
     const delay = (next?.notBefore ?? 0) - Date.now();
     if (!next || delay > INTERACTIVE.maxDelayMs) return result;
     if (delay > 0) await scheduler.wait(delay);

@@ -1,0 +1,220 @@
+// Translates between OpenAI's Chat Completions format and generated drafts.
+
+import { z } from "zod";
+import { conversationField } from "../drafts/conversation.ts";
+import { type DraftPlan, generateInput, planDraft, type WrittenDraft, writeDraft } from "../drafts/generate.ts";
+import { type Problem, type ProblemCode, problemOf } from "../lib/errors.ts";
+import { SECOND } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { MAX_REPLY_TOKENS, skillNameField } from "../platform/config/fields.ts";
+import type { TokenCounts } from "../platform/llm/request.ts";
+import type { ResponseBody } from "./route.ts";
+
+/** An option that would change the kind of reply. It is accepted only with a value that asks for nothing. */
+function unsupported(feature: string, isOff: (value: unknown) => boolean = () => false): z.ZodOptional<z.ZodUnknown> {
+  return z
+    .unknown()
+    .refine((value) => value === null || isOff(value), `Whetstone does not support ${feature}. Leave this field out`)
+    .describe(`Rejected if it asks for ${feature}.`)
+    .optional();
+}
+
+const isEmpty = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
+const allowsNoTool = (choice: unknown): boolean => choice === "none" || choice === "auto";
+
+const UNSUPPORTED_FIELDS = {
+  tools: unsupported("tools", isEmpty),
+  functions: unsupported("tools", isEmpty),
+  tool_choice: unsupported("tools", allowsNoTool),
+  function_call: unsupported("tools", allowsNoTool),
+  web_search_options: unsupported("web search"),
+  response_format: unsupported("JSON output", (format) => (format as { type?: unknown }).type === "text"),
+  modalities: unsupported("audio output", (kinds) => String(kinds) === "text"),
+  audio: unsupported("audio output"),
+  moderation: unsupported("moderation"),
+  n: unsupported("more than one choice", (count) => count === 1),
+  stop: unsupported("stop sequences", isEmpty),
+  logprobs: unsupported("log probabilities", isEmpty),
+  top_logprobs: unsupported("log probabilities", isEmpty),
+  logit_bias: unsupported("logit bias", isEmpty),
+};
+
+/** Many frameworks always send these. Current Claude models reject sampling options, so none is passed on. */
+const IGNORED_FIELDS = [
+  ...["temperature", "top_p", "seed", "frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity"],
+  ...["store", "service_tier", "prediction", "parallel_tool_calls", "safety_identifier"],
+  ...["prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"],
+] as const;
+const ignored = z.unknown().describe("Ignored.").optional();
+
+/** Frameworks send their own model's maximum, which is no reason to fail. */
+const tokenLimit = z
+  .int()
+  .min(1)
+  .transform((limit) => Math.min(limit, MAX_REPLY_TOKENS))
+  .nullish();
+const { id, author, context, label, version, variables, metadata } = generateInput.shape;
+
+export const chatInput = z.strictObject({
+  model: skillNameField,
+  messages: conversationField,
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+  max_completion_tokens: tokenLimit,
+  max_tokens: tokenLimit,
+  user: author.describe("The author, unless `author` is given."),
+  metadata,
+  ...{ id, author, context, label, version, variables },
+  ...UNSUPPORTED_FIELDS,
+  ...(Object.fromEntries(IGNORED_FIELDS.map((name) => [name, ignored])) as Record<
+    (typeof IGNORED_FIELDS)[number],
+    typeof ignored
+  >),
+});
+type ChatRequest = z.infer<typeof chatInput>;
+type Completion = ResponseBody<"ChatCompletion">;
+
+/** Generates and stores a draft. A stream starts with the first text, so that an earlier error has its own status. */
+export async function completeChat(
+  services: Services,
+  request: ChatRequest,
+  owner: string,
+): Promise<Completion | ReadableStream> {
+  const { model: skill, messages, id, context, label, version, variables, metadata } = request;
+  const draft = {
+    ...{ id, input: messages, context, label, version, variables, metadata },
+    author: request.author ?? request.user,
+    max_tokens: request.max_completion_tokens ?? request.max_tokens,
+  };
+  const order = await planDraft(services, skill, draft, owner);
+  order.request.acceptsTruncation = true;
+  if (!request.stream) return completionOf(order, await writeDraft(services, order));
+
+  const stream = new ChunkStream(order.draft, request.stream_options?.include_usage ?? false);
+  const written = writeDraft(services, order, (delta) => stream.addText(delta));
+  const completion = written.then((result) => completionOf(order, result));
+  completion.then(
+    (result) => stream.finish(result),
+    (error: unknown) => stream.fail(problemOf(error)),
+  );
+  await Promise.race([stream.started, completion]);
+  return stream.body;
+}
+
+/** A draft that is waiting for the database counts as saved. An error would make the client pay for another. */
+function completionOf({ draft: { id, skill }, unfilled }: DraftPlan, written: WrittenDraft): Completion {
+  const { text, usage, isTruncated } = written;
+  const message = { role: "assistant", content: text, refusal: null } as const;
+  return {
+    id,
+    object: "chat.completion",
+    created: unixTime(),
+    model: skill,
+    choices: [{ index: 0, message, logprobs: null, finish_reason: isTruncated ? "length" : "stop" }],
+    usage: usageOf(usage),
+    unfilled,
+  };
+}
+
+const unixTime = (): number => Math.floor(Date.now() / SECOND);
+
+/** OpenAI counts cached tokens as a part of the prompt's. */
+function usageOf(tokens: TokenCounts): Completion["usage"] {
+  const prompt_tokens = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
+  return {
+    prompt_tokens,
+    completion_tokens: tokens.output_tokens,
+    total_tokens: prompt_tokens + tokens.output_tokens,
+    prompt_tokens_details: { cached_tokens: tokens.cache_read_tokens },
+  };
+}
+
+/** A completion as server-sent events. The last chunk is sent only once the draft is saved. */
+class ChunkStream {
+  readonly body: ReadableStream<Uint8Array>;
+  readonly #start = Promise.withResolvers<void>();
+  readonly #encoder = new TextEncoder();
+  readonly #header: object;
+  readonly #includesUsage: boolean;
+  /** Null once the stream has ended, or the client has gone. */
+  #controller: ReadableStreamDefaultController<Uint8Array> | null = null;
+  #sentLength = 0;
+
+  constructor({ id, skill }: DraftPlan["draft"], includesUsage: boolean) {
+    this.#header = { id, object: "chat.completion.chunk", created: unixTime(), model: skill };
+    this.#includesUsage = includesUsage;
+    this.body = new ReadableStream({
+      start: (controller) => {
+        this.#controller = controller;
+      },
+      cancel: () => {
+        this.#controller = null;
+      },
+    });
+  }
+
+  get started(): Promise<void> {
+    return this.#start.promise;
+  }
+
+  addText(content: string): void {
+    if (this.#sentLength === 0) this.#sendChoice({ role: "assistant", content: "" });
+    if (content) this.#sendChoice({ content });
+    this.#sentLength += content.length;
+    this.#start.resolve();
+  }
+
+  finish({ choices, usage, unfilled }: Completion): void {
+    for (const { message, finish_reason } of choices) {
+      // Nothing has been sent yet if the draft was already stored, or its provider does not stream.
+      this.addText(message.content.slice(this.#sentLength));
+      this.#sendChoice({}, finish_reason, { unfilled });
+    }
+    if (this.#includesUsage) this.#sendChunk({ choices: [], usage });
+    this.#end("[DONE]");
+  }
+
+  fail(problem: Problem): void {
+    this.#end(JSON.stringify(chatErrorOf(problem)));
+  }
+
+  #sendChoice(delta: object, finish_reason: string | null = null, extra: object = {}): void {
+    this.#sendChunk({ choices: [{ index: 0, delta, logprobs: null, finish_reason }], ...extra });
+  }
+
+  #sendChunk(fields: object): void {
+    this.#send(JSON.stringify({ ...this.#header, ...(this.#includesUsage && { usage: null }), ...fields }));
+  }
+
+  #send(data: string): void {
+    this.#controller?.enqueue(this.#encoder.encode(`data: ${data}\n\n`));
+  }
+
+  #end(data: string): void {
+    this.#send(data);
+    this.#controller?.close();
+    this.#controller = null;
+  }
+}
+
+const ERROR_TYPES: Partial<Record<ProblemCode, string>> = {
+  unauthorized: "authentication_error",
+  forbidden: "permission_error",
+  rate_limited: "rate_limit_error",
+  spend_cap_reached: "insufficient_quota",
+};
+/** OpenAI's clients retry every 409, 429 and 5xx unless told not to. Other errors would recur, some at a cost. */
+const RETRYABLE_CODES: ProblemCode[] = ["rate_limited", "model_unavailable", "write_conflict"];
+
+function chatErrorOf({ code, status, detail, field }: Problem): ResponseBody<"ChatError"> {
+  const type = ERROR_TYPES[code] ?? (status < 500 ? "invalid_request_error" : "server_error");
+  return { error: { message: detail, type, param: field ?? null, code } };
+}
+
+/** An error in OpenAI's format, where invalid input is a 400. */
+export function chatErrorResponse(problem: Problem, headers: Record<string, string> = {}): Response {
+  return Response.json(chatErrorOf(problem), {
+    status: problem.status === 422 ? 400 : problem.status,
+    headers: { ...headers, "x-should-retry": String(RETRYABLE_CODES.includes(problem.code)) },
+  });
+}

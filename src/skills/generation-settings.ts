@@ -1,0 +1,29 @@
+// What generating a draft needs besides the prompt. It is cached like the prompt, so that no read delays the first token.
+
+import { eq, exists, sql } from "drizzle-orm";
+import { TtlCache } from "../platform/db/cache.ts";
+import type { Db } from "../platform/db/client.ts";
+import { skillFiles } from "../platform/db/schema/evals.ts";
+import { skills } from "../platform/db/schema/skills.ts";
+
+interface GenerationSettings {
+  /** The skill's own choice of a model for writing. */
+  model: string | null;
+  /** The files themselves are too large to cache. */
+  hasFiles: boolean;
+}
+
+const cache = new TtlCache<GenerationSettings>();
+
+export async function readGenerationSettings(db: Db, skill: string): Promise<GenerationSettings> {
+  const found = await cache.get(skill, () => {
+    const files = db.select({ path: skillFiles.path }).from(skillFiles).where(eq(skillFiles.skill, skill));
+    const model = sql<string | null>`${skills.settings} ->> '$.models.write'`;
+    return db
+      .select({ model, hasFiles: exists(files).mapWith(Boolean) })
+      .from(skills)
+      .where(eq(skills.name, skill))
+      .get();
+  });
+  return found ?? { model: null, hasFiles: true };
+}
