@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { roundEffectSchema } from "../../features/optimize/search/effect.ts";
 import { anyJson, component, page, strings, timestamp } from "./common.ts";
 import { Job } from "./jobs.ts";
 
@@ -20,6 +21,7 @@ const roundFields = {
   commit: z.string().nullable().describe("The SHA-256 of the text that was tried."),
   score_before: z.number().nullable(),
   score_after: z.number().nullable(),
+  effect: roundEffectSchema.nullable(),
   items_detail: anyJson.describe("The results for each check."),
   guard: z.enum(["pass", "fail"]).nullable(),
   guard_metric: z.number().nullable(),
@@ -45,6 +47,7 @@ export const Sample = component("Sample", "One execution of a skill on a case.",
   sample: z.int(),
   phase: z.enum(["baseline", "search", "test_original", "test_best"]),
   case_id: z.string(),
+  input: z.string().nullable().describe("The first 4,000 characters of the case's input, as it was run."),
   rounds: z.array(z.int()).describe("The rounds whose changes were in the text."),
   output: z.string().nullable(),
   results: anyJson.describe("The result of each check."),

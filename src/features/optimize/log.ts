@@ -5,6 +5,7 @@ import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { sum } from "../../lib/stats/summary.ts";
 import { sha256 } from "../../lib/text/hash.ts";
+import { truncate } from "../../lib/text/strings.ts";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
@@ -21,6 +22,7 @@ type NewRoundRow = typeof optimizeRounds.$inferInsert;
 
 /** Keeps one batch of writes to a few megabytes. */
 const MAX_SAMPLES_PER_WRITE = 48;
+export const MAX_LOGGED_INPUT_LENGTH = 4000;
 
 /** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
 export class RunLog {
@@ -109,6 +111,7 @@ export class RunLog {
       commit: candidate === null ? null : await sha256(candidate),
       score_before: round.before,
       score_after: round.after,
+      effect: round.effect,
       guard,
       guard_metric: round.guardMetric,
       strategy,
@@ -131,6 +134,7 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
     sample: sample.number,
     phase: sample.phase,
     case_id: sample.caseId,
+    input: truncate(sample.input, MAX_LOGGED_INPUT_LENGTH),
     rounds: sample.attempts.map((attempt) => Number.parseInt(attempt, 10)),
     score: sample.score,
     failure: sample.failure?.message,
@@ -263,11 +267,11 @@ function textCell(text: string): string {
   return /^[-=+@"\d＝＋－＠]/.test(line) ? `'${line}` : line;
 }
 
-/** Clears a run's outputs and the judge's reasons. Its rounds and scores stay. */
+/** Clears a run's inputs, its outputs and the judge's reasons. Its rounds and scores stay. */
 export function clearLoggedOutputs(db: Db, jobId: string): Write[] {
   const withoutOutputs = sql`(select json_group_array(json_set(value, '$.output', null, '$.reason', null)) from json_each(${optimizeRounds.items_detail}))`;
   return [
-    db.update(optimizeSamples).set({ output: null, results: [] }).where(eq(optimizeSamples.job_id, jobId)),
+    db.update(optimizeSamples).set({ input: null, output: null, results: [] }).where(eq(optimizeSamples.job_id, jobId)),
     db
       .update(optimizeRounds)
       .set({ items_detail: withoutOutputs, diagnosis: null })

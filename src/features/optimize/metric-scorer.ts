@@ -167,6 +167,12 @@ export class MetricScorer implements Scorer {
     const first = await this.#read(content, round);
     if (!first) return [];
     round.after = first.value;
+    round.effect = {
+      gain: metricGain(first.value, this.#best.value, options.direction),
+      interval: null,
+      samples_with: options.samples,
+      samples_without: options.samples,
+    };
     const verdict = decideOn(first.value);
     if (verdict === "no_help") return decide(verdict);
     if (options.confirm) {

@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval } from "../../lib/stats/hypothesis-tests.ts";
+import { describeGain, intervalSchema } from "./search/effect.ts";
 import { type SearchStopReason, STOP_REASONS } from "./search/search.ts";
 
 export const runVerdictSchema = z.enum(["improved", "no_gain", "inconclusive"]);
 export type RunVerdict = z.infer<typeof runVerdictSchema>;
-
-const intervalSchema = z.object({ low: z.number(), high: z.number() });
 
 /** One paired comparison of the best text with the original, on samples that the search never saw. */
 const finalTestSchema = z.object({
@@ -72,9 +71,6 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
   return interval.high <= minDelta ? "no_gain" : "inconclusive";
 }
 
-const formatNumber = (value: number): string => String(Number(value.toPrecision(Math.abs(value) < 1 ? 2 : 4)));
-const formatSigned = (value: number): string => (value > 0 ? `+${formatNumber(value)}` : formatNumber(value));
-
 /** Summarises a result in a few sentences, without quoting any case or output. */
 export function summarizeResult(result: Omit<OptimizeResult, "summary">): string {
   const { kept, skipped, total_rounds, stop_reason, test } = result;
@@ -102,5 +98,5 @@ function describeVerdict({ verdict, test, dry_run, skipped, total_rounds }: Omit
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
   const units = basis === "held_out" ? "held-out cases" : "fresh pairs";
-  return `${label}: ${formatSigned(gain ?? 0)} (95% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)}) on ${pairs} ${units}.`;
+  return `${label}: ${describeGain(gain ?? 0, interval)} on ${pairs} ${units}.`;
 }

@@ -4,6 +4,7 @@ import type { Case } from "../../../evals/cases.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
 import { type ChangeEffect, violatedGuards } from "../decision.ts";
+import { estimatedEffect } from "../search/effect.ts";
 import { attemptId, type CheckDetail, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
@@ -16,7 +17,7 @@ export function roundDetails(
   effect: ChangeEffect,
   samples: ScoredSample[],
   kept: RoundWithChange[],
-): Pick<SearchRound, "before" | "after" | "guard" | "checks"> {
+): Pick<SearchRound, "before" | "after" | "effect" | "guard" | "checks"> {
   const attempt = attemptId(round);
   const others = kept.filter((other) => other !== round).map(attemptId);
   const before = measuredScore(samples, others);
@@ -25,6 +26,7 @@ export function roundDetails(
   const hasGuards = effect.checks.some(({ guard }) => guard);
   return {
     ...(before !== null && after !== null ? { before, after } : { before: effect.before, after: effect.after }),
+    effect: estimatedEffect(effect, withChange.length, samples.length - withChange.length),
     guard: hasGuards ? (violatedGuards(effect).length > 0 ? "fail" : "pass") : null,
     checks: effect.checks.map(({ error: _, ...check }) => ({ ...check, ...latestExample(check.id, withChange) })),
   };

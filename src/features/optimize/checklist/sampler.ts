@@ -112,6 +112,7 @@ export class Sampler {
       number,
       phase,
       caseId: testCase.id,
+      input: testCase.input,
       attempts,
       output: null,
       results: [],

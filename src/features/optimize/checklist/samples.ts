@@ -16,6 +16,7 @@ export interface Sample {
   number: number;
   phase: SamplePhase;
   caseId: string;
+  input: string;
   /** The `attemptId` of each change that the prompt included. */
   attempts: string[];
   output: string | null;

@@ -93,7 +93,8 @@ export class Editor {
     chargeUsage([round], reply.usage);
     const [change] = parseChanges(reply);
     if (!change) return giveUp();
-    Object.assign(round, { reworks: round.reworks + 1, before: null, after: null, guard: null, guardMetric: null });
+    const unmeasured = { before: null, after: null, effect: null, guard: null, guardMetric: null };
+    Object.assign(round, { ...unmeasured, reworks: round.reworks + 1 });
     await this.#validateAndRepair(round, change);
   }
 

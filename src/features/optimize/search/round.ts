@@ -1,4 +1,5 @@
 import type { Usage } from "../../../platform/llm/request.ts";
+import { describeEffect, type RoundEffect } from "./effect.ts";
 
 export const CHANGE_KINDS = ["add_rule", "add_example", "ban_phrases", "reword", "restructure", "delete_rule"] as const;
 
@@ -22,9 +23,9 @@ export function isComplete(change: UncheckedChange | null): change is SuggestedC
 /** Each verdict on a round, with its status and its explanation. */
 const VERDICTS = {
   pending: ["pending", "It is still being evaluated."],
-  helps: ["keep", "It improves the score by more than the noise and min_delta."],
+  helps: ["keep", "It probably improves the score."],
   shorter: ["keep", "It scores the same and makes the skill shorter."],
-  no_help: ["discard", "It does not improve the score by more than the noise and min_delta."],
+  no_help: ["discard", "It did not show a clear gain."],
   breaks_guard: ["discard", "It improves the score, but makes a guard worse."],
   not_confirmed: ["discard", "A second measurement did not confirm the first."],
   repeated: ["discard", "It was tried before."],
@@ -65,6 +66,7 @@ export interface SearchRound {
   reworks: number;
   before: number | null;
   after: number | null;
+  effect: RoundEffect | null;
   guard: "pass" | "fail" | null;
   guardMetric: number | null;
   checks: CheckDetail[];
@@ -83,8 +85,8 @@ export function roundStatus({ verdict }: Pick<SearchRound, "verdict">): RoundSta
   return VERDICTS[verdict][0];
 }
 
-export function roundReason({ verdict, detail }: SearchRound): string {
-  return `${VERDICTS[verdict][1]} ${detail}`.trim();
+export function roundReason({ verdict, effect, detail }: SearchRound): string {
+  return [VERDICTS[verdict][1], effect && describeEffect(effect), detail].filter(Boolean).join(" ");
 }
 
 /** Identifies a round's current patch. A rework gets a new id, because earlier samples do not apply to it. */

@@ -47,6 +47,7 @@ export class SearchState {
       reworks: 0,
       before: null,
       after: null,
+      effect: null,
       guard: null,
       guardMetric: null,
       checks: [],

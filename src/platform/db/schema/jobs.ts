@@ -95,6 +95,13 @@ export const optimizeRounds = sqliteTable(
     diagnosis: text(),
     patch: text({ mode: "json" }).$type<{ old_text: string; new_text: string }>(),
     items_detail: text({ mode: "json" }).notNull(),
+    /** The measured effect of the change, with its interval and the numbers of samples. */
+    effect: text({ mode: "json" }).$type<{
+      gain: number;
+      interval: { low: number; high: number } | null;
+      samples_with: number;
+      samples_without: number;
+    }>(),
   },
   (table) => [primaryKey({ columns: [table.job_id, table.round] })],
 );
@@ -115,6 +122,8 @@ export const optimizeSamples = sqliteTable(
     cost_usd: real().notNull(),
     results: text({ mode: "json" }).notNull(),
     output: text(),
+    /** The start of the case's input as it was run, since the case may be edited later. */
+    input: text(),
   },
   (table) => [primaryKey({ columns: [table.job_id, table.sample] })],
 );

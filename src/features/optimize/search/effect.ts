@@ -1,0 +1,45 @@
+// What a change was measured to do, and how that is worded.
+
+import { z } from "zod";
+import type { ConfidenceInterval } from "../../../lib/stats/hypothesis-tests.ts";
+import { clamp } from "../../../lib/stats/summary.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
+
+export const intervalSchema = z.object({ low: z.number(), high: z.number() });
+
+export const roundEffectSchema = z.object({
+  gain: z.number().describe("Positive means better, even if a lower metric is better."),
+  interval: intervalSchema.nullable().describe("An approximate 95% interval. Null for an external metric."),
+  samples_with: z.int(),
+  samples_without: z.int(),
+});
+export type RoundEffect = z.infer<typeof roundEffectSchema>;
+
+const Z_95 = 1.96;
+
+/** The effect on a score from 0 to 1. `error` is the standard error of the difference. */
+export function estimatedEffect(
+  { before, after, error }: { before: number; after: number; error: number },
+  samples_with: number,
+  samples_without: number,
+): RoundEffect {
+  const bound = (errors: number): number => Number(clamp(after - before + errors * error, -1, 1).toFixed(3));
+  return { gain: bound(0), interval: { low: bound(-Z_95), high: bound(Z_95) }, samples_with, samples_without };
+}
+
+function formatSigned(value: number): string {
+  const rounded = Number(value.toPrecision(Math.abs(value) < 1 ? 2 : 4));
+  return rounded > 0 ? `+${rounded}` : String(rounded);
+}
+
+export function describeGain(gain: number, interval: ConfidenceInterval | null): string {
+  const range = interval ? ` (95% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)})` : "";
+  return `${formatSigned(gain)}${range}`;
+}
+
+export function describeEffect({ gain, interval, samples_with, samples_without }: RoundEffect): string {
+  const samples = `${pluralize(samples_with, "sample")} with it and ${samples_without} without`;
+  // With identical results there is no variance to estimate, and an interval of zero width would overstate the evidence.
+  if (interval && interval.low === interval.high && gain === 0) return `No result differed in ${samples}.`;
+  return `Effect: ${describeGain(gain, interval)}, from ${samples}.`;
+}
