@@ -57,6 +57,8 @@ export const AppKey = component("AppKey", "An app key, without its secret.", {
   calls_a_minute: z.int().describe("The rate limit for calls that capture or generate."),
   created_at: timestamp,
   revoked_at: timestamp.nullable(),
+  prefix: z.string().nullable().describe("The secret's first characters. Null for an older key until it is next used."),
+  last_used_at: timestamp.nullable().describe("It is updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);
 

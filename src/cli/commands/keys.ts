@@ -4,13 +4,15 @@ import { fetchAll, type Session } from "../session.ts";
 export async function listKeys(session: Session): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
   const items = await fetchAll((query) => api("GET /keys", { query }));
-  const rows = items.map(({ id, name, skills, created_at, revoked_at }) => [
+  const rows = items.map(({ id, name, prefix, skills, created_at, last_used_at, revoked_at }) => [
     id,
     name,
+    prefix ? `${prefix}…` : "",
     created_at.slice(0, 10),
+    last_used_at?.slice(0, 10) ?? (prefix ? "never" : "unknown"),
     revoked_at ? "revoked" : (skills?.join(", ") ?? "all"),
   ]);
-  if (rows.length > 0) printTable([["ID", "NAME", "CREATED", "SKILLS"], ...rows]);
+  if (rows.length > 0) printTable([["ID", "NAME", "KEY", "CREATED", "LAST USED", "SKILLS"], ...rows]);
   else print("There are no app keys. Create one with whetstone keys create NAME.");
   return { json: { items } };
 }

@@ -30,7 +30,7 @@ export interface ArmStats {
   abandoned_share: number | null;
 }
 
-export type TrialView = Omit<Trial, "effect"> & {
+export type TrialView = Omit<Trial, "effect" | "arms"> & {
   effect: TrialEffect;
   arms: Record<"control" | "candidate", ArmStats>;
 };
@@ -101,9 +101,10 @@ export async function viewTrial(services: Services, id: string): Promise<TrialVi
 export async function listTrials(
   { db }: Services,
   query: PageQuery & { skill?: string; status?: Trial["status"] },
-): Promise<Page<Trial>> {
+): Promise<Page<Omit<Trial, "arms">>> {
   const where = [filterBy(trials.skill, query.skill), filterBy(trials.status, query.status)];
-  return readPage(db, query, { from: trials, columns: getTableColumns(trials), where });
+  const { arms: _, ...columns } = getTableColumns(trials);
+  return readPage(db, query, { from: trials, columns, where });
 }
 
 export const trialInput = z

@@ -1,11 +1,12 @@
 import { and, eq, getTableColumns, isNull } from "drizzle-orm";
 import { z } from "zod";
-import { Problem } from "../../lib/errors.ts";
+import { logError, Problem } from "../../lib/errors.ts";
 import { randomId, sha256 } from "../../lib/text/hash.ts";
-import { timestamp } from "../../lib/time.ts";
+import { MINUTE, timestamp } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import { labelField, skillNameField } from "../config/fields.ts";
 import { TtlCache } from "../db/cache.ts";
+import { commitUnlessDuplicate } from "../db/client.ts";
 import { type Page, type PageQuery, readPage } from "../db/page.ts";
 import { appKeys } from "../db/schema/system.ts";
 
@@ -14,6 +15,10 @@ export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 const { hash: _hash, ...publicColumns } = getTableColumns(appKeys);
 /** About the write throughput of one D1 database, so it stops only a runaway loop. */
 const DEFAULT_CALLS_PER_MINUTE = 60_000;
+/** "wsk_" and six of the 48 digits. */
+const PREFIX_LENGTH = 10;
+/** Recording every use would add a write to each call. */
+const LAST_USE_PRECISION = 5 * MINUTE;
 const cache = new TtlCache<AppKey>();
 
 export const keyInput = z.strictObject({
@@ -22,21 +27,27 @@ export const keyInput = z.strictObject({
   calls_a_minute: z.int().min(1).max(10_000_000).nullish(),
 });
 
-/** The key is returned only here. The database stores its hash. */
+/** The key is returned only here, and the database stores its hash. Repeating an `id` is an error. */
 export async function createKey(
   { db }: Services,
   { name, skills, calls_a_minute }: z.infer<typeof keyInput>,
+  id: string = randomId("key"),
 ): Promise<AppKey & { key: string }> {
   const key = randomId("wsk", 24);
   const row = {
-    id: randomId("key"),
+    id,
     name,
     skills: skills ?? null,
     calls_a_minute: calls_a_minute ?? DEFAULT_CALLS_PER_MINUTE,
     created_at: timestamp(),
     revoked_at: null,
+    prefix: key.slice(0, PREFIX_LENGTH),
+    last_used_at: null,
   };
-  await db.insert(appKeys).values({ ...row, hash: await sha256(key) });
+  if (!(await commitUnlessDuplicate(db, [db.insert(appKeys).values({ ...row, hash: await sha256(key) })]))) {
+    const advice = "If you did not copy it, revoke it and create another.";
+    throw new Problem("already_exists", `The key for ${name} was already created, and is shown only once. ${advice}`);
+  }
   return { ...row, key };
 }
 
@@ -46,6 +57,14 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
       .select(publicColumns)
       .from(appKeys)
       .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
+    if (found && (found.last_used_at ?? "") < timestamp(Date.now() - LAST_USE_PRECISION)) {
+      // A full database must still serve prompts.
+      await db
+        .update(appKeys)
+        .set({ last_used_at: timestamp(), prefix: key.slice(0, PREFIX_LENGTH) })
+        .where(eq(appKeys.id, found.id))
+        .catch((error: unknown) => logError("A key's last use could not be recorded", error));
+    }
     return found;
   });
 }

@@ -105,6 +105,8 @@ export const trials = sqliteTable(
     ended_at: text(),
     /** The estimated effect that the verdict was based on. */
     effect: text({ mode: "json" }),
+    /** The statistics of both versions when it ended. */
+    arms: text({ mode: "json" }),
   },
   (table) => [
     uniqueIndex("trials_one_running").on(table.skill).where(sql`status = 'running'`),

@@ -3,6 +3,8 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
 export const checklists = sqliteTable("checklists", {
   skill: text().primaryKey(),
   checklist: text({ mode: "json" }).notNull(),
+  /** The text that a person last wrote it as. It is kept for its comments and layout. */
+  source: text(),
 });
 
 export const cases = sqliteTable(

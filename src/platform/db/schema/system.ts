@@ -9,6 +9,9 @@ export const appKeys = sqliteTable("app_keys", {
   calls_a_minute: integer().notNull().default(60_000),
   created_at: text().notNull(),
   revoked_at: text(),
+  /** The key's first characters. Null for an older key until it is next used. */
+  prefix: text(),
+  last_used_at: text(),
 });
 
 /** The dashboard's sessions. A revoked one stays until it expires, so that its sign-in link cannot start another. */
