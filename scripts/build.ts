@@ -1,6 +1,7 @@
-// Bundles the Worker, the command line and the client into dist/. `--types` adds the client's declarations.
+// Bundles the Worker, the command line and the client into dist/. `--types` adds the client's declarations, and
+// copies the client into its own package.
 import { execFileSync } from "node:child_process";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 
 const bundles: BuildOptions[] = [
@@ -38,4 +39,7 @@ if (process.argv.includes("--types")) {
   await rm("dist/types", { recursive: true, force: true });
   await rename("dist/all-types/client", "dist/types");
   await rm("dist/all-types", { recursive: true });
+  await rm("packages/client/dist", { recursive: true, force: true });
+  await cp("dist/types", "packages/client/dist", { recursive: true });
+  await cp("dist/client/index.js", "packages/client/dist/index.js");
 }

@@ -1,9 +1,11 @@
 import { type Answer, type Api, type ApiOptions, createApi, type Input } from "./api.ts";
-import { type Prompt, PromptCache, plainAssignment, type Reader } from "./prompts.ts";
+import { type FallbackPrompt, type Prompt, PromptCache, type PromptOptions, withoutTrial } from "./prompts.ts";
 
 const CACHE_MS = 30_000;
 const TIMEOUT_MS = 10_000;
 const WRITE_RETRIES = 4;
+/** The service's limit for a draft's variables. */
+const MAX_VARIABLES_BYTES = 256 * 1024;
 
 /** `url` and `key` default to WHETSTONE_URL and WHETSTONE_KEY. */
 export interface ClientOptions extends Partial<ApiOptions> {
@@ -11,15 +13,18 @@ export interface ClientOptions extends Partial<ApiOptions> {
   cacheMs?: number;
 }
 
-/** What a draft was draft with: the result of `getPrompt`, or at least the skill's name. */
-export type Origin = Pick<Prompt, "skill"> & Partial<Prompt>;
+/** What a draft was written with: the result of `getPrompt`, or at least the skill's name. */
+export type Origin = (Pick<Prompt, "skill"> & Partial<Prompt>) | FallbackPrompt;
 export type DraftFields = Omit<Input<"POST /drafts">["body"], "skill" | "ai_draft" | "version" | "assignment">;
 export type FinalFields = Omit<Input<"POST /drafts/{id}/final">["body"], "human_final">;
+export type MatchFields = Omit<Input<"POST /finals">["body"], "human_final">;
 export type Feedback = Input<"POST /drafts/{id}/feedback">["body"];
 
 export interface Client {
   /** The text to give a model. Call it once for each draft. */
-  getPrompt(skill: string, reader?: Reader): Promise<Prompt>;
+  getPrompt(skill: string, options?: PromptOptions & { fallback?: undefined }): Promise<Prompt>;
+  /** Uses `fallback` if the service is unavailable and no prompt is cached. */
+  getPrompt(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt>;
   /** Stores what the model wrote. Retries never store it twice. */
   recordDraft(origin: Origin, aiDraft: string, fields?: DraftFields): Promise<Answer<"POST /drafts">>;
   /** Stores the person's final text for a draft. A later final replaces it. */
@@ -28,6 +33,8 @@ export interface Client {
     humanFinal: string,
     fields?: FinalFields,
   ): Promise<Answer<"POST /drafts/{id}/final">>;
+  /** Stores a final without its draft's id. The service finds the draft, and `draft_id` is null if it cannot. */
+  matchFinal(humanFinal: string, fields?: MatchFields): Promise<Answer<"POST /finals">>;
   /** Stores a rating or a comment, whether or not the draft has a final. */
   recordFeedback(id: string | number, feedback: Feedback): Promise<Answer<"POST /drafts/{id}/feedback">>;
   /** Every other call. */
@@ -52,23 +59,25 @@ export function createClient(options: ClientOptions = {}): Client {
   const usedOrigins = new WeakSet<Origin>();
 
   /** A trial assignment is valid for one draft. Further drafts keep the prompt's version and stay out of the trial. */
-  function takeAssignment(origin: Origin): string | undefined {
-    const { version, assignment } = origin;
-    if (version && usedOrigins.has(origin)) return plainAssignment({ version });
+  function takeAssignment(origin: Origin): Origin["assignment"] {
+    const { assignment } = origin;
+    if (assignment && usedOrigins.has(origin)) return withoutTrial(assignment);
     usedOrigins.add(origin);
     return assignment;
   }
 
   return {
     api: createApi({ ...options, url, key }),
-    getPrompt: (skill, reader = {}) => prompts.get(skill, reader),
+    getPrompt: ((skill, options = {}) => prompts.get(skill, options)) as Client["getPrompt"],
 
     async recordDraft(origin, aiDraft, fields = {}) {
       const { skill, version, author, context } = origin;
       const id = fields.id ?? `draft_${crypto.randomUUID()}`;
       const draft = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
+      // A prompt can take more text than a draft has room for, and the draft matters more than its variables.
+      const isStorable = new Blob([JSON.stringify(origin.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
       return shortTimeoutApi("POST /drafts", {
-        body: { author, context, ...fields, ...draft },
+        body: { author, context, variables: isStorable ? origin.variables : undefined, ...fields, ...draft },
         retries: WRITE_RETRIES,
       });
     },
@@ -77,6 +86,13 @@ export function createClient(options: ClientOptions = {}): Client {
       shortTimeoutApi("POST /drafts/{id}/final", {
         params: { id: String(id) },
         body: { ...fields, human_final: humanFinal },
+        retries: WRITE_RETRIES,
+      }),
+
+    matchFinal: (humanFinal, fields = {}) =>
+      shortTimeoutApi("POST /finals", {
+        // The id lets the service tell a retry from a second message with the same text.
+        body: { ...fields, message_id: fields.message_id ?? crypto.randomUUID(), human_final: humanFinal },
         retries: WRITE_RETRIES,
       }),
 

@@ -6,9 +6,10 @@ export {
   type DraftFields,
   type Feedback,
   type FinalFields,
+  type MatchFields,
   type Origin,
 } from "./client.ts";
 export type { Fetch } from "./http.ts";
 export { WhetstoneError } from "./http.ts";
-export type { Prompt, Reader } from "./prompts.ts";
+export type { FallbackPrompt, Prompt, PromptOptions, Reader } from "./prompts.ts";
 export type { Calls, DraftView, JobResults, JobView, ProblemCode, SkillView } from "./types.ts";

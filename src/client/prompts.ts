@@ -1,14 +1,16 @@
-import type { Answer, Api } from "./api.ts";
+import { fillPlaceholders } from "../lib/text/placeholders.ts";
+import type { Answer, Api, Input } from "./api.ts";
 import { WhetstoneError } from "./http.ts";
 
 const MAX_ENTRIES = 500;
-/** A refresh times out quickly, because there is a cached prompt to fall back on. */
+/** A request times out quickly if there is a cached prompt or a fallback. */
 const REFRESH_TIMEOUT_MS = 2000;
 /** How long to wait before asking again after a failure, unless the service sends Retry-After. */
 const COOLDOWN_MS = 5000;
 const MAX_COOLDOWN_MS = 300_000;
 
 type ServedPrompt = Answer<"GET /skills/{name}/prompt">;
+type PromptQuery = Input<"GET /skills/{name}/prompt">["query"];
 
 /** Who will edit the draft, and its context tags. */
 export interface Reader {
@@ -16,26 +18,63 @@ export interface Reader {
   context?: Record<string, string | number | boolean> | null;
 }
 
+export interface PromptOptions extends Reader {
+  /** Either of these asks for exactly one version, outside any trial. */
+  label?: string | null;
+  version?: number | null;
+  /** Values for the prompt's `{{placeholders}}`. One that is null or undefined leaves its placeholder unfilled. */
+  variables?: Record<string, string | number | boolean | null | undefined> | null;
+}
+
 /** A prompt, with everything that its draft is recorded under. */
 export interface Prompt extends ServedPrompt, Reader {
   skill: string;
   /** True if the service was unavailable and this is the last prompt that it returned. */
   stale: boolean;
+  /** The values that were filled in. This and `unfilled` are present if `variables` was given. */
+  variables?: Record<string, string>;
+  /** The placeholders that had no value. */
+  unfilled?: string[];
+  isFallback?: undefined;
 }
 
+/** The app's own text, used because the service was unavailable and nothing was cached. It belongs to no version. */
+export interface FallbackPrompt extends Omit<Prompt, "version" | "assignment" | "isFallback"> {
+  version: null;
+  assignment: null;
+  isFallback: true;
+}
+
+const UNVERSIONED = { version: null, assignment: null, stale: true, isFallback: true } as const;
+
+type Served = ServedPrompt & { stale: boolean };
+
 interface CacheEntry {
-  served: ServedPrompt & { stale: boolean };
+  /** Null if the service has only failed so far. */
+  served: Served | null;
   expiresAt: number;
 }
 
-/** The assignment that names a version and no trial. A draft that carries it counts for neither arm. */
-export function plainAssignment({ version }: Pick<ServedPrompt, "version">): string {
-  return `v${version}`;
+function isInTrial(assignment: string): boolean {
+  return assignment.includes(".trial_");
+}
+
+/** The assignment without its trial. A draft that carries it counts for neither arm. */
+export function withoutTrial(assignment: string): string {
+  return assignment.replace(/\.trial_.*/, "");
+}
+
+/** The entries that have a value, as texts. */
+function textEntries(values: PromptOptions["variables"]): [string, string][] {
+  return Object.entries(values ?? {}).flatMap(([name, value]): [string, string][] =>
+    value == null ? [] : [[name, String(value)]],
+  );
 }
 
 /**
- * Caches the last prompt for each skill, author and context. Requests in flight are not shared: their callers would
- * share one random trial assignment, and a Worker may not wait on another request's I/O.
+ * Caches the last prompt for each skill, author, context and label or version, with its placeholders unfilled. Requests
+ * in flight are not shared: their callers would share one random trial assignment, and a Worker may not wait on another
+ * request's I/O.
  */
 export class PromptCache {
   readonly #entries = new Map<string, CacheEntry>();
@@ -49,40 +88,48 @@ export class PromptCache {
     this.#timeoutMs = limits.timeoutMs;
   }
 
-  async get(skill: string, { author, context }: Reader): Promise<Prompt> {
+  async get(skill: string, options: PromptOptions & { fallback?: string }): Promise<Prompt | FallbackPrompt> {
+    const { author, context, label, version, fallback } = options;
     // The service ignores empty query values, so the draft must not carry them either.
-    const tags = Object.entries(context ?? {})
-      .flatMap(([name, value]): [string, string][] => ((value ?? "") === "" ? [] : [[name, String(value)]]))
+    const tags = textEntries(context)
+      .filter(([, value]) => value !== "")
       .sort(([a], [b]) => (a < b ? -1 : 1));
     const reader = { author: author || undefined, context: tags.length > 0 ? Object.fromEntries(tags) : undefined };
-    const key = JSON.stringify([skill, reader.author, tags]);
+    const query = { ...reader, label: label || undefined, version: version ?? undefined };
+    const served = await this.#load(skill, query, typeof fallback === "string");
+    const found = served ?? { ...UNVERSIONED, prompt: fallback ?? "" };
+    if (!options.variables) return { ...found, skill, ...reader };
 
+    const variables = Object.fromEntries(textEntries(options.variables));
+    const { text, unfilled } = fillPlaceholders(found.prompt, variables);
+    return { ...found, skill, ...reader, prompt: text, variables, unfilled };
+  }
+
+  /** Null if the caller has to use its fallback. */
+  async #load(name: string, query: PromptQuery, hasFallback: boolean): Promise<Served | null> {
+    const key = JSON.stringify([name, query]);
     const cached = this.#entries.get(key);
-    if (cached && Date.now() < cached.expiresAt) return { ...cached.served, skill, ...reader };
+    const canDoWithout = Boolean(cached?.served) || hasFallback;
+    if (cached && canDoWithout && Date.now() < cached.expiresAt) return cached.served;
     try {
-      const limits = cached && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
-      const response = await this.#api("GET /skills/{name}/prompt", {
-        params: { name: skill },
-        query: reader,
-        ...limits,
-      });
+      const limits = canDoWithout && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
+      const response = await this.#api("GET /skills/{name}/prompt", { params: { name }, query, ...limits });
       const served = { ...response, stale: false };
-      // In a trial each draft needs its own random assignment, so the prompt is cached only as a fallback.
-      const isInTrial = served.assignment.includes(".trial_");
-      this.#store(key, served, isInTrial ? Number.NEGATIVE_INFINITY : this.#ttlMs);
-      return { ...served, skill, ...reader };
+      // In a trial each draft needs its own random assignment, so the prompt is cached only for an outage.
+      this.#store(key, served, isInTrial(served.assignment) ? Number.NEGATIVE_INFINITY : this.#ttlMs);
+      return served;
     } catch (error) {
-      return { ...this.#fallBack(key, error), skill, ...reader };
+      return this.#recover(key, error, hasFallback);
     }
   }
 
-  #fallBack(key: string, error: unknown): CacheEntry["served"] {
+  #recover(key: string, error: unknown, hasFallback: boolean): Served | null {
     if (!(error instanceof WhetstoneError)) throw error;
     if (error.status === 401) this.#entries.clear();
     if (!error.isTransient) this.#entries.delete(key);
     const last = this.#entries.get(key)?.served;
-    if (!last) throw error;
-    const served = { ...last, assignment: plainAssignment(last), stale: true };
+    if (!error.isTransient || !(last || hasFallback)) throw error;
+    const served = last ? { ...last, assignment: withoutTrial(last.assignment), stale: true } : null;
     this.#store(key, served, Math.min(error.retryAfterMs ?? COOLDOWN_MS, MAX_COOLDOWN_MS));
     return served;
   }

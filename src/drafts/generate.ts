@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { logError, Problem, type ProblemData, problemOf } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
-import { fillPlaceholders } from "../lib/text/prompt.ts";
+import { fillPlaceholders } from "../lib/text/placeholders.ts";
 import { SECOND } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import {

@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
-import { findPlaceholders, wrapNonEmptyInTags } from "../lib/text/prompt.ts";
+import { findPlaceholders } from "../lib/text/placeholders.ts";
+import { wrapNonEmptyInTags } from "../lib/text/prompt.ts";
 import { bulletList } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";

@@ -15,6 +15,10 @@ const MISTAKES = `import { createClient } from "whetstone/client";
   const { api } = createClient();
   // @ts-expect-error: no such call
   api("GET /nothing");
+  const { getPrompt } = createClient();
+  const live: number = (await getPrompt("email", { label: "stable" })).version;
+  // @ts-expect-error: a fallback has no version
+  const unknown: number = (await getPrompt("email", { fallback: "Be kind." })).version;
   // @ts-expect-error: no params
   api("GET /drafts/{id}");
   // @ts-expect-error: no ai_draft
@@ -24,9 +28,11 @@ const MISTAKES = `import { createClient } from "whetstone/client";
   // @ts-expect-error: a version is a number
   const version: string = (await api("GET /skills/{name}", { params: { name: "email" } })).version;`;
 
-it("imports nothing from outside its folder", async () => {
+it("imports no package, and nothing of the Worker but the filling of placeholders", async () => {
   const { metafile } = await build({ entryPoints: [ENTRY], bundle: true, write: false, metafile: true });
-  expect(Object.keys(metafile.inputs).filter((path) => !path.startsWith("src/client/"))).toEqual([]);
+  expect(Object.keys(metafile.inputs).filter((path) => !path.startsWith("src/client/"))).toEqual([
+    "src/lib/text/placeholders.ts",
+  ]);
 });
 
 it("type-checks the samples in the docs, and rejects invalid calls", async () => {

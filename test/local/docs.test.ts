@@ -1,6 +1,7 @@
 // Tests every code block of the docs against one real server and a fake model. Pages run in the order of their file
 // names. A shell or TypeScript block runs as written and must succeed. Any other block needs an entry in READ.
 import { globSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { parseEnv } from "node:util";
 import { runInNewContext } from "node:vm";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -8,11 +9,12 @@ import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { serveLoopback } from "../../bench/loopback.ts";
 import { type Server, startServer } from "../../bench/server.ts";
 import manifest from "../../package.json" with { type: "json" };
+import clientManifest from "../../packages/client/package.json" with { type: "json" };
 import { ambiguityScore } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
 import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts";
-import { CHECKLIST, EVALS, INPUTS, makeProject, SKILL, serveFake, serveModel } from "../support/cli.ts";
+import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveModel } from "../support/cli.ts";
 import { BLOCKS } from "../support/docs/pages.ts";
 import { makeDocsShell } from "../support/docs/reader.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
@@ -84,7 +86,9 @@ const PREPARE = {
 const EFFECTS = {
   "npm start -- --example": ({ out }) => expect(out).toMatch(/APPLIED .*utilize.*\/sign-in\?token=/s),
   // Installing needs the npm registry, so `npm run test:package` does that.
-  "npm pack": (ran) =>
+  "npm pack ./packages/client": (ran) =>
+    expect(linesOf(ran)[1]).toBe(`npm install whetstone@file:${clientManifest.name}-${clientManifest.version}.tgz`),
+  "npm pack  ": (ran) =>
     expect(linesOf(ran)).toContain(`npm install --global ./${manifest.name}-${manifest.version}.tgz`),
   async "npm run deploy"(first) {
     expect(first.out).toMatch(/shown only this once: wsa_\w{48}\n+Whetstone is running/);
@@ -129,6 +133,11 @@ const EFFECTS = {
     expect((await server.call("GET", "/v1/drafts?skill=email")).items).toMatchObject([
       { version: 1, author: "mina", edit_ratio: expect.any(Number) },
     ]),
+  'fallback: "Write for': async () => {
+    const [{ id }] = (await server.call("GET", "/v1/drafts?skill=support")).items;
+    expect(await server.call("GET", `/v1/drafts/${id}`)).toMatchObject({ version: 1, variables: { shop: "Acme" } });
+  },
+  "left our warehouse": (ran) => expect(lastResponseOf(ran)).toEqual({ draft_id: null }),
   "shop-1042": (ran) => expect(lastResponseOf(ran)).toMatchObject({ version: 1, edit_ratio: 0.4 }),
   "doctor --probe": ({ out }) => expect(out.match(/ok +Probe: \w+: \S+ answered/g)).toHaveLength(3),
   "/v1/erasures": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "erase", status: "done" }),
@@ -145,8 +154,24 @@ const EFFECTS = {
   "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
 };
 
+async function expectChatModel(name) {
+  const request = { model: name, messages: [{ role: "user", content: "Hello" }] };
+  expect(await server.call("POST", "/v1/chat/completions", request)).toMatchObject({ object: "chat.completion" });
+}
+
 /** Checks for blocks that are not programs, keyed by a phrase in them. Each goes through the code that handles it. */
 const READ = {
+  async 'from "openai"'(code) {
+    reader.write(
+      "sample.mjs",
+      code.replace('"openai"', JSON.stringify(pathToFileURL(`${ROOT}/node_modules/openai/index.mjs`))),
+    );
+    const [id] = (await reader.shell("node sample.mjs")).out.split(" ");
+    expect(await server.call("GET", `/v1/drafts/${id}`)).toMatchObject({ skill: "support", author: "mina" });
+  },
+  // These two need their SDKs, so `npm run test:openai` runs them.
+  "from openai import": (code) => expectChatModel(/model="(\w+)"/.exec(code)[1]),
+  'from "ai"': (code) => expectChatModel(/\.chat\("(\w+)"\)/.exec(code)[1]),
   // A diagram.
   "drafts + finals ──▶": (code) => expect(code).not.toMatch(/whetstone|npm|curl/),
   // The block before it compares this with the command's output.

@@ -51,6 +51,33 @@ const { version } = await api("GET /skills/{name}", { params: { name: "example-s
 version.length;
 console.log(version);
 `;
+const OFFLINE_APP = `import { createClient } from "NAME";
+const whetstone = createClient({ url: "https://whetstone.test", key: "key", fetch: () => Promise.reject(new Error()) });
+const served = await whetstone.getPrompt("email", { fallback: "Greet {{name}}.", variables: { name: "Ana" } });
+// @ts-expect-error: a prompt is a text
+served.prompt.toFixed;
+console.log(served.prompt);
+`;
+const STRICT_TYPE_CHECK = [
+  join(ROOT, "node_modules/typescript/bin/tsc"),
+  ...["--noEmit", "--allowJs", "--checkJs", "--strict", "--module", "nodenext", "app.js"],
+];
+
+it("installs the client alone, under its own name or in place of the whole package", async () => {
+  const project = makeProject({ "package.json": '{"type": "module"}' });
+  onTestFinished(project.remove);
+  await exec(ROOT, "npm", "pack", "./packages/client", "--pack-destination", project.folder);
+  const tarball = readdirSync(project.folder).find((name) => name.endsWith(".tgz"));
+  await exec(project.folder, "npm", "install", "--offline", "--no-audit", `./${tarball}`, `whetstone@file:${tarball}`);
+  const installed = readdirSync(join(project.folder, "node_modules")).filter((name) => name !== ".package-lock.json");
+  expect(installed).toEqual(["whetstone", "whetstone-client"]);
+
+  for (const name of ["whetstone-client", "whetstone/client"]) {
+    project.write("app.js", OFFLINE_APP.replace("NAME", name));
+    expect(await exec(project.folder, "node", "app.js")).toBe("Greet Ana.\n");
+    await exec(project.folder, process.execPath, ...STRICT_TYPE_CHECK);
+  }
+});
 
 it.each(Object.keys(SOURCES))("works when installed from %s", async (from) => {
   console.log(`Installing from ${from} on Node ${await exec(scratch, "node", "--version")}`);
@@ -74,8 +101,7 @@ it.each(Object.keys(SOURCES))("works when installed from %s", async (from) => {
 
   project.write("app.js", APP.replace("URL", url).replace("KEY", key));
   expect(await exec(project.folder, "node", "app.js")).toBe("2\n");
-  const strictly = ["--noEmit", "--allowJs", "--checkJs", "--strict", "--module", "nodenext", "app.js"];
-  await exec(project.folder, process.execPath, join(ROOT, "node_modules/typescript/bin/tsc"), ...strictly);
+  await exec(project.folder, process.execPath, ...STRICT_TYPE_CHECK);
 
   // Even a launcher that is killed outright takes its server with it.
   server.child.kill("SIGKILL");

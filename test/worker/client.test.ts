@@ -33,6 +33,66 @@ describe("the client", () => {
     });
   });
 
+  it("fills placeholders afresh from a cached prompt, and records their values", async () => {
+    const { client, line } = connect();
+    await api("PUT", "/skills/filled", { content: "Greet {{ name }} in {{language}}, {{count}} times." });
+    await client.getPrompt("filled", { variables: { name: "Ana" } });
+    line.isDown = true;
+    const served = await client.getPrompt("filled", { variables: { name: "$& {{count}}", count: 0, language: null } });
+    line.isDown = false;
+    expect(served).toMatchObject({ prompt: "Greet $& {{count}} in {{language}}, 0 times.", unfilled: ["language"] });
+    const { id } = await client.recordDraft(served, "Hi");
+    expect((await api("GET", `/drafts/${id}`)).variables).toEqual({ name: "$& {{count}}", count: "0" });
+
+    const large = await client.getPrompt("filled", { variables: { name: "김".repeat(100_000) } });
+    expect(await client.recordDraft(large, "Hi")).toMatchObject({ created: true });
+  });
+
+  it("uses a fallback only in an outage with nothing cached, and records its draft under no version", async () => {
+    const { client, line } = connect({ cacheMs: 0 });
+    const options = { fallback: "Greet {{name}}.", variables: { name: "Ana" } };
+    for (const name of ["warm", "cold"]) await api("PUT", `/skills/${name}`, { content: "Be kind." });
+    expect(await client.getPrompt("warm", options)).toMatchObject({ prompt: "Be kind.", stale: false });
+    await expect(client.getPrompt("misspelt", options)).rejects.toMatchObject({ code: "not_found" });
+
+    line.isDown = true;
+    expect(await client.getPrompt("warm", options)).toMatchObject({ prompt: "Be kind.", stale: true });
+    const served = await client.getPrompt("cold", options);
+    expect(served).toMatchObject({ prompt: "Greet Ana.", isFallback: true });
+    line.isDown = false;
+    // The service is left alone for a few seconds, unless a caller has nothing else to use.
+    expect((await client.getPrompt("cold", { fallback: "Other." })).prompt).toBe("Other.");
+    expect((await client.getPrompt("cold")).prompt).toBe("Be kind.");
+    const { id } = await client.recordDraft(served, "Hi Ana");
+    expect(await api("GET", `/drafts/${id}`)).toMatchObject({ skill: "cold", version: null, assignment: null });
+  });
+
+  it("caches a label, a version and the live prompt apart, and keeps a pinned draft pinned", async () => {
+    const { client, line } = connect({ cacheMs: 0 });
+    for (const content of ["One.", "Two.", "Three."]) await api("PUT", "/skills/pinned", { content });
+    await api("PUT", "/skills/pinned/labels/stable", { version: 1 });
+    const fetchAll = () =>
+      Promise.all([{ label: "stable" }, { version: 2 }, {}].map((pin) => client.getPrompt("pinned", pin)));
+    const fresh = await fetchAll();
+    expect(fresh).toMatchObject([{ prompt: "One.", behind: true }, { prompt: "Two." }, { prompt: "Three." }]);
+    line.isDown = true;
+    expect(await fetchAll()).toEqual(fresh.map((served) => ({ ...served, stale: true })));
+    line.isDown = false;
+    await client.recordDraft(fresh[0], "First");
+    const { id } = await client.recordDraft(fresh[0], "Second");
+    expect((await api("GET", `/drafts/${id}`)).assignment).toBe(fresh[0].assignment);
+  });
+
+  it("sends a final without an id, once even if the response gets lost", async () => {
+    const { client, line } = connect();
+    const text = "Your parcel left our warehouse this morning and should arrive on Friday.";
+    const { id } = await client.recordDraft({ skill: "matched" }, `We apologise. ${text}`);
+    line.repliesToLose = 1;
+    expect(await client.matchFinal(text, { skill: "matched" })).toEqual({ draft_id: id });
+    expect((await api("GET", "/finals")).items).toEqual([]);
+    expect(await client.matchFinal("Lunch at noon?", { skill: "matched" })).toEqual({ draft_id: null });
+  });
+
   it("stores a draft once when the responses get lost", async () => {
     const { client, line } = connect();
     line.repliesToLose = 2;

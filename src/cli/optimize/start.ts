@@ -3,7 +3,7 @@
 import type { Answer, Input, JobView } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { findPlaceholders } from "../../lib/text/prompt.ts";
+import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import { casesFile, checklistFile, evalsPath, readEvals } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { resumeIfStopped } from "../jobs.ts";

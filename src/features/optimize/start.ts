@@ -4,7 +4,7 @@ import { type Checklist, type ChecklistItem, checksFor } from "../../evals/check
 import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
 import { type Evals, needsOfSkill } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
-import { findPlaceholders } from "../../lib/text/prompt.ts";
+import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { ModelRoles } from "../../platform/llm/catalog.ts";
 import type { Rule } from "../../skills/rules.ts";

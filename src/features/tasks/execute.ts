@@ -4,7 +4,7 @@ import { servePrompt } from "../../drafts/serve.ts";
 import { describeNeeds, needsOf } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { fillPlaceholders } from "../../lib/text/prompt.ts";
+import { fillPlaceholders } from "../../lib/text/placeholders.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { retryableStep } from "../../platform/jobs/job.ts";

@@ -2,25 +2,6 @@
 
 import { oneLine } from "./strings.ts";
 
-const PLACEHOLDER = /\{\{[ \t]*([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*(?: [\p{L}\p{M}\p{N}_.-]+){0,5})[ \t]*\}\}/gu;
-
-/** The distinct names of a text's `{{placeholders}}`, in order. */
-export function findPlaceholders(text: string): string[] {
-  return [...new Set(Array.from(text.matchAll(PLACEHOLDER), ([, name = ""]) => name.normalize()))];
-}
-
-/** Substitutes in a single pass, so values are never expanded. Placeholders without a value are left unchanged. */
-export function fillPlaceholders(
-  text: string,
-  variables: Record<string, string>,
-): { text: string; unfilled: string[] } {
-  const values = new Map(Object.entries(variables).map(([name, value]) => [name.normalize(), value]));
-  return {
-    text: text.replace(PLACEHOLDER, (whole, name: string) => values.get(name.normalize()) ?? whole),
-    unfilled: findPlaceholders(text).filter((name) => !values.has(name)),
-  };
-}
-
 /**
  * Wraps each text, unescaped, in an XML-style tag named after its key. If any text contains that tag, the tag gets a
  * numeric suffix, so no text can close its own block or imitate another.

@@ -34,7 +34,7 @@ it("names only npm scripts that exist", () => {
 
 it("never installs the package by its bare name, which on npm is someone else's", () => {
   const install =
-    /\b(?:(?:npm|pnpm|yarn|bun)(?: global)? (?:i|install|add|exec|dlx)|npx|bunx)(?: -(?!-no )\S+)* whetstone(?![\w/-])/;
+    /\b(?:(?:npm|pnpm|yarn|bun)(?: global)? (?:i|install|add|exec|dlx)|npx|bunx)(?: -(?!-no )\S+)* whetstone(?![\w/-]|@file:)/;
   for (const bad of ["npm i -g whetstone", "npx whetstone serve", "pnpm add whetstone@latest"])
     expect(bad).toMatch(install);
   expect(shown([...SPANS, ...BLOCKS].filter(({ code }) => install.test(code)))).toEqual([]);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fillPlaceholders, findPlaceholders } from "../../../src/lib/text/prompt.ts";
+import { fillPlaceholders, findPlaceholders } from "../../../src/lib/text/placeholders.ts";
 
 test("names each placeholder once", () => {
   expect(findPlaceholders('{{a}} {{ 이름 }} {{a}} {{user.first-name}} {{}} {{"x": 1}} {b}')).toEqual([

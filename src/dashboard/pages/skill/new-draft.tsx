@@ -2,7 +2,7 @@ import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
 import { randomId, stableId } from "../../../lib/text/hash.ts";
-import { findPlaceholders } from "../../../lib/text/prompt.ts";
+import { findPlaceholders } from "../../../lib/text/placeholders.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";

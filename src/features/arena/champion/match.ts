@@ -2,7 +2,8 @@
 
 import type { PanelCandidate } from "../../../evals/ballot.ts";
 import { askPanel, type PanelDecision } from "../../../evals/panel.ts";
-import { fillPlaceholders, wrapInTags } from "../../../lib/text/prompt.ts";
+import { fillPlaceholders } from "../../../lib/text/placeholders.ts";
+import { wrapInTags } from "../../../lib/text/prompt.ts";
 import { bulletList } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { Job } from "../../../platform/jobs/job.ts";

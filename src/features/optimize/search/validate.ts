@@ -1,7 +1,7 @@
 // Validates a suggested change before any money is spent on measuring it.
 
 import { lettersAndDigits } from "../../../lib/text/phrases.ts";
-import { findPlaceholders } from "../../../lib/text/prompt.ts";
+import { findPlaceholders } from "../../../lib/text/placeholders.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import { byteLength, fitsIn, MAX_TEXT_BYTES } from "../../../platform/config/fields.ts";
 import { applyPatch, type PatchResult } from "../../../skills/change.ts";
