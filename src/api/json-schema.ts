@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { casesSchema } from "../evals/cases.ts";
-import { checklistFields, checklistSchema } from "../evals/checklist.ts";
+import { checklistFields, checklistSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
 import { labelField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { filePathField } from "../skills/files.ts";
@@ -29,13 +29,8 @@ const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
       description: "The next_cursor of the previous page.",
     }),
   ],
-  [
-    checklistSchema,
-    () => ({
-      anyOf: [jsonSchemaOf(checklistFields), { type: "string", description: "The text of its YAML file." }],
-      examples: [{ items: [{ id: "next_step", question: "Does it name a next step?" }] }],
-    }),
-  ],
+  [checklistSchema, checklistJsonSchema],
+  [checklistWithSourceSchema, checklistJsonSchema],
   [
     casesSchema,
     () => ({
@@ -45,6 +40,13 @@ const OVERRIDES = new Map<z.core.$ZodType, () => JsonSchema>([
     }),
   ],
 ]);
+
+function checklistJsonSchema(): JsonSchema {
+  return {
+    anyOf: [jsonSchemaOf(checklistFields), { type: "string", description: "The text of its YAML file." }],
+    examples: [{ items: [{ id: "next_step", question: "Does it name a next step?" }] }],
+  };
+}
 
 /** The JSON Schema of a request's input, for OpenAPI and MCP. Refinements are left out, but are still enforced. */
 export function jsonSchemaOf(schema: z.core.$ZodType): JsonSchema {

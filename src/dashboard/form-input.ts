@@ -1,10 +1,10 @@
 import { diffArrays } from "diff";
 import type { z } from "zod";
-import { parseOrThrow } from "../evals/parsing.ts";
 import { Problem } from "../lib/errors.ts";
-import { sha256 } from "../lib/text/hash.ts";
+import { randomId, sha256 } from "../lib/text/hash.ts";
 import { LINE_END, normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { lineEndOf } from "../skills/markdown-lines.ts";
+import { FormError, plainMessage } from "./form-errors.ts";
 
 /** The values of a submitted form. Browsers send line endings as CRLF, and this normalises them to LF. */
 export class FormValues {
@@ -49,9 +49,22 @@ export class FormValues {
   }
 }
 
-/** Validates input with a feature's own schema. Throws a `Problem` that names each invalid field. */
-export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, rootLabel = "The form"): Value {
-  return parseOrThrow(schema, input, (path) => path.join(" ").replaceAll("_", " ") || rootLabel);
+/** Validates input with a feature's own schema. Throws a `FormError` that names each invalid field. */
+export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, rootLabel?: string): Value {
+  const parsed = schema.safeParse(input, { error: plainMessage });
+  if (parsed.success) return parsed.data;
+  throw new FormError(parsed.error.issues, rootLabel);
+}
+
+/**
+ * The hidden fields that record what the page showed, so that an action can refuse a stale form. The browser keeps them
+ * with the text that was typed. Any other hidden field, except a `nonce`, says which form this is.
+ */
+export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round"];
+
+/** A hidden field that is new on each page, from which an action derives an id so that a reload creates nothing. */
+export function nonceField(): { nonce: string } {
+  return { nonce: randomId("form") };
 }
 
 // Optimistic concurrency for data without a version history: a form must not overwrite a change that it never showed.

@@ -2,6 +2,7 @@ import { type Child, createContext } from "hono/jsx";
 import type { Services } from "../platform/config/env.ts";
 import { pages } from "../platform/config/pages.ts";
 import type { PageQuery } from "../platform/db/page.ts";
+import type { FieldLabels } from "./form-errors.ts";
 import type { FormValues } from "./form-input.ts";
 
 export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "keys";
@@ -48,10 +49,14 @@ export interface DashboardPage {
 }
 
 /** The request state that is available to every component. */
-interface RenderState {
+export interface RenderState {
   url: URL;
   hasModel: boolean;
   rejectedForm?: FormValues;
+  /** The names of the rejected form's invalid fields. */
+  invalidFields?: PropertyKey[];
+  /** If this is set, each field of the rejected form adds its label. */
+  labels?: FieldLabels;
 }
 
 export const RenderContext = createContext<RenderState>({ url: new URL("http://localhost"), hasModel: false });

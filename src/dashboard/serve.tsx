@@ -1,7 +1,6 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { Child } from "hono/jsx";
 import { Problem, type ProblemStatus } from "../lib/errors.ts";
-import { hasSession } from "../platform/auth/session.ts";
 import { servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
@@ -12,26 +11,33 @@ import { Heading } from "./components/blocks.tsx";
 import { UnsavedInput } from "./components/forms.tsx";
 import { Layout } from "./components/layout.tsx";
 import { Notice } from "./components/status.tsx";
+import { type FieldLabels, FormError, withLabels } from "./form-errors.ts";
 import { FormValues, parseInput } from "./form-input.ts";
-import { type DashboardPage, type PageRequest, type PageView, RenderContext } from "./page.ts";
-import { askToSignIn } from "./pages/sign-in.tsx";
+import { type DashboardPage, type PageRequest, type PageView, RenderContext, type RenderState } from "./page.ts";
+import { requireSession } from "./pages/sign-in.tsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
+const SAVED_COOKIE = "whetstone_saved";
+/** For cookies that carry a value across the redirect after a form. */
+const FLASH_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as const;
 
 interface RenderOptions {
   banner?: Child;
-  status?: ProblemStatus;
-  rejectedForm?: FormValues;
+  /** The key of the form that has just been saved, so that the browser can forget its text. */
+  savedForm?: string;
+  rejection?: { form: FormValues; problem: Problem };
 }
 
 /** Renders a page on GET, and runs the action of one of its forms on POST. */
 export async function servePage(page: DashboardPage, c: WorkerContext): Promise<Response> {
   const form = c.req.method === "POST" ? await FormValues.fromRequest(c.req.raw) : undefined;
-  if (!(await hasSession(c))) return askToSignIn(c, form);
+  const signInPage = await requireSession(c, form);
+  if (signInPage) return signInPage;
   if (form) return handleForm(page, c, form);
-  const notice = getCookie(c, NOTICE_COOKIE) && deleteCookie(c, NOTICE_COOKIE);
+  const [notice, savedForm] = [NOTICE_COOKIE, SAVED_COOKIE].map((name) => getCookie(c, name) && deleteCookie(c, name));
   return renderPage(page, c, {
+    savedForm,
     banner: notice && (
       <Notice tone="good" role="status">
         {notice}
@@ -50,29 +56,30 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       notice,
       oneTimeContent,
     } = await action(request, form);
-    if (oneTimeContent) return await renderPage(page, c, { banner: oneTimeContent });
-    if (notice) setCookie(c, NOTICE_COOKIE, notice, { httpOnly: true, sameSite: "Strict", maxAge: 30 });
+    const savedForm = form.optional("form_key");
+    if (oneTimeContent) return await renderPage(page, c, { banner: oneTimeContent, savedForm });
+    if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_OPTIONS);
+    if (savedForm) setCookie(c, SAVED_COOKIE, savedForm, FLASH_OPTIONS);
     return c.redirect(redirect, 303);
   } catch (error) {
-    const { status, message } = await explainError(c.env, error);
-    return renderPage(page, c, {
-      status,
-      rejectedForm: form,
-      banner: (
-        <Notice tone="failed" role="alert">
-          {message}
-        </Notice>
-      ),
-    });
+    return renderPage(page, c, { rejection: { form, problem: await explainError(c.env, error) } });
   }
+}
+
+/** Words the error with the labels of the rejected form's fields, which are collected by rendering the page once. */
+async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
+  const labels: FieldLabels = new Map();
+  await (<RenderContext.Provider value={{ ...context, labels }}>{body}</RenderContext.Provider>).toString();
+  return problem instanceof FormError ? problem.describe(labels) : withLabels(problem.message, labels);
 }
 
 async function renderPage(
   page: DashboardPage,
   c: WorkerContext,
-  { banner, status, rejectedForm }: RenderOptions,
+  { banner, savedForm, rejection }: RenderOptions,
 ): Promise<Response> {
-  const viewOrError = async (): Promise<PageView & RenderOptions> => {
+  const rejectedForm = rejection?.form;
+  const viewOrError = async (): Promise<PageView & { status?: ProblemStatus }> => {
     try {
       return await page.view({ ...parseRequest(c), rejectedForm });
     } catch (error) {
@@ -81,16 +88,28 @@ async function renderPage(
     }
   };
   const [view, pendingCount] = await Promise.all([viewOrError(), countPending(servicesOf(c.env))]);
-  const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), rejectedForm };
+  const invalidFields =
+    rejection?.problem instanceof FormError ? rejection.problem.errors.flatMap(({ path }) => path) : [];
+  const context = { url: new URL(c.req.url), hasModel: hasModel(c.env), rejectedForm, invalidFields };
+  const alert = rejection && (
+    <Notice tone="failed" role="alert">
+      {await describeRejection(rejection.problem, view.body, context)}
+    </Notice>
+  );
   return c.html(
     <RenderContext.Provider value={context}>
       {/* Auto-refresh would clear the values of a rejected form. */}
-      <Layout {...view} autoRefresh={view.autoRefresh && !rejectedForm} pendingCount={pendingCount} banner={banner}>
+      <Layout
+        {...view}
+        {...{ pendingCount, savedForm }}
+        autoRefresh={view.autoRefresh && !rejectedForm}
+        banner={alert ?? banner}
+      >
         {view.body}
         {rejectedForm && <UnsavedInput form={rejectedForm} />}
       </Layout>
     </RenderContext.Provider>,
-    status ?? view.status ?? 200,
+    rejection?.problem.status ?? view.status ?? 200,
   );
 }
 

@@ -197,9 +197,27 @@ function lineEntries(text: string, read: (line: string, location: string) => unk
   });
 }
 
+const QUESTION_COLUMN = /^(question|query|request)$/i;
+const ANSWER_COLUMN = /^(answer|expected([ _-]?answer)?|ideal|reference)$/i;
+
+/** A table without an input column may have questions and answers, which are its inputs and expected outputs. */
+function findCasesHeader(text: string): ReturnType<typeof findCsvHeader> {
+  const withInput = findCsvHeader(text);
+  const header = withInput ?? findCsvHeader(text, QUESTION_COLUMN);
+  if (withInput || !header) return withInput;
+  const [question, answer] = [QUESTION_COLUMN, ANSWER_COLUMN].map((column) =>
+    header.names.findIndex((name) => column.test(name)),
+  );
+  const names = header.names.map((name, index) =>
+    index === question ? "input" : index === answer ? "expected_output" : name,
+  );
+  return { ...header, names };
+}
+
 function csvEntries(text: string): CaseEntry[] {
-  const header = findCsvHeader(text);
-  if (!header) throw new ParseError('The CSV file needs a header row with a column named "input" or "prompt".');
+  const header = findCasesHeader(text);
+  if (!header)
+    throw new ParseError('The CSV file needs a header row with a column named "input", "prompt" or "question".');
   const names = header.names.map((name) => canonicalField(name) ?? name);
   const duplicate = names.find((name, index) => name && names.indexOf(name) < index);
   if (duplicate) throw new ParseError(`Two columns are named "${duplicate}".`);
@@ -230,14 +248,14 @@ const READERS: Record<CaseFormat, (text: string) => CaseEntry[]> = {
 };
 
 /** Guesses the format of a text that has no file name or content type. */
-function detectFormat(text: string): CaseFormat {
+export function detectFormat(text: string): CaseFormat {
   // JSON below a comment or in a code fence must not be mistaken for one long plain-text input.
   const start = text.trimStart().replace(/^(?:```|\/\/).*\n/, "");
   const [first = "", second = ""] = start.split(/\n\s*/, 2);
   if (first.startsWith("{") && first.trimEnd().endsWith("}") && second.startsWith("{")) return "jsonl";
   if (/^(\{\s*["}]|\[\s*[{"\]])/.test(start)) return "json";
   // Prose can also contain the word "input", alone on a line or between commas.
-  const header = findCsvHeader(text);
+  const header = findCasesHeader(text);
   const isTable = header && (header.line === 0 || header.names.length > 1);
   return isTable && header.names.every((name) => name.split(" ").length <= 3) ? "csv" : "text";
 }

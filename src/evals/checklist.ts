@@ -1,6 +1,6 @@
 // Checklists: their schema and parsing, and how the results of their checks make a score.
 
-import { parse, stringify } from "yaml";
+import { parse } from "yaml";
 import { z } from "zod";
 import { normalizeNewlines } from "../lib/text/strings.ts";
 import type { Case } from "./cases.ts";
@@ -148,15 +148,11 @@ export function readChecklist(source: unknown): Checklist {
 
 export const checklistSchema = parsedField(readChecklist);
 
-/** Serialises a checklist as a person would write it, omitting default values. */
-export function checklistYaml({ items, scoring: _, ...head }: Checklist): string {
-  const withoutDefaults = items.map(({ weight, guard, ...item }) => ({
-    ...item,
-    ...(weight !== 1 && { weight }),
-    ...(guard && { guard }),
-  }));
-  return stringify({ ...head, items: withoutDefaults }, { lineWidth: 0 });
-}
+/** Like `checklistSchema`, but also returns a file's text, which has the comments. */
+export const checklistWithSourceSchema = parsedField((given) => ({
+  checklist: readChecklist(given),
+  source: typeof given === "string" ? given : undefined,
+}));
 
 export interface CheckResult {
   id: string;

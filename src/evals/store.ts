@@ -53,6 +53,12 @@ export async function findChecklist(db: Db, skill: string): Promise<Checklist | 
   return row ? (row.checklist as Checklist) : null;
 }
 
+/** The text that a person last wrote the checklist as. The checklist may have been changed since. */
+export async function findChecklistSource(db: Db, skill: string): Promise<string | null> {
+  const [row] = await db.select({ source: checklists.source }).from(checklists).where(eq(checklists.skill, skill));
+  return row?.source ?? null;
+}
+
 export async function requireChecklist(db: Db, skill: string): Promise<Checklist> {
   const checklist = await findChecklist(db, skill);
   if (!checklist)
@@ -62,13 +68,13 @@ export async function requireChecklist(db: Db, skill: string): Promise<Checklist
   return checklist;
 }
 
-/** The write that sets a skill's checklist, or deletes it if given null. */
-export function checklistWrite(db: Db, skill: string, checklist: Checklist | null): Write {
+/** The write that sets a skill's checklist, or deletes it if given null. Without a `source`, the last one is kept. */
+export function checklistWrite(db: Db, skill: string, checklist: Checklist | null, source?: string): Write {
   if (!checklist) return db.delete(checklists).where(eq(checklists.skill, skill));
   return db
     .insert(checklists)
-    .values({ skill, checklist })
-    .onConflictDoUpdate({ target: checklists.skill, set: { checklist } });
+    .values({ skill, checklist, source })
+    .onConflictDoUpdate({ target: checklists.skill, set: { checklist, source } });
 }
 
 export const CASE_STATUSES = cases.status.enumValues;
@@ -105,8 +111,8 @@ export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
   return upsert(db, skill, "drafted", list);
 }
 
-/** Adds to the accepted cases. Duplicates, ids and limits are checked across the old and new cases together. */
-export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<void> {
+/** Adds to the accepted cases, and returns how many are new. Duplicates, ids and limits are checked across the old and new cases together. */
+export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<number> {
   const stored = await findCases(db, skill, "accepted");
   const all = parseCases([
     ...stored.map((value) => ({ location: "A stored case", value })),
@@ -115,6 +121,7 @@ export async function addCases(db: Db, skill: string, added: Case[], also: Write
   const unchanged = new Set(stored.map((item) => JSON.stringify(item)));
   const changed = all.filter((item) => !unchanged.has(JSON.stringify(item)));
   await commit(db, [...also, upsert(db, skill, "accepted", changed)]);
+  return all.length - stored.length;
 }
 
 /** Accepts the drafted cases with these ids, or all of them. Accepting a case twice changes nothing. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { unifiedDiff } from "../lib/diff/line-diff.ts";
 import { Problem } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
+import { isAmong } from "../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../platform/db/page.ts";
 import { skills, versions } from "../platform/db/schema/skills.ts";
 import { splitLayerName } from "./layers.ts";
@@ -115,6 +116,12 @@ export async function requireKnownSkill(services: Services, name: string): Promi
       apiAdvice: "GET /v1/skills lists them.",
     });
   }
+}
+
+/** Those of the names that have no version, draft or settings. */
+export async function unknownSkills({ db }: Services, names: string[]): Promise<string[]> {
+  const known = await db.select({ name: skills.name }).from(skills).where(isAmong(skills.name, names));
+  return names.filter((name) => !known.some((row) => row.name === name));
 }
 
 /** Whether the name has a version, a draft or settings. */

@@ -65,7 +65,7 @@ test("resubmitting a form with different text creates another draft", async () =
 
 test("rewording an already approved proposal fails and shows the typed text", async () => {
   const path = await proposalOf("late");
-  const send = await formOn(path, "reword");
+  const send = await formOn(path, "approve");
   await api("POST", `${path}/approve`);
   expect(await send({ new_text: "기한은 60일입니다." })).toMatchObject({
     status: 409,
@@ -81,12 +81,12 @@ test("typed text is shown again when the session has expired", async () => {
 test.each([
   ["reject", undefined],
   ["explain", "Only for members."],
-])("the %s form rejects a proposal and leaves the skill unchanged", async (intent, reason) => {
-  const path = await proposalOf(intent);
-  await fill(path, { intent, reason: reason ?? "" });
+])("rejecting a proposal leaves the skill unchanged (%s)", async (skill, reason) => {
+  const path = await proposalOf(skill);
+  await fill(path, { intent: "reject", reason: reason ?? "" });
   expect(await api("GET", path)).toMatchObject({ status: "rejected", decision_reason: reason ?? null });
-  expect((await api("GET", `/skills/${intent}`)).version).toBe(1);
-  expect((await submit(path, { intent: "explain", reason: "Another" })).status).toBe(409);
+  expect((await api("GET", `/skills/${skill}`)).version).toBe(1);
+  expect((await submit(path, { intent: "reject", reason: "Another" })).status).toBe(409);
 });
 
 test("a run at a plateau is resumed with a new strategy", async () => {

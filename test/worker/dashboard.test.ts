@@ -249,13 +249,13 @@ test("with no model key, a rule is learned from pasted drafts, and forms that ne
 
   const { to } = await submit("/skills/keyless/improve", { intent: "learn" });
   const [{ proposal_id }] = (await finish({ id: to.split("/").at(-1) })).result.patterns;
-  await submit(`/proposals/${proposal_id}`, { intent: "reword", new_text: "Prefer plain verbs." });
+  await submit(`/proposals/${proposal_id}`, { intent: "approve", new_text: "Prefer plain verbs." });
   expect((await open("/skills/keyless")).html).toMatch(
     new RegExp(`class="rule"><span>Prefer plain verbs.*/proposals/${proposal_id}`),
   );
 
   const late = await submit(`/proposals/${proposal_id}`, {
-    intent: "explain",
+    intent: "reject",
     reason: "It is too vague for our team.",
   });
   expect(late).toMatchObject({ status: 409, html: expect.stringMatching(/already approved.*too vague for our team/s) });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { agreementOptions, startAgreement } from "../../evals/agreement.ts";
 import { MAX_DRAFTED_CASES, startCaseDrafting } from "../../evals/case-drafting.ts";
 import { type Case, type CaseFormat, casesSchema } from "../../evals/cases.ts";
-import { checklistSchema } from "../../evals/checklist.ts";
+import { checklistWithSourceSchema } from "../../evals/checklist.ts";
 import {
   acceptCases,
   addCases,
@@ -76,12 +76,12 @@ export const evalRoutes = [
     method: "PUT",
     path: "/skills/:name/checklist",
     summary: "Store a skill's checklist, as JSON or as its YAML file",
-    body: checklistSchema,
+    body: checklistWithSourceSchema,
     bodyFile: { types: ["application/yaml"], read: (text) => text },
     response: "Checklist",
     handle: async ({ services: { db }, params, body }) => {
-      await commit(db, [checklistWrite(db, params.name, body)]);
-      return body;
+      await commit(db, [checklistWrite(db, params.name, body.checklist, body.source)]);
+      return body.checklist;
     },
   }),
   skillRoute({

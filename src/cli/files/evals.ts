@@ -10,7 +10,8 @@ import {
   readCases,
   withCanonicalFields,
 } from "../../evals/cases.ts";
-import { type Checklist, checklistYaml, readChecklist } from "../../evals/checklist.ts";
+import { type Checklist, readChecklist } from "../../evals/checklist.ts";
+import { checklistYaml } from "../../evals/checklist-yaml.ts";
 import { stripBom } from "../../lib/text/strings.ts";
 import type { SkillFolder } from "./skill-folder.ts";
 import { parseFile } from "./text-file.ts";
@@ -31,7 +32,7 @@ export interface EvalsFile<Value> {
 export const checklistFile: EvalsFile<Checklist> = {
   names: ["checklist.yaml", "checklist.yml", "checklist.json"],
   read: (path) => parseFile(path, MAX_BYTES, readChecklist),
-  serialise: (checklist) => checklistYaml(checklist),
+  serialise: (checklist, _skill, before) => checklistYaml(checklist, before),
 };
 
 export const casesFile: EvalsFile<Case[]> = {

@@ -33,6 +33,7 @@ async function update() {
   const updated = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const id of ["page", "sections"]) morph(document.getElementById(id), updated.getElementById(id));
   document.title = updated.title;
+  dispatchEvent(new Event("pageupdate"));
 }
 
 async function pollWhileLive() {

@@ -14,3 +14,8 @@ declare module "*/script.js" {
   const content: string;
   export default content;
 }
+
+declare module "*/unsaved.js" {
+  const content: string;
+  export default content;
+}

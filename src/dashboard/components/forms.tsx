@@ -1,6 +1,7 @@
 import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
+import { fingerprint } from "../../lib/text/hash.ts";
 import { SET_A_KEY } from "../../platform/llm/endpoints.ts";
-import type { FormValues } from "../form-input.ts";
+import { type FormValues, GUARD_FIELDS } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
 import { langOf, Text } from "./text.tsx";
@@ -29,15 +30,38 @@ const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const { intent, submit, kind, hidden = {}, needsModel, confirm, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
-  const rejectedForm = context.rejectedForm?.intent === intent ? context.rejectedForm : undefined;
+  // A page can have several forms with one intent, such as one in each row of a list.
+  const identity = Object.entries({ intent, ...hidden }).filter(
+    ([name]) => !GUARD_FIELDS.includes(name) && name !== "nonce",
+  );
+  const key = fingerprint(JSON.stringify([context.url.pathname, context.url.search, identity]));
+  const submitted = context.rejectedForm;
+  const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
+  const rejectedForm = isRejected ? submitted : undefined;
+  // After Back, a browser would put old text beside a fresh guard. The script restores the two together instead.
+  const autocomplete = GUARD_FIELDS.some((name) => name in hidden) ? "off" : undefined;
   const disabledReason = needsModel && !context.hasModel ? NO_MODEL : props.disabledReason;
   const form = (
-    <form method="post" data-confirm={confirm} data-rejected={rejectedForm && ""}>
-      {Object.entries({ intent, ...hidden }).map(([name, value]) => (
-        <input type="hidden" name={name} value={value} />
+    <form
+      method="post"
+      autocomplete={autocomplete}
+      data-key={key}
+      data-confirm={confirm}
+      data-rejected={rejectedForm && ""}
+    >
+      {Object.entries({ form_key: key, intent, ...hidden }).map(([name, value]) => (
+        <input type="hidden" name={name} value={value} data-guard={GUARD_FIELDS.includes(name) ? "" : undefined} />
       ))}
       <fieldset class="stack tight" disabled={Boolean(disabledReason)}>
         {disabledReason && <p class="blocked">{disabledReason}</p>}
+        {children && (
+          <p class="restored" role="status" hidden>
+            Your unsaved changes were restored.{" "}
+            <button type="button" class="quiet" data-discard>
+              Discard them
+            </button>
+          </p>
+        )}
         <RejectedFormContext.Provider value={rejectedForm}>{children}</RejectedFormContext.Provider>
         <div>
           <button type="submit" class={kind}>
@@ -69,6 +93,14 @@ function useValue({ name, value }: FieldProps): string {
   return useContext(RejectedFormContext)?.text(name) ?? String(value ?? "");
 }
 
+/** Reports the label of a rejected form's field for the error message, and marks the field if it is invalid. */
+function useValidity({ name, label }: Pick<FieldProps, "name" | "label">): { "aria-invalid"?: "true" } {
+  const { labels, invalidFields } = useContext(RenderContext);
+  if (!useContext(RejectedFormContext)) return {};
+  labels?.set(name, label);
+  return invalidFields?.includes(name) ? { "aria-invalid": "true" } : {};
+}
+
 const Labelled: FC<PropsWithChildren<FieldProps>> = ({ label, hint, children }) => (
   // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child.
   <label class="field">
@@ -83,7 +115,7 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   const step = type === "number" ? "any" : undefined;
   return (
     <Labelled {...props}>
-      <input {...{ name, type, step, placeholder, required }} value={useValue(props)} />
+      <input {...{ name, type, step, placeholder, required }} {...useValidity(props)} value={useValue(props)} />
     </Labelled>
   );
 };
@@ -94,7 +126,12 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
   return (
     <Labelled {...props}>
       {/* The HTML parser drops a textarea's leading newline, so add one to protect the text's own. */}
-      <textarea {...{ name, rows, placeholder, required }} class={code ? "code" : undefined} lang={langOf(text)}>
+      <textarea
+        {...useValidity(props)}
+        {...{ name, rows, placeholder, required }}
+        class={code ? "code" : undefined}
+        lang={langOf(text)}
+      >
         {`\n${text}`}
       </textarea>
     </Labelled>
@@ -105,7 +142,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
   const selected = useValue(props);
   return (
     <Labelled {...props}>
-      <select name={props.name}>
+      <select {...useValidity(props)} name={props.name}>
         {props.options.map(([value, label]) => (
           <option value={value} selected={String(value) === selected}>
             {label}
@@ -119,6 +156,7 @@ export const Select: FC<FieldProps & { options: [value: string | number, label: 
 export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?: boolean }> = (props) => (
   <label class="check">
     <input
+      {...useValidity(props)}
       type="checkbox"
       name={props.name}
       checked={useContext(RejectedFormContext)?.has(props.name) ?? props.checked}
@@ -132,7 +170,7 @@ export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?
 
 export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
-const HIDDEN_FIELDS = ["intent", "id", "seen"];
+const HIDDEN_FIELDS = ["intent", "id", "form_key", "nonce", ...GUARD_FIELDS];
 
 /** False for numbers and ticked checkboxes. */
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);

@@ -38,9 +38,11 @@ export const Brand: FC = () => (
   </a>
 );
 
-type LayoutProps = PropsWithChildren<Omit<PageView, "body"> & { pendingCount: number; banner?: Child }>;
+type LayoutProps = PropsWithChildren<
+  Omit<PageView, "body"> & { pendingCount: number; banner?: Child; savedForm?: string }
+>;
 
-export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCount, banner, children }) => (
+export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCount, banner, savedForm, children }) => (
   <Document title={title}>
     <a class="skip-link" href="#main">
       Skip to content
@@ -61,7 +63,7 @@ export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCo
         </button>
       </form>
     </header>
-    <main id="main" tabindex={-1}>
+    <main id="main" tabindex={-1} data-saved-form={savedForm}>
       {banner}
       <div id="page" class="stack" data-live={autoRefresh ? "" : undefined}>
         {children}

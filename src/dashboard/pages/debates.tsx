@@ -1,8 +1,7 @@
 import type { Child } from "hono/jsx";
 import { type DebateResult, debateOptions, startDebate } from "../../features/arena/debate.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import type { Services } from "../../platform/config/env.ts";
-import { isBusy, type JobView } from "../../platform/jobs/jobs.ts";
+import { isBusy } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { Card, Collapsible, Columns, EmptyState, Heading } from "../components/blocks.tsx";
 import { Ballots } from "../components/evidence.tsx";
@@ -13,7 +12,7 @@ import { Text, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { humanize } from "../format.ts";
 import { type DashboardPage, paths } from "../page.ts";
-import { jobInputField, listDebates } from "../queries.ts";
+import { listDebates } from "../queries.ts";
 
 export const debateListPage: DashboardPage = {
   path: "/debates",
@@ -81,62 +80,53 @@ export const debateListPage: DashboardPage = {
 const ROUND_RESULTS = { A: "the leader won", B: "the rewrite took the lead", AB: "the synthesis took the lead" };
 const CANDIDATE_LABELS = { A: "A, the leader", B: "B, the rewrite", AB: "AB, the synthesis" };
 
-export async function debateReport(debate: DebateResult, job: JobView, services: Services): Promise<Child> {
+export function debateReport(debate: DebateResult): Child {
   const { stop_reason, message, lineage, texts } = debate;
-  const task = (await jobInputField(services, job.id, "$.task")) ?? "";
   return (
     <>
       {message && <Notice tone={stop_reason === "converged" ? "good" : "unproven"}>{message}</Notice>}
-      <Columns
-        side={
-          <Card title="The task">
-            <Text>{task}</Text>
-          </Card>
-        }
+      <Card
+        title={stop_reason === "converged" ? "The winning text" : "The leading text"}
+        hint={debate.consecutive_wins > 0 && `It has won ${pluralize(debate.consecutive_wins, "round")} in a row.`}
       >
-        <Card
-          title={stop_reason === "converged" ? "The winning text" : "The leading text"}
-          hint={debate.consecutive_wins > 0 && `It has won ${pluralize(debate.consecutive_wins, "round")} in a row.`}
-        >
-          <Text>{debate.output}</Text>
-        </Card>
-        {lineage.length > 0 && (
-          <Card title="Rounds">
-            <Rows>
-              {lineage.map((round) => (
-                <Row
-                  title={`Round ${round.round}: ${round.winner ? ROUND_RESULTS[round.winner] : "no majority"}`}
-                  meta={[round.note]}
-                  aside={!round.winner && <Badge status="undecided" />}
-                >
-                  <Collapsible summary="The critique">
-                    <Rows>
-                      {round.critique.map(({ quote, weakness, severity }) => (
-                        <Row
-                          title={weakness}
-                          meta={[
-                            humanize(severity.toLowerCase()),
-                            quote ? <q>{quote}</q> : "the critic could not quote the passage",
-                          ]}
-                        />
-                      ))}
-                    </Rows>
-                  </Collapsible>
-                  <Collapsible summary="The three texts">
-                    {(["A", "B", "AB"] as const).map((role) => (
-                      <>
-                        <h3>{CANDIDATE_LABELS[role]}</h3>
-                        <Text>{texts[round.candidates[role]] ?? ""}</Text>
-                      </>
+        <Text>{debate.output}</Text>
+      </Card>
+      {lineage.length > 0 && (
+        <Card title="Rounds">
+          <Rows>
+            {lineage.map((round) => (
+              <Row
+                title={`Round ${round.round}: ${round.winner ? ROUND_RESULTS[round.winner] : "no majority"}`}
+                meta={[round.note]}
+                aside={!round.winner && <Badge status="undecided" />}
+              >
+                <Collapsible summary="The critique">
+                  <Rows>
+                    {round.critique.map(({ quote, weakness, severity }) => (
+                      <Row
+                        title={weakness}
+                        meta={[
+                          humanize(severity.toLowerCase()),
+                          quote ? <q>{quote}</q> : "the critic could not quote the passage",
+                        ]}
+                      />
                     ))}
-                  </Collapsible>
-                  <Ballots decision={round} />
-                </Row>
-              ))}
-            </Rows>
-          </Card>
-        )}
-      </Columns>
+                  </Rows>
+                </Collapsible>
+                <Collapsible summary="The three texts">
+                  {(["A", "B", "AB"] as const).map((role) => (
+                    <>
+                      <h3>{CANDIDATE_LABELS[role]}</h3>
+                      <Text>{texts[round.candidates[role]] ?? ""}</Text>
+                    </>
+                  ))}
+                </Collapsible>
+                <Ballots decision={round} />
+              </Row>
+            ))}
+          </Rows>
+        </Card>
+      )}
     </>
   );
 }

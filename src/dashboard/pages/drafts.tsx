@@ -154,7 +154,7 @@ export const draftPage: DashboardPage = {
         intent="final"
         submit="Save the final"
         kind="primary"
-        hidden={await etagField(human_final)}
+        hidden={await etagField([human_final, feedback_rating])}
         collapsedLabel={human_final === null ? undefined : "Change the final"}
       >
         <TextArea
@@ -273,7 +273,7 @@ export const draftPage: DashboardPage = {
   actions: {
     async final({ services, id }, form) {
       const row = await requireDraftRow(services, id);
-      await requireUnchanged(form, row.human_final, "the final");
+      await requireUnchanged(form, [row.human_final, row.feedback_rating], "the final or its rating");
       const final = parseInput(finalInput, {
         human_final: fromTextarea(row.human_final ?? row.ai_draft, form.text("human_final")),
         feedback_rating: form.number("feedback_rating"),

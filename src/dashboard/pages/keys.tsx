@@ -1,11 +1,29 @@
+import { stableId } from "../../lib/text/hash.ts";
+import { suggestName } from "../../lib/text/suggest.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { listSkills, unknownSkills } from "../../skills/versions.ts";
 import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
-import { Form, Input, TextArea } from "../components/forms.tsx";
+import { Checkbox, Form, Input, TextArea } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
-import { parseInput } from "../form-input.ts";
+import { FormError } from "../form-errors.ts";
+import { nonceField, parseInput } from "../form-input.ts";
 import type { DashboardPage } from "../page.ts";
+
+/** A key for a misspelt skill would fail only later, in the app. */
+async function requireKnownSkills(services: Services, names: string[]): Promise<void> {
+  const unknown = await unknownSkills(services, names);
+  if (unknown.length === 0) return;
+  const known = (await listSkills(services, { limit: 200 })).items.map(({ name }) => name);
+  throw new FormError(
+    unknown.map((name) => ({
+      path: ["skills"],
+      message: `has "${name}", but there is no such skill. ${suggestName(name, known) ?? "Correct it, or tick the box below it."}`,
+    })),
+  );
+}
 
 export const keysPage: DashboardPage = {
   path: "/keys",
@@ -13,7 +31,7 @@ export const keysPage: DashboardPage = {
     const { items, next_cursor } = await listKeys(services, pagination);
     const createCard = (
       <Card title="New key">
-        <Form intent="create" submit="Create the key" kind="primary">
+        <Form intent="create" submit="Create the key" kind="primary" hidden={nonceField()}>
           <Input name="name" label="App name" placeholder="helpdesk" required />
           <TextArea
             name="skills"
@@ -21,6 +39,7 @@ export const keysPage: DashboardPage = {
             hint="One per line. Leave empty to allow all skills."
             rows={2}
           />
+          <Checkbox name="allow_new" label="Some of these skills do not exist yet" />
         </Form>
       </Card>
     );
@@ -42,10 +61,25 @@ export const keysPage: DashboardPage = {
                   </EmptyState>
                 }
               >
-                {items.map(({ id, name, skills, created_at, revoked_at }) => (
+                {items.map(({ id, name, prefix, skills, created_at, last_used_at, revoked_at }) => (
                   <Row
                     title={name}
-                    meta={[skills?.join(", ") ?? "All skills", <Timestamp at={created_at} />]}
+                    meta={[
+                      prefix && <code>{prefix}…</code>,
+                      skills?.join(", ") ?? "All skills",
+                      <>
+                        Created <Timestamp at={created_at} />
+                      </>,
+                      last_used_at ? (
+                        <>
+                          Last used <Timestamp at={last_used_at} />
+                        </>
+                      ) : prefix ? (
+                        "Never used"
+                      ) : (
+                        "No use recorded"
+                      ),
+                    ]}
                     aside={
                       revoked_at ? (
                         <Badge status="revoked" />
@@ -71,10 +105,10 @@ export const keysPage: DashboardPage = {
   },
   actions: {
     async create({ services }, form) {
-      const { name, key } = await createKey(
-        services,
-        parseInput(keyInput, { name: form.text("name").trim(), skills: form.lines("skills") }),
-      );
+      const input = parseInput(keyInput, { name: form.text("name").trim(), skills: form.lines("skills") });
+      if (input.skills && !form.has("allow_new")) await requireKnownSkills(services, input.skills);
+      const id = form.has("nonce") ? await stableId("key", form.text("nonce"), JSON.stringify(input)) : undefined;
+      const { name, key } = await createKey(services, input, id);
       return {
         oneTimeContent: (
           <Card title={`The key for ${name}`} hint="Copy it now. It will not be shown again.">

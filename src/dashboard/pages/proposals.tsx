@@ -24,8 +24,8 @@ import { Form, Input, TextArea } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
 import { Badge, statusLabel } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
-import { parseInput } from "../form-input.ts";
-import { type ActionResult, ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
+import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
+import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
 import { finalTestCard } from "./run/final-test.tsx";
 
 const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
@@ -140,22 +140,20 @@ const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
   const editable = findRewordableChange(changes);
   return UNDECIDED_HINTS[status] ? (
     <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
-      <div class="buttons">
-        <Form intent="approve" submit="Approve" kind="primary" />
-        <Form
-          intent="reject"
-          submit="Reject"
-          kind="danger"
-          confirm="Reject this change? It will not be proposed again."
-        />
-      </div>
-      {editable?.new_text && (
-        <Form intent="reword" submit="Approve my wording" collapsedLabel="Reword before approving">
-          <TextArea name="new_text" label="Your wording" value={editable.new_text} required />
-        </Form>
-      )}
-      <Form intent="explain" submit="Reject with this reason" kind="danger" collapsedLabel="Reject with a reason">
-        <Input name="reason" label="Reason" required />
+      <Form intent="approve" submit="Approve" kind="primary">
+        {editable?.new_text && (
+          <TextArea
+            name="new_text"
+            label="Wording"
+            hint="Change it to approve your own wording."
+            value={editable.new_text}
+            rows={3}
+            required
+          />
+        )}
+      </Form>
+      <Form intent="reject" submit="Reject" kind="danger" confirm="Reject this change? It will not be proposed again.">
+        <Input name="reason" label="Reason for rejecting" placeholder="Optional" />
       </Form>
     </Card>
   ) : (
@@ -178,40 +176,36 @@ const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
   );
 };
 
-const approved = ({ version }: Proposal): ActionResult => ({
-  notice: `Approved. The change is in version ${version}.`,
-});
-
 /** Repeating a decision normally succeeds, but for a form with text in it that would silently discard the text. */
-const ifUndecided =
-  (action: FormAction): FormAction =>
-  async (request, form) => {
-    const { status, decided_by } = await requireProposal(request.services, request.id);
-    if (status === "pending" || status === "held") return action(request, form);
-    throw new Problem(
-      "invalid_state",
-      `This proposal was already ${status} by ${decided_by}, so your text was not saved.`,
-    );
-  };
+function requireUndecided({ status, decided_by }: Proposal): void {
+  if (status === "pending" || status === "held") return;
+  throw new Problem(
+    "invalid_state",
+    `This proposal was already ${status} by ${decided_by}, so your text was not saved.`,
+  );
+}
 
-const reword: FormAction = async ({ services, id }, form) => {
-  const new_text = parseInput(nonEmptyTextField(), form.text("new_text"), "Your wording");
-  return approved(await approveProposal(services, id, { author: ADMIN, new_text }));
-};
-
-const reject: FormAction = async ({ services, id }, form) => {
-  await rejectProposal(services, id, {
-    author: ADMIN,
-    reason: parseInput(reasonField.optional(), form.optional("reason"), "The reason"),
-  });
-  return { notice: "Rejected. The skill is unchanged." };
-};
+/** The form's wording, if it differs from the proposal's. */
+function rewordingOf({ changes }: Proposal, form: FormValues): string | undefined {
+  const proposed = toTextarea(findRewordableChange(changes)?.new_text ?? "");
+  if (!form.has("new_text") || form.text("new_text").trim() === proposed.trim()) return undefined;
+  return parseInput(nonEmptyTextField(), form.text("new_text"), "The wording");
+}
 
 const decisionActions: Record<string, FormAction> = {
-  approve: async ({ services, id }) => approved(await approveProposal(services, id, { author: ADMIN })),
-  reword: ifUndecided(reword),
-  reject,
-  explain: ifUndecided(reject),
+  async approve({ services, id }, form) {
+    const proposal = await requireProposal(services, id);
+    const new_text = rewordingOf(proposal, form);
+    if (new_text) requireUndecided(proposal);
+    const { version } = await approveProposal(services, id, { author: ADMIN, new_text });
+    return { notice: `Approved${new_text ? " in your wording" : ""}. The change is in version ${version}.` };
+  },
+  async reject({ services, id }, form) {
+    const reason = parseInput(reasonField.optional(), form.optional("reason"), "The reason");
+    if (reason) requireUndecided(await requireProposal(services, id));
+    await rejectProposal(services, id, { author: ADMIN, reason });
+    return { notice: "Rejected. The skill is unchanged." };
+  },
 };
 
 export const proposalPage: DashboardPage = {

@@ -8,6 +8,10 @@ import { Notice } from "../components/status.tsx";
 import { FormValues } from "../form-input.ts";
 import { withQuery } from "../page.ts";
 
+const WRONG_KEY = "That is not the admin key. An app key cannot sign in.";
+/** The key's field when it is sent along with another form's fields. */
+const KEY_WITH_FORM = "admin_key";
+
 /** Restricts the redirect after sign-in to this site, to prevent an open redirect. */
 function sameOriginPath(c: WorkerContext, next = "/"): string {
   const current = new URL(c.req.url);
@@ -30,14 +34,17 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
           title="Sign in"
           hint="The admin key is the ADMIN_KEY that you deployed with. Local mode prints it at startup."
         >
-          <form method="post" action={withQuery("/sign-in", { next })} class="stack tight">
+          <form method="post" action={unsaved ? next : withQuery("/sign-in", { next })} class="stack tight">
+            {[...(unsaved?.values ?? [])].map(([name, value]) => (
+              <input type="hidden" name={name} value={value} />
+            ))}
             <label class="field">
               <span>Admin key</span>
-              <input type="password" name="key" autocomplete="current-password" required />
+              <input type="password" name={unsaved ? KEY_WITH_FORM : "key"} autocomplete="current-password" required />
             </label>
             <div>
               <button type="submit" class="primary">
-                Sign in
+                {unsaved ? "Sign in and continue" : "Sign in"}
               </button>
             </div>
           </form>
@@ -49,9 +56,17 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
   );
 }
 
-export async function askToSignIn(c: WorkerContext, unsaved?: FormValues): Promise<Response> {
+/**
+ * Returns the sign-in page, or a redirect to it, unless there is a session. A form that was submitted without one comes
+ * back with the admin key, and is then handled as usual.
+ */
+export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
+  const key = form?.optional(KEY_WITH_FORM);
+  form?.values.delete(KEY_WITH_FORM);
+  if (await hasSession(c)) return undefined;
+  if (matchesSecret(key, c.env.ADMIN_KEY) && (await startSession(c))) return undefined;
   const next = sameOriginPath(c, c.req.url);
-  if (unsaved) return renderSignIn(c, next, "You are signed out, so nothing was changed.", unsaved);
+  if (form) return renderSignIn(c, next, key ? WRONG_KEY : "You are signed out, so nothing was changed yet.", form);
   return c.redirect(withQuery("/sign-in", { next: next === "/" ? null : next }), 303);
 }
 
@@ -68,7 +83,7 @@ export async function signIn(c: WorkerContext): Promise<Response> {
   const next = sameOriginPath(c, c.req.query("next"));
   const form = await FormValues.fromRequest(c.req.raw);
   if (!matchesSecret(form.optional("key"), c.env.ADMIN_KEY)) {
-    return renderSignIn(c, next, "That is not the admin key. An app key cannot sign in.");
+    return renderSignIn(c, next, WRONG_KEY);
   }
   await startSession(c);
   return c.redirect(next, 303);

@@ -12,6 +12,7 @@ import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../components
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
 import { Bullets, Text, Timestamp } from "../components/text.tsx";
+import { FormError } from "../form-errors.ts";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
@@ -181,12 +182,12 @@ export const taskPage: DashboardPage = {
             </Card>
           )
         )}
-        {status === "done" && (
+        {(status === "done" || status === "failed") && (
           <Card id="next" title="Next steps">
             <Form intent="follow" submit="Send the follow-up" needsModel>
               <TextArea name="request" label="Ask for a change" rows={3} required />
             </Form>
-            {seed && (
+            {status === "done" && seed && (
               <Form intent="adopt" submit="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
                 <Input
                   name="name"
@@ -242,6 +243,9 @@ export const taskPage: DashboardPage = {
   actions: {
     ...jobActions,
     async answer({ services, id }, form) {
+      if (!form.optional("answer") && !form.has("go_on")) {
+        throw new FormError([{ path: ["answer"], message: "must be filled in, unless you skip further questions" }]);
+      }
       await answerTask(
         services,
         id,

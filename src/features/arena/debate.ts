@@ -63,7 +63,7 @@ const STOP_MESSAGES: Record<DebateStopReason, string> = {
   converged: `One text won ${WINS_TO_CONVERGE} rounds in a row.`,
   oscillation: `The lead changed ${CHANGES_TO_OSCILLATE} times with no repeat win. The task may be ambiguous: say more exactly what a good answer must do.`,
   round_limit: "The round limit was reached before the debate converged.",
-  budget: "The budget does not cover the next call. Resume the job with a higher budget_usd to continue.",
+  budget: "The budget does not cover the next call. Resume the job with a higher budget to continue.",
   size_limit: "The debate's history reached the size limit for a job result.",
 };
 

@@ -167,6 +167,11 @@ export function findModel(env: Env, name: string): Model {
   );
 }
 
+/** The built-in models, those in `MODEL_PRICES` and the defaults, to suggest for a misspelt name. */
+export function knownModelNames(env: Env): string[] {
+  return [...Object.values(modelsFor(env)), ...Object.keys(readConfiguredModels(env)), ...Object.keys(MODELS)];
+}
+
 /** A model that can be called: its endpoint is set up, and it has a price. Throws otherwise. */
 export function resolveModel(env: Env, name: string): { endpoint: Endpoint; model: Model } {
   const endpoint = findEndpoint(env, name);

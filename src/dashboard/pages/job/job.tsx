@@ -15,6 +15,7 @@ import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
 import { taskPage } from "../tasks.tsx";
 import { CancelButton, jobActions, ResumeCard } from "./controls.tsx";
+import { jobInputCards } from "./input.tsx";
 import { learnReport } from "./learn-report.tsx";
 import {
   adoptReport,
@@ -134,6 +135,7 @@ export const jobPage: DashboardPage = {
                 </EmptyState>
               ))}
           </div>
+          {await jobInputCards(request.services, job)}
         </>
       ),
     };

@@ -16,8 +16,6 @@ import { toChampionView } from "../../../features/arena/champion/state.ts";
 import { listArchive, listMatches, requireArchived } from "../../../features/arena/champion/store.ts";
 import { findAxes, jobOptions } from "../../../features/arena/options.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
-import type { Services } from "../../../platform/config/env.ts";
-import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
 import { Card, Collapsible, Columns, EmptyState, Metadata, Stat, Stats } from "../../components/blocks.tsx";
@@ -29,7 +27,6 @@ import { Bullets, Text, Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
 import { type FormAction, paths } from "../../page.ts";
-import { jobInputField } from "../../queries.ts";
 import { skillPage } from "./tabs.tsx";
 
 const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
@@ -269,9 +266,8 @@ type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: stri
     Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<InitialisationResult, "gaps">
   >;
 
-export async function matchReport(result: MatchResult, job: JobView, services: Services): Promise<Child> {
+export function matchReport(result: MatchResult): Child {
   const { winner, reason, note, bouts, champion, gaps = [], proposal_ids = [] } = result;
-  const challenger = await jobInputField(services, job.id, "$.output");
   return (
     <>
       <Notice tone={winner === "undecided" ? "unproven" : "good"}>
@@ -285,11 +281,6 @@ export async function matchReport(result: MatchResult, job: JobView, services: S
         {champion && (
           <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Match history</a>}>
             <Text>{champion.champion_output}</Text>
-          </Card>
-        )}
-        {challenger && challenger !== champion?.champion_output && (
-          <Card title="The challenger, as submitted">
-            <Text>{challenger}</Text>
           </Card>
         )}
         {gaps.length > 0 && (

@@ -1,7 +1,10 @@
 import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
 import { startCaseDrafting } from "../../../evals/case-drafting.ts";
-import { type Case, readCases } from "../../../evals/cases.ts";
-import { checklistYaml, isJudged, readChecklist } from "../../../evals/checklist.ts";
+import type { Case } from "../../../evals/cases.ts";
+import { isJudged, readChecklist } from "../../../evals/checklist.ts";
+import { checklistYaml } from "../../../evals/checklist-yaml.ts";
+import { PASTE_LAYOUTS, readPastedCases } from "../../../evals/pasted-cases.ts";
 import {
   acceptCases,
   addCases,
@@ -10,6 +13,7 @@ import {
   checklistWrite,
   findCases,
   findChecklist,
+  findChecklistSource,
   removeCase,
   replaceCasesWrites,
 } from "../../../evals/store.ts";
@@ -18,7 +22,7 @@ import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { commit } from "../../../platform/db/client.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { Card, EmptyState } from "../../components/blocks.tsx";
-import { Form, TextArea } from "../../components/forms.tsx";
+import { Form, Select, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
 import { ADMIN, type FormAction, paths } from "../../page.ts";
@@ -80,9 +84,18 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
         <TextArea
           name="cases"
           label="New cases"
-          hint="Separate inputs with a line that contains only ---, or paste JSON, JSON Lines or CSV."
+          hint="One input on each line, or a line of --- between longer ones. You can also paste CSV, JSON or JSON Lines."
           rows={6}
           required
+        />
+        <Select
+          name="layout"
+          label="How they are separated"
+          options={[
+            ["auto", "Detect it"],
+            ["lines", "Each line is a case"],
+            ["text", "It is one case, or they are separated by ---"],
+          ]}
         />
       </Form>
       {accepted.length > 0 && (
@@ -112,12 +125,13 @@ const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => 
 
 const caseActions: Record<string, FormAction> = {
   async add({ services: { db }, name }, form) {
-    await addCases(db, name, readCases(form.text("cases")));
-    return { notice: "The cases have been added." };
+    const layout = parseInput(z.enum(PASTE_LAYOUTS).optional(), form.optional("layout"), "The layout");
+    const added = await addCases(db, name, readPastedCases(form.text("cases"), layout));
+    return { notice: added > 0 ? `Added ${pluralize(added, "case")}.` : "The skill already has these inputs." };
   },
   async replace({ services: { db }, name }, form) {
     await requireUnchanged(form, await findCases(db, name, "accepted"), "the cases");
-    await commit(db, replaceCasesWrites(db, name, readCases(form.text("cases"))));
+    await commit(db, replaceCasesWrites(db, name, readPastedCases(form.text("cases"))));
     return { notice: "The cases have been saved." };
   },
   async accept({ services: { db }, name }, form) {
@@ -156,7 +170,8 @@ export const checksPage = skillPage({
           Save the skill's first version, then give it a checklist and cases.
         </EmptyState>
       );
-    const [checklist, accepted, drafted] = await Promise.all([
+    const [source, checklist, accepted, drafted] = await Promise.all([
+      findChecklistSource(db, name),
       findChecklist(db, name),
       findCases(db, name, "accepted"),
       findCases(db, name, "drafted"),
@@ -165,11 +180,11 @@ export const checksPage = skillPage({
     const hint = checklist
       ? `A model judges ${judged} of its ${checklist.items.length} checks, and code decides the rest.`
       : "Pass/fail checks that the optimiser uses to score each output.";
-    const yaml = checklist && checklistYaml(checklist);
+    const yaml = checklist && checklistYaml(checklist, source);
     return (
       <div class="halves">
         <Card title="Checklist" hint={hint}>
-          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await etagField(checklist)}>
+          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await etagField(yaml)}>
             <TextArea
               name="checklist"
               label="As YAML or JSON"
@@ -199,8 +214,11 @@ export const checksPage = skillPage({
     ...caseActions,
     async checklist({ services, name }, form) {
       await requireLiveVersion(services, name);
-      await requireUnchanged(form, await findChecklist(services.db, name), "the checklist");
-      await commit(services.db, [checklistWrite(services.db, name, readChecklist(form.text("checklist")))]);
+      const { db } = services;
+      const [stored, source] = await Promise.all([findChecklist(db, name), findChecklistSource(db, name)]);
+      await requireUnchanged(form, stored && checklistYaml(stored, source), "the checklist");
+      const text = form.text("checklist");
+      await commit(db, [checklistWrite(db, name, readChecklist(text), text)]);
       return { notice: "The checklist has been saved." };
     },
     adopt: async ({ services, name }) => ({

@@ -1,12 +1,12 @@
 import { captureDrafts } from "../../../drafts/capture.ts";
 import { generateDraft, generateInput } from "../../../drafts/generate.ts";
 import { draftInput } from "../../../drafts/input.ts";
-import { randomId, stableId } from "../../../lib/text/hash.ts";
+import { stableId } from "../../../lib/text/hash.ts";
 import { findPlaceholders } from "../../../lib/text/placeholders.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
-import { type FormValues, parseInput } from "../../form-input.ts";
+import { type FormValues, nonceField, parseInput } from "../../form-input.ts";
 import { paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
@@ -21,7 +21,7 @@ export const newDraftPage = skillPage({
   tab: "drafts",
   subpath: "/new",
   async view({ live }) {
-    const id = randomId("form");
+    const nonce = nonceField();
     const placeholders = findPlaceholders(promptOf(live?.content ?? ""));
     const author = (
       <Input
@@ -37,7 +37,7 @@ export const newDraftPage = skillPage({
             intent="paste"
             submit="Continue to editing"
             kind="primary"
-            hidden={{ id, version: live?.version ?? "" }}
+            hidden={{ ...nonce, base_version: live?.version ?? "" }}
           >
             <TextArea name="ai_draft" label="The draft" rows={9} required />
             <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
@@ -50,7 +50,7 @@ export const newDraftPage = skillPage({
             intent="generate"
             submit="Generate"
             kind="primary"
-            hidden={{ id }}
+            hidden={nonce}
             needsModel
             disabledReason={!live && "Save the skill's text first."}
           >
@@ -73,7 +73,7 @@ export const newDraftPage = skillPage({
         ai_draft: form.text("ai_draft"),
         input: form.optional("input"),
         author: form.optional("author"),
-        version: form.has("is_live") ? form.number("version") : undefined,
+        version: form.has("is_live") ? form.number("base_version") : undefined,
       });
       await captureDrafts(services, [draft]);
       return { redirect: paths.draft(id) };

@@ -1,7 +1,12 @@
-import { modelsFor } from "../../../platform/llm/catalog.ts";
+import { suggestName } from "../../../lib/text/suggest.ts";
+import type { Env } from "../../../platform/config/env.ts";
+import { findModel, knownModelNames, modelsFor, resolveModel } from "../../../platform/llm/catalog.ts";
+import { hasModel } from "../../../platform/llm/gateway.ts";
+import { ModelError } from "../../../platform/llm/request.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
+import { type FieldError, FormError } from "../../form-errors.ts";
 import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
 import { skillPage } from "./tabs.tsx";
 
@@ -29,6 +34,22 @@ const ROLES = [
   ["analyse", "Model for analysis"],
   ["judge", "Model for judging"],
 ] as const;
+
+/** A model that cannot be called would otherwise fail the skill's next draft or job. */
+function modelErrors(env: Env, role: string, name: string): FieldError[] {
+  try {
+    // Without any key, no endpoint is set up yet, so only the name can be checked.
+    (hasModel(env) ? resolveModel : findModel)(env, name);
+    return [];
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    const suggestion = error.code === "unknown_model" && suggestName(name, knownModelNames(env));
+    const message = suggestion
+      ? `names an unknown model, "${name}". ${suggestion}`
+      : `cannot be used. ${error.message}`;
+    return [{ path: [role], message }];
+  }
+}
 
 export const settingsPage = skillPage({
   tab: "settings",
@@ -64,7 +85,13 @@ export const settingsPage = skillPage({
   },
   actions: {
     async save({ services, name }, form) {
-      await requireUnchanged(form, await readSettings(services, name), "the settings");
+      const current = await readSettings(services, name);
+      await requireUnchanged(form, current, "the settings");
+      const errors = ROLES.flatMap(([role]) => {
+        const model = form.optional(role);
+        return model && model !== current.models[role] ? modelErrors(services.env, role, model) : [];
+      });
+      if (errors.length > 0) throw new FormError(errors);
       const changes = {
         ...Object.fromEntries(SWITCHES.map(([key]) => [key, form.has(key)])),
         ...Object.fromEntries(NUMBERS.map(([key]) => [key, form.number(key)])),

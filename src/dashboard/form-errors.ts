@@ -1,0 +1,80 @@
+// Words a form's errors plainly, with the labels that the person saw.
+
+import type { z } from "zod";
+import { Problem } from "../lib/errors.ts";
+import { pluralize } from "../lib/text/strings.ts";
+import { humanize } from "./format.ts";
+
+const MAX_ERRORS_SHOWN = 5;
+
+export interface FieldError {
+  /** The value's path in the validated input. One of its parts is usually the name of a form field. */
+  path: PropertyKey[];
+  /** Continues a sentence that starts with the field's label, as "must be at least 1" does. */
+  message: string;
+}
+
+/** The label of each field of a form, by the field's name. */
+export type FieldLabels = Map<string, string>;
+
+/** An error in a form's fields. The page that shows the form again supplies their labels. */
+export class FormError extends Problem {
+  readonly errors: FieldError[];
+  readonly #rootLabel: string;
+
+  constructor(errors: FieldError[], rootLabel = "The form") {
+    super("invalid_input", describeErrors(errors, new Map(), rootLabel));
+    this.errors = errors;
+    this.#rootLabel = rootLabel;
+  }
+
+  describe(labels: FieldLabels): string {
+    return describeErrors(this.errors, labels, this.#rootLabel);
+  }
+}
+
+function describeErrors(errors: FieldError[], labels: FieldLabels, rootLabel: string): string {
+  const sentences = errors.slice(0, MAX_ERRORS_SHOWN).map(({ path, message }) => {
+    const names = path.filter((part) => typeof part === "string");
+    const label = labels.get(names.findLast((name) => labels.has(name)) ?? "");
+    const subject = label ? `“${label}”` : humanize(names.join(" ")) || rootLabel;
+    const index = path.at(-1);
+    const text = withLabels(message, labels).replace(/(?<![.?])$/, ".");
+    return typeof index === "number" ? `Entry ${index + 1} of ${subject} ${text}` : `${subject} ${text}`;
+  });
+  return [...new Set(sentences)].join(" ");
+}
+
+/** Replaces the API's name for a field, such as `budget_usd` or a leading `axes:`, with the field's label. */
+export function withLabels(message: string, labels: FieldLabels): string {
+  return message.replace(/^([a-z_]+):|(?<!["\w])([a-z]+(?:_[a-z]+)+)(?!["\w])/g, (whole, leading, inline) => {
+    const label = labels.get(leading ?? inline);
+    return label ? `“${label}”` : whole;
+  });
+}
+
+function describeBound(origin: string, comparison: string, bound: number | bigint): string {
+  if (origin === "string") return `must have ${comparison} ${pluralize(Number(bound), "character")}`;
+  if (origin === "array") return `must have ${comparison} ${pluralize(Number(bound), "line")}`;
+  return `must be ${comparison} ${bound.toLocaleString("en")}`;
+}
+
+/** Replaces zod's default messages. A message that a schema defines takes precedence. */
+export const plainMessage: z.core.$ZodErrorMap = (issue) => {
+  if (issue.input === undefined || issue.input === "") return "must be filled in";
+  switch (issue.code) {
+    case "too_small":
+      return describeBound(issue.origin, issue.inclusive ? "at least" : "more than", issue.minimum);
+    case "too_big":
+      return describeBound(issue.origin, issue.inclusive ? "at most" : "less than", issue.maximum);
+    case "invalid_type":
+      if (issue.expected === "int") return "must be a whole number";
+      return issue.expected === "number" ? "must be a number" : "is not valid";
+    case "invalid_value":
+      return `must be one of ${issue.values.join(", ")}`;
+    case "invalid_format":
+      return issue.format === "email" ? "must be an email address" : "is not in the expected format";
+    default:
+      return "is not valid";
+  }
+};

@@ -1,0 +1,36 @@
+import type { Child } from "hono/jsx";
+import type { Services } from "../../../platform/config/env.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
+import { Card } from "../../components/blocks.tsx";
+import { Text } from "../../components/text.tsx";
+import { jobInputField } from "../../queries.ts";
+
+/** The fields of a job's input that a person wrote, with their titles. */
+const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string][]> = {
+  debate: [["$.task", "The task"]],
+  match: [
+    ["$.output", "The challenger, as submitted"],
+    ["$.input", "The input"],
+    ["$.outputs[0]", "Output A, as submitted"],
+    ["$.outputs[1]", "Output B, as submitted"],
+  ],
+};
+
+/** Shows what was submitted in every state of a job, because after a failure there may be no other copy. */
+export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
+  const cards = await Promise.all(
+    (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title]) => {
+      const text = await jobInputField(services, job.id, path);
+      return text ? (
+        <Card title={title}>
+          <Text>{text}</Text>
+        </Card>
+      ) : null;
+    }),
+  );
+  return cards.some(Boolean) ? (
+    <div id="input" class="auto-columns">
+      {cards}
+    </div>
+  ) : null;
+}

@@ -1,0 +1,35 @@
+// Reads cases that a person typed or pasted. Unlike a file, such a text has no name that gives its format.
+
+import { normalizeNewlines } from "../lib/text/strings.ts";
+import { type Case, detectFormat, readCases } from "./cases.ts";
+import { findCsvHeader } from "./csv.ts";
+import { ParseError } from "./parsing.ts";
+
+/** `lines` has one case on each line. `text` is one case, or several with lines of `---` between them. */
+export const PASTE_LAYOUTS = ["auto", "lines", "text"] as const;
+
+/** Whether the first line is a row of short names, and the second has a delimiter too. */
+function looksLikeTable(text: string): boolean {
+  const [first = "", second = ""] = text.split("\n", 2);
+  const header = findCsvHeader(first, /^\p{L}[\p{L}\p{N}_]*$/u);
+  const isName = (name: string): boolean => /^[\p{L}\p{N}_-]+(?: [\p{L}\p{N}_-]+)?$/u.test(name);
+  // Prose has a space after its commas.
+  return (
+    header !== undefined && !first.includes(", ") && header.names.every(isName) && second.includes(header.delimiter)
+  );
+}
+
+/** Throws `ParseError` where a guess could split one message into several cases, or join several into one. */
+export function readPastedCases(pasted: string, layout: (typeof PASTE_LAYOUTS)[number] = "auto"): Case[] {
+  if (layout !== "auto") return readCases(pasted, layout);
+  const text = normalizeNewlines(pasted).trim();
+  if (detectFormat(text) !== "text" || /^-{3,}[ \t]*$/m.test(text) || !text.includes("\n")) return readCases(pasted);
+  if (looksLikeTable(text)) {
+    throw new ParseError('This looks like a table. Name the column that holds the inputs "input", and add it again.');
+  }
+  // Paragraphs, indentation and a line such as "Hi Jo," are signs of a single message.
+  if (/\n\s|[,:][ \t]*\n/.test(text)) {
+    throw new ParseError("This could be one case or several. Choose how the cases are separated, and add them again.");
+  }
+  return readCases(text, "lines");
+}

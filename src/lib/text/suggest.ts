@@ -1,0 +1,11 @@
+import { closest, distance } from "fastest-levenshtein";
+
+const MAX_TYPOS = 3;
+
+/** A question that offers the known name nearest to a misspelt one, or undefined if none is near. */
+export function suggestName(given: string, known: string[]): string | undefined {
+  if (known.length === 0) return undefined;
+  const nearest = closest(given.toLowerCase(), known);
+  const isNear = distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.min(MAX_TYPOS, given.length / 2);
+  return isNear ? `Did you mean "${nearest}"?` : undefined;
+}
