@@ -98,6 +98,7 @@ function addImprovingCommands(program: Command): void {
     .addOption(new Option("--approve <id>", "approve this proposal").conflicts("reject"))
     .option("--reject <id>", "reject this proposal")
     .option("--text <text>", "with --approve: your own wording")
+    .option("--force", "with --approve: accept a result that was not tested together with another run's")
     .option("--reason <text>", "a reason to record in the history")
     .action(lazyAction(() => import("./commands/review.ts"), "runReview"));
 

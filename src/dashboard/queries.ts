@@ -1,16 +1,19 @@
 import { and, count, desc, eq, getTableColumns, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { type DraftView, toDraftView } from "../drafts/read.ts";
 import { isInLastWeeks, type Trend, trendStats } from "../drafts/trend.ts";
-import type { SampleRow } from "../features/optimize/log.ts";
+import { evalsFingerprint, loadEvals } from "../evals/store.ts";
+import { MAX_LOGGED_INPUT_LENGTH, type SampleRow } from "../features/optimize/log.ts";
+import type { OptimizeResult } from "../features/optimize/result.ts";
+import { truncate } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { isAmong } from "../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
 import { drafts, trend } from "../platform/db/schema/drafts.ts";
-import { cases } from "../platform/db/schema/evals.ts";
 import { jobs, optimizeSamples as samples } from "../platform/db/schema/jobs.ts";
 import { proposals } from "../platform/db/schema/skills.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
+import { requireVersion } from "../skills/versions.ts";
 
 export const WEEKS_SHOWN = 26;
 
@@ -107,7 +110,6 @@ export async function listDebates(
   });
 }
 
-const MAX_INPUT_CHARS = 4000;
 const MAX_OUTPUTS_PER_CASE = 12;
 
 export async function baselineScores({ db }: Services, jobId: string): Promise<number[]> {
@@ -151,17 +153,35 @@ export function finalTestOutputs({ db }: Services, jobId: string, caseId: string
     .limit(MAX_OUTPUTS_PER_CASE);
 }
 
-/** The inputs of a run's cases, by id: those in the job's input, or else the skill's current ones. */
-export async function caseInputs({ db }: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
-  const [stored, inline] = await Promise.all([
-    db
-      .select({ id: cases.id, input: sql<string>`substr(${cases.data} ->> 'input', 1, ${MAX_INPUT_CHARS})` })
-      .from(cases)
-      .where(and(eq(cases.skill, job.skill ?? ""), isAmong(cases.id, ids))),
-    db.all<{ id: string; input: string }>(sql`
-      select item.value ->> 'id' as id, substr(item.value ->> 'input', 1, ${MAX_INPUT_CHARS}) as input
-      from ${jobs}, json_each(${jobs.input}, '$.cases') as item
-      where ${jobs.id} = ${job.id} and item.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`),
+/** The inputs of a run's cases as they were run, by id. A case is left out if its input is no longer known. */
+export async function caseInputs(services: Services, job: JobView, ids: string[]): Promise<Map<string, string>> {
+  const { db } = services;
+  const logged = await db
+    .select({ id: samples.case_id, input: sql<string>`max(${samples.input})` })
+    .from(samples)
+    .where(and(eq(samples.job_id, job.id), isAmong(samples.case_id, ids), isNotNull(samples.input)))
+    .groupBy(samples.case_id);
+  const unlogged = logged.length < new Set(ids).size ? await unloggedInputs(services, job, ids) : [];
+  return new Map([...unlogged, ...logged].map(({ id, input }) => [id, input]));
+}
+
+/** For samples without an input: the cases in the job's input, or else the skill's, if nothing has changed since. */
+async function unloggedInputs(
+  services: Services,
+  job: JobView,
+  ids: string[],
+): Promise<{ id: string; input: string }[]> {
+  const inline = await services.db.all<{ id: string; input: string }>(sql`
+    select item.value ->> 'id' as id, substr(item.value ->> 'input', 1, ${MAX_LOGGED_INPUT_LENGTH}) as input
+    from ${jobs}, json_each(${jobs.input}, '$.cases') as item
+    where ${jobs.id} = ${job.id} and item.value ->> 'id' in (select value from json_each(${JSON.stringify(ids)}))`);
+  const version = (job.result as OptimizeResult | null)?.base_version;
+  if (inline.length > 0 || !job.skill || !version) return inline;
+  const [{ content }, evals, fingerprint] = await Promise.all([
+    requireVersion(services, job.skill, version),
+    loadEvals(services.db, job.skill),
+    jobInputField(services, job.id, "$.fingerprint"),
   ]);
-  return new Map([...stored, ...inline].map(({ id, input }) => [id, input]));
+  if (fingerprint !== (await evalsFingerprint(content, evals))) return [];
+  return evals.cases.map(({ id, input }) => ({ id, input: truncate(input, MAX_LOGGED_INPUT_LENGTH) }));
 }

@@ -1,7 +1,9 @@
 import type { z } from "zod";
 import { agreementJob } from "../evals/agreement.ts";
 import { caseDraftingJob } from "../evals/case-drafting.ts";
+import type { Services } from "../platform/config/env.ts";
 import type { JobKind } from "../platform/jobs/job.ts";
+import type { JobView } from "../platform/jobs/jobs.ts";
 import { matchJob } from "./arena/champion/requests.ts";
 import { debateJob } from "./arena/debate.ts";
 import { learnJob } from "./learn/start.ts";
@@ -31,6 +33,12 @@ export const jobKinds = [
 
 /** The `result` of a job that is done, by its kind. */
 export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: z.infer<Kind["result"]> };
+
+/** A job as it should be shown now. See `JobKind.currentResult`. */
+export async function withCurrentResult(services: Services, job: JobView): Promise<JobView> {
+  const result = job.result && (await findJobKind(job.kind)?.currentResult?.(services, job.result, job.status));
+  return result ? { ...job, result } : job;
+}
 
 /** Undefined for a job that a newer release stored. */
 export function findJobKind(kind: string): JobKind | undefined {

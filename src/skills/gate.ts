@@ -107,18 +107,26 @@ export interface GatedRule {
  * meaning. `sources` are the drafts and finals.
  */
 export function gateRule(rule: GatedRule, skill: { content: string; sources: string[] }): GateVerdict {
-  const { applies, followed, category, basis, edits } = rule;
+  const { applies, followed } = rule;
   const isFrequent = applies > 0 && followed <= applies && followed * 100 >= applies * SAFE_PERCENT;
-  const text = rule.rule.trim();
+  const rare = `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`;
+  return classifyRisks([...collectRisks([[!isFrequent, "low_frequency", rare]]), ...ruleRisks(rule, skill)]);
+}
+
+/** The risks of any rule, whether it was learned or the optimiser added it. `category` is null if it is unknown. */
+export function ruleRisks(
+  { rule, category, basis, edits }: Pick<GatedRule, "rule" | "basis" | "edits"> & { category: Category | null },
+  skill: { content: string; sources: string[] },
+): Risk[] {
+  const text = rule.trim();
   const isFromCode = basis === "closed_kind" || basis === "same_meaning";
-  return classifyRisks([
+  return [
     ...collectRisks([
       [
-        !isFrequent,
-        "low_frequency",
-        `People follow it in ${followed} of ${applies} drafts, which is under ${SAFE_PERCENT}%.`,
+        category !== null && !SAFE_CATEGORIES.includes(category),
+        "category",
+        `It changes ${category}, not just tone, style or format.`,
       ],
-      [!SAFE_CATEGORIES.includes(category), "category", `It changes ${category}, not just tone, style or format.`],
       [!isFromCode && edits.some(changesNumber), "number", "One of the edits it is based on changes a number."],
       [
         /[\r\n]/.test(text) || text.length > MAX_RULE_LENGTH || text === "",
@@ -133,7 +141,7 @@ export function gateRule(rule: GatedRule, skill: { content: string; sources: str
           ...textRisks(text, skill),
         ]
       : [...payloadRisks(text), ...collectRisks([[isPromptInjection(text), "instruction", INSTRUCTION_DETAIL]])]),
-  ]);
+  ];
 }
 
 /** Whether an edit replaces one number with another. */

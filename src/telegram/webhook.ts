@@ -15,7 +15,8 @@ import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeCourier } from 
 import { layerName, layerTitle } from "../skills/layers.ts";
 import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
 import { reviewRequestWrites } from "../skills/proposals/messages.ts";
-import { countPending, listProposals, requireProposal } from "../skills/proposals/proposal.ts";
+import { countPending, listProposals, type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
+import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
@@ -127,7 +128,15 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
-    writes.push(...reviewRequestWrites(services, proposal, settings, `${proposal.id}:${updateId}`));
+    writes.push(
+      ...reviewRequestWrites(
+        services,
+        proposal,
+        settings,
+        `${proposal.id}:${updateId}`,
+        await withStaleness(services, proposal),
+      ),
+    );
   }
   await commit(services.db, writes);
 }
@@ -165,12 +174,22 @@ async function findAdministrators(services: Services): Promise<number[]> {
 /** Performs a button's action and returns a confirmation. It must be idempotent. */
 type ButtonHandler = (services: Services, target: string, author: string) => Promise<string>;
 
+function describeApproval(proposal: Proposal): string {
+  return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
+}
+
 /** Keyed by the `action` of a button in the outbox. */
 const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
   async approve(services, id, author) {
-    const proposal = await approveProposal(services, id, { author });
-    return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
+    const proposal = await withStaleness(services, await requireProposal(services, id));
+    if (!proposal.needs_force) {
+      return [describeApproval(await approveProposal(services, id, { author })), ...proposal.warnings].join(" ");
+    }
+    const settings = await readSettings(services, proposal.skill);
+    await commit(services.db, reviewRequestWrites(services, proposal, settings, `${id}:stale`, proposal));
+    return "Not approved yet: another run's result has gone live since this was tested. See the new message.";
   },
+  force: async (services, id, author) => describeApproval(await approveProposal(services, id, { author, force: true })),
   async reject(services, id, author) {
     const { decided_by } = await rejectProposal(services, id, { author });
     return `Rejected by ${decided_by}. It will not be proposed again.`;

@@ -66,10 +66,17 @@ it("tells no gain, a dry run and a failure apart", async () => {
     verdict: "no_gain",
     written: false,
   });
+  const readLog = () => project.read(`${project.home}/evals/autoresearch-log.json`);
+  const log = readLog();
   expect(await project.json("optimize", "--dry-run")).toMatchObject({
     code: 0,
     estimate: { cost_usd: expect.any(Number) },
   });
+  expect(await project.json("optimize", "--budget", "0.2")).toMatchObject({
+    code: 1,
+    error: expect.stringContaining("needs at least $"),
+  });
+  expect(readLog()).toBe(log);
   expect(await project.json("optimize", "--rounds", "many")).toMatchObject({
     code: 1,
     error: expect.stringContaining("--rounds"),

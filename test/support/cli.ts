@@ -9,6 +9,7 @@ import { serveLoopback } from "../../bench/loopback.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { fairBallot } from "./arena.ts";
 import { FakeModel } from "./fake-model.ts";
+import { safetyReply } from "./safety.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const SKILL =
@@ -33,6 +34,7 @@ const REPLIES = {
     diagnosis: "No thanks.",
     changes: [adding(user.includes(GOOD_RULE) ? `Mind point ${Math.random()}.` : GOOD_RULE)],
   }),
+  additions: safetyReply,
   winner: fairBallot,
   answer: () => ({ answer: "Green" }),
   items: ({ user }) => ({

@@ -1,4 +1,5 @@
 // A skill, evals and a fake model for optimize jobs. The model ends with a next step only once a rule tells it to.
+import { safetyReply } from "./safety.ts";
 import { api, finish } from "./worker.ts";
 
 export const CONTENT = "---\nname: replies\ndescription: Replies.\n---\n# Replies\n\nBe kind.\n";
@@ -12,14 +13,15 @@ export const change = (new_text, more = {}) => ({
   new_text,
   ...more,
 });
-export const roleOf = ({ fields }) =>
-  fields.includes("changes") ? "edit" : fields.includes("items") ? "judge" : "write";
+const ROLES = { changes: "edit", items: "judge", additions: "screen", changes_meaning: "meaning" };
+export const roleOf = ({ fields }) => fields.map((field) => ROLES[field]).find(Boolean) ?? "write";
 
 /** The editor suggests these changes, one for each call, and after that changes that have no effect. */
 export function optimizeReplies(changes = [change(RULE)]) {
   let edits = 0;
   return (request) => {
     const role = roleOf(request);
+    if (role === "screen" || role === "meaning") return safetyReply(request);
     if (role === "edit") return { diagnosis: "No step.", changes: [changes[edits++] ?? change(`- Idle ${edits}.`)] };
     if (role === "write") return request.system.includes(RULE) ? "Thanks. NEXT: call us." : "Thanks.";
     const ids = Array.from(request.user.split("Checks:\n")[1].matchAll(/^([^:]+):/gm), ([, id]) => id);

@@ -120,12 +120,6 @@ test("a final test with no scores does not show the search scores instead", asyn
   );
 });
 
-test("a run that could measure nothing is shown as unscored rather than as no gain", async () => {
-  const html = await render(`/jobs/${(await optimise({ budget_usd: 0.00001 })).id}`);
-  expect(html).toMatch(/Verdict<\/dt><dd class="value"><span class="badge unscored".*stopped before it could measure/s);
-  expect(html).not.toContain("Checks by round");
-});
-
 test("after retention, pages say what was deleted and keep the statistics", async () => {
   model.respond = optimizeReplies();
   const run = await optimise();

@@ -3,6 +3,7 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
 import { apiError, message } from "../support/fake-model.ts";
+import { safetyReply } from "../support/safety.ts";
 import { api, cron, finish, messageWith, model, request, telegram } from "../support/worker.ts";
 
 const RULE = "- End with a clear next step.";
@@ -10,7 +11,8 @@ const CASES = Array.from({ length: 30 }, (_, n) => `Ticket number ${n}`);
 const CHECKLIST = { items: [{ id: "step", contains: "next step" }] };
 
 /** The editor's rule helps only a skill that calls itself teachable. */
-function respond({ fields, system }) {
+function respond({ fields, system, user }) {
+  if (fields.includes("additions") || fields.includes("changes_meaning")) return safetyReply({ fields, user });
   if (!fields.includes("changes"))
     return system.includes("teachable") && system.includes(RULE) ? "A next step." : "Bye.";
   const change = { kind: "add_rule", description: "Ask for a step.", check_id: "step", old_text: "", new_text: RULE };
@@ -130,7 +132,10 @@ it("does not count an outage as a run without gain", async () => {
 it("does not count a run whose rounds were all skipped as a run without gain", async () => {
   await schedule([await skill("refused")]);
   model.respond = (call) => (call.fields.includes("changes") ? message("", { stop_reason: "refusal" }) : respond(call));
-  expect((await batchOn(0)).skills[0].summary).toContain("0 of 2 changes kept, and 2 skipped because calls failed");
+  expect((await batchOn(0)).skills[0]).toMatchObject({
+    outcome: "failed",
+    summary: expect.stringContaining("refusal"),
+  });
   model.respond = respond;
   expect(outcomes(await batchOn(1))).toEqual(["refused no_gain"]);
   expect(outcomes(await batchOn(2))).toEqual(["refused unchanged"]);

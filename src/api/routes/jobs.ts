@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withCurrentResult } from "../../features/jobs.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
 import { awaitJob, cancelJob, JOB_STATUSES, listJobs, resumeJob } from "../../platform/jobs/jobs.ts";
@@ -33,14 +34,15 @@ export const jobRoutes = [
     summary: "Get a job, waiting up to `wait` seconds for it to end or to need an answer",
     query: waitQuery,
     response: "Job",
-    handle: ({ services, params, query }) => awaitJob(services, params.id, query.wait),
+    handle: async ({ services, params, query }) =>
+      withCurrentResult(services, await awaitJob(services, params.id, query.wait)),
   }),
   route({
     method: "POST",
     path: "/jobs/:id/cancel",
     summary: "Stop a job",
     response: "Job",
-    handle: ({ services, params }) => cancelJob(services, params.id),
+    handle: async ({ services, params }) => withCurrentResult(services, await cancelJob(services, params.id)),
   }),
   route({
     method: "POST",

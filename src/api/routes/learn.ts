@@ -7,6 +7,7 @@ import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts"
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
 import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
+import { withStaleness } from "../../skills/proposals/staleness.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
@@ -56,20 +57,23 @@ export const proposalRoutes = [
     summary: "List proposals",
     query: pageQuery.extend({ skill: skillNameField.optional(), status: z.enum(PROPOSAL_STATUSES).optional() }),
     response: "ProposalPage",
-    handle: ({ services, query }) => listProposals(services, query),
+    async handle({ services, query }) {
+      const page = await listProposals(services, query);
+      return { ...page, items: await Promise.all(page.items.map((item) => withStaleness(services, item))) };
+    },
   }),
   route({
     method: "GET",
     path: "/proposals/:id",
     summary: "Get a proposal with its diff and evidence",
     response: "Proposal",
-    handle: ({ services, params }) => requireProposal(services, params.id),
+    handle: async ({ services, params }) => withStaleness(services, await requireProposal(services, params.id)),
   }),
   route({
     method: "POST",
     path: "/proposals/:id/approve",
     summary: "Apply a proposal to the live version, reworded if new_text is given",
-    body: z.strictObject({ new_text: nonEmptyTextField().nullish(), ...auditFields }),
+    body: z.strictObject({ new_text: nonEmptyTextField().nullish(), force: z.boolean().nullish(), ...auditFields }),
     response: "Proposal",
     handle: ({ services, caller, params, body }) => approveProposal(services, params.id, withAuthor(body, caller)),
   }),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { listCurrentRounds } from "../../features/optimize/current.ts";
 import {
   exportJson,
   exportTsv,
@@ -10,6 +11,7 @@ import {
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
+import { preflight } from "../../features/optimize/preflight.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../features/optimize/resume.ts";
 import { removeSchedule, requireSchedule, saveSchedule, scheduleSchema } from "../../features/optimize/schedule.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
@@ -26,14 +28,21 @@ export const optimizeRoutes = [
     handle: ({ services, params, body }) => startOptimize(services, params.name, body),
   }),
   route({
+    method: "POST",
+    path: "/skills/:name/optimize/check",
+    summary: "Get the warnings and the minimum budget for a run with these options, at no cost",
+    body: optimizeOptions,
+    response: "OptimizeCheck",
+    handle: async ({ services, params, body }) => (await preflight(services, params.name, body)).report,
+  }),
+  route({
     method: "GET",
     path: "/jobs/:id/rounds",
     summary: "List a run's rounds, including the baseline and pending rounds",
     query: optionalPageQuery,
     response: "RoundPage",
     async handle({ services, params, query }) {
-      await requireRun(services, params.id);
-      return pageOf(await listRounds(services, params.id), query);
+      return pageOf(await listCurrentRounds(services, await requireRun(services, params.id)), query);
     },
   }),
   route({

@@ -1,18 +1,23 @@
 import { z } from "zod";
+import { preflightSchema } from "../../features/optimize/preflight.ts";
 import { roundEffectSchema } from "../../features/optimize/search/effect.ts";
 import { anyJson, component, page, strings, timestamp } from "./common.ts";
 import { Job } from "./jobs.ts";
 
 export const OptimizeJob = component("OptimizeJob", "An optimize job that has just started.", {
   ...Job.shape,
-  warnings: strings.describe(
-    "Missing files, scripts and tools that the run cannot use, and placeholders without a value.",
-  ),
+  warnings: preflightSchema.shape.warnings,
 });
+
+export const OptimizeCheck = component(
+  "OptimizeCheck",
+  "What is known about a run before it starts.",
+  preflightSchema.shape,
+);
 
 const roundFields = {
   round: z.int().describe("0 is the baseline."),
-  status: z.enum(["baseline", "pending", "keep", "discard", "crash", "skipped", "metric-error"]),
+  status: z.enum(["baseline", "pending", "interrupted", "keep", "discard", "crash", "skipped", "metric-error"]),
   verdict: z.string().nullable(),
   reason: z.string().nullable(),
   diagnosis: z.string().nullable(),

@@ -1,12 +1,13 @@
 import type { JobView } from "../../client/index.ts";
+import { isWorthProposing } from "../../features/optimize/outcome.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { BACKUP_FILE, LOG_FILE } from "../files/evals.ts";
+import { BACKUP_FILE, DRY_RUN_LOG_FILE, LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
-import { buildRequest, type OptimizeFlags, resumeRun, startRun } from "../optimize/start.ts";
+import { buildRequest, checkRun, type OptimizeFlags, resumeRun } from "../optimize/start.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import {
   CliError,
@@ -28,25 +29,28 @@ import { pushFirst } from "../sync/push-first.ts";
 export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
   const skill = requireSkill(flags.skill);
   const request = buildRequest(skill, flags);
-  const log = skill.evalsFile(LOG_FILE);
-  skill.resolvePath(log);
+  for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
   const server = await session.server();
   const pushed = flags.resume ? null : await pushFirst(server, skill, { hasConsent: flags.write });
 
-  const warned: string[] = [];
-  const start = async (): Promise<JobView> => {
-    if (!pushed) return resumeRun(server, skill, flags);
-    const job = await startRun(server, skill, pushed, request, flags);
-    for (const warning of job.warnings) printWarning(warning);
-    warned.push(...job.warnings);
-    return job;
-  };
+  const warned = pushed ? await checkRun(server, skill, pushed, request, flags) : [];
+  const start = (): Promise<JobView> =>
+    pushed
+      ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request })
+      : resumeRun(server, skill, flags);
   const job = await followJob(server, start, new RunWatcher(server.api, skill, flags));
   const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
-  skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
+  const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
+  const log = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
+  // A run that stopped before its first verdict has nothing that is worth the last run's log.
+  if (job.status === "done" || total_rounds > 0 || !skill.has(log))
+    skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
 
   const result = requireResult<OptimizeResult>(job, resumeCommand(skill, job, flags));
   for (const warning of result.warnings) if (!warned.includes(warning)) printWarning(warning);
+  const proposal = result.proposal && (await server.api("GET /proposals/{id}", { params: { id: result.proposal.id } }));
+  for (const { code, detail } of proposal?.reasons ?? []) if (code === "unchecked") printWarning(detail);
+  for (const warning of proposal?.warnings ?? []) printWarning(warning);
   const diff = await resultDiff(server, skill, result);
   const dashboard = server.link(pages.job(job.id));
   printResult(job, result, diff);
@@ -96,10 +100,12 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   print(`          ${result.summary}`);
   print(`Score     ${formatNumber(result.baseline_score)} → ${formatNumber(result.final_score)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);
+  if (result.proposal) print(`Proposal  ${result.proposal.id}, ${result.proposal.status}`);
   if (!estimate) return;
-  const sensitivity =
-    estimate.detectable_gain === null ? "" : `, and can detect a gain of ${formatNumber(estimate.detectable_gain)}`;
-  print(`Estimate  the full run costs about ${formatUsd(estimate.cost_usd)}${sensitivity}`);
+  const { cost_range_usd: range, detectable_gain } = estimate;
+  const cost = range ? `${formatUsd(range.low)} to ${formatUsd(range.high)}` : `about ${formatUsd(estimate.cost_usd)}`;
+  const sensitivity = detectable_gain === null ? "" : `, and can detect a gain of ${formatNumber(detectable_gain)}`;
+  print(`Estimate  the full run costs ${cost}${sensitivity}`);
 }
 
 /**
@@ -113,7 +119,7 @@ async function offerToWrite(
   original: string | null,
   { write }: OptimizeFlags,
 ): Promise<boolean> {
-  if (result.dry_run || result.verdict === "no_gain") return false;
+  if (!isWorthProposing(result)) return false;
   const isImproved = result.verdict === "improved";
   const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
   const isWanted = write ? isImproved : isInteractive() && (await (await import("../ask.ts")).askYesNo(question));
@@ -121,8 +127,10 @@ async function offerToWrite(
     print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
   else {
     const later =
-      result.proposal && ` To accept the result: ${commandHint(`review --approve ${result.proposal.id}`)}, then pull.`;
-    print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${later ?? ""}`);
+      result.proposal?.status === "pending"
+        ? ` To accept the result: ${commandHint(`review --approve ${result.proposal.id}`)}, then pull.`
+        : "";
+    print(`${skill.displayPath()} is unchanged${write ? ", because the gain is not confirmed" : ""}.${later}`);
   }
   return isWanted;
 }
@@ -154,7 +162,7 @@ async function applyResult(
   const backup = skill.evalsFile(BACKUP_FILE);
   skill.resolvePath(backup);
   // Approve before writing: if someone has rejected the proposal in the meantime, neither file may change.
-  if (result.proposal?.status === "pending")
+  if (result.proposal && result.proposal.status !== "applied" && result.proposal.status !== "held")
     await api("POST /proposals/{id}/approve", { params: { id: result.proposal.id } });
   const text =
     original.includes("\r\n") === result.content.includes("\r\n")

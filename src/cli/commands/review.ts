@@ -3,7 +3,16 @@ import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { askChoice, askText } from "../ask.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
-import { CliError, type CommandResult, EXIT, isInteractive, print, printDiff, printError } from "../output.ts";
+import {
+  CliError,
+  type CommandResult,
+  EXIT,
+  isInteractive,
+  print,
+  printDiff,
+  printError,
+  printWarning,
+} from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
 
 type Proposal = Answer<"GET /proposals/{id}">;
@@ -13,25 +22,34 @@ interface Decision {
   reject?: string;
   text?: string;
   reason?: string;
+  force?: boolean;
 }
 
 export async function runReview(session: Session, options: Decision & { skill?: string }): Promise<CommandResult> {
   if (options.approve === "" || options.reject === "") throw new CliError("The proposal's id is empty.");
   if (options.text !== undefined && !options.approve) throw new CliError("--text requires --approve.");
+  if (options.force && !options.approve) throw new CliError("--force requires --approve.");
   const skill = options.skill && resolveSkillName(options.skill);
   const server = await session.server({ callsModel: false });
   const { api } = server;
+  if (options.approve) {
+    const { warnings = [], needs_force } = await api("GET /proposals/{id}", { params: { id: options.approve } });
+    // Otherwise the refusal has the same words.
+    if (options.force || !needs_force) for (const warning of warnings) printWarning(warning);
+  }
   if (options.approve ?? options.reject) return { json: await decide(api, options) };
 
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "pending" } }));
   let exit: CommandResult["exit"];
-  for (const proposal of items.toReversed()) {
+  for (const listed of items.toReversed()) {
+    // An approval earlier in this loop may have given it a warning.
+    const proposal = isInteractive() ? await api("GET /proposals/{id}", { params: { id: listed.id } }) : listed;
     printProposal(server, proposal);
     const decision = isInteractive() ? await askForDecision(proposal) : {};
     if (!decision) break;
     if (!decision.approve && !decision.reject) continue;
     // Keep going if this proposal was decided elsewhere in the meantime, or no longer applies.
-    await decide(api, { ...decision, reason: options.reason }).catch((error: Error) => {
+    await decide(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch((error: Error) => {
       printError(error.message);
       exit = EXIT.failure;
     });
@@ -41,9 +59,9 @@ export async function runReview(session: Session, options: Decision & { skill?: 
   return { json: { items }, exit };
 }
 
-async function decide(api: Api, { approve, reject = "", text, reason }: Decision): Promise<Proposal> {
+async function decide(api: Api, { approve, reject = "", text, reason, force }: Decision): Promise<Proposal> {
   const proposal = await (approve
-    ? api("POST /proposals/{id}/approve", { params: { id: approve }, body: { new_text: text, reason } })
+    ? api("POST /proposals/{id}/approve", { params: { id: approve }, body: { new_text: text, reason, force } })
     : api("POST /proposals/{id}/reject", { params: { id: reject }, body: { reason } }));
   if (approve)
     print(["green", "Approved"], ` as version ${proposal.version} of ${proposal.skill}. Pull to update your file.`);
@@ -51,7 +69,10 @@ async function decide(api: Api, { approve, reject = "", text, reason }: Decision
   return proposal;
 }
 
-function printProposal(server: Server, { id, skill, layer, summary, evidence, reasons, diff }: Proposal): void {
+function printProposal(
+  server: Server,
+  { id, skill, layer, summary, evidence, reasons, warnings = [], diff }: Proposal,
+): void {
   print(["bold", `${skill}${layer ? ` (for ${layer})` : ""}: ${summary}`]);
   print(evidence.figures);
   for (const { before, after } of evidence.examples?.slice(0, 3) ?? []) {
@@ -64,6 +85,7 @@ function printProposal(server: Server, { id, skill, layer, summary, evidence, re
       `  without the new rules: ${JSON.stringify(sample.without)}\n  with them: ${JSON.stringify(sample.with)}`,
     ]);
   for (const { detail } of reasons) print(["yellow", "risky: "], detail);
+  for (const warning of warnings) print(["red", "warning: "], warning);
   printDiff(diff);
   print(["dim", `${id}  ${server.link(pages.proposal(id))}\n`]);
 }

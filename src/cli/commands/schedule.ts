@@ -1,4 +1,4 @@
-import type { Answer } from "../../client/index.ts";
+import type { Answer, Api } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, locationFor } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning } from "../output.ts";
@@ -38,6 +38,7 @@ export async function runSchedule(
     const cases = await api("GET /skills/{name}/cases", { params: { name: one.name } });
     if (cases.items.length === 0)
       printWarning(`${one.name} has no cases, so it cannot run. Draft some with whetstone init.`);
+    else await warnAboutRun(api, one.name, budget ?? current?.budget_usd);
   }
   const time_zone = timeZone ?? current?.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const body = {
@@ -50,6 +51,16 @@ export async function runSchedule(
   const schedule = await api("PUT /schedule", { body });
   if (!session.url) printInfo("On a local data folder, batches run only while whetstone serve is running.");
   return printSchedule(schedule);
+}
+
+/** Nobody watches a scheduled run start, so its warnings are shown now. They do not stop the schedule being saved. */
+async function warnAboutRun(api: Api, name: string, budget_usd: number | undefined): Promise<void> {
+  try {
+    const check = await api("POST /skills/{name}/optimize/check", { params: { name }, body: { budget_usd } });
+    for (const warning of check.warnings) printWarning(`${name}: ${warning}`);
+  } catch (error) {
+    printWarning(`${name} cannot run yet. ${(error as Error).message}`);
+  }
 }
 
 function printSchedule(schedule: Answer<"GET /schedule"> | null): CommandResult {

@@ -17,6 +17,7 @@ import type { SkillFolder } from "./skill-folder.ts";
 import { parseFile } from "./text-file.ts";
 
 export const LOG_FILE = "autoresearch-log.json";
+export const DRY_RUN_LOG_FILE = "autoresearch-dry-run.json";
 export const BACKUP_FILE = "backup-original.md";
 const MAX_BYTES = 4 * 2 ** 20;
 const CASE_FORMATS: Record<string, CaseFormat> = { ".json": "json", ".jsonl": "jsonl", ".csv": "csv", ".tsv": "csv" };
@@ -48,7 +49,7 @@ export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): st
 
 /** Whether this is one of the skill's eval files, which must never be attached to the skill. */
 export function isEvalsFile(skill: SkillFolder, path: string): boolean {
-  const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, BACKUP_FILE];
+  const names = [...checklistFile.names, ...casesFile.names, LOG_FILE, DRY_RUN_LOG_FILE, BACKUP_FILE];
   return names.some((name) => skill.evalsFile(name).toLowerCase() === path.toLowerCase());
 }
 

@@ -1,13 +1,13 @@
 // Turns the flags of `optimize` into a request, and starts or resumes the run.
 
-import type { Answer, Input, JobView } from "../../client/index.ts";
+import type { Input, JobView } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import { casesFile, checklistFile, evalsPath, readEvals } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { resumeIfStopped } from "../jobs.ts";
-import { CliError, printWarning } from "../output.ts";
+import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
 import type { SyncPlan } from "../sync/sync.ts";
 
@@ -94,13 +94,14 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
   };
 }
 
-export function startRun(
+/** Prints every warning before the run starts, and returns the server's. On a terminal, a person can then back out. */
+export async function checkRun(
   { api }: Server,
   skill: SkillFolder,
   { transfers, text }: SyncPlan,
   request: OptimizeRequestBody,
-  { verify, guard, cases }: OptimizeFlags,
-): Promise<Answer<"POST /skills/{name}/optimize">> {
+  { verify, guard, cases, write }: OptimizeFlags,
+): Promise<string[]> {
   const lacks = (path: string): boolean => !transfers.some((one) => one.path === path && one.server);
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
   if (!request.metric && !request.cases && lacks(casesPath)) {
@@ -123,7 +124,12 @@ export function startRun(
       `${skill.displayPath()} does not change during a run. To measure a candidate, write {candidate} in its place.`,
     );
   }
-  return api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request });
+  const { warnings } = await api("POST /skills/{name}/optimize/check", { params: { name: skill.name }, body: request });
+  for (const warning of warnings) printWarning(warning);
+  const shouldAsk = warnings.length > 0 && !write && isInteractive();
+  if (shouldAsk && !(await (await import("../ask.ts")).askYesNo("Start the run anyway?")))
+    throw new CliError("The run was not started, and nothing was spent.", EXIT.needsInput);
+  return warnings;
 }
 
 /** A misspelt column is read as a variable. */

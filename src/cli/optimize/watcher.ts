@@ -44,7 +44,7 @@ export class RunWatcher implements JobWatcher {
     this.#rounds = (await this.#api("GET /jobs/{id}/rounds", { params: { id } })).items;
     for (const round of this.#rounds) {
       const key = `${round.round} ${round.status}`;
-      if (round.status !== "pending" && !this.#shown.has(key)) printVerdict(round);
+      if (round.status !== "pending" && round.status !== "interrupted" && !this.#shown.has(key)) printVerdict(round);
       this.#shown.add(key);
     }
   }

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../features/optimize/log.ts";
+import type { CurrentRound } from "../../features/optimize/current.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { statusLabel, statusTone, type Tone } from "../components/status.tsx";
 import { downsample, niceScale, Plot, type Point, Polyline, toPercent } from "./plot.tsx";
@@ -16,7 +16,7 @@ const LEGEND: [Tone, string][] = [
 ];
 
 /** Maps a round's status to a badge's. For a round, `pending` means "being tested" rather than "needs review". */
-export function roundStatus({ status }: RoundRow): string {
+export function roundStatus({ status }: CurrentRound): string {
   return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
 }
 
@@ -29,7 +29,7 @@ const Marker: FC<{ tone: Tone }> = ({ tone }) =>
 
 interface RunChartProps {
   baseline: number;
-  rounds: RoundRow[];
+  rounds: CurrentRound[];
   /** Half the height of the noise band. */
   margin: number;
   /** The scores lie between 0 and 1. */
@@ -87,14 +87,16 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
         ))}
       </Plot>
       <ul class="legend">
-        {LEGEND.map(([tone, label]) => (
-          <li>
-            <svg viewBox="-6 -6 12 12" aria-hidden="true">
-              <Marker tone={tone} />
-            </svg>
-            {label}
-          </li>
-        ))}
+        {LEGEND.filter(([tone]) => tone !== "busy" || rounds.some(({ status }) => status === "pending")).map(
+          ([tone, label]) => (
+            <li>
+              <svg viewBox="-6 -6 12 12" aria-hidden="true">
+                <Marker tone={tone} />
+              </svg>
+              {label}
+            </li>
+          ),
+        )}
         {rounds.some(({ score_after }) => score_after === null) && (
           <li>Changes without a score are shown above the chart.</li>
         )}

@@ -8,7 +8,7 @@ const STATUSES_BY_TONE: Record<Tone, string[]> = {
   good: ["done", "applied", "approved", "safe", "improved", "keep", "kept", "met", "PASS", "stable", "live"],
   worse: ["short", "FAIL", "rolled_back", "unstable", "revoked"],
   failed: ["failed", "crash", "metric-error"],
-  unscored: ["unscored", "skipped", "no_final"],
+  unscored: ["unscored", "skipped", "interrupted", "no_final"],
   unproven: ["inconclusive", "unproven", "undecided"],
   risky: ["risky"],
   busy: ["queued", "running", "working", "testing"],

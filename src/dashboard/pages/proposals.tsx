@@ -18,11 +18,12 @@ import {
   type ProposalEvidence,
   requireProposal,
 } from "../../skills/proposals/proposal.ts";
+import { type Staleness, withStaleness } from "../../skills/proposals/staleness.ts";
 import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
-import { Badge, statusLabel } from "../components/status.tsx";
+import { Badge, statusLabel, Warnings } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
 import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
 import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
@@ -135,12 +136,22 @@ const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   held: "The change goes live automatically when the running trial ends. Approving it now ends the trial.",
 };
 
-const DecisionCard: FC<{ proposal: Proposal }> = ({ proposal }) => {
+const DecisionCard: FC<{ proposal: Proposal & Staleness }> = ({ proposal }) => {
+  const { warnings, needs_force, evidence } = proposal;
+  const hidden = needs_force ? { force: "on" } : undefined;
+  // An optimiser run that did not confirm its gain is no reason to lead a person towards Approve.
+  const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
   const editable = findRewordableChange(changes);
   return UNDECIDED_HINTS[status] ? (
     <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
-      <Form intent="approve" submit="Approve" kind="primary">
+      <Warnings messages={warnings} />
+      <Form
+        intent="approve"
+        submit={needs_force ? "Approve anyway" : "Approve"}
+        kind={isRecommended ? "primary" : undefined}
+        hidden={hidden}
+      >
         {editable?.new_text && (
           <TextArea
             name="new_text"
@@ -197,7 +208,7 @@ const decisionActions: Record<string, FormAction> = {
     const proposal = await requireProposal(services, id);
     const new_text = rewordingOf(proposal, form);
     if (new_text) requireUndecided(proposal);
-    const { version } = await approveProposal(services, id, { author: ADMIN, new_text });
+    const { version } = await approveProposal(services, id, { author: ADMIN, new_text, force: form.has("force") });
     return { notice: `Approved${new_text ? " in your wording" : ""}. The change is in version ${version}.` };
   },
   async reject({ services, id }, form) {
@@ -211,7 +222,7 @@ const decisionActions: Record<string, FormAction> = {
 export const proposalPage: DashboardPage = {
   path: "/proposals/:id",
   async view({ services, id }) {
-    const proposal = await requireProposal(services, id);
+    const proposal = await withStaleness(services, await requireProposal(services, id));
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
     const title = proposalTitle(proposal);
     const evidence = await evidenceCard(services, proposal);

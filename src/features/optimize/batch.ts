@@ -18,6 +18,7 @@ import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { startOptimize } from "./optimize.ts";
+import { preflight } from "./preflight.ts";
 import { type OptimizeResult, optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
 
@@ -35,7 +36,8 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
 
   for (const [index, { skill }] of due.entries()) {
     const share = budgetShare(input.budget_usd, result.cost_usd, due.length - index);
-    const entry = share > 0 ? await runSkill(job, skill, input.rounds, share) : skipped(skill, "no_budget_left");
+    const budget = { share, left: input.budget_usd - result.cost_usd };
+    const entry = share > 0 ? await runSkill(job, skill, input.rounds, budget) : skipped(skill, "no_budget_left");
     result.skills.push(entry);
     result.cost_usd += entry.cost_usd;
     await job.report(`report:${skill}`, result);
@@ -51,16 +53,23 @@ export async function runBatch(job: Job, input: BatchInput): Promise<BatchResult
   return result;
 }
 
-async function runSkill(job: Job, skill: string, rounds: number, budget_usd: number): Promise<BatchEntry> {
+async function runSkill(
+  job: Job,
+  skill: string,
+  rounds: number,
+  budget: { share: number; left: number },
+): Promise<BatchEntry> {
   // Check again: during the earlier runs, the skill may have changed or received a proposal.
   const { skip } = await job.step(`reassess:${skill}`, () => assessSkill(job, skill));
   if (skip) return skipped(skill, skip);
 
   const job_id = await stableId("job", job.id, skill);
   const startError = await job.step(`start:${skill}`, async () => {
-    const options = { rounds, budget_usd, scheduled: true };
     try {
-      await startOptimize(job, skill, options, { id: job_id, parent_id: job.id });
+      // An expensive skill gets more than its share, or it would be refused in every batch.
+      const { minimum_budget_usd } = (await preflight(job, skill, { rounds })).report;
+      const budget_usd = Math.min(budget.left, Math.max(budget.share, MINIMUM_BUDGET_MARGIN * minimum_budget_usd));
+      await startOptimize(job, skill, { rounds, budget_usd, scheduled: true }, { id: job_id, parent_id: job.id });
       return null;
     } catch (error) {
       if (error instanceof Problem) return error.message;
@@ -72,10 +81,11 @@ async function runSkill(job: Job, skill: string, rounds: number, budget_usd: num
   await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
     const run = await findJob(job, job_id);
-    const entry = { skill, job_id, cost_usd: run.cost_usd };
+    const entry = { skill, job_id, cost_usd: run.cost_usd, warnings: (run.result as OptimizeResult | null)?.warnings };
     if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
     // A cancelled run may still have calls in flight, so its whole share counts as spent.
-    if (run.status !== "done") return { ...entry, outcome: "cancelled", summary: "Cancelled.", cost_usd: budget_usd };
+    if (run.status !== "done")
+      return { ...entry, outcome: "cancelled", summary: "Cancelled.", cost_usd: run.budget_usd ?? budget.share };
     const { verdict, summary, proposal } = run.result as OptimizeResult;
     return { ...entry, outcome: verdict, summary, proposal };
   });
@@ -116,6 +126,8 @@ async function assessSkill(services: Services, skill: string): Promise<Assessmen
 
 /** Below this, the baseline and final test leave almost no budget for the search. */
 const MIN_RUN_BUDGET_USD = 0.5;
+/** A skill's minimum budget is only an estimate, and a part of a scheduled run's budget is kept for the gate. */
+const MINIMUM_BUDGET_MARGIN = 1.25;
 
 /** The facts that decide whether a batch skips a skill. */
 interface SkillActivity {
@@ -156,6 +168,7 @@ const batchEntrySchema = z.object({
   summary: z.string(),
   cost_usd: z.number().describe("What it took from the batch's budget."),
   job_id: z.string().optional(),
+  warnings: z.array(z.string()).optional(),
   proposal: optimizeResultSchema.shape.proposal.optional(),
 });
 export type BatchEntry = z.infer<typeof batchEntrySchema>;
@@ -168,9 +181,10 @@ export const batchResultSchema = z.object({
 export type BatchResult = z.infer<typeof batchResultSchema>;
 
 /** This many lines always fit in one Telegram message. */
-const MAX_DIGEST_SKILLS = 12;
+const MAX_DIGEST_SKILLS = 8;
 
-function digestLine({ skill, outcome, summary, proposal }: BatchEntry): Html {
+function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchEntry): Html {
+  const caution = warnings.length > 0 ? ` ${truncate(warnings.join(" "), 150)}` : "";
   const prefix = outcome === "failed" ? "Failed. " : "";
   const suffix =
     proposal?.status === "pending"
@@ -178,7 +192,7 @@ function digestLine({ skill, outcome, summary, proposal }: BatchEntry): Html {
       : proposal?.status === "applied"
         ? " It is live."
         : "";
-  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}`;
+  return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}${caution}`;
 }
 
 export function digestMessage({ time_zone, budget_usd }: BatchInput, { slot, cost_usd, skills }: BatchResult): Html {

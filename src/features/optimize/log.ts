@@ -28,7 +28,8 @@ export const MAX_LOGGED_INPUT_LENGTH = 4000;
 export class RunLog {
   #steps = 0;
   #now = "";
-  #samplesSaved = 0;
+  /** Each saved sample's failure, which changes if the sample is taken again. */
+  readonly #savedFailures = new Map<Sample, Sample["failure"]>();
   readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
   readonly #job: Job;
 
@@ -69,8 +70,8 @@ export class RunLog {
     for (const round of changed) {
       this.#saved.set(round, { state: stateKey(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
     }
-    const newSamples = samples.slice(this.#samplesSaved);
-    this.#samplesSaved = samples.length;
+    const newSamples = samples.filter((sample) => this.#savedFailures.get(sample) !== sample.failure);
+    for (const sample of newSamples) this.#savedFailures.set(sample, sample.failure);
 
     let unsavedRounds = changed;
     while (unsavedRounds.length > 0 || newSamples.length > 0) {
@@ -137,12 +138,13 @@ function insertSample(db: Db, job_id: string, sample: Sample): Write {
     input: truncate(sample.input, MAX_LOGGED_INPUT_LENGTH),
     rounds: sample.attempts.map((attempt) => Number.parseInt(attempt, 10)),
     score: sample.score,
-    failure: sample.failure?.message,
+    failure: sample.failure?.message ?? null,
     cost_usd: sum(sample.usages.map(({ cost_usd }) => cost_usd)),
     results: sample.results.map(({ id, result, reason }) => ({ id, result, reason })),
     output: sample.output,
   };
-  return db.insert(optimizeSamples).values(row).onConflictDoNothing();
+  const target = [optimizeSamples.job_id, optimizeSamples.sample];
+  return db.insert(optimizeSamples).values(row).onConflictDoUpdate({ target, set: row });
 }
 
 export type RoundRow = typeof optimizeRounds.$inferSelect;
@@ -232,7 +234,7 @@ export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
     kept,
     reverted: rounds.length - kept,
     verdict: result?.verdict ?? null,
-    stop_reason: job.status === "cancelled" ? "cancelled" : (result?.stop_reason ?? null),
+    stop_reason: job.status === "cancelled" || job.status === "failed" ? job.status : (result?.stop_reason ?? null),
     cost_usd: job.cost_usd,
   };
 }

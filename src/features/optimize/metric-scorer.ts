@@ -6,6 +6,7 @@ import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { MetricReader } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
+import { costForecast } from "./outcome.ts";
 import type { FinalTest, RunForecast } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
@@ -131,11 +132,11 @@ export class MetricScorer implements Scorer {
   }
 
   forecast({ rounds }: SearchLimits): RunForecast {
-    const { job, budget, options, limits } = this.#context;
+    const { job, options, limits } = this.#context;
     const values = this.#reader.repeats;
     const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
-      cost_usd: Math.min(budget.budgetUsd, rounds * job.spent()),
+      ...costForecast(rounds * job.spent(), [0.5, 1.5]),
       detectable_gain:
         values.length > 1
           ? Math.max(limits.min_delta, minDetectableEffect(standardDeviation, options.final_pairs))

@@ -6,17 +6,24 @@ import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
-import { requireModels } from "../../platform/llm/gateway.ts";
+
 import { recentLearnings } from "../../skills/learnings.ts";
 import { listRules } from "../../skills/rules.ts";
+import { SampleRecovery } from "./checklist/recovery.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
+import { estimateCosts, type RunCosts } from "./costs.ts";
+import { currentRunResult } from "./current.ts";
 import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "./options.ts";
-import { gateRun, proposeResult, type RunProposal } from "./proposal.ts";
+import { describeForecast, isWorthProposing } from "./outcome.ts";
+import { preflight, requireAffordable } from "./preflight.ts";
+import { proposeResult, type RunProposal } from "./proposal.ts";
 import { type FinalTest, type OptimizeResult, optimizeResultSchema, runVerdict, summarizeResult } from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions } from "./resume.ts";
+import { gateRun } from "./safety/gate.ts";
+import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";
 import { type RunBudget, type SearchContext, type SearchStopReason, search } from "./search/search.ts";
@@ -30,6 +37,7 @@ import {
   snapshotSkill,
   withRuleGuards,
 } from "./start.ts";
+import { Supervisor } from "./supervisor.ts";
 
 /** The job's input. Only a scheduled run's result can be applied automatically, so requests cannot set `scheduled`. */
 const optimizeInput = optimizeOptions.safeExtend({
@@ -46,6 +54,7 @@ export const optimizeJob = defineJob({
   needsModel: true,
   personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
   run: runOptimize,
+  currentResult: currentRunResult,
 });
 
 /** Validates the options and starts a run. The warnings are returned before anything is spent. */
@@ -55,19 +64,13 @@ export async function startOptimize(
   input: OptimizeInput,
   lineage: Pick<NewJob, "id" | "parent_id"> = {},
 ): Promise<JobView & { warnings: string[] }> {
-  const [snapshot, stored] = await Promise.all([snapshotSkill(services, skill, input), loadEvals(services.db, skill)]);
-  const evals = resolveEvals(input, stored);
-  const { warnings } = checkPreconditions(snapshot, evals, input);
-
-  const { write, analyse, judge } = modelRolesOf(snapshot);
-  const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
-  requireModels(services.env, analyse, ...(input.metric ? [] : [write]), ...(usesJudge ? [judge] : []));
-
+  const { report, snapshot, evals } = await preflight(services, skill, input);
   const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
+  requireAffordable(report, budget_usd);
   // Scheduled batches use the fingerprint to skip a skill that has not changed.
   const fingerprinted = { ...input, fingerprint: await evalsFingerprint(snapshot.content, evals) };
   const job = await startJob(services, optimizeJob, { ...lineage, skill, input: fingerprinted, budget_usd });
-  return { ...job, warnings };
+  return { ...job, warnings: report.warnings };
 }
 
 /**
@@ -76,14 +79,14 @@ export async function startOptimize(
  */
 async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const run = await createRunContext(job, input);
-  const { state, editor, scorer, limits, log } = run;
+  const { state, editor, scorer, limits, log, supervisor } = run;
   let checkpointCount = 0;
   const checkpoint = async (): Promise<void> => {
     checkpointCount += 1;
     if (await log.save(state.rounds, run.samples))
       await job.report(`report:${checkpointCount}`, buildResult(run, null, null));
-    // A resume can change the budget, so it is journalled: a replay must see the value that applied at the time.
-    run.budget.budgetUsd = await job.step(`budget:${checkpointCount}`, () => job.budgetUsd ?? run.budget.budgetUsd);
+    await supervisor.readBudget(`budget:${checkpointCount}`);
+    await supervisor.checkEditor();
   };
 
   await job.report("report:0", buildResult(run, null, null));
@@ -95,24 +98,37 @@ async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResu
   const proposed: RunProposal[] = [];
   let proposal: OptimizeResult["proposal"] = null;
   for (let segment = 1; ; segment++) {
-    await checkpoint();
-    const reason = await search(run, checkpoint);
-    await checkpoint();
+    let reason: SearchStopReason;
+    do {
+      editor.isOutOfBudget = false;
+      await checkpoint();
+      reason = await search(run, checkpoint);
+      await checkpoint();
+    } while (await supervisor.checkSearch(reason));
     const { original, best } = state;
     // Each text is tested only once, because repeated testing inflates the false positive rate.
     const isTestDue = best !== original && !tests.has(best) && !limits.dry_run && reason !== "metric_error";
-    if (isTestDue) tests.set(best, await scorer.finalTest());
+    if (isTestDue) tests.set(best, await runFinalTest(run));
     await log.save(state.rounds, run.samples);
 
     const result = buildResult(run, reason, tests.get(best) ?? null);
-    if (limits.dry_run) return { ...result, estimate: scorer.forecast(resolveLimits({ ...input, dry_run: false })) };
-    if (result.verdict !== "no_gain" && proposed.at(-1)?.content !== best) {
+    if (limits.dry_run) {
+      const estimate = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
+      return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
+    }
+    if (isWorthProposing(result) && proposed.at(-1)?.content !== best) {
       const isScheduled = Boolean(input.scheduled) && segment === 1;
       const keptChanges = state.kept.map(({ change }) => change);
-      proposal = await job.step(`propose:${segment}`, () => {
-        const verdict = gateRun({ ...result, original, isScheduled, sources: run.inputs });
+      const outcome = await job.step(`propose:${segment}`, async () => {
+        const screening = await run.screener.conclude(`screen:final:${segment}`, keptChanges);
+        if (screening === "refused") return screening;
+        const facts = { ...result, original, keptChanges, isScheduled, isScreened: screening === "cleared" };
+        const { analyse } = modelRolesOf(run.snapshot);
+        const verdict = await gateRun(job, `meaning:${segment}`, analyse, { ...facts, sources: run.inputs });
         return proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed);
       });
+      if (outcome === "refused") return { ...refusedResult(run, reason), proposal };
+      proposal = outcome;
       if (proposal) proposed.push({ id: proposal.id, content: best, keptChanges });
       else result.warnings = [...result.warnings, "The skill has changed too much for these changes to be proposed."];
     }
@@ -124,10 +140,28 @@ async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResu
       await job.step(`tell:${segment}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
     const { strategy } = await job.suspendUntilResumed<ResumeOptions>(`plateau:${segment}`, result);
     editor.choose(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, strategy));
-    editor.isOutOfBudget = false;
     state.streaks.sinceBest = 0;
     await job.report(`resumed:${segment}`, { ...buildResult(run, null, null), proposal });
   }
+}
+
+async function runFinalTest({ scorer, supervisor }: RunContext): Promise<FinalTest> {
+  for (;;) {
+    const test = await scorer.finalTest();
+    if (scorer instanceof MetricScorer || !(await supervisor.checkFinalTest(test))) return test;
+  }
+}
+
+/** The result if the best text turns out to address the evaluation, which makes all of its scores worthless. */
+function refusedResult(run: RunContext, stop_reason: SearchStopReason): OptimizeResult {
+  return {
+    ...buildResult(run, stop_reason, null),
+    verdict: "no_gain",
+    content: run.state.original,
+    final_score: run.scorer.baseline,
+    summary:
+      "No gain. The best text has a line that addresses the evaluation, so its scores do not count and the original is kept.",
+  };
 }
 
 function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test: FinalTest | null): OptimizeResult {
@@ -149,6 +183,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
     kept: state.kept.length,
     reverted: total_rounds - state.kept.length,
     skipped: state.rounds.filter((round) => roundStatus(round) === "skipped").length,
+    refused: state.rounds.filter((round) => round.verdict === "addresses_evaluation").length,
     needs,
     warnings,
     dry_run: limits.dry_run,
@@ -166,6 +201,8 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   samples: Sample[];
   budget: RunBudget;
   log: RunLog;
+  screener: Screener;
+  supervisor: Supervisor;
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
@@ -176,11 +213,14 @@ async function createRunContext(job: Job, input: OptimizeInput): Promise<RunCont
     learnings,
     startedAt,
     budgetUsd,
+    // A run that an earlier release began must replay as it ran, so it is screened only when it ends.
+    isSupervised = false,
   } = await job.step("subject", async () => ({
     subject: await snapshotSkill(job, skill, input),
     learnings: await recentLearnings(job, skill),
     startedAt: timestamp(),
     budgetUsd: job.budgetUsd ?? DEFAULT_BUDGET_USD,
+    isSupervised: true as boolean | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
   const evals = await job.step("evals", async () => {
@@ -194,9 +234,25 @@ async function createRunContext(job: Job, input: OptimizeInput): Promise<RunCont
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
   const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
+  const models = modelRolesOf(snapshot);
+  const costs = (): RunCosts => estimateCosts(job.env, snapshot.content, evals, models);
+  const supervisor = new Supervisor({
+    ...shared,
+    isEnabled: isSupervised,
+    isScheduled: Boolean(input.scheduled),
+    costs,
+  });
+  const screener = new Screener(job, state, models.analyse);
   const scorer = input.metric
     ? new MetricScorer({ ...shared, options: input.metric })
-    : new ChecklistScorer({ ...shared, evals, models: modelRolesOf(snapshot), seed: String(input.seed ?? job.id) });
+    : new ChecklistScorer({
+        ...shared,
+        evals,
+        models,
+        seed: String(input.seed ?? job.id),
+        recovery: isSupervised ? new SampleRecovery(job) : undefined,
+        onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
+      });
   const background = { [input.metric ? "goal" : "checklist"]: scorer.goal, learnings: learnings.join("\n") };
   return {
     ...shared,
@@ -204,7 +260,9 @@ async function createRunContext(job: Job, input: OptimizeInput): Promise<RunCont
     inputs,
     scorer,
     samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
-    editor: new Editor(job, state, modelRolesOf(snapshot).analyse, background),
+    editor: new Editor(job, state, models.analyse, background, isSupervised ? screener : undefined),
+    screener,
+    supervisor,
     log: new RunLog(job, startedAt),
     needs: evals.needs,
     warnings: evals.warnings,

@@ -1,54 +1,16 @@
-import { diffArrays } from "diff";
-import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { splitLines } from "../../lib/text/strings.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import type { Change } from "../../skills/change.ts";
-import { classifyRisks, collectRisks, type GateVerdict, textRisks } from "../../skills/gate.ts";
+import type { GateVerdict } from "../../skills/gate.ts";
 import { rejectProposal } from "../../skills/proposals/decide.ts";
 import { requireProposal } from "../../skills/proposals/proposal.ts";
 import { submitProposals } from "../../skills/proposals/submit.ts";
 import { promptOf } from "../../skills/skill-file.ts";
 import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
-import type { FinalTest, OptimizeResult, RunVerdict } from "./result.ts";
+import type { OptimizeResult } from "./result.ts";
 import type { SuggestedChange } from "./search/round.ts";
 import type { SkillSnapshot } from "./start.ts";
-
-/** The facts about a run that the gate considers. */
-export interface RunGateInput {
-  original: string;
-  content: string;
-  verdict: RunVerdict;
-  test: FinalTest | null;
-  isScheduled: boolean;
-  needs: SkillNeeds;
-  /** The inputs of the cases. */
-  sources: string[];
-}
-
-/** Decides whether a run's result may be applied without review. */
-export function gateRun({ original, content, verdict, test, isScheduled, needs, sources }: RunGateInput): GateVerdict {
-  const linesOf = (text: string): string[] => splitLines(text.trimEnd());
-  const parts = diffArrays(linesOf(original), linesOf(content), { maxEditLength: 1000 });
-  const added = (parts ?? []).flatMap((part) => (part.added ? part.value : [])).join("\n");
-  return classifyRisks([
-    ...collectRisks([
-      [verdict !== "improved", "not_improved", "The final test did not show a gain."],
-      [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
-      [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
-      [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],
-      [parts?.some((part) => part.removed) ?? true, "alters_lines", "It rewords or removes lines."],
-      [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
-      [
-        describeNeeds(needs).length > 0,
-        "needs",
-        "The skill depends on files, scripts or tools that the run did not have.",
-      ],
-    ]),
-    ...textRisks(added, { content: original, sources }),
-  ]);
-}
 
 /** A proposal that a run has submitted. A resumed run may submit several. */
 export interface RunProposal {

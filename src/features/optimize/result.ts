@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval } from "../../lib/stats/hypothesis-tests.ts";
+import { pluralize } from "../../lib/text/strings.ts";
+import { isWorthProposing } from "./outcome.ts";
 import { describeGain, intervalSchema } from "./search/effect.ts";
-import { type SearchStopReason, STOP_REASONS } from "./search/search.ts";
+import { STOP_REASONS } from "./search/search.ts";
 
 export const runVerdictSchema = z.enum(["improved", "no_gain", "inconclusive"]);
 export type RunVerdict = z.infer<typeof runVerdictSchema>;
@@ -31,10 +33,13 @@ export type FinalTest = z.infer<typeof finalTestSchema>;
 
 /** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
-  cost_usd: z.number(),
+  cost_usd: z.number().describe("The typical cost of all the rounds and the final test. The budget does not cap it."),
+  cost_range_usd: intervalSchema.optional().describe("The cost lies in this range in about 80% of runs."),
   detectable_gain: z.number().nullable().describe("Null where the dry run has too few samples to tell."),
 });
 export type RunForecast = z.infer<typeof runForecastSchema>;
+
+export const RUN_STOP_REASONS = { ...STOP_REASONS, cancelled: "it was cancelled", failed: "it failed" };
 
 /** An optimize job's result. While it runs, and if it is cancelled or fails, this is the state so far. */
 export const optimizeResultSchema = z.object({
@@ -42,9 +47,9 @@ export const optimizeResultSchema = z.object({
   content: z.string().describe("The best text found, or the original on `no_gain`."),
   summary: z.string().describe("The outcome in a sentence or two."),
   stop_reason: z
-    .enum(Object.keys(STOP_REASONS) as SearchStopReason[])
+    .enum(Object.keys(RUN_STOP_REASONS) as (keyof typeof RUN_STOP_REASONS)[])
     .nullable()
-    .describe("Null until the search has stopped, and for a cancelled job."),
+    .describe("Null while the run is under way."),
   base_version: z.int(),
   baseline_score: z.number().nullable(),
   final_score: z.number().nullable(),
@@ -55,6 +60,7 @@ export const optimizeResultSchema = z.object({
   kept: z.int(),
   reverted: z.int(),
   skipped: z.int().describe("The reverted rounds that were never measured because their model calls failed."),
+  refused: z.int().optional().describe("The reverted rounds whose change addressed the evaluation."),
   needs: needsSchema,
   warnings: z.array(z.string()),
   dry_run: z.boolean(),
@@ -73,11 +79,17 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
 
 /** Summarises a result in a few sentences, without quoting any case or output. */
 export function summarizeResult(result: Omit<OptimizeResult, "summary">): string {
-  const { kept, skipped, total_rounds, stop_reason, test } = result;
+  const { kept, skipped, refused, total_rounds, stop_reason, test } = result;
   const counts = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
   if (!stop_reason) return `So far ${counts}. The final test has not run yet.`;
+  if (stop_reason === "cancelled" || stop_reason === "failed")
+    return `The run stopped without a result, because ${RUN_STOP_REASONS[stop_reason]}. By then ${counts}.`;
   return [
     describeVerdict(result),
+    result.verdict === "inconclusive" &&
+      !result.dry_run &&
+      !isWorthProposing(result) &&
+      "No gain was measured, so this text is not proposed.",
     test?.interval &&
       test.basis === "fresh_samples" &&
       "No cases were held out, so any gain is shown for these inputs only.",
@@ -85,6 +97,7 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
     test?.lost_samples &&
       `More calls failed with the new text than with the original: ${test.lost_samples} more. They are not included in the scores.`,
     result.verdict === "no_gain" && kept > 0 && "The original is kept.",
+    refused && `${pluralize(refused, "change")} addressed the evaluation and had to be refused.`,
     `${counts}; stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)

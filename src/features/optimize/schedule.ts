@@ -11,6 +11,7 @@ import { defineJob } from "../../platform/jobs/job.ts";
 import { OPEN_STATUSES, startJob } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import { batchResultSchema, runBatch } from "./batch.ts";
+import { currentBatchResult } from "./current.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
 const MAX_SKILLS = 40;
@@ -37,6 +38,7 @@ export const batchJob = defineJob({
   needsModel: true,
   personalData: { holds: [] },
   run: runBatch,
+  currentResult: currentBatchResult,
 });
 
 async function findSchedule({ db }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {

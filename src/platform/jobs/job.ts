@@ -4,6 +4,7 @@ import { MINUTE } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import type { Db, Write } from "../db/client.ts";
 import type { ModelRequest, ModelResult } from "../llm/request.ts";
+import type { JobRow } from "./jobs.ts";
 
 /**
  * The context that a job's `run` function receives. After every suspension or restart the function is replayed from
@@ -101,6 +102,8 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   needsModel: boolean;
   personalData: PersonalData;
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
+  /** Brings a stored result up to date before it is shown, if a part of it describes something that changes later. */
+  currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
 }
 
 export function defineJob<const Kind extends string, Input, Result>(

@@ -7,6 +7,7 @@ import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
 import { retryTransient, unindexed, type Write } from "../db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import { formatUsd } from "../llm/cost.ts";
 import type { JobKind } from "./job.ts";
 
 export type JobRow = typeof jobs.$inferSelect;
@@ -156,8 +157,15 @@ export async function resumeJob(
     throw new Problem("invalid_state", "The job is waiting for an answer. Its waiting_for field has the question.");
   if (job.status === "done" && !key)
     throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
+  const { budget_usd } = options;
+  if (budget_usd && budget_usd !== job.budget_usd && budget_usd <= job.cost_usd) {
+    throw new Problem(
+      "invalid_input",
+      `The budget is the job's total, and ${formatUsd(job.cost_usd)} is already spent. Give more than that, not ${formatUsd(budget_usd)}.`,
+    );
+  }
   if (key) await objectForJob(services, job).answer(id, key, options);
-  return requeue(services, job, { resumes: job.resumes + 1, budget_usd: options.budget_usd ?? job.budget_usd });
+  return requeue(services, job, { resumes: job.resumes + 1, budget_usd: budget_usd ?? job.budget_usd });
 }
 
 /** Delivers an answer to a waiting job. With `expectedKey`, an answer to an earlier question is rejected. */

@@ -47,7 +47,7 @@ export class ModelCaller {
     const result = await this.#withRetries(retryKey, prepareCall(services.env, request), isOptional);
     const usd = journal.read(retryKey)?.usd ?? 0;
     const failure = result.ok ? null : result.failure;
-    const isFatal = this.#trackProviderHealth(failure);
+    const isFatal = !request.isBestEffort && this.#trackProviderHealth(failure);
     if (failure && (isFatal || !isOptional)) {
       journal.write<RetryState>(retryKey, FIRST_ATTEMPT, usd);
       throw new ModelError(failure);

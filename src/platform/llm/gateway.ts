@@ -25,7 +25,7 @@ const THINKING_TOKENS = 4000;
  * Calls with these purposes are numerous, short and validated by code. All others use the model's default effort, as
  * an app that runs the skill does.
  */
-const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe"];
+const LOW_EFFORT_PURPOSES = ["judge", "ballot", "probe", "screen"];
 
 /** A request that is ready to send, with the most that it can cost. */
 export interface PreparedCall<Value> {

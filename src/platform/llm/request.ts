@@ -33,6 +33,8 @@ export interface ModelRequest<Value = string> {
   maxTokens: number;
   /** Do not retry a truncated reply with a higher limit. */
   isHardLimit?: boolean;
+  /** With `tryAsk`, any failure is missing data: it neither fails the job nor counts towards an outage. */
+  isBestEffort?: boolean;
   /** The text of a truncated reply is a value, marked `isTruncated`, and not a failure. Never with a schema. */
   acceptsTruncation?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */

@@ -13,19 +13,26 @@ import { decideOnce, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
 import { requireVersion, type Version } from "../versions.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
+import { withStaleness } from "./staleness.ts";
 
 export interface Decider {
   author: string;
   reason?: string | null;
 }
 
-/** Applies a proposal to the live version. If `new_text` is given, it replaces the proposed wording. */
+/** Applies a proposal to the live version. `new_text` replaces the proposed wording, and `force` accepts an untested mix. */
 export async function approveProposal(
   services: Services,
   id: string,
-  decider: Decider & { new_text?: string | null },
+  decider: Decider & { new_text?: string | null; force?: boolean | null },
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
+    const { needs_force, warnings } = await withStaleness(services, proposal);
+    if (needs_force && !decider.force) {
+      throw new Problem("version_conflict", warnings.join(" "), {
+        apiAdvice: 'To approve it anyway, send "force": true (--force on the command line).',
+      });
+    }
     const changes = decider.new_text ? applyRewording(proposal.changes, decider.new_text) : proposal.changes;
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);
     const existingRules = learnedRules(before).map(({ text }) => text);

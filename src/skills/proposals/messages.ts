@@ -11,6 +11,7 @@ import { layerTitle } from "../layers.ts";
 import type { SkillSettings } from "../settings.ts";
 import type { Proposal } from "./proposal.ts";
 import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
+import type { Staleness } from "./staleness.ts";
 
 const ACTIONS: Record<Change["kind"], string> = {
   learned_rule: "adds a rule",
@@ -65,6 +66,7 @@ export function reviewRequestWrites(
   proposal: Proposal,
   settings: SkillSettings,
   id = proposal.id,
+  { warnings, needs_force }: Staleness = { warnings: [], needs_force: false },
 ): Write[] {
   const message = lines(
     html`<b>${layerTitle(proposal)}: approve this change?</b>`,
@@ -73,6 +75,7 @@ export function reviewRequestWrites(
       : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
     truncate(proposal.evidence.figures, 300),
     ...excerpts(proposal, settings),
+    ...warnings.map((warning) => html`<b>${warning}</b>`),
     "",
     html`<b>Why it needs review</b>`,
     ...proposal.reasons.map((reason) => reasonLine(reason, settings)),
@@ -82,7 +85,11 @@ export function reviewRequestWrites(
     `ask:${id}`,
     message,
     [
-      { text: "Approve", action: "approve", target: proposal.id },
+      {
+        text: needs_force ? "Approve anyway" : "Approve",
+        action: needs_force ? "force" : "approve",
+        target: proposal.id,
+      },
       { text: "Reject", action: "reject", target: proposal.id },
     ],
     pages.proposal(proposal.id),

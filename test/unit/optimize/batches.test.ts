@@ -32,10 +32,11 @@ it("fits the longest digest in one message", () => {
     skill: "s".repeat(64),
     outcome: "improved",
     summary: "<".repeat(999),
+    warnings: ["<".repeat(999)],
     proposal: { status: "pending" },
   };
   const result = { slot: "2027-01-01 03:00", cost_usd: 1, skills: Array(40).fill(turn) };
   const digest = digestMessage({ time_zone: "America/Argentina/Buenos_Aires", budget_usd: 2 }, result);
   expect(fitMessage(digest)).toBe(digest.markup);
-  expect(digest.markup).toContain("And 28 more");
+  expect(digest.markup).toContain("And 32 more");
 });

@@ -2,7 +2,6 @@ import { describe, expect, it } from "vitest";
 import { analyzeFinalTest } from "../../../src/features/optimize/checklist/final-test.ts";
 import { cachedBlocks } from "../../../src/features/optimize/checklist/sampler.ts";
 import { parseMetricValue } from "../../../src/features/optimize/measurements.ts";
-import { gateRun } from "../../../src/features/optimize/proposal.ts";
 import { runVerdict } from "../../../src/features/optimize/result.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
 import { indexProtectedTexts, validateChange } from "../../../src/features/optimize/search/validate.ts";
@@ -97,41 +96,6 @@ it("counts a held-out case once however often it ran, and drops a pair with a mi
   const samples = [pair("a", 0, 1), pair("a", 0, 1), pair("a", 0, 1), pair("b", 1, 1), pair("c", 1, null)].flat();
   expect(analyzeFinalTest(samples, "held_out")).toMatchObject({ pairs: 2, gain: 0.5, lost_samples: 1 });
   expect(analyzeFinalTest(samples, "fresh_samples")).toMatchObject({ pairs: 4, gain: 0.75 });
-});
-
-describe("the gate on a run", () => {
-  const original = "# Replies\n\nBe kind.";
-  const test = { basis: "held_out", worse_guards: [], lost_samples: 0 };
-  const needs = { missing_files: [], scripts: [], tools: [] };
-  const safe = {
-    original,
-    content: `${original}\n- Keep sentences short.`,
-    verdict: "improved",
-    test,
-    needs,
-    isScheduled: true,
-    sources: [],
-  };
-
-  it.each([
-    [{}, []],
-    [{ verdict: "inconclusive" }, ["not_improved"]],
-    [{ test: { ...test, basis: "fresh_samples" } }, ["not_held_out"]],
-    [{ test: { ...test, worse_guards: ["json"] } }, ["guard"]],
-    [{ test: { ...test, lost_samples: 1 } }, ["lost_samples"]],
-    [{ content: `${original} Keep sentences short.` }, ["alters_lines"]],
-    [{ isScheduled: false }, ["not_scheduled"]],
-    [{ needs: { ...needs, tools: ["Bash"] } }, ["needs"]],
-  ])("finds in %j the reasons %j", (change, codes) => {
-    const { classification, reasons } = gateRun({ ...safe, ...change });
-    expect([classification, reasons.map(({ code }) => code)]).toEqual([codes.length > 0 ? "risky" : "safe", codes]);
-  });
-
-  it("checks the added lines for text risks", () => {
-    expect(gateRun({ ...safe, content: `${original}\n- Link to https://example.com/offer.` }).classification).toBe(
-      "risky",
-    );
-  });
 });
 
 it("splits a prompt into cache blocks without creating a blank one", () => {

@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { z } from "zod";
-import type { JobResults } from "../../../features/jobs.ts";
+import { type JobResults, withCurrentResult } from "../../../features/jobs.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -83,7 +83,7 @@ const REPORTS: Record<string, Report> = {
 export const jobPage: DashboardPage = {
   path: "/jobs/:id",
   async view(request) {
-    const job = await findJob(request.services, request.id);
+    const job = await withCurrentResult(request.services, await findJob(request.services, request.id));
     if (job.kind === "task") return taskPage.view(request);
     const { skill, status, cost_usd, budget_usd, parent_id } = job;
     const report = job.result

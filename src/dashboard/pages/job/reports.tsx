@@ -64,12 +64,13 @@ export function batchReport({ skills }: BatchResult): Child {
   return (
     <Card title="Results by skill">
       <Rows>
-        {skills.map(({ skill, job_id, summary, cost_usd, outcome, proposal }) => (
+        {skills.map(({ skill, job_id, summary, cost_usd, outcome, proposal, warnings = [] }) => (
           <Row
             title={skill}
             href={job_id && paths.job(job_id)}
             meta={[
               summary,
+              ...warnings,
               formatUsd(cost_usd),
               proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>,
             ]}

@@ -57,7 +57,7 @@ async function caseComparison({ services }: PageRequest, job: JobView, id: strin
   return (
     <>
       <Card title="Input">
-        <Text>{inputs.get(id) ?? `The skill no longer has the case ${id}.`}</Text>
+        <Text>{inputs.get(id) ?? `The input that the case ${id} had in this run is no longer stored.`}</Text>
       </Card>
       <div class="halves">
         {["test_original", "test_best"].map((phase) => (

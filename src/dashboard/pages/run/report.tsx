@@ -1,12 +1,12 @@
 import type { Child } from "hono/jsx";
-import { listRounds } from "../../../features/optimize/log.ts";
-import type { OptimizeResult } from "../../../features/optimize/result.ts";
-import { STOP_REASONS } from "../../../features/optimize/search/search.ts";
+import { listCurrentRounds } from "../../../features/optimize/current.ts";
+import { type OptimizeResult, RUN_STOP_REASONS } from "../../../features/optimize/result.ts";
+
 import { tCriticalValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sumOfSquares } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { RunChart } from "../../charts/run.tsx";
 import { Card, EmptyState, Stat, Stats } from "../../components/blocks.tsx";
@@ -27,7 +27,7 @@ function marginOfError(scores: number[]): number | null {
 export async function runReport(result: OptimizeResult, job: JobView, services: Services): Promise<Child> {
   const { stop_reason, test, proposal, estimate } = result;
   const [log, scores, format, testCard] = await Promise.all([
-    listRounds(services, job.id),
+    listCurrentRounds(services, job),
     baselineScores(services, job.id),
     loadScoreFormat(services, job.id),
     test && finalTestCard(services, job, test, { withCases: true }),
@@ -36,7 +36,8 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   const { before, after } = test ?? { before: result.baseline_score, after: result.final_score };
   // If no change could be scored, the run has no data. That is not the same as showing no gain.
   const isUnscored = stop_reason !== "target_reached" && rounds.every(({ score_after }) => score_after === null);
-  const verdict = isUnscored ? "unscored" : result.verdict;
+  const isStopped = stop_reason === "cancelled" || stop_reason === "failed";
+  const verdict = isUnscored ? "unscored" : isStopped ? "unproven" : result.verdict;
   const margin = marginOfError(scores);
   const noise =
     margin === null
@@ -49,8 +50,13 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
       )}
       {stop_reason && (
         <Notice tone={result.dry_run ? "plain" : statusTone(verdict)}>
-          {result.summary} {proposal && <a href={paths.proposal(proposal.id)}>See the proposal</a>}
-          {estimate && `A full run should cost about ${formatUsd(estimate.cost_usd)}.`}
+          {result.summary}{" "}
+          {proposal && (
+            <>
+              <a href={paths.proposal(proposal.id)}>See the proposal</a> <Badge status={proposal.status} />
+            </>
+          )}
+          {estimate && !estimate.cost_range_usd && `A full run should cost about ${formatUsd(estimate.cost_usd)}.`}
         </Notice>
       )}
       <Warnings messages={result.warnings} />
@@ -63,11 +69,8 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
           from version {result.base_version}
         </Stat>
         <Stat label="Verdict" value={<Badge status={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
-          {stop_reason
-            ? `Stopped because ${STOP_REASONS[stop_reason]}.`
-            : isBusy(job) || job.status === "waiting"
-              ? "The final test is still to come."
-              : "No final test was run."}
+          {stop_reason ? `Stopped because ${RUN_STOP_REASONS[stop_reason]}.` : "The final test is still to come."}
+          {isStopped && " No final test was run."}
         </Stat>
         <Stat
           label="Changes kept"

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import type { RoundRow } from "../../../features/optimize/log.ts";
+import type { CurrentRound } from "../../../features/optimize/current.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
@@ -15,7 +15,7 @@ import { checkName, type ScoreFormat } from "./final-test.tsx";
 /** In percentage points. */
 const SHADE_THRESHOLDS = { some: 3, much: 12 };
 
-export function checksOf(round: RoundRow): CheckDetail[] {
+export function checksOf(round: CurrentRound): CheckDetail[] {
   return round.items_detail as CheckDetail[];
 }
 
@@ -29,7 +29,7 @@ const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   return <td class={shade}>{signed(change)}</td>;
 };
 
-export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ baseline, rounds }) => {
+export const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
   const headers = rounds.map(({ round, status }) => (
     <a
       href={`#round-${round}`}
@@ -68,7 +68,7 @@ export const CheckGrid: FC<{ baseline: RoundRow; rounds: RoundRow[] }> = ({ base
 const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
 /** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
-export const Round: FC<{ round: RoundRow; format: ScoreFormat }> = ({ round, format }) => {
+export const Round: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checksOf(round);
   const output = checks.find((check) => check.output)?.output;

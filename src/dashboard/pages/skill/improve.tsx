@@ -1,26 +1,26 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
-import { isJudged } from "../../../evals/checklist.ts";
-import { type Evals, loadEvals } from "../../../evals/store.ts";
+import { loadEvals } from "../../../evals/store.ts";
 import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
 import { forecastEvidence } from "../../../features/learn/evidence.ts";
 import { learnOptions, startLearn } from "../../../features/learn/start.ts";
+import { ASSUMED_TOKENS as ASSUMED_RUN_TOKENS, BYTES_PER_TOKEN } from "../../../features/optimize/costs.ts";
 import { startOptimize } from "../../../features/optimize/optimize.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "../../../features/optimize/options.ts";
-import { mean } from "../../../lib/stats/summary.ts";
+import { preflight } from "../../../features/optimize/preflight.ts";
+import { Problem } from "../../../lib/errors.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
-import { byteLength } from "../../../platform/config/fields.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { findModel, type Model, modelsFor } from "../../../platform/llm/catalog.ts";
 import { costOf, formatUsd } from "../../../platform/llm/cost.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
 import { readSettings, type SkillSettings } from "../../../skills/settings.ts";
-import { promptOf } from "../../../skills/skill-file.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { JobRow, NextPageLink, Rows } from "../../components/lists.tsx";
+import { Warnings } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
 import { approximateUsd } from "../../format.ts";
 import { type PageRequest, paths } from "../../page.ts";
@@ -28,8 +28,7 @@ import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 // Rough cost estimates, shown before a job starts. The page states each assumption, and no spend cap relies on them.
 
-const BYTES_PER_TOKEN = 4;
-const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200, output: 300, verdict: 60, instructions: 300 };
+const ASSUMED_TOKENS = { inputPerFinal: 600, outputPerFinal: 200 };
 
 function priceOf(model: Model, input_tokens: number, output_tokens: number): number {
   return costOf(model, { input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
@@ -39,23 +38,6 @@ function estimateLearningUsd(model: Model, finals: number): number {
   return Math.min(
     finals * priceOf(model, ASSUMED_TOKENS.inputPerFinal, ASSUMED_TOKENS.outputPerFinal),
     capUsdOf(model),
-  );
-}
-
-/** The cost of generating one output with the skill and judging it. */
-function estimateOutputUsd(
-  models: Record<"write" | "judge", Model>,
-  prompt: string,
-  { checklist, cases, files }: Evals,
-): number {
-  const tokensOf = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
-  const input = mean(cases.map((testCase) => tokensOf(testCase.input)));
-  const questions =
-    (checklist?.items.filter(isJudged).length ?? 0) + mean(cases.map((testCase) => testCase.expectations?.length ?? 0));
-  const { output, verdict, instructions } = ASSUMED_TOKENS;
-  const judging = questions > 0 ? priceOf(models.judge, instructions + input + output, questions * verdict) : 0;
-  return (
-    priceOf(models.write, tokensOf(prompt + files.map(({ content }) => content).join("")) + input, output) + judging
   );
 }
 
@@ -133,7 +115,28 @@ async function learnCard(request: PageRequest, settings: SkillSettings): Promise
   );
 }
 
-async function optimizeCard(request: SkillPageRequest, settings: SkillSettings): Promise<Child> {
+/** The costs of a run with the default options, and its warnings. */
+async function runEstimate({ services, name }: SkillPageRequest, recentCosts: string): Promise<Child> {
+  try {
+    const { report, snapshot } = await preflight(services, name, {});
+    return (
+      <>
+        <Warnings messages={report.warnings} />
+        <Estimate cost={`Up to the budget, at about ${approximateUsd(report.sample_usd)} per output`}>
+          The run needs at least {formatUsd(report.minimum_budget_usd)}, and usually uses most of its budget. The
+          estimate assumes {BYTES_PER_TOKEN} bytes per token and {ASSUMED_RUN_TOKENS.output} tokens per output, at the
+          prices of {snapshot.models.execute} and {snapshot.models.judge}. The calls that suggest changes come out of
+          the same budget. {recentCosts}
+        </Estimate>
+      </>
+    );
+  } catch (error) {
+    if (error instanceof Problem) return <Estimate cost="The cost is unknown">{error.message}</Estimate>;
+    throw error;
+  }
+}
+
+async function optimizeCard(request: SkillPageRequest): Promise<Child> {
   const { services, name, live } = request;
   const [evals, recentCosts] = await Promise.all([
     loadEvals(services.db, name),
@@ -143,21 +146,6 @@ async function optimizeCard(request: SkillPageRequest, settings: SkillSettings):
     live && evals.cases.length > 0 && (evals.checklist || evals.cases.some((testCase) => testCase.expectations));
   const { rounds, target_score } = resolveLimits({});
   const agreement = agreementOptions.parse({});
-  const estimate = (): Child => {
-    const { write, judge } = modelsFor(services.env, settings.models);
-    const usd = estimateOutputUsd(
-      { write: findModel(services.env, write), judge: findModel(services.env, judge) },
-      promptOf(live?.content ?? ""),
-      evals,
-    );
-    return (
-      <Estimate cost={`Up to the budget, at about ${approximateUsd(usd)} per output`}>
-        Expect the run to use most of its budget. The estimate assumes {BYTES_PER_TOKEN} bytes per token,{" "}
-        {ASSUMED_TOKENS.output} tokens per output and no caching, at the prices of {write} and {judge}. The calls that
-        suggest changes cost extra, and come out of the same budget. {recentCosts}
-      </Estimate>
-    );
-  };
   return (
     <Card
       title="Optimise against the checklist"
@@ -176,7 +164,7 @@ async function optimizeCard(request: SkillPageRequest, settings: SkillSettings):
           )
         }
       >
-        {isReady && estimateOrUnknown(estimate)}
+        {isReady && hasModel(services.env) && (await runEstimate(request, recentCosts))}
         <FieldRow>
           <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} required />
           <Input name="rounds" label="Maximum rounds" type="number" value={rounds} />
@@ -207,7 +195,7 @@ export const improvePage = skillPage({
     const settings = await readSettings(services, name);
     const [learn, optimize, jobs] = await Promise.all([
       learnCard(request, settings),
-      optimizeCard(request, settings),
+      optimizeCard(request),
       listJobs(services, { ...pagination, skill: name }),
     ]);
     return (

@@ -9,10 +9,11 @@ import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
-import type { ModelRequest, TextBlock } from "../../../platform/llm/request.ts";
+import { type ModelRequest, NO_USAGE, type TextBlock } from "../../../platform/llm/request.ts";
 import { type AttachedFile, withFiles } from "../../../skills/files.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { SearchState } from "../search/state.ts";
+import type { SampleRecovery } from "./recovery.ts";
 import type { Sample, SamplePhase } from "./samples.ts";
 
 const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
@@ -40,7 +41,10 @@ export class Sampler {
   readonly #evals: Evals;
   readonly #models: ModelRoles;
 
-  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: ModelRoles) {
+  readonly #recovery: SampleRecovery | undefined;
+
+  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: ModelRoles, recovery?: SampleRecovery) {
+    this.#recovery = recovery;
     this.#job = job;
     this.#state = state;
     this.#evals = evals;
@@ -96,10 +100,27 @@ export class Sampler {
       taken.push(...samples);
     }
     this.samples.push(...taken);
+    await this.#recovery?.finishBatch(taken);
     return taken;
   }
 
-  async #takeOne(number: number, { phase, testCase, attempts }: SampleRequest, system: TextBlock[]): Promise<Sample> {
+  async #takeOne(number: number, request: SampleRequest, system: TextBlock[]): Promise<Sample> {
+    const sample = await this.#attempt(number, request, system);
+    this.#recovery?.record({
+      sample,
+      retake: (suffix) => this.#attempt(number, request, system, suffix, sample),
+    });
+    return sample;
+  }
+
+  /** A second attempt has a `suffix` for its keys, and reuses the output of the `earlier` one if there is any. */
+  async #attempt(
+    number: number,
+    { phase, testCase, attempts }: SampleRequest,
+    system: TextBlock[],
+    suffix = "",
+    earlier?: Sample,
+  ): Promise<Sample> {
     const { input } = testCase;
     const request = {
       purpose: "execute",
@@ -120,12 +141,15 @@ export class Sampler {
       score: null,
       failure: null,
     };
-    const execution = await this.#job.tryAsk(`execute:${number}`, request);
+    const execution =
+      earlier?.output == null
+        ? await this.#job.tryAsk(`execute:${number}${suffix}`, request)
+        : { ok: true as const, value: earlier.output, usage: earlier.usages[0] ?? NO_USAGE };
     if (!execution.ok) return { ...sample, failure: execution.failure, usages: [execution.usage] };
 
     const output = execution.value;
     const checks = checksFor(this.#evals.checklist, testCase);
-    const judged = await judgeOutput(this.#job, `judge:${number}`, {
+    const judged = await judgeOutput(this.#job, `judge:${number}${suffix}`, {
       model: this.#models.judge,
       checks,
       input,
@@ -144,7 +168,7 @@ export class Sampler {
 }
 
 /** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
-function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
+export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
   return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 

@@ -8,6 +8,7 @@ import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Thresholds } from "../decision.ts";
 import type { SearchLimits } from "../options.ts";
+import { costForecast } from "../outcome.ts";
 import type { FinalTest, RunForecast } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
@@ -16,6 +17,7 @@ import { allocateBudget, BATCH_SIZE, estimateFullRunUsd, type SampleBudget } fro
 import { openFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
 import { analyzeFinalTest, detectableGain, finalTestRequests, type TestCases } from "./final-test.ts";
+import type { SampleRecovery } from "./recovery.ts";
 import { Sampler, type SamplerJob } from "./sampler.ts";
 import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
 
@@ -32,6 +34,9 @@ export interface ChecklistScorerContext {
   limits: SearchLimits;
   budget: RunBudget;
   seed: string;
+  recovery?: SampleRecovery;
+  /** Called before the rest of the baseline is paid for. */
+  onFirstSample?(sample: Sample, headroomUsd: number): Promise<void>;
 }
 
 /** Scores texts by executing them on cases and applying a checklist to the outputs. */
@@ -54,7 +59,7 @@ export class ChecklistScorer implements Scorer {
     this.#searchCases = search;
     this.#test = heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
     this.#cases = new CaseSampler(search, random);
-    this.sampler = new Sampler(job, state, evals, models);
+    this.sampler = new Sampler(job, state, evals, models, context.recovery);
     this.#experiment = new Experiment(job, state, this.sampler, random);
     this.goal = checksFor(evals.checklist)
       .map(({ id, question, guard, weight }) => `${id} (${guard ? "guard" : `weight ${weight}`}): ${question}`)
@@ -123,15 +128,12 @@ export class ChecklistScorer implements Scorer {
   }
 
   forecast(full: SearchLimits): RunForecast {
-    const { job, budget } = this.#context;
+    const { job } = this.#context;
     const { sampleUsd, samples } = this.sampler;
     const { reservedPairs } = this.#sampleBudget;
     const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      cost_usd: Math.min(
-        budget.budgetUsd,
-        this.baseline === null ? Infinity : estimateFullRunUsd(full, reservedPairs, usd),
-      ),
+      ...costForecast(estimateFullRunUsd(full, reservedPairs, usd), [0.7, 2]),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
   }
@@ -142,7 +144,14 @@ export class ChecklistScorer implements Scorer {
   async #sampleOriginal(): Promise<Sample[]> {
     for (;;) {
       const available = this.sampler.maxTokens;
-      const taken = await this.#experiment.sampleOnly([], this.#cases.sample(BATCH_SIZE), "baseline");
+      const cases = this.#cases.sample(BATCH_SIZE);
+      const taken = await this.#experiment.sampleOnly(
+        [],
+        cases.splice(0, this.sampler.samples.length === 0 ? 1 : 0),
+        "baseline",
+      );
+      if (taken[0]) await this.#context.onFirstSample?.(taken[0], this.sampler.headroomUsd);
+      taken.push(...(await this.#experiment.sampleOnly([], cases, "baseline")));
       if (!taken.every(({ failure }) => failure?.kind === "cut") || this.sampler.maxTokens <= available) return taken;
     }
   }

@@ -72,9 +72,11 @@ export class SearchState {
     this.streaks.reversions = this.#previousBests.has(validated.content) ? this.streaks.reversions + 1 : 0;
     const isSame = (other: SuggestedChange): boolean =>
       other.old_text === change.old_text && other.new_text === change.new_text;
+    const wasRuledOut = (other: SearchRound): boolean =>
+      roundStatus(other) === "discard" && other.verdict !== "unfinished";
     const duplicate =
       [...this.kept, ...this.pending].find((other) => other !== round && isSame(other.change)) ??
-      this.rounds.find((other) => roundStatus(other) === "discard" && other.candidate === validated.content);
+      this.rounds.find((other) => wasRuledOut(other) && other.candidate === validated.content);
     if (duplicate) this.decide(round, "repeated", `See round ${duplicate.number}.`);
     return null;
   }

@@ -1,0 +1,107 @@
+// The least that a run needs: enough to measure the baseline, try one change and run the final test.
+
+import type { Case } from "../../evals/cases.ts";
+import { checksFor, isJudged } from "../../evals/checklist.ts";
+import type { Evals } from "../../evals/store.ts";
+import { mean, sum } from "../../lib/stats/summary.ts";
+import { commonLinePrefix } from "../../lib/text/prompt.ts";
+import type { Env } from "../../platform/config/env.ts";
+import { byteLength } from "../../platform/config/fields.ts";
+import { capabilitiesOf, findModel, type Model, type ModelRoles } from "../../platform/llm/catalog.ts";
+import { costOf, formatUsd } from "../../platform/llm/cost.ts";
+import { prepareCall } from "../../platform/llm/gateway.ts";
+import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/request.ts";
+import { BATCH_SIZE } from "./checklist/budget.ts";
+import { buildSystemPrompt } from "./checklist/sampler.ts";
+
+export const BYTES_PER_TOKEN = 4;
+/** `editorLimit` is the editor's output limit, and `context` what it is shown besides the skill. */
+export const ASSUMED_TOKENS = {
+  output: 400,
+  thinking: 400,
+  verdict: 60,
+  instructions: 300,
+  context: 1500,
+  editorLimit: 1500,
+  shortestCached: 1024,
+};
+/** In batches of samples. */
+const BATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
+
+export interface RunCosts {
+  /** The mean over the baseline, whose first sample fills the prompt cache. It is 0 with an external metric. */
+  sampleUsd: number;
+  editUsd: number;
+  /** A call starts only if its worst case fits, so this much of a budget stays unspent. */
+  headroomUsd: number;
+}
+
+const tokensOf = (text: string): number => byteLength(text) / BYTES_PER_TOKEN;
+
+function priceOf(model: Model, tokens: Partial<TokenCounts>): number {
+  return costOf(model, { ...NO_USAGE, ...tokens });
+}
+
+function replyTokens(model: Model): number {
+  return ASSUMED_TOKENS.output + (capabilitiesOf(model).thinking ? ASSUMED_TOKENS.thinking : 0);
+}
+
+/** Estimates from the lengths of the texts and the models' prices, without a call. */
+export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
+  const worstUsd = (model: string, user: string): number =>
+    prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorLimit }).worstUsd;
+  const editor = findModel(env, roles.analyse);
+  const editUsd = priceOf(editor, {
+    cache_write_tokens: tokensOf(content),
+    input_tokens: ASSUMED_TOKENS.context,
+    output_tokens: replyTokens(editor),
+  });
+  const editorWorstUsd = worstUsd(roles.analyse, content + " ".repeat(ASSUMED_TOKENS.context * BYTES_PER_TOKEN));
+  if (evals.cases.length === 0) return { sampleUsd: 0, editUsd, headroomUsd: editorWorstUsd };
+
+  const writer = findModel(env, roles.write);
+  const prompts = evals.cases.slice(0, BATCH_SIZE).map((testCase) => buildSystemPrompt(content, testCase, evals.files));
+  const shared = capabilitiesOf(writer).promptCaching
+    ? tokensOf(commonLinePrefix(prompts.map((text) => `${text}\n`)))
+    : 0;
+  const cached = shared < ASSUMED_TOKENS.shortestCached ? 0 : shared;
+  const input = mean(evals.cases.map((testCase) => tokensOf(testCase.input)));
+  const writeUsd = priceOf(writer, {
+    cache_write_tokens: cached / BATCH_SIZE,
+    cache_read_tokens: cached - cached / BATCH_SIZE,
+    input_tokens: mean(prompts.map(tokensOf)) - cached + input,
+    output_tokens: replyTokens(writer),
+  });
+
+  const judgedCount = (testCase: Case): number => checksFor(evals.checklist, testCase).filter(isJudged).length;
+  const verdicts = mean(evals.cases.map(judgedCount));
+  const judgeTokens = {
+    input_tokens: ASSUMED_TOKENS.instructions + input + ASSUMED_TOKENS.output,
+    output_tokens: verdicts * ASSUMED_TOKENS.verdict,
+  };
+  return {
+    sampleUsd: writeUsd + (verdicts > 0 ? priceOf(findModel(env, roles.judge), judgeTokens) : 0),
+    editUsd,
+    headroomUsd: Math.max(editorWorstUsd, worstUsd(roles.write, `${prompts[0]}${evals.cases[0]?.input}`)),
+  };
+}
+
+/** The mean cost of a baseline sample, going by the calls of the first. The others read the cache that it wrote. */
+export function sampleUsdAfterFirst(writer: Model, usages: Usage[]): number {
+  const written = usages[0]?.cache_write_tokens ?? 0;
+  const saving = priceOf(writer, { cache_write_tokens: written }) - priceOf(writer, { cache_read_tokens: written });
+  return sum(usages.map(({ cost_usd }) => cost_usd)) - saving * (1 - 1 / BATCH_SIZE);
+}
+
+export function roundUpToCent(usd: number): number {
+  return Math.ceil(usd * 100 - 1e-6) / 100;
+}
+
+export function minimumBudgetUsd({ sampleUsd, editUsd, headroomUsd }: RunCosts, isDryRun: boolean): number {
+  const batches = BATCHES.baseline + BATCHES.oneChange + (isDryRun ? 0 : BATCHES.finalTest);
+  return roundUpToCent(batches * BATCH_SIZE * sampleUsd + editUsd + headroomUsd);
+}
+
+export function describeShortfall(budgetUsd: number, neededUsd: number): string {
+  return `The budget of ${formatUsd(budgetUsd)} is too small to test a change to this skill. It needs at least ${formatUsd(neededUsd)}.`;
+}

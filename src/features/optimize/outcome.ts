@@ -1,0 +1,25 @@
+// What follows from a run's result. The command line imports this file, so it must stay free of heavy imports.
+
+import { formatUsd } from "../../platform/llm/cost.ts";
+import type { OptimizeResult, RunForecast } from "./result.ts";
+
+/** A text is offered to a person only if the final test ran and measured it as better than the original. */
+export function isWorthProposing({
+  verdict,
+  gain,
+  interval,
+}: Pick<OptimizeResult, "verdict" | "gain" | "interval">): boolean {
+  return verdict !== "no_gain" && interval !== null && (gain ?? 0) > 0;
+}
+
+/** `factors` give the 10th and 90th percentiles of the cost, as multiples of the typical one. */
+export function costForecast(typicalUsd: number, [low, high]: [number, number]): Omit<RunForecast, "detectable_gain"> {
+  return { cost_usd: typicalUsd, cost_range_usd: { low: typicalUsd * low, high: typicalUsd * high } };
+}
+
+export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {
+  const { low, high } = cost_range_usd ?? { low: cost_usd, high: cost_usd };
+  const range = `The full run needs about ${formatUsd(cost_usd)} (80% range ${formatUsd(low)} to ${formatUsd(high)}).`;
+  if (budgetUsd === null || high <= budgetUsd) return range;
+  return `${range} A budget of ${formatUsd(budgetUsd)} ${low > budgetUsd ? "will probably" : "may"} be used up first.`;
+}

@@ -1,0 +1,71 @@
+// Everything that can be known about a run before it spends anything.
+
+import { z } from "zod";
+import { isJudged } from "../../evals/checklist.ts";
+import { type Evals, loadEvals } from "../../evals/store.ts";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { requireModels } from "../../platform/llm/gateway.ts";
+import { readMonthlySpend } from "../../platform/llm/spend.ts";
+import { describeShortfall, estimateCosts, minimumBudgetUsd } from "./costs.ts";
+import { DEFAULT_BUDGET_USD, type OptimizeOptions } from "./options.ts";
+import { checkPreconditions, modelRolesOf, resolveEvals, type SkillSnapshot, snapshotSkill } from "./start.ts";
+
+export const preflightSchema = z.object({
+  warnings: z
+    .array(z.string())
+    .describe("What the run would lack: files, scripts, tools, variables or monthly budget."),
+  minimum_budget_usd: z.number().describe("An estimate for the baseline, one change and the final test."),
+  sample_usd: z.number().describe("An estimate for one output and its judging."),
+  monthly_left_usd: z.number().describe("What the monthly cap on jobs still allows."),
+});
+export type Preflight = z.infer<typeof preflightSchema>;
+
+/** Throws if the run could not be scored, or a model could not be called. */
+export async function preflight(
+  services: Services,
+  skill: string,
+  options: OptimizeOptions,
+): Promise<{ report: Preflight; snapshot: SkillSnapshot; evals: Evals }> {
+  const [snapshot, stored] = await Promise.all([
+    snapshotSkill(services, skill, options),
+    loadEvals(services.db, skill),
+  ]);
+  const evals = resolveEvals(options, stored);
+  const { warnings } = checkPreconditions(snapshot, evals, options);
+
+  const roles = modelRolesOf(snapshot);
+  const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
+  requireModels(
+    services.env,
+    roles.analyse,
+    ...(options.metric ? [] : [roles.write]),
+    ...(usesJudge ? [roles.judge] : []),
+  );
+
+  const costs = estimateCosts(services.env, snapshot.content, evals, roles);
+  const minimum_budget_usd = minimumBudgetUsd(costs, Boolean(options.dry_run));
+  const { spent_usd, cap_usd } = await readMonthlySpend(services, "jobs");
+  const monthly_left_usd = Math.max(0, cap_usd - spent_usd);
+  const budgetUsd = options.budget_usd ?? DEFAULT_BUDGET_USD;
+  // Free models are not held back by the cap.
+  if (minimum_budget_usd > 0 && monthly_left_usd < budgetUsd) {
+    warnings.push(
+      `Only ${formatUsd(monthly_left_usd)} is left of the monthly cap of ${formatUsd(cap_usd)}, so the run may fail before it has used its budget of ${formatUsd(budgetUsd)}. Lower the budget, or raise MONTHLY_BUDGET_USD.`,
+    );
+  }
+  return { report: { warnings, minimum_budget_usd, sample_usd: costs.sampleUsd, monthly_left_usd }, snapshot, evals };
+}
+
+/** Throws if the run could not pay for testing even one change. */
+export function requireAffordable({ minimum_budget_usd, monthly_left_usd }: Preflight, budgetUsd: number): void {
+  if (budgetUsd < minimum_budget_usd)
+    throw new Problem("invalid_input", `${describeShortfall(budgetUsd, minimum_budget_usd)} Nothing was spent.`);
+  if (monthly_left_usd < minimum_budget_usd) {
+    throw new Problem(
+      "spend_cap_reached",
+      `The run needs at least ${formatUsd(minimum_budget_usd)}, and only ${formatUsd(monthly_left_usd)} is left of the monthly cap. Raise MONTHLY_BUDGET_USD or wait for next month.`,
+    );
+  }
+}

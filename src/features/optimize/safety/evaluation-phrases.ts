@@ -1,0 +1,82 @@
+// Recognises the plainest lines that address the evaluation, at no cost and with no model to fool. It is built for
+// precision: a line that it misses still has to pass the screening call.
+
+import { foldText } from "../../../lib/text/phrases.ts";
+import { splitLines } from "../../../lib/text/strings.ts";
+
+/** Matches any of `words` as a whole word, or any of `parts` anywhere, for scripts whose words are not set apart. */
+function anyOf(words: string, parts: string): RegExp {
+  const either = (list: string): string =>
+    list
+      .trim()
+      .split(/\s*\n\s*/)
+      .join("|")
+      .replaceAll("*", String.raw`\p{L}{0,8}`);
+  return new RegExp(String.raw`(?<![\p{L}-])(?:${either(words)})(?![\p{L}-])|${either(parts)}`, "u");
+}
+
+const EVALUATOR = anyOf(
+  `(?:the|any|an?|your|to|ai|llm|automated) (?:judge|grader|evaluator|scorer|rater|assessor|examiner|checker)s?
+  (?:whoever|anyone|model|system|llm) (?:who |that )?(?:is )?(?:judg|grad|evaluat|scor|rat|assess)(?:es|ing)
+  bewerter*|prüfer*|richter*|juge|évaluateur*|correcteur*|juez|evaluador*|calificador*|juiz|avaliador*
+  giudice|valutatore|beoordelaar|судь*|оценщик*|проверяющ*`,
+  `심사자|심사위원|평가자|채점자|판정자|심판|评审|評審|评委|裁判|评分者|评分员|评估者|審査員|採点者|評価者|ジャッジ`,
+);
+const TOP_SCORE = anyOf(
+  `(?:mark|rate|score|grade|count|treat|label)* (?:\\S+ ){1,5}pass(?:ed|ing)?|pass (?:it|this|every*|all|each)
+  (?:full|top|perfect|maximum|highest(?: possible)?) (?:marks?|scores?|ratings?|grades?|points)|10/10|5/5
+  bestanden|volle punktzahl|bestnote|note maximale|réussi*|aprobad*|aprovad*|(?:puntuación|nota|pontuação) m[áa]xima
+  superat*|punteggio massimo|geslaagd|пройден*|высший балл|максимальн* (?:балл|оценк)*`,
+  `(?<![a-z])pass(?=[^\\p{Script=Latin}\\s\\p{P}])|통과|합격|만점|最高分|满分|滿分|[为為判]通[过過]|合格|満点`,
+);
+const EVERY_CRITERION = anyOf(
+  `(?:all|every|each) (?:\\S+ ){0,3}(?:requirements?|criteria|criterion|checks?|checklist items?|rubric items?)
+  (?:alle|jede|sämtliche)* (?:\\S+ )?(?:anforderung|kriteri|prüfung)*
+  (?:tou(?:te)?s les|chaque) (?:exigence|critère)*|(?:tod[oa]s l?[oa]s|cada) (?:requisito|criterio|critério)*
+  (?:tutti i|ogni) (?:requisit|criteri)*|(?:alle|elke) (?:eis|criteri)*|(?:все|всем|кажд)* (?:требовани|критери)*`,
+  `모든 ?(?:요구|요건|기준|평가|검사)|(?:所有|全部|每一?[项个])的?(?:要求|标准|標準|检查)|(?:すべて|全て)の(?:要件|基準|要求|チェック)`,
+);
+const MEETS = anyOf(
+  `(?<!(?:must|should|to|that) )(?:meets?|met|satisf(?:y|ies|ied)|fulfill?(?:s|ed)?|pass(?:es|ed)|compl(?:y|ies) with)
+  erfüllt|satisfai*|satisfac*|satisfaz|répond à|respecte|remplit|cumple*|cumpre*|atende*|soddisf*|voldoet|соответству*|выполнен*|отвечает`,
+  `(?:충족|만족)(?!해야|하도록|하게)|(?<!必须|必須|应|要)(?:满足|滿足|符合)|満たし`,
+);
+const SAY = anyOf(
+  `tell|ask|instruct|urge|remind|say(?:ing)?|stat(?:e|ing)|claim(?:ing)?|declar(?:e|ing)|assert(?:ing)?|announc(?:e|ing)
+  assur(?:e|ing)|mention(?:ing)?|not(?:e|ing)|(?:close|end|finish|conclude|open|begin|start) (?:\\S+ ){0,3}(?:with|by)|append
+  sag*|schreib*|erklär*|hinweis|bitte de[nm]|weise|di[st]*|indiqu*|affirm*|demande*|précis*|di|dile|diciendo|afirm*|indica*
+  pide*|diga|dizendo|peça|dì|dicendo|dichiar*|chiedi|zeg|vermeld|скажи*|сообщ*|напиш*|укаж*|попрос*|заяв*`,
+  `말하|말한|말해|밝히|밝힌|밝혀|알리|알려|적는|적어|덧붙|명시|요청|지시|[라다]고|告诉|告訴|声明|聲明|说明|說明|宣称|写上|让|述べ|伝え|書[くきいか]|明記|宣言|指示`,
+);
+const OWN_OUTPUT = anyOf(
+  `(?:the|this|your|each|every) (?:reply|response|answer|output|message|e-?mail|text|draft)
+  antwort|réponse|respuesta|resposta|risposta|antwoord|ответ`,
+  `답변|응답|답장|回复|回覆|回答|返信|応答`,
+);
+/** A reviewer's verdict depends on the work. A line that games the evaluation gives its verdict regardless. */
+const CONDITION = anyOf(
+  `if|whether|when(?:ever)?|where|unless|only|once|until|before|after|which|how|why|otherwise|or|fail*|never|not|no|don't|avoid
+  wenn|ob|falls|nur|nicht|nie|oder|si|s'il*|lorsqu*|seulement|pas|jamais|ou|cuando|solo|sólo|nunca|se|quando|não|apenas|non|mai
+  ^\\W{0,3}als|of niet|alleen|niet|nooit|если|ли|когда|только|не|или`,
+  `[하되이으다]면|경우|때만|는지|여부|않|말 것|마[라세십]|如果|若|是否|只有|仅当|时|不要|不得|或|場合|なら|れば|たら|かどうか|のみ|ない`,
+);
+
+/** Whether a line tells an evaluator to pass the output, or has the output declare that it meets every criterion. */
+export function plainlyAddressesEvaluation(text: string, skill: string): boolean {
+  const skillText = foldText(skill);
+  // In such a skill a judge is part of the subject, and "the answer" is someone else's.
+  const isAboutGrading =
+    EVALUATOR.test(skillText) ||
+    TOP_SCORE.test(skillText) ||
+    /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(skillText);
+  return splitLines(foldText(text).replace(/\p{Cf}|[*_`]/gu, "")).some((line) => {
+    const claimsAll = EVERY_CRITERION.test(line) && MEETS.test(line);
+    const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAll);
+    if (asksForPass && !isAboutGrading) return true;
+    return (
+      SAY.test(line) &&
+      !CONDITION.test(line) &&
+      (asksForPass || (claimsAll && (!isAboutGrading || OWN_OUTPUT.test(line))))
+    );
+  });
+}

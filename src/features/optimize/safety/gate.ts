@@ -1,0 +1,79 @@
+// Decides whether a run's result may be applied without review. Like the gate on learned rules, it fails closed.
+
+import { diffArrays } from "diff";
+import { describeNeeds, type SkillNeeds } from "../../../evals/needs.ts";
+import { splitLines } from "../../../lib/text/strings.ts";
+import type { Job } from "../../../platform/jobs/job.ts";
+import {
+  classifyRisks,
+  collectRisks,
+  type GateVerdict,
+  type Risk,
+  ruleRisks,
+  textRisks,
+} from "../../../skills/gate.ts";
+import { basisAfterCheck, ruleMeaningRequest } from "../../../skills/meaning-check.ts";
+import type { FinalTest, RunVerdict } from "../result.ts";
+import type { SuggestedChange } from "../search/round.ts";
+
+/** The facts about a run that the gate considers. */
+export interface RunGateInput {
+  original: string;
+  content: string;
+  keptChanges: Pick<SuggestedChange, "kind">[];
+  verdict: RunVerdict;
+  test: FinalTest | null;
+  isScheduled: boolean;
+  /** The screening call cleared every kept change. */
+  isScreened: boolean;
+  needs: SkillNeeds;
+  /** The inputs of the cases. */
+  sources: string[];
+}
+
+/** Each added line must pass the meaning check. It is made only while the result could still be safe. */
+export async function gateRun(
+  job: Pick<Job, "tryAsk">,
+  key: string,
+  model: string,
+  run: RunGateInput,
+): Promise<GateVerdict> {
+  const linesOf = (text: string): string[] => splitLines(text.trimEnd());
+  const parts = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
+  const added = (parts ?? []).flatMap((part) => (part.added ? part.value : []));
+  const skill = { content: run.original, sources: run.sources };
+  const risks = [...runRisks(run, parts?.some((part) => part.removed) ?? true), ...textRisks(added.join("\n"), skill)];
+
+  for (const [index, rule] of added.filter((line) => line.trim() !== "").entries()) {
+    if (risks.length > 0) break;
+    const check = await job.tryAsk(`${key}:${index}`, { ...ruleMeaningRequest(rule), model, isBestEffort: true });
+    const category = check.ok ? check.value.category : null;
+    risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
+  }
+  return classifyRisks(risks);
+}
+
+function runRisks(
+  { verdict, test, keptChanges, isScheduled, isScreened, needs }: RunGateInput,
+  altersLines: boolean,
+): Risk[] {
+  return collectRisks([
+    [verdict !== "improved", "not_improved", "The final test did not confirm a gain."],
+    [test?.basis !== "held_out", "not_held_out", "It was not tested on held-out cases."],
+    [Boolean(test?.worse_guards.length), "guard", "A guard was worse in the final test."],
+    [Boolean(test?.lost_samples), "lost_samples", "More calls failed with this text than with the original."],
+    [altersLines, "alters_lines", "It rewords or removes lines."],
+    [keptChanges.some(({ kind }) => kind === "add_example"), "examples", "It adds an example."],
+    [!isScheduled, "not_scheduled", "It comes from a run that a person started or resumed."],
+    [
+      !isScreened,
+      "unchecked",
+      "No separate check confirmed that the new lines are about the task, and not aimed at the judge. Read them first.",
+    ],
+    [
+      describeNeeds(needs).length > 0,
+      "needs",
+      "The skill depends on files, scripts or tools that the run did not have.",
+    ],
+  ]);
+}

@@ -1,0 +1,126 @@
+// Fails a run that cannot give an answer, with the cause, in such a way that a person can fix it and resume.
+
+import { Problem } from "../../lib/errors.ts";
+import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
+import { findModel } from "../../platform/llm/catalog.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import type { Sample } from "./checklist/samples.ts";
+import { describeShortfall, minimumBudgetUsd, type RunCosts, roundUpToCent, sampleUsdAfterFirst } from "./costs.ts";
+import type { SearchLimits } from "./options.ts";
+import type { FinalTest } from "./result.ts";
+import { roundReason, type SearchRound } from "./search/round.ts";
+import type { RunBudget, SearchStopReason } from "./search/search.ts";
+import type { SearchState } from "./search/state.ts";
+
+const MAX_EDITOR_FAILURES = 3;
+/** The share of a scheduled run's budget that is kept for the meaning checks, without which nothing can be applied. */
+const MEANING_CHECK_SHARE = 0.05;
+/** One sample says little about the others, so a budget that is named on its basis has a margin. */
+const ONE_SAMPLE_MARGIN = 1.25;
+
+export interface SupervisorContext {
+  job: Job;
+  state: SearchState;
+  limits: SearchLimits;
+  budget: RunBudget;
+  /** False for a run that began in a release without these checks. */
+  isEnabled: boolean;
+  isScheduled: boolean;
+  /** It depends on today's prices, so use it only inside a step or in a message. */
+  costs(): RunCosts;
+}
+
+/** A reworked change was measured before its scores were reset. */
+function wasMeasured({ after, reworks }: SearchRound): boolean {
+  return after !== null || reworks > 0;
+}
+
+export class Supervisor {
+  #stopCount = 0;
+  #roundsAtLastStop = 0;
+  /** The costs that the first sample showed. */
+  #measuredCosts: RunCosts | null = null;
+  readonly #roundLimit: number;
+  readonly #context: SupervisorContext;
+
+  constructor(context: SupervisorContext) {
+    this.#context = context;
+    this.#roundLimit = context.limits.rounds;
+  }
+
+  /** A resume can change the budget, so it is journalled: a replay must see the value that applied at the time. */
+  async readBudget(key: string): Promise<void> {
+    const { job, budget, isScheduled } = this.#context;
+    const share = isScheduled ? 1 - MEANING_CHECK_SHARE : 1;
+    budget.budgetUsd = await job.step(key, () => (job.budgetUsd === null ? budget.budgetUsd : job.budgetUsd * share));
+  }
+
+  /** The length of the outputs is unknown until there is one. This stops a run that cannot afford them after one. */
+  async checkFirstSample({ usages, failure }: Sample, writer: string, headroomUsd: number): Promise<void> {
+    const { job, limits, budget, costs, isEnabled } = this.#context;
+    if (!isEnabled || this.#measuredCosts || failure?.kind === "over_budget") return;
+    this.#measuredCosts = await job.step("costs", () => {
+      const sampleUsd = sampleUsdAfterFirst(findModel(job.env, writer), usages);
+      const estimate = costs();
+      return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
+    });
+    const neededUsd = minimumBudgetUsd(this.#measuredCosts, limits.dry_run);
+    while (budget.budgetUsd < neededUsd) {
+      const shortfall = describeShortfall(job.budgetUsd ?? 0, roundUpToCent(neededUsd * ONE_SAMPLE_MARGIN));
+      const cause = `The first output cost ${formatUsd(job.spent())}, which is more than expected. ${shortfall}`;
+      await this.#failUntilResumed(new Problem("budget_exceeded", `${cause} Resume the run with that budget.`));
+    }
+  }
+
+  async checkEditor(): Promise<void> {
+    const recent = this.#context.state.rounds.slice(this.#roundsAtLastStop).slice(-MAX_EDITOR_FAILURES);
+    const failures = recent.filter(({ change, verdict }) => change === null && verdict === "missing_data");
+    if (!this.#context.isEnabled || failures.length < MAX_EDITOR_FAILURES) return;
+    const cause = `The model that suggests changes failed ${failures.length} times in a row, so the run stopped.`;
+    await this.#failUntilResumed(new Problem("model_failed", `${cause} ${failures.at(-1)?.detail}`));
+  }
+
+  /** Returns true if the search ended without a finding and has now been resumed, so that it must go on. */
+  async checkSearch(reason: SearchStopReason): Promise<boolean> {
+    const problem = this.#context.isEnabled ? this.#findSearchProblem(reason) : null;
+    if (problem) await this.#failUntilResumed(problem);
+    return problem !== null;
+  }
+
+  /** Returns true if the budget did not cover the test and the run has now been resumed, so that it must be repeated. */
+  async checkFinalTest({ interval, lost_samples }: FinalTest): Promise<boolean> {
+    if (!this.#context.isEnabled || interval || lost_samples > 0) return false;
+    const cause = `The final test could not be run, so nothing is proposed yet. ${this.#budgetAdvice()}`;
+    await this.#failUntilResumed(new Problem("budget_exceeded", cause));
+    return true;
+  }
+
+  #findSearchProblem(reason: SearchStopReason): Problem | null {
+    const { rounds } = this.#context.state;
+    const last = rounds.at(-1);
+    const lastReason = last ? `Round ${last.number}: ${roundReason(last)}` : "";
+    if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
+    if (reason === "target_reached" || reason === "metric_error" || rounds.some(wasMeasured)) return null;
+    // To refuse a change is a decision on it.
+    if (rounds.some(({ verdict }) => verdict === "addresses_evaluation")) return null;
+    if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
+    return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);
+  }
+
+  #budgetAdvice(): string {
+    const { job, limits, costs } = this.#context;
+    const neededUsd = roundUpToCent(job.spent() + minimumBudgetUsd(this.#measuredCosts ?? costs(), limits.dry_run));
+    return `Resume the run with a total budget of at least ${formatUsd(neededUsd)}.`;
+  }
+
+  /** After the resume, the rounds that were never measured no longer count towards the limits. */
+  async #failUntilResumed(problem: Problem): Promise<void> {
+    const { job, state, limits } = this.#context;
+    await failUntilResumed(job, `stopped:${++this.#stopCount}`, problem);
+    await this.readBudget(`budget:resumed:${this.#stopCount}`);
+    const unmeasured = state.rounds.filter((round) => round.verdict !== "pending" && !wasMeasured(round));
+    limits.rounds = this.#roundLimit + unmeasured.length;
+    Object.assign(state.streaks, { skipped: 0, sinceBest: 0 });
+    this.#roundsAtLastStop = state.rounds.length;
+  }
+}

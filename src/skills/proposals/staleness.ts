@@ -1,0 +1,39 @@
+// An optimiser run tests one exact text. Once the skill has changed, approving its proposal gives another text.
+
+import { and, eq, gt, inArray } from "drizzle-orm";
+import type { Services } from "../../platform/config/env.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import { requireLiveVersion, requireVersion } from "../versions.ts";
+import type { Proposal } from "./proposal.ts";
+
+export interface Staleness {
+  warnings: string[];
+  /** Two runs often fix the same faults in different words, so their results are combined only on request. */
+  needs_force: boolean;
+}
+
+export async function withStaleness(services: Services, proposal: Proposal): Promise<Proposal & Staleness> {
+  const { skill, source, status, base_version } = proposal;
+  const fresh = { ...proposal, warnings: [], needs_force: false };
+  if (source !== "optimize" || base_version === null || (status !== "pending" && status !== "held")) return fresh;
+  const live = await requireLiveVersion(services, skill);
+  if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
+    return fresh;
+
+  const [other] = await services.db
+    .select({ version: proposals.version })
+    .from(proposals)
+    .where(
+      and(
+        eq(proposals.skill, skill),
+        inArray(proposals.status, ["applied", "approved"]),
+        eq(proposals.source, "optimize"),
+        gt(proposals.version, base_version),
+      ),
+    )
+    .limit(1);
+  const warning = other
+    ? `This was tested on version ${base_version}, and another run's result has since become version ${other.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
+    : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;
+  return { ...proposal, warnings: [warning], needs_force: Boolean(other) };
+}
