@@ -135,9 +135,14 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, labe
     .slice(0, MAX_ISSUES_SHOWN)
     .map(({ path, message }) => `${z.core.toDotPath(path) || label}: ${message}`.slice(0, 600));
   if (issues.length > messages.length) messages.push(`and ${issues.length - messages.length} more`);
-  const isTooLarge = issues.some((issue) => issue.code === "custom" && issue.params?.tooLarge);
+  const isTooLarge = issues.some(isTooLargeIssue);
   const field = truncate(z.core.toDotPath(issues[0]?.path ?? []), MAX_NAME_LENGTH_SHOWN) || undefined;
   throw new Problem(isTooLarge ? "too_large" : "invalid_input", messages.join("; "), { field });
+}
+
+function isTooLargeIssue(issue: z.core.$ZodIssue): boolean {
+  if (issue.code === "invalid_union") return issue.errors.flat().some(isTooLargeIssue);
+  return issue.code === "custom" && Boolean(issue.params?.tooLarge);
 }
 
 /** Replaces two of zod's default messages. */

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { limitJsonSize, nonEmptyTextField, textField } from "../platform/config/fields.ts";
 import type { Turn } from "../platform/llm/request.ts";
 
+const MAX_ITEMS = 10_000;
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"] as const;
 const INSTRUCTION_ROLES: Message["role"][] = ["system", "developer"];
 
@@ -20,7 +21,20 @@ const sentMessage = z.object({
   function_call: z.unknown().optional(),
 });
 type SentMessage = z.infer<typeof sentMessage>;
-const sentMessages = z.array(sentMessage).min(1, "must hold at least one message");
+
+/** Counts first, because validating millions of items would take seconds. */
+function requireFewItems(messages: z.input<typeof sentMessage>[], context: z.RefinementCtx): unknown {
+  const sizes = Array.isArray(messages)
+    ? messages.map((one) => (Array.isArray(one?.content) ? one.content.length : 0))
+    : [];
+  if (sizes.reduce((sum, parts) => sum + parts, sizes.length) > MAX_ITEMS) {
+    const message = `may hold at most ${MAX_ITEMS} messages and parts`;
+    context.addIssue({ code: "custom", message, params: { tooLarge: true } });
+  }
+  return messages;
+}
+
+const sentMessages = z.preprocess(requireFewItems, z.array(sentMessage).min(1, "must hold at least one message"));
 
 const callsTools = ({ tool_calls, function_call }: SentMessage): boolean =>
   Boolean(tool_calls?.length || function_call);

@@ -121,15 +121,26 @@ function notStoredYet(id: string): Problem {
   );
 }
 
-/** Calls back over RPC without waiting. Once the caller has disconnected, the draft is written without it. */
-function untilGone(onText: (delta: string) => unknown): (delta: string) => void {
-  let isGone = false;
-  return async (delta) => {
-    try {
-      if (!isGone) await onText(delta);
-    } catch {
-      isGone = true;
+/**
+ * Passes text to an RPC callback without holding up the model. One call is in flight at a time, and the text that
+ * arrives meanwhile goes into the next. After a failure nothing more is sent, so the caller's text never has a gap.
+ */
+function relayTo(onText: (delta: string) => unknown): (delta: string) => void {
+  let pending = "";
+  let isBlocked = false;
+  async function flush(): Promise<void> {
+    isBlocked = true;
+    while (pending) {
+      const text = pending;
+      pending = "";
+      await onText(text);
     }
+    isBlocked = false;
+  }
+  return (delta) => {
+    pending += delta;
+    // A failure means that the caller has gone, and the draft is written without it.
+    if (!isBlocked) flush().catch(() => {});
   };
 }
 
@@ -182,7 +193,7 @@ export class DraftWriter implements DraftWriterRpc {
     const { id } = order.draft;
     // A caller that timed out and retries waits for the call in flight, instead of paying for another.
     while (this.#writing.has(id)) await this.#writing.get(id);
-    const writing = this.#write({ ...order, request: { ...order.request, onText: onText && untilGone(onText) } })
+    const writing = this.#write({ ...order, request: { ...order.request, onText: onText && relayTo(onText) } })
       .catch((error: unknown) => problemOf(error).toData())
       .finally(() => this.#writing.delete(id));
     this.#writing.set(id, writing);

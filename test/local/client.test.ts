@@ -23,6 +23,9 @@ const MISTAKES = `import { createClient } from "whetstone/client";
   api("GET /drafts/{id}");
   // @ts-expect-error: no ai_draft
   api("POST /drafts", { body: { skill: "email" } });
+  api("POST /drafts", { body: { skill: "email", ai_draft: "Hi", input: [{ role: "user", content: "Hello" }] } });
+  // @ts-expect-error: no such role
+  api("POST /drafts", { body: { skill: "email", ai_draft: "Hi", input: [{ role: "guest", content: "Hello" }] } });
   // @ts-expect-error: no such status
   api("GET /proposals", { query: { status: "open" } });
   // @ts-expect-error: a version is a number

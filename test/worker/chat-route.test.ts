@@ -143,7 +143,7 @@ describe("a chat completion", () => {
 describe("a streamed chat completion", () => {
   it("has one id, a finish reason and the usage", async () => {
     const { chunks, deltas, isDone } = await stream({ stream_options: { include_usage: true } });
-    expect([deltas, isDone]).toEqual([["It ship", "s today."], true]);
+    expect([deltas[0], deltas.join(""), isDone]).toEqual(["It ship", REPLY, true]);
     expect(chunks[0].choices[0].delta.role).toBe("assistant");
     expect(chunks.slice(-2)).toMatchObject([
       { choices: [{ finish_reason: "stop" }], usage: null },
@@ -249,6 +249,8 @@ describe("a draft's conversation, variables, model and metadata", () => {
     [{ input: { role: "user" } }, 422, "a text or a list of messages"],
     [{ input: "a".repeat(300_000) }, 413, "256 KB"],
     [{ input: [...ask("a".repeat(200_000)), ...ask("b".repeat(200_000))] }, 413, "256 KB"],
+    [{ input: Array(200_000).fill(1) }, 413, "at most 10000"],
+    [{ input: ask(Array(200_000).fill(1)) }, 413, "at most 10000"],
     [{ metadata: { note: "a".repeat(17_000) } }, 413, "16 KB"],
   ])("are refused with the cause, case %#", async (fields, status, words) => {
     const { body } = await request("POST", "/drafts", { skill: "help", ai_draft: "Hi", ...fields });

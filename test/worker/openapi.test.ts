@@ -49,6 +49,8 @@ describe("/openapi.json", () => {
     const draft = await callAndValidate("POST", "/drafts", {
       body: { skill: at, ai_draft: "Hi", context: { vip: true } },
     });
+    const input = [{ role: "user", content: [{ type: "text", text: "Hello" }] }];
+    await callAndValidate("POST", "/drafts", { body: { skill: at, ai_draft: "Hi", input } });
     await callAndValidate("GET", "/drafts/{id}", { at: draft.id });
     await callAndValidate("POST", "/drafts/{id}/final", { at: draft.id, body: { human_final: "Hello" } });
     await callAndValidate("POST", "/drafts/batch", { body: { drafts: riskyEdits(at) } });
