@@ -10,7 +10,14 @@ export function addCommands(program: Command): Command {
   program
     .option("--json", "print the result as one JSON document")
     .option("--data <folder>", `use this local data folder (default: ${DEFAULT_FOLDER})`);
-  for (const add of [addImprovingCommands, addSkillFileCommands, addJudgingCommands, addRunningCommands]) add(program);
+  for (const add of [
+    addImprovingCommands,
+    addCaptureCommands,
+    addSkillFileCommands,
+    addJudgingCommands,
+    addRunningCommands,
+  ])
+    add(program);
   return program;
 }
 
@@ -112,6 +119,43 @@ function addImprovingCommands(program: Command): void {
     .addOption(budgetOption("2 for a whole batch"))
     .addOption(new Option("--off", "delete the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
     .action(lazyAction(() => import("./commands/schedule.ts"), "runSchedule"));
+}
+
+function addCaptureCommands(program: Command): void {
+  const capture = program
+    .command("capture")
+    .description("learn from how you edit the files that a coding agent writes");
+  const load = (): Promise<typeof import("./commands/capture.ts")> => import("./commands/capture.ts");
+  capture
+    .command("status", { isDefault: true })
+    .description("show what is waiting, and what was left out")
+    .action(lazyAction(load, "showStatus"));
+  withSkillArguments(capture.command("on"))
+    .description("turn capture on for these skills in this clone")
+    .option("--only <glob>", "capture only the files that match, such as '**/*.md'; can be repeated", repeated)
+    .option("--author <name>", "the drafts' author (default: git's user.name)")
+    .option("--no-author", "send no author")
+    .action(lazyAction(load, "turnOn"));
+  capture.command("off").description("turn capture off, and delete its queue").action(lazyAction(load, "turnOff"));
+  capture
+    .command("draft")
+    .description("record files that an agent has just written as drafts")
+    .argument("<skill>", "the skill that wrote them")
+    .argument("<files...>", "text files in this repository")
+    .option("--input <text>", "the request that they answer; - reads standard input")
+    .action(lazyAction(load, "captureDraft"));
+  capture
+    .command("feedback")
+    .description("record a person's correction of a file's draft")
+    .argument("<file>", "a file that has a draft")
+    .argument("[comment]", "the person's own words; - reads standard input")
+    .option("--rating <number>", "from 1 to 5", toInteger(1, 5))
+    .action(lazyAction(load, "captureFeedback"));
+  capture
+    .command("sync")
+    .description("send the queued drafts and feedback, and the finals that you have committed")
+    .action(lazyAction(load, "runSync"));
+  capture.command("hook", { hidden: true }).action(async () => (await import("./commands/capture-hook.ts")).runHook());
 }
 
 const preferOption = (): Option =>

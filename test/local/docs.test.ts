@@ -17,6 +17,7 @@ import { addLearnedRule, learnedRules } from "../../src/skills/learned-rules.ts"
 import { CHECKLIST, EVALS, INPUTS, makeProject, ROOT, SKILL, serveFake, serveModel } from "../support/cli.ts";
 import { BLOCKS } from "../support/docs/pages.ts";
 import { makeDocsShell } from "../support/docs/reader.ts";
+import { findPlugin, initRepository } from "../support/fake-claude-code.ts";
 import { FakeTelegram } from "../support/fake-telegram.ts";
 import { fakeWorker } from "../support/fake-wrangler.ts";
 
@@ -76,6 +77,8 @@ const RUN = {
 
 /** What a block needs beforehand, keyed by a phrase in its code, so that it does not depend on another page. */
 const PREPARE = {
+  "capture on": () => initRepository(reader),
+  "capture draft": () => reader.write("ads/spring.md", "Spring is here!!!\n"),
   async "/support/optimize"() {
     await server.call("PUT", "/v1/skills/support/checklist", { items: [{ id: "thanks", contains: "Thanks" }] });
     await server.call("PUT", "/v1/skills/support/cases", INPUTS.slice(0, 3));
@@ -139,6 +142,11 @@ const EFFECTS = {
   },
   "left our warehouse": (ran) => expect(lastResponseOf(ran)).toEqual({ draft_id: null }),
   "shop-1042": (ran) => expect(lastResponseOf(ran)).toMatchObject({ version: 1, edit_ratio: 0.4 }),
+  "claude plugin install": ({ calls }) => findPlugin(calls[1].words.at(-1)),
+  async "capture draft"({ out }) {
+    expect(out).toMatch(/Sent 1 draft.*feedback on 1 draft/s);
+    await reader.shell("whetstone capture off");
+  },
   "doctor --probe": ({ out }) => expect(out.match(/ok +Probe: \w+: \S+ answered/g)).toHaveLength(3),
   "/v1/erasures": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "erase", status: "done" }),
   "whetstone learn replies"({ out }) {

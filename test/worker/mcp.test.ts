@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { learn, post, riskyEdits } from "../support/edits.ts";
 import { api, send } from "../support/worker.ts";
 
-const APP_TOOLS = ["get_prompt", "record_draft", "record_final"];
+const APP_TOOLS = ["get_prompt", "record_draft", "record_final", "record_feedback"];
 
 describe.each([
   ["2025", "legacy"],
@@ -43,13 +43,21 @@ describe.each([
       ["skill"],
       ["ai_draft", "skill"],
       ["human_final", "id"],
+      ["id"],
     ]);
 
     const { prompt, assignment } = await call("get_prompt", { skill, author: null, context: { vip: true } });
     expect(prompt.trim()).toBe("Be kind.");
     await call("record_draft", { skill, id: Number(era), assignment, ai_draft: "one two" });
+    await expect(call("record_feedback", { id: Number(era) })).rejects.toThrow("give a feedback_rating");
+    await call("record_feedback", { id: Number(era), feedback_comment: "Too long" });
     await call("record_final", { id: Number(era), human_final: "one three" });
-    expect(await api("GET", `/drafts/${era}`)).toMatchObject({ app: `agent-${era}`, version: 1, edit_ratio: 0.5 });
+    expect(await api("GET", `/drafts/${era}`)).toMatchObject({
+      app: `agent-${era}`,
+      version: 1,
+      edit_ratio: 0.5,
+      feedback_comment: "Too long",
+    });
   });
 
   it("lists and decides proposals with the admin key", async () => {

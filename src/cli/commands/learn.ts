@@ -5,6 +5,7 @@ import { resolveSkillName } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { CliError, type CommandResult, print, type TextStyle } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
+import { syncBeforeLearning } from "./capture.ts";
 
 interface Options {
   dryRun?: boolean;
@@ -18,6 +19,7 @@ export async function runLearn(
 ): Promise<CommandResult> {
   const given = skill.map(resolveSkillName);
   const server = await session.server();
+  if (!options.dryRun) await syncBeforeLearning(session);
   const all = async (): Promise<string[]> =>
     (await fetchAll((query) => server.api("GET /skills", { query }))).map(({ name }) => name).sort();
   const names = given.length > 0 ? given : await all();

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { shellQuote } from "../../../src/cli/output.ts";
 import { makeProject, ROOT } from "../cli.ts";
 
-const REAL = ["wc", "grep", "cat", "mkdir"];
+const REAL = ["wc", "grep", "cat", "mkdir", "git"];
 const STAND_INS = ["curl", "npm", "npx", "wrangler", "claude", "llama-server", "ollama"];
 
 const find = (program) => execFileSync("/bin/sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();

@@ -1,0 +1,96 @@
+// Turns the events of Claude Code's hooks into drafts and feedback.
+
+import { resolve } from "node:path";
+import { CliError } from "../output.ts";
+import type { Recorder } from "./recorder.ts";
+import { type AgentSession, activate, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
+
+/** The fields that are read of a hook's input. */
+export interface HookEvent {
+  hook_event_name: string;
+  session_id: string;
+  cwd: string;
+  prompt?: string;
+  command_name?: string;
+  command_args?: string;
+  tool_name?: string;
+  tool_input?: { skill?: string; file_path?: string; old_string?: string; new_string?: string };
+}
+
+const WRITING_TOOLS = ["Write", "Edit", "MultiEdit"];
+
+export function recordEvent(recorder: Recorder, event: HookEvent): void {
+  const { queue } = recorder;
+  queue.transaction(() => {
+    const session = nextSession(recorder, queue.session(event.session_id) ?? NEW_SESSION, event);
+    queue.saveSession(event.session_id, session);
+  });
+}
+
+function nextSession(recorder: Recorder, session: AgentSession, event: HookEvent): AgentSession | null {
+  const { hook_event_name, tool_name = "", tool_input: { skill, file_path } = {} } = event;
+  const isInTurn = session.prompt !== undefined || session.created.length + session.revised.length > 0;
+  const ended = (): AgentSession => (isInTurn ? finishTurn(recorder, session) : session);
+  switch (hook_event_name) {
+    case "UserPromptSubmit":
+    case "UserPromptExpansion": {
+      const prompt = event.prompt ?? `/${event.command_name} ${event.command_args ?? ""}`.trim();
+      // A typed command fires both events. A turn that the person interrupts has no Stop.
+      const isRepeat = prompt === session.prompt && session.created.length === 0;
+      return isRepeat ? session : startTurn(ended(), prompt, (name) => recorder.isTracked(name));
+    }
+    case "PostToolUse": {
+      const name = skill?.replace(/^\//, "").normalize() ?? "";
+      if (tool_name === "Skill") return recorder.isTracked(name) ? activate(session, name) : session;
+      return WRITING_TOOLS.includes(tool_name) && file_path ? recordWrite(recorder, session, event) : session;
+    }
+    case "Stop":
+      return ended();
+    case "SessionEnd": {
+      // The session can be resumed, and its drafts corrected then.
+      const last = ended();
+      return last.earlier.length > 0 ? { ...last, active: undefined } : null;
+    }
+    default:
+      return session;
+  }
+}
+
+function finishTurn(recorder: Recorder, session: AgentSession): AgentSession {
+  for (const id of session.created) recorder.completeDraft(id);
+  for (const id of correctedDrafts(session)) recorder.addFeedback(id, session.prompt);
+  return endTurn(session);
+}
+
+function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_input = {} }: HookEvent): AgentSession {
+  const { queue, repository } = recorder;
+  const { active, created, earlier, previous, revised } = session;
+  const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
+  const existing = path ? queue.latestDraftOf(path) : undefined;
+  const isOwn = existing && created.includes(existing.id);
+  if (existing && earlier.includes(existing.id)) {
+    // Once it is committed, a change is new work, unless it directly follows the draft and calls no skill.
+    const isRevision = (!active && previous.includes(existing.id)) || recorder.commitsOf(existing).length === 0;
+    if (isRevision) return { ...session, revised: [...new Set([...revised, existing.id])] };
+  }
+  const busy = { ...session, hasOtherWork: true };
+  if (!path || !(active || isOwn)) return busy;
+  try {
+    const text = recorder.read(path);
+    if (isOwn && !existing.isSent) queue.update(existing.id, { text });
+    if (isOwn || !active) return busy;
+    const [input, before] = [active.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
+    return { ...busy, created: [...created, recorder.addDraft({ skill: active.skill, path, text, before, input })] };
+  } catch (error) {
+    if (!(error instanceof CliError)) throw error;
+    if (isOwn) queue.remove(existing.id);
+    queue.addNotice(error.message);
+    return busy;
+  }
+}
+
+/** Undoes an Edit, so that the person's own uncommitted text is not taken for the agent's. */
+function textBeforeEdit(text: string, { old_string, new_string }: HookEvent["tool_input"] & {}): string | undefined {
+  const parts = new_string ? text.split(new_string) : [];
+  return parts.length === 2 ? parts.join(old_string ?? "") : undefined;
+}

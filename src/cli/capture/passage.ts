@@ -1,0 +1,63 @@
+// Finds the agent's own part of a file, so that an entry in a long changelog is not diluted by the other entries.
+
+import { diffArrays } from "diff";
+import { foldedWords } from "../../lib/text/phrases.ts";
+
+/** Less unchanged text than this is context, such as a title, and stays in the draft. */
+const MIN_UNCHANGED_LENGTH = 1000;
+/** Bounds the time of a line diff. */
+const MAX_CHANGED_LINES = 2000;
+
+interface WrittenFile {
+  text: string;
+  before?: string;
+}
+
+const linesOf = (text: string): string[] => text.split(/(?<=\n)/);
+
+/** The range of lines that the agent changed, if most of the file is older. */
+function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
+  const [lines, old] = [linesOf(text), linesOf(before)];
+  const shortest = Math.min(lines.length, old.length);
+  let [start, after] = [0, 0];
+  while (start < shortest && lines[start] === old[start]) start++;
+  while (start + after < shortest && lines.at(-1 - after) === old.at(-1 - after)) after++;
+  const end = lines.length - after;
+  const unchanged = text.length - lines.slice(start, end).join("").length;
+  return unchanged > Math.max(MIN_UNCHANGED_LENGTH, text.length / 2) ? [start, end] : null;
+}
+
+/** The draft's text, which is empty if the agent added nothing. */
+export function draftOf(file: WrittenFile): string {
+  if (file.text === file.before) return "";
+  const range = changedRange(file) ?? [0];
+  return linesOf(file.text)
+    .slice(...range)
+    .join("");
+}
+
+/** What became of the draft in the committed file, or null if the commit is not a version of it. */
+export function finalOf(file: WrittenFile, committed: string): string | null {
+  const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
+  const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];
+  // If next to none of the agent's new words is left in a file that is otherwise as before, the draft was discarded.
+  const [added, keptOld] = [wordsOf(file.text).difference(oldWords), oldWords.intersection(words)];
+  const isMostlyOld = keptOld.size > Math.max(oldWords.size, words.size) / 2;
+  const isDiscarded = isMostlyOld && added.intersection(words).size < added.size / 5;
+  if (committed === file.before || isDiscarded) return null;
+  const range = changedRange(file);
+  if (!range) return committed;
+
+  // The final lies between the last kept line before the draft and the first kept line after it.
+  const lines = linesOf(committed);
+  const changes = diffArrays(linesOf(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
+  if (!changes) return null;
+  let [from, to, source, target] = [0, lines.length, 0, 0];
+  for (const { added, removed, count } of changes) {
+    if (!added && !removed && source < range[0]) from = target + Math.min(count, range[0] - source);
+    if (!added && !removed && source + count > range[1]) to = Math.min(to, target + Math.max(0, range[1] - source));
+    source += added ? 0 : count;
+    target += removed ? 0 : count;
+  }
+  return lines.slice(from, to).join("");
+}

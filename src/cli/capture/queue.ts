@@ -1,0 +1,132 @@
+// The drafts of a working tree that wait to be sent or committed, and the state of its agent sessions.
+// It is a SQLite file, because hooks run as concurrent processes.
+
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { DAY } from "../../lib/time.ts";
+import { makeFolder } from "../local/data-folder.ts";
+import type { Commit } from "./repository.ts";
+import type { AgentSession } from "./turns.ts";
+
+/** How long a draft waits for its commit, and how long an idle session and a notice are kept. */
+export const MAX_WAIT = 14 * DAY;
+const MAX_NOTICES = 10;
+const BUSY_TIMEOUT_MS = 2000;
+
+/** A field that is not set is absent, since a JSON patch stores no null. */
+export interface QueuedDraft {
+  id: string;
+  skill: string;
+  path: string;
+  createdAt: number;
+  /** The whole file as the agent left it, and as it was before. */
+  text: string;
+  before?: string;
+  input?: string;
+  /** Only a commit after this one can be the final. */
+  baseCommit?: string;
+  /** The agent's turn has ended, so `text` no longer changes. */
+  isComplete?: boolean;
+  /** Set once a later draft of the same file has replaced it: the commits that it had by then. */
+  ownCommits?: Commit[];
+  comments: string[];
+  rating?: number;
+  /** What the server has: the draft, this feedback, and the final from this commit. */
+  isSent?: boolean;
+  sentFeedback: string;
+  sentCommit?: string;
+}
+
+/** Something that was not captured or sent, and why. It never quotes a text. */
+export interface Notice {
+  time: number;
+  message: string;
+}
+
+export const queueFolder = (root: string): string => join(root, ".whetstone", "capture");
+
+export function deleteQueue(root: string): void {
+  rmSync(queueFolder(root), { recursive: true, force: true });
+}
+
+export class Queue {
+  readonly #db: DatabaseSync;
+
+  constructor(root: string) {
+    const folder = queueFolder(root);
+    if (!existsSync(folder)) makeFolder(folder);
+    this.#db = new DatabaseSync(join(folder, "queue.sqlite"), { timeout: BUSY_TIMEOUT_MS });
+    // A text that turns out to hold a secret must not stay readable in the file.
+    this.#db.exec(`
+      pragma secure_delete = on;
+      create table if not exists drafts (id text primary key, path text not null, data text not null);
+      create table if not exists sessions (id text primary key, time integer not null, data text not null);
+      create table if not exists notices (message text primary key, time integer not null);`);
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    this.#db.exec("begin immediate");
+    try {
+      const result = work();
+      this.#db.exec("commit");
+      return result;
+    } catch (error) {
+      this.#db.exec("rollback");
+      throw error;
+    }
+  }
+
+  #parsed<Value>(query: string, parameter: string): Value[] {
+    const rows = this.#db.prepare(query).all(parameter);
+    return rows.map(({ data }) => JSON.parse(data as string));
+  }
+
+  /** Oldest first. */
+  draftIds(): string[] {
+    const rows = this.#db.prepare("select id from drafts order by rowid").all();
+    return rows.map(({ id }) => id as string);
+  }
+
+  draft(id: string): QueuedDraft | undefined {
+    return this.#parsed<QueuedDraft>("select data from drafts where id = ?", id)[0];
+  }
+
+  latestDraftOf(path: string): QueuedDraft | undefined {
+    return this.#parsed<QueuedDraft>("select data from drafts where path = ? order by rowid desc limit 1", path)[0];
+  }
+
+  add(draft: QueuedDraft): void {
+    this.#db.prepare("insert into drafts values (?, ?, ?)").run(draft.id, draft.path, JSON.stringify(draft));
+  }
+
+  /** Changes only these fields, so that a hook and a sync do not undo each other's changes. */
+  update(id: string, fields: Partial<QueuedDraft>): void {
+    this.#db.prepare("update drafts set data = json_patch(data, ?) where id = ?").run(JSON.stringify(fields), id);
+  }
+
+  remove(id: string): void {
+    this.#db.prepare("delete from drafts where id = ?").run(id);
+  }
+
+  session(id: string): AgentSession | undefined {
+    return this.#parsed<AgentSession>("select data from sessions where id = ?", id)[0];
+  }
+
+  /** With null, deletes the session. */
+  saveSession(id: string, session: AgentSession | null): void {
+    this.#db.prepare("delete from sessions where id = ? or time < ?").run(id, Date.now() - MAX_WAIT);
+    if (session) this.#db.prepare("insert into sessions values (?, ?, ?)").run(id, Date.now(), JSON.stringify(session));
+  }
+
+  addNotice(message: string): void {
+    this.#db.prepare("insert or replace into notices values (?, ?)").run(message, Date.now());
+    const newest = `select message from notices order by time desc limit ${MAX_NOTICES}`;
+    this.#db.exec(`delete from notices where message not in (${newest})`);
+  }
+
+  notices(): Notice[] {
+    const query = this.#db.prepare("select time, message from notices where time > ? order by time");
+    return query.all(Date.now() - MAX_WAIT) as unknown as Notice[];
+  }
+}

@@ -1,0 +1,93 @@
+// Puts an agent's files and a person's corrections into the queue. It uses no network, so that hooks return quickly.
+
+import { randomUUID } from "node:crypto";
+import { matchesGlob, posix, resolve } from "node:path";
+import { createDecoder, normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
+import { readText } from "../files/text-file.ts";
+import { CliError } from "../output.ts";
+import { Queue, type QueuedDraft } from "./queue.ts";
+import type { CaptureConfig, Commit, Repository } from "./repository.ts";
+
+/** Files that hold credentials by convention, whatever they contain now. */
+const SECRET_FILES =
+  /(?:^|\/)(?:\.env(?:rc)?(?:\..*)?|.*\.env|\.dev\.vars.*|\.(?:npmrc|pypirc|netrc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|kubeconfig|[^/]*\.(?:pem|key|p12|pfx|jks|tfvars|tfstate)|\.?(?:secrets?|credentials?)(?:\.(?!md$)[\w.]+)?|(?:\.?secrets|\.ssh|\.aws|\.gnupg)\/.*)$/i;
+/** The settings of agents and of Whetstone. */
+const TOOL_FILES = /(?:^|\/)(?:\.claude\/|\.codex\/|\.agents\/|\.whetstone|\.mcp\.json$)/;
+
+const cleaned = (text: string): string => normalizeNewlines(stripBom(text));
+
+export class Recorder {
+  readonly repository: Repository;
+  readonly config: CaptureConfig;
+  readonly queue: Queue;
+
+  constructor(repository: Repository, config: CaptureConfig) {
+    this.repository = repository;
+    this.config = config;
+    this.queue = new Queue(repository.root);
+  }
+
+  isTracked(skill: string): boolean {
+    return Object.hasOwn(this.config.skills, skill);
+  }
+
+  /** Why a file must not be captured, or null if it may be. */
+  exclusionOf(path: string): string | null {
+    const { only, skills } = this.config;
+    const isOfSkill = (file: string | null): boolean =>
+      file === path || (posix.basename(file ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(file ?? "")}/`));
+    if (SECRET_FILES.test(path)) return "its name shows that it holds secrets";
+    if (TOOL_FILES.test(path) || Object.values(skills).some(isOfSkill)) return "it is part of a skill or of settings";
+    if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
+    if (this.repository.isIgnored(path)) return "git ignores it";
+    return this.repository.isFiltered(path) ? "git stores it through a filter" : null;
+  }
+
+  /** Throws, with the reason, for a file that may not be captured or is not text. */
+  read(path: string): string {
+    const exclusion = this.exclusionOf(path);
+    if (exclusion) throw new CliError(`${path} was not captured, because ${exclusion}.`);
+    return cleaned(readText(resolve(this.repository.root, path)));
+  }
+
+  /** A file's text in a commit, or undefined if it is not there as text. */
+  textAt(commit: string | undefined, path: string): string | undefined {
+    const bytes = commit && this.repository.bytesAt(commit, path);
+    try {
+      const text = bytes ? cleaned(createDecoder(bytes).decode(bytes)) : undefined;
+      return text?.includes("\0") ? undefined : text;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The commits that may hold a draft's final. */
+  commitsOf({ path, baseCommit, createdAt, ownCommits }: QueuedDraft): Commit[] {
+    return ownCommits ?? this.repository.commitsOf(path, baseCommit ?? null, createdAt);
+  }
+
+  /** `before` defaults to the committed file. */
+  addDraft(draft: Pick<QueuedDraft, "skill" | "path" | "text" | "before" | "input" | "isComplete">): string {
+    const [id, createdAt, baseCommit] = [`draft_${randomUUID()}`, Date.now(), this.repository.head() ?? undefined];
+    const earlier = this.queue.latestDraftOf(draft.path);
+    // The earlier draft keeps the commits that it already has, but the next one is this draft's.
+    if (earlier) this.queue.update(earlier.id, { ownCommits: this.commitsOf(earlier), isComplete: true });
+    const before = draft.before ?? this.textAt(baseCommit, draft.path);
+    this.queue.add({ ...draft, id, createdAt, baseCommit, before, comments: [], sentFeedback: "" });
+    return id;
+  }
+
+  /** Called when the turn that wrote a draft has ended. */
+  completeDraft(id: string): void {
+    const draft = this.queue.draft(id);
+    const head = this.repository.head() ?? undefined;
+    // If the agent committed its own text in that turn, nobody has accepted it yet.
+    const isSelfCommitted = draft && this.textAt(head, draft.path) === draft.text;
+    this.queue.update(id, { isComplete: true, ...(isSelfCommitted && { baseCommit: head }) });
+  }
+
+  addFeedback(id: string, comment?: string, rating?: number): void {
+    const comments = new Set([...(this.queue.draft(id)?.comments ?? []), ...(comment?.trim() ? [comment.trim()] : [])]);
+    this.queue.update(id, { comments: [...comments], rating });
+  }
+}

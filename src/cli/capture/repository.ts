@@ -1,0 +1,117 @@
+// What capture asks git: whether a clone has opted in, which files it may read, and what the person has committed.
+
+import { spawnSync } from "node:child_process";
+import { realpathSync } from "node:fs";
+import { isAbsolute, relative, sep } from "node:path";
+import { SECOND } from "../../lib/time.ts";
+import { CliError } from "../output.ts";
+
+/** It is in the clone's own git config, so that nobody can turn capture on for another person by committing a file. */
+const CONFIG_KEY = "whetstone.capture";
+const GIT_TIMEOUT = 10 * SECOND;
+const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
+
+export interface CaptureConfig {
+  /** The tracked skills by name, each with the path of its file if it has one. */
+  skills: Record<string, string | null>;
+  /** Globs that limit which files are captured. Empty for all. */
+  only: string[];
+  author: string | null;
+  /** Where drafts go: a server's origin, or a data folder with the folder whose .dev.vars belongs to it. */
+  target: { url: string } | { data: string; cwd: string };
+}
+
+export interface Commit {
+  hash: string;
+  time: number;
+}
+
+function runGit(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer } {
+  // Without optional locks, a query never gets in the way of the person's own git command.
+  const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0" };
+  return spawnSync("git", args, { cwd, env, input, timeout: GIT_TIMEOUT, maxBuffer: MAX_OUTPUT_BYTES });
+}
+
+/** A git working tree. Paths are relative to its root, with forward slashes. */
+export class Repository {
+  readonly root: string;
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  static containing(folder: string): Repository | null {
+    const { status, stdout } = runGit(folder, ["rev-parse", "--show-toplevel"]);
+    return status === 0 ? new Repository(realpathSync(stdout.toString().replace(/\r?\n$/, ""))) : null;
+  }
+
+  /** A command's output, or null if it failed. */
+  #read(args: string[], input?: string): string | null {
+    const { status, stdout } = runGit(this.root, args, input);
+    return status === 0 ? stdout.toString().trim() : null;
+  }
+
+  config(): CaptureConfig | null {
+    const json = this.#read(["config", "--local", "--get", CONFIG_KEY]);
+    try {
+      const config = json ? (JSON.parse(json) as CaptureConfig) : null;
+      if (!json || (config?.skills && config.only && config.target)) return config;
+    } catch {}
+    throw new CliError(`${CONFIG_KEY} in this clone's git config is damaged. Run whetstone capture on again.`);
+  }
+
+  setConfig(config: CaptureConfig | null): void {
+    const change = config ? ["--replace-all", CONFIG_KEY, JSON.stringify(config)] : ["--unset-all", CONFIG_KEY];
+    const { status } = runGit(this.root, ["config", "--local", ...change]);
+    // Status 5 means that it was not set.
+    if (status !== 0 && status !== 5) throw new CliError("This clone's git config could not be changed.");
+  }
+
+  userName(): string | null {
+    return this.#read(["config", "--get", "user.name"]) || null;
+  }
+
+  /** The path of a file after resolving symlinks, or null if it does not exist in this working tree. */
+  pathOf(file: string): string | null {
+    try {
+      const parts = relative(this.root, realpathSync(file)).split(sep);
+      return parts[0] === ".." || isAbsolute(parts.join(sep)) || parts.includes(".git") ? null : parts.join("/");
+    } catch {
+      return null;
+    }
+  }
+
+  /** Also true for a file that was added despite the rules, and if git cannot tell, as inside a submodule. */
+  isIgnored(path: string): boolean {
+    return runGit(this.root, ["check-ignore", "--no-index", "-z", "--stdin"], `./${path}\0`).status !== 1;
+  }
+
+  /** Whether git stores it through a filter, as git-crypt and Git LFS do. */
+  isFiltered(path: string): boolean {
+    const value = this.#read(["check-attr", "-z", "--stdin", "filter"], `${path}\0`)?.split("\0")[2];
+    return value !== "unspecified" && value !== "unset";
+  }
+
+  head(): string | null {
+    return this.#read(["rev-parse", "--verify", "--quiet", "HEAD"]);
+  }
+
+  bytesAt(commit: string, path: string): Buffer | null {
+    const { status, stdout } = runGit(this.root, ["cat-file", "blob", `${commit}:${path}`]);
+    return status === 0 ? stdout : null;
+  }
+
+  /** The person's own commits of a file on any local branch, after `base` and `since`, oldest first. */
+  commitsOf(path: string, base: string | null, since: number): Commit[] {
+    const email = /<(.*)>/.exec(this.#read(["var", "GIT_AUTHOR_IDENT"]) ?? "")?.[1];
+    const revisions = ["--ignore-missing", "HEAD", "--branches", ...(base ? [`^${base}`] : [])];
+    const options = ["--no-merges", "--no-show-signature", "--date-order", "--reverse", "--format=%H %ct %ae"];
+    const log = this.#read(["--literal-pathspecs", "log", ...options, ...revisions, "--", path]) ?? "";
+    return log.split("\n").flatMap((line) => {
+      const [hash = "", seconds, author] = line.split(" ");
+      const time = Number(seconds) * SECOND;
+      // Git rounds a commit's time down to the second.
+      return hash && author === email && time > since - SECOND ? { hash, time } : [];
+    });
+  }
+}

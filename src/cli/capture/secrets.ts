@@ -1,0 +1,48 @@
+// Decides whether a text may hold a credential. A false alarm only loses one draft, so the checks are generous.
+
+import { lintSource } from "@secretlint/core";
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+
+/** Without the preset's filter, a comment in a text cannot turn the checks off. */
+const SCANNERS = rules
+  .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
+  .map((rule) => ({ id: rule.meta.id, rule }));
+
+const SECRET_NAME = "(?:pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|private|admin|auth)[ _-]?key)s?";
+/** secretlint knows the formats of particular services. These find a credential of any service by its shape or label. */
+const PATTERNS = [
+  // A labelled value with a digit or a symbol, which tells it from a word of prose, and which is not a placeholder.
+  new RegExp(
+    String.raw`${SECRET_NAME}(?:[_-]\w{1,30})?["'\`*]{0,3}(?: ?(?:[:=]|=>)| is| to)[ \t"'\`*]{0,6}(?![$<{\[(/]|https?:)(?=[^\s"'\`]{0,200}(?:\d|[!@#%^&+]\w))[^\s"'\`]{6,}`,
+    "i",
+  ),
+  // A quoted value, or one that is assigned as in an environment file.
+  new RegExp(String.raw`${SECRET_NAME}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
+  /\b(?:Bearer|Basic) (?=\S{0,200}[\d=])[\w.~+/=-]{16,}/,
+  /\b[a-z][a-z+]{1,20}:\/\/[^\s:/@]{0,100}:(?![$<{])[^\s/@]{3,200}@/i,
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
+  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\b(?:sk|ws[ak]|gh[opsu]|xox[a-z])[_-](?=[\w-]{0,200}\d)[\w-]{16,}/,
+];
+const LONG_WORD = /[A-Za-z\d+_-]{24,}/g;
+/** In a random string, the kind of character changes at more than this share of positions. In a name it changes less. */
+const RANDOM_CHANGE_RATE = 0.4;
+const MIN_VALUE_LENGTH = 8;
+
+function looksRandom(word: string): boolean {
+  const runs = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
+  // A commit's hash or a UUID has only one case.
+  return [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * RANDOM_CHANGE_RATE;
+}
+
+/** `variables` are the environment's, whose secret values are recognised in any form. */
+export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
+  const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
+    /(?:KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.length >= MIN_VALUE_LENGTH && text.includes(value);
+  if (Object.entries(variables).some(isInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
+  if (text.match(LONG_WORD)?.some(looksRandom)) return true;
+  const { messages } = await lintSource({
+    source: { content: text, filePath: "draft.txt", contentType: "text" },
+    options: { config: { rules: SCANNERS }, noPhysicFilePath: true },
+  });
+  return messages.length > 0;
+}

@@ -1,0 +1,202 @@
+// Sends what is new in the queue: drafts, feedback, and the finals that have been committed since.
+// This is the only way out of the queue, so every text is checked for secrets here.
+
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Api, WhetstoneError } from "../../client/index.ts";
+import { truncate } from "../../lib/text/strings.ts";
+import { HOUR, SECOND, timestamp } from "../../lib/time.ts";
+import { SkillFolder } from "../files/skill-folder.ts";
+import { lockFolder } from "../local/data-folder.ts";
+import { CliError } from "../output.ts";
+import { type Server, Session } from "../session.ts";
+import { contentHash, readRecord } from "../sync/base.ts";
+import { draftOf, finalOf } from "./passage.ts";
+import { MAX_WAIT, type QueuedDraft, queueFolder } from "./queue.ts";
+import type { Recorder } from "./recorder.ts";
+import type { CaptureConfig, Commit } from "./repository.ts";
+
+/** A commit this soon after the first, such as an amended one, replaces the final. */
+const AMEND_WINDOW = HOUR;
+/** A turn that has not ended after this long belongs to a session that crashed. */
+const MAX_TURN = HOUR;
+const LOCK_TIMEOUT = 30 * SECOND;
+/** At four bytes a character, these fit the API's limits. */
+const MAX_COMMENT_LENGTH = 4000;
+const MAX_INPUT_LENGTH = 60_000;
+
+export interface SyncCounts {
+  drafts: number;
+  finals: number;
+  feedback: number;
+}
+
+/** Whether a command's session uses the server that capture was turned on for. */
+export function isTarget({ target }: CaptureConfig, session: Session): boolean {
+  return "url" in target
+    ? URL.parse(session.url ?? "")?.origin === target.url
+    : !session.url && session.folder === target.data;
+}
+
+/** Connects only if there is something to send. What cannot be sent stays in the queue. */
+export async function syncQueue(recorder: Recorder, shared?: Session): Promise<SyncCounts> {
+  const { config, queue, repository } = recorder;
+  const { target } = config;
+  for (const deadline = Date.now() + LOCK_TIMEOUT; !lockFolder(queueFolder(repository.root)); await sleep(100)) {
+    if (Date.now() > deadline) throw new CliError("Another command is sending the captured drafts. Try again shortly.");
+  }
+  const session = shared ?? new Session("data" in target ? target : {});
+  const connect = (): Promise<Server> => {
+    // WHETSTONE_KEY belongs to WHETSTONE_URL, and the drafts to the server that the person chose.
+    if ("url" in target && !isTarget(config, session)) {
+      throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
+    }
+    // An embedded server reads .dev.vars from the working folder.
+    if (!shared && "cwd" in target) process.chdir(target.cwd);
+    return session.server({ callsModel: false });
+  };
+  const sender = new Sender(recorder, connect);
+  try {
+    for (const id of queue.draftIds()) await sender.sync(id);
+    return sender.counts;
+  } finally {
+    if (!shared) await session.close();
+  }
+}
+
+class Sender {
+  readonly counts: SyncCounts = { drafts: 0, finals: 0, feedback: 0 };
+  readonly #recorder: Recorder;
+  readonly #connect: () => Promise<Server>;
+
+  constructor(recorder: Recorder, connect: () => Promise<Server>) {
+    this.#recorder = recorder;
+    this.#connect = connect;
+  }
+
+  async sync(id: string): Promise<void> {
+    const { queue } = this.#recorder;
+    const draft = queue.draft(id);
+    if (!draft) return;
+    try {
+      if (await this.#send(draft)) queue.remove(id);
+    } catch (error) {
+      // The server will never take this draft, or has erased it. That must not hold up the others.
+      if (!(error instanceof WhetstoneError && error.code && [403, 404, 409, 413, 422].includes(error.status)))
+        throw error;
+      queue.addNotice(`${draft.path}: ${error.detail}`);
+      // A key can be given access later.
+      if (error.status !== 403) queue.remove(id);
+    }
+  }
+
+  /** Returns true once nothing more can come of the draft. */
+  async #send(draft: QueuedDraft): Promise<boolean> {
+    const recorder = this.#recorder;
+    const { path, createdAt, ownCommits, isComplete } = draft;
+    const commits = recorder.commitsOf(draft);
+    const finalUntil = (commits[0]?.time ?? Number.POSITIVE_INFINITY) + AMEND_WINDOW;
+    const commit = commits.findLast(({ time }) => time <= finalUntil);
+    const committed = commit?.hash === draft.sentCommit ? undefined : recorder.textAt(commit?.hash, path);
+    const isEdited = committed !== undefined && committed !== draft.text;
+    if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN) return false;
+
+    const hasNews = !draft.isSent || committed !== undefined || draft.sentFeedback !== feedbackKey(draft);
+    const exclusion = hasNews && recorder.exclusionOf(path);
+    if (exclusion) {
+      recorder.queue.addNotice(`${path} was not captured, because ${exclusion}.`);
+      return true;
+    }
+    if (!draft.isSent && !(await this.#sendDraft(draft))) return true;
+    if (draft.sentFeedback !== feedbackKey(draft)) await this.#sendFeedback(draft);
+    if (commit && committed !== undefined) await this.#sendFinal(draft, commit, committed);
+    return ownCommits !== undefined || Date.now() > Math.min(finalUntil, createdAt + MAX_WAIT);
+  }
+
+  async #api(): Promise<Api> {
+    return (await this.#connect()).api;
+  }
+
+  async #isSafe(text: string, what: string): Promise<boolean> {
+    const { holdsSecret } = await import("./secrets.ts");
+    const isSecret = await holdsSecret(text, process.env);
+    if (isSecret) this.#recorder.queue.addNotice(`${what} was not sent, because it may hold a secret.`);
+    return !isSecret;
+  }
+
+  async #sendDraft(draft: QueuedDraft): Promise<boolean> {
+    const { id, skill, path, text, input = "" } = draft;
+    const { config, queue } = this.#recorder;
+    const ai_draft = draftOf(draft);
+    // The whole file is checked, because a passage can hold part of a secret without its label.
+    if (!ai_draft.trim() || !(await this.#isSafe(text, `The draft of ${path}`))) return false;
+    const hasInput = input !== "" && (await this.#isSafe(input, `The request for ${path}`));
+    const server = await this.#connect();
+    const body = {
+      id,
+      skill,
+      ai_draft,
+      input: hasInput ? truncate(input, MAX_INPUT_LENGTH) : null,
+      author: config.author,
+    };
+    const version = this.#versionOf(draft, server);
+    await server.api("POST /drafts", { body: { ...body, version } }).catch((error: unknown) => {
+      // The server's data may have been replaced since the last push.
+      if (!(version && error instanceof WhetstoneError && [404, 422].includes(error.status))) throw error;
+      return server.api("POST /drafts", { body });
+    });
+    queue.update(id, { isSent: true, input: "" });
+    this.counts.drafts++;
+    return true;
+  }
+
+  /** The version that the skill's file was when it wrote the draft, if it was exactly one of the server's. */
+  #versionOf({ skill, createdAt }: QueuedDraft, server: Server): number | null {
+    const { config, repository } = this.#recorder;
+    try {
+      const file = join(repository.root, config.skills[skill] ?? "");
+      const folder = new SkillFolder(file);
+      const record = statSync(file).mtimeMs <= createdAt ? readRecord(folder, server.name) : undefined;
+      return record?.hash === contentHash(folder.read()) ? record.version : null;
+    } catch {
+      return null;
+    }
+  }
+
+  async #sendFeedback(draft: QueuedDraft): Promise<void> {
+    const { id, path, rating } = draft;
+    const safe: string[] = [];
+    for (const comment of draft.comments) if (await this.#isSafe(comment, `A comment on ${path}`)) safe.push(comment);
+    if (safe.length > 0 || rating) {
+      // The server keeps one comment for a draft, so each request has all of them.
+      const body = { feedback_comment: truncate(safe.join("\n"), MAX_COMMENT_LENGTH) || null, feedback_rating: rating };
+      await (await this.#api())("POST /drafts/{id}/feedback", { params: { id }, body });
+      this.counts.feedback++;
+    }
+    const { queue } = this.#recorder;
+    queue.transaction(() => {
+      // A hook may have added a comment meanwhile.
+      const added = queue.draft(id)?.comments.slice(draft.comments.length) ?? [];
+      queue.update(id, { comments: [...safe, ...added], sentFeedback: feedbackKey({ comments: safe, rating }) });
+    });
+  }
+
+  async #sendFinal(draft: QueuedDraft, commit: Commit, committed: string): Promise<void> {
+    const { id, path } = draft;
+    const { queue } = this.#recorder;
+    const human_final = finalOf(draft, committed);
+    if (human_final === null) queue.addNotice(`The commit of ${path} is not a final, because it lacks the draft.`);
+    else if (await this.#isSafe(committed, `The final of ${path}`)) {
+      const body = { human_final, finalized_at: timestamp(Math.max(commit.time, draft.createdAt)) };
+      await (await this.#api())("POST /drafts/{id}/final", { params: { id }, body });
+      this.counts.finals++;
+    }
+    queue.update(id, { sentCommit: commit.hash });
+  }
+}
+
+/** Changes whenever there is new feedback. */
+function feedbackKey({ comments, rating }: Pick<QueuedDraft, "comments" | "rating">): string {
+  return comments.length > 0 || rating ? `${comments.length} ${rating}` : "";
+}

@@ -1,0 +1,64 @@
+// Follows an agent's session turn by turn, to decide which skill is active and which prompts are corrections.
+
+/** A skill may ask the person questions first. If it has written nothing after this many prompts, it has ended. */
+const MAX_PROMPTS_BEFORE_WRITING = 4;
+
+export interface AgentSession {
+  /** The active tracked skill, and the prompts that it is working from. */
+  active?: { skill: string; prompts: string[] };
+  /** The prompt of the turn in progress. */
+  prompt?: string;
+  /** The drafts that began in this turn, and in the one before. */
+  created: string[];
+  previous: string[];
+  /** The earlier drafts of this session, and those of them that this turn has changed. */
+  earlier: string[];
+  revised: string[];
+  /** Whether this turn has changed a file that is not one of its earlier drafts. */
+  hasOtherWork: boolean;
+}
+
+export const NEW_SESSION: AgentSession = { created: [], previous: [], earlier: [], revised: [], hasOtherWork: false };
+
+/** The name in a prompt such as "/release-notes for 2.1". */
+function commandOf(prompt: string): string | undefined {
+  return /^\s*\/([^\s/]+)(?:\s|$)/.exec(prompt)?.[1]?.normalize();
+}
+
+export function startTurn(session: AgentSession, prompt: string, isTracked: (skill: string) => boolean): AgentSession {
+  const command = commandOf(prompt);
+  const { active } = session;
+  if (command && !isTracked(command)) return { ...session, prompt, active: undefined };
+  // Calling the skill by name asks for new drafts, also of the same files.
+  if (command) return { ...NEW_SESSION, prompt, active: { skill: command, prompts: [prompt] } };
+  const isWaiting = active && active.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
+  return { ...session, prompt, active: isWaiting ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
+}
+
+/** The agent chose a tracked skill by itself. */
+export function activate(session: AgentSession, skill: string): AgentSession {
+  if (session.active?.skill === skill) return session;
+  return { ...session, active: { skill, prompts: session.prompt ? [session.prompt] : [] } };
+}
+
+/** Wording that objects to a text. It is narrow, since it decides only where the agent's actions do not. */
+const OBJECTION =
+  /\b(?:(?:too|less|more) (?:long|short|formal|informal|casual|wordy|verbose|vague|stiff|technical|concise|friendly|direct|salesy|detailed)|too (?:many|much)|shorter|(?:don['’]?t|do not|never) (?:use|say|write|start|open|end|mention|include|call)|stop (?:using|saying|writing)|(?:next time|in (?:the )?future|from now on),? (?:use|write|say|keep|avoid|leave|start))\b|너무 (?:길|짧|딱딱)|쓰지 마/i;
+
+/**
+ * The drafts that the turn's prompt corrected. A prompt is a correction if the agent answered it by changing a draft,
+ * which works in any language. Otherwise it must object to a draft of the turn before, and lead to no other work.
+ */
+export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {
+  if (!prompt?.trim() || commandOf(prompt)) return [];
+  if (revised.length > 0) return revised;
+  // One remark about several files is one piece of evidence.
+  return !hasOtherWork && OBJECTION.test(prompt) ? previous.slice(-1) : [];
+}
+
+/** A skill stays active until the end of the turn in which it writes, so that later, unrelated work is not its draft. */
+export function endTurn({ active, created, earlier, revised }: AgentSession): AgentSession {
+  const written = [...created, ...revised];
+  const stillActive = written.length > 0 ? undefined : active;
+  return { ...NEW_SESSION, active: stillActive, previous: written, earlier: [...earlier, ...created] };
+}

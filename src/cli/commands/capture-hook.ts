@@ -1,0 +1,38 @@
+// Claude Code waits for this command and may show its output to the model, so it loads little, prints nothing, always
+// succeeds, and leaves the network to another process.
+
+import { spawn } from "node:child_process";
+import { json } from "node:stream/consumers";
+import { type HookEvent, recordEvent } from "../capture/claude-code.ts";
+import { Recorder } from "../capture/recorder.ts";
+import { Repository } from "../capture/repository.ts";
+import { packageFile } from "../local/paths.ts";
+
+/** After these, a draft may be complete or the person may have committed. */
+const SYNC_EVENTS = ["SessionStart", "Stop", "SessionEnd"];
+
+export async function runHook(): Promise<void> {
+  let recorder: Recorder | undefined;
+  try {
+    const event = (await json(process.stdin)) as HookEvent;
+    // The agent may have changed to a folder outside its project.
+    for (const folder of [event.cwd, process.env.CLAUDE_PROJECT_DIR]) {
+      const repository = folder && !recorder ? Repository.containing(folder) : null;
+      const config = repository?.config();
+      if (repository && config) recorder = new Recorder(repository, config);
+    }
+    if (!recorder) return;
+    recordEvent(recorder, event);
+    if (!SYNC_EVENTS.includes(event.hook_event_name) || recorder.queue.draftIds().length === 0) return;
+    const options = { cwd: recorder.repository.root, detached: true, stdio: "ignore", windowsHide: true } as const;
+    spawn(process.execPath, [packageFile("bin/whetstone.js"), "capture", "sync"], options)
+      .on("error", () => {})
+      .unref();
+  } catch (error) {
+    try {
+      recorder?.queue.addNotice(`A hook failed: ${(error as Error).message}`);
+    } catch {
+      // The queue itself is what failed, which `whetstone capture status` will show.
+    }
+  }
+}
