@@ -10,6 +10,7 @@ import { rethrowSafely } from "./lib/errors.ts";
 import { type Env, servicesOf } from "./platform/config/env.ts";
 import type { RunnerApi } from "./platform/jobs/jobs.ts";
 import {
+  clearObjectState,
   loadObjectState,
   type ObjectEntry,
   type ObjectStateApi,
@@ -63,7 +64,19 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
   }
 
   async load(entries: ObjectEntry[]): Promise<void> {
+    await this.#preserveState();
     loadObjectState(this.ctx.storage, entries);
+  }
+
+  async isIdle(): Promise<boolean> {
+    // Reading the champion writes its outstanding history to D1.
+    await this.readChampionState();
+    return this.#runner.isIdle;
+  }
+
+  async clear(): Promise<void> {
+    await this.#preserveState();
+    clearObjectState(this.ctx.storage);
   }
 
   async deleteJournal(id: string): Promise<boolean> {

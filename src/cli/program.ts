@@ -210,6 +210,21 @@ function addSkillFileCommands(program: Command): void {
     .option("--to <version>", "the version (default: the live one)", toInteger(1))
     .option("--reason <text>", "a reason to record in the history")
     .action(lazyAction(() => import("./commands/labels.ts"), "runPromote"));
+
+  program
+    .command("rename")
+    .description("rename a skill on the server and in your files")
+    .argument("<skill>", "its name or path")
+    .argument("<name>", "the new name")
+    .option("--yes", "do not ask for confirmation")
+    .action(lazyAction(() => import("./commands/rename.ts"), "runRename"));
+
+  program
+    .command("delete")
+    .description("permanently delete a skill from the server, with its drafts; your files stay")
+    .argument("<skill>", "its name or path")
+    .option("--yes", "do not ask for confirmation")
+    .action(lazyAction(() => import("./commands/rename.ts"), "runDelete"));
 }
 
 function addJudgingCommands(program: Command): void {

@@ -3,6 +3,7 @@ import { Problem } from "../lib/errors.ts";
 import { randomId, sha256 } from "../lib/text/hash.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
+import { TtlCache } from "../platform/db/cache.ts";
 import { createBulkInserter, type Db, retryTransient, toD1Statement, unlessDuplicate } from "../platform/db/client.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { registerSkill } from "../skills/settings.ts";
@@ -23,8 +24,8 @@ import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
-/** The skills that this isolate knows to be registered. Skills are never unregistered, so this cannot go stale. */
-export const registeredSkills = new Set<string>();
+/** One entry: the skills that this isolate has just registered. It expires, because a skill can be deleted. */
+const recentlyRegistered = new TtlCache<Set<string>>();
 
 export interface CaptureResult {
   id: string;
@@ -75,7 +76,8 @@ export async function captureDrafts(
     incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
   const skills = [...new Set(inputs.map(({ skill }) => skill))];
-  const unregistered = skills.filter((skill) => !registeredSkills.has(skill));
+  const registered = await recentlyRegistered.get("", async () => new Set());
+  const unregistered = skills.filter((skill) => !registered?.has(skill));
 
   // Nearly every draft is new, so the first attempt inserts without checking for existing ones.
   let stored = new Map<string, ExistingDraft>();
@@ -83,7 +85,7 @@ export async function captureDrafts(
     const { writes, captured } = planWrites(services, incoming, stored);
     writes.push(...unregistered.map((skill) => toD1Statement(env.DB, registerSkill(db, skill))));
     if (writes.length === 0 || (await unlessDuplicate(retryTransient(() => env.DB.batch(writes))))) {
-      for (const skill of unregistered) registeredSkills.add(skill);
+      for (const skill of unregistered) registered?.add(skill);
       await reviewTrials(
         services,
         incoming.map(({ row, final }) => final && (stored.get(row.id)?.trialId ?? row.trial_id)),

@@ -5,6 +5,7 @@ import { type Pin, requirePinnedPrompt } from "../skills/labels.ts";
 import { layerName, withLayer } from "../skills/layers.ts";
 import { resolveForContext } from "../skills/learned-rules.ts";
 import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
+import { explainMissing } from "../skills/names.ts";
 import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
@@ -48,7 +49,7 @@ export async function servePrompt(
   }
 
   const live = await findLivePrompt(services, skill);
-  if (!live) throw noSuchSkill(skill);
+  if (!live) throw await explainMissing(services, skill, noSuchSkill(skill));
   const { trial } = live;
   const isInTrial =
     trial && trial.ends_at > timestamp() && (app === INTERNAL_APP || (trial.apps?.includes(app) ?? true));

@@ -12,6 +12,7 @@ import { optimizeJob } from "./optimize/optimize.ts";
 import { batchJob } from "./optimize/schedule.ts";
 import { erasureJob } from "./privacy/erasure.ts";
 import { retentionJob } from "./privacy/retention.ts";
+import { moveJob } from "./rename/move.ts";
 import { adoptJob } from "./tasks/adopt/job.ts";
 import { taskJob } from "./tasks/job.ts";
 
@@ -25,6 +26,7 @@ export const jobKinds = [
   erasureJob,
   learnJob,
   matchJob,
+  moveJob,
   optimizeJob,
   retentionJob,
   taskJob,

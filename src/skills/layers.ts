@@ -27,7 +27,7 @@ export function layerTitle({ skill, layer }: { skill: string; layer: string | nu
 }
 
 /** A range query that can use the index: "A" is the character after "@", so it matches exactly the skill's layers. */
-export function isSkillOrLayer(name: Column, skill: string): SQL {
+export function isSkillOrLayer(name: Column | SQL, skill: string): SQL {
   return sql`(${name} = ${skill} or (${name} > ${`${skill}@`} and ${name} < ${`${skill}A`}))`;
 }
 

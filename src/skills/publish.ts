@@ -5,10 +5,11 @@ import type { Services } from "../platform/config/env.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
 import { clearCaches } from "../platform/db/cache.ts";
 import { commitUnlessDuplicate, type Db, type Write } from "../platform/db/client.ts";
-import { decisions, removedRules, versions } from "../platform/db/schema/skills.ts";
+import { decisions, removedRules, skills, versions } from "../platform/db/schema/skills.ts";
 import { wakeCourier } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
 import { learnedRules } from "./learned-rules.ts";
+import { requireNotMoving } from "./names.ts";
 import { registerSkill } from "./settings.ts";
 import { endTrialWrites, findRunningTrial, type Trial, type TrialEnding } from "./trial-state.ts";
 import { findLiveVersion, requireVersion, type Version } from "./versions.ts";
@@ -40,6 +41,7 @@ export async function publish(
 ): Promise<Version | undefined> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const live = await findLiveVersion(services, skill);
+    if (!live) await requireNotMoving(services, skill);
     const trial = await findRunningTrial(services, skill);
     const { next, writesBefore = [], writesAfter, endTrial } = await plan(live, trial);
     const created = next && next.content !== live?.content ? buildVersion(skill, next, live) : undefined;
@@ -83,6 +85,14 @@ function buildVersion(skill: string, next: NextVersion, live: Version | undefine
   return { ...next, skill, version: (live?.version ?? 0) + 1, reason, job_id, created_at: timestamp() };
 }
 
+/** Violates the registered name's unique key if the skill was renamed or deleted after `live` was read. */
+function failIfGone(db: Db, { skill, version }: Version): Write {
+  const isGone = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
+  return db
+    .insert(skills)
+    .select(sql`select * from ${skills} where name = ${splitLayerName(skill).skill} and ${isGone}`);
+}
+
 function versionWrites(db: Db, created: Version, live: Version | undefined): Write[] {
   const kept = new Set(learnedRules(created.content).map(({ text }) => text));
   const removed = learnedRules(live?.content ?? "").flatMap(({ text }) => (kept.has(text) ? [] : [text]));
@@ -92,6 +102,7 @@ function versionWrites(db: Db, created: Version, live: Version | undefined): Wri
     .onConflictDoNothing();
   return [
     registerSkill(db, splitLayerName(created.skill).skill),
+    ...(live ? [failIfGone(db, live)] : []),
     db.insert(versions).values(created),
     ...(removed.length > 0 ? [recordRemoved] : []),
   ];

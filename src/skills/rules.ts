@@ -2,7 +2,7 @@ import { and, eq, isNotNull, sql } from "drizzle-orm";
 import { oneLine } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { rowidOf } from "../platform/db/page.ts";
-import { proposals, removedRules } from "../platform/db/schema/skills.ts";
+import { proposals, removedRules, sharedHabits } from "../platform/db/schema/skills.ts";
 import type { Change } from "./change.ts";
 import { findLiveLayers, isSkillOrLayer, splitLayerName } from "./layers.ts";
 import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from "./learned-rules.ts";
@@ -112,4 +112,10 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     condition: rule.condition ?? splitCondition(rule.text).condition,
     status: activeKeys.has(ruleKey(rule.layer, rule.text)) ? "standing" : isOpen ? "pending" : "rejected",
   }));
+}
+
+/** A shared habit copies the wording and the author or tag of its proposals, so it is deleted with the last one. */
+export async function removeOrphanedHabits({ db }: Services): Promise<void> {
+  const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
+  await db.delete(sharedHabits).where(isOrphaned);
 }

@@ -7,6 +7,7 @@ import { isAmong } from "../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../platform/db/page.ts";
 import { skills, versions } from "../platform/db/schema/skills.ts";
 import { splitLayerName } from "./layers.ts";
+import { explainMissing } from "./names.ts";
 
 export type Version = typeof versions.$inferSelect;
 
@@ -45,7 +46,7 @@ export function noSuchSkill(name: string): Problem {
 
 export async function requireLiveVersion(services: Services, skill: string): Promise<Version> {
   const live = await findLiveVersion(services, skill);
-  if (!live) throw noSuchSkill(skill);
+  if (!live) throw await explainMissing(services, skill, noSuchSkill(skill));
   return live;
 }
 
@@ -111,11 +112,11 @@ export async function listSkills(
 
 /** Throws for a name that has neither a version nor a draft, since it is probably a typo. */
 export async function requireKnownSkill(services: Services, name: string): Promise<void> {
-  if (!(await isKnownSkill(services, name))) {
-    throw new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
-      apiAdvice: "GET /v1/skills lists them.",
-    });
-  }
+  if (await isKnownSkill(services, name)) return;
+  const unknown = new Problem("not_found", `There is no skill "${name}", and no draft refers to it.`, {
+    apiAdvice: "GET /v1/skills lists them.",
+  });
+  throw await explainMissing(services, name, unknown);
 }
 
 /** Those of the names that have no version, draft or settings. */

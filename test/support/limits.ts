@@ -55,7 +55,7 @@ function checkQuery(statements) {
     checkStatement(statement, params);
     // A snapshot's tables are gone by the time that plans are read.
     if (/"backup_\w+:/.test(statement)) continue;
-    const [, table] = /^\s*(?:insert (?:or \w+ )?into|update) "?(\w+)/i.exec(statement) ?? [];
+    const [, table] = /^\s*(?:insert (?:or \w+ )?into|update(?: or \w+)?) "?(\w+)/i.exec(statement) ?? [];
     if (table) written.add(table);
     if (!invocations.getStore()) continue;
     if (!explained.has(statement)) unexplained.set(statement, params);

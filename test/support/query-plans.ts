@@ -30,6 +30,8 @@ const EXCEPTIONS = [
   /^SCAN authors:/,
   /^USE TEMP.* from "drafts" where .*"drafts"."author" in \(/,
   /: update "outbox" .* where "proposals"."layer" = \?/,
+  // Renaming or deleting a skill is rare, and looks for its name inside JSON lists and among the adopted tasks.
+  /: update "\w+" set "\w*skills" = |: update tasks set adopted_as/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select .*\b_position\b|: select name from \(/,
   /: insert into "restores"/,

@@ -3,7 +3,7 @@
 import { applyD1Migrations, reset } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { createRequire } from "node:module";
-import { registeredSkills } from "../../src/drafts/capture.ts";
+
 import { clearCaches } from "../../src/platform/db/cache.ts";
 import { enforceLimits } from "./limits.ts";
 
@@ -21,7 +21,6 @@ export async function resetState() {
   await reset();
   await applyD1Migrations(env.DB, env.MIGRATIONS);
   clearCaches();
-  registeredSkills.clear();
 }
 
 const wrappers = Object.values(createRequire(import.meta.url)("/__VITEST_POOL_WORKERS_USER_OBJECT")).map((wrapper) => ({

@@ -90,7 +90,7 @@ describe("/openapi.json", () => {
 });
 
 it.each([
-  ["DELETE", "/v1/skills/email", 405, "GET, PUT"],
+  ["PATCH", "/v1/skills/email", 405, "GET, PUT, DELETE"],
   ["GET", "/v1/proposals/1/approve", 405, "POST"],
   ["POST", "/v1/skills/email/files/a/b.md", 405, "GET, PUT, DELETE"],
   ["POST", "/health", 405, "GET"],

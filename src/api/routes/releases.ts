@@ -1,7 +1,10 @@
 import { z } from "zod";
-import { labelField, versionField } from "../../platform/config/fields.ts";
+import { moveSkill } from "../../features/rename/move.ts";
+import { Problem } from "../../lib/errors.ts";
+import { labelField, skillNameField, versionField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { listLabelMoves, listLabels, removeLabel, requireLabel, setLabel } from "../../skills/labels.ts";
+import { findFormerName } from "../../skills/names.ts";
 import { route } from "../route.ts";
 import { auditFields, withAuthor } from "./skills.ts";
 
@@ -49,5 +52,31 @@ export const releaseRoutes = [
     query: pageQuery.extend({ label: labelField.optional() }),
     response: "LabelMovePage",
     handle: ({ services, params, query }) => listLabelMoves(services, params.name, query),
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/rename",
+    summary: "Rename a skill, with everything that belongs to it",
+    body: z.strictObject({ name: skillNameField }),
+    response: "SkillMove",
+    handle: ({ services, params, body }) => moveSkill(services, params.name, body.name),
+  }),
+  route({
+    method: "DELETE",
+    path: "/skills/:name",
+    summary: "Permanently delete a skill, with everything that belongs to it",
+    response: "SkillMove",
+    handle: ({ services, params }) => moveSkill(services, params.name, null),
+  }),
+  route({
+    method: "GET",
+    path: "/former-names/:name",
+    summary: "Find out what became of a skill that was renamed or deleted",
+    response: "FormerName",
+    handle: async ({ services, params: { name } }) => {
+      const former = await findFormerName(services, name);
+      if (!former) throw new Problem("not_found", `"${name}" is not the former name of a skill.`);
+      return { name, renamed_to: former.renamed_to };
+    },
   }),
 ];

@@ -10,7 +10,7 @@ export async function listKeys(session: Session): Promise<CommandResult> {
     prefix ? `${prefix}…` : "",
     created_at.slice(0, 10),
     last_used_at?.slice(0, 10) ?? (prefix ? "never" : "unknown"),
-    revoked_at ? "revoked" : (skills?.join(", ") ?? "all"),
+    revoked_at ? "revoked" : skills ? skills.join(", ") || "none" : "all",
   ]);
   if (rows.length > 0) printTable([["ID", "NAME", "KEY", "CREATED", "LAST USED", "SKILLS"], ...rows]);
   else print("There are no app keys. Create one with whetstone keys create NAME.");

@@ -10,9 +10,11 @@ import {
   SKILL_FILE,
   SkillFolder,
 } from "../files/skill-folder.ts";
-import { CliError, type CommandResult, EXIT, print } from "../output.ts";
+import { CliError, type CommandResult, EXIT, print, printInfo } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
+import { previousName } from "../sync/base.ts";
 import { isSameText, type SyncSide } from "../sync/merge.ts";
+import { describeManualRename, findNewName, followRenames } from "../sync/renames.ts";
 import { forEachSkill, hasConflicts, pathsWithAction, planSync, printReport, pull, push } from "../sync/sync.ts";
 import { type LabelView, promoteHint } from "./labels.ts";
 
@@ -44,8 +46,9 @@ interface PullOptions {
 
 export async function runPull(session: Session, options: PullOptions): Promise<CommandResult> {
   if (options.all && options.skill.length > 1) throw new CliError("With --all, give at most one folder to pull into.");
-  const found = findSkills(options.skill, locationFor);
+  const given = findSkills(options.skill, locationFor);
   const server = await session.server({ callsModel: false });
+  const found = await followRenames(server, given);
   const skills = options.all || found.length === 0 ? await withRemoteSkills(server, found, options.skill[0]) : found;
   if (skills.length === 0) throw new CliError("There are no skills, locally or on the server.");
 
@@ -65,6 +68,11 @@ async function withRemoteSkills(server: Server, found: SkillFolder[], folder?: s
     .filter(({ name, version }) => version !== null && !local.some((skill) => skill.name === name))
     // The name becomes a folder name, so validate it rather than trusting the server.
     .map(({ name }) => skillNameField.parse(name))
+    .filter((name) => {
+      const renamed = local.find((skill) => previousName(skill, server.name) === name);
+      if (renamed) printInfo(`Skipped ${name}. ${describeManualRename(renamed, name)}`);
+      return !renamed;
+    })
     .map((name) => (folder ? new SkillFolder(join(folder, name, SKILL_FILE)) : defaultLocation(name)));
   return [...local, ...others];
 }
@@ -76,6 +84,7 @@ const STATE_LABELS = {
   both: "has edits to push and changes to pull",
   conflict: "has a conflict; push or pull shows it",
   not_on_server: "is not on the server; push it",
+  renamed: "has been renamed on the server; pull to rename your files",
   no_file: "has no local file; pull it",
 };
 const RECENT_JOBS = 20;
@@ -137,13 +146,14 @@ async function skillStatus(server: Server, skill: SkillFolder): Promise<SkillSta
   const toPull = files_to_pull.length > 0 || isBehind;
   const state = toPush ? (toPull ? "both" : "not_pushed") : toPull ? "not_pulled" : "in_sync";
 
+  const missingState = !live && (await findNewName(server, skill)) ? "renamed" : "not_on_server";
   const history = isBehind
     ? await fetchAll((query) => server.api("GET /skills/{name}/versions", { params: { name: skill.name }, query }))
     : [];
   return {
     skill: skill.name,
     path: file === null ? null : skill.displayPath(),
-    state: !live ? "not_on_server" : file === null ? "no_file" : hasConflicts(plan) ? "conflict" : state,
+    state: !live ? missingState : file === null ? "no_file" : hasConflicts(plan) ? "conflict" : state,
     version: live?.version ?? null,
     not_pulled: history
       .filter(({ version }) => version > baseVersion)

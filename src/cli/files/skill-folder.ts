@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { writeFileSync } from "atomically";
 import { CliError } from "../output.ts";
 import { displayPath, readText } from "./text-file.ts";
@@ -32,6 +32,11 @@ export class SkillFolder {
   /** False for a standalone Markdown file, which may share its folder with other skills. */
   get hasOwnFolder(): boolean {
     return this.file.toLowerCase() === SKILL_FILE.toLowerCase();
+  }
+
+  /** The skill's folder, or its file if it has no folder of its own, under another name. */
+  pathWithName(name: string): string {
+    return this.hasOwnFolder ? join(dirname(this.folder), name) : join(this.folder, name + extname(this.file));
   }
 
   evalsFile(name: string): string {

@@ -2,6 +2,7 @@
 // beside the file, so that both are committed to git together.
 
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { SkillView } from "../../client/index.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
@@ -22,6 +23,10 @@ const baseRecord = z.object({
   behind: z.object({ text: z.string(), version: z.int() }).optional(),
   /** The hashes of the attached files, the checklist and the cases. */
   companions: z.record(z.string(), z.string()),
+  /** The skill's name at the last sync, which reveals a folder that was renamed by hand. */
+  name: z.string().optional(),
+  /** The name that the folder had before that. */
+  renamed_from: z.string().optional(),
 });
 export type BaseRecord = z.output<typeof baseRecord>;
 
@@ -51,8 +56,33 @@ export function readRecord(skill: SkillFolder, server: string): BaseRecord | und
 
 export function saveRecord(skill: SkillFolder, server: string, record: BaseRecord): void {
   const all = readAll(skill);
-  const text = JSON.stringify({ ...all, [skill.file]: { ...all[skill.file], [server]: record } }, null, 2);
-  if (text !== JSON.stringify(all, null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
+  const named = { ...record, name: skill.name, renamed_from: previousName(skill, server) };
+  writeAll(skill, { ...all, [skill.file]: { ...all[skill.file], [server]: named } });
+}
+
+function writeAll(skill: SkillFolder, all: z.output<typeof records>): void {
+  const text = JSON.stringify(all, null, 2);
+  if (text !== JSON.stringify(readAll(skill), null, 2)) skill.write(RECORDS_FILE, `${text}\n`);
+}
+
+export function forgetRecord(skill: SkillFolder, server: string): void {
+  const all = readAll(skill);
+  delete all[skill.file]?.[server];
+  writeAll(skill, all);
+}
+
+/** Records that a skill now has the same new name in its files and on this server. */
+export function recordRename(skill: SkillFolder, server: string, oldFile = skill.file): void {
+  const { [oldFile]: own, ...others } = readAll(skill);
+  if (own?.[server]) own[server] = { ...own[server], name: skill.name, renamed_from: undefined };
+  if (own) writeAll(skill, { ...others, [skill.file]: own });
+}
+
+/** The name under which a folder was synced before it was renamed. A copy of a folder has none. */
+export function previousName(skill: SkillFolder, server: string): string | undefined {
+  const { name, renamed_from } = readRecord(skill, server) ?? {};
+  const previous = name && name !== skill.name ? name : renamed_from;
+  return previous && !existsSync(skill.pathWithName(previous)) ? previous : undefined;
 }
 
 /** How many recent versions are searched for the base of a file that has no record. */

@@ -9,6 +9,7 @@ import type { Server } from "../session.ts";
 import { buildRecord, compare, type SyncComparison, saveRecord } from "./base.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
+import { checkNewSkill } from "./renames.ts";
 
 /** Everything that a push or a pull of one skill would do. Computing it has no side effects. */
 export interface SyncPlan extends SyncComparison {
@@ -98,6 +99,7 @@ export async function push(server: Server, skill: SkillFolder, plan: SyncPlan, r
   if (file === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
   if (!before || !isSameText(text, before.content)) requirePushable(skill, file);
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
+  if (!before) plan.warnings.push(...(await checkNewSkill(server, skill)));
 
   const body = { content: text, base_version: before?.version ?? 0, reason };
   const live: SkillView =

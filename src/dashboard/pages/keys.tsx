@@ -66,7 +66,7 @@ export const keysPage: DashboardPage = {
                     title={name}
                     meta={[
                       prefix && <code>{prefix}…</code>,
-                      skills?.join(", ") ?? "All skills",
+                      skills ? skills.join(", ") || "No skills" : "All skills",
                       <>
                         Created <Timestamp at={created_at} />
                       </>,

@@ -36,7 +36,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
   // The first release journalled values of other shapes, so these steps use keys that it did not.
-  const skill = await job.step("read:skill", () => readSkill(job, name));
+  const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
   const { ids, finals, candidates, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
@@ -69,6 +69,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
     );
     return { skill: current, ...planEvolution([...ownFindings, ...suggestions], current, draftPairs, language) };
   });
+  planned.skill.name = name;
   const plan = {
     ...planned,
     raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, draftPairs)),

@@ -9,6 +9,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 import { classifyRisks, MAX_LEARNED_RULES, MAX_RULE_LENGTH } from "../../skills/gate.ts";
 import { layerName } from "../../skills/layers.ts";
 import { learnedRules, splitCondition, stripRuleMarkup, withDateStamp } from "../../skills/learned-rules.ts";
+import { stableIdInSkill } from "../../skills/names.ts";
 import { type Proposal, tryApplyChanges } from "../../skills/proposals/proposal.ts";
 import { type NewProposal, submitProposals } from "../../skills/proposals/submit.ts";
 import { decideOnce, publish } from "../../skills/publish.ts";
@@ -107,7 +108,7 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
   for (const { layer, content } of skill.layers) {
     const served = layer ? `${textOf(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
-    for (const proposal of await proposeMerges(layerName(skill.name, layer), content, served, pendingRules)) {
+    for (const proposal of await proposeMerges(job, layerName(skill.name, layer), content, served, pendingRules)) {
       if (!tryApplyChanges(content, proposal.changes, skill.settings).ok) continue;
       const [stored] = await submitProposals(job, origin, [proposal]);
       if (stored?.job_id === job.id) createdIds.push(stored.id);
@@ -121,6 +122,7 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
  * become `Avoid "a", "b".` Returns none unless `served`, the layer together with its skill, is near the rule limit.
  */
 async function proposeMerges(
+  job: Job,
   name: string,
   layerText: string,
   served: string,
@@ -145,7 +147,7 @@ async function proposeMerges(
     if (rules.length < 2) continue;
     const merged = mergedText(rules);
     const description = `Merge ${rules.length} rules into one: ${merged}`;
-    const id = await stableId("prop", name, merged);
+    const id = await stableIdInSkill(job, "prop", name, merged);
     merges.push({
       id,
       rule_key: `merge:${id}`,

@@ -1,7 +1,5 @@
 // A scheduled batch: one optimiser run per skill, sharing a budget and reported in one digest.
 
-import { and, eq, sql } from "drizzle-orm";
-import { z } from "zod";
 import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
@@ -12,15 +10,17 @@ import { commit } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, pollUntil } from "../../platform/jobs/job.ts";
-import { countBusyChildren, findJob } from "../../platform/jobs/jobs.ts";
+import { countBusyChildren } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
+import { type Html, enqueue, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
-import { requireLiveVersion } from "../../skills/versions.ts";
+import { findLiveVersion } from "../../skills/versions.ts";
 import { startOptimize } from "./optimize.ts";
 import { preflight } from "./preflight.ts";
 import { type OptimizeResult, optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
 
 function skipped(skill: string, reason: SkipReason): BatchEntry {
   return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };
@@ -80,7 +80,9 @@ async function runSkill(
 
   await pollUntil(job, `ended:${skill}`, async () => (await countBusyChildren(job, job.id)) === 0);
   return job.step(`outcome:${skill}`, async (): Promise<BatchEntry> => {
-    const run = await findJob(job, job_id);
+    const [run] = await job.db.select().from(jobs).where(eq(jobs.id, job_id));
+    // What a deleted run spent is unknown, so its whole share counts.
+    if (!run) return { ...skipped(skill, "gone"), cost_usd: budget.share };
     const entry = { skill, job_id, cost_usd: run.cost_usd, warnings: (run.result as OptimizeResult | null)?.warnings };
     if (run.status === "failed") return { ...entry, outcome: "failed", summary: run.error ?? "" };
     // A cancelled run may still have calls in flight, so its whole share counts as spent.
@@ -104,10 +106,9 @@ const isCompletedAttempt = sql`${jobs.status} = 'done' and not ${jobs.result} ->
 
 async function assessSkill(services: Services, skill: string): Promise<Assessment> {
   const { db } = services;
-  const fingerprint = await evalsFingerprint(
-    (await requireLiveVersion(services, skill)).content,
-    await loadEvals(db, skill),
-  );
+  const live = await findLiveVersion(services, skill);
+  if (!live) return { skill, skip: "gone", lastTurn: 0 };
+  const fingerprint = await evalsFingerprint(live.content, await loadEvals(db, skill));
   const [runs] = await db
     .select({
       busy: sql<number>`total(${jobs.status} in ('queued', 'running'))`,
@@ -141,6 +142,7 @@ const SKIP_REASONS = {
   pending_proposal: "a proposal is waiting for you",
   already_running: "another run is already optimising it",
   unchanged: "nothing has changed since its last run",
+  gone: "it was renamed or deleted during the batch",
   no_budget_left: "the budget is spent, so it goes first next time",
 };
 type SkipReason = keyof typeof SKIP_REASONS;

@@ -39,7 +39,7 @@ export async function proposeResult(
   const changes = live ? changesSince(live, current) : keptChanges.map(toChange);
   const summary = keptChanges.map(({ description }) => description).join(" ");
   const origin = {
-    skill: snapshot.skill,
+    skill: job.skill as string,
     source: "optimize",
     job_id: job.id,
     base_version: live ? live.version : snapshot.version,

@@ -1,4 +1,5 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
+import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
 import { cases } from "../../platform/db/schema/evals.ts";
 import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
@@ -7,6 +8,7 @@ import { capturedCases } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { jobAddress } from "../../platform/jobs/jobs.ts";
 import type { Risk } from "../../skills/gate.ts";
+import { forgetUnusedName } from "../../skills/names.ts";
 import { hasCopyRisk } from "../../skills/proposals/quoting.ts";
 import { dropJobData, kindsHolding, personalDataOf, waitForDraftReaders } from "./job-data.ts";
 import { containsId, deleteProposals, removeQuotes, wasNeverLive } from "./quotes.ts";
@@ -22,6 +24,7 @@ export async function eraseDerivedData(job: Job, key: string, skill: string, dra
   const readers = await waitForDraftReaders(job, key, skill);
   for (const reader of readers) await dropJobData(job, key, reader);
   await removeQuotes(job, key, skill, draftIds, "erasure");
+  await job.step(`${key}:name`, () => commit(job.db, [forgetUnusedName(job.db, skill)]).then(clearCaches));
 }
 
 async function eraseCases(job: Job, key: string, skill: string, draftIds: string[]): Promise<void> {

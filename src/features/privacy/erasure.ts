@@ -13,12 +13,14 @@ import { decisions, proposals, removedRules, versions } from "../../platform/db/
 import { closeAllSnapshots } from "../../platform/db/snapshot.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
-import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
+import { type JobView, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
+import { forgetUnusedName } from "../../skills/names.ts";
+import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { eraseDerivedData, eraseRequests } from "./derived-data.ts";
 import { eraseUnmatchedFinals } from "./finals.ts";
 import { kindsHolding } from "./job-data.ts";
 import { describeLiveQuotes, liveQuoteSchema, proposeRemovals } from "./live-quotes.ts";
-import { deleteProposals, removeOrphanedHabits, removeOrphanedQuotes } from "./quotes.ts";
+import { deleteProposals, removeOrphanedQuotes } from "./quotes.ts";
 import { findDraftAuthors, findLayerAuthors, hasTag, matchingSpellings } from "./spellings.ts";
 
 /** Authors are indexed, but tags are not. Erasing by tag alone scans the drafts, this many per step. */
@@ -75,7 +77,10 @@ export function startErasure(services: Services, input: Selection): Promise<JobV
 export async function deleteDraft(services: Services, id: string): Promise<void> {
   const { skill } = await requireDraftRow(services, id);
   const input: ErasureInput = { skill, deleted_draft: id };
-  await startJob(services, erasureJob, { skill: null, input }, [services.db.delete(drafts).where(eq(drafts.id, id))]);
+  const { db } = services;
+  const writes = [db.delete(drafts).where(eq(drafts.id, id)), forgetUnusedName(db, skill)];
+  await startJob(services, erasureJob, { skill: null, input }, writes);
+  clearCaches();
 }
 
 async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): Promise<Erasure> {
@@ -89,6 +94,7 @@ async function runErasure(job: Job, given: ErasureInput | { erased: Erasure }): 
 }
 
 async function erase(job: Job, given: ErasureInput): Promise<Erasure> {
+  await waitForExclusiveTurn(job);
   // An earlier release emptied the input at the end, and a replay must not treat that as "erase everything".
   const input = await job.step("input", () => given);
   const counts =

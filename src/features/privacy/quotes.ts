@@ -4,7 +4,7 @@ import { and, type Column, eq, gt, inArray, isNotNull, not, or, type SQL, sql } 
 import { commit, type Db, isAmong, unindexed, type Write } from "../../platform/db/client.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { emptyDraftIdsAt, proposals, sharedHabits } from "../../platform/db/schema/skills.ts";
+import { emptyDraftIdsAt, proposals } from "../../platform/db/schema/skills.ts";
 import { outbox } from "../../platform/db/schema/system.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { MIN_OCCURRENCES } from "../../skills/gate.ts";
@@ -197,12 +197,6 @@ function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
     db.delete(proposals).where(and(wasNeverLive(proposal.id), not(isLastingRejection))),
     db.update(proposals).set(redactRejection(proposal)).where(wasNeverLive(proposal.id)),
   ];
-}
-
-/** A shared habit copies the wording and the author or tag of its proposals, so it is deleted with the last one. */
-export async function removeOrphanedHabits({ db }: Job): Promise<void> {
-  const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
-  await commit(db, [db.delete(sharedHabits).where(isOrphaned)]);
 }
 
 /** Checked within the statement, since a person may approve the proposal at any moment. */

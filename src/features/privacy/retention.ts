@@ -11,9 +11,10 @@ import { decisions } from "../../platform/db/schema/skills.ts";
 import { compactFiles } from "../../platform/db/storage.ts";
 import type { Job } from "../../platform/jobs/job.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
-import { jobAddress, startJob } from "../../platform/jobs/jobs.ts";
+import { jobAddress, startJob, waitForExclusiveTurn } from "../../platform/jobs/jobs.ts";
+import { removeOrphanedHabits } from "../../skills/rules.ts";
 import { dropJobData, waitForDraftReaders } from "./job-data.ts";
-import { removeOrphanedHabits, removeQuotes } from "./quotes.ts";
+import { removeQuotes } from "./quotes.ts";
 
 const DRAFTS_PER_STEP = 500;
 const DRAFTS_READ_PER_STEP = 5000;
@@ -59,6 +60,7 @@ export async function startRetention(services: Services, now: number): Promise<v
 async function runRetention(job: Job, { before }: { before: string }): Promise<{ drafts: number; jobs: number }> {
   const { db } = job;
   const counts = { drafts: 0, jobs: 0 };
+  await waitForExclusiveTurn(job);
   const backfilled = await backfillExpiredQuotes(job);
   // Repeats the partial index's condition exactly, so that SQLite uses the index.
   const isOldDraft = sql`text_dropped_at is null and stored_at < ${before}`;

@@ -52,7 +52,7 @@ export async function readGuidelines(
  * keeps its arm: the seed contains that arm's rules, which must not leak into a draft that counts for the other arm.
  */
 async function refreshGuidelines(services: Services, first: Guidelines, input: TaskInput): Promise<Guidelines> {
-  const fresh = await readGuidelines(services, first.skill, input);
+  const fresh = await readGuidelines(services, input.skill ?? first.skill, input);
   return first.trial_id !== null && first.trial_id === fresh.trial_id ? first : fresh;
 }
 
@@ -104,7 +104,8 @@ export async function execute(
   }).catch(explainTruncation);
   if (!served) return { result, draft_id: null, skill_version: null, warnings: [] };
 
-  const { skill, version, assignment, warnings } = served;
+  const { version, assignment, warnings } = served;
+  const skill = job.skill ?? served.skill;
   const { author, context } = input;
   const id = await stableId("draft", job.id);
   const draft = { id, skill, ai_draft: result, input: userText(briefing), version, assignment, author, context };

@@ -44,7 +44,7 @@ export function requireSkillAccess(caller: Caller, skill: string): void {
   if (caller.skills && !caller.skills.includes(skill)) {
     throw new Problem(
       "forbidden",
-      `This key is restricted to other skills (${caller.skills.join(", ")}). Use a key for this one.`,
+      `This key is restricted to other skills (${caller.skills.join(", ") || "which have all been deleted"}). Use a key for this one.`,
     );
   }
 }

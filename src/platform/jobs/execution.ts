@@ -27,6 +27,7 @@ export class JobExecution implements Job {
   readonly env: Env;
   readonly db: Db;
   readonly id: string;
+  readonly kind: string;
   readonly skill: string | null;
   readonly budgetUsd: number | null;
   readonly resumes: number;
@@ -46,6 +47,7 @@ export class JobExecution implements Job {
     this.env = services.env;
     this.db = services.db;
     this.id = row.id;
+    this.kind = row.kind;
     this.skill = row.skill;
     this.budgetUsd = row.budget_usd;
     this.resumes = row.resumes;

@@ -19,6 +19,8 @@ import type { JobRow } from "./jobs.ts";
  */
 export interface Job extends Services {
   readonly id: string;
+  readonly kind: string;
+  /** A rename changes it between executions, so never use a name from the journal in its place. */
   readonly skill: string | null;
   readonly budgetUsd: number | null;
   /** How many times a person has resumed this job. Read it inside a step. */

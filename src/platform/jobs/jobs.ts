@@ -1,14 +1,14 @@
-import { and, asc, eq, getTableColumns, inArray, isNull, lt, or } from "drizzle-orm";
-import { logError, Problem } from "../../lib/errors.ts";
+import { Problem, logError } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
-import { retryTransient, unindexed, type Write } from "../db/client.ts";
-import { filterBy, type Page, type PageQuery, readPage } from "../db/page.ts";
+import { MAX_JOB_INPUT_BYTES, fitsIn } from "../config/fields.ts";
+import { type Write, retryTransient, unindexed } from "../db/client.ts";
+import { type Page, type PageQuery, filterBy, readPage, rowidOf } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { formatUsd } from "../llm/cost.ts";
-import type { JobKind } from "./job.ts";
+import { type Job, type JobKind, pollUntil } from "./job.ts";
+import { and, asc, eq, getTableColumns, inArray, isNull, lt, or, sql } from "drizzle-orm";
 
 export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
@@ -229,6 +229,23 @@ export async function wakeStalledJobs(services: Services, now: number): Promise<
     .returning(jobAddress);
   // One at a time, so that jobs of one kind keep their order.
   for (const job of woken) await wake(services, job);
+}
+
+/** Erasure and retention journal the names of skills, so they must not overlap with a rename or deletion. */
+const EXCLUDED_KINDS: Record<string, string[]> = {
+  move: ["move", "erase", "retention"],
+  erase: ["move"],
+  retention: ["move"],
+};
+
+/** Waits for the earlier jobs that must not run at the same time as this one. */
+export async function waitForExclusiveTurn(job: Job): Promise<void> {
+  const isEarlierRival = and(
+    inArray(jobs.kind, EXCLUDED_KINDS[job.kind] ?? []),
+    inArray(jobs.status, BUSY_STATUSES),
+    lt(unindexed(rowidOf(jobs)), sql`(select own.rowid from ${jobs} as own where own.id = ${job.id})`),
+  );
+  await pollUntil(job, "turn", async () => (await job.db.$count(jobs, isEarlierRival)) === 0);
 }
 
 /** How many of the jobs that `parentId` started are still queued or running. */

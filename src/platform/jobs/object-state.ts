@@ -10,7 +10,7 @@ export type ObjectEntry =
 const PAGE_LENGTH = 1_000_000;
 const JOURNAL_COLUMNS = "job_id, key, part, usd, json";
 
-/** The RPC methods that backup and erasure call on a job's Durable Object. */
+/** The RPC methods that backup, erasure and renaming call on a job's Durable Object. */
 export interface ObjectStateApi {
   /**
    * A page of the object's state at the snapshot, starting with `after` = 0. The queue is left out, because it can be
@@ -22,6 +22,10 @@ export interface ObjectStateApi {
   load(entries: ObjectEntry[]): Promise<void>;
   /** Returns false, and deletes nothing, while an execution of the job may still write to its journal. */
   deleteJournal(jobId: string): Promise<boolean>;
+  /** True if the object has no job to run, and nothing left to write to D1. */
+  isIdle(): Promise<boolean>;
+  /** Deletes every journal and key-value pair. */
+  clear(): Promise<void>;
 }
 
 /**
@@ -101,6 +105,11 @@ export class StateSnapshots {
       }
     });
   }
+}
+
+export function clearObjectState({ sql, kv }: DurableObjectStorage): void {
+  sql.exec("delete from journal; delete from queue");
+  for (const [key] of [...kv.list()]) kv.delete(key);
 }
 
 export function loadObjectState({ sql, kv }: DurableObjectStorage, entries: ObjectEntry[]): void {

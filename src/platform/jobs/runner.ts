@@ -1,4 +1,4 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, inArray, not, sql } from "drizzle-orm";
 import pLimit, { type LimitFunction } from "p-limit";
 import { logError, Problem, rootCause } from "../../lib/errors.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
@@ -6,6 +6,7 @@ import type { Services } from "../config/env.ts";
 import { pages } from "../config/pages.ts";
 import { commit, type Db, retryTransient, withQueryCounter } from "../db/client.ts";
 import { jobs } from "../db/schema/jobs.ts";
+import { formerNames } from "../db/schema/skills.ts";
 import { settleOrphaned } from "../llm/spend.ts";
 import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
 import { JobExecution } from "./execution.ts";
@@ -141,6 +142,9 @@ function transitionForError(error: unknown, consecutiveFailures: number, now: nu
 /** A job fails once it has crashed its Durable Object this many times without making progress. */
 const MAX_CONSECUTIVE_FAILURES = 10;
 
+/** A job does not run while its skill is being renamed or deleted. The rename wakes it afterwards. */
+const isPaused = sql`exists (select 1 from ${formerNames} where status = 'moving' and jobs.skill in (+name, +renamed_to))`;
+
 /** Tracks cancellations and wake-ups that arrive during a job's execution. */
 interface RunningJob {
   id: string;
@@ -198,6 +202,10 @@ export class Runner implements RunnerApi {
     return true;
   }
 
+  get isIdle(): boolean {
+    return this.#queue.heads().length === 0;
+  }
+
   async watch(id: string, ms: number): Promise<void> {
     const deadline = Date.now() + ms;
     while (Date.now() < deadline) {
@@ -250,7 +258,7 @@ export class Runner implements RunnerApi {
     const [row] = await this.#services.db
       .update(jobs)
       .set({ status: "running", waiting_key: null, waiting_for: null, updated_at: timestamp() })
-      .where(and(eq(jobs.id, job.id), inArray(jobs.status, OPEN_STATUSES)))
+      .where(and(eq(jobs.id, job.id), inArray(jobs.status, OPEN_STATUSES), not(isPaused)))
       .returning();
     if (!row) return {};
 

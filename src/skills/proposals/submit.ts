@@ -1,6 +1,5 @@
 import { and, asc, eq, isNull, notExists, or, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
-import { stableId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { fitsIn, MAX_TEXT_BYTES } from "../../platform/config/fields.ts";
@@ -14,6 +13,7 @@ import { AUTO_APPLY_OFF, classifyRisks, GATE_VERSION, type GateVerdict, type Ris
 import { conflictRisk, findConflicts, parseStance, type Stance, skillStatesRule } from "../guidelines/conflicts.ts";
 import { layerName, splitLayerName } from "../layers.ts";
 import { resolveForCondition, splitCondition } from "../learned-rules.ts";
+import { stableIdInSkill } from "../names.ts";
 import { type PublishPlan, publish } from "../publish.ts";
 import { readSettings, type SkillSettings } from "../settings.ts";
 import { findRunningTrial, recentApps, startTrialWrite } from "../trial-state.ts";
@@ -177,7 +177,7 @@ async function planAutoApply(
   const [first] = applied;
   const apps = first && live && !layer && settings.trials ? (await recentApps(services, skill)).sending : [];
   const trial = {
-    id: await stableId("trial", skill, version),
+    id: await stableIdInSkill(services, "trial", skill, version),
     skill,
     control: version - 1,
     candidate: version,

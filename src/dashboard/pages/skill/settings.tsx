@@ -3,11 +3,13 @@ import type { Env } from "../../../platform/config/env.ts";
 import { findModel, knownModelNames, modelsFor, resolveModel } from "../../../platform/llm/catalog.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { ModelError } from "../../../platform/llm/request.ts";
+import { hasOnlyDrafts } from "../../../skills/names.ts";
 import { changeSettings, readSettings, settingsChanges } from "../../../skills/settings.ts";
 import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
 import { type FieldError, FormError } from "../../form-errors.ts";
 import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
+import { RenameAndDelete, renameActions } from "./rename.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const SWITCHES = [
@@ -56,7 +58,7 @@ export const settingsPage = skillPage({
   async view({ services, name }) {
     const current = await readSettings(services, name);
     const defaults = modelsFor(services.env);
-    return (
+    const settings = (
       <Card title="Settings">
         <Form intent="save" submit="Save the settings" kind="primary" hidden={await etagField(current)}>
           {SWITCHES.map(([key, label, hint]) => (
@@ -82,8 +84,15 @@ export const settingsPage = skillPage({
         </Form>
       </Card>
     );
+    return (
+      <>
+        {settings}
+        <RenameAndDelete name={name} hasOnlyDrafts={await hasOnlyDrafts(services, name)} />
+      </>
+    );
   },
   actions: {
+    ...renameActions,
     async save({ services, name }, form) {
       const current = await readSettings(services, name);
       await requireUnchanged(form, current, "the settings");

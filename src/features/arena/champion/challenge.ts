@@ -58,7 +58,8 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
   // A result is valid only against the champion that was judged. If the champion has changed since, the match is
   // repeated.
   for (let attempt = 1; ; attempt++) {
-    const { champion, due, setting: config } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
+    const { champion, due, setting } = await job.step(`${attempt}:read`, () => readMatchState(job, request));
+    const config = { ...setting, skill };
     const isSameChampion = (state: ChampionState | undefined): state is ChampionState =>
       state?.champion.id === champion.id;
     input ??= champion.input;

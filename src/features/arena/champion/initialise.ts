@@ -158,7 +158,7 @@ export async function runInitialisation(
   request: InitialisationInput,
 ): Promise<z.infer<typeof initialisationJobResultSchema>> {
   const { skill, input, outputs, hand_seatings } = request;
-  const config = await job.step("setting", () => loadMatchConfig(job, request));
+  const config = { ...(await job.step("setting", () => loadMatchConfig(job, request))), skill };
   const found = await findBestOutput(job, "init", config, input, outputs);
   // A champion that was set manually after the request is never replaced.
   const wasSetManually = (state: ChampionState | undefined): boolean => (state?.hand_seatings ?? 0) !== hand_seatings;

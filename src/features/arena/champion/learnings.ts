@@ -1,7 +1,6 @@
 // Turns advice that judges give repeatedly into proposals.
 
 import { and, eq } from "drizzle-orm";
-import { stableId } from "../../../lib/text/hash.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import { splitWords } from "../../../lib/text/words.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
@@ -10,6 +9,7 @@ import { alreadySays, classifyRisks, type Risk, textRisks } from "../../../skill
 import { contentStems } from "../../../skills/guidelines/claims.ts";
 import { contradicts } from "../../../skills/guidelines/compare.ts";
 import { adviceOf, type Learning, listLearnings } from "../../../skills/learnings.ts";
+import { stableIdInSkill } from "../../../skills/names.ts";
 import { type NewProposal, submitProposals } from "../../../skills/proposals/submit.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
@@ -92,15 +92,15 @@ async function buildProposals(
   for (const learning of recent.filter(({ job_id }) => job_id === job.id)) {
     const similar = findRecurrences(learning, recent, { proposed, lines });
     if (!similar) continue;
-    offered.push(await proposalFor(learning, similar, content));
+    offered.push(await proposalFor(job, learning, similar, content));
     proposed.push(...similar.map(adviceOf));
   }
   return { base_version: live?.version ?? null, offered };
 }
 
-async function proposalFor(learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
+async function proposalFor(job: Job, learning: Learning, similar: Learning[], content: string): Promise<NewProposal> {
   const rule = adviceOf(learning);
-  const id = await stableId("prop", learning.skill, SOURCE, rule);
+  const id = await stableIdInSkill(job, "prop", learning.skill, SOURCE, rule);
   const jobs = new Set(similar.map(({ job_id }) => job_id)).size;
   return {
     id,

@@ -8,6 +8,7 @@ import { jobs } from "../../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../../platform/jobs/job.ts";
 import { type JobView, OPEN_STATUSES, objectForSkill, startJob } from "../../../platform/jobs/jobs.ts";
 import { requireModels } from "../../../platform/llm/gateway.ts";
+import { requireNotMoving } from "../../../skills/names.ts";
 import { modelsOf, registerSkill } from "../../../skills/settings.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
@@ -81,6 +82,7 @@ async function applyManualChange(
   skill: string,
   successor?: ChampionChange["successor"],
 ): Promise<ChampionView> {
+  await requireNotMoving(services, skill);
   const change: ChampionChange = { id: randomId("act"), skill, event: "manual_action", successor };
   return toChampionView(
     skill,

@@ -103,7 +103,7 @@ export async function adoptTask(
   const job = await startJob(services, adoptJob, {
     id: jobId,
     // Another skill may still take the name, and must not be charged for this job.
-    skill: isNew ? null : input.name,
+    skill: isNew ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,
     budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,
@@ -128,7 +128,8 @@ export async function adoptSkill(
  * Makes two model calls: one for the checklist and any new skill, and one for the cases. Nothing is stored until both
  * succeed.
  */
-async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionResult> {
+async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResult> {
+  const adoption = { ...input, name: job.skill ?? input.name };
   const { task_id, count } = adoption;
   const { db } = job;
   const { seed, name, isNew } = await job.step("task", async () => {
@@ -138,7 +139,7 @@ async function runAdoption(job: Job, adoption: AdoptionInput): Promise<AdoptionR
     return { seed: task?.seed ?? null, name, isNew: task !== null && createsNewSkill(adoption, task) };
   });
   // `isNew` is undefined in journals from earlier releases.
-  const target = isNew ? null : name;
+  const target = isNew ? null : (job.skill ?? name);
   const model = (await modelsOf(job, target)).analyse;
   const { live, existing } = await job.step("read", async () => ({
     live: target ? ((await findLiveVersion(job, target))?.content ?? null) : null,

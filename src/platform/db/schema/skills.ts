@@ -10,7 +10,7 @@ export const skills = sqliteTable("skills", {
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
   /** Identifies the skill across renames, for the ids that are derived from it. Null means its name. */
-  uid: text(),
+  uid: text().$defaultFn(() => crypto.randomUUID()),
 });
 
 /** Names that were renamed or deleted, or are about to be. */

@@ -1,0 +1,72 @@
+import type { Answer } from "../../client/api.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
+import { askText, askYesNo } from "../ask.ts";
+import { findSkills, locationFor, resolveSkillName, type SkillFolder } from "../files/skill-folder.ts";
+import { followJob, requireResult } from "../jobs.ts";
+import { CliError, type CommandResult, EXIT, isInteractive, print } from "../output.ts";
+import type { Server, Session } from "../session.ts";
+import { forgetRecord, recordRename } from "../sync/base.ts";
+import { moveLocalSkill, requireFreeLocation } from "../sync/renames.ts";
+
+type Receipt = Answer<"DELETE /skills/{name}">;
+
+interface MoveOptions {
+  skill: string;
+  yes?: boolean;
+}
+
+async function confirm({ yes }: MoveOptions, consequence: string, ask: () => Promise<boolean>): Promise<void> {
+  if (yes) return;
+  if (!isInteractive()) throw new CliError(`${consequence} Add --yes to confirm.`, EXIT.needsInput);
+  print(consequence);
+  if (!(await ask())) throw new CliError("Nothing was changed.");
+}
+
+async function waitUntilFinished(server: Server, receipt: Receipt): Promise<Receipt> {
+  if (receipt.finished) return receipt;
+  requireResult(
+    await followJob(server, async () => ({ id: receipt.job_id }), {
+      stage: () => (receipt.renamed_to ? "Renaming" : "Deleting"),
+    }),
+  );
+  return { ...receipt, finished: true };
+}
+
+function localFile(given: string): SkillFolder | undefined {
+  return findSkills([given], locationFor).find((skill) => skill.has());
+}
+
+export async function runRename(session: Session, options: MoveOptions & { name: string }): Promise<CommandResult> {
+  const from = resolveSkillName(options.skill);
+  const { data: to, error } = skillNameField.safeParse(options.name);
+  if (error) throw new CliError(`The new name ${error.issues[0]?.message}.`);
+  const local = localFile(options.skill);
+  if (local) requireFreeLocation(local, to);
+  const consequence = `Apps that ask for "${from}" will get a 404 until they ask for "${to}".`;
+  await confirm(options, consequence, () => askYesNo(`Rename ${from} to ${to}?`));
+
+  const server = await session.server({ callsModel: false });
+  const started = await server.api("POST /skills/{name}/rename", { params: { name: from }, body: { name: to } });
+  const receipt = await waitUntilFinished(server, started);
+  print(receipt.is_merge ? `Moved the drafts of ${from} to ${to}.` : `Renamed ${from} to ${to}.`);
+  const renamedByHand = local ? undefined : localFile(to);
+  if (renamedByHand) recordRename(renamedByHand, server.name);
+  if (local && !receipt.is_merge) moveLocalSkill(server, local, to);
+  return { json: receipt };
+}
+
+export async function runDelete(session: Session, options: MoveOptions): Promise<CommandResult> {
+  const name = resolveSkillName(options.skill);
+  const local = localFile(options.skill);
+  const consequence = `This permanently deletes "${name}" from the server, with its versions, drafts, evals and jobs.`;
+  await confirm(options, consequence, async () => (await askText("Type its name to delete it")).normalize() === name);
+
+  const server = await session.server({ callsModel: false });
+  const receipt = await waitUntilFinished(server, await server.api("DELETE /skills/{name}", { params: { name } }));
+  print(`Deleted ${name}.`);
+  if (local) {
+    forgetRecord(local, server.name);
+    print(`${local.displayPath()} is still there. Delete it too, or the next push creates the skill again.`);
+  }
+  return { json: receipt };
+}

@@ -1,0 +1,86 @@
+// Keeps a skill's files and the server in step when either side is renamed.
+
+import { renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { skillNameField } from "../../platform/config/fields.ts";
+import { splitSkill } from "../../skills/skill-file.ts";
+import { SkillFolder } from "../files/skill-folder.ts";
+import { displayPath } from "../files/text-file.ts";
+import { CliError, commandHint, EXIT, print, printWarning, shellQuote } from "../output.ts";
+import { nullIfNotFound, type Server } from "../session.ts";
+import { previousName, readRecord, recordRename } from "./base.ts";
+
+function isFreeLocation(skill: SkillFolder, name: string): boolean {
+  const [from, to] = [skill.name, name].map((one) => statSync(skill.pathWithName(one), { throwIfNoEntry: false }));
+  // On a file system that ignores case, both paths can be the same entry.
+  return !to || to.ino === from?.ino;
+}
+
+export function requireFreeLocation(skill: SkillFolder, name: string): void {
+  if (isFreeLocation(skill, name)) return;
+  throw new CliError(
+    `${displayPath(skill.pathWithName(name))} already exists. Move it away first. Nothing was changed.`,
+  );
+}
+
+/** Renames the skill's files, and the `name` in its front matter, which agents require to match the folder. */
+export function moveLocalSkill(server: Server, skill: SkillFolder, name: string): SkillFolder {
+  const from = skill.hasOwnFolder ? skill.folder : join(skill.folder, skill.file);
+  const to = skill.pathWithName(name);
+  const moved = new SkillFolder(skill.hasOwnFolder ? join(to, skill.file) : to);
+  renameSync(from, to);
+  const [evals, movedEvals] = [skill.evalsFile(""), moved.evalsFile("")];
+  if (moved.has(evals) && !moved.has(movedEvals)) renameSync(moved.resolvePath(evals), moved.resolvePath(movedEvals));
+  recordRename(moved, server.name, skill.file);
+  print(`Moved ${displayPath(from)} to ${displayPath(to)}.`);
+
+  const text = moved.read();
+  const { head, body } = splitSkill(text);
+  const nameField = new RegExp(`^(name:[ \\t]*["']?)${RegExp.escape(skill.name)}(?=["']?[ \\t]*$)`, "m");
+  if (nameField.test(head)) {
+    moved.replace(text, head.replace(nameField, (_, start: string) => start + name) + body);
+    print(`Changed the name in ${moved.displayPath()}. Push to update the server's text.`);
+  }
+  return moved;
+}
+
+/** The skill's new name, if it was renamed on the server after this file was last synced. */
+export async function findNewName(server: Server, skill: SkillFolder): Promise<string | null> {
+  if (!skill.has() || !readRecord(skill, server.name)) return null;
+  const former = await nullIfNotFound(server.api("GET /former-names/{name}", { params: { name: skill.name } }));
+  // The name becomes a folder name, so validate it rather than trusting the server.
+  return former?.renamed_to ? skillNameField.parse(former.renamed_to) : null;
+}
+
+/** Renames the files of the skills that were renamed on the server, so that a pull does not create a second copy. */
+export async function followRenames(server: Server, skills: SkillFolder[]): Promise<SkillFolder[]> {
+  const followed: SkillFolder[] = [];
+  for (const skill of skills) {
+    const name = await findNewName(server, skill);
+    if (name && !isFreeLocation(skill, name)) {
+      printWarning(`"${skill.name}" is now "${name}", which has its own files. ${skill.displayPath()} is left over.`);
+      followed.push(skill);
+    } else followed.push(name ? moveLocalSkill(server, skill, name) : skill);
+  }
+  return followed;
+}
+
+/** Refuses to bring back the old name of a renamed skill, and returns warnings about pushing this one as new. */
+export async function checkNewSkill(server: Server, skill: SkillFolder): Promise<string[]> {
+  const name = await findNewName(server, skill);
+  if (name) {
+    throw new CliError(
+      `"${skill.name}" has been renamed to "${name}" on the server. Pull to rename your files too, or delete ${skill.displayPath(".whetstone.json")} to push them as a new skill.`,
+      EXIT.needsInput,
+    );
+  }
+  const previous = previousName(skill, server.name);
+  const isOnServer =
+    previous && (await nullIfNotFound(server.api("GET /skills/{name}", { params: { name: previous } })));
+  return isOnServer ? [describeManualRename(skill, previous)] : [];
+}
+
+export function describeManualRename(skill: SkillFolder, previous: string): string {
+  const [from, to] = [shellQuote(previous), shellQuote(skill.name)];
+  return `${skill.displayPath()} used to be "${previous}", which is still on the server. To keep its history and drafts, run ${commandHint(`delete ${to}`)} if you have pushed the new name, and then ${commandHint(`rename ${from} ${to}`)}`;
+}

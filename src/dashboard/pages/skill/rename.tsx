@@ -1,0 +1,49 @@
+import type { FC } from "hono/jsx";
+import { type MoveReceipt, moveSkill } from "../../../features/rename/move.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { skillNameField } from "../../../platform/config/fields.ts";
+import { Card } from "../../components/blocks.tsx";
+import { Form, Input } from "../../components/forms.tsx";
+import { parseInput } from "../../form-input.ts";
+import { type ActionResult, type FormAction, paths } from "../../page.ts";
+
+export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ name, hasOnlyDrafts }) => (
+  <>
+    <Card
+      title="Rename"
+      hint={
+        hasOnlyDrafts
+          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there."
+          : "Its history, drafts, labels and running jobs keep working, and app keys keep their access."
+      }
+    >
+      <Form intent="rename" submit="Rename the skill" confirm={`Rename ${name}? Apps must then use the new name.`}>
+        <Input name="name" label="New name" required />
+      </Form>
+    </Card>
+    <Card title="Delete" hint="This deletes its versions, drafts, evals and jobs, and cannot be undone.">
+      <Form intent="delete" submit="Delete the skill" kind="danger">
+        <Input name="confirmation" label={`Type ${name} to confirm`} required />
+      </Form>
+    </Card>
+  </>
+);
+
+function resultOf({ name, renamed_to, is_merge, finished, job_id }: MoveReceipt): ActionResult {
+  if (!finished) return { redirect: paths.job(job_id), notice: "This takes a while, and continues in the background." };
+  if (!renamed_to) return { redirect: paths.overview(), notice: `${name} has been deleted.` };
+  const notice = is_merge ? `The drafts of ${name} are now in ${renamed_to}.` : `${name} is now ${renamed_to}.`;
+  return { redirect: paths.skill(renamed_to), notice };
+}
+
+export const renameActions: Record<string, FormAction> = {
+  async rename({ services, name }, form) {
+    const newName = parseInput(skillNameField, form.text("name").trim(), "The new name");
+    return resultOf(await moveSkill(services, name, newName));
+  },
+  async delete({ services, name }, form) {
+    if (form.optional("confirmation")?.normalize() !== name)
+      throw new Problem("invalid_input", `Nothing was deleted. Type the skill's name, ${name}, to confirm.`);
+    return resultOf(await moveSkill(services, name, null));
+  },
+};

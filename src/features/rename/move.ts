@@ -1,0 +1,230 @@
+// Renames or deletes a skill. Its data is spread over D1 and Durable Objects, and may be too large for one transaction,
+// so a job does the work: it pauses the skill's jobs, moves the bulk, and then switches the name in one batch.
+
+import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
+import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import { randomId } from "../../lib/text/hash.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { clearCaches } from "../../platform/db/cache.ts";
+import { commit, unlessDuplicate } from "../../platform/db/client.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { formerNames } from "../../platform/db/schema/skills.ts";
+import { compactFiles } from "../../platform/db/storage.ts";
+import { defineJob, type Job, pollUntil } from "../../platform/jobs/job.ts";
+import {
+  awaitJob,
+  BUSY_STATUSES,
+  findJob,
+  isBusy,
+  type JobAddress,
+  type JobView,
+  jobAddress,
+  objectForJob,
+  objectForSkill,
+  resumeJob,
+  startJob,
+  waitForExclusiveTurn,
+} from "../../platform/jobs/jobs.ts";
+import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
+import { type FormerName, hasOnlyDrafts, isMoveOf, stillMovingError } from "../../skills/names.ts";
+import { removeOrphanedHabits } from "../../skills/rules.ts";
+import { registerSkill } from "../../skills/settings.ts";
+import { isKnownSkill, requireKnownSkill } from "../../skills/versions.ts";
+import { finalStatements, type Move, PAGED_TABLES, pageStatements, readSchema } from "./references.ts";
+
+const ROWS_PER_STEP = 1000;
+const OBJECTS_PER_STEP = 100;
+/** How long a request waits for the job. Only a very large skill, or a slow model call in flight, takes longer. */
+const WAIT_SECONDS = 40;
+
+const moveSchema = z.object({
+  name: z.string(),
+  renamed_to: z.string().nullable().describe("Null for a deletion."),
+  is_merge: z.boolean().describe("Whether the name had only drafts, which went to an existing skill."),
+});
+
+export const moveJob = defineJob({
+  kind: "move",
+  title: "Renaming or deleting a skill",
+  input: moveSchema,
+  result: moveSchema,
+  needsModel: false,
+  personalData: { holds: [] },
+  run: runMove,
+});
+
+export interface MoveReceipt extends Move {
+  job_id: string;
+  /** False if the job is still working. */
+  finished: boolean;
+}
+
+/** Renames the skill, or deletes it if `renamed_to` is null. The same call again continues a move that has stopped. */
+export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveReceipt> {
+  if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
+  const names = renamed_to ? [name, renamed_to] : [name];
+  const [unfinished] = await services.db.select().from(formerNames).where(isMoveOf(names));
+  if (unfinished && (unfinished.name !== name || unfinished.renamed_to !== renamed_to))
+    throw stillMovingError(unfinished);
+
+  const started = await (unfinished ? continueMove(services, unfinished) : startMove(services, name, renamed_to));
+  const job = await awaitJob(services, started.id, WAIT_SECONDS);
+  // The job ran in another isolate.
+  clearCaches();
+  if (!isBusy(job) && job.status !== "done") {
+    throw new Problem(
+      "invalid_state",
+      `The job ${job.id} stopped. ${job.error ?? "It was cancelled."} Try again to continue it.`,
+    );
+  }
+  return { ...(await inputOf(services, job.id)), job_id: job.id, finished: job.status === "done" };
+}
+
+async function inputOf({ db }: Services, id: string): Promise<Move> {
+  const [row] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
+  return row?.input as Move;
+}
+
+async function startMove(services: Services, name: string, renamed_to: string | null): Promise<JobView> {
+  const { db } = services;
+  await requireKnownSkill(services, name);
+  const is_merge =
+    renamed_to !== null && ((await isKnownSkill(services, renamed_to)) || !(await hasOnlyDrafts(services, renamed_to)));
+  if (is_merge && !(await hasOnlyDrafts(services, name))) {
+    throw new Problem(
+      "already_exists",
+      `There is already a skill "${renamed_to}". Choose another name, or delete that skill first.`,
+    );
+  }
+
+  const id = randomId("job");
+  const noOtherMove = notExists(
+    db
+      .select()
+      .from(formerNames)
+      .where(isMoveOf(renamed_to ? [name, renamed_to] : [name])),
+  );
+  const claim = { name, renamed_to, status: "requested", job_id: id } as const;
+  const starting = startJob(services, moveJob, { id, skill: null, input: { name, renamed_to, is_merge } }, [
+    db.delete(formerNames).where(and(eq(formerNames.name, name), eq(formerNames.status, "done"))),
+    // If another move has just claimed either name, this row makes the next insert fail, and the batch with it.
+    db.insert(formerNames).select(sql`select ${name}, null, 'done', ${id} where not ${noOtherMove}`),
+    db.insert(formerNames).values(claim),
+  ]);
+  if (await unlessDuplicate(starting)) return starting;
+  throw new Problem("write_conflict", `Another request is renaming or deleting "${name}" right now. Try again.`);
+}
+
+async function continueMove(services: Services, { name, job_id }: FormerName): Promise<JobView> {
+  if (!(await findJob(services, job_id)).dropped_at) return resumeJob(services, job_id);
+  // Retention has deleted the job's journal. Every step can be repeated, so a new job takes over.
+  const id = randomId("job");
+  return startJob(services, moveJob, { id, skill: null, input: await inputOf(services, job_id) }, [
+    services.db.update(formerNames).set({ job_id: id }).where(eq(formerNames.name, name)),
+  ]);
+}
+
+async function runMove(job: Job, move: Move): Promise<Move> {
+  const { db } = job;
+  const { name, renamed_to } = move;
+  // Not a step: once the switch has committed, the name may belong to a new skill, which a replay must not touch.
+  const isUnfinished = and(eq(formerNames.name, name), eq(formerNames.job_id, job.id), ne(formerNames.status, "done"));
+  if (await db.$count(formerNames, isUnfinished)) {
+    await waitForExclusiveTurn(job);
+    await job.step("pause", () =>
+      commit(db, [
+        db.update(formerNames).set({ status: "moving" }).where(isUnfinished),
+        // A backup lists the Durable Objects of registered names.
+        ...(renamed_to ? [registerSkill(db, renamed_to)] : []),
+      ]),
+    );
+    await pollUntil(job, "paused", () => stopJobs(job, name));
+    if (renamed_to === null) await deleteOwnJournals(job, name);
+    await moveBulk(job, move);
+    await job.step("switch", async () => {
+      await moveObject(job, move);
+      await execute(job, finalStatements(await readSchema(job.env.DB), move));
+      clearCaches();
+    });
+  }
+
+  if (renamed_to) {
+    await job.step("wake", async () => {
+      for (const paused of await busyJobs(job, renamed_to))
+        await objectForJob(job, paused).wake(paused.id, paused.kind);
+    });
+  } else {
+    await job.step("habits", () => removeOrphanedHabits(job));
+    await compactFiles(job);
+  }
+  return move;
+}
+
+const dialect = new SQLiteAsyncDialect();
+
+/** Runs the statements as one transaction. */
+function execute({ env }: Services, statements: SQL[]): Promise<D1Result[]> {
+  const queries = statements.map((statement) => dialect.sqlToQuery(statement));
+  return env.DB.batch(queries.map(({ sql, params }) => env.DB.prepare(sql).bind(...params)));
+}
+
+function busyJobs({ db }: Services, skill: string): Promise<JobAddress[]> {
+  return db
+    .select(jobAddress)
+    .from(jobs)
+    .where(and(eq(jobs.skill, skill), inArray(jobs.status, BUSY_STATUSES)));
+}
+
+/** Interrupts the skill's jobs without changing their status, and returns whether all of them have stopped. */
+async function stopJobs(services: Services, skill: string): Promise<boolean> {
+  const busy = await busyJobs(services, skill);
+  for (const target of busy) await objectForJob(services, target).cancel(target.id, target.kind);
+  const objects = [
+    objectForSkill<ObjectStateApi>(services, skill),
+    ...busy.filter(({ is_alone }) => is_alone).map((target) => objectForJob<ObjectStateApi>(services, target)),
+  ];
+  return (await Promise.all(objects.map((object) => object.isIdle()))).every(Boolean);
+}
+
+/** Deletes the journals of the skill's jobs that have a Durable Object of their own. */
+async function deleteOwnJournals(job: Job, skill: string): Promise<void> {
+  const { db } = job;
+  const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
+  const isLeft = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
+  await pollUntil(job, "journals", async () => {
+    const targets = await db.select(jobAddress).from(jobs).where(isLeft).limit(OBJECTS_PER_STEP);
+    let isDone = targets.length < OBJECTS_PER_STEP;
+    for (const { id, ...address } of targets) {
+      if (await objectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {
+        await db.update(jobs).set({ dropped_at: timestamp() }).where(eq(jobs.id, id));
+      } else isDone = false;
+    }
+    return isDone;
+  });
+}
+
+async function moveBulk(job: Job, move: Move): Promise<void> {
+  const schema = await readSchema(job.env.DB);
+  for (const table of PAGED_TABLES) {
+    for (let page = 0, moved = ROWS_PER_STEP; moved === ROWS_PER_STEP; page++) {
+      moved = await job.step(`${table}:${page}`, async () => {
+        const responses = await execute(job, pageStatements(schema, table, move, ROWS_PER_STEP));
+        return responses.at(-1)?.results.length ?? 0;
+      });
+    }
+  }
+}
+
+/** A Durable Object cannot be renamed, so its champion and journals are copied to the new name's. */
+async function moveObject(services: Services, { name, renamed_to }: Move): Promise<void> {
+  const source = objectForSkill<ObjectStateApi>(services, name);
+  for (let after: number | null = 0; renamed_to && after !== null; ) {
+    const { entries, next } = await source.dump("", after);
+    await objectForSkill<ObjectStateApi>(services, renamed_to).load(entries);
+    after = next;
+  }
+  await source.clear();
+}

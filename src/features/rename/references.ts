@@ -1,0 +1,150 @@
+// The writes that rename or delete a skill in D1. They follow from the database's own columns, so a new table needs no
+// code here if it uses the usual names:
+//
+// - `skill` holds the name of the skill, or of the layer, that the row belongs to.
+// - `skills`, or a name ending in `_skills`, holds a JSON list of the skills that something may use.
+// - In a table without `skill`, a row belongs to the skill of its `job_id` or `draft_id`.
+
+import { getTableColumns, type SQL, sql } from "drizzle-orm";
+import { trend } from "../../platform/db/schema/drafts.ts";
+import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
+import { isSkillOrLayer } from "../../skills/layers.ts";
+
+export interface Move {
+  name: string;
+  /** Null for a deletion. */
+  renamed_to: string | null;
+  /** The new name is an existing skill, which only takes over the drafts. */
+  is_merge: boolean;
+}
+
+/** The columns of each table. */
+export type Schema = Map<string, string[]>;
+
+export async function readSchema(d1: D1Database): Promise<Schema> {
+  const tables = [...(await backedUpTables(d1)), "reservations"];
+  const columns = await columnNames(d1, tables);
+  return new Map(tables.map((table, index) => [table, columns[index] ?? []]));
+}
+
+/** Money that was spent still counts after its skill is deleted. */
+const SPEND_TABLES = ["model_calls", "reservations"];
+/** These can be too large for one transaction, and a skill works without their older rows. */
+export const PAGED_TABLES = ["drafts", "model_calls"];
+const PARENT_COLUMNS: Record<string, string> = { jobs: "job_id", drafts: "draft_id" };
+
+const { identifier } = sql;
+const belongsTo = (name: string): SQL => isSkillOrLayer(sql`skill`, name);
+
+export function isSkillList(column: string): boolean {
+  return /(?:^|_)skills$/.test(column);
+}
+
+/** Deletes the rows of `table` that match, after their rows in other tables. */
+function deleteRows(schema: Schema, table: string, where: SQL): SQL[] {
+  const key = PARENT_COLUMNS[table];
+  const children = [...schema].flatMap(([child, columns]) => {
+    if (!key || !columns.includes(key) || columns.includes("skill") || child === "former_names") return [];
+    return sql`delete from ${identifier(child)} where ${identifier(key)} in (select id from ${identifier(table)} where ${where})`;
+  });
+  return [...children, sql`delete from ${identifier(table)} where ${where}`];
+}
+
+function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to, is_merge }: Move): SQL[] {
+  if (renamed_to === null) {
+    return SPEND_TABLES.includes(table)
+      ? [sql`update ${identifier(table)} set skill = null where ${where}`]
+      : deleteRows(schema, table, where);
+  }
+  const onConflict = sql.raw(is_merge ? "ignore" : "replace");
+  const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
+  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed} where ${where}`];
+}
+
+/** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row for each. */
+export function pageStatements(schema: Schema, table: string, move: Move, limit: number): SQL[] {
+  const page = sql`rowid in (select rowid from ${identifier(table)} where skill = ${move.name} order by rowid limit ${limit})`;
+  const statements = moveRows(schema, table, page, move);
+  return [...statements.slice(0, -1), sql`${statements.at(-1)} returning 1`];
+}
+
+/** Adds the totals up, since a draft that has already moved may have received its final under the new name. */
+function mergeTrend({ name, renamed_to }: Move): SQL {
+  const totals = Object.keys(getTableColumns(trend)).filter((column) => !["skill", "week", "version"].includes(column));
+  const list = sql.raw(totals.join());
+  return sql`insert into trend (skill, week, version, ${list})
+    select ${renamed_to}, week, version, ${list} from trend where skill = ${name}
+    on conflict do update set ${sql.raw(totals.map((column) => `${column} = ${column} + excluded.${column}`).join())}`;
+}
+
+const listHas = (list: SQL, name: string): SQL => sql`exists (select 1 from json_each(${list}) where value = ${name})`;
+
+/** A list that loses its only skill is left empty, because null would allow every skill. */
+function movedList(list: SQL, { name, renamed_to }: Move): SQL {
+  const moved = sql`iif(value = ${name}, ${renamed_to}, value)`;
+  return sql`(select json_group_array(distinct ${moved}) from json_each(${list}) where ${moved} is not null)`;
+}
+
+function listStatements(schema: Schema, move: Move): SQL[] {
+  // Permission to use a mistyped name must not become permission to use the real skill.
+  if (move.is_merge) return [];
+  const scheduled = sql`settings -> 'skills'`;
+  return [
+    ...[...schema].flatMap(([table, columns]) =>
+      columns.filter(isSkillList).map((column) => {
+        const list = sql`${identifier(column)}`;
+        return sql`update ${identifier(table)} set ${list} = ${movedList(list, move)} where ${listHas(list, move.name)}`;
+      }),
+    ),
+    sql`update schedule set settings = json_set(settings, '$.skills', json(${movedList(scheduled, move)}))`,
+    sql`delete from schedule where json_array_length(${scheduled}) = 0`,
+  ];
+}
+
+/** A job's input and result may repeat the name. So may those of a job without a skill, such as an erasure. */
+function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
+  if (renamed_to === null) return deleteRows(schema, "jobs", sql`skill is null and result ->> 'skill' = ${name}`);
+  return [sql`input`, sql`result`].map(
+    (column) => sql`update jobs set ${column} = json_set(${column}, '$.skill', ${renamed_to})
+      where (skill = ${name} or skill is null) and ${column} ->> 'skill' = ${name}`,
+  );
+}
+
+/** The ids of the decisions that undo a version are "undo:NAME:VERSION" and "undo:NAME@AUTHOR:VERSION". */
+function undoStatement({ name, renamed_to }: Move): SQL {
+  const prefix = `undo:${name}`;
+  const isUndo = sql`(id > ${`${prefix}:`} and id < ${`${prefix};`}) or (id > ${`${prefix}@`} and id < ${`${prefix}A`})`;
+  if (renamed_to === null) return sql`delete from decisions where ${isUndo}`;
+  return sql`update or replace decisions set id = ${`undo:${renamed_to}`} || substr(id, length(${prefix}) + 1) where ${isUndo}`;
+}
+
+function withdrawMessages(name: string): SQL {
+  return sql`update outbox set due_at = null, html = '' where due_at > ''
+    and exists (select 1 from proposals where skill = ${name} and instr(outbox.id, proposals.id) > 0)`;
+}
+
+/** Moves whatever is left. Run it as one transaction, so that the skill is never found under both names or neither. */
+export function finalStatements(schema: Schema, move: Move): SQL[] {
+  const { name, renamed_to, is_merge } = move;
+  const tables = [...schema].flatMap(([table, columns]) =>
+    columns.includes("skill") && table !== "trend" ? table : [],
+  );
+  return [
+    renamed_to === null ? withdrawMessages(name) : mergeTrend(move),
+    ...jobStatements(schema, move),
+    ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
+    // Both skills may have proposed the same rule.
+    ...(is_merge ? [sql`delete from proposals where skill = ${name}`] : []),
+    // Deleting drafts writes to the trend, so it comes after them.
+    sql`delete from trend where skill = ${name}`,
+    ...listStatements(schema, move),
+    undoStatement(move),
+    sql`update tasks set adopted_as = ${renamed_to} where adopted_as = ${name}`,
+    renamed_to === null || is_merge
+      ? sql`delete from skills where name = ${name}`
+      : sql`update or replace skills set name = ${renamed_to}, uid = coalesce(uid, name) where name = ${name}`,
+    sql`delete from former_names where name = ${renamed_to} and status = 'done'`,
+    sql`update former_names set renamed_to = ${renamed_to} where renamed_to = ${name}`,
+    sql`update former_names set status = 'done' where name = ${name}`,
+  ];
+}

@@ -1,0 +1,102 @@
+// The life of a skill's name: when it is taken, when it is free again, and what became of a former one.
+
+import { and, eq, exists, inArray, not, notExists, or, type SQL, sql } from "drizzle-orm";
+import { Problem } from "../lib/errors.ts";
+import { stableId } from "../lib/text/hash.ts";
+import type { Services } from "../platform/config/env.ts";
+import { type Db, unindexed, type Write } from "../platform/db/client.ts";
+import { skillAxes } from "../platform/db/schema/arena.ts";
+import { drafts } from "../platform/db/schema/drafts.ts";
+import { cases, checklists, skillFiles } from "../platform/db/schema/evals.ts";
+import { jobs } from "../platform/db/schema/jobs.ts";
+import { formerNames, proposals, skills, versions } from "../platform/db/schema/skills.ts";
+import { OPEN_STATUSES } from "../platform/jobs/jobs.ts";
+import { isSkillOrLayer, layerName, splitLayerName } from "./layers.ts";
+
+export type FormerName = typeof formerNames.$inferSelect;
+
+/**
+ * A deterministic id for something that belongs to a skill or layer. It survives a rename, and differs from the ids of
+ * an earlier skill with the same name.
+ */
+export async function stableIdInSkill(
+  { db }: Services,
+  prefix: string,
+  name: string,
+  ...parts: (string | number)[]
+): Promise<string> {
+  const { skill, layer } = splitLayerName(name);
+  const [row] = await db.select({ uid: skills.uid }).from(skills).where(eq(skills.name, skill));
+  return stableId(prefix, layerName(row?.uid ?? skill, layer), ...parts);
+}
+
+/** Whether nobody has set anything up under this name: no text, evals, files, champion or settings. */
+function isBareName(name: string): SQL {
+  const hasNoRows = [versions, checklists, cases, skillFiles, skillAxes].map(
+    (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
+  );
+  return sql`${and(...hasNoRows)} and not exists (select 1 from ${skills} where name = ${name} and settings != '{}')`;
+}
+
+/** Whether only drafts, and what was derived from them, use this name. It is then probably a typo. */
+export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
+  return Boolean((await db.get<{ bare: number }>(sql`select ${isBareName(name)} as bare`)).bare);
+}
+
+/** Unregisters a name that only drafts used, once they are gone. Call `clearCaches` after committing it. */
+export function forgetUnusedName(db: Db, name: string): Write {
+  const isUnused = and(
+    isBareName(name),
+    notExists(db.select({ id: drafts.id }).from(drafts).where(eq(drafts.skill, name))),
+    notExists(db.select({ id: proposals.id }).from(proposals).where(eq(proposals.skill, name))),
+    notExists(
+      db
+        .select({ id: jobs.id })
+        .from(jobs)
+        .where(and(eq(jobs.skill, name), inArray(jobs.status, OPEN_STATUSES))),
+    ),
+  );
+  return db.delete(skills).where(and(eq(skills.name, name), isUnused));
+}
+
+/** Matches the unfinished rename or deletion that involves one of these names. */
+export function isMoveOf(names: string[]): SQL | undefined {
+  return and(
+    inArray(formerNames.status, ["requested", "moving"]),
+    or(inArray(unindexed(formerNames.name), names), inArray(unindexed(formerNames.renamed_to), names)),
+  );
+}
+
+export function stillMovingError({ name, renamed_to, job_id }: FormerName): Problem {
+  const action = renamed_to ? `renamed to "${renamed_to}"` : "deleted";
+  return new Problem(
+    "invalid_state",
+    `The skill "${name}" is being ${action}. Wait for the job ${job_id}, or resume it if it has stopped.`,
+  );
+}
+
+export async function requireNotMoving({ db }: Services, name: string): Promise<void> {
+  const [move] = await db
+    .select()
+    .from(formerNames)
+    .where(isMoveOf([name]));
+  if (move) throw stillMovingError(move);
+}
+
+/** A former name is free again, and stops being a former name once it has a text of its own. */
+export async function findFormerName({ db }: Services, name: string): Promise<FormerName | undefined> {
+  const isReused = exists(db.select({ version: versions.version }).from(versions).where(eq(versions.skill, name)));
+  const [found] = await db
+    .select()
+    .from(formerNames)
+    .where(and(eq(formerNames.name, name), eq(formerNames.status, "done"), not(isReused)));
+  return found;
+}
+
+/** A 404 that says what became of the skill, if it was renamed or deleted. Otherwise returns `fallback`. */
+export async function explainMissing(services: Services, name: string, fallback: Problem): Promise<Problem> {
+  const former = await findFormerName(services, name);
+  if (!former) return fallback;
+  const fate = former.renamed_to ? `renamed to "${former.renamed_to}"` : "deleted";
+  return new Problem("not_found", `The skill "${name}" has been ${fate}.`);
+}
