@@ -14,15 +14,16 @@ const BATCH = 1000;
 const content = prose(2000);
 const [server, bare] = await Promise.all([startServer(), startBareWorker(content)]);
 await server.call("PUT", "/v1/skills/bench", { content });
+await server.call("PUT", "/v1/skills/bench/labels/production", { version: 1 });
 const { key } = await server.call("POST", "/v1/keys", { name: "bench" });
 
-async function rate(url: string, body?: object, connections = 16): Promise<number> {
+async function rate(url: string, body?: object, authorization = `Bearer ${key}`): Promise<number> {
   const result = await autocannon({
     url,
-    connections,
+    connections: 16,
     duration: SECONDS,
     method: body ? "POST" : "GET",
-    headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
+    headers: { authorization, "content-type": "application/json" },
     body: body && JSON.stringify(body),
   });
   if (result.non2xx + result.errors > 0) throw new Error(`${url} failed under load`);
@@ -34,6 +35,9 @@ const batch = { drafts: Array.from({ length: BATCH }, draft) };
 const loads = {
   "bare read": () => rate(`${bare.url}/read`),
   prompt: () => rate(`${server.url}/v1/skills/bench/prompt`),
+  "prompt by label": () => rate(`${server.url}/v1/skills/bench/prompt?label=production`),
+  "prompt by version": () => rate(`${server.url}/v1/skills/bench/prompt?version=1`),
+  "Langfuse prompt": () => rate(`${server.url}/api/public/v2/prompts/bench`, undefined, `Basic ${btoa(`pk:${key}`)}`),
   "bare insert": () => rate(`${bare.url}/insert`, pair(2000)),
   capture: () => rate(`${server.url}/v1/drafts`, draft()),
   "batch import": async () => {
@@ -51,6 +55,9 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 const goals: [string, string, number][] = [
   ["prompt", "bare read", 2],
+  ["prompt by label", "bare read", 2],
+  ["prompt by version", "bare read", 2],
+  ["Langfuse prompt", "bare read", 2],
   ["capture", "bare insert", 0.6],
   ["batch import", "bare insert", 2],
 ];

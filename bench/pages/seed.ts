@@ -129,7 +129,18 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   const agreement = await run(`${skill}/agreement`, { count: 6 });
   await call("POST", "/v1/keys", { name: "helpdesk", skills: [SKILL] });
 
-  const tabs = ["edit", "versions", "drafts", "drafts/new", "checks", "improve", "trials", "champion", "settings"];
+  const tabs = [
+    "edit",
+    "versions",
+    "labels",
+    "drafts",
+    "drafts/new",
+    "checks",
+    "improve",
+    "trials",
+    "champion",
+    "settings",
+  ];
   const jobs = { learned, optimised, measured, match, debate, adopted, drafted, agreement };
   for (const [name, job] of Object.entries({ ...jobs, done })) {
     if (job.status !== "done") throw new Error(`The job "${name}" ended as ${job.status}: ${job.error}`);

@@ -12,7 +12,7 @@ it("shows a label that is behind, and promotes it", async () => {
   await project.call("PUT", "/labels/production", { version: 1 });
   await project.call("PUT", "", { content: "Be brief.\n" });
   expect((await project.run("status")).out).toContain(`run whetstone promote production ${project.name}`);
-  expect((await project.run("promote", "production")).out).toMatch(/\+Be brief.*from version 1 to version 2/s);
+  expect((await project.run("promote", "production")).out).toMatch(/-Be kind.*from version 1 to version 2/s);
   await project.call("DELETE");
 });
 

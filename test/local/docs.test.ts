@@ -159,6 +159,13 @@ const EFFECTS = {
       reader.read("skills/order-help/evals/backup-original.md"),
     );
   },
+  "whetstone promote production": ({ out }) => expect(out).toMatch(/"behind":false.*up to date.*First release/s),
+  "whetstone rename": ({ out }) => expect(out).toContain("Moved skills/ads to skills/ad-creative."),
+  async LANGFUSE_BASE_URL(_, code) {
+    const call =
+      'curl -s -u "$LANGFUSE_PUBLIC_KEY:$LANGFUSE_SECRET_KEY" "$LANGFUSE_BASE_URL/api/public/v2/prompts/email"';
+    expect(lastResponseOf(await reader.shell(`${code}\n${call}`))).toMatchObject({ type: "text", name: "email" });
+  },
   "createApi(": ({ out }) => expect(out).toBe("done\n404\n"),
 };
 
