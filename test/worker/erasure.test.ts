@@ -500,6 +500,7 @@ it("leaves an old job alone that is resumed while retention is running", async (
   // The resume comes just after retention has listed the job.
   const job = {
     ...servicesOf(env),
+    id: "retention",
     kinds: jobKinds,
     async step(key, work) {
       const value = await work();

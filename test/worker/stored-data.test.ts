@@ -17,7 +17,9 @@ it("opens the first format's backup whole, also after a restore that was cut off
     (await request("POST", "/backup", { backup_id: "other", records: [{ ...records[0], id: "other" }] })).status,
   ).toBe(409);
   await restoreAll(records);
-  expect((await exportAll()).slice(1)).toMatchObject(records.slice(1));
+  // A table that was added since is exported too, without rows.
+  const isNewTable = ({ type, table }) => type === "table" && !records.some((record) => record.table === table);
+  expect((await exportAll()).slice(1).filter((record) => !isNewTable(record))).toMatchObject(records.slice(1));
 
   expect((await api("GET", "/skills/mail")).content).toMatch(/^\uFEFF---\r\n.*"use" instead of "utilize"/s);
   expect((await api("GET", "/skills/mail/prompt?author=ana")).prompt).toContain('"buy" instead of "purchase"');

@@ -1,5 +1,7 @@
 // A scheduled batch: one optimiser run per skill, sharing a budget and reported in one digest.
 
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
 import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
@@ -12,15 +14,13 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { type Job, pollUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { type Html, enqueue, html, lines } from "../../platform/notify/outbox.ts";
+import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import { countPending } from "../../skills/proposals/proposal.ts";
 import { findLiveVersion } from "../../skills/versions.ts";
 import { startOptimize } from "./optimize.ts";
 import { preflight } from "./preflight.ts";
 import { type OptimizeResult, optimizeResultSchema, runVerdictSchema } from "./result.ts";
 import type { BatchInput } from "./schedule.ts";
-import { and, eq, sql } from "drizzle-orm";
-import { z } from "zod";
 
 function skipped(skill: string, reason: SkipReason): BatchEntry {
   return { skill, outcome: "skipped", reason, summary: `Skipped: ${SKIP_REASONS[reason]}.`, cost_usd: 0 };

@@ -1,14 +1,14 @@
-import { Problem, logError } from "../../lib/errors.ts";
+import { and, asc, eq, getTableColumns, inArray, isNull, lt, or, sql } from "drizzle-orm";
+import { logError, Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { MINUTE, SECOND, timestamp } from "../../lib/time.ts";
 import type { Env, Services } from "../config/env.ts";
-import { MAX_JOB_INPUT_BYTES, fitsIn } from "../config/fields.ts";
-import { type Write, retryTransient, unindexed } from "../db/client.ts";
-import { type Page, type PageQuery, filterBy, readPage, rowidOf } from "../db/page.ts";
+import { fitsIn, MAX_JOB_INPUT_BYTES } from "../config/fields.ts";
+import { retryTransient, unindexed, type Write } from "../db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../db/page.ts";
 import { jobs } from "../db/schema/jobs.ts";
 import { formatUsd } from "../llm/cost.ts";
 import { type Job, type JobKind, pollUntil } from "./job.ts";
-import { and, asc, eq, getTableColumns, inArray, isNull, lt, or, sql } from "drizzle-orm";
 
 export type JobRow = typeof jobs.$inferSelect;
 export type JobView = Omit<JobRow, "input" | "waiting_key">;
