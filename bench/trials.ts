@@ -1,9 +1,9 @@
 // Simulated trials: the product's verdict on edit ratios drawn from LAMP's writers.
 
-import { decideTrial, type TrialFinal } from "../src/drafts/trials/verdict.ts";
 import { measureEdit } from "../src/lib/diff/word-diff.ts";
 import { type Random, seededRandom } from "../src/lib/stats/random.ts";
 import { median } from "../src/lib/stats/summary.ts";
+import { decideTrial, type TrialFinal } from "../src/skills/trial-verdict.ts";
 import { readRows } from "./data.ts";
 
 const TRIALS = 2000;

@@ -7,12 +7,15 @@ import type { OptimizeResult } from "../features/optimize/result.ts";
 import { truncate } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { isAmong } from "../platform/db/client.ts";
-import { filterBy, type Page, type PageQuery, readPage } from "../platform/db/page.ts";
-import { drafts, trend } from "../platform/db/schema/drafts.ts";
+import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../platform/db/page.ts";
+import { matches } from "../platform/db/schema/arena.ts";
+import { drafts, trend, trials } from "../platform/db/schema/drafts.ts";
 import { jobs, optimizeSamples as samples } from "../platform/db/schema/jobs.ts";
 import { proposals } from "../platform/db/schema/skills.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
+import { type CurrentProposal, withCurrentState } from "../skills/proposals/current-state.ts";
 import type { Proposal } from "../skills/proposals/proposal.ts";
+import type { Trial } from "../skills/trial-state.ts";
 import { requireVersion } from "../skills/versions.ts";
 
 export const WEEKS_SHOWN = 26;
@@ -70,22 +73,70 @@ export async function listDraftPreviews(
 }
 
 /** The proposals that went into one version of a skill or a layer. */
-export function proposalsInVersion(
-  { db }: Services,
+export async function proposalsInVersion(
+  services: Services,
   { skill, layer, version }: Pick<Proposal, "skill" | "layer"> & { version: number },
-): Promise<(Pick<Proposal, "id" | "summary" | "status"> & { figures: string })[]> {
-  const { id, summary, status } = proposals;
-  return db
-    .select({ id, summary, status, figures: sql<string>`${proposals.evidence} ->> 'figures'` })
+): Promise<CurrentProposal[]> {
+  const rows = await services.db
+    .select()
     .from(proposals)
     .where(
       and(
         eq(proposals.skill, skill),
-        inArray(status, ["applied", "approved", "undone"]),
+        inArray(proposals.status, ["applied", "approved", "undone"]),
         sql`${proposals.layer} is ${layer}`,
         eq(proposals.version, version),
       ),
     );
+  return withCurrentState(services, rows as Proposal[]);
+}
+
+export async function proposalsById(services: Services, ids: string[]): Promise<Map<string, CurrentProposal>> {
+  const rows = (await services.db.select().from(proposals).where(isAmong(proposals.id, ids))) as Proposal[];
+  return new Map((await withCurrentState(services, rows)).map((proposal) => [proposal.id, proposal]));
+}
+
+/** How each job ended. That is its status, except where "done" would hide an early stop or a poor result. */
+export async function jobOutcomes({ db }: Services, ids: string[]): Promise<Map<string, string>> {
+  const result = sql`case ${jobs.kind}
+    when 'debate' then ${jobs.result} ->> 'stop_reason'
+    when 'task' then nullif(${jobs.result} ->> 'verdict', 'conversation')
+    when 'learn' then iif(${jobs.result} ->> 'status' = 'skipped', 'skipped', null)
+  end`;
+  const outcome = sql<string>`iif(${jobs.status} = 'done', coalesce(${result}, 'done'), ${jobs.status})`;
+  const rows = await db.select({ id: jobs.id, outcome }).from(jobs).where(isAmong(jobs.id, ids));
+  return new Map(rows.map(({ id, outcome }) => [id, outcome]));
+}
+
+export async function withOutcomes<Item extends { id: string; status: string }>(
+  services: Services,
+  page: Page<Item>,
+): Promise<Page<Item & { outcome: string }>> {
+  const outcomes = await jobOutcomes(
+    services,
+    page.items.map(({ id }) => id),
+  );
+  return { ...page, items: page.items.map((item) => ({ ...item, outcome: outcomes.get(item.id) ?? item.status })) };
+}
+
+/** The running trials of these skills, by skill. */
+export async function runningTrials({ db }: Services, names: string[]): Promise<Map<string, Trial>> {
+  const rows = await db
+    .select()
+    .from(trials)
+    .where(and(isAmong(trials.skill, names), eq(trials.status, "running")));
+  return new Map(rows.map((trial) => [trial.skill, trial]));
+}
+
+/** Whether a champion's challenge took several comparisons, which means that a model rewrote the submitted text. */
+export async function wonAfterRewrite({ db }: Services, skill: string, championId: string): Promise<boolean> {
+  const [win] = await db
+    .select({ bouts: sql<number>`json_array_length(${matches.bouts})` })
+    .from(matches)
+    .where(and(eq(matches.skill, skill), eq(matches.champion_after, championId), eq(matches.winner, "challenger")))
+    .orderBy(desc(rowidOf(matches)))
+    .limit(1);
+  return (win?.bouts ?? 0) > 1;
 }
 
 /** Reads one field of a job's input without loading the rest, which can be large. */

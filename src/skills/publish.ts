@@ -48,7 +48,9 @@ export async function publish(
     const ending = trial && (endTrial ?? (next && (created || next.source === "rollback") && trialInterruption(next)));
     const writes = [
       ...writesBefore,
-      ...(ending ? [decideOnce(services.db, `trial:${trial.id}`), ...endTrialWrites(services, trial, ending)] : []),
+      ...(ending
+        ? [decideOnce(services.db, `trial:${trial.id}`), ...(await endTrialWrites(services, trial, ending))]
+        : []),
       ...(created ? versionWrites(services.db, created, live) : []),
       ...(writesAfter?.((created ?? live)?.version ?? 0) ?? []),
     ];

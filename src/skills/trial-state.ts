@@ -1,4 +1,4 @@
-// The writes that start and end a trial, which are committed together with a version. The analysis is in drafts/.
+// The writes that start and end a trial, which are committed together with a version.
 
 import { and, desc, eq } from "drizzle-orm";
 import { DAY, timestamp } from "../lib/time.ts";
@@ -9,13 +9,13 @@ import { rowidOf } from "../platform/db/page.ts";
 import { drafts, trials } from "../platform/db/schema/drafts.ts";
 import { enqueue, html, lines } from "../platform/notify/outbox.ts";
 import type { SkillSettings } from "./settings.ts";
+import { measureTrial } from "./trial-results.ts";
 
 export type Trial = typeof trials.$inferSelect;
 
 export interface TrialEnding {
   status: Exclude<Trial["status"], "running">;
   reason: string;
-  effect?: unknown;
 }
 
 /** Ends the assignment of a prompt that was asked for by label or version. Such an app cannot take part in a trial. */
@@ -62,7 +62,8 @@ export function startTrialWrite(
   return db.insert(trials).values({ ...trial, ...limits, status: "running" });
 }
 
-export function endTrialWrites(services: Services, trial: Trial, ending: TrialEnding): Write[] {
+export async function endTrialWrites(services: Services, trial: Trial, ending: TrialEnding): Promise<Write[]> {
+  const results = await measureTrial(services, trial);
   const message = lines(
     html`<b>${trial.skill}: trial of version ${trial.candidate} against ${trial.control}, ${OUTCOMES[ending.status]}</b>`,
     ending.reason,
@@ -70,7 +71,7 @@ export function endTrialWrites(services: Services, trial: Trial, ending: TrialEn
   return [
     services.db
       .update(trials)
-      .set({ ...ending, ended_at: timestamp() })
+      .set({ ...ending, ...results, ended_at: timestamp() })
       .where(eq(trials.id, trial.id)),
     ...enqueue(services, `trial:${trial.id}`, message, [], pages.trial(trial.id)),
   ];

@@ -132,6 +132,7 @@ export const TrialArm = component("TrialArm", "The statistics of one version in 
   drafts: z.int(),
   finals: z.int(),
   edit_ratio: z.number().nullable().describe("The mean edit ratio."),
+  paired_edit_ratio: z.number().nullable().describe("The mean over the pairs that the verdict is based on."),
   rating: z.number().nullable().describe("The mean rating."),
   abandoned_share: z.number().nullable().describe("The share of drafts that had no final after a day."),
 });

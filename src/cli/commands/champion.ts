@@ -1,6 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
+import { describeMatch, outcomeOf } from "../../features/arena/champion/outcome.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -24,15 +25,6 @@ interface Options {
   judges?: number;
   budget?: number;
 }
-
-const WINNER_MESSAGES = {
-  challenger: "The challenger won, and is the new champion.",
-  champion: "The champion won, and stays.",
-  undecided: "The judges did not agree, so the champion stays.",
-  a: "The first output is the new champion.",
-  b: "The second output is the new champion.",
-  improved: "The improved output is the new champion.",
-};
 
 export async function runChampion(session: Session, options: Options): Promise<CommandResult> {
   const { init, compare, input, axes, improve, judges, budget: budget_usd } = options;
@@ -65,8 +57,8 @@ export async function runChampion(session: Session, options: Options): Promise<C
 export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
   const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
-  const hasLost = result.winner === "champion" || result.winner === "undecided";
-  print([hasLost ? "yellow" : "green", WINNER_MESSAGES[result.winner]], ` It cost ${formatUsd(job.cost_usd)}.`);
+  const hasLost = result.winner === "champion" || result.winner === "undecided" || outcomeOf(result).seated === false;
+  print([hasLost ? "yellow" : "green", describeMatch(outcomeOf(result))], ` It cost ${formatUsd(job.cost_usd)}.`);
   for (const remark of [result.reason, result.note]) if (remark) print(remark);
   printChampion(server, result.champion);
   return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result }, exit: hasLost ? EXIT.noGain : EXIT.success };

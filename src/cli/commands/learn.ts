@@ -59,7 +59,13 @@ const INDENT = " ".repeat(10);
 
 export function printPatterns({ patterns, near_misses = [], examples }: Analysis): void {
   const quote = (text: string): string => (text ? JSON.stringify(text) : "nothing");
-  for (const pattern of patterns.toSorted((a, b) => a.outcome.localeCompare(b.outcome))) {
+  // The team's rules come first. Authors' rules can contradict each other, so each author's stand under a heading.
+  const sorted = patterns.toSorted(
+    (a, b) => (a.layer ?? "").localeCompare(b.layer ?? "") || a.outcome.localeCompare(b.outcome),
+  );
+  for (const [index, pattern] of sorted.entries()) {
+    if (pattern.layer && pattern.layer !== sorted[index - 1]?.layer)
+      print(["bold", `Only in drafts for ${pattern.layer}:`]);
     print(LABELS[pattern.outcome], `  ${pattern.rule}`, pattern.layer ? ` (for ${pattern.layer} only)` : "");
     // Analyses stored by earlier releases have no `line_edits`.
     for (const { before, after } of pattern.line_edits ?? []) {

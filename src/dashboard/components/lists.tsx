@@ -4,6 +4,7 @@ import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { layerTitle } from "../../skills/layers.ts";
+import type { CurrentState } from "../../skills/proposals/current-state.ts";
 import type { Proposal } from "../../skills/proposals/proposal.ts";
 import { humanize } from "../format.ts";
 import { paths, RenderContext, withQuery } from "../page.ts";
@@ -77,7 +78,10 @@ export function jobTitle({ kind }: { kind: string }): string {
   return findJobKind(kind)?.title ?? humanize(kind);
 }
 
-export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> = ({ job, hideSkill }) => (
+export const JobRow: FC<{ job: Omit<JobView, "result"> & { outcome?: string }; hideSkill?: boolean }> = ({
+  job,
+  hideSkill,
+}) => (
   <Row
     title={jobTitle(job)}
     href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
@@ -87,7 +91,7 @@ export const JobRow: FC<{ job: Omit<JobView, "result">; hideSkill?: boolean }> =
       <Timestamp at={job.created_at} />,
       job.error && truncate(job.error, 120),
     ]}
-    aside={<Badge status={job.status} />}
+    aside={<Badge status={job.outcome ?? job.status} />}
   />
 );
 
@@ -100,10 +104,14 @@ export function proposalTitle({ summary, changes, skill, source }: Proposal): st
     : summary;
 }
 
-export const ProposalRow: FC<{ proposal: Proposal; compact?: boolean }> = ({ proposal, compact }) => (
+export const ProposalRow: FC<{ proposal: Proposal & { state?: CurrentState }; compact?: boolean }> = ({
+  proposal,
+  compact,
+}) => (
   <Row
     title={proposalTitle(proposal)}
     href={paths.proposal(proposal.id)}
     meta={[layerTitle(proposal), !compact && proposal.evidence.figures, <Timestamp at={proposal.created_at} />]}
+    aside={proposal.state && proposal.state !== proposal.status && <Badge status={proposal.state} />}
   />
 );

@@ -12,12 +12,12 @@ import { Text, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { humanize } from "../format.ts";
 import { type DashboardPage, paths } from "../page.ts";
-import { listDebates } from "../queries.ts";
+import { listDebates, withOutcomes } from "../queries.ts";
 
 export const debateListPage: DashboardPage = {
   path: "/debates",
   async view({ services, pagination }) {
-    const { items, next_cursor } = await listDebates(services, pagination);
+    const { items, next_cursor } = await withOutcomes(services, await listDebates(services, pagination));
     const defaults = debateOptions.omit({ task: true }).parse({});
     const startCard = (
       <Card title="New debate">
@@ -54,7 +54,7 @@ export const debateListPage: DashboardPage = {
                     title={debate.task}
                     href={paths.job(debate.id)}
                     meta={[formatUsd(debate.cost_usd), <Timestamp at={debate.created_at} />]}
-                    aside={<Badge status={debate.status} />}
+                    aside={<Badge status={debate.outcome} />}
                   />
                 ))}
               </Rows>

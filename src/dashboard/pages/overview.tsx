@@ -10,17 +10,19 @@ import { hasModel } from "../../platform/llm/gateway.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
 import { saveSkill } from "../../skills/publish.ts";
+import type { Trial } from "../../skills/trial-state.ts";
 import { findLiveVersion, listSkills } from "../../skills/versions.ts";
 import { EditRatioChange, Sparkline, weeksWithEditRatio } from "../charts/editing.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Stat, Stats } from "../components/blocks.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { JobRow, NextPageLink, ProposalRow, Rows } from "../components/lists.tsx";
+import { servedLabel } from "../components/serving.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
-import { loadSkillOverviews, type SkillOverview } from "../queries.ts";
+import { loadSkillOverviews, runningTrials, type SkillOverview } from "../queries.ts";
 
 const STEPS = [
   {
@@ -72,9 +74,9 @@ const FirstSteps: FC<{ origin: string }> = ({ origin }) => (
   </>
 );
 
-type SkillRowProps = SkillOverview & { name: string; version: number | null; updated_at: string | null };
+type SkillRowProps = SkillOverview & { name: string; version: number | null; updated_at: string | null; trial?: Trial };
 
-const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, ...activity }) => {
+const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pendingCount, ...activity }) => {
   const weeks = weeksWithEditRatio(activity.weeks);
   const finals = weeks.reduce((sum, week) => sum + week.finals, 0);
   return (
@@ -88,7 +90,7 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, pendingCount, 
         </div>
         <Metadata
           items={[
-            version ? `v${version} live` : "No text yet",
+            version ? servedLabel(version, trial) : "No text yet",
             updated_at && <Timestamp at={updated_at} />,
             finals > 0 && pluralize(finals, "final"),
           ]}
@@ -139,10 +141,8 @@ export const overviewPage: DashboardPage = {
     const view = { title: "Overview", section: "overview" } as const;
     if (skills.items.length + jobs.length === 0) return { ...view, body: <FirstSteps origin={url.origin} /> };
 
-    const activity = await loadSkillOverviews(
-      services,
-      skills.items.map(({ name }) => name),
-    );
+    const names = skills.items.map(({ name }) => name);
+    const [activity, trials] = await Promise.all([loadSkillOverviews(services, names), runningTrials(services, names)]);
     const side = (
       <>
         <Card
@@ -203,7 +203,7 @@ export const overviewPage: DashboardPage = {
             <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">
               <ul class="rows skills">
                 {skills.items.map((skill) => (
-                  <SkillRow {...skill} {...activity(skill.name)} />
+                  <SkillRow {...skill} {...activity(skill.name)} trial={trials.get(skill.name)} />
                 ))}
               </ul>
               <NextPageLink cursor={skills.next_cursor} />

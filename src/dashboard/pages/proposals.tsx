@@ -9,7 +9,8 @@ import type { Services } from "../../platform/config/env.ts";
 import { nonEmptyTextField, reasonField } from "../../platform/config/fields.ts";
 import { findJob } from "../../platform/jobs/jobs.ts";
 import { findRewordableChange } from "../../skills/change.ts";
-import { layerTitle } from "../../skills/layers.ts";
+import { layerName, layerTitle } from "../../skills/layers.ts";
+import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
 import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
 import {
   listProposals,
@@ -19,10 +20,12 @@ import {
   requireProposal,
 } from "../../skills/proposals/proposal.ts";
 import { type Staleness, withStaleness } from "../../skills/proposals/staleness.ts";
+import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
 import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
 import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
+import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../components/serving.tsx";
 import { Badge, statusLabel, Warnings } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
 import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
@@ -61,7 +64,7 @@ export const proposalListPage: DashboardPage = {
             aside={skill && <a href="/proposals">All skills</a>}
           >
             <Rows empty={empty}>
-              {items.map((proposal) => (
+              {(await withCurrentState(services, items)).map((proposal) => (
                 <ProposalRow proposal={proposal} />
               ))}
             </Rows>
@@ -133,12 +136,18 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
 
 const UNDECIDED_HINTS: Partial<Record<Proposal["status"], string>> = {
   pending: "Approving applies the change to the live version. You can roll it back later.",
-  held: "The change goes live automatically when the running trial ends. Approving it now ends the trial.",
+  held: "The change goes live automatically when the running trial ends.",
 };
 
-const DecisionCard: FC<{ proposal: Proposal & Staleness }> = ({ proposal }) => {
+const LATER_CHANGES: Partial<Record<CurrentProposal["state"], string>> = {
+  removed: "A later version removed or reworded this change.",
+  partly_removed: "A later version removed or reworded part of this change.",
+  restored: "A later version brought this change back.",
+};
+
+const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
-  const hidden = needs_force ? { force: "on" } : undefined;
+  const hidden = { ...trialGuard(trial), ...(needs_force && { force: "on" }) };
   // An optimiser run that did not confirm its gain is no reason to lead a person towards Approve.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
@@ -151,6 +160,7 @@ const DecisionCard: FC<{ proposal: Proposal & Staleness }> = ({ proposal }) => {
         submit={needs_force ? "Approve anyway" : "Approve"}
         kind={isRecommended ? "primary" : undefined}
         hidden={hidden}
+        confirm={trial && withTrialWarning("Approve this change?", trial)}
       >
         {editable?.new_text && (
           <TextArea
@@ -162,6 +172,7 @@ const DecisionCard: FC<{ proposal: Proposal & Staleness }> = ({ proposal }) => {
             required
           />
         )}
+        <TrialWarning trial={trial} action="Approving" />
       </Form>
       <Form intent="reject" submit="Reject" kind="danger" confirm="Reject this change? It will not be proposed again.">
         <Input name="reason" label="Reason for rejecting" placeholder="Optional" />
@@ -173,6 +184,7 @@ const DecisionCard: FC<{ proposal: Proposal & Staleness }> = ({ proposal }) => {
       hint={<Metadata items={[decided_by && `By ${decided_by}`, decided_at && <Timestamp at={decided_at} />]} />}
     >
       {decision_reason && <p>{decision_reason}</p>}
+      {proposal.state !== status && <p>{LATER_CHANGES[proposal.state]}</p>}
       <div class="buttons">
         {version && (
           <a class="button" href={paths.version(skill, version, layer)}>
@@ -208,6 +220,7 @@ const decisionActions: Record<string, FormAction> = {
     const proposal = await requireProposal(services, id);
     const new_text = rewordingOf(proposal, form);
     if (new_text) requireUndecided(proposal);
+    await requireSeenTrial(services, layerName(proposal.skill, proposal.layer), form);
     const { version } = await approveProposal(services, id, { author: ADMIN, new_text, force: form.has("force") });
     return { notice: `Approved${new_text ? " in your wording" : ""}. The change is in version ${version}.` };
   },
@@ -222,7 +235,9 @@ const decisionActions: Record<string, FormAction> = {
 export const proposalPage: DashboardPage = {
   path: "/proposals/:id",
   async view({ services, id }) {
-    const proposal = await withStaleness(services, await requireProposal(services, id));
+    const [current] = (await withCurrentState(services, [await requireProposal(services, id)])) as [CurrentProposal];
+    const proposal = { ...current, ...(await withStaleness(services, current)) };
+    const trial = await findRunningTrial(services, layerName(proposal.skill, proposal.layer));
     const { skill, layer, summary, changes, reasons, base_version, job_id } = proposal;
     const title = proposalTitle(proposal);
     const evidence = await evidenceCard(services, proposal);
@@ -240,7 +255,7 @@ export const proposalPage: DashboardPage = {
             <p class="muted">The change passed every safety check, so it needs no approval.</p>
           )}
         </Card>
-        <DecisionCard proposal={proposal} />
+        <DecisionCard proposal={proposal} trial={trial} />
       </>
     );
     return {
@@ -255,7 +270,7 @@ export const proposalPage: DashboardPage = {
                 <a href="/proposals">Review</a> / <a href={paths.skillTab(skill, "")}>{layerTitle({ skill, layer })}</a>
               </>
             }
-            badge={<Badge status={proposal.status} />}
+            badge={<Badge status={proposal.state} />}
             subtitle={
               <Metadata
                 items={[

@@ -16,13 +16,14 @@ import { FormError } from "../form-errors.ts";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
+import { withOutcomes } from "../queries.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
 export const taskListPage: DashboardPage = {
   path: "/tasks",
   async view({ services, pagination }) {
     const [{ items, next_cursor }, skills] = await Promise.all([
-      listTasks(services, pagination),
+      listTasks(services, pagination).then((page) => withOutcomes(services, page)),
       listSkills(services, { limit: 200 }),
     ]);
     const choices = skills.items.filter(({ version }) => version).map(({ name }): [string, string] => [name, name]);
@@ -61,7 +62,9 @@ export const taskListPage: DashboardPage = {
                     title={task.excerpt}
                     href={paths.task(task.id)}
                     meta={[task.skill, formatUsd(task.cost_usd), <Timestamp at={task.created_at} />]}
-                    aside={<Badge status={(task.status === "done" && task.verdict) || task.status} />}
+                    aside={
+                      <Badge status={task.status === "done" || task.status === "failed" ? task.outcome : task.status} />
+                    }
                   />
                 ))}
               </Rows>

@@ -14,10 +14,10 @@ import { proposalRow, proposalWrite, releaseHeld } from "../../skills/proposals/
 import { type PublishPlan, publish } from "../../skills/publish.ts";
 import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
+import { evaluateTrial } from "../../skills/trial-results.ts";
 import type { Trial } from "../../skills/trial-state.ts";
+import { describeEffect, effectOf } from "../../skills/trial-verdict.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
-import { evaluateTrial } from "./manage.ts";
-import { describeEffect, effectOf } from "./verdict.ts";
 
 /** Keeps a request or a cron tick within D1's query limit. Later ones handle the remaining trials. */
 const MAX_TRIALS_PER_REVIEW = 20;
@@ -66,8 +66,7 @@ export async function concludeDueTrials(services: Services, now: number): Promis
 async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
   const { status, reason, pairs } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
-  const effect = effectOf(pairs);
-  const figures = describeEffect(effect);
+  const figures = describeEffect(effectOf(pairs));
 
   await publish(services, trial.skill, async (live, running) => {
     if (running?.id !== trial.id || !live) return {};
@@ -75,7 +74,7 @@ async function conclude(services: Services, trial: Trial, now: number): Promise<
       status === "inconclusive"
         ? { plan: {}, note: "The live version stays." }
         : await planForVerdict(services, trial, status, live, figures);
-    return { ...plan, endTrial: { status, effect, reason: `${reason} ${figures} ${note}` } };
+    return { ...plan, endTrial: { status, reason: `${reason} ${figures} ${note}` } };
   });
   return true;
 }

@@ -67,6 +67,7 @@ export function summarise(
   const risky = patterns.length - safe - lineChanges;
   const proposedVerb = dry_run ? "Would propose" : "Proposed";
   const held = patterns.filter(({ outcome }) => outcome === "held").length;
+  const forAuthors = patterns.filter(({ outcome, layer }) => outcome !== "applied" && layer).length;
   const personal = patterns.filter(({ outcome, layer }) => outcome === "applied" && layer).length;
   return [
     `Read ${pluralize(finals, "final")}, ${edited} of them edited.`,
@@ -80,6 +81,7 @@ export function summarise(
     removals.length > 0 && `Proposed removing ${pluralize(removals.length, "rule")}.`,
     risky > 0 && `${proposedVerb} ${pluralize(risky, "rule")} for review.`,
     lineChanges > 0 && `${proposedVerb} changing ${pluralize(lineChanges, "line")}.`,
+    forAuthors > 0 && `Of these, ${forAuthors} would apply to one author only.`,
     analysis.merges.length > 0 && "Proposed merging rules to stay under the rule limit.",
     analysis.examples && "Proposed adding examples to the skill.",
     known_patterns.length > 0 && `Skipped ${pluralize(known_patterns.length, "known habit")}.`,

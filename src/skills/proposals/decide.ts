@@ -12,6 +12,7 @@ import { learnedRules, removeLearnedRule, stripRuleMarkup } from "../learned-rul
 import { decideOnce, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
 import { requireVersion, type Version } from "../versions.ts";
+import { currentSummary } from "./current-state.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
 
@@ -40,7 +41,8 @@ export async function approveProposal(
       (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
     );
     const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
-    const reason = decider.reason ?? proposal.summary;
+    const summary = currentSummary({ ...proposal, changes });
+    const reason = decider.reason ?? summary;
     return {
       next: {
         content,
@@ -52,6 +54,7 @@ export async function approveProposal(
       writesAfter: (version) =>
         decisionWrites(services.db, id, decider, {
           status: "approved",
+          summary,
           version,
           changes,
           diff: unifiedDiff(before, content),

@@ -10,6 +10,7 @@ import { Badge, statusLabel } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { type DashboardPage, paths } from "../../page.ts";
+import { jobOutcomes, withOutcomes } from "../../queries.ts";
 import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
@@ -32,7 +33,7 @@ export const jobListPage: DashboardPage = {
   path: "/jobs",
   async view({ services, query, pagination }) {
     const status = parseInput(z.enum(JOB_STATUSES).optional(), query.status, "status");
-    const { items, next_cursor } = await listJobs(services, { ...pagination, status });
+    const { items, next_cursor } = await withOutcomes(services, await listJobs(services, { ...pagination, status }));
     return {
       title: "Jobs",
       section: "jobs",
@@ -89,6 +90,7 @@ export const jobPage: DashboardPage = {
     const report = job.result
       ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
+    const outcome = (await jobOutcomes(request.services, [job.id])).get(job.id) ?? status;
     const cost = `${formatUsd(cost_usd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
       title: jobTitle(job),
@@ -111,7 +113,7 @@ export const jobPage: DashboardPage = {
             }
             badge={
               <span role="status">
-                <Badge status={status} />
+                <Badge status={outcome} />
               </span>
             }
             subtitle={

@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import type { Analysis } from "../../../features/learn/analysis.ts";
+import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card, Collapsible } from "../../components/blocks.tsx";
 import { Comments, Edits } from "../../components/evidence.tsx";
@@ -7,12 +8,22 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
+import { proposalsById } from "../../queries.ts";
+
+type Pattern = Analysis["patterns"][number];
 
 const SOURCE_LABELS = { miner: "found by code", model: "found by a model", other_skills: "learned by other skills" };
 
-export function learnReport(analysis: Analysis, { skill }: JobView): Child {
+export async function learnReport(analysis: Analysis, { skill }: JobView, services: Services): Promise<Child> {
   // Analyses stored by earlier releases have no near misses, merges or examples.
   const { patterns, known_patterns, near_misses = [], merges = [], examples, removals, version, model } = analysis;
+  // A proposal may have been reworded, decided or undone since the job ran.
+  const proposals = await proposalsById(
+    services,
+    patterns.flatMap(({ proposal_id }) => proposal_id ?? []),
+  );
+  const stateOf = ({ proposal_id, outcome, classification }: Pattern): string =>
+    proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
   const frequency = ({ followed, applies }: { followed: number; applies: number }): string =>
     `seen in ${followed} of ${applies} drafts`;
   return (
@@ -38,7 +49,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
               .toSorted((a, b) => a.classification.localeCompare(b.classification))
               .map((pattern) => (
                 <Row
-                  title={pattern.rule}
+                  title={proposals.get(pattern.proposal_id ?? "")?.summary ?? pattern.rule}
                   href={pattern.proposal_id ? paths.proposal(pattern.proposal_id) : undefined}
                   meta={[
                     humanize(pattern.category),
@@ -47,7 +58,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
                     pattern.line_edits?.length > 0 && "changes a line of the skill",
                     pattern.layer && `only for ${pattern.layer}`,
                   ]}
-                  aside={<Badge status={pattern.outcome === "dry_run" ? pattern.classification : pattern.outcome} />}
+                  aside={<Badge status={stateOf(pattern)} />}
                 >
                   {pattern.reasons.length > 0 && (
                     <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
@@ -81,7 +92,7 @@ export function learnReport(analysis: Analysis, { skill }: JobView): Child {
         </Card>
       )}
       {known_patterns.length > 0 && (
-        <Card title="Habits already known">
+        <Card title="Habits already known" hint="With the status that each had when this job ran.">
           <Rows>
             {known_patterns.map((pattern) => (
               <Row

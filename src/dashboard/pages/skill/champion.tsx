@@ -2,6 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import type { PanelDecision } from "../../../evals/panel.ts";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
+import { describeMatch, outcomeOf } from "../../../features/arena/champion/outcome.ts";
 import {
   challengeBody,
   findChampionState,
@@ -27,6 +28,7 @@ import { Bullets, Text, Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
 import { type FormAction, paths } from "../../page.ts";
+import { wonAfterRewrite } from "../../queries.ts";
 import { skillPage } from "./tabs.tsx";
 
 const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
@@ -114,6 +116,14 @@ const ORIGIN_LABELS = {
   manual: "Set manually",
 };
 
+const ARCHIVE_REASONS = {
+  beaten: "Lost to a challenger",
+  unstable: "Replaced after repeated losses",
+  unused: "Replaced after going unused",
+  initialised: "Replaced by a newly found champion",
+  seated_by_hand: "Replaced manually",
+};
+
 export const championPage = skillPage({
   tab: "champion",
   async view({ services, name, live, pagination, query }) {
@@ -139,6 +149,8 @@ export const championPage = skillPage({
       );
     }
     const current = toChampionView(name, state, Date.now());
+    const wasRewritten =
+      current.init_method === "challenge" && (await wonAfterRewrite(services, name, current.champion_id));
     const side = (
       <>
         {current.status === "manual_intervention_required" && (
@@ -154,7 +166,7 @@ export const championPage = skillPage({
           <Rows empty={<p class="muted">None yet.</p>}>
             {archive.items.map((archived) => (
               <Row
-                title={`Replaced: ${humanize(archived.archived_because).toLowerCase()}`}
+                title={ARCHIVE_REASONS[archived.archived_because]}
                 href={paths.skillTab(name, `champion/archive/${archived.id}`)}
                 meta={[pluralize(archived.defenses, "defence"), <Timestamp at={archived.archived_at} />]}
               />
@@ -181,7 +193,7 @@ export const championPage = skillPage({
             hint={
               <Metadata
                 items={[
-                  ORIGIN_LABELS[current.init_method],
+                  wasRewritten ? "Won a challenge after a model rewrote it" : ORIGIN_LABELS[current.init_method],
                   <Timestamp at={current.created_at} />,
                   `judged on ${current.eval_axes_used.join(", ")}`,
                 ]}
@@ -199,7 +211,7 @@ export const championPage = skillPage({
             <Rows empty={<EmptyState title="No match yet">Challenge the champion with another output.</EmptyState>}>
               {matches.items.map((match) => (
                 <Row
-                  title={describeWinner(match.winner)}
+                  title={describeMatch({ ...match, bouts: match.bouts as PanelDecision[] })}
                   href={paths.job(match.job_id)}
                   meta={[humanize(match.kind), <Timestamp at={match.created_at} />]}
                   aside={match.winner === "undecided" && <Badge status="undecided" />}
@@ -230,7 +242,7 @@ export const archivedChampionPage = skillPage({
   async view({ services, name, id }) {
     const archived = await requireArchived(services, name, id);
     const meta = [
-      humanize(archived.archived_because),
+      ARCHIVE_REASONS[archived.archived_because],
       <Timestamp at={archived.archived_at} />,
       pluralize(archived.defenses, "defence"),
       `judged on ${archived.eval_axes_used.join(", ")}`,
@@ -250,28 +262,18 @@ export const archivedChampionPage = skillPage({
   },
 });
 
-const WINNER_LABELS = new Map([
-  ["champion", "The champion won"],
-  ["challenger", "The challenger won and is the new champion"],
-  ["undecided", "The judges could not decide"],
-  ["improved", "An improved output became champion"],
-]);
-
-function describeWinner(winner: string): string {
-  return WINNER_LABELS.get(winner) ?? `Output ${winner.toUpperCase()} became champion`;
-}
-
 /** Challenges and initialisations share the job kind `match`, so a result may be either. */
 type MatchResult = Pick<InitialisationResult, "bouts" | "note"> & { winner: string } & Partial<
-    Pick<ChallengeResult, "reason" | "champion" | "proposal_ids"> & Pick<InitialisationResult, "gaps">
+    Pick<ChallengeResult, "reason" | "champion" | "proposal_ids" | "retries" | "initialisation"> &
+      Pick<InitialisationResult, "gaps"> & { seated: boolean }
   >;
 
 export function matchReport(result: MatchResult): Child {
   const { winner, reason, note, bouts, champion, gaps = [], proposal_ids = [] } = result;
   return (
     <>
-      <Notice tone={winner === "undecided" ? "unproven" : "good"}>
-        <strong>{describeWinner(winner)}.</strong> {reason}{" "}
+      <Notice tone={winner === "undecided" || result.seated === false ? "unproven" : "good"}>
+        <strong>{describeMatch(outcomeOf(result))}</strong> {reason}{" "}
         {proposal_ids.map((id) => (
           <a href={paths.proposal(id)}>See the resulting proposal. </a>
         ))}

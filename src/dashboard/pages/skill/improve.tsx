@@ -24,6 +24,7 @@ import { Warnings } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
 import { approximateUsd } from "../../format.ts";
 import { type PageRequest, paths } from "../../page.ts";
+import { withOutcomes } from "../../queries.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 // Rough cost estimates, shown before a job starts. The page states each assumption, and no spend cap relies on them.
@@ -196,7 +197,7 @@ export const improvePage = skillPage({
     const [learn, optimize, jobs] = await Promise.all([
       learnCard(request, settings),
       optimizeCard(request),
-      listJobs(services, { ...pagination, skill: name }),
+      listJobs(services, { ...pagination, skill: name }).then((page) => withOutcomes(services, page)),
     ]);
     return (
       <>

@@ -9,7 +9,7 @@ import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules, type Rule } from "../../../skills/rules.ts";
 import { splitSkill } from "../../../skills/skill-file.ts";
-import { findRunningTrial } from "../../../skills/trial-state.ts";
+
 import { listVersions } from "../../../skills/versions.ts";
 import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
 import {
@@ -24,12 +24,12 @@ import {
   TableRow,
 } from "../../components/blocks.tsx";
 import { JobRow, ProposalRow, Row, Rows } from "../../components/lists.tsx";
-import { Notice } from "../../components/status.tsx";
+
 import { langOf } from "../../components/text.tsx";
 import { toTextarea } from "../../form-input.ts";
 import { humanize, NO_VALUE, percent, shortDate } from "../../format.ts";
 import { paths, withQuery } from "../../page.ts";
-import { WEEKS_SHOWN } from "../../queries.ts";
+import { WEEKS_SHOWN, withOutcomes } from "../../queries.ts";
 import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
@@ -122,18 +122,17 @@ const PREVIEW_COUNT = 4;
 
 export const summaryPage = skillPage({
   tab: "",
-  async view({ services, name, layer, live }) {
-    const [rules, trend, history, pending, jobs, trial] = await Promise.all([
+  async view({ services, name, layer, live, trial }) {
+    const [rules, trend, history, pending, jobs] = await Promise.all([
       listRules(services, name),
       readTrend(services, name, WEEKS_SHOWN),
       live && listVersions(services, live.skill, { limit: 100 }),
       listProposals(services, { skill: name, status: "pending", limit: PREVIEW_COUNT }),
-      listJobs(services, { skill: name, limit: PREVIEW_COUNT }),
-      findRunningTrial(services, name),
+      listJobs(services, { skill: name, limit: PREVIEW_COUNT }).then((page) => withOutcomes(services, page)),
     ]);
     const text = (
       <Card
-        title="Live text"
+        title={trial ? `Text of v${live?.version}` : "Live text"}
         hint="Learned rules are highlighted and link to their evidence."
         aside={<a href={paths.skillTab(name, "edit", { layer })}>Edit the text</a>}
       >
@@ -205,12 +204,6 @@ export const summaryPage = skillPage({
     );
     return (
       <>
-        {trial && (
-          <Notice tone="busy">
-            <a href={paths.trial(trial.id)}>A trial</a> is comparing version {trial.candidate} with version{" "}
-            {trial.control}.
-          </Notice>
-        )}
         <Stats>
           <Stat label="Words edited" value={percent(latest?.edit_ratio)}>
             <EditRatioChange weeks={weeks} />

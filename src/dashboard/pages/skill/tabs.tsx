@@ -3,8 +3,10 @@ import { Problem } from "../../../lib/errors.ts";
 import { listLabels } from "../../../skills/labels.ts";
 import { layerName } from "../../../skills/layers.ts";
 import { describeSkill } from "../../../skills/skill-file.ts";
+import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
 import { findLiveVersion, requireKnownSkill, requireLiveVersion, type Version } from "../../../skills/versions.ts";
 import { Heading } from "../../components/blocks.tsx";
+import { Serving, servedLabel } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, type DashboardPage, type FormAction, type PageRequest, paths } from "../../page.ts";
@@ -30,6 +32,8 @@ export interface SkillPageRequest extends PageRequest {
   storedName: string;
   /** Undefined while the skill has only drafts. */
   live: Version | undefined;
+  /** The skill's running trial. A layer has none. */
+  trial: Trial | undefined;
 }
 
 interface SkillTab {
@@ -43,9 +47,12 @@ interface SkillTab {
 async function withSkill(request: PageRequest, tab: string): Promise<SkillPageRequest> {
   const layer = (LAYER_TABS.includes(tab) && request.query.layer) || null;
   const storedName = layerName(request.name, layer);
-  const live = await (layer ? requireLiveVersion : findLiveVersion)(request.services, storedName);
+  const [live, trial] = await Promise.all([
+    (layer ? requireLiveVersion : findLiveVersion)(request.services, storedName),
+    findRunningTrial(request.services, storedName),
+  ]);
   if (!live) await requireKnownSkill(request.services, request.name);
-  return { ...request, layer, storedName, live };
+  return { ...request, layer, storedName, live, trial };
 }
 
 /** Rewords a version conflict for the dashboard, because the API's message refers to `base_version`. */
@@ -72,7 +79,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
     ),
     async view(pageRequest) {
       const request = await withSkill(pageRequest, tab);
-      const { name, layer, live } = request;
+      const { name, layer, live, trial } = request;
       const labels = live && !layer ? await listLabels(request.services, name) : [];
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`
@@ -88,7 +95,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
               badge={
                 live ? (
                   <>
-                    <Badge status="live" label={`v${live.version} live`} />
+                    <Badge status={trial ? "testing" : "live"} label={servedLabel(live.version, trial)} />
                     {labels
                       .filter(({ behind }) => behind)
                       .map(({ label, version }) => (
@@ -116,6 +123,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
                   </a>
                 ))}
             </nav>
+            {live && <Serving liveVersion={live.version} trial={trial} labels={labels} />}
             {await view(request)}
           </>
         ),

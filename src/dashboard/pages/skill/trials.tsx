@@ -1,18 +1,16 @@
-import {
-  type ArmStats,
-  listTrials,
-  startTrial,
-  stopTrial,
-  trialInput,
-  viewTrial,
-} from "../../../drafts/trials/manage.ts";
-import { describeEffect } from "../../../drafts/trials/verdict.ts";
+import type { FC } from "hono/jsx";
+import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../../drafts/trials/manage.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
-import { findRunningTrial } from "../../../skills/trial-state.ts";
+import { listLabels } from "../../../skills/labels.ts";
+import type { ArmStats } from "../../../skills/trial-results.ts";
+import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
+import { describeEffect } from "../../../skills/trial-verdict.ts";
+import { requireLiveVersion } from "../../../skills/versions.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Table, TableRow } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Serving, servedLabel } from "../../components/serving.tsx";
 import { Badge, Notice, statusTone } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
@@ -20,13 +18,21 @@ import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
+/** Names the winner, because winning does not mean that a version is served. */
+const Verdict: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
+  const labels = {
+    running: "Running",
+    kept: `v${candidate} won`,
+    rolled_back: `v${control} won`,
+    inconclusive: "No verdict",
+  };
+  return <Badge status={status} label={labels[status]} />;
+};
+
 export const trialListPage = skillPage({
   tab: "trials",
-  async view({ services, name, live, pagination }) {
-    const [{ items, next_cursor }, running] = await Promise.all([
-      listTrials(services, { ...pagination, skill: name }),
-      findRunningTrial(services, name),
-    ]);
+  async view({ services, name, live, trial: running, pagination }) {
+    const { items, next_cursor } = await listTrials(services, { ...pagination, skill: name });
     const newest = live?.version ?? 0;
     const startCard = (
       <Card title="Start a trial" hint="Each draft is randomly assigned one of the two versions.">
@@ -74,7 +80,7 @@ export const trialListPage = skillPage({
                 title={`Version ${trial.candidate} against version ${trial.control}`}
                 href={paths.trial(trial.id)}
                 meta={[<Timestamp at={trial.started_at} />, trial.reason]}
-                aside={<Badge status={trial.status} />}
+                aside={<Verdict {...trial} />}
               />
             ))}
           </Rows>
@@ -92,7 +98,7 @@ export const trialListPage = skillPage({
 });
 
 const METRICS: [string, (arm: ArmStats) => string][] = [
-  ["Words edited", (arm) => percent(arm.edit_ratio)],
+  ["Words edited, in the compared pairs", (arm) => percent(arm.paired_edit_ratio)],
   ["Drafts", (arm) => arm.drafts.toLocaleString("en")],
   ["Finals", (arm) => arm.finals.toLocaleString("en")],
   ["Rating", (arm) => arm.rating?.toFixed(1) ?? NO_VALUE],
@@ -104,6 +110,11 @@ export const trialPage: DashboardPage = {
   async view({ services, id }) {
     const { skill, control, candidate, status, reason, effect, arms, ...trial } = await viewTrial(services, id);
     const title = `Version ${candidate} against version ${control}`;
+    const [live, running, labels] = await Promise.all([
+      requireLiveVersion(services, skill),
+      findRunningTrial(services, skill),
+      listLabels(services, skill),
+    ]);
     const isRunning = status === "running";
     const limit = `The trial ends when the difference is significant, after ${pluralize(trial.max_finals, "final")}, or on ${shortDate(trial.ends_at)}.`;
     return {
@@ -114,13 +125,14 @@ export const trialPage: DashboardPage = {
           <Heading
             title={title}
             breadcrumb={<a href={paths.skillTab(skill, "trials")}>{skill} / Trials</a>}
-            badge={<Badge status={status} />}
+            badge={<Verdict {...{ status, control, candidate }} />}
             subtitle={
               <Metadata
                 items={[
                   `Started by ${trial.started_by}`,
                   <Timestamp at={trial.started_at} />,
                   trial.apps && `Apps: ${trial.apps.join(", ")}`,
+                  !isRunning && `Now: ${servedLabel(live.version, running)}`,
                 ]}
               />
             }
@@ -133,6 +145,7 @@ export const trialPage: DashboardPage = {
             )}
           </Heading>
           <Notice tone={statusTone(status)}>{reason ?? `There is no significant difference so far. ${limit}`}</Notice>
+          {isRunning && <Serving liveVersion={live.version} trial={running} labels={labels} />}
           <div class="halves">
             <Card
               title="Editing, relative to the control"
@@ -155,7 +168,7 @@ export const trialPage: DashboardPage = {
                 </>
               )}
             </Card>
-            <Card title="Both versions">
+            <Card title="Both versions" hint={!isRunning && "As they stood when the trial ended."}>
               <Table
                 label="Metrics of both versions"
                 columns={["Metric", `Control, v${control}`, `Candidate, v${candidate}`]}
@@ -173,7 +186,7 @@ export const trialPage: DashboardPage = {
   actions: {
     async stop({ services, id }) {
       await stopTrial(services, id, ADMIN);
-      return { notice: "The trial has ended, and everyone gets the live version." };
+      return { notice: "The trial has ended." };
     },
   },
 };

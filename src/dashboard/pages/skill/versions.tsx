@@ -11,6 +11,7 @@ import { diffVersions, listVersions, requireVersion, type Version, versionRange 
 import { Card, Collapsible, Columns, EmptyState, Metadata } from "../../components/blocks.tsx";
 import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Bullets, Diff, Text, Timestamp } from "../../components/text.tsx";
 import { fromTextarea, parseInput, toTextarea } from "../../form-input.ts";
@@ -27,8 +28,13 @@ const SOURCE_LABELS: Record<Version["source"], string> = {
   rollback: "Rolled back",
 };
 
+/** Adopting a task stores a model's text as a manual version, which is the only such version with a job. */
+function sourceLabel({ source, job_id }: Pick<Version, "source" | "job_id">): string {
+  return source === "manual" && job_id ? "Written by a model" : SOURCE_LABELS[source];
+}
+
 export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: boolean; stats?: string }> = (props) => {
-  const { version, source, author, reason, created_at } = props.version;
+  const { version, author, reason, created_at } = props.version;
   const { skill, layer } = splitLayerName(props.version.skill);
   return (
     <li>
@@ -38,7 +44,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: bo
           href={paths.version(skill, version, layer)}
           aria-current={props.isSelected ? "true" : undefined}
         >
-          v{version} · {SOURCE_LABELS[source]}
+          v{version} · {sourceLabel(props.version)}
         </a>
         {reason && <p class="hint">{truncate(reason, 110)}</p>}
         <Metadata items={[author, <Timestamp at={created_at} />, props.stats]} />
@@ -49,7 +55,7 @@ export const VersionRow: FC<{ version: Omit<Version, "content">; isSelected?: bo
 
 export const versionsPage = skillPage({
   tab: "versions",
-  async view({ services, name, layer, storedName, live, query, pagination }) {
+  async view({ services, name, layer, storedName, live, trial, query, pagination }) {
     if (!live) return <EmptyState title="No version yet">The first text that you save becomes version 1.</EmptyState>;
     const range = parseInput(versionRange, query);
     const version = range.to ?? live.version;
@@ -64,7 +70,7 @@ export const versionsPage = skillPage({
       const row = trend.versions.find((item) => item.version === number && item.finals > 0);
       return row && `${percent(row.edit_ratio)} edited in ${pluralize(row.finals, "final")}`;
     };
-    const target = version === live.version ? version - 1 : version;
+    const targets = [...new Set([from, version])].filter((target) => target > 0 && target !== live.version);
     const timeline = (
       <Card title="Timeline">
         <ol class="rows timeline">
@@ -84,7 +90,7 @@ export const versionsPage = skillPage({
           hint={
             <Metadata
               items={[
-                `v${version}: ${SOURCE_LABELS[selected.source]}`,
+                `v${version}: ${sourceLabel(selected)}`,
                 selected.author,
                 <Timestamp at={selected.created_at} />,
                 selected.job_id && <a href={paths.job(selected.job_id)}>See the job</a>,
@@ -97,21 +103,25 @@ export const versionsPage = skillPage({
           <Collapsible summary={`Full text of version ${version}`}>
             <Text>{selected.content}</Text>
           </Collapsible>
+          {targets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}
           <div class="buttons">
-            {target > 0 && (
+            {targets.map((target) => (
               <Form
                 intent="rollback"
                 submit={`Roll back to v${target}`}
-                hidden={{ version: target, base_version: live.version }}
-                confirm={`Make the text of version ${target} live again? It becomes a new version, so nothing is lost.`}
+                hidden={{ version: target, base_version: live.version, ...trialGuard(trial) }}
+                confirm={withTrialWarning(
+                  `Make the text of version ${target} live again? It becomes a new version, so nothing is lost.`,
+                  trial,
+                )}
               />
-            )}
+            ))}
             {version < live.version && proposals.some(({ status }) => status !== "undone") && (
               <Form
                 intent="undo"
                 submit={`Undo only v${version}`}
-                hidden={{ version }}
-                confirm={`Revert the changes of version ${version} and keep the later ones?`}
+                hidden={{ version, ...trialGuard(trial) }}
+                confirm={withTrialWarning(`Revert the changes of version ${version} and keep the later ones?`, trial)}
               />
             )}
           </div>
@@ -123,8 +133,8 @@ export const versionsPage = skillPage({
                 <Row
                   title={item.summary}
                   href={paths.proposal(item.id)}
-                  meta={[item.figures]}
-                  aside={<Badge status={item.status} />}
+                  meta={[item.evidence.figures]}
+                  aside={<Badge status={item.state} />}
                 />
               ))}
             </Rows>
@@ -146,6 +156,7 @@ export const versionsPage = skillPage({
       const { services, name, layer, storedName } = request;
       const target = parseInput(versionField, form.number("version"), "version");
       const base_version = parseInput(versionField, form.number("base_version"), "base version");
+      await requireSeenTrial(services, storedName, form);
       const { version } = await rollBack(services, storedName, target, { author: ADMIN, base_version }).catch(
         explainVersionConflict(request, base_version),
       );
@@ -156,6 +167,7 @@ export const versionsPage = skillPage({
     },
     async undo({ services, name, layer, storedName }, form) {
       const target = parseInput(versionField, form.number("version"), "version");
+      await requireSeenTrial(services, storedName, form);
       const { version } = await undoVersion(services, storedName, target, { author: ADMIN });
       return {
         redirect: paths.version(name, version, layer),
@@ -169,7 +181,7 @@ const editMetadata = z.object({ base_version: z.int().min(0), reason: reasonFiel
 
 export const editPage = skillPage({
   tab: "edit",
-  async view({ services, name, layer, storedName, live, rejectedForm }) {
+  async view({ services, name, layer, storedName, live, trial, rejectedForm }) {
     const version = live?.version ?? 0;
     const base = rejectedForm?.number("base_version") ?? version;
     const concurrentChange =
@@ -185,13 +197,16 @@ export const editPage = skillPage({
             <Diff diff={concurrentChange.diff} />
           </Card>
         )}
-        <Card
-          title="Edit the text"
-          hint={`Saving makes version ${version + 1} live at once, and ends a running trial.`}
-        >
-          <Form intent="save" submit="Save as a new version" kind="primary" hidden={{ base_version: version }}>
+        <Card title="Edit the text" hint={`Saving makes version ${version + 1} live at once.`}>
+          <Form
+            intent="save"
+            submit="Save as a new version"
+            kind="primary"
+            hidden={{ base_version: version, ...trialGuard(trial) }}
+          >
             <TextArea name="content" label="Text" value={toTextarea(live?.content ?? "")} rows={22} code required />
             <Input name="reason" label="What changed, and why" hint="Optional. It is shown in the timeline." />
+            <TrialWarning trial={trial} action="Saving" />
           </Form>
           {warnings.length > 0 && (
             <Collapsible summary="Deviations from the Agent Skills format">
@@ -211,6 +226,7 @@ export const editPage = skillPage({
       });
       const original = base_version > 0 ? (await requireVersion(services, storedName, base_version)).content : "";
       const content = parseInput(skillTextField, fromTextarea(original, form.text("content")), "The text");
+      if (base_version === live?.version) await requireSeenTrial(services, storedName, form);
       const { version } = await saveSkill(services, storedName, content, { author: ADMIN, base_version, reason }).catch(
         explainVersionConflict(request, base_version),
       );

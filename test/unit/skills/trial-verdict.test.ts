@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { decideTrial, effectOf } from "../../../src/drafts/trials/verdict.ts";
 import { seededRandom } from "../../../src/lib/stats/random.ts";
+import { decideTrial, effectOf } from "../../../src/skills/trial-verdict.ts";
 
 const LIMITS = { maxFinals: 400, isOverdue: false };
 const RUNS = 600;

@@ -1,4 +1,4 @@
-import { type MatchedPair, ratioConfidenceInterval, sequentialTest } from "../../lib/stats/hypothesis-tests.ts";
+import { type MatchedPair, ratioConfidenceInterval, sequentialTest } from "../lib/stats/hypothesis-tests.ts";
 
 export interface TrialFinal {
   arm: "control" | "candidate";

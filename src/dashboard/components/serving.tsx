@@ -1,0 +1,84 @@
+// Says which apps get which version of a skill, and warns before an action ends a trial.
+
+import type { FC } from "hono/jsx";
+import { INTERNAL_APP } from "../../drafts/serve.ts";
+import { Problem } from "../../lib/errors.ts";
+import { timestamp } from "../../lib/time.ts";
+import type { Services } from "../../platform/config/env.ts";
+import type { Label } from "../../skills/labels.ts";
+import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
+import type { FormValues } from "../form-input.ts";
+import { paths } from "../page.ts";
+import { Notice } from "./status.tsx";
+
+const listFormat = new Intl.ListFormat("en-GB");
+
+/** A trial that is past its time limit assigns no more versions, even before the cron ends it. */
+function isAssigning(trial: Trial | undefined): trial is Trial {
+  return trial !== undefined && trial.ends_at > timestamp();
+}
+
+/** What apps get, in a few words. */
+export function servedLabel(liveVersion: number, trial: Trial | undefined): string {
+  return isAssigning(trial) ? `v${trial.control} and v${trial.candidate} on trial` : `v${liveVersion} live`;
+}
+
+function describeTrialServing({ control, candidate, apps }: Trial, liveVersion: number): string {
+  const arms = `v${control} or v${candidate} at random`;
+  if (apps) {
+    const named = listFormat.format([...apps.filter((app) => app !== INTERNAL_APP), "drafts that Whetstone generates"]);
+    return `these get ${arms}: ${named}. Other apps get v${liveVersion}, the newest version.`;
+  }
+  const isInTrial = liveVersion === control || liveVersion === candidate;
+  return `apps get ${arms}.${isInTrial ? "" : ` They get v${liveVersion}, the newest version, only after it ends.`}`;
+}
+
+/** Renders nothing if every app gets the live version, which the heading's badge already says. */
+export const Serving: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }> = ({
+  liveVersion,
+  trial,
+  labels,
+}) => {
+  const pinned = labels.map(({ label, version }) => `${label} get v${version}`);
+  if (!isAssigning(trial) && !labels.some(({ behind }) => behind)) return null;
+  return (
+    <Notice tone={isAssigning(trial) ? "busy" : "plain"}>
+      {isAssigning(trial) ? (
+        <>
+          During <a href={paths.trial(trial.id)}>the trial</a>, {describeTrialServing(trial, liveVersion)}
+        </>
+      ) : (
+        `Apps get v${liveVersion} by default.`
+      )}
+      {pinned.length > 0 && ` Apps that ask for ${pinned.join(", and for ")}.`}
+    </Notice>
+  );
+};
+
+function endsTrial({ control, candidate }: Trial): string {
+  return `ends the trial of v${candidate} against v${control} without a verdict`;
+}
+
+/** `action` starts the sentence, as "Approving" does. */
+export const TrialWarning: FC<{ trial?: Trial; action: string }> = ({ trial, action }) =>
+  trial ? <Notice tone="risky">{`${action} ${endsTrial(trial)}.`}</Notice> : null;
+
+/** A confirmation dialog's text, with a warning if the action ends a trial. */
+export function withTrialWarning(question: string, trial: Trial | undefined): string {
+  return trial ? `${question} This ${endsTrial(trial)}.` : question;
+}
+
+/** A hidden field with the trials that the page warned of. */
+export function trialGuard(...trials: (Trial | undefined)[]): { seen_trial: string } {
+  return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
+}
+
+/** Refuses a form that would end a trial which began after its page was opened. Sending it again succeeds. */
+export async function requireSeenTrial(services: Services, storedName: string, form: FormValues): Promise<void> {
+  const trial = form.has("seen_trial") && (await findRunningTrial(services, storedName));
+  if (!trial || form.text("seen_trial").split(" ").includes(trial.id)) return;
+  throw new Problem(
+    "version_conflict",
+    `Nothing was changed, because a trial began after you opened this page. Trying again ${endsTrial(trial)}.`,
+  );
+}

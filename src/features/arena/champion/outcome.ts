@@ -1,0 +1,52 @@
+// Says what happened in a match, for the dashboard and the command line.
+
+import { pluralize } from "../../../lib/text/strings.ts";
+
+/** What a job's result and a row of the match history have in common. */
+export interface MatchOutcome {
+  kind: "challenge" | "initialisation";
+  winner: string;
+  /** The panel's comparisons. Each one after a challenge's first follows a rewrite. */
+  bouts: { winner: string | null }[];
+  /** False if an initialisation's best output did not become the champion. */
+  seated?: boolean;
+  /** The winner of the re-initialisation that preceded a challenge, if there was one. */
+  reinitialisedBy?: string;
+}
+
+/** The outcome in a `match` job's result. */
+export function outcomeOf(
+  result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
+): MatchOutcome {
+  const { winner, bouts, seated, retries, initialisation } = result;
+  const reinitialisedBy = initialisation && "winner" in initialisation ? String(initialisation.winner) : undefined;
+  return { kind: retries === undefined ? "initialisation" : "challenge", winner, bouts, seated, reinitialisedBy };
+}
+
+function describeInitialisation({ winner, bouts, seated }: MatchOutcome): string {
+  if (winner === "champion") {
+    const wasUndecided = bouts.at(-1)?.winner === null;
+    return `No new output became champion${wasUndecided ? ", because the judges could not decide" : ""}`;
+  }
+  if (seated === false) return "No new output became champion";
+  return winner === "improved"
+    ? "A model's improved version of the better output became champion"
+    : `Output ${winner.toUpperCase()} became champion`;
+}
+
+function describeChallenge({ winner, bouts }: MatchOutcome): string {
+  const rewrites = bouts.length > 1 && pluralize(bouts.length - 1, "rewrite");
+  if (winner === "undecided") return "The judges could not decide, so the champion stays";
+  if (winner === "champion")
+    return `The champion won${rewrites ? `, and still stays after ${rewrites} by a model` : ""}`;
+  return rewrites
+    ? `The submitted text lost. After ${rewrites} by a model it won, and the rewritten text is the new champion`
+    : "The challenger won, and is the new champion";
+}
+
+export function describeMatch(outcome: MatchOutcome): string {
+  if (outcome.kind === "initialisation") return `${describeInitialisation(outcome)}.`;
+  const wasReplaced = outcome.reinitialisedBy !== undefined && outcome.reinitialisedBy !== "champion";
+  const before = wasReplaced ? "A newly generated output replaced the old champion before this match. " : "";
+  return `${before}${describeChallenge(outcome)}.`;
+}

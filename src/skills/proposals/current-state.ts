@@ -1,0 +1,62 @@
+// A proposal's status records a decision. Whether its change is in the skill today depends on later edits and rollbacks.
+
+import { oneLine } from "../../lib/text/strings.ts";
+import type { Services } from "../../platform/config/env.ts";
+import type { Change } from "../change.ts";
+import { layerName } from "../layers.ts";
+import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
+import { findLiveVersion } from "../versions.ts";
+import type { Proposal } from "./proposal.ts";
+
+export type CurrentState = Proposal["status"] | "removed" | "partly_removed" | "restored";
+export type CurrentProposal = Proposal & { state: CurrentState };
+
+const wasPublished = ({ status }: Proposal): boolean => ["applied", "approved", "undone"].includes(status);
+
+/** Builds a test of whether a change is in the text. */
+function presenceIn(content: string): (change: Change) => boolean {
+  const [text, rules] = [oneLine(content), learnedRules(content).map((rule) => oneLine(rule.text))];
+  return ({ kind, old_text, new_text }) => {
+    const [before, after] = [oneLine(old_text).trim(), oneLine(new_text).trim()];
+    if (kind === "learned_rule") return rules.includes(after);
+    // The old text contains the new one if the change only deleted words.
+    return text.includes(after) && !(before.includes(after) && text.includes(before));
+  };
+}
+
+function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
+  // A change that a later one in the same proposal edits again cannot be looked for.
+  const lasting = changes.filter(
+    ({ new_text }, index) =>
+      !changes
+        .slice(index + 1)
+        .some(({ old_text }) => old_text && new_text && (new_text.includes(old_text) || old_text.includes(new_text))),
+  );
+  const present = lasting.filter(isPresent).length;
+  if (present === lasting.length) return status === "undone" ? "restored" : status;
+  return status === "undone" ? status : present > 0 ? "partly_removed" : "removed";
+}
+
+/** The summary of a rule is the rule itself, so it must follow a reviewer's rewording. */
+export function currentSummary({
+  source,
+  summary,
+  changes: [first],
+}: Pick<Proposal, "source" | "summary" | "changes">): string {
+  const wording = first && (source === "learn" || first.kind === "learned_rule") ? stripRuleMarkup(first.new_text) : "";
+  return oneLine(summary).includes(wording) ? summary : wording;
+}
+
+/** Adds each proposal's current state. Earlier releases kept a reworded rule's old summary, so that is corrected too. */
+export async function withCurrentState(services: Services, proposals: Proposal[]): Promise<CurrentProposal[]> {
+  const nameOf = ({ skill, layer }: Proposal): string => layerName(skill, layer);
+  const names = [...new Set(proposals.filter(wasPublished).map(nameOf))];
+  const versions = await Promise.all(names.map((name) => findLiveVersion(services, name)));
+  const tests = new Map(names.map((name, index) => [name, presenceIn(versions[index]?.content ?? "")]));
+  return proposals.map((proposal) => {
+    const isPresent = wasPublished(proposal) && tests.get(nameOf(proposal));
+    return isPresent
+      ? { ...proposal, summary: currentSummary(proposal), state: stateOf(proposal, isPresent) }
+      : { ...proposal, state: proposal.status };
+  });
+}
