@@ -57,7 +57,7 @@ export function readChatError(body: unknown, status?: number, headers?: Headers,
   const delay = headers?.get("retry-after") ?? details.find(({ retryDelay }) => retryDelay)?.retryDelay;
   return {
     status: status ?? derived ?? 500,
-    text: [message ?? fallback, metadata?.raw].filter(Boolean).join(": "),
+    text: [message ?? fallback.replace(`${status} `, ""), metadata?.raw].filter(Boolean).join(": "),
     codes,
     param,
     retryAfterSeconds: Number.parseFloat(delay ?? ""),
