@@ -263,7 +263,7 @@ async function releaseLayers(services: Services, skill: string, layers: Pick<Pro
 /** A learned rule is checked again against the current text. Any other change requires its base version to be live. */
 function recheckRisks(proposal: Proposal, live: Version | undefined, whole: string): Risk[] {
   const { changes, base_version, evidence, gate_version, source } = proposal;
-  if (source === "learn" && gate_version === null) return [OLDER_GATE];
+  if ((source === "learn" || source === "optimize") && gate_version === null) return [OLDER_GATE];
   return changes.flatMap(({ kind, new_text }) => {
     if (kind !== "learned_rule") return base_version === live?.version ? [] : [SKILL_CHANGED];
     const { bare, condition } = splitCondition(new_text);

@@ -127,7 +127,7 @@ async function runEstimate({ services, name }: SkillPageRequest, recentCosts: st
           The run needs at least {formatUsd(report.minimum_budget_usd)}, and usually uses most of its budget. The
           estimate assumes {BYTES_PER_TOKEN} bytes per token and {ASSUMED_RUN_TOKENS.output} tokens per output, at the
           prices of {snapshot.models.execute} and {snapshot.models.judge}. The calls that suggest changes come out of
-          the same budget. {recentCosts}
+          the same budget. {formatUsd(report.monthly_left_usd)} is left of the monthly cap. {recentCosts}
         </Estimate>
       </>
     );
