@@ -77,6 +77,11 @@ it("tells no gain, a dry run and a failure apart", async () => {
     error: expect.stringContaining("needs at least $"),
   });
   expect(readLog()).toBe(log);
+  fixture.model.respond = (request) => (request.fields.includes("changes") ? { changes: [] } : replyTo(request));
+  expect(await project.json("optimize", "--rounds", "1")).toMatchObject({
+    code: 1,
+    error: expect.stringMatching(/No change could be measured.*Resume with/),
+  });
   expect(await project.json("optimize", "--rounds", "many")).toMatchObject({
     code: 1,
     error: expect.stringContaining("--rounds"),
