@@ -34,9 +34,9 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
     return this.#runner.wake(id, kind);
   }
 
-  async answer(id: string, key: string, value: unknown): Promise<boolean> {
+  async answer(id: string, key: string, value: unknown, usd?: number): Promise<boolean> {
     await this.#preserveState();
-    return this.#runner.answer(id, key, value);
+    return this.#runner.answer(id, key, value, usd);
   }
 
   cancel(id: string, kind: string): Promise<void> {

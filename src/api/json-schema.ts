@@ -3,7 +3,7 @@ import { casesSchema } from "../evals/cases.ts";
 import { checklistFields, checklistSchema, checklistWithSourceSchema } from "../evals/checklist.ts";
 import { labelField, skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
-import { filePathField } from "../skills/files.ts";
+import { filePathField } from "../skills/attached-file.ts";
 import { pathParams, type Route } from "./route.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;

@@ -5,7 +5,7 @@ import { addCommands } from "./program.ts";
 
 const FOOTER = `
 Commands use the server at WHETSTONE_URL, with WHETSTONE_KEY, or else the local data folder.
-Exit codes: 0 success, 1 failure, 2 no gain, 3 a conflict or question needs your input, 130 interrupted.`;
+Exit codes: 0 success, 1 failure, 2 no gain or a failed eval, 3 a conflict or question needs your input, 130 interrupted.`;
 
 const program = new Command("whetstone")
   .description("Improves prompts from people's edits.")

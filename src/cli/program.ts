@@ -24,19 +24,36 @@ export function addCommands(program: Command): Command {
 const directionOption = (flags: string, help: string): Option => new Option(flags, help).choices(["higher", "lower"]);
 
 /** These options are fixed when a run starts, so they conflict with --resume. */
-const FIXED_AT_START =
-  "checklist cases testInput rounds targetScore consecutive minDelta modelExecute modelMutate modelJudge seed".split(
-    " ",
-  );
+const FIXED_AT_START = "testInput rounds targetScore consecutive minDelta modelMutate modelJudge seed maxRuns".split(
+  " ",
+);
 
 function addImprovingCommands(program: Command): void {
   program.commandsGroup("Improving:");
 
-  withSkillArgument(program.command("optimize"))
+  const evaluate = withCaseOptions(withSkillArgument(program.command("eval")))
+    .description("score a skill on all of its cases, and change nothing")
+    .option("--min-score <score>", "exit with 2 if the score is below this, from 0 to 1", toFraction)
+    .option("--against <path>", "compare with another copy of the skill, and exit with 2 on a regression")
+    .option("--without-skill", "compare with no skill, and exit with 2 if the skill is worse")
+    .option("--repeats <number>", "runs per case (default: 1, or up to 6 to settle a comparison)", toInteger(1, 20))
+    .option("--no-cache", "run every case again")
+    .option("--model-execute <model>", "the model that runs the skill")
+    .option("--model-judge <model>", "the model that judges the outputs")
+    .addOption(budgetOption("5"))
+    .option("--markdown <file>", "also write the report as Markdown, for a pull request")
+    .option("--junit <file>", "also write the report as JUnit XML")
+    .addOption(
+      new Option("--resume <job>", "continue an eval that was interrupted").conflicts(
+        "minScore withoutSkill repeats testInput modelJudge maxRuns".split(" "),
+      ),
+    );
+  withAgentOptions(evaluate)
+    .option("--timeout <seconds>", "time limit for one run (default: 600)", toInteger(1, 86_400))
+    .action(lazyAction(() => import("./commands/eval.ts"), "runEval"));
+
+  const optimize = withCaseOptions(withSkillArgument(program.command("optimize")))
     .description("search for a better prompt, scored by a checklist or by your own command")
-    .option("--checklist <file>", "the checks to score with (default: the skill's evals/checklist.yaml)")
-    .option("--cases <file>", "test cases as JSON, JSON Lines, CSV or text (default: the skill's evals/evals.json)")
-    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", repeated)
     .option("--rounds <number>", "maximum number of changes to try (default: 50)", toInteger(1, 200))
     .option("--target-score <score>", "stop at this score (default: 0.95 with a checklist)", toNumber)
     .option(
@@ -56,12 +73,15 @@ function addImprovingCommands(program: Command): void {
     .option("--write", "do not ask: push your edits, then write and approve the result if it is an improvement")
     .addOption(new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(FIXED_AT_START))
     .option("--strategy <text>", "with --resume after a plateau: same, new, or your own instructions")
+    .addOption(new Option("--as-text", "optimise a skill that needs tools as plain text anyway").conflicts("agent"));
+  withAgentOptions(optimize)
     .optionsGroup("Your own metric:")
     .addOption(
       new Option("--verify <command>", "a command that prints a score for the file {candidate}").conflicts([
         "checklist",
         "cases",
         "testInput",
+        "agent",
       ]),
     )
     .addOption(directionOption("--direction <way>", "which values are better (default: higher)"))
@@ -79,7 +99,11 @@ function addImprovingCommands(program: Command): void {
       "allowed guard regression, as a fraction of the baseline (default: 0)",
       toNumber,
     )
-    .option("--timeout <seconds>", "time limit for one run of either command (default: 600)", toInteger(1, 86_400))
+    .option(
+      "--timeout <seconds>",
+      "time limit for one run of either command, or of the agent (default: 600)",
+      toInteger(1, 86_400),
+    )
     .action(lazyAction(() => import("./commands/optimize.ts"), "runOptimize"));
 
   program
@@ -117,6 +141,7 @@ function addImprovingCommands(program: Command): void {
     .option("--time-zone <name>", "an IANA time zone (default: this machine's)")
     .option("--rounds <number>", "maximum rounds per skill in a batch (default: 10)", toInteger(1, 200))
     .addOption(budgetOption("2 for a whole batch"))
+    .option("--as-text", "schedule a skill that needs tools, although its runs have none")
     .addOption(new Option("--off", "delete the schedule").conflicts(["hours", "timeZone", "rounds", "budget"]))
     .action(lazyAction(() => import("./commands/schedule.ts"), "runSchedule"));
 }
@@ -167,6 +192,7 @@ function addSkillFileCommands(program: Command): void {
   withSkillArguments(program.command("init"))
     .description("draft a checklist and cases into each skill's evals/, for you to review")
     .option("--count <number>", "number of cases to draft", toInteger(1, 30), 30)
+    .option("--agent [agent]", "draft for runs by an agent, which can use tools and write files")
     .addOption(budgetOption("2 for each skill"))
     .action(lazyAction(() => import("./commands/init.ts"), "runInit"));
 
@@ -385,6 +411,12 @@ function toNumber(text: string): number {
   return Number(text);
 }
 
+function toFraction(text: string): number {
+  const value = toNumber(text);
+  if (value < 0 || value > 1) throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
+  return value;
+}
+
 function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   return (text) => {
@@ -407,6 +439,25 @@ function budgetOption(fallback: string): Option {
     if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
     return usd;
   });
+}
+
+function withCaseOptions(command: Command): Command {
+  return command
+    .option("--checklist <file>", "the checks to score with (default: the skill's evals/checklist.yaml)")
+    .option(
+      "--cases <file>",
+      "test cases as JSON, JSON Lines, YAML, CSV, text or promptfoo tests (default: the skill's evals/evals.json)",
+    )
+    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", repeated);
+}
+
+function withAgentOptions(command: Command): Command {
+  return command
+    .optionsGroup("With an agent:")
+    .option("--agent <agent>", "run the skill with its tools: claude, codex, or a command that reads the prompt")
+    .option("--setup <command>", "a command to run in each workspace before the agent")
+    .option("--concurrency <number>", "how many runs at once (default: 4)", toInteger(1, 24))
+    .option("--max-runs <number>", "limit on runs of the skill, for an agent that reports no cost", toInteger(1));
 }
 
 /** The skill can be given as an argument or with `--skill`. */

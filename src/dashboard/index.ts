@@ -20,6 +20,7 @@ import { checksPage } from "./pages/skill/checks.tsx";
 import { improvePage } from "./pages/skill/improve.tsx";
 import { labelsPage } from "./pages/skill/labels.tsx";
 import { newDraftPage } from "./pages/skill/new-draft.tsx";
+import { evalRunsPage, scoresPage } from "./pages/skill/scores.tsx";
 import { settingsPage } from "./pages/skill/settings.tsx";
 import { summaryPage } from "./pages/skill/summary.tsx";
 import { trialListPage, trialPage } from "./pages/skill/trials.tsx";
@@ -69,7 +70,7 @@ const PAGES: DashboardPage[] = [
   ...[summaryPage, editPage, versionsPage, labelsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
   ...[proposalListPage, proposalPage],
   ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
-  ...[jobListPage, jobPage, outputsPage],
+  ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage],
   ...[championPage, archivedChampionPage, debateListPage],
   ...[taskListPage, taskPage],
 ];

@@ -12,7 +12,7 @@ import { type JobView, startJob } from "../platform/jobs/jobs.ts";
 import { modelsFor } from "../platform/llm/catalog.ts";
 import { requireModels } from "../platform/llm/gateway.ts";
 import { readSettings } from "../skills/settings.ts";
-import { checkSchema, checksFor, isJudged, scoreOf } from "./checklist.ts";
+import { checkSchema, checksFor, isJudged, needsWorkspace, scoreOf } from "./checklist.ts";
 import { judgeOutput } from "./judge.ts";
 import { requireChecklist } from "./store.ts";
 
@@ -67,7 +67,7 @@ export async function startAgreement(
   skill: string,
   { count, budget_usd }: z.infer<typeof agreementOptions>,
 ): Promise<JobView> {
-  const checks = checksFor(await requireChecklist(services.db, skill));
+  const checks = checksFor(await requireChecklist(services.db, skill)).filter((check) => !needsWorkspace(check));
   const settings = await readSettings(services, skill);
   const model = modelsFor(services.env, settings.models).judge;
   if (checks.some(isJudged)) {

@@ -16,6 +16,7 @@ import { promptOf } from "../skills/skill-file.ts";
 import { requireLiveVersion } from "../skills/versions.ts";
 import { type Case, caseIdentity, caseSchema, parseCases } from "./cases.ts";
 import { type Checklist, checksFor } from "./checklist.ts";
+import { RUN_ABILITIES, type RunKind } from "./execution.ts";
 import { draftedCasesWrite, findCases, findChecklist } from "./store.ts";
 
 export const MAX_DRAFTED_CASES = 30;
@@ -44,11 +45,12 @@ interface DraftCasesOptions {
   /** The existing cases, which the new ones must differ from. */
   existing: Case[];
   count: number;
+  runKind?: RunKind;
 }
 
 /** Up to `count` new cases from one model call. Stores nothing, and throws a `ModelError` if it gets none. */
 export async function draftCases(job: Pick<Job, "ask">, key: string, options: DraftCasesOptions): Promise<Case[]> {
-  const { model, content, checklist, existing, count } = options;
+  const { model, content, checklist, existing, count, runKind = "text" } = options;
   const skill = promptOf(content);
   const placeholders = findPlaceholders(skill);
   const texts = {
@@ -63,7 +65,7 @@ export async function draftCases(job: Pick<Job, "ask">, key: string, options: Dr
   const reply = await job.ask(key, {
     purpose: "draft_cases",
     model,
-    system: SYSTEM,
+    system: `${SYSTEM}\n${RUN_ABILITIES[runKind]} These cases come with no files.`,
     user: `${wrapNonEmptyInTags(texts)}\nWrite ${count} cases.`,
     maxTokens: TOKENS_PER_CASE * (count + 1),
     schema: replySchema,

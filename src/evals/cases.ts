@@ -4,6 +4,7 @@ import { parse } from "csv-parse/browser/esm/sync";
 import { z } from "zod";
 import { normalizeNewlines, stripBom } from "../lib/text/strings.ts";
 import { fitsIn } from "../platform/config/fields.ts";
+import { itemInput, itemSchema } from "./checklist.ts";
 import { CsvTable, findCsvHeader, INPUT_COLUMN, isNullCell } from "./csv.ts";
 import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from "./parsing.ts";
 
@@ -16,6 +17,10 @@ export const caseSchema = z
       .array(z.string())
       .optional()
       .describe("Statements that must be true of this case's output, in addition to the checklist."),
+    checks: z
+      .array(itemSchema.omit({ id: true }))
+      .optional()
+      .describe("Checklist items without ids, which apply to this case alone."),
     files: z.array(z.string()).optional().describe("Paths of the files that the input mentions."),
   })
   .meta({ id: "Case", description: "An input to test a skill with." });
@@ -42,6 +47,11 @@ const expectations = z.union(
   [sentence.transform((text) => text.split(/\r?\n/).filter((line) => line.trim())), z.array(expectation)],
   "expected a list of sentences, each of at most 1000 characters",
 );
+
+/** A case's checks are numbered after its expectations, so they need no ids. */
+const caseChecks = z
+  .array(z.preprocess((item) => (typeof item === "object" ? { ...item, id: "check" } : item), itemInput))
+  .transform((items) => items.map(({ id: _, ...item }) => item));
 
 const caseFields = z
   .object(
@@ -108,7 +118,11 @@ export function caseIdentity({ input, variables = {}, files = [] }: Omit<Case, "
 export function parseCase({ location, value }: CaseEntry): Case {
   const isRecord = typeof value === "object" && value !== null && !Array.isArray(value);
   const given = typeof value === "string" ? { input: value } : isRecord ? withCanonicalFields(value) : value;
-  const parsed = parseOrThrow(caseFields, given, (path) => [location, ...path].join(", "));
+  // Only a list is read as checks, because a text under that name is a variable.
+  const { checks: listed, ...others } = Object(given) as Record<string, unknown>;
+  const hasChecks = Array.isArray(listed);
+  const checks = hasChecks ? parseOrThrow(caseChecks, listed, (path) => [location, "checks", ...path].join(", ")) : [];
+  const parsed = parseOrThrow(caseFields, hasChecks ? others : given, (path) => [location, ...path].join(", "));
   const { id, input, prompt, variables, expectations, assertions, expected_output, files, tags, metadata, ...rest } =
     parsed;
   if (input !== undefined && prompt !== undefined) throw new ParseError(`${location} has both "input" and "prompt".`);
@@ -126,6 +140,7 @@ export function parseCase({ location, value }: CaseEntry): Case {
     input: text,
     ...(named.length > 0 && { variables: Object.fromEntries(named) }),
     ...(expected.length > 0 && { expectations: expected }),
+    ...(checks.length > 0 && { checks }),
     ...(files?.length && { files }),
   };
   return { id: id ?? shortHash(caseIdentity(found)), ...found };
@@ -149,6 +164,12 @@ export function parseCases(entries: CaseEntry[]): Case[] {
       if (byIdentity.size > CASE_LIMITS.cases) throw tooMany();
     }
     if (found.expectations) first.expectations = [...new Set([...(first.expectations ?? []), ...found.expectations])];
+    if (found.checks) {
+      const all = [...(first.checks ?? []), ...found.checks];
+      first.checks = [...new Map(all.map((check) => [JSON.stringify(check), check])).values()];
+    }
+    if ((first.checks?.length ?? 0) > CASE_LIMITS.expectations)
+      throw new ParseError(`${entry.location} has more than ${CASE_LIMITS.expectations} checks.`);
     if ((first.expectations?.length ?? 0) > CASE_LIMITS.expectations) {
       throw new ParseError(`${entry.location} has more than ${CASE_LIMITS.expectations} expectations.`);
     }

@@ -9,7 +9,10 @@ import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from
 
 export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
 
-const MECHANICAL_KEYS = ["words", "characters", "contains", "lacks", "regex", "not_regex", "json"] as const;
+const TEXT_KEYS = ["words", "characters", "contains", "lacks", "equals", "regex", "not_regex", "json"] as const;
+/** An item with one of these is decided in an agent's workspace. */
+const WORKSPACE_KEYS = ["file", "command", "calls_tool", "avoids_tool"] as const;
+const MECHANICAL_KEYS = [...TEXT_KEYS, ...WORKSPACE_KEYS];
 
 const count = z.int().nonnegative().optional();
 const range = strictObject({ min: count, max: count })
@@ -26,6 +29,11 @@ const pattern = boundedText(500).superRefine((text, context) => {
   const error = context.issues.length === 0 && validatePattern(text);
   if (error) context.addIssue(error);
 });
+
+const workspacePath = boundedText(200).refine(
+  (path) => !/^[/~]|\\|^[a-z]:|(?:^|[/{,])\.\.(?:[/},]|$)/i.test(path),
+  "expected a path inside the workspace, such as out/report.md or *.csv",
+);
 
 const itemFields = strictObject({
   // "#" is reserved for the ids of a case's expectations.
@@ -45,6 +53,13 @@ const itemFields = strictObject({
   regex: pattern.optional(),
   not_regex: pattern.optional(),
   json: z.literal([true, "allow_fence"]).optional(),
+  equals: boundedText(5000).optional(),
+  file: workspacePath.optional(),
+  exists: z.boolean().optional(),
+  changed: z.boolean().optional(),
+  command: boundedText(1000).optional(),
+  calls_tool: pattern.optional(),
+  avoids_tool: pattern.optional(),
 });
 
 /** An item after parsing, as it is stored and returned. A mechanical one needs no question. */
@@ -64,6 +79,13 @@ export const itemSchema = z
     regex: z.string().optional(),
     not_regex: z.string().optional(),
     json: z.union([z.literal(true), z.literal("allow_fence")]).optional(),
+    equals: z.string().optional(),
+    file: z.string().optional().describe("A path or glob. The item's text constraints apply to it, not to the answer."),
+    exists: z.boolean().optional(),
+    changed: z.boolean().optional(),
+    command: z.string().optional().describe("Must exit with 0 in the agent's workspace."),
+    calls_tool: z.string().optional().describe("A pattern that one of the agent's tool calls must match."),
+    avoids_tool: z.string().optional().describe("A pattern that none of the agent's tool calls may match."),
   })
   .meta({ id: "ChecklistItem", description: "Code decides an item that has a mechanical key, and a model any other." });
 export type ChecklistItem = z.output<typeof itemSchema>;
@@ -76,7 +98,17 @@ export function isJudged(item: ChecklistItem): boolean {
   return MECHANICAL_KEYS.every((key) => item[key] === undefined);
 }
 
-const item = itemFields
+/** Whether the item is about files, tool calls or a command, which only a run by an agent has. */
+export function needsWorkspace(item: ChecklistItem): boolean {
+  return WORKSPACE_KEYS.some((key) => item[key] !== undefined);
+}
+
+export const itemInput = itemFields
+  .refine((it) => it.file || (it.exists === undefined && it.changed === undefined), "exists and changed go with file")
+  .refine(
+    (it) => it.exists !== false || [...TEXT_KEYS, "changed" as const].every((key) => it[key] === undefined),
+    "a file that must not exist can have no other constraint",
+  )
   .refine((it) => it.question || !isJudged(it), `needs a question, or one of ${MECHANICAL_KEYS.join(", ")}`)
   .refine(
     (it) => it.contains || it.lacks || (it.case_sensitive === undefined && it.whole_words === undefined),
@@ -105,7 +137,7 @@ export const checklistFields = strictObject({
       CHECKLIST_LIMITS.items,
       `at most ${CHECKLIST_LIMITS.items}, of which a model may judge ${CHECKLIST_LIMITS.judged}`,
     )
-    .pipe(z.array(item)),
+    .pipe(z.array(itemInput)),
   scoring: strictObject({ method: z.literal("weighted_average") }).default({ method: "weighted_average" }),
 });
 
@@ -160,16 +192,18 @@ export interface CheckResult {
   reason: string;
 }
 
-/** The checklist's items, and the case's expectations as judged checks of weight 1 with ids such as `case-id#2`. */
+/**
+ * The checklist's items, then the case's expectations as judged checks of weight 1, then its own checks. The last two
+ * have ids such as `case-id#2`.
+ */
 export function checksFor(checklist: Checklist | null | undefined, testCase?: Case): Check[] {
   const items = (checklist?.items ?? []).map((item) => ({ ...item, question: questionOf(item) }));
-  const expected = (testCase?.expectations ?? []).map((question, index) => ({
-    id: `${testCase?.id}#${index + 1}`,
-    question,
-    weight: 1,
-    guard: false,
-  }));
-  return [...items, ...expected];
+  const expected = (testCase?.expectations ?? []).map((question) => ({ question, weight: 1, guard: false }));
+  const own = [...expected, ...(testCase?.checks ?? [])].map((check, index) => {
+    const item = { ...check, id: `${testCase?.id}#${index + 1}` };
+    return { ...item, question: questionOf(item) };
+  });
+  return [...items, ...own];
 }
 
 /**

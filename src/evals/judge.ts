@@ -11,7 +11,8 @@ import {
   NO_USAGE,
 } from "../platform/llm/request.ts";
 import { oneOf } from "../platform/llm/schema.ts";
-import { type Check, type CheckResult, isJudged } from "./checklist.ts";
+import { type Check, type CheckResult, isJudged, needsWorkspace } from "./checklist.ts";
+import { activityOf, type Execution } from "./execution.ts";
 import { checkMechanically } from "./mechanical.ts";
 
 // Keep this short: an optimiser run sends it hundreds of times.
@@ -32,6 +33,8 @@ export interface JudgeInput {
   checks: Check[];
   input: string;
   output: string;
+  /** What an agent did besides answering, as named texts. */
+  activity?: Record<string, string>;
 }
 
 /** The request for the checks that need a model, or null if there are none. */
@@ -40,6 +43,7 @@ export function judgeRequest({
   checks,
   input,
   output,
+  activity,
 }: JudgeInput): ModelRequest<z.output<typeof replySchema>> | null {
   const judged = checks.filter(isJudged);
   if (judged.length === 0) return null;
@@ -48,7 +52,7 @@ export function judgeRequest({
     purpose: "judge",
     model,
     system: SYSTEM,
-    user: `${wrapInTags({ input, output })}\nChecks:\n${questions.join("\n")}`,
+    user: `${wrapInTags({ input, output, ...activity })}\nChecks:\n${questions.join("\n")}`,
     maxTokens: TOKENS_PER_CHECK * (judged.length + 1),
     schema: replySchema,
     outline: { items: judged.map(({ id }) => ({ id })) },
@@ -98,4 +102,25 @@ export async function judgeOutput(
     })),
   );
   return { ok: true, value: results, usage };
+}
+
+/** Like `judgeOutput`, for an execution. The checks that need a workspace were decided there, and come with it. */
+export async function judgeExecution(
+  job: Pick<Job, "tryAsk">,
+  key: string,
+  { checks, ...judging }: Omit<JudgeInput, "output" | "activity">,
+  execution: Execution,
+): Promise<ModelResult<CheckResult[]>> {
+  const decided = execution.checks ?? [];
+  const missing = checks.find((check) => needsWorkspace(check) && !decided.some(({ id }) => id === check.id));
+  if (missing) return failed({ kind: "unreadable", message: `The run has no result for the check "${missing.id}".` });
+  const judged = await judgeOutput(job, key, {
+    ...judging,
+    checks: checks.filter((check) => !needsWorkspace(check)),
+    output: execution.output,
+    activity: activityOf(execution),
+  });
+  if (!judged.ok) return judged;
+  const results = [...judged.value, ...decided];
+  return { ...judged, value: checks.map(({ id }) => results.find((result) => result.id === id) as CheckResult) };
 }

@@ -1,6 +1,7 @@
 // The checks that code decides without a model: length, phrases, patterns and JSON.
 
 import { RE2JS } from "re2js";
+import { truncate } from "../lib/text/strings.ts";
 import { countWords } from "../lib/text/words.ts";
 import type { ChecklistItem, CheckResult } from "./checklist.ts";
 
@@ -89,6 +90,18 @@ function matches(pattern: string, wanted: boolean): Constraint {
   };
 }
 
+function equalTo(expected: string): Constraint {
+  const wanted = normalizeOutput(expected);
+  return {
+    requirement: `consist of exactly "${wanted}"`,
+    violation: (output) => (output === wanted ? null : `Is not exactly "${truncate(wanted, 200)}".`),
+  };
+}
+
+function normalizeOutput(output: string): string {
+  return output.normalize().replaceAll("\r\n", "\n").trim();
+}
+
 function validJson(fenceAllowed: boolean): Constraint {
   return {
     requirement: `consist of valid JSON alone${fenceAllowed ? "" : ", with no code fence"}`,
@@ -111,23 +124,37 @@ function constraintsOf(item: ChecklistItem): Constraint[] {
     item.characters && length("characters", item.characters, (text) => [...text].length),
     item.contains && contains(item.contains, item),
     item.lacks && lacks(item.lacks, item),
+    item.equals && equalTo(item.equals),
     item.regex && matches(item.regex, true),
     item.not_regex && matches(item.not_regex, false),
     item.json && validJson(item.json === "allow_fence"),
   ].filter((constraint) => typeof constraint === "object");
 }
 
+export function hasTextConstraints(item: ChecklistItem): boolean {
+  return constraintsOf(item).length > 0;
+}
+
 /** The item's question. For a mechanical item it spells out the constraints, which the optimiser's editor needs. */
 export function questionOf(item: ChecklistItem): string {
   const requirements = constraintsOf(item).map((constraint) => constraint.requirement);
-  return [item.question, requirements.length > 0 && `Does it ${requirements.join(", and ")}?`]
+  const { file, exists, changed, command, calls_tool, avoids_tool } = item;
+  const state = exists === false ? "absent" : changed === undefined ? "present" : changed ? "changed" : "unchanged";
+  return [
+    item.question,
+    file && `Is the file ${file} ${state} after the run?`,
+    requirements.length > 0 && `Does it ${requirements.join(", and ")}?`,
+    calls_tool && `Does a tool call match /${calls_tool}/?`,
+    avoids_tool && `Does no tool call match /${avoids_tool}/?`,
+    command && `Does this command succeed afterwards: ${command}`,
+  ]
     .filter(Boolean)
     .join(" ");
 }
 
 /** A mechanical item passes if the output meets all of its constraints. */
 export function checkMechanically(item: ChecklistItem, output: string): CheckResult {
-  const text = output.normalize().replaceAll("\r\n", "\n").trim();
+  const text = normalizeOutput(output);
   const violations = constraintsOf(item).flatMap((constraint) => constraint.violation(text) ?? []);
   return { id: item.id, result: violations.length > 0 ? "FAIL" : "PASS", reason: violations.join(" ") || "Met." };
 }

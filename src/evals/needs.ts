@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { escapeRegExp } from "../lib/text/strings.ts";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
@@ -11,6 +12,8 @@ export const needsSchema = z
   })
   .meta({ id: "Needs", description: "What a skill depends on that Whetstone cannot provide in a run." });
 export type SkillNeeds = z.infer<typeof needsSchema>;
+
+export const NO_NEEDS: SkillNeeds = { missing_files: [], scripts: [], tools: [] };
 
 const MAX_PATH_LENGTH = 300;
 const WORD = /[\p{L}\p{M}\p{N}_./${}<>*~:@%-]+/gu;
@@ -26,6 +29,22 @@ const LINK_BEFORE = /\]\(<?$|^\[[^\]]+\]: $/;
 const READ_BEFORE = /\b(?:read|see|load|consult|follow|refer to)\b[^.|]{0,30}$/i;
 const READ_AFTER = /^[^.|]{0,12}(?:참고|참조|읽|参照|参考)/;
 const SHELL_BLOCK = /^[ \t]*(?:```|~~~)(?:bash|sh|shell|zsh|console|powershell)\b|(?:^|\s)!`[^`\n]+`/im;
+const PROGRAMS = "git|gh|npm|npx|pnpm|yarn|uvx?|pip3?|python3?|node|pytest|cargo|docker|kubectl|curl|grep|rg|jq";
+const INLINE_COMMAND = new RegExp(
+  String.raw`\b(?:[Rr]un|[Ee]xecute|[Uu]se|with)\b[^.\n\x60]{0,30}\x60(?:\./\w|(?:${PROGRAMS}|make)[ \x60])`,
+);
+/** The first line of a code fence that names no language. */
+const COMMAND_LINE = new RegExp(String.raw`^[ \t]*\x60{3}[ \t]*\r?\n[ \t]*(?:\$ )?(?:${PROGRAMS}) `, "m");
+const SUBAGENT =
+  /\b(?:dispatch|spawn|launch|delegate|use|start|run|send|invoke)\w{0,3}\b[^.\n]{0,60}\bsub-?agents?\b|\b(?:dispatch|spawn)\w{0,3}\b[^.\n]{0,30}\bagents?\b|\bsubagent_type\b|서브 ?에이전트|サブエージェント/i;
+/** A column heading such as "MCP" describes the things listed, and is no instruction. */
+const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
+const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
+/** Only as code or with a hyphen, since prose has pairs such as "scripts/tools". */
+const SCRIPT_WITHOUT_EXTENSION =
+  /(?:(?<=`|\.\/|\}\/|_DIR\/|^[ \t]{0,12})|(?<![\w/.-])(?=\w+\/\w+[-_]))((?:scripts|bin)\/\w[\w-]{0,100})(?![\w/*{<-]|\.\w)/gm;
+const PROMPT_FOLDER = /^(?:agents|prompts)\//;
+const WRITE_BEFORE = /\b(?:write|save|create|output|generate)\w{0,3}\b[^.|]{0,40}$/i;
 const NAMED_TOOL =
   /\b(?:MCP|WebFetch|WebSearch|AskUserQuestion|mcp__\w+|(?:Agent|Task|Bash|Read|Write|Edit|Grep|Glob)(?=[`*]{0,2} tool\b))\b/g;
 
@@ -34,7 +53,21 @@ function toAttachmentPath(path: string): string {
   return path.replace(/^(?:\.\.?\/)+/, "").normalize();
 }
 
-function* pathsIn(body: string): Generator<{ path: string; before: string; after: string; quoted: boolean }> {
+/** The paths under which a case's files are attached. */
+export function casePaths(files: string[] = []): string[] {
+  return files.map(toAttachmentPath);
+}
+
+interface PathMention {
+  path: string;
+  before: string;
+  after: string;
+  quoted: boolean;
+  /** Whether it is written as relative to the skill's folder, as in ./a.md or {baseDir}/a.md. */
+  isAnchored: boolean;
+}
+
+function* pathsIn(body: string): Generator<PathMention> {
   for (const { text: line, quoted } of scanLines(body).lines) {
     for (const { 0: word, index } of line.matchAll(WORD)) {
       if (word.length > MAX_PATH_LENGTH || !word.includes(".")) continue;
@@ -51,6 +84,7 @@ function* pathsIn(body: string): Generator<{ path: string; before: string; after
         before: line.slice(Math.max(0, index - 60), index),
         after,
         quoted,
+        isAnchored: SKILL_FOLDER_VARIABLE.test(bare) || (!quoted && bare.startsWith("./")),
       };
     }
   }
@@ -60,27 +94,61 @@ function toolsIn(head: string, body: string): string[] {
   // This uses a regex because the front matter of real skills is often not valid YAML.
   const listed = /^(?:allowed-)?tools:(.*(?:\r?\n[ \t]*- .*)*)/m.exec(head)?.[1] ?? "";
   const allowed = Array.from(listed.matchAll(/([a-z][\w-]*)(?:\([^()]*\))?/gi), ([, name = ""]) => name);
-  return [...allowed, ...(SHELL_BLOCK.test(body) ? ["Bash"] : []), ...(body.match(NAMED_TOOL) ?? [])];
+  return [
+    ...allowed,
+    ...([SHELL_BLOCK, INLINE_COMMAND, COMMAND_LINE].some((pattern) => pattern.test(body)) ? ["Bash"] : []),
+    ...(body.replace(TABLE_HEADER, "").match(NAMED_TOOL) ?? []),
+    ...(SUBAGENT.test(body) || /^context:[ \t]*fork\b/m.test(head) ? ["Agent"] : []),
+  ];
+}
+
+/** The files of a skill's folder that its text names, by their path or, if no other file has it, by their name. */
+export function namedFiles(content: string, bundled: string[]): string[] {
+  const body = splitSkill(content).body.normalize();
+  const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+  const byName = Map.groupBy(bundled, nameOf);
+  const mentions = (text: string): boolean =>
+    body.includes(text) && new RegExp(`(?<![\\w.-])${escapeRegExp(text)}(?![\\w-]|\\.\\w)`).test(body);
+  return bundled
+    .filter((path) => {
+      // A name without an extension, such as "test", is usually just a word.
+      if (/[./]/.test(path) && mentions(path.normalize())) return true;
+      const name = nameOf(path);
+      return name.includes(".") && name !== "SKILL.md" && byName.get(name)?.length === 1 && mentions(name.normalize());
+    })
+    .map((path) => path.normalize());
 }
 
 /**
- * Finds the files, scripts and tools that a skill relies on. `attached` lists the paths of its files, and `caseFiles`
- * those that its cases name. It errs towards false positives, which only cause a run to need review.
+ * Finds the files, scripts and tools that a skill relies on. `attached` lists the paths of its files, `caseFiles` those
+ * that its cases name, and `bundled` those in its folder, if it has one. It errs towards false positives.
  */
-export function needsOf(content: string, attached: string[], caseFiles: string[] = []): SkillNeeds {
+export function needsOf(
+  content: string,
+  attached: string[],
+  caseFiles: string[] = [],
+  bundled: string[] = [],
+): SkillNeeds {
   const { head, body } = splitSkill(content);
-  const files = new Set(caseFiles.map(toAttachmentPath));
+  const files = new Set(casePaths(caseFiles));
   const scripts = new Set<string>();
-  for (const { path, before, after, quoted } of pathsIn(body)) {
+  for (const { path, before, after, quoted, isAnchored } of pathsIn(body)) {
     // A link inside a code fence is an example of output.
     const linked = !quoted && LINK_BEFORE.test(before);
     if (SCRIPT.test(path) && !BUNDLED.test(path)) {
-      if (linked || RUN_BEFORE.test(before) || /(?:^|\/)(?:scripts|hooks|bin)\//.test(path)) scripts.add(path);
+      if (linked || RUN_BEFORE.test(before) || SCRIPT_FOLDER.test(path)) scripts.add(path);
     } else if (linked || BUNDLED.test(path)) {
       files.add(path);
-    } else if (DOCUMENT.test(path) && path !== "SKILL.md" && (READ_BEFORE.test(before) || READ_AFTER.test(after))) {
-      files.add(path);
+    } else if (DOCUMENT.test(path) && path !== "SKILL.md") {
+      const isOwn = (isAnchored || PROMPT_FOLDER.test(path)) && path.endsWith(".md") && !WRITE_BEFORE.test(before);
+      if (isOwn || READ_BEFORE.test(before) || READ_AFTER.test(after)) files.add(path);
     }
+  }
+  for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
+  // Only Markdown is sent on a bare mention, because a file such as config.json may hold secrets.
+  for (const path of namedFiles(content, bundled)) {
+    if (path.endsWith(".md")) files.add(path);
+    else if (!BUNDLED.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);
   }
   const present = new Set(attached.flatMap((path) => [path, path.slice(path.lastIndexOf("/") + 1)]));
   return {
@@ -88,6 +156,11 @@ export function needsOf(content: string, attached: string[], caseFiles: string[]
     scripts: [...scripts],
     tools: [...new Set(toolsIn(head, body))],
   };
+}
+
+/** Whether running the skill as plain text would measure something other than what it does in an agent. */
+export function needsAgent({ scripts, tools }: SkillNeeds): boolean {
+  return scripts.length + tools.length > 0;
 }
 
 /** Describes the unmet needs, one sentence for each kind. */

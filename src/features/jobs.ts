@@ -6,6 +6,7 @@ import type { JobKind } from "../platform/jobs/job.ts";
 import type { JobView } from "../platform/jobs/jobs.ts";
 import { matchJob } from "./arena/champion/requests.ts";
 import { debateJob } from "./arena/debate.ts";
+import { evalJob } from "./eval/eval.ts";
 import { learnJob } from "./learn/start.ts";
 import { weeklyJob } from "./learn/weekly.ts";
 import { optimizeJob } from "./optimize/optimize.ts";
@@ -24,6 +25,7 @@ export const jobKinds = [
   caseDraftingJob,
   debateJob,
   erasureJob,
+  evalJob,
   learnJob,
   matchJob,
   moveJob,

@@ -1,30 +1,11 @@
 import { and, eq, sql } from "drizzle-orm";
-import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { wrapInTags } from "../lib/text/prompt.ts";
 import { byteLength } from "../platform/config/fields.ts";
 import { clearCaches } from "../platform/db/cache.ts";
 import type { Db } from "../platform/db/client.ts";
 import { skillFiles } from "../platform/db/schema/evals.ts";
-
-export interface AttachedFile {
-  path: string;
-  content: string;
-}
-
-/** All files are sent with every call, so together they must fit well within a model's context window. */
-const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
-
-/** A relative path that is safe to write on any operating system and to include in a prompt. */
-export const filePathField = z
-  .string()
-  .normalize("NFC")
-  .max(200)
-  .refine(
-    (path) => path.split("/").every((part) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.()+ -]*(?<![. ])$/u.test(part)),
-    'must be a relative path such as references/tone.md, of letters, digits, spaces and _ . ( ) + -, with no part that starts or ends with "."',
-  )
-  .refine((path) => path.toLowerCase() !== "skill.md", "is the skill itself. Save it with PUT /v1/skills/{name}");
+import { type AttachedFile, FILE_LIMITS } from "./attached-file.ts";
 
 export async function findFiles(db: Db, skill: string): Promise<AttachedFile[]> {
   const { path, content } = skillFiles;

@@ -11,6 +11,7 @@ const LAYERS = [
   [
     "features/arena",
     "features/backup",
+    "features/eval",
     "features/learn",
     "features/optimize",
     "features/privacy",

@@ -8,6 +8,7 @@ import { jobRoutes } from "./jobs.ts";
 import { learnRoutes, proposalRoutes, trialRoutes } from "./learn.ts";
 import { optimizeRoutes, scheduleRoutes } from "./optimize.ts";
 import { releaseRoutes } from "./releases.ts";
+import { scoreRoutes } from "./scores.ts";
 import { skillRoutes } from "./skills.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -20,6 +21,7 @@ const table = [
   ...proposalRoutes,
   ...trialRoutes,
   ...evalRoutes,
+  ...scoreRoutes,
   ...optimizeRoutes,
   ...scheduleRoutes,
   ...championRoutes,

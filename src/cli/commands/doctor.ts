@@ -1,4 +1,4 @@
-import { describeNeeds, needsOf } from "../../evals/needs.ts";
+import { describeNeeds } from "../../evals/needs.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { SECOND } from "../../lib/time.ts";
 import type { Env } from "../../platform/config/env.ts";
@@ -14,6 +14,7 @@ import { findRunningServer } from "../local/data-folder.ts";
 import { differingSettings, readSettings, settingWarnings } from "../local/settings.ts";
 import { type CommandResult, EXIT, print, type TextStyle } from "../output.ts";
 import { checkHealth, type Session } from "../session.ts";
+import { needsOfFolder } from "../sync/companions.ts";
 
 /** With fewer cases, the optimiser has no held-out set. */
 const MIN_CASES = 8;
@@ -139,18 +140,15 @@ async function checkTelegram(): Promise<Diagnostic[]> {
 function checkSkill(skill: SkillFolder): Diagnostic[] {
   const text = skill.read();
   const [checklist, cases] = [readEvals(skill, checklistFile), readEvals(skill, casesFile) ?? []];
-  const needs = needsOf(
-    text,
-    [],
-    cases.flatMap(({ files = [] }) => files),
-  );
+  const needs = needsOfFolder(skill, text, cases);
   const missing_files = needs.missing_files.filter((path) => !skill.has(path) || !skill.contains(path));
   const warnings = [
     ...(skill.hasOwnFolder ? describeSkill(skill.name, text).warnings : []),
     ...describeNeeds({ ...needs, missing_files }),
   ];
   const size = `${pluralize(checklist?.items.length ?? 0, "check")} and ${pluralize(cases.length, "case")}`;
-  const isReady = cases.length >= MIN_CASES && (checklist || cases.every(({ expectations }) => expectations));
+  const isReady =
+    cases.length >= MIN_CASES && (checklist || cases.every(({ expectations, checks }) => expectations || checks));
   const advice = `Measuring a gain on held-out cases needs checks and at least ${MIN_CASES} cases; whetstone init drafts missing files`;
   return [
     isReady ? ["ok", size] : ["warn", `${size}. ${advice}`],

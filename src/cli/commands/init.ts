@@ -1,3 +1,4 @@
+import { needsAgent } from "../../evals/needs.ts";
 import type { AdoptionResult } from "../../features/tasks/adopt/save.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -6,6 +7,7 @@ import { requireSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { followJob, requireResult } from "../jobs.ts";
 import { type CommandResult, print, printInfo } from "../output.ts";
 import type { Server, Session } from "../session.ts";
+import { needsOfFolder } from "../sync/companions.ts";
 import { needsConfirmation, pushFirst } from "../sync/push-first.ts";
 import { forEachSkill, planSync } from "../sync/sync.ts";
 
@@ -13,6 +15,7 @@ interface Options {
   skill: string[];
   count: number;
   budget?: number;
+  agent?: string | true;
 }
 
 interface InitReport {
@@ -32,8 +35,17 @@ export function runInit(session: Session, options: Options): Promise<CommandResu
     if (needsConfirmation(server, await planSync(server, skill)))
       printInfo(`${skill.name}: drafting from the live version, not your edits.`);
     else await pushFirst(server, skill);
+    if (!options.agent && needsAgent(needsOfFolder(skill, skill.read())))
+      printInfo(
+        `${skill.name} needs tools, but these evals are for runs as plain text. For runs with tools, add --agent.`,
+      );
     // A dry run, so that nothing reaches the server until the user has reviewed the files and pushed them.
-    const body = { count: options.count, budget_usd: options.budget, dry_run: true };
+    const body = {
+      count: options.count,
+      budget_usd: options.budget,
+      dry_run: true,
+      for_agent: options.agent ? true : undefined,
+    };
     return followDrafting(server, skill, () =>
       server.api("POST /skills/{name}/adopt", { params: { name: skill.name }, body }),
     );

@@ -4,10 +4,13 @@ import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
+import { agentFlagValues, type LocalEvals, prepareAgent } from "../agents/setup.ts";
 import { BACKUP_FILE, DRY_RUN_LOG_FILE, LOG_FILE } from "../files/evals.ts";
 import { requireSkill, type SkillFolder } from "../files/skill-folder.ts";
+import { commandLine } from "../flags.ts";
 import { followJob, requireResult } from "../jobs.ts";
-import { buildRequest, checkRun, type OptimizeFlags, resumeRun } from "../optimize/start.ts";
+import { buildRequest, checkRun, type OptimizeFlags, resumeRun, withAgent } from "../optimize/start.ts";
+import { requireTextSkill } from "../optimize/text-only.ts";
 import { RunWatcher } from "../optimize/watcher.ts";
 import {
   CliError,
@@ -19,7 +22,6 @@ import {
   print,
   printDiff,
   printWarning,
-  shellQuote,
 } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
@@ -29,16 +31,20 @@ import { pushFirst } from "../sync/push-first.ts";
 export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
   const skill = requireSkill(flags.skill);
   const request = buildRequest(skill, flags);
+  const agent = prepareAgent(skill, flags, request as LocalEvals);
+  const body = withAgent(request, agent, flags);
+  if (!agent && !request.metric && !flags.resume)
+    await requireTextSkill(skill, flags.asText, "Run it with --agent claude, --agent codex or your own command");
   for (const name of [LOG_FILE, DRY_RUN_LOG_FILE]) skill.resolvePath(skill.evalsFile(name));
   const server = await session.server();
   const pushed = flags.resume ? null : await pushFirst(server, skill, { hasConsent: flags.write });
 
-  const warned = pushed ? await checkRun(server, skill, pushed, request, flags) : [];
+  const warned = pushed ? await checkRun(server, skill, pushed, body, flags) : [];
   const start = (): Promise<JobView> =>
     pushed
-      ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body: request })
+      ? server.api("POST /skills/{name}/optimize", { params: { name: skill.name }, body })
       : resumeRun(server, skill, flags);
-  const job = await followJob(server, start, new RunWatcher(server.api, skill, flags));
+  const job = await followJob(server, start, new RunWatcher(server.api, skill, flags, agent));
   const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
   const log = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
@@ -81,9 +87,12 @@ function exitCodeFor({ verdict, dry_run, stop_reason }: OptimizeResult): Command
 
 function resumeCommand(skill: SkillFolder, { id }: JobView, flags: OptimizeFlags): string {
   const { verify, guard, timeout } = flags;
-  const given = Object.entries({ skill: flags.skill ?? skill.displayPath(), resume: id, verify, guard, timeout });
-  const words = given.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, shellQuote(String(value))]));
-  return [commandHint("optimize"), ...words, ...(flags.write ? ["--write"] : [])].join(" ");
+  const given = { skill: flags.skill ?? skill.displayPath(), resume: id, verify, guard, timeout, write: flags.write };
+  return commandLine("optimize", {
+    ...given,
+    ...agentFlagValues(flags),
+    ...(flags.agent && { checklist: flags.checklist, cases: flags.cases }),
+  });
 }
 
 async function resultDiff({ api }: Server, { name }: SkillFolder, result: OptimizeResult): Promise<string> {

@@ -6,6 +6,7 @@ import { type CommandResult, print } from "../output.ts";
 import type { Server, Session } from "../session.ts";
 import { followMatch } from "./champion.ts";
 import { followDebate } from "./debate.ts";
+import { followEval } from "./eval.ts";
 import { followDrafting } from "./init.ts";
 import { followLearning } from "./learn.ts";
 import { runOptimize } from "./optimize.ts";
@@ -15,6 +16,7 @@ type Follower = (server: Server, start: () => Promise<JobView>) => Promise<Comma
 
 /** A kind that is not listed is followed by `followAny`. */
 const FOLLOWERS: Record<string, Follower> = {
+  eval: followEval,
   learn: followLearning,
   match: followMatch,
   debate: followDebate,

@@ -1,6 +1,7 @@
 import type { Answer, Api } from "../../client/index.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { findSkills, locationFor } from "../files/skill-folder.ts";
+import { requireTextSkill } from "../optimize/text-only.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
 import { pushFirst } from "../sync/push-first.ts";
@@ -12,12 +13,13 @@ interface Options {
   rounds?: number;
   budget?: number;
   off?: boolean;
+  asText?: boolean;
 }
 
 /** Options that are not given keep their current values. */
 export async function runSchedule(
   session: Session,
-  { skill, hours, timeZone, rounds, budget, off }: Options,
+  { skill, hours, timeZone, rounds, budget, off, asText }: Options,
 ): Promise<CommandResult> {
   if (off && skill.length > 0)
     throw new CliError("--off deletes the whole schedule. To remove one skill, list the skills to keep.");
@@ -33,6 +35,10 @@ export async function runSchedule(
   const at = hours ?? current?.hours;
   if (!names || !at)
     throw new CliError("A new schedule needs skills and --hours, as in: whetstone schedule email --hours 3");
+  for (const one of skills) {
+    if (one.has() && !current?.skills.includes(one.name))
+      await requireTextSkill(one, asText, "A scheduled run has no agent. Leave the skill out");
+  }
   for (const one of skills) {
     if (one.has()) await pushFirst(server, one);
     const cases = await api("GET /skills/{name}/cases", { params: { name: one.name } });

@@ -7,14 +7,17 @@ import {
   expectedOutputOf,
   listKeyOf,
   parseCase,
+  parseCases,
   readCases,
   withCanonicalFields,
 } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
 import { checklistYaml } from "../../evals/checklist-yaml.ts";
 import { stripBom } from "../../lib/text/strings.ts";
+import { printWarning } from "../output.ts";
+import { isPromptfoo, PromptfooReader, parseData } from "./promptfoo.ts";
 import type { SkillFolder } from "./skill-folder.ts";
-import { parseFile } from "./text-file.ts";
+import { displayPath, parseFile } from "./text-file.ts";
 
 export const LOG_FILE = "autoresearch-log.json";
 export const DRY_RUN_LOG_FILE = "autoresearch-dry-run.json";
@@ -38,9 +41,39 @@ export const checklistFile: EvalsFile<Checklist> = {
 
 export const casesFile: EvalsFile<Case[]> = {
   names: ["evals.json"],
-  read: (path) => parseFile(path, MAX_BYTES, (text) => readCases(text, CASE_FORMATS[extname(path).toLowerCase()])),
+  read: (path) => parseFile(path, MAX_BYTES, (text) => readCasesFile(path, text)),
   serialise: evalsJson,
 };
+
+/** Reads cases in any of Whetstone's forms, in YAML, or as promptfoo's tests. */
+function readCasesFile(path: string, text: string): Case[] {
+  const format = CASE_FORMATS[extname(path).toLowerCase()];
+  const isYaml = /\.ya?ml$/i.test(path);
+  let data: unknown;
+  try {
+    if (format || isYaml) data = parseData(path, text);
+  } catch (error) {
+    // For broken JSON, `readCases` has the better message.
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  if (!isPromptfoo(data)) return isYaml && typeof data === "object" ? readCases(data ?? []) : readCases(text, format);
+  const reader = new PromptfooReader(path);
+  const entries = reader.read(data);
+  for (const warning of reader.warnings) printWarning(`${displayPath(path)}: ${warning}`);
+  return parseCases(entries);
+}
+
+/** The checklist and cases that a command's flags name, or else the skill's own. Each is null if there is none. */
+export function readGivenEvals(
+  skill: SkillFolder,
+  flags: { checklist?: string; cases?: string; testInput?: string[] },
+): { checklist: Checklist | null; cases: Case[] | null } {
+  const given = [...(flags.cases ? casesFile.read(flags.cases) : []), ...(flags.testInput ?? [])];
+  return {
+    checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
+    cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),
+  };
+}
 
 /** The path of the existing file, or the default path if there is none. */
 export function evalsPath(skill: SkillFolder, { names }: EvalsFile<unknown>): string {
@@ -103,6 +136,7 @@ function toEntry(current: Case, existing: ExistingCase | undefined): unknown {
   entry["input" in entry ? "input" : "prompt"] = current.input;
   if (changed("variables")) setVariables(entry, current.variables ?? {}, existing?.read.variables ?? {});
   if (changed("expectations")) setExpectations(entry, current.expectations ?? []);
+  if (changed("checks")) entry.checks = current.checks;
   if (changed("files")) entry.files = current.files ?? [];
   return entry;
 }

@@ -1,15 +1,12 @@
 // Runs the user's --verify or --guard command on a temporary copy of a candidate.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { SECOND } from "../../lib/time.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
+import { IS_WINDOWS, runProcess } from "../process.ts";
 
-const MAX_OUTPUT_LENGTH = 4000;
+const MAX_LINE_LENGTH = 4000;
 const NOT_COPIED = new Set([".git", "node_modules", ".whetstone", ".dev.vars"]);
-const IS_WINDOWS = process.platform === "win32";
 /** The shell expands the path from an environment variable, so neither the path nor the text can be run as code. */
 const CANDIDATE = IS_WINDOWS ? '"%WHETSTONE_CANDIDATE%"' : '"$WHETSTONE_CANDIDATE"';
 
@@ -53,52 +50,14 @@ async function runCommand(
   folder: string,
   { command, timeoutSeconds, signal }: MeasureOptions,
 ): Promise<CommandMeasurement> {
-  signal.throwIfAborted();
   const input = openSync(path, "r");
-  const child = spawn(
-    command.replace(/(["']?)\{candidate\}\1/g, () => CANDIDATE),
-    {
-      shell: true,
-      // Its own process group, so that its child processes can be killed with it.
-      detached: !IS_WINDOWS,
-      env: { ...process.env, WHETSTONE_CANDIDATE: path, WHETSTONE_CANDIDATE_DIR: folder },
-      stdio: [input, "pipe", "pipe"],
-    },
-  );
-  closeSync(input);
-  let [stdout, output, timedOut] = ["", "", false];
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.setEncoding("utf8").on("data", (text: string) => {
-      output = (output + text).slice(-MAX_OUTPUT_LENGTH);
-      if (stream === child.stdout) stdout = (stdout + text).slice(-MAX_OUTPUT_LENGTH);
-    });
-  }
-
-  const killGroup = (): void => {
-    try {
-      process.kill(IS_WINDOWS ? Number(child.pid) : -Number(child.pid), "SIGKILL");
-    } catch {
-      // It has already exited.
-    }
-  };
-  const timer = setTimeout(() => {
-    timedOut = true;
-    killGroup();
-    for (const stream of [child.stdout, child.stderr]) stream?.destroy();
-  }, timeoutSeconds * SECOND);
-  // Background processes that it leaves behind would keep its output pipes open.
-  child.once("exit", killGroup);
-  try {
-    const [code, killedBy] = await once(child, "close", { signal });
-    const ending = timedOut ? `took more than ${timeoutSeconds} s` : `ended with ${killedBy ?? `exit code ${code}`}`;
-    const lastLine = stdout.trim().split("\n").at(-1)?.trim() ?? "";
-    return {
-      error: code === 0 && !timedOut ? null : `The command ${ending}.`,
-      lastLine,
-      output: output.toWellFormed(),
-    };
-  } finally {
-    clearTimeout(timer);
-    if (signal.aborted) killGroup();
-  }
+  const { failure, stdout, tail } = await runProcess({
+    command: command.replace(/(["']?)\{candidate\}\1/g, () => CANDIDATE),
+    env: { ...process.env, WHETSTONE_CANDIDATE: path, WHETSTONE_CANDIDATE_DIR: folder },
+    input,
+    timeoutSeconds,
+    signal,
+  }).finally(() => closeSync(input));
+  const lastLine = stdout.trim().split("\n").at(-1)?.trim().slice(-MAX_LINE_LENGTH) ?? "";
+  return { error: failure && `The command ${failure}.`, lastLine, output: tail };
 }

@@ -1,11 +1,13 @@
 // Turns the flags of `optimize` into a request, and starts or resumes the run.
 
 import type { Input, JobView } from "../../client/index.ts";
-import { type Case, readCases } from "../../evals/cases.ts";
+import type { Case } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { findPlaceholders } from "../../lib/text/placeholders.ts";
-import { casesFile, checklistFile, evalsPath, readEvals } from "../files/evals.ts";
+import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup } from "../agents/setup.ts";
+import { casesFile, checklistFile, evalsPath, readGivenEvals } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
+import { refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
@@ -14,7 +16,8 @@ import type { SyncPlan } from "../sync/sync.ts";
 type Direction = "higher" | "lower";
 export type OptimizeRequestBody = NonNullable<Input<"POST /skills/{name}/optimize">["body"]>;
 
-export interface OptimizeFlags {
+export interface OptimizeFlags extends AgentFlags {
+  asText?: boolean;
   skill?: string;
   checklist?: string;
   cases?: string;
@@ -45,22 +48,20 @@ export interface OptimizeFlags {
   timeout?: number;
 }
 
-/** Each option, with the options that have no effect without it. */
-const DEPENDENT_OPTIONS: [keyof OptimizeFlags, (keyof OptimizeFlags)[]][] = [
-  ["verify", ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs", "guard", "timeout"]],
-  ["guard", ["guardDirection"]],
-  ["guardDirection", ["guardTolerance"]],
-  ["resume", ["strategy"]],
+/** Some options, with the options that have no effect without one of them. */
+const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = [
+  [["verify"], ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs", "guard"]],
+  [["verify", "agent"], ["timeout"]],
+  [["agent"], [...AGENT_ONLY_FLAGS]],
+  [["guard"], ["guardDirection"]],
+  [["guardDirection"], ["guardTolerance"]],
+  [["resume"], ["strategy"]],
 ];
-
-const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 /** Reads and validates every file, so that errors surface before a server starts or any money is spent. */
 export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): OptimizeRequestBody {
-  for (const [needed, dependants] of DEPENDENT_OPTIONS) {
-    const orphan = flags[needed] === undefined && dependants.find((name) => flags[name] !== undefined);
-    if (orphan) throw new CliError(`${toFlag(orphan)} requires ${toFlag(needed)}.`);
-  }
+  requireCompanionFlags(flags, DEPENDENT_OPTIONS);
+  refuseChangesOnResume(flags);
   const shared = {
     rounds: flags.rounds,
     target_score: flags.targetScore,
@@ -73,12 +74,17 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
   };
   if (flags.verify !== undefined) return { ...shared, metric: buildMetric(flags) };
 
-  const given = [...(flags.cases ? casesFile.read(flags.cases) : []), ...(flags.testInput ?? [])];
-  return {
-    ...shared,
-    checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
-    cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),
-  };
+  return { ...shared, ...readGivenEvals(skill, flags) };
+}
+
+/** The agent's program takes the model that runs the skill, so the server is not told it. */
+export function withAgent(
+  request: OptimizeRequestBody,
+  agent: AgentSetup | null,
+  { maxRuns }: OptimizeFlags,
+): OptimizeRequestBody {
+  if (!agent) return request;
+  return { ...request, agent: agent.options, max_runs: maxRuns, models: { ...request.models, execute: undefined } };
 }
 
 function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
@@ -109,7 +115,7 @@ export async function checkRun(
       `There is no ${skill.displayPath(casesPath)}. Give --test-input or --cases, or run whetstone init.`,
     );
   }
-  const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations }) => !expectations);
+  const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations, checks }) => !expectations && !checks);
   if (needsChecklist && !request.checklist && lacks(checklistPath)) {
     throw new CliError(`There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
@@ -134,7 +140,10 @@ export async function checkRun(
 
 /** A misspelt column is read as a variable. */
 function unusedVariables(cases: Case[] | null | undefined, skillText: string): string[] {
-  const names = (cases ?? []).flatMap(({ variables = {} }) => Object.keys(variables).map((name) => name.normalize()));
+  // A variable of a promptfoo test is part of its input.
+  const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
+    Object.entries(variables).flatMap(([name, value]) => (checks && input.includes(value) ? [] : name.normalize())),
+  );
   return [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
 }
 

@@ -1,19 +1,20 @@
 import type { Answer, Api, JobView } from "../../client/index.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { oneLine } from "../../lib/text/strings.ts";
+import type { AgentSetup } from "../agents/setup.ts";
+import { AgentWorker, isWaitingForAgent } from "../agents/worker.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { JobWatcher } from "../jobs.ts";
 import { CliError, formatNumber, print, type TextStyle } from "../output.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
 import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
 
 type Round = Answer<"GET /jobs/{id}/rounds">["items"][number];
 type Candidate = Answer<"GET /jobs/{id}/candidate">;
 
-const DEFAULT_TIMEOUT_SECONDS = 600;
-
 /**
- * Shows a run's progress and verdicts, and runs the --verify and --guard commands when the run waits for a measurement.
+ * Shows a run's progress and verdicts, and runs the agent or the --verify and --guard commands when it waits for them.
  */
 export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];
@@ -22,16 +23,20 @@ export class RunWatcher implements JobWatcher {
   readonly #api: Api;
   readonly #skill: SkillFolder;
   readonly #flags: OptimizeFlags;
+  readonly #agent: AgentWorker;
 
-  constructor(api: Api, skill: SkillFolder, flags: OptimizeFlags) {
+  constructor(api: Api, skill: SkillFolder, flags: OptimizeFlags, agent: AgentSetup | null) {
     this.#api = api;
     this.#skill = skill;
     this.#flags = flags;
+    this.#agent = new AgentWorker(api, agent);
   }
 
   stage({ status, result, waiting_for }: JobView): string {
     const [baseline, ...rounds] = this.#rounds;
-    const activity = status === "waiting" ? `running --${flagFor(waiting_for as Candidate)}` : null;
+    const running = (): string =>
+      this.#flags.agent ? this.#agent.activity : `running --${flagFor(waiting_for as Candidate)}`;
+    const activity = status === "waiting" ? running() : null;
     if (!baseline) return status === "queued" ? "queued" : "measuring the baseline";
     const { kept = 0, total_rounds = 0 } = (result ?? {}) as Partial<OptimizeResult>;
     const pending = rounds.filter((round) => round.status === "pending").length;
@@ -49,7 +54,9 @@ export class RunWatcher implements JobWatcher {
     }
   }
 
-  async onWaiting({ id, waiting_for }: JobView, signal: AbortSignal): Promise<void> {
+  async onWaiting(job: JobView, signal: AbortSignal): Promise<void> {
+    if (isWaitingForAgent(job)) return this.#agent.answer(job, signal);
+    const { id, waiting_for } = job;
     const candidate = waiting_for as Candidate;
     const command = this.#flags[flagFor(candidate)];
     if (!command)

@@ -3,7 +3,7 @@
 import type { Api } from "../../client/index.ts";
 import { type Case, readCases } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
-import { needsOf } from "../../evals/needs.ts";
+import { namedFiles, needsOf, type SkillNeeds } from "../../evals/needs.ts";
 import {
   casesFile,
   checklistFile,
@@ -13,6 +13,7 @@ import {
   readEvals,
   writeEvals,
 } from "../files/evals.ts";
+import { bundledPaths } from "../files/folder-files.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { nullIfNotFound } from "../session.ts";
 import { contentHash } from "./base.ts";
@@ -62,13 +63,9 @@ export async function findCompanions(
     ),
   ];
 
-  const referred = needsOf(
-    text,
-    [],
-    cases?.flatMap(({ files = [] }) => files),
-  ).missing_files;
+  const referred = needsOfFolder(skill, text, cases).missing_files;
   const stored = storedFiles?.items.map(({ path }) => path) ?? [];
-  const warnings: string[] = [];
+  const warnings = unsentFileWarnings(skill, text, cases);
   const missing = referred.filter((path) => !stored.includes(path) && !skill.has(path));
   for (const path of new Set([...referred, ...stored]).difference(new Set(missing))) {
     const content = stored.includes(path)
@@ -103,19 +100,43 @@ function evalsCompanion<Value>(
   };
 }
 
-function fileCompanion(
-  api: Api,
-  skill: SkillFolder,
-  path: string,
-  stored: string | null,
-): Omit<Companion, "isReferredTo"> {
+/** What a skill's text and cases name, before anything is attached. It also recognises the files in its folder. */
+export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): SkillNeeds {
+  return needsOf(
+    text,
+    [],
+    cases?.flatMap(({ files = [] }) => files),
+    bundledPaths(skill),
+  );
+}
+
+/** Names the files of the skill that its text mentions, but that are not sent and that the server cannot know of. */
+export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
+  const known = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
+  const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !known.includes(path));
+  return unsent.length > 0
+    ? [`${skill.name} names these files, which only a run with --agent gets: ${unsent.join(", ")}.`]
+    : [];
+}
+
+/** The text of a file to attach, or null if it does not exist. Throws if it must not be sent. */
+export function readAttachable(skill: SkillFolder, path: string): string | null {
   // Hidden files may hold secrets and settings, and the skill's main file is synced separately.
   if (/(?:^|\/)\.|[\\:]/.test(path) || path.toLowerCase() === skill.file.toLowerCase()) {
     throw new Error(`${JSON.stringify(path)} is not a valid name for an attached file.`);
   }
   if (isEvalsFile(skill, path)) throw new Error(`${skill.displayPath(path)} is an eval file, so it is not attached.`);
   skill.resolvePath(path);
-  const content = skill.has(path) ? skill.read(path) : null;
+  return skill.has(path) ? skill.read(path) : null;
+}
+
+function fileCompanion(
+  api: Api,
+  skill: SkillFolder,
+  path: string,
+  stored: string | null,
+): Omit<Companion, "isReferredTo"> {
+  const content = readAttachable(skill, path);
   const params = { name: skill.name, path };
   return {
     path,

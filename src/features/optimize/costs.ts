@@ -1,7 +1,8 @@
 // The least that a run needs: enough to measure the baseline, try one change and run the final test.
-
+import { AGENT_MODEL } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
+import { buildSystemPrompt } from "../../evals/runnable.ts";
 import type { Evals } from "../../evals/store.ts";
 import { mean, sum } from "../../lib/stats/summary.ts";
 import { commonLinePrefix } from "../../lib/text/prompt.ts";
@@ -12,7 +13,6 @@ import { costOf, formatUsd } from "../../platform/llm/cost.ts";
 import { prepareCall } from "../../platform/llm/gateway.ts";
 import { NO_USAGE, type TokenCounts, type Usage } from "../../platform/llm/request.ts";
 import { BATCH_SIZE } from "./checklist/budget.ts";
-import { buildSystemPrompt } from "./checklist/sampler.ts";
 
 export const BYTES_PER_TOKEN = 4;
 /** `editorLimit` is the editor's output limit, and `context` what it is shown besides the skill. */
@@ -48,6 +48,8 @@ function replyTokens(model: Model): number {
 
 /** Estimates from the lengths of the texts and the models' prices, without a call. */
 export function estimateCosts(env: Env, content: string, evals: Evals, roles: ModelRoles): RunCosts {
+  // An agent has no price list, so only its first run shows what it costs.
+  if (roles.write === AGENT_MODEL) return { sampleUsd: 0, editUsd: 0, headroomUsd: 0 };
   const worstUsd = (model: string, user: string): number =>
     prepareCall(env, { purpose: "estimate", model, user, maxTokens: ASSUMED_TOKENS.editorLimit }).worstUsd;
   const editor = findModel(env, roles.analyse);
@@ -87,10 +89,13 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
 }
 
 /** The mean cost of a baseline sample, going by the calls of the first. The others read the cache that it wrote. */
-export function sampleUsdAfterFirst(writer: Model, usages: Usage[]): number {
+export function sampleUsdAfterFirst(env: Env, model: string, usages: Usage[]): number {
+  const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
+  if (model === AGENT_MODEL) return paidUsd;
+  const writer = findModel(env, model);
   const written = usages[0]?.cache_write_tokens ?? 0;
   const saving = priceOf(writer, { cache_write_tokens: written }) - priceOf(writer, { cache_read_tokens: written });
-  return sum(usages.map(({ cost_usd }) => cost_usd)) - saving * (1 - 1 / BATCH_SIZE);
+  return paidUsd - saving * (1 - 1 / BATCH_SIZE);
 }
 
 export function roundUpToCent(usd: number): number {

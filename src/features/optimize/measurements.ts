@@ -37,7 +37,8 @@ export type Measurement = Omit<z.output<typeof measurementSchema>, "key">;
 
 export async function findMeasurementRequest(services: Services, id: string): Promise<MeasurementRequest> {
   const job = await findJob(services, id);
-  if (job.kind === "optimize" && job.status === "waiting") return job.waiting_for as MeasurementRequest;
+  if (job.kind === "optimize" && job.status === "waiting" && "wants" in Object(job.waiting_for))
+    return job.waiting_for as MeasurementRequest;
   throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for a measurement.`, {
     apiAdvice: `Wait with GET /v1/jobs/${id}?wait=60.`,
   });

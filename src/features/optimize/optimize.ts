@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { isJudged } from "../../evals/checklist.ts";
+import { AgentDelegate } from "../../evals/agent.ts";
+import { checksFor, isJudged } from "../../evals/checklist.ts";
+import { RUN_ABILITIES } from "../../evals/execution.ts";
+import { needsAgent } from "../../evals/needs.ts";
 import { type Evals, evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
-
 import { recentLearnings } from "../../skills/learnings.ts";
 import { listRules } from "../../skills/rules.ts";
 import { SampleRecovery } from "./checklist/recovery.ts";
@@ -77,8 +79,10 @@ export async function startOptimize(
  * Measures a baseline, searches, runs the final test and submits a proposal. After a plateau the job is suspended, and
  * each resume starts another segment of the search.
  */
-async function runOptimize(job: Job, input: OptimizeInput): Promise<OptimizeResult> {
-  const run = await createRunContext(job, input);
+async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
+  const agent = input.agent ? new AgentDelegate(ownJob, input.agent) : undefined;
+  const job = agent?.job ?? ownJob;
+  const run = await createRunContext(job, input, agent);
   const { state, editor, scorer, limits, log, supervisor } = run;
   let checkpointCount = 0;
   const checkpoint = async (): Promise<void> => {
@@ -206,7 +210,7 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
-async function createRunContext(job: Job, input: OptimizeInput): Promise<RunContext> {
+async function createRunContext(job: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
   const skill = job.skill as string;
   const {
     subject: snapshot,
@@ -252,8 +256,14 @@ async function createRunContext(job: Job, input: OptimizeInput): Promise<RunCont
         seed: String(input.seed ?? job.id),
         recovery: isSupervised ? new SampleRecovery(job) : undefined,
         onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
+        agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
-  const background = { [input.metric ? "goal" : "checklist"]: scorer.goal, learnings: learnings.join("\n") };
+  const run = agent ? RUN_ABILITIES.agent : needsAgent(evals.needs) ? RUN_ABILITIES.text : "";
+  const background = {
+    [input.metric ? "goal" : "checklist"]: scorer.goal,
+    how_it_runs: run,
+    learnings: learnings.join("\n"),
+  };
   return {
     ...shared,
     snapshot,
@@ -271,6 +281,6 @@ async function createRunContext(job: Job, input: OptimizeInput): Promise<RunCont
 
 /** Mechanical checks are excluded, because the skill must be able to name a phrase that such a check requires. */
 function judgedQuestions({ checklist, cases }: Evals): string[] {
-  const judged = (checklist?.items ?? []).filter(isJudged).map(({ question = "" }) => question);
-  return [...judged, ...cases.flatMap(({ expectations = [] }) => expectations)];
+  const checks = [...checksFor(checklist), ...cases.flatMap((testCase) => checksFor(null, testCase))];
+  return checks.filter(isJudged).map(({ question }) => question);
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { agentOptions } from "../../evals/agent.ts";
 import { casesSchema } from "../../evals/cases.ts";
 import { checklistSchema } from "../../evals/checklist.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
@@ -29,6 +30,12 @@ export const optimizeOptions = z
     checklist: checklistSchema.nullish(),
     cases: casesSchema.nullish(),
     metric: metricOptions.nullish(),
+    agent: agentOptions.nullish(),
+    max_runs: z
+      .int()
+      .min(30, "must be at least 30, for the baseline, one change and the final test")
+      .nullish()
+      .describe("With an agent: how often it may run the skill."),
     budget_usd: z.number().positive().nullish(),
     rounds: z.int().min(1).max(200).nullish(),
     target_score: z.number().nullish(),
@@ -43,7 +50,9 @@ export const optimizeOptions = z
   .superRefine((options, context) => {
     const addIssue = (field: string, message: string): void =>
       context.addIssue({ code: "custom", path: [field], message });
+    if (options.max_runs && !options.agent) addIssue("max_runs", "applies only to a run with an agent");
     if (options.metric) {
+      if (options.agent) addIssue("metric", "cannot be combined with agent; send one or the other");
       if (options.checklist || options.cases)
         addIssue("metric", "cannot be combined with checklist or cases; send one or the other");
       if ((options.changes_at_once ?? 1) > 1) addIssue("changes_at_once", "must be 1 with an external metric");

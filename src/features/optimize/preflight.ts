@@ -1,12 +1,12 @@
 // Everything that can be known about a run before it spends anything.
 
 import { z } from "zod";
-import { isJudged } from "../../evals/checklist.ts";
+import { requireModelsOrAgent } from "../../evals/agent.ts";
+import { usesJudge } from "../../evals/runnable.ts";
 import { type Evals, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
-import { requireModels } from "../../platform/llm/gateway.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { describeShortfall, estimateCosts, minimumBudgetUsd } from "./costs.ts";
 import { DEFAULT_BUDGET_USD, type OptimizeOptions } from "./options.ts";
@@ -36,13 +36,8 @@ export async function preflight(
   const { warnings } = checkPreconditions(snapshot, evals, options);
 
   const roles = modelRolesOf(snapshot);
-  const usesJudge = evals.checklist?.items.some(isJudged) || evals.cases.some((testCase) => testCase.expectations);
-  requireModels(
-    services.env,
-    roles.analyse,
-    ...(options.metric ? [] : [roles.write]),
-    ...(usesJudge ? [roles.judge] : []),
-  );
+  const called = [roles.analyse, ...(options.metric ? [] : [roles.write]), ...(usesJudge(evals) ? [roles.judge] : [])];
+  requireModelsOrAgent(services.env, called, options.agent);
 
   const costs = estimateCosts(services.env, snapshot.content, evals, roles);
   const minimum_budget_usd = minimumBudgetUsd(costs, Boolean(options.dry_run));

@@ -1,15 +1,13 @@
 // Prepares and validates the inputs of a run.
-
-import { type Checklist, type ChecklistItem, checksFor } from "../../evals/checklist.ts";
-import { describeNeeds, type SkillNeeds } from "../../evals/needs.ts";
-import { type Evals, needsOfSkill } from "../../evals/store.ts";
-import { Problem } from "../../lib/errors.ts";
-import { findPlaceholders } from "../../lib/text/placeholders.ts";
+import { AGENT_MODEL, modelOrAgent } from "../../evals/agent.ts";
+import type { Checklist, ChecklistItem } from "../../evals/checklist.ts";
+import { NO_NEEDS, type SkillNeeds } from "../../evals/needs.ts";
+import { checkRunnable } from "../../evals/runnable.ts";
+import type { Evals } from "../../evals/store.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { ModelRoles } from "../../platform/llm/catalog.ts";
 import type { Rule } from "../../skills/rules.ts";
 import { modelsOf } from "../../skills/settings.ts";
-import { promptOf } from "../../skills/skill-file.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
 import type { OptimizeOptions } from "./options.ts";
 
@@ -35,7 +33,15 @@ export async function snapshotSkill(
     requireLiveVersion(services, skill),
     modelsOf(services, skill),
   ]);
-  return { skill, version, content, models: { execute: write, mutate: analyse, judge, ...options.models } };
+  const { agent } = options;
+  const models = {
+    execute: write,
+    mutate: modelOrAgent(services.env, analyse, agent),
+    judge: modelOrAgent(services.env, judge, agent),
+    ...options.models,
+    ...(agent && { execute: AGENT_MODEL }),
+  };
+  return { skill, version, content, models };
 }
 
 /** A checklist or cases in the request override the stored ones. An external metric uses neither. */
@@ -46,39 +52,11 @@ export function resolveEvals(options: OptimizeOptions, stored: Evals): Evals {
 
 /** Throws if the run cannot be scored. Otherwise reports what the skill needs that the run cannot provide. */
 export function checkPreconditions(
-  { skill, content }: SkillSnapshot,
-  { checklist, cases, files }: Evals,
-  options: OptimizeOptions,
+  snapshot: SkillSnapshot,
+  evals: Evals,
+  { metric, agent }: OptimizeOptions,
 ): { needs: SkillNeeds; warnings: string[] } {
-  if (options.metric) return { needs: { missing_files: [], scripts: [], tools: [] }, warnings: [] };
-  if (cases.length === 0) {
-    throw new Problem("invalid_input", "There are no cases.", {
-      apiAdvice: `Send "cases", or store some with PUT /v1/skills/${skill}/cases.`,
-    });
-  }
-  const unscored = cases.find(
-    (testCase) => !checksFor(checklist, testCase).some(({ guard, weight }) => !guard && weight > 0),
-  );
-  if (unscored) {
-    const cause = checklist ? "The checklist has only guards" : "There is no checklist";
-    throw new Problem(
-      "invalid_input",
-      `${cause}, and the case "${unscored.id}" has no expectations, so it cannot be scored.`,
-      { apiAdvice: `Send "checklist", or store one with PUT /v1/skills/${skill}/checklist.` },
-    );
-  }
-
-  const needs = needsOfSkill(content, { cases, files });
-  const variableNames = cases.map(
-    ({ variables }) => new Set(Object.keys(variables ?? {}).map((name) => name.normalize())),
-  );
-  const unfilled = findPlaceholders(promptOf(content)).filter((name) =>
-    variableNames.some((names) => !names.has(name)),
-  );
-  const warnings = describeNeeds(needs);
-  if (unfilled.length > 0)
-    warnings.push(`Some cases have no value for these placeholders, which are left unfilled: ${unfilled.join(", ")}.`);
-  return { needs, warnings };
+  return metric ? { needs: NO_NEEDS, warnings: [] } : checkRunnable(snapshot, evals, agent ? "agent" : "text");
 }
 
 /**

@@ -2,7 +2,6 @@
 
 import { Problem } from "../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
-import { findModel } from "../../platform/llm/catalog.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { describeShortfall, minimumBudgetUsd, type RunCosts, roundUpToCent, sampleUsdAfterFirst } from "./costs.ts";
@@ -60,7 +59,7 @@ export class Supervisor {
     const { job, limits, budget, costs, isEnabled } = this.#context;
     if (!isEnabled || this.#measuredCosts || failure?.kind === "over_budget") return;
     this.#measuredCosts = await job.step("costs", () => {
-      const sampleUsd = sampleUsdAfterFirst(findModel(job.env, writer), usages);
+      const sampleUsd = sampleUsdAfterFirst(job.env, writer, usages);
       const estimate = costs();
       return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
     });

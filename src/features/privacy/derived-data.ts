@@ -1,7 +1,7 @@
 import { and, eq, inArray, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { clearCaches } from "../../platform/db/cache.ts";
 import { commit, isAmong } from "../../platform/db/client.ts";
-import { cases } from "../../platform/db/schema/evals.ts";
+import { cases, evalSamples } from "../../platform/db/schema/evals.ts";
 import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import { proposals, versions } from "../../platform/db/schema/skills.ts";
 import { capturedCases } from "../../platform/db/schema/system.ts";
@@ -36,6 +36,7 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
   if (caseIds.length === 0) return;
 
   const usedErasedCase = sql`exists (select 1 from ${optimizeSamples} where job_id = jobs.id and ${isAmong(optimizeSamples.case_id, caseIds)})`;
+  const scoredErasedCase = sql`exists (select 1 from ${evalSamples} where job_id = jobs.id and ${isAmong(evalSamples.case_id, caseIds)})`;
   const runs = await job.step(`${key}:runs`, async () => {
     await commit(db, [
       db.delete(cases).where(and(eq(cases.skill, skill), isAmong(cases.id, caseIds))),
@@ -46,7 +47,14 @@ async function eraseCases(job: Job, key: string, skill: string, draftIds: string
     return db
       .select(jobAddress)
       .from(jobs)
-      .where(and(eq(jobs.skill, skill), readsCases, isNull(jobs.dropped_at), or(usedErasedCase, hasJournal)));
+      .where(
+        and(
+          eq(jobs.skill, skill),
+          readsCases,
+          isNull(jobs.dropped_at),
+          or(usedErasedCase, scoredErasedCase, hasJournal),
+        ),
+      );
   });
   for (const run of runs) await dropJobData(job, key, run);
   await eraseCopyingRuns(job, key, skill, usedErasedCase);

@@ -26,8 +26,8 @@ const { input: _input, waiting_key: _key, ...viewColumns } = getTableColumns(job
 /** The RPC methods through which the rest of the Worker controls a job. */
 export interface RunnerApi {
   wake(id: string, kind: string): Promise<void>;
-  /** Journals an answer. Returns false if that question already has one. */
-  answer(id: string, key: string, value: unknown): Promise<boolean>;
+  /** Journals an answer, and charges `usd` to the job's budget. Returns false if that question already has one. */
+  answer(id: string, key: string, value: unknown, usd?: number): Promise<boolean>;
   cancel(id: string, kind: string): Promise<void>;
   /** Returns once the job is neither queued nor running, or after `ms`. */
   watch(id: string, ms: number): Promise<void>;
@@ -185,6 +185,38 @@ export async function answerJob(
   const queued = await requeue(services, job);
   if (!isFirst) throw new Problem("invalid_state", "That question has already been answered.");
   return queued;
+}
+
+/**
+ * Delivers one answer to a job whose `waiting_for` lists several `requests`, and requeues the job after the last one.
+ * Each answer is journalled as it arrives, so an interruption loses none. `usd` is what it cost outside Whetstone.
+ */
+export async function answerRequest(
+  services: Services,
+  job: JobView,
+  key: string,
+  answer: unknown,
+  usd = 0,
+): Promise<JobView> {
+  const question = job.waiting_for as { requests: { key: string }[] };
+  const requests = question.requests.filter((request) => request.key !== key);
+  if (requests.length === question.requests.length)
+    throw new Problem("invalid_state", "The job is not waiting for that request. Fetch it again.");
+  const isFirst = await objectForJob(services, job).answer(job.id, key, answer, usd);
+  const { db } = services;
+  const isJob = eq(jobs.id, job.id);
+  if (isFirst && usd > 0)
+    await db
+      .update(jobs)
+      .set({ cost_usd: sql`${jobs.cost_usd} + ${usd}` })
+      .where(isJob);
+  if (requests.length === 0) return requeue(services, job);
+  // If two answers race, one request stays listed. Answering it again changes nothing but this list.
+  await db
+    .update(jobs)
+    .set({ waiting_for: { ...question, requests }, updated_at: timestamp() })
+    .where(and(isJob, eq(jobs.status, "waiting")));
+  return findJob(services, job.id);
 }
 
 function requireJournal({ dropped_at }: JobView): void {

@@ -180,10 +180,10 @@ export class Runner implements RunnerApi {
     await this.#storage.setAlarm(Date.now());
   }
 
-  async answer(id: string, key: string, value: unknown): Promise<boolean> {
+  async answer(id: string, key: string, value: unknown, usd = 0): Promise<boolean> {
     const journal = new Journal(this.#storage.sql, id);
     if (journal.read(key)) return false;
-    journal.write(key, value);
+    journal.write(key, value, usd);
     return true;
   }
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeNeeds, needsOf } from "../../../src/evals/needs.ts";
+import { describeNeeds, namedFiles, needsOf } from "../../../src/evals/needs.ts";
 
 const SKILL = `---
 name: report
@@ -40,4 +40,28 @@ it("ignores URLs, product names, outputs and examples", () => {
     "```markdown\n[Page one](pages/one.md)\n```",
   ];
   expect(describeNeeds(needsOf(prose.join("\n"), []))).toEqual([]);
+});
+
+it.each([
+  ["Dispatch a fresh subagent for each task.", { tools: ["Agent"] }],
+  ["Run `git diff --staged`, and write the message.", { tools: ["Bash"] }],
+  [
+    "The grader follows `agents/grader.md`. The template is ./reviewer.md.",
+    { missing_files: ["agents/grader.md", "reviewer.md"] },
+  ],
+  ["Make the brief with `scripts/task-brief PLAN 3`.", { scripts: ["scripts/task-brief"] }],
+  ["| Tool | MCP |\n|-|-|\n| Ads | yes |\n\nWe sell scripts/tools to agents. Save it to ./notes.md.", {}],
+])("reads %j", (text, needs) => {
+  expect(needsOf(text, [])).toEqual({ missing_files: [], scripts: [], tools: [], ...needs });
+});
+
+it("recognises any file of the skill's folder that it names, and sends only Markdown on a bare mention", () => {
+  const bundled = ["docs/intake.md", "lib/lint.py", "token.json", "unused.md", "take.md"];
+  const text = "Questions: intake.md. `lint.py` finds faults. The key is in token.json.";
+  expect(needsOf(text, [], [], bundled)).toEqual({
+    missing_files: ["docs/intake.md"],
+    scripts: ["lib/lint.py"],
+    tools: [],
+  });
+  expect(namedFiles(text, bundled)).toContain("token.json");
 });

@@ -14,6 +14,7 @@ import { jobOutcomes, withOutcomes } from "../../queries.ts";
 import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
+import { evalReport } from "../skill/scores.tsx";
 import { taskPage } from "../tasks.tsx";
 import { CancelButton, jobActions, ResumeCard } from "./controls.tsx";
 import { jobInputCards } from "./input.tsx";
@@ -74,6 +75,7 @@ const REPORTS: Record<string, Report> = {
   debate: debateReport,
   draft_cases: casesReport,
   erase: erasureReport,
+  eval: evalReport,
   retention: countsReport,
   learn: learnReport,
   match: matchReport,

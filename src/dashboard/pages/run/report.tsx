@@ -46,7 +46,11 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
   return (
     <>
       {job.status === "waiting" && (
-        <Notice tone="waiting">The run is waiting for your metric command to score a candidate.</Notice>
+        <Notice tone="waiting">
+          {"agent" in Object(job.waiting_for)
+            ? "The run is waiting for the command line to run its agent."
+            : "The run is waiting for your metric command to score a candidate."}
+        </Notice>
       )}
       {stop_reason && (
         <Notice tone={result.dry_run ? "plain" : statusTone(verdict)}>

@@ -18,6 +18,7 @@ const TABS = {
   labels: "Labels",
   drafts: "Drafts",
   checks: "Checks",
+  scores: "Scores",
   improve: "Improve",
   trials: "Trials",
   champion: "Champion",

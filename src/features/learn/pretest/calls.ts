@@ -7,7 +7,8 @@ import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
 import { costOf } from "../../../platform/llm/cost.ts";
 import { ModelError, type ModelRequest, NO_USAGE, textOf } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
-import { type AttachedFile, withFiles } from "../../../skills/files.ts";
+import type { AttachedFile } from "../../../skills/attached-file.ts";
+import { withFiles } from "../../../skills/files.ts";
 import type { SkillSettings } from "../../../skills/settings.ts";
 import type { DraftPair } from "../finding.ts";
 

@@ -1,18 +1,19 @@
+import type { AgentDelegate } from "../../../evals/agent.ts";
 import type { Case } from "../../../evals/cases.ts";
 import { checksFor, scoreOf } from "../../../evals/checklist.ts";
-import { judgeOutput } from "../../../evals/judge.ts";
+import { type Execution, transcriptOf } from "../../../evals/execution.ts";
+import { judgeExecution } from "../../../evals/judge.ts";
+import { buildSystemPrompt } from "../../../evals/runnable.ts";
 import type { Evals } from "../../../evals/store.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
-import { fillPlaceholders } from "../../../lib/text/placeholders.ts";
 import { commonLinePrefix } from "../../../lib/text/prompt.ts";
 import { MAX_REPLY_TOKENS } from "../../../platform/config/fields.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import { prepareCall } from "../../../platform/llm/gateway.ts";
-import { type ModelRequest, NO_USAGE, type TextBlock } from "../../../platform/llm/request.ts";
-import { type AttachedFile, withFiles } from "../../../skills/files.ts";
-import { promptOf } from "../../../skills/skill-file.ts";
+import { failed, type ModelRequest, type ModelResult, type TextBlock } from "../../../platform/llm/request.ts";
 import type { SearchState } from "../search/state.ts";
+import type { BudgetState } from "./budget.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import type { Sample, SamplePhase } from "./samples.ts";
 
@@ -30,25 +31,44 @@ export interface SampleRequest {
 
 export type SamplerJob = Pick<Job, "env" | "tryAsk" | "all">;
 
+/** The agent that runs the skill in place of a model. */
+export interface SamplerAgent {
+  delegate: AgentDelegate;
+  maxRuns?: number | null;
+}
+
+/** The limit for an agent that reports no cost. */
+const DEFAULT_MAX_RUNS = 200;
+
 /** Runs versions of the skill on cases, and has the outputs judged. */
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutput = 0;
   #cached = new Set<string>();
   #lastRequest: ModelRequest | null = null;
+  /** The executions whose judge failed, by sample number. */
+  readonly #unjudged = new Map<number, ModelResult<Execution>>();
   readonly #job: SamplerJob;
   readonly #state: SearchState;
   readonly #evals: Evals;
   readonly #models: ModelRoles;
-
+  readonly #agent: SamplerAgent | undefined;
   readonly #recovery: SampleRecovery | undefined;
 
-  constructor(job: SamplerJob, state: SearchState, evals: Evals, models: ModelRoles, recovery?: SampleRecovery) {
+  constructor(
+    job: SamplerJob,
+    state: SearchState,
+    evals: Evals,
+    models: ModelRoles,
+    recovery?: SampleRecovery,
+    agent?: SamplerAgent,
+  ) {
     this.#recovery = recovery;
     this.#job = job;
     this.#state = state;
     this.#evals = evals;
     this.#models = models;
+    this.#agent = agent;
   }
 
   /** The mean cost of recent samples. */
@@ -67,6 +87,17 @@ export class Sampler {
   get maxTokens(): number {
     if (this.#longestOutput === 0) return OUTPUT_TOKENS.first;
     return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutput));
+  }
+
+  /** The budget in dollars, or the limit on an agent's runs if that ends sooner. The unit is then one run. */
+  withinRunLimit(usd: BudgetState): BudgetState {
+    const left = this.#maxRuns - this.samples.length;
+    return left < usd.freeUsd / usd.sampleUsd ? { budgetUsd: this.#maxRuns, freeUsd: left, sampleUsd: 1 } : usd;
+  }
+
+  get #maxRuns(): number {
+    const agent = this.#agent;
+    return agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_RUNS : Number.POSITIVE_INFINITY);
   }
 
   async take(requests: SampleRequest[]): Promise<Sample[]> {
@@ -108,28 +139,42 @@ export class Sampler {
     const sample = await this.#attempt(number, request, system);
     this.#recovery?.record({
       sample,
-      retake: (suffix) => this.#attempt(number, request, system, suffix, sample),
+      retake: (suffix) => this.#attempt(number, request, system, suffix),
     });
     return sample;
   }
 
-  /** A second attempt has a `suffix` for its keys, and reuses the output of the `earlier` one if there is any. */
-  async #attempt(
+  async #execute(
     number: number,
-    { phase, testCase, attempts }: SampleRequest,
+    { testCase, content }: SampleRequest,
     system: TextBlock[],
-    suffix = "",
-    earlier?: Sample,
-  ): Promise<Sample> {
-    const { input } = testCase;
+    suffix: string,
+  ): Promise<ModelResult<Execution>> {
+    const key = `execute:${number}${suffix}`;
+    if (number > this.#maxRuns)
+      return failed({ kind: "over_budget", message: `The limit of ${this.#maxRuns} runs is reached.` });
+    if (this.#agent)
+      return this.#agent.delegate.execute(
+        key,
+        { variant: "candidate", content },
+        testCase,
+        checksFor(this.#evals.checklist, testCase),
+      );
     const request = {
       purpose: "execute",
       model: this.#models.write,
       system,
-      user: input,
+      user: testCase.input,
       maxTokens: this.maxTokens,
     };
     this.#lastRequest = request;
+    const reply = await this.#job.tryAsk(key, request);
+    return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
+  }
+
+  /** A second attempt has a `suffix` for its keys, and reuses the execution of the first if only its judge failed. */
+  async #attempt(number: number, request: SampleRequest, system: TextBlock[], suffix = ""): Promise<Sample> {
+    const { phase, testCase, attempts } = request;
     const sample = {
       number,
       phase,
@@ -141,22 +186,18 @@ export class Sampler {
       score: null,
       failure: null,
     };
-    const execution =
-      earlier?.output == null
-        ? await this.#job.tryAsk(`execute:${number}${suffix}`, request)
-        : { ok: true as const, value: earlier.output, usage: earlier.usages[0] ?? NO_USAGE };
+    const execution = this.#unjudged.get(number) ?? (await this.#execute(number, request, system, suffix));
     if (!execution.ok) return { ...sample, failure: execution.failure, usages: [execution.usage] };
 
-    const output = execution.value;
+    const output = transcriptOf(execution.value);
     const checks = checksFor(this.#evals.checklist, testCase);
-    const judged = await judgeOutput(this.#job, `judge:${number}${suffix}`, {
-      model: this.#models.judge,
-      checks,
-      input,
-      output,
-    });
+    const judging = { model: this.#models.judge, checks, input: testCase.input };
+    const judged = await judgeExecution(this.#job, `judge:${number}${suffix}`, judging, execution.value);
     const usages = [execution.usage, judged.usage];
-    if (!judged.ok) return { ...sample, output, failure: judged.failure, usages };
+    if (!judged.ok) {
+      this.#unjudged.set(number, execution);
+      return { ...sample, output, failure: judged.failure, usages };
+    }
 
     const total = sum(checks.map(({ guard, weight }) => (guard ? 0 : weight)));
     const results = judged.value.map((result, index) => {
@@ -165,11 +206,6 @@ export class Sampler {
     });
     return { ...sample, output, results, score: scoreOf(checks, judged.value), usages };
   }
-}
-
-/** The system prompt for a case: the attached files, then the skill's body with its placeholders filled. */
-export function buildSystemPrompt(content: string, testCase: Case, files: AttachedFile[]): string {
-  return withFiles(fillPlaceholders(promptOf(content), testCase.variables ?? {}).text, files);
 }
 
 /** Splits a prompt into blocks, with a cache breakpoint after each of the prefixes that it starts with. */

@@ -18,7 +18,7 @@ import { openFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
 import { analyzeFinalTest, detectableGain, finalTestRequests, type TestCases } from "./final-test.ts";
 import type { SampleRecovery } from "./recovery.ts";
-import { Sampler, type SamplerJob } from "./sampler.ts";
+import { Sampler, type SamplerAgent, type SamplerJob } from "./sampler.ts";
 import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
 
 /** The minimum number of affordable samples for each activity to be worth starting. */
@@ -34,6 +34,7 @@ export interface ChecklistScorerContext {
   limits: SearchLimits;
   budget: RunBudget;
   seed: string;
+  agent?: SamplerAgent;
   recovery?: SampleRecovery;
   /** Called before the rest of the baseline is paid for. */
   onFirstSample?(sample: Sample, headroomUsd: number): Promise<void>;
@@ -59,7 +60,7 @@ export class ChecklistScorer implements Scorer {
     this.#searchCases = search;
     this.#test = heldOut.length > 0 ? { cases: heldOut, basis: "held_out" } : { cases: search, basis: "fresh_samples" };
     this.#cases = new CaseSampler(search, random);
-    this.sampler = new Sampler(job, state, evals, models, context.recovery);
+    this.sampler = new Sampler(job, state, evals, models, context.recovery, context.agent);
     this.#experiment = new Experiment(job, state, this.sampler, random);
     this.goal = checksFor(evals.checklist)
       .map(({ id, question, guard, weight }) => `${id} (${guard ? "guard" : `weight ${weight}`}): ${question}`)
@@ -201,6 +202,10 @@ export class ChecklistScorer implements Scorer {
     const { job, budget, limits } = this.#context;
     const { sampleUsd, headroomUsd } = this.sampler;
     const freeUsd = budget.budgetUsd - job.spent() - headroomUsd;
-    return allocateBudget({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }, limits, this.#test.cases.length);
+    return allocateBudget(
+      this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }),
+      limits,
+      this.#test.cases.length,
+    );
   }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Checklist, readChecklist } from "../../../evals/checklist.ts";
+import { RUN_ABILITIES, type RunKind } from "../../../evals/execution.ts";
 import { questionOf } from "../../../evals/mechanical.ts";
 import { wrapInTags, wrapNonEmptyInTags } from "../../../lib/text/prompt.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
@@ -97,12 +98,12 @@ export function draftFromSeed(job: Job, model: string, seed: Seed, prompt: strin
 }
 
 /** Drafts a checklist from a skill's prompt alone, in one model call. */
-export function draftFromSkill(job: Job, model: string, prompt: string): Promise<AdoptionDraft> {
+export function draftFromSkill(job: Job, model: string, prompt: string, runKind: RunKind): Promise<AdoptionDraft> {
   return retryableStep(job, "checklist", async (key) => {
     const { criteria } = await job.ask(key, {
       purpose: "adopt",
       model,
-      system: FROM_SKILL_PROMPT,
+      system: `${FROM_SKILL_PROMPT}\n${RUN_ABILITIES[runKind]}`,
       user: wrapInTags({ skill: prompt }),
       maxTokens: 2000,
       schema: z.object({ criteria: z.array(criterionReply).min(1) }),

@@ -27,6 +27,8 @@ export const adoptOptions = z.strictObject({
   replace_checklist: z.boolean().default(false),
   /** Return what would be stored, without storing it. */
   dry_run: z.boolean().default(false),
+  /** Draft for runs by an agent with tools, rather than as plain text. */
+  for_agent: z.boolean().optional(),
   budget_usd: z.number().positive().nullish(),
 });
 export const adoptInput = adoptOptions.extend({
@@ -131,6 +133,7 @@ export async function adoptSkill(
 async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResult> {
   const adoption = { ...input, name: job.skill ?? input.name };
   const { task_id, count } = adoption;
+  const runKind = adoption.for_agent ? "agent" : "text";
   const { db } = job;
   const { seed, name, isNew } = await job.step("task", async () => {
     const task = task_id ? await findTask(job, task_id) : null;
@@ -149,10 +152,10 @@ async function runAdoption(job: Job, input: AdoptionInput): Promise<AdoptionResu
   const prompt = live === null ? null : promptOf(live);
   const { checklist, skill } = await (seed
     ? draftFromSeed(job, model, seed, prompt)
-    : draftFromSkill(job, model, prompt ?? ""));
+    : draftFromSkill(job, model, prompt ?? "", runKind));
   const content = skill ? toSkillFile(skill) : (live as string);
   const cases = await retryableStep(job, "cases", (key) =>
-    draftCases(job, key, { model, content, checklist, existing, count }),
+    draftCases(job, key, { model, content, checklist, existing, count, runKind }),
   );
   return saveAdoption(job, { ...adoption, name }, target, { skill, checklist, cases });
 }

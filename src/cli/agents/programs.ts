@@ -1,0 +1,204 @@
+// How each kind of agent is started, and how its output is read. Whetstone only starts the user's installed program:
+// it never reads its credentials, and never passes a flag that bypasses its sandbox or its permissions.
+
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import type { AgentRequest } from "../../evals/agent.ts";
+import { shellQuote } from "../output.ts";
+
+export interface AgentReply {
+  /** Null if the agent did not get as far as an answer. */
+  answer: string | null;
+  error?: string;
+  isOverBudget?: boolean;
+  toolCalls?: string[];
+  costUsd?: number;
+}
+
+export interface AgentProgram {
+  name: string;
+  /** Where it looks for skills, relative to the workspace. */
+  skillsFolder: string;
+  /** What confines it, for the notice before the first run. */
+  confinement: string;
+  /** False for the user's own command, whose tool calls cannot be seen. */
+  isPreset: boolean;
+  reportsCost: boolean;
+  /** `maxUsd` is the most that this run may cost. */
+  command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
+  /** Makes the agent use the installed skill, which it would otherwise be free to ignore. */
+  invoke(skill: string, prompt: string): string;
+  read(stdout: string): AgentReply;
+  /** Settings outside the command that choose its model. */
+  defaults(): unknown;
+}
+
+/** The lines of JSON that match the schema. Agents print other events too, and add new kinds over time. */
+function eventsIn<Event>(stdout: string, schema: z.ZodType<Event>): Event[] {
+  return stdout.split("\n").flatMap((line) => {
+    try {
+      return [schema.parse(JSON.parse(line))];
+    } catch {
+      return [];
+    }
+  });
+}
+
+const claudeResult = z.object({
+  type: z.literal("result"),
+  subtype: z.string(),
+  is_error: z.boolean().optional(),
+  result: z.string().optional(),
+  errors: z.array(z.string()).optional(),
+  total_cost_usd: z.number().nonnegative().optional(),
+});
+const claudeMessage = z.object({ type: z.literal("assistant"), message: z.object({ content: z.array(z.unknown()) }) });
+const claudeToolUse = z.object({
+  type: z.literal("tool_use"),
+  name: z.string(),
+  input: z.record(z.string(), z.unknown()),
+});
+
+/** Commands run without a prompt only inside the sandbox, and the run fails if there is none. */
+const CLAUDE_SANDBOX = {
+  sandbox: { enabled: true, failIfUnavailable: true, autoAllowBashIfSandboxed: true, allowUnsandboxedCommands: false },
+};
+
+function claude(model: string | undefined): AgentProgram {
+  return {
+    name: "claude",
+    skillsFolder: ".claude/skills",
+    confinement: "It may edit files in the workspace, and runs commands in Claude Code's sandbox.",
+    isPreset: true,
+    reportsCost: true,
+    command: (role, maxUsd) => [
+      ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+      // The user's own skills would otherwise take precedence over the candidate, and spoil --without-skill.
+      ...["--setting-sources", "project", "--strict-mcp-config"],
+      ...(role === "execute"
+        ? ["--permission-mode", "acceptEdits", "--settings", JSON.stringify(CLAUDE_SANDBOX)]
+        : ["--permission-mode", "dontAsk", "--tools", ""]),
+      ...(model && role === "execute" ? ["--model", model] : []),
+      ...(maxUsd === null ? [] : ["--max-budget-usd", Math.max(maxUsd, 0.0001).toFixed(4)]),
+    ],
+    invoke: (skill, prompt) => `/${skill} ${prompt}`,
+    read(stdout) {
+      const end = eventsIn(stdout, claudeResult).at(-1);
+      const toolCalls = eventsIn(stdout, claudeMessage)
+        .flatMap(({ message }) => message.content.flatMap((block) => claudeToolUse.safeParse(block).data ?? []))
+        .map(
+          ({ name, input }) => `${name}: ${typeof input.command === "string" ? input.command : JSON.stringify(input)}`,
+        );
+      if (!end) return { answer: null };
+      const costUsd = end.total_cost_usd;
+      if (end.subtype === "success" && !end.is_error) return { answer: end.result ?? "", toolCalls, costUsd };
+      const error = end.result || end.errors?.join(" ") || end.subtype;
+      return { answer: null, error, costUsd, isOverBudget: end.subtype === "error_max_budget_usd" };
+    },
+    defaults: () => model ?? process.env.ANTHROPIC_MODEL,
+  };
+}
+
+const codexItem = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("agent_message"), text: z.string() }),
+  z.object({ type: z.literal("command_execution"), command: z.string(), exit_code: z.number().nullish() }),
+  z.object({ type: z.literal("file_change"), changes: z.array(z.object({ path: z.string() })) }),
+  z.object({ type: z.literal("mcp_tool_call"), server: z.string(), tool: z.string() }),
+  z.object({ type: z.literal("web_search"), query: z.string() }),
+]);
+const codexCompletedItem = z.object({ type: z.literal("item.completed"), item: codexItem });
+const codexTurnEnd = z.object({
+  type: z.enum(["turn.completed", "turn.failed"]),
+  error: z.object({ message: z.string() }).optional(),
+});
+
+function describeCodexCall(item: z.output<typeof codexItem>): string[] {
+  switch (item.type) {
+    case "agent_message":
+      return [];
+    case "command_execution":
+      return [`Bash: ${item.command}${item.exit_code ? ` (exit code ${item.exit_code})` : ""}`];
+    case "file_change":
+      return item.changes.map(({ path }) => `Edit: ${path}`);
+    case "mcp_tool_call":
+      return [`mcp__${item.server}__${item.tool}`];
+    case "web_search":
+      return [`WebSearch: ${item.query}`];
+  }
+}
+
+function codex(model: string | undefined): AgentProgram {
+  const skillsFolder = ".agents/skills";
+  return {
+    name: "codex",
+    skillsFolder,
+    confinement: "It runs commands in Codex's workspace-write sandbox.",
+    isPreset: true,
+    reportsCost: false,
+    command: (role) => [
+      ...["codex", "exec", "--json", "--skip-git-repo-check", "--ephemeral"],
+      ...["--sandbox", role === "execute" ? "workspace-write" : "read-only"],
+      ...(model && role === "execute" ? ["--model", model] : []),
+      "-",
+    ],
+    // The path settles which skill is meant if the user has installed one of the same name.
+    invoke: (skill, prompt) => `Use the skill $${skill} in ${skillsFolder}/${skill}/SKILL.md.\n\n${prompt}`,
+    read(stdout) {
+      const items = eventsIn(stdout, codexCompletedItem).map(({ item }) => item);
+      const end = eventsIn(stdout, codexTurnEnd).at(-1);
+      if (end?.type !== "turn.completed") return { answer: null, error: end?.error?.message };
+      const answer = items.findLast((item) => item.type === "agent_message")?.text ?? "";
+      return { answer, toolCalls: items.flatMap(describeCodexCall) };
+    },
+    // The file may hold secrets, so only its date is used.
+    defaults: () =>
+      model ??
+      statSync(join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "config.toml"), { throwIfNoEntry: false })
+        ?.mtimeMs,
+  };
+}
+
+/** An unquoted word of a command, or a quoted one that the shell does not expand. */
+const COMMAND_WORD = /(?<=^|\s)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
+const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
+
+/** Replaces each word that names one of the user's scripts. */
+function replaceScripts(command: string, replace: (path: string) => string): string {
+  return command.replace(COMMAND_WORD, (word, ...groups: (string | undefined)[]) => {
+    const path = groups[0] ?? groups[1] ?? groups[2] ?? "";
+    return LOOKS_LIKE_PROGRAM.test(path) && existsSync(path) && statSync(path).isFile() ? replace(resolve(path)) : word;
+  });
+}
+
+/** The command runs in the workspace, so a script that it names relative to the current folder gets its full path. */
+export function withAbsoluteScripts(command: string): string {
+  return replaceScripts(command, shellQuote);
+}
+
+export function scriptsIn(command: string): string[] {
+  const paths: string[] = [];
+  replaceScripts(command, (path) => String(paths.push(path)));
+  return paths;
+}
+
+function ownCommand(command: string): AgentProgram {
+  const absolute = withAbsoluteScripts(command);
+  return {
+    name: "your command",
+    skillsFolder: ".agents/skills",
+    confinement: "It has no sandbox, and runs with your permissions.",
+    isPreset: false,
+    reportsCost: false,
+    command: () => absolute,
+    invoke: (_skill, prompt) => prompt,
+    read: (stdout) => ({ answer: stdout.trimEnd() }),
+    defaults: () => null,
+  };
+}
+
+/** `agent` is the value of --agent. `model` is the one that a preset runs the skill with. */
+export function findProgram(agent: string, model?: string): AgentProgram {
+  return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : ownCommand(agent);
+}

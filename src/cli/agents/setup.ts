@@ -1,0 +1,160 @@
+// Gathers everything that an agent's runs need from the user's flags and files, before anything is started or spent.
+
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { AgentOptions } from "../../evals/agent.ts";
+import type { Case } from "../../evals/cases.ts";
+import { type Checklist, checksFor } from "../../evals/checklist.ts";
+import { SECOND } from "../../lib/time.ts";
+import { bundledPaths, digestOf, type FolderFile, readFolderFiles, walkFolder } from "../files/folder-files.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { CliError, printInfo, shellQuote } from "../output.ts";
+import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
+import { type AgentProgram, findProgram, scriptsIn, withAbsoluteScripts } from "./programs.ts";
+
+const DEFAULT_CONCURRENCY = 4;
+
+export interface AgentFlags {
+  agent?: string;
+  modelExecute?: string;
+  setup?: string;
+  concurrency?: number;
+  timeout?: number;
+  maxRuns?: number;
+}
+
+/** The flags that have no effect without --agent. */
+export const AGENT_ONLY_FLAGS = ["setup", "concurrency", "maxRuns"] as const;
+
+export interface AgentSetup {
+  program: AgentProgram;
+  /** What the server is told about the agent. */
+  options: AgentOptions;
+  skill: SkillFolder;
+  /** The other files of the skill, and of the copy that it is compared with. They are read once, for every run. */
+  bundles: { candidate: FolderFile[]; against: FolderFile[] };
+  digests: { candidate: string; against: string };
+  evalsFolder: string;
+  setupCommand: string | undefined;
+  /** The commands of the checks in the user's own files. No other command is ever run. */
+  checkCommands: string[];
+  concurrency: number;
+  timeoutSeconds: number;
+}
+
+export interface LocalEvals {
+  checklist: Checklist | null;
+  cases: Case[] | null;
+}
+
+/** Null without --agent. */
+export function prepareAgent(
+  skill: SkillFolder,
+  flags: AgentFlags,
+  { checklist, cases }: LocalEvals,
+  against?: SkillFolder,
+): AgentSetup | null {
+  const { agent, modelExecute, setup } = flags;
+  if (agent === undefined) return null;
+  if (agent.trim() === "") throw new CliError("--agent is empty. Give claude, codex or a command.");
+  const program = findProgram(agent.trim(), modelExecute);
+  if (modelExecute && !program.isPreset)
+    throw new CliError("--model-execute works with --agent claude or codex. Your own command chooses its own model.");
+
+  const checks = [...checksFor(checklist), ...(cases ?? []).flatMap((testCase) => checksFor(null, testCase))];
+  const aboutTools = checks.find(({ calls_tool, avoids_tool }) => calls_tool || avoids_tool);
+  if (aboutTools && !program.isPreset)
+    throw new CliError(`The check "${aboutTools.id}" is about tool calls, which only --agent claude and codex report.`);
+  for (const path of new Set(cases?.flatMap(({ files = [] }) => files))) locateCaseFile(skill, path);
+
+  const evalsFolder = join(skill.folder, skill.evalsFile(""));
+  const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
+  const commands = [agent, setup ?? "", ...checkCommands];
+  // An edit to one of the user's scripts must end the cached results that it produced.
+  const scripts = [
+    ...[agent, setup ?? ""].flatMap(scriptsIn),
+    ...Array.from(commands.join("\n").matchAll(/WHETSTONE_EVALS_DIR\}?"?\/([^\s"';|&]+)/g), ([, path = ""]) => path)
+      .flatMap((path) => [...walkFolder(skill, skill.evalsFile(path))])
+      .map((path) => skill.resolvePath(path)),
+  ];
+  const hash = createHash("sha256").update(JSON.stringify([agent, setup, program.defaults(), versionOf(program)]));
+  for (const path of scripts) hash.update(readFileSync(path));
+
+  const candidate = readFolderFiles(skill, bundledPaths(skill));
+  // A lone file is another text of this skill, and so has this skill's other files.
+  const other = against?.hasOwnFolder ? readFolderFiles(against, bundledPaths(against)) : candidate;
+  return {
+    program,
+    options: { name: [program.name, modelExecute].filter(Boolean).join(" "), fingerprint: hash.digest("hex") },
+    skill,
+    bundles: { candidate, against: other },
+    digests: { candidate: digestOf(candidate), against: digestOf(other) },
+    evalsFolder,
+    setupCommand: setup && withAbsoluteScripts(setup),
+    checkCommands,
+    concurrency: flags.concurrency ?? DEFAULT_CONCURRENCY,
+    timeoutSeconds: flags.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+  };
+}
+
+/** Also shows that the program is installed. */
+function versionOf({ name, isPreset }: AgentProgram): string | null {
+  if (!isPreset) return null;
+  try {
+    return execFileSync(name, ["--version"], {
+      encoding: "utf8",
+      stdio: ["ignore", "pipe", "pipe"],
+      timeout: 30 * SECOND,
+    });
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT")
+      throw new CliError(`There is no program "${name}" on your PATH. Install it and sign in first.`);
+    throw new CliError(`${name} does not start. ${message}`);
+  }
+}
+
+/** The folder, relative to the skill's, that a case's path starts from: the skill's own, or its evals. */
+function locateCaseFile(skill: SkillFolder, path: string): string {
+  if (/(?:^|\/)\.[^/]|^\/|\\/.test(path))
+    throw new CliError(
+      `A case names the file ${path}. A case's files must be inside the skill's folder, and not hidden.`,
+    );
+  const base = ["", skill.evalsFile("")].find((folder) => existsSync(join(skill.folder, folder, path)));
+  if (base === undefined) throw new CliError(`A case names the file ${skill.displayPath(path)}, which does not exist.`);
+  skill.resolvePath(posix.join(base, path));
+  return base;
+}
+
+/** A case's file, or every file of a folder, under the path that the case gives. */
+export function readCaseFiles(skill: SkillFolder, path: string): FolderFile[] {
+  const base = locateCaseFile(skill, path);
+  const files = readFolderFiles(skill, [...walkFolder(skill, posix.join(base, path))]);
+  return files.map((file) => ({ ...file, path: posix.relative(base, file.path) }));
+}
+
+export function caseFileDigests(skill: SkillFolder, cases: Case[]): Record<string, string> {
+  const paths = new Set(cases.flatMap(({ files = [] }) => files));
+  return Object.fromEntries(Array.from(paths, (path) => [path, digestOf(readCaseFiles(skill, path))]));
+}
+
+/** Says what will be executed on this machine. */
+export function announce({ program, setupCommand, checkCommands, concurrency, timeoutSeconds }: AgentSetup): void {
+  const command = program.command("execute", null);
+  printInfo(
+    `Each case runs this in a fresh temporary folder, ${concurrency} at a time, for at most ${timeoutSeconds} s:`,
+  );
+  printInfo(`  ${typeof command === "string" ? command : command.map(shellQuote).join(" ")}`);
+  printInfo(program.confinement);
+  const others = [...(setupCommand ? [setupCommand] : []), ...checkCommands];
+  if (others.length > 0) printInfo("These commands of yours also run in that folder, with no sandbox:");
+  for (const other of others) printInfo(`  ${other}`);
+}
+
+/** The flags that a resumed job needs again, since the server never stores a command. */
+export function agentFlagValues(flags: AgentFlags): Record<string, string | number | undefined> {
+  const { agent, modelExecute, setup, concurrency } = flags;
+  return agent === undefined ? {} : { agent, "model-execute": modelExecute, setup, concurrency };
+}

@@ -1,0 +1,112 @@
+// Answers the requests that a waiting job has for its agent, within the limits on concurrency and cost.
+
+import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
+import type { Api, JobView } from "../../client/index.ts";
+import type { AgentRequest, AgentResult, AgentWait } from "../../evals/agent.ts";
+import { mean } from "../../lib/stats/summary.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { CliError, printInfo } from "../output.ts";
+import { runAgent } from "./run.ts";
+import { type AgentSetup, announce } from "./setup.ts";
+
+export function isWaitingForAgent({ waiting_for }: JobView): boolean {
+  return Boolean((waiting_for as Partial<AgentWait> | null)?.agent);
+}
+
+export class AgentWorker {
+  #running = 0;
+  #finished = 0;
+  readonly #announced = new Set<string>();
+  readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
+  readonly #api: Api;
+  readonly #setup: AgentSetup | null;
+  readonly #isCached: boolean;
+
+  /** `isCached` says that the results are reused later, under the fingerprint that the job started with. */
+  constructor(api: Api, setup: AgentSetup | null, { isCached = false } = {}) {
+    this.#isCached = isCached;
+    this.#api = api;
+    this.#setup = setup;
+    // Each running program has a listener that ends it when this process exits.
+    if (setup) process.setMaxListeners(setup.concurrency + 10);
+  }
+
+  /** For the progress line. */
+  get activity(): string {
+    return `agent: ${this.#running} running, ${this.#finished} finished`;
+  }
+
+  /** Each result is posted as soon as it is known, so an interruption loses only the runs in progress. */
+  async answer(job: JobView, interrupt: AbortSignal): Promise<void> {
+    const { agent, requests } = job.waiting_for as AgentWait;
+    const setup = this.#setup;
+    if (!setup) throw new CliError(`This job needs its agent (${agent.name}). Resume it with the same --agent.`);
+    if (setup.options.name !== agent.name)
+      throw new CliError(
+        `This job was started with another agent (${agent.name}), so its results would not be comparable.`,
+      );
+    const hasOtherFiles = (request: AgentRequest): boolean =>
+      request.role === "execute" &&
+      request.variant !== "without_skill" &&
+      request.folder_digest !== setup.digests[request.variant];
+    if (this.#isCached && (setup.options.fingerprint !== agent.fingerprint || requests.some(hasOtherFiles)))
+      throw new CliError("The agent or the skill's files have changed since this eval began. Start a new one.");
+    this.#announce(setup, requests);
+
+    const failure = new AbortController();
+    const signal = AbortSignal.any([interrupt, failure.signal]);
+    setMaxListeners(0, signal);
+    const budget = { freeUsd: (job.budget_usd ?? Number.POSITIVE_INFINITY) - job.cost_usd };
+    const inOrder = pLimit(1);
+    const answerOne = async (request: AgentRequest): Promise<void> => {
+      try {
+        const body = { key: request.key, ...(await this.#run(setup, request, job, budget, signal)) };
+        await inOrder(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
+      } catch (error) {
+        failure.abort(error);
+      }
+    };
+    // Until one run has shown what a run costs, the budget cannot be shared among several.
+    const alone = setup.program.reportsCost && this.#finished === 0 ? 1 : 0;
+    await Promise.all(requests.slice(0, alone).map(answerOne));
+    await pLimit(setup.concurrency).map(requests.slice(alone), answerOne);
+    signal.throwIfAborted();
+  }
+
+  async #run(
+    setup: AgentSetup,
+    request: AgentRequest,
+    job: JobView,
+    budget: { freeUsd: number },
+    signal: AbortSignal,
+  ): Promise<AgentResult> {
+    signal.throwIfAborted();
+    const costs = this.#costs[request.role];
+    const expectedUsd = mean(costs) || 0;
+    const maxUsd = budget.freeUsd;
+    if (setup.program.reportsCost && (maxUsd <= 0 || maxUsd < expectedUsd - 1e-9))
+      return {
+        error: `The budget of ${formatUsd(job.budget_usd ?? 0)} cannot pay for another run.`,
+        over_budget: true,
+      };
+
+    budget.freeUsd -= expectedUsd;
+    this.#running += 1;
+    const result = await runAgent(setup, request, Number.isFinite(maxUsd) ? maxUsd : null, signal).finally(() => {
+      this.#running -= 1;
+    });
+    this.#finished += 1;
+    budget.freeUsd += expectedUsd - (result.cost_usd ?? 0);
+    if (result.cost_usd) costs.push(result.cost_usd);
+    return result;
+  }
+
+  #announce(setup: AgentSetup, requests: AgentRequest[]): void {
+    for (const role of new Set(requests.map(({ role }) => role)).difference(this.#announced)) {
+      if (this.#announced.size === 0) announce(setup);
+      if (role !== "execute") printInfo(`The same agent also serves as the ${role}.`);
+      this.#announced.add(role);
+    }
+  }
+}

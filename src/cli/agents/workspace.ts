@@ -1,0 +1,153 @@
+// The temporary folder in which an agent runs one case, and the checks on what the agent left there.
+
+import { createHash } from "node:crypto";
+import {
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, posix } from "node:path";
+import type { Check, CheckResult } from "../../evals/checklist.ts";
+import { EXECUTION_LIMITS, type Execution } from "../../evals/execution.ts";
+import { checkMechanically, compilePattern, hasTextConstraints } from "../../evals/mechanical.ts";
+import { oneLine, truncate } from "../../lib/text/strings.ts";
+import type { FolderFile } from "../files/folder-files.ts";
+import { readText } from "../files/text-file.ts";
+import { printWarning } from "../output.ts";
+
+const MAX_READ_BYTES = 8 * 2 ** 20;
+const NOT_WATCHED = new Set([".git", "node_modules", "__pycache__"]);
+
+export type FileChange = Omit<NonNullable<Execution["files"]>[number], "text">;
+/** Each file's path, with a value that changes when its content does. */
+type Snapshot = Map<string, string>;
+
+export class Workspace {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "whetstone-run-")));
+  /** The installed skill's folder, relative to the root. Changes in it are not reported. */
+  readonly skillPath: string;
+
+  constructor(skillPath: string) {
+    this.skillPath = skillPath;
+  }
+
+  add(files: FolderFile[], folder = ""): void {
+    for (const { path, bytes, mode } of files) {
+      const target = join(this.root, folder, path);
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(target, bytes, { mode: mode | 0o200 });
+    }
+  }
+
+  /** Links are never followed, so an agent cannot have a file from outside its sandbox read for it. */
+  snapshot(folder = "", found: Snapshot = new Map()): Snapshot {
+    for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
+      const path = posix.join(folder, entry.name);
+      if (NOT_WATCHED.has(entry.name) || path === this.skillPath) continue;
+      const full = join(this.root, path);
+      if (entry.isDirectory()) this.snapshot(path, found);
+      else {
+        const { size, mtimeMs } = lstatSync(full);
+        const isRead = entry.isFile() && size <= MAX_READ_BYTES;
+        found.set(path, isRead ? createHash("sha1").update(readFileSync(full)).digest("hex") : `${size} ${mtimeMs}`);
+      }
+    }
+    return found;
+  }
+
+  /** Null unless it is a regular text file. */
+  readText(path: string): string | null {
+    const full = join(this.root, path);
+    try {
+      return lstatSync(full).isFile() ? readText(full, MAX_READ_BYTES).replace(/^\uFEFF/, "") : null;
+    } catch {
+      return null;
+    }
+  }
+
+  /** The changes with their texts. Short files are shown whole, and long ones share what is left of the limit. */
+  describe(changes: FileChange[]): NonNullable<Execution["files"]> {
+    const files = changes.slice(0, EXECUTION_LIMITS.files).map((file) => ({ ...file, text: this.readText(file.path) }));
+    let left = EXECUTION_LIMITS.fileTexts;
+    const texts = files.filter(({ text }) => text).sort((a, b) => Number(a.text?.length) - Number(b.text?.length));
+    for (const [index, file] of texts.entries()) {
+      file.text = truncate(file.text ?? "", Math.floor(left / (texts.length - index)));
+      left -= file.text.length;
+    }
+    return files.map((file) => ({ ...file, path: truncate(file.path, 1000) }));
+  }
+
+  remove(): void {
+    try {
+      rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+    } catch (error) {
+      printWarning(`The workspace ${this.root} could not be removed: ${(error as Error).message}`);
+    }
+  }
+}
+
+export function changesBetween(before: Snapshot, after: Snapshot): FileChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])].sort().flatMap((path): FileChange[] => {
+    if (before.get(path) === after.get(path)) return [];
+    return [{ path, change: !before.has(path) ? "added" : after.has(path) ? "modified" : "deleted" }];
+  });
+}
+
+/** What the checks know of a finished run. */
+export interface RunOutcome {
+  answer: string;
+  toolCalls: string[];
+  paths: string[];
+  changes: FileChange[];
+  readText(path: string): string | null;
+}
+
+function textFaults(check: Check, text: string): string[] {
+  const { result, reason } = checkMechanically(check, text);
+  return result === "FAIL" ? [reason] : [];
+}
+
+function fileFaults(check: Check, file: string, { paths, changes, readText }: RunOutcome): string[] {
+  const pattern = posix.normalize(file).replace(/\/$/, "").normalize();
+  const matches = (found: string): boolean => {
+    const path = found.normalize();
+    return path === pattern || path.startsWith(`${pattern}/`) || posix.matchesGlob(path, pattern);
+  };
+  const present = paths.filter(matches);
+  if (check.exists === false) return present.map((path) => `${path} exists.`);
+  const changed = changes.filter(({ path }) => matches(path));
+  if (check.changed === false && changed.length > 0) return changed.map(({ path, change }) => `${path} was ${change}.`);
+  if (present.length === 0) return [`There is no file ${file}.`];
+  if (check.changed && changed.length === 0) return [`${file} was not changed.`];
+  if (!hasTextConstraints(check)) return [];
+  return present.flatMap((path) => {
+    const text = readText(path);
+    if (text === null) return `${path} is not a text file of at most ${MAX_READ_BYTES / 2 ** 20} MB.`;
+    return textFaults(check, text).map((fault) => `${path}: ${fault}`);
+  });
+}
+
+/** Why a run fails a check, apart from the check's command. Empty if it passes. */
+export function faultsOf(check: Check, outcome: RunOutcome): string[] {
+  const { file, calls_tool, avoids_tool } = check;
+  const findCall = (pattern: string): string | undefined => {
+    const compiled = compilePattern(pattern);
+    return outcome.toolCalls.find((call) => compiled.test(call));
+  };
+  const forbidden = avoids_tool && findCall(avoids_tool);
+  return [
+    ...(file ? fileFaults(check, file, outcome) : textFaults(check, outcome.answer)),
+    ...(calls_tool && !findCall(calls_tool) ? [`No tool call matches /${calls_tool}/.`] : []),
+    ...(forbidden ? [`A tool call matches /${avoids_tool}/: ${truncate(oneLine(forbidden), 200)}`] : []),
+  ];
+}
+
+export function toCheckResult({ id }: Check, faults: string[]): CheckResult {
+  return { id, result: faults.length > 0 ? "FAIL" : "PASS", reason: truncate(faults.join(" ") || "Met.", 1500) };
+}

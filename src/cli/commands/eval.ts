@@ -1,0 +1,132 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { JobView } from "../../client/index.ts";
+import { type EvalResult, formatScore } from "../../features/eval/result.ts";
+import { SECOND } from "../../lib/time.ts";
+import { pages } from "../../platform/config/pages.ts";
+import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagValues, prepareAgent } from "../agents/setup.ts";
+import { AgentWorker } from "../agents/worker.ts";
+import { type EvalReport, junitReport, markdownReport, printEvalReport, reportCases } from "../eval/reports.ts";
+import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
+import { casesFile, evalsPath, readGivenEvals } from "../files/evals.ts";
+import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
+import { commandLine, refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
+import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
+import { CliError, type CommandResult, EXIT, print, printError, printInfo, printWarning } from "../output.ts";
+import { fetchAll, nullIfNotFound, type Server, type Session } from "../session.ts";
+
+/** Without a terminal, progress is printed as lines, at most this often. */
+const LOG_INTERVAL = 10 * SECOND;
+
+export async function runEval(session: Session, flags: EvalFlags): Promise<CommandResult> {
+  requireCompanionFlags(flags, [[["agent"], [...AGENT_ONLY_FLAGS, "timeout"]]]);
+  refuseChangesOnResume(flags);
+  const skill = requireSkill(flags.skill);
+  const against = flags.against === undefined ? undefined : requireOtherCopy(flags.against, skill);
+  const evals = readGivenEvals(skill, flags);
+  const agent = prepareAgent(skill, flags, evals, against);
+  for (const path of [flags.markdown, flags.junit]) if (path !== undefined) prepareReportFile(path);
+
+  const server = await session.server();
+  const { api } = server;
+  const params = { name: skill.name };
+  evals.cases ??= (await nullIfNotFound(api("GET /skills/{name}/cases", { params })))?.items ?? [];
+  if (evals.cases.length === 0) {
+    const path = skill.displayPath(evalsPath(skill, casesFile));
+    throw new CliError(`There is no ${path}. Give --test-input or --cases, or run whetstone init.`);
+  }
+  const start = async (): Promise<JobView> => {
+    if (flags.resume === undefined)
+      return api("POST /skills/{name}/eval", { params, body: buildEvalRequest(skill, against, evals, agent, flags) });
+    const job = await api("GET /jobs/{id}", { params: { id: flags.resume } });
+    if (job.kind !== "eval" || job.skill !== skill.name)
+      throw new CliError(`${job.id} is not an eval of ${skill.name}.`);
+    return job.status === "done" ? job : resumeIfStopped(server, job, flags.budget);
+  };
+  return followEval(server, start, { ...flags, skill: flags.skill ?? skill.displayPath() }, agent);
+}
+
+/** The path may also be another checkout, which has this skill among others. */
+function requireOtherCopy(path: string, { name }: SkillFolder): SkillFolder {
+  const found = findSkills([path]);
+  const copy = found.length === 1 ? found[0] : found.find((one) => one.name === name);
+  if (copy) return copy;
+  throw new CliError(`--against: ${path} has several skills, and none is named ${name}. Give the path of one.`);
+}
+
+/** Fails before anything is spent if the report could not be written. */
+function prepareReportFile(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new CliError(`${path} is a folder. Name a file.`);
+  mkdirSync(dirname(path), { recursive: true });
+  // This also empties an earlier report, which must not pass for the result of an eval that fails to start.
+  writeFileSync(path, "");
+}
+
+export async function followEval(
+  server: Server,
+  start: () => Promise<JobView>,
+  flags: EvalFlags = {},
+  agent: AgentSetup | null = null,
+): Promise<CommandResult> {
+  const worker = new AgentWorker(server.api, agent, { isCached: true });
+  const warned = new Set<string>();
+  let loggedAt = Date.now();
+  const stage = ({ result, status }: JobView): string => {
+    const { runs, score = null } = (result ?? {}) as Partial<EvalResult>;
+    if (!runs) return status;
+    const activity = status === "waiting" ? ` · ${worker.activity}` : "";
+    return `${runs.done} of ${runs.planned} runs${score === null ? "" : ` · score so far ${formatScore(score)}`}${activity}`;
+  };
+  const job = await followJob(server, start, {
+    stage,
+    onProgress(job) {
+      for (const warning of new Set((job.result as EvalResult).warnings).difference(warned)) {
+        printWarning(warning);
+        warned.add(warning);
+      }
+      if (process.stderr.isTTY || Date.now() < loggedAt + LOG_INTERVAL) return;
+      printInfo(stage(job));
+      loggedAt = Date.now();
+    },
+    onWaiting: (job, signal) => worker.answer(job, signal),
+  });
+
+  const report = job.result && job.status !== "cancelled" ? await buildReport(server, job, agent) : null;
+  if (report && flags.markdown !== undefined) writeFileSync(flags.markdown, markdownReport(report));
+  if (report && flags.junit !== undefined) writeFileSync(flags.junit, junitReport(report));
+  requireResult(job, resumeCommand(job, flags));
+  const { verdict, summary } = report as EvalReport;
+  printEvalReport(report as EvalReport);
+  const dashboard = server.link(pages.job(job.id));
+  print(`Dashboard ${dashboard}`);
+
+  const json = { ...report, dashboard: dashboard.split(" ")[0] };
+  if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
+  const cause = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
+  const error = `${summary} ${cause} Run it again to retry them; the runs that finished are cached.`;
+  printError(error);
+  // The runs that failed may be the hard ones, so the mean of the rest is not given as the score.
+  return { json: { error, ...json, score: null, interval: null }, exit: EXIT.failure };
+}
+
+async function buildReport({ api }: Server, job: JobView, agent: AgentSetup | null): Promise<EvalReport> {
+  const samples = await fetchAll((query) => api("GET /jobs/{id}/eval-samples", { params: { id: job.id }, query }));
+  const result = job.result as EvalResult;
+  return {
+    job_id: job.id,
+    skill: job.skill ?? "",
+    ...result,
+    ...(job.error && { verdict: "incomplete", summary: "There is no verdict, because the eval stopped early." }),
+    warnings: [...result.warnings, ...(job.error ? [job.error] : [])],
+    cost_usd: job.cost_usd,
+    is_cost_complete: !agent || agent.program.reportsCost || result.runs.cached === result.runs.done,
+    case_results: reportCases(samples.reverse()),
+  };
+}
+
+function resumeCommand({ id }: JobView, flags: EvalFlags): string | undefined {
+  const { skill, against, checklist, cases, timeout, markdown, junit } = flags;
+  if (skill === undefined) return undefined;
+  const local = flags.agent === undefined ? {} : { against, checklist, cases, timeout };
+  return commandLine("eval", { skill, resume: id, ...agentFlagValues(flags), ...local, markdown, junit });
+}

@@ -1,0 +1,57 @@
+// Lists and reads the files in a skill's folder.
+
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { CliError } from "../output.ts";
+import type { SkillFolder } from "./skill-folder.ts";
+
+const LIMITS = { files: 5000, bytes: 200 * 2 ** 20 };
+const NOT_LISTED = new Set(["node_modules", "__pycache__"]);
+
+export interface FolderFile {
+  path: string;
+  bytes: Buffer;
+  mode: number;
+}
+
+/** The files at or under a path. Hidden ones may hold secrets, so they are left out, as are links that lead outside. */
+export function* walkFolder(skill: SkillFolder, path: string, parents: string[] = []): Generator<string> {
+  const full = join(skill.folder, path);
+  if (!existsSync(full) || (path !== "" && !skill.contains(path))) return;
+  const stats = statSync(full);
+  if (stats.isFile()) yield path;
+  const real = realpathSync(full);
+  if (!stats.isDirectory() || parents.includes(real)) return;
+  for (const name of readdirSync(full).sort()) {
+    if (!name.startsWith(".") && !NOT_LISTED.has(name))
+      yield* walkFolder(skill, posix.join(path, name), [...parents, real]);
+  }
+}
+
+/** The files that belong to the skill besides its text. Its evals are not among them, since they give away the checks. */
+export function bundledPaths(skill: SkillFolder): string[] {
+  if (!skill.hasOwnFolder) return [];
+  const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");
+  return walkFolder(skill, "")
+    .filter(isBundled)
+    .take(LIMITS.files + 1)
+    .toArray();
+}
+
+export function readFolderFiles(skill: SkillFolder, paths: string[]): FolderFile[] {
+  const found = paths.map((path) => ({ path, stats: statSync(skill.resolvePath(path)) }));
+  if (paths.length > LIMITS.files || found.reduce((total, { stats }) => total + stats.size, 0) > LIMITS.bytes) {
+    const limit = `${LIMITS.files} files or ${LIMITS.bytes / 2 ** 20} MB`;
+    throw new CliError(`${skill.displayPath(".")} has more than ${limit}, which is too much to copy for every run.`);
+  }
+  return found.map(({ path, stats }) => ({ path, bytes: readFileSync(skill.resolvePath(path)), mode: stats.mode }));
+}
+
+/** Changes whenever a name, a content or the permission to execute does. */
+export function digestOf(files: FolderFile[]): string {
+  const hash = createHash("sha256");
+  for (const { path, bytes, mode } of files)
+    hash.update(JSON.stringify([path, bytes.length, mode & 0o100])).update(bytes);
+  return hash.digest("hex");
+}

@@ -1,0 +1,141 @@
+// Maps promptfoo's assertions to checks.
+
+import { parse as parseCsv } from "csv-parse/browser/esm/sync";
+import { z } from "zod";
+import { itemInput } from "../../evals/checklist.ts";
+import { escapeRegExp } from "../../lib/text/strings.ts";
+
+export interface Assertion {
+  type?: string;
+  value?: unknown;
+  weight?: number;
+  threshold?: number;
+  transform?: unknown;
+  assert?: Assertion[];
+}
+
+export const assertionSchema: z.ZodType<Assertion> = z.lazy(() =>
+  z.object({
+    type: z.string().optional(),
+    value: z.unknown().optional(),
+    weight: z.number().optional(),
+    threshold: z.number().optional(),
+    transform: z.unknown().optional(),
+    assert: z.array(assertionSchema).optional(),
+  }),
+);
+
+export interface AssertionContext {
+  skip(what: string): void;
+  /** Whether the test passes its output through code before any assertion sees it. */
+  isTransformed: boolean;
+  /** A value with its file read and its variables filled in, or null if that needs code. */
+  resolve(value: string): string | null;
+}
+
+type Item = Record<string, unknown>;
+/** Returns null if there is no equivalent. */
+type Mapping = (values: string[], isNegated: boolean) => Item | null;
+
+const pattern = (source: string, isNegated: boolean): Item => ({ [isNegated ? "not_regex" : "regex"]: source });
+
+const containsAll =
+  (case_sensitive: boolean): Mapping =>
+  (values, isNegated) => {
+    if (isNegated && values.length > 1) return null;
+    return { [isNegated ? "lacks" : "contains"]: values, case_sensitive };
+  };
+
+const containsAny =
+  (case_sensitive: boolean): Mapping =>
+  (values, isNegated) =>
+    isNegated
+      ? { lacks: values, case_sensitive }
+      : { regex: `${case_sensitive ? "" : "(?i)"}(?:${values.map(escapeRegExp).join("|")})` };
+
+const judged =
+  (ask: (value: string) => string): Mapping =>
+  ([value], isNegated) =>
+    value ? { question: isNegated ? `The following is NOT true of the output. ${ask(value)}` : ask(value) } : null;
+
+const rubric = judged((value) => value);
+const factuality = judged((value) => `The output is factually consistent with this: ${value}`);
+
+const MAPPINGS = new Map<string, Mapping>(
+  Object.entries<Mapping>({
+    equals: ([value = ""], isNegated) =>
+      isNegated ? pattern(`^${escapeRegExp(value.trim())}$`, true) : { equals: value },
+    contains: containsAll(true),
+    icontains: containsAll(false),
+    "contains-all": containsAll(true),
+    "icontains-all": containsAll(false),
+    "contains-any": containsAny(true),
+    "icontains-any": containsAny(false),
+    regex: ([value = ""], isNegated) => pattern(value.replace(/^\//, "\\/"), isNegated),
+    "starts-with": ([value = ""], isNegated) => pattern(`^${escapeRegExp(value)}`, isNegated),
+    "is-json": (values, isNegated) => (isNegated || values.length > 0 ? null : { json: true }),
+    "llm-rubric": rubric,
+    "model-graded-closedqa": rubric,
+    "g-eval": (values, isNegated) => rubric([values.join(" ")], isNegated),
+    factuality,
+    "model-graded-factuality": factuality,
+  }),
+);
+
+const wordCount = z.union([
+  z.coerce.number<string | number>().transform((count) => ({ min: count, max: count })),
+  z.object({ min: z.number().optional(), max: z.number().optional() }),
+]);
+
+function toItem({ type = "", value }: Assertion, context: AssertionContext): Item | null {
+  if (type === "word-count") return { words: wordCount.safeParse(value).data ?? {} };
+  const name = type.replace(/^not-/, "");
+  const mapping = MAPPINGS.get(name);
+  const isList = /-(?:any|all)$/.test(name);
+  if (!mapping || (Array.isArray(value) && !isList && name !== "g-eval")) return null;
+  const given = isList && typeof value === "string" ? splitList(value) : [value ?? []].flat();
+  const values = given.map((one) => (typeof one === "object" ? null : context.resolve(String(one))));
+  return values.includes(null) ? null : mapping(values as string[], name !== type);
+}
+
+function splitList(text: string): string[] {
+  const [row = []] = parseCsv(text, { trim: true, relax_quotes: true, record_delimiter: "\u001e" });
+  return row.filter(Boolean);
+}
+
+/** The checks that an assertion stands for. Whatever has none is reported through `context.skip`. */
+export function toChecks(assertion: Assertion, context: AssertionContext): Item[] {
+  const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
+  const skip = (what: string): [] => {
+    context.skip(what);
+    return [];
+  };
+  if (transform || context.isTransformed) return skip(`${type} after a transform`);
+  if (type === "assert-set") {
+    // With a threshold, only some of its assertions have to pass.
+    if ((threshold ?? 1) < 1) return skip("assert-set with a threshold");
+    const inner = assert.flatMap((one) => toChecks(one, context));
+    const total = inner.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
+    return inner.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / total }));
+  }
+  const item = toItem(assertion, context);
+  if (item && itemInput.safeParse({ ...item, weight, id: "check" }).success) return [{ ...item, weight }];
+  const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
+  return skip(isKnown ? `${type} with such a value` : type);
+}
+
+/** The types that an `__expected` cell may start with, besides the mapped ones. Any other text is the expected output. */
+const OTHER_TYPES =
+  /^(?:javascript|python|ruby|webhook|similar|levenshtein|latency|cost|perplexity(?:-score)?|rouge-n|bleu|gleu|meteor|classifier|moderation|guardrails|select-best|max-score|pi|word-count|finish-reason|answer-relevance|conversation-relevance|search-rubric|skill-used|tool-call-f1|(?:is|contains|context|trace)-[a-z-]+)$/;
+const ALIASES = new Map(Object.entries({ fn: "javascript", eval: "javascript", grade: "llm-rubric" }));
+
+/** Reads an `__expected` cell, such as `contains: Paris`. */
+export function parseExpected(cell: string): Assertion {
+  const [, prefix = "", value] = /^([a-z][a-z0-9-]*)(?:\([\d.]+\))?(?::\s*(.*))?$/s.exec(cell) ?? [];
+  const type = ALIASES.get(prefix) ?? prefix;
+  const name = type.replace(/^not-/, "");
+  const isComplete = value !== undefined || /^(?:is|contains)-/.test(name) || cell.includes("(");
+  return isComplete && (MAPPINGS.has(name) || OTHER_TYPES.test(name))
+    ? { type, value: value || undefined }
+    : { type: "equals", value: cell };
+}

@@ -1,0 +1,256 @@
+// Reads promptfoo's tests as cases. Assertions that have an equivalent become checks. The others are named in a
+// warning, and their code is never run.
+
+import { existsSync, globSync, realpathSync } from "node:fs";
+import { dirname, extname, isAbsolute, relative, resolve, sep } from "node:path";
+import { parse as parseCsv } from "csv-parse/browser/esm/sync";
+import { parse as parseYaml } from "yaml";
+import { z } from "zod";
+import { CASE_LIMITS, type CaseEntry } from "../../evals/cases.ts";
+import { CsvTable, findCsvHeader } from "../../evals/csv.ts";
+import { ParseError, parseOrThrow } from "../../evals/parsing.ts";
+import { fillPlaceholders, findPlaceholders } from "../../lib/text/placeholders.ts";
+import { normalizeNewlines, pluralize, stripBom } from "../../lib/text/strings.ts";
+import { type Assertion, assertionSchema, parseExpected, toChecks } from "./promptfoo-assertions.ts";
+import { displayPath, parseFile, readText } from "./text-file.ts";
+
+const MAX_BYTES = 4 * 2 ** 20;
+const FILE_PREFIX = "file://";
+const CODE_FILE = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
+const EXPECTED_COLUMN = /^__expected\d*$/;
+/** The variables that usually hold the user's message, most likely first. */
+const INPUT_NAMES = ["input", "prompt", "question", "query", "message", "user_input", "user_message", "request"];
+
+const testSchema = z.object({
+  description: z.union([z.string(), z.number()]).transform(String).nullish(),
+  vars: z.union([z.string(), z.record(z.string(), z.unknown())]).nullish(),
+  assert: z.array(assertionSchema).nullish(),
+  options: z
+    .object({
+      transform: z.unknown().optional(),
+      transformVars: z.unknown().optional(),
+      prefix: z.string().optional(),
+      suffix: z.string().optional(),
+      disableVarExpansion: z.boolean().optional(),
+    })
+    .nullish(),
+});
+type Test = z.output<typeof testSchema>;
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function csvTests(text: string): unknown[] | null {
+  // A table without assertions is read as an ordinary table of cases.
+  const header = findCsvHeader(text, EXPECTED_COLUMN);
+  return header ? tableTests(text, header) : null;
+}
+
+function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvHeader>>): unknown[] {
+  const table = new CsvTable(header);
+  try {
+    parseCsv(table.bodyOf(text), table.options());
+  } catch (error) {
+    throw table.toParseError(error);
+  }
+  return table.rows.map(({ cells }) => {
+    const row = header.names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
+    const cell = (wanted: string): string | undefined => row.find(([name]) => name === wanted)?.[1] || undefined;
+    return {
+      description: cell("__description"),
+      vars: Object.fromEntries(row.filter(([name]) => !name.startsWith("__"))),
+      assert: row.flatMap(([name, value]) => (EXPECTED_COLUMN.test(name) && value ? parseExpected(value) : [])),
+      options: { prefix: cell("__prefix"), suffix: cell("__suffix") },
+    };
+  });
+}
+
+/** Parses a file by its extension. A table is null unless it has promptfoo's columns. */
+export function parseData(path: string, source: string): unknown {
+  const text = normalizeNewlines(stripBom(source));
+  const extension = extname(path).toLowerCase();
+  if (extension === ".csv" || extension === ".tsv") return csvTests(text);
+  if (extension === ".jsonl") return text.split("\n").flatMap((line) => (line.trim() ? [JSON.parse(line)] : []));
+  return extension === ".json"
+    ? JSON.parse(text)
+    : parseYaml(text, { merge: true, logLevel: "error", maxAliasCount: 10_000 });
+}
+
+/** Whether parsed data is a promptfoo configuration or list of tests, rather than cases in Whetstone's own form. */
+export function isPromptfoo(data: unknown): boolean {
+  const isTest = (item: unknown): boolean =>
+    isRecord(item) && !("input" in item || "prompt" in item) && (isRecord(item.vars) || Array.isArray(item.assert));
+  return Array.isArray(data)
+    ? data.some(isTest)
+    : isRecord(data) && !("input" in data) && ("tests" in data || isTest(data));
+}
+
+export class PromptfooReader {
+  /** What was left out, with how often. */
+  readonly #skipped = new Map<string, number>();
+  readonly #dropped: string[] = [];
+  readonly #folder: string;
+
+  constructor(path: string) {
+    this.#folder = dirname(resolve(path));
+  }
+
+  get warnings(): string[] {
+    const skipped = Array.from(this.#skipped, ([name, count]) => `${name} (${count})`).join(", ");
+    const dropped = this.#dropped.slice(0, 10).join("; ") + (this.#dropped.length > 10 ? "; and more" : "");
+    return [
+      ...(skipped ? [`These have no equivalent in Whetstone, so they are skipped and not run: ${skipped}.`] : []),
+      ...(dropped
+        ? [
+            `${pluralize(this.#dropped.length, "test")} cannot be scored without them, and ${this.#dropped.length === 1 ? "is" : "are"} left out: ${dropped}.`,
+          ]
+        : []),
+    ];
+  }
+
+  read(data: unknown): CaseEntry[] {
+    const config: Record<string, unknown> = isRecord(data) && "tests" in data ? data : { tests: data };
+    if (config.scenarios) this.#skip("scenarios");
+    const [defaults = {}] = this.#tests(config.defaultTest ?? {}, "defaultTest");
+    // A prompt in a file is what the skill replaces. A single inline one is the form of the user's message.
+    const [prompt, ...others] = [config.prompts].flat();
+    const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
+    const tests = this.#tests(config.tests ?? [], "Test");
+    const names = tests.map(({ description }) => description);
+    return tests.flatMap((test, index) => {
+      const { description } = test;
+      const isUsableId =
+        description && description.length <= 56 && names.indexOf(description) === names.lastIndexOf(description);
+      const location = `Test ${index + 1}${description ? ` ("${description.slice(0, 60)}")` : ""}`;
+      const cases = this.#cases(test, defaults, isTemplate ? prompt : null, location);
+      if (!cases) this.#dropped.push(location);
+      return (cases ?? []).map((value, number, all) => ({
+        location,
+        value: { ...value, ...(isUsableId && { id: all.length > 1 ? `${description} ${number + 1}` : description }) },
+      }));
+    });
+  }
+
+  #tests(source: unknown, name: string): Test[] {
+    const load = (item: unknown): unknown[] => {
+      const reference =
+        typeof item === "string" ? item : isRecord(item) && typeof item.path === "string" ? item.path : null;
+      if (reference === null) return [item];
+      if (CODE_FILE.test(reference) || /^(?!file:)[a-z]+:\/\//.test(reference)) {
+        this.#skip(`tests from ${reference}`);
+        return [];
+      }
+      return this.#paths(reference).flatMap((path) => parseFile(path, MAX_BYTES, (text) => parseTests(path, text)));
+    };
+    return [source]
+      .flat()
+      .flatMap(load)
+      .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${name} ${index + 1}`, ...path].join(", ")));
+  }
+
+  /** Null if the test's input or all of its assertions depend on code. */
+  #cases(test: Test, defaults: Test, template: string | null, location: string): object[] | null {
+    const options = { ...defaults.options, ...test.options };
+    const vars = Object.entries({ ...this.#vars(defaults), ...this.#vars(test) });
+    const computed = vars.find(([, value]) => [value].flat().some((one) => isReference(one) && CODE_FILE.test(one)));
+    if (computed || options.transformVars) {
+      this.#skip(computed ? "variables computed by code" : "transformVars");
+      return null;
+    }
+    // As in promptfoo, a variable that is a list of texts gives one test for each of them.
+    let combinations: Record<string, string>[] = [{}];
+    for (const [name, value] of vars) {
+      const isExpanded = Array.isArray(value) && typeof value[0] === "string" && !options.disableVarExpansion;
+      const choices = (isExpanded ? value : [value]).flatMap((one) => this.#texts(one));
+      if (combinations.length * choices.length > CASE_LIMITS.cases)
+        throw new ParseError(`${location} expands to more than ${CASE_LIMITS.cases} cases.`);
+      combinations = combinations.flatMap((others) => choices.map((choice) => ({ ...others, [name]: choice })));
+    }
+
+    const assertions = [...(defaults.assert ?? []), ...(test.assert ?? [])];
+    const cases = combinations.map((variables) => {
+      const context = {
+        skip: (what: string) => this.#skip(what),
+        isTransformed: Boolean(options.transform),
+        resolve: (value: string) => this.#resolveValue(value, variables),
+      };
+      const checks = assertions.flatMap((assertion: Assertion) => toChecks(assertion, context));
+      const input =
+        (options.prefix ?? "") +
+        inputOf(variables, template, Object.keys(this.#vars(test)), location) +
+        (options.suffix ?? "");
+      return { input, variables, checks };
+    });
+    return assertions.length > 0 && cases.some(({ checks }) => checks.length === 0) ? null : cases;
+  }
+
+  #vars({ vars }: Test): Record<string, unknown> {
+    if (typeof vars !== "string") return vars ?? {};
+    return Object.assign(
+      {},
+      ...this.#paths(vars).map((path) => parseFile(path, MAX_BYTES, (text) => parseData(path, text))),
+    );
+  }
+
+  #texts(value: unknown): string[] {
+    if (isReference(value)) return this.#paths(value).map((path) => stripBom(readText(path)).trim());
+    return [typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "")];
+  }
+
+  /** Null if the value is code, or a template that needs more than its variables filled in. */
+  #resolveValue(value: string, variables: Record<string, string>): string | null {
+    if (isReference(value) && CODE_FILE.test(value)) return null;
+    const template = this.#texts(value).join("\n");
+    const blank = Object.fromEntries(Object.keys(variables).map((name) => [name, ""]));
+    return /\{\{.*\}\}|\{%.*%\}/s.test(fillPlaceholders(template, blank).text)
+      ? null
+      : fillPlaceholders(template, variables).text;
+  }
+
+  /** A test file may come with a pull request, so it cannot have a hidden file or one outside the project sent to a model. */
+  #paths(reference: string): string[] {
+    const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
+    const found = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];
+    if (found.length === 0) throw new ParseError(`No file matches ${reference}.`);
+    return found.map((one) => {
+      const path = resolve(this.#folder, one);
+      if ([this.#folder, "."].some((root) => isVisibleIn(root, path))) return path;
+      throw new ParseError(`${displayPath(path)} is hidden or outside the project, so it is not read.`);
+    });
+  }
+
+  #skip(what: string): void {
+    this.#skipped.set(what, (this.#skipped.get(what) ?? 0) + 1);
+  }
+}
+
+function isVisibleIn(root: string, path: string): boolean {
+  const inside = existsSync(path) ? relative(realpathSync(root), realpathSync(path)) : relative(root, path);
+  return !isAbsolute(inside) && !inside.split(sep).some((part) => part.startsWith("."));
+}
+
+function isReference(value: unknown): value is string {
+  return typeof value === "string" && value.startsWith(FILE_PREFIX);
+}
+
+/** A table that a configuration refers to may have only variables. */
+function parseTests(path: string, text: string): unknown[] {
+  const data = parseData(path, text);
+  if (data !== null) return [data].flat();
+  const table = normalizeNewlines(stripBom(text));
+  const header = findCsvHeader(table, /^[\p{L}_][\p{L}\p{N}_. -]*$/u);
+  return header ? tableTests(table, header) : [];
+}
+
+/** The user's message. `own` names the variables that the test sets itself, rather than through `defaultTest`. */
+function inputOf(variables: Record<string, string>, template: string | null, own: string[], location: string): string {
+  const filled = template === null ? null : fillPlaceholders(template, variables);
+  if (filled && filled.unfilled.length === 0 && !/\{%|\{\{[^}]*\|/.test(template ?? "")) return filled.text;
+  const names = Object.keys(variables);
+  if (names.length === 0) throw new ParseError(`${location} has no vars, so there is nothing to send to the skill.`);
+  const shown = own.length > 0 ? own : names;
+  const main = INPUT_NAMES.find((name) => names.includes(name)) ?? (shown.length === 1 ? shown[0] : undefined);
+  // The other variables of the test, such as a document to answer from, are part of what the model must see.
+  const labelled = shown.filter((name) => name !== main).map((name) => `${name}: ${variables[name]}`);
+  return [...labelled, ...(main ? [variables[main]] : [])].join("\n\n");
+}

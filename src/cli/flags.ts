@@ -1,0 +1,37 @@
+// Checks how a command's flags are combined, and writes flags out again for a command to suggest.
+
+import { CliError, commandHint, shellQuote } from "./output.ts";
+
+const toFlag = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** Each rule lists some flags, and the flags that have no effect without one of them. */
+export function requireCompanionFlags<Flags extends object>(
+  flags: Flags,
+  rules: [needed: (keyof Flags & string)[], dependants: (keyof Flags & string)[]][],
+): void {
+  const isGiven = (name: keyof Flags): boolean => flags[name] !== undefined;
+  for (const [needed, dependants] of rules) {
+    const orphan = !needed.some(isGiven) && dependants.find(isGiven);
+    if (orphan) throw new CliError(`${toFlag(orphan)} requires ${needed.map(toFlag).join(" or ")}.`);
+  }
+}
+
+/** These are fixed when a job starts. Only an agent's job needs them again, for what runs on this machine. */
+const FIXED_WITHOUT_AGENT = ["checklist", "cases", "modelExecute", "against"] as const;
+
+export function refuseChangesOnResume(
+  flags: Partial<Record<"resume" | "agent" | (typeof FIXED_WITHOUT_AGENT)[number], unknown>>,
+): void {
+  const fixed =
+    flags.resume !== undefined && !flags.agent && FIXED_WITHOUT_AGENT.find((name) => flags[name] !== undefined);
+  if (fixed) throw new CliError(`--resume cannot be used with ${toFlag(fixed)}, which is fixed when a job starts.`);
+}
+
+/** Flags without a value are left out. */
+export function commandLine(command: string, flags: Record<string, string | number | boolean | undefined>): string {
+  const words = Object.entries(flags).flatMap(([name, value]) => {
+    if (value === undefined || value === false) return [];
+    return value === true ? `--${name}` : [`--${name}`, shellQuote(String(value))];
+  });
+  return [commandHint(command), ...words].join(" ");
+}

@@ -1,0 +1,23 @@
+// Optimising a skill that needs tools as plain text would tune it to answers such as "I can't run commands".
+
+import { describeNeeds, needsAgent } from "../../evals/needs.ts";
+import type { SkillFolder } from "../files/skill-folder.ts";
+import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
+import { needsOfFolder } from "../sync/companions.ts";
+
+/** Throws unless the skill needs no tools, or the user insists. `alternative` says how to run it with them. */
+export async function requireTextSkill(
+  skill: SkillFolder,
+  insists: boolean | undefined,
+  alternative: string,
+): Promise<void> {
+  const needs = { ...needsOfFolder(skill, skill.read()), missing_files: [] };
+  if (insists || !needsAgent(needs)) return;
+  const cause = `${skill.name} needs tools, so as plain text it would be tuned to a run that cannot follow it. ${describeNeeds(needs).join(" ")}`;
+  if (isInteractive()) {
+    printWarning(cause);
+    if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;
+  }
+  const message = `${isInteractive() ? "" : `${cause} `}${alternative}, or add --as-text to go on without them.`;
+  throw new CliError(message, EXIT.needsInput, { needs });
+}

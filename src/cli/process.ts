@@ -1,0 +1,102 @@
+// Runs one of the user's programs with a time limit, and ends everything that it started.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { SECOND } from "../lib/time.ts";
+
+export const IS_WINDOWS = process.platform === "win32";
+export const DEFAULT_TIMEOUT_SECONDS = 600;
+
+const MAX_TAIL_LENGTH = 4000;
+const MAX_STDOUT_LENGTH = 32 * 2 ** 20;
+/** An agent needs a moment to end the commands that it runs in process groups of their own. */
+const GRACE_MS = SECOND;
+
+export interface ProcessOptions {
+  /** A text is run by the shell. A list is a program and its arguments. */
+  command: string | string[];
+  cwd?: string;
+  env: NodeJS.ProcessEnv;
+  /** The text for its standard input, or the descriptor of an open file. */
+  input?: string | number;
+  timeoutSeconds: number;
+  signal: AbortSignal;
+}
+
+export interface ProcessResult {
+  /** How it failed, if it did. It completes the sentence "The command…". */
+  failure: string | null;
+  exitCode: number | null;
+  stdout: string;
+  /** Whether `stdout` is only the end of what it printed. */
+  isTruncated: boolean;
+  /** The end of its combined standard output and standard error. */
+  tail: string;
+}
+
+/** If `signal` aborts, this throws once the program has ended. */
+export async function runProcess(options: ProcessOptions): Promise<ProcessResult> {
+  const { command, cwd, env, input = "", timeoutSeconds, signal } = options;
+  signal.throwIfAborted();
+  const [program = "", ...args] = [command].flat();
+  const child = spawn(program, args, {
+    shell: typeof command === "string",
+    // Its own process group, so that its child processes can be killed with it.
+    detached: !IS_WINDOWS,
+    cwd,
+    env,
+    stdio: [typeof input === "number" ? input : "pipe", "pipe", "pipe"],
+  });
+  // A program need not read its input.
+  child.stdin?.on("error", () => {}).end(input);
+
+  let [stdout, tail, isTruncated, hasTimedOut] = ["", "", false, false];
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      tail = (tail + text).slice(-MAX_TAIL_LENGTH);
+      if (stream !== child.stdout) return;
+      stdout += text;
+      if (stdout.length > MAX_STDOUT_LENGTH) [stdout, isTruncated] = [stdout.slice(-MAX_TAIL_LENGTH), true];
+    });
+  }
+
+  const signalGroup = (name: NodeJS.Signals): void => {
+    try {
+      if (child.pid) process.kill(IS_WINDOWS ? child.pid : -child.pid, name);
+    } catch {
+      // It has already exited.
+    }
+  };
+  let killTimer: NodeJS.Timeout | undefined;
+  const killSoon = (): void => {
+    killTimer ??= setTimeout(() => {
+      signalGroup("SIGKILL");
+      // A process that has left the group may still hold the pipes open.
+      for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+    }, GRACE_MS);
+  };
+  const stop = (): void => {
+    signalGroup("SIGTERM");
+    killSoon();
+  };
+  const kill = (): void => signalGroup("SIGKILL");
+  const timer = setTimeout(() => {
+    hasTimedOut = true;
+    stop();
+  }, timeoutSeconds * SECOND);
+  signal.addEventListener("abort", stop);
+  process.on("exit", kill);
+  // Background processes that it leaves behind would keep its output pipes open.
+  child.once("exit", kill);
+  try {
+    const [exitCode, killedBy] = await once(child, "close");
+    signal.throwIfAborted();
+    const ending = exitCode === 0 ? null : `ended with ${killedBy ?? `exit code ${exitCode}`}`;
+    const failure = hasTimedOut ? `took more than ${timeoutSeconds} s` : ending;
+    return { failure, exitCode: hasTimedOut ? null : exitCode, stdout, isTruncated, tail: tail.toWellFormed() };
+  } finally {
+    for (const one of [timer, killTimer]) clearTimeout(one);
+    signal.removeEventListener("abort", stop);
+    process.off("exit", kill);
+  }
+}

@@ -1,0 +1,261 @@
+// A skill's score history, and the report of one eval.
+
+import type { Child, FC } from "hono/jsx";
+import { transcriptOf } from "../../../evals/execution.ts";
+import { listScores, type ScoreEntry, startEval } from "../../../features/eval/eval.ts";
+import { DEFAULT_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
+import { baselineName, type EvalResult, formatScore, POOLED_CHECKS } from "../../../features/eval/result.ts";
+import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { findJob, type JobView } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { Card, Collapsible, EmptyState, Heading, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
+import { Checkbox, FieldRow, Form, Input } from "../../components/forms.tsx";
+import { Filter, NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice, Warnings } from "../../components/status.tsx";
+import { Text, Timestamp } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
+import { type DashboardPage, paths, withQuery } from "../../page.ts";
+import { DroppedOutputsNotice } from "../run/outputs.tsx";
+import { skillPage } from "./tabs.tsx";
+
+const SAMPLES_PER_PAGE = 10;
+const MAX_CHANGED_CASES = 20;
+
+const range = (interval: EvalResult["interval"]): string =>
+  interval ? `${formatScore(interval.low)} to ${formatScore(interval.high)}` : NO_VALUE;
+const versionLabel = (version: number | null): string => (version ? `Version ${version}` : "A text that is not stored");
+const runsPath = (id: string, query: Record<string, string> = {}): string => withQuery(`${paths.job(id)}/runs`, query);
+
+const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
+  <TableRow
+    header={<a href={paths.job(entry.job_id)}>{versionLabel(entry.version)}</a>}
+    cells={[
+      ...(entry.verdict === "incomplete" ? [NO_VALUE, NO_VALUE] : [formatScore(entry.score), range(entry.interval)]),
+      <Badge status={entry.verdict} />,
+      entry.cases,
+      entry.executor,
+      formatUsd(entry.cost_usd),
+      <Timestamp at={entry.created_at} />,
+    ]}
+  />
+);
+
+export const scoresPage = skillPage({
+  tab: "scores",
+  async view({ services, name, live, pagination }) {
+    const { items, next_cursor } = await listScores(services, name, pagination);
+    return (
+      <>
+        <Card
+          title="Score history"
+          hint="Scores are comparable while the cases, the checks and the models stay the same."
+        >
+          {items.length === 0 ? (
+            <EmptyState title="No scores yet">Score a version here, or run whetstone eval.</EmptyState>
+          ) : (
+            <Table
+              label="Score history"
+              columns={["Text", "Score", "95% interval", "Result", "Cases", "Run by", "Cost", "When"]}
+            >
+              {items.map((entry) => (
+                <ScoreRow entry={entry} />
+              ))}
+            </Table>
+          )}
+          <NextPageLink cursor={next_cursor} />
+        </Card>
+        {live && (
+          <Card
+            title="Score a version"
+            hint="Runs every case and changes nothing. Earlier results are reused at no cost."
+          >
+            <Form intent="eval" submit="Start the eval" kind="primary" needsModel>
+              <FieldRow>
+                <Input name="version" label="Version" type="number" value={live.version} />
+                <Input name="against" label="Compare with version (optional)" type="number" />
+                <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} />
+              </FieldRow>
+              <Checkbox name="without_skill" label="Also compare with no skill" />
+            </Form>
+          </Card>
+        )}
+      </>
+    );
+  },
+  actions: {
+    async eval({ services, name }, form) {
+      const against = form.number("against");
+      const options = parseInput(evalOptions, {
+        version: form.number("version"),
+        against: against == null ? null : { version: against },
+        without_skill: form.has("without_skill"),
+        budget_usd: form.number("budget_usd"),
+      });
+      return { redirect: paths.job((await startEval(services, name, options)).id) };
+    },
+  },
+});
+
+const VARIANTS = { candidate: "The skill", against: "The other text", without_skill: "No skill" };
+
+const SampleCard: FC<{ sample: EvalSample }> = ({ sample }) => (
+  <Card
+    title={`Case ${sample.case_id}`}
+    hint={`${VARIANTS[sample.variant]}, run ${sample.repeat}${sample.is_cached ? ", from the cache" : ""}`}
+    aside={
+      sample.score === null ? (
+        <Badge status="unscored" />
+      ) : (
+        <Badge status="scored" label={`Score ${formatScore(sample.score)}`} />
+      )
+    }
+  >
+    {sample.input && <p class="muted">Input: {sample.input}</p>}
+    {sample.failure && <Notice tone="unscored">{sample.failure}</Notice>}
+    <Rows>
+      {sample.results.map(({ id, question, result, reason }) => (
+        <Row title={question ?? id} meta={[reason]} aside={<Badge status={result} />} />
+      ))}
+    </Rows>
+    {sample.execution && (
+      <Collapsible summary="Output">
+        <Text>{transcriptOf(sample.execution)}</Text>
+      </Collapsible>
+    )}
+  </Card>
+);
+
+const ChecksTable: FC<{ result: EvalResult }> = ({ result }) => (
+  <Table
+    label="Pass rates"
+    columns={["Check", "The skill", ...result.comparisons.map((one) => humanize(baselineName(one)))]}
+  >
+    {result.checks.map(({ id, guard }) => (
+      <TableRow
+        header={id === POOLED_CHECKS ? "The cases' own checks" : `${id}${guard ? " (guard)" : ""}`}
+        cells={[result, ...result.comparisons].map(({ checks }) => {
+          const check = checks.find((one) => one.id === id);
+          return check?.of ? `${percent(check.passed / check.of)} (${check.passed} of ${check.of})` : NO_VALUE;
+        })}
+      />
+    ))}
+  </Table>
+);
+
+export async function evalReport(result: EvalResult, job: JobView, services: Services): Promise<Child> {
+  const { runs, comparisons } = result;
+  const isDone = job.status === "done";
+  const failing = await listEvalSamples(services, job.id, {
+    limit: SAMPLES_PER_PAGE,
+    variant: "candidate",
+    failing: true,
+  });
+  return (
+    <>
+      {job.status === "waiting" && (
+        <Notice tone="waiting">The eval is waiting for the command line to run its agent.</Notice>
+      )}
+      <Warnings messages={result.warnings} />
+      <DroppedOutputsNotice job={job} />
+      <Card
+        title={versionLabel(result.version)}
+        hint={isDone && result.summary}
+        aside={isDone && <Badge status={result.verdict} />}
+      >
+        <Stats>
+          <Stat
+            label={isDone && result.verdict !== "incomplete" ? "Score" : "Score so far"}
+            value={formatScore(result.score)}
+          >
+            95% interval {range(result.interval)}
+          </Stat>
+          {comparisons.map(({ change, change_interval, ...comparison }) => (
+            <Stat
+              label={`Against ${baselineName(comparison)}`}
+              value={change === null ? NO_VALUE : signed(Number(change.toFixed(2)))}
+            >
+              95% interval {range(change_interval)}
+            </Stat>
+          ))}
+          <Stat label="Runs" value={`${runs.done} of ${runs.planned}`}>
+            {runs.cached} from the cache, {runs.failed} without a score, run by {result.executor}
+          </Stat>
+        </Stats>
+        <ChecksTable result={result} />
+        <p>
+          <a href={runsPath(job.id)}>All runs and outputs</a>
+        </p>
+      </Card>
+      {comparisons
+        .filter(({ changed_cases }) => changed_cases.length > 0)
+        .map((comparison) => (
+          <Card
+            title={`${pluralize(comparison.changed_cases.length, "case")} changed from ${baselineName(comparison)}`}
+            hint="The largest drops come first."
+          >
+            <Table label={`Cases against ${baselineName(comparison)}`} columns={["Case", "Before", "After"]}>
+              {comparison.changed_cases.slice(0, MAX_CHANGED_CASES).map(({ case_id, before, after }) => (
+                <TableRow
+                  header={<a href={runsPath(job.id, { case: case_id })}>{truncate(case_id, 64)}</a>}
+                  cells={[formatScore(before), formatScore(after)]}
+                />
+              ))}
+            </Table>
+          </Card>
+        ))}
+      <div class="halves">
+        {failing.items.map((sample) => (
+          <SampleCard sample={sample} />
+        ))}
+      </div>
+      {failing.next_cursor && (
+        <p>
+          <a href={runsPath(job.id, { show: "failing" })}>All runs that failed a check</a>
+        </p>
+      )}
+    </>
+  );
+}
+
+export const evalRunsPage: DashboardPage = {
+  path: "/jobs/:id/runs",
+  async view({ services, id, query, pagination }) {
+    const job = await findJob(services, id);
+    const filters = { case_id: query.case, failing: query.show === "failing" };
+    const { items, next_cursor } = await listEvalSamples(services, id, {
+      ...pagination,
+      limit: SAMPLES_PER_PAGE,
+      ...filters,
+    });
+    return {
+      title: "Runs",
+      section: "jobs",
+      body: (
+        <>
+          <Heading title="Runs" breadcrumb={<a href={paths.job(id)}>{job.skill} / Eval</a>} />
+          <DroppedOutputsNotice job={job} />
+          <Filter
+            name="show"
+            current={query.show}
+            options={[
+              [null, "All"],
+              ["failing", "Failing"],
+            ]}
+          />
+          {items.length === 0 && (
+            <EmptyState title="No runs here">The eval has no runs that match this filter.</EmptyState>
+          )}
+          <div class="halves">
+            {items.map((sample) => (
+              <SampleCard sample={sample} />
+            ))}
+          </div>
+          <NextPageLink cursor={next_cursor} />
+        </>
+      ),
+    };
+  },
+};

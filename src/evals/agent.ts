@@ -1,0 +1,191 @@
+// A Worker cannot start a program. So a job that uses an agent suspends with a list of requests, and the command line
+// runs the agent on the user's machine and posts each result back.
+
+import { z } from "zod";
+import { Problem } from "../lib/errors.ts";
+import { fillPlaceholders } from "../lib/text/placeholders.ts";
+import type { Env, Services } from "../platform/config/env.ts";
+import { byteLength, labelField, textField } from "../platform/config/fields.ts";
+import type { Job } from "../platform/jobs/job.ts";
+import { answerRequest, findJob, type JobView } from "../platform/jobs/jobs.ts";
+import { hasModel, requireModels } from "../platform/llm/gateway.ts";
+import { parseJsonReply } from "../platform/llm/json.ts";
+import {
+  failed,
+  ModelError,
+  type ModelRequest,
+  type ModelResult,
+  NO_USAGE,
+  textOf,
+  type Usage,
+} from "../platform/llm/request.ts";
+import { describeSchema, toJsonSchema } from "../platform/llm/schema.ts";
+import type { Case } from "./cases.ts";
+import { type Check, needsWorkspace } from "./checklist.ts";
+import { type Execution, executionSchema } from "./execution.ts";
+
+/** As the name of the judge's or the editor's model, it sends their calls to the run's agent. */
+export const AGENT_MODEL = "agent";
+
+export const agentOptions = z.strictObject({
+  name: labelField.describe("Shown in reports. The server never sees or chooses the command."),
+  fingerprint: labelField.describe("Changes whenever the agent may answer differently, which ends cached results."),
+});
+export type AgentOptions = z.output<typeof agentOptions>;
+
+export type SkillVariant = "candidate" | "against" | "without_skill";
+
+export interface AgentRun {
+  role: "execute";
+  variant: SkillVariant;
+  /** The text of SKILL.md, with the case's variables filled in. */
+  content: string;
+  /** The hash of the skill's other files that an eval was started with. */
+  folder_digest?: string | null;
+  prompt: string;
+  /** The case's files, relative to the skill's folder. */
+  files: string[];
+  /** The checks to decide in the workspace. */
+  checks: Check[];
+}
+
+/** A question for the agent as judge or editor, which needs no skill and no tools. */
+export interface AgentQuestion {
+  role: "judge" | "editor";
+  prompt: string;
+}
+
+export type AgentRequest = { key: string } & (AgentRun | AgentQuestion);
+
+/** The `waiting_for` of a job that needs its agent. */
+export interface AgentWait {
+  agent: AgentOptions;
+  requests: AgentRequest[];
+}
+
+export const agentResultSchema = z
+  .strictObject({
+    key: labelField,
+    execution: executionSchema.optional(),
+    error: textField(8192).optional().describe("Why the run gave no answer. That is missing data, not a low score."),
+    over_budget: z.boolean().optional().describe("With `error`: the job's budget could not pay for the run."),
+    cost_usd: z.number().min(0).max(1e6).optional().describe("The cost, if the agent reports one."),
+  })
+  .refine(({ execution, error }) => (execution === undefined) !== (error === undefined), "send execution or error");
+export type AgentResult = Omit<z.output<typeof agentResultSchema>, "key">;
+
+export async function postAgentResult(
+  services: Services,
+  id: string,
+  { key, ...result }: z.output<typeof agentResultSchema>,
+): Promise<JobView> {
+  const job = await findJob(services, id);
+  if (!(job.waiting_for as Partial<AgentWait> | null)?.agent)
+    throw new Problem("invalid_state", `The job is ${job.status} and is not waiting for an agent.`);
+  return answerRequest(services, job, key, result, result.cost_usd);
+}
+
+/** The model for the judge or the editor. Without any model key, a run that has an agent uses that. */
+export function modelOrAgent(env: Env, model: string, agent: AgentOptions | null | undefined): string {
+  return agent && !hasModel(env) ? AGENT_MODEL : model;
+}
+
+/** Throws unless each of these models can be called, or is the run's agent. */
+export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOptions | null | undefined): void {
+  const called = models.filter((model) => !(agent && model === AGENT_MODEL));
+  if (called.length > 0) requireModels(env, ...called);
+}
+
+/** `waiting_for` shares a row of 2 MB with the job's input. Requests that do not fit come in the next wait. */
+const MAX_WAIT_BYTES = 600_000;
+/** Like a model call, a question is repeated once if its reply cannot be read. */
+const QUESTION_ATTEMPTS = 2;
+
+/** A job's way to its agent. */
+export class AgentDelegate {
+  /** Whether any run so far came with a cost. */
+  reportsCost = false;
+  readonly #unanswered = new Set<AgentRequest>();
+  /** The job, except that its `tryAsk` has the agent answer the calls to `AGENT_MODEL`. */
+  readonly job: Job;
+  readonly #job: Job;
+  readonly #agent: AgentOptions;
+
+  constructor(job: Job, agent: AgentOptions) {
+    this.job = new Proxy(job, {
+      get: (target, name: keyof Job) => {
+        const value = target[name];
+        if (name === "tryAsk") return this.#tryAsk.bind(this);
+        return typeof value === "function" ? value.bind(target) : value;
+      },
+    });
+    this.#job = job;
+    this.#agent = agent;
+  }
+
+  async execute(
+    key: string,
+    skill: Pick<AgentRun, "variant" | "content" | "folder_digest">,
+    { input, variables = {}, files = [] }: Case,
+    checks: Check[],
+  ): Promise<ModelResult<Execution>> {
+    const run = { ...skill, content: fillPlaceholders(skill.content, variables).text, prompt: input, files };
+    return this.#request({ key, role: "execute", ...run, checks: checks.filter(needsWorkspace) });
+  }
+
+  async #tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>> {
+    if (request.model !== AGENT_MODEL) return this.#job.tryAsk(key, request);
+    const format = request.schema && describeSchema(toJsonSchema(request.schema), request.outline);
+    const prompt = [textOf(request.system), textOf(request.user), "Use no tools.", format].filter(Boolean).join("\n\n");
+    const role = request.purpose === "mutate" ? "editor" : "judge";
+    const usage = { ...NO_USAGE };
+    for (let attempt = 1; ; attempt++) {
+      const reply = await this.#request({ key: `${key}:${attempt}`, role, prompt });
+      usage.cost_usd += reply.usage.cost_usd;
+      if (!reply.ok) return { ...reply, usage };
+      const result = readAnswer(reply.value.output, request, usage);
+      if (result.ok || attempt === QUESTION_ATTEMPTS) return result;
+    }
+  }
+
+  async #request(request: AgentRequest): Promise<ModelResult<Execution>> {
+    this.#unanswered.add(request);
+    // The question is serialised once the job has unwound, so it lists the requests of every concurrent branch.
+    const question = { toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#nextRequests() }) };
+    const {
+      execution,
+      error = "",
+      over_budget,
+      cost_usd,
+    } = await this.#job.waitFor<AgentResult>(request.key, question);
+    this.#unanswered.delete(request);
+    this.reportsCost ||= Boolean(cost_usd);
+    const usage = { ...NO_USAGE, cost_usd: cost_usd ?? 0 };
+    if (execution) return { ok: true, value: execution, usage };
+    return failed({ kind: over_budget ? "over_budget" : "unavailable", message: error }, usage);
+  }
+
+  #nextRequests(): AgentRequest[] {
+    let bytes = 0;
+    return [...this.#unanswered].filter((request, index) => {
+      bytes += byteLength(JSON.stringify(request));
+      return index === 0 || bytes <= MAX_WAIT_BYTES;
+    });
+  }
+}
+
+function readAnswer<Value>(text: string, request: ModelRequest<Value>, usage: Usage): ModelResult<Value> {
+  const { schema, purpose } = request;
+  const unreadable = (message: string): ModelResult<Value> => failed({ kind: "unreadable", message }, usage);
+  const parsed = schema
+    ? parseJsonReply(text, { ...request, schema, jsonSchema: toJsonSchema(schema) })
+    : { value: text as Value };
+  if ("error" in parsed) return unreadable(`The agent's reply to the ${purpose} call ${parsed.error}.`);
+  try {
+    request.validate?.(parsed.value);
+    return { ok: true, value: parsed.value, usage };
+  } catch (error) {
+    if (error instanceof ModelError) return unreadable(error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,72 @@
+// An execution is what came of running a skill on one case, by a model as plain text or by an agent with tools.
+
+import { z } from "zod";
+import { textField } from "../platform/config/fields.ts";
+
+/** What is kept of an agent's run. The command line shortens a longer one to fit. */
+export const EXECUTION_LIMITS = { toolCalls: 100, toolCall: 600, files: 100, fileTexts: 40_000 };
+
+export const checkResultSchema = z.object({ id: z.string(), result: z.enum(["PASS", "FAIL"]), reason: z.string() });
+
+const characters = (limit: number): z.ZodString => textField().max(limit);
+
+export const executionSchema = z
+  .object({
+    output: textField().describe("The final answer."),
+    tool_calls: z
+      .array(characters(EXECUTION_LIMITS.toolCall))
+      .max(EXECUTION_LIMITS.toolCalls)
+      .optional()
+      .describe("One line for each tool call of an agent, in order."),
+    files: z
+      .array(
+        z.object({
+          path: characters(1000),
+          change: z.enum(["added", "modified", "deleted"]),
+          text: textField().nullable().describe("The start of the new text. Null for a binary or deleted file."),
+        }),
+      )
+      .max(EXECUTION_LIMITS.files)
+      .refine(
+        (files) => files.reduce((total, { text }) => total + (text?.length ?? 0), 0) <= EXECUTION_LIMITS.fileTexts,
+        `the texts of the files are limited to ${EXECUTION_LIMITS.fileTexts} characters in total`,
+      )
+      .optional()
+      .describe("The files that an agent changed in its workspace."),
+    checks: z
+      .array(checkResultSchema.extend({ id: characters(200), reason: characters(2000) }))
+      .max(100)
+      .optional()
+      .describe("The results of the checks on files, tools and commands, which are decided in the workspace."),
+  })
+  .meta({ id: "Execution", description: "What came of running a skill on one case." });
+export type Execution = z.output<typeof executionSchema>;
+
+/** What an agent did besides answering, as named texts for a prompt. Empty for a run as plain text. */
+export function activityOf({ tool_calls, files }: Execution): Record<string, string> {
+  const changes = files?.map(({ path, change, text }) => `${change} ${path}${text === null ? "" : `:\n${text}`}`);
+  return {
+    ...(tool_calls && { tool_calls: tool_calls.join("\n") || "None." }),
+    ...(changes && { changed_files: changes.join("\n\n") || "None." }),
+  };
+}
+
+/** The whole execution as one text, for people and for the optimiser's editor. */
+export function transcriptOf(execution: Execution): string {
+  const { tool_calls, changed_files } = activityOf(execution);
+  return [
+    execution.output,
+    tool_calls && `Tool calls:\n${tool_calls}`,
+    changed_files && `Changed files:\n${changed_files}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** Tells a model that writes checks, cases or changes what a run of the skill can do. */
+export const RUN_ABILITIES = {
+  text: "The skill is run as plain text: the model gets one message and writes one reply. It has no tools, cannot run commands or scripts, and cannot read or write files or ask a question. Rely on none of these, and never tell it to work around their absence.",
+  agent:
+    "The skill is run by a coding agent in a fresh folder that holds the skill's own files and scripts, and any files of the case. The agent can run commands and read and write files there, but may have no network and cannot ask a question. Checks see its final answer, its tool calls and the files that it changed.",
+};
+export type RunKind = keyof typeof RUN_ABILITIES;

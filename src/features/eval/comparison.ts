@@ -1,0 +1,83 @@
+// The statistics of an eval: the interval of a score, and the test for a regression. docs/internals/eval.md explains
+// the method, and `npm run bench:eval` measures its error rates.
+
+import { type ConfidenceInterval, tCriticalValue } from "../../lib/stats/hypothesis-tests.ts";
+import { clamp, mean, sum, sumOfSquares } from "../../lib/stats/summary.ts";
+
+/**
+ * A 95% t interval for the mean of the cases' scores. As in the Agresti-Coull interval, one score of 0 and one of 1 are
+ * added, so that a few cases that all pass do not give an interval of no width.
+ */
+export function scoreInterval(scores: number[]): ConfidenceInterval {
+  const padded = [...scores, 0, 1];
+  const count = padded.length;
+  const margin = tCriticalValue(count - 1) * Math.sqrt(sumOfSquares(padded) / (count - 1) / count);
+  const [centre, score] = [mean(padded), mean(scores)];
+  return { low: clamp(centre - margin, 0, score), high: clamp(centre + margin, score, 1) };
+}
+
+/** One measure of the runs of one case, with each of the two texts. Neither list is empty. */
+export interface CaseRuns {
+  baseline: number[];
+  candidate: number[];
+}
+
+export interface Difference {
+  /** The candidate's mean minus the baseline's. */
+  change: number;
+  /** The standard deviation of `change` if the two texts behave alike. */
+  noise: number;
+}
+
+/**
+ * A stratified permutation test, by its normal approximation. If the texts behave alike, the runs of one case are
+ * exchangeable between them, whatever the case's difficulty.
+ */
+export function differenceOf(cases: CaseRuns[]): Difference {
+  const variances = cases.map(({ baseline, candidate }) => {
+    const pooled = [...baseline, ...candidate];
+    return (sumOfSquares(pooled) / (pooled.length - 1)) * (1 / baseline.length + 1 / candidate.length);
+  });
+  return {
+    change: mean(cases.map(({ baseline, candidate }) => mean(candidate) - mean(baseline))),
+    noise: Math.sqrt(sum(variances)) / cases.length,
+  };
+}
+
+/** With one noisy check, 30 cases need this many runs each to show a drop of `MEANINGFUL_DROP` reliably. */
+export const MAX_REPEATS = 6;
+/** Cases are repeated until a drop of this size is ruled out. */
+const MEANINGFUL_DROP = 0.2;
+/** Each early look is another chance of a false alarm, so it needs more evidence than the last one. */
+const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
+/** A smaller drop is followed up too, if it is this many standard deviations. */
+const SUSPICIOUS_Z = { score: 1.2, guards: 1.7 };
+/** Ignores differences that come only from rounding. */
+const EPSILON = 1e-9;
+
+export type ComparisonVerdict = "worse" | "guards_worse" | "better" | "no_difference";
+
+/** A group sequential test, which is applied after each repeat. Null means that the cases need another one. */
+export function decideComparison(
+  score: Difference,
+  guards: Difference | null,
+  isLastLook: boolean,
+): ComparisonVerdict | null {
+  const dropsBy = (difference: Difference | null, z: number): boolean =>
+    difference !== null && -difference.change > z * difference.noise + EPSILON;
+  const critical = isLastLook ? CRITICAL_Z.last : CRITICAL_Z.early;
+  if (dropsBy(score, critical)) return "worse";
+  if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
+  const isUnclear =
+    CRITICAL_Z.early * score.noise - score.change >= MEANINGFUL_DROP ||
+    dropsBy(score, SUSPICIOUS_Z.score) ||
+    dropsBy(guards, SUSPICIOUS_Z.guards);
+  if (isUnclear && !isLastLook) return null;
+  return score.change > critical * score.noise + EPSILON ? "better" : "no_difference";
+}
+
+/** The change, plus or minus its noise at 95%. Runs that all agree still leave room for one that does not. */
+export function changeInterval({ change, noise }: Difference, pairs: number): ConfidenceInterval {
+  const margin = CRITICAL_Z.last * (noise > EPSILON ? noise : 1 / pairs);
+  return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };
+}

@@ -1,0 +1,135 @@
+// An eval scores a skill on all of its cases, compares it with other texts, and changes nothing.
+
+import { and, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { requireModelsOrAgent, type SkillVariant } from "../../evals/agent.ts";
+import { checksFor } from "../../evals/checklist.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { unindexed } from "../../platform/db/client.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
+import { jobs } from "../../platform/db/schema/jobs.ts";
+import { defineJob, type Job } from "../../platform/jobs/job.ts";
+import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
+import { type ComparisonVerdict, decideComparison, differenceOf, MAX_REPEATS } from "./comparison.ts";
+import { DEFAULT_BUDGET_USD, type EvalOptions, evalOptions } from "./options.ts";
+import {
+  type Comparison,
+  compareVariant,
+  type EvalResult,
+  evalResultSchema,
+  guardMeasure,
+  pairCases,
+  type ScoredRun,
+  scoreMeasure,
+  summarizeVariant,
+  withVerdict,
+} from "./result.ts";
+import { EvalRunner } from "./runner.ts";
+import { clearEvalTexts } from "./samples.ts";
+import { resolveSubject } from "./subject.ts";
+
+export const evalJob = defineJob({
+  kind: "eval",
+  title: "Eval",
+  input: evalOptions,
+  result: evalResultSchema,
+  needsModel: true,
+  personalData: { holds: ["cases"], clearOutputs: clearEvalTexts },
+  run: runEval,
+});
+
+/** Validates the options and starts an eval. The warnings are returned before anything is spent. */
+export async function startEval(
+  services: Services,
+  skill: string,
+  input: EvalOptions,
+): Promise<JobView & { warnings: string[] }> {
+  const { models, warnings } = await resolveSubject(services, skill, input);
+  const called = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
+  requireModelsOrAgent(services.env, called, input.agent);
+  const job = await startJob(services, evalJob, { skill, input, budget_usd: input.budget_usd ?? DEFAULT_BUDGET_USD });
+  return { ...job, warnings };
+}
+
+/** Runs every case with each text, and repeats them for as long as a comparison is undecided. */
+async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
+  const subject = await job.step("subject", () => resolveSubject(job, job.skill as string, options));
+  const { candidate, baselines, cases, models } = subject;
+  const runner = new EvalRunner(job, subject, options);
+  const { runs } = runner;
+  const checklist = checksFor(subject.checklist);
+  const verdicts = new Map<SkillVariant, ComparisonVerdict>();
+  const minRepeats = options.repeats ?? 1;
+  let planned = cases.length * (1 + baselines.length) * minRepeats;
+
+  const buildResult = (): EvalResult =>
+    withVerdict({
+      version: candidate.version,
+      ...summarizeVariant(runs, "candidate", checklist),
+      min_score: options.min_score ?? null,
+      cases: cases.length,
+      comparisons: baselines.map(({ variant, version }) => ({
+        variant: variant as Comparison["variant"],
+        version,
+        ...summarizeVariant(runs, variant, checklist),
+        verdict: verdicts.get(variant) ?? null,
+        ...compareVariant(runs, variant as Comparison["variant"]),
+      })),
+      runs: {
+        planned,
+        done: runs.length,
+        cached: runs.filter(({ is_cached }) => is_cached).length,
+        failed: runs.filter(({ score }) => score === null).length,
+      },
+      executor: models.execute,
+      judge: models.judge,
+      warnings: subject.warnings,
+    });
+  // A replay skips the step, and so never computes a result that is out of date.
+  const report = (key: string): Promise<void> => job.report(`report:${key}`, { toJSON: buildResult });
+
+  await report("start");
+  let undecided = baselines;
+  for (let repeat = 1; ; repeat++) {
+    for (const text of [candidate, ...undecided]) await runner.runCases(text, repeat, report);
+    if (runs.some(({ score }) => score === null)) break;
+    if (repeat < minRepeats) continue;
+    for (const { variant } of undecided) {
+      const verdict = decide(runs, variant, repeat === (options.repeats ?? MAX_REPEATS));
+      if (verdict) verdicts.set(variant, verdict);
+    }
+    undecided = undecided.filter(({ variant }) => !verdicts.has(variant));
+    if (undecided.length === 0) break;
+    planned += cases.length * (1 + undecided.length);
+  }
+  return buildResult();
+}
+
+function decide(runs: ScoredRun[], variant: SkillVariant, isLastLook: boolean): ComparisonVerdict | null {
+  const guards = pairCases(runs, variant, guardMeasure);
+  const score = differenceOf(pairCases(runs, variant, scoreMeasure));
+  return decideComparison(score, guards.length > 0 ? differenceOf(guards) : null, isLastLook);
+}
+
+export const scoreEntrySchema = evalResultSchema
+  .pick({ version: true, verdict: true, score: true, interval: true, cases: true, executor: true, judge: true })
+  .extend({ job_id: z.string(), cost_usd: z.number(), created_at: z.iso.datetime() });
+export type ScoreEntry = z.output<typeof scoreEntrySchema>;
+
+/** A skill's finished evals, newest first. */
+export async function listScores({ db }: Services, skill: string, query: PageQuery): Promise<Page<ScoreEntry>> {
+  const page = await readPage(db, query, {
+    from: jobs,
+    columns: {
+      job_id: jobs.id,
+      cost_usd: jobs.cost_usd,
+      created_at: jobs.created_at,
+      result: sql<string>`json_remove(${jobs.result}, '$.comparisons', '$.checks')`,
+    },
+    where: [and(eq(jobs.skill, skill), eq(jobs.kind, "eval"), eq(unindexed(jobs.status), "done"))],
+  });
+  return {
+    ...page,
+    items: page.items.map(({ result, ...job }) => scoreEntrySchema.parse({ ...JSON.parse(result), ...job })),
+  };
+}

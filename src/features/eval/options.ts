@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { agentOptions } from "../../evals/agent.ts";
+import { casesSchema } from "../../evals/cases.ts";
+import { checklistSchema } from "../../evals/checklist.ts";
+import { labelField, skillTextField, versionField } from "../../platform/config/fields.ts";
+import { attachedFilesField } from "../../skills/attached-file.ts";
+
+export const DEFAULT_BUDGET_USD = 5;
+
+/** Names one text of the skill: a stored version, or a text that is not stored. The default is the live version. */
+const textFields = {
+  version: versionField.nullish(),
+  content: skillTextField.nullish().describe("A text to score without storing it."),
+  files: attachedFilesField.nullish().describe("Files to send in place of the attached ones."),
+  folder_digest: labelField.nullish().describe("With an agent: a hash of the other files in the skill's folder."),
+};
+const namesOneText = ({ version, content }: { version?: unknown; content?: unknown }): boolean => !(version && content);
+const ONE_TEXT = "send version or content, not both";
+
+const skillText = z.strictObject(textFields).refine(namesOneText, ONE_TEXT);
+export type SkillTextOptions = z.output<typeof skillText>;
+
+export const evalOptions = z
+  .strictObject({
+    ...textFields,
+    against: skillText.nullish().describe("Another text of the skill to compare with, case by case."),
+    without_skill: z.boolean().nullish().describe("Also compare with no skill at all."),
+    checklist: checklistSchema.nullish(),
+    cases: casesSchema.nullish(),
+    min_score: z.number().min(0).max(1).nullish(),
+    repeats: z.int().min(1).max(20).nullish().describe("Runs per case. By default, as many as a comparison needs."),
+    cache: z.boolean().nullish().describe("False runs every case again."),
+    budget_usd: z.number().positive().nullish(),
+    models: z.strictObject({ execute: labelField, judge: labelField }).partial().nullish(),
+    agent: agentOptions.nullish(),
+    max_runs: z.int().min(1).nullish().describe("With an agent: how often it may run the skill."),
+    file_digests: z.record(z.string(), labelField).nullish().describe("With an agent: a hash of each case file."),
+  })
+  .refine(namesOneText, ONE_TEXT);
+export type EvalOptions = z.output<typeof evalOptions>;

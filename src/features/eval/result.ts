@@ -1,0 +1,170 @@
+// Turns an eval's samples into its result. The result outlives erasure and retention, so it quotes no case or output.
+
+import { z } from "zod";
+import type { SkillVariant } from "../../evals/agent.ts";
+import type { Check, CheckResult } from "../../evals/checklist.ts";
+import { mean } from "../../lib/stats/summary.ts";
+import { pluralize } from "../../lib/text/strings.ts";
+import { type CaseRuns, type ComparisonVerdict, changeInterval, differenceOf, scoreInterval } from "./comparison.ts";
+
+const interval = z.object({ low: z.number(), high: z.number() });
+const tally = z.object({ passed: z.int(), of: z.int() });
+
+const scoreFields = {
+  version: z.int().nullable().describe("Null for a text that is not a stored version."),
+  score: z.number().nullable().describe("The mean over the cases that have a score, from 0 to 1."),
+  interval: interval.nullable().describe("The 95% interval of the score."),
+  checks: z
+    .array(tally.extend({ id: z.string(), question: z.string(), guard: z.boolean() }))
+    .describe("How many runs passed each check. The cases' own checks are pooled as `expectations#`."),
+};
+
+const comparisonSchema = z.object({
+  variant: z.enum(["against", "without_skill"]),
+  ...scoreFields,
+  verdict: z.enum(["worse", "guards_worse", "better", "no_difference"]).nullable().describe("Null if runs failed."),
+  change: z.number().nullable().describe("The skill's score minus this one's."),
+  change_interval: interval.nullable(),
+  repeats: z.int().describe("How often each case was run with this text."),
+  changed_cases: z.array(z.object({ case_id: z.string(), before: z.number(), after: z.number() })),
+});
+export type Comparison = z.output<typeof comparisonSchema>;
+
+export const evalResultSchema = z.object({
+  verdict: z.enum(["passed", "below_min_score", "regression", "incomplete"]),
+  summary: z.string(),
+  ...scoreFields,
+  min_score: z.number().nullable(),
+  cases: z.int(),
+  comparisons: z.array(comparisonSchema),
+  runs: z.object({ planned: z.int(), done: z.int(), cached: z.int(), failed: z.int() }),
+  executor: z.string().describe("The model or the agent that ran the skill."),
+  judge: z.string().nullable(),
+  warnings: z.array(z.string()),
+});
+export type EvalResult = z.output<typeof evalResultSchema>;
+
+/** The part of a sample that the result is computed from. */
+export interface ScoredRun {
+  variant: SkillVariant;
+  case_id: string;
+  repeat: number;
+  is_cached: boolean;
+  /** Null if a call failed, which is missing data. */
+  score: number | null;
+  results: (Pick<CheckResult, "id" | "result"> & { guard: boolean })[];
+}
+
+type Measure = (run: ScoredRun) => number | null;
+
+export const scoreMeasure: Measure = ({ score }) => score;
+export const guardMeasure: Measure = ({ results }) => {
+  const guards = results.filter(({ guard }) => guard);
+  return guards.length > 0 ? mean(guards.map(({ result }) => Number(result === "PASS"))) : null;
+};
+
+function valuesByCase(runs: ScoredRun[], variant: SkillVariant, measure: Measure): Map<string, number[]> {
+  const measured = runs.filter((run) => run.variant === variant && measure(run) !== null);
+  const groups = Map.groupBy(measured, ({ case_id }) => case_id);
+  return new Map(Array.from(groups, ([id, group]) => [id, group.map(measure) as number[]]));
+}
+
+/** The cases that both the candidate and this baseline have a measure for. */
+export function pairCases(runs: ScoredRun[], variant: SkillVariant, measure: Measure): (CaseRuns & { id: string })[] {
+  const baselines = valuesByCase(runs, variant, measure);
+  return [...valuesByCase(runs, "candidate", measure)].flatMap(([id, candidate]) => {
+    const baseline = baselines.get(id);
+    return baseline ? { id, baseline, candidate } : [];
+  });
+}
+
+export const POOLED_CHECKS = "expectations#";
+
+export function summarizeVariant(
+  runs: ScoredRun[],
+  variant: SkillVariant,
+  checklist: Check[],
+): Pick<EvalResult, "score" | "interval" | "checks"> {
+  const scores = Array.from(valuesByCase(runs, variant, scoreMeasure).values(), mean);
+  const results = Map.groupBy(
+    runs.flatMap((run) => (run.variant === variant ? run.results : [])),
+    ({ id }) => (id.includes("#") ? POOLED_CHECKS : id),
+  );
+  const pooled = { id: POOLED_CHECKS, question: "The expectations and checks of single cases.", guard: false };
+  const checks = [...checklist, ...(results.has(POOLED_CHECKS) ? [pooled] : [])].map(({ id, question, guard }) => {
+    const found = results.get(id) ?? [];
+    return { id, question, guard, passed: found.filter(({ result }) => result === "PASS").length, of: found.length };
+  });
+  return scores.length > 0
+    ? { score: mean(scores), interval: scoreInterval(scores), checks }
+    : { score: null, interval: null, checks };
+}
+
+export function compareVariant(
+  runs: ScoredRun[],
+  variant: Comparison["variant"],
+): Pick<Comparison, "change" | "change_interval" | "repeats" | "changed_cases"> {
+  const pairs = pairCases(runs, variant, scoreMeasure);
+  const repeats = runs.reduce((most, run) => (run.variant === variant ? Math.max(most, run.repeat) : most), 0);
+  if (pairs.length === 0) return { change: null, change_interval: null, repeats, changed_cases: [] };
+  const difference = differenceOf(pairs);
+  const changed_cases = pairs
+    .map(({ id, baseline, candidate }) => ({ case_id: id, before: mean(baseline), after: mean(candidate) }))
+    .filter(({ before, after }) => Math.abs(after - before) > 1e-9)
+    .sort((a, b) => a.after - a.before - (b.after - b.before));
+  const change_interval = changeInterval(difference, pairs.length * repeats);
+  return { change: difference.change, change_interval, repeats, changed_cases };
+}
+
+type Findings = Omit<EvalResult, "verdict" | "summary">;
+
+export function isRegression({ verdict }: Comparison): boolean {
+  return verdict === "worse" || verdict === "guards_worse";
+}
+
+export function isBelowMinimum({ score, min_score }: Findings): boolean {
+  return score !== null && score < (min_score ?? 0) - 1e-9;
+}
+
+/** The runs that failed may be the hard ones, so no verdict is given on the rest. */
+function verdictOf(findings: Findings): EvalResult["verdict"] {
+  const { runs, comparisons } = findings;
+  if (runs.failed > 0 || runs.done < runs.planned) return "incomplete";
+  if (comparisons.some(isRegression)) return "regression";
+  return isBelowMinimum(findings) ? "below_min_score" : "passed";
+}
+
+export function baselineName({ variant, version }: Pick<Comparison, "variant" | "version">): string {
+  return variant === "without_skill" ? "no skill" : version ? `version ${version}` : "the other copy";
+}
+
+export function describeComparison(comparison: Comparison): string {
+  const name = baselineName(comparison);
+  const sentences: Record<ComparisonVerdict, string> = {
+    worse: `It is worse than ${name}, beyond noise.`,
+    guards_worse: `Its guards fail more often than with ${name}, beyond noise.`,
+    better: `It is better than ${name}, beyond noise.`,
+    no_difference: `The difference from ${name} is within noise.`,
+  };
+  return comparison.verdict ? sentences[comparison.verdict] : `The comparison with ${name} did not finish.`;
+}
+
+/** Two decimals, or more if two would round to a threshold that the score misses. */
+export function formatScore(score: number | null, threshold: number | null = null): string {
+  if (score === null) return "none";
+  const isMisleading = threshold !== null && score < threshold && Number(score.toFixed(2)) >= threshold;
+  return score.toFixed(isMisleading ? 4 : 2);
+}
+
+export function withVerdict(findings: Findings): EvalResult {
+  const verdict = verdictOf(findings);
+  const { score, min_score, cases, runs, comparisons } = findings;
+  if (verdict === "incomplete") {
+    const unscored = runs.failed + runs.planned - runs.done;
+    const summary = `There is no verdict, because ${unscored} of ${pluralize(runs.planned, "run")} got no score.`;
+    return { verdict, summary, ...findings };
+  }
+  const minimum = isBelowMinimum(findings) ? `, which is below the minimum of ${min_score}` : "";
+  const scored = `The skill scores ${formatScore(score, min_score)} on ${pluralize(cases, "case")}${minimum}.`;
+  return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...findings };
+}

@@ -1,0 +1,178 @@
+// Runs the cases of an eval with one text of the skill, reusing whatever an earlier eval has paid for.
+
+import { AgentDelegate } from "../../evals/agent.ts";
+import type { Case } from "../../evals/cases.ts";
+import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
+import type { Execution } from "../../evals/execution.ts";
+import { judgeExecution } from "../../evals/judge.ts";
+import { casePaths } from "../../evals/needs.ts";
+import { buildSystemPrompt } from "../../evals/runnable.ts";
+import { sha256 } from "../../lib/text/hash.ts";
+import { truncate } from "../../lib/text/strings.ts";
+import { DEFAULT_REPLY_TOKENS } from "../../platform/config/fields.ts";
+import { commit } from "../../platform/db/client.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.ts";
+import type { EvalOptions } from "./options.ts";
+import type { ScoredRun } from "./result.ts";
+import { type CachedSample, findCached, type NewSample, sampleWrite } from "./samples.ts";
+import type { EvalSubject, SkillText } from "./subject.ts";
+
+/** The runs between two saves. An agent gets more at once, because the command line sets its own concurrency. */
+const BATCH_SIZE = { text: 12, agent: 24 };
+/** The limit for an agent that reports no cost, unless the cases need more for their first run. */
+const DEFAULT_MAX_RUNS = 400;
+const MAX_INPUT_SHOWN = 500;
+
+interface CacheLookup {
+  run_key: string;
+  judge_key: string;
+  cached: CachedSample | null;
+}
+
+export class EvalRunner {
+  readonly runs: ScoredRun[] = [];
+  /** Set once the budget is used up, or a whole batch has failed. Further runs would fail too. */
+  hasGivenUp = false;
+  #agentRuns = 0;
+  readonly #job: Job;
+  readonly #subject: EvalSubject;
+  readonly #options: EvalOptions;
+  readonly #agent: AgentDelegate | null;
+
+  constructor(job: Job, subject: EvalSubject, options: EvalOptions) {
+    this.#job = job;
+    this.#subject = subject;
+    this.#options = options;
+    this.#agent = options.agent ? new AgentDelegate(job, options.agent) : null;
+  }
+
+  /** Runs every case once. `onBatch` gets a key that is unique to the batch. */
+  async runCases(text: SkillText, repeat: number, onBatch: (key: string) => Promise<void>): Promise<void> {
+    const job = this.#job;
+    const { cases } = this.#subject;
+    const size = BATCH_SIZE[this.#agent ? "agent" : "text"];
+    for (let first = 0; first < cases.length && !this.hasGivenUp; first += size) {
+      const batch = cases.slice(first, first + size);
+      const keyOf = (offset: number): string => `${text.variant}:${repeat}:${first + offset}`;
+      const lookups = await job.step(`cache:${keyOf(0)}`, () => this.#lookUp(text, batch, repeat));
+      const samples = await job.all(
+        batch.map((testCase, index) =>
+          this.#runCase(keyOf(index), text, testCase, repeat, lookups[index] as CacheLookup),
+        ),
+      );
+      await job.step(`save:${keyOf(0)}`, () =>
+        commit(
+          job.db,
+          samples.map((sample) => sampleWrite(job.db, job.id, sample)),
+        ),
+      );
+      for (const { variant, case_id, is_cached, score, results } of samples) {
+        const verdicts = results.map(({ id, result, guard }) => ({ id, result, guard }));
+        this.runs.push({ variant, case_id, repeat, is_cached, score, results: verdicts });
+      }
+      this.hasGivenUp ||= samples.every(({ score }) => score === null);
+      await onBatch(keyOf(0));
+    }
+  }
+
+  /** Outputs and verdicts have separate keys, so that a changed checklist pays only for the judge. */
+  async #lookUp(text: SkillText, cases: Case[], repeat: number): Promise<CacheLookup[]> {
+    const { checklist, models } = this.#subject;
+    const { agent, file_digests, cache } = this.#options;
+    const keys = await Promise.all(
+      cases.map(async (testCase) => {
+        const checks = checksFor(checklist, testCase);
+        const { input, variables, files = [] } = testCase;
+        const setting = agent
+          ? [
+              agent,
+              text.content,
+              text.folderDigest,
+              variables,
+              files.map((path) => [path, file_digests?.[path]]),
+              checks.filter(needsWorkspace),
+            ]
+          : [models.execute, this.#systemPrompt(text, testCase)];
+        return {
+          run_key: await sha256(JSON.stringify([setting, input, testCase.id, repeat])),
+          judge_key: await sha256(JSON.stringify([models.judge, checks])),
+        };
+      }),
+    );
+    const found =
+      cache === false
+        ? []
+        : await findCached(
+            this.#job.db,
+            keys.map(({ run_key }) => run_key),
+          );
+    return keys.map((key) => ({ ...key, cached: found.find(({ run_key }) => run_key === key.run_key) ?? null }));
+  }
+
+  async #runCase(
+    key: string,
+    text: SkillText,
+    testCase: Case,
+    repeat: number,
+    lookup: CacheLookup,
+  ): Promise<NewSample> {
+    const { cached, run_key, judge_key } = lookup;
+    const { checklist, models } = this.#subject;
+    const checks = checksFor(checklist, testCase);
+    const input = truncate(testCase.input, MAX_INPUT_SHOWN);
+    const sample = { variant: text.variant, case_id: testCase.id, repeat, input, is_cached: false, failure: null };
+    const unscored = { ...sample, run_key: null, judge_key: null, score: null, results: [], execution: null };
+    if (cached?.judge_key === judge_key)
+      return { ...sample, ...cached, is_cached: true, score: scoreOf(checks, cached.results), cost_usd: 0 };
+
+    const executed: ModelResult<Execution> = cached?.execution
+      ? { ok: true, value: cached.execution, usage: NO_USAGE }
+      : await this.#execute(`execute:${key}`, text, testCase);
+    const execution = executed.ok ? executed.value : null;
+    const judging = { model: models.judge ?? "", checks, input: testCase.input };
+    const judged =
+      execution && (await judgeExecution(this.#agent?.job ?? this.#job, `judge:${key}`, judging, execution));
+    const cost_usd = executed.usage.cost_usd + (judged?.usage.cost_usd ?? 0);
+    const paid = { cost_usd, ...(execution && { run_key, execution }) };
+    if (!judged?.ok) {
+      const failure = judged?.failure ?? (executed.ok ? null : executed.failure);
+      this.hasGivenUp ||= failure?.kind === "over_budget";
+      return { ...unscored, ...paid, failure: failure?.message ?? null };
+    }
+    const results = judged.value.map((result, index) => {
+      const { guard = false, question } = checks[index] ?? {};
+      return { ...result, guard, ...(result.id.includes("#") && { question }) };
+    });
+    return { ...unscored, ...paid, judge_key, results, score: scoreOf(checks, results) };
+  }
+
+  async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {
+    const { checklist, cases, baselines, models } = this.#subject;
+    if (this.#agent) {
+      const firstRuns = cases.length * (1 + baselines.length) * (this.#options.repeats ?? 1);
+      const fallback = this.#agent.reportsCost ? Number.POSITIVE_INFINITY : Math.max(DEFAULT_MAX_RUNS, firstRuns);
+      const limit = this.#options.max_runs ?? fallback;
+      if (++this.#agentRuns > limit)
+        return failed({ kind: "over_budget", message: `The limit of ${limit} runs is reached.` });
+      const skill = { variant: text.variant, content: text.content, folder_digest: text.folderDigest };
+      return this.#agent.execute(key, skill, testCase, checksFor(checklist, testCase));
+    }
+    const system = this.#systemPrompt(text, testCase);
+    const reply = await this.#job.tryAsk(key, {
+      purpose: "execute",
+      model: models.execute,
+      system: system.trim() ? [{ text: system, cache: true }] : undefined,
+      user: testCase.input,
+      maxTokens: DEFAULT_REPLY_TOKENS,
+    });
+    return reply.ok ? { ...reply, value: { output: reply.value } } : reply;
+  }
+
+  /** Without the skill, the model still gets the files that the case is about. */
+  #systemPrompt({ variant, content, files }: SkillText, testCase: Case): string {
+    const own = casePaths(testCase.files);
+    const sent = variant === "without_skill" ? files.filter(({ path }) => own.includes(path)) : files;
+    return buildSystemPrompt(content, testCase, sent);
+  }
+}

@@ -1,0 +1,75 @@
+// Resolves an eval's options into the texts, cases and models that it uses.
+
+import { and, desc, eq } from "drizzle-orm";
+import { modelOrAgent, type SkillVariant } from "../../evals/agent.ts";
+import { checkRunnable, usesJudge } from "../../evals/runnable.ts";
+import { type Evals, loadEvals } from "../../evals/store.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { versions } from "../../platform/db/schema/skills.ts";
+import type { AttachedFile } from "../../skills/attached-file.ts";
+import { modelsOf } from "../../skills/settings.ts";
+import { requireLiveVersion, requireVersion } from "../../skills/versions.ts";
+import type { EvalOptions, SkillTextOptions } from "./options.ts";
+
+/** One of the texts that an eval runs. */
+export interface SkillText {
+  variant: SkillVariant;
+  version: number | null;
+  content: string;
+  files: AttachedFile[];
+  folderDigest: string | null;
+}
+
+export interface EvalSubject extends Pick<Evals, "checklist" | "cases"> {
+  candidate: SkillText;
+  baselines: SkillText[];
+  /** `judge` is null if code decides every check. */
+  models: { execute: string; judge: string | null };
+  warnings: string[];
+}
+
+/** Throws if the cases cannot be scored. */
+export async function resolveSubject(services: Services, skill: string, options: EvalOptions): Promise<EvalSubject> {
+  const [stored, { write, judge }] = await Promise.all([loadEvals(services.db, skill), modelsOf(services, skill)]);
+  const { agent, against } = options;
+  // An agent reads the files from the skill's folder.
+  const files = agent ? [] : (options.files ?? stored.files);
+  const evals = { checklist: options.checklist ?? stored.checklist, cases: options.cases ?? stored.cases, files };
+
+  const resolve = async (variant: SkillVariant, text: SkillTextOptions): Promise<SkillText> => ({
+    variant,
+    ...(await findText(services, skill, text)),
+    files: agent ? [] : (text.files ?? files),
+    folderDigest: text.folder_digest ?? null,
+  });
+  const candidate = await resolve("candidate", options);
+  const { warnings } = checkRunnable({ skill, content: candidate.content }, evals, agent ? "agent" : "text");
+  const baselines = against ? [await resolve("against", against)] : [];
+  if (options.without_skill)
+    baselines.push({ variant: "without_skill", version: null, content: "", files, folderDigest: null });
+
+  const models = {
+    execute: agent?.name ?? options.models?.execute ?? write,
+    judge: usesJudge(evals) ? (options.models?.judge ?? modelOrAgent(services.env, judge, agent)) : null,
+  };
+  return { checklist: evals.checklist, cases: evals.cases, candidate, baselines, models, warnings };
+}
+
+/** A text that is sent with the request counts as the newest version that equals it, if there is one. */
+async function findText(
+  services: Services,
+  skill: string,
+  { version, content }: SkillTextOptions,
+): Promise<Pick<SkillText, "version" | "content">> {
+  if (!content) {
+    const found = await (version ? requireVersion(services, skill, version) : requireLiveVersion(services, skill));
+    return { version: found.version, content: found.content };
+  }
+  const [same] = await services.db
+    .select({ version: versions.version })
+    .from(versions)
+    .where(and(eq(versions.skill, skill), eq(versions.content, content)))
+    .orderBy(desc(versions.version))
+    .limit(1);
+  return { version: same?.version ?? null, content };
+}

@@ -1,0 +1,32 @@
+// What a file that is attached to a skill may be. The command line applies the same limits before it sends one.
+
+import { z } from "zod";
+import { byteLength, textField } from "../platform/config/fields.ts";
+
+export interface AttachedFile {
+  path: string;
+  content: string;
+}
+
+/** All files are sent with every call, so together they must fit well within a model's context window. */
+export const FILE_LIMITS = { files: 50, bytes: 400 * 1024 };
+
+/** A relative path that is safe to write on any operating system and to include in a prompt. */
+export const filePathField = z
+  .string()
+  .normalize("NFC")
+  .max(200)
+  .refine(
+    (path) => path.split("/").every((part) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.()+ -]*(?<![. ])$/u.test(part)),
+    'must be a relative path such as references/tone.md, of letters, digits, spaces and _ . ( ) + -, with no part that starts or ends with "."',
+  )
+  .refine((path) => path.toLowerCase() !== "skill.md", "is the skill itself. Save it with PUT /v1/skills/{name}");
+
+/** Files that are sent with a request, in place of the stored ones. */
+export const attachedFilesField = z
+  .array(z.strictObject({ path: filePathField, content: textField() }))
+  .max(FILE_LIMITS.files)
+  .refine((files) => byteLength(files.map(({ content }) => content).join("")) <= FILE_LIMITS.bytes, {
+    error: `are larger than the limit of ${FILE_LIMITS.bytes / 1024} KB together`,
+    params: { tooLarge: true },
+  });
