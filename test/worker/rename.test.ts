@@ -31,6 +31,7 @@ async function furnish(name) {
   await api("PUT", `${path}/cases`, { cases: EVALS.cases });
   await api("PUT", `${path}/champion`, { output: "Secret champion", axes: ["clarity"] });
   await api("PATCH", `${path}/settings`, { window_days: 9 });
+  await api("POST", "/finals", { skill: name, human_final: "Secret words that match no draft at all." });
   await api("PUT", "/schedule", { skills: [name], hours: [3] });
   const key = await api("POST", "/keys", { name: "app", skills: [name] });
   for (const query of ["", "label=production"]) await api("GET", `${path}/prompt?${query}`, undefined, key);
@@ -107,6 +108,29 @@ it("moves more drafts than fit in one step", async () => {
   expect([counts.count, (await api("GET", "/skills/larger/trend")).weeks.at(-1).finals]).toEqual([1200, 1200]);
   await api("DELETE", "/skills/larger");
   expect((await api("GET", "/drafts?skill=larger")).items).toEqual([]);
+});
+
+it("continues a rename that was stopped, and holds back an erasure until it has finished", async () => {
+  await api("PUT", "/skills/halted", { content: "Write." });
+  await api("POST", "/drafts", { skill: "halted", author: "kim", ai_draft: "Private" });
+  let isOpen = false;
+  const blocker = addJobKind("blocker", (job) => job.step("work", () => vi.waitUntil(() => isOpen, 10_000)));
+  const blocking = await startJob(servicesOf(env), blocker, { skill: "halted", input: {} });
+  const stopped = request("POST", "/skills/halted/rename", { name: "resumed" });
+  const { job_id } = await vi.waitUntil(() =>
+    env.DB.prepare("select * from former_names where status = 'moving'").first(),
+  );
+  await api("POST", `/jobs/${job_id}/cancel`);
+  expect((await stopped).status).toBe(409);
+  expect(await promptOf("halted")).toBe("Write.");
+
+  const renaming = rename("halted", "resumed");
+  await vi.waitUntil(async () => (await api("GET", `/jobs/${job_id}`)).status !== "cancelled");
+  const erasure = await api("POST", "/erasures", { author: "kim", skill: "halted" });
+  isOpen = true;
+  expect(await renaming).toMatchObject({ job_id, finished: true });
+  expect((await finish(erasure)).result.drafts).toBe(1);
+  expect(await finish(blocking)).toMatchObject({ status: "done", skill: "resumed" });
 });
 
 describe("a job", () => {
