@@ -108,9 +108,14 @@ function addImprovingCommands(program: Command): void {
 
   program
     .command("import")
-    .description("import past drafts and finals")
-    .argument("<files...>", "CSV, TSV, JSON, JSON Lines or YAML")
+    .description("import past drafts and finals, or sent mail")
+    .argument("<files...>", "CSV, TSV, Excel, JSON, JSON Lines or YAML; or mail as .eml or .mbox")
     .option("--skill <skill>", "the skill, unless a column names it")
+    .option(
+      "--map <field=column>",
+      'which column holds a field, such as "final=Sent reply"; can be repeated',
+      (choice: string, earlier: string[] = []) => [...earlier, choice],
+    )
     .addOption(new Option("--date-order <order>", "how to read a date such as 03/04/2026").choices(["dmy", "mdy"]))
     .addOption(new Option("--dry-run", "read the files without storing anything").conflicts("learn"))
     .option("--replace-finals", "replace the final of a stored draft that has the same id and text")
@@ -334,6 +339,25 @@ function addRunningCommands(program: Command): void {
     .description("revoke a key")
     .argument("<id>", "the key's id")
     .action(lazyAction(loadKeys, "revokeKey"));
+
+  const addresses = program.command("addresses").description("list, create or revoke secret addresses for sent mail");
+  const loadAddresses = (): Promise<typeof import("./commands/addresses.ts")> => import("./commands/addresses.ts");
+  addresses
+    .command("list", { isDefault: true })
+    .description("list the addresses")
+    .action(lazyAction(loadAddresses, "listAddresses"));
+  addresses
+    .command("create")
+    .description("create an address, which is shown only once")
+    .argument("<mailbox>", "the address that is routed to Whetstone, such as finals@example.com")
+    .option("--skill <skill>", "match only this skill's drafts")
+    .option("--app <name>", "match only this app's drafts")
+    .action(lazyAction(loadAddresses, "createAddress"));
+  addresses
+    .command("revoke")
+    .description("revoke an address")
+    .argument("<id>", "the address's id")
+    .action(lazyAction(loadAddresses, "revokeAddress"));
 
   program
     .command("telegram")

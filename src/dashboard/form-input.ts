@@ -9,6 +9,7 @@ import { FormError, plainMessage } from "./form-errors.ts";
 /** The values of a submitted form. Browsers send line endings as CRLF, and this normalises them to LF. */
 export class FormValues {
   readonly values: Map<string, string>;
+  readonly files: Map<string, File>;
 
   /** A body that is not form data is treated as an empty form. */
   static async fromRequest(request: Request): Promise<FormValues> {
@@ -18,6 +19,7 @@ export class FormValues {
   constructor(form: FormData) {
     const entries = [...form].filter((entry): entry is [string, string] => typeof entry[1] === "string");
     this.values = new Map(entries.map(([name, value]) => [name, normalizeNewlines(value)]));
+    this.files = new Map([...form].filter((entry): entry is [string, File] => typeof entry[1] !== "string"));
   }
 
   /** Identifies which of the page's forms was submitted. */

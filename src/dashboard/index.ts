@@ -1,22 +1,20 @@
-import { Hono, type MiddlewareHandler } from "hono";
-import { every } from "hono/combine";
-import { csrf } from "hono/csrf";
-import { HTTPException } from "hono/http-exception";
-import { secureHeaders } from "hono/secure-headers";
 import { Problem } from "../lib/errors.ts";
 import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
 import type { DashboardPage } from "./page.ts";
 import { debateListPage } from "./pages/debates.tsx";
 import { draftListPage, draftPage, skillDraftsPage } from "./pages/drafts.tsx";
+import { finalListPage, finalPage } from "./pages/finals.tsx";
 import { jobListPage, jobPage } from "./pages/job/job.tsx";
 import { keysPage } from "./pages/keys.tsx";
+import { mailAddressesPage } from "./pages/mail-addresses.tsx";
 import { newSkillPage, overviewPage } from "./pages/overview.tsx";
 import { proposalListPage, proposalPage } from "./pages/proposals.tsx";
 import { outputsPage } from "./pages/run/outputs.tsx";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
 import { archivedChampionPage, championPage } from "./pages/skill/champion.tsx";
 import { checksPage } from "./pages/skill/checks.tsx";
+import { importPage } from "./pages/skill/import.tsx";
 import { improvePage } from "./pages/skill/improve.tsx";
 import { labelsPage } from "./pages/skill/labels.tsx";
 import { newDraftPage } from "./pages/skill/new-draft.tsx";
@@ -27,6 +25,11 @@ import { trialListPage, trialPage } from "./pages/skill/trials.tsx";
 import { editPage, versionsPage } from "./pages/skill/versions.tsx";
 import { taskListPage, taskPage } from "./pages/tasks.tsx";
 import { notFoundPage, servePage } from "./serve.tsx";
+import { Hono, type MiddlewareHandler } from "hono";
+import { every } from "hono/combine";
+import { csrf } from "hono/csrf";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 
@@ -70,6 +73,7 @@ const PAGES: DashboardPage[] = [
   ...[summaryPage, editPage, versionsPage, labelsPage, checksPage, improvePage, settingsPage, trialListPage, trialPage],
   ...[proposalListPage, proposalPage],
   ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
+  ...[importPage, finalListPage, finalPage, mailAddressesPage],
   ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage],
   ...[championPage, archivedChampionPage, debateListPage],
   ...[taskListPage, taskPage],

@@ -21,6 +21,8 @@ export interface PageRequest {
   pagination: PageQuery;
   /** The submitted values, if the page is being shown again because its form was rejected. */
   rejectedForm?: FormValues;
+  /** The `nextStep` of the action that has just run. */
+  nextStep?: Child;
 }
 
 export interface PageView {
@@ -37,6 +39,8 @@ export interface ActionResult {
   notice?: string;
   /** Shown above the page in this response only, for secrets that must not go into a cookie or a URL. */
   oneTimeContent?: Child;
+  /** Passed to the page's view in this response only, for a form with several steps. */
+  nextStep?: Child;
 }
 
 export type FormAction = (request: PageRequest, form: FormValues) => Promise<ActionResult>;

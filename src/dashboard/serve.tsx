@@ -1,7 +1,5 @@
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Child } from "hono/jsx";
 import { Problem, type ProblemStatus } from "../lib/errors.ts";
-import { servicesOf, type WorkerContext } from "../platform/config/env.ts";
+import { type WorkerContext, servicesOf } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { explainError } from "../platform/db/storage.ts";
@@ -15,6 +13,8 @@ import { type FieldLabels, FormError, withLabels } from "./form-errors.ts";
 import { FormValues, parseInput } from "./form-input.ts";
 import { type DashboardPage, type PageRequest, type PageView, RenderContext, type RenderState } from "./page.ts";
 import { requireSession } from "./pages/sign-in.tsx";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Child } from "hono/jsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";
@@ -24,6 +24,7 @@ const FLASH_OPTIONS = { httpOnly: true, sameSite: "Strict", maxAge: 30 } as cons
 
 interface RenderOptions {
   banner?: Child;
+  nextStep?: Child;
   /** The key of the form that has just been saved, so that the browser can forget its text. */
   savedForm?: string;
   rejection?: { form: FormValues; problem: Problem };
@@ -55,9 +56,10 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       redirect = request.url.pathname + request.url.search,
       notice,
       oneTimeContent,
+      nextStep,
     } = await action(request, form);
     const savedForm = form.optional("form_key");
-    if (oneTimeContent) return await renderPage(page, c, { banner: oneTimeContent, savedForm });
+    if (oneTimeContent || nextStep) return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedForm });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_OPTIONS);
     if (savedForm) setCookie(c, SAVED_COOKIE, savedForm, FLASH_OPTIONS);
     return c.redirect(redirect, 303);
@@ -76,12 +78,12 @@ async function describeRejection(problem: Problem, body: Child, context: RenderS
 async function renderPage(
   page: DashboardPage,
   c: WorkerContext,
-  { banner, savedForm, rejection }: RenderOptions,
+  { banner, nextStep, savedForm, rejection }: RenderOptions,
 ): Promise<Response> {
   const rejectedForm = rejection?.form;
   const viewOrError = async (): Promise<PageView & { status?: ProblemStatus }> => {
     try {
-      return await page.view({ ...parseRequest(c), rejectedForm });
+      return await page.view({ ...parseRequest(c), rejectedForm, nextStep });
     } catch (error) {
       const problem = await explainError(c.env, error);
       return { ...errorView(problem), status: problem.status };

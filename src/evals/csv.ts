@@ -5,26 +5,29 @@ import { ParseError } from "./parsing.ts";
 const DELIMITERS = [",", ";", "\t", "|"];
 const NO_DELIMITER = "\u001f";
 export const INPUT_COLUMN = /^(input|prompt)$/i;
-const MAX_HEADER_LINE = 10;
+export const MAX_HEADER_LINE = 10;
 
-interface CsvHeader {
+export interface CsvHeader {
   line: number;
   delimiter: string;
   names: string[];
 }
 
-/** Finds the first line that contains the key column, skipping any title above it, and detects the delimiter. */
-export function findCsvHeader(text: string, keyColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
+/** Each of the first lines as each delimiter splits it. */
+export function* possibleHeaders(text: string): Generator<CsvHeader> {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {
       const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
       const [names = []] = parse(content.slice(0, 5000), options);
-      if (!names.some((name) => keyColumn.test(name.trim()))) continue;
       // In a single-column file, a comma is part of the value.
-      return { line, names: names.map((name) => name.trim()), delimiter: names.length > 1 ? delimiter : NO_DELIMITER };
+      yield { line, names: names.map((name) => name.trim()), delimiter: names.length > 1 ? delimiter : NO_DELIMITER };
     }
   }
-  return undefined;
+}
+
+/** Finds the first line that contains the key column, skipping any title above it, and detects the delimiter. */
+export function findCsvHeader(text: string, keyColumn: RegExp = INPUT_COLUMN): CsvHeader | undefined {
+  return possibleHeaders(text).find(({ names }) => names.some((name) => keyColumn.test(name)));
 }
 
 /** Collects the rows below a header from a CSV parser, whether it parses the whole text or a stream. */

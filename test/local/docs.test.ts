@@ -43,6 +43,7 @@ beforeAll(async () => {
       "skills/ad-creative/SKILL.md": SKILL,
       "skills/ad-creative/evals/checklist.yaml": CHECKLIST,
       "past.csv": ["draft,final", ...edits].join("\n"),
+      "replies.csv": "Suggestion,What we sent\nWe apologise.,Sorry.",
       "checklist.yaml": blockWith("name: support-quality"),
       "cases.csv": ["input", ...INPUTS.slice(0, 3)].join("\n"),
       "references/tone.md": "Calm.",
@@ -131,6 +132,8 @@ const EFFECTS = {
   "/support/optimize": (ran) => expect(lastResponseOf(ran)).toMatchObject({ kind: "optimize", status: "done" }),
   "/v1/tasks": async (ran) => expect(await server.finish(lastResponseOf(ran))).toMatchObject({ status: "done" }),
   "whetstone init ad-creative": ({ out }) => expect(out).toMatch(/wrote 20 cases.*Estimate.*Verdict +improved/s),
+  "whetstone addresses create": ({ out }) => expect(out).toMatch(/^finals\+wsm_\w+@example\.com\n$/),
+  "whetstone import replies.csv": ({ out }) => expect(out).toContain("1 draft and 1 final. Added 1"),
   "whetstone import past.csv": ({ out }) => expect(out).toMatch(/Added 6.*APPLIED .*utilize/s),
   '{ author: "mina" }': async () =>
     expect((await server.call("GET", "/v1/drafts?skill=email")).items).toMatchObject([
@@ -191,6 +194,18 @@ const READ = {
   "drafts + finals ──▶": (code) => expect(code).not.toMatch(/whetstone|npm|curl/),
   // The block before it compares this with the command's output.
   "APPLIED ": (code) => expect(code).toMatch(/^APPLIED .*\nPROPOSED /),
+  // Zendesk fills in the placeholders as JSON strings.
+  async "{{ticket.id}}"(code) {
+    const ai_draft = 'We apologise for the wait. Choose "Export" on the billing page to get your invoices.';
+    const drafts = [7, 8].map((ticket) => ({ id: `zd-${ticket}`, skill: "support", ai_draft, context: { ticket } }));
+    await server.call("POST", "/v1/drafts/batch", { drafts });
+    const values = {
+      "ticket.latest_public_comment_html": `<div class="zd-comment">${ai_draft.replace("We apologise", "Sorry")}</div>`,
+      ...{ "current_user.email": "ana@example.com", "ticket.id": "7", "ticket.latest_public_comment.id": "9001" },
+    };
+    const body = code.replace(/\{\{(.+?)\}\}/g, (_, name) => JSON.stringify(values[name]).slice(1, -1));
+    expect(await server.call("POST", "/v1/finals", JSON.parse(body))).toEqual({ draft_id: "zd-7" });
+  },
   "ambiguity = "(code) {
     const clarity = { goal: 0.9, constraints: 0.5, criteria: 0.2 };
     const ambiguity = runInNewContext(code.replaceAll("×", "*"), { ...clarity });

@@ -12,6 +12,7 @@ const LAYERS = [
     "features/arena",
     "features/backup",
     "features/eval",
+    "features/import",
     "features/learn",
     "features/optimize",
     "features/privacy",

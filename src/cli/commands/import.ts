@@ -1,72 +1,142 @@
+import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import type { Api } from "../../client/index.ts";
+import {
+  applyPlan,
+  countChanges,
+  type DraftStore,
+  findStored,
+  type ImportCounts,
+} from "../../features/import/apply.ts";
+import { guessColumns, mapColumns, parseColumnMap } from "../../features/import/columns.ts";
+import type { DateOrder } from "../../features/import/dates.ts";
+import { type FileDraft, type ImportOptions, rowsToDrafts } from "../../features/import/drafts.ts";
+import { planImport } from "../../features/import/plan.ts";
+import type { FileRow } from "../../features/import/table.ts";
+import { OTHER_SPREADSHEET, RESAVE_ADVICE, readWorkbook } from "../../features/import/workbook.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
-import { displayPath, fileError, readChunks } from "../files/text-file.ts";
-import type { DateOrder } from "../import/dates.ts";
-import { type FileDraft, type ImportOptions, rowsToDrafts } from "../import/drafts.ts";
-import { applyPlan, findStored, planImport } from "../import/plan.ts";
-import { readRows } from "../import/rows.ts";
+import { displayPath, fileError, readChunks, requireFile } from "../files/text-file.ts";
+import { MAIL_FILE, type MailFile, readMailFile } from "../import/mail.ts";
+import { readRows, requireRowCount } from "../import/rows.ts";
 import { CliError, type CommandResult, print, printInfo, printWarning, showProgress } from "../output.ts";
-import type { Server, Session } from "../session.ts";
+import { fetchAll, type Server, type Session } from "../session.ts";
 import { learnAll } from "./learn.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
+const DRY_RUN = "A dry run stores nothing.";
+const retries = 2;
 
 interface Options {
   files: string[];
   skill?: string;
+  map?: string[];
   dateOrder?: DateOrder;
   dryRun?: boolean;
   learn?: boolean;
   replaceFinals?: boolean;
 }
 
+type DraftFile = ReturnType<typeof rowsToDrafts>;
+
 export async function runImport(session: Session, options: Options): Promise<CommandResult> {
-  const { files, skill, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
-  const parseOptions = { skill: skill && resolveSkillName(skill), dateOrder };
+  const { files, dateOrder, dryRun, learn = false, replaceFinals = false } = options;
+  const skill = options.skill && resolveSkillName(options.skill);
+  const parseOptions = { skill, dateOrder, map: readMapOption(options.map ?? []) };
   // Parse every file before sending anything.
-  const parsed = [];
-  for (const path of files) parsed.push({ file: displayPath(path), ...(await readDrafts(path, parseOptions)) });
+  const tables: [string, DraftFile][] = [];
+  const mailboxes: [string, MailFile][] = [];
+  for (const path of files) {
+    try {
+      if (MAIL_FILE.test(path)) mailboxes.push([displayPath(path), await readMailFile(path)]);
+      else tables.push([displayPath(path), await readDrafts(path, parseOptions)]);
+    } catch (error) {
+      throw fileError(path, error);
+    }
+  }
 
   const server = (): Promise<Server> => session.server({ callsModel: learn });
-  const items = [];
-  for (const { file, drafts, ignored } of parsed) {
-    if (ignored.length > 0) printInfo(`${file}: ignored the columns ${ignored.join(", ")}.`);
-    const finals = drafts.filter(({ draft }) => draft.human_final).length;
-    const counts = dryRun ? null : await importDrafts((await server()).api, file, drafts, replaceFinals);
-    const stored = counts
-      ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} already stored.`
-      : "A dry run stores nothing.";
-    print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finals, "final")}. ${stored}`);
-    const summary = { file, drafts: drafts.length, finals, ignored_columns: ignored };
-    items.push({ ...summary, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) });
+  const api = dryRun ? null : (await server()).api;
+  const items: object[] = [];
+  const names = new Set(tables.flatMap(([, { drafts }]) => drafts.map(({ draft }) => draft.skill)));
+  // Drafts go first, since the mail may be their finals.
+  for (const [file, table] of tables) items.push(await importTable(api, file, table, replaceFinals));
+  for (const [file, mail] of mailboxes) {
+    const item = await importMail(api, file, mail, skill);
+    items.push(item);
+    if (!learn || !api) continue;
+    for (const id of item.draft_ids) names.add(skill ?? (await api("GET /drafts/{id}", { params: { id } })).skill);
   }
-  if (!learn) return { json: { files: items } };
-  const names = new Set(parsed.flatMap(({ drafts }) => drafts.map(({ draft }) => draft.skill)));
+  if (!learn || names.size === 0) return { json: { files: items } };
   return { json: { files: items, learned: await learnAll(await server(), [...names], {}) } };
 }
 
-async function readDrafts(path: string, options: ImportOptions): Promise<ReturnType<typeof rowsToDrafts>> {
-  const extension = extname(path).toLowerCase();
-  if (/^\.(?:xlsx?|ods|numbers)$/.test(extension))
-    throw new CliError(`${displayPath(path)}: save it as "CSV UTF-8" first.`);
+function readMapOption(choices: string[]): ImportOptions["map"] {
   try {
-    return rowsToDrafts(await readRows(readChunks(path, MAX_FILE_BYTES), extension), options);
+    return parseColumnMap(choices);
   } catch (error) {
-    throw fileError(path, error);
+    throw new CliError((error as Error).message);
   }
 }
 
+async function readFileRows(path: string, { map }: ImportOptions): Promise<FileRow[]> {
+  if (OTHER_SPREADSHEET.test(path)) throw new Error(RESAVE_ADVICE);
+  const extension = extname(path).toLowerCase();
+  if (![".xlsx", ".xlsm"].includes(extension)) return readRows(readChunks(path, MAX_FILE_BYTES), extension, map);
+  requireFile(path, MAX_FILE_BYTES);
+  const { rows, skippedSheets } = await readWorkbook(readFileSync(path), MAX_FILE_BYTES, map);
+  if (skippedSheets.length > 0)
+    printWarning(`${displayPath(path)}: skipped the sheets ${skippedSheets.join(", ")}, which have other columns.`);
+  return requireRowCount(rows);
+}
+
+async function readDrafts(path: string, options: ImportOptions): Promise<DraftFile> {
+  const rows = await readFileRows(path, options);
+  const names = rows[0]?.names ?? [];
+  const targets = mapColumns(names, options.map);
+  // A file that names its draft and final is read by its names alone, so that no other column is taken by surprise.
+  const isNamed = targets.includes("ai_draft") && targets.includes("human_final");
+  const guessed = isNamed ? {} : guessColumns(names, options.map);
+  const table = rowsToDrafts(rows, { ...options, map: { ...guessed, ...options.map } });
+  const guesses = Object.entries(guessed).map(([field, name]) => `"${name}" as ${field}`);
+  if (guesses.length > 0) printInfo(`${displayPath(path)}: read ${guesses.join(", ")}. Use --map to choose otherwise.`);
+  return table;
+}
+
+async function importTable(api: Api | null, file: string, table: DraftFile, replaceFinals: boolean): Promise<object> {
+  const { drafts, ignored } = table;
+  if (ignored.length > 0) printInfo(`${file}: ignored the columns ${ignored.join(", ")}.`);
+  const finals = drafts.filter(({ draft }) => draft.human_final).length;
+  const counts = api && (await importDrafts(storeOf(api), file, drafts, replaceFinals));
+  const stored = counts
+    ? `Added ${counts.added}; ${counts.updated > 0 ? `updated ${counts.updated}; ` : ""}${counts.already_there} already stored.`
+    : DRY_RUN;
+  print(`${file}: ${pluralize(drafts.length, "draft")} and ${pluralize(finals, "final")}. ${stored}`);
+  const summary = { file, drafts: drafts.length, finals, ignored_columns: ignored };
+  return { ...summary, ...(counts ?? { items: drafts.map(({ draft }) => draft) }) };
+}
+
+function storeOf(api: Api): DraftStore {
+  return {
+    fingerprints: (query) =>
+      fetchAll(({ cursor }) =>
+        api("POST /drafts/fingerprints", { body: { ...query, cursor: cursor ?? undefined }, retries }),
+      ),
+    capture: async (drafts) => (await api("POST /drafts/batch", { body: { drafts }, retries })).items,
+    saveFinal: (id, body) => api("POST /drafts/{id}/final", { params: { id }, body, retries }),
+    correct: (drafts) => api("PATCH /drafts", { body: { drafts }, retries }),
+  };
+}
+
 async function importDrafts(
-  api: Api,
+  store: DraftStore,
   file: string,
   rows: FileDraft[],
   replaceFinals: boolean,
-): Promise<{ added: number; updated: number; already_there: number; renumbered: number }> {
+): Promise<ImportCounts & { renumbered: number }> {
   showProgress(`${file}: comparing with what is stored`);
-  const plan = planImport(rows, await findStored(api, rows), replaceFinals);
-  const added = await applyPlan(api, plan, (sent) => showProgress(`${file}: ${sent} of ${plan.added.length}`));
+  const plan = planImport(rows, await findStored(store, rows), replaceFinals);
+  const added = await applyPlan(store, plan, (sent) => showProgress(`${file}: ${sent} of ${plan.added.length}`));
   const { renumbered, uncompared } = plan;
   if (renumbered > 0) {
     const hint = replaceFinals ? "" : " To correct stored finals by id instead, use --replace-finals.";
@@ -80,6 +150,32 @@ async function importDrafts(
       `${file}: skipped ${pluralize(uncompared, "row")} whose id belongs to a draft that retention has cleared. ${fix}.`,
     );
   }
-  const updated = new Set([...plan.finals, ...plan.corrections].map(({ id }) => id)).size;
-  return { added, updated, already_there: rows.length - added - updated, renumbered };
+  return { ...countChanges(rows, plan, added), renumbered };
+}
+
+/** One mail at a time, since each match changes which drafts are still open. */
+async function importMail(
+  api: Api | null,
+  file: string,
+  { finals, skipped, errors }: MailFile,
+  skill: string | undefined,
+): Promise<{ draft_ids: string[] } & Record<string, unknown>> {
+  for (const error of errors) printWarning(`${file}: ${error} It was skipped.`);
+  if (skipped > 0) printInfo(`${file}: skipped ${pluralize(skipped, "mail")} with no text, or that nobody sent.`);
+  const summary = { file, mails: finals.length, skipped: skipped + errors.length };
+  const start = `${file}: ${pluralize(finals.length, "mail")}.`;
+  if (!api) {
+    print(`${start} ${DRY_RUN}`);
+    return { ...summary, draft_ids: [], items: finals };
+  }
+  const draft_ids: string[] = [];
+  for (const [index, final] of finals.entries()) {
+    showProgress(`${file}: ${index} of ${finals.length}`);
+    const { draft_id } = await api("POST /finals", { body: { ...final, skill }, retries });
+    if (draft_id) draft_ids.push(draft_id);
+  }
+  const unmatched = finals.length - draft_ids.length;
+  print(`${start} Matched ${draft_ids.length} to their drafts; ${unmatched} unmatched.`);
+  if (unmatched > 0) printInfo("Pair or drop unmatched finals in the dashboard, under Drafts.");
+  return { ...summary, matched: draft_ids.length, unmatched, draft_ids };
 }

@@ -46,14 +46,18 @@ function* readBytes(path: string): Generator<Buffer> {
   }
 }
 
-/** Reads a text file in chunks, for files that are too large to copy in memory. */
-export function readChunks(path: string, maxBytes: number): Generator<string> {
+export function requireFile(path: string, maxBytes: number): void {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory()) throw new CliError(`There is no file ${displayPath(path)}.`);
   if (stats.size > maxBytes) {
     const limit = maxBytes < 2 ** 20 ? `${maxBytes / 1024} KB` : `${maxBytes / 2 ** 20} MB`;
     throw new CliError(`${displayPath(path)} is larger than the limit of ${limit}.`);
   }
+}
+
+/** Reads a text file in chunks, for files that are too large to copy in memory. */
+export function readChunks(path: string, maxBytes: number): Generator<string> {
+  requireFile(path, maxBytes);
   return decode(readBytes(path), () => encodingError(readFileSync(path), displayPath(path)));
 }
 

@@ -11,21 +11,12 @@ import {
   nullCoreTag,
   parseEvents,
 } from "js-yaml";
-import { CsvTable, findCsvHeader, isNullCell } from "../../evals/csv.ts";
+import { CsvTable } from "../../evals/csv.ts";
+import type { ColumnMap } from "../../features/import/columns.ts";
+import { csvRows, type FileRow, requireCsvHeader } from "../../features/import/table.ts";
 import { normalizeNewlines, stripBom } from "../../lib/text/strings.ts";
 
 const MAX_ROWS = 200_000;
-/** Identifies a table's header row. */
-const DRAFT_COLUMN = /^(?:(?:ai[\s_-]?)?draft|ai|original)$/i;
-
-/** One raw draft from a file, with its location for error messages. */
-export interface FileRow {
-  location: string;
-  names: string[];
-  values: unknown[];
-  /** Set for tables, whose values are all strings: whether a value represents null. */
-  isNull?: (value: string) => boolean;
-}
 
 function objectRow(location: string, value: unknown): FileRow {
   if (value && typeof value === "object" && !Array.isArray(value)) {
@@ -57,22 +48,14 @@ function* partsUpToLimit(head: string, rest: Iterable<string>, rows: unknown[]):
   }
 }
 
-async function tableRows(head: string, rest: Iterable<string>): Promise<FileRow[]> {
-  const header = findCsvHeader(head, DRAFT_COLUMN);
-  if (!header) throw new Error('None of the first 10 lines is a header with the columns "ai_draft" and "human_final".');
-  const [{ names }, table] = [header, new CsvTable(header)];
+async function tableRows(head: string, rest: Iterable<string>, map?: ColumnMap): Promise<FileRow[]> {
+  const table = new CsvTable(requireCsvHeader(head, map));
   await pipeline(partsUpToLimit(table.bodyOf(head), rest, table.rows), parse(table.options()).resume()).catch(
     (error: unknown) => {
       throw error instanceof CsvError ? table.toParseError(error) : error;
     },
   );
-  return table.rows.map(({ cells, line }) => {
-    const location = `Line ${line}`;
-    // Without this, a line break in an unquoted cell would make two drafts of one.
-    if (cells.length === 1 && names.length > 1)
-      throw new Error(`${location} has one cell, and the header has ${names.length}.`);
-    return { location, names, values: cells, isNull: isNullCell };
-  });
+  return csvRows(table);
 }
 
 function parseJson(text: string, firstLine: number): unknown {
@@ -117,7 +100,7 @@ function yamlRows(text: string): FileRow[] {
   });
 }
 
-type Reader = (head: string, rest: Iterable<string>) => FileRow[] | Promise<FileRow[]>;
+type Reader = (head: string, rest: Iterable<string>, map?: ColumnMap) => FileRow[] | Promise<FileRow[]>;
 
 function buffered(read: (text: string) => FileRow[]): Reader {
   return (head, rest) => read([head, ...rest].join(""));
@@ -133,11 +116,14 @@ function readerFor(head: string, extension: string): Reader {
 }
 
 /** Tables and JSON Lines are streamed, so that only the parsed values stay in memory. */
-export async function readRows(chunks: Iterable<string>, extension: string): Promise<FileRow[]> {
+export async function readRows(chunks: Iterable<string>, extension: string, map?: ColumnMap): Promise<FileRow[]> {
   const parts = wholeLines(chunks);
   // Two parts, so that the head has at least two lines however long they are.
   const head = stripBom((parts.next().value ?? "") + (parts.next().value ?? ""));
-  const rows = await readerFor(head, extension)(head, parts);
+  return requireRowCount(await readerFor(head, extension)(head, parts, map));
+}
+
+export function requireRowCount(rows: FileRow[]): FileRow[] {
   if (rows.length === 0) throw new Error("It contains no drafts.");
   if (rows.length > MAX_ROWS) throw tooMany();
   return rows;

@@ -1,10 +1,10 @@
-import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { fingerprint } from "../../lib/text/hash.ts";
 import { SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { type FormValues, GUARD_FIELDS } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
-import { langOf, Text } from "./text.tsx";
+import { Text, langOf } from "./text.tsx";
+import { type Child, type FC, type PropsWithChildren, createContext, useContext } from "hono/jsx";
 
 /** The submitted values, if the server rejected this form. Its fields show them instead of their defaults. */
 const RejectedFormContext = createContext<FormValues | undefined>(undefined);
@@ -23,6 +23,8 @@ interface FormProps {
   confirm?: string;
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
+  /** Needed to send a file. */
+  multipart?: boolean;
 }
 
 const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
@@ -44,6 +46,7 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const form = (
     <form
       method="post"
+      enctype={props.multipart ? "multipart/form-data" : undefined}
       autocomplete={autocomplete}
       data-key={key}
       data-confirm={confirm}
@@ -120,6 +123,12 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   );
 };
 
+export const FileInput: FC<FieldProps & { accept: string }> = (props) => (
+  <Labelled {...props}>
+    <input type="file" name={props.name} accept={props.accept} required />
+  </Labelled>
+);
+
 export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (props) => {
   const { name, rows = 4, code, placeholder, required } = props;
   const text = useValue(props);
@@ -170,7 +179,7 @@ export const Checkbox: FC<{ name: string; label: string; hint?: string; checked?
 
 export const FieldRow: FC<PropsWithChildren> = ({ children }) => <div class="fields">{children}</div>;
 
-const HIDDEN_FIELDS = ["intent", "id", "form_key", "nonce", ...GUARD_FIELDS];
+const HIDDEN_FIELDS = ["intent", "id", "form_key", "nonce", "file_name", "file_data", "date_order", ...GUARD_FIELDS];
 
 /** False for numbers and ticked checkboxes. */
 const isFreeText = (text: string): boolean => text !== "on" && /\p{L}/u.test(text);

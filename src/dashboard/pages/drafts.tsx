@@ -51,6 +51,13 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
   return (
     <Card
       title="Newest first"
+      aside={
+        name && (
+          <a class="button" href={paths.skillTab(name, "drafts/import")}>
+            Import a spreadsheet
+          </a>
+        )
+      }
       hint={
         <>
           The text that people <del>deleted</del> and <ins>inserted</ins>.
@@ -60,7 +67,7 @@ async function draftsCard({ services, pagination, name, query }: PageRequest): P
       <Rows
         empty={
           <EmptyState title="No drafts here">
-            Send them from an app, or choose “Write a draft” on a skill's page.
+            Send them from an app, or write or import them on a skill's page.
           </EmptyState>
         }
       >
@@ -98,7 +105,11 @@ export const draftListPage: DashboardPage = {
       section: "drafts",
       body: (
         <>
-          <Heading title="Drafts" subtitle="What a model wrote, and how a person edited it." />
+          <Heading title="Drafts" subtitle="What a model wrote, and how a person edited it.">
+            <a class="button" href="/finals">
+              Unmatched finals
+            </a>
+          </Heading>
           <nav class="filter" aria-label="Filter by skill">
             <a href="/drafts" aria-current="true">
               All skills

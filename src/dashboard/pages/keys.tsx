@@ -51,7 +51,11 @@ export const keysPage: DashboardPage = {
           <Heading
             title="App keys"
             subtitle="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
-          />
+          >
+            <a class="button" href="/mail-addresses">
+              Mail addresses
+            </a>
+          </Heading>
           <Columns side={createCard}>
             <Card title="Keys">
               <Rows

@@ -13,12 +13,10 @@ export const MAX_MAIL_BYTES = 25 * 2 ** 20;
 const DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
 
 export interface SentMail {
-  /** Undefined if the mail has no text, or if a program wrote it, such as an out-of-office reply. */
+  /** Undefined if the mail has no text, or if no person sent it, as with an out-of-office reply. */
   final: SentFinalInput | undefined;
   /** From the Date header. */
   date: string | undefined;
-  /** Gmail's labels, in an export. */
-  labels: string[] | undefined;
 }
 
 export async function readMail(raw: RawEmail): Promise<SentMail> {
@@ -28,20 +26,18 @@ export async function readMail(raw: RawEmail): Promise<SentMail> {
   const header = (name: string): string | undefined => mail.headers.find(({ key }) => key === name)?.value;
   if (!header("from")) throw new Problem("malformed_request", "This is not a mail, since it has no From header.");
   const sentAt = Date.parse(mail.date ?? "");
-  const facts = {
-    date: sentAt >= 0 && sentAt <= Date.now() ? timestamp(sentAt) : undefined,
-    labels: header("x-gmail-labels")?.split(/\s*,\s*/),
-  };
+  const date = sentAt >= 0 && sentAt <= Date.now() ? timestamp(sentAt) : undefined;
 
   // The plain part of a rich mail has what the client added to stand for markup, such as *bold* and <links>.
   const html = mail.html?.replace(DATA_URL, "").trim();
   const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
   const body = (format === "html" ? html : mail.text) ?? "";
   const human_final = normalizeNewlines(body).trim().toWellFormed();
-  if (!human_final || /^auto-replied/i.test(header("auto-submitted") ?? "")) return { ...facts, final: undefined };
+  const isUnsent = header("x-unsent") === "1" || /^auto-replied/i.test(header("auto-submitted") ?? "");
+  if (!human_final || isUnsent) return { date, final: undefined };
   if (!fitsIn(human_final, MAX_TEXT_BYTES))
     throw new Problem("too_large", `The mail's text is larger than the limit of ${MAX_TEXT_BYTES / 1024} KB.`);
   const author = labelField.safeParse(mail.from?.address?.toLowerCase()).data;
-  const message_id = labelField.safeParse(mail.messageId).data ?? facts.date;
-  return { ...facts, final: { human_final, format, author, message_id } };
+  const message_id = labelField.safeParse(mail.messageId).data ?? date;
+  return { date, final: { human_final, format, author, message_id } };
 }

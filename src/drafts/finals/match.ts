@@ -6,6 +6,7 @@ import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
 import { stripThread } from "../../lib/mail/thread.ts";
 import { countShared, dice, intersect, type Shingles, shinglesOf, tokenize } from "../../lib/text/shingles.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
+import { countWords } from "../../lib/text/words.ts";
 import { HOUR } from "../../lib/time.ts";
 import { compareAuthors } from "./authors.ts";
 import { greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
@@ -74,7 +75,7 @@ interface Contender extends Analysed {
 }
 
 /** The text without markup and without the thread that it quotes, which may contain an earlier draft. */
-function messageOf(source: string, format: TextFormat): string {
+export function messageOf(source: string, format: TextFormat): string {
   const normalized = normalizeNewlines(source);
   return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
 }
@@ -146,8 +147,10 @@ function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean
   const unique = one.kept.filter((hash) => !common.has(hash));
   const quarter = Math.floor(one.tokens.length / 4);
   const middleShare = countShared(unique, shinglesOf(one.tokens.slice(quarter, -quarter))) / unique.length;
+  // Where a word is several tokens, as in Korean and Chinese, one stock phrase gives many shingles.
+  const uniqueWords = unique.length * Math.min(1, countWords(one.text) / one.tokens.length);
   return WEAKER_MATCHES.some(
-    (least) => similarity >= least.similarity && unique.length >= least.unique && middleShare >= least.middleShare,
+    (least) => similarity >= least.similarity && uniqueWords >= least.unique && middleShare >= least.middleShare,
   );
 }
 

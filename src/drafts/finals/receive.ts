@@ -1,6 +1,7 @@
 // Stores a final that names no draft, and gives it to the draft that it came from.
 
 import { and, eq, exists, isNotNull, isNull, notExists, sql } from "drizzle-orm";
+import type { TextFormat } from "../../lib/mail/clean.ts";
 import { stableId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -80,15 +81,18 @@ async function matchFinal(services: Services, final: UnmatchedFinal): Promise<st
   return draft ? attachFinal(services, final, draft) : null;
 }
 
+/** Plain text is unchanged by being read as HTML, so one format serves a mixed pair. */
+export function pairFormat(draft: { format: TextFormat }, final: SentText): TextFormat {
+  return draft.format === "html" ? "html" : final.format;
+}
+
 /**
  * Gives the final to the draft in one transaction, unless either has been paired in the meantime. Returns the id of the
  * final's draft, if it now has one.
  */
 export async function attachFinal(services: Services, final: UnmatchedFinal, draft: DraftRow): Promise<string | null> {
   const { db } = services;
-  // Plain text is unchanged by being read as HTML, so one format serves a mixed pair.
-  const format = draft.format === "html" ? "html" : final.format;
-  const columns = finalColumns(draft.ai_draft, format, {
+  const columns = finalColumns(draft.ai_draft, pairFormat(draft, final), {
     human_final: final.human_final,
     finalized_at: final.finalized_at,
   });

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { parseDate } from "../../../src/cli/import/dates.ts";
-import { rowsToDrafts } from "../../../src/cli/import/drafts.ts";
-import { toBatches } from "../../../src/cli/import/plan.ts";
 import { readRows } from "../../../src/cli/import/rows.ts";
+import { toBatches } from "../../../src/features/import/apply.ts";
+import { parseDate } from "../../../src/features/import/dates.ts";
+import { rowsToDrafts } from "../../../src/features/import/drafts.ts";
 import { MAX_REQUEST_BYTES } from "../../../src/platform/config/fields.ts";
 
 const read = async (text, extension = ".csv") =>

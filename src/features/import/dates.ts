@@ -33,13 +33,13 @@ function normalise(text: string): string {
  * Accepts only a complete, unambiguous date. On its own, chrono would also match part of the text, or swap day and
  * month.
  */
-export function parseDate(given: string, dateOrder?: DateOrder): FileDate {
+export function parseDate(given: string, dateOrder?: DateOrder, optionName = "--date-order"): FileDate {
   const invalid = (cause: string): Error => new Error(`"${given.slice(0, 40)}" ${cause}`);
   const text = normalise(given.slice(0, 100));
   const [, first, separator, year] = YEAR_LAST.exec(text) ?? [];
   // No country writes the month first with dots.
   const order = dateOrder ?? (!first ? "mdy" : separator === "." && year?.length === 4 ? "dmy" : null);
-  if (!order) throw invalid("may have the day or the month first. Give --date-order dmy or mdy");
+  if (!order) throw invalid(`may have the day or the month first. Give ${optionName} dmy or mdy`);
 
   const [found] = PARSERS[order].parse(text);
   const isComplete = (["year", "month", "day"] as const).every((part) => found?.start.isCertain(part));
@@ -48,7 +48,7 @@ export function parseDate(given: string, dateOrder?: DateOrder): FileDate {
   }
   const start = found.start as typeof found.start & { imply(part: string, value: number): void };
   if (first && start.get(order === "dmy" ? "day" : "month") !== Number(first)) {
-    throw invalid(`is not a date in the order ${order}. Check --date-order`);
+    throw invalid(`is not a date in the order ${order}. Check ${optionName}`);
   }
   start.imply("hour", 0);
   const wallClock = (["year", "month", "day", "hour", "minute"] as const).map((part) => start.get(part)).join();

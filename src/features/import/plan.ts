@@ -1,11 +1,9 @@
-// Works out what importing a file would change on the server, and applies that plan.
-import type { Api } from "../../client/index.ts";
+// Works out what importing a file would change on the server.
+
 import { inputText } from "../../drafts/conversation.ts";
 import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
 import type { FinalInput } from "../../drafts/input.ts";
 import type { DraftCorrection } from "../../drafts/reimport.ts";
-import { MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
-import { fetchAll } from "../session.ts";
 import type { FileDraft, ImportedDraft } from "./drafts.ts";
 import { fingerprintHash, isNullText, matchRows, numberedId, wasSent } from "./match.ts";
 
@@ -103,59 +101,4 @@ function buildCorrection(
     ...(finalized_at && { finalized_at }),
     ...Object.fromEntries(storedAsText.map((field) => [field, null])),
   };
-}
-
-import pLimit from "p-limit";
-
-/** The server diffs each draft against its final while storing it, so batches stay well below the request limit. */
-const BATCH_BYTES = MAX_REQUEST_BYTES / 8;
-const MAX_CONCURRENT_FINALS = 8;
-const retries = 2;
-
-export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
-  let [batch, bytes] = [[] as Item[], 0];
-  for (const item of items) {
-    const size = Buffer.byteLength(JSON.stringify(item)) + 1;
-    if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(item);
-    bytes += size;
-  }
-  if (batch.length > 0) yield batch;
-}
-
-/**
- * Fetches, by id, the drafts that earlier imports stored for these skills, and any other draft that has one of the
- * rows' ids.
- */
-export async function findStored(api: Api, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
-  const stored = new Map<string, DraftFingerprint>();
-  const read = async (body: { skill: string } | { ids: string[] }): Promise<void> => {
-    const found = await fetchAll(({ cursor }) =>
-      api("POST /drafts/fingerprints", { body: { ...body, cursor: cursor ?? undefined }, retries }),
-    );
-    for (const draft of found) stored.set(draft.id, draft);
-  };
-  for (const skill of new Set(rows.map(({ draft }) => draft.skill))) await read({ skill });
-  const unknown = rows.map(({ draft }) => draft.id).filter((id) => !stored.has(id));
-  for (const ids of toBatches(unknown)) await read({ ids });
-  return stored;
-}
-
-/** Returns the number of new drafts. Every step is idempotent, so an interrupted import can be run again. */
-export async function applyPlan(api: Api, plan: ImportPlan, onProgress: (sent: number) => void): Promise<number> {
-  let [created, sent] = [0, 0];
-  for (const drafts of toBatches(plan.added)) {
-    onProgress(sent);
-    const { items } = await api("POST /drafts/batch", { body: { drafts }, retries });
-    created += items.filter((item) => item.created).length;
-    sent += drafts.length;
-  }
-  await pLimit(MAX_CONCURRENT_FINALS).map(plan.finals, async ({ id, final }) => {
-    await api("POST /drafts/{id}/final", { params: { id }, body: final, retries });
-  });
-  for (const drafts of toBatches(plan.corrections)) await api("PATCH /drafts", { body: { drafts }, retries });
-  return created;
 }

@@ -2,45 +2,10 @@
 
 import { type DraftInput, draftInput } from "../../drafts/input.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
+import { type ColumnMap, type ColumnTarget, mapColumns, requireColumns } from "./columns.ts";
 import { type DateOrder, type FileDate, parseDate } from "./dates.ts";
 import { contentId, datedId, numberedId } from "./match.ts";
-import type { FileRow } from "./rows.ts";
-
-/** The fields of a draft, each with its alternative column names. */
-const COLUMN_ALIASES = {
-  id: ["draft_id"],
-  skill: ["skill_name"],
-  ai_draft: ["draft", "ai", "original"],
-  human_final: ["final", "human", "edited"],
-  input: ["prompt"],
-  author: [],
-  feedback_rating: ["rating"],
-  feedback_comment: ["comment"],
-  finalized_at: ["finalised_at", "date"],
-  format: [],
-  context: [],
-};
-export type DraftField = keyof typeof COLUMN_ALIASES;
-
-const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
-const normaliseName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
-
-/** A draft field, a context tag such as `context.audience`, or null for a column that is ignored. */
-export type ColumnTarget = DraftField | `context.${string}` | null;
-
-/** Maps column names to fields. A field's own name takes precedence over its aliases, so "id" wins over "draft_id". */
-function mapColumns(names: string[]): ColumnTarget[] {
-  const normalised = names.map(normaliseName);
-  const targets = names.map((name): ColumnTarget => (/^context\../i.test(name) ? `context.${name.slice(8)}` : null));
-  for (const field of FIELDS) {
-    const name = [field, ...COLUMN_ALIASES[field]].map(normaliseName).find((one) => normalised.includes(one));
-    if (name === undefined) continue;
-    const column = normalised.indexOf(name);
-    if (normalised.lastIndexOf(name) !== column) throw new Error(`Two columns are named "${names[column]}".`);
-    targets[column] = field;
-  }
-  return targets;
-}
+import type { FileRow } from "./table.ts";
 
 const MAX_ERRORS_SHOWN = 5;
 const TEXT_FIELDS: ColumnTarget[] = ["ai_draft", "human_final", "input", "feedback_comment"];
@@ -63,13 +28,18 @@ export interface FileDraft {
 export interface ImportOptions {
   skill?: string;
   dateOrder?: DateOrder;
+  map?: ColumnMap;
+  /** What error messages call these options. */
+  optionNames?: typeof FLAGS;
 }
 
-function parseValue(target: ColumnTarget, value: unknown, { dateOrder }: ImportOptions): unknown {
+const FLAGS = { skill: "--skill", dateOrder: "--date-order" };
+
+function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNames }: ImportOptions): unknown {
   if (typeof value === "number" && target === "id" && !Number.isSafeInteger(value)) {
     throw new Error("as a number it would lose digits. Put it in quotes");
   }
-  if (target === "finalized_at") return parseDate(String(value).trim(), dateOrder);
+  if (target === "finalized_at") return parseDate(String(value).trim(), dateOrder, optionNames?.dateOrder);
   if (typeof value !== "string")
     return typeof value === "number" && target !== "feedback_rating" ? String(value) : value;
   if (TEXT_FIELDS.includes(target)) return normalizeNewlines(value);
@@ -101,9 +71,10 @@ function rowToDraft(
   }
   if (Object.keys(tags).length > 0) fields.context = { ...(fields.context as object), ...tags };
   if (!fields.ai_draft) throw new Error("the draft is empty");
-  if (!fields.skill && !options.skill) throw new Error("it names no skill. Give --skill");
+  const skillOption = (options.optionNames ?? FLAGS).skill;
+  if (!fields.skill && !options.skill) throw new Error(`it names no skill. Give ${skillOption}`);
   if (fields.skill && options.skill && String(fields.skill).normalize() !== options.skill) {
-    throw new Error(`its skill is "${fields.skill}", and --skill is "${options.skill}"`);
+    throw new Error(`its skill is "${fields.skill}", and ${skillOption} is "${options.skill}"`);
   }
   // Spreadsheets often have a date for drafts without a final too. Ignore it.
   const date = fields.human_final === undefined ? undefined : (fields.finalized_at as FileDate | undefined);
@@ -142,7 +113,7 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
   const errors: string[] = [];
   for (const row of rows) {
     const key = row.names.join("\0");
-    const targets = targetsByHeader.get(key) ?? mapColumns(row.names);
+    const targets = targetsByHeader.get(key) ?? mapColumns(row.names, options.map);
     targetsByHeader.set(key, targets);
     for (const [column, name] of row.names.entries()) if (name && !targets[column]) ignored.add(name);
     try {
@@ -163,9 +134,8 @@ export function rowsToDrafts(rows: FileRow[], options: ImportOptions): { drafts:
     }
   }
 
-  if (![...targetsByHeader.values()].some((targets) => targets.includes("human_final"))) {
-    throw new Error(`No column is named "human_final" or "final". There are: ${rows[0]?.names.join(", ")}.`);
-  }
+  const columns = [...new Set([...targetsByHeader.keys()].flatMap((key) => key.split("\0")))];
+  requireColumns(columns, [...targetsByHeader.values()].flat(), options.map);
   const more = errors.length > MAX_ERRORS_SHOWN ? `\n${errors.length} rows are invalid in total.` : "";
   if (errors.length > 0) throw new Error(`${errors.slice(0, MAX_ERRORS_SHOWN).join("\n")}${more} Nothing was stored.`);
   return { drafts, ignored: [...ignored] };

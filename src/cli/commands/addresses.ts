@@ -1,0 +1,35 @@
+import { resolveSkillName } from "../files/skill-folder.ts";
+import { type CommandResult, print, printInfo, printTable } from "../output.ts";
+import { fetchAll, type Session } from "../session.ts";
+
+export async function listAddresses(session: Session): Promise<CommandResult> {
+  const { api } = await session.server({ callsModel: false });
+  const items = await fetchAll((query) => api("GET /mail-addresses", { query }));
+  const rows = items.map(({ id, mailbox, app, skill, created_at, revoked_at }) => [
+    ...[id, mailbox, app ?? "any", skill ?? "any"],
+    revoked_at ? "revoked" : created_at.slice(0, 10),
+  ]);
+  if (rows.length > 0) printTable([["ID", "MAILBOX", "APP", "SKILL", "CREATED"], ...rows]);
+  else print("There are no mail addresses. Create one with whetstone addresses create MAILBOX.");
+  return { json: { items } };
+}
+
+export async function createAddress(
+  session: Session,
+  { mailbox, app, skill }: { mailbox: string; app?: string; skill?: string },
+): Promise<CommandResult> {
+  const { api } = await session.server({ callsModel: false });
+  const created = await api("POST /mail-addresses", {
+    body: { mailbox, app, skill: skill && resolveSkillName(skill) },
+  });
+  print(created.address);
+  printInfo(`Put this address in Bcc. It is shown only once. Its id is ${created.id}.`);
+  return { json: created };
+}
+
+export async function revokeAddress(session: Session, { id }: { id: string }): Promise<CommandResult> {
+  const { api } = await session.server({ callsModel: false });
+  const address = await api("DELETE /mail-addresses/{id}", { params: { id } });
+  print(`Revoked ${id}. Mail to it now bounces.`);
+  return { json: address };
+}

@@ -1,0 +1,67 @@
+// Reads sent mail from .eml and .mbox files.
+
+import { createReadStream, readFileSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { mboxReader } from "mbox-reader";
+import type { SentFinalInput } from "../../drafts/finals/input.ts";
+import { MAX_MAIL_BYTES, readMail } from "../../drafts/finals/mail.ts";
+import { requireFile } from "../files/text-file.ts";
+
+const MAX_MBOX_BYTES = 2 ** 30;
+/** A byte order mark or blank lines, as Latin-1. */
+const PADDING = /^(?:\xef\xbb\xbf)?[\r\n]*/;
+const HEAD_BYTES = 1024;
+
+export const MAIL_FILE = /\.(?:eml|mbox)$/i;
+
+export interface MailFile {
+  /** Oldest first, so that a draft goes to the mail that was sent first. */
+  finals: SentFinalInput[];
+  /** How many mails have no text, or were not sent by a person. */
+  skipped: number;
+  /** Why each of the other mails could not be read. */
+  errors: string[];
+}
+
+async function finalOf(raw: Buffer): Promise<SentFinalInput | undefined> {
+  const { final, date } = await readMail(raw);
+  return final && { ...final, finalized_at: date };
+}
+
+/** A Gmail export labels each mail, and can hold the whole account. */
+function wasNotSent(flags: string[], labels: string[]): boolean {
+  const isElsewhere = labels.some((label) => /^(?:inbox|spam|drafts?)$/i.test(label));
+  return flags.includes("\\Draft") || (isElsewhere && !labels.includes("Sent"));
+}
+
+async function readMbox(path: string, start: number): Promise<MailFile> {
+  const mails: { final?: SentFinalInput; error?: string }[] = [];
+  for await (const { content, headers, flags, labels } of mboxReader(createReadStream(path, { start }))) {
+    const previous = mails.at(-1);
+    if (previous && !headers.has("from")) {
+      // The reader has split the previous mail at a line of its text, so that mail is incomplete.
+      mails[mails.length - 1] = { error: 'A line of it starts with "From ", which the mail program did not escape.' };
+    } else if (wasNotSent(flags, labels)) mails.push({});
+    else {
+      const read = finalOf(content).then((final) => ({ final }));
+      mails.push(await read.catch(({ message }: Error) => ({ error: message })));
+    }
+  }
+  const finals = mails.flatMap(({ final }) => final ?? []);
+  const errors = mails.flatMap(({ error }, index) => (error ? `Mail ${index + 1}: ${error}` : []));
+  finals.sort((a, b) => (a.finalized_at ?? "").localeCompare(b.finalized_at ?? ""));
+  return { finals, errors, skipped: mails.length - finals.length - errors.length };
+}
+
+/** The two formats are told apart by content, since some programs save one mail with a mailbox's first line. */
+export async function readMailFile(path: string): Promise<MailFile> {
+  requireFile(path, MAX_MBOX_BYTES);
+  const head = (await buffer(createReadStream(path, { end: HEAD_BYTES }))).toString("latin1");
+  if (head.includes("\0"))
+    throw new Error("It is not a mail as a mail program saves it. Export it again as .eml or .mbox.");
+  const start = PADDING.exec(head)?.[0].length ?? 0;
+  if (head.startsWith("From ", start)) return readMbox(path, start);
+  requireFile(path, MAX_MAIL_BYTES);
+  const final = await finalOf(readFileSync(path).subarray(start));
+  return { finals: final ? [final] : [], skipped: final ? 0 : 1, errors: [] };
+}

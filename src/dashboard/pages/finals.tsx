@@ -1,0 +1,137 @@
+// The finals that matched no draft, which a person can pair or drop.
+
+import type { FC } from "hono/jsx";
+import { messageOf } from "../../drafts/finals/match.ts";
+import { pairFormat } from "../../drafts/finals/receive.ts";
+import {
+  dropFinal,
+  keptDays,
+  listUnmatched,
+  pairFinal,
+  requireUnmatched,
+  suggestDrafts,
+} from "../../drafts/finals/unmatched.ts";
+import { measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
+import { cleanPair } from "../../lib/mail/clean.ts";
+import { oneLine, pluralize, truncate } from "../../lib/text/strings.ts";
+import { Card, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { Form, Input } from "../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../components/lists.tsx";
+import { InlineDiff, Text, Timestamp } from "../components/text.tsx";
+import { type DashboardPage, type FormAction, paths } from "../page.ts";
+
+const TITLE_CHARS = 140;
+
+const DropForm: FC<{ id: string }> = ({ id }) => (
+  <Form intent="drop" submit="Drop" kind="danger" hidden={{ id }} confirm="Delete this text? This cannot be undone." />
+);
+
+const drop: FormAction = async ({ services }, form) => {
+  await dropFinal(services, form.text("id"));
+  return { redirect: "/finals", notice: "The final has been dropped." };
+};
+
+export const finalListPage: DashboardPage = {
+  path: "/finals",
+  async view({ services, pagination }) {
+    const { items, next_cursor } = await listUnmatched(services, pagination);
+    return {
+      title: "Unmatched finals",
+      section: "drafts",
+      body: (
+        <>
+          <Heading
+            title="Unmatched finals"
+            breadcrumb={<a href="/drafts">Drafts</a>}
+            subtitle={`Sent texts whose draft was not found, or was in doubt. Each is deleted after ${pluralize(keptDays(services.env), "day")}.`}
+          />
+          <Card title="Newest first" hint="Open one to pair it with its draft.">
+            <Rows
+              empty={
+                <EmptyState title="No unmatched finals">
+                  A final that comes without an id waits here if no draft fits it.
+                </EmptyState>
+              }
+            >
+              {items.map(({ id, skill, author, format, received_at, preview }) => (
+                <Row
+                  title={truncate(oneLine(messageOf(preview, format ?? "text")), TITLE_CHARS) || id}
+                  href={`/finals/${id}`}
+                  meta={[skill, author, <Timestamp at={received_at} />]}
+                  aside={<DropForm id={id} />}
+                />
+              ))}
+            </Rows>
+            <NextPageLink cursor={next_cursor} />
+          </Card>
+        </>
+      ),
+    };
+  },
+  actions: { drop },
+};
+
+export const finalPage: DashboardPage = {
+  path: "/finals/:id",
+  async view({ services, id }) {
+    const final = await requireUnmatched(services, id);
+    const suggestions = (await suggestDrafts(services, final)).map((draft) => {
+      const pair = cleanPair(draft.ai_draft, final.human_final, pairFormat(draft, final));
+      return (
+        <Row
+          title={truncate(oneLine(draft.input ?? ""), TITLE_CHARS) || draft.id}
+          href={paths.draft(draft.id)}
+          meta={[draft.author, <Timestamp at={draft.created_at} />]}
+          aside={<Form intent="pair" submit="Pair with this draft" hidden={{ draft_id: draft.id }} />}
+        >
+          <InlineDiff segments={toSegments(pair.draft, pair.final, measureEdit(pair.draft, pair.final).runs)} />
+        </Row>
+      );
+    });
+    const side = (
+      <>
+        <Card title="What was sent">
+          <Text>{messageOf(final.human_final, final.format) || final.human_final}</Text>
+        </Card>
+        <Card title="Another draft">
+          <Form intent="pair" submit="Pair">
+            <Input name="draft_id" label="The draft's id" required />
+          </Form>
+        </Card>
+      </>
+    );
+    return {
+      title: "Unmatched final",
+      section: "drafts",
+      body: (
+        <>
+          <Heading
+            title="Unmatched final"
+            breadcrumb={<a href="/finals">Drafts / Unmatched finals</a>}
+            subtitle={<Metadata items={[final.skill, final.author, <Timestamp at={final.sent_at} />]} />}
+          >
+            <DropForm id={id} />
+          </Heading>
+          <Columns side={side}>
+            <Card title="Similar open drafts" hint="Each shows the edit that Whetstone would learn from.">
+              <Rows
+                empty={
+                  <EmptyState title="No open draft is like this text">It may have been written without one.</EmptyState>
+                }
+              >
+                {suggestions}
+              </Rows>
+            </Card>
+          </Columns>
+        </>
+      ),
+    };
+  },
+  actions: {
+    drop,
+    async pair({ services, id }, form) {
+      const { draft_id } = await pairFinal(services, id, form.text("draft_id").trim());
+      return { redirect: paths.draft(draft_id), notice: "The final has been paired with this draft." };
+    },
+  },
+};

@@ -1,0 +1,86 @@
+import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
+import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
+import { Form, Input } from "../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../components/lists.tsx";
+import { Badge } from "../components/status.tsx";
+import { Snippet, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import type { DashboardPage } from "../page.ts";
+
+export const mailAddressesPage: DashboardPage = {
+  path: "/mail-addresses",
+  async view({ services, pagination }) {
+    const { items, next_cursor } = await listAddresses(services, pagination);
+    const side = (
+      <Card title="New address">
+        <Form intent="create" submit="Create the address" kind="primary">
+          <Input
+            name="mailbox"
+            label="Mailbox"
+            placeholder="finals@example.com"
+            hint="The address that Cloudflare's Email Routing sends to this Worker, with subaddressing turned on."
+            required
+          />
+          <Input name="skill" label="Skill" hint="Leave empty to match the drafts of any skill." />
+          <Input name="app" label="App" hint="The name of an app key. Leave empty to match the drafts of any app." />
+        </Form>
+      </Card>
+    );
+    const confirm = "Revoke this address? Mail to it will bounce, and this cannot be undone.";
+    const rows = items.map(({ id, mailbox, app, skill, created_at, revoked_at }) => (
+      <Row
+        title={mailbox}
+        meta={[skill ?? "Any skill", app ?? "Any app", <Timestamp at={created_at} />]}
+        aside={
+          revoked_at ? (
+            <Badge status="revoked" />
+          ) : (
+            <Form intent="revoke" submit="Revoke" kind="danger" hidden={{ id }} confirm={confirm} />
+          )
+        }
+      />
+    ));
+    return {
+      title: "Mail addresses",
+      section: "keys",
+      body: (
+        <>
+          <Heading
+            title="Mail addresses"
+            breadcrumb={<a href="/keys">App keys</a>}
+            subtitle="A mail with one of these secret addresses in Bcc becomes the final of the draft that it came from."
+          />
+          <Columns side={side}>
+            <Card title="Addresses">
+              <Rows
+                empty={
+                  <EmptyState title="No address yet">Create one, and give it to the people who send mail.</EmptyState>
+                }
+              >
+                {rows}
+              </Rows>
+              <NextPageLink cursor={next_cursor} />
+            </Card>
+          </Columns>
+        </>
+      ),
+    };
+  },
+  actions: {
+    async create({ services }, form) {
+      const fields = { mailbox: form.text("mailbox").trim(), skill: form.optional("skill"), app: form.optional("app") };
+      const { address } = await createAddress(services, parseInput(addressInput, fields));
+      return {
+        oneTimeContent: (
+          <Card title="The new address" hint="Copy it now. It will not be shown again.">
+            <Snippet>{address}</Snippet>
+          </Card>
+        ),
+      };
+    },
+    async revoke({ services }, form) {
+      await revokeAddress(services, form.text("id"));
+      return { notice: "The address has been revoked." };
+    },
+  },
+};

@@ -1,0 +1,193 @@
+// Uploads a spreadsheet of past drafts. The file travels in a hidden field until the person confirms, so nothing is
+// stored that they have not previewed.
+
+import type { Child, FC } from "hono/jsx";
+import { type ColumnMap, type DraftField, guessColumns, mapColumns } from "../../../features/import/columns.ts";
+import type { ImportOptions } from "../../../features/import/drafts.ts";
+import type { Sheet, UploadPlan } from "../../../features/import/upload.ts";
+import { startLearn } from "../../../features/learn/start.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
+import { Card, Table, TableRow } from "../../components/blocks.tsx";
+import { Checkbox, FieldRow, FileInput, Form, Select } from "../../components/forms.tsx";
+import { Notice } from "../../components/status.tsx";
+import type { FormValues } from "../../form-input.ts";
+import { type ActionResult, paths } from "../../page.ts";
+import { type SkillPageRequest, skillPage } from "./tabs.tsx";
+
+/** In base64, it must still fit in a request. */
+const MAX_FILE_MB = 4;
+const PREVIEW_ROWS = 5;
+const PREVIEW_CHARS = 160;
+const FIELD_LABELS = {
+  ...{ ai_draft: "Draft", human_final: "Final", input: "Input", author: "Author", finalized_at: "Date sent" },
+  ...{ feedback_rating: "Rating", feedback_comment: "Comment", id: "Id", format: "Format", skill: "Skill" },
+} satisfies Partial<Record<DraftField, string>>;
+const FIELDS = Object.keys(FIELD_LABELS) as (keyof typeof FIELD_LABELS)[];
+const DATE_ORDERS: [string, string][] = [
+  ["", "Not needed"],
+  ["dmy", "dmy, as in 31/01/2026"],
+  ["mdy", "mdy, as in 01/31/2026"],
+];
+
+/** The file readers are large, so they are not loaded when the Worker starts. */
+const loadImporter = (): Promise<typeof import("../../../features/import/upload.ts")> =>
+  import("../../../features/import/upload.ts");
+
+interface Upload {
+  hidden: { file_name: string; file_data: string };
+  sheet: Sheet;
+  names: string[];
+  options: ImportOptions & { map: ColumnMap };
+}
+
+/** Reads a new file with guessed columns, or the carried one with the columns that the person chose. */
+async function readForm(skill: string, form: FormValues): Promise<Upload> {
+  const file = form.files.get("file");
+  if (file && file.size > MAX_FILE_MB * 2 ** 20)
+    throw new Problem("too_large", `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`);
+  const bytes = file ? await file.bytes() : fromBase64(form.text("file_data"));
+  if (bytes.length === 0) throw new Problem("invalid_input", "Choose a file that is not empty.");
+  const file_name = file?.name ?? form.text("file_name");
+  const sheet = await (await loadImporter()).readUpload(file_name, bytes);
+  const names = sheet.rows[0]?.names ?? [];
+  const chosen = (field: string): string => (form.optional(field) && names[Number(form.text(field))]) || "";
+  const map = file ? guessColumns(names) : Object.fromEntries(FIELDS.map((field) => [field, chosen(field)]));
+  const dateOrder = (["dmy", "mdy"] as const).find((order) => order === form.text("date_order"));
+  return { hidden: { file_name, file_data: bytes.toBase64() }, sheet, names, options: { skill, map, dateOrder } };
+}
+
+function fromBase64(text: string): Uint8Array {
+  try {
+    return Uint8Array.fromBase64(text);
+  } catch {
+    throw new Problem("malformed_request", "The form has lost its file. Upload it again.");
+  }
+}
+
+/** The position of each field's column, as a form value. It is empty if the field has none. */
+function choicesOf({ names, options }: Upload): Record<string, string> {
+  try {
+    const targets = mapColumns(names, options.map);
+    return Object.fromEntries(
+      FIELDS.map((field) => [field, targets.includes(field) ? `${targets.indexOf(field)}` : ""]),
+    );
+  } catch {
+    // The preview reports the conflict, and the choices stay as they were made.
+    return Object.fromEntries(
+      FIELDS.map((field) => [field, options.map[field] ? `${names.indexOf(options.map[field])}` : ""]),
+    );
+  }
+}
+
+async function plan({ services }: SkillPageRequest, upload: Upload): Promise<UploadPlan> {
+  const { ai_draft, human_final } = choicesOf(upload);
+  if (!ai_draft || !human_final) throw new Problem("invalid_input", "Choose the columns of the draft and the final.");
+  return (await loadImporter()).planUpload(services, upload.sheet, upload.options);
+}
+
+const shorten = (value: unknown): string => truncate(oneLine(String(value ?? "")), PREVIEW_CHARS);
+
+const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
+  const { names, sheet, hidden, options } = upload;
+  const choices = choicesOf(upload);
+  const columns = names.flatMap((name, column): [number, string][] => {
+    const example = truncate(shorten(sheet.rows[0]?.values[column]), 30);
+    return name ? [[column, example ? `${name} (${example})` : name]] : [];
+  });
+  const select = (field: (typeof FIELDS)[number]): Child => (
+    <Select name={field} label={FIELD_LABELS[field]} value={choices[field]} options={[["", "No column"], ...columns]} />
+  );
+  return (
+    <Card title="Which column is which?" hint={`${hidden.file_name} has ${pluralize(sheet.rows.length, "row")}.`}>
+      <Form intent="preview" submit="Update the preview" hidden={hidden} multipart>
+        <FieldRow>
+          {FIELDS.map(select)}
+          <Select name="date_order" label="Date order" value={options.dateOrder} options={DATE_ORDERS} />
+        </FieldRow>
+      </Form>
+    </Card>
+  );
+};
+
+const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = ({ upload, planned, canLearn }) => {
+  const { drafts, added, updated, already_there } = planned;
+  const choices = choicesOf(upload);
+  const shown = FIELDS.filter((field) => choices[field]);
+  const { skippedSheets } = upload.sheet;
+  const hidden = { ...upload.hidden, ...choices, date_order: upload.options.dateOrder ?? "" };
+  return (
+    <Card
+      title="Preview"
+      hint={`${added} new, ${updated} to complete and ${already_there} already stored. Nothing is stored until you import.`}
+    >
+      {skippedSheets.length > 0 && <p>These sheets have other columns, and are skipped: {skippedSheets.join(", ")}.</p>}
+      <Table label="The first drafts" columns={["Draft number", ...shown.map((field) => FIELD_LABELS[field])]}>
+        {drafts.slice(0, PREVIEW_ROWS).map(({ draft }, index) => (
+          <TableRow header={index + 1} cells={shown.map((field) => shorten(draft[field]))} />
+        ))}
+      </Table>
+      <Form
+        intent="import"
+        submit={`Import ${pluralize(drafts.length, "draft")}`}
+        kind="primary"
+        hidden={hidden}
+        multipart
+      >
+        {canLearn && <Checkbox name="learn" label="Learn from them straight away" checked />}
+      </Form>
+    </Card>
+  );
+};
+
+async function preview(request: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+  const upload = await readForm(request.name, form);
+  const outcome = await plan(request, upload).then(
+    (planned) => <Preview upload={upload} planned={planned} canLearn={Boolean(request.live)} />,
+    (error: unknown) => {
+      if (!(error instanceof Problem)) throw error;
+      return (
+        <Notice tone="failed" role="alert">
+          {error.message}
+        </Notice>
+      );
+    },
+  );
+  return {
+    nextStep: (
+      <>
+        <ColumnChooser upload={upload} />
+        {outcome}
+      </>
+    ),
+  };
+}
+
+export const importPage = skillPage({
+  tab: "drafts",
+  subpath: "/import",
+  view: async ({ nextStep }) =>
+    nextStep ?? (
+      <Card title="Import a spreadsheet" hint="One row for each past draft, with the text that a person sent.">
+        <Form intent="preview" submit="Continue to the columns" kind="primary" multipart>
+          <FileInput
+            name="file"
+            label="File"
+            accept=".xlsx,.csv,.tsv,.txt"
+            hint={`Excel or CSV, up to ${MAX_FILE_MB} MB, with a header. Dates are read as UTC unless they have a zone.`}
+          />
+        </Form>
+      </Card>
+    ),
+  actions: {
+    preview,
+    async import(request, form) {
+      const { services, name } = request;
+      const planned = await plan(request, await readForm(name, form));
+      const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, planned);
+      const notice = `Added ${pluralize(added, "draft")}, completed ${updated}, and found ${already_there} already stored.`;
+      if (!form.has("learn")) return { notice, redirect: paths.skillTab(name, "drafts") };
+      return { notice, redirect: paths.job((await startLearn(services, name, {})).id) };
+    },
+  },
+});

@@ -1,0 +1,79 @@
+// Imports a file's drafts. The command line reaches the stored drafts through the API, and the dashboard directly.
+
+import pLimit from "p-limit";
+import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
+import type { FinalInput } from "../../drafts/input.ts";
+import type { DraftCorrection } from "../../drafts/reimport.ts";
+import { byteLength, MAX_BATCH_DRAFTS, MAX_REQUEST_BYTES } from "../../platform/config/fields.ts";
+import type { FileDraft, ImportedDraft } from "./drafts.ts";
+import type { ImportPlan } from "./plan.ts";
+
+export interface DraftStore {
+  fingerprints(query: { skill: string } | { ids: string[] }): Promise<DraftFingerprint[]>;
+  capture(drafts: ImportedDraft[]): Promise<{ created: boolean }[]>;
+  saveFinal(id: string, final: FinalInput): Promise<unknown>;
+  correct(corrections: DraftCorrection[]): Promise<unknown>;
+}
+
+export interface ImportCounts {
+  added: number;
+  updated: number;
+  already_there: number;
+}
+
+/** The server diffs each draft against its final while storing it, so batches stay well below the request limit. */
+const BATCH_BYTES = MAX_REQUEST_BYTES / 8;
+const MAX_CONCURRENT_FINALS = 8;
+
+export function* toBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
+  let [batch, bytes] = [[] as Item[], 0];
+  for (const item of items) {
+    const size = byteLength(JSON.stringify(item)) + 1;
+    if (batch.length === MAX_BATCH_DRAFTS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+      yield batch;
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(item);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/**
+ * Fetches, by id, the drafts that earlier imports stored for these skills, and any other draft that has one of the
+ * rows' ids.
+ */
+export async function findStored(store: DraftStore, rows: FileDraft[]): Promise<Map<string, DraftFingerprint>> {
+  const stored = new Map<string, DraftFingerprint>();
+  const read = async (query: Parameters<DraftStore["fingerprints"]>[0]): Promise<void> => {
+    for (const draft of await store.fingerprints(query)) stored.set(draft.id, draft);
+  };
+  for (const skill of new Set(rows.map(({ draft }) => draft.skill))) await read({ skill });
+  const unknown = rows.map(({ draft }) => draft.id).filter((id) => !stored.has(id));
+  for (const ids of toBatches(unknown)) await read({ ids });
+  return stored;
+}
+
+export function countChanges(rows: FileDraft[], plan: ImportPlan, added: number = plan.added.length): ImportCounts {
+  const updated = new Set([...plan.finals, ...plan.corrections].map(({ id }) => id)).size;
+  return { added, updated, already_there: rows.length - added - updated };
+}
+
+/** Returns the number of new drafts. Every step is idempotent, so an interrupted import can be run again. */
+export async function applyPlan(
+  store: DraftStore,
+  plan: ImportPlan,
+  onProgress?: (sent: number) => void,
+): Promise<number> {
+  let [created, sent] = [0, 0];
+  for (const drafts of toBatches(plan.added)) {
+    onProgress?.(sent);
+    created += (await store.capture(drafts)).filter((item) => item.created).length;
+    sent += drafts.length;
+  }
+  await pLimit(MAX_CONCURRENT_FINALS).map(plan.finals, async ({ id, final }) => {
+    await store.saveFinal(id, final);
+  });
+  for (const corrections of toBatches(plan.corrections)) await store.correct(corrections);
+  return created;
+}

@@ -1,0 +1,120 @@
+// Decides which column of an imported file holds which field of a draft.
+
+/** The fields of a draft, each with its alternative column names. */
+const COLUMN_ALIASES = {
+  id: ["draft_id"],
+  skill: ["skill_name"],
+  ai_draft: ["draft", "ai", "original"],
+  human_final: ["final", "human", "edited"],
+  input: ["prompt"],
+  author: [],
+  feedback_rating: ["rating"],
+  feedback_comment: ["comment"],
+  finalized_at: ["finalised_at", "date"],
+  format: [],
+  context: [],
+};
+export type DraftField = keyof typeof COLUMN_ALIASES;
+
+/** A draft field, a context tag such as `context.audience`, or null for a column that is ignored. */
+export type ColumnTarget = DraftField | `context.${string}` | null;
+/** The name of the column that a person chose for each field. An empty name leaves the field without a column. */
+export type ColumnMap = Partial<Record<NonNullable<ColumnTarget>, string>>;
+
+const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
+const normaliseName = (name: string): string =>
+  name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, "");
+const namesOf = (field: DraftField): string[] => [field, ...COLUMN_ALIASES[field]].map(normaliseName);
+const tagOf = (name: string): ColumnTarget => (/^context\../i.test(name) ? `context.${name.slice(8)}` : null);
+
+function targetNamed(name: string): ColumnTarget {
+  return FIELDS.find((field) => namesOf(field).includes(normaliseName(name))) ?? tagOf(name);
+}
+
+/**
+ * Maps column names to fields. `map` comes first, then a field's own name, and then its aliases, so "id" wins over
+ * "draft_id".
+ */
+export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[] {
+  const normalised = names.map(normaliseName);
+  const targets = names.map(tagOf);
+  const assign = (target: ColumnTarget, name: string): void => {
+    const column = normalised.indexOf(name);
+    if (normalised.lastIndexOf(name) !== column) throw new Error(`Two columns are named "${names[column]}".`);
+    if (column >= 0) targets[column] = target;
+  };
+  const chosen = new Set<string>();
+  for (const [target, given] of Object.entries(map)) {
+    if (!given) continue;
+    const name = normaliseName(given);
+    if (chosen.has(name)) throw new Error(`The column "${given}" is chosen for two fields.`);
+    chosen.add(name);
+    assign(target as ColumnTarget, name);
+  }
+  for (const field of FIELDS.filter((one) => map[one] === undefined)) {
+    const name = namesOf(field).find((one) => normalised.includes(one) && !chosen.has(one));
+    if (name !== undefined) assign(field, name);
+  }
+  return targets;
+}
+
+/** Throws unless the file has every column that `map` names, and columns for the draft and the final. */
+export function requireColumns(names: string[], targets: ColumnTarget[], map: ColumnMap = {}): void {
+  const listed = `There are: ${names.filter(Boolean).join(", ")}.`;
+  const missing = Object.entries(map).find(([target, name]) => name && !targets.includes(target as ColumnTarget));
+  if (missing) throw new Error(`No column is named "${missing[1]}". ${listed}`);
+  for (const field of ["ai_draft", "human_final"] as const) {
+    const [alias] = COLUMN_ALIASES[field];
+    if (!targets.includes(field))
+      throw new Error(
+        `No column is named "${field}" or "${alias}". ${listed} Choose one with --map "${alias}=COLUMN".`,
+      );
+  }
+}
+
+const TEXT = "(?:reply|response|answer|text|message|version|e?mail|copy|output|translation)";
+/** What people call these columns in their own sheets, after `normaliseName`. */
+const DESCRIPTIONS: Partial<Record<DraftField, RegExp>> = {
+  ai_draft: new RegExp(
+    `^(?:(?:ai|model|llm|bot|machine)(?:generated|suggested)?|suggested|generated|draft)(?:draft|suggestion|${TEXT})$`,
+  ),
+  human_final: new RegExp(`^(?:(?:final|sent|edited|human|agent|actual|published)+${TEXT}|${TEXT}(?:as)?sent)$`),
+  input:
+    /^(?:customer|client|user|incoming)?(?:question|request|query)$|^(?:customer|client|user|incoming)(?:message|e?mail)$/,
+  author: /^(?:agent|writer|editor|sender|author)(?:name|email)?$|^(?:sent|edited)by$/,
+  finalized_at: /^(?:sent(?:at|on|date)|datesent)$/,
+};
+
+/** Guesses the fields that have no column of a known name. A field that several columns could be is left out. */
+export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
+  const chosen = Object.values(map).map((name) => normaliseName(name ?? ""));
+  const unchosen = names.filter((name) => !chosen.includes(normaliseName(name)));
+  const guesses = FIELDS.flatMap((field) => {
+    if (field in map || unchosen.some((name) => targetNamed(name) === field)) return [];
+    const found = unchosen.filter((name) => !targetNamed(name) && DESCRIPTIONS[field]?.test(normaliseName(name)));
+    return found.length === 1 ? [[field, found[0]]] : [];
+  });
+  return Object.fromEntries(guesses);
+}
+
+/** Whether one of these names is, or seems to be, that of the drafts' column. This identifies a table's header. */
+export function hasDraftColumn(names: string[], map: ColumnMap = {}): boolean {
+  const wanted = map.ai_draft ? [normaliseName(map.ai_draft)] : namesOf("ai_draft");
+  return names.some((name) => wanted.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);
+}
+
+/** Reads choices such as "final=Sent reply,author=Agent". The two sides may also be the other way round. */
+export function parseColumnMap(choices: string[]): ColumnMap {
+  const entries = choices
+    .flatMap((choice) => choice.split(/,(?=[^,=]*=)/))
+    .map((choice) => {
+      const [, left = "", right = ""] = (/^([^=]+)=(.*)$/s.exec(choice) ?? []).map((side) => side.trim());
+      const [target, column] = targetNamed(left) ? [targetNamed(left), right] : [targetNamed(right), left];
+      if (target) return [target, column];
+      throw new Error(`--map "${choice}" is not FIELD=COLUMN. The fields are ${FIELDS.join(", ")} and context.NAME.`);
+    });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,8 @@
+// The Worker is compiled without Node's types. This is the part of `node:crypto` that it uses, and workerd provides.
+declare module "node:crypto" {
+  interface Hash {
+    update(text: string): Hash;
+    digest(): { toString(encoding: "hex", start: number, end: number): string };
+  }
+  export function createHash(algorithm: "sha256"): Hash;
+}

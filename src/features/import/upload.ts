@@ -1,0 +1,104 @@
+// Imports a spreadsheet that was uploaded to the dashboard.
+
+import { captureDrafts } from "../../drafts/capture.ts";
+import { saveFinal } from "../../drafts/final.ts";
+import type { DraftFingerprint } from "../../drafts/fingerprint.ts";
+import { requireDraftRow } from "../../drafts/read.ts";
+import { correctDrafts, listFingerprints } from "../../drafts/reimport.ts";
+import { Problem } from "../../lib/errors.ts";
+import { createDecoder, normalizeNewlines, pluralize, stripBom } from "../../lib/text/strings.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { applyPlan, countChanges, type DraftStore, findStored, type ImportCounts } from "./apply.ts";
+import { type FileDraft, type ImportOptions, rowsToDrafts } from "./drafts.ts";
+import { type ImportPlan, planImport } from "./plan.ts";
+import { type FileRow, readCsv } from "./table.ts";
+import { OTHER_SPREADSHEET, RESAVE_ADVICE, readWorkbook } from "./workbook.ts";
+
+const MAX_ROWS = 5000;
+const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
+/** These keep one request within its limits on queries and CPU time. */
+const MAX_ADDED_FINALS = 150;
+const MAX_STORED_DRAFTS = 20_000;
+const USE_CLI = "Use whetstone import, which has no such limit.";
+/** The command line sends drafts under the admin key's name, so each recognises what the other has imported. */
+const APP = "admin";
+
+export interface Sheet {
+  rows: FileRow[];
+  skippedSheets: string[];
+}
+
+export interface UploadPlan extends ImportCounts {
+  drafts: FileDraft[];
+  plan: ImportPlan;
+}
+
+/** The readers throw plain errors, whose messages are written for the person who has the file. */
+async function asInvalidInput<Value>(read: () => Value | Promise<Value>): Promise<Value> {
+  try {
+    return await read();
+  } catch (error) {
+    throw new Problem("invalid_input", (error as Error).message);
+  }
+}
+
+function decode(bytes: Uint8Array): string {
+  try {
+    const text = createDecoder(bytes).decode(bytes);
+    if (!text.includes("\0")) return normalizeNewlines(stripBom(text));
+  } catch {}
+  throw new Error(`It is not UTF-8 text. ${RESAVE_ADVICE}`);
+}
+
+export async function readUpload(fileName: string, bytes: Uint8Array): Promise<Sheet> {
+  const sheet = await asInvalidInput(() => {
+    if (OTHER_SPREADSHEET.test(fileName)) throw new Error(RESAVE_ADVICE);
+    if (/\.(?:jsonl?|ndjson|ya?ml|eml|mbox)$/i.test(fileName))
+      throw new Error("Use whetstone import for this kind of file.");
+    if (/\.xls[xm]$/i.test(fileName)) return readWorkbook(bytes, MAX_UNPACKED_BYTES);
+    return { rows: readCsv(decode(bytes)), skippedSheets: [] };
+  });
+  if (sheet.rows.length === 0) throw new Problem("invalid_input", "The file has no rows below its header.");
+  if (sheet.rows.length > MAX_ROWS)
+    throw new Problem(
+      "too_large",
+      `The file has more than ${pluralize(MAX_ROWS, "row")}. Split it, or use whetstone import.`,
+    );
+  return sheet;
+}
+
+function storeOf(services: Services): DraftStore {
+  return {
+    async fingerprints(query) {
+      const found: DraftFingerprint[] = [];
+      for (let cursor: number | undefined; ; ) {
+        const { items, next_cursor } = await listFingerprints(services, { ...query, cursor }, APP);
+        found.push(...items);
+        if (!next_cursor) return found;
+        if (found.length >= MAX_STORED_DRAFTS)
+          throw new Problem(
+            "too_large",
+            `The skill has over ${pluralize(MAX_STORED_DRAFTS, "imported draft")}. ${USE_CLI}`,
+          );
+        cursor = Number(next_cursor);
+      }
+    },
+    capture: (drafts) => captureDrafts(services, drafts, { app: APP }),
+    saveFinal: async (id, final) => saveFinal(services, await requireDraftRow(services, id), final),
+    correct: (corrections) => correctDrafts(services, corrections),
+  };
+}
+
+/** Works out what the import would do, and stores nothing. */
+export async function planUpload(services: Services, { rows }: Sheet, options: ImportOptions): Promise<UploadPlan> {
+  const optionNames = { skill: "this page's skill", dateOrder: "the date order" };
+  const { drafts } = await asInvalidInput(() => rowsToDrafts(rows, { ...options, optionNames }));
+  const plan = planImport(drafts, await findStored(storeOf(services), drafts), false);
+  if (plan.finals.length > MAX_ADDED_FINALS)
+    throw new Problem("too_large", `The file adds finals to more than ${MAX_ADDED_FINALS} stored drafts. ${USE_CLI}`);
+  return { drafts, plan, ...countChanges(drafts, plan) };
+}
+
+export async function applyUpload(services: Services, { drafts, plan }: UploadPlan): Promise<ImportCounts> {
+  return countChanges(drafts, plan, await applyPlan(storeOf(services), plan));
+}

@@ -1,0 +1,100 @@
+// Reads the rows of an Excel workbook.
+
+import { type Unzipped, unzipSync, zipSync } from "fflate";
+import readXlsxFile, { type Sheet } from "read-excel-file/universal";
+import { isNullCell, MAX_HEADER_LINE } from "../../evals/csv.ts";
+import { SECOND, timestamp } from "../../lib/time.ts";
+import { type ColumnMap, hasDraftColumn } from "./columns.ts";
+import { chooseHeader, type FileRow, noHeader } from "./table.ts";
+
+/** The reader allocates every cell up to the last one in use, and each takes about this much. */
+const BYTES_PER_CELL = 8;
+const FILLED_CELL = /<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]+)(\d+)["'][^<>]{0,200}(?<!\/)>/g;
+
+export const OTHER_SPREADSHEET = /\.(?:xls|xlsb|ods|numbers)$/i;
+export const RESAVE_ADVICE = 'Save it as .xlsx without a password, or as "CSV UTF-8".';
+
+class TooLarge extends Error {}
+
+function areaOf(sheet: Uint8Array): number {
+  let [rows, columns] = [0, 0];
+  for (const [, letters = "", row] of new TextDecoder().decode(sheet).matchAll(FILLED_CELL)) {
+    rows = Math.max(rows, Number(row));
+    columns = Math.max(
+      columns,
+      [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0),
+    );
+  }
+  return rows * columns;
+}
+
+/** A small file can unpack to any size, so the sizes are checked first. */
+function unpack(bytes: Uint8Array, maxBytes: number): Unzipped {
+  let total = 0;
+  const count = (size: number): true => {
+    total += size;
+    if (total > maxBytes) throw new TooLarge();
+    return true;
+  };
+  const files = unzipSync(bytes, {
+    filter: ({ name, originalSize }) => /\.(?:xml|rels)$/.test(name) && count(originalSize),
+  });
+  for (const [name, content] of Object.entries(files))
+    if (name.includes("worksheets/")) count(areaOf(content) * BYTES_PER_CELL);
+  return files;
+}
+
+async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]> {
+  try {
+    // The reader would inflate large entries in a thread, which a Worker cannot start. So it gets them uncompressed.
+    return await readXlsxFile(zipSync(unpack(bytes, maxBytes), { level: 0 }).buffer as ArrayBuffer, { trim: false });
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw new Error(`It is not an Excel workbook that can be read. ${RESAVE_ADVICE}`);
+    const fix = "Split it, and delete any cells far outside the table";
+    throw new Error(`Unpacked, it is larger than the limit of ${maxBytes / 2 ** 20} MB. ${fix}.`);
+  }
+}
+
+/** As a CSV export would have it. A date has no zone in Excel, and the reader gives its clock time as UTC. */
+function cellText(cell: unknown): string {
+  if (!(cell instanceof Date)) return String(cell ?? "");
+  const time = Math.round(cell.getTime() / SECOND) * SECOND;
+  return Number.isNaN(time) ? "#VALUE!" : timestamp(time).slice(0, 19).replace("T", " ");
+}
+
+/** The rows of the sheet that has the drafts, and of every sheet with the same header. The others are listed. */
+export async function readWorkbook(
+  bytes: Uint8Array,
+  maxBytes: number,
+  map?: ColumnMap,
+): Promise<{ rows: FileRow[]; skippedSheets: string[] }> {
+  const sheets = (await readSheets(bytes, maxBytes))
+    .map(({ sheet, data }) => {
+      const filled = data.flatMap((cells, index) => {
+        const values = cells.map(cellText);
+        return values.some((value) => value.trim()) ? { number: index + 1, values } : [];
+      });
+      const top = filled
+        .slice(0, MAX_HEADER_LINE)
+        .map((row) => ({ ...row, names: row.values.map((name) => name.trim()) }));
+      const header = chooseHeader(top, map);
+      return { sheet, filled, header, key: header?.names.filter(Boolean).toSorted().join("\0").toLowerCase() };
+    })
+    .filter(({ filled }) => filled.length > 0);
+  const main =
+    sheets.find(({ header }) => header && hasDraftColumn(header.names, map)) ?? sheets.find(({ header }) => header);
+  if (!main) throw noHeader();
+  const rows = sheets.flatMap(({ sheet, filled, header, key }) => {
+    if (!header || key !== main.key) return [];
+    const { names } = header;
+    // Exports that were pasted together repeat their header.
+    const isHeader = (values: string[]): boolean => names.every((name, column) => name === values[column]?.trim());
+    return filled
+      .filter(({ number, values }) => number > header.number && !isHeader(values))
+      .map(({ number, values }) => {
+        const location = sheets.length > 1 ? `Sheet "${sheet}", row ${number}` : `Row ${number}`;
+        return { location, names, values, isNull: isNullCell };
+      });
+  });
+  return { rows, skippedSheets: sheets.filter(({ key }) => key !== main.key).map(({ sheet }) => sheet) };
+}
