@@ -104,7 +104,11 @@ function canned(detailsOf: (n: number) => { name?: string; order?: number; item?
 const lamp = pairsOf("lamp/pairs.jsonl", "preedit", "postedit");
 const sets: Record<string, Pair[]> = {
   LAMP: lamp,
-  "LAMP, three writers": pairsOf("lamp/three_writers.jsonl", "preedit", "postedit"),
+  // The writers' copies of one draft differ in typing errors, so they all get the first copy.
+  "LAMP, three writers": readRows("lamp/three_writers.jsonl").map((row, _, rows) => ({
+    draft: rows.find(({ instruction, source }) => instruction === row.instruction && source === row.source).preedit,
+    final: row.postedit,
+  })),
   "LAMP, signed and quoting another draft": inThreads(lamp),
   "MLQE-PE German": pairsOf("mlqe-pe/en-de.dev.jsonl", "mt", "pe"),
   "MLQE-PE Chinese": pairsOf("mlqe-pe/en-zh.dev.jsonl", "mt", "pe").map(unspaced),

@@ -90,6 +90,29 @@ for (const [what, bytes, share] of [
   }
   console.log(`Capturing ${what}: ${Math.round(median(times))} ms`);
 }
+
+// Each final is new, and comes from one of the newest 80 open drafts.
+const FINALS = 80;
+for (const [stored, added] of [
+  [FINALS, 0],
+  [1000, 1000],
+  [20_000, 19_000],
+] as const) {
+  const pairs = Array.from({ length: added + FINALS }, () => pair(2000));
+  for (let from = 0; from < pairs.length; from += BATCH) {
+    const drafts = pairs.slice(from, from + BATCH).map(({ ai_draft }) => ({ skill: "finals", ai_draft }));
+    await server.call("POST", "/v1/drafts/batch", { drafts });
+  }
+  const times = [];
+  let matched = 0;
+  for (const { human_final } of pairs.slice(-FINALS)) {
+    const start = performance.now();
+    if ((await server.call("POST", "/v1/finals", { skill: "finals", human_final })).draft_id) matched++;
+    times.push(performance.now() - start);
+  }
+  const timing = `${Math.round(median(times))} ms, and ${Math.round(times[0])} ms for the first`;
+  console.log(`A final without an id, among ${stored} open drafts: ${timing}; ${matched} of ${FINALS} matched`);
+}
 await Promise.all([server.close(), bare.close()]);
 
 await benchFirstToken();

@@ -128,6 +128,8 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   await call("PATCH", `/v1${skill}/settings`, { model_analysis: true });
   const agreement = await run(`${skill}/agreement`, { count: 6 });
   await call("POST", "/v1/keys", { name: "helpdesk", skills: [SKILL] });
+  await call("POST", "/v1/mail-addresses", { mailbox: "finals@example.com", skill: SKILL });
+  await call("POST", "/v1/finals", { skill: SKILL, author: "mina", human_final: "Thanks, I will call you on Friday." });
 
   const tabs = [
     "edit",
@@ -153,6 +155,10 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     skill,
     ...Object.fromEntries(tabs.map((tab) => [`skill ${tab}`, `${skill}/${tab}`])),
     "skill open drafts": `${skill}/drafts?final=none`,
+    "skill import": `${skill}/drafts/import`,
+    "unmatched finals": "/finals",
+    "unmatched final": `/finals/${(await call("GET", "/v1/finals")).items[0].id}`,
+    "mail addresses": "/mail-addresses",
     "skill in Korean": `/skills/${KOREAN}`,
     "skill with markup": "/skills/markup",
     "skill ready to optimise": "/skills/simulated-replies/improve",

@@ -22,6 +22,8 @@ const EXCEPTIONS = [
   // The digest sorts only one week's jobs, and a filtered task list only the working or the failed tasks.
   /^USE TEMP.* from "jobs" where "jobs"."parent_id" = \?/,
   /^USE TEMP.* from "tasks" .* order by \+"jobs".rowid/,
+  // An import sorts the drafts with the 1,000 ids that it asks about.
+  /^USE TEMP.* as "bytes".* from "drafts" where "drafts"."id" in \(/,
   // Erasing an author is rare, and finds their layers by a part of the name.
   /: delete from "(versions|removed_rules|decisions)" where .*instr\(/,
   /: delete from "proposals" where "proposals"."layer" = \?/,

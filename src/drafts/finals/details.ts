@@ -37,6 +37,11 @@ export function greetsSomeoneElse(draft: string, input: string | null, final: st
   return !name.some((word) => known.has(word));
 }
 
+export function greetsSamePerson(draft: string, final: string): boolean {
+  const name = greetedName(draft);
+  return greetedName(final).some((word) => name.includes(word));
+}
+
 /** An order, ticket or tracking number. Shorter numbers are amounts and dates, which people do correct. */
 export function isIdentifier(token: string): boolean {
   return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);

@@ -9,7 +9,7 @@ import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { countWords } from "../../lib/text/words.ts";
 import { HOUR } from "../../lib/time.ts";
 import { compareAuthors } from "./authors.ts";
-import { greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
+import { greetsSamePerson, greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
 
 /** How much of each text is compared: first to shortlist drafts, and then to choose one. */
 export const SHORTLIST_CHARS = 2000;
@@ -27,6 +27,8 @@ const WEAKER_MATCHES = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
   { similarity: 0.12, unique: 26, middleShare: 0.2 },
 ];
+/** Less is enough if the final greets a person whom only this draft greets. */
+const NAMED_MATCH = { similarity: 0.12, unique: 5, middleShare: 0.45 };
 /** A short text must share this many shingles, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
 /** The final must keep over this many times more of a draft's own shingles than of a rival's. */
@@ -149,7 +151,8 @@ function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean
   const middleShare = countShared(unique, shinglesOf(one.tokens.slice(quarter, -quarter))) / unique.length;
   // Where a word is several tokens, as in Korean and Chinese, one stock phrase gives many shingles.
   const uniqueWords = unique.length * Math.min(1, countWords(one.text) / one.tokens.length);
-  return WEAKER_MATCHES.some(
+  const greets = ({ text }: Contender): boolean => greetsSamePerson(text, sent.text);
+  return [...WEAKER_MATCHES, ...(greets(one) && !rivals.some(greets) ? [NAMED_MATCH] : [])].some(
     (least) => similarity >= least.similarity && uniqueWords >= least.unique && middleShare >= least.middleShare,
   );
 }

@@ -6,6 +6,7 @@ import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
 /** A longer cell is a text, not the name of a column. */
 const MAX_NAME_LENGTH = 100;
+const SAMPLE_CHARS = 100_000;
 
 /** One raw draft from a file, with its location for error messages. */
 export interface FileRow {
@@ -21,28 +22,32 @@ export const noHeader = (): Error =>
 
 const widthOf = ({ names }: { names: string[] }): number => names.filter(Boolean).length;
 
-/**
- * The first row that names the drafts' column. Failing that, it is the first row of short cells that is as wide as the
- * next one, since a title is narrower than its table.
- */
-export function chooseHeader<Row extends { names: string[] }>(
-  rows: Row[],
-  map: ColumnMap | undefined,
-  isNextOf: (row: Row, other: Row) => boolean = () => true,
-): Row | undefined {
+/** The first row of short cells that is as wide as the next one, since a title is narrower than its table. */
+export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row | undefined {
   const wide = rows.filter((row) => widthOf(row) > 1);
-  const isLikeHeader = (row: Row, index: number): boolean => {
-    const next = wide.slice(index + 1).find((other) => isNextOf(row, other));
-    return row.names.every((name) => name.length <= MAX_NAME_LENGTH) && widthOf(row) >= (next ? widthOf(next) : 0);
-  };
-  return rows.find(({ names }) => hasDraftColumn(names, map)) ?? wide.find(isLikeHeader);
+  return wide.find(
+    (row, index) =>
+      row.names.every((name) => name.length <= MAX_NAME_LENGTH) &&
+      // A data frame's export leaves its first column without a name.
+      widthOf(row) + Number(!row.names[0]) >= widthOf(wide[index + 1] ?? row),
+  );
 }
 
+/** Whether the first records below a line have as many cells as it has. */
+function fitsBody(text: string, header: CsvHeader): boolean {
+  const body = new CsvTable(header).bodyOf(text).slice(0, SAMPLE_CHARS);
+  const options = { relax_quotes: true, relax_column_count: true, skip_empty_lines: true, skip_records_with_error: true };
+  return parse(body, { ...options, delimiter: header.delimiter, to: 3 }).every(({ length }) => length === header.names.length);
+}
+
+/** The first line that names the drafts' column, or else the widest guess that fits the records below it. */
 export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const lines = [...possibleHeaders(text)];
-  // Where several delimiters split a line, the one that gives the most columns is the file's.
-  const widestFirst = lines.toSorted((a, b) => a.line - b.line || widthOf(b) - widthOf(a));
-  const header = chooseHeader(widestFirst, map, (row, other) => row.delimiter === other.delimiter);
+  const guess = (): CsvHeader | undefined =>
+    [...Map.groupBy(lines, ({ delimiter }) => delimiter).values()]
+      .flatMap((sameDelimiter) => guessHeader(sameDelimiter.filter((line) => widthOf(line) > 1 && fitsBody(text, line))) ?? [])
+      .toSorted((a, b) => widthOf(b) - widthOf(a))[0];
+  const header = lines.find(({ names }) => hasDraftColumn(names, map)) ?? guess();
   if (!header) throw noHeader();
   return header;
 }

@@ -5,7 +5,7 @@ import readXlsxFile, { type Sheet } from "read-excel-file/universal";
 import { isNullCell, MAX_HEADER_LINE } from "../../evals/csv.ts";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
-import { chooseHeader, type FileRow, noHeader } from "./table.ts";
+import { guessHeader, type FileRow, noHeader } from "./table.ts";
 
 /** The reader allocates every cell up to the last one in use, and each takes about this much. */
 const BYTES_PER_CELL = 8;
@@ -77,7 +77,7 @@ export async function readWorkbook(
       const top = filled
         .slice(0, MAX_HEADER_LINE)
         .map((row) => ({ ...row, names: row.values.map((name) => name.trim()) }));
-      const header = chooseHeader(top, map);
+      const header = top.find(({ names }) => hasDraftColumn(names, map)) ?? guessHeader(top);
       return { sheet, filled, header, key: header?.names.filter(Boolean).toSorted().join("\0").toLowerCase() };
     })
     .filter(({ filled }) => filled.length > 0);
