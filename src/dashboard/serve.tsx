@@ -1,5 +1,7 @@
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Child } from "hono/jsx";
 import { Problem, type ProblemStatus } from "../lib/errors.ts";
-import { type WorkerContext, servicesOf } from "../platform/config/env.ts";
+import { servicesOf, type WorkerContext } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { pageQuery } from "../platform/db/page.ts";
 import { explainError } from "../platform/db/storage.ts";
@@ -13,8 +15,6 @@ import { type FieldLabels, FormError, withLabels } from "./form-errors.ts";
 import { FormValues, parseInput } from "./form-input.ts";
 import { type DashboardPage, type PageRequest, type PageView, RenderContext, type RenderState } from "./page.ts";
 import { requireSession } from "./pages/sign-in.tsx";
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Child } from "hono/jsx";
 
 const PAGE_SIZE = 25;
 const NOTICE_COOKIE = "whetstone_notice";

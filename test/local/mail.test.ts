@@ -46,12 +46,20 @@ afterAll(async () => {
 it("makes a raw mail the final of its draft, and counts only the writer's edit", async () => {
   const { id, address } = await api("POST /mail-addresses", { body: { mailbox: "finals@example.com" } });
   const html = `<div>Hallo J=F6rg,</div><div><br></div><div>wir bedauern den Schaden am Wasserkocher. Die Erstattung ist in=\r\n drei Tagen auf Ihrer Karte.</div><div class=3D"gmail_signature">Mina, Kundendienst</div><div class=3D"gmail_quote">${DRAFTS.login}</div>`;
-  const body = mail("a", html, "Content-Type: text/html; charset=ISO-8859-1", "Content-Transfer-Encoding: quoted-printable");
+  const body = mail(
+    "a",
+    html,
+    "Content-Type: text/html; charset=ISO-8859-1",
+    "Content-Transfer-Encoding: quoted-printable",
+  );
   const query = new URLSearchParams({ from: "mina@example.com", to: address });
   const deliver = async () => (await fetch(`${url}/cdn-cgi/local/email?${query}`, { method: "POST", body })).status;
   expect([await deliver(), await deliver()]).toEqual([200, 200]);
   const { author, diff } = await draft("kettle");
-  expect([author, diff.filter(({ op }) => op !== "keep").map(({ text }) => text)]).toEqual(["mina@example.com", ["fünf", "drei"]]);
+  expect([author, diff.filter(({ op }) => op !== "keep").map(({ text }) => text)]).toEqual([
+    "mina@example.com",
+    ["fünf", "drei"],
+  ]);
   expect((await api("GET /finals")).items).toEqual([]);
   await api("DELETE /mail-addresses/{id}", { params: { id } });
   expect(await deliver()).toBe(400);

@@ -84,5 +84,7 @@ it("writes as many rows for a draft as docs/reference/costs.md states", async ()
     await rowsWritten("/drafts", { ...draft, human_final: "Hi." }),
     await rowsWritten("/drafts", { ...draft, id: "later" }),
     await rowsWritten("/drafts", { ...draft, id: "later", human_final: "Hi." }),
-  ]).toEqual([10, 10, 6]);
+    await rowsWritten("/drafts", { ...draft, id: "found" }),
+    await rowsWritten("/finals", { skill: "priced", author: "ana", human_final: "Hello." }),
+  ]).toEqual([10, 10, 6, 10, 14]);
 });

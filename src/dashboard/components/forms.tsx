@@ -1,10 +1,10 @@
+import { type Child, createContext, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { fingerprint } from "../../lib/text/hash.ts";
 import { SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { type FormValues, GUARD_FIELDS } from "../form-input.ts";
 import { RenderContext } from "../page.ts";
 import { Collapsible } from "./blocks.tsx";
-import { Text, langOf } from "./text.tsx";
-import { type Child, type FC, type PropsWithChildren, createContext, useContext } from "hono/jsx";
+import { langOf, Text } from "./text.tsx";
 
 /** The submitted values, if the server rejected this form. Its fields show them instead of their defaults. */
 const RejectedFormContext = createContext<FormValues | undefined>(undefined);

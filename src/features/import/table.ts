@@ -36,8 +36,15 @@ export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row |
 /** Whether the first records below a line have as many cells as it has. */
 function fitsBody(text: string, header: CsvHeader): boolean {
   const body = new CsvTable(header).bodyOf(text).slice(0, SAMPLE_CHARS);
-  const options = { relax_quotes: true, relax_column_count: true, skip_empty_lines: true, skip_records_with_error: true };
-  return parse(body, { ...options, delimiter: header.delimiter, to: 3 }).every(({ length }) => length === header.names.length);
+  const options = {
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_empty_lines: true,
+    skip_records_with_error: true,
+  };
+  return parse(body, { ...options, delimiter: header.delimiter, to: 3 }).every(
+    ({ length }) => length === header.names.length,
+  );
 }
 
 /** The first line that names the drafts' column, or else the widest guess that fits the records below it. */
@@ -45,7 +52,9 @@ export function requireCsvHeader(text: string, map?: ColumnMap): CsvHeader {
   const lines = [...possibleHeaders(text)];
   const guess = (): CsvHeader | undefined =>
     [...Map.groupBy(lines, ({ delimiter }) => delimiter).values()]
-      .flatMap((sameDelimiter) => guessHeader(sameDelimiter.filter((line) => widthOf(line) > 1 && fitsBody(text, line))) ?? [])
+      .flatMap(
+        (sameDelimiter) => guessHeader(sameDelimiter.filter((line) => widthOf(line) > 1 && fitsBody(text, line))) ?? [],
+      )
       .toSorted((a, b) => widthOf(b) - widthOf(a))[0];
   const header = lines.find(({ names }) => hasDraftColumn(names, map)) ?? guess();
   if (!header) throw noHeader();

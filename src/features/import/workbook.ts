@@ -5,7 +5,7 @@ import readXlsxFile, { type Sheet } from "read-excel-file/universal";
 import { isNullCell, MAX_HEADER_LINE } from "../../evals/csv.ts";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import { type ColumnMap, hasDraftColumn } from "./columns.ts";
-import { guessHeader, type FileRow, noHeader } from "./table.ts";
+import { type FileRow, guessHeader, noHeader } from "./table.ts";
 
 /** The reader allocates every cell up to the last one in use, and each takes about this much. */
 const BYTES_PER_CELL = 8;
