@@ -48,7 +48,9 @@ it("previews a workbook with guessed columns, stores nothing until it is importe
 it("lets a person choose columns that it cannot guess, and adds no row twice", async () => {
   const html = await upload(
     "alt.csv",
-    ["Export, Mai", ...[["Wer", "Frage", "Entwurf", "Antwort"], ...rows].map((row) => row.join(";"))].join("\r\n"),
+    ["Export, Mai", "  ", ...[["Wer", "Frage", "Entwurf", "Antwort"], ...rows].map((row) => row.join(";"))].join(
+      "\r\n",
+    ),
   );
   expect(html).toContain("Choose the columns of the draft and the final.");
   const choose = async (fields) => (await submit(PAGE, { ...hiddenFields(html, "preview"), ...fields })).html;

@@ -57,8 +57,8 @@ async function readMbox(path: string, start: number): Promise<MailFile> {
 export async function readMailFile(path: string): Promise<MailFile> {
   requireFile(path, MAX_MBOX_BYTES);
   const head = (await buffer(createReadStream(path, { end: HEAD_BYTES }))).toString("latin1");
-  if (head.includes("\0"))
-    throw new Error("It is not a mail as a mail program saves it. Export it again as .eml or .mbox.");
+  if (head.includes("\0") || /^[^\n]*\r[^\n]+$/.test(head))
+    throw new Error("It is binary, UTF-16, or has lines that end in CR alone. Export it again as .eml or .mbox.");
   const start = PADDING.exec(head)?.[0].length ?? 0;
   if (head.startsWith("From ", start)) return readMbox(path, start);
   requireFile(path, MAX_MAIL_BYTES);

@@ -6,6 +6,7 @@ import { type ColumnMap, hasDraftColumn } from "./columns.ts";
 
 /** A longer cell is a text, not the name of a column. */
 const MAX_NAME_LENGTH = 100;
+const SAMPLE_RECORDS = 5;
 const SAMPLE_CHARS = 100_000;
 
 /** One raw draft from a file, with its location for error messages. */
@@ -33,18 +34,12 @@ export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row |
   );
 }
 
-/** Whether the first records below a line have as many cells as it has. */
+/** Whether the widest of the first records below a line has as many cells as it has. */
 function fitsBody(text: string, header: CsvHeader): boolean {
-  const body = new CsvTable(header).bodyOf(text).slice(0, SAMPLE_CHARS);
-  const options = {
-    relax_quotes: true,
-    relax_column_count: true,
-    skip_empty_lines: true,
-    skip_records_with_error: true,
-  };
-  return parse(body, { ...options, delimiter: header.delimiter, to: 3 }).every(
-    ({ length }) => length === header.names.length,
-  );
+  const table = new CsvTable(header);
+  const options = { ...table.options(), on_record: undefined, skip_records_with_error: true, to: SAMPLE_RECORDS };
+  const widths = parse(table.bodyOf(text).slice(0, SAMPLE_CHARS), options).map(({ length }) => length);
+  return widths.length === 0 || Math.max(...widths) === header.names.length;
 }
 
 /** The first line that names the drafts' column, or else the widest guess that fits the records below it. */
