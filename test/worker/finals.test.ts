@@ -126,6 +126,19 @@ it("takes mail to a secret address as a final, until the address is revoked", as
   expect((await draft(login)).human_final).toBeNull();
 });
 
+it("reads the text on both sides of an attachment", async () => {
+  const { address } = await api("POST", "/mail-addresses", { mailbox: "finals@example.com", skill: "attached" });
+  const id = await open("attached", REFUND);
+  const [greeting, rest] = REFUND.split("\n\n");
+  const parts = [
+    `Content-Type: text/plain\r\n\r\n${greeting}`,
+    `Content-Type: image/png\r\nContent-Transfer-Encoding: base64\r\n\r\n${`${"A".repeat(76)}\r\n`.repeat(2000)}`,
+    `Content-Transfer-Encoding: base64\r\n\r\n${btoa(rest).replace(/.{76}/g, "$&\r\n")}`,
+  ];
+  await deliver(address, ["Content-Type: multipart/mixed; boundary=B"], `--B\r\n${parts.join("\r\n--B\r\n")}\r\n--B--`);
+  expect((await draft(id)).edit_ratio).toBe(0);
+});
+
 it("deletes unmatched finals after seven days", async () => {
   await send({ skill: "old", human_final: "Nothing like it." });
   const age = (days) =>

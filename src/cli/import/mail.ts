@@ -24,7 +24,7 @@ export interface MailFile {
 }
 
 async function finalOf(raw: Buffer): Promise<SentFinalInput | undefined> {
-  const { final, date } = await readMail(raw);
+  const { final, date } = await readMail([raw]);
   return final && { ...final, finalized_at: date };
 }
 

@@ -1,6 +1,6 @@
 // Reads a raw mail as a final. The Worker and `whetstone import` both use it.
 
-import PostalMime, { type RawEmail } from "postal-mime";
+import PostalMime from "postal-mime";
 import { Problem } from "../../lib/errors.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { timestamp } from "../../lib/time.ts";
@@ -12,6 +12,12 @@ export const MAX_MAIL_BYTES = 25 * 2 ** 20;
 /** An image that a client embedded in the HTML. */
 const DATA_URL = /\bdata:image\/[\w.+-]+;base64,[\w+/=\s]+/g;
 
+const ATTACHMENT_TYPE = /^content-type:\s*(?:application|image|audio|video|font)\//i;
+const BASE64_LINE = /^[A-Za-z\d+/]{60,}\r?\n$/;
+const LINE_FEED = 10;
+
+type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 export interface SentMail {
   /** Undefined if the mail has no text, or if no person sent it, as with an out-of-office reply. */
   final: SentFinalInput | undefined;
@@ -19,8 +25,27 @@ export interface SentMail {
   date: string | undefined;
 }
 
-export async function readMail(raw: RawEmail): Promise<SentMail> {
-  const mail = await PostalMime.parse(raw).catch((error: Error) => {
+/** Drops the base64 lines of attachments as they arrive. The parser would hold four copies, more than a Worker can. */
+async function withoutAttachments(chunks: Chunks): Promise<Blob> {
+  const decoder = new TextDecoder();
+  const kept: Uint8Array[] = [];
+  let [isAttachment, isLineStart] = [false, true];
+  for await (const chunk of chunks) {
+    for (let start = 0, end = 0; start < chunk.length; start = end) {
+      end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;
+      // A line that is split between two chunks is kept, whatever it is.
+      const line = isLineStart ? decoder.decode(chunk.subarray(start, end)) : "";
+      isLineStart = chunk[end - 1] === LINE_FEED;
+      if (/^(?:--|content-type:)/i.test(line)) isAttachment = ATTACHMENT_TYPE.test(line);
+      // A copy, since a view would keep the whole chunk in memory.
+      if (!isAttachment || !BASE64_LINE.test(line)) kept.push(new Uint8Array(chunk.subarray(start, end)));
+    }
+  }
+  return new Blob(kept);
+}
+
+export async function readMail(raw: Chunks): Promise<SentMail> {
+  const mail = await PostalMime.parse(await withoutAttachments(raw)).catch((error: Error) => {
     throw new Problem("malformed_request", `The mail cannot be read: ${error.message}.`);
   });
   const header = (name: string): string | undefined => mail.headers.find(({ key }) => key === name)?.value;

@@ -47,6 +47,15 @@ it("decides between identical drafts by author or time, and otherwise not at all
   expect(choose(sent(), [{ created_at: hoursAgo(-5) }, { created_at: hoursAgo(3) }])).toBe(1);
 });
 
+it("matches a heavily edited reply only if it greets a person whom no similar draft greets", () => {
+  const draft = (name) =>
+    `Dear ${name},\n\nThank you for reaching out! I understand that you would like a copy of your invoices. You can navigate to Invoices, select Export and choose CSV. Please do not hesitate to write again if you have any other questions at all.`;
+  const body =
+    "Go to Invoices, select Export and choose CSV. Set the date filter to all time first, or you will only get this quarter.";
+  expect(choose(`Hi Tom,\n\n${body}`, [draft("Tom")])).toBe(0);
+  expect(choose(body, [draft("Tom")])).toBeUndefined();
+});
+
 it("is not misled by stock phrases, or by a draft in the quoted thread", () => {
   const stock = (body) =>
     `Thank you for reaching out to us. ${body} Please do not hesitate to contact us with any questions.`;

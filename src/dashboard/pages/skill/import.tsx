@@ -8,9 +8,11 @@ import type { Sheet, UploadPlan } from "../../../features/import/upload.ts";
 import { startLearn } from "../../../features/learn/start.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
-import { Card, Table, TableRow } from "../../components/blocks.tsx";
+import { Card } from "../../components/blocks.tsx";
 import { Checkbox, FieldRow, FileInput, Form, Select } from "../../components/forms.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
 import { Notice } from "../../components/status.tsx";
+import { Text } from "../../components/text.tsx";
 import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
@@ -18,7 +20,8 @@ import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 /** In base64, it must still fit in a request. */
 const MAX_FILE_MB = 4;
 const PREVIEW_ROWS = 5;
-const PREVIEW_CHARS = 160;
+const PREVIEW_CHARS = 240;
+const DETAIL_CHARS = 40;
 const FIELD_LABELS = {
   ...{ ai_draft: "Draft", human_final: "Final", input: "Input", author: "Author", finalized_at: "Date sent" },
   ...{ feedback_rating: "Rating", feedback_comment: "Comment", id: "Id", format: "Format", skill: "Skill" },
@@ -86,13 +89,14 @@ async function plan({ services }: SkillPageRequest, upload: Upload): Promise<Upl
   return (await loadImporter()).planUpload(services, upload.sheet, upload.options);
 }
 
-const shorten = (value: unknown): string => truncate(oneLine(String(value ?? "")), PREVIEW_CHARS);
+const shorten = (value: unknown, length: number = PREVIEW_CHARS): string =>
+  truncate(oneLine(String(value ?? "")), length);
 
 const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
   const { names, sheet, hidden, options } = upload;
   const choices = choicesOf(upload);
   const columns = names.flatMap((name, column): [number, string][] => {
-    const example = truncate(shorten(sheet.rows[0]?.values[column]), 30);
+    const example = shorten(sheet.rows[0]?.values[column], DETAIL_CHARS);
     return name ? [[column, example ? `${name} (${example})` : name]] : [];
   });
   const select = (field: (typeof FIELDS)[number]): Child => (
@@ -113,7 +117,7 @@ const ColumnChooser: FC<{ upload: Upload }> = ({ upload }) => {
 const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = ({ upload, planned, canLearn }) => {
   const { drafts, added, updated, already_there } = planned;
   const choices = choicesOf(upload);
-  const shown = FIELDS.filter((field) => choices[field]);
+  const details = FIELDS.filter((field) => choices[field] && field !== "ai_draft" && field !== "human_final");
   const { skippedSheets } = upload.sheet;
   const hidden = { ...upload.hidden, ...choices, date_order: upload.options.dateOrder ?? "" };
   return (
@@ -122,11 +126,21 @@ const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = 
       hint={`${added} new, ${updated} to complete and ${already_there} already stored. Nothing is stored until you import.`}
     >
       {skippedSheets.length > 0 && <p>These sheets have other columns, and are skipped: {skippedSheets.join(", ")}.</p>}
-      <Table label="The first drafts" columns={["Draft number", ...shown.map((field) => FIELD_LABELS[field])]}>
+      <Rows>
         {drafts.slice(0, PREVIEW_ROWS).map(({ draft }, index) => (
-          <TableRow header={index + 1} cells={shown.map((field) => shorten(draft[field]))} />
+          <Row
+            title={`${index + 1} of ${pluralize(drafts.length, "draft")}`}
+            meta={details.map(
+              (field) => draft[field] != null && `${FIELD_LABELS[field]}: ${shorten(draft[field], DETAIL_CHARS)}`,
+            )}
+          >
+            <div class="halves">
+              <Text>{`Draft: ${shorten(draft.ai_draft)}`}</Text>
+              <Text>{draft.human_final ? `Final: ${shorten(draft.human_final)}` : "No final yet"}</Text>
+            </div>
+          </Row>
         ))}
-      </Table>
+      </Rows>
       <Form
         intent="import"
         submit={`Import ${pluralize(drafts.length, "draft")}`}
