@@ -1,6 +1,7 @@
 // How often a final without an id is matched to its own draft, and how often to a wrong one. It runs the product's
 // shortlist and decision in this process. Each final meets all the open drafts, and none is closed by a match.
 
+import { join } from "node:path";
 import { type Candidate, chooseDraft, type SentText, shortlist, sketchOf } from "../src/drafts/finals/match.ts";
 import { seededRandom } from "../src/lib/stats/random.ts";
 import { readData, readRows } from "./data.ts";
@@ -14,10 +15,11 @@ interface Pair {
 }
 
 const NOW = "2027-01-04T09:00:00.000Z";
+const FIXTURES = join(import.meta.dirname, "../test/fixtures/edits");
 const SPLITS = 5;
 const OPEN_SHARE = 0.8;
 /** Another value gives other splits. */
-const SEED = process.argv[2] ?? "finals";
+const SEED = process.argv[2] ?? "report";
 
 function match(pair: Pair, open: (Candidate & { sketch: Int32Array })[]): Candidate | undefined {
   const final: SentText = {
@@ -113,15 +115,15 @@ const sets: Record<string, Pair[]> = {
   "MLQE-PE German": pairsOf("mlqe-pe/en-de.dev.jsonl", "mt", "pe"),
   "MLQE-PE Chinese": pairsOf("mlqe-pe/en-zh.dev.jsonl", "mt", "pe").map(unspaced),
   "CoCoA-MT Korean": pairsOf("cocoa-mt/en-ko.jsonl", "formal", "informal"),
-  "Support replies": JSON.parse(readData("edits/support.json")).pairs.map(toPair),
-  "Granite drafts": readRows("edits/granite-drafts.jsonl").map((row) => ({
+  "Support replies": JSON.parse(readData(`${FIXTURES}/support.json`)).pairs.map(toPair),
+  "Granite drafts": readRows(`${FIXTURES}/granite-drafts.jsonl`).map((row) => ({
     draft: row.ai_draft,
     final: edit(row.ai_draft, ticket(row.ticket)),
   })),
-  "Commit messages": readRows("edits/commits.jsonl").map(toPair),
-  "Mail clients": readRows<{ format: Pair["format"]; pairs: Record<string, string>[] }>("edits/mail.jsonl").flatMap(
-    ({ format, pairs }) => pairs.map((pair) => ({ ...toPair(pair), format })),
-  ),
+  "Commit messages": readRows(`${FIXTURES}/commits.jsonl`).map(toPair),
+  "Mail clients": readRows<{ format: Pair["format"]; pairs: Record<string, string>[] }>(
+    `${FIXTURES}/mail.jsonl`,
+  ).flatMap(({ format, pairs }) => pairs.map((pair) => ({ ...toPair(pair), format }))),
   "Canned, by name and order": canned((n) => ({ name: NAMES[n % 20], order: 48_100 + n })),
   "Canned, by name and item": canned((n) => ({ name: NAMES[n % 20], item: ITEMS[Math.floor(n / 20)] })),
   "Canned, by item": canned((n) => ({ item: ITEMS[n % 5] })),

@@ -1,3 +1,8 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { every } from "hono/combine";
+import { csrf } from "hono/csrf";
+import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
 import { Problem } from "../lib/errors.ts";
 import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
@@ -25,11 +30,6 @@ import { trialListPage, trialPage } from "./pages/skill/trials.tsx";
 import { editPage, versionsPage } from "./pages/skill/versions.tsx";
 import { taskListPage, taskPage } from "./pages/tasks.tsx";
 import { notFoundPage, servePage } from "./serve.tsx";
-import { Hono, type MiddlewareHandler } from "hono";
-import { every } from "hono/combine";
-import { csrf } from "hono/csrf";
-import { HTTPException } from "hono/http-exception";
-import { secureHeaders } from "hono/secure-headers";
 
 const [NONE, SELF] = [["'none'"], ["'self'"]];
 

@@ -55,7 +55,7 @@ it("lets a person choose columns that it cannot guess, and adds no row twice", a
   expect(html).toContain("Choose the columns of the draft and the final.");
   const choose = async (fields) => (await submit(PAGE, { ...hiddenFields(html, "preview"), ...fields })).html;
   expect(await choose({ ai_draft: "2", human_final: "2" })).toContain("is chosen for two fields");
-  expect(await choose({ ai_draft: "2", human_final: "3", feedback_rating: "0" })).toContain("Line 3: Wer: must be");
+  expect(await choose({ ai_draft: "2", human_final: "3", feedback_rating: "0" })).toContain("Line 4: Wer: must be");
   const preview = await choose({ ai_draft: "2", human_final: "3" });
   expect(preview).toContain("4 already stored");
   await submit(PAGE, hiddenFields(preview, "import"));
