@@ -3,24 +3,29 @@
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
+import { mean } from "../src/lib/stats/summary.ts";
 import { type Figures, GEPA_TUNINGS, hasGepa, runGepa, type Setting, startWhetstone } from "./optimize/runs.ts";
 
 const { values } = parseArgs({
   options: {
-    // The search was tuned on seeds 1 to 40.
+    // The search was tuned on seeds below 1000.
     "first-seed": { type: "string", default: "1001" },
     seeds: { type: "string", default: "40" },
     "flat-seeds": { type: "string", default: "200" },
     "timed-seeds": { type: "string", default: "4" },
-    // One comparison of scores, such as "standard:1", which leaves time for many more seeds.
+    // Only these comparisons of scores, such as "standard:1,tangled:2", which leaves time for many more seeds.
     only: { type: "string" },
+    // With --only: other options of the simulator as JSON, and whether to buy more samples after an inconclusive test.
+    overrides: { type: "string", default: "{}" },
+    "more-samples": { type: "boolean", default: false },
+    "in-process": { type: "boolean", default: false },
     lanes: { type: "string", default: String(Math.min(4, availableParallelism())) },
   },
 });
 const seeds = { firstSeed: Number(values["first-seed"]), seeds: Number(values.seeds) };
 const timed = { ...seeds, seeds: Number(values["timed-seeds"]), timeScale: 0.02 };
 
-const WORLDS = ["standard", "noisy"];
+const WORLDS = ["standard", "noisy", "tangled"];
 /** Whetstone's budget against GEPA's. Matching it at half the budget is required, and at a third is a stretch goal. */
 const BUDGET_PAIRS = [
   { own: 1, rival: 2, isStretchGoal: false },
@@ -28,23 +33,31 @@ const BUDGET_PAIRS = [
   { own: 0.67, rival: 2, isStretchGoal: true },
   { own: 1.33, rival: 4, isStretchGoal: true },
 ];
-/** GEPA 0.1.4 on seeds 1 to 40, the best of the same six tunings. */
-const RECORDED: Record<string, number> = { "standard 2": 0.85, "standard 4": 0.9, "noisy 2": 0.59, "noisy 4": 0.62 };
+/** GEPA 0.1.4 at its best tuning, on seeds 1 to 40, or 8001 to 8048 in the tangled world. */
+const RECORDED: Record<string, number> = {
+  "standard 2": 0.85,
+  "standard 4": 0.9,
+  "noisy 2": 0.59,
+  "noisy 4": 0.62,
+  "tangled 2": 0.79,
+  "tangled 4": 0.85,
+};
 const RECORDED_AT_4 = { wasted_lines: 8, seconds: 35 };
 
 type GepaResult = Pick<Figures, "score" | "wasted_lines"> & { tuning?: string };
 const isGepaInstalled = hasGepa();
 const limit = pLimit(Number(values.lanes));
-const whetstone = await startWhetstone(Number(values.lanes));
+const whetstone = await startWhetstone(Number(values.lanes), values["in-process"]);
 
 function show<Row extends Figures>(name: string, { world, budget }: Setting, row: Row): Row {
-  const { score, se, usd, wasted_lines, improved } = row;
+  const { score, se, usd, wasted_lines, improved, inconclusive = Number.NaN } = row;
   const figures = [
     `true score ${score.toFixed(3)} ± ${se.toFixed(3)}`,
     `$${usd.toFixed(2)} spent`,
     `${wasted_lines.toFixed(1)} wasted lines`,
   ];
   if (improved !== undefined) figures.push(`${(100 * improved).toFixed(1)}% improved`);
+  if (!Number.isNaN(inconclusive)) figures.push(`${(100 * inconclusive).toFixed(1)}% of clear gains inconclusive`);
   console.log(`${world} at $${budget}: ${figures.join(", ")} (${name})`);
   return row;
 }
@@ -69,16 +82,20 @@ async function measure<Row>(
 }
 
 if (values.only) {
-  const [world = "", budget] = values.only.split(":");
-  const setting = { ...seeds, world, budget: Number(budget) };
-  const [own, rival] = await Promise.all([
-    whetstone.run(setting),
-    bestOfGepa({ ...setting, budget: 2 * setting.budget }),
-  ]);
-  show("Whetstone", setting, own);
-  console.log(
-    `Simulated. GEPA's ${isGepaInstalled ? "best" : "recorded"} score at twice the budget: ${rival.score?.toFixed(3)}`,
-  );
+  const overrides = JSON.parse(values.overrides);
+  for (const [world = "", budget] of values.only.split(",").map((pair) => pair.split(":"))) {
+    const setting = { ...seeds, world, budget: Number(budget), overrides, buysSamples: values["more-samples"] };
+    const [own, rival] = await Promise.all([
+      whetstone.run(setting),
+      bestOfGepa({ ...setting, budget: 2 * setting.budget }),
+    ]);
+    show("Whetstone, simulated", setting, own);
+    // The recorded figures hold for the worlds as they are, without overrides.
+    if (rival.score !== undefined && (isGepaInstalled || Object.keys(overrides).length === 0))
+      console.log(
+        `GEPA's ${isGepaInstalled ? "best" : "recorded"} score at twice the budget: ${rival.score.toFixed(3)}`,
+      );
+  }
   await whetstone.close();
   process.exit();
 }
@@ -111,18 +128,21 @@ for (const world of WORLDS) {
   }
   const { wasted_lines, tuning } = gepa(world, 4);
   compare(`${world}: wasted lines at $2, 60% of GEPA's at $4`, ours(world, 2).wasted_lines, "<=", 0.6 * wasted_lines);
+  if (values["in-process"]) continue;
   // Timed last and one run at a time, so that nothing else slows it down.
   const { seconds } = await whetstone.run({ ...timed, world, budget: 2 });
   const rival = tuning ? await runGepa({ ...timed, world, budget: 4 }, tuning) : RECORDED_AT_4;
   compare(`${world}: seconds at $2, half of GEPA's at $4`, seconds, "<=", rival.seconds / 2);
 }
 compare("standard: share improved at $2", ours("standard", 2).improved, ">=", 0.9);
+const inconclusive = mean(WORLDS.map((world) => ours(world, 1).inconclusive));
+compare("all worlds: share of clear gains that are inconclusive at $1", inconclusive, "<=", 0.25);
 compare("flat: share improved at $2", ours("flat", 2).improved, "<=", 0.05);
 const overBudget = ownSettings.map(({ world, budget }) => ours(world, budget).overBudget);
 compare("largest share of runs over budget", Math.max(...overBudget), "<=", 0);
 await whetstone.close();
 
 console.log(
-  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isGepaInstalled ? "from this run" : "recorded, on seeds 1 to 40"}.`,
+  `\nSimulated, from seed ${seeds.firstSeed}. GEPA's figures are ${isGepaInstalled ? "from this run" : "recorded, on other seeds"}.`,
 );
 console.table(table);

@@ -3,8 +3,9 @@ import { execFile, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { mean, sumOfSquares } from "../../src/lib/stats/summary.ts";
-import { serve } from "../model-sim.mjs";
+import { createWorld, serve } from "../model-sim.mjs";
 import { startServer } from "../server.ts";
+import { optimizeInProcess } from "./in-process.ts";
 
 export interface Setting {
   world: string;
@@ -13,6 +14,10 @@ export interface Setting {
   seeds: number;
   /** The share of a real model's time that each call takes. */
   timeScale?: number;
+  /** Other options of the simulator, such as `thinking`. */
+  overrides?: { thinking?: number };
+  /** Buys the suggested test samples for as long as a result is inconclusive. */
+  buysSamples?: boolean;
 }
 
 /** Means over the seeds. `se` is the standard error of the true score. */
@@ -23,21 +28,54 @@ export interface Figures {
   wasted_lines: number;
   seconds: number;
   improved?: number;
+  /** The share of the runs with a true gain over 0.1 that were inconclusive. */
+  inconclusive?: number;
 }
 
 export interface Whetstone {
-  run(setting: Setting): Promise<Figures & { improved: number; overBudget: number }>;
+  run(setting: Setting): Promise<Figures & { improved: number; inconclusive: number; overBudget: number }>;
   close(): Promise<void>;
 }
 
 const MODELS = { execute: "claude-sonnet-4-6", mutate: "claude-sonnet-4-6", judge: "claude-haiku-4-5-20251001" };
+const THINKING_MODELS = { execute: "claude-sonnet-5-6", mutate: "claude-sonnet-5-6", judge: "claude-haiku-5-5" };
+const CLEAR_GAIN = 0.1;
 const PYTHON = process.env.BENCH_PYTHON || "python3";
 const BASELINES = fileURLToPath(new URL("../baselines.py", import.meta.url));
 
 type Row = Record<string, number>;
 
+interface Lane {
+  run(setting: Setting, seed: number): Promise<Row>;
+  close(): Promise<void>;
+}
+
+const modelsFor = ({ overrides }: Setting): typeof MODELS => (overrides?.thinking ? THINKING_MODELS : MODELS);
+
+function rowOf({ truth, usage, baseline }, { content, verdict }, budget: number, started: number): Row {
+  const figures = truth(content);
+  return {
+    ...figures,
+    usd: usage.usd,
+    seconds: (performance.now() - started) / 1000,
+    improved: Number(verdict === "improved"),
+    inconclusive: figures.score - baseline > CLEAR_GAIN ? Number(verdict === "inconclusive") : Number.NaN,
+    overBudget: Number(usage.usd > budget),
+  };
+}
+
+const IN_PROCESS_LANE: Lane = {
+  async run(setting, seed) {
+    const world = createWorld({ world: setting.world, seed, ...setting.overrides });
+    const started = performance.now();
+    const result = await optimizeInProcess(world, setting.budget, modelsFor(setting), { seed }, setting.buysSamples);
+    return rowOf(world, result, result.budget.budgetUsd, started);
+  },
+  async close() {},
+};
+
 /** A simulator holds one world at a time, so each parallel lane has its own simulator and server. */
-async function startLane(): Promise<{ run(setting: Setting, seed: number): Promise<Row>; close(): Promise<void> }> {
+async function startLane(): Promise<Lane> {
   const sim = await serve();
   const server = await startServer({
     ANTHROPIC_API_KEY: "none",
@@ -46,21 +84,20 @@ async function startLane(): Promise<{ run(setting: Setting, seed: number): Promi
   });
   let runs = 0;
   return {
-    async run({ world, budget, timeScale = 0 }, seed) {
-      const { task, truth, usage } = sim.reset({ world, seed, timeScale });
+    async run(setting, seed) {
+      const { budget, timeScale = 0, overrides, buysSamples } = setting;
+      const world = sim.reset({ world: setting.world, seed, timeScale, ...overrides });
+      const { content, checklist, cases } = world.task;
       const path = `/v1/skills/run-${++runs}`;
-      await server.call("PUT", path, { content: task.content });
+      await server.call("PUT", path, { content });
       const started = performance.now();
-      const options = { checklist: task.checklist, cases: task.cases, budget_usd: budget, models: MODELS, seed };
-      const job = await server.finish(await server.call("POST", `${path}/optimize`, options));
-      if (job.status !== "done") throw new Error(`Seed ${seed} of ${world} ended as ${job.status}: ${job.error}`);
-      return {
-        ...truth(job.result.content),
-        usd: usage.usd,
-        seconds: (performance.now() - started) / 1000,
-        improved: Number(job.result.verdict === "improved"),
-        overBudget: Number(usage.usd > budget),
-      };
+      const options = { checklist, cases, budget_usd: budget, models: modelsFor(setting), seed };
+      let job = await server.finish(await server.call("POST", `${path}/optimize`, options));
+      while (buysSamples && job.result?.more_samples)
+        job = await server.finish(await server.call("POST", `/v1/jobs/${job.id}/more-samples`, {}));
+      if (job.status !== "done")
+        throw new Error(`Seed ${seed} of ${setting.world} ended as ${job.status}: ${job.error}`);
+      return rowOf(world, job.result, job.budget_usd, started);
     },
     async close() {
       await server.close();
@@ -69,8 +106,8 @@ async function startLane(): Promise<{ run(setting: Setting, seed: number): Promi
   };
 }
 
-export async function startWhetstone(laneCount: number): Promise<Whetstone> {
-  const lanes = await Promise.all(Array.from({ length: laneCount }, startLane));
+export async function startWhetstone(laneCount: number, isInProcess: boolean): Promise<Whetstone> {
+  const lanes = isInProcess ? [IN_PROCESS_LANE] : await Promise.all(Array.from({ length: laneCount }, startLane));
   return {
     async run(setting) {
       const seeds = Array.from({ length: setting.seeds }, (_, index) => setting.firstSeed + index).values();
@@ -89,6 +126,7 @@ export async function startWhetstone(laneCount: number): Promise<Whetstone> {
         wasted_lines: meanOf("wasted_lines"),
         seconds: meanOf("seconds"),
         improved: meanOf("improved"),
+        inconclusive: mean(column("inconclusive").filter((value) => !Number.isNaN(value))),
         overBudget: meanOf("overBudget"),
       };
     },
@@ -107,13 +145,19 @@ export const GEPA_TUNINGS = [5, 10, 15].flatMap((cases) =>
 );
 
 export async function runGepa(
-  { world, budget, firstSeed, seeds, timeScale = 0 }: Setting,
+  { world, budget, firstSeed, seeds, timeScale = 0, overrides }: Setting,
   tuning: string,
 ): Promise<Figures> {
   const sim = await serve();
   const options = `--world ${world} --budgets ${budget} --first-seed ${firstSeed} --seeds ${seeds} ${tuning}`;
   try {
-    const args = [BASELINES, sim.url, ...options.split(" "), "--overrides", JSON.stringify({ timeScale })];
+    const args = [
+      BASELINES,
+      sim.url,
+      ...options.split(" "),
+      "--overrides",
+      JSON.stringify({ timeScale, ...overrides }),
+    ];
     return JSON.parse((await promisify(execFile)(PYTHON, args)).stdout);
   } finally {
     sim.close();

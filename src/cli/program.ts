@@ -54,7 +54,11 @@ function addImprovingCommands(program: Command): void {
 
   const optimize = withCaseOptions(withSkillArgument(program.command("optimize")))
     .description("search for a better prompt, scored by a checklist or by your own command")
-    .option("--rounds <number>", "maximum number of changes to try (default: 50)", toInteger(1, 200))
+    .option(
+      "--rounds <number>",
+      "maximum number of changes to try (default: 200, or 50 with --verify)",
+      toInteger(1, 200),
+    )
     .option("--target-score <score>", "stop at this score (default: 0.95 with a checklist)", toNumber)
     .option(
       "--consecutive <number>",
@@ -73,6 +77,15 @@ function addImprovingCommands(program: Command): void {
     .option("--write", "do not ask: push your edits, then write and approve the result if it is an improvement")
     .addOption(new Option("--resume [job]", "resume the given run, or the skill's latest").conflicts(FIXED_AT_START))
     .option("--strategy <text>", "with --resume after a plateau: same, new, or your own instructions")
+    .addOption(
+      new Option(
+        "--more-samples [usd]",
+        "extend the final test of an inconclusive run: the latest, or that of --resume",
+      )
+        .argParser(toUsd)
+        .conflicts([...FIXED_AT_START, "budget", "strategy", "dryRun"])
+        .implies({ resume: true }),
+    )
     .addOption(new Option("--as-text", "optimise a skill that needs tools as plain text anyway").conflicts("agent"));
   withAgentOptions(optimize)
     .optionsGroup("Your own metric:")
@@ -458,11 +471,13 @@ function commaList(text: string, previous: string[] = []): string[] {
 }
 
 function budgetOption(fallback: string): Option {
-  return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser((text) => {
-    const usd = toNumber(text.replace(/^\$/, ""));
-    if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
-    return usd;
-  });
+  return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser(toUsd);
+}
+
+function toUsd(text: string): number {
+  const usd = toNumber(text.replace(/^\$/, ""));
+  if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
+  return usd;
 }
 
 function withCaseOptions(command: Command): Command {

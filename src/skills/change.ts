@@ -54,7 +54,7 @@ export function applyPatch(content: string, patch: { old_text: string; new_text:
 
 function append(content: string, addition: string, eol: string): PatchResult {
   // Close any unclosed code fence first, or the addition would become part of the code.
-  const { unclosed } = scanLines(splitSkill(content).body);
+  const unclosed = /```|~~~|<!--/.test(content) && scanLines(splitSkill(content).body).unclosed;
   const text = unclosed && addition.trim() !== unclosed.trim() ? unclosed + eol + addition : addition;
   const endsWithNewline = /[\r\n]$/.test(content);
   const before = endsWithNewline || content === "" || content === "\uFEFF" || text.startsWith(eol) ? "" : eol;
@@ -86,6 +86,7 @@ function expandToEmptyLine(normalized: string, start: number, end: number): [num
 
 /** Converts an offset in the text with normalised newlines to an offset in the original, which may contain CRLF. */
 function toRawOffset(body: string, normalizedOffset: number): number {
+  if (!body.includes("\r\n")) return normalizedOffset;
   let offset = 0;
   for (let seen = 0; seen < normalizedOffset; seen++) offset += body.startsWith("\r\n", offset) ? 2 : 1;
   return offset;

@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, it } from "vitest";
-import { CHECKLIST, EVALS, GOOD_RULE, replyTo, SKILL } from "../support/cli.ts";
+import { readCases } from "../../src/evals/cases.ts";
+import { splitCases } from "../../src/features/optimize/checklist/samples.ts";
+import { CHECKLIST, EVALS, GOOD_RULE, INPUTS, replyTo, SKILL } from "../support/cli.ts";
 import { useServer } from "../support/cli-server.ts";
 
 const fixture = useServer();
@@ -26,6 +28,25 @@ it("shows a gain in plain text, writes the log and leaves the file alone", async
   );
   expect(new Set(executions.map(({ user }) => user))).toEqual(new Set(["One?", "Two?"]));
   expect(edits[0].body.model).toBe("claude-opus-4-6");
+});
+
+it("offers more samples after an inconclusive test, and takes them", async () => {
+  const project = fixture.project(EVAL_FILES);
+  // At first the rule works on only two of the held-out cases, which cannot confirm a gain.
+  const inputs = readCases(INPUTS);
+  const failing = splitCases(inputs).heldOut.slice(2);
+  fixture.model.respond = (request) => (failing.some(({ input }) => input === request.user) ? "No." : replyTo(request));
+  const first = await project.run("optimize", ...inputs.flatMap(({ input }) => ["--test-input", input]));
+  expect(first.out).toMatch(/Verdict +inconclusive.*more test samples, for up to \$0\.\d+: .* --more-samples\n/s);
+
+  fixture.model.respond = replyTo;
+  expect(await project.json("optimize", "--more-samples", "0.001")).toMatchObject({ code: 1 });
+  expect(await project.json("optimize", "--more-samples", "--write")).toMatchObject({
+    code: 0,
+    verdict: "improved",
+    test: { extensions: 1 },
+    written: true,
+  });
 });
 
 it("names a column of the cases that nothing uses", async () => {

@@ -9,6 +9,7 @@ import {
   sampleFilters,
 } from "../../features/optimize/log.ts";
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
+import { buyMoreSamples, moreSamplesOptions } from "../../features/optimize/more-samples.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { preflight } from "../../features/optimize/preflight.ts";
@@ -77,6 +78,15 @@ export const optimizeRoutes = [
     body: resumeOptions,
     response: "Job",
     handle: ({ services, params, body }) => resumeAfterPlateau(services, params.id, body),
+  }),
+  route({
+    method: "POST",
+    path: "/jobs/:id/more-samples",
+    summary: "Buy more samples for a run's final test after an inconclusive result",
+    status: 202,
+    body: moreSamplesOptions,
+    response: "Job",
+    handle: ({ services, params, body }) => buyMoreSamples(services, params.id, body),
   }),
   route({
     method: "GET",

@@ -62,6 +62,11 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   printResult(job, result, diff);
   print(`Log       ${skill.displayPath(log)}\nDashboard ${dashboard}`);
   if (result.stop_reason === "plateau") print(`Resume with: ${resumeCommand(skill, job, flags)} --strategy new`);
+  if (result.more_samples) {
+    const { suggested_usd } = result.more_samples;
+    const price = suggested_usd > 0 ? `, for up to ${formatUsd(suggested_usd)}` : "";
+    print(`To take more test samples${price}: ${resumeCommand(skill, job, flags)} --more-samples`);
+  }
 
   const json = {
     job_id: job.id,

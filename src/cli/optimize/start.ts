@@ -35,6 +35,7 @@ export interface OptimizeFlags extends AgentFlags {
   write?: boolean;
   resume?: string | true;
   strategy?: string;
+  moreSamples?: number | true;
   verify?: string;
   direction?: Direction;
   goal?: string;
@@ -157,6 +158,10 @@ export async function resumeRun(server: Server, { name }: SkillFolder, flags: Op
   const job = await api("GET /jobs/{id}", { params: { id } });
   if (job.kind !== "optimize" || job.skill !== name) throw new CliError(`${id} is not an optimiser run of ${name}.`);
 
+  if (flags.moreSamples) {
+    const body = { extra_usd: flags.moreSamples === true ? null : flags.moreSamples };
+    return api("POST /jobs/{id}/more-samples", { params: { id }, body });
+  }
   const isAtPlateau = job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau";
   if (!isAtPlateau && !flags.strategy) return job.status === "done" ? job : resumeIfStopped(server, job, flags.budget);
   const body = { strategy: flags.strategy, budget_usd: flags.budget };

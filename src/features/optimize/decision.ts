@@ -1,10 +1,11 @@
 // Decides whether a change is kept, discarded or sampled further. Everything here is a pure function.
 //
-// With a checklist, `estimateEffects` fits the samples, and the `decideOn…` functions compare the posterior
+// With a checklist, checklist/effects.ts fits the samples, and the `decideOn…` functions compare the posterior
 // probability of a gain with thresholds that depend on the budget. With an external metric, values are compared.
 
-import { fitLogistic, logistic } from "../../lib/stats/logistic.ts";
-import { clamp, mean, sum } from "../../lib/stats/summary.ts";
+import { logistic } from "../../lib/stats/logistic.ts";
+import { clamp } from "../../lib/stats/summary.ts";
+import type { ChangeEffect, EffectEstimate } from "./checklist/effects.ts";
 import { checkGroup, includesExactly, type ScoredSample, type WeightedResult } from "./checklist/samples.ts";
 import type { MetricOptions } from "./options.ts";
 import type { RoundVerdict } from "./search/round.ts";
@@ -20,6 +21,8 @@ const RETAIN_PROBABILITY = 0.4;
 const FINAL_RETAIN_PROBABILITY: ThresholdRange = [0.5, 0.75];
 /** The probability at which a tie, or the benefit of a kept change, needs no more evidence. */
 const SETTLED_PROBABILITY = 0.85;
+/** A change that shortens the skill is sampled further while a tie is at least this likely. */
+const MIN_TIE_PROBABILITY = 0.1;
 /** The probability of harm at which a guard is violated. It is higher for kept changes, which are tested repeatedly. */
 const GUARD_VIOLATION_PROBABILITY = { pending: 0.8, kept: 0.95 };
 /** The probability of harm at which a guard needs more samples. */
@@ -32,25 +35,8 @@ const MIN_ABLATION_SAMPLES = 6;
 const MIN_GAIN = 0.002;
 /** The non-inferiority margin: a score or a guard's pass rate that drops by less than this counts as unchanged. */
 const TIE_MARGIN = 0.02;
-/** The prior probability that a change has a large effect on a check, by whether it targets that check. */
-const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, untargeted: 0.015 };
-/** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
-const MAX_FITTED_DISCARDS = 24;
 /** The tolerance for floating-point error. */
 const EPSILON = 1e-12;
-
-/** The best text's expected result without and with a change. `error` is the standard error of the difference. */
-interface EffectEstimate {
-  before: number;
-  after: number;
-  error: number;
-}
-
-/** A change's effect on the score. */
-export interface ChangeEffect extends EffectEstimate {
-  /** Its effect on each check's pass rate. */
-  checks: (EffectEstimate & { id: string; guard: boolean })[];
-}
 
 export interface ChangeEvidence {
   effect: ChangeEffect;
@@ -94,7 +80,7 @@ export function decideOnPending(evidence: ChangeEvidence, thresholds: Thresholds
     const noHarmProbability = probabilityAbove(effect, -TIE_MARGIN);
     const isTie = noHarmProbability >= SETTLED_PROBABILITY && age >= AGE.toTie && !isGuardSuspect;
     if (isTie) return passesGuards ? "shorter" : "no_help";
-    if (noHarmProbability >= RETAIN_PROBABILITY && !isDue) return "pending";
+    if (noHarmProbability >= MIN_TIE_PROBABILITY && !isDue) return "pending";
   }
   if (isDue) return thresholds.isFinal ? "unfinished" : "no_help";
   // On a tight budget, stop for futility sooner: samples are better spent on a new change.
@@ -170,82 +156,6 @@ function probabilityOfGain(effect: EffectEstimate, minDelta: number): number {
 /** The probability that the true difference exceeds `margin`, by the logistic approximation of the normal CDF. */
 function probabilityAbove({ before, after, error }: EffectEstimate, margin: number): number {
   return logistic((1.702 * (after - before - margin)) / Math.max(error, 1e-9));
-}
-
-/** A kept or pending change whose effect is to be estimated. */
-interface FittedChange {
-  attempt: string;
-  checkId: string | null;
-  isKept: boolean;
-}
-
-type SampledResult = WeightedResult & { sample: ScoredSample };
-
-/**
- * Separates the effects of changes that were sampled together. For each check, it fits a logistic regression of the
- * results on which changes were present, with a random intercept for each case because cases differ in difficulty.
- */
-export function estimateEffects(samples: ScoredSample[], changes: FittedChange[]): ChangeEffect[] {
-  const allResults = samples.flatMap((sample) => sample.results.map((result) => ({ ...result, sample })));
-  const byCheck = Map.groupBy(allResults, ({ id }) => checkGroup(id));
-  const active = changes.map(({ attempt }) => attempt);
-  const sampled = [...new Set(samples.flatMap(({ attempts }) => attempts))];
-  const discarded = sampled.filter((attempt) => !active.includes(attempt));
-  const features = [...active, ...discarded.slice(-MAX_FITTED_DISCARDS)];
-  const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
-
-  const fits = [...byCheck].map(([id, results]) => {
-    const guard = results.some((result) => result.guard);
-    const priors = features.map((_, index) => {
-      const target = checkGroup(changes[index]?.checkId ?? "");
-      if (target === id) return EFFECT_PRIOR.targeted;
-      return guard || !byCheck.has(target) ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.untargeted;
-    });
-    const byCase = [...Map.groupBy(results, (result) => `${result.sample.caseId}\n${result.id}`).values()];
-    const share = sum(byCase.map(([result]) => result?.share ?? 0)) / caseCount;
-    return { id, guard, share, estimates: estimateCheckEffects(byCase, features, priors, changes) };
-  });
-
-  return changes.map((_, index) => {
-    const checks = fits.map(({ estimates, ...check }) => ({ ...check, ...(estimates[index] as EffectEstimate) }));
-    return {
-      before: sum(checks.map(({ share, before }) => share * before)),
-      after: sum(checks.map(({ share, after }) => share * after)),
-      error: Math.hypot(...checks.map(({ share, error }) => share * error)),
-      checks: checks.map(({ share: _share, ...check }) => check),
-    };
-  });
-}
-
-/** Each change's effect on the pass rate of one check. */
-function estimateCheckEffects(
-  byCase: SampledResult[][],
-  features: string[],
-  priors: number[],
-  changes: FittedChange[],
-): EffectEstimate[] {
-  const outcomes = new Set(byCase.flat().map(({ result }) => result));
-  if (outcomes.size === 1) {
-    const rate = Number(outcomes.has("PASS"));
-    return changes.map(() => ({ before: rate, after: rate, error: 0 }));
-  }
-  const observations = byCase.map((results) =>
-    results.map(({ sample, result }) => ({
-      features: sample.attempts.map((attempt) => features.indexOf(attempt)).filter((index) => index >= 0),
-      outcome: result === "PASS",
-    })),
-  );
-  const { weights, variances, intercepts } = fitLogistic(observations, priors);
-  const keptLogOdds = sum(weights.filter((_, index) => changes[index]?.isKept));
-  const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
-
-  return changes.map(({ isKept }, index) => {
-    const weight = weights[index] || 1e-6;
-    const logOddsWithout = isKept ? keptLogOdds - weight : keptLogOdds;
-    const [before, after] = [passRate(logOddsWithout), passRate(logOddsWithout + weight)];
-    // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
-    return { before, after, error: ((after - before) / weight) * Math.sqrt(variances[index] ?? 0) };
-  });
 }
 
 /** The verdict on a change, from its gain over the best text on an external metric. */

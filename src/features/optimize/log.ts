@@ -24,10 +24,13 @@ type NewRoundRow = typeof optimizeRounds.$inferInsert;
 const MAX_SAMPLES_PER_WRITE = 48;
 export const MAX_LOGGED_INPUT_LENGTH = 4000;
 
+const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
+
 /** Copies a run's rounds and samples into D1 as it goes, for the dashboard and the exports. */
 export class RunLog {
   #steps = 0;
   #now = "";
+  #sampleOffset = 0;
   /** Each saved sample's failure, which changes if the sample is taken again. */
   readonly #savedFailures = new Map<Sample, Sample["failure"]>();
   readonly #saved = new Map<SearchRound, { state: string; started_at: string }>();
@@ -36,6 +39,15 @@ export class RunLog {
   constructor(job: Job, startedAt: string) {
     this.#job = job;
     this.#now = startedAt;
+  }
+
+  /** Continues a log that already has these rounds, and samples up to this number. */
+  continueFrom(rounds: SearchRound[], rows: Pick<RoundRow, "round" | "started_at">[], lastSample: number): void {
+    this.#sampleOffset = lastSample;
+    for (const { round: number, started_at } of rows) {
+      const round = rounds[number - 1];
+      if (round) this.#saved.set(round, { state: stateKey(round), started_at });
+    }
   }
 
   async saveBaseline(
@@ -65,7 +77,6 @@ export class RunLog {
 
   /** Saves new samples and new or changed rounds. Returns whether any round changed. */
   async save(rounds: SearchRound[], samples: Sample[]): Promise<boolean> {
-    const stateKey = ({ verdict, reworks }: SearchRound): string => `${verdict}:${reworks}`;
     const changed = rounds.filter((round) => this.#saved.get(round)?.state !== stateKey(round));
     for (const round of changed) {
       this.#saved.set(round, { state: stateKey(round), started_at: this.#saved.get(round)?.started_at ?? this.#now });
@@ -78,7 +89,9 @@ export class RunLog {
       const chunk = newSamples.splice(0, MAX_SAMPLES_PER_WRITE);
       await this.#write(async (now) => [
         ...(await Promise.all(unsavedRounds.map((round) => this.#rowOf(round, now)))).map((row) => this.#upsert(row)),
-        ...chunk.map((sample) => insertSample(this.#job.db, this.#job.id, sample)),
+        ...chunk.map((sample) =>
+          insertSample(this.#job.db, this.#job.id, { ...sample, number: this.#sampleOffset + sample.number }),
+        ),
       ]);
       unsavedRounds = [];
     }

@@ -7,7 +7,7 @@ import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
 import { MetricReader } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
 import { costForecast } from "./outcome.ts";
-import type { FinalTest, RunForecast } from "./result.ts";
+import { confidenceLevel, type FinalTest, type RunForecast, type SamplesOffer } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "./search/state.ts";
@@ -27,6 +27,8 @@ export class MetricScorer implements Scorer {
   /** The best text's value, and what its command printed. */
   #best = { value: 0, output: "" };
   #mayBeAtTarget = false;
+  /** The measurements of the final test, by the text that was tested. */
+  readonly #tests = new Map<string, { pairs: { before: number; after: number }[]; lost: number }>();
   readonly #context: MetricScorerContext;
   readonly #reader: MetricReader;
 
@@ -102,18 +104,28 @@ export class MetricScorer implements Scorer {
     }
   }
 
+  finalTest(): Promise<FinalTest> {
+    return this.extendFinalTest(0, 0);
+  }
+
+  /** Measurements cost nothing here. */
+  samplesOffer(): SamplesOffer {
+    return { min_usd: 0, suggested_usd: 0 };
+  }
+
   /** Alternates which text is measured first, so that drift over time favours neither. */
-  async finalTest(): Promise<FinalTest> {
+  async extendFinalTest(_extraUsd: number, extensions: number): Promise<FinalTest> {
     const { state, options } = this.#context;
-    const pairs: { before: number; after: number }[] = [];
-    let lost = 0;
+    const test = this.#tests.get(state.best) ?? { pairs: [], lost: 0 };
+    this.#tests.set(state.best, test);
+    const { pairs } = test;
     for (let pair = 0; pair < options.final_pairs; pair++) {
       const values = new Map<string, number | null>();
       for (const content of pair % 2 === 0 ? [state.original, state.best] : [state.best, state.original]) {
         values.set(content, (await this.#reader.read(content, null, 1)).value);
       }
       const [before = null, after = null] = [values.get(state.original), values.get(state.best)];
-      lost += Number(after === null) - Number(before === null);
+      test.lost += Number(after === null) - Number(before === null);
       if (before !== null && after !== null) pairs.push({ before, after });
     }
     const gains = pairs.map(({ before, after }) => metricGain(after, before, options.direction));
@@ -123,9 +135,10 @@ export class MetricScorer implements Scorer {
       before: meanOrNull(pairs.map(({ before }) => before)),
       after: meanOrNull(pairs.map(({ after }) => after)),
       gain: meanOrNull(gains),
-      interval: pairedTInterval(gains),
+      interval: pairedTInterval(gains, confidenceLevel({ extensions })),
       pairs: pairs.length,
-      lost_samples: Math.max(0, lost),
+      ...(extensions > 0 && { extensions }),
+      lost_samples: Math.max(0, test.lost),
       worse_guards: [],
       checks: [],
     };

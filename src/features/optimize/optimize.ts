@@ -8,9 +8,17 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
-import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
+import { type JobView, type NewJob, OFFER_KEY, startJob } from "../../platform/jobs/jobs.ts";
 import { recentLearnings } from "../../skills/learnings.ts";
 import { listRules } from "../../skills/rules.ts";
+import {
+  CARRY_OVER_WARNING,
+  type CarriedRun,
+  carriedProposals,
+  carryOver,
+  restoreRounds,
+  SEARCH_VERSION,
+} from "./carry-over.ts";
 import { SampleRecovery } from "./checklist/recovery.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
@@ -18,11 +26,19 @@ import { estimateCosts, type RunCosts } from "./costs.ts";
 import { currentRunResult } from "./current.ts";
 import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
+import type { MoreSamplesOptions } from "./more-samples.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "./options.ts";
 import { describeForecast, isWorthProposing } from "./outcome.ts";
 import { preflight, requireAffordable } from "./preflight.ts";
-import { proposeResult, type RunProposal } from "./proposal.ts";
-import { type FinalTest, type OptimizeResult, optimizeResultSchema, runVerdict, summarizeResult } from "./result.ts";
+import { proposeResult, withdrawProposal } from "./proposal.ts";
+import {
+  type FinalTest,
+  MAX_EXTENSIONS,
+  type OptimizeResult,
+  optimizeResultSchema,
+  runVerdict,
+  summarizeResult,
+} from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions } from "./resume.ts";
 import { gateRun } from "./safety/gate.ts";
 import { Screener } from "./safety/screening.ts";
@@ -77,13 +93,13 @@ export async function startOptimize(
 
 /**
  * Measures a baseline, searches, runs the final test and submits a proposal. After a plateau the job is suspended, and
- * each resume starts another segment of the search.
+ * each resume starts another segment of the search. After an inconclusive test, a segment may extend the test instead.
  */
 async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const agent = input.agent ? new AgentDelegate(ownJob, input.agent) : undefined;
-  const job = agent?.job ?? ownJob;
-  const run = await createRunContext(job, input, agent);
-  const { state, editor, scorer, limits, log, supervisor } = run;
+  const started = agent?.job ?? ownJob;
+  const run = await createRunContext(started, input, agent);
+  const { job, state, scorer, limits, log, supervisor, carried } = run;
   let checkpointCount = 0;
   const checkpoint = async (): Promise<void> => {
     checkpointCount += 1;
@@ -93,23 +109,22 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
     await supervisor.checkEditor();
   };
 
-  await job.report("report:0", buildResult(run, null, null));
+  await started.report("report:0", buildResult(run, null, null));
   await scorer.measureBaseline();
   const guardMetric = scorer instanceof MetricScorer ? scorer.baselineGuard : null;
-  await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
+  if (!carried?.rows.length) await log.saveBaseline(state.original, scorer.baseline, guardMetric, run.samples);
 
   const tests = new Map<string, FinalTest>();
-  const proposed: RunProposal[] = [];
-  let proposal: OptimizeResult["proposal"] = null;
+  if (carried?.result?.test) tests.set(state.best, carried.result.test);
+  if (carried?.strategy) chooseStrategy(run, carried.strategy);
+  const proposed = carriedProposals(state, carried);
+  let proposal: OptimizeResult["proposal"] = carried?.result?.proposal ?? null;
+  let extension = null as { extraUsd: number; reason: SearchStopReason } | null;
   for (let segment = 1; ; segment++) {
-    let reason: SearchStopReason;
-    do {
-      editor.isOutOfBudget = false;
-      await checkpoint();
-      reason = await search(run, checkpoint);
-      await checkpoint();
-    } while (await supervisor.checkSearch(reason));
+    const reason: SearchStopReason = extension?.reason ?? (await runSearch(run, checkpoint));
     const { original, best } = state;
+    if (extension)
+      tests.set(best, await scorer.extendFinalTest(extension.extraUsd, (tests.get(best)?.extensions ?? 0) + 1));
     // Each text is tested only once, because repeated testing inflates the false positive rate.
     const isTestDue = best !== original && !tests.has(best) && !limits.dry_run && reason !== "metric_error";
     if (isTestDue) tests.set(best, await runFinalTest(run));
@@ -120,8 +135,11 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
       const estimate = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
     }
-    if (isWorthProposing(result) && proposed.at(-1)?.content !== best) {
-      const isScheduled = Boolean(input.scheduled) && segment === 1;
+    const latest = proposed.at(-1);
+    if (extension && !isWorthProposing(result) && latest?.content === best)
+      await job.step(`withdraw:${segment}`, () => withdrawProposal(job, latest.id));
+    if (isWorthProposing(result) && (extension || latest?.content !== best)) {
+      const isScheduled = Boolean(input.scheduled) && segment === 1 && !carried?.result?.stop_reason && !latest;
       const keptChanges = state.kept.map(({ change }) => change);
       const outcome = await job.step(`propose:${segment}`, async () => {
         const screening = await run.screener.conclude(`screen:final:${segment}`, keptChanges);
@@ -137,16 +155,33 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
       else result.warnings = [...result.warnings, "The skill has changed too much for these changes to be proposed."];
     }
     result.proposal = proposal;
-    if (reason !== "plateau") return result;
+    const isAtPlateau = reason === "plateau";
+    if (!isAtPlateau && !result.more_samples) return result;
 
     // A batch sends one digest for all of its runs.
-    if (!input.scheduled || segment > 1)
+    if (isAtPlateau && (!input.scheduled || segment > 1))
       await job.step(`tell:${segment}`, () => commit(job.db, plateauNoticeWrites(job, result.summary)));
-    const { strategy } = await job.suspendUntilResumed<ResumeOptions>(`plateau:${segment}`, result);
-    editor.choose(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, strategy));
-    state.streaks.sinceBest = 0;
+    const key = isAtPlateau ? `plateau:${segment}` : `${OFFER_KEY}${segment}`;
+    const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
+    extension = typeof extra_usd === "number" ? { extraUsd: extra_usd, reason } : null;
+    if (!extension) chooseStrategy(run, strategy);
     await job.report(`resumed:${segment}`, { ...buildResult(run, null, null), proposal });
   }
+}
+
+async function runSearch(run: RunContext, checkpoint: () => Promise<void>): Promise<SearchStopReason> {
+  for (;;) {
+    run.editor.isOutOfBudget = false;
+    await checkpoint();
+    const reason = await search(run, checkpoint);
+    await checkpoint();
+    if (!(await run.supervisor.checkSearch(reason))) return reason;
+  }
+}
+
+function chooseStrategy({ state, editor }: RunContext, choice: ResumeOptions["strategy"]): void {
+  editor.choose(nextStrategy(state.rounds.findLast((round) => round.strategy)?.strategy ?? null, choice));
+  state.streaks.sinceBest = 0;
 }
 
 async function runFinalTest({ scorer, supervisor }: RunContext): Promise<FinalTest> {
@@ -172,6 +207,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
   const { state, scorer, limits, snapshot, needs, warnings } = run;
   const verdict = runVerdict(state.best !== state.original, test?.interval ?? null, limits.min_delta);
   const baseline_score = test?.before ?? scorer.baseline;
+  const canExtend = verdict === "inconclusive" && test !== null && (test.extensions ?? 0) < MAX_EXTENSIONS;
   const total_rounds = state.rounds.length - state.pending.length;
   const result = {
     verdict,
@@ -183,6 +219,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
     gain: test?.gain ?? null,
     interval: test?.interval ?? null,
     test,
+    more_samples: canExtend ? scorer.samplesOffer() : null,
     total_rounds,
     kept: state.kept.length,
     reverted: total_rounds - state.kept.length,
@@ -199,6 +236,9 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
 
 /** The state and collaborators of one run. */
 interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
+  job: Job;
+  /** Null unless an earlier version of the search began the run. */
+  carried: CarriedRun | null;
   snapshot: SkillSnapshot;
   /** The texts of the cases, which a change must not copy. */
   inputs: string[];
@@ -210,8 +250,8 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
 }
 
 /** Takes a snapshot of the skill, its checklist and its cases. Later changes to them do not affect the run. */
-async function createRunContext(job: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
-  const skill = job.skill as string;
+async function createRunContext(started: Job, input: OptimizeInput, agent?: AgentDelegate): Promise<RunContext> {
+  const skill = started.skill as string;
   const {
     subject: snapshot,
     learnings,
@@ -219,21 +259,26 @@ async function createRunContext(job: Job, input: OptimizeInput, agent?: AgentDel
     budgetUsd,
     // A run that an earlier release began must replay as it ran, so it is screened only when it ends.
     isSupervised = false,
-  } = await job.step("subject", async () => ({
-    subject: await snapshotSkill(job, skill, input),
-    learnings: await recentLearnings(job, skill),
+    searchVersion,
+  } = await started.step("subject", async () => ({
+    subject: await snapshotSkill(started, skill, input),
+    learnings: await recentLearnings(started, skill),
     startedAt: timestamp(),
-    budgetUsd: job.budgetUsd ?? DEFAULT_BUDGET_USD,
+    budgetUsd: started.budgetUsd ?? DEFAULT_BUDGET_USD,
     isSupervised: true as boolean | undefined,
+    searchVersion: SEARCH_VERSION as number | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
-  const evals = await job.step("evals", async () => {
-    const found = resolveEvals(input, await loadEvals(job.db, skill));
+  const evals = await started.step("evals", async () => {
+    const found = resolveEvals(input, await loadEvals(started.db, skill));
     const checked = { ...found, ...checkPreconditions(snapshot, found, input) };
     return input.metric
       ? checked
-      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(job, skill)) };
+      : { ...checked, checklist: withRuleGuards(found.checklist, await listRules(started, skill)) };
   });
+
+  const { job, carried = null } =
+    input.metric || searchVersion === SEARCH_VERSION ? { job: started } : await carryOver(started);
 
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
@@ -264,8 +309,14 @@ async function createRunContext(job: Job, input: OptimizeInput, agent?: AgentDel
     how_it_runs: run,
     learnings: learnings.join("\n"),
   };
+  const log = new RunLog(job, startedAt);
+  if (carried) {
+    restoreRounds(state, carried);
+    log.continueFrom(state.rounds, carried.rows, carried.lastSample);
+  }
   return {
     ...shared,
+    carried,
     snapshot,
     inputs,
     scorer,
@@ -273,9 +324,9 @@ async function createRunContext(job: Job, input: OptimizeInput, agent?: AgentDel
     editor: new Editor(job, state, models.analyse, background, isSupervised ? screener : undefined),
     screener,
     supervisor,
-    log: new RunLog(job, startedAt),
+    log,
     needs: evals.needs,
-    warnings: evals.warnings,
+    warnings: carried ? [...evals.warnings, CARRY_OVER_WARNING] : evals.warnings,
   };
 }
 

@@ -5,6 +5,7 @@ import { checklistSchema } from "../../evals/checklist.ts";
 import { labelField, textField } from "../../platform/config/fields.ts";
 
 export const DEFAULT_BUDGET_USD = 2;
+const MAX_ROUNDS = 200;
 
 const direction = z.enum(["higher", "lower"]);
 
@@ -37,7 +38,7 @@ export const optimizeOptions = z
       .nullish()
       .describe("With an agent: how often it may run the skill."),
     budget_usd: z.number().positive().nullish(),
-    rounds: z.int().min(1).max(200).nullish(),
+    rounds: z.int().min(1).max(MAX_ROUNDS).nullish(),
     target_score: z.number().nullish(),
     consecutive: z.int().min(1).max(100).nullish(),
     min_delta: z.number().min(0).nullish(),
@@ -79,7 +80,7 @@ export interface SearchLimits {
 export function resolveLimits(options: OptimizeOptions): SearchLimits {
   const { metric, dry_run } = options;
   return {
-    rounds: dry_run ? 1 : (options.rounds ?? 50),
+    rounds: dry_run ? 1 : (options.rounds ?? (metric ? 50 : MAX_ROUNDS)),
     target_score: options.target_score ?? (metric ? null : 0.95),
     consecutive: options.consecutive ?? 3,
     min_delta: options.min_delta ?? (metric ? 0 : 0.005),

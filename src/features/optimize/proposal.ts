@@ -30,12 +30,13 @@ export async function proposeResult(
   earlier: RunProposal[],
 ): Promise<OptimizeResult["proposal"]> {
   const { content, keptChanges, verdict, result } = current;
-  const id = await stableId("prop", job.id, content);
+  const id = await stableId("prop", job.id, content, ...(result.test?.extensions ? [result.test.extensions] : []));
   const earlierProposals = await Promise.all(
     earlier.map(async (proposal) => ({ ...(await requireProposal(job, proposal.id)), ...proposal })),
   );
   const live = earlierProposals.findLast(({ status }) => status === "approved" || status === "applied");
   const open = earlierProposals.find(({ status }) => status === "pending" || status === "held");
+  if (live?.content === content) return { id: live.id, status: live.status, classification: live.classification };
   const changes = live ? changesSince(live, current) : keptChanges.map(toChange);
   const summary = keptChanges.map(({ description }) => description).join(" ");
   const origin = {
@@ -55,6 +56,13 @@ export async function proposeResult(
     if (error instanceof Problem && error.status === 409) return null;
     throw error;
   }
+}
+
+/** Rejects a proposal that is still open, after more samples have shown no gain. */
+export async function withdrawProposal(job: Job, id: string): Promise<void> {
+  const { status } = await requireProposal(job, id);
+  if (status === "pending" || status === "held")
+    await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason: "More test samples showed no gain." });
 }
 
 function toChange({ kind, description, old_text, new_text }: SuggestedChange): Change {

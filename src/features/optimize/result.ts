@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
-import type { ConfidenceInterval } from "../../lib/stats/hypothesis-tests.ts";
+import type { ConfidenceInterval, ConfidenceLevel } from "../../lib/stats/hypothesis-tests.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { isWorthProposing } from "./outcome.ts";
 import { describeGain, intervalSchema } from "./search/effect.ts";
@@ -21,6 +21,10 @@ const finalTestSchema = z.object({
   gain: z.number().nullable().describe("Positive means better, even if a lower metric is better."),
   interval: intervalSchema.nullable(),
   pairs: z.int().describe("The number of independent paired differences behind the interval."),
+  extensions: z
+    .int()
+    .optional()
+    .describe("How many times more samples were bought. After that the interval's level is 97.5% instead of 95%."),
   lost_samples: z
     .int()
     .describe(
@@ -30,6 +34,19 @@ const finalTestSchema = z.object({
   checks: z.array(z.object({ id: z.string(), before: z.number(), after: z.number() })),
 });
 export type FinalTest = z.infer<typeof finalTestSchema>;
+
+export const MAX_EXTENSIONS = 2;
+
+/**
+ * Every look at a test is another chance of a false gain. The run's own look has a chance of 2.5%, and each of the two
+ * extensions has 1.25%, so by Bonferroni's inequality all of them together have at most 5%.
+ */
+export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): ConfidenceLevel {
+  return extensions ? 0.975 : 0.95;
+}
+
+const samplesOfferSchema = z.object({ min_usd: z.number(), suggested_usd: z.number() });
+export type SamplesOffer = z.infer<typeof samplesOfferSchema>;
 
 /** A dry run's estimates for the full run. */
 const runForecastSchema = z.object({
@@ -56,6 +73,9 @@ export const optimizeResultSchema = z.object({
   gain: z.number().nullable(),
   interval: intervalSchema.nullable(),
   test: finalTestSchema.nullable(),
+  more_samples: samplesOfferSchema
+    .nullish()
+    .describe("What more test samples would cost, if the verdict is `inconclusive` and they can be bought."),
   total_rounds: z.int(),
   kept: z.int(),
   reverted: z.int(),
@@ -111,5 +131,5 @@ function describeVerdict({ verdict, test, dry_run, skipped, total_rounds }: Omit
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
   const units = basis === "held_out" ? "held-out cases" : "fresh pairs";
-  return `${label}: ${describeGain(gain ?? 0, interval)} on ${pairs} ${units}.`;
+  return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${pairs} ${units}.`;
 }

@@ -5,16 +5,20 @@ export interface ConfidenceInterval {
   high: number;
 }
 
-/** Exact critical values for 1 to 4 degrees of freedom, where the expansion below is inaccurate. */
-const T_TABLE = [12.706, 4.303, 3.182, 2.776];
-const Z = 1.959964;
+/** For each level, the normal quantile, and Student's for 1 to 4 degrees of freedom, where the expansion is poor. */
+const QUANTILES = {
+  0.95: { normal: 1.959964, student: [12.706, 4.303, 3.182, 2.776] },
+  0.975: { normal: 2.241403, student: [25.452, 6.205, 4.177, 3.495] },
+};
+export type ConfidenceLevel = keyof typeof QUANTILES;
 /** The normal quantile for a power of 80%. */
 const Z_POWER = 0.841621;
 
-/** The 97.5% quantile of Student's t distribution, by the Cornish-Fisher expansion. */
-export function tCriticalValue(degreesOfFreedom: number): number {
+/** The two-sided critical value of Student's t distribution, by the Cornish-Fisher expansion. */
+export function tCriticalValue(degreesOfFreedom: number, level: ConfidenceLevel = 0.95): number {
+  const { normal: Z, student } = QUANTILES[level];
   return (
-    T_TABLE[degreesOfFreedom - 1] ??
+    student[degreesOfFreedom - 1] ??
     Z +
       (Z ** 3 + Z) / (4 * degreesOfFreedom) +
       (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * degreesOfFreedom ** 2) +
@@ -24,15 +28,20 @@ export function tCriticalValue(degreesOfFreedom: number): number {
 }
 
 /**
- * The two-sided 95% paired t interval for the mean difference, or null for fewer than two pairs. A few discrete values
- * can be identical by coincidence, so the variance has a floor: its value if one pair showed no difference.
+ * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. A few discrete values
+ * can be identical by coincidence, so the variance has a floor: its value if one pair showed no difference. Each
+ * difference may be the mean of several `repeats` of a pair.
  */
-export function pairedTInterval(differences: number[]): ConfidenceInterval | null {
+export function pairedTInterval(
+  differences: number[],
+  level: ConfidenceLevel = 0.95,
+  repeats = 1,
+): ConfidenceInterval | null {
   const count = differences.length;
   if (count < 2) return null;
   const centre = mean(differences);
-  const squares = Math.max(sumOfSquares(differences), centre ** 2);
-  const margin = tCriticalValue(count - 1) * Math.sqrt(squares / (count - 1) / count);
+  const squares = Math.max(sumOfSquares(differences), (centre / repeats) ** 2);
+  const margin = tCriticalValue(count - 1, level) * Math.sqrt(squares / (count - 1) / count);
   return { low: centre - margin, high: centre + margin };
 }
 

@@ -90,7 +90,7 @@ function addGroup(
   gradient: number[],
   hessian: Matrix,
 ): { variance: number; offsetDelta(deltas: number[]): number } {
-  const crossTerms = new Map<number, number>();
+  const crossTerms = weights.map(() => 0);
   let offsetGradient = -offset / offsetVariance;
   let offsetHessian = 1 / offsetVariance;
   for (const { features, outcome } of group) {
@@ -100,19 +100,19 @@ function addGroup(
     offsetHessian += information;
     for (const feature of features) {
       gradient[feature] = at(gradient, feature) + residual;
-      crossTerms.set(feature, (crossTerms.get(feature) ?? 0) + information);
+      crossTerms[feature] = at(crossTerms, feature) + information;
     }
     hessian.addOuter(features, information);
   }
-  const crossEntries = [...crossTerms].map(([feature, crossTerm]) => ({ feature, crossTerm }));
-  for (const { feature, crossTerm } of crossEntries)
-    gradient[feature] = at(gradient, feature) - (crossTerm * offsetGradient) / offsetHessian;
-  hessian.addOuter([...crossTerms.keys()], -1 / offsetHessian, [...crossTerms.values()]);
+  const present = crossTerms.map((_, feature) => feature).filter((feature) => at(crossTerms, feature) > 0);
+  const values = present.map((feature) => at(crossTerms, feature));
+  for (const feature of present)
+    gradient[feature] = at(gradient, feature) - (at(crossTerms, feature) * offsetGradient) / offsetHessian;
+  hessian.addOuter(present, -1 / offsetHessian, values);
   return {
     variance: 1 / offsetHessian,
     offsetDelta: (deltas) =>
-      (offsetGradient - sum(crossEntries.map(({ feature, crossTerm }) => crossTerm * at(deltas, feature)))) /
-      offsetHessian,
+      (offsetGradient - sum(present.map((feature) => at(crossTerms, feature) * at(deltas, feature)))) / offsetHessian,
   };
 }
 

@@ -55,9 +55,9 @@ function normalizeQuotes(text: string): string {
 export function commonLinePrefix([first = "", ...others]: string[]): string {
   let length = first.length;
   for (const other of others) {
-    if (other.startsWith(first.slice(0, length))) continue;
+    if (other.slice(0, length) === first.slice(0, length)) continue;
     let index = 0;
-    while (first[index] === other[index]) index++;
+    while (first.charCodeAt(index) === other.charCodeAt(index)) index++;
     length = index;
   }
   return first.slice(0, first.slice(0, length).lastIndexOf("\n") + 1);

@@ -143,11 +143,15 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   return job;
 }
 
+/** Marks the key of a suspension in which a job has finished, and only offers to do more. A plain resume is refused. */
+export const OFFER_KEY = "offer:";
+
 /** Resumes a failed, cancelled or suspended job. `suspendUntilResumed` returns `options` to a suspended one. */
 export async function resumeJob(
   services: Services,
   id: string,
   options: { budget_usd?: number | null } & Record<string, unknown> = {},
+  { acceptsOffer = false }: { acceptsOffer?: boolean } = {},
 ): Promise<JobView> {
   const job = await findJob(services, id);
   if (isBusy(job)) return job;
@@ -155,7 +159,7 @@ export async function resumeJob(
   const key = await waitingKeyOf(services, id);
   if (job.status === "waiting")
     throw new Problem("invalid_state", "The job is waiting for an answer. Its waiting_for field has the question.");
-  if (job.status === "done" && !key)
+  if (job.status === "done" && (!key || (key.includes(OFFER_KEY) && !acceptsOffer)))
     throw new Problem("invalid_state", "The job is done and has nothing to resume. Start a new one.");
   const { budget_usd } = options;
   if (budget_usd && budget_usd !== job.budget_usd && budget_usd <= job.cost_usd) {

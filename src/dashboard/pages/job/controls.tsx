@@ -1,7 +1,10 @@
 import type { FC } from "hono/jsx";
 import { findJobKind } from "../../../features/jobs.ts";
+import { buyMoreSamples, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
+import { MAX_EXTENSIONS, type OptimizeResult } from "../../../features/optimize/result.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
 import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input, Select } from "../../components/forms.tsx";
 import { Notice } from "../../components/status.tsx";
@@ -58,6 +61,32 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
   );
 };
 
+/** Offers more samples for an optimiser run's inconclusive final test. */
+export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { kind, status, result, dropped_at } }) => {
+  const offer = kind === "optimize" && status === "done" && !dropped_at && (result as OptimizeResult).more_samples;
+  if (!offer) return null;
+  return (
+    <Card
+      id="more-samples"
+      title="Take more test samples"
+      hint={`The final test was inconclusive. More samples of the same two texts may settle it. You can do this up to ${MAX_EXTENSIONS} times, and a gain must then clear a stricter 97.5% interval.`}
+    >
+      <Form intent="moreSamples" submit="Take more samples" needsModel>
+        {offer.suggested_usd > 0 && (
+          <FieldRow>
+            <Input
+              name="extra_usd"
+              label={`Dollars to spend on them, at least ${formatUsd(offer.min_usd)}`}
+              type="number"
+              value={offer.suggested_usd}
+            />
+          </FieldRow>
+        )}
+      </Form>
+    </Card>
+  );
+};
+
 export const jobActions: Record<string, FormAction> = {
   async cancel({ services, id }) {
     await cancelJob(services, id);
@@ -65,6 +94,10 @@ export const jobActions: Record<string, FormAction> = {
   },
   async resume({ services, id }, form) {
     await resumeJob(services, id, parseInput(resumeOptions, { budget_usd: form.number("budget_usd") }));
+    return {};
+  },
+  async moreSamples({ services, id }, form) {
+    await buyMoreSamples(services, id, parseInput(moreSamplesOptions, { extra_usd: form.number("extra_usd") }));
     return {};
   },
   async rethink({ services, id }, form) {

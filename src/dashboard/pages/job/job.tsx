@@ -16,7 +16,7 @@ import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
 import { evalReport } from "../skill/scores.tsx";
 import { taskPage } from "../tasks.tsx";
-import { CancelButton, jobActions, ResumeCard } from "./controls.tsx";
+import { CancelButton, jobActions, MoreSamplesCard, ResumeCard } from "./controls.tsx";
 import { jobInputCards } from "./input.tsx";
 import { learnReport } from "./learn-report.tsx";
 import {
@@ -131,6 +131,7 @@ export const jobPage: DashboardPage = {
             <CancelButton job={job} />
           </Heading>
           <ResumeCard job={job} />
+          <MoreSamplesCard job={job} />
           <div id="report" class="stack">
             {report ??
               (isBusy(job) && (

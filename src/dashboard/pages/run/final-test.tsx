@@ -1,5 +1,5 @@
 import type { Child, FC } from "hono/jsx";
-import type { FinalTest } from "../../../features/optimize/result.ts";
+import { confidenceLevel, type FinalTest } from "../../../features/optimize/result.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
@@ -95,7 +95,7 @@ export async function finalTestCard(
       )}
       {interval && gain !== null ? (
         <IntervalChart
-          label={`A gain of ${format.change(gain)}, with a 95% confidence interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
+          label={`A gain of ${format.change(gain)}, with a ${100 * confidenceLevel(test)}% confidence interval from ${format.change(interval.low)} to ${format.change(interval.high)}.`}
           value={gain}
           {...interval}
           nullValue={0}

@@ -1,12 +1,16 @@
 import { clamp } from "../../../lib/stats/summary.ts";
 import type { SearchLimits } from "../options.ts";
+import type { SamplesOffer } from "../result.ts";
 
 /** The number of samples that are taken concurrently. */
 export const BATCH_SIZE = 6;
-const FINAL_TEST_FRACTION = 0.11;
+/** The share of the budget that is reserved for the final test. A smaller gain needs more of it. */
+const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
 const TEST_PAIRS = { min: 6, max: 24 };
 /** The samples per round that the whole budget buys, at which strictness is 0 (tight) and 1 (ample). */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
+/** The budget is weighed against at most this many rounds, because a high limit on rounds is rarely reached. */
+const TYPICAL_ROUNDS = 50;
 /** The typical number of samples and editor calls per round, with one change at a time and with several. */
 const ROUND_COST = { alone: { samples: 24, edits: 1 }, shared: { samples: 7, edits: 0.3 } };
 
@@ -31,18 +35,45 @@ export interface SampleBudget {
 export function allocateBudget(
   { budgetUsd, freeUsd, sampleUsd }: BudgetState,
   limits: SearchLimits,
-  testCases: number,
+  test: { cases: number; neededPairs: number },
 ): SampleBudget {
   const pairsFor = (usd: number): number =>
-    clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.max, testCases));
-  const reservedPairs = Math.max(TEST_PAIRS.min, pairsFor(FINAL_TEST_FRACTION * budgetUsd));
+    clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.max, test.cases));
+  const { min, max } = FINAL_TEST_FRACTION;
+  const wantedPairs = clamp(test.neededPairs, pairsFor(min * budgetUsd), pairsFor(max * budgetUsd));
+  const reservedPairs = Math.max(TEST_PAIRS.min, wantedPairs);
+  const samplesPerRound = budgetUsd / sampleUsd / Math.min(limits.rounds, TYPICAL_ROUNDS);
   const { tight, ample } = SAMPLES_PER_ROUND;
   return {
     samples: Math.floor(freeUsd / sampleUsd) - (limits.dry_run ? 0 : 2 * reservedPairs),
     reservedPairs,
     affordablePairs: pairsFor(freeUsd),
-    strictness: clamp((budgetUsd / sampleUsd / limits.rounds - tight) / (ample - tight), 0, 1),
+    strictness: clamp((samplesPerRound - tight) / (ample - tight), 0, 1),
   };
+}
+
+/** A cheap model would otherwise turn one purchase into thousands of calls. */
+const MAX_EXTRA_PAIRS = 100;
+/** A person may buy samples after the cache has expired, and a sample's cost varies. */
+const PRICE_MARGIN = 1.1;
+
+interface SamplePrices {
+  sampleUsd: number;
+  /** What must stay unspent for a call to start. */
+  headroomUsd: number;
+}
+
+/** How many more test pairs an amount buys. */
+export function pairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrices): number {
+  return clamp(Math.floor((usd - headroomUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
+}
+
+/** The least that is worth another look at a test, and the price of making it four times as large. */
+export function priceMoreSamples(pairs: number, cases: number, { sampleUsd, headroomUsd }: SamplePrices): SamplesOffer {
+  const priceOf = (count: number): number =>
+    Math.ceil(100 * (PRICE_MARGIN * 2 * count * sampleUsd + headroomUsd)) / 100;
+  const fewest = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
+  return { min_usd: priceOf(fewest), suggested_usd: priceOf(clamp(3 * pairs, fewest, MAX_EXTRA_PAIRS)) };
 }
 
 /** The estimated cost of a run that uses all its rounds, ignoring the budget. */

@@ -3,10 +3,12 @@
 import type { Case } from "../../../evals/cases.ts";
 import { mean } from "../../../lib/stats/summary.ts";
 import { truncate } from "../../../lib/text/strings.ts";
-import { type ChangeEffect, violatedGuards } from "../decision.ts";
+import { violatedGuards } from "../decision.ts";
 import { estimatedEffect } from "../search/effect.ts";
 import { attemptId, type CheckDetail, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
+import type { ChangeEffect } from "./effects.ts";
+import type { FaultIndex } from "./faults.ts";
 import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 const MAX_OUTPUT_LENGTH = 1000;
@@ -92,6 +94,7 @@ export function openFailures(
   samples: ScoredSample[],
   state: SearchState,
   cases: Case[],
+  faults: FaultIndex,
 ): Record<string, string> | null {
   const entries = samples.flatMap((sample) =>
     sample.results.filter(({ share }) => share > 0).map((check) => ({ check, sample })),
@@ -101,8 +104,8 @@ export function openFailures(
 
   const failures = [...groups].flatMap(([id, group]) => {
     const targetsCheck = ({ change }: RoundWithChange): boolean => {
-      const target = checkGroup(change.check_id ?? "");
-      return target === id || !groups.has(target);
+      const { check } = faults.targetOf(change);
+      return check === id || !groups.has(check ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];
     const needed = [...kept, ...pending].filter(targetsCheck).map(attemptId);

@@ -1,20 +1,29 @@
 import type { Case } from "../../../evals/cases.ts";
 import { balancedBernoulli, type Random, shuffled, sortedBy } from "../../../lib/stats/random.ts";
+import { sum } from "../../../lib/stats/summary.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import {
   type ChangeEvidence,
   decideOnAblation,
   decideOnKept,
   decideOnPending,
-  estimateEffects,
   inclusionProbability,
   probabilityOfBenefit,
   type Thresholds,
 } from "../decision.ts";
-import { attemptId, chargeUsage, type RoundWithChange, shortens } from "../search/round.ts";
+import {
+  attemptId,
+  chargeUsage,
+  earlierAttemptIds,
+  hasChange,
+  type RoundWithChange,
+  shortens,
+} from "../search/round.ts";
 import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
 import { guardFeedback, roundDetails } from "./diagnostics.ts";
+import { estimateEffects, type SampledChange } from "./effects.ts";
+import { FaultIndex } from "./faults.ts";
 import type { Sampler } from "./sampler.ts";
 import {
   CaseSampler,
@@ -27,6 +36,8 @@ import {
 } from "./samples.ts";
 
 const MAX_AUDIT_BATCHES = 4;
+/** A patch that a rework has replaced. What it aimed at is no longer known. */
+const REWORKED = { target: { named: null, check: null, keyword: null }, status: "discarded" } as const;
 
 /**
  * A randomised factorial experiment: each sample includes a random subset of the pending changes. This class takes the
@@ -39,6 +50,7 @@ export class Experiment {
   /** The latest evidence on each kept and pending change, by attempt id. */
   #evidence = new Map<string, ChangeEvidence & { benefitProbability: number }>();
   #fitCount = 0;
+  readonly #faults = new FaultIndex();
   readonly #job: Pick<Job, "step">;
   readonly #state: SearchState;
   readonly #sampler: Sampler;
@@ -53,6 +65,16 @@ export class Experiment {
 
   get scored(): ScoredSample[] {
     return this.#samples.filter(isScored);
+  }
+
+  get faults(): FaultIndex {
+    return this.#faults.update(this.scored);
+  }
+
+  /** The estimated gain of the best text over the original. */
+  get expectedGain(): number {
+    const effects = this.#state.kept.flatMap((round) => this.#evidence.get(attemptId(round))?.effect ?? []);
+    return sum(effects.map(({ before, after }) => after - before));
   }
 
   /** Samples the text that has exactly these changes. */
@@ -164,13 +186,23 @@ export class Experiment {
     const { kept, pending } = this.#state;
     const rounds = [...kept, ...pending];
     if (rounds.length === 0) return;
-    const changes = rounds.map((round) => ({
-      attempt: attemptId(round),
-      checkId: round.change.check_id,
-      isKept: kept.includes(round),
-    }));
     // The fit is journalled, so that a replay does not repeat it.
-    const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => estimateEffects(this.scored, changes));
+    const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => {
+      const { faults } = this;
+      const describe = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
+        attempt: attemptId(round),
+        target: faults.targetOf(round.change),
+        status,
+      });
+      const discarded = this.#state.rounds.filter(hasChange).filter((round) => !rounds.includes(round));
+      const changes = [
+        ...kept.map(describe("kept")),
+        ...pending.map(describe("pending")),
+        ...discarded.map(describe("discarded")),
+        ...this.#state.rounds.flatMap(earlierAttemptIds).map((attempt) => ({ attempt, ...REWORKED })),
+      ];
+      return estimateEffects(this.scored, changes, faults);
+    });
     const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#evidence = new Map(
       effects.map((effect, index) => {

@@ -1,11 +1,15 @@
 import type { Case } from "../../../evals/cases.ts";
 import { minDetectableEffect, pairedTInterval } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp, mean, sum, sumOfSquares } from "../../../lib/stats/summary.ts";
-import type { FinalTest } from "../result.ts";
+import { confidenceLevel, type FinalTest } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
 import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.ts";
+
+/** The search's estimates have selection bias, so the final test plans for this share of them. */
+const SELECTION_DISCOUNT = 0.8;
+const TYPICAL_FRESH_PAIRS = 12;
 
 /** The cases of the final test, and whether they were held out from the search. */
 export interface TestCases {
@@ -15,18 +19,20 @@ export interface TestCases {
 
 /** The two samples of a pair are adjacent, so an outage or an exhausted budget affects both texts equally. */
 export function finalTestRequests(
-  pairs: number,
+  { taken, wanted }: { taken: number; wanted: number },
   { cases }: TestCases,
   { original, best, kept }: SearchState,
 ): SampleRequest[] {
-  return Array.from({ length: pairs }, (_, index) => cases[index % cases.length] as Case).flatMap((testCase) => [
-    { phase: "test_original", testCase, content: original, attempts: [] },
-    { phase: "test_best", testCase, content: best, attempts: kept.map(attemptId) },
-  ]);
+  return Array.from({ length: wanted }, (_, index) => cases[(taken + index) % cases.length] as Case).flatMap(
+    (testCase) => [
+      { phase: "test_original", testCase, content: original, attempts: [] },
+      { phase: "test_best", testCase, content: best, attempts: kept.map(attemptId) },
+    ],
+  );
 }
 
 /** A paired t-test. Repeats of a held-out case are averaged first, because they are not independent. */
-export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"]): FinalTest {
+export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], extensions = 0): FinalTest {
   const pairs = samples.flatMap((before, index) => {
     const after = samples[index + 1];
     return index % 2 === 0 && after && isScored(before) && isScored(after) ? [{ before, after }] : [];
@@ -57,13 +63,15 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"]): 
     samples.filter((sample) => sample.phase === phase && sample.failure && sample.failure.kind !== "over_budget")
       .length;
   const { before, after, differences } = compare(({ score }) => score);
-  const interval = pairedTInterval(differences);
+  const repeats = extensions > 0 ? Math.min(...units.map((unit) => unit.length)) : 1;
+  const interval = pairedTInterval(differences, confidenceLevel({ extensions }), repeats);
   return {
     basis,
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
     // Scores run from 0 to 1, so no gain lies beyond these.
     interval: interval && { low: Math.max(interval.low, -1), high: Math.min(interval.high, 1) },
     pairs: units.length,
+    ...(extensions > 0 && { extensions }),
     lost_samples: Math.max(0, countFailed("test_best") - countFailed("test_original")),
     worse_guards: checks
       .filter((check) => guards.has(check.id) && check.after < check.before - 1e-9)
@@ -72,13 +80,27 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"]): 
   };
 }
 
-/** The minimum detectable gain for a final test of this size, estimated from the pooled within-case variance. */
-export function detectableGain(samples: ScoredSample[], pairs: number, { cases, basis }: TestCases): number | null {
+/** The pooled variance of a score within one case and text, or NaN if there are too few samples. */
+function scoreVariance(samples: ScoredSample[]): number {
   const repeats = [...Map.groupBy(samples, ({ caseId, attempts }) => [caseId, ...attempts].join("\n")).values()];
   // With few repeats, use the total variance instead, which is conservative.
   const groups = samples.length - repeats.length >= 4 ? repeats : [samples];
-  const variance =
-    sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);
+  return sum(groups.map((group) => sumOfSquares(group.map(({ score }) => score)))) / (samples.length - groups.length);
+}
+
+/** About how many pairs the final test needs to detect a gain that the search has estimated, with 80% power. */
+export function pairsToDetect(gain: number, samples: ScoredSample[], { cases, basis }: TestCases): number {
+  const variance = scoreVariance(samples);
+  if (gain <= 0 || !Number.isFinite(variance)) return 0;
+  const units = basis === "held_out" ? cases.length : TYPICAL_FRESH_PAIRS;
+  // The detectable gain falls with the square root of the number of pairs.
+  const withOnePairEach = minDetectableEffect(Math.sqrt(2 * variance), units);
+  return Math.ceil(units * (withOnePairEach / (SELECTION_DISCOUNT * gain)) ** 2);
+}
+
+/** The minimum detectable gain for a final test of this size. */
+export function detectableGain(samples: ScoredSample[], pairs: number, { cases, basis }: TestCases): number | null {
+  const variance = scoreVariance(samples);
   if (!Number.isFinite(variance)) return null;
   const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
   const smallestStep = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));

@@ -21,12 +21,20 @@ const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
 const MIN_CACHEABLE_LENGTH = 2000;
 const COST_WINDOW = 24;
+/** Stands in for a cost of zero, which nothing can be divided by. */
+const FREE_SAMPLE_USD = 1e-9;
 
 export interface SampleRequest {
   phase: SamplePhase;
   testCase: Case;
   content: string;
   attempts: string[];
+}
+
+/** A system prompt, and its longest part that stays the same while lines are added. */
+interface CachedPrompt {
+  blocks: TextBlock[];
+  stem: string;
 }
 
 export type SamplerJob = Pick<Job, "env" | "tryAsk" | "all">;
@@ -74,7 +82,7 @@ export class Sampler {
   /** The mean cost of recent samples. */
   get sampleUsd(): number {
     const paid = this.samples.filter(({ failure }) => failure?.kind !== "over_budget").slice(-COST_WINDOW);
-    return Math.max(1e-9, mean(paid.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
+    return Math.max(FREE_SAMPLE_USD, mean(paid.map(({ usages }) => sum(usages.map((usage) => usage.cost_usd)))) || 0);
   }
 
   /** A call starts only if its worst case fits the budget, so this much of the budget can never be spent. */
@@ -95,44 +103,58 @@ export class Sampler {
     return left < usd.freeUsd / usd.sampleUsd ? { budgetUsd: this.#maxRuns, freeUsd: left, sampleUsd: 1 } : usd;
   }
 
+  /** False for a free model, and for an agent whose runs are counted instead. */
+  get isLimitedByCost(): boolean {
+    return this.sampleUsd > FREE_SAMPLE_USD && this.#maxRuns === Number.POSITIVE_INFINITY;
+  }
+
   get #maxRuns(): number {
     const agent = this.#agent;
     return agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_RUNS : Number.POSITIVE_INFINITY);
   }
 
   async take(requests: SampleRequest[]): Promise<Sample[]> {
-    const { original, best } = this.#state;
-    const system = (content: string, { testCase }: SampleRequest): string =>
-      buildSystemPrompt(content, testCase, this.#evals.files);
-    const sharedPrefix = commonLinePrefix(
-      requests.flatMap((request) => [system(original, request), system(request.content, request)]),
-    );
-    const bestPrefix = commonLinePrefix(requests.map((request) => system(best, request)));
     const first = this.samples.length + 1;
-    const tasks = requests.map((request, index) => () => {
-      return this.#takeOne(
-        first + index,
-        request,
-        cachedBlocks(system(request.content, request), [sharedPrefix, bestPrefix]),
-      );
+    const prompts = this.#cachedPrompts(requests);
+    // A cache entry is readable only after a response has started, so one call for each new entry goes first.
+    const tasks = requests.map((request, index) => {
+      const { blocks, stem } = prompts[index] as CachedPrompt;
+      const isCold = stem.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(stem);
+      this.#cached.add(stem);
+      return { goesFirst: isCold || first + index === 1, run: () => this.#takeOne(first + index, request, blocks) };
     });
 
-    // A cache entry is readable only after a response has started, so one call goes first to warm the cache.
-    const isCold = sharedPrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(sharedPrefix);
-    this.#cached.add(sharedPrefix);
-    const warmUpCount = isCold || first === 1 ? 1 : 0;
     const taken: Sample[] = [];
-    for (const group of [tasks.slice(0, warmUpCount), tasks.slice(warmUpCount)]) {
-      const samples = await this.#job.all(group.map((task) => task()));
+    for (const group of [tasks.filter(({ goesFirst }) => goesFirst), tasks.filter(({ goesFirst }) => !goesFirst)]) {
+      const samples = await this.#job.all(group.map(({ run }) => run()));
       this.#longestOutput = Math.max(
         this.#longestOutput,
         ...samples.map(({ usages }) => usages[0]?.output_tokens ?? 0),
       );
       taken.push(...samples);
     }
-    this.samples.push(...taken);
+    this.samples.push(...taken.sort((a, b) => a.number - b.number));
     await this.#recovery?.finishBatch(taken);
     return taken;
+  }
+
+  /** Sets cache breakpoints after what the whole batch shares, and after each of a request's own stems. */
+  #cachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
+    const system = (content: string, { testCase }: SampleRequest): string =>
+      buildSystemPrompt(content, testCase, this.#evals.files);
+    const prompts = requests.map((request) => system(request.content, request));
+    const prefixes = new Map<string, string>();
+    // Placeholders are filled for each case, so a prefix ends at the first line that differs between cases.
+    const prefixOf = (stem: string): string => {
+      if (!prefixes.has(stem)) prefixes.set(stem, commonLinePrefix(requests.map((request) => system(stem, request))));
+      return prefixes.get(stem) as string;
+    };
+    const shared = commonLinePrefix([prefixOf(this.#state.original), ...prompts]);
+    return requests.map(({ attempts }, index) => {
+      const prompt = prompts[index] as string;
+      const own = this.#state.stems(attempts).map((stem) => commonLinePrefix([prefixOf(stem), prompt]));
+      return { blocks: cachedBlocks(prompt, [shared, ...own]), stem: own[0] as string };
+    });
   }
 
   async #takeOne(number: number, request: SampleRequest, system: TextBlock[]): Promise<Sample> {
@@ -215,7 +237,7 @@ export function cachedBlocks(system: string, prefixes: string[]): TextBlock[] {
   for (const prefix of prefixes) {
     // The API rejects a block that is only white space, and dropping one would change the text.
     const isValidSplit = system.slice(offset, prefix.length).trim() !== "" && /^$|\S/.test(system.slice(prefix.length));
-    if (!isValidSplit || !system.startsWith(prefix)) continue;
+    if (!isValidSplit || system.slice(0, prefix.length) !== prefix) continue;
     blocks.push({ text: system.slice(offset, prefix.length), cache: true });
     offset = prefix.length;
   }

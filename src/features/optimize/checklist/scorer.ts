@@ -9,14 +9,21 @@ import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Thresholds } from "../decision.ts";
 import type { SearchLimits } from "../options.ts";
 import { costForecast } from "../outcome.ts";
-import type { FinalTest, RunForecast } from "../result.ts";
+import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
 import { bundledListItems, openRemovalRound, type SearchState } from "../search/state.ts";
-import { allocateBudget, BATCH_SIZE, estimateFullRunUsd, type SampleBudget } from "./budget.ts";
+import {
+  allocateBudget,
+  BATCH_SIZE,
+  estimateFullRunUsd,
+  pairsWithin,
+  priceMoreSamples,
+  type SampleBudget,
+} from "./budget.ts";
 import { openFailures } from "./diagnostics.ts";
 import { Experiment } from "./experiment.ts";
-import { analyzeFinalTest, detectableGain, finalTestRequests, type TestCases } from "./final-test.ts";
+import { analyzeFinalTest, detectableGain, finalTestRequests, pairsToDetect, type TestCases } from "./final-test.ts";
 import type { SampleRecovery } from "./recovery.ts";
 import { Sampler, type SamplerAgent, type SamplerJob } from "./sampler.ts";
 import { CaseSampler, includesAll, isScored, type Sample, splitCases } from "./samples.ts";
@@ -45,7 +52,11 @@ export class ChecklistScorer implements Scorer {
   readonly goal: string;
   readonly sampler: Sampler;
   baseline: number | null = null;
+  /** How many pairs the final test would need to confirm the gain so far. */
+  #neededPairs = 0;
   #lastMiss = { text: "", atSample: 0 };
+  /** The samples of the final test, by the text that was tested. */
+  readonly #testSamples = new Map<string, Sample[]>();
   readonly #context: ChecklistScorerContext;
   readonly #experiment: Experiment;
   readonly #cases: CaseSampler;
@@ -80,7 +91,8 @@ export class ChecklistScorer implements Scorer {
   }
 
   failures(): Record<string, string> | null {
-    return this.#mayBeAtTarget() ? null : openFailures(this.#experiment.scored, this.#context.state, this.#searchCases);
+    if (this.#mayBeAtTarget()) return null;
+    return openFailures(this.#experiment.scored, this.#context.state, this.#searchCases, this.#experiment.faults);
   }
 
   canAfford(what: keyof typeof MIN_SAMPLES_FOR): boolean {
@@ -116,16 +128,26 @@ export class ChecklistScorer implements Scorer {
     }
   }
 
-  /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
   async finalTest(): Promise<FinalTest> {
-    const requests = finalTestRequests(this.#sampleBudget.affordablePairs, this.#test, this.#context.state);
     const taken: Sample[] = [];
-    while (requests.length > 0 && this.#sampleBudget.affordablePairs > 0) {
-      taken.push(
-        ...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, this.#sampleBudget.affordablePairs)))),
-      );
-    }
+    this.#testSamples.set(this.#context.state.best, taken);
+    await this.#addTestPairs(taken, () => this.#sampleBudget.affordablePairs);
     return analyzeFinalTest(taken, this.#test.basis);
+  }
+
+  async extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest> {
+    const { job, state } = this.#context;
+    const taken = this.#testSamples.get(state.best) ?? [];
+    const limitUsd = job.spent() + extraUsd;
+    // Where money sets no limit, the test is only doubled.
+    const maxPairs = this.sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : taken.length / 2;
+    await this.#addTestPairs(taken, () => Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), this.sampler)));
+    return analyzeFinalTest(taken, this.#test.basis, extensions);
+  }
+
+  samplesOffer(): SamplesOffer | null {
+    const taken = this.#testSamples.get(this.#context.state.best);
+    return taken ? priceMoreSamples(taken.length / 2, this.#test.cases.length, this.sampler) : null;
   }
 
   forecast(full: SearchLimits): RunForecast {
@@ -137,6 +159,14 @@ export class ChecklistScorer implements Scorer {
       ...costForecast(estimateFullRunUsd(full, reservedPairs, usd), [0.7, 2]),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
+  }
+
+  /** Runs in batches and rechecks the budget, because the best text's samples may cost more than the search's did. */
+  async #addTestPairs(taken: Sample[], affordablePairs: () => number): Promise<void> {
+    const pairs = { taken: taken.length / 2, wanted: affordablePairs() };
+    const requests = finalTestRequests(pairs, this.#test, this.#context.state);
+    while (requests.length > 0 && affordablePairs() > 0)
+      taken.push(...(await this.sampler.take(requests.splice(0, 2 * Math.min(BATCH_SIZE, affordablePairs())))));
   }
 
   /**
@@ -159,7 +189,9 @@ export class ChecklistScorer implements Scorer {
 
   async #evaluatePending(): Promise<GuardViolation[]> {
     await this.#experiment.sampleMixed(this.#cases.sampleFailing(this.#batchSize, this.#experiment.scored));
-    return this.#experiment.applyDecisions(this.#thresholds(false));
+    const violations = await this.#experiment.applyDecisions(this.#thresholds(false));
+    this.#neededPairs = pairsToDetect(this.#experiment.expectedGain, this.#experiment.scored, this.#test);
+    return violations;
   }
 
   /** Updates the target streak from a fresh batch of the best text's samples, and returns their mean score. */
@@ -202,10 +234,9 @@ export class ChecklistScorer implements Scorer {
     const { job, budget, limits } = this.#context;
     const { sampleUsd, headroomUsd } = this.sampler;
     const freeUsd = budget.budgetUsd - job.spent() - headroomUsd;
-    return allocateBudget(
-      this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }),
-      limits,
-      this.#test.cases.length,
-    );
+    return allocateBudget(this.sampler.withinRunLimit({ budgetUsd: budget.budgetUsd, freeUsd, sampleUsd }), limits, {
+      cases: this.#test.cases.length,
+      neededPairs: this.#neededPairs,
+    });
   }
 }

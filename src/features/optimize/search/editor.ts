@@ -9,6 +9,7 @@ import { oneOf } from "../../../platform/llm/schema.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import type { Screener } from "../safety/screening.ts";
 import {
+  attemptId,
   CHANGE_KINDS,
   chargeUsage,
   roundStatus,
@@ -218,7 +219,8 @@ function editorRequest({
 }: EditorPromptInput): ModelRequest<EditorReply> {
   const shown = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(([, text]) => text !== "");
   const data = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(shown) });
-  const cachedPrefix = commonLinePrefix([data, wrapInTags({ skill: promptOf(state.original) })]);
+  const [edited] = state.stems(state.kept.map(attemptId));
+  const cachedPrefix = commonLinePrefix([data, wrapInTags({ skill: promptOf(edited) })]);
   return {
     purpose: "mutate",
     model,

@@ -1,7 +1,7 @@
 // What a change was measured to do, and how that is worded.
 
 import { z } from "zod";
-import type { ConfidenceInterval } from "../../../lib/stats/hypothesis-tests.ts";
+import type { ConfidenceInterval, ConfidenceLevel } from "../../../lib/stats/hypothesis-tests.ts";
 import { clamp } from "../../../lib/stats/summary.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 
@@ -32,8 +32,10 @@ function formatSigned(value: number): string {
   return rounded > 0 ? `+${rounded}` : String(rounded);
 }
 
-export function describeGain(gain: number, interval: ConfidenceInterval | null): string {
-  const range = interval ? ` (95% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)})` : "";
+export function describeGain(gain: number, interval: ConfidenceInterval | null, level: ConfidenceLevel = 0.95): string {
+  const range = interval
+    ? ` (${100 * level}% interval ${formatSigned(interval.low)} to ${formatSigned(interval.high)})`
+    : "";
   return `${formatSigned(gain)}${range}`;
 }
 

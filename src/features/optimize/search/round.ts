@@ -95,6 +95,10 @@ export function attemptId({ number, reworks }: SearchRound): string {
   return `${number}.${reworks}`;
 }
 
+export function earlierAttemptIds(round: SearchRound): string[] {
+  return Array.from({ length: round.reworks }, (_, reworks) => attemptId({ ...round, reworks }));
+}
+
 export function shortens({ old_text, new_text }: SuggestedChange): boolean {
   return new_text.length < old_text.length;
 }

@@ -1,7 +1,7 @@
 // The search loop and its stop conditions.
 
 import type { SearchLimits } from "../options.ts";
-import type { FinalTest, RunForecast } from "../result.ts";
+import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
 import { CHANGES_PER_CALL, type Editor } from "./editor.ts";
 import type { RoundWithChange } from "./round.ts";
 import type { SearchState } from "./state.ts";
@@ -27,6 +27,10 @@ export interface Scorer {
   /** Decides all remaining pending rounds, and prunes the kept changes that are not needed. */
   close(reason: SearchStopReason): Promise<void>;
   finalTest(): Promise<FinalTest>;
+  /** Adds to the best text's final test, for at most `extraUsd`, and analyses the old and new samples together. */
+  extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest>;
+  /** What that would cost, or null if this scorer did not run the test. */
+  samplesOffer(): SamplesOffer | null;
   /** Estimates the cost and the minimum detectable gain of a run with these limits. */
   forecast(full: SearchLimits): RunForecast;
 }

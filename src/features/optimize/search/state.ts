@@ -2,6 +2,7 @@ import { truncate } from "../../../lib/text/strings.ts";
 import { applyPatch } from "../../../skills/change.ts";
 import { LIST_ITEM } from "../../../skills/markdown-lines.ts";
 import {
+  attemptId,
   hasChange,
   isComplete,
   type RoundVerdict,
@@ -23,6 +24,7 @@ export class SearchState {
   /** In the order in which they apply to the original. */
   kept: RoundWithChange[] = [];
   best: string;
+  #permanent: RoundWithChange[] = [];
   readonly #previousBests = new Set<string>();
 
   constructor(original: string, protectedTexts: ProtectedTexts) {
@@ -94,8 +96,17 @@ export class SearchState {
     round.candidate = this.best;
   }
 
-  /** The best text without a kept change, or null if a later change builds on it. */
+  /** Keeps changes whose samples are no longer at hand. Nothing can weigh against them, so they are never pruned. */
+  keepPermanently(kept: RoundWithChange[]): void {
+    this.#permanent = kept;
+    this.#keepOnly(kept);
+    this.streaks.sinceBest = 0;
+    for (const round of this.pending) round.candidate = this.compose([...kept, round]).content;
+  }
+
+  /** The best text without a kept change, or null if it is permanent or a later change builds on it. */
   without(round: RoundWithChange): string | null {
+    if (this.#permanent.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
     const isIntact = content === this.original || !findDamage(this.original, content);
@@ -116,6 +127,20 @@ export class SearchState {
       return patched.ok;
     });
     return { content, applied };
+  }
+
+  /**
+   * Two texts that the text with these changes starts with, and that other samples are likely to share: the original
+   * with only its rewordings and deletions, and that with the kept additions too.
+   */
+  stems(attempts: string[]): [edited: string, extended: string] {
+    const byAttempt = new Map([...this.kept, ...this.pending].map((round) => [attemptId(round), round]));
+    const rounds = attempts.flatMap((attempt) => byAttempt.get(attempt) ?? []);
+    const isInPlace = ({ change }: RoundWithChange): boolean => change.old_text !== "";
+    return [
+      this.compose(rounds.filter(isInPlace)).content,
+      this.compose(rounds.filter((round) => isInPlace(round) || round.verdict !== "pending")).content,
+    ];
   }
 
   #keepOnly(kept: RoundWithChange[]): void {

@@ -1,0 +1,118 @@
+// A journal can only be replayed by the search that wrote it, because another search would read each stored output as
+// that of a different case and text. A run that an earlier search began therefore continues from its log instead.
+
+import { and, eq, max } from "drizzle-orm";
+import { sortedBy } from "../../lib/stats/random.ts";
+import { optimizeSamples } from "../../platform/db/schema/jobs.ts";
+import { proposals } from "../../platform/db/schema/skills.ts";
+import type { Job } from "../../platform/jobs/job.ts";
+import { findJob } from "../../platform/jobs/jobs.ts";
+import type { Change } from "../../skills/change.ts";
+import { listRounds, type RoundRow } from "./log.ts";
+import type { RunProposal } from "./proposal.ts";
+import type { OptimizeResult } from "./result.ts";
+import type { ResumeOptions } from "./resume.ts";
+import { hasChange, type RoundVerdict, roundStatus, type SuggestedChange } from "./search/round.ts";
+import type { SearchState } from "./search/state.ts";
+
+/** Raise this whenever the checklist search would make other calls, or make them in another order, for the same input. */
+export const SEARCH_VERSION = 2;
+
+export const CARRY_OVER_WARNING =
+  "This run began before an upgrade that changed the search. It went on from its logged rounds, with the changes that it had kept, and measured its baseline again.";
+
+/** What a run had done before the upgrade. */
+export interface CarriedRun {
+  /** Without their example outputs, which stay in the log. */
+  rows: Omit<RoundRow, "items_detail">[];
+  result: OptimizeResult | null;
+  spentUsd: number;
+  lastSample: number;
+  /** Oldest first. */
+  proposals: { id: string; changes: Change[] }[];
+  /** What the person chose, if they resumed the run from a plateau. */
+  strategy: ResumeOptions["strategy"];
+}
+
+/** Returns the run's earlier work, and a job whose steps have keys of their own and whose spend includes that work. */
+export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedRun }> {
+  const prefix = `search-${SEARCH_VERSION}:`;
+  const stored = await job.step(`${prefix}carried`, () => readStoredRun(job));
+  let strategy: ResumeOptions["strategy"];
+  for (let segment = 1; stored.result?.stop_reason === "plateau"; segment++) {
+    // The answer to each plateau is in the journal, so this step's own value is used only after the last one.
+    const answer = await job.step<ResumeOptions | null>(`plateau:${segment}`, () => null);
+    if (!answer) break;
+    strategy = answer.strategy;
+  }
+  return { job: withKeyPrefix(job, prefix, stored.spentUsd), carried: { ...stored, strategy } };
+}
+
+async function readStoredRun(job: Job): Promise<Omit<CarriedRun, "strategy">> {
+  const { id, changes, created_at } = proposals;
+  const [rows, { result, cost_usd }, [samples], submitted] = await Promise.all([
+    listRounds(job, job.id),
+    findJob(job, job.id),
+    job.db
+      .select({ last: max(optimizeSamples.sample) })
+      .from(optimizeSamples)
+      .where(eq(optimizeSamples.job_id, job.id)),
+    job.db
+      .select({ id, changes, created_at })
+      .from(proposals)
+      .where(and(eq(proposals.skill, job.skill as string), eq(proposals.job_id, job.id))),
+  ]);
+  return {
+    rows: rows.map(({ items_detail: _, ...row }) => row),
+    result: result as OptimizeResult | null,
+    spentUsd: cost_usd,
+    lastSample: samples?.last ?? 0,
+    proposals: sortedBy(submitted, (row) => Date.parse(row.created_at)) as CarriedRun["proposals"],
+  };
+}
+
+const KEYED_METHODS = new Set<unknown>(["step", "ask", "tryAsk", "report", "sleep", "waitFor", "suspendUntilResumed"]);
+
+function withKeyPrefix(job: Job, prefix: string, spentUsd: number): Job {
+  return new Proxy(job, {
+    get(target, name) {
+      if (name === "spent") return () => spentUsd + target.spent();
+      const value = Reflect.get(target, name);
+      if (typeof value !== "function") return value;
+      if (!KEYED_METHODS.has(name)) return value.bind(target);
+      return (key: string, ...rest: unknown[]) => value.call(target, prefix + key, ...rest);
+    },
+  });
+}
+
+/** Puts the logged rounds back into a new state. The pending ones are measured from the start. */
+export function restoreRounds(state: SearchState, { rows, result }: CarriedRun): void {
+  const decidedAt = new Map(rows.map((row) => [row.round, Date.parse(row.decided_at ?? "")]));
+  for (const row of rows.filter(({ round }) => round > 0)) {
+    const { description, check_id, patch, strategy, repairs, reworks, tokens } = row;
+    state.open({
+      change: patch && { kind: row.kind as SuggestedChange["kind"], description, check_id, ...patch },
+      verdict: row.verdict as RoundVerdict,
+      diagnosis: row.diagnosis ?? "",
+      before: row.score_before,
+      after: row.score_after,
+      costUsd: row.cost_usd,
+      ...{ strategy, repairs, reworks, tokens },
+    });
+  }
+  const kept = state.rounds.filter(hasChange).filter((round) => roundStatus(round) === "keep");
+  // Changes that were logged together were appended in the order in which they stand in the best text.
+  const inTextOrder = sortedBy(kept, ({ change }) => result?.content.lastIndexOf(change.new_text) ?? 0);
+  state.keepPermanently(sortedBy(inTextOrder, ({ number }) => decidedAt.get(number) ?? 0));
+}
+
+/** The run's latest proposal, so that a new one replaces it or builds on it. */
+export function carriedProposals(state: SearchState, carried: CarriedRun | null): RunProposal[] {
+  const latest = carried?.proposals.at(-1);
+  if (!carried || !latest) return [];
+  const changes = carried.proposals.flatMap((proposal) => proposal.changes);
+  const rounds = state.kept.filter(({ change }) =>
+    changes.some(({ old_text, new_text }) => old_text === change.old_text && new_text === change.new_text),
+  );
+  return [{ id: latest.id, content: state.compose(rounds).content, keptChanges: rounds.map(({ change }) => change) }];
+}

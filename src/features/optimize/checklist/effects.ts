@@ -1,0 +1,163 @@
+// Separates the effects of changes that were sampled together. Everything here is a pure function.
+
+import { type BinaryObservation, fitLogistic, logistic } from "../../../lib/stats/logistic.ts";
+import { mean, sum } from "../../../lib/stats/summary.ts";
+import type { FaultIndex, Target } from "./faults.ts";
+import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
+
+/** The prior probability that a change has a large effect on a fault, by what the change aims at. */
+const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFault: 0.1, otherCheck: 0.04 };
+/** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
+const MAX_FITTED_DISCARDS = 24;
+/** So is one that was in no more samples than this, for a fault that it neither aimed at nor seemed to cause. */
+const BRIEF_TRIAL_SAMPLES = 8;
+
+/** The best text's expected result without and with a change. `error` is the standard error of the difference. */
+export interface EffectEstimate {
+  before: number;
+  after: number;
+  error: number;
+}
+
+/** A change's effect on the score. */
+export interface ChangeEffect extends EffectEstimate {
+  /** Its effect on each check's pass rate. */
+  checks: (EffectEstimate & { id: string; guard: boolean })[];
+}
+
+/** A change that samples may have included. */
+export interface SampledChange {
+  attempt: string;
+  target: Target;
+  status: "kept" | "pending" | "discarded";
+}
+
+interface SampledResult {
+  result: WeightedResult;
+  attempts: string[];
+}
+
+/** One way to fail a check. `outcomeOf` is true where a result is free of it, and null where that is not known. */
+interface Fault {
+  outcomeOf(result: WeightedResult): boolean | null;
+  priorOf(target: Target): number;
+}
+
+/**
+ * The effect of each kept and pending change, in the order given. For each fault of each check, it fits a logistic
+ * regression on which changes were present, with a random intercept for each case because cases differ in difficulty.
+ */
+export function estimateEffects(samples: ScoredSample[], changes: SampledChange[], index: FaultIndex): ChangeEffect[] {
+  const allResults = samples.flatMap(({ results, attempts, caseId }) =>
+    results.map((result) => ({ result, attempts, caseId })),
+  );
+  const caseCount = new Set(samples.map(({ caseId }) => caseId)).size;
+  const uses = countAttempts(samples);
+  const active = changes.filter(({ status }) => status !== "discarded");
+  const discarded = changes.filter(({ status, attempt }) => status === "discarded" && uses.has(attempt));
+  const targets = [...active, ...discarded].map(({ target }) => target);
+
+  const fits = [...Map.groupBy(allResults, ({ result }) => checkGroup(result.id))].map(([id, results]) => {
+    const guard = results.some(({ result }) => result.guard);
+    const byCase = [...Map.groupBy(results, ({ result, caseId }) => `${caseId}\n${result.id}`).values()];
+    const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
+    const byFault = splitIntoFaults(id, guard, guard ? new Map() : index.faultsOf(id, targets)).map((fault) => {
+      const failures = countAttempts(results.filter(({ result }) => fault.outcomeOf(result) === false));
+      const mayMatter = ({ attempt, target }: SampledChange): boolean => {
+        const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
+        return fault.priorOf(target) >= EFFECT_PRIOR.unknown || used > BRIEF_TRIAL_SAMPLES || failed > used / 2;
+      };
+      return fitFault(fault, byCase, [...active, ...discarded.filter(mayMatter).slice(-MAX_FITTED_DISCARDS)]);
+    });
+    return { id, guard, share, byFault };
+  });
+
+  return active.map((_, position) => {
+    const checks = fits.map(({ byFault, ...check }) => ({
+      ...check,
+      ...combineFaults(byFault.map((estimates) => estimates[position] as EffectEstimate)),
+    }));
+    return {
+      before: sum(checks.map(({ share, before }) => share * before)),
+      after: sum(checks.map(({ share, after }) => share * after)),
+      error: Math.hypot(...checks.map(({ share, error }) => share * error)),
+      checks: checks.map(({ share: _share, ...check }) => check),
+    };
+  });
+}
+
+function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { attempts } of samples)
+    for (const attempt of attempts) counts.set(attempt, (counts.get(attempt) ?? 0) + 1);
+  return counts;
+}
+
+/**
+ * A check's named faults, and one for all its other failures. Curing one of two faults barely moves the pass rate while
+ * the other remains, but shows at once in the judge's reasons.
+ */
+function splitIntoFaults(check: string, guard: boolean, named: Map<string, Set<WeightedResult>>): Fault[] {
+  const priorOf = (target: Target, keyword: string | null): number => {
+    if (target.check !== check) {
+      const isUnknown = guard || target.check === null || target.named === check;
+      return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
+    }
+    // The judge may describe a fault in other words, so every change for this check also targets the unnamed failures.
+    const aimsElsewhere = keyword !== null && target.keyword !== keyword && named.has(target.keyword ?? "");
+    return aimsElsewhere ? EFFECT_PRIOR.otherFault : EFFECT_PRIOR.targeted;
+  };
+  const explained = new Set([...named.values()].flatMap((failures) => [...failures]));
+  return [
+    ...[...named].map(
+      ([keyword, failures]): Fault => ({
+        outcomeOf: (result) => !failures.has(result),
+        priorOf: (target) => priorOf(target, keyword),
+      }),
+    ),
+    {
+      outcomeOf: (result) => (explained.has(result) ? null : result.result === "PASS"),
+      priorOf: (target) => priorOf(target, null),
+    },
+  ];
+}
+
+/** Each change's effect on the probability that an output is free of the fault. */
+function fitFault(fault: Fault, byCase: SampledResult[][], changes: SampledChange[]): EffectEstimate[] {
+  const positions = new Map(changes.map(({ attempt }, position) => [attempt, position]));
+  const observe = ({ result, attempts }: SampledResult): BinaryObservation | [] => {
+    const outcome = fault.outcomeOf(result);
+    const features = attempts.map((attempt) => positions.get(attempt) ?? -1).filter((position) => position >= 0);
+    return outcome === null ? [] : { features, outcome };
+  };
+  const observations = byCase.map((results) => results.flatMap(observe)).filter((group) => group.length > 0);
+  const outcomes = new Set(observations.flat().map(({ outcome }) => outcome));
+  if (outcomes.size <= 1) {
+    const rate = Number(!outcomes.has(false));
+    return changes.map(() => ({ before: rate, after: rate, error: 0 }));
+  }
+
+  const priors = changes.map(({ target }) => fault.priorOf(target));
+  const { weights, variances, intercepts } = fitLogistic(observations, priors);
+  const keptLogOdds = sum(weights.filter((_, position) => changes[position]?.status === "kept"));
+  const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
+  return changes.map(({ status }, position) => {
+    const weight = weights[position] || 1e-6;
+    const logOddsWithout = status === "kept" ? keptLogOdds - weight : keptLogOdds;
+    const [before, after] = [passRate(logOddsWithout), passRate(logOddsWithout + weight)];
+    // The delta method, with the secant as the slope, converts the weight's standard error to the pass rate's.
+    return { before, after, error: ((after - before) / weight) * Math.sqrt(variances[position] ?? 0) };
+  });
+}
+
+/** A check passes if the output is free of all its faults, which are taken to be independent. */
+function combineFaults(faults: EffectEstimate[]): EffectEstimate {
+  const product = (values: number[]): number => values.reduce((result, value) => result * value, 1);
+  const rateOfOthers = (fault: EffectEstimate): number =>
+    product(faults.filter((other) => other !== fault).map(({ before, after }) => (before + after) / 2));
+  return {
+    before: product(faults.map(({ before }) => before)),
+    after: product(faults.map(({ after }) => after)),
+    error: Math.hypot(...faults.map((fault) => fault.error * rateOfOthers(fault))),
+  };
+}

@@ -1,0 +1,48 @@
+// Lets a person buy more samples for a final test that was inconclusive.
+
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isBusy, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../platform/llm/cost.ts";
+import { requireRun } from "./log.ts";
+import { MAX_EXTENSIONS, type OptimizeResult } from "./result.ts";
+
+export const moreSamplesOptions = z.strictObject({
+  extra_usd: z
+    .number()
+    .positive()
+    .nullish()
+    .describe("The most to spend on the new samples. The default is the result's `more_samples.suggested_usd`."),
+});
+export type MoreSamplesOptions = z.output<typeof moreSamplesOptions>;
+
+export async function buyMoreSamples(
+  services: Services,
+  id: string,
+  { extra_usd: requested }: MoreSamplesOptions,
+): Promise<JobView> {
+  const job = await requireRun(services, id);
+  const result = job.result as OptimizeResult | null;
+  const offer = job.status === "done" && result?.more_samples;
+  if (!offer) throw new Problem("invalid_state", `This run cannot take more test samples. ${whyNot(job, result)}`);
+  const extra_usd = requested ?? offer.suggested_usd;
+  if (extra_usd < offer.min_usd) {
+    throw new Problem(
+      "invalid_input",
+      `${formatUsd(extra_usd)} is too little to test the cases again. Give at least ${formatUsd(offer.min_usd)}.`,
+    );
+  }
+  const budget_usd = Math.max(job.budget_usd ?? 0, job.cost_usd + extra_usd);
+  return resumeJob(services, id, { budget_usd, extra_usd }, { acceptsOffer: true });
+}
+
+function whyNot(job: JobView, result: OptimizeResult | null): string {
+  if (isBusy(job) || job.status === "waiting") return "It is still under way.";
+  if (job.status !== "done") return `Its status is ${job.status}, so resume it first.`;
+  if (!result?.test) return "It had no final test.";
+  if (result.verdict !== "inconclusive") return `Its final test has already given the verdict ${result.verdict}.`;
+  if ((result.test.extensions ?? 0) >= MAX_EXTENSIONS)
+    return `Its test has been extended ${MAX_EXTENSIONS} times, and testing on would make a false gain too likely. Add cases, and start a new run.`;
+  return "It ended in an earlier release, which did not keep what the test needs. Start a new run.";
+}

@@ -1,0 +1,110 @@
+import { describe, expect, it } from "vitest";
+import { allocateBudget, pairsWithin, priceMoreSamples } from "../../../src/features/optimize/checklist/budget.ts";
+import { estimateEffects } from "../../../src/features/optimize/checklist/effects.ts";
+import { FaultIndex } from "../../../src/features/optimize/checklist/faults.ts";
+import { resolveLimits } from "../../../src/features/optimize/options.ts";
+import { confidenceLevel, MAX_EXTENSIONS } from "../../../src/features/optimize/result.ts";
+import { SearchState } from "../../../src/features/optimize/search/state.ts";
+import { indexProtectedTexts } from "../../../src/features/optimize/search/validate.ts";
+import { pairedTInterval, tCriticalValue } from "../../../src/lib/stats/hypothesis-tests.ts";
+import { seededRandom } from "../../../src/lib/stats/random.ts";
+import { add, replace, SKILL } from "./lab.ts";
+
+/** `reasons` gives each check's reason for failing, or null if it passed. */
+const sample = (reasons, attempts = []) => ({
+  caseId: "one",
+  attempts,
+  results: Object.entries(reasons).map(([id, reason]) => ({
+    id,
+    reason: reason ?? "Fine.",
+    result: reason ? "FAIL" : "PASS",
+    guard: false,
+    share: 0.5,
+  })),
+});
+const times = (count, make) => Array.from({ length: count }, make);
+
+describe("a change's target", () => {
+  it.each([
+    ["The reply is sarcastic.", "The reply has no deadline.", "Give a deadline in the reply."],
+    ["回复很讽刺。", "回复没有期限。", "在回复中写明期限。"],
+  ])("is the check whose failures its description echoes: %s", (tone, action, description) => {
+    const index = new FaultIndex().update(times(6, () => sample({ tone, action })));
+    expect(index.targetOf({ check_id: "tone", description })).toMatchObject({ named: "tone", check: "action" });
+  });
+
+  it("is the named check if the description shares only common words", () => {
+    const index = new FaultIndex().update(
+      times(6, () => sample({ tone: "The reply is rude", action: "The reply ends" })),
+    );
+    const target = (check_id) => index.targetOf({ check_id, description: "Improve the reply" });
+    expect(target("tone")).toEqual({ named: "tone", check: "tone", keyword: null });
+    expect(target("unknown").check).toBeNull();
+  });
+
+  it("counts words that always go together as one fault", () => {
+    const index = new FaultIndex().update(times(6, () => sample({ tone: "Rude and curt", action: "No step" })));
+    const targets = ["Be less rude", "Be less curt"].map((description) =>
+      index.targetOf({ check_id: null, description }),
+    );
+    expect([...index.faultsOf("tone", targets).keys()]).toEqual(["rude"]);
+  });
+});
+
+it("credits each change with the fault that it cures, though the check passes only with both", () => {
+  const toneOf = (attempts) =>
+    [!attempts.includes("1.0") && "sarcastic", !attempts.includes("2.0") && "jargon"].filter(Boolean).join(", ") ||
+    null;
+  const samples = [[], ["1.0", "3.0"], ["2.0"], ["3.0"], ["1.0"], ["1.0", "2.0"]].flatMap((attempts) =>
+    times(4, () => sample({ tone: toneOf(attempts), action: "No step" }, attempts)),
+  );
+  const index = new FaultIndex().update(samples);
+  const changes = ["Not sarcastic", "Less jargon", "Ban jargon"].map((description, n) => ({
+    attempt: `${n + 1}.0`,
+    target: index.targetOf({ check_id: "action", description }),
+    status: n === 0 ? "kept" : "pending",
+  }));
+  const gains = estimateEffects(samples, changes, index).map(({ before, after }) => after - before);
+  expect(gains[1]).toBeGreaterThan(0.35);
+  expect(gains[2]).toBeLessThan(0.02);
+});
+
+it("caches a reworded body apart from the lines that are added to it", () => {
+  const state = new SearchState(SKILL, indexProtectedTexts([], []));
+  const [kept] = [add("- Kept."), add("- Pending."), replace("long", "short")].map((change) => state.open({ change }));
+  state.decide(kept, "helps");
+  const reworded = SKILL.replace("long", "short");
+  expect(state.stems(["1.0", "2.0", "3.0"])).toEqual([reworded, `${reworded}- Kept.\n`]);
+  expect(state.stems(["2.0"])).toEqual([SKILL, SKILL]);
+});
+
+describe("the final test", () => {
+  it("gets from a tenth to a fifth of the budget, by what the gain needs", () => {
+    const budget = { budgetUsd: 1, freeUsd: 1, sampleUsd: 1 / 161 };
+    const reserved = (neededPairs) =>
+      allocateBudget(budget, resolveLimits({}), { cases: 8, neededPairs }).reservedPairs;
+    expect([0, 12, 99].map(reserved)).toEqual([8, 12, 16]);
+  });
+
+  it("is offered more samples at a price that covers every case", () => {
+    const prices = { sampleUsd: 0.007, headroomUsd: 0.05 };
+    const { min_usd, suggested_usd } = priceMoreSamples(10, 8, prices);
+    expect([pairsWithin(min_usd, prices), pairsWithin(suggested_usd, prices)]).toEqual([9, 33]);
+  });
+
+  it("has the critical values of Student's t at 97.5%", () => {
+    expect([5, 7, 30].map((df) => tCriticalValue(df, 0.975).toFixed(2))).toEqual(["3.16", "2.84", "2.36"]);
+  });
+
+  it("finds a false gain in at most 5% of runs, even if every extension is bought", () => {
+    const random = seededRandom("null");
+    const runs = times(3000, () => {
+      const differences = [];
+      return times(MAX_EXTENSIONS + 1, (_, extensions) => {
+        differences.push(...times(8 * 3 ** extensions, () => random() - random()));
+        return pairedTInterval(differences, confidenceLevel({ extensions })).low > 0;
+      }).includes(true);
+    });
+    expect(runs.filter(Boolean).length / runs.length).toBeLessThanOrEqual(0.05);
+  });
+});

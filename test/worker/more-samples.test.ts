@@ -1,0 +1,84 @@
+import { expect, it } from "vitest";
+import { fill, open } from "../support/dashboard.ts";
+import { CONTENT, optimise, optimizeReplies, RULE, roleOf, start } from "../support/optimize.ts";
+import { api, finish, model, request } from "../support/worker.ts";
+
+const ONE_CASE = { cases: "Just this one ticket", consecutive: 1, rounds: 1 };
+const GOOD = "Thanks. NEXT: call us.";
+const buy = async (job, body = {}) => finish(await api("POST", `/jobs/${job.id}/more-samples`, body));
+const refusal = async (job, body = {}) => JSON.stringify(await request("POST", `/jobs/${job.id}/more-samples`, body));
+const statusOf = async ({ result }) => (await api("GET", `/proposals/${result.proposal.id}`)).status;
+
+/**
+ * The rule works throughout the search, and then in one of the final test's pairs only. A first run finds out how many
+ * outputs come before the test.
+ */
+let searchLength: number | undefined;
+async function inconclusiveRun() {
+  if (searchLength === undefined) {
+    model.respond = optimizeReplies();
+    const { id } = await optimise({ ...ONE_CASE, seed: 1 });
+    searchLength = (await api("GET", `/jobs/${id}/samples?phase=search&limit=1`)).items[0].sample;
+  }
+  const reply = optimizeReplies();
+  let [outputs, successes] = [0, 0];
+  model.respond = (one) => {
+    if (roleOf(one) !== "write" || ++outputs <= searchLength) return reply(one);
+    return one.system.includes(RULE) && ++successes === 1 ? GOOD : "Thanks.";
+  };
+  const job = await optimise({ ...ONE_CASE, seed: 1 });
+  expect(job.result).toMatchObject({ verdict: "inconclusive", proposal: { status: "pending" } });
+  return job;
+}
+
+it("pools new samples with the old ones, at a stricter level, and replaces the proposal", async () => {
+  const first = await inconclusiveRun();
+  const { min_usd } = first.result.more_samples;
+  expect(await refusal(first, { extra_usd: min_usd / 2 })).toContain("Give at least");
+  expect((await request("POST", `/jobs/${first.id}/resume`, {})).status).toBe(409);
+
+  model.respond = optimizeReplies();
+  const calls = model.requests.length;
+  const job = await buy(first, { extra_usd: min_usd });
+  expect(job.result).toMatchObject({ verdict: "improved", test: { extensions: 1 }, more_samples: null, kept: 1 });
+  expect(job.result.summary).toContain("97.5% interval");
+  const added = job.result.test.pairs - first.result.test.pairs;
+  expect(job.result.gain).toBeCloseTo((added + 1) / job.result.test.pairs);
+  expect(model.requests.slice(calls).filter((one) => roleOf(one) === "write")).toHaveLength(2 * added);
+  expect(job.cost_usd - first.cost_usd).toBeLessThanOrEqual(min_usd);
+  expect([await statusOf(first), await statusOf(job)]).toEqual(["rejected", "pending"]);
+  expect(await refusal(job)).toContain("already given the verdict improved");
+});
+
+it("withdraws the proposal if the gain vanishes, and can be started from the dashboard", async () => {
+  const first = await inconclusiveRun();
+  const reply = optimizeReplies();
+  model.respond = (one) => (roleOf(one) === "write" ? (one.system.includes(RULE) ? "Thanks." : GOOD) : reply(one));
+  await fill(`/jobs/${first.id}`, { intent: "moreSamples", extra_usd: String(first.result.more_samples.min_usd) });
+  const job = await finish(first);
+  expect(job.result).toMatchObject({ verdict: "no_gain", content: CONTENT, proposal: { status: "rejected" } });
+  expect((await open(`/jobs/${job.id}`)).html).not.toContain("Take more samples");
+});
+
+it("extends a test twice at most, and proposes nothing anew once its text is approved", async () => {
+  model.respond = optimizeReplies();
+  let job = await finish(await start({ cases: null, checklist: null, metric: { final_pairs: 4 }, rounds: 1 }));
+  let noise = 0;
+  const measureAll = async () => {
+    while (job.status === "waiting") {
+      const { key, content, round } = job.waiting_for;
+      const value = content.includes(RULE) ? 1 + (round === null ? 20 * (-1) ** noise++ : 0) : 0;
+      job = await finish(await api("POST", `/jobs/${job.id}/measurements`, { key, value }));
+    }
+  };
+  await measureAll();
+  const { id } = job.result.proposal;
+  await api("POST", `/proposals/${id}/approve`);
+  for (const extensions of [1, 2]) {
+    job = await buy(job);
+    await measureAll();
+    expect(job.result).toMatchObject({ verdict: "inconclusive", test: { extensions, pairs: 4 + 4 * extensions } });
+  }
+  expect(job.result).toMatchObject({ more_samples: null, proposal: { id, status: "approved" } });
+  expect(await refusal(job)).toContain("extended 2 times");
+});
