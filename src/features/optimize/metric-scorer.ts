@@ -4,9 +4,9 @@ import { mean, sumOfSquares } from "../../lib/stats/summary.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
 import { decideOnMetricGain, isConfirmedBy, metricGain } from "./decision.ts";
+import { forecastMetricCost } from "./forecast.ts";
 import { MetricReader } from "./measurements.ts";
 import type { MetricOptions, SearchLimits } from "./options.ts";
-import { costForecast } from "./outcome.ts";
 import { confidenceLevel, type FinalTest, type RunForecast, type SamplesOffer } from "./result.ts";
 import { type RoundVerdict, type RoundWithChange, shortens } from "./search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "./search/search.ts";
@@ -144,12 +144,12 @@ export class MetricScorer implements Scorer {
     };
   }
 
-  forecast({ rounds }: SearchLimits): RunForecast {
+  forecast(full: SearchLimits): RunForecast {
     const { job, options, limits } = this.#context;
     const values = this.#reader.repeats;
     const standardDeviation = Math.sqrt((2 * sumOfSquares(values)) / (values.length - 1));
     return {
-      ...costForecast(rounds * job.spent(), [0.5, 1.5]),
+      ...forecastMetricCost(full, job.spent()),
       detectable_gain:
         values.length > 1
           ? Math.max(limits.min_delta, minDetectableEffect(standardDeviation, options.final_pairs))

@@ -12,11 +12,6 @@ export function isWorthProposing({
   return verdict !== "no_gain" && interval !== null && (gain ?? 0) > 0;
 }
 
-/** `factors` give the 10th and 90th percentiles of the cost, as multiples of the typical one. */
-export function costForecast(typicalUsd: number, [low, high]: [number, number]): Omit<RunForecast, "detectable_gain"> {
-  return { cost_usd: typicalUsd, cost_range_usd: { low: typicalUsd * low, high: typicalUsd * high } };
-}
-
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {
   const { low, high } = cost_range_usd ?? { low: cost_usd, high: cost_usd };
   const range = `The full run needs about ${formatUsd(cost_usd)} (80% range ${formatUsd(low)} to ${formatUsd(high)}).`;

@@ -11,8 +11,6 @@ const TEST_PAIRS = { min: 6, max: 24 };
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
 /** The budget is weighed against at most this many rounds, because a high limit on rounds is rarely reached. */
 const TYPICAL_ROUNDS = 50;
-/** The typical number of samples and editor calls per round, with one change at a time and with several. */
-const ROUND_COST = { alone: { samples: 24, edits: 1 }, shared: { samples: 7, edits: 0.3 } };
 
 export interface BudgetState {
   budgetUsd: number;
@@ -32,13 +30,17 @@ export interface SampleBudget {
   strictness: number;
 }
 
+/** The size of the final test if the budget allows. */
+export function largestTestPairs(testCases: number): number {
+  return Math.max(TEST_PAIRS.max, testCases);
+}
+
 export function allocateBudget(
   { budgetUsd, freeUsd, sampleUsd }: BudgetState,
   limits: SearchLimits,
   test: { cases: number; neededPairs: number },
 ): SampleBudget {
-  const pairsFor = (usd: number): number =>
-    clamp(Math.floor(usd / sampleUsd / 2), 0, Math.max(TEST_PAIRS.max, test.cases));
+  const pairsFor = (usd: number): number => clamp(Math.floor(usd / sampleUsd / 2), 0, largestTestPairs(test.cases));
   const { min, max } = FINAL_TEST_FRACTION;
   const wantedPairs = clamp(test.neededPairs, pairsFor(min * budgetUsd), pairsFor(max * budgetUsd));
   const reservedPairs = Math.max(TEST_PAIRS.min, wantedPairs);
@@ -74,10 +76,4 @@ export function priceMoreSamples(pairs: number, cases: number, { sampleUsd, head
     Math.ceil(100 * (PRICE_MARGIN * 2 * count * sampleUsd + headroomUsd)) / 100;
   const fewest = clamp(cases, TEST_PAIRS.min, TEST_PAIRS.max);
   return { min_usd: priceOf(fewest), suggested_usd: priceOf(clamp(3 * pairs, fewest, MAX_EXTRA_PAIRS)) };
-}
-
-/** The estimated cost of a run that uses all its rounds, ignoring the budget. */
-export function estimateFullRunUsd(limits: SearchLimits, pairs: number, usd: { sample: number; edit: number }): number {
-  const { samples, edits } = ROUND_COST[limits.changes_at_once === 1 ? "alone" : "shared"];
-  return (BATCH_SIZE + 2 * pairs) * usd.sample + limits.rounds * (samples * usd.sample + edits * usd.edit);
 }

@@ -7,8 +7,8 @@ import { clamp, mean } from "../../../lib/stats/summary.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { ModelRoles } from "../../../platform/llm/catalog.ts";
 import type { Thresholds } from "../decision.ts";
+import { forecastChecklistCost } from "../forecast.ts";
 import type { SearchLimits } from "../options.ts";
-import { costForecast } from "../outcome.ts";
 import type { FinalTest, RunForecast, SamplesOffer } from "../result.ts";
 import { attemptId } from "../search/round.ts";
 import type { GuardViolation, RunBudget, Scorer, SearchStopReason } from "../search/search.ts";
@@ -16,7 +16,7 @@ import { bundledListItems, openRemovalRound, type SearchState } from "../search/
 import {
   allocateBudget,
   BATCH_SIZE,
-  estimateFullRunUsd,
+  largestTestPairs,
   pairsWithin,
   priceMoreSamples,
   type SampleBudget,
@@ -156,7 +156,7 @@ export class ChecklistScorer implements Scorer {
     const { reservedPairs } = this.#sampleBudget;
     const usd = { sample: sampleUsd, edit: Math.max(0, job.spent() - sampleUsd * samples.length) };
     return {
-      ...costForecast(estimateFullRunUsd(full, reservedPairs, usd), [0.7, 2]),
+      ...forecastChecklistCost(full, largestTestPairs(this.#test.cases.length), usd),
       detectable_gain: detectableGain(this.#experiment.scored, reservedPairs, this.#test),
     };
   }

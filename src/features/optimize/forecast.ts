@@ -1,0 +1,54 @@
+// A dry run's forecast of what the full run costs. The constants are fitted to simulated runs, and
+// `npm run bench:forecast` checks the range on other seeds.
+
+import type { SearchLimits } from "./options.ts";
+import type { RunForecast } from "./result.ts";
+import { CHANGES_PER_CALL } from "./search/editor.ts";
+
+/** How many rounds a run takes if its limit allows: one that finds nothing, a typical one and a long one. */
+const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
+/** The spread of the cost among runs with as many rounds. The editor's first call may be the only one without a cache. */
+const SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
+/** A change that is tested alone takes about this many samples, and so do the changes of one call to the editor. */
+const SAMPLES_PER_VERDICT = { alone: 62, shared: 78 };
+/** In a longer run, new changes join the samples of earlier ones. */
+const OVERLAPPING = { fixedSamples: 100, samplesPerRound: 6, editsPerRound: 0.35 };
+
+type CostForecast = Omit<RunForecast, "detectable_gain">;
+
+function forecastFrom(
+  costOf: (rounds: number) => number,
+  limit: number,
+  spread: { low: number; high: number },
+): CostForecast {
+  const costAt = (rounds: number): number => costOf(Math.min(rounds, limit));
+  return {
+    cost_usd: costAt(ROUNDS_USED.typical),
+    cost_range_usd: { low: spread.low * costAt(ROUNDS_USED.low), high: spread.high * costAt(ROUNDS_USED.high) },
+  };
+}
+
+/** `usd` has the dry run's cost of one sample, and of one call to the editor with its screening. */
+export function forecastChecklistCost(
+  limits: SearchLimits,
+  testPairs: number,
+  usd: { sample: number; edit: number },
+): CostForecast {
+  const isAlone = limits.changes_at_once === 1;
+  const costOf = (rounds: number): number => {
+    const samples = isAlone
+      ? rounds * SAMPLES_PER_VERDICT.alone
+      : Math.min(
+          Math.ceil(rounds / CHANGES_PER_CALL) * SAMPLES_PER_VERDICT.shared,
+          OVERLAPPING.fixedSamples + rounds * OVERLAPPING.samplesPerRound,
+        );
+    const edits = isAlone ? rounds : Math.ceil(rounds * OVERLAPPING.editsPerRound);
+    return (samples + 2 * testPairs) * usd.sample + edits * usd.edit;
+  };
+  return forecastFrom(costOf, limits.rounds, SPREAD.checklist);
+}
+
+/** With an external metric only the editor costs money. */
+export function forecastMetricCost(limits: SearchLimits, editUsd: number): CostForecast {
+  return forecastFrom((rounds) => rounds * editUsd, limits.rounds, SPREAD.metric);
+}
