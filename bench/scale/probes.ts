@@ -6,6 +6,8 @@ import { type Json, type Server, signIn } from "../server.ts";
 export type Probes = Record<string, () => Promise<unknown>>;
 
 const FILE = "notes.md";
+const LABEL = "production";
+const FORMER_NAME = "deleted";
 const FILTERED = [
   `/drafts?skill=${SKILL}`,
   "/drafts?author=ana",
@@ -30,7 +32,9 @@ function filledIn(template: string, pages: Record<string, string>): string {
     trials: idIn("trial"),
   };
   return template
+    .replace("former-names/{name}", `former-names/${FORMER_NAME}`)
     .replace("{name}", SKILL)
+    .replace("{label}", LABEL)
     .replace("{version}", "1")
     .replace("{path}", FILE)
     .replace(/(\w+)\/\{id\}/, (_, list) => `${list}/${ids[list]}`);
@@ -46,6 +50,9 @@ export async function probesOf(server: Server, pages: Record<string, string>): P
     if (response.status !== 200) throw new Error(`${path} returned ${response.status}: ${text.slice(0, 300)}`);
   };
   await call("PUT", `/v1/skills/${SKILL}/files/${FILE}`, { content: "Notes." });
+  await call("PUT", `/v1/skills/${SKILL}/labels/${LABEL}`, { version: 1 });
+  await call("PUT", `/v1/skills/${FORMER_NAME}`, { content: "Unused." });
+  await call("DELETE", `/v1/skills/${FORMER_NAME}`);
   await call("PUT", "/v1/schedule", { skills: ["simulated-replies"], hours: [(new Date().getUTCHours() + 12) % 24] });
   const { paths } = await call("GET", "/openapi.json");
   const reads = Object.keys(paths).filter((path) => paths[path].get);
