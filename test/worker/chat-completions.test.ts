@@ -121,9 +121,12 @@ describe("a call", () => {
     expect((await ask({ model: name })).usage.cost_usd).toBeCloseTo(usd, 9);
   });
 
-  it("limits the price of a model that only OpenRouter knows, and records its reported cost", async () => {
-    expect((await ask({ model: "openrouter/new/model" })).usage.cost_usd).toBe(OPENROUTER_COST);
-    expect(model.requests[0].body.provider.max_price).toEqual({ prompt: 5, completion: 25 });
+  it.each([
+    ["new/model", { prompt: 5, completion: 25 }],
+    ["openai/gpt-5", { prompt: 2.5, completion: 20 }],
+  ])("limits what OpenRouter may charge for %s, and records its reported cost", async (name, limit) => {
+    expect((await ask({ model: `openrouter/${name}` })).usage.cost_usd).toBe(OPENROUTER_COST);
+    expect(model.requests[0].body.provider.max_price).toEqual(limit);
   });
 
   it("is not free when the endpoint reports no usage", async () => {

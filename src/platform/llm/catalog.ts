@@ -124,8 +124,15 @@ function readConfiguredModels(env: Env): z.infer<typeof configuredModels> {
 
 type ConfiguredModel = z.infer<typeof configuredModels>[string];
 
-/** OpenRouter reports each call's cost and enforces a highest price, so a model that is not listed yet can be capped. */
-const OPENROUTER_CEILING = { input: 5, output: 25, cache_read: 5, isCeiling: true };
+/**
+ * OpenRouter's hosts charge different prices for one model. It enforces a highest price and reports each call's cost,
+ * so a call is reserved at twice the listed price, or at a fixed one if the model is not listed, and cannot exceed that.
+ */
+function openRouterCeiling(listed: ReturnType<typeof listedPrices>): NonNullable<typeof listed> & { isCeiling: true } {
+  const [input, output] = listed ? [2 * listed.input, 2 * listed.output] : [5, 25];
+  return { ...listed, input, output, cache_read: input, isCeiling: true };
+}
+
 const FREE = { input: 0, output: 0, cache_read: 0, local: true };
 
 function messagesModel(name: string, configured?: ConfiguredModel): Model | undefined {
@@ -139,8 +146,8 @@ function chatModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | un
   const traits = { ...traitsOf(endpoint.model), builtIn: false, chat: true };
   if (configured) return { ...traits, cache_read: configured.input / 10, ...configured, fixedPrice: true };
   if (endpoint.vendor === "local") return { ...traits, ...FREE };
-  const fallback = endpoint.vendor === "openrouter" ? OPENROUTER_CEILING : own(MODELS, endpoint.model);
-  const prices = listedPrices(endpoint) ?? fallback;
+  const listed = listedPrices(endpoint);
+  const prices = endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? own(MODELS, endpoint.model));
   // A hosted model can be free without being small or slow.
   return prices && { ...prices, ...traits, local: false };
 }
