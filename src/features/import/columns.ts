@@ -13,6 +13,9 @@ const COLUMN_ALIASES = {
   finalized_at: ["finalised_at", "date"],
   format: [],
   context: [],
+  model: [],
+  variables: [],
+  metadata: [],
 };
 export type DraftField = keyof typeof COLUMN_ALIASES;
 
@@ -22,6 +25,8 @@ export type ColumnTarget = DraftField | `context.${string}` | null;
 export type ColumnMap = Partial<Record<NonNullable<ColumnTarget>, string>>;
 
 const FIELDS = Object.keys(COLUMN_ALIASES) as DraftField[];
+/** Columns with these names often mean something else, such as a product's model, so a person has to choose them. */
+const OPT_IN_FIELDS: DraftField[] = ["model", "variables", "metadata"];
 const normaliseName = (name: string): string =>
   name
     .normalize()
@@ -54,7 +59,7 @@ export function mapColumns(names: string[], map: ColumnMap = {}): ColumnTarget[]
     chosen.add(name);
     assign(target as ColumnTarget, name);
   }
-  for (const field of FIELDS.filter((one) => map[one] === undefined)) {
+  for (const field of FIELDS.filter((one) => map[one] === undefined && !OPT_IN_FIELDS.includes(one))) {
     const name = namesOf(field).find((one) => normalised.includes(one) && !chosen.has(one));
     if (name !== undefined) assign(field, name);
   }

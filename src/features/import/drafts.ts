@@ -8,6 +8,7 @@ import { contentId, datedId, numberedId } from "./match.ts";
 import type { FileRow } from "./table.ts";
 
 const MAX_ERRORS_SHOWN = 5;
+const OBJECT_FIELDS: ColumnTarget[] = ["context", "variables", "metadata"];
 const TEXT_FIELDS: ColumnTarget[] = ["ai_draft", "human_final", "input", "feedback_comment"];
 
 export type ImportedDraft = DraftInput & { id: string };
@@ -45,7 +46,7 @@ function parseValue(target: ColumnTarget, value: unknown, { dateOrder, optionNam
   if (TEXT_FIELDS.includes(target)) return normalizeNewlines(value);
   const text = value.trim();
   if (target === "feedback_rating") return /^\d(?:[.,]0+)?$/.test(text) ? Number.parseInt(text, 10) : text;
-  if (target === "context" && text.startsWith("{")) return JSON.parse(text);
+  if (OBJECT_FIELDS.includes(target) && text.startsWith("{")) return JSON.parse(text);
   return target === "format" ? text.toLowerCase() : text;
 }
 

@@ -118,3 +118,23 @@ it("keeps batches within both limits of the API", () => {
   expect(large.flat()).toHaveLength(100);
   for (const drafts of large) expect(Buffer.byteLength(JSON.stringify({ drafts }))).toBeLessThan(MAX_REQUEST_BYTES);
 });
+
+it("reads a conversation, and the model, variables and metadata only if their columns are chosen", async () => {
+  const input = [{ role: "user", content: "Hello" }];
+  const row = {
+    draft: "Hi",
+    final: "Hey",
+    input,
+    model: "small",
+    variables: '{"shop": "Acme"}',
+    metadata: { ticket: 7 },
+  };
+  const rows = await readRows([JSON.stringify(row)], ".jsonl");
+  const plain = rowsToDrafts(rows, { skill: "mail" });
+  expect([plain.drafts[0].draft.input, plain.ignored]).toEqual([input, ["model", "variables", "metadata"]]);
+  const map = { model: "model", variables: "variables", metadata: "metadata" };
+  expect(rowsToDrafts(rows, { skill: "mail", map }).drafts[0].draft).toEqual({
+    ...plain.drafts[0].draft,
+    ...{ model: "small", variables: { shop: "Acme" }, metadata: { ticket: 7 } },
+  });
+});
