@@ -91,7 +91,7 @@ describe("before a run spends", () => {
   });
 
   it("gives a dry run's forecast as a range that the budget does not cap", async () => {
-    const { result } = await optimise({ dry_run: true, rounds: 200, budget_usd: 0.25 });
+    const { result } = await optimise({ dry_run: true, changes_at_once: 1, budget_usd: 0.25 });
     const { cost_usd, cost_range_usd } = result.estimate;
     expect([cost_range_usd.low < cost_usd, cost_usd < cost_range_usd.high, cost_range_usd.high > 0.25]).toEqual([
       true,

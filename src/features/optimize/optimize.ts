@@ -144,7 +144,8 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
       const outcome = await job.step(`propose:${segment}`, async () => {
         const screening = await run.screener.conclude(`screen:final:${segment}`, keptChanges);
         if (screening === "refused") return screening;
-        const facts = { ...result, original, keptChanges, isScheduled, isScreened: screening === "cleared" };
+        const isScreened = screening === "cleared";
+        const facts = { ...result, original, keptChanges, isScheduled: isScheduled && job.resumes === 0, isScreened };
         const { analyse } = modelRolesOf(run.snapshot);
         const verdict = await gateRun(job, `meaning:${segment}`, analyse, { ...facts, sources: run.inputs });
         return proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed);
@@ -257,15 +258,14 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     learnings,
     startedAt,
     budgetUsd,
-    // A run that an earlier release began must replay as it ran, so it is screened only when it ends.
-    isSupervised = false,
+
     searchVersion,
   } = await started.step("subject", async () => ({
     subject: await snapshotSkill(started, skill, input),
     learnings: await recentLearnings(started, skill),
     startedAt: timestamp(),
     budgetUsd: started.budgetUsd ?? DEFAULT_BUDGET_USD,
-    isSupervised: true as boolean | undefined,
+
     searchVersion: SEARCH_VERSION as number | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
@@ -282,6 +282,9 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
 
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
+  if (carried) restoreRounds(state, carried);
+  // A metric run that the first release began is replayed as it ran, so it is screened only when it ends.
+  const isSupervised = !input.metric || searchVersion !== undefined;
   const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);
   const costs = (): RunCosts => estimateCosts(job.env, snapshot.content, evals, models);
@@ -299,7 +302,7 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
         evals,
         models,
         seed: String(input.seed ?? job.id),
-        recovery: isSupervised ? new SampleRecovery(job) : undefined,
+        recovery: new SampleRecovery(job),
         onFirstSample: (sample, headroomUsd) => supervisor.checkFirstSample(sample, models.write, headroomUsd),
         agent: agent && { delegate: agent, maxRuns: input.max_runs },
       });
@@ -310,10 +313,7 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     learnings: learnings.join("\n"),
   };
   const log = new RunLog(job, startedAt);
-  if (carried) {
-    restoreRounds(state, carried);
-    log.continueFrom(state.rounds, carried.rows, carried.lastSample);
-  }
+  if (carried) log.continueFrom(state.rounds, carried.rows, carried.lastSample);
   return {
     ...shared,
     carried,

@@ -36,7 +36,7 @@ function wasMeasured({ after, reworks }: SearchRound): boolean {
 
 export class Supervisor {
   #stopCount = 0;
-  #roundsAtLastStop = 0;
+  #roundsAtLastStop: number;
   /** The costs that the first sample showed. */
   #measuredCosts: RunCosts | null = null;
   readonly #roundLimit: number;
@@ -45,6 +45,7 @@ export class Supervisor {
   constructor(context: SupervisorContext) {
     this.#context = context;
     this.#roundLimit = context.limits.rounds;
+    this.#roundsAtLastStop = context.state.rounds.length;
   }
 
   /** A resume can change the budget, so it is journalled: a replay must see the value that applied at the time. */
@@ -56,8 +57,8 @@ export class Supervisor {
 
   /** The length of the outputs is unknown until there is one. This stops a run that cannot afford them after one. */
   async checkFirstSample({ usages, failure }: Sample, writer: string, headroomUsd: number): Promise<void> {
-    const { job, limits, budget, costs, isEnabled } = this.#context;
-    if (!isEnabled || this.#measuredCosts || failure?.kind === "over_budget") return;
+    const { job, limits, budget, costs } = this.#context;
+    if (this.#measuredCosts || failure?.kind === "over_budget") return;
     this.#measuredCosts = await job.step("costs", () => {
       const sampleUsd = sampleUsdAfterFirst(job.env, writer, usages);
       const estimate = costs();
@@ -88,7 +89,7 @@ export class Supervisor {
 
   /** Returns true if the budget did not cover the test and the run has now been resumed, so that it must be repeated. */
   async checkFinalTest({ interval, lost_samples }: FinalTest): Promise<boolean> {
-    if (!this.#context.isEnabled || interval || lost_samples > 0) return false;
+    if (interval || lost_samples > 0) return false;
     const cause = `The final test could not be run, so nothing is proposed yet. ${this.#budgetAdvice()}`;
     await this.#failUntilResumed(new Problem("budget_exceeded", cause));
     return true;
