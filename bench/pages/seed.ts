@@ -93,6 +93,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
 
   await loadSimulated(server, "simulated-replies", sim.reset({ seed: 3 }).task);
   const optimised = await run("/skills/simulated-replies/optimize", { budget_usd: 2, seed: 3 });
+  const scored = await run("/skills/simulated-replies/eval", { without_skill: true });
   const tested = await call("GET", `/v1/jobs/${optimised.id}/samples?phase=test_best`);
 
   let measured = await run("/skills/markup/optimize", { metric: { goal: "Length" }, rounds: 4 });
@@ -143,7 +144,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     "champion",
     "settings",
   ];
-  const jobs = { learned, optimised, measured, match, debate, adopted, drafted, agreement };
+  const jobs = { learned, scored, optimised, measured, match, debate, adopted, drafted, agreement };
   for (const [name, job] of Object.entries({ ...jobs, done })) {
     if (job.status !== "done") throw new Error(`The job "${name}" ended as ${job.status}: ${job.error}`);
   }
@@ -171,6 +172,8 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     "open draft": `/drafts/${open.id}`,
     trial: `/trials/${trial.id}`,
     ...Object.fromEntries(Object.entries(jobs).map(([name, { id }]) => [`job ${name}`, `/jobs/${id}`])),
+    scores: "/skills/simulated-replies/scores",
+    "runs of an eval": `/jobs/${scored.id}/runs`,
     outputs: `/jobs/${optimised.id}/outputs`,
     "tested case": `/jobs/${optimised.id}/outputs?case=${tested.items[0].case_id}`,
     "task asking": `/tasks/${asking.id}`,

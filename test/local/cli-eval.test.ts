@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { CHECKLIST, EVALS, GOOD_RULE, ROOT, SKILL } from "../support/cli.ts";
@@ -50,7 +50,6 @@ it("runs the Claude Code preset in its sandbox, as the judge too, and stops at t
   });
   const [bin, log] = ["bin", "log"].map((name) => join(project.outside, name));
   mkdirSync(bin);
-  symlinkSync("/bin/sh", join(bin, "sh"));
   const standIn = `#!/bin/sh\nexec "${process.execPath}" "${ROOT}test/support/claude-stand-in.ts" "$@"`;
   writeFileSync(join(bin, "claude"), standIn, { mode: 0o755 });
   const { WHETSTONE_URL, WHETSTONE_KEY } = project.env;

@@ -6,10 +6,12 @@ import { parseEnv } from "node:util";
 import { runInNewContext } from "node:vm";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { parse as parseYaml } from "yaml";
 import { serveLoopback } from "../../bench/loopback.ts";
 import { type Server, startServer } from "../../bench/server.ts";
 import manifest from "../../package.json" with { type: "json" };
 import clientManifest from "../../packages/client/package.json" with { type: "json" };
+import { needsWorkspace, readChecklist } from "../../src/evals/checklist.ts";
 import { ambiguityScore } from "../../src/features/tasks/interview.ts";
 import { SETTING_NAMES } from "../../src/platform/config/settings.ts";
 import { findModel } from "../../src/platform/llm/catalog.ts";
@@ -78,6 +80,17 @@ const RUN = {
 
 /** What a block needs beforehand, keyed by a phrase in its code, so that it does not depend on another page. */
 const PREPARE = {
+  "whetstone eval report --agent claude"() {
+    reader.write("skills/report/SKILL.md", `${SKILL}Run \`scripts/total.sh\`.\n`);
+    reader.write("skills/report/scripts/total.sh", "echo Total > report.md; echo 6 > total.txt");
+    reader.write("skills/report/evals/checklist.yaml", blockWith("id: ran-the-script"));
+    reader.write("skills/report/evals/evals.json", '["Add it up."]');
+  },
+  "whetstone eval greeting"() {
+    reader.write("skills/greeting/SKILL.md", SKILL);
+    reader.write("skills/greeting/evals/checklist.yaml", "items: [{ id: way, contains: way }]");
+    reader.write("skills/greeting/evals/evals.json", '["Where is it?"]');
+  },
   "capture on": () => initRepository(reader),
   "capture draft": () => reader.write("ads/spring.md", "Spring is here!!!\n"),
   async "/support/optimize"() {
@@ -88,6 +101,8 @@ const PREPARE = {
 
 /** Checks on the result of a block that ran, keyed by a phrase in its code. */
 const EFFECTS = {
+  "whetstone eval report --agent claude": ({ out }) => expect(out).toMatch(/Score +1\.00/),
+  "whetstone eval greeting": ({ out }) => expect(out).toMatch(/Score +1\.00.*Against +no skill.*Verdict +passed/s),
   "npm start -- --example": ({ out }) => expect(out).toMatch(/APPLIED .*utilize.*\/sign-in\?token=/s),
   // Installing needs the npm registry, so `npm run test:package` does that.
   "npm pack ./packages/client": (ran) =>
@@ -179,6 +194,17 @@ async function expectChatModel(name) {
 
 /** Checks for blocks that are not programs, keyed by a phrase in them. Each goes through the code that handles it. */
 const READ = {
+  // The block that runs an agent uses this checklist.
+  "id: ran-the-script": (code) => expect(readChecklist(code).items.every(needsWorkspace)).toBe(true),
+  async "name: Score the skill"(code) {
+    const { run } = parseYaml(code).jobs.eval.steps.find(({ name }) => name === "Score it");
+    const files = { "SKILL.md": SKILL, "evals/checklist.yaml": CHECKLIST, "evals/evals.json": '["Where is it?"]' };
+    for (const [path, text] of Object.entries(files)) reader.write(`pr/skills/support/${path}`, text);
+    reader.write("base/skills/support/SKILL.md", SKILL);
+    const { out } = await reader.shell(run);
+    expect(out).toMatch(/Against +version|Against +the other copy/);
+    expect(reader.read("report.md")).toContain("below the minimum score");
+  },
   async 'from "openai"'(code) {
     reader.write(
       "sample.mjs",

@@ -41,7 +41,7 @@ if (values.tools === "") {
       .matchAll(/^(\S+): /gm),
     ([, id]) => id,
   );
-  const result = /Bash: sh .*greet\.sh.*added out\.txt:\nHello/s.test(prompt) ? "PASS" : "FAIL";
+  const result = /Bash: \S*sh .*greet\.sh.*added out\.txt:\nHello/s.test(prompt) ? "PASS" : "FAIL";
   end(
     `\`\`\`json\n${JSON.stringify({ items: ids.map((id) => ({ id, reason: "As the files show.", result })) })}\n\`\`\``,
   );
@@ -50,7 +50,7 @@ if (values.tools === "") {
 const folder = `.claude/skills/${/^\/(\S+)/.exec(prompt)?.[1]}`;
 if (!existsSync(`${folder}/SKILL.md`) || !values["setting-sources"].includes("project")) end("I have no such skill.");
 const script = /Run `(\S+)`/.exec(readFileSync(`${folder}/SKILL.md`, "utf8"))[1];
-const command = `sh ${process.cwd()}/${folder}/${script}`;
+const command = `/bin/sh ${process.cwd()}/${folder}/${script}`;
 emit({
   type: "assistant",
   message: {

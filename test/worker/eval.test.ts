@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, it } from "vitest";
 import { tablesContaining } from "../support/backup.ts";
-import { open } from "../support/dashboard.ts";
+import { open, submit } from "../support/dashboard.ts";
 import { apiError } from "../support/fake-model.ts";
 import { CONTENT, newSkill, optimizeReplies, RULE, roleOf } from "../support/optimize.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -121,4 +121,18 @@ it("erases the outputs of a case that came from an erased draft, and keeps the s
   expect((await api("GET", `/jobs/${job.id}/eval-samples`)).items).toMatchObject([
     { score: 0, execution: null, results: [{ result: "FAIL" }] },
   ]);
+});
+
+it("optimises a skill that needs tools from the dashboard only if the person insists, and tells the editor", async () => {
+  model.respond = optimizeReplies();
+  const skill = await newSkill(`${CONTENT}Run \`git diff\` first.\n`);
+  await api("PUT", `/skills/${skill}/checklist`, checklist);
+  await api("PUT", `/skills/${skill}/cases`, casesFor("Commit", 2));
+  const start = (more) => submit(`/skills/${skill}/improve`, { intent: "optimize", dry_run: "on", ...more });
+  const runs = async () => (await api("GET", `/jobs?skill=${skill}`)).items;
+  await start({});
+  expect(await runs()).toEqual([]);
+  await start({ as_text: "on" });
+  await finish((await runs())[0]);
+  expect(model.requests.find((call) => roleOf(call) === "edit").user).toContain("It has no tools");
 });

@@ -8,7 +8,7 @@ import { AGENT_ONLY_FLAGS, type AgentSetup, agentFlagValues, prepareAgent } from
 import { AgentWorker } from "../agents/worker.ts";
 import { type EvalReport, junitReport, markdownReport, printEvalReport, reportCases } from "../eval/reports.ts";
 import { buildEvalRequest, type EvalFlags } from "../eval/request.ts";
-import { casesFile, evalsPath, readGivenEvals } from "../files/evals.ts";
+import { casesFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
 import { findSkills, requireSkill, type SkillFolder } from "../files/skill-folder.ts";
 import { commandLine, refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
 import { followJob, requireResult, resumeIfStopped } from "../jobs.ts";
@@ -24,6 +24,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   const skill = requireSkill(flags.skill);
   const against = flags.against === undefined ? undefined : requireOtherCopy(flags.against, skill);
   const evals = readGivenEvals(skill, flags);
+  if (flags.cases) warnOfUnusedVariables(flags.cases, evals.cases, skill.read());
   const agent = prepareAgent(skill, flags, evals, against);
   for (const path of [flags.markdown, flags.junit]) if (path !== undefined) prepareReportFile(path);
 
@@ -103,7 +104,7 @@ export async function followEval(
   const json = { ...report, dashboard: dashboard.split(" ")[0] };
   if (verdict !== "incomplete") return { json, exit: verdict === "passed" ? EXIT.success : EXIT.noGain };
   const cause = report?.case_results.flatMap(({ errors }) => errors)[0] ?? "";
-  const error = `${summary} ${cause} Run it again to retry them; the runs that finished are cached.`;
+  const error = `${summary} Run it again to retry them; the runs that finished are cached. The first cause: ${cause}`;
   printError(error);
   // The runs that failed may be the hard ones, so the mean of the rest is not given as the score.
   return { json: { error, ...json, score: null, interval: null }, exit: EXIT.failure };

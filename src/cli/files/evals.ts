@@ -13,6 +13,7 @@ import {
 } from "../../evals/cases.ts";
 import { type Checklist, readChecklist } from "../../evals/checklist.ts";
 import { checklistYaml } from "../../evals/checklist-yaml.ts";
+import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import { stripBom } from "../../lib/text/strings.ts";
 import { printWarning } from "../output.ts";
 import { isPromptfoo, PromptfooReader, parseData } from "./promptfoo.ts";
@@ -73,6 +74,20 @@ export function readGivenEvals(
     checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
     cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),
   };
+}
+
+/** A misspelt column is read as a variable. One of a promptfoo test is in use if it is part of the input. */
+export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillText: string): void {
+  const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
+    Object.entries(variables).flatMap(([name, value]) =>
+      (checks ? input.includes(value) : input === value) ? [] : name.normalize(),
+    ),
+  );
+  const unused = [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
+  if (unused.length > 0)
+    printWarning(
+      `${path}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`,
+    );
 }
 
 /** The path of the existing file, or the default path if there is none. */

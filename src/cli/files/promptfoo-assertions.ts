@@ -18,8 +18,8 @@ export const assertionSchema: z.ZodType<Assertion> = z.lazy(() =>
   z.object({
     type: z.string().optional(),
     value: z.unknown().optional(),
-    weight: z.number().optional(),
-    threshold: z.number().optional(),
+    weight: z.coerce.number().optional(),
+    threshold: z.coerce.number().optional(),
     transform: z.unknown().optional(),
     assert: z.array(assertionSchema).optional(),
   }),

@@ -17,7 +17,7 @@ import { displayPath, parseFile, readText } from "./text-file.ts";
 const MAX_BYTES = 4 * 2 ** 20;
 const FILE_PREFIX = "file://";
 const CODE_FILE = /\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$/i;
-const EXPECTED_COLUMN = /^__expected\d*$/;
+const EXPECTED_COLUMN = /^__expected\d*$/i;
 /** The variables that usually hold the user's message, most likely first. */
 const INPUT_NAMES = ["input", "prompt", "question", "query", "message", "user_input", "user_message", "request"];
 
@@ -55,7 +55,8 @@ function tableTests(text: string, header: NonNullable<ReturnType<typeof findCsvH
   }
   return table.rows.map(({ cells }) => {
     const row = header.names.map((name, index) => [name, cells[index] ?? ""] as const).filter(([name]) => name);
-    const cell = (wanted: string): string | undefined => row.find(([name]) => name === wanted)?.[1] || undefined;
+    const cell = (wanted: string): string | undefined =>
+      row.find(([name]) => name.toLowerCase() === wanted)?.[1] || undefined;
     return {
       description: cell("__description"),
       vars: Object.fromEntries(row.filter(([name]) => !name.startsWith("__"))),
@@ -249,7 +250,9 @@ function inputOf(variables: Record<string, string>, template: string | null, own
   const names = Object.keys(variables);
   if (names.length === 0) throw new ParseError(`${location} has no vars, so there is nothing to send to the skill.`);
   const shown = own.length > 0 ? own : names;
-  const main = INPUT_NAMES.find((name) => names.includes(name)) ?? (shown.length === 1 ? shown[0] : undefined);
+  const main =
+    INPUT_NAMES.flatMap((known) => names.filter((name) => name.toLowerCase() === known))[0] ??
+    (shown.length === 1 ? shown[0] : undefined);
   // The other variables of the test, such as a document to answer from, are part of what the model must see.
   const labelled = shown.filter((name) => name !== main).map((name) => `${name}: ${variables[name]}`);
   return [...labelled, ...(main ? [variables[main]] : [])].join("\n\n");

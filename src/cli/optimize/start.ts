@@ -3,9 +3,8 @@
 import type { Input, JobView } from "../../client/index.ts";
 import type { Case } from "../../evals/cases.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
-import { findPlaceholders } from "../../lib/text/placeholders.ts";
 import { AGENT_ONLY_FLAGS, type AgentFlags, type AgentSetup } from "../agents/setup.ts";
-import { casesFile, checklistFile, evalsPath, readGivenEvals } from "../files/evals.ts";
+import { casesFile, checklistFile, evalsPath, readGivenEvals, warnOfUnusedVariables } from "../files/evals.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { refuseChangesOnResume, requireCompanionFlags } from "../flags.ts";
 import { resumeIfStopped } from "../jobs.ts";
@@ -120,11 +119,7 @@ export async function checkRun(
   if (needsChecklist && !request.checklist && lacks(checklistPath)) {
     throw new CliError(`There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
-  const unused = cases ? unusedVariables(request.cases as Case[], text) : [];
-  if (unused.length > 0)
-    printWarning(
-      `${cases}: the skill has no placeholder for these columns, so they are not used: ${unused.join(", ")}.`,
-    );
+  if (cases) warnOfUnusedVariables(cases, request.cases as Case[], text);
   for (const command of [verify, guard]) {
     if (!command?.includes(skill.displayPath()) || /\{candidate\}|WHETSTONE_CANDIDATE/.test(command)) continue;
     printWarning(
@@ -137,15 +132,6 @@ export async function checkRun(
   if (shouldAsk && !(await (await import("../ask.ts")).askYesNo("Start the run anyway?")))
     throw new CliError("The run was not started, and nothing was spent.", EXIT.needsInput);
   return warnings;
-}
-
-/** A misspelt column is read as a variable. */
-function unusedVariables(cases: Case[] | null | undefined, skillText: string): string[] {
-  // A variable of a promptfoo test is part of its input.
-  const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
-    Object.entries(variables).flatMap(([name, value]) => (checks && input.includes(value) ? [] : name.normalize())),
-  );
-  return [...new Set(names).difference(new Set(findPlaceholders(skillText)))];
 }
 
 /** A resumed run keeps its original text, checks and limits. Only its budget and strategy can change. */

@@ -50,8 +50,8 @@ export const MAX_REPEATS = 6;
 const MEANINGFUL_DROP = 0.2;
 /** Each early look is another chance of a false alarm, so it needs more evidence than the last one. */
 const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
-/** A smaller drop is followed up too, if it is this many standard deviations. */
-const SUSPICIOUS_Z = { score: 1.2, guards: 1.7 };
+/** A smaller drop, or a gain, is followed up too if it is this many standard deviations. */
+const SUSPICIOUS_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;
 
@@ -68,12 +68,14 @@ export function decideComparison(
   const critical = isLastLook ? CRITICAL_Z.last : CRITICAL_Z.early;
   if (dropsBy(score, critical)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
+  const gainsBy = (z: number): boolean => score.change > z * score.noise + EPSILON;
   const isUnclear =
+    (gainsBy(SUSPICIOUS_Z.gain) && !gainsBy(critical)) ||
     CRITICAL_Z.early * score.noise - score.change >= MEANINGFUL_DROP ||
     dropsBy(score, SUSPICIOUS_Z.score) ||
     dropsBy(guards, SUSPICIOUS_Z.guards);
   if (isUnclear && !isLastLook) return null;
-  return score.change > critical * score.noise + EPSILON ? "better" : "no_difference";
+  return gainsBy(critical) ? "better" : "no_difference";
 }
 
 /** The change, plus or minus its noise at 95%. Runs that all agree still leave room for one that does not. */

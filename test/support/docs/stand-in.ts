@@ -57,6 +57,14 @@ const PROGRAMS = {
     return "";
   },
 
+  /** A run of a skill goes to the stand-in that follows Claude Code's documentation. */
+  claude(...args) {
+    if (!args.includes("-p")) return "";
+    const env = { PATH: process.env.PATH, STAND_IN_LOG: `${CALLS}.claude` };
+    const options = { env, input: readFileSync(0), encoding: "utf8" } as const;
+    return execFileSync(process.execPath, [`${ROOT}test/support/claude-stand-in.ts`, ...args], options);
+  },
+
   npx(name, ...args) {
     assert(name in manifest.devDependencies, `npx would fetch ${name} from the registry.`);
     return execFileSync(name, args, { encoding: "utf8" });

@@ -1,5 +1,6 @@
 import type { Child, FC, PropsWithChildren } from "hono/jsx";
 import { agreementOptions, startAgreement } from "../../../evals/agreement.ts";
+import { needsAgent, needsOf } from "../../../evals/needs.ts";
 import { loadEvals } from "../../../evals/store.ts";
 import { MIN_FINALS } from "../../../features/learn/analysis.ts";
 import { capUsdOf } from "../../../features/learn/analyst/calls.ts";
@@ -137,6 +138,10 @@ async function runEstimate({ services, name }: SkillPageRequest, recentCosts: st
   }
 }
 
+function needsTools(content = ""): boolean {
+  return needsAgent(needsOf(content, []));
+}
+
 async function optimizeCard(request: SkillPageRequest): Promise<Child> {
   const { services, name, live } = request;
   const [evals, recentCosts] = await Promise.all([
@@ -144,7 +149,9 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
     describeRecentCosts(request, "optimize"),
   ]);
   const isReady =
-    live && evals.cases.length > 0 && (evals.checklist || evals.cases.some((testCase) => testCase.expectations));
+    live &&
+    evals.cases.length > 0 &&
+    (evals.checklist || evals.cases.some((testCase) => testCase.expectations ?? testCase.checks));
   const { rounds, target_score } = resolveLimits({});
   const agreement = agreementOptions.parse({});
   return (
@@ -166,6 +173,13 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
         }
       >
         {isReady && hasModel(services.env) && (await runEstimate(request, recentCosts))}
+        {needsTools(live?.content) && (
+          <Checkbox
+            name="as_text"
+            label="Optimise it as plain text anyway"
+            hint="This skill needs tools, which only whetstone optimize --agent gives it."
+          />
+        )}
         <FieldRow>
           <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} required />
           <Input name="rounds" label="Maximum rounds" type="number" value={rounds} />
@@ -223,7 +237,13 @@ export const improvePage = skillPage({
       const options = parseInput(learnOptions, { dry_run: form.has("dry_run"), force: form.has("force") });
       return { redirect: paths.job((await startLearn(services, name, options)).id) };
     },
-    async optimize({ services, name }, form) {
+    async optimize({ services, name, live }, form) {
+      if (needsTools(live?.content) && !form.has("as_text")) {
+        throw new Problem(
+          "invalid_input",
+          "This skill needs tools, and a run from here has none. Run whetstone optimize with --agent, or tick the box to optimise it as plain text.",
+        );
+      }
       const numbers = ["budget_usd", "rounds", "target_score"].map((field) => [field, form.number(field)]);
       const options = parseInput(optimizeOptions, { ...Object.fromEntries(numbers), dry_run: form.has("dry_run") });
       return { redirect: paths.job((await startOptimize(services, name, options)).id) };
