@@ -62,7 +62,7 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, root
  * The hidden fields that record what the page showed, so that an action can refuse a stale form. The browser keeps them
  * with the text that was typed. Any other hidden field, except a `nonce`, says which form this is.
  */
-export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round"];
+export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
 
 /** A hidden field that is new on each page, from which an action derives an id so that a reload creates nothing. */
 export function nonceField(): { nonce: string } {

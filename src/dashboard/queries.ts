@@ -48,28 +48,40 @@ export async function loadSkillOverviews({ db }: Services, names: string[]): Pro
 
 /** If a draft and its final are longer than this, lists show only the start of the draft, without a diff. */
 const MAX_LISTED_BYTES = 16_000;
+const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
+const previewColumns = {
+  ...getTableColumns(drafts),
+  input: sql<string | null>`substr(${drafts.input}, 1, 200)`,
+  ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, 1000), ${drafts.ai_draft})`,
+  human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
+  edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
+};
 
 /** Newest first, with their word diffs. `withoutFinal` applies only with a skill, because the index needs one. */
 export async function listDraftPreviews(
   { db }: Services,
   query: PageQuery & { skill?: string; withoutFinal?: boolean },
 ): Promise<Page<DraftView>> {
-  const isLong = sql`octet_length(${drafts.ai_draft}) + coalesce(octet_length(${drafts.human_final}), 0) > ${MAX_LISTED_BYTES}`;
   const { items, next_cursor } = await readPage(db, query, {
     from: drafts,
-    columns: {
-      ...getTableColumns(drafts),
-      input: sql<string | null>`substr(${drafts.input}, 1, 200)`,
-      ai_draft: sql<string>`iif(${isLong}, substr(${drafts.ai_draft}, 1, 1000), ${drafts.ai_draft})`,
-      human_final: sql<string | null>`iif(${isLong}, null, ${drafts.human_final})`,
-      edit_runs: sql`iif(${isLong}, null, ${drafts.edit_runs})`.mapWith(drafts.edit_runs),
-    },
+    columns: previewColumns,
     where: [
       filterBy(drafts.skill, query.skill),
       query.skill && query.withoutFinal ? isNull(drafts.finalized_at) : undefined,
     ],
   });
   return { items: items.map(toDraftView), next_cursor };
+}
+
+export type EditedDrafts = Map<string, Pick<DraftView, "author" | "diff">>;
+
+const MAX_EDITED_DRAFTS = 150;
+
+/** The author and the word diff of the drafts that these edits come from. A very long draft has no diff. */
+export async function editedDrafts({ db }: Services, edits: { draft_id: string }[]): Promise<EditedDrafts> {
+  const ids = [...new Set(edits.map(({ draft_id }) => draft_id))].slice(0, MAX_EDITED_DRAFTS);
+  const rows = await db.select(previewColumns).from(drafts).where(isAmong(drafts.id, ids));
+  return new Map(rows.map((row) => [row.id, toDraftView(row)]));
 }
 
 /** The proposals that went into one version of a skill or a layer. */
@@ -100,6 +112,7 @@ export async function proposalsById(services: Services, ids: string[]): Promise<
 export async function jobOutcomes({ db }: Services, ids: string[]): Promise<Map<string, string>> {
   const result = sql`case ${jobs.kind}
     when 'debate' then ${jobs.result} ->> 'stop_reason'
+    when 'eval' then ${jobs.result} ->> 'verdict'
     when 'task' then nullif(${jobs.result} ->> 'verdict', 'conversation')
     when 'learn' then iif(${jobs.result} ->> 'status' = 'skipped', 'skipped', null)
   end`;

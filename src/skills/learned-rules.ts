@@ -51,6 +51,15 @@ export function removeLearnedRule(content: string, rule: string): string {
   return head + (below === "" ? above.replace(/\r?\n$|\r$/, "") : above + below.replace(/^\r?\n|^\r/, ""));
 }
 
+/** Replaces a rule's words, and keeps its list marker and date stamp. All other bytes are preserved. */
+export function rewordLearnedRule(content: string, rule: string, wording: string): string {
+  const { head, body } = splitSkill(content);
+  const line = scanLines(body).lines.find((candidate) => parseRuleLine(candidate)?.text === rule);
+  if (!line) return content;
+  const start = line.end - line.text.length + line.text.indexOf(rule, LIST_ITEM.exec(line.text)?.[0].length);
+  return head + body.slice(0, start) + wording + body.slice(start + rule.length);
+}
+
 /** A rule followed by its date stamp, as it appears in the file. */
 export function withDateStamp(rule: string, date: string): string {
   return `${rule} (auto: ${date})`;

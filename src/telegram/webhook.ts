@@ -14,7 +14,8 @@ import { botApi, hasTelegram } from "../platform/notify/bot.ts";
 import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeCourier } from "../platform/notify/outbox.ts";
 import { layerName, layerTitle } from "../skills/layers.ts";
 import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
-import { reviewRequestWrites } from "../skills/proposals/messages.ts";
+import { decideProposals, describeBatch } from "../skills/proposals/decide-many.ts";
+import { batchTarget, MAX_BATCH, reviewRequestWrites } from "../skills/proposals/messages.ts";
 import { countPending, listProposals, type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
@@ -178,6 +179,20 @@ function describeApproval(proposal: Proposal): string {
   return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
 }
 
+/** Decides the proposals that a message listed, unless one of them has been decided since. */
+function decideBatch(status: "approved" | "rejected"): ButtonHandler {
+  return async (services, target, author) => {
+    const newest = await requireProposal(services, target.split(":")[0] ?? "");
+    const { items } = await listProposals(services, { skill: newest.skill, status: "pending", limit: 10 * MAX_BATCH });
+    const older = items.slice(items.findIndex(({ id }) => id === newest.id));
+    const prefixes = older.slice(0, MAX_BATCH).map((_, index) => older.slice(0, index + 1));
+    const ids = prefixes.find((batch) => batchTarget(batch) === target)?.map(({ id }) => id);
+    if (!ids)
+      throw new Problem("invalid_state", "Some of these have been decided since. Send /pending to see the rest.");
+    return describeBatch(await decideProposals(services, ids, status, { author }), ids.length);
+  };
+}
+
 /** Keyed by the `action` of a button in the outbox. */
 const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
   async approve(services, id, author) {
@@ -194,6 +209,8 @@ const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
     const { decided_by } = await rejectProposal(services, id, { author });
     return `Rejected by ${decided_by}. It will not be proposed again.`;
   },
+  approve_all: decideBatch("approved"),
+  reject_all: decideBatch("rejected"),
   resume: (services, target) => resumeByButton(services, target, "same"),
   rethink: (services, target) => resumeByButton(services, target, "new"),
   async undo(services, id, author) {

@@ -33,9 +33,9 @@ test("a skill with only drafts has every tab", async () => {
   expect(await api("GET", "/skills/bare")).toMatchObject({ version: 1, content: "First" });
 });
 
-test("the trend and recent changes come before a skill's text, which may be long", async () => {
+test("the rules, recent changes and the trend come before a skill's text, which may be long", async () => {
   await skillNamed("ordered");
-  expect(await render("/skills/ordered")).toMatch(/Editing by week.*What changed.*Live text/s);
+  expect(await render("/skills/ordered")).toMatch(/<h2>Learned rules.*What changed.*Editing by week.*Live text/s);
 });
 
 test("error pages do not mention API calls", async () => {

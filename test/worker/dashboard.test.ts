@@ -251,7 +251,7 @@ test("with no model key, a rule is learned from pasted drafts, and forms that ne
   const [{ proposal_id }] = (await finish({ id: to.split("/").at(-1) })).result.patterns;
   await submit(`/proposals/${proposal_id}`, { intent: "approve", new_text: "Prefer plain verbs." });
   expect((await open("/skills/keyless")).html).toMatch(
-    new RegExp(`class="rule"><span>Prefer plain verbs.*/proposals/${proposal_id}`),
+    new RegExp(`class="name"><span>Prefer plain verbs.*/proposals/${proposal_id}`),
   );
 
   const late = await submit(`/proposals/${proposal_id}`, {

@@ -26,7 +26,7 @@ it("goes from the cron to a pressed button", async () => {
   expect((await weeklyJob(nextSunday)).result).toEqual({ skills: 1 });
   await messageWith("Your week", "mail: Read 16 finals", "Waiting for you: 2");
   await cron(nextSunday + 1_200_000);
-  expect(telegram.messages).toHaveLength(4);
+  expect(telegram.messages).toHaveLength(5);
 
   const question = await messageWith("approve this change?", "8 of the 8");
   const approval = telegram.press(question, "Approve");
@@ -40,12 +40,29 @@ it("goes from the cron to a pressed button", async () => {
   expect(prompt).not.toContain("utilize");
 });
 
+it("approves a skill's waiting proposals from the digest, as one version", async () => {
+  env.ANTHROPIC_API_KEY = "";
+  await api("PUT", "/skills/both", { content: "Be kind.\n" });
+  await api("PATCH", "/skills/both/settings", { auto_apply: false });
+  await post(safeEdits("both"), riskyEdits("both"));
+  await cron(nextSunday + WEEK);
+  const message = await messageWith("both: ", "changes to review");
+  const late = telegram.press(message, "Reject all");
+  await webhook(telegram.press(message, "Approve all"));
+  await webhook(late);
+  expect(telegram.answers.at(-1).text).toContain("decided since");
+  expect(await api("GET", "/skills/both")).toMatchObject({
+    version: 2,
+    content: expect.stringMatching(/^(?=.*60).*utilize/s),
+  });
+});
+
 it("pages through many skills, and a broken one holds up no other", async () => {
   env.ANTHROPIC_API_KEY = "";
   await post(Array.from({ length: 105 }, (_, n) => safeEdits(`many-${n}`, { count: n < 2 ? 8 : 1 })).flat());
   await env.DB.prepare("update skills set settings = 'damaged' where name = 'many-0'").run();
-  await cron(nextSunday + WEEK);
-  expect((await weeklyJob(nextSunday + WEEK)).result).toEqual({ skills: 105 });
+  await cron(nextSunday + 2 * WEEK);
+  expect((await weeklyJob(nextSunday + 2 * WEEK)).result).toEqual({ skills: 105 });
   expect((await api("GET", "/skills/many-1")).version).toBe(1);
   await messageWith("A learn job failed for many-0", "SyntaxError");
   await messageWith("many-0: Its job is failed", "And 90 more skills");

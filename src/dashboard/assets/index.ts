@@ -6,6 +6,7 @@ import charts from "./charts.css" with { type: "text" };
 import forms from "./forms.css" with { type: "text" };
 import icon from "./icon.svg" with { type: "text" };
 import lists from "./lists.css" with { type: "text" };
+import queue from "./queue.js" with { type: "text" };
 import script from "./script.js" with { type: "text" };
 import status from "./status.css" with { type: "text" };
 import text from "./text.css" with { type: "text" };
@@ -27,6 +28,6 @@ function asset(name: string, type: string, content: string): Asset {
 
 export const assets = {
   styles: asset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
-  script: asset("script.js", "text/javascript", [unsaved, script].join("\n")),
+  script: asset("script.js", "text/javascript", [unsaved, queue, script].join("\n")),
   icon: asset("icon.svg", "image/svg+xml", icon),
 };

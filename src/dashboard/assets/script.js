@@ -51,7 +51,8 @@ async function pollWhileLive() {
 // Asks for confirmation where a form wants it, and blocks double submission.
 addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) event.preventDefault();
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.ariaBusy || (question && !confirm(question))) event.preventDefault();
   else form.ariaBusy = "true";
 });
 addEventListener("pageshow", () => {

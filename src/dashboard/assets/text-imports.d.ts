@@ -19,3 +19,8 @@ declare module "*/unsaved.js" {
   const content: string;
   export default content;
 }
+
+declare module "*/queue.js" {
+  const content: string;
+  export default content;
+}

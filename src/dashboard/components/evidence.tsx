@@ -2,26 +2,43 @@ import type { FC } from "hono/jsx";
 import type { PanelDecision } from "../../evals/panel.ts";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
+import { sentenceOfEdit } from "../../lib/diff/sentence.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import type { ProposalEvidence } from "../../skills/proposals/proposal.ts";
 import { humanize } from "../format.ts";
 import { paths } from "../page.ts";
+import type { EditedDrafts } from "../queries.ts";
 import { Collapsible } from "./blocks.tsx";
 import { Row, Rows } from "./lists.tsx";
 import { Badge } from "./status.tsx";
-import { langOf, Text } from "./text.tsx";
+import { langOf, Segments, Text } from "./text.tsx";
 
-/** Passages that people edited, each with a link to its draft. */
-export const Edits: FC<{ edits: NonNullable<ProposalEvidence["examples"]> }> = ({ edits }) => (
+interface EditsProps {
+  edits: NonNullable<ProposalEvidence["examples"]>;
+  drafts: EditedDrafts;
+}
+
+/** Each edit in its sentence, linked to its draft under the author's name. Without the draft, it is the bare passage. */
+export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
   <ul class="edits">
-    {edits.map(({ before, after, draft_id }) => (
-      <li>
-        <span lang={langOf(before + after)}>
-          {before && <del>{before}</del>} {after && <ins>{after}</ins>}
-        </span>
-        <a href={paths.draft(draft_id)}>{draft_id}</a>
-      </li>
-    ))}
+    {edits.map(({ before, after, draft_id }) => {
+      const draft = drafts.get(draft_id);
+      const sentence = draft?.diff && sentenceOfEdit(draft.diff, { before, after });
+      return (
+        <li>
+          <span lang={langOf(before + after)}>
+            {sentence ? (
+              <Segments segments={sentence} />
+            ) : (
+              <>
+                {before && <del>{before}</del>} {after && <ins>{after}</ins>}
+              </>
+            )}
+          </span>
+          <a href={paths.draft(draft_id)}>{draft?.author ?? "See the draft"}</a>
+        </li>
+      );
+    })}
   </ul>
 );
 

@@ -21,6 +21,8 @@ interface FormProps {
   disabledReason?: Child;
   /** The text of a confirmation dialog to show before submitting. */
   confirm?: string;
+  /** A second button, which adds the field `name` to the form. */
+  alternative?: { name: string; submit: string; confirm?: string };
   /** Puts the form in a collapsed section with this label. */
   collapsedLabel?: string;
   /** Needed to send a file. */
@@ -30,7 +32,7 @@ interface FormProps {
 const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
 
 export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
-  const { intent, submit, kind, hidden = {}, needsModel, confirm, collapsedLabel, children } = props;
+  const { intent, submit, kind, hidden = {}, needsModel, confirm, alternative, collapsedLabel, children } = props;
   const context = useContext(RenderContext);
   // A page can have several forms with one intent, such as one in each row of a list.
   const identity = Object.entries({ intent, ...hidden }).filter(
@@ -66,10 +68,15 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
           </p>
         )}
         <RejectedFormContext.Provider value={rejectedForm}>{children}</RejectedFormContext.Provider>
-        <div>
+        <div class={alternative && "buttons"}>
           <button type="submit" class={kind}>
             {submit}
           </button>
+          {alternative && (
+            <button type="submit" class="danger" name={alternative.name} value="on" data-confirm={alternative.confirm}>
+              {alternative.submit}
+            </button>
+          )}
         </div>
       </fieldset>
     </form>
@@ -125,7 +132,7 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
 
 export const FileInput: FC<FieldProps & { accept: string }> = (props) => (
   <Labelled {...props}>
-    <input type="file" name={props.name} accept={props.accept} required />
+    <input {...useValidity(props)} type="file" name={props.name} accept={props.accept} required />
   </Labelled>
 );
 

@@ -14,7 +14,7 @@ export const Text: FC<{ children: string }> = ({ children }) => (
   </div>
 );
 
-const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
+export const Segments: FC<{ segments: DiffSegment[] }> = ({ segments }) => (
   <>{segments.map(({ op, text }) => (op === "keep" ? text : op === "add" ? <ins>{text}</ins> : <del>{text}</del>))}</>
 );
 

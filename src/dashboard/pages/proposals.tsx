@@ -1,5 +1,4 @@
 import type { Child, FC } from "hono/jsx";
-import { z } from "zod";
 import type { Finding } from "../../features/learn/finding.ts";
 import type { Pretest } from "../../features/learn/pretest/measure.ts";
 import type { FinalTest, OptimizeResult } from "../../features/optimize/result.ts";
@@ -11,70 +10,21 @@ import { findJob } from "../../platform/jobs/jobs.ts";
 import { findRewordableChange } from "../../skills/change.ts";
 import { layerName, layerTitle } from "../../skills/layers.ts";
 import { type CurrentProposal, withCurrentState } from "../../skills/proposals/current-state.ts";
-import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
-import {
-  listProposals,
-  PROPOSAL_STATUSES,
-  type Proposal,
-  type ProposalEvidence,
-  requireProposal,
-} from "../../skills/proposals/proposal.ts";
+import { approveProposal, canReopen, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
+import { type Proposal, type ProposalEvidence, requireProposal } from "../../skills/proposals/proposal.ts";
 import { type Staleness, withStaleness } from "../../skills/proposals/staleness.ts";
 import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
-import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { Card, Collapsible, Columns, Heading, Metadata } from "../components/blocks.tsx";
 import { Comments, Edits, PretestSamples } from "../components/evidence.tsx";
 import { Form, Input, TextArea } from "../components/forms.tsx";
-import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
+import { proposalTitle } from "../components/lists.tsx";
 import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../components/serving.tsx";
 import { Badge, statusLabel, Warnings } from "../components/status.tsx";
 import { Bullets, Diff, Timestamp } from "../components/text.tsx";
 import { type FormValues, parseInput, toTextarea } from "../form-input.ts";
 import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
+import { editedDrafts } from "../queries.ts";
 import { finalTestCard } from "./run/final-test.tsx";
-
-const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
-
-export const proposalListPage: DashboardPage = {
-  path: "/proposals",
-  async view({ services, query, pagination }) {
-    const { status, skill } = parseInput(filters, query);
-    const { items, next_cursor } = await listProposals(services, { ...pagination, status, skill });
-    const empty =
-      status === "pending" ? (
-        <EmptyState title="Nothing to review">Risky changes from learning and optimiser runs appear here.</EmptyState>
-      ) : (
-        <EmptyState title="None">No proposal has this status.</EmptyState>
-      );
-    return {
-      title: "Review",
-      section: "review",
-      body: (
-        <>
-          <Heading
-            title="Review"
-            subtitle="Every automatic change is a proposal with its evidence. Risky proposals wait for your approval."
-          />
-          <Filter
-            name="status"
-            current={status}
-            options={PROPOSAL_STATUSES.map((value) => [value, statusLabel(value)])}
-          />
-          <Card
-            title={skill ? `Proposals for ${skill}` : "Proposals"}
-            aside={skill && <a href="/proposals">All skills</a>}
-          >
-            <Rows empty={empty}>
-              {(await withCurrentState(services, items)).map((proposal) => (
-                <ProposalRow proposal={proposal} />
-              ))}
-            </Rows>
-            <NextPageLink cursor={next_cursor} />
-          </Card>
-        </>
-      ),
-    };
-  },
-};
 
 /** The fields that individual features add to a proposal's evidence. */
 interface DetailedEvidence extends ProposalEvidence {
@@ -107,7 +57,7 @@ async function evidenceCard(services: Services, { id, evidence, job_id }: Propos
   }
   return (
     <Card title={examples.length > 0 && comments.length === 0 ? "Supporting edits" : "Evidence"} hint={figures}>
-      {examples.length > 0 && <Edits edits={examples} />}
+      {examples.length > 0 && <Edits edits={examples} drafts={await editedDrafts(services, examples)} />}
       {comments.length > 0 && <Comments comments={comments} />}
       {pretest && <PretestSamples samples={pretest.samples} />}
       {draft_ids.length > Math.max(examples.length, comments.length) && (
@@ -191,6 +141,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
             See version {version}
           </a>
         )}
+        {canReopen(proposal) && <Form intent="reopen" submit="Reopen" />}
         <a class="button" href="/proposals">
           Back to the review queue
         </a>
@@ -229,6 +180,10 @@ const decisionActions: Record<string, FormAction> = {
     if (reason) requireUndecided(await requireProposal(services, id));
     await rejectProposal(services, id, { author: ADMIN, reason });
     return { notice: "Rejected. The skill is unchanged." };
+  },
+  async reopen({ services, id }) {
+    await reopenProposal(services, id);
+    return { notice: "The proposal is waiting for review again." };
   },
 };
 

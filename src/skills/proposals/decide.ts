@@ -1,17 +1,17 @@
-import { and, asc, eq, inArray, ne, sql } from "drizzle-orm";
+import { and, asc, eq, exists, inArray, ne, sql } from "drizzle-orm";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { Problem } from "../../lib/errors.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import type { Db, Write } from "../../platform/db/client.ts";
+import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
-import { proposals } from "../../platform/db/schema/skills.ts";
+import { decisions, proposals } from "../../platform/db/schema/skills.ts";
 import { applyPatch, type Change, findRewordableChange } from "../change.ts";
 import { layerName, splitLayerName } from "../layers.ts";
 import { learnedRules, removeLearnedRule, stripRuleMarkup } from "../learned-rules.ts";
 import { decideOnce, type PublishPlan, publish } from "../publish.ts";
 import { readSettings } from "../settings.ts";
-import { requireVersion, type Version } from "../versions.ts";
+import { requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { currentSummary } from "./current-state.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
@@ -34,39 +34,72 @@ export async function approveProposal(
         apiAdvice: 'To approve it anyway, send "force": true (--force on the command line).',
       });
     }
-    const changes = decider.new_text ? applyRewording(proposal.changes, decider.new_text) : proposal.changes;
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);
-    const existingRules = learnedRules(before).map(({ text }) => text);
-    const missing = changes.filter(
-      (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
-    );
-    const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
-    const summary = currentSummary({ ...proposal, changes });
-    const reason = decider.reason ?? summary;
+    const { content, summary, writes } = await planApproval(services, proposal, before, decider);
+    const { author, reason } = decider;
+    const source = versionSourceOf(proposal.source, true);
     return {
-      next: {
-        content,
-        reason,
-        author: decider.author,
-        source: versionSourceOf(proposal.source, true),
-        job_id: proposal.job_id,
-      },
-      writesAfter: (version) =>
-        decisionWrites(services.db, id, decider, {
-          status: "approved",
-          summary,
-          version,
-          changes,
-          diff: unifiedDiff(before, content),
-        }),
+      next: { content, reason: reason ?? summary, author, source, job_id: proposal.job_id },
+      writesAfter: writes,
     };
   });
 }
 
+/** The text after a proposal is applied to `before`, and the writes that record its approval. */
+export async function planApproval(
+  services: Services,
+  proposal: Proposal,
+  before: string,
+  decider: Decider & { new_text?: string | null },
+): Promise<{ content: string; summary: string; writes: (version: number) => Write[] }> {
+  const changes = decider.new_text ? applyRewording(proposal.changes, decider.new_text) : proposal.changes;
+  const existingRules = learnedRules(before).map(({ text }) => text);
+  const missing = changes.filter(
+    (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
+  );
+  const content = applyChangesOrThrow(before, missing, await readSettings(services, proposal.skill));
+  const summary = currentSummary({ ...proposal, changes });
+  const outcome = { status: "approved", summary, changes, diff: unifiedDiff(before, content) } as const;
+  return {
+    content,
+    summary,
+    writes: (version) => decisionWrites(services.db, proposal.id, decider, { ...outcome, version }),
+  };
+}
+
+export function rejectionWrites(db: Db, id: string, decider: Decider): Write[] {
+  return decisionWrites(db, id, decider, { status: "rejected" });
+}
+
 export function rejectProposal(services: Services, id: string, decider: Decider): Promise<Proposal> {
-  return decide(services, id, "rejected", () => ({
-    writesAfter: () => decisionWrites(services.db, id, decider, { status: "rejected" }),
-  }));
+  return decide(services, id, "rejected", () => ({ writesAfter: () => rejectionWrites(services.db, id, decider) }));
+}
+
+/** Whetstone rejects only obsolete proposals, and one without a diff has had its text erased. */
+export function canReopen({ status, decided_by, diff }: Proposal): boolean {
+  return status === "rejected" && decided_by !== SYSTEM_AUTHOR && diff !== "";
+}
+
+/** Puts a rejected proposal back in the review queue. Reopening a pending one has no effect. */
+export async function reopenProposal(services: Services, id: string): Promise<void> {
+  const { db } = services;
+  const proposal = await requireProposal(services, id);
+  if (proposal.status === "pending") return;
+  if (!canReopen(proposal))
+    throw new Problem(
+      "invalid_state",
+      "Only a proposal that a person rejected can be reopened, while it still has its text.",
+    );
+  // Checked again within the batch, since another reviewer or an erasure may come first.
+  const isRejected = and(eq(proposals.id, id), eq(proposals.status, "rejected"), ne(proposals.diff, ""));
+  const claims = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);
+  await commit(db, [
+    db.delete(decisions).where(and(claims, exists(db.select({ id: proposals.id }).from(proposals).where(isRejected)))),
+    db
+      .update(proposals)
+      .set({ status: "pending", decided_by: null, decided_at: null, decision_reason: null })
+      .where(isRejected),
+  ]);
 }
 
 /** Repeating a decision has no effect, and contradicting an earlier decision is an error. */
@@ -158,7 +191,9 @@ export async function planUndo(
   const isStillLive = live.version === version && version > 1;
   const content = isStillLive
     ? (await requireVersion(services, live.skill, version - 1)).content
-    : versionProposals.flatMap(({ changes }) => changes).reduceRight(revertChange, live.content);
+    : versionProposals
+        .flatMap(({ status, changes }) => (status === "undone" ? [] : changes))
+        .reduceRight(revertChange, live.content);
   const reason = decider.reason ?? `Undid version ${version}`;
   const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
   return {
@@ -173,7 +208,7 @@ export async function planUndo(
   };
 }
 
-function revertChange(content: string, change: Change): string {
+export function revertChange(content: string, change: Change): string {
   // If a person has since removed or reworded the rule, this changes nothing.
   if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
   const { old_text, new_text } = change;

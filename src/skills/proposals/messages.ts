@@ -1,6 +1,7 @@
 // The Telegram messages about proposals.
 
-import { truncate } from "../../lib/text/strings.ts";
+import { fingerprint } from "../../lib/text/hash.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
@@ -95,6 +96,39 @@ export function reviewRequestWrites(
     pages.proposal(proposal.id),
     quotedProposalIds([proposal], settings),
   );
+}
+
+/** The most proposals in one message. */
+export const MAX_BATCH = 10;
+
+/** Identifies the proposals that a message listed, within the 63 bytes that a button can carry. */
+export function batchTarget(batch: Proposal[]): string {
+  return `${batch[0]?.id}:${fingerprint(batch.map(({ id }) => id).join())}`;
+}
+
+/** Queues a message that lists one skill's pending proposals, newest first, with buttons that decide all of them. */
+export function batchRequestWrites(
+  services: Services,
+  id: string,
+  batch: Proposal[],
+  settings: SkillSettings,
+): Write[] {
+  const describe = (proposal: Proposal): string => {
+    const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
+    return `• ${proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : ""}${summary} ${truncate(proposal.evidence.figures, 120)}`;
+  };
+  const message = lines(
+    html`<b>${batch[0]?.skill ?? ""}: ${pluralize(batch.length, "change")} to review</b>`,
+    ...batch.map(describe),
+    "",
+    "Approving them makes one version, and ends a running trial. Send /pending to decide one at a time.",
+  );
+  const target = batchTarget(batch);
+  const buttons = [
+    { text: "Approve all", action: "approve_all", target },
+    { text: "Reject all", action: "reject_all", target },
+  ];
+  return enqueue(services, id, message, buttons, pages.proposals(), quotedProposalIds(batch, settings));
 }
 
 /** Queues a message that announces the version created automatically from these proposals. */

@@ -8,7 +8,7 @@ import { Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
 import { humanize } from "../../format.ts";
 import { paths } from "../../page.ts";
-import { proposalsById } from "../../queries.ts";
+import { editedDrafts, proposalsById } from "../../queries.ts";
 
 type Pattern = Analysis["patterns"][number];
 
@@ -21,6 +21,10 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
   const proposals = await proposalsById(
     services,
     patterns.flatMap(({ proposal_id }) => proposal_id ?? []),
+  );
+  const drafts = await editedDrafts(
+    services,
+    patterns.flatMap((pattern) => pattern.examples),
   );
   const stateOf = ({ proposal_id, outcome, classification }: Pattern): string =>
     proposals.get(proposal_id ?? "")?.state ?? (outcome === "dry_run" ? classification : outcome);
@@ -64,7 +68,7 @@ export async function learnReport(analysis: Analysis, { skill }: JobView, servic
                     <p class="hint">Risky: {pattern.reasons.map(({ detail }) => detail).join(" ")}</p>
                   )}
                   <Collapsible summary={pattern.comments ? "The feedback" : "The edits"}>
-                    <Edits edits={pattern.examples} />
+                    <Edits edits={pattern.examples} drafts={drafts} />
                     {pattern.comments && <Comments comments={pattern.comments} />}
                   </Collapsible>
                 </Row>

@@ -1,35 +1,26 @@
 import type { FC } from "hono/jsx";
 import { readTrend, type Trend, type TrendStats } from "../../../drafts/trend.ts";
-import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { listJobs } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { learnedRules } from "../../../skills/learned-rules.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
-import { listRules, type Rule } from "../../../skills/rules.ts";
+import { listRules } from "../../../skills/rules.ts";
 import { splitSkill } from "../../../skills/skill-file.ts";
 
 import { listVersions } from "../../../skills/versions.ts";
 import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
-import {
-  Card,
-  Collapsible,
-  Columns,
-  EmptyState,
-  Metadata,
-  Stat,
-  Stats,
-  Table,
-  TableRow,
-} from "../../components/blocks.tsx";
-import { JobRow, ProposalRow, Row, Rows } from "../../components/lists.tsx";
+import { Card, Collapsible, Columns, EmptyState, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
+import { JobRow, Row, Rows } from "../../components/lists.tsx";
 
 import { langOf } from "../../components/text.tsx";
 import { toTextarea } from "../../form-input.ts";
-import { humanize, NO_VALUE, percent, shortDate } from "../../format.ts";
+import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { paths, withQuery } from "../../page.ts";
 import { WEEKS_SHOWN, withOutcomes } from "../../queries.ts";
+import { decideSelected, reviewQueue } from "../review-queue.tsx";
+import { ruleActions, rulesCard } from "./rules.tsx";
 import { skillPage } from "./tabs.tsx";
 import { VersionRow } from "./versions.tsx";
 
@@ -81,36 +72,15 @@ const EditRatioCard: FC<{ trend: Trend; versions: { version: number; created_at:
   );
 };
 
-const LearnedRule: FC<{ text: string; date: string; rule?: Rule }> = ({ text, date, rule }) => {
-  const { origin, review } = rule ?? {};
-  return (
-    <div class="rule">
-      <span lang={langOf(text)}>{text}</span>
-      <Metadata
-        items={[
-          `Learned ${Number.isNaN(Date.parse(date)) ? date : shortDate(date)}`,
-          origin ? (
-            <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
-          ) : (
-            "This rule was imported with the file or edited manually, so it has no linked evidence."
-          ),
-          review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
-        ]}
-      />
-    </div>
-  );
-};
-
 /** Shows a skill's file with its learned rules highlighted. Markdown is shown as source and never rendered. */
-const SkillSource: FC<{ content: string; rules: Rule[] }> = ({ content, rules }) => {
+const SkillSource: FC<{ content: string }> = ({ content }) => {
   const { head, body } = splitSkill(toTextarea(content));
-  const byText = new Map(rules.map((rule) => [rule.text, rule]));
+
   return (
     <div class="source" lang={langOf(body)}>
       {head && <div class="frontmatter">{head.trimEnd()}</div>}
       {scanLines(body).lines.map(({ text, quoted }) => {
-        const [learned] = !quoted && text.includes("(auto: ") ? learnedRules(text) : [];
-        if (learned) return <LearnedRule {...learned} rule={byText.get(learned.text)} />;
+        if (!quoted && text.includes("(auto: ") && learnedRules(text).length > 0) return <div class="rule">{text}</div>;
         if (text === "") return <div class="blank" />;
         return <div class={!quoted && /^#{1,6} /.test(text) ? "subheading" : undefined}>{text}</div>;
       })}
@@ -122,7 +92,9 @@ const PREVIEW_COUNT = 4;
 
 export const summaryPage = skillPage({
   tab: "",
-  async view({ services, name, layer, live, trial }) {
+  actions: { ...ruleActions, decide: decideSelected },
+  async view(request) {
+    const { services, name, layer, live, trial } = request;
     const [rules, trend, history, pending, jobs] = await Promise.all([
       listRules(services, name),
       readTrend(services, name, WEEKS_SHOWN),
@@ -133,11 +105,11 @@ export const summaryPage = skillPage({
     const text = (
       <Card
         title={trial ? `Text of v${live?.version}` : "Live text"}
-        hint="Learned rules are highlighted and link to their evidence."
+        hint="Learned rules are highlighted."
         aside={<a href={paths.skillTab(name, "edit", { layer })}>Edit the text</a>}
       >
         {live ? (
-          <SkillSource content={live.content} rules={rules.filter((rule) => rule.layer === layer)} />
+          <SkillSource content={live.content} />
         ) : (
           <EmptyState title="Only drafts so far">
             Write the first version, or let learning create one from the edits.
@@ -145,7 +117,22 @@ export const summaryPage = skillPage({
         )}
       </Card>
     );
-    if (layer) return text;
+    const learned = await rulesCard(request, rules);
+    if (layer)
+      return (
+        <>
+          {learned}
+          {text}
+        </>
+      );
+    const waiting = pending.items.length > 0 && (
+      <Card
+        title="Waiting for review"
+        aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
+      >
+        {await reviewQueue(services, pending.items)}
+      </Card>
+    );
 
     const weeks = weeksWithEditRatio(trend.weeks);
     const latest = weeks.at(-1);
@@ -159,18 +146,6 @@ export const summaryPage = skillPage({
     ];
     const side = (
       <>
-        {pending.items.length > 0 && (
-          <Card
-            title="Waiting for review"
-            aside={pending.next_cursor && <a href={withQuery("/proposals", { skill: name })}>See all</a>}
-          >
-            <Rows>
-              {pending.items.map((proposal) => (
-                <ProposalRow proposal={proposal} compact />
-              ))}
-            </Rows>
-          </Card>
-        )}
         {history && (
           <Card title="What changed" aside={<a href={paths.skillTab(name, "versions")}>All versions</a>}>
             <ol class="rows timeline">
@@ -218,8 +193,17 @@ export const summaryPage = skillPage({
             in the last {WEEKS_SHOWN} weeks
           </Stat>
         </Stats>
-        <Columns side={side} footer={text}>
-          <EditRatioCard trend={trend} versions={history?.items ?? []} />
+        <Columns
+          side={side}
+          footer={
+            <>
+              <EditRatioCard trend={trend} versions={history?.items ?? []} />
+              {text}
+            </>
+          }
+        >
+          {waiting}
+          {learned}
         </Columns>
       </>
     );

@@ -32,7 +32,7 @@ const EXAMPLE_BLOCKS =
 const EXAMPLES_RISK = {
   code: "examples",
   detail:
-    "It puts people's own texts into the skill. Names, numbers and contact details are masked automatically, but some may be missed and other details may be private too. Read each draftPair.",
+    "It puts people's own texts into the skill. Names, numbers and contact details are masked automatically, but some may be missed and other details may be private too. Read each example.",
 };
 
 /**

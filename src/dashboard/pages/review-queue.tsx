@@ -1,0 +1,139 @@
+import type { Child } from "hono/jsx";
+import { z } from "zod";
+import { Problem } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { layerName, layerTitle } from "../../skills/layers.ts";
+import { withCurrentState } from "../../skills/proposals/current-state.ts";
+import { decideProposals, describeBatch } from "../../skills/proposals/decide-many.ts";
+import { listProposals, PROPOSAL_STATUSES, type Proposal } from "../../skills/proposals/proposal.ts";
+import { Card, Collapsible, EmptyState, Heading, Metadata } from "../components/blocks.tsx";
+import { Edits } from "../components/evidence.tsx";
+import { Checkbox, Form } from "../components/forms.tsx";
+import { Filter, NextPageLink, ProposalRow, proposalTitle, Rows } from "../components/lists.tsx";
+import { requireSeenTrial, TrialWarning, trialGuard } from "../components/serving.tsx";
+import { statusLabel } from "../components/status.tsx";
+import { Diff, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
+import { editedDrafts, proposalsById, runningTrials } from "../queries.ts";
+
+const EDITS_SHOWN = 2;
+/** A longer diff is read on the proposal's own page. */
+const MAX_DIFF_CHARS = 6000;
+const SELECTED = "selected.";
+
+/** One form for all of these pending proposals, each with enough of its evidence to decide on it. */
+export async function reviewQueue(services: Services, pending: Proposal[]): Promise<Child> {
+  const editsOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
+  const [drafts, trials] = await Promise.all([
+    editedDrafts(services, pending.flatMap(editsOf)),
+    runningTrials(
+      services,
+      pending.map(({ skill, layer }) => layerName(skill, layer)),
+    ),
+  ]);
+  return (
+    <Form
+      intent="decide"
+      submit="Approve selected"
+      kind="primary"
+      hidden={trialGuard(...trials.values())}
+      alternative={{ name: "reject", submit: "Reject selected", confirm: "Reject the selected changes?" }}
+    >
+      <p class="hint shortcuts" data-needs-script hidden>
+        Keys: <kbd>j</kbd> and <kbd>k</kbd> move, <kbd>x</kbd> selects, <kbd>a</kbd> approves, <kbd>r</kbd> rejects.
+      </p>
+      {[...trials].map(([skill, trial]) => (
+        <TrialWarning trial={trial} action={`Approving a change to ${skill}`} />
+      ))}
+      <ul class="rows queue">
+        {pending.map((proposal) => {
+          const { id, changes, diff, reasons, evidence, created_at } = proposal;
+          const isOnlyRule = changes.every(({ kind }) => kind === "learned_rule") && changes.length === 1;
+          return (
+            <li id={id}>
+              <Checkbox name={SELECTED + id} label={proposalTitle(proposal)} />
+              <Metadata
+                items={[
+                  layerTitle(proposal),
+                  evidence.figures,
+                  <Timestamp at={created_at} />,
+                  <a href={paths.proposal(id)}>Open or reword</a>,
+                ]}
+              />
+              {reasons.length > 0 && <p class="hint">{reasons.map(({ detail }) => detail).join(" ")}</p>}
+              {editsOf(proposal).length > 0 && <Edits edits={editsOf(proposal)} drafts={drafts} />}
+              {!isOnlyRule && diff.length <= MAX_DIFF_CHARS && (
+                <Collapsible summary="The change">
+                  <Diff diff={diff} />
+                </Collapsible>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+    </Form>
+  );
+}
+
+export const decideSelected: FormAction = async ({ services }, form) => {
+  const ids = [...form.values.keys()].flatMap((name) => (name.startsWith(SELECTED) ? name.slice(SELECTED.length) : []));
+  if (ids.length === 0) throw new Problem("invalid_input", "Select at least one change.");
+  const status = form.has("reject") ? "rejected" : "approved";
+  if (status === "approved") {
+    const names = [...(await proposalsById(services, ids)).values()].map(({ skill, layer }) => layerName(skill, layer));
+    for (const name of new Set(names)) await requireSeenTrial(services, name, form);
+  }
+  const outcomes = await decideProposals(services, ids, status, { author: ADMIN });
+  if (outcomes.length === 0) throw new Problem("edit_conflict", describeBatch(outcomes, ids.length));
+  return { notice: describeBatch(outcomes, ids.length) };
+};
+
+const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });
+
+export const proposalListPage: DashboardPage = {
+  path: "/proposals",
+  async view({ services, query, pagination }) {
+    const { status, skill } = parseInput(filters, query);
+    const { items, next_cursor } = await listProposals(services, { ...pagination, status, skill });
+    const empty =
+      status === "pending" ? (
+        <EmptyState title="Nothing to review">Risky changes from learning and optimiser runs appear here.</EmptyState>
+      ) : (
+        <EmptyState title="None">No proposal has this status.</EmptyState>
+      );
+    return {
+      title: "Review",
+      section: "review",
+      body: (
+        <>
+          <Heading
+            title="Review"
+            subtitle="Every automatic change is a proposal with its evidence. Risky proposals wait for your approval."
+          />
+          <Filter
+            name="status"
+            current={status}
+            options={PROPOSAL_STATUSES.map((value) => [value, statusLabel(value)])}
+          />
+          <Card
+            title={skill ? `Proposals for ${skill}` : "Proposals"}
+            aside={skill && <a href="/proposals">All skills</a>}
+          >
+            {status === "pending" && items.length > 0 ? (
+              await reviewQueue(services, items)
+            ) : (
+              <Rows empty={empty}>
+                {(await withCurrentState(services, items)).map((proposal) => (
+                  <ProposalRow proposal={proposal} />
+                ))}
+              </Rows>
+            )}
+            <NextPageLink cursor={next_cursor} />
+          </Card>
+        </>
+      ),
+    };
+  },
+  actions: { decide: decideSelected },
+};

@@ -1,0 +1,93 @@
+import type { Child } from "hono/jsx";
+import { describeReview } from "../../../features/learn/review/verdict.ts";
+import { nonEmptyTextField } from "../../../platform/config/fields.ts";
+import { rewordRule, rulesInText, undoRule } from "../../../skills/rule-edits.ts";
+import type { Rule } from "../../../skills/rules.ts";
+import { Card, Collapsible, EmptyState } from "../../components/blocks.tsx";
+import { Edits } from "../../components/evidence.tsx";
+import { Form, TextArea } from "../../components/forms.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../../components/serving.tsx";
+import { langOf, Timestamp } from "../../components/text.tsx";
+import { type FormValues, parseInput } from "../../form-input.ts";
+import { humanize } from "../../format.ts";
+import { type ActionResult, ADMIN, paths } from "../../page.ts";
+import { editedDrafts, proposalsById } from "../../queries.ts";
+import type { SkillPageRequest } from "./tabs.tsx";
+
+const EDITS_SHOWN = 3;
+const MAX_RULE_BYTES = 4096;
+
+/** The learned rules of a skill or layer, each with its evidence and its controls. */
+export async function rulesCard({ services, name, layer, live, trial }: SkillPageRequest, all: Rule[]): Promise<Child> {
+  const rules = rulesInText(all, layer, live?.content ?? "");
+  const origins = await proposalsById(
+    services,
+    rules.flatMap(({ origin }) => origin?.proposal_id ?? []),
+  );
+  const editsOf = ({ origin }: Rule) =>
+    origins.get(origin?.proposal_id ?? "")?.evidence.examples?.slice(0, EDITS_SHOWN) ?? [];
+  const drafts = await editedDrafts(services, rules.flatMap(editsOf));
+  const empty = (
+    <EmptyState title="No learned rules yet">
+      Edits that people keep making become rules. <a href={paths.skillTab(name, "improve")}>Learn from edits</a>
+    </EmptyState>
+  );
+  return (
+    <Card id="rules" title="Learned rules">
+      <Rows empty={empty}>
+        {rules.map((rule) => {
+          const { text, origin, review } = rule;
+          const hidden = { rule: text, ...trialGuard(trial) };
+          const confirm = withTrialWarning("Undo this rule? It will not be proposed again.", trial);
+          return (
+            <Row
+              title={<span lang={langOf(text)}>{text}</span>}
+              meta={[
+                origin?.at && <Timestamp at={origin.at} />,
+                origin ? (
+                  <a href={paths.proposal(origin.proposal_id)}>{origin.figures}</a>
+                ) : (
+                  "It was imported or edited in the file, so it has no linked evidence."
+                ),
+                review && review.verdict !== "too_early" && `${humanize(review.verdict)}: ${describeReview(review)}`,
+              ]}
+              aside={<Form intent="undo" submit="Undo" hidden={hidden} confirm={confirm} />}
+            >
+              <div class="row-actions">
+                {editsOf(rule).length > 0 && (
+                  <Collapsible summary="Evidence">
+                    <Edits edits={editsOf(rule)} drafts={drafts} />
+                  </Collapsible>
+                )}
+                <Form intent="reword" submit="Save the wording" collapsedLabel="Reword" hidden={hidden}>
+                  <TextArea name="wording" label="New wording" value={text} rows={2} required />
+                  <TrialWarning trial={trial} action="Saving" />
+                </Form>
+              </div>
+            </Row>
+          );
+        })}
+      </Rows>
+    </Card>
+  );
+}
+
+export const ruleActions = {
+  async undo({ services, storedName }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+    await requireSeenTrial(services, storedName, form);
+    const { version } = await undoRule(services, storedName, form.text("rule"), ADMIN);
+    return { notice: `The rule is undone, and version ${version} is live.` };
+  },
+  async reword({ services, storedName, live }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
+    const wording = parseInput(nonEmptyTextField(MAX_RULE_BYTES), form.text("wording"), "The wording");
+    await requireSeenTrial(services, storedName, form);
+    const { version } = await rewordRule(services, storedName, form.text("rule"), wording, ADMIN);
+    return {
+      notice:
+        version === live?.version
+          ? "The wording is unchanged."
+          : `The rule is reworded, and version ${version} is live.`,
+    };
+  },
+};

@@ -1,0 +1,105 @@
+// Undoes or rewords one learned rule, and leaves the rest of the skill as it is.
+
+import { eq } from "drizzle-orm";
+import { Problem } from "../lib/errors.ts";
+import { oneLine } from "../lib/text/strings.ts";
+import { timestamp } from "../lib/time.ts";
+import type { Services } from "../platform/config/env.ts";
+import { proposals } from "../platform/db/schema/skills.ts";
+import { applyPatch, type Change } from "./change.ts";
+import { splitLayerName } from "./layers.ts";
+import { learnedRules, removeLearnedRule, rewordLearnedRule, stripRuleMarkup } from "./learned-rules.ts";
+import { currentSummary } from "./proposals/current-state.ts";
+import { revertChange } from "./proposals/decide.ts";
+import { type Proposal, requireProposal } from "./proposals/proposal.ts";
+import { type PublishPlan, publish } from "./publish.ts";
+import { listRules, type Rule } from "./rules.ts";
+import type { Version } from "./versions.ts";
+
+/** The rules that have a line of their own in this text. A rule that was merged into another has none. */
+export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
+  const lines = new Set(learnedRules(content).map(({ text }) => text));
+  const unstamped = oneLine([...lines].reduce((rest, rule) => removeLearnedRule(rest, rule), content));
+  const present = rules.filter(
+    (rule) =>
+      rule.layer === layer &&
+      rule.status === "standing" &&
+      rule.text !== "" &&
+      (lines.has(rule.text) || unstamped.includes(rule.text)),
+  );
+  // Two habits can share a wording.
+  return [...new Map(present.map((rule) => [rule.text, rule])).values()];
+}
+
+/** Publishes a plan that is made from the live text and from the proposal that the rule came from, if any. */
+async function editRule(
+  services: Services,
+  name: string,
+  text: string,
+  plan: (content: string, origin: Proposal | undefined) => PublishPlan,
+): Promise<Version> {
+  const { skill, layer } = splitLayerName(name);
+  const published = await publish(services, name, async (live) => {
+    const content = live?.content ?? "";
+    const rule = rulesInText(await listRules(services, skill), layer, content).find((one) => one.text === text);
+    if (!rule) throw new Problem("edit_conflict", "Nothing was changed, because this rule is no longer in the text.");
+    const origin = rule.origin ? await requireProposal(services, rule.origin.proposal_id) : undefined;
+    // A person can type a rule in while a proposal with the same words is open or rejected.
+    return plan(content, origin?.version ? origin : undefined);
+  });
+  return published as Version;
+}
+
+/** A line that the proposal deleted has lost its place, so it goes back at the end. */
+function revertOrRestore(content: string, change: Change): string {
+  if (change.new_text !== "") return revertChange(content, change);
+  const restored = applyPatch(content, { old_text: "", new_text: `- ${change.old_text.replace(/^\s*[-*+] /, "")}` });
+  return restored.ok && !content.includes(change.old_text) ? restored.content : content;
+}
+
+/** Removes a rule, and restores the lines that it replaced. It is not proposed again. */
+export function undoRule(services: Services, name: string, text: string, author: string): Promise<Version> {
+  return editRule(services, name, text, (live, origin) => {
+    const content = origin ? origin.changes.reduceRight(revertOrRestore, live) : removeLearnedRule(live, text);
+    const reason = "Undid one rule";
+    const decision = { status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: null } as const;
+    return {
+      next: { content, source: "rollback", author, reason },
+      writesAfter: () =>
+        origin ? [services.db.update(proposals).set(decision).where(eq(proposals.id, origin.id))] : [],
+    };
+  });
+}
+
+function replaceWording(content: string, text: string, wording: string): string {
+  if (learnedRules(content).some((rule) => rule.text === text)) return rewordLearnedRule(content, text, wording);
+  const result = applyPatch(content, { old_text: text, new_text: wording });
+  if (result.ok) return result.content;
+  throw new Problem("edit_conflict", `This line cannot be reworded by itself. ${result.reason} Edit the text instead.`);
+}
+
+/** The rule's proposal takes the new wording too, so that the rule keeps its evidence and can still be undone. */
+export function rewordRule(
+  services: Services,
+  name: string,
+  text: string,
+  typed: string,
+  author: string,
+): Promise<Version> {
+  const wording = stripRuleMarkup(typed);
+  if (wording === "") throw new Problem("invalid_input", "The rule would be empty. To remove it, undo it.");
+  return editRule(services, name, text, (live, origin) => {
+    const next = {
+      content: replaceWording(live, text, wording),
+      source: "manual",
+      author,
+      reason: "Reworded one rule",
+    } as const;
+    if (!origin) return { next };
+    const changes = origin.changes.map((change, index) =>
+      index === 0 ? { ...change, new_text: change.new_text.replace(text, () => wording) } : change,
+    );
+    const update = { changes, summary: currentSummary({ ...origin, changes }) };
+    return { next, writesAfter: () => [services.db.update(proposals).set(update).where(eq(proposals.id, origin.id))] };
+  });
+}
