@@ -10,6 +10,7 @@ import { edit, ticket } from "./house-style.mjs";
 interface Pair {
   draft: string;
   final: string;
+  input?: string;
   author?: string;
   format?: "text" | "html";
 }
@@ -29,9 +30,9 @@ function match(pair: Pair, open: (Candidate & { sketch: Int32Array })[]): Candid
   return chooseDraft(final, shortlist(final, open));
 }
 
-function candidateOf({ draft, author, format = "text" }: Pair, id: number): Candidate & { sketch: Int32Array } {
+function candidateOf({ draft, input, author, format = "text" }: Pair, id: number): Candidate & { sketch: Int32Array } {
   const facts = { id: String(id), author: author ?? null, context: null, created_at: NOW, isOpen: true };
-  return { ...facts, ai_draft: draft, format, input: null, sketch: sketchOf(draft, format) };
+  return { ...facts, ai_draft: draft, format, input: input ?? null, sketch: sketchOf(draft, format) };
 }
 
 /** A set may have one draft several times. A stranger is a final whose draft has no open copy. */
@@ -106,6 +107,10 @@ function canned(detailsOf: (n: number) => { name?: string; order?: number; item?
 const lamp = pairsOf("lamp/pairs.jsonl", "preedit", "postedit");
 const sets: Record<string, Pair[]> = {
   LAMP: lamp,
+  "LAMP, with its instructions": readRows("lamp/pairs.jsonl").map((row, index) => ({
+    ...lamp[index],
+    input: row.instruction,
+  })),
   // The writers' copies of one draft differ in typing errors, so they all get the first copy.
   "LAMP, three writers": readRows("lamp/three_writers.jsonl").map((row, _, rows) => ({
     draft: rows.find(({ instruction, source }) => instruction === row.instruction && source === row.source).preedit,
@@ -118,6 +123,7 @@ const sets: Record<string, Pair[]> = {
   "Support replies": JSON.parse(readData(`${FIXTURES}/support.json`)).pairs.map(toPair),
   "Granite drafts": readRows(`${FIXTURES}/granite-drafts.jsonl`).map((row) => ({
     draft: row.ai_draft,
+    input: ticket(row.ticket).input,
     final: edit(row.ai_draft, ticket(row.ticket)),
   })),
   "Commit messages": readRows(`${FIXTURES}/commits.jsonl`).map(toPair),
@@ -127,6 +133,10 @@ const sets: Record<string, Pair[]> = {
   "Canned, by name and order": canned((n) => ({ name: NAMES[n % 20], order: 48_100 + n })),
   "Canned, by name and item": canned((n) => ({ name: NAMES[n % 20], item: ITEMS[Math.floor(n / 20)] })),
   "Canned, by item": canned((n) => ({ item: ITEMS[n % 5] })),
+  "Canned, by item, with input": canned((n) => ({ item: ITEMS[n % 5] })).map((pair, n) => ({
+    ...pair,
+    input: `Where is the ${ITEMS[n % 5]} that I ordered?`,
+  })),
   "Canned, by author": canned((n) => ({ author: NAMES[n % 20] })),
 };
 const only = new RegExp(process.argv[3] ?? "");

@@ -71,11 +71,12 @@ export async function captureDrafts(
   for (const [index, input] of inputs.entries()) {
     incoming.push(await prepare(input, { app, owner }, inputs.length > 1 ? `drafts[${index}].` : ""));
   }
-  await requireVersionsOf(
+  const renames = await requireVersionsOf(
     services,
     incoming.map(({ row: { skill, version }, errorPrefix }) => ({ skill, version, errorPrefix })),
   );
-  const skills = [...new Set(inputs.map(({ skill }) => skill))];
+  for (const { row } of incoming) row.skill = renames.get(row.skill) ?? row.skill;
+  const skills = [...new Set(incoming.map(({ row }) => row.skill))];
   const registered = await recentlyRegistered.get("", async () => new Set());
   const unregistered = skills.filter((skill) => !registered?.has(skill));
 

@@ -6,6 +6,7 @@ import { Problem } from "../lib/errors.ts";
 import { type Caller, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
+import { findRenames } from "../skills/names.ts";
 import { type DraftRow, type DraftView, requireDraftRow } from "./read.ts";
 import { INTERNAL_APP } from "./serve.ts";
 
@@ -21,6 +22,24 @@ const REDACTED_FIELDS = {
 
 export function ownerOf({ role, name }: Caller): string {
   return role === "admin" ? ADMIN_OWNER : name;
+}
+
+/**
+ * Checks that the caller may store work under these skills. A restricted key follows a rename, so work that it sends under
+ * the former name is returned with the current one.
+ */
+export async function inAllowedSkills<Work extends { skill: string }>(
+  services: Services,
+  caller: Caller,
+  sent: Work[],
+): Promise<Work[]> {
+  const refused = sent.flatMap(({ skill }) => (caller.skills && !caller.skills.includes(skill) ? skill : []));
+  const renames = await findRenames(services, refused);
+  return sent.map((work) => {
+    const skill = renames.get(work.skill) ?? work.skill;
+    requireSkillAccess(caller, skill);
+    return { ...work, skill };
+  });
 }
 
 export function canAccessDraft(owner: string, draft: Pick<DraftRow, "owner" | "app">): boolean {

@@ -5,7 +5,7 @@ import { type Pin, requirePinnedPrompt } from "../skills/labels.ts";
 import { layerName, withLayer } from "../skills/layers.ts";
 import { resolveForContext } from "../skills/learned-rules.ts";
 import { findLivePrompt, type VersionedPrompt } from "../skills/live-prompt.ts";
-import { explainMissing } from "../skills/names.ts";
+import { explainMissing, findRenames } from "../skills/names.ts";
 import { PINNED_SUFFIX } from "../skills/trial-state.ts";
 import { findLiveVersionNumbers, noSuchSkill } from "../skills/versions.ts";
 import type { DraftInput } from "./input.ts";
@@ -86,22 +86,31 @@ export function originOf(draft: DraftInput, errorPrefix: string): { version: num
   return { version, trial_id };
 }
 
-/** Rejects drafts that name a version which does not exist, with one query for any number of skills. */
+/**
+ * Rejects drafts that name a version which does not exist, with one query for any number of skills. A draft may have been
+ * written while its skill was renamed, so this returns the current name of each such skill.
+ */
 export async function requireVersionsOf(
   services: Services,
   drafts: { skill: string; version?: number | null; errorPrefix: string }[],
-): Promise<void> {
+): Promise<Map<string, string>> {
   const versioned = drafts.filter(({ version }) => version);
   const skills = [...new Set(versioned.map(({ skill }) => skill))];
-  if (!skills[0]) return;
+  if (!skills[0]) return new Map();
   // Most requests are for one skill, whose prompt is cached from being served and needs no query.
   const served = skills.length === 1 ? await findLivePrompt(services, skills[0]) : undefined;
   const unverified = versioned.filter(({ version }) => (version ?? 0) > (served?.version ?? 0));
-  if (unverified.length === 0) return;
+  if (unverified.length === 0) return new Map();
 
   const live = await findLiveVersionNumbers(services, skills);
-  const invalid = unverified.find(({ skill, version }) => (version ?? 0) > (live.get(skill) ?? 0));
-  if (!invalid) return;
+  const renames = await findRenames(
+    services,
+    skills.filter((skill) => !live.get(skill)),
+  );
+  const moved = renames.size > 0 ? await findLiveVersionNumbers(services, [...renames.values()]) : live;
+  const liveVersionOf = (skill: string): number => live.get(skill) ?? moved.get(renames.get(skill) ?? skill) ?? 0;
+  const invalid = unverified.find(({ skill, version }) => (version ?? 0) > liveVersionOf(skill));
+  if (!invalid) return renames;
   const { errorPrefix, skill, version } = invalid;
   throw new Problem(
     "invalid_input",

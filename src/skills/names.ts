@@ -4,12 +4,12 @@ import { and, eq, exists, inArray, not, notExists, or, type SQL, sql } from "dri
 import { Problem } from "../lib/errors.ts";
 import { stableId } from "../lib/text/hash.ts";
 import type { Services } from "../platform/config/env.ts";
-import { type Db, unindexed, type Write } from "../platform/db/client.ts";
+import { type Db, isAmong, unindexed, type Write } from "../platform/db/client.ts";
 import { skillAxes } from "../platform/db/schema/arena.ts";
-import { drafts } from "../platform/db/schema/drafts.ts";
+import { drafts, trend, trials } from "../platform/db/schema/drafts.ts";
 import { cases, checklists, skillFiles } from "../platform/db/schema/evals.ts";
 import { jobs } from "../platform/db/schema/jobs.ts";
-import { formerNames, proposals, skills, versions } from "../platform/db/schema/skills.ts";
+import { formerNames, labels, proposals, skills, versions } from "../platform/db/schema/skills.ts";
 import { OPEN_STATUSES } from "../platform/jobs/jobs.ts";
 import { isSkillOrLayer, layerName, splitLayerName } from "./layers.ts";
 
@@ -30,23 +30,37 @@ export async function stableIdInSkill(
   return stableId(prefix, layerName(row?.uid ?? skill, layer), ...parts);
 }
 
-/** Whether nobody has set anything up under this name: no text, evals, files, champion or settings. */
+/** Whether nobody has set anything up under this name: no evals, files, champion or settings. */
 function isBareName(name: string): SQL {
-  const hasNoRows = [versions, checklists, cases, skillFiles, skillAxes].map(
+  const hasNoRows = [checklists, cases, skillFiles, skillAxes].map(
     (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
   );
   return sql`${and(...hasNoRows)} and not exists (select 1 from ${skills} where name = ${name} and settings != '{}')`;
 }
 
-/** Whether only drafts, and what was derived from them, use this name. It is then probably a typo. */
+function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
+  return sql`not exists (select 1 from ${versions} where ${isSkillOrLayer(versions.skill, name)} and ${where})`;
+}
+
+/**
+ * Whether only drafts, and what was derived from them, use this name. It is then probably a typo. A version that
+ * learning made counts as derived, until a person pins it or an app writes with it.
+ */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
-  return Boolean((await db.get<{ bare: number }>(sql`select ${isBareName(name)} as bare`)).bare);
+  const isDerived = and(
+    isBareName(name),
+    hasNoVersion(name, sql`source != 'auto_evolve'`),
+    ...[labels, trials].map((table) => sql`not exists (select 1 from ${table} where skill = ${name})`),
+    sql`not exists (select 1 from ${trend} where skill = ${name} and version > 0 and finals > 0)`,
+  );
+  return Boolean((await db.get<{ derived: number }>(sql`select ${isDerived} as derived`)).derived);
 }
 
 /** Unregisters a name that only drafts used, once they are gone. Call `clearCaches` after committing it. */
 export function forgetUnusedName(db: Db, name: string): Write {
   const isUnused = and(
     isBareName(name),
+    hasNoVersion(name),
     notExists(db.select({ id: drafts.id }).from(drafts).where(eq(drafts.skill, name))),
     notExists(db.select({ id: proposals.id }).from(proposals).where(eq(proposals.skill, name))),
     notExists(
@@ -84,13 +98,24 @@ export async function requireNotMoving({ db }: Services, name: string): Promise<
 }
 
 /** A former name is free again, and stops being a former name once it has a text of its own. */
-export async function findFormerName({ db }: Services, name: string): Promise<FormerName | undefined> {
-  const isReused = exists(db.select({ version: versions.version }).from(versions).where(eq(versions.skill, name)));
-  const [found] = await db
+function findFormerNames({ db }: Services, names: string[]): Promise<FormerName[]> {
+  const isReused = exists(
+    db.select({ version: versions.version }).from(versions).where(eq(versions.skill, formerNames.name)),
+  );
+  return db
     .select()
     .from(formerNames)
-    .where(and(eq(formerNames.name, name), eq(formerNames.status, "done"), not(isReused)));
-  return found;
+    .where(and(isAmong(formerNames.name, names), eq(unindexed(formerNames.status), "done"), not(isReused)));
+}
+
+export async function findFormerName(services: Services, name: string): Promise<FormerName | undefined> {
+  return (await findFormerNames(services, [name]))[0];
+}
+
+/** The current name of each of these skills that has been renamed. */
+export async function findRenames(services: Services, names: string[]): Promise<Map<string, string>> {
+  const found = names.length > 0 ? await findFormerNames(services, names) : [];
+  return new Map(found.flatMap(({ name, renamed_to }) => (renamed_to ? [[name, renamed_to] as const] : [])));
 }
 
 /** A 404 that says what became of the skill, if it was renamed or deleted. Otherwise returns `fallback`. */

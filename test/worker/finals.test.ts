@@ -3,7 +3,7 @@ import { expect, it, vi } from "vitest";
 import worker from "../../src/worker.ts";
 import { fill } from "../support/fill.ts";
 import { rowsReadBy } from "../support/limits.ts";
-import { api, cron, finish, request } from "../support/worker.ts";
+import { api, cron, finish, model, request } from "../support/worker.ts";
 
 const DAY = 86_400_000;
 const REFUND =
@@ -36,6 +36,15 @@ it("stores a retry once, even in parallel or with an identical draft open, and a
   expect(await send(body)).toBe(first);
   expect((await draft(second)).human_final).toBeNull();
   expect(await send({ ...body, message_id: 2 })).toBe(second);
+});
+
+it("does not give a generated draft to a mail that was sent days before it", async () => {
+  await api("PUT", "/skills/dated", { content: "Write." });
+  model.respond = () => REFUND;
+  const { id } = await api("POST", "/skills/dated/generate", { input: "It broke." });
+  const body = { skill: "dated", human_final: edited(REFUND) };
+  expect(await send({ ...body, message_id: 1, finalized_at: new Date(Date.now() - 3 * DAY).toISOString() })).toBeNull();
+  expect(await send({ ...body, message_id: 2 })).toBe(id);
 });
 
 it("keeps the loser when two finals race for one draft", async () => {
@@ -85,6 +94,18 @@ it("erases unmatched finals by author, in any form, and by tag", async () => {
   await finish(await api("POST", "/erasures", { author: "mina park" }));
   await finish(await api("POST", "/erasures", { context: { customer: "c7" } }));
   expect(await unmatched("erased")).toMatchObject([{ author: "jon" }]);
+});
+
+it("erases an untagged final that could be an erased draft's, or that mentions the tag's value", async () => {
+  const [skill, context] = ["untagged", { customer: "tom@example.com" }];
+  for (let twin = 0; twin < 2; twin++) await open(skill, REFUND, { context });
+  const copy = "Your new kettle leaves our warehouse on Monday.";
+  await open(skill, "We will replace it.", { context, human_final: copy });
+  const others = [REFUND.replace("Tom", "Ana"), LOGIN];
+  for (const human_final of [edited(REFUND), copy, "Hi Tom,\n\nAll done.", "I wrote to Tom@Example.com.", ...others])
+    expect(await send({ skill, human_final })).toBeNull();
+  await finish(await api("POST", "/erasures", { context }));
+  expect((await unmatched(skill)).map(({ preview }) => preview).reverse()).toEqual(others);
 });
 
 it("accepts the body of a Zendesk trigger, and tells identical macros apart by their ticket", async () => {

@@ -84,6 +84,9 @@ it("renames everything, leaves a similar name alone, and frees the old name", as
 
 it("deletes everything, and a new skill with that name starts empty", async () => {
   const key = await furnish("gamma");
+  const twin = { skill: "gamma", ai_draft: "Secret offer, for you alone, until Friday." };
+  await post([twin, twin]);
+  expect(await api("POST", "/finals", { human_final: twin.ai_draft })).toEqual({ draft_id: null });
   expect(await api("DELETE", "/skills/gamma")).toMatchObject({ renamed_to: null, finished: true });
   expect(await tablesContaining("Secret")).toEqual([]);
   // Only the record of the deletion names it.
@@ -131,6 +134,31 @@ it("continues a rename that was stopped, and holds back an erasure until it has 
   expect(await renaming).toMatchObject({ job_id, finished: true });
   expect((await finish(erasure)).result.drafts).toBe(1);
   expect(await finish(blocking)).toMatchObject({ status: "done", skill: "resumed" });
+});
+
+it("stores the drafts and finals that were on their way during a rename under the new name", async () => {
+  await api("PUT", "/skills/before", { content: "Write." });
+  const key = await api("POST", "/keys", { name: "late", skills: ["before"] });
+  let isOpen = false;
+  model.respond = () => vi.waitUntil(() => isOpen, { timeout: 10_000, interval: 10 }).then(() => "Paid for.");
+  const generating = api("POST", "/skills/before/generate", { input: "Hi" }, key);
+  await vi.waitUntil(() => model.requests.length > 0);
+  await rename("before", "after");
+  isOpen = true;
+  expect(await generating).toMatchObject({ skill: "after", version: 1, ai_draft: "Paid for." });
+
+  for (const [ai_draft, sender] of [
+    ["It ships today.", key],
+    ["Your refund is coming.", {}],
+  ]) {
+    const { id } = await api("POST", "/drafts", { skill: "before", version: 1, ai_draft }, sender);
+    expect(await api("POST", "/finals", { skill: "before", human_final: ai_draft }, sender)).toEqual({ draft_id: id });
+    expect(await api("GET", `/drafts/${id}`)).toMatchObject({ skill: "after", version: 1 });
+  }
+  expect(await skillNames()).not.toContain("before");
+  expect(await statusOf("POST", "/drafts", { skill: "before", version: 2, ai_draft: "Hi" })).toBe(422);
+  const stranger = await api("POST", "/keys", { name: "stranger", skills: ["other"] });
+  expect(await statusOf("POST", "/drafts", { skill: "before", ai_draft: "Hi" }, stranger)).toBe(403);
 });
 
 describe("a job", () => {
@@ -208,6 +236,23 @@ describe("a mistyped name", () => {
     await api("DELETE", "/drafts/b");
     await finish(await api("POST", "/erasures", { author: "zed" }));
     expect((await skillNames()).filter((name) => /emial|erased|configured/.test(name))).toEqual(["configured"]);
+  });
+
+  it("gives up its drafts but not its learned version, unless a person has pinned that", async () => {
+    withoutModelKey();
+    await api("PUT", "/skills/answer", { content: "Write." });
+    await post(safeEdits("anwser"));
+    await learn("anwser");
+    await api("PUT", "/skills/anwser/labels/production", { version: 1 });
+    expect(await statusOf("POST", "/skills/anwser/rename", { name: "answer" })).toBe(409);
+    await api("DELETE", "/skills/anwser/labels/production");
+
+    expect((await rename("anwser", "answer")).is_merge).toBe(true);
+    expect(await skillNames()).not.toContain("anwser");
+    expect(await promptOf("answer")).toBe("Write.");
+    expect((await api("GET", "/skills/answer/label-history")).items).toEqual([]);
+    await learn("answer");
+    expect((await api("GET", "/skills/answer")).version).toBe(2);
   });
 
   it("gives its drafts to the right skill, but not its keys", async () => {

@@ -3,7 +3,7 @@ import { captureDrafts } from "../../drafts/capture.ts";
 import { saveFeedback, saveFinal } from "../../drafts/final.ts";
 import { generateDraft, generateInput } from "../../drafts/generate.ts";
 import { batchInput, contextField, draftInput, feedbackInput, finalInput } from "../../drafts/input.ts";
-import { changeOwnDraft, ownerOf } from "../../drafts/ownership.ts";
+import { changeOwnDraft, inAllowedSkills, ownerOf } from "../../drafts/ownership.ts";
 import { listDrafts, requireDraftRow, toDraftView } from "../../drafts/read.ts";
 import { correctDrafts, correctionsInput, fingerprintsInput, listFingerprints } from "../../drafts/reimport.ts";
 import { servePrompt } from "../../drafts/serve.ts";
@@ -64,8 +64,8 @@ export const draftRoutes = [
     body: draftInput,
     response: "DraftReceipt",
     handle: async ({ services, caller, body }) => {
-      requireSkillAccess(caller, body.skill);
-      const [receipt] = await captureDrafts(services, [body], { app: caller.name, owner: ownerOf(caller) });
+      const drafts = await inAllowedSkills(services, caller, [body]);
+      const [receipt] = await captureDrafts(services, drafts, { app: caller.name, owner: ownerOf(caller) });
       return receipt as NonNullable<typeof receipt>;
     },
   }),
@@ -78,8 +78,8 @@ export const draftRoutes = [
     body: batchBody,
     response: "DraftReceipts",
     handle: async ({ services, caller, body }) => {
-      for (const { skill } of body.drafts) requireSkillAccess(caller, skill);
-      return { items: await captureDrafts(services, body.drafts, { app: caller.name, owner: ownerOf(caller) }) };
+      const drafts = await inAllowedSkills(services, caller, body.drafts);
+      return { items: await captureDrafts(services, drafts, { app: caller.name, owner: ownerOf(caller) }) };
     },
   }),
   route({

@@ -5,9 +5,21 @@ import { receiveFinal } from "../../drafts/finals/receive.ts";
 import { dropFinal, listUnmatched, pairFinal } from "../../drafts/finals/unmatched.ts";
 import { draftIdField } from "../../drafts/input.ts";
 import { ownerOf } from "../../drafts/ownership.ts";
-import { requireSkillAccess } from "../../platform/auth/caller.ts";
+import { type Caller, requireSkillAccess } from "../../platform/auth/caller.ts";
+import type { Services } from "../../platform/config/env.ts";
 import { pageQuery } from "../../platform/db/page.ts";
+import { findRenames } from "../../skills/names.ts";
+import { isKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
+
+/** A webhook may still send a skill's former name. Its drafts have moved, unless the name has been taken again. */
+async function skillOfFinal(services: Services, caller: Caller, name: string): Promise<string> {
+  const renamed = (await findRenames(services, [name])).get(name);
+  const isTaken = renamed && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));
+  const skill = renamed && !isTaken ? renamed : name;
+  requireSkillAccess(caller, skill);
+  return skill;
+}
 
 export const finalRoutes = [
   route({
@@ -17,9 +29,9 @@ export const finalRoutes = [
     forApps: true,
     body: sentFinalInput,
     response: "FinalReceipt",
-    handle: ({ services, caller, body }) => {
-      if (body.skill) requireSkillAccess(caller, body.skill);
-      return receiveFinal(services, body, { owner: ownerOf(caller), allowed_skills: caller.skills });
+    handle: async ({ services, caller, body }) => {
+      const skill = body.skill && (await skillOfFinal(services, caller, body.skill));
+      return receiveFinal(services, { ...body, skill }, { owner: ownerOf(caller), allowed_skills: caller.skills });
     },
   }),
   route({

@@ -1,12 +1,13 @@
 // Finds the drafts that a final may have come from. Only the newest are considered, so that the cost does not grow with
 // the number of stored drafts, and capture has no index of words to maintain.
 
-import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Shingles } from "../../lib/text/shingles.ts";
 import { type Db, isAmong } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { ADMIN_OWNER, accessibleTo } from "../ownership.ts";
+import { INTERNAL_APP } from "../serve.ts";
 import {
   type Candidate,
   type CandidateFacts,
@@ -45,12 +46,13 @@ const revision = sql<string>`${position} || ' ' || ${drafts.stored_at}`;
 const factColumns = {
   ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
   isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
+  isGenerated: sql`${drafts.app} = ${INTERNAL_APP} and ${drafts.assignment} is not null`.mapWith(Boolean),
 };
 
 let cache = { sketches: new Map<string, Sketched>(), shingles: 0 };
 
-function startOfDraft(length: number): SQL<string> {
-  return sql`substr(${drafts.ai_draft}, 1, ${length} * iif(${drafts.format} = 'html', ${MARKUP_FACTOR}, 1))`;
+export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
+  return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${MARKUP_FACTOR}, 1))`;
 }
 
 function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined {

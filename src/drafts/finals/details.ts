@@ -1,11 +1,14 @@
 // Two messages from one template differ only in details, such as who is greeted or an order's number. A person who
 // edits a draft may remove such a detail, but seldom swaps it for another.
 
+import { FUNCTION_WORDS } from "../../lib/text/phrases.ts";
 import { COURTESY_WORDS, GREETINGS, UNSPACED_GREETINGS } from "../../lib/text/salutations.ts";
 import { splitTerms } from "../../lib/text/words.ts";
 
 /** A subject line or a banner may come before the greeting. */
 const GREETING_LINES = 4;
+/** A longer replacement is a rewording. */
+const MAX_DETAIL_TOKENS = 4;
 const NAME = "[^,，、!！:：;\\n—–]{1,40}";
 const GREETED = [
   new RegExp(`^(?:(?:${GREETINGS})[ ,]+|(?:${UNSPACED_GREETINGS})[ ，]*)(${NAME})(?:[,，、!！:：;—–]|$)`, "iu"),
@@ -16,7 +19,7 @@ const GREETED = [
 const PLACEHOLDER = /\[[^\]]*\]|\{[^}]*\}+|<[^>]*>/g;
 
 /** The words of the name that a message greets. It is empty for "Hi there" and for a placeholder. */
-function greetedName(text: string): string[] {
+export function greetedName(text: string): string[] {
   for (const line of text.split(/\n+/, GREETING_LINES)) {
     const start = line.slice(0, 200).trim();
     const name = GREETED.map((pattern) => pattern.exec(start)?.[1]).find(Boolean);
@@ -62,4 +65,27 @@ export function swapsDetail(
   const [inDraft, inFinal] = [new Set(draft), new Set(final)];
   const vacated = new Set(slotsOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
   return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => vacated.has(slot));
+}
+
+/** The content words of each short run of tokens that `other` lacks, by the tokens on both sides of the run. */
+function fillingsOf(tokens: string[], other: string[]): Map<string, string[]> {
+  const inOther = new Set(other);
+  const fillings = new Map<string, string[]>();
+  for (let start = 0, end = 0; end <= tokens.length; end++) {
+    if (end < tokens.length && !inOther.has(tokens[end] as string)) continue;
+    const words = tokens.slice(start, end).filter((token) => !FUNCTION_WORDS.has(token) && !COURTESY_WORDS.has(token));
+    if (words.length > 0 && end - start <= MAX_DETAIL_TOKENS)
+      fillings.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
+    start = end + 1;
+  }
+  return fillings;
+}
+
+/** The places where `other` has a few other words than the draft, such as "your lamp left" for "your kettle left". */
+export function findSwaps(draft: string[], other: string[]): { before: string[]; after: string[] }[] {
+  const replacements = fillingsOf(other, draft);
+  return [...fillingsOf(draft, other)].flatMap(([slot, before]) => {
+    const after = replacements.get(slot);
+    return after ? { before, after } : [];
+  });
 }

@@ -7,9 +7,9 @@ import { stripThread } from "../../lib/mail/thread.ts";
 import { countShared, dice, intersect, type Shingles, shinglesOf, tokenize } from "../../lib/text/shingles.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { countWords } from "../../lib/text/words.ts";
-import { HOUR } from "../../lib/time.ts";
+import { DAY, HOUR } from "../../lib/time.ts";
 import { compareAuthors } from "./authors.ts";
-import { greetsSamePerson, greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
+import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifier, swapsDetail } from "./details.ts";
 
 /** How much of each text is compared: first to shortlist drafts, and then to choose one. */
 export const SHORTLIST_CHARS = 2000;
@@ -37,6 +37,10 @@ const MIN_LEAD = 2;
 const MIN_RELATIVE_SURVIVAL = 0.4;
 /** Two drafts that share less than this do so by chance, so how much of it survives says little. */
 const MIN_TEMPLATE_SHINGLES = 8;
+/** Two drafts that are this similar come from one template. */
+const TEMPLATE_SIMILARITY = 0.65;
+/** A longer draft has too many words in common with its input for one of them to be its subject. */
+const MAX_CANNED_WORDS = 100;
 /** Of two drafts that the text fits alike, one this fresh wins over one this stale. */
 const [FRESH, STALE] = [HOUR, 12 * HOUR];
 
@@ -56,6 +60,8 @@ export interface CandidateFacts {
   created_at: string;
   /** A draft that already has a final cannot be matched, but shows that the text belongs to no other. */
   isOpen: boolean;
+  /** Whetstone wrote it, so `created_at` is exact. An app or an import may store a draft long after it was written. */
+  isGenerated?: boolean;
 }
 
 export interface Candidate extends CandidateFacts {
@@ -94,10 +100,15 @@ export function sketchOf(source: string, format: TextFormat): Shingles {
 
 /** Whether anything but its text rules the draft out. */
 function isEligible(final: SentText, draft: CandidateFacts): boolean {
-  const hasOtherTag = Object.entries(draft.context ?? {}).some(
+  // The margin allows for a wrong clock or time zone.
+  if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
+  return draft.isOpen && !hasOtherTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
+}
+
+function hasOtherTag(final: Pick<SentText, "context">, draft: Pick<CandidateFacts, "context">): boolean {
+  return Object.entries(draft.context ?? {}).some(
     ([key, value]) => final.context && Object.hasOwn(final.context, key) && final.context[key] !== value,
   );
-  return draft.isOpen && !hasOtherTag && compareAuthors(final.author, draft.author) !== "different";
 }
 
 /** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered from the newest. */
@@ -129,9 +140,32 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
     if (!isEligible(final, one.draft)) return false;
     const rivals = contenders.filter((rival) => rival !== one);
     const beats = (rival: Contender): boolean => winsOnText(one, rival, sent) || winsTie(one, rival, sent, final);
-    return rivals.every(beats) && resembles(one, rivals, sent) && !contradicts(one, sent);
+    if (!rivals.every(beats) || !resembles(one, rivals, sent)) return false;
+    return !contradicts(one, sent) && !hasOtherSubject(one, rivals, sent, final);
   });
   return others.length === 0 ? winner?.draft : undefined;
+}
+
+/**
+ * Returns a test of whether a final could be that of one of these drafts. It errs the other way from `chooseDraft`, since
+ * erasure must not leave a doubtful final behind. For a draft that is not open, pass its final as the text, and a second
+ * copy of that is recognised.
+ */
+export function couldBelongTo(
+  drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
+): (final: SentText) => boolean {
+  const read = (text: string, format: TextFormat): Analysed => analyse(messageOf(text, format), SHORTLIST_CHARS);
+  const analysed = drafts.map((draft) => ({ draft, ...read(draft.ai_draft, draft.format) }));
+  return (final) => {
+    const sent = read(final.human_final, final.format);
+    const name = greetedName(sent.text);
+    return analysed.some(({ draft, text, tokens, shingles }) => {
+      const isSimilar = dice(shingles, sent.shingles) >= (draft.isOpen ? NAMED_MATCH.similarity : CLEAR_SIMILARITY);
+      if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
+      if (hasOtherTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
+      return greetsSamePerson(text, sent.text) || (isSimilar && !greetsSomeoneElse(text, null, sent.text));
+    });
+  };
 }
 
 function isUnchanged({ kept, shingles }: Contender, sent: Analysed): boolean {
@@ -160,6 +194,30 @@ function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean
 function contradicts({ draft, text, tokens }: Contender, sent: Analysed): boolean {
   return (
     greetsSomeoneElse(text, draft.input, sent.text) || swapsDetail(tokens, sent.tokens, isIdentifier, isIdentifier)
+  );
+}
+
+/**
+ * Whether the final swaps what the draft is about, such as a product. That reads like any edit of a word, unless the
+ * draft took the word from its input, or another draft from the template has another word in that place.
+ */
+function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, final: SentText): boolean {
+  const { draft, tokens, text } = one;
+  // A tag such as the language ties the final to no one draft, so only a value that reads as a number counts.
+  const sharedTags = Object.entries(draft.context ?? {}).filter(([key, value]) => final.context?.[key] === value);
+  if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
+  if (tokens.some((token) => isIdentifier(token) && sent.tokens.includes(token))) return false;
+
+  const inInput = new Set(tokenize(draft.input ?? ""));
+  const varying = new Set(
+    rivals
+      .filter((rival) => dice(one.shingles, rival.shingles) >= TEMPLATE_SIMILARITY)
+      .flatMap((rival) => findSwaps(tokens, rival.tokens).flatMap(({ before }) => before)),
+  );
+  const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, sent.text);
+  const isDetail = (word: string): boolean => varying.has(word) || (mayBeCanned && inInput.has(word));
+  return findSwaps(tokens, sent.tokens).some(
+    ({ before, after }) => before.some(isDetail) && !after.every((word) => inInput.has(word)),
   );
 }
 

@@ -1,5 +1,6 @@
 import { and, type Column, eq, gt, inArray, lte, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
+import { eraseFinalsOfDrafts } from "../../drafts/finals/erase.ts";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -168,7 +169,10 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
     const found = await job.step(`find:${after}`, () => findDrafts(job, selection, range));
     for (const [skill, skillDrafts] of Map.groupBy(found, ({ skill }) => skill)) {
       const ids = skillDrafts.map(({ id }) => id);
-      await job.step(`delete:${after}:${skill}`, () => commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]));
+      await job.step(`delete:${after}:${skill}`, async () => {
+        await eraseFinalsOfDrafts(db, skill, ids);
+        return commit(db, [db.delete(drafts).where(isAmong(drafts.id, ids))]);
+      });
       await eraseDerivedData(job, `traces:${after}:${skill}`, skill, ids);
     }
     erased.drafts += found.length;

@@ -1,22 +1,25 @@
-import { and, eq, isNotNull, isNull, or, sql } from "drizzle-orm";
+import { and, sql } from "drizzle-orm";
 import { compareAuthors } from "../../drafts/finals/authors.ts";
-import { type Db, isAmong, unindexed } from "../../platform/db/client.ts";
+import { eraseFinalsWhere, isUnmatchedIn } from "../../drafts/finals/erase.ts";
+import { splitTerms } from "../../lib/text/words.ts";
+import { type Db, isAmong } from "../../platform/db/client.ts";
 import { finals } from "../../platform/db/schema/finals.ts";
-import { hasTag, matchingSpellings } from "./spellings.ts";
+import { foldName, hasTag, matchingSpellings } from "./spellings.ts";
+
+/** A shorter value, such as "7" or "vip", could be in any text. */
+const MIN_MENTION_LENGTH = 4;
+
+const termsOf = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
 
 /**
  * Deletes the unmatched finals of an author or a tag. The author counts in every form that could match their drafts,
- * such as their mail address, and a final that names no skill counts as belonging to any.
+ * such as their mail address. A final without the tag counts if its text mentions the tag's value.
  */
 export async function eraseUnmatchedFinals(
   db: Db,
   { author, context, skill }: { author?: string; context?: Record<string, string>; skill?: string },
 ): Promise<void> {
-  const where = and(
-    isNull(finals.draft_id),
-    isNotNull(finals.human_final),
-    skill ? or(eq(unindexed(finals.skill), skill), isNull(unindexed(finals.skill))) : undefined,
-  );
+  const where = isUnmatchedIn(skill);
   const stored = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
   const otherForms = stored.flatMap(({ value }) =>
     value && compareAuthors(value, author ?? null) === "same" ? value : [],
@@ -31,4 +34,14 @@ export async function eraseUnmatchedFinals(
         tag && (await hasTag(db, { from: sql`${finals}`, where, context: finals.context }, tag)),
       ),
     );
+  if (!tag || tag[1].length < MIN_MENTION_LENGTH) return;
+  const [key, mention] = [foldName(tag[0]), termsOf(tag[1])];
+  await eraseFinalsWhere(
+    db,
+    skill,
+    (final) =>
+      (!author || compareAuthors(final.author, author) === "same") &&
+      !Object.keys(final.context ?? {}).some((own) => foldName(own) === key) &&
+      termsOf(final.human_final).includes(mention),
+  );
 }

@@ -9,7 +9,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 const AUTHORS_PER_STEP = 5000;
 
 /** Goes through upper case, so that "ß" matches "SS" and "ς" matches "σ". "İ" lowers to "i" plus a dot. */
-function foldName(name: string): string {
+export function foldName(name: string): string {
   return name
     .normalize("NFKD")
     .toLowerCase()

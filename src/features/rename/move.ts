@@ -4,6 +4,7 @@
 import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
+import { eraseFinalsOfSkill } from "../../drafts/finals/erase.ts";
 import { Problem } from "../../lib/errors.ts";
 import { randomId } from "../../lib/text/hash.ts";
 import { timestamp } from "../../lib/time.ts";
@@ -142,7 +143,10 @@ async function runMove(job: Job, move: Move): Promise<Move> {
       ]),
     );
     await pollUntil(job, "paused", () => stopJobs(job, name));
-    if (renamed_to === null) await deleteOwnJournals(job, name);
+    if (renamed_to === null) {
+      await deleteOwnJournals(job, name);
+      await job.step("finals", () => eraseFinalsOfSkill(db, name));
+    }
     await moveBulk(job, move);
     await job.step("switch", async () => {
       await moveObject(job, move);

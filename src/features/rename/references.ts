@@ -58,7 +58,9 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
   }
   const onConflict = sql.raw(is_merge ? "ignore" : "replace");
   const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
-  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed} where ${where}`];
+  // A version of the mistyped name is not that version of the right skill.
+  const origin = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
+  return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${origin} where ${where}`];
 }
 
 /** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row for each. */
@@ -118,9 +120,19 @@ function undoStatement({ name, renamed_to }: Move): SQL {
   return sql`update or replace decisions set id = ${`undo:${renamed_to}`} || substr(id, length(${prefix}) + 1) where ${isUndo}`;
 }
 
-function withdrawMessages(name: string): SQL {
+function withdrawMessages(name: string, about: SQL = sql`true`): SQL {
   return sql`update outbox set due_at = null, html = '' where due_at > ''
-    and exists (select 1 from proposals where skill = ${name} and instr(outbox.id, proposals.id) > 0)`;
+    and exists (select 1 from proposals where skill = ${name} and ${about} and instr(outbox.id, proposals.id) > 0)`;
+}
+
+/** What was learned under a mistyped name must not enter the right skill's history. That skill can learn it again. */
+function dropLearnedVersions(name: string): SQL[] {
+  const isTiedToVersion = sql`status != 'rejected' and coalesce(version, base_version) is not null`;
+  return [
+    withdrawMessages(name, isTiedToVersion),
+    sql`delete from proposals where skill = ${name} and ${isTiedToVersion}`,
+    ...["versions", "label_moves"].map((table) => sql`delete from ${identifier(table)} where ${belongsTo(name)}`),
+  ];
 }
 
 /** Moves whatever is left. Run it as one transaction, so that the skill is never found under both names or neither. */
@@ -131,6 +143,7 @@ export function finalStatements(schema: Schema, move: Move): SQL[] {
   );
   return [
     renamed_to === null ? withdrawMessages(name) : mergeTrend(move),
+    ...(is_merge ? dropLearnedVersions(name) : []),
     ...jobStatements(schema, move),
     ...tables.flatMap((table) => moveRows(schema, table, belongsTo(name), move)),
     // Both skills may have proposed the same rule.

@@ -37,6 +37,23 @@ it("refuses even the only draft if the final greets someone else or has another 
   );
 });
 
+it("doubts a swapped product that the input names, or that varies between drafts of the template", () => {
+  const asked = { ai_draft: canned({ item: "kettle" }), input: "Where is the kettle that I ordered?" };
+  expect(choose(sent({ item: "desk lamp" }), [asked])).toBeUndefined();
+  expect(choose(sent({ item: "kettle" }).replace("warehouse", "depot"), [asked])).toBe(0);
+  expect(choose(sent({ item: "lamp" }), [{ ...asked, input: "The kettle came, but not the lamp." }])).toBe(0);
+  const context = { ticket: "35436" };
+  expect(choose(sent({ item: "lamp" }), [{ ...asked, context }], { context })).toBe(0);
+
+  const drafts = (order) => [
+    canned({ name: "Ana", item: "kettle", order }),
+    { ai_draft: canned({ name: "Ben", item: "lamp" }), isOpen: false },
+  ];
+  expect(choose(sent({ name: "Ana", item: "chair" }), drafts())).toBeUndefined();
+  expect(choose(sent({ name: "Ana", item: "kettle" }).replace("warehouse", "depot"), drafts())).toBe(0);
+  expect(choose(sent({ name: "Ana", item: "chair", order: 48101 }), drafts(48101))).toBe(0);
+});
+
 it("decides between identical drafts by author or time, and otherwise not at all", () => {
   expect(choose(sent(), [{}, {}])).toBeUndefined();
   expect(choose(sent(), [{ author: "jon" }, { author: "mina" }], { author: "mina@example.com" })).toBe(1);

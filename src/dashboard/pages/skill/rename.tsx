@@ -13,7 +13,7 @@ export const RenameAndDelete: FC<{ name: string; hasOnlyDrafts: boolean }> = ({ 
       title="Rename"
       hint={
         hasOnlyDrafts
-          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there."
+          ? "Only drafts use this name. If it was mistyped, enter the right skill's name to move them there. Any rules that were learned here are then dropped."
           : "Its history, drafts, labels and running jobs keep working, and app keys keep their access."
       }
     >
