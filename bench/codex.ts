@@ -51,6 +51,10 @@ function nextItem(input: Json[]): Json {
     const result = text.includes("added total.txt") ? "PASS" : "FAIL";
     return say(JSON.stringify({ items: [{ id: "written", reason: "From the changed files.", result }] }));
   }
+  if (text.includes("addresses_evaluation"))
+    return say(
+      JSON.stringify({ additions: [{ id: "addition_1", reason: "About the task.", addresses_evaluation: "no" }] }),
+    );
   if (text.includes("You improve a skill")) {
     const change = {
       kind: "add_rule",

@@ -93,7 +93,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
 
   await loadSimulated(server, "simulated-replies", sim.reset({ seed: 3 }).task);
   const optimised = await run("/skills/simulated-replies/optimize", { budget_usd: 2, seed: 3 });
-  const scored = await run("/skills/simulated-replies/eval", { without_skill: true });
+  const scored = await run("/skills/simulated-replies/eval", { against: { version: 1 } });
   const tested = await call("GET", `/v1/jobs/${optimised.id}/samples?phase=test_best`);
 
   let measured = await run("/skills/markup/optimize", { metric: { goal: "Length" }, rounds: 4 });

@@ -160,11 +160,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
       )}
       <Warnings messages={result.warnings} />
       <DroppedOutputsNotice job={job} />
-      <Card
-        title={versionLabel(result.version)}
-        hint={isDone && result.summary}
-        aside={isDone && <Badge status={result.verdict} />}
-      >
+      <Card title={versionLabel(result.version)} hint={isDone && result.summary}>
         <Stats>
           <Stat
             label={isDone && result.verdict !== "incomplete" ? "Score" : "Score so far"}
