@@ -24,7 +24,7 @@ import { reviewTrials } from "./trials/conclude.ts";
 
 const MAX_ATTEMPTS = 5;
 const insertDrafts = createBulkInserter(drafts);
-/** One entry: the skills that this isolate has just registered. It expires, because a skill can be deleted. */
+/** Caches the set of skills that this isolate has registered. It expires, because a skill can be deleted. */
 const recentlyRegistered = new TtlCache<Set<string>>();
 
 export interface CaptureResult {
@@ -34,7 +34,7 @@ export interface CaptureResult {
 }
 
 interface Sender {
-  /** The app that fetched the draft's prompt, which trials use. */
+  /** The app that fetched the draft's prompt. Trials use it to tell which apps take part. */
   app: string;
   owner: string;
 }

@@ -59,7 +59,7 @@ const caseFields = z
       id: boundedText(64).nullish(),
       input: boundedText(CASE_LIMITS.input).optional(),
       prompt: boundedText(CASE_LIMITS.input).optional(),
-      variables: z.record(z.string(), scalar.nullable(), "expected names with texts").nullish(),
+      variables: z.record(z.string(), scalar.nullable(), "expected an object that maps names to texts").nullish(),
       expectations: expectations.nullish(),
       assertions: expectations.nullish(),
       expected_output: z.unknown().optional(),

@@ -26,8 +26,12 @@ export function addLearnedRule(content: string, rule: string, options: { date: s
   const text = withDateStamp(rule.replace(/[\s\u0085]+/g, " ").trim(), options.date);
   const insertion = findInsertionPoint(lines);
   if (insertion) {
-    const item = LIST_ITEM.exec(insertion.model.text);
-    const start = item ? nextMarker(item) : parseRuleLine(insertion.model) ? "" : `${eol}${commonListMarker(lines)} `;
+    const item = LIST_ITEM.exec(insertion.template.text);
+    const start = item
+      ? nextMarker(item)
+      : parseRuleLine(insertion.template)
+        ? ""
+        : `${eol}${commonListMarker(lines)} `;
     return head + body.slice(0, insertion.end) + eol + start + text + body.slice(insertion.end);
   }
   const title = HEADINGS.get(options.language.toLowerCase().split(/[-_]/)[0] ?? "") ?? HEADINGS.get("en");
@@ -82,7 +86,7 @@ function parseRuleLine(line: MarkdownLine): { text: string; date: string } | und
  * Where to insert a new rule, and the line whose format it copies. It goes under the "Learned rules" heading or, if
  * that was renamed, in the section with the highest fraction of learned rules.
  */
-function findInsertionPoint(lines: MarkdownLine[]): { model: MarkdownLine; end: number } | undefined {
+function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; end: number } | undefined {
   const sections: MarkdownLine[][] = [[]];
   for (const line of lines) {
     if (!line.quoted && HEADING.test(line.text)) sections.push([]);
@@ -96,17 +100,17 @@ function findInsertionPoint(lines: MarkdownLine[]): { model: MarkdownLine; end: 
       .filter((candidate) => ruleFraction(candidate) > 0)
       .sort((a, b) => ruleFraction(a) - ruleFraction(b))
       .at(-1);
-  const model =
+  const template =
     section?.findLast(parseRuleLine) ??
     section?.findLast(({ text }) => /^\S/.test(text) && !HORIZONTAL_RULE.test(text)) ??
     section?.[0];
-  if (!model) return undefined;
+  if (!template) return undefined;
   // What is indented further belongs to the line above it.
-  const below = lines.slice(lines.indexOf(model) + 1).filter(({ text }) => text.trim() !== "");
-  const outside = below.findIndex(({ text }) => text.search(/\S/) <= model.text.search(/\S/));
+  const below = lines.slice(lines.indexOf(template) + 1).filter(({ text }) => text.trim() !== "");
+  const outside = below.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
   return {
-    model,
-    end: (below.slice(0, outside < 0 ? undefined : outside).findLast(({ quoted }) => !quoted) ?? model).end,
+    template,
+    end: (below.slice(0, outside < 0 ? undefined : outside).findLast(({ quoted }) => !quoted) ?? template).end,
   };
 }
 

@@ -17,7 +17,7 @@ export const learnRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/trend",
-    summary: "Get editing, ratings and spend by week and by version",
+    summary: "Get edit ratios, ratings and spend by week and by version",
     query: z.object({ weeks: z.coerce.number().int().min(1).max(520).default(26) }),
     response: "Trend",
     handle: async ({ services, params, query }) => {
@@ -28,7 +28,7 @@ export const learnRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/learn",
-    summary: "Run Analyze and Evolve now",
+    summary: "Learn from the skill's edits now",
     status: 202,
     body: learnOptions,
     response: "Job",
@@ -40,7 +40,7 @@ export const learnRoutes = [
   route({
     method: "GET",
     path: "/skills/:name/rules",
-    summary: "List the standing, pending and rejected rules",
+    summary: "List the live (`standing`), pending and rejected rules",
     query: optionalPageQuery,
     response: "RulePage",
     handle: async ({ services, params, query }) => {

@@ -82,7 +82,7 @@ export const optimizeRoutes = [
   route({
     method: "POST",
     path: "/jobs/:id/more-samples",
-    summary: "Buy more samples for a run's final test after an inconclusive result",
+    summary: "Take more samples for a run's final test after an inconclusive result",
     status: 202,
     body: moreSamplesOptions,
     response: "Job",

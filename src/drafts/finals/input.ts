@@ -2,7 +2,7 @@ import { z } from "zod";
 import { labelField, nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
 import { contextField, draftIdField, finalInput } from "../input.ts";
 
-/** A webhook's template gives an empty text for a value that it lacks. */
+/** A webhook's template sends an empty string for a missing value. */
 const optionalLabel = z
   .union([z.literal("").transform(() => null), labelField], "must be a short text on one line")
   .nullish();
@@ -14,6 +14,8 @@ export const sentFinalInput = z.strictObject({
   format: finalInput.shape.format,
   context: contextField.nullish(),
   finalized_at: finalInput.shape.finalized_at,
-  message_id: draftIdField.nullish().describe("The sender's own id for the message. It tells a repeat from a retry."),
+  message_id: draftIdField
+    .nullish()
+    .describe("The sender's own id for the message. It distinguishes a new message with the same text from a retry."),
 });
 export type SentFinalInput = z.infer<typeof sentFinalInput>;

@@ -79,7 +79,7 @@ async function statementsFor(d1: D1Database, records: BackupRecord[]): Promise<D
     const { table } = record;
     if (!tables.includes(table)) throw unknownSchemaError(`the table "${table}"`);
     if (record.type === "table") {
-      // Only the last table, which triggers fill, can have rows that are not in the backup.
+      // Database triggers write to the last table while the others are restored, so it must be emptied first.
       if (table === tables.at(-1)) statements.push(d1.prepare(`delete from "${table}"`));
       continue;
     }

@@ -1,5 +1,5 @@
 // Derives ids for imported rows, and finds the rows that are already stored. A stored draft matches at most one row,
-// so repeated rows are counted.
+// so each of several identical rows becomes a draft of its own.
 
 import { createHash } from "node:crypto";
 import { inputText } from "../../drafts/conversation.ts";
@@ -39,8 +39,8 @@ export function contentId({ skill, ai_draft, human_final, input, author }: Draft
 }
 
 /** Distinguishes rows with the same content, such as a canned reply that was sent on many days. */
-export function datedId(id: string, clock: string | undefined): string {
-  return clock ? `${id}_${sha256(clock).slice(0, 8)}` : id;
+export function datedId(id: string, wallClock: string | undefined): string {
+  return wallClock ? `${id}_${sha256(wallClock).slice(0, 8)}` : id;
 }
 
 /** The id of the `nth` of several identical rows. */

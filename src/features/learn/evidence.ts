@@ -217,12 +217,12 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
   const { id, version, author, context, created_at, format, ai_draft, human_final, feedback_comment } = drafts;
   const bytes = sql`octet_length(${ai_draft}) + coalesce(octet_length(${human_final}), 0)`;
   const batched = await db
-    .select({ id, read: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(MAX_BYTES_PER_READ))}` })
+    .select({ id, batch: sql<number>`sum(${bytes}) over (order by ${id}) / ${sql.raw(String(MAX_BYTES_PER_READ))}` })
     .from(drafts)
     .where(isAmong(id, ids));
 
   const evidence: LoadedEvidence = { draftPairs: [], feedback: [] };
-  for (const part of Map.groupBy(batched, ({ read }) => read).values()) {
+  for (const part of Map.groupBy(batched, ({ batch }) => batch).values()) {
     const rows = await db
       .select({
         id,
@@ -236,7 +236,7 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
         feedback_comment,
         rating: drafts.feedback_rating,
         pair_length: drafts.pair_length,
-        // A draft answers the end of a conversation, so a long one loses its start instead.
+        // A draft replies to the last messages of a conversation, so a long conversation is truncated at the start.
         input: sql<
           string | null
         >`iif(length(${drafts.input}) > ${MAX_LENGTH.input} and json_array_length(${drafts.messages}) > 2,

@@ -40,7 +40,6 @@ export type GatedPattern = Pattern & GateVerdict;
 
 /** What Evolve has decided to do. It is journalled, so its property names must not change. */
 export interface Evolution {
-  /** The patterns to submit as proposals. */
   /** The new patterns to apply or propose. The name is stored in job journals, so it cannot change. */
   raised: GatedPattern[];
   /** Habits that are not proposed, because their rule is already active, pending or rejected. */

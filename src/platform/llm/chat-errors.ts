@@ -18,18 +18,18 @@ export interface ChatError {
 
 const lenient = <Field extends z.ZodType>(field: Field): z.ZodCatch<z.ZodOptional<Field>> =>
   field.optional().catch(undefined);
-const word = lenient(z.string());
+const optionalString = lenient(z.string());
 const errorFields = z
   .object({
-    message: word,
+    message: optionalString,
     code: lenient(z.union([z.string(), z.number()])),
-    type: word,
-    status: word,
-    param: word,
+    type: optionalString,
+    status: optionalString,
+    param: optionalString,
     // Gemini's.
-    details: lenient(z.array(z.object({ reason: word, retryDelay: word }))),
+    details: lenient(z.array(z.object({ reason: optionalString, retryDelay: optionalString }))),
     // OpenRouter's: why moderation refused the input, and the error of the host behind it.
-    metadata: lenient(z.object({ reasons: lenient(z.array(z.string())), raw: word })),
+    metadata: lenient(z.object({ reasons: lenient(z.array(z.string())), raw: optionalString })),
   })
   .partial()
   .catch({});

@@ -161,7 +161,7 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
     const missing = [provider !== "local" && !settings[keySetting] && keySetting, !defaultUrl && !url && urlSetting];
     throw denied(`The model "${name}" needs ${title}. Set ${missing.filter(Boolean).join(" and ")}.`);
   }
-  // With a misspelt name for its address, the key would go to the default one.
+  // If the name of the URL setting is misspelt, the key would be sent to the default URL instead.
   const [invalid] = provider === "anthropic" ? [] : findSettingErrors(settings, [urlSetting]);
   if (invalid) throw denied(invalid);
   const [hostOwner, keyOwner] = [hostOwnerOf(url), findProvider("keys", settings[keySetting]?.trim() ?? "")];

@@ -31,7 +31,7 @@ export function repeatsDescription(schema: ReplyJsonSchema, value: unknown): boo
 
 /**
  * Fixes the type errors that change no value: a single entry in place of an array, an integer in place of a string, and
- * null in place of an omitted field, which is how a strict schema has a model omit one.
+ * null in place of an omitted field. (A strict schema requires every field, so a model sends null to omit one.)
  */
 export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown {
   const { type, items, properties, required = [] } = schema.anyOf?.[0] ?? schema;

@@ -1,4 +1,4 @@
-// An optimiser run tests one exact text. Once the skill has changed, approving its proposal gives another text.
+// An optimiser run tests one exact text. Once the skill has changed, approving the proposal gives an untested text.
 
 import { and, eq, gt, inArray } from "drizzle-orm";
 import type { Services } from "../../platform/config/env.ts";
@@ -8,7 +8,7 @@ import type { Proposal } from "./proposal.ts";
 
 export interface Staleness {
   warnings: string[];
-  /** Two runs often fix the same faults in different words, so their results are combined only on request. */
+  /** Two runs often fix the same problems in different words, so their results are combined only on request. */
   needs_force: boolean;
 }
 

@@ -80,7 +80,7 @@ const wordUsage = memoizeByList((texts): WordUsage => {
   return usage;
 });
 
-/** The names in a text, folded. `sources` show how its words are normally written. */
+/** The names in a text, in lower case. `sources` show how its words are normally written. */
 export function findNames(text: string, sources: string[]): string[] {
   return namesBy(text, wordUsage(sources));
 }

@@ -44,6 +44,7 @@ export const challengeBody = z.strictObject({
 const initialisationInput = initialisationBody.extend({
   type: z.literal("initialisation"),
   skill: z.string(),
+  /** How many times a champion had been set manually when the request was made. The name is stored. */
   hand_seatings: z.int(),
   /**
    * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes

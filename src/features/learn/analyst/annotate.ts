@@ -22,7 +22,7 @@ import {
 const MAX_PER_CALL = { count: 20, bytes: 24_000 };
 const MAX_BYTES_PER_DRAFT = 6000;
 /**
- * Annotation reads whole drafts, which is expensive. Once the sample has `min` drafts, it ends at `max` or at `bytes`.
+ * Annotation reads whole drafts, which is expensive. So after `min` drafts, sampling stops at `max` drafts or `bytes`.
  */
 const SAMPLE = { min: 21, max: 60, bytes: 66_000 };
 const TOKENS = { perDraft: 40, perPattern: 25 };
@@ -70,8 +70,8 @@ export async function annotateDrafts(
   );
   const followed = [{ pattern: patterns.map((_, index) => index + 1) }];
   const groups = packIntoGroups(drafts, {
-    count: MAX_PER_CALL.count * calls.share,
-    bytes: MAX_PER_CALL.bytes * calls.share,
+    count: MAX_PER_CALL.count * calls.sizeFactor,
+    bytes: MAX_PER_CALL.bytes * calls.sizeFactor,
   });
   const results = await calls.askAll(
     groups.map((group, index) => ({

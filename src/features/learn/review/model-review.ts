@@ -52,19 +52,19 @@ export async function reviewWithModel(
   const due = activeRules(skill.rules)
     .filter((rule) => !rule.habit && (isRequested || isDue(rule, now)))
     .sort((a, b) => (a.review?.at ?? "").localeCompare(b.review?.at ?? ""));
-  const readable = due.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
+  const unabridged = due.length > 0 ? draftPairs.filter((draftPair) => !renderForAnnotation(draftPair).abridged) : [];
   const ready = due
-    .map((rule) => ({ rule, since: readable.filter((draftPair) => isWrittenWith(draftPair, rule)) }))
-    .filter(({ since }) => since.length >= MIN_FINALS_TO_REVIEW);
+    .map((rule) => ({ rule, writtenWithRule: unabridged.filter((draftPair) => isWrittenWith(draftPair, rule)) }))
+    .filter(({ writtenWithRule }) => writtenWithRule.length >= MIN_FINALS_TO_REVIEW);
   const reviews: Record<string, RuleReview> = {};
   if (ready.length === 0) return reviews;
   try {
     const model = modelsFor(job.env, skill.settings.models).analyse;
     const calls = await AnalysisCalls.open(job, "rule-marks:price", model, spentUsd);
-    for (const { rule, since } of ready.slice(0, MAX_RULES_PER_RUN)) {
+    for (const { rule, writtenWithRule } of ready.slice(0, MAX_RULES_PER_RUN)) {
       const id = rule.origin.proposal_id;
       // Only edits count here, so comments are left out to stop the model from quoting them.
-      const drafts = evenSample(since.map(({ id, draft, final }) => ({ id, draft, final })));
+      const drafts = evenSample(writtenWithRule.map(({ id, draft, final }) => ({ id, draft, final })));
       const { annotated } = await annotateDrafts(calls, `rule-marks:${id}`, drafts, patternsOf(rule));
       const counts = countsOf(annotated);
       if (counts.finals > 0 || (annotated.length > 0 && !rule.review)) reviews[id] = reviewOf({ at: now, ...counts });

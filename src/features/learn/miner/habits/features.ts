@@ -79,6 +79,7 @@ export const FEATURE_HABITS: Habit[] = [
 /** A longer change is a rewrite that merely happens to contain the feature. */
 const MAX_FEATURE_CHANGE_TOKENS = 3;
 
+/** A `thinned` habit uses the feature less, rather than removing it altogether. */
 export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: AlignedPair): HabitMatch | undefined {
   const [fromInDraft, fromInFinal] = [spansOf(pair.draft, from), spansOf(pair.final, from)];
   if (from && fromInDraft.length < (thinned ? 2 : 1)) return undefined;
@@ -92,15 +93,15 @@ export function matchFeature({ from, to, thinned }: HabitOf<"feature">, pair: Al
   const isDeliberate = from && !to && (from === "headings" || besideKeptWord(fromInDraft, pair));
   if (from && !to && !isDeliberate && wasDeletedWithWords(fromInDraft, pair)) return undefined;
 
-  const [isRemoval, additions] = [
+  const [removals, additions] = [
     changesIn(fromInDraft, pair.draft, pair.removedBy),
     changesIn(toInFinal, pair.final, pair.addedBy),
   ];
-  const smallChanges = [...isRemoval.union(additions)].filter(
+  const smallChanges = [...removals.union(additions)].filter(
     (change) => changeSize(change) <= MAX_FEATURE_CHANGE_TOKENS,
   );
   const [swap] = smallChanges
-    .filter((change) => isRemoval.has(change) && additions.has(change))
+    .filter((change) => removals.has(change) && additions.has(change))
     .sort((a, b) => changeSize(a) - changeSize(b));
   const sample = (text: string, [span]: Span[]): string => (span && !(from && to) ? text.slice(...span).trim() : "");
   return followedMatch({
