@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { fairBallot, isBallot } from "../support/arena.ts";
 import { fill, formOn, open, withoutModelKey } from "../support/dashboard.ts";
 import { edits, learnFrom, post, riskyEdits, safeEdits } from "../support/edits.ts";
+import { ask, script } from "../support/tasks.ts";
 import { api, finish, model } from "../support/worker.ts";
 
 const htmlOf = async (path) => (await open(path)).html;
@@ -95,4 +96,10 @@ test("lists show that a debate was stopped by its budget and that a task was can
   expect(await htmlOf("/tasks")).toMatch(/badge plain">Cancelled/);
   for (const path of ["/debates", "/jobs"])
     expect(await htmlOf(path)).toContain('badge unproven">Stopped by its budget');
+});
+
+test("a version that a model wrote is not called manual", async () => {
+  script();
+  const { result } = await finish(await api("POST", `/tasks/${(await ask()).id}/adopt`, {}));
+  expect(await htmlOf(`/skills/${result.skill}/versions`)).toContain("v1 · Written by a model");
 });
