@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { SECOND } from "../lib/time.ts";
+import { groupsOf } from "./process-groups.ts";
 
 export const IS_WINDOWS = process.platform === "win32";
 export const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -60,19 +61,26 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     });
   }
 
+  // They are remembered, because a process that has left the session can be found only while its parent lives.
+  const groups = new Set<number>();
   const signalGroup = (name: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(IS_WINDOWS ? child.pid : -child.pid, name);
-    } catch {
-      // It has already exited.
+    if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : groupsOf(child.pid)) groups.add(group);
+    for (const group of groups) {
+      try {
+        process.kill(IS_WINDOWS ? group : -group, name);
+      } catch {
+        groups.delete(group);
+      }
     }
   };
   let killTimer: NodeJS.Timeout | undefined;
   const killSoon = (): void => {
     killTimer ??= setTimeout(() => {
       signalGroup("SIGKILL");
-      // A process that has left the group may still hold the pipes open.
-      for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+      // A process that has left the group may still hold the pipes open. What is in them is read first.
+      setImmediate(() => {
+        for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+      });
     }, GRACE_MS);
   };
   const stop = (): void => {
@@ -87,7 +95,11 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   signal.addEventListener("abort", stop);
   process.on("exit", kill);
   // Background processes that it leaves behind would keep its output pipes open.
-  child.once("exit", kill);
+  child.once("exit", () => {
+    clearTimeout(timer);
+    kill();
+    killSoon();
+  });
   try {
     const [exitCode, killedBy] = await once(child, "close");
     signal.throwIfAborted();

@@ -41,6 +41,18 @@ it("fails a regression with code 2, writes its reports and pushes nothing, and f
   });
 });
 
+it("follows promptfoo's assertion templates, and names the skipped assertions in its reports", async () => {
+  const project = world.project({});
+  project.write(
+    "tests.yaml",
+    `assertionTemplates: {polite: {type: contains, value: please}}
+tests: [{vars: {input: Hi}, assert: [{$ref: "#/assertionTemplates/polite"}, {type: python, value: "True"}]}]`,
+  );
+  const result = await project.json("eval", "--cases", "tests.yaml", "--agent", "cat", "--markdown", "r.md");
+  expect(result).toMatchObject({ score: 0, warnings: [expect.stringContaining("not run: python (1).")] });
+  expect(project.read("r.md")).toContain("not run: python");
+});
+
 it("runs the Claude Code preset in its sandbox, as the judge too, and stops at the reported cost", async () => {
   const project = world.project({
     "SKILL.md": `${SKILL}Run \`scripts/greet.sh\`.\n`,

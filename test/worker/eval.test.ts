@@ -2,6 +2,7 @@ import { env } from "cloudflare:workers";
 import { expect, it } from "vitest";
 import { tablesContaining } from "../support/backup.ts";
 import { open, submit } from "../support/dashboard.ts";
+import { CHAT_HOSTS } from "../support/fake-chat.ts";
 import { apiError } from "../support/fake-model.ts";
 import { CONTENT, newSkill, optimizeReplies, RULE, roleOf } from "../support/optimize.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -54,6 +55,18 @@ it("scores versions, finds a regression, pays only for what changed, and keeps a
   expect((await open(`/skills/${skill}/scores`)).html).toMatch(/Version 1.*1\.00.*Regression/s);
   expect((await open(`/jobs/${second.id}`)).html).toMatch(/worse than version 1.*It just stops\./s);
   expect((await open(`/jobs/${second.id}/runs?case=c1&show=failing`)).html).toContain("Refund 1");
+});
+
+it("reuses nothing from a model of the same name at another address, or from whichever model is loaded", async () => {
+  model.respond = () => "Thanks";
+  const skill = await newSkill();
+  const body = { checklist: { items: [{ id: "thanks", contains: "Thanks" }] }, cases: casesFor("Moved", 1) };
+  const cachedRuns = async (execute) => (await evaluate(skill, { ...body, models: { execute } })).result.runs;
+  env.LOCAL_MODEL_BASE_URL = CHAT_HOSTS.ollama.url;
+  for (const cached of [0, 0]) expect(await cachedRuns("local/default")).toMatchObject({ cached, done: 1, failed: 0 });
+  for (const cached of [0, 1]) expect(await cachedRuns()).toMatchObject({ cached, done: 1, failed: 0 });
+  env.ANTHROPIC_BASE_URL = `${env.ANTHROPIC_BASE_URL}/other`;
+  expect(await cachedRuns()).toMatchObject({ cached: 0 });
 });
 
 it("repeats a few cases until the comparison is settled, and sends no skill for without_skill", async () => {

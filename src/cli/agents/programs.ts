@@ -3,10 +3,11 @@
 
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { z } from "zod";
 import type { AgentRequest } from "../../evals/agent.ts";
 import { shellQuote } from "../output.ts";
+import { MODEL_KEYS } from "./environment.ts";
 
 export interface AgentReply {
   /** Null if the agent did not get as far as an answer. */
@@ -26,6 +27,8 @@ export interface AgentProgram {
   /** False for the user's own command, whose tool calls cannot be seen. */
   isPreset: boolean;
   reportsCost: boolean;
+  /** The model keys that it cannot sign in with, and so does not get. */
+  withheldKeys: string[];
   /** `maxUsd` is the most that this run may cost. */
   command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
   /** Makes the agent use the installed skill, which it would otherwise be free to ignore. */
@@ -73,6 +76,7 @@ function claude(model: string | undefined): AgentProgram {
     confinement: "It may edit files in the workspace, and runs commands in Claude Code's sandbox.",
     isPreset: true,
     reportsCost: true,
+    withheldKeys: MODEL_KEYS.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
       // The user's own skills would otherwise take precedence over the candidate, and spoil --without-skill.
@@ -137,6 +141,8 @@ function codex(model: string | undefined): AgentProgram {
     confinement: "It runs commands in Codex's workspace-write sandbox.",
     isPreset: true,
     reportsCost: false,
+    // Its configuration may name any other provider.
+    withheldKeys: ["ANTHROPIC_API_KEY"],
     command: (role) => [
       ...["codex", "exec", "--json", "--skip-git-repo-check", "--ephemeral"],
       ...["--sandbox", role === "execute" ? "workspace-write" : "read-only"],
@@ -160,27 +166,36 @@ function codex(model: string | undefined): AgentProgram {
   };
 }
 
-/** An unquoted word of a command, or a quoted one that the shell does not expand. */
-const COMMAND_WORD = /(?<=^|\s)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
+/** An unquoted word of a command, or a quoted one that the shell does not expand. A file that it writes to is none. */
+const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
+/** What comes before a command's program: nothing or another command, and then any variables. */
+const BEFORE_PROGRAM = /(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*$/;
+const HOME = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
 
-/** Replaces each word that names one of the user's scripts. */
-function replaceScripts(command: string, replace: (path: string) => string): string {
-  return command.replace(COMMAND_WORD, (word, ...groups: (string | undefined)[]) => {
-    const path = groups[0] ?? groups[1] ?? groups[2] ?? "";
-    return LOOKS_LIKE_PROGRAM.test(path) && existsSync(path) && statSync(path).isFile() ? replace(resolve(path)) : word;
-  });
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+
+/** The file that a word of a command names, if it is one of the user's scripts. */
+function scriptOf({ 1: double, 2: single, 3: bare, index, input }: RegExpExecArray): string | undefined {
+  const path = double ?? single ?? bare ?? "";
+  const isProgram = LOOKS_LIKE_PROGRAM.test(path) || (path.includes("/") && BEFORE_PROGRAM.test(input.slice(0, index)));
+  return isProgram && isFile(path) ? resolve(path) : undefined;
 }
 
 /** The command runs in the workspace, so a script that it names relative to the current folder gets its full path. */
 export function withAbsoluteScripts(command: string): string {
-  return replaceScripts(command, shellQuote);
+  return [...command.matchAll(COMMAND_WORD)].reduceRight((text, word) => {
+    const script = scriptOf(word);
+    return script ? text.slice(0, word.index) + shellQuote(script) + text.slice(word.index + word[0].length) : text;
+  }, command);
 }
 
-export function scriptsIn(command: string): string[] {
-  const paths: string[] = [];
-  replaceScripts(command, (path) => String(paths.push(path)));
-  return paths;
+/** The scripts that a command names, and the programs that it finds on the PATH. */
+export function programsIn(command: string): string[] {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  return [...command.replace(HOME, homedir).matchAll(COMMAND_WORD)].flatMap(
+    (word) => scriptOf(word) ?? folders.map((folder) => join(folder, word[0])).find(isFile) ?? [],
+  );
 }
 
 function ownCommand(command: string): AgentProgram {
@@ -191,6 +206,7 @@ function ownCommand(command: string): AgentProgram {
     confinement: "It has no sandbox, and runs with your permissions.",
     isPreset: false,
     reportsCost: false,
+    withheldKeys: [],
     command: () => absolute,
     invoke: (_skill, prompt) => prompt,
     read: (stdout) => ({ answer: stdout.trimEnd() }),

@@ -11,11 +11,10 @@ import { newSkillFile, splitSkill } from "../../skills/skill-file.ts";
 import { SKILL_FILE } from "../files/skill-folder.ts";
 import { CliError } from "../output.ts";
 import { type ProcessResult, runProcess } from "../process.ts";
+import { withoutSecrets, workspaceEnvironment } from "./environment.ts";
 import { type AgentSetup, readCaseFiles } from "./setup.ts";
 import { changesBetween, faultsOf, type RunOutcome, toCheckResult, Workspace } from "./workspace.ts";
 
-/** Whetstone's own secrets. The agent's, such as its API key, are passed on unread. */
-const WITHHELD_VARIABLES = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
 /** The shell's exit codes for a command that it cannot execute or find. */
 const NOT_STARTED = [126, 127];
 
@@ -32,23 +31,23 @@ export async function runAgent(
 ): Promise<AgentResult> {
   const { program, skill, timeoutSeconds } = setup;
   const workspace = new Workspace(posix.join(program.skillsFolder, skill.name));
-  const env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !WITHHELD_VARIABLES.test(name))),
-    PWD: workspace.root,
-    WHETSTONE_ROLE: request.role,
-    WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
-  };
-  const execute: Execute = (command, { input, isOwn } = {}) => {
-    // The agent is not told where the checks are.
-    const own = isOwn && { WHETSTONE_EVALS_DIR: setup.evalsFolder };
-    return runProcess({ command, input, cwd: workspace.root, env: { ...env, ...own }, timeoutSeconds, signal });
+  const execute: Execute = async (command, { input, isOwn } = {}) => {
+    const env = {
+      ...workspaceEnvironment(workspace.root, isOwn ? [] : program.withheldKeys),
+      WHETSTONE_ROLE: request.role,
+      WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
+      // The agent is not told where the checks are.
+      ...(isOwn && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
+    };
+    const ran = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
+    return { ...ran, stdout: withoutSecrets(ran.stdout), tail: withoutSecrets(ran.tail) };
   };
   try {
     const run = request.role === "execute" ? request : null;
     if (run) prepare(workspace, setup, run);
     if (run && setup.setupCommand) {
       const ran = await execute(setup.setupCommand, { isOwn: true });
-      if (ran.failure) return { error: `The --setup command ${ran.failure}. ${ending(ran)}`.trim() };
+      if (ran.failure) return { error: `The --setup command ${ran.failure}. ${ending(ran)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
     const ran = await execute(program.command(request.role, maxUsd), { input: promptFor(setup, request) });

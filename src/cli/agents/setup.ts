@@ -2,19 +2,22 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { AgentOptions } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { type Checklist, checksFor } from "../../evals/checklist.ts";
 import { SECOND } from "../../lib/time.ts";
+import { isEvalsFile } from "../files/evals.ts";
 import { bundledPaths, digestOf, type FolderFile, readFolderFiles, walkFolder } from "../files/folder-files.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, printInfo, shellQuote } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
-import { type AgentProgram, findProgram, scriptsIn, withAbsoluteScripts } from "./programs.ts";
+import { type AgentProgram, findProgram, programsIn, withAbsoluteScripts } from "./programs.ts";
 
 const DEFAULT_CONCURRENCY = 4;
+/** A larger program is a binary, and is known by its size. */
+const MAX_SCRIPT_BYTES = 2 * 2 ** 20;
 
 export interface AgentFlags {
   agent?: string;
@@ -67,20 +70,16 @@ export function prepareAgent(
   const aboutTools = checks.find(({ calls_tool, avoids_tool }) => calls_tool || avoids_tool);
   if (aboutTools && !program.isPreset)
     throw new CliError(`The check "${aboutTools.id}" is about tool calls, which only --agent claude and codex report.`);
-  for (const path of new Set(cases?.flatMap(({ files = [] }) => files))) locateCaseFile(skill, path);
+  const casePaths = Array.from(new Set(cases?.flatMap(({ files = [] }) => files)), (path) =>
+    posix.join(locateCaseFile(skill, path), path),
+  );
 
   const evalsFolder = join(skill.folder, skill.evalsFile(""));
   const checkCommands = [...new Set(checks.flatMap(({ command }) => command ?? []))];
-  const commands = [agent, setup ?? "", ...checkCommands];
-  // An edit to one of the user's scripts must end the cached results that it produced.
-  const scripts = [
-    ...[agent, setup ?? ""].flatMap(scriptsIn),
-    ...Array.from(commands.join("\n").matchAll(/WHETSTONE_EVALS_DIR\}?"?\/([^\s"';|&]+)/g), ([, path = ""]) => path)
-      .flatMap((path) => [...walkFolder(skill, skill.evalsFile(path))])
-      .map((path) => skill.resolvePath(path)),
-  ];
-  const hash = createHash("sha256").update(JSON.stringify([agent, setup, program.defaults(), versionOf(program)]));
-  for (const path of scripts) hash.update(readFileSync(path));
+  const scripts = digestOfScripts(skill, [agent, setup ?? "", ...checkCommands], casePaths);
+  const hash = createHash("sha256").update(
+    JSON.stringify([agent, setup, program.defaults(), versionOf(program), scripts]),
+  );
 
   const candidate = readFolderFiles(skill, bundledPaths(skill));
   // A lone file is another text of this skill, and so has this skill's other files.
@@ -97,6 +96,26 @@ export function prepareAgent(
     concurrency: flags.concurrency ?? DEFAULT_CONCURRENCY,
     timeoutSeconds: flags.timeout ?? DEFAULT_TIMEOUT_SECONDS,
   };
+}
+
+/** An edit to anything that these commands run must end the cached results that they produced. */
+function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
+  const programs = Array.from(new Set(commands.flatMap(programsIn)), (path) => {
+    const { size } = statSync(path);
+    return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
+  });
+  const text = [...commands, ...programs].join("\n");
+  // A script in evals/ may read any other file there. The cases and their files are in the keys of single runs.
+  const ofCases = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
+  const isRead = (path: string): boolean =>
+    text.includes(posix.basename(path)) || !(ofCases.has(path) || isEvalsFile(skill, path));
+  const inEvals = text.includes("WHETSTONE_EVALS_DIR")
+    ? [...walkFolder(skill, skill.evalsFile(""))].filter(isRead)
+    : [];
+  return createHash("sha256")
+    .update(JSON.stringify(programs))
+    .update(digestOf(readFolderFiles(skill, inEvals)))
+    .digest("hex");
 }
 
 /** Also shows that the program is installed. */

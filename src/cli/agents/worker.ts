@@ -4,9 +4,9 @@ import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import type { Api, JobView } from "../../client/index.ts";
 import type { AgentRequest, AgentResult, AgentWait } from "../../evals/agent.ts";
-import { mean } from "../../lib/stats/summary.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { CliError, printInfo } from "../output.ts";
+import { AgentBudget } from "./budget.ts";
 import { runAgent } from "./run.ts";
 import { type AgentSetup, announce } from "./setup.ts";
 
@@ -18,7 +18,7 @@ export class AgentWorker {
   #running = 0;
   #finished = 0;
   readonly #announced = new Set<string>();
-  readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
+  readonly #budget = new AgentBudget();
   readonly #api: Api;
   readonly #setup: AgentSetup | null;
   readonly #isCached: boolean;
@@ -57,49 +57,33 @@ export class AgentWorker {
     const failure = new AbortController();
     const signal = AbortSignal.any([interrupt, failure.signal]);
     setMaxListeners(0, signal);
-    const budget = { freeUsd: (job.budget_usd ?? Number.POSITIVE_INFINITY) - job.cost_usd };
+    this.#budget.reset((job.budget_usd ?? 0) - job.cost_usd, setup.concurrency);
     const inOrder = pLimit(1);
     const answerOne = async (request: AgentRequest): Promise<void> => {
       try {
-        const body = { key: request.key, ...(await this.#run(setup, request, job, budget, signal)) };
+        const body = { key: request.key, ...(await this.#run(setup, request, job, signal)) };
         await inOrder(() => this.#api("POST /jobs/{id}/agent-results", { params: { id: job.id }, body }));
       } catch (error) {
         failure.abort(error);
       }
     };
-    // Until one run has shown what a run costs, the budget cannot be shared among several.
-    const alone = setup.program.reportsCost && this.#finished === 0 ? 1 : 0;
-    await Promise.all(requests.slice(0, alone).map(answerOne));
-    await pLimit(setup.concurrency).map(requests.slice(alone), answerOne);
+    await pLimit(setup.concurrency).map(requests, answerOne);
     signal.throwIfAborted();
   }
 
-  async #run(
-    setup: AgentSetup,
-    request: AgentRequest,
-    job: JobView,
-    budget: { freeUsd: number },
-    signal: AbortSignal,
-  ): Promise<AgentResult> {
-    signal.throwIfAborted();
-    const costs = this.#costs[request.role];
-    const expectedUsd = mean(costs) || 0;
-    const maxUsd = budget.freeUsd;
-    if (setup.program.reportsCost && (maxUsd <= 0 || maxUsd < expectedUsd - 1e-9))
-      return {
-        error: `The budget of ${formatUsd(job.budget_usd ?? 0)} cannot pay for another run.`,
-        over_budget: true,
-      };
-
-    budget.freeUsd -= expectedUsd;
-    this.#running += 1;
-    const result = await runAgent(setup, request, Number.isFinite(maxUsd) ? maxUsd : null, signal).finally(() => {
-      this.#running -= 1;
-    });
-    this.#finished += 1;
-    budget.freeUsd += expectedUsd - (result.cost_usd ?? 0);
-    if (result.cost_usd) costs.push(result.cost_usd);
-    return result;
+  async #run(setup: AgentSetup, request: AgentRequest, job: JobView, signal: AbortSignal): Promise<AgentResult> {
+    const run = async (maxUsd: number | null): Promise<AgentResult> => {
+      signal.throwIfAborted();
+      this.#running += 1;
+      const result = await runAgent(setup, request, maxUsd, signal).finally(() => {
+        this.#running -= 1;
+      });
+      this.#finished += 1;
+      return result;
+    };
+    if (!setup.program.reportsCost || job.budget_usd === null) return run(null);
+    const error = `The budget of ${formatUsd(job.budget_usd)} cannot pay for another run.`;
+    return (await this.#budget.spend(request.role, run)) ?? { error, over_budget: true };
   }
 
   #announce(setup: AgentSetup, requests: AgentRequest[]): void {

@@ -20,6 +20,7 @@ import { oneLine, truncate } from "../../lib/text/strings.ts";
 import type { FolderFile } from "../files/folder-files.ts";
 import { readText } from "../files/text-file.ts";
 import { printWarning } from "../output.ts";
+import { withoutSecrets } from "./environment.ts";
 
 const MAX_READ_BYTES = 8 * 2 ** 20;
 const NOT_WATCHED = new Set([".git", "node_modules", "__pycache__"]);
@@ -65,7 +66,7 @@ export class Workspace {
   readText(path: string): string | null {
     const full = join(this.root, path);
     try {
-      return lstatSync(full).isFile() ? readText(full, MAX_READ_BYTES).replace(/^\uFEFF/, "") : null;
+      return lstatSync(full).isFile() ? withoutSecrets(readText(full, MAX_READ_BYTES).replace(/^\uFEFF/, "")) : null;
     } catch {
       return null;
     }

@@ -23,7 +23,12 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
   refuseChangesOnResume(flags);
   const skill = requireSkill(flags.skill);
   const against = flags.against === undefined ? undefined : requireOtherCopy(flags.against, skill);
-  const evals = readGivenEvals(skill, flags);
+  // A report must say which assertions were left out, since its reader does not see this command's output.
+  const warnings: string[] = [];
+  const evals = readGivenEvals(skill, flags, (warning) => {
+    printWarning(warning);
+    warnings.push(warning);
+  });
   if (flags.cases) warnOfUnusedVariables(flags.cases, evals.cases, skill.read());
   const agent = prepareAgent(skill, flags, evals, against);
   for (const path of [flags.markdown, flags.junit]) if (path !== undefined) prepareReportFile(path);
@@ -44,7 +49,7 @@ export async function runEval(session: Session, flags: EvalFlags): Promise<Comma
       throw new CliError(`${job.id} is not an eval of ${skill.name}.`);
     return job.status === "done" ? job : resumeIfStopped(server, job, flags.budget);
   };
-  return followEval(server, start, { ...flags, skill: flags.skill ?? skill.displayPath() }, agent);
+  return followEval(server, start, { ...flags, skill: flags.skill ?? skill.displayPath() }, agent, warnings);
 }
 
 /** The path may also be another checkout, which has this skill among others. */
@@ -68,6 +73,7 @@ export async function followEval(
   start: () => Promise<JobView>,
   flags: EvalFlags = {},
   agent: AgentSetup | null = null,
+  ownWarnings: string[] = [],
 ): Promise<CommandResult> {
   const worker = new AgentWorker(server.api, agent, { isCached: true });
   const warned = new Set<string>();
@@ -93,6 +99,7 @@ export async function followEval(
   });
 
   const report = job.result && job.status !== "cancelled" ? await buildReport(server, job, agent) : null;
+  report?.warnings.unshift(...ownWarnings);
   if (report && flags.markdown !== undefined) writeFileSync(flags.markdown, markdownReport(report));
   if (report && flags.junit !== undefined) writeFileSync(flags.junit, junitReport(report));
   requireResult(job, resumeCommand(job, flags));

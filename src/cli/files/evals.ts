@@ -42,12 +42,18 @@ export const checklistFile: EvalsFile<Checklist> = {
 
 export const casesFile: EvalsFile<Case[]> = {
   names: ["evals.json"],
-  read: (path) => parseFile(path, MAX_BYTES, (text) => readCasesFile(path, text)),
+  read: (path) => readCasesFile(path, printWarning),
   serialise: evalsJson,
 };
 
+type Warn = (warning: string) => void;
+
+function readCasesFile(path: string, warn: Warn): Case[] {
+  return parseFile(path, MAX_BYTES, (text) => parseCasesFile(path, text, warn));
+}
+
 /** Reads cases in any of Whetstone's forms, in YAML, or as promptfoo's tests. */
-function readCasesFile(path: string, text: string): Case[] {
+function parseCasesFile(path: string, text: string, warn: Warn): Case[] {
   const format = CASE_FORMATS[extname(path).toLowerCase()];
   const isYaml = /\.ya?ml$/i.test(path);
   let data: unknown;
@@ -60,7 +66,7 @@ function readCasesFile(path: string, text: string): Case[] {
   if (!isPromptfoo(data)) return isYaml && typeof data === "object" ? readCases(data ?? []) : readCases(text, format);
   const reader = new PromptfooReader(path);
   const entries = reader.read(data);
-  for (const warning of reader.warnings) printWarning(`${displayPath(path)}: ${warning}`);
+  for (const warning of reader.warnings) warn(`${displayPath(path)}: ${warning}`);
   return parseCases(entries);
 }
 
@@ -68,8 +74,9 @@ function readCasesFile(path: string, text: string): Case[] {
 export function readGivenEvals(
   skill: SkillFolder,
   flags: { checklist?: string; cases?: string; testInput?: string[] },
+  warn: Warn = printWarning,
 ): { checklist: Checklist | null; cases: Case[] | null } {
-  const given = [...(flags.cases ? casesFile.read(flags.cases) : []), ...(flags.testInput ?? [])];
+  const given = [...(flags.cases ? readCasesFile(flags.cases, warn) : []), ...(flags.testInput ?? [])];
   return {
     checklist: flags.checklist ? checklistFile.read(flags.checklist) : readEvals(skill, checklistFile),
     cases: given.length > 0 ? readCases(given) : readEvals(skill, casesFile),

@@ -91,6 +91,7 @@ export class PromptfooReader {
   readonly #skipped = new Map<string, number>();
   readonly #dropped: string[] = [];
   readonly #folder: string;
+  #config: Record<string, unknown> = {};
 
   constructor(path: string) {
     this.#folder = dirname(resolve(path));
@@ -111,6 +112,7 @@ export class PromptfooReader {
 
   read(data: unknown): CaseEntry[] {
     const config: Record<string, unknown> = isRecord(data) && "tests" in data ? data : { tests: data };
+    this.#config = config;
     if (config.scenarios) this.#skip("scenarios");
     const [defaults = {}] = this.#tests(config.defaultTest ?? {}, "defaultTest");
     // A prompt in a file is what the skill replaces. A single inline one is the form of the user's message.
@@ -146,7 +148,20 @@ export class PromptfooReader {
     return [source]
       .flat()
       .flatMap(load)
+      .map((item) =>
+        isRecord(item) && Array.isArray(item.assert)
+          ? { ...item, assert: item.assert.flatMap((one) => this.#follow(one)) }
+          : item,
+      )
       .map((item, index) => parseOrThrow(testSchema, item, (path) => [`${name} ${index + 1}`, ...path].join(", ")));
+  }
+
+  /** Follows a reference within the configuration, such as `$ref: "#/assertionTemplates/polite"`. */
+  #follow(assertion: unknown): unknown {
+    const pointer = isRecord(assertion) ? assertion.$ref : null;
+    if (typeof pointer !== "string" || !pointer.startsWith("#/")) return assertion;
+    const keys = pointer.split("/").slice(1);
+    return keys.reduce<unknown>((parent, key) => Object(parent)[key], this.#config) ?? assertion;
   }
 
   /** Null if the test's input or all of its assertions depend on code. */

@@ -1,6 +1,6 @@
 // Runs the cases of an eval with one text of the skill, reusing whatever an earlier eval has paid for.
 
-import { AgentDelegate } from "../../evals/agent.ts";
+import { AGENT_MODEL, AgentDelegate } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, needsWorkspace, scoreOf } from "../../evals/checklist.ts";
 import type { Execution } from "../../evals/execution.ts";
@@ -12,6 +12,7 @@ import { truncate } from "../../lib/text/strings.ts";
 import { DEFAULT_REPLY_TOKENS } from "../../platform/config/fields.ts";
 import { commit } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
+import { findEndpoint } from "../../platform/llm/catalog.ts";
 import { failed, type ModelResult, NO_USAGE } from "../../platform/llm/request.ts";
 import type { EvalOptions } from "./options.ts";
 import type { ScoredRun } from "./result.ts";
@@ -93,10 +94,10 @@ export class EvalRunner {
               files.map((path) => [path, file_digests?.[path]]),
               checks.filter(needsWorkspace),
             ]
-          : [models.execute, this.#systemPrompt(text, testCase)];
+          : [this.#identityOf(models.execute), this.#systemPrompt(text, testCase)];
         return {
           run_key: await sha256(JSON.stringify([setting, input, testCase.id, repeat])),
-          judge_key: await sha256(JSON.stringify([models.judge, checks])),
+          judge_key: await sha256(JSON.stringify([this.#identityOf(models.judge), checks])),
         };
       }),
     );
@@ -108,6 +109,13 @@ export class EvalRunner {
             keys.map(({ run_key }) => run_key),
           );
     return keys.map((key) => ({ ...key, cached: found.find(({ run_key }) => run_key === key.run_key) ?? null }));
+  }
+
+  /** One name can mean another model at another address. "default" is whichever is loaded now, so it is never reused. */
+  #identityOf(name: string | null): unknown {
+    if (name === null || name === AGENT_MODEL) return name;
+    const { url, model } = findEndpoint(this.#job.env, name);
+    return [url, model, model === "default" && this.#job.id];
   }
 
   async #runCase(

@@ -1,0 +1,63 @@
+// Shares a job's budget among the runs of an agent that reports its cost. Each run has a cap, and the caps of the runs
+// in progress never add up to more than what is left.
+
+import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
+import { mean } from "../../lib/stats/summary.ts";
+
+/** A run that is killed reports no cost. Until a cost is known, it is taken to have used this much of its cap. */
+const ASSUMED_SHARE = 0.25;
+
+type Run = (maxUsd: number) => Promise<AgentResult>;
+
+export class AgentBudget {
+  #freeUsd = 0;
+  #shareUsd = 0;
+  #unreportedUsd = 0;
+  readonly #inProgress = new Set<Promise<unknown>>();
+  readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
+
+  /** Call this while nothing runs, with what is left according to the server. */
+  reset(leftUsd: number, concurrency: number): void {
+    this.#freeUsd = leftUsd - this.#unreportedUsd;
+    this.#shareUsd = this.#freeUsd / (2 * concurrency);
+  }
+
+  /** Null if the budget cannot pay for the run. */
+  async spend(role: AgentRequest["role"], run: Run): Promise<AgentResult | null> {
+    const costs = this.#costs[role];
+    // Until one run has shown what a run costs, the budget cannot be shared among several.
+    const wantedUsd = (): number => (costs.length > 0 ? Math.max(this.#shareUsd, 2 * mean(costs)) : Infinity);
+    const first = await this.#attempt(costs, wantedUsd, run);
+    if (!first?.result.over_budget || first.hadAll) return first?.result ?? null;
+    // It used up only its share, so it runs again by itself.
+    const { result = { ...first.result, cost_usd: 0 } } = (await this.#attempt(costs, () => Infinity, run)) ?? {};
+    return { ...result, cost_usd: (first.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
+  }
+
+  async #attempt(
+    costs: number[],
+    wantedUsd: () => number,
+    run: Run,
+  ): Promise<{ result: AgentResult; hadAll: boolean } | null> {
+    while (this.#freeUsd < wantedUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
+    const expectedUsd = mean(costs) || 0;
+    if (this.#freeUsd <= 0 || this.#freeUsd < expectedUsd - 1e-9) return null;
+    const maxUsd = Math.min(this.#freeUsd, wantedUsd());
+    const hadAll = maxUsd === this.#freeUsd && this.#inProgress.size === 0;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#freeUsd -= maxUsd;
+    this.#inProgress.add(promise);
+    try {
+      const result = await run(maxUsd);
+      const costUsd = result.cost_usd ?? (expectedUsd || ASSUMED_SHARE * maxUsd);
+      if (result.cost_usd === undefined) this.#unreportedUsd += costUsd;
+      costs.push(costUsd);
+      this.#freeUsd -= costUsd;
+      return { result, hadAll };
+    } finally {
+      this.#freeUsd += maxUsd;
+      this.#inProgress.delete(promise);
+      resolve();
+    }
+  }
+}
