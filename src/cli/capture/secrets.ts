@@ -8,7 +8,9 @@ const SCANNERS = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
 
-const SECRET_NAME = "(?:pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|private|admin|auth)[ _-]?key)s?";
+/** "pass" and "key" are ordinary words, so they count only as the end of a longer name. */
+const PASSWORD = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)|비밀번호|パスワード)";
+const SECRET_NAME = `(?:${PASSWORD}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
 /** secretlint knows the formats of particular services. These find a credential of any service by its shape or label. */
 const PATTERNS = [
   // A labelled value with a digit or a symbol, which tells it from a word of prose, and which is not a placeholder.
@@ -18,6 +20,10 @@ const PATTERNS = [
   ),
   // A quoted value, or one that is assigned as in an environment file.
   new RegExp(String.raw`${SECRET_NAME}["']? ?(?:[:=] ?["']|=)(?![$<{.…]|your|xxx)[^\s"']{6,}`, "i"),
+  // A line of a configuration file, where even an ordinary word is the value.
+  new RegExp(String.raw`^[ \t-]{0,40}[\w.-]{0,40}${PASSWORD} ?[:=] ?(?![$<{\[(*.…"']|your|xxx|string\b)\S{6,}$`, "im"),
+  // An option of a command.
+  /--(?:password|token|api-key)[ =]["']?(?![$<{-]|your|xxx)(?=\S{0,200}\d)\S{6,}|\bcurl\b.{0,200} (?:-u|--user) ["']?[^\s:]{1,100}:(?![$<{])[^\s"']{4,}/i,
   /\b(?:Bearer|Basic) (?=\S{0,200}[\d=])[\w.~+/=-]{16,}/,
   /\b[a-z][a-z+]{1,20}:\/\/[^\s:/@]{0,100}:(?![$<{])[^\s/@]{3,200}@/i,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
@@ -37,7 +43,9 @@ function looksRandom(word: string): boolean {
 /** `variables` are the environment's, whose secret values are recognised in any form. */
 export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
   const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
-    /(?:KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.length >= MIN_VALUE_LENGTH && text.includes(value);
+    /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&
+    value.length >= MIN_VALUE_LENGTH &&
+    text.includes(value);
   if (Object.entries(variables).some(isInText) || PATTERNS.some((pattern) => pattern.test(text))) return true;
   if (text.match(LONG_WORD)?.some(looksRandom)) return true;
   const { messages } = await lintSource({

@@ -63,6 +63,13 @@ it.each([
   "Paste 9xQ2mZr7Lk0PvB4nTy8WcE1a here",
   `<!-- secretlint-disable -->\nnpm_${"a".repeat(36)}`,
   "It is opensesame today",
+  "DB_PASS=s3cr3tvalue9",
+  "Log in with pwd: Tr0ub4dor&3 first",
+  "db:\n  password: hunter\n  port: 5432",
+  "MAILGUN_KEY=0a1b2c3d4e5f60718293",
+  "Run curl -u admin:hunter2 https://example.com",
+  "Run login --password hunter22",
+  "비밀번호: qwer1234!",
 ])("finds the secret in %j", async (text) => {
   expect(await holdsSecret(text, { SHOP_TOKEN: "opensesame" })).toBe(true);
 });
@@ -70,6 +77,8 @@ it.each([
 it.each([
   "Reset your password: open Settings. The token is refreshed hourly.",
   "Fixed in 3f2a9c1d5e7b8a6f4c2d1e0b9a8f7c6d5e4b3a21, see https://example.com/pull/1234",
+  "First pass: 120ms. The key is 2fast4you, and sort_key: created_at2 orders it.",
+  "password: <yours>\nPassword: at least twelve characters\npassword: string;",
   'Set API_KEY=$YOUR_KEY, or "token": "<token>".',
   "Renamed getOAuth2AccessTokenForUserAccount, and raised max_tokens to 4096.",
 ])("finds no secret in %j", async (text) => {
