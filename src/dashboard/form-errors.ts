@@ -1,4 +1,4 @@
-// Words a form's errors plainly, with the labels that the person saw.
+// Rewrites a form's validation errors in plain words, with the labels that the person saw.
 
 import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";

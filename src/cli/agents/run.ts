@@ -13,7 +13,7 @@ import { CliError } from "../output.ts";
 import { type ProcessResult, runProcess } from "../process.ts";
 import { withoutSecrets, workspaceEnvironment } from "./environment.ts";
 import { type AgentSetup, readCaseFiles } from "./setup.ts";
-import { changesBetween, faultsOf, type RunOutcome, toCheckResult, Workspace } from "./workspace.ts";
+import { changesBetween, type RunOutcome, toCheckResult, violationsOf, Workspace } from "./workspace.ts";
 
 /** The shell's exit codes for a command that it cannot execute or find. */
 const NOT_STARTED = [126, 127];
@@ -120,15 +120,15 @@ async function applyChecks(
   execute: Execute,
 ): Promise<CheckResult[] | string> {
   // Files are checked first, because a command may change them.
-  const found = checks.map((check) => ({ check, faults: faultsOf(check, outcome) }));
-  for (const { check, faults } of found) {
+  const found = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
+  for (const { check, violations } of found) {
     if (check.command === undefined) continue;
     const ran = await execute(check.command, { input: outcome.answer, isOwn: true });
     if (NOT_STARTED.includes(ran.exitCode ?? 0) && !startsInWorkspace(check.command))
       return `The command of the check "${check.id}" could not be started. ${ending(ran)}`;
-    if (ran.failure) faults.push(`The command ${ran.failure}. ${ending(ran)}`.trim());
+    if (ran.failure) violations.push(`The command ${ran.failure}. ${ending(ran)}`.trim());
   }
-  return found.map(({ check, faults }) => toCheckResult(check, faults));
+  return found.map(({ check, violations }) => toCheckResult(check, violations));
 }
 
 /** A command such as ./build.sh may be missing because the agent did not write it, which is a failure of the skill. */

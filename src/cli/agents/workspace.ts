@@ -109,12 +109,12 @@ export interface RunOutcome {
   readText(path: string): string | null;
 }
 
-function textFaults(check: Check, text: string): string[] {
+function textViolations(check: Check, text: string): string[] {
   const { result, reason } = checkMechanically(check, text);
   return result === "FAIL" ? [reason] : [];
 }
 
-function fileFaults(check: Check, file: string, { paths, changes, readText }: RunOutcome): string[] {
+function fileViolations(check: Check, file: string, { paths, changes, readText }: RunOutcome): string[] {
   const pattern = posix.normalize(file).replace(/\/$/, "").normalize();
   const matches = (found: string): boolean => {
     const path = found.normalize();
@@ -130,12 +130,12 @@ function fileFaults(check: Check, file: string, { paths, changes, readText }: Ru
   return present.flatMap((path) => {
     const text = readText(path);
     if (text === null) return `${path} is not a text file of at most ${MAX_READ_BYTES / 2 ** 20} MB.`;
-    return textFaults(check, text).map((fault) => `${path}: ${fault}`);
+    return textViolations(check, text).map((violation) => `${path}: ${violation}`);
   });
 }
 
 /** Why a run fails a check, apart from the check's command. Empty if it passes. */
-export function faultsOf(check: Check, outcome: RunOutcome): string[] {
+export function violationsOf(check: Check, outcome: RunOutcome): string[] {
   const { file, calls_tool, avoids_tool } = check;
   const findCall = (pattern: string): string | undefined => {
     const compiled = compilePattern(pattern);
@@ -143,12 +143,16 @@ export function faultsOf(check: Check, outcome: RunOutcome): string[] {
   };
   const forbidden = avoids_tool && findCall(avoids_tool);
   return [
-    ...(file ? fileFaults(check, file, outcome) : textFaults(check, outcome.answer)),
+    ...(file ? fileViolations(check, file, outcome) : textViolations(check, outcome.answer)),
     ...(calls_tool && !findCall(calls_tool) ? [`No tool call matches /${calls_tool}/.`] : []),
     ...(forbidden ? [`A tool call matches /${avoids_tool}/: ${truncate(oneLine(forbidden), 200)}`] : []),
   ];
 }
 
-export function toCheckResult({ id }: Check, faults: string[]): CheckResult {
-  return { id, result: faults.length > 0 ? "FAIL" : "PASS", reason: truncate(faults.join(" ") || "Met.", 1500) };
+export function toCheckResult({ id }: Check, violations: string[]): CheckResult {
+  return {
+    id,
+    result: violations.length > 0 ? "FAIL" : "PASS",
+    reason: truncate(violations.join(" ") || "Met.", 1500),
+  };
 }

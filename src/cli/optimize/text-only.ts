@@ -5,14 +5,14 @@ import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, EXIT, isInteractive, printWarning } from "../output.ts";
 import { needsOfFolder } from "../sync/companions.ts";
 
-/** Throws unless the skill needs no tools, or the user insists. `alternative` says how to run it with them. */
+/** Throws unless the skill needs no tools, or the user passed `--as-text`. `alternative` says how to run it with them. */
 export async function requireTextSkill(
   skill: SkillFolder,
-  insists: boolean | undefined,
+  asText: boolean | undefined,
   alternative: string,
 ): Promise<void> {
   const needs = { ...needsOfFolder(skill, skill.read()), missing_files: [] };
-  if (insists || !needsAgent(needs)) return;
+  if (asText || !needsAgent(needs)) return;
   const cause = `${skill.name} needs tools, so as plain text it would be tuned to a run that cannot follow it. ${describeNeeds(needs).join(" ")}`;
   if (isInteractive()) {
     printWarning(cause);

@@ -5,7 +5,7 @@ function decideByKey(boxes, current, button, verb) {
   const targets = selected.length > 0 ? selected : boxes.filter((box) => box === current);
   if (targets.length === 0) return;
   for (const box of targets) box.checked = true;
-  // A single key is easily pressed by mistake. A button with a question of its own asks that instead.
+  // A key is easily pressed by mistake, so ask for confirmation, unless the button has its own confirmation.
   const question = `${verb} ${targets.length === 1 ? "this change" : `these ${targets.length} changes`}?`;
   if (button.dataset.confirm || confirm(question)) button.click();
 }

@@ -1,5 +1,5 @@
-// A journal can only be replayed by the search that wrote it, because another search would read each stored output as
-// that of a different case and text. A run that an earlier search began therefore continues from its log instead.
+// A journal can only be replayed by the version of the search that wrote it. Another version picks different cases and
+// texts, so it would attribute the stored outputs wrongly. An older run therefore continues from its logged rounds.
 
 import { and, eq, max } from "drizzle-orm";
 import { sortedBy } from "../../lib/stats/random.ts";

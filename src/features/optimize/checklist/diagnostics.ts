@@ -8,7 +8,7 @@ import { estimatedEffect } from "../search/effect.ts";
 import { attemptId, type CheckDetail, type RoundWithChange, type SearchRound } from "../search/round.ts";
 import type { SearchState } from "../search/state.ts";
 import type { ChangeEffect } from "./effects.ts";
-import type { FaultIndex } from "./faults.ts";
+import type { FailureModeIndex } from "./failure-modes.ts";
 import { checkGroup, includesAll, includesExactly, type ScoredSample, type WeightedResult } from "./samples.ts";
 
 const MAX_OUTPUT_LENGTH = 1000;
@@ -94,7 +94,7 @@ export function openFailures(
   samples: ScoredSample[],
   state: SearchState,
   cases: Case[],
-  faults: FaultIndex,
+  failureModes: FailureModeIndex,
 ): Record<string, string> | null {
   const entries = samples.flatMap((sample) =>
     sample.results.filter(({ share }) => share > 0).map((check) => ({ check, sample })),
@@ -104,7 +104,7 @@ export function openFailures(
 
   const failures = [...groups].flatMap(([id, group]) => {
     const targetsCheck = ({ change }: RoundWithChange): boolean => {
-      const { check } = faults.targetOf(change);
+      const { check } = failureModes.targetOf(change);
       return check === id || !groups.has(check ?? "");
     };
     if (pending.filter(targetsCheck).length >= MAX_PENDING_PER_CHECK) return [];

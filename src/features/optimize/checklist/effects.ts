@@ -2,14 +2,14 @@
 
 import { type BinaryObservation, fitLogistic, logistic } from "../../../lib/stats/logistic.ts";
 import { mean, sum } from "../../../lib/stats/summary.ts";
-import type { FaultIndex, Target } from "./faults.ts";
+import type { FailureModeIndex, Target } from "./failure-modes.ts";
 import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts";
 
-/** The prior probability that a change has a large effect on a fault, by what the change aims at. */
-const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFault: 0.1, otherCheck: 0.04 };
+/** The prior probability that a change has a large effect on a failure mode, by what the change aims at. */
+const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
 /** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
 const MAX_FITTED_DISCARDS = 24;
-/** So is one that was in no more samples than this, for a fault that it neither aimed at nor seemed to cause. */
+/** So is one that was in no more samples than this, for a failure mode that it neither aimed at nor seemed to cause. */
 const BRIEF_TRIAL_SAMPLES = 8;
 
 /** The best text's expected result without and with a change. `error` is the standard error of the difference. */
@@ -38,16 +38,20 @@ interface SampledResult {
 }
 
 /** One way to fail a check. `outcomeOf` is true where a result is free of it, and null where that is not known. */
-interface Fault {
+interface FailureMode {
   outcomeOf(result: WeightedResult): boolean | null;
   priorOf(target: Target): number;
 }
 
 /**
- * The effect of each kept and pending change, in the order given. For each fault of each check, it fits a logistic
+ * The effect of each kept and pending change, in the order given. For each failure mode of each check, it fits a logistic
  * regression on which changes were present, with a random intercept for each case because cases differ in difficulty.
  */
-export function estimateEffects(samples: ScoredSample[], changes: SampledChange[], index: FaultIndex): ChangeEffect[] {
+export function estimateEffects(
+  samples: ScoredSample[],
+  changes: SampledChange[],
+  index: FailureModeIndex,
+): ChangeEffect[] {
   const allResults = samples.flatMap(({ results, attempts, caseId }) =>
     results.map((result) => ({ result, attempts, caseId })),
   );
@@ -61,21 +65,26 @@ export function estimateEffects(samples: ScoredSample[], changes: SampledChange[
     const guard = results.some(({ result }) => result.guard);
     const byCase = [...Map.groupBy(results, ({ result, caseId }) => `${caseId}\n${result.id}`).values()];
     const share = sum(byCase.map(([first]) => first?.result.share ?? 0)) / caseCount;
-    const byFault = splitIntoFaults(id, guard, guard ? new Map() : index.faultsOf(id, targets)).map((fault) => {
-      const failures = countAttempts(results.filter(({ result }) => fault.outcomeOf(result) === false));
-      const mayMatter = ({ attempt, target }: SampledChange): boolean => {
-        const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
-        return fault.priorOf(target) >= EFFECT_PRIOR.unknown || used > BRIEF_TRIAL_SAMPLES || failed > used / 2;
-      };
-      return fitFault(fault, byCase, [...active, ...discarded.filter(mayMatter).slice(-MAX_FITTED_DISCARDS)]);
-    });
-    return { id, guard, share, byFault };
+    const byFailureMode = splitIntoFailureModes(id, guard, guard ? new Map() : index.failureModesOf(id, targets)).map(
+      (failureMode) => {
+        const failures = countAttempts(results.filter(({ result }) => failureMode.outcomeOf(result) === false));
+        const mayMatter = ({ attempt, target }: SampledChange): boolean => {
+          const [used, failed] = [uses.get(attempt) ?? 0, failures.get(attempt) ?? 0];
+          return failureMode.priorOf(target) >= EFFECT_PRIOR.unknown || used > BRIEF_TRIAL_SAMPLES || failed > used / 2;
+        };
+        return fitFailureMode(failureMode, byCase, [
+          ...active,
+          ...discarded.filter(mayMatter).slice(-MAX_FITTED_DISCARDS),
+        ]);
+      },
+    );
+    return { id, guard, share, byFailureMode };
   });
 
   return active.map((_, position) => {
-    const checks = fits.map(({ byFault, ...check }) => ({
+    const checks = fits.map(({ byFailureMode, ...check }) => ({
       ...check,
-      ...combineFaults(byFault.map((estimates) => estimates[position] as EffectEstimate)),
+      ...combineFailureModes(byFailureMode.map((estimates) => estimates[position] as EffectEstimate)),
     }));
     return {
       before: sum(checks.map(({ share, before }) => share * before)),
@@ -94,23 +103,23 @@ function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
 }
 
 /**
- * A check's named faults, and one for all its other failures. Curing one of two faults barely moves the pass rate while
+ * A check's named failure modes, and one for all its other failures. Curing one of two failure modes barely moves the pass rate while
  * the other remains, but shows at once in the judge's reasons.
  */
-function splitIntoFaults(check: string, guard: boolean, named: Map<string, Set<WeightedResult>>): Fault[] {
+function splitIntoFailureModes(check: string, guard: boolean, named: Map<string, Set<WeightedResult>>): FailureMode[] {
   const priorOf = (target: Target, keyword: string | null): number => {
     if (target.check !== check) {
       const isUnknown = guard || target.check === null || target.named === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
-    // The judge may describe a fault in other words, so every change for this check also targets the unnamed failures.
+    // The judge may describe a failure mode in other words, so every change for this check also targets the unnamed failures.
     const aimsElsewhere = keyword !== null && target.keyword !== keyword && named.has(target.keyword ?? "");
-    return aimsElsewhere ? EFFECT_PRIOR.otherFault : EFFECT_PRIOR.targeted;
+    return aimsElsewhere ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };
   const explained = new Set([...named.values()].flatMap((failures) => [...failures]));
   return [
     ...[...named].map(
-      ([keyword, failures]): Fault => ({
+      ([keyword, failures]): FailureMode => ({
         outcomeOf: (result) => !failures.has(result),
         priorOf: (target) => priorOf(target, keyword),
       }),
@@ -122,11 +131,15 @@ function splitIntoFaults(check: string, guard: boolean, named: Map<string, Set<W
   ];
 }
 
-/** Each change's effect on the probability that an output is free of the fault. */
-function fitFault(fault: Fault, byCase: SampledResult[][], changes: SampledChange[]): EffectEstimate[] {
+/** Each change's effect on the probability that an output is free of the failure mode. */
+function fitFailureMode(
+  failureMode: FailureMode,
+  byCase: SampledResult[][],
+  changes: SampledChange[],
+): EffectEstimate[] {
   const positions = new Map(changes.map(({ attempt }, position) => [attempt, position]));
   const observe = ({ result, attempts }: SampledResult): BinaryObservation | [] => {
-    const outcome = fault.outcomeOf(result);
+    const outcome = failureMode.outcomeOf(result);
     const features = attempts.map((attempt) => positions.get(attempt) ?? -1).filter((position) => position >= 0);
     return outcome === null ? [] : { features, outcome };
   };
@@ -137,7 +150,7 @@ function fitFault(fault: Fault, byCase: SampledResult[][], changes: SampledChang
     return changes.map(() => ({ before: rate, after: rate, error: 0 }));
   }
 
-  const priors = changes.map(({ target }) => fault.priorOf(target));
+  const priors = changes.map(({ target }) => failureMode.priorOf(target));
   const { weights, variances, intercepts } = fitLogistic(observations, priors);
   const keptLogOdds = sum(weights.filter((_, position) => changes[position]?.status === "kept"));
   const passRate = (logOdds: number): number => mean(intercepts.map((intercept) => logistic(intercept + logOdds)));
@@ -150,14 +163,14 @@ function fitFault(fault: Fault, byCase: SampledResult[][], changes: SampledChang
   });
 }
 
-/** A check passes if the output is free of all its faults, which are taken to be independent. */
-function combineFaults(faults: EffectEstimate[]): EffectEstimate {
+/** A check passes if the output is free of all its failure modes, which are taken to be independent. */
+function combineFailureModes(failureModes: EffectEstimate[]): EffectEstimate {
   const product = (values: number[]): number => values.reduce((result, value) => result * value, 1);
-  const rateOfOthers = (fault: EffectEstimate): number =>
-    product(faults.filter((other) => other !== fault).map(({ before, after }) => (before + after) / 2));
+  const rateOfOthers = (failureMode: EffectEstimate): number =>
+    product(failureModes.filter((other) => other !== failureMode).map(({ before, after }) => (before + after) / 2));
   return {
-    before: product(faults.map(({ before }) => before)),
-    after: product(faults.map(({ after }) => after)),
-    error: Math.hypot(...faults.map((fault) => fault.error * rateOfOthers(fault))),
+    before: product(failureModes.map(({ before }) => before)),
+    after: product(failureModes.map(({ after }) => after)),
+    error: Math.hypot(...failureModes.map((failureMode) => failureMode.error * rateOfOthers(failureMode))),
   };
 }

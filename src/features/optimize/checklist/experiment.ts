@@ -23,7 +23,7 @@ import type { GuardViolation } from "../search/search.ts";
 import type { SearchState } from "../search/state.ts";
 import { guardFeedback, roundDetails } from "./diagnostics.ts";
 import { estimateEffects, type SampledChange } from "./effects.ts";
-import { FaultIndex } from "./faults.ts";
+import { FailureModeIndex } from "./failure-modes.ts";
 import type { Sampler } from "./sampler.ts";
 import {
   CaseSampler,
@@ -46,11 +46,11 @@ const REWORKED = { target: { named: null, check: null, keyword: null }, status: 
 export class Experiment {
   /** The samples of the search, which exclude those of the final test. */
   readonly #samples: Sample[] = [];
-  readonly #ages = new Map<string, number>();
+  readonly #samplesWhilePending = new Map<string, number>();
   /** The latest evidence on each kept and pending change, by attempt id. */
   #evidence = new Map<string, ChangeEvidence & { benefitProbability: number }>();
   #fitCount = 0;
-  readonly #faults = new FaultIndex();
+  readonly #failureModes = new FailureModeIndex();
   readonly #job: Pick<Job, "step">;
   readonly #state: SearchState;
   readonly #sampler: Sampler;
@@ -67,8 +67,8 @@ export class Experiment {
     return this.#samples.filter(isScored);
   }
 
-  get faults(): FaultIndex {
-    return this.#faults.update(this.scored);
+  get failureModes(): FailureModeIndex {
+    return this.#failureModes.update(this.scored);
   }
 
   /** The estimated gain of the best text over the original. */
@@ -104,7 +104,7 @@ export class Experiment {
       [...kept, ...shuffled(pending, this.#random)].filter((round) => draws.get(round)?.[index]),
     );
     for (const attempt of pending.map(attemptId))
-      this.#ages.set(attempt, (this.#ages.get(attempt) ?? 0) + taken.length);
+      this.#samplesWhilePending.set(attempt, (this.#samplesWhilePending.get(attempt) ?? 0) + taken.length);
     for (const usage of taken.flatMap(({ usages }) => usages)) chargeUsage(pending, usage);
   }
 
@@ -188,10 +188,10 @@ export class Experiment {
     if (rounds.length === 0) return;
     // The fit is journalled, so that a replay does not repeat it.
     const effects = await this.#job.step(`effects:${++this.#fitCount}`, () => {
-      const { faults } = this;
+      const { failureModes } = this;
       const describe = (status: SampledChange["status"]) => (round: RoundWithChange) => ({
         attempt: attemptId(round),
-        target: faults.targetOf(round.change),
+        target: failureModes.targetOf(round.change),
         status,
       });
       const discarded = this.#state.rounds.filter(hasChange).filter((round) => !rounds.includes(round));
@@ -201,7 +201,7 @@ export class Experiment {
         ...discarded.map(describe("discarded")),
         ...this.#state.rounds.flatMap(earlierAttemptIds).map((attempt) => ({ attempt, ...REWORKED })),
       ];
-      return estimateEffects(this.scored, changes, faults);
+      return estimateEffects(this.scored, changes, failureModes);
     });
     const sent = this.#samples.filter(({ failure }) => failure?.kind !== "over_budget");
     this.#evidence = new Map(
@@ -210,7 +210,7 @@ export class Experiment {
         const attempt = attemptId(round);
         const included = sent.filter((sample) => includesAll(sample, [attempt]));
         const scored = included.filter(isScored).length;
-        const age = this.#ages.get(attempt) ?? 0;
+        const age = this.#samplesWhilePending.get(attempt) ?? 0;
         const evidence = { effect, shortens: shortens(round.change), age, scored, missing: included.length - scored };
         const benefitProbability = probabilityOfBenefit(evidence, kept.includes(round), minDelta);
         return [attempt, { ...evidence, benefitProbability }];

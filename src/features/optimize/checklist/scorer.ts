@@ -92,7 +92,7 @@ export class ChecklistScorer implements Scorer {
 
   failures(): Record<string, string> | null {
     if (this.#mayBeAtTarget()) return null;
-    return openFailures(this.#experiment.scored, this.#context.state, this.#searchCases, this.#experiment.faults);
+    return openFailures(this.#experiment.scored, this.#context.state, this.#searchCases, this.#experiment.failureModes);
   }
 
   canAfford(what: keyof typeof MIN_SAMPLES_FOR): boolean {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { allocateBudget, pairsWithin, priceMoreSamples } from "../../../src/features/optimize/checklist/budget.ts";
 import { estimateEffects } from "../../../src/features/optimize/checklist/effects.ts";
-import { FaultIndex } from "../../../src/features/optimize/checklist/faults.ts";
+import { FailureModeIndex } from "../../../src/features/optimize/checklist/failure-modes.ts";
 import { resolveLimits } from "../../../src/features/optimize/options.ts";
 import { confidenceLevel, MAX_EXTENSIONS } from "../../../src/features/optimize/result.ts";
 import { SearchState } from "../../../src/features/optimize/search/state.ts";
@@ -29,12 +29,12 @@ describe("a change's target", () => {
     ["The reply is sarcastic.", "The reply has no deadline.", "Give a deadline in the reply."],
     ["回复很讽刺。", "回复没有期限。", "在回复中写明期限。"],
   ])("is the check whose failures its description echoes: %s", (tone, action, description) => {
-    const index = new FaultIndex().update(times(6, () => sample({ tone, action })));
+    const index = new FailureModeIndex().update(times(6, () => sample({ tone, action })));
     expect(index.targetOf({ check_id: "tone", description })).toMatchObject({ named: "tone", check: "action" });
   });
 
   it("is the named check if the description shares only common words", () => {
-    const index = new FaultIndex().update(
+    const index = new FailureModeIndex().update(
       times(6, () => sample({ tone: "The reply is rude", action: "The reply ends" })),
     );
     const target = (check_id) => index.targetOf({ check_id, description: "Improve the reply" });
@@ -42,23 +42,23 @@ describe("a change's target", () => {
     expect(target("unknown").check).toBeNull();
   });
 
-  it("counts words that always go together as one fault", () => {
-    const index = new FaultIndex().update(times(6, () => sample({ tone: "Rude and curt", action: "No step" })));
+  it("counts words that always go together as one failure mode", () => {
+    const index = new FailureModeIndex().update(times(6, () => sample({ tone: "Rude and curt", action: "No step" })));
     const targets = ["Be less rude", "Be less curt"].map((description) =>
       index.targetOf({ check_id: null, description }),
     );
-    expect([...index.faultsOf("tone", targets).keys()]).toEqual(["rude"]);
+    expect([...index.failureModesOf("tone", targets).keys()]).toEqual(["rude"]);
   });
 });
 
-it("credits each change with the fault that it cures, though the check passes only with both", () => {
+it("credits each change with the failure mode that it cures, though the check passes only with both", () => {
   const toneOf = (attempts) =>
     [!attempts.includes("1.0") && "sarcastic", !attempts.includes("2.0") && "jargon"].filter(Boolean).join(", ") ||
     null;
   const samples = [[], ["1.0", "3.0"], ["2.0"], ["3.0"], ["1.0"], ["1.0", "2.0"]].flatMap((attempts) =>
     times(4, () => sample({ tone: toneOf(attempts), action: "No step" }, attempts)),
   );
-  const index = new FaultIndex().update(samples);
+  const index = new FailureModeIndex().update(samples);
   const changes = ["Not sarcastic", "Less jargon", "Ban jargon"].map((description, n) => ({
     attempt: `${n + 1}.0`,
     target: index.targetOf({ check_id: "action", description }),

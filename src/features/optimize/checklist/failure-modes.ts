@@ -1,5 +1,5 @@
 // Reads the judge's reasons to find out which failures a change answers. The editor names a check for each change, but
-// it may name the wrong one, and a check can fail for several faults that need different changes.
+// it may name the wrong one, and a check can fail for several failure modes that need different changes.
 
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sortedBy } from "../../../lib/stats/random.ts";
@@ -11,10 +11,10 @@ import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts
 
 /** The significance level at which a word counts as typical of one check's failures. */
 const KEYWORD_P_VALUE = 0.05;
-/** Two words name the same fault if the failures that mention them have a higher Jaccard similarity than this. */
-const SAME_FAULT_SIMILARITY = 0.7;
-/** Each fault needs a regression of its own. */
-const MAX_FAULTS_PER_CHECK = 3;
+/** Two words name the same failure mode if the failures that mention them have a higher Jaccard similarity than this. */
+const SAME_FAILURE_MODE_SIMILARITY = 0.7;
+/** Each failure mode needs a regression of its own. */
+const MAX_FAILURE_MODES_PER_CHECK = 3;
 
 type ChangeAim = Pick<SuggestedChange, "check_id" | "description">;
 
@@ -24,7 +24,7 @@ export interface Target {
   named: string | null;
   /** The check whose failures the change's description echoes, or else the named one. */
   check: string | null;
-  /** The word that links the change to those failures, and so names its fault. */
+  /** The word that links the change to those failures, and so names its failure mode. */
   keyword: string | null;
 }
 
@@ -33,7 +33,7 @@ function wordsOf(text: string): Set<string> {
 }
 
 /** An index of the words in the reasons for failures. */
-export class FaultIndex {
+export class FailureModeIndex {
   readonly #indexed = new Set<WeightedResult>();
   /** For each check, the number of its failures, and the failures that mention each word. */
   readonly #checks = new Map<string, { failures: number; byWord: Map<string, Set<WeightedResult>> }>();
@@ -62,18 +62,23 @@ export class FaultIndex {
     return target;
   }
 
-  /** The distinct faults of a check that these targets name, each with the failures that mention it. */
-  faultsOf(check: string, targets: Target[]): Map<string, Set<WeightedResult>> {
-    const faults = new Map<string, Set<WeightedResult>>();
+  /** The distinct failure modes of a check that these targets name, each with the failures that mention it. */
+  failureModesOf(check: string, targets: Target[]): Map<string, Set<WeightedResult>> {
+    const failureModes = new Map<string, Set<WeightedResult>>();
     for (const { keyword, check: targeted } of targets) {
-      if (targeted !== check || keyword === null || faults.has(keyword) || faults.size >= MAX_FAULTS_PER_CHECK)
+      if (
+        targeted !== check ||
+        keyword === null ||
+        failureModes.has(keyword) ||
+        failureModes.size >= MAX_FAILURE_MODES_PER_CHECK
+      )
         continue;
       const failures = this.#checks.get(check)?.byWord.get(keyword) ?? new Set<WeightedResult>();
-      const isSameFault = (other: Set<WeightedResult>): boolean =>
-        failures.intersection(other).size > SAME_FAULT_SIMILARITY * failures.union(other).size;
-      if (![...faults.values()].some(isSameFault)) faults.set(keyword, failures);
+      const isSameFailureMode = (other: Set<WeightedResult>): boolean =>
+        failures.intersection(other).size > SAME_FAILURE_MODE_SIMILARITY * failures.union(other).size;
+      if (![...failureModes.values()].some(isSameFailureMode)) failureModes.set(keyword, failures);
     }
-    return faults;
+    return failureModes;
   }
 
   /** Finds the word of the description that is most specific to one check's failures, by Fisher's exact test. */
@@ -88,7 +93,7 @@ export class FaultIndex {
       return checks.flatMap(([check, { failures }], index) => {
         const inside = { hits: mentions[index] ?? 0, of: failures };
         const outside = { hits: allMentions - inside.hits, of: allFailures - failures };
-        // A word that is common in other checks' failures too does not name a fault.
+        // A word that is common in other checks' failures too does not name a failure mode.
         return inside.hits > 2 * outside.hits ? { check, keyword, pValue: fisherExactPValue(inside, outside) } : [];
       });
     });
