@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { findProgram } from "../../../src/cli/agents/programs.ts";
-import { changesBetween, faultsOf, Workspace } from "../../../src/cli/agents/workspace.ts";
+import { changesBetween, violationsOf, Workspace } from "../../../src/cli/agents/workspace.ts";
 import { readChecklist } from "../../../src/evals/checklist.ts";
 
 const toFiles = (texts) =>
@@ -43,7 +43,8 @@ it("checks the files that a run left, and never follows a link", () => {
     changes,
     readText: (path) => workspace.readText(path),
   };
-  const faults = (item) => faultsOf(readChecklist({ items: [{ id: "a", ...item }] }).items[0], outcome).join(" ");
+  const violations = (item) =>
+    violationsOf(readChecklist({ items: [{ id: "a", ...item }] }).items[0], outcome).join(" ");
   const passing = [
     { file: "out/" },
     { file: "./out/c.bin" },
@@ -51,12 +52,12 @@ it("checks the files that a run left, and never follows a link", () => {
     { file: "old.txt", exists: false },
   ];
   expect(passing.map(faults)).toEqual(["", "", "", ""]);
-  expect(faults({ file: "out/*.json", json: true })).toMatch(/^out\/b\.json: Is not valid JSON/);
-  expect(faults({ file: "*.txt", changed: false })).toContain("old.txt was deleted.");
-  expect(faults({ file: "same.txt", changed: true })).toBe("same.txt was not changed.");
-  expect(faults({ file: "*.pdf" })).toBe("There is no file *.pdf.");
-  expect(faults({ avoids_tool: "rm -rf", calls_tool: "git" })).toMatch(/No tool call matches \/git\/.*rm -rf x/);
-  expect(() => faults({ file: "../x" })).toThrow("inside the workspace");
+  expect(violations({ file: "out/*.json", json: true })).toMatch(/^out\/b\.json: Is not valid JSON/);
+  expect(violations({ file: "*.txt", changed: false })).toContain("old.txt was deleted.");
+  expect(violations({ file: "same.txt", changed: true })).toBe("same.txt was not changed.");
+  expect(violations({ file: "*.pdf" })).toBe("There is no file *.pdf.");
+  expect(violations({ avoids_tool: "rm -rf", calls_tool: "git" })).toMatch(/No tool call matches \/git\/.*rm -rf x/);
+  expect(() => violations({ file: "../x" })).toThrow("inside the workspace");
 });
 
 it.each([
