@@ -34,7 +34,7 @@ async function stored() {
   return Promise.all(list.toReversed().map(({ id }) => server.call("GET", `/v1/drafts/${id}`)));
 }
 
-/** As release 0.1.0 stored a row without an id. */
+/** As the first release stored a row without an id. */
 function storeAsBefore(draft) {
   const content = [skill, draft.ai_draft, draft.human_final, draft.input, draft.author].map((text) => text ?? "");
   const id = `import_${createHash("sha256").update(JSON.stringify(content)).digest("hex").slice(0, 32)}`;
@@ -139,7 +139,7 @@ it("leaves a final that came after the import", async () => {
   expect(await stored()).toMatchObject(Array(2).fill({ human_final: "Later", feedback_rating: 5 }));
 });
 
-it("adds only the rows that release 0.1.0 collapsed", async () => {
+it("adds only the rows that the first release collapsed", async () => {
   await storeAsBefore({
     ai_draft: "Thanks.",
     human_final: "Thanks.",
@@ -152,7 +152,7 @@ it("adds only the rows that release 0.1.0 collapsed", async () => {
     expect(await importing(["date,draft,final", ...canned("05")])).toEqual(counts);
 });
 
-it("clears the nulls that release 0.1.0 stored as text", async () => {
+it("clears the nulls that the first release stored as text", async () => {
   await storeAsBefore({ ai_draft: "Hi", human_final: "null", author: "null" });
   const rows = ["- ai_draft: Hi", "  human_final: null", "  author: null"];
   for (const counts of [

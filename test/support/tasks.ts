@@ -48,6 +48,7 @@ const STAGE_BY_FIELD = {
   criteria: "criteria",
   cases: "cases",
   changes: "mutate",
+  additions: "screen",
 };
 const stageOf = ({ fields }) => fields.map((field) => STAGE_BY_FIELD[field]).find(Boolean) ?? "execute";
 
@@ -59,6 +60,7 @@ const DEFAULTS = {
     criterion("Does it propose Friday?", "judge", "", "Say which time on Friday suits you."),
   ]),
   execute: NOTE,
+  screen: { additions: [] },
   judge: failing(),
   adopt: {
     name: "Meeting Notes!",

@@ -9,7 +9,12 @@ let clock = Date.now();
 it("rejects an unknown query parameter on every route", async () => {
   for (const { method, path } of routes) {
     const { status, body } = await request(method, `${path.replace(/:\w+(\{.*\})?/g, "1")}?typo=1`);
-    expect([status, body.detail], `${method} ${path}`).toEqual([422, expect.stringContaining('"typo" is not a known')]);
+    // Chat completions report errors in OpenAI's format, with its status.
+    const [expected, message] = path === "/chat/completions" ? [400, body.error.message] : [422, body.detail];
+    expect([status, message], `${method} ${path}`).toEqual([
+      expected,
+      expect.stringContaining('"typo" is not a known'),
+    ]);
   }
 });
 

@@ -21,7 +21,7 @@ export interface FileDraft {
   /** Derived from the content and the date. `derivedId` adds a sequence number for repeated rows. */
   baseId: string;
   derivedId: string;
-  /** The id that release 0.1.0 derived, which ignored dates and repeats. */
+  /** The id that the first release derived, which ignored dates and repeats. */
   legacyId: string;
   hasNulls: boolean;
 }

@@ -60,7 +60,7 @@ const IDENTITY_FIELDS = ["human_final", "input", "author", "finalized_at", "id"]
 type IdentityField = (typeof IDENTITY_FIELDS)[number];
 type Identity = Pick<DraftFingerprint, "skill" | "ai_draft"> & Record<IdentityField, string | null>;
 
-/** Release 0.1.0 stored a file's nulls as these texts. */
+/** The first release stored a file's nulls as these texts. */
 const NULL_TEXTS = new Set(["NULL", "Null", "null", "~", "\\N"].flatMap((text) => [text, fingerprintHash(text)]));
 
 export function isNullText(textOrHash: unknown): boolean {
