@@ -71,7 +71,7 @@ export async function planDraft(
   return {
     draft: {
       ...{ id: request.id ?? randomId("draft"), skill, input, assignment, author, context, model, metadata },
-      // A prompt can take more text than a draft's row has room for.
+      // Variables that fit in a prompt can still be too large to store in the draft's row.
       variables: jsonFitsIn(variables, MAX_TEXT_BYTES) ? variables : null,
     },
     isNewId: !request.id,
@@ -92,11 +92,11 @@ export async function planDraft(
 /** Has a Durable Object generate and save the draft. A retry with the same id returns the stored draft at no cost. */
 export async function writeDraft(
   { env }: Services,
-  order: WriteDraftRequest,
+  writeRequest: WriteDraftRequest,
   onText?: (delta: string) => void,
 ): Promise<WrittenDraft> {
-  const shard = Number.parseInt((await sha256(order.draft.id)).slice(0, 4), 16) % WRITER_SHARDS;
-  const result = await objectByName<DraftWriterRpc>(env, `writer:${shard}`).writeDraft(order, onText);
+  const shard = Number.parseInt((await sha256(writeRequest.draft.id)).slice(0, 4), 16) % WRITER_SHARDS;
+  const result = await objectByName<DraftWriterRpc>(env, `writer:${shard}`).writeDraft(writeRequest, onText);
   if ("code" in result) throw Problem.fromData(result);
   return result;
 }
@@ -172,7 +172,7 @@ interface UnsavedDraft {
 
 export interface DraftWriterRpc {
   /** Resolves once the draft is saved. A `Problem` is returned as data, since RPC would lose its fields. */
-  writeDraft(order: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData>;
+  writeDraft(writeRequest: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData>;
 }
 
 /**
@@ -189,11 +189,17 @@ export class DraftWriter implements DraftWriterRpc {
     this.#services = services;
   }
 
-  async writeDraft(order: WriteDraftRequest, onText?: (delta: string) => unknown): Promise<WrittenDraft | ProblemData> {
-    const { id } = order.draft;
+  async writeDraft(
+    writeRequest: WriteDraftRequest,
+    onText?: (delta: string) => unknown,
+  ): Promise<WrittenDraft | ProblemData> {
+    const { id } = writeRequest.draft;
     // A caller that timed out and retries waits for the call in flight, instead of paying for another.
     while (this.#writing.has(id)) await this.#writing.get(id);
-    const writing = this.#write({ ...order, request: { ...order.request, onText: onText && relayTo(onText) } })
+    const writing = this.#write({
+      ...writeRequest,
+      request: { ...writeRequest.request, onText: onText && relayTo(onText) },
+    })
       .catch((error: unknown) => problemOf(error).toData())
       .finally(() => this.#writing.delete(id));
     this.#writing.set(id, writing);
@@ -209,10 +215,10 @@ export class DraftWriter implements DraftWriterRpc {
     if (this.#writing.size > 0 || this.#unsaved().length > 0) await this.#keepAlive();
   }
 
-  async #write(order: WriteDraftRequest): Promise<WrittenDraft> {
+  async #write(writeRequest: WriteDraftRequest): Promise<WrittenDraft> {
     const services = this.#services;
-    const { draft, owner, request } = order;
-    const stored = order.isNewId ? undefined : await this.#findText(order);
+    const { draft, owner, request } = writeRequest;
+    const stored = writeRequest.isNewId ? undefined : await this.#findText(writeRequest);
     if (stored !== undefined) return { text: stored, usage: NO_USAGE, isTruncated: false, isStored: true };
 
     const call = prepareCall(services.env, request);

@@ -1,4 +1,4 @@
-// Takes a mail that a person copied to a secret address as a final.
+// Receives a mail that a person copied to a secret address, and stores it as a final.
 
 import { findAddress } from "../drafts/finals/addresses.ts";
 import { readMail } from "../drafts/finals/mail.ts";
@@ -7,7 +7,7 @@ import { ADMIN_OWNER } from "../drafts/ownership.ts";
 import { Problem } from "../lib/errors.ts";
 import type { Services } from "../platform/config/env.ts";
 
-/** A rejected mail bounces to its sender with the reason. A failure of storage is thrown, and rejects nothing. */
+/** A rejected mail bounces to its sender with the reason. A storage error is thrown and causes no rejection. */
 export async function handleMail(services: Services, message: ForwardableEmailMessage): Promise<void> {
   const address = await findAddress(services, message.to);
   if (!address) return message.setReject("This Whetstone address is unknown or revoked. Remove it from Bcc.");

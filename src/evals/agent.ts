@@ -24,7 +24,7 @@ import type { Case } from "./cases.ts";
 import { type Check, needsWorkspace } from "./checklist.ts";
 import { type Execution, executionSchema } from "./execution.ts";
 
-/** As the name of the judge's or the editor's model, it sends their calls to the run's agent. */
+/** If the judge's or the editor's model has this name, its calls go to the run's agent. */
 export const AGENT_MODEL = "agent";
 
 export const agentOptions = z.strictObject({
@@ -101,7 +101,7 @@ const MAX_WAIT_BYTES = 600_000;
 /** Like a model call, a question is repeated once if its reply cannot be read. */
 const QUESTION_ATTEMPTS = 2;
 
-/** A job's way to its agent. */
+/** Sends a job's requests to its agent, and waits for the results. */
 export class AgentDelegate {
   /** Whether any run so far came with a cost. */
   reportsCost = false;
@@ -150,7 +150,7 @@ export class AgentDelegate {
 
   async #request(request: AgentRequest): Promise<ModelResult<Execution>> {
     this.#unanswered.add(request);
-    // The question is serialised once the job has unwound, so it lists the requests of every concurrent branch.
+    // The question is serialised only when the job suspends, so it lists the requests of every concurrent branch.
     const question = { toJSON: (): AgentWait => ({ agent: this.#agent, requests: this.#nextRequests() }) };
     const {
       execution,

@@ -31,7 +31,7 @@ function describes(text: string, checklist: Checklist): boolean {
   }
 }
 
-/** What an entry of a list or a key is matched by: an item's id, or the value itself. */
+/** Identifies a list entry or a key across the old and new documents: by an item's id, or else by its value. */
 function identityOf(node: unknown): string {
   return String(isMap(node) ? node.get("id") : isScalar(node) ? node.value : node);
 }

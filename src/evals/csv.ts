@@ -13,7 +13,7 @@ export interface CsvHeader {
   names: string[];
 }
 
-/** Each of the first lines as each delimiter splits it. */
+/** Yields each of the first lines once per delimiter, split by that delimiter. */
 export function* possibleHeaders(text: string): Generator<CsvHeader> {
   for (const [line, content] of text.split("\n", MAX_HEADER_LINE).entries()) {
     for (const delimiter of DELIMITERS) {

@@ -1,4 +1,4 @@
-// An execution is what came of running a skill on one case, by a model as plain text or by an agent with tools.
+// An execution is the result of running a skill on one case, by a model as plain text or by an agent with tools.
 
 import { z } from "zod";
 import { textField } from "../platform/config/fields.ts";

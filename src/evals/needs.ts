@@ -40,7 +40,7 @@ const SUBAGENT =
 /** A column heading such as "MCP" describes the things listed, and is no instruction. */
 const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
 const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
-/** Only as code or with a hyphen, since prose has pairs such as "scripts/tools". */
+/** Matches only a path that is written as code or has a hyphen, since prose has pairs such as "scripts/tools". */
 const SCRIPT_WITHOUT_EXTENSION =
   /(?:(?<=`|\.\/|\}\/|_DIR\/|^[ \t]{0,12})|(?<![\w/.-])(?=\w+\/\w+[-_]))((?:scripts|bin)\/\w[\w-]{0,100})(?![\w/*{<-]|\.\w)/gm;
 const PROMPT_FOLDER = /^(?:agents|prompts)\//;
@@ -145,7 +145,7 @@ export function needsOf(
     }
   }
   for (const [, path = ""] of body.matchAll(SCRIPT_WITHOUT_EXTENSION)) scripts.add(path);
-  // Only Markdown is sent on a bare mention, because a file such as config.json may hold secrets.
+  // Only a Markdown file is sent merely for being mentioned, because a file such as config.json may hold secrets.
   for (const path of namedFiles(content, bundled)) {
     if (path.endsWith(".md")) files.add(path);
     else if (!BUNDLED.test(path) && (SCRIPT.test(path) || SCRIPT_FOLDER.test(path))) scripts.add(path);

@@ -54,7 +54,7 @@ export async function findChecklist(db: Db, skill: string): Promise<Checklist | 
   return row ? (row.checklist as Checklist) : null;
 }
 
-/** The text that a person last wrote the checklist as. The checklist may have been changed since. */
+/** The checklist's source text, as a person last wrote it. The checklist may have been changed since. */
 export async function findChecklistSource(db: Db, skill: string): Promise<string | null> {
   const [row] = await db.select({ source: checklists.source }).from(checklists).where(eq(checklists.skill, skill));
   return row?.source ?? null;
@@ -112,7 +112,10 @@ export function draftedCasesWrite(db: Db, skill: string, list: Case[]): Write {
   return upsert(db, skill, "drafted", list);
 }
 
-/** Adds to the accepted cases, and returns how many are new. Duplicates, ids and limits are checked across the old and new cases together. */
+/**
+ * Adds to the accepted cases, and returns how many are new. Duplicates, ids and limits are checked across the old and
+ * new cases together.
+ */
 export async function addCases(db: Db, skill: string, added: Case[], also: Write[] = []): Promise<number> {
   const stored = await findCases(db, skill, "accepted");
   const all = parseCases([

@@ -11,8 +11,8 @@ function parseAuthor(author: string): { name: string[]; domain: string | undefin
 }
 
 /**
- * "mina", "Mina Park" and "mina.park@example.com" are one person. An address says nothing about a name that it does not
- * contain, since that could be the same person's user id.
+ * "mina", "Mina Park" and "mina.park@example.com" are one person. If an address and a name do not match, the result is
+ * "unknown", since the name could be the same person's user id.
  */
 export function compareAuthors(one: string | null, other: string | null): AuthorRelation {
   if (!one || !other) return "unknown";

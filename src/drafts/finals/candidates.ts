@@ -1,5 +1,5 @@
 // Finds the drafts that a final may have come from. Only the newest are considered, so that the cost does not grow with
-// the number of stored drafts, and capture has no index of words to maintain.
+// the number of stored drafts, and storing a draft does not have to update a full-text index.
 
 import { and, eq, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { Shingles } from "../../lib/text/shingles.ts";
@@ -21,7 +21,7 @@ import {
 export const OPEN_DRAFTS_SEARCHED = 1000;
 /** How many of the author's own drafts, and how many recently finalised ones, are searched too. */
 const OTHER_DRAFTS_SEARCHED = 200;
-/** Markup can take many times the room of the text. */
+/** HTML can be many times longer than the text that it contains. */
 const MARKUP_FACTOR = 8;
 const DRAFTS_PER_READ = 500;
 /** 20 MB. */
@@ -38,6 +38,7 @@ export interface DraftScope {
 
 /** `isSameFinal` is true if the draft already has this very text as its final. */
 export type StoredCandidate = Candidate & { finalized_at: string | null; isSameFinal: boolean };
+/** A sketch is the set of shingles (hashed pairs of adjacent tokens) at the start of a draft. */
 type Sketched = CandidateFacts & { sketch: Shingles };
 
 const position = rowidOf(drafts);
@@ -64,7 +65,7 @@ function inScope({ owner, skill, allowed_skills }: DraftScope): SQL | undefined 
   );
 }
 
-/** Each query reads a bounded range of one index. Filtering it further could make it pass over any number of rows. */
+/** Each query reads a bounded range of one index. With more filters, it could scan any number of rows. */
 function newestPositions({ owner, skill }: DraftScope, author: string | null): SQL {
   const newest = (where: SQL, limit: number, order: SQL = sql`rowid`): SQL =>
     sql`select * from (select rowid from ${drafts} where ${where} order by ${order} desc limit ${limit})`;

@@ -50,7 +50,7 @@ export function isIdentifier(token: string): boolean {
   return /\d{4}|\d[a-z]+\d/.test(token) && !/^(?:1[5-9]|20)\d\ds?$/.test(token);
 }
 
-/** The tokens around each one that `isWanted` accepts. */
+/** For each token that `isWanted` accepts, its two neighbours, written as "previous _" and "_ next". */
 function slotsOf(tokens: string[], isWanted: (token: string) => boolean): string[] {
   return tokens.flatMap((token, at) => (isWanted(token) ? [`${tokens[at - 1]} _`, `_ ${tokens[at + 1]}`] : []));
 }
@@ -67,24 +67,24 @@ export function swapsDetail(
   return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => vacated.has(slot));
 }
 
-/** The content words of each short run of tokens that `other` lacks, by the tokens on both sides of the run. */
-function fillingsOf(tokens: string[], other: string[]): Map<string, string[]> {
+/** Finds each short run of tokens that `other` lacks, and maps the run's two neighbours to its content words. */
+function differingWordsBySlot(tokens: string[], other: string[]): Map<string, string[]> {
   const inOther = new Set(other);
-  const fillings = new Map<string, string[]>();
+  const wordsBySlot = new Map<string, string[]>();
   for (let start = 0, end = 0; end <= tokens.length; end++) {
     if (end < tokens.length && !inOther.has(tokens[end] as string)) continue;
     const words = tokens.slice(start, end).filter((token) => !FUNCTION_WORDS.has(token) && !COURTESY_WORDS.has(token));
     if (words.length > 0 && end - start <= MAX_DETAIL_TOKENS)
-      fillings.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
+      wordsBySlot.set(`${tokens[start - 1]} _ ${tokens[end]}`, words);
     start = end + 1;
   }
-  return fillings;
+  return wordsBySlot;
 }
 
-/** The places where `other` has a few other words than the draft, such as "your lamp left" for "your kettle left". */
+/** The places where `other` replaces a few of the draft's words, such as "your lamp left" for "your kettle left". */
 export function findSwaps(draft: string[], other: string[]): { before: string[]; after: string[] }[] {
-  const replacements = fillingsOf(other, draft);
-  return [...fillingsOf(draft, other)].flatMap(([slot, before]) => {
+  const replacements = differingWordsBySlot(other, draft);
+  return [...differingWordsBySlot(draft, other)].flatMap(([slot, before]) => {
     const after = replacements.get(slot);
     return after ? { before, after } : [];
   });

@@ -57,14 +57,14 @@ export async function eraseFinalsOfDrafts(db: Db, skill: string, ids: string[]):
     .where(isAmong(drafts.id, ids));
   const testsByOwner = new Map<string, ReturnType<typeof couldBelongTo>>();
   await eraseFinalsWhere(db, skill, (final) => {
-    const isTheirs =
+    const belongsToErased =
       testsByOwner.get(final.owner) ?? couldBelongTo(erased.filter((draft) => canAccessDraft(final.owner, draft)));
-    testsByOwner.set(final.owner, isTheirs);
-    return isTheirs(final);
+    testsByOwner.set(final.owner, belongsToErased);
+    return belongsToErased(final);
   });
 }
 
-/** Finds the finals that name no skill, but could be those of this skill's newest drafts. */
+/** Erases the finals that name no skill, but could belong to this skill's newest drafts. */
 export async function eraseFinalsOfSkill(db: Db, skill: string): Promise<void> {
   const newest = await db
     .select({ id: drafts.id })

@@ -25,7 +25,7 @@ export interface SentMail {
   date: string | undefined;
 }
 
-/** Drops the base64 lines of attachments as they arrive. The parser would hold four copies, more than a Worker can. */
+/** Drops the base64 lines of attachments as they arrive. The parser's four copies would exhaust the memory. */
 async function withoutAttachments(chunks: Chunks): Promise<Blob> {
   const decoder = new TextDecoder();
   const kept: Uint8Array[] = [];
@@ -53,7 +53,7 @@ export async function readMail(raw: Chunks): Promise<SentMail> {
   const sentAt = Date.parse(mail.date ?? "");
   const date = sentAt >= 0 && sentAt <= Date.now() ? timestamp(sentAt) : undefined;
 
-  // The plain part of a rich mail has what the client added to stand for markup, such as *bold* and <links>.
+  // HTML is preferred, because mail clients add markers such as *bold* and <links> to the plain-text part.
   const html = mail.html?.replace(DATA_URL, "").trim();
   const format = html && (fitsIn(html, MAX_TEXT_BYTES) || !mail.text) ? "html" : "text";
   const body = (format === "html" ? html : mail.text) ?? "";

@@ -21,27 +21,27 @@ const MIN_SHORTLIST_SIMILARITY = 0.08;
 const CLEAR_SIMILARITY = 0.55;
 /**
  * A less similar draft needs shared shingles that no rival has. Some must come from its middle half, since stock
- * phrases gather at the start and the end of a message.
+ * phrases are mostly at the start and the end of a message.
  */
 const WEAKER_MATCHES = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
   { similarity: 0.12, unique: 26, middleShare: 0.2 },
 ];
-/** Less is enough if the final greets a person whom only this draft greets. */
+/** Lower thresholds apply if the final greets a person whom only this draft greets. */
 const NAMED_MATCH = { similarity: 0.12, unique: 5, middleShare: 0.45 };
 /** A short text must share this many shingles, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
-/** The final must keep over this many times more of a draft's own shingles than of a rival's. */
+/** The final must keep more than this many shingles unique to a draft for each one that is unique to a rival. */
 const MIN_LEAD = 2;
-/** A draft's own shingles must survive at this fraction, at least, of the rate of those that it shares with a rival. */
+/** The minimum ratio of two rates at which the final keeps shingles: a draft's own, and those shared with a rival. */
 const MIN_RELATIVE_SURVIVAL = 0.4;
-/** Two drafts that share less than this do so by chance, so how much of it survives says little. */
+/** Two drafts can share fewer shingles than this by chance, so the rate at which those are kept is unreliable. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
 const TEMPLATE_SIMILARITY = 0.65;
-/** A longer draft has too many words in common with its input for one of them to be its subject. */
+/** A longer draft shares so many words with its input that a shared word does not identify its subject. */
 const MAX_CANNED_WORDS = 100;
-/** Of two drafts that the text fits alike, one this fresh wins over one this stale. */
+/** If two drafts match equally well, one that is at most `FRESH` old beats one that is at least `STALE` old. */
 const [FRESH, STALE] = [HOUR, 12 * HOUR];
 
 export interface SentText {
@@ -58,7 +58,7 @@ export interface CandidateFacts {
   author: string | null;
   context: Record<string, string> | null;
   created_at: string;
-  /** A draft that already has a final cannot be matched, but shows that the text belongs to no other. */
+  /** A draft that already has a final cannot be matched, but as a rival it can prevent a wrong match. */
   isOpen: boolean;
   /** Whetstone wrote it, so `created_at` is exact. An app or an import may store a draft long after it was written. */
   isGenerated?: boolean;
@@ -98,7 +98,7 @@ export function sketchOf(source: string, format: TextFormat): Shingles {
   return analyse(messageOf(source, format), SHORTLIST_CHARS).shingles;
 }
 
-/** Whether anything but its text rules the draft out. */
+/** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
 function isEligible(final: SentText, draft: CandidateFacts): boolean {
   // The margin allows for a wrong clock or time zone.
   if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
@@ -147,9 +147,9 @@ export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Dr
 }
 
 /**
- * Returns a test of whether a final could be that of one of these drafts. It errs the other way from `chooseDraft`, since
- * erasure must not leave a doubtful final behind. For a draft that is not open, pass its final as the text, and a second
- * copy of that is recognised.
+ * Returns a test of whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts doubtful
+ * matches, since erasure must not leave a final behind. For a draft that is not open, pass its final as the text, so
+ * that a second copy of that final is recognised.
  */
 export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
@@ -187,7 +187,8 @@ function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean
   const uniqueWords = unique.length * Math.min(1, countWords(one.text) / one.tokens.length);
   const greets = ({ text }: Contender): boolean => greetsSamePerson(text, sent.text);
   return [...WEAKER_MATCHES, ...(greets(one) && !rivals.some(greets) ? [NAMED_MATCH] : [])].some(
-    (least) => similarity >= least.similarity && uniqueWords >= least.unique && middleShare >= least.middleShare,
+    (minimum) =>
+      similarity >= minimum.similarity && uniqueWords >= minimum.unique && middleShare >= minimum.middleShare,
   );
 }
 
@@ -198,12 +199,12 @@ function contradicts({ draft, text, tokens }: Contender, sent: Analysed): boolea
 }
 
 /**
- * Whether the final swaps what the draft is about, such as a product. That reads like any edit of a word, unless the
- * draft took the word from its input, or another draft from the template has another word in that place.
+ * Whether the final replaces the draft's subject, such as a product. A replaced word counts as the subject only if the
+ * draft took it from its input, or if another draft from the same template has a different word in that place.
  */
 function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, final: SentText): boolean {
   const { draft, tokens, text } = one;
-  // A tag such as the language ties the final to no one draft, so only a value that reads as a number counts.
+  // Many drafts share a tag such as the language, so only a value that contains a digit identifies the draft.
   const sharedTags = Object.entries(draft.context ?? {}).filter(([key, value]) => final.context?.[key] === value);
   if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
   if (tokens.some((token) => isIdentifier(token) && sent.tokens.includes(token))) return false;
@@ -232,7 +233,7 @@ function winsOnText(one: Contender, rival: Contender, sent: Analysed): boolean {
   return survival >= (MIN_RELATIVE_SURVIVAL * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
 }
 
-/** Lets the author, the tags and the time decide between drafts that the text fits alike. */
+/** Lets the author, the tags and the time decide between drafts that match the text equally well. */
 function winsTie(one: Contender, rival: Contender, sent: Analysed, final: SentText): boolean {
   const ageOf = ({ draft }: Contender): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
   const isSameAuthor = ({ draft }: Contender): boolean => compareAuthors(final.author, draft.author) === "same";
@@ -241,7 +242,7 @@ function winsTie(one: Contender, rival: Contender, sent: Analysed, final: SentTe
   if (swapsDetail(one.tokens, sent.tokens, (token) => !inRival.has(token))) return false;
   if (!isEligible(final, { ...rival.draft, isOpen: true }) || ageOf(rival) < 0) return true;
   if (isSameAuthor(one) !== isSameAuthor(rival) && rival.draft.isOpen) return isSameAuthor(one) && !!rival.draft.author;
-  // A rival that is already sent explains a second copy of its own text just as well, unless the two are identical.
+  // The final could be a second copy of a rival that is already sent. That is ignored if the two drafts are identical.
   if (!rival.draft.isOpen && one.text === rival.text) return true;
   return ageOf(one) <= FRESH && ageOf(rival) >= STALE;
 }

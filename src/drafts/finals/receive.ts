@@ -47,7 +47,7 @@ export async function receiveFinal(
   const itsDraft = db.select({ id: drafts.id }).from(drafts).where(eq(drafts.id, finals.draft_id));
   const [, , [stored]] = await retryTransient(() =>
     db.batch([
-      // A final whose draft has been deleted starts again.
+      // If the final's draft has been deleted, the final is stored and matched again.
       db.delete(finals).where(and(isThis, isNotNull(finals.draft_id), notExists(itsDraft))),
       db
         .insert(finals)

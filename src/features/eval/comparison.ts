@@ -48,9 +48,9 @@ export function differenceOf(cases: CaseRuns[]): Difference {
 export const MAX_REPEATS = 6;
 /** Cases are repeated until a drop of this size is ruled out. */
 const MEANINGFUL_DROP = 0.2;
-/** Each early look is another chance of a false alarm, so it needs more evidence than the last one. */
+/** Each interim analysis is another chance of a false positive, so it needs more evidence than the final analysis. */
 const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
-/** A smaller drop, or a gain, is followed up too if it is this many standard deviations. */
+/** A smaller drop, or a gain, also causes another repeat if it exceeds this many standard deviations. */
 const SUSPICIOUS_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;
@@ -61,11 +61,11 @@ export type ComparisonVerdict = "worse" | "guards_worse" | "better" | "no_differ
 export function decideComparison(
   score: Difference,
   guards: Difference | null,
-  isLastLook: boolean,
+  isFinalAnalysis: boolean,
 ): ComparisonVerdict | null {
   const dropsBy = (difference: Difference | null, z: number): boolean =>
     difference !== null && -difference.change > z * difference.noise + EPSILON;
-  const critical = isLastLook ? CRITICAL_Z.last : CRITICAL_Z.early;
+  const critical = isFinalAnalysis ? CRITICAL_Z.last : CRITICAL_Z.early;
   if (dropsBy(score, critical)) return "worse";
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
   const gainsBy = (z: number): boolean => score.change > z * score.noise + EPSILON;
@@ -74,11 +74,11 @@ export function decideComparison(
     CRITICAL_Z.early * score.noise - score.change >= MEANINGFUL_DROP ||
     dropsBy(score, SUSPICIOUS_Z.score) ||
     dropsBy(guards, SUSPICIOUS_Z.guards);
-  if (isUnclear && !isLastLook) return null;
+  if (isUnclear && !isFinalAnalysis) return null;
   return gainsBy(critical) ? "better" : "no_difference";
 }
 
-/** The change, plus or minus its noise at 95%. Runs that all agree still leave room for one that does not. */
+/** The 95% interval of the change. If the runs show no noise, one pair's worth is assumed, so the width is not zero. */
 export function changeInterval({ change, noise }: Difference, pairs: number): ConfidenceInterval {
   const margin = CRITICAL_Z.last * (noise > EPSILON ? noise : 1 / pairs);
   return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };

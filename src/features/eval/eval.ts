@@ -105,10 +105,10 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
   return buildResult();
 }
 
-function decide(runs: ScoredRun[], variant: SkillVariant, isLastLook: boolean): ComparisonVerdict | null {
+function decide(runs: ScoredRun[], variant: SkillVariant, isFinalAnalysis: boolean): ComparisonVerdict | null {
   const guards = pairCases(runs, variant, guardMeasure);
   const score = differenceOf(pairCases(runs, variant, scoreMeasure));
-  return decideComparison(score, guards.length > 0 ? differenceOf(guards) : null, isLastLook);
+  return decideComparison(score, guards.length > 0 ? differenceOf(guards) : null, isFinalAnalysis);
 }
 
 export const scoreEntrySchema = evalResultSchema

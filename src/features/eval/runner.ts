@@ -19,7 +19,7 @@ import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCached, type NewSample, sampleWrite } from "./samples.ts";
 import type { EvalSubject, SkillText } from "./subject.ts";
 
-/** The runs between two saves. An agent gets more at once, because the command line sets its own concurrency. */
+/** The number of runs between saves. An agent gets more at once, since the command line sets its own concurrency. */
 const BATCH_SIZE = { text: 12, agent: 24 };
 /** The limit for an agent that reports no cost, unless the cases need more for their first run. */
 const DEFAULT_MAX_RUNS = 400;
@@ -85,7 +85,7 @@ export class EvalRunner {
       cases.map(async (testCase) => {
         const checks = checksFor(checklist, testCase);
         const { input, variables, files = [] } = testCase;
-        const setting = agent
+        const runConfig = agent
           ? [
               agent,
               text.content,
@@ -96,7 +96,7 @@ export class EvalRunner {
             ]
           : [this.#identityOf(models.execute), this.#systemPrompt(text, testCase)];
         return {
-          run_key: await sha256(JSON.stringify([setting, input, testCase.id, repeat])),
+          run_key: await sha256(JSON.stringify([runConfig, input, testCase.id, repeat])),
           judge_key: await sha256(JSON.stringify([this.#identityOf(models.judge), checks])),
         };
       }),
@@ -111,7 +111,7 @@ export class EvalRunner {
     return keys.map((key) => ({ ...key, cached: found.find(({ run_key }) => run_key === key.run_key) ?? null }));
   }
 
-  /** One name can mean another model at another address. "default" is whichever is loaded now, so it is never reused. */
+  /** A name can mean different models at different URLs. "default" is whichever is loaded, so it is not reused. */
   #identityOf(name: string | null): unknown {
     if (name === null || name === AGENT_MODEL) return name;
     const { url, model } = findEndpoint(this.#job.env, name);

@@ -93,7 +93,7 @@ const DESCRIPTIONS: Partial<Record<DraftField, RegExp>> = {
   finalized_at: /^(?:sent(?:at|on|date)|datesent)$/,
 };
 
-/** Guesses the fields that have no column of a known name. A field that several columns could be is left out. */
+/** Guesses a column for each field that has none with a known name. A field is left out if several columns match. */
 export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   const chosen = Object.values(map).map((name) => normaliseName(name ?? ""));
   const unchosen = names.filter((name) => !chosen.includes(normaliseName(name)));
@@ -105,7 +105,7 @@ export function guessColumns(names: string[], map: ColumnMap = {}): ColumnMap {
   return Object.fromEntries(guesses);
 }
 
-/** Whether one of these names is, or seems to be, that of the drafts' column. This identifies a table's header. */
+/** Whether these names include a known or guessed name for the draft column. This identifies a table's header. */
 export function hasDraftColumn(names: string[], map: ColumnMap = {}): boolean {
   const wanted = map.ai_draft ? [normaliseName(map.ai_draft)] : namesOf("ai_draft");
   return names.some((name) => wanted.includes(normaliseName(name))) || "ai_draft" in guessColumns(names, map);

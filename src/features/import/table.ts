@@ -34,7 +34,7 @@ export function guessHeader<Row extends { names: string[] }>(rows: Row[]): Row |
   );
 }
 
-/** Whether the widest of the first records below a line has as many cells as it has. */
+/** Whether the header has as many cells as the widest of the first few records below it. */
 function fitsBody(text: string, header: CsvHeader): boolean {
   const table = new CsvTable(header);
   const options = { ...table.options(), on_record: undefined, skip_records_with_error: true, to: SAMPLE_RECORDS };

@@ -20,7 +20,7 @@ const MAX_UNPACKED_BYTES = 12 * 2 ** 20;
 const MAX_ADDED_FINALS = 150;
 const MAX_STORED_DRAFTS = 20_000;
 const USE_CLI = "Use whetstone import, which has no such limit.";
-/** The command line sends drafts under the admin key's name, so each recognises what the other has imported. */
+/** The command line imports under this name too, so it and the dashboard recognise each other's imports. */
 const APP = "admin";
 
 export interface Sheet {

@@ -55,7 +55,7 @@ async function readSheets(bytes: Uint8Array, maxBytes: number): Promise<Sheet[]>
   }
 }
 
-/** As a CSV export would have it. A date has no zone in Excel, and the reader gives its clock time as UTC. */
+/** Formats a cell as a CSV export would. A date has no zone in Excel, and the reader gives its clock time as UTC. */
 function cellText(cell: unknown): string {
   if (!(cell instanceof Date)) return String(cell ?? "");
   const time = Math.round(cell.getTime() / SECOND) * SECOND;

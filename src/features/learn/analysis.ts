@@ -9,7 +9,8 @@ import { patternSchema } from "./pattern.ts";
 export const MIN_FINALS = 3;
 
 /**
- * The status of model analysis. `partial` means that some calls failed, and `failed` that only mined findings are used.
+ * The status of model analysis. `partial` means that some calls failed. `failed` means that only mined findings are
+ * used.
  */
 const modelReportSchema = z.union([
   z.object({ status: z.literal("used") }),

@@ -6,7 +6,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 export interface MatchOutcome {
   kind: "challenge" | "initialisation";
   winner: string;
-  /** The panel's comparisons. Each one after a challenge's first follows a rewrite. */
+  /** The panel's comparisons. In a challenge, each comparison after the first judges a rewritten challenger. */
   bouts: { winner: string | null }[];
   /** False if an initialisation's best output did not become the champion. */
   seated?: boolean;

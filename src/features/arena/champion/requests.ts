@@ -44,7 +44,7 @@ export const challengeBody = z.strictObject({
 const initialisationInput = initialisationBody.extend({
   type: z.literal("initialisation"),
   skill: z.string(),
-  /** How many times a champion had been set manually when the request was made. The name is stored. */
+  /** How many times a champion had been set manually when the request was made. Stored jobs use this name. */
   hand_seatings: z.int(),
   /**
    * The skill's axes at the time of the request. Missing in jobs from older releases, which stored new axes
@@ -109,7 +109,7 @@ export async function setChampion(
   });
 }
 
-/** Keeps the champion and ends the hold. Without a hold it changes nothing. */
+/** Keeps the champion and ends the hold on automatic re-initialisation. Without a hold it changes nothing. */
 export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
   return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;
@@ -138,8 +138,8 @@ export async function startChallenge(
   request: z.infer<typeof challengeBody>,
 ): Promise<JobView> {
   const state = await findChampionState(services, skill);
-  // A challenge may queue behind the first initialisation. That job may finish between the first two reads, hence the
-  // third.
+  // A challenge may queue behind the first initialisation. That job may finish between the first two reads, so the
+  // champion is read again.
   if (!state && !(await hasOpenMatch(services, skill)) && !(await findChampionState(services, skill))) {
     throw noChampionError(skill, "invalid_state");
   }

@@ -13,7 +13,7 @@ import {
 
 /** The spend cap of an analysis is the price of this many tokens, which is $0.40 with the default model. */
 const CAP = { input_tokens: 50_000, output_tokens: 30_000, cache_read_tokens: 0, cache_write_tokens: 0 };
-/** A free model runs on someone's own machine, which may not get through a full call before its deadline. */
+/** A free model runs on someone's own machine, which may not finish a full-size call before its deadline. */
 const SMALL_MODEL_SIZE_FACTOR = 1 / 5;
 
 export const OVER_CAP: ModelFailure = {

@@ -80,8 +80,8 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
 }
 
 /**
- * The findings or rules that the pattern duplicates, best match first. Empty if it covers enough edits that they do
- * not.
+ * The findings or rules that the pattern duplicates, best match first. Empty if enough of the pattern's edits are
+ * explained by none of them.
  */
 export function explainedBy<Other extends Pick<Finding, "rule" | "edits">>(
   { occurrences }: PatternCount,

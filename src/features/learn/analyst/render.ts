@@ -132,7 +132,7 @@ export function fenceDrafts(texts: string[], others: Record<string, string> = {}
   return wrapInTags({ ...others, ...Object.fromEntries(texts.map((text, index) => [draftTag(index), text])) });
 }
 
-/** The index that a tag in a reply refers to, or -1. Ignores any suffix that `fenceAll` added to the tag. */
+/** The index that a tag in a reply refers to, or -1. Ignores any suffix that `wrapInTags` added to the tag. */
 export function indexOfTag(tag: string): number {
   return Number(/d(\d+)/i.exec(tag)?.[1] ?? 0) - 1;
 }
