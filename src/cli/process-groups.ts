@@ -8,17 +8,17 @@ interface ListedProcess {
   id: number;
   parent: number;
   group: number;
-  /** Only Linux reports it. It still identifies a process whose parent has ended. */
+  /** Available only on Linux. The session id lets us find a process even after its parent has exited. */
   session?: number;
 }
 
-/** One line for each process: its id, parent, group and session. Slim containers have no `ps`. */
+/** One line for each process: its id, parent, group and session. Linux uses /proc, as `ps` may be missing. */
 function processLines(): string[] {
   if (process.platform !== "linux")
     return spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid="], { encoding: "utf8" }).stdout?.split("\n") ?? [];
   return readdirSync("/proc").flatMap((id) => {
     try {
-      // The program's name is in brackets, and is followed by one letter for its state.
+      // Remove the program's name, which is in brackets, and the one-letter state that follows it.
       return /^\d+$/.test(id) ? readFileSync(`/proc/${id}/stat`, "utf8").replace(/\(.*\) \S/s, "") : [];
     } catch {
       return [];
@@ -26,7 +26,7 @@ function processLines(): string[] {
   });
 }
 
-/** The groups of `leader`, which leads a session of its own, and of everything that it started. */
+/** The process groups of `leader` and of all its descendants. `leader` must be a session leader. */
 export function groupsOf(leader: number): number[] {
   const all = processLines().map((line): ListedProcess => {
     const [id = 0, parent = 0, group = 0, session] = line.trim().split(/\s+/, 4).map(Number);

@@ -10,11 +10,11 @@ export const DEFAULT_TIMEOUT_SECONDS = 600;
 
 const MAX_TAIL_LENGTH = 4000;
 const MAX_STDOUT_LENGTH = 32 * 2 ** 20;
-/** An agent needs a moment to end the commands that it runs in process groups of their own. */
+/** The delay between SIGTERM and SIGKILL, so that an agent can stop the commands in its other process groups. */
 const GRACE_MS = SECOND;
 
 export interface ProcessOptions {
-  /** A text is run by the shell. A list is a program and its arguments. */
+  /** A string is run by the shell. An array is a program and its arguments. */
   command: string | string[];
   cwd?: string;
   env: NodeJS.ProcessEnv;
@@ -42,13 +42,13 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const [program = "", ...args] = [command].flat();
   const child = spawn(program, args, {
     shell: typeof command === "string",
-    // Its own process group, so that its child processes can be killed with it.
+    // Give it its own process group, so that its child processes can be killed with it.
     detached: !IS_WINDOWS,
     cwd,
     env,
     stdio: [typeof input === "number" ? input : "pipe", "pipe", "pipe"],
   });
-  // A program need not read its input.
+  // Ignore write errors, because the program may exit without reading its input.
   child.stdin?.on("error", () => {}).end(input);
 
   let [stdout, tail, isTruncated, hasTimedOut] = ["", "", false, false];
@@ -61,7 +61,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
     });
   }
 
-  // They are remembered, because a process that has left the session can be found only while its parent lives.
+  // Remember the groups, because a process that has left the session cannot be found after its parent exits.
   const groups = new Set<number>();
   const signalGroup = (name: NodeJS.Signals): void => {
     if (child.pid) for (const group of IS_WINDOWS ? [child.pid] : groupsOf(child.pid)) groups.add(group);
@@ -77,7 +77,7 @@ export async function runProcess(options: ProcessOptions): Promise<ProcessResult
   const killSoon = (): void => {
     killTimer ??= setTimeout(() => {
       signalGroup("SIGKILL");
-      // A process that has left the group may still hold the pipes open. What is in them is read first.
+      // A process that has left the group may still hold the pipes open. Close them after any pending reads.
       setImmediate(() => {
         for (const stream of [child.stdout, child.stderr]) stream?.destroy();
       });

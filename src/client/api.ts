@@ -20,7 +20,7 @@ export interface ApiOptions {
 export interface CallOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
-  /** Further attempts after a transient failure. 2 for a GET and 0 for the rest, which may not be safe to repeat. */
+  /** Retries after a transient failure. Defaults to 2 for GET and 0 for other methods, which may not be idempotent. */
   retries?: number;
 }
 
@@ -82,7 +82,7 @@ function baseUrl(url: string): string {
   return `${origin}${pathname.replace(/(\/v1)?\/?$/, "")}/v1`;
 }
 
-/** A URL drops an empty segment, "." and "..", and would then point to another route. */
+/** Rejects an empty segment, "." and "..", because the URL would then point to another route. */
 function pathSegment(name: string, value: string | number | undefined): string {
   if (/^\.{0,2}$/.test(String(value ?? ""))) throw new TypeError(`${name}: must not be empty or only dots.`);
   return encodeURIComponent(String(value));
@@ -100,7 +100,7 @@ function queryString(query: Record<string, unknown> = {}): string {
   return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : "";
 }
 
-/** Ends early on an abort, which the next attempt then reports. */
+/** Resolves early if the signal aborts. The next attempt then throws the abort error. */
 function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {

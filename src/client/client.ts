@@ -37,7 +37,7 @@ export interface Client {
   matchFinal(humanFinal: string, fields?: MatchFields): Promise<Answer<"POST /finals">>;
   /** Stores a rating or a comment, whether or not the draft has a final. */
   recordFeedback(id: string | number, feedback: Feedback): Promise<Answer<"POST /drafts/{id}/feedback">>;
-  /** Every other call. */
+  /** Makes any other call to the API. */
   api: Api;
 }
 
@@ -74,7 +74,7 @@ export function createClient(options: ClientOptions = {}): Client {
       const { skill, version, author, context } = origin;
       const id = fields.id ?? `draft_${crypto.randomUUID()}`;
       const draft = { id, skill, version, assignment: takeAssignment(origin), ai_draft: aiDraft };
-      // A prompt can take more text than a draft has room for, and the draft matters more than its variables.
+      // Variables that exceed the service's size limit are left out, so that the draft itself is still stored.
       const isStorable = new Blob([JSON.stringify(origin.variables ?? {})]).size <= MAX_VARIABLES_BYTES;
       return shortTimeoutApi("POST /drafts", {
         body: { author, context, variables: isStorable ? origin.variables : undefined, ...fields, ...draft },

@@ -30,7 +30,7 @@ export class WhetstoneError extends Error {
   }
 }
 
-/** The global `fetch` fits, and so does `(url, init) => env.WHETSTONE.fetch(url, init)` for a service binding. */
+/** Either the global `fetch` or, for a service binding, `(url, init) => env.WHETSTONE.fetch(url, init)`. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 /** Keeps the byte order mark, so that a file comes back byte for byte. */

@@ -26,7 +26,7 @@ export interface PromptOptions extends Reader {
   variables?: Record<string, string | number | boolean | null | undefined> | null;
 }
 
-/** A prompt, with everything that its draft is recorded under. */
+/** A prompt, with the details that are needed to record a draft written with it. */
 export interface Prompt extends ServedPrompt, Reader {
   skill: string;
   /** True if the service was unavailable and this is the last prompt that it returned. */
@@ -50,7 +50,7 @@ const UNVERSIONED = { version: null, assignment: null, stale: true, isFallback: 
 type Served = ServedPrompt & { stale: boolean };
 
 interface CacheEntry {
-  /** Null if the service has only failed so far. */
+  /** Null if every request for this prompt has failed so far. */
   served: Served | null;
   expiresAt: number;
 }
@@ -64,7 +64,7 @@ export function withoutTrial(assignment: string): string {
   return assignment.replace(/\.trial_.*/, "");
 }
 
-/** The entries that have a value, as texts. */
+/** The entries that have a value, with each value converted to a string. */
 function textEntries(values: PromptOptions["variables"]): [string, string][] {
   return Object.entries(values ?? {}).flatMap(([name, value]): [string, string][] =>
     value == null ? [] : [[name, String(value)]],
@@ -109,13 +109,13 @@ export class PromptCache {
   async #load(name: string, query: PromptQuery, hasFallback: boolean): Promise<Served | null> {
     const key = JSON.stringify([name, query]);
     const cached = this.#entries.get(key);
-    const canDoWithout = Boolean(cached?.served) || hasFallback;
-    if (cached && canDoWithout && Date.now() < cached.expiresAt) return cached.served;
+    const hasAlternative = Boolean(cached?.served) || hasFallback;
+    if (cached && hasAlternative && Date.now() < cached.expiresAt) return cached.served;
     try {
-      const limits = canDoWithout && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
+      const limits = hasAlternative && { retries: 0, timeoutMs: Math.min(REFRESH_TIMEOUT_MS, this.#timeoutMs) };
       const response = await this.#api("GET /skills/{name}/prompt", { params: { name }, query, ...limits });
       const served = { ...response, stale: false };
-      // In a trial each draft needs its own random assignment, so the prompt is cached only for an outage.
+      // In a trial each draft needs its own random assignment, so the cached prompt is used only in an outage.
       this.#store(key, served, isInTrial(served.assignment) ? Number.NEGATIVE_INFINITY : this.#ttlMs);
       return served;
     } catch (error) {

@@ -10,7 +10,7 @@ const MAX_ERRORS_SHOWN = 5;
 export interface FieldError {
   /** The value's path in the validated input. One of its parts is usually the name of a form field. */
   path: PropertyKey[];
-  /** Continues a sentence that starts with the field's label, as "must be at least 1" does. */
+  /** The text that follows the field's label, such as "must be at least 1". */
   message: string;
 }
 

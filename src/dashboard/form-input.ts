@@ -64,7 +64,7 @@ export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, root
  */
 export const GUARD_FIELDS = ["base_version", "seen", "seen_trial", "round", "force"];
 
-/** A hidden field that is new on each page, from which an action derives an id so that a reload creates nothing. */
+/** A hidden field with a random value. An action derives an id from it, so that resubmitting creates no duplicate. */
 export function nonceField(): { nonce: string } {
   return { nonce: randomId("form") };
 }

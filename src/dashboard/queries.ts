@@ -229,7 +229,10 @@ export async function caseInputs(services: Services, job: JobView, ids: string[]
   return new Map([...unlogged, ...logged].map(({ id, input }) => [id, input]));
 }
 
-/** For samples without an input: the cases in the job's input, or else the skill's, if nothing has changed since. */
+/**
+ * Finds inputs that were not logged with their samples. It uses the cases in the job's input, or else the skill's
+ * current cases, provided that its evals have not changed since the run.
+ */
 async function unloggedInputs(
   services: Services,
   job: JobView,

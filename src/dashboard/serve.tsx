@@ -68,7 +68,7 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
   }
 }
 
-/** Words the error with the labels of the rejected form's fields, which are collected by rendering the page once. */
+/** Builds the error message with the labels of the rejected form's fields. It renders the page once to collect them. */
 async function describeRejection(problem: Problem, body: Child, context: RenderState): Promise<string> {
   const labels: FieldLabels = new Map();
   await (<RenderContext.Provider value={{ ...context, labels }}>{body}</RenderContext.Provider>).toString();

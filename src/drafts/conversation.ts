@@ -22,7 +22,7 @@ const sentMessage = z.object({
 });
 type SentMessage = z.infer<typeof sentMessage>;
 
-/** Counts first, because validating millions of items would take seconds. */
+/** Limits the number of items before they are validated, because validating millions would take seconds. */
 function requireFewItems(messages: z.input<typeof sentMessage>[], context: z.RefinementCtx): unknown {
   const sizes = Array.isArray(messages)
     ? messages.map((one) => (Array.isArray(one?.content) ? one.content.length : 0))
@@ -74,7 +74,7 @@ export const conversationField = limitJsonSize(
 /** A conversation that the app's own model answered. It may have used tools or images. */
 const recordedConversation = limitJsonSize(sentMessages.transform((messages) => messages.map(toMessage)));
 
-/** A union hides the issues of its options, so for a list the message repeats the first of them. */
+/** Accepts a text or a conversation. A zod union hides the specific errors, so this reports a list's first error. */
 function textOr<Conversation extends typeof conversationField>(text: z.ZodString, conversation: Conversation) {
   return z.union([text, conversation], {
     error({ input, errors }) {

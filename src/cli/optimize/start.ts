@@ -48,7 +48,7 @@ export interface OptimizeFlags extends AgentFlags {
   timeout?: number;
 }
 
-/** Some options, with the options that have no effect without one of them. */
+/** In each pair, the options in the second list have no effect unless one from the first list is given. */
 const DEPENDENT_OPTIONS: [(keyof OptimizeFlags)[], (keyof OptimizeFlags)[]][] = [
   [["verify"], ["direction", "goal", "samples", "confirm", "confirmWithin", "finalPairs", "guard"]],
   [["verify", "agent"], ["timeout"]],
@@ -77,7 +77,7 @@ export function buildRequest(skill: SkillFolder, flags: OptimizeFlags): Optimize
   return { ...shared, ...readGivenEvals(skill, flags) };
 }
 
-/** The agent's program takes the model that runs the skill, so the server is not told it. */
+/** Adds the agent's options. The model that runs the skill is passed to the agent, so it is left out of the request. */
 export function withAgent(
   request: OptimizeRequestBody,
   agent: AgentSetup | null,
@@ -100,7 +100,7 @@ function buildMetric(flags: OptimizeFlags): OptimizeRequestBody["metric"] {
   };
 }
 
-/** Prints every warning before the run starts, and returns the server's. On a terminal, a person can then back out. */
+/** Prints all warnings before the run, and returns those from the server. On a terminal, the user can then cancel. */
 export async function checkRun(
   { api }: Server,
   skill: SkillFolder,

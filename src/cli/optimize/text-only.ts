@@ -1,4 +1,4 @@
-// Optimising a skill that needs tools as plain text would tune it to answers such as "I can't run commands".
+// If a skill that needs tools is optimised without them, it is tuned on answers such as "I can't run commands".
 
 import { describeNeeds, needsAgent } from "../../evals/needs.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";

@@ -18,7 +18,7 @@ type Candidate = Answer<"GET /jobs/{id}/candidate">;
  */
 export class RunWatcher implements JobWatcher {
   #rounds: Round[] = [];
-  /** A kept change can be pruned later, and then gets a second line. */
+  /** The verdicts already printed, by round and status. A kept change that is pruned later is printed again. */
   readonly #shown = new Set<string>();
   readonly #api: Api;
   readonly #skill: SkillFolder;
@@ -68,8 +68,8 @@ export class RunWatcher implements JobWatcher {
       signal,
     });
     // Ignore any number that a failed command printed.
-    const number = error ? `${error} ${oneLine(output).slice(-150).toWellFormed()}` : lastLine.toWellFormed();
-    const body = { key: candidate.key, value: candidate.wants === "guard" ? !error : number, output };
+    const measurement = error ? `${error} ${oneLine(output).slice(-150).toWellFormed()}` : lastLine.toWellFormed();
+    const body = { key: candidate.key, value: candidate.wants === "guard" ? !error : measurement, output };
     await this.#api("POST /jobs/{id}/measurements", { params: { id }, body });
   }
 }

@@ -25,12 +25,12 @@ const baseRecord = z.object({
   companions: z.record(z.string(), z.string()),
   /** The skill's name at the last sync, which reveals a folder that was renamed by hand. */
   name: z.string().optional(),
-  /** The name that the folder had before that. */
+  /** The folder's previous name, if it was renamed by hand. */
   renamed_from: z.string().optional(),
 });
 export type BaseRecord = z.output<typeof baseRecord>;
 
-/** By file name, then by server. */
+/** The records, keyed by file name and then by server. */
 const records = z.record(z.string(), z.record(z.string(), baseRecord));
 
 export function contentHash(text: string): string {
@@ -78,7 +78,7 @@ export function recordRename(skill: SkillFolder, server: string, oldFile = skill
   if (own) writeAll(skill, { ...others, [skill.file]: own });
 }
 
-/** The name under which a folder was synced before it was renamed. A copy of a folder has none. */
+/** The name under which a folder was synced before it was renamed. Undefined if the folder was copied. */
 export function previousName(skill: SkillFolder, server: string): string | undefined {
   const { name, renamed_from } = readRecord(skill, server) ?? {};
   const previous = name && name !== skill.name ? name : renamed_from;
@@ -118,11 +118,11 @@ export async function compare(server: Server, skill: SkillFolder, prefer?: SyncS
 
   let base = known && recorded && (known.behind ?? { version: known.version, text: recorded.content });
   if (!base) {
-    const later = Array.from(
+    const recentVersions = Array.from(
       { length: Math.min(MAX_VERSIONS_SEARCHED, live.version - 1) },
-      (_, back) => live.version - back,
+      (_, offset) => live.version - offset,
     );
-    base = guessBase(file, await Promise.all([fetchVersion(1), ...later.reverse().map(fetchVersion)]));
+    base = guessBase(file, await Promise.all([fetchVersion(1), ...recentVersions.reverse().map(fetchVersion)]));
   }
   return { file, live, ...merge(base.text, file, live.content, prefer), baseVersion: base.version, companions };
 }
@@ -166,7 +166,7 @@ export function guessBase(file: string, versions: [Version, ...Version[]]): { ve
       kept.push(line);
       continue;
     }
-    // The blank lines and the heading that came with a dropped rule go with it.
+    // When a rule is dropped, also drop the blank lines and the heading that were added with it.
     dropBlanks();
     const above = lines.at(-1) ?? "";
     if (isRule(line) && above.startsWith("#") && !fileLines.has(above)) lines.pop();

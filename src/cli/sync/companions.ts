@@ -100,7 +100,7 @@ function evalsCompanion<Value>(
   };
 }
 
-/** What a skill's text and cases name, before anything is attached. It also recognises the files in its folder. */
+/** What the skill's text and cases need if no file is attached. Files in its folder are recognised by name. */
 export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | null = null): SkillNeeds {
   return needsOf(
     text,
@@ -110,7 +110,7 @@ export function needsOfFolder(skill: SkillFolder, text: string, cases: Case[] | 
   );
 }
 
-/** Names the files of the skill that its text mentions, but that are not sent and that the server cannot know of. */
+/** Warns about files that the skill's text mentions, but that are not uploaded and that the server cannot detect. */
 export function unsentFileWarnings(skill: SkillFolder, text: string, cases: Case[] | null): string[] {
   const known = [...needsOfFolder(skill, text, cases).missing_files, ...needsOf(text, []).scripts];
   const unsent = namedFiles(text, bundledPaths(skill)).filter((path) => !known.includes(path));

@@ -65,7 +65,7 @@ export async function followRenames(server: Server, skills: SkillFolder[]): Prom
   return followed;
 }
 
-/** Refuses to bring back the old name of a renamed skill, and returns warnings about pushing this one as new. */
+/** Checks a skill before its first push. Throws if the server has renamed it, and otherwise returns any warnings. */
 export async function checkNewSkill(server: Server, skill: SkillFolder): Promise<string[]> {
   const name = await findNewName(server, skill);
   if (name) {

@@ -21,7 +21,7 @@ interface Asset {
 }
 
 function asset(name: string, type: string, content: string): Asset {
-  // Web Crypto's digests are asynchronous, so the content seeds a random number instead.
+  // Web Crypto's digests are asynchronous, so the hash is a random number seeded with the content.
   const hash = seededRandom(content)().toString(36).slice(2);
   return { path: `/assets/${name}`, href: `/assets/${name}?v=${hash}`, type, content };
 }

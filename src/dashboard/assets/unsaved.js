@@ -1,5 +1,5 @@
 // Keeps what was typed into a form until it is saved: across Back, a reload, signing in, and the page's other forms.
-// It is stored for this tab only, with the state of the page that it was typed on, so that a stale edit is still refused.
+// The text is stored per tab with the form's guard fields (see GUARD_FIELDS), so that a stale edit is still refused.
 
 const STORAGE_PREFIX = "unsaved:";
 const restoredKeys = new Set();
@@ -26,7 +26,7 @@ function defaultIndexOf(select) {
 function remember(form) {
   const key = storageKeyOf(form);
   if (!key) return;
-  // The defaults of a rejected form are themselves unsaved.
+  // A rejected form is rendered with the submitted values as its defaults, so all of its fields count as unsaved.
   const changed = [...form.elements].filter(
     (field) => isTyped(field) && ("rejected" in form.dataset || isChanged(field)),
   );
@@ -66,7 +66,7 @@ addEventListener("submit", ({ target }) => {
   if (target.getAttribute("action") === "/sign-out") sessionStorage.clear();
 });
 
-// Storage can be blocked, and the rest of the script must still run.
+// This runs in a microtask, so that the rest of the script still runs if the browser blocks storage.
 queueMicrotask(() => {
   const main = document.querySelector("main");
   if (main.dataset.savedForm) sessionStorage.removeItem(STORAGE_PREFIX + main.dataset.savedForm);

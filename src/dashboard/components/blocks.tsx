@@ -30,7 +30,7 @@ export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: 
   </section>
 );
 
-/** A wide column and a narrow one, which stack on a phone. `footer` ends the wide column, and comes last on a phone. */
+/** A wide and a narrow column, stacked on a phone. `footer` goes below the wide column, or below both on a phone. */
 export const Columns: Container<{ side: Child; footer?: Child }> = ({ side, footer, children }) => (
   <div class="columns">
     <div class="stack">{children}</div>

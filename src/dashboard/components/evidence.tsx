@@ -18,7 +18,7 @@ interface EditsProps {
   drafts: EditedDrafts;
 }
 
-/** Each edit in its sentence, linked to its draft under the author's name. Without the draft, it is the bare passage. */
+/** Shows each edit in its sentence, or alone if the draft is unavailable. The author's name links to the draft. */
 export const Edits: FC<EditsProps> = ({ edits, drafts }) => (
   <ul class="edits">
     {edits.map(({ before, after, draft_id }) => {

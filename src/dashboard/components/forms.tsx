@@ -42,7 +42,8 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const submitted = context.rejectedForm;
   const isRejected = submitted?.intent === intent && (submitted.optional("form_key") ?? key) === key;
   const rejectedForm = isRejected ? submitted : undefined;
-  // After Back, a browser would put old text beside a fresh guard. The script restores the two together instead.
+  // After Back, a browser would restore old text into a form with up-to-date guard fields, which would hide a conflict.
+  // With autocomplete off, unsaved.js restores the text and its guard fields together.
   const autocomplete = GUARD_FIELDS.some((name) => name in hidden) ? "off" : undefined;
   const disabledReason = needsModel && !context.hasModel ? NO_MODEL : props.disabledReason;
   const form = (
@@ -141,7 +142,7 @@ export const TextArea: FC<FieldProps & { rows?: number; code?: boolean }> = (pro
   const text = useValue(props);
   return (
     <Labelled {...props}>
-      {/* The HTML parser drops a textarea's leading newline, so add one to protect the text's own. */}
+      {/* The HTML parser drops a textarea's leading newline, so add one in case the text starts with one. */}
       <textarea
         {...useValidity(props)}
         {...{ name, rows, placeholder, required }}

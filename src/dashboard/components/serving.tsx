@@ -59,7 +59,7 @@ function endsTrial({ control, candidate }: Trial): string {
   return `ends the trial of v${candidate} against v${control} without a verdict`;
 }
 
-/** `action` starts the sentence, as "Approving" does. */
+/** `action` is the subject of the warning's sentence, such as "Approving". */
 export const TrialWarning: FC<{ trial?: Trial; action: string }> = ({ trial, action }) =>
   trial ? <Notice tone="risky">{`${action} ${endsTrial(trial)}.`}</Notice> : null;
 
@@ -68,7 +68,7 @@ export function withTrialWarning(question: string, trial: Trial | undefined): st
   return trial ? `${question} This ${endsTrial(trial)}.` : question;
 }
 
-/** A hidden field with the trials that the page warned of. */
+/** A hidden field with the ids of the trials that the page warned about. */
 export function trialGuard(...trials: (Trial | undefined)[]): { seen_trial: string } {
   return { seen_trial: trials.flatMap((trial) => trial?.id ?? []).join(" ") };
 }

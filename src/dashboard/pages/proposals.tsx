@@ -98,7 +98,7 @@ const LATER_CHANGES: Partial<Record<CurrentProposal["state"], string>> = {
 const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }> = ({ proposal, trial }) => {
   const { warnings, needs_force, evidence } = proposal;
   const hidden = { ...trialGuard(trial), ...(needs_force && { force: "on" }) };
-  // An optimiser run that did not confirm its gain is no reason to lead a person towards Approve.
+  // Do not highlight the Approve button if an optimiser run did not confirm its gain.
   const isRecommended = !needs_force && (evidence.verdict ?? "improved") === "improved";
   const { status, skill, layer, version, changes, decided_by, decided_at, decision_reason } = proposal;
   const editable = findRewordableChange(changes);

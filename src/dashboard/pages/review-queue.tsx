@@ -18,7 +18,7 @@ import { ADMIN, type DashboardPage, type FormAction, paths } from "../page.ts";
 import { editedDrafts, proposalsById, runningTrials } from "../queries.ts";
 
 const EDITS_SHOWN = 2;
-/** A longer diff is read on the proposal's own page. */
+/** A longer diff is shown only on the proposal's own page. */
 const MAX_DIFF_CHARS = 6000;
 const SELECTED = "selected.";
 

@@ -9,7 +9,7 @@ import { FormValues } from "../form-input.ts";
 import { withQuery } from "../page.ts";
 
 const WRONG_KEY = "That is not the admin key. An app key cannot sign in.";
-/** The key's field when it is sent along with another form's fields. */
+/** The name of the admin key's field when the sign-in page resubmits another form. */
 const KEY_WITH_FORM = "admin_key";
 
 /** Restricts the redirect after sign-in to this site, to prevent an open redirect. */
@@ -57,8 +57,8 @@ async function renderSignIn(c: WorkerContext, next: string, error?: string, unsa
 }
 
 /**
- * Returns the sign-in page, or a redirect to it, unless there is a session. A form that was submitted without one comes
- * back with the admin key, and is then handled as usual.
+ * Returns the sign-in page, or a redirect to it, unless there is a session. If a form was submitted without a session,
+ * the sign-in page resubmits it with the admin key, and it is then handled as usual.
  */
 export async function requireSession(c: WorkerContext, form?: FormValues): Promise<Response | undefined> {
   const key = form?.optional(KEY_WITH_FORM);

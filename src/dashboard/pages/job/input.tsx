@@ -16,7 +16,7 @@ const TYPED_FIELDS: Record<string, [path: `$.${string}`, title: string][]> = {
   ],
 };
 
-/** Shows what was submitted in every state of a job, because after a failure there may be no other copy. */
+/** Shows the submitted text whatever the job's status, because after a failure there may be no other copy. */
 export async function jobInputCards(services: Services, job: JobView): Promise<Child> {
   const cards = await Promise.all(
     (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title]) => {

@@ -1,4 +1,4 @@
-// Uploads a spreadsheet of past drafts. The file travels in a hidden field until the person confirms, so nothing is
+// Uploads a spreadsheet of past drafts. The file is kept in a hidden field until the person confirms, so nothing is
 // stored that they have not previewed.
 
 import type { Child, FC } from "hono/jsx";
@@ -17,7 +17,7 @@ import type { FormValues } from "../../form-input.ts";
 import { type ActionResult, paths } from "../../page.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
-/** In base64, it must still fit in a request. */
+/** The file must still fit in a request after base64 encoding. */
 const MAX_FILE_MB = 4;
 const PREVIEW_ROWS = 5;
 const PREVIEW_CHARS = 240;
@@ -44,7 +44,7 @@ interface Upload {
   options: ImportOptions & { map: ColumnMap };
 }
 
-/** Reads a new file with guessed columns, or the carried one with the columns that the person chose. */
+/** Reads a new upload and guesses its columns, or reads the file in the hidden field and uses the chosen columns. */
 async function readForm(skill: string, form: FormValues): Promise<Upload> {
   const file = form.files.get("file");
   if (file && file.size > MAX_FILE_MB * 2 ** 20)

@@ -37,7 +37,7 @@ const ROLES = [
   ["judge", "Model for judging"],
 ] as const;
 
-/** A model that cannot be called would otherwise fail the skill's next draft or job. */
+/** Checks that the model can be called, so that the skill's next draft or job does not fail. */
 function modelErrors(env: Env, role: string, name: string): FieldError[] {
   try {
     // Without any key, no endpoint is set up yet, so only the name can be checked.

@@ -18,7 +18,7 @@ import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../../page.ts";
 import { skillPage } from "./tabs.tsx";
 
-/** Names the winner, because winning does not mean that a version is served. */
+/** Says which version won, not which was kept, because apps do not necessarily get the winner. */
 const Verdict: FC<Pick<Trial, "status" | "control" | "candidate">> = ({ status, control, candidate }) => {
   const labels = {
     running: "Running",
