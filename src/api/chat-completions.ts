@@ -10,7 +10,7 @@ import { MAX_REPLY_TOKENS, skillNameField } from "../platform/config/fields.ts";
 import type { TokenCounts } from "../platform/llm/request.ts";
 import type { ResponseBody } from "./route.ts";
 
-/** An option that would change the kind of reply. It is accepted only with a value that asks for nothing. */
+/** An option that would change the kind of reply. It is accepted only if its value turns the feature off. */
 function unsupported(feature: string, isOff: (value: unknown) => boolean = () => false): z.ZodOptional<z.ZodUnknown> {
   return z
     .unknown()
@@ -47,7 +47,7 @@ const IGNORED_FIELDS = [
 ] as const;
 const ignored = z.unknown().describe("Ignored.").optional();
 
-/** Frameworks send their own model's maximum, which is no reason to fail. */
+/** Frameworks send their own model's maximum, so a limit that is too high is lowered rather than rejected. */
 const tokenLimit = z
   .int()
   .min(1)
@@ -74,7 +74,7 @@ export const chatInput = z.strictObject({
 type ChatRequest = z.infer<typeof chatInput>;
 type Completion = ResponseBody<"ChatCompletion">;
 
-/** Generates and stores a draft. A stream starts with the first text, so that an earlier error has its own status. */
+/** Generates and stores a draft. Streaming waits for the first text, so that an earlier error sets the HTTP status. */
 export async function completeChat(
   services: Services,
   request: ChatRequest,
@@ -86,13 +86,13 @@ export async function completeChat(
     author: request.author ?? request.user,
     max_tokens: request.max_completion_tokens ?? request.max_tokens,
   };
-  const order = await planDraft(services, skill, draft, owner);
-  order.request.acceptsTruncation = true;
-  if (!request.stream) return completionOf(order, await writeDraft(services, order));
+  const plan = await planDraft(services, skill, draft, owner);
+  plan.request.acceptsTruncation = true;
+  if (!request.stream) return completionOf(plan, await writeDraft(services, plan));
 
-  const stream = new ChunkStream(order.draft, request.stream_options?.include_usage ?? false);
-  const written = writeDraft(services, order, (delta) => stream.addText(delta));
-  const completion = written.then((result) => completionOf(order, result));
+  const stream = new ChunkStream(plan.draft, request.stream_options?.include_usage ?? false);
+  const written = writeDraft(services, plan, (delta) => stream.addText(delta));
+  const completion = written.then((result) => completionOf(plan, result));
   completion.then(
     (result) => stream.finish(result),
     (error: unknown) => stream.fail(problemOf(error)),
@@ -101,7 +101,7 @@ export async function completeChat(
   return stream.body;
 }
 
-/** A draft that is waiting for the database counts as saved. An error would make the client pay for another. */
+/** A draft that is queued for the database counts as saved, because after an error the client would pay for a retry. */
 function completionOf({ draft: { id, skill }, unfilled }: DraftPlan, written: WrittenDraft): Completion {
   const { text, usage, isTruncated } = written;
   const message = { role: "assistant", content: text, refusal: null } as const;
@@ -118,7 +118,7 @@ function completionOf({ draft: { id, skill }, unfilled }: DraftPlan, written: Wr
 
 const unixTime = (): number => Math.floor(Date.now() / SECOND);
 
-/** OpenAI counts cached tokens as a part of the prompt's. */
+/** OpenAI includes cached tokens in `prompt_tokens`. */
 function usageOf(tokens: TokenCounts): Completion["usage"] {
   const prompt_tokens = tokens.input_tokens + tokens.cache_write_tokens + tokens.cache_read_tokens;
   return {
@@ -203,7 +203,10 @@ const ERROR_TYPES: Partial<Record<ProblemCode, string>> = {
   rate_limited: "rate_limit_error",
   spend_cap_reached: "insufficient_quota",
 };
-/** OpenAI's clients retry every 409, 429 and 5xx unless told not to. Other errors would recur, some at a cost. */
+/**
+ * OpenAI's clients retry every 409, 429 and 5xx unless told not to. Only these errors are worth a retry: the others
+ * would happen again, and some would cost money each time.
+ */
 const RETRYABLE_CODES: ProblemCode[] = ["rate_limited", "model_unavailable", "write_conflict"];
 
 function chatErrorOf({ code, status, detail, field }: Problem): ResponseBody<"ChatError"> {

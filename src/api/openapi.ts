@@ -38,7 +38,7 @@ export function openApiDocument(routes: Route[]): object {
     scheme: "bearer",
     description: "A key from POST /v1/keys. It may make only the calls that list it.",
   });
-  // `register` needs a method that the library adds only to schemas created after it has loaded, hence the clone.
+  // Each schema is cloned, because `register` needs a method that the library adds only to schemas made after it loads.
   for (const [name, schema] of Object.entries(schemas)) registry.register(name, schema.clone());
   const problem = { "application/problem+json": contentOf("Problem") };
   for (const [status, description] of Object.entries(PROBLEMS)) {

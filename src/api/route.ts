@@ -57,7 +57,7 @@ export interface Route<
   body?: Body;
   /** Also accepts a file as the body. `read` converts the text of any non-JSON type into the input of `body`. */
   bodyFile?: { types: string[]; read(text: string, mediaType: string): unknown };
-  /** An object schema. Parameters that it does not list are rejected, and so are all if the route has no `query`. */
+  /** An object schema. Parameters that it does not list are rejected. Without it, every parameter is rejected. */
   query?: Query;
   /** Defaults to 200, or to 204 if the route has neither `response` nor `responseFile`. */
   status?: 201 | 202;
@@ -65,7 +65,7 @@ export interface Route<
   response?: Name;
   /** The media type of the response if `handle` returns a string or a stream. */
   responseFile?: FileType;
-  /** Replaces problem details, for a route that follows another service's API. Its path must have no parameters. */
+  /** A custom error format, for a route that imitates another service's API. Its path must have no parameters. */
   errors?: { schema: SchemaName; respond(problem: Problem, headers: Record<string, string>): Response };
   handle(input: RouteInput<Path, z.output<Body>, z.output<Query>>): Promise<NoInfer<HandlerResult<Name, FileType>>>;
 }

@@ -1,4 +1,4 @@
-// Checks how a command's flags are combined, and writes flags out again for a command to suggest.
+// Checks how a command's flags are combined, and formats flags for the commands that the CLI suggests.
 
 import { CliError, commandHint, shellQuote } from "./output.ts";
 

@@ -12,7 +12,7 @@ import { findRenames } from "../../skills/names.ts";
 import { isKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
 
-/** A webhook may still send a skill's former name. Its drafts have moved, unless the name has been taken again. */
+/** A webhook may still send a skill's former name. Returns the new name, unless another skill now has the old one. */
 async function skillOfFinal(services: Services, caller: Caller, name: string): Promise<string> {
   const renamed = (await findRenames(services, [name])).get(name);
   const isTaken = renamed && (caller.skills?.includes(name) ?? (await isKnownSkill(services, name)));

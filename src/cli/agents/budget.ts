@@ -4,7 +4,7 @@
 import type { AgentRequest, AgentResult } from "../../evals/agent.ts";
 import { mean } from "../../lib/stats/summary.ts";
 
-/** A run that is killed reports no cost. Until a cost is known, it is taken to have used this much of its cap. */
+/** A killed run reports no cost. If no earlier run gives an estimate, it is charged this share of its cap. */
 const ASSUMED_SHARE = 0.25;
 
 type Run = (maxUsd: number) => Promise<AgentResult>;
@@ -16,7 +16,7 @@ export class AgentBudget {
   readonly #inProgress = new Set<Promise<unknown>>();
   readonly #costs: Record<AgentRequest["role"], number[]> = { execute: [], judge: [], editor: [] };
 
-  /** Call this while nothing runs, with what is left according to the server. */
+  /** Call this while nothing runs, with the remaining budget that the server reports. */
   reset(leftUsd: number, concurrency: number): void {
     this.#freeUsd = leftUsd - this.#unreportedUsd;
     this.#shareUsd = this.#freeUsd / (2 * concurrency);
@@ -29,7 +29,7 @@ export class AgentBudget {
     const wantedUsd = (): number => (costs.length > 0 ? Math.max(this.#shareUsd, 2 * mean(costs)) : Infinity);
     const first = await this.#attempt(costs, wantedUsd, run);
     if (!first?.result.over_budget || first.hadAll) return first?.result ?? null;
-    // It used up only its share, so it runs again by itself.
+    // The run hit its own cap but not the job's budget, so it is retried alone with all of the remaining budget.
     const { result = { ...first.result, cost_usd: 0 } } = (await this.#attempt(costs, () => Infinity, run)) ?? {};
     return { ...result, cost_usd: (first.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
   }

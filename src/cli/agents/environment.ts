@@ -1,20 +1,21 @@
-// The variables that the programs in a workspace get, and keeping their secrets out of the results.
+// Builds the environment variables for the programs in a workspace, and redacts secrets from their results.
 
 import { delimiter, dirname } from "node:path";
 import { PROVIDERS } from "../../platform/llm/endpoints.ts";
 
 /** Whetstone's own secrets. */
-const OWN = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
+const WHETSTONE_VARIABLE = /^(?:WHETSTONE_|TELEGRAM_|ADMIN_KEY$)/;
 /** git sets these for its hooks. With them, git in the workspace would change the user's own repository. */
-const REPOSITORY = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
-const SECRET = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHETSTONE_KEY)$/;
-/** A local server's key may be an ordinary word. */
+const GIT_VARIABLE = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|(?:ALTERNATE_)?OBJECT_DIRECTOR(?:Y|IES))$/;
+const SECRET_VARIABLE = /(?:_API_KEY|_ACCESS_KEY|_TOKEN|_SECRET|^ADMIN_KEY|^WHETSTONE_KEY)$/;
+/** Shorter values are not redacted, because a local server's key may be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
 
 export const MODEL_KEYS: string[] = Object.values(PROVIDERS).map(({ keySetting }) => keySetting);
 
 export function workspaceEnvironment(root: string, withheld: string[] = []): NodeJS.ProcessEnv {
-  const isPassed = (name: string): boolean => !(OWN.test(name) || REPOSITORY.test(name) || withheld.includes(name));
+  const isPassed = (name: string): boolean =>
+    !(WHETSTONE_VARIABLE.test(name) || GIT_VARIABLE.test(name) || withheld.includes(name));
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassed(name))),
     PWD: root,
@@ -23,10 +24,12 @@ export function workspaceEnvironment(root: string, withheld: string[] = []): Nod
   };
 }
 
-/** What a run prints or writes is stored, sent to the judge and quoted in pull requests, so a key becomes its name. */
+/** Replaces each secret with its variable's name, since output is stored, judged and quoted in pull requests. */
 export function withoutSecrets(text: string): string {
   return Object.entries(process.env).reduce((clean, [name, value = ""]) => {
     const secret = value.trim();
-    return SECRET.test(name) && secret.length >= MIN_SECRET_LENGTH ? clean.replaceAll(secret, `[${name}]`) : clean;
+    return SECRET_VARIABLE.test(name) && secret.length >= MIN_SECRET_LENGTH
+      ? clean.replaceAll(secret, `[${name}]`)
+      : clean;
   }, text);
 }

@@ -22,12 +22,12 @@ export interface AgentProgram {
   name: string;
   /** Where it looks for skills, relative to the workspace. */
   skillsFolder: string;
-  /** What confines it, for the notice before the first run. */
+  /** Describes its sandbox, for the notice that is shown before the first run. */
   confinement: string;
   /** False for the user's own command, whose tool calls cannot be seen. */
   isPreset: boolean;
   reportsCost: boolean;
-  /** The model keys that it cannot sign in with, and so does not get. */
+  /** The model API keys that are removed from its environment, because it cannot use them to sign in. */
   withheldKeys: string[];
   /** `maxUsd` is the most that this run may cost. */
   command(role: AgentRequest["role"], maxUsd: number | null): string | string[];
@@ -158,7 +158,7 @@ function codex(model: string | undefined): AgentProgram {
       const answer = items.findLast((item) => item.type === "agent_message")?.text ?? "";
       return { answer, toolCalls: items.flatMap(describeCodexCall) };
     },
-    // The file may hold secrets, so only its date is used.
+    // The file may hold secrets, so only its modification time is used.
     defaults: () =>
       model ??
       statSync(join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "config.toml"), { throwIfNoEntry: false })
@@ -166,7 +166,7 @@ function codex(model: string | undefined): AgentProgram {
   };
 }
 
-/** An unquoted word of a command, or a quoted one that the shell does not expand. A file that it writes to is none. */
+/** Matches an unquoted word of a command, or a quoted one that the shell does not expand, but no redirection target. */
 const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
 /** What comes before a command's program: nothing or another command, and then any variables. */

@@ -20,7 +20,7 @@ const NOT_STARTED = [126, 127];
 
 type Execute = (command: string | string[], extra?: { input?: string; isOwn?: boolean }) => Promise<ProcessResult>;
 
-const ending = ({ tail }: ProcessResult): string => oneLine(tail).slice(-400).toWellFormed();
+const outputTail = ({ tail }: ProcessResult): string => oneLine(tail).slice(-400).toWellFormed();
 
 /** A run that gives no answer is returned as an error, which the server treats as missing data. */
 export async function runAgent(
@@ -47,14 +47,14 @@ export async function runAgent(
     if (run) prepare(workspace, setup, run);
     if (run && setup.setupCommand) {
       const ran = await execute(setup.setupCommand, { isOwn: true });
-      if (ran.failure) return { error: `The --setup command ${ran.failure}. ${ending(ran)}`.trim(), cost_usd: 0 };
+      if (ran.failure) return { error: `The --setup command ${ran.failure}. ${outputTail(ran)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
     const ran = await execute(program.command(request.role, maxUsd), { input: promptFor(setup, request) });
     const { answer, error, isOverBudget, toolCalls, costUsd: cost_usd } = program.read(ran.stdout);
     if (isOverBudget) return { error: "The budget ran out during the run.", over_budget: true, cost_usd };
     if (ran.failure || answer === null) {
-      const cause = `The agent ${ran.failure ?? "gave no answer"}. ${truncate(error ?? ending(ran), 600)}`;
+      const cause = `The agent ${ran.failure ?? "gave no answer"}. ${truncate(error ?? outputTail(ran), 600)}`;
       return { error: cause.trim().toWellFormed(), cost_usd };
     }
     if (ran.isTruncated || !fitsIn(answer, MAX_TEXT_BYTES))
@@ -81,19 +81,20 @@ export async function runAgent(
 
 function prepare(workspace: Workspace, setup: AgentSetup, { variant, content, files, checks }: AgentRun): void {
   const { program, skill, bundles, checkCommands } = setup;
-  const foreign = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
-  if (foreign) {
+  const untrusted = checks.find(({ command }) => command !== undefined && !checkCommands.includes(command));
+  if (untrusted) {
     throw new CliError(
-      `The command of the check "${foreign.id}" is not in your own files, so it was not run. Pull the checklist and read it, or give it with --checklist.`,
+      `The command of the check "${untrusted.id}" is not in your own files, so it was not run. Pull the checklist and read it, or give it with --checklist.`,
     );
   }
   for (const path of files) workspace.add(readCaseFiles(skill, path));
-  // A preset does not load a skill that has no front matter. A command gets an empty skill in place of none.
+  // In a run without the skill, a preset agent gets no skill file, and the user's own command gets an empty one.
   if (variant === "without_skill" && program.isPreset) return;
-  const needsHead = program.isPreset && !splitSkill(content).head.includes("---");
+  // A preset agent does not load a skill that has no front matter.
+  const needsFrontMatter = program.isPreset && !splitSkill(content).head.includes("---");
   const text = {
     path: SKILL_FILE,
-    bytes: Buffer.from(needsHead ? newSkillFile(skill.name, "", content) : content),
+    bytes: Buffer.from(needsFrontMatter ? newSkillFile(skill.name, "", content) : content),
     mode: 0o644,
   };
   workspace.add([...(variant === "without_skill" ? [] : bundles[variant]), text], workspace.skillPath);
@@ -125,8 +126,8 @@ async function applyChecks(
     if (check.command === undefined) continue;
     const ran = await execute(check.command, { input: outcome.answer, isOwn: true });
     if (NOT_STARTED.includes(ran.exitCode ?? 0) && !startsInWorkspace(check.command))
-      return `The command of the check "${check.id}" could not be started. ${ending(ran)}`;
-    if (ran.failure) violations.push(`The command ${ran.failure}. ${ending(ran)}`.trim());
+      return `The command of the check "${check.id}" could not be started. ${outputTail(ran)}`;
+    if (ran.failure) violations.push(`The command ${ran.failure}. ${outputTail(ran)}`.trim());
   }
   return found.map(({ check, violations }) => toCheckResult(check, violations));
 }

@@ -16,7 +16,7 @@ import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
 import { type AgentProgram, findProgram, programsIn, withAbsoluteScripts } from "./programs.ts";
 
 const DEFAULT_CONCURRENCY = 4;
-/** A larger program is a binary, and is known by its size. */
+/** A larger program is assumed to be a binary, and its size is hashed instead of its content. */
 const MAX_SCRIPT_BYTES = 2 * 2 ** 20;
 
 export interface AgentFlags {
@@ -67,9 +67,9 @@ export function prepareAgent(
     throw new CliError("--model-execute works with --agent claude or codex. Your own command chooses its own model.");
 
   const checks = [...checksFor(checklist), ...(cases ?? []).flatMap((testCase) => checksFor(null, testCase))];
-  const aboutTools = checks.find(({ calls_tool, avoids_tool }) => calls_tool || avoids_tool);
-  if (aboutTools && !program.isPreset)
-    throw new CliError(`The check "${aboutTools.id}" is about tool calls, which only --agent claude and codex report.`);
+  const toolCheck = checks.find(({ calls_tool, avoids_tool }) => calls_tool || avoids_tool);
+  if (toolCheck && !program.isPreset)
+    throw new CliError(`The check "${toolCheck.id}" is about tool calls, which only --agent claude and codex report.`);
   const casePaths = Array.from(new Set(cases?.flatMap(({ files = [] }) => files)), (path) =>
     posix.join(locateCaseFile(skill, path), path),
   );
@@ -82,7 +82,7 @@ export function prepareAgent(
   );
 
   const candidate = readFolderFiles(skill, bundledPaths(skill));
-  // A lone file is another text of this skill, and so has this skill's other files.
+  // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
   const other = against?.hasOwnFolder ? readFolderFiles(against, bundledPaths(against)) : candidate;
   return {
     program,
@@ -98,27 +98,27 @@ export function prepareAgent(
   };
 }
 
-/** An edit to anything that these commands run must end the cached results that they produced. */
+/** An edit to anything that these commands run must invalidate the cached results that they produced. */
 function digestOfScripts(skill: SkillFolder, commands: string[], casePaths: string[]): string {
   const programs = Array.from(new Set(commands.flatMap(programsIn)), (path) => {
     const { size } = statSync(path);
     return size > MAX_SCRIPT_BYTES ? String(size) : readFileSync(path, "latin1");
   });
   const text = [...commands, ...programs].join("\n");
-  // A script in evals/ may read any other file there. The cases and their files are in the keys of single runs.
-  const ofCases = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
+  // A script in evals/ may read any other file there. Cases and their files are already in each run's cache key.
+  const caseFiles = new Set(casePaths.flatMap((path) => [...walkFolder(skill, path)]));
   const isRead = (path: string): boolean =>
-    text.includes(posix.basename(path)) || !(ofCases.has(path) || isEvalsFile(skill, path));
-  const inEvals = text.includes("WHETSTONE_EVALS_DIR")
+    text.includes(posix.basename(path)) || !(caseFiles.has(path) || isEvalsFile(skill, path));
+  const evalsFiles = text.includes("WHETSTONE_EVALS_DIR")
     ? [...walkFolder(skill, skill.evalsFile(""))].filter(isRead)
     : [];
   return createHash("sha256")
     .update(JSON.stringify(programs))
-    .update(digestOf(readFolderFiles(skill, inEvals)))
+    .update(digestOf(readFolderFiles(skill, evalsFiles)))
     .digest("hex");
 }
 
-/** Also shows that the program is installed. */
+/** Also checks that the program is installed. */
 function versionOf({ name, isPreset }: AgentProgram): string | null {
   if (!isPreset) return null;
   try {

@@ -46,7 +46,7 @@ export class Workspace {
     }
   }
 
-  /** Links are never followed, so an agent cannot have a file from outside its sandbox read for it. */
+  /** Links are never followed, so an agent cannot use one to make Whetstone read a file outside the sandbox. */
   snapshot(folder = "", found: Snapshot = new Map()): Snapshot {
     for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);

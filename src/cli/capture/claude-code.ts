@@ -5,7 +5,7 @@ import { CliError } from "../output.ts";
 import type { Recorder } from "./recorder.ts";
 import { type AgentSession, activate, correctedDrafts, endTurn, NEW_SESSION, startTurn } from "./turns.ts";
 
-/** The fields that are read of a hook's input. */
+/** The fields of a hook's input that Whetstone reads. */
 export interface HookEvent {
   hook_event_name: string;
   session_id: string;
@@ -67,25 +67,28 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
   const { active, created, earlier, previous, revised } = session;
   const path = repository.pathOf(resolve(cwd, tool_input.file_path ?? ""));
   const existing = path ? queue.latestDraftOf(path) : undefined;
-  const isOwn = existing && created.includes(existing.id);
+  const isFromThisTurn = existing && created.includes(existing.id);
   if (existing && earlier.includes(existing.id)) {
-    // Once it is committed, a change is new work, unless it directly follows the draft and calls no skill.
+    // A change to a committed draft is new work, unless it is made in the very next turn and no skill is active.
     const isRevision = (!active && previous.includes(existing.id)) || recorder.commitsOf(existing).length === 0;
     if (isRevision) return { ...session, revised: [...new Set([...revised, existing.id])] };
   }
-  const busy = { ...session, hasOtherWork: true };
-  if (!path || !(active || isOwn)) return busy;
+  const withOtherWork = { ...session, hasOtherWork: true };
+  if (!path || !(active || isFromThisTurn)) return withOtherWork;
   try {
     const text = recorder.read(path);
-    if (isOwn && !existing.isSent) queue.update(existing.id, { text });
-    if (isOwn || !active) return busy;
+    if (isFromThisTurn && !existing.isSent) queue.update(existing.id, { text });
+    if (isFromThisTurn || !active) return withOtherWork;
     const [input, before] = [active.prompts.join("\n\n"), textBeforeEdit(text, tool_input)];
-    return { ...busy, created: [...created, recorder.addDraft({ skill: active.skill, path, text, before, input })] };
+    return {
+      ...withOtherWork,
+      created: [...created, recorder.addDraft({ skill: active.skill, path, text, before, input })],
+    };
   } catch (error) {
     if (!(error instanceof CliError)) throw error;
-    if (isOwn) queue.remove(existing.id);
+    if (isFromThisTurn) queue.remove(existing.id);
     queue.addNotice(error.message);
-    return busy;
+    return withOtherWork;
   }
 }
 

@@ -3,7 +3,7 @@
 import { diffArrays } from "diff";
 import { foldedWords } from "../../lib/text/phrases.ts";
 
-/** Less unchanged text than this is context, such as a title, and stays in the draft. */
+/** Unchanged text that is shorter than this, such as a title, counts as context and stays in the draft. */
 const MIN_UNCHANGED_LENGTH = 1000;
 /** Bounds the time of a line diff. */
 const MAX_CHANGED_LINES = 2000;
@@ -40,7 +40,7 @@ export function draftOf(file: WrittenFile): string {
 export function finalOf(file: WrittenFile, committed: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];
-  // If next to none of the agent's new words is left in a file that is otherwise as before, the draft was discarded.
+  // The draft was discarded if the file is mostly as it was before, and few of the agent's new words remain.
   const [added, keptOld] = [wordsOf(file.text).difference(oldWords), oldWords.intersection(words)];
   const isMostlyOld = keptOld.size > Math.max(oldWords.size, words.size) / 2;
   const isDiscarded = isMostlyOld && added.intersection(words).size < added.size / 5;

@@ -14,7 +14,7 @@ export const MAX_WAIT = 14 * DAY;
 const MAX_NOTICES = 10;
 const BUSY_TIMEOUT_MS = 2000;
 
-/** A field that is not set is absent, since a JSON patch stores no null. */
+/** An unset field is left out rather than null, because SQLite's json_patch deletes fields that are null. */
 export interface QueuedDraft {
   id: string;
   skill: string;
@@ -28,11 +28,11 @@ export interface QueuedDraft {
   baseCommit?: string;
   /** The agent's turn has ended, so `text` no longer changes. */
   isComplete?: boolean;
-  /** Set once a later draft of the same file has replaced it: the commits that it had by then. */
+  /** Set when a later draft of the same file replaces this one. It lists the file's commits between the two drafts. */
   ownCommits?: Commit[];
   comments: string[];
   rating?: number;
-  /** What the server has: the draft, this feedback, and the final from this commit. */
+  /** These three record what has been sent: the draft, its feedback, and the commit that gave its final. */
   isSent?: boolean;
   sentFeedback: string;
   sentCommit?: string;

@@ -34,10 +34,11 @@ export class Recorder {
   /** Why a file must not be captured, or null if it may be. */
   exclusionOf(path: string): string | null {
     const { only, skills } = this.config;
-    const isOfSkill = (file: string | null): boolean =>
+    const belongsToSkill = (file: string | null): boolean =>
       file === path || (posix.basename(file ?? "") === "SKILL.md" && path.startsWith(`${posix.dirname(file ?? "")}/`));
     if (SECRET_FILES.test(path)) return "its name shows that it holds secrets";
-    if (TOOL_FILES.test(path) || Object.values(skills).some(isOfSkill)) return "it is part of a skill or of settings";
+    if (TOOL_FILES.test(path) || Object.values(skills).some(belongsToSkill))
+      return "it is part of a skill or of settings";
     if (only.length > 0 && !only.some((glob) => matchesGlob(path, glob))) return "it does not match --only";
     if (this.repository.isIgnored(path)) return "git ignores it";
     return this.repository.isFiltered(path) ? "git stores it through a filter" : null;
@@ -70,7 +71,7 @@ export class Recorder {
   addDraft(draft: Pick<QueuedDraft, "skill" | "path" | "text" | "before" | "input" | "isComplete">): string {
     const [id, createdAt, baseCommit] = [`draft_${randomUUID()}`, Date.now(), this.repository.head() ?? undefined];
     const earlier = this.queue.latestDraftOf(draft.path);
-    // The earlier draft keeps the commits that it already has, but the next one is this draft's.
+    // The earlier draft keeps the commits that it already has, and later commits belong to the new draft.
     if (earlier) this.queue.update(earlier.id, { ownCommits: this.commitsOf(earlier), isComplete: true });
     const before = draft.before ?? this.textAt(baseCommit, draft.path);
     this.queue.add({ ...draft, id, createdAt, baseCommit, before, comments: [], sentFeedback: "" });

@@ -1,4 +1,4 @@
-// What capture asks git: whether a clone has opted in, which files it may read, and what the person has committed.
+// Git queries for capture: whether a clone has opted in, which files may be read, and what the person has committed.
 
 import { spawnSync } from "node:child_process";
 import { realpathSync } from "node:fs";
@@ -17,7 +17,7 @@ export interface CaptureConfig {
   /** Globs that limit which files are captured. Empty for all. */
   only: string[];
   author: string | null;
-  /** Where drafts go: a server's origin, or a data folder with the folder whose .dev.vars belongs to it. */
+  /** Where drafts go: a server's origin, or a data folder and the working folder that holds its .dev.vars. */
   target: { url: string } | { data: string; cwd: string };
 }
 
@@ -81,7 +81,7 @@ export class Repository {
     }
   }
 
-  /** Also true for a file that was added despite the rules, and if git cannot tell, as inside a submodule. */
+  /** Also true for a tracked file that matches an ignore rule, and when git cannot tell, as inside a submodule. */
   isIgnored(path: string): boolean {
     return runGit(this.root, ["check-ignore", "--no-index", "-z", "--stdin"], `./${path}\0`).status !== 1;
   }

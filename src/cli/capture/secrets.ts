@@ -1,9 +1,9 @@
-// Decides whether a text may hold a credential. A false alarm only loses one draft, so the checks are generous.
+// Decides whether a text may hold a credential. A false positive loses only one draft, so the checks are broad.
 
 import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 
-/** Without the preset's filter, a comment in a text cannot turn the checks off. */
+/** The preset's comment filter is left out, so that a comment in a text cannot turn the checks off. */
 const SCANNERS = rules
   .filter(({ meta }) => meta.id !== "@secretlint/secretlint-rule-filter-comments")
   .map((rule) => ({ id: rule.meta.id, rule }));
@@ -13,7 +13,7 @@ const PASSWORD = "(?:pass(?:word|wd|phrase|code)|(?<![a-z])pwd|[a-z]_(?:pass|pw)
 const SECRET_NAME = `(?:${PASSWORD}|secret|token|credential|(?:api|access|private|admin|auth|licen[cs]e)[ _-]?key|[a-z]_key(?==))s?`;
 /** secretlint knows the formats of particular services. These find a credential of any service by its shape or label. */
 const PATTERNS = [
-  // A labelled value with a digit or a symbol, which tells it from a word of prose, and which is not a placeholder.
+  // A labelled value that is not a placeholder. It must contain a digit or a symbol, so that prose does not match.
   new RegExp(
     String.raw`${SECRET_NAME}(?:[_-]\w{1,30})?["'\`*]{0,3}(?: ?(?:[:=]|=>)| is| to)[ \t"'\`*]{0,6}(?![$<{\[(/]|https?:)(?=[^\s"'\`]{0,200}(?:\d|[!@#%^&+]\w))[^\s"'\`]{6,}`,
     "i",
@@ -36,11 +36,11 @@ const MIN_VALUE_LENGTH = 8;
 
 function looksRandom(word: string): boolean {
   const runs = word.match(/[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+/g) ?? [];
-  // A commit's hash or a UUID has only one case.
+  // Requiring both upper and lower case excludes commit hashes and UUIDs.
   return [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word)) && runs.length > word.length * RANDOM_CHANGE_RATE;
 }
 
-/** `variables` are the environment's, whose secret values are recognised in any form. */
+/** `variables` are the environment variables. The values of the secret ones are detected whatever their format. */
 export async function holdsSecret(text: string, variables: Record<string, string | undefined>): Promise<boolean> {
   const isInText = ([name, value = ""]: [string, string | undefined]): boolean =>
     /(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PWD)$/i.test(name) &&

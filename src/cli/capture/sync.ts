@@ -48,7 +48,7 @@ export async function syncQueue(recorder: Recorder, shared?: Session): Promise<S
   }
   const session = shared ?? new Session("data" in target ? target : {});
   const connect = (): Promise<Server> => {
-    // WHETSTONE_KEY belongs to WHETSTONE_URL, and the drafts to the server that the person chose.
+    // The key may be sent only to WHETSTONE_URL, and the drafts only to the chosen server, so the two must match.
     if ("url" in target && !isTarget(config, session)) {
       throw new CliError(`Captured drafts go to ${target.url}. Set WHETSTONE_URL and WHETSTONE_KEY for it.`);
     }
@@ -91,7 +91,7 @@ class Sender {
     }
   }
 
-  /** Returns true once nothing more can come of the draft. */
+  /** Returns true if there will be nothing more to send for the draft, so that it can leave the queue. */
   async #send(draft: QueuedDraft): Promise<boolean> {
     const recorder = this.#recorder;
     const { path, createdAt, ownCommits, isComplete } = draft;
@@ -102,8 +102,8 @@ class Sender {
     const isEdited = committed !== undefined && committed !== draft.text;
     if (!isComplete && !draft.isSent && !isEdited && Date.now() < createdAt + MAX_TURN) return false;
 
-    const hasNews = !draft.isSent || committed !== undefined || draft.sentFeedback !== feedbackKey(draft);
-    const exclusion = hasNews && recorder.exclusionOf(path);
+    const hasUnsentData = !draft.isSent || committed !== undefined || draft.sentFeedback !== feedbackKey(draft);
+    const exclusion = hasUnsentData && recorder.exclusionOf(path);
     if (exclusion) {
       recorder.queue.addNotice(`${path} was not captured, because ${exclusion}.`);
       return true;
@@ -151,7 +151,7 @@ class Sender {
     return true;
   }
 
-  /** The version that the skill's file was when it wrote the draft, if it was exactly one of the server's. */
+  /** The server's version that the skill's file matched exactly when the draft was written, or null if none did. */
   #versionOf({ skill, createdAt }: QueuedDraft, server: Server): number | null {
     const { config, repository } = this.#recorder;
     try {

@@ -29,7 +29,7 @@ export function startTurn(session: AgentSession, prompt: string, isTracked: (ski
   const command = commandOf(prompt);
   const { active } = session;
   if (command && !isTracked(command)) return { ...session, prompt, active: undefined };
-  // Calling the skill by name asks for new drafts, also of the same files.
+  // Calling the skill by name starts new drafts, even for files that already have one.
   if (command) return { ...NEW_SESSION, prompt, active: { skill: command, prompts: [prompt] } };
   const isWaiting = active && active.prompts.length < MAX_PROMPTS_BEFORE_WRITING;
   return { ...session, prompt, active: isWaiting ? { ...active, prompts: [...active.prompts, prompt] } : undefined };
@@ -41,7 +41,7 @@ export function activate(session: AgentSession, skill: string): AgentSession {
   return { ...session, active: { skill, prompts: session.prompt ? [session.prompt] : [] } };
 }
 
-/** Wording that objects to a text. It is narrow, since it decides only where the agent's actions do not. */
+/** Matches complaints about a text. It is narrow, since it is only a fallback for turns that revise no draft. */
 const OBJECTION =
   /\b(?:(?:too|less|more) (?:long|short|formal|informal|casual|wordy|verbose|vague|stiff|technical|concise|friendly|direct|salesy|detailed)|too (?:many|much)|shorter|(?:don['’]?t|do not|never) (?:use|say|write|start|open|end|mention|include|call)|stop (?:using|saying|writing)|(?:next time|in (?:the )?future|from now on),? (?:use|write|say|keep|avoid|leave|start))\b|너무 (?:길|짧|딱딱)|쓰지 마/i;
 
@@ -52,11 +52,11 @@ const OBJECTION =
 export function correctedDrafts({ prompt, previous, revised, hasOtherWork }: AgentSession): string[] {
   if (!prompt?.trim() || commandOf(prompt)) return [];
   if (revised.length > 0) return revised;
-  // One remark about several files is one piece of evidence.
+  // Only the last draft gets the remark, so that a remark about several files is counted once.
   return !hasOtherWork && OBJECTION.test(prompt) ? previous.slice(-1) : [];
 }
 
-/** A skill stays active until the end of the turn in which it writes, so that later, unrelated work is not its draft. */
+/** A skill stays active until the end of the turn in which it writes, so that later work is not credited to it. */
 export function endTurn({ active, created, earlier, revised }: AgentSession): AgentSession {
   const written = [...created, ...revised];
   const stillActive = written.length > 0 ? undefined : active;

@@ -157,7 +157,7 @@ export async function captureDraft(
   const drafts = recorder.queue.transaction(() =>
     files.map(({ path, text }) => {
       const earlier = recorder.queue.latestDraftOf(path);
-      // Until it is committed, a new text is a revision, and the first one shows what had to be corrected.
+      // Before a commit, a new text is only a revision. The first draft is kept, since it shows what needed correcting.
       const isOpen = earlier?.skill === skill && recorder.commitsOf(earlier).length === 0;
       if (isOpen) printInfo(`${path} already has a draft that is not committed, which is kept.`);
       return { path, id: isOpen ? earlier.id : recorder.addDraft({ skill, path, text, input, isComplete: true }) };

@@ -94,7 +94,7 @@ async function readDrafts(path: string, options: ImportOptions): Promise<DraftFi
   const rows = await readFileRows(path, options);
   const names = rows[0]?.names ?? [];
   const targets = mapColumns(names, options.map);
-  // A file that names its draft and final is read by its names alone, so that no other column is taken by surprise.
+  // If the draft and final columns are both named, nothing is guessed, so that no column is imported unexpectedly.
   const isNamed = targets.includes("ai_draft") && targets.includes("human_final");
   const guessed = isNamed ? {} : guessColumns(names, options.map);
   const table = rowsToDrafts(rows, { ...options, map: { ...guessed, ...options.map } });

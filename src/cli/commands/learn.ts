@@ -59,7 +59,7 @@ const INDENT = " ".repeat(10);
 
 export function printPatterns({ patterns, near_misses = [], examples }: Analysis): void {
   const quote = (text: string): string => (text ? JSON.stringify(text) : "nothing");
-  // The team's rules come first. Authors' rules can contradict each other, so each author's stand under a heading.
+  // The team's rules come first. Authors' rules can contradict each other, so they are grouped by author.
   const sorted = patterns.toSorted(
     (a, b) => (a.layer ?? "").localeCompare(b.layer ?? "") || a.outcome.localeCompare(b.outcome),
   );

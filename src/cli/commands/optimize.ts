@@ -48,7 +48,7 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   const exported = await server.api("GET /jobs/{id}/export", { params: { id: job.id } });
   const { dry_run: isDryRun = flags.dryRun, total_rounds = 0 } = (job.result ?? {}) as Partial<OptimizeResult>;
   const log = skill.evalsFile(isDryRun ? DRY_RUN_LOG_FILE : LOG_FILE);
-  // A run that stopped before its first verdict has nothing that is worth the last run's log.
+  // A run that stopped before its first verdict does not overwrite the previous run's log.
   if (job.status === "done" || total_rounds > 0 || !skill.has(log))
     skill.write(log, `${JSON.stringify(exported, null, 2)}\n`);
 

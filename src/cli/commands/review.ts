@@ -34,7 +34,7 @@ export async function runReview(session: Session, options: Decision & { skill?: 
   const { api } = server;
   if (options.approve) {
     const { warnings = [], needs_force } = await api("GET /proposals/{id}", { params: { id: options.approve } });
-    // Otherwise the refusal has the same words.
+    // If the server is going to refuse the approval, its error already includes these warnings.
     if (options.force || !needs_force) for (const warning of warnings) printWarning(warning);
   }
   if (options.approve ?? options.reject) return { json: await decide(api, options) };

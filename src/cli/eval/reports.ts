@@ -130,8 +130,8 @@ function failingCases({ case_results }: EvalReport): CaseReport[] {
 
 function reasonsOf({ errors, failed_checks, runs }: CaseReport): string[] {
   const reasons = failed_checks.map(({ id, question, reason, failed }) => {
-    const often = runs > 1 ? ` (${failed} of ${runs} runs)` : "";
-    return `${truncate(question ?? id, 160)}${often}: ${reason}`;
+    const frequency = runs > 1 ? ` (${failed} of ${runs} runs)` : "";
+    return `${truncate(question ?? id, 160)}${frequency}: ${reason}`;
   });
   return [...errors.map((error) => `No score: ${error}`), ...reasons].map(oneLine);
 }

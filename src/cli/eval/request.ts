@@ -62,7 +62,7 @@ export function buildEvalRequest(
 /** The text files that a copy of the skill names, and those of the cases. The server reports the missing ones. */
 function filesToSend(content: string, copy: SkillFolder, skill: SkillFolder, cases: Case[]): AttachedFile[] {
   const sources = new Map<string, SkillFolder>();
-  // A lone file is another text of this skill, and so has this skill's other files.
+  // A standalone file is treated as another version of this skill's text, so it uses this skill's other files.
   const owner = copy.hasOwnFolder ? copy : skill;
   for (const path of needsOfFolder(owner, content).missing_files) sources.set(path, owner);
   for (const path of casePaths(cases.flatMap(({ files = [] }) => files))) sources.set(path, skill);

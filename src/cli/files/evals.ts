@@ -83,7 +83,10 @@ export function readGivenEvals(
   };
 }
 
-/** A misspelt column is read as a variable. One of a promptfoo test is in use if it is part of the input. */
+/**
+ * Warns about unused variables, because a misspelt column is read as a variable. A promptfoo test's variable counts as
+ * used if its value appears in the input.
+ */
 export function warnOfUnusedVariables(path: string, cases: Case[] | null, skillText: string): void {
   const names = (cases ?? []).flatMap(({ variables = {}, input, checks }) =>
     Object.entries(variables).flatMap(([name, value]) =>

@@ -48,7 +48,7 @@ export function readFolderFiles(skill: SkillFolder, paths: string[]): FolderFile
   return found.map(({ path, stats }) => ({ path, bytes: readFileSync(skill.resolvePath(path)), mode: stats.mode }));
 }
 
-/** Changes whenever a name, a content or the permission to execute does. */
+/** A hash of each file's path, content and executable bit. */
 export function digestOf(files: FolderFile[]): string {
   const hash = createHash("sha256");
   for (const { path, bytes, mode } of files)

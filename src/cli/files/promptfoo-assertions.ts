@@ -103,7 +103,7 @@ function splitList(text: string): string[] {
   return row.filter(Boolean);
 }
 
-/** The checks that an assertion stands for. Whatever has none is reported through `context.skip`. */
+/** Converts an assertion to checks. An assertion that has no equivalent is reported through `context.skip`. */
 export function toChecks(assertion: Assertion, context: AssertionContext): Item[] {
   const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
   const skip = (what: string): [] => {

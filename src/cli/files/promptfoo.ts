@@ -115,7 +115,7 @@ export class PromptfooReader {
     this.#config = config;
     if (config.scenarios) this.#skip("scenarios");
     const [defaults = {}] = this.#tests(config.defaultTest ?? {}, "defaultTest");
-    // A prompt in a file is what the skill replaces. A single inline one is the form of the user's message.
+    // The skill replaces a prompt that is in a file. A single inline prompt is the template for the user's message.
     const [prompt, ...others] = [config.prompts].flat();
     const isTemplate = typeof prompt === "string" && others.length === 0 && findPlaceholders(prompt).length > 0;
     const tests = this.#tests(config.tests ?? [], "Test");
@@ -223,7 +223,7 @@ export class PromptfooReader {
       : fillPlaceholders(template, variables).text;
   }
 
-  /** A test file may come with a pull request, so it cannot have a hidden file or one outside the project sent to a model. */
+  /** Refuses hidden files and files outside the project, so that a pull request's tests cannot send them to a model. */
   #paths(reference: string): string[] {
     const pattern = reference.startsWith(FILE_PREFIX) ? reference.slice(FILE_PREFIX.length) : reference;
     const found = /[*?{]/.test(pattern) ? globSync(pattern, { cwd: this.#folder }).sort() : [pattern];

@@ -1,5 +1,6 @@
 // A stopped server's jobs continue automatically when its data folder is next opened. That suits `serve`, but
-// `whetstone status` must not spend money, so an embedded server parks those jobs and `serve` requeues them.
+// `whetstone status` must not spend money, so an embedded server parks those jobs (marks them as cancelled, with an
+// error message) and `serve` requeues them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./migrate.ts";

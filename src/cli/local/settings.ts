@@ -52,7 +52,7 @@ export function readSettings(): Settings {
   const variables = { ...file, ...process.env };
   // A cap cannot be turned off, so an empty variable must not hide the one in the file.
   for (const name of SPEND_CAP_NAMES) variables[name] ||= file[name];
-  // Other tools use this name for the address that goes with the key, which must not be sent to OpenAI instead.
+  // Other tools read the base URL from OPENAI_API_BASE. Ignoring it would send another provider's key to OpenAI.
   variables.OPENAI_BASE_URL ??= variables.OPENAI_API_BASE;
   const given = SETTING_NAMES.map((name) => [name, variables[name]]);
   // The environment also holds other programs' variables, so there only a name that resembles a limit counts as
