@@ -69,7 +69,7 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
   }
 
   async isIdle(): Promise<boolean> {
-    // Reading the champion writes its outstanding history to D1.
+    // Reading the champion also flushes its unsaved history to D1.
     await this.readChampionState();
     return this.#runner.isIdle;
   }

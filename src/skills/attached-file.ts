@@ -1,4 +1,4 @@
-// What a file that is attached to a skill may be. The command line applies the same limits before it sends one.
+// The limits on files that are attached to a skill. The command line checks them too, before it sends a file.
 
 import { z } from "zod";
 import { byteLength, textField } from "../platform/config/fields.ts";

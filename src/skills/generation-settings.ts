@@ -1,4 +1,4 @@
-// What generating a draft needs besides the prompt. It is cached like the prompt, so that no read delays the first token.
+// The settings for generating a draft. They are cached like the prompt, so that no query delays the first token.
 
 import { eq, exists, sql } from "drizzle-orm";
 import { TtlCache } from "../platform/db/cache.ts";

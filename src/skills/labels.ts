@@ -60,7 +60,7 @@ function noSuchLabel(skill: string, label: string): Problem {
   });
 }
 
-/** Reads the label's position inside the batch, so that the history is right even if two moves race. */
+/** Reads the label's current version inside the batch, so that the history is right even if two moves race. */
 function recordMove(db: Db, skill: string, label: string, to: number | null, { author, reason }: Audit): Write {
   const from = sql`(select version from ${labels} where skill = ${skill} and label = ${label})`;
   return db

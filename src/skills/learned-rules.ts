@@ -105,7 +105,7 @@ function findInsertionPoint(lines: MarkdownLine[]): { template: MarkdownLine; en
     section?.findLast(({ text }) => /^\S/.test(text) && !HORIZONTAL_RULE.test(text)) ??
     section?.[0];
   if (!template) return undefined;
-  // What is indented further belongs to the line above it.
+  // Lines with a deeper indent continue the template line, so the rule goes after them.
   const below = lines.slice(lines.indexOf(template) + 1).filter(({ text }) => text.trim() !== "");
   const outside = below.findIndex(({ text }) => text.search(/\S/) <= template.text.search(/\S/));
   return {

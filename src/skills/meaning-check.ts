@@ -43,7 +43,7 @@ export function editsMeaningRequest(rule: string, edits: string): Omit<ModelRequ
   return { ...SHARED, system: WITH_EDITS, user: wrapInTags({ rule: maskContacts(rule), edits }), schema: editsReply };
 }
 
-/** For a rule with no edits behind it. Its author gave it no category, so the check does. */
+/** For a rule with no edits behind it. Such a rule has no category yet, so the check also assigns one. */
 export function ruleMeaningRequest(rule: string): Omit<ModelRequest<z.output<typeof ruleReply>>, "model"> {
   return { ...SHARED, system: WITHOUT_EDITS, user: wrapInTags({ rule: maskContacts(rule) }), schema: ruleReply };
 }

@@ -1,4 +1,4 @@
-// The life of a skill's name: when it is taken, when it is free again, and what became of a former one.
+// Tracks whether a skill name is in use or free, and whether a former name was renamed or deleted.
 
 import { and, eq, exists, inArray, not, notExists, or, type SQL, sql } from "drizzle-orm";
 import { Problem } from "../lib/errors.ts";
@@ -31,7 +31,7 @@ export async function stableIdInSkill(
 }
 
 /** Whether nobody has set anything up under this name: no evals, files, champion or settings. */
-function isBareName(name: string): SQL {
+function hasNoSetup(name: string): SQL {
   const hasNoRows = [checklists, cases, skillFiles, skillAxes].map(
     (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
   );
@@ -43,12 +43,12 @@ function hasNoVersion(name: string, where: SQL = sql`true`): SQL {
 }
 
 /**
- * Whether only drafts, and what was derived from them, use this name. It is then probably a typo. A version that
- * learning made counts as derived, until a person pins it or an app writes with it.
+ * Whether this name has only drafts and data derived from them, in which case it is probably a typo. An automatically
+ * learned version counts as derived data, until a person gives it a label or an app writes with it.
  */
 export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boolean> {
   const isDerived = and(
-    isBareName(name),
+    hasNoSetup(name),
     hasNoVersion(name, sql`source != 'auto_evolve'`),
     ...[labels, trials].map((table) => sql`not exists (select 1 from ${table} where skill = ${name})`),
     sql`not exists (select 1 from ${trend} where skill = ${name} and version > 0 and finals > 0)`,
@@ -59,7 +59,7 @@ export async function hasOnlyDrafts({ db }: Services, name: string): Promise<boo
 /** Unregisters a name that only drafts used, once they are gone. Call `clearCaches` after committing it. */
 export function forgetUnusedName(db: Db, name: string): Write {
   const isUnused = and(
-    isBareName(name),
+    hasNoSetup(name),
     hasNoVersion(name),
     notExists(db.select({ id: drafts.id }).from(drafts).where(eq(drafts.skill, name))),
     notExists(db.select({ id: proposals.id }).from(proposals).where(eq(proposals.skill, name))),
@@ -97,7 +97,7 @@ export async function requireNotMoving({ db }: Services, name: string): Promise<
   if (move) throw stillMovingError(move);
 }
 
-/** A former name is free again, and stops being a former name once it has a text of its own. */
+/** A former name can be reused. Once a version is saved under it, it no longer counts as a former name. */
 function findFormerNames({ db }: Services, names: string[]): Promise<FormerName[]> {
   const isReused = exists(
     db.select({ version: versions.version }).from(versions).where(eq(versions.skill, formerNames.name)),

@@ -87,7 +87,7 @@ function buildVersion(skill: string, next: NextVersion, live: Version | undefine
   return { ...next, skill, version: (live?.version ?? 0) + 1, reason, job_id, created_at: timestamp() };
 }
 
-/** Violates the registered name's unique key if the skill was renamed or deleted after `live` was read. */
+/** Fails the batch with a unique-key violation if the skill was renamed or deleted after `live` was read. */
 function failIfGone(db: Db, { skill, version }: Version): Write {
   const isGone = sql`not exists (select 1 from ${versions} where skill = ${skill} and version = ${version})`;
   return db

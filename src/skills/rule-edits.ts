@@ -44,13 +44,13 @@ async function editRule(
     const rule = rulesInText(await listRules(services, skill), layer, content).find((one) => one.text === text);
     if (!rule) throw new Problem("edit_conflict", "Nothing was changed, because this rule is no longer in the text.");
     const origin = rule.origin ? await requireProposal(services, rule.origin.proposal_id) : undefined;
-    // A person can type a rule in while a proposal with the same words is open or rejected.
+    // Ignore a proposal that was never applied: a person may have typed the same rule into the skill by hand.
     return plan(content, origin?.version ? origin : undefined);
   });
   return published as Version;
 }
 
-/** A line that the proposal deleted has lost its place, so it goes back at the end. */
+/** The position of a line that the proposal deleted is not stored, so the line is restored at the end. */
 function revertOrRestore(content: string, change: Change): string {
   if (change.new_text !== "") return revertChange(content, change);
   const restored = applyPatch(content, { old_text: "", new_text: `- ${change.old_text.replace(/^\s*[-*+] /, "")}` });

@@ -78,7 +78,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
     const [change] = row.changes as Change[];
     const text = stripRuleMarkup(change?.new_text ?? "");
     const content = liveLayers.find((live) => live.layer === row.layer)?.content ?? "";
-    // A reworded manual line has no date stamp, so look for its text.
+    // A hand-written line that the proposal reworded has no date stamp, so search for its text.
     const isChangedLine = change?.kind === "reword" && row.status === "approved" && oneLine(content).includes(text);
     return {
       ...{ layer: row.layer, text, key, habit, check, merged_keys: merged_keys ?? [] },
@@ -114,7 +114,7 @@ export async function listRules(services: Services, skill: string): Promise<Rule
   }));
 }
 
-/** A shared habit copies the wording and the author or tag of its proposals, so it is deleted with the last one. */
+/** A shared habit holds its proposals' wording and author or tag, so it is deleted once no proposal refers to it. */
 export async function removeOrphanedHabits({ db }: Services): Promise<void> {
   const isOrphaned = sql`not exists (select 1 from ${proposals} where rule_key = shared_habits.key)`;
   await db.delete(sharedHabits).where(isOrphaned);

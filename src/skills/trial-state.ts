@@ -18,7 +18,7 @@ export interface TrialEnding {
   reason: string;
 }
 
-/** Ends the assignment of a prompt that was asked for by label or version. Such an app cannot take part in a trial. */
+/** The suffix of `assignment` when an app asks for a label or version. Such an app cannot take part in a trial. */
 export const PINNED_SUFFIX = ".pinned";
 
 const RECENT_DRAFTS = 50;

@@ -38,10 +38,10 @@ function pairByAuthor(finals: TrialFinal[]): MatchedPair[] {
 /** Runs the sequential test on the finals, which must be in order of arrival. */
 export function decideTrial(finals: TrialFinal[], limits: { maxFinals: number; isOverdue: boolean }): TrialVerdict {
   const pairs = pairByAuthor(finals.slice(0, limits.maxFinals));
-  const lead = sequentialTest(pairs);
-  if (lead) {
-    const [status, amount] = lead.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
-    return { status, reason: `People clearly edit the candidate ${amount}.`, pairs: pairs.slice(0, lead.pairs) };
+  const result = sequentialTest(pairs);
+  if (result) {
+    const [status, amount] = result.side === "lower" ? (["kept", "less"] as const) : (["rolled_back", "more"] as const);
+    return { status, reason: `People clearly edit the candidate ${amount}.`, pairs: pairs.slice(0, result.pairs) };
   }
   if (finals.length >= limits.maxFinals) {
     return { status: "inconclusive", reason: `${limits.maxFinals} finals showed no clear difference.`, pairs };

@@ -78,7 +78,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
   const { results } = await env.DB.prepare("select type, name from sqlite_master where instr(name, ?) = 1")
     .bind(`${id}:`)
     .all<{ type: string; name: string }>();
-  const holdsExpired = results.length > 0 && (await overlappedRetention(services, id));
+  const hasExpiredTexts = results.length > 0 && (await overlappedRetention(services, id));
   await env.DB.batch([
     ...results.map(({ type, name }) => env.DB.prepare(`drop ${type} if exists "${name}"`)),
     toD1Statement(env.DB, db.update(snapshots).set({ used_at: null }).where(eq(snapshots.id, id))),
@@ -94,7 +94,7 @@ export async function closeSnapshot(services: Services, id: string): Promise<voi
     db.delete(snapshotObjects).where(and(isHolder, isAmong(snapshotObjects.object_id, ids))),
     db.delete(snapshots).where(and(eq(snapshots.id, id), notExists(db.select().from(snapshotObjects).where(isHolder)))),
   ]);
-  if (holdsExpired)
+  if (hasExpiredTexts)
     await compactFiles(services).catch((error) =>
       logError("The data files could not be compacted after an export", error),
     );
@@ -107,7 +107,7 @@ async function overlappedRetention({ env }: Services, id: string): Promise<boole
   return Boolean(env.COMPACTOR && (await env.DB.prepare(query).first()));
 }
 
-/** Closes the snapshots that are idle or half closed, and all but the `keep` most recently used. */
+/** Closes the snapshots that are idle or partly closed, and all but the `keep` most recently used. */
 async function closeSnapshots(services: Services, now: number, keep: number): Promise<void> {
   const all = await services.db.select().from(snapshots).orderBy(desc(snapshots.used_at));
   for (const [index, { id, used_at }] of all.entries()) {

@@ -29,7 +29,7 @@ async function isDiskFull({ DISK }: Env): Promise<boolean> {
   return (await DISK?.fetch("http://disk/"))?.status === 507;
 }
 
-/** Drizzle's own message quotes a query's values, and `rootCause` cuts a message at an apostrophe. */
+/** Skips Drizzle's wrapper, which quotes query values. `rootCause` is not used, as it truncates at an apostrophe. */
 function innermostMessage(error: unknown): string {
   if (!(error instanceof Error)) return "";
   return error.cause instanceof Error ? innermostMessage(error.cause) : error.message;

@@ -20,14 +20,14 @@ import type { JobRow } from "./jobs.ts";
 export interface Job extends Services {
   readonly id: string;
   readonly kind: string;
-  /** A rename changes it between executions, so never use a name from the journal in its place. */
+  /** The skill may be renamed between executions, so always use this and never a name stored in the journal. */
   readonly skill: string | null;
   readonly budgetUsd: number | null;
   /** How many times a person has resumed this job. Read it inside a step. */
   readonly resumes: number;
   /** The Durable Object's own storage, which all jobs of one skill share. Use it inside a step. */
   readonly storage: SyncKvStorage;
-  /** All job kinds. Erasure and retention are in that list themselves, so they cannot import it. */
+  /** All job kinds. The erasure and retention jobs read them here, because importing the list would be circular. */
   readonly kinds: readonly JobKind[];
 
   /** Keeps a running export consistent. Call it between a D1 write and a change to `storage` that depends on it. */
@@ -76,7 +76,8 @@ export interface PersonalData {
    * The kinds of personal data that such a job holds. Empty if nothing in it belongs to an author, a tag or a draft.
    *
    * - `drafts`: it reads its skill's drafts. Erasure and retention wait for it, and then remove from its result every
-   *   list item whose `draft_id` is one of theirs. Erasure also removes items by `id`, and drops the journal.
+   *   list item whose `draft_id` names an erased or expired draft. Erasure also removes items by `id`, and drops the
+   *   journal.
    * - `cases`: it reads its skill's cases, which may come from drafts. Erasing such a case drops the journal.
    * - `request`: its input is a person's request, with their `author` and `context`. Erasing that person, or the
    *   draft that its result names as `draft_id`, deletes the whole job.

@@ -143,7 +143,7 @@ export async function cancelJob(services: Services, id: string): Promise<JobView
   return job;
 }
 
-/** Marks the key of a suspension in which a job has finished, and only offers to do more. A plain resume is refused. */
+/** Appears in the waiting key of a finished job that offers optional extra work. Resuming it needs `acceptsOffer`. */
 export const OFFER_KEY = "offer:";
 
 /** Resumes a failed, cancelled or suspended job. `suspendUntilResumed` returns `options` to a suspended one. */
@@ -185,7 +185,7 @@ export async function answerJob(
   if (expectedKey && key !== expectedKey)
     throw new Problem("invalid_state", "The job is now waiting for the answer to another question. Fetch it again.");
   const isFirst = await objectForJob(services, job).answer(id, key, answer);
-  // Requeue even after a duplicate answer, in case a restart kept the first one from doing so.
+  // Requeue even after a duplicate answer, in case a restart came between the first answer and its requeue.
   const queued = await requeue(services, job);
   if (!isFirst) throw new Problem("invalid_state", "That question has already been answered.");
   return queued;
@@ -276,12 +276,12 @@ const EXCLUDED_KINDS: Record<string, string[]> = {
 
 /** Waits for the earlier jobs that must not run at the same time as this one. */
 export async function waitForExclusiveTurn(job: Job): Promise<void> {
-  const isEarlierRival = and(
+  const isEarlierConflict = and(
     inArray(jobs.kind, EXCLUDED_KINDS[job.kind] ?? []),
     inArray(jobs.status, BUSY_STATUSES),
     lt(unindexed(rowidOf(jobs)), sql`(select own.rowid from ${jobs} as own where own.id = ${job.id})`),
   );
-  await pollUntil(job, "turn", async () => (await job.db.$count(jobs, isEarlierRival)) === 0);
+  await pollUntil(job, "turn", async () => (await job.db.$count(jobs, isEarlierConflict)) === 0);
 }
 
 /** How many of the jobs that `parentId` started are still queued or running. */

@@ -145,7 +145,7 @@ function finalResult<Value>(
   return failed(isOptional ? badReply.failure : { ...last.failure, message }, { ...badReply.usage, cost_usd });
 }
 
-/** Enforces a job's budget. A call starts only if its worst-case cost fits beside those of the calls in flight. */
+/** Enforces a job's budget. A call starts only if the budget covers its worst case and those of calls in flight. */
 class JobBudget {
   #availableUsd: number;
   readonly #reservations = new Set<Promise<void>>();

@@ -35,7 +35,7 @@ export interface ObjectStateApi {
  */
 export class StateSnapshots {
   readonly #state: DurableObjectState;
-  /** A release can arrive while `preserve` is still waiting for the D1 query that leads to the copy. */
+  /** A snapshot can be released while `preserve` is waiting for D1, and must not be copied after that. */
   readonly #released = new Set<string>();
 
   constructor(state: DurableObjectState) {

@@ -19,7 +19,7 @@ import type { StateSnapshots } from "./object-state.ts";
 const MAX_QUERIES = 400;
 /** Steps and model calls. */
 const MAX_OPERATIONS = 120;
-/** Stands in for CPU time, which a Worker cannot measure. An execution may use several of an alarm's 30 seconds. */
+/** A proxy for CPU time, which a Worker cannot measure. An alarm has 30 seconds, and one execution may use several. */
 const MAX_EXECUTIONS = 5;
 /** Leaves room for a 10-minute model call, under an alarm's limit of 15 minutes. */
 const MAX_DURATION = 4 * MINUTE;
@@ -211,7 +211,7 @@ export class Runner implements RunnerApi {
     while (Date.now() < deadline) {
       let change = this.#change.promise;
       if (!isBusy(await findJob(this.#services, id))) return;
-      // A job's status cannot settle while it is in the queue, so D1 is not queried until it has left.
+      // A job is still busy while it is in the queue, so D1 is not queried again until it has left.
       do {
         await this.#waitForEvent(change, deadline);
         change = this.#change.promise;

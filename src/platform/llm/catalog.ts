@@ -15,7 +15,7 @@ export interface Model {
   input: number;
   output: number;
   cache_read: number;
-  /** Past this many prompt tokens, every price is multiplied by `factor`, unless output has its own. */
+  /** Past this many prompt tokens, every price is multiplied by `factor`, unless `output_factor` is set for output. */
   long_prompt?: { over: number; factor: number; output_factor?: number };
   thinks: boolean;
   takesEffort: boolean;
@@ -125,8 +125,8 @@ function readConfiguredModels(env: Env): z.infer<typeof configuredModels> {
 type ConfiguredModel = z.infer<typeof configuredModels>[string];
 
 /**
- * OpenRouter's hosts charge different prices for one model. It enforces a highest price and reports each call's cost,
- * so a call is reserved at twice the listed price, or at a fixed one if the model is not listed, and cannot exceed that.
+ * OpenRouter's hosts charge different prices for one model, but it enforces a price ceiling and reports each call's
+ * cost. A call is reserved at that ceiling: twice the listed price, or a fixed price if the model is not listed.
  */
 function openRouterCeiling(listed: ReturnType<typeof listedPrices>): NonNullable<typeof listed> & { isCeiling: true } {
   const [input, output] = listed ? [2 * listed.input, 2 * listed.output] : [5, 25];
@@ -136,7 +136,7 @@ function openRouterCeiling(listed: ReturnType<typeof listedPrices>): NonNullable
 const FREE = { input: 0, output: 0, cache_read: 0, local: true };
 
 function messagesModel(name: string, configured?: ConfiguredModel): Model | undefined {
-  const known = own(MODELS, name);
+  const known = getOwn(MODELS, name);
   if (!configured) return known;
   const { thinks = false, takesEffort = false, builtIn = false } = known ?? {};
   return { cache_read: configured.input / 10, thinks, takesEffort, builtIn, ...configured };
@@ -147,12 +147,13 @@ function chatModel(endpoint: Endpoint, configured?: ConfiguredModel): Model | un
   if (configured) return { ...traits, cache_read: configured.input / 10, ...configured, fixedPrice: true };
   if (endpoint.vendor === "local") return { ...traits, ...FREE };
   const listed = listedPrices(endpoint);
-  const prices = endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? own(MODELS, endpoint.model));
+  const prices =
+    endpoint.vendor === "openrouter" ? openRouterCeiling(listed) : (listed ?? getOwn(MODELS, endpoint.model));
   // A hosted model can be free without being small or slow.
   return prices && { ...prices, ...traits, local: false };
 }
 
-function own<Value>(record: Record<string, Value>, name: string): Value | undefined {
+function getOwn<Value>(record: Record<string, Value>, name: string): Value | undefined {
   return Object.hasOwn(record, name) ? record[name] : undefined;
 }
 
@@ -163,7 +164,7 @@ export function findEndpoint(env: Env, name: string): Endpoint {
 /** Throws for a model without a price, because no spend cap could limit its calls. */
 export function findModel(env: Env, name: string): Model {
   const [endpoint, settings] = [findEndpoint(env, name), readConfiguredModels(env)];
-  const configured = own(settings, name) ?? own(settings, endpoint.model);
+  const configured = getOwn(settings, name) ?? getOwn(settings, endpoint.model);
   const model = endpoint.provider === "anthropic" ? messagesModel(name, configured) : chatModel(endpoint, configured);
   if (model) return model;
   const message = `The model "${name}" has no known price. Set MODEL_PRICES to JSON such as ${PRICES_EXAMPLE}.`;
@@ -193,8 +194,8 @@ export interface ModelRoles {
 }
 
 /**
- * Without an Anthropic key, a role that is not named uses a model that is, since that one is known to exist at the
- * endpoint. If none is named, the first provider that is set up supplies its defaults.
+ * Without an Anthropic key, a role with no configured model uses another role's model, which is known to exist at the
+ * endpoint. If no role has one, the first provider that is set up supplies its defaults.
  */
 function defaultModels(env: Env): { main: string; judge: string } {
   const [provider = "anthropic"] = configuredProviders(env);

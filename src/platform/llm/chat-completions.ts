@@ -44,7 +44,7 @@ async function send(
     const body = encodeChat(endpoint, request, refused);
     const result = await post(endpoint, key, body, options);
     if (!("error" in result)) {
-      // Only a reply proves that the parameters were the cause.
+      // Remember the refused parameters only once a request without them has succeeded.
       if (refused.size > 0 && !("failure" in result)) refusals.set(id, refused);
       return result;
     }
@@ -71,7 +71,7 @@ const usageSchema = z.object({
   completion_tokens: count,
   total_tokens: count,
   prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
-  // OpenRouter's, in dollars. With the account's own key for the host behind it, `cost` is only OpenRouter's fee.
+  // Sent by OpenRouter, in dollars. If the account brings its own upstream key, `cost` is only OpenRouter's fee.
   cost: count.catch(null),
   is_byok: z.boolean().nullish(),
   cost_details: z.object({ upstream_inference_cost: count }).nullish(),
@@ -192,7 +192,7 @@ async function post(
       mayBeBilled: hasStarted || PROXY_TIMEOUT_STATUSES.includes(error.status) || isSchemaFailure(error),
     };
   }
-  // A stream that is lost after its last text lacks only the usage.
+  // If the connection drops after the finish reason, the reply is complete and only the usage is missing.
   if (received.finishReason && received.finishReason !== "error") return decode(received, body);
   return { failure: noAnswer(thrown ?? new Error("its reply broke off.")), mayBeBilled: isSent || !thrown };
 }

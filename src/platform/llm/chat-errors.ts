@@ -1,4 +1,4 @@
-// Reads the errors of Chat Completions endpoints, which agree on little more than the status.
+// Reads the errors of Chat Completions endpoints, whose error formats share little but the HTTP status.
 
 import { z } from "zod";
 import { type ChatBody, OPTIONAL_PARAMETERS, type OptionalParameter } from "./chat-request.ts";
@@ -26,9 +26,9 @@ const errorFields = z
     type: optionalString,
     status: optionalString,
     param: optionalString,
-    // Gemini's.
+    // Sent by Gemini.
     details: lenient(z.array(z.object({ reason: optionalString, retryDelay: optionalString }))),
-    // OpenRouter's: why moderation refused the input, and the error of the host behind it.
+    // Sent by OpenRouter: why moderation refused the input, and the upstream host's error.
     metadata: lenient(z.object({ reasons: lenient(z.array(z.string())), raw: optionalString })),
   })
   .partial()

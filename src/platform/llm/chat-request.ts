@@ -6,7 +6,7 @@ import type { ProviderRequest } from "./provider.ts";
 import type { TextBlock } from "./request.ts";
 import type { ReplyJsonSchema } from "./schema.ts";
 
-/** The parameters that a call can do without, or has another name for, if its endpoint refuses them. */
+/** The parameters that can be omitted, or sent under another name, if an endpoint refuses them. */
 export const OPTIONAL_PARAMETERS = ["max_tokens", "reasoning_effort", "response_format", "stream_options"] as const;
 export type OptionalParameter = (typeof OPTIONAL_PARAMETERS)[number];
 
@@ -21,12 +21,12 @@ type FullSchema = ReplyJsonSchema & { oneOf?: ReplyJsonSchema[]; const?: unknown
 const allowsNull = ({ type, anyOf = [] }: ReplyJsonSchema): boolean =>
   [type].flat().includes("null") || anyOf.some(allowsNull);
 
-/** Strict mode requires every field, so an optional one becomes nullable. The SDK's helper refuses those instead. */
+/** Strict mode requires every field, so an optional one becomes nullable. The SDK's helper would reject it. */
 export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   const { type, items, properties, required = [] } = schema;
   const anyOf = schema.anyOf ?? schema.oneOf;
   const choices = "const" in schema ? [schema.const] : schema.enum;
-  // zod gives every integer the bounds of a safe one.
+  // zod adds the safe-integer bounds to every integer, so those are left out.
   const limits = LIMITS.filter((name) => name in schema && Math.abs(Number(schema[name])) !== Number.MAX_SAFE_INTEGER);
   const description = [schema.description, ...limits.map((name) => `(${name}: ${schema[name]})`)].join(" ").trim();
   const fields = Object.entries(properties ?? {}).map(([name, field]): [string, ReplyJsonSchema] => {
@@ -47,7 +47,7 @@ export function toStrictSchema(schema: FullSchema): ReplyJsonSchema {
   };
 }
 
-/** These endpoints cache a prompt's prefix by themselves, so the blocks need no marks. */
+/** These endpoints cache a prompt's prefix by themselves, so the blocks need no cache markers. */
 function joined(content: string | TextBlock[]): string {
   return typeof content === "string" ? content : content.map(({ text }) => text).join("\n\n");
 }

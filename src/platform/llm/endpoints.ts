@@ -1,4 +1,4 @@
-// Decides where a model's calls go. A key is always read together with its own address, so it reaches no other host.
+// Decides where a model's calls go. A key is always read with its provider's URL, so it is sent to no other host.
 
 import { findSettingErrors, type SettingName, type Settings } from "../config/settings.ts";
 import { ModelError } from "./request.ts";
@@ -12,9 +12,9 @@ interface ProviderInfo {
   defaultUrl?: string;
   /** The provider's own hosts. */
   hosts?: RegExp;
-  /** How its keys start, where no other provider's do. */
+  /** The prefix of its API keys, if that is unique to this provider. */
   keys?: RegExp;
-  /** Its models' names, where no other provider serves a model of that name. */
+  /** Matches the model names that only this provider serves. */
   models?: RegExp;
   /** The default models: one to write and analyse, and one to judge. */
   defaults: { main: string; judge: string };
@@ -96,7 +96,7 @@ const findProvider = (field: "hosts" | "keys" | "models", text: string): Provide
 
 const hostOwnerOf = (url: string): ProviderId | undefined => findProvider("hosts", URL.parse(url)?.hostname ?? "");
 
-/** The providers that are set up, in order of preference. A Chat Completions server of one's own needs no key. */
+/** The providers that are set up, in order of preference. A self-hosted Chat Completions server needs no key. */
 export function configuredProviders(settings: Settings): ProviderId[] {
   return PROVIDER_IDS.filter((id) => {
     const { keySetting, urlSetting } = PROVIDERS[id];

@@ -95,7 +95,7 @@ function findClosingBracket(text: string, start: number): number | null {
   return null;
 }
 
-/** Counts the prose too, since an unescaped quotation can close the JSON early. A repeated answer counts once. */
+/** Includes verdicts outside the JSON, since an unescaped quotation can end it early. A repeated answer counts once. */
 function countVerdicts(field: string, reply: string, fragments: string[], original: string[]): number {
   const prose = fragments.reduce((rest, fragment) => rest.replaceAll(fragment, ""), reply);
   const text = [...new Set(original.map(withoutWhitespace)), prose.split(THINKING_END).at(-1)].join("\n");

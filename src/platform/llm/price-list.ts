@@ -24,7 +24,7 @@ function listIdOf({ vendor, url, model }: Endpoint): string | undefined {
   return LIST_IDS[(maker ?? "openrouter") as ProviderId];
 }
 
-/** A price and, if it rises for long prompts, the highest that it gets and where it first rises. */
+/** The base price and, if long prompts cost more, the top price and the token count at which it first rises. */
 function tiersOf(price: ModelPrice[string] = 0): { base: number; top: number; over?: number } {
   if (typeof price === "number") return { base: price, top: price };
   const { base, tiers } = price;

@@ -1,4 +1,4 @@
-// Proves a model set-up with one short call for each role.
+// Tests the model configuration with one short call for each role.
 
 import { z } from "zod";
 import type { Services } from "../config/env.ts";
@@ -28,7 +28,7 @@ async function attempt(services: Services, request: ModelRequest<unknown>): Prom
   }
 }
 
-/** The calls are not retried, and run one at a time because a local server may have only one slot. */
+/** The calls are not retried, and run one at a time because a local server may handle only one request at once. */
 export async function probeModels(services: Services): Promise<Probe[]> {
   const probes: Probe[] = [];
   for (const [role, model] of Object.entries(modelsFor(services.env)) as [keyof ModelRoles, string][]) {

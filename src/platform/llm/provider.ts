@@ -19,7 +19,7 @@ export interface Provider {
 /** A request that uses only what the model's capabilities allow. */
 export interface ProviderRequest extends Pick<ModelRequest, "model" | "history" | "user" | "search"> {
   system: string | TextBlock[];
-  /** Whether to honour the `cache` marks of the text blocks. */
+  /** Whether to honour the `cache` flags of the text blocks. */
   cachePrompt: boolean;
   /** Includes the tokens for thinking. */
   maxTokens: number;

@@ -66,7 +66,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
     const isCopied = !capabilities.structuredOutput && repeatsDescription(jsonSchema, parsed.value);
     return isCopied ? fail("unreadable", "repeats its instructions") : { ok: true, ...parsed, usage };
   }
-  // llama.cpp accepts any model name. Under a built-in model's name, its model is never told the reply's format.
+  // llama.cpp accepts any model name. If it is given a built-in name, the prompt does not describe the reply's format.
   const substitute = capabilities.structuredOutput ? reply.substituteModel?.slice(0, 100) : undefined;
   const hint =
     substitute === undefined ? "" : `. It came from "${substitute}", so name that model in ${MODEL_SETTINGS}`;
@@ -90,7 +90,7 @@ export function readFailure(call: PreparedCall<unknown>, response: ProviderFailu
   return failed(failure, { ...tokens, cost_usd });
 }
 
-/** Some servers quote the request in an error. Errors are stored and sent to Telegram, so it is truncated there. */
+/** Some servers quote the request in an error. Errors are stored and sent to Telegram, so the quote is cut off. */
 function withoutQuotedRequest(failure: ModelFailure, prompt: string): ModelFailure {
   const { message } = failure;
   for (let start = 0; start + MIN_QUOTE_LENGTH <= message.length; start++) {

@@ -35,7 +35,7 @@ export interface ModelRequest<Value = string> {
   isHardLimit?: boolean;
   /** With `tryAsk`, any failure is missing data: it neither fails the job nor counts towards an outage. */
   isBestEffort?: boolean;
-  /** The text of a truncated reply is a value, marked `isTruncated`, and not a failure. Never with a schema. */
+  /** Returns a truncated reply's text, marked `isTruncated`, instead of failing. Do not combine it with a schema. */
   acceptsTruncation?: boolean;
   /** Asks for JSON of this shape. Without it the value is the reply's text. */
   schema?: z.ZodType<Value>;

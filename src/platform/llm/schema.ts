@@ -1,4 +1,4 @@
-// Schemas for structured replies, and the allowances made for models whose endpoint does not enforce them.
+// Schemas for structured replies, and the workarounds for models whose endpoint does not enforce them.
 
 import { z } from "zod";
 

@@ -20,7 +20,7 @@ const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_US
 const DEFAULT_CAP_USD = 25;
 /** A reservation outlasts its call's timeout by this much, so that it expires only if the call was killed. */
 const RESERVATION_GRACE = MINUTE;
-/** Each one costs a query. The next cron tick settles the rest. */
+/** Settling an abandoned call costs one query. The next cron tick settles the rest. */
 const MAX_ABANDONED_PER_TICK = 100;
 
 function capOf(env: Env, pool: Pool): number {

@@ -1,10 +1,10 @@
 import { THINKING_START, withoutThinking } from "./json.ts";
 
-const ENDS_IN_HALF_A_CHARACTER = /[\uD800-\uDBFF]$/;
+const ENDS_IN_HIGH_SURROGATE = /[\uD800-\uDBFF]$/;
 
 /**
- * Filters one attempt's deltas, so that what `onText` receives is always the start of the reply's value. It holds back
- * inline reasoning, half of a surrogate pair, and a blank start, after which an empty reply can still be retried.
+ * Filters one attempt's deltas, so that what `onText` receives is always a prefix of the final text. It holds back
+ * inline reasoning and half of a surrogate pair. It also buffers leading whitespace, so a blank reply can be retried.
  */
 export function filterDeltas(onText: (delta: string) => void, hasInlineThinking: boolean): (delta: string) => void {
   let held = "";
@@ -17,7 +17,7 @@ export function filterDeltas(onText: (delta: string) => void, hasInlineThinking:
       if (visible.trim() === "") return;
       [held, hasStarted] = [visible, true];
     }
-    const ready = ENDS_IN_HALF_A_CHARACTER.test(held) ? held.slice(0, -1) : held;
+    const ready = ENDS_IN_HIGH_SURROGATE.test(held) ? held.slice(0, -1) : held;
     held = held.slice(ready.length);
     if (ready) onText(ready.toWellFormed());
   };

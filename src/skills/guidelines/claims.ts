@@ -63,7 +63,7 @@ export function parseClauses(line: string, inherited?: boolean): Clause[] {
   return texts.map((text, at) => ({
     text,
     phrases: phrases.splice(0, text.split("¤").length - 1),
-    // In `"Hi", not "Dear"` the contrast is all that says the first is wanted.
+    // In `"Hi", not "Dear"` only the contrast shows that the first phrase is wanted.
     wants: polarityOf(text) ?? ((text.includes("¤") && CONTRAST.test(texts[at + 1] ?? "")) || inherited),
   }));
 }

@@ -131,7 +131,7 @@ export function findConflicts(
         : [];
     });
   });
-  // An example teaches a greeting or a sign-off as well as a rule does.
+  // A model copies the greeting or sign-off of an example, so examples can conflict with a rule too.
   const isGuidance = new Set(guidance);
   const inExamples = (hasSlot(stance) ? scanLines(promptOf(content)).lines : []).flatMap(({ text }): Conflict[] => {
     const spans = isGuidance.has(text)
@@ -207,7 +207,8 @@ const hasSlot = ({ claims }: Stance): boolean =>
 const isForbidding = (text: string): boolean => parseClauses(text)[0]?.wants === false;
 
 /**
- * The spans of a greeting or sign-off that the rule replaces, except where it is banned or only shares a first word.
+ * The spans of a greeting or sign-off that the rule replaces. It skips places where the sentence bans the phrase, or
+ * where the phrase is only the first word of a longer one.
  */
 function findGreetingSpans(sentence: string, stance: Stance): [start: number, end: number][] {
   const spans = (hasSlot(stance) ? (stance.unwanted ?? []) : []).flatMap((phrase) => findPhraseSpans(phrase, sentence));

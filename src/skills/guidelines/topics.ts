@@ -1,6 +1,6 @@
 /**
- * The words for a writing topic. A guideline that asks for them claims `subject`, and one that forbids them claims its
- * opposite.
+ * The words that name a writing topic. A guideline that asks for them is parsed as a claim in favour of `subject`, and
+ * one that forbids them as a claim against it.
  */
 export interface Topic {
   subject: string;
@@ -9,7 +9,7 @@ export interface Topic {
   polarity: boolean;
   /** The words are common in other senses, so they count only in a clause that is about nothing else. */
   ambiguous: boolean;
-  /** Asking for the words claims the subject, but forbidding them claims nothing. */
+  /** Only a guideline that asks for the words produces a claim. One that forbids them is ignored. */
   oneWay: boolean;
 }
 

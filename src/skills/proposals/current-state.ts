@@ -25,7 +25,7 @@ function presenceIn(content: string): (change: Change) => boolean {
 }
 
 function stateOf({ status, changes }: Proposal, isPresent: (change: Change) => boolean): CurrentState {
-  // A change that a later one in the same proposal edits again cannot be looked for.
+  // Skip a change whose text was edited again by a later change in the proposal, since a search would not find it.
   const lasting = changes.filter(
     ({ new_text }, index) =>
       !changes

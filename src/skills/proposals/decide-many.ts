@@ -34,7 +34,7 @@ async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]>
 
 type BatchPlan = PublishPlan & { decided: number };
 
-/** A proposal that conflicts with the text so far, or that needs a warning to be read, is left pending. */
+/** A proposal that conflicts with the text so far, or that has a warning for the reviewer, is left pending. */
 async function planApprovals(
   services: Services,
   pending: Proposal[],
@@ -44,8 +44,8 @@ async function planApprovals(
   const approved: { proposal: Proposal; writes: (version: number) => Write[] }[] = [];
   let content: string | undefined;
   for (const proposal of pending) {
-    const isUntestedMix = proposal.source === "optimize" && approved.length > 0;
-    if (isUntestedMix || (await withStaleness(services, proposal)).warnings.length > 0) continue;
+    const isUntestedCombination = proposal.source === "optimize" && approved.length > 0;
+    if (isUntestedCombination || (await withStaleness(services, proposal)).warnings.length > 0) continue;
     try {
       const before = content ?? baseContent(layerName(proposal.skill, proposal.layer), live);
       const approval = await planApproval(services, proposal, before, decider);

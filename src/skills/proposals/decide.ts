@@ -21,7 +21,10 @@ export interface Decider {
   reason?: string | null;
 }
 
-/** Applies a proposal to the live version. `new_text` replaces the proposed wording, and `force` accepts an untested mix. */
+/**
+ * Applies a proposal to the live version. `new_text` replaces the proposed wording. `force` approves an optimiser's
+ * result even though it has not been tested together with another run's result.
+ */
 export async function approveProposal(
   services: Services,
   id: string,
@@ -75,7 +78,7 @@ export function rejectProposal(services: Services, id: string, decider: Decider)
   return decide(services, id, "rejected", () => ({ writesAfter: () => rejectionWrites(services.db, id, decider) }));
 }
 
-/** Whetstone rejects only obsolete proposals, and one without a diff has had its text erased. */
+/** A proposal cannot be reopened if Whetstone rejected it (as obsolete) or if its text was erased (it has no diff). */
 export function canReopen({ status, decided_by, diff }: Proposal): boolean {
   return status === "rejected" && decided_by !== SYSTEM_AUTHOR && diff !== "";
 }
@@ -90,7 +93,7 @@ export async function reopenProposal(services: Services, id: string): Promise<vo
       "invalid_state",
       "Only a proposal that a person rejected can be reopened, while it still has its text.",
     );
-  // Checked again within the batch, since another reviewer or an erasure may come first.
+  // Checked again within the batch, since another reviewer or an erasure may change the proposal first.
   const isRejected = and(eq(proposals.id, id), eq(proposals.status, "rejected"), ne(proposals.diff, ""));
   const claims = inArray(decisions.id, [`proposal:${id}`, `held:${id}`]);
   await commit(db, [

@@ -202,7 +202,7 @@ async function planAutoApply(
   };
 }
 
-/** The skill itself counts as a layer. At about eight queries each, this uses half of D1's 1,000 per invocation. */
+/** The skill itself counts as a layer. Each takes about eight queries, so this uses half of D1's 1,000-query limit. */
 const MAX_LAYERS_PER_RELEASE = 50;
 const OLDER_GATE: Risk = { code: "earlier_gate", detail: "It was classed as safe by an earlier, less strict gate." };
 const ALREADY_STATED: Risk = {
@@ -224,7 +224,7 @@ export async function releaseHeld(services: Services, skills?: string[]): Promis
     .selectDistinct({ skill: proposals.skill, layer: proposals.layer })
     .from(proposals)
     .where(and(skills && isAmong(proposals.skill, skills), eq(proposals.status, "held"), notExists(running)))
-    // The skill goes after its layers, since its version starts the next trial.
+    // Release the layers first, because a new version of the skill starts a trial, which would hold them again.
     .orderBy(proposals.skill, isNull(proposals.layer))
     .limit(MAX_LAYERS_PER_RELEASE);
   if (releasable.length === 0) return;

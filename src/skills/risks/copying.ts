@@ -25,25 +25,25 @@ const foldedSources = memoizeByList((texts) => foldText(texts.join("\n")));
 
 /**
  * Whether `length` consecutive words occur in a source. Both the words and the sources must be reduced with
- * `lettersAndDigits`, so that spacing, case and punctuation cannot hide a copy. `counts` can exempt some n-grams.
+ * `lettersAndDigits`, so that spacing, case and punctuation cannot hide a copy. `isEligible` can exempt some n-grams.
  */
 export function sharesNgram(
   words: string[],
   length: number,
   sources: string[],
-  counts: (ngram: string[]) => boolean = () => true,
+  isEligible: (ngram: string[]) => boolean = () => true,
 ): boolean {
   return words.slice(length - 1).some((_, start) => {
     const ngram = words.slice(start, start + length);
     const letters = ngram.join("");
-    return counts(ngram) && sources.some((source) => source.includes(letters));
+    return isEligible(ngram) && sources.some((source) => source.includes(letters));
   });
 }
 
 /** Whether a text shares a run of more than four words with a source. */
 export function copiesWords(text: string, sources: string[]): boolean {
-  const isCopied = (part: string, counts?: (ngram: string[]) => boolean): boolean =>
-    sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLetters(sources)], counts);
+  const isCopied = (part: string, isEligible?: (ngram: string[]) => boolean): boolean =>
+    sharesNgram(wordsOf(part), MAX_COPIED_WORDS + 1, [sourceLetters(sources)], isEligible);
   // Outside quotation marks, a run of function words such as "at the end of the" is a coincidence.
   const isDistinctive = (ngram: string[]): boolean => ngram.filter((word) => !FUNCTION_WORDS.has(word)).length > 1;
   return quotedPhrases(text).some((phrase) => isCopied(phrase)) || isCopied(text, isDistinctive);

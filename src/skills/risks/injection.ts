@@ -13,7 +13,7 @@ import {
 import { COURTESY_WORDS } from "../../lib/text/salutations.ts";
 import { countWords } from "../../lib/text/words.ts";
 
-/** Emoji and some scripts need joiners and selectors that would be hidden characters anywhere else. */
+/** Emoji and some scripts need joiners and variation selectors, which count as hidden characters anywhere else. */
 const NEEDED_JOINERS = new RegExp(
   String.raw`${EMOJI_JOINER}|(?<=[\p{Script=Arabic}\p{Script=Devanagari}])[\u200C\u200D](?=[\p{Script=Arabic}\p{Script=Devanagari}])`,
   "gu",

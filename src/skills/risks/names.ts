@@ -82,7 +82,7 @@ const wordUsage = memoizeByList((texts): WordUsage => {
 
 /** The names in a text, in lower case. `sources` show how its words are normally written. */
 export function findNames(text: string, sources: string[]): string[] {
-  return namesBy(text, wordUsage(sources));
+  return findNamesByUsage(text, wordUsage(sources));
 }
 
 /** Returns a case-insensitive test of whether a text contains a name from `findNames`. */
@@ -92,7 +92,7 @@ export function nameMatcher(text: string): (name: string) => boolean {
   return (name) => (/^\p{LC}/u.test(name) ? keys.has(name) : plain.includes(name));
 }
 
-function namesBy(text: string, usage: WordUsage): string[] {
+function findNamesByUsage(text: string, usage: WordUsage): string[] {
   const cased = casedWords(text).filter((word) => isName(word, usage));
   return [...new Set([...cased.map((word) => word.key), ...findUncasedNames(text.normalize())])];
 }

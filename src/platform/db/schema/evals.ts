@@ -3,7 +3,7 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
 export const checklists = sqliteTable("checklists", {
   skill: text().primaryKey(),
   checklist: text({ mode: "json" }).notNull(),
-  /** The text that a person last wrote it as. It is kept for its comments and layout. */
+  /** The checklist's source text as a person last wrote it, kept to preserve its comments and layout. */
   source: text(),
 });
 

@@ -2,8 +2,8 @@ import { sql } from "drizzle-orm";
 import { index, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 /**
- * The finals that came without a draft's id, for a few days. Once one is matched or dropped, only its id, its time and
- * its draft's id remain, so that a retry is recognised.
+ * Finals that arrived without a draft's id are kept here for a few days. Once one is matched or dropped, only its id,
+ * its time and its draft's id remain, so that a retry is recognised.
  */
 export const finals = sqliteTable(
   "finals",

@@ -55,7 +55,7 @@ export const restores = sqliteTable("restores", {
   ended_at: text(),
 });
 
-/** Which case was taken from which draft, so that erasing the draft finds it. */
+/** Records which draft each case was made from, so that erasing a draft can find its cases. */
 export const capturedCases = sqliteTable(
   "captured_cases",
   { draft_id: text().notNull(), case_id: text().notNull() },
