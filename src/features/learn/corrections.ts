@@ -178,8 +178,8 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
 }
 
 /**
- * Assigns each draft sentence to the most similar location, and returns a finding for each that is corrected often
- * enough.
+ * Assigns each draft sentence to the most similar location, and returns a finding for each location whose sentences
+ * people correct often enough.
  */
 function correctionsOf(
   swap: Swap,
@@ -271,7 +271,7 @@ function findingOf(
   };
 }
 
-/** Finds a number that was corrected the same way in the same context in two drafts, one fewer than the miner needs. */
+/** Finds a number that two drafts corrected the same way in the same context. The miner would need three drafts. */
 function findNumberCorrections(pairs: AlignedPair[], draftPairs: DraftPair[], language: string): ScopedFinding[] {
   const groups = repeatedAcrossPairs(pairs, MIN_CORRECTIONS, ({ changes, draft }) =>
     changes.flatMap(({ before, after, from, to }): [string, { from: string; to: string }][] => {

@@ -35,7 +35,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   // If a person's edit has just ended a trial, release the changes that it held before adding new ones.
   if (!dry_run) await job.step("release", () => releaseHeld(job, [name]));
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
-  // The first release journalled values of other shapes, so these steps use keys that it did not.
+  // These steps use new keys, because the first release journalled values of a different shape under the old ones.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
   const { ids, finals, candidates, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),

@@ -36,7 +36,7 @@ export function mineEveryScope(learningSet: LearningSet): ScopedFinding[] {
       learningSet.language,
     )
       .flatMap((finding) => assignScopes(finding, learningSet))
-      // If a scope gets its own pass, keep only that pass's findings for it, so that no habit is described twice.
+      // A scope that is mined separately takes its findings only from that pass, so no habit is described twice.
       .filter(
         (found) =>
           coversScope(group, found) &&

@@ -69,8 +69,8 @@ export async function submitPatterns(
 }
 
 /**
- * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. A person's decision wins a
- * race.
+ * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. If a person has just
+ * decided on a proposal, their decision stands.
  */
 async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise<void> {
   for (const { id, isOpposed } of withdrawn) {

@@ -62,7 +62,7 @@ async function runWeekly(job: Job, { due_at }: { due_at: string }): Promise<{ sk
     const page: string[] = await job.step(`start:${after}`, () => startPage(job, due_at, after as string));
     started += page.length;
     after = page[SKILLS_PER_PAGE - 1];
-    // All of them share one database and one model key, which thousands at once would overload.
+    // The learn jobs share one database and one model key, which thousands of concurrent jobs would overload.
     if (after) await waitForRuns(job, `page:${after}`, SKILLS_PER_PAGE / 2, MAX_POLLS_PER_PAGE);
   }
   await waitForRuns(job, "all", 0, MAX_POLLS_FOR_ALL);

@@ -15,7 +15,7 @@ import type { ResumeOptions } from "./resume.ts";
 import { hasChange, type RoundVerdict, roundStatus, type SuggestedChange } from "./search/round.ts";
 import type { SearchState } from "./search/state.ts";
 
-/** Raise this whenever the checklist search would make other calls, or make them in another order, for the same input. */
+/** Increment this whenever the checklist search changes which calls it makes for the same input, or their order. */
 export const SEARCH_VERSION = 2;
 
 export const CARRY_OVER_WARNING =
@@ -34,13 +34,13 @@ export interface CarriedRun {
   strategy: ResumeOptions["strategy"];
 }
 
-/** Returns the run's earlier work, and a job whose steps have keys of their own and whose spend includes that work. */
+/** Returns the run's earlier work, and a job wrapper that prefixes step keys and adds that work's cost to its spend. */
 export async function carryOver(job: Job): Promise<{ job: Job; carried: CarriedRun }> {
   const prefix = `search-${SEARCH_VERSION}:`;
   const stored = await job.step(`${prefix}carried`, () => readStoredRun(job));
   let strategy: ResumeOptions["strategy"];
   for (let segment = 1; stored.result?.stop_reason === "plateau"; segment++) {
-    // The answer to each plateau is in the journal, so this step's own value is used only after the last one.
+    // The journal holds the person's answer to each plateau, so this step returns null only after the last answer.
     const answer = await job.step<ResumeOptions | null>(`plateau:${segment}`, () => null);
     if (!answer) break;
     strategy = answer.strategy;
@@ -85,7 +85,7 @@ function withKeyPrefix(job: Job, prefix: string, spentUsd: number): Job {
   });
 }
 
-/** Puts the logged rounds back into a new state. The pending ones are measured from the start. */
+/** Puts the logged rounds back into a new state. Pending rounds start again with no samples. */
 export function restoreRounds(state: SearchState, { rows, result }: CarriedRun): void {
   const decidedAt = new Map(rows.map((row) => [row.round, Date.parse(row.decided_at ?? "")]));
   for (const row of rows.filter(({ round }) => round > 0)) {
@@ -101,7 +101,7 @@ export function restoreRounds(state: SearchState, { rows, result }: CarriedRun):
     });
   }
   const kept = state.rounds.filter(hasChange).filter((round) => roundStatus(round) === "keep");
-  // Changes that were logged together were appended in the order in which they stand in the best text.
+  // If changes were decided at the same time, their positions in the best text show the order they were applied in.
   const inTextOrder = sortedBy(kept, ({ change }) => result?.content.lastIndexOf(change.new_text) ?? 0);
   state.keepPermanently(sortedBy(inTextOrder, ({ number }) => decidedAt.get(number) ?? 0));
 }

@@ -1,4 +1,4 @@
-// The least that a run needs: enough to measure the baseline, try one change and run the final test.
+// Estimates a run's minimum budget: enough to measure the baseline, try one change and run the final test.
 import { AGENT_MODEL } from "../../evals/agent.ts";
 import type { Case } from "../../evals/cases.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
@@ -25,14 +25,14 @@ export const ASSUMED_TOKENS = {
   editorLimit: 1500,
   shortestCached: 1024,
 };
-/** In batches of samples. */
+/** The number of batches of samples that each stage needs. */
 const BATCHES = { baseline: 1, oneChange: 2, finalTest: 2 };
 
 export interface RunCosts {
-  /** The mean over the baseline, whose first sample fills the prompt cache. It is 0 with an external metric. */
+  /** The mean cost of a baseline sample, including the first one's cache write. It is 0 with an external metric. */
   sampleUsd: number;
   editUsd: number;
-  /** A call starts only if its worst case fits, so this much of a budget stays unspent. */
+  /** A call starts only if the budget covers its worst-case cost, so this much stays unspent. */
   headroomUsd: number;
 }
 
@@ -88,7 +88,7 @@ export function estimateCosts(env: Env, content: string, evals: Evals, roles: Mo
   };
 }
 
-/** The mean cost of a baseline sample, going by the calls of the first. The others read the cache that it wrote. */
+/** Estimates the mean cost of a baseline sample from the first one. Later samples read the cache that it wrote. */
 export function sampleUsdAfterFirst(env: Env, model: string, usages: Usage[]): number {
   const paidUsd = sum(usages.map(({ cost_usd }) => cost_usd));
   if (model === AGENT_MODEL) return paidUsd;

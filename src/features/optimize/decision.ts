@@ -100,8 +100,8 @@ type AblationDecision = { verdict: "retain" | "prune" } | { verdict: "sample_mor
 
 /**
  * Decides whether a later change has made a kept one redundant, which an additive regression is slow to detect.
- * It looks at samples with only the `others`, on the cases where the change seemed to fix `check`. One failure there
- * of a check that passes with the change is enough to retain it.
+ * It looks at samples with only the `others`, on the cases where the change seemed to fix `check`. The change is
+ * retained if any of those samples fails a check that passed with the change.
  */
 export function decideOnAblation(
   attempt: string,

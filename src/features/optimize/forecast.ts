@@ -7,11 +7,14 @@ import { CHANGES_PER_CALL } from "./search/editor.ts";
 
 /** How many rounds a run takes if its limit allows: one that finds nothing, a typical one and a long one. */
 const ROUNDS_USED = { low: 15, typical: 50, high: 90 };
-/** The spread of the cost among runs with as many rounds. The editor's first call may be the only one without a cache. */
+/**
+ * Cost multipliers for the variation between runs with the same number of rounds. Later calls to the editor may cost
+ * less than the first, because they can read the prompt cache.
+ */
 const SPREAD = { checklist: { low: 0.68, high: 1.12 }, metric: { low: 0.4, high: 1.5 } };
-/** A change that is tested alone takes about this many samples, and so do the changes of one call to the editor. */
+/** The typical samples needed to decide one change tested `alone`, or all changes from one editor call (`shared`). */
 const SAMPLES_PER_VERDICT = { alone: 62, shared: 78 };
-/** In a longer run, new changes join the samples of earlier ones. */
+/** In a longer run, new changes are tested in the same samples as earlier ones, so each round needs fewer. */
 const OVERLAPPING = { fixedSamples: 100, samplesPerRound: 6, editsPerRound: 0.35 };
 
 type CostForecast = Omit<RunForecast, "detectable_gain">;

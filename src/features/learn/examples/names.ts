@@ -24,8 +24,8 @@ const HONORIFIC = "(?:様|さま|さん|殿|氏|御中|先生|女士|小姐|部�
 const UNSPACED_NAME = String.raw`[\p{sc=Han}\p{sc=Katakana}ー]`;
 
 /**
- * Patterns that recognise a name by its context, such as "Dr" before it. These names are masked even if the skill has
- * them.
+ * Patterns that recognise a name by its context, such as "Dr" before it. These names are masked even if they appear in
+ * the skill.
  */
 const NAME_PATTERNS = [
   String.raw`(?<=(?<!\p{L})${TITLE}\.? )(?!${TITLE}\b)${PARTICLES}${CAPITALISED}(?: ${PARTICLES}${CAPITALISED})?`,

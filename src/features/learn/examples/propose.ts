@@ -25,7 +25,7 @@ import { chooseExamples } from "./choose.ts";
 const SOURCE = "examples";
 /** Fewer finals do not show what is typical. */
 const MIN_FINALS = 10;
-/** Examples are replaced after this long, and a rejection lasts equally long. */
+/** Examples are replaced after this long, and none are proposed for this long after a rejection. */
 const RENEWAL_INTERVAL = 90 * DAY;
 const EXAMPLE_BLOCKS =
   /<example>\n(?:(?!<\/example>)[\s\S])*<\/example>(?:\s*<example>\n(?:(?!<\/example>)[\s\S])*<\/example>)*/;

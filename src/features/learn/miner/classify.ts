@@ -14,7 +14,7 @@ const PAUSE_PUNCTUATION = /^(?:[.。,，、;；:：!！—–…]|\.\.\.|--)$/;
 const QUOTATION_MARKS = /^["'“‘„«「]$/;
 /** Punctuation that is safe to delete. The comma is not, as "No, refunds are possible" shows. */
 const REMOVABLE_PUNCTUATION = /^(?:[;；!！—–…]|\.\.\.|--)$/;
-/** If this many different apologies (say) are cut, people object to apologies and not to one sentence's content. */
+/** If people cut this many different sentences of one type, such as apologies, they object to the type itself. */
 const MIN_WORDINGS = 3;
 
 /** Changing a phrase of more words than this counts as a change of content instead of style. */

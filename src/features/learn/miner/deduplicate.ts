@@ -13,7 +13,8 @@ import { isParticle, isPunctuation, keysOf, type Span, spanAt } from "./tokens.t
 /** This many grammatical swaps in the same drafts are merged into one change of register (level of formality). */
 const MIN_REGISTER_SWAPS = 3;
 /**
- * The levels, from the largest unit of text: 0 all but the first line, 1 sentences, 2 salutations, 3 phrases, 4 length.
+ * Habits are chosen in order of level, starting with the largest unit of text: 0 for cutting everything below the first
+ * line, 1 for sentences, 2 for salutations, 3 for phrases and 4 for length.
  */
 const PHRASE_LEVEL = 3;
 

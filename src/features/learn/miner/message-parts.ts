@@ -32,7 +32,7 @@ const GREETING = new RegExp(
 /** A known sign-off phrase, optionally followed by a name. */
 const SIGN_OFF = new RegExp(`^(${SIGN_OFFS})(?:[,.!，。！]|$| )(.{0,23})$`, "iu");
 const ONLY_NAME = /^[^\p{L}]*(?:\p{Lu}\p{L}*(?:[^\p{L}]+|$)){0,3}$/u;
-/** Any few words with a comma above the sender's name are a sign-off too. */
+/** A short line that ends in a comma also counts as a sign-off if the sender's name is below it. */
 const CUSTOM_SIGN_OFF = /^(\p{L}+(?: \p{Ll}+){0,3}),$/u;
 const CUSTOM_GREETING = /^\p{L}[^\n,.!?:]{0,40}[,!](?=\n)/u;
 const HEADER = /[*#]{0,3} ?\p{L}{1,12}\*{0,2} ?[:：].{0,300}(?:\n+|$)/uy;
@@ -62,7 +62,7 @@ function partsOf(text: string): MessageParts {
     lines.push([line.index, line.index + line[0].length]);
   }
   const greeting = greetingOf(text, 0) ?? greetingOf(text, lines.at(-1)?.[1] ?? 0);
-  // Lines like "Note: …" count as headers only if a greeting follows, or up to a subject line.
+  // Lines like "Note: …" count as headers only if a greeting or a subject line follows them.
   const count = greeting
     ? lines.filter(([, end]) => end <= greeting.span[0]).length
     : lines.findIndex((span) => SUBJECT.test(text.slice(...span))) + 1;

@@ -19,11 +19,14 @@ import { estimateBackground, isSignificant } from "./significance.ts";
 import { isPunctuation, isStopWord, keysOf } from "./tokens.ts";
 import { describeHabit } from "./wording/describe.ts";
 
-/** Below this, people mostly leave the thing alone, and a rule against it would be wrong. */
+/** Below this frequency, people usually do not make the edit, so a rule that requires it would be wrong. */
 const MIN_FREQUENCY = 1 / 3;
 /** A habit that is seen mostly within larger rewrites, such as shortening, needs a higher frequency. */
 const MIN_FREQUENCY_IN_REWRITES = 0.6;
-/** Habits below this frequency and cuts of quoted sentences need approval, so only the best few of each are kept. */
+/**
+ * Two kinds of habit need approval, so only the best few of each are kept: those below this frequency, and those that
+ * cut sentences by their wording or position instead of their type.
+ */
 const STRONG_FREQUENCY = 0.7;
 const MAX_WEAK_FINDINGS = 5;
 const MAX_QUOTED_CUTS = 4;
@@ -38,11 +41,14 @@ const ENGLISH_HABITS: Habit[] = [
 ];
 
 export interface MinedFinding extends Finding {
-  /** For `observe`, which tests it on any draft. */
+  /** `observe` can test this habit on any draft. */
   habit: Habit;
 }
 
-/** The habits in a set of edits, largest unit first, worded in English or, for "ko", in Korean. */
+/**
+ * Finds the habits in a set of edits, starting with those that affect the largest unit of text. Their rules are worded
+ * in Korean if `language` is "ko", and otherwise in English.
+ */
 export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] {
   const pairs = draftPairs.map(alignPair);
   const isEnglish = detectLanguage(draftPairs.map(({ final }) => final.slice(0, 300)).join("\n")) === "en";
@@ -80,7 +86,7 @@ function isSideEffect(tally: Tally): boolean {
   if ((habit.kind === "length" && habit.of === "sentences") || habitKey(habit) === "drop:,")
     return new Set(tally.followed.map(longestEditedSentence)).size < MIN_OCCURRENCES;
   if (habit.kind !== "drop" || isMostly(tally, ({ isolated }) => isolated)) return false;
-  // Nor is removing punctuation that is always part of the same deleted phrase.
+  // Removing punctuation is a side effect if it is always part of the same deleted phrase.
   const isAlwaysSameCut =
     new Set(tally.followed.map(({ pair, removed }) => pair.draft.text.slice(...(removed[0] ?? [])))).size <
     MIN_OCCURRENCES;

@@ -19,7 +19,7 @@ export function observe(habit: Habit, draftPair: DraftPair): HabitOutcome {
   return match.followed ? "followed" : "ignored";
 }
 
-/** Whether a text violates a habit's rule. Undefined if that takes an edit to tell, as with length. */
+/** Whether a text violates a habit's rule. Undefined if the text alone cannot show that, as with length. */
 export function violates(habit: Habit, text: string): boolean | undefined {
   const needsAnEdit = habit.kind === "length" || (habit.kind === "feature" && !habit.from);
   return needsAnEdit ? undefined : observe(habit, { id: "", draft: text, final: text }) !== "not_applicable";

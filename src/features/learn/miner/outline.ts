@@ -41,7 +41,10 @@ export interface Outline {
   final: TextOutline;
 }
 
-/** Two sentences match if they share this fraction of the shorter one's words. Less is needed at the same position. */
+/**
+ * Two sentences match if they share this fraction of the shorter one's words. Sentences at the same position in both
+ * texts need less overlap.
+ */
 const MIN_OVERLAP = 0.5;
 const MIN_OVERLAP_IN_PLACE = 0.2;
 const SHORT_SENTENCE_WORDS = 3;

@@ -126,7 +126,7 @@ export function countPairs(group: { pair: AlignedPair }[]): number {
   return new Set(group.map(({ pair }) => pair)).size;
 }
 
-/** The phrases that enough pairs have to make a habit, each with its support: the number of pairs that have it. */
+/** The phrases that occur in enough pairs to be a habit, each with its support: the number of pairs it occurs in. */
 export function supportedPhrases(
   pairs: AlignedPair[],
   phrasesOf: (pair: AlignedPair) => string[],

@@ -35,7 +35,8 @@ const SHORT_WORD = /^\p{Ll}{1,3}$/u;
 const SHORT_WORD_PENALTY = 1000;
 
 /**
- * More changes than this make a heavy rewrite. Rewrites of the same draft fix the same flaws, so only the first counts.
+ * A pair with more changes than this is a heavy rewrite. Heavy rewrites of the same draft text fix the same flaws, so
+ * only the first counts as an independent trial.
  */
 const HEAVY_REWRITE_CHANGES = 10;
 const BOILERPLATE_CUT_RATE = 0.9;
@@ -222,8 +223,8 @@ function testsFor({ habit, followed }: Tally, background: BackgroundRates): Sign
     case "ending":
       return [{ ...builtInTest("followed", 1 / 2), hypotheses: 10 * BUILT_IN_HYPOTHESES }];
     case "length":
-      // Any rewrite has up to an even probability of being slightly shorter or longer. A large change takes a heavy
-      // rewrite.
+      // A rewrite changes the length slightly in a given direction by accident up to half of the time. A large
+      // accidental change happens only in a heavy rewrite.
       if (habit.factor < 1.25) return [builtInTest("followed", 2, 0.5)];
       return [
         {

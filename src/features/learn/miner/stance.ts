@@ -85,8 +85,8 @@ export function stanceOf(habit: Habit, edits: Edit[] = []): Stance {
     case "sign_off":
       return stanceOfSalutation(habit, edits);
     case "length":
-      // No main claim, so a line like "Be concise" does not count as stating this rule: people still shorten the
-      // drafts.
+      // There is no main claim (`essence`), so a line like "Be concise" does not count as stating this rule. People are
+      // still shortening the drafts despite that line.
       return {
         essence: null,
         claims: [preference(habit.of === "text" ? "length" : "sentence length", habit.direction === "longer")],

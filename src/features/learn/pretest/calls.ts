@@ -1,4 +1,4 @@
-// The model calls of a pretest, within its cap.
+// Makes the model calls of a pretest, and keeps their cost within its spend cap.
 import { z } from "zod";
 import { maskContacts } from "../../../lib/text/mask.ts";
 import { wrapInTags } from "../../../lib/text/prompt.ts";

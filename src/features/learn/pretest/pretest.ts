@@ -37,8 +37,8 @@ interface Comparison {
 }
 
 /**
- * Returns the patterns with their test results. An ignored rule may be reworded, and one that loses content needs
- * approval.
+ * Returns the patterns with their test results. A rule that the model ignores may be reworded, and one that makes
+ * drafts lose content needs approval.
  */
 export async function pretest(
   job: Job,

@@ -4,12 +4,12 @@ import type { SamplesOffer } from "../result.ts";
 
 /** The number of samples that are taken concurrently. */
 export const BATCH_SIZE = 6;
-/** The share of the budget that is reserved for the final test. A smaller gain needs more of it. */
+/** The share of the budget that is reserved for the final test. Confirming a smaller gain needs a larger share. */
 const FINAL_TEST_FRACTION = { min: 0.1, max: 0.2 };
 const TEST_PAIRS = { min: 6, max: 24 };
-/** The samples per round that the whole budget buys, at which strictness is 0 (tight) and 1 (ample). */
+/** Strictness is 0 if the whole budget pays for `tight` samples per round, and 1 if it pays for `ample`. */
 const SAMPLES_PER_ROUND = { tight: 5, ample: 15 };
-/** The budget is weighed against at most this many rounds, because a high limit on rounds is rarely reached. */
+/** The budget per round assumes at most this many rounds, because a high limit on rounds is rarely reached. */
 const TYPICAL_ROUNDS = 50;
 
 export interface BudgetState {
@@ -54,9 +54,9 @@ export function allocateBudget(
   };
 }
 
-/** A cheap model would otherwise turn one purchase into thousands of calls. */
+/** Limits each extension of the final test, which could otherwise make thousands of calls to a cheap model. */
 const MAX_EXTRA_PAIRS = 100;
-/** A person may buy samples after the cache has expired, and a sample's cost varies. */
+/** Samples vary in cost, and the prompt cache may have expired by the time a person extends the test. */
 const PRICE_MARGIN = 1.1;
 
 interface SamplePrices {
@@ -70,7 +70,7 @@ export function pairsWithin(usd: number, { sampleUsd, headroomUsd }: SamplePrice
   return clamp(Math.floor((usd - headroomUsd) / sampleUsd / 2), 0, MAX_EXTRA_PAIRS);
 }
 
-/** The least that is worth another look at a test, and the price of making it four times as large. */
+/** The price of the smallest useful extension of a final test, and the price of making the test four times as large. */
 export function priceMoreSamples(pairs: number, cases: number, { sampleUsd, headroomUsd }: SamplePrices): SamplesOffer {
   const priceOf = (count: number): number =>
     Math.ceil(100 * (PRICE_MARGIN * 2 * count * sampleUsd + headroomUsd)) / 100;

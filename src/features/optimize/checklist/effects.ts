@@ -9,7 +9,10 @@ import { checkGroup, type ScoredSample, type WeightedResult } from "./samples.ts
 const EFFECT_PRIOR = { targeted: 0.6, unknown: 0.25, otherFailureMode: 0.1, otherCheck: 0.04 };
 /** Older discarded changes are treated as noise, which bounds the time that a fit takes. */
 const MAX_FITTED_DISCARDS = 24;
-/** So is one that was in no more samples than this, for a failure mode that it neither aimed at nor seemed to cause. */
+/**
+ * A discarded change that was in at most this many samples is also treated as noise, except for a failure mode that it
+ * targeted or seemed to cause.
+ */
 const BRIEF_TRIAL_SAMPLES = 8;
 
 /** The best text's expected result without and with a change. `error` is the standard error of the difference. */
@@ -37,7 +40,7 @@ interface SampledResult {
   attempts: string[];
 }
 
-/** One way to fail a check. `outcomeOf` is true where a result is free of it, and null where that is not known. */
+/** One way to fail a check. `outcomeOf` is true if a result does not show this failure, and null if that is unknown. */
 interface FailureMode {
   outcomeOf(result: WeightedResult): boolean | null;
   priorOf(target: Target): number;
@@ -103,8 +106,8 @@ function countAttempts(samples: { attempts: string[] }[]): Map<string, number> {
 }
 
 /**
- * A check's named failure modes, and one for all its other failures. Curing one of two failure modes barely moves the pass rate while
- * the other remains, but shows at once in the judge's reasons.
+ * A check's named failure modes, and one for all its other failures. Fixing one of two failure modes barely changes the
+ * pass rate while the other remains, but the fix is visible immediately in the judge's reasons.
  */
 function splitIntoFailureModes(check: string, guard: boolean, named: Map<string, Set<WeightedResult>>): FailureMode[] {
   const priorOf = (target: Target, keyword: string | null): number => {
@@ -112,7 +115,8 @@ function splitIntoFailureModes(check: string, guard: boolean, named: Map<string,
       const isUnknown = guard || target.check === null || target.named === check;
       return isUnknown ? EFFECT_PRIOR.unknown : EFFECT_PRIOR.otherCheck;
     }
-    // The judge may describe a failure mode in other words, so every change for this check also targets the unnamed failures.
+    // The judge may describe a failure mode in other words, so every change for this check also counts as targeting
+    // the failures that match no keyword.
     const aimsElsewhere = keyword !== null && target.keyword !== keyword && named.has(target.keyword ?? "");
     return aimsElsewhere ? EFFECT_PRIOR.otherFailureMode : EFFECT_PRIOR.targeted;
   };

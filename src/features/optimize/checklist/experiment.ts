@@ -36,7 +36,7 @@ import {
 } from "./samples.ts";
 
 const MAX_AUDIT_BATCHES = 4;
-/** A patch that a rework has replaced. What it aimed at is no longer known. */
+/** Describes an earlier patch of a round that the editor has since revised. Its target is no longer known. */
 const REWORKED = { target: { named: null, check: null, keyword: null }, status: "discarded" } as const;
 
 /**

@@ -1,5 +1,5 @@
-// Reads the judge's reasons to find out which failures a change answers. The editor names a check for each change, but
-// it may name the wrong one, and a check can fail for several failure modes that need different changes.
+// Reads the judge's reasons to find out which failures a change targets. The editor names a check for each change, but
+// it may name the wrong one, and a check can have several failure modes that need different changes.
 
 import { fisherExactPValue } from "../../../lib/stats/hypothesis-tests.ts";
 import { sortedBy } from "../../../lib/stats/random.ts";
@@ -22,7 +22,7 @@ type ChangeAim = Pick<SuggestedChange, "check_id" | "description">;
 export interface Target {
   /** The check that the editor named, or null if there is no such check. */
   named: string | null;
-  /** The check whose failures the change's description echoes, or else the named one. */
+  /** The check whose failure reasons share a keyword with the change's description, or else the named one. */
   check: string | null;
   /** The word that links the change to those failures, and so names its failure mode. */
   keyword: string | null;

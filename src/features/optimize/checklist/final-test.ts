@@ -7,7 +7,7 @@ import type { SearchState } from "../search/state.ts";
 import type { SampleRequest } from "./sampler.ts";
 import { checkGroup, isScored, type Sample, type ScoredSample } from "./samples.ts";
 
-/** The search's estimates have selection bias, so the final test plans for this share of them. */
+/** The search's estimates have selection bias, so the final test is sized for this share of the estimated gain. */
 const SELECTION_DISCOUNT = 0.8;
 const TYPICAL_FRESH_PAIRS = 12;
 
@@ -68,7 +68,7 @@ export function analyzeFinalTest(samples: Sample[], basis: FinalTest["basis"], e
   return {
     basis,
     ...(units.length > 0 ? { before, after, gain: mean(differences) } : { before: null, after: null, gain: null }),
-    // Scores run from 0 to 1, so no gain lies beyond these.
+    // Scores run from 0 to 1, so the interval is clamped to between -1 and 1.
     interval: interval && { low: Math.max(interval.low, -1), high: Math.min(interval.high, 1) },
     pairs: units.length,
     ...(extensions > 0 && { extensions }),
@@ -104,7 +104,7 @@ export function detectableGain(samples: ScoredSample[], pairs: number, { cases, 
   if (!Number.isFinite(variance)) return null;
   const units = basis === "held_out" ? Math.min(pairs, cases.length) : pairs;
   const smallestStep = Math.min(...samples.flatMap(({ results }) => results.map(({ share }) => share || 1)));
-  // Even without noise, a gain must appear in about four units to be significant.
+  // Even without noise, a gain must appear in about four independent pairs to be significant.
   const floor = smallestStep * Math.min(1, 4 / units);
   return clamp(minDetectableEffect(Math.sqrt((2 * variance * units) / pairs), units), floor, 1);
 }

@@ -2,21 +2,21 @@ import { Problem } from "../../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { Sample } from "./samples.ts";
 
-/** This many failed samples in a row show a broken model, and not bad luck. */
+/** This many consecutive failed samples indicate a persistent model fault rather than chance. */
 const MAX_FAILURES_IN_A_ROW = 6;
 
-/** A sample, and how to take it again under new keys that end in `suffix`. An output that it has is reused. */
+/** A sample, and a function that retries it under step keys that end in `suffix`, reusing any existing output. */
 export interface RetakeableSample {
   sample: Sample;
   retake(suffix: string): Promise<Sample>;
 }
 
 /**
- * Stops a run whose samples keep failing. When a person resumes a run, it takes again the samples that were lost just
- * before the stop, whether to that or to an outage, and updates them in place.
+ * Stops a run whose samples keep failing. When a person resumes a run that stopped for this reason or in an outage, the
+ * samples that failed just before the stop are retried and updated in place.
  */
 export class SampleRecovery {
-  /** The failed samples of this batch and the last, each with the job's count of resumes before it was taken. */
+  /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
   #lost: (RetakeableSample & { resumes: number; batch: number })[] = [];
   /** The samples since the last one that was scored. */
   #streak: Sample[] = [];
@@ -46,7 +46,7 @@ export class SampleRecovery {
       const isJudge = last.output !== null;
       const cause = `The ${isJudge ? "judge" : "model that runs the skill"} failed on ${this.#streak.length} samples in a row, so the run stopped. ${last.failure?.message} Resuming makes those calls again.`;
       await failUntilResumed(this.#job, `failing:${++this.#stepCount}`, new Problem("model_failed", cause));
-      // A change under test may be what the writer refuses, and the search has to go on in order to discard it.
+      // A pending change may be making the writing model refuse, and the search must continue in order to discard it.
       if (!isJudge) this.#streak = [];
     }
     this.#lost = this.#lost.filter(({ batch }) => batch === this.#batchCount);
@@ -66,7 +66,7 @@ export class SampleRecovery {
   }
 }
 
-/** A truncated output is not lost in this sense: it raises the token limit for the samples that follow. */
+/** Whether a sample needs a retry. A truncated output does not, since it raises the token limit for later samples. */
 function isLost({ failure, output }: Sample): boolean {
   return failure !== null && failure.kind !== "over_budget" && !(failure.kind === "cut" && output === null);
 }

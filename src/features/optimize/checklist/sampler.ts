@@ -21,7 +21,7 @@ const OUTPUT_TOKENS = { first: 2048, min: 1024, max: MAX_REPLY_TOKENS };
 /** Models do not cache prompts much shorter than this many characters. */
 const MIN_CACHEABLE_LENGTH = 2000;
 const COST_WINDOW = 24;
-/** Stands in for a cost of zero, which nothing can be divided by. */
+/** Replaces a cost of zero, to avoid division by zero. */
 const FREE_SAMPLE_USD = 1e-9;
 
 export interface SampleRequest {
@@ -31,7 +31,7 @@ export interface SampleRequest {
   attempts: string[];
 }
 
-/** A system prompt, and its longest part that stays the same while lines are added. */
+/** A system prompt. `stem` is its longest prefix that stays the same when changes append lines. */
 interface CachedPrompt {
   blocks: TextBlock[];
   stem: string;
@@ -45,7 +45,7 @@ export interface SamplerAgent {
   maxRuns?: number | null;
 }
 
-/** The limit for an agent that reports no cost. */
+/** The maximum number of runs for an agent that reports no cost. */
 const DEFAULT_MAX_RUNS = 200;
 
 /** Runs versions of the skill on cases, and has the outputs judged. */
@@ -97,7 +97,7 @@ export class Sampler {
     return Math.min(OUTPUT_TOKENS.max, Math.max(OUTPUT_TOKENS.min, 2 * this.#longestOutput));
   }
 
-  /** The budget in dollars, or the limit on an agent's runs if that ends sooner. The unit is then one run. */
+  /** Returns the budget in dollars or, if an agent would reach its run limit first, a budget counted in runs. */
   withinRunLimit(usd: BudgetState): BudgetState {
     const left = this.#maxRuns - this.samples.length;
     return left < usd.freeUsd / usd.sampleUsd ? { budgetUsd: this.#maxRuns, freeUsd: left, sampleUsd: 1 } : usd;
@@ -138,7 +138,7 @@ export class Sampler {
     return taken;
   }
 
-  /** Sets cache breakpoints after what the whole batch shares, and after each of a request's own stems. */
+  /** Sets cache breakpoints after the prefix common to the batch, and after each prefix from `SearchState.stems`. */
   #cachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
     const system = (content: string, { testCase }: SampleRequest): string =>
       buildSystemPrompt(content, testCase, this.#evals.files);

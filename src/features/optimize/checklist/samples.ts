@@ -54,7 +54,7 @@ export function failsGuard({ results }: Sample): boolean {
 }
 
 const HELD_OUT_FRACTION = 0.25;
-/** With fewer cases no gain can be significant. The search needs at least as many again. */
+/** With fewer held-out cases no gain can be significant. At least this many must also remain for the search. */
 const MIN_HELD_OUT = 4;
 
 /** The search starts with `first` cases, and adds one after every `samplesPerNext` samples. */

@@ -78,7 +78,7 @@ export class ChecklistScorer implements Scorer {
       .join("\n");
   }
 
-  /** Without a baseline nothing can be compared, so the job fails. A resume measures again. */
+  /** Without a baseline nothing can be compared, so the job fails. Resuming it retries the measurement. */
   async measureBaseline(): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       const taken = await this.#sampleOriginal();
@@ -139,7 +139,7 @@ export class ChecklistScorer implements Scorer {
     const { job, state } = this.#context;
     const taken = this.#testSamples.get(state.best) ?? [];
     const limitUsd = job.spent() + extraUsd;
-    // Where money sets no limit, the test is only doubled.
+    // If cost does not limit the number of samples, an extension at most doubles the test.
     const maxPairs = this.sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : taken.length / 2;
     await this.#addTestPairs(taken, () => Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), this.sampler)));
     return analyzeFinalTest(taken, this.#test.basis, extensions);

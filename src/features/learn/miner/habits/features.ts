@@ -176,5 +176,8 @@ function changesIn(
   return changes;
 }
 
-/** Almost any word looks like a plain (informal) ending, so only the same stem with a new ending counts as evidence. */
+/**
+ * The patterns for plain (informal) endings match almost any word, so a change counts as evidence only if it keeps the
+ * word's stem.
+ */
 const keepsStem = ({ before, after }: TokenChange): boolean => before[0] === after[0] || /^(?:です|ます)/.test(before);

@@ -50,7 +50,8 @@ export function changesLength(
 }
 
 /**
- * The sizes of a draft and its final, without changed salutations, cut courtesies and edits that other habits explain.
+ * The sizes of a draft and its final. They exclude changed salutations, courtesy sentences that were cut, and edits
+ * that other habits explain.
  */
 export function sizesOf(
   { of }: HabitOf<"length">,

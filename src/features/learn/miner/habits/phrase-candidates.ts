@@ -211,7 +211,7 @@ function trimStopWords(tokens: Tokens, from: number, to: number): string {
 
 /**
  * Keeps the top candidates by two rankings: support (the number of drafts with the change), and support weighted by
- * confidence (the share that they make up of the drafts that contain the phrase's rarest token).
+ * confidence (support divided by the number of drafts that contain the phrase's rarest token).
  */
 function shortlist<Item extends { phrase: string; support: number }>(items: Item[], pairs: AlignedPair[]): Item[] {
   if (items.length <= 2 * SHORTLIST_SIZE) return items;
@@ -222,7 +222,7 @@ function shortlist<Item extends { phrase: string; support: number }>(items: Item
       .sort((a, b) => b.score - a.score)
       .slice(0, SHORTLIST_SIZE)
       .map(({ item }) => item);
-  const regularity = ({ phrase, support }: Item): number =>
+  const weightedSupport = ({ phrase, support }: Item): number =>
     support ** 2 / Math.max(support, Math.min(...keysOf(phrase).map(draftFrequency)));
-  return [...new Set([...best(({ support }) => support), ...best(regularity)])];
+  return [...new Set([...best(({ support }) => support), ...best(weightedSupport)])];
 }
