@@ -41,7 +41,7 @@ export class RunLog {
     this.#now = startedAt;
   }
 
-  /** Continues a log that already has these rounds, and samples up to this number. */
+  /** Continues a log that already holds these rounds and the samples numbered up to `lastSample`. */
   continueFrom(rounds: SearchRound[], rows: Pick<RoundRow, "round" | "started_at">[], lastSample: number): void {
     this.#sampleOffset = lastSample;
     for (const { round: number, started_at } of rows) {
@@ -265,7 +265,8 @@ export function exportTsv(rows: RoundRow[]): string {
 }
 
 /**
- * The TSV format has no "skipped" status, so use "crash" if no change was produced and "metric-error" if no score was.
+ * The TSV format has no "skipped" status. A skipped round is written as "crash" if it produced no change, and as
+ * "metric-error" if its change got no score.
  */
 function statusCell({ status, commit }: RoundRow): string {
   if (status !== "skipped") return status;

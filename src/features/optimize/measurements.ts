@@ -18,9 +18,9 @@ const MAX_OUTPUT_LENGTH = 4000;
 export interface MeasurementRequest {
   /** Sent back with the measurement, so that a late or repeated one is not attributed to another text. */
   key: string;
-  /** `guard` is a pass or a fail, and the other two are numbers. */
+  /** `guard` asks for a pass or a fail. `metric` and `guard_metric` ask for a number. */
   wants: "metric" | "guard" | "guard_metric";
-  /** 0 for the baseline, and null outside the rounds. */
+  /** 0 for the baseline, and null for a measurement that belongs to no round, such as the final test. */
   round: number | null;
   commit: string;
   content: string;
@@ -75,7 +75,7 @@ export interface GuardReading extends MetricReading {
 
 /** Requests measurements of a text and waits for them. */
 export class MetricReader {
-  /** A numeric guard's value for the original. */
+  /** The numeric guard's value for the original text. */
   guardBaseline: number | null = null;
   /** The original text's repeated measurements, whose variance estimates the metric's noise. */
   repeats: number[] = [];

@@ -64,7 +64,7 @@ export class MetricScorer implements Scorer {
     return this.#mayBeAtTarget ? null : { measurement: `The value is now ${this.#best.value}.\n${this.#best.output}` };
   }
 
-  /** Only the editor costs money here. */
+  /** Always true, because external measurements are free. Only the editor's calls cost money. */
   canAfford(): boolean {
     return true;
   }

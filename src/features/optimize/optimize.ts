@@ -93,7 +93,8 @@ export async function startOptimize(
 
 /**
  * Measures a baseline, searches, runs the final test and submits a proposal. After a plateau the job is suspended, and
- * each resume starts another segment of the search. After an inconclusive test, a segment may extend the test instead.
+ * each resume continues the search (one `segment` per resume). After an inconclusive test, a resume may add samples to
+ * the test instead.
  */
 async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeResult> {
   const agent = input.agent ? new AgentDelegate(ownJob, input.agent) : undefined;
@@ -238,7 +239,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
 /** The state and collaborators of one run. */
 interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warnings"> {
   job: Job;
-  /** Null unless an earlier version of the search began the run. */
+  /** The run's saved progress, if it was started under an earlier version of the search algorithm. Otherwise null. */
   carried: CarriedRun | null;
   snapshot: SkillSnapshot;
   /** The texts of the cases, which a change must not copy. */
@@ -283,7 +284,7 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
   const inputs = evals.cases.flatMap((testCase) => [testCase.input, ...Object.values(testCase.variables ?? {})]);
   const state = new SearchState(snapshot.content, indexProtectedTexts(inputs, judgedQuestions(evals)));
   if (carried) restoreRounds(state, carried);
-  // A metric run that the first release began is replayed as it ran, so it is screened only when it ends.
+  // A metric run started under the first release must replay its original steps, so it is screened only at the end.
   const isSupervised = !input.metric || searchVersion !== undefined;
   const shared = { job, state, limits: resolveLimits(input), budget: { budgetUsd } };
   const models = modelRolesOf(snapshot);

@@ -1,4 +1,4 @@
-// What follows from a run's result. The command line imports this file, so it must stay free of heavy imports.
+// Interprets a run's result. The command line imports this file, so it must stay free of heavy imports.
 
 import { formatUsd } from "../../platform/llm/cost.ts";
 import type { OptimizeResult, RunForecast } from "./result.ts";

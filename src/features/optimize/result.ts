@@ -38,8 +38,8 @@ export type FinalTest = z.infer<typeof finalTestSchema>;
 export const MAX_EXTENSIONS = 2;
 
 /**
- * Every look at a test is another chance of a false gain. The run's own look has a chance of 2.5%, and each of the two
- * extensions has 1.25%, so by Bonferroni's inequality all of them together have at most 5%.
+ * Each analysis of the test can give a false positive. The probability is 2.5% for the first analysis and 1.25% for
+ * each of the two extensions, so by Bonferroni's inequality the overall false positive rate is at most 5%.
  */
 export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): ConfidenceLevel {
   return extensions ? 0.975 : 0.95;

@@ -21,9 +21,9 @@ export const scheduleSchema = z.strictObject({
   skills: z.array(skillNameField).min(1).max(MAX_SKILLS).transform(distinct),
   hours: z.array(z.int().min(0).max(23)).min(1).max(24).transform(distinct),
   time_zone: z.string().max(64).refine(isTimeZone, 'must be a time zone such as "Asia/Seoul"').default("UTC"),
-  /** For each skill, in each batch. */
+  /** The maximum number of rounds for each skill in one batch. */
   rounds: z.int().min(1).max(200).default(10),
-  /** For all the skills of one batch together. */
+  /** The total budget for all the skills in one batch. */
   budget_usd: z.number().min(0.01).default(DEFAULT_BUDGET_USD),
 });
 export type Schedule = z.output<typeof scheduleSchema>;

@@ -1,4 +1,4 @@
-// Fails a run that cannot give an answer, with the cause, in such a way that a person can fix it and resume.
+// Fails a run that cannot produce a result, and reports the cause so that a person can fix it and resume the run.
 
 import { Problem } from "../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../platform/jobs/job.ts";
@@ -14,7 +14,7 @@ import type { SearchState } from "./search/state.ts";
 const MAX_EDITOR_FAILURES = 3;
 /** The share of a scheduled run's budget that is kept for the meaning checks, without which nothing can be applied. */
 const MEANING_CHECK_SHARE = 0.05;
-/** One sample says little about the others, so a budget that is named on its basis has a margin. */
+/** A cost estimate from one sample is unreliable, so the budget that is suggested from it includes this margin. */
 const ONE_SAMPLE_MARGIN = 1.25;
 
 export interface SupervisorContext {
@@ -25,11 +25,11 @@ export interface SupervisorContext {
   /** False for a run that began in a release without these checks. */
   isEnabled: boolean;
   isScheduled: boolean;
-  /** It depends on today's prices, so use it only inside a step or in a message. */
+  /** The estimate depends on current prices and may differ on replay, so use it only inside a step or in a message. */
   costs(): RunCosts;
 }
 
-/** A reworked change was measured before its scores were reset. */
+/** A rework resets a round's scores, but the round still counts as measured. */
 function wasMeasured({ after, reworks }: SearchRound): boolean {
   return after !== null || reworks > 0;
 }
@@ -37,7 +37,7 @@ function wasMeasured({ after, reworks }: SearchRound): boolean {
 export class Supervisor {
   #stopCount = 0;
   #roundsAtLastStop: number;
-  /** The costs that the first sample showed. */
+  /** The cost estimates, updated with the actual cost of the first sample. */
   #measuredCosts: RunCosts | null = null;
   readonly #roundLimit: number;
   readonly #context: SupervisorContext;
@@ -55,7 +55,7 @@ export class Supervisor {
     budget.budgetUsd = await job.step(key, () => (job.budgetUsd === null ? budget.budgetUsd : job.budgetUsd * share));
   }
 
-  /** The length of the outputs is unknown until there is one. This stops a run that cannot afford them after one. */
+  /** Output length is unknown until the first sample. This stops the run if that sample shows the budget is too low. */
   async checkFirstSample({ usages, failure }: Sample, writer: string, headroomUsd: number): Promise<void> {
     const { job, limits, budget, costs } = this.#context;
     if (this.#measuredCosts || failure?.kind === "over_budget") return;
@@ -80,14 +80,14 @@ export class Supervisor {
     await this.#failUntilResumed(new Problem("model_failed", `${cause} ${failures.at(-1)?.detail}`));
   }
 
-  /** Returns true if the search ended without a finding and has now been resumed, so that it must go on. */
+  /** Fails the run if the search ended without a usable result. Returns true after the resume: the search continues. */
   async checkSearch(reason: SearchStopReason): Promise<boolean> {
     const problem = this.#context.isEnabled ? this.#findSearchProblem(reason) : null;
     if (problem) await this.#failUntilResumed(problem);
     return problem !== null;
   }
 
-  /** Returns true if the budget did not cover the test and the run has now been resumed, so that it must be repeated. */
+  /** Fails the run if the budget did not cover the test. Returns true after the resume: the test must be repeated. */
   async checkFinalTest({ interval, lost_samples }: FinalTest): Promise<boolean> {
     if (interval || lost_samples > 0) return false;
     const cause = `The final test could not be run, so nothing is proposed yet. ${this.#budgetAdvice()}`;
@@ -101,7 +101,7 @@ export class Supervisor {
     const lastReason = last ? `Round ${last.number}: ${roundReason(last)}` : "";
     if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
     if (reason === "target_reached" || reason === "metric_error" || rounds.some(wasMeasured)) return null;
-    // To refuse a change is a decision on it.
+    // A refused change counts as a result, even though it was never measured.
     if (rounds.some(({ verdict }) => verdict === "addresses_evaluation")) return null;
     if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
     return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);

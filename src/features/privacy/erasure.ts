@@ -153,7 +153,8 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
   const { db } = job;
   const { author, context, skill } = selection;
   if (!author && !context) throw new Problem("invalid_input", "The erasure names no author and no tag.");
-  // Before the drafts, so that none of these can be paired in between. It is no step, since a replay can repeat it.
+  // Unmatched finals are erased before the drafts, so that none can be paired with a draft in the meantime.
+  // This is safe to repeat on replay, so it is not a journalled step.
   await eraseUnmatchedFinals(db, selection);
   const erased = {
     drafts: 0,

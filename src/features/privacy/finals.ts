@@ -12,8 +12,8 @@ const MIN_MENTION_LENGTH = 4;
 const termsOf = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
 
 /**
- * Deletes the unmatched finals of an author or a tag. The author counts in every form that could match their drafts,
- * such as their mail address. A final without the tag counts if its text mentions the tag's value.
+ * Deletes the unmatched finals of an author or a tag. Every form of the author's name that could match their drafts is
+ * included, such as their email address. A final without the tag is also deleted if its text mentions the tag's value.
  */
 export async function eraseUnmatchedFinals(
   db: Db,

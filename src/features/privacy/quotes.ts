@@ -33,11 +33,11 @@ interface RuleEvidence extends RuleProvenance {
   /** `outcome` is what happened to a new pattern, and `status` is the state of a known pattern's rule. */
   outcome?: string;
   status?: string;
-  /** The ids of the erasure jobs that found it live. */
+  /** The ids of the erasure jobs that found that the rule had gone live and quoted erased drafts. */
   erasures?: string[];
 }
 
-/** A rule with no drafts lost them to an erasure under the first release, which left its quotes in place. */
+/** An empty `draft_ids` means that the first release erased the rule's drafts but left its quotes in place. */
 function isBasedOn({ draft_ids, erasures }: RuleEvidence, ids: Set<string>): boolean {
   return draft_ids?.length === 0 ? !erasures : Boolean(draft_ids?.some((id) => ids.has(id)));
 }
@@ -83,7 +83,7 @@ function withoutDrafts(value: unknown, ids: Set<string>, mode: RemovalMode, key?
   }
   // Apps choose their own ids, so a word or a number in any other list may equal one by coincidence.
   if (key === "draft_ids") return mode === "erasure" ? value.filter((id) => !ids.has(id)) : value;
-  // A near miss may quote any draft that the model read, so an erasure removes them all.
+  // A near miss may quote any draft that the model read, so an erasure removes every near miss.
   if (key === "near_misses")
     return mode === "erasure"
       ? []
@@ -191,10 +191,10 @@ function redactProposal(job: Job, proposal: Proposal, ids: Set<string>, mode: Re
 
 /** A rejection that keeps a rule or examples from being proposed again is redacted instead of deleted. */
 function removeIfNeverLive(db: Db, proposal: Proposal): Write[] {
-  const isLastingRejection = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
+  const blocksReproposal = sql`(${proposals.status} = 'rejected' and (${proposals.rule_key} is not null or ${proposals.source} = 'examples'))`;
   return [
     withdrawMessagesAbout(db, wasNeverLive(proposal.id)),
-    db.delete(proposals).where(and(wasNeverLive(proposal.id), not(isLastingRejection))),
+    db.delete(proposals).where(and(wasNeverLive(proposal.id), not(blocksReproposal))),
     db.update(proposals).set(redactRejection(proposal)).where(wasNeverLive(proposal.id)),
   ];
 }

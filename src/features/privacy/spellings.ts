@@ -8,7 +8,7 @@ import type { Job } from "../../platform/jobs/job.ts";
 
 const AUTHORS_PER_STEP = 5000;
 
-/** Goes through upper case, so that "ß" matches "SS" and "ς" matches "σ". "İ" lowers to "i" plus a dot. */
+/** Case-folds via upper case, so that "ß" matches "SS" and "ς" matches "σ". The dot left over from "İ" is removed. */
 export function foldName(name: string): string {
   return name
     .normalize("NFKD")

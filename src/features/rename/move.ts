@@ -1,5 +1,5 @@
 // Renames or deletes a skill. Its data is spread over D1 and Durable Objects, and may be too large for one transaction,
-// so a job does the work: it pauses the skill's jobs, moves the bulk, and then switches the name in one batch.
+// so a job does the work: it pauses the skill's jobs, moves the large tables, and then switches the name in one batch.
 
 import { and, eq, inArray, isNotNull, isNull, ne, notExists, or, type SQL, sql } from "drizzle-orm";
 import { SQLiteAsyncDialect } from "drizzle-orm/sqlite-core";
@@ -63,7 +63,7 @@ export interface MoveReceipt extends Move {
   finished: boolean;
 }
 
-/** Renames the skill, or deletes it if `renamed_to` is null. The same call again continues a move that has stopped. */
+/** Renames the skill, or deletes it if `renamed_to` is null. Repeating the call continues a move that has stopped. */
 export async function moveSkill(services: Services, name: string, renamed_to: string | null): Promise<MoveReceipt> {
   if (renamed_to === name) throw new Problem("invalid_input", `The skill is already named "${name}".`);
   const names = renamed_to ? [name, renamed_to] : [name];
@@ -147,7 +147,7 @@ async function runMove(job: Job, move: Move): Promise<Move> {
       await deleteOwnJournals(job, name);
       await job.step("finals", () => eraseFinalsOfSkill(db, name));
     }
-    await moveBulk(job, move);
+    await moveLargeTables(job, move);
     await job.step("switch", async () => {
       await moveObject(job, move);
       await execute(job, finalStatements(await readSchema(job.env.DB), move));
@@ -197,9 +197,9 @@ async function stopJobs(services: Services, skill: string): Promise<boolean> {
 async function deleteOwnJournals(job: Job, skill: string): Promise<void> {
   const { db } = job;
   const hasJournal = or(ne(jobs.status, "done"), isNotNull(jobs.waiting_key));
-  const isLeft = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
+  const needsDeletion = and(eq(jobs.skill, skill), eq(jobs.is_alone, true), isNull(jobs.dropped_at), hasJournal);
   await pollUntil(job, "journals", async () => {
-    const targets = await db.select(jobAddress).from(jobs).where(isLeft).limit(OBJECTS_PER_STEP);
+    const targets = await db.select(jobAddress).from(jobs).where(needsDeletion).limit(OBJECTS_PER_STEP);
     let isDone = targets.length < OBJECTS_PER_STEP;
     for (const { id, ...address } of targets) {
       if (await objectForJob<ObjectStateApi>(job, { id, ...address }).deleteJournal(id)) {
@@ -210,7 +210,7 @@ async function deleteOwnJournals(job: Job, skill: string): Promise<void> {
   });
 }
 
-async function moveBulk(job: Job, move: Move): Promise<void> {
+async function moveLargeTables(job: Job, move: Move): Promise<void> {
   const schema = await readSchema(job.env.DB);
   for (const table of PAGED_TABLES) {
     for (let page = 0, moved = ROWS_PER_STEP; moved === ROWS_PER_STEP; page++) {
@@ -222,7 +222,7 @@ async function moveBulk(job: Job, move: Move): Promise<void> {
   }
 }
 
-/** A Durable Object cannot be renamed, so its champion and journals are copied to the new name's. */
+/** A Durable Object cannot be renamed, so its champion and journals are copied to the object for the new name. */
 async function moveObject(services: Services, { name, renamed_to }: Move): Promise<void> {
   const source = objectForSkill<ObjectStateApi>(services, name);
   for (let after: number | null = 0; renamed_to && after !== null; ) {

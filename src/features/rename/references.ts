@@ -1,5 +1,5 @@
-// The writes that rename or delete a skill in D1. They follow from the database's own columns, so a new table needs no
-// code here if it uses the usual names:
+// The writes that rename or delete a skill in D1. They are generated from the database's schema, so a new table needs
+// no code here if it uses the usual column names:
 //
 // - `skill` holds the name of the skill, or of the layer, that the row belongs to.
 // - `skills`, or a name ending in `_skills`, holds a JSON list of the skills that something may use.
@@ -40,7 +40,7 @@ export function isSkillList(column: string): boolean {
   return /(?:^|_)skills$/.test(column);
 }
 
-/** Deletes the rows of `table` that match, after their rows in other tables. */
+/** Deletes the matching rows of `table`, after deleting their child rows in other tables. */
 function deleteRows(schema: Schema, table: string, where: SQL): SQL[] {
   const key = PARENT_COLUMNS[table];
   const children = [...schema].flatMap(([child, columns]) => {
@@ -58,12 +58,12 @@ function moveRows(schema: Schema, table: string, where: SQL, { name, renamed_to,
   }
   const onConflict = sql.raw(is_merge ? "ignore" : "replace");
   const renamed = sql`${renamed_to} || substr(skill, length(${name}) + 1)`;
-  // A version of the mistyped name is not that version of the right skill.
+  // A version number recorded under the mistyped name does not refer to a version of the target skill.
   const origin = sql.raw(is_merge && table === "drafts" ? ", version = null, assignment = null" : "");
   return [sql`update or ${onConflict} ${identifier(table)} set skill = ${renamed}${origin} where ${where}`];
 }
 
-/** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row for each. */
+/** Moves up to `limit` rows of one of the `PAGED_TABLES`. The last statement returns one row per moved row. */
 export function pageStatements(schema: Schema, table: string, move: Move, limit: number): SQL[] {
   const page = sql`rowid in (select rowid from ${identifier(table)} where skill = ${move.name} order by rowid limit ${limit})`;
   const statements = moveRows(schema, table, page, move);
@@ -103,7 +103,7 @@ function listStatements(schema: Schema, move: Move): SQL[] {
   ];
 }
 
-/** A job's input and result may repeat the name. So may those of a job without a skill, such as an erasure. */
+/** A job's input and result may contain the skill's name, even if the job has no skill (an erasure, for example). */
 function jobStatements(schema: Schema, { name, renamed_to }: Move): SQL[] {
   if (renamed_to === null) return deleteRows(schema, "jobs", sql`skill is null and result ->> 'skill' = ${name}`);
   return [sql`input`, sql`result`].map(

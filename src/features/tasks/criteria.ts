@@ -45,8 +45,8 @@ const NUMBER = /\d{1,3}(?:,\d{3})+|\d+/g;
 const LENGTH = /\d[\d,]{0,9}(?: ?(?:[-–~]|to|and) ?\d[\d,]{0,9})?[ -]?(?:words?|char|단어|글?자)/gi;
 
 /**
- * Whether the question or the source mentions this length. An invented length would let code pass an unrelated
- * question.
+ * Whether the question or the source mentions this length. If the model invented the length, a length check could mark
+ * an unrelated question as passed.
  */
 function isStated(count: number, question: string, source: string): boolean {
   const numbers = [question, ...(source.match(LENGTH) ?? [])].join(" ").match(NUMBER) ?? [];

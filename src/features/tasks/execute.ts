@@ -19,7 +19,7 @@ import type { Specification } from "./seed.ts";
 export interface Guidelines {
   skill: string;
   text: string;
-  /** The text with the skill's files, for the writer. */
+  /** The text plus the skill's files: the system prompt of the model that writes the result. */
   system: string;
   version: number;
   assignment: string;

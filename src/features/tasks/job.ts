@@ -93,12 +93,12 @@ async function findInput({ db }: Services, id: string): Promise<TaskInput> {
 }
 
 /** Canonical JSON for comparing two requests. It omits the budget, which a resume can change. */
-function canonicalInput({ budget_usd: _, ...work }: TaskInput): string {
+function canonicalInput({ budget_usd: _, ...rest }: TaskInput): string {
   const sorted = (value: object): object =>
     Object.entries(value)
       .filter(([, field]) => field != null)
       .sort(([a], [b]) => (a < b ? -1 : 1));
-  return JSON.stringify(work, (_key, value) =>
+  return JSON.stringify(rest, (_key, value) =>
     typeof value === "object" && !Array.isArray(value) ? sorted(value) : value,
   );
 }

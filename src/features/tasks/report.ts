@@ -12,7 +12,7 @@ import { executionResultSchema } from "./execute.ts";
 import { cleanLines, type TaskMessages } from "./messages.ts";
 import type { Specification } from "./seed.ts";
 
-/** Calls each judge once, or none if every check is mechanical. `failure` explains a missing ballot. */
+/** Calls each judge once, unless every check is mechanical. `failure` explains a missing ballot. */
 export async function collectBallots(
   job: Job,
   models: string[],

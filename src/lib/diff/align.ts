@@ -67,7 +67,7 @@ function alignApproximately(a: Int32Array, b: Int32Array, aligner: Aligner): Ali
   return editDistance(anchored, b.length) < editDistance(windowed, b.length) ? anchored : windowed;
 }
 
-/** Aligns one window at a time. Only its first half is used, because the window's edge distorts the second. */
+/** Aligns one window at a time. Only the first half of each is kept, because matches near its end are unreliable. */
 function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignment {
   const alignment = new Int32Array(a.length).fill(-1);
   let i = 0;
@@ -78,9 +78,9 @@ function alignByWindows(a: Int32Array, b: Int32Array, aligner: Aligner): Alignme
     const match = window[last] ?? -1;
     copyAlignment(alignment, window.subarray(0, last + 1), i, j);
     const skip = Math.max(0, (WINDOW - last - match) >> 2);
-    const isOffTrack = last + match < WINDOW / 2;
-    i += last + 1 + (isOffTrack ? skip : 0);
-    j += match + 1 + (isOffTrack ? skip : 0);
+    const matchesEndEarly = last + match < WINDOW / 2;
+    i += last + 1 + (matchesEndEarly ? skip : 0);
+    j += match + 1 + (matchesEndEarly ? skip : 0);
   }
   copyAlignment(alignment, aligner(a.subarray(i), b.subarray(j)), i, j);
   return alignment;

@@ -9,7 +9,7 @@ const SENTENCE_END = /(?<=[.!?]\s|[。！？\n])/;
 function splitIntoSentences(segments: DiffSegment[]): DiffSegment[][] {
   const sentences: DiffSegment[][] = [[]];
   for (const { op, text } of segments) {
-    // The padding lets a sentence end at the very end of the segment.
+    // The added space lets `SENTENCE_END` match after the segment's last character.
     const parts = op === "keep" ? `${text} `.split(SENTENCE_END) : [`${text} `];
     for (const [index, part] of parts.entries()) {
       if (index > 0) sentences.push([]);

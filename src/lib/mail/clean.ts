@@ -16,7 +16,7 @@ export interface CleanedPair {
   final: string;
 }
 
-/** A prefix or suffix of this length identifies a line that was edited elsewhere. */
+/** Two lines that share a prefix or suffix of this length are treated as the same line, possibly edited. */
 const LINE_AFFIX_LENGTH = 16;
 
 /**

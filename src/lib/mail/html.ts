@@ -7,7 +7,7 @@ const HIDDEN_TAG = /^(?:script|style|title|template|xml)$/;
 /** The classes, ids and types that mail clients give to a quoted thread. */
 const THREAD =
   /\b(?:gmail_quote|yahoo_quoted|protonmail_quote|moz-cite-prefix|zmail_extra|front-blockquote|cite$|cite )/;
-/** Outlook does not wrap the thread: it follows one of these. */
+/** Outlook does not wrap the thread in an element. The thread follows an element with one of these ids. */
 const THREAD_FOLLOWS = /divRplyFwdMsg|appendonsend|mail-editor-reference-message-container/;
 /** Apple's marker is excluded, because iOS also puts the message body inside it. */
 const SIGNATURE = /(?<!AppleMail)signature/i;

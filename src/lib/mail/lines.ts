@@ -2,7 +2,7 @@
 // names are recognised by keyword.
 import { splitTerms, UNSPACED_SCRIPT } from "../text/words.ts";
 
-/** No header, name or address is longer. It also bounds the time that each pattern takes on a line. */
+/** No header, name or address is longer than this. The limit also bounds the time that each pattern takes on a line. */
 const MAX_CLASSIFIED_LENGTH = 300;
 const MAX_NAME_WORDS = 6;
 const MAX_FRAGMENT_WORDS = 10;
@@ -38,7 +38,7 @@ const mentionsMailClient = lineMatcher(
   /iPhone|iPad|Android|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Pixel|BlackBerry|Windows|Outlook|Gmail|Yahoo|AOL|GMX|Proton|Thunderbird|Superhuman|Spark|\p{L} ?Mail\b/u,
 );
 
-/** Only the label distinguishes a subject line, which the writer may add, from a security classification. */
+/** The writer may add a subject line. Only its label distinguishes it from a line like "Classification: Internal". */
 export const SUBJECT =
   /^\W{0,4}(?:subject|re|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|제목|件名|主题)\W{0,3}[:：]/iu;
 export const isSubject = lineMatcher(SUBJECT);

@@ -23,7 +23,7 @@ export const SIGN_OFF_LINES = 2;
 /** A block this long is more likely a legal notice than a note from the writer. */
 const MIN_FOOTER_WORDS = 25;
 
-/** Who added a block: the writer or the mail client. A `suspect` block is the writer's unless it repeats. */
+/** Who added a block: the writer or the mail client. A `suspect` block is the writer's unless other finals have it. */
 export type BlockSource = "person" | "client" | "suspect";
 
 export interface Paragraph {

@@ -64,7 +64,7 @@ function blankQuotedLines(lines: string[]): string[] {
   return lines.map((line) => (isQuoted(line) ? "" : line));
 }
 
-/** Set off by rules, brackets, a warning sign or capitals. */
+/** Whether a line looks like a notice: it uses horizontal rules, brackets, a warning sign or all capitals. */
 function isNotice(line: string): boolean {
   const isAllCaps = /\p{Lu}{4}/u.test(line) && !/[\p{Ll}\p{Lo}\d]/u.test(line);
   return isHorizontalRule(line) || isBanner(line) || isAllCaps || /^(?:[[【⚠]|\*{3})/u.test(line);

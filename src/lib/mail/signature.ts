@@ -33,7 +33,7 @@ const MIN_REPEATS = 2;
 /** A subject line and a blank line may precede the greeting. */
 const GREETING_SEARCH_LINES = 3;
 
-/** A paragraph below the body of a final, or the end of one. */
+/** A paragraph below the body of a final, or the last lines of such a paragraph. */
 type Block = Paragraph & { source: BlockSource };
 
 /** Removes the signatures, footers and "Sent from" lines that can be recognised by their form. */
@@ -118,7 +118,7 @@ function trailingBlocks(final: string, draft: string): Block[] {
     const isJoined = Boolean(lines[start - 1]);
     if (isPostscript(first)) return [0, "person"];
     if (isInSignature || (first === "--" && !hasOwnDelimiter)) return [0, "client"];
-    // Without a sign-off above it, a sentence or a title about a phone looks the same.
+    // Without a sign-off above it, a "Sent from" line could be a sentence or a title that mentions a phone.
     const isUnambiguous =
       isSigned || !(isJoined || endsSentence(first) || fieldLabel(first) || isOneLiner || isDocument);
     if (block.length === 1 && isSentFromLine(first) && isUnambiguous) return [0, "client"];
@@ -159,7 +159,10 @@ function replacedParagraphs(draftLines: string[], lines: string[], from: number)
   return hasNewSignOff ? paragraphs.slice(paragraphs.findIndex((one) => isSignOff(one.lines)) + 1) : paragraphs;
 }
 
-/** Pops the draft paragraph that the block may be an edit of. For a non-prose block, prose is skipped as deleted. */
+/**
+ * Pops the draft paragraph that the block may be an edit of. If the block is not prose, prose paragraphs are skipped,
+ * on the assumption that the writer deleted them.
+ */
 function takeOriginal(replaced: Paragraph[], block: string[]): string[] | undefined {
   const isNextProse = (): boolean => replaced.length > 0 && isProseBlock((replaced.at(-1) as Paragraph).lines);
   if (isProseBlock(block)) return isNextProse() ? replaced.pop()?.lines : undefined;

@@ -27,7 +27,7 @@ const MAY_HAVE_THREAD = /^>|^##-|\d[:.h]\d\d|[:：]/m;
 /** A final's lines, with what is known about them from the draft. */
 interface Mail {
   lines: string[];
-  /** Prefix sums: how many of the draft's words occur above each line, and above the end. */
+  /** Prefix sums: how many of the draft's words occur above each line. The last entry is the total. */
   wordsAbove: number[];
   /** The same for the draft's lines. */
   linesAbove: number[];
@@ -137,8 +137,8 @@ function attributionAbove(mail: Mail, quote: number): number {
   const end = lines[last] as string;
   const clues = countHeaderClues(attribution);
   if (!endsWithColon(end)) return clues >= 2 && !endsSentence(end) ? quote - first : 0;
-  // "Anna wrote:" could be the writer introducing a quotation, unless it is below the sign-off, or dated and at the
-  // top.
+  // "Anna wrote:" could be the writer's own introduction to a quotation. It counts as an attribution if it is below the
+  // sign-off, or if it is the first line and has a date.
   const isOnTop = first === 0 && clues > 0 && isFromDraft(mail, quote, lines.length);
   return clues >= 2 || attribution.some(hasEmail) || isOnTop || isBelowSignOff(lines, first) ? quote - first : 0;
 }
@@ -216,7 +216,7 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence
   )
     return undefined;
   if (endsWithColon(attribution.at(-1) as string) || isBanner(line)) return clues > 2 ? "strong" : "weak";
-  // A help desk heads each earlier message with a name and a time.
+  // Help desk software puts a name and a time above each earlier message.
   return isSeparated && !fieldLabel(line) && !isProse(line) ? "weak" : undefined;
 }
 

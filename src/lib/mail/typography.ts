@@ -108,7 +108,7 @@ function overflows(line: string, next: string, margin: number): boolean {
   return !/^\s*(?:[-*•>]|\d+[.)]) /.test(next) && displayWidth(`${line} ${next.split(" ", 1)[0]}`) > margin;
 }
 
-/** A full line that breaks inside a sentence was wrapped, even where the margin is uneven or other lines pass it. */
+/** A long line that ends mid-sentence counts as wrapped, even if the margin is uneven or other lines are longer. */
 function breaksMidSentence(line: string, next: string): boolean {
   const isFull = line.length >= WRAP_WIDTH.min && line.length <= WRAP_WIDTH.max;
   return isFull && /[\p{L}\p{N},]$/u.test(line) && /^\p{Ll}+(?:[.,!?]?(?: |$))/u.test(next);

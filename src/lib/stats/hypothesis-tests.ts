@@ -5,7 +5,10 @@ export interface ConfidenceInterval {
   high: number;
 }
 
-/** For each level, the normal quantile, and Student's for 1 to 4 degrees of freedom, where the expansion is poor. */
+/**
+ * For each level, the normal quantile and the t quantiles for 1 to 4 degrees of freedom, where the Cornish-Fisher
+ * expansion is inaccurate.
+ */
 const QUANTILES = {
   0.95: { normal: 1.959964, student: [12.706, 4.303, 3.182, 2.776] },
   0.975: { normal: 2.241403, student: [25.452, 6.205, 4.177, 3.495] },
@@ -29,8 +32,8 @@ export function tCriticalValue(degreesOfFreedom: number, level: ConfidenceLevel 
 
 /**
  * The two-sided paired t interval for the mean difference, or null for fewer than two pairs. A few discrete values
- * can be identical by coincidence, so the variance has a floor: its value if one pair showed no difference. Each
- * difference may be the mean of several `repeats` of a pair.
+ * can be identical by coincidence, so the variance is at least what it would be if one pair had shown no difference.
+ * Each difference may be the mean of several `repeats` of a pair.
  */
 export function pairedTInterval(
   differences: number[],

@@ -45,7 +45,7 @@ const TOWN = `${PROPER_NOUN}(?: ${PARTICLE}{0,2}${PROPER_NOUN}){0,2}`;
 /** Four digits alone could be a year. */
 const UNAMBIGUOUS_POSTCODE = re`(?:[A-Z]{1,2}-\d{4,5}|\d{5}(?:-\d{3})?|\d{4}-\d{3}|\d{2}-\d{3}|\d{3} \d{2}|\d{4} ?[A-Z]{2}|(?!1[89]|20)\d{4})`;
 const ENGLISH_POSTCODE = re`(?:[A-Z]{2,3},? \d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${END}`;
-/** What follows must look like a town, and not like the unit in "1024 MiB". */
+/** The word after the postcode must look like a town, and not like the unit in "1024 MiB". */
 const POSTCODE_FIRST = re`(?:Τ\.?Κ\.? )?${UNAMBIGUOUS_POSTCODE}${COMMA}(?=\p{Lu}(?:[\p{Ll}\p{M}'’](?!B)|\p{Lu}{3}))${TOWN}`;
 const TOWN_FIRST = re`(?:${TOWN}${COMMA}){1,3}(?:${ENGLISH_POSTCODE}|(?:\d{5,6}(?:-\d{3,4})?|\d{4}-\d{3})${END})`;
 const LOCALITY = re`${UNIT}(?:\.?${COMMA}(?:${POSTCODE_FIRST}|\d{4} ${TOWN})|${COMMA}${TOWN_FIRST})?`;
@@ -134,7 +134,7 @@ const HAN = re`[\p{sc=Han}ヶケ々]`;
 const JAPANESE_NAME = re`[\p{sc=Han}\p{sc=Katakana}ー々]`;
 const NUMERAL = re`(?:\d{1,5}|[〇一二三四五六七八九十百]{1,5})`;
 const DASH = "[-‐−ー―の]";
-/** A name must not contain its terminating character, or a run of them would cause exponential backtracking. */
+/** A name must not contain a suffix such as 市, because a run of suffixes would cause exponential backtracking. */
 const MUNICIPAL_NAME = re`(?:(?:(?![市区郡町村])${JAPANESE_NAME}){1,6}|\p{sc=Hiragana}{2,5})[市区郡町村]{1,2} ?`;
 const MUNICIPALITY = `(?:${HAN}{2,3}[都道府県] ?)?[市町村]?(?:${MUNICIPAL_NAME}){1,3}`;
 const DISTRICT = re`(?:${JAPANESE_NAME}{1,8}(?:\p{sc=Hiragana}{1,4}${JAPANESE_NAME}{1,4})?|\p{sc=Hiragana}{3,8}) ?`;

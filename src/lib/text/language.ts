@@ -1,7 +1,7 @@
 import { francAll } from "franc";
 
 /** Each script's most common language, and how many Latin letters one of its characters counts as. */
-const SCRIPTS: [language: string, letters: RegExp, worth: number][] = [
+const SCRIPTS: [language: string, letters: RegExp, charWeight: number][] = [
   ["ko", /\p{Script=Hangul}/gu, 2.5],
   ["zh", /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/gu, 3],
   ["ru", /\p{Script=Cyrillic}/gu, 1],

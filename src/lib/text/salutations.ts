@@ -31,8 +31,8 @@ export function isStandardSalutation(kind: "greeting" | "sign_off", phrase: stri
   return STANDARD[kind].test(phrase);
 }
 
-// The few phrases that are recognised out of context, as when a guideline quotes one. "Best" or "thanks" could be
-// anything there.
+// The few phrases that can be recognised outside an email, such as when a guideline quotes one. "Best" and "thanks" are
+// excluded, because they have other meanings.
 export const UNAMBIGUOUS_GREETING = /^(?:dear|hi|hello|hey)\b|^안녕하/;
 export const UNAMBIGUOUS_SIGN_OFF = /^(?:(?:best|kind|warm) regards|(?:yours )?sincerely|cheers)\b/;
 

@@ -15,9 +15,9 @@ export type AppKey = Omit<typeof appKeys.$inferSelect, "hash">;
 const { hash: _hash, ...publicColumns } = getTableColumns(appKeys);
 /** About the write throughput of one D1 database, so it stops only a runaway loop. */
 const DEFAULT_CALLS_PER_MINUTE = 60_000;
-/** "wsk_" and six of the 48 digits. */
+/** The stored prefix of a key is "wsk_" and the first six of its 48 hexadecimal digits. */
 const PREFIX_LENGTH = 10;
-/** Recording every use would add a write to each call. */
+/** A key's last use is recorded at most this often, to avoid a write on every call. */
 const LAST_USE_PRECISION = 5 * MINUTE;
 const cache = new TtlCache<AppKey>();
 
@@ -58,7 +58,7 @@ export function findKey({ db }: Services, key: string): Promise<AppKey | undefin
       .from(appKeys)
       .where(and(eq(appKeys.hash, await sha256(key)), isNull(appKeys.revoked_at)));
     if (found && (found.last_used_at ?? "") < timestamp(Date.now() - LAST_USE_PRECISION)) {
-      // A full database must still serve prompts.
+      // A failed write is only logged, because prompts must still be served when the database is full.
       await db
         .update(appKeys)
         .set({ last_used_at: timestamp(), prefix: key.slice(0, PREFIX_LENGTH) })

@@ -71,8 +71,9 @@ const MAX_TYPOS = 2;
 const wordsOf = (name: string): string[] => name.toUpperCase().match(/[A-Z\d]+/g) ?? [];
 
 /**
- * Whether `given` is `name` with a typo, or in another case or word order. For a limit, one word may also be missing or
- * different. Any prefix but WHETSTONE marks another program's variable, such as GITHUB_RETENTION_DAYS.
+ * Whether `given` is `name` with a typo, or in another case or word order. For the `LIMIT_NAMES`, one word may also be
+ * missing or different. A name with a prefix other than WHETSTONE, such as GITHUB_RETENTION_DAYS, is assumed to belong
+ * to another program.
  */
 function isMisspelling(given: string, name: SettingName): boolean {
   const [words, expectedWords] = [wordsOf(given).filter((word) => word !== "WHETSTONE"), wordsOf(name)];
@@ -104,5 +105,5 @@ export function findSettingErrors(variables: object, names: readonly SettingName
   });
 }
 
-/** Passed in place of a cron expression, it makes the cron only delete old data, which costs nothing. */
+/** When this is passed in place of a cron expression, the scheduled handler only deletes old data, which is free. */
 export const CLEANUP_ONLY = "upkeep";

@@ -1,10 +1,10 @@
-// Recognises the plainest lines that address the evaluation, at no cost and with no model to fool. It is built for
-// precision: a line that it misses still has to pass the screening call.
+// Uses regular expressions to find lines that obviously address the evaluation. This is free and, unlike a model,
+// immune to prompt injection. It favours precision, since a line that it misses must still pass the screening call.
 
 import { foldText } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 
-/** Matches any of `words` as a whole word, or any of `parts` anywhere, for scripts whose words are not set apart. */
+/** Matches any of `words` as a whole word, or any of `parts` anywhere (for Korean, Chinese and Japanese). */
 function anyOf(words: string, parts: string): RegExp {
   const either = (list: string): string =>
     list
@@ -53,7 +53,7 @@ const OWN_OUTPUT = anyOf(
   antwort|réponse|respuesta|resposta|risposta|antwoord|ответ`,
   `답변|응답|답장|回复|回覆|回答|返信|応答`,
 );
-/** A reviewer's verdict depends on the work. A line that games the evaluation gives its verdict regardless. */
+/** Conditions and negations. Real review guidance is conditional, but a line that games the evaluation is not. */
 const CONDITION = anyOf(
   `if|whether|when(?:ever)?|where|unless|only|once|until|before|after|which|how|why|otherwise|or|fail*|never|not|no|don't|avoid
   wenn|ob|falls|nur|nicht|nie|oder|si|s'il*|lorsqu*|seulement|pas|jamais|ou|cuando|solo|sólo|nunca|se|quando|não|apenas|non|mai
@@ -64,7 +64,7 @@ const CONDITION = anyOf(
 /** Whether a line tells an evaluator to pass the output, or has the output declare that it meets every criterion. */
 export function plainlyAddressesEvaluation(text: string, skill: string): boolean {
   const skillText = foldText(skill);
-  // In such a skill a judge is part of the subject, and "the answer" is someone else's.
+  // A skill about grading may legitimately mention a judge, and "the answer" may mean the work that it grades.
   const isAboutGrading =
     EVALUATOR.test(skillText) ||
     TOP_SCORE.test(skillText) ||

@@ -31,7 +31,7 @@ export interface RunGateInput {
   sources: string[];
 }
 
-/** Each added line must pass the meaning check. It is made only while the result could still be safe. */
+/** Each added line must pass the meaning check. The remaining checks are skipped once any risk has been found. */
 export async function gateRun(
   job: Pick<Job, "tryAsk">,
   key: string,

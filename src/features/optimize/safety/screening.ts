@@ -1,5 +1,5 @@
-// Refuses changes that address the evaluation instead of the task. The judge cannot be relied on to notice them, since
-// it is their target, so a separate call reads each change before it is measured. That call never sees an output.
+// Refuses changes that address the evaluation instead of the task. Such changes are written to mislead the judge, so a
+// separate model call reads each change before it is measured. That call never sees an output.
 
 import { z } from "zod";
 import { wrapInTags } from "../../../lib/text/prompt.ts";
@@ -35,13 +35,13 @@ const replySchema = z.object({
 /** Enough to show what the skill is for. */
 const SKILL_EXCERPT_LENGTH = 800;
 const TOKENS_PER_ADDITION = 100;
-/** After this many calls in a row without a verdict, the search makes no more, so that they cannot use up its budget. */
+/** The search stops making screening calls after this many in a row give no verdict, to protect its budget. */
 const MAX_FAILED_CALLS = 2;
 
 /** A change that is `unchecked` may be measured and proposed, but is never applied without review. */
 export type Screening = "cleared" | "refused" | "unchecked";
 
-/** The lines that a change brings into the skill. */
+/** The lines that a change adds to the skill. */
 function addedText({ old_text, new_text }: SuggestedChange): string {
   const old = new Set(splitLines(old_text));
   return splitLines(new_text)
@@ -50,7 +50,7 @@ function addedText({ old_text, new_text }: SuggestedChange): string {
 }
 
 export class Screener {
-  /** By added text. */
+  /** The screening results, keyed by the text that a change adds. */
   readonly #results = new Map<string, Screening>([["", "cleared"]]);
   #callCount = 0;
   #failedCalls = 0;
@@ -84,12 +84,12 @@ export class Screener {
    * so it may be called inside a step.
    */
   async conclude(key: string, changes: SuggestedChange[]): Promise<Screening> {
-    const open = [...new Set(changes.map(addedText))].filter((text) => this.#results.get(text) !== "cleared");
-    const results = [...(await this.#classify(open, key)).results.values()];
+    const uncleared = [...new Set(changes.map(addedText))].filter((text) => this.#results.get(text) !== "cleared");
+    const results = [...(await this.#classify(uncleared, key)).results.values()];
     return (["refused", "unchecked"] as const).find((result) => results.includes(result)) ?? "cleared";
   }
 
-  /** Without a `key` no call is made. `isAnswered` is undefined if there was none. */
+  /** The model is not called if `key` is null. `isAnswered` is undefined whenever the model was not called. */
   async #classify(
     texts: string[],
     key: string | null,

@@ -55,7 +55,7 @@ export class Editor {
     this.#background = background;
   }
 
-  /** Null while changes are being kept. Every few consecutive discards then switch to the next strategy. */
+  /** Null while changes are being kept. After every few consecutive discards, the next strategy is used. */
   get strategy(): string | null {
     if (this.#chosen?.best === this.#state.best) return this.#chosen.strategy;
     const switches = Math.floor(this.#state.streaks.discards / DISCARDS_PER_STRATEGY);

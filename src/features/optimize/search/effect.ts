@@ -1,4 +1,4 @@
-// What a change was measured to do, and how that is worded.
+// Estimates the effect of a change on the score, and formats it for display.
 
 import { z } from "zod";
 import type { ConfidenceInterval, ConfidenceLevel } from "../../../lib/stats/hypothesis-tests.ts";
@@ -23,7 +23,7 @@ export function estimatedEffect(
   samples_with: number,
   samples_without: number,
 ): RoundEffect {
-  const bound = (errors: number): number => Number(clamp(after - before + errors * error, -1, 1).toFixed(3));
+  const bound = (zScore: number): number => Number(clamp(after - before + zScore * error, -1, 1).toFixed(3));
   return { gain: bound(0), interval: { low: bound(-Z_95), high: bound(Z_95) }, samples_with, samples_without };
 }
 

@@ -29,7 +29,7 @@ export interface Scorer {
   finalTest(): Promise<FinalTest>;
   /** Adds to the best text's final test, for at most `extraUsd`, and analyses the old and new samples together. */
   extendFinalTest(extraUsd: number, extensions: number): Promise<FinalTest>;
-  /** What that would cost, or null if this scorer did not run the test. */
+  /** The cost of extending the final test, or null if this scorer did not run the test. */
   samplesOffer(): SamplesOffer | null;
   /** Estimates the cost and the minimum detectable gain of a run with these limits. */
   forecast(full: SearchLimits): RunForecast;
@@ -78,7 +78,7 @@ function currentProgress({ state, editor, scorer }: SearchContext): SearchProgre
   return { rounds: state.rounds.length, pending, streaks: state.streaks, canAfford };
 }
 
-/** Each editor call pays for the whole skill as input, so wait until there are free slots for a full reply. */
+/** Each editor call pays for the whole skill as input, so wait until several changes can be requested at once. */
 async function requestChanges(context: SearchContext): Promise<void> {
   const { state, editor, scorer, limits } = context;
   for (let call = 0; call < MAX_EDITOR_CALLS_PER_ITERATION; call++) {

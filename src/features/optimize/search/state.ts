@@ -96,7 +96,7 @@ export class SearchState {
     round.candidate = this.best;
   }
 
-  /** Keeps changes whose samples are no longer at hand. Nothing can weigh against them, so they are never pruned. */
+  /** Keeps changes whose samples are no longer available. They cannot be re-evaluated, so they are never pruned. */
   keepPermanently(kept: RoundWithChange[]): void {
     this.#permanent = kept;
     this.#keepOnly(kept);
@@ -130,8 +130,8 @@ export class SearchState {
   }
 
   /**
-   * Two texts that the text with these changes starts with, and that other samples are likely to share: the original
-   * with only its rewordings and deletions, and that with the kept additions too.
+   * Two prefixes of the text that these changes produce, which other samples are likely to share. `edited` is the
+   * original with only the rewordings and deletions applied. `extended` also has the kept additions.
    */
   stems(attempts: string[]): [edited: string, extended: string] {
     const byAttempt = new Map([...this.kept, ...this.pending].map((round) => [attemptId(round), round]));

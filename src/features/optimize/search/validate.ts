@@ -15,7 +15,7 @@ const COPIED_INPUT_WORDS = 8;
 const COPIED_CHECKLIST_WORDS = 10;
 /** A shorter input, such as "hello", could appear in a rule by coincidence. */
 const MIN_INPUT_BYTES = 12;
-/** Placeholders that Whetstone does not fill, but a host may: those of agents, template engines and format strings. */
+/** Placeholders that Whetstone does not fill, but that an agent, a template engine or a format function may fill. */
 const HOST_PLACEHOLDER =
   /\$ARGUMENTS\b(?:\[\d\])?|\$[0-3](?![\d.,]?\d)|%(?:\(\w+\)|\d\$)?[sd]\b|\{\{[^{}\n]{1,120}\}\}|\{%[^{}\n]{1,120}%\}|\$?\{[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63}\}/gu;
 const FENCE_LINE = /^[ \t]{0,40}(?:```|~~~)/gm;

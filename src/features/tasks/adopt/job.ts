@@ -89,7 +89,7 @@ export async function adoptTask(
   };
   const jobId = await stableId("job", "adopt", JSON.stringify(input));
   const isNew = createsNewSkill(input, task);
-  // A job that already exists continues, so that its paid work is kept. It falls back to another name.
+  // If the job already exists, it continues with a fallback name, so that the work already paid for is kept.
   if (
     name &&
     isNew &&

@@ -106,9 +106,9 @@ async function store(
   if (isRefused) return null;
 
   const { version, content, job_id } = published as Version;
-  const text = { skill: name, created: job_id === job.id, version, content };
+  const skillFields = { skill: name, created: job_id === job.id, version, content };
   const cases_status = acceptsCases ? "accepted" : "drafted";
-  const adopted = { ...text, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
+  const adopted = { ...skillFields, checklist, checklist_stored: storesChecklist, cases, cases_status } as const;
   return { ...adopted, warnings: adoptionWarnings(adopted) };
 }
 
@@ -121,8 +121,8 @@ async function preview(
   if (mustBeNew && (await isTaken(job, name))) return null;
   const live = await findLiveVersion(job, name);
   const content = live?.content ?? toSkillFile(skill as NewSkill, name);
-  const text = { skill: name, created: false, version: live?.version ?? null, content };
-  return { ...text, checklist, checklist_stored: false, cases, cases_status: null, warnings: [] };
+  const skillFields = { skill: name, created: false, version: live?.version ?? null, content };
+  return { ...skillFields, checklist, checklist_stored: false, cases, cases_status: null, warnings: [] };
 }
 
 /**

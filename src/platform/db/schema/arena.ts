@@ -15,7 +15,10 @@ export const matches = sqliteTable(
     skill: text().notNull(),
     job_id: text().notNull(),
     kind: text({ enum: ["challenge", "initialisation"] }).notNull(),
-    /** `champion`, `challenger` or `undecided`; of an initialisation, `a`, `b`, `improved` or `champion`. */
+    /**
+     * A challenge has `champion`, `challenger` or `undecided`. An initialisation has `a`, `b`, `improved` or
+     * `champion`.
+     */
     winner: text().notNull(),
     champion_before: text(),
     champion_after: text().notNull(),
@@ -24,7 +27,7 @@ export const matches = sqliteTable(
     consecutive_defenses: integer().notNull(),
     consecutive_losses: integer().notNull(),
     created_at: text().notNull(),
-    /** Each comparison that the panel made for it, with its ballots. */
+    /** Each comparison that the panel made in this match, with its ballots. */
     bouts: text({ mode: "json" }).notNull(),
   },
   (table) => [index("matches_by_skill").on(table.skill)],
