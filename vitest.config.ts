@@ -35,6 +35,13 @@ const textImports = {
     id.endsWith("/dashboard/assets/index.ts") ? code.replaceAll('" with { type: "text" }', '?raw"') : null,
 } as const;
 
+/** The dependencies' source maps are most of what Vite would generate, and of what it would send to each runtime. */
+const noDependencyMaps = {
+  name: "no-dependency-maps",
+  enforce: "post",
+  transform: (code: string, id: string) => (id.includes("/node_modules/") ? { code, map: { mappings: "" } } : null),
+} as const;
+
 /** Test files share a process or a workerd runtime, so a file must undo whatever global state it changes. */
 const shared = { isolate: false, unstubEnvs: true };
 
@@ -62,7 +69,7 @@ export default defineConfig({
         },
       },
       {
-        plugins: [textImports, worker],
+        plugins: [textImports, noDependencyMaps, worker],
         test: {
           name: "worker",
           ...shared,

@@ -4,13 +4,18 @@ import { execFileSync } from "node:child_process";
 import { cp, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build } from "esbuild";
 
+/** Less text loads faster. Names stay for stack traces, and lines stay short because Node prints the one that threw. */
+const compact: BuildOptions = { minifyWhitespace: true, lineLimit: 200 };
+
 const bundles: BuildOptions[] = [
   {
+    ...compact,
     entryPoints: { worker: "src/worker.ts" },
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
   },
   {
+    ...compact,
     // One file starts faster than a tree of packages, and a module in it still runs only when it is imported.
     entryPoints: { cli: "src/cli/main.ts" },
     platform: "node",

@@ -32,7 +32,9 @@ beforeAll(async () => {
       bindings: { ADMIN_KEY: "key" },
     }),
   );
-  await migrate(await runtime.getD1Database("DB"), "migrations");
+  const d1 = await runtime.getD1Database("DB");
+  const prepare = ({ sql, params = [] }) => d1.prepare(sql).bind(...params);
+  await migrate(async (...statements) => (await d1.batch(statements.map(prepare))).at(-1).results, "migrations");
   url = (await runtime.ready).origin;
   [api, project] = [createApi({ url, key: "key" }), makeProject()];
   const drafts = Object.entries(DRAFTS).map(([id, ai_draft]) => ({ id, skill: "mail", ai_draft }));

@@ -36,7 +36,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const api = createApi({ url: runtime.url, key });
   // A failure here must not block the commands that could fix it, such as an export from a full disk.
   await runRetention(runtime, api).catch(console.error);
-  const waitForCalls = await watchCalls(await runtime.database());
+  const waitForCalls = await watchCalls(runtime.db);
   const { leasePort, unused } = await listenForLeases();
   const server = { url: runtime.url, leasePort, digests: settingDigests(settings) };
   writeServerFile(folder, server);
@@ -49,7 +49,7 @@ async function serveWhileUsed(folder: string): Promise<void> {
   const lists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
-  await parkJobs(await runtime.database(), startedAt);
+  await parkJobs(runtime.db, startedAt);
   await Promise.allSettled(
     lists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
   );

@@ -1,9 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Miniflare } from "miniflare";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
-
-export type Database = Awaited<ReturnType<Miniflare["getD1Database"]>>;
+import type { Database } from "./control.ts";
 
 export interface Migration {
   name: string;
@@ -31,13 +29,10 @@ export function pendingMigrations(folder: string, applied: string[]): Migration[
 
 /** Applies and records each pending migration atomically. */
 export async function migrate(db: Database, folder: string): Promise<void> {
-  await db.prepare(CREATE_MIGRATIONS_TABLE).run();
-  const applied = (await db.prepare("select name from d1_migrations").raw<string[]>()).flat();
+  const rows = await db<{ name: string }>({ sql: CREATE_MIGRATIONS_TABLE }, { sql: "select name from d1_migrations" });
+  const applied = rows.map(({ name }) => name);
   for (const { name, sql } of pendingMigrations(folder, applied)) {
-    const statements = sql.split("--> statement-breakpoint");
-    await db.batch([
-      ...statements.map((statement) => db.prepare(statement)),
-      db.prepare("insert into d1_migrations (name) values (?)").bind(name),
-    ]);
+    const statements = sql.split("--> statement-breakpoint").map((statement) => ({ sql: statement }));
+    await db(...statements, { sql: "insert into d1_migrations (name) values (?)", params: [name] });
   }
 }

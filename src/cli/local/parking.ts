@@ -3,7 +3,7 @@
 // error message) and `serve` requeues them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../lib/time.ts";
-import type { Database } from "./migrate.ts";
+import type { Database } from "./control.ts";
 
 const PARKED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
 const MAX_WAIT = 30 * SECOND;
@@ -14,26 +14,24 @@ export function isParked({ status, error }: { status: string; error: string | nu
 }
 
 export function parkJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
-  return db
-    .prepare("update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?")
-    .bind(PARKED_MESSAGE, startedBefore)
-    .run();
+  return db({
+    sql: "update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?",
+    params: [PARKED_MESSAGE, startedBefore],
+  });
 }
 
 /** Requeues the parked jobs. They are backdated, so that the first cron tick treats them as stalled and wakes them. */
 export function unparkJobs(db: Database): Promise<unknown> {
-  return db
-    .prepare(
-      "update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null",
-    )
-    .bind(new Date(0).toISOString())
-    .run();
+  return db({
+    sql: "update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null",
+    params: [new Date(0).toISOString()],
+  });
 }
 
 /** Returns a function that waits for the model calls started from now on, so that no paid reply is lost. */
 export async function watchCalls(db: Database): Promise<() => Promise<void>> {
   const inFlight = async (): Promise<string[]> =>
-    (await db.prepare("select id from reservations").raw<string[]>()).flat();
+    (await db<{ id: string }>({ sql: "select id from reservations" })).map(({ id }) => id);
   const leftOver = new Set(await inFlight());
   return async () => {
     const deadline = Date.now() + MAX_WAIT;

@@ -3,11 +3,13 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
+import { createRequire, enableCompileCache } from "node:module";
 import { parse } from "smol-toml";
 import type { Settings } from "../../platform/config/settings.ts";
 import { compactIfDue, compactNow } from "./compact.ts";
+import { controlWorker, type Database, databaseOf, fireCron } from "./control.ts";
 import { isDiskFull } from "./data-folder.ts";
-import { type Database, migrate } from "./migrate.ts";
+import { migrate } from "./migrate.ts";
 import { packageFile } from "./paths.ts";
 
 /** The parts of wrangler.toml that local mode and the deploy script read. */
@@ -32,27 +34,26 @@ interface RuntimeOptions {
 
 export interface Runtime {
   url: string;
-  database(): Promise<Database>;
+  db: Database;
   /** Fires the cron trigger once. */
   runCron(cron?: string): Promise<unknown>;
   stop(): Promise<void>;
 }
 
+/** The name of the Worker and the id of its database. The paths in a data folder depend on both. */
+const NAME = "whetstone";
+
 /** Runs the Worker on workerd with its data in `folder`, which the caller has locked. */
 export async function startRuntime({ port, folder, settings, beforeStart }: RuntimeOptions): Promise<Runtime> {
-  const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError, Response } = await import("miniflare");
+  // An embedded server does not start through the launcher, which turns the cache on for commands.
+  enableCompileCache();
+  // Importing this CommonJS package would first scan its 4 MB for the names of its exports.
+  const miniflare: typeof import("miniflare") = createRequire(import.meta.url)("miniflare");
+  const { convertV4MiniflareOptions, Miniflare, MiniflareCoreError, Response } = miniflare;
   const config = readWorkerConfig(packageFile("wrangler.toml"));
   const [database] = config.d1_databases;
-  const storage = {
-    name: "whetstone",
-    cf: false,
-    host: "127.0.0.1",
-    port: 0,
-    modules: true as const,
-    compatibilityDate: config.compatibility_date,
-    resourcePersistencePath: folder,
-    d1Databases: { [database.binding]: "whetstone" },
-  };
+  const shared = { cf: false, host: "127.0.0.1", port: 0, resourcePersistencePath: folder };
+  const control = controlWorker(config.compatibility_date, NAME);
   const objects = config.durable_objects.bindings.map(({ name, class_name }) => [
     name,
     { className: class_name, useSQLite: true },
@@ -61,47 +62,53 @@ export async function startRuntime({ port, folder, settings, beforeStart }: Runt
   await compactIfDue(folder);
 
   // Start with only the database, so that no request or alarm runs against an old schema.
-  const runtime = new Miniflare(convertV4MiniflareOptions({ ...storage, script: "export default {}" }));
-  const db = await runtime.getD1Database(database.binding);
+  const runtime = new Miniflare(convertV4MiniflareOptions({ ...shared, workers: [control] }));
+  const db = databaseOf(runtime);
   await migrate(db, packageFile(database.migrations_dir));
   await beforeStart(db);
-  await runtime
-    .setOptions(
-      convertV4MiniflareOptions({
-        ...storage,
-        script: readFileSync(packageFile("dist/worker.js"), "utf8"),
-        bindings: settings,
-        serviceBindings: {
-          DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
-          COMPACTOR: () =>
-            compactNow(folder, workerds).then(
-              () => new Response(null, { status: 204 }),
-              (error: Error) => new Response(error.message, { status: 500 }),
-            ),
-        },
-        durableObjects: Object.fromEntries(objects),
-        // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
-        unsafeDirectSockets: [{ host: "127.0.0.1", port }],
-      }),
-    )
-    .catch((error: unknown) => {
-      const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
-      throw isTaken ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
-    });
+  const worker = {
+    name: NAME,
+    modules: true as const,
+    compatibilityDate: config.compatibility_date,
+    d1Databases: { [database.binding]: NAME },
+    script: readFileSync(packageFile("dist/worker.js"), "utf8"),
+    bindings: settings,
+    serviceBindings: {
+      DISK: async () => new Response(null, { status: (await isDiskFull(folder)) ? 507 : 204 }),
+      COMPACTOR: () =>
+        compactNow(folder, workerds).then(
+          () => new Response(null, { status: 204 }),
+          (error: Error) => new Response(error.message, { status: 500 }),
+        ),
+    },
+    durableObjects: Object.fromEntries(objects),
+    // Miniflare's own port has unauthenticated routes. This socket reaches only the Worker.
+    unsafeDirectSockets: [{ host: "127.0.0.1", port }],
+  };
+  const workers = [{ ...control, serviceBindings: { WORKER: NAME } }, worker];
+  await runtime.setOptions(convertV4MiniflareOptions({ ...shared, workers })).catch((error: unknown) => {
+    const isTaken = error instanceof MiniflareCoreError && error.code === "ERR_ADDRESS_IN_USE";
+    throw isTaken ? new Error(`Port ${port} is in use. Choose another with --port.`) : error;
+  });
 
   return {
-    url: (await runtime.unsafeGetDirectURL()).origin,
-    database: () => runtime.getD1Database(database.binding),
+    url: (await runtime.unsafeGetDirectURL(NAME)).origin,
+    db,
     runCron: (cron = "*/10 * * * *") =>
-      runtime
-        .getWorker()
-        .then((worker) => worker.scheduled({ cron, scheduledTime: new Date() }))
-        .catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
+      fireCron(runtime, cron).catch((error: Error) => console.error(`The cron failed: ${error.message}`)),
     stop: () => runtime.dispose().then(() => compactIfDue(folder)),
   };
 }
 
-const WATCHDOG = `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`;
+/** A command that takes a process id. A shell starts much faster than Node, but Windows has none. */
+const WATCHDOG: [program: string, ...args: string[]] =
+  process.platform === "win32"
+    ? [
+        process.execPath,
+        "-e",
+        `process.stdin.on("close", () => process.kill(Number(process.argv[1]), "SIGKILL")).resume()`,
+      ]
+    : ["/bin/sh", "-c", 'read -r line; kill -9 "$0"'];
 
 /** The running workerd child processes. */
 export const workerds = new Set<ChildProcess>();
@@ -116,9 +123,8 @@ function installWatchdog(): void {
     child.once("spawn", () => {
       if (!/workerd(\.exe)?$/.test(child.spawnfile)) return;
       workerds.add(child.once("exit", () => workerds.delete(child)));
-      const watchdog = spawn(process.execPath, ["-e", WATCHDOG, String(child.pid)], {
-        stdio: ["pipe", "ignore", "ignore"],
-      });
+      const [program, ...args] = WATCHDOG;
+      const watchdog = spawn(program, [...args, String(child.pid)], { stdio: ["pipe", "ignore", "ignore"] });
       child.once("exit", (_code, signal) => {
         watchdog.kill("SIGKILL");
         if (signal !== "SIGXFSZ") return;

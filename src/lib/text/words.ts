@@ -6,7 +6,8 @@ export const UNSPACED_SCRIPT =
 // edit does not shift the word boundaries in later clauses.
 const CLAUSE = /[^。、，！？；]{1,200}[。、，！？；]?|./gsu;
 
-const segmenter = new Intl.Segmenter("und", { granularity: "word" });
+/** Created on first use, because that loads data which most commands never need. */
+let segmenter: Intl.Segmenter | undefined;
 
 /** Where each word of a text starts and ends. */
 export interface WordOffsets {
@@ -54,6 +55,7 @@ export function countWords(text: string): number {
 /** The offsets inside a run of non-space characters at which a new word starts. */
 function wordBoundaries(run: string): number[] {
   if (run.length < 2 || !UNSPACED_SCRIPT.test(run)) return [];
+  segmenter ??= new Intl.Segmenter("und", { granularity: "word" });
   const boundaries: number[] = [];
   let hasLetters = false;
   for (const { 0: clause, index: clauseStart } of run.matchAll(CLAUSE)) {

@@ -15,7 +15,10 @@ const node = (path) => `node ${shellQuote(join(ROOT, path))}`;
 export function makeDocsShell(files, settings) {
   const project = makeProject(files, {}, ["/bin/sh", "-euc"]);
   const [bin, log] = [join(project.outside, "bin"), join(project.outside, "calls.jsonl")];
-  project.env = { PATH: bin, HOME: project.outside, CALLS: log, REAL_CURL: find("curl"), ...settings };
+  // Without the cache, Node would strip the stand-ins' types again on every call.
+  const { NODE_COMPILE_CACHE, TMPDIR } = process.env;
+  const own = { PATH: bin, HOME: project.outside, CALLS: log, REAL_CURL: find("curl") };
+  project.env = { NODE_COMPILE_CACHE, TMPDIR, ...own, ...settings };
 
   const install = (name, script) => writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   mkdirSync(bin);

@@ -9,7 +9,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { fakeWrangler } from "../fake-wrangler.ts";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
-const { CALLS, DEPLOYED_URL, HOME, REAL_CURL, WHETSTONE_URL } = process.env;
+const { CALLS, DEPLOYED_URL, HOME, NODE_COMPILE_CACHE, REAL_CURL, WHETSTONE_URL } = process.env;
 const earlier = readFileSync(CALLS, "utf8")
   .split("\n")
   .flatMap((line) => (line ? JSON.parse(line) : []));
@@ -18,7 +18,7 @@ const earlier = readFileSync(CALLS, "utf8")
 async function start(script, args) {
   const [program, file, ...rest] = script.split(" ");
   const options = [...args.filter((arg) => arg !== "--"), "--port", "0"];
-  const env = { PATH: process.env.PATH };
+  const env = { PATH: process.env.PATH, NODE_COMPILE_CACHE };
   const server = spawn(program, [ROOT + file, ...rest, ...options], { cwd: HOME, env, stdio: ["ignore", "pipe", 2] });
   let out = "";
   server.stdout.setEncoding("utf8").on("data", (chunk) => {
@@ -60,7 +60,7 @@ const PROGRAMS = {
   /** A run of a skill goes to the stand-in that follows Claude Code's documentation. */
   claude(...args) {
     if (!args.includes("-p")) return "";
-    const env = { PATH: process.env.PATH, STAND_IN_LOG: `${CALLS}.claude` };
+    const env = { PATH: process.env.PATH, NODE_COMPILE_CACHE, STAND_IN_LOG: `${CALLS}.claude` };
     const options = { env, input: readFileSync(0), encoding: "utf8" } as const;
     return execFileSync(process.execPath, [`${ROOT}test/support/claude-stand-in.ts`, ...args], options);
   },

@@ -3,7 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { expect, it } from "vitest";
 import { isParked, parkJobs, unparkJobs } from "../../../src/cli/local/parking.ts";
 
-/** A migrated database with these jobs, and the part of D1's interface that parking uses. */
+/** A migrated database with these jobs, as the function that parking queries it with. */
 function databaseWith(jobs) {
   const sqlite = new DatabaseSync(":memory:");
   for (const name of readdirSync("migrations").sort()) {
@@ -12,15 +12,14 @@ function databaseWith(jobs) {
   const insert = sqlite.prepare(`insert into jobs (id, kind, status, error, dropped_at, input, created_at, updated_at)
     values (?, 'learn', ?, ?, ?, '{}', '2020', '2020')`);
   for (const { id, status, error = null, dropped_at = null } of jobs) insert.run(id, status, error, dropped_at);
-  return {
-    prepare: (sql) => ({ bind: (...params) => ({ run: async () => sqlite.prepare(sql).run(...params) }) }),
+  return Object.assign(async ({ sql, params }) => sqlite.prepare(sql).all(...params), {
     ids: (test) =>
       sqlite
         .prepare("select * from jobs")
         .all()
         .filter(test)
         .map(({ id }) => id),
-  };
+  });
 }
 
 const isQueued = ({ status }) => status === "queued";
