@@ -29,7 +29,9 @@ export const AGENT_MODEL = "agent";
 
 export const agentOptions = z.strictObject({
   name: labelField.describe("Shown in reports. The server never sees or chooses the command."),
-  fingerprint: labelField.describe("Changes whenever the agent may answer differently, which ends cached results."),
+  fingerprint: labelField.describe(
+    "Changes whenever the agent may answer differently, which invalidates cached results.",
+  ),
 });
 export type AgentOptions = z.output<typeof agentOptions>;
 

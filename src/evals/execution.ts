@@ -39,7 +39,7 @@ export const executionSchema = z
       .optional()
       .describe("The results of the checks on files, tools and commands, which are decided in the workspace."),
   })
-  .meta({ id: "Execution", description: "What came of running a skill on one case." });
+  .meta({ id: "Execution", description: "The result of running a skill on one case." });
 export type Execution = z.output<typeof executionSchema>;
 
 /** What an agent did besides answering, as named texts for a prompt. Empty for a run as plain text. */

@@ -109,7 +109,7 @@ describe.each(["data folder", "backup"])("a %s of release da88e1b", (source) => 
     const job = await finish(name);
     expect(job).toMatchObject({ status: "done", error: null, result: { verdict: "improved" } });
     expect(job.result.content).toContain(GOOD_RULE);
-    expect(job.result.warnings.at(-1)).toContain("went on from its logged rounds");
+    expect(job.result.warnings.at(-1)).toContain("continued from its logged rounds");
     const { items } = await call("GET", `/jobs/${job.id}/rounds`);
     expect(items.map(({ round }) => round)).toEqual([...Array(job.result.total_rounds + 1).keys()]);
     expect(items.slice(0, 2).map(({ status }) => status)).toEqual(["baseline", "keep"]);

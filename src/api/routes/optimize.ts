@@ -9,7 +9,7 @@ import {
   sampleFilters,
 } from "../../features/optimize/log.ts";
 import { findMeasurementRequest, measurementSchema, postMeasurement } from "../../features/optimize/measurements.ts";
-import { buyMoreSamples, moreSamplesOptions } from "../../features/optimize/more-samples.ts";
+import { extendFinalTest, moreSamplesOptions } from "../../features/optimize/more-samples.ts";
 import { startOptimize } from "../../features/optimize/optimize.ts";
 import { optimizeOptions } from "../../features/optimize/options.ts";
 import { preflight } from "../../features/optimize/preflight.ts";
@@ -86,7 +86,7 @@ export const optimizeRoutes = [
     status: 202,
     body: moreSamplesOptions,
     response: "Job",
-    handle: ({ services, params, body }) => buyMoreSamples(services, params.id, body),
+    handle: ({ services, params, body }) => extendFinalTest(services, params.id, body),
   }),
   route({
     method: "GET",

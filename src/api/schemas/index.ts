@@ -6,7 +6,6 @@ export * from "./drafts.ts";
 export * from "./eval.ts";
 export * from "./finals.ts";
 export * from "./jobs.ts";
-export * from "./jobs.ts";
 export * from "./learn.ts";
 export * from "./optimize.ts";
 export * from "./skills.ts";

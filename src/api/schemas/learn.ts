@@ -36,7 +36,7 @@ export const RuleReview = component("RuleReview", "How a rule has performed sinc
 
 export const Rule = component("Rule", "A learned rule.", {
   text: z.string(),
-  status: z.enum(["standing", "pending", "rejected"]),
+  status: z.enum(["standing", "pending", "rejected"]).describe("`standing` means that the rule is in the live text."),
   layer: z.string().nullable().describe("The author that the rule is limited to."),
   condition: conditionSchema.nullable().describe("The context tag that the rule is limited to."),
   key: z.string().nullable().describe("Identifies the habit. Null if the rule was written or reworded in the file."),

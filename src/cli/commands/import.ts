@@ -161,7 +161,7 @@ async function importMail(
   skill: string | undefined,
 ): Promise<{ draft_ids: string[] } & Record<string, unknown>> {
   for (const error of errors) printWarning(`${file}: ${error} It was skipped.`);
-  if (skipped > 0) printInfo(`${file}: skipped ${pluralize(skipped, "mail")} with no text, or that nobody sent.`);
+  if (skipped > 0) printInfo(`${file}: skipped ${pluralize(skipped, "mail")} with no text or no human sender.`);
   const summary = { file, mails: finals.length, skipped: skipped + errors.length };
   const start = `${file}: ${pluralize(finals.length, "mail")}.`;
   if (!api) {

@@ -13,7 +13,7 @@ export async function requireTextSkill(
 ): Promise<void> {
   const needs = { ...needsOfFolder(skill, skill.read()), missing_files: [] };
   if (asText || !needsAgent(needs)) return;
-  const cause = `${skill.name} needs tools, so as plain text it would be tuned to a run that cannot follow it. ${describeNeeds(needs).join(" ")}`;
+  const cause = `${skill.name} needs tools, and a text-only run would optimise it for a model that has none. ${describeNeeds(needs).join(" ")}`;
   if (isInteractive()) {
     printWarning(cause);
     if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;

@@ -43,7 +43,7 @@ export const finalListPage: DashboardPage = {
           <Heading
             title="Unmatched finals"
             breadcrumb={<a href="/drafts">Drafts</a>}
-            subtitle={`Sent texts whose draft was not found, or was in doubt. Each is deleted after ${pluralize(keptDays(services.env), "day")}.`}
+            subtitle={`Sent texts that did not clearly match any draft. Each is deleted after ${pluralize(keptDays(services.env), "day")}.`}
           />
           <Card title="Newest first" hint="Open one to pair it with its draft.">
             <Rows

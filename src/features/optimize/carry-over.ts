@@ -19,7 +19,7 @@ import type { SearchState } from "./search/state.ts";
 export const SEARCH_VERSION = 2;
 
 export const CARRY_OVER_WARNING =
-  "This run began before an upgrade that changed the search. It went on from its logged rounds, with the changes that it had kept, and measured its baseline again.";
+  "This run began before an upgrade that changed the search. It continued from its logged rounds with the changes kept so far, and measured its baseline again.";
 
 /** What a run had done before the upgrade. */
 export interface CarriedRun {

@@ -17,7 +17,7 @@ export const moreSamplesOptions = z.strictObject({
 });
 export type MoreSamplesOptions = z.output<typeof moreSamplesOptions>;
 
-export async function buyMoreSamples(
+export async function extendFinalTest(
   services: Services,
   id: string,
   { extra_usd: requested }: MoreSamplesOptions,
@@ -43,6 +43,6 @@ function whyNot(job: JobView, result: OptimizeResult | null): string {
   if (!result?.test) return "It had no final test.";
   if (result.verdict !== "inconclusive") return `Its final test has already given the verdict ${result.verdict}.`;
   if ((result.test.extensions ?? 0) >= MAX_EXTENSIONS)
-    return `Its test has been extended ${MAX_EXTENSIONS} times, and testing on would make a false gain too likely. Add cases, and start a new run.`;
+    return `Its test has been extended ${MAX_EXTENSIONS} times, and extending it again would make a false gain too likely. Add cases, and start a new run.`;
   return "It ended in an earlier release, which did not keep what the test needs. Start a new run.";
 }

@@ -79,7 +79,7 @@ export class ModelCaller {
 
       const call = withMaxTokens(first, retryState.maxTokens);
       const result = await alarmBudget.connect(() => this.#attempt(retryKey, retryState, call));
-      if (!result.ok && result.failure.needsRoom) this.#truncations.record(call.request, call.maxTokens);
+      if (!result.ok && result.failure.needsMoreTokens) this.#truncations.record(call.request, call.maxTokens);
       const next = result.ok ? null : nextAttempt(call, retryState, result);
       if (!next) return finalResult(result, retryState, isOptional);
       journal.write(retryKey, next, journal.read(retryKey)?.usd);

@@ -43,9 +43,9 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
   const reportedUsd = model.fixedPrice ? undefined : reply.costUsd;
   const cost_usd = reportedUsd ?? costOf(model, reply.tokens) + reply.searches * USD_PER_SEARCH;
   const usage = { ...reply.tokens, cost_usd };
-  const fail = (kind: ModelFailure["kind"], reason: string, needsRoom = false): FailedModelResult => {
+  const fail = (kind: ModelFailure["kind"], reason: string, needsMoreTokens = false): FailedModelResult => {
     const message = `The reply of ${request.model} to the ${request.purpose} call ${reason}.`;
-    return failed({ kind, message, ...(needsRoom && { needsRoom }) }, usage);
+    return failed({ kind, message, ...(needsMoreTokens && { needsMoreTokens }) }, usage);
   };
   // If the model's reasoning arrives separately, a <think> tag in plain text is one that the skill asked for.
   const text = request.schema || capabilities.inlineThinking ? withoutThinking(reply.text) : reply.text;

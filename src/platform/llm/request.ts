@@ -97,7 +97,7 @@ export interface ModelFailure {
   message: string;
   retryAfterMs?: number;
   /** The reply hit the output limit, so a higher one may help. */
-  needsRoom?: boolean;
+  needsMoreTokens?: boolean;
 }
 
 export type FailedModelResult = { ok: false; failure: ModelFailure; usage: Usage };

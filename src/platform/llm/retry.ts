@@ -35,7 +35,7 @@ export function nextAttempt(
   unavailableRetries: number = BACKOFF_MS.length,
 ): RetryState | null {
   const { capabilities, request, maxTokens } = call;
-  const { kind, retryAfterMs, needsRoom } = result.failure;
+  const { kind, retryAfterMs, needsMoreTokens } = result.failure;
   if (kind === "unavailable") {
     const backoff = BACKOFF_MS.slice(0, unavailableRetries)[state.failures];
     if (backoff === undefined) return null;
@@ -44,7 +44,7 @@ export function nextAttempt(
   const badReplies = [...(state.badReplies ?? []), result];
   if (badReplies.length > (kind === "unreadable" ? capabilities.unreadableRetries : TRUNCATION_RETRIES)) return null;
   if (kind === "unreadable") return { ...state, badReplies };
-  const canGrow = needsRoom && !request.isHardLimit && maxTokens < capabilities.maxOutputTokens;
+  const canGrow = needsMoreTokens && !request.isHardLimit && maxTokens < capabilities.maxOutputTokens;
   return canGrow ? { ...state, badReplies, maxTokens: maxTokensAfterTruncation(call, maxTokens) } : null;
 }
 

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { findJobKind } from "../../../features/jobs.ts";
-import { buyMoreSamples, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
+import { extendFinalTest, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
 import { MAX_EXTENSIONS, type OptimizeResult } from "../../../features/optimize/result.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
 import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
@@ -97,7 +97,7 @@ export const jobActions: Record<string, FormAction> = {
     return {};
   },
   async moreSamples({ services, id }, form) {
-    await buyMoreSamples(services, id, parseInput(moreSamplesOptions, { extra_usd: form.number("extra_usd") }));
+    await extendFinalTest(services, id, parseInput(moreSamplesOptions, { extra_usd: form.number("extra_usd") }));
     return {};
   },
   async rethink({ services, id }, form) {

@@ -123,7 +123,7 @@ const Preview: FC<{ upload: Upload; planned: UploadPlan; canLearn: boolean }> = 
   return (
     <Card
       title="Preview"
-      hint={`${added} new, ${updated} to complete and ${already_there} already stored. Nothing is stored until you import.`}
+      hint={`${added} new, ${updated} to update and ${already_there} already stored. Nothing is stored until you import.`}
     >
       {skippedSheets.length > 0 && <p>These sheets have other columns, and are skipped: {skippedSheets.join(", ")}.</p>}
       <Rows>
