@@ -51,7 +51,7 @@ it("checks the files that a run left, and never follows a link", () => {
     { file: "same.txt", changed: false },
     { file: "old.txt", exists: false },
   ];
-  expect(passing.map(faults)).toEqual(["", "", "", ""]);
+  expect(passing.map(violations)).toEqual(["", "", "", ""]);
   expect(violations({ file: "out/*.json", json: true })).toMatch(/^out\/b\.json: Is not valid JSON/);
   expect(violations({ file: "*.txt", changed: false })).toContain("old.txt was deleted.");
   expect(violations({ file: "same.txt", changed: true })).toBe("same.txt was not changed.");
