@@ -1,0 +1,74 @@
+// Parses option values, and declares the options that several commands share. It is loaded on every start.
+
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export function toNumber(text: string): number {
+  if (!/^-?(?:\d+(?:\.\d*)?|\.\d+)(?:e-?\d+)?$/.test(text))
+    throw new InvalidArgumentError("Give a number, such as 0.5.");
+  return Number(text);
+}
+
+export function toFraction(text: string): number {
+  const value = toNumber(text);
+  if (value < 0 || value > 1) throw new InvalidArgumentError("Give a number from 0 to 1, such as 0.8.");
+  return value;
+}
+
+export function toInteger(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function repeated(text: string, previous: string[] = []): string[] {
+  return [...previous, text];
+}
+
+export function commaList(text: string, previous: string[] = []): string[] {
+  return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
+}
+
+export function budgetOption(fallback: string): Option {
+  return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser(toUsd);
+}
+
+export function toUsd(text: string): number {
+  const usd = toNumber(text.replace(/^\$/, ""));
+  if (usd <= 0) throw new InvalidArgumentError("Give an amount above 0.");
+  return usd;
+}
+
+export function withCaseOptions(command: Command): Command {
+  return command
+    .option("--checklist <file>", "the checks to score with (default: the skill's evals/checklist.yaml)")
+    .option(
+      "--cases <file>",
+      "test cases as JSON, JSON Lines, YAML, CSV, text or promptfoo tests (default: the skill's evals/evals.json)",
+    )
+    .option("--test-input <text>", "a test case to use instead of evals.json; can be repeated", repeated);
+}
+
+export function withAgentOptions(command: Command): Command {
+  return command
+    .optionsGroup("With an agent:")
+    .option("--agent <agent>", "run the skill with its tools: claude, codex, or a command that reads the prompt")
+    .option("--setup <command>", "a command to run in each workspace before the agent")
+    .option("--concurrency <number>", "how many runs at once (default: 4)", toInteger(1, 24))
+    .option("--max-runs <number>", "limit on runs of the skill, for an agent that reports no cost", toInteger(1));
+}
+
+/** The skill can be given as an argument or with `--skill`. */
+export function withSkillArgument(command: Command): Command {
+  return command
+    .argument("[skill]", "a folder under skills/ or .claude/skills/, or a path")
+    .option("--skill <skill>", "same as the argument");
+}
+
+export function withSkillArguments(
+  command: Command,
+  help = "names, paths, or folders of skills (default: all local skills)",
+): Command {
+  return command.argument("[skill...]", help).option("--skill <skill>", "same as the argument", repeated);
+}
