@@ -5,7 +5,7 @@ import type { PageQuery } from "../platform/db/page.ts";
 import type { FieldLabels } from "./form-errors.ts";
 import type { FormValues } from "./form-input.ts";
 
-export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "keys";
+export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "admin";
 
 /** The author recorded for changes made in the dashboard. Only the admin key can sign in. */
 export const ADMIN = "admin";

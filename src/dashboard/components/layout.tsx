@@ -10,7 +10,7 @@ const SECTIONS: [Section, string, string][] = [
   ["jobs", "Jobs", "/jobs"],
   ["tasks", "Tasks", "/tasks"],
   ["debates", "Debates", "/debates"],
-  ["keys", "Keys", "/keys"],
+  ["admin", "Admin", "/keys"],
 ];
 
 export const Document: FC<PropsWithChildren<{ title: string }>> = ({ title, children }) => (

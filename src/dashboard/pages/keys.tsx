@@ -45,7 +45,7 @@ export const keysPage: DashboardPage = {
     );
     return {
       title: "App keys",
-      section: "keys",
+      section: "admin",
       body: (
         <>
           <Heading

@@ -42,7 +42,7 @@ export const mailAddressesPage: DashboardPage = {
     ));
     return {
       title: "Mail addresses",
-      section: "keys",
+      section: "admin",
       body: (
         <>
           <Heading
