@@ -7,7 +7,7 @@ import { authenticate, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { skillNameField } from "../platform/config/fields.ts";
 import { LATEST_LABEL, type Pin, type PinnedPrompt, requirePinnedPrompt } from "../skills/labels.ts";
-import { parseInput } from "./request.ts";
+import { parseRequestInput } from "./request.ts";
 import { pinQuery } from "./routes/releases.ts";
 
 /** Langfuse's names may contain slashes. Those get this route's 404, which its clients understand. */
@@ -50,7 +50,11 @@ export async function serveLangfusePrompt(services: Services, request: Request, 
   const name = parseName(givenName);
   requireSkillAccess(caller, name);
   const query = [...new URL(request.url).searchParams].filter(([, value]) => value !== "");
-  const served = await resolvePrompt(services, name, parseInput(promptQuery, Object.fromEntries(query), "query"));
+  const served = await resolvePrompt(
+    services,
+    name,
+    parseRequestInput(promptQuery, Object.fromEntries(query), "query"),
+  );
   const { prompt, version, reason, live_version, behind } = served;
   return Response.json({
     type: "text",

@@ -8,7 +8,7 @@ import type { Services } from "../platform/config/env.ts";
 import { MAX_REQUEST_BYTES } from "../platform/config/fields.ts";
 import { explainError } from "../platform/db/storage.ts";
 import { jsonSchemaOf, pathSchemaOf } from "./json-schema.ts";
-import { parseInput } from "./request.ts";
+import { parseRequestInput } from "./request.ts";
 import { callRoute, mayCall, type RawInput, type Route } from "./route.ts";
 import { type DeclaredRoute, routes } from "./routes/index.ts";
 
@@ -31,7 +31,7 @@ const TOOLS: Record<string, Tool> = {
   get_prompt: {
     call: "GET /skills/:name/prompt",
     description:
-      "Get a skill's current instructions, fitted to an author and a context. Call it once for each draft, and pass " +
+      "Get a skill's current instructions, resolved for an author and a context. Call it once for each draft, and pass " +
       "its assignment on to record_draft.",
     hints: { readOnlyHint: true },
   },
@@ -39,7 +39,7 @@ const TOOLS: Record<string, Tool> = {
     call: "POST /drafts",
     description:
       "Store the text that you wrote with a skill, as ai_draft, before a person edits it. Send the assignment from " +
-      "get_prompt, with the same author and context. Gives the id for record_final. With an id of your own, a " +
+      "get_prompt, with the same author and context. Returns the id for record_final. With an id of your own, a " +
       "repeated call stores nothing twice.",
     hints: { destructiveHint: false },
   },
@@ -105,7 +105,7 @@ function argumentsOf(route: Route): ToolArguments {
       },
     },
     split(args) {
-      const given: Record<string, unknown> = parseInput(argumentNames, args, "arguments");
+      const given: Record<string, unknown> = parseRequestInput(argumentNames, args, "arguments");
       // Agents send null for omitted arguments, which query schemas do not accept.
       const rest = Object.fromEntries(
         Object.entries(given).filter(([field, value]) => field in known && value !== null),

@@ -127,7 +127,7 @@ function decode(bytes: ArrayBuffer): string {
 }
 
 /** Validates the input, or throws a problem that names each invalid field. `label` names the input as a whole. */
-export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, label: string): Value {
+export function parseRequestInput<Value>(schema: z.ZodType<Value>, input: unknown, label: string): Value {
   const result = schema.safeParse(input, { error: issueMessage });
   if (result.success) return result.data;
   const { issues } = result.error;

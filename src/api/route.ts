@@ -3,7 +3,7 @@ import { Problem } from "../lib/errors.ts";
 import { type Caller, enforceRateLimit, requireSkillAccess } from "../platform/auth/caller.ts";
 import type { Services } from "../platform/config/env.ts";
 import { releaseLabelField, skillNameField } from "../platform/config/fields.ts";
-import { parseInput } from "./request.ts";
+import { parseRequestInput } from "./request.ts";
 import type * as schemas from "./schemas/index.ts";
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -109,10 +109,10 @@ export async function callRoute(route: Route, services: Services, caller: Caller
     );
   }
   if (route.method !== "GET") enforceRateLimit(caller);
-  const params = parseInput(pathParams, input.params, "path");
+  const params = parseRequestInput(pathParams, input.params, "path");
   if (params.name) requireSkillAccess(caller, params.name);
   const rawQuery = input.query();
-  const query = route.query && parseInput(route.query, rawQuery, "query");
-  const body = route.body && parseInput(route.body, await input.body(), "body");
+  const query = route.query && parseRequestInput(route.query, rawQuery, "query");
+  const body = route.body && parseRequestInput(route.body, await input.body(), "body");
   return await route.handle({ services, caller, params, body, query });
 }

@@ -98,7 +98,7 @@ export function toSafeJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(UNSAFE_CHARACTERS, unicodeEscape);
 }
 
-export function formatNumber(value: number | null): string {
+export function formatMetricValue(value: number | null): string {
   return value === null ? "none" : String(Number(value.toPrecision(Math.abs(value) < 1 ? 3 : 6)));
 }
 

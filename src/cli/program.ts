@@ -353,37 +353,37 @@ function addRunningCommands(program: Command): void {
 
   const keys = program.command("keys").description("list, create or revoke app keys");
   const loadKeys = (): Promise<typeof import("./commands/keys.ts")> => import("./commands/keys.ts");
-  keys.command("list", { isDefault: true }).description("list the keys").action(lazyAction(loadKeys, "listKeys"));
+  keys.command("list", { isDefault: true }).description("list the keys").action(lazyAction(loadKeys, "runListKeys"));
   keys
     .command("create")
     .description("create a key, which is shown only once")
     .argument("<name>", "the app's name")
     .option("--skill <list>", "the skills that it may use (default: all)", commaList)
-    .action(lazyAction(loadKeys, "createKey"));
+    .action(lazyAction(loadKeys, "runCreateKey"));
   keys
     .command("revoke")
     .description("revoke a key")
     .argument("<id>", "the key's id")
-    .action(lazyAction(loadKeys, "revokeKey"));
+    .action(lazyAction(loadKeys, "runRevokeKey"));
 
   const addresses = program.command("addresses").description("list, create or revoke secret addresses for sent mail");
   const loadAddresses = (): Promise<typeof import("./commands/addresses.ts")> => import("./commands/addresses.ts");
   addresses
     .command("list", { isDefault: true })
     .description("list the addresses")
-    .action(lazyAction(loadAddresses, "listAddresses"));
+    .action(lazyAction(loadAddresses, "runListAddresses"));
   addresses
     .command("create")
     .description("create an address, which is shown only once")
     .argument("<mailbox>", "the address that is routed to Whetstone, such as finals@example.com")
     .option("--skill <skill>", "match only this skill's drafts")
     .option("--app <name>", "match only this app's drafts")
-    .action(lazyAction(loadAddresses, "createAddress"));
+    .action(lazyAction(loadAddresses, "runCreateAddress"));
   addresses
     .command("revoke")
     .description("revoke an address")
     .argument("<id>", "the address's id")
-    .action(lazyAction(loadAddresses, "revokeAddress"));
+    .action(lazyAction(loadAddresses, "runRevokeAddress"));
 
   program
     .command("telegram")

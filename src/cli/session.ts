@@ -65,7 +65,7 @@ export function nullIfNotFound<Answer>(call: Promise<Answer>): Promise<Answer | 
   });
 }
 
-export async function requireLiveVersion(api: Api, name: string): Promise<SkillView> {
+export async function requireServerSkill(api: Api, name: string): Promise<SkillView> {
   const live = await nullIfNotFound(api("GET /skills/{name}", { params: { name } }));
   if (live) return live;
   throw new CliError(`"${name}" has no version on the server. Check the name, or push it.`);

@@ -11,12 +11,12 @@ import { answerRequest, findJob, type JobView } from "../platform/jobs/jobs.ts";
 import { hasModel, requireModels } from "../platform/llm/gateway.ts";
 import { parseJsonReply } from "../platform/llm/json.ts";
 import {
+  contentText,
   failed,
   ModelError,
   type ModelRequest,
   type ModelResult,
   NO_USAGE,
-  textOf,
   type Usage,
 } from "../platform/llm/request.ts";
 import { describeSchema, toJsonSchema } from "../platform/llm/schema.ts";
@@ -138,7 +138,9 @@ export class AgentDelegate {
   async #tryAsk<Value = string>(key: string, request: ModelRequest<Value>): Promise<ModelResult<Value>> {
     if (request.model !== AGENT_MODEL) return this.#job.tryAsk(key, request);
     const format = request.schema && describeSchema(toJsonSchema(request.schema), request.outline);
-    const prompt = [textOf(request.system), textOf(request.user), "Use no tools.", format].filter(Boolean).join("\n\n");
+    const prompt = [contentText(request.system), contentText(request.user), "Use no tools.", format]
+      .filter(Boolean)
+      .join("\n\n");
     const role = request.purpose === "mutate" ? "editor" : "judge";
     const usage = { ...NO_USAGE };
     for (let attempt = 1; ; attempt++) {

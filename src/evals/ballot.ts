@@ -30,7 +30,7 @@ Judge substance. Length, confidence and self-praise count for nothing.
 quote: a short passage that shows its merit, copied exactly from the candidate you pick and never from the input, with nothing left out.
 reason: in one or two sentences, what it does better. Name no label.
 winner: its label.
-lesson: the reason as one plain instruction of at most 15 words that holds for any input.`;
+lesson: the reason as one plain instruction of at most 15 words that applies to any input.`;
 
 const replySchema = z.object({
   quote: z.string(),
@@ -41,7 +41,8 @@ const replySchema = z.object({
 export type BallotReply = z.infer<typeof replySchema>;
 
 /** A champion can be set without its input, and must not be penalised for that. */
-const NO_INPUT = "(Not recorded. Assume the input that this candidate evidently answers; the lack is no fault.)";
+const NO_INPUT =
+  "(Not recorded. Assume the input that this candidate evidently answers; do not count its absence against the candidate.)";
 
 const REPLY_TOKENS = 800;
 const MAX_STORED_LENGTH = { quote: 300, reason: 600, lesson: 300 };

@@ -67,7 +67,7 @@ export function effectOf(pairs: MatchedPair[]): TrialEffect {
   };
 }
 
-export function describeEffect({ pairs, ratio, interval: [low, high] }: TrialEffect): string {
+export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: TrialEffect): string {
   const range = `95% interval ${low.toFixed(2)} to ${high?.toFixed(2) ?? "no limit"}`;
   const size =
     ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;

@@ -1,7 +1,7 @@
 import { eq, lt } from "drizzle-orm";
 import { GrammyError } from "grammy/web";
 import { z } from "zod";
-import { resumeByButton } from "../features/optimize/resume.ts";
+import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
 import { logError, Problem } from "../lib/errors.ts";
 import { truncate } from "../lib/text/strings.ts";
 import { DAY, timestamp } from "../lib/time.ts";
@@ -125,7 +125,7 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const { items } = await listProposals(services, { status: "pending", limit: MAX_RESENT_PROPOSALS });
   const count = await countPending(services);
   const heading =
-    count === 0 ? "Nothing is waiting for you." : `Waiting for you: ${count}. The newest ${items.length} follow.`;
+    count === 0 ? "No proposals need review." : `Proposals to review: ${count}. Showing the newest ${items.length}.`;
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
@@ -212,7 +212,7 @@ const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
   approve_all: decideBatch("approved"),
   reject_all: decideBatch("rejected"),
   resume: (services, target) => resumeByButton(services, target, "same"),
-  rethink: (services, target) => resumeByButton(services, target, "new"),
+  [NEW_STRATEGY_ACTION]: (services, target) => resumeByButton(services, target, "new"),
   async undo(services, id, author) {
     const { skill, layer, version } = await requireProposal(services, id);
     const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });

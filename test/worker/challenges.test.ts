@@ -169,13 +169,13 @@ it("fails on too few valid ballots, and a resume asks again for the dropped ones
 });
 
 it("judges again if a champion is set manually during a match", async () => {
-  let isSeated = false;
-  model.respond = (seen) => vi.waitUntil(() => isSeated, 10_000).then(() => fairBallot(seen));
+  let isSetManually = false;
+  model.respond = (seen) => vi.waitUntil(() => isSetManually, 10_000).then(() => fairBallot(seen));
   await setChampion("swapped", "Old q1");
   const job = await start("swapped", "New q2");
   await vi.waitUntil(() => model.requests.length === 2);
   await setChampion("swapped", "Mine q9");
-  isSeated = true;
+  isSetManually = true;
   expect((await finish(job)).result).toMatchObject({
     winner: "champion",
     champion: { champion_output: "Mine q9", consecutive_defenses: 1 },

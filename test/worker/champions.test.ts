@@ -180,11 +180,11 @@ it("has a challenge wait for the initialisation before it", async () => {
 });
 
 it("does not replace a champion that was set manually in the meantime", async () => {
-  let isSeated = false;
-  replies.improve = () => vi.waitUntil(() => isSeated, 10_000).then(() => "Improved q9");
+  let isSetManually = false;
+  replies.improve = () => vi.waitUntil(() => isSetManually, 10_000).then(() => "Improved q9");
   const job = await api("POST", "/skills/overtaken/champion", BODY);
   await api("PUT", "/skills/overtaken/champion", { output: "Mine" });
-  isSeated = true;
+  isSetManually = true;
   expect((await finish(job)).result).toMatchObject({
     seated: false,
     output: "Improved q9",

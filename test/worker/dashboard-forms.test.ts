@@ -93,7 +93,7 @@ test("a run at a plateau is resumed with a new strategy", async () => {
   const [idle, helpful] = [optimizeReplies([]), optimizeReplies()];
   model.respond = (one) => (one.user.includes("restructure the skill") ? helpful(one) : idle(one));
   const job = await optimise({ changes_at_once: 1 });
-  await fill(`/jobs/${job.id}`, { intent: "rethink", budget_usd: 3, strategy: "new" });
+  await fill(`/jobs/${job.id}`, { intent: "resumeAfterPlateau", budget_usd: 3, strategy: "new" });
   expect(await finish(job)).toMatchObject({ budget_usd: 3, result: { verdict: "improved" } });
 });
 

@@ -220,7 +220,7 @@ describe("forms", () => {
 
   test("a champion is set, and a trial started and stopped", async () => {
     for (const content of ["One", "Two"]) await api("PUT", "/skills/held", { content });
-    await submit("/skills/held/champion", { intent: "seat", output: "Best", axes: "clarity\r\n\r\ntone" });
+    await submit("/skills/held/champion", { intent: "setChampion", output: "Best", axes: "clarity\r\n\r\ntone" });
     expect(await api("GET", "/skills/held/champion")).toMatchObject({
       champion_output: "Best",
       eval_axes_used: ["clarity", "tone"],

@@ -172,7 +172,7 @@ it.each([
   await webhook(notice);
   await webhook(command(22, -1999, { migrate_from_chat_id: -999 }));
   await webhook(command(-id, id - 1000, { text: "/pending" }));
-  expect(await messageWith("Waiting for you")).toBeDefined();
+  expect(await messageWith("Proposals to review")).toBeDefined();
 });
 
 it("accepts a button press on a message from before the group moved, by the new group's administrators", async () => {

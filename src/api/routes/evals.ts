@@ -25,7 +25,7 @@ import { optionalPageQuery, type Page, pageOf } from "../../platform/db/page.ts"
 import { filePathField } from "../../skills/attached-file.ts";
 import { attachFile, findFile, listFiles, removeFile } from "../../skills/files.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
-import { parseInput } from "../request.ts";
+import { parseRequestInput } from "../request.ts";
 import { type Method, type Route, route, type SchemaName } from "../route.ts";
 
 /** A route that responds with 404 unless the skill has a live version. */
@@ -70,7 +70,8 @@ async function casesPage(
 }
 
 const FILE_PATH = "/skills/:name/files/:path{.+}";
-const parseFilePath = (params: unknown): string => parseInput(z.object({ path: filePathField }), params, "path").path;
+const parseFilePath = (params: unknown): string =>
+  parseRequestInput(z.object({ path: filePathField }), params, "path").path;
 
 export const evalRoutes = [
   skillRoute({

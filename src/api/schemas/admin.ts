@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { backupRecord } from "../../features/backup/record.ts";
 import { PROBLEM_CODES } from "../../lib/errors.ts";
-import { component, page, strings, timestamp } from "./common.ts";
+import { component, dateTime, page, strings } from "./common.ts";
 
 export const Health = component("Health", "The service is up and can store data.", { status: z.literal("ok") });
 
@@ -34,7 +34,7 @@ export const ModelCall = component("ModelCall", "One call to a model, with its t
   cache_read_tokens: z.int(),
   output_tokens: z.int(),
   cost_usd: z.number(),
-  created_at: timestamp,
+  created_at: dateTime,
 });
 export const ModelCallPage = page(ModelCall);
 
@@ -55,10 +55,10 @@ export const AppKey = component("AppKey", "An app key, without its secret.", {
   name: z.string(),
   skills: strings.nullable().describe("The skills that it may use. Null for all."),
   calls_a_minute: z.int().describe("The rate limit for calls that capture or generate."),
-  created_at: timestamp,
-  revoked_at: timestamp.nullable(),
+  created_at: dateTime,
+  revoked_at: dateTime.nullable(),
   prefix: z.string().nullable().describe("The secret's first characters. Null for an older key until it is next used."),
-  last_used_at: timestamp.nullable().describe("It is updated at most every five minutes."),
+  last_used_at: dateTime.nullable().describe("It is updated at most every five minutes."),
 });
 export const AppKeyPage = page(AppKey);
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { anyJson, component, page, strings, timestamp } from "./common.ts";
+import { anyJson, component, dateTime, page, strings } from "./common.ts";
 
 export const Axes = component("Axes", "What a skill's outputs are judged on.", {
   axes: strings,
@@ -17,9 +17,9 @@ export const ArchivedChampionSummary = component("ArchivedChampionSummary", "A f
   benchmark_source: z.string().nullable(),
   eval_axes_used: strings,
   defenses: z.int(),
-  created_at: timestamp,
-  last_used: timestamp,
-  archived_at: timestamp,
+  created_at: dateTime,
+  last_used: dateTime,
+  archived_at: dateTime,
   archived_because: z.enum(["beaten", "unstable", "unused", "initialised", "seated_by_hand"]),
   replaced_by: z.string(),
 });
@@ -45,7 +45,7 @@ export const Match = component("Match", "A challenge or an initialisation.", {
   status: z.string().describe("The champion's status after the match."),
   consecutive_defenses: z.int(),
   consecutive_losses: z.int(),
-  created_at: timestamp,
+  created_at: dateTime,
 });
 export const MatchPage = page(Match);
 
@@ -57,6 +57,6 @@ export const Learning = component("Learning", "Why one output was judged better 
   text: z.string().describe("The reason, in the model's words."),
   lesson: z.string().nullable().describe("The reason as general advice."),
   urls: strings.describe("The web pages that it is based on."),
-  created_at: timestamp,
+  created_at: dateTime,
 });
 export const LearningPage = page(Learning);

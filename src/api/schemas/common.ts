@@ -23,7 +23,7 @@ export function orNull<Schema extends z.ZodType>(schema: Schema): z.ZodUnion<rea
   return z.union([schema, z.null()]);
 }
 
-export const timestamp = z.iso.datetime();
+export const dateTime = z.iso.datetime();
 export const strings = z.array(z.string());
 /** A field that is always present and whose shape the API does not promise. */
 export const anyJson = z.unknown().nonoptional();

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PROBLEM_CODES } from "../../lib/errors.ts";
-import { component, page, strings, timestamp } from "./common.ts";
+import { component, dateTime, page, strings } from "./common.ts";
 
 const context = z
   .record(z.string(), z.string())
@@ -17,8 +17,8 @@ const summaryFields = {
   context,
   edit_ratio: z.number().nullable().describe("The word-level Levenshtein distance divided by the longer length."),
   feedback_rating: rating,
-  created_at: timestamp,
-  finalized_at: timestamp.nullable(),
+  created_at: dateTime,
+  finalized_at: dateTime.nullable(),
 };
 
 export const DiffSegment = component("DiffSegment", "A piece of a word diff.", {
@@ -46,7 +46,7 @@ export const Draft = component("Draft", "What a model wrote, with the person's f
   edit_ratio_exact: z.boolean().nullable().describe("False if `edit_ratio` is an estimate."),
   edit_summary: z.string().nullable().describe("Null except on drafts that an earlier release summarised."),
   feedback_comment: z.string().nullable(),
-  text_dropped_at: timestamp.nullable().describe("When retention deleted the texts."),
+  text_dropped_at: dateTime.nullable().describe("When retention deleted the texts."),
 });
 
 export const GeneratedDraft = component("GeneratedDraft", "A draft that Whetstone wrote and stored.", {
@@ -110,6 +110,6 @@ export const Fingerprint = component("Fingerprint", "A draft with hashes in plac
   sent_final_hash: hash.describe("The SHA-256 of the final and feedback that were sent with the draft."),
   feedback_rating: rating,
   feedback_comment: hash,
-  finalized_at: timestamp.nullable().describe("Null if the final was sent without a date."),
+  finalized_at: dateTime.nullable().describe("Null if the final was sent without a date."),
 });
 export const FingerprintPage = page(Fingerprint);

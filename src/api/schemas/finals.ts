@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { component, page, timestamp } from "./common.ts";
+import { component, dateTime, page } from "./common.ts";
 
 export const FinalReceipt = component("FinalReceipt", "Says which draft a final was given to.", {
   draft_id: z.string().nullable().describe("Null if no draft matches, or if it is doubtful which one does."),
@@ -10,7 +10,7 @@ export const UnmatchedFinal = component("UnmatchedFinal", "A final that matched 
   skill: z.string().nullable(),
   author: z.string().nullable(),
   format: z.enum(["text", "html"]).nullable(),
-  received_at: timestamp,
+  received_at: dateTime,
   preview: z.string(),
 });
 export const UnmatchedFinalPage = page(UnmatchedFinal);
@@ -20,8 +20,8 @@ export const MailAddress = component("MailAddress", "A secret address that accep
   mailbox: z.string().describe("The address without its secret."),
   app: z.string().nullable().describe("The app whose drafts it matches, or null for any."),
   skill: z.string().nullable().describe("The skill whose drafts it matches, or null for any."),
-  created_at: timestamp,
-  revoked_at: timestamp.nullable(),
+  created_at: dateTime,
+  revoked_at: dateTime.nullable(),
 });
 export const MailAddressPage = page(MailAddress);
 

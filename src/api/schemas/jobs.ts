@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jobKinds } from "../../features/jobs.ts";
-import { anyJson, component, page, timestamp } from "./common.ts";
+import { anyJson, component, dateTime, page } from "./common.ts";
 
 export const JobSummary = component("JobSummary", "A job in a list, without its result.", {
   id: z.string(),
@@ -14,9 +14,9 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
   cost_usd: z.number(),
   budget_usd: z.number().nullable(),
   resumes: z.int().describe("How often a person has resumed it."),
-  created_at: timestamp,
-  updated_at: timestamp,
-  dropped_at: timestamp.nullable().describe("When retention or an erasure deleted its journal and outputs."),
+  created_at: dateTime,
+  updated_at: dateTime,
+  dropped_at: dateTime.nullable().describe("When retention or an erasure deleted its journal and outputs."),
 });
 export const JobSummaryPage = page(JobSummary);
 

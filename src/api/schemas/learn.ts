@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { riskSchema } from "../../skills/gate.ts";
 import { conditionSchema } from "../../skills/learned-rules.ts";
-import { anyJson, component, orNull, page, strings, timestamp } from "./common.ts";
+import { anyJson, component, dateTime, orNull, page, strings } from "./common.ts";
 
 const trendFields = {
   finals: z.int(),
@@ -21,7 +21,7 @@ export const Trend = component("Trend", "How much people edit a skill's drafts o
 });
 
 export const RuleReview = component("RuleReview", "How a rule has performed since it went live.", {
-  at: timestamp,
+  at: dateTime,
   verdict: z.enum(["working", "stale", "undone", "too_early"]),
   finals: z.int(),
   broken: z.int().describe("Drafts that still break the rule."),
@@ -50,7 +50,7 @@ export const Rule = component("Rule", "A learned rule.", {
       proposal_id: z.string(),
       job_id: z.string().nullable(),
       version: z.int().nullable(),
-      at: timestamp.nullable(),
+      at: dateTime.nullable(),
       figures: z.string(),
     })
     .nullable(),
@@ -97,8 +97,8 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   review: anyJson.describe("The latest review of the rule that it added."),
   base_version: z.int().nullable().describe("The skill version that it was written against."),
   version: z.int().nullable().describe("The skill version that it created."),
-  created_at: timestamp,
-  decided_at: timestamp.nullable(),
+  created_at: dateTime,
+  decided_at: dateTime.nullable(),
   decided_by: z.string().nullable(),
   decision_reason: z.string().nullable(),
 });
@@ -115,9 +115,9 @@ export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   apps: strings.nullable().describe("The apps that take part. Null for all."),
   max_finals: z.int(),
   started_by: z.string(),
-  started_at: timestamp,
-  ends_at: timestamp.describe("When it ends at the latest."),
-  ended_at: timestamp.nullable(),
+  started_at: dateTime,
+  ends_at: dateTime.describe("When it ends at the latest."),
+  ended_at: dateTime.nullable(),
 });
 export const TrialSummaryPage = page(TrialSummary);
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { preflightSchema } from "../../features/optimize/preflight.ts";
 import { roundEffectSchema } from "../../features/optimize/search/effect.ts";
-import { anyJson, component, page, strings, timestamp } from "./common.ts";
+import { anyJson, component, dateTime, page, strings } from "./common.ts";
 import { Job } from "./jobs.ts";
 
 export const OptimizeJob = component("OptimizeJob", "An optimize job that has just started.", {
@@ -42,8 +42,8 @@ export const Round = component("Round", "One change that an optimize job tried."
   ...roundFields,
   kind: z.string().nullable(),
   description: z.string(),
-  started_at: timestamp,
-  decided_at: timestamp.nullable(),
+  started_at: dateTime,
+  decided_at: dateTime.nullable(),
 });
 export const RoundPage = page(Round);
 
@@ -64,14 +64,14 @@ export const SamplePage = page(Sample);
 
 export const RunExport = component("RunExport", "The decided rounds of an optimize job, with its totals.", {
   skill: z.string().nullable(),
-  started_at: timestamp,
+  started_at: dateTime,
   rounds: z.array(
     z.object({
       ...roundFields,
       mutation_type: z.string().nullable(),
       mutation_description: z.string(),
       decision: z.enum(["KEEP", "REVERT"]),
-      timestamp: timestamp.nullable(),
+      timestamp: dateTime.nullable(),
       seconds: z.number(),
     }),
   ),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { caseSchema } from "../../evals/cases.ts";
-import { component, page, strings, timestamp } from "./common.ts";
+import { component, dateTime, page, strings } from "./common.ts";
 
 const versionFields = {
   version: z.int(),
@@ -8,7 +8,7 @@ const versionFields = {
   author: z.string().describe("Who made this version."),
   reason: z.string().nullable(),
   job_id: z.string().nullable().describe("The job that led to this version."),
-  created_at: timestamp,
+  created_at: dateTime,
 };
 
 export const Skill = component("Skill", "One version of a skill, or of an author's layer, with its text.", {
@@ -23,7 +23,7 @@ export const Skill = component("Skill", "One version of a skill, or of an author
 export const SkillSummary = component("SkillSummary", "A skill in a list.", {
   name: z.string(),
   version: z.int().nullable().describe("The live version. Null if the skill has no text yet."),
-  updated_at: timestamp.nullable(),
+  updated_at: dateTime.nullable(),
 });
 export const SkillSummaryPage = page(SkillSummary);
 
@@ -56,7 +56,7 @@ export const Label = component("Label", "A named pointer to a version, which onl
   behind,
   author: z.string().describe("Who last moved it."),
   reason: z.string().nullable(),
-  updated_at: timestamp,
+  updated_at: dateTime,
 });
 export const LabelPage = page(Label);
 
@@ -68,7 +68,7 @@ export const LabelMove = component("LabelMove", "An entry in the history of a sk
   to_version: z.int().nullable().describe("Null if the label was removed."),
   author: z.string(),
   reason: z.string().nullable(),
-  created_at: timestamp,
+  created_at: dateTime,
 });
 export const LabelMovePage = page(LabelMove);
 

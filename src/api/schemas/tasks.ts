@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { itemSchema } from "../../evals/checklist.ts";
 import { taskReportSchema } from "../../features/tasks/report.ts";
-import { component, orNull, page, strings, timestamp } from "./common.ts";
+import { component, dateTime, orNull, page, strings } from "./common.ts";
 
 export const InterviewTurn = component("InterviewTurn", "One round of a task's interview.", {
   clarity: z.object({ goal: z.number(), constraints: z.number(), criteria: z.number() }).describe("Each from 0 to 1."),
@@ -31,8 +31,8 @@ const taskFields = {
   error: z.string().nullable(),
   cost_usd: z.number(),
   budget_usd: z.number().nullable(),
-  created_at: timestamp,
-  updated_at: timestamp,
+  created_at: dateTime,
+  updated_at: dateTime,
 };
 
 export const Task = component("Task", "A request in plain words, and its progress towards a checked result.", {

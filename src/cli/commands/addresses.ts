@@ -2,7 +2,7 @@ import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
 
-export async function listAddresses(session: Session): Promise<CommandResult> {
+export async function runListAddresses(session: Session): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
   const items = await fetchAll((query) => api("GET /mail-addresses", { query }));
   const rows = items.map(({ id, mailbox, app, skill, created_at, revoked_at }) => [
@@ -14,7 +14,7 @@ export async function listAddresses(session: Session): Promise<CommandResult> {
   return { json: { items } };
 }
 
-export async function createAddress(
+export async function runCreateAddress(
   session: Session,
   { mailbox, app, skill }: { mailbox: string; app?: string; skill?: string },
 ): Promise<CommandResult> {
@@ -27,7 +27,7 @@ export async function createAddress(
   return { json: created };
 }
 
-export async function revokeAddress(session: Session, { id }: { id: string }): Promise<CommandResult> {
+export async function runRevokeAddress(session: Session, { id }: { id: string }): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
   const address = await api("DELETE /mail-addresses/{id}", { params: { id } });
   print(`Revoked ${id}. Mail to it now bounces.`);

@@ -1,7 +1,7 @@
 import type { Answer, JobView } from "../../client/index.ts";
 import type { ChallengeResult } from "../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../features/arena/champion/initialise.ts";
-import { describeMatch, outcomeOf } from "../../features/arena/champion/outcome.ts";
+import { describeMatch, matchOutcomeOf } from "../../features/arena/champion/outcome.ts";
 import { pluralize } from "../../lib/text/strings.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
@@ -57,8 +57,9 @@ export async function runChampion(session: Session, options: Options): Promise<C
 export async function followMatch(server: Server, start: () => Promise<JobView>): Promise<CommandResult> {
   const job = await followJob(server, start, { stage: () => "the judges are comparing" });
   const result = requireResult<ChallengeResult | (InitialisationResult & { champion: Champion; reason?: never })>(job);
-  const hasLost = result.winner === "champion" || result.winner === "undecided" || outcomeOf(result).seated === false;
-  print([hasLost ? "yellow" : "green", describeMatch(outcomeOf(result))], ` It cost ${formatUsd(job.cost_usd)}.`);
+  const hasLost =
+    result.winner === "champion" || result.winner === "undecided" || matchOutcomeOf(result).seated === false;
+  print([hasLost ? "yellow" : "green", describeMatch(matchOutcomeOf(result))], ` It cost ${formatUsd(job.cost_usd)}.`);
   for (const remark of [result.reason, result.note]) if (remark) print(remark);
   printChampion(server, result.champion);
   return { json: { job_id: job.id, cost_usd: job.cost_usd, ...result }, exit: hasLost ? EXIT.noGain : EXIT.success };

@@ -11,7 +11,7 @@ import { casesFile, checklistFile, readEvals } from "../files/evals.ts";
 import { findSkills, type SkillFolder } from "../files/skill-folder.ts";
 import { displayPath } from "../files/text-file.ts";
 import { findRunningServer } from "../local/data-folder.ts";
-import { differingSettings, readSettings, settingWarnings } from "../local/settings.ts";
+import { differingSettings, readLocalSettings, settingWarnings } from "../local/settings.ts";
 import { type CommandResult, EXIT, print, type TextStyle } from "../output.ts";
 import { checkHealth, type Session } from "../session.ts";
 import { needsOfFolder } from "../sync/companions.ts";
@@ -58,7 +58,7 @@ export async function runDoctor(session: Session, { probe = false }: { probe?: b
 }
 
 async function checkLocalSettings(folder: string): Promise<Diagnostic[]> {
-  const [settings, running] = [readSettings(), await findRunningServer(folder)];
+  const [settings, running] = [readLocalSettings(), await findRunningServer(folder)];
   const differing = running ? differingSettings(settings, running) : [];
   const warnings = settingWarnings();
   if (differing.length > 0) warnings.push(`the running server has different values for ${differing.join(", ")}`);
@@ -86,7 +86,7 @@ async function checkServer(session: Session, callsModel: boolean): Promise<Diagn
 }
 
 function checkModels(willProbe: boolean): Diagnostic[] {
-  const settings = readSettings() as Env;
+  const settings = readLocalSettings() as Env;
   const roles = Object.entries(modelsFor(settings));
   if (!hasModel(settings)) {
     // Throws if a model's price is invalid or unknown.
@@ -121,7 +121,7 @@ async function probeModels(session: Session): Promise<Diagnostic[]> {
 }
 
 async function checkTelegram(): Promise<Diagnostic[]> {
-  const settings = readSettings();
+  const settings = readLocalSettings();
   if (!settings.TELEGRAM_BOT_TOKEN && !settings.TELEGRAM_CHAT_ID)
     return [["ok", "off; whetstone telegram setup turns it on"]];
   if (!settings.TELEGRAM_BOT_TOKEN || !settings.TELEGRAM_CHAT_ID)

@@ -1,7 +1,7 @@
 import { type CommandResult, print, printInfo, printTable } from "../output.ts";
 import { fetchAll, type Session } from "../session.ts";
 
-export async function listKeys(session: Session): Promise<CommandResult> {
+export async function runListKeys(session: Session): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
   const items = await fetchAll((query) => api("GET /keys", { query }));
   const rows = items.map(({ id, name, prefix, skills, created_at, last_used_at, revoked_at }) => [
@@ -18,7 +18,7 @@ export async function listKeys(session: Session): Promise<CommandResult> {
 }
 
 /** Only the key goes to standard output, so that it can be piped into a secret store. */
-export async function createKey(
+export async function runCreateKey(
   session: Session,
   { name, skill }: { name: string; skill?: string[] },
 ): Promise<CommandResult> {
@@ -29,7 +29,7 @@ export async function createKey(
   return { json: created };
 }
 
-export async function revokeKey(session: Session, { id }: { id: string }): Promise<CommandResult> {
+export async function runRevokeKey(session: Session, { id }: { id: string }): Promise<CommandResult> {
   const { api } = await session.server({ callsModel: false });
   const key = await api("DELETE /keys/{id}", { params: { id } });
   print(`Revoked the key of ${key.name}.`);

@@ -1,7 +1,7 @@
 import type { Answer, Api } from "../../client/api.ts";
 import { resolveSkillName } from "../files/skill-folder.ts";
 import { type CommandResult, commandHint, print, printDiff, printTable, shellQuote } from "../output.ts";
-import { fetchAll, nullIfNotFound, requireLiveVersion, type Session } from "../session.ts";
+import { fetchAll, nullIfNotFound, requireServerSkill, type Session } from "../session.ts";
 
 export type LabelView = Answer<"GET /skills/{name}/labels/{label}">;
 
@@ -69,7 +69,7 @@ export async function runPromote(
 ): Promise<CommandResult> {
   const name = resolveSkillName(skill);
   const { api } = await session.server({ callsModel: false });
-  const version = to ?? (await requireLiveVersion(api, name)).version;
+  const version = to ?? (await requireServerSkill(api, name)).version;
   const params = { name, label };
   const before = await nullIfNotFound(api("GET /skills/{name}/labels/{label}", { params }));
   const moved = await api("PUT /skills/{name}/labels/{label}", { params, body: { version, reason } });

@@ -17,7 +17,7 @@ import {
   type CommandResult,
   commandHint,
   EXIT,
-  formatNumber,
+  formatMetricValue,
   isInteractive,
   print,
   printDiff,
@@ -112,13 +112,14 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   if (diff) printDiff(`${diff}\n`);
   print("Verdict   ", [verdict === "improved" ? "green" : "yellow", dry_run ? "dry run" : verdict.replace("_", " ")]);
   print(`          ${result.summary}`);
-  print(`Score     ${formatNumber(result.baseline_score)} → ${formatNumber(result.final_score)}`);
+  print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(result.final_score)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);
   if (result.proposal) print(`Proposal  ${result.proposal.id}, ${result.proposal.status}`);
   if (!estimate) return;
   const { cost_range_usd: range, detectable_gain } = estimate;
   const cost = range ? `${formatUsd(range.low)} to ${formatUsd(range.high)}` : `about ${formatUsd(estimate.cost_usd)}`;
-  const sensitivity = detectable_gain === null ? "" : `, and can detect a gain of ${formatNumber(detectable_gain)}`;
+  const sensitivity =
+    detectable_gain === null ? "" : `, and can detect a gain of ${formatMetricValue(detectable_gain)}`;
   print(`Estimate  the full run costs ${cost}${sensitivity}`);
 }
 

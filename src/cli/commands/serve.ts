@@ -14,10 +14,10 @@ import type { Settings } from "../../platform/config/settings.ts";
 import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
 import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
-import { unparkJobs } from "../local/parking.ts";
 import { DEFAULT_FOLDER, EXAMPLE_FOLDER, packageFile } from "../local/paths.ts";
+import { requeuePausedJobs } from "../local/paused-jobs.ts";
 import { startRuntime } from "../local/runtime.ts";
-import { readSettings, settingDigests, settingWarnings } from "../local/settings.ts";
+import { readLocalSettings, settingDigests, settingWarnings } from "../local/settings.ts";
 import { CliError, type CommandResult, print, printWarning } from "../output.ts";
 import { nullIfNotFound, type Session } from "../session.ts";
 import { printPatterns } from "./learn.ts";
@@ -36,7 +36,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
   if (reset && (!example || data !== undefined)) {
     throw new CliError("--reset empties only the example's own folder. Use it with --example and without --data.");
   }
-  const given = readSettings();
+  const given = readLocalSettings();
   for (const warning of settingWarnings()) printWarning(warning);
   const folder = resolve(data ?? (example ? EXAMPLE_FOLDER : DEFAULT_FOLDER));
   if (!lockFolder(folder)) {
@@ -56,7 +56,7 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
     ...(pollSecret && { TELEGRAM_WEBHOOK_SECRET: pollSecret }),
   };
 
-  const { url, runCron } = await startRuntime({ port, folder, settings, beforeStart: unparkJobs });
+  const { url, runCron } = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
   setInterval(runCron, CRON_INTERVAL);
   await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });

@@ -4,7 +4,7 @@ import type { Api } from "grammy/web";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { botApi } from "../../platform/notify/bot.ts";
 import { askSecret } from "../ask.ts";
-import { readSettings, saveSettings } from "../local/settings.ts";
+import { readLocalSettings, saveSettings } from "../local/settings.ts";
 import { CliError, type CommandResult, isInteractive, print, printInfo } from "../output.ts";
 import type { Session } from "../session.ts";
 
@@ -20,7 +20,7 @@ export async function runTelegramSetup({ url }: Session, options: Options): Prom
   if (webhook && !webhook.startsWith("https:")) {
     throw new CliError("A Telegram webhook needs an https URL. For a local server, unset WHETSTONE_URL.");
   }
-  const settings = readSettings();
+  const settings = readLocalSettings();
   const token = (
     settings.TELEGRAM_BOT_TOKEN ?? (isInteractive() ? await askSecret("The token from @BotFather") : "")
   ).trim();

@@ -1,6 +1,6 @@
 import { locationFor, requireSkill, resolveSkillName } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
-import { requireLiveVersion, type Session } from "../session.ts";
+import { requireServerSkill, type Session } from "../session.ts";
 import { diffIgnoringLineEndings } from "../sync/merge.ts";
 
 interface DiffOptions {
@@ -17,7 +17,7 @@ export async function runDiff(session: Session, { from, to, ...options }: DiffOp
   const skill = requireSkill(options.skill, locationFor);
   const { api } = await session.server({ callsModel: false });
   const params = { name: skill.name };
-  const { version, content } = await requireLiveVersion(api, skill.name);
+  const { version, content } = await requireServerSkill(api, skill.name);
 
   function diffWithFile(): { from: number; to: string; diff: string } {
     const diff = diffIgnoringLineEndings(content, skill.read(), [`v${version}`, skill.displayPath()]);
@@ -41,7 +41,7 @@ interface RollbackOptions {
 export async function runRollback(session: Session, { skill, to, reason }: RollbackOptions): Promise<CommandResult> {
   const params = { name: resolveSkillName(skill) };
   const { api } = await session.server({ callsModel: false });
-  const before = await requireLiveVersion(api, params.name);
+  const before = await requireServerSkill(api, params.name);
   const version = to ?? before.version - 1;
   if (version < 1) throw new CliError(`${params.name} has only one version.`);
 

@@ -104,7 +104,7 @@ function splitList(text: string): string[] {
 }
 
 /** Converts an assertion to checks. An assertion that has no equivalent is reported through `context.skip`. */
-export function toChecks(assertion: Assertion, context: AssertionContext): Item[] {
+export function assertionChecks(assertion: Assertion, context: AssertionContext): Item[] {
   const { type = "$ref", weight = 1, threshold, transform, assert = [] } = assertion;
   const skip = (what: string): [] => {
     context.skip(what);
@@ -114,7 +114,7 @@ export function toChecks(assertion: Assertion, context: AssertionContext): Item[
   if (type === "assert-set") {
     // With a threshold, only some of its assertions have to pass.
     if ((threshold ?? 1) < 1) return skip("assert-set with a threshold");
-    const inner = assert.flatMap((one) => toChecks(one, context));
+    const inner = assert.flatMap((one) => assertionChecks(one, context));
     const total = inner.reduce((sum, check) => sum + Number(check.weight), 0) || 1;
     return inner.map((check) => ({ ...check, weight: (weight * Number(check.weight)) / total }));
   }

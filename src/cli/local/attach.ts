@@ -9,7 +9,7 @@ import { CliError, printInfo, showProgress } from "../output.ts";
 import { findRunningServer, makeFolder, type RunningServer, storedAdminKey } from "./data-folder.ts";
 import type { StartReport } from "./embedded.ts";
 import { packageFile } from "./paths.ts";
-import { differingSettings, readSettings } from "./settings.ts";
+import { differingSettings, readLocalSettings } from "./settings.ts";
 
 /** How long to wait for an embedded server with different settings to exit. Long enough for a quick command. */
 const SETTINGS_CONFLICT_TIMEOUT = 10 * SECOND;
@@ -26,7 +26,7 @@ interface Attachment {
  * never uses a server whose model key, spend caps or models differ from its own.
  */
 export async function attach(folder: string, callsModel: boolean): Promise<Attachment> {
-  const settings = readSettings();
+  const settings = readLocalSettings();
   const startedAt = Date.now();
   while (Date.now() < startedAt + MINUTE) {
     const running = await findRunningServer(folder);
@@ -54,7 +54,8 @@ export async function attach(folder: string, callsModel: boolean): Promise<Attac
 }
 
 async function useRunning(folder: string, { url, leasePort }: RunningServer): Promise<Attachment | null> {
-  if (!leasePort) return { url, key: process.env.WHETSTONE_KEY || readSettings().ADMIN_KEY || storedAdminKey(folder) };
+  if (!leasePort)
+    return { url, key: process.env.WHETSTONE_KEY || readLocalSettings().ADMIN_KEY || storedAdminKey(folder) };
   const lease = connect(leasePort, "127.0.0.1").on("error", () => {});
   const closed = new Promise<void>((resolve) => lease.once("close", () => resolve()));
   // A server that is shutting down closes the connection without confirming the lease.

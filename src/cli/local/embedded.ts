@@ -7,10 +7,10 @@ import { createApi } from "../../client/api.ts";
 import { timestamp } from "../../lib/time.ts";
 import { CLEANUP_ONLY } from "../../platform/config/settings.ts";
 import { lockFolder, type RunningServer, removeServerFile, storedAdminKey, writeServerFile } from "./data-folder.ts";
-import { isParked, parkJobs, watchCalls } from "./parking.ts";
 import { SERVE_URL } from "./paths.ts";
+import { isPaused, pauseJobs, watchCalls } from "./paused-jobs.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
-import { readSettings, settingDigests } from "./settings.ts";
+import { readLocalSettings, settingDigests } from "./settings.ts";
 
 export type StartReport = ({ state: "ready" } & RunningServer) | { state: "busy" } | { state: "failed"; error: string };
 
@@ -31,8 +31,8 @@ export async function runEmbedded({ folder }: { folder: string }): Promise<never
 async function serveWhileUsed(folder: string): Promise<void> {
   const startedAt = timestamp();
   const key = storedAdminKey(folder);
-  const settings = { PUBLIC_URL: SERVE_URL, ...readSettings(), ADMIN_KEY: key };
-  const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => parkJobs(db) });
+  const settings = { PUBLIC_URL: SERVE_URL, ...readLocalSettings(), ADMIN_KEY: key };
+  const runtime = await startRuntime({ port: 0, folder, settings, beforeStart: (db) => pauseJobs(db) });
   const api = createApi({ url: runtime.url, key });
   // A failure here must not block the commands that could fix it, such as an export from a full disk.
   await runRetention(runtime, api).catch(console.error);
@@ -44,12 +44,12 @@ async function serveWhileUsed(folder: string): Promise<void> {
   await unused;
 
   removeServerFile(folder);
-  // Cancel jobs left running by a killed command. Jobs older than this server came from a restore, and are parked
+  // Cancel jobs left running by a killed command. Jobs older than this server came from a restore, and are paused
   // instead.
   const lists = await Promise.all(
     (["queued", "running"] as const).map((status) => api("GET /jobs", { query: { status } })),
   );
-  await parkJobs(runtime.db, startedAt);
+  await pauseJobs(runtime.db, startedAt);
   await Promise.allSettled(
     lists.flatMap(({ items }) => items.map(({ id }) => api("POST /jobs/{id}/cancel", { params: { id } }))),
   );
@@ -66,7 +66,7 @@ async function runRetention(runtime: Runtime, api: ReturnType<typeof createApi>)
   const { items } = await api("GET /jobs", { query: { kind: "retention" } });
   for (let { id, status, error, dropped_at } of items) {
     const params = { id };
-    if (isParked({ status, error }) && !dropped_at)
+    if (isPaused({ status, error }) && !dropped_at)
       ({ status } = await api("POST /jobs/{id}/resume", { params, body: {} }));
     while (status === "queued" || status === "running")
       ({ status } = await api("GET /jobs/{id}", { params, query: { wait: 20 } }));

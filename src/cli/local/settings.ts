@@ -47,7 +47,7 @@ function fileVariables(): Variables {
  * Reads the settings from the environment, falling back to .dev.vars. An empty value turns a setting off. Throws on an
  * invalid value or a misspelt name, rather than using the default.
  */
-export function readSettings(): Settings {
+export function readLocalSettings(): Settings {
   const file = fileVariables();
   const variables = { ...file, ...process.env };
   // A cap cannot be turned off, so an empty variable must not hide the one in the file.

@@ -5,7 +5,7 @@ import type { AgentSetup } from "../agents/setup.ts";
 import { AgentWorker, isWaitingForAgent } from "../agents/worker.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import type { JobWatcher } from "../jobs.ts";
-import { CliError, formatNumber, print, type TextStyle } from "../output.ts";
+import { CliError, formatMetricValue, print, type TextStyle } from "../output.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../process.ts";
 import { measure } from "./measure.ts";
 import type { OptimizeFlags } from "./start.ts";
@@ -42,7 +42,7 @@ export class RunWatcher implements JobWatcher {
     const pending = rounds.filter((round) => round.status === "pending").length;
     const latest = rounds.findLast((round) => round.status === "keep") ?? baseline;
     const stage = activity ?? (pending > 0 ? `${pending} being tested` : "working");
-    return `${stage} · ${kept} of ${total_rounds} kept · score ${formatNumber(latest.score_after)}`;
+    return `${stage} · ${kept} of ${total_rounds} kept · score ${formatMetricValue(latest.score_after)}`;
   }
 
   async onProgress({ id }: JobView): Promise<void> {
@@ -80,11 +80,11 @@ function flagFor({ wants }: Candidate): "verify" | "guard" {
 
 function printVerdict({ round, status, score_before, score_after, description, reason }: Round): void {
   if (status === "baseline") {
-    print(["bold", "Baseline"], ` ${formatNumber(score_after)}`);
+    print(["bold", "Baseline"], ` ${formatMetricValue(score_after)}`);
     return;
   }
   const label: [TextStyle, string] = status === "keep" ? ["green", "KEEP  "] : ["red", "REVERT"];
-  const scores = score_after === null ? "" : `${formatNumber(score_before)} → ${formatNumber(score_after)}  `;
+  const scores = score_after === null ? "" : `${formatMetricValue(score_before)} → ${formatMetricValue(score_after)}  `;
   const why = reason && reason !== description ? ` ${oneLine(reason)}` : "";
   print(`Round ${String(round).padEnd(2)} `, label, `  ${scores}${oneLine(description)}`, ["dim", why]);
 }

@@ -16,7 +16,7 @@ const LEGEND: [Tone, string][] = [
 ];
 
 /** Maps a round's status to a badge's. For a round, `pending` means "being tested" rather than "needs review". */
-export function roundStatus({ status }: CurrentRound): string {
+export function roundBadgeStatus({ status }: CurrentRound): string {
   return status === "pending" ? "testing" : status === "skipped" ? "unscored" : status;
 }
 
@@ -81,8 +81,8 @@ export const RunChart: FC<RunChartProps> = ({ baseline, rounds, margin, isRatio,
             x={toPercent(x(index))}
             y={round.score_after === null ? UNSCORED_MARKER_Y : toPercent(scale.y(clamp(round.score_after)))}
           >
-            <title>{`#${round.round}, ${statusLabel(roundStatus(round))}: ${round.description}`}</title>
-            <Marker tone={statusTone(roundStatus(round))} />
+            <title>{`#${round.round}, ${statusLabel(roundBadgeStatus(round))}: ${round.description}`}</title>
+            <Marker tone={statusTone(roundBadgeStatus(round))} />
           </svg>
         ))}
       </Plot>

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import { adoptInput, adoptTask } from "../../features/tasks/adopt/job.ts";
-import { answerInput, answerTask, DEFAULT_BUDGET_USD, startTask, taskInput } from "../../features/tasks/job.ts";
+import { answerInput, answerTask, DEFAULT_TASK_BUDGET_USD, startTask, taskInput } from "../../features/tasks/job.ts";
 import type { TaskReport } from "../../features/tasks/report.ts";
 import type { Seed } from "../../features/tasks/seed.ts";
 import { findTask, listTasks, type Task } from "../../features/tasks/store.ts";
@@ -33,7 +33,7 @@ export const taskListPage: DashboardPage = {
           <TextArea name="request" label="What do you need?" rows={5} required />
           <FieldRow>
             <Select name="skill" label="Skill" options={[["", "None"], ...choices]} />
-            <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} />
+            <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_TASK_BUDGET_USD} />
           </FieldRow>
         </Form>
       </Card>

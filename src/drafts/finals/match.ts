@@ -4,7 +4,7 @@
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
 import { stripThread } from "../../lib/mail/thread.ts";
-import { countShared, dice, intersect, type Shingles, shinglesOf, tokenize } from "../../lib/text/shingles.ts";
+import { countShared, dice, intersect, type Shingles, shinglesOf, shingleTerms } from "../../lib/text/shingles.ts";
 import { normalizeNewlines } from "../../lib/text/strings.ts";
 import { countWords } from "../../lib/text/words.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
@@ -90,7 +90,7 @@ export function messageOf(source: string, format: TextFormat): string {
 
 function analyse(message: string, length: number = COMPARED_CHARS): Analysed {
   const text = message.slice(0, length);
-  const tokens = tokenize(text);
+  const tokens = shingleTerms(text);
   return { text, tokens, shingles: shinglesOf(tokens) };
 }
 
@@ -209,7 +209,7 @@ function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, fi
   if (sharedTags.some(([, value]) => /\d/.test(value))) return false;
   if (tokens.some((token) => isIdentifier(token) && sent.tokens.includes(token))) return false;
 
-  const inInput = new Set(tokenize(draft.input ?? ""));
+  const inInput = new Set(shingleTerms(draft.input ?? ""));
   const varying = new Set(
     rivals
       .filter((rival) => dice(one.shingles, rival.shingles) >= TEMPLATE_SIMILARITY)

@@ -16,7 +16,7 @@ import { readSettings } from "../../skills/settings.ts";
 import { splitSkill } from "../../skills/skill-file.ts";
 import { evaluateTrial } from "../../skills/trial-results.ts";
 import type { Trial } from "../../skills/trial-state.ts";
-import { describeEffect, effectOf } from "../../skills/trial-verdict.ts";
+import { describeTrialEffect, effectOf } from "../../skills/trial-verdict.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../../skills/versions.ts";
 
 /** Keeps a request or a cron tick within D1's query limit. Later ones handle the remaining trials. */
@@ -66,7 +66,7 @@ export async function concludeDueTrials(services: Services, now: number): Promis
 async function conclude(services: Services, trial: Trial, now: number): Promise<boolean> {
   const { status, reason, pairs } = await evaluateTrial(services, trial, now);
   if (status === "running") return false;
-  const figures = describeEffect(effectOf(pairs));
+  const figures = describeTrialEffect(effectOf(pairs));
 
   await publish(services, trial.skill, async (live, running) => {
     if (running?.id !== trial.id || !live) return {};

@@ -16,7 +16,7 @@ import {
   authorBRequest,
   criticRequest,
   DEBATE_AXES,
-  isQuoted,
+  hasQuote,
   MIN_WEAKNESSES,
   synthesisRequest,
   verifyCritique,
@@ -200,7 +200,7 @@ async function playRound(
 }
 
 function countQuoted(critique: Weakness[]): number {
-  return critique.filter(isQuoted).length;
+  return critique.filter(hasQuote).length;
 }
 
 /** Retries once if the critique has too few exact quotes, and returns the more complete of the two. */

@@ -11,7 +11,7 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { defineJob, type Job } from "../../platform/jobs/job.ts";
 import { type JobView, startJob } from "../../platform/jobs/jobs.ts";
 import { type ComparisonVerdict, decideComparison, differenceOf, MAX_REPEATS } from "./comparison.ts";
-import { DEFAULT_BUDGET_USD, type EvalOptions, evalOptions } from "./options.ts";
+import { DEFAULT_EVAL_BUDGET_USD, type EvalOptions, evalOptions } from "./options.ts";
 import {
   type Comparison,
   compareVariant,
@@ -47,7 +47,11 @@ export async function startEval(
   const { models, warnings } = await resolveSubject(services, skill, input);
   const called = [...(input.agent ? [] : [models.execute]), ...(models.judge ? [models.judge] : [])];
   requireModelsOrAgent(services.env, called, input.agent);
-  const job = await startJob(services, evalJob, { skill, input, budget_usd: input.budget_usd ?? DEFAULT_BUDGET_USD });
+  const job = await startJob(services, evalJob, {
+    skill,
+    input,
+    budget_usd: input.budget_usd ?? DEFAULT_EVAL_BUDGET_USD,
+  });
   return { ...job, warnings };
 }
 

@@ -5,7 +5,7 @@ import { checklistSchema } from "../../evals/checklist.ts";
 import { labelField, skillTextField, versionField } from "../../platform/config/fields.ts";
 import { attachedFilesField } from "../../skills/attached-file.ts";
 
-export const DEFAULT_BUDGET_USD = 5;
+export const DEFAULT_EVAL_BUDGET_USD = 5;
 
 /** Names one text of the skill: a stored version, or a text that is not stored. The default is the live version. */
 const textFields = {

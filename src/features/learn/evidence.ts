@@ -48,7 +48,7 @@ export interface EvidenceSelection {
   candidates: number;
   hasNew: boolean;
   /** When the newest final or feedback was stored. */
-  through: string;
+  watermark: string;
   hasSeveralAuthors: boolean;
 }
 
@@ -78,7 +78,7 @@ function newestFinals(
 
 /** The finals from before the window that no analysis has seen, as after an import. */
 function unreadHistory(db: Db, skill: string, before: string): Rows<StoredFinal> {
-  const analysed = db.select({ through: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
+  const analysed = db.select({ watermark: skills.analysed_through }).from(skills).where(eq(skills.name, skill));
   const unread = db
     .select(finalColumns)
     .from(drafts)
@@ -167,7 +167,7 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
     authorQuery(max),
     hasNewQuery(db, skill),
     db
-      .select({ through: max(drafts.final_stored_at) })
+      .select({ watermark: max(drafts.final_stored_at) })
       .from(drafts)
       .where(eq(drafts.skill, skill)),
     newestFeedback(db, skill),
@@ -193,14 +193,14 @@ export async function selectEvidence({ db }: Services, skill: string, windowDays
       .map(({ id }) => id)
       .reverse(),
   ];
-  const through = [stored?.through ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
+  const watermark = [stored?.watermark ?? "", feedback[0]?.stored_at ?? ""].sort().at(-1) ?? "";
   return {
     ids,
     finals: finals.length,
     candidates: candidates.length,
     hasSeveralAuthors,
     hasNew: state?.hasNew ?? false,
-    through,
+    watermark,
   };
 }
 
@@ -276,8 +276,8 @@ export async function loadEvidence({ db }: Services, ids: string[]): Promise<Loa
   return { ...evidence, draftPairs: stripRepeatedFooters(evidence.draftPairs).filter((pair) => !isDiscarded(pair)) };
 }
 
-export async function markAnalysed({ db }: Services, skill: string, through: string): Promise<void> {
-  await db.update(skills).set({ analysed_through: through }).where(eq(skills.name, skill));
+export async function markAnalysed({ db }: Services, skill: string, watermark: string): Promise<void> {
+  await db.update(skills).set({ analysed_through: watermark }).where(eq(skills.name, skill));
 }
 
 interface StoredFinal {

@@ -33,7 +33,7 @@ import { stanceOf } from "./miner/stance.ts";
 import { changesFor, type Pattern, patternOf } from "./pattern.ts";
 import { coversScope, GLOBAL_SCOPE, isInScope, isSameScope } from "./scope.ts";
 import type { ScopedFinding } from "./scoped-findings.ts";
-import { type SkillState, textOf } from "./skill-state.ts";
+import { layerText, type SkillState } from "./skill-state.ts";
 
 /** A pattern with the gate's verdict on it. */
 export type GatedPattern = Pattern & GateVerdict;
@@ -75,7 +75,7 @@ export function planEvolution(
 ): Evolution {
   const evolution: Evolution = { raised: [], known: [], near_misses: [], withdrawn: [] };
   const texts = new Map<string | null, string>();
-  const currentText = (layer: string | null): string => texts.get(layer) ?? textOf(skill, layer);
+  const currentText = (layer: string | null): string => texts.get(layer) ?? layerText(skill, layer);
   const sources = draftPairs.flatMap(({ draft, final }) => [draft, final]);
   const suggested = skill.rules.filter((rule) => skill.suggestedIds.includes(proposalIdOf(rule)));
   const ownRules = skill.rules.filter((rule) => !suggested.includes(rule));
@@ -115,10 +115,12 @@ export function planEvolution(
       finding.line_edit ? [] : findConflicts(text, stance, { condition, known });
     const conflicts = conflictsIn(currentText(layer));
     const overridden = layer ? conflictsIn(currentText(null)) : [];
-    const lineEdits = finding.line_edit ? [finding.line_edit] : lineEditsFor(pattern, conflicts, textOf(skill, layer));
+    const lineEdits = finding.line_edit
+      ? [finding.line_edit]
+      : lineEditsFor(pattern, conflicts, layerText(skill, layer));
     const claimedEdits = evolution.raised.flatMap((other) => (other.layer === layer ? other.line_edits : []));
     const canEditLines = lineEdits.every(
-      (edit) => canApply(edit, textOf(skill, layer)) && !claimedEdits.some((other) => overlap(edit, other)),
+      (edit) => canApply(edit, layerText(skill, layer)) && !claimedEdits.some((other) => overlap(edit, other)),
     );
     if (proposedInThisRun.some(isOpposite) || (finding.line_edit && !canEditLines)) {
       evolution.near_misses.push(nearMissOf(pattern, CONFLICTING));
@@ -177,7 +179,7 @@ function asConflictingLineEdit(finding: ScopedFinding, stance: Stance, skill: Sk
     (rule) => rule.key === finding.key && rule.status === "standing" && isSameScope(rule, finding),
   );
   if (!isActive || !isSameScope(finding, GLOBAL_SCOPE)) return undefined;
-  const line_edit = findConflicts(textOf(skill, null), stance).find(
+  const line_edit = findConflicts(layerText(skill, null), stance).find(
     ({ isLearned, resolution, condition }) => resolution && !isLearned && !condition,
   )?.resolution;
   return (

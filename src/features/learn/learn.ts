@@ -14,7 +14,7 @@ import { recheckLegacyRules } from "./review/recheck.ts";
 import { reviewRules } from "./review/review.ts";
 import { explains, mineEveryScope } from "./scoped-findings.ts";
 import { findSharedHabits, suggestSharedHabits } from "./shared-habits.ts";
-import { readSkill, textOf } from "./skill-state.ts";
+import { layerText, readSkill } from "./skill-state.ts";
 import type { LearnOptions } from "./start.ts";
 import { submitMerges, submitPatterns } from "./submit.ts";
 
@@ -28,8 +28,12 @@ const EMPTY_RESULT = {
   version: null,
 };
 
+// These step keys are in stored journals, so their values cannot change.
+const MODEL_REVIEW_STEP = "review:marks";
+const WATERMARK_STEP = "mark";
+
 /** The learn job. Analyze finds recurring edits and their scopes, and Evolve passes their rules through the gate. */
-export async function runLearn(job: Job, options: LearnOptions): Promise<Analysis> {
+export async function runLearnJob(job: Job, options: LearnOptions): Promise<Analysis> {
   const name = job.skill as string;
   const dry_run = options.dry_run ?? false;
   // If a person's edit has just ended a trial, release the changes that it held before adding new ones.
@@ -37,7 +41,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const rechecked = dry_run ? [] : await job.step("recheck", () => recheckLegacyRules(job, name));
   // These steps use new keys, because the first release journalled values of a different shape under the old ones.
   const skill = { ...(await job.step("read:skill", () => readSkill(job, name))), name };
-  const { ids, finals, candidates, hasNew, through, hasSeveralAuthors } = await job.step("read:selection", () =>
+  const { ids, finals, candidates, hasNew, watermark, hasSeveralAuthors } = await job.step("read:selection", () =>
     selectEvidence(job, name, skill.settings.window_days),
   );
   const overview = { dry_run, finals, confidence: confidenceOf(finals) };
@@ -47,13 +51,13 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const evidence = await job.step("read:evidence", () => loadEvidence(job, ids));
   const { draftPairs } = evidence;
   const language = ruleLanguage(
-    textOf(skill, null),
+    layerText(skill, null),
     skill.settings,
     draftPairs.map(({ final }) => final.slice(0, 500)).join("\n"),
   );
   const learningSet = { draftPairs, language, rules: skill.rules, hasSeveralAuthors };
   const mined = await job.step("find:miner", () =>
-    withCorrections(mineEveryScope(learningSet), draftPairs, textOf(skill, null), language),
+    withCorrections(mineEveryScope(learningSet), draftPairs, layerText(skill, null), language),
   );
   const model = await job.step("find:model", () => askModel(job, skill, { ...evidence, ...learningSet, mined }));
 
@@ -82,7 +86,9 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
   const isRequested = Boolean(options.review);
   const canUseModel = !dry_run && model.report.status === "used";
   const modelReviews = canUseModel
-    ? await job.step("review:marks", () => reviewWithModel(job, plan.skill, draftPairs, isRequested, model.spent_usd))
+    ? await job.step(MODEL_REVIEW_STEP, () =>
+        reviewWithModel(job, plan.skill, draftPairs, isRequested, model.spent_usd),
+      )
     : {};
   const removals = dry_run
     ? []
@@ -91,7 +97,7 @@ export async function runLearn(job: Job, options: LearnOptions): Promise<Analysi
       );
   const merges = dry_run ? [] : await job.step("merges", async () => submitMerges(job, await readSkill(job, name)));
   // After a transient model failure, leave the finals marked as new, so that the next run analyses them again.
-  if (!dry_run && !model.retry) await job.step("mark", () => markAnalysed(job, name, through));
+  if (!dry_run && !model.retry) await job.step(WATERMARK_STEP, () => markAnalysed(job, name, watermark));
 
   const analysis: Omit<Analysis, "summary"> = {
     status: "analysed",

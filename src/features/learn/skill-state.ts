@@ -61,13 +61,13 @@ function liveLayer({ layers }: SkillState, layer: string | null): LiveLayer | un
   return layers.find((live) => live.layer === layer);
 }
 
-export function textOf(skill: SkillState, layer: string | null): string {
+export function layerText(skill: SkillState, layer: string | null): string {
   return baseContent(layerName(skill.name, layer), liveLayer(skill, layer));
 }
 
 /** The skill's text, followed by the layer's if there is one. */
-export function servedTextOf(skill: SkillState, layer: string | null): string {
-  return layer ? `${textOf(skill, null)}\n${textOf(skill, layer)}` : textOf(skill, null);
+export function servedText(skill: SkillState, layer: string | null): string {
+  return layer ? `${layerText(skill, null)}\n${layerText(skill, layer)}` : layerText(skill, null);
 }
 
 export function versionOf(skill: SkillState, layer: string | null): number | null {

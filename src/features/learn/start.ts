@@ -3,7 +3,7 @@ import type { Services } from "../../platform/config/env.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { type JobView, type NewJob, startJob } from "../../platform/jobs/jobs.ts";
 import { analysisSchema } from "./analysis.ts";
-import { runLearn } from "./learn.ts";
+import { runLearnJob } from "./learn.ts";
 
 export const learnOptions = z.strictObject({
   /** Reports what would happen, and changes and proposes nothing. */
@@ -23,7 +23,7 @@ export const learnJob = defineJob({
   result: analysisSchema,
   needsModel: false,
   personalData: { holds: ["drafts"] },
-  run: runLearn,
+  run: runLearnJob,
 });
 
 export function startLearn(

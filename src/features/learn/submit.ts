@@ -17,7 +17,7 @@ import { SYSTEM_AUTHOR } from "../../skills/versions.ts";
 import type { Evolution } from "./evolve.ts";
 import { proposalFor, ruleKeyOf } from "./pattern.ts";
 import { recordSharedHabits } from "./shared-habits.ts";
-import { type SkillState, textOf, versionOf } from "./skill-state.ts";
+import { layerText, type SkillState, versionOf } from "./skill-state.ts";
 
 const NEAR_LIMIT = MAX_LEARNED_RULES - 2;
 /** Captures the text before a rule's first quoted phrase, the text through its last one, and the rest. */
@@ -58,7 +58,7 @@ export async function submitPatterns(
     await recordSharedHabits(job, raised.map(ruleKeyOf));
     // A layer is served together with its skill, so a skill that has no version yet needs one now.
     const next = {
-      content: textOf(skill, null),
+      content: layerText(skill, null),
       source: "auto_evolve",
       author: SYSTEM_AUTHOR,
       job_id: job.id,
@@ -106,7 +106,7 @@ export async function submitMerges(job: Job, skill: SkillState): Promise<string[
   );
   const createdIds: string[] = [];
   for (const { layer, content } of skill.layers) {
-    const served = layer ? `${textOf(skill, null)}\n${content}` : content;
+    const served = layer ? `${layerText(skill, null)}\n${content}` : content;
     const origin = { skill: skill.name, layer, source: "merge", job_id: job.id, base_version: versionOf(skill, layer) };
     for (const proposal of await proposeMerges(job, layerName(skill.name, layer), content, served, pendingRules)) {
       if (!tryApplyChanges(content, proposal.changes, skill.settings).ok) continue;

@@ -110,7 +110,7 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     ),
     started > runs.length && `And ${started - runs.length} more skills.`,
     "",
-    pending > 0 && `Waiting for you: ${pending}. Send /pending to see them.`,
+    pending > 0 && `Proposals to review: ${pending}. Send /pending to see them.`,
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)}.`,
   );
   await commit(job.db, [...enqueue(job, `digest:${job.id}`, message), ...(await reviewBatchWrites(job))]);

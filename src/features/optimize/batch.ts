@@ -139,7 +139,7 @@ interface SkillActivity {
 }
 
 const SKIP_REASONS = {
-  pending_proposal: "a proposal is waiting for you",
+  pending_proposal: "a proposal is waiting for review",
   already_running: "another run is already optimising it",
   unchanged: "nothing has changed since its last run",
   gone: "it was renamed or deleted during the batch",

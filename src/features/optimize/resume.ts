@@ -12,6 +12,9 @@ import { requireRun } from "./log.ts";
 import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
 
+/** The value is stored in the outbox and in Telegram buttons that were already sent, so it cannot change. */
+export const NEW_STRATEGY_ACTION = "rethink";
+
 export const resumeOptions = z.strictObject({
   /** `same`, `new`, a strategy's name, or a free-text description of an approach. */
   strategy: nonEmptyTextField(1024).nullish(),
@@ -41,7 +44,7 @@ export function plateauNoticeWrites(job: Job, summary: string): Write[] {
     message,
     [
       { text: "Resume", action: "resume", target },
-      { text: "New strategy", action: "rethink", target },
+      { text: "New strategy", action: NEW_STRATEGY_ACTION, target },
     ],
     pages.job(job.id),
   );

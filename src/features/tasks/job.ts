@@ -26,14 +26,14 @@ import {
   buildReport,
   collectBallots,
   conversationReport,
+  criteriaChecks,
   type TaskReport,
   taskReportSchema,
-  toChecks,
 } from "./report.ts";
 import { writeSpecification } from "./seed.ts";
 import { findEarlierTasks, findTask, saveSeed, type Task } from "./store.ts";
 
-export const DEFAULT_BUDGET_USD = 2;
+export const DEFAULT_TASK_BUDGET_USD = 2;
 const MAX_JUDGES = 7;
 const MAX_ANSWER_BYTES = 64 * 1024;
 
@@ -127,7 +127,7 @@ export async function startTask(services: Services, given: TaskInput): Promise<T
   if (Array.isArray(judges)) for (const model of judges) findModel(services.env, model);
 
   const id = idempotency_key ? await stableId("task", idempotency_key) : randomId("task");
-  const budget_usd = input.budget_usd ?? DEFAULT_BUDGET_USD;
+  const budget_usd = input.budget_usd ?? DEFAULT_TASK_BUDGET_USD;
 
   await startJob(services, taskJob, { id, skill, is_alone: true, input, budget_usd }, [
     services.db.insert(tasks).values({ id, skill, follows, request }).onConflictDoNothing(),
@@ -176,7 +176,7 @@ async function runTask(job: Job, input: TaskInput): Promise<TaskReport> {
   const noBallots = panel.map(() => null);
   await job.report("written", buildReport(execution, seed, noBallots, messages));
 
-  const judging = { checks: toChecks(seed), input: describeBriefing(briefing), output: execution.result };
+  const judging = { checks: criteriaChecks(seed), input: describeBriefing(briefing), output: execution.result };
   const { ballots, failure } = await collectBallots(job, panel, judging);
   const report = buildReport(execution, seed, ballots, messages);
   if (report.verdict !== "unscored") return report;

@@ -88,7 +88,7 @@ export const taskReportSchema = executionResultSchema
   .meta({ id: "TaskReport", description: "A task's result and its evaluation." });
 export type TaskReport = z.infer<typeof taskReportSchema>;
 
-export function toChecks({ acceptance_criteria }: Specification): Check[] {
+export function criteriaChecks({ acceptance_criteria }: Specification): Check[] {
   return acceptance_criteria.map((criterion) => ({
     ...criterion,
     question: criterion.question ?? questionOf(criterion),
@@ -101,7 +101,7 @@ export function buildReport(
   ballots: JudgeResults,
   messages: TaskMessages,
 ): TaskReport {
-  const checks = toChecks(seed);
+  const checks = criteriaChecks(seed);
   const criteria = criterionVerdicts(checks, execution.result, ballots);
   const decided = criteria.flatMap(({ id, result, reason }) => (result ? { id, result, reason: reason ?? "" } : []));
   const missed = criteria.filter(({ result }) => result === "FAIL");

@@ -2,7 +2,7 @@
 // truncated JSON or chooses between different answers, which is why it does not use a repair library.
 
 import type { z } from "zod";
-import { type ModelRequest, textOf } from "./request.ts";
+import { contentText, type ModelRequest } from "./request.ts";
 import { coerceToSchema, type ReplyJsonSchema } from "./schema.ts";
 
 /** `error` completes the sentence "The reply…". */
@@ -42,7 +42,7 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
   if (!fragments) return { error: "contains JSON that never ends" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS;
   // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
-  const prompt = fragments[0] === reply ? "" : withoutWhitespace(textOf(user));
+  const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
   const original = fragments.filter((fragment) => !prompt.includes(withoutWhitespace(fragment)));
   if (verdicts && countVerdicts(verdicts.field, reply, fragments, original) > verdicts.count) return AMBIGUOUS;
   const results = original.map((fragment) => parseFragment(fragment, expected));

@@ -5,13 +5,13 @@ import type { PreparedCall } from "./gateway.ts";
 import { parseJsonReply, withoutThinking } from "./json.ts";
 import type { ProviderFailure, ProviderReply } from "./provider.ts";
 import {
+  contentText,
   type FailedModelResult,
   failed,
   ModelError,
   type ModelFailure,
   type ModelResult,
   NO_USAGE,
-  textOf,
 } from "./request.ts";
 import { repeatsDescription, toJsonSchema } from "./schema.ts";
 
@@ -79,7 +79,7 @@ function extractValue<Value>(call: PreparedCall<Value>, reply: ProviderReply): M
  */
 export function readFailure(call: PreparedCall<unknown>, response: ProviderFailure): FailedModelResult {
   const { request, model, maxTokens, worstUsd } = call;
-  const prompt = [...(request.history ?? []).map(({ content }) => content), textOf(request.user)].join("\n");
+  const prompt = [...(request.history ?? []).map(({ content }) => content), contentText(request.user)].join("\n");
   const failure = withoutQuotedRequest(response.failure, prompt);
   if (!response.mayBeBilled) return failed(failure);
   const { tokens = NO_USAGE } = response;

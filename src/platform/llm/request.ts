@@ -9,7 +9,7 @@ export interface TextBlock {
   cache?: boolean;
 }
 
-export function textOf(content: string | TextBlock[] = ""): string {
+export function contentText(content: string | TextBlock[] = ""): string {
   return typeof content === "string" ? content : content.map(({ text }) => text).join("\n");
 }
 

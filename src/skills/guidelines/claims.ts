@@ -144,7 +144,7 @@ export function parseClaims(line: string, inherited?: boolean): GuidelineClaim[]
 }
 
 /** The content words of a clause, roughly stemmed. */
-export function contentStems(text: string): string[] {
+export function guidelineStems(text: string): string[] {
   return foldedWords(text)
     .filter((word) => !FUNCTION_WORDS.has(word) && !FILLER.has(word) && !KOREAN_FILLER.test(word))
     .map((word) => (/^[가-힣]/.test(word) ? word.slice(0, 2) : word.replace(/(?:ing|ed|es|e|s|ly)$/, "").slice(0, 6)));
@@ -153,7 +153,7 @@ export function contentStems(text: string): string[] {
 function topicClaims({ text, wants }: Clause): GuidelineClaim[] {
   const named = TOPICS.filter(({ words }) => text.search(words) >= 0);
   if (named.length === 0) return [];
-  const rest = contentStems(named.reduce((remainder, { words }) => remainder.replace(words, " "), text));
+  const rest = guidelineStems(named.reduce((remainder, { words }) => remainder.replace(words, " "), text));
   const sparing = SPARING.test(text);
   const part = /\b(sentence|paragraph)s?\b(?<!\d \w+)|(?<!\d ?)(문장|문단)/.exec(text)?.[0];
   const unit = part === undefined ? "" : /^(?:s|문장)/.test(part) ? "sentence " : "paragraph ";
@@ -178,7 +178,7 @@ function phraseClaims({ text, phrases, wants }: Clause): GuidelineClaim[] {
     for (const [, subject, polarity] of endings) claims.push({ subject, value: polarity ? "yes" : "no", whole: false });
     if (hasPictograph(phrase)) claims.push({ subject: "emoji", value: "yes", whole: false });
     const slot = SLOT_PHRASES.find(([, words]) => words.test(phrase))?.[0] ?? named;
-    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && contentStems(text).length <= 3) {
+    if (slot && endings.length === 0 && /\p{L}/u.test(phrase) && guidelineStems(text).length <= 3) {
       claims.push({ subject: slot, value: phrase, whole });
       claims.push({ subject: slot === "opening" ? "greeting" : "sign-off", value: "yes", whole: false });
     }

@@ -3,7 +3,14 @@
 import { lettersAndDigits, QUOTED, quotedPhrases } from "../../lib/text/phrases.ts";
 import { escapeRegExp } from "../../lib/text/strings.ts";
 import { LIST_ITEM } from "../markdown-lines.ts";
-import { contentStems, type GuidelineClaim, parseClaims, parseClauses, polarityOf, stripLineMarkup } from "./claims.ts";
+import {
+  type GuidelineClaim,
+  guidelineStems,
+  parseClaims,
+  parseClauses,
+  polarityOf,
+  stripLineMarkup,
+} from "./claims.ts";
 import { TOPICS } from "./topics.ts";
 
 /** A line of guidance. `inherited` is the polarity of its heading or lead-in, such as false under "Words to avoid". */
@@ -40,7 +47,7 @@ export function alreadySays(lines: string[], rule: string): boolean {
   const claims = parseClaims(rule);
   const core = coreClaims(claims, rule);
   const isFullyParsed = parseClauses(rule).every(
-    (clause) => clause.wants === undefined || contentStems(clause.text).length <= 3,
+    (clause) => clause.wants === undefined || guidelineStems(clause.text).length <= 3,
   );
   // "Be brief" does not cover a rule with a number, but any percentage covers any other percentage.
   const numberPattern = [/\d%/, /\b\d/].find((kind) => kind.test(rule));
@@ -97,7 +104,7 @@ function hasSimilarClause(line: Guideline, rule: string, options: { agreeing: bo
   if (quotedPhrases(rule).length > 0) return false;
   const clauseStems = (text: string, inherited?: boolean): { stems: Set<string>; wants: boolean }[] =>
     parseClauses(text, inherited)
-      .map((clause) => ({ stems: new Set(contentStems(clause.text)), wants: clause.wants ?? true }))
+      .map((clause) => ({ stems: new Set(guidelineStems(clause.text)), wants: clause.wants ?? true }))
       .filter(({ stems }) => stems.size > 0);
   const [ruleClauses, existing] = [clauseStems(rule), clauseStems(line.text, line.inherited)];
   const matched = ruleClauses.filter(({ stems, wants }) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describeMatch, outcomeOf } from "../../../src/features/arena/champion/outcome.ts";
+import { describeMatch, matchOutcomeOf } from "../../../src/features/arena/champion/outcome.ts";
 
 const bouts = (...winners) => winners.map((winner) => ({ winner }));
 
@@ -14,5 +14,5 @@ test.each([
   ],
   [{ winner: "challenger", retries: 2, bouts: bouts("champion", "champion", "challenger") }, /2 rewrites by a model/],
 ])("describes the result %j", (result, expected) => {
-  expect(describeMatch(outcomeOf(result))).toMatch(expected);
+  expect(describeMatch(matchOutcomeOf(result))).toMatch(expected);
 });

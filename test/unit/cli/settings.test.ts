@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
-import { readSettings, saveSettings, settingWarnings } from "../../../src/cli/local/settings.ts";
+import { readLocalSettings, saveSettings, settingWarnings } from "../../../src/cli/local/settings.ts";
 import { SETTING_NAMES } from "../../../src/platform/config/settings.ts";
 
 const [home, folder] = [process.cwd(), mkdtempSync(join(tmpdir(), "whetstone-settings-"))];
@@ -17,7 +17,7 @@ function read(file, environment = {}) {
   for (const name of SETTING_NAMES) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries(environment)) vi.stubEnv(name, value);
   writeFileSync(".dev.vars", file);
-  return readSettings();
+  return readLocalSettings();
 }
 
 const CLEAN = "# Limits\nMONTHLY_BUDGET_USD=2\nRETENTION_DAYS=30\n";
@@ -74,5 +74,5 @@ it("lets an empty variable turn off retention, and never the file's cap", () => 
 it("keeps the lines of a UTF-16 file when it saves", () => {
   read(utf16(CLEAN));
   saveSettings({ TELEGRAM_CHAT_ID: "42" });
-  expect(readSettings()).toEqual({ ...SETTINGS, TELEGRAM_CHAT_ID: "42" });
+  expect(readLocalSettings()).toEqual({ ...SETTINGS, TELEGRAM_CHAT_ID: "42" });
 });

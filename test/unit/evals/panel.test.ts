@@ -101,7 +101,7 @@ it("tells the judge not to count a missing input against its candidate", () => {
     { ...candidate("old", "One"), label: "K" },
     { ...candidate("new", "Other", "Its input"), label: "R" },
   ];
-  expect(ballotRequest("m", ["clarity"], lineup).user).toMatch(/<input for="K">[^<]*no fault/);
+  expect(ballotRequest("m", ["clarity"], lineup).user).toMatch(/<input for="K">[^<]*do not count its absence/);
 });
 
 it("lets no text close or fake a tag, and still verifies its quotes", () => {

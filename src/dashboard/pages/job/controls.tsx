@@ -28,7 +28,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
         hint="Completed model calls are not repeated or charged again."
       >
         <Form
-          intent={isAtPlateau ? "rethink" : "resume"}
+          intent={isAtPlateau ? "resumeAfterPlateau" : "resume"}
           submit="Resume"
           needsModel={findJobKind(kind)?.needsModel}
           disabledReason={
@@ -100,7 +100,7 @@ export const jobActions: Record<string, FormAction> = {
     await extendFinalTest(services, id, parseInput(moreSamplesOptions, { extra_usd: form.number("extra_usd") }));
     return {};
   },
-  async rethink({ services, id }, form) {
+  async resumeAfterPlateau({ services, id }, form) {
     await resumeAfterPlateau(
       services,
       id,

@@ -15,7 +15,7 @@ import { paths } from "../../page.ts";
 import { baselineScores } from "../../queries.ts";
 import { finalTestCard, loadScoreFormat } from "./final-test.tsx";
 import { DroppedOutputsNotice } from "./outputs.tsx";
-import { CheckGrid, checksOf, Round } from "./rounds.tsx";
+import { CheckGrid, checksOf, RoundCard } from "./rounds.tsx";
 
 /** Half the width of the 95% confidence interval for the mean (Student's t). */
 function marginOfError(scores: number[]): number | null {
@@ -129,7 +129,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         <Card id="rounds" title="Changes" aside={!format.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}>
           <div class="rounds">
             {rounds.map((round) => (
-              <Round round={round} format={format} />
+              <RoundCard round={round} format={format} />
             ))}
           </div>
         </Card>

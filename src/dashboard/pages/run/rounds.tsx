@@ -3,7 +3,7 @@ import type { CurrentRound } from "../../../features/optimize/current.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { roundStatus } from "../../charts/run.tsx";
+import { roundBadgeStatus } from "../../charts/run.tsx";
 import { Card, Collapsible, Metadata, Table } from "../../components/blocks.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
@@ -68,7 +68,7 @@ export const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> =
 const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
 /** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
-export const Round: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
+export const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checksOf(round);
   const output = checks.find((check) => check.output)?.output;
@@ -87,7 +87,7 @@ export const Round: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round,
           ]}
         />
       </span>
-      <Badge status={roundStatus(round)} />
+      <Badge status={roundBadgeStatus(round)} />
     </span>
   );
   return (

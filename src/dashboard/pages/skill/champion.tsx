@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import type { PanelDecision } from "../../../evals/panel.ts";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
-import { describeMatch, outcomeOf } from "../../../features/arena/champion/outcome.ts";
+import { describeMatch, matchOutcomeOf } from "../../../features/arena/champion/outcome.ts";
 import {
   challengeBody,
   findChampionState,
@@ -74,7 +74,7 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
         />
         {axesField}
       </Form>
-      <Form intent="seat" submit="Set as champion" collapsedLabel="Set the champion manually">
+      <Form intent="setChampion" submit="Set as champion" collapsedLabel="Set the champion manually">
         <TextArea name="output" label="The champion's text" required />
         <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
         {axesField}
@@ -92,7 +92,7 @@ const championActions: Record<string, FormAction> = {
     const request = parseInput(initialisationBody, { input: form.text("input"), axes: form.lines("axes") });
     return { redirect: paths.job((await startInitialisation(services, name, request)).id) };
   },
-  async seat({ services, name }, form) {
+  async setChampion({ services, name }, form) {
     await setChampion(
       services,
       name,
@@ -273,7 +273,7 @@ export function matchReport(result: MatchResult): Child {
   return (
     <>
       <Notice tone={winner === "undecided" || result.seated === false ? "unproven" : "good"}>
-        <strong>{describeMatch(outcomeOf(result))}</strong> {reason}{" "}
+        <strong>{describeMatch(matchOutcomeOf(result))}</strong> {reason}{" "}
         {proposal_ids.map((id) => (
           <a href={paths.proposal(id)}>See the resulting proposal. </a>
         ))}

@@ -3,7 +3,7 @@
 import type { Child, FC } from "hono/jsx";
 import { transcriptOf } from "../../../evals/execution.ts";
 import { listScores, type ScoreEntry, startEval } from "../../../features/eval/eval.ts";
-import { DEFAULT_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
+import { DEFAULT_EVAL_BUDGET_USD, evalOptions } from "../../../features/eval/options.ts";
 import { baselineName, type EvalResult, formatScore, POOLED_CHECKS } from "../../../features/eval/result.ts";
 import { type EvalSample, listEvalSamples } from "../../../features/eval/samples.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
@@ -76,7 +76,7 @@ export const scoresPage = skillPage({
               <FieldRow>
                 <Input name="version" label="Version" type="number" value={live.version} />
                 <Input name="against" label="Compare with version (optional)" type="number" />
-                <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_BUDGET_USD} />
+                <Input name="budget_usd" label="Budget in dollars" type="number" value={DEFAULT_EVAL_BUDGET_USD} />
               </FieldRow>
               <Checkbox name="without_skill" label="Also compare with no skill" />
             </Form>

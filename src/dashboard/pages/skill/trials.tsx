@@ -4,7 +4,7 @@ import { pluralize } from "../../../lib/text/strings.ts";
 import { listLabels } from "../../../skills/labels.ts";
 import type { ArmStats } from "../../../skills/trial-results.ts";
 import { findRunningTrial, type Trial } from "../../../skills/trial-state.ts";
-import { describeEffect } from "../../../skills/trial-verdict.ts";
+import { describeTrialEffect } from "../../../skills/trial-verdict.ts";
 import { requireLiveVersion } from "../../../skills/versions.ts";
 import { IntervalChart } from "../../charts/plot.tsx";
 import { Card, Columns, EmptyState, Heading, Metadata, Table, TableRow } from "../../components/blocks.tsx";
@@ -152,11 +152,11 @@ export const trialPage: DashboardPage = {
               hint="The candidate's share of words edited, divided by the control's. Lower is better."
             >
               {effect.ratio === null ? (
-                <EmptyState title="Nothing to compare">{describeEffect(effect)}</EmptyState>
+                <EmptyState title="Nothing to compare">{describeTrialEffect(effect)}</EmptyState>
               ) : (
                 <>
                   <IntervalChart
-                    label={describeEffect(effect)}
+                    label={describeTrialEffect(effect)}
                     value={effect.ratio}
                     low={effect.interval[0]}
                     high={effect.interval[1]}
@@ -164,7 +164,7 @@ export const trialPage: DashboardPage = {
                     better="lower"
                     format={(ratio) => `${ratio.toFixed(2)}×`}
                   />
-                  <p class="hint">{describeEffect(effect)} Finals are compared in pairs by the same author.</p>
+                  <p class="hint">{describeTrialEffect(effect)} Finals are compared in pairs by the same author.</p>
                 </>
               )}
             </Card>

@@ -109,9 +109,9 @@ const gap = z.object({ gap: z.string(), lesson: z.string() });
 const gapsSchema = z.object({ gaps: z.array(gap) });
 type SourcedGap = z.infer<typeof gap> & { urls: string[] };
 
-const GAPS_INSTRUCTIONS = `List at most ${MAX_GAPS} gaps of substance, the gravest first, or none if there are none. ${INJECTION_GUARD}
+const GAPS_INSTRUCTIONS = `List at most ${MAX_GAPS} substantive gaps, the most serious first, or none if there are none. ${INJECTION_GUARD}
 gap: what the output lacks or gets wrong.
-lesson: the mend as one plain instruction of at most 15 words that holds for any input.`;
+lesson: the fix, as one plain instruction of at most 15 words that applies to any input.`;
 
 /** The search model sees neither the skill nor an output, which limits what can leak into a query. */
 function searchRequest({ models, axes }: MatchConfig, input: string): Omit<ModelRequest, "schema"> {

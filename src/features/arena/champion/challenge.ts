@@ -4,7 +4,14 @@ import { stableId } from "../../../lib/text/hash.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { compareWithChampion, findBestOutput, initialisationChange, initialisationResultSchema } from "./initialise.ts";
 import { proposeRecurring } from "./learnings.ts";
-import { compareOutputs, type InputOutput, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
+import {
+  compareOutputs,
+  type InputOutput,
+  improveRequest,
+  loadMatchConfig,
+  type MatchConfig,
+  STEP_KEYS,
+} from "./match.ts";
 import type { ChallengeInput } from "./requests.ts";
 import {
   type Champion,
@@ -79,7 +86,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
       const change = await initialisationChange(job, "reinitialised", config, input, { ...found, output });
       const isStillDue = (state: ChampionState | undefined): boolean =>
         isSameChampion(state) && !!reinitReason(state.standing, Date.now());
-      if (await commitChange(job, `${attempt}:seat`, change, isStillDue)) {
+      if (await commitChange(job, `${attempt}:${STEP_KEYS.setChampion}`, change, isStillDue)) {
         changes.push(change);
         initialisation = { due, ...found };
       }
@@ -92,7 +99,7 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
 
     const { output, ...contest } = await judgeChallenger(job, `${attempt}`, config, champion, { ...request, input });
     const change = await challengeChange(job, config, contest, { input, output });
-    const state = await commitChange(job, `${attempt}:settle`, change, isSameChampion);
+    const state = await commitChange(job, `${attempt}:${STEP_KEYS.recordResult}`, change, isSameChampion);
     if (!state) continue;
     const proposal_ids = await proposeRecurring(job, skill, [...changes, change]);
     return {

@@ -5,7 +5,14 @@ import type { Job } from "../../../platform/jobs/job.ts";
 import { type Axes, findAxes } from "../options.ts";
 import { benchmark } from "./benchmark.ts";
 import { proposeRecurring } from "./learnings.ts";
-import { compareOutputs, executeRequest, improveRequest, loadMatchConfig, type MatchConfig } from "./match.ts";
+import {
+  compareOutputs,
+  executeRequest,
+  improveRequest,
+  loadMatchConfig,
+  type MatchConfig,
+  STEP_KEYS,
+} from "./match.ts";
 import type { InitialisationInput } from "./requests.ts";
 import {
   benchmarkSourceSchema,
@@ -61,10 +68,15 @@ export async function findBestOutput(
   const feedback = gaps.map(({ text, lesson }) => `${text} ${lesson ?? ""}`);
   const improved = await job.tryAsk(`${key}:improve`, improveRequest(config, selected, feedback));
   if (!improved.ok) return { ...unimproved, benchmark_source: "graceful_degradation", note: improved.failure.message };
-  const second = await compareOutputs<InitialisationResult["winner"]>(job, `${key}:prove`, config, [
-    { name: winner, text: selected.output, input },
-    { name: "improved", text: improved.value, input },
-  ]);
+  const second = await compareOutputs<InitialisationResult["winner"]>(
+    job,
+    `${key}:${STEP_KEYS.compareImproved}`,
+    config,
+    [
+      { name: winner, text: selected.output, input },
+      { name: "improved", text: improved.value, input },
+    ],
+  );
   const bouts = [first, second];
   return second.winner === "improved"
     ? { ...unimproved, winner: "improved", output: improved.value, bouts }
@@ -158,7 +170,7 @@ export async function runInitialisation(
   request: InitialisationInput,
 ): Promise<z.infer<typeof initialisationJobResultSchema>> {
   const { skill, input, outputs, hand_seatings } = request;
-  const config = { ...(await job.step("setting", () => loadMatchConfig(job, request))), skill };
+  const config = { ...(await job.step(STEP_KEYS.loadConfig, () => loadMatchConfig(job, request))), skill };
   const found = await findBestOutput(job, "init", config, input, outputs);
   // A champion that was set manually after the request is never replaced.
   const wasSetManually = (state: ChampionState | undefined): boolean => (state?.hand_seatings ?? 0) !== hand_seatings;
@@ -172,7 +184,8 @@ export async function runInitialisation(
     const change = { ...(await initialisationChange(job, "manual_action", config, input, result)), axes };
     const precondition = (state: ChampionState | undefined): boolean =>
       !wasSetManually(state) && state?.champion.id === champion?.id;
-    const committed = await commitChange(job, attempt === 1 ? "seat" : `${attempt}:seat`, change, precondition);
+    const key = attempt === 1 ? STEP_KEYS.setChampion : `${attempt}:${STEP_KEYS.setChampion}`;
+    const committed = await commitChange(job, key, change, precondition);
     const state = committed ?? storedState(job.storage);
     if (!committed && !wasSetManually(state)) continue;
     return {

@@ -6,7 +6,7 @@ import { splitWords } from "../../../lib/text/words.ts";
 import { proposals } from "../../../platform/db/schema/skills.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { alreadySays, classifyRisks, type Risk, textRisks } from "../../../skills/gate.ts";
-import { contentStems } from "../../../skills/guidelines/claims.ts";
+import { guidelineStems } from "../../../skills/guidelines/claims.ts";
 import { contradicts } from "../../../skills/guidelines/compare.ts";
 import { adviceOf, type Learning, listLearnings } from "../../../skills/learnings.ts";
 import { stableIdInSkill } from "../../../skills/names.ts";
@@ -22,7 +22,7 @@ const MIN_JOBS = 3;
 const MIN_SIMILARITY = 0.6;
 
 function stemSet(advice: string): Set<string> {
-  return new Set(contentStems(splitWords(advice.toLowerCase()).join(" ")));
+  return new Set(guidelineStems(splitWords(advice.toLowerCase()).join(" ")));
 }
 
 /** The comparison is lexical, so it misses a paraphrase that shares no words. */

@@ -16,6 +16,14 @@ import { findLiveVersion } from "../../../skills/versions.ts";
 import { type Axes, resolveAxes } from "../options.ts";
 import type { ChallengeInput, InitialisationInput } from "./requests.ts";
 
+/** These step keys are in stored journals, so their values cannot change. */
+export const STEP_KEYS = {
+  loadConfig: "setting",
+  compareImproved: "prove",
+  setChampion: "seat",
+  recordResult: "settle",
+};
+
 /** The configuration of a match. It is journalled, so its field names must not change. */
 export interface MatchConfig extends Axes {
   skill: string;

@@ -15,7 +15,7 @@ export interface MatchOutcome {
 }
 
 /** The outcome in a `match` job's result. */
-export function outcomeOf(
+export function matchOutcomeOf(
   result: Pick<MatchOutcome, "winner" | "bouts" | "seated"> & { retries?: number; initialisation?: object | null },
 ): MatchOutcome {
   const { winner, bouts, seated, retries, initialisation } = result;

@@ -20,7 +20,7 @@ import {
 import { type AnyDraft, isEdited, MIN_CORRECTIONS, type NearMiss, nearMissOf } from "../finding.ts";
 import { coversScope } from "../scope.ts";
 import type { LearningSet, ScopedFinding } from "../scoped-findings.ts";
-import { type SkillState, textOf } from "../skill-state.ts";
+import { layerText, type SkillState } from "../skill-state.ts";
 import { type AnnotatedDraft, annotateDrafts, evenSample, renderForAnnotation } from "./annotate.ts";
 import { AnalysisCalls, OVER_CAP } from "./calls.ts";
 import { countPattern, explainedBy, minDraftsFor } from "./count.ts";
@@ -103,7 +103,7 @@ export async function askModel(
   );
   try {
     const calls = await AnalysisCalls.open(job, "analysis:price", modelsFor(job.env, skill.settings.models).analyse);
-    const analysis = await analyseWithModel(calls, { ...set, findings, knownRules, content: textOf(skill, null) });
+    const analysis = await analyseWithModel(calls, { ...set, findings, knownRules, content: layerText(skill, null) });
     return {
       findings: analysis.findings,
       near_misses: analysis.near_misses,

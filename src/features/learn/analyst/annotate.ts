@@ -49,8 +49,8 @@ const INSTRUCTIONS = `People edited, rated or commented on AI drafts. You get nu
 each in its own tag. ${LEGEND}
 
 For every draft give its tag and:
-- not_applicable: the patterns that the draft gave no occasion for. A draft that gave occasion and was left as it was \
-does not belong here, even if nothing in it was edited.
+- not_applicable: the patterns that do not apply to the draft. A pattern that applies but was not followed \
+does not belong here, even if the draft was not edited.
 - followed: the patterns that the person carried out or asked for, each with an exact quote of at most 6 words. Quote \
 changed words, from a "-" line or a "+" line. If no edit shows the pattern and the comment asks for it, quote the \
 comment. For a draft rated 1 or 2 with no edit and no comment, quote its words that break the pattern.`;

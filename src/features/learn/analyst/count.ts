@@ -105,7 +105,7 @@ export function explainedBy<Other extends Pick<Finding, "rule" | "edits">>(
 }
 
 /** The model's annotation of one draft for one pattern. It is `followed` only if code has verified the quote. */
-export function outcomeOf(
+export function annotationOf(
   draft: AnnotatedDraft,
   pattern: number,
 ): "followed" | "unverified" | "ignored" | "not_applicable" {

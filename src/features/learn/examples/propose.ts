@@ -19,7 +19,7 @@ import { observe, violates } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
 import { phrasebookFor } from "../miner/wording/describe.ts";
 import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
-import { type SkillState, textOf, versionOf } from "../skill-state.ts";
+import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
 
 const SOURCE = "examples";
@@ -69,7 +69,7 @@ export async function proposeExamples(
     .orderBy(desc(rowidOf(proposals)))
     .limit(1)) as Proposal[];
   if (last?.job_id === job.id) return last.id;
-  const content = textOf(skill, null);
+  const content = layerText(skill, null);
   const [heading, introduction] = phrasebookFor(language).examples;
   const current = currentExamples(normalizeNewlines(content), heading, last);
   const reason = reasonToPropose(last, current, habitsOf(team), draftPairs);

@@ -5,7 +5,7 @@ import { wrapInTags } from "../../../lib/text/prompt.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { findModel, modelsFor } from "../../../platform/llm/catalog.ts";
 import { costOf } from "../../../platform/llm/cost.ts";
-import { ModelError, type ModelRequest, NO_USAGE, textOf } from "../../../platform/llm/request.ts";
+import { contentText, ModelError, type ModelRequest, NO_USAGE } from "../../../platform/llm/request.ts";
 import { oneOf } from "../../../platform/llm/schema.ts";
 import type { AttachedFile } from "../../../skills/attached-file.ts";
 import { withFiles } from "../../../skills/files.ts";
@@ -78,7 +78,8 @@ export class PretestCalls {
     const job = this.#job;
     let remainingUsd = this.#isDown ? -1 : this.#limitUsd - job.spent();
     const calls = requests.map(async (request, index) => {
-      const input_tokens = (textOf(request.system).length + textOf(request.user).length) / CHARACTERS_PER_TOKEN;
+      const input_tokens =
+        (contentText(request.system).length + contentText(request.user).length) / CHARACTERS_PER_TOKEN;
       const tokens = { ...NO_USAGE, input_tokens, output_tokens: replyLength(index) / CHARACTERS_PER_TOKEN };
       remainingUsd -= costOf(findModel(job.env, request.model), tokens);
       if (remainingUsd < 0) return null;

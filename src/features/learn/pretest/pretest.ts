@@ -16,7 +16,7 @@ import type { DraftPair } from "../finding.ts";
 import { violates } from "../miner/observe.ts";
 import { changesFor } from "../pattern.ts";
 import { isInScope } from "../scope.ts";
-import { type SkillState, textOf, versionOf } from "../skill-state.ts";
+import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { PretestCalls } from "./calls.ts";
 import { contentRecall, keptContent, losesContent, type Pretest } from "./measure.ts";
 
@@ -170,7 +170,7 @@ function promptWith(skill: SkillState, rules: GatedPattern[], { author, context 
         const patched = tryApplyChanges(text, changesFor(rule), skill.settings);
         return patched.ok ? patched.content : text;
       },
-      textOf(skill, layer),
+      layerText(skill, layer),
     );
     return resolveForContext(promptOf(content), context ?? {});
   };

@@ -14,7 +14,7 @@ import {
   renderForAnnotation,
 } from "../analyst/annotate.ts";
 import { AnalysisCalls } from "../analyst/calls.ts";
-import { outcomeOf } from "../analyst/count.ts";
+import { annotationOf } from "../analyst/count.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { SkillState } from "../skill-state.ts";
 import { type ActiveRule, activeRules, isWrittenWith, MIN_FINALS_TO_REVIEW, quarterOf, reviewOf } from "./verdict.ts";
@@ -78,7 +78,7 @@ export async function reviewWithModel(
 /** Skips a draft as missing data if a quote from it cannot be verified, or if the model said nothing about it. */
 function countsOf(drafts: AnnotatedDraft[]): Omit<RuleReview, "at" | "verdict"> {
   const outcomes = drafts
-    .map((draft) => ({ fix: outcomeOf(draft, 1), undo: outcomeOf(draft, 2) }))
+    .map((draft) => ({ fix: annotationOf(draft, 1), undo: annotationOf(draft, 2) }))
     .filter(({ fix, undo }) => fix !== "unverified" && undo !== "unverified")
     .filter(({ fix, undo }) => fix !== "ignored" || undo !== "ignored");
   return {

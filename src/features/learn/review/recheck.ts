@@ -14,7 +14,7 @@ import { scopeRisks } from "../evolve.ts";
 import { basisOf } from "../miner/classify.ts";
 import { stanceOf } from "../miner/stance.ts";
 import type { Pattern } from "../pattern.ts";
-import { readSkill, type SkillState, servedTextOf } from "../skill-state.ts";
+import { readSkill, type SkillState, servedText } from "../skill-state.ts";
 import { proposeRemoval } from "./review.ts";
 import { type ActiveRule, activeRules } from "./verdict.ts";
 
@@ -72,7 +72,7 @@ function currentRisks({ text, layer, condition }: ActiveRule, { evidence }: Prop
   const pattern = evidence as unknown as Pattern;
   const { habit, examples: edits = [] } = pattern;
   const rule = splitCondition(text).bare;
-  const otherText = removeLearnedRule(servedTextOf(skill, layer), text);
+  const otherText = removeLearnedRule(servedText(skill, layer), text);
   const basis = habit ? basisOf(habit, edits.length > 0 ? edits : editsOf(habit)) : "model_unchecked";
   const stance = habit ? stanceOf(habit, edits) : parseStance(rule);
   return classifyRisks([

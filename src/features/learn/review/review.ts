@@ -13,7 +13,7 @@ import { submitProposals } from "../../../skills/proposals/submit.ts";
 import type { RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
 import type { Habit } from "../miner/habit.ts";
-import { type SkillState, servedTextOf, textOf, versionOf } from "../skill-state.ts";
+import { layerText, type SkillState, servedText, versionOf } from "../skill-state.ts";
 import { type ActiveRule, activeRules, describeReview, isWrittenWith, quarterOf, reviewRule } from "./verdict.ts";
 
 const SOURCE = "review";
@@ -54,7 +54,7 @@ export async function reviewRules(
   const createdIds: string[] = [];
   for (const rule of reviewed) {
     const { layer, origin, review } = rule;
-    const isFull = ruleLimitRisks(servedTextOf(skill, layer)).length > 0;
+    const isFull = ruleLimitRisks(servedText(skill, layer)).length > 0;
     const isDue = isRequested || isFull || quarterOf(origin.at ?? now) < quarterOf(now);
     const isIneffective = review.verdict === "stale" || review.verdict === "undone";
     if (!isDue || !isIneffective || pending.some((other) => other.rule === origin.proposal_id)) continue;
@@ -78,7 +78,7 @@ export async function proposeRemoval(
   { text, layer, origin }: ActiveRule,
   { id, summary, reasons, evidence, job_id }: Pick<Proposal, "id" | "summary" | "reasons" | "evidence" | "job_id">,
 ): Promise<Proposal | undefined> {
-  const content = textOf(skill, layer);
+  const content = layerText(skill, layer);
   const date = learnedRules(content).find((rule) => rule.text === text)?.date ?? "";
   const changes: Change[] = [
     { kind: "delete_rule", description: summary, old_text: withDateStamp(text, date), new_text: "" },

@@ -16,7 +16,7 @@ import { requireModels } from "../../../platform/llm/gateway.ts";
 import { modelsOf } from "../../../skills/settings.ts";
 import { promptOf } from "../../../skills/skill-file.ts";
 import { findLiveVersion, isKnownSkill, requireLiveVersion } from "../../../skills/versions.ts";
-import { DEFAULT_BUDGET_USD } from "../job.ts";
+import { DEFAULT_TASK_BUDGET_USD } from "../job.ts";
 import { findTask } from "../store.ts";
 import { draftFromSeed, draftFromSkill, toSkillFile } from "./draft.ts";
 import { type AdoptionResult, adoptionResultSchema, saveAdoption } from "./save.ts";
@@ -108,7 +108,7 @@ export async function adoptTask(
     skill: isNew ? null : (input.name ?? task.adopted_as),
     parent_id: id,
     input,
-    budget_usd: budget_usd ?? DEFAULT_BUDGET_USD,
+    budget_usd: budget_usd ?? DEFAULT_TASK_BUDGET_USD,
   });
   return job.status === "failed" || job.status === "cancelled" ? resumeJob(services, job.id, { budget_usd }) : job;
 }
@@ -123,7 +123,7 @@ export async function adoptSkill(
   await requireLiveVersion(services, name);
   requireModels(services.env);
   const input: AdoptionInput = { ...options, task_id: null, name, author };
-  return startJob(services, adoptJob, { skill: name, input, budget_usd: budget_usd ?? DEFAULT_BUDGET_USD });
+  return startJob(services, adoptJob, { skill: name, input, budget_usd: budget_usd ?? DEFAULT_TASK_BUDGET_USD });
 }
 
 /**

@@ -20,7 +20,7 @@ export const jobs = sqliteTable(
     resumes: integer().notNull().default(0),
     /** The journal key under which an answer, or the options of a resume, will be stored. */
     waiting_key: text(),
-    /** Why it failed. A cancelled job has an error only if local mode paused it (src/cli/local/parking.ts). */
+    /** Why it failed. A cancelled job has an error only if local mode paused it (src/cli/local/paused-jobs.ts). */
     error: text(),
     created_at: text().notNull(),
     updated_at: text().notNull(),

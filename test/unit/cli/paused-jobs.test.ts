@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import { expect, it } from "vitest";
-import { isParked, parkJobs, unparkJobs } from "../../../src/cli/local/parking.ts";
+import { isPaused, pauseJobs, requeuePausedJobs } from "../../../src/cli/local/paused-jobs.ts";
 
-/** A migrated database with these jobs, as the function that parking queries it with. */
+/** A migrated database with these jobs, as the query function that `pauseJobs` takes. */
 function databaseWith(jobs) {
   const sqlite = new DatabaseSync(":memory:");
   for (const name of readdirSync("migrations").sort()) {
@@ -24,22 +24,22 @@ function databaseWith(jobs) {
 
 const isQueued = ({ status }) => status === "queued";
 
-it("requeues the jobs that this release or the first one parked, and no other stopped job", async () => {
+it("requeues the jobs that this release or the first one paused, and no other stopped job", async () => {
   const firstMessage = "Its server was stopped. It goes on with the next whetstone serve, or when it is resumed.";
   const db = databaseWith([
     { id: "running", status: "running" },
-    { id: "parked by the first release", status: "cancelled", error: firstMessage },
+    { id: "paused by the first release", status: "cancelled", error: firstMessage },
     { id: "cancelled by a person", status: "cancelled" },
     { id: "failed", status: "failed", error: "No key." },
   ]);
-  await parkJobs(db);
-  expect(db.ids(isParked)).toEqual(["running", "parked by the first release"]);
-  await unparkJobs(db);
-  expect(db.ids(isQueued)).toEqual(["running", "parked by the first release"]);
+  await pauseJobs(db);
+  expect(db.ids(isPaused)).toEqual(["running", "paused by the first release"]);
+  await requeuePausedJobs(db);
+  expect(db.ids(isQueued)).toEqual(["running", "paused by the first release"]);
 });
 
-it("does not requeue a parked job whose journal an erasure or retention has deleted", async () => {
-  const db = databaseWith([{ id: "dropped", status: "cancelled", error: "Parked.", dropped_at: "2021" }]);
-  await unparkJobs(db);
+it("does not requeue a paused job whose journal an erasure or retention has deleted", async () => {
+  const db = databaseWith([{ id: "dropped", status: "cancelled", error: "Paused.", dropped_at: "2021" }]);
+  await requeuePausedJobs(db);
   expect(db.ids(isQueued)).toEqual([]);
 });

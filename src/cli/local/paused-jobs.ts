@@ -1,27 +1,27 @@
 // A stopped server's jobs continue automatically when its data folder is next opened. That suits `serve`, but
-// `whetstone status` must not spend money, so an embedded server parks those jobs (marks them as cancelled, with an
+// `whetstone status` must not spend money, so an embedded server pauses those jobs (marks them as cancelled, with an
 // error message) and `serve` requeues them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Database } from "./control.ts";
 
-const PARKED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
+const PAUSED_MESSAGE = "Its server was stopped. It continues with the next whetstone serve, or when it is resumed.";
 const MAX_WAIT = 30 * SECOND;
 
-/** A job that a person cancels has no `error`, so a cancelled job with one is parked, whatever the error says. */
-export function isParked({ status, error }: { status: string; error: string | null }): boolean {
+/** A job that a person cancels has no `error`, so a cancelled job with one is paused, whatever the error says. */
+export function isPaused({ status, error }: { status: string; error: string | null }): boolean {
   return status === "cancelled" && error !== null;
 }
 
-export function parkJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
+export function pauseJobs(db: Database, startedBefore: string = timestamp()): Promise<unknown> {
   return db({
     sql: "update jobs set status = 'cancelled', error = ? where status in ('queued', 'running') and created_at < ?",
-    params: [PARKED_MESSAGE, startedBefore],
+    params: [PAUSED_MESSAGE, startedBefore],
   });
 }
 
-/** Requeues the parked jobs. They are backdated, so that the first cron tick treats them as stalled and wakes them. */
-export function unparkJobs(db: Database): Promise<unknown> {
+/** Requeues the paused jobs. They are backdated, so that the first cron tick treats them as stalled and wakes them. */
+export function requeuePausedJobs(db: Database): Promise<unknown> {
   return db({
     sql: "update jobs set status = 'queued', error = null, updated_at = ? where status = 'cancelled' and error is not null and dropped_at is null",
     params: [new Date(0).toISOString()],
