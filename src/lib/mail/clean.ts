@@ -3,7 +3,7 @@
 
 import { normalizeNewlines } from "../text/strings.ts";
 import { detectMarkup, htmlToText, isHtml } from "./html.ts";
-import { isProse, isSentFromLine } from "./lines.ts";
+import { isProse, isSentFromLine, lineOverlaps } from "./lines.ts";
 import { stripPreamble } from "./preamble.ts";
 import { stripSignature } from "./signature.ts";
 import { stripThread } from "./thread.ts";
@@ -67,7 +67,10 @@ function toNfc(text: string): string {
     .join("");
 }
 
-/** The fast path: the final has no more lines than the draft, quotes nothing, and ends with the draft's last line. */
+/**
+ * The fast path: the final has no more lines than the draft, quotes nothing, and ends with the draft's last line,
+ * possibly edited.
+ */
 function hasSameEnding(draft: string, final: string): boolean {
   const [lines, newLines] = [draft.split("\n"), final.split("\n")];
   const [last, newLast] = [lines.at(-1) ?? "", newLines.at(-1) ?? ""];
@@ -75,5 +78,7 @@ function hasSameEnding(draft: string, final: string): boolean {
   if (newLines.length === 1 && isProse(final) && !isSentFromLine(final) && !final.startsWith("--")) return true;
   // A short line, such as a name, may also end an earlier mail of the thread.
   if (last.length <= LINE_AFFIX_LENGTH) return newLines.length === lines.length && last === newLast;
-  return newLast.startsWith(last.slice(0, LINE_AFFIX_LENGTH)) || newLast.endsWith(last.slice(-LINE_AFFIX_LENGTH));
+  if (newLast.startsWith(last.slice(0, LINE_AFFIX_LENGTH)) || newLast.endsWith(last.slice(-LINE_AFFIX_LENGTH)))
+    return true;
+  return newLines.length === lines.length && isProse(newLast) && lineOverlaps([newLast], last)[0]?.isShared === true;
 }
