@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { jobKinds } from "../../features/jobs.ts";
+import { PROBLEM_CODES } from "../../lib/errors.ts";
 import { anyJson, component, dateTime, page } from "./common.ts";
 
 export const JobSummary = component("JobSummary", "A job in a list, without its result.", {
@@ -11,6 +12,10 @@ export const JobSummary = component("JobSummary", "A job in a list, without its 
   status: z.enum(["queued", "running", "waiting", "done", "failed", "cancelled"]),
   waiting_for: anyJson.describe("What a waiting job needs in order to continue."),
   error: z.string().nullable(),
+  error_code: z
+    .enum(PROBLEM_CODES)
+    .nullable()
+    .describe("Why a job failed, as a stable code such as `budget_exceeded`."),
   cost_usd: z.number(),
   budget_usd: z.number().nullable(),
   resumes: z.int().describe("How often a person has resumed it."),

@@ -140,6 +140,8 @@ const LOCAL_TABLES = [
 ];
 /** SQLite's and D1's own tables, and the shadow tables of snapshots. */
 const INTERNAL_TABLE = /^sqlite_|^_cf_|:/;
+/** Triggers rebuild all of this table during a restore, so it is not backed up. */
+const REBUILT_TABLE = "spend_totals";
 /** Triggers write to this table as other rows are inserted, so it is restored last. */
 const DERIVED_TABLE = "trend";
 
@@ -149,7 +151,9 @@ export async function backedUpTables(d1: D1Database): Promise<string[]> {
     .prepare("select name from sqlite_master where type = 'table' order by name = ?, name")
     .bind(DERIVED_TABLE)
     .all<{ name: string }>();
-  return results.map(({ name }) => name).filter((name) => !INTERNAL_TABLE.test(name) && !LOCAL_TABLES.includes(name));
+  return results
+    .map(({ name }) => name)
+    .filter((name) => !INTERNAL_TABLE.test(name) && name !== REBUILT_TABLE && !LOCAL_TABLES.includes(name));
 }
 
 /** The names of each table's columns. The tables must be among `backedUpTables`. */

@@ -236,7 +236,15 @@ async function waitingKeyOf({ db }: Services, id: string): Promise<string | null
 async function requeue(services: Services, job: JobView, changes: Partial<JobRow> = {}): Promise<JobView> {
   await services.db
     .update(jobs)
-    .set({ ...changes, status: "queued", error: null, waiting_key: null, waiting_for: null, updated_at: timestamp() })
+    .set({
+      ...changes,
+      status: "queued",
+      error: null,
+      error_code: null,
+      waiting_key: null,
+      waiting_for: null,
+      updated_at: timestamp(),
+    })
     .where(and(eq(jobs.id, job.id), eq(jobs.status, job.status), isNull(jobs.dropped_at)));
   const queued = await findJob(services, job.id);
   requireJournal(queued);

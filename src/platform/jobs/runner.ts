@@ -120,11 +120,12 @@ function transitionForResult(result: unknown): Transition {
 }
 
 function transitionForError(error: unknown, consecutiveFailures: number, now: number): Transition {
-  if (error instanceof Problem) return { update: { status: "failed", error: error.message } };
+  if (error instanceof Problem) return { update: { status: "failed", error: error.message, error_code: error.code } };
   if (!(error instanceof Suspension)) {
     if (consecutiveFailures < MAX_RETRIES)
       return { runAgainAt: now + 2 ** consecutiveFailures * SECOND, isFailure: true };
-    return { update: { status: "failed", error: `An unexpected error stopped the job: ${rootCause(error)}` } };
+    const message = `An unexpected error stopped the job: ${rootCause(error)}`;
+    return { update: { status: "failed", error: message, error_code: "internal_error" } };
   }
   const { reason } = error;
   switch (reason.for) {

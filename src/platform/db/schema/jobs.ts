@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-
+import type { ProblemCode } from "../../../lib/errors.ts";
 import { emptyDraftIdsAt } from "./skills.ts";
 
 export const jobs = sqliteTable(
@@ -30,6 +30,8 @@ export const jobs = sqliteTable(
     waiting_for: text({ mode: "json" }),
     result: text({ mode: "json" }),
     input: text({ mode: "json" }).notNull(),
+    /** The problem code of `error`. Null if the job failed before codes were stored. */
+    error_code: text().$type<ProblemCode>(),
   },
   (table) => [
     index("jobs_by_skill").on(table.skill),

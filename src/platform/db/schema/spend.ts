@@ -1,6 +1,10 @@
+import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
 const pool = () => text({ enum: ["jobs", "generate"] }).notNull();
+
+/** A call's month. A query must repeat an indexed expression exactly. */
+export const monthOfCall = sql.raw("substr(created_at, 1, 7)");
 
 export const modelCalls = sqliteTable(
   "model_calls",
@@ -20,7 +24,34 @@ export const modelCalls = sqliteTable(
     cost_usd: real().notNull(),
     created_at: text().notNull(),
   },
-  (table) => [index("model_calls_by_job").on(table.job_id), index("model_calls_by_skill").on(table.skill)],
+  (table) => [
+    index("model_calls_by_job").on(table.job_id),
+    index("model_calls_by_skill").on(table.skill),
+    index("model_calls_by_group").on(monthOfCall, table.pool, table.skill, table.model, table.purpose),
+  ],
+);
+
+/**
+ * Running totals of `model_calls` for the spend page. Triggers keep them up to date, also during a restore or a rename.
+ * The migration creates it WITHOUT ROWID, so that a range of months is read in one pass.
+ */
+export const spendTotals = sqliteTable(
+  "spend_totals",
+  {
+    month: text().notNull(),
+    pool: pool(),
+    /** Empty for calls without a skill. */
+    skill: text().notNull(),
+    model: text().notNull(),
+    purpose: text().notNull(),
+    /** Empty for calls without a job. */
+    job_id: text().notNull(),
+    calls: integer().notNull(),
+    cost_usd: real().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.month, table.pool, table.skill, table.model, table.purpose, table.job_id] }),
+  ],
 );
 
 /** The running total of `model_calls`, so that checking the cap reads one row. */
