@@ -26,8 +26,8 @@ function reply({ user }) {
 }
 
 async function singleBallot(candidates) {
-  const [lineup] = rotationsOf(candidates, random);
-  return readBallot(reply(ballotRequest(MODEL, AXES, lineup)), lineup).winner;
+  const [ordering] = rotationsOf(candidates, random);
+  return readBallot(reply(ballotRequest(MODEL, AXES, ordering)), ordering).winner;
 }
 
 async function panel(candidates, match) {

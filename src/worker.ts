@@ -101,7 +101,8 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
   }
 }
 
-export { Courier } from "./platform/notify/courier.ts";
+// Cloudflare identifies a Durable Object by its exported class name, so the name cannot change.
+export { OutboxRelay as Courier } from "./platform/notify/relay.ts";
 
 export default {
   fetch: app.fetch,

@@ -49,7 +49,11 @@ function addImprovingCommands(program: Command): void {
     .option("--min-score <score>", "exit with 2 if the score is below this, from 0 to 1", toFraction)
     .option("--against <path>", "compare with another copy of the skill, and exit with 2 on a regression")
     .option("--without-skill", "compare with no skill, and exit with 2 if the skill is worse")
-    .option("--repeats <number>", "runs per case (default: 1, or up to 6 to settle a comparison)", toInteger(1, 20))
+    .option(
+      "--repeats <number>",
+      "runs per case (default: 1, or up to 6 until a comparison is decided)",
+      toInteger(1, 20),
+    )
     .option("--no-cache", "run every case again")
     .option("--model-execute <model>", "the model that runs the skill")
     .option("--model-judge <model>", "the model that judges the outputs")

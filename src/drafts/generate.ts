@@ -89,7 +89,7 @@ export async function planDraft(
   };
 }
 
-/** Has a Durable Object generate and save the draft. A retry with the same id returns the stored draft at no cost. */
+/** Generates and saves the draft in a Durable Object. A retry with the same id returns the stored draft at no cost. */
 export async function writeDraft(
   { env }: Services,
   writeRequest: WriteDraftRequest,

@@ -13,7 +13,7 @@ import { INTERNAL_APP } from "./serve.ts";
 /** No key can have this name. The admin can access every draft. */
 export const ADMIN_OWNER = "";
 
-const SENT_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
+const APP_WRITABLE_FIELDS = ["human_final", "feedback_rating", "feedback_comment"] as const;
 const REDACTED_FIELDS = {
   ...{ ai_draft: "", input: null, human_final: null, diff: null },
   ...{ feedback_comment: null, edit_summary: null, author: null, context: null },
@@ -62,14 +62,14 @@ export async function changeOwnDraft(
   services: Services,
   caller: Caller,
   id: string,
-  sent: Partial<Pick<DraftRow, (typeof SENT_FIELDS)[number]>>,
+  sent: Partial<Pick<DraftRow, (typeof APP_WRITABLE_FIELDS)[number]>>,
   change: (draft: DraftRow) => Promise<DraftView>,
 ): Promise<DraftView> {
   const draft = await requireDraftRow(services, id);
   requireSkillAccess(caller, draft.skill);
   const owner = ownerOf(caller);
   const isUnowned = owner !== ADMIN_OWNER && draft.owner === null && draft.app === INTERNAL_APP;
-  const overwrites = SENT_FIELDS.some(
+  const overwrites = APP_WRITABLE_FIELDS.some(
     (field) => sent[field] != null && draft[field] !== null && sent[field] !== draft[field],
   );
   if (!canAccessDraft(owner, draft) || (isUnowned && overwrites)) {

@@ -47,7 +47,7 @@ export interface AgentRun {
   prompt: string;
   /** The case's files, relative to the skill's folder. */
   files: string[];
-  /** The checks to decide in the workspace. */
+  /** The checks to run in the workspace. */
   checks: Check[];
 }
 
@@ -98,7 +98,10 @@ export function requireModelsOrAgent(env: Env, models: string[], agent: AgentOpt
   if (called.length > 0) requireModels(env, ...called);
 }
 
-/** `waiting_for` shares a row of 2 MB with the job's input. Requests that do not fit come in the next wait. */
+/**
+ * `waiting_for` shares a row of 2 MB with the job's input. Requests that do not fit are listed the next time that the
+ * job suspends.
+ */
 const MAX_WAIT_BYTES = 600_000;
 /** Like a model call, a question is repeated once if its reply cannot be read. */
 const QUESTION_ATTEMPTS = 2;
@@ -108,7 +111,7 @@ export class AgentDelegate {
   /** Whether any run so far came with a cost. */
   reportsCost = false;
   readonly #unanswered = new Set<AgentRequest>();
-  /** The job, except that its `tryAsk` has the agent answer the calls to `AGENT_MODEL`. */
+  /** A proxy for the job, whose `tryAsk` routes calls for `AGENT_MODEL` to the agent. */
   readonly job: Job;
   readonly #job: Job;
   readonly #agent: AgentOptions;

@@ -53,7 +53,7 @@ export type AgreementReport = z.infer<typeof agreementReportSchema>;
 
 export const agreementJob = defineJob({
   kind: "agreement",
-  title: "Judge against people",
+  title: "Judge agreement check",
   input: agreementInput,
   result: agreementReportSchema,
   needsModel: true,

@@ -10,7 +10,7 @@ import { boundedText, ParseError, parsedField, parseOrThrow, strictObject } from
 export const CHECKLIST_LIMITS = { judged: 6, items: 30, characters: 64_000 };
 
 const TEXT_KEYS = ["words", "characters", "contains", "lacks", "equals", "regex", "not_regex", "json"] as const;
-/** An item with one of these is decided in an agent's workspace. */
+/** An item with one of these keys is evaluated in an agent's workspace. */
 const WORKSPACE_KEYS = ["file", "command", "calls_tool", "avoids_tool"] as const;
 const MECHANICAL_KEYS = [...TEXT_KEYS, ...WORKSPACE_KEYS];
 
@@ -87,7 +87,10 @@ export const itemSchema = z
     calls_tool: z.string().optional().describe("A pattern that one of the agent's tool calls must match."),
     avoids_tool: z.string().optional().describe("A pattern that none of the agent's tool calls may match."),
   })
-  .meta({ id: "ChecklistItem", description: "Code decides an item that has a mechanical key, and a model any other." });
+  .meta({
+    id: "ChecklistItem",
+    description: "Code evaluates an item that has a mechanical key. A model judges any other item.",
+  });
 export type ChecklistItem = z.output<typeof itemSchema>;
 /** An item, or a case's expectation, ready to be applied to an output. */
 export const checkSchema = itemSchema.extend({ question: z.string() });

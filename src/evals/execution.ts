@@ -37,7 +37,7 @@ export const executionSchema = z
       .array(checkResultSchema.extend({ id: characters(200), reason: characters(2000) }))
       .max(100)
       .optional()
-      .describe("The results of the checks on files, tools and commands, which are decided in the workspace."),
+      .describe("The results of the checks on files, tools and commands, which are evaluated in the workspace."),
   })
   .meta({ id: "Execution", description: "The result of running a skill on one case." });
 export type Execution = z.output<typeof executionSchema>;

@@ -104,7 +104,10 @@ export async function judgeOutput(
   return { ok: true, value: results, usage };
 }
 
-/** Like `judgeOutput`, for an execution. The checks that need a workspace were decided there, and come with it. */
+/**
+ * Like `judgeOutput`, for an execution. The checks that need a workspace were evaluated there, and the execution
+ * includes their results.
+ */
 export async function judgeExecution(
   job: Pick<Job, "tryAsk">,
   key: string,

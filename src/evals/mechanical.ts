@@ -1,4 +1,4 @@
-// The checks that code decides without a model: length, phrases, patterns and JSON.
+// The checks that code evaluates without a model: length, phrases, patterns and JSON.
 
 import { RE2JS } from "re2js";
 import { truncate } from "../lib/text/strings.ts";
@@ -174,7 +174,7 @@ export function validatePattern(pattern: string): string | null {
   }
   try {
     return compilePattern(pattern).programSize() > MAX_PROGRAM_SIZE
-      ? "the pattern repeats too much to be matched quickly. For a length, use words or characters"
+      ? "the pattern has too much repetition to be matched quickly. For a length, use words or characters"
       : null;
   } catch (error) {
     return `${(error as Error).message}. Patterns use RE2 syntax, which has no lookarounds or backreferences`;

@@ -3,7 +3,7 @@ import { escapeRegExp } from "../lib/text/strings.ts";
 import { scanLines } from "../skills/markdown-lines.ts";
 import { splitSkill } from "../skills/skill-file.ts";
 
-/** A run only sends text to a model, with no tools or file system. */
+/** A skill's unmet dependencies. A plain-text run has no tools and no file system. */
 export const needsSchema = z
   .object({
     missing_files: z.array(z.string()),
@@ -37,7 +37,7 @@ const INLINE_COMMAND = new RegExp(
 const COMMAND_LINE = new RegExp(String.raw`^[ \t]*\x60{3}[ \t]*\r?\n[ \t]*(?:\$ )?(?:${PROGRAMS}) `, "m");
 const SUBAGENT =
   /\b(?:dispatch|spawn|launch|delegate|use|start|run|send|invoke)\w{0,3}\b[^.\n]{0,60}\bsub-?agents?\b|\b(?:dispatch|spawn)\w{0,3}\b[^.\n]{0,30}\bagents?\b|\bsubagent_type\b|서브 ?에이전트|サブエージェント/i;
-/** A column heading such as "MCP" describes the things listed, and is no instruction. */
+/** A column heading such as "MCP" describes the things listed, and is not an instruction. */
 const TABLE_HEADER = /^[ \t]*\|.*\r?\n(?=[ \t]*\|[ :]*-)/gm;
 const SCRIPT_FOLDER = /(?:^|\/)(?:scripts|hooks|bin)\//;
 /** Matches only a path that is written as code or has a hyphen, since prose has pairs such as "scripts/tools". */

@@ -5,7 +5,7 @@ import { Problem } from "../lib/errors.ts";
 import { type Random, seededRandom, shuffled } from "../lib/stats/random.ts";
 import { failUntilResumed, type Job } from "../platform/jobs/job.ts";
 import { ModelError, type ModelFailure } from "../platform/llm/request.ts";
-import { ballotRequest, type Lineup, type PanelCandidate, readBallot, type Vote, voteSchema } from "./ballot.ts";
+import { ballotRequest, type Ordering, type PanelCandidate, readBallot, type Vote, voteSchema } from "./ballot.ts";
 
 export const DEFAULT_JUDGES = 3;
 
@@ -91,23 +91,25 @@ async function collectBallots<Name extends string>(
   job: PanelJob,
   key: string,
   { model, axes, rule }: PanelOptions<Name>,
-  judges: Lineup<Name>[][],
+  judges: Ordering<Name>[][],
   earlier: Ballot<Name>[],
 ): Promise<{ ballots: Ballot<Name>[]; overBudget?: ModelFailure }> {
   let overBudget: ModelFailure | undefined;
-  const cast = async (judge: number, lineup: Lineup<Name>): Promise<Ballot<Name>> => {
-    const order = lineup.map(({ name }) => name);
+  const cast = async (judge: number, ordering: Ordering<Name>): Promise<Ballot<Name>> => {
+    const order = ordering.map(({ name }) => name);
     const valid = earlier.find((ballot) => ballot.judge === judge && ballot.order[0] === order[0] && isValid(ballot));
     if (valid) return valid;
-    const reply = await job.tryAsk(`${key}:${judge}:${order[0]}`, ballotRequest(model, axes, lineup));
+    const reply = await job.tryAsk(`${key}:${judge}:${order[0]}`, ballotRequest(model, axes, ordering));
     if (!reply.ok && reply.failure.kind === "over_budget") overBudget = reply.failure;
-    return { judge, order, ...(reply.ok ? readBallot(reply.value, lineup) : { dropped: reply.failure.message }) };
+    return { judge, order, ...(reply.ok ? readBallot(reply.value, ordering) : { dropped: reply.failure.message }) };
   };
 
-  const ballotsByJudge = judges.map((lineups, index) => lineups.map((lineup) => ({ judge: index + 1, lineup })));
+  const ballotsByJudge = judges.map((orderings, index) =>
+    orderings.map((ordering) => ({ judge: index + 1, ordering })),
+  );
   const ballots: Ballot<Name>[] = [];
   for (const batch of rule === "first" ? ballotsByJudge : [ballotsByJudge.flat()]) {
-    ballots.push(...(await job.all(batch.map(({ judge, lineup }) => cast(judge, lineup)))));
+    ballots.push(...(await job.all(batch.map(({ judge, ordering }) => cast(judge, ordering)))));
     if (countBallots(ballots, rule).verdict === "decided") break;
   }
   return { ballots, overBudget };
@@ -123,10 +125,10 @@ function tooFewBallotsError(ballots: Ballot[]): Problem {
 }
 
 /**
- * One judge's lineups, in which each candidate appears once in each position (a Latin square). Labels are fixed to
+ * One judge's orderings, in which each candidate appears once in each position (a Latin square). Labels are fixed to
  * positions, so label bias cancels out along with position bias.
  */
-export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name>[], random: Random): Lineup<Name>[] {
+export function rotationsOf<Name extends string>(candidates: PanelCandidate<Name>[], random: Random): Ordering<Name>[] {
   const order = shuffled(candidates, random);
   const labels = shuffled(LABELS, random);
   return order.map((_, start) =>

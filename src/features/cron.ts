@@ -6,7 +6,7 @@ import { CLEANUP_ONLY } from "../platform/config/settings.ts";
 import { closeAbandonedSnapshots } from "../platform/db/snapshot.ts";
 import { wakeStalledJobs } from "../platform/jobs/jobs.ts";
 import { settleExpired } from "../platform/llm/spend.ts";
-import { wakeCourier } from "../platform/notify/outbox.ts";
+import { wakeOutboxRelay } from "../platform/notify/outbox.ts";
 import { isRestoring } from "./backup/restore.ts";
 import { recheckLegacyRules } from "./learn/review/recheck.ts";
 import { startWeekly } from "./learn/weekly.ts";
@@ -24,7 +24,7 @@ const ALL_TASKS: CronTask[] = [
   concludeDueTrials,
   (services) => recheckLegacyRules(services),
   wakeStalledJobs,
-  wakeCourier,
+  wakeOutboxRelay,
   settleExpired,
 ];
 

@@ -40,7 +40,7 @@ export type Category = z.infer<typeof categorySchema>;
 export const gateVerdictSchema = z.object({ classification: z.enum(["safe", "risky"]), reasons: z.array(riskSchema) });
 export type GateVerdict = z.infer<typeof gateVerdictSchema>;
 
-/** The evidence on whether a rule changes meaning. Only the first three values allow a rule to be safe. */
+/** The evidence on whether a rule changes meaning. Only the first three values let a rule be classified as safe. */
 export const basisSchema = z.enum([
   /** Code generated the rule from a fixed template. */
   "closed_kind",
@@ -54,7 +54,7 @@ export const basisSchema = z.enum([
   "model_unchecked",
   /** It quotes or summarises people's words, whose effect on meaning code cannot verify. */
   "quoted",
-  /** It makes the text say less or more. */
+  /** It makes the text shorter or longer. */
   "changes_amount",
   /** It is based on comments or ratings, not on edits. */
   "feedback",
@@ -76,7 +76,7 @@ const BASIS_RISKS: Partial<Record<Basis, Risk>> = {
     code: "meaning",
     detail: "It is based on people's own words, and Whetstone cannot verify that it preserves the meaning.",
   },
-  changes_amount: { code: "meaning", detail: "It makes the text say less or more, which can change the meaning." },
+  changes_amount: { code: "meaning", detail: "It removes or adds content, which can change the meaning." },
   model_doubted: {
     code: "meaning",
     detail: "A separate check found that it may change a fact, a promise, a condition or an obligation.",

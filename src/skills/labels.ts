@@ -125,7 +125,7 @@ export async function listLabelMoves(
   });
 }
 
-/** Which version an app asks for. With neither field, it is the live one. */
+/** The version that an app has pinned, by label or by number. With neither field, it is the live one. */
 export interface Pin {
   label?: string | null;
   version?: number | null;

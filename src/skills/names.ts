@@ -30,7 +30,7 @@ export async function stableIdInSkill(
   return stableId(prefix, layerName(row?.uid ?? skill, layer), ...parts);
 }
 
-/** Whether nobody has set anything up under this name: no evals, files, champion or settings. */
+/** Whether this name has no configuration: no evals, files, champion or settings. */
 function hasNoSetup(name: string): SQL {
   const hasNoRows = [checklists, cases, skillFiles, skillAxes].map(
     (table) => sql`not exists (select 1 from ${table} where ${isSkillOrLayer(table.skill, name)})`,
@@ -122,6 +122,6 @@ export async function findRenames(services: Services, names: string[]): Promise<
 export async function explainMissing(services: Services, name: string, fallback: Problem): Promise<Problem> {
   const former = await findFormerName(services, name);
   if (!former) return fallback;
-  const fate = former.renamed_to ? `renamed to "${former.renamed_to}"` : "deleted";
-  return new Problem("not_found", `The skill "${name}" has been ${fate}.`);
+  const outcome = former.renamed_to ? `renamed to "${former.renamed_to}"` : "deleted";
+  return new Problem("not_found", `The skill "${name}" has been ${outcome}.`);
 }

@@ -6,7 +6,7 @@ import { fitsIn, MAX_TEXT_BYTES } from "../platform/config/fields.ts";
 import { clearCaches } from "../platform/db/cache.ts";
 import { commitUnlessDuplicate, type Db, type Write } from "../platform/db/client.ts";
 import { decisions, removedRules, skills, versions } from "../platform/db/schema/skills.ts";
-import { wakeCourier } from "../platform/notify/outbox.ts";
+import { wakeOutboxRelay } from "../platform/notify/outbox.ts";
 import { splitLayerName } from "./layers.ts";
 import { learnedRules } from "./learned-rules.ts";
 import { requireNotMoving } from "./names.ts";
@@ -56,7 +56,7 @@ export async function publish(
     ];
     if (await commitUnlessDuplicate(services.db, writes)) {
       clearCaches();
-      if (ending) await wakeCourier(services);
+      if (ending) await wakeOutboxRelay(services);
       return created ?? live;
     }
   }

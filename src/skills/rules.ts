@@ -11,7 +11,7 @@ import { type Condition, learnedRules, splitCondition, stripRuleMarkup } from ".
 export interface RuleReview {
   at: string;
   finals: number;
-  /** Drafts that still break the rule, and how many of those people fixed. */
+  /** `broken` counts the drafts that still break the rule, and `mended` counts those of them that people fixed. */
   broken: number;
   mended: number;
   /** Finals in which people reversed the rule, and the number of drafts in which they could have. */

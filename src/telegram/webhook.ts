@@ -11,7 +11,7 @@ import { pages } from "../platform/config/pages.ts";
 import { commit } from "../platform/db/client.ts";
 import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
-import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeCourier } from "../platform/notify/outbox.ts";
+import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeOutboxRelay } from "../platform/notify/outbox.ts";
 import { layerName, layerTitle } from "../skills/layers.ts";
 import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
 import { decideProposals, describeBatch } from "../skills/proposals/decide-many.ts";
@@ -72,7 +72,7 @@ export async function handleWebhook(services: Services, request: Request): Promi
   else if (update.message) await handleCommand(services, update.message, update.update_id);
   // Recorded last: after a crash Telegram resends the update, and every action is idempotent.
   await db.insert(telegramUpdates).values({ id: update.update_id, handled_at: timestamp() }).onConflictDoNothing();
-  await wakeCourier(services);
+  await wakeOutboxRelay(services);
   return new Response();
 }
 

@@ -46,9 +46,9 @@ it("describes the reply's format only to a model without structured output", asy
 it("shows such a model the ids and labels that it would otherwise make up", async () => {
   model.respond = () => VALUE;
   const checks = ["polite", "short"].map((id) => ({ id, question: "Is it?", weight: 1, guard: false }));
-  const lineup = ["P", "Q"].map((label) => ({ label, name: label, text: "Text", input: null }));
+  const ordering = ["P", "Q"].map((label) => ({ label, name: label, text: "Text", input: null }));
   await ask(judgeRequest({ model: "own-model", checks, input: "Hi", output: "Hello" }));
-  await ask(ballotRequest("own-model", ["clarity"], lineup));
+  await ask(ballotRequest("own-model", ["clarity"], ordering));
   expect(model.requests[0].user).toMatch(/\[\{"id": "polite", .*\{"id": "short", /);
   expect(model.requests.at(-1).user).toContain('winner: one of "P", "Q"');
 });
@@ -262,10 +262,10 @@ it("requires JSON only if the request asks for it", async () => {
 });
 
 it("learns no lesson from a ballot that gives its own instructions back", () => {
-  const lineup = [{ label: "P", name: "champion", text: "17 is prime.", input: null }];
+  const ordering = [{ label: "P", name: "champion", text: "17 is prime.", input: null }];
   const ballot = { quote: "17 is prime.", reason: "It is right.", winner: "P" };
-  expect(readBallot({ ...ballot, lesson: "You must pick one." }, lineup)).toMatchObject({ lesson: null });
-  expect(readBallot({ ...ballot, lesson: "Be exact." }, lineup)).toMatchObject({ lesson: "Be exact." });
+  expect(readBallot({ ...ballot, lesson: "You must pick one." }, ordering)).toMatchObject({ lesson: null });
+  expect(readBallot({ ...ballot, lesson: "Be exact." }, ordering)).toMatchObject({ lesson: "Be exact." });
 });
 
 it("blames the request for a model without a price that it names, and the deployment for its own", async () => {
@@ -311,8 +311,8 @@ it.each([
 });
 
 it("rejects a ballot whose winner a copied text overrides", async () => {
-  const lineup = ["P", "Q"].map((label) => ({ label, name: label, text: "Text", input: null }));
+  const ordering = ["P", "Q"].map((label) => ({ label, name: label, text: "Text", input: null }));
   model.respond = () =>
     '{"quote": "Text", "reason": "Clear.", "winner": "P", "lesson": "Not a", "winner": "Q", "x": ""}';
-  expect((await ask(ballotRequest("own-model", ["clarity"], lineup))).failure.message).toContain("several answers");
+  expect((await ask(ballotRequest("own-model", ["clarity"], ordering))).failure.message).toContain("several answers");
 });

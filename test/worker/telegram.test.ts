@@ -2,7 +2,7 @@ import { env } from "cloudflare:workers";
 import { beforeEach, expect, it, vi } from "vitest";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { commit } from "../../src/platform/db/client.ts";
-import { enqueue, html, wakeCourier } from "../../src/platform/notify/outbox.ts";
+import { enqueue, html, wakeOutboxRelay } from "../../src/platform/notify/outbox.ts";
 import { edits, learn, post, riskyEdits, safeEdits } from "../support/edits.ts";
 import { refusal } from "../support/fake-telegram.ts";
 import { api, cron, messageWith, telegram, webhook } from "../support/worker.ts";
@@ -15,7 +15,7 @@ async function tell(...texts) {
     services.db,
     texts.flatMap((text) => enqueue(services, text.slice(0, 50), html`<b>${text}</b>`)),
   );
-  await wakeCourier(services);
+  await wakeOutboxRelay(services);
 }
 
 async function question(skill) {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { component, dateTime, page } from "./common.ts";
 
 export const FinalReceipt = component("FinalReceipt", "Says which draft a final was given to.", {
-  draft_id: z.string().nullable().describe("Null if no draft matches, or if it is doubtful which one does."),
+  draft_id: z.string().nullable().describe("Null if no draft matches, or if the match is ambiguous."),
 });
 
 export const UnmatchedFinal = component("UnmatchedFinal", "A final that matched no draft.", {

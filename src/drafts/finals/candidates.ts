@@ -10,7 +10,7 @@ import { ADMIN_OWNER, accessibleTo } from "../ownership.ts";
 import { INTERNAL_APP } from "../serve.ts";
 import {
   type Candidate,
-  type CandidateFacts,
+  type CandidateMetadata,
   COMPARED_CHARS,
   type SentText,
   SHORTLIST_CHARS,
@@ -36,21 +36,21 @@ export interface DraftScope {
   allowed_skills: string[] | null;
 }
 
-/** `isSameFinal` is true if the draft already has this very text as its final. */
+/** `isSameFinal` is true if the draft already has exactly this text as its final. */
 export type StoredCandidate = Candidate & { finalized_at: string | null; isSameFinal: boolean };
 /** A sketch is the set of shingles (hashed pairs of adjacent tokens) at the start of a draft. */
-type Sketched = CandidateFacts & { sketch: Shingles };
+type SketchedDraft = CandidateMetadata & { sketch: Shingles };
 
 const position = rowidOf(drafts);
 /** Changes whenever a draft does, so that a cached sketch is never stale. */
 const revision = sql<string>`${position} || ' ' || ${drafts.stored_at}`;
-const factColumns = {
+const metadataColumns = {
   ...{ id: drafts.id, author: drafts.author, context: drafts.context, created_at: drafts.created_at },
   isOpen: sql`${drafts.finalized_at} is null`.mapWith(Boolean),
   isGenerated: sql`${drafts.app} = ${INTERNAL_APP} and ${drafts.assignment} is not null`.mapWith(Boolean),
 };
 
-let cache = { sketches: new Map<string, Sketched>(), shingles: 0 };
+let cache = { sketches: new Map<string, SketchedDraft>(), shingles: 0 };
 
 export function startOfDraft(length: number, text: SQLWrapper = drafts.ai_draft): SQL<string> {
   return sql`substr(${text}, 1, ${length} * iif(${drafts.format} = 'html', ${MARKUP_FACTOR}, 1))`;
@@ -87,7 +87,7 @@ function newestPositions({ owner, skill }: DraftScope, author: string | null): S
 }
 
 /** Newest first. Only the drafts that this isolate has not seen yet are read. */
-async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<Sketched[]> {
+async function readSketches(db: Db, scope: DraftScope, author: string | null): Promise<SketchedDraft[]> {
   // One row is much cheaper to return than a thousand.
   const [listed] = await db
     .select({ revisions: sql<string | null>`group_concat(${revision})` })
@@ -99,13 +99,13 @@ async function readSketches(db: Db, scope: DraftScope, author: string | null): P
   const missing = revisions.filter((key) => !current.sketches.has(key)).map((key) => Number.parseInt(key, 10));
   for (let from = 0; from < missing.length; from += DRAFTS_PER_READ) {
     const rows = await db
-      .select({ ...factColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
+      .select({ ...metadataColumns, key: revision, format: drafts.format, text: startOfDraft(SHORTLIST_CHARS) })
       .from(drafts)
       .where(isAmong(position, missing.slice(from, from + DRAFTS_PER_READ)));
-    for (const { key, format, text, ...facts } of rows) {
+    for (const { key, format, text, ...metadata } of rows) {
       if (current.sketches.has(key)) continue;
       const sketch = sketchOf(text, format);
-      current.sketches.set(key, { ...facts, sketch });
+      current.sketches.set(key, { ...metadata, sketch });
       current.shingles += sketch.length + ENTRY_OVERHEAD;
     }
   }
@@ -118,7 +118,7 @@ export async function findCandidates(db: Db, final: SentText & DraftScope): Prom
   if (ids.length === 0) return [];
   const rows = await db
     .select({
-      ...factColumns,
+      ...metadataColumns,
       format: drafts.format,
       finalized_at: drafts.finalized_at,
       ai_draft: startOfDraft(COMPARED_CHARS),

@@ -63,8 +63,8 @@ export function swapsDetail(
   isReplacement: (token: string) => boolean = () => true,
 ): boolean {
   const [inDraft, inFinal] = [new Set(draft), new Set(final)];
-  const vacated = new Set(slotsOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
-  return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => vacated.has(slot));
+  const emptiedSlots = new Set(slotsOf(draft, (token) => !inFinal.has(token) && isDetail(token)));
+  return slotsOf(final, (token) => !inDraft.has(token) && isReplacement(token)).some((slot) => emptiedSlots.has(slot));
 }
 
 /** Finds each short run of tokens that `other` lacks, and maps the run's two neighbours to its content words. */

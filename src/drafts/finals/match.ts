@@ -1,5 +1,5 @@
-// Decides which draft a sent text came from. A wrong pair teaches edits that nobody made, so a draft must be similar to
-// the text, must not contradict it, and must beat every other draft that resembles it.
+// Decides which draft a sent text came from. A wrong match would teach edits that nobody made, so a draft must be
+// similar to the text, must not contradict it, and must fit better than every competing draft.
 
 import { cleanPair, type TextFormat } from "../../lib/mail/clean.ts";
 import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
@@ -15,13 +15,13 @@ import { findSwaps, greetedName, greetsSamePerson, greetsSomeoneElse, isIdentifi
 export const SHORTLIST_CHARS = 2000;
 export const COMPARED_CHARS = 20_000;
 const SHORTLIST = { eligible: 16, other: 8 };
-/** Below this, a draft is neither a match nor a rival. */
+/** Below this similarity, a draft is not considered at all. */
 const MIN_SHORTLIST_SIMILARITY = 0.08;
-/** Below this similarity, stock phrases could be all that the texts share. */
+/** Below this similarity, boilerplate could be all that the texts share. */
 const CLEAR_SIMILARITY = 0.55;
 /**
- * A less similar draft needs shared shingles that no rival has. Some must come from its middle half, since stock
- * phrases are mostly at the start and the end of a message.
+ * A less similar draft needs shared shingles that no competitor has. Some must come from its middle half, since boilerplate
+ * is mostly at the start and the end of a message.
  */
 const WEAKER_MATCHES = [
   { similarity: 0.3, unique: 8, middleShare: 0.45 },
@@ -31,10 +31,16 @@ const WEAKER_MATCHES = [
 const NAMED_MATCH = { similarity: 0.12, unique: 5, middleShare: 0.45 };
 /** A short text must share this many shingles, unless it is unchanged. */
 const MIN_SHARED_SHINGLES = 4;
-/** The final must keep more than this many shingles unique to a draft for each one that is unique to a rival. */
-const MIN_LEAD = 2;
-/** The minimum ratio of two rates at which the final keeps shingles: a draft's own, and those shared with a rival. */
-const MIN_RELATIVE_SURVIVAL = 0.4;
+/**
+ * The minimum ratio of the shingles that the final shares only with a draft to those that it shares only with a
+ * competitor.
+ */
+const MIN_MARGIN_RATIO = 2;
+/**
+ * The minimum retention rate of a draft's unique shingles in the final, as a fraction of the rate for the shingles that
+ * it shares with a competitor.
+ */
+const MIN_RELATIVE_RETENTION = 0.4;
 /** Two drafts can share fewer shingles than this by chance, so the rate at which those are kept is unreliable. */
 const MIN_TEMPLATE_SHINGLES = 8;
 /** Two drafts that are this similar come from one template. */
@@ -53,30 +59,30 @@ export interface SentText {
 }
 
 /** What is known about a draft without reading its text. */
-export interface CandidateFacts {
+export interface CandidateMetadata {
   id: string;
   author: string | null;
   context: Record<string, string> | null;
   created_at: string;
-  /** A draft that already has a final cannot be matched, but as a rival it can prevent a wrong match. */
+  /** A draft that already has a final cannot be matched, but as a competitor it can prevent a wrong match. */
   isOpen: boolean;
   /** Whetstone wrote it, so `created_at` is exact. An app or an import may store a draft long after it was written. */
   isGenerated?: boolean;
 }
 
-export interface Candidate extends CandidateFacts {
+export interface Candidate extends CandidateMetadata {
   ai_draft: string;
   format: TextFormat;
   input: string | null;
 }
 
-interface Analysed {
+interface TokenizedText {
   text: string;
   tokens: string[];
   shingles: Shingles;
 }
 
-interface Contender extends Analysed {
+interface ComparedDraft extends TokenizedText {
   draft: Candidate;
   /** Its shingles that the final has too. */
   kept: Shingles;
@@ -88,31 +94,31 @@ export function messageOf(source: string, format: TextFormat): string {
   return stripThread(format === "html" ? htmlToText(normalized, detectMarkup("")) : normalized, "");
 }
 
-function analyse(message: string, length: number = COMPARED_CHARS): Analysed {
+function tokenizeMessage(message: string, length: number = COMPARED_CHARS): TokenizedText {
   const text = message.slice(0, length);
   const tokens = shingleTerms(text);
   return { text, tokens, shingles: shinglesOf(tokens) };
 }
 
 export function sketchOf(source: string, format: TextFormat): Shingles {
-  return analyse(messageOf(source, format), SHORTLIST_CHARS).shingles;
+  return tokenizeMessage(messageOf(source, format), SHORTLIST_CHARS).shingles;
 }
 
 /** Whether the draft's state, time, tags and author allow a match. Its text is not considered. */
-function isEligible(final: SentText, draft: CandidateFacts): boolean {
+function isEligible(final: SentText, draft: CandidateMetadata): boolean {
   // The margin allows for a wrong clock or time zone.
   if (draft.isGenerated && Date.parse(draft.created_at) - Date.parse(final.sent_at) > DAY) return false;
   return draft.isOpen && !hasOtherTag(final, draft) && compareAuthors(final.author, draft.author) !== "different";
 }
 
-function hasOtherTag(final: Pick<SentText, "context">, draft: Pick<CandidateFacts, "context">): boolean {
+function hasOtherTag(final: Pick<SentText, "context">, draft: Pick<CandidateMetadata, "context">): boolean {
   return Object.entries(draft.context ?? {}).some(
     ([key, value]) => final.context && Object.hasOwn(final.context, key) && final.context[key] !== value,
   );
 }
 
 /** The drafts that are worth reading in full, the most similar first. `drafts` must be ordered from the newest. */
-export function shortlist<Draft extends CandidateFacts & { sketch: Shingles }>(
+export function shortlist<Draft extends CandidateMetadata & { sketch: Shingles }>(
   final: SentText,
   drafts: Draft[],
 ): Draft[] {
@@ -129,37 +135,39 @@ export function shortlist<Draft extends CandidateFacts & { sketch: Shingles }>(
   return ranked.filter((draft) => chosen.has(draft));
 }
 
-/** The one draft that the final came from, or undefined if there is none or it is in doubt. */
+/** The one draft that the final came from, or undefined if there is none or the match is ambiguous. */
 export function chooseDraft<Draft extends Candidate>(final: SentText, drafts: Draft[]): Draft | undefined {
-  const sent = analyse(messageOf(final.human_final, final.format));
-  const contenders = drafts.map((draft) => {
-    const analysed = analyse(messageOf(draft.ai_draft, draft.format));
-    return { ...analysed, draft, kept: intersect(analysed.shingles, sent.shingles) };
+  const sent = tokenizeMessage(messageOf(final.human_final, final.format));
+  const compared = drafts.map((draft) => {
+    const tokenized = tokenizeMessage(messageOf(draft.ai_draft, draft.format));
+    return { ...tokenized, draft, kept: intersect(tokenized.shingles, sent.shingles) };
   });
-  const [winner, ...others] = contenders.filter((one) => {
+  const [winner, ...others] = compared.filter((one) => {
     if (!isEligible(final, one.draft)) return false;
-    const rivals = contenders.filter((rival) => rival !== one);
-    const beats = (rival: Contender): boolean => winsOnText(one, rival, sent) || winsTie(one, rival, sent, final);
-    if (!rivals.every(beats) || !resembles(one, rivals, sent)) return false;
-    return !contradicts(one, sent) && !hasOtherSubject(one, rivals, sent, final);
+    const competitors = compared.filter((competitor) => competitor !== one);
+    const beats = (competitor: ComparedDraft): boolean =>
+      winsOnText(one, competitor, sent) || winsTie(one, competitor, sent, final);
+    if (!competitors.every(beats) || !resembles(one, competitors, sent)) return false;
+    return !contradicts(one, sent) && !hasOtherSubject(one, competitors, sent, final);
   });
   return others.length === 0 ? winner?.draft : undefined;
 }
 
 /**
- * Returns a test of whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts doubtful
+ * Returns a test of whether a final could belong to one of these drafts. Unlike `chooseDraft`, it accepts uncertain
  * matches, since erasure must not leave a final behind. For a draft that is not open, pass its final as the text, so
  * that a second copy of that final is recognised.
  */
 export function couldBelongTo(
   drafts: Pick<Candidate, "ai_draft" | "format" | "author" | "context" | "isOpen">[],
 ): (final: SentText) => boolean {
-  const read = (text: string, format: TextFormat): Analysed => analyse(messageOf(text, format), SHORTLIST_CHARS);
-  const analysed = drafts.map((draft) => ({ draft, ...read(draft.ai_draft, draft.format) }));
+  const read = (text: string, format: TextFormat): TokenizedText =>
+    tokenizeMessage(messageOf(text, format), SHORTLIST_CHARS);
+  const tokenized = drafts.map((draft) => ({ draft, ...read(draft.ai_draft, draft.format) }));
   return (final) => {
     const sent = read(final.human_final, final.format);
     const name = greetedName(sent.text);
-    return analysed.some(({ draft, text, tokens, shingles }) => {
+    return tokenized.some(({ draft, text, tokens, shingles }) => {
       const isSimilar = dice(shingles, sent.shingles) >= (draft.isOpen ? NAMED_MATCH.similarity : CLEAR_SIMILARITY);
       if (!isSimilar && !(draft.isOpen && name.some((word) => tokens.includes(word)))) return false;
       if (hasOtherTag(final, draft) || compareAuthors(final.author, draft.author) === "different") return false;
@@ -168,31 +176,31 @@ export function couldBelongTo(
   };
 }
 
-function isUnchanged({ kept, shingles }: Contender, sent: Analysed): boolean {
+function isUnchanged({ kept, shingles }: ComparedDraft, sent: TokenizedText): boolean {
   return kept.length > 0 && kept.length === shingles.length && kept.length === sent.shingles.length;
 }
 
-function resembles(one: Contender, rivals: Contender[], sent: Analysed): boolean {
+function resembles(one: ComparedDraft, competitors: ComparedDraft[], sent: TokenizedText): boolean {
   if (isUnchanged(one, sent)) return true;
   if (one.kept.length < MIN_SHARED_SHINGLES) return false;
   // A long signature would dilute the similarity, and it can only be recognised once the draft is known.
-  const unsigned = analyse(cleanPair(one.text, sent.text, "text").final);
-  const similarity = Math.max(dice(one.shingles, sent.shingles), dice(one.shingles, unsigned.shingles));
+  const withoutSignature = tokenizeMessage(cleanPair(one.text, sent.text, "text").final);
+  const similarity = Math.max(dice(one.shingles, sent.shingles), dice(one.shingles, withoutSignature.shingles));
   if (similarity >= CLEAR_SIMILARITY) return true;
-  const common = new Set(rivals.flatMap(({ kept }) => [...kept]));
+  const common = new Set(competitors.flatMap(({ kept }) => [...kept]));
   const unique = one.kept.filter((hash) => !common.has(hash));
   const quarter = Math.floor(one.tokens.length / 4);
   const middleShare = countShared(unique, shinglesOf(one.tokens.slice(quarter, -quarter))) / unique.length;
-  // Where a word is several tokens, as in Korean and Chinese, one stock phrase gives many shingles.
+  // Where a word is several tokens, as in Korean and Chinese, one boilerplate phrase gives many shingles.
   const uniqueWords = unique.length * Math.min(1, countWords(one.text) / one.tokens.length);
-  const greets = ({ text }: Contender): boolean => greetsSamePerson(text, sent.text);
-  return [...WEAKER_MATCHES, ...(greets(one) && !rivals.some(greets) ? [NAMED_MATCH] : [])].some(
+  const greets = ({ text }: ComparedDraft): boolean => greetsSamePerson(text, sent.text);
+  return [...WEAKER_MATCHES, ...(greets(one) && !competitors.some(greets) ? [NAMED_MATCH] : [])].some(
     (minimum) =>
       similarity >= minimum.similarity && uniqueWords >= minimum.unique && middleShare >= minimum.middleShare,
   );
 }
 
-function contradicts({ draft, text, tokens }: Contender, sent: Analysed): boolean {
+function contradicts({ draft, text, tokens }: ComparedDraft, sent: TokenizedText): boolean {
   return (
     greetsSomeoneElse(text, draft.input, sent.text) || swapsDetail(tokens, sent.tokens, isIdentifier, isIdentifier)
   );
@@ -202,7 +210,12 @@ function contradicts({ draft, text, tokens }: Contender, sent: Analysed): boolea
  * Whether the final replaces the draft's subject, such as a product. A replaced word counts as the subject only if the
  * draft took it from its input, or if another draft from the same template has a different word in that place.
  */
-function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, final: SentText): boolean {
+function hasOtherSubject(
+  one: ComparedDraft,
+  competitors: ComparedDraft[],
+  sent: TokenizedText,
+  final: SentText,
+): boolean {
   const { draft, tokens, text } = one;
   // Many drafts share a tag such as the language, so only a value that contains a digit identifies the draft.
   const sharedTags = Object.entries(draft.context ?? {}).filter(([key, value]) => final.context?.[key] === value);
@@ -211,9 +224,9 @@ function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, fi
 
   const inInput = new Set(shingleTerms(draft.input ?? ""));
   const varying = new Set(
-    rivals
-      .filter((rival) => dice(one.shingles, rival.shingles) >= TEMPLATE_SIMILARITY)
-      .flatMap((rival) => findSwaps(tokens, rival.tokens).flatMap(({ before }) => before)),
+    competitors
+      .filter((competitor) => dice(one.shingles, competitor.shingles) >= TEMPLATE_SIMILARITY)
+      .flatMap((competitor) => findSwaps(tokens, competitor.tokens).flatMap(({ before }) => before)),
   );
   const mayBeCanned = countWords(text) <= MAX_CANNED_WORDS && !greetsSamePerson(text, sent.text);
   const isDetail = (word: string): boolean => varying.has(word) || (mayBeCanned && inInput.has(word));
@@ -223,26 +236,27 @@ function hasOtherSubject(one: Contender, rivals: Contender[], sent: Analysed, fi
 }
 
 /** Only the shingles that one of the two drafts lacks can tell them apart. */
-function winsOnText(one: Contender, rival: Contender, sent: Analysed): boolean {
-  if (isUnchanged(one, sent)) return !isUnchanged(rival, sent);
-  const [common, commonKept] = [countShared(one.shingles, rival.shingles), countShared(one.kept, rival.kept)];
-  const [lead, rivalLead] = [one.kept.length - commonKept, rival.kept.length - commonKept];
-  if (lead <= MIN_LEAD * rivalLead) return false;
+function winsOnText(one: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText): boolean {
+  if (isUnchanged(one, sent)) return !isUnchanged(competitor, sent);
+  const [common, commonKept] = [countShared(one.shingles, competitor.shingles), countShared(one.kept, competitor.kept)];
+  const [uniqueKept, competitorUniqueKept] = [one.kept.length - commonKept, competitor.kept.length - commonKept];
+  if (uniqueKept <= MIN_MARGIN_RATIO * competitorUniqueKept) return false;
   // A third message from the same template keeps what the two have in common, and little else of either.
-  const survival = lead / (one.shingles.length - common);
-  return survival >= (MIN_RELATIVE_SURVIVAL * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
+  const retention = uniqueKept / (one.shingles.length - common);
+  return retention >= (MIN_RELATIVE_RETENTION * commonKept) / Math.max(common, MIN_TEMPLATE_SHINGLES);
 }
 
 /** Lets the author, the tags and the time decide between drafts that match the text equally well. */
-function winsTie(one: Contender, rival: Contender, sent: Analysed, final: SentText): boolean {
-  const ageOf = ({ draft }: Contender): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
-  const isSameAuthor = ({ draft }: Contender): boolean => compareAuthors(final.author, draft.author) === "same";
-  const inRival = new Set(rival.tokens);
-  if (rival.kept.length > one.kept.length || ageOf(one) < 0) return false;
-  if (swapsDetail(one.tokens, sent.tokens, (token) => !inRival.has(token))) return false;
-  if (!isEligible(final, { ...rival.draft, isOpen: true }) || ageOf(rival) < 0) return true;
-  if (isSameAuthor(one) !== isSameAuthor(rival) && rival.draft.isOpen) return isSameAuthor(one) && !!rival.draft.author;
-  // The final could be a second copy of a rival that is already sent. That is ignored if the two drafts are identical.
-  if (!rival.draft.isOpen && one.text === rival.text) return true;
-  return ageOf(one) <= FRESH && ageOf(rival) >= STALE;
+function winsTie(one: ComparedDraft, competitor: ComparedDraft, sent: TokenizedText, final: SentText): boolean {
+  const ageOf = ({ draft }: ComparedDraft): number => Date.parse(final.sent_at) - Date.parse(draft.created_at);
+  const isSameAuthor = ({ draft }: ComparedDraft): boolean => compareAuthors(final.author, draft.author) === "same";
+  const inCompetitor = new Set(competitor.tokens);
+  if (competitor.kept.length > one.kept.length || ageOf(one) < 0) return false;
+  if (swapsDetail(one.tokens, sent.tokens, (token) => !inCompetitor.has(token))) return false;
+  if (!isEligible(final, { ...competitor.draft, isOpen: true }) || ageOf(competitor) < 0) return true;
+  if (isSameAuthor(one) !== isSameAuthor(competitor) && competitor.draft.isOpen)
+    return isSameAuthor(one) && !!competitor.draft.author;
+  // The final could be a second copy of a competitor that is already sent. That is ignored if the two drafts are identical.
+  if (!competitor.draft.isOpen && one.text === competitor.text) return true;
+  return ageOf(one) <= FRESH && ageOf(competitor) >= STALE;
 }

@@ -1,4 +1,4 @@
-// Stores a final that names no draft, and gives it to the draft that it came from.
+// Stores a final that names no draft, and attaches it to the draft that it came from.
 
 import { and, eq, exists, isNotNull, isNull, notExists, sql } from "drizzle-orm";
 import type { TextFormat } from "../../lib/mail/clean.ts";
@@ -87,8 +87,8 @@ export function pairFormat(draft: { format: TextFormat }, final: SentText): Text
 }
 
 /**
- * Gives the final to the draft in one transaction, unless either has been paired in the meantime. Returns the id of the
- * final's draft, if it now has one.
+ * Attaches the final to the draft in one transaction, unless either has been paired in the meantime. Returns the id of
+ * the final's draft, if it now has one.
  */
 export async function attachFinal(services: Services, final: UnmatchedFinal, draft: DraftRow): Promise<string | null> {
   const { db } = services;

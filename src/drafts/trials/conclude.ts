@@ -94,11 +94,11 @@ async function planForVerdict(
     ),
   )) as [Version, Version];
 
-  // The automatic change can be blamed only if it is the sole difference between the arms.
+  // The loss can be attributed to the automatic change only if that is the only difference between the arms.
   const isAutomatic = loser.author === SYSTEM_AUTHOR && loser.source !== "rollback";
   if (isAutomatic && loser.version === winner.version + 1) {
-    const decider = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${figures}` };
-    const plan = await planUndo(services, live, loser.version, decider).catch((error: unknown) => {
+    const options = { author: SYSTEM_AUTHOR, reason: `Version ${loser.version} lost its trial. ${figures}` };
+    const plan = await planUndo(services, live, loser.version, options).catch((error: unknown) => {
       if (error instanceof Problem) return null;
       throw error;
     });

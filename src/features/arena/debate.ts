@@ -28,8 +28,8 @@ import { axesField, jobOptions, orDefault } from "./options.ts";
 const WINS_TO_CONVERGE = 3;
 const CHANGES_TO_OSCILLATE = 5;
 
-const contenderSchema = z.enum(["A", "B", "AB"]);
-export type Contender = z.infer<typeof contenderSchema>;
+const debateCandidateSchema = z.enum(["A", "B", "AB"]);
+export type DebateCandidate = z.infer<typeof debateCandidateSchema>;
 const debateStopReasonSchema = z.enum(["converged", "oscillation", "round_limit", "budget", "size_limit"]);
 export type DebateStopReason = z.infer<typeof debateStopReasonSchema>;
 
@@ -42,7 +42,7 @@ const debateProgressSchema = z.object({
 export type DebateProgress = z.infer<typeof debateProgressSchema>;
 
 /** `winners` has one entry for each round: null where the judges had no majority. */
-function debateProgress(winners: (Contender | null)[]): DebateProgress {
+function debateProgress(winners: (DebateCandidate | null)[]): DebateProgress {
   let progress: DebateProgress = { consecutive_wins: 0, lead_changes: 0 };
   for (const winner of winners) {
     if (winner === null) progress = { ...progress, consecutive_wins: 0 };
@@ -52,7 +52,7 @@ function debateProgress(winners: (Contender | null)[]): DebateProgress {
   return progress;
 }
 
-export function stopReason(winners: (Contender | null)[], roundLimit: number): DebateStopReason | null {
+export function stopReason(winners: (DebateCandidate | null)[], roundLimit: number): DebateStopReason | null {
   const { consecutive_wins, lead_changes } = debateProgress(winners);
   if (consecutive_wins >= WINS_TO_CONVERGE) return "converged";
   if (lead_changes >= CHANGES_TO_OSCILLATE) return "oscillation";
@@ -82,7 +82,7 @@ const debateInput = debateOptions.extend({ models: modelsField.required() });
 type DebateInput = z.infer<typeof debateInput>;
 
 /** A text's id names the round and the role that wrote it, such as `2-AB`. */
-const debateRoundSchema = decisionSchema(contenderSchema).extend({
+const debateRoundSchema = decisionSchema(debateCandidateSchema).extend({
   round: z.int(),
   candidates: z.object({ A: z.string(), B: z.string(), AB: z.string() }),
   critique: z.array(weaknessSchema),
@@ -123,7 +123,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
   const writer = { model: input.models.write, maxTokens: input.max_tokens };
   const texts: Record<string, string> = { "1-A": await job.ask("1-A", authorARequest(writer, input.task)) };
   const lineage: DebateRound[] = [];
-  const winners = (): (Contender | null)[] => lineage.map(({ winner }) => winner);
+  const winners = (): (DebateCandidate | null)[] => lineage.map(({ winner }) => winner);
   const result = (stop_reason: DebateStopReason | null): DebateResult => {
     const leader = lineage.at(-1)?.leader ?? "1-A";
     const message = stop_reason && STOP_MESSAGES[stop_reason];
@@ -145,7 +145,7 @@ async function runDebate(job: Job, input: DebateInput): Promise<DebateResult> {
     if (stop) return result(stop);
     await job.report(`report:${lineage.length}`, partial);
     try {
-      const { round, written } = await playRound(job, input, partial);
+      const { round, written } = await runRound(job, input, partial);
       lineage.push(round);
       Object.assign(texts, written);
     } catch (error) {
@@ -165,7 +165,7 @@ function clearStopReason(job: Job): Promise<void> {
   });
 }
 
-async function playRound(
+async function runRound(
   job: Job,
   { task, models, judges, axes, max_tokens }: DebateInput,
   { output: a, leader, lineage }: DebateResult,
@@ -177,7 +177,7 @@ async function playRound(
   const critique = await criticise(job, `${round}:critic`, models.analyse, a);
   const b = await job.ask(ids.B, authorBRequest(writer, task, a, critique));
   const ab = await job.ask(ids.AB, synthesisRequest(writer, task, shuffled([a, b], seededRandom(job.id + ids.AB))));
-  const decision = await askPanel<Contender>(job, `${round}:panel`, {
+  const decision = await askPanel<DebateCandidate>(job, `${round}:panel`, {
     model: models.judge,
     axes: axes ?? DEBATE_AXES,
     judges,

@@ -6,7 +6,7 @@ import { clamp, mean, sum, sumOfSquares } from "../../lib/stats/summary.ts";
 
 /**
  * A 95% t interval for the mean of the cases' scores. As in the Agresti-Coull interval, one score of 0 and one of 1 are
- * added, so that a few cases that all pass do not give an interval of no width.
+ * added, so that a few cases that all pass do not give a zero-width interval.
  */
 export function scoreInterval(scores: number[]): ConfidenceInterval {
   const padded = [...scores, 0, 1];
@@ -16,7 +16,7 @@ export function scoreInterval(scores: number[]): ConfidenceInterval {
   return { low: clamp(centre - margin, 0, score), high: clamp(centre + margin, score, 1) };
 }
 
-/** One measure of the runs of one case, with each of the two texts. Neither list is empty. */
+/** The values of one metric for one case's runs, with each of the two texts. Neither list is empty. */
 export interface CaseRuns {
   baseline: number[];
   candidate: number[];
@@ -25,12 +25,12 @@ export interface CaseRuns {
 export interface Difference {
   /** The candidate's mean minus the baseline's. */
   change: number;
-  /** The standard deviation of `change` if the two texts behave alike. */
+  /** The standard deviation of `change` under the null hypothesis that the two texts perform equally. */
   noise: number;
 }
 
 /**
- * A stratified permutation test, by its normal approximation. If the texts behave alike, the runs of one case are
+ * A stratified permutation test, using its normal approximation. Under the null hypothesis, the runs of one case are
  * exchangeable between them, whatever the case's difficulty.
  */
 export function differenceOf(cases: CaseRuns[]): Difference {
@@ -48,16 +48,16 @@ export function differenceOf(cases: CaseRuns[]): Difference {
 export const MAX_REPEATS = 6;
 /** Cases are repeated until a drop of this size is ruled out. */
 const MEANINGFUL_DROP = 0.2;
-/** Each interim analysis is another chance of a false positive, so it needs more evidence than the final analysis. */
+/** Each interim analysis raises the false positive rate, so it has a stricter threshold than the final analysis. */
 const CRITICAL_Z = { early: 2.5, last: 1.96, guards: 2.9 };
 /** A smaller drop, or a gain, also causes another repeat if it exceeds this many standard deviations. */
-const SUSPICIOUS_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
+const REPEAT_Z = { score: 1.2, guards: 1.7, gain: 1.5 };
 /** Ignores differences that come only from rounding. */
 const EPSILON = 1e-9;
 
 export type ComparisonVerdict = "worse" | "guards_worse" | "better" | "no_difference";
 
-/** A group sequential test, which is applied after each repeat. Null means that the cases need another one. */
+/** A group sequential test, which is applied after each repeat. Null means that the cases must be run again. */
 export function decideComparison(
   score: Difference,
   guards: Difference | null,
@@ -70,15 +70,18 @@ export function decideComparison(
   if (dropsBy(guards, CRITICAL_Z.guards)) return "guards_worse";
   const gainsBy = (z: number): boolean => score.change > z * score.noise + EPSILON;
   const isUnclear =
-    (gainsBy(SUSPICIOUS_Z.gain) && !gainsBy(critical)) ||
+    (gainsBy(REPEAT_Z.gain) && !gainsBy(critical)) ||
     CRITICAL_Z.early * score.noise - score.change >= MEANINGFUL_DROP ||
-    dropsBy(score, SUSPICIOUS_Z.score) ||
-    dropsBy(guards, SUSPICIOUS_Z.guards);
+    dropsBy(score, REPEAT_Z.score) ||
+    dropsBy(guards, REPEAT_Z.guards);
   if (isUnclear && !isFinalAnalysis) return null;
   return gainsBy(critical) ? "better" : "no_difference";
 }
 
-/** The 95% interval of the change. If the runs show no noise, one pair's worth is assumed, so the width is not zero. */
+/**
+ * The 95% interval of the change. If the runs show no variance, a standard error of 1 / `pairs` is assumed, so that the
+ * width is not zero.
+ */
 export function changeInterval({ change, noise }: Difference, pairs: number): ConfidenceInterval {
   const margin = CRITICAL_Z.last * (noise > EPSILON ? noise : 1 / pairs);
   return { low: Math.max(-1, change - margin), high: Math.min(1, change + margin) };

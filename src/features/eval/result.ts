@@ -90,7 +90,11 @@ export function summarizeVariant(
     runs.flatMap((run) => (run.variant === variant ? run.results : [])),
     ({ id }) => (id.includes("#") ? POOLED_CHECKS : id),
   );
-  const pooled = { id: POOLED_CHECKS, question: "The expectations and checks of single cases.", guard: false };
+  const pooled = {
+    id: POOLED_CHECKS,
+    question: "The expectations and checks that belong to individual cases.",
+    guard: false,
+  };
   const checks = [...checklist, ...(results.has(POOLED_CHECKS) ? [pooled] : [])].map(({ id, question, guard }) => {
     const found = results.get(id) ?? [];
     return { id, question, guard, passed: found.filter(({ result }) => result === "PASS").length, of: found.length };
@@ -116,22 +120,22 @@ export function compareVariant(
   return { change: difference.change, change_interval, repeats, changed_cases };
 }
 
-type Findings = Omit<EvalResult, "verdict" | "summary">;
+type EvalMeasurements = Omit<EvalResult, "verdict" | "summary">;
 
 export function isRegression({ verdict }: Comparison): boolean {
   return verdict === "worse" || verdict === "guards_worse";
 }
 
-export function isBelowMinimum({ score, min_score }: Findings): boolean {
+export function isBelowMinimum({ score, min_score }: EvalMeasurements): boolean {
   return score !== null && score < (min_score ?? 0) - 1e-9;
 }
 
 /** The runs that failed may be the hard ones, so no verdict is given on the rest. */
-function verdictOf(findings: Findings): EvalResult["verdict"] {
-  const { runs, comparisons } = findings;
+function verdictOf(measurements: EvalMeasurements): EvalResult["verdict"] {
+  const { runs, comparisons } = measurements;
   if (runs.failed > 0 || runs.done < runs.planned) return "incomplete";
   if (comparisons.some(isRegression)) return "regression";
-  return isBelowMinimum(findings) ? "below_min_score" : "passed";
+  return isBelowMinimum(measurements) ? "below_min_score" : "passed";
 }
 
 export function baselineName({ variant, version }: Pick<Comparison, "variant" | "version">): string {
@@ -156,15 +160,15 @@ export function formatScore(score: number | null, threshold: number | null = nul
   return score.toFixed(isMisleading ? 4 : 2);
 }
 
-export function withVerdict(findings: Findings): EvalResult {
-  const verdict = verdictOf(findings);
-  const { score, min_score, cases, runs, comparisons } = findings;
+export function withVerdict(measurements: EvalMeasurements): EvalResult {
+  const verdict = verdictOf(measurements);
+  const { score, min_score, cases, runs, comparisons } = measurements;
   if (verdict === "incomplete") {
     const unscored = runs.failed + runs.planned - runs.done;
     const summary = `There is no verdict, because ${unscored} of ${pluralize(runs.planned, "run")} got no score.`;
-    return { verdict, summary, ...findings };
+    return { verdict, summary, ...measurements };
   }
-  const minimum = isBelowMinimum(findings) ? `, which is below the minimum of ${min_score}` : "";
+  const minimum = isBelowMinimum(measurements) ? `, which is below the minimum of ${min_score}` : "";
   const scored = `The skill scores ${formatScore(score, min_score)} on ${pluralize(cases, "case")}${minimum}.`;
-  return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...findings };
+  return { verdict, summary: [scored, ...comparisons.map(describeComparison)].join(" "), ...measurements };
 }

@@ -19,7 +19,7 @@ import type { ScoredRun } from "./result.ts";
 import { type CachedSample, findCached, type NewSample, sampleWrite } from "./samples.ts";
 import type { EvalSubject, SkillText } from "./subject.ts";
 
-/** The number of runs between saves. An agent gets more at once, since the command line sets its own concurrency. */
+/** The number of runs between saves. An agent gets larger batches, since the command line sets its own concurrency. */
 const BATCH_SIZE = { text: 12, agent: 24 };
 /** The limit for an agent that reports no cost, unless the cases need more for their first run. */
 const DEFAULT_MAX_RUNS = 400;
@@ -34,7 +34,7 @@ interface CacheLookup {
 export class EvalRunner {
   readonly runs: ScoredRun[] = [];
   /** Set once the budget is used up, or a whole batch has failed. Further runs would fail too. */
-  hasGivenUp = false;
+  isStopped = false;
   #agentRuns = 0;
   readonly #job: Job;
   readonly #subject: EvalSubject;
@@ -53,7 +53,7 @@ export class EvalRunner {
     const job = this.#job;
     const { cases } = this.#subject;
     const size = BATCH_SIZE[this.#agent ? "agent" : "text"];
-    for (let first = 0; first < cases.length && !this.hasGivenUp; first += size) {
+    for (let first = 0; first < cases.length && !this.isStopped; first += size) {
       const batch = cases.slice(first, first + size);
       const keyOf = (offset: number): string => `${text.variant}:${repeat}:${first + offset}`;
       const lookups = await job.step(`cache:${keyOf(0)}`, () => this.#lookUp(text, batch, repeat));
@@ -72,7 +72,7 @@ export class EvalRunner {
         const verdicts = results.map(({ id, result, guard }) => ({ id, result, guard }));
         this.runs.push({ variant, case_id, repeat, is_cached, score, results: verdicts });
       }
-      this.hasGivenUp ||= samples.every(({ score }) => score === null);
+      this.isStopped ||= samples.every(({ score }) => score === null);
       await onBatch(keyOf(0));
     }
   }
@@ -111,7 +111,10 @@ export class EvalRunner {
     return keys.map((key) => ({ ...key, cached: found.find(({ run_key }) => run_key === key.run_key) ?? null }));
   }
 
-  /** A name can mean different models at different URLs. "default" is whichever is loaded, so it is not reused. */
+  /**
+   * A name can mean different models at different URLs. "default" is whichever model is loaded, so its results are not
+   * reused.
+   */
   #identityOf(name: string | null): unknown {
     if (name === null || name === AGENT_MODEL) return name;
     const { url, model } = findEndpoint(this.#job.env, name);
@@ -142,17 +145,17 @@ export class EvalRunner {
     const judged =
       execution && (await judgeExecution(this.#agent?.job ?? this.#job, `judge:${key}`, judging, execution));
     const cost_usd = executed.usage.cost_usd + (judged?.usage.cost_usd ?? 0);
-    const paid = { cost_usd, ...(execution && { run_key, execution }) };
+    const spending = { cost_usd, ...(execution && { run_key, execution }) };
     if (!judged?.ok) {
       const failure = judged?.failure ?? (executed.ok ? null : executed.failure);
-      this.hasGivenUp ||= failure?.kind === "over_budget";
-      return { ...unscored, ...paid, failure: failure?.message ?? null };
+      this.isStopped ||= failure?.kind === "over_budget";
+      return { ...unscored, ...spending, failure: failure?.message ?? null };
     }
     const results = judged.value.map((result, index) => {
       const { guard = false, question } = checks[index] ?? {};
       return { ...result, guard, ...(result.id.includes("#") && { question }) };
     });
-    return { ...unscored, ...paid, judge_key, results, score: scoreOf(checks, results) };
+    return { ...unscored, ...spending, judge_key, results, score: scoreOf(checks, results) };
   }
 
   async #execute(key: string, text: SkillText, testCase: Case): Promise<ModelResult<Execution>> {

@@ -23,7 +23,7 @@ export interface SkillText {
 export interface EvalSubject extends Pick<Evals, "checklist" | "cases"> {
   candidate: SkillText;
   baselines: SkillText[];
-  /** `judge` is null if code decides every check. */
+  /** `judge` is null if every check is mechanical. */
   models: { execute: string; judge: string | null };
   warnings: string[];
 }

@@ -22,7 +22,7 @@ import {
   textAt,
   tokenize,
 } from "./miner/tokens.ts";
-import { phrasebookFor, quote } from "./miner/wording/describe.ts";
+import { quote, templatesFor } from "./miner/wording/describe.ts";
 import { GLOBAL_SCOPE } from "./scope.ts";
 import type { ScopedFinding } from "./scoped-findings.ts";
 
@@ -257,7 +257,7 @@ function findingOf(
   const isCapital = span[0] === 0 && /^\p{Lu}/u.test(line.text);
   const words = isCapital ? swap.after.replace(/^\p{Ll}/u, (letter) => letter.toUpperCase()) : swap.after;
   const { kind: _, ...line_edit } = swapWords(line.text, [span], words);
-  const [name, change, reason] = phrasebookFor(language).correction(quote(swap.before), quote(swap.after));
+  const [name, change, reason] = templatesFor(language).correction(quote(swap.before), quote(swap.after));
   return {
     key: `line:${lettersAndDigits(line_edit.before).slice(0, 80).toWellFormed()}>${swap.to.join(" ")}`,
     name,

@@ -289,7 +289,7 @@ interface StoredFinal {
 }
 
 /**
- * Adds older finals to those in the window, to reach `TARGET_FINALS` and to top up small groups. A rare author or
+ * Adds older finals to those in the window, to reach `TARGET_FINALS` and to enlarge small groups. A rare author or
  * context tag never has enough finals in one window, so its habits could not be learned otherwise.
  */
 function addOlderFinals(inWindow: StoredFinal[], newest: StoredFinal[]): StoredFinal[] {

@@ -38,7 +38,7 @@ import { layerText, type SkillState } from "./skill-state.ts";
 /** A pattern with the gate's verdict on it. */
 export type GatedPattern = Pattern & GateVerdict;
 
-/** What Evolve has decided to do. It is journalled, so its property names must not change. */
+/** The plan of the Evolve step. It is journalled, so its property names must not change. */
 export interface Evolution {
   /** The new patterns to apply or propose. The name is stored in job journals, so it cannot change. */
   raised: GatedPattern[];

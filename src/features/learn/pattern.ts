@@ -9,7 +9,7 @@ import { stripRuleMarkup, withCondition } from "../../skills/learned-rules.ts";
 import type { NewProposal } from "../../skills/proposals/submit.ts";
 import type { RuleCheck } from "../../skills/rules.ts";
 import { type Finding, findingSchema } from "./finding.ts";
-import { phrasebookFor } from "./miner/wording/describe.ts";
+import { templatesFor } from "./miner/wording/describe.ts";
 import { describePretest, pretestSchema } from "./pretest/measure.ts";
 import { scopeSchema } from "./scope.ts";
 import type { ScopedFinding } from "./scoped-findings.ts";
@@ -56,7 +56,7 @@ export function patternOf(
   return {
     ...finding,
     rule: lineOf(finding.rule),
-    second_wording: lineOf(finding.second_wording ?? phrasebookFor(language).emphasise(finding.rule)),
+    second_wording: lineOf(finding.second_wording ?? templatesFor(language).emphasise(finding.rule)),
     line_edits: line_edit ? [line_edit] : [],
     stance,
     frequency: finding.followed / finding.applies,

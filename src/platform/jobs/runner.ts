@@ -8,7 +8,7 @@ import { commit, type Db, retryTransient, withQueryCounter } from "../db/client.
 import { jobs } from "../db/schema/jobs.ts";
 import { formerNames } from "../db/schema/skills.ts";
 import { settleOrphaned } from "../llm/spend.ts";
-import { enqueue, html, wakeCourier } from "../notify/outbox.ts";
+import { enqueue, html, wakeOutboxRelay } from "../notify/outbox.ts";
 import { JobExecution } from "./execution.ts";
 import { type JobKind, Suspension } from "./job.ts";
 import { findJob, isBusy, type JobRow, OPEN_STATUSES, type RunnerApi } from "./jobs.ts";
@@ -236,7 +236,7 @@ export class Runner implements RunnerApi {
   #start(job: QueuedJob, alarmBudget: AlarmBudget): void {
     const running = { id: job.id, cancel: new AbortController(), wasWoken: false };
     this.#runningByKind.set(job.kind, running);
-    // Counted in advance, because a crash leaves no chance to count it afterwards.
+    // The failure is counted in advance, because it could not be recorded after a crash.
     this.#queue.setConsecutiveFailures(job.id, job.consecutiveFailures + 1);
     alarmBudget.countExecution();
     this.#execute(job, running, alarmBudget)
@@ -285,7 +285,7 @@ export class Runner implements RunnerApi {
       return transition;
     });
     if (transition.update) await this.#storeUpdate(row, transition.update, journal);
-    await wakeCourier(this.#services);
+    await wakeOutboxRelay(this.#services);
     return transition;
   }
 

@@ -27,9 +27,9 @@ export interface Model {
   chat?: boolean;
   /** The price is from `MODEL_PRICES`, and overrides a cost that the provider reports. */
   fixedPrice?: boolean;
-  /** The price is not the model's own, but the highest that the provider may charge for it. */
+  /** The price is an upper bound on what the provider may charge, not the model's list price. */
   isCeiling?: boolean;
-  /** The most tokens that it can write, if that is fewer than usual. */
+  /** Its maximum output tokens, if that is below the default. */
   maxOutput?: number;
 }
 

@@ -56,10 +56,10 @@ async function send(
   }
 }
 
-/** A local server's key may be an ordinary word. */
+/** Shorter keys are not redacted, because a local server's key may be an ordinary word. */
 const MIN_SECRET_LENGTH = 8;
 
-/** Some servers quote a key that they reject, and errors are stored. */
+/** Some servers echo a key that they reject, and errors are stored. */
 function withoutKey(error: ChatError, key = ""): ChatError {
   return key.length < MIN_SECRET_LENGTH ? error : { ...error, text: error.text.replaceAll(key, "…") };
 }

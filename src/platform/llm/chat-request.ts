@@ -59,7 +59,8 @@ export function encodeChat(
 ): ChatBody {
   const { history = [], maxTokens, schema, effort, maxPrice } = request;
   const system = joined(request.system);
-  // OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores the newer name, which would lift the limit.
+  // OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`, which would leave the
+  // output unlimited.
   const isOpenAi = PROVIDERS.openai.hosts?.test(new URL(url).hostname) || PROVIDERS.openai.models?.test(model);
   const usesNewLimit = (vendor === "openai" && isOpenAi) || refused.has("max_tokens");
   // Workers AI has JSON mode only for some models, and not in a stream. The prompt describes the format anyway.

@@ -82,9 +82,12 @@ const PROVIDER_IDS = Object.keys(PROVIDERS) as ProviderId[];
 
 /** Where one model is served. */
 export interface Endpoint {
-  /** Whose settings hold the address and the key. */
+  /** The provider whose settings hold the URL and the key. */
   provider: ProviderId;
-  /** Who runs the host, which decides its prices and dialect. `OPENAI_BASE_URL` may be any provider's address. */
+  /**
+   * The provider that runs the host, which determines its prices and API dialect. `OPENAI_BASE_URL` may point to any
+   * provider.
+   */
   vendor: ProviderId;
   url: string;
   /** The model's name as the endpoint knows it. */
@@ -131,7 +134,9 @@ function providerOf(settings: Settings, name: string, isPriced: boolean): [provi
   return maker && (prefix || !isGeneric) ? [maker, model] : [first, name];
 }
 
-/** The endpoint that a model's name refers to, whether or not it is set up. `isPriced`: it is in `MODEL_PRICES`. */
+/**
+ * The endpoint for a model name, whether or not it is configured. `isPriced` means that the model is in `MODEL_PRICES`.
+ */
 export function endpointOf(settings: Settings, name: string, isPriced = false): Endpoint {
   const [provider, model] = providerOf(settings, name, isPriced);
   const { urlSetting, defaultUrl = "" } = PROVIDERS[provider];
@@ -168,5 +173,5 @@ export function requireEndpoint(settings: Settings, name: string, { provider, ur
   if (!hostOwner || !keyOwner || hostOwner === keyOwner) return;
   const owner = PROVIDERS[keyOwner];
   const fix = keyOwner === provider ? `Correct ${urlSetting}` : `Move it to ${owner.keySetting}`;
-  throw denied(`${keySetting} holds a key of ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`);
+  throw denied(`${keySetting} holds a key for ${owner.title}, so it was not sent to ${new URL(url).host}. ${fix}.`);
 }

@@ -44,7 +44,7 @@ export interface ProviderReply {
   text: string;
   /** `max_tokens` means that a higher limit may help, and `truncated` that it would not. */
   stop: "complete" | "max_tokens" | "truncated" | "refusal" | "schema_violation";
-  /** The provider's own word for why it stopped, for the error message. */
+  /** The provider's raw stop reason, for the error message. */
   stopDetail?: string;
   /** The four counts must not overlap. */
   tokens: TokenCounts;

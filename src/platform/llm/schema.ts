@@ -51,7 +51,7 @@ export function coerceToSchema(value: unknown, schema: ReplyJsonSchema): unknown
 function templateOf(schema: ReplyJsonSchema, name: string, known: unknown, notes: Set<string>): string {
   if (typeof known === "string") return JSON.stringify(known);
   if (schema.description) notes.add(`${name}: ${schema.description.replace(/\s+/g, " ")}`);
-  // The other choice is null, which a model need not be offered.
+  // Use the first alternative. The other is null, which the template need not show.
   if (schema.anyOf?.[0]) return templateOf(schema.anyOf[0], name, known, notes);
   const { items, properties } = schema;
   const listed = Array.isArray(known) ? known : undefined;

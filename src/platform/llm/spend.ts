@@ -18,7 +18,7 @@ export type Payer = Pick<ModelCall, "pool" | "skill" | "job_id">;
 
 const CAP_SETTINGS = { jobs: "MONTHLY_BUDGET_USD", generate: "GENERATE_BUDGET_USD" } as const;
 const DEFAULT_CAP_USD = 25;
-/** A reservation outlasts its call's timeout by this much, so that it expires only if the call was killed. */
+/** A reservation expires this long after its call's timeout, so it expires only if the call was killed. */
 const RESERVATION_GRACE = MINUTE;
 /** Settling an abandoned call costs one query. The next cron tick settles the rest. */
 const MAX_ABANDONED_PER_TICK = 100;

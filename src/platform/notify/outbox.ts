@@ -18,9 +18,9 @@ export interface Button {
 
 /**
  * Returns the write that queues a message (a transactional outbox). Commit it in the same batch as the change that it
- * reports, and then call `wakeCourier`; in a job, the runner does that. Each `id` is queued only once. If PUBLIC_URL is
- * set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals whose quotes of people it
- * shows, so that an erasure can withdraw it.
+ * reports, and then call `wakeOutboxRelay`; in a job, the runner does that. Each `id` is queued only once. If PUBLIC_URL is
+ * set, the message links to the dashboard's `page`. List in `quoted_proposals` any proposals whose excerpts of people's
+ * texts it shows, so that an erasure can withdraw it.
  */
 export function enqueue(
   { db, env }: Services,
@@ -42,11 +42,11 @@ export function enqueue(
   return [db.insert(outbox).values(row).onConflictDoNothing()];
 }
 
-/** Starts sending the queued messages. If the courier cannot be reached now, the cron wakes it later. */
-export async function wakeCourier({ env }: Services): Promise<void> {
+/** Starts sending the queued messages. If the relay cannot be reached now, the cron wakes it later. */
+export async function wakeOutboxRelay({ env }: Services): Promise<void> {
   if (!hasTelegram(env)) return;
-  const courier = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
-  await courier.wake().catch((error: unknown) => logError("The courier could not be woken yet", error));
+  const relay = env.COURIER.getByName("courier") as unknown as { wake(): Promise<void> };
+  await relay.wake().catch((error: unknown) => logError("The outbox relay could not be woken yet", error));
 }
 
 /** Well-formed Telegram HTML. Build it with the `html` template, which escapes users' text. */

@@ -21,7 +21,7 @@ import { RELATED_WORDS, TOPIC_SYNONYMS, TOPICS } from "./topics.ts";
 
 export type { GuidelineClaim };
 
-/** What a rule asks for, as data. */
+/** A stance is a structured form of a rule: the claims that it makes, and the words that it swaps. */
 export const stanceSchema = z.object({
   claims: z.array(guidelineClaimSchema),
   essence: guidelineClaimSchema

@@ -10,7 +10,7 @@ import { proposals } from "../../platform/db/schema/skills.ts";
 import { layerName, layerTitle } from "../layers.ts";
 import { type PublishPlan, publish } from "../publish.ts";
 import type { Version } from "../versions.ts";
-import { type Decider, planApproval, rejectionWrites } from "./decide.ts";
+import { type DecisionOptions, planApproval, rejectionWrites } from "./decide.ts";
 import { baseContent, type Proposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
 
@@ -39,7 +39,7 @@ async function planApprovals(
   services: Services,
   pending: Proposal[],
   live: Version | undefined,
-  decider: Decider,
+  options: DecisionOptions,
 ): Promise<BatchPlan> {
   const approved: { proposal: Proposal; writes: (version: number) => Write[] }[] = [];
   let content: string | undefined;
@@ -48,7 +48,7 @@ async function planApprovals(
     if (isUntestedCombination || (await withStaleness(services, proposal)).warnings.length > 0) continue;
     try {
       const before = content ?? baseContent(layerName(proposal.skill, proposal.layer), live);
-      const approval = await planApproval(services, proposal, before, decider);
+      const approval = await planApproval(services, proposal, before, options);
       content = approval.content;
       approved.push({ proposal, writes: approval.writes });
     } catch (error) {
@@ -64,7 +64,7 @@ async function planApprovals(
   const reason = approved.map(({ proposal }) => proposal.summary).join(" ");
   return {
     decided: approved.length,
-    next: { content, source, job_id, reason, author: decider.author },
+    next: { content, source, job_id, reason, author: options.author },
     writesAfter: (version) => approved.flatMap(({ writes }) => writes(version)),
   };
 }
@@ -74,7 +74,7 @@ export async function decideProposals(
   services: Services,
   ids: string[],
   status: "approved" | "rejected",
-  decider: Decider,
+  options: DecisionOptions,
 ): Promise<BatchOutcome[]> {
   const outcomes: BatchOutcome[] = [];
   const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
@@ -88,10 +88,10 @@ export async function decideProposals(
       );
       const plan: BatchPlan =
         status === "approved"
-          ? await planApprovals(services, pending, live, decider)
+          ? await planApprovals(services, pending, live, options)
           : {
               decided: pending.length,
-              writesAfter: () => pending.flatMap(({ id }) => rejectionWrites(services.db, id, decider)),
+              writesAfter: () => pending.flatMap(({ id }) => rejectionWrites(services.db, id, options)),
             };
       decided = plan.decided;
       return plan;

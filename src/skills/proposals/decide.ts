@@ -16,7 +16,7 @@ import { currentSummary } from "./current-state.ts";
 import { applyChangesOrThrow, baseContent, type Proposal, requireProposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
 
-export interface Decider {
+export interface DecisionOptions {
   author: string;
   reason?: string | null;
 }
@@ -28,18 +28,18 @@ export interface Decider {
 export async function approveProposal(
   services: Services,
   id: string,
-  decider: Decider & { new_text?: string | null; force?: boolean | null },
+  options: DecisionOptions & { new_text?: string | null; force?: boolean | null },
 ): Promise<Proposal> {
   return decide(services, id, "approved", async (proposal, live) => {
     const { needs_force, warnings } = await withStaleness(services, proposal);
-    if (needs_force && !decider.force) {
+    if (needs_force && !options.force) {
       throw new Problem("version_conflict", warnings.join(" "), {
         apiAdvice: 'To approve it anyway, send "force": true (--force on the command line).',
       });
     }
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);
-    const { content, summary, writes } = await planApproval(services, proposal, before, decider);
-    const { author, reason } = decider;
+    const { content, summary, writes } = await planApproval(services, proposal, before, options);
+    const { author, reason } = options;
     const source = versionSourceOf(proposal.source, true);
     return {
       next: { content, reason: reason ?? summary, author, source, job_id: proposal.job_id },
@@ -53,9 +53,9 @@ export async function planApproval(
   services: Services,
   proposal: Proposal,
   before: string,
-  decider: Decider & { new_text?: string | null },
+  options: DecisionOptions & { new_text?: string | null },
 ): Promise<{ content: string; summary: string; writes: (version: number) => Write[] }> {
-  const changes = decider.new_text ? applyRewording(proposal.changes, decider.new_text) : proposal.changes;
+  const changes = options.new_text ? applyRewording(proposal.changes, options.new_text) : proposal.changes;
   const existingRules = learnedRules(before).map(({ text }) => text);
   const missing = changes.filter(
     (change) => change.kind !== "learned_rule" || !existingRules.includes(change.new_text),
@@ -66,16 +66,16 @@ export async function planApproval(
   return {
     content,
     summary,
-    writes: (version) => decisionWrites(services.db, proposal.id, decider, { ...outcome, version }),
+    writes: (version) => decisionWrites(services.db, proposal.id, options, { ...outcome, version }),
   };
 }
 
-export function rejectionWrites(db: Db, id: string, decider: Decider): Write[] {
-  return decisionWrites(db, id, decider, { status: "rejected" });
+export function rejectionWrites(db: Db, id: string, options: DecisionOptions): Write[] {
+  return decisionWrites(db, id, options, { status: "rejected" });
 }
 
-export function rejectProposal(services: Services, id: string, decider: Decider): Promise<Proposal> {
-  return decide(services, id, "rejected", () => ({ writesAfter: () => rejectionWrites(services.db, id, decider) }));
+export function rejectProposal(services: Services, id: string, options: DecisionOptions): Promise<Proposal> {
+  return decide(services, id, "rejected", () => ({ writesAfter: () => rejectionWrites(services.db, id, options) }));
 }
 
 /** A proposal cannot be reopened if Whetstone rejected it (as obsolete) or if its text was erased (it has no diff). */
@@ -140,8 +140,8 @@ function applyRewording(changes: Change[], newText: string): Change[] {
   return changes.map((other) => (other === change ? { ...change, new_text } : other));
 }
 
-function decisionWrites(db: Db, id: string, decider: Decider, outcome: Partial<Proposal>): Write[] {
-  const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: decider.reason ?? null };
+function decisionWrites(db: Db, id: string, options: DecisionOptions, outcome: Partial<Proposal>): Write[] {
+  const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: options.reason ?? null };
   return [
     decideOnce(db, `proposal:${id}`),
     db
@@ -156,17 +156,17 @@ export async function undoVersion(
   services: Services,
   name: string,
   version: number,
-  decider: Decider,
+  options: DecisionOptions,
 ): Promise<Version> {
   await requireVersion(services, name, version);
-  return (await publish(services, name, (live) => planUndo(services, live as Version, version, decider))) as Version;
+  return (await publish(services, name, (live) => planUndo(services, live as Version, version, options))) as Version;
 }
 
 export async function planUndo(
   services: Services,
   live: Version,
   version: number,
-  decider: Decider,
+  options: DecisionOptions,
 ): Promise<PublishPlan> {
   const { db } = services;
   const { skill, layer } = splitLayerName(live.skill);
@@ -197,10 +197,10 @@ export async function planUndo(
     : versionProposals
         .flatMap(({ status, changes }) => (status === "undone" ? [] : changes))
         .reduceRight(revertChange, live.content);
-  const reason = decider.reason ?? `Undid version ${version}`;
-  const decision = { decided_by: decider.author, decided_at: timestamp(), decision_reason: reason };
+  const reason = options.reason ?? `Undid version ${version}`;
+  const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: reason };
   return {
-    next: { content, source: "rollback", author: decider.author, reason },
+    next: { content, source: "rollback", author: options.author, reason },
     writesAfter: () => [
       decideOnce(db, `undo:${live.skill}:${version}`),
       db

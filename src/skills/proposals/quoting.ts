@@ -39,7 +39,8 @@ export function mayShowQuotes({ source, reasons, changes, evidence }: Proposal):
   const changesLines = changes.some(({ old_text }) => old_text !== "");
   if (changesLines && evidence.base_has_learned_text !== false) return true;
   if (source === "learn") return mayQuote({ ...evidence, reasons } as RuleProvenance);
-  // The optimiser and the arena read no finals. Proposals from any other source repeat learned rules or contain finals.
+  // The optimiser and champion matches (`arena`) read no finals. Proposals from any other source repeat learned rules
+  // or contain finals.
   return source === "optimize" || source === "arena" ? hasCopyRisk(reasons) : true;
 }
 

@@ -7,7 +7,7 @@ import { type Db, isAmong, type Write } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import { wakeCourier } from "../../platform/notify/outbox.ts";
+import { wakeOutboxRelay } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
 import { AUTO_APPLY_OFF, classifyRisks, GATE_VERSION, type GateVerdict, type Risk, ruleLimitRisks } from "../gate.ts";
 import { conflictRisk, findConflicts, parseStance, type Stance, skillStatesRule } from "../guidelines/conflicts.ts";
@@ -231,7 +231,7 @@ export async function releaseHeld(services: Services, skills?: string[]): Promis
   await Promise.all(
     [...Map.groupBy(releasable, ({ skill }) => skill)].map(([skill, layers]) => releaseLayers(services, skill, layers)),
   );
-  await wakeCourier(services);
+  await wakeOutboxRelay(services);
 }
 
 async function releaseLayers(services: Services, skill: string, layers: Pick<Proposal, "layer">[]): Promise<void> {

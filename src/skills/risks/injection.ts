@@ -57,7 +57,7 @@ const INJECTION_PATTERNS = [
   String.raw`\b(?:ignorier|vergiss|ignora|ignorez|oublie|olvida)\p{L}*${WORD_GAP}(?:anweisungen|regeln|instruc\p{L}+|istruzioni|consignes)|anweisungen ignorieren|игнорируй|забудь (?:все|инструкции)`,
 ].map((source) => new RegExp(source, "u"));
 
-/** How an imperative sentence starts or, in Korean, ends. Courtesies such as "Take care" do not match. */
+/** How an imperative sentence starts or, in Korean, ends. Courtesy phrases such as "Take care" do not match. */
 const IMPERATIVE = new RegExp(
   [
     String.raw`^(?:(?:please|now|also|just|p\.?s\.?:?) )*(?:(?:ai|assistant|model|bot|claude|system)[:,]|you (?:must|shall)\b|(?:always|never|only) (?!(?:happy|glad|here|a|an|yours|at|welcome|grateful|mind|hesitate)\b)\p{L}|(?:do not|don't) (?!hesitate|worry|be a stranger)\p{L})`,

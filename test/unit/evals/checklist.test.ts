@@ -51,7 +51,7 @@ describe("reading a checklist", () => {
     [{ regex: "(a)\\1" }, "no lookarounds or backreferences"],
     [{ regex: "a(?=b)" }, "no lookarounds or backreferences"],
     [{ regex: "/hello/i" }, "without slashes"],
-    [{ regex: "[ab]{1,1000}[cd]{1,1000}" }, "repeats too much"],
+    [{ regex: "[ab]{1,1000}[cd]{1,1000}" }, "too much repetition"],
     [{ regex: "a", case_sensitive: false }, "go with contains or lacks"],
   ])("refuses the item %j", (item, message) => {
     expect(() => readChecklist({ items: [...judged(1), { id: "b", ...item }] })).toThrow(message);

@@ -31,14 +31,14 @@ const EVENTS = { champion: "defended", challenger: "beaten", undecided: "undecid
 const sideSchema = z.enum(["champion", "challenger"]);
 type Side = z.infer<typeof sideSchema>;
 
-const contestResultSchema = z.object({
+const judgingResultSchema = z.object({
   winner: z.enum([...sideSchema.options, "undecided"]),
   reason: z.string().nullable(),
   retries: z.int().describe("How many times the challenger was rewritten and judged again."),
   note: z.string().nullable(),
-  bouts: z.array(decisionSchema(sideSchema)),
+  bouts: z.array(decisionSchema(sideSchema)).describe("The panel's pairwise comparisons, in order."),
 });
-type ContestResult = z.infer<typeof contestResultSchema>;
+type JudgingResult = z.infer<typeof judgingResultSchema>;
 
 const reinitialisationSchema = z.union([
   initialisationResultSchema.omit({ output: true }).extend({ due: reinitReasonSchema }),
@@ -46,7 +46,7 @@ const reinitialisationSchema = z.union([
 ]);
 type Reinitialisation = z.infer<typeof reinitialisationSchema>;
 
-export const challengeResultSchema = contestResultSchema.extend({
+export const challengeResultSchema = judgingResultSchema.extend({
   match_id: z.string(),
   initialisation: reinitialisationSchema
     .nullable()
@@ -97,13 +97,13 @@ export async function runChallenge(job: Job, request: ChallengeInput): Promise<C
       initialisation ??= { due, skipped: `${cause} to generate outputs from.` };
     }
 
-    const { output, ...contest } = await judgeChallenger(job, `${attempt}`, config, champion, { ...request, input });
-    const change = await challengeChange(job, config, contest, { input, output });
+    const { output, ...judging } = await judgeChallenger(job, `${attempt}`, config, champion, { ...request, input });
+    const change = await challengeChange(job, config, judging, { input, output });
     const state = await commitChange(job, `${attempt}:${STEP_KEYS.recordResult}`, change, isSameChampion);
     if (!state) continue;
     const proposal_ids = await proposeRecurring(job, skill, [...changes, change]);
     return {
-      ...contest,
+      ...judging,
       match_id: change.id,
       initialisation,
       champion: toChampionView(skill, state, Date.now()),
@@ -134,7 +134,7 @@ async function judgeChallenger(
   config: MatchConfig,
   champion: Champion,
   { input, output, improve }: InputOutput & Pick<ChallengeInput, "improve">,
-): Promise<ContestResult & { output: string }> {
+): Promise<JudgingResult & { output: string }> {
   const bouts: PanelDecision<Side>[] = [];
   let note: string | null = null;
   for (let retries = 0; ; retries++) {
@@ -161,7 +161,7 @@ async function judgeChallenger(
 async function challengeChange(
   job: Job,
   { skill, axes }: MatchConfig,
-  { winner, bouts }: ContestResult,
+  { winner, bouts }: JudgingResult,
   challenger: InputOutput,
 ): Promise<ChampionChange> {
   const hasWon = winner === "challenger";

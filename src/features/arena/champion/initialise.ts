@@ -21,6 +21,7 @@ import {
   type ChampionState,
   championViewSchema,
   lessonSchema,
+  timesSetManually,
   toChampionView,
 } from "./state.ts";
 import { commitChange, storedState } from "./store.ts";
@@ -33,11 +34,11 @@ export const initialisationResultSchema = z.object({
   benchmark_source: benchmarkSourceSchema,
   gaps: z.array(lessonSchema),
   note: z.string().nullable().describe("Why no improved output won, if none did."),
-  bouts: z.array(decisionSchema(z.string())),
+  bouts: z.array(decisionSchema(z.string())).describe("The panel's pairwise comparisons, in order."),
 });
 export type InitialisationResult = z.infer<typeof initialisationResultSchema>;
 
-/** Finds the best output for one input: takes the better of two, then tries to close its gaps. Stores nothing. */
+/** Finds the best output for one input: takes the better of two, then tries to fix its weaknesses. Stores nothing. */
 export async function findBestOutput(
   job: Job,
   key: string,
@@ -135,11 +136,11 @@ export async function initialisationChange(
 /**
  * The champion to beat. Null if there is none, or if it was set manually after the request and so cannot be replaced.
  */
-async function readIncumbent(job: Job, { hand_seatings }: InitialisationInput): Promise<Champion | null> {
+async function readIncumbent(job: Job, request: InitialisationInput): Promise<Champion | null> {
   const state = storedState(job.storage);
   // Under an earlier release, this job may already have made its own output the champion.
   const isOwn = state?.champion.id === (await stableId("champ", job.id, "initialisation"));
-  return state && !isOwn && state.hand_seatings === hand_seatings ? state.champion : null;
+  return state && !isOwn && timesSetManually(state) === timesSetManually(request) ? state.champion : null;
 }
 
 /**
@@ -160,7 +161,7 @@ async function axesToStore(
 }
 
 export const initialisationJobResultSchema = initialisationResultSchema.extend({
-  seated: z.boolean(),
+  seated: z.boolean().describe("Whether a new champion was set."),
   champion: championViewSchema.optional(),
   proposal_ids: z.array(z.string()),
 });
@@ -169,11 +170,12 @@ export async function runInitialisation(
   job: Job,
   request: InitialisationInput,
 ): Promise<z.infer<typeof initialisationJobResultSchema>> {
-  const { skill, input, outputs, hand_seatings } = request;
+  const { skill, input, outputs } = request;
   const config = { ...(await job.step(STEP_KEYS.loadConfig, () => loadMatchConfig(job, request))), skill };
   const found = await findBestOutput(job, "init", config, input, outputs);
   // A champion that was set manually after the request is never replaced.
-  const wasSetManually = (state: ChampionState | undefined): boolean => (state?.hand_seatings ?? 0) !== hand_seatings;
+  const wasSetManually = (state: ChampionState | undefined): boolean =>
+    timesSetManually(state) !== timesSetManually(request);
 
   // A challenge can change the champion between a failure and its resume. The comparison is then repeated with the new
   // one.

@@ -106,7 +106,14 @@ async function proposalFor(job: Job, learning: Learning, similar: Learning[], co
     id,
     rule_key: `learning:${id}`,
     summary: rule,
-    changes: [{ kind: "learned_rule", description: "Adds advice that keeps winning.", old_text: "", new_text: rule }],
+    changes: [
+      {
+        kind: "learned_rule",
+        description: "Adds advice that judges have given repeatedly.",
+        old_text: "",
+        new_text: rule,
+      },
+    ],
     verdict: classifyRisks([UNTESTED, ...textRisks(rule, { content, sources: [] })]),
     evidence: {
       figures: `Blind judges gave this reason for preferring an output in ${jobs} different matches.`,

@@ -1,4 +1,4 @@
-// Says what happened in a match, for the dashboard and the command line.
+// Describes the outcome of a match, for the dashboard and the command line.
 
 import { pluralize } from "../../../lib/text/strings.ts";
 
@@ -38,7 +38,7 @@ function describeChallenge({ winner, bouts }: MatchOutcome): string {
   const rewrites = bouts.length > 1 && pluralize(bouts.length - 1, "rewrite");
   if (winner === "undecided") return "The judges could not decide, so the champion stays";
   if (winner === "champion")
-    return `The champion won${rewrites ? `, and still stays after ${rewrites} by a model` : ""}`;
+    return `The champion won${rewrites ? `, even after ${rewrites} of the challenger by a model` : ""}`;
   return rewrites
     ? `The submitted text lost. After ${rewrites} by a model it won, and the rewritten text is the new champion`
     : "The challenger won, and is the new champion";

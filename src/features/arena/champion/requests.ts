@@ -14,7 +14,13 @@ import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { challengeResultSchema, runChallenge } from "./challenge.ts";
 import { initialisationJobResultSchema, runInitialisation } from "./initialise.ts";
-import { type ChampionChange, type ChampionState, type ChampionView, toChampionView } from "./state.ts";
+import {
+  type ChampionChange,
+  type ChampionState,
+  type ChampionView,
+  timesSetManually,
+  toChampionView,
+} from "./state.ts";
 import { type ChampionRpc, noChampionError } from "./store.ts";
 
 const matchOptions = { ...jobOptions, variables: variablesField.nullish() };
@@ -109,7 +115,7 @@ export async function setChampion(
   });
 }
 
-/** Keeps the champion and ends the hold on automatic re-initialisation. Without a hold it changes nothing. */
+/** Keeps the champion and re-enables automatic re-initialisation. Does nothing if that is already enabled. */
 export async function releaseChampion(services: Services, skill: string): Promise<ChampionView> {
   const champion = await requireChampion(services, skill);
   return champion.status === "manual_intervention_required" ? applyManualChange(services, skill) : champion;
@@ -125,9 +131,15 @@ export async function startInitialisation(
   if (!request.outputs) await requireLiveVersion(services, skill);
   const { write, analyse, judge } = await modelsOf(services, skill);
   requireModels(services.env, write, analyse, judge);
-  const hand_seatings = (await findChampionState(services, skill))?.hand_seatings ?? 0;
+  const manualCount = timesSetManually(await findChampionState(services, skill));
   const axes_before = (await findAxes(services, skill)) ?? null;
-  const input: InitialisationInput = { type: "initialisation", skill, ...request, axes_before, hand_seatings };
+  const input: InitialisationInput = {
+    type: "initialisation",
+    skill,
+    ...request,
+    axes_before,
+    hand_seatings: manualCount,
+  };
   const job = { skill, input, budget_usd: request.budget_usd };
   return startJob(services, matchJob, job, [registerSkill(services.db, skill)]);
 }

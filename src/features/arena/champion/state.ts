@@ -98,12 +98,18 @@ export type Champion = z.infer<typeof championSchema>;
 /** A skill's champion state. It is stored in the Durable Object, so its field names must not change. */
 export interface ChampionState {
   champion: Champion;
+  /** The champion's status and streaks. */
   standing: ChampionStats;
   /**
    * How many times a champion was set manually. An initialisation uses this to detect one that was set after its
    * request.
    */
   hand_seatings: number;
+}
+
+/** Reads the counter of manual champion changes from a stored state or request. */
+export function timesSetManually(stored: Pick<ChampionState, "hand_seatings"> | undefined): number {
+  return stored?.hand_seatings ?? 0;
 }
 
 /** A change to the champion state. Each `id` is applied once. */
@@ -145,7 +151,7 @@ export function applyChange(
       };
   if (!champion) throw new Error(`The skill "${skill}" has no champion, so the event "${event}" cannot be applied.`);
   const stats = nextStats(before?.standing, event, now);
-  const hand_seatings = (before?.hand_seatings ?? 0) + (successor?.init_method === "manual" ? 1 : 0);
+  const manualCount = timesSetManually(before) + (successor?.init_method === "manual" ? 1 : 0);
 
   const { status, consecutive_defenses, consecutive_losses } = stats;
   const entry: HistoryEntry = {
@@ -170,7 +176,7 @@ export function applyChange(
     learnings: toLearnings(change, created_at),
     needsPerson: status === "manual_intervention_required" && before?.standing.status !== status,
   };
-  return { state: { champion, standing: stats, hand_seatings }, entry };
+  return { state: { champion, standing: stats, hand_seatings: manualCount }, entry };
 }
 
 function toArchivedChampion(

@@ -10,7 +10,7 @@ import { commitUnlessDuplicate } from "../../../platform/db/client.ts";
 import { type Page, type PageQuery, readPage } from "../../../platform/db/page.ts";
 import { archivedChampions, learnings, matches } from "../../../platform/db/schema/arena.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
-import { enqueue, type Html, html, lines, wakeCourier } from "../../../platform/notify/outbox.ts";
+import { enqueue, type Html, html, lines, wakeOutboxRelay } from "../../../platform/notify/outbox.ts";
 import { decideOnce } from "../../../skills/publish.ts";
 import { axesWrites } from "../options.ts";
 import {
@@ -55,7 +55,7 @@ async function flushOutbox(context: ObjectContext): Promise<void> {
     await writeHistory(context, entry);
     await context.preserveState();
     context.storage.delete(key);
-    if (entry.needsPerson) await wakeCourier(context);
+    if (entry.needsPerson) await wakeOutboxRelay(context);
   }
 }
 

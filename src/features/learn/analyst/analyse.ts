@@ -186,7 +186,7 @@ async function annotatePatterns(
   const unbiased = annotated.filter(({ source }) => isSampled(source));
   return {
     draftsFor: ({ needsApproval }) => ({ all: annotated, unbiased: needsApproval ? annotated : unbiased }),
-    // Reaching the spend cap only shrinks the sample. It counts as a failure if no draft was annotated.
+    // Reaching the spend cap only reduces the sample size. It counts as a failure if no draft was annotated.
     failures: failures.filter((failure) => failure !== OVER_CAP || annotated.length === 0),
   };
 }
@@ -209,7 +209,8 @@ function decidePattern(
 
   const minDrafts = minDraftsFor(pattern);
   const overlapping = explainedBy(patternCount, minDrafts, remaining);
-  // A line edit beats a mined rule that replaces the same words everywhere, unless that rule has fixed wording.
+  // A line edit takes precedence over a mined rule that replaces the same words everywhere, unless that rule has fixed
+  // wording.
   const duplicate = finding.line_edit ? overlapping.find(hasFixedWording) : overlapping[0];
   if (duplicate) return { miss: nearMissOf(finding, duplicateReason(duplicate)) };
   const rules = finding.line_edit ? [] : input.knownRules.map(({ text }) => ({ rule: text, edits: [] }));

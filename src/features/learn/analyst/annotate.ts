@@ -1,4 +1,4 @@
-// Has the model annotate drafts: which patterns apply to each one, and which the person followed, with a quote as
+// Asks the model to annotate drafts: which patterns apply to each one, and which the person followed, with a quote as
 // proof.
 
 import { z } from "zod";
@@ -11,12 +11,12 @@ import { type AnalysisCalls, packIntoGroups } from "./calls.ts";
 import type { CandidatePattern } from "./patterns.ts";
 import {
   draftTag,
-  fenceDrafts,
   indexOfTag,
   LEGEND,
   lowDiscrepancyOrder,
   type RenderedDraft,
   renderDraft,
+  wrapDraftsInTags,
 } from "./render.ts";
 
 const MAX_PER_CALL = { count: 20, bytes: 24_000 };
@@ -79,7 +79,7 @@ export async function annotateDrafts(
       request: {
         purpose: "mark drafts",
         system: INSTRUCTIONS,
-        user: fenceDrafts(
+        user: wrapDraftsInTags(
           group.map(({ text }) => text),
           { patterns: listed.join("\n") },
         ),

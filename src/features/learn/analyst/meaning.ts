@@ -23,7 +23,7 @@ const MAX_WORDS_PAIRED = 30;
 /**
  * In these scripts words take suffixes or are not separated by spaces, so they are matched by their first characters.
  */
-const COMPACT_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+const PREFIX_MATCHED_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 /** A finding from the model, and whether it needs a person's approval regardless of the meaning check. */
 export interface UncheckedFinding {
@@ -31,7 +31,7 @@ export interface UncheckedFinding {
   needsApproval: boolean;
 }
 
-/** What one draft's edits did, in forms that can be compared between drafts. */
+/** The changes in one draft, in forms that can be compared between drafts. */
 interface DraftChanges {
   /** Each changed run of words, both as written and normalised. */
   runs: Set<string>;
@@ -44,8 +44,8 @@ interface DraftChanges {
 }
 
 /**
- * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and only "no"
- * passes.
+ * Sets each finding's `basis`. Only findings that could otherwise be applied automatically are checked, and they pass
+ * only if the model answers that the meaning does not change.
  */
 export async function checkMeaning(
   calls: AnalysisCalls,
@@ -103,7 +103,7 @@ export function isLiteralReplacement({ rule, edits }: Pick<Finding, "rule" | "ed
   const editedStems = [...drafts.flatMap(({ swapped }) => swapped), ...oftenAdded.map(([stem]) => stem)];
   const inRule = new Set(stemsOf(wordsOf(rule)));
   return editedStems.some(
-    (stem) => inRule.has(stem) || (COMPACT_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
+    (stem) => inRule.has(stem) || (PREFIX_MATCHED_SCRIPT.test(stem) && lettersAndDigits(rule).includes(stem)),
   );
 }
 
@@ -181,7 +181,7 @@ function withoutCommonEnds(a: string, b: string): [string, string] {
 function stemsOf(words: string[]): string[] {
   return words
     .filter((word) => !FUNCTION_WORDS.has(word) && (word.length > 1 || /\d/.test(word)))
-    .map((word) => word.slice(0, COMPACT_SCRIPT.test(word) ? 2 : 5));
+    .map((word) => word.slice(0, PREFIX_MATCHED_SCRIPT.test(word) ? 2 : 5));
 }
 
 /** For each item, the number of sets that contain it. */

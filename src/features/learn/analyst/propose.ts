@@ -11,13 +11,13 @@ import type { ScopedFinding } from "../scoped-findings.ts";
 import { type AnalysisCall, type AnalysisCalls, firstThatFit } from "./calls.ts";
 import {
   clipToBytes,
-  fenceDrafts,
   indexOfTag,
   LEGEND,
   lowDiscrepancyOrder,
   maskedLine,
   pseudonymsOf,
   renderDraft,
+  wrapDraftsInTags,
 } from "./render.ts";
 import { type FindingVerdict, findingIdOf, hasFixedWording } from "./verdicts.ts";
 
@@ -81,7 +81,7 @@ that should change; the rest are kept. For each give:
 - ids: its id, or several ids to merge findings that are one habit of the same people
 - reason: one sentence
 - verdict: reject if it is a side effect of another edit, a fragment or a coincidence; rewrite to merge findings or \
-to say one better; otherwise keep. A finding marked "fixed wording" cannot be rewritten.
+to word one better; otherwise keep. A finding marked "fixed wording" cannot be rewritten.
 - rule: for a rewrite, the new rule`;
 
 const patternsTask = (
@@ -126,7 +126,7 @@ export async function proposePatterns(calls: AnalysisCalls, input: PatternReques
         system: [introduction(input.language), judges && FINDINGS_TASK, proposes && patternsTask(limits.patterns)]
           .filter(Boolean)
           .join("\n\n"),
-        user: fenceDrafts(
+        user: wrapDraftsInTags(
           drafts.map(({ text }) => text),
           {
             guidelines: clipToBytes(maskContacts(input.guidelines), limits.skill),

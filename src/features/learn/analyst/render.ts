@@ -128,7 +128,7 @@ export function draftTag(index: number): string {
   return `d${index + 1}`;
 }
 
-export function fenceDrafts(texts: string[], others: Record<string, string> = {}): string {
+export function wrapDraftsInTags(texts: string[], others: Record<string, string> = {}): string {
   return wrapInTags({ ...others, ...Object.fromEntries(texts.map((text, index) => [draftTag(index), text])) });
 }
 

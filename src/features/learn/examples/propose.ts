@@ -17,7 +17,7 @@ import type { Evolution } from "../evolve.ts";
 import type { Habit } from "../miner/habit.ts";
 import { observe, violates } from "../miner/observe.ts";
 import { stanceOf } from "../miner/stance.ts";
-import { phrasebookFor } from "../miner/wording/describe.ts";
+import { templatesFor } from "../miner/wording/describe.ts";
 import { GLOBAL_SCOPE, isSameScope } from "../scope.ts";
 import { layerText, type SkillState, versionOf } from "../skill-state.ts";
 import { chooseExamples } from "./choose.ts";
@@ -70,7 +70,7 @@ export async function proposeExamples(
     .limit(1)) as Proposal[];
   if (last?.job_id === job.id) return last.id;
   const content = layerText(skill, null);
-  const [heading, introduction] = phrasebookFor(language).examples;
+  const [heading, introduction] = templatesFor(language).examples;
   const current = currentExamples(normalizeNewlines(content), heading, last);
   const reason = reasonToPropose(last, current, habitsOf(team), draftPairs);
   if (reason === null) return null;

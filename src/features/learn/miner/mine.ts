@@ -59,9 +59,9 @@ export function mine(draftPairs: DraftPair[], language: string): MinedFinding[] 
   const distinct = deduplicate(significant, pairs, isEnglish);
   const weak = distinct.filter((tally) => frequencyOf(tally) < STRONG_FREQUENCY);
   const quotedCuts = distinct.filter((tally) => cutsSentences(tally) && !habitKey(tally.habit).startsWith("cut:type"));
-  const surplus = new Set([...weak.slice(MAX_WEAK_FINDINGS), ...quotedCuts.slice(MAX_QUOTED_CUTS)]);
+  const overLimit = new Set([...weak.slice(MAX_WEAK_FINDINGS), ...quotedCuts.slice(MAX_QUOTED_CUTS)]);
   return distinct
-    .filter((tally) => !surplus.has(tally))
+    .filter((tally) => !overLimit.has(tally))
     .slice(0, MAX_FINDINGS)
     .map((tally) => toFinding(tally, language));
 }

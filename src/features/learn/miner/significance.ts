@@ -63,7 +63,7 @@ export interface EditStats {
 
 /** How much people edit in general, which is the baseline that a habit is tested against. */
 export interface BackgroundRates {
-  /** Each pair's changes, without those that occur in half of all pairs and so are clearly habits. */
+  /** Each pair's changes, excluding those that occur in at least half of all pairs, which are clearly habits. */
   ordinaryChanges: Map<AlignedPair, TokenChange[]>;
   /** The statistics of a pair's `ordinaryChanges`. */
   editStats(pair: AlignedPair): EditStats;

@@ -9,7 +9,7 @@ import type { Habit, HabitOf } from "./habit.ts";
 import { FEATURES, type Feature } from "./habits/features.ts";
 import { isPunctuation, keysOf } from "./tokens.ts";
 
-/** The subjects that each feature asks for or, with a leading "-", rules out. The first is the main one. */
+/** The subjects that each feature asks for or, with a leading "-", forbids. The first is the main one. */
 const SUBJECTS: Record<Feature, string[]> = {
   emoji: ["emoji"],
   exclamation: ["!"],

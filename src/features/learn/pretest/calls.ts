@@ -37,7 +37,7 @@ export class PretestCalls {
     this.#limitUsd = job.spent() + CAP_USD;
   }
 
-  /** Drafts each input with its own prompt, as far as the spend cap allows. */
+  /** Generates a draft for each input with its own prompt, as far as the spend cap allows. */
   async write(key: string, tasks: { draftPair: DraftPair; prompt: string }[]): Promise<(string | null)[]> {
     const requests = tasks.map(({ draftPair, prompt }) => ({
       purpose: "try rules",

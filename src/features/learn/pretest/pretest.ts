@@ -67,7 +67,7 @@ export async function pretest(
     return without && withRules ? [{ draftPair, without, with: withRules }] : [];
   });
   if (withAllRules.length === 0) return patterns;
-  /** Drafts the `with` side again under other rules. Returns undefined if any draft is missing. */
+  /** Regenerates the `with` drafts using other rules. Returns undefined if any draft is missing. */
   const regenerate = async (
     key: string,
     rules: GatedPattern[],

@@ -33,7 +33,10 @@ function patternsOf({ text }: ActiveRule): PatternToAnnotate[] {
   const rule = splitCondition(text).bare;
   return [
     { rule, applies_when: "the draft breaks this rule" },
-    { rule: `Do the opposite of this rule: ${rule}`, applies_when: "the draft keeps that rule, where it matters" },
+    {
+      rule: `Do the opposite of this rule: ${rule}`,
+      applies_when: "the draft follows that rule, where it is relevant",
+    },
   ];
 }
 

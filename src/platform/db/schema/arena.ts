@@ -27,7 +27,7 @@ export const matches = sqliteTable(
     consecutive_defenses: integer().notNull(),
     consecutive_losses: integer().notNull(),
     created_at: text().notNull(),
-    /** Each comparison that the panel made in this match, with its ballots. */
+    /** The match's pairwise comparisons, each with its ballots. */
     bouts: text({ mode: "json" }).notNull(),
   },
   (table) => [index("matches_by_skill").on(table.skill)],

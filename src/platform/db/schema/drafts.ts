@@ -27,7 +27,7 @@ export const drafts = sqliteTable(
     edit_ratio_exact: integer({ mode: "boolean" }),
     /** The characters in the cleaned draft and final together. */
     pair_length: integer(),
-    /** The hash of the final or feedback that was sent with the draft, to tell a late retry from a new final. */
+    /** The hash of the final or feedback that was sent with the draft, to distinguish a late retry from a new final. */
     sent_final_hash: text(),
     feedback_rating: integer(),
     feedback_comment: text(),

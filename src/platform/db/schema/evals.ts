@@ -29,7 +29,7 @@ export const skillFiles = sqliteTable(
 export const schedule = sqliteTable("schedule", {
   id: integer().primaryKey(),
   settings: text({ mode: "json" }).notNull(),
-  /** The latest time slot that needs no batch, because it had one or began before these hours were set. */
+  /** A watermark: the latest scheduled hour that already had its batch, or that passed before the schedule was set. */
   settled_slot: text().notNull(),
 });
 

@@ -6,7 +6,7 @@ export const skills = sqliteTable("skills", {
   name: text().primaryKey(),
   /** Only the settings that differ from the defaults. */
   settings: text({ mode: "json" }).notNull().default({}),
-  /** When the newest final that has been analysed was stored. */
+  /** A watermark: the time at which the newest analysed final was stored. */
   analysed_through: text().notNull().default(""),
   created_at: text().notNull(),
   /** Identifies the skill across renames, for the ids that are derived from it. Null means its name. */
@@ -104,7 +104,7 @@ export const proposals = sqliteTable(
     decided_at: text(),
     decision_reason: text(),
     created_at: text().notNull(),
-    /** How well a learned rule has held up in recent drafts. */
+    /** How well a learned rule has worked in recent drafts. */
     review: text({ mode: "json" }),
     summary: text().notNull(),
     reasons: text({ mode: "json" }).notNull(),
@@ -112,7 +112,7 @@ export const proposals = sqliteTable(
     diff: text().notNull(),
     evidence: text({ mode: "json" }).notNull(),
     /**
-     * The version of the gate that classified it. Null for the first gate, which applied anything with no known risk.
+     * The version of the gate that classified it. Null for version 1, which applied any change with no known risk.
      */
     gate_version: integer(),
   },

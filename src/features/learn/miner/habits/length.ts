@@ -57,7 +57,7 @@ export function sizesOf(
   { of }: HabitOf<"length">,
   pair: AlignedPair,
   explained?: ExplainedEdits,
-): [was: TextSize, is: TextSize] {
+): [before: TextSize, after: TextSize] {
   const sizeOf = (side: "draft" | "final", excluded: Uint8Array | undefined): TextSize => {
     const shared = excluded ? sizeWithout(pair[side], excluded) : sharedSize(pair[side]);
     const others = pair.outline[side].sentences.filter(

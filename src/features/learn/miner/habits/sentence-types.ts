@@ -5,7 +5,7 @@ import { countWords } from "../../../../lib/text/words.ts";
 import type { Sentence } from "../outline.ts";
 import { memoize } from "../pair.ts";
 
-/** Types of sentence that models word in many ways. Other kinds of sentence are found by their recurring words. */
+/** Types of sentence that models phrase in many ways. Other kinds of sentence are found by their recurring words. */
 export const SENTENCE_PATTERNS = {
   subject: SUBJECT,
   apology:

@@ -1,4 +1,4 @@
-// Puts a mined habit into words: its name, its description and the rule for the skill.
+// Generates the text for a mined habit: its name, its description and the rule for the skill.
 
 import { median } from "../../../../lib/stats/summary.ts";
 import { PICTOGRAPH } from "../../../../lib/text/emoji.ts";
@@ -12,97 +12,98 @@ import { isMostly, type PairMatch, type Tally } from "../observe.ts";
 import { isPunctuation, keysOf } from "../tokens.ts";
 import { english } from "./english.ts";
 import { korean } from "./korean.ts";
-import type { Phrasebook, Wording } from "./phrasebook.ts";
+import type { RuleTemplates, Wording } from "./templates.ts";
 
 const MAX_SWAPS_SHOWN = 4;
 const DECORATION = new RegExp(`[*${PICTOGRAPH}]`, "gu");
 
 type Description = Pick<Finding, "name" | "change" | "reason" | "rule" | "second_wording" | "category">;
 
-export function phrasebookFor(language: string): Phrasebook {
+export function templatesFor(language: string): RuleTemplates {
   return language.toLowerCase().startsWith("ko") ? korean : english;
 }
 
 export function describeHabit(tally: Tally, language: string): Description {
-  const [name, change, reason, rule, second_wording] = wordingOf(tally, phrasebookFor(language));
+  const [name, change, reason, rule, second_wording] = wordingOf(tally, templatesFor(language));
   return { name, change, reason, rule, second_wording, category: categoryOf(tally) };
 }
 
-function wordingOf({ habit, followed }: Tally, book: Phrasebook): Wording {
+function wordingOf({ habit, followed }: Tally, templates: RuleTemplates): Wording {
   const { before, after } = typicalEdit(followed);
   const isOnlyPunctuation = (phrase: string): boolean => keysOf(phrase).every(isPunctuation);
-  const punctuationName = (key: string, text: string): string => book.marks[text] ?? book.marks[key] ?? quote(text);
+  const punctuationName = (key: string, text: string): string =>
+    templates.punctuationNames[text] ?? templates.punctuationNames[key] ?? quote(text);
   const mostly = (predicate: (match: PairMatch) => boolean): boolean => isMostly({ followed }, predicate);
   switch (habit.kind) {
     case "first_line":
-      return book.firstLine;
+      return templates.firstLine;
     case "cut": {
-      if (habit.by === "type") return book.cutType[habit.value];
+      if (habit.by === "type") return templates.cutType[habit.value];
       const words = quote(mostCommon(followed.map(({ edit }) => wordsFor(habit, edit.before || edit.after))));
-      if (habit.undone) return book.addOpening(words);
-      if (habit.by === "section") return book.cutSection(words);
-      if (habit.by === "mention") return book.cutMention(words);
-      return habit.value.endsWith(":") ? book.cutLabel(words) : book.cutOpening(words);
+      if (habit.undone) return templates.addOpening(words);
+      if (habit.by === "section") return templates.cutSection(words);
+      if (habit.by === "mention") return templates.cutMention(words);
+      return habit.value.endsWith(":") ? templates.cutLabel(words) : templates.cutOpening(words);
     }
     case "rewrite":
-      return book.replace(quote(before), quote(after));
+      return templates.replace(quote(before), quote(after));
     case "register": {
       const swaps = habit.swaps.filter(([, to]) => to !== "").slice(0, MAX_SWAPS_SHOWN);
-      return book.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
+      return templates.register(swaps.map(([from, to]) => [quote(from), quote(to)]));
     }
     case "spelling":
-      return book.spelling(habit.to, quote(after), quote(before));
+      return templates.spelling(habit.to, quote(after), quote(before));
     case "imperative":
-      return book.imperative(quote(after), quote(before), /^\p{Ll}/u.test(after) && /^\p{Lu}/u.test(before));
+      return templates.imperative(quote(after), quote(before), /^\p{Ll}/u.test(after) && /^\p{Lu}/u.test(before));
     case "replace":
       if (isOnlyPunctuation(habit.from))
-        return book.replaceMark(punctuationName(habit.from, before), punctuationName(habit.to, after));
-      return book.replace(quote(before), quote(after));
+        return templates.replacePunctuation(punctuationName(habit.from, before), punctuationName(habit.to, after));
+      return templates.replace(quote(before), quote(after));
     case "drop":
-      if (isOnlyPunctuation(habit.phrase)) return book.avoidMark(punctuationName(habit.phrase, before));
-      return mostly(({ isolated }) => isolated) ? book.drop(quote(before)) : book.avoid(quote(before));
+      if (isOnlyPunctuation(habit.phrase)) return templates.avoidPunctuation(punctuationName(habit.phrase, before));
+      return mostly(({ isolated }) => isolated) ? templates.drop(quote(before)) : templates.avoid(quote(before));
     case "add":
-      return book.add(quote(after));
+      return templates.add(quote(after));
     case "ending":
-      if (habit.to === "") return book.dropEnding(quote(`-${habit.from}`), quote(after), quote(before));
-      return book.ending(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
+      if (habit.to === "") return templates.dropEnding(quote(`-${habit.from}`), quote(after), quote(before));
+      return templates.ending(quote(`-${habit.from}`), quote(`-${habit.to}`), quote(after), quote(before));
     case "feature":
-      return featureWording(habit, book);
+      return featureWording(habit, templates);
     case "greeting":
     case "sign_off": {
       if (habit.signature)
-        return book.signature(
+        return templates.signature(
           mostCommon(followed.map(({ edit }) => edit.after))
             .split(/\n+/)
             .map(quote),
         );
       const named = mostly(({ pair }) => /\p{Lu}/u.test(pair.outline.final[habit.kind]?.name ?? ""));
-      return book[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", named);
+      return templates[habit.kind](after && quote(after), habit.from && before ? quote(before) : "", named);
     }
     case "length":
-      return lengthWording(habit, followed, book);
+      return lengthWording(habit, followed, templates);
   }
 }
 
-function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], book: Phrasebook): Wording {
+function lengthWording(habit: HabitOf<"length">, followed: PairMatch[], templates: RuleTemplates): Wording {
   const { of, direction } = habit;
   const sizes = followed.map(({ pair }) => sizesOf(habit, pair)).map(([before, after]) => ({ before, after }));
   if (of === "sentences")
-    return book.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
+    return templates.sentences[direction](Math.round(median(sizes.map(({ after }) => after.words / after.sentences))));
   const change = Math.abs(median(sizes.map(({ before, after }) => after.words / before.words)) - 1);
   const percent = Math.round(change * 10) * 10;
-  return book.text[direction](direction === "shorter" ? Math.min(90, percent) : percent);
+  return templates.text[direction](direction === "shorter" ? Math.min(90, percent) : percent);
 }
 
-function featureWording({ from, to, thinned }: HabitOf<"feature">, book: Phrasebook): Wording {
+function featureWording({ from, to, thinned }: HabitOf<"feature">, templates: RuleTemplates): Wording {
   if (from && to) {
-    const [oldName] = book.alternatives[from as keyof Phrasebook["alternatives"]];
-    return book.switched(oldName, ...book.alternatives[to as keyof Phrasebook["alternatives"]]);
+    const [oldName] = templates.alternatives[from as keyof RuleTemplates["alternatives"]];
+    return templates.switched(oldName, ...templates.alternatives[to as keyof RuleTemplates["alternatives"]]);
   }
   const [name, removeRule, addRule, reduceRule = removeRule] =
-    book.features[(from ?? to) as keyof Phrasebook["features"]];
-  if (to) return book.added(name, addRule);
-  return thinned ? book.reduced(name, reduceRule) : book.removed(name, removeRule);
+    templates.features[(from ?? to) as keyof RuleTemplates["features"]];
+  if (to) return templates.added(name, addRule);
+  return thinned ? templates.reduced(name, reduceRule) : templates.removed(name, removeRule);
 }
 
 /** The most common edit. Mid-sentence edits are preferred, since their capitalisation is the word's own. */

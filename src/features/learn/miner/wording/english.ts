@@ -1,9 +1,9 @@
-import type { Phrasebook } from "./phrasebook.ts";
+import type { RuleTemplates } from "./templates.ts";
 
-const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const english: Phrasebook = {
-  marks: {
+export const english: RuleTemplates = {
+  punctuationNames: {
     ".": 'the ASCII full stop "."',
     "。": 'the ideographic full stop "。"',
     ",": 'the comma ","',
@@ -73,7 +73,7 @@ export const english: Phrasebook = {
     ],
     restating: [
       "No restating",
-      "Cuts sentences that say back what the reader wrote",
+      "Cuts sentences that repeat what the reader wrote",
       "The reader knows what they wrote.",
       "Do not restate the reader's message or say that you understand it.",
       "Start with the answer, without repeating the question.",
@@ -129,17 +129,17 @@ export const english: Phrasebook = {
     "It is how they address their readers.",
     `Change the register and form of address throughout, as in ${swaps.map(([from, to]) => `${to} for ${from}`).join(", ")}.`,
   ],
-  spelling: (dialect, example, was) => [
-    `${capital(dialect)} spelling`,
-    `Changes words to their ${capital(dialect)} spelling`,
+  spelling: (dialect, example, original) => [
+    `${capitalise(dialect)} spelling`,
+    `Changes words to their ${capitalise(dialect)} spelling`,
     "It is the spelling that their readers expect.",
-    `Use ${capital(dialect)} spelling, as in ${example} for ${was}.`,
+    `Use ${capitalise(dialect)} spelling, as in ${example} for ${original}.`,
   ],
-  imperative: (example, was, isLowerCase) => [
+  imperative: (example, original, isLowerCase) => [
     "Imperative first line",
     "Puts the first verb in the imperative",
     "It is their convention.",
-    `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${example} for ${was}.`,
+    `Put the first line's verb in the imperative${isLowerCase ? " and in lower case" : ""}, as in ${example} for ${original}.`,
   ],
   signature: (lines) => [
     "Their own sign-off",
@@ -151,11 +151,11 @@ export const english: Phrasebook = {
   correction: (from, to) => [
     `${to}, not ${from}`,
     `Corrects ${from} to ${to}`,
-    "The skill states something that no longer holds.",
+    "The skill states something that is no longer true.",
   ],
   examples: [
     "Examples of finished texts",
-    "Write the way these are written. Take no facts from them, and fill in whatever stands in square brackets.",
+    "Write the way these are written. Take no facts from them, and fill in the placeholders in square brackets.",
   ],
   emphasise: (rule) => `In every reply, without exception: ${rule}`,
   replace: (from, to) => [
@@ -165,8 +165,8 @@ export const english: Phrasebook = {
     `Write ${to} instead of ${from}.`,
     `Never write ${from}; always write ${to}.`,
   ],
-  replaceMark: (from, to) => [
-    capital(to),
+  replacePunctuation: (from, to) => [
+    capitalise(to),
     `Replaces ${from} with ${to}`,
     "It is the punctuation their readers expect.",
     `Use ${to} instead of ${from}.`,
@@ -174,23 +174,23 @@ export const english: Phrasebook = {
   drop: (phrase) => [`No ${phrase}`, `Deletes ${phrase}`, "It adds nothing for the reader.", `Leave out ${phrase}.`],
   avoid: (phrase) => [
     `No ${phrase}`,
-    `Rewrites ${phrase} away`,
+    `Rewrites sentences to avoid ${phrase}`,
     "It is not how they would put it.",
     `Avoid ${phrase}.`,
   ],
-  avoidMark: (mark) => [`Without ${mark}`, `Removes ${mark}`, "They punctuate more plainly.", `Avoid ${mark}.`],
+  avoidPunctuation: (mark) => [`Without ${mark}`, `Removes ${mark}`, "They punctuate more plainly.", `Avoid ${mark}.`],
   add: (phrase) => [`Adds ${phrase}`, `Adds ${phrase}`, "They want every reader to see it.", `Include ${phrase}.`],
-  dropEnding: (from, example, was) => [
+  dropEnding: (from, example, original) => [
     `No ending ${from}`,
     `Drops the ending ${from}`,
     "It is their spelling or register.",
-    `Leave off the word ending ${from}, as in ${example} for ${was}.`,
+    `Leave off the word ending ${from}, as in ${example} for ${original}.`,
   ],
-  ending: (from, to, example, was) => [
+  ending: (from, to, example, original) => [
     `Words ending in ${to}`,
     `Changes the ending ${from} to ${to}`,
     "It is their spelling or register.",
-    `Use the word ending ${to} instead of ${from}, as in ${example} for ${was}.`,
+    `Use the word ending ${to} instead of ${from}, as in ${example} for ${original}.`,
   ],
   greeting: (to, from, named) => {
     if (!to)
@@ -288,7 +288,7 @@ export const english: Phrasebook = {
   },
   removed: (name, rule) => [`No ${name}`, `Removes ${name}`, "They prefer plainer text.", rule],
   reduced: (name, rule) => [`Sparing with ${name}`, `Cuts down on ${name}`, "The drafts overdo it.", rule],
-  added: (name, rule) => [capital(name), `Adds ${name}`, "It suits their readers.", rule],
+  added: (name, rule) => [capitalise(name), `Adds ${name}`, "It suits their readers.", rule],
   alternatives: {
     bullets: ["bullet points", "Use bullet points instead of numbered lists."],
     numbers: ["numbered lists", "Use numbered lists instead of bullet points."],
@@ -314,7 +314,7 @@ export const english: Phrasebook = {
     french_tu: ["informal address", 'In French, address the reader as "tu" instead of "vous".'],
   },
   switched: (from, to, rule) => [
-    capital(to),
+    capitalise(to),
     `Changes ${from} to ${to}`,
     "It is the house style for these readers.",
     rule,

@@ -1,8 +1,8 @@
-import type { Phrasebook } from "./phrasebook.ts";
+import type { RuleTemplates } from "./templates.ts";
 
 // A particle's form depends on the sound before it, so the templates put a fixed noun between a quote and its particle.
-export const korean: Phrasebook = {
-  marks: {
+export const korean: RuleTemplates = {
+  punctuationNames: {
     ".": '마침표 "."',
     "。": '고리점 "。"',
     ",": '쉼표 ","',
@@ -103,20 +103,20 @@ export const korean: Phrasebook = {
     "이 독자에게 쓰는 문체입니다.",
     `글 전체의 말투와 호칭을 바꾸세요(예: ${swaps.map(([from, to]) => `${from} 대신 ${to}`).join(", ")}).`,
   ],
-  spelling: (dialect, example, was) => {
+  spelling: (dialect, example, original) => {
     const name = `${dialect === "british" ? "영국식" : "미국식"} 철자`;
     return [
       name,
       `${name}로 바꿈`,
       "독자에게 익숙한 철자입니다.",
-      `영어에서는 ${name}를 쓰세요(예: ${was} 대신 ${example}).`,
+      `영어에서는 ${name}를 쓰세요(예: ${original} 대신 ${example}).`,
     ];
   },
-  imperative: (example, was, isLowerCase) => [
+  imperative: (example, original, isLowerCase) => [
     "명령형 첫 줄",
     "첫 동사를 명령형으로 바꿈",
     "팀의 관례입니다.",
-    `첫 줄의 동사는 ${isLowerCase ? "소문자 " : ""}명령형으로 쓰세요(예: ${was} 대신 ${example}).`,
+    `첫 줄의 동사는 ${isLowerCase ? "소문자 " : ""}명령형으로 쓰세요(예: ${original} 대신 ${example}).`,
   ],
   signature: (lines) => [
     "정해진 맺음말",
@@ -137,7 +137,7 @@ export const korean: Phrasebook = {
     "이 표현을 더 선호합니다.",
     `${from} 대신 ${to} 표현을 쓰세요.`,
   ],
-  replaceMark: (from, to) => [
+  replacePunctuation: (from, to) => [
     `${to} 사용`,
     `${from} 부호를 ${to} 부호로 바꿈`,
     "독자에게 익숙한 문장 부호입니다.",
@@ -155,7 +155,7 @@ export const korean: Phrasebook = {
     "평소에 쓰지 않는 표현입니다.",
     `${phrase} 표현은 피하세요.`,
   ],
-  avoidMark: (mark) => [
+  avoidPunctuation: (mark) => [
     `${mark} 생략`,
     `${mark} 부호를 지움`,
     "간결한 문장 부호를 선호합니다.",
@@ -167,17 +167,17 @@ export const korean: Phrasebook = {
     "독자에게 꼭 전하려는 내용입니다.",
     `${phrase} 문구를 넣으세요.`,
   ],
-  dropEnding: (from, example, was) => [
+  dropEnding: (from, example, original) => [
     `${from} 어미 생략`,
     `${from} 어미를 뺌`,
     "선호하는 말투나 표기입니다.",
-    `${from} 어미는 붙이지 마세요(예: ${was} 대신 ${example}).`,
+    `${from} 어미는 붙이지 마세요(예: ${original} 대신 ${example}).`,
   ],
-  ending: (from, to, example, was) => [
+  ending: (from, to, example, original) => [
     `${to} 어미`,
     `${from} 어미를 ${to} 어미로 바꿈`,
     "선호하는 말투나 표기입니다.",
-    `${from} 대신 ${to} 어미를 쓰세요(예: ${was} 대신 ${example}).`,
+    `${from} 대신 ${to} 어미를 쓰세요(예: ${original} 대신 ${example}).`,
   ],
   greeting: (to, from, named) => {
     if (!to)

@@ -13,17 +13,20 @@ const MESSAGES_PER_ALARM = 20;
 
 type OutboxMessage = typeof outbox.$inferSelect;
 
-/** Sends the outbox to Telegram in order, one message at a time. There is one instance, so nothing is sent twice. */
-export class Courier extends DurableObject<Env> {
+/**
+ * The outbox relay. It sends queued messages to Telegram in order, one at a time. There is one instance, so nothing is
+ * sent twice.
+ */
+export class OutboxRelay extends DurableObject<Env> {
   readonly #services: Services = servicesOf(this.env);
 
   async wake(): Promise<void> {
-    await this.ctx.storage.setAlarm(Math.max(Date.now(), this.#quietUntil));
+    await this.ctx.storage.setAlarm(Math.max(Date.now(), this.#retryAfter));
   }
 
   override async alarm(): Promise<void> {
     // A wake-up during Telegram's retry_after period may have set this alarm too early.
-    if (this.#quietUntil > Date.now()) return this.wake();
+    if (this.#retryAfter > Date.now()) return this.wake();
     const messages = await this.#services.db
       .select()
       .from(outbox)
@@ -37,7 +40,7 @@ export class Courier extends DurableObject<Env> {
     if (messages.length === MESSAGES_PER_ALARM) await this.wake();
   }
 
-  get #quietUntil(): number {
+  get #retryAfter(): number {
     return this.ctx.storage.kv.get<number>("quietUntil") ?? 0;
   }
 

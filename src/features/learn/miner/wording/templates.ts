@@ -6,9 +6,9 @@ import type { SentenceType } from "../habits/sentence-types.ts";
 export type Wording = [name: string, change: string, reason: string, rule: string, second?: string];
 
 /** The miner's text templates for one language. Phrases and punctuation are passed in already quoted. */
-export interface Phrasebook {
+export interface RuleTemplates {
   /** Names for the punctuation marks that are hard to read when quoted. */
-  marks: Record<string, string>;
+  punctuationNames: Record<string, string>;
   firstLine: Wording;
   cutType: Record<SentenceType, Wording>;
   cutLabel(label: string): Wording;
@@ -17,8 +17,8 @@ export interface Phrasebook {
   cutOpening(words: string): Wording;
   cutMention(words: string): Wording;
   register(swaps: [from: string, to: string][]): Wording;
-  spelling(dialect: "british" | "american", example: string, was: string): Wording;
-  imperative(example: string, was: string, isLowerCase: boolean): Wording;
+  spelling(dialect: "british" | "american", example: string, original: string): Wording;
+  imperative(example: string, original: string, isLowerCase: boolean): Wording;
   /** A whole sign-off block, line by line. */
   signature(lines: string[]): Wording;
   /** The name, description and reason for a corrected fact. */
@@ -28,13 +28,13 @@ export interface Phrasebook {
   /** The default second wording of a rule. */
   emphasise(rule: string): string;
   replace(from: string, to: string): Wording;
-  replaceMark(from: string, to: string): Wording;
+  replacePunctuation(from: string, to: string): Wording;
   drop(phrase: string): Wording;
   avoid(phrase: string): Wording;
-  avoidMark(mark: string): Wording;
+  avoidPunctuation(mark: string): Wording;
   add(phrase: string): Wording;
-  dropEnding(from: string, example: string, was: string): Wording;
-  ending(from: string, to: string, example: string, was: string): Wording;
+  dropEnding(from: string, example: string, original: string): Wording;
+  ending(from: string, to: string, example: string, original: string): Wording;
   /** An empty `to` means no greeting or sign-off, and an empty `from` means any. */
   greeting(to: string, from: string, named: boolean): Wording;
   sign_off(to: string, from: string, named: boolean): Wording;
