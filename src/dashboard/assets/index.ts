@@ -3,6 +3,7 @@ import { seededRandom } from "../../lib/stats/random.ts";
 import base from "./base.css" with { type: "text" };
 import blocks from "./blocks.css" with { type: "text" };
 import charts from "./charts.css" with { type: "text" };
+import copy from "./copy.js" with { type: "text" };
 import forms from "./forms.css" with { type: "text" };
 import icon from "./icon.svg" with { type: "text" };
 import lists from "./lists.css" with { type: "text" };
@@ -28,6 +29,6 @@ function asset(name: string, type: string, content: string): Asset {
 
 export const assets = {
   styles: asset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
-  script: asset("script.js", "text/javascript", [unsaved, queue, script].join("\n")),
+  script: asset("script.js", "text/javascript", [unsaved, queue, copy, script].join("\n")),
   icon: asset("icon.svg", "image/svg+xml", icon),
 };

@@ -1,4 +1,4 @@
-// Runs in the browser. Every page works without it: it adds live updates, confirmations and copy buttons.
+// Runs in the browser. Every page works without it: it adds live updates and confirmations.
 
 const POLL_INTERVAL_MS = 2000;
 
@@ -58,19 +58,12 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
-addEventListener("click", async ({ target }) => {
+addEventListener("click", ({ target }) => {
   // A link to a collapsed section opens it.
   const section = document.getElementById(target.closest("a[href^='#']")?.getAttribute("href").slice(1));
   if (section instanceof HTMLDetailsElement) section.open = true;
-  if (!target.matches("[data-copy]")) return;
-  await navigator.clipboard.writeText(target.previousElementSibling.textContent);
-  target.textContent = "Copied";
-  setTimeout(() => {
-    target.textContent = "Copy";
-  }, 1500);
 });
 
-for (const button of document.querySelectorAll("[data-copy]")) button.hidden = !navigator.clipboard;
 // On a narrow screen, scroll each navigation bar to its current link.
 for (const link of document.querySelectorAll("nav [aria-current]")) {
   link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.clientWidth / 2;

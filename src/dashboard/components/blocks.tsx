@@ -30,11 +30,20 @@ export const Card: Container<{ title: string; hint?: Child; aside?: Child; id?: 
   </section>
 );
 
-/** A wide and a narrow column, stacked on a phone. `footer` goes below the wide column, or below both on a phone. */
-export const Columns: Container<{ side: Child; footer?: Child }> = ({ side, footer, children }) => (
+interface ColumnsProps {
+  /** The page's main form. It goes at the top of the narrow column, and first on a phone. */
+  form?: Child;
+  side?: Child;
+  /** Goes below the wide column, or below both on a phone. */
+  footer?: Child;
+}
+
+/** A wide and a narrow column, stacked on a phone. */
+export const Columns: Container<ColumnsProps> = ({ form, side, footer, children }) => (
   <div class="columns">
+    {form && <div class="stack main-form">{form}</div>}
     <div class="stack">{children}</div>
-    <div class="stack side">{side}</div>
+    {side && <div class="stack side">{side}</div>}
     {footer && <div class="stack">{footer}</div>}
   </div>
 );

@@ -31,13 +31,18 @@ export const Timestamp: FC<{ at: string }> = ({ at }) => (
   </time>
 );
 
-/** Text with a copy button. The button stays hidden until the browser script enables it. */
+/** Copies exactly `text`. It stays hidden until copy.js has run. */
+export const CopyButton: FC<{ text: string; label?: string }> = ({ text, label = "Copy" }) => (
+  <button type="button" data-copy={JSON.stringify(text)} data-label={label} aria-live="polite">
+    {label}
+  </button>
+);
+
+/** A command or a secret, with a copy button. */
 export const Snippet: FC<{ children: string }> = ({ children }) => (
   <div class="snippet">
     <pre>{children}</pre>
-    <button type="button" data-copy hidden>
-      Copy
-    </button>
+    <CopyButton text={children} />
   </div>
 );
 

@@ -8,7 +8,7 @@ import { Ballots } from "../components/evidence.tsx";
 import { FieldRow, Form, Input, TextArea } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Notice } from "../components/status.tsx";
-import { Text, Timestamp } from "../components/text.tsx";
+import { CopyButton, Text, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { humanize } from "../format.ts";
 import { type DashboardPage, paths } from "../page.ts";
@@ -40,7 +40,7 @@ export const debateListPage: DashboardPage = {
             title="Debates"
             subtitle="Two authors, a critic and blind judges work out the best response to one task."
           />
-          <Columns side={startCard}>
+          <Columns form={startCard}>
             <Card title="Newest first">
               <Rows
                 empty={
@@ -88,6 +88,7 @@ export function debateReport(debate: DebateResult): Child {
       <Card
         title={stop_reason === "converged" ? "The winning text" : "The leading text"}
         hint={debate.consecutive_wins > 0 && `It has won ${pluralize(debate.consecutive_wins, "round")} in a row.`}
+        aside={<CopyButton text={debate.output} />}
       >
         <Text>{debate.output}</Text>
       </Card>

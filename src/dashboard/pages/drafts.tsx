@@ -10,7 +10,7 @@ import { Card, Collapsible, Columns, EmptyState, Heading, Metadata } from "../co
 import { FieldRow, Form, Input, Select, TextArea } from "../components/forms.tsx";
 import { Filter, NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
-import { InlineDiff, Text, Timestamp } from "../components/text.tsx";
+import { CopyButton, InlineDiff, Text, Timestamp } from "../components/text.tsx";
 import { etagField, fromTextarea, parseInput, requireUnchanged, toTextarea } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { type DashboardPage, type PageRequest, paths } from "../page.ts";
@@ -257,12 +257,14 @@ export const draftPage: DashboardPage = {
               <Card
                 title="Edit the draft"
                 hint="Change the draft into what you would actually send. Whetstone learns from the difference."
+                aside={<CopyButton text={draft.ai_draft} label="Copy the draft" />}
               >
                 {editor}
               </Card>
             ) : (
               <Card
                 title="Edits"
+                aside={<CopyButton text={human_final} label="Copy the final" />}
                 hint={
                   <>
                     The text that was <del>deleted</del> and <ins>inserted</ins>.
@@ -272,6 +274,9 @@ export const draftPage: DashboardPage = {
                 {diff && <InlineDiff segments={diff} />}
                 <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
+                  <div>
+                    <CopyButton text={draft.ai_draft} label="Copy the draft" />
+                  </div>
                 </Collapsible>
                 {editor}
               </Card>

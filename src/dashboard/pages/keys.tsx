@@ -1,29 +1,13 @@
 import { stableId } from "../../lib/text/hash.ts";
-import { suggestName } from "../../lib/text/suggest.ts";
 import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
-import type { Services } from "../../platform/config/env.ts";
-import { listSkills, unknownSkills } from "../../skills/versions.ts";
 import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
 import { Checkbox, Form, Input, TextArea } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
-import { FormError } from "../form-errors.ts";
 import { nonceField, parseInput } from "../form-input.ts";
+import { requireKnownSkills } from "../known-names.ts";
 import type { DashboardPage } from "../page.ts";
-
-/** A key for a misspelt skill would fail only later, in the app. */
-async function requireKnownSkills(services: Services, names: string[]): Promise<void> {
-  const unknown = await unknownSkills(services, names);
-  if (unknown.length === 0) return;
-  const known = (await listSkills(services, { limit: 200 })).items.map(({ name }) => name);
-  throw new FormError(
-    unknown.map((name) => ({
-      path: ["skills"],
-      message: `has "${name}", but there is no such skill. ${suggestName(name, known) ?? "Correct it, or tick the box below it."}`,
-    })),
-  );
-}
 
 export const keysPage: DashboardPage = {
   path: "/keys",
@@ -56,7 +40,7 @@ export const keysPage: DashboardPage = {
               Mail addresses
             </a>
           </Heading>
-          <Columns side={createCard}>
+          <Columns form={createCard}>
             <Card title="Keys">
               <Rows
                 empty={
@@ -110,7 +94,11 @@ export const keysPage: DashboardPage = {
   actions: {
     async create({ services }, form) {
       const input = parseInput(keyInput, { name: form.text("name").trim(), skills: form.lines("skills") });
-      if (input.skills && !form.has("allow_new")) await requireKnownSkills(services, input.skills);
+      if (input.skills && !form.has("allow_new"))
+        await requireKnownSkills(services, input.skills, {
+          field: "skills",
+          advice: "Correct it, or tick the box below it.",
+        });
       const id = form.has("nonce") ? await stableId("key", form.text("nonce"), JSON.stringify(input)) : undefined;
       const { name, key } = await createKey(services, input, id);
       return {

@@ -1,17 +1,18 @@
 import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
 import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
-import { Form, Input } from "../components/forms.tsx";
+import { Checkbox, Form, Input } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge } from "../components/status.tsx";
 import { Snippet, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
+import { requireKnownApp, requireKnownSkills } from "../known-names.ts";
 import type { DashboardPage } from "../page.ts";
 
 export const mailAddressesPage: DashboardPage = {
   path: "/mail-addresses",
   async view({ services, pagination }) {
     const { items, next_cursor } = await listAddresses(services, pagination);
-    const side = (
+    const createCard = (
       <Card title="New address">
         <Form intent="create" submit="Create the address" kind="primary">
           <Input
@@ -23,6 +24,7 @@ export const mailAddressesPage: DashboardPage = {
           />
           <Input name="skill" label="Skill" hint="Leave empty to match the drafts of any skill." />
           <Input name="app" label="App" hint="The name of an app key. Leave empty to match the drafts of any app." />
+          <Checkbox name="allow_new" label="This skill or app does not exist yet" />
         </Form>
       </Card>
     );
@@ -50,7 +52,7 @@ export const mailAddressesPage: DashboardPage = {
             breadcrumb={<a href="/keys">App keys</a>}
             subtitle="A mail with one of these secret addresses in Bcc becomes the final of the draft that it came from."
           />
-          <Columns side={side}>
+          <Columns form={createCard}>
             <Card title="Addresses">
               <Rows
                 empty={
@@ -69,7 +71,13 @@ export const mailAddressesPage: DashboardPage = {
   actions: {
     async create({ services }, form) {
       const fields = { mailbox: form.text("mailbox").trim(), skill: form.optional("skill"), app: form.optional("app") };
-      const { address } = await createAddress(services, parseInput(addressInput, fields));
+      const input = parseInput(addressInput, fields);
+      if (!form.has("allow_new")) {
+        const advice = "Correct it, or tick the box below.";
+        if (input.skill) await requireKnownSkills(services, [input.skill], { field: "skill", advice });
+        if (input.app) await requireKnownApp(services, input.app, { field: "app", advice });
+      }
+      const { address } = await createAddress(services, input);
       return {
         oneTimeContent: (
           <Card title="The new address" hint="Copy it now. It will not be shown again.">

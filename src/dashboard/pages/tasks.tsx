@@ -11,7 +11,7 @@ import { Card, Columns, EmptyState, Heading, Metadata } from "../components/bloc
 import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../components/lists.tsx";
 import { Badge, Warnings } from "../components/status.tsx";
-import { Bullets, Text, Timestamp } from "../components/text.tsx";
+import { Bullets, CopyButton, Text, Timestamp } from "../components/text.tsx";
 import { FormError } from "../form-errors.ts";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
@@ -48,7 +48,7 @@ export const taskListPage: DashboardPage = {
             title="Tasks"
             subtitle="Ask for one piece of writing. Whetstone asks about anything unclear, writes the text and checks it against your requirements."
           />
-          <Columns side={startCard}>
+          <Columns form={startCard}>
             <Card title="Newest first">
               <Rows
                 empty={
@@ -142,7 +142,12 @@ const ReportSection: FC<{ report: TaskReport }> = ({ report }) => (
     <Card
       id="result"
       title="The result"
-      aside={report.draft_id && <a href={paths.draft(report.draft_id)}>Edit it as a draft</a>}
+      aside={
+        <>
+          {report.draft_id && <a href={paths.draft(report.draft_id)}>Edit it as a draft</a>}
+          <CopyButton text={report.result} />
+        </>
+      }
     >
       <Warnings messages={report.warnings} />
       <Text>{report.result}</Text>

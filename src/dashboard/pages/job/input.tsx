@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import type { Services } from "../../../platform/config/env.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
 import { Card } from "../../components/blocks.tsx";
-import { Text } from "../../components/text.tsx";
+import { CopyButton, Text } from "../../components/text.tsx";
 import { jobInputField } from "../../queries.ts";
 
 /** The fields of a job's input that a person wrote, with their titles. */
@@ -22,7 +22,7 @@ export async function jobInputCards(services: Services, job: JobView): Promise<C
     (TYPED_FIELDS[job.kind] ?? []).map(async ([path, title]) => {
       const text = await jobInputField(services, job.id, path);
       return text ? (
-        <Card title={title}>
+        <Card title={title} aside={<CopyButton text={text} />}>
           <Text>{text}</Text>
         </Card>
       ) : null;

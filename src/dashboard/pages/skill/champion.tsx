@@ -24,7 +24,7 @@ import { Ballots } from "../../components/evidence.tsx";
 import { Checkbox, Form, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { Badge, Notice } from "../../components/status.tsx";
-import { Bullets, Text, Timestamp } from "../../components/text.tsx";
+import { Bullets, CopyButton, Text, Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { humanize } from "../../format.ts";
 import { type FormAction, paths } from "../../page.ts";
@@ -190,6 +190,7 @@ export const championPage = skillPage({
         <Columns side={side}>
           <Card
             title="The champion"
+            aside={<CopyButton text={current.champion_output} />}
             hint={
               <Metadata
                 items={[
@@ -249,7 +250,7 @@ export const archivedChampionPage = skillPage({
     ];
     return (
       <>
-        <Card title="Former champion" hint={<Metadata items={meta} />}>
+        <Card title="Former champion" hint={<Metadata items={meta} />} aside={<CopyButton text={archived.output} />}>
           <Text>{archived.output}</Text>
         </Card>
         {archived.input && (
@@ -281,7 +282,15 @@ export function matchReport(result: MatchResult): Child {
       {note && <Notice tone="risky">{note}</Notice>}
       <div class="auto-columns">
         {champion && (
-          <Card title="The champion after the match" aside={<a href={paths.champion(champion.skill)}>Match history</a>}>
+          <Card
+            title="The champion after the match"
+            aside={
+              <>
+                <a href={paths.champion(champion.skill)}>Match history</a>
+                <CopyButton text={champion.champion_output} />
+              </>
+            }
+          >
             <Text>{champion.champion_output}</Text>
           </Card>
         )}

@@ -7,14 +7,14 @@ import { learnedRules } from "../../../skills/learned-rules.ts";
 import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules } from "../../../skills/rules.ts";
-import { splitSkill } from "../../../skills/skill-file.ts";
+import { promptOf, splitSkill } from "../../../skills/skill-file.ts";
 
 import { listVersions } from "../../../skills/versions.ts";
 import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
 import { Card, Collapsible, Columns, EmptyState, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
 import { JobRow, Row, Rows } from "../../components/lists.tsx";
 
-import { langOf } from "../../components/text.tsx";
+import { CopyButton, langOf } from "../../components/text.tsx";
 import { toTextarea } from "../../form-input.ts";
 import { NO_VALUE, percent, shortDate } from "../../format.ts";
 import { paths, withQuery } from "../../page.ts";
@@ -106,7 +106,12 @@ export const summaryPage = skillPage({
       <Card
         title={trial ? `Text of v${live?.version}` : "Live text"}
         hint="Learned rules are highlighted."
-        aside={<a href={paths.skillTab(name, "edit", { layer })}>Edit the text</a>}
+        aside={
+          <>
+            <a href={paths.skillTab(name, "edit", { layer })}>Edit the text</a>
+            {live && !layer && <CopyButton text={promptOf(live.content)} label="Copy the prompt" />}
+          </>
+        }
       >
         {live ? (
           <SkillSource content={live.content} />

@@ -13,7 +13,7 @@ import { Form, Input, TextArea } from "../../components/forms.tsx";
 import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
 import { requireSeenTrial, TrialWarning, trialGuard, withTrialWarning } from "../../components/serving.tsx";
 import { Badge } from "../../components/status.tsx";
-import { Bullets, Diff, Text, Timestamp } from "../../components/text.tsx";
+import { Bullets, CopyButton, Diff, Text, Timestamp } from "../../components/text.tsx";
 import { fromTextarea, parseInput, toTextarea } from "../../form-input.ts";
 import { percent } from "../../format.ts";
 import { ADMIN, paths } from "../../page.ts";
@@ -101,6 +101,9 @@ export const versionsPage = skillPage({
           {selected.reason && <p>{selected.reason}</p>}
           <Diff diff={diff} />
           <Collapsible summary={`Full text of version ${version}`}>
+            <div>
+              <CopyButton text={selected.content} label="Copy the file" />
+            </div>
             <Text>{selected.content}</Text>
           </Collapsible>
           {targets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}

@@ -1,0 +1,42 @@
+// Copy buttons. The text is JSON in an attribute, because the HTML parser would change its line endings.
+
+const COPIED_LABEL_MS = 1500;
+
+/** The Clipboard API exists only on https and localhost. The older command also works over plain http. */
+function copyWithCommand(button, text) {
+  const fillClipboard = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  // Safari fires the event only if something is selected.
+  getSelection().selectAllChildren(button);
+  document.addEventListener("copy", fillClipboard);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", fillClipboard);
+  getSelection().removeAllRanges();
+  return isCopied;
+}
+
+async function copy(button, text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return copyWithCommand(button, text);
+  }
+}
+
+addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  if (!(await copy(target, JSON.parse(target.dataset.copy)))) {
+    return alert(
+      "Nothing was copied: the browser does not let this page use the clipboard. Select the text and copy it.",
+    );
+  }
+  target.textContent = "Copied";
+  setTimeout(() => {
+    target.textContent = target.dataset.label;
+  }, COPIED_LABEL_MS);
+});
+
+document.documentElement.classList.add("can-copy");
