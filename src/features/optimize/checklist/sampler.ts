@@ -52,6 +52,7 @@ const DEFAULT_MAX_RUNS = 200;
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutput = 0;
+  #raisedRunLimit = 0;
   #cached = new Set<string>();
   #lastRequest: ModelRequest | null = null;
   /** The executions whose judge failed, by sample number. */
@@ -103,14 +104,25 @@ export class Sampler {
     return left < usd.freeUsd / usd.sampleUsd ? { budgetUsd: this.#maxRuns, freeUsd: left, sampleUsd: 1 } : usd;
   }
 
+  get isFree(): boolean {
+    return this.sampleUsd <= FREE_SAMPLE_USD;
+  }
+
   /** False for a free model, and for an agent whose runs are counted instead. */
   get isLimitedByCost(): boolean {
-    return this.sampleUsd > FREE_SAMPLE_USD && this.#maxRuns === Number.POSITIVE_INFINITY;
+    return !this.isFree && this.#maxRuns === Number.POSITIVE_INFINITY;
+  }
+
+  /** Raises an agent's run limit as far as this many more samples need. */
+  allowMoreRuns(count: number): void {
+    this.#raisedRunLimit = this.samples.length + count;
   }
 
   get #maxRuns(): number {
     const agent = this.#agent;
-    return agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_RUNS : Number.POSITIVE_INFINITY);
+    const limit =
+      agent?.maxRuns ?? (agent && !agent.delegate.reportsCost ? DEFAULT_MAX_RUNS : Number.POSITIVE_INFINITY);
+    return Math.max(limit, this.#raisedRunLimit);
   }
 
   async take(requests: SampleRequest[]): Promise<Sample[]> {

@@ -83,7 +83,7 @@ export class ChecklistScorer implements Scorer {
     for (let attempt = 1; ; attempt++) {
       const taken = await this.#sampleOriginal();
       this.baseline = this.#countTowardsTarget(taken);
-      const failure = taken.find((sample) => sample.failure?.kind !== "over_budget")?.failure;
+      const failure = (taken.find((sample) => sample.failure?.kind !== "over_budget") ?? taken[0])?.failure;
       if (this.baseline !== null || !failure) return;
       const cause = `The baseline could not be measured. ${failure.message}`;
       await failUntilResumed(this.#context.job, `no-baseline:${attempt}`, new Problem("model_failed", cause));
@@ -140,13 +140,18 @@ export class ChecklistScorer implements Scorer {
     const taken = this.#testSamples.get(state.best) ?? [];
     const limitUsd = job.spent() + extraUsd;
     // If cost does not limit the number of samples, an extension at most doubles the test.
-    const maxPairs = this.sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : taken.length / 2;
-    await this.#addTestPairs(taken, () => Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), this.sampler)));
+    const { sampler } = this;
+    const maxPairs = sampler.isLimitedByCost ? Number.POSITIVE_INFINITY : taken.length / 2;
+    sampler.allowMoreRuns(taken.length);
+    await this.#addTestPairs(taken, () =>
+      sampler.isFree ? maxPairs : Math.min(maxPairs, pairsWithin(limitUsd - job.spent(), sampler)),
+    );
     return analyzeFinalTest(taken, this.#test.basis, extensions);
   }
 
   samplesOffer(): SamplesOffer | null {
     const taken = this.#testSamples.get(this.#context.state.best);
+    if (taken && this.sampler.isFree) return { min_usd: 0, suggested_usd: 0 };
     return taken ? priceMoreSamples(taken.length / 2, this.#test.cases.length, this.sampler) : null;
   }
 
