@@ -249,7 +249,7 @@ function hasDifferentSubject({ leadingStems, line }: Location, { from }: Swap, s
 function findingOf(
   { line, index, isApplied }: Location,
   swap: Swap,
-  occasion_ids: string[],
+  applicable_ids: string[],
   edits: Finding["edits"],
   language: string,
 ): ScopedFinding & { swap: Swap } {
@@ -264,7 +264,7 @@ function findingOf(
     change,
     reason,
     ...{ found_by: "miner", category: "content", basis: "quoted", rule: line_edit.after, ...GLOBAL_SCOPE },
-    ...{ applies: occasion_ids.length, occasion_ids },
+    ...{ applies: applicable_ids.length, applicable_ids },
     ...{ followed: edits.length, draft_ids: edits.map(({ draft_id }) => draft_id), edits },
     line_edit: isApplied ? undefined : line_edit,
     swap,

@@ -40,8 +40,8 @@ export type GatedPattern = Pattern & GateVerdict;
 
 /** The plan of the Evolve step. It is journalled, so its property names must not change. */
 export interface Evolution {
-  /** The new patterns to apply or propose. The name is stored in job journals, so it cannot change. */
-  raised: GatedPattern[];
+  /** The new patterns to apply or propose. */
+  newPatterns: GatedPattern[];
   /** Habits that are not proposed, because their rule is already active, pending or rejected. */
   known: (Pattern & { status: Rule["status"] })[];
   near_misses: NearMiss[];
@@ -73,7 +73,7 @@ export function planEvolution(
   draftPairs: DraftPair[],
   language: string,
 ): Evolution {
-  const evolution: Evolution = { raised: [], known: [], near_misses: [], withdrawn: [] };
+  const evolution: Evolution = { newPatterns: [], known: [], near_misses: [], withdrawn: [] };
   const texts = new Map<string | null, string>();
   const currentText = (layer: string | null): string => texts.get(layer) ?? layerText(skill, layer);
   const sources = draftPairs.flatMap(({ draft, final }) => [draft, final]);
@@ -97,7 +97,9 @@ export function planEvolution(
 
     if (statusAmong(proposedInThisRun)) continue;
     // Ignore a pending low-frequency rule of a wider scope, since the habit may be frequent in this narrower one.
-    const rules = ownRules.filter((rule) => coversScope(finding, rule) || !skill.weakIds.includes(proposalIdOf(rule)));
+    const rules = ownRules.filter(
+      (rule) => coversScope(finding, rule) || !skill.lowFrequencyIds.includes(proposalIdOf(rule)),
+    );
     // Skip this check for the model's patterns, which have passed it already, and for corrections, which always
     // resemble the line that they correct.
     const isAlreadyStated =
@@ -118,7 +120,7 @@ export function planEvolution(
     const lineEdits = finding.line_edit
       ? [finding.line_edit]
       : lineEditsFor(pattern, conflicts, layerText(skill, layer));
-    const claimedEdits = evolution.raised.flatMap((other) => (other.layer === layer ? other.line_edits : []));
+    const claimedEdits = evolution.newPatterns.flatMap((other) => (other.layer === layer ? other.line_edits : []));
     const canEditLines = lineEdits.every(
       (edit) => canApply(edit, layerText(skill, layer)) && !claimedEdits.some((other) => overlap(edit, other)),
     );
@@ -141,7 +143,7 @@ export function planEvolution(
       evolution.known.push({ ...pattern, status: "pending" });
       continue;
     }
-    evolution.raised.push({ ...pattern, ...verdict });
+    evolution.newPatterns.push({ ...pattern, ...verdict });
     proposedInThisRun.push({
       ...pattern,
       merged_keys: finding.merged_keys ?? [],

@@ -117,7 +117,7 @@ export function findComplaints(set: FeedbackSet, mined: Finding[]): ScopedFindin
       basis: "feedback",
       applies: ids.length,
       followed: ids.length,
-      occasion_ids: ids,
+      applicable_ids: ids,
       draft_ids: ids,
       edits: [],
     };

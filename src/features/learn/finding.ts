@@ -54,7 +54,7 @@ export const findingSchema = z.object({
     .number()
     .describe("How many drafts the habit applies to, such as those that contain the phrase that it replaces."),
   followed: z.number().describe("How many of those drafts were edited as the habit says."),
-  occasion_ids: z.array(z.string()).describe("The ids of the drafts counted in `applies`."),
+  applicable_ids: z.array(z.string()).describe("The ids of the drafts counted in `applies`."),
   draft_ids: z.array(z.string()).describe("The ids of the drafts counted in `followed`."),
   edits: z
     .array(editSchema.extend({ draft_id: z.string() }))

@@ -76,7 +76,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
   planned.skill.name = name;
   const plan = {
     ...planned,
-    raised: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.raised, draftPairs)),
+    newPatterns: await job.step("plan:pretest", () => pretest(job, planned.skill, planned.newPatterns, draftPairs)),
   };
   // Propose examples before rules, so that the rules come first in lists that are sorted newest first.
   const examplesId = dry_run
@@ -105,7 +105,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
     // This can be fewer than were selected, since drafts that were discarded under an older release are dropped on
     // loading.
     finals: draftPairs.length,
-    patterns: plan.raised.map((pattern) =>
+    patterns: plan.newPatterns.map((pattern) =>
       withOutcome(
         pattern,
         stored.find(({ rule_key }) => rule_key === ruleKeyOf(pattern)),
@@ -131,7 +131,7 @@ export async function runLearnJob(job: Job, options: LearnOptions): Promise<Anal
 }
 
 function withOutcome(
-  pattern: Evolution["raised"][number],
+  pattern: Evolution["newPatterns"][number],
   proposal: Proposal | undefined,
 ): Analysis["patterns"][number] {
   if (!proposal) return { ...pattern, outcome: "dry_run", proposal_id: null };

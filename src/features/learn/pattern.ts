@@ -27,7 +27,7 @@ const FEATURE_PATTERNS: Record<string, string> = {
 };
 
 /** A finding as an analysis reports it. Its `rule` is the whole line, with its condition. */
-export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: true, line_edit: true }).extend({
+export const patternSchema = findingSchema.omit({ edits: true, applicable_ids: true, line_edit: true }).extend({
   ...scopeSchema.shape,
   line_edits: z
     .array(editSchema)
@@ -42,7 +42,7 @@ export const patternSchema = findingSchema.omit({ edits: true, occasion_ids: tru
 export type Pattern = z.infer<typeof patternSchema>;
 
 export function patternOf(
-  { edits, occasion_ids: _, line_edit, ...finding }: ScopedFinding,
+  { edits, applicable_ids: _, line_edit, ...finding }: ScopedFinding,
   stance: Stance,
   language: string,
 ): Pattern {

@@ -93,8 +93,8 @@ function mayReachSafeFrequency({ applies, followed }: Finding): boolean {
 }
 
 /** The opposite edit counts against a habit, even in a draft that the habit itself does not apply to. */
-function outcomeIn(draftPair: DraftPair, { habit, occasion_ids, draft_ids }: Finding): Observation["followed"] {
-  if (!habit) return occasion_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
+function outcomeIn(draftPair: DraftPair, { habit, applicable_ids, draft_ids }: Finding): Observation["followed"] {
+  if (!habit) return applicable_ids.includes(draftPair.id) ? draft_ids.includes(draftPair.id) : null;
   const outcome = observe(habit, draftPair);
   if (outcome !== "not_applicable") return outcome === "followed";
   return observe(reverseOf(habit), draftPair) === "followed" ? false : null;
@@ -103,11 +103,11 @@ function outcomeIn(draftPair: DraftPair, { habit, occasion_ids, draft_ids }: Fin
 function recount(finding: Finding, draftPairs: DraftPair[], language: string): Finding | undefined {
   if (finding.habit) return measureHabit(finding.habit, draftPairs, language);
   const ids = new Set(draftPairs.map(({ id }) => id));
-  const [occasion_ids, draft_ids] = [finding.occasion_ids, finding.draft_ids].map((all) =>
+  const [applicable_ids, draft_ids] = [finding.applicable_ids, finding.draft_ids].map((all) =>
     all.filter((id) => ids.has(id)),
   ) as [string[], string[]];
   const edits = finding.edits.filter(({ draft_id }) => ids.has(draft_id));
-  return { ...finding, occasion_ids, draft_ids, edits, applies: occasion_ids.length, followed: draft_ids.length };
+  return { ...finding, applicable_ids, draft_ids, edits, applies: applicable_ids.length, followed: draft_ids.length };
 }
 
 function scopesToMine({ draftPairs, hasSeveralAuthors }: LearningSet): Scope[] {

@@ -16,7 +16,7 @@ export interface SkillState {
   settings: SkillSettings;
   rules: Rule[];
   /** The proposals that are pending because too few drafts follow their rule. */
-  weakIds: string[];
+  lowFrequencyIds: string[];
   /** The proposals that are pending because only other skills have learned their rule. */
   suggestedIds: string[];
   /** The tags that a person has approved a rule for, or has written into a line. */
@@ -51,7 +51,7 @@ export async function readSkill(services: Services, name: string): Promise<Skill
     layers,
     settings,
     rules,
-    weakIds: pendingWithReason("low_frequency"),
+    lowFrequencyIds: pendingWithReason("low_frequency"),
     suggestedIds: pendingWithReason("other_skills"),
     approvedTags: approvedLines.flatMap((line) => splitCondition(line).condition ?? []),
   };

@@ -1,4 +1,4 @@
-// Stores what Evolve has decided as proposals, and proposes merging rules when a skill is near its rule limit.
+// Stores the Evolve step's plan as proposals, and proposes merging rules when a skill is near its rule limit.
 
 import { and, eq, inArray } from "drizzle-orm";
 import { stableId } from "../../lib/text/hash.ts";
@@ -27,18 +27,18 @@ const BAN_RULE = /^(Do not use )([^.,:"]+)(\.)$/;
 const MERGE_RISK = { code: "changes_line", detail: "It rewrites several rules as one, which only a person may do." };
 
 /**
- * Submits the patterns. Authors' layers go first, because a new skill version may start a trial that would hold them
- * back.
+ * Submits the patterns. Authors' layers go first, because a new skill version may start a trial, which would delay
+ * them.
  */
 export async function submitPatterns(
   job: Job,
   skill: SkillState,
-  { raised, withdrawn }: Evolution,
+  { newPatterns, withdrawn }: Evolution,
 ): Promise<Proposal[]> {
-  await job.step("raise:withdraw", () => withdraw(job, withdrawn));
+  await job.step("submit:withdraw", () => withdraw(job, withdrawn));
   const stored: Proposal[] = [];
   for (const [layer, patterns] of Map.groupBy(
-    raised.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
+    newPatterns.toSorted((a, b) => Number(!a.layer) - Number(!b.layer)),
     ({ layer }) => layer,
   )) {
     const base_version = versionOf(skill, layer);
@@ -52,10 +52,10 @@ export async function submitPatterns(
         newProposals,
       );
     };
-    stored.push(...(await job.step(`raise:layer:${layer ?? ""}`, submit)));
+    stored.push(...(await job.step(`submit:layer:${layer ?? ""}`, submit)));
   }
-  await job.step("raise:done", async () => {
-    await recordSharedHabits(job, raised.map(ruleKeyOf));
+  await job.step("submit:done", async () => {
+    await recordSharedHabits(job, newPatterns.map(ruleKeyOf));
     // A layer is served together with its skill, so a skill that has no version yet needs one now.
     const next = {
       content: layerText(skill, null),
@@ -63,14 +63,14 @@ export async function submitPatterns(
       author: SYSTEM_AUTHOR,
       job_id: job.id,
     } as const;
-    if (raised.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
+    if (newPatterns.some(({ layer }) => layer)) await publish(job, skill.name, (live) => (live ? {} : { next }));
   });
   return stored;
 }
 
 /**
  * Closes obsolete proposals, and clears their keys so that the habits can be proposed again. If a person has just
- * decided on a proposal, their decision stands.
+ * decided on a proposal, their decision is kept.
  */
 async function withdraw({ db }: Job, withdrawn: Evolution["withdrawn"]): Promise<void> {
   for (const { id, isOpposed } of withdrawn) {

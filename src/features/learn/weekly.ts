@@ -102,7 +102,7 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
   const pending = await countPending(job);
   const { spent_usd, cap_usd } = await readMonthlySpend(job, "jobs");
   const message = lines(
-    html`<b>Your week to ${dueAt.slice(0, 10)}</b>`,
+    html`<b>Weekly summary to ${dueAt.slice(0, 10)}</b>`,
     started === 0 && "No skill had new finals.",
     ...runs.map(
       ({ skill, status, summary }) =>

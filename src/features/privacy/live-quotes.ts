@@ -24,7 +24,7 @@ const RESTORE_SUMMARY =
 const REMOVAL_RISK = { code: "removes_rule", detail: "Only a person removes text from a skill." };
 const EXAMPLE = /<example>[\s\S]*?<\/example>/g;
 
-/** A rule, a changed line or examples that went live, and that quote erased drafts. */
+/** A live change (a rule, a changed line or examples) that quotes erased drafts. */
 export const liveQuoteSchema = z.object({
   skill: z.string(),
   layer: z.string().nullable(),
@@ -61,7 +61,7 @@ export function describeLiveQuotes(quotes: LiveQuote[]): string {
     `The erased drafts are quoted by ${pluralize(quotes.length, "change")} that went live.`,
     removals > 0 && `The text is still served until you approve ${pluralize(removals, "removal")}.`,
     unmatched > 0 && `The live text no longer has ${unmatched} of them word for word: check it for a rewording.`,
-    "Earlier versions, their diffs, these proposals and the list of removed rules keep the words.",
+    "Earlier versions, their diffs, these proposals and the list of removed rules still contain the text.",
   ]
     .filter(Boolean)
     .join(" ");

@@ -48,8 +48,9 @@ function identifiesOnlyTheseDrafts({ layer, condition, draft_ids = [] }: RuleEvi
 }
 
 /**
- * Wording that enough other drafts also show is not personal. For a plain replacement, one other draft is enough. This
- * never applies to examples, comments or passages that a model copied, since each comes from a single draft.
+ * Wording that also appears in enough other drafts is not personal data. For a plain replacement, one other draft is
+ * enough. This never applies to examples, comments or passages that a model copied, since each comes from a single
+ * draft.
  */
 function isCommonWording({ basis, found_by, reasons = [], draft_ids = [] }: RuleEvidence, ids: Set<string>): boolean {
   if (!found_by || basis === "feedback" || (found_by === "model" && hasCopyRisk(reasons))) return false;

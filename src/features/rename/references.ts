@@ -14,7 +14,7 @@ export interface Move {
   name: string;
   /** Null for a deletion. */
   renamed_to: string | null;
-  /** The new name is an existing skill, which only takes over the drafts. */
+  /** The new name is an existing skill, and only the drafts are moved to it. */
   is_merge: boolean;
 }
 

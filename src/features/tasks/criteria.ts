@@ -12,8 +12,8 @@ export type Criterion = ChecklistItem & { advice?: string };
 type CriterionWithoutId = Omit<Criterion, "id">;
 
 export const CRITERIA_RULES = `Criteria are yes/no questions that a reader can answer from the result alone, where yes is good.
-Give 2 to ${CHECKLIST_LIMITS.judged}, the most important first, each on one matter, and demand nothing that was not asked for.
-The check is "judge", unless code can decide the question exactly: a length that was given as a number (value: the
+Give 2 to ${CHECKLIST_LIMITS.judged}, the most important first, each about one thing, and require nothing that was not asked for.
+The check is "judge", unless code can answer the question exactly: a length that was given as a number (value: the
 number), an exact phrase or a regular expression that was given (value: just that), or that the result is only JSON.
 A kind of thing, such as a greeting, jargon or emoji, is not a phrase.`;
 

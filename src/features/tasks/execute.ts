@@ -58,7 +58,7 @@ async function refreshGuidelines(services: Services, first: Guidelines, input: T
 
 const DEFAULT_MAX_TOKENS = 8000;
 
-const INSTRUCTION = `Do what the request asks, with the answers of any interview. A history is material from earlier tasks, which it builds on.
+const INSTRUCTION = `Do what the request asks, using the answers from any interview. The history holds earlier tasks that this request builds on.
 The seed is a specification made from all this: meet its constraints and criteria, and where it differs from the
 person's own words, follow those. Invent no facts. Reply with the finished text alone,
 in the language that the request asks for, or else in its own.`;

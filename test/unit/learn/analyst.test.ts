@@ -66,7 +66,14 @@ it.each([
 describe("the model's verdicts", () => {
   const finding = (key, draft_ids, more = {}) => ({
     ...{ key, rule: `Rule about ${key} here.`, change: key, found_by: "miner", category: "style", basis: "quoted" },
-    ...{ draft_ids, occasion_ids: [...draft_ids, "z"], edits: [], habit: { kind: key }, layer: null, condition: null },
+    ...{
+      draft_ids,
+      applicable_ids: [...draft_ids, "z"],
+      edits: [],
+      habit: { kind: key },
+      layer: null,
+      condition: null,
+    },
     ...more,
   });
   const FINDINGS = [

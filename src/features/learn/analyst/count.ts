@@ -61,7 +61,7 @@ export function countPattern(pattern: CandidatePattern, number: number, annotate
     basis: needsFeedback ? "feedback" : "model_unchecked",
     applies: applies.length,
     followed: occurrences.length,
-    occasion_ids: applies.map(({ source }) => source.id),
+    applicable_ids: applies.map(({ source }) => source.id),
     draft_ids: occurrences.map(({ draft }) => draft.source.id),
     // The gate gets whole, unmasked sentences, since a short quote could omit a number that changed next to it.
     edits: occurrences.flatMap(({ draft, edits }) => edits.map((edit) => ({ draft_id: draft.source.id, ...edit }))),

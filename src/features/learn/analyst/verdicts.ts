@@ -80,7 +80,7 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
   const merged_keys = sources.map(({ key }) => key);
   if (sources.length === 1) return rule === first.rule ? null : { ...first, rule, basis, merged_keys };
 
-  const occasion_ids = [...new Set(sources.flatMap((source) => source.occasion_ids))];
+  const applicable_ids = [...new Set(sources.flatMap((source) => source.applicable_ids))];
   const draft_ids = [...new Set(sources.flatMap((source) => source.draft_ids))];
   const comments = sources.flatMap((source) => source.comments ?? []);
   const riskiest = (["content", "structure"] as const).find((kind) =>
@@ -95,9 +95,9 @@ function rewrite(sources: ScopedFinding[], rule: string): ScopedFinding | null {
     rule,
     category: riskiest ?? first.category,
     basis,
-    applies: occasion_ids.length,
+    applies: applicable_ids.length,
     followed: draft_ids.length,
-    occasion_ids,
+    applicable_ids,
     draft_ids,
     // Interleave the sources' edits, since a reviewer sees only the first few.
     edits: sources

@@ -47,12 +47,12 @@ export async function proposeExamples(
 ): Promise<string | null> {
   // A new habit supersedes an earlier one that it contradicts.
   const isSuperseded = ({ habit }: { habit?: unknown }): boolean =>
-    Boolean(habit) && plan.raised.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
+    Boolean(habit) && plan.newPatterns.some(({ stance }) => isOpposed(stance, stanceOf(habit as Habit)));
   const earlier = [
     ...plan.known.filter(({ status }) => status !== "rejected"),
     ...skill.rules.filter(({ status, key }) => status === "standing" && key),
   ];
-  const rules = [...plan.raised, ...earlier.filter((rule) => !isSuperseded(rule))];
+  const rules = [...plan.newPatterns, ...earlier.filter((rule) => !isSuperseded(rule))];
   const [team = [], others = []] = [true, false].map((isTeam) =>
     rules.filter((rule) => isSameScope(rule, GLOBAL_SCOPE) === isTeam),
   );

@@ -119,7 +119,7 @@ function toFinding(tally: Tally, language: string): MinedFinding {
     ...describeHabit(tally, language),
     applies: applicable.length,
     followed: followed.length,
-    occasion_ids: applicable.map(({ pair }) => pair.id),
+    applicable_ids: applicable.map(({ pair }) => pair.id),
     draft_ids: followed.map(({ pair }) => pair.id),
     edits,
     habit,

@@ -1,4 +1,5 @@
-// Judges whether a learned rule still works, from the drafts that were written with it.
+// Decides whether a learned rule still works, from the drafts that were written with it. In a review, `broken` counts
+// the drafts that violate the rule, and `mended` those in which people fixed the violation.
 
 import type { Rule, RuleReview } from "../../../skills/rules.ts";
 import type { DatedDraftPair } from "../evidence.ts";
@@ -32,7 +33,7 @@ export function isWrittenWith(draftPair: DatedDraftPair, rule: ActiveRule): bool
 
 /** Reviews a mined rule against the drafts that were written with it. */
 export function reviewRule(habit: Habit, draftPairs: DraftPair[], now: string): RuleReview {
-  const tally = (tested: Habit): [occasions: number, followed: number] => {
+  const tally = (tested: Habit): [applicable: number, followed: number] => {
     const outcomes = draftPairs
       .map((draftPair) => observe(tested, draftPair))
       .filter((outcome) => outcome !== "not_applicable");
@@ -71,7 +72,7 @@ export function describeReview(review: RuleReview): string {
 
 function describeCounts({ verdict, finals, broken, mended, undone, undoable }: RuleReview): string {
   if (verdict === "undone") return `People reversed it in ${undone} of the ${undoable} drafts that followed it.`;
-  if (broken === 0) return `It did not come up in ${finals} drafts.`;
+  if (broken === 0) return `It did not apply to any of ${finals} drafts.`;
   return `${broken} of ${finals} drafts broke it, and people fixed ${mended} of those.`;
 }
 
