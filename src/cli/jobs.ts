@@ -4,7 +4,7 @@ import { formatUsd } from "../platform/llm/cost.ts";
 import { CliError, clearProgress, commandHint, EXIT, showProgress } from "./output.ts";
 import type { Server } from "./session.ts";
 
-/** The retries take about a minute in total, which outlasts a deploy or a restart. */
+/** The retries take about a minute in total, which is longer than a deploy or a restart. */
 const POLL_RETRIES = 10;
 
 export interface JobWatcher {

@@ -1,4 +1,4 @@
-// Runs one of the user's programs with a time limit, and ends everything that it started.
+// Runs one of the user's programs with a time limit, and kills any child processes that it started.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";

@@ -214,7 +214,7 @@ function addCaptureCommands(program: Command): void {
   capture
     .command("sync")
     .description("send the queued drafts and feedback, and the finals that you have committed")
-    .action(lazyAction(load, "runSync"));
+    .action(lazyAction(load, "runCaptureSync"));
   capture.command("hook", { hidden: true }).action(async () => (await import("./commands/capture-hook.ts")).runHook());
 }
 

@@ -74,7 +74,7 @@ function parseResponse({ ok, status, headers }: Response, text: string, origin: 
     type === "application/problem+json" ? (JSON.parse(text) as { code?: ProblemCode; detail?: string }) : {};
   const detail = location
     ? `${origin} redirects to ${location}. Use the service's own URL.`
-    : (problem.detail ?? `${origin} answered ${status}, but not as Whetstone does. Check the URL.`);
+    : (problem.detail ?? `${origin} returned ${status}, and it was not a Whetstone response. Check the URL.`);
   throw new WhetstoneError(ok ? 0 : status, detail, {
     code: problem.code,
     retryAfterMs: parseRetryAfter(headers.get("retry-after")),

@@ -16,7 +16,7 @@ const STATUS_BY_CODE = {
   version_conflict: 409,
   /** The change no longer applies to the skill's text. */
   edit_conflict: 409,
-  /** Concurrent writes got in the way. The same request may succeed if it is retried. */
+  /** The write conflicted with concurrent writes. The same request may succeed if it is retried. */
   write_conflict: 409,
   /** The data that this needs has been deleted, by retention or an erasure for example. */
   expired: 409,

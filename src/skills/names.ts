@@ -118,7 +118,7 @@ export async function findRenames(services: Services, names: string[]): Promise<
   return new Map(found.flatMap(({ name, renamed_to }) => (renamed_to ? [[name, renamed_to] as const] : [])));
 }
 
-/** A 404 that says what became of the skill, if it was renamed or deleted. Otherwise returns `fallback`. */
+/** A 404 that says what happened to the skill, if it was renamed or deleted. Otherwise returns `fallback`. */
 export async function explainMissing(services: Services, name: string, fallback: Problem): Promise<Problem> {
   const former = await findFormerName(services, name);
   if (!former) return fallback;

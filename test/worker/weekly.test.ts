@@ -24,7 +24,7 @@ it("goes from the cron to a pressed button", async () => {
   // The tick at 09:00 is missed, and the next one comes twice.
   await Promise.all([cron(nextSunday + 600_000), cron(nextSunday + 600_000)]);
   expect((await weeklyJob(nextSunday)).result).toEqual({ skills: 1 });
-  await messageWith("Your week", "mail: Read 16 finals", "Proposals to review: 2");
+  await messageWith("Weekly summary", "mail: Read 16 finals", "Proposals to review: 2");
   await cron(nextSunday + 1_200_000);
   expect(telegram.messages).toHaveLength(5);
 

@@ -25,7 +25,7 @@ export const spendRoutes = [
   route({
     method: "GET",
     path: "/spend/calls",
-    summary: "List model calls with their tokens and dollars",
+    summary: "List model calls with their token counts and costs",
     query: pageQuery.extend({ job_id: labelField.optional(), skill: skillNameField.optional() }),
     response: "ModelCallPage",
     handle: ({ services, query }) => listModelCalls(services, query),

@@ -153,7 +153,7 @@ export const arenaRoutes = [
   route({
     method: "POST",
     path: "/debates",
-    summary: "Have authors, a critic and blind judges work out the best answer to a task",
+    summary: "Start a debate: two authors, a critic and blind judges produce the best answer to a task",
     status: 202,
     body: debateOptions,
     response: "Job",

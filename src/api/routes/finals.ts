@@ -45,7 +45,7 @@ export const finalRoutes = [
   route({
     method: "POST",
     path: "/finals/:id/pair",
-    summary: "Give an unmatched final to an open draft",
+    summary: "Pair an unmatched final with an open draft",
     body: z.strictObject({ draft_id: draftIdField }),
     response: "FinalReceipt",
     handle: ({ services, params, body }) => pairFinal(services, params.id, body.draft_id),

@@ -71,7 +71,7 @@ export const releaseRoutes = [
   route({
     method: "GET",
     path: "/former-names/:name",
-    summary: "Find out what became of a skill that was renamed or deleted",
+    summary: "Look up a skill that was renamed or deleted",
     response: "FormerName",
     handle: async ({ services, params: { name } }) => {
       const former = await findFormerName(services, name);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { component, dateTime, page } from "./common.ts";
 
-export const FinalReceipt = component("FinalReceipt", "Says which draft a final was given to.", {
+export const FinalReceipt = component("FinalReceipt", "Says which draft a final was paired with.", {
   draft_id: z.string().nullable().describe("Null if no draft matches, or if the match is ambiguous."),
 });
 

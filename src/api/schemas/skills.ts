@@ -72,14 +72,14 @@ export const LabelMove = component("LabelMove", "An entry in the history of a sk
 });
 export const LabelMovePage = page(LabelMove);
 
-export const FormerName = component("FormerName", "What became of a skill that was renamed or deleted.", {
+export const FormerName = component("FormerName", "What happened to a skill that was renamed or deleted.", {
   name: z.string(),
   renamed_to: z.string().nullable().describe("Its current name. Null if it was deleted."),
 });
 
 export const SkillMove = component("SkillMove", "The outcome of renaming or deleting a skill.", {
   ...FormerName.shape,
-  is_merge: z.boolean().describe("Whether the name had only drafts, which went to an existing skill."),
+  is_merge: z.boolean().describe("Whether the name had only drafts, which were moved to an existing skill."),
   job_id: z.string(),
   finished: z.boolean().describe("False if the job is still working after 40 seconds. Wait for it then."),
 });

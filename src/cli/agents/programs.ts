@@ -10,7 +10,7 @@ import { shellQuote } from "../output.ts";
 import { MODEL_KEYS } from "./environment.ts";
 
 export interface AgentReply {
-  /** Null if the agent did not get as far as an answer. */
+  /** Null if the agent stopped before it gave an answer. */
   answer: string | null;
   error?: string;
   isOverBudget?: boolean;
@@ -79,7 +79,7 @@ function claude(model: string | undefined): AgentProgram {
     withheldKeys: MODEL_KEYS.filter((name) => name !== "ANTHROPIC_API_KEY"),
     command: (role, maxUsd) => [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
-      // The user's own skills would otherwise take precedence over the candidate, and spoil --without-skill.
+      // The user's own skills would otherwise take precedence over the candidate, and invalidate --without-skill.
       ...["--setting-sources", "project", "--strict-mcp-config"],
       ...(role === "execute"
         ? ["--permission-mode", "acceptEdits", "--settings", JSON.stringify(CLAUDE_SANDBOX)]
@@ -149,7 +149,7 @@ function codex(model: string | undefined): AgentProgram {
       ...(model && role === "execute" ? ["--model", model] : []),
       "-",
     ],
-    // The path settles which skill is meant if the user has installed one of the same name.
+    // The path disambiguates the skill if the user has installed one of the same name.
     invoke: (skill, prompt) => `Use the skill $${skill} in ${skillsFolder}/${skill}/SKILL.md.\n\n${prompt}`,
     read(stdout) {
       const items = eventsIn(stdout, codexCompletedItem).map(({ item }) => item);

@@ -100,7 +100,7 @@ export function changesBetween(before: Snapshot, after: Snapshot): FileChange[] 
   });
 }
 
-/** What the checks know of a finished run. */
+/** The parts of a finished run that checks can inspect. */
 export interface RunOutcome {
   answer: string;
   toolCalls: string[];

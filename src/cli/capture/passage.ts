@@ -36,7 +36,7 @@ export function draftOf(file: WrittenFile): string {
     .join("");
 }
 
-/** What became of the draft in the committed file, or null if the commit is not a version of it. */
+/** The draft as it appears in the committed file, or null if the commit is not a version of it. */
 export function finalOf(file: WrittenFile, committed: string): string | null {
   const wordsOf = (text: string): Set<string> => new Set(foldedWords(text));
   const [words, oldWords] = [wordsOf(committed), wordsOf(file.before ?? "")];

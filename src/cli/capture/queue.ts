@@ -1,4 +1,4 @@
-// The drafts of a working tree that wait to be sent or committed, and the state of its agent sessions.
+// A working tree's drafts that are waiting to be sent or committed, and the state of its agent sessions.
 // It is a SQLite file, because hooks run as concurrent processes.
 
 import { existsSync, rmSync } from "node:fs";

@@ -1,5 +1,5 @@
 // Sends what is new in the queue: drafts, feedback, and the finals that have been committed since.
-// This is the only way out of the queue, so every text is checked for secrets here.
+// Nothing else uploads from the queue, so every text is checked for secrets here.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";

@@ -107,7 +107,7 @@ async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncC
   return counts;
 }
 
-export async function runSync(): Promise<CommandResult> {
+export async function runCaptureSync(): Promise<CommandResult> {
   const counts = await syncAndWarn(requireRecorder());
   print(describeCounts(counts));
   return { json: counts };

@@ -64,7 +64,7 @@ function requireOtherCopy(path: string, { name }: SkillFolder): SkillFolder {
 function prepareReportFile(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new CliError(`${path} is a folder. Name a file.`);
   mkdirSync(dirname(path), { recursive: true });
-  // This also empties an earlier report, which must not pass for the result of an eval that fails to start.
+  // This also empties an earlier report, which must not be mistaken for the result of an eval that fails to start.
   writeFileSync(path, "");
 }
 

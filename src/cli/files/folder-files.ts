@@ -29,7 +29,7 @@ export function* walkFolder(skill: SkillFolder, path: string, parents: string[] 
   }
 }
 
-/** The files that belong to the skill besides its text. Its evals are not among them, since they give away the checks. */
+/** The skill's files besides its text. Its evals are excluded, since they would reveal the checks. */
 export function bundledPaths(skill: SkillFolder): string[] {
   if (!skill.hasOwnFolder) return [];
   const isBundled = (path: string): boolean => path !== skill.file && !path.startsWith("evals/");

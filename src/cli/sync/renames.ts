@@ -1,4 +1,4 @@
-// Keeps a skill's files and the server in step when either side is renamed.
+// Keeps a skill's files and the server in sync when either side is renamed.
 
 import { renameSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -38,7 +38,7 @@ export const debateListPage: DashboardPage = {
         <>
           <Heading
             title="Debates"
-            subtitle="Two authors, a critic and blind judges work out the best response to one task."
+            subtitle="Two authors, a critic and blind judges produce the best response to one task."
           />
           <Columns form={startCard}>
             <Card title="Newest first">

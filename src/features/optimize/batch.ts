@@ -96,7 +96,10 @@ async function runSkill(
 interface Assessment {
   skill: string;
   skip: SkipReason | null;
-  /** The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. */
+  /**
+   * The position of the skill's last scheduled run in the jobs table, or 0. Lower means longer ago. The key is
+   * journalled.
+   */
   lastTurn: number;
 }
 

@@ -193,7 +193,7 @@ async function runFinalTest({ scorer, supervisor }: RunContext): Promise<FinalTe
   }
 }
 
-/** The result if the best text turns out to address the evaluation, which makes all of its scores worthless. */
+/** The result if the best text turns out to address the evaluation, which invalidates all of its scores. */
 function refusedResult(run: RunContext, stop_reason: SearchStopReason): OptimizeResult {
   return {
     ...buildResult(run, stop_reason, null),

@@ -44,7 +44,7 @@ const WAIT_SECONDS = 40;
 const moveSchema = z.object({
   name: z.string(),
   renamed_to: z.string().nullable().describe("Null for a deletion."),
-  is_merge: z.boolean().describe("Whether the name had only drafts, which went to an existing skill."),
+  is_merge: z.boolean().describe("Whether the name had only drafts, which were moved to an existing skill."),
 });
 
 export const moveJob = defineJob({

@@ -196,7 +196,7 @@ function attributionAt(mail: Mail, at: number, isSeparated: boolean): Confidence
   const { lines } = mail;
   const line = lines[at] as string;
   if (!/\p{Nd}/u.test(line)) return undefined;
-  // Some phones run the banner, the headers and the mail together.
+  // Some phones put the banner, the headers and the mail on one line.
   const opening = line.slice(0, MAX_HEADER_LENGTH);
   if (/^-{4}/.test(line) && countHeaderClues([opening]) > 2 && !isFromDraft(mail, at, at + 1)) return "strong";
   // Lotus Notes summarises a mail in one line, with the date and time between dashes.

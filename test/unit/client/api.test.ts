@@ -110,8 +110,12 @@ describe("a call", () => {
 
   it.each([
     ["a redirect", () => Response.redirect("https://login.test/", 302), "redirects to https://login.test/"],
-    ["a login page", () => new Response("<p>", { headers: { "content-type": "text/html" } }), "not as Whetstone does"],
-    ["a bare OK", () => new Response("OK"), "not as Whetstone does"],
+    [
+      "a login page",
+      () => new Response("<p>", { headers: { "content-type": "text/html" } }),
+      "not a Whetstone response",
+    ],
+    ["a bare OK", () => new Response("OK"), "not a Whetstone response"],
   ])("does not take %s for a stored draft", async (_, reply, words) => {
     const { client, calls } = service(reply);
     expect((await outcome(client.recordDraft({ skill: "a" }, "Hi"))).detail).toContain(words);

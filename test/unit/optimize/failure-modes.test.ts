@@ -74,8 +74,8 @@ it("caches a reworded body apart from the lines that are added to it", () => {
   const [kept] = [add("- Kept."), add("- Pending."), replace("long", "short")].map((change) => state.open({ change }));
   state.decide(kept, "helps");
   const reworded = SKILL.replace("long", "short");
-  expect(state.stems(["1.0", "2.0", "3.0"])).toEqual([reworded, `${reworded}- Kept.\n`]);
-  expect(state.stems(["2.0"])).toEqual([SKILL, SKILL]);
+  expect(state.cachePrefixes(["1.0", "2.0", "3.0"])).toEqual([reworded, `${reworded}- Kept.\n`]);
+  expect(state.cachePrefixes(["2.0"])).toEqual([SKILL, SKILL]);
 });
 
 describe("the final test", () => {

@@ -69,7 +69,7 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { kind, status, res
     <Card
       id="more-samples"
       title="Take more test samples"
-      hint={`The final test was inconclusive. More samples of the same two texts may settle it. You can do this up to ${MAX_EXTENSIONS} times, and a gain must then clear a stricter 97.5% interval.`}
+      hint={`The final test was inconclusive. More samples of the same two texts may give a verdict. You can do this up to ${MAX_EXTENSIONS} times, and the confidence level then rises to 97.5%.`}
     >
       <Form intent="moreSamples" submit="Take more samples" needsModel>
         {offer.suggested_usd > 0 && (

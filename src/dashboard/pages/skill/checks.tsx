@@ -178,7 +178,7 @@ export const checksPage = skillPage({
     ]);
     const judged = checklist?.items.filter(isJudged).length ?? 0;
     const hint = checklist
-      ? `A model judges ${judged} of its ${checklist.items.length} checks, and code decides the rest.`
+      ? `A model judges ${judged} of its ${checklist.items.length} checks, and the rest are checked by code.`
       : "Pass/fail checks that the optimiser uses to score each output.";
     const yaml = checklist && checklistYaml(checklist, source);
     return (

@@ -168,7 +168,7 @@ export const trialPage: DashboardPage = {
                 </>
               )}
             </Card>
-            <Card title="Both versions" hint={!isRunning && "As they stood when the trial ended."}>
+            <Card title="Both versions" hint={!isRunning && "The figures at the end of the trial."}>
               <Table
                 label="Metrics of both versions"
                 columns={["Metric", `Control, v${control}`, `Candidate, v${candidate}`]}

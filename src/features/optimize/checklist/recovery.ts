@@ -2,13 +2,13 @@ import { Problem } from "../../../lib/errors.ts";
 import { failUntilResumed, type Job } from "../../../platform/jobs/job.ts";
 import type { Sample } from "./samples.ts";
 
-/** This many consecutive failed samples indicate a persistent model fault rather than chance. */
+/** After this many consecutive failed samples, the failure is assumed to be persistent. */
 const MAX_FAILURES_IN_A_ROW = 6;
 
 /** A sample, and a function that retries it under step keys that end in `suffix`, reusing any existing output. */
-export interface RetakeableSample {
+export interface RetriableSample {
   sample: Sample;
-  retake(suffix: string): Promise<Sample>;
+  retry(suffix: string): Promise<Sample>;
 }
 
 /**
@@ -17,7 +17,7 @@ export interface RetakeableSample {
  */
 export class SampleRecovery {
   /** The failed samples of this batch and the previous one, each with the job's resume count when it was taken. */
-  #lost: (RetakeableSample & { resumes: number; batch: number })[] = [];
+  #failed: (RetriableSample & { resumes: number; batch: number })[] = [];
   /** The samples since the last one that was scored. */
   #streak: Sample[] = [];
   #batchCount = 0;
@@ -30,16 +30,16 @@ export class SampleRecovery {
     this.#job = job;
   }
 
-  record(taken: RetakeableSample): void {
-    if (isLost(taken.sample)) this.#lost.push({ ...taken, resumes: this.#resumes, batch: this.#batchCount });
+  record(taken: RetriableSample): void {
+    if (needsRetry(taken.sample)) this.#failed.push({ ...taken, resumes: this.#resumes, batch: this.#batchCount });
   }
 
   async finishBatch(samples: Sample[]): Promise<void> {
     this.#streak.push(
-      ...samples.filter((sample) => sample.phase !== "baseline" && (isLost(sample) || !sample.failure)),
+      ...samples.filter((sample) => sample.phase !== "baseline" && (needsRetry(sample) || !sample.failure)),
     );
     for (;;) {
-      await this.#retakeIfResumed();
+      await this.#retryIfResumed();
       this.#streak = this.#streak.slice(this.#streak.findLastIndex(({ failure }) => !failure) + 1);
       const last = this.#streak.at(-1);
       if (!last || this.#streak.length < MAX_FAILURES_IN_A_ROW) break;
@@ -49,24 +49,24 @@ export class SampleRecovery {
       // A pending change may be making the writing model refuse, and the search must continue in order to discard it.
       if (!isJudge) this.#streak = [];
     }
-    this.#lost = this.#lost.filter(({ batch }) => batch === this.#batchCount);
+    this.#failed = this.#failed.filter(({ batch }) => batch === this.#batchCount);
     this.#batchCount += 1;
   }
 
-  async #retakeIfResumed(): Promise<void> {
+  async #retryIfResumed(): Promise<void> {
     const resumes = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
     this.#resumes = resumes;
-    const due = this.#lost.filter((lost) => lost.resumes < resumes);
-    const retaken = await this.#job.all(due.map(({ retake }) => retake(`:retake:${resumes}`)));
-    for (const [index, lost] of due.entries()) {
-      Object.assign(lost.sample, retaken[index]);
-      lost.resumes = resumes;
+    const due = this.#failed.filter((entry) => entry.resumes < resumes);
+    const retried = await this.#job.all(due.map(({ retry }) => retry(`:retake:${resumes}`)));
+    for (const [index, entry] of due.entries()) {
+      Object.assign(entry.sample, retried[index]);
+      entry.resumes = resumes;
     }
-    this.#lost = this.#lost.filter(({ sample }) => isLost(sample));
+    this.#failed = this.#failed.filter(({ sample }) => needsRetry(sample));
   }
 }
 
 /** Whether a sample needs a retry. A truncated output does not, since it raises the token limit for later samples. */
-function isLost({ failure, output }: Sample): boolean {
+function needsRetry({ failure, output }: Sample): boolean {
   return failure !== null && failure.kind !== "over_budget" && !(failure.kind === "cut" && output === null);
 }

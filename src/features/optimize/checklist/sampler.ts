@@ -31,10 +31,10 @@ export interface SampleRequest {
   attempts: string[];
 }
 
-/** A system prompt. `stem` is its longest prefix that stays the same when changes append lines. */
+/** A system prompt. `stablePrefix` is its longest prefix that stays the same when changes append lines. */
 interface CachedPrompt {
   blocks: TextBlock[];
-  stem: string;
+  stablePrefix: string;
 }
 
 export type SamplerJob = Pick<Job, "env" | "tryAsk" | "all">;
@@ -48,7 +48,7 @@ export interface SamplerAgent {
 /** The maximum number of runs for an agent that reports no cost. */
 const DEFAULT_MAX_RUNS = 200;
 
-/** Runs versions of the skill on cases, and has the outputs judged. */
+/** Runs versions of the skill on cases, and scores the outputs. */
 export class Sampler {
   readonly samples: Sample[] = [];
   #longestOutput = 0;
@@ -130,9 +130,9 @@ export class Sampler {
     const prompts = this.#cachedPrompts(requests);
     // A cache entry is readable only after a response has started, so one call for each new entry goes first.
     const tasks = requests.map((request, index) => {
-      const { blocks, stem } = prompts[index] as CachedPrompt;
-      const isCold = stem.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(stem);
-      this.#cached.add(stem);
+      const { blocks, stablePrefix } = prompts[index] as CachedPrompt;
+      const isCold = stablePrefix.length >= MIN_CACHEABLE_LENGTH && !this.#cached.has(stablePrefix);
+      this.#cached.add(stablePrefix);
       return { goesFirst: isCold || first + index === 1, run: () => this.#takeOne(first + index, request, blocks) };
     });
 
@@ -150,22 +150,22 @@ export class Sampler {
     return taken;
   }
 
-  /** Sets cache breakpoints after the prefix common to the batch, and after each prefix from `SearchState.stems`. */
+  /** Sets cache breakpoints after the prefix common to the batch, and after each prefix from `SearchState.cachePrefixes`. */
   #cachedPrompts(requests: SampleRequest[]): CachedPrompt[] {
     const system = (content: string, { testCase }: SampleRequest): string =>
       buildSystemPrompt(content, testCase, this.#evals.files);
     const prompts = requests.map((request) => system(request.content, request));
     const prefixes = new Map<string, string>();
     // Placeholders are filled for each case, so a prefix ends at the first line that differs between cases.
-    const prefixOf = (stem: string): string => {
-      if (!prefixes.has(stem)) prefixes.set(stem, commonLinePrefix(requests.map((request) => system(stem, request))));
-      return prefixes.get(stem) as string;
+    const prefixOf = (text: string): string => {
+      if (!prefixes.has(text)) prefixes.set(text, commonLinePrefix(requests.map((request) => system(text, request))));
+      return prefixes.get(text) as string;
     };
     const shared = commonLinePrefix([prefixOf(this.#state.original), ...prompts]);
     return requests.map(({ attempts }, index) => {
       const prompt = prompts[index] as string;
-      const own = this.#state.stems(attempts).map((stem) => commonLinePrefix([prefixOf(stem), prompt]));
-      return { blocks: cachedBlocks(prompt, [shared, ...own]), stem: own[0] as string };
+      const own = this.#state.cachePrefixes(attempts).map((text) => commonLinePrefix([prefixOf(text), prompt]));
+      return { blocks: cachedBlocks(prompt, [shared, ...own]), stablePrefix: own[0] as string };
     });
   }
 
@@ -173,7 +173,7 @@ export class Sampler {
     const sample = await this.#attempt(number, request, system);
     this.#recovery?.record({
       sample,
-      retake: (suffix) => this.#attempt(number, request, system, suffix),
+      retry: (suffix) => this.#attempt(number, request, system, suffix),
     });
     return sample;
   }

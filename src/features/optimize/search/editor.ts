@@ -219,7 +219,7 @@ function editorRequest({
 }: EditorPromptInput): ModelRequest<EditorReply> {
   const shown = Object.entries({ ...sections, past_rounds: formatHistory(state) }).filter(([, text]) => text !== "");
   const data = wrapInTags({ skill: promptOf(state.best), ...Object.fromEntries(shown) });
-  const [edited] = state.stems(state.kept.map(attemptId));
+  const [edited] = state.cachePrefixes(state.kept.map(attemptId));
   const cachedPrefix = commonLinePrefix([data, wrapInTags({ skill: promptOf(edited) })]);
   return {
     purpose: "mutate",

@@ -13,7 +13,7 @@ import {
   type UncheckedChange,
 } from "./round.ts";
 import type { Streaks } from "./search.ts";
-import { findDamage, type ProtectedTexts, validateChange } from "./validate.ts";
+import { findBreakage, type ProtectedTexts, validateChange } from "./validate.ts";
 
 /** A run's rounds, and the best text that results from the kept ones. */
 export class SearchState {
@@ -109,7 +109,7 @@ export class SearchState {
     if (this.#permanent.includes(round)) return null;
     const others = this.kept.filter((other) => other !== round);
     const { content, applied } = this.compose(others);
-    const isIntact = content === this.original || !findDamage(this.original, content);
+    const isIntact = content === this.original || !findBreakage(this.original, content);
     return applied.length === others.length && isIntact ? content : null;
   }
 
@@ -133,7 +133,7 @@ export class SearchState {
    * Two prefixes of the text that these changes produce, which other samples are likely to share. `edited` is the
    * original with only the rewordings and deletions applied. `extended` also has the kept additions.
    */
-  stems(attempts: string[]): [edited: string, extended: string] {
+  cachePrefixes(attempts: string[]): [edited: string, extended: string] {
     const byAttempt = new Map([...this.kept, ...this.pending].map((round) => [attemptId(round), round]));
     const rounds = attempts.flatMap((attempt) => byAttempt.get(attempt) ?? []);
     const isInPlace = ({ change }: RoundWithChange): boolean => change.old_text !== "";
@@ -151,7 +151,7 @@ export class SearchState {
     // Two changes can be valid alone but not together, for example if each removes one of a placeholder's two uses.
     for (const round of this.pending) {
       const patched = applyPatch(this.best, round.change);
-      const error = patched.ok ? findDamage(this.best, patched.content) : patched.reason;
+      const error = patched.ok ? findBreakage(this.best, patched.content) : patched.reason;
       if (error) Object.assign(round, { verdict: "superseded", detail: error });
     }
   }

@@ -37,12 +37,12 @@ export function validateChange(content: string, change: SuggestedChange, protect
   }
   const patched = applyPatch(content, change);
   if (!patched.ok) return patched;
-  const reason = findDamage(content, patched.content) ?? findCopying(change.new_text, content, protectedTexts);
+  const reason = findBreakage(content, patched.content) ?? findCopying(change.new_text, content, protectedTexts);
   return reason ? { ok: false, reason } : patched;
 }
 
 /** Describes what a change breaks, or returns null. */
-export function findDamage(before: string, after: string): string | null {
+export function findBreakage(before: string, after: string): string | null {
   const [oldPrompt, newPrompt] = [promptOf(before), promptOf(after)];
   if (oldPrompt === newPrompt) return "The change leaves the text as it is.";
   if (newPrompt.trim() === "") return "The change leaves the skill empty.";
@@ -76,5 +76,5 @@ function findCopying(added: string, content: string, { inputs, questions }: Prot
 
   if (inputs.some(containsWhole) || hasRunOf(COPIED_INPUT_WORDS, inputs))
     return "The change copies the input of a case.";
-  return hasRunOf(COPIED_CHECKLIST_WORDS, questions) ? "The change copies a long stretch of the checklist." : null;
+  return hasRunOf(COPIED_CHECKLIST_WORDS, questions) ? "The change copies a long passage from the checklist." : null;
 }
