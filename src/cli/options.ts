@@ -30,6 +30,15 @@ export function commaList(text: string, previous: string[] = []): string[] {
   return [...previous, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
+export function idList(text: string, previous: string[] = []): string[] {
+  if (commaList(text).length === 0) throw new InvalidArgumentError("The proposal's id is empty.");
+  return [...new Set(commaList(text, previous))];
+}
+
+export function endTrialOption(): Option {
+  return new Option("--yes", "do not ask before ending a running trial");
+}
+
 export function budgetOption(fallback: string): Option {
   return new Option("--budget <usd>", `spending limit in US dollars (default: ${fallback})`).argParser(toUsd);
 }

@@ -5,6 +5,8 @@ import { DEFAULT_FOLDER, DEFAULT_PORT } from "./local/paths.ts";
 import {
   budgetOption,
   commaList,
+  endTrialOption,
+  idList,
   repeated,
   toFraction,
   toInteger,
@@ -161,12 +163,29 @@ function addImprovingCommands(program: Command): void {
 
   withSkillArgument(program.command("review"))
     .description("review pending proposals")
-    .addOption(new Option("--approve <id>", "approve this proposal").conflicts("reject"))
-    .option("--reject <id>", "reject this proposal")
+    .addOption(
+      new Option("--approve <ids>", "approve these proposals, as one version for each skill")
+        .argParser(idList)
+        .conflicts("reject"),
+    )
+    .option("--reject <ids>", "reject these proposals", idList)
+    .addOption(new Option("--reopen <id>", "make a rejected proposal pending again").conflicts(["approve", "reject"]))
+    .addOption(new Option("--rejected", "list the rejected proposals").conflicts(["approve", "reject", "reopen"]))
     .option("--text <text>", "with --approve: your own wording")
     .option("--force", "with --approve: accept a result that was not tested together with another run's")
     .option("--reason <text>", "a reason to record in the history")
+    .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/review.ts"), "runReview"));
+
+  withSkillArgument(program.command("rules"))
+    .description("list a skill's learned rules, or undo or reword one")
+    .addOption(new Option("--undo <rule>", "remove the rule with these words or this proposal id").conflicts("reword"))
+    .option("--reword <rule>", "reword the rule with these words or this proposal id")
+    .option("--text <text>", "with --reword: the new wording")
+    .option("--layer <author>", "only this author's own rules")
+    .option("--reason <text>", "a reason to record in the history")
+    .addOption(endTrialOption())
+    .action(lazyAction(() => import("./commands/rules.ts"), "runRules"));
 
   withSkillArguments(program.command("schedule"), "names, paths, or folders of skills (default: those on the schedule)")
     .description("show or set which skills are optimised on a schedule")
@@ -235,6 +254,7 @@ function addSkillFileCommands(program: Command): void {
     .description("merge your edits into the live version, and upload the skill's files and evals")
     .addOption(preferOption())
     .option("--reason <text>", "a reason to record in the history")
+    .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/sync.ts"), "runPush"));
 
   withSkillArguments(program.command("pull"))
@@ -257,6 +277,7 @@ function addSkillFileCommands(program: Command): void {
     .description("make an earlier version live again")
     .option("--to <version>", "the version (default: the one before the live one)", toInteger(1))
     .option("--reason <text>", "a reason to record in the history")
+    .addOption(endTrialOption())
     .action(lazyAction(() => import("./commands/versions.ts"), "runRollback"));
 
   withSkillArgument(program.command("labels"))

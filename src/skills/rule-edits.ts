@@ -6,15 +6,18 @@ import { oneLine } from "../lib/text/strings.ts";
 import { timestamp } from "../lib/time.ts";
 import type { Services } from "../platform/config/env.ts";
 import { proposals } from "../platform/db/schema/skills.ts";
-import { applyPatch, type Change } from "./change.ts";
+import { applyPatch } from "./change.ts";
 import { splitLayerName } from "./layers.ts";
 import { learnedRules, removeLearnedRule, rewordLearnedRule, stripRuleMarkup } from "./learned-rules.ts";
 import { currentSummary } from "./proposals/current-state.ts";
-import { revertChange } from "./proposals/decide.ts";
+import { type DecisionOptions, textBefore } from "./proposals/decide.ts";
 import { type Proposal, requireProposal } from "./proposals/proposal.ts";
 import { type PublishPlan, publish } from "./publish.ts";
+import { revertChanges } from "./revert.ts";
 import { listRules, type Rule } from "./rules.ts";
 import type { Version } from "./versions.ts";
+
+export const MAX_RULE_BYTES = 4096;
 
 /** The rules that have a line of their own in this text. A rule that was merged into another has none. */
 export function rulesInText(rules: Rule[], layer: string | null, content: string): Rule[] {
@@ -36,13 +39,16 @@ async function editRule(
   services: Services,
   name: string,
   text: string,
-  plan: (content: string, origin: Proposal | undefined) => PublishPlan,
+  plan: (content: string, origin: Proposal | undefined) => PublishPlan | Promise<PublishPlan>,
 ): Promise<Version> {
   const { skill, layer } = splitLayerName(name);
   const published = await publish(services, name, async (live) => {
     const content = live?.content ?? "";
     const rule = rulesInText(await listRules(services, skill), layer, content).find((one) => one.text === text);
-    if (!rule) throw new Problem("edit_conflict", "Nothing was changed, because this rule is no longer in the text.");
+    if (!rule)
+      throw new Problem("edit_conflict", "Nothing was changed, because the live text has no line for this rule.", {
+        apiAdvice: `GET /v1/skills/${skill}/rules lists the rules with their exact text and layer.`,
+      });
     const origin = rule.origin ? await requireProposal(services, rule.origin.proposal_id) : undefined;
     // Ignore a proposal that was never applied: a person may have typed the same rule into the skill by hand.
     return plan(content, origin?.version ? origin : undefined);
@@ -50,21 +56,21 @@ async function editRule(
   return published as Version;
 }
 
-/** The position of a line that the proposal deleted is not stored, so the line is restored at the end. */
-function revertOrRestore(content: string, change: Change): string {
-  if (change.new_text !== "") return revertChange(content, change);
-  const restored = applyPatch(content, { old_text: "", new_text: `- ${change.old_text.replace(/^\s*[-*+] /, "")}` });
-  return restored.ok && !content.includes(change.old_text) ? restored.content : content;
-}
-
 /** Removes a rule, and restores the lines that it replaced. It is not proposed again. */
-export function undoRule(services: Services, name: string, text: string, author: string): Promise<Version> {
-  return editRule(services, name, text, (live, origin) => {
-    const content = origin ? origin.changes.reduceRight(revertOrRestore, live) : removeLearnedRule(live, text);
-    const reason = "Undid one rule";
-    const decision = { status: "undone", decided_by: author, decided_at: timestamp(), decision_reason: null } as const;
+export function undoRule(services: Services, name: string, text: string, options: DecisionOptions): Promise<Version> {
+  return editRule(services, name, text, async (live, origin) => {
+    const content = origin?.version
+      ? revertChanges(live, origin.changes, await textBefore(services, name, origin.version))
+      : removeLearnedRule(live, text);
+    const { author, reason = null } = options;
+    const decision = {
+      status: "undone",
+      decided_by: author,
+      decided_at: timestamp(),
+      decision_reason: reason,
+    } as const;
     return {
-      next: { content, source: "rollback", author, reason },
+      next: { content, source: "rollback", author, reason: reason ?? "Undid one rule" },
       writesAfter: () =>
         origin ? [services.db.update(proposals).set(decision).where(eq(proposals.id, origin.id))] : [],
     };
@@ -84,7 +90,7 @@ export function rewordRule(
   name: string,
   text: string,
   typed: string,
-  author: string,
+  { author, reason }: DecisionOptions,
 ): Promise<Version> {
   const wording = stripRuleMarkup(typed);
   if (wording === "") throw new Problem("invalid_input", "The rule would be empty. To remove it, undo it.");
@@ -93,7 +99,7 @@ export function rewordRule(
       content: replaceWording(live, text, wording),
       source: "manual",
       author,
-      reason: "Reworded one rule",
+      reason: reason ?? "Reworded one rule",
     } as const;
     if (!origin) return { next };
     const changes = origin.changes.map((change, index) =>

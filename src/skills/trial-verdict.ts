@@ -73,3 +73,8 @@ export function describeTrialEffect({ pairs, ratio, interval: [low, high] }: Tri
     ratio === null ? "The control was not edited" : `The candidate is edited ${ratio.toFixed(2)} times as much`;
   return pairs === 0 ? "No author sent finals for both versions." : `${size} (${range}; ${pairs} pairs of finals).`;
 }
+
+/** What a new version does to a running trial, as the end of a sentence such as "Approving …". */
+export function endsTrial({ control, candidate }: { control: number; candidate: number }): string {
+  return `ends the trial of v${candidate} against v${control} without a verdict`;
+}

@@ -1,7 +1,7 @@
 import { eq, lt } from "drizzle-orm";
+import type { MessageEntity } from "grammy/types";
 import { GrammyError } from "grammy/web";
 import { z } from "zod";
-import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
 import { logError, Problem } from "../lib/errors.ts";
 import { truncate } from "../lib/text/strings.ts";
 import { DAY, timestamp } from "../lib/time.ts";
@@ -12,18 +12,17 @@ import { commit } from "../platform/db/client.ts";
 import { telegramUpdates } from "../platform/db/schema/system.ts";
 import { botApi, hasTelegram } from "../platform/notify/bot.ts";
 import { currentChatId, enqueue, isOwnChat, lines, moveChat, wakeOutboxRelay } from "../platform/notify/outbox.ts";
-import { layerName, layerTitle } from "../skills/layers.ts";
-import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
-import { decideProposals, describeBatch } from "../skills/proposals/decide-many.ts";
-import { batchTarget, MAX_BATCH, reviewRequestWrites } from "../skills/proposals/messages.ts";
-import { countPending, listProposals, type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
+import { findExcerpts, reviewListWrites, reviewRequestWrites } from "../skills/proposals/messages.ts";
+import { countPending, listProposals } from "../skills/proposals/proposal.ts";
 import { withStaleness } from "../skills/proposals/staleness.ts";
 import { readSettings } from "../skills/settings.ts";
+import { pressButton, type Reply } from "./buttons.ts";
 
 /** Telegram stops resending after a day, and may use an id again after a week. */
 const UPDATE_ID_TTL = 2 * DAY;
 const MAX_RESENT_PROPOSALS = 10;
 const MAX_ANSWER_LENGTH = 200;
+const MAX_MESSAGE_LENGTH = 4096;
 
 const messageSchema = z.object({
   message_id: z.number(),
@@ -31,6 +30,12 @@ const messageSchema = z.object({
   from: z.object({ id: z.number() }).optional(),
   sender_chat: z.object({ id: z.number() }).optional(),
   text: z.string().optional(),
+  entities: z.array(z.looseObject({ offset: z.int(), length: z.int() })).optional(),
+  reply_markup: z
+    .object({
+      inline_keyboard: z.array(z.array(z.object({ text: z.string(), callback_data: z.string().default("") }))),
+    })
+    .optional(),
   migrate_to_chat_id: z.number().optional(),
   migrate_from_chat_id: z.number().optional(),
 });
@@ -47,6 +52,7 @@ const updateSchema = z.object({
 });
 
 type Message = z.infer<typeof messageSchema>;
+type Entities = MessageEntity[] | undefined;
 type CallbackQuery = z.infer<typeof callbackQuerySchema>;
 
 /** Responds with 200 to every update that Telegram need not resend, including irrelevant ones. */
@@ -95,19 +101,36 @@ async function handleCallbackQuery(services: Services, { id, from, message, data
     const refusal = isAllowed === false ? "Only an administrator of this chat can decide." : unchecked;
     return answerCallback(services, id, refusal, true);
   }
-  const [action = "", ...target] = data.split(":");
-  const handler = Object.hasOwn(BUTTON_HANDLERS, action) ? BUTTON_HANDLERS[action] : undefined;
-  if (!handler) return answerCallback(services, id, "Whetstone does not know this button.");
   try {
-    const confirmation = await handler(services, target.join(":"), `telegram:${from.username ?? from.id}`);
-    await answerCallback(services, id, confirmation);
-    // Editing a message without a keyboard takes its buttons away.
-    const text = `${truncate(message.text ?? "", 3700)}\n\n${truncate(confirmation, 300)}`.trim();
-    await botApi(services.env).editMessageText(message.chat.id, message.message_id, text).catch(logTelegramError);
+    const [author, keyboard] = [`telegram:${from.username ?? from.id}`, message.reply_markup?.inline_keyboard ?? []];
+    await showReply(services, id, message, await pressButton(services, data, { author, keyboard }));
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     await answerCallback(services, id, error.message, true);
   }
+}
+
+async function showReply(services: Services, id: string, message: Message, reply: Reply): Promise<void> {
+  const api = botApi(services.env);
+  const { chat, message_id } = message;
+  const { kind, notice, keyboard = [] } = reply;
+  // Editing a message without a keyboard takes its buttons away.
+  const markup = keyboard.length > 0 ? { reply_markup: { inline_keyboard: keyboard } } : {};
+  if (kind === "decision") {
+    await answerCallback(services, id, notice);
+    const addition = `\n\n${truncate(notice, 300)}`;
+    const kept = truncate(message.text ?? "", MAX_MESSAGE_LENGTH - addition.length);
+    const entities = message.entities?.filter(({ offset, length }) => offset + length <= kept.length) as Entities;
+    const text = (kept + addition).trim();
+    await api.editMessageText(chat.id, message_id, text, { ...markup, entities }).catch(logTelegramError);
+    return;
+  }
+  // Telegram refuses an edit that changes nothing, which a double tap would make.
+  const isShown =
+    JSON.stringify(keyboard) === JSON.stringify(message.reply_markup?.inline_keyboard) ||
+    (await api.editMessageReplyMarkup(chat.id, message_id, markup).catch(logTelegramError));
+  const failure = "Telegram did not update the buttons, and nothing was changed. Check them and press again.";
+  await answerCallback(services, id, isShown ? notice : failure, kind === "warning" || !isShown);
 }
 
 async function answerCallback({ env }: Services, id: string, text: string, isAlert = false): Promise<void> {
@@ -129,17 +152,11 @@ async function resendPending(services: Services, updateId: number): Promise<void
   const writes = enqueue(services, `pending:${updateId}`, lines(heading), [], pages.proposals());
   for (const proposal of items) {
     const settings = await readSettings(services, proposal.skill);
-    writes.push(
-      ...reviewRequestWrites(
-        services,
-        proposal,
-        settings,
-        `${proposal.id}:${updateId}`,
-        await withStaleness(services, proposal),
-      ),
-    );
+    const context = { settings, excerpts: await findExcerpts(services, [proposal], settings) };
+    const staleness = await withStaleness(services, proposal);
+    writes.push(...reviewRequestWrites(services, proposal, context, `${proposal.id}:${updateId}`, staleness));
   }
-  await commit(services.db, writes);
+  await commit(services.db, [...writes, ...(await reviewListWrites(services, `pending:${updateId}`))]);
 }
 
 interface Sender {
@@ -171,51 +188,3 @@ async function findAdministrators(services: Services): Promise<number[]> {
   });
   return members.map(({ user }) => user.id);
 }
-
-/** Performs a button's action and returns a confirmation. It must be idempotent. */
-type ButtonHandler = (services: Services, target: string, author: string) => Promise<string>;
-
-function describeApproval(proposal: Proposal): string {
-  return `Approved by ${proposal.decided_by}. It is in version ${proposal.version} of ${layerTitle(proposal)}.`;
-}
-
-/** Decides the proposals that a message listed, unless one of them has been decided since. */
-function decideBatch(status: "approved" | "rejected"): ButtonHandler {
-  return async (services, target, author) => {
-    const newest = await requireProposal(services, target.split(":")[0] ?? "");
-    const { items } = await listProposals(services, { skill: newest.skill, status: "pending", limit: 10 * MAX_BATCH });
-    const older = items.slice(items.findIndex(({ id }) => id === newest.id));
-    const prefixes = older.slice(0, MAX_BATCH).map((_, index) => older.slice(0, index + 1));
-    const ids = prefixes.find((batch) => batchTarget(batch) === target)?.map(({ id }) => id);
-    if (!ids)
-      throw new Problem("invalid_state", "Some of these have been decided since. Send /pending to see the rest.");
-    return describeBatch(await decideProposals(services, ids, status, { author }), ids.length);
-  };
-}
-
-/** Keyed by the `action` of a button in the outbox. */
-const BUTTON_HANDLERS: Record<string, ButtonHandler> = {
-  async approve(services, id, author) {
-    const proposal = await withStaleness(services, await requireProposal(services, id));
-    if (!proposal.needs_force) {
-      return [describeApproval(await approveProposal(services, id, { author })), ...proposal.warnings].join(" ");
-    }
-    const settings = await readSettings(services, proposal.skill);
-    await commit(services.db, reviewRequestWrites(services, proposal, settings, `${id}:stale`, proposal));
-    return "Not approved yet: another run's result has gone live since this was tested. See the new message.";
-  },
-  force: async (services, id, author) => describeApproval(await approveProposal(services, id, { author, force: true })),
-  async reject(services, id, author) {
-    const { decided_by } = await rejectProposal(services, id, { author });
-    return `Rejected by ${decided_by}. It will not be proposed again.`;
-  },
-  approve_all: decideBatch("approved"),
-  reject_all: decideBatch("rejected"),
-  resume: (services, target) => resumeByButton(services, target, "same"),
-  [NEW_STRATEGY_ACTION]: (services, target) => resumeByButton(services, target, "new"),
-  async undo(services, id, author) {
-    const { skill, layer, version } = await requireProposal(services, id);
-    const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
-    return `Undone. Version ${live.version} of ${layerTitle({ skill, layer })} is live, and this will not be proposed again.`;
-  },
-};

@@ -47,21 +47,24 @@ export class FakeTelegram {
       if (this.chatId > 0) return this.#reject("there are no administrators in the private chat");
       return this.administrators.map((id) => ({ status: "administrator", user: { id } }));
     }
+    const message = method.startsWith("editMessage") && this.messages[body.message_id - 1];
+    if (method === "editMessageReplyMarkup") body.text = message?.text ?? "gone";
     const text = body.parse_mode === "HTML" ? parseHtml(body.text) : body.text;
-    const buttons = body.reply_markup?.inline_keyboard.flat() ?? [];
+    const { reply_markup } = body;
+    const buttons = reply_markup?.inline_keyboard.flat() ?? [];
     if (text === null) return this.#reject("can't parse entities");
     if (text.trim() === "" || text.length > 4096 || !text.isWellFormed())
       return this.#reject("message is empty, too long or not UTF-8");
     if (buttons.some((button) => new TextEncoder().encode(button.callback_data).length > 64))
       return this.#reject("BUTTON_DATA_INVALID");
     if (method === "sendMessage") {
-      this.messages.push({ message_id: this.messages.length + 1, text, buttons });
+      this.messages.push({ message_id: this.messages.length + 1, text, buttons, reply_markup });
       return this.messages.at(-1);
     }
-    const message = method === "editMessageText" && this.messages[body.message_id - 1];
     if (!message) return refusal(404, "Not Found");
-    if (message.text === text) return refusal(400, "Bad Request: message is not modified");
-    return Object.assign(message, { text, buttons });
+    if (message.text === text && JSON.stringify(message.reply_markup) === JSON.stringify(reply_markup))
+      return refusal(400, "Bad Request: message is not modified");
+    return Object.assign(message, { text, buttons, reply_markup });
   }
 
   #reject(description) {
@@ -79,7 +82,7 @@ export class FakeTelegram {
       callback_query: {
         id: String(id),
         from: { id: userId, is_bot: false, first_name: "Owner", username: "owner" },
-        message: { message_id: message.message_id, chat, text: message.text },
+        message: { message_id: message.message_id, chat, text: message.text, reply_markup: message.reply_markup },
         data: callback_data,
       },
     };

@@ -72,6 +72,18 @@ describe.each([
     await expect(call("approve_proposal", { id: no.id })).rejects.toThrow("rejected");
   });
 
+  it("reopens and approves proposals, and rewords and undoes a rule", async () => {
+    const { id, skill, summary } = await pendingProposal(`rules-${era}`);
+    const { call } = await connect();
+    await call("decide_proposals", { ids: [id], status: "rejected" });
+    expect(await call("reopen_proposal", { id })).toMatchObject({ status: "pending" });
+    await call("decide_proposals", { ids: [id], status: "approved" });
+    await call("reword_rule", { skill, rule: summary, layer: null, new_text: "Say 60." });
+    expect((await call("list_rules", { skill })).items).toContainEqual(expect.objectContaining({ text: "Say 60." }));
+    expect((await call("undo_rule", { skill, rule: "Say 60." })).content).not.toContain("60");
+    expect((await call("list_trials", { skill, status: "running" })).items).toEqual([]);
+  });
+
   it("denies an app key proposals and other skills, and everything once it is revoked", async () => {
     const { id, skill } = await pendingProposal(`closed-${era}`);
     const draft = await api("POST", "/drafts", { skill, ai_draft: "Private." });

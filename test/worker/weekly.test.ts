@@ -50,7 +50,7 @@ it("approves a skill's waiting proposals from the digest, as one version", async
   const late = telegram.press(message, "Reject all");
   await webhook(telegram.press(message, "Approve all"));
   await webhook(late);
-  expect(telegram.answers.at(-1).text).toContain("decided since");
+  expect(telegram.answers.at(-1).text).toMatch(/^Skipped/);
   expect(await api("GET", "/skills/both")).toMatchObject({
     version: 2,
     content: expect.stringMatching(/^(?=.*60).*utilize/s),

@@ -2,16 +2,23 @@ import { z } from "zod";
 import { readTrend } from "../../drafts/trend.ts";
 import { listTrials, startTrial, stopTrial, trialInput, viewTrial } from "../../drafts/trials/manage.ts";
 import { learnOptions, startLearn } from "../../features/learn/start.ts";
-import { nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
+import { labelField, nonEmptyTextField, skillNameField } from "../../platform/config/fields.ts";
 import { optionalPageQuery, pageOf, pageQuery } from "../../platform/db/page.ts";
 import { trials } from "../../platform/db/schema/drafts.ts";
-import { approveProposal, rejectProposal } from "../../skills/proposals/decide.ts";
+import { layerName } from "../../skills/layers.ts";
+import { approveProposal, rejectProposal, reopenProposal } from "../../skills/proposals/decide.ts";
+import { decideProposals, describeBatch, MAX_DECISIONS, requireProposals } from "../../skills/proposals/decide-many.ts";
+import { findEdits } from "../../skills/proposals/edits.ts";
 import { listProposals, PROPOSAL_STATUSES, requireProposal } from "../../skills/proposals/proposal.ts";
 import { withStaleness } from "../../skills/proposals/staleness.ts";
+import { MAX_RULE_BYTES, rewordRule, undoRule } from "../../skills/rule-edits.ts";
 import { listRules } from "../../skills/rules.ts";
 import { requireKnownSkill } from "../../skills/versions.ts";
 import { route } from "../route.ts";
-import { auditFields, withAuthor } from "./skills.ts";
+import { auditFields, toSkillResponse, withAuthor } from "./skills.ts";
+
+/** Names a live rule by its exact text, and by its author if it is in a layer. */
+const ruleFields = { rule: nonEmptyTextField(), layer: labelField.nullish(), ...auditFields };
 
 export const learnRoutes = [
   route({
@@ -48,6 +55,30 @@ export const learnRoutes = [
       return pageOf(await listRules(services, params.name), query);
     },
   }),
+  route({
+    method: "POST",
+    path: "/skills/:name/rules/undo",
+    summary: "Remove one learned rule, and restore the lines that it replaced",
+    body: z.strictObject(ruleFields),
+    response: "Skill",
+    handle: async ({ services, caller, params, body }) => {
+      await requireKnownSkill(services, params.name);
+      const name = layerName(params.name, body.layer);
+      return toSkillResponse(await undoRule(services, name, body.rule, withAuthor(body, caller)));
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/skills/:name/rules/reword",
+    summary: "Change the words of one learned rule, keeping its evidence",
+    body: z.strictObject({ ...ruleFields, new_text: nonEmptyTextField(MAX_RULE_BYTES) }),
+    response: "Skill",
+    handle: async ({ services, caller, params, body }) => {
+      await requireKnownSkill(services, params.name);
+      const name = layerName(params.name, body.layer);
+      return toSkillResponse(await rewordRule(services, name, body.rule, body.new_text, withAuthor(body, caller)));
+    },
+  }),
 ];
 
 export const proposalRoutes = [
@@ -67,7 +98,10 @@ export const proposalRoutes = [
     path: "/proposals/:id",
     summary: "Get a proposal with its diff and evidence",
     response: "Proposal",
-    handle: async ({ services, params }) => withStaleness(services, await requireProposal(services, params.id)),
+    async handle({ services, params }) {
+      const proposal = await withStaleness(services, await requireProposal(services, params.id));
+      return { ...proposal, edits: (await findEdits(services, [proposal])).get(proposal.id) ?? [] };
+    },
   }),
   route({
     method: "POST",
@@ -84,6 +118,30 @@ export const proposalRoutes = [
     body: z.strictObject(auditFields),
     response: "Proposal",
     handle: ({ services, caller, params, body }) => rejectProposal(services, params.id, withAuthor(body, caller)),
+  }),
+  route({
+    method: "POST",
+    path: "/proposals/:id/reopen",
+    summary: "Put a rejected proposal back in the review queue",
+    body: z.strictObject({}),
+    response: "Proposal",
+    handle: ({ services, params }) => reopenProposal(services, params.id),
+  }),
+  route({
+    method: "POST",
+    path: "/proposal-decisions",
+    summary: "Approve or reject several pending proposals, making one version of each skill",
+    body: z.strictObject({
+      ids: z.array(labelField).min(1).max(MAX_DECISIONS),
+      status: z.enum(["approved", "rejected"]),
+      ...auditFields,
+    }),
+    response: "ProposalDecisions",
+    async handle({ services, caller, body }) {
+      await requireProposals(services, body.ids);
+      const result = await decideProposals(services, body.ids, body.status, withAuthor(body, caller));
+      return { ...result, summary: describeBatch(result) };
+    },
   }),
 ];
 

@@ -33,7 +33,7 @@ export function withAuthor<Body extends { author?: string | null }>(
 /** With `?layer=AUTHOR`, a call applies to that author's layer instead of the skill itself. */
 const layerQuery = z.object({ layer: labelField.optional() });
 
-function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
+export function toSkillResponse({ skill: name, ...version }: Version): ResponseBody<"Skill"> {
   const { skill, layer } = splitLayerName(name);
   return {
     name: skill,

@@ -88,6 +88,10 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   changes: z.array(Change),
   diff: z.string(),
   evidence: Evidence,
+  edits: z
+    .array(z.object({ draft_id: z.string(), author: z.string().nullable(), before: z.string(), after: z.string() }))
+    .optional()
+    .describe("Up to three of the evidence's edits as whole sentences. Only `GET /proposals/{id}` gives them."),
   classification: z.enum(["safe", "risky"]),
   reasons: z.array(riskSchema),
   warnings: z.array(z.string()).optional().describe("Why approving it now would not give the text that was tested."),
@@ -103,6 +107,21 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
   decision_reason: z.string().nullable(),
 });
 export const ProposalPage = page(Proposal);
+
+export const ProposalDecisions = component("ProposalDecisions", "The result of deciding several proposals at once.", {
+  items: z
+    .array(
+      z.object({
+        skill: z.string(),
+        layer: z.string().nullable(),
+        ids: strings.describe("The proposals that were decided."),
+        version: z.int().nullable().describe("The version that holds the approved changes. Null for a rejection."),
+      }),
+    )
+    .describe("One entry for each skill or layer."),
+  skipped: strings.describe("The proposals that were not pending, no longer fit the text, or have `warnings`."),
+  summary: z.string().describe("The result in a few sentences."),
+});
 
 export const TrialSummary = component("TrialSummary", "A trial in a list.", {
   id: z.string(),

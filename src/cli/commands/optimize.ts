@@ -27,6 +27,7 @@ import type { Server, Session } from "../session.ts";
 import { buildRecord, contentHash, readRecord, saveRecord } from "../sync/base.ts";
 import { formatLike, isSameText, linesOf } from "../sync/merge.ts";
 import { pushFirst } from "../sync/push-first.ts";
+import { warnOfTrial } from "../trials.ts";
 
 export async function runOptimize(session: Session, flags: OptimizeFlags): Promise<CommandResult> {
   const skill = requireSkill(flags.skill);
@@ -137,7 +138,9 @@ async function offerToWrite(
   if (!isWorthProposing(result)) return false;
   const isImproved = result.verdict === "improved";
   const question = `${isImproved ? "Write" : "The gain is not confirmed. Still write"} this to ${skill.displayPath()} and make it live?`;
-  const isWanted = write ? isImproved : isInteractive() && (await (await import("../ask.ts")).askYesNo(question));
+  const mayWrite = write ? isImproved : isInteractive();
+  if (mayWrite && result.proposal?.status === "pending") await warnOfTrial(server.api, skill.name, "Making it live");
+  const isWanted = mayWrite && (write || (await (await import("../ask.ts")).askYesNo(question)));
   if (isWanted)
     print(`Wrote ${skill.displayPath()}. The old text is in ${await applyResult(server, skill, result, original)}.`);
   else {

@@ -6,6 +6,7 @@ import { resolveSkillName } from "../files/skill-folder.ts";
 import {
   CliError,
   type CommandResult,
+  commandHint,
   EXIT,
   isInteractive,
   print,
@@ -14,6 +15,7 @@ import {
   printWarning,
 } from "../output.ts";
 import { fetchAll, type Server, type Session } from "../session.ts";
+import { confirmEndingTrial, mayEndTrial } from "../trials.ts";
 
 type Proposal = Answer<"GET /proposals/{id}">;
 
@@ -25,29 +27,78 @@ interface Decision {
   force?: boolean;
 }
 
-export async function runReview(session: Session, options: Decision & { skill?: string }): Promise<CommandResult> {
-  if (options.approve === "" || options.reject === "") throw new CliError("The proposal's id is empty.");
-  if (options.text !== undefined && !options.approve) throw new CliError("--text requires --approve.");
-  if (options.force && !options.approve) throw new CliError("--force requires --approve.");
+interface Options extends Omit<Decision, "approve" | "reject"> {
+  skill?: string;
+  approve?: string[];
+  reject?: string[];
+  reopen?: string;
+  rejected?: boolean;
+  yes?: boolean;
+}
+
+export async function runReview(session: Session, options: Options): Promise<CommandResult> {
+  const { approve, reject, reopen } = options;
+  if (reopen === "") throw new CliError("The proposal's id is empty.");
+  if (options.text !== undefined && approve?.length !== 1) throw new CliError("--text requires --approve with one id.");
+  if (options.force && approve?.length !== 1) throw new CliError("--force requires --approve with one id.");
   const skill = options.skill && resolveSkillName(options.skill);
   const server = await session.server({ callsModel: false });
   const { api } = server;
-  if (options.approve) {
-    const { warnings = [], needs_force } = await api("GET /proposals/{id}", { params: { id: options.approve } });
-    // If the server is going to refuse the approval, its error already includes these warnings.
-    if (options.force || !needs_force) for (const warning of warnings) printWarning(warning);
+  if (reopen) {
+    const proposal = await api("POST /proposals/{id}/reopen", { params: { id: reopen } });
+    print(`Pending again: ${proposal.summary}`);
+    return { json: proposal };
   }
-  if (options.approve ?? options.reject) return { json: await decide(api, options) };
+  if (options.rejected) return listRejected(api, skill);
+  const ids = approve ?? reject;
+  if (!ids) return reviewPending(server, skill, options);
 
+  if (approve) await warnBeforeApproving(api, approve, options);
+  if (ids.length === 1) return { json: await decide(api, { ...options, approve: approve?.[0], reject: reject?.[0] }) };
+  const status = approve ? "approved" : "rejected";
+  const result = await api("POST /proposal-decisions", { body: { ids, status, reason: options.reason } });
+  print(result.summary);
+  for (const id of result.skipped) printWarning(`Skipped ${id}. To see why, decide it alone.`);
+  return { json: result, exit: result.skipped.length > 0 ? EXIT.failure : EXIT.success };
+}
+
+/** Only the skill itself has trials, so a change to an author's layer ends none. */
+const wouldEndTrial = ({ layer, status }: Proposal): boolean => !layer && (status === "pending" || status === "held");
+
+async function warnBeforeApproving(api: Api, ids: string[], { force, yes }: Options): Promise<void> {
+  const proposals = await Promise.all(ids.map((id) => api("GET /proposals/{id}", { params: { id } })));
+  for (const { warnings = [], needs_force } of proposals) {
+    // If the server is going to refuse the approval, its error already includes these warnings.
+    if (force || !needs_force) for (const warning of warnings) printWarning(warning);
+  }
+  for (const skill of new Set(proposals.filter(wouldEndTrial).map(({ skill }) => skill)))
+    await confirmEndingTrial(api, skill, "Approving", yes);
+}
+
+async function listRejected(api: Api, skill: string | undefined): Promise<CommandResult> {
+  const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "rejected" } }));
+  for (const proposal of items.toReversed()) {
+    print(titleOf(proposal));
+    print(["dim", `  ${proposal.id}  rejected by ${proposal.decided_by} on ${proposal.decided_at?.slice(0, 10)}`]);
+  }
+  print(items.length > 0 ? `To take one back: ${commandHint("review --reopen ID")}` : "No proposal was rejected.");
+  return { json: { items } };
+}
+
+/** Shows each pending proposal, and in a terminal asks for a decision. */
+async function reviewPending(server: Server, skill: string | undefined, options: Options): Promise<CommandResult> {
+  const { api } = server;
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "pending" } }));
   let exit: CommandResult["exit"];
   for (const listed of items.toReversed()) {
-    // An approval earlier in this loop may have given it a warning.
-    const proposal = isInteractive() ? await api("GET /proposals/{id}", { params: { id: listed.id } }) : listed;
+    // The list has no whole sentences, and an approval earlier in this loop may have given it a warning.
+    const proposal = await api("GET /proposals/{id}", { params: { id: listed.id } });
     printProposal(server, proposal);
     const decision = isInteractive() ? await askForDecision(proposal) : {};
     if (!decision) break;
     if (!decision.approve && !decision.reject) continue;
+    const asksFirst = decision.approve && wouldEndTrial(proposal);
+    if (asksFirst && !(await mayEndTrial(api, proposal.skill, "Approving", options.yes))) continue;
     // Keep going if this proposal was decided elsewhere in the meantime, or no longer applies.
     await decide(api, { ...decision, reason: options.reason, force: proposal.needs_force }).catch((error: Error) => {
       printError(error.message);
@@ -55,7 +106,8 @@ export async function runReview(session: Session, options: Decision & { skill?: 
     });
   }
   if (items.length === 0) print("There are no pending proposals.");
-  else if (!isInteractive()) print("Decide with whetstone review --approve ID or --reject ID.");
+  else if (!isInteractive())
+    print("Decide with whetstone review --approve ID or --reject ID, or with ID,ID for several.");
   return { json: { items }, exit };
 }
 
@@ -69,14 +121,16 @@ async function decide(api: Api, { approve, reject = "", text, reason, force }: D
   return proposal;
 }
 
-function printProposal(
-  server: Server,
-  { id, skill, layer, summary, evidence, reasons, warnings = [], diff }: Proposal,
-): void {
-  print(["bold", `${skill}${layer ? ` (for ${layer})` : ""}: ${summary}`]);
+function titleOf({ skill, layer, summary }: Proposal): string {
+  return `${skill}${layer ? ` (for ${layer})` : ""}: ${summary}`;
+}
+
+function printProposal(server: Server, proposal: Proposal): void {
+  const { id, evidence, edits = [], reasons, warnings = [], diff } = proposal;
+  print(["bold", titleOf(proposal)]);
   print(evidence.figures);
-  for (const { before, after } of evidence.examples?.slice(0, 3) ?? []) {
-    print(["dim", `  ${JSON.stringify(before)} → ${JSON.stringify(after)}`]);
+  for (const { author, before, after } of edits) {
+    print(["dim", `  ${author ? `${author}: ` : ""}${JSON.stringify(before)} → ${JSON.stringify(after)}`]);
   }
   const [sample] = (evidence.pretest as Pretest | undefined)?.samples ?? [];
   if (sample)

@@ -22,6 +22,7 @@ interface PushOptions {
   skill: string[];
   prefer?: SyncSide;
   reason?: string;
+  yes?: boolean;
 }
 
 export async function runPush(session: Session, options: PushOptions): Promise<CommandResult> {
@@ -32,7 +33,7 @@ export async function runPush(session: Session, options: PushOptions): Promise<C
     plan.warnings.push(
       ...plan.missing.map((path) => `${skill.displayPath()} refers to ${path}, which is not in its folder.`),
     );
-    const report = await push(server, skill, plan, options.reason);
+    const report = await push(server, skill, plan, options);
     printReport(report, "push");
     return report;
   });

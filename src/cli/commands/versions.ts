@@ -2,6 +2,7 @@ import { locationFor, requireSkill, resolveSkillName } from "../files/skill-fold
 import { CliError, type CommandResult, print, printDiff, printInfo } from "../output.ts";
 import { requireServerSkill, type Session } from "../session.ts";
 import { diffIgnoringLineEndings } from "../sync/merge.ts";
+import { confirmEndingTrial } from "../trials.ts";
 
 interface DiffOptions {
   skill?: string;
@@ -36,14 +37,19 @@ interface RollbackOptions {
   skill?: string;
   to?: number;
   reason?: string;
+  yes?: boolean;
 }
 
-export async function runRollback(session: Session, { skill, to, reason }: RollbackOptions): Promise<CommandResult> {
+export async function runRollback(
+  session: Session,
+  { skill, to, reason, yes }: RollbackOptions,
+): Promise<CommandResult> {
   const params = { name: resolveSkillName(skill) };
   const { api } = await session.server({ callsModel: false });
   const before = await requireServerSkill(api, params.name);
   const version = to ?? before.version - 1;
   if (version < 1) throw new CliError(`${params.name} has only one version.`);
+  if (version <= before.version) await confirmEndingTrial(api, params.name, "Rolling back", yes);
 
   const body = { version, reason, base_version: before.version };
   const live = await api("POST /skills/{name}/rollback", { params, body });

@@ -41,7 +41,7 @@ export async function pushFirst(server: Server, skill: SkillFolder, { hasConsent
     }
   }
 
-  const report = await push(server, skill, plan);
+  const report = await push(server, skill, plan, { yes: hasConsent });
   if (report.state === "conflict") {
     printReport(report, "push");
     throw new CliError(`${skill.name} has a conflict. Resolve it first.`, EXIT.needsInput, report);

@@ -6,6 +6,7 @@ import { scanLines } from "../../skills/markdown-lines.ts";
 import type { SkillFolder } from "../files/skill-folder.ts";
 import { CliError, type CommandResult, EXIT, print, printError, printWarning } from "../output.ts";
 import type { Server } from "../session.ts";
+import { confirmEndingTrial } from "../trials.ts";
 import { buildRecord, compare, type SyncComparison, saveRecord } from "./base.ts";
 import { type Companion, chooseAction, findCompanions, type SyncAction } from "./companions.ts";
 import { isSameText, type MergeConflict, type SyncSide } from "./merge.ts";
@@ -94,12 +95,18 @@ function requirePushable(skill: SkillFolder, file: string): void {
 }
 
 /** Sends the file's edits to the server, unless there is a conflict. It never changes the skill's file. */
-export async function push(server: Server, skill: SkillFolder, plan: SyncPlan, reason?: string): Promise<SyncReport> {
+export async function push(
+  server: Server,
+  skill: SkillFolder,
+  plan: SyncPlan,
+  { reason, yes }: { reason?: string; yes?: boolean },
+): Promise<SyncReport> {
   const { file, text, live: before } = plan;
   if (file === null) throw new CliError(`There is no file ${skill.displayPath()}.`);
   if (!before || !isSameText(text, before.content)) requirePushable(skill, file);
   if (hasConflicts(plan)) return buildReport(skill, plan, { state: "conflict" });
   if (!before) plan.warnings.push(...(await checkNewSkill(server, skill)));
+  else if (!isSameText(text, before.content)) await confirmEndingTrial(server.api, skill.name, "Pushing", yes);
 
   const body = { content: text, base_version: before?.version ?? 0, reason };
   const live: SkillView =

@@ -7,6 +7,7 @@ import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import type { Label } from "../../skills/labels.ts";
 import { findRunningTrial, type Trial } from "../../skills/trial-state.ts";
+import { endsTrial } from "../../skills/trial-verdict.ts";
 import type { FormValues } from "../form-input.ts";
 import { paths } from "../page.ts";
 import { Notice } from "./status.tsx";
@@ -54,10 +55,6 @@ export const Serving: FC<{ liveVersion: number; trial?: Trial; labels: Label[] }
     </Notice>
   );
 };
-
-function endsTrial({ control, candidate }: Trial): string {
-  return `ends the trial of v${candidate} against v${control} without a verdict`;
-}
 
 /** `action` is the subject of the warning's sentence, such as "Approving". */
 export const TrialWarning: FC<{ trial?: Trial; action: string }> = ({ trial, action }) =>

@@ -84,9 +84,9 @@ export const decideSelected: FormAction = async ({ services }, form) => {
     const names = [...(await proposalsById(services, ids)).values()].map(({ skill, layer }) => layerName(skill, layer));
     for (const name of new Set(names)) await requireSeenTrial(services, name, form);
   }
-  const outcomes = await decideProposals(services, ids, status, { author: ADMIN });
-  if (outcomes.length === 0) throw new Problem("edit_conflict", describeBatch(outcomes, ids.length));
-  return { notice: describeBatch(outcomes, ids.length) };
+  const result = await decideProposals(services, ids, status, { author: ADMIN });
+  if (result.items.length === 0) throw new Problem("edit_conflict", describeBatch(result));
+  return { notice: describeBatch(result) };
 };
 
 const filters = z.object({ status: z.enum(PROPOSAL_STATUSES).default("pending"), skill: z.string().optional() });

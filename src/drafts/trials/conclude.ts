@@ -126,7 +126,10 @@ async function planForVerdict(
   );
   return {
     plan: {
-      writesAfter: () => [proposalWrite(services.db, proposal), ...reviewRequestWrites(services, proposal, settings)],
+      writesAfter: () => [
+        proposalWrite(services.db, proposal),
+        ...reviewRequestWrites(services, proposal, { settings }),
+      ],
     },
     note: `The live version stays unless you approve going back to version ${winner.version}.`,
   };

@@ -4,7 +4,7 @@ import { stableId } from "../../lib/text/hash.ts";
 import { truncate } from "../../lib/text/strings.ts";
 import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
-import { commit, type Write } from "../../platform/db/client.ts";
+import { commit } from "../../platform/db/client.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
 import { skills } from "../../platform/db/schema/skills.ts";
 import { defineJob, type Job, pollUntil } from "../../platform/jobs/job.ts";
@@ -12,9 +12,8 @@ import { countBusyChildren, startJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
-import { batchRequestWrites, MAX_BATCH } from "../../skills/proposals/messages.ts";
-import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
-import { readSettings } from "../../skills/settings.ts";
+import { reviewListWrites } from "../../skills/proposals/messages.ts";
+import { countPending } from "../../skills/proposals/proposal.ts";
 import { hasNewFinals } from "./evidence.ts";
 import { startLearn } from "./start.ts";
 
@@ -26,7 +25,6 @@ const MAX_POLLS_FOR_ALL = 70;
 /** About ten minutes. After that, the next page starts even though jobs are still running. */
 const MAX_POLLS_PER_PAGE = 22;
 const MAX_SKILLS_IN_DIGEST = 15;
-const MAX_BATCHES_IN_DIGEST = 5;
 
 export const weeklyJob = defineJob({
   kind: "weekly",
@@ -113,19 +111,6 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     pending > 0 && `Proposals to review: ${pending}. Send /pending to see them.`,
     `Jobs have spent ${formatUsd(spent_usd)} of this month's ${formatUsd(cap_usd)}.`,
   );
-  await commit(job.db, [...enqueue(job, `digest:${job.id}`, message), ...(await reviewBatchWrites(job))]);
-}
-
-/** Follows the digest with one message for each skill that has several proposals waiting. */
-async function reviewBatchWrites(job: Job): Promise<Write[]> {
-  const { items } = await listProposals(job, { status: "pending", limit: MAX_BATCH * MAX_BATCHES_IN_DIGEST });
-  const batches = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, batch]) => batch.length > 1);
-  const writes = await Promise.all(
-    batches
-      .slice(0, MAX_BATCHES_IN_DIGEST)
-      .map(async ([skill, batch], index) =>
-        batchRequestWrites(job, `digest:${job.id}:${index}`, batch.slice(0, MAX_BATCH), await readSettings(job, skill)),
-      ),
-  );
-  return writes.flat();
+  const id = `digest:${job.id}`;
+  await commit(job.db, [...enqueue(job, id, message), ...(await reviewListWrites(job, id))]);
 }

@@ -10,10 +10,22 @@ import { hasTelegram } from "./bot.ts";
 
 export interface Button {
   text: string;
-  /** The name of its handler in telegram/webhook.ts. */
+  /** The name of its handler in telegram/buttons.ts. */
   action: string;
   /** `action` and `target` together must fit in 63 bytes. */
   target: string;
+}
+
+/** Rows of buttons, in Telegram's format. */
+export type Keyboard = { text: string; callback_data: string }[][];
+
+export function toKeyboard(rows: Button[][]): Keyboard {
+  return rows.map((row) => row.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })));
+}
+
+/** Takes one row of buttons, or several rows. */
+export function asRows<Item extends object>(buttons: Item[] | Item[][]): Item[][] {
+  return buttons.every(Array.isArray) ? (buttons as Item[][]) : [buttons as Item[]];
 }
 
 /**
@@ -26,18 +38,20 @@ export function enqueue(
   { db, env }: Services,
   id: string,
   message: Html,
-  buttons: Button[] = [],
+  buttons: Button[] | Button[][] = [],
   page: string = pages.overview(),
   quoted_proposals: string[] = [],
 ): Write[] {
   if (!hasTelegram(env)) return [];
   const url = URL.parse(page, env.PUBLIC_URL ?? "");
+  const keyboard = toKeyboard(asRows(buttons));
   const row = {
     id,
     due_at: timestamp(),
     quoted_proposals,
     html: fitMessage(message, url ? html`\n<a href="${url.href}">Open in Whetstone</a>` : undefined),
-    buttons: buttons.map(({ text, action, target }) => ({ text, callback_data: `${action}:${target}` })),
+    // One row is stored flat, because the last release's relay may still be running during a deploy.
+    buttons: keyboard.length > 1 ? keyboard : keyboard.flat(),
   };
   return [db.insert(outbox).values(row).onConflictDoNothing()];
 }

@@ -11,19 +11,29 @@ import { layerName, layerTitle } from "../layers.ts";
 import { type PublishPlan, publish } from "../publish.ts";
 import type { Version } from "../versions.ts";
 import { type DecisionOptions, planApproval, rejectionWrites } from "./decide.ts";
-import { baseContent, type Proposal, versionSourceOf } from "./proposal.ts";
+import { baseContent, noSuchProposal, type Proposal, versionSourceOf } from "./proposal.ts";
 import { withStaleness } from "./staleness.ts";
+
+/** Keeps a request within D1's query limit, even if every proposal belongs to another skill. */
+export const MAX_DECISIONS = 50;
 
 export interface BatchOutcome {
   skill: string;
   layer: string | null;
-  decided: number;
-  /** The version that the approved changes are in. */
-  version?: number;
+  /** The proposals that were decided. */
+  ids: string[];
+  /** The version that the approved changes are in. Null for a rejection. */
+  version: number | null;
+}
+
+export interface BatchResult {
+  items: BatchOutcome[];
+  /** The proposals that were not pending, or that must be reviewed alone because the text has changed. */
+  skipped: string[];
 }
 
 /** Oldest first, with an optimiser's result at the front because it was tested on the unchanged text. */
-async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]> {
+export async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]> {
   const rows = (await db
     .select()
     .from(proposals)
@@ -32,7 +42,7 @@ async function findPending({ db }: Services, ids: string[]): Promise<Proposal[]>
   return rows.toSorted((a, b) => Number(b.source === "optimize") - Number(a.source === "optimize"));
 }
 
-type BatchPlan = PublishPlan & { decided: number };
+type BatchPlan = PublishPlan & { ids: string[] };
 
 /** A proposal that conflicts with the text so far, or that has a warning for the reviewer, is left pending. */
 async function planApprovals(
@@ -56,14 +66,14 @@ async function planApprovals(
     }
   }
   const first = approved[0]?.proposal;
-  if (!first || content === undefined) return { decided: 0 };
+  if (!first || content === undefined) return { ids: [] };
   const source = approved.every(({ proposal }) => proposal.source === first.source)
     ? versionSourceOf(first.source, true)
     : "review_suggestion";
   const job_id = approved.every(({ proposal }) => proposal.job_id === first.job_id) ? first.job_id : null;
-  const reason = approved.map(({ proposal }) => proposal.summary).join(" ");
+  const reason = options.reason ?? approved.map(({ proposal }) => proposal.summary).join(" ");
   return {
-    decided: approved.length,
+    ids: approved.map(({ proposal }) => proposal.id),
     next: { content, source, job_id, reason, author: options.author },
     writesAfter: (version) => approved.flatMap(({ writes }) => writes(version)),
   };
@@ -75,12 +85,12 @@ export async function decideProposals(
   ids: string[],
   status: "approved" | "rejected",
   options: DecisionOptions,
-): Promise<BatchOutcome[]> {
+): Promise<BatchResult> {
   const outcomes: BatchOutcome[] = [];
   const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
   for (const [name, group] of groups) {
     const { skill, layer } = group[0] as Proposal;
-    let decided = 0;
+    let decided: string[] = [];
     const published = await publish(services, name, async (live) => {
       const pending = await findPending(
         services,
@@ -90,25 +100,31 @@ export async function decideProposals(
         status === "approved"
           ? await planApprovals(services, pending, live, options)
           : {
-              decided: pending.length,
+              ids: pending.map(({ id }) => id),
               writesAfter: () => pending.flatMap(({ id }) => rejectionWrites(services.db, id, options)),
             };
-      decided = plan.decided;
+      decided = plan.ids;
       return plan;
     });
-    if (decided > 0)
-      outcomes.push({ skill, layer, decided, version: status === "approved" ? published?.version : undefined });
+    const version = (status === "approved" && published?.version) || null;
+    if (decided.length > 0) outcomes.push({ skill, layer, ids: decided, version });
   }
-  return outcomes;
+  const skipped = [...new Set(ids)].filter((id) => !outcomes.some((outcome) => outcome.ids.includes(id)));
+  return { items: outcomes, skipped };
 }
 
-export function describeBatch(outcomes: BatchOutcome[], requested: number): string {
-  const sentences = outcomes.map(({ decided, version, ...target }) =>
-    version
-      ? `Approved ${pluralize(decided, "change")} as version ${version} of ${layerTitle(target)}.`
-      : `Rejected ${pluralize(decided, "change")} to ${layerTitle(target)}.`,
-  );
-  const left = requested - outcomes.reduce((sum, { decided }) => sum + decided, 0);
-  const skipped = `Skipped ${pluralize(left, "change")} that had been decided already, or must be opened because the text has changed.`;
-  return [...sentences, ...(left > 0 ? [skipped] : [])].join(" ");
+/** Throws if any of the proposals does not exist. */
+export async function requireProposals({ db }: Services, ids: string[]): Promise<void> {
+  const found = await db.select({ id: proposals.id }).from(proposals).where(isAmong(proposals.id, ids));
+  const missing = ids.find((id) => !found.some((row) => row.id === id));
+  if (missing !== undefined) throw noSuchProposal(missing);
+}
+
+export function describeBatch({ items, skipped }: BatchResult): string {
+  const sentences = items.map(({ skill, layer, ids, version }) => {
+    const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
+    return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;
+  });
+  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be opened because the text has changed.`;
+  return [...sentences, ...(skipped.length > 0 ? [left] : [])].join(" ");
 }

@@ -6,10 +6,11 @@ import type { Services } from "../../platform/config/env.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { decisions, proposals } from "../../platform/db/schema/skills.ts";
-import { applyPatch, type Change, findRewordableChange } from "../change.ts";
+import { type Change, findRewordableChange } from "../change.ts";
 import { layerName, splitLayerName } from "../layers.ts";
-import { learnedRules, removeLearnedRule, stripRuleMarkup } from "../learned-rules.ts";
+import { learnedRules, stripRuleMarkup } from "../learned-rules.ts";
 import { decideOnce, type PublishPlan, publish } from "../publish.ts";
+import { revertChanges } from "../revert.ts";
 import { readSettings } from "../settings.ts";
 import { requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { currentSummary } from "./current-state.ts";
@@ -84,10 +85,10 @@ export function canReopen({ status, decided_by, diff }: Proposal): boolean {
 }
 
 /** Puts a rejected proposal back in the review queue. Reopening a pending one has no effect. */
-export async function reopenProposal(services: Services, id: string): Promise<void> {
+export async function reopenProposal(services: Services, id: string): Promise<Proposal> {
   const { db } = services;
   const proposal = await requireProposal(services, id);
-  if (proposal.status === "pending") return;
+  if (proposal.status === "pending") return proposal;
   if (!canReopen(proposal))
     throw new Problem(
       "invalid_state",
@@ -103,6 +104,7 @@ export async function reopenProposal(services: Services, id: string): Promise<vo
       .set({ status: "pending", decided_by: null, decided_at: null, decision_reason: null })
       .where(isRejected),
   ]);
+  return requireProposal(services, id);
 }
 
 /** Repeating a decision has no effect, and contradicting an earlier decision is an error. */
@@ -191,12 +193,9 @@ export async function planUndo(
   }
   if (versionProposals.every(({ status }) => status === "undone")) return {};
 
-  const isStillLive = live.version === version && version > 1;
-  const content = isStillLive
-    ? (await requireVersion(services, live.skill, version - 1)).content
-    : versionProposals
-        .flatMap(({ status, changes }) => (status === "undone" ? [] : changes))
-        .reduceRight(revertChange, live.content);
+  const base = await textBefore(services, live.skill, version);
+  const changes = versionProposals.flatMap(({ status, changes }) => (status === "undone" ? [] : changes));
+  const content = live.version === version && version > 1 ? base : revertChanges(live.content, changes, base);
   const reason = options.reason ?? `Undid version ${version}`;
   const decision = { decided_by: options.author, decided_at: timestamp(), decision_reason: reason };
   return {
@@ -211,14 +210,7 @@ export async function planUndo(
   };
 }
 
-export function revertChange(content: string, change: Change): string {
-  // If a person has since removed or reworded the rule, this changes nothing.
-  if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
-  const { old_text, new_text } = change;
-  const result = new_text === "" ? null : applyPatch(content, { old_text: new_text, new_text: old_text });
-  if (result?.ok) return result.content;
-  throw new Problem(
-    "edit_conflict",
-    "Later edits changed the same lines, so this version cannot be undone by itself. Edit the skill or roll it back.",
-  );
+/** The text that a version's changes were applied to. */
+export async function textBefore(services: Services, name: string, version: number): Promise<string> {
+  return baseContent(name, version > 1 ? await requireVersion(services, name, version - 1) : undefined);
 }

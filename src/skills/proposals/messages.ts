@@ -1,17 +1,19 @@
 // The Telegram messages about proposals.
 
-import { fingerprint } from "../../lib/text/hash.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
+import { hasTelegram } from "../../platform/notify/bot.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
 import type { Change } from "../change.ts";
 import type { Risk } from "../gate.ts";
 import { layerTitle } from "../layers.ts";
-import type { SkillSettings } from "../settings.ts";
-import type { Proposal } from "./proposal.ts";
+import { readSettings, type SkillSettings } from "../settings.ts";
+import { type AuthoredEdit, findEdits } from "./edits.ts";
+import { listProposals, type Proposal } from "./proposal.ts";
 import { ERASURE_SOURCE, mayShowQuotes } from "./quoting.ts";
+import { listButtons } from "./selection.ts";
 import type { Staleness } from "./staleness.ts";
 
 const ACTIONS: Record<Change["kind"], string> = {
@@ -23,6 +25,23 @@ const ACTIONS: Record<Change["kind"], string> = {
   restructure: "restructures the text",
   delete_rule: "removes text",
 };
+
+/** What decides how much of people's writing a message shows. */
+export interface MessageContext {
+  settings: SkillSettings;
+  /** From `findExcerpts`. */
+  excerpts?: Map<string, AuthoredEdit[]>;
+}
+
+/** The edits that messages may quote, by proposal id. There are none unless the skill has opted in. */
+export function findExcerpts(
+  services: Services,
+  proposals: Proposal[],
+  settings: SkillSettings,
+): Promise<Map<string, AuthoredEdit[]>> {
+  const mayQuote = hasTelegram(services.env) && settings.telegram_excerpts;
+  return findEdits(services, mayQuote ? proposals.filter((proposal) => !isWithheld(proposal, settings)) : []);
+}
 
 function diffBlock(diff: string): Html {
   const changes = diff
@@ -37,8 +56,9 @@ function isWithheld(proposal: Proposal, settings: SkillSettings): boolean {
   return proposal.source === ERASURE_SOURCE || (!settings.telegram_excerpts && mayShowQuotes(proposal));
 }
 
-function quotedProposalIds(proposals: Proposal[], settings: SkillSettings): string[] {
-  const isQuoted = (proposal: Proposal): boolean => mayShowQuotes(proposal) || excerpts(proposal, settings).length > 0;
+function quotedProposalIds(proposals: Proposal[], { settings, excerpts }: MessageContext): string[] {
+  const isQuoted = (proposal: Proposal): boolean =>
+    mayShowQuotes(proposal) || Boolean(excerpts?.get(proposal.id)?.length);
   return proposals.filter((proposal) => isQuoted(proposal) && !isWithheld(proposal, settings)).map(({ id }) => id);
 }
 
@@ -48,12 +68,36 @@ function redactedSummary({ id, changes }: Proposal): string {
   return `It ${actions}. The text may quote people's writing, so read it in Whetstone (${id}).`;
 }
 
-function excerpts({ evidence }: Proposal, settings: SkillSettings): Html[] {
-  const shown = settings.telegram_excerpts ? (evidence.examples ?? []).slice(0, 3) : [];
-  return shown.map(
-    ({ before, after }) => html`<s>${truncate(before, 100)}</s> → ${truncate(after, 100) || "(dropped)"}`,
+function describeProposal(proposal: Proposal, settings: SkillSettings, maxFigures = Infinity): string {
+  const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
+  return `${summary} ${truncate(proposal.evidence.figures, maxFigures)}`;
+}
+
+const MAX_SENTENCE_LENGTH = 300;
+
+function excerptLines({ id }: Proposal, { excerpts }: MessageContext): string[] {
+  const quote = (text: string, ifEmpty: string): string =>
+    text ? `“${truncate(text, MAX_SENTENCE_LENGTH)}”` : ifEmpty;
+  return (excerpts?.get(id) ?? []).map(
+    ({ author, before, after }) =>
+      `${author ? `${truncate(author, 40)}: ` : ""}${quote(before, "(nothing)")} → ${quote(after, "(dropped)")}`,
   );
 }
+
+/** Takes the texts in order, and leaves out each one that no longer fits in `room` characters. */
+function fitting(texts: (string | undefined)[], room: number): (string | undefined)[] {
+  let left = room;
+  return texts.map((text) => {
+    if (text === undefined || text.length >= left) return undefined;
+    left -= text.length + 1;
+    return text;
+  });
+}
+
+/** Leaves room in Telegram's 4,096 characters for the heading, the link, and the decisions that are added later. */
+const MAX_BODY_LENGTH = 3200;
+/** With the longest diff, summary and reasons, this much room is left. */
+const MAX_EXCERPTS_LENGTH = 900;
 
 /** The detail of a contradiction quotes a line of the skill, which may in turn quote a person's text. */
 function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
@@ -65,17 +109,18 @@ function reasonLine({ code, detail }: Risk, settings: SkillSettings): string {
 export function reviewRequestWrites(
   services: Services,
   proposal: Proposal,
-  settings: SkillSettings,
+  context: MessageContext,
   id = proposal.id,
   { warnings, needs_force }: Staleness = { warnings: [], needs_force: false },
 ): Write[] {
+  const { settings } = context;
   const message = lines(
     html`<b>${layerTitle(proposal)}: approve this change?</b>`,
     ...(isWithheld(proposal, settings)
       ? [redactedSummary(proposal)]
       : [truncate(proposal.summary, 400), diffBlock(proposal.diff)]),
     truncate(proposal.evidence.figures, 300),
-    ...excerpts(proposal, settings),
+    ...fitting(excerptLines(proposal, context), MAX_EXCERPTS_LENGTH),
     ...warnings.map((warning) => html`<b>${warning}</b>`),
     "",
     html`<b>Why it needs review</b>`,
@@ -94,41 +139,49 @@ export function reviewRequestWrites(
       { text: "Reject", action: "reject", target: proposal.id },
     ],
     pages.proposal(proposal.id),
-    quotedProposalIds([proposal], settings),
+    quotedProposalIds([proposal], context),
   );
 }
 
-/** The most proposals in one message. */
-export const MAX_BATCH = 10;
+const MAX_LISTED = 10;
+const MAX_LISTS = 5;
 
-/** Identifies the proposals that a message listed, within the 63 bytes that a button can carry. */
-export function batchTarget(batch: Proposal[]): string {
-  return `${batch[0]?.id}:${fingerprint(batch.map(({ id }) => id).join())}`;
+/** Queues a list to choose from for each skill that has several proposals waiting. `id` must be new each time. */
+export async function reviewListWrites(services: Services, id: string): Promise<Write[]> {
+  const { items } = await listProposals(services, { status: "pending", limit: MAX_LISTED * MAX_LISTS });
+  const groups = [...Map.groupBy(items, ({ skill }) => skill)].filter(([, group]) => group.length > 1);
+  const writes = await Promise.all(
+    groups.slice(0, MAX_LISTS).map(([skill, group]) => listWrites(services, id, skill, group)),
+  );
+  return writes.flat();
 }
 
-/** Queues a message that lists one skill's pending proposals, newest first, with buttons that decide all of them. */
-export function batchRequestWrites(
-  services: Services,
-  id: string,
-  batch: Proposal[],
-  settings: SkillSettings,
-): Write[] {
-  const describe = (proposal: Proposal): string => {
-    const summary = isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200);
-    return `• ${proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : ""}${summary} ${truncate(proposal.evidence.figures, 120)}`;
-  };
+/** Lists as many of a skill's proposals as fit, newest first, and uses the remaining room for one edit of each. */
+async function listWrites(services: Services, id: string, skill: string, pending: Proposal[]): Promise<Write[]> {
+  const settings = await readSettings(services, skill);
+  const described = pending.slice(0, MAX_LISTED).map((proposal, index) => {
+    const scope = proposal.layer ? `For ${truncate(proposal.layer, 40)} only: ` : "";
+    return `${index + 1}. ${scope}${describeProposal(proposal, settings, 120)}`;
+  });
+  const entries = described.filter((_, index) => described.slice(0, index + 1).join("\n").length <= MAX_BODY_LENGTH);
+  const listed = pending.slice(0, entries.length);
+  const context = { settings, excerpts: await findExcerpts(services, listed, settings) };
+  const edits = fitting(
+    listed.map((proposal) => excerptLines(proposal, context)[0]),
+    MAX_BODY_LENGTH - entries.join("\n").length,
+  );
   const message = lines(
-    html`<b>${batch[0]?.skill ?? ""}: ${pluralize(batch.length, "change")} to review</b>`,
-    ...batch.map(describe),
+    html`<b>${skill}: ${pluralize(listed.length, "change")} to review</b>`,
+    ...entries.flatMap((entry, index) => ["", entry, edits[index] && html`<i>${edits[index]}</i>`]),
     "",
-    "Approving them makes one version, and ends a running trial. Send /pending to decide one at a time.",
+    "Tick the ones to decide together. Approving several makes one version.",
+    pending.length > listed.length && "More are waiting. Send /pending once these are decided.",
   );
-  const target = batchTarget(batch);
-  const buttons = [
-    { text: "Approve all", action: "approve_all", target },
-    { text: "Reject all", action: "reject_all", target },
-  ];
-  return enqueue(services, id, message, buttons, pages.proposals(), quotedProposalIds(batch, settings));
+  const items = listed.map((proposal, index) => ({ number: index + 1, id: proposal.id, isSelected: false }));
+  // A message whose id contains a proposal's id is withdrawn if that proposal is deleted before it is sent.
+  const messageId = `${id}:${items.map((item) => item.id).join()}`;
+  const quoted = quotedProposalIds(listed, context);
+  return enqueue(services, messageId, message, listButtons(items), pages.proposals(), quoted);
 }
 
 /** Queues a message that announces the version created automatically from these proposals. */
@@ -136,19 +189,21 @@ export function appliedNoticeWrites(
   services: Services,
   applied: Proposal[],
   diff: string,
-  settings: SkillSettings,
+  context: MessageContext,
   isOnTrial: boolean,
 ): Write[] {
   const [first] = applied;
   if (!first) return [];
+  const { settings } = context;
+  const edits = fitting(
+    applied.map((proposal) => excerptLines(proposal, context)[0]),
+    MAX_EXCERPTS_LENGTH,
+  );
   const message = lines(
     html`<b>${layerTitle(first)}: version ${first.version ?? ""} is live</b>`,
     isOnTrial && "A trial is comparing it with the previous version, and will undo it if people edit more.",
     !applied.some((proposal) => isWithheld(proposal, settings)) && diffBlock(diff),
-    ...applied.flatMap((proposal) => [
-      `• ${isWithheld(proposal, settings) ? redactedSummary(proposal) : truncate(proposal.summary, 200)} ${proposal.evidence.figures}`,
-      ...excerpts(proposal, settings),
-    ]),
+    ...applied.flatMap((proposal, index) => [`• ${describeProposal(proposal, settings)}`, edits[index]]),
   );
   return enqueue(
     services,
@@ -156,6 +211,6 @@ export function appliedNoticeWrites(
     message,
     [{ text: "Undo", action: "undo", target: first.id }],
     pages.skill(first.skill),
-    quotedProposalIds(applied, settings),
+    quotedProposalIds(applied, context),
   );
 }

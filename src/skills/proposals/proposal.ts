@@ -29,10 +29,13 @@ export type Proposal = Omit<typeof proposals.$inferSelect, "reasons" | "changes"
 
 export const PROPOSAL_STATUSES = proposals.status.enumValues;
 
+export function noSuchProposal(id: string): Problem {
+  return new Problem("not_found", `There is no proposal "${id}".`, { apiAdvice: "GET /v1/proposals lists them." });
+}
+
 export async function requireProposal({ db }: Services, id: string): Promise<Proposal> {
   const [proposal] = await db.select().from(proposals).where(eq(proposals.id, id));
-  if (!proposal)
-    throw new Problem("not_found", `There is no proposal "${id}".`, { apiAdvice: "GET /v1/proposals lists them." });
+  if (!proposal) throw noSuchProposal(id);
   return proposal as Proposal;
 }
 

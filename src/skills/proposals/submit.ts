@@ -19,7 +19,7 @@ import { readSettings, type SkillSettings } from "../settings.ts";
 import { findRunningTrial, recentApps, startTrialWrite } from "../trial-state.ts";
 import { findLiveVersion, requireVersion, SYSTEM_AUTHOR, type Version } from "../versions.ts";
 import { withHeldClaim } from "./decide.ts";
-import { appliedNoticeWrites, reviewRequestWrites } from "./messages.ts";
+import { appliedNoticeWrites, findExcerpts, reviewRequestWrites } from "./messages.ts";
 import {
   applyChangesOrThrow,
   baseContent,
@@ -184,6 +184,7 @@ async function planAutoApply(
     started_by: SYSTEM_AUTHOR,
     apps,
   };
+  const context = { settings, excerpts: await findExcerpts(services, decided, settings) };
   const reason = applied.map(({ summary }) => summary).join(" ");
   return {
     next: first && {
@@ -196,8 +197,8 @@ async function planAutoApply(
     writesAfter: () => [
       ...decided.map(write),
       ...(apps.length > 0 ? [startTrialWrite(services.db, trial, settings)] : []),
-      ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), settings, apps.length > 0),
-      ...decided.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, settings) : [])),
+      ...appliedNoticeWrites(services, applied, unifiedDiff(before, content), context, apps.length > 0),
+      ...decided.flatMap((row) => (row.status === "pending" ? reviewRequestWrites(services, row, context) : [])),
     ],
   };
 }

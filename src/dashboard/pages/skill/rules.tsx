@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
 import { describeReview } from "../../../features/learn/review/verdict.ts";
 import { nonEmptyTextField } from "../../../platform/config/fields.ts";
-import { rewordRule, rulesInText, undoRule } from "../../../skills/rule-edits.ts";
+import { MAX_RULE_BYTES, rewordRule, rulesInText, undoRule } from "../../../skills/rule-edits.ts";
 import type { Rule } from "../../../skills/rules.ts";
 import { Card, Collapsible, EmptyState } from "../../components/blocks.tsx";
 import { Edits } from "../../components/evidence.tsx";
@@ -16,7 +16,6 @@ import { editedDrafts, proposalsById } from "../../queries.ts";
 import type { SkillPageRequest } from "./tabs.tsx";
 
 const EDITS_SHOWN = 3;
-const MAX_RULE_BYTES = 4096;
 
 /** The learned rules of a skill or layer, each with its evidence and its controls. */
 export async function rulesCard({ services, name, layer, live, trial }: SkillPageRequest, all: Rule[]): Promise<Child> {
@@ -76,13 +75,13 @@ export async function rulesCard({ services, name, layer, live, trial }: SkillPag
 export const ruleActions = {
   async undo({ services, storedName }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     await requireSeenTrial(services, storedName, form);
-    const { version } = await undoRule(services, storedName, form.text("rule"), ADMIN);
+    const { version } = await undoRule(services, storedName, form.text("rule"), { author: ADMIN });
     return { notice: `The rule is undone, and version ${version} is live.` };
   },
   async reword({ services, storedName, live }: SkillPageRequest, form: FormValues): Promise<ActionResult> {
     const wording = parseInput(nonEmptyTextField(MAX_RULE_BYTES), form.text("wording"), "The wording");
     await requireSeenTrial(services, storedName, form);
-    const { version } = await rewordRule(services, storedName, form.text("rule"), wording, ADMIN);
+    const { version } = await rewordRule(services, storedName, form.text("rule"), wording, { author: ADMIN });
     return {
       notice:
         version === live?.version

@@ -21,6 +21,8 @@ export const sessions = sqliteTable(
   (table) => [index("sessions_by_expiry").on(table.expires_at)],
 );
 
+type StoredButton = { text: string; callback_data: string };
+
 export const outbox = sqliteTable(
   "outbox",
   {
@@ -30,7 +32,8 @@ export const outbox = sqliteTable(
     sent_at: text(),
     last_error: text(),
     html: text().notNull(),
-    buttons: text({ mode: "json" }).$type<{ text: string; callback_data: string }[]>().notNull(),
+    /** One row of buttons, or several rows. */
+    buttons: text({ mode: "json" }).$type<StoredButton[] | StoredButton[][]>().notNull(),
     /** The proposals whose quotes of people's texts it shows. Null if it was queued before this column existed. */
     quoted_proposals: text({ mode: "json" }).$type<string[]>(),
   },

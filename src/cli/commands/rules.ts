@@ -1,0 +1,78 @@
+import type { Answer } from "../../client/index.ts";
+import { pluralize } from "../../lib/text/strings.ts";
+import { stripRuleMarkup } from "../../skills/learned-rules.ts";
+import { resolveSkillName } from "../files/skill-folder.ts";
+import { CliError, type CommandResult, commandHint, print, printDiff, shellQuote } from "../output.ts";
+import { fetchAll, type Session } from "../session.ts";
+import { confirmEndingTrial } from "../trials.ts";
+
+type Rule = Answer<"GET /skills/{name}/rules">["items"][number];
+
+interface Options {
+  skill?: string;
+  undo?: string;
+  reword?: string;
+  text?: string;
+  layer?: string;
+  reason?: string;
+  yes?: boolean;
+}
+
+export async function runRules(session: Session, options: Options): Promise<CommandResult> {
+  const { undo, reword, text, reason } = options;
+  if ((reword === undefined) !== (text === undefined)) throw new CliError("Give --reword and --text together.");
+  const params = { name: resolveSkillName(options.skill) };
+  const { api } = await session.server({ callsModel: false });
+  const all = await fetchAll((query) => api("GET /skills/{name}/rules", { params, query }));
+  const rules = all.filter(({ status, layer }) => status === "standing" && (options.layer ?? layer) === layer);
+  const wanted = undo ?? reword;
+  if (wanted === undefined) {
+    printRules(params.name, rules);
+    return { json: { items: rules } };
+  }
+
+  const { text: rule, layer } = findRule(rules, wanted);
+  if (!layer) await confirmEndingTrial(api, params.name, "Changing a rule", options.yes);
+  if (text !== undefined && stripRuleMarkup(text) === rule) throw new CliError("The rule already has this wording.");
+  const live = await (text === undefined
+    ? api("POST /skills/{name}/rules/undo", { params, body: { rule, layer, reason } })
+    : api("POST /skills/{name}/rules/reword", { params, body: { rule, layer, reason, new_text: text } }));
+  const query = { to: live.version, layer: layer ?? undefined };
+  printDiff((await api("GET /skills/{name}/diff", { params, query })).diff);
+  const outcome = text === undefined ? "undone, and will not be proposed again" : "reworded";
+  const where = layer ? `of the layer of ${layer} is live.` : "is live. Pull to update your file.";
+  print(`The rule is ${outcome}. Version ${live.version} ${where}`);
+  return { json: live };
+}
+
+function printRules(skill: string, rules: Rule[]): void {
+  const byLayer = Map.groupBy(rules, ({ layer }) => layer ?? "");
+  for (const layer of [...byLayer.keys()].sort()) {
+    if (layer) print(["bold", `Only in drafts for ${layer}:`]);
+    for (const { text, origin } of byLayer.get(layer) ?? []) {
+      print(text);
+      const source = origin && [origin.at?.slice(0, 10), origin.figures, origin.proposal_id].filter(Boolean).join("  ");
+      print(["dim", `  ${source ?? "It was imported or edited in the file."}`]);
+    }
+  }
+  if (rules.length === 0) print(`${skill} has no learned rules.`);
+  else print(`\nTo remove one: ${commandHint(`rules ${shellQuote(skill)} --undo WORDS`)}, with words from the rule.`);
+}
+
+/** Finds the one rule with this text or proposal id, or else the one that contains these words. */
+function findRule(rules: Rule[], given: string): Rule {
+  const wanted = stripRuleMarkup(given);
+  if (wanted === "") throw new CliError("Name the rule by some of its words, or by its proposal's id.");
+  const exact = rules.filter(({ text, origin }) => text === wanted || origin?.proposal_id === wanted);
+  const found =
+    exact.length > 0 ? exact : rules.filter(({ text }) => text.toLowerCase().includes(wanted.toLowerCase()));
+  // Two habits can share one line.
+  const lines = new Map(found.map((rule) => [`${rule.text}${rule.layer ? ` (for ${rule.layer} only)` : ""}`, rule]));
+  const [rule] = lines.values();
+  if (!rule) throw new CliError(`No live rule contains "${wanted}". Leave out --undo or --reword to list them.`);
+  if (lines.size === 1) return rule;
+  const advice = "Give more of its words, its proposal's id, or --layer.";
+  throw new CliError(
+    `"${wanted}" matches ${pluralize(lines.size, "rule")}. ${advice}\n  ${[...lines.keys()].join("\n  ")}`,
+  );
+}

@@ -1,0 +1,27 @@
+// A new version ends a running trial, so the commands that make one warn first.
+
+import type { Api } from "../client/index.ts";
+import { endsTrial } from "../skills/trial-verdict.ts";
+import { CliError, EXIT, isInteractive, printWarning } from "./output.ts";
+
+/**
+ * Warns if the skill has a running trial, and returns whether it does. `action` is the subject of the warning's
+ * sentence, such as "Approving".
+ */
+export async function warnOfTrial(api: Api, skill: string, action: string): Promise<boolean> {
+  const { items } = await api("GET /trials", { query: { skill, status: "running", limit: 1 } });
+  for (const trial of items) printWarning(`${skill}: ${action} ${endsTrial(trial)}.`);
+  return items.length > 0;
+}
+
+/** Also asks in a terminal, unless `yes` is set. A script only gets the warning, and goes ahead. */
+export async function mayEndTrial(api: Api, skill: string, action: string, yes = false): Promise<boolean> {
+  if (!(await warnOfTrial(api, skill, action)) || yes || !isInteractive()) return true;
+  return (await import("./ask.ts")).askYesNo("End the trial?");
+}
+
+/** Like `mayEndTrial`, but a refusal ends the command. */
+export async function confirmEndingTrial(api: Api, skill: string, action: string, yes = false): Promise<void> {
+  if (!(await mayEndTrial(api, skill, action, yes)))
+    throw new CliError(`${skill} was not changed, and its trial continues.`, EXIT.needsInput);
+}

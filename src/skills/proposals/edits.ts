@@ -1,0 +1,54 @@
+// A proposal's evidence holds only the words that were changed. A reviewer needs their sentence and its author.
+
+import { sql } from "drizzle-orm";
+import { sentenceOfEdit } from "../../lib/diff/sentence.ts";
+import { type DiffSegment, measureEdit, toSegments } from "../../lib/diff/word-diff.ts";
+import { cleanPair } from "../../lib/mail/clean.ts";
+import { oneLine } from "../../lib/text/strings.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { isAmong } from "../../platform/db/client.ts";
+import { drafts } from "../../platform/db/schema/drafts.ts";
+import type { Edit } from "../gate.ts";
+import type { Proposal } from "./proposal.ts";
+
+const EDITS_PER_PROPOSAL = 3;
+/** A longer draft is not compared with its final again. */
+const MAX_PAIR_BYTES = 16_000;
+
+export type AuthoredEdit = Edit & { draft_id: string; author: string | null };
+
+/** A few edits for each proposal, by its id. Each is a whole sentence, or the stored words if that cannot be found. */
+export async function findEdits({ db }: Services, proposals: Proposal[]): Promise<Map<string, AuthoredEdit[]>> {
+  const examplesOf = ({ evidence }: Proposal) => evidence.examples?.slice(0, EDITS_PER_PROPOSAL) ?? [];
+  const ids = proposals.flatMap(examplesOf).map(({ draft_id }) => draft_id);
+  if (ids.length === 0) return new Map();
+  const { id, author, format, ai_draft, human_final } = drafts;
+  const fits = sql`octet_length(${ai_draft}) + octet_length(${human_final}) <= ${MAX_PAIR_BYTES}`;
+  const rows = await db
+    .select({
+      ...{ id, author, format },
+      draft: sql<string>`iif(${fits}, ${ai_draft}, '')`,
+      final: sql<string>`iif(${fits}, ${human_final}, '')`,
+    })
+    .from(drafts)
+    .where(isAmong(id, ids));
+  const sources = new Map(
+    rows.map((row) => {
+      const { draft, final } = cleanPair(row.draft, row.final, row.format);
+      return [row.id, { author: row.author, diff: toSegments(draft, final, measureEdit(draft, final).runs) }];
+    }),
+  );
+  const editsOf = (proposal: Proposal): AuthoredEdit[] =>
+    examplesOf(proposal).map(({ draft_id, before, after }) => {
+      const { author = null, diff = [] } = sources.get(draft_id) ?? {};
+      const sentence = sentenceOfEdit(diff, { before, after });
+      return { draft_id, author, ...(sentence ? sidesOf(sentence) : { before, after }) };
+    });
+  return new Map(proposals.map((proposal) => [proposal.id, editsOf(proposal)]));
+}
+
+function sidesOf(sentence: DiffSegment[]): Edit {
+  const without = (omitted: DiffSegment["op"]): string =>
+    oneLine(sentence.map(({ op, text }) => (op === omitted ? "" : text)).join(""));
+  return { before: without("add"), after: without("remove") };
+}

@@ -1,0 +1,55 @@
+// The buttons of a Telegram list, with which a reviewer selects proposals and decides them together. Telegram sends a
+// message's buttons back with every press, so they hold the selection and nothing is stored.
+
+import { fingerprint } from "../../lib/text/hash.ts";
+import type { Button, Keyboard } from "../../platform/notify/outbox.ts";
+
+const ITEMS_PER_ROW = 5;
+
+export interface ListItem {
+  /** Its number in the message's text, which stays the same when other items are decided. */
+  number: number;
+  id: string;
+  isSelected: boolean;
+}
+
+/** The items that the list's Approve and Reject buttons apply to: the selected ones, or all if none is selected. */
+export function chosenItems(items: ListItem[]): ListItem[] {
+  const selected = items.filter(({ isSelected }) => isSelected);
+  return selected.length > 0 ? selected : items;
+}
+
+/** Approve and Reject carry this, so that they never apply to a selection that the person did not see. */
+export function selectionKey(items: ListItem[]): string {
+  return fingerprint(
+    chosenItems(items)
+      .map(({ id }) => id)
+      .join(),
+  );
+}
+
+export function listButtons(items: ListItem[]): Button[][] {
+  if (items.length === 0) return [];
+  // A button sets a state instead of toggling it, so a repeated press changes nothing.
+  const checkboxes = items.map(({ number, id, isSelected }) => ({
+    text: `${isSelected ? "☑" : "☐"} ${number}`,
+    action: isSelected ? "unselect" : "select",
+    target: `${number}:${id}`,
+  }));
+  const count = items.filter(({ isSelected }) => isSelected).length;
+  const [which, target] = [count > 0 ? `${count} selected` : "all", selectionKey(items)];
+  return [
+    ...Map.groupBy(checkboxes, (_, index) => Math.floor(index / ITEMS_PER_ROW)).values(),
+    [
+      { text: `Approve ${which}`, action: "approve_list", target },
+      { text: `Reject ${which}`, action: "reject_list", target },
+    ],
+  ];
+}
+
+export function parseList(keyboard: Keyboard): ListItem[] {
+  return keyboard.flat().flatMap(({ callback_data }) => {
+    const [, action, number, id] = /^(select|unselect):(\d+):(.+)$/.exec(callback_data) ?? [];
+    return id ? { number: Number(number), id, isSelected: action === "unselect" } : [];
+  });
+}

@@ -1,0 +1,55 @@
+// Takes applied changes out of a skill's text again, and keeps the edits that were made since.
+
+import { revertEdit } from "../lib/diff/revert.ts";
+import { Problem } from "../lib/errors.ts";
+import { LINE_END, normalizeNewlines, splitLines } from "../lib/text/strings.ts";
+import { applyPatch, type Change } from "./change.ts";
+import { removeLearnedRule } from "./learned-rules.ts";
+import { lineEndOf } from "./markdown-lines.ts";
+import { splitSkill } from "./skill-file.ts";
+
+/** A patch stores no position, so that comes from the skill's text before and after it. */
+function revertByPosition(content: string, before: string, after: string): string | undefined {
+  const { head, body } = splitSkill(content);
+  const linesOf = (text: string): string[] => splitLines(splitSkill(text).body);
+  const lines = splitLines(body);
+  const splice = revertEdit(lines, linesOf(before), linesOf(after));
+  if (!splice) return undefined;
+  // The other lines keep their own endings, in case the file mixes them.
+  const { start, end } = splice;
+  const eol = lineEndOf(content);
+  const endings = (body.match(LINE_END) ?? []).toSpliced(start, end - start, ...splice.lines.map(() => eol));
+  const reverted = lines.toSpliced(start, end - start, ...splice.lines);
+  return head + reverted.map((line, at) => (at < reverted.length - 1 ? line + (endings[at] ?? eol) : line)).join("");
+}
+
+function revertChange(content: string, change: Change, before: string): string | undefined {
+  // If a person has since removed or reworded the rule, this changes nothing.
+  if (change.kind === "learned_rule") return removeLearnedRule(content, change.new_text);
+  const { old_text, new_text } = change;
+  const isRestored = new_text === "" && normalizeNewlines(content).includes(normalizeNewlines(old_text));
+  if (isRestored) return content;
+  const swapped = new_text === "" ? undefined : applyPatch(content, { old_text: new_text, new_text: old_text });
+  if (swapped?.ok) return swapped.content;
+  const after = applyPatch(before, change);
+  return after.ok ? revertByPosition(content, before, after.content) : undefined;
+}
+
+/** Reverts `changes` in `content`. `base` is the text that they were applied to. */
+export function revertChanges(content: string, changes: Change[], base: string): string {
+  let text = base;
+  const steps = changes.map((change) => {
+    const before = text;
+    const result = change.kind === "learned_rule" ? undefined : applyPatch(before, change);
+    if (result?.ok) text = result.content;
+    return { change, before };
+  });
+  return steps.reduceRight((current, { change, before }) => {
+    const reverted = revertChange(current, change, before);
+    if (reverted !== undefined) return reverted;
+    throw new Problem(
+      "edit_conflict",
+      "Later edits changed the same lines, so this cannot be undone by itself. Edit the skill or roll it back.",
+    );
+  }, content);
+}

@@ -1,0 +1,164 @@
+// What each button in a Telegram message does. After a crash Telegram resends the press, so each must be idempotent.
+
+import { NEW_STRATEGY_ACTION, resumeByButton } from "../features/optimize/resume.ts";
+import { Problem } from "../lib/errors.ts";
+import { fingerprint } from "../lib/text/hash.ts";
+import type { Services } from "../platform/config/env.ts";
+import { commit } from "../platform/db/client.ts";
+import { type Keyboard, toKeyboard } from "../platform/notify/outbox.ts";
+import { layerName, layerTitle } from "../skills/layers.ts";
+import { approveProposal, rejectProposal, undoVersion } from "../skills/proposals/decide.ts";
+import { decideProposals, describeBatch, findPending } from "../skills/proposals/decide-many.ts";
+import { findExcerpts, reviewRequestWrites } from "../skills/proposals/messages.ts";
+import { type Proposal, requireProposal } from "../skills/proposals/proposal.ts";
+import { chosenItems, type ListItem, listButtons, parseList, selectionKey } from "../skills/proposals/selection.ts";
+import { withStaleness } from "../skills/proposals/staleness.ts";
+import { readSettings } from "../skills/settings.ts";
+import { findRunningTrial } from "../skills/trial-state.ts";
+import { endsTrial } from "../skills/trial-verdict.ts";
+
+interface Press {
+  services: Services;
+  author: string;
+  /** The message's buttons as they are now, which may differ from those that the person saw. */
+  keyboard: Keyboard;
+  action: string;
+  target: string;
+  /** Identifies the trial that the button warned about. */
+  seenTrial: string | undefined;
+}
+
+export interface Reply {
+  /** Shown to the person who pressed. */
+  notice: string;
+  /** A `decision` is also added to the message. A `warning` is shown as an alert. */
+  kind: "decision" | "warning" | "selection";
+  /** The message's buttons from now on. By default it has none. */
+  keyboard?: Keyboard;
+}
+
+/** A button's data is `action:target`, or `action@trial:target` once it has warned about a trial. */
+const BUTTON_DATA = /^([a-z_]+)(?:@([0-9a-f]+))?:(.*)$/s;
+
+export async function pressButton(
+  services: Services,
+  data: string,
+  { author, keyboard }: Pick<Press, "author" | "keyboard">,
+): Promise<Reply> {
+  const [, action = "", seenTrial, target = ""] = BUTTON_DATA.exec(data) ?? [];
+  const handler = Object.hasOwn(HANDLERS, action) ? HANDLERS[action] : undefined;
+  if (!handler) throw new Problem("invalid_input", "Whetstone does not know this button.");
+  const reply = await handler({ services, author, keyboard, action, target, seenTrial });
+  return typeof reply === "string" ? { kind: "decision", notice: reply } : reply;
+}
+
+/**
+ * If changing these proposals' skill would end a trial that the button has not warned about, returns the warning, and
+ * a keyboard in which the button says so. This is checked at the press, since a trial may begin after a message is sent.
+ */
+async function trialWarning(press: Press, changing: Proposal[], verb: string): Promise<Reply | undefined> {
+  // Only the skill itself has trials, so a change to an author's layer ends none.
+  const skill = changing.find(({ layer }) => !layer)?.skill;
+  const trial = skill && (await findRunningTrial(press.services, skill));
+  if (!trial || fingerprint(trial.id) === press.seenTrial) return undefined;
+  const text = `${verb} and end the trial`;
+  const others = press.keyboard.map((row) =>
+    row.filter(({ callback_data }) => BUTTON_DATA.exec(callback_data)?.[1] !== press.action),
+  );
+  const confirm = toKeyboard([[{ text, action: `${press.action}@${fingerprint(trial.id)}`, target: press.target }]]);
+  return {
+    kind: "warning",
+    notice: `Nothing was changed yet, because this ${endsTrial(trial)}. To go ahead, press "${text}".`,
+    // The new button goes last, so that a double tap does not land on it.
+    keyboard: [...others.filter((row) => row.length > 0), ...confirm],
+  };
+}
+
+async function approve(press: Press, force: boolean): Promise<Reply | string> {
+  const { services, author, target: id } = press;
+  const proposal = await withStaleness(services, await requireProposal(services, id));
+  if (proposal.needs_force && !force) {
+    const settings = await readSettings(services, proposal.skill);
+    const context = { settings, excerpts: await findExcerpts(services, [proposal], settings) };
+    await commit(services.db, reviewRequestWrites(services, proposal, context, `${id}:stale`, proposal));
+    return "Not approved yet: another run's result has gone live since this was tested. See the new message.";
+  }
+  const isOpen = proposal.status === "pending" || proposal.status === "held";
+  const warning = isOpen && (await trialWarning(press, [proposal], "Approve"));
+  if (warning) return warning;
+  const { decided_by, version } = await approveProposal(services, id, { author, force });
+  const confirmation = `Approved by ${decided_by}. It is in version ${version} of ${layerTitle(proposal)}.`;
+  return [confirmation, ...(force ? [] : proposal.warnings)].join(" ");
+}
+
+async function undo(press: Press): Promise<Reply | string> {
+  const { services, author, target } = press;
+  const proposal = await requireProposal(services, target);
+  const { skill, layer, version } = proposal;
+  const warning = await trialWarning(press, [proposal], "Undo");
+  if (warning) return warning;
+  const live = await undoVersion(services, layerName(skill, layer), version ?? 0, { author });
+  return `Undone. Version ${live.version} of ${layerTitle(proposal)} is live, and this will not be proposed again.`;
+}
+
+function requireList({ keyboard }: Press): ListItem[] {
+  const items = parseList(keyboard);
+  if (items.length > 0) return items;
+  throw new Problem("invalid_state", "These have been decided since, or the list is too old. Send /pending.");
+}
+
+function select(press: Press, isSelected: boolean): Reply {
+  const items = requireList(press).map((item) =>
+    press.target === `${item.number}:${item.id}` ? { ...item, isSelected } : item,
+  );
+  const notice = `${items.filter((item) => item.isSelected).length} selected`;
+  return { kind: "selection", notice, keyboard: toKeyboard(listButtons(items)) };
+}
+
+/** Decides the selected proposals of a list, and leaves buttons for those that are still pending. */
+async function decideList(press: Press, status: "approved" | "rejected"): Promise<Reply> {
+  const { services, author } = press;
+  const items = requireList(press);
+  if (press.target !== selectionKey(items))
+    throw new Problem(
+      "invalid_state",
+      "Nothing was changed, because the selection has changed. Check it and press again.",
+    );
+  const chosen = chosenItems(items);
+  const ids = chosen.map(({ id }) => id);
+  const verb = `Approve ${chosen.length === items.length ? "all" : chosen.length}`;
+  const warning = status === "approved" && (await trialWarning(press, await findPending(services, ids), verb));
+  if (warning) return warning;
+
+  const result = await decideProposals(services, ids, status, { author });
+  const decided = chosen.filter(({ id }) => !result.skipped.includes(id)).map(({ number }) => number);
+  const pending = await findPending(
+    services,
+    items.map(({ id }) => id),
+  );
+  const rest = items.flatMap((item) =>
+    pending.some(({ id }) => id === item.id) ? { ...item, isSelected: false } : [],
+  );
+  return {
+    kind: "decision",
+    notice: `${decided.length > 0 ? `No. ${decided.join(", ")}, by ${author}: ` : ""}${describeBatch(result)}`,
+    keyboard: toKeyboard(listButtons(rest)),
+  };
+}
+
+/** Keyed by a button's action. Old messages keep their buttons, so an action is never renamed. A text is a decision. */
+const HANDLERS: Record<string, (press: Press) => Reply | Promise<Reply | string>> = {
+  approve: (press) => approve(press, false),
+  force: (press) => approve(press, true),
+  async reject({ services, target, author }) {
+    const { decided_by } = await rejectProposal(services, target, { author });
+    return `Rejected by ${decided_by}. It will not be proposed again.`;
+  },
+  undo,
+  select: (press) => select(press, true),
+  unselect: (press) => select(press, false),
+  approve_list: (press) => decideList(press, "approved"),
+  reject_list: (press) => decideList(press, "rejected"),
+  resume: ({ services, target }) => resumeByButton(services, target, "same"),
+  [NEW_STRATEGY_ACTION]: ({ services, target }) => resumeByButton(services, target, "new"),
+};
