@@ -124,7 +124,8 @@ it.each([
   ["rule", (rule) => ["rules/undo", { rule }]],
   ["version", () => ["versions/2/undo", {}]],
 ])("puts a deleted line back where it was when its %s is undone", async (skill, call) => {
-  const content = "# Tone\n\n* Be kind.\n* Use emoji.\n* Be brief.\n\n# Facts\n\n* Always add emoji.\n* We ship daily.\n";
+  const content =
+    "# Tone\n\n* Be kind.\n* Use emoji.\n* Be brief.\n\n# Facts\n\n* Always add emoji.\n* We ship daily.\n";
   await learnFrom(skill, content, edits(skill, "like 😀", "like"));
   const [{ id, changes }] = await pending(skill);
   expect(changes).toContainEqual(expect.objectContaining({ kind: "delete_rule" }));
