@@ -127,7 +127,7 @@ interface ToolArguments {
 function argumentsOf(route: Route): ToolArguments {
   const { name, id } = pathSchemaOf(route).shape;
   const pathFields = { ...(name && { skill: name }), ...(id && { id: draftIdField }) };
-  const otherFields = ((route.body ?? route.query) as z.ZodObject).shape;
+  const otherFields = ((route.body ?? route.query) as z.ZodObject | undefined)?.shape ?? {};
   const jsonSchema = jsonSchemaOf(z.strictObject({ ...pathFields, ...otherFields }));
   // Only the names of these fields are checked here. The route validates their values.
   const known = Object.fromEntries(Object.keys(otherFields).map((field) => [field, z.unknown().optional()]));

@@ -125,10 +125,10 @@ async function showReply(services: Services, id: string, message: Message, reply
     await api.editMessageText(chat.id, message_id, text, { ...markup, entities }).catch(logTelegramError);
     return;
   }
-  // Telegram refuses an edit that changes nothing, which a double tap would make.
-  const isShown =
-    JSON.stringify(keyboard) === JSON.stringify(message.reply_markup?.inline_keyboard) ||
-    (await api.editMessageReplyMarkup(chat.id, message_id, markup).catch(logTelegramError));
+  const isShown = await api.editMessageReplyMarkup(chat.id, message_id, markup).catch((error: Error) => {
+    // A double tap repeats an edit, which Telegram refuses with no code of its own.
+    return (error instanceof GrammyError && error.description.includes("not modified")) || logTelegramError(error);
+  });
   const failure = "Telegram did not update the buttons, and nothing was changed. Check them and press again.";
   await answerCallback(services, id, isShown ? notice : failure, kind === "warning" || !isShown);
 }

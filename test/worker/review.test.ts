@@ -79,6 +79,7 @@ it("warns before a button ends a trial, and again if another trial has begun", a
   expect(question.buttons[0].callback_data).toBe(`approve:${id}`);
   for (const update of [1, 2].map(() => telegram.press(question, "Approve"))) await webhook(update);
   expect((await api("GET", `/trials/${first.id}`)).status).toBe("running");
+  expect(lastAnswer().text).toContain("ends the trial");
   expect(labels(question)).toEqual(["Reject", "Approve and end the trial"]);
 
   await startTrial("tried");

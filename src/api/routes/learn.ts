@@ -123,7 +123,6 @@ export const proposalRoutes = [
     method: "POST",
     path: "/proposals/:id/reopen",
     summary: "Put a rejected proposal back in the review queue",
-    body: z.strictObject({}),
     response: "Proposal",
     handle: ({ services, params }) => reopenProposal(services, params.id),
   }),
