@@ -106,7 +106,7 @@ const TOOLS: Record<string, Tool> = {
   reword_rule: {
     call: "POST /skills/:name/rules/reword",
     description:
-      "Replace the words of a live rule with new_text. Give its text and layer exactly as list_rules does. Call it " +
+      "Replace the text of a live rule with new_text. Give its text and layer exactly as list_rules does. Call it " +
       `only when the person has seen the new wording and said yes. ${TRIAL_NOTE}`,
     hints: { destructiveHint: true, idempotentHint: true },
   },

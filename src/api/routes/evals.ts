@@ -145,7 +145,7 @@ export const evalRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/cases/draft",
-    summary: "Have a model draft varied and edge cases, for a person to accept",
+    summary: "Draft varied cases and edge cases with a model, for a person to accept",
     status: 202,
     body: z.strictObject({ count: z.int().min(1).max(MAX_DRAFTED_CASES).default(12) }),
     response: "Job",

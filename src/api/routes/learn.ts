@@ -70,7 +70,7 @@ export const learnRoutes = [
   route({
     method: "POST",
     path: "/skills/:name/rules/reword",
-    summary: "Change the words of one learned rule, keeping its evidence",
+    summary: "Reword one learned rule, keeping its evidence",
     body: z.strictObject({ ...ruleFields, new_text: nonEmptyTextField(MAX_RULE_BYTES) }),
     response: "Skill",
     handle: async ({ services, caller, params, body }) => {

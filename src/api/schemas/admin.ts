@@ -38,7 +38,7 @@ export const ModelCall = component("ModelCall", "One call to a model, with its t
 });
 export const ModelCallPage = page(ModelCall);
 
-export const ModelProbes = component("ModelProbes", "How a short call to each role's model ended.", {
+export const ModelProbes = component("ModelProbes", "The result of a short test call to each role's model.", {
   items: z.array(
     z.object({
       role: z.enum(["write", "analyse", "judge"]),

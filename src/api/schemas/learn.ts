@@ -27,7 +27,7 @@ export const RuleReview = component("RuleReview", "How a rule has performed sinc
   broken: z.int().describe("Drafts that still break the rule."),
   mended: z.int().describe("How many of the `broken` drafts people fixed."),
   undoable: z.int().describe("Drafts in which people could have reversed the rule."),
-  undone: z.int().describe("How many of the `undoable` drafts people did reverse it in."),
+  undone: z.int().describe("The `undoable` drafts in which people did reverse it."),
   marked_by_model: z
     .literal(true)
     .optional()

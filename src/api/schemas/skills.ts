@@ -16,7 +16,7 @@ export const Skill = component("Skill", "One version of a skill, or of an author
   layer: z.string().nullable().describe("The author whose layer this is. Null for the skill itself."),
   content: z.string(),
   description: z.string().nullable().describe("The description in the front matter."),
-  warnings: strings.describe("Where the text departs from the Agent Skills specification."),
+  warnings: strings.describe("How the text violates the Agent Skills specification."),
   ...versionFields,
 });
 
@@ -81,7 +81,7 @@ export const SkillMove = component("SkillMove", "The outcome of renaming or dele
   ...FormerName.shape,
   is_merge: z.boolean().describe("Whether the name had only drafts, which were moved to an existing skill."),
   job_id: z.string(),
-  finished: z.boolean().describe("False if the job is still working after 40 seconds. Wait for it then."),
+  finished: z.boolean().describe("False if the job is still running after 40 seconds. In that case, wait for it."),
 });
 
 export const Prompt = component("Prompt", "The text to give a model.", {

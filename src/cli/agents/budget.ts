@@ -28,7 +28,7 @@ export class AgentBudget {
     // Until one run has shown what a run costs, the budget cannot be shared among several.
     const wantedUsd = (): number => (costs.length > 0 ? Math.max(this.#shareUsd, 2 * mean(costs)) : Infinity);
     const first = await this.#attempt(costs, wantedUsd, run);
-    if (!first?.result.over_budget || first.hadAll) return first?.result ?? null;
+    if (!first?.result.over_budget || first.hadWholeBudget) return first?.result ?? null;
     // The run hit its own cap but not the job's budget, so it is retried alone with all of the remaining budget.
     const { result = { ...first.result, cost_usd: 0 } } = (await this.#attempt(costs, () => Infinity, run)) ?? {};
     return { ...result, cost_usd: (first.result.cost_usd ?? 0) + (result.cost_usd ?? 0) };
@@ -38,12 +38,12 @@ export class AgentBudget {
     costs: number[],
     wantedUsd: () => number,
     run: Run,
-  ): Promise<{ result: AgentResult; hadAll: boolean } | null> {
+  ): Promise<{ result: AgentResult; hadWholeBudget: boolean } | null> {
     while (this.#freeUsd < wantedUsd() && this.#inProgress.size > 0) await Promise.race(this.#inProgress);
     const expectedUsd = mean(costs) || 0;
     if (this.#freeUsd <= 0 || this.#freeUsd < expectedUsd - 1e-9) return null;
     const maxUsd = Math.min(this.#freeUsd, wantedUsd());
-    const hadAll = maxUsd === this.#freeUsd && this.#inProgress.size === 0;
+    const hadWholeBudget = maxUsd === this.#freeUsd && this.#inProgress.size === 0;
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#freeUsd -= maxUsd;
     this.#inProgress.add(promise);
@@ -53,7 +53,7 @@ export class AgentBudget {
       if (result.cost_usd === undefined) this.#unreportedUsd += costUsd;
       costs.push(costUsd);
       this.#freeUsd -= costUsd;
-      return { result, hadAll };
+      return { result, hadWholeBudget };
     } finally {
       this.#freeUsd += maxUsd;
       this.#inProgress.delete(promise);

@@ -23,7 +23,7 @@ export interface AgentProgram {
   /** Where it looks for skills, relative to the workspace. */
   skillsFolder: string;
   /** Describes its sandbox, for the notice that is shown before the first run. */
-  confinement: string;
+  sandboxNotice: string;
   /** False for the user's own command, whose tool calls cannot be seen. */
   isPreset: boolean;
   reportsCost: boolean;
@@ -73,7 +73,7 @@ function claude(model: string | undefined): AgentProgram {
   return {
     name: "claude",
     skillsFolder: ".claude/skills",
-    confinement: "It may edit files in the workspace, and runs commands in Claude Code's sandbox.",
+    sandboxNotice: "It may edit files in the workspace, and runs commands in Claude Code's sandbox.",
     isPreset: true,
     reportsCost: true,
     withheldKeys: MODEL_KEYS.filter((name) => name !== "ANTHROPIC_API_KEY"),
@@ -138,7 +138,7 @@ function codex(model: string | undefined): AgentProgram {
   return {
     name: "codex",
     skillsFolder,
-    confinement: "It runs commands in Codex's workspace-write sandbox.",
+    sandboxNotice: "It runs commands in Codex's workspace-write sandbox.",
     isPreset: true,
     reportsCost: false,
     // Its configuration may name any other provider.
@@ -169,7 +169,7 @@ function codex(model: string | undefined): AgentProgram {
 /** Matches an unquoted word of a command, or a quoted one that the shell does not expand, but no redirection target. */
 const COMMAND_WORD = /(?<=^|[\s;|&])(?<!>\s+)(?:"([^"$`\\]+)"|'([^']+)'|([^\s"'$`\\;|&<>()*]+))(?=$|[\s;|&])/g;
 const LOOKS_LIKE_PROGRAM = /^\.{0,2}\/|\.(?:py|sh|[cm]?[jt]s|rb|pl|ps1)$/;
-/** What comes before a command's program: nothing or another command, and then any variables. */
+/** Matches the text before a program's name: the start or a separator, then any variable assignments. */
 const BEFORE_PROGRAM = /(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*$/;
 const HOME = /(?<=^|[\s"])(?:~|\$HOME|\$\{HOME\})(?=\/)/g;
 
@@ -198,12 +198,12 @@ export function programsIn(command: string): string[] {
   );
 }
 
-function ownCommand(command: string): AgentProgram {
+function customCommand(command: string): AgentProgram {
   const absolute = withAbsoluteScripts(command);
   return {
     name: "your command",
     skillsFolder: ".agents/skills",
-    confinement: "It has no sandbox, and runs with your permissions.",
+    sandboxNotice: "It has no sandbox, and runs with your permissions.",
     isPreset: false,
     reportsCost: false,
     withheldKeys: [],
@@ -216,5 +216,5 @@ function ownCommand(command: string): AgentProgram {
 
 /** `agent` is the value of --agent. `model` is the one that a preset runs the skill with. */
 export function findProgram(agent: string, model?: string): AgentProgram {
-  return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : ownCommand(agent);
+  return agent === "claude" ? claude(model) : agent === "codex" ? codex(model) : customCommand(agent);
 }

@@ -18,7 +18,10 @@ import { changesBetween, type RunOutcome, toCheckResult, violationsOf, Workspace
 /** The shell's exit codes for a command that it cannot execute or find. */
 const NOT_STARTED = [126, 127];
 
-type Execute = (command: string | string[], extra?: { input?: string; isOwn?: boolean }) => Promise<ProcessResult>;
+type Execute = (
+  command: string | string[],
+  extra?: { input?: string; isUserCommand?: boolean },
+) => Promise<ProcessResult>;
 
 const outputTail = ({ tail }: ProcessResult): string => oneLine(tail).slice(-400).toWellFormed();
 
@@ -31,13 +34,13 @@ export async function runAgent(
 ): Promise<AgentResult> {
   const { program, skill, timeoutSeconds } = setup;
   const workspace = new Workspace(posix.join(program.skillsFolder, skill.name));
-  const execute: Execute = async (command, { input, isOwn } = {}) => {
+  const execute: Execute = async (command, { input, isUserCommand } = {}) => {
     const env = {
-      ...workspaceEnvironment(workspace.root, isOwn ? [] : program.withheldKeys),
+      ...workspaceEnvironment(workspace.root, isUserCommand ? [] : program.withheldKeys),
       WHETSTONE_ROLE: request.role,
       WHETSTONE_SKILL_DIR: join(workspace.root, workspace.skillPath),
       // The agent is not told where the checks are.
-      ...(isOwn && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
+      ...(isUserCommand && { WHETSTONE_EVALS_DIR: setup.evalsFolder }),
     };
     const ran = await runProcess({ command, input, cwd: workspace.root, env, timeoutSeconds, signal });
     return { ...ran, stdout: withoutSecrets(ran.stdout), tail: withoutSecrets(ran.tail) };
@@ -46,7 +49,7 @@ export async function runAgent(
     const run = request.role === "execute" ? request : null;
     if (run) prepare(workspace, setup, run);
     if (run && setup.setupCommand) {
-      const ran = await execute(setup.setupCommand, { isOwn: true });
+      const ran = await execute(setup.setupCommand, { isUserCommand: true });
       if (ran.failure) return { error: `The --setup command ${ran.failure}. ${outputTail(ran)}`.trim(), cost_usd: 0 };
     }
     const before = workspace.snapshot();
@@ -124,7 +127,7 @@ async function applyChecks(
   const found = checks.map((check) => ({ check, violations: violationsOf(check, outcome) }));
   for (const { check, violations } of found) {
     if (check.command === undefined) continue;
-    const ran = await execute(check.command, { input: outcome.answer, isOwn: true });
+    const ran = await execute(check.command, { input: outcome.answer, isUserCommand: true });
     if (NOT_STARTED.includes(ran.exitCode ?? 0) && !startsInWorkspace(check.command))
       return `The command of the check "${check.id}" could not be started. ${outputTail(ran)}`;
     if (ran.failure) violations.push(`The command ${ran.failure}. ${outputTail(ran)}`.trim());

@@ -166,7 +166,7 @@ export function announce({ program, setupCommand, checkCommands, concurrency, ti
     `Each case runs this in a fresh temporary folder, ${concurrency} at a time, for at most ${timeoutSeconds} s:`,
   );
   printInfo(`  ${typeof command === "string" ? command : command.map(shellQuote).join(" ")}`);
-  printInfo(program.confinement);
+  printInfo(program.sandboxNotice);
   const others = [...(setupCommand ? [setupCommand] : []), ...checkCommands];
   if (others.length > 0) printInfo("These commands of yours also run in that folder, with no sandbox:");
   for (const other of others) printInfo(`  ${other}`);

@@ -92,7 +92,7 @@ function recordWrite(recorder: Recorder, session: AgentSession, { cwd, tool_inpu
   }
 }
 
-/** Undoes an Edit, so that the person's own uncommitted text is not taken for the agent's. */
+/** Undoes an Edit, so that the person's own uncommitted text is not mistaken for the agent's. */
 function textBeforeEdit(text: string, { old_string, new_string }: HookEvent["tool_input"] & {}): string | undefined {
   const parts = new_string ? text.split(new_string) : [];
   return parts.length === 2 ? parts.join(old_string ?? "") : undefined;

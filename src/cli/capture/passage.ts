@@ -13,11 +13,11 @@ interface WrittenFile {
   before?: string;
 }
 
-const linesOf = (text: string): string[] => text.split(/(?<=\n)/);
+const linesWithEndings = (text: string): string[] => text.split(/(?<=\n)/);
 
 /** The range of lines that the agent changed, if most of the file is older. */
 function changedRange({ text, before = "" }: WrittenFile): [start: number, end: number] | null {
-  const [lines, old] = [linesOf(text), linesOf(before)];
+  const [lines, old] = [linesWithEndings(text), linesWithEndings(before)];
   const shortest = Math.min(lines.length, old.length);
   let [start, after] = [0, 0];
   while (start < shortest && lines[start] === old[start]) start++;
@@ -31,7 +31,7 @@ function changedRange({ text, before = "" }: WrittenFile): [start: number, end: 
 export function draftOf(file: WrittenFile): string {
   if (file.text === file.before) return "";
   const range = changedRange(file) ?? [0];
-  return linesOf(file.text)
+  return linesWithEndings(file.text)
     .slice(...range)
     .join("");
 }
@@ -49,8 +49,8 @@ export function finalOf(file: WrittenFile, committed: string): string | null {
   if (!range) return committed;
 
   // The final lies between the last kept line before the draft and the first kept line after it.
-  const lines = linesOf(committed);
-  const changes = diffArrays(linesOf(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
+  const lines = linesWithEndings(committed);
+  const changes = diffArrays(linesWithEndings(file.text), lines, { maxEditLength: MAX_CHANGED_LINES });
   if (!changes) return null;
   let [from, to, source, target] = [0, lines.length, 0, 0];
   for (const { added, removed, count } of changes) {

@@ -27,7 +27,7 @@ export interface Commit {
 }
 
 function runGit(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer } {
-  // Without optional locks, a query never gets in the way of the person's own git command.
+  // Without optional locks, a query never blocks the person's own git command.
   const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0" };
   return spawnSync("git", args, { cwd, env, input, timeout: GIT_TIMEOUT, maxBuffer: MAX_OUTPUT_BYTES });
 }

@@ -82,7 +82,7 @@ class Sender {
     try {
       if (await this.#send(draft)) queue.remove(id);
     } catch (error) {
-      // The server will never take this draft, or has erased it. That must not hold up the others.
+      // The server will never accept this draft, or has erased it. That must not block the others.
       if (!(error instanceof WhetstoneError && error.code && [403, 404, 409, 413, 422].includes(error.status)))
         throw error;
       queue.addNotice(`${draft.path}: ${error.detail}`);

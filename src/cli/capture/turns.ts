@@ -1,6 +1,9 @@
 // Follows an agent's session turn by turn, to decide which skill is active and which prompts are corrections.
 
-/** A skill may ask the person questions first. If it has written nothing after this many prompts, it has ended. */
+/**
+ * A skill may ask the person questions first. If it has written nothing after this many prompts, it is treated as
+ * finished.
+ */
 const MAX_PROMPTS_BEFORE_WRITING = 4;
 
 export interface AgentSession {

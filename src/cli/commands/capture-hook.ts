@@ -32,7 +32,7 @@ export async function runHook(): Promise<void> {
     try {
       recorder?.queue.addNotice(`A hook failed: ${(error as Error).message}`);
     } catch {
-      // The queue itself is what failed, which `whetstone capture status` will show.
+      // The queue itself has failed, which `whetstone capture status` will show.
     }
   }
 }

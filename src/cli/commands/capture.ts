@@ -100,7 +100,7 @@ async function syncAndWarn(recorder: Recorder, session?: Session): Promise<SyncC
   const { queue } = recorder;
   const start = Date.now();
   const counts = await syncQueue(recorder, session).catch((error: Error) => {
-    queue.addNotice(`Nothing more could be sent: ${error.message}`);
+    queue.addNotice(`Sending stopped: ${error.message}`);
     throw error;
   });
   for (const { time, message } of queue.notices()) if (time >= start) printWarning(message);

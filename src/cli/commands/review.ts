@@ -58,7 +58,7 @@ export async function runReview(session: Session, options: Options): Promise<Com
   const status = approve ? "approved" : "rejected";
   const result = await api("POST /proposal-decisions", { body: { ids, status, reason: options.reason } });
   print(result.summary);
-  for (const id of result.skipped) printWarning(`Skipped ${id}. To see why, decide it alone.`);
+  for (const id of result.skipped) printWarning(`Skipped ${id}. To see why, approve or reject it on its own.`);
   return { json: result, exit: result.skipped.length > 0 ? EXIT.failure : EXIT.success };
 }
 
@@ -81,7 +81,7 @@ async function listRejected(api: Api, skill: string | undefined): Promise<Comman
     print(titleOf(proposal));
     print(["dim", `  ${proposal.id}  rejected by ${proposal.decided_by} on ${proposal.decided_at?.slice(0, 10)}`]);
   }
-  print(items.length > 0 ? `To take one back: ${commandHint("review --reopen ID")}` : "No proposal was rejected.");
+  print(items.length > 0 ? `To reopen one: ${commandHint("review --reopen ID")}` : "No proposal was rejected.");
   return { json: { items } };
 }
 
@@ -91,7 +91,7 @@ async function reviewPending(server: Server, skill: string | undefined, options:
   const items = await fetchAll((query) => api("GET /proposals", { query: { ...query, skill, status: "pending" } }));
   let exit: CommandResult["exit"];
   for (const listed of items.toReversed()) {
-    // The list has no whole sentences, and an approval earlier in this loop may have given it a warning.
+    // Refetch it: the list omits `edits`, and an approval earlier in this loop may have added a warning.
     const proposal = await api("GET /proposals/{id}", { params: { id: listed.id } });
     printProposal(server, proposal);
     const decision = isInteractive() ? await askForDecision(proposal) : {};

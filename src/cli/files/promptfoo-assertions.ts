@@ -121,7 +121,7 @@ export function assertionChecks(assertion: Assertion, context: AssertionContext)
   const item = toItem(assertion, context);
   if (item && itemInput.safeParse({ ...item, weight, id: "check" }).success) return [{ ...item, weight }];
   const isKnown = type === "word-count" || MAPPINGS.has(type.replace(/^not-/, ""));
-  return skip(isKnown ? `${type} with such a value` : type);
+  return skip(isKnown ? `${type} with an unsupported value` : type);
 }
 
 /** The types that an `__expected` cell may start with, besides the mapped ones. Any other text is the expected output. */

@@ -108,15 +108,15 @@ export async function checkRun(
   request: OptimizeRequestBody,
   { verify, guard, cases, write }: OptimizeFlags,
 ): Promise<string[]> {
-  const lacks = (path: string): boolean => !transfers.some((one) => one.path === path && one.server);
+  const isMissingOnServer = (path: string): boolean => !transfers.some((one) => one.path === path && one.server);
   const [casesPath, checklistPath] = [evalsPath(skill, casesFile), evalsPath(skill, checklistFile)];
-  if (!request.metric && !request.cases && lacks(casesPath)) {
+  if (!request.metric && !request.cases && isMissingOnServer(casesPath)) {
     throw new CliError(
       `There is no ${skill.displayPath(casesPath)}. Give --test-input or --cases, or run whetstone init.`,
     );
   }
   const needsChecklist = (request.cases as Case[] | null)?.some(({ expectations, checks }) => !expectations && !checks);
-  if (needsChecklist && !request.checklist && lacks(checklistPath)) {
+  if (needsChecklist && !request.checklist && isMissingOnServer(checklistPath)) {
     throw new CliError(`There is no ${skill.displayPath(checklistPath)}. Give --checklist, or run whetstone init.`);
   }
   if (cases) warnOfUnusedVariables(cases, request.cases as Case[], text);

@@ -18,6 +18,6 @@ export async function requireTextSkill(
     printWarning(cause);
     if (await (await import("../ask.ts")).askYesNo("Optimise it as plain text anyway?")) return;
   }
-  const message = `${isInteractive() ? "" : `${cause} `}${alternative}, or add --as-text to go on without them.`;
+  const message = `${isInteractive() ? "" : `${cause} `}${alternative}, or add --as-text to continue without them.`;
   throw new CliError(message, EXIT.needsInput, { needs });
 }
