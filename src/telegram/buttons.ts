@@ -146,7 +146,10 @@ async function decideList(press: Press, status: "approved" | "rejected"): Promis
   };
 }
 
-/** Keyed by a button's action. Old messages keep their buttons, so an action is never renamed. A text is a decision. */
+/**
+ * Keyed by a button's action. Old messages keep their buttons, so an action is never renamed. A handler that returns a
+ * string is reporting a decision.
+ */
 const HANDLERS: Record<string, (press: Press) => Reply | Promise<Reply | string>> = {
   approve: (press) => approve(press, false),
   force: (press) => approve(press, true),

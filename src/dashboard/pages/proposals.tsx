@@ -173,7 +173,7 @@ const decisionActions: Record<string, FormAction> = {
     if (new_text) requireUndecided(proposal);
     await requireSeenTrial(services, layerName(proposal.skill, proposal.layer), form);
     const { version } = await approveProposal(services, id, { author: ADMIN, new_text, force: form.has("force") });
-    return { notice: `Approved${new_text ? " in your wording" : ""}. The change is in version ${version}.` };
+    return { notice: `Approved${new_text ? " with your wording" : ""}. The change is in version ${version}.` };
   },
   async reject({ services, id }, form) {
     const reason = parseInput(reasonField.optional(), form.optional("reason"), "The reason");

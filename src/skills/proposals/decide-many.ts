@@ -26,7 +26,7 @@ export interface BatchOutcome {
   version: number | null;
 }
 
-export interface BatchResult {
+export interface BulkDecisionResult {
   items: BatchOutcome[];
   /** The proposals that were not pending, or that must be reviewed alone because the text has changed. */
   skipped: string[];
@@ -85,7 +85,7 @@ export async function decideProposals(
   ids: string[],
   status: "approved" | "rejected",
   options: DecisionOptions,
-): Promise<BatchResult> {
+): Promise<BulkDecisionResult> {
   const outcomes: BatchOutcome[] = [];
   const groups = Map.groupBy(await findPending(services, ids), ({ skill, layer }) => layerName(skill, layer));
   for (const [name, group] of groups) {
@@ -120,7 +120,7 @@ export async function requireProposals({ db }: Services, ids: string[]): Promise
   if (missing !== undefined) throw noSuchProposal(missing);
 }
 
-export function describeBatch({ items, skipped }: BatchResult): string {
+export function describeBatch({ items, skipped }: BulkDecisionResult): string {
   const sentences = items.map(({ skill, layer, ids, version }) => {
     const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
     return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;

@@ -26,7 +26,7 @@ const ACTIONS: Record<Change["kind"], string> = {
   delete_rule: "removes text",
 };
 
-/** What decides how much of people's writing a message shows. */
+/** Controls how much of people's writing a message quotes. */
 export interface MessageContext {
   settings: SkillSettings;
   /** From `findExcerpts`. */

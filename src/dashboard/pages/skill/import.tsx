@@ -199,7 +199,7 @@ export const importPage = skillPage({
       const { services, name } = request;
       const planned = await plan(request, await readForm(name, form));
       const { added, updated, already_there } = await (await loadImporter()).applyUpload(services, planned);
-      const notice = `Added ${pluralize(added, "draft")}, completed ${updated}, and found ${already_there} already stored.`;
+      const notice = `Added ${pluralize(added, "draft")}, updated ${updated}, and found ${already_there} already stored.`;
       if (!form.has("learn")) return { notice, redirect: paths.skillTab(name, "drafts") };
       return { notice, redirect: paths.job((await startLearn(services, name, {})).id) };
     },

@@ -57,6 +57,7 @@ export class SampleRecovery {
     const resumes = await this.#job.step(`resumes:${++this.#stepCount}`, () => this.#job.resumes);
     this.#resumes = resumes;
     const due = this.#failed.filter((entry) => entry.resumes < resumes);
+    // The step key says "retake" because stored journals do.
     const retried = await this.#job.all(due.map(({ retry }) => retry(`:retake:${resumes}`)));
     for (const [index, entry] of due.entries()) {
       Object.assign(entry.sample, retried[index]);
