@@ -4,6 +4,8 @@ import { DraftWriter, type DraftWriterRpc, type WriteDraftRequest } from "./draf
 import { handleMail } from "./email/handler.ts";
 import type { ChampionChange, ChampionState } from "./features/arena/champion/state.ts";
 import { type ChampionRpc, changeChampionState, readChampionState } from "./features/arena/champion/store.ts";
+import type { ExportRpc } from "./features/backup/download.ts";
+import { exportPage } from "./features/backup/export.ts";
 import { runCron } from "./features/cron.ts";
 import { jobKinds } from "./features/jobs.ts";
 import { rethrowSafely } from "./lib/errors.ts";
@@ -18,8 +20,11 @@ import {
 } from "./platform/jobs/object-state.ts";
 import { Runner } from "./platform/jobs/runner.ts";
 
-/** There is one instance per skill, one per job that runs on its own, and a few that write generated drafts. */
-export class JobObject extends DurableObject<Env> implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc {
+/** There is one instance per skill, one per job that runs on its own, a few that write generated drafts, and one for downloads of backups. */
+export class JobObject
+  extends DurableObject<Env>
+  implements RunnerApi, ChampionRpc, ObjectStateApi, DraftWriterRpc, ExportRpc
+{
   readonly #services = servicesOf(this.env);
   readonly #snapshots = new StateSnapshots(this.ctx);
   readonly #runner = new Runner(this.ctx.storage, this.#services, jobKinds, this.#snapshots);
@@ -57,6 +62,10 @@ export class JobObject extends DurableObject<Env> implements RunnerApi, Champion
 
   async dump(snapshotId: string, after: number): ReturnType<ObjectStateApi["dump"]> {
     return this.#snapshots.dump(snapshotId, after);
+  }
+
+  exportPage(cursor: string): ReturnType<ExportRpc["exportPage"]> {
+    return exportPage(this.#services, { cursor }).catch(rethrowSafely);
   }
 
   async releaseSnapshot(snapshotId: string): Promise<void> {

@@ -7,12 +7,15 @@ import { Problem } from "../lib/errors.ts";
 import type { Env, WorkerContext } from "../platform/config/env.ts";
 import { assets } from "./assets/index.ts";
 import type { DashboardPage } from "./page.ts";
+import { backupPage } from "./pages/admin/backup.tsx";
+import { erasurePage } from "./pages/admin/erasure.tsx";
+import { keysPage } from "./pages/admin/keys.tsx";
+import { mailAddressesPage } from "./pages/admin/mail-addresses.tsx";
+import { schedulePage } from "./pages/admin/schedule.tsx";
 import { debateListPage } from "./pages/debates.tsx";
 import { draftListPage, draftPage, skillDraftsPage } from "./pages/drafts.tsx";
 import { finalListPage, finalPage } from "./pages/finals.tsx";
 import { jobListPage, jobPage } from "./pages/job/job.tsx";
-import { keysPage } from "./pages/keys.tsx";
-import { mailAddressesPage } from "./pages/mail-addresses.tsx";
 import { newSkillPage, overviewPage } from "./pages/overview.tsx";
 import { proposalPage } from "./pages/proposals.tsx";
 import { proposalListPage } from "./pages/review-queue.tsx";
@@ -78,6 +81,7 @@ const PAGES: DashboardPage[] = [
   ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage],
   ...[championPage, archivedChampionPage, debateListPage],
   ...[taskListPage, taskPage],
+  ...[schedulePage, erasurePage, backupPage],
 ];
 
 export const dashboard = new Hono<{ Bindings: Env }>();

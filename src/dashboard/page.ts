@@ -41,6 +41,8 @@ export interface ActionResult {
   oneTimeContent?: Child;
   /** Passed to the page's view in this response only, for a form with several steps. */
   nextStep?: Child;
+  /** A file for the browser to save. The page stays as it is. */
+  download?: { name: string; type: string; body: ReadableStream };
 }
 
 export type FormAction = (request: PageRequest, form: FormValues) => Promise<ActionResult>;

@@ -57,7 +57,12 @@ async function handleForm(page: DashboardPage, c: WorkerContext, form: FormValue
       notice,
       oneTimeContent,
       nextStep,
+      download,
     } = await action(request, form);
+    if (download) {
+      const disposition = `attachment; filename="${download.name}"`;
+      return c.body(download.body, 200, { "content-type": download.type, "content-disposition": disposition });
+    }
     const savedForm = form.optional("form_key");
     if (oneTimeContent || nextStep) return await renderPage(page, c, { banner: oneTimeContent, nextStep, savedForm });
     if (notice) setCookie(c, NOTICE_COOKIE, notice, FLASH_OPTIONS);

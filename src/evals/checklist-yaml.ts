@@ -1,24 +1,49 @@
 // Writes a checklist as YAML, keeping the comments of the text that it replaces.
 
-import { Document, isCollection, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
+import { Document, isCollection, isMap, isNode, isScalar, isSeq, type Node, parseDocument, visit } from "yaml";
 import { type Checklist, readChecklist } from "./checklist.ts";
 import { ParseError } from "./parsing.ts";
 
-/** Omits default values, as a person would. If `before` already says the same, it is returned unchanged. */
-export function checklistYaml(checklist: Checklist, before?: string | null): string {
-  const { items, scoring: _, ...head } = checklist;
-  const withoutDefaults = items.map(({ weight, guard, ...item }) => ({
+/** The former id of each check that has been renamed, by its new id. */
+export type FormerIds = Map<string, string>;
+
+/**
+ * Omits default values, as a person would, unless `before` spells them out. If `before` already says the same, it is
+ * returned unchanged. A comment is dropped only together with the check that it belongs to.
+ */
+export function checklistYaml(checklist: Checklist, before?: string | null, formerIds: FormerIds = new Map()): string {
+  if (before && describes(before, checklist)) return before;
+  const old = parseDocument(before ?? "");
+  const oldItems = old.get("items", true);
+  const oldChecks = isSeq(oldItems) ? oldItems.items.filter(isMap) : [];
+  const { items, scoring, ...head } = checklist;
+  const counterparts = items.map(({ id }) =>
+    oldChecks.find((node) => String(node.get("id")).trim().normalize() === (formerIds.get(id) ?? id)),
+  );
+  const written = items.map(({ weight, guard, ...item }, index) => ({
     ...item,
-    ...(weight !== 1 && { weight }),
-    ...(guard && { guard }),
+    ...((weight !== 1 || counterparts[index]?.get("weight") === weight) && { weight }),
+    ...((guard || counterparts[index]?.get("guard") === guard) && { guard }),
   }));
-  const document = new Document({ ...head, items: withoutDefaults });
-  if (before) {
-    if (describes(before, checklist)) return before;
-    const old = parseDocument(before);
-    Object.assign(document, { commentBefore: old.commentBefore, comment: old.comment });
-    copyComments(old.contents, document.contents);
+  const document = new Document(
+    { ...head, items: written, ...(old.has("scoring") && { scoring }) },
+    { aliasDuplicateObjects: false },
+  );
+
+  // The parser gives the comment above the first check to the list, but it must move with that check.
+  if (isSeq(oldItems) && oldChecks[0]) {
+    oldChecks[0].commentBefore = joinComments([oldItems.commentBefore, oldChecks[0].commentBefore]);
+    oldItems.commentBefore = null;
   }
+  const orphans = copyComments(old.contents, document.contents, oldItems);
+  document.commentBefore = joinComments([old.commentBefore, ...orphans]);
+  document.comment = old.comment;
+  counterparts.forEach((counterpart, index) => {
+    const check = document.getIn(["items", index], true) as Node;
+    const orphans = copyComments(counterpart, check);
+    check.commentBefore = joinComments([check.commentBefore, ...orphans]);
+    if (index === 0) check.spaceBefore = false;
+  });
   return document.toString({ lineWidth: 0 });
 }
 
@@ -31,27 +56,41 @@ function describes(text: string, checklist: Checklist): boolean {
   }
 }
 
-/** Identifies a list entry or a key across the old and new documents: by an item's id, or else by its value. */
-function identityOf(node: unknown): string {
-  return String(isMap(node) ? node.get("id") : isScalar(node) ? node.value : node);
+function joinComments(comments: (string | null | undefined)[]): string | null {
+  return comments.filter(Boolean).join("\n") || null;
 }
 
-function copyComments(from: unknown, to: unknown): void {
-  if (!isNode(from) || !isNode(to)) return;
+/** Every comment on a node and inside it. */
+function commentsIn(node: unknown): string[] {
+  const comments: string[] = [];
+  if (!isNode(node)) return comments;
+  visit(node, {
+    Node: (_key, { commentBefore, comment }) => {
+      comments.push(...[commentBefore, comment].flatMap((text) => text || []));
+    },
+  });
+  return comments;
+}
+
+const textOf = (node: unknown): string => String(isScalar(node) ? node.value : node);
+
+/** Matches keys and list entries by their text. Returns the comments that have no counterpart in `to`. */
+function copyComments(from: unknown, to: unknown, skippedList?: unknown): string[] {
+  if (!isNode(from) || !isNode(to)) return commentsIn(from);
+  // A single phrase may be written without a list.
+  if (isScalar(from) && isSeq(to)) {
+    return copyComments(from, to.items.find((item) => textOf(item) === textOf(from)) ?? to.items[0]);
+  }
   Object.assign(to, { commentBefore: from.commentBefore, comment: from.comment, spaceBefore: from.spaceBefore });
   if (isCollection(from) && isCollection(to)) to.flow = from.flow;
-  if (isMap(from) && isMap(to)) {
-    for (const { key, value } of to.items) {
-      const old = from.items.find((pair) => identityOf(pair.key) === identityOf(key));
-      copyComments(old?.key, key);
-      copyComments(old?.value, value);
-    }
-  } else if (isSeq(from) && isSeq(to)) {
-    for (const item of to.items) {
-      copyComments(
-        from.items.find((old) => identityOf(old) === identityOf(item)),
-        item,
-      );
-    }
+  if (isMap(from)) {
+    return from.items.flatMap(({ key, value }) => {
+      const pair = isMap(to) ? to.items.find((item) => textOf(item.key) === textOf(key)) : undefined;
+      return [...copyComments(key, pair?.key), ...copyComments(value, pair?.value, skippedList)];
+    });
   }
+  if (!isSeq(from) || from === skippedList) return [];
+  return from.items.flatMap((entry) =>
+    copyComments(entry, isSeq(to) ? to.items.find((item) => textOf(item) === textOf(entry)) : undefined),
+  );
 }

@@ -36,7 +36,7 @@ const EXCEPTIONS = [
   /: update "\w+" set "\w*skills" = |: update tasks set adopted_as/,
   // A backup reads everything, a page at a time. A restore looks for any one row.
   /: select .*\b_position\b|: select name from \(/,
-  /: insert into "restores"/,
+  /: insert into "restores"|: select exists .* as has_data$/,
 ];
 
 /** An unfiltered page reads only the newest rows. */

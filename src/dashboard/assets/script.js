@@ -1,6 +1,7 @@
 // Runs in the browser. Every page works without it: it adds live updates and confirmations.
 
 const POLL_INTERVAL_MS = 2000;
+const DOWNLOAD_BUSY_MS = 3000;
 
 /** Patches the DOM in place, which preserves scroll position, focus, typed text and open sections. */
 function morph(current, updated) {
@@ -54,6 +55,14 @@ addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (form.ariaBusy || (question && !confirm(question))) event.preventDefault();
   else form.ariaBusy = "true";
+  // No new page follows a download.
+  if ("download" in form.dataset) setTimeout(() => form.removeAttribute("aria-busy"), DOWNLOAD_BUSY_MS);
+});
+addEventListener("change", ({ target }) => {
+  const { maxBytes, tooLarge } = target.dataset;
+  if (!maxBytes) return;
+  target.setCustomValidity(target.files[0]?.size > Number(maxBytes) ? tooLarge : "");
+  target.reportValidity();
 });
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;

@@ -27,6 +27,8 @@ interface FormProps {
   collapsedLabel?: string;
   /** Needed to send a file. */
   multipart?: boolean;
+  /** The response is a file, so the page stays open. */
+  isDownload?: boolean;
 }
 
 const NO_MODEL = `This needs a model. ${SET_A_KEY}.`;
@@ -49,6 +51,9 @@ export const Form: FC<PropsWithChildren<FormProps>> = (props) => {
   const form = (
     <form
       method="post"
+      // The default would keep the URL's fragment, and the response would be scrolled past its message.
+      action={context.url.pathname + context.url.search}
+      data-download={props.isDownload ? "" : undefined}
       enctype={props.multipart ? "multipart/form-data" : undefined}
       autocomplete={autocomplete}
       data-key={key}
@@ -131,9 +136,20 @@ export const Input: FC<FieldProps & { type?: "number" }> = (props) => {
   );
 };
 
-export const FileInput: FC<FieldProps & { accept: string }> = (props) => (
+/** The browser refuses a file over `limit` before uploading it. */
+export const FileInput: FC<FieldProps & { accept: string; limit: { megabytes: number; message: string } }> = (
+  props,
+) => (
   <Labelled {...props}>
-    <input {...useValidity(props)} type="file" name={props.name} accept={props.accept} required />
+    <input
+      {...useValidity(props)}
+      type="file"
+      name={props.name}
+      accept={props.accept}
+      data-max-bytes={props.limit.megabytes * 2 ** 20}
+      data-too-large={props.limit.message}
+      required
+    />
   </Labelled>
 );
 

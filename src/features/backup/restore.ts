@@ -8,6 +8,7 @@ import { restores } from "../../platform/db/schema/system.ts";
 import { backedUpTables, columnNames } from "../../platform/db/snapshot.ts";
 import { objectByName, wakeStalledJobs } from "../../platform/jobs/jobs.ts";
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
+import { type BackupFile, readBatches, validateBackup } from "./file.ts";
 import { BACKUP_FORMAT, type BackupRecord, backupRecord, MAX_RESTORE_BATCH } from "./record.ts";
 
 export const restoreInput = z.strictObject({
@@ -21,6 +22,25 @@ export const restoreInput = z.strictObject({
 /** During a restore the cron does nothing, because it would act on incomplete data. */
 export async function isRestoring({ db }: Services): Promise<boolean> {
   return (await db.$count(restores, isNull(restores.ended_at))) > 0;
+}
+
+/** The cron starts a retention job even if nothing is stored. */
+const DATA_TABLES = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"];
+const hasData = sql.raw(DATA_TABLES.map((table) => `exists (select 1 from ${table})`).join(" or "));
+
+/** A restore can begin if it is `empty`, and be repeated if it is `unfinished`. */
+export async function restoreStatus(services: Services): Promise<"empty" | "unfinished" | "has_data"> {
+  if (await isRestoring(services)) return "unfinished";
+  const { has_data } = await services.db.get<{ has_data: number }>(sql`select ${hasData} as has_data`);
+  return has_data ? "has_data" : "empty";
+}
+
+/** Restores a whole file, and returns its number of records. */
+export async function restoreFile(services: Services, file: BackupFile): Promise<number> {
+  const { backup_id, total } = await validateBackup(file);
+  for await (const records of readBatches(file))
+    await restoreRecords(services, { backup_id, records, wake_jobs: true });
+  return total;
 }
 
 /** Restores the next records of a backup, in order. After a failure, the backup can be sent again from the start. */
@@ -55,13 +75,7 @@ async function beginRestore({ db }: Services, id: string, first: BackupRecord | 
     throw new Problem("invalid_input", "records: a restore starts with the backup's own first record.");
   if (first.format > BACKUP_FORMAT)
     throw new Problem("invalid_input", "This backup is from a newer release. Update Whetstone first.");
-  // The cron starts a retention job even if nothing is stored.
-  const tables = ["skills", "jobs where kind != 'retention'", "app_keys", "schedule", "restores"].map(
-    (table) => `exists (select 1 from ${table})`,
-  );
-  const inserted = await db.run(
-    sql`insert into ${restores} (id) select ${id} where not (${sql.raw(tables.join(" or "))})`,
-  );
+  const inserted = await db.run(sql`insert into ${restores} (id) select ${id} where not (${hasData})`);
   if (inserted.meta.changes === 0) {
     throw new Problem(
       "invalid_state",

@@ -2,7 +2,7 @@ import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { DAY, dateOf } from "../../lib/time.ts";
+import { DAY, dateOf, MINUTE } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { skillNameField } from "../../platform/config/fields.ts";
 import { schedule } from "../../platform/db/schema/evals.ts";
@@ -14,7 +14,7 @@ import { batchResultSchema, runBatch } from "./batch.ts";
 import { currentBatchResult } from "./current.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
-const MAX_SKILLS = 40;
+export const MAX_SKILLS = 40;
 const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
 
 export const scheduleSchema = z.strictObject({
@@ -41,7 +41,9 @@ export const batchJob = defineJob({
   currentResult: currentBatchResult,
 });
 
-async function findSchedule({ db }: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
+export async function findSchedule({
+  db,
+}: Services): Promise<{ settings: Schedule; settled_slot: string } | undefined> {
   const [row] = await db.select().from(schedule);
   return row && { ...row, settings: row.settings as Schedule };
 }
@@ -89,6 +91,17 @@ export interface ScheduleTimes {
   /** The local hours at which a batch starts. */
   hours: number[];
   time_zone: string;
+}
+
+/** Every time zone is a multiple of this from UTC. */
+const ZONE_STEP = 15 * MINUTE;
+
+/** The slot of the next batch, and when it becomes due. That is `now` if it is due already. */
+export function nextBatch(times: ScheduleTimes, settledSlot: string, now: number): { slot: string; at: number } {
+  for (let at = now; ; at += ZONE_STEP - (at % ZONE_STEP)) {
+    const slot = latestSlot(times, at);
+    if (slot > settledSlot || at > now + 3 * DAY) return { slot, at };
+  }
 }
 
 function isTimeZone(name: string): boolean {

@@ -6,7 +6,7 @@ import { Problem } from "../../lib/errors.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { clearCaches } from "../../platform/db/cache.ts";
-import { commit, isAmong, unindexed } from "../../platform/db/client.ts";
+import { commit, type Db, isAmong, unindexed } from "../../platform/db/client.ts";
 import { maxRowid, rowidOf } from "../../platform/db/page.ts";
 import { drafts } from "../../platform/db/schema/drafts.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
@@ -39,7 +39,7 @@ export const erasureInput = z
   })
   .refine(({ author, context }) => author || context, "give an author, a context tag, or both");
 
-type Selection = z.infer<typeof erasureInput>;
+export type Selection = z.infer<typeof erasureInput>;
 type ErasureInput = Selection | { skill: string; deleted_draft: string };
 
 const erasureSchema = z.object({
@@ -70,8 +70,9 @@ export const erasureJob = defineJob({
   run: runErasure,
 });
 
-export function startErasure(services: Services, input: Selection): Promise<JobView> {
-  return startJob(services, erasureJob, { skill: null, input });
+/** With an `id`, starting it again returns the same job. */
+export function startErasure(services: Services, input: Selection, id?: string): Promise<JobView> {
+  return startJob(services, erasureJob, { id, skill: null, input });
 }
 
 /** Deletes the draft immediately, and starts a job that removes the data derived from it. */
@@ -116,7 +117,10 @@ async function cleanUpDeletedDraft(job: Job, skill: string, id: string): Promise
   return { drafts: 1, tasks: 0 };
 }
 
-async function requestFilter(job: Job, { author, context, skill }: Selection): Promise<SQL> {
+export async function requestFilter(
+  job: Pick<Job, "db" | "kinds">,
+  { author, context, skill }: Selection,
+): Promise<SQL> {
   const { db } = job;
   const [tag] = Object.entries(context ?? {});
   const isRequest = and(inArray(jobs.kind, kindsHolding(job, "request")), skill ? eq(jobs.skill, skill) : undefined);
@@ -131,20 +135,28 @@ async function requestFilter(job: Job, { author, context, skill }: Selection): P
   ) as SQL;
 }
 
-/** The first drafts within `range` that match the selection's skill and tag. */
+/** Selects the drafts within `range` that match the selection's skill and tag. */
+export async function draftFilter(
+  db: Db,
+  { context, skill }: Selection,
+  range: SQL | undefined,
+): Promise<SQL | undefined> {
+  const [tag] = Object.entries(context ?? {});
+  const where = and(range, skill ? eq(unindexed(drafts.skill), skill) : undefined);
+  return and(where, tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag)));
+}
+
+/** The first of those drafts. */
 async function findDrafts(
   { db }: Job,
-  { context, skill }: Selection,
+  selection: Selection,
   range: SQL | undefined,
 ): Promise<{ id: string; skill: string; position: number }[]> {
   const position = rowidOf(drafts);
-  const [tag] = Object.entries(context ?? {});
-  const where = and(range, skill ? eq(unindexed(drafts.skill), skill) : undefined);
-  const isTagged = tag && (await hasTag(db, { from: sql`${drafts}`, where, context: drafts.context }, tag));
   return db
     .select({ id: drafts.id, skill: drafts.skill, position })
     .from(drafts)
-    .where(and(where, isTagged))
+    .where(await draftFilter(db, selection, range))
     .orderBy(position)
     .limit(DRAFTS_ERASED_PER_STEP);
 }
@@ -177,6 +189,7 @@ async function eraseSelection(job: Job, selection: Selection): Promise<DeletedCo
       await eraseDerivedData(job, `traces:${after}:${skill}`, skill, ids);
     }
     erased.drafts += found.length;
+    if (found.length > 0) await job.report(`progress:${after}`, erased);
     after = found[DRAFTS_ERASED_PER_STEP - 1]?.position ?? end;
   }
   if (author && !context) {

@@ -1,4 +1,4 @@
-import { and, sql } from "drizzle-orm";
+import { and, type SQL, sql } from "drizzle-orm";
 import { compareAuthors } from "../../drafts/finals/authors.ts";
 import { eraseFinalsWhere, isUnmatchedIn } from "../../drafts/finals/erase.ts";
 import { splitTerms } from "../../lib/text/words.ts";
@@ -11,29 +11,35 @@ const MIN_MENTION_LENGTH = 4;
 
 const termsOf = (text: string): string => ` ${splitTerms(foldName(text)).join(" ")} `;
 
+interface Owner {
+  author?: string;
+  context?: Record<string, string>;
+  skill?: string;
+}
+
 /**
- * Deletes the unmatched finals of an author or a tag. Every form of the author's name that could match their drafts is
- * included, such as their email address. A final without the tag is also deleted if its text mentions the tag's value.
+ * Selects the unmatched finals of an author or a tag. Every form of the author's name that could match their drafts is
+ * included, such as their email address.
  */
-export async function eraseUnmatchedFinals(
-  db: Db,
-  { author, context, skill }: { author?: string; context?: Record<string, string>; skill?: string },
-): Promise<void> {
+export async function unmatchedFinalsFilter(db: Db, { author, context, skill }: Owner): Promise<SQL | undefined> {
   const where = isUnmatchedIn(skill);
   const stored = author ? await db.selectDistinct({ value: finals.author }).from(finals).where(where) : [];
   const otherForms = stored.flatMap(({ value }) =>
     value && compareAuthors(value, author ?? null) === "same" ? value : [],
   );
   const [tag] = Object.entries(context ?? {});
-  await db
-    .delete(finals)
-    .where(
-      and(
-        where,
-        author ? isAmong(finals.author, [...matchingSpellings(stored, author), ...otherForms]) : undefined,
-        tag && (await hasTag(db, { from: sql`${finals}`, where, context: finals.context }, tag)),
-      ),
-    );
+  return and(
+    where,
+    author ? isAmong(finals.author, [...matchingSpellings(stored, author), ...otherForms]) : undefined,
+    tag && (await hasTag(db, { from: sql`${finals}`, where, context: finals.context }, tag)),
+  );
+}
+
+/** A final without the tag is also deleted if its text mentions the tag's value. */
+export async function eraseUnmatchedFinals(db: Db, owner: Owner): Promise<void> {
+  const { author, context, skill } = owner;
+  await db.delete(finals).where(await unmatchedFinalsFilter(db, owner));
+  const [tag] = Object.entries(context ?? {});
   if (!tag || tag[1].length < MIN_MENTION_LENGTH) return;
   const [key, mention] = [foldName(tag[0]), termsOf(tag[1])];
   await eraseFinalsWhere(

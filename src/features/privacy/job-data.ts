@@ -7,7 +7,7 @@ import { BUSY_STATUSES, type JobAddress, jobAddress, OPEN_STATUSES, objectForJob
 import type { ObjectStateApi } from "../../platform/jobs/object-state.ts";
 
 /** The job kinds that are declared to hold this kind of personal data. */
-export function kindsHolding({ kinds }: Job, data: PersonalData["holds"][number]): string[] {
+export function kindsHolding({ kinds }: Pick<Job, "kinds">, data: PersonalData["holds"][number]): string[] {
   return kinds.filter(({ personalData }) => personalData.holds.includes(data)).map(({ kind }) => kind);
 }
 

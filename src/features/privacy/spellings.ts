@@ -58,7 +58,7 @@ function authorsAfter(after: string): SQL {
     select value from authors where value is not null`;
 }
 
-export async function findDraftAuthors(job: Job, author: string): Promise<string[]> {
+export async function findDraftAuthors(job: Pick<Job, "db" | "step">, author: string): Promise<string[]> {
   const found: string[] = [];
   for (let page = 0, after: string | null = ""; after !== null; page++) {
     const from: string = after;

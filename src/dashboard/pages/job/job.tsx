@@ -11,6 +11,7 @@ import { Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { type DashboardPage, paths } from "../../page.ts";
 import { jobOutcomes, withOutcomes } from "../../queries.ts";
+import { erasureReport } from "../admin/erasure.tsx";
 import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
 import { matchReport } from "../skill/champion.tsx";
@@ -25,7 +26,6 @@ import {
   batchReport,
   casesReport,
   countsReport,
-  erasureReport,
   jsonReport,
   weeklyReport,
 } from "./reports.tsx";

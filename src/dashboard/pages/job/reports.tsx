@@ -2,7 +2,6 @@ import type { Child, FC } from "hono/jsx";
 import type { Agreement, AgreementReport } from "../../../evals/agreement.ts";
 import type { Case } from "../../../evals/cases.ts";
 import type { BatchResult } from "../../../features/optimize/batch.ts";
-import type { Erasure } from "../../../features/privacy/erasure.ts";
 import type { AdoptionResult } from "../../../features/tasks/adopt/save.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import type { JobView } from "../../../platform/jobs/jobs.ts";
@@ -29,26 +28,6 @@ export function countsReport(counts: Record<string, number>): Child {
         <Stat label={humanize(name)} value={amount.toLocaleString("en")} />
       ))}
     </Stats>
-  );
-}
-
-export function erasureReport({ live_quotes = [], warning, ...counts }: Erasure): Child {
-  return (
-    <>
-      {countsReport(counts)}
-      {warning && (
-        <Notice tone="risky">
-          {warning}{" "}
-          {live_quotes.map(({ skill, proposal_id, removal_id }) => (
-            <>
-              <a href={paths.proposal(removal_id ?? proposal_id)}>
-                {removal_id ? "Removal" : "Earlier change"} in {skill}
-              </a>{" "}
-            </>
-          ))}
-        </Notice>
-      )}
-    </>
   );
 }
 

@@ -1,5 +1,4 @@
 import type { Child, FC } from "hono/jsx";
-import type { PanelDecision } from "../../../evals/panel.ts";
 import type { ChallengeResult } from "../../../features/arena/champion/challenge.ts";
 import type { InitialisationResult } from "../../../features/arena/champion/initialise.ts";
 import { describeMatch, matchOutcomeOf } from "../../../features/arena/champion/outcome.ts";
@@ -13,40 +12,41 @@ import {
   startChallenge,
   startInitialisation,
 } from "../../../features/arena/champion/requests.ts";
-import { toChampionView } from "../../../features/arena/champion/state.ts";
-import { listArchive, listMatches, requireArchived } from "../../../features/arena/champion/store.ts";
-import { findAxes, jobOptions } from "../../../features/arena/options.ts";
+import { type ChampionView, toChampionView } from "../../../features/arena/champion/state.ts";
+import { requireArchived } from "../../../features/arena/champion/store.ts";
+import { axesUpdate, findAxes, importAxes, jobOptions } from "../../../features/arena/options.ts";
 import { pluralize } from "../../../lib/text/strings.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { adviceOf, listLearnings } from "../../../skills/learnings.ts";
-import { Card, Collapsible, Columns, EmptyState, Metadata, Stat, Stats } from "../../components/blocks.tsx";
+import { Card, Collapsible, Columns, EmptyState, Metadata } from "../../components/blocks.tsx";
 import { Ballots } from "../../components/evidence.tsx";
 import { Checkbox, Form, TextArea } from "../../components/forms.tsx";
-import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
-import { Badge, Notice } from "../../components/status.tsx";
+import { Notice } from "../../components/status.tsx";
 import { Bullets, CopyButton, Text, Timestamp } from "../../components/text.tsx";
-import { parseInput } from "../../form-input.ts";
-import { humanize } from "../../format.ts";
-import { type FormAction, paths } from "../../page.ts";
+import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
+import { type FormAction, type PageRequest, paths } from "../../page.ts";
 import { wonAfterRewrite } from "../../queries.ts";
+import { ARCHIVE_REASONS, formerChampionsCard, matchesCard } from "./champion-history.tsx";
+import { StatusCard } from "./champion-status.tsx";
 import { skillPage } from "./tabs.tsx";
+
+const AxesField: FC<{ axes: string[] }> = ({ axes }) => (
+  <TextArea
+    name="axes"
+    label="Criteria to judge on (axes)"
+    hint="One per line."
+    value={axes.join("\n")}
+    placeholder={"Clarity\nTone"}
+    rows={3}
+    required
+  />
+);
 
 const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean }> = ({
   axes,
   hasChampion,
   hasText,
 }) => {
-  const axesField = (
-    <TextArea
-      name="axes"
-      label="Criteria to judge on (axes)"
-      hint="One per line."
-      value={axes.join("\n")}
-      placeholder={"Clarity\nTone"}
-      rows={3}
-      required
-    />
-  );
   return (
     <Card
       title={hasChampion ? "Challenge the champion" : "Choose a champion"}
@@ -72,12 +72,12 @@ const ChampionForms: FC<{ axes: string[]; hasChampion: boolean; hasText: boolean
           hint={hasChampion ? "The best new output must beat the current champion." : undefined}
           required
         />
-        {axesField}
+        <AxesField axes={axes} />
       </Form>
       <Form intent="setChampion" submit="Set as champion" collapsedLabel="Set the champion manually">
         <TextArea name="output" label="The champion's text" required />
         <TextArea name="input" label="The input it was written for" hint="Optional." rows={2} />
-        {axesField}
+        <AxesField axes={axes} />
       </Form>
     </Card>
   );
@@ -104,6 +104,11 @@ const championActions: Record<string, FormAction> = {
     );
     return { notice: "The champion has been set." };
   },
+  async criteria({ services, name }, form) {
+    await requireUnchanged(form, (await findAxes(services, name))?.axes, "the criteria");
+    await importAxes(services, { [name]: parseInput(axesUpdate, { axes: form.lines("axes") }) });
+    return { notice: "The criteria have been saved. They apply from the next challenge." };
+  },
   async release({ services, name }) {
     await releaseChampion(services, name);
     return { notice: "The champion is kept, and Whetstone may look for a new one automatically again." };
@@ -116,122 +121,84 @@ const ORIGIN_LABELS = {
   manual: "Set manually",
 };
 
-const ARCHIVE_REASONS = {
-  beaten: "Lost to a challenger",
-  unstable: "Replaced after repeated losses",
-  unused: "Replaced after going unused",
-  initialised: "Replaced by a newly found champion",
-  seated_by_hand: "Replaced manually",
-};
+async function criteriaCard(axes: string[]): Promise<Child> {
+  return (
+    <Card id="criteria" title="Criteria in force" hint="The judges of the next challenge compare the texts on these.">
+      <Bullets items={axes} />
+      <Form
+        intent="criteria"
+        submit="Save the criteria"
+        collapsedLabel="Change the criteria"
+        hidden={await etagField(axes)}
+      >
+        <AxesField axes={axes} />
+      </Form>
+    </Card>
+  );
+}
+
+async function championCard({ services, name }: PageRequest, champion: ChampionView | undefined): Promise<Child> {
+  if (!champion) {
+    return (
+      <Card title="Champion">
+        <EmptyState title="No champion yet">
+          The champion is this skill's best output so far. Blind judges compare challengers with it, and the reasons for
+          each win become advice for the skill.
+        </EmptyState>
+      </Card>
+    );
+  }
+  const { init_method, champion_id, champion_output, champion_input, created_at, eval_axes_used } = champion;
+  const wasRewritten = init_method === "challenge" && (await wonAfterRewrite(services, name, champion_id));
+  const meta = [
+    wasRewritten ? "Won a challenge after a model rewrote it" : ORIGIN_LABELS[init_method],
+    <Timestamp at={created_at} />,
+    `chosen on ${eval_axes_used.join(", ")}`,
+  ];
+  return (
+    <Card title="The champion" hint={<Metadata items={meta} />} aside={<CopyButton text={champion_output} />}>
+      <Text>{champion_output}</Text>
+      {champion_input && (
+        <Collapsible summary="Input">
+          <Text>{champion_input}</Text>
+        </Collapsible>
+      )}
+    </Card>
+  );
+}
 
 export const championPage = skillPage({
   tab: "champion",
-  async view({ services, name, live, pagination, query }) {
+  async view(request) {
+    const { services, name, live } = request;
     // Read the champion first: that makes its Durable Object flush any writes to D1 that a crash interrupted.
     const state = await findChampionState(services, name);
-    const [axes, matches, archive, learnings] = await Promise.all([
+    const champion = state && toChampionView(name, state, Date.now());
+    const [stored, current, matches, former, learnings] = await Promise.all([
       findAxes(services, name),
-      listMatches(services, name, pagination),
-      listArchive(services, name, { limit: 10, cursor: Number(query.archive) || undefined }),
+      championCard(request, champion),
+      matchesCard(request),
+      champion && formerChampionsCard(request),
       listLearnings(services, { skill: name, limit: 8 }),
     ]);
-    const forms = <ChampionForms axes={axes?.axes ?? []} hasChampion={Boolean(state)} hasText={Boolean(live)} />;
-    if (!state) {
-      return (
-        <Columns side={forms}>
-          <Card title="Champion">
-            <EmptyState title="No champion yet">
-              The champion is this skill's best output so far. Blind judges compare challengers with it, and the reasons
-              for each win become advice for the skill.
-            </EmptyState>
-          </Card>
-        </Columns>
-      );
-    }
-    const current = toChampionView(name, state, Date.now());
-    const wasRewritten =
-      current.init_method === "challenge" && (await wonAfterRewrite(services, name, current.champion_id));
-    const side = (
-      <>
-        {current.status === "manual_intervention_required" && (
-          <Card
-            title="Needs attention"
-            hint="The champion keeps changing, so Whetstone has stopped looking for a new one automatically. The usual cause is vague criteria. Set another champion, find one with more specific criteria, or keep this one."
-          >
-            <Form intent="release" submit="Keep this champion" />
+    const axes = stored?.axes ?? [];
+    return (
+      <Columns
+        form={<ChampionForms axes={axes} hasChampion={Boolean(champion)} hasText={Boolean(live)} />}
+        side={former}
+      >
+        {current}
+        <div class="auto-columns narrow">
+          {champion && <StatusCard champion={champion} />}
+          {stored && (await criteriaCard(axes))}
+        </div>
+        {matches}
+        {learnings.items.length > 0 && (
+          <Card title="Advice from past matches">
+            <Bullets items={[...new Set(learnings.items.map(adviceOf))]} />
           </Card>
         )}
-        {forms}
-        <Card title="Former champions">
-          <Rows empty={<p class="muted">None yet.</p>}>
-            {archive.items.map((archived) => (
-              <Row
-                title={ARCHIVE_REASONS[archived.archived_because]}
-                href={paths.skillTab(name, `champion/archive/${archived.id}`)}
-                meta={[pluralize(archived.defenses, "defence"), <Timestamp at={archived.archived_at} />]}
-              />
-            ))}
-          </Rows>
-          <NextPageLink cursor={archive.next_cursor} name="archive" />
-        </Card>
-      </>
-    );
-    return (
-      <>
-        <Stats>
-          <Stat label="Status" value={<Badge status={current.status} />}>
-            {current.reinit_due && "The next challenge looks for a new champion first."}
-          </Stat>
-          <Stat label="Defences in a row" value={current.consecutive_defenses}>
-            {current.defenses} in total
-          </Stat>
-          <Stat label="Losses in a row" value={current.consecutive_losses} />
-        </Stats>
-        <Columns side={side}>
-          <Card
-            title="The champion"
-            aside={<CopyButton text={current.champion_output} />}
-            hint={
-              <Metadata
-                items={[
-                  wasRewritten ? "Won a challenge after a model rewrote it" : ORIGIN_LABELS[current.init_method],
-                  <Timestamp at={current.created_at} />,
-                  `judged on ${current.eval_axes_used.join(", ")}`,
-                ]}
-              />
-            }
-          >
-            <Text>{current.champion_output}</Text>
-            {current.champion_input && (
-              <Collapsible summary="Input">
-                <Text>{current.champion_input}</Text>
-              </Collapsible>
-            )}
-          </Card>
-          <Card title="Matches">
-            <Rows empty={<EmptyState title="No match yet">Challenge the champion with another output.</EmptyState>}>
-              {matches.items.map((match) => (
-                <Row
-                  title={describeMatch({ ...match, bouts: match.bouts as PanelDecision[] })}
-                  href={paths.job(match.job_id)}
-                  meta={[humanize(match.kind), <Timestamp at={match.created_at} />]}
-                  aside={match.winner === "undecided" && <Badge status="undecided" />}
-                >
-                  {(match.bouts as PanelDecision[]).map((decision) => (
-                    <Ballots decision={decision} />
-                  ))}
-                </Row>
-              ))}
-            </Rows>
-            <NextPageLink cursor={matches.next_cursor} />
-          </Card>
-          {learnings.items.length > 0 && (
-            <Card title="Advice from past matches">
-              <Bullets items={[...new Set(learnings.items.map(adviceOf))]} />
-            </Card>
-          )}
-        </Columns>
-      </>
+      </Columns>
     );
   },
   actions: championActions,

@@ -2,30 +2,24 @@ import type { Child, FC } from "hono/jsx";
 import { z } from "zod";
 import { startCaseDrafting } from "../../../evals/case-drafting.ts";
 import type { Case } from "../../../evals/cases.ts";
-import { isJudged, readChecklist } from "../../../evals/checklist.ts";
-import { checklistYaml } from "../../../evals/checklist-yaml.ts";
 import { PASTE_LAYOUTS, readPastedCases } from "../../../evals/pasted-cases.ts";
 import {
   acceptCases,
   addCases,
   addDraftInputsAsCases,
   capturedCasesInput,
-  checklistWrite,
   findCases,
-  findChecklist,
-  findChecklistSource,
   removeCase,
   replaceCasesWrites,
 } from "../../../evals/store.ts";
-import { adoptOptions, adoptSkill } from "../../../features/tasks/adopt/job.ts";
 import { pluralize, truncate } from "../../../lib/text/strings.ts";
 import { commit } from "../../../platform/db/client.ts";
-import { requireLiveVersion } from "../../../skills/versions.ts";
 import { Card, EmptyState } from "../../components/blocks.tsx";
 import { Form, Select, TextArea } from "../../components/forms.tsx";
 import { Row, Rows } from "../../components/lists.tsx";
 import { etagField, parseInput, requireUnchanged } from "../../form-input.ts";
-import { ADMIN, type FormAction, paths } from "../../page.ts";
+import { type FormAction, paths } from "../../page.ts";
+import { checklistActions, checklistCards } from "./checklist-editor.tsx";
 import { skillPage } from "./tabs.tsx";
 
 const MAX_CASES_LISTED = 12;
@@ -51,7 +45,7 @@ const CaseRow: FC<{ testCase: Case; isDrafted?: boolean }> = ({ testCase: { id, 
 );
 
 const casesCards = async (accepted: Case[], drafted: Case[]): Promise<Child> => (
-  <div class="stack">
+  <div class="stack" id="cases">
     {drafted.length > 0 && (
       <Card
         title="Drafted by a model"
@@ -151,78 +145,36 @@ const caseActions: Record<string, FormAction> = {
   }),
 };
 
-const EXAMPLE = `items:
-  - id: answer
-    question: Does the first sentence answer the question?
-    weight: 2
-  - id: short
-    words: { max: 120 }
-  - id: no-promises
-    lacks: [guarantee]
-    guard: true`;
-
 export const checksPage = skillPage({
   tab: "checks",
-  async view({ services: { db }, name, live }) {
+  async view(request) {
+    const {
+      services: { db },
+      name,
+      live,
+    } = request;
     if (!live)
       return (
         <EmptyState title="No skill text yet">
           Save the skill's first version, then give it a checklist and cases.
         </EmptyState>
       );
-    const [source, checklist, accepted, drafted] = await Promise.all([
-      findChecklistSource(db, name),
-      findChecklist(db, name),
+    const [checklist, accepted, drafted] = await Promise.all([
+      checklistCards(request),
       findCases(db, name, "accepted"),
       findCases(db, name, "drafted"),
     ]);
-    const judged = checklist?.items.filter(isJudged).length ?? 0;
-    const hint = checklist
-      ? `A model judges ${judged} of its ${checklist.items.length} checks, and the rest are checked by code.`
-      : "Pass/fail checks that the optimiser uses to score each output.";
-    const yaml = checklist && checklistYaml(checklist, source);
     return (
-      <div class="halves">
-        <Card title="Checklist" hint={hint}>
-          <Form intent="checklist" submit="Save the checklist" kind="primary" hidden={await etagField(yaml)}>
-            <TextArea
-              name="checklist"
-              label="As YAML or JSON"
-              value={yaml}
-              placeholder={EXAMPLE}
-              rows={18}
-              code
-              required
-            />
-          </Form>
-          {!checklist && (
-            <Form
-              intent="adopt"
-              submit="Draft them"
-              collapsedLabel="Have a model draft a checklist and cases"
-              needsModel
-            >
-              <p class="hint">This takes two model calls, and is based on the skill's text.</p>
-            </Form>
-          )}
-        </Card>
-        {await casesCards(accepted, drafted)}
-      </div>
+      <>
+        <p class="phone-only">
+          <a href="#cases">Go to the cases</a>
+        </p>
+        <div class="halves">
+          {checklist}
+          {await casesCards(accepted, drafted)}
+        </div>
+      </>
     );
   },
-  actions: {
-    ...caseActions,
-    async checklist({ services, name }, form) {
-      await requireLiveVersion(services, name);
-      const { db } = services;
-      const [stored, source] = await Promise.all([findChecklist(db, name), findChecklistSource(db, name)]);
-      await requireUnchanged(form, stored && checklistYaml(stored, source), "the checklist");
-      const text = form.text("checklist");
-      await commit(db, [checklistWrite(db, name, readChecklist(text), text)]);
-      return { notice: "The checklist has been saved." };
-    },
-    adopt: async ({ services, name }) => ({
-      redirect: paths.job((await adoptSkill(services, name, parseInput(adoptOptions, {}), ADMIN)).id),
-    }),
-  },
+  actions: { ...caseActions, ...checklistActions },
 });

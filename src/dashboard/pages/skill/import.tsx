@@ -19,6 +19,7 @@ import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 /** The file must still fit in a request after base64 encoding. */
 const MAX_FILE_MB = 4;
+const TOO_LARGE = `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`;
 const PREVIEW_ROWS = 5;
 const PREVIEW_CHARS = 240;
 const DETAIL_CHARS = 40;
@@ -47,8 +48,7 @@ interface Upload {
 /** Reads a new upload and guesses its columns, or reads the file in the hidden field and uses the chosen columns. */
 async function readForm(skill: string, form: FormValues): Promise<Upload> {
   const file = form.files.get("file");
-  if (file && file.size > MAX_FILE_MB * 2 ** 20)
-    throw new Problem("too_large", `The file is larger than ${MAX_FILE_MB} MB. Split it, or use whetstone import.`);
+  if (file && file.size > MAX_FILE_MB * 2 ** 20) throw new Problem("too_large", TOO_LARGE);
   const bytes = file ? await file.bytes() : fromBase64(form.text("file_data"));
   if (bytes.length === 0) throw new Problem("invalid_input", "Choose a file that is not empty.");
   const file_name = file?.name ?? form.text("file_name");
@@ -188,6 +188,7 @@ export const importPage = skillPage({
             name="file"
             label="File"
             accept=".xlsx,.csv,.tsv,.txt"
+            limit={{ megabytes: MAX_FILE_MB, message: TOO_LARGE }}
             hint={`Excel or CSV, up to ${MAX_FILE_MB} MB, with a header. Dates are read as UTC unless they have a zone.`}
           />
         </Form>

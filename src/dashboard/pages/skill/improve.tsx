@@ -157,6 +157,7 @@ async function optimizeCard(request: SkillPageRequest): Promise<Child> {
   return (
     <Card
       title="Optimise against the checklist"
+      aside={<a href="/schedule">Schedule</a>}
       hint="Tests changes on the cases, keeps those that improve the score beyond noise, and proposes the result for your review."
     >
       <Form

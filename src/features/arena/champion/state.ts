@@ -7,10 +7,10 @@ import type { archivedChampions, matches } from "../../../platform/db/schema/are
 import type { Learning } from "../../../skills/learnings.ts";
 import type { Axes } from "../options.ts";
 
-const DEFENCES_TO_STABLE = 5;
-const LOSSES_TO_UNSTABLE = 3;
+export const DEFENCES_TO_STABLE = 5;
+export const LOSSES_TO_UNSTABLE = 3;
 export const MAX_REINITS_PER_MONTH = 2;
-const UNUSED_AFTER = 30 * DAY;
+export const UNUSED_AFTER = 30 * DAY;
 
 const championStatusSchema = z.enum(["active", "stable", "unstable", "manual_intervention_required"]);
 export type ChampionStatus = z.infer<typeof championStatusSchema>;

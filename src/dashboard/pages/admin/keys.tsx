@@ -1,13 +1,14 @@
-import { stableId } from "../../lib/text/hash.ts";
-import { createKey, keyInput, listKeys, revokeKey } from "../../platform/auth/keys.ts";
-import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
-import { Checkbox, Form, Input, TextArea } from "../components/forms.tsx";
-import { NextPageLink, Row, Rows } from "../components/lists.tsx";
-import { Badge } from "../components/status.tsx";
-import { Snippet, Timestamp } from "../components/text.tsx";
-import { nonceField, parseInput } from "../form-input.ts";
-import { requireKnownSkills } from "../known-names.ts";
-import type { DashboardPage } from "../page.ts";
+import { stableId } from "../../../lib/text/hash.ts";
+import { createKey, keyInput, listKeys, revokeKey } from "../../../platform/auth/keys.ts";
+import { Card, Columns, EmptyState } from "../../components/blocks.tsx";
+import { Checkbox, Form, Input, TextArea } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge } from "../../components/status.tsx";
+import { Snippet, Timestamp } from "../../components/text.tsx";
+import { nonceField, parseInput } from "../../form-input.ts";
+import { requireKnownSkills } from "../../known-names.ts";
+import type { DashboardPage } from "../../page.ts";
+import { AdminHeading } from "./heading.tsx";
 
 export const keysPage: DashboardPage = {
   path: "/keys",
@@ -32,14 +33,10 @@ export const keysPage: DashboardPage = {
       section: "admin",
       body: (
         <>
-          <Heading
-            title="App keys"
+          <AdminHeading
+            path="/keys"
             subtitle="An app key can fetch prompts, generate and send drafts. It cannot change a skill or sign in here."
-          >
-            <a class="button" href="/mail-addresses">
-              Mail addresses
-            </a>
-          </Heading>
+          />
           <Columns form={createCard}>
             <Card title="Keys">
               <Rows

@@ -2,6 +2,7 @@
 declare module "node:crypto" {
   interface Hash {
     update(text: string): Hash;
+    digest(encoding: "hex"): string;
     digest(): { toString(encoding: "hex", start: number, end: number): string };
   }
   export function createHash(algorithm: "sha256"): Hash;

@@ -1,12 +1,13 @@
-import { addressInput, createAddress, listAddresses, revokeAddress } from "../../drafts/finals/addresses.ts";
-import { Card, Columns, EmptyState, Heading } from "../components/blocks.tsx";
-import { Checkbox, Form, Input } from "../components/forms.tsx";
-import { NextPageLink, Row, Rows } from "../components/lists.tsx";
-import { Badge } from "../components/status.tsx";
-import { Snippet, Timestamp } from "../components/text.tsx";
-import { parseInput } from "../form-input.ts";
-import { requireKnownApp, requireKnownSkills } from "../known-names.ts";
-import type { DashboardPage } from "../page.ts";
+import { addressInput, createAddress, listAddresses, revokeAddress } from "../../../drafts/finals/addresses.ts";
+import { Card, Columns, EmptyState } from "../../components/blocks.tsx";
+import { Checkbox, Form, Input } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge } from "../../components/status.tsx";
+import { Snippet, Timestamp } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { requireKnownApp, requireKnownSkills } from "../../known-names.ts";
+import type { DashboardPage } from "../../page.ts";
+import { AdminHeading } from "./heading.tsx";
 
 export const mailAddressesPage: DashboardPage = {
   path: "/mail-addresses",
@@ -47,9 +48,8 @@ export const mailAddressesPage: DashboardPage = {
       section: "admin",
       body: (
         <>
-          <Heading
-            title="Mail addresses"
-            breadcrumb={<a href="/keys">App keys</a>}
+          <AdminHeading
+            path="/mail-addresses"
             subtitle="A mail with one of these secret addresses in Bcc becomes the final of the draft that it came from."
           />
           <Columns form={createCard}>

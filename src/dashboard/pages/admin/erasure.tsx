@@ -1,0 +1,252 @@
+import { eq } from "drizzle-orm";
+import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
+import { jobKinds } from "../../../features/jobs.ts";
+import {
+  type Erasure,
+  erasureInput,
+  erasureJob,
+  type Selection,
+  startErasure,
+} from "../../../features/privacy/erasure.ts";
+import { type ErasurePreview, MAX_DRAFTS_PREVIEWED, previewErasure } from "../../../features/privacy/preview.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { stableId } from "../../../lib/text/hash.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
+import { labelField, skillNameField } from "../../../platform/config/fields.ts";
+import { readPage } from "../../../platform/db/page.ts";
+import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
+import { Card, Stat, Stats } from "../../components/blocks.tsx";
+import { FieldRow, Form, Input } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice } from "../../components/status.tsx";
+import { Bullets, Timestamp } from "../../components/text.tsx";
+import { FormError } from "../../form-errors.ts";
+import { type FormValues, nonceField, parseInput } from "../../form-input.ts";
+import { requireKnownSkills } from "../../known-names.ts";
+import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
+import { AdminHeading } from "./heading.tsx";
+
+const OUT_OF_REACH =
+  "Erasure cannot reach your backups, Telegram messages that were already sent, or D1's own 30-day history on a deployment.";
+
+const selectionForm = z.object({
+  author: labelField.optional(),
+  tag: labelField.optional(),
+  value: labelField.optional(),
+  skill: skillNameField.optional(),
+});
+type SelectionForm = z.infer<typeof selectionForm>;
+
+function readSelection(form: FormValues): { fields: SelectionForm; selection: Selection } {
+  const fields = parseInput(
+    selectionForm,
+    Object.fromEntries(Object.keys(selectionForm.shape).map((name) => [name, form.optional(name)])),
+  );
+  const { author, tag, value, skill } = fields;
+  if (Boolean(tag) !== Boolean(value))
+    throw new FormError([{ path: [tag ? "value" : "tag"], message: "must be filled in too" }]);
+  if (!author && !tag) throw new FormError([{ path: ["author"], message: "must be filled in, unless you give a tag" }]);
+  return { fields, selection: parseInput(erasureInput, { author, skill, context: tag && value && { [tag]: value } }) };
+}
+
+const SelectionCard: FC<{ fields?: SelectionForm }> = ({ fields = {} }) => (
+  <Card title="Whose data?" hint="Give an author, a tag or both. You see what matches before anything is deleted.">
+    <Form
+      intent="preview"
+      submit="Show what would be deleted"
+      kind={fields.author || fields.tag ? undefined : "primary"}
+    >
+      <Input
+        name="author"
+        label="Author"
+        value={fields.author}
+        placeholder="jo@example.com"
+        hint="As it was sent with the drafts, in any case."
+      />
+      <FieldRow>
+        <Input name="tag" label="Context tag" value={fields.tag} placeholder="customer" />
+        <Input name="value" label="The tag's value" value={fields.value} placeholder="1042" />
+      </FieldRow>
+      <Input name="skill" label="Only in this skill" value={fields.skill} hint="Leave empty for all skills." />
+    </Form>
+  </Card>
+);
+
+function describeSelection({ author, tag, value, skill }: SelectionForm): string {
+  const parts = [author && `by ${author}`, tag && `tagged ${tag}: ${value}`, skill ? `in ${skill}` : "in all skills"];
+  return `Everything ${parts.filter(Boolean).join(", ")}.`;
+}
+
+const PreviewCard: FC<{ fields: SelectionForm; preview: ErasurePreview }> = ({ fields, preview }) => {
+  const { drafts, isComplete, spellings, tasks, unmatchedFinals, layers } = preview;
+  const total = drafts.reduce((sum, { count }) => sum + count, 0);
+  const bySkill = drafts.map(({ skill, count }) => `${count.toLocaleString("en")} in ${skill}`).join(", ");
+  const items = [
+    total > 0 &&
+      `${isComplete ? "" : "At least "}${pluralize(total, "draft")} with any finals and feedback: ${bySkill}.`,
+    tasks > 0 && `${pluralize(tasks, "task")}.`,
+    unmatchedFinals > 0 && `${pluralize(unmatchedFinals, "unmatched final")}.`,
+    layers.length > 0 && `The author's own rules, with all their versions, in ${layers.join(", ")}.`,
+  ].filter((item) => item !== false);
+  const hidden = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return (
+    <Card title="What would be deleted" hint={`${describeSelection(fields)} Nothing has been deleted yet.`}>
+      {items.length > 0 ? (
+        <Bullets items={items} />
+      ) : (
+        <Notice tone="unproven" role="status">
+          No draft or task matches. Check the spelling against a draft's page.
+        </Notice>
+      )}
+      {!isComplete && (
+        <p>
+          This count covers the newest {MAX_DRAFTS_PREVIEWED.toLocaleString("en")} drafts. The erasure searches all of
+          them.
+        </p>
+      )}
+      {spellings.length > 1 && <p>The author is stored as {spellings.map((name) => `“${name}”`).join(" and ")}.</p>}
+      <h3>Also deleted, if there are any</h3>
+      <Bullets
+        items={[
+          "Quotes of the drafts in analyses and proposals, and proposed rules that quote them.",
+          "Cases that were taken from the drafts, and the outputs of runs that used those cases.",
+          "Unmatched finals that resemble the drafts or mention the tag's value.",
+          "The progress of unfinished jobs that read them. Those jobs end, and cannot be resumed.",
+        ]}
+      />
+      <p class="hint">
+        A live rule that quotes the drafts stays until you approve its removal, which the erasure proposes.{" "}
+        {OUT_OF_REACH}
+      </p>
+      <Form
+        intent="erase"
+        submit={items.length > 0 ? "Erase permanently" : "Erase anyway"}
+        kind="danger"
+        hidden={{ ...hidden, ...nonceField() }}
+        confirm={`Erase this? ${describeSelection(fields)} It cannot be undone.`}
+      />
+    </Card>
+  );
+};
+
+const describeCounts = ({ drafts, tasks }: Erasure): string =>
+  `${pluralize(drafts, "draft")} and ${pluralize(tasks, "task")}`;
+
+async function historyCard({ services, pagination }: PageRequest): Promise<{ card: Child; isLive: boolean }> {
+  const { id, status, created_at, result } = jobs;
+  const { items, next_cursor } = await readPage(services.db, pagination, {
+    from: jobs,
+    columns: { id, status, created_at, result },
+    where: [eq(jobs.kind, erasureJob.kind)],
+  });
+  const rows = items.map((job) => {
+    const erased = job.result as Erasure | null;
+    const unfinished = isBusy(job) ? "Erasing now" : "Stopped before it had finished. Open it to resume";
+    return (
+      <Row
+        title={job.status === "done" && erased ? `Erased ${describeCounts(erased)}` : unfinished}
+        href={paths.job(job.id)}
+        meta={[<Timestamp at={job.created_at} />, erased?.warning && "A skill's text quoted them"]}
+        aside={<Badge status={job.status} />}
+      />
+    );
+  });
+  const card = (
+    <Card title="Past erasures" hint="A finished erasure keeps no record of whom it was for.">
+      <Rows empty={<p class="muted">None yet.</p>}>{rows}</Rows>
+      <NextPageLink cursor={next_cursor} />
+    </Card>
+  );
+  return { card, isLive: items.some(isBusy) };
+}
+
+export const erasurePage: DashboardPage = {
+  path: "/erasure",
+  async view(request) {
+    const history = request.nextStep ? undefined : await historyCard(request);
+    return {
+      title: "Erasure",
+      section: "admin",
+      autoRefresh: history?.isLive,
+      body: (
+        <>
+          <AdminHeading
+            path="/erasure"
+            subtitle="Delete one person's or one customer's drafts, and what was derived from them."
+          />
+          <div class="halves">
+            {request.nextStep ?? <SelectionCard />}
+            {history?.card}
+          </div>
+        </>
+      ),
+    };
+  },
+  actions: {
+    // The preview is a form and not a link, to keep the person's name out of addresses, logs and the browser's history.
+    async preview({ services }, form) {
+      const { fields, selection } = readSelection(form);
+      if (fields.skill) await requireKnownSkills(services, [fields.skill], { field: "skill" });
+      const preview = await previewErasure(services, jobKinds, selection);
+      return {
+        nextStep: (
+          <>
+            <PreviewCard fields={fields} preview={preview} />
+            <SelectionCard fields={fields} />
+          </>
+        ),
+      };
+    },
+    async erase({ services }, form) {
+      if (!form.has("nonce"))
+        throw new Problem("malformed_request", "Nothing was deleted. Look at what would be deleted first.");
+      const id = await stableId("job", "erase", form.text("nonce"));
+      return { redirect: paths.job((await startErasure(services, readSelection(form).selection, id)).id) };
+    },
+  },
+};
+
+/** Until the job is done, its result has the counts so far. */
+export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Erasure, job: JobView): Child {
+  const isDone = job.status === "done";
+  const suffix = isDone ? "erased" : "erased so far";
+  return (
+    <>
+      {isDone ? (
+        <Notice tone={drafts + tasks > 0 ? "good" : "unproven"}>
+          {drafts + tasks > 0
+            ? "The erasure is complete, including the derived data."
+            : "The erasure has finished, and no draft or task matched."}{" "}
+          {OUT_OF_REACH}
+        </Notice>
+      ) : isBusy(job) ? (
+        <Notice tone="busy">
+          The erasure is under way. This page updates automatically, and you can leave and come back.
+        </Notice>
+      ) : (
+        <Notice tone="risky">
+          The erasure is incomplete. Resume this one: a new erasure would not find what was derived from the drafts that
+          are already gone.
+        </Notice>
+      )}
+      <Stats>
+        <Stat label={`Drafts ${suffix}`} value={drafts.toLocaleString("en")} />
+        <Stat label={`Tasks ${suffix}`} value={tasks.toLocaleString("en")} />
+      </Stats>
+      {warning && (
+        <Notice tone="risky">
+          {warning}{" "}
+          {live_quotes.map(({ skill, proposal_id, removal_id }) => (
+            <>
+              <a href={paths.proposal(removal_id ?? proposal_id)}>
+                {removal_id ? "Removal" : "Earlier change"} in {skill}
+              </a>{" "}
+            </>
+          ))}
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import type { FC } from "hono/jsx";
+import { Heading } from "../../components/blocks.tsx";
+
+const TABS = {
+  "/keys": "App keys",
+  "/mail-addresses": "Mail addresses",
+  "/schedule": "Schedule",
+  "/erasure": "Erasure",
+  "/backup": "Backup",
+};
+
+/** The top of an Admin page, with the links to the others. */
+export const AdminHeading: FC<{ path: keyof typeof TABS; subtitle: string }> = ({ path, subtitle }) => (
+  <>
+    <nav class="tabs" aria-label="Admin">
+      {Object.entries(TABS).map(([href, label]) => (
+        <a href={href} aria-current={href === path ? "page" : undefined}>
+          {label}
+        </a>
+      ))}
+    </nav>
+    <Heading title={TABS[path]} subtitle={subtitle} />
+  </>
+);

@@ -1,0 +1,311 @@
+import { eq } from "drizzle-orm";
+import type { Child, FC } from "hono/jsx";
+import { needsAgent, needsOf } from "../../../evals/needs.ts";
+import type { BatchResult } from "../../../features/optimize/batch.ts";
+import { preflight, requireAffordable } from "../../../features/optimize/preflight.ts";
+import {
+  batchJob,
+  findSchedule,
+  MAX_SKILLS,
+  nextBatch,
+  removeSchedule,
+  type Schedule,
+  saveSchedule,
+  scheduleSchema,
+} from "../../../features/optimize/schedule.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { pluralize, truncate } from "../../../lib/text/strings.ts";
+import { HOUR, MINUTE } from "../../../lib/time.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { readPage } from "../../../platform/db/page.ts";
+import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { isBusy } from "../../../platform/jobs/jobs.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { SET_A_KEY } from "../../../platform/llm/endpoints.ts";
+import { hasModel } from "../../../platform/llm/gateway.ts";
+import { findLiveVersion, listSkills } from "../../../skills/versions.ts";
+import { Card } from "../../components/blocks.tsx";
+import { Checkbox, FieldRow, Form, Input, Select, TextArea } from "../../components/forms.tsx";
+import { NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice, statusLabel } from "../../components/status.tsx";
+import { Timestamp } from "../../components/text.tsx";
+import { FormError } from "../../form-errors.ts";
+import { etagField, type FormValues, parseInput, requireUnchanged } from "../../form-input.ts";
+import { requireKnownSkills } from "../../known-names.ts";
+import { type DashboardPage, type PageRequest, paths } from "../../page.ts";
+import { AdminHeading } from "./heading.tsx";
+
+const SKILL_PREFIX = "skill.";
+const MAX_SKILLS_OFFERED = 200;
+const BATCHES_PER_PAGE = 10;
+const CHECK_PATH = "/schedule?check=skills";
+
+const listHours = (hours: number[]): string => hours.map((hour) => `${String(hour).padStart(2, "0")}:00`).join(", ");
+
+function timeZoneOptions(current: string): [string, string][] {
+  const zones = new Set(["UTC", current, ...Intl.supportedValuesOf("timeZone")]);
+  return [...zones].map((zone) => [zone, zone.replaceAll("_", " ")]);
+}
+
+async function formCard(services: Services, schedule: Schedule | undefined): Promise<Child> {
+  const { items, next_cursor } = await listSkills(services, { limit: MAX_SKILLS_OFFERED });
+  const others = items.flatMap(({ name, version }) => (version ? name : [])).sort();
+  const names = [...new Set([...(schedule?.skills ?? []), ...others])];
+  const values = schedule ?? scheduleSchema.omit({ skills: true }).parse({ hours: [3] });
+  return (
+    <Card title={schedule ? "Change the schedule" : "Set a schedule"}>
+      <Form
+        intent="save"
+        submit="Save the schedule"
+        kind="primary"
+        hidden={await etagField(schedule)}
+        disabledReason={
+          names.length === 0 && (
+            <>
+              <a href="/new-skill">Write a skill</a> first.
+            </>
+          )
+        }
+      >
+        <fieldset class="field">
+          <legend>Skills</legend>
+          <div class="choices">
+            {names.map((name) => (
+              <Checkbox name={SKILL_PREFIX + name} label={name} checked={schedule?.skills.includes(name)} />
+            ))}
+          </div>
+        </fieldset>
+        {next_cursor && <TextArea name="skills" label="Older skills" hint="One name on each line." rows={2} />}
+        <FieldRow>
+          <Input
+            name="hours"
+            label="Hours of the day"
+            value={listHours(values.hours)}
+            hint="Such as 03:00, 15:00"
+            required
+          />
+          <Select
+            name="time_zone"
+            label="Time zone"
+            value={values.time_zone}
+            options={timeZoneOptions(values.time_zone)}
+          />
+        </FieldRow>
+        <FieldRow>
+          <Input name="budget_usd" label="Dollars for each batch" type="number" value={values.budget_usd} required />
+          <Input name="rounds" label="Rounds for each skill" type="number" value={values.rounds} required />
+        </FieldRow>
+        <Checkbox
+          name="as_text"
+          label="Allow skills that need tools"
+          hint="A scheduled run has no tools, so it optimises them as plain text."
+        />
+      </Form>
+    </Card>
+  );
+}
+
+function describeWait(ms: number): string {
+  return ms < HOUR ? pluralize(Math.ceil(ms / MINUTE), "minute") : `about ${pluralize(Math.round(ms / HOUR), "hour")}`;
+}
+
+const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, settledSlot }) => {
+  const now = Date.now();
+  const { slot, at } = nextBatch(schedule, settledSlot, now);
+  return (
+    <div class="estimate">
+      <strong>
+        Next batch:{" "}
+        {at > now
+          ? `${slot} (${schedule.time_zone}), in ${describeWait(at - now)}`
+          : `due since ${slot} (${schedule.time_zone})`}
+      </strong>
+      <p class="hint">
+        A batch starts within 10 minutes of its hour, once the one before it has ended. A local server must be running.
+      </p>
+    </div>
+  );
+};
+
+/** Nobody watches a scheduled run start, so this shows beforehand what it would refuse or warn about. */
+async function readinessRow(services: Services, skill: string, { rounds, budget_usd }: Schedule): Promise<Child> {
+  const href = paths.skillTab(skill, "checks");
+  try {
+    const { report } = await preflight(services, skill, { rounds, budget_usd });
+    requireAffordable(report, budget_usd);
+    const meta = [`Needs at least ${formatUsd(report.minimum_budget_usd)}`, ...report.warnings];
+    return (
+      <Row
+        title={skill}
+        href={href}
+        meta={meta}
+        aside={<Badge status={report.warnings.length > 0 ? "risky" : "passed"} label="Can run" />}
+      />
+    );
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return (
+      <Row title={skill} href={href} meta={[error.message]} aside={<Badge status="failed" label="Cannot run" />} />
+    );
+  }
+}
+
+async function currentCard({ services, query }: PageRequest, schedule: Schedule, settledSlot: string): Promise<Child> {
+  const { skills, hours, time_zone, rounds, budget_usd } = schedule;
+  const stop = (
+    <Form
+      intent="stop"
+      submit="Stop the schedule"
+      kind="danger"
+      hidden={await etagField(schedule)}
+      confirm="Delete the schedule? A batch that is running continues until you cancel it."
+    />
+  );
+  return (
+    <Card id="current" title="The schedule" aside={stop}>
+      <NextBatch schedule={schedule} settledSlot={settledSlot} />
+      <p>
+        It optimises {skills.join(", ")} every day at {listHours(hours)} ({time_zone}), with up to{" "}
+        {pluralize(rounds, "round")} for each skill. It spends at most {formatUsd(budget_usd * hours.length)} a day,
+        within the monthly cap.
+      </p>
+      {query.check ? (
+        <Rows>{await Promise.all(skills.map((skill) => readinessRow(services, skill, schedule)))}</Rows>
+      ) : (
+        <p>
+          <a href={CHECK_PATH}>Check that each skill can run</a>
+        </p>
+      )}
+    </Card>
+  );
+}
+
+async function batchesCard({ services, pagination }: PageRequest): Promise<{ card: Child; isLive: boolean }> {
+  const { id, status, error, created_at, result } = jobs;
+  const { items, next_cursor } = await readPage(
+    services.db,
+    { ...pagination, limit: BATCHES_PER_PAGE },
+    { from: jobs, columns: { id, status, error, created_at, result }, where: [eq(jobs.kind, batchJob.kind)] },
+  );
+  const rows = items.map((job) => {
+    const batch = job.result as BatchResult | null;
+    const outcomes = [...Map.groupBy(batch?.skills ?? [], ({ outcome }) => statusLabel(outcome))];
+    return (
+      <Row
+        title={batch ? `Batch of ${batch.slot}` : "Batch"}
+        href={paths.job(job.id)}
+        meta={[
+          <Timestamp at={job.created_at} />,
+          batch && formatUsd(batch.cost_usd),
+          job.error && truncate(job.error, 200),
+        ]}
+        aside={job.status !== "done" && <Badge status={job.status} />}
+      >
+        {outcomes.map(([outcome, entries]) => (
+          <p class="excerpt">
+            <span class="muted">{outcome}: </span>
+            {entries.map(({ skill }) => skill).join(", ")}
+          </p>
+        ))}
+      </Row>
+    );
+  });
+  const card = (
+    <Card
+      id="batches"
+      title="Past batches"
+      hint="A batch skips a skill that has a proposal waiting, or has not changed since its last run."
+    >
+      <Rows empty={<p class="muted">None yet.</p>}>{rows}</Rows>
+      <NextPageLink cursor={next_cursor} />
+    </Card>
+  );
+  return { card, isLive: items.some(isBusy) };
+}
+
+function readHours(form: FormValues): number[] {
+  const parts = form
+    .text("hours")
+    .split(/[\s,;]+/)
+    .filter(Boolean);
+  const hours = parts.map((part) => Number(/^([01]?\d|2[0-3])(?::00)?$/.exec(part)?.[1]));
+  if (hours.length > 0 && hours.every(Number.isInteger)) return hours;
+  throw new FormError([{ path: ["hours"], message: "must be whole hours from 00:00 to 23:00, separated by commas" }]);
+}
+
+async function requireTextSkills(services: Services, skills: string[]): Promise<void> {
+  for (const skill of skills) {
+    if (!needsAgent(needsOf((await findLiveVersion(services, skill))?.content ?? "", []))) continue;
+    throw new Problem(
+      "invalid_input",
+      `${skill} needs tools, and a scheduled run has none. Leave it out, or tick “Allow skills that need tools”.`,
+    );
+  }
+}
+
+export const schedulePage: DashboardPage = {
+  path: "/schedule",
+  async view(request) {
+    const { services } = request;
+    const stored = await findSchedule(services);
+    const [form, current, batches] = await Promise.all([
+      formCard(services, stored?.settings),
+      stored && currentCard(request, stored.settings, stored.settled_slot),
+      batchesCard(request),
+    ]);
+    return {
+      title: "Schedule",
+      section: "admin",
+      autoRefresh: batches.isLive && !request.query.check,
+      body: (
+        <>
+          <AdminHeading
+            path="/schedule"
+            subtitle="Optimise skills unattended. At each scheduled hour, one batch runs them in turn within one budget."
+          />
+          {!hasModel(services.env) && <Notice tone="risky">Scheduled runs need a model. {SET_A_KEY}.</Notice>}
+          <div class="halves">
+            <div class="stack">
+              {current}
+              {form}
+            </div>
+            {batches.card}
+          </div>
+        </>
+      ),
+    };
+  },
+  actions: {
+    async save({ services }, form) {
+      const before = (await findSchedule(services))?.settings;
+      await requireUnchanged(form, before, "the schedule");
+      const ticked = [...form.values.keys()].flatMap((name) =>
+        name.startsWith(SKILL_PREFIX) ? name.slice(SKILL_PREFIX.length) : [],
+      );
+      const skills = [...ticked, ...(form.lines("skills") ?? [])];
+      if (skills.length === 0) throw new Problem("invalid_input", "Tick at least one skill.");
+      if (skills.length > MAX_SKILLS)
+        throw new Problem("invalid_input", `A schedule can have at most ${MAX_SKILLS} skills.`);
+      const schedule = parseInput(scheduleSchema, {
+        skills,
+        hours: readHours(form),
+        time_zone: form.optional("time_zone"),
+        rounds: form.number("rounds"),
+        budget_usd: form.number("budget_usd"),
+      });
+      await requireKnownSkills(services, schedule.skills, { field: "skills" });
+      if (!form.has("as_text"))
+        await requireTextSkills(
+          services,
+          schedule.skills.filter((skill) => !before?.skills.includes(skill)),
+        );
+      await saveSchedule(services, schedule);
+      return { redirect: CHECK_PATH, notice: "The schedule has been saved." };
+    },
+    async stop({ services }, form) {
+      await requireUnchanged(form, (await findSchedule(services))?.settings, "the schedule");
+      await removeSchedule(services);
+      return { redirect: "/schedule", notice: "The schedule has been stopped. No more batches will start." };
+    },
+  },
+};

@@ -1,0 +1,59 @@
+import type { FC } from "hono/jsx";
+import {
+  type ChampionStatus,
+  type ChampionView,
+  DEFENCES_TO_STABLE,
+  LOSSES_TO_UNSTABLE,
+  MAX_REINITS_PER_MONTH,
+  UNUSED_AFTER,
+} from "../../../features/arena/champion/state.ts";
+import { DAY } from "../../../lib/time.ts";
+import { Card, Collapsible, Metadata } from "../../components/blocks.tsx";
+import { Form } from "../../components/forms.tsx";
+import { Row, Rows } from "../../components/lists.tsx";
+import { Badge, statusLabel } from "../../components/status.tsx";
+
+const MEANINGS: Record<ChampionStatus, string> = {
+  active: `It takes challenges, and becomes stable after winning ${DEFENCES_TO_STABLE} in a row.`,
+  stable: `It has won at least ${DEFENCES_TO_STABLE} challenges in a row.`,
+  unstable: `The last ${LOSSES_TO_UNSTABLE} or more challengers each replaced the champion, so the next challenge first searches for a better one.`,
+  manual_intervention_required: `Whetstone searched for a new champion ${MAX_REINITS_PER_MONTH} times in one month, and has stopped doing so by itself. The usual cause is vague criteria. Make them more specific, and then set a champion, find one, or keep this one.`,
+};
+
+export const StatusCard: FC<{ champion: ChampionView }> = ({ champion }) => {
+  const { status, reinit_due, defenses, consecutive_defenses, consecutive_losses } = champion;
+  return (
+    <Card id="status" title="Status" aside={<Badge status={status} />}>
+      <div>
+        <p>{MEANINGS[status]}</p>
+        {reinit_due === "unused" && (
+          <p>
+            It has had no challenger for {UNUSED_AFTER / DAY} days, so the next challenge first searches for a better
+            one.
+          </p>
+        )}
+        <Metadata
+          items={[
+            `Defences in a row: ${consecutive_defenses}`,
+            `In total: ${defenses}`,
+            `Champions replaced in a row: ${consecutive_losses}`,
+          ]}
+        />
+      </div>
+      {status === "manual_intervention_required" && <Form intent="release" submit="Keep this champion" />}
+      <Collapsible summary="What each status means">
+        <Rows>
+          {Object.entries(MEANINGS).map(([name, meaning]) => (
+            <Row title={statusLabel(name)} meta={[meaning]} />
+          ))}
+          <Row
+            title="Undecided"
+            meta={[
+              "A match in which no judge picked the same text in both orders. The champion stays, and no count changes.",
+            ]}
+          />
+        </Rows>
+      </Collapsible>
+    </Card>
+  );
+};

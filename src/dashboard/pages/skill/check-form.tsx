@@ -1,0 +1,245 @@
+// The fields of one check, and how their values become a checklist item.
+
+import type { FC } from "hono/jsx";
+import { type ChecklistItem, isJudged, itemInput, needsWorkspace } from "../../../evals/checklist.ts";
+import { LINE_END, normalizeNewlines } from "../../../lib/text/strings.ts";
+import { Checkbox, FieldRow, Input, Select, TextArea } from "../../components/forms.tsx";
+import { FormError, plainMessage } from "../../form-errors.ts";
+import type { FormValues } from "../../form-input.ts";
+
+type Kind = "judged" | "text" | "agent";
+
+const KINDS: [Kind, string][] = [
+  ["judged", "A model answers a question"],
+  ["text", "Code checks the text"],
+  ["agent", "Code checks an agent's files, tools or a command"],
+];
+const FILE_STATES: [string, string][] = [
+  ["", "Exist"],
+  ["changed", "Be added or changed"],
+  ["unchanged", "Be left as it was"],
+  ["absent", "Not exist"],
+];
+const JSON_RULES: [string, string][] = [
+  ["", "Not required"],
+  ["true", "Required, with nothing around it"],
+  ["allow_fence", "Required, and may be in a code fence"],
+];
+
+/** Stands for a line break in a field that has one line for each value. */
+const LINE_BREAK = "↵";
+const toLine = (text = ""): string => text.replace(LINE_END, LINE_BREAK);
+const toLines = (phrases: string[] = []): string => phrases.map(toLine).join("\n");
+
+function kindOf(item: ChecklistItem): Kind {
+  return isJudged(item) ? "judged" : needsWorkspace(item) ? "agent" : "text";
+}
+
+function fileStateOf({ exists, changed }: Partial<ChecklistItem>): string {
+  if (exists === false) return "absent";
+  return changed === undefined ? "" : changed ? "changed" : "unchanged";
+}
+
+const AgentFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
+  <div class="stack tight" data-kinds="agent">
+    <FieldRow>
+      <Input
+        name="file"
+        label="File"
+        value={toLine(item.file)}
+        hint="A path or a glob. The rules on text then apply to the file."
+      />
+      <Select name="file_state" label="The file must" value={fileStateOf(item)} options={FILE_STATES} />
+    </FieldRow>
+    <FieldRow>
+      <Input
+        name="calls_tool"
+        label="A tool call must match"
+        value={toLine(item.calls_tool)}
+        hint="A pattern, such as ^Bash: npm test"
+      />
+      <Input name="avoids_tool" label="No tool call may match" value={toLine(item.avoids_tool)} />
+    </FieldRow>
+    <TextArea
+      name="command"
+      label="Command that must succeed"
+      value={item.command}
+      hint="It runs in the agent's workspace."
+      rows={1}
+      code
+    />
+  </div>
+);
+
+const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
+  <div class="stack tight" data-kinds="text agent">
+    <p class="hint">Fill in only what you need. The check passes if all of it holds.</p>
+    <FieldRow>
+      <Input name="words_min" label="Fewest words" type="number" value={item.words?.min} />
+      <Input name="words_max" label="Most words" type="number" value={item.words?.max} />
+    </FieldRow>
+    <FieldRow>
+      <Input name="characters_min" label="Fewest characters" type="number" value={item.characters?.min} />
+      <Input name="characters_max" label="Most characters" type="number" value={item.characters?.max} />
+    </FieldRow>
+    <TextArea
+      name="contains"
+      label="Must contain"
+      value={toLines(item.contains)}
+      hint="One phrase on each line."
+      rows={2}
+    />
+    <TextArea name="lacks" label="Must not contain" value={toLines(item.lacks)} rows={2} />
+    <FieldRow>
+      <Checkbox name="case_sensitive" label="Match their case" checked={item.case_sensitive} />
+      <Checkbox name="whole_words" label="Whole words only" checked={item.whole_words} />
+    </FieldRow>
+    <FieldRow>
+      <Input
+        name="regex"
+        label="Must match the pattern"
+        value={toLine(item.regex)}
+        hint="RE2 syntax, such as (?i)^dear"
+      />
+      <Input name="not_regex" label="Must not match the pattern" value={toLine(item.not_regex)} />
+    </FieldRow>
+    <TextArea name="equals" label="Must be exactly" value={item.equals} rows={1} />
+    <Select name="json" label="Valid JSON" value={String(item.json ?? "")} options={JSON_RULES} />
+  </div>
+);
+
+/** CSS shows only the fields of the chosen kind. */
+export const CheckFields: FC<{ item?: ChecklistItem }> = ({ item }) => (
+  <>
+    <Input name="name" label="Short name" value={item?.id} placeholder="answers-first" required />
+    <Select name="kind" label="How it is decided" value={item && kindOf(item)} options={KINDS} />
+    <TextArea
+      name="question"
+      label="Question"
+      value={item?.question}
+      placeholder="Does the first sentence answer the customer's question?"
+      hint={
+        <>
+          <span data-kinds="judged">Word it so that yes is good.</span>
+          <span data-kinds="text agent">Optional. It is only a label here, and no model answers it.</span>
+        </>
+      }
+      rows={2}
+    />
+    <AgentFields item={item ?? {}} />
+    <TextFields item={item ?? {}} />
+    <TextArea name="description" label="Description" value={item?.description} hint="Optional." rows={1} />
+    <Input name="weight" label="Weight in the score" type="number" value={item?.weight ?? 1} />
+    <Checkbox
+      name="guard"
+      label="Make it a guard"
+      hint="A guard is left out of the score, and no change may make it worse."
+      checked={item?.guard}
+    />
+  </>
+);
+
+type Fields = Record<string, unknown>;
+type TextKey = "question" | "description" | "equals" | "command";
+type LineKey = "regex" | "not_regex" | "calls_tool" | "avoids_tool" | "file";
+
+/** Reads the fields of the chosen kind. A field that was not touched keeps its exact stored value. */
+function readFields(form: FormValues, kind: string, stored: Partial<ChecklistItem>): Fields {
+  const text = (key: TextKey): string | undefined =>
+    form.text(key) === normalizeNewlines(stored[key] ?? "") ? stored[key] : form.optional(key);
+  // White space at the ends of a pattern, or of a stored phrase, is part of it.
+  const untrimmed = (key: string): string | undefined => form.optional(key) && form.text(key);
+  const line = (key: LineKey, typed = untrimmed(key)): string | undefined =>
+    form.text(key) === toLine(stored[key]) ? stored[key] : typed?.replaceAll(LINE_BREAK, "\n");
+  const phrases = (key: "contains" | "lacks"): string[] | undefined =>
+    untrimmed(key)
+      ?.split("\n")
+      .filter((typed) => typed.trim() !== "")
+      .map(
+        (typed) => stored[key]?.find((phrase) => toLine(phrase) === typed) ?? typed.trim().replaceAll(LINE_BREAK, "\n"),
+      );
+  const range = (key: string): Fields | undefined => {
+    const [min, max] = [form.number(`${key}_min`), form.number(`${key}_max`)];
+    return min === undefined && max === undefined ? undefined : { min, max };
+  };
+
+  const common = {
+    id: form.text("name").trim(),
+    question: text("question"),
+    description: text("description"),
+    weight: form.number("weight"),
+    guard: form.has("guard"),
+  };
+  if (kind === "judged") return common;
+
+  const [contains, lacks] = [phrases("contains"), phrases("lacks")];
+  const option = (key: "case_sensitive" | "whole_words"): boolean | undefined =>
+    (contains ?? lacks) && (form.has(key) || (stored[key] === false ? false : undefined));
+  const json = form.optional("json");
+  const textRules = {
+    ...{ words: range("words"), characters: range("characters"), contains, lacks },
+    ...{ case_sensitive: option("case_sensitive"), whole_words: option("whole_words") },
+    ...{ regex: line("regex"), not_regex: line("not_regex"), equals: text("equals"), json: json === "true" || json },
+  };
+  if (kind === "text") return { ...common, ...textRules };
+
+  const [file, state] = [line("file", form.optional("file")), form.text("file_state")];
+  const isStateKept = file && state === fileStateOf(stored);
+  return {
+    ...common,
+    ...textRules,
+    ...{ file, calls_tool: line("calls_tool"), avoids_tool: line("avoids_tool"), command: text("command") },
+    exists: isStateKept ? stored.exists : state === "absent" ? false : undefined,
+    changed: isStateKept ? stored.changed : state === "changed" ? true : state === "unchanged" ? false : undefined,
+  };
+}
+
+function fieldError(field: string, message: string): FormError {
+  return new FormError([{ path: [field], message }]);
+}
+
+/** The rules that span several fields, in the form's words rather than the names of YAML keys. */
+function requireConsistent(kind: string, fields: Fields): void {
+  const item = fields as ChecklistItem;
+  const hasTextRule = !isJudged({
+    ...item,
+    file: undefined,
+    command: undefined,
+    calls_tool: undefined,
+    avoids_tool: undefined,
+  });
+  if (kind === "judged" && !item.question) throw fieldError("question", "must be filled in");
+  if (!item.file && (item.exists !== undefined || item.changed !== undefined))
+    throw fieldError("file", "must be filled in");
+  if (kind === "text" && !hasTextRule)
+    throw fieldError("kind", "is by code, so fill in a length, a phrase, a pattern or another rule");
+  if (kind === "agent" && !needsWorkspace(item))
+    throw fieldError("kind", "is by an agent's work, so fill in a file, a tool call or a command");
+  if (item.exists === false && hasTextRule)
+    throw fieldError("file", "must not exist, so it can have no rules on its text");
+  for (const unit of ["words", "characters"] as const) {
+    const { min = 0, max } = item[unit] ?? {};
+    if (max !== undefined && max >= 0 && min > max)
+      throw fieldError(`${unit}_min`, `must not be more than the most ${unit}, ${max}`);
+  }
+}
+
+/** Throws a `FormError` that names each invalid field. */
+export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistItem {
+  const kind = KINDS.find(([value]) => value === form.text("kind"))?.[0] ?? "judged";
+  const fields = readFields(form, kind, stored ?? {});
+  if (!fields.id) throw fieldError("name", "must be filled in");
+  requireConsistent(kind, fields);
+  const parsed = itemInput.safeParse(fields, { error: plainMessage });
+  if (parsed.success) return parsed.data;
+  throw new FormError(
+    parsed.error.issues.map(({ path: [key, part], code, message }) => ({
+      path:
+        typeof part === "string"
+          ? [`${String(key)}_${part}`]
+          : [key === "id" ? "name" : String(key), ...(part === undefined ? [] : [part])],
+      // The schema's own messages are written to follow a colon.
+      message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
+    })),
+  );
+}

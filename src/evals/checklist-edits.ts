@@ -1,0 +1,49 @@
+// Changes single checks of a stored checklist, and keeps the comments in its YAML.
+
+import { and, eq, sql } from "drizzle-orm";
+import { Problem } from "../lib/errors.ts";
+import type { Db } from "../platform/db/client.ts";
+import { checklists } from "../platform/db/schema/evals.ts";
+import { type Checklist, type ChecklistItem, readChecklist } from "./checklist.ts";
+import { checklistYaml, type FormerIds } from "./checklist-yaml.ts";
+
+export interface ChecksEdit {
+  /** A checklist cannot be empty, so it is deleted with its last check. */
+  items: ChecklistItem[];
+  formerIds?: FormerIds;
+}
+
+/** Writes only if the checklist is still the one that `edit` was given, so that no concurrent change is lost. */
+export async function editChecks(
+  db: Db,
+  skill: string,
+  edit: (items: ChecklistItem[]) => Promise<ChecksEdit>,
+): Promise<void> {
+  const isSkill = eq(checklists.skill, skill);
+  const [row] = await db
+    .select({ json: sql<string>`${checklists.checklist}`, source: checklists.source })
+    .from(checklists)
+    .where(isSkill);
+  const stored = row && (JSON.parse(row.json) as Checklist);
+  const { items, formerIds } = await edit(stored?.items ?? []);
+
+  const checklist = items.length > 0 ? readChecklist({ ...stored, items }) : undefined;
+  const values = checklist && { checklist, source: checklistYaml(checklist, row?.source, formerIds) };
+  const isUnchanged = and(
+    isSkill,
+    sql`${checklists.checklist} = ${row?.json ?? ""} and ${checklists.source} is ${row?.source ?? null}`,
+  );
+  const write = !values
+    ? db.delete(checklists).where(isUnchanged)
+    : row
+      ? db.update(checklists).set(values).where(isUnchanged)
+      : db
+          .insert(checklists)
+          .values({ skill, ...values })
+          .onConflictDoNothing();
+  if ((await write).meta.changes === 0)
+    throw new Problem(
+      "version_conflict",
+      "Nothing was saved, because the checklist changed at the same moment. Try again.",
+    );
+}

@@ -1,0 +1,41 @@
+// A whole backup as one response.
+
+import { logError } from "../../lib/errors.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { closeSnapshot } from "../../platform/db/snapshot.ts";
+import { objectByName } from "../../platform/jobs/jobs.ts";
+import { exportPage } from "./export.ts";
+import { type BackupPage, writeBackup } from "./file.ts";
+
+/** One request may make only 1,000 queries. Each call to a Durable Object has its own limit, so one reads the pages. */
+export interface ExportRpc {
+  exportPage(cursor: string): Promise<BackupPage>;
+}
+
+/** Throws if the export cannot begin. A later error breaks the stream, so that the download fails visibly. */
+export async function streamBackup(services: Services): Promise<ReadableStream<Uint8Array>> {
+  const first = await exportPage(services, {});
+  const pages = writeBackup(async (cursor) =>
+    cursor ? objectByName<ExportRpc>(services.env, "export").exportPage(cursor) : first,
+  );
+  const encoder = new TextEncoder();
+  return new ReadableStream({
+    async pull(controller) {
+      try {
+        for (;;) {
+          const { done, value } = await pages.next();
+          if (done) return controller.close();
+          // A stream does not pull again until it has been given something.
+          if (value) return controller.enqueue(encoder.encode(value));
+        }
+      } catch (error) {
+        logError("The download of a backup failed", error);
+        throw error;
+      }
+    },
+    async cancel() {
+      const [begin] = first.items;
+      if (begin?.type === "begin") await closeSnapshot(services, begin.id);
+    },
+  });
+}
