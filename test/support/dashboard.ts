@@ -27,15 +27,21 @@ export function withoutModelKey() {
   });
 }
 
+/** The hidden fields of the page's first form with this intent. */
+export function hiddenFields(html, intent) {
+  const form = html.split("<form").find((part) => part.includes(`name="intent" value="${intent}"`));
+  expect(form, `The page has no form "${intent}"`).toBeDefined();
+  return Object.fromEntries(
+    [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, ...field]) => field),
+  );
+}
+
 /** Opens a page, and returns a function that submits one of its forms along with the form's hidden fields. */
 export async function formOn(path, intent) {
-  const form = (await open(path)).html.split("<form").find((part) => part.includes(`name="intent" value="${intent}"`));
-  expect(form, `${path} has no form "${intent}"`).toBeDefined();
-  const hidden = [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]) => [
-    name,
-    value,
-  ]);
-  return (fields = {}) => submit(path, { ...Object.fromEntries(hidden), ...fields });
+  const hidden = hiddenFields((await open(path)).html, intent);
+  return (fields = {}) => submit(path, { ...hidden, ...fields });
 }
+
+export const alertOf = ({ html }) => /role="alert"><div>(.*?)<\/div>/s.exec(html)?.[1].replaceAll("&quot;", '"');
 
 export const fill = async (path, { intent, ...fields }) => (await formOn(path, intent))(fields);

@@ -1,10 +1,9 @@
 // What a person types in the dashboard is kept, and an error says what to fix.
 import { expect, test } from "vitest";
-import { cookieOf, fill, formOn, open, post } from "../support/dashboard.ts";
+import { alertOf, cookieOf, fill, formOn, open, post } from "../support/dashboard.ts";
 import { learnFrom, riskyEdits } from "../support/edits.ts";
 import { api, finish, model } from "../support/worker.ts";
 
-const alertOf = ({ html }) => /role="alert"><div>(.*?)<\/div>/s.exec(html)?.[1].replaceAll("&quot;", '"');
 const createSkill = (name) => api("PUT", `/skills/${name}`, { content: "Be kind.\n" });
 const limits = { window_days: 9, trial_days: 7, trial_finals: 50 };
 

@@ -284,7 +284,7 @@ test("automatically started jobs have pages too", async () => {
   await api("PUT", "/schedule", { skills: ["nightly"], hours: [3], time_zone: "UTC" });
   await cron(Date.now() + 8 * 24 * 3600_000);
 
-  const shown = { erase: "<dt>Drafts</dt>", batch: ">nightly</", weekly: "Learning was started" };
+  const shown = { erase: "<dt>Drafts erased</dt>", batch: ">nightly</", weekly: "Learning was started" };
   for (const [kind, text] of Object.entries(shown)) {
     const job = await finish((await api("GET", `/jobs?kind=${kind}`)).items[0]);
     expect((await open(`/jobs/${job.id}`)).html).toContain(text);

@@ -116,7 +116,7 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
   const isEmpty = items.length === 0;
   const hint = isEmpty
     ? "Pass/fail checks that the optimiser uses to score each output. Add the first one."
-    : `A model judges ${items.filter(isJudged).length} of its ${items.length} checks, and code decides the rest.`;
+    : `A model judges ${items.filter(isJudged).length} of its ${items.length} checks, and the rest are checked by code.`;
   return (
     <div class="stack">
       {await conflictCard(request.rejectedForm, items, yaml)}
