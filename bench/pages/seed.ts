@@ -128,6 +128,11 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   const drafted = await run(`${skill}/cases/draft`, { count: 3 });
   await call("PATCH", `/v1${skill}/settings`, { model_analysis: true });
   const agreement = await run(`${skill}/agreement`, { count: 6 });
+  await call("PUT", "/v1/schedule", {
+    skills: [SKILL, "simulated-replies", "markup"],
+    hours: [new Date().getUTCHours()],
+  });
+  const erased = await run("/erasures", { author: "nobody" });
   await call("POST", "/v1/keys", { name: "helpdesk", skills: [SKILL] });
   await call("POST", "/v1/mail-addresses", { mailbox: "finals@example.com", skill: SKILL });
   await call("POST", "/v1/finals", { skill: SKILL, author: "mina", human_final: "Thanks, I will call you on Friday." });
@@ -144,7 +149,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     "champion",
     "settings",
   ];
-  const jobs = { learned, scored, optimised, measured, match, debate, adopted, drafted, agreement };
+  const jobs = { learned, scored, optimised, measured, match, debate, adopted, drafted, agreement, erased };
   for (const [name, job] of Object.entries({ ...jobs, done })) {
     if (job.status !== "done") throw new Error(`The job "${name}" ended as ${job.status}: ${job.error}`);
   }
@@ -160,6 +165,10 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
     "unmatched finals": "/finals",
     "unmatched final": `/finals/${(await call("GET", "/v1/finals")).items[0].id}`,
     "mail addresses": "/mail-addresses",
+    schedule: "/schedule",
+    "schedule checked": "/schedule?check=skills",
+    erasure: "/erasure",
+    backup: "/backup",
     "skill in Korean": `/skills/${KOREAN}`,
     "skill with markup": "/skills/markup",
     "skill ready to optimise": "/skills/simulated-replies/improve",

@@ -61,6 +61,8 @@ test("without JavaScript, Back shows the newer text instead of pairing old text 
 test("a checklist edit outlives adding a case and a reload, until it is discarded", async () => {
   const { page, problems } = await openSkill("listed", "checks");
   const checklist = page.getByLabel("As YAML or JSON");
+  await page.getByLabel("Short name").fill("half-typed");
+  await page.getByText("Edit it as YAML").click();
   await checklist.fill("# Half done");
   await page.getByText("Add cases").click();
   await page.getByLabel("New cases").fill("One\nTwo\nThree");
@@ -69,7 +71,8 @@ test("a checklist edit outlives adding a case and a reload, until it is discarde
   await page.reload();
   await waitForText(page, "Your unsaved changes were restored.");
   expect([await checklist.inputValue(), await page.getByLabel("New cases").inputValue()]).toEqual(["# Half done", ""]);
-  await Promise.all([page.waitForEvent("load"), press(page, "Discard them")]);
+  expect(await page.getByLabel("Short name").inputValue()).toBe("half-typed");
+  await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name: "Discard them" }).last().click()]);
   expect([await checklist.inputValue(), problems]).toEqual(["", []]);
 });
 

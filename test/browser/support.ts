@@ -7,12 +7,18 @@ import { startServer } from "../../bench/server.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
+/** Reaches the local server, but the browser treats it like a LAN address: not as a secure context. */
+export const PLAIN_HTTP_HOST = "whetstone.test";
+
 /** Starts the browser that CHROMIUM names, or the first one on PATH. */
 function launchChromium() {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
   const executablePath = process.env.CHROMIUM || onPath.find(existsSync);
   if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM to the path of a Chromium or Chrome.");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic", `--host-resolver-rules=MAP ${PLAIN_HTTP_HOST} 127.0.0.1`],
+  });
 }
 
 /** Opens a page, and collects its script errors, content security policy violations and unexpected dialogs. */

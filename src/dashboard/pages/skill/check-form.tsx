@@ -26,6 +26,10 @@ const JSON_RULES: [string, string][] = [
   ["allow_fence", "Required, and may be in a code fence"],
 ];
 
+/** The fields that are not named after their key. A field named `contains` would hide the form's DOM method. */
+const FIELD_NAMES = { id: "name", contains: "must_contain" };
+const fieldOf = (key: string): string => FIELD_NAMES[key as keyof typeof FIELD_NAMES] ?? key;
+
 /** Stands for a line break in a field that has one line for each value. */
 const LINE_BREAK = "↵";
 const toLine = (text = ""): string => text.replace(LINE_END, LINE_BREAK);
@@ -83,7 +87,7 @@ const TextFields: FC<{ item: Partial<ChecklistItem> }> = ({ item }) => (
       <Input name="characters_max" label="Most characters" type="number" value={item.characters?.max} />
     </FieldRow>
     <TextArea
-      name="contains"
+      name={FIELD_NAMES.contains}
       label="Must contain"
       value={toLines(item.contains)}
       hint="One phrase on each line."
@@ -152,7 +156,7 @@ function readFields(form: FormValues, kind: string, stored: Partial<ChecklistIte
   const line = (key: LineKey, typed = untrimmed(key)): string | undefined =>
     form.text(key) === toLine(stored[key]) ? stored[key] : typed?.replaceAll(LINE_BREAK, "\n");
   const phrases = (key: "contains" | "lacks"): string[] | undefined =>
-    untrimmed(key)
+    untrimmed(fieldOf(key))
       ?.split("\n")
       .filter((typed) => typed.trim() !== "")
       .map(
@@ -237,7 +241,7 @@ export function readCheck(form: FormValues, stored?: ChecklistItem): ChecklistIt
       path:
         typeof part === "string"
           ? [`${String(key)}_${part}`]
-          : [key === "id" ? "name" : String(key), ...(part === undefined ? [] : [part])],
+          : [fieldOf(String(key)), ...(part === undefined ? [] : [part])],
       // The schema's own messages are written to follow a colon.
       message: code === "custom" || code === "invalid_union" ? `cannot be used: ${message}` : message,
     })),
