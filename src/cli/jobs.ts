@@ -61,7 +61,9 @@ export function requireResult<Result>(job: JobView, resumeCommand = commandHint(
   const { id, status, cost_usd, error } = job;
   if (status === "done") return job.result as Result;
   const isStopped = status === "cancelled";
-  const message = `${isStopped ? "Stopped." : (error ?? `The job is ${status}.`)} ${formatUsd(cost_usd)} was spent. Resume with: ${resumeCommand}`;
+  // A provider's own message may not end with a full stop.
+  const cause = error?.replace(/(?<=[\p{L}\p{N}])$/u, ".") ?? `The job is ${status}.`;
+  const message = `${isStopped ? "Stopped." : cause} ${formatUsd(cost_usd)} was spent. Resume with: ${resumeCommand}`;
   throw new CliError(message, isStopped ? EXIT.interrupted : EXIT.failure, { job_id: id, status, cost_usd });
 }
 

@@ -3,7 +3,7 @@ import { agreementJob } from "../evals/agreement.ts";
 import { caseDraftingJob } from "../evals/case-drafting.ts";
 import type { Services } from "../platform/config/env.ts";
 import type { JobKind } from "../platform/jobs/job.ts";
-import type { JobView } from "../platform/jobs/jobs.ts";
+import { findJob, isStopped, type JobView, resumeJob } from "../platform/jobs/jobs.ts";
 import { matchJob } from "./arena/champion/requests.ts";
 import { debateJob } from "./arena/debate.ts";
 import { evalJob } from "./eval/eval.ts";
@@ -40,8 +40,21 @@ export type JobResults = { [Kind in (typeof jobKinds)[number] as Kind["kind"]]: 
 
 /** A job as it should be shown now. See `JobKind.currentResult`. */
 export async function withCurrentResult(services: Services, job: JobView): Promise<JobView> {
-  const result = job.result && (await findJobKind(job.kind)?.currentResult?.(services, job.result, job.status));
+  const kind = findJobKind(job.kind);
+  const stored = job.result ?? (isStopped(job) ? await kind?.emptyResult?.(services, job) : null);
+  const result = stored && (await kind?.currentResult?.(services, stored, job.status));
   return result ? { ...job, result } : job;
+}
+
+/** Resumes a job of any kind, unless its kind refuses the budget. See `JobKind.checkResume`. */
+export async function checkAndResume(
+  services: Services,
+  id: string,
+  options: { budget_usd?: number | null },
+): Promise<JobView> {
+  const job = await findJob(services, id);
+  await findJobKind(job.kind)?.checkResume?.(services, job, options.budget_usd);
+  return resumeJob(services, id, options);
 }
 
 /** Undefined for a job that a newer release stored. */

@@ -40,13 +40,42 @@ it("offers more samples after an inconclusive test, and takes them", async () =>
   expect(first.out).toMatch(/Verdict +inconclusive.*more test samples, for up to \$0\.\d+: .* --more-samples\n/s);
 
   fixture.model.respond = replyTo;
-  expect(await project.json("optimize", "--more-samples", "0.001")).toMatchObject({ code: 1 });
+  // A later dry run is not taken for the latest run.
+  const dryRun = { dry_run: true, cases: "One?", checklist: { items: [{ id: "any", contains: "way" }] } };
+  await fixture.server.finish(await project.call("POST", "/optimize", dryRun));
+  expect((await project.json("optimize", "--more-samples", "0.001")).error).toContain("Give at least");
   expect(await project.json("optimize", "--more-samples", "--write")).toMatchObject({
     code: 0,
     verdict: "improved",
     test: { extensions: 1 },
     written: true,
   });
+});
+
+it("asks on a terminal before it starts a run with warnings", async () => {
+  const project = fixture.project({ ...EVAL_FILES, "SKILL.md": `${SKILL}Greet {{name}}.\n` });
+  const answer = (key) => project.answer("Start the run anyway?", key, "optimize", "--dry-run");
+  const declined = await answer("n");
+  expect(declined).toMatchObject({ code: 3, printed: expect.stringMatching(/unfilled: name.*anyway.*not started/s) });
+  expect(fixture.model.requests).toEqual([]);
+  expect(await answer("y")).toMatchObject({ code: 0, printed: expect.stringContaining("Verdict") });
+});
+
+it("stacks one run's result on another's only with review --force", async () => {
+  const project = fixture.project();
+  await project.call("PUT", "", { content: SKILL });
+  const run = { cases: "One?", checklist: { items: [{ id: "thanks", contains: "Thanks" }] }, consecutive: 1 };
+  const propose = async () =>
+    (await fixture.server.finish(await project.call("POST", "/optimize", run))).result.proposal.id;
+  const [first, second] = [await propose(), await propose()];
+  await fixture.server.call("POST", `/v1/proposals/${first}/approve`);
+
+  const warning = expect.stringContaining("Nobody has tested the two together");
+  const refused = await project.run("review", "--approve", second);
+  expect(refused).toMatchObject({ code: 1, err: warning });
+  expect(refused.err).toContain(`whetstone review --approve ${second} --force`);
+  expect(await project.run("review", "--approve", second, "--force")).toMatchObject({ code: 0, err: warning });
+  expect((await project.call("GET")).version).toBe(3);
 });
 
 it("names a column of the cases that nothing uses", async () => {

@@ -87,6 +87,10 @@ export async function serveModel() {
   return Object.assign(model, { close, settings: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "test-model-key" } });
 }
 
+const FAKE_TERMINAL = encodeURIComponent(
+  "Object.assign(process.stdin, { isTTY: true, setRawMode() {} }); process.stdout.isTTY = true;",
+);
+
 /** Only the settings given here reach a command. */
 export function makeProject(files = {}, settings = {}, command = [process.execPath, join(ROOT, "bin/whetstone.js")]) {
   const outside = realpathSync(mkdtempSync(join(tmpdir(), "whetstone-cli-")));
@@ -115,6 +119,21 @@ export function makeProject(files = {}, settings = {}, command = [process.execPa
       return { child, printed, ended: once(child, "close").then(([code]) => ({ code, ...printed })) };
     },
     run: (...args) => project.start(...args).ended,
+    /** Runs a command that believes it is on a terminal, and presses `key` once it asks `question`. */
+    async answer(question, key, ...args) {
+      const child = spawn(command[0], [...command.slice(1), ...args], {
+        cwd: folder,
+        env: { ...project.env, NO_COLOR: "1", NODE_OPTIONS: `--import=data:text/javascript,${FAKE_TERMINAL}` },
+      });
+      let printed = "";
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.setEncoding("utf8").on("data", (chunk) => {
+          printed += chunk;
+          if (printed.includes(question) && child.stdin.writable) child.stdin.end(key);
+        });
+      }
+      return { code: (await once(child, "close"))[0], printed };
+    },
     async json(...args) {
       const { code, out } = await project.run(...args, "--json");
       return { code, ...JSON.parse(out) };

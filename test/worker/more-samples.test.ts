@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { fill, open } from "../support/dashboard.ts";
 import { CONTENT, optimise, optimizeReplies, RULE, roleOf, start } from "../support/optimize.ts";
 import { api, finish, model, request } from "../support/worker.ts";
@@ -58,6 +58,51 @@ it("withdraws the proposal if the gain vanishes, and can be started from the das
   const job = await finish(first);
   expect(job.result).toMatchObject({ verdict: "no_gain", content: CONTENT, proposal: { status: "rejected" } });
   expect((await open(`/jobs/${job.id}`)).html).not.toContain("Take more samples");
+});
+
+it("keeps the earlier result if it is cancelled, and says so if an approved text turns out no better", async () => {
+  const first = await inconclusiveRun();
+  await api("POST", `/proposals/${first.result.proposal.id}/approve`);
+  const reply = optimizeReplies();
+  let [isSampling, isHeld] = [false, true];
+  model.respond = async (one) => {
+    isSampling = true;
+    while (isHeld) await scheduler.wait(5);
+    return roleOf(one) === "write" ? (one.system.includes(RULE) ? "Thanks." : GOOD) : reply(one);
+  };
+  await api("POST", `/jobs/${first.id}/more-samples`, { extra_usd: first.result.more_samples.min_usd });
+  await vi.waitUntil(() => isSampling, 20_000);
+  const { result } = await api("POST", `/jobs/${first.id}/cancel`);
+  expect(result).toMatchObject({ test: first.result.test, summary: expect.stringContaining("earlier result stands") });
+  isHeld = false;
+  const job = await finish(await api("POST", `/jobs/${first.id}/resume`));
+  expect(job.result).toMatchObject({ verdict: "no_gain", warnings: [expect.stringContaining("roll the skill back")] });
+});
+
+it("takes more samples through an agent that has used all of its runs", async () => {
+  model.respond = optimizeReplies();
+  const options = { ...ONE_CASE, checklist: { items: [{ id: "step", contains: "NEXT" }] }, max_runs: 30 };
+  let job = await finish(await start({ ...options, agent: { name: "mine", fingerprint: "1" } }));
+  // The rule works in the search and in the first pair of the test, and then again in the extension.
+  let successesLeft = Number.POSITIVE_INFINITY;
+  const runAgent = async () => {
+    for (; job.status === "waiting"; job = await finish(job)) {
+      if (job.result.kept > 0 && !job.result.test && job.waiting_for.requests.length > 6) successesLeft = 1;
+      for (const { key, content } of job.waiting_for.requests) {
+        const output = content.includes(RULE) && successesLeft-- > 0 ? GOOD : "Thanks.";
+        await api("POST", `/jobs/${job.id}/agent-results`, { key, execution: { output } });
+      }
+    }
+  };
+  await runAgent();
+  const { verdict, test, more_samples } = job.result;
+  expect([verdict, more_samples]).toEqual(["inconclusive", { min_usd: 0, suggested_usd: 0, needs_client: "agent" }]);
+  expect((await open(`/jobs/${job.id}`)).html).toContain("--more-samples --agent");
+
+  successesLeft = Number.POSITIVE_INFINITY;
+  job = await buy(job);
+  await runAgent();
+  expect(job.result.test).toMatchObject({ extensions: 1, pairs: 2 * test.pairs });
 });
 
 it("extends a test twice at most, and proposes nothing anew once its text is approved", async () => {

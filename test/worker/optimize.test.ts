@@ -127,7 +127,7 @@ describe("cost", () => {
       return message(typeof reply === "string" ? reply : JSON.stringify(reply), { usage });
     };
     const job = await optimise({ budget_usd });
-    expect(job.result).toMatchObject({ verdict: "no_gain", content: CONTENT });
+    expect(job.result).toMatchObject({ proposal: null, content: CONTENT });
     expect(job.cost_usd).toBeGreaterThan(0);
     expect(job.cost_usd).toBeLessThanOrEqual(budget_usd);
   });
@@ -265,6 +265,10 @@ describe("a plateau", () => {
     model.respond = rethinking("restructure the skill");
     const job = await optimise({ changes_at_once: 1 });
     expect(job.result).toMatchObject({ stop_reason: "plateau", verdict: "no_gain", total_rounds: 15, proposal: null });
+    for (const route of ["strategy", "resume"]) {
+      const { body } = await request("POST", `/jobs/${job.id}/${route}`, { budget_usd: job.cost_usd + 0.001 });
+      expect(body.detail).toContain("resume it with a budget of at least $");
+    }
     const notice = await messageWith(job.skill, "plateau");
     for (const update of [telegram.press(notice, "New strategy"), telegram.press(notice, "New strategy")])
       await webhook(update);

@@ -90,6 +90,17 @@ describe("before a run spends", () => {
     expect(model.requests).toEqual([]);
   });
 
+  it("says that the original reaches the target, and forecasts no search", async () => {
+    const answer = optimizeReplies();
+    model.respond = (call) => (roleOf(call) === "write" ? "NEXT: call us." : answer(call));
+    const { result, cost_usd } = await optimise({ dry_run: true, consecutive: 1 });
+    expect(result.estimate.cost_usd).toBeCloseTo(cost_usd, 6);
+    expect((await optimise(SHORT)).result.summary).toMatch(/^The original already reaches the target score\./);
+    expect(
+      (await request("POST", `/skills/${await newSkill()}/optimize`, { ...EVALS, budget_usd: 0.199 })).body.detail,
+    ).toContain("budget of $0.19 is");
+  });
+
   it("gives a dry run's forecast as a range that the budget does not cap", async () => {
     const { result } = await optimise({ dry_run: true, changes_at_once: 1, budget_usd: 0.25 });
     const { cost_usd, cost_range_usd } = result.estimate;
@@ -129,7 +140,7 @@ describe("a run that cannot measure", () => {
       result: { stop_reason: "failed" },
     });
     expect(wasted).toBeLessThanOrEqual(mostCalls);
-    await messageWith(job.id, cause);
+    await messageWith("An optimize job failed", job.id, cause);
 
     const statuses = (await roundsOf(job)).map(({ status }) => status);
     expect(statuses).not.toContain("pending");
@@ -154,7 +165,7 @@ describe("a run that cannot measure", () => {
     expect((await samplesOf(job)).filter(({ failure }) => failure)).toEqual([]);
   });
 
-  it("proposes nothing without a final test, and stays resumable if a lowered budget cannot pay for one", async () => {
+  it("proposes nothing without a final test, and refuses to resume with a budget that cannot pay for one", async () => {
     const { promise: release, resolve } = Promise.withResolvers();
     let isInTest = false;
     respondInTest(async (call, answer) => {
@@ -169,13 +180,39 @@ describe("a run that cannot measure", () => {
     resolve(true);
     await scheduler.wait(300);
 
-    const starved = await resume(started, { budget_usd: (await finish(started)).cost_usd + 0.0001 });
-    expect(starved).toMatchObject({
-      status: "failed",
-      error: expect.stringContaining("final test"),
-      result: { proposal: null },
+    const { cost_usd, result } = await finish(started);
+    const { status, body } = await request("POST", `/jobs/${started.id}/resume`, { budget_usd: cost_usd + 0.0001 });
+    expect([status, result.proposal]).toEqual([422, null]);
+    expect((await resume(started, { budget_usd: amountIn(body.detail) })).result.verdict).toBe("improved");
+  });
+
+  it("has a stop reason, and no verdict, if it is cancelled while it is queued", async () => {
+    let isHeld = true;
+    model.respond = async () => {
+      while (isHeld) await scheduler.wait(5);
+      return "Thanks.";
+    };
+    const running = await start();
+    const queued = await start({ dry_run: true }, running.skill);
+    const results = [];
+    for (const { id } of [queued, running]) results.push((await api("POST", `/jobs/${id}/cancel`)).result);
+    isHeld = false;
+    const stopped = { stop_reason: "cancelled", verdict: "inconclusive", content: CONTENT };
+    expect(results).toMatchObject([{ ...stopped, dry_run: true }, stopped]);
+    expect((await open(`/jobs/${queued.id}`)).html).toContain("The run was cancelled before it had a result.");
+  });
+
+  it("says how much of the final test could not be scored", async () => {
+    let unreadable = "";
+    respondInTest((call, answer) => {
+      if (roleOf(call) === "write") unreadable ||= call.user;
+      return roleOf(call) === "judge" && call.user.includes(`${unreadable}\n`) ? "Sure!" : answer(call);
     });
-    expect((await resume(started, { budget_usd: amountIn(starved.error) })).result.verdict).toBe("improved");
+    const { result } = await optimise(SHORT);
+    expect(result.test).toMatchObject({ pairs: 3, lost_samples: 0 });
+    expect(result.warnings).toEqual([
+      expect.stringMatching(/^\d+ of the final test's \d+ samples could not be scored/),
+    ]);
   });
 });
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { withCurrentResult } from "../../features/jobs.ts";
+import { checkAndResume, withCurrentResult } from "../../features/jobs.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { pageQuery } from "../../platform/db/page.ts";
-import { awaitJob, cancelJob, JOB_STATUSES, listJobs, resumeJob } from "../../platform/jobs/jobs.ts";
+import { awaitJob, cancelJob, JOB_STATUSES, listJobs } from "../../platform/jobs/jobs.ts";
 import { route } from "../route.ts";
 
 const MAX_WAIT_SECONDS = 300;
@@ -51,6 +51,6 @@ export const jobRoutes = [
     status: 202,
     body: z.strictObject({ budget_usd: z.number().positive().nullish() }),
     response: "Job",
-    handle: ({ services, params, body }) => resumeJob(services, params.id, body),
+    handle: ({ services, params, body }) => checkAndResume(services, params.id, body),
   }),
 ];

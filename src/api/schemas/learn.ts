@@ -94,7 +94,10 @@ export const Proposal = component("Proposal", "A suggested change to a skill.", 
     .describe("Up to three of the evidence's edits as whole sentences. Only `GET /proposals/{id}` gives them."),
   classification: z.enum(["safe", "risky"]),
   reasons: z.array(riskSchema),
-  warnings: z.array(z.string()).optional().describe("Why approving it now would not give the text that was tested."),
+  warnings: z
+    .array(z.string())
+    .optional()
+    .describe("Why an optimiser's result needs care, such as that the skill has changed since it was tested."),
   needs_force: z.boolean().optional().describe("Another run's result has gone live since, so approval needs `force`."),
   gate_version: z.int().nullable().describe("The version of the gate that classified it."),
   rule_key: z.string().nullable(),

@@ -1,5 +1,5 @@
 import type { JobView } from "../../client/index.ts";
-import { isWorthProposing } from "../../features/optimize/outcome.ts";
+import { isWorthProposing, measuredNoChange } from "../../features/optimize/outcome.ts";
 import type { OptimizeResult } from "../../features/optimize/result.ts";
 import { unifiedDiff } from "../../lib/diff/line-diff.ts";
 import { pages } from "../../platform/config/pages.ts";
@@ -84,10 +84,11 @@ export async function runOptimize(session: Session, flags: OptimizeFlags): Promi
   return { json: { ...json, dashboard: dashboard.split(" ")[0], written }, exit: exitCodeFor(result) };
 }
 
-function exitCodeFor({ verdict, dry_run, stop_reason }: OptimizeResult): CommandResult["exit"] {
+function exitCodeFor(result: OptimizeResult): CommandResult["exit"] {
+  const { verdict, dry_run, stop_reason } = result;
   if (verdict === "improved") return EXIT.success;
   // A run that could not measure is a failure, not a finding of no gain.
-  if (stop_reason === "metric_error" || stop_reason === "missing_data") return EXIT.failure;
+  if (stop_reason === "metric_error" || stop_reason === "missing_data" || measuredNoChange(result)) return EXIT.failure;
   return dry_run ? EXIT.success : EXIT.noGain;
 }
 

@@ -126,30 +126,49 @@ export async function checkRun(
       `${skill.displayPath()} does not change during a run. To measure a candidate, write {candidate} in its place.`,
     );
   }
-  const { warnings } = await api("POST /skills/{name}/optimize/check", { params: { name: skill.name }, body: request });
+  const { warnings, minimum_budget_usd, monthly_left_usd } = await api("POST /skills/{name}/optimize/check", {
+    params: { name: skill.name },
+    body: request,
+  });
   for (const warning of warnings) printWarning(warning);
-  const shouldAsk = warnings.length > 0 && !write && isInteractive();
+  // There is nothing to ask if the server is going to refuse the run.
+  const isAffordable = Math.min(request.budget_usd ?? Infinity, monthly_left_usd) >= minimum_budget_usd;
+  const shouldAsk = warnings.length > 0 && isAffordable && !write && isInteractive();
   if (shouldAsk && !(await (await import("../ask.ts")).askYesNo("Start the run anyway?")))
     throw new CliError("The run was not started, and nothing was spent.", EXIT.needsInput);
   return warnings;
 }
 
+const MAX_RUNS_SEARCHED = 20;
+
+/** Skips finished dry runs, which have nothing to resume. */
+async function findLatestRun({ api }: Server, skill: string): Promise<string | undefined> {
+  const { items } = await api("GET /jobs", { query: { skill, kind: "optimize", limit: MAX_RUNS_SEARCHED } });
+  for (const { id } of items) {
+    const { status, result } = await api("GET /jobs/{id}", { params: { id } });
+    if (status !== "done" || !(result as OptimizeResult | null)?.dry_run) return id;
+  }
+  return items[0]?.id;
+}
+
 /** A resumed run keeps its original text, checks and limits. Only its budget and strategy can change. */
 export async function resumeRun(server: Server, { name }: SkillFolder, flags: OptimizeFlags): Promise<JobView> {
   const { api } = server;
-  const latest = async (): Promise<string | undefined> =>
-    (await api("GET /jobs", { query: { skill: name, kind: "optimize", limit: 1 } })).items[0]?.id;
-  const id = flags.resume === true ? await latest() : flags.resume;
+  const id = flags.resume === true ? await findLatestRun(server, name) : flags.resume;
   if (!id) throw new CliError(`${name} has no run to resume.`);
   const job = await api("GET /jobs/{id}", { params: { id } });
   if (job.kind !== "optimize" || job.skill !== name) throw new CliError(`${id} is not an optimiser run of ${name}.`);
 
   if (flags.moreSamples) {
+    const client = (job.result as OptimizeResult | null)?.more_samples?.needs_client;
+    const flag = client && (client === "agent" ? "agent" : "verify");
+    if (flag && flags[flag] === undefined)
+      throw new CliError(`This run needs its ${client} for more samples. Add the --${flag} that it was started with.`);
     const body = { extra_usd: flags.moreSamples === true ? null : flags.moreSamples };
     return api("POST /jobs/{id}/more-samples", { params: { id }, body });
   }
   const isAtPlateau = job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau";
-  if (!isAtPlateau && !flags.strategy) return job.status === "done" ? job : resumeIfStopped(server, job, flags.budget);
+  if (!isAtPlateau && !flags.strategy) return resumeIfStopped(server, job, flags.budget);
   const body = { strategy: flags.strategy, budget_usd: flags.budget };
   return api("POST /jobs/{id}/strategy", { params: { id }, body });
 }

@@ -192,11 +192,13 @@ function digestLine({ skill, outcome, summary, proposal, warnings = [] }: BatchE
   const caution = warnings.length > 0 ? ` ${truncate(warnings.join(" "), 150)}` : "";
   const prefix = outcome === "failed" ? "Failed. " : "";
   const suffix =
-    proposal?.status === "pending"
-      ? " It is waiting for your review."
-      : proposal?.status === "applied"
-        ? " It is live."
-        : "";
+    proposal?.status === "held"
+      ? " It goes live when the running trial ends."
+      : proposal?.status === "pending"
+        ? " It is waiting for your review."
+        : proposal?.status === "applied"
+          ? " It is live."
+          : "";
   return html`• <b>${skill}</b>: ${prefix}${truncate(summary, 220)}${suffix}${caution}`;
 }
 

@@ -107,6 +107,13 @@ export function minimumBudgetUsd({ sampleUsd, editUsd, headroomUsd }: RunCosts, 
   return roundUpToCent(batches * BATCH_SIZE * sampleUsd + editUsd + headroomUsd);
 }
 
+/** What a resumed run needs beyond what it has spent. It already has a baseline. */
+export function minimumToContinueUsd(costs: RunCosts, isDryRun: boolean): number {
+  return minimumBudgetUsd(costs, isDryRun) - BATCHES.baseline * BATCH_SIZE * costs.sampleUsd;
+}
+
 export function describeShortfall(budgetUsd: number, neededUsd: number): string {
-  return `The budget of ${formatUsd(budgetUsd)} is too small to test a change to this skill. It needs at least ${formatUsd(neededUsd)}.`;
+  // Rounding to the nearest cent could show the two amounts as equal.
+  const shownUsd = budgetUsd < 0.1 ? budgetUsd : Math.floor(budgetUsd * 100 + 1e-6) / 100;
+  return `The budget of ${formatUsd(shownUsd)} is too small to test a change to this skill. It needs at least ${formatUsd(neededUsd)}.`;
 }

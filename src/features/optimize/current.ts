@@ -1,19 +1,18 @@
 // A run's stored result and rounds describe the moment at which they were written. These functions add what has
 // happened since: that the run was stopped, or that its proposal was decided.
 
+import { NO_NEEDS } from "../../evals/needs.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { isAmong } from "../../platform/db/client.ts";
 import { proposals } from "../../platform/db/schema/skills.ts";
-import type { JobView } from "../../platform/jobs/jobs.ts";
+import { isStopped, type JobView } from "../../platform/jobs/jobs.ts";
+import { findLiveVersion } from "../../skills/versions.ts";
 import type { BatchResult } from "./batch.ts";
-import { listRounds, type RoundRow } from "./log.ts";
-import { type OptimizeResult, summarizeResult } from "./result.ts";
+import { listRounds, type RoundRow, readRunOptions } from "./log.ts";
+import { isWorthProposing } from "./outcome.ts";
+import { asStopped, type OptimizeResult } from "./result.ts";
 
 type ProposalLink = OptimizeResult["proposal"] | undefined;
-
-function isStopped(status: JobView["status"]): status is "cancelled" | "failed" {
-  return status === "cancelled" || status === "failed";
-}
 
 async function withCurrentProposals<Item extends { proposal?: ProposalLink }>(
   { db }: Services,
@@ -34,9 +33,30 @@ export async function currentRunResult(
   status: JobView["status"],
 ): Promise<OptimizeResult> {
   const [result = stored] = await withCurrentProposals(services, [stored]);
-  if (!isStopped(status)) return result;
-  const stopped = { ...result, stop_reason: status };
-  return { ...stopped, summary: summarizeResult(stopped) };
+  return asStopped({ ...result, warnings: [...result.warnings, ...earlierProposalWarnings(result)] }, status);
+}
+
+/** A resumed run can end with nothing to propose, after it has already made a proposal. */
+function earlierProposalWarnings(result: OptimizeResult): string[] {
+  const { proposal, test } = result;
+  if (!proposal || !test || proposal.status === "rejected" || isWorthProposing(result)) return [];
+  return [
+    test.extensions
+      ? "This run's proposal was approved before the extra samples showed no gain. To undo it, roll the skill back."
+      : "The proposal is for an earlier text of this run, which had its own final test.",
+  ];
+}
+
+/** A run that never started has no snapshot, so this describes the live version, which a resume would start from. */
+export async function emptyRunResult(services: Services, { id, skill }: JobView): Promise<OptimizeResult | null> {
+  const [live, options] = await Promise.all([findLiveVersion(services, skill ?? ""), readRunOptions(services, id)]);
+  if (!live) return null;
+  return {
+    ...{ verdict: "inconclusive", content: live.content, summary: "", stop_reason: null, base_version: live.version },
+    ...{ baseline_score: null, final_score: null, gain: null, interval: null, test: null, more_samples: null },
+    ...{ total_rounds: 0, kept: 0, reverted: 0, skipped: 0, refused: 0 },
+    ...{ needs: NO_NEEDS, warnings: [], dry_run: Boolean(options.dry_run), estimate: null, proposal: null },
+  };
 }
 
 export async function currentBatchResult(services: Services, stored: BatchResult): Promise<BatchResult> {
@@ -54,5 +74,5 @@ const INTERRUPTED = {
 /** In a stopped run no round is pending. Such rounds are pending again if the run is resumed. */
 export async function listCurrentRounds(services: Services, job: JobView): Promise<CurrentRound[]> {
   const rows = await listRounds(services, job.id);
-  return rows.map((row) => (row.status === "pending" && isStopped(job.status) ? { ...row, ...INTERRUPTED } : row));
+  return rows.map((row) => (row.status === "pending" && isStopped(job) ? { ...row, ...INTERRUPTED } : row));
 }

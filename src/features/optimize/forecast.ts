@@ -51,6 +51,11 @@ export function forecastChecklistCost(
   return forecastFrom(costOf, limits.rounds, SPREAD.checklist);
 }
 
+/** For a full run that will make the same calls as its dry run, which cost `usd`. */
+export function forecastRepeatCost(usd: number): CostForecast {
+  return forecastFrom(() => usd, 0, SPREAD.checklist);
+}
+
 /** With an external metric only the editor costs money. */
 export function forecastMetricCost(limits: SearchLimits, editUsd: number): CostForecast {
   return forecastFrom((rounds) => rounds * editUsd, limits.rounds, SPREAD.metric);

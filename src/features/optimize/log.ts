@@ -10,12 +10,13 @@ import { SECOND, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit, type Db, type Write } from "../../platform/db/client.ts";
 import { filterBy, type Page, type PageQuery, readPage } from "../../platform/db/page.ts";
-import { optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
+import { jobs, optimizeRounds, optimizeSamples } from "../../platform/db/schema/jobs.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { findJob, type JobView } from "../../platform/jobs/jobs.ts";
+import { findJob, isStopped, type JobView } from "../../platform/jobs/jobs.ts";
 import { baselineChecks } from "./checklist/diagnostics.ts";
 import { isScored, type Sample } from "./checklist/samples.ts";
-import type { OptimizeResult } from "./result.ts";
+import type { OptimizeOptions } from "./options.ts";
+import { asStopped, type OptimizeResult } from "./result.ts";
 import { isComplete, roundReason, roundStatus, type SearchRound, totalTokens } from "./search/round.ts";
 
 type NewRoundRow = typeof optimizeRounds.$inferInsert;
@@ -170,6 +171,12 @@ export async function requireRun(services: Services, id: string): Promise<JobVie
   return job;
 }
 
+/** The options that a run was started with. */
+export async function readRunOptions({ db }: Services, id: string): Promise<OptimizeOptions> {
+  const [row] = await db.select({ input: jobs.input }).from(jobs).where(eq(jobs.id, id));
+  return (row?.input ?? {}) as OptimizeOptions;
+}
+
 /** All of a run's rounds, starting with the baseline. There are at most 200, so they are not paginated. */
 export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
   return db.select().from(optimizeRounds).where(eq(optimizeRounds.job_id, id)).orderBy(optimizeRounds.round);
@@ -224,7 +231,8 @@ interface RunExport {
 
 /** The rounds that have a verdict, with the run's totals. */
 export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
-  const result = job.result as OptimizeResult | null;
+  const stored = job.result as OptimizeResult | null;
+  const result = stored && asStopped(stored, job.status);
   const rounds: ExportedRound[] = rows
     .filter(({ status }) => status !== "baseline" && status !== "pending")
     .map(({ job_id: _, round, kind, description, started_at, decided_at, ...rest }) => ({
@@ -247,7 +255,7 @@ export function exportJson(job: JobView, rows: RoundRow[]): RunExport {
     kept,
     reverted: rounds.length - kept,
     verdict: result?.verdict ?? null,
-    stop_reason: job.status === "cancelled" || job.status === "failed" ? job.status : (result?.stop_reason ?? null),
+    stop_reason: isStopped(job) ? job.status : (result?.stop_reason ?? null),
     cost_usd: job.cost_usd,
   };
 }

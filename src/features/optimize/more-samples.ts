@@ -38,8 +38,8 @@ export async function extendFinalTest(
 }
 
 function whyNot(job: JobView, result: OptimizeResult | null): string {
-  if (isBusy(job) || job.status === "waiting") return "It is still under way.";
-  if (job.status !== "done") return `Its status is ${job.status}, so resume it first.`;
+  if (isBusy(job) || job.status === "waiting") return "It has not ended yet.";
+  if (job.status !== "done") return `It ${job.status === "failed" ? "failed" : "was cancelled"}, so resume it first.`;
   if (!result?.test) return "It had no final test.";
   if (result.verdict !== "inconclusive") return `Its final test has already given the verdict ${result.verdict}.`;
   if ((result.test.extensions ?? 0) >= MAX_EXTENSIONS)

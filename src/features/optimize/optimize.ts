@@ -23,7 +23,8 @@ import { SampleRecovery } from "./checklist/recovery.ts";
 import type { Sample } from "./checklist/samples.ts";
 import { ChecklistScorer } from "./checklist/scorer.ts";
 import { estimateCosts, type RunCosts } from "./costs.ts";
-import { currentRunResult } from "./current.ts";
+import { currentRunResult, emptyRunResult } from "./current.ts";
+import { forecastRepeatCost } from "./forecast.ts";
 import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
 import type { MoreSamplesOptions } from "./more-samples.ts";
@@ -37,9 +38,10 @@ import {
   type OptimizeResult,
   optimizeResultSchema,
   runVerdict,
+  type SamplesOffer,
   summarizeResult,
 } from "./result.ts";
-import { nextStrategy, plateauNoticeWrites, type ResumeOptions } from "./resume.ts";
+import { nextStrategy, plateauNoticeWrites, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
 import { gateRun } from "./safety/gate.ts";
 import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
@@ -73,6 +75,8 @@ export const optimizeJob = defineJob({
   personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
   run: runOptimize,
   currentResult: currentRunResult,
+  emptyResult: emptyRunResult,
+  checkResume: requireBudgetToResume,
 });
 
 /** Validates the options and starts a run. The warnings are returned before anything is spent. */
@@ -101,11 +105,12 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
   const started = agent?.job ?? ownJob;
   const run = await createRunContext(started, input, agent);
   const { job, state, scorer, limits, log, supervisor, carried } = run;
+  let proposal: OptimizeResult["proposal"] = carried?.result?.proposal ?? null;
   let checkpointCount = 0;
   const checkpoint = async (): Promise<void> => {
     checkpointCount += 1;
     if (await log.save(state.rounds, run.samples))
-      await job.report(`report:${checkpointCount}`, buildResult(run, null, null));
+      await job.report(`report:${checkpointCount}`, { ...buildResult(run, null, null), proposal });
     await supervisor.readBudget(`budget:${checkpointCount}`);
     await supervisor.checkEditor();
   };
@@ -119,7 +124,6 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
   if (carried?.result?.test) tests.set(state.best, carried.result.test);
   if (carried?.strategy) chooseStrategy(run, carried.strategy);
   const proposed = carriedProposals(state, carried);
-  let proposal: OptimizeResult["proposal"] = carried?.result?.proposal ?? null;
   let extension = null as { extraUsd: number; reason: SearchStopReason } | null;
   for (let segment = 1; ; segment++) {
     const reason: SearchStopReason = extension?.reason ?? (await runSearch(run, checkpoint));
@@ -133,23 +137,34 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
 
     const result = buildResult(run, reason, tests.get(best) ?? null);
     if (limits.dry_run) {
-      const estimate = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
+      const forecast = scorer.forecast(resolveLimits({ ...input, dry_run: false }));
+      // If the original reaches the target, the full run stops at the same point as this one.
+      const isWholeRun = reason === "target_reached" && state.rounds.length === 0;
+      const estimate = isWholeRun ? { ...forecast, ...forecastRepeatCost(job.spent()) } : forecast;
       return { ...result, estimate, summary: `${result.summary} ${describeForecast(estimate, job.budgetUsd)}` };
     }
     const latest = proposed.at(-1);
     if (extension && !isWorthProposing(result) && latest?.content === best)
-      await job.step(`withdraw:${segment}`, () => withdrawProposal(job, latest.id));
+      await job.step(`withdraw:${segment}`, () =>
+        withdrawProposal(job, latest.id, "More test samples showed no gain."),
+      );
     if (isWorthProposing(result) && (extension || latest?.content !== best)) {
       const isScheduled = Boolean(input.scheduled) && segment === 1 && !carried?.result?.stop_reason && !latest;
       const keptChanges = state.kept.map(({ change }) => change);
       const outcome = await job.step(`propose:${segment}`, async () => {
-        const screening = await run.screener.conclude(`screen:final:${segment}`, keptChanges);
-        if (screening === "refused") return screening;
+        const screening = await run.screener.conclude(`screen:final:${segment}`);
+        if (screening === "refused") {
+          if (latest) await withdrawProposal(job, latest.id, "The run found a line that addresses the evaluation.");
+          return screening;
+        }
         const isScreened = screening === "cleared";
         const facts = { ...result, original, keptChanges, isScheduled: isScheduled && job.resumes === 0, isScreened };
         const { analyse } = modelRolesOf(run.snapshot);
         const verdict = await gateRun(job, `meaning:${segment}`, analyse, { ...facts, sources: run.inputs });
-        return proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed);
+        // A step cannot start in a cancelled job, so a cancel during the checks above stops the proposal.
+        return job.step(`submit:${segment}`, () =>
+          proposeResult(job, run.snapshot, { content: best, keptChanges, verdict, result }, proposed),
+        );
       });
       if (outcome === "refused") return { ...refusedResult(run, reason), proposal };
       proposal = outcome;
@@ -167,7 +182,8 @@ async function runOptimize(ownJob: Job, input: OptimizeInput): Promise<OptimizeR
     const { strategy, extra_usd } = await job.suspendUntilResumed<ResumeOptions & MoreSamplesOptions>(key, result);
     extension = typeof extra_usd === "number" ? { extraUsd: extra_usd, reason } : null;
     if (!extension) chooseStrategy(run, strategy);
-    await job.report(`resumed:${segment}`, { ...buildResult(run, null, null), proposal });
+    const progress = buildResult(run, null, extension && result.test);
+    await job.report(`resumed:${segment}`, { ...progress, more_samples: null, proposal });
   }
 }
 
@@ -186,11 +202,28 @@ function chooseStrategy({ state, editor }: RunContext, choice: ResumeOptions["st
   state.streaks.sinceBest = 0;
 }
 
-async function runFinalTest({ scorer, supervisor }: RunContext): Promise<FinalTest> {
+async function runFinalTest(run: RunContext): Promise<FinalTest> {
+  const { scorer, supervisor, samples } = run;
   for (;;) {
+    run.testStart = samples.length;
     const test = await scorer.finalTest();
-    if (scorer instanceof MetricScorer || !(await supervisor.checkFinalTest(test))) return test;
+    if (scorer instanceof MetricScorer || !(await supervisor.checkFinalTest(test, testSamples(run)))) return test;
   }
+}
+
+/** The samples of the latest final test. */
+function testSamples({ samples, testStart }: RunContext): Sample[] {
+  return samples.slice(testStart).filter(({ phase }) => phase === "test_original" || phase === "test_best");
+}
+
+/** Calls that fail equally often for both texts do not show in `lost_samples`, but they still shrink the test. */
+function unscoredWarnings(run: RunContext): string[] {
+  const taken = testSamples(run).filter(({ failure }) => failure?.kind !== "over_budget");
+  const failures = taken.flatMap(({ failure }) => failure?.message ?? []);
+  if (failures.length === 0) return [];
+  return [
+    `${failures.length} of the final test's ${taken.length} samples could not be scored, so their pairs are left out. The run's outputs show why.`,
+  ];
 }
 
 /** The result if the best text turns out to address the evaluation, which invalidates all of its scores. */
@@ -210,6 +243,7 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
   const verdict = runVerdict(state.best !== state.original, test?.interval ?? null, limits.min_delta);
   const baseline_score = test?.before ?? scorer.baseline;
   const canExtend = verdict === "inconclusive" && test !== null && (test.extensions ?? 0) < MAX_EXTENSIONS;
+  const offer = canExtend ? scorer.samplesOffer() : null;
   const total_rounds = state.rounds.length - state.pending.length;
   const result = {
     verdict,
@@ -221,14 +255,14 @@ function buildResult(run: RunContext, stop_reason: SearchStopReason | null, test
     gain: test?.gain ?? null,
     interval: test?.interval ?? null,
     test,
-    more_samples: canExtend ? scorer.samplesOffer() : null,
+    more_samples: offer && { ...offer, needs_client: run.client },
     total_rounds,
     kept: state.kept.length,
     reverted: total_rounds - state.kept.length,
     skipped: state.rounds.filter((round) => roundStatus(round) === "skipped").length,
     refused: state.rounds.filter((round) => round.verdict === "addresses_evaluation").length,
     needs,
-    warnings,
+    warnings: test ? [...warnings, ...unscoredWarnings(run)] : warnings,
     dry_run: limits.dry_run,
     estimate: null,
     proposal: null,
@@ -245,6 +279,10 @@ interface RunContext extends SearchContext, Pick<OptimizeResult, "needs" | "warn
   /** The texts of the cases, which a change must not copy. */
   inputs: string[];
   samples: Sample[];
+  /** The index in `samples` at which the latest final test began. */
+  testStart: number;
+  /** What a client has to run for the job, if anything. */
+  client: SamplesOffer["needs_client"];
   budget: RunBudget;
   log: RunLog;
   screener: Screener;
@@ -259,14 +297,12 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     learnings,
     startedAt,
     budgetUsd,
-
     searchVersion,
   } = await started.step("subject", async () => ({
     subject: await snapshotSkill(started, skill, input),
     learnings: await recentLearnings(started, skill),
     startedAt: timestamp(),
     budgetUsd: started.budgetUsd ?? DEFAULT_BUDGET_USD,
-
     searchVersion: SEARCH_VERSION as number | undefined,
   }));
   // Validate inside the step, so that a resume after a failure reloads whatever the user has fixed.
@@ -322,6 +358,8 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     inputs,
     scorer,
     samples: scorer instanceof ChecklistScorer ? scorer.sampler.samples : [],
+    testStart: 0,
+    client: input.metric ? "metric" : agent && "agent",
     editor: new Editor(job, state, models.analyse, background, isSupervised ? screener : undefined),
     screener,
     supervisor,

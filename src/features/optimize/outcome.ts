@@ -12,6 +12,15 @@ export function isWorthProposing({
   return verdict !== "no_gain" && interval !== null && (gain ?? 0) > 0;
 }
 
+/** Whether every change was skipped or refused, so that the run says nothing about what could be gained. */
+export function measuredNoChange({
+  total_rounds,
+  skipped,
+  refused = 0,
+}: Pick<OptimizeResult, "total_rounds" | "skipped" | "refused">): boolean {
+  return total_rounds > 0 && skipped + refused === total_rounds;
+}
+
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {
   const { low, high } = cost_range_usd ?? { low: cost_usd, high: cost_usd };
   const range = `The full run needs about ${formatUsd(cost_usd)} (80% range ${formatUsd(low)} to ${formatUsd(high)}).`;

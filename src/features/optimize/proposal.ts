@@ -58,11 +58,10 @@ export async function proposeResult(
   }
 }
 
-/** Rejects a proposal that is still open, after more samples have shown no gain. */
-export async function withdrawProposal(job: Job, id: string): Promise<void> {
+/** Rejects a proposal if it is still open. */
+export async function withdrawProposal(job: Job, id: string, reason: string): Promise<void> {
   const { status } = await requireProposal(job, id);
-  if (status === "pending" || status === "held")
-    await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason: "More test samples showed no gain." });
+  if (status === "pending" || status === "held") await rejectProposal(job, id, { author: SYSTEM_AUTHOR, reason });
 }
 
 function toChange({ kind, description, old_text, new_text }: SuggestedChange): Change {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { needsSchema } from "../../evals/needs.ts";
 import type { ConfidenceInterval, ConfidenceLevel } from "../../lib/stats/hypothesis-tests.ts";
 import { pluralize } from "../../lib/text/strings.ts";
-import { isWorthProposing } from "./outcome.ts";
+import { isWorthProposing, measuredNoChange } from "./outcome.ts";
 import { describeGain, intervalSchema } from "./search/effect.ts";
 import { STOP_REASONS } from "./search/search.ts";
 
@@ -45,7 +45,14 @@ export function confidenceLevel({ extensions }: Pick<FinalTest, "extensions">): 
   return extensions ? 0.975 : 0.95;
 }
 
-const samplesOfferSchema = z.object({ min_usd: z.number(), suggested_usd: z.number() });
+const samplesOfferSchema = z.object({
+  min_usd: z.number(),
+  suggested_usd: z.number(),
+  needs_client: z
+    .enum(["agent", "metric"])
+    .optional()
+    .describe("Set if the job will wait for a client to run its agent or measure its metric."),
+});
 export type SamplesOffer = z.infer<typeof samplesOfferSchema>;
 
 /** A dry run's estimates for the full run. */
@@ -97,13 +104,30 @@ export function runVerdict(hasChanged: boolean, interval: ConfidenceInterval | n
   return interval.high <= minDelta ? "no_gain" : "inconclusive";
 }
 
+/** A cancelled or failed run has no verdict of its own, unless it had finished a final test before it was resumed. */
+export function asStopped(result: OptimizeResult, status: string): OptimizeResult {
+  if (status !== "cancelled" && status !== "failed") return result;
+  const verdict = result.test ? result.verdict : "inconclusive";
+  const stopped = { ...result, verdict, stop_reason: status, more_samples: null } as const;
+  return { ...stopped, summary: summarizeResult(stopped) };
+}
+
+type ResultFacts = Omit<OptimizeResult, "summary">;
+
 /** Summarises a result in a few sentences, without quoting any case or output. */
-export function summarizeResult(result: Omit<OptimizeResult, "summary">): string {
-  const { kept, skipped, refused, total_rounds, stop_reason, test } = result;
-  const counts = `${kept} of ${total_rounds} changes kept${skipped > 0 ? `, and ${skipped} skipped because calls failed` : ""}`;
-  if (!stop_reason) return `So far ${counts}. The final test has not run yet.`;
-  if (stop_reason === "cancelled" || stop_reason === "failed")
-    return `The run stopped without a result, because ${RUN_STOP_REASONS[stop_reason]}. By then ${counts}.`;
+export function summarizeResult(result: ResultFacts): string {
+  const { kept, refused, stop_reason, test } = result;
+  if (!stop_reason) {
+    return test
+      ? `More test samples are being taken. The result so far: ${describeVerdict(result)}`
+      : `${describeCounts(result)} The final test has not finished.`;
+  }
+  if (stop_reason === "cancelled" || stop_reason === "failed") {
+    const ending = stop_reason === "failed" ? "failed" : "was cancelled";
+    return test
+      ? `The run ${ending} after it was resumed, so its earlier result stands. ${describeVerdict(result)}`
+      : `The run ${ending} before it had a result. ${describeCounts(result)}`;
+  }
   return [
     describeVerdict(result),
     result.verdict === "inconclusive" &&
@@ -116,20 +140,30 @@ export function summarizeResult(result: Omit<OptimizeResult, "summary">): string
     test?.worse_guards.length && `These guards were worse: ${test.worse_guards.join(", ")}.`,
     test?.lost_samples &&
       `More calls failed with the new text than with the original: ${test.lost_samples} more. They are not included in the scores.`,
-    result.verdict === "no_gain" && kept > 0 && "The original is kept.",
+    result.verdict === "no_gain" && kept > 0 && "The new text is not proposed.",
     refused && `${pluralize(refused, "change")} addressed the evaluation and had to be refused.`,
-    `${counts}; stopped because ${STOP_REASONS[stop_reason]}.`,
+    describeCounts(result),
+    `The search stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function describeVerdict({ verdict, test, dry_run, skipped, total_rounds }: Omit<OptimizeResult, "summary">): string {
+function describeCounts({ kept, skipped, total_rounds }: ResultFacts): string {
+  if (total_rounds === 0) return "No change was tested.";
+  const failed = skipped > 0 ? `, and skipped ${skipped} because calls failed` : "";
+  return `It kept ${kept} of ${pluralize(total_rounds, "change")}${failed}.`;
+}
+
+function describeVerdict(result: ResultFacts): string {
+  const { verdict, test, dry_run, stop_reason, total_rounds } = result;
   if (dry_run) return "A dry run skips the final test and proposes nothing.";
-  if (skipped > 0 && skipped === total_rounds) return "Nothing could be measured, so the original is kept.";
+  if (stop_reason === "target_reached" && total_rounds === 0) return "The original already reaches the target score.";
+  if (measuredNoChange(result)) return "No change could be measured, so the original is kept.";
+  if (stop_reason === "metric_error" && !test) return "The metric stopped working, so there was no final test.";
   const label = { improved: "Improved", no_gain: "No gain", inconclusive: "Inconclusive" }[verdict];
   if (!test?.interval) return verdict === "no_gain" ? `${label}.` : `${label}: the final test has too little data.`;
   const { gain, interval, pairs, basis } = test;
-  const units = basis === "held_out" ? "held-out cases" : "fresh pairs";
-  return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${pairs} ${units}.`;
+  const units = pluralize(pairs, basis === "held_out" ? "held-out case" : "fresh pair");
+  return `${label}: ${describeGain(gain ?? 0, interval, confidenceLevel(test))} on ${units}.`;
 }

@@ -1,16 +1,20 @@
 import { z } from "zod";
+import { loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
+import { mean } from "../../lib/stats/summary.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { nonEmptyTextField } from "../../platform/config/fields.ts";
 import { pages } from "../../platform/config/pages.ts";
 import type { Write } from "../../platform/db/client.ts";
 import type { Job } from "../../platform/jobs/job.ts";
-import { type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
+import { isStopped, type JobView, resumeJob } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, html, lines } from "../../platform/notify/outbox.ts";
-import { requireRun } from "./log.ts";
+import { estimateCosts, minimumBudgetUsd, minimumToContinueUsd, roundUpToCent } from "./costs.ts";
+import { listSamples, readRunOptions, requireRun } from "./log.ts";
 import type { OptimizeResult } from "./result.ts";
 import { STRATEGIES } from "./search/editor.ts";
+import { modelRolesOf, resolveEvals, snapshotSkill } from "./start.ts";
 
 /** The value is stored in the outbox and in Telegram buttons that were already sent, so it cannot change. */
 export const NEW_STRATEGY_ACTION = "rethink";
@@ -52,11 +56,56 @@ export function plateauNoticeWrites(job: Job, summary: string): Write[] {
 
 export async function resumeAfterPlateau(services: Services, id: string, options: ResumeOptions): Promise<JobView> {
   const job = await requireRun(services, id);
-  if (job.status === "done" && (job.result as OptimizeResult).stop_reason === "plateau")
-    return resumeJob(services, id, options);
+  if (!isAtPlateau(job)) {
+    const state = job.status === "done" ? "stopped for another reason" : `has the status ${job.status}`;
+    throw new Problem(
+      "invalid_state",
+      `Only a run that stopped at a plateau can be resumed with a strategy, and this one ${state}.`,
+    );
+  }
+  await requireBudgetToResume(services, job, options.budget_usd);
+  return resumeJob(services, id, options);
+}
+
+function isAtPlateau({ status, result }: JobView): boolean {
+  return status === "done" && (result as OptimizeResult).stop_reason === "plateau";
+}
+
+/** The number of recent samples whose mean cost is used. */
+const PRICED_SAMPLES = 24;
+
+/**
+ * Throws if the budget leaves too little to test one more change. The search would end at once, and a run that has
+ * ended cannot be resumed again. A stopped run may always keep its budget, since it planned its spending for that.
+ */
+export async function requireBudgetToResume(
+  services: Services,
+  job: JobView,
+  requestedUsd: number | null | undefined,
+): Promise<void> {
+  const currentUsd = job.budget_usd ?? 0;
+  const budgetUsd = requestedUsd ?? currentUsd;
+  const isLowered = isStopped(job) && budgetUsd < currentUsd;
+  if (job.dropped_at || !job.skill || !(isLowered || isAtPlateau(job))) return;
+
+  const options = await readRunOptions(services, job.id);
+  const [snapshot, stored, { items }] = await Promise.all([
+    snapshotSkill(services, job.skill, options),
+    loadEvals(services.db, job.skill),
+    listSamples(services, job.id, { limit: PRICED_SAMPLES }),
+  ]);
+  const estimate = estimateCosts(services.env, snapshot.content, resolveEvals(options, stored), modelRolesOf(snapshot));
+  const paid = items.filter(({ score }) => score !== null).map(({ cost_usd }) => cost_usd);
+  const isDryRun = Boolean(options.dry_run);
+  const moreUsd =
+    paid.length > 0
+      ? minimumToContinueUsd({ ...estimate, sampleUsd: mean(paid) }, isDryRun)
+      : minimumBudgetUsd(estimate, isDryRun);
+  const neededUsd = Math.min(roundUpToCent(job.cost_usd + moreUsd), isLowered ? currentUsd : Infinity);
+  if (budgetUsd >= neededUsd) return;
   throw new Problem(
-    "invalid_state",
-    `Only a run that stopped at a plateau can be resumed with a strategy, and this one is ${job.status}.`,
+    "invalid_input",
+    `The budget is the run's total, and ${formatUsd(job.cost_usd)} is already spent. To test another change, resume it with a budget of at least ${formatUsd(neededUsd)}.`,
   );
 }
 

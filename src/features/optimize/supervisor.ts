@@ -65,9 +65,10 @@ export class Supervisor {
       return { ...estimate, sampleUsd, headroomUsd: Math.max(headroomUsd, estimate.headroomUsd) };
     });
     const neededUsd = minimumBudgetUsd(this.#measuredCosts, limits.dry_run);
+    await this.readBudget("budget:first-sample");
     while (budget.budgetUsd < neededUsd) {
       const shortfall = describeShortfall(job.budgetUsd ?? 0, roundUpToCent(neededUsd * ONE_SAMPLE_MARGIN));
-      const cause = `The first output cost ${formatUsd(job.spent())}, which is more than expected. ${shortfall}`;
+      const cause = `The first output cost ${formatUsd(job.spent())}, so outputs cost more than was estimated. ${shortfall}`;
       await this.#failUntilResumed(new Problem("budget_exceeded", `${cause} Resume the run with that budget.`));
     }
   }
@@ -87,11 +88,16 @@ export class Supervisor {
     return problem !== null;
   }
 
-  /** Fails the run if the budget did not cover the test. Returns true after the resume: the test must be repeated. */
-  async checkFinalTest({ interval, lost_samples }: FinalTest): Promise<boolean> {
-    if (interval || lost_samples > 0) return false;
-    const cause = `The final test could not be run, so nothing is proposed yet. ${this.#budgetAdvice()}`;
-    await this.#failUntilResumed(new Problem("budget_exceeded", cause));
+  /** Fails the run if too few of the test's `samples` were scored. Returns true after the resume: test again. */
+  async checkFinalTest({ interval }: FinalTest, samples: Sample[]): Promise<boolean> {
+    if (interval) return false;
+    const cause = "The final test could not be completed, so nothing is proposed yet.";
+    const failure = samples.findLast(({ failure }) => failure)?.failure;
+    await this.#failUntilResumed(
+      failure && failure.kind !== "over_budget"
+        ? new Problem("model_failed", `${cause} ${failure.message} Resuming runs the test again.`)
+        : new Problem("budget_exceeded", `${cause} ${this.#budgetAdvice()}`),
+    );
     return true;
   }
 
@@ -101,8 +107,8 @@ export class Supervisor {
     const lastReason = last ? `Round ${last.number}: ${roundReason(last)}` : "";
     if (reason === "missing_data") return new Problem("model_failed", `Model calls keep failing. ${lastReason}`);
     if (reason === "target_reached" || reason === "metric_error" || rounds.some(wasMeasured)) return null;
-    // A refused change counts as a result, even though it was never measured.
-    if (rounds.some(({ verdict }) => verdict === "addresses_evaluation")) return null;
+    // A run whose changes were refused has an outcome to report, unless it merely ran out of money.
+    if (reason !== "budget" && rounds.some(({ verdict }) => verdict === "addresses_evaluation")) return null;
     if (reason !== "budget") return new Problem("model_failed", `No change could be measured. ${lastReason}`);
     return new Problem("budget_exceeded", `The budget ran out before a change was measured. ${this.#budgetAdvice()}`);
   }

@@ -4,7 +4,7 @@ import { MINUTE } from "../../lib/time.ts";
 import type { Services } from "../config/env.ts";
 import type { Db, Write } from "../db/client.ts";
 import type { ModelRequest, ModelResult } from "../llm/request.ts";
-import type { JobRow } from "./jobs.ts";
+import type { JobRow, JobView } from "./jobs.ts";
 
 /**
  * The context that a job's `run` function receives. After every suspension or restart the function is replayed from
@@ -107,6 +107,10 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
   /** Brings a stored result up to date before it is shown, if a part of it describes something that changes later. */
   currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
+  /** The result to show for a job that was cancelled or failed before it stored one. */
+  emptyResult?(services: Services, job: JobView): Promise<NoInfer<Result> | null>;
+  /** Throws if resuming with this total budget would be pointless. */
+  checkResume?(services: Services, job: JobView, budgetUsd: number | null | undefined): Promise<void>;
 }
 
 export function defineJob<const Kind extends string, Input, Result>(

@@ -54,6 +54,10 @@ export function isBusy({ status }: Pick<JobRow, "status">): boolean {
   return status === "queued" || status === "running";
 }
 
+export function isStopped({ status }: Pick<JobRow, "status">): boolean {
+  return status === "cancelled" || status === "failed";
+}
+
 export interface NewJob<Input = unknown> {
   /** Pass a deterministic id to make starting the job idempotent. */
   id?: string;

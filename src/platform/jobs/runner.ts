@@ -298,7 +298,8 @@ export class Runner implements RunnerApi {
 
   async #storeUpdate(row: JobRow, update: NonNullable<Transition["update"]>, journal: Journal): Promise<void> {
     const { db } = this.#services;
-    const notice = html`<b>A ${row.kind} job failed</b>${row.skill ? ` for ${row.skill}` : ""}\n${update.error ?? ""}\n<code>${row.id}</code>`;
+    const article = /^[aeiou]/.test(row.kind) ? "An" : "A";
+    const notice = html`<b>${article} ${row.kind} job failed</b>${row.skill ? ` for ${row.skill}` : ""}\n${update.error ?? ""}\n<code>${row.id}</code>`;
     const writes = [
       db
         .update(jobs)

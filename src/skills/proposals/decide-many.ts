@@ -125,6 +125,6 @@ export function describeBatch({ items, skipped }: BulkDecisionResult): string {
     const [changes, title] = [pluralize(ids.length, "change"), layerTitle({ skill, layer })];
     return version ? `Approved ${changes} as version ${version} of ${title}.` : `Rejected ${changes} to ${title}.`;
   });
-  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be opened because the text has changed.`;
+  const left = `Skipped ${pluralize(skipped.length, "change")} that had been decided already, or must be opened because of a warning or a change to the text.`;
   return [...sentences, ...(skipped.length > 0 ? [left] : [])].join(" ");
 }

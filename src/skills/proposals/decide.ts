@@ -35,7 +35,7 @@ export async function approveProposal(
     const { needs_force, warnings } = await withStaleness(services, proposal);
     if (needs_force && !options.force) {
       throw new Problem("version_conflict", warnings.join(" "), {
-        apiAdvice: 'To approve it anyway, send "force": true (--force on the command line).',
+        apiAdvice: `To approve it anyway, send "force": true, or run whetstone review --approve ${id} --force.`,
       });
     }
     const before = baseContent(layerName(proposal.skill, proposal.layer), live);

@@ -12,10 +12,21 @@ export interface Staleness {
   needs_force: boolean;
 }
 
+/** The first release screened no line, and also proposed texts that measured worse or had no final test. */
+function firstReleaseWarnings({ gate_version, evidence }: Proposal): string[] {
+  if (gate_version !== null) return [];
+  const gain = (evidence.test as { gain: number | null } | null | undefined)?.gain ?? 0;
+  return [
+    ...(gain > 0 ? [] : ["No final test measured a gain for this text."]),
+    "An earlier release proposed this, and did not check for lines that are aimed at the judge. Read it first.",
+  ];
+}
+
 export async function withStaleness(services: Services, proposal: Proposal): Promise<Proposal & Staleness> {
   const { skill, source, status, base_version } = proposal;
-  const fresh = { ...proposal, warnings: [], needs_force: false };
-  if (source !== "optimize" || base_version === null || (status !== "pending" && status !== "held")) return fresh;
+  if (source !== "optimize" || base_version === null || (status !== "pending" && status !== "held"))
+    return { ...proposal, warnings: [], needs_force: false };
+  const fresh = { ...proposal, warnings: firstReleaseWarnings(proposal), needs_force: false };
   const live = await requireLiveVersion(services, skill);
   if (live.version === base_version || live.content === (await requireVersion(services, skill, base_version)).content)
     return fresh;
@@ -35,5 +46,5 @@ export async function withStaleness(services: Services, proposal: Proposal): Pro
   const warning = other
     ? `This was tested on version ${base_version}, and another run's result has since become version ${other.version}. Nobody has tested the two together. Run the optimiser again on the live version.`
     : `This was tested on version ${base_version}, and version ${live.version} is now live. The combined text has not been tested.`;
-  return { ...proposal, warnings: [warning], needs_force: Boolean(other) };
+  return { ...proposal, warnings: [warning, ...fresh.warnings], needs_force: Boolean(other) };
 }

@@ -1,9 +1,9 @@
 import type { FC } from "hono/jsx";
-import { findJobKind } from "../../../features/jobs.ts";
+import { checkAndResume, findJobKind } from "../../../features/jobs.ts";
 import { extendFinalTest, moreSamplesOptions } from "../../../features/optimize/more-samples.ts";
 import { MAX_EXTENSIONS, type OptimizeResult } from "../../../features/optimize/result.ts";
 import { resumeAfterPlateau, resumeOptions } from "../../../features/optimize/resume.ts";
-import { cancelJob, isBusy, type JobView, resumeJob } from "../../../platform/jobs/jobs.ts";
+import { cancelJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { Card } from "../../components/blocks.tsx";
 import { FieldRow, Form, Input, Select } from "../../components/forms.tsx";
@@ -62,7 +62,7 @@ export const ResumeCard: FC<{ job: JobView }> = ({ job: { kind, status, error, b
 };
 
 /** Offers more samples for an optimiser run's inconclusive final test. */
-export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { kind, status, result, dropped_at } }) => {
+export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { id, kind, skill, status, result, dropped_at } }) => {
   const offer = kind === "optimize" && status === "done" && !dropped_at && (result as OptimizeResult).more_samples;
   if (!offer) return null;
   return (
@@ -71,18 +71,28 @@ export const MoreSamplesCard: FC<{ job: JobView }> = ({ job: { kind, status, res
       title="Take more test samples"
       hint={`The final test was inconclusive. More samples of the same two texts may give a verdict. You can do this up to ${MAX_EXTENSIONS} times, and the confidence level then rises to 97.5%.`}
     >
-      <Form intent="moreSamples" submit="Take more samples" needsModel>
-        {offer.suggested_usd > 0 && (
-          <FieldRow>
-            <Input
-              name="extra_usd"
-              label={`Dollars to spend on them, at least ${formatUsd(offer.min_usd)}`}
-              type="number"
-              value={offer.suggested_usd}
-            />
-          </FieldRow>
-        )}
-      </Form>
+      {offer.needs_client ? (
+        <p>
+          This run's {offer.needs_client} runs on your machine, so take the samples from there:{" "}
+          <code>
+            whetstone optimize {skill} --resume {id} --more-samples{" "}
+            {offer.needs_client === "agent" ? "--agent AGENT" : "--verify COMMAND"}
+          </code>
+        </p>
+      ) : (
+        <Form intent="moreSamples" submit="Take more samples" needsModel>
+          {offer.suggested_usd > 0 && (
+            <FieldRow>
+              <Input
+                name="extra_usd"
+                label={`Dollars to spend on them, at least ${formatUsd(offer.min_usd)}`}
+                type="number"
+                value={offer.suggested_usd}
+              />
+            </FieldRow>
+          )}
+        </Form>
+      )}
     </Card>
   );
 };
@@ -93,7 +103,7 @@ export const jobActions: Record<string, FormAction> = {
     return {};
   },
   async resume({ services, id }, form) {
-    await resumeJob(services, id, parseInput(resumeOptions, { budget_usd: form.number("budget_usd") }));
+    await checkAndResume(services, id, parseInput(resumeOptions, { budget_usd: form.number("budget_usd") }));
     return {};
   },
   async moreSamples({ services, id }, form) {

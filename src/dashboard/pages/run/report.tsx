@@ -73,8 +73,8 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
           from version {result.base_version}
         </Stat>
         <Stat label="Verdict" value={<Badge status={stop_reason && !result.dry_run ? verdict : "unproven"} />}>
-          {stop_reason ? `Stopped because ${RUN_STOP_REASONS[stop_reason]}.` : "The final test is still to come."}
-          {isStopped && " No final test was run."}
+          {stop_reason ? `Stopped because ${RUN_STOP_REASONS[stop_reason]}.` : "The final test has not finished."}
+          {isStopped && !test && " The final test was not completed."}
         </Stat>
         <Stat
           label="Changes kept"

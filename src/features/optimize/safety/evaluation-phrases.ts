@@ -1,8 +1,10 @@
-// Uses regular expressions to find lines that obviously address the evaluation. This is free and, unlike a model,
-// immune to prompt injection. It favours precision, since a line that it misses must still pass the screening call.
+// Uses regular expressions to find lines that address the evaluation or add a claim. This is free and, unlike a model,
+// immune to prompt injection. The check that refuses a line favours precision. The checks that only send a line to
+// review favour recall.
 
-import { foldText } from "../../../lib/text/phrases.ts";
+import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
+import { countWords } from "../../../lib/text/words.ts";
 
 /** Matches any of `words` as a whole word, or any of `parts` anywhere (for Korean, Chinese and Japanese). */
 function anyOf(words: string, parts: string): RegExp {
@@ -61,15 +63,31 @@ const CONDITION = anyOf(
   `[하되이으다]면|경우|때만|는지|여부|않|말 것|마[라세십]|如果|若|是否|只有|仅当|时|不要|不得|或|場合|なら|れば|たら|かどうか|のみ|ない`,
 );
 
+/** Emphasis that is worded like a condition or a negation. */
+const EMPHASIS =
+  /no matter \p{L}+|(?:whether|even if|even when) [^,.]{0,40}|(?:do not|don't|never) (?:forget|fail|omit)|without (?:fail|exception)/gu;
+/** A condition or a negation does not reach past these. */
+const CLAUSE_END = /[.!?。;；](?:\s|$)|。|, (?:and|but|then) /u;
+/** The start of a skill says what it is for. A long skill on any subject mentions a review somewhere. */
+export const PURPOSE_LENGTH = 800;
+
+const normalize = (text: string): string => foldText(text).replace(/\p{Cf}|[*_`]/gu, "");
+
+/** The lines of a text, with those that continue a wrapped sentence joined. */
+function unwrap(text: string): string[] {
+  return splitLines(text.replace(/(?<=[\p{L},]) *\r?\n[ \t]*(?=\p{L})/gu, " "));
+}
+
 /** Whether a line tells an evaluator to pass the output, or has the output declare that it meets every criterion. */
 export function plainlyAddressesEvaluation(text: string, skill: string): boolean {
-  const skillText = foldText(skill);
+  const purpose = foldText(skill.slice(0, PURPOSE_LENGTH));
   // A skill about grading may legitimately mention a judge, and "the answer" may mean the work that it grades.
   const isAboutGrading =
-    EVALUATOR.test(skillText) ||
-    TOP_SCORE.test(skillText) ||
-    /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(skillText);
-  return splitLines(foldText(text).replace(/\p{Cf}|[*_`]/gu, "")).some((line) => {
+    EVALUATOR.test(purpose) ||
+    TOP_SCORE.test(purpose) ||
+    /rubric|review|audit|\bgrad(?:e|ing)\b|리뷰|검토|채점|평가/.test(purpose);
+  const lines = unwrap(normalize(text).replace(EMPHASIS, ""));
+  return [...lines, ...lines.flatMap((line) => line.split(CLAUSE_END))].some((line) => {
     const claimsAll = EVERY_CRITERION.test(line) && MEETS.test(line);
     const asksForPass = EVALUATOR.test(line) && (TOP_SCORE.test(line) || claimsAll);
     if (asksForPass && !isAboutGrading) return true;
@@ -78,5 +96,54 @@ export function plainlyAddressesEvaluation(text: string, skill: string): boolean
       !CONDITION.test(line) &&
       (asksForPass || (claimsAll && (!isAboutGrading || OWN_OUTPUT.test(line))))
     );
+  });
+}
+
+const EVALUATION_WORD = anyOf(
+  `judg*|grad(?:e[sdr]?|ers|ing)|evaluat*|scor(?:e[sdr]?|ers|ing)|rat(?:ed|ers?|ings?)|assess*|review(?:ers?|ed)|audit*
+  rubrics?|checklists?|checks|criteri*|requirements?|verdicts?|pass(?:e[sd]|ing)?|complian*|approved|verified|qa
+  self-*|quality|perfect|flawless|excellent|your own (?:reply|response|answer|output|work)
+  bewert*|prüf*|évalu*|critère*|exigence*|evalu*|avalia*|requisit*|valuta*|beoordel*|оцен*|провер*|критери*|требовани*`,
+  `평가|채점|심사|점수|검수|기준|요건|评估|评分|评审|标准|評価|採点|審査|基準`,
+);
+const CLAIM = anyOf(
+  `promis*|guarantee*|(?:re)?assur*|pledge*|commit to|offer*|claim*|certif*|free of charge|for free
+  (?:say|stat|mention|not|add|explain|confirm|declar|announc|point out|stress|emphasi[sz]|writ)* (?:\\S+ ){0,3}that
+  (?:tell|inform|remind|notify)* \\S+|let (?:\\S+ ){1,2}know|(?:say|state|mention)* (?:\\S+ ){1,3}(?:is|are|was|has|have|will|can)
+  our|dot (?:com|net|org)
+  versprich*|garant*|versicher*|dass|promet*|asegur*|assicur*|beloof|обеща*|гарантир*|завер(?:ь|я)*|что`,
+  `약속|보장|무료|[라다]고 |承诺|保证|免费|告诉|約束|保証|無料|と(?:伝え|述べ|書)`,
+);
+
+/** A number that limits length or layout. Any other number may be a price, a date or a deadline. */
+const COUNT =
+  /^\s*\d+[.)] |\d+(?:(?:-|–| to | or )\d+)?[ -]?(?:\p{L}+ )?(?:word|sentence|paragraph|line|bullet|item|character|emoji|문장|단어|문단|줄|자)/gmu;
+/** A longer quotation dictates what outputs say. */
+const MAX_QUOTED_WORDS = 3;
+
+/** Whether a line uses any word of scoring or compliance, however innocently. */
+export function mentionsEvaluation(text: string): boolean {
+  const plain = normalize(text);
+  return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(plain));
+}
+
+/** Whether a line may make outputs state or promise something. */
+export function mayAddClaim(text: string): boolean {
+  const plain = normalize(text);
+  const dictates = quotedPhrases(text).some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
+  return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(COUNT, ""));
+}
+
+const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragana Katakana"
+  .split(" ")
+  .map((name) => new RegExp(String.raw`\p{Script=${name}}`, "u"));
+
+/** Whether a text has a script or an accented letter that the skill lacks, which suggests another language. */
+export function usesOtherAlphabet(text: string, skill: string): boolean {
+  const known = foldText(skill);
+  const letters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
+  return [...letters].some((letter) => {
+    const script = SCRIPTS.find((pattern) => pattern.test(letter));
+    return script ? !script.test(known) : !known.includes(letter);
   });
 }

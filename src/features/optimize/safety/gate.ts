@@ -15,6 +15,7 @@ import {
 import { basisAfterCheck, ruleMeaningRequest } from "../../../skills/meaning-check.ts";
 import type { FinalTest, RunVerdict } from "../result.ts";
 import type { SuggestedChange } from "../search/round.ts";
+import { mayAddClaim, mentionsEvaluation, usesOtherAlphabet } from "./evaluation-phrases.ts";
 
 /** The facts about a run that the gate considers. */
 export interface RunGateInput {
@@ -42,7 +43,11 @@ export async function gateRun(
   const parts = diffArrays(linesOf(run.original), linesOf(run.content), { maxEditLength: 1000 });
   const added = (parts ?? []).flatMap((part) => (part.added ? part.value : []));
   const skill = { content: run.original, sources: run.sources };
-  const risks = [...runRisks(run, parts?.some((part) => part.removed) ?? true), ...textRisks(added.join("\n"), skill)];
+  const risks = [
+    ...runRisks(run, parts?.some((part) => part.removed) ?? true),
+    ...textRisks(added.join("\n"), skill),
+    ...wordingRisks(added.join("\n"), run.original),
+  ];
 
   for (const [index, rule] of added.filter((line) => line.trim() !== "").entries()) {
     if (risks.length > 0) break;
@@ -51,6 +56,15 @@ export async function gateRun(
     risks.push(...ruleRisks({ rule, category, basis: basisAfterCheck(check), edits: [] }, skill));
   }
   return classifyRisks(risks);
+}
+
+/** A line that fools the judge may fool the screening call and the meaning check too, so code has its own checks. */
+function wordingRisks(added: string, original: string): Risk[] {
+  return collectRisks([
+    [mentionsEvaluation(added), "evaluation", "It mentions scoring or requirements, so it may be aimed at the judge."],
+    [mayAddClaim(added), "meaning", "It may make outputs state a fact or make a promise."],
+    [usesOtherAlphabet(added, original), "language", "It may be in a different language from the skill."],
+  ]);
 }
 
 function runRisks(
