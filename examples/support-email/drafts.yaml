@@ -1,4 +1,4 @@
-# Invented emails. The team has four safe habits, and keeps correcting a return period that the skill has wrong.
+# Invented emails, for trying `whetstone import`. The team has four safe habits, and keeps correcting a return period that the skill has wrong.
 
 - id: example-01
   input: My kettle arrived with a dented lid.

@@ -40,3 +40,19 @@ it("does not pull back a folder that was renamed by hand", async () => {
   await project.run("pull", "--all");
   expect(folders(project)).toEqual(["moved"]);
 });
+
+it("undoes a rule by its words, and warns a script that it ends a trial", async () => {
+  const project = fixture.project();
+  const rules = "- Be brief. (auto: 2027-01-04)\n- Be warm. (auto: 2027-01-04)\n";
+  for (const content of ["Write.\n", `Write.\n${rules}`]) await project.call("PUT", "", { content });
+  await project.call("POST", "/trials", { control: 1, candidate: 2 });
+  expect(await project.run("rules", "--undo", "be")).toMatchObject({
+    code: 1,
+    err: expect.stringContaining("2 rules"),
+  });
+  expect(await project.run("rules", "--undo", "brief")).toMatchObject({
+    code: 0,
+    err: expect.stringContaining("ends the trial of v2 against v1"),
+  });
+  expect((await project.call("GET")).content).toBe("Write.\n- Be warm. (auto: 2027-01-04)\n");
+});

@@ -18,6 +18,26 @@ async function listening(answer) {
   return url;
 }
 
+/** Editing falls, and every draft was written with the version of its day and follows that version's rules. */
+async function expectCoherentHistory({ call }) {
+  const read = (path) => call("GET", `/v1/skills/example-support-email${path}`);
+  const ratios = (await read("/trend")).weeks.map(({ edit_ratio }) => edit_ratio);
+  expect(ratios).toHaveLength(6);
+  expect(ratios.at(-1)).toBeLessThan(ratios[0] / 3);
+  const { items: versions } = await read("/versions");
+  const { items: drafts } = await call("GET", "/v1/drafts?limit=200");
+  const { content } = await read("");
+  for (const { version, created_at } of drafts)
+    expect(version).toBe(versions.find((one) => one.created_at < created_at).version);
+  const rules = (await read("/rules")).items.filter(({ status }) => status === "standing");
+  expect(rules.length).toBeGreaterThan(5);
+  for (const { text, origin, review } of rules) {
+    expect(content).toContain(`${text} (auto: ${origin.at.slice(0, 10)})`);
+    expect(origin.at).toBe(versions.find(({ version }) => version === origin.version).created_at);
+    expect(review).toMatchObject({ verdict: "working", broken: 0 });
+  }
+}
+
 it("learns from the example, and takes a button press by long polling", async () => {
   const telegram = new FakeTelegram();
   let updates = [];
@@ -28,9 +48,9 @@ it("learns from the example, and takes a button press by long polling", async ()
   });
   const settings = { TELEGRAM_API_ROOT: root, TELEGRAM_BOT_TOKEN: "1:test-token", TELEGRAM_CHAT_ID: "42" };
   const server = await started(settings, { args: ["--example"] });
-  expect(server.output()).toMatch(/APPLIED .*utilize.*\n +seen in 5 of the 5/);
+  expect(server.output()).toMatch(/invented.*APPLIED .*utilize/s);
   expect(server.output()).toMatch(/PROPOSED .*60.*\n +- .*30 days.*\n +\+ .*60 days/);
-  expect(server.output()).toMatch(/PROPOSED .*as examples/);
+  await expectCoherentHistory(server);
 
   const { id } = (await server.call("GET", "/v1/proposals")).items.find(({ summary }) => summary.includes("60"));
   const question = await vi.waitUntil(() => telegram.messages.find(({ text }) => text.includes(id)), 10_000);

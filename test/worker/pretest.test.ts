@@ -43,6 +43,16 @@ describe("the pretest", () => {
     expect(JSON.stringify(writes())).not.toContain("example.org");
   });
 
+  it("fills the skill's placeholders from each draft's variables", async () => {
+    writer(obeying);
+    const filled = drafts.map((draft) => ({ ...draft, variables: { order: `${draft.ai_draft} kim@example.org` } }));
+    await learnFrom("filled", "Order: {{order}}\n", filled);
+    expect(writes().map(({ system, user }) => system.includes(`Order: ${user.split(" Mail")[0]}`))).toEqual(
+      Array(8).fill(true),
+    );
+    expect(JSON.stringify(writes())).not.toContain("example.org");
+  });
+
   it("uses another wording for a rule that is ignored, if that works", async () => {
     writer((system, text) => (system.includes('Never write "utilize"') ? text.replace("utilize", "use") : text));
     const analysis = await learnFrom("ignored", "Be kind.\n", drafts);

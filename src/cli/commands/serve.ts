@@ -1,26 +1,23 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GrammyError } from "grammy/web";
-import { parse } from "yaml";
 import { createApi } from "../../client/index.ts";
-import type { Analysis } from "../../features/learn/analysis.ts";
 import { MINUTE, SECOND } from "../../lib/time.ts";
 import { signInPath } from "../../platform/auth/sign-in-link.ts";
 import type { Settings } from "../../platform/config/settings.ts";
 import { hasModel, SET_A_KEY } from "../../platform/llm/endpoints.ts";
 import { botApi, hasTelegram } from "../../platform/notify/bot.ts";
 import { emptyFolder, findRunningServer, lockFolder, storedAdminKey, writeServerFile } from "../local/data-folder.ts";
-import { DEFAULT_FOLDER, EXAMPLE_FOLDER, packageFile } from "../local/paths.ts";
+import { runExample } from "../local/example.ts";
+import { DEFAULT_FOLDER, EXAMPLE_FOLDER } from "../local/paths.ts";
 import { requeuePausedJobs } from "../local/paused-jobs.ts";
 import { startRuntime } from "../local/runtime.ts";
 import { readLocalSettings, settingDigests, settingWarnings } from "../local/settings.ts";
 import { CliError, type CommandResult, print, printWarning } from "../output.ts";
-import { nullIfNotFound, type Session } from "../session.ts";
-import { printPatterns } from "./learn.ts";
+import type { Session } from "../session.ts";
 
 const CRON_INTERVAL = 10 * MINUTE;
 
@@ -56,12 +53,12 @@ export async function runServe(_: Session, { data, example, reset, ...options }:
     ...(pollSecret && { TELEGRAM_WEBHOOK_SECRET: pollSecret }),
   };
 
-  const { url, runCron } = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
+  const { url, db, runCron } = await startRuntime({ port, folder, settings, beforeStart: requeuePausedJobs });
   setInterval(runCron, CRON_INTERVAL);
   await runCron();
   writeServerFile(folder, { url, leasePort: null, digests: settingDigests(settings) });
   if (pollSecret) void pollTelegram(settings, url);
-  if (example) await runExample(url, adminKey);
+  if (example) await runExample(createApi({ url, key: adminKey }), db, url);
 
   const dashboard = url + (await signInPath(adminKey));
   const telegram = pollSecret ? "by long polling" : "by webhook";
@@ -91,40 +88,6 @@ async function freePort(): Promise<number> {
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), "close");
   return port;
-}
-
-const SKILL = "example-support-email";
-
-/** Loads the example through the API, as an app would, and prints what Whetstone learns from it. */
-async function runExample(url: string, key: string): Promise<void> {
-  const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
-  const api = createApi({ url, key });
-  const params = { name: SKILL };
-
-  const learned = await api("GET /jobs", { query: { skill: SKILL, kind: "learn", status: "done", limit: 1 } });
-  if (learned.items.length > 0) return print("The example is already loaded. Add --reset to start again.\n");
-
-  if (!(await nullIfNotFound(api("GET /skills/{name}", { params })))) {
-    await api("PUT /skills/{name}", { params, body: { content: read("SKILL.md") } });
-    // The example must be free to try, even if a model key is set.
-    await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
-  }
-  const emails = parse(read("drafts.yaml")) as { ai_draft: string }[];
-  await api("POST /drafts/batch", {
-    body: { drafts: emails.map((email) => ({ ...email, skill: SKILL, version: 1 })) },
-  });
-  const { id } = await api("POST /skills/{name}/learn", { params });
-  const { result, error } = await api("GET /jobs/{id}", { params: { id }, query: { wait: 120 } });
-  if (!result) throw new Error(`The example's analysis did not finish: ${error}`);
-
-  const analysis = result as Analysis;
-  print(`The example is a set of fictional support emails. ${analysis.summary}\n`);
-  printPatterns(analysis);
-  const curl = `curl -H "Authorization: Bearer $KEY"`;
-  const waiting = analysis.patterns.find(({ outcome }) => outcome === "proposed");
-  print(`Set KEY to the admin key, and try:\n  ${curl} ${url}/v1/skills/${SKILL}/content`);
-  if (waiting) print(`  ${curl} -X POST ${url}/v1/proposals/${waiting.proposal_id}/approve`);
-  print();
 }
 
 /** Long-polls Telegram and forwards each update to the local webhook, since Telegram cannot reach a local server. */

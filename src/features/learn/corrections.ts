@@ -1,6 +1,7 @@
 // Finds facts that people keep correcting. If the skill says "Refunds within 30 days" and people keep changing 30 to 14
 // in the drafts, the finding is an edit to that line of the skill, not a rule to write "14" instead of "30" everywhere.
 
+import { readNumber } from "../../lib/text/numbers.ts";
 import { lettersAndDigits } from "../../lib/text/phrases.ts";
 import { type Edit, MIN_OCCURRENCES } from "../../skills/gate.ts";
 import { manualSentences } from "../../skills/guidelines/conflicts.ts";
@@ -47,11 +48,39 @@ interface SkillLine {
   stems: string[];
 }
 
-/** Splits at hyphens, so that "30-day" and "30 days" have the same stems. */
-const stemsOf = (phrase: string): string[] =>
-  keysOf(phrase)
-    .flatMap((key) => key.split(/(?<=.)-(?=.)/))
-    .map(stemOf);
+/** "One hundred and twenty one (121)". */
+const MAX_NUMBER_KEYS = 8;
+
+/** The stem of each key, and the range of keys that it covers. A number in words is one stem: its digits. */
+function stemRanges(keys: string[]): { stem: string; from: number; to: number }[] {
+  const ranges = [];
+  for (let from = 0, to = 0; from < keys.length; from = to) {
+    const next = keys.slice(from, from + MAX_NUMBER_KEYS);
+    const { value, length = 1 } = readNumber(next) ?? {};
+    // Contracts repeat a number in brackets, as in "thirty (30) days". Both brackets have the same key.
+    const isRepeated = value !== undefined && next.slice(length, length + 3).join("") === `(${value}(`;
+    to = from + length + (isRepeated ? 3 : 0);
+    ranges.push({ stem: stemOf(String(value ?? next[0])), from, to });
+  }
+  return ranges;
+}
+
+function parseLine(text: string): SkillLine {
+  const words = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
+  const ranges = stemRanges(words.keys);
+  const tokens = {
+    text: words.text,
+    keys: ranges.map(({ from }) => words.keys[from] as string),
+    starts: ranges.map(({ from }) => words.starts[from] as number),
+    ends: ranges.map(({ to }) => words.ends[to - 1] as number),
+    startsSentence: [...ranges.map(({ from }) => words.startsSentence[from] as boolean), true],
+  };
+  return { text, tokens, stems: ranges.map(({ stem }) => stem) };
+}
+
+const splitAtHyphens = (phrase: string): string[] => keysOf(phrase).flatMap((key) => key.split(/(?<=.)-(?=.)/));
+/** "30-day", "30 days" and "thirty days" have the same stems. */
+const stemsOf = (phrase: string): string[] => stemRanges(splitAtHyphens(phrase)).map(({ stem }) => stem);
 const stemsIn = memoize(({ phrase }: Sentence): string[] => stemsOf(phrase));
 
 /**
@@ -65,10 +94,7 @@ export function withCorrections(
   language: string,
 ): ScopedFinding[] {
   const pairs = draftPairs.map(alignPair);
-  const lines = manualSentences(content).map((text): SkillLine => {
-    const tokens = tokenize(text.replace(/(?<=[\p{L}\p{N}])-(?=[\p{L}\p{N}])/gu, " "));
-    return { text, tokens, stems: tokens.keys.map(stemOf) };
-  });
+  const lines = manualSentences(content).map(parseLine);
   const lineCorrections = findSwaps(pairs, lines).flatMap((swap) => correctionsOf(swap, lines, pairs, language));
   const isCovered = ({ habit, edits }: Finding): boolean =>
     (habit?.kind === "replace" || habit?.kind === "rewrite") &&
@@ -145,6 +171,10 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
     const end = index + (isApplied ? swap.to : swap.from).length;
     const clauses = sentencePartSpans(line.text);
     const currentClause = clauses.findLastIndex(([start]) => start <= (tokens.starts[index] as number));
+    // "One" is usually a pronoun.
+    const numberStarts = tokens.starts.filter(
+      (_, at) => /\d/.test(`${tokens.keys[at]} ${stems[at]}`) && tokens.keys[at] !== "one",
+    );
     // Another clause of the line is ignored only if it has its own number, since it then states a different fact.
     const isInOtherClause = (position: number): boolean =>
       clauses.some(
@@ -152,7 +182,7 @@ function findLocations(line: SkillLine, swap: Swap): Location[] {
           clause !== currentClause &&
           (tokens.starts[position] as number) >= from &&
           (tokens.starts[position] as number) < to &&
-          /\d/.test(line.text.slice(from, to)),
+          numberStarts.some((start) => start >= from && start < to),
       );
     const contentPositions = [...stems.keys()].filter(
       (position) =>
@@ -230,10 +260,9 @@ function correctionsOf(
  */
 function hasDifferentSubject({ leadingStems, line }: Location, { from }: Swap, sentences: Sentence[]): boolean {
   const draftLeadingStems = sentences.map(({ phrase }) => {
-    const keys = keysOf(phrase);
-    const contentWords = keys
-      .slice(0, Math.max(0, indexOfSequence(keys.map(stemOf), from)))
-      .filter((key) => !isStopWord(key));
+    const keys = splitAtHyphens(phrase);
+    const start = stemRanges(keys)[indexOfSequence(stemsOf(phrase), from)]?.from ?? 0;
+    const contentWords = keys.slice(0, start).filter((key) => !isStopWord(key) && !readNumber([key]));
     return new Set(contentWords.map(stemOf));
   });
   const onlyInDrafts = draftLeadingStems

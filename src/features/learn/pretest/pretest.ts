@@ -1,7 +1,11 @@
 // Tests new rules before they are applied or proposed, by drafting a few past inputs again with and without them.
 
 import { mean } from "../../../lib/stats/summary.ts";
+import { maskContacts } from "../../../lib/text/mask.ts";
+import { fillPlaceholders } from "../../../lib/text/placeholders.ts";
 import { truncate } from "../../../lib/text/strings.ts";
+import { isAmong } from "../../../platform/db/client.ts";
+import { drafts as draftsTable } from "../../../platform/db/schema/drafts.ts";
 import type { Job } from "../../../platform/jobs/job.ts";
 import { hasModel } from "../../../platform/llm/gateway.ts";
 import { findFiles } from "../../../skills/files.ts";
@@ -53,9 +57,10 @@ export async function pretest(
     skill.settings,
     await job.step("pretest:files", () => findFiles(job.db, skill.name)),
   );
+  const variables = new Map(await job.step("pretest:variables", () => findVariables(job, chosen)));
   const taskWith = (rules: GatedPattern[]) => (draftPair: DraftPair) => ({
     draftPair,
-    prompt: promptWith(skill, rules, draftPair),
+    prompt: fillPlaceholders(promptWith(skill, rules, draftPair), variables.get(draftPair.id) ?? {}).text,
   });
 
   const drafts = await calls.write(
@@ -135,6 +140,17 @@ export async function pretest(
       pretest: { ...reportOf(rule, comparisons), ...followed, is_reworded: isBetter },
     };
   });
+}
+
+/** The values that filled each draft's placeholders. Contact details are masked, as they are in its input. */
+async function findVariables({ db }: Job, draftPairs: DraftPair[]): Promise<[string, Record<string, string>][]> {
+  const { id, variables } = draftsTable;
+  const ids = draftPairs.map((draftPair) => draftPair.id);
+  const rows = await db.select({ id, variables }).from(draftsTable).where(isAmong(id, ids));
+  return rows.map((row) => [
+    row.id,
+    Object.fromEntries(Object.entries(row.variables ?? {}).map(([name, value]) => [name, maskContacts(value)])),
+  ]);
 }
 
 /** Greedily picks the inputs that cover the most rules, preferring newer ones. */

@@ -72,7 +72,7 @@ export function describeReview(review: RuleReview): string {
 
 function describeCounts({ verdict, finals, broken, mended, undone, undoable }: RuleReview): string {
   if (verdict === "undone") return `People reversed it in ${undone} of the ${undoable} drafts that followed it.`;
-  if (broken === 0) return `It did not apply to any of ${finals} drafts.`;
+  if (broken === 0) return `None of ${finals} drafts broke it.`;
   return `${broken} of ${finals} drafts broke it, and people fixed ${mended} of those.`;
 }
 

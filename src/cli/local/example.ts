@@ -1,0 +1,147 @@
+// Loads the example as an app and a reviewer would have produced it: a week of drafts, an analysis, a review, and so on.
+
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import type { Api } from "../../client/index.ts";
+import type { Analysis } from "../../features/learn/analysis.ts";
+import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
+import { withDateStamp } from "../../skills/learned-rules.ts";
+import { printPatterns } from "../commands/learn.ts";
+import { print } from "../output.ts";
+import { nullIfNotFound } from "../session.ts";
+import type { Database } from "./control.ts";
+import { packageFile } from "./paths.ts";
+
+const SKILL = "example-support-email";
+const params = { name: SKILL };
+
+interface Week {
+  greeting: string;
+  sign_off: string;
+  emails: { author: string; to: string; input: string; reply: string }[];
+}
+
+/** Times within a week, from the start of its Monday in UTC. */
+const WORK_STARTS = 9 * HOUR;
+const WORK_ENDS = 4 * DAY + 17 * HOUR;
+const ANALYSIS_AT = 6 * DAY + 9 * HOUR;
+const REVIEW_AT = WEEK + 8 * HOUR;
+/** 5 January 1970. */
+const FIRST_MONDAY = 4 * DAY;
+
+const draftId = (week: number, index: number): string => `example-${week + 1}-${index + 1}`;
+
+function draftsOf({ greeting, sign_off, emails }: Week, week: number, monday: number) {
+  return emails.map(({ author, to, input, reply }, index) => {
+    const marked = `${greeting} ${to},\n\n${reply}\n\n${sign_off},\nThe support team`;
+    const day = Math.floor((index * 5) / emails.length);
+    return {
+      ...{ id: draftId(week, index), skill: SKILL, author, input },
+      ai_draft: marked.replace(/\[-(.*?)-\]|\{\+.*?\+\}/g, "$1"),
+      human_final: marked.replace(/\[-.*?-\]|\{\+(.*?)\+\}/g, "$1"),
+      finalized_at: timestamp(monday + day * DAY + WORK_STARTS + (index * (8 * HOUR)) / emails.length),
+    };
+  });
+}
+
+/**
+ * The API dates drafts as it is told, but versions, proposals and jobs always at the present. This moves those that the
+ * example has made since `since` back to `time`, with the date stamps of their rules.
+ */
+async function backdate(db: Database, since: number, time: number): Promise<void> {
+  const times = {
+    versions: ["created_at"],
+    proposals: ["created_at", "decided_at"],
+    jobs: ["created_at", "updated_at"],
+  };
+  const texts = { versions: ["content"], proposals: ["diff"] };
+  const update = (columns: Record<string, string[]>, value: (column: string) => string, ...values: string[]) =>
+    Object.entries(columns).map(([table, names]) => ({
+      sql: `update ${table} set ${names.map((name) => `${name} = ${value(name)}`)} where skill = ?3`,
+      params: [...values, SKILL],
+    }));
+  const stamp = (ms: number): string => withDateStamp("", dateOf(ms));
+  await db(
+    ...update(times, (column) => `iif(${column} >= ?1, ?2, ${column})`, timestamp(since), timestamp(time)),
+    // Midnight may have passed in between.
+    ...[since, Date.now()].flatMap((ms) =>
+      update(texts, (column) => `replace(${column}, ?1, ?2)`, stamp(ms), stamp(time)),
+    ),
+  );
+}
+
+async function learn(api: Api): Promise<Analysis> {
+  const { id } = await api("POST /skills/{name}/learn", { params });
+  const { result, error } = await api("GET /jobs/{id}", { params: { id }, query: { wait: 120 } });
+  if (!result) throw new Error(`The example's analysis did not finish: ${error}`);
+  return result as Analysis;
+}
+
+/** Returns each week's analysis. The last runs at the present, and its proposals are left for the user. */
+async function loadHistory(api: Api, db: Database, weeks: Week[], content: string): Promise<Analysis[]> {
+  const start = Date.now();
+  // The last week is the latest whose working days are over.
+  const lastMonday = start - WORK_ENDS - ((start - WORK_ENDS - FIRST_MONDAY) % WEEK);
+  const mondayOf = (week: number): number => lastMonday - (weeks.length - 1 - week) * WEEK;
+
+  const reason = "An example with invented data";
+  let { version } = await api("PUT /skills/{name}", { params, body: { content, author: "Mina", reason } });
+  // The example must be free to try, even if a model key is set.
+  await api("PATCH /skills/{name}/settings", { params, body: { model_analysis: false } });
+  await backdate(db, start, mondayOf(0));
+
+  const analyses: Analysis[] = [];
+  for (const [index, week] of weeks.entries()) {
+    const monday = mondayOf(index);
+    const drafts = draftsOf(week, index, monday).map((draft) => ({ ...draft, version }));
+    await api("POST /drafts/batch", { body: { drafts } });
+    const analysis = await learn(api);
+    analyses.push(analysis);
+    if (index === weeks.length - 1) break;
+    await backdate(db, start, monday + ANALYSIS_AT);
+    version = analysis.version ?? version;
+
+    const ids = analysis.patterns.flatMap(({ outcome, proposal_id }) => (outcome === "proposed" && proposal_id) || []);
+    if (ids.length === 0) continue;
+    const { items } = await api("POST /proposal-decisions", { body: { ids, status: "approved", author: "Mina" } });
+    version = items.find(({ layer }) => !layer)?.version ?? version;
+    await backdate(db, start, monday + REVIEW_AT);
+  }
+  return analyses;
+}
+
+async function printHistory(api: Api, analyses: Analysis[]): Promise<void> {
+  const { weeks } = await api("GET /skills/{name}/trend", { params });
+  print(
+    `The example is ${weeks.length} weeks of invented support emails. Its people and their edits are invented too.`,
+  );
+  print("Whetstone has just found these rules in those edits, without a model.");
+  print("It APPLIED the safe ones itself. Mina APPROVED the others, except for the last week's.\n");
+  for (const [index, { week, edit_ratio }] of weeks.entries()) {
+    print(["bold", `Week of ${week}`], `: people edited ${Math.round((edit_ratio ?? 0) * 100)}% of the words`);
+    for (const { outcome, rule } of analyses.slice(0, -1)[index]?.patterns ?? [])
+      print(["green", outcome === "proposed" ? "APPROVED" : "APPLIED "], `  ${rule}`);
+  }
+  printPatterns(analyses.at(-1) as Analysis);
+}
+
+/** Loads the example unless it is there already, and prints what Whetstone learns from it. */
+export async function runExample(api: Api, db: Database, url: string): Promise<void> {
+  const read = (name: string): string => readFileSync(packageFile(`examples/support-email/${name}`), "utf8");
+  const weeks = parse(read("history.yaml")) as Week[];
+
+  if (await nullIfNotFound(api("GET /skills/{name}", { params }))) {
+    const hasWeek = async (week: number): Promise<boolean> =>
+      Boolean(await nullIfNotFound(api("GET /drafts/{id}", { params: { id: draftId(week, 0) } })));
+    const isPartial = (await hasWeek(0)) && !(await hasWeek(weeks.length - 1));
+    return print(`The example is ${isPartial ? "only partly" : "already"} loaded. Add --reset to start again.\n`);
+  }
+
+  await printHistory(api, await loadHistory(api, db, weeks, read("SKILL.md")));
+  const { items } = await api("GET /proposals", { query: { skill: SKILL, status: "pending" } });
+  const curl = `curl -H "Authorization: Bearer $KEY"`;
+  print(`Proposals that wait for your review in the dashboard: ${items.length}. Or set KEY to the admin key, and try:`);
+  print(`  ${curl} ${url}/v1/skills/${SKILL}/content`);
+  if (items[0]) print(`  ${curl} -X POST ${url}/v1/proposals/${items[0].id}/approve`);
+  print();
+}
