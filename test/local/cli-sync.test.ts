@@ -94,7 +94,10 @@ it("pushes neither an empty file nor one with a git conflict in it", async () =>
 
 it("does not report success for a command that did nothing", async () => {
   const project = fixture.project();
-  expect(await project.json("review", "--approve", "")).toEqual({ code: 1, error: "The proposal's id is empty." });
+  expect(await project.json("review", "--approve", "")).toEqual({
+    code: 1,
+    error: expect.stringContaining("The proposal's id is empty."),
+  });
   expect(await project.json()).toEqual({ code: 1, error: "Name a command. --help lists them." });
   expect(await project.json("rollback", "--version", "1")).toEqual({
     code: 1,

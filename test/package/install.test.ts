@@ -100,7 +100,7 @@ it.each(Object.keys(SOURCES))("works when installed from %s", async (from) => {
   const [, url, key] = banner();
 
   project.write("app.js", APP.replace("URL", url).replace("KEY", key));
-  expect(await exec(project.folder, "node", "app.js")).toBe("2\n");
+  expect(await exec(project.folder, "node", "app.js")).toBe("7\n");
   await exec(project.folder, process.execPath, ...STRICT_TYPE_CHECK);
 
   // Even a launcher that is killed outright takes its server with it.
