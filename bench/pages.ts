@@ -1,19 +1,26 @@
-// How long each page of the dashboard takes, with 100,000 drafts stored in the skill that most pages show.
+// How long each page of the dashboard takes, with 100,000 drafts stored in the skill that most pages show, and
+// 300,000 model calls.
+
 import { median } from "../src/lib/stats/summary.ts";
+import { storeCalls } from "./pages/calls.ts";
 import { startModel } from "./pages/model.ts";
 import { seed } from "./pages/seed.ts";
 import { storeYear } from "./pages/year.ts";
 import { signIn, startServer } from "./server.ts";
 
 const DRAFTS = 100_000;
+const CALLS = 300_000;
 const VISITS = 15;
 const GOAL_MS = 200;
 
 const model = await startModel();
-const server = await startServer({ ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url });
-const pages = await seed(server, model.sim);
-
-await storeYear(server, DRAFTS, 600);
+const settings = { ANTHROPIC_API_KEY: "none", ANTHROPIC_BASE_URL: model.url };
+const seeded = await startServer(settings);
+const pages = await seed(seeded, model.sim);
+await storeYear(seeded, DRAFTS, 600);
+await seeded.stop();
+storeCalls(seeded.data, CALLS);
+const server = await startServer(settings, { data: seeded.data });
 
 const cookie = await signIn(server);
 const rows = [];

@@ -25,6 +25,8 @@ export interface Server {
   call(method: string, path: string, body?: unknown): Promise<Json>;
   /** Waits until the job has ended or needs an answer. */
   finish(job: { id: string }): Promise<Json>;
+  /** Stops the process, and keeps the data folder. */
+  stop(): Promise<void>;
   /** Kills the process, and keeps the data folder. */
   kill(): Promise<void>;
   /** Stops the process, and removes the data folder. */
@@ -96,6 +98,7 @@ export async function startServer(
         if (job.status !== "queued" && job.status !== "running") return job;
       }
     },
+    stop: () => stop("SIGTERM"),
     kill: () => stop("SIGKILL"),
     async close() {
       await stop("SIGTERM");

@@ -1,7 +1,5 @@
 // The bytes that a draft takes in D1, with its texts and after retention has dropped them.
-import { globSync } from "node:fs";
-import { join } from "node:path";
-import { DatabaseSync } from "node:sqlite";
+import { openDatabase } from "../pages/calls.ts";
 import { pair } from "../prose.ts";
 import { type Server, startServer } from "../server.ts";
 import { firstJob } from "./weekly.ts";
@@ -12,8 +10,7 @@ const BATCH = 1000;
 /** Stops the server, and returns the size of its database's used pages. Then it runs `sqlAfterwards`. */
 async function usedBytes(server: Server, sqlAfterwards = ""): Promise<number> {
   await server.kill();
-  const files = globSync(join(server.data, "**/d1/**/*.sqlite"));
-  using db = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")) ?? "missing");
+  using db = openDatabase(server.data);
   const pragma = (name: string): number => Number(db.prepare(`pragma ${name}`).get()?.[name]);
   const bytes = (pragma("page_count") - pragma("freelist_count")) * pragma("page_size");
   db.exec(sqlAfterwards);

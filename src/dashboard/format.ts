@@ -6,6 +6,7 @@ export const NO_VALUE = "–";
 
 const dayFormat = new Intl.DateTimeFormat("en", { day: "numeric", month: "short", timeZone: "UTC" });
 const dateFormat = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "UTC" });
+const monthFormat = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 const approximateUsdFormat = new Intl.NumberFormat("en", {
   style: "currency",
   currency: "USD",
@@ -39,6 +40,11 @@ export function signed(value: number): string {
 
 export function shortDate(time: string | number): string {
   return dayFormat.format(new Date(time)).replace(" ", "\u00a0");
+}
+
+/** Turns `2027-03` into "March 2027". */
+export function monthName(month: string): string {
+  return monthFormat.format(new Date(`${month}-01`));
 }
 
 export function timeAgo(time: string, now: number = Date.now()): string {

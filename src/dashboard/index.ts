@@ -15,11 +15,14 @@ import { schedulePage } from "./pages/admin/schedule.tsx";
 import { debateListPage } from "./pages/debates.tsx";
 import { draftListPage, draftPage, skillDraftsPage } from "./pages/drafts.tsx";
 import { finalListPage, finalPage } from "./pages/finals.tsx";
-import { jobListPage, jobPage } from "./pages/job/job.tsx";
+import { gridPage } from "./pages/grid/page.tsx";
+import { jobPage } from "./pages/job/job.tsx";
+import { jobListPage } from "./pages/job/list.tsx";
 import { newSkillPage, overviewPage } from "./pages/overview.tsx";
 import { proposalPage } from "./pages/proposals.tsx";
 import { proposalListPage } from "./pages/review-queue.tsx";
 import { outputsPage } from "./pages/run/outputs.tsx";
+import { searchPage } from "./pages/search.tsx";
 import { showSignIn, signIn, signOut } from "./pages/sign-in.tsx";
 import { archivedChampionPage, championPage } from "./pages/skill/champion.tsx";
 import { checksPage } from "./pages/skill/checks.tsx";
@@ -32,6 +35,7 @@ import { settingsPage } from "./pages/skill/settings.tsx";
 import { summaryPage } from "./pages/skill/summary.tsx";
 import { trialListPage, trialPage } from "./pages/skill/trials.tsx";
 import { editPage, versionsPage } from "./pages/skill/versions.tsx";
+import { spendCallsPage, spendJobsPage, spendTotalsPage } from "./pages/spend/pages.tsx";
 import { taskListPage, taskPage } from "./pages/tasks.tsx";
 import { notFoundPage, servePage } from "./serve.tsx";
 
@@ -78,7 +82,8 @@ const PAGES: DashboardPage[] = [
   ...[proposalListPage, proposalPage],
   ...[draftListPage, skillDraftsPage, draftPage, newDraftPage],
   ...[importPage, finalListPage, finalPage, mailAddressesPage],
-  ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage],
+  ...[jobListPage, jobPage, outputsPage, scoresPage, evalRunsPage, gridPage],
+  ...[searchPage, spendTotalsPage, spendJobsPage, spendCallsPage],
   ...[championPage, archivedChampionPage, debateListPage],
   ...[taskListPage, taskPage],
   ...[schedulePage, erasurePage, backupPage],

@@ -5,7 +5,7 @@ import type { PageQuery } from "../platform/db/page.ts";
 import type { FieldLabels } from "./form-errors.ts";
 import type { FormValues } from "./form-input.ts";
 
-export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "admin";
+export type Section = "overview" | "review" | "drafts" | "jobs" | "tasks" | "debates" | "spend" | "admin";
 
 /** The author recorded for changes made in the dashboard. Only the admin key can sign in. */
 export const ADMIN = "admin";
@@ -79,6 +79,10 @@ export const paths = {
   skillTab: (name: string, tab: string, query: QueryParams = {}): string =>
     withQuery(tab ? `${pages.skill(name)}/${tab}` : pages.skill(name), query),
   version: (name: string, to: number, layer?: string | null): string => paths.skillTab(name, "versions", { to, layer }),
+  jobs: (query: QueryParams): string => withQuery("/jobs", query),
   draft: (id: string): string => `/drafts/${encodeURIComponent(id)}`,
+  spend: (query: QueryParams): string => withQuery("/spend", query),
+  grid: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/grid`, query),
+  evalRuns: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/runs`, query),
   outputs: (jobId: string, query: QueryParams = {}): string => withQuery(`${pages.job(jobId)}/outputs`, query),
 };

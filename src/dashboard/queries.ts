@@ -108,30 +108,6 @@ export async function proposalsById(services: Services, ids: string[]): Promise<
   return new Map((await withCurrentState(services, rows)).map((proposal) => [proposal.id, proposal]));
 }
 
-/** How each job ended. That is its status, except where "done" would hide an early stop or a poor result. */
-export async function jobOutcomes({ db }: Services, ids: string[]): Promise<Map<string, string>> {
-  const result = sql`case ${jobs.kind}
-    when 'debate' then ${jobs.result} ->> 'stop_reason'
-    when 'eval' then ${jobs.result} ->> 'verdict'
-    when 'task' then nullif(${jobs.result} ->> 'verdict', 'conversation')
-    when 'learn' then iif(${jobs.result} ->> 'status' = 'skipped', 'skipped', null)
-  end`;
-  const outcome = sql<string>`iif(${jobs.status} = 'done', coalesce(${result}, 'done'), ${jobs.status})`;
-  const rows = await db.select({ id: jobs.id, outcome }).from(jobs).where(isAmong(jobs.id, ids));
-  return new Map(rows.map(({ id, outcome }) => [id, outcome]));
-}
-
-export async function withOutcomes<Item extends { id: string; status: string }>(
-  services: Services,
-  page: Page<Item>,
-): Promise<Page<Item & { outcome: string }>> {
-  const outcomes = await jobOutcomes(
-    services,
-    page.items.map(({ id }) => id),
-  );
-  return { ...page, items: page.items.map((item) => ({ ...item, outcome: outcomes.get(item.id) ?? item.status })) };
-}
-
 /** The running trials of these skills, by skill. */
 export async function runningTrials({ db }: Services, names: string[]): Promise<Map<string, Trial>> {
   const rows = await db
@@ -185,7 +161,7 @@ export async function baselineScores({ db }: Services, jobId: string): Promise<n
 }
 
 /** Selects the final-test samples of the original and of the latest best text. A resumed run has tested several. */
-function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
+export function inLatestFinalTest(jobId: string): ReturnType<typeof and> {
   const lastBest = sql`(select rounds from ${samples} where job_id = ${jobId} and phase = 'test_best' order by sample desc limit 1)`;
   const isTested = sql`(${samples.phase} = 'test_original' or (${samples.phase} = 'test_best' and ${samples.rounds} = ${lastBest}))`;
   return and(eq(samples.job_id, jobId), isTested);

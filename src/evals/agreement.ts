@@ -5,6 +5,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { cleanPair, isDiscarded } from "../lib/mail/clean.ts";
 import { maskContacts } from "../lib/text/mask.ts";
+import { pluralize } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { drafts } from "../platform/db/schema/drafts.ts";
 import { defineJob, type Job } from "../platform/jobs/job.ts";
@@ -58,6 +59,20 @@ export const agreementJob = defineJob({
   result: agreementReportSchema,
   needsModel: true,
   personalData: { holds: ["drafts"] },
+  outcome: {
+    fields: ["finals", "ratings", "unscored"],
+    describe: ({ finals, ratings, unscored }) => {
+      const agrees = finals.agrees + ratings.agrees;
+      const ties = finals.ties + ratings.ties;
+      const compared = agrees + ties + finals.disagrees + ratings.disagrees;
+      const missing = unscored > 0 ? ` ${pluralize(unscored, "draft")} got no score.` : "";
+      return compared > 0
+        ? {
+            text: `The judge agreed with people in ${agrees} of ${pluralize(compared, "comparison")}, with ${pluralize(ties, "tie")}.${missing}`,
+          }
+        : { code: "unscored", text: `Nothing could be compared.${missing}` };
+    },
+  },
   run: runAgreement,
 });
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { findPlaceholders } from "../lib/text/placeholders.ts";
 import { wrapNonEmptyInTags } from "../lib/text/prompt.ts";
-import { bulletList } from "../lib/text/strings.ts";
+import { bulletList, pluralize } from "../lib/text/strings.ts";
 import type { Services } from "../platform/config/env.ts";
 import { commit } from "../platform/db/client.ts";
 import { defineJob, type Job } from "../platform/jobs/job.ts";
@@ -97,6 +97,10 @@ export const caseDraftingJob = defineJob({
   result: z.object({ cases: z.array(caseSchema) }),
   needsModel: true,
   personalData: { holds: ["cases"] },
+  outcome: {
+    fields: ["cases"],
+    describe: ({ cases }) => ({ text: `Drafted ${pluralize(cases.length, "case")} for review.` }),
+  },
   run: runCaseDrafting,
 });
 

@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { itemsOf, type Json, type Server, startServer } from "../../bench/server.ts";
+import { itemsOf, type Json, type Server, signIn, startServer } from "../../bench/server.ts";
 import { GOOD_RULE, makeProject, ROOT, replyTo, serveModel } from "../support/cli.ts";
 
 const archive = brotliDecompressSync(readFileSync(join(ROOT, "test/fixtures/upgrade/da88e1b.tar.br")));
@@ -84,6 +84,17 @@ describe.each(["data folder", "backup"])("a %s of release da88e1b", (source) => 
     for (const [path, { reinit_due, ...response }] of Object.entries(recorded.responses)) {
       expect.soft(opened.responses[path], path).toMatchObject(response);
     }
+  });
+
+  it("shows its jobs' outcomes, and adds up its model calls", async () => {
+    const headers = { cookie: await signIn(server) };
+    const htmlOf = async (path) => (await fetch(server.url + path, { headers })).text();
+    const done = await htmlOf("/jobs?status=done");
+    expect(done.match(/class="outcome"/g)).toHaveLength(done.match(/class="badge /g).length);
+    const calls = oldRecords.filter(({ table, row }) => table === "model_calls" && row);
+    const { job_id } = calls[0].row;
+    const count = (await Array.fromAsync(itemsOf(server, `/v1/spend/calls?job_id=${job_id}`))).length;
+    expect(await htmlOf(`/spend?job=${job_id}`)).toContain(`>${count} call`);
   });
 
   it("keeps the trial running until its last day", async () => {

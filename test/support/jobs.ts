@@ -12,6 +12,6 @@ export function register(declaration) {
 
 /** Declares and registers a job kind that only calls `run`. */
 export function addJobKind(kind, run) {
-  const schemas = { input: z.unknown(), result: z.unknown() };
+  const schemas = { input: z.unknown(), result: z.unknown(), outcome: { fields: [], describe: () => ({}) } };
   return register(defineJob({ kind, title: kind, ...schemas, needsModel: false, personalData: { holds: [] }, run }));
 }

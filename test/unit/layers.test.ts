@@ -17,6 +17,7 @@ const LAYERS = [
     "features/optimize",
     "features/privacy",
     "features/rename",
+    "features/search",
     "features/tasks",
   ],
   ["drafts", "evals"],

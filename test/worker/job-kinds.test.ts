@@ -32,6 +32,7 @@ const openingsJob = defineJob({
   result: z.object({ openings: z.array(z.object({ draft_id: z.string(), word: z.string() })) }),
   needsModel: false,
   personalData: { holds: ["drafts"] },
+  outcome: { fields: ["openings"], describe: ({ openings }) => ({ text: `Collected ${openings.length} words.` }) },
   async run(job, { fail }) {
     const rows = await job.step("read", () => job.db.select().from(drafts).where(eq(drafts.skill, job.skill)));
     if (fail) throw new Problem("invalid_state", "It was told to fail.");
@@ -49,7 +50,9 @@ it("runs a new kind, shows it under its title, and erases drafts from its result
   const failed = await finish(await startJob(services, openingsJob, { skill: "notes", input: { fail: true } }));
   expect([done.status, failed.status]).toEqual(["done", "failed"]);
 
-  expect((await open("/jobs")).html).toContain("Collecting opening words");
+  expect((await open("/jobs?kind=openings&status=done")).html).toMatch(
+    /selected[^>]*>Collecting opening words.*Collected 2 words/s,
+  );
   expect((await open(`/jobs/${done.id}`)).html).toMatch(/Collecting opening words.*Salutations/s);
   expect(await tablesContaining("Salutations")).toEqual(["drafts", "jobs", "skill"]);
 
@@ -71,6 +74,7 @@ it("erases a new kind's request whole, and clears its outputs when it expires", 
     result: z.string(),
     needsModel: false,
     personalData: { holds: ["request"], clearOutputs: deleteRow("output"), deleteRows: deleteRow("request") },
+    outcome: { fields: [], describe: () => ({}) },
     async run(job, { text }) {
       const rows = ["output", "request"].map((prefix) => ({ id: `${prefix}:${job.id}`, created_at: "" }));
       await job.db.insert(decisions).values(rows);

@@ -9,6 +9,7 @@ import icon from "./icon.svg" with { type: "text" };
 import lists from "./lists.css" with { type: "text" };
 import queue from "./queue.js" with { type: "text" };
 import script from "./script.js" with { type: "text" };
+import search from "./search.js" with { type: "text" };
 import status from "./status.css" with { type: "text" };
 import text from "./text.css" with { type: "text" };
 import unsaved from "./unsaved.js" with { type: "text" };
@@ -29,6 +30,6 @@ function asset(name: string, type: string, content: string): Asset {
 
 export const assets = {
   styles: asset("styles.css", "text/css", [base, blocks, lists, status, forms, text, charts].join("\n")),
-  script: asset("script.js", "text/javascript", [unsaved, queue, copy, script].join("\n")),
+  script: asset("script.js", "text/javascript", [unsaved, queue, copy, search, script].join("\n")),
   icon: asset("icon.svg", "image/svg+xml", icon),
 };

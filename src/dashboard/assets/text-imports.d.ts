@@ -28,3 +28,8 @@ declare module "*/copy.js" {
   const content: string;
   export default content;
 }
+
+declare module "*/search.js" {
+  const content: string;
+  export default content;
+}

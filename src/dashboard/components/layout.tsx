@@ -10,6 +10,7 @@ const SECTIONS: [Section, string, string][] = [
   ["jobs", "Jobs", "/jobs"],
   ["tasks", "Tasks", "/tasks"],
   ["debates", "Debates", "/debates"],
+  ["spend", "Spend", "/spend"],
   ["admin", "Admin", "/keys"],
 ];
 
@@ -57,6 +58,11 @@ export const Layout: FC<LayoutProps> = ({ title, section, autoRefresh, pendingCo
           </a>
         ))}
       </nav>
+      <search>
+        <form action="/search">
+          <input type="search" name="q" aria-label="Search" placeholder="Search" />
+        </form>
+      </search>
       <form method="post" action="/sign-out">
         <button type="submit" class="quiet">
           Sign out

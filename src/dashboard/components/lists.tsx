@@ -1,6 +1,7 @@
 import { type Child, type FC, type PropsWithChildren, useContext } from "hono/jsx";
 import { findJobKind } from "../../features/jobs.ts";
 import { pluralize, truncate } from "../../lib/text/strings.ts";
+import type { JobOutcome } from "../../platform/jobs/job.ts";
 import type { JobView } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { layerTitle } from "../../skills/layers.ts";
@@ -10,7 +11,7 @@ import { humanize } from "../format.ts";
 import { paths, RenderContext, withQuery } from "../page.ts";
 import { Metadata } from "./blocks.tsx";
 import { Badge } from "./status.tsx";
-import { Timestamp } from "./text.tsx";
+import { langOf, Timestamp } from "./text.tsx";
 
 export const Rows: FC<PropsWithChildren<{ empty?: Child }>> = ({ children, empty }) =>
   [children ?? []].flat().length > 0 ? <ul class="rows">{children}</ul> : empty ? <div>{empty}</div> : null;
@@ -37,18 +38,22 @@ export const Row: FC<RowProps> = ({ title, href, meta, aside, children }) => (
 );
 
 /** Builds the current URL with one query parameter changed and the pagination cursor reset. */
-function useUrlWithParam(): (name: string, value: string | null) => string {
+export function useUrlWithParam(): (name: string, value: string | null) => string {
   const { url } = useContext(RenderContext);
   return (name, value) =>
     withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), cursor: null, [name]: value });
 }
 
-export const NextPageLink: FC<{ cursor: string | null; name?: string }> = ({ cursor, name = "cursor" }) => {
+export const NextPageLink: FC<{ cursor: string | null; name?: string; label?: string }> = ({
+  cursor,
+  name = "cursor",
+  label = "Show older",
+}) => {
   const urlWithParam = useUrlWithParam();
   return cursor ? (
     <p>
       <a class="button" href={urlWithParam(name, cursor)}>
-        Show older
+        {label}
       </a>
     </p>
   ) : null;
@@ -58,15 +63,20 @@ type FilterProps = {
   name: string;
   current: string | null | undefined;
   options: [value: string | null, label: string][];
+  /** The id of the element to scroll to. */
+  anchor?: string;
 };
 
 /** A filter is a query parameter, so a filtered list can be linked to. */
-export const Filter: FC<FilterProps> = ({ name, current, options }) => {
+export const Filter: FC<FilterProps> = ({ name, current, options, anchor }) => {
   const urlWithParam = useUrlWithParam();
   return (
     <nav class="filter" aria-label={`Filter by ${name}`}>
       {options.map(([value, label]) => (
-        <a href={urlWithParam(name, value)} aria-current={value === (current ?? null) ? "true" : undefined}>
+        <a
+          href={urlWithParam(name, value) + (anchor ? `#${anchor}` : "")}
+          aria-current={value === (current ?? null) ? "true" : undefined}
+        >
           {label}
         </a>
       ))}
@@ -74,25 +84,45 @@ export const Filter: FC<FilterProps> = ({ name, current, options }) => {
   );
 };
 
+/** Puts its fields into the query string. `keep` names the other query parameters that stay as they are. */
+export const FilterForm: FC<PropsWithChildren<{ submit: string; keep?: string[] }>> = ({
+  submit,
+  keep = [],
+  children,
+}) => {
+  const { url } = useContext(RenderContext);
+  return (
+    <form method="get" class="fields filter-form">
+      {[...url.searchParams].map(
+        ([name, value]) => keep.includes(name) && <input type="hidden" name={name} value={value} />,
+      )}
+      {children}
+      <button type="submit">{submit}</button>
+    </form>
+  );
+};
+
 export function jobTitle({ kind }: { kind: string }): string {
   return findJobKind(kind)?.title ?? humanize(kind);
 }
 
-export const JobRow: FC<{ job: Omit<JobView, "result"> & { outcome?: string }; hideSkill?: boolean }> = ({
-  job,
-  hideSkill,
-}) => (
+const MAX_OUTCOME_CHARS = 240;
+
+type JobRowProps = { job: Omit<JobView, "result"> & { outcome?: JobOutcome }; hideSkill?: boolean };
+
+export const JobRow: FC<JobRowProps> = ({ job: { outcome, ...job }, hideSkill }) => (
   <Row
     title={jobTitle(job)}
     href={job.kind === "task" ? paths.task(job.id) : paths.job(job.id)}
-    meta={[
-      !hideSkill && job.skill,
-      job.cost_usd > 0 && formatUsd(job.cost_usd),
-      <Timestamp at={job.created_at} />,
-      job.error && truncate(job.error, 120),
-    ]}
-    aside={<Badge status={job.outcome ?? job.status} />}
-  />
+    meta={[!hideSkill && job.skill, job.cost_usd > 0 && formatUsd(job.cost_usd), <Timestamp at={job.created_at} />]}
+    aside={<Badge status={outcome?.code ?? job.status} />}
+  >
+    {outcome?.text && (
+      <p class="outcome" lang={langOf(outcome.text)}>
+        {truncate(outcome.text, MAX_OUTCOME_CHARS)}
+      </p>
+    )}
+  </Row>
 );
 
 const MAX_TITLE_CHARS = 200;

@@ -11,8 +11,9 @@ import { Badge, Notice } from "../components/status.tsx";
 import { CopyButton, Text, Timestamp } from "../components/text.tsx";
 import { parseInput } from "../form-input.ts";
 import { humanize } from "../format.ts";
+import { withOutcomes } from "../job-outcomes.ts";
 import { type DashboardPage, paths } from "../page.ts";
-import { listDebates, withOutcomes } from "../queries.ts";
+import { listDebates } from "../queries.ts";
 
 export const debateListPage: DashboardPage = {
   path: "/debates",
@@ -54,7 +55,7 @@ export const debateListPage: DashboardPage = {
                     title={debate.task}
                     href={paths.job(debate.id)}
                     meta={[formatUsd(debate.cost_usd), <Timestamp at={debate.created_at} />]}
-                    aside={<Badge status={debate.outcome} />}
+                    aside={<Badge status={debate.outcome.code} />}
                   />
                 ))}
               </Rows>

@@ -5,7 +5,6 @@ import { pluralize } from "../../lib/text/strings.ts";
 import { skillNameField, skillTextField } from "../../platform/config/fields.ts";
 import { findSettingErrors } from "../../platform/config/settings.ts";
 import { isBusy, listJobs, OPEN_STATUSES } from "../../platform/jobs/jobs.ts";
-import { formatUsd } from "../../platform/llm/cost.ts";
 import { hasModel } from "../../platform/llm/gateway.ts";
 import { readMonthlySpend } from "../../platform/llm/spend.ts";
 import { countPending, listProposals } from "../../skills/proposals/proposal.ts";
@@ -23,6 +22,7 @@ import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
 import { loadSkillOverviews, runningTrials, type SkillOverview } from "../queries.ts";
+import { CapStat } from "./spend/frame.tsx";
 
 const STEPS = [
   {
@@ -113,19 +113,6 @@ const SkillRow: FC<SkillRowProps> = ({ name, version, updated_at, trial, pending
 
 const PREVIEW = { limit: 5 };
 
-const SpendStat: FC<{ label: string; spent_usd: number; cap_usd: number }> = ({ label, spent_usd, cap_usd }) => (
-  <Stat
-    label={label}
-    value={
-      <>
-        {formatUsd(spent_usd)} <small>of {formatUsd(cap_usd)}</small>
-      </>
-    }
-  >
-    <meter value={spent_usd} max={cap_usd} aria-label={label} />
-  </Stat>
-);
-
 export const overviewPage: DashboardPage = {
   path: "/",
   async view({ services, pagination, url }) {
@@ -196,8 +183,8 @@ export const overviewPage: DashboardPage = {
                 </a>
               }
             />
-            <SpendStat label="Job spend this month" {...jobSpend} />
-            <SpendStat label="Draft spend this month" {...generateSpend} />
+            <CapStat pool="jobs" {...jobSpend} />
+            <CapStat pool="generate" {...generateSpend} />
           </Stats>
           <Columns side={side}>
             <Card title="Skills" hint="The chart shows the share of words that people edit each week. Lower is better.">

@@ -15,8 +15,8 @@ import { Bullets, CopyButton, Text, Timestamp } from "../components/text.tsx";
 import { FormError } from "../form-errors.ts";
 import { parseInput } from "../form-input.ts";
 import { percent } from "../format.ts";
+import { failureCode, withOutcomes } from "../job-outcomes.ts";
 import { ADMIN, type DashboardPage, paths } from "../page.ts";
-import { withOutcomes } from "../queries.ts";
 import { CancelButton, jobActions, ResumeCard } from "./job/controls.tsx";
 
 export const taskListPage: DashboardPage = {
@@ -63,7 +63,9 @@ export const taskListPage: DashboardPage = {
                     href={paths.task(task.id)}
                     meta={[task.skill, formatUsd(task.cost_usd), <Timestamp at={task.created_at} />]}
                     aside={
-                      <Badge status={task.status === "done" || task.status === "failed" ? task.outcome : task.status} />
+                      <Badge
+                        status={task.status === "done" || task.status === "failed" ? task.outcome.code : task.status}
+                      />
                     }
                   />
                 ))}
@@ -231,7 +233,7 @@ export const taskPage: DashboardPage = {
             breadcrumb={<a href="/tasks">Tasks</a>}
             badge={
               <span role="status">
-                <Badge status={job.status === "cancelled" ? job.status : status} />
+                <Badge status={status === "failed" ? failureCode(job) : status} />
               </span>
             }
             subtitle={<Metadata items={meta} />}

@@ -108,6 +108,10 @@ export const debateJob = defineJob({
   result: debateResultSchema,
   needsModel: true,
   personalData: { holds: [] },
+  outcome: {
+    fields: ["stop_reason", "message"],
+    describe: ({ stop_reason, message }) => ({ code: stop_reason ?? undefined, text: message }),
+  },
   run: runDebate,
 });
 

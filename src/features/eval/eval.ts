@@ -35,6 +35,10 @@ export const evalJob = defineJob({
   result: evalResultSchema,
   needsModel: true,
   personalData: { holds: ["cases"], clearOutputs: clearEvalTexts },
+  outcome: {
+    fields: ["verdict", "summary", "is_over_budget"],
+    describe: ({ verdict, summary, is_over_budget }) => ({ code: is_over_budget ? "budget" : verdict, text: summary }),
+  },
   run: runEval,
 });
 
@@ -85,6 +89,7 @@ async function runEval(job: Job, options: EvalOptions): Promise<EvalResult> {
         cached: runs.filter(({ is_cached }) => is_cached).length,
         failed: runs.filter(({ score }) => score === null).length,
       },
+      ...(runner.isOverBudget && { is_over_budget: true }),
       executor: models.execute,
       judge: models.judge,
       warnings: subject.warnings,

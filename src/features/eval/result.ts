@@ -38,6 +38,7 @@ export const evalResultSchema = z.object({
   cases: z.int(),
   comparisons: z.array(comparisonSchema),
   runs: z.object({ planned: z.int(), done: z.int(), cached: z.int(), failed: z.int() }),
+  is_over_budget: z.boolean().optional().describe("True if runs were left out because of the budget or `max_runs`."),
   executor: z.string().describe("The model or the agent that ran the skill."),
   judge: z.string().nullable(),
   warnings: z.array(z.string()),

@@ -33,6 +33,7 @@ interface CacheLookup {
 
 export class EvalRunner {
   readonly runs: ScoredRun[] = [];
+  isOverBudget = false;
   /** Set once the budget is used up, or a whole batch has failed. Further runs would fail too. */
   isStopped = false;
   #agentRuns = 0;
@@ -72,7 +73,7 @@ export class EvalRunner {
         const verdicts = results.map(({ id, result, guard }) => ({ id, result, guard }));
         this.runs.push({ variant, case_id, repeat, is_cached, score, results: verdicts });
       }
-      this.isStopped ||= samples.every(({ score }) => score === null);
+      this.isStopped ||= this.isOverBudget || samples.every(({ score }) => score === null);
       await onBatch(keyOf(0));
     }
   }
@@ -148,7 +149,7 @@ export class EvalRunner {
     const spending = { cost_usd, ...(execution && { run_key, execution }) };
     if (!judged?.ok) {
       const failure = judged?.failure ?? (executed.ok ? null : executed.failure);
-      this.isStopped ||= failure?.kind === "over_budget";
+      this.isOverBudget ||= failure?.kind === "over_budget";
       return { ...unscored, ...spending, failure: failure?.message ?? null };
     }
     const results = judged.value.map((result, index) => {

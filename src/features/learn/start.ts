@@ -23,6 +23,13 @@ export const learnJob = defineJob({
   result: analysisSchema,
   needsModel: false,
   personalData: { holds: ["drafts"] },
+  outcome: {
+    fields: ["status", "dry_run", "summary"],
+    describe: ({ status, dry_run, summary }) => ({
+      code: status === "skipped" ? status : dry_run ? "dry_run" : "done",
+      text: summary,
+    }),
+  },
   run: runLearnJob,
 });
 

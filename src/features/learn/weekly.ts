@@ -1,7 +1,7 @@
 import { and, asc, eq, gt, lte, sql } from "drizzle-orm";
 import { z } from "zod";
 import { stableId } from "../../lib/text/hash.ts";
-import { truncate } from "../../lib/text/strings.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
 import { DAY, dateOf, HOUR, timestamp, WEEK } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { commit } from "../../platform/db/client.ts";
@@ -33,6 +33,10 @@ export const weeklyJob = defineJob({
   result: z.object({ skills: z.int() }),
   needsModel: false,
   personalData: { holds: [] },
+  outcome: {
+    fields: ["skills"],
+    describe: ({ skills }) => ({ text: `Started learning for ${pluralize(skills, "skill")} with new finals.` }),
+  },
   run: runWeekly,
 });
 

@@ -5,13 +5,13 @@ import { z } from "zod";
 import { evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { Problem } from "../../lib/errors.ts";
 import { stableId } from "../../lib/text/hash.ts";
-import { truncate } from "../../lib/text/strings.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { pages } from "../../platform/config/pages.ts";
 import { commit } from "../../platform/db/client.ts";
 import { rowidOf } from "../../platform/db/page.ts";
 import { jobs } from "../../platform/db/schema/jobs.ts";
-import { type Job, pollUntil } from "../../platform/jobs/job.ts";
+import { type Job, type JobOutcome, pollUntil } from "../../platform/jobs/job.ts";
 import { countBusyChildren } from "../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../platform/llm/cost.ts";
 import { enqueue, type Html, html, lines } from "../../platform/notify/outbox.ts";
@@ -184,6 +184,27 @@ export const batchResultSchema = z.object({
   skills: z.array(batchEntrySchema),
 });
 export type BatchResult = z.infer<typeof batchResultSchema>;
+
+const OUTCOME_PHRASES: Record<BatchEntry["outcome"], string> = {
+  improved: "improved",
+  inconclusive: "unproven",
+  no_gain: "with no gain",
+  failed: "failed",
+  cancelled: "cancelled",
+  skipped: "skipped",
+};
+
+export function batchOutcome(entries: BatchEntry[]): JobOutcome {
+  const counts = Object.entries(OUTCOME_PHRASES).flatMap(([outcome, phrase]) => {
+    const count = entries.filter((entry) => entry.outcome === outcome).length;
+    return count > 0 ? `${count} ${phrase}` : [];
+  });
+  const text =
+    entries.length > 0 ? `${pluralize(entries.length, "skill")}: ${counts.join(", ")}.` : "No skill was scheduled.";
+  if (entries.some(({ reason }) => reason === "no_budget_left")) return { code: "budget", text };
+  if (entries.some(({ outcome }) => outcome === "failed")) return { code: "runs_failed", text };
+  return { code: entries.every(({ outcome }) => outcome === "skipped") ? "skipped" : "done", text };
+}
 
 /** This many lines always fit in one Telegram message. */
 const MAX_DIGEST_SKILLS = 8;

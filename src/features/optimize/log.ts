@@ -185,6 +185,7 @@ export function listRounds({ db }: Services, id: string): Promise<RoundRow[]> {
 export const sampleFilters = z.object({
   round: z.coerce.number().int().min(1).optional(),
   phase: z.enum(optimizeSamples.phase.enumValues).optional(),
+  case_id: z.string().optional(),
 });
 
 /** Newest first. With `round`, only the samples whose prompt included that round's change. */
@@ -200,6 +201,7 @@ export async function listSamples(
       eq(optimizeSamples.job_id, id),
       query.round ? sql`${query.round} in (select value from json_each(${optimizeSamples.rounds}))` : undefined,
       filterBy(optimizeSamples.phase, query.phase),
+      filterBy(optimizeSamples.case_id, query.case_id),
     ],
     position: sql`${optimizeSamples.sample}`,
   });

@@ -29,7 +29,7 @@ import { clearLoggedOutputs, RunLog } from "./log.ts";
 import { MetricScorer } from "./metric-scorer.ts";
 import type { MoreSamplesOptions } from "./more-samples.ts";
 import { DEFAULT_BUDGET_USD, optimizeOptions, resolveLimits } from "./options.ts";
-import { describeForecast, isWorthProposing } from "./outcome.ts";
+import { describeForecast, isWorthProposing, runCode } from "./outcome.ts";
 import { preflight, requireAffordable } from "./preflight.ts";
 import { proposeResult, withdrawProposal } from "./proposal.ts";
 import {
@@ -73,6 +73,10 @@ export const optimizeJob = defineJob({
   result: optimizeResultSchema,
   needsModel: true,
   personalData: { holds: ["cases"], clearOutputs: clearLoggedOutputs },
+  outcome: {
+    fields: ["verdict", "stop_reason", "dry_run", "skipped", "refused", "total_rounds", "summary"],
+    describe: (result) => ({ code: runCode(result), text: result.summary }),
+  },
   run: runOptimize,
   currentResult: currentRunResult,
   emptyResult: emptyRunResult,

@@ -21,6 +21,16 @@ export function measuredNoChange({
   return total_rounds > 0 && skipped + refused === total_rounds;
 }
 
+/** A finished run's outcome in one word. A proven gain stands, even if the budget ended the search. */
+export function runCode(
+  result: Pick<OptimizeResult, "verdict" | "stop_reason" | "dry_run" | "total_rounds" | "skipped" | "refused">,
+): string {
+  const { verdict, stop_reason, dry_run } = result;
+  if (dry_run) return "dry_run";
+  if (stop_reason === "budget" && verdict !== "improved") return "budget";
+  return measuredNoChange(result) ? "unscored" : verdict;
+}
+
 export function describeForecast({ cost_usd, cost_range_usd }: RunForecast, budgetUsd: number | null): string {
   const { low, high } = cost_range_usd ?? { low: cost_usd, high: cost_usd };
   const range = `The full run needs about ${formatUsd(cost_usd)} (80% range ${formatUsd(low)} to ${formatUsd(high)}).`;

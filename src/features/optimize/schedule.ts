@@ -10,7 +10,7 @@ import { jobs } from "../../platform/db/schema/jobs.ts";
 import { defineJob } from "../../platform/jobs/job.ts";
 import { OPEN_STATUSES, startJob } from "../../platform/jobs/jobs.ts";
 import { requireLiveVersion } from "../../skills/versions.ts";
-import { batchResultSchema, runBatch } from "./batch.ts";
+import { batchOutcome, batchResultSchema, runBatch } from "./batch.ts";
 import { currentBatchResult } from "./current.ts";
 import { DEFAULT_BUDGET_USD } from "./options.ts";
 
@@ -37,6 +37,7 @@ export const batchJob = defineJob({
   result: batchResultSchema,
   needsModel: true,
   personalData: { holds: [] },
+  outcome: { fields: ["skills"], describe: ({ skills }) => batchOutcome(skills) },
   run: runBatch,
   currentResult: currentBatchResult,
 });

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { eraseFinalsOfDrafts } from "../../drafts/finals/erase.ts";
 import { requireDraftRow } from "../../drafts/read.ts";
 import { Problem } from "../../lib/errors.ts";
+import { pluralize } from "../../lib/text/strings.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { labelField, skillNameField } from "../../platform/config/fields.ts";
 import { clearCaches } from "../../platform/db/cache.ts";
@@ -67,6 +68,13 @@ export const erasureJob = defineJob({
   needsModel: false,
   // Its input and journal name the author while it runs, and it clears both itself.
   personalData: { holds: [] },
+  outcome: {
+    fields: ["drafts", "tasks", "warning"],
+    describe: (erased) => ({
+      code: erased.warning ? "still_quoted" : "done",
+      text: `Erased ${pluralize(erased.drafts, "draft")} and ${pluralize(erased.tasks, "task")}. ${erased.warning ?? ""}`.trim(),
+    }),
+  },
   run: runErasure,
 });
 

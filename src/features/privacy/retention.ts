@@ -1,5 +1,6 @@
 import { and, eq, gt, inArray, isNotNull, isNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
+import { pluralize } from "../../lib/text/strings.ts";
 import { DAY, dateOf, timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
 import { findSettingErrors } from "../../platform/config/settings.ts";
@@ -43,6 +44,12 @@ export const retentionJob = defineJob({
   result: z.object({ drafts: z.int(), jobs: z.int() }),
   needsModel: false,
   personalData: { holds: [] },
+  outcome: {
+    fields: ["drafts", "jobs"],
+    describe: (counts) => ({
+      text: `Deleted the texts of ${pluralize(counts.drafts, "draft")} and ${pluralize(counts.jobs, "job")}.`,
+    }),
+  },
   run: runRetention,
 });
 

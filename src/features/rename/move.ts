@@ -54,6 +54,13 @@ export const moveJob = defineJob({
   result: moveSchema,
   needsModel: false,
   personalData: { holds: [] },
+  outcome: {
+    fields: ["name", "renamed_to", "is_merge"],
+    describe: ({ name, renamed_to, is_merge }) => {
+      if (renamed_to === null) return { text: `Deleted ${name}.` };
+      return { text: is_merge ? `Moved the drafts of ${name} to ${renamed_to}.` : `Renamed ${name} to ${renamed_to}.` };
+    },
+  },
   run: runMove,
 });
 

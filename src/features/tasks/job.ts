@@ -84,6 +84,11 @@ export const taskJob = defineJob({
       db.delete(tasks).where(eq(tasks.id, id)),
     ],
   },
+  outcome: {
+    fields: ["verdict", "summary"],
+    describe: ({ verdict, summary }) =>
+      verdict === "conversation" ? { text: "Replied directly, without criteria." } : { code: verdict, text: summary },
+  },
   run: runTask,
 });
 

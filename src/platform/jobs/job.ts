@@ -91,6 +91,24 @@ export interface PersonalData {
   deleteRows?(db: Db, jobId: string): Write[];
 }
 
+/** What a job that is done found or decided. */
+export interface JobOutcome {
+  /** Shown as a badge. It defaults to `done`. Use `budget` if the job stopped early because of its budget. */
+  code?: string;
+  /** A sentence or two. */
+  text?: string | null;
+}
+
+/** Like `keyof` and `Pick`, but for each member of a union. */
+type FieldOf<Result> = Result extends object ? keyof Result & string : string;
+type WithFields<Result, Field> = Result extends object ? Pick<Result, Field & keyof Result> : unknown;
+
+export interface OutcomeReader<Result = unknown, Field extends string = string> {
+  /** The top-level fields of the result that `describe` gets. A result of an earlier release may lack newer ones. */
+  fields: Field[];
+  describe(result: WithFields<Result, Field>): JobOutcome;
+}
+
 /** The declaration of a job kind. src/features/jobs.ts lists them all. */
 export interface JobKind<Kind extends string = string, Input = unknown, Result = unknown> {
   /** Stored with each job, so it can never change. */
@@ -104,6 +122,8 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   /** False if it can run without a model key. */
   needsModel: boolean;
   personalData: PersonalData;
+  /** How lists describe a job that is done. */
+  outcome: OutcomeReader;
   run(job: Job, input: NoInfer<Input>): Promise<NoInfer<Result>>;
   /** Brings a stored result up to date before it is shown, if a part of it describes something that changes later. */
   currentResult?(services: Services, result: NoInfer<Result>, status: JobRow["status"]): Promise<NoInfer<Result>>;
@@ -113,10 +133,10 @@ export interface JobKind<Kind extends string = string, Input = unknown, Result =
   checkResume?(services: Services, job: JobView, budgetUsd: number | null | undefined): Promise<void>;
 }
 
-export function defineJob<const Kind extends string, Input, Result>(
-  declaration: JobKind<Kind, Input, Result>,
+export function defineJob<const Kind extends string, Input, Result, const Field extends FieldOf<Result>>(
+  declaration: Omit<JobKind<Kind, Input, Result>, "outcome"> & { outcome: OutcomeReader<NoInfer<Result>, Field> },
 ): JobKind<Kind, Input, Result> {
-  return declaration;
+  return declaration as JobKind<Kind, Input, Result>;
 }
 
 export type SuspendReason =

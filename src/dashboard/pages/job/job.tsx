@@ -1,16 +1,14 @@
 import type { Child } from "hono/jsx";
-import { z } from "zod";
 import { type JobResults, withCurrentResult } from "../../../features/jobs.ts";
 import type { Services } from "../../../platform/config/env.ts";
-import { findJob, isBusy, JOB_STATUSES, type JobView, listJobs } from "../../../platform/jobs/jobs.ts";
+import { findJob, isBusy, type JobView } from "../../../platform/jobs/jobs.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
-import { Card, EmptyState, Heading, Metadata } from "../../components/blocks.tsx";
-import { Filter, JobRow, jobTitle, NextPageLink, Rows } from "../../components/lists.tsx";
-import { Badge, statusLabel } from "../../components/status.tsx";
+import { EmptyState, Heading, Metadata } from "../../components/blocks.tsx";
+import { jobTitle } from "../../components/lists.tsx";
+import { Badge } from "../../components/status.tsx";
 import { Timestamp } from "../../components/text.tsx";
-import { parseInput } from "../../form-input.ts";
+import { loadOutcomes } from "../../job-outcomes.ts";
 import { type DashboardPage, paths } from "../../page.ts";
-import { jobOutcomes, withOutcomes } from "../../queries.ts";
 import { erasureReport } from "../admin/erasure.tsx";
 import { debateReport } from "../debates.tsx";
 import { runReport } from "../run/report.tsx";
@@ -29,40 +27,6 @@ import {
   jsonReport,
   weeklyReport,
 } from "./reports.tsx";
-
-export const jobListPage: DashboardPage = {
-  path: "/jobs",
-  async view({ services, query, pagination }) {
-    const status = parseInput(z.enum(JOB_STATUSES).optional(), query.status, "status");
-    const { items, next_cursor } = await withOutcomes(services, await listJobs(services, { ...pagination, status }));
-    return {
-      title: "Jobs",
-      section: "jobs",
-      autoRefresh: items.some(isBusy),
-      body: (
-        <>
-          <Heading
-            title="Jobs"
-            subtitle="Learning, optimiser runs, matches, debates and tasks, with what each one cost."
-          />
-          <Filter
-            name="status"
-            current={status}
-            options={[[null, "All"], ...JOB_STATUSES.map((value): [string, string] => [value, statusLabel(value)])]}
-          />
-          <Card title="Newest first">
-            <Rows empty={<EmptyState title="No jobs here">Start one under a skill's Improve tab.</EmptyState>}>
-              {items.map((job) => (
-                <JobRow job={job} />
-              ))}
-            </Rows>
-            <NextPageLink cursor={next_cursor} />
-          </Card>
-        </>
-      ),
-    };
-  },
-};
 
 /** Renders the result of one job kind. While the job is running, the result may be partial. */
 type Report<Result = never> = (result: Result, job: JobView, services: Services) => Child | Promise<Child>;
@@ -92,7 +56,7 @@ export const jobPage: DashboardPage = {
     const report = job.result
       ? await (REPORTS[job.kind] ?? jsonReport)(job.result as never, job, request.services)
       : null;
-    const outcome = (await jobOutcomes(request.services, [job.id])).get(job.id) ?? status;
+    const outcome = (await loadOutcomes(request.services, [job.id])).get(job.id)?.code ?? status;
     const cost = `${formatUsd(cost_usd)}${budget_usd ? ` of ${formatUsd(budget_usd)}` : ""} spent`;
     return {
       title: jobTitle(job),

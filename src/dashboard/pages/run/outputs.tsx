@@ -110,7 +110,9 @@ export const outputsPage: DashboardPage = {
       ? "One case, before and after"
       : query.round
         ? `Outputs of round ${query.round}`
-        : "Outputs";
+        : query.case_id
+          ? "Outputs of one case"
+          : "Outputs";
     return {
       title,
       section: "jobs",

@@ -15,7 +15,7 @@ import { paths } from "../../page.ts";
 import { baselineScores } from "../../queries.ts";
 import { finalTestCard, loadScoreFormat } from "./final-test.tsx";
 import { DroppedOutputsNotice } from "./outputs.tsx";
-import { CheckGrid, checksOf, RoundCard } from "./rounds.tsx";
+import { RoundsSection } from "./rounds.tsx";
 
 /** Half the width of the 95% confidence interval for the mean (Student's t). */
 function marginOfError(scores: number[]): number | null {
@@ -95,6 +95,16 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
           <meter value={job.cost_usd} max={job.budget_usd ?? 0} aria-label="Share of the budget spent" />
         </Stat>
       </Stats>
+      {!format.isMetric && baseline && (
+        <div class="buttons">
+          <a class="button" href={paths.grid(job.id)}>
+            Cases by checks
+          </a>
+          <a class="button" href={paths.outputs(job.id)}>
+            All outputs
+          </a>
+        </div>
+      )}
       <Card
         id="chart"
         title="Best so far"
@@ -122,18 +132,7 @@ export async function runReport(result: OptimizeResult, job: JobView, services: 
         )}
       </Card>
       {testCard}
-      {baseline && checksOf(baseline).length > 0 && !format.isMetric && (
-        <CheckGrid baseline={baseline} rounds={rounds} />
-      )}
-      {rounds.length > 0 && (
-        <Card id="rounds" title="Changes" aside={!format.isMetric && <a href={paths.outputs(job.id)}>All outputs</a>}>
-          <div class="rounds">
-            {rounds.map((round) => (
-              <RoundCard round={round} format={format} />
-            ))}
-          </div>
-        </Card>
-      )}
+      <RoundsSection {...{ baseline, rounds, format }} />
     </>
   );
 }

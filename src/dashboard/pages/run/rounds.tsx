@@ -1,21 +1,21 @@
-import type { FC } from "hono/jsx";
+import { type FC, useContext } from "hono/jsx";
 import type { CurrentRound } from "../../../features/optimize/current.ts";
 import type { CheckDetail } from "../../../features/optimize/search/round.ts";
 import { unifiedDiff } from "../../../lib/diff/line-diff.ts";
 import { formatUsd } from "../../../platform/llm/cost.ts";
 import { roundBadgeStatus } from "../../charts/run.tsx";
-import { Card, Collapsible, Metadata, Table } from "../../components/blocks.tsx";
-import { Row, Rows } from "../../components/lists.tsx";
+import { Card, Collapsible, EmptyState, Metadata, Table } from "../../components/blocks.tsx";
+import { Filter, Row, Rows } from "../../components/lists.tsx";
 import { Badge } from "../../components/status.tsx";
 import { Diff, Text } from "../../components/text.tsx";
 import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
-import { paths } from "../../page.ts";
+import { paths, RenderContext } from "../../page.ts";
 import { checkName, type ScoreFormat } from "./final-test.tsx";
 
 /** In percentage points. */
 const SHADE_THRESHOLDS = { some: 3, much: 12 };
 
-export function checksOf(round: CurrentRound): CheckDetail[] {
+function checksOf(round: CurrentRound): CheckDetail[] {
   return round.items_detail as CheckDetail[];
 }
 
@@ -29,7 +29,7 @@ const ChangeCell: FC<{ check?: CheckDetail }> = ({ check }) => {
   return <td class={shade}>{signed(change)}</td>;
 };
 
-export const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
+const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> = ({ baseline, rounds }) => {
   const headers = rounds.map(({ round, status }) => (
     <a
       href={`#round-${round}`}
@@ -68,7 +68,7 @@ export const CheckGrid: FC<{ baseline: CurrentRound; rounds: CurrentRound[] }> =
 const withTrailingNewline = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
 
 /** One round: a summary line that expands to its patch, a sample output and the judge's reasons. */
-export const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
+const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ round, format }) => {
   const { patch, score_before: before, score_after: after } = round;
   const checks = checksOf(round);
   const output = checks.find((check) => check.output)?.output;
@@ -100,9 +100,12 @@ export const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ ro
           <div class="stack tight">
             <h3>The latest output with this change</h3>
             <Text>{output}</Text>
-            <p>
-              <a href={paths.outputs(round.job_id, { round: round.round })}>All outputs of round {round.round}</a>
-            </p>
+            <Metadata
+              items={[
+                <a href={paths.outputs(round.job_id, { round: round.round })}>All outputs of round {round.round}</a>,
+                <a href={paths.grid(round.job_id, { view: round.round })}>Cases with and without it</a>,
+              ]}
+            />
           </div>
           <div class="stack tight">
             <h3>Pass rate and latest result of each check</h3>
@@ -119,5 +122,44 @@ export const RoundCard: FC<{ round: CurrentRound; format: ScoreFormat }> = ({ ro
         </div>
       )}
     </Collapsible>
+  );
+};
+
+type RoundsProps = { baseline: CurrentRound | undefined; rounds: CurrentRound[]; format: ScoreFormat };
+
+/** The rounds' effects on the checks, and the rounds themselves. `?rounds=kept` limits both to the kept changes. */
+export const RoundsSection: FC<RoundsProps> = ({ baseline, rounds, format }) => {
+  const isKeptOnly = useContext(RenderContext).url.searchParams.get("rounds") === "kept";
+  const kept = rounds.filter(({ status }) => status === "keep");
+  const shown = isKeptOnly ? kept : rounds;
+  return (
+    <div id="changes" class="stack">
+      {rounds.length > 0 && (
+        <Filter
+          name="rounds"
+          anchor="changes"
+          current={isKeptOnly ? "kept" : null}
+          options={[
+            [null, `All changes (${rounds.length})`],
+            ["kept", `Kept only (${kept.length})`],
+          ]}
+        />
+      )}
+      {baseline && checksOf(baseline).length > 0 && !format.isMetric && (
+        <CheckGrid baseline={baseline} rounds={shown} />
+      )}
+      {rounds.length > 0 && (
+        <Card id="rounds" title="Changes">
+          {shown.length === 0 && (
+            <EmptyState title="No change has been kept">Choose All changes to see what was tried.</EmptyState>
+          )}
+          <div class="rounds">
+            {shown.map((round) => (
+              <RoundCard round={round} format={format} />
+            ))}
+          </div>
+        </Card>
+      )}
+    </div>
   );
 };

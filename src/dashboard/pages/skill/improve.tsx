@@ -24,8 +24,8 @@ import { JobRow, NextPageLink, Rows } from "../../components/lists.tsx";
 import { Warnings } from "../../components/status.tsx";
 import { parseInput } from "../../form-input.ts";
 import { approximateUsd } from "../../format.ts";
+import { withOutcomes } from "../../job-outcomes.ts";
 import { type PageRequest, paths } from "../../page.ts";
-import { withOutcomes } from "../../queries.ts";
 import { type SkillPageRequest, skillPage } from "./tabs.tsx";
 
 // Rough cost estimates, shown before a job starts. The page states each assumption, and no spend cap relies on them.
@@ -221,7 +221,7 @@ export const improvePage = skillPage({
           {optimize}
         </div>
         {jobs.items.length > 0 && (
-          <Card title="Earlier jobs">
+          <Card title="Earlier jobs" aside={<a href={paths.jobs({ skill: name })}>Filter them</a>}>
             <Rows>
               {jobs.items.map((job) => (
                 <JobRow job={job} hideSkill />

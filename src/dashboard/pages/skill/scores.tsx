@@ -17,7 +17,7 @@ import { Badge, Notice, Warnings } from "../../components/status.tsx";
 import { Text, Timestamp } from "../../components/text.tsx";
 import { parseInput } from "../../form-input.ts";
 import { humanize, NO_VALUE, percent, signed } from "../../format.ts";
-import { type DashboardPage, paths, withQuery } from "../../page.ts";
+import { type DashboardPage, paths } from "../../page.ts";
 import { DroppedOutputsNotice } from "../run/outputs.tsx";
 import { skillPage } from "./tabs.tsx";
 
@@ -27,7 +27,6 @@ const MAX_CHANGED_CASES = 20;
 const range = (interval: EvalResult["interval"]): string =>
   interval ? `${formatScore(interval.low)} to ${formatScore(interval.high)}` : NO_VALUE;
 const versionLabel = (version: number | null): string => (version ? `Version ${version}` : "A text that is not stored");
-const runsPath = (id: string, query: Record<string, string> = {}): string => withQuery(`${paths.job(id)}/runs`, query);
 
 const ScoreRow: FC<{ entry: ScoreEntry }> = ({ entry }) => (
   <TableRow
@@ -181,9 +180,14 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
           </Stat>
         </Stats>
         <ChecksTable result={result} />
-        <p>
-          <a href={runsPath(job.id)}>All runs and outputs</a>
-        </p>
+        <div class="buttons">
+          <a class="button" href={paths.grid(job.id)}>
+            Cases by checks
+          </a>
+          <a class="button" href={paths.evalRuns(job.id)}>
+            All runs and outputs
+          </a>
+        </div>
       </Card>
       {comparisons
         .filter(({ changed_cases }) => changed_cases.length > 0)
@@ -195,7 +199,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
             <Table label={`Cases against ${baselineName(comparison)}`} columns={["Case", "Before", "After"]}>
               {comparison.changed_cases.slice(0, MAX_CHANGED_CASES).map(({ case_id, before, after }) => (
                 <TableRow
-                  header={<a href={runsPath(job.id, { case: case_id })}>{truncate(case_id, 64)}</a>}
+                  header={<a href={paths.evalRuns(job.id, { case: case_id })}>{truncate(case_id, 64)}</a>}
                   cells={[formatScore(before), formatScore(after)]}
                 />
               ))}
@@ -209,7 +213,7 @@ export async function evalReport(result: EvalResult, job: JobView, services: Ser
       </div>
       {failing.next_cursor && (
         <p>
-          <a href={runsPath(job.id, { show: "failing" })}>All runs that failed a check</a>
+          <a href={paths.evalRuns(job.id, { show: "failing" })}>All runs that failed a check</a>
         </p>
       )}
     </>

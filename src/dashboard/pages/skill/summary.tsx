@@ -8,17 +8,16 @@ import { scanLines } from "../../../skills/markdown-lines.ts";
 import { listProposals } from "../../../skills/proposals/proposal.ts";
 import { listRules } from "../../../skills/rules.ts";
 import { promptOf, splitSkill } from "../../../skills/skill-file.ts";
-
 import { listVersions } from "../../../skills/versions.ts";
 import { EditRatioChange, EditRatioChart, weeksWithEditRatio } from "../../charts/editing.tsx";
 import { Card, Collapsible, Columns, EmptyState, Stat, Stats, Table, TableRow } from "../../components/blocks.tsx";
 import { JobRow, Row, Rows } from "../../components/lists.tsx";
-
 import { CopyButton, langOf } from "../../components/text.tsx";
 import { toTextarea } from "../../form-input.ts";
 import { NO_VALUE, percent, shortDate } from "../../format.ts";
+import { withOutcomes } from "../../job-outcomes.ts";
 import { paths, withQuery } from "../../page.ts";
-import { WEEKS_SHOWN, withOutcomes } from "../../queries.ts";
+import { WEEKS_SHOWN } from "../../queries.ts";
 import { decideSelected, reviewQueue } from "../review-queue.tsx";
 import { ruleActions, rulesCard } from "./rules.tsx";
 import { skillPage } from "./tabs.tsx";

@@ -23,6 +23,17 @@ export function matchOutcomeOf(
   return { kind: retries === undefined ? "initialisation" : "challenge", winner, bouts, seated, reinitialisedBy };
 }
 
+export function matchCode({
+  kind,
+  winner,
+  bouts,
+  seated,
+}: MatchOutcome): "undecided" | "champion_stays" | "new_champion" {
+  const isUndecidedInitialisation = kind === "initialisation" && winner === "champion" && bouts.at(-1)?.winner === null;
+  if (winner === "undecided" || isUndecidedInitialisation) return "undecided";
+  return winner === "champion" || seated === false ? "champion_stays" : "new_champion";
+}
+
 function describeInitialisation({ winner, bouts, seated }: MatchOutcome): string {
   if (winner === "champion") {
     const wasUndecided = bouts.at(-1)?.winner === null;

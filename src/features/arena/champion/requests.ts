@@ -14,6 +14,7 @@ import { requireLiveVersion } from "../../../skills/versions.ts";
 import { axesField, axesWrites, findAxes, jobOptions, resolveAxes, skillTypeField } from "../options.ts";
 import { challengeResultSchema, runChallenge } from "./challenge.ts";
 import { initialisationJobResultSchema, runInitialisation } from "./initialise.ts";
+import { describeMatch, matchCode, matchOutcomeOf } from "./outcome.ts";
 import {
   type ChampionChange,
   type ChampionState,
@@ -71,6 +72,13 @@ export const matchJob = defineJob({
   result: z.union([challengeResultSchema, initialisationJobResultSchema]),
   needsModel: true,
   personalData: { holds: [] },
+  outcome: {
+    fields: ["winner", "bouts", "seated", "retries", "initialisation"],
+    describe: (result) => {
+      const outcome = matchOutcomeOf(result);
+      return { code: matchCode(outcome), text: describeMatch(outcome) };
+    },
+  },
   run: (job, input) => (input.type === "challenge" ? runChallenge(job, input) : runInitialisation(job, input)),
 });
 

@@ -6,6 +6,7 @@ import { draftCases, MAX_DRAFTED_CASES } from "../../../evals/case-drafting.ts";
 import { findCases } from "../../../evals/store.ts";
 import { Problem } from "../../../lib/errors.ts";
 import { stableId } from "../../../lib/text/hash.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
 import type { Services } from "../../../platform/config/env.ts";
 import { skillNameField } from "../../../platform/config/fields.ts";
 import { jobs } from "../../../platform/db/schema/jobs.ts";
@@ -54,6 +55,14 @@ export const adoptJob = defineJob({
   result: adoptionResultSchema,
   needsModel: true,
   personalData: { holds: ["cases"] },
+  outcome: {
+    fields: ["skill", "created", "cases", "cases_status"],
+    describe: ({ skill, created, cases, cases_status }) => {
+      const drafted = pluralize(cases.length, "case");
+      if (!cases_status) return { code: "dry_run", text: `Drafted ${drafted} for ${skill}, and saved nothing.` };
+      return { text: created ? `Created the skill ${skill} with ${drafted}.` : `Drafted ${drafted} for ${skill}.` };
+    },
+  },
   run: runAdoption,
 });
 

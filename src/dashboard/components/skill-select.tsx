@@ -1,0 +1,14 @@
+import type { Child } from "hono/jsx";
+import type { Services } from "../../platform/config/env.ts";
+import { listSkills } from "../../skills/versions.ts";
+import { Select } from "./forms.tsx";
+
+const MAX_SKILLS = 1000;
+
+/** A field that filters by skill. The current name is always an option, even if no skill has it any more. */
+export async function skillSelect(services: Services, current: string | undefined): Promise<Child> {
+  const { items } = await listSkills(services, { limit: MAX_SKILLS });
+  const names = [...new Set([...items.map(({ name }) => name), ...(current ? [current] : [])])].sort();
+  const options = names.map((name): [string, string] => [name, name]);
+  return <Select name="skill" label="Skill" value={current} options={[["", "All skills"], ...options]} />;
+}

@@ -1,0 +1,61 @@
+// What each job found or decided, for lists. The wording comes from the declaration of the job's kind.
+
+import { eq, sql } from "drizzle-orm";
+import { findJobKind, jobKinds } from "../features/jobs.ts";
+import { logError, type ProblemCode } from "../lib/errors.ts";
+import type { Services } from "../platform/config/env.ts";
+import { isAmong } from "../platform/db/client.ts";
+import type { Page } from "../platform/db/page.ts";
+import { jobs } from "../platform/db/schema/jobs.ts";
+import type { JobOutcome } from "../platform/jobs/job.ts";
+import type { JobRow } from "../platform/jobs/jobs.ts";
+
+const CODES_BY_ERROR: Partial<Record<ProblemCode, string>> = {
+  budget_exceeded: "budget",
+  spend_cap_reached: "spend_cap",
+};
+
+type StoredOutcome = Pick<JobRow, "kind" | "status" | "error" | "error_code"> & { fields: object };
+
+/** The job's status, unless it failed because a budget or a spend cap was reached. */
+export function failureCode({ status, error_code }: Pick<JobRow, "status" | "error_code">): string {
+  return (error_code && CODES_BY_ERROR[error_code]) ?? status;
+}
+
+function outcomeOf({ kind, status, error, error_code, fields }: StoredOutcome): Required<JobOutcome> {
+  if (status !== "done") return { code: failureCode({ status, error_code }), text: error };
+  try {
+    const { code = status, text = null } = findJobKind(kind)?.outcome.describe(fields) ?? {};
+    return { code, text };
+  } catch (cause) {
+    // Stored results are not validated, and one that cannot be described must not hide the rest of the list.
+    logError(`The result of a job of kind ${kind} could not be described`, cause);
+    return { code: status, text: null };
+  }
+}
+
+/** Reads only the fields of each result that its kind declares, since a whole result can take a megabyte. */
+export async function loadOutcomes({ db }: Services, ids: string[]): Promise<Map<string, Required<JobOutcome>>> {
+  const declared = JSON.stringify(Object.fromEntries(jobKinds.map(({ kind, outcome }) => [kind, outcome?.fields])));
+  const fields = sql`iif(${eq(jobs.status, "done")}, (
+    select json_group_object(value, result -> value) from json_each(${declared} -> kind) where result -> value is not null
+  ), '{}')`.mapWith((json: string): object => JSON.parse(json));
+  const { id, kind, status, error, error_code } = jobs;
+  const rows = await db.select({ id, kind, status, error, error_code, fields }).from(jobs).where(isAmong(id, ids));
+  return new Map(rows.map((row) => [row.id, outcomeOf(row)]));
+}
+
+export async function withOutcomes<Item extends { id: string; status: string }>(
+  services: Services,
+  page: Page<Item>,
+): Promise<Page<Item & { outcome: Required<JobOutcome> }>> {
+  const outcomes = await loadOutcomes(
+    services,
+    page.items.map(({ id }) => id),
+  );
+  const items = page.items.map((item) => ({
+    ...item,
+    outcome: outcomes.get(item.id) ?? { code: item.status, text: null },
+  }));
+  return { ...page, items };
+}

@@ -1,0 +1,254 @@
+// A grid of cases by checks, with the outputs and the judge's reasons under each case.
+
+import type { Child, FC } from "hono/jsx";
+import { z } from "zod";
+import { POOLED_CHECKS } from "../../../features/eval/result.ts";
+import { Problem } from "../../../lib/errors.ts";
+import { oneLine, pluralize, truncate } from "../../../lib/text/strings.ts";
+import { pageOf } from "../../../platform/db/page.ts";
+import { findJob, isBusy } from "../../../platform/jobs/jobs.ts";
+import { Card, Collapsible, EmptyState, Heading, Table } from "../../components/blocks.tsx";
+import { Filter, jobTitle, NextPageLink, Row, Rows } from "../../components/lists.tsx";
+import { Badge, Notice } from "../../components/status.tsx";
+import { langOf, Text } from "../../components/text.tsx";
+import { parseInput } from "../../form-input.ts";
+import { NO_VALUE, percent } from "../../format.ts";
+import { type DashboardPage, paths } from "../../page.ts";
+import { caseInputs } from "../../queries.ts";
+import { DroppedOutputsNotice } from "../run/outputs.tsx";
+import { buildRows, type GridRow, ROW_FILTERS, type Side, type SideSummary, type Tally, tallyOf } from "./rows.ts";
+import { type GridView, gridSource, loadRunDetails, loadRuns, MAX_OUTPUT_CHARS, type RunDetail } from "./sources.ts";
+
+const gridParams = z
+  .object({ view: z.string(), show: z.enum(["failures", "differences", "unscored"]), outputs: z.literal("open") })
+  .partial();
+
+const FILTER_LABELS = { failures: "Failures", differences: "Differences", unscored: "Unscored" };
+const EMPTY_MESSAGES = {
+  failures: "No scored output failed a check.",
+  differences: "The two texts did equally well on every case that has a score for both.",
+  unscored: "Every output has a score.",
+};
+
+type CaseRow = GridRow & { input: string | undefined; details: Record<Side, RunDetail | undefined> };
+
+/** A case's own checks have ids such as `case-id#2`, and share one column. */
+const columnOf = (checkId: string): string => (checkId.includes("#") ? POOLED_CHECKS : checkId);
+const checkIdsOf = ({ details: { before, after } }: CaseRow): string[] => [
+  ...new Set([...(after?.results ?? []), ...(before?.results ?? [])].map(({ id }) => id)),
+];
+
+/** Stands in for a figure if no run of a side has a score. */
+const Missing: FC<{ side: SideSummary }> = ({ side }) =>
+  side.unscored > 0 ? (
+    <span class="no-score" role="img" aria-label="unscored">
+      {NO_VALUE}
+    </span>
+  ) : (
+    <span class="hint">not run</span>
+  );
+
+const TallyMark: FC<Tally> = ({ passed, of }) => (
+  <span class={passed === of ? "positive" : "negative"} role="img" aria-label={`passed ${passed} of ${of}`}>
+    {of > 1 ? `${passed}/${of}` : passed ? "✓" : "✕"}
+  </span>
+);
+
+interface CellProps {
+  row: GridRow;
+  sides: Side[];
+  /** Null if the side has no scored run. */
+  rate(side: SideSummary): number | null;
+  mark(side: SideSummary): Child;
+}
+
+const Cell: FC<CellProps> = ({ row, sides, rate, mark }) => {
+  const [before, after] = [rate(row.before), rate(row.after)];
+  const change = before === null || after === null ? 0 : Math.round((after - before) * 1e6);
+  return (
+    <td class={change > 0 ? "up" : change < 0 ? "down" : undefined}>
+      {sides.map((side, index) => (
+        <>
+          {index > 0 && " → "}
+          {row[side].scored > 0 ? mark(row[side]) : <Missing side={row[side]} />}
+        </>
+      ))}
+    </td>
+  );
+};
+
+const CheckCell: FC<{ row: CaseRow; sides: Side[]; column: string }> = ({ row, sides, column }) => {
+  const ids = checkIdsOf(row).filter((id) => columnOf(id) === column);
+  if (ids.length === 0 && sides.some((side) => row[side].scored > 0)) return <td class="none" />;
+  const rate = (side: SideSummary): number | null => {
+    const { passed, of } = tallyOf(side, ids);
+    return of > 0 ? passed / of : null;
+  };
+  return <Cell {...{ row, sides, rate }} mark={(side) => <TallyMark {...tallyOf(side, ids)} />} />;
+};
+
+const Output: FC<{ name: string; side: SideSummary; detail: RunDetail | undefined }> = ({ name, side, detail }) => {
+  const { scored, unscored } = side;
+  return (
+    <div class="stack tight">
+      <h3>
+        {name}
+        {scored > 1 && `: the worst of ${scored} outputs`}
+      </h3>
+      {!detail && <p class="muted">The case was not run with this text.</p>}
+      {unscored > 0 && (
+        <Notice tone="unscored">
+          {pluralize(unscored, "run")} got no score, which is not a failure. {detail?.failure}
+        </Notice>
+      )}
+      {detail?.output != null && <Text>{truncate(detail.output, MAX_OUTPUT_CHARS)}</Text>}
+      <Rows>
+        {detail?.results.map(({ id, question, result, reason }) => (
+          <Row title={question ?? id} meta={[reason]} aside={<Badge status={result} />} />
+        ))}
+      </Rows>
+    </div>
+  );
+};
+
+type CaseProps = { row: CaseRow; view: GridView; columns: string[]; isOpen: boolean };
+
+const CaseRows: FC<CaseProps> = ({ row, view, columns, isOpen }) => {
+  const sides: Side[] = view.before ? ["before", "after"] : ["after"];
+  const title = truncate(oneLine(row.input ?? "") || row.case_id, 120);
+  const output = oneLine(row.details.after?.output ?? "");
+  return (
+    <>
+      <tr>
+        <th scope="row">
+          <a class="name" href={view.casePath(row.case_id)} lang={langOf(title)}>
+            {title}
+          </a>
+        </th>
+        <Cell {...{ row, sides }} rate={({ score }) => score} mark={({ score }) => <strong>{percent(score)}</strong>} />
+        {columns.map((column) => (
+          <CheckCell {...{ row, sides, column }} />
+        ))}
+      </tr>
+      <tr class="outputs">
+        <td colspan={columns.length + 2}>
+          <Collapsible summary={output ? `Output: ${truncate(output, 200)}` : "Details"} open={isOpen}>
+            <div class={sides.length > 1 ? "halves" : undefined}>
+              {sides.map((side) => (
+                <Output name={view[side]?.name ?? ""} side={row[side]} detail={row.details[side]} />
+              ))}
+            </div>
+          </Collapsible>
+        </td>
+      </tr>
+    </>
+  );
+};
+
+const Grid: FC<{ rows: CaseRow[]; view: GridView; isOpen: boolean }> = ({ rows, view, isOpen }) => {
+  const columns = [...new Set(rows.flatMap(checkIdsOf).map(columnOf))].sort(
+    (a, b) => Number(a === POOLED_CHECKS) - Number(b === POOLED_CHECKS),
+  );
+  const headers = columns.map((column) => (column === POOLED_CHECKS ? "Its own checks" : column));
+  return (
+    <div class="checks case-grid">
+      <Table label="Cases by checks" columns={["Case", "Score", ...headers]}>
+        {rows.map((row) => (
+          <CaseRows {...{ row, view, columns, isOpen }} />
+        ))}
+      </Table>
+    </div>
+  );
+};
+
+export const gridPage: DashboardPage = {
+  path: "/jobs/:id/grid",
+  async view({ services, id, query, pagination }) {
+    const params = parseInput(gridParams, query);
+    const job = await findJob(services, id);
+    const source = await gridSource(services, job, params.view);
+    const view = source.views.find(({ key }) => !params.view || key === params.view);
+    if (!view) throw new Problem("not_found", `This job has no outputs for the view "${params.view}".`);
+
+    const all = buildRows(await loadRuns(services, id, source, view));
+    const filters = (["failures", "differences", "unscored"] as const).filter(
+      (name) => view.before || name !== "differences",
+    );
+    const show = filters.find((name) => name === params.show);
+    const page = pageOf(show ? all.filter(ROW_FILTERS[show]) : all, pagination);
+    const shownRuns = page.items.flatMap(({ before, after }) => [before.shown ?? [], after.shown ?? []].flat());
+    const [details, olderInputs] = await Promise.all([
+      loadRunDetails(services, source, shownRuns),
+      job.kind === "optimize"
+        ? caseInputs(
+            services,
+            job,
+            page.items.map(({ case_id }) => case_id),
+          )
+        : undefined,
+    ]);
+    const rows = page.items.map((row): CaseRow => {
+      const [before, after] = [row.before, row.after].map(({ shown }) => shown && details.get(shown.position));
+      const input = (after ?? before)?.input ?? olderInputs?.get(row.case_id);
+      return { ...row, input, details: { before, after } };
+    });
+    const legend = `${view.before ? `Each cell shows ${view.before.name.toLowerCase()} → ${view.after.name.toLowerCase()}. ` : ""}A fraction counts the runs that passed, and a dashed mark is unscored. The worst cases come first. ${view.caveat ?? ""}`;
+    return {
+      title: "Cases by checks",
+      section: "jobs",
+      body: (
+        <>
+          <Heading
+            title="Cases by checks"
+            breadcrumb={
+              <a href={paths.job(id)}>
+                {job.skill} / {jobTitle(job)}
+              </a>
+            }
+            subtitle={view.description}
+          />
+          {(isBusy(job) || job.status === "waiting") && (
+            <Notice tone="busy">The job is still running. Reload the page to see newer outputs.</Notice>
+          )}
+          <DroppedOutputsNotice job={job} />
+          {source.views.length > 1 && (
+            <div class="views">
+              <Filter name="view" current={view.key} options={source.views.map(({ key, title }) => [key, title])} />
+            </div>
+          )}
+          <Card title={view.title} hint={legend}>
+            <div class="row filters">
+              <Filter
+                name="show"
+                current={show}
+                options={[
+                  [null, `All (${all.length})`],
+                  ...filters.map((name): [string, string] => [
+                    name,
+                    `${FILTER_LABELS[name]} (${all.filter(ROW_FILTERS[name]).length})`,
+                  ]),
+                ]}
+              />
+              <Filter
+                name="outputs"
+                current={params.outputs}
+                options={[
+                  [null, "Compact"],
+                  ["open", "With outputs"],
+                ]}
+              />
+            </div>
+            {rows.length > 0 ? (
+              <Grid rows={rows} view={view} isOpen={params.outputs === "open"} />
+            ) : (
+              <EmptyState title="No cases here">
+                {show && all.length > 0 ? EMPTY_MESSAGES[show] : "No outputs are stored for this view."}
+              </EmptyState>
+            )}
+            <NextPageLink cursor={page.next_cursor} label="Show more" />
+          </Card>
+        </>
+      ),
+    };
+  },
+};

@@ -1,0 +1,153 @@
+// Reads the runs for a grid from an optimiser run's samples or an eval's.
+
+import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
+import type { CheckResult } from "../../../evals/checklist.ts";
+import { baselineName, type EvalResult } from "../../../features/eval/result.ts";
+import { listRounds } from "../../../features/optimize/log.ts";
+import type { OptimizeResult } from "../../../features/optimize/result.ts";
+import { Problem } from "../../../lib/errors.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { isAmong } from "../../../platform/db/client.ts";
+import { rowidOf } from "../../../platform/db/page.ts";
+import { evalSamples } from "../../../platform/db/schema/evals.ts";
+import { optimizeSamples } from "../../../platform/db/schema/jobs.ts";
+import type { JobView } from "../../../platform/jobs/jobs.ts";
+import { humanize } from "../../format.ts";
+import { paths } from "../../page.ts";
+import { inLatestFinalTest } from "../../queries.ts";
+import type { GridRun, Side } from "./rows.ts";
+
+/** One choice of the runs to show. Without `before`, the grid shows a single text. */
+export interface GridView {
+  /** Its value in the URL. */
+  key: string;
+  title: string;
+  description?: string;
+  caveat?: string;
+  before?: { name: string; where: SQL | undefined };
+  after: { name: string; where: SQL | undefined };
+  /** The page with every output of a case. */
+  casePath(caseId: string): string;
+}
+
+export interface GridSource {
+  table: typeof optimizeSamples | typeof evalSamples;
+  output: SQL;
+  views: GridView[];
+}
+
+async function optimizeSource(services: Services, job: JobView, wanted: string | undefined): Promise<GridSource> {
+  const { phase, rounds } = optimizeSamples;
+  const baseline = { name: "Original text", where: eq(phase, "baseline") };
+  const finalTest: GridView = {
+    key: "test",
+    title: "Final test",
+    before: { name: "Original text", where: eq(phase, "test_original") },
+    after: { name: "Best text", where: and(eq(phase, "test_best"), inLatestFinalTest(job.id)) },
+    casePath: (id) => paths.outputs(job.id, { case: id }),
+  };
+  const casePath = (id: string): string => paths.outputs(job.id, { case_id: id });
+  const inSearch = inArray(phase, ["baseline", "search"]);
+  const hasChange = (round: number): SQL => sql`${round} in (select value from json_each(${rounds}))`;
+  const changes = (await listRounds(services, job.id))
+    .filter(({ round, status }) => round > 0 && (status === "keep" || String(round) === wanted))
+    .map(
+      ({ round, description }): GridView => ({
+        key: String(round),
+        title: `Change #${round}`,
+        description,
+        caveat: "Outputs on both sides include other changes too, so a difference need not come from this one.",
+        before: { name: `Without change #${round}`, where: and(inSearch, not(hasChange(round))) },
+        after: { name: `With change #${round}`, where: and(inSearch, hasChange(round)) },
+        casePath,
+      }),
+    );
+  const hasFinalTest = Boolean((job.result as OptimizeResult | null)?.test);
+  return {
+    table: optimizeSamples,
+    output: sql`${optimizeSamples.output}`,
+    views: [
+      ...(hasFinalTest ? [finalTest] : []),
+      { key: "baseline", title: "Baseline", after: baseline, casePath },
+      ...changes,
+    ],
+  };
+}
+
+function evalSource(job: JobView): GridSource {
+  const result = job.result as EvalResult | null;
+  const { variant, execution } = evalSamples;
+  const after = { name: result?.version ? `Version ${result.version}` : "The skill", where: eq(variant, "candidate") };
+  const casePath = (id: string): string => paths.evalRuns(job.id, { case: id });
+  const comparisons = (result?.comparisons ?? []).map((comparison) => ({
+    key: comparison.variant,
+    title: `Against ${baselineName(comparison)}`,
+    before: { name: humanize(baselineName(comparison)), where: eq(variant, comparison.variant) },
+    after,
+    casePath,
+  }));
+  return {
+    table: evalSamples,
+    output: sql`${execution} ->> 'output'`,
+    views: [...comparisons, { key: "candidate", title: `${after.name} alone`, after, casePath }],
+  };
+}
+
+/** An optimiser run offers a view of each kept change, and of the `wanted` one. */
+export async function gridSource(services: Services, job: JobView, wanted: string | undefined): Promise<GridSource> {
+  if (job.kind === "optimize") return optimizeSource(services, job, wanted);
+  if (job.kind === "eval") return evalSource(job);
+  throw new Problem("not_found", "Only optimiser runs and evals have a grid of cases and checks.");
+}
+
+/** Every run of the view, without its texts. */
+export async function loadRuns(
+  { db }: Services,
+  jobId: string,
+  { table }: GridSource,
+  view: GridView,
+): Promise<GridRun[]> {
+  const failedIds = sql`(select json_group_array(value ->> 'id') from json_each(${table.results}) where value ->> 'result' = 'FAIL')`;
+  // Looking for the word first saves parsing the results of runs that passed everything.
+  const failed = sql`iif(instr(${table.results}, '"FAIL"'), ${failedIds}, '[]')`.mapWith((json: string): string[] =>
+    JSON.parse(json),
+  );
+  const sides = (["before", "after"] as Side[]).map(async (side) => {
+    if (!view[side]) return [];
+    const rows = await db
+      .select({ position: rowidOf(table), case_id: table.case_id, score: table.score, failed })
+      .from(table)
+      .where(and(eq(table.job_id, jobId), view[side].where));
+    return rows.map((row) => ({ ...row, side }));
+  });
+  return (await Promise.all(sides)).flat();
+}
+
+export const MAX_OUTPUT_CHARS = 2000;
+
+export interface RunDetail {
+  input: string | null;
+  /** One character longer than the limit if it was cut. */
+  output: string | null;
+  failure: string | null;
+  results: (CheckResult & { question?: string })[];
+}
+
+export async function loadRunDetails(
+  { db }: Services,
+  { table, output }: GridSource,
+  runs: GridRun[],
+): Promise<Map<number, RunDetail>> {
+  const positions = runs.map(({ position }) => position);
+  const rows = await db
+    .select({
+      position: rowidOf(table),
+      input: table.input,
+      output: sql<string | null>`substr(${output}, 1, ${MAX_OUTPUT_CHARS + 1})`,
+      failure: table.failure,
+      results: table.results,
+    })
+    .from(table)
+    .where(isAmong(rowidOf(table), positions));
+  return new Map(rows.map((row) => [row.position, row as RunDetail]));
+}

@@ -1,0 +1,165 @@
+import { type Child, type FC, useContext } from "hono/jsx";
+import { z } from "zod";
+import {
+  type FoundDraft,
+  type FoundSkill,
+  MAX_QUERY_CHARS,
+  type SearchPage,
+  searchDrafts,
+  searchSkills,
+  searchText,
+} from "../../features/search/search.ts";
+import { type Excerpt, parseTerms } from "../../features/search/terms.ts";
+import { pluralize, truncate } from "../../lib/text/strings.ts";
+import { skillNameField } from "../../platform/config/fields.ts";
+import { Card, EmptyState, Heading } from "../components/blocks.tsx";
+import { Input } from "../components/forms.tsx";
+import { FilterForm, Row } from "../components/lists.tsx";
+import { skillSelect } from "../components/skill-select.tsx";
+import { Notice } from "../components/status.tsx";
+import { langOf, Timestamp } from "../components/text.tsx";
+import { parseInput } from "../form-input.ts";
+import { type DashboardPage, paths, RenderContext, withQuery } from "../page.ts";
+
+const searchParams = z.object({
+  skill: skillNameField.optional(),
+  /** A later page continues only one of the two lists. */
+  in: z.enum(["skills", "drafts"]).optional(),
+  /** The number of matches on earlier pages. */
+  found: z.coerce.number().int().min(0).optional(),
+});
+
+/** Skills come first on the page, so they must not push the drafts far down. */
+const FIRST_SKILLS = 5;
+
+const FIELD_LABELS: Record<string, string> = {
+  human_final: "Final",
+  ai_draft: "Draft",
+  input: "Input",
+  feedback_comment: "Feedback",
+  author: "Author",
+  id: "Id",
+  name: "Name",
+  content: "Text",
+};
+
+const Excerpts: FC<{ excerpts: Excerpt[] }> = ({ excerpts }) => (
+  <>
+    {excerpts.map(({ field, parts }) => (
+      <p class="excerpt">
+        <span class="hint">{FIELD_LABELS[field]}</span>
+        <span dir="auto" lang={langOf(parts.map(({ text }) => text).join(""))}>
+          {parts.map(({ text, isMatch }) => (isMatch ? <mark>{text}</mark> : text))}
+        </span>
+      </p>
+    ))}
+  </>
+);
+
+const skillRow = ({ name, version, excerpts }: SearchPage<FoundSkill>["items"][number]): Child => (
+  <Row title={name} href={paths.skill(name)} meta={[version ? `v${version}` : "No text yet"]}>
+    <Excerpts excerpts={excerpts} />
+  </Row>
+);
+
+const draftRow = ({ id, input, skill, author, dated_at, excerpts }: SearchPage<FoundDraft>["items"][number]): Child => (
+  <Row
+    title={truncate(input?.trim() ?? "", 100) || truncate(id, 16)}
+    href={paths.draft(id)}
+    meta={[skill, author, <Timestamp at={dated_at} />]}
+  >
+    <Excerpts excerpts={excerpts} />
+  </Row>
+);
+
+interface ResultsProps {
+  noun: "skill" | "draft";
+  rows: Child[];
+  cursor: string | null;
+  limit: number;
+  /** Undefined if it is not known how many matches the earlier pages had. */
+  foundEarlier: number | undefined;
+}
+
+/** Says that nothing matches only after the last row has been searched. search.js follows the link by itself. */
+const Results: FC<ResultsProps> = ({ noun, rows, cursor, limit, foundEarlier }) => {
+  const { url } = useContext(RenderContext);
+  const found = foundEarlier === undefined ? undefined : foundEarlier + rows.length;
+  const next = withQuery(url.pathname, { ...Object.fromEntries(url.searchParams), in: `${noun}s`, cursor, found });
+  const matches = (count: number): string => `${pluralize(count, noun)} ${count === 1 ? "matches" : "match"}`;
+  const soFar = found ? `${matches(found)} so far. ` : "";
+  const ending =
+    found === undefined ? `No older ${noun} matches.` : found ? `${matches(found)}.` : `No ${noun} matches.`;
+  return (
+    <Card id={`${noun}s`} title={noun === "skill" ? "Skills" : "Drafts"}>
+      <ul class="rows">{rows}</ul>
+      <div class="buttons search-status" role="status">
+        <p class="muted">{cursor ? `${soFar}Older ${noun}s have not been searched yet.` : ending}</p>
+        {cursor && (
+          <a class="button" href={next} data-search-limit={limit}>
+            Search older {noun}s
+          </a>
+        )}
+      </div>
+    </Card>
+  );
+};
+
+export const searchPage: DashboardPage = {
+  path: "/search",
+  async view({ services, query, pagination }) {
+    const { skill, in: only, found } = parseInput(searchParams, query);
+    const typed = query.q ?? "";
+    const { success: fits, data: text = "" } = searchText.safeParse(typed);
+    const hasWords = parseTerms(text).length > 0;
+    const { cursor, limit } = only ? pagination : { ...pagination, cursor: undefined };
+    const skillLimit = only ? limit : FIRST_SKILLS;
+    const [skillField, skills, drafts] = await Promise.all([
+      skillSelect(services, skill),
+      hasWords && only !== "drafts" && searchSkills(services, { text, skill, cursor, limit: skillLimit }),
+      hasWords && only !== "skills" && searchDrafts(services, { text, skill, cursor, limit }),
+    ]);
+    const foundEarlier = cursor === undefined ? 0 : found;
+    return {
+      title: hasWords ? `${truncate(text, 40)} · Search` : "Search",
+      body: (
+        <>
+          <Heading title="Search" />
+          <FilterForm submit="Search">
+            <Input name="q" label="Words to find" value={typed} />
+            {skillField}
+          </FilterForm>
+          {!fits && (
+            <Notice tone="failed" role="alert">
+              A search is limited to {MAX_QUERY_CHARS} characters. Keep a few of the least common words.
+            </Notice>
+          )}
+          {fits && !hasWords && (
+            <EmptyState title="Find a skill or a draft">
+              Type words from a skill's name or text, or from a draft's input, text, final, feedback, author or id.
+              Every word must occur, in any order.
+            </EmptyState>
+          )}
+          {skills && (
+            <Results
+              noun="skill"
+              rows={skills.items.map(skillRow)}
+              cursor={skills.next_cursor}
+              limit={skillLimit}
+              foundEarlier={foundEarlier}
+            />
+          )}
+          {drafts && (
+            <Results
+              noun="draft"
+              rows={drafts.items.map(draftRow)}
+              cursor={drafts.next_cursor}
+              limit={limit}
+              foundEarlier={foundEarlier}
+            />
+          )}
+        </>
+      ),
+    };
+  },
+};

@@ -1,0 +1,167 @@
+// What the spend pages share: the heading, the filters and the tabs.
+
+import type { Child, FC } from "hono/jsx";
+import { sum } from "../../../lib/stats/summary.ts";
+import { pluralize } from "../../../lib/text/strings.ts";
+import { monthOf } from "../../../lib/time.ts";
+import { formatUsd } from "../../../platform/llm/cost.ts";
+import { type Pool, readMonthlySpend } from "../../../platform/llm/spend.ts";
+import { EmptyState, Heading, Stat, Stats } from "../../components/blocks.tsx";
+import { Select } from "../../components/forms.tsx";
+import { FilterForm, useUrlWithParam } from "../../components/lists.tsx";
+import { parseInput } from "../../form-input.ts";
+import { humanize, monthName } from "../../format.ts";
+import { type DashboardPage, type PageRequest, paths, withQuery } from "../../page.ts";
+import {
+  type Amount,
+  DEFAULT_MONTHS,
+  listSpendMonths,
+  loadSpendGroups,
+  NO_SKILL,
+  type SpendFilters,
+  type SpendGroup,
+  spendFilters,
+} from "./queries.ts";
+
+const POOL_NAMES: Record<string, string> = { jobs: "Jobs", generate: "Generated drafts" } satisfies Record<
+  Pool,
+  string
+>;
+
+const PURPOSE_NAMES = new Map([
+  ["execute", "Run the skill"],
+  ["generate", "Generate drafts"],
+  ["judge", "Judge outputs"],
+  ["mutate", "Propose changes"],
+  ["screen", "Screen changes"],
+  ["ballot", "Vote in a panel"],
+  ["search", "Search the web"],
+  ["gaps", "Compare with a benchmark"],
+  ["improve", "Improve an output"],
+  ["seed", "Specify a task"],
+  ["adopt", "Turn a task into a skill"],
+  ["author_a", "Debate, first author"],
+  ["author_b", "Debate, second author"],
+  ["critic", "Debate, critic"],
+  ["synthesis", "Debate, synthesis"],
+  ["probe", "Test the set-up"],
+]);
+
+/** Each filter's label, and how its values are shown. */
+export const FILTERS: Record<keyof SpendFilters, { label: string; name(value: string): string }> = {
+  month: { label: "Month", name: monthName },
+  pool: { label: "Cap", name: (pool) => POOL_NAMES[pool] ?? pool },
+  skill: { label: "Skill", name: (skill) => (skill === NO_SKILL ? "No skill, or a deleted one" : skill) },
+  model: { label: "Model", name: (model) => model },
+  purpose: { label: "Purpose", name: (purpose) => PURPOSE_NAMES.get(purpose) ?? humanize(purpose) },
+  job: { label: "Job", name: (id) => id },
+};
+
+const OTHER_FILTERS = ["pool", "skill", "model", "purpose", "job"] as const;
+const TABS = { "/spend": "Totals", "/spend/jobs": "Jobs", "/spend/calls": "Calls" };
+
+export function totalOf(amounts: Amount[]): Amount {
+  return { calls: sum(amounts.map(({ calls }) => calls)), cost_usd: sum(amounts.map(({ cost_usd }) => cost_usd)) };
+}
+
+const CAP_LABELS: Record<Pool, string> = { jobs: "Job spend this month", generate: "Draft spend this month" };
+
+export const CapStat: FC<{ pool: Pool; spent_usd: number; cap_usd: number }> = ({ pool, spent_usd, cap_usd }) => (
+  <Stat
+    label={CAP_LABELS[pool]}
+    value={
+      <a href={paths.spend({ month: monthOf(), pool })}>
+        {formatUsd(spent_usd)} <small>of {formatUsd(cap_usd)}</small>
+      </a>
+    }
+  >
+    <meter value={spent_usd} max={cap_usd} aria-label={CAP_LABELS[pool]} />
+  </Stat>
+);
+
+const ActiveFilters: FC<{ filters: SpendFilters }> = ({ filters }) => {
+  const urlWithParam = useUrlWithParam();
+  const links = OTHER_FILTERS.flatMap((key) => {
+    const value = filters[key];
+    if (!value) return [];
+    const text = `${FILTERS[key].label}: ${FILTERS[key].name(value)}`;
+    return (
+      <a href={urlWithParam(key, null)} aria-label={`Remove the filter ${text}`}>
+        {text} <span aria-hidden="true">✕</span>
+      </a>
+    );
+  });
+  return links.length > 0 ? (
+    <nav class="filter active" aria-label="Active filters">
+      {links}
+    </nav>
+  ) : null;
+};
+
+export type SpendRequest = PageRequest & { filters: SpendFilters; groups: SpendGroup[] };
+
+/** `view` is called only if some calls match the filters. */
+export function spendPage(path: keyof typeof TABS, view: (request: SpendRequest) => Promise<Child>): DashboardPage {
+  return {
+    path,
+    async view(request) {
+      const { services, query } = request;
+      const filters = parseInput(spendFilters, query);
+      const [groups, months, jobSpend, draftSpend] = await Promise.all([
+        loadSpendGroups(services, filters),
+        listSpendMonths(services),
+        readMonthlySpend(services, "jobs"),
+        readMonthlySpend(services, "generate"),
+      ]);
+      const { calls, cost_usd } = totalOf(groups);
+      const defaultPeriod = filters.job ? "All months" : `Last ${DEFAULT_MONTHS} months`;
+      const period = filters.month ? monthName(filters.month) : defaultPeriod;
+      const monthOptions = [...new Set([monthOf(), ...months, filters.month ?? monthOf()])].map(
+        (month): [string, string] => [month, monthName(month)],
+      );
+      const isFiltered = OTHER_FILTERS.some((key) => filters[key]);
+      return {
+        title: path === "/spend" ? "Spend" : `${TABS[path]} · Spend`,
+        section: "spend",
+        body: (
+          <>
+            <Heading
+              title="Spend"
+              subtitle="What Whetstone's model calls cost, by month in UTC. An agent on your own machine is not included."
+            />
+            <Stats>
+              <CapStat pool="jobs" {...jobSpend} />
+              <CapStat pool="generate" {...draftSpend} />
+              <Stat label={isFiltered ? `${period}, filtered` : period} value={formatUsd(cost_usd)}>
+                {pluralize(calls, "call")}
+              </Stat>
+            </Stats>
+            <FilterForm submit="Show" keep={[...OTHER_FILTERS]}>
+              <Select
+                name="month"
+                label="Period"
+                value={filters.month}
+                options={[["", defaultPeriod], ...monthOptions]}
+              />
+            </FilterForm>
+            <ActiveFilters filters={filters} />
+            <nav class="tabs" aria-label="Spend">
+              {Object.entries(TABS).map(([tab, label]) => (
+                <a href={withQuery(tab, filters)} aria-current={tab === path ? "page" : undefined}>
+                  {label}
+                </a>
+              ))}
+            </nav>
+            {calls > 0 ? (
+              await view({ ...request, filters, groups })
+            ) : (
+              <EmptyState title="No model calls here">
+                No model was called in this period{isFiltered && " with these filters"}.
+              </EmptyState>
+            )}
+          </>
+        ),
+      };
+    },
+  };
+}

@@ -1,0 +1,147 @@
+// Spend figures come from `spend_totals`, so their cost does not depend on the number of model calls.
+
+import { and, between, desc, eq, getTableColumns, lte, ne, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { monthOf } from "../../../lib/time.ts";
+import type { Services } from "../../../platform/config/env.ts";
+import { labelField, skillNameField } from "../../../platform/config/fields.ts";
+import { isAmong, unindexed } from "../../../platform/db/client.ts";
+import { filterBy, type Page, type PageQuery, readPage, rowidOf } from "../../../platform/db/page.ts";
+import { jobs } from "../../../platform/db/schema/jobs.ts";
+import { modelCalls, monthlySpend, monthOfCall, spendTotals as totals } from "../../../platform/db/schema/spend.ts";
+import type { JobRow } from "../../../platform/jobs/jobs.ts";
+import type { ModelCall } from "../../../platform/llm/spend.ts";
+
+/** The `skill` filter for calls without a skill. No skill can have this name. */
+export const NO_SKILL = "-";
+export const DEFAULT_MONTHS = 12;
+
+export const spendFilters = z
+  .object({
+    month: z.string().regex(/^\d{4}-(0[1-9]|1[0-2])$/, "must be a year and a month, such as 2027-03"),
+    pool: z.enum(modelCalls.pool.enumValues),
+    skill: z.union([z.literal(NO_SKILL), skillNameField]),
+    model: z.string(),
+    purpose: z.string(),
+    job: labelField,
+  })
+  .partial();
+export type SpendFilters = z.infer<typeof spendFilters>;
+export type Dimension = Exclude<keyof SpendFilters, "job">;
+
+export interface Amount {
+  calls: number;
+  cost_usd: number;
+}
+
+/** The first and last month that the filters cover. One job's calls are shown whatever their age. */
+function monthRange({ month, job }: SpendFilters): [string, string] {
+  if (month) return [month, month];
+  const now = new Date();
+  return [job ? "" : monthOf(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1 - DEFAULT_MONTHS)), monthOf()];
+}
+
+function totalsMatching(filters: SpendFilters): SQL | undefined {
+  const { pool, skill, model, purpose, job } = filters;
+  return and(
+    between(totals.month, ...monthRange(filters)),
+    filterBy(totals.pool, pool),
+    skill ? eq(totals.skill, skill === NO_SKILL ? "" : skill) : undefined,
+    filterBy(totals.model, model),
+    filterBy(totals.purpose, purpose),
+    filterBy(totals.job_id, job),
+  );
+}
+
+const amount = { calls: sql<number>`sum(${totals.calls})`, cost_usd: sql<number>`total(${totals.cost_usd})` };
+/** In the order of the primary key, so that grouping needs no sort. */
+const dimensions = {
+  month: totals.month,
+  pool: totals.pool,
+  skill: totals.skill,
+  model: totals.model,
+  purpose: totals.purpose,
+};
+
+export type SpendGroup = Record<Dimension, string> & Amount;
+
+/** One row for each combination of month, pool, skill, model and purpose that has calls. */
+export async function loadSpendGroups({ db }: Services, filters: SpendFilters): Promise<SpendGroup[]> {
+  const rows = await db
+    .select({ ...dimensions, ...amount })
+    .from(totals)
+    .where(totalsMatching(filters))
+    .groupBy(...Object.values(dimensions));
+  return rows.map((row) => ({ ...row, skill: row.skill || NO_SKILL }));
+}
+
+/** Every month with a call, newest first. */
+export async function listSpendMonths({ db }: Services): Promise<string[]> {
+  const { month } = monthlySpend;
+  const rows = await db.selectDistinct({ month }).from(monthlySpend).where(lte(month, monthOf())).orderBy(desc(month));
+  return rows.map((row) => row.month);
+}
+
+/** `job` is missing if the job has been deleted. Its spend still counts. */
+export type JobSpend = Amount & { id: string; job?: Pick<JobRow, "kind" | "skill" | "created_at"> };
+
+/** The most expensive first. The cursor is an offset. */
+export async function listJobSpend(
+  { db }: Services,
+  filters: SpendFilters,
+  { limit, cursor = 0 }: PageQuery,
+): Promise<Page<JobSpend>> {
+  const offset = Math.max(cursor, 0);
+  const rows = await db
+    .select({ id: totals.job_id, ...amount })
+    .from(totals)
+    .where(and(totalsMatching(filters), ne(totals.job_id, "")))
+    .groupBy(totals.job_id)
+    .orderBy(desc(amount.cost_usd), totals.job_id)
+    .limit(limit + 1)
+    .offset(offset);
+  const items = rows.slice(0, limit);
+  const { id, kind, skill, created_at } = jobs;
+  const ids = items.map((item) => item.id);
+  const found = await db.select({ id, kind, skill, created_at }).from(jobs).where(isAmong(id, ids));
+  return {
+    items: items.map((item) => ({ ...item, job: found.find((job) => job.id === item.id) })),
+    next_cursor: rows.length > limit ? String(offset + limit) : null,
+  };
+}
+
+/**
+ * Selects enough calls for one page through `model_calls_by_group`, whatever the filters are. It takes the groups with
+ * the newest calls before the cursor, and then the newest calls of each.
+ */
+function inNewestGroups(filters: SpendFilters, { limit, cursor = Number.MAX_SAFE_INTEGER }: PageQuery): SQL {
+  const newestCalls = (count: number): SQL => sql`
+    select rowid from ${modelCalls}
+    where ${monthOfCall} = +spent.month and pool = spent.pool and skill is nullif(spent.skill, '')
+      and model = spent.model and purpose = spent.purpose and rowid < ${cursor}
+    order by rowid desc limit ${count}`;
+  const key = sql.join(Object.values(dimensions), sql`, `);
+  const groups = sql`select ${key} from ${totals} where ${totalsMatching(filters)} group by ${key}`;
+  const newestGroups = sql`select *, (${newestCalls(1)}) as newest from (${groups}) as spent order by newest desc limit ${limit + 1}`;
+  return sql`${rowidOf(modelCalls)} in (
+    select call.rowid from (${newestGroups}) as spent cross join ${modelCalls} as call
+    where call.rowid in (${newestCalls(limit + 1)}))`;
+}
+
+/** The job's index is the most selective, so the other filters only check its rows. */
+function inJob({ job, month, skill, pool, model, purpose }: SpendFilters): (SQL | undefined)[] {
+  return [
+    filterBy(modelCalls.job_id, job),
+    month ? eq(unindexed(monthOfCall), month) : undefined,
+    skill ? eq(sql`coalesce(${modelCalls.skill}, ${NO_SKILL})`, skill) : undefined,
+    filterBy(modelCalls.pool, pool),
+    filterBy(modelCalls.model, model),
+    filterBy(modelCalls.purpose, purpose),
+  ];
+}
+
+/** The calls that the filtered figures add up, newest first. */
+export function listSpendCalls({ db }: Services, filters: SpendFilters, page: PageQuery): Promise<Page<ModelCall>> {
+  const where = filters.job ? inJob(filters) : [inNewestGroups(filters, page)];
+  return readPage(db, page, { from: modelCalls, columns: getTableColumns(modelCalls), where });
+}

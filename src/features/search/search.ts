@@ -1,0 +1,194 @@
+// Searches skills and drafts by reading them, newest first, a bounded range at a time. There is no index, so capture
+// does no extra work, and erasure, retention, renaming and backups have no copy of the texts to look after.
+
+import { z } from "zod";
+import { detectMarkup, htmlToText } from "../../lib/mail/html.ts";
+import type { Services } from "../../platform/config/env.ts";
+import { type Excerpt, matchFields, parseTerms, type Term } from "./terms.ts";
+
+export const MAX_QUERY_CHARS = 200;
+export const searchText = z.string().trim().max(MAX_QUERY_CHARS);
+
+/** D1 runs one query at a time, so a range is small enough for captures to get their turn in between. */
+const RANGE = { rows: 4000, bytes: 4_000_000, candidates: 100 };
+/** A GLOB pattern takes about this many times as long as a LIKE pattern. */
+const GLOB_COST = 4;
+/** No further range is started after this long. */
+const TIME_LIMIT_MS = 80;
+/** A Worker's clock may stand still, so the number of ranges is limited too. */
+const MAX_RANGES = 40;
+/** Each takes up to five of D1's 100 parameters. Any others are checked only in the candidates. */
+const MAX_SQL_TERMS = 16;
+
+/** All of it is SQL. The searched table has the alias `item`. */
+interface Source {
+  table: string;
+  join: string;
+  /** The column with the skill's name. */
+  skill: string;
+  /** The expression of each searched field. */
+  fields: Record<string, string>;
+  isHtml: string;
+  /** Further columns for a result. */
+  columns: string;
+}
+
+const DRAFTS: Source = {
+  table: "drafts",
+  join: "",
+  skill: "item.skill",
+  fields: Object.fromEntries(
+    ["human_final", "ai_draft", "input", "feedback_comment", "author", "id"].map((name) => [name, `item.${name}`]),
+  ),
+  isHtml: "item.format = 'html'",
+  columns: "item.skill, coalesce(item.finalized_at, item.created_at) as dated_at",
+};
+
+const SKILLS: Source = {
+  table: "skills",
+  join: "left join versions as live on live.skill = item.name and live.version = (select max(version) from versions where skill = item.name)",
+  skill: "item.name",
+  fields: { name: "item.name", content: "live.content" },
+  isHtml: "false",
+  columns: "live.version",
+};
+
+/** The fields that are HTML in a draft of that format. */
+const HTML_FIELDS = ["ai_draft", "human_final"];
+
+export interface SearchQuery {
+  text: string;
+  skill?: string;
+  limit: number;
+  cursor?: number;
+  timeLimitMs?: number;
+}
+
+export interface SearchPage<Item> {
+  items: (Item & { excerpts: Excerpt[] })[];
+  /** Null once the oldest row has been searched. A page with a cursor may have no items. */
+  next_cursor: string | null;
+}
+
+type Row = Record<string, string | null> & { position: number; is_html: number };
+
+/** Collects numbered parameters, so that a pattern is bound once and used for every field. */
+class Parameters {
+  readonly values: unknown[] = [];
+
+  add(value: unknown): string {
+    return `?${this.values.push(value)}`;
+  }
+}
+
+function mayContain({ fields, isHtml }: Source, { patterns, htmlLike }: Term, parameters: Parameters): string {
+  const like = (column: string, pattern: string): string => `${column} like ${pattern} escape '\\'`;
+  const inText = patterns.flatMap((pattern) => {
+    const [likePattern, glob] = [parameters.add(pattern.like), pattern.glob && parameters.add(pattern.glob)];
+    return Object.values(fields).map(
+      (column) => like(column, likePattern) + (glob ? ` and ${column} glob ${glob}` : ""),
+    );
+  });
+  const htmlColumns = htmlLike === patterns[0]?.like ? [] : HTML_FIELDS.flatMap((name) => fields[name] ?? []);
+  const htmlPattern = htmlColumns.length > 0 ? parameters.add(htmlLike) : "";
+  return `(${[...inText, ...htmlColumns.map((column) => `${isHtml} and ${like(column, htmlPattern)}`)].join(" or ")})`;
+}
+
+interface RangeQuery {
+  source: Source;
+  skill: string | undefined;
+  /** The range holds the rows before this rowid. */
+  before: number;
+  maxBytes: number;
+}
+
+function rowsBefore({ source, skill, before }: RangeQuery, parameters: Parameters): string {
+  const ofSkill = skill ? ` and ${source.skill} = ${parameters.add(skill)}` : "";
+  return `from ${source.table} as item ${source.join} where item.rowid < ${parameters.add(before)}${ofSkill}`;
+}
+
+/** Where the next range starts, or null if no rows are left. SQLite knows a text's size without reading it. */
+async function findRangeStart(d1: D1Database, query: RangeQuery, rows: number = RANGE.rows): Promise<number | null> {
+  const parameters = new Parameters();
+  const size = Object.values(query.source.fields).map((column) => `coalesce(octet_length(${column}), 0)`);
+  const newest = `select item.rowid as position, ${size.join(" + ")} as bytes ${rowsBefore(query, parameters)} order by item.rowid desc limit ${rows}`;
+  const range = await d1
+    .prepare(`select min(position) as start, count(*) as count, total(bytes) as bytes from (${newest})`)
+    .bind(...parameters.values)
+    .first<{ start: number | null; count: number; bytes: number }>();
+  if (!range || range.bytes <= query.maxBytes || range.count === 1) return range?.start ?? null;
+  return findRangeStart(d1, query, Math.max(1, Math.floor((0.9 * range.count * query.maxBytes) / range.bytes)));
+}
+
+async function readCandidates(d1: D1Database, query: RangeQuery, start: number, terms: Term[]): Promise<Row[]> {
+  const { source } = query;
+  const parameters = new Parameters();
+  const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
+  const conditions = terms.slice(0, MAX_SQL_TERMS).map((term) => mayContain(source, term, parameters));
+  const { results } = await d1
+    .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
+      ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} and ${conditions.join(" and ")}
+      order by item.rowid desc limit ${RANGE.candidates}`)
+    .bind(...parameters.values)
+    .all<Row>();
+  return results;
+}
+
+function visibleTexts({ fields }: Source, row: Row): Record<string, string | null> {
+  const entries = Object.keys(fields).map((name) => {
+    const text = row[name] ?? null;
+    return [name, text && row.is_html && HTML_FIELDS.includes(name) ? htmlToText(text, detectMarkup("")) : text];
+  });
+  return Object.fromEntries(entries);
+}
+
+async function search<Item>(
+  { env }: Services,
+  source: Source,
+  { text, skill, limit, cursor = Number.MAX_SAFE_INTEGER, timeLimitMs = TIME_LIMIT_MS }: SearchQuery,
+): Promise<SearchPage<Item>> {
+  const terms = parseTerms(text);
+  const items: SearchPage<Item>["items"] = [];
+  const deadline = Date.now() + timeLimitMs;
+  const hasGlob = terms.some(({ patterns }) => patterns.some(({ glob }) => glob));
+  const maxBytes = RANGE.bytes / (hasGlob ? GLOB_COST : 1);
+  let before = cursor;
+  for (let ranges = 0; terms.length > 0; ranges++) {
+    const range = { source, skill, before, maxBytes };
+    const start = await findRangeStart(env.DB, range);
+    if (start === null) break;
+    if (ranges === MAX_RANGES || (ranges > 0 && Date.now() >= deadline)) return { items, next_cursor: String(before) };
+    const candidates = await readCandidates(env.DB, range, start, terms);
+    for (const row of candidates) {
+      const excerpts = matchFields(visibleTexts(source, row), terms);
+      if (!excerpts) continue;
+      if (items.length === limit) return { items, next_cursor: String(row.position + 1) };
+      items.push({ ...(row as Item), excerpts });
+    }
+    before = candidates[RANGE.candidates - 1]?.position ?? start;
+  }
+  return { items, next_cursor: null };
+}
+
+export interface FoundDraft {
+  id: string;
+  skill: string;
+  author: string | null;
+  input: string | null;
+  dated_at: string;
+}
+
+/** Searches each draft's input, text, final, feedback, author and id. */
+export function searchDrafts(services: Services, query: SearchQuery): Promise<SearchPage<FoundDraft>> {
+  return search(services, DRAFTS, query);
+}
+
+export interface FoundSkill {
+  name: string;
+  version: number | null;
+}
+
+/** Searches each skill's name and live text. */
+export function searchSkills(services: Services, query: SearchQuery): Promise<SearchPage<FoundSkill>> {
+  return search(services, SKILLS, query);
+}
