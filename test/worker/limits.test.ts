@@ -1,7 +1,6 @@
 import { runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { lastDueTime } from "../../src/features/learn/weekly.ts";
 import { DAY, MINUTE, timestamp } from "../../src/lib/time.ts";
 import { servicesOf } from "../../src/platform/config/env.ts";
 import { startJob } from "../../src/platform/jobs/jobs.ts";
@@ -210,19 +209,5 @@ describe("the worst cases", () => {
       await post({ ...mail, ai_draft: markup + ai_draft, human_final: markup + human_final });
     }
     expect((await learn("heavy")).finals).toBe(24);
-  });
-
-  it("a full page of the weekly pass, which the next one waits for", async () => {
-    env.ANTHROPIC_API_KEY = "";
-    await post(times(101, (n) => safeEdits(`week-${n}`, { count: 1 })).flat());
-    const due = lastDueTime(Date.now()) + 7 * DAY;
-    await query("update skills set created_at = '9999' where name not like 'week-%'");
-    await cron(due);
-    expect((await finish({ id: `weekly_${timestamp(due).slice(0, 10)}` })).result).toEqual({ skills: 101 });
-    const nextPage = "select created_at from jobs where skill = 'week-99'";
-    const endedBefore = await countOf(
-      `jobs where skill like 'week-%' and status = 'done' and updated_at <= (${nextPage})`,
-    );
-    expect(endedBefore).toBeGreaterThanOrEqual(50);
   });
 });

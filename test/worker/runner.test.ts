@@ -120,19 +120,22 @@ it("does not pay again for a reply that was truncated at the maximum token limit
   expect(rooms()).toEqual([32_000, 64_000]);
 });
 
-it.each([
-  ["before its reply", "hung", noResponse],
-  ["in mid-reply", "stalled", () => interruptedStream("hang")],
-])("aborts a call that hangs %s on a cancel, runs the next job, and can resume", async (_, name, hang) => {
-  model.respond = () => (asked().length === 1 ? hang() : "ok");
-  const work = (job) => job.tryAsk("1", say("a"));
-  const hung = await start(name, work);
-  await vi.waitUntil(() => asked().length === 1);
-  const next = await start(name, work);
-  expect((await api("POST", `/jobs/${hung.id}/cancel`)).status).toBe("cancelled");
-  expect((await finish(next)).status).toBe("done");
-  expect((await finish(hung)).cost_usd).toBeGreaterThan(0.015);
-  expect((await resume(hung)).result.value).toBe("ok");
+it("aborts a call that hangs before or in its reply on a cancel, runs the next job, and can resume", async () => {
+  const hangs = { silent: noResponse, stalled: () => interruptedStream("hang") };
+  const timesAsked = (name) => asked().filter((user) => user === name).length;
+  model.respond = ({ user }) => (timesAsked(user) === 1 ? hangs[user]() : "ok");
+  // Both run at once, since each waits out the grace period after a cancel.
+  const checks = Object.keys(hangs).map(async (name) => {
+    const work = (job) => job.tryAsk("1", say(name));
+    const hung = await start(name, work);
+    await vi.waitUntil(() => timesAsked(name) === 1, 10_000);
+    const next = await start(name, work);
+    expect((await api("POST", `/jobs/${hung.id}/cancel`)).status).toBe("cancelled");
+    expect((await finish(next)).status).toBe("done");
+    expect((await finish(hung)).cost_usd).toBeGreaterThan(0.015);
+    expect((await resume(hung)).result.value).toBe("ok");
+  });
+  await Promise.all(checks);
 });
 
 it("creates every Durable Object in a region that the provider serves", async () => {

@@ -57,7 +57,7 @@ it("approves a skill's waiting proposals from the digest, as one version", async
   });
 });
 
-it("pages through many skills, and a broken one holds up no other", async () => {
+it("takes one full page of skills at a time, and a broken one holds up no other", async () => {
   env.ANTHROPIC_API_KEY = "";
   await post(Array.from({ length: 105 }, (_, n) => safeEdits(`many-${n}`, { count: n < 2 ? 8 : 1 })).flat());
   await env.DB.prepare("update skills set settings = 'damaged' where name = 'many-0'").run();
@@ -65,5 +65,9 @@ it("pages through many skills, and a broken one holds up no other", async () => 
   expect((await weeklyJob(nextSunday + 2 * WEEK)).result).toEqual({ skills: 105 });
   expect((await api("GET", "/skills/many-1")).version).toBe(1);
   await messageWith("A learn job failed for many-0", "SyntaxError");
-  await messageWith("many-0: Its job is failed", "And 90 more skills");
+  await messageWith("many-0: The analysis failed", "And 90 more skills");
+
+  const nextPage = "select created_at from jobs where skill = 'many-99'";
+  const endedBefore = `select count(*) as n from jobs where skill like 'many-%' and status in ('done', 'failed') and updated_at <= (${nextPage})`;
+  expect(await env.DB.prepare(endedBefore).first("n")).toBeGreaterThanOrEqual(50);
 });

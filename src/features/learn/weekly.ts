@@ -108,7 +108,7 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
     started === 0 && "No skill had new finals.",
     ...runs.map(
       ({ skill, status, summary }) =>
-        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? `Its job is ${status}.`, 170)}`,
+        html`• <b>${skill ?? ""}</b>: ${truncate(summary ?? describeUnfinished(status), 170)}`,
     ),
     started > runs.length && `And ${started - runs.length} more skills.`,
     "",
@@ -117,4 +117,9 @@ async function sendDigest(job: Job, dueAt: string, started: number): Promise<voi
   );
   const id = `digest:${job.id}`;
   await commit(job.db, [...enqueue(job, id, message), ...(await reviewListWrites(job, id))]);
+}
+
+function describeUnfinished(status: (typeof jobs.$inferSelect)["status"]): string {
+  if (status === "failed") return "The analysis failed.";
+  return status === "cancelled" ? "The analysis was cancelled." : "The analysis has not finished yet.";
 }

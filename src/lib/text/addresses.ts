@@ -156,9 +156,11 @@ const CHINESE = [
 ];
 
 /** Each pattern matches street addresses, including the flat, postcode and town that follow. */
-export const ADDRESS_PATTERNS: RegExp[] = [
-  new RegExp(`${START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
-  KOREAN,
-  new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
-  new RegExp(CHINESE.join("|"), "gu"),
-];
+export function compileAddressPatterns(): RegExp[] {
+  return [
+    new RegExp(`${START}(?:${EUROPEAN.join("|")})${LOCALITY}`, "gu"),
+    KOREAN,
+    new RegExp(`${JAPANESE_POSTCODE}(?:${JAPANESE.join("|")})${JAPANESE_ROOM}`, "gu"),
+    new RegExp(CHINESE.join("|"), "gu"),
+  ];
+}

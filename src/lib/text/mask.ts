@@ -1,4 +1,4 @@
-import { ADDRESS_PATTERNS } from "./addresses.ts";
+import { compileAddressPatterns } from "./addresses.ts";
 
 export interface Contact {
   kind: "email" | "link" | "address" | "number";
@@ -10,7 +10,7 @@ const DOMAINS =
   "com|net|org|io|co|ai|app|dev|info|biz|me|ly|gl|gg|xyz|edu|gov|shop|site|online|link|example|test|kr|jp|cn|de|fr|uk|eu|us|ru|ca|au";
 
 // Every quantifier is bounded or starts at a word boundary, which keeps matching linear.
-const CONTACT_PATTERNS: [Contact["kind"], RegExp][] = [
+const compileContactPatterns = (): [Contact["kind"], RegExp][] => [
   [
     "link",
     /(?:\b(?:https?|s?ftp|file|wss?):\/\/|\b(?:mailto|tel|javascript):(?=\S)|\bwww\.)[^\s<>"]*[^\s<>".,;:!?)\]'”’]/giu,
@@ -26,7 +26,7 @@ const CONTACT_PATTERNS: [Contact["kind"], RegExp][] = [
       "gu",
     ),
   ],
-  ...ADDRESS_PATTERNS.map((pattern): [Contact["kind"], RegExp] => ["address", pattern]),
+  ...compileAddressPatterns().map((pattern): [Contact["kind"], RegExp] => ["address", pattern]),
   [
     "number",
     /(?<=(?:\bending(?: in| with)?|\b(?:account|acct|card)(?: number| no\.?)?|계좌(?: ?번호)?|끝자리|[*•]{2}) ?[:#]? ?)\d{4,6}(?![ .-]?\d)/gi,
@@ -34,6 +34,8 @@ const CONTACT_PATTERNS: [Contact["kind"], RegExp][] = [
   ["number", /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b/g],
   ["number", /(?:[+(]|(?<!\p{Nd}))\p{Nd}(?:(?:[ .\-‐‑–]|\)[ -]?| ?\(| - |\/(?=\d{5}))?\p{Nd}){6,30}/gu],
 ];
+/** Compiled on first use, since that would otherwise add 20 ms to every start. */
+let contactPatterns: [Contact["kind"], RegExp][] | undefined;
 /** Dates, year ranges and prices. */
 const NOT_A_CONTACT =
   /^(?:(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d(?: \d\d?)?|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d|(?:19|20)\d\d ?[-–] ?(?:19|20)\d\d|\d{1,5}\.\d{1,2}(?: ?[-–] ?\d{1,5}\.\d{1,2})?)$/;
@@ -66,7 +68,8 @@ export function findContacts(text: string): Contact[] {
   let rest = text
     .replace(/[！-～]/g, (fullWidth) => fullWidth.normalize("NFKC"))
     .replace(/[\u00a0\u2009\u202f\u3000]/g, " ");
-  for (const [kind, pattern] of CONTACT_PATTERNS) {
+  contactPatterns ??= compileContactPatterns();
+  for (const [kind, pattern] of contactPatterns) {
     rest = rest.replace(pattern, (found: string, start: number) => {
       if (kind === "number" && NOT_A_CONTACT.test(found.replace(/^\(/, ""))) return found;
       contacts.push({ kind, start, end: start + found.length });
