@@ -96,7 +96,7 @@ function fitting(texts: (string | undefined)[], room: number): (string | undefin
 
 /** Leaves room in Telegram's 4,096 characters for the heading, the link, and the decisions that are added later. */
 const MAX_BODY_LENGTH = 3200;
-/** With the longest diff, summary and reasons, this much room is left. */
+/** Leaves room for a diff, a summary and the reasons. */
 const MAX_EXCERPTS_LENGTH = 900;
 
 /** The detail of a contradiction quotes a line of the skill, which may in turn quote a person's text. */
