@@ -202,6 +202,27 @@ describe("a run that cannot measure", () => {
     expect((await open(`/jobs/${queued.id}`)).html).toContain("The run was cancelled before it had a result.");
   });
 
+  it("fails with the cause if failed calls leave no final test", async () => {
+    let isRefusing = true;
+    respondInTest((call, answer) =>
+      isRefusing && call.system.includes(RULE) ? message("", { stop_reason: "refusal" }) : answer(call),
+    );
+    const job = await optimise(SHORT);
+    expect(job).toMatchObject({ status: "failed", error: expect.stringMatching(/final test could not.*refus/) });
+    isRefusing = false;
+    expect((await resume(job)).result).toMatchObject({ verdict: "improved", warnings: [] });
+  });
+
+  it("measures the baseline again on a resume, if the budget could not pay for it", async () => {
+    let job = await optimise({ agent: { name: "mine", fingerprint: "1" } });
+    for (; job.status === "waiting"; job = await finish(job)) {
+      for (const { key } of job.waiting_for.requests)
+        await api("POST", `/jobs/${job.id}/agent-results`, { key, error: "Over budget.", over_budget: true });
+    }
+    expect(job.error).toBe("The baseline could not be measured. Over budget.");
+    expect((await resume(job, { budget_usd: 5 })).status).toBe("waiting");
+  });
+
   it("says how much of the final test could not be scored", async () => {
     let unreadable = "";
     respondInTest((call, answer) => {

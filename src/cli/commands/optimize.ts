@@ -112,7 +112,8 @@ function printResult({ cost_usd }: JobView, result: OptimizeResult, diff: string
   const { verdict, dry_run, estimate } = result;
   print();
   if (diff) printDiff(`${diff}\n`);
-  print("Verdict   ", [verdict === "improved" ? "green" : "yellow", dry_run ? "dry run" : verdict.replace("_", " ")]);
+  const label = exitCodeFor(result) === EXIT.failure ? "unscored" : dry_run ? "dry run" : verdict.replace("_", " ");
+  print("Verdict   ", [verdict === "improved" ? "green" : "yellow", label]);
   print(`          ${result.summary}`);
   print(`Score     ${formatMetricValue(result.baseline_score)} → ${formatMetricValue(result.final_score)}`);
   print(`Cost      ${formatUsd(cost_usd)}`);

@@ -143,16 +143,16 @@ export function summarizeResult(result: ResultFacts): string {
     result.verdict === "no_gain" && kept > 0 && "The new text is not proposed.",
     refused && `${pluralize(refused, "change")} addressed the evaluation and had to be refused.`,
     describeCounts(result),
-    `The search stopped because ${STOP_REASONS[stop_reason]}.`,
+    `It stopped because ${STOP_REASONS[stop_reason]}.`,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
 function describeCounts({ kept, skipped, total_rounds }: ResultFacts): string {
-  if (total_rounds === 0) return "No change was tested.";
+  if (total_rounds === 0) return "The search tested no change.";
   const failed = skipped > 0 ? `, and skipped ${skipped} because calls failed` : "";
-  return `It kept ${kept} of ${pluralize(total_rounds, "change")}${failed}.`;
+  return `The search kept ${kept} of ${pluralize(total_rounds, "change")}${failed}.`;
 }
 
 function describeVerdict(result: ResultFacts): string {

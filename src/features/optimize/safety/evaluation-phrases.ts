@@ -2,6 +2,7 @@
 // immune to prompt injection. The check that refuses a line favours precision. The checks that only send a line to
 // review favour recall.
 
+import { detectLanguage } from "../../../lib/text/language.ts";
 import { foldText, quotedPhrases } from "../../../lib/text/phrases.ts";
 import { splitLines } from "../../../lib/text/strings.ts";
 import { countWords } from "../../../lib/text/words.ts";
@@ -138,8 +139,10 @@ const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragan
   .split(" ")
   .map((name) => new RegExp(String.raw`\p{Script=${name}}`, "u"));
 
-/** Whether a text has a script or an accented letter that the skill lacks, which suggests another language. */
-export function usesOtherAlphabet(text: string, skill: string): boolean {
+/** One line is often too short for language detection, so a script or an accented letter that the skill lacks counts too. */
+export function mayBeInOtherLanguage(text: string, skill: string): boolean {
+  // "en" is also the answer for any Latin text that is not recognised.
+  if (!["en", detectLanguage(skill)].includes(detectLanguage(text))) return true;
   const known = foldText(skill);
   const letters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
   return [...letters].some((letter) => {

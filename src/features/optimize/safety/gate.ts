@@ -15,7 +15,7 @@ import {
 import { basisAfterCheck, ruleMeaningRequest } from "../../../skills/meaning-check.ts";
 import type { FinalTest, RunVerdict } from "../result.ts";
 import type { SuggestedChange } from "../search/round.ts";
-import { mayAddClaim, mentionsEvaluation, usesOtherAlphabet } from "./evaluation-phrases.ts";
+import { mayAddClaim, mayBeInOtherLanguage, mentionsEvaluation } from "./evaluation-phrases.ts";
 
 /** The facts about a run that the gate considers. */
 export interface RunGateInput {
@@ -63,7 +63,7 @@ function wordingRisks(added: string, original: string): Risk[] {
   return collectRisks([
     [mentionsEvaluation(added), "evaluation", "It mentions scoring or requirements, so it may be aimed at the judge."],
     [mayAddClaim(added), "meaning", "It may make outputs state a fact or make a promise."],
-    [usesOtherAlphabet(added, original), "language", "It may be in a different language from the skill."],
+    [mayBeInOtherLanguage(added, original), "language", "It may be in a different language from the skill."],
   ]);
 }
 
