@@ -135,6 +135,8 @@ export function mayAddClaim(text: string): boolean {
   return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(COUNT, ""));
 }
 
+/** Shorter English lines are often detected as another language. */
+const MIN_WORDS_TO_DETECT = 6;
 const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragana Katakana"
   .split(" ")
   .map((name) => new RegExp(String.raw`\p{Script=${name}}`, "u"));
@@ -142,7 +144,8 @@ const SCRIPTS = "Cyrillic Greek Arabic Hebrew Devanagari Thai Hangul Han Hiragan
 /** One line is often too short for language detection, so a script or an accented letter that the skill lacks counts too. */
 export function mayBeInOtherLanguage(text: string, skill: string): boolean {
   // "en" is also the answer for any Latin text that is not recognised.
-  if (!["en", detectLanguage(skill)].includes(detectLanguage(text))) return true;
+  const isDetectable = countWords(text) >= MIN_WORDS_TO_DETECT;
+  if (isDetectable && !["en", detectLanguage(skill)].includes(detectLanguage(text))) return true;
   const known = foldText(skill);
   const letters = new Set(foldText(text).match(/(?![a-z])\p{L}/gu));
   return [...letters].some((letter) => {
