@@ -1,7 +1,7 @@
 // How long each page of the dashboard takes, with 100,000 drafts stored in the skill that most pages show, and
 // 300,000 model calls.
 
-import { median } from "../src/lib/stats/summary.ts";
+import { median, sum } from "../src/lib/stats/summary.ts";
 import { storeCalls } from "./pages/calls.ts";
 import { startModel } from "./pages/model.ts";
 import { seed } from "./pages/seed.ts";
@@ -44,5 +44,19 @@ for (const [page, path] of Object.entries(pages)) {
 console.table(rows.sort((a, b) => b["median ms"] - a["median ms"]));
 const met = rows.filter((row) => row["slowest ms"] < GOAL_MS).length;
 console.log(`${met} of ${rows.length} pages took under ${GOAL_MS} ms on each of ${VISITS} visits.`);
+
+// These words are in none of the newest 100,000 drafts, so each search reads them all.
+for (const words of ["kettle", "주전자", "привет"]) {
+  const times: number[] = [];
+  for (let path: string | undefined = `/search?in=drafts&q=${encodeURIComponent(words)}`; path; ) {
+    const start = performance.now();
+    const html: string = await (await fetch(server.url + path, { headers: { cookie } })).text();
+    times.push(Math.round(performance.now() - start));
+    path = /href="([^"]*)" data-search-limit/.exec(html)?.[1]?.replaceAll("&amp;", "&");
+  }
+  console.log(
+    `Searching for ${words}: ${times.length} requests, ${sum(times)} ms in all, the slowest ${Math.max(...times)} ms.`,
+  );
+}
 await server.close();
 model.close();

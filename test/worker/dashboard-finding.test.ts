@@ -145,12 +145,19 @@ describe("search", () => {
       quoted: 'She said "NOT this" and don’t -go 🎉',
       korean: `${LONG}확인`,
       decomposed: `${LONG}취소 café`.normalize("NFD"),
+      nul: "Before\0afterwards",
       chinese: "您的订单已经发货了",
       russian: "ПРИВЕТСТВУЕМ, ΟΔΟΣ École",
     };
     await api("POST", "/drafts/batch", [
       ...Object.entries(texts).map(([id, ai_draft]) => ({ id, skill: "texts", ai_draft })),
-      { id: "markup", skill: "other", format: "html", ai_draft: "Hi", human_final: "<blockquote>R&amp;D</blockquote>" },
+      {
+        id: "markup",
+        skill: "other",
+        format: "html",
+        ai_draft: "Hi",
+        human_final: "<blockquote>R&amp;D <b>退款</b>完成 &#xD658;불</blockquote>",
+      },
     ]);
     const expected = {
       "50%": ["percent"],
@@ -167,6 +174,9 @@ describe("search", () => {
       订单: ["chinese"],
       "приветствуем οδος école": ["russian"],
       "r&d": ["markup"],
+      退款完成: ["markup"],
+      환불: ["markup"],
+      afterwards: ["nul"],
       blockquote: [],
       [Array.from("абвгдежзийклмнопрстуфхцчшщ", (letter) => `${letter}é&`).join(" ")]: [],
     };

@@ -17,8 +17,8 @@ const GLOB_COST = 4;
 const TIME_LIMIT_MS = 80;
 /** A Worker's clock may stand still, so the number of ranges is limited too. */
 const MAX_RANGES = 40;
-/** Each takes up to five of D1's 100 parameters. Any others are checked only in the candidates. */
-const MAX_SQL_TERMS = 16;
+/** Each takes up to seven of D1's 100 parameters. Any others are checked only in the candidates. */
+const MAX_SQL_TERMS = 12;
 
 /** All of it is SQL. The searched table has the alias `item`. */
 interface Source {
@@ -81,7 +81,7 @@ class Parameters {
   }
 }
 
-function mayContain({ fields, isHtml }: Source, { patterns, htmlLike }: Term, parameters: Parameters): string {
+function mayContain({ fields, isHtml }: Source, { patterns, htmlLikes }: Term, parameters: Parameters): string {
   const like = (column: string, pattern: string): string => `${column} like ${pattern} escape '\\'`;
   const inText = patterns.flatMap((pattern) => {
     const [likePattern, glob] = [parameters.add(pattern.like), pattern.glob && parameters.add(pattern.glob)];
@@ -89,9 +89,13 @@ function mayContain({ fields, isHtml }: Source, { patterns, htmlLike }: Term, pa
       (column) => like(column, likePattern) + (glob ? ` and ${column} glob ${glob}` : ""),
     );
   });
-  const htmlColumns = htmlLike === patterns[0]?.like ? [] : HTML_FIELDS.flatMap((name) => fields[name] ?? []);
-  const htmlPattern = htmlColumns.length > 0 ? parameters.add(htmlLike) : "";
-  return `(${[...inText, ...htmlColumns.map((column) => `${isHtml} and ${like(column, htmlPattern)}`)].join(" or ")})`;
+  const htmlColumns = HTML_FIELDS.flatMap((name) => fields[name] ?? []);
+  const inHtml = htmlLikes.flatMap((pattern) => {
+    if (htmlColumns.length === 0 || pattern === patterns[0]?.like) return [];
+    const likePattern = parameters.add(pattern);
+    return htmlColumns.map((column) => `${isHtml} and ${like(column, likePattern)}`);
+  });
+  return `(${[...inText, ...inHtml].join(" or ")})`;
 }
 
 interface RangeQuery {
@@ -125,9 +129,12 @@ async function readCandidates(d1: D1Database, query: RangeQuery, start: number, 
   const parameters = new Parameters();
   const fields = Object.entries(source.fields).map(([name, column]) => `${column} as ${name}`);
   const conditions = terms.slice(0, MAX_SQL_TERMS).map((term) => mayContain(source, term, parameters));
+  // LIKE stops at a NUL character, so a text that has one is always a candidate.
+  const hasNul = Object.values(source.fields).map((column) => `instr(cast(${column} as blob), x'00')`);
   const { results } = await d1
     .prepare(`select item.rowid as position, ${source.isHtml} as is_html, ${source.columns}, ${fields}
-      ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} and ${conditions.join(" and ")}
+      ${rowsBefore(query, parameters)} and item.rowid >= ${parameters.add(start)} 
+      and (${conditions.join(" and ")} or ${hasNul.join(" or ")})
       order by item.rowid desc limit ${RANGE.candidates}`)
     .bind(...parameters.values)
     .all<Row>();
@@ -150,8 +157,7 @@ async function search<Item>(
   const terms = parseTerms(text);
   const items: SearchPage<Item>["items"] = [];
   const deadline = Date.now() + timeLimitMs;
-  const hasGlob = terms.some(({ patterns }) => patterns.some(({ glob }) => glob));
-  const maxBytes = RANGE.bytes / (hasGlob ? GLOB_COST : 1);
+  const maxBytes = RANGE.bytes / (terms[0]?.isSlow ? GLOB_COST : 1);
   let before = cursor;
   for (let ranges = 0; terms.length > 0; ranges++) {
     const range = { source, skill, before, maxBytes };

@@ -10,13 +10,16 @@ const MAX_PATTERN_BYTES = 48;
 const QUOTES = ["'‘’", '"“”'];
 /** The characters that HTML often has as entities. */
 const ENTITY_CHARACTER = /[&<>"'\u00a0-\u017f\u2000-\u206f]/;
+const CJK_CHARACTER = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Katakana}]/u;
 
 export interface Term {
   regExp: RegExp;
   /** A text can contain the word only if it matches one of these. Each has a LIKE pattern and may have a GLOB too. */
   patterns: { like: string; glob: string | null }[];
-  /** The LIKE pattern for HTML source. */
-  htmlLike: string;
+  /** Further LIKE patterns for HTML source. */
+  htmlLikes: string[];
+  /** Whether LIKE cannot match most of its letters, as in Cyrillic, so that the slower GLOB runs on most texts. */
+  isSlow: boolean;
 }
 
 const quotesLike = (character: string): string | undefined => QUOTES.find((quotes) => quotes.includes(character));
@@ -51,6 +54,17 @@ function pattern(parts: string[], wildcard: string): string {
   return wildcard + fitting.join("") + wildcard;
 }
 
+/** In HTML a character can be an entity, and a tag can stand between any two characters of a script without spaces. */
+function htmlPatterns(characters: string[]): string[] {
+  const parts = characters.map((character) =>
+    ENTITY_CHARACTER.test(character) ? "%" : likePart(character) + (CJK_CHARACTER.test(character) ? "%" : ""),
+  );
+  const code = characters
+    .find((character) => character > "\u017f" && !ENTITY_CHARACTER.test(character))
+    ?.codePointAt(0);
+  return [pattern(parts, "%"), ...(code ? [`%&#${code};%`, `%&#x${code.toString(16)};%`] : [])];
+}
+
 function termOf(word: string): Term {
   const characters = [...word];
   const source = characters.map((character) => {
@@ -65,10 +79,8 @@ function termOf(word: string): Term {
       like: pattern(form.map(likePart), "%"),
       glob: form.every(likeHandles) ? null : pattern(form.map(globPart), "*"),
     })),
-    htmlLike: pattern(
-      characters.map((character) => (ENTITY_CHARACTER.test(character) ? "%" : likePart(character))),
-      "%",
-    ),
+    htmlLikes: htmlPatterns(characters),
+    isSlow: characters.filter(likeHandles).length < characters.length / 2,
   };
 }
 

@@ -151,7 +151,7 @@ export async function checklistCards(request: PageRequest): Promise<Child> {
             <p class="hint">This takes two model calls, and is based on the skill's text.</p>
           </Form>
         ) : (
-          <div class="checks">
+          <div class="check-list">
             <Rows>{await Promise.all(items.map(checkRow))}</Rows>
           </div>
         )}
