@@ -128,6 +128,7 @@ export async function seed(server: Server, sim: Json): Promise<Record<string, st
   const drafted = await run(`${skill}/cases/draft`, { count: 3 });
   await call("PATCH", `/v1${skill}/settings`, { model_analysis: true });
   const agreement = await run(`${skill}/agreement`, { count: 6 });
+  // This hour has already begun, so the first batch is tomorrow's.
   await call("PUT", "/v1/schedule", {
     skills: [SKILL, "simulated-replies", "markup"],
     hours: [new Date().getUTCHours()],

@@ -271,6 +271,7 @@ export const draftPage: DashboardPage = {
                   </>
                 }
               >
+                {editor}
                 {diff && <InlineDiff segments={diff} />}
                 <Collapsible summary="The original draft">
                   <Text>{draft.ai_draft}</Text>
@@ -278,7 +279,6 @@ export const draftPage: DashboardPage = {
                     <CopyButton text={draft.ai_draft} label="Copy the draft" />
                   </div>
                 </Collapsible>
-                {editor}
               </Card>
             )}
           </Columns>

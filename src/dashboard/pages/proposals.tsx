@@ -104,6 +104,7 @@ const DecisionCard: FC<{ proposal: CurrentProposal & Staleness; trial?: Trial }>
   const editable = findRewordableChange(changes);
   return UNDECIDED_HINTS[status] ? (
     <Card title="Your decision" hint={UNDECIDED_HINTS[status]}>
+      <p class="hint phone-only">The change and its evidence are below.</p>
       <Warnings messages={warnings} />
       <Form
         intent="approve"
@@ -236,7 +237,7 @@ export const proposalPage: DashboardPage = {
               />
             }
           />
-          <Columns side={side}>
+          <Columns {...(UNDECIDED_HINTS[proposal.status] ? { form: side } : { side })}>
             {isTested && evidence}
             <Card title="The change">
               <Diff diff={proposal.diff} />

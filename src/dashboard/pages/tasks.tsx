@@ -97,6 +97,16 @@ const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, 
       title="The interview"
       hint={latest && `A model rates the request as ${percent(1 - latest.ambiguity)} clear.`}
     >
+      {round !== null && (
+        <>
+          <h3>Whetstone asks</h3>
+          <Bullets items={questions} />
+          <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round }}>
+            <TextArea name="answer" label="Your answer" />
+            <Checkbox name="go_on" label="Skip further questions and continue with what is known" />
+          </Form>
+        </>
+      )}
       <h3>You asked</h3>
       <Text>{request}</Text>
       {interview.flatMap((turn) =>
@@ -108,16 +118,6 @@ const Interview: FC<{ task: Task }> = ({ task: { request, interview, questions, 
               <h3>You answered</h3>,
               <Text>{turn.answer}</Text>,
             ],
-      )}
-      {round !== null && (
-        <>
-          <h3>Whetstone asks</h3>
-          <Bullets items={questions} />
-          <Form intent="answer" submit="Send the answer" kind="primary" hidden={{ round }}>
-            <TextArea name="answer" label="Your answer" />
-            <Checkbox name="go_on" label="Skip further questions and continue with what is known" />
-          </Form>
-        </>
       )}
     </Card>
   );
@@ -181,39 +181,35 @@ export const taskPage: DashboardPage = {
   async view({ services, id }) {
     const [task, job] = await Promise.all([findTask(services, id), findJob(services, id)]);
     const { status, skill, follows, adopted_as, seed, report } = task;
-    const side = (
-      <>
-        {seed ? (
-          <SeedCard seed={seed} />
-        ) : (
-          status !== "done" && (
-            <Card title="The specification">
-              <p class="muted">It is written once the request is clear, and never changes after that.</p>
-            </Card>
-          )
+    const side = seed ? (
+      <SeedCard seed={seed} />
+    ) : (
+      status !== "done" && (
+        <Card title="The specification">
+          <p class="muted">It is written once the request is clear, and never changes after that.</p>
+        </Card>
+      )
+    );
+    const nextSteps = (status === "done" || status === "failed") && (
+      <Card id="next" title="Next steps">
+        <Form intent="follow" submit="Send the follow-up" needsModel>
+          <TextArea name="request" label="Ask for a change" rows={3} required />
+        </Form>
+        {status === "done" && seed && (
+          <Form intent="adopt" submit="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
+            <Input
+              name="name"
+              label="Skill name"
+              value={skill}
+              hint={
+                skill
+                  ? `Keep this name to give ${skill} a checklist and cases, or enter a new name.`
+                  : "Enter an unused name, or leave empty to generate one. The skill gets a checklist and cases."
+              }
+            />
+          </Form>
         )}
-        {(status === "done" || status === "failed") && (
-          <Card id="next" title="Next steps">
-            <Form intent="follow" submit="Send the follow-up" needsModel>
-              <TextArea name="request" label="Ask for a change" rows={3} required />
-            </Form>
-            {status === "done" && seed && (
-              <Form intent="adopt" submit="Create the skill" collapsedLabel="Turn it into a skill" needsModel>
-                <Input
-                  name="name"
-                  label="Skill name"
-                  value={skill}
-                  hint={
-                    skill
-                      ? `Keep this name to give ${skill} a checklist and cases, or enter a new name.`
-                      : "Enter an unused name, or leave empty to generate one. The skill gets a checklist and cases."
-                  }
-                />
-              </Form>
-            )}
-          </Card>
-        )}
-      </>
+      </Card>
     );
     const meta = [
       <Timestamp at={task.created_at} />,
@@ -241,7 +237,7 @@ export const taskPage: DashboardPage = {
             <CancelButton job={job} />
           </Heading>
           <ResumeCard job={job} />
-          <Columns side={side}>
+          <Columns form={nextSteps} side={side}>
             {report && <ReportSection report={report} />}
             <Interview task={task} />
             {status === "working" && <EmptyState title="In progress">This page updates automatically.</EmptyState>}

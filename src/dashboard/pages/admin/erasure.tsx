@@ -63,7 +63,7 @@ const SelectionCard: FC<{ fields?: SelectionForm }> = ({ fields = {} }) => (
         label="Author"
         value={fields.author}
         placeholder="jo@example.com"
-        hint="As it was sent with the drafts, in any case."
+        hint="As it was sent with the drafts. Capitals do not matter."
       />
       <FieldRow>
         <Input name="tag" label="Context tag" value={fields.tag} placeholder="customer" />
@@ -217,7 +217,7 @@ export function erasureReport({ drafts, tasks, live_quotes = [], warning }: Eras
       {isDone ? (
         <Notice tone={drafts + tasks > 0 ? "good" : "unproven"}>
           {drafts + tasks > 0
-            ? "The erasure is complete, including the derived data."
+            ? `The erasure is complete${warning ? ", except for the quotes below" : ", including the derived data"}.`
             : "The erasure has finished, and no draft or task matched."}{" "}
           {OUT_OF_REACH}
         </Notice>

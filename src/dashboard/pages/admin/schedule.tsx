@@ -67,7 +67,7 @@ async function formCard(services: Services, schedule: Schedule | undefined): Pro
           )
         }
       >
-        <fieldset class="field">
+        <fieldset>
           <legend>Skills</legend>
           <div class="choices">
             {names.map((name) => (
@@ -127,31 +127,46 @@ const NextBatch: FC<{ schedule: Schedule; settledSlot: string }> = ({ schedule, 
   );
 };
 
-/** Nobody watches a scheduled run start, so this shows beforehand what it would refuse or warn about. */
-async function readinessRow(services: Services, skill: string, { rounds, budget_usd }: Schedule): Promise<Child> {
-  const href = paths.skillTab(skill, "checks");
+interface Readiness {
+  skill: string;
+  canRun: boolean;
+  notes: string[];
+}
+
+/** Nobody watches a scheduled run start, so this finds beforehand what it would refuse or warn about. */
+async function checkReadiness(services: Services, skill: string, { rounds, budget_usd }: Schedule): Promise<Readiness> {
   try {
     const { report } = await preflight(services, skill, { rounds, budget_usd });
     requireAffordable(report, budget_usd);
-    const meta = [`Needs at least ${formatUsd(report.minimum_budget_usd)}`, ...report.warnings];
-    return (
-      <Row
-        title={skill}
-        href={href}
-        meta={meta}
-        aside={<Badge status={report.warnings.length > 0 ? "risky" : "passed"} label="Can run" />}
-      />
-    );
+    return {
+      skill,
+      canRun: true,
+      notes: [`Needs at least ${formatUsd(report.minimum_budget_usd)}`, ...report.warnings],
+    };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    return (
-      <Row title={skill} href={href} meta={[error.message]} aside={<Badge status="failed" label="Cannot run" />} />
-    );
+    return { skill, canRun: false, notes: [error.message] };
   }
 }
 
-async function currentCard({ services, query }: PageRequest, schedule: Schedule, settledSlot: string): Promise<Child> {
-  const { skills, hours, time_zone, rounds, budget_usd } = schedule;
+const ReadinessCard: FC<{ skills: Readiness[] }> = ({ skills }) => (
+  <Card id="readiness" title="Can each skill run?">
+    <Rows>
+      {skills.map(({ skill, canRun, notes }) => (
+        <Row
+          title={skill}
+          href={paths.skillTab(skill, "checks")}
+          meta={notes}
+          aside={canRun ? <Badge status="passed" label="Can run" /> : <Badge status="failed" label="Cannot run" />}
+        />
+      ))}
+    </Rows>
+  </Card>
+);
+
+async function currentCard(schedule: Schedule, settledSlot: string, readiness?: Readiness[]): Promise<Child> {
+  const { skills, hours, rounds, budget_usd } = schedule;
+  const blocked = readiness?.filter(({ canRun }) => !canRun).length;
   const stop = (
     <Form
       intent="stop"
@@ -165,16 +180,14 @@ async function currentCard({ services, query }: PageRequest, schedule: Schedule,
     <Card id="current" title="The schedule" aside={stop}>
       <NextBatch schedule={schedule} settledSlot={settledSlot} />
       <p>
-        It optimises {skills.join(", ")} every day at {listHours(hours)} ({time_zone}), with up to{" "}
-        {pluralize(rounds, "round")} for each skill. It spends at most {formatUsd(budget_usd * hours.length)} a day,
-        within the monthly cap.
+        It optimises {pluralize(skills.length, "skill")} every day at {listHours(hours)}, with up to{" "}
+        {pluralize(rounds, "round")} each. It spends at most {formatUsd(budget_usd * hours.length)} a day, within the
+        monthly cap. {!readiness && <a href={CHECK_PATH}>Check that each skill can run.</a>}
       </p>
-      {query.check ? (
-        <Rows>{await Promise.all(skills.map((skill) => readinessRow(services, skill, schedule)))}</Rows>
-      ) : (
-        <p>
-          <a href={CHECK_PATH}>Check that each skill can run</a>
-        </p>
+      {Boolean(blocked) && (
+        <Notice tone="risky">
+          {pluralize(blocked ?? 0, "skill")} cannot run yet. <a href="#readiness">See why.</a>
+        </Notice>
       )}
     </Card>
   );
@@ -248,15 +261,20 @@ export const schedulePage: DashboardPage = {
   async view(request) {
     const { services } = request;
     const stored = await findSchedule(services);
+    // This reads every skill's cases, so it is done only after a save or on request.
+    const readiness =
+      stored && request.query.check
+        ? await Promise.all(stored.settings.skills.map((skill) => checkReadiness(services, skill, stored.settings)))
+        : undefined;
     const [form, current, batches] = await Promise.all([
       formCard(services, stored?.settings),
-      stored && currentCard(request, stored.settings, stored.settled_slot),
+      stored && currentCard(stored.settings, stored.settled_slot, readiness),
       batchesCard(request),
     ]);
     return {
       title: "Schedule",
       section: "admin",
-      autoRefresh: batches.isLive && !request.query.check,
+      autoRefresh: batches.isLive && !readiness,
       body: (
         <>
           <AdminHeading
@@ -269,7 +287,10 @@ export const schedulePage: DashboardPage = {
               {current}
               {form}
             </div>
-            {batches.card}
+            <div class="stack">
+              {readiness && <ReadinessCard skills={readiness} />}
+              {batches.card}
+            </div>
           </div>
         </>
       ),

@@ -82,6 +82,7 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
       const request = await withSkill(pageRequest, tab);
       const { name, layer, live, trial } = request;
       const labels = live && !layer ? await listLabels(request.services, name) : [];
+      const behind = labels.filter((label) => label.behind);
       const description = layer
         ? `Rules that are appended to the skill's text for ${layer} only.`
         : live && describeSkill(name, live.content).description;
@@ -97,13 +98,18 @@ export function skillPage({ tab, subpath = "", view, actions = {} }: SkillTab): 
                 live ? (
                   <>
                     <Badge status={trial ? "testing" : "live"} label={servedLabel(live.version, trial)} />
-                    {labels
-                      .filter(({ behind }) => behind)
-                      .map(({ label, version }) => (
-                        <a href={paths.skillTab(name, "labels")}>
-                          <Badge status="waiting" label={`${label} is behind, at v${version}`} />
-                        </a>
-                      ))}
+                    {behind[0] && (
+                      <a href={paths.skillTab(name, "labels")}>
+                        <Badge
+                          status="waiting"
+                          label={
+                            behind.length > 1
+                              ? `${behind.length} labels are behind`
+                              : `${behind[0].label} is behind, at v${behind[0].version}`
+                          }
+                        />
+                      </a>
+                    )}
                   </>
                 ) : (
                   <Badge status="unscored" label="No text yet" />

@@ -66,7 +66,7 @@ export const trialListPage = skillPage({
       </Card>
     );
     return (
-      <Columns side={startCard}>
+      <Columns form={startCard}>
         <Card title="Trials">
           <Rows
             empty={

@@ -81,8 +81,18 @@ export const versionsPage = skillPage({
         <NextPageLink cursor={history.next_cursor} />
       </Card>
     );
+    const compareCard = (
+      <Card title="Compare versions">
+        <form method="get" class="fields">
+          {layer && <input type="hidden" name="layer" value={layer} />}
+          <Input name="from" label="From version" type="number" value={from} required />
+          <Input name="to" label="To version" type="number" value={version} required />
+          <button type="submit">Compare</button>
+        </form>
+      </Card>
+    );
     return (
-      <Columns side={timeline}>
+      <Columns form={compareCard} side={timeline}>
         <Card
           title={
             from === version - 1 ? `What version ${version} changed` : `From version ${from} to version ${version}`
@@ -99,13 +109,7 @@ export const versionsPage = skillPage({
           }
         >
           {selected.reason && <p>{selected.reason}</p>}
-          <Diff diff={diff} />
-          <Collapsible summary={`Full text of version ${version}`}>
-            <div>
-              <CopyButton text={selected.content} label="Copy the file" />
-            </div>
-            <Text>{selected.content}</Text>
-          </Collapsible>
+
           {targets.length > 0 && <TrialWarning trial={trial} action="Rolling back" />}
           <div class="buttons">
             {targets.map((target) => (
@@ -128,6 +132,13 @@ export const versionsPage = skillPage({
               />
             )}
           </div>
+          <Diff diff={diff} />
+          <Collapsible summary={`Full text of version ${version}`}>
+            <div>
+              <CopyButton text={selected.content} label="Copy the file" />
+            </div>
+            <Text>{selected.content}</Text>
+          </Collapsible>
         </Card>
         {proposals.length > 0 && (
           <Card title={`The evidence for version ${version}`}>
@@ -143,14 +154,6 @@ export const versionsPage = skillPage({
             </Rows>
           </Card>
         )}
-        <Card title="Compare versions">
-          <form method="get" class="fields">
-            {layer && <input type="hidden" name="layer" value={layer} />}
-            <Input name="from" label="From version" type="number" value={from} required />
-            <Input name="to" label="To version" type="number" value={version} required />
-            <button type="submit">Compare</button>
-          </form>
-        </Card>
       </Columns>
     );
   },
