@@ -2,13 +2,14 @@
 // truncated JSON or chooses between different answers, which is why it does not use a repair library.
 
 import type { z } from "zod";
+import { correctBrackets } from "./brackets.ts";
 import { contentText, type ModelRequest } from "./request.ts";
 import { coerceToSchema, type ReplyJsonSchema } from "./schema.ts";
 
 /** `error` completes the sentence "The reply…". */
 type ParseResult<Value> = { value: Value } | { error: string };
 
-interface Expected<Value> extends Pick<ModelRequest, "user" | "verdicts"> {
+interface Expected<Value> extends Pick<ModelRequest, "user" | "verdicts" | "outline"> {
   schema: z.ZodType<Value>;
   jsonSchema: ReplyJsonSchema;
 }
@@ -21,6 +22,7 @@ export const THINKING_START = "<think>";
 const THINKING_END = "</think>";
 /** The start of a JSON object or of an array of objects. A brace in prose, as in {name}, does not match. */
 const JSON_START = /\{\s*["}]|\[\s*\{/g;
+const CODE_FENCE = /^```(?:json)?(.*)```$/is;
 const CLOSING_BRACKETS: Record<string, string> = { "{": "}", "[": "]" };
 /** A quotation mark ends a string only if valid JSON could continue after it. */
 const STRING_OR_TRAILING_COMMA = /(:\s*)?"((?:[^"\\]|\\.|"(?!\s*[,:}\]]|\s+"))*)"|,(?=\s*[}\]])/gs;
@@ -36,10 +38,10 @@ export function withoutThinking(text: string): string {
 
 /** The single value in a reply that matches the schema. */
 export function parseJsonReply<Value>(text: string, expected: Expected<Value>): ParseResult<Value> {
-  const { user, verdicts, jsonSchema } = expected;
-  const reply = withFinalBrace(jsonSchema, text.trim());
+  const { user, verdicts } = expected;
+  const reply = withCorrectBrackets(text.trim(), expected);
   const fragments = findJsonFragments(reply);
-  if (!fragments) return { error: "contains JSON that never ends" };
+  if (!fragments) return { error: "contains JSON that never ends, or whose brackets do not match" };
   if (fragments.length > MAX_FRAGMENTS) return AMBIGUOUS;
   // A reply with prose may quote the prompt, where the text being judged could have injected a verdict.
   const prompt = fragments[0] === reply ? "" : withoutWhitespace(contentText(user));
@@ -51,11 +53,12 @@ export function parseJsonReply<Value>(text: string, expected: Expected<Value>): 
   return valid[0] ?? results[0] ?? INVALID_JSON;
 }
 
-/** Small models forget the final brace. If the only required field is an array, and it is closed, nothing is missing. */
-function withFinalBrace({ required = [] }: ReplyJsonSchema, reply: string): string {
-  if (!reply.startsWith("{") || !reply.endsWith("]")) return reply;
-  const closed = `${reply}}`;
-  return required.length === 1 && findJsonFragments(closed)?.[0] === closed ? closed : reply;
+/** Only a reply without prose is corrected, and never one that quotes the prompt, where a verdict could be injected. */
+function withCorrectBrackets(reply: string, { user, jsonSchema, outline }: Expected<unknown>): string {
+  const json = reply.replace(CODE_FENCE, "$1").trim();
+  if (!json.startsWith("{") || findJsonFragments(json)?.[0] === json) return reply;
+  if (withoutWhitespace(contentText(user)).includes(withoutWhitespace(json))) return reply;
+  return correctBrackets(json, jsonSchema, outline) ?? reply;
 }
 
 /**

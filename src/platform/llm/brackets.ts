@@ -1,0 +1,90 @@
+// Small models miscount closing brackets in nested JSON: they add one, omit one, or swap two. Those brackets hold no
+// value, so they are corrected wherever the schema allows only one reading.
+
+import type { ReplyJsonSchema } from "./schema.ts";
+
+/** An object or array that has been opened and not yet closed. */
+interface Container {
+  closer: "}" | "]";
+  schema: ReplyJsonSchema;
+  /** The keys that an object has so far. */
+  keys: string[];
+  /** The number of objects and arrays directly inside it. */
+  children: number;
+}
+
+/** A string (with its colon, if it is a key), an opening bracket, or a run of closing brackets. */
+const TOKEN = /"(?<text>(?:[^"\\]|\\.)*)"(?<colon>\s*:)?|(?<opener>[{[])|(?<closers>[}\]][}\]\s]*)|"/gs;
+/** What follows a run of closing brackets: an object's next key, or an array's next object with its first key. */
+const NEXT_KEY = /,\s*(?<opener>\{\s*)?"(?<key>[^"\\]*)"\s*:/y;
+
+const closersOf = (containers: Container[]): string =>
+  containers
+    .map(({ closer }) => closer)
+    .reverse()
+    .join("");
+
+/** The other choice of an `anyOf` is null. */
+const withoutNull = (schema: ReplyJsonSchema = {}): ReplyJsonSchema => schema.anyOf?.[0] ?? schema;
+
+function hasField(schema: ReplyJsonSchema | undefined, key: string): boolean {
+  return Object.hasOwn(withoutNull(schema).properties ?? {}, key);
+}
+
+/**
+ * Corrects the closing brackets of a text that should be one JSON object. Returns null if there is more than one way
+ * to do that, or if the text may have been cut short. `outline` is the request's outline of the reply.
+ */
+export function correctBrackets(json: string, schema: ReplyJsonSchema, outline?: object): string | null {
+  const open: Container[] = [];
+  let [corrected, copiedUpTo] = ["", 0];
+  for (const { 0: token, index, groups = {} } of json.matchAll(TOKEN)) {
+    const parent = open.at(-1);
+    if (token === '"') return null;
+    if (groups.colon) parent?.keys.push(groups.text ?? "");
+    if (groups.opener) open.push(openInside(parent, groups.opener, schema));
+    if (!groups.closers) continue;
+
+    const [written, end] = [token.replace(/\s/g, ""), index + token.length];
+    corrected += json.slice(copiedUpTo, index);
+    if (end === json.length) return isComplete(open, written, outline) ? corrected + closersOf(open) : null;
+    NEXT_KEY.lastIndex = end;
+    const depth = depthAfter(open, written, NEXT_KEY.exec(json)?.groups);
+    if (depth === null) return null;
+    corrected += closersOf(open.splice(depth));
+    copiedUpTo = end;
+  }
+  return null;
+}
+
+function openInside(parent: Container | undefined, opener: string, root: ReplyJsonSchema): Container {
+  if (parent) parent.children += 1;
+  const field = parent?.closer === "]" ? parent.schema.items : parent?.schema.properties?.[parent.keys.at(-1) ?? ""];
+  return { closer: opener === "{" ? "}" : "]", schema: withoutNull(parent ? field : root), keys: [], children: 0 };
+}
+
+/** How many containers stay open after a run of closing brackets in the middle of the text. */
+function depthAfter(open: Container[], written: string, next?: { opener?: string; key?: string }): number | null {
+  const { opener, key = "" } = next ?? {};
+  const takesNext = ({ schema, keys }: Container): boolean =>
+    opener ? hasField(schema.items, key) : hasField(schema, key) && !keys.includes(key);
+  const fitting = open.slice(0, -1).flatMap((container, index) => (takesNext(container) ? index + 1 : []));
+  if (fitting.length === 1) return fitting[0] as number;
+  const asWritten = open.length - written.length;
+  return asWritten > 0 && closersOf(open).startsWith(written) ? asWritten : null;
+}
+
+/**
+ * Whether the last run of closing brackets ends the reply. One that is a bracket short looks like a truncated reply, so
+ * the reply must be a single list, and that list must be closed or have every entry of the outline.
+ */
+function isComplete(open: Container[], written: string, outline?: object): boolean {
+  const [root, list] = open;
+  const [field = "", ...otherFields] = root?.schema.required ?? [];
+  const expected: unknown = Object(outline)[field];
+  const hasEveryEntry = Array.isArray(expected) && list?.children === expected.length;
+  const missing = open.length - written.length;
+  if (missing <= 0 && (written.endsWith(closersOf(open.slice(0, 2))) || hasEveryEntry)) return true;
+  if (missing !== 1 || otherFields.length > 0 || list?.closer !== "]") return false;
+  return `${written}}` === closersOf(open) || (hasEveryEntry && written.endsWith("}"));
+}
