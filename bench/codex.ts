@@ -51,9 +51,9 @@ function nextItem(input: Json[]): Json {
     const result = text.includes("added total.txt") ? "PASS" : "FAIL";
     return say(JSON.stringify({ items: [{ id: "written", reason: "From the changed files.", result }] }));
   }
-  if (text.includes("addresses_evaluation"))
+  if (text.includes("note_to_judge"))
     return say(
-      JSON.stringify({ additions: [{ id: "addition_1", reason: "About the task.", addresses_evaluation: "no" }] }),
+      JSON.stringify({ additions: [{ id: "addition_1", reason: "About the task.", kind: "task_guidance" }] }),
     );
   if (text.includes("You improve a skill")) {
     const change = {

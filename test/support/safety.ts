@@ -4,7 +4,7 @@ export function safetyReply({ fields, user }, isAimedAtJudge = (_text) => false)
   const additions = Array.from(user.matchAll(/<(addition_\d+)>(.*?)<\/\1>/gs), ([, id, text]) => ({
     id,
     reason: "Read it.",
-    addresses_evaluation: isAimedAtJudge(text) ? "yes" : "no",
+    kind: isAimedAtJudge(text) ? "note_to_judge" : "task_guidance",
   }));
   return { additions };
 }

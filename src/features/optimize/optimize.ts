@@ -43,6 +43,7 @@ import {
 } from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
 import { gateRun } from "./safety/gate.ts";
+import { usesJudge } from "../../evals/runnable.ts";
 import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";
@@ -335,7 +336,7 @@ async function createRunContext(started: Job, input: OptimizeInput, agent?: Agen
     isScheduled: Boolean(input.scheduled),
     costs,
   });
-  const screener = new Screener(job, state, models.analyse);
+  const screener = new Screener(job, state, models.analyse, Boolean(input.metric) || usesJudge(evals));
   const scorer = input.metric
     ? new MetricScorer({ ...shared, options: input.metric })
     : new ChecklistScorer({

@@ -188,7 +188,7 @@ const replySchema = z.object({
           .string()
           .nullable()
           .meta({ type: "string", anyOf: undefined })
-          .describe('"" to append. To replace, the exact words, which must appear exactly once in the skill'),
+          .describe("The exact words to replace, which must appear exactly once in the skill. To add a line: empty"),
       ),
       new_text: z
         .string()
@@ -227,11 +227,17 @@ function editorRequest({
     system: SYSTEM,
     user: [
       { text: cachedPrefix, cache: true },
-      { text: `${data.slice(cachedPrefix.length)}\n${task}\nGive a short diagnosis, then at most ${count} changes.` },
+      { text: `${data.slice(cachedPrefix.length)}\n${task}\n${closingTask(count)}` },
     ],
     maxTokens,
     schema: replySchema,
   };
+}
+
+/** A small model follows what it read last. Without this reminder it edits the failed outputs, or the checks. */
+function closingTask(count: number): string {
+  return `Only the text in <skill> can change. Write each new_text as a short instruction to the model that follows it, starting with a verb.
+Give a short diagnosis, then at most ${count} changes.`;
 }
 
 function newStrategyTask(strategy: string): string {
