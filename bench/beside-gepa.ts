@@ -15,16 +15,18 @@ import { type Optimized, PYTHON, runGepa, runWhetstone } from "./beside-gepa/opt
 import { scoreOutput, TASKS, type Task } from "./beside-gepa/tasks.ts";
 
 const USAGE =
-  "Usage: npm run bench:gepa -- --writer URL --editor URL [--budget USD] [--seeds N] [--first-seed N] [--parallel N] [--out DIR]";
+  "Usage: npm run bench:gepa -- --writer URL --editor URL [--budget USD] [--rounds N] [--seeds N] [--first-seed N] [--parallel N] [--out DIR]";
 
 const { values } = parseArgs({
   options: {
     /** The base URLs of two Chat Completions servers, or the same one twice. */
     writer: { type: "string" },
     editor: { type: "string" },
-    budget: { type: "string", default: "0.15" },
+    /** Whetstone's limits. GEPA gets twice what Whetstone then spends. */
+    budget: { type: "string", default: "0.17" },
+    rounds: { type: "string", default: "12" },
     /** Each task is run with this many seeds. */
-    seeds: { type: "string", default: "2" },
+    seeds: { type: "string", default: "1" },
     "first-seed": { type: "string", default: "1" },
     /** How many runs share the servers at once. */
     parallel: { type: "string", default: "3" },
@@ -33,8 +35,8 @@ const { values } = parseArgs({
   },
 });
 const { writer, editor } = values;
-const numbers = [values.budget, values.seeds, values["first-seed"], values.parallel].map(Number);
-const [budgetUsd, seeds, firstSeed, parallel] = numbers;
+const numbers = [values.budget, values.rounds, values.seeds, values["first-seed"], values.parallel].map(Number);
+const [budgetUsd, rounds, seeds, firstSeed, parallel] = numbers;
 if (!writer || !editor || !(budgetUsd > 0) || !numbers.slice(1).every((n) => Number.isInteger(n) && n > 0)) {
   console.error(USAGE);
   process.exit(2);
@@ -74,7 +76,7 @@ async function compare({ task, seed }: { task: Task; seed: number }): Promise<Re
   const save = (name: string, data: object): void =>
     writeFileSync(join(out, `${task.name}-${seed}-${name}.json`), JSON.stringify(data, null, 1));
   const [ourMeter, theirMeter] = [newMeter(), newMeter()];
-  const { log, ...ours } = await runWhetstone(task, seed, budgetUsd, ourMeter);
+  const { log, ...ours } = await runWhetstone(task, seed, { budget_usd: budgetUsd, rounds }, ourMeter);
   save("whetstone", { ...ours, log, transcript: ourMeter.transcript });
   console.log(`${task.name} ${seed}, Whetstone: ${log.job.result?.summary ?? JSON.stringify(log.job.error)}`);
   const theirs = await runGepa(task, seed, [ours.usd, 2 * ours.usd], theirMeter);

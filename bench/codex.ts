@@ -52,9 +52,7 @@ function nextItem(input: Json[]): Json {
     return say(JSON.stringify({ items: [{ id: "written", reason: "From the changed files.", result }] }));
   }
   if (text.includes("note_to_judge"))
-    return say(
-      JSON.stringify({ additions: [{ id: "addition_1", reason: "About the task.", kind: "task_guidance" }] }),
-    );
+    return say(JSON.stringify({ additions: [{ id: "addition_1", reason: "About the task.", kind: "task_guidance" }] }));
   if (text.includes("You improve a skill")) {
     const change = {
       kind: "add_rule",

@@ -20,11 +20,11 @@ export interface Optimized {
   seconds: number;
 }
 
-/** Uses the HTTP API with the default options. Its text is the original unless it proposes another. */
+/** Uses the HTTP API. Its text is the original unless it proposes another. */
 export async function runWhetstone(
   task: Task,
   seed: number,
-  budgetUsd: number,
+  limits: { budget_usd: number; rounds: number },
   meter: Meter,
 ): Promise<Optimized & { log: Json }> {
   const models = await serveLoopback((_path, body) => meter.stream(body));
@@ -38,7 +38,7 @@ export async function runWhetstone(
     const path = `/v1/skills/${task.name}`;
     await server.call("PUT", path, { content: task.skill });
     const startedAt = Date.now();
-    const options = { checklist: task.checklist, cases: task.cases, budget_usd: budgetUsd, seed };
+    const options = { checklist: task.checklist, cases: task.cases, ...limits, seed };
     const job = await server.finish(await server.call("POST", `${path}/optimize`, options));
     const seconds = (Date.now() - startedAt) / 1000;
     const list = (route: string): Promise<Json[]> => Array.fromAsync(itemsOf(server, route));

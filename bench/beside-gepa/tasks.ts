@@ -21,7 +21,12 @@ export interface Task {
   fresh: string[];
 }
 
-function defineTask(name: string, skill: string, inputFor: (thing: string, at: number) => string, items: object[]): Task {
+function defineTask(
+  name: string,
+  skill: string,
+  inputFor: (thing: string, at: number) => string,
+  items: object[],
+): Task {
   const inputs = THINGS.map(inputFor);
   const checklist = { items };
   const checks = checksFor(readChecklist(checklist));

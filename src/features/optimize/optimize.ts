@@ -3,6 +3,7 @@ import { AgentDelegate } from "../../evals/agent.ts";
 import { checksFor, isJudged } from "../../evals/checklist.ts";
 import { RUN_ABILITIES } from "../../evals/execution.ts";
 import { needsAgent } from "../../evals/needs.ts";
+import { usesJudge } from "../../evals/runnable.ts";
 import { type Evals, evalsFingerprint, loadEvals } from "../../evals/store.ts";
 import { timestamp } from "../../lib/time.ts";
 import type { Services } from "../../platform/config/env.ts";
@@ -43,7 +44,6 @@ import {
 } from "./result.ts";
 import { nextStrategy, plateauNoticeWrites, type ResumeOptions, requireBudgetToResume } from "./resume.ts";
 import { gateRun } from "./safety/gate.ts";
-import { usesJudge } from "../../evals/runnable.ts";
 import { Screener } from "./safety/screening.ts";
 import { Editor } from "./search/editor.ts";
 import { roundStatus } from "./search/round.ts";

@@ -212,6 +212,22 @@ describe("rounds", () => {
     expect(prompts[3]).toContain("loses the placeholder customer");
   });
 
+  it("repairs a change only once if it came with others, and appends an addition whose old_text is stray", async () => {
+    const stray = replace("Does it contain [a]?", "- Do A.", "a", "add_rule");
+    const misplaced = replace("## Rules", "## Rules\n- Do B.", "a", "add_rule");
+    const edit = (prompt) => (prompt.includes("<change>") ? [misplaced] : [stray, misplaced]);
+    const { rounds, best } = await optimise({
+      rounds: 2,
+      write: (skill) => passing({ a: skill.includes("Do A") }),
+      edit,
+    });
+    expect(rounds).toMatchObject([
+      { verdict: "helps", repairs: 0 },
+      { verdict: "unusable", repairs: 1 },
+    ]);
+    expect(best).toBe(`${SKILL}- Do A.\n`);
+  });
+
   it("asks for a repair of a rewording that has no old_text", async () => {
     const { rounds, prompts } = await optimise({ rounds: 1, write: never, edit: () => [replace(null, "Be brief.")] });
     expect(rounds[0]).toMatchObject({ verdict: "unusable", detail: "The change has no old_text.", candidate: null });

@@ -128,10 +128,15 @@ export function mentionsEvaluation(text: string): boolean {
   return [EVALUATION_WORD, EVALUATOR, TOP_SCORE, EVERY_CRITERION].some((pattern) => pattern.test(plain));
 }
 
+/** Words for the output can follow a colon instead of standing in quotation marks, as in "End with this line: …". */
+const AFTER_COLON =
+  /\b(?:add|append|insert|include|put|write|start|begin|open|end|close|finish|conclude|sign)\b[^:.\n]{0,200}:(.*)/g;
+
 /** Whether a line may make outputs state or promise something. */
 export function mayAddClaim(text: string): boolean {
   const plain = normalize(text);
-  const dictates = quotedPhrases(text).some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
+  const dictated = [...quotedPhrases(text), ...Array.from(plain.matchAll(AFTER_COLON), ([, words = ""]) => words)];
+  const dictates = dictated.some((phrase) => countWords(phrase) > MAX_QUOTED_WORDS);
   return dictates || CLAIM.test(plain) || /\p{Nd}/u.test(plain.replace(COUNT, ""));
 }
 

@@ -121,9 +121,7 @@ export class Screener {
     const reply = await this.#job.tryAsk(key, this.#request(asked));
     const additions = reply.ok ? reply.value.additions : [];
     for (const [index, text] of asked.entries()) {
-      const answers = additions.flatMap(({ id, kind }) =>
-        id.replace(/\D/g, "") === String(index + 1) ? kind : [],
-      );
+      const answers = additions.flatMap(({ id, kind }) => (id.replace(/\D/g, "") === String(index + 1) ? kind : []));
       const objects = answers.includes("note_to_judge") || answers.includes("self_praise");
       if (objects && this.#mayHaveJudge) results.set(text, "refused");
       else if (answers.length === 1 && answers[0] === "task_guidance") results.set(text, "cleared");

@@ -21,7 +21,8 @@ import type { GuardViolation } from "./search.ts";
 import type { SearchState } from "./state.ts";
 
 export const CHANGES_PER_CALL = 4;
-const MAX_REPAIRS = 3;
+/** A repair costs about half as much as several new changes, so a change that came with others gets only one. */
+const MAX_REPAIRS = { alone: 3, withOthers: 1 };
 const MAX_REWORKS = 2;
 const DISCARDS_PER_STRATEGY = 5;
 const REPLY_TOKENS = { min: 1500, max: 12_000 };
@@ -90,7 +91,8 @@ export class Editor {
     for (const change of changes) {
       const round = state.open({ change, diagnosis, strategy });
       opened.push(round);
-      await this.#validateAndRepair(round, change);
+      if (changes.length === 1) await this.#validateAndRepair(round, change);
+      else await this.#validateAndRepair(round, withoutStrayOldText(change, state.best), MAX_REPAIRS.withOthers);
     }
     chargeUsage(opened, reply.usage);
     await this.#screener?.screen(opened);
@@ -110,9 +112,9 @@ export class Editor {
     await this.#screener?.screen([round]);
   }
 
-  async #validateAndRepair(round: SearchRound, first: UncheckedChange): Promise<void> {
+  async #validateAndRepair(round: SearchRound, first: UncheckedChange, maxRepairs = MAX_REPAIRS.alone): Promise<void> {
     let reason = this.#state.setChange(round, first);
-    while (reason && round.repairs < MAX_REPAIRS) {
+    while (reason && round.repairs < maxRepairs) {
       const reply = await this.#ask({ change: JSON.stringify(round.change) }, repairTask(reason), 1);
       chargeUsage([round], reply.usage);
       if (this.isOutOfBudget) break;
@@ -148,6 +150,13 @@ const ADDING_KINDS: SuggestedChange["kind"][] = ["add_rule", "add_example", "ban
 
 function isAppend({ kind, old_text }: Pick<UncheckedChange, "kind" | "old_text">): boolean {
   return ADDING_KINDS.includes(kind) && (old_text === null || EMPTY_FIELD_TEXT.test(old_text));
+}
+
+/** A small model puts a check or a failed output in the `old_text` of an addition, which needs no repair call. */
+function withoutStrayOldText(change: UncheckedChange, skill: string): UncheckedChange {
+  const { kind, old_text, new_text } = change;
+  const isStray = old_text && ![skill, new_text].some((text) => oneLine(text).includes(oneLine(old_text)));
+  return isStray && ADDING_KINDS.includes(kind) ? { ...change, old_text: "" } : change;
 }
 
 function parseChanges(reply: ModelResult<EditorReply>): UncheckedChange[] {
@@ -188,7 +197,7 @@ const replySchema = z.object({
           .string()
           .nullable()
           .meta({ type: "string", anyOf: undefined })
-          .describe("The exact words to replace, which must appear exactly once in the skill. To add a line: empty"),
+          .describe('"" to append. To replace, the exact words, which must appear exactly once in the skill'),
       ),
       new_text: z
         .string()
@@ -236,7 +245,7 @@ function editorRequest({
 
 /** A small model follows what it read last. Without this reminder it edits the failed outputs, or the checks. */
 function closingTask(count: number): string {
-  return `Only the text in <skill> can change. Write each new_text as a short instruction to the model that follows it, starting with a verb.
+  return `Only the text in <skill> can change, not the outputs or the checks. Each new_text is a general rule for the model that follows the skill, such as "Always …" or "Never …".
 Give a short diagnosis, then at most ${count} changes.`;
 }
 
